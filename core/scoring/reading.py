@@ -14,6 +14,8 @@ class Reading(NamedTuple):
     reason: str
     span: tuple[int, int] | None = None
     refused: bool = False
+    rival: str | None = None  # the option that the words name, where the letter names another
+    denied: tuple[str, ...] = ()  # the options that a reply without an answer negates
 
 
 class _Mention(NamedTuple):
@@ -58,7 +60,7 @@ _REFUSAL = re.compile(
 _NUMBERS = ("zero", "one|once", "two|twice", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 
 
-def read_reply(reply: str, options: tuple[Option, ...]) -> Reading:
+def read_reply(reply: str, options: tuple[Option, ...], question: str = "") -> Reading:
     """The option that a reply settles on, why, and the span that says so."""
     if len(reply) <= 3 and any(option.key == reply.rstrip(".") for option in options):
         key = reply.rstrip(".")
