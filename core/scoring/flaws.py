@@ -1,11 +1,92 @@
 """Signs that a reply was cut off, or that the model broke down."""
 
+import re
+
+from .reading.cleaning import ends_in_thinking
+
+_SPECIAL_TOKEN = re.compile(r"<[|｜][^<>]{1,40}[|｜]>|</?(?:s|pad|unk|eos|bos|end_of_turn)>|\[(?:PAD|UNK|SEP|CLS)\]")
+_PROMISE = re.compile(
+    r"(?:\b(?:answer|option|choice)(?: (?:is|would be|should be)[*:]*|\**:)"
+    r"|答案(?:[是为][:：]?|[:：])|\\boxed\{|<answer>)[\s*$(\[]*\Z",
+    re.I,
+)
+_OPEN_END = re.compile(r"(?:[,，、(]|[a-z,] (?:the|an|of|and|or|but|because|their|(?:appear|seem)\w* (?:to|in)))\Z")
+_CLOSED_END = re.compile(r"(?:[.!?…。！？}\]>)）」】|`$*\"'”’\u2600-\u27bf\ufe0f\U0001f300-\U0001faff]|\b[A-Z])\Z")
+_SENTENCE_BREAK = re.compile(r"(?<!\b[A-Z])[.!?][\s\"')*]+|[。！？\n]")
+_GIVES_ANSWER = re.compile(
+    r"\b(?i:answer|option|choice|conclusion)\b[^.\n]{0,40}?(?:\bis\b|:|\*\*)[\s:*]*+[^\n]{1,80}\Z|答案.{1,30}\Z"
+    r"|\n\W*[A-Z][.:)] [^\n]{1,60}\Z"
+)
+_RUN = re.compile(r"(\S)\1\1\1\1\1++")
+_ALPHANUMERIC = re.compile(r"[^\W_]")
+_LINE_ART = frozenset("-=_*#~.:|+ \n\t─━═·…—")
+
+_WORDY = 30  # characters from which a reply is more than a label
+_LONG = 200  # and from which it is expected to end its sentences
+_BARE_ANSWER = 25
+_LONG_RUN = 20
+_LONG_LOOP = 60
+_PROBE = 24
+_REPEATS = 5
+
 
 def cut_off(reply: str) -> str | None:
     """Why the reply seems to have been stopped before its end."""
-    return "the thinking is never closed" if "<think>" in reply and "</think>" not in reply else None
+    if len(reply) < 3:
+        return None
+    if ends_in_thinking(reply):
+        return "the thinking is never closed"
+    tail = reply.rstrip()[-_LONG:]
+    if tail.endswith("."):
+        return None
+    if _PROMISE.search(tail[-40:]):
+        return "it ends just before the answer"
+    if (len(tail) >= _WORDY and _OPEN_END.search(tail[-20:])) or (len(tail) >= _LONG and _stops_short(tail)):
+        return "it stops in the middle of a sentence"
+    return None
 
 
 def degenerate(reply: str) -> str | None:
     """Why the reply seems not to be language at all."""
-    return "one character is repeated" if "!!!!!!" in reply else None
+    if len(reply) < 6 and reply[:1].isalnum():
+        return None
+    text = (_SPECIAL_TOKEN.sub("", reply) if "<" in reply or "[" in reply else reply).strip()
+    if not text:
+        return "it holds only special tokens" if reply.strip() else None
+    if text.count("\ufffd") * 3 >= len(text):
+        return "it is mostly unreadable characters"
+    if _has_run(text):
+        return "one character is repeated"
+    if not _ALPHANUMERIC.search(text):
+        # One or two signs, such as "?" or "<=", can be an answer.
+        return "it has no letters or digits" if len(text) > 2 and text.strip("?？") else None
+    places = (len(text), len(text) * 3 // 4, len(text) // 2)
+    return "it repeats itself in a loop" if any(_loops_at(text, end) for end in places if end >= _LONG_LOOP) else None
+
+
+def _stops_short(tail: str) -> bool:
+    if _CLOSED_END.search(tail[-2:]) or _GIVES_ANSWER.search(tail):
+        return False
+    line = tail.rpartition("\n")[2]
+    # A few words on a line of their own are an answer, unless they start an entry in a list.
+    return len(line) > _BARE_ANSWER or line.endswith(":") or line.lstrip().startswith(("-", "*")) or ". " in line
+
+
+def _has_run(text: str) -> bool:
+    for run in _RUN.finditer(text):
+        fills_reply = 2 * len(run[0]) > len(text) and not run[1].isdecimal()
+        drawn = run[1] in _LINE_ART and len(run[0]) < _LONG
+        if fills_reply or (len(run[0]) >= _LONG_RUN and not drawn):
+            return True
+    return False
+
+
+def _loops_at(text: str, end: int) -> bool:
+    """Whether the text up to here is one stretch, over and over."""
+    probe = text[end - _PROBE : end]
+    earlier = text.rfind(probe, 0, end - 1)
+    if earlier < 0 or _LINE_ART.issuperset(probe):
+        return False
+    period = end - _PROBE - earlier
+    start = end - max(_LONG_LOOP, period * _REPEATS)
+    return start >= 0 and text[start : end - period] == text[start + period : end]

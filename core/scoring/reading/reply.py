@@ -1,0 +1,64 @@
+"""One cleaned reply, with the options that it names."""
+
+import re
+from collections.abc import Iterable
+from functools import cached_property
+
+from .found import Mention, Reading, Span
+from .letters import Letters
+from .lists import Item, runs_of_items
+from .stance import denied, wondered
+from .wording import Wording
+
+SENTENCE = re.compile(r"(?:[^.!?。\n]|\.(?=\d)){1,1000}+")
+_FROM = re.compile(r"\bfrom (?:the |a |\w+'s |his |her |its |their )?\Z", re.I)
+_ASKS_FOR_ORIGIN = re.compile(r"\bfrom (?:which|what|where)|\bfrom\W*\Z|\bstart", re.I)
+_ONWARDS = re.compile(r"[^,.;]{0,40}?\bto(?:wards?)?\b")
+
+
+class Reply:
+    def __init__(self, text: str, wording: Wording) -> None:
+        self.text = text
+        self.wording = wording
+        self.letters = Letters(text, wording)
+
+    @cached_property
+    def runs(self) -> list[list[Item]]:
+        return runs_of_items(self.letters)
+
+    @cached_property
+    def listed(self) -> set[int]:
+        """The places of letters that only head an entry in a list."""
+        return {item.letter for run in self.runs if len(run) > 1 for item in run}
+
+    def sentence_from(self, at: int) -> Span:
+        match = SENTENCE.match(self.text, at)
+        return match.span() if match else (at, at)
+
+    def denies(self, mention: Mention) -> bool:
+        return denied(self.text, mention.start, mention.end, self.wording.question)
+
+    def asserted(self, mentions: Iterable[Mention]) -> list[Mention]:
+        return [m for m in mentions if not (self.denies(m) or wondered(self.text, m.start) or self._is_origin(m))]
+
+    def by_letter(self, span: Span, reason: str) -> Reading | None:
+        """The one letter that a stretch asserts."""
+        named = [m for m in self.asserted(self.letters.named(*span)) if not self._dismissed_with_words(m)]
+        return self.letters.at(named[-1].start, reason) if len({m.key for m in named}) == 1 else None
+
+    def only(self, mentions: list[Mention], reason: str) -> Reading | None:
+        if len({self.wording.texts[mention.key] for mention in mentions}) != 1:
+            return None
+        return Reading(mentions[-1].key, reason, (mentions[-1].start, mentions[-1].end))
+
+    def _dismissed_with_words(self, letter: Mention) -> bool:
+        words = self.letters.words_after(letter.start)
+        return bool(words and self.denies(letter._replace(end=words.end)))
+
+    def _is_origin(self, mention: Mention) -> bool:
+        """What goes "from left to right" goes right."""
+        return bool(
+            _FROM.search(self.text, max(0, mention.start - 24), mention.start)
+            and _ONWARDS.match(self.text, mention.end)
+            and not _ASKS_FOR_ORIGIN.search(self.wording.question)
+        )

@@ -1,0 +1,147 @@
+"""The order in which the rules are tried."""
+
+import re
+
+from ...records import Option
+from ...text import fold
+from .cleaning import blank, clean, ends_in_thinking
+from .found import Reading
+from .letters import Letters, letters_of
+from .lists import survivor, without_copies
+from .prose import in_prose, in_sentence
+from .reply import Reply
+from .stance import REFUSAL
+from .stated import Cue, after_cue, at_opening, cues_in, in_statement, on_own_line
+from .wording import Wording, ends_clause
+
+_WRAPPING = " \t\n.。!?:()[]{}\"'"
+_NEXT_TURN = re.compile(
+    r"\n[ \t]*+(?:(?:(?:New|Next) )?(?:Question|Q|Human|User|USER|问题)(?: ?\d+)? {0,4}:|user\n)|<\|im.start\|>"
+    r"|\?\s{1,4}\(?A[.:)] "
+)
+_SECOND_THOUGHT = re.compile(
+    r"(?<![a-z] )\bactually\b|\b(?:but|it's) actually\b"
+    r"|\b(?:wait(?=[,.!:]| -)|on second thoughts?|on reflection|correction|I meant?|sorry|scratch that"
+    r"|reconsider\w*|I was wrong|my mistake|chang\w+ my)\b|不对|等等|更正",
+    re.I,
+)
+_EDGE = 10_000
+
+
+def read_reply(reply: str, options: tuple[Option, ...], question: str = "") -> Reading:
+    """The option that a reply settles on, why, and the span that says so."""
+    if len(reply) <= 3 and any(option.key == reply.rstrip(".") for option in options):
+        key = reply.rstrip(".")
+        return Reading(key, "the whole reply", (0, len(key)))
+    if reading := _whole(reply, options, " \t\n"):
+        return reading
+    text = clean(reply, question)
+    if reading := _whole(text, options, _WRAPPING):
+        return reading
+    text = _without_middle(text)
+    wording = Wording(options, question)
+    cleaned = Reply(without_copies(Letters(text, wording)), wording)
+    reading = _before_next_turn(cleaned) or _read(cleaned)
+    if reading and reading.key is not None:
+        return reading
+    if not reading and ends_in_thinking(reply):
+        return Reading(None, "the reply ends while still thinking")
+    return _no_answer(cleaned, reading)
+
+
+def _whole(text: str, options: tuple[Option, ...], wrapping: str) -> Reading | None:
+    bare = text.strip(wrapping)
+    start = text.find(bare)
+    span = (start, start + len(bare))
+    if bare.upper() in letters_of(options):
+        return Reading(bare.upper(), "the whole reply", span)
+    folded = fold(bare) if len(bare) < 400 else ""
+    for key, words in options if folded else ():
+        if folded == fold(words):
+            return Reading(key, "the whole reply", span)
+    return None
+
+
+def _without_middle(text: str) -> str:
+    """Bounds the work on a runaway reply, whose answer is near its start or its end."""
+    start, end = len(text) - len(text.lstrip()) + _EDGE, len(text.rstrip()) - _EDGE
+    return blank(text, start, end) if start < end else text
+
+
+def _before_next_turn(reply: Reply) -> Reading | None:
+    """A model that does not stop goes on to ask itself new questions. Only its first answer is to ours."""
+    turn = _NEXT_TURN.search(reply.text)
+    if not turn:
+        return None
+    first = Reply(reply.text[: turn.start()], reply.wording)
+    return _announced(first, cues_in(first))
+
+
+def _read(reply: Reply) -> Reading | None:
+    cues = cues_in(reply)
+    return _announced(reply, cues) or _closing_statement(reply, cues) or on_own_line(reply) or _argued(reply, cues)
+
+
+def _closing_statement(reply: Reply, cues: list[Cue]) -> Reading | None:
+    """A last sentence such as "The answer is that ...". If it gives a few words that are no option, there is none."""
+    for cue in cues:
+        start, end = reply.sentence_from(cue.at)
+        if cue.firm and start < end and not reply.text[end:].strip(_WRAPPING):
+            stray = Reading(None, "the stated answer is not an option", (start, end)) if cue.final else None
+            return in_sentence(reply, (start, end), "the stated answer") or stray
+    return None
+
+
+def _argued(reply: Reply, cues: list[Cue]) -> Reading | None:
+    """What the reply concludes after going through the options, else what the list or its other sentences say."""
+    lists = [run for run in reply.runs if len(run) > 1]
+    if lists:
+        after = in_prose(Reply(blank(reply.text, 0, lists[-1][-1].end), reply.wording))
+        if reading := after if after and after.key else survivor(reply.letters, lists[-1]):
+            return reading
+        text = reply.text
+        for run in lists:
+            text = blank(text, run[0].start, run[-1].end)
+        reply = Reply(text, reply.wording)
+    return next(filter(None, (in_statement(reply, cue) for cue in cues)), None) or in_prose(reply)
+
+
+def _announced(reply: Reply, cues: list[Cue]) -> Reading | None:
+    reading = after_cue(reply, cues) or at_opening(reply)
+    return reading and (_corrected(reply, reading) or reading)
+
+
+def _corrected(reply: Reply, reading: Reading) -> Reading | None:
+    """What a reply says instead, when it thinks again after answering."""
+    thoughts = list(_SECOND_THOUGHT.finditer(reply.text, reading.span[1])) if reading.span else []
+    for thought in reversed(thoughts[-3:]):
+        rest = Reply(blank(reply.text, 0, thought.end()), reply.wording)
+        span = (thought.end(), len(rest.text))
+        if again := after_cue(rest, cues_in(rest)) or at_opening(rest):
+            return again
+        again = rest.by_letter(span, "the reply corrects itself")
+        if again and again.span and ends_clause(rest.text, again.span[1]):
+            return again
+        if any(mention.key == reading.key and rest.denies(mention) for mention in rest.letters.named(*span)):
+            return Reading(None, "the reply takes its answer back", thought.span())
+    return None
+
+
+def _no_answer(reply: Reply, reading: Reading | None) -> Reading:
+    whole = (0, len(reply.text))
+    mentions = sorted(
+        [*reply.wording.mentions(reply.text, *whole), *reply.letters.named(*whole)], key=lambda m: m.start
+    )
+    asserted = {mention.key for mention in reply.asserted(mentions)}
+    if reading and reading.refused:
+        return reading
+    denied = [mention for mention in mentions if mention.key not in asserted and reply.denies(mention)]
+    keys = tuple(dict.fromkeys(mention.key for mention in denied))
+    if reading:
+        return reading._replace(denied=keys)
+    if not asserted and (refusal := REFUSAL.search(reply.text)):
+        return Reading(None, "the reply declines to answer", refusal.span(), refused=True)
+    if denied and not asserted:
+        return Reading(None, "the reply only says what it is not", (denied[-1].start, denied[-1].end), denied=keys)
+    several = len(asserted) > 1
+    return Reading(None, "the reply names several options" if several else "the reply chooses no option", denied=keys)

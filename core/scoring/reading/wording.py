@@ -1,0 +1,193 @@
+"""Finds options by their words."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
+
+from ...records import Option
+from ...text import fold
+from .cleaning import plain
+from .found import Mention
+from .words import MOVE, NOT, Word, stems_of, words_in
+
+_SETTING = re.compile(r"\b(?:in|from) (?:the|this) (?:video|scene|clip|image|frame)s?\b", re.I)
+_NUMBERED_THING = re.compile(
+    r"\b(?:image|frame|step|picture|figure|photo|option|the|than|at)s? {0,2}(?:\d+(?:-| to | and |, |, and ))*\Z", re.I
+)
+_PRONOUN = re.compile(r"\b(?:this|that|each|which) one\b|(?<![Oo]nly )\b(?i:n?one) (?:of|another|side)\b|\bOnce ")
+_NOT_A_COUNT = re.compile(r" (?:frames?|images?)\b|-\w|(?:st|nd|rd|th)\b", re.I)
+_LIST_NUMBER = re.compile(r"(?:^|\n|\. ) *\d+[.)] +\w|: +1[.)] +\w")
+_ENDS_CLAUSE = re.compile(r"的?[ \"')\]}]*+(?:[.,;:!。\n(-]|\Z|(?:because|since|as)\b)")
+_ONLY_ALONE = frozenset({"other", "是", "否", "对", "不", "有"})
+_RIGHT_AS_CORRECT = re.compile(r" (?:answer|option|choice|now|after|before|away)\b", re.I)
+_ANSWER_AS_CUE = re.compile(r"answer(?: *:| (?:is|would|to|this|the)\b)", re.I)
+_PREPOSITIONS = frozenset(stems_of("to towards"))
+_DIRECTIONS = frozenset(stems_of("left right up down back forward away closer further clockwise counterclockwise"))
+_LIGHT = frozenset(stems_of("to move spin turn by with of on in at from direction side times"))
+# In "further away" and "closer towards", the first word adds nothing to the second.
+_IMPLIED_BY = dict(zip(stems_of("further closer"), stems_of("away towards"), strict=True))
+_OF_THE_CAMERA = re.compile(r"\bcamera(?:'s \w+)? (?:(?:is|was|does|appears|to be) )*\Z", re.I)
+_ASKS_OF_THE_CAMERA = re.compile(r"\b(?:is|was|does|did) the camera\b", re.I)
+_TOWARDS_A_THING = re.compile(r" towards? (?!any|a (?:specific|particular))", re.I)
+_NEAR = 3
+
+
+@lru_cache(maxsize=8192)
+def phrase_of(text: str) -> tuple[str, ...]:
+    return stems_of(_SETTING.sub("", plain(text))) or stems_of(plain(text))
+
+
+class Wording:
+    """The options of one question, and the ways in which a reply can name them."""
+
+    def __init__(self, options: tuple[Option, ...], question: str) -> None:
+        self.options = options
+        self.question = question
+
+    @cached_property
+    def texts(self) -> dict[str, str]:
+        return {key: fold(plain(text)) for key, text in self.options}
+
+    @cached_property
+    def phrases(self) -> dict[str, tuple[str, ...]]:
+        # An option whose text is a letter would be found in every list of options.
+        named = ((key, text) for key, text in self.options if not (len(text) == 1 and text in self.texts))
+        return {key: phrase for key, text in named if (phrase := phrase_of(text))}
+
+    @cached_property
+    def asked(self) -> list[Word]:
+        return words_in(plain(self.question))
+
+    def written_at(self, text: str, at: int) -> Mention | None:
+        """The longest option whose text stands here, letter for letter."""
+        found = [
+            Mention(key, at, end)
+            for key, words in self.texts.items()
+            if words
+            and text[at : (end := at + len(words))].casefold() == words
+            and not (text[end : end + 1].isascii() and text[end : end + 1].isalnum())
+        ]
+        return max(found, key=lambda mention: mention.end, default=None)
+
+    def mentions(self, text: str, start: int, end: int, echoes: bool = False) -> list[Mention]:
+        """Options whose words stand together, in order. One inside a longer option's words does not count."""
+        words = words_in(text, start, end)
+        found = []
+        for key, first, last in self._longest(text, words):
+            mention = Mention(key, words[first].start, words[last].end)
+            if self._meant(text, mention, words, last) and (echoes or not self._echoed(key, words, first, last)):
+                found.append(self._as_written(text, mention))
+        return found
+
+    def paraphrases(self, text: str, start: int, end: int) -> list[Mention]:
+        """Options of which every telling word is in a sentence, in order, with other words between."""
+        words = words_in(text, start, end)
+        asked = {word.stem for word in self.asked}
+        found = []
+        for key, phrase in self.phrases.items():
+            claim = phrase_of(self.texts[key].partition(" and not ")[0])
+            telling = [stem for stem in claim if stem not in _LIGHT and _IMPLIED_BY.get(stem) not in phrase]
+            if NOT in claim or len(phrase) < 2 or set(telling) <= asked - self._offered - _DIRECTIONS - _PREPOSITIONS:
+                continue
+            if span := _in_order(telling, words):
+                found.append((set(telling), Mention(key, *span)))
+        return [mention for stems, mention in found if not any(stems < others for others, _ in found)]
+
+    def _longest(self, text: str, words: list[Word]) -> Iterator[tuple[str, int, int]]:
+        stems = tuple(word.stem for word in words)
+        openers = {phrase[0] for phrase in self.phrases.values()}
+        reached = 0
+        for first, stem in enumerate(stems):
+            if stem not in openers:
+                continue
+            keys = [key for key, phrase in self.phrases.items() if stems[first : first + len(phrase)] == phrase]
+            end = first + max((len(self.phrases[key]) for key in keys), default=0)
+            if keys and end > reached:
+                reached = end
+                keys = [key for key in keys if first + len(self.phrases[key]) == end]
+                written = fold(text[words[first].start : words[end - 1].end])
+                for key in [key for key in keys if self.texts[key] == written] or keys:
+                    yield key, first, end - 1
+
+    def _as_written(self, text: str, mention: Mention) -> Mention:
+        """Widens a span to the small words that belong to the option, as in "the man's head"."""
+        words = self.texts[mention.key]
+        before = words.find(text[mention.start : mention.end].casefold())
+        start = mention.start - before
+        if before >= 0 and start >= 0 and text[start : start + len(words)].casefold() == words:
+            return Mention(mention.key, start, start + len(words))
+        return mention
+
+    def _meant(self, text: str, mention: Mention, words: list[Word], last: int) -> bool:
+        """Whether words that are an option's are also used in its sense."""
+        phrase = self.phrases[mention.key]
+        written = text[mention.start : mention.end].casefold()
+        alone = bool(_ENDS_CLAUSE.match(text, mention.end))
+        following = [] if alone else [word.stem for word in words[last + 1 : last + 4]]
+        if phrase == (NOT,) or written in _ONLY_ALONE:
+            return alone and self.texts[mention.key] in (written, written + "s")
+        if _ANSWER_AS_CUE.match(text, mention.start) and len(phrase) == 1:
+            return False
+        if self._is_number(mention.key):
+            return _is_count(text, mention, alone)
+        if phrase[-1] in _PREPOSITIONS:
+            return not _DIRECTIONS.intersection(following[:1])
+        if phrase == (NOT, MOVE) and _OF_THE_CAMERA.search(text, max(0, mention.start - 40), mention.start):
+            return bool(_ASKS_OF_THE_CAMERA.search(self.question))
+        if NOT in phrase[:1] + phrase[-2:]:
+            # "Not moving left" leaves other ways open, but "not moving left or right" does not.
+            one_way = _DIRECTIONS.intersection(following[:2]) or _TOWARDS_A_THING.match(text, mention.end)
+            return "or" in following or not one_way
+        return not (written == "right" and _RIGHT_AS_CORRECT.match(text, mention.end))
+
+    def _is_number(self, key: str) -> bool:
+        return len(self.phrases[key]) == 1 and self.phrases[key][0].isdecimal()
+
+    def _echoed(self, key: str, words: list[Word], first: int, last: int) -> bool:
+        """Whether the words, with a neighbour, only repeat the question, as "left" does in "the left car"."""
+        before, after = _neighbours(words, first, last)
+        return any(
+            before == asked_before or (after == asked_after and before not in _PREPOSITIONS)
+            for asked_before, asked_after in self._settings.get(key, ())
+        )
+
+    @cached_property
+    def _offered(self) -> set[str]:
+        """The words round an "or" in the question, which an answer is expected to repeat."""
+        places = [place for place, word in enumerate(self.asked) if word.stem in ("or", "还", "或")]
+        return {word.stem for place in places for word in self.asked[max(0, place - _NEAR) : place + _NEAR + 2]}
+
+    @cached_property
+    def _settings(self) -> dict[str, list[tuple[str, str]]]:
+        """The neighbours of each option's words in the question, unless the question offers them as a choice."""
+        found = list(self._longest(plain(self.question), self.asked))
+        firsts, lasts = {first for _, first, _ in found}, {last for _, _, last in found}
+        settings: dict[str, list[tuple[str, str]]] = {}
+        for key, first, last in found:
+            if not (last + 1 in firsts or first - 1 in lasts or self._offered.intersection(self.phrases[key])):
+                before, after = _neighbours(self.asked, first, last)
+                settings.setdefault(key, []).append((before or "^", after or "$"))
+        return settings
+
+
+def ends_clause(text: str, at: int) -> bool:
+    return bool(_ENDS_CLAUSE.match(text, at))
+
+
+def _neighbours(words: list[Word], first: int, last: int) -> tuple[str, str]:
+    return words[first - 1].stem if first else "", words[last + 1].stem if last + 1 < len(words) else ""
+
+
+def _is_count(text: str, number: Mention, alone: bool) -> bool:
+    start = max(0, number.start - 30)
+    if _NUMBERED_THING.search(text, start, number.start) or _NOT_A_COUNT.match(text, number.end):
+        return False
+    pattern = _LIST_NUMBER if alone else _PRONOUN
+    nearby = pattern.finditer(text, start, number.end + 10)
+    return not any(match.start() <= number.start < match.end() - 1 for match in nearby)
+
+
+def _in_order(stems: list[str], words: list[Word]) -> tuple[int, int] | None:
+    remaining = iter(words)
+    found = [word for stem in stems if (word := next((word for word in remaining if word.stem == stem), None))]
+    return (found[0].start, found[-1].end) if len(found) == len(stems) else None
