@@ -197,6 +197,7 @@ def test_thinking_is_not_the_answer(reply, key):
     ("So he uses «both hands».\n\nTherefore, the final answer is: $LETTER.", "C"),
     ("The final answer is «B».\n\nQuestion: Which foot?\nA. left\nB. right\nThe final answer is A.", "B"),
     ("The final answer is «B».\nWhich foot?\nA: up\nB: down\nThe final answer is A.", "B"),
+    ("The final answer is «B».\n**Question:** And the other man?\nThe final answer is A.", "B"),
     ("«B»\nQ: And the other man?\nAnswer: C", "B"),
     ("Question: Which hand?\nAnswer: «C»", "C"),
 )

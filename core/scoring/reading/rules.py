@@ -11,10 +11,13 @@ from .lists import survivor, without_copies
 from .prose import in_prose, in_sentence
 from .reply import Reply
 from .stance import REFUSAL
-from .stated import Cue, after_cue, at_opening, cues_in, in_statement, on_own_line
+from .stated import STATED, Cue, after_cue, at_opening, cues_in, in_statement, on_own_line
 from .wording import Wording, ends_clause
 
 _WRAPPING = " \t\n.。!?:()[]{}\"'"
+_USUAL_ENDING = re.compile(
+    r"(?:(?:Therefore, the|The) final answer is:?|\A(?:The answer is:?|Answer:)) +([A-Z])[.\s]*+\Z"
+)
 _NEXT_TURN = re.compile(
     r"\n[ \t]*+(?:(?:(?:New|Next) )?(?:Question|Q|Human|User|USER|问题)(?: ?\d+)? {0,4}:|user\n)|<\|im.start\|>"
     r"|\?\s{1,4}\(?A[.:)] "
@@ -25,6 +28,7 @@ _SECOND_THOUGHT = re.compile(
     r"|reconsider\w*|I was wrong|my mistake|chang\w+ my)\b|不对|等等|更正",
     re.I,
 )
+_LONGEST_OPTION = 300
 _EDGE = 10_000
 
 
@@ -36,7 +40,7 @@ def read_reply(reply: str, options: tuple[Option, ...], question: str = "") -> R
     if reading := _whole(reply, options, " \t\n"):
         return reading
     text = clean(reply, question)
-    if reading := _whole(text, options, _WRAPPING):
+    if reading := _usual_ending(text, options) or _whole(text, options, _WRAPPING):
         return reading
     text = _without_middle(text)
     wording = Wording(options, question)
@@ -51,14 +55,24 @@ def read_reply(reply: str, options: tuple[Option, ...], question: str = "") -> R
 
 def _whole(text: str, options: tuple[Option, ...], wrapping: str) -> Reading | None:
     bare = text.strip(wrapping)
+    if len(bare) > _LONGEST_OPTION:
+        return None
     start = text.find(bare)
     span = (start, start + len(bare))
     if bare.upper() in letters_of(options):
         return Reading(bare.upper(), "the whole reply", span)
-    folded = fold(bare) if len(bare) < 400 else ""
+    folded = fold(bare)
     for key, words in options if folded else ():
         if folded == fold(words):
             return Reading(key, "the whole reply", span)
+    return None
+
+
+def _usual_ending(text: str, options: tuple[Option, ...]) -> Reading | None:
+    """A short cut for the commonest replies, which the full rules read in the same way."""
+    match = _USUAL_ENDING.search(text, max(0, len(text) - 60))
+    if match and match[1] in letters_of(options) and not _NEXT_TURN.search(text):
+        return Reading(match[1], STATED, match.span(1))
     return None
 
 

@@ -10,7 +10,7 @@ from .reply import Reply
 from .stance import NONE_OF_THEM, clause_before, negates
 from .wording import ends_clause
 
-_STATED = "stated as the answer"
+STATED = "stated as the answer"
 
 _IS = r"(?:is|(?:would|should|will|must|to|might|could) be|remains|becomes)\b"
 _LABELS = r"[ \"']{0,6}(?:[:=]|- |(?=\n))"
@@ -19,13 +19,12 @@ _FITTING = (
     r"|probable|final|my)"
 )
 _CUE = re.compile(
-    # Looking at the first letter before trying every branch halves the time.
-    r"(?=[abcfilmprstv\\<])(?:\b(?:"
+    r"\b(?:"
     rf"(?P<final>final {{1,4}})?(?:answer|{_FITTING} {{1,4}}(?:option|choice|guess|match|response|selection|letter))"
     rf"\b(?:{_LABELS}|[^.:\n]{{0,100}}?\b{_IS}|[^.:\n?]{{0,60}}\?[ \"']{{0,4}}{_IS}|(?= {{1,4}}\(?(?-i:[A-Z])\b))"
     r"|I(?: would| will|'d|'ll| must| have to)? (?:choose|chose|pick|select|go with|say|guess|lean towards?)\b"
     rf"|(?P<heading>(?:conclusion|choice|result|prediction|verdict|solution|selected option){_LABELS})"
-    r")|(?P<boxed>\\boxed|<answer>|<conclusion>|<\|begin_of_box\|>))",
+    r")|(?P<boxed>\\boxed|<answer>|<conclusion>|<\|begin_of_box\|>)",
     re.I,
 )
 _CHINESE_CUE = re.compile(
@@ -85,7 +84,7 @@ def cues_in(reply: Reply) -> list[Cue]:
 def after_cue(reply: Reply, cues: list[Cue]) -> Reading | None:
     """A letter or an option's words directly after a cue, or anywhere in the sentence of a final answer."""
     for cue in cues:
-        reading = _answer_at(reply, cue.at, _STATED)
+        reading = _answer_at(reply, cue.at, STATED)
         if reading and reading.span and (cue.rank != _HEADING or _stands_apart(reply, *reading.span)):
             return reading
         if cue.final and (reading := _no_option_at(reply, cue.at) or in_statement(reply, cue)):
