@@ -10,26 +10,16 @@ from pathlib import Path
 import click
 
 from ..core.errors import CueLensError, FileError
+from . import analysis_commands, options
 from .printing import print_answer, print_json, print_rows, print_scores, warn
 from .runs_command import runs_command
-
-_PATH = click.Path(path_type=Path, readable=False)
-_study = click.argument("study", type=_PATH)
-_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object per line.")
-_where = click.option(
-    "--where", default="", metavar="QUERY", help="Only these questions, such as 'task:Counting wrong:all'."
-)
-_verdicts = click.option(
-    "--verdicts",
-    default="final",
-    metavar="SOURCE",
-    help="final (the default), reviewer, recorded, judge or rules.",
-)
 
 
 class _OpensByDefault(click.Group):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        if not args or not (args[0] in self.commands or args[0].startswith("-")):
+        # Alone, a command's name that is also a folder's, such as audit, means the folder: the command needs a study.
+        is_path = len(args) == 1 and args[0] != "demo" and Path(args[0]).exists()
+        if not args or is_path or not (args[0] in self.commands or args[0].startswith("-")):
             args = ["open", *args]
         return super().parse_args(ctx, args)
 
@@ -44,7 +34,7 @@ def cli() -> None:
 
 
 @cli.command("open", hidden=True)
-@click.argument("paths", nargs=-1, type=_PATH)
+@click.argument("paths", nargs=-1, type=options.PATH)
 def open_paths(paths: tuple[Path, ...]) -> None:
     """Open a study, or files and folders as a new study, or a video with its tracks."""
     for path in paths:
@@ -56,7 +46,7 @@ def open_paths(paths: tuple[Path, ...]) -> None:
 
 
 @cli.command()
-@click.option("--to", "target", type=_PATH, metavar="STUDY", help="Only write the copy, here.")
+@click.option("--to", "target", type=options.PATH, metavar="STUDY", help="Only write the copy, here.")
 def demo(target: Path | None) -> None:
     """Open your own copy of the built-in study."""
     from ..core.demo import users_demo, write_demo
@@ -70,14 +60,14 @@ def demo(target: Path | None) -> None:
 
 
 @cli.command("import")
-@_study
-@click.argument("paths", nargs=-1, required=True, type=_PATH)
-@click.option("--media", type=_PATH, metavar="DIR", help="A folder to search for the videos.")
+@options.study
+@click.argument("paths", nargs=-1, required=True, type=options.PATH)
+@click.option("--media", type=options.PATH, metavar="DIR", help="A folder to search for the videos.")
 @click.option("--run", metavar="NAME", help="The run that the answers belong to.")
 @click.option("--dataset", metavar="NAME", help="The dataset that the files belong to.")
 @click.option("--map", "pairs", multiple=True, metavar="FIELD=COLUMN", help="The column that holds a field.")
 @click.option("--remember", is_flag=True, help="Save the mapping, for any later table with these columns.")
-@_json
+@options.as_json
 def import_command(
     study: Path,
     paths: tuple[Path, ...],
@@ -109,14 +99,15 @@ def import_command(
         warn(warning)
 
 
-cli.add_command(runs_command)
+for command in (runs_command, *analysis_commands.COMMANDS):
+    cli.add_command(command)
 
 
 @cli.command()
-@_study
-@_where
-@_verdicts
-@_json
+@options.study
+@options.where
+@options.verdicts
+@options.as_json
 def rows(study: Path, where: str, verdicts: str, as_json: bool) -> None:
     """List every answer with what was read from it and its verdict."""
     from ..core.study import Study
@@ -126,11 +117,11 @@ def rows(study: Path, where: str, verdicts: str, as_json: bool) -> None:
 
 
 @cli.command()
-@_study
-@_where
+@options.study
+@options.where
 @click.option("--by", metavar="FIELD", help="One line per value of this field, such as task.")
-@_verdicts
-@_json
+@options.verdicts
+@options.as_json
 def score(study: Path, where: str, by: str | None, verdicts: str, as_json: bool) -> None:
     """Score each run on each dataset."""
     from ..core.study import Study
@@ -140,7 +131,7 @@ def score(study: Path, where: str, by: str | None, verdicts: str, as_json: bool)
 
 
 @cli.command()
-@_study
+@options.study
 @click.argument("question")
 @click.option("--run", metavar="RUN", help="Mark this run's answer, not the question.")
 @click.option("--verdict", type=click.Choice(["right", "wrong"]), help="Your verdict, which outranks all others.")
@@ -161,13 +152,13 @@ def mark(
 
 
 @cli.command()
-@_study
+@options.study
 @click.option("--model", required=True, metavar="ID", help="A vision-language model: its hub id or its folder.")
-@_where
+@options.where
 @click.option("--frames", default=8, type=click.IntRange(min=1), metavar="N", help="How many frames it gets (8).")
 @click.option("--interval", is_flag=True, help="Take the frames from the question's interval, not the whole clip.")
 @click.option("--no-video", is_flag=True, help="Ask without any frames.")
-@_json
+@options.as_json
 def ask(study: Path, model: str, where: str, frames: int, interval: bool, no_video: bool, as_json: bool) -> None:
     """Add a run by asking a local model. Questions that it has answered this way are skipped."""
     from ..core.inference.asking import ask_all
@@ -181,10 +172,10 @@ def ask(study: Path, model: str, where: str, frames: int, interval: bool, no_vid
 
 
 @cli.command()
-@_study
+@options.study
 @click.option("--question", metavar="ID", help="The question to show (the first).")
 @click.option("--time", "seconds", type=float, metavar="SECONDS", help="The clip time to show (the interval's start).")
-@click.option("--out", required=True, type=_PATH, metavar="FILE.png", help="Where to write the picture.")
+@click.option("--out", required=True, type=options.PATH, metavar="FILE.png", help="Where to write the picture.")
 @click.option("--size", default="1366x768", metavar="WxH", help="The window's size (1366x768).")
 @click.option("--theme", default="dark", type=click.Choice(["dark", "light"]), help="The colours (dark).")
 def snapshot(study: Path, question: str | None, seconds: float | None, out: Path, size: str, theme: str) -> None:

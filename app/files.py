@@ -30,6 +30,7 @@ def prepare(parent: QWidget | None, paths: Sequence[Path]) -> tuple[Path, Report
     if len(studies) > 1:
         raise CueLensError("Open one study at a time.")
     if not loose:
+        with_progress(parent, "Opening", lambda progress: Study(studies[0], progress=progress).close())
         return studies[0], None
     study = studies[0] if studies else study_for(loose)
     try:

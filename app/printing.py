@@ -1,11 +1,15 @@
 """Tables and messages for the terminal."""
 
 import json
+import textwrap
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
+
+if TYPE_CHECKING:
+    from ..core.analysis.table import Table
 
 Entry = Mapping[str, Any]
 
@@ -25,12 +29,14 @@ def print_answer(entry: Entry) -> None:
 
 def print_rows(entries: Sequence[Entry]) -> None:
     header = ["dataset", "question", "run", "verdict", "extracted", "response"]
-    _print_table(header, [[_cut(entry[name] or "", 60) for name in header] for entry in entries], len(header))
+    _print_columns(header, [[_cut(entry[name] or "", 60) for name in header] for entry in entries], len(header))
 
 
 def print_scores(entries: Sequence[Entry]) -> None:
     names = ["run", "dataset", *(["group"] if entries and "group" in entries[0] else [])]
     figures = ["f1", "precision", "recall", "wf1", "wp"] if any("f1" in entry for entry in entries) else []
+    differs = any(entry["official"] not in (None, entry["accuracy"]) for entry in entries)
+    figures = ["official"] * differs + figures
     lines = [
         [
             *(_one_line(entry[name]) for name in names),
@@ -38,12 +44,12 @@ def print_scores(entries: Sequence[Entry]) -> None:
             f"{entry['accuracy']:.1%}",
             "{:.1%} to {:.1%}".format(*entry["ci"]),
             f"{entry['coverage']:.0%}",
-            *(f"{entry[name]:.1%}" if name in entry else "" for name in figures),
+            *(f"{entry[name]:.1%}" if entry.get(name) is not None else "" for name in figures),
         ]
         for entry in entries
     ]
     header = [*names, "correct", "total", "unscored", "accuracy", "95% interval", "coverage", *figures]
-    _print_table(header, lines, len(names))
+    _print_columns(header, lines, len(names))
 
 
 def print_runs(entries: Sequence[Entry]) -> None:
@@ -66,10 +72,20 @@ def print_runs(entries: Sequence[Entry]) -> None:
         ]
         for entry in entries
     ]
-    _print_table(["run", "kind", *names, "datasets", "twins", "questions"], lines, 9)
+    _print_columns(["run", "kind", *names, "datasets", "twins", "questions"], lines, 9)
 
 
-def _print_table(header: list[str], lines: list[list[str]], text_columns: int) -> None:
+def print_table(table: "Table", brief: bool) -> None:
+    from ..core.analysis.writing import is_numeric, words
+
+    header, *lines = ([_one_line(text) for text in line] for line in words(table, brief))
+    click.echo(_one_line(table.title))
+    _print_columns(header, lines, 1 + sum(not is_numeric(table, at) for at in range(len(table.headings))))
+    if table.note:
+        click.echo(textwrap.fill(_one_line(table.note), 120))
+
+
+def _print_columns(header: list[str], lines: list[list[str]], text_columns: int) -> None:
     if not lines:
         warn("no answers match.")
         return

@@ -89,6 +89,8 @@ class Verdict(NamedTuple):
     fault: str = ""  # why the file itself shows that the verdict is no judgement, such as a random pick
     retired: bool = False  # given against a reference or wording that has changed since
     span: tuple[int, int] | None = None  # the part of the reply that decided
+    rival: str | None = None  # the option that the reply's words name, where its letter names another
+    denied: tuple[str, ...] = ()  # the options that a reply without an answer negates
 
 
 @dataclass(slots=True)

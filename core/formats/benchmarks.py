@@ -22,6 +22,9 @@ class Benchmark:
     def __init__(self, data: dict[str, Any]) -> None:
         self.data = data
         self.name: str = data["name"]
+        self.average: str = data.get("average", "question")  # or the mean of its tasks, or of its datasets
+        # One over a task's mean number of options, in place of the mean of one over each number.
+        self.chance_from_mean_options: bool = data.get("chance_from_mean_options", False)
 
     def task(self, name: str) -> Task | None:
         return self._tasks.get(spelling(name))

@@ -7,8 +7,8 @@ from ..records import Kind, Outcome, Question, Source, Verdict
 from ..text import fold
 from .reading import read_reply
 
-# Raise this whenever any reply would be read differently. Studies then work their rule verdicts out again.
-RULES_VERSION = 1
+# Raise this whenever any reply would be read or audited differently. Studies then work their outcomes out again.
+RULES_VERSION = 2
 _AUTHOR = f"rules {RULES_VERSION}"
 
 FINAL = "final"
@@ -57,16 +57,19 @@ def rule_verdict(question: Question, response: str) -> Verdict:
         return Verdict(Source.RULES, Outcome.MISSING, _AUTHOR, reason="there is no reply")
     if question.kind is Kind.OPEN:
         return Verdict(Source.RULES, Outcome.UNJUDGED, _AUTHOR, reason="an open answer needs a judge or a reviewer")
-    key, reason, span, refused = read_reply(response, question.options)
+    reading = read_reply(response, question.options, question.text)
+    key, reason = reading.key, reading.reason
     if key is None:
-        outcome = Outcome.REFUSED if refused else Outcome.UNPARSED
+        outcome = Outcome.REFUSED if reading.refused else Outcome.UNPARSED
     elif key in question.references:
         outcome = Outcome.RIGHT
     elif right := right_keys(question):
         outcome = Outcome.RIGHT if key in right else Outcome.WRONG
     else:
         outcome, reason = Outcome.UNJUDGED, "none of the options is a reference"
-    return Verdict(Source.RULES, outcome, _AUTHOR, key, reason, span=span)
+    return Verdict(
+        Source.RULES, outcome, _AUTHOR, key, reason, span=reading.span, rival=reading.rival, denied=reading.denied
+    )
 
 
 def assess(question: Question, response: str, given: Sequence[Verdict] = (), stale: bool = False) -> Assessment:
@@ -80,7 +83,8 @@ def assess(question: Question, response: str, given: Sequence[Verdict] = (), sta
 
     verdicts = [_with_option_key(verdict, question) for verdict in given] + [rules]
     by_source: dict[str, Verdict] = {verdict.source: verdict for verdict in verdicts}
-    standing = {v.source: v._replace(outcome=Outcome.JUDGE_FAILED) if v.fault else v for v in verdicts if not v.retired}
+    counted = [verdict for verdict in verdicts if not (verdict.retired or _is_luck(verdict, rules))]
+    standing = {v.source: v._replace(outcome=Outcome.JUDGE_FAILED) if v.fault else v for v in counted}
     ranked = sorted((standing[source] for source in Source if source in standing), key=lambda v: v.derived)
     final = next((verdict for verdict in ranked if verdict.outcome.scored), None)
     if final is None:
@@ -88,6 +92,13 @@ def assess(question: Question, response: str, given: Sequence[Verdict] = (), sta
     names_an_option = not final.fault and question.option_text(final.reading or "") is not None
     ordered = tuple(verdict for source in Source for verdict in reversed(verdicts) if verdict.source is source)
     return Assessment(ordered, by_source, final, final.reading if names_an_option else rules.reading)
+
+
+def _is_luck(verdict: Verdict, rules: Verdict) -> bool:
+    """Whether the authors' rule gives credit for an option that the reply denies, or to a refusal."""
+    if not verdict.derived or verdict.fault or verdict.outcome is not Outcome.RIGHT:
+        return False
+    return rules.outcome is Outcome.REFUSED or verdict.reading in rules.denied
 
 
 def _with_option_key(verdict: Verdict, question: Question) -> Verdict:

@@ -94,6 +94,14 @@ class AnswerReader:
                 "\n".join(edit.value["text"] for edit in marks if edit.action == "note"),
             )
 
+    def by_question(self, runs: Sequence[Run]) -> dict[int, dict[int, list[Answer]]]:
+        """Each question's answers by run, with one per repeat."""
+        found: dict[int, dict[int, list[Answer]]] = {row: {} for row in self.questions}
+        for run in runs:
+            for answer in self.answers(run):
+                found[answer.question].setdefault(run.row, []).append(answer)
+        return found
+
     def evidence(self, run: Run) -> Iterator[tuple[int, str, tuple[Verdict, ...], bool]]:
         """For each answer only what `assess` needs: its question's row, the reply, the verdicts, and staleness."""
         given = self._given(run)

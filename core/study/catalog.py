@@ -12,9 +12,12 @@ from ..errors import CueLensError
 from ..records import Outcome, Run
 from ..scoring.verdicts import FINAL
 from ..text import field_name
-from . import edits, outcomes, runs
+from . import edits, outcomes, runs, setups
+from .choices import Choices
 from .edits import Edit
 from .outcomes import CODE, Packed
+from .questions import among
+from .suspects import Suspects
 
 Mask = NDArray[np.bool_]
 NOT_ASKED = 255
@@ -64,6 +67,11 @@ class Catalog:
     @cached_property
     def runs(self) -> list[Run]:
         return runs.load(self._db)
+
+    @cached_property
+    def setups(self) -> list[Run]:
+        """The runs, with the settings that their answers and names imply."""
+        return [setups.completed(self._db, run) for run in self.runs]
 
     @cached_property
     def benchmarks(self) -> dict[str, str]:
@@ -133,6 +141,23 @@ class Catalog:
     def references(self) -> Column:
         """As JSON."""
         return self._read("r.refs")
+
+    @cached_property
+    def choices(self) -> Choices:
+        return Choices(self._db.execute(f"SELECT r.options, r.refs {_FROM}"))
+
+    @cached_property
+    def suspects(self) -> Suspects:
+        return Suspects(self.setups, self.outcomes, self.choices, np.arange(1, self.size + 1))
+
+    def suspects_among(self, rows: NDArray[np.int64]) -> Suspects:
+        """For a few questions, in rising order, without working through the rest."""
+        found = self._db.execute(
+            f"""SELECT options, refs FROM questions q JOIN revisions r ON r.question = q.id AND r.number = q.revision
+                WHERE {among("q.id", rows)} ORDER BY q.id"""
+        )
+        own = {run: packed[np.isin(packed["question"], rows)] for run, packed in self.outcomes.items()}
+        return Suspects(self.setups, own, Choices(found), rows)
 
     def column(self, name: str) -> Column:
         name = field_name(name)

@@ -2,26 +2,30 @@
 
 import sqlite3
 import struct
+import zlib
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..records import Outcome, Question, Run, Source, Verdict
+from ..scoring.checks import flags_of
 from ..scoring.verdicts import NO_LABEL, RULES_VERSION, VERDICT_SOURCES, assess
+from ..text import fold
 from .answers import AnswerReader
 
 OUTCOMES = tuple(Outcome)
 CODE = {outcome: code for code, outcome in enumerate(OUTCOMES)}
 # One entry per answer, in order of question. Each source has an outcome's code, and the position of the
-# option that it read: -1 for none, and from -2 down for NO_LABEL.
+# option that it read: -1 for none, and from -2 down for NO_LABEL. `reply` is a checksum of its words, and `flags` is what
+# the audit finds in it.
 LAYOUT = np.dtype(
-    [("question", "<i4"), ("disputed", "?")]
+    [("question", "<i4"), ("disputed", "?"), ("reply", "<u4"), ("flags", "<u2")]
     + [(source, "u1") for source in VERDICT_SOURCES]
     + [(f"{source}_said", "<i2") for source in VERDICT_SOURCES]
 )
-_ENTRY = struct.Struct(f"<i?{len(VERDICT_SOURCES)}B{len(VERDICT_SOURCES)}h")
-_VERSION = f"1/{RULES_VERSION}"
+_ENTRY = struct.Struct(f"<i?IH{len(VERDICT_SOURCES)}B{len(VERDICT_SOURCES)}h")
+_VERSION = f"2/{RULES_VERSION}"
 _NO_LABEL: dict[str | None, int] = {label: -2 - at for at, label in enumerate(NO_LABEL)}
 _REMEMBERED = 1_000_000
 
@@ -29,15 +33,21 @@ Packed = NDArray[np.void]
 
 
 def load(db: sqlite3.Connection, runs: Sequence[Run]) -> dict[int, Packed]:
-    """Arrays that other rules made are worked out again in memory; the next write stores them."""
+    """Arrays that other rules made are worked out again in memory, as in a study that is read-only."""
     found = db.execute(
         "SELECT run, packed FROM outcomes JOIN runs ON runs.id = run WHERE version = ? AND NOT removed", (_VERSION,)
     )
     packed = {row: np.frombuffer(data, LAYOUT) for row, data in found}
-    if outdated := [run for run in runs if run.row not in packed]:
+    if lacking := [run for run in runs if run.row not in packed]:
         packer = _Packer(db, None)
-        packed |= {run.row: packer.pack(run) for run in outdated}
+        packed |= {run.row: packer.pack(run) for run in lacking}
     return packed
+
+
+def outdated(db: sqlite3.Connection, runs: Sequence[Run]) -> list[Run]:
+    """The runs whose arrays other rules made."""
+    rows = {row for (row,) in db.execute("SELECT run FROM outcomes WHERE version != ?", (_VERSION,))}
+    return [run for run in runs if run.row in rows]
 
 
 def update(db: sqlite3.Connection, runs: Iterable[Run], rows: Sequence[int] | None = None) -> None:
@@ -80,6 +90,8 @@ def _entry(question: Question, row: int, response: str, given: tuple[Verdict, ..
     return _ENTRY.pack(
         row,
         Source.REVIEWER in assessment.by_source and assessment.disputed,
+        zlib.crc32(fold(response).encode()),
+        flags_of(question, response, assessment),
         *[CODE[assessment.outcome(source)] for source in VERDICT_SOURCES],
         *[position.get(assessment.said(source), -1) for source in VERDICT_SOURCES],
     )

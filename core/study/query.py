@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from ..errors import CueLensError
 from ..records import Kind, Outcome, Run
+from ..scoring.checks import Check
 from ..scoring.verdicts import FINAL, NO_LABEL
 from ..text import field_name, fold, parse_number, parse_time
 from .catalog import Catalog, Mask
@@ -21,7 +22,7 @@ from .questions import parse_options, parse_references
 _SPECIAL = ("wrong", "right", "is", "ref", "said", "tag")
 _GROUPS = ("all", "any", "humans")
 _UNSCORED = tuple(outcome for outcome in Outcome if not outcome.scored)
-_STATES = ("unreviewed", "reviewed", "disputed", "suspect", "unscored", *map(str, _UNSCORED), *map(str, Kind))
+_STATES = ("unreviewed", "reviewed", "disputed", "suspect", "unscored", *map(str, (*_UNSCORED, *Kind, *Check)))
 _COUNTED = {"right": (Outcome.RIGHT,), "wrong": (Outcome.WRONG, Outcome.UNPARSED, Outcome.REFUSED)}
 
 
@@ -134,12 +135,12 @@ class _Selector:
         if state in ("reviewed", "unreviewed"):
             reviewed = self._edited(lambda _: True)
             return reviewed if state == "reviewed" else ~reviewed
+        if state == "suspect" or state in tuple(Check):
+            return self._catalog.suspects.questions(list(Check) if state == "suspect" else [Check(state)])
         found = np.zeros(self._catalog.size, bool)
         for packed in self._catalog.outcomes.values():
             if state == "disputed":
                 hit = packed["disputed"]
-            elif state == "suspect":  # one says right and the other wrong
-                hit = packed["recorded"] + packed["rules"] == CODE[Outcome.RIGHT] + CODE[Outcome.WRONG]
             else:
                 hit = np.isin(packed[self._source], [CODE[o] for o in _UNSCORED if state in (o, "unscored")])
             found[packed["question"][hit] - 1] = True

@@ -2,25 +2,47 @@
 
 import sqlite3
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import CueLensError
-from ..records import Kind, Outcome, Run
+from ..records import Kind, Outcome, Run, Source
 from ..scoring.metrics import accuracy_interval, label_metrics
-from ..scoring.verdicts import NO_LABEL, VERDICT_SOURCES
+from ..scoring.verdicts import VERDICT_SOURCES
 from .answers import AnswerReader
 from .catalog import Catalog
 from .outcomes import CODE, Packed
 from .query import select
-from .questions import parse_options, parse_references
 from .runs import source_names
 
 
+class Shares(NamedTuple):
+    """Per question: whether a run has an answer, and the share of its repeats that are right, and unscored."""
+
+    asked: NDArray[np.bool_]
+    right: NDArray[np.float64]
+    unscored: NDArray[np.float64]
+
+    @classmethod
+    def of(cls, catalog: Catalog, run: Run, verdicts: str) -> Self:
+        packed = catalog.outcomes[run.row]
+        at, outcome = packed["question"] - 1, packed[verdicts]
+        repeats = np.bincount(at, minlength=catalog.size)
+        right, unscored = (
+            np.bincount(at[counted], minlength=catalog.size) / np.maximum(repeats, 1)
+            for counted in (outcome == CODE[Outcome.RIGHT], outcome > CODE[Outcome.WRONG])
+        )
+        return cls(repeats > 0, right, unscored)
+
+    def judged(self, at: NDArray[np.int64]) -> bool:
+        """Whether any answer to these questions is right or wrong."""
+        return bool((self.asked[at] & (self.unscored[at] < 1)).any())
+
+
 def rows(db: sqlite3.Connection, catalog: Catalog, where: str, verdicts: str) -> Iterator[dict[str, Any]]:
-    chosen = _select(catalog, where, verdicts)
+    chosen = selected(catalog, where, verdicts)
     reader = AnswerReader(db, None if len(chosen) == catalog.size else chosen.tolist())
     return answer_rows(reader, catalog.runs, verdicts)
 
@@ -48,7 +70,7 @@ def answer_rows(reader: AnswerReader, runs: Iterable[Run], verdicts: str) -> Ite
 
 
 def score(db: sqlite3.Connection, catalog: Catalog, where: str, by: str | None, verdicts: str) -> list[dict[str, Any]]:
-    chosen = _select(catalog, where, verdicts) - 1
+    chosen = selected(catalog, where, verdicts) - 1
     datasets = catalog.column("dataset")
     groups = catalog.column(by) if by else None
     cells = datasets.codes if groups is None else datasets.codes * len(groups.values) + groups.codes
@@ -61,12 +83,9 @@ def score(db: sqlite3.Connection, catalog: Catalog, where: str, by: str | None, 
     table = []
     for run in catalog.runs:
         packed = catalog.outcomes[run.row]
-        at, outcome = packed["question"] - 1, packed[verdicts]
-        repeats = np.bincount(at, minlength=catalog.size)
-        right = np.bincount(at[outcome == CODE[Outcome.RIGHT]], minlength=catalog.size) / np.maximum(repeats, 1)
-        unscored = np.bincount(at[outcome > CODE[Outcome.WRONG]], minlength=catalog.size) / np.maximum(repeats, 1)
+        own, official = (Shares.of(catalog, run, source) for source in (verdicts, Source.RECORDED))
         for member in members:
-            answered = member[repeats[member] > 0]
+            answered = member[own.asked[member]]
             if not len(answered):
                 continue
             dataset = datasets.at(answered[0] + 1)
@@ -76,39 +95,48 @@ def score(db: sqlite3.Connection, catalog: Catalog, where: str, by: str | None, 
             entry |= {
                 "sources": sources.get((run.row, dataset), []),
                 "total": len(answered),
-                "correct": _count(right[answered]),
-                "unscored": _count(unscored[answered]),
-                "accuracy": float(right[answered].mean()),
-                "ci": list(accuracy_interval(right[answered], catalog.clips[answered])),
+                "correct": count(own.right[answered]),
+                "unscored": count(own.unscored[answered]),
+                "accuracy": float(own.right[answered].mean()),
+                "ci": list(accuracy_interval(own.right[answered], catalog.clips[answered])),
                 "coverage": len(answered) / len(member),
+                "official": float(official.right[answered].mean()) if official.judged(answered) else None,
             }
             if is_label[answered].all():
-                entry |= _label_figures(catalog, packed[np.isin(at, answered)], verdicts)
+                entry |= label_figures(catalog, packed[np.isin(packed["question"] - 1, answered)], verdicts)
             table.append(entry)
     return table
 
 
-def _select(catalog: Catalog, where: str, verdicts: str) -> NDArray[np.int64]:
+def selected(catalog: Catalog, where: str, verdicts: str) -> NDArray[np.int64]:
     if verdicts not in VERDICT_SOURCES:
         raise CueLensError(f'There are no "{verdicts}" verdicts. Use one of: {", ".join(VERDICT_SOURCES)}.')
     return select(catalog, where, verdicts)
 
 
-def _count(shares: NDArray[np.float64]) -> float:
+def count(shares: NDArray[np.float64]) -> float:
     """A whole number, unless repeats of a question disagree."""
     total = round(float(shares.sum()), 9)
     return int(total) if total.is_integer() else total
 
 
-def _label_figures(catalog: Catalog, packed: Packed, verdicts: str) -> dict[str, float]:
-    truth: list[str] = []
-    said: list[str | None] = []
-    for row, outcome, position in packed[["question", verdicts, f"{verdicts}_said"]].tolist():
-        references = parse_references(catalog.references.at(row))
-        if not references:
-            continue
-        read = parse_options(catalog.options.at(row))[position].key if position >= 0 else (None, *NO_LABEL)[~position]
-        truth.append(read if read in references else references[0])
-        # The verdict decides whether it is a hit; the reading only says which label a miss went to.
-        said.append(truth[-1] if outcome == CODE[Outcome.RIGHT] else None if read in references else read)
-    return label_metrics(truth, said) if truth else {}
+def positions(catalog: Catalog, packed: Packed, verdicts: str) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Per answer, the position of the reference and of the option that it counts as; negative where there is none.
+
+    The verdict decides whether it is a hit. The reading only says where a miss went.
+    """
+    at, read = packed["question"] - 1, packed[f"{verdicts}_said"].astype(np.int64)
+    reads_right = catalog.choices.right[at, read]
+    truth = np.where(reads_right, read, catalog.choices.reference[at])
+    return truth, np.where(packed[verdicts] == CODE[Outcome.RIGHT], truth, np.where(reads_right, -1, read))
+
+
+def label_figures(catalog: Catalog, packed: Packed, verdicts: str) -> dict[str, float]:
+    packed = packed[catalog.choices.reference[packed["question"] - 1] >= 0]
+    if not len(packed):
+        return {}
+    at, texts = packed["question"] - 1, catalog.choices.texts
+    truth, said = positions(catalog, packed, verdicts)
+    # Each of NO_LABEL is a class, numbered after the real ones.
+    classes = np.where(said < -1, len(catalog.choices.names) - said, texts[at, said])
+    return label_metrics(texts[at, truth].astype(np.int64), classes)

@@ -2,15 +2,16 @@
 
 import os
 import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Self
 
 from ..errors import FileError
 from ..folders import absolute, relative, replacing
-from . import reports, runs
+from ..records import Run
+from . import outcomes, reports, runs
 from .catalog import Catalog
 from .migrations import copy_database, migrate
 
@@ -30,7 +31,9 @@ _CAUSES = {
 class Study:
     """An open study file. Use one per thread; several may share a file."""
 
-    def __init__(self, path: Path | str, *, create: bool = False) -> None:
+    def __init__(
+        self, path: Path | str, *, create: bool = False, progress: Callable[[str], None] = lambda _: None
+    ) -> None:
         self.path = Path(path).expanduser().resolve()
         if self.path.is_dir():
             raise FileError(path, f"this is a folder, not a study. Make one with: cuelens import NAME{ENDING} {path}")
@@ -45,6 +48,7 @@ class Study:
                 migrate(self.db, self.path, create)
                 self.uid: str = self.db.execute("SELECT value FROM meta WHERE key = 'uid'").fetchone()[0]
                 self._version = self._data_version()
+                self._renew_outcomes(progress)
             except BaseException:
                 self.db.close()
                 raise
@@ -153,6 +157,20 @@ class Study:
 
     def real_path(self, stored: str) -> Path:
         return Path(os.path.normpath(self.path.parent / stored))
+
+    def _renew_outcomes(self, progress: Callable[[str], None]) -> None:
+        """Once after the rules have changed. A study that cannot be written is worked out each time instead."""
+
+        def announced() -> Iterator[Run]:
+            for run in outcomes.outdated(self.db, runs.load(self.db)):
+                progress(f"Reading the replies of {run.name} with the newest rules")
+                yield run
+
+        if outcomes.outdated(self.db, runs.load(self.db)):
+            with suppress(FileError):
+                self.check_writable()
+                with self.transaction():
+                    outcomes.update(self.db, announced())
 
     def _data_version(self) -> int:
         return int(self.db.execute("PRAGMA data_version").fetchone()[0])

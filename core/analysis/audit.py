@@ -1,0 +1,134 @@
+"""Verdicts that may be wrong, and how far they could move each run's score."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..records import Outcome, Run
+from ..scoring.checks import BIT, OF_QUESTIONS, TITLES, Check
+from ..scoring.verdicts import FINAL
+from ..study.answers import AnswerReader
+from ..study.findings import Finding, findings_on
+from ..study.outcomes import CODE
+from ..study.questions import Stored
+from .sample import Sample
+from .scoreboard import NO_ANSWERS
+from .slices import split
+from .table import Cell, Entry, Line, Places, Table, counted, percent_range
+
+_AT_ONCE = 200
+
+
+def audit(sample: Sample) -> list[Table]:
+    named = [run for name in sample.choice.runs for run in sample.find(name).runs]
+    summary = _summary(sample, named or sample.runs)
+    return [summary, _findings(sample, named)]
+
+
+def _summary(sample: Sample, runs: list[Run]) -> Table:
+    table = Table("runs", "How far each score could move", "Run", note=NO_ANSWERS)
+    datasets = split(sample.catalog, sample.at, "dataset")
+    for dataset, at in datasets:
+        for run in runs:
+            sample.check()
+            if result := _movement(sample, run, at):
+                table.lines.append(Line(run.name + f" · {dataset}" * (len(datasets) > 1), result[0], (run,)))
+                table.entries.append({"run": run.name, "dataset": dataset} | result[1])
+    found = [check for check in Check if any(entry[check] for entry in table.entries)]
+    for line in table.lines:
+        line.cells[4:] = [cell for check, cell in zip(Check, line.cells[4:], strict=True) if check in found]
+    table.headings = [
+        "Accuracy",
+        "Could be",
+        "With doubted references",
+        "Suspect answers",
+        *map(TITLES.__getitem__, found),
+    ]
+    if table.lines:
+        table.note = (
+            "Could be is the accuracy if every suspect answer went the other way, down or up. Those that a reviewer has "
+            "judged stay. The next column also lets doubted references change."
+        )
+    return table
+
+
+def _movement(sample: Sample, run: Run, at: Places) -> tuple[list[Cell], Entry] | None:
+    suspects, packed = sample.catalog.suspects, sample.catalog.outcomes[run.row]
+    inside = sample.mask(at)[packed["question"] - 1]
+    if not inside.any():
+        return None
+    flags, packed = suspects.of_answers[run.row][inside], packed[inside]
+    places = packed["question"].astype(np.int64) - 1
+    total = len(np.unique(places))
+    weights, right = 1 / (np.bincount(places)[places] * total), packed[FINAL] == CODE[Outcome.RIGHT]
+    accuracy = float(weights[right].sum())
+    settled = packed["reviewer"] <= CODE[Outcome.WRONG]
+    favourite, doubts = suspects.favourite[places], suspects.of_questions[places]
+    # A reference that gives way to the favourite moves only those who chose one of the two.
+    doubted = ((favourite >= 0) & (right | (packed[f"{FINAL}_said"] == favourite))) | (
+        doubts & BIT[Check.BAD_REFERENCE] > 0
+    )
+
+    def reach(moving: NDArray[np.bool_]) -> Cell:
+        low = max(0.0, accuracy - float(weights[moving & right].sum()))
+        high = min(1.0, accuracy + float(weights[moving & ~right].sum()))
+        text = percent_range((low, high)) if moving.any() else "no change"
+        return Cell(text, high - low, np.unique(places[moving]), interval=(low, high))
+
+    failing = {check: (flags | doubts) & BIT[check] > 0 for check in Check}
+    near, far = reach((flags > 0) & ~settled), reach(((flags > 0) | doubted) & ~settled)
+    score = Cell(f"{accuracy:.1%}", accuracy, np.unique(places), np.unique(places[~right]))
+    numbers = [
+        counted(np.unique(places[own]), int(own.sum()), heat=-min(1.0, 3 * float(own.mean()) ** 0.7))
+        for own in (flags > 0, *failing.values())
+    ]
+    entry: Entry = {"total": total, "accuracy": accuracy, "suspect": numbers[0].value}
+    entry |= {"range": list(near.interval or ()), "range_with_references": list(far.interval or ())}
+    return [score, near, far, *numbers], entry | {check.value: int(own.sum()) for check, own in failing.items()}
+
+
+def _findings(sample: Sample, named: list[Run]) -> Table:
+    table = Table("findings", "Findings", "Question", ["Run", "Finding", "Reason"], opens_as="{line}")
+    suspects, most = sample.catalog.suspects, sample.choice.most_findings
+    flagged = suspects.of_questions > 0
+    for run in named or sample.runs:
+        flagged[sample.catalog.outcomes[run.row]["question"][suspects.of_answers[run.row] > 0] - 1] = True
+    at = sample.at[flagged[sample.at]]
+    if most is not None:  # the doubts about verdicts come before the many about references
+        at = at[np.argsort(~suspects.questions(set(Check) - set(OF_QUESTIONS))[at], kind="stable")]
+    several = len(sample.catalog.column("dataset").values) > 1
+    for stored, finding in _explained(sample, at[:most]):
+        question, answer = stored.question, finding.answer
+        if named and answer and answer.run.row not in {run.row for run in named}:
+            continue
+        place = np.array([finding.row - 1])
+        words = [
+            answer.run.name if answer else "",
+            TITLES[finding.check],
+            finding.reason + " Reviewed." * finding.settled,
+        ]
+        cells = [Cell(text, None, place) for text in words]
+        table.lines.append(Line(question.key if several else question.id, cells, (answer.run,) if answer else ()))
+        table.entries.append(
+            {"dataset": question.dataset, "question": question.id, "run": answer and answer.run.name}
+            | {"repeat": answer and answer.repeat, "check": finding.check.value, "reason": finding.reason}
+            | {"verdict": answer and answer.assessment.final.outcome.value, "reviewed": finding.settled}
+        )
+    if not table.lines:
+        table.note = "The audit finds nothing."
+    elif most is not None and len(at) > most:
+        table.note = f"Those on the first {most:,} of {len(at):,} questions. The query is:suspect lists them all."
+    return table
+
+
+def _explained(sample: Sample, at: Places) -> Iterator[tuple[Stored, Finding]]:
+    for start in range(0, len(at), _AT_ONCE):
+        sample.check()
+        rows = (at[start : start + _AT_ONCE] + 1).tolist()
+        reader = AnswerReader(sample.db, rows)
+        answers = reader.by_question(sample.runs)
+        for row in rows:
+            stored = reader.questions[row]
+            for finding in findings_on(sample.catalog.suspects, row, stored.question, answers[row]):
+                yield stored, finding

@@ -1,0 +1,62 @@
+"""The questions that may share an average: one benchmark's, or else one dataset's."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..formats.benchmarks import Benchmark, benchmarks, spelling
+from ..study.catalog import Catalog
+from .sample import Sample, weights_of
+from .table import Places
+
+
+class Family(NamedTuple):
+    name: str
+    at: Places
+    benchmark: Benchmark | None
+
+    @property
+    def unit(self) -> str:
+        """What its average is a mean over: question, task or dataset."""
+        return self.benchmark.average if self.benchmark else "question"
+
+    def units(self, catalog: Catalog) -> NDArray[np.int64] | None:
+        return None if self.unit == "question" else catalog.column(self.unit).codes
+
+    def chance(self, catalog: Catalog, at: Places) -> float | None:
+        """The accuracy of guessing. An open question cannot be guessed."""
+        counts, weights = catalog.choices.counts[at], weights_of(at, units := self.units(catalog))
+        if not counts.any():
+            return None
+        if self.benchmark and self.benchmark.chance_from_mean_options and units is not None and counts.all():
+            options = np.bincount(units[at], counts)[units[at]] / np.bincount(units[at])[units[at]]
+            return float(np.average(1 / options, weights=weights))
+        lucky = np.maximum(catalog.choices.right[at].sum(axis=1), counts > 0)
+        return float(np.average(lucky / np.maximum(counts, 1), weights=weights))
+
+    def published(self, by: str | None, name: str) -> float | None:
+        """People's score in the paper, on exactly this task or group, or with no field on the whole."""
+        if self.benchmark is None:
+            return None
+        if by is None:
+            return self.benchmark.data.get("human")
+        if by == "task":
+            task = self.benchmark.task(name)
+            return task.human if task else None
+        groups = self.benchmark.data.get("groups", ()) if by == "group" else ()
+        return next((group.get("human") for group in groups if spelling(group["name"]) == spelling(name)), None)
+
+
+def families(sample: Sample) -> list[Family]:
+    """Those that some run has answered."""
+    catalog, datasets = sample.catalog, sample.catalog.column("dataset")
+    codes: dict[tuple[str, bool], list[int]] = {}
+    for code, dataset in enumerate(datasets.values):
+        benchmark = benchmarks().get(catalog.benchmarks.get(dataset, ""))
+        codes.setdefault((benchmark.name, True) if benchmark else (dataset, False), []).append(code)
+    found = [
+        Family(name, sample.at[np.isin(datasets.codes[sample.at], own)], benchmarks()[name] if known else None)
+        for (name, known), own in codes.items()
+    ]
+    return [family for family in found if any(len(sample.shared([who], family.at)) for who in sample.everyone)]

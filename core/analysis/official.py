@@ -1,0 +1,77 @@
+"""The scores that a benchmark's own files and rules give, beside those after review."""
+
+import numpy as np
+
+from ..records import Kind, Outcome, Source
+from ..scoring.verdicts import FINAL
+from ..study.outcomes import CODE
+from ..study.reports import label_figures
+from .sample import Sample, Who
+from .scoreboard import NO_ANSWERS
+from .slices import split
+from .table import Cell, Entry, Line, Places, Table, counted, points
+
+_FIGURES = {"accuracy": "ACC", "f1": "F1", "precision": "Precision", "recall": "Recall", "wf1": "WF1", "wp": "WP"}
+_SOURCES = {"official": Source.RECORDED, "reviewed": FINAL, "rules": Source.RULES}
+
+
+def official(sample: Sample) -> list[Table]:
+    headings = ["Official", "Reviewed", "Change", "Now right", "No longer right", "By reviewers", "Our rules alone"]
+    scores = Table("official", "Official and reviewed accuracy", "Run", headings, note=NO_ANSWERS)
+    labels = Table("labels", "Label metrics: official, with reviewed below", "Run", list(_FIGURES.values()))
+    datasets = split(sample.catalog, sample.at, "dataset")
+    kinds = sample.catalog.column("kind")
+    for dataset, at in datasets:
+        for who in (*sample.models, *sample.persons):
+            if not len(own := sample.shared([who], at)):
+                continue
+            name = who.name + f" · {dataset}" * (len(datasets) > 1)
+            entry: Entry = {"run": who.name, "dataset": dataset}
+            cells, figures = _side_by_side(sample, who, at, own)
+            scores.lines.append(Line(name, cells, who.runs))
+            scores.entries.append(entry | figures)
+            if {kinds.values[code] for code in np.unique(kinds.codes[own])} == {Kind.LABEL}:
+                _add_label_figures(sample, labels, Line(name, [], who.runs), own, scores.entries[-1])
+    if scores.lines:
+        scores.note = (
+            "Official is the verdicts in the result files, or the authors' rule where the files hold none, quirks "
+            "included. Reviewed puts reviewers' verdicts first, leaves out failed and random ones, and puts our rules "
+            "before the authors'."
+        )
+    return [scores, *[labels] * bool(labels.lines)]
+
+
+def _side_by_side(sample: Sample, who: Who, at: Places, own: Places) -> tuple[list[Cell], Entry]:
+    before, after = (sample.shares(who, source) for source in (Source.RECORDED, FINAL))
+    cells = {}
+    figures: Entry = {"total": len(own)}
+    for name, source in _SOURCES.items():
+        cell, found = sample.accuracy(who, at, source)
+        known = cell.value is not None or source == FINAL
+        cells[name] = cell if known else Cell()
+        figures |= {name: found["accuracy"] if known else None, f"{name}_correct": found["correct"] if known else None}
+    packed = sample.answers(who.runs[0], own)
+    judged = np.unique(packed["question"][packed[Source.REVIEWER] <= CODE[Outcome.WRONG]]).astype(np.int64) - 1
+    moved = [Cell(), Cell(), Cell()]
+    figures |= {"gained": None, "lost": None, "by_reviewers": len(judged)}
+    if before.judged(own):
+        change = after.right[own] - before.right[own]
+        mean = float(change.mean())
+        moved = [Cell(points(mean), mean, own[change != 0]), counted(own[change > 0]), counted(own[change < 0])]
+        figures |= {"gained": int((change > 0).sum()), "lost": int((change < 0).sum())}
+    return [cells["official"], cells["reviewed"], *moved, counted(judged), cells["rules"]], figures
+
+
+def _add_label_figures(sample: Sample, table: Table, line: Line, own: Places, scores: Entry) -> None:
+    packed = sample.answers(line.runs[0], own)
+    found: dict[str, dict[str, float]] = {}
+    for name in ("official", "reviewed"):
+        if scores[name] is not None and (figures := label_figures(sample.catalog, packed, _SOURCES[name])):
+            found[name] = {"accuracy": scores[name]} | figures
+            table.entries.append({"run": scores["run"], "dataset": scores["dataset"], "verdicts": name} | found[name])
+    if "reviewed" in found:
+        for figure in _FIGURES:
+            value = found.get("official", {}).get(figure)
+            text = "none" if value is None else f"{100 * value:.2f}"
+            line.cells.append(Cell(text, value, own, detail=f"{100 * found['reviewed'][figure]:.2f}"))
+        table.lines.append(line)

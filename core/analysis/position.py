@@ -1,0 +1,69 @@
+"""Whether a run favours an option for where it stands."""
+
+import numpy as np
+
+from ..scoring.statistics import homogeneity_test
+from .picks import Picks, letter
+from .sample import Sample
+from .table import Cell, Chart, Line, Table, p_cell, points
+
+
+def position_bias(sample: Sample) -> list[Table]:
+    catalog, kinds = sample.catalog, sample.catalog.column("kind")
+    is_choice = kinds.spread([kind == "choice" for kind in kinds.values]).astype(bool)
+    at = sample.at[is_choice[sample.at] & (catalog.choices.reference[sample.at] >= 0)]
+    each = [(who, Picks.of(sample, who, at)) for who in sample.everyone]
+    each = [(who, picks) for who, picks in each if (picks.said >= 0).any()]
+    if not each:
+        return [Table("picks", "Option position", note="This needs answers to choice questions.")]
+    size = int(catalog.choices.counts[at].max())
+    letters = [letter(position) for position in range(size)]
+    picked = Table(
+        "picks", "How often each position is picked", "Run", [*letters, "p"], opens_as="{line} picks {column}"
+    )
+    picked.note = (
+        "Below each share is how far it is from that position's share of the references, on the same questions. "
+        "p is Stuart and Maxwell's test that the two are the same."
+    )
+    picked.chart = Chart("bars", list(range(size)), "Share of picks")
+    scored = Table("accuracy", "Accuracy by where the reference stands", "Run", [*letters, "Spread"])
+    scored.opens_as, scored.note = (
+        "{line}, reference at {column}",
+        "Spread is the best position less the worst, in points.",
+    )
+    places = [at[catalog.choices.reference[at] == position] for position in range(size)]
+    references = [Cell(f"{len(own) / len(at):.1%}", len(own) / len(at), own) for own in places]
+    picked.lines.append(Line("References", [*references, Cell()], fixed=True))
+
+    for who, picks in each:
+        read = picks.said >= 0
+        joint = np.bincount((picks.truth * size + picks.said)[read], picks.weight[read], size * size).reshape(size, -1)
+        due, shares = joint.sum(axis=1) / joint.sum(), joint.sum(axis=0) / joint.sum()
+        # Several people's answers to one question are not independent, so the question counts once.
+        p = homogeneity_test(joint * len(np.unique(picks.at[read])) / joint.sum())
+        cells = [
+            Cell(
+                f"{share:.1%}",
+                share,
+                np.unique(picks.at[picks.said == n]),
+                detail=points(gap),
+                heat=-min(1, 3 * abs(gap)),
+            )
+            for n, (share, gap) in enumerate(zip(shares.tolist(), (shares - due).tolist(), strict=True))
+        ]
+        picked.lines.append(Line(who.name, [*cells, p_cell(p, np.unique(picks.at))], who.runs))
+        picked.entries += [
+            {"run": who.name, "position": name, "picked": float(shares[n]), "references": float(due[n]), "p": p}
+            for n, name in enumerate(letters)
+        ]
+        results = [sample.accuracy(who, own) for own in places]
+        values = [cell.value or 0 for cell, figures in results if figures]
+        spread = max(values) - min(values)
+        spread_cell = Cell(f"{100 * spread:.1f}", spread, np.unique(picks.at))
+        scored.lines.append(Line(who.name, [*(cell for cell, _ in results), spread_cell], who.runs))
+        scored.entries += [
+            {"run": who.name, "position": name} | figures
+            for name, (_, figures) in zip(letters, results, strict=True)
+            if figures
+        ]
+    return [picked, scored]

@@ -1,0 +1,93 @@
+"""Splitting questions by the value of a field."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..formats.benchmarks import benchmarks, spelling
+from ..study.catalog import Catalog, Column
+from ..text import field_name, parse_number
+from .sample import Sample
+from .table import Places
+
+MOST_SLICES = 80
+_MOST_NUMBERS = 16  # more distinct numbers than this are put in ranges
+_RANGES = 6
+_NONE = "(none)"
+
+
+class Slice(NamedTuple):
+    name: str
+    at: Places
+
+
+def fields(catalog: Catalog) -> list[str]:
+    """What questions can be split by."""
+    own = [name for name in catalog.field_names if name not in ("id", "question", "video")]
+    return list(dict.fromkeys(["task", "group", "dataset", *own, "reference", "tag"]))
+
+
+def usual_field(sample: Sample, at: Places) -> str:
+    varies = (name for name in ("dataset", "task", "group") if np.ptp(sample.catalog.column(name).codes[at]))
+    return sample.choice.by or (next(varies, "task") if len(at) else "task")
+
+
+def split(catalog: Catalog, at: Places, by: str) -> list[Slice]:
+    """Of very many values the commonest are kept, and the rest form one slice."""
+    name = field_name(by)
+    if name == "tag" and name not in catalog.field_names:
+        return _by_tag(catalog, at)
+    by_reference = name == "reference" and name not in catalog.field_names
+    column = _references(catalog) if by_reference else catalog.column(by)
+    ordered = at[np.argsort(column.codes[at], kind="stable")]
+    members = np.split(ordered, np.flatnonzero(np.diff(column.codes[ordered])) + 1) if len(at) else []
+    found = [Slice(column.at(own[0] + 1), own) for own in members]
+    blank = [Slice(_NONE, own) for text, own in found if not text]
+    found = [part for part in found if part.name]
+    if all(parse_number(part.name) is not None for part in found):
+        found.sort(key=lambda part: parse_number(part.name) or 0)
+        return (_in_ranges(found) if len(found) > _MOST_NUMBERS else found) + blank
+    if name in ("task", "group"):
+        order = _published_order(catalog, name)
+        found.sort(key=lambda part: order.get(spelling(part.name), len(order)))
+    if len(found) > MOST_SLICES:
+        found.sort(key=lambda part: -len(part.at))
+        found[MOST_SLICES:] = [_joined(f"({len(found) - MOST_SLICES:,} others)", found[MOST_SLICES:])]
+    return found + blank
+
+
+def _references(catalog: Catalog) -> Column:
+    choices = catalog.choices
+    return Column(["", *choices.names], choices.texts[np.arange(catalog.size), choices.reference].astype(np.int64) + 1)
+
+
+def _by_tag(catalog: Catalog, at: Places) -> list[Slice]:
+    """A question with several tags is in several slices."""
+    tagged: dict[str, list[int]] = {}
+    for edit in catalog.edits:
+        row = catalog.rows_by_key.get((edit.target.dataset or "", edit.target.question or ""))
+        if edit.action == "tag" and row:
+            tagged.setdefault(edit.name, []).append(row - 1)
+    found = [Slice(tag, np.intersect1d(at, tagged[tag])) for tag in sorted(tagged)]
+    found.append(Slice(_NONE, np.setdiff1d(at, [place for own in tagged.values() for place in own])))
+    return [part for part in found if len(part.at)]
+
+
+def _in_ranges(rising: list[Slice]) -> list[Slice]:
+    """With about as many questions in each."""
+    before = np.cumsum([0, *(len(part.at) for part in rising)])
+    ranges: dict[int, list[Slice]] = {}
+    for part, place in zip(rising, before, strict=False):
+        ranges.setdefault(int(place * _RANGES // before[-1]), []).append(part)
+    return [_joined(" to ".join(dict.fromkeys([own[0].name, own[-1].name])), own) for own in ranges.values()]
+
+
+def _joined(name: str, parts: list[Slice]) -> Slice:
+    return Slice(name, np.sort(np.concatenate([part.at for part in parts])))
+
+
+def _published_order(catalog: Catalog, field: str) -> dict[str, int]:
+    known = (benchmarks()[name] for name in dict.fromkeys(catalog.benchmarks.values()) if name in benchmarks())
+    groups = [group for benchmark in known for group in benchmark.data.get("groups", ())]
+    items = groups if field == "group" else [task for group in groups for task in group["tasks"]]
+    return {spelling(name): at for at, item in enumerate(items) for name in (item["name"], *item.get("aliases", ()))}

@@ -1,0 +1,88 @@
+"""What an analysis gives. The window, the pictures and the commands all show these."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..records import Run
+
+Places = NDArray[np.int64]  # questions by their place in the catalog's arrays, in rising order
+Interval = tuple[float, float]
+Entry = dict[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Cell:
+    text: str = ""
+    value: float | None = None  # what is sorted, plotted and written to CSV
+    at: Places | None = None  # the questions behind it
+    misses: Places | None = None  # those of them that were not got right
+    detail: str = ""  # a second, smaller line
+    interval: Interval | None = None
+    heat: float = 0.0  # from -1, bad, to 1, good
+    tip: str = ""
+    runs: tuple[Run, ...] = ()  # if not its line's
+
+    @property
+    def opens(self) -> bool:
+        return self.at is not None and len(self.at) > 0
+
+
+class Line(NamedTuple):
+    name: str
+    cells: list[Cell]
+    runs: tuple[Run, ...] = ()
+    fixed: bool = False  # a yardstick, such as chance, which stays on top when the rest is sorted
+
+
+class Chart(NamedTuple):
+    """Bars have a group per line and a bar per column. Curves have a curve per line and a point per column."""
+
+    kind: Literal["bars", "curves"]
+    columns: list[int]
+    axis: str
+    percent: bool = True
+
+
+@dataclass
+class Table:
+    name: str
+    title: str
+    corner: str = ""  # the heading of the lines' names
+    headings: list[str] = field(default_factory=list)
+    lines: list[Line] = field(default_factory=list)
+    note: str = ""  # how to read it; or, with no lines, what it would need
+    entries: list[Entry] = field(default_factory=list)  # the same figures, for scripts
+    chart: Chart | None = None
+    opens_as: str = "{line}, {column}"  # what a cell's questions are called
+
+    def words_for(self, line: Line, column: int) -> str:
+        return self.opens_as.format(line=line.name, column=" ".join(self.headings[column].split()))
+
+
+def counted(at: Places, number: float | None = None, *, heat: float = 0.0, tip: str = "") -> Cell:
+    """How many questions there are, or `number` if they count otherwise."""
+    number = len(at) if number is None else number
+    return Cell(number_words(number), number, at, heat=heat, tip=tip)
+
+
+def number_words(number: float) -> str:
+    return f"{number:,.1f}".removesuffix(".0")
+
+
+def points(difference: float) -> str:
+    return signed(100 * difference, 1)
+
+
+def signed(number: float, decimals: int) -> str:
+    return f"{number:+.{decimals}f}" if round(number, decimals) else f"{0:.{decimals}f}"
+
+
+def percent_range(interval: Interval) -> str:
+    return "{:.1f} to {:.1f}".format(*(100 * end for end in interval))
+
+
+def p_cell(p: float, at: Places) -> Cell:
+    return Cell("< 0.001" if p < 0.001 else f"{p:.3f}", p, at)

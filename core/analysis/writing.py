@@ -1,0 +1,79 @@
+"""Tables as CSV, Markdown and LaTeX."""
+
+import csv
+import io
+import re
+from collections.abc import Callable
+
+from .table import Cell, Table
+
+_LATEX = {char: rf"\{char}" for char in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "|": r"\textbar{}",
+    "<": "$<$",
+    ">": "$>$",
+    "→": r"$\rightarrow$",
+    "·": r"$\cdot$",
+}
+
+
+def words(table: Table, brief: bool = False) -> list[list[str]]:
+    """The headings and each line, as they read on screen. `brief` leaves out the cells' second lines."""
+
+    def both(cell: Cell) -> str:
+        return cell.text if brief or not cell.detail else f"{cell.text} ({cell.detail})"
+
+    lines = [[line.name, *map(both, line.cells)] for line in table.lines]
+    headings = [re.sub(r"\nn = (.*)", "" if brief else r" (n = \1)", heading) for heading in table.headings]
+    return [[" ".join(text.split()) for text in line] for line in ([table.corner, *headings], *lines)]
+
+
+def is_numeric(table: Table, column: int) -> bool:
+    cells = [line.cells[column] for line in table.lines]
+    return any(cell.value is not None for cell in cells) or not any(cell.text for cell in cells)
+
+
+def as_csv(table: Table, brief: bool = False) -> str:
+    """With plain numbers: rates are fractions, and an interval's ends have columns of their own."""
+    corner, *headings = words(table, brief=True)[0]
+    ranged = [not brief and any(line.cells[at].interval for line in table.lines) for at in range(len(headings))]
+    out = io.StringIO()
+    writer = csv.writer(out, lineterminator="\n")
+    ends = [[name, *[f"{name} low", f"{name} high"] * wide] for name, wide in zip(headings, ranged, strict=True)]
+    writer.writerow(map(_inert, [corner, *(name for own in ends for name in own)]))
+    for line in table.lines:
+        fields = [_inert(line.name)]
+        for cell, wide in zip(line.cells, ranged, strict=True):
+            fields.append(_inert(cell.text) if cell.value is None else f"{cell.value:.10g}")
+            fields += ([f"{end:.10g}" for end in cell.interval or ()] or ["", ""]) * wide
+        writer.writerow(fields)
+    return out.getvalue()
+
+
+def as_markdown(table: Table, brief: bool = False) -> str:
+    head, *lines = ([re.sub(r"([\\|*_`\[\]]|<(?! ))", r"\\\1", text) for text in line] for line in words(table, brief))
+    rule = ["---", *("---:" if is_numeric(table, at) else "---" for at in range(len(table.headings)))]
+    return "".join(f"| {' | '.join(line)} |\n" for line in (head, rule, *lines))
+
+
+def as_latex(table: Table, brief: bool = False) -> str:
+    """A tabular with booktabs' rules."""
+
+    def row(line: list[str]) -> str:
+        text = " & ".join("".join(_LATEX.get(char, char) for char in cell) for cell in line)
+        return "{}" * text.startswith(("[", "*")) + text + r" \\"  # else the line before would take it as its own
+
+    head, *lines = map(row, words(table, brief))
+    columns = "l" + "".join("r" if is_numeric(table, at) else "l" for at in range(len(table.headings)))
+    top = [r"% \usepackage{booktabs}", rf"\begin{{tabular}}{{{columns}}}", r"\toprule", head, r"\midrule"]
+    return "\n".join([*top, *lines, r"\bottomrule", r"\end{tabular}", ""])
+
+
+def _inert(text: str) -> str:
+    """A spreadsheet would run text that starts like a formula."""
+    return "'" + text if text.startswith(("=", "+", "-", "@")) else text
+
+
+FORMATS: dict[str, Callable[[Table, bool], str]] = {"CSV": as_csv, "Markdown": as_markdown, "LaTeX": as_latex}

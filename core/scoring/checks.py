@@ -1,0 +1,117 @@
+"""What the audit looks for, and the checks that need only one answer."""
+
+from collections.abc import Iterator
+from enum import StrEnum
+
+from ..records import Outcome, Question, Source, Verdict
+from . import flaws
+from .verdicts import NO_LABEL, Assessment, right_keys
+
+
+class Check(StrEnum):
+    MISREAD = "misread"
+    LETTER_WORDS = "letter_words"
+    CUT_OFF = "cut_off"
+    EMPTY = "empty"
+    DEGENERATE = "degenerate"
+    NO_JUDGEMENT = "no_judgement"
+    BOTH_WAYS = "both_ways"
+    BAD_REFERENCE = "bad_reference"
+    CONSENSUS = "consensus"
+
+
+TITLES = {
+    Check.MISREAD: "Verdict against our reading",
+    Check.LETTER_WORDS: "Letter against words",
+    Check.CUT_OFF: "Cut off",
+    Check.EMPTY: "Empty",
+    Check.DEGENERATE: "Degenerate",
+    Check.NO_JUDGEMENT: "Judge failed or guessed",
+    Check.BOTH_WAYS: "Judged both ways",
+    Check.BAD_REFERENCE: "Reference is no option",
+    Check.CONSENSUS: "Nearly all differ",
+}
+OF_QUESTIONS = (Check.BAD_REFERENCE, Check.CONSENSUS)
+BIT = {check: 1 << at for at, check in enumerate(Check)}
+# Beside the checks' bits: how the file or a judge has judged the reply, to compare with the same reply elsewhere.
+JUDGED = {Outcome.RIGHT: 1 << 14, Outcome.WRONG: 1 << 15}
+
+_NO_ANSWER = (Outcome.UNPARSED, Outcome.REFUSED, Outcome.MISSING)
+
+
+def flags_of(question: Question, response: str, assessment: Assessment) -> int:
+    flags = 0
+    for check, _ in findings_in(question, response, assessment):
+        flags |= BIT[check]
+    for verdict in judgements(assessment):
+        flags |= JUDGED[verdict.outcome]
+    return flags
+
+
+def judgements(assessment: Assessment) -> list[Verdict]:
+    """The recorded and judge verdicts that say right or wrong and still hold."""
+    return [v for v in _given(assessment) if v.outcome.scored and not v.fault]
+
+
+def findings_in(question: Question, response: str, assessment: Assessment) -> Iterator[tuple[Check, str]]:
+    """Each check that the answer fails, with the reason."""
+    rules = assessment.by_source[Source.RULES]
+    newest = {verdict.source: verdict for verdict in reversed(_given(assessment))}
+    for verdict in newest.values():
+        if verdict.fault or verdict.outcome is Outcome.JUDGE_FAILED:
+            yield Check.NO_JUDGEMENT, _failure(verdict)
+        elif _contradicts(verdict.outcome, rules.outcome):
+            yield Check.MISREAD, _disagreement(question, verdict, rules)
+    if rules.rival and rules.reading:
+        letter, words = named(question, rules.reading), named(question, rules.rival)
+        yield Check.LETTER_WORDS, f"The reply's letter is {letter}, but its words are {words}."
+    if not response.strip():
+        yield Check.EMPTY, "The reply is empty."
+    elif reason := flaws.degenerate(response):
+        yield Check.DEGENERATE, _sentence(reason)
+    elif reason := flaws.cut_off(response):
+        yield Check.CUT_OFF, _sentence(reason)
+
+
+def named(question: Question, key: str) -> str:
+    text = question.option_text(key)
+    return f'"{key}"' if text in (None, key) else f'{key} ("{text}")'
+
+
+def judged_words(verdict: Verdict) -> str:
+    who = "recorded" if verdict.source is Source.RECORDED else "judged"
+    return f"{who} {verdict.outcome}" + f" by {verdict.author}" * bool(verdict.author)
+
+
+def _given(assessment: Assessment) -> list[Verdict]:
+    """Newest first within a source."""
+    return [v for v in assessment.verdicts if v.source in (Source.RECORDED, Source.JUDGE) and not v.retired]
+
+
+def _contradicts(given: Outcome, ours: Outcome) -> bool:
+    if given is Outcome.RIGHT:
+        return ours is Outcome.WRONG or ours in _NO_ANSWER
+    return given is Outcome.WRONG and ours is Outcome.RIGHT
+
+
+def _failure(verdict: Verdict) -> str:
+    if verdict.fault:
+        return _sentence(f"{judged_words(verdict)}, but {verdict.fault}")
+    return _sentence("the judge gave no verdict" + f": {verdict.reason[:200]}" * bool(verdict.reason))
+
+
+def _disagreement(question: Question, verdict: Verdict, rules: Verdict) -> str:
+    theirs = judged_words(verdict)
+    if verdict.reading and verdict.reading not in NO_LABEL:
+        theirs += f", reading {named(question, verdict.reading[:80])}"
+    if rules.reading is None:
+        return _sentence(f"{theirs}, but {rules.reason}")
+    if rules.outcome is Outcome.RIGHT:
+        standing = "is the reference" if rules.reading in question.references else "has the reference's text"
+    else:
+        standing = "is not the reference, " + " or ".join(named(question, key) for key in sorted(right_keys(question)))
+    return _sentence(f"{theirs}, but our rules read {named(question, rules.reading)}, which {standing}")
+
+
+def _sentence(words: str) -> str:
+    return words[:1].upper() + words[1:].rstrip(".") + "."

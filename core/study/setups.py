@@ -1,0 +1,51 @@
+"""What a run was given, where its settings do not say: from the frames that it recorded, or else from its name."""
+
+import re
+import sqlite3
+from dataclasses import replace
+from typing import Any
+
+from ..records import Run
+
+_SAMPLE = 200
+_SIGNS = {
+    "video": r"(?:no|without)[-_ ]?(?:video|frames)|text[-_ ]?only(?![-_ ]false)|blind",
+    "audio": r"(?:no|without)[-_ ]?(?:audio|sound)|muted",
+    "with_audio": r"(?:with[-_ ]?)(?:audio|sound)",
+    "with_video": r"(?:with[-_ ]?)video",
+    "frames": r"(\d{1,4})[-_ ]?(?:frames?|f)|n?frames?[-_ =]?(\d{1,4})",
+}
+_PATTERNS = {name: re.compile(rf"(?<![a-z\d])(?:{sign})(?![a-z\d])", re.I) for name, sign in _SIGNS.items()}
+
+
+def completed(db: sqlite3.Connection, run: Run) -> Run:
+    """The run with `model`, and with `frames`, `video` and `audio` where they can be told. Its own settings win."""
+    if run.is_human:
+        return run
+    implied = _from_name(run.name)
+    found = db.execute("SELECT frames FROM answers WHERE run = ? AND parent IS NULL LIMIT ?", (run.row, _SAMPLE))
+    counts = [len(frames.split()) for (frames,) in found if frames is not None]
+    if counts and "fps" not in run.settings:
+        implied["frames"] = max(counts)  # a short clip has fewer
+    settings = implied | {name: value for name, value in run.settings.items() if value is not None}
+    if "frames" in settings and run.settings.get("video") is None:
+        settings["video"] = settings["frames"] != 0
+    return replace(run, settings=settings)
+
+
+def is_blind(run: Run) -> bool:
+    return run.settings.get("video") is False
+
+
+def _from_name(name: str) -> dict[str, Any]:
+    found = {sign: pattern.search(name) for sign, pattern in _PATTERNS.items()}
+    for pattern in _PATTERNS.values():
+        name = pattern.sub("", name)
+    implied: dict[str, Any] = {"model": re.sub(r"\(\s*\)", "", name).strip(" -_,")}
+    if found["video"]:
+        implied["frames"] = 0
+    elif frames := found["frames"]:
+        implied["frames"] = int(frames[1] or frames[2])
+    if found["audio"] or found["with_audio"]:
+        implied["audio"] = not found["audio"]
+    return implied
