@@ -24,6 +24,14 @@ class Action:
     short: str = ""  # on a button
     checked: Callable[["MainWindow"], bool] | None = None
     enabled: Callable[["MainWindow"], object] | None = None
+    anywhere: bool = False
+
+    @property
+    def page(self) -> str | None:
+        """The one page on which it works, so that the other has its keys free."""
+        if self.anywhere or self.menu in ("File", "Help"):
+            return None
+        return "compare" if self.menu == "Figures" else "review"
 
 
 def _has_clip(w: "MainWindow") -> bool:
@@ -77,20 +85,33 @@ ACTIONS = (
     Action("file.save-as", "File", "Save as…", ("Ctrl+Shift+S",), files.save_as),
     Action("file.quit", "File", "Quit", ("Ctrl+Q",), lambda w: w.close()),
 
-    Action("go.next", "Review", "Next question", ("Down", "J"), lambda w: w.selection.step(1)),
-    Action("go.previous", "Review", "Previous question", ("Up", "K"), lambda w: w.selection.step(-1)),
-    Action("go.query", "Review", "Filter the questions", ("/", "Ctrl+F"), lambda w: w.query.focus()),
-    Action("go.list", "Review", "Back to the list", ("Esc",), _escape),
-    Action("answers.runs", "Review", "Pin runs…", ("R",), lambda w: w.answers.choose_runs(), "pin-outline",
+    Action("page.review", "Go", "Review", ("Ctrl+1",), lambda w: w.pages.show_review(),
+           checked=lambda w: not w.pages.comparing, anywhere=True),
+    Action("page.compare", "Go", "Compare", ("Ctrl+2",), lambda w: w.pages.show_compare(),
+           checked=lambda w: w.pages.comparing, anywhere=True),
+    Action("go.back", "Go", "Back to the figure", ("Backspace",), lambda w: w.pages.show_compare(), "arrow-left",
+           "Back", enabled=lambda w: w.selection.scope),
+    Action("go.misses", "Go", "Only the figure's failures", ("W",),
+           lambda w: w.selection.set_only_misses(not w.selection.only_misses),
+           lambda w: "checkbox-marked" if w.selection.only_misses else "checkbox-blank-outline",
+           checked=lambda w: w.selection.only_misses,
+           enabled=lambda w: (scope := w.selection.scope) and scope.is_mixed),
+    Action("go.all", "Go", "Leave the figure's questions", ("Shift+Backspace",), lambda w: w.selection.enter(None),
+           "close", enabled=lambda w: w.selection.scope),
+    Action("go.next", "Go", "Next question", ("Down", "J"), lambda w: w.selection.step(1)),
+    Action("go.previous", "Go", "Previous question", ("Up", "K"), lambda w: w.selection.step(-1)),
+    Action("go.query", "Go", "Filter the questions", ("/", "Ctrl+F"), lambda w: w.query.focus(), anywhere=True),
+    Action("go.list", "Go", "Back to the list", ("Esc",), _escape, anywhere=True),
+    Action("answers.runs", "Go", "Pin runs…", ("R",), lambda w: w.answers.choose_runs(), "pin-outline",
            "Runs", enabled=_has_question),
-    Action("answers.table", "Review", "Runs table…", ("Shift+R",), lambda w: w.edit_runs()),
-    Action("answers.read", "Review", "Read the replies in full", ("E",), lambda w: w.answers.read_in_full(),
+    Action("answers.table", "Go", "Runs table…", ("Shift+R",), lambda w: w.edit_runs(), anywhere=True),
+    Action("answers.read", "Go", "Read the replies in full", ("E",), lambda w: w.answers.read_in_full(),
            enabled=_has_question),
-    Action("answers.mine", "Review", "Answer it yourself", ("H",), lambda w: w.answers.people.invite(),
+    Action("answers.mine", "Go", "Answer it yourself", ("H",), lambda w: w.answers.people.invite(),
            enabled=_has_question),
-    Action("answers.ask", "Review", "Ask the model, or cancel", ("A",), lambda w: w.answers.ask.ask_or_cancel(),
+    Action("answers.ask", "Go", "Ask the model, or cancel", ("A",), lambda w: w.answers.ask.ask_or_cancel(),
            enabled=_has_question),
-    Action("answers.model", "Review", "Choose the model", ("Shift+A",), lambda w: w.answers.ask.model.setFocus(),
+    Action("answers.model", "Go", "Choose the model", ("Shift+A",), lambda w: w.answers.ask.model.setFocus(),
            enabled=_has_question),
 
     Action("play.toggle", "Play", "Play or pause", ("Space",), lambda w: w.player.toggle(),
@@ -133,7 +154,8 @@ ACTIONS = (
            "magnify-minus-outline"),
     Action("timeline.fit", "View", "Show the whole clip", ("0",), lambda w: w.stage.timeline.fit(),
            "arrow-expand-horizontal"),
-    Action("view.theme", "View", "Light or dark", ("Ctrl+T",), lambda w: w.switch_theme(), "brightness-6"),
+    Action("view.theme", "View", "Light or dark", ("Ctrl+T",), lambda w: w.switch_theme(), "brightness-6",
+           anywhere=True),
 
     Action("body.front", "Body", "From the front", ("1",), lambda w: w.stage.body.look_from("front"),
            short="Front", enabled=_has_body),
@@ -162,6 +184,11 @@ ACTIONS = (
     _slide("far-later", "Ten frames later", "Alt+Shift+Right", lambda alignment: alignment.nudge(10)),
     _slide("confirm", "Confirm its alignment", "Alt+Return", Alignment.confirm),
     _slide("reset", "Reset its offset", "Alt+0", Alignment.reset),
+
+    Action("figures.csv", "Figures", "Copy the table as CSV", ("Ctrl+C",), lambda w: w.pages.copy_as("CSV")),
+    Action("figures.markdown", "Figures", "Copy it as Markdown", ("Ctrl+M",), lambda w: w.pages.copy_as("Markdown")),
+    Action("figures.latex", "Figures", "Copy it as LaTeX", ("Ctrl+L",), lambda w: w.pages.copy_as("LaTeX")),
+    Action("figures.save", "Figures", "Save its chart…", ("Ctrl+E",), lambda w: w.pages.save_chart()),
 
     Action("help.keys", "Help", "Keys", ("?", "F1"), lambda w: w.show_keys(), "keyboard-outline"),
 )

@@ -48,6 +48,7 @@ class Memory:
         }
         question = selection.case.question
         own = {"question": question and question.key, "query": selection.query, "pins": selection.chosen_pins}
+        own |= {"view": window.pages.view}
         self._settings.setValue("window", json.dumps(general))
         self._settings.setValue(f"studies/{selection.study.uid}", json.dumps(own))
         self._settings.sync()
@@ -73,6 +74,7 @@ class Memory:
         ask.model.setCurrentText(general.get("model") or ask.model.itemText(0))
         ask.frames.setValue(general.get("frames", ask.frames.value()))
         selection.set_pins(own.get("pins"))
+        window.pages.view = own.get("view", window.pages.view)
         if own.get("query"):
             window.query.set_query(own["query"])
         with contextlib.suppress(CueLensError):

@@ -76,11 +76,11 @@ def print_runs(entries: Sequence[Entry]) -> None:
 
 
 def print_table(table: "Table", brief: bool) -> None:
-    from ..core.analysis.writing import is_numeric, words
+    from ..core.analysis.writing import words
 
     header, *lines = ([_one_line(text) for text in line] for line in words(table, brief))
     click.echo(_one_line(table.title))
-    _print_columns(header, lines, 1 + sum(not is_numeric(table, at) for at in range(len(table.headings))))
+    _print_columns(header, lines, len(header) if table.is_prose else 1)
     if table.note:
         click.echo(textwrap.fill(_one_line(table.note), 120))
 

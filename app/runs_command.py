@@ -6,11 +6,12 @@ from typing import Any
 import click
 
 from ..core.errors import CueLensError
+from . import options
 from .printing import print_json, print_runs
 
 
 @click.command("runs")
-@click.argument("study", type=click.Path(path_type=Path, readable=False))
+@options.study
 @click.argument("run", required=False)
 @click.option("--name", metavar="NAME", help="Rename the run.")
 @click.option("--model", metavar="NAME", help="Its model. Runs of one model that differ in one setting are twins.")
@@ -21,7 +22,7 @@ from .printing import print_json, print_runs
 @click.option("--join", "others", multiple=True, metavar="RUN", help="Take in this run, which answers other questions.")
 @click.option("--split", is_flag=True, help="Make a run for each of its datasets.")
 @click.option("--remove/--restore", "removed", default=None, help="Hide the run and its answers, or bring them back.")
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON object per line.")
+@options.as_json
 def runs_command(
     study: Path,
     run: str | None,

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, QSize, Qt, QTimer
-from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent, QKeySequence
+from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent, QKeySequence, QMouseEvent
 from PySide6.QtWidgets import (
     QAbstractButton,
     QAbstractSpinBox,
@@ -32,9 +32,11 @@ from ..widgets.dialogs import Banner, KeySheet
 from ..widgets.query_bar import QueryBar
 from ..widgets.question_list import QuestionList
 from ..widgets.runs_dialog import RunsDialog
+from ..widgets.scope_bar import ScopeBar
 from . import files
 from .actions import ACTIONS, Action
 from .memory import Memory
+from .pages import Pages
 
 # Keys that a control with the focus needs for itself.
 _OWN_KEYS: dict[type[QWidget], tuple[Qt.Key, ...]] = {
@@ -54,6 +56,7 @@ class MainWindow(QMainWindow):
     questions: QuestionList
     stage: Stage
     answers: AnswersPanel
+    pages: Pages
 
     def __init__(self, path: Path, memory: Memory | None = None) -> None:
         """Without `memory`, nothing is restored or kept."""
@@ -76,7 +79,13 @@ class MainWindow(QMainWindow):
         self.commands = {action.id: self._command(action) for action in ACTIONS}
         self._build_menus()
         self._lay_out()
-        for signal in (self.clock.changed, self.scene.tracks_loaded, self.selection.selected):
+        for signal in (
+            self.clock.changed,
+            self.scene.tracks_loaded,
+            self.selection.selected,
+            self.selection.listed,
+            self.pages.currentChanged,
+        ):
             signal.connect(self._update_commands)
         self._watch = QTimer(self, interval=1000)
         self._watch.timeout.connect(self._look_for_news)
@@ -133,14 +142,17 @@ class MainWindow(QMainWindow):
         QTimer.singleShot(0, self, lambda: files.take_dropped(self, paths))  # the file manager waits for this to return
 
     def back_to_list(self) -> None:
-        if self.questions.hasFocus():
+        own = self.pages.compare.list if self.pages.comparing else self.questions
+        if own.hasFocus():
             self.banner.hide()
-        self.questions.setFocus()
+        own.setFocus()
 
     def switch_theme(self) -> None:
         theme.apply("light" if theme.name() == "dark" else "dark")
         self.selection.updated.emit()
         self.answers.ask.refresh()
+        if self.pages.comparing:
+            self.pages.compare.refresh()
 
     def show_keys(self) -> None:
         groups: dict[str, list[tuple[str, str]]] = {}
@@ -158,6 +170,10 @@ class MainWindow(QMainWindow):
                 return True
         return super().event(event)
 
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.BackButton:
+            self.commands["go.back"].trigger()
+
     def closeEvent(self, event: QCloseEvent) -> None:
         if self not in _windows:
             return
@@ -169,6 +185,7 @@ class MainWindow(QMainWindow):
         self.player.close()
         self.answers.ask.shut_down()
         self.stage.shut_down()
+        self.pages.shut_down()
         self.scene.close()
         self.selection.close()
         self.selection.study.close()
@@ -176,9 +193,12 @@ class MainWindow(QMainWindow):
 
     def _lay_out(self) -> None:
         self.query = QueryBar(self.selection)
-        self.query.finished.connect(lambda: self.questions.setFocus())
+        self.query.finished.connect(self.back_to_list)
         self.banner = Banner()
         self.questions = QuestionList(self.selection)
+        self.scope_bar = ScopeBar(self.selection, self.commands)
+        side = QWidget()
+        side.setLayout(column(self.scope_bar, self.questions))
         self.stage = Stage(self.player, self.selection, self.commands)
         self.answers = AnswersPanel(self.selection, self.scene, self.commands)
         self.answers.ask.started.connect(self.questions.setFocus)
@@ -186,7 +206,7 @@ class MainWindow(QMainWindow):
         self.columns = QSplitter(childrenCollapsible=False, handleWidth=6)
         for splitter, first, second in (
             (self.rows, self.stage, self.answers),
-            (self.columns, self.questions, self.rows),
+            (self.columns, side, self.rows),
         ):
             splitter.addWidget(first)
             splitter.addWidget(second)
@@ -198,10 +218,20 @@ class MainWindow(QMainWindow):
         for menu in self._menus.values():
             menus.addMenu(menu)
         menus.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
-        top = row(menus, self.query, button(self.commands["view.theme"]), button(self.commands["help.keys"]))
+        self.pages = Pages(self, self.columns)
+        self.tabs = [button(self.commands[name]) for name in ("page.review", "page.compare")]
+        for tab in self.tabs:
+            tab.setObjectName("page")
+        top = row(
+            row(*self.tabs, spacing=2),
+            menus,
+            self.query,
+            button(self.commands["view.theme"]),
+            button(self.commands["help.keys"]),
+        )
         top.setStretchFactor(self.query, 1)
-        layout = column(top, self.banner, self.columns, spacing=5, margins=(6, 5, 6, 6))
-        layout.setStretchFactor(self.columns, 1)
+        layout = column(top, self.banner, self.pages, spacing=5, margins=(6, 5, 6, 6))
+        layout.setStretchFactor(self.pages, 1)
         centre = QWidget()
         centre.setLayout(layout)
         self.setCentralWidget(centre)
@@ -239,7 +269,7 @@ class MainWindow(QMainWindow):
         self._menus: dict[str, QMenu] = {}
         for action in ACTIONS:
             if action.menu not in self._menus:
-                self._menus[action.menu] = QMenu(f"&{action.menu}", self)
+                self._menus[action.menu] = QMenu("F&igures" if action.menu == "Figures" else f"&{action.menu}", self)
             self._menus[action.menu].addAction(self.commands[action.id])
 
     def _update_commands(self) -> None:
@@ -247,8 +277,8 @@ class MainWindow(QMainWindow):
             command = self.commands[action.id]
             if action.checked:
                 command.setChecked(action.checked(self))
-            if action.enabled:
-                command.setEnabled(bool(action.enabled(self)))
+            on_its_page = action.page in (None, "compare" if self.pages.comparing else "review")
+            command.setEnabled(on_its_page and (action.enabled is None or bool(action.enabled(self))))
             self._give_icon(action, command)
 
     def _give_icon(self, action: Action, command: QAction) -> None:

@@ -51,10 +51,10 @@ def apply(theme: str) -> None:
     application.setStyleSheet(style.safe_substitute(themes["both"] | themes[_name], folder=FOLDER.as_posix()))
 
 
-def colour(key: str, number: int = 0, alpha: int = 255) -> QColor:
-    """A named colour, or the one at `number` in a named series."""
+def colour(key: str, number: int = 0, alpha: int = 255, of: str | None = None) -> QColor:
+    """A named colour, or the one at `number` in a named series. `of` is a theme other than the one in use."""
     themes = load_json("themes.json")
-    value = themes["both"].get(key) or themes[_name][key]
+    value = themes["both"].get(key) or themes[of or _name][key]
     found = QColor(value[number % len(value)] if isinstance(value, list) else value)
     found.setAlpha(alpha)
     return found

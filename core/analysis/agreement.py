@@ -4,7 +4,7 @@ from itertools import combinations
 
 import numpy as np
 
-from ..records import Outcome
+from ..records import Kind, Outcome
 from ..scoring.statistics import Estimate, cohens_kappa, krippendorffs_alpha
 from ..scoring.verdicts import FINAL
 from ..study.outcomes import CODE
@@ -18,7 +18,7 @@ Judgements = tuple[Places, Codes]  # questions, and the category given to each
 
 def among_people(sample: Sample) -> list[Table]:
     headings = ["Krippendorff's alpha", "Mean Cohen's kappa", "People", "Questions", "Unanimous", "Split"]
-    summary = Table("people", "Agreement among people", "Dataset", headings)
+    summary = Table("people", "Agreement among people", "Dataset", headings, misses_are="where they differ")
     matrices = []
     for dataset, at in split(sample.catalog, sample.at, "dataset"):
         given = {who.name: own for who in sample.persons if len((own := _judgements(sample, who, at))[0])}
@@ -66,8 +66,7 @@ def _judgements(sample: Sample, who: Who, at: Places) -> Judgements:
     packed = sample.answers(who.runs[0], at)
     places, said = packed["question"].astype(np.int64) - 1, packed[f"{FINAL}_said"].astype(np.int64)
     is_open = sample.catalog.choices.counts[places] == 0
-    kinds = sample.catalog.column("kind")
-    is_label = kinds.spread([kind == "label" for kind in kinds.values]).astype(bool)[places]
+    is_label = sample.catalog.is_kind(Kind.LABEL)[places]
     # Labels are the same by their text, and choices by their letter.
     options = np.where(is_label, sample.catalog.choices.texts[places, said] + 2**16, said)
     labels = np.where(is_open, packed["reply"].astype(np.int64) + 2**32, options)
@@ -78,7 +77,7 @@ def _judgements(sample: Sample, who: Who, at: Places) -> Judgements:
 
 def _kappas(sample: Sample, dataset: str, people: list[Who], given: dict[str, Judgements]) -> Table:
     table = Table("pairs", f"Cohen's kappa for each two people: {dataset}", "Person", [who.name for who in people])
-    table.opens_as = "{line} and {column}"
+    table.opens_as, table.misses_are = "{line} and {column}", "where they differ"
     table.lines = [Line(who.name, [Cell()] * len(people), who.runs) for who in people]
     for (first, one), (second, other) in combinations(enumerate(people), 2):
         sample.check()

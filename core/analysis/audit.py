@@ -47,8 +47,8 @@ def _summary(sample: Sample, runs: list[Run]) -> Table:
     ]
     if table.lines:
         table.note = (
-            "Could be is the accuracy if every suspect answer went the other way, down or up. Those that a reviewer has "
-            "judged stay. The next column also lets doubted references change."
+            "Could be is the accuracy if every suspect answer went the other way, down or up. Those that a reviewer "
+            "has judged stay. The next column also lets doubted references change."
         )
     return table
 
@@ -89,12 +89,14 @@ def _movement(sample: Sample, run: Run, at: Places) -> tuple[list[Cell], Entry] 
 
 
 def _findings(sample: Sample, named: list[Run]) -> Table:
-    table = Table("findings", "Findings", "Question", ["Run", "Finding", "Reason"], opens_as="{line}")
+    table = Table(
+        "findings", "Findings", "Question", ["Run", "Finding", "Reason"], opens_as="The audit's findings", is_prose=True
+    )
     suspects, most = sample.catalog.suspects, sample.choice.most_findings
     flagged = suspects.of_questions > 0
     for run in named or sample.runs:
         flagged[sample.catalog.outcomes[run.row]["question"][suspects.of_answers[run.row] > 0] - 1] = True
-    at = sample.at[flagged[sample.at]]
+    at = in_order = sample.at[flagged[sample.at]]
     if most is not None:  # the doubts about verdicts come before the many about references
         at = at[np.argsort(~suspects.questions(set(Check) - set(OF_QUESTIONS))[at], kind="stable")]
     several = len(sample.catalog.column("dataset").values) > 1
@@ -102,14 +104,13 @@ def _findings(sample: Sample, named: list[Run]) -> Table:
         question, answer = stored.question, finding.answer
         if named and answer and answer.run.row not in {run.row for run in named}:
             continue
-        place = np.array([finding.row - 1])
         words = [
             answer.run.name if answer else "",
             TITLES[finding.check],
             finding.reason + " Reviewed." * finding.settled,
         ]
-        cells = [Cell(text, None, place) for text in words]
-        table.lines.append(Line(question.key if several else question.id, cells, (answer.run,) if answer else ()))
+        cells = [Cell(text, None, in_order, first=finding.row - 1) for text in words]
+        table.lines.append(Line(question.key if several else question.id, cells, tuple(named)))
         table.entries.append(
             {"dataset": question.dataset, "question": question.id, "run": answer and answer.run.name}
             | {"repeat": answer and answer.repeat, "check": finding.check.value, "reason": finding.reason}

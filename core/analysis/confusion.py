@@ -1,5 +1,6 @@
 """What was said against what was right, for one run or as the difference of two."""
 
+import math
 from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple
@@ -7,12 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import CueLensError
+from ..records import Kind
+from ..text import parse_number
 from .picks import Picks, letter
 from .sample import MODELS, Sample, Who, together
 from .table import Cell, Line, Places, Table, counted, number_words
 
 _MOST_CLASSES = 100
-_MOST_TEXTS = 30  # choice questions with more distinct options than this are counted by letter
+_MOST_TEXTS = 24  # choice questions with more distinct options than this are counted by letter
 _PAIRS = 15
 _NO_OPTION = "(no option)"
 _NOWHERE: Places = np.zeros(0, np.int64)
@@ -29,21 +32,24 @@ def confusion(sample: Sample) -> list[Table]:
         raise CueLensError("Name one run, or two for their difference.")
     usual = sample.models if len(sample.models) == 1 else [together(MODELS, sample.models)] * bool(sample.models)
     everyone = [sample.find(name) for name in sample.choice.runs] or usual or sample.people
-    by_position = [Picks.of(sample, who, sample.shared(everyone)) for who in everyone]
-    if not everyone or not all(len(picks.at) for picks in by_position):
+    shared, names = sample.shared(everyone), sample.catalog.choices.names
+    matrices, by_kind = [], []
+    for kind, most in ((Kind.LABEL, _MOST_CLASSES), (Kind.CHOICE, _MOST_TEXTS)):
+        by_position = [Picks.of(sample, who, shared[sample.catalog.is_kind(kind)[shared]]) for who in everyone]
+        if not everyone or not all(len(picks.at) for picks in by_position):
+            continue
+        by_text = [picks.as_texts(sample) for picks in by_position]
+        by_kind.append(by_text)
+        codes = np.concatenate([codes for picks in by_text for codes in (picks.truth, picks.said)])
+        if (classes := np.count_nonzero(np.bincount(codes[codes >= 0]))) <= most:
+            matrices.append(_matrix(everyone, kind, by_text, names.__getitem__))
+        else:
+            matrices.append(_matrix(everyone, kind, by_position, letter))
+            matrices[-1].note += f" There are {classes:,} texts, so they are counted by position. Filter for fewer."
+    if not matrices:
         note = "This needs answers to choice or label questions" + ", the same for both runs" * (len(everyone) > 1)
         return [Table("matrix", "Confusion", note=f"{note}.")]
-    by_text = [picks.as_texts(sample) for picks in by_position]
-    kinds, names = sample.catalog.column("kind"), sample.catalog.choices.names
-    labels = "choice" not in {kinds.values[code] for code in np.unique(kinds.codes[by_text[0].at])}
-    classes = len(np.unique(np.concatenate([codes for picks in by_text for codes in (picks.truth, picks.said)])))
-    counts = _counts(by_text)
-    if classes <= (_MOST_CLASSES if labels else _MOST_TEXTS):
-        matrix = _matrix(everyone, counts, by_text[0], names.__getitem__)
-    else:
-        matrix = _matrix(everyone, _counts(by_position), by_position[0], letter)
-        matrix.note += f" The options have {classes:,} texts, so they are counted by position. Filter for fewer."
-    return [matrix, _most_confused(everyone, counts, by_text[0], names)]
+    return [*matrices, _most_confused(everyone, [Picks.joined(own) for own in zip(*by_kind, strict=True)], names)]
 
 
 def _counts(each: list[Picks]) -> dict[tuple[int, int], _Count]:
@@ -57,31 +63,35 @@ def _counts(each: list[Picks]) -> dict[tuple[int, int], _Count]:
     return counts
 
 
-def _matrix(
-    everyone: list[Who], counts: dict[tuple[int, int], _Count], picks: Picks, name: Callable[[int], str]
-) -> Table:
-    truths = sorted({truth for truth, _ in counts})
-    saids = sorted({code for pair in counts for code in pair}, key=lambda code: (code < 0, code not in truths, code))
+def _matrix(everyone: list[Who], kind: Kind, each: list[Picks], name: Callable[[int], str]) -> Table:
+    counts, picks = _counts(each), each[0]
+
+    def place(code: int) -> tuple[float, int]:
+        number = parse_number(name(code)) if code >= 0 else None
+        return -math.inf if number is None else number, code
+
+    truths = sorted({truth for truth, _ in counts}, key=place)
+    saids = sorted({code for pair in counts for code in pair}, key=lambda at: (at < 0, at not in truths, place(at)))
     headings = [_NO_OPTION if said < 0 else name(said) for said in saids]
     title, runs = " less ".join(who.name for who in everyone), together("", everyone).runs
-    table = Table("matrix", f"Confusion: {title}", "Reference", [*headings, "Total"])
+    table = Table("matrix", f"Confusion of {kind}s: {title}", "Reference", [*headings, "Total"])
     table.opens_as = "Reference {line}, said {column}"
     table.note = "Lines are references, and columns what was said. " + (
         "Colour is the share of the line."
         if len(everyone) == 1
-        else "On shared questions only. Green is where the first does better. A cell opens the questions where they differ."
+        else "On shared questions only. Green is where the first does better. A cell opens those where they differ."
     )
     totals = np.bincount(picks.truth, picks.weight, max(truths) + 1)
     for truth in truths:
         cells = []
         for said in saids:
-            number, at, each = counts.get((truth, said), _Count(0, _NOWHERE, ()))
+            number, at, both = counts.get((truth, said), _Count(0, _NOWHERE, ()))
             share = number / max(totals[truth], 1)
             heat = np.sign(share) * abs(share) ** 0.7 * (1 if said == truth else -1)
-            text = "+" * (len(each) > 1 and number > 0) + number_words(number) if number or len(at) else ""
-            tip = " against ".join(map(number_words, each)) + f" of {number_words(totals[truth])}"
-            cells.append(Cell(text, number, at, heat=float(heat), tip=tip * bool(each)))
-            if each:
+            text = "+" * (len(both) > 1 and number > 0) + number_words(number) if number or len(at) else ""
+            tip = " against ".join(map(number_words, both)) + f" of {number_words(totals[truth])}"
+            cells.append(Cell(text, number, at, heat=float(heat), tip=tip * bool(both)))
+            if both:
                 entry = {"reference": name(truth), "said": None if said < 0 else name(said), "count": number}
                 table.entries.append({"run": title} | entry)
         cells.append(counted(np.unique(picks.at[picks.truth == truth]), round(float(totals[truth]), 9)))
@@ -89,7 +99,8 @@ def _matrix(
     return table
 
 
-def _most_confused(everyone: list[Who], counts: dict[tuple[int, int], _Count], picks: Picks, names: list[str]) -> Table:
+def _most_confused(everyone: list[Who], by_text: list[Picks], names: list[str]) -> Table:
+    counts, picks = _counts(by_text), by_text[0]
     differing = len(everyone) > 1
     title = "Confusions that differ most" if differing else "Most confused pairs"
     headings = ["Difference", *(who.name for who in everyone)] if differing else ["Answers", "Share", "The other way"]

@@ -30,7 +30,8 @@ _INEXACT = re.compile(
 )
 _NOTHING = re.compile(r"none|never|nobody|no one|not at all")
 _ASKS = re.compile(
-    r"how (?:many(?! (?:seconds|minutes|hours|years|degrees|meters|metres))|often)|number of|\bcount(?:s|ing)?\b|几|多少",
+    r"how (?:many(?! (?:seconds|minutes|hours|years|degrees|meters|metres))|often)"
+    r"|number of|\bcount(?:s|ing)?\b|几|多少",
     re.I,
 )
 Numbers = NDArray[np.float64]
@@ -67,7 +68,7 @@ def counting_error(sample: Sample) -> list[Table]:
         table.note = 'This needs answers to "how many" questions whose reference is a number.'
         return [table]
     models = [entry["mean_error"] for entry in table.entries if entry["kind"] == "model"]
-    table.chart = Chart("bars", [0], "Count given less true count", percent=False)
+    table.chart = Chart("bars", [0], "Count given less true count", "number")
     table.note = "The count given less the true count, with a 95% interval clustered by clip." + (
         f" {sum(error < 0 for error in models)} of {len(models)} models count too few." * (len(models) > 1)
     )

@@ -81,7 +81,7 @@ def _table(sample: Sample, table: Table, left: Places, right: Places) -> Table:
         table.lines.append(Line(who.name, cells + rest, who.runs, fixed=who.kind == "human"))
         table.entries.append(entry)
     if table.lines:
-        table.chart = Chart("bars", [0, 1], "Accuracy")
+        table.chart = Chart("bars", [0, 1], "Accuracy", inks=("left", "right"))
         table.note = "The difference is in points, and p is Fisher's exact test."
     else:
         table.note = 'This needs answers to questions whose reference is "left hand" or "right hand".'

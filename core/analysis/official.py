@@ -20,7 +20,7 @@ def official(sample: Sample) -> list[Table]:
     scores = Table("official", "Official and reviewed accuracy", "Run", headings, note=NO_ANSWERS)
     labels = Table("labels", "Label metrics: official, with reviewed below", "Run", list(_FIGURES.values()))
     datasets = split(sample.catalog, sample.at, "dataset")
-    kinds = sample.catalog.column("kind")
+    is_label = sample.catalog.is_kind(Kind.LABEL)
     for dataset, at in datasets:
         for who in (*sample.models, *sample.persons):
             if not len(own := sample.shared([who], at)):
@@ -30,7 +30,7 @@ def official(sample: Sample) -> list[Table]:
             cells, figures = _side_by_side(sample, who, at, own)
             scores.lines.append(Line(name, cells, who.runs))
             scores.entries.append(entry | figures)
-            if {kinds.values[code] for code in np.unique(kinds.codes[own])} == {Kind.LABEL}:
+            if is_label[own].all():
                 _add_label_figures(sample, labels, Line(name, [], who.runs), own, scores.entries[-1])
     if scores.lines:
         scores.note = (

@@ -29,7 +29,7 @@ def two_runs(sample: Sample) -> list[Table]:
     parts = split(sample.catalog, shared, by)
     headings = [one.name, other.name, *PAIRED_HEADINGS]
     detail = Table("groups", f"By {by}", by.capitalize(), headings, note=METHOD)
-    detail.chart = Chart("bars", [2], f"{one.name} less {other.name}, in points")
+    detail.chart = Chart("bars", [2], f"{one.name} less {other.name}, in points", "points")
     for at, part in enumerate([Slice("All", shared), *parts * (len(parts) > 1)]):
         cells, entry = paired(sample, one, other, part.at)
         detail.lines.append(Line(part.name, cells, one.runs + other.runs, fixed=not at))

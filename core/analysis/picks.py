@@ -1,6 +1,6 @@
 """Which option each answer counts as, against the reference."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -34,7 +34,11 @@ class Picks(NamedTuple):
             packed = packed[usable & (packed["rules"] != CODE[Outcome.STALE])]
             places = packed["question"].astype(np.int64) - 1
             truth, said = positions(sample.catalog, packed, sample.choice.verdicts)
-            parts.append((places, truth, np.maximum(said, -1), 1 / np.bincount(places)[places]))
+            parts.append(cls(places, truth, np.maximum(said, -1), 1 / np.bincount(places)[places]))
+        return cls.joined(parts)
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
     def as_texts(self, sample: Sample) -> Self:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..records import Kind
 from ..scoring.statistics import homogeneity_test
 from .picks import Picks, letter
 from .sample import Sample
@@ -9,9 +10,8 @@ from .table import Cell, Chart, Line, Table, p_cell, points
 
 
 def position_bias(sample: Sample) -> list[Table]:
-    catalog, kinds = sample.catalog, sample.catalog.column("kind")
-    is_choice = kinds.spread([kind == "choice" for kind in kinds.values]).astype(bool)
-    at = sample.at[is_choice[sample.at] & (catalog.choices.reference[sample.at] >= 0)]
+    catalog = sample.catalog
+    at = np.flatnonzero(sample.chosen & catalog.is_kind(Kind.CHOICE) & (catalog.choices.reference >= 0))
     each = [(who, Picks.of(sample, who, at)) for who in sample.everyone]
     each = [(who, picks) for who, picks in each if (picks.said >= 0).any()]
     if not each:

@@ -148,7 +148,7 @@ class Sample:
             f"{number_words(correct)} of {len(own):,} right, {number_words(unscored)} unscored\n"
             f"95% interval {percent_range(interval)}\nAnswered {len(own):,} of {len(at):,} questions"
         )
-        entry = {"total": len(own), "correct": correct, "unscored": unscored, "accuracy": mean}
+        entry: Entry = {"total": len(own), "correct": correct, "unscored": unscored, "accuracy": mean}
         entry |= {"ci": list(interval), "coverage": coverage}
         if not shares.judged(own):  # 0% would say that they are all wrong
             return Cell("unscored", None, own, tip=tip, runs=who.runs), entry

@@ -43,25 +43,27 @@ def source_names(sample: Sample) -> list[str]:
 
 def between_sources(sample: Sample) -> list[Table]:
     headings = ["Agreement", "Cohen's kappa", "Answers", "Disagree", "Judged by one only"]
-    summary = Table("sources", "Agreement between verdict sources", "Sources", headings)
+    summary = Table("sources", "Agreement between verdict sources", "Sources", headings, misses_are="where they differ")
     named = sample.choice.sources
-    if len(named) not in (0, 2):
-        raise CueLensError("Name two verdict sources, such as: recorded rules.")
+    if len(named) > 2:
+        raise CueLensError("Name at most two verdict sources, such as: recorded rules.")
     runs = [run for name in sample.choice.runs for run in sample.find(name).runs] or sample.runs
     places = [sample.answers(run)["question"].astype(np.int64) - 1 for run in runs]
     answers = _Answers(_joined(places), np.repeat(np.arange(len(runs)), [len(own) for own in places]))
-    names = list(named) or source_names(sample)[1:]
+    names = list(named) if len(named) == 2 else list(dict.fromkeys([*named, *source_names(sample)[1:]]))
     sides = {name: _joined(_sides(sample, runs, name)) for name in names}
     first = None
     for one, other in combinations(names, 2):
         both = (sides[one] != _NONE) & (sides[other] != _NONE)
-        if both.any() and (named or not other.startswith(f"{one}:")):
+        wanted = len(named) == 2 or (named in ((), (one,)) and not other.startswith(f"{one}:"))
+        if wanted and both.any():
             cells, entry = _figures(sample, runs, answers, sides[one], sides[other])
             summary.lines.append(Line(f"{one} and {other}", cells))
             summary.entries.append({"source": one, "other": other} | entry)
             first = first or (one, other)
     if first is None:
-        summary.note = f"No answer has a verdict from {' and from '.join(named) or 'two sources'}."
+        lacking = " and from ".join([*named, "another source"][:2]) if named else "two sources"
+        summary.note = f"No answer has a verdict from {lacking}."
         return [summary]
     summary.note = (
         "On right or not right, over the answers that both judged. A reply in which the rules find no answer is not "

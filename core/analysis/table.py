@@ -24,6 +24,7 @@ class Cell:
     heat: float = 0.0  # from -1, bad, to 1, good
     tip: str = ""
     runs: tuple[Run, ...] = ()  # if not its line's
+    first: int | None = None  # the question to start at
 
     @property
     def opens(self) -> bool:
@@ -43,7 +44,8 @@ class Chart(NamedTuple):
     kind: Literal["bars", "curves"]
     columns: list[int]
     axis: str
-    percent: bool = True
+    unit: Literal["percent", "points", "number"] = "percent"
+    inks: tuple[str, ...] = ()  # the theme's names for the bars' colours, where those mean something
 
 
 @dataclass
@@ -57,9 +59,13 @@ class Table:
     entries: list[Entry] = field(default_factory=list)  # the same figures, for scripts
     chart: Chart | None = None
     opens_as: str = "{line}, {column}"  # what a cell's questions are called
+    is_prose: bool = False  # its cells are words, not figures
+    misses_are: str = "not right"
 
     def words_for(self, line: Line, column: int) -> str:
-        return self.opens_as.format(line=line.name, column=" ".join(self.headings[column].split()))
+        return self.opens_as.format(
+            line=line.name, column=" ".join(self.headings[column].partition("\nn = ")[0].split())
+        )
 
 
 def counted(at: Places, number: float | None = None, *, heat: float = 0.0, tip: str = "") -> Cell:

@@ -30,11 +30,6 @@ def words(table: Table, brief: bool = False) -> list[list[str]]:
     return [[" ".join(text.split()) for text in line] for line in ([table.corner, *headings], *lines)]
 
 
-def is_numeric(table: Table, column: int) -> bool:
-    cells = [line.cells[column] for line in table.lines]
-    return any(cell.value is not None for cell in cells) or not any(cell.text for cell in cells)
-
-
 def as_csv(table: Table, brief: bool = False) -> str:
     """With plain numbers: rates are fractions, and an interval's ends have columns of their own."""
     corner, *headings = words(table, brief=True)[0]
@@ -54,7 +49,7 @@ def as_csv(table: Table, brief: bool = False) -> str:
 
 def as_markdown(table: Table, brief: bool = False) -> str:
     head, *lines = ([re.sub(r"([\\|*_`\[\]]|<(?! ))", r"\\\1", text) for text in line] for line in words(table, brief))
-    rule = ["---", *("---:" if is_numeric(table, at) else "---" for at in range(len(table.headings)))]
+    rule = ["---", *["---" if table.is_prose else "---:"] * len(table.headings)]
     return "".join(f"| {' | '.join(line)} |\n" for line in (head, rule, *lines))
 
 
@@ -66,7 +61,7 @@ def as_latex(table: Table, brief: bool = False) -> str:
         return "{}" * text.startswith(("[", "*")) + text + r" \\"  # else the line before would take it as its own
 
     head, *lines = map(row, words(table, brief))
-    columns = "l" + "".join("r" if is_numeric(table, at) else "l" for at in range(len(table.headings)))
+    columns = "l" + ("l" if table.is_prose else "r") * len(table.headings)
     top = [r"% \usepackage{booktabs}", rf"\begin{{tabular}}{{{columns}}}", r"\toprule", head, r"\midrule"]
     return "\n".join([*top, *lines, r"\bottomrule", r"\end{tabular}", ""])
 

@@ -99,4 +99,5 @@ def _restored(number: int, about: list[Any], said: list[Any], *rest: Any) -> Ans
 
 
 def _verdict(kept: Any) -> Verdict | None:
-    return Verdict(Source(kept[0]), Outcome(kept[1]), *kept[2:]) if kept else None
+    """Only the rules' verdicts, which never wait, have anything after `fault`."""
+    return Verdict(Source(kept[0]), Outcome(kept[1]), *kept[2 : Verdict._fields.index("fault") + 1]) if kept else None

@@ -102,8 +102,8 @@ def _failure(verdict: Verdict) -> str:
 
 def _disagreement(question: Question, verdict: Verdict, rules: Verdict) -> str:
     theirs = judged_words(verdict)
-    if verdict.reading and verdict.reading not in NO_LABEL:
-        theirs += f", reading {named(question, verdict.reading[:80])}"
+    if verdict.reading not in (None, "", rules.reading, *NO_LABEL):
+        theirs += f", reading {named(question, str(verdict.reading)[:80])}"
     if rules.reading is None:
         return _sentence(f"{theirs}, but {rules.reason}")
     if rules.outcome is Outcome.RIGHT:

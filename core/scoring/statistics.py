@@ -126,15 +126,15 @@ def krippendorffs_alpha(units: Codes, labels: Codes, clips: Codes) -> Estimate |
     judged, alike = np.bincount(units)[units], by_unit[units, labels]
     observed = np.bincount(clips, (judged - alike) / (judged - 1))
 
-    def alpha(taken: Numbers) -> float:
+    def alpha(taken: Codes) -> float:
         totals = taken @ by_clip
         expected = (totals.sum() ** 2 - totals @ totals) / (totals.sum() - 1)
         return float(1 - taken @ observed / expected) if expected else math.nan
 
     count, chance = len(observed), np.random.default_rng(0)
-    drawn = [alpha(np.bincount(chance.integers(count, size=count), minlength=count) * 1.0) for _ in range(_RESAMPLES)]
+    drawn = [alpha(np.bincount(chance.integers(count, size=count), minlength=count)) for _ in range(_RESAMPLES)]
     low, high = map(float, np.nanpercentile(drawn, [2.5, 97.5]))
-    return Estimate(alpha(np.ones(count)), (low, high) if high > low else None)
+    return Estimate(alpha(np.ones(count, np.int64)), (low, high) if high > low else None)
 
 
 def _variance(residuals: Numbers, clips: Codes) -> float:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import CueLensError
-from ..records import Outcome, Run
+from ..records import Kind, Outcome, Run
 from ..scoring.verdicts import FINAL
 from ..text import field_name
 from . import edits, outcomes, runs, setups
@@ -170,6 +170,10 @@ class Catalog:
             else:
                 raise CueLensError(f'There is no field "{name}". This study has: {", ".join(self.field_names)}.')
         return self._columns[name]
+
+    def is_kind(self, kind: Kind) -> Mask:
+        kinds = self.column("kind")
+        return kinds.spread([own == kind for own in kinds.values]).astype(bool)
 
     def find_question(self, name: str) -> int:
         """The row of `dataset/id`, or of a bare id that only one dataset has."""

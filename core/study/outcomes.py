@@ -17,8 +17,8 @@ from .answers import AnswerReader
 OUTCOMES = tuple(Outcome)
 CODE = {outcome: code for code, outcome in enumerate(OUTCOMES)}
 # One entry per answer, in order of question. Each source has an outcome's code, and the position of the
-# option that it read: -1 for none, and from -2 down for NO_LABEL. `reply` is a checksum of its words, and `flags` is what
-# the audit finds in it.
+# option that it read: -1 for none, and from -2 down for NO_LABEL. `reply` is a checksum of its words, and `flags` is
+# what the audit finds in it.
 LAYOUT = np.dtype(
     [("question", "<i4"), ("disputed", "?"), ("reply", "<u4"), ("flags", "<u2")]
     + [(source, "u1") for source in VERDICT_SOURCES]

@@ -76,8 +76,7 @@ def score(db: sqlite3.Connection, catalog: Catalog, where: str, by: str | None, 
     cells = datasets.codes if groups is None else datasets.codes * len(groups.values) + groups.codes
     ordered = chosen[np.argsort(cells[chosen], kind="stable")]
     members = np.split(ordered, np.flatnonzero(np.diff(cells[ordered])) + 1) if len(ordered) else []
-    kinds = catalog.column("kind")
-    is_label = kinds.spread([kind == Kind.LABEL for kind in kinds.values]).astype(bool)
+    is_label = catalog.is_kind(Kind.LABEL)
     sources = source_names(db)
 
     table = []

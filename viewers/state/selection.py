@@ -8,9 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import QObject, Signal
 
-from ...core.records import Clip, Question, Run
+from ...core.records import Clip, Outcome, Question, Run
+from ...core.scoring.checks import Check
 from ...core.study import Study, clips, query, questions
 from ...core.study.answers import Answer, AnswerReader
+from ...core.study.findings import Finding, findings_on
 from ...core.study.questions import Stored
 from .jobs import Job, Worker
 
@@ -26,6 +28,23 @@ class Case:
     clip: Clip | None = None
     neighbours: list[Stored] = field(default_factory=list)  # the clip's questions, this one among them
     answers: dict[int, list[Answer]] = field(default_factory=dict)  # by run, with one per repeat
+    findings: list[Finding] = field(default_factory=list)
+
+
+@dataclass(frozen=True, eq=False)
+class Scope:
+    """The questions behind one figure of Compare."""
+
+    title: str
+    rows: NDArray[np.int64]
+    misses: NDArray[np.int64] | None  # those of them that are of most interest
+    misses_are: str
+    runs: list[str]  # the uids of the runs that it is about
+    first: int | None = None
+
+    @property
+    def is_mixed(self) -> bool:
+        return self.misses is not None and 0 < len(self.misses) < len(self.rows)
 
 
 class Selection(QObject):
@@ -41,7 +60,11 @@ class Selection(QObject):
         self.case = Case()
         self.runs: list[Run] = study.catalog.runs
         self.rows: NDArray[np.int64] = np.arange(1, self.total + 1)
+        self.scope: Scope | None = None
+        self.only_misses = False
+        self._matching = self.rows  # the query's questions, whatever the scope
         self._listed_from = study.catalog
+        self._scope_pins: list[str] | None = None  # they last as long as the scope
         self._pins: list[str] | None = None  # run uids, once the user has chosen
         self.searching = Worker(self, "query")
         self._completing = Worker(self, "complete")
@@ -73,18 +96,39 @@ class Selection(QObject):
     @property
     def pinned(self) -> list[Run]:
         """Until the user chooses, the first runs that answered this question."""
-        if self._pins is None:
-            return [run for run in self.models if run.row in self.case.answers][:FIRST_PINS]
+        pins = self._scope_pins if self.scope else self._pins
+        if pins is None:
+            return sorted((run for run in self.models if run.row in self.case.answers), key=self._claim)[:FIRST_PINS]
         by_uid = {run.uid: run for run in self.models}
-        return [by_uid[uid] for uid in self._pins if uid in by_uid]
+        return [by_uid[uid] for uid in pins if uid in by_uid]
 
     @property
     def chosen_pins(self) -> list[str] | None:
         return self._pins
 
     def set_pins(self, uids: list[str] | None) -> None:
-        self._pins = uids
+        if self.scope:
+            self._scope_pins = uids
+        else:
+            self._pins = uids
         self.updated.emit()
+
+    def enter(self, scope: Scope | None) -> None:
+        """Lists only the scope's questions, and plays its first miss. None lists the query's again."""
+        self.scope, self._scope_pins = scope, None
+        self._list()
+        if scope is None:
+            self.updated.emit()
+        else:
+            self.select(
+                scope.first or int(scope.misses[0] if scope.misses is not None and scope.is_mixed else scope.rows[0])
+            )
+
+    def set_only_misses(self, only: bool) -> None:
+        self.only_misses = only
+        self._list()
+        if len(self.rows) and self.position is None:
+            self.select(int(self.rows[0]))
 
     def pin(self, run: Run, pinned: bool = True) -> None:
         uids = [other.uid for other in self.pinned]
@@ -105,10 +149,10 @@ class Selection(QObject):
         """With `follow`, moves to the first match if the current question is not one."""
 
         def found(rows: NDArray[np.int64]) -> None:
-            self.query, self.query_error, self.rows = text, "", rows
-            self.listed.emit()
-            if follow and len(rows) and self.position is None:
-                self.select(int(rows[0]), play=False)
+            self.query, self.query_error, self._matching = text, "", rows
+            self._list()
+            if follow and len(self.rows) and self.position is None:
+                self.select(int(self.rows[0]), play=False)
 
         def failed(message: str) -> None:
             self.query_error = message
@@ -146,6 +190,24 @@ class Selection(QObject):
         for worker in (self.searching, self._completing):
             worker.close(partial(self._close_study, worker))
 
+    def _list(self) -> None:
+        self.rows = self._matching
+        if scope := self.scope:
+            own = scope.misses if self.only_misses and scope.is_mixed and scope.misses is not None else scope.rows
+            self.rows = np.intersect1d(self.rows, own, assume_unique=True)
+        self.listed.emit()
+
+    def _claim(self, run: Run) -> tuple[int, ...]:
+        """The lower, the sooner a run is shown: those that the figure or the query is about, and their failures."""
+        suspect = any(finding.answer and finding.answer.run.row == run.row for finding in self.case.findings)
+        if self.scope is None:
+            return (not (suspect and any(f"is:{name}" in self.query for name in ("suspect", *Check))),)
+        about = self.scope.runs
+        if 0 < len(about) <= FIRST_PINS:
+            return (about.index(run.uid) if run.uid in about else FIRST_PINS, run.uid not in (self._pins or ()))
+        right = self.case.answers[run.row][0].assessment.final.outcome is Outcome.RIGHT
+        return (run.uid not in about, not suspect, right)
+
     def _close_study(self, worker: Worker) -> None:
         if study := self._studies.pop(worker, None):
             study.close()
@@ -164,13 +226,15 @@ class Selection(QObject):
             row = min(row, study.catalog.size)
             reader = AnswerReader(study.db, [row])
             stored = reader.questions[row]
-            answers = {run.row: found for run in self.runs if (found := list(reader.answers(run)))}
+            answers = reader.by_question(self.runs)[row]
+            findings = findings_on(study.catalog.suspects_among(np.array([row])), row, stored.question, answers)
             if stored.clip is None:
-                return Case(row, stored.question, answers=answers)
+                return Case(row, stored.question, answers=answers, findings=findings)
             return Case(
                 row,
                 stored.question,
                 clips.load(study, stored.clip),
                 questions.of_clip(study.db, stored.clip),
                 answers,
+                findings,
             )

@@ -37,13 +37,14 @@ class AnswersPanel(QFrame):
         self.summary = label(style="muted")
         self.strip = RunStrip(selection)
         self._pin_button = button(actions["answers.runs"], words=True, pixels=15)
+        self.doubts = label(style="warning", wrap=True)
         self.tally = Tally()
         self.dialogue = DialogueCard()
         self.people = PeopleCard(selection)
         self.ask = AskCard(selection, scene)
         self.ask.answered.connect(self._show_new)
 
-        self._head = _scrolling(column(self.question, self.tally, spacing=5), Qt.Orientation.Vertical)
+        self._head = _scrolling(column(self.question, self.tally, self.doubts, spacing=5), Qt.Orientation.Vertical)
         self._runs = row()
         self._run_area = _scrolling(self._runs, Qt.Orientation.Horizontal)
         line = row(self.about, None, self.summary, self.strip, self._pin_button, spacing=8)
@@ -94,6 +95,8 @@ class AnswersPanel(QFrame):
         self.summary.setText("Models: " + ", ".join(filter(None, words)) if outcomes else "")
         self.strip.refresh()
         self.tally.show_case(case)
+        self.doubts.setText(" ".join(self._doubts()))
+        self.doubts.setVisible(bool(self.doubts.text()))
         self.dialogue.show_clip(case.clip)
         self.people.refresh()
 
@@ -103,7 +106,7 @@ class AnswersPanel(QFrame):
         before = [card.run.row for card in self.cards]
         clear(self._runs)
         self.cards = [
-            RunCard(run, number, question, case.answers.get(run.row, []), partial(selection.pin, run, False), elide)
+            RunCard(run, number, case, partial(selection.pin, run, False), elide)
             for number, run in enumerate(selection.pinned)
         ]
         for card in self.cards:
@@ -124,6 +127,14 @@ class AnswersPanel(QFrame):
             QTimer.singleShot(50, self, lambda: bar.setValue(bar.maximum()))
         self._fit_head()
         self._settle.start()
+
+    def _doubts(self) -> list[str]:
+        """What the audit finds in the question, and where it finds something that no card shows."""
+        findings, shown = self._selection.case.findings, self._selection.pinned
+        hidden = list(dict.fromkeys(f.answer.run.name for f in findings if f.answer and f.answer.run not in shown))
+        names = ", ".join(hidden[:3]) + f" and {len(hidden) - 3} more" * (len(hidden) > 3)
+        about_question = [f"Suspect: {finding.reason}" for finding in findings if finding.answer is None]
+        return about_question + [f"Suspect answers that are not shown: {names}."] * bool(hidden)
 
     def _fit_head(self) -> None:
         inside = self._head.widget()

@@ -6,10 +6,11 @@ from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QComboBox, QDialog, QFrame, QLabel, QToolButton
 
-from ...core.records import Question, Run
+from ...core.records import Run
 from ...core.study.answers import Answer
 from ...viewers import theme
 from ...viewers.parts import ElidedLabel, column, escaped, row
+from ...viewers.state.selection import Case
 from . import wording
 from .wording import TextBox
 
@@ -21,15 +22,16 @@ class RunCard(QFrame):
         self,
         run: Run,
         number: int,
-        question: Question,
-        answers: list[Answer],
+        case: Case,
         unpin: Callable[[], None],
         elide: Qt.TextElideMode,
     ) -> None:
         super().__init__()
         self.setObjectName("card")
         self.run = run
-        self._question, self._answers = question, answers
+        assert case.question is not None
+        answers = case.answers.get(run.row, [])
+        self._question, self._answers, self._findings = case.question, answers, case.findings
         self.setMinimumWidth(160)
         swatch = QLabel()
         swatch.setFixedSize(8, 8)
@@ -62,6 +64,10 @@ class RunCard(QFrame):
     def answer(self) -> Answer | None:
         return self._answers[self._repeat.currentIndex()] if self._answers else None
 
+    @property
+    def suspicions(self) -> list[str]:
+        return [finding.reason for finding in self._findings if finding.answer and finding.answer is self.answer]
+
     def sizeHint(self) -> QSize:
         return QSize(160, 120)
 
@@ -77,7 +83,7 @@ class RunCard(QFrame):
         self.reply.setHtml(
             wording.reply_markup(answer) if answer else wording.muted("This run has no answer to this question.")
         )
-        self.facts.setHtml(wording.facts_markup(answer) if answer else "")
+        self.facts.setHtml(wording.facts_markup(answer, self.suspicions) if answer else "")
         self._settle.start()
 
     def _fit(self) -> None:
@@ -95,13 +101,13 @@ class RunCard(QFrame):
 
 def open_in_full(cards: list[RunCard]) -> None:
     """A window with these cards' answers side by side, each with its prompt, frames and settings."""
-    answers = [answer for card in cards if (answer := card.answer)]
+    answers = [(answer, card.suspicions) for card in cards if (answer := card.answer)]
     if not answers:
         return
     dialog = QDialog(cards[0].window())
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     dialog.setWindowTitle("Answers in full")
-    boxes = [TextBox(answer.run.name, _whole_markup(answer)) for answer in answers]
+    boxes = [TextBox(answer.run.name, _whole_markup(answer, suspicions)) for answer, suspicions in answers]
     for box in boxes:
         box.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
     dialog.setLayout(row(*boxes, spacing=18, margins=(16, 12, 10, 12)))
@@ -109,11 +115,11 @@ def open_in_full(cards: list[RunCard]) -> None:
     dialog.show()
 
 
-def _whole_markup(answer: Answer) -> str:
+def _whole_markup(answer: Answer, suspicions: list[str]) -> str:
     details = {"file": answer.source, **answer.run.settings, **answer.fields}
     sections = {
         answer.run.name: wording.reply_markup(answer),
-        "Verdicts": wording.facts_markup(answer, 13),
+        "Verdicts": wording.facts_markup(answer, suspicions, 13),
         "Prompt": escaped(answer.prompt) if answer.prompt else wording.muted("Not recorded"),
         "Frames": escaped(" ".join(map(str, answer.frames or ())) or wording.frames_words(answer)),
         "Details": escaped("\n".join(f"{name}: {value}" for name, value in details.items() if value is not None)),

@@ -67,9 +67,11 @@ def reply_markup(answer: Answer) -> str:
     return f'<span style="white-space: pre-wrap">{before}{marked}{after}</span>'
 
 
-def facts_markup(answer: Answer, pixels: int = 11) -> str:
-    """Each verdict with its source and reason, then what the run saw, then reviewers' tags and notes."""
-    lines = [_verdict_markup(verdict) for verdict in answer.assessment.verdicts]
+def facts_markup(answer: Answer, suspicions: list[str], pixels: int = 11) -> str:
+    """What the audit finds, each verdict with its source and reason, what the run saw, and the tags and notes."""
+    warning = theme.colour("warning").name()
+    lines = [f'<span style="color: {warning}"><b>Suspect:</b> {escaped(reason)}</span>' for reason in suspicions]
+    lines += map(_verdict_markup, answer.assessment.verdicts)
     if not answer.run.is_human:
         lines.append(muted(frames_words(answer)))
     if answer.tags:

@@ -1,0 +1,1 @@
+"""The Compare view: tables and charts that lead to their questions."""

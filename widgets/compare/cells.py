@@ -1,0 +1,90 @@
+"""How a table's cells and headings are measured and painted, on screen and in pictures alike."""
+
+import re
+from collections.abc import Callable
+
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter
+
+from ...core.analysis.table import Cell, Table
+from ...viewers import theme
+
+Inks = Callable[..., QColor]  # theme.colour, or the same for another theme
+
+_MEASURED_LINES = 300
+_WIDEST_NAME, _WIDEST_TEXT, _HEADING_WIDTH = 250, 760, 84
+_HEADING_LINE, _HEADING_LINES = 15, 4
+_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+_CENTRE = Qt.AlignmentFlag.AlignCenter
+
+
+class Measures:
+    def __init__(self, table: Table) -> None:
+        large, small = QFontMetricsF(theme.font(13)), QFontMetricsF(theme.font(11))
+        lines = table.lines[:_MEASURED_LINES]
+        self.numeric = not table.is_prose
+        bold = QFontMetricsF(theme.font(13, bold=True))
+        self.names = int(min(_WIDEST_NAME, max(bold.horizontalAdvance(line.name) for line in lines))) + 20
+        self.line = 38 if any(cell.detail for line in lines for cell in line.cells) else 27
+        self.columns: list[int] = []
+        self.headings: list[list[str]] = []
+        for at, heading in enumerate(table.headings):
+            cells = [line.cells[at] for line in lines]
+            widths = [max(large.horizontalAdvance(c.text[:300]), small.horizontalAdvance(c.detail)) for c in cells]
+            width = min(_WIDEST_TEXT, max(24, *widths))
+            self.headings.append(_wrapped(heading, max(width, _HEADING_WIDTH), small))
+            self.columns.append(int(max(width, *map(small.horizontalAdvance, self.headings[-1]))) + 18)
+        self.head = max(map(len, self.headings)) * _HEADING_LINE + 10
+
+
+def paint_cell(painter: QPainter, box: QRectF, cell: Cell, numeric: bool, inks: Inks = theme.colour) -> None:
+    if cell.heat:
+        shade = inks("good" if cell.heat > 0 else "bad", alpha=int(130 * min(1, abs(cell.heat))))
+        painter.fillRect(box.adjusted(1, 1, -1, -1), shade)
+    inside, align = box.adjusted(6, 0, -6, 0), _CENTRE if numeric else _LEFT
+    faint = numeric and (cell.value is None or not cell.opens)
+    main = inside.adjusted(0, 3, 0, -16) if cell.detail else inside
+    write(painter, main, cell.text, theme.font(13), inks("muted" if faint else "text"), align)
+    if cell.detail:
+        write(painter, inside.adjusted(0, 20, 0, -3), cell.detail, theme.font(11), inks("text", alpha=175), align)
+
+
+def paint_heading(painter: QPainter, box: QRectF, lines: list[str], numeric: bool, inks: Inks = theme.colour) -> None:
+    for at, text in enumerate(reversed(lines)):
+        own = QRectF(box.left() + 6, box.bottom() - 5 - (at + 1) * _HEADING_LINE, box.width() - 12, _HEADING_LINE)
+        ink = inks("muted" if text.startswith("n = ") else "text")
+        write(painter, own, text, theme.font(11), ink, _CENTRE if numeric else _LEFT)
+    painter.fillRect(QRectF(box.left(), box.bottom() - 1, box.width(), 1), inks("line"))
+
+
+def paint_name(painter: QPainter, box: QRectF, name: str, fixed: bool, inks: Inks = theme.colour) -> None:
+    font = theme.font(13, bold=fixed)
+    write(painter, box.adjusted(8, 0, -8, 0), name, font, inks("text"), _LEFT, Qt.TextElideMode.ElideMiddle)
+
+
+def write(
+    painter: QPainter,
+    box: QRectF,
+    text: str,
+    font: QFont,
+    ink: QColor,
+    align: Qt.AlignmentFlag = _LEFT,
+    elide: Qt.TextElideMode = Qt.TextElideMode.ElideRight,
+) -> None:
+    painter.setFont(font)
+    painter.setPen(ink)
+    shown = QFontMetricsF(font).elidedText(" ".join(text[:400].split()), elide, box.width() + 2)
+    painter.drawText(box, align | Qt.TextFlag.TextDontClip, shown)
+
+
+def _wrapped(heading: str, width: float, metrics: QFontMetricsF) -> list[str]:
+    """Breaks after spaces, underscores and hyphens, as run names have no spaces."""
+    name, *rest = heading.rsplit("\n", 1)
+    lines = [""]
+    for word in re.findall(r"[^\s_/-]*[\s_/-]*", " ".join(name[:200].split())):
+        if lines[-1] and word and metrics.horizontalAdvance(lines[-1] + word.rstrip()) > width:
+            lines.append("")
+        lines[-1] += word
+    most = _HEADING_LINES - len(rest)
+    lines[most - 1 :] = ["".join(lines[most - 1 :])] * (len(lines) >= most)
+    return [metrics.elidedText(line.strip(), Qt.TextElideMode.ElideRight, 2 * _HEADING_WIDTH) for line in lines] + rest

@@ -1,0 +1,116 @@
+"""One table with its title, its note, its chart, and the ways to take them elsewhere."""
+
+import re
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtWidgets import QApplication, QBoxLayout, QFileDialog, QFrame, QMenu, QMessageBox, QToolButton
+
+from ...core.analysis.table import Table
+from ...core.analysis.writing import FORMATS
+from ...core.errors import CueLensError
+from ...viewers import theme
+from ...viewers.parts import ElidedLabel, column, escaped, label, row
+from .grid import Grid
+from .pictures import ENDINGS, save_picture
+from .plot import Plot
+
+_MARGIN, _GAP = 12, 24
+_NARROWEST_CHART, _WIDEST_CHART = 360, 900
+
+
+class Section(QFrame):
+    opened = Signal(object, object, int)  # the table, a line, and a column
+
+    def __init__(self, table: Table) -> None:
+        super().__init__()
+        self.setObjectName("panel")
+        self.table = table
+        self.grid = Grid(table) if table.lines else None
+        self.plot = Plot(table) if table.lines and table.chart else None
+        self.note = label(table.note, "muted" if table.lines else "", wrap=True)
+        self.note.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.done = ElidedLabel(style="muted")
+        self._room = QSize()
+        self._body = row(spacing=_GAP)
+        head = row(ElidedLabel(table.title, "question"), None, self.done)
+        for part in (self.grid, self.plot):
+            if part is not None:
+                part.opened.connect(partial(self.opened.emit, table))
+                self._body.addWidget(part, 0, Qt.AlignmentFlag.AlignTop | Qt.AlignmentFlag.AlignLeft)
+        self._body.addStretch(1)
+        if self.grid:
+            self.grid.sorted.connect(lambda: self.fit(self._room))
+            for tool in self._tools():
+                head.addWidget(tool)
+        self.setLayout(column(head, self.note, self._body, spacing=4, margins=(_MARGIN, 8, _MARGIN, 6)))
+        self.note.setVisible(bool(table.note))
+
+    def fit(self, room: QSize) -> None:
+        """A table taller than the page scrolls under its own headings. The chart goes beside it if it can."""
+        self._room = room
+        if self.grid is None or not room.isValid():
+            return
+        width, whole = room.width() - 2 * _MARGIN, self.grid.whole_size()
+        above = 56 + self.note.heightForWidth(width) * bool(self.table.note)
+        self.grid.setFixedSize(whole.boundedTo(QSize(width, max(200, room.height() - above))))
+        if self.plot:
+            spare = width - whole.width() - _GAP
+            beside = spare >= _NARROWEST_CHART
+            self.plot.show_lines(self.grid.lines, min(_WIDEST_CHART, spare if beside else width))
+            # Of two that are stacked the shorter goes first, so that both start on screen.
+            ways = QBoxLayout.Direction
+            stacked = ways.BottomToTop if self.plot.height() < whole.height() > room.height() / 2 else ways.TopToBottom
+            self._body.setDirection(ways.LeftToRight if beside else stacked)
+            self._body.setSpacing(_GAP if beside else 8)
+
+    def copy_as(self, form: str) -> None:
+        if self.grid:
+            QApplication.clipboard().setText(FORMATS[form](self._as_sorted(), not self.with_details.isChecked()))
+            self.done.setText(f"Copied as {form}")
+
+    def save(self) -> None:
+        if not self.grid:
+            return
+        kinds = {f"{ending[1:].upper()} (*{ending})": ending for ending in ENDINGS}
+        dialog = QFileDialog(self, "Save the chart", "", ";;".join(kinds))
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        dialog.setDefaultSuffix("png")
+        dialog.filterSelected.connect(lambda kind: dialog.setDefaultSuffix(kinds[kind][1:]))
+        dialog.selectFile(re.sub(r"\W+", "-", self.table.title.lower())[:60].strip("-"))
+        if dialog.exec():
+            path = Path(dialog.selectedFiles()[0])
+            try:
+                save_picture(self._as_sorted(), path)
+                self.done.setText(f"Saved {path.name}")
+            except CueLensError as error:
+                QMessageBox.warning(self, "The chart was not saved", escaped(str(error)))
+        dialog.deleteLater()
+
+    def _as_sorted(self) -> Table:
+        return replace(self.table, lines=self.grid.lines) if self.grid else self.table
+
+    def _tools(self) -> list[QToolButton]:
+        menu = QMenu(self)
+        for form in FORMATS:
+            menu.addAction(f"As {form}").triggered.connect(lambda _=False, form=form: self.copy_as(form))
+        menu.addSeparator()
+        self.with_details = menu.addAction("With intervals and counts")
+        self.with_details.setCheckable(True)
+        self.with_details.setChecked(True)
+        copy, save = _tool("Copy", "content-copy"), _tool("Save chart…", "image-outline")
+        copy.setMenu(menu)
+        copy.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        save.clicked.connect(self.save)
+        return [copy, save]
+
+
+def _tool(text: str, glyph: str) -> QToolButton:
+    made = QToolButton()
+    made.setText(text)
+    made.setIcon(theme.icon(glyph, theme.colour("muted")))
+    made.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    return made

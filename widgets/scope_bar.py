@@ -1,0 +1,33 @@
+"""Above the question list: which figure of Compare the questions belong to, and the way back."""
+
+from collections.abc import Mapping
+
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QFrame
+
+from ..viewers.parts import button, column, label, row
+from ..viewers.state.selection import Selection
+
+
+class ScopeBar(QFrame):
+    def __init__(self, selection: Selection, actions: Mapping[str, QAction]) -> None:
+        super().__init__()
+        self.setObjectName("scope")
+        self._selection = selection
+        self.title = label(style="title", wrap=True)
+        self.back = button(actions["go.back"], words=True, pixels=16)
+        self.misses = button(actions["go.misses"], words=True, pixels=16)
+        head = row(self.back, None, button(actions["go.all"], pixels=14))
+        self.title.setContentsMargins(5, 0, 0, 2)
+        self.setLayout(column(head, self.title, row(self.misses, None), spacing=1, margins=(4, 3, 4, 4)))
+        self.hide()
+        selection.listed.connect(self._refresh)
+
+    def _refresh(self) -> None:
+        scope = self._selection.scope
+        self.setVisible(scope is not None)
+        if scope is not None:
+            self.title.setText(scope.title[:140].replace("_", "_\u200b"))  # so that long names wrap
+            self.misses.setVisible(scope.is_mixed)
+            if scope.misses is not None:
+                self.misses.defaultAction().setIconText(f"Only the {len(scope.misses):,} {scope.misses_are}")
