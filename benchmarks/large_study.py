@@ -6,8 +6,11 @@ import random
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
+from cuelens.core.analysis.sample import Choice
+from cuelens.core.analysis.views import VIEWS, tables
 from cuelens.core.importing import import_files
 from cuelens.core.records import Outcome
 from cuelens.core.study import Study, writing
@@ -65,6 +68,9 @@ def main() -> None:
             timed("the same filter again", lambda: select(study.catalog, query))
             timed("first score by task", lambda: study.score(by="task"))
             timed("the same score again", lambda: study.score(by="task"))
+            timed("first is:suspect", lambda: select(study.catalog, "is:suspect"))
+            for view in VIEWS:
+                timed(f"Compare: {VIEWS[view].title}", partial(tables, study, view, Choice(most_findings=500)))
             reader, runs = AnswerReader(study.db, [study.catalog.size // 2]), study.catalog.runs
             timed("every run's answer to one question", lambda: [list(reader.answers(run)) for run in runs])
             timed(

@@ -42,6 +42,19 @@ def write(tmp_path):
     return write
 
 
+@pytest.fixture
+def study_of(path, write):
+    """Imports files, given by their names and texts, in that order."""
+    from cuelens.core.importing import import_files
+
+    def study_of(files, **options):
+        for name, text in files.items():
+            import_files(path, [write(name, text)], **options)
+        return path
+
+    return study_of
+
+
 @pytest.fixture(scope="session")
 def sample_folder(tmp_path_factory):
     """Shared between tests: copy it before changing it."""

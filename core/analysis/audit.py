@@ -15,7 +15,7 @@ from ..study.questions import Stored
 from .sample import Sample
 from .scoreboard import NO_ANSWERS
 from .slices import split
-from .table import Cell, Entry, Line, Places, Table, counted, percent_range
+from .table import Cell, Entry, Line, Places, Table, counted, distinct, percent_range
 
 _AT_ONCE = 200
 
@@ -58,9 +58,9 @@ def _movement(sample: Sample, run: Run, at: Places) -> tuple[list[Cell], Entry] 
     inside = sample.mask(at)[packed["question"] - 1]
     if not inside.any():
         return None
-    flags, packed = suspects.of_answers[run.row][inside], packed[inside]
+    flags, packed = suspects.of_answers[run.row][inside], packed.compress(inside)
     places = packed["question"].astype(np.int64) - 1
-    total = len(np.unique(places))
+    total = len(distinct(places))
     weights, right = 1 / (np.bincount(places)[places] * total), packed[FINAL] == CODE[Outcome.RIGHT]
     accuracy = float(weights[right].sum())
     settled = packed["reviewer"] <= CODE[Outcome.WRONG]
@@ -74,13 +74,13 @@ def _movement(sample: Sample, run: Run, at: Places) -> tuple[list[Cell], Entry] 
         low = max(0.0, accuracy - float(weights[moving & right].sum()))
         high = min(1.0, accuracy + float(weights[moving & ~right].sum()))
         text = percent_range((low, high)) if moving.any() else "no change"
-        return Cell(text, high - low, np.unique(places[moving]), interval=(low, high))
+        return Cell(text, high - low, distinct(places[moving]), interval=(low, high))
 
     failing = {check: (flags | doubts) & BIT[check] > 0 for check in Check}
     near, far = reach((flags > 0) & ~settled), reach(((flags > 0) | doubted) & ~settled)
-    score = Cell(f"{accuracy:.1%}", accuracy, np.unique(places), np.unique(places[~right]))
+    score = Cell(f"{accuracy:.1%}", accuracy, distinct(places), distinct(places[~right]))
     numbers = [
-        counted(np.unique(places[own]), int(own.sum()), heat=-min(1.0, 3 * float(own.mean()) ** 0.7))
+        counted(distinct(places[own]), int(own.sum()), heat=-min(1.0, 3 * float(own.mean()) ** 0.7))
         for own in (flags > 0, *failing.values())
     ]
     entry: Entry = {"total": total, "accuracy": accuracy, "suspect": numbers[0].value}

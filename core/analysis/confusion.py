@@ -12,7 +12,7 @@ from ..records import Kind
 from ..text import parse_number
 from .picks import Picks, letter
 from .sample import MODELS, Sample, Who, together
-from .table import Cell, Line, Places, Table, counted, number_words
+from .table import Cell, Line, Places, Table, counted, distinct, number_words
 
 _MOST_CLASSES = 100
 _MOST_TEXTS = 24  # choice questions with more distinct options than this are counted by letter
@@ -94,7 +94,7 @@ def _matrix(everyone: list[Who], kind: Kind, each: list[Picks], name: Callable[[
             if both:
                 entry = {"reference": name(truth), "said": None if said < 0 else name(said), "count": number}
                 table.entries.append({"run": title} | entry)
-        cells.append(counted(np.unique(picks.at[picks.truth == truth]), round(float(totals[truth]), 9)))
+        cells.append(counted(distinct(picks.at[picks.truth == truth]), round(float(totals[truth]), 9)))
         table.lines.append(Line(name(truth), cells, runs))
     return table
 

@@ -16,7 +16,7 @@ from ..study.reports import count
 from ..text import fold
 from .picks import Picks
 from .sample import Sample, Who
-from .table import Cell, Chart, Line, Places, Table, counted, signed
+from .table import Cell, Chart, Line, Places, Table, counted, distinct, signed
 
 _UNITS = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
 _WORDS = {word: number for number, word in enumerate(f"{_UNITS} seventeen eighteen nineteen twenty".split())}
@@ -50,7 +50,7 @@ def counting_error(sample: Sample) -> list[Table]:
         read = np.isfinite(errors)
         if not read.any():
             continue
-        own = np.unique(places[read])
+        own = distinct(places[read])
         means = (
             np.bincount(places[read], (weights * errors)[read])
             / np.maximum(np.bincount(places[read], weights[read]), 1e-9)
@@ -59,8 +59,8 @@ def counting_error(sample: Sample) -> list[Table]:
         detail = " to ".join(signed(end, 2) for end in interval or ())
         kinds = {"under": errors < 0, "exact": errors == 0, "over": errors > 0, "unread": ~read}
         numbers = {name: count(weights[kind]) for name, kind in kinds.items()}
-        cells = [counted(np.unique(places[kind]), numbers[name]) for name, kind in kinds.items()]
-        first = Cell(signed(mean, 2), mean, own, np.unique(places[read & (errors != 0)]), detail, interval)
+        cells = [counted(distinct(places[kind]), numbers[name]) for name, kind in kinds.items()]
+        first = Cell(signed(mean, 2), mean, own, distinct(places[read & (errors != 0)]), detail, interval)
         table.lines.append(Line(who.name, [first, *cells], who.runs, fixed=who.kind == "human"))
         entry = {"run": who.name, "kind": who.kind, "total": len(own), "mean_error": mean}
         table.entries.append(entry | {"ci": interval and list(interval)} | numbers)

@@ -24,16 +24,18 @@ class Picks(NamedTuple):
     weight: NDArray[np.float64]  # a question's repeats share 1
 
     @classmethod
-    def of(cls, sample: Sample, who: Who, at: Places | None = None) -> Self:
-        """`truth` and `said` are positions."""
+    def of(cls, sample: Sample, who: Who, at: Places, as_read: bool = False) -> Self:
+        """`truth` and `said` are positions. Unless `as_read`, an answer that is judged right said the reference."""
         parts = []
         for run in who.runs:
             sample.check()
             packed = sample.answers(run, at)
             usable = sample.catalog.choices.reference[packed["question"] - 1] >= 0
-            packed = packed[usable & (packed["rules"] != CODE[Outcome.STALE])]
+            packed = packed.compress(usable & (packed["rules"] != CODE[Outcome.STALE]))
             places = packed["question"].astype(np.int64) - 1
             truth, said = positions(sample.catalog, packed, sample.choice.verdicts)
+            if as_read:
+                said = packed[f"{sample.choice.verdicts}_said"].astype(np.int64)
             parts.append(cls(places, truth, np.maximum(said, -1), 1 / np.bincount(places)[places]))
         return cls.joined(parts)
 
@@ -49,7 +51,9 @@ class Picks(NamedTuple):
 
     def pairs(self) -> Iterator[tuple[tuple[int, int], float, Places]]:
         """Each reference and reply that occur together, how often, and in which questions."""
-        order = np.lexsort((self.at, self.said, self.truth))
+        order = np.argsort(
+            (self.truth * (self.said.max(initial=0) + 2) + self.said) * (self.at.max(initial=0) + 1) + self.at
+        )
         starts = np.flatnonzero(np.diff(self.truth[order]) | np.diff(self.said[order])) + 1
         for own in np.split(order, starts) if len(order) else ():
             at = self.at[own]

@@ -6,13 +6,13 @@ from ..records import Kind
 from ..scoring.statistics import homogeneity_test
 from .picks import Picks, letter
 from .sample import Sample
-from .table import Cell, Chart, Line, Table, p_cell, points
+from .table import Cell, Chart, Line, Table, distinct, p_cell, points
 
 
 def position_bias(sample: Sample) -> list[Table]:
     catalog = sample.catalog
     at = np.flatnonzero(sample.chosen & catalog.is_kind(Kind.CHOICE) & (catalog.choices.reference >= 0))
-    each = [(who, Picks.of(sample, who, at)) for who in sample.everyone]
+    each = [(who, Picks.of(sample, who, at, as_read=True)) for who in sample.everyone]
     each = [(who, picks) for who, picks in each if (picks.said >= 0).any()]
     if not each:
         return [Table("picks", "Option position", note="This needs answers to choice questions.")]
@@ -40,18 +40,18 @@ def position_bias(sample: Sample) -> list[Table]:
         joint = np.bincount((picks.truth * size + picks.said)[read], picks.weight[read], size * size).reshape(size, -1)
         due, shares = joint.sum(axis=1) / joint.sum(), joint.sum(axis=0) / joint.sum()
         # Several people's answers to one question are not independent, so the question counts once.
-        p = homogeneity_test(joint * len(np.unique(picks.at[read])) / joint.sum())
+        p = homogeneity_test(joint * len(distinct(picks.at[read])) / joint.sum())
         cells = [
             Cell(
                 f"{share:.1%}",
                 share,
-                np.unique(picks.at[picks.said == n]),
+                distinct(picks.at[picks.said == n]),
                 detail=points(gap),
                 heat=-min(1, 3 * abs(gap)),
             )
             for n, (share, gap) in enumerate(zip(shares.tolist(), (shares - due).tolist(), strict=True))
         ]
-        picked.lines.append(Line(who.name, [*cells, p_cell(p, np.unique(picks.at))], who.runs))
+        picked.lines.append(Line(who.name, [*cells, p_cell(p, distinct(picks.at))], who.runs))
         picked.entries += [
             {"run": who.name, "position": name, "picked": float(shares[n]), "references": float(due[n]), "p": p}
             for n, name in enumerate(letters)
@@ -59,7 +59,7 @@ def position_bias(sample: Sample) -> list[Table]:
         results = [sample.accuracy(who, own) for own in places]
         values = [cell.value or 0 for cell, figures in results if figures]
         spread = max(values) - min(values)
-        spread_cell = Cell(f"{100 * spread:.1f}", spread, np.unique(picks.at))
+        spread_cell = Cell(f"{100 * spread:.1f}", spread, distinct(picks.at))
         scored.lines.append(Line(who.name, [*(cell for cell, _ in results), spread_cell], who.runs))
         scored.entries += [
             {"run": who.name, "position": name} | figures

@@ -101,8 +101,8 @@ class Sample:
 
     def answers(self, run: Run, at: Places | None = None) -> Packed:
         packed = self.catalog.outcomes[run.row]
-        own: Packed = packed[(self.chosen if at is None else self.mask(at))[packed["question"] - 1]]
-        return own
+        wanted = (self.chosen if at is None else self.mask(at))[packed["question"] - 1]
+        return packed if wanted.all() else packed.compress(wanted)
 
     def shares(self, who: Who, verdicts: str | None = None) -> Shares:
         """Of several runs, the mean of those that answered each question."""

@@ -17,7 +17,7 @@ from ..study.outcomes import CODE
 from ..text import count_of
 from .agreement import estimate_cell, estimate_entry
 from .sample import Sample
-from .table import Cell, Entry, Line, Table, percent_range
+from .table import Cell, Entry, Line, Table, distinct, percent_range
 
 _RIGHT, _NOT_RIGHT, _NONE = range(3)
 # Finding no answer in a reply is a verdict of the rules. An empty reply is left to the sources that judged it.
@@ -108,8 +108,8 @@ def _side_of(answer: Answer, source: str, author: str) -> int:
 def _behind(runs: list[Run], answers: _Answers, chosen: NDArray[np.bool_], heat: float = 0) -> Cell:
     """A count of answers, which opens their questions."""
     number = int(chosen.sum())
-    whose = tuple(runs[at] for at in np.flatnonzero(np.bincount(answers.run[chosen])))
-    at = np.flatnonzero(np.bincount(answers.at[chosen]))
+    whose = tuple(runs[at] for at in distinct(answers.run[chosen]))
+    at = distinct(answers.at[chosen])
     return Cell(f"{number:,}", number, at, heat=heat, runs=whose)
 
 

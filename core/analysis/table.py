@@ -68,6 +68,11 @@ class Table:
         )
 
 
+def distinct(at: NDArray[np.integer]) -> Places:
+    """Each once, in rising order. On millions this is many times faster than np.unique."""
+    return np.flatnonzero(np.bincount(at))
+
+
 def counted(at: Places, number: float | None = None, *, heat: float = 0.0, tip: str = "") -> Cell:
     """How many questions there are, or `number` if they count otherwise."""
     number = len(at) if number is None else number

@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+from bisect import bisect_left, bisect_right
 from functools import cached_property
 from typing import NamedTuple
 
@@ -16,7 +17,6 @@ from . import edits, outcomes, runs, setups
 from .choices import Choices
 from .edits import Edit
 from .outcomes import CODE, Packed
-from .questions import among
 from .suspects import Suspects
 
 Mask = NDArray[np.bool_]
@@ -150,14 +150,18 @@ class Catalog:
     def suspects(self) -> Suspects:
         return Suspects(self.setups, self.outcomes, self.choices, np.arange(1, self.size + 1))
 
-    def suspects_among(self, rows: NDArray[np.int64]) -> Suspects:
-        """For a few questions, in rising order, without working through the rest."""
+    def suspects_in(self, row: int) -> Suspects:
+        """For one question, without working through the rest."""
         found = self._db.execute(
-            f"""SELECT options, refs FROM questions q JOIN revisions r ON r.question = q.id AND r.number = q.revision
-                WHERE {among("q.id", rows)} ORDER BY q.id"""
+            """SELECT options, refs FROM questions q JOIN revisions r ON r.question = q.id AND r.number = q.revision
+               WHERE q.id = ?""",
+            (row,),
         )
-        own = {run: packed[np.isin(packed["question"], rows)] for run, packed in self.outcomes.items()}
-        return Suspects(self.setups, own, Choices(found), rows)
+        own = {
+            run: packed[bisect_left(packed["question"], row) : bisect_right(packed["question"], row)]
+            for run, packed in self.outcomes.items()
+        }
+        return Suspects(self.setups, own, Choices(found), np.array([row]))
 
     def column(self, name: str) -> Column:
         name = field_name(name)

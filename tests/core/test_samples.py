@@ -1,7 +1,7 @@
 """Real and invented benchmark files, against the figures that are known for them."""
 
 import json
-from collections import Counter, defaultdict
+from collections import Counter
 
 import pytest
 
@@ -9,7 +9,7 @@ from cuelens.core.errors import FileError
 from cuelens.core.importing import import_files
 from cuelens.core.study import Study
 
-from ..support.reading import clips_of, listed, questions_of, runs_of, scores
+from ..support.reading import analysed, clips_of, listed, questions_of, runs_of, scores
 
 
 @pytest.fixture
@@ -58,6 +58,8 @@ def test_the_vlm4d_runs_give_their_known_figures(shared, path, order):
             assert {entry["run"][:3]: entry["correct"] for entry in scores} == expected
             assert {(entry["dataset"], entry["total"], entry["unscored"]) for entry in scores} == {("real_mc", 1371, 0)}
         assert not study.rows("truning")
+    findings = analysed(path, "audit", where="id:validation_179")["findings"]
+    assert ("gpt-4o_32frame", "letter_words") in {(finding["run"], finding["check"]) for finding in findings}
 
 
 @pytest.fixture(params=["together", "forwards", "backwards"])
@@ -89,6 +91,8 @@ def test_mmla(shared, expected, path, import_in_order):
         (entry,) = by_source(scores(path, verdicts="recorded"), name)
         figures = [round(100 * entry[figure], 2) for figure in ("accuracy", "f1", "precision", "recall", "wf1", "wp")]
         assert figures == list(wanted["metrics"].values())
+        shown = next(e for e in analysed(path, "official")["labels"] if e["run"] == entry["run"])
+        assert (shown["verdicts"], round(100 * shown["f1"], 2)) == ("official", wanted["metrics"]["F1"])
         read = listed(path, "run", "extracted", verdicts="recorded")
         assert [label for run, label in read if run == entry["run"]] == wanted["extracted"]
 
@@ -99,6 +103,10 @@ def test_humanvbench(shared, expected, path, import_in_order):
     assert counts(scores(path, by="task", verdicts="recorded")) == wanted_counts(wanted["per_task"])
     assert Counter(len(question.options) for question in questions_of(path)) == {4: 14, 5: 1}
     assert all(question.group for question in questions_of(path))
+    board = {(e["kind"], e["group"]): e["accuracy"] for e in analysed(path, "scoreboard")["scoreboard"]}
+    tasks = wanted["per_task"]
+    assert {task: round(board["chance", task], 6) for task in tasks} == {task: tasks[task]["chance"] for task in tasks}
+    assert board["model", None] == pytest.approx(sum(task["accuracy"] for task in tasks.values()) / 3, abs=1e-6)
 
 
 def test_soma(shared, expected, path, import_in_order):
@@ -109,6 +117,9 @@ def test_soma(shared, expected, path, import_in_order):
     assert people == expected["soma"]["raters"]["soma/raters.csv"]["per_rater"]
     (left,) = by_source(scores(path, where='ref:"Left hand"'), name)
     assert (left["correct"], left["total"], len(questions_of(path))) == (2, 6, 24)
+    hands, counts_given = (analysed(path, view)[view][-1] for view in ("hands", "counting"))
+    assert [hands[f"{side}_{n}"] for side in ("left", "right") for n in ("correct", "total")] == [2, 6, 5, 6]
+    assert counts_given["mean_error"] == wanted["mean_signed_count_error"] == -0.75
 
 
 def test_lmms_eval(shared, path):
@@ -118,6 +129,7 @@ def test_lmms_eval(shared, path):
     assert recorded["videomme"]["run"] == "LLaVA-NeXT-Video-7B-Qwen2"
     assert recorded["mvbench"]["correct"] == 1
     assert listed(path, "verdict", verdicts="rules", where="dataset:mvbench") == [("unparsed",)]
+    assert analysed(path, "audit", where="dataset:mvbench")["findings"][0]["check"] == "misread"
     asked = [question for question in questions_of(path) if question.dataset == "videomme"]
     assert {len(question.options) for question in asked} == {4}
     assert not any("best answer" in question.text for question in asked)
@@ -159,23 +171,14 @@ def test_a_long_table_of_people_and_a_wide_one_of_models(shared, path):
 def test_peoples_verdicts_and_a_judges_stand_side_by_side(shared, path):
     mapping = {"correct": "people", "judge_correct": "gpt4", "judge_explanation": "gpt4_explanation"}
     import_files(path, [shared / "judging" / "nq301_first_half.csv"], mapping=mapping)
-    pairs = list(zip(*(listed(path, "verdict", verdicts=source) for source in ("recorded", "judge")), strict=True))
-    judged = [people == judge for people, judge in pairs if judge != ("unjudged",)]
-    assert (len(pairs), len(judged), round(sum(judged) / len(pairs), 3)) == (726, 724, 0.855)
+    (entry,) = analysed(path, "sources", sources=("recorded", "judge"))["sources"]
+    assert (entry["answers"], entry["judged_by_one"], round(entry["agreement_of_all"], 3)) == (724, 2, 0.855)
 
 
 def test_annomis_annotators_become_people_with_their_known_agreement(shared, path):
     import_files(path, [shared / "benchmarks" / "annomi"])
-    said = defaultdict(list)
-    for question, label in listed(path, "question", "extracted", where="dataset:AnnoMi-client*"):
-        said[question].append(label)
-    units = [Counter(labels) for labels in said.values() if len(labels) == 10]
-
-    def disagreement(labels):
-        return (labels.total() ** 2 - sum(n * n for n in labels.values())) / (labels.total() - 1)
-
-    alpha = 1 - sum(map(disagreement, units)) / disagreement(sum(units, Counter()))
-    assert (len(units), round(alpha, 3)) == (212, 0.467)
+    (entry,) = analysed(path, "people", where="dataset:AnnoMi-client*")["people"]
+    assert (entry["questions"], entry["people"], round(entry["alpha"], 3)) == (212, 10, 0.467)
     assert [entry["kind"] for entry in runs_of(path).values()] == ["human"] * 10
 
 

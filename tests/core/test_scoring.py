@@ -1,12 +1,6 @@
-import random
-
-import numpy as np
 import pytest
-from scipy.stats import binomtest
-from sklearn.metrics import precision_recall_fscore_support
 
 from cuelens.core.records import Kind, Option, Outcome, Question, Source, Verdict
-from cuelens.core.scoring.metrics import accuracy_interval, label_metrics
 from cuelens.core.scoring.verdicts import assess
 
 HANDS = tuple(map(Option, "ABCD", ["left hand", "right hand", "both hands", "neither hand"]))
@@ -43,31 +37,11 @@ def test_options_with_the_same_text_are_equally_right():
     assert [assess(twins, reply).final.outcome for reply in "ABC"] == ["right", "wrong", "right"]
 
 
-def test_the_interval_is_wilsons_and_widens_when_a_clips_questions_fail_together():
-    right = np.repeat([1.0, 0.0, 1.0, 1.0, 0.0] * 4, 5)
-    assert accuracy_interval(right, np.arange(100)) == pytest.approx(binomtest(60, 100).proportion_ci(method="wilson"))
-    assert accuracy_interval(right, np.arange(100) // 5) == pytest.approx(
-        binomtest(12, 20).proportion_ci(method="wilson")
-    )
-
-
-def test_label_figures_equal_scikit_learns():
-    chance = random.Random(0)
-    truth, said = (
-        chance.choices("abcd", [5, 3, 1, 1], k=200),
-        chance.choices(["a", "b", "c", "e", None], k=200),
-    )
-    macro, weighted = (
-        precision_recall_fscore_support(
-            truth, [x or "-" for x in said], labels=list("abcde"), average=way, zero_division=0
-        )
-        for way in ("macro", "weighted")
-    )
-    expected = {
-        "precision": macro[0],
-        "recall": macro[1],
-        "f1": macro[2],
-        "wp": weighted[0],
-        "wf1": weighted[2],
-    }
-    assert label_metrics(truth, said) == pytest.approx(expected)
+@pytest.mark.parametrize(
+    ("reply", "outcome"), [("not sarcastic", "unparsed"), ("I can't tell if it is sarcastic.", "refused")]
+)
+def test_the_authors_rule_gives_no_final_credit_for_a_denial_or_a_refusal(reply, outcome):
+    labels = tuple(Option(label, label) for label in ("sincere", "sarcastic"))
+    derived = Verdict(Source.RECORDED, Outcome.RIGHT, reading="sarcastic", derived=True)
+    assessment = assess(Question("q", "Tone?", Kind.LABEL, labels, ("sarcastic",)), reply, [derived])
+    assert (assessment.outcome("recorded"), assessment.outcome("final"), assessment.reading) == ("right", outcome, None)

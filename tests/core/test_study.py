@@ -74,6 +74,18 @@ def test_outcomes_from_other_rules_are_worked_out_again(sample):
         study.db.execute("UPDATE outcomes SET version = 'old', packed = zeroblob(?)", (outcomes.LAYOUT.itemsize,))
     with Study(sample) as study:
         assert study.score() == expected
+        assert not outcomes.outdated(study.db, study.catalog.runs)
+
+
+def test_so_they_are_in_a_study_that_cannot_be_written(sample, monkeypatch):
+    with Study(sample) as study:
+        expected = study.score()
+        study.db.execute("UPDATE outcomes SET version = 'old', packed = zeroblob(7)")
+    before = sample.read_bytes()
+    monkeypatch.setattr("os.access", lambda *_: False)  # root may write to anything
+    with Study(sample) as study:
+        assert study.score() == expected
+    assert sample.read_bytes() == before
 
 
 def test_save_as_leads_to_the_same_files(sample, tmp_path):

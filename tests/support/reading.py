@@ -2,6 +2,9 @@
 
 import json
 
+from cuelens.core.analysis import analyse
+from cuelens.core.analysis.sample import Choice
+from cuelens.core.analysis.views import tables
 from cuelens.core.study import Study, clips, questions
 
 
@@ -32,3 +35,21 @@ def questions_of(path):
 def clips_of(path):
     with Study(path) as study:
         return {name: clips.load(study, row) for row, name in clips.names(study).items()}
+
+
+def analysed(path, view, **options):
+    with Study(path) as study:
+        return analyse(study, view, **options)
+
+
+def cells_of(path, view, name, **choice):
+    """One table's cells by their line and the first words of their heading."""
+    with Study(path) as study:
+        table = next(table for table in tables(study, view, Choice(**choice)) if table.name == name)
+    headings = [heading.partition("\nn = ")[0] for heading in table.headings]
+    return {line.name: dict(zip(headings, line.cells, strict=True)) for line in table.lines}
+
+
+def ids_behind(path, places):
+    questions = questions_of(path)
+    return [questions[place].id for place in places]

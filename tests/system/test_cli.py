@@ -32,7 +32,7 @@ def test_import_rows_mark_and_score(sample_folder, tmp_path):
     assert score.pop("ci")[0] < 0.5
     assert score == {
         "run": "blind", "dataset": "sample", "kind": "model", "group": "squat", "sources": ["blind.csv"],
-        "total": 2, "correct": 1, "unscored": 1, "accuracy": 0.5, "coverage": 1,
+        "total": 2, "correct": 1, "unscored": 1, "accuracy": 0.5, "coverage": 1, "official": None,
     }  # fmt: skip
     assert run_cli("score", study).stdout.splitlines()[1].split()[:6] == [
         "alpha",
@@ -65,6 +65,10 @@ def test_import_rows_mark_and_score(sample_folder, tmp_path):
         ("snapshot sample.cuelens --time 99 --out a.png", "outside the clip"),
         ("snapshot sample.cuelens --out text.csv/a.png", "text.csv/a.png"),
         ("demo --to sample.cuelens", "exists already"),
+        ("compare sample.cuelens alpha nobody", 'no run "nobody"'),
+        ("analyse sample.cuelens scoreboard --chart a.jpg", "a.jpg: a chart is saved as .png or .svg"),
+        ("analyse sample.cuelens counting --table other", 'no table "other"'),
+        ("agreement sample.cuelens recorded oracle", 'no "oracle" verdicts'),
         ("scoer", "no such file, folder or command"),
         ("sample.cuelens", "no display"),
     ],
@@ -76,6 +80,21 @@ def test_bad_input_exits_2_with_one_line_and_leaves_no_file(sample, write, tmp_p
     assert (done.returncode, done.stdout, len(done.stderr.splitlines())) == (2, "", 1), done.stderr
     assert cause in done.stderr
     assert sorted(path.name for path in tmp_path.iterdir()) == ["sample.cuelens", "text.csv"]
+
+
+def test_compare_audit_agreement_and_a_chart_without_a_display(sample, tmp_path, monkeypatch):
+    monkeypatch.delenv("QT_QPA_PLATFORM")
+    (pair,) = cli_json("compare", sample, "alpha", "judged")
+    assert (pair["shared"], pair["both_right"], pair["only_run"], pair["only_other"]) == (3, 0, 1, 2)
+    assert [(finding["question"], finding["check"]) for finding in cli_json("audit", sample)] == [
+        ("hand", "misread"),
+        ("why", "empty"),
+    ]
+    people, sources = cli_json("agreement", sample)
+    assert (people["people"], sources["table"]) == (3, [[0, 1], [0, 1]])
+    done = run_cli("analyse", sample, "scoreboard", "--format", "csv", "--brief", "--chart", tmp_path / "a.png")
+    assert (done.stderr, done.stdout.splitlines()[0][:22]) == ("", "Run,Average,Shared que")
+    assert Image.open(tmp_path / "a.png").width > 1000
 
 
 @pytest.mark.parametrize("command", cli.commands)

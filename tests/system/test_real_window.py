@@ -120,6 +120,26 @@ def test_keys_and_clicks_move_the_picture_and_the_body_together(x_server, sample
         assert number_on(video_picture(screen.still())) == 60, "the folder's study resumes at its question"
 
 
+def test_two_clicks_lead_through_the_scoreboard_to_a_playing_clip(x_server, sample):
+    def green(picture):
+        return np.argwhere(np.minimum(picture[..., 1] - picture[..., 0], picture[..., 1] - picture[..., 2] + 20) > 25)
+
+    screen = x_server()
+    with screen.cuelens(sample):
+        screen.do("mousemove", 130, 18, "click", 1)
+        screen.until(lambda picture: body_height(picture) < 20 and len(green(picture)) > 5000)
+        board = screen.still()
+        y, x = green(board)[-1] - 8  # inside the last green cell
+        screen.do("mousemove", x, y, "click", 1)
+        screen.until(
+            lambda picture: np.all(picture[:, 282] == (11, 12, 15), axis=-1).any()
+        )  # the bars of the video pane
+        seen = set()
+        screen.until(lambda picture: seen.add(number_on(video_picture(picture))) or len(seen) > 3)
+        screen.do("key", "BackSpace")
+        screen.until(lambda picture: len(green(picture)) > 5000)
+
+
 def test_on_real_footage_the_body_is_at_the_bottom_of_the_squat_when_the_picture_is(x_server, shared):
     def coarse(picture):
         rows, columns = (np.linspace(0, size - 1, 60).astype(int) for size in picture.shape[:2])

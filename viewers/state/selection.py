@@ -227,7 +227,7 @@ class Selection(QObject):
             reader = AnswerReader(study.db, [row])
             stored = reader.questions[row]
             answers = reader.by_question(self.runs)[row]
-            findings = findings_on(study.catalog.suspects_among(np.array([row])), row, stored.question, answers)
+            findings = findings_on(study.catalog.suspects_in(row), row, stored.question, answers)
             if stored.clip is None:
                 return Case(row, stored.question, answers=answers, findings=findings)
             return Case(
