@@ -65,7 +65,7 @@ class Suspects:
         """The question and words of each reply that has been judged so."""
         keys = [_keys(packed[(packed["flags"] & JUDGED[outcome]) > 0]) for packed in self._outcomes.values()]
         ordered = np.sort(np.concatenate([np.zeros(0, np.int64), *keys]))
-        return np.asarray(ordered[np.diff(ordered, prepend=-1) > 0])
+        return ordered.compress(np.diff(ordered, prepend=-1) > 0)
 
     @staticmethod
     def _flags(packed: Packed, both_ways: NDArray[np.int64]) -> NDArray[np.int64]:

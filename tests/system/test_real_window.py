@@ -129,11 +129,9 @@ def test_two_clicks_lead_through_the_scoreboard_to_a_playing_clip(x_server, samp
         screen.do("mousemove", 130, 18, "click", 1)
         screen.until(lambda picture: body_height(picture) < 20 and len(green(picture)) > 5000)
         board = screen.still()
-        y, x = green(board)[-1] - 8  # inside the last green cell
+        y, x = green(board)[0] + 8  # inside the first green cell
         screen.do("mousemove", x, y, "click", 1)
-        screen.until(
-            lambda picture: np.all(picture[:, 282] == (11, 12, 15), axis=-1).any()
-        )  # the bars of the video pane
+        screen.until(lambda picture: body_height(picture) > 50 and len(green(picture)) < 5000)
         seen = set()
         screen.until(lambda picture: seen.add(number_on(video_picture(picture))) or len(seen) > 3)
         screen.do("key", "BackSpace")

@@ -18,7 +18,7 @@ from .pictures import ENDINGS, save_picture
 from .plot import Plot
 
 _MARGIN, _GAP = 12, 24
-_NARROWEST_CHART, _WIDEST_CHART = 360, 900
+_NARROWEST_CHART, _ROOMY_CHART, _WIDEST_CHART = 360, 480, 900
 
 
 class Section(QFrame):
@@ -58,11 +58,12 @@ class Section(QFrame):
         self.grid.setFixedSize(whole.boundedTo(QSize(width, max(200, room.height() - above))))
         if self.plot:
             spare = width - whole.width() - _GAP
-            beside = spare >= _NARROWEST_CHART
+            is_tall = whole.height() > room.height() / 2
+            beside = spare >= (_NARROWEST_CHART if is_tall else _ROOMY_CHART)
             self.plot.show_lines(self.grid.lines, min(_WIDEST_CHART, spare if beside else width))
             # Of two that are stacked the shorter goes first, so that both start on screen.
             ways = QBoxLayout.Direction
-            stacked = ways.BottomToTop if self.plot.height() < whole.height() > room.height() / 2 else ways.TopToBottom
+            stacked = ways.BottomToTop if is_tall and self.plot.height() < whole.height() else ways.TopToBottom
             self._body.setDirection(ways.LeftToRight if beside else stacked)
             self._body.setSpacing(_GAP if beside else 8)
 
