@@ -17,7 +17,7 @@ models: install
 # The system tests listen to real sound, so they run with the machine to themselves.
 test:
 	@sh scripts/system-packages.sh test $(PYTHON)
-	@$(MAKE) --no-print-directory .venv/has-models lint
+	@$(MAKE) --no-print-directory .venv/has-serving lint
 	$(BIN)/pytest -n 2 tests/core tests/window
 	$(BIN)/pytest tests/system
 
@@ -58,7 +58,7 @@ $(BIN)/pip:
 	$(BIN)/pip install --quiet -e .
 	@touch $@
 
-.venv/has-dev .venv/has-models .venv/has-demo: .venv/has-%: pyproject.toml | $(BIN)/pip
+.venv/has-dev .venv/has-models .venv/has-serving .venv/has-demo: .venv/has-%: pyproject.toml | $(BIN)/pip
 	@echo "Installing into .venv; the first time takes a few minutes."
 	$(BIN)/pip install --quiet -e '.[$*]'
 	@touch $@ .venv/has-viewer

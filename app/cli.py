@@ -10,15 +10,15 @@ from pathlib import Path
 import click
 
 from ..core.errors import CueLensError, FileError
-from . import analysis_commands, options
-from .printing import print_answer, print_json, print_rows, print_scores, warn
+from . import analysis_commands, model_commands, options, try_commands
+from .printing import print_json, print_rows, print_scores, warn
 from .runs_command import runs_command
 
 
 class _OpensByDefault(click.Group):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         # Alone, a command's name that is also a folder's, such as audit, means the folder: the command needs a study.
-        is_path = len(args) == 1 and args[0] != "demo" and Path(args[0]).exists()
+        is_path = len(args) == 1 and args[0] not in ("demo", "models") and Path(args[0]).exists()
         if not args or is_path or not (args[0] in self.commands or args[0].startswith("-")):
             args = ["open", *args]
         return super().parse_args(ctx, args)
@@ -99,7 +99,7 @@ def import_command(
         warn(warning)
 
 
-for command in (runs_command, *analysis_commands.COMMANDS):
+for command in (runs_command, *analysis_commands.COMMANDS, *model_commands.COMMANDS, *try_commands.COMMANDS):
     cli.add_command(command)
 
 
@@ -149,26 +149,6 @@ def mark(
     with Study(study) as opened, opened.transaction():
         row, whose = opened.catalog.find_question(question), opened.catalog.find_run(run) if run else None
         writing.mark(opened, row, whose, verdict=Outcome(verdict) if verdict else None, tags=tags, note=note)
-
-
-@cli.command()
-@options.study
-@click.option("--model", required=True, metavar="ID", help="A vision-language model: its hub id or its folder.")
-@options.where
-@click.option("--frames", default=8, type=click.IntRange(min=1), metavar="N", help="How many frames it gets (8).")
-@click.option("--interval", is_flag=True, help="Take the frames from the question's interval, not the whole clip.")
-@click.option("--no-video", is_flag=True, help="Ask without any frames.")
-@options.as_json
-def ask(study: Path, model: str, where: str, frames: int, interval: bool, no_video: bool, as_json: bool) -> None:
-    """Add a run by asking a local model. Questions that it has answered this way are skipped."""
-    from ..core.inference.asking import ask_all
-    from ..core.inference.request import Setup
-    from ..core.study import Study
-
-    with Study(study) as opened:
-        for answer in ask_all(opened, Setup(model, 0 if no_video else frames, interval), where, warn):
-            print_json([answer]) if as_json else print_answer(answer)
-            sys.stdout.flush()
 
 
 @cli.command()

@@ -24,7 +24,17 @@ def print_json(entries: Iterable[Entry]) -> None:
 
 
 def print_answer(entry: Entry) -> None:
-    click.echo(_one_line(f"{entry['question']}: {entry['verdict']}: {entry['response']}"))
+    say(f"{entry['question']}: {entry['verdict']}: {entry['response']}")
+
+
+def print_lines(header: list[str], lines: Sequence[Sequence[object]]) -> None:
+    _print_columns(
+        header, [[_cut("" if cell is None else str(cell), 70) for cell in line] for line in lines], len(header)
+    )
+
+
+def say(words: str) -> None:
+    click.echo(_one_line(words))
 
 
 def print_rows(entries: Sequence[Entry]) -> None:

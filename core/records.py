@@ -1,7 +1,7 @@
 """The plain values that every layer passes around."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -69,6 +69,14 @@ class Question:
     def option_text(self, key: str) -> str | None:
         return next((option.text for option in self.options if option.key == key), None)
 
+    def shown_in(self, order: Sequence[str]) -> "Question":
+        """With its options in the order of these keys. A choice's letters stay where they are."""
+        texts = dict(self.options)
+        if sorted(order) != sorted(texts):
+            return self
+        keys = list(texts) if self.kind is Kind.CHOICE else order
+        return replace(self, options=tuple(Option(key, texts[own]) for key, own in zip(keys, order, strict=True)))
+
     def interval(self, duration: float) -> tuple[float, float] | None:
         """The part of a clip of this length that the question is about, if it names one."""
         if self.start is None and self.end is None:
@@ -76,6 +84,21 @@ class Question:
         start = self.start or 0.0
         end = duration if self.end is None else min(self.end, duration)
         return (start, end) if start <= end and start < duration else None
+
+
+class Shown(NamedTuple):
+    """What was changed about a question as it was asked, that bears on which answer is right."""
+
+    order: tuple[str, ...] = ()  # the options' keys as they were listed
+    mirrored: bool = False
+    backwards: bool = False
+
+    @property
+    def is_turned(self) -> bool:
+        return self.mirrored or self.backwards
+
+
+AS_IT_IS = Shown()
 
 
 class Verdict(NamedTuple):
@@ -104,6 +127,7 @@ class Reply:
     recorded: Verdict | None = None
     fields: Mapping[str, Any] | None = None
     judged: Verdict | None = None  # a model judge's verdict that the file holds beside the recorded one
+    shown: Shown = AS_IT_IS
 
 
 @dataclass(frozen=True, slots=True)

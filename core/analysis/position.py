@@ -4,6 +4,7 @@ import numpy as np
 
 from ..records import Kind
 from ..scoring.statistics import homogeneity_test
+from ..study.setups import is_varied
 from .picks import Picks, letter
 from .sample import Sample
 from .table import Cell, Chart, Line, Table, distinct, p_cell, points
@@ -12,7 +13,11 @@ from .table import Cell, Chart, Line, Table, distinct, p_cell, points
 def position_bias(sample: Sample) -> list[Table]:
     catalog = sample.catalog
     at = np.flatnonzero(sample.chosen & catalog.is_kind(Kind.CHOICE) & (catalog.choices.reference >= 0))
-    each = [(who, Picks.of(sample, who, at, as_read=True)) for who in sample.everyone]
+    each = [
+        (who, Picks.of(sample, who, at, as_read=True))
+        for who in sample.everyone
+        if not is_varied(who.runs[0], "options")
+    ]
     each = [(who, picks) for who, picks in each if (picks.said >= 0).any()]
     if not each:
         return [Table("picks", "Option position", note="This needs answers to choice questions.")]

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from ..folders import file_digest
 from ..formats.contents import AnswerRow, Contents, Ids, RunClaim
-from ..records import Kind, Option, Outcome, Question, Reply, Source, Verdict
+from ..records import AS_IT_IS, Kind, Option, Outcome, Question, Reply, Source, Verdict
 from ..study import Study
 from ..study.questions import to_json
 
@@ -94,6 +94,7 @@ def _restored(number: int, about: list[Any], said: list[Any], *rest: Any) -> Ans
         videos=tuple(question.videos),
     )
     reply.frames = None if reply.frames is None else tuple(reply.frames)
+    reply.shown = AS_IT_IS
     reply.recorded, reply.judged = _verdict(reply.recorded), _verdict(reply.judged)
     return AnswerRow(number, question, reply, *rest)
 

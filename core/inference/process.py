@@ -8,18 +8,26 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import asdict
 from importlib.util import find_spec
+from pathlib import Path
 from typing import IO, Any, Self
 
-from ..errors import Cancelled, CueLensError
-from .request import Request
+import numpy as np
 
-HOW_TO_INSTALL = 'Ask needs the models extra. Run make models, or pip install ".[models]", in the CueLens folder.'
+from ..errors import Cancelled, CueLensError, FileError
+from ..scoring.equivalence import Grade
+from ..study.questions import digest
+from .message import Message, Odds, Result, Unavailable, Watch
+from .pictures import digest_of
+from .setup import Model
+
+HOW_TO_INSTALL = (
+    'Local models need the models extra. Run make models, or pip install ".[models]", in the CueLens folder.'
+)
 _GRACE = 2.0  # seconds for a cancelled answer to stop, before the process is ended and its model lost
-
-OnEvent = Callable[[str, str], None]  # "status" or "text", and its content
+_USE_LESS = "Try fewer frames or a smaller model."
 
 
 def models_installed() -> bool:
@@ -43,15 +51,35 @@ class ModelProcess:
     def pid(self) -> int | None:
         return self._process.pid if self._process else None
 
-    def answer(self, request: Request, on_event: OnEvent, cancelled: Callable[[], bool]) -> tuple[str, dict[str, Any]]:
-        """Waits for the reply, and returns it with the model's revision and the libraries' versions."""
+    def abilities(self, model: Model, watch: Watch) -> dict[str, bool]:
+        """Loads it, and says whether it `sees`, `hears`, or only `grades`."""
+        return dict(self._call("load", model, watch))
+
+    def answer(self, model: Model, message: Message, watch: Watch) -> Result:
+        values = {name: getattr(message, name) for name in ("prompt", "letters", "thinking", "new_tokens", "video")}
+        key = digest([digest_of(picture) for picture in message.pictures]) if message.pictures else ""
+        arrays = {"pictures": np.array(message.pictures) if key else None, "sound": message.sound}
+        given: dict[str, Any] = {name: array for name, array in arrays.items() if array is not None}
+        with tempfile.TemporaryDirectory(prefix="cuelens-") as folder:
+            media = Path(folder, "media.npz")
+            try:
+                np.savez(media, **given)
+            except OSError as error:
+                raise FileError.from_os(media, error) from error
+            done = self._call("answer", model, watch, media=str(media), key=key, **values)
+        return Result(done["response"], done["details"], [Odds(*odds) for odds in done["odds"]])
+
+    def grade(self, model: Model, question: str, references: Sequence[str], reply: str, watch: Watch) -> Grade:
+        return Grade(**self._call("grade", model, watch, question=question, references=references, reply=reply))
+
+    def _call(self, task: str, model: Model, watch: Watch, **values: object) -> Any:
         if self._process is None or self._process.poll() is not None:
             self._start()
         self._number += 1
-        self._send({"number": self._number, **asdict(request)})
+        self._send({"number": self._number, "task": task, "model": asdict(model.resolved), **values})
         deadline = None
         while True:
-            if deadline is None and cancelled():
+            if deadline is None and watch.cancelled():
                 self._send({"cancel": self._number})
                 deadline = time.monotonic() + _GRACE
             if deadline is not None and time.monotonic() > deadline:
@@ -64,14 +92,17 @@ class ModelProcess:
             if event is None:
                 raise self._death()
             ((kind, content),) = event.items()
-            if kind in ("status", "text"):
-                on_event(kind, content)
+            if kind in ("status", "text", "download"):
+                watch.on_event(kind, content)
             elif kind == "cancelled" or deadline is not None:
                 raise Cancelled
-            elif kind == "error":
-                raise CueLensError(content)
+            elif kind == "exhausted":
+                self.close()  # it may not give back what it took
+                raise CueLensError(f"The model ran out of memory. {_USE_LESS}")
+            elif kind == "done":
+                return content
             else:
-                return content["response"], content["details"]
+                raise (Unavailable if kind == "unavailable" else CueLensError)(content)
 
     def close(self) -> None:
         if process := self._process:
@@ -86,7 +117,7 @@ class ModelProcess:
     def _start(self) -> None:
         self.close()
         if not models_installed():
-            raise CueLensError(HOW_TO_INSTALL)
+            raise Unavailable(HOW_TO_INSTALL)
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 - it lives as long as the process
         self._events: queue.Queue[dict[str, Any] | None] = queue.Queue()
         self._process = subprocess.Popen(
@@ -96,6 +127,7 @@ class ModelProcess:
             stdout=subprocess.PIPE,
             stderr=self._log,
             text=True,
+            start_new_session=True,  # Ctrl+C is for whoever started it
         )
         threading.Thread(target=_forward, args=(self._process.stdout, self._events), daemon=True).start()
 
@@ -111,9 +143,7 @@ class ModelProcess:
         last = self._log.read().decode(errors="replace").strip().rpartition("\n")[2]
         self.close()
         if code == -9:
-            return CueLensError(
-                "The model's process was killed, perhaps for lack of memory. Try fewer frames or a smaller model."
-            )
+            return CueLensError(f"The model's process was killed, perhaps for lack of memory. {_USE_LESS}")
         return CueLensError(f"The model's process stopped (exit code {code}). {last}".strip())
 
 

@@ -51,6 +51,19 @@ def waveform(path: Path, start: float, duration: float, cancelled: Callable[[], 
     return np.concatenate(peaks)[:wanted].astype(np.float32)
 
 
+def mono(path: Path, start: float, seconds: float, rate: int) -> NDArray[np.int16]:
+    """A stretch as one channel at another rate."""
+    resampler, wanted = av.AudioResampler("s16", "mono", rate), max(1, round(seconds * rate))
+    parts, count = [], 0
+    for block in samples(path, start):
+        for frame in resampler.resample(_frame(block)):
+            parts.append(frame.to_ndarray().ravel())
+            count += frame.samples
+        if count >= wanted:
+            break
+    return np.concatenate(parts)[:wanted].astype(np.int16)
+
+
 def sound_stream(container: InputContainer) -> AudioStream | None:
     best = container.streams.best("audio")
     return best if isinstance(best, AudioStream) and best.codec_context is not None else None
@@ -121,6 +134,12 @@ def _array(frame: av.AudioFrame) -> Samples:
     return frame.to_ndarray().reshape(-1, 2).astype(np.int16, copy=False)
 
 
+def _frame(block: Samples) -> av.AudioFrame:
+    frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(block).reshape(1, -1), format="s16", layout="stereo")
+    frame.rate = RATE
+    return frame
+
+
 def _stretched(blocks: Iterator[Samples], speed: float) -> Iterator[Samples]:
     """Changes the tempo and keeps the pitch."""
     # One atempo stage is clean between half and double speed.
@@ -131,9 +150,7 @@ def _stretched(blocks: Iterator[Samples], speed: float) -> Iterator[Samples]:
     graph.link_nodes(source, *(graph.add("atempo", f"{stage}") for stage in stages), graph.add("abuffersink"))
     graph.configure()
     for block in blocks:
-        frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(block).reshape(1, -1), format="s16", layout="stereo")
-        frame.rate = RATE
-        graph.push(frame)
+        graph.push(_frame(block))
         while True:
             try:
                 stretched = graph.pull()

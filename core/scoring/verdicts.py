@@ -1,11 +1,13 @@
 """The rule verdict, and how an answer's verdicts add up to a final one."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
-from ..records import Kind, Outcome, Question, Source, Verdict
+from ..records import AS_IT_IS, Kind, Outcome, Question, Shown, Source, Verdict
 from ..text import fold
-from .reading import read_reply
+from .reading import Reading, read_reply
+from .turned import turned_references
 
 # Raise this whenever any reply would be read or audited differently. Studies then work their outcomes out again.
 RULES_VERSION = 2
@@ -16,6 +18,7 @@ FINAL = "final"
 NO_LABEL = ("unknown", "multi")
 VERDICT_SOURCES = (FINAL, *(source.value for source in Source))
 
+_NO_MAPPING = "the reference does not carry over clearly to a mirrored or reversed clip"
 _MOST_TELLING = (Outcome.MISSING, Outcome.REFUSED, Outcome.JUDGE_FAILED, Outcome.UNPARSED, Outcome.UNJUDGED)
 
 
@@ -52,12 +55,15 @@ def right_keys(question: Question) -> set[str]:
     return {key for key, text in question.options if fold(text) in texts}
 
 
-def rule_verdict(question: Question, response: str) -> Verdict:
+def rule_verdict(question: Question, response: str, shown: Shown = AS_IT_IS) -> Verdict:
     if not response.strip():
         return Verdict(Source.RULES, Outcome.MISSING, _AUTHOR, reason="there is no reply")
     if question.kind is Kind.OPEN:
-        return Verdict(Source.RULES, Outcome.UNJUDGED, _AUTHOR, reason="an open answer needs a judge or a reviewer")
-    reading = read_reply(response, question.options, question.text)
+        reason = _NO_MAPPING if shown.is_turned else "an open answer needs a judge or a reviewer"
+        return Verdict(Source.RULES, Outcome.UNJUDGED, _AUTHOR, reason=reason)
+    reading = _read(question, response, shown.order)
+    if shown.is_turned:
+        question = replace(question, references=turned_references(question, shown.mirrored, shown.backwards))
     key, reason = reading.key, reading.reason
     if key is None:
         outcome = Outcome.REFUSED if reading.refused else Outcome.UNPARSED
@@ -66,18 +72,34 @@ def rule_verdict(question: Question, response: str) -> Verdict:
     elif right := right_keys(question):
         outcome = Outcome.RIGHT if key in right else Outcome.WRONG
     else:
-        outcome, reason = Outcome.UNJUDGED, "none of the options is a reference"
+        outcome, reason = Outcome.UNJUDGED, _NO_MAPPING if shown.is_turned else "none of the options is a reference"
+    if shown.is_turned and outcome.scored:
+        reason += f"; for the turned clip the reference is {' or '.join(question.references)}"
     return Verdict(
         Source.RULES, outcome, _AUTHOR, key, reason, span=reading.span, rival=reading.rival, denied=reading.denied
     )
 
 
-def assess(question: Question, response: str, given: Sequence[Verdict] = (), stale: bool = False) -> Assessment:
+def _read(question: Question, response: str, order: tuple[str, ...]) -> Reading:
+    """With the keys that the options have in the study, whatever letters they were shown under."""
+    if not order:
+        return read_reply(response, question.options, question.text)
+    listed = question.shown_in(order).options
+    reading = read_reply(response, listed, question.text)
+    own = {option.key: key for option, key in zip(listed, order, strict=False)}
+    key, rival = (own.get(letter or "") for letter in (reading.key, reading.rival))
+    reason = reading.reason + f", shown to it as {reading.key}" * (key != reading.key)
+    return reading._replace(key=key, reason=reason, rival=rival, denied=tuple(own[key] for key in reading.denied))
+
+
+def assess(
+    question: Question, response: str, given: Sequence[Verdict] = (), stale: bool = False, shown: Shown = AS_IT_IS
+) -> Assessment:
     """Adds the rule verdict to those `given`, which come oldest first."""
     if stale:
         rules = Verdict(Source.RULES, Outcome.STALE, _AUTHOR, reason="it answers other wording or other options")
     else:
-        rules = rule_verdict(question, response)
+        rules = rule_verdict(question, response, shown)
     if not given:
         return Assessment((rules,), {Source.RULES: rules}, rules, rules.reading)
 

@@ -7,7 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..records import Outcome, Run, Source, Verdict
+from ..formats.sampling import Sampling, sampling_of
+from ..records import AS_IT_IS, Outcome, Run, Shown, Source, Verdict
 from ..scoring.verdicts import Assessment, assess
 from . import edits, questions
 from .edits import Edit, Target
@@ -23,15 +24,33 @@ class Answer:
     run: Run
     question: int
     repeat: int
+    attempt: int
+    parent: int | None  # for a try, the attempt that it varies
+    revision: int
     response: str
     prompt: str | None
     frames: tuple[int, ...] | None
-    reconstructed: bool
+    sampling: Sampling | None  # the rule that its frames can be reconstructed by, where they are not recorded
+    shown: Shown
     source: str | None
     fields: Mapping[str, Any]
     assessment: Assessment
     tags: tuple[str, ...]
     note: str
+
+    @property
+    def key(self) -> tuple[int, int]:
+        return self.repeat, self.attempt
+
+
+Evidence = tuple[int, str, tuple[Verdict, ...], bool, Shown]
+
+
+def _shown(kept: str | None) -> Shown:
+    if kept is None:
+        return AS_IT_IS
+    order, *turned = json.loads(kept)
+    return Shown(tuple(order), *turned)
 
 
 def basis(stored: Stored, response: str) -> str:
@@ -52,44 +71,41 @@ class AnswerReader:
             self._edits[edit.target].append(edit)
 
     def answers(self, run: Run) -> Iterator[Answer]:
+        """Those that count."""
+        return self._read(run, COUNTS)
+
+    def tries(self, run: Run) -> Iterator[Answer]:
+        """Oldest first. Reviews belong to the answer that counts, so these have none."""
+        return self._read(run, "a.parent IS NOT NULL")
+
+    def _read(self, run: Run, which: str) -> Iterator[Answer]:
         given = self._given(run)
-        for (
-            row,
-            repeat,
-            attempt,
-            revision,
-            response,
-            prompt,
-            frames,
-            reconstructed,
-            source,
-            fields,
-        ) in self._db.execute(
-            f"""SELECT question, repeat, attempt, revision, response, prompt, frames, reconstructed, s.name, fields
-                FROM answers a LEFT JOIN sources s ON s.id = a.source
-                WHERE run = ? AND {among("question", self._rows)} AND {COUNTS} ORDER BY question, repeat""",
+        for row, repeat, attempt, revision, response, prompt, frames, parent, shown, fields, *file in self._db.execute(
+            f"""SELECT question, repeat, attempt, revision, response, prompt, frames, parent, shown, fields, s.name,
+                s.format FROM answers a LEFT JOIN sources s ON s.id = a.source
+                WHERE run = ? AND {among("question", self._rows)} AND {which} ORDER BY question, repeat, attempt""",
             (run.row,),
         ):
             question = self.questions[row].question
-            marks = [
-                *self._edits.get(Target(question.dataset, question.id), ()),
-                *self._edits.get(Target(question.dataset, question.id, run.uid, repeat), ()),
-            ]
+            targets = Target(question.dataset, question.id), Target(question.dataset, question.id, run.uid, repeat)
+            marks = [edit for target in targets for edit in self._edits.get(target, ()) if parent is None]
+            verdicts = given.get((row, repeat, attempt), ())
+            reviewed, stale = self._evidence(run, row, repeat, revision, response, verdicts)
             yield Answer(
                 run,
                 row,
                 repeat,
+                attempt,
+                parent,
+                revision,
                 response,
                 prompt,
                 None if frames is None else tuple(map(int, frames.split())),
-                bool(reconstructed),
-                source,
+                sampling_of(run.settings, file[1]) if frames is None else None,
+                _shown(shown),
+                file[0],
                 json.loads(fields or "{}"),
-                assess(
-                    question,
-                    response,
-                    *self._evidence(run, row, repeat, revision, response, given.get((row, repeat, attempt), ())),
-                ),
+                assess(question, response, reviewed if parent is None else verdicts, stale, _shown(shown)),
                 tuple(dict.fromkeys(edit.name for edit in marks if edit.action == "tag")),
                 "\n".join(edit.value["text"] for edit in marks if edit.action == "note"),
             )
@@ -102,19 +118,19 @@ class AnswerReader:
                 found[answer.question].setdefault(run.row, []).append(answer)
         return found
 
-    def evidence(self, run: Run) -> Iterator[tuple[int, str, tuple[Verdict, ...], bool]]:
-        """For each answer only what `assess` needs: its question's row, the reply, the verdicts, and staleness."""
+    def evidence(self, run: Run) -> Iterator[Evidence]:
+        """For each answer only what `assess` needs: its question's row, and the rest of its arguments."""
         given = self._given(run)
-        for row, repeat, attempt, revision, response in self._db.execute(
-            f"""SELECT question, repeat, attempt, revision, response FROM answers a
+        for row, repeat, attempt, revision, response, shown in self._db.execute(
+            f"""SELECT question, repeat, attempt, revision, response, shown FROM answers a
                 WHERE run = ? AND {among("question", self._rows)} AND {COUNTS} ORDER BY question, repeat""",
             (run.row,),
         ):
             verdicts = given.get((row, repeat, attempt), ())
             if self._edits or self._earlier:
-                yield row, response, *self._evidence(run, row, repeat, revision, response, verdicts)
+                yield row, response, *self._evidence(run, row, repeat, revision, response, verdicts), _shown(shown)
             else:
-                yield row, response, verdicts, False
+                yield row, response, verdicts, False, _shown(shown)
 
     def _evidence(
         self, run: Run, row: int, repeat: int, revision: int, response: str, given: tuple[Verdict, ...]

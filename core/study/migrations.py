@@ -26,13 +26,35 @@ def _create(db: sqlite3.Connection) -> None:
     db.execute("INSERT INTO meta VALUES ('uid', ?)", (str(uuid4()),))
 
 
+def _keep_tries(db: sqlite3.Connection) -> None:
+    # JSON: the options' order, and whether the clip was mirrored or reversed. NULL when nothing was changed.
+    db.execute("ALTER TABLE answers ADD COLUMN shown TEXT")
+    # Compressed copies of the pictures that tries were given, for when the video no longer gives them.
+    db.execute("CREATE TABLE pictures (digest TEXT PRIMARY KEY, data BLOB NOT NULL)")
+
+
 # STEPS[n] takes a file from version n to n + 1. New files go through all of them too.
-STEPS: tuple[Step, ...] = (_create,)
+STEPS: tuple[Step, ...] = (_create, _keep_tries)
 
 
 def copy_database(db: sqlite3.Connection, path: Path) -> None:
     with closing(sqlite3.connect(path)) as copy:
         db.backup(copy)
+
+
+def readable(db: sqlite3.Connection, path: Path) -> sqlite3.Connection:
+    """For a file that cannot be written: the connection itself, or an upgraded copy in its place."""
+    version = _version(db, path, False, len(STEPS))
+    if version == len(STEPS):
+        return db
+    with closing(db):
+        copy = sqlite3.connect("", isolation_level=None)  # a temporary file, deleted when it is closed
+        db.backup(copy)
+    for step in STEPS[version:]:
+        step(copy)
+    copy.execute(f"PRAGMA user_version = {len(STEPS)}")
+    copy.execute("PRAGMA query_only = ON")
+    return copy
 
 
 def migrate(db: sqlite3.Connection, path: Path, create: bool, steps: Sequence[Step] = STEPS) -> None:

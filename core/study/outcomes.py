@@ -8,11 +8,11 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from ..records import Outcome, Question, Run, Source, Verdict
+from ..records import Outcome, Question, Run, Shown, Source, Verdict
 from ..scoring.checks import flags_of
 from ..scoring.verdicts import NO_LABEL, RULES_VERSION, VERDICT_SOURCES, assess
 from ..text import fold
-from .answers import AnswerReader
+from .answers import AnswerReader, Evidence
 
 OUTCOMES = tuple(Outcome)
 CODE = {outcome: code for code, outcome in enumerate(OUTCOMES)}
@@ -70,7 +70,7 @@ class _Packer:
     def __init__(self, db: sqlite3.Connection, rows: Sequence[int] | None) -> None:
         self._reader = AnswerReader(db, rows)
         # Many runs give the very same short reply to a question.
-        self._known: dict[tuple[int, str, tuple[Verdict, ...], bool], bytes] = {}
+        self._known: dict[Evidence, bytes] = {}
 
     def pack(self, run: Run) -> Packed:
         entries = []
@@ -84,8 +84,8 @@ class _Packer:
         return np.frombuffer(b"".join(entries), LAYOUT)
 
 
-def _entry(question: Question, row: int, response: str, given: tuple[Verdict, ...], stale: bool) -> bytes:
-    assessment = assess(question, response, given, stale)
+def _entry(question: Question, row: int, response: str, given: tuple[Verdict, ...], stale: bool, shown: Shown) -> bytes:
+    assessment = assess(question, response, given, stale, shown)
     position = _NO_LABEL | {option.key: at for at, option in enumerate(question.options)}
     return _ENTRY.pack(
         row,

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ..errors import CueLensError
+from ..formats.sampling import checked_rule
 from ..records import Run
 from ..text import count_of
 from . import edits, outcomes, runs
@@ -29,6 +30,8 @@ def rename(study: Study, run: Run, name: str) -> None:
 
 def describe(study: Study, run: Run, changes: Mapping[str, Any]) -> None:
     """Sets some of `runs.SETTINGS`. None makes one unknown. What the user sets is no longer a file name's claim."""
+    if changes.get("sampling"):
+        changes = {**changes, "sampling": checked_rule(changes["sampling"])}
     with study.transaction():
         (now,) = (other for other in runs.load(study.db, removed=None) if other.row == run.row)
         claimed = [name for name in now.settings.get("claimed", ()) if name not in changes]

@@ -10,7 +10,8 @@ from ..errors import CueLensError
 from ..records import Run
 from .questions import to_json
 
-SETTINGS = ("model", "frames", "video", "audio", "tuning")  # those that a user can set
+SETTINGS = ("model", "frames", "video", "audio", "tuning", "sampling")  # those that a user can set
+_OFF_UNLESS_SET = ("tuning", "subtitles", "thinking", "variant")
 
 
 def load(db: sqlite3.Connection, *, removed: bool | None = False) -> list[Run]:
@@ -70,7 +71,7 @@ def _differences(one: Mapping[str, Any], other: Mapping[str, Any]) -> list[str]:
         and all({"fps", "frames"} & s.keys() for s in (one, other))
     ):
         names.append("frames")
-    names += [name for name in ("tuning", "subtitles") if (one.get(name) or None) != (other.get(name) or None)]
+    names += [name for name in _OFF_UNLESS_SET if (one.get(name) or None) != (other.get(name) or None)]
     if "video" in names:
         return [name for name in names if name not in ("frames", "audio")]  # they go with the video
     return names + [name for name in ("interval_only", "view") if (one.get(name) or 0) != (other.get(name) or 0)]

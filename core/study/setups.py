@@ -37,6 +37,11 @@ def is_blind(run: Run) -> bool:
     return run.settings.get("video") is False
 
 
+def is_varied(run: Run, *ways: str) -> bool:
+    """Whether CueLens asked it with one of these changes, such as "mirrored"."""
+    return any(way in run.settings.get("variant", "") for way in ways)
+
+
 def _from_name(name: str) -> dict[str, Any]:
     found = {sign: pattern.search(name) for sign, pattern in _PATTERNS.items()}
     for pattern in _PATTERNS.values():

@@ -13,7 +13,7 @@ from ..folders import absolute, relative, replacing
 from ..records import Run
 from . import outcomes, reports, runs
 from .catalog import Catalog
-from .migrations import copy_database, migrate
+from .migrations import copy_database, migrate, readable
 
 ENDING = ".cuelens"
 _WAIT_MS = 15_000
@@ -45,7 +45,10 @@ class Study:
             self.db = sqlite3.connect(self.path, timeout=_WAIT_MS / 1000, isolation_level=None)
             try:
                 self.db.execute("PRAGMA foreign_keys = ON")
-                migrate(self.db, self.path, create)
+                if self.is_writable:
+                    migrate(self.db, self.path, create)
+                else:
+                    self.db = readable(self.db, self.path)
                 self.uid: str = self.db.execute("SELECT value FROM meta WHERE key = 'uid'").fetchone()[0]
                 self._version = self._data_version()
                 self._renew_outcomes(progress)
@@ -87,9 +90,13 @@ class Study:
             with closing(sqlite3.connect(partial)) as copy, copy:
                 rebase(copy, self.path.parent, target.parent)
 
+    @property
+    def is_writable(self) -> bool:
+        return os.access(self.path, os.W_OK) and os.access(self.path.parent, os.W_OK)
+
     def check_writable(self) -> None:
         """Fails now, and not after slow work whose result could not be kept."""
-        if not (os.access(self.path, os.W_OK) and os.access(self.path.parent, os.W_OK)):
+        if not self.is_writable:
             raise FileError(self.path, _CAUSES["SQLITE_READONLY"])
 
     @property

@@ -10,7 +10,7 @@ from ..scoring.checks import BIT, JUDGED, Check
 from ..scoring.verdicts import FINAL
 from .choices import Choices
 from .outcomes import Packed
-from .setups import is_blind
+from .setups import is_blind, is_varied
 
 NEARLY_ALL = 0.8
 FEWEST_VOTES = 3
@@ -26,9 +26,10 @@ class Suspects:
         self.rows = rows
         self._outcomes = outcomes
         self._at = {run.row: np.searchsorted(rows, outcomes[run.row]["question"]) for run in runs}
-        # A model that saw no video is no witness against a reference.
+        # A model that saw no video, or a turned one, is no witness against a reference.
+        witnesses = [run for run in runs if not (run.is_human or is_blind(run) or is_varied(run, "mirror", "reverse"))]
         self.people = self._votes([run for run in runs if run.is_human], choices)
-        self.models = self._votes([run for run in runs if not run.is_human and not is_blind(run)], choices)
+        self.models = self._votes(witnesses, choices)
         self.favourite = self._favourite(choices)  # the position that nearly all prefer to the reference, or -1
         no_option = (choices.counts > 0) & choices.has_reference & (choices.reference < 0)
         self.of_questions = no_option * BIT[Check.BAD_REFERENCE] | (self.favourite >= 0) * BIT[Check.CONSENSUS]
@@ -76,4 +77,4 @@ class Suspects:
 
 
 def _keys(packed: Packed) -> NDArray[np.int64]:
-    return packed["question"].astype(np.int64) << 32 | packed["reply"]
+    return np.asarray(packed["question"].astype(np.int64) << 32 | packed["reply"])

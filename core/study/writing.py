@@ -9,14 +9,14 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from ..errors import CueLensError
-from ..records import Outcome, Reply, Run, Verdict
+from ..records import AS_IT_IS, Outcome, Reply, Run, Verdict
 from . import edits, outcomes, questions, runs
-from .answers import AnswerReader, basis
+from .answers import Answer, AnswerReader, basis
 from .edits import Target
 from .questions import to_json
 from .study import Study
 
-_ADD_ANSWER = "INSERT INTO answers VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, NULL)"
+_ADD_ANSWER = "INSERT INTO answers VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?, ?)"
 _ADD_VERDICT = "INSERT INTO verdicts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
 
 
@@ -97,7 +97,7 @@ def differs_from(db: sqlite3.Connection, run: Run, incoming: Iterable[Incoming])
     """Whether any of these replies contradicts what the run is known to have said."""
     known = _attempts(db, run)
     last = {(item.question, item.reply.repeat): item.reply.response.strip() for item in incoming}
-    said = {key: {old.response.strip() for old in known.get(key, ())} - {""} for key in last}
+    said = {key: {old.response.strip() for old in known.get(key, ()) if not old.is_try} - {""} for key in last}
     return any(response and said[key] and response not in said[key] for key, response in last.items())
 
 
@@ -114,12 +114,34 @@ def withdraw(db: sqlite3.Connection, source: int, rows: Sequence[int]) -> list[R
 def add_answer(study: Study, run: Run, item: Incoming) -> None:
     """Stores one answer that was given here. It supersedes the run's earlier one, which is kept."""
     with study.transaction():
-        (attempt,) = study.db.execute(
-            "SELECT coalesce(max(attempt) + 1, 0) FROM answers WHERE run = ? AND question = ? AND repeat = ?",
-            (run.row, item.question, item.reply.repeat),
-        ).fetchone()
-        study.db.execute(_ADD_ANSWER, _answer_row(run, item, attempt, None))
+        append_answer(study.db, run, item)
         outcomes.update(study.db, [run], [item.question])
+
+
+def append_answer(db: sqlite3.Connection, run: Run, item: Incoming, parent: int | None = None) -> int:
+    """Returns its attempt."""
+    (attempt,) = db.execute(
+        "SELECT coalesce(max(attempt) + 1, 0) FROM answers WHERE run = ? AND question = ? AND repeat = ?",
+        (run.row, item.question, item.reply.repeat),
+    ).fetchone()
+    db.execute(_ADD_ANSWER, _answer_row(run, item, attempt, None, parent))
+    return int(attempt)
+
+
+def add_verdict(study: Study, answer: Answer, revision: int, verdict: Verdict) -> None:
+    """Stores a judge's verdict, given against this revision of the question."""
+    key = (answer.run.row, answer.question, answer.repeat, answer.attempt)
+    where = "run = ? AND question = ? AND repeat = ? AND attempt = ?"
+    with study.transaction():
+        if study.db.execute(f"SELECT 1 FROM answers WHERE {where}", key).fetchone():  # its run may have been joined
+            (number,) = study.db.execute(f"SELECT count(*) FROM verdicts WHERE {where}", key).fetchone()
+            study.db.execute(_ADD_VERDICT, (*key, number, revision, *_verdict_row(verdict)))
+            outcomes.update(study.db, [answer.run], [answer.question])
+
+
+def keep_rubric(study: Study, name: str, text: str) -> None:
+    with study.transaction():
+        study.db.execute("INSERT OR IGNORE INTO meta VALUES (?, ?)", (name, text))
 
 
 def answer_as_person(study: Study, name: str, row: int, response: str) -> None:
@@ -207,11 +229,14 @@ def _frames_text(frames: tuple[int, ...] | None) -> str | None:
     return None if frames is None else " ".join(map(str, frames))
 
 
-def _answer_row(run: Run, item: Incoming, attempt: int, source: int | None) -> tuple[object, ...]:
+def _answer_row(
+    run: Run, item: Incoming, attempt: int, source: int | None, parent: int | None = None
+) -> tuple[object, ...]:
     reply = item.reply
     fields = to_json(reply.fields) if reply.fields else None
     key = (run.row, item.question, reply.repeat, attempt)
-    return *key, item.revision, source, reply.response, reply.prompt, _frames_text(reply.frames), fields
+    shown = None if reply.shown == AS_IT_IS else to_json(reply.shown)
+    return *key, item.revision, source, reply.response, reply.prompt, _frames_text(reply.frames), fields, parent, shown
 
 
 @lru_cache(maxsize=4096)

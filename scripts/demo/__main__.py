@@ -8,7 +8,9 @@ import numpy as np
 
 from cuelens.core.importing import import_files
 from cuelens.core.inference.asking import ask_all
-from cuelens.core.inference.request import Setup
+from cuelens.core.inference.engines import Engines
+from cuelens.core.inference.message import Watch
+from cuelens.core.inference.setup import Model, Setup
 from cuelens.core.study import Study
 from cuelens.core.tracks import write_pose
 
@@ -18,10 +20,10 @@ from .speech import speak, write_captions
 
 FOLDER = Path(__file__).parents[2] / "resources" / "demo"
 SETUPS = (
-    Setup("HuggingFaceTB/SmolVLM2-500M-Video-Instruct", frames=8),
-    Setup("HuggingFaceTB/SmolVLM2-500M-Video-Instruct", frames=0),
-    Setup("HuggingFaceTB/SmolVLM2-256M-Video-Instruct", frames=4),
-    Setup("HuggingFaceTB/SmolVLM2-256M-Video-Instruct", frames=0),
+    Setup(Model("HuggingFaceTB/SmolVLM2-500M-Video-Instruct"), frames=8),
+    Setup(Model("HuggingFaceTB/SmolVLM2-500M-Video-Instruct"), frames=0),
+    Setup(Model("HuggingFaceTB/SmolVLM2-256M-Video-Instruct"), frames=4),
+    Setup(Model("HuggingFaceTB/SmolVLM2-256M-Video-Instruct"), frames=0),
 )
 
 
@@ -44,9 +46,9 @@ def make_study(folder: Path) -> None:
     path = folder / "demo.cuelens"
     path.unlink(missing_ok=True)
     import_files(path, [folder / "questions.csv"], dataset="demo")
-    with Study(path) as study:
+    with Study(path) as study, Engines() as engines:
         for setup in SETUPS:
-            for answer in ask_all(study, setup, "", print):
+            for answer in ask_all(study, engines, setup, range(1, study.catalog.size + 1), Watch(warn=print)):
                 print(answer["run"], answer["question"], repr(answer["response"]), flush=True)
         study.db.execute("VACUUM")
 

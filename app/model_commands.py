@@ -1,0 +1,109 @@
+"""Running models over a query: `ask`, `judge`, and the list of `models`."""
+
+import sys
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from . import model_options, options
+from .printing import Entry, print_answer, print_json, print_lines, say
+
+
+def _each(entries: Iterable[Entry], as_json: bool, show: Callable[[Entry], None]) -> None:
+    for entry in entries:
+        if sys.stderr.isatty():
+            click.echo("\x1b[K", err=True, nl=False)  # the line of progress
+        print_json([entry]) if as_json else show(entry)
+        sys.stdout.flush()
+
+
+@click.command()
+@options.study
+@click.option("--model", required=True, metavar="ID", help="Its hub id, its folder, or its name on the server.")
+@options.where
+@model_options.changes
+@model_options.where_it_runs
+@options.as_json
+def ask(
+    study: Path,
+    model: str,
+    where: str,
+    adapter: str,
+    remote_code: bool,
+    server: str,
+    at_once: int,
+    timeout: float,
+    as_json: bool,
+    **flags: Any,
+) -> None:
+    """Add a run by asking a model. Questions that it has answered this way are skipped."""
+    from ..core.inference.asking import ask_all
+    from ..core.inference.engines import Engines
+    from ..core.inference.setup import Setup
+    from ..core.study import Study
+    from ..core.study.query import select
+
+    setup = model_options.changed(Setup(model_options.model_from(model, adapter, remote_code, server)), flags)
+    with Study(study) as opened, Engines(at_once, timeout) as engines:
+        with opened.reading():
+            rows = select(opened.catalog, where).tolist()
+        _each(ask_all(opened, engines, setup, rows, model_options.terminal_watch()), as_json, print_answer)
+
+
+@click.command()
+@options.study
+@click.option("--model", default="", metavar="ID", help="An instruction or entailment model (a small one for a CPU).")
+@options.where
+@click.option("--run", "names", multiple=True, metavar="RUN", help="Only this run's answers.")
+@model_options.rubric
+@model_options.where_it_runs
+@options.as_json
+def judge(
+    study: Path,
+    model: str,
+    where: str,
+    names: tuple[str, ...],
+    rubric: Path | None,
+    adapter: str,
+    remote_code: bool,
+    server: str,
+    at_once: int,
+    timeout: float,
+    as_json: bool,
+) -> None:
+    """Add a judge's verdicts to open answers. Those that it has judged are skipped."""
+    from ..core.inference.engines import Engines
+    from ..core.inference.judging import judge_all
+    from ..core.study import Study
+    from ..core.study.query import select
+    from ..core.text import read_text
+
+    def show(entry: Entry) -> None:
+        say(f"{entry['question']}, {entry['run']}: {entry['verdict']}: {entry['reason']}")
+
+    chosen, text = model_options.model_from(model, adapter, remote_code, server), read_text(rubric) if rubric else None
+    with Study(study) as opened, Engines(at_once, timeout) as engines:
+        with opened.reading():
+            rows, runs = select(opened.catalog, where).tolist(), [opened.catalog.find_run(name) for name in names]
+        _each(judge_all(opened, engines, chosen, rows, model_options.terminal_watch(), text, runs), as_json, show)
+
+
+@click.command()
+@options.as_json
+def models(as_json: bool) -> None:
+    """List the suggested models that fit this machine's memory. Nothing is fetched."""
+    from ..core.inference.suggestions import suited_to, this_machine
+
+    machine = this_machine()
+    entries = [model._asdict() | {"memory": round(machine.needs(model))} for model in suited_to(machine)]
+    if as_json:
+        print_json(entries)
+        return
+    say(f"For {machine.words}; start with the first. Any other transformers model works by its hub id or folder.")
+    lines = [[e["name"], e["id"], f"{e['download']:g} GB", f"{e['memory']} GB", e["note"]] for e in entries]
+    print_lines(["name", "hub id", "download", "memory", ""], lines)
+
+
+COMMANDS = (ask, judge, models)

@@ -1,0 +1,90 @@
+"""Where models run: in the worker process, or on a server that the user has named."""
+
+import queue
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import Self, TypeVar
+
+from ..errors import Cancelled, CueLensError
+from .message import Message, Result, Unavailable, Watch
+from .process import ModelProcess
+from .server import AT_ONCE, TIMEOUT, Server
+from .setup import Model, Setup
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+class Engines:
+    def __init__(self, at_once: int = AT_ONCE, timeout: float = TIMEOUT) -> None:
+        self.process = ModelProcess()
+        self.at_once, self.timeout = at_once, timeout
+        self._servers: dict[tuple[str, float], Server] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.process.close()
+
+    def server(self, url: str) -> Server:
+        if (url, self.timeout) not in self._servers:
+            self._servers[url, self.timeout] = Server(url, self.timeout)
+        return self._servers[url, self.timeout]
+
+    def answer(self, model: Model, message: Message, watch: Watch) -> Result:
+        if model.server:
+            return self.server(model.server).answer(model.name, message, watch)
+        return self.process.answer(model, message, watch)
+
+    def fitted(self, setup: Setup, watch: Watch) -> Setup:
+        """Loads a local model, and leaves out the frames if it cannot see."""
+        if setup.model.server:
+            return setup
+        can, name = self.process.abilities(setup.model, watch), setup.model.short
+        if can.get("grades"):
+            raise Unavailable(f"{name} sorts texts into classes, and writes no answers.")
+        if setup.audio and not can["hears"]:
+            raise Unavailable(f"{name} cannot hear. Ask without sound.")
+        if setup.frames and not can["sees"]:
+            watch.warn(f"{name} takes no pictures, so it is asked without the video.")
+            return replace(setup, frames=0)
+        return setup
+
+    def each(
+        self, model: Model, items: Sequence[T], prepare: Callable[[T, Watch], Callable[[], R]], watch: Watch
+    ) -> Iterator[tuple[T, R | CueLensError]]:
+        """Each item's result or failure, as it arrives. A server gets several at once.
+
+        `prepare` runs on the caller's thread, and what it returns may run on another.
+        """
+        at_once, ended = self.at_once if model.server else 1, threading.Event()
+        own = replace(watch, cancelled=lambda: ended.is_set() or watch.cancelled())
+        results: queue.Queue[tuple[T, R | Exception]] = queue.Queue()
+
+        def run(item: T, work: Callable[[], R]) -> None:
+            try:
+                results.put((item, work()))
+            except Exception as error:  # noqa: BLE001 - handed to the caller's thread
+                results.put((item, error))
+
+        started = 0
+        try:
+            for done in range(len(items)):
+                while started < min(len(items), done + at_once):
+                    if watch.cancelled():
+                        raise Cancelled
+                    arguments = items[started], prepare(items[started], own)
+                    started += 1
+                    threading.Thread(target=run, args=arguments, daemon=True).start() if at_once > 1 else run(
+                        *arguments
+                    )
+                item, result = results.get()
+                if isinstance(result, Unavailable) or (
+                    isinstance(result, Exception) and not isinstance(result, CueLensError)
+                ):
+                    raise result
+                yield item, result
+        finally:
+            ended.set()

@@ -1,0 +1,118 @@
+"""Loading any transformers model. Importing this loads torch, so only the worker does."""
+
+import os
+from collections.abc import Callable
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+
+from ..errors import first_line
+from .message import Unavailable
+from .setup import Model
+
+# In order of preference: which configurations each takes, and its class.
+_KINDS = (
+    ("MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING", "AutoModelForImageTextToText"),
+    ("MODEL_FOR_MULTIMODAL_LM_MAPPING", "AutoModelForMultimodalLM"),
+    ("MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING", "AutoModelForSeq2SeqLM"),
+    ("MODEL_FOR_CAUSAL_LM_MAPPING", "AutoModelForCausalLM"),
+)
+
+
+def best_device() -> str:
+    found = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+    return os.environ.get("CUELENS_DEVICE") or found
+
+
+def read_config(model: Model) -> Any:
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    for name in filter(None, (model.name, model.adapter)):
+        if name.startswith(("/", ".", "~")) and not Path(name).is_dir():
+            raise Unavailable(f"{name}: there is no such model folder.")
+    try:
+        return transformers.AutoConfig.from_pretrained(model.name, trust_remote_code=model.remote_code)
+    except (OSError, ValueError, ImportError) as error:
+        raise failed(model.name, error) from error
+
+
+def is_classifier(config: Any) -> bool:
+    return any(name.endswith("ForSequenceClassification") for name in config.architectures or ())
+
+
+def load(model: Model, config: Any, device: str) -> tuple[Any, Any]:
+    """The network, and its processor or else its tokenizer."""
+    options = {"trust_remote_code": model.remote_code}
+    try:
+        kind = _class_for(model, config)
+        is_text = kind in (transformers.AutoModelForCausalLM, transformers.AutoModelForSeq2SeqLM)
+        reader = transformers.AutoTokenizer if is_text and not model.remote_code else transformers.AutoProcessor
+        processor = reader.from_pretrained(model.name, **options)
+        dtype = torch.float32 if device == "cpu" else "auto"
+        # Straight onto a GPU, so that a large model need not fit in the computer's own memory too.
+        place = {"device_map": device} if device.startswith("cuda") else {}
+        network = kind.from_pretrained(model.name, dtype=dtype, **options, **place)
+    except (OSError, ValueError, ImportError) as error:
+        raise failed(model.name, error) from error
+    network = getattr(network, "thinker", network)  # models that also speak keep the part that writes here
+    return (_adapted(network, model.adapter) if model.adapter else network).to(device).eval(), processor
+
+
+def before_each_layer(network: Any, call: Callable[..., None]) -> None:
+    """For stopping in time: on a CPU most of the wait comes before the first word."""
+    for module in network.modules():
+        if isinstance(module, torch.nn.ModuleList):
+            for layer in module:
+                layer.register_forward_pre_hook(call)
+
+
+def details_of(model: Model, network: Any) -> dict[str, Any]:
+    details = {
+        "revision": _revision(model.name, "config.json"),
+        "device": network.device.type,
+        "dtype": str(network.dtype).removeprefix("torch."),
+        "torch": str(torch.__version__),
+        "transformers": transformers.__version__,
+    }
+    if model.adapter:
+        details |= {"adapter_revision": _revision(model.adapter, "adapter_config.json"), "peft": version("peft")}
+    return details | ({"remote_code": True} if model.remote_code else {})
+
+
+def failed(name: str, error: Exception) -> Unavailable:
+    if "trust_remote_code" in str(error):
+        return Unavailable(
+            f"{name} needs its own code to run. If you trust its authors, allow remote code (--remote-code)."
+        )
+    return Unavailable(
+        f"{name} could not be loaded. Check the hub id or folder, and the connection. ({first_line(error)})"
+    )
+
+
+def _class_for(model: Model, config: Any) -> Any:
+    own_code = getattr(config, "auto_map", None) or {}
+    for mapping, name in _KINDS:
+        if type(config) in getattr(transformers, mapping, ()) or (model.remote_code and name in own_code):
+            return getattr(transformers, name)
+    if model.remote_code and "AutoModel" in own_code:
+        return transformers.AutoModel
+    raise Unavailable(f"{model.name} is a {config.model_type} model, which writes no answers.")
+
+
+def _adapted(network: Any, adapter: str) -> Any:
+    """Merged into the weights, so that it costs no time."""
+    try:
+        import peft
+
+        return peft.PeftModel.from_pretrained(network, adapter).merge_and_unload()
+    except (OSError, ValueError, ImportError, RuntimeError, AttributeError) as error:
+        raise Unavailable(f"{adapter} could not be loaded as this model's adapter. ({first_line(error)})") from error
+
+
+def _revision(name: str, file: str) -> str | None:
+    """The hub's commit, which names the cache folder that the files came from."""
+    folder = Path(transformers.utils.cached_file(name, file, local_files_only=True)).parent
+    return folder.name if folder.parent.name == "snapshots" else None

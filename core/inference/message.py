@@ -1,0 +1,66 @@
+"""What goes to a model and comes back, whether it runs here or on a server."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import CueLensError, never
+from ..media.orientation import Picture
+
+NEW_TOKENS, THINKING_TOKENS = 128, 2048
+SOUND_RATE = 16_000
+
+
+class Unavailable(CueLensError):
+    """The model cannot be loaded or the server will not serve it, so no other question would fare better."""
+
+
+@dataclass(frozen=True, eq=False)
+class Message:
+    prompt: str
+    pictures: Sequence[Picture] = ()
+    sound: NDArray[np.int16] | None = None  # one channel, at SOUND_RATE
+    letters: Sequence[str] = ()  # whose probabilities are wanted
+    thinking: bool | None = None
+    new_tokens: int = NEW_TOKENS
+    video: Mapping[str, Any] | None = None  # to pass the pictures as one video: their `frames`, and its `rate`
+
+
+class Odds(NamedTuple):
+    """The letters' probabilities at one place in a reply."""
+
+    end: int | None  # where the reply has got to once the letter is written; None if it was asked for afterwards
+    letters: dict[str, float]
+
+
+class Result(NamedTuple):
+    response: str
+    details: dict[str, Any]  # the model's revision, the libraries' versions and the like
+    odds: Sequence[Odds] = ()
+
+
+@dataclass(frozen=True)
+class Watch:
+    """How long work reports, and learns that it should stop."""
+
+    on_event: Callable[[str, Any], None] = field(default=lambda *_: None)  # "status", "text" or "download"
+    cancelled: Callable[[], bool] = field(default=never)
+    warn: Callable[[str], None] = field(default=lambda _: None)
+    progress: Callable[[int, int], None] = field(default=lambda *_: None)  # done, and of how many
+
+
+def letter_of(token: str) -> str:
+    return token.strip(" \n(*▁Ġ.):")
+
+
+def odds_from(end: int, alternatives: Mapping[str, float], letters: Sequence[str]) -> Odds:
+    """From the log probabilities of the likeliest tokens. A letter may be several, such as "B" and " B"."""
+    found = dict.fromkeys(letters, 0.0)
+    for token, log in alternatives.items():
+        if letter_of(token) in found:
+            found[letter_of(token)] += math.exp(min(log, 0))
+    return Odds(end, found)

@@ -1,0 +1,88 @@
+"""Making the pictures that a model is given. The same recipe and video always give the same pixels."""
+
+import hashlib
+import io
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageOps
+
+from ..errors import FileError, never
+from ..media import VideoReader
+from ..media.index import FrameIndex, build_index
+from ..media.orientation import Picture
+from .inset import Bone, draw_inset
+from .setup import Region
+
+# Larger pictures cost some models thousands of tokens each.
+LONGEST_SIDE = 768
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """All that is needed to make them again, whatever becomes of the clip's tracks."""
+
+    frames: tuple[int, ...] = ()  # in the order given
+    mirrored: bool = False
+    crop: Region | None = None
+    boxes: tuple[Region | None, ...] = ()  # one per frame, if any
+    poses: tuple[tuple[Bone, ...], ...] = ()  # likewise
+
+
+def index_of(video: Path) -> FrameIndex:
+    try:
+        status = video.stat()
+    except OSError as error:
+        raise FileError.from_os(video, error) from error
+    return _index(video, status.st_mtime_ns, status.st_size)
+
+
+@lru_cache(maxsize=4)
+def _index(video: Path, *_version: int) -> FrameIndex:
+    return build_index(video)
+
+
+def render(video: Path, recipe: Recipe, cancelled: Callable[[], bool] = never) -> list[Picture]:
+    bounds = None if recipe.crop else (LONGEST_SIDE, LONGEST_SIDE)
+    made: dict[int, Picture] = {}
+    with VideoReader(video, index=index_of(video), cache_bytes=0) as reader:
+        for at in np.argsort(recipe.frames).tolist():  # decoding forwards is quickest
+            if recipe.frames[at] >= len(reader):
+                raise FileError(video, f"it has frames 0 to {len(reader) - 1}, not {recipe.frames[at]}.")
+            made[at] = _changed(reader.frame(recipe.frames[at], bounds, cancelled), recipe, at)
+    return [made[at] for at in range(len(made))]
+
+
+def digest_of(picture: Picture) -> str:
+    return hashlib.sha256(repr(picture.shape).encode() + picture.tobytes()).hexdigest()[:16]
+
+
+def encoded(picture: Picture, kind: str) -> bytes:
+    """As "PNG", which keeps every pixel, or as "JPEG"."""
+    data = io.BytesIO()
+    Image.fromarray(picture).save(data, kind, quality=85, compress_level=1)
+    return data.getvalue()
+
+
+def decoded(data: bytes) -> Picture:
+    return np.array(Image.open(io.BytesIO(data)).convert("RGB"))
+
+
+def _changed(picture: Picture, recipe: Recipe, at: int) -> Picture:
+    image = Image.fromarray(picture)
+
+    def pixels(region: Region) -> tuple[int, int, int, int]:
+        left, top, right, bottom = (round(side * size) for side, size in zip(region, image.size * 2, strict=True))
+        return left, top, max(right, left + 2), max(bottom, top + 2)
+
+    if recipe.boxes and (box := recipe.boxes[at]):
+        ImageDraw.Draw(image).rectangle(pixels(box), outline=(255, 0, 0), width=max(2, max(image.size) // 150))
+    if recipe.crop:
+        image = image.crop(pixels(recipe.crop))
+        image.thumbnail((LONGEST_SIDE, LONGEST_SIDE), Image.Resampling.BILINEAR)
+    if recipe.poses:
+        draw_inset(image, recipe.poses[at], recipe.mirrored)
+    return np.array(ImageOps.mirror(image) if recipe.mirrored else image)

@@ -1,0 +1,207 @@
+"""From a setup and a question to exactly what the model will be given."""
+
+import random
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from ..errors import CueLensError, FileError
+from ..formats.sampling import Sampling
+from ..media.audio import has_sound
+from ..media.index import FrameIndex
+from ..records import Clip, Question, Shown
+from ..text import field_name
+from ..tracks.boxes import BoxTrack
+from ..tracks.clip_tracks import ClipTracks, load_tracks
+from . import prompts
+from .inset import Bone, bones_at
+from .pictures import Recipe, index_of
+from .setup import Region, Setup
+
+_CROP_MARGIN = 0.12
+T = TypeVar("T")
+
+
+class Lacking(CueLensError):
+    """This question lacks something that the setup needs, such as its video. Others may be fine."""
+
+
+class Sound(NamedTuple):
+    path: Path
+    start: float  # on the file's own clock
+    seconds: float
+
+
+class Plan(NamedTuple):
+    prompt: str
+    shown: Shown
+    video: Path | None
+    recipe: Recipe
+    rate: float  # the video's frames a second
+    sound: Sound | None
+
+
+def plan_for(setup: Setup, question: Question, clip: Clip | None, benchmark: str = "") -> Plan:
+    try:
+        return _Planner(setup.tidied, question, clip).plan(benchmark)
+    except FileError as error:
+        raise Lacking(str(error)) from error
+
+
+def frames_of(sampling: Sampling, index: FrameIndex, start: float, end: float) -> tuple[int, ...]:
+    """From a stretch of a video, by its own clock."""
+    first = index.frame_at(start)
+    seconds = max(min(end, index.duration) - max(start, 0), 1e-3)
+    return sampling.pick(first, max(first, index.frame_at(end - 1e-4)), seconds)
+
+
+def title_of(question: Question, clip: Clip | None) -> str:
+    fields = {field_name(name): text for name, text in {**(clip.fields if clip else {}), **question.fields}.items()}
+    return str(fields.get("title") or fields.get("video_title") or "")
+
+
+class _Planner:
+    def __init__(self, setup: Setup, question: Question, clip: Clip | None) -> None:
+        self._setup, self._question, self._clip = setup, question, clip
+
+    def plan(self, benchmark: str) -> Plan:
+        setup, question = self._setup, self._question
+        order = self._shuffled([key for key, _ in question.options]) if setup.shuffle_options else ()
+        if setup.shuffle_options and len(order) < 2:
+            raise self._lacks("options to shuffle")
+        recipe = self._recipe() if setup.frames else Recipe()
+        context = {
+            "title": self._title() if setup.title else None,
+            "transcript": self._transcript() if setup.transcript else None,
+            "box": "" if setup.focus == "box" else None,
+            "pose": "" if setup.pose else None,
+        }
+        prompt = prompts.filled(setup.prompt or prompts.template_for(question, benchmark), question, order)
+        given = {name: text for name, text in context.items() if text is not None}
+        return Plan(
+            prompts.with_context(prompt, given, bool(setup.thinking)),
+            Shown(order, setup.mirrored, setup.order == "reversed"),
+            self._video if setup.frames else None,
+            recipe,
+            len(self._index.times) / self._index.duration if setup.frames else 0,
+            self._sound() if setup.audio else None,
+        )
+
+    def _recipe(self) -> Recipe:
+        setup, offset = self._setup, self._offset
+        start, end = self._span
+        frames = setup.picked or frames_of(
+            Sampling(setup.sampling, setup.frames), self._index, start - offset, end - offset
+        )
+        if not 0 <= min(frames) <= max(frames) < len(self._index.times):
+            raise FileError(
+                self._video, f"it has frames 0 to {len(self._index.times) - 1}, not {max(frames, key=abs)}."
+            )
+        frames = {"forward": frames, "reversed": frames[::-1], "shuffled": self._shuffled(frames)}[setup.order]
+        times = [float(self._index.times[frame]) + offset + 1e-4 for frame in frames]
+        regions = self._regions(times) if setup.focus else ()
+        poses = self._poses(times) if setup.pose else ()
+        if setup.focus == "crop":
+            return Recipe(frames, setup.mirrored, setup.region or _around(regions), poses=poses)
+        return Recipe(frames, setup.mirrored, boxes=regions, poses=poses)
+
+    def _regions(self, times: list[float]) -> tuple[Region | None, ...]:
+        number = self._setup.person
+        if number is None:
+            return (self._setup.region,) * len(times)
+        if number >= len(self._tracks.boxes) or self._setup.view:
+            raise self._lacks(f"boxes for person {number + 1} in this view")
+        regions = tuple(self._region(self._tracks.boxes[number], time) for time in times)
+        if not any(regions):
+            raise self._lacks(f"frame among these with person {number + 1} in it")
+        return regions
+
+    def _region(self, person: BoxTrack, time: float) -> Region | None:
+        """Their body, or else their face."""
+        boxes = [box for box in person.at(time) or () if np.isfinite(box).all()]
+        if not boxes:
+            return None
+        orientation = self._index.orientation
+        right, bottom = np.fmax.reduce(np.concatenate([person.faces, person.bodies])[:, 2:])
+        unturned = orientation.counts_unturned((right, bottom))
+        corners = np.clip([orientation.place(x, y, unturned) for x, y in boxes[-1].reshape(2, 2)], 0, 1).round(4)
+        (left, top), (right, bottom) = corners.min(axis=0).tolist(), corners.max(axis=0).tolist()
+        return left, top, right, bottom
+
+    def _poses(self, times: list[float]) -> tuple[tuple[Bone, ...], ...]:
+        if not (poses := bones_at(self._tracks.people[0], times) if self._tracks.people else ()):
+            raise self._lacks("body pose at these frames")
+        return poses
+
+    def _title(self) -> str:
+        if not (title := title_of(self._question, self._clip)):
+            raise self._lacks("title")
+        return title
+
+    def _transcript(self) -> str:
+        question, fields = self._question, self._clip.fields if self._clip else {}
+        start, end = (question.interval(np.inf) if self._setup.interval_only else None) or (-np.inf, np.inf)
+        turns = [turn for turn in self._tracks.turns if turn.text and turn.end > start and turn.start < end]
+        lines = [f"{turn.speaker}: " * bool(turn.speaker) + turn.text for turn in turns]
+        if not (text := "\n".join(lines) or fields.get("transcript") or question.fields.get("utterance")):
+            raise self._lacks("transcript")
+        return str(text)
+
+    def _sound(self) -> Sound:
+        if not has_sound(self._video):
+            raise self._lacks("sound in this view")
+        start, end = self._span
+        return Sound(self._video, self._index.origin - self._offset + start, end - start)
+
+    def _shuffled(self, items: Sequence[T]) -> tuple[T, ...]:
+        """The same way each time for one question, and with every item moved."""
+        chance, order = random.Random(self._question.id), list(range(len(items)))
+        while len(order) > 1 and any(at == place for at, place in enumerate(order)):
+            chance.shuffle(order)
+        return tuple(items[at] for at in order)
+
+    @cached_property
+    def _video(self) -> Path:
+        if self._clip is None or not self._clip.views:
+            raise Lacking(f"{self._question.key} has no video. Ask without one.")
+        if self._setup.view >= len(self._clip.views):
+            raise self._lacks(f"view {self._setup.view + 1}")
+        view = self._clip.views[self._setup.view]
+        if view.path is None:
+            raise Lacking(f"{view.named}: the video was not found. Locate it, or ask with no video.")
+        return view.path
+
+    @cached_property
+    def _index(self) -> FrameIndex:
+        return index_of(self._video)
+
+    @property
+    def _offset(self) -> float:
+        return self._clip.views[self._setup.view].offset if self._video and self._clip else 0
+
+    @property
+    def _span(self) -> tuple[float, float]:
+        duration = (self._clip and self._clip.duration) or self._index.duration + self._offset
+        return (self._question.interval(duration) if self._setup.interval_only else None) or (0.0, duration)
+
+    @cached_property
+    def _tracks(self) -> ClipTracks:
+        if self._clip is None:
+            return ClipTracks()
+        first = next((view.path for view in self._clip.views if view.path), None)
+        return load_tracks(self._clip, index_of(first).times if first and self._setup.frames else None)
+
+    def _lacks(self, what: str) -> Lacking:
+        return Lacking(f"{self._question.key} has no {what}.")
+
+
+def _around(regions: Sequence[Region | None]) -> Region:
+    """One crop for all frames, so that movement still shows."""
+    known = np.array([region for region in regions if region])
+    low, high = known[:, :2].min(axis=0), known[:, 2:].max(axis=0)
+    margin = _CROP_MARGIN * (high - low)
+    left, top, right, bottom = np.clip([*low - margin, *high + margin], 0, 1).round(4).tolist()
+    return left, top, right, bottom

@@ -1,0 +1,192 @@
+"""How a model is asked: which one, where it runs, and what it is given."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, fields, replace
+from pathlib import Path
+from typing import Any, Self
+
+from ..errors import CueLensError
+from ..formats.sampling import MIDDLE
+from ..study.questions import digest
+from ..text import count_of
+from .suggestions import hub_id
+
+MOST_FRAMES = 64
+ORDERS = ("forward", "reversed", "shuffled")
+# Words for each change that is simply on or off.
+SWITCHES = {
+    "mirrored": "mirrored",
+    "pose": "pose drawn",
+    "as_video": "as one video",
+    "audio": "with sound",
+    "transcript": "with transcript",
+    "title": "with title",
+    "shuffle_options": "options shuffled",
+}
+_OF_PICTURES = ("interval_only", "view", "picked", "sampling", "order", "mirrored", "pose", "as_video", "focus")
+_OWN_SETTINGS = ("tuning", "subtitles", "thinking", "variant", "served", "adapter")
+
+Region = tuple[float, float, float, float]  # left, top, right and bottom, from 0 to 1
+
+
+@dataclass(frozen=True)
+class Model:
+    name: str  # a hub id, a folder, the name of a suggested model, or what a server calls it
+    adapter: str = ""
+    remote_code: bool = False
+    server: str = ""
+
+    def __post_init__(self) -> None:
+        if self.server and (self.adapter or self.remote_code):
+            raise CueLensError(
+                "A server loads its own adapters and code. Give the name that it serves the model under."
+            )
+
+    @property
+    def resolved(self) -> Self:
+        """With the hub id or the whole path in place of a short name."""
+        if self.server:
+            return self
+        return replace(self, name=_located(hub_id(self.name)), adapter=self.adapter and _located(self.adapter))
+
+    @property
+    def short(self) -> str:
+        model = self.resolved
+        name = Path(model.name).name.removesuffix("-Instruct").removesuffix("-Video")
+        return name + f" + {Path(model.adapter).name}" * bool(model.adapter)
+
+
+@dataclass(frozen=True)
+class Setup:
+    """Equal setups add to one run."""
+
+    model: Model
+    frames: int = 8  # 0 asks without the video
+    interval_only: bool = False
+    view: int = 0  # which of a clip's cameras
+    picked: tuple[int, ...] = ()  # these frames, in place of a spread
+    sampling: str = MIDDLE
+    order: str = ORDERS[0]
+    mirrored: bool = False
+    focus: str = ""  # "crop" or "box", on the person or else the region
+    person: int | None = None  # from 0, among the clip's person boxes
+    region: Region | None = None
+    pose: bool = False
+    as_video: bool = False
+    audio: bool = False
+    transcript: bool = False
+    title: bool = False
+    shuffle_options: bool = False
+    prompt: str | None = None  # None is the benchmark's template
+    thinking: bool | None = None  # None leaves it to the model
+
+    def __post_init__(self) -> None:
+        if not self.model.name.strip():
+            raise CueLensError("Name a model: its id on the Hugging Face hub, or its folder.")
+        if not 0 <= (count := len(self.picked) or self.frames) <= MOST_FRAMES:
+            raise CueLensError(f"A model gets at most {MOST_FRAMES} frames, not {count}.")
+        if self.prompt is not None and not self.prompt.strip():
+            raise CueLensError("The prompt is empty.")
+        if self.focus and self.frames and self.person is None:
+            left, top, right, bottom = self.region or (0, 0, 0, 0)
+            if not (0 <= left < right <= 1 and 0 <= top < bottom <= 1):
+                raise CueLensError(f"A {self.focus} needs a person, or a region within the picture.")
+
+    @classmethod
+    def restored(cls, kept: Mapping[str, Any]) -> Self:
+        known = {field.name for field in fields(cls)}
+        values = {name: tuple(own) if isinstance(own, list) else own for name, own in kept.items() if name in known}
+        return cls(**values | {"model": Model(**kept["model"])})
+
+    @property
+    def kept(self) -> dict[str, Any]:
+        """As JSON, without what is usual."""
+        own, usual = asdict(self.tidied), asdict(Setup(Model("-")))
+        return {name: value for name, value in own.items() if value != usual[name]}
+
+    @property
+    def tidied(self) -> Self:
+        """Without the choices that have no effect, so that setups which ask the same are equal."""
+        own = replace(self, model=self.model.resolved)
+        if not self.frames:
+            usual = Setup(self.model)
+            own = replace(own, **{name: getattr(usual, name) for name in _OF_PICTURES})
+            own = replace(own, interval_only=self.interval_only and (self.audio or self.transcript))
+        if own.picked:
+            own = replace(own, frames=len(own.picked), sampling=MIDDLE)
+        if not own.focus:
+            return replace(own, person=None, region=None)
+        return own if own.person is None else replace(own, region=None)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """What tells its run from others."""
+        own = self.tidied
+        rest = replace(own, audio=False, transcript=False, thinking=None)._extras(for_a_run=True)
+        extra = {
+            "tuning": own.model.adapter and Path(own.model.adapter).name,
+            "adapter": own.model.adapter,
+            "served": bool(own.model.server),
+            "subtitles": own.transcript,
+            "variant": ", ".join(rest.values()),
+        }
+        return (
+            {"model": own.model.name, "frames": own.frames, "video": own.frames > 0, "audio": own.audio}
+            | {"interval_only": own.interval_only, "view": own.view}
+            | {name: value for name, value in extra.items() if value}
+            | ({} if own.thinking is None else {"thinking": own.thinking})
+        )
+
+    def made(self, settings: Mapping[str, Any]) -> bool:
+        """Whether a run with these settings is this setup's."""
+        own = self.settings
+        return all(own.get(name) == settings.get(name) for name in (*own, *_OWN_SETTINGS))
+
+    @property
+    def run_name(self) -> str:
+        own = self.tidied
+        frames = count_of(own.frames, "frame") + " of interval" * own.interval_only if own.frames else "no video"
+        rest = [*[f"view {own.view + 1}"] * (own.view > 0), *own._extras(for_a_run=True).values()]
+        return ", ".join([f"{own.model.short} {frames}", *rest, *["served"] * bool(own.model.server)])
+
+    def changes_from(self, before: "Setup") -> list[str]:
+        """What differs in what the model is given, in words."""
+        now, then = self.tidied, before.tidied
+        words = []
+        if not now.frames:
+            words += ["no video"] * bool(then.frames)
+            then = replace(then, frames=0).tidied
+        elif now.picked:
+            words += [count_of(now.frames, "picked frame")] * (now.picked != then.picked)
+        elif now.frames != then.frames:
+            words.append(count_of(now.frames, "frame"))
+        elif (then.picked or now.sampling != then.sampling) and now.interval_only == then.interval_only:
+            words.append("frames evenly spread")
+        if now.interval_only != then.interval_only:
+            words.append("interval only" if now.interval_only else "whole clip")
+        words += [f"view {now.view + 1}"] * (now.view != then.view)
+        new, old = now._extras(), then._extras()
+        words += [text for name, text in new.items() if text != old.get(name)]
+        words += [f"not {text}".replace("not with ", "without ") for name, text in old.items() if name not in new]
+        return words + ["prompt edited"] * (now.prompt != then.prompt)
+
+    def _extras(self, for_a_run: bool = False) -> dict[str, str]:
+        """Words for each choice that is not the usual one."""
+        corners = " ".join(f"{100 * side:.0f}" for side in self.region or ())
+        target = f"region {corners}" if self.person is None else f"person {self.person + 1}"
+        words = {
+            "order": f"frames {self.order}" * (self.order != ORDERS[0]),
+            "focus": {"": "", "crop": f"cropped to {target}", "box": f"red box on {target}"}[self.focus],
+            **{name: text * getattr(self, name) for name, text in SWITCHES.items()},
+            "thinking": {None: "", True: "thinking on", False: "thinking off"}[self.thinking],
+        }
+        if for_a_run:
+            words["picked"] = "picked frames" * bool(self.picked)
+            words["sampling"] = f"sampled as {self.sampling}" * (self.sampling != MIDDLE)
+            words["prompt"] = f"prompt {digest(self.prompt)[:4]}" * (self.prompt is not None)
+        return {name: text for name, text in words.items() if text}
+
+
+def _located(name: str) -> str:
+    folder = Path(name).expanduser()
+    return str(folder.resolve()) if name and folder.is_dir() else name

@@ -1,0 +1,155 @@
+"""Asking again with something changed, beside the answer that is being debugged."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ..errors import CueLensError, FileError
+from ..formats.sampling import MIDDLE, RULES
+from ..media.orientation import Picture
+from ..records import Clip, Question, Reply, Run
+from ..study import Study, questions, setups
+from ..study.answers import Answer, AnswerReader
+from ..study.tries import add_try, copy_of
+from ..study.writing import Incoming
+from ..text import fold
+from .asking import keep, prepared
+from .engines import Engines
+from .message import Watch
+from .pictures import Recipe, decoded, digest_of, encoded, index_of, render
+from .plan import frames_of
+from .prompts import templated
+from .setup import MOST_FRAMES, Model, Setup
+from .suggestions import suggestions
+
+_OF_THE_MODEL = ("revision", "device", "dtype", "torch", "transformers", "peft", "adapter_revision", "remote_code")
+_DETAILS = (*_OF_THE_MODEL, "server", "served_as", "longest_side", "new_tokens")
+_ENDINGS = re.compile(r"(?:video|instruct|chat|hf|it)+$")
+
+
+class Pictures(NamedTuple):
+    pictures: list[Picture]
+    frames: tuple[int, ...]
+    note: str  # how far they are what the model received
+
+
+def own_model(study: Study, original: Answer) -> Model | None:
+    """The model that gave an answer, if CueLens asked it or can tell which it is. A server is never assumed."""
+    if kept := original.fields.get("setup") if original.source is None else None:
+        model = Setup.restored(kept).model
+        return None if model.server else replace(model, remote_code=False)
+    name = str(setups.completed(study.db, original.run).settings.get("model", ""))
+    known = next((model.id for model in suggestions() if is_own(study, original, Model(model.id))), None)
+    return Model(known or name) if known or (original.source is None and name) else None
+
+
+def is_own(study: Study, original: Answer, model: Model) -> bool:
+    """Whether this is the model that gave the answer, and no stand-in."""
+    settings, model = setups.completed(study.db, original.run).settings, model.resolved
+    theirs, tuning = str(settings.get("model", "")), str(settings.get("adapter") or settings.get("tuning") or "")
+    if not theirs or Path(tuning).name != Path(model.adapter).name:
+        return False
+    if theirs.startswith("/") and model.name.startswith("/") and original.source is None:
+        return theirs == model.name
+    one, other = (re.sub(r"[\W_]+", "", Path(name).name.casefold()) for name in (theirs, model.name))
+    # People shorten a model's name when they name a file, but a hub id means just what it says.
+    return one == other or ("/" not in theirs and one == _ENDINGS.sub("", other))
+
+
+def setup_of(study: Study, original: Answer, question: Question, model: Model) -> Setup:
+    """How the original was asked, as far as that is known."""
+    if kept := original.fields.get("setup") if original.source is None else None:
+        return replace(Setup.restored(kept), model=model)
+    settings = setups.completed(study.db, original.run).settings
+    prompt = templated(original.prompt, question) if original.prompt else None
+    setup = Setup(model, min(settings.get("frames", Setup(model).frames), MOST_FRAMES), prompt=prompt)
+    if original.source is None:
+        return replace(setup, interval_only=settings.get("interval_only", False), view=settings.get("view", 0))
+    if settings.get("video") is False or original.frames == ():
+        return replace(setup, frames=0)
+    if frames := original.frames:
+        count = min(len(frames), MOST_FRAMES)
+        return replace(setup, frames=count, picked=tuple(frames[at * len(frames) // count] for at in range(count)))
+    if sampling := original.sampling:
+        return replace(setup, sampling=sampling.rule, frames=min(sampling.frames or MOST_FRAMES, MOST_FRAMES))
+    return setup
+
+
+def respread(setup: Setup, **changes: Any) -> Setup:
+    """With another number of frames or another stretch, so that the original's own frames no longer hold."""
+    return replace(setup, picked=(), sampling=setup.sampling if setup.sampling in RULES else MIDDLE, **changes)
+
+
+def try_again(
+    study: Study, engines: Engines, original: Answer, setup: Setup, watch: Watch, marks: Mapping[str, Any] | None = None
+) -> Answer:
+    """Keeps the try beside the original, labelled by what differs. A cancelled or failed one stores nothing."""
+    study.check_writable()
+    setup, row = engines.fitted(setup, watch), original.question
+    item, _, pictures = prepared(study, engines, setup, row, watch)()
+    before = setup_of(study, original, questions.load(study.db, [row])[row].question, setup.model)
+    about = {"changes": setup.changes_from(before), "stand_in": not is_own(study, original, setup.model)}
+    item.reply.fields = {**(item.reply.fields or {}), **about, **(marks or {})}
+    attempt = add_try(study, original, item, {digest_of(picture): encoded(picture, "JPEG") for picture in pictures})
+    return next(
+        own for own in AnswerReader(study.db, [row]).tries(original.run) if own.key == (original.repeat, attempt)
+    )
+
+
+def label_of(attempt: Answer) -> str:
+    words = ", ".join(attempt.fields["changes"]) or "repeat"
+    return words[0].upper() + words[1:]
+
+
+def promote(study: Study, attempt: Answer) -> Run:
+    """Copies a try into the run of its setup, where it counts."""
+    own = {name: value for name, value in attempt.fields.items() if name not in ("changes", "stand_in", "why")}
+    reply = Reply(attempt.response, prompt=attempt.prompt, frames=attempt.frames, fields=own, shown=attempt.shown)
+    details = {name: value for name, value in own.items() if name in _DETAILS}
+    return keep(study, Setup.restored(own["setup"]), Incoming(attempt.question, attempt.revision, reply), details)
+
+
+def is_same(one: Answer, other: Answer) -> bool:
+    """Whether two replies choose the same option, or else have the same words."""
+    first, second = one.assessment.reading, other.assessment.reading
+    return first == second if first or second else fold(one.response) == fold(other.response)
+
+
+def reconstructed(answer: Answer, clip: Clip | None) -> tuple[int, ...] | None:
+    """The frames that the run's sampling rule gives. The harness was given the clip, and not its whole recording."""
+    view = clip.views[0] if clip and clip.views else None
+    if answer.sampling is None or clip is None or view is None or view.path is None:
+        return None
+    index = index_of(view.path)
+    start = -view.offset if clip.duration else 0
+    return frames_of(answer.sampling, index, start, start + (clip.duration or index.duration))
+
+
+def pictures_of(study: Study, answer: Answer, clip: Clip | None) -> Pictures:
+    """Made again from the video and checked against their digests, or else the study's compressed copies."""
+    own = answer.fields if answer.source is None else {}
+    digests, place = own.get("pictures"), own.get("view", 0)
+    video = clip.views[place].path if clip and place < len(clip.views) else None
+    frames, made = answer.frames or (), None
+    try:
+        frames = (reconstructed(answer, clip) or ()) if answer.frames is None else frames
+        made = render(video, Recipe(frames[: 4 * MOST_FRAMES], **own.get("recipe", {}))) if video and frames else None
+    except FileError:
+        pass
+    if not frames:
+        return Pictures([], (), "")
+    if made and digests is None:
+        kind = "recorded" if answer.frames else "reconstructed"
+        return Pictures(made, frames, f"The {kind} frames, though perhaps not at the size that the model was given.")
+    if made and digests == list(map(digest_of, made)):
+        return Pictures(made, frames, "Exactly the pictures that the model received.")
+    copies = [data for digest in digests or () if (data := copy_of(study, digest))]
+    if len(copies) == len(frames):
+        return Pictures(
+            list(map(decoded, copies)), frames, "Compressed copies: the video no longer gives the same pixels."
+        )
+    if made:
+        return Pictures(made, frames, "The video no longer gives the pixels that the model received.")
+    raise CueLensError("The video cannot be read, so the pictures cannot be shown.")

@@ -1,0 +1,154 @@
+"""The standard set of tries for a wrong answer, and what was observed in them. It names no cause."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+from uuid import uuid4
+
+from ..errors import CueLensError
+from ..records import Kind, Outcome, Question
+from ..scoring.turned import mirror_of
+from ..study import Study, questions
+from ..study.answers import Answer
+from ..text import count_of, fold
+from .engines import Engines
+from .message import Unavailable, Watch
+from .setup import MOST_FRAMES, Model, Setup
+from .tries import is_same, respread, setup_of, try_again
+
+_FEW, _MANY = 2, 16
+_QUOTED = 60
+
+
+class Observation(NamedTuple):
+    step: str
+    words: str
+    attempt: Answer | None = None  # None for a remark about the whole set
+    same: bool | None = None
+
+
+def why_wrong(study: Study, engines: Engines, original: Answer, model: Model, watch: Watch) -> Iterator[Answer]:
+    """Gives each try once it is stored. A step that fails is left out with a warning, unless it is the repeat."""
+    question = questions.load(study.db, [original.question])[original.question].question
+    wanted = setup_of(study, original, question, model)
+    base = engines.fitted(wanted, watch)
+    sees = engines.fitted(replace(wanted, frames=1), replace(watch, warn=lambda _: None)).frames > 0
+    steps, batch = _steps(base, question, sees), str(uuid4())
+    for done, (step, setup) in enumerate(steps.items()):
+        watch.progress(done, len(steps))
+        marks = {"why": {"set": batch, "step": step, "steps": list(steps)}}
+        try:
+            yield try_again(study, engines, original, setup, watch, marks)
+        except CueLensError as error:
+            if not done or isinstance(error, Unavailable):
+                raise
+            watch.warn(f"Left out ({', '.join(setup.changes_from(base))}): {error}")
+    watch.progress(len(steps), len(steps))
+
+
+def observations(question: Question, original: Answer, tries: Sequence[Answer]) -> list[Observation]:
+    """From the newest set among an answer's tries."""
+    marked = [
+        own for own in tries if "why" in own.fields and own.parent == original.attempt and own.repeat == original.repeat
+    ]
+    latest = [own for own in marked if own.fields["why"]["set"] == marked[-1].fields["why"]["set"]]
+    if not latest:
+        return []
+    repeat, *rest = latest
+    found = [*_caveats(original, repeat), _came_back(question, original, repeat)]
+    found += [_observed(question, repeat, own) for own in rest]
+    if left := len(repeat.fields["why"]["steps"]) - len(latest):
+        found.append(Observation("unfinished", f"{count_of(left, 'more try has', 'more tries have')} not been made."))
+    return found
+
+
+def _steps(base: Setup, question: Question, sees: bool) -> dict[str, Setup]:
+    steps = {"repeat": base}
+    count = base.frames
+    if count:
+        steps["no_video"] = replace(base, frames=0)
+    if sees:
+        few, many = _FEW if count > _FEW or not count else 1, min(MOST_FRAMES, max(_MANY, 2 * count))
+        steps |= {
+            step: respread(base, frames=n) for step, n in (("few_frames", few), ("many_frames", many)) if n != count
+        }
+    if count and (question.start is not None or question.end is not None):
+        steps["interval"] = respread(base, interval_only=not base.interval_only)
+    if count:
+        steps["mirrored"] = replace(base, mirrored=not base.mirrored)
+    if len(question.options) > 1:
+        steps["options"] = replace(base, shuffle_options=not base.shuffle_options)
+    return steps
+
+
+def _caveats(original: Answer, repeat: Answer) -> list[Observation]:
+    found = []
+    if repeat.fields["stand_in"]:
+        name = Setup.restored(repeat.fields["setup"]).model.short
+        words = f"{name} is a stand-in. This shows how it behaves, and not why {original.run.name} answered as it did."
+        found.append(Observation("stand_in", words))
+    unknown = ["The prompt was not recorded, so ours was used."] * (not original.prompt)
+    if original.frames is None and repeat.frames:
+        how = "reconstructed" if original.sampling else "not recorded, so they were spread evenly"
+        unknown.append(f"The frames were {how}.")
+    elif original.frames is not None and original.frames != repeat.frames:
+        unknown.append(f"It was given {len(repeat.frames or ())} of the {len(original.frames)} frames.")
+    return found + [Observation("unknown", " ".join(unknown))] * bool(unknown)
+
+
+def _came_back(question: Question, original: Answer, repeat: Answer) -> Observation:
+    same, said = is_same(original, repeat), _said(question, repeat)
+    if repeat.fields["stand_in"]:
+        words = (
+            f"The stand-in gives the same answer, {said}." if same else f"The stand-in says {said}{_scored(repeat)}."
+        )
+    else:
+        words = (
+            f"The answer came back: {said}." if same else f"The answer did not come back: now {said}{_scored(repeat)}."
+        )
+    return Observation("repeat", words + " The rest is compared with that." * (not same), repeat, same)
+
+
+def _observed(question: Question, repeat: Answer, attempt: Answer) -> Observation:
+    step, same, said = attempt.fields["why"]["step"], is_same(repeat, attempt), _said(question, attempt)
+    setup = Setup.restored(attempt.fields["setup"])
+    frames = f"with {count_of(len(attempt.frames or ()), 'frame')}"
+    when = {
+        "no_video": "without the video",
+        "few_frames": frames,
+        "many_frames": frames,
+        "interval": "on the interval only" if setup.interval_only else "on the whole clip",
+        "mirrored": "when mirrored" if setup.mirrored else "when not mirrored",
+        "options": "with the options shuffled" if setup.shuffle_options else "with the options in order",
+    }[step]
+    before = question.option_text(repeat.assessment.reading or "") or repeat.response
+    if same and step == "mirrored" and mirror_of(before) != mirror_of(mirror_of(before)):
+        words = f"Still says {said} {when}{_scored(attempt)}."
+    elif same:
+        words = f"Same answer {when}."
+    elif step == "options" and question.kind is Kind.CHOICE and _letter(question, attempt) == _letter(question, repeat):
+        words = f"Keeps the letter {_letter(question, attempt)} {when}, which is now {said}{_scored(attempt)}."
+    else:
+        words = f"{'Says' if question.options else 'Words it as'} {said} {when}{_scored(attempt)}."
+    return Observation(step, words, attempt, same)
+
+
+def _letter(question: Question, answer: Answer) -> str | None:
+    """Where the chosen option stood as the model saw them."""
+    key, order = answer.assessment.reading, answer.shown.order
+    return question.options[order.index(key)].key if key in order else key
+
+
+def _said(question: Question, answer: Answer) -> str:
+    text = question.option_text(answer.assessment.reading or "")
+    if text is None and question.options:
+        return "no option"
+    text = " ".join((text or answer.response).split()).rstrip(".")
+    return '"' + (text if len(text) <= _QUOTED else text[: _QUOTED - 1] + "…") + '"' if fold(text) else "nothing"
+
+
+def _scored(answer: Answer) -> str:
+    outcome = answer.assessment.final.outcome
+    if outcome.scored:
+        return f" ({outcome}{' for the mirrored clip' * answer.shown.mirrored})"
+    return " (not scored)" if outcome is Outcome.UNJUDGED and answer.shown.mirrored else ""
