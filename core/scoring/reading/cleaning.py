@@ -14,6 +14,8 @@ _MARKUP = re.compile(
     r"|<[|｜](?!begin_of_box|im_start)[^<>|｜]{1,40}[|｜]>|<end_of_\w+>"
     r"|</\w{1,20}>|<(?:[biups]|br ?/?|strong|em|pad|eos|unk)>"
 )
+# "<s>" is left alone, as it also opens a model's output.
+_STRUCK = re.compile(r"~~(?!~)[^\n]{1,300}?~~|<(del|strike)>[^\n]{1,300}?</\1>")
 _PLACEHOLDER = re.compile(
     r"LETTER(?<![A-Za-z]LETTER)\b(?:[ '\".,]{0,6}\(without quotes\))?"
     r"(?:[ '\".,]{0,6}where +LETTER +(?:is|must be)(?: (?:only )?one of[^.\n]{0,50})?)?"
@@ -32,7 +34,10 @@ def plain(text: str) -> str:
 
 
 def clean(reply: str, question: str) -> str:
-    text = _MARKUP.sub(_spaces, plain(_without_thinking(reply)))
+    text = plain(_without_thinking(reply))
+    if "~~" in text or "</" in text:
+        text = _STRUCK.sub(_spaces, text)
+    text = _MARKUP.sub(_spaces, text)
     if "LETTER" in text:
         text = _PLACEHOLDER.sub(_spaces, text)
     asked = plain(question).strip()

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from .found import Mention, Reading, Span
 from .reply import SENTENCE, Reply
-from .stance import NONE_OF_THEM, REFUSAL, negates, wondered
+from .rivals import settled
+from .stance import NONE_OF_THEM, REFUSAL, UNSEEN, negates, wondered
 from .wording import phrase_of
 from .words import stems_of, words_in
 
@@ -20,6 +21,9 @@ _FINISHED = re.compile(r"[.!?。][\s\"')\]]*+\Z")
 _YES_OR_NO = re.compile(r"(?:^|, )(?:is|are|was|were|do|does|did|has|have)\b((?:(?! or )[^?,])+)\?", re.I)
 _HOW_MANY = re.compile(r"\bhow many ([^?]+)", re.I)
 _DOUBT = re.compile(r"\b(?:unclear|uncertain|not (?:clear|sure|certain)|may|might|could|but|question)\b", re.I)
+_NOT_FROM_THE_CLIP = re.compile(
+    r"\b(?:most people|usually|typically|generally|in general|upload|attach|(?:re)?send|share)\b|上传|通常", re.I
+)
 _SHORT = 200
 _CLOSING = 4
 _ON_TOPIC = 0.25
@@ -35,8 +39,8 @@ def in_sentence(reply: Reply, span: Span, place: str) -> Reading | None:
     if mentions:
         # "Left and away" says more than "left".
         wider = [m for m in loose if not any(_overlap(m, other) for other in mentions)]
-        return reply.only(wider + mentions, f"the only option named in {place}")
-    return reply.only(loose, f"the only option described in {place}") or _turned_round(reply, span)
+        return settled(reply, wider + mentions, f"the only option named in {place}")
+    return settled(reply, loose, f"the only option described in {place}") or _turned_round(reply, span)
 
 
 def in_prose(reply: Reply) -> Reading | None:
@@ -48,6 +52,9 @@ def in_prose(reply: Reply) -> Reading | None:
     ]
     if not sentences:
         return None
+    if (unseen := UNSEEN.search(text, 0, _SHORT)) and _NOT_FROM_THE_CLIP.search(text):
+        declines = Reading(None, "the reply declines to answer", unseen.span(), refused=True)
+        return reply.by_letter((0, len(text)), "the only letter in the reply") or declines
     # Where a long reply breaks off, it was still weighing the options.
     finished = bool(_FINISHED.match(text, sentences[-1][1])) or len(text.strip()) < _SHORT
     for span, place in _deciding(reply, sentences, finished):
@@ -85,7 +92,7 @@ def _in_whole(reply: Reply, sentences: list[Span]) -> Reading | None:
         return reading
     mentions = [mention for span in sentences for mention in reply.wording.mentions(reply.text, *span)]
     asserted = reply.asserted(mentions)
-    return reply.only(asserted, "the only option named in the reply")
+    return settled(reply, asserted, "the only option named in the reply")
 
 
 def _declined(reply: Reply, span: Span, place: str) -> Reading | None:
@@ -101,7 +108,7 @@ def _declined(reply: Reply, span: Span, place: str) -> Reading | None:
     chosen = [m for m in wordy if _overlap(m, Mention("", *match.span()))]
     chosen += reply.asserted(m for m in wordy if "no" in reply.wording.texts[m.key].split()[:3])
     chosen += reply.asserted(m for m in mentions if contrast and m.start > contrast.start())
-    if reading := reply.only(chosen, f"the only option named in {place}"):
+    if reading := settled(reply, chosen, f"the only option named in {place}"):
         return reading
     if refusal:
         return Reading(None, "the reply declines to answer", refusal.span(), refused=True)

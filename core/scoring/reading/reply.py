@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from functools import cached_property
 
+from .concessions import conceded
 from .found import Mention, Reading, Span
 from .letters import Letters
 from .lists import Item, runs_of_items
@@ -39,7 +40,7 @@ class Reply:
         return denied(self.text, mention.start, mention.end, self.wording.question)
 
     def asserted(self, mentions: Iterable[Mention]) -> list[Mention]:
-        return [m for m in mentions if not (self.denies(m) or wondered(self.text, m.start) or self._is_origin(m))]
+        return [m for m in mentions if not (self.denies(m) or self._is_passing(m) or self._is_origin(m))]
 
     def by_letter(self, span: Span, reason: str) -> Reading | None:
         """The one letter that a stretch asserts."""
@@ -54,6 +55,10 @@ class Reply:
     def _dismissed_with_words(self, letter: Mention) -> bool:
         words = self.letters.words_after(letter.start)
         return bool(words and self.denies(letter._replace(end=words.end)))
+
+    def _is_passing(self, mention: Mention) -> bool:
+        text = self.text
+        return wondered(text, mention.start) or conceded(text, mention.start, mention.end, self.wording.question)
 
     def _is_origin(self, mention: Mention) -> bool:
         """What goes "from left to right" goes right."""

@@ -5,6 +5,7 @@ import re
 from ...records import Option
 from ...text import fold
 from .cleaning import blank, clean, ends_in_thinking
+from .courtesy import without_courtesies
 from .found import Reading
 from .letters import Letters, letters_of
 from .lists import survivor, without_copies
@@ -12,6 +13,7 @@ from .prose import in_prose, in_sentence
 from .reply import Reply
 from .stance import REFUSAL
 from .stated import STATED, Cue, after_cue, at_opening, cues_in, in_statement, on_own_line
+from .tables import in_table
 from .wording import Wording, ends_clause
 
 _WRAPPING = " \t\n.。!?:()[]{}\"'"
@@ -28,6 +30,9 @@ _SECOND_THOUGHT = re.compile(
     r"|reconsider\w*|I was wrong|my mistake|chang\w+ my)\b|不对|等等|更正",
     re.I,
 )
+_RESTATES = re.compile(
+    r"(?:[ ,.!:-]|no\b|actually\b)*+(?:it|s?he|they)(?:'s| is| are| was| uses) (?:actually )?(?:the |his |her )?", re.I
+)
 _LONGEST_OPTION = 300
 _EDGE = 10_000
 
@@ -42,8 +47,8 @@ def read_reply(reply: str, options: tuple[Option, ...], question: str = "") -> R
     text = clean(reply, question)
     if reading := _usual_ending(text, options) or _whole(text, options, _WRAPPING):
         return reading
-    text = _without_middle(text)
     wording = Wording(options, question)
+    text = without_courtesies(_without_middle(text), wording)
     cleaned = Reply(without_copies(Letters(text, wording)), wording)
     reading = _before_next_turn(cleaned) or _read(cleaned)
     if reading and reading.key is not None:
@@ -93,7 +98,8 @@ def _before_next_turn(reply: Reply) -> Reading | None:
 
 def _read(reply: Reply) -> Reading | None:
     cues = cues_in(reply)
-    return _announced(reply, cues) or _closing_statement(reply, cues) or on_own_line(reply) or _argued(reply, cues)
+    stated = _announced(reply, cues) or _closing_statement(reply, cues)
+    return stated or on_own_line(reply) or in_table(reply) or _argued(reply, cues)
 
 
 def _closing_statement(reply: Reply, cues: list[Cue]) -> Reading | None:
@@ -136,9 +142,18 @@ def _corrected(reply: Reply, reading: Reading) -> Reading | None:
         again = rest.by_letter(span, "the reply corrects itself")
         if again and again.span and ends_clause(rest.text, again.span[1]):
             return again
+        if again := _restated(rest, thought.end()):
+            return again
         if any(mention.key == reading.key and rest.denies(mention) for mention in rest.letters.named(*span)):
             return Reading(None, "the reply takes its answer back", thought.span())
     return None
+
+
+def _restated(reply: Reply, at: int) -> Reading | None:
+    """A correction in words, as in "Wait, no, he is angry"."""
+    lead = _RESTATES.match(reply.text, at)
+    words = lead and reply.wording.written_at(reply.text, lead.end())
+    return reply.only([words], "the reply corrects itself") if words and ends_clause(reply.text, words.end) else None
 
 
 def _no_answer(reply: Reply, reading: Reading | None) -> Reading:

@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from .concessions import conceded
 from .found import Mention, Reading
+from .places import by_place
 from .prose import in_sentence
 from .reply import Reply
 from .stance import NONE_OF_THEM, clause_before, negates
@@ -51,13 +53,16 @@ _FILLER = re.compile(
     r"|(?:the +)?(?:option|choice|letter)\b)*+",
     re.I,
 )
-_NO_CUE_AFTER = re.compile(r"\b(?:to|wrong|incorrect|cannot|can't|not(?: the| a)?|n't(?: the| a)?) +\Z", re.I)
+_NO_CUE_AFTER = re.compile(
+    r"\b(?:to|least(?: likely)?|wrong|incorrect|cannot|can't|not(?: the| a)?|n't(?: the| a)?) +\Z", re.I
+)
 _CONDITION = re.compile(r"\b(?:if(?! I\b| forced)|unless|otherwise|at first|initially)\b[^.\n]*\Z|如果[^。\n]*\Z", re.I)
 _STRAY_LETTER = re.compile(r"[A-Z](?=[ \"')\]}]*+(?:[.:\n]|\Z))")
 _LETTER_IN_BRACKETS = re.compile(r"[ \"',]{0,6}(?:\((?:[Oo]ption )?([A-Z])\)|(?:which is )?option ([A-Z])\b)")
 _JOINED = re.compile(r"[ \"']*+(?:,? *(?:or|and)\b|[,/&、或和])[ \"']*+(?:the |maybe |possibly )?", re.I)
 _ENDS_LINE = re.compile(r"[ .\"')\]}]*+(?:\n|\Z)")
 _FIELD = re.compile(r"\s*+[{\"' ]*+[^\W\d][\w ]{1,30}(?<!\d)[\"']?:")
+_QUALIFIED = re.compile(r",? at first\b|: \d{1,3}%")
 _MOST_CUES = 40
 
 
@@ -85,6 +90,8 @@ def after_cue(reply: Reply, cues: list[Cue]) -> Reading | None:
     """A letter or an option's words directly after a cue, or anywhere in the sentence of a final answer."""
     for cue in cues:
         reading = _answer_at(reply, cue.at, STATED)
+        if reading and not cue.final and conceded(reply.text, cue.at, cue.at, reply.wording.question):
+            continue
         if reading and reading.span and (cue.rank != _HEADING or _stands_apart(reply, *reading.span)):
             return reading
         if cue.final and (reading := _no_option_at(reply, cue.at) or in_statement(reply, cue)):
@@ -161,7 +168,7 @@ def _answer_at(reply: Reply, at: int, reason: str) -> Reading | None:
     if not (words and words.end > at + 2) and (reading := reply.letters.at(at, reason)):
         heads_list = "\n" in reply.text[at : at + 2000] and at in reply.listed
         return None if heads_list else reading
-    return _words_at(reply, at, reason)
+    return _words_at(reply, at, reason) or by_place(reply, at, reason)
 
 
 def _words_at(reply: Reply, at: int, reason: str) -> Reading | None:
@@ -197,6 +204,6 @@ def _no_option_at(reply: Reply, at: int) -> Reading | None:
 def _stands_apart(reply: Reply, start: int, end: int) -> bool:
     """Whether an opening letter or phrase is an answer, and not the subject of a sentence."""
     words = reply.letters.words_after(start) if end == start + 1 else None
-    if reply.denies(Mention("", start, words.end if words else end)):
+    if reply.denies(Mention("", start, words.end if words else end)) or _QUALIFIED.match(reply.text, end):
         return False
     return bool(words) or ends_clause(reply.text, end) or reply.text[end : end + 1] in (")", "]", "、")

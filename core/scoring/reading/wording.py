@@ -7,19 +7,19 @@ from functools import cached_property, lru_cache
 from ...records import Option
 from ...text import fold
 from .cleaning import plain
+from .counts import is_count
 from .found import Mention
 from .words import MOVE, NOT, Word, stems_of, words_in
 
 _SETTING = re.compile(r"\b(?:in|from) (?:the|this) (?:video|scene|clip|image|frame)s?\b", re.I)
-_NUMBERED_THING = re.compile(
-    r"\b(?:image|frame|step|picture|figure|photo|option|the|than|at)s? {0,2}(?:\d+(?:-| to | and |, |, and ))*\Z", re.I
-)
-_PRONOUN = re.compile(r"\b(?:this|that|each|which) one\b|(?<![Oo]nly )\b(?i:n?one) (?:of|another|side)\b|\bOnce ")
-_NOT_A_COUNT = re.compile(r" (?:frames?|images?)\b|-\w|(?:st|nd|rd|th)\b", re.I)
-_LIST_NUMBER = re.compile(r"(?:^|\n|\. ) *\d+[.)] +\w|: +1[.)] +\w")
 _ENDS_CLAUSE = re.compile(r"的?[ \"')\]}]*+(?:[.,;:!。\n(-]|\Z|(?:because|since|as)\b)")
 _ONLY_ALONE = frozenset({"other", "是", "否", "对", "不", "有"})
-_RIGHT_AS_CORRECT = re.compile(r" (?:answer|option|choice|now|after|before|away)\b", re.I)
+_NOT_A_SIDE = re.compile(
+    r"right (?:answer|option|choice|now|after|before|away|here|there)\b"
+    r"|(?<!the )(?<!to )right (?:next to|in front|behind)\b|(?<=stops )right\b"
+    r"|(?<!the )left (?:the (?:frame|scene|room|picture|view)|behind|alone)\b",
+    re.I,
+)
 _ANSWER_AS_CUE = re.compile(r"answer(?: *:| (?:is|would|to|this|the)\b)", re.I)
 _PREPOSITIONS = frozenset(stems_of("to towards"))
 _DIRECTIONS = frozenset(stems_of("left right up down back forward away closer further clockwise counterclockwise"))
@@ -128,8 +128,8 @@ class Wording:
             return alone and self.texts[mention.key] in (written, written + "s")
         if _ANSWER_AS_CUE.match(text, mention.start) and len(phrase) == 1:
             return False
-        if self._is_number(mention.key):
-            return _is_count(text, mention, alone)
+        if self.is_number(mention.key):
+            return is_count(text, mention, alone, self.question)
         if phrase[-1] in _PREPOSITIONS:
             return not _DIRECTIONS.intersection(following[:1])
         if phrase == (NOT, MOVE) and _OF_THE_CAMERA.search(text, max(0, mention.start - 40), mention.start):
@@ -138,9 +138,9 @@ class Wording:
             # "Not moving left" leaves other ways open, but "not moving left or right" does not.
             one_way = _DIRECTIONS.intersection(following[:2]) or _TOWARDS_A_THING.match(text, mention.end)
             return "or" in following or not one_way
-        return not (written == "right" and _RIGHT_AS_CORRECT.match(text, mention.end))
+        return written not in ("left", "right") or not _NOT_A_SIDE.match(text, mention.start)
 
-    def _is_number(self, key: str) -> bool:
+    def is_number(self, key: str) -> bool:
         return len(self.phrases[key]) == 1 and self.phrases[key][0].isdecimal()
 
     def _echoed(self, key: str, words: list[Word], first: int, last: int) -> bool:
@@ -176,15 +176,6 @@ def ends_clause(text: str, at: int) -> bool:
 
 def _neighbours(words: list[Word], first: int, last: int) -> tuple[str, str]:
     return words[first - 1].stem if first else "", words[last + 1].stem if last + 1 < len(words) else ""
-
-
-def _is_count(text: str, number: Mention, alone: bool) -> bool:
-    start = max(0, number.start - 30)
-    if _NUMBERED_THING.search(text, start, number.start) or _NOT_A_COUNT.match(text, number.end):
-        return False
-    pattern = _LIST_NUMBER if alone else _PRONOUN
-    nearby = pattern.finditer(text, start, number.end + 10)
-    return not any(match.start() <= number.start < match.end() - 1 for match in nearby)
 
 
 def _in_order(stems: list[str], words: list[Word]) -> tuple[int, int] | None:

@@ -1,0 +1,53 @@
+"""Finds an option by its place in the list, as in "Option 2" and "the third choice"."""
+
+import re
+
+from .found import Reading
+from .reply import Reply
+from .wording import ends_clause
+
+_ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth")
+_ORDINAL = rf"{'|'.join(_ORDINALS)}|last|[1-9](?:st|nd|rd|th)"
+_PLACE = re.compile(
+    rf"(?:the )?(?P<ordinal>{_ORDINAL})(?: (?P<noun>option|choice)| one)?\b|(?P<number>[1-9])\b(?![.:]\d)", re.I
+)
+_OPTION_BEFORE = re.compile(r"\b(?:option|choice)(?: +(?:number +)?|(?P<cue> is +|: +))\Z", re.I)
+_ENDS = re.compile(r" *(?:[.!\n]|\Z|,? (?:because|since)\b| is (?:correct|the (?:correct |best )?answer)\b)")
+_ANY_PLACE = re.compile(rf"\b(?:option|choice) +[1-9]\b|\b(?:{_ORDINAL}) (?:option|choice|one)\b", re.I)
+_NUMERAL = re.compile(rf"\d|\b(?:{_ORDINAL})\b")
+
+
+def by_place(reply: Reply, at: int, reason: str) -> Reading | None:
+    """The option whose place is given here. "The third one" alone may be a thing in the clip, and is not read."""
+    text = reply.text
+    match = _PLACE.match(text, at)
+    if not match or not _may_be_numbered(reply):
+        return None
+    words = reply.letters.words_after(match.end() - 1)
+    if not (ends_clause(text, words.end) if words else _ENDS.match(text, match.end())):
+        return None
+    before = _OPTION_BEFORE.search(text, max(0, at - 24), at)
+    if not (match["noun"] or before) or (match["number"] and before and before["cue"]):
+        return None
+    options = reply.wording.options
+    place = _number((match["ordinal"] or match["number"]).lower(), len(options))
+    if place > len(options):
+        return None
+    key = options[place - 1].key
+    if words and words.key != key:
+        return Reading(None, f"the reply gives both {key} and {words.key}", (at, words.end))
+    return Reading(key, f"{reason}, by its place", match.span())
+
+
+def _may_be_numbered(reply: Reply) -> bool:
+    """Not where the options are themselves numbers or places, nor where the reply goes through several."""
+    wording = reply.wording
+    if not reply.letters.keys or len({place.lower() for place in _ANY_PLACE.findall(reply.text)}) > 1:
+        return False
+    return not any(map(_NUMERAL.search, wording.texts.values())) and not any(map(wording.is_number, wording.phrases))
+
+
+def _number(word: str, last: int) -> int:
+    if word[0].isdecimal():
+        return int(word[0])
+    return last if word == "last" else _ORDINALS.index(word) + 1
