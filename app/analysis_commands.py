@@ -1,6 +1,7 @@
 """The Compare view on the command line."""
 
 from collections.abc import Callable, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -73,7 +74,7 @@ def compare(study: Path, named: tuple[str, ...], runs: tuple[str, ...], **flags:
 
     Without names it takes the best two. The tables are `pair` and `groups`.
     """
-    _show(study, ["pair"], runs=named + runs, first="groups" if flags["by"] or flags["chart"] else None, **flags)
+    _show(study, ["pair"], runs=named + runs, first="groups" if flags["by"] else None, **flags)
 
 
 @click.command()
@@ -129,19 +130,20 @@ def _show(
             raise CueLensError(f'There is no table "{table}" here. Use one of: {", ".join(names)}.')
         found = [own for own in found if own.name == table]
     elif as_json or form == "csv":
-        found = [group[0] for group in each]
+        found = [own for group in each for own in group if own.name == group[0].name]
     filled = [own for own in found if own.lines]
     if chart is not None:
-        if not filled:
+        drawable = [own for own in (filled if table else chain(*each)) if own.lines]
+        if not drawable:
             raise CueLensError(f"There is nothing to draw. {found[0].note}")
-        _save(next((own for own in filled if own.chart), filled[0]), chart)
+        _save(min(drawable, key=lambda own: (not own.chart, own.is_prose)), chart)
     for own in found:
         if not own.lines:
             warn(f"{own.title}: {own.note}")
     if as_json:
         print_json(entry for own in filled for entry in own.entries)
     else:
-        _print(filled[:1] if form == "csv" else filled, form, brief)
+        _print(filled, form, brief)
 
 
 def _print(found: Sequence["Table"], form: str, brief: bool) -> None:

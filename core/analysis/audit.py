@@ -1,6 +1,7 @@
 """Verdicts that may be wrong, and how far they could move each run's score."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +13,7 @@ from ..study.answers import AnswerReader
 from ..study.findings import Finding, findings_on
 from ..study.outcomes import CODE
 from ..study.questions import Stored
-from .sample import Sample
+from .sample import Sample, Who
 from .scoreboard import NO_ANSWERS
 from .slices import split
 from .table import Cell, Entry, Line, Places, Table, counted, distinct, percent_range
@@ -40,15 +41,15 @@ def _summary(sample: Sample, runs: list[Run]) -> Table:
         line.cells[4:] = [cell for check, cell in zip(Check, line.cells[4:], strict=True) if check in found]
     table.headings = [
         "Accuracy",
-        "Could be",
-        "With doubted references",
+        "Range",
+        "Range with doubted references",
         "Suspect answers",
         *map(TITLES.__getitem__, found),
     ]
     if table.lines:
         table.note = (
-            "Could be is the accuracy if every suspect answer went the other way, down or up. Those that a reviewer "
-            "has judged stay. The next column also lets doubted references change."
+            "The range runs from every suspect answer being wrong to every one being right. Those that a reviewer "
+            "has judged stay as they are. Accuracy is over questions, whatever the benchmark's own average."
         )
     return table
 
@@ -78,7 +79,7 @@ def _movement(sample: Sample, run: Run, at: Places) -> tuple[list[Cell], Entry] 
 
     failing = {check: (flags | doubts) & BIT[check] > 0 for check in Check}
     near, far = reach((flags > 0) & ~settled), reach(((flags > 0) | doubted) & ~settled)
-    score = Cell(f"{accuracy:.1%}", accuracy, distinct(places), distinct(places[~right]))
+    score = replace(sample.accuracy(Who(run.name, (run,)), distinct(places))[0], detail="", interval=None)
     numbers = [
         counted(distinct(places[own]), int(own.sum()), heat=-min(1.0, 3 * float(own.mean()) ** 0.7))
         for own in (flags > 0, *failing.values())

@@ -47,7 +47,9 @@ def confusion(sample: Sample) -> list[Table]:
             matrices.append(_matrix(everyone, kind, by_position, letter))
             matrices[-1].note += f" There are {classes:,} texts, so they are counted by position. Filter for fewer."
     if not matrices:
-        note = "This needs answers to choice or label questions" + ", the same for both runs" * (len(everyone) > 1)
+        note = "This needs answers to choice or label questions with references" + ", the same for both runs" * (
+            len(everyone) > 1
+        )
         return [Table("matrix", "Confusion", note=f"{note}.")]
     return [*matrices, _most_confused(everyone, [Picks.joined(own) for own in zip(*by_kind, strict=True)], names)]
 
@@ -73,14 +75,11 @@ def _matrix(everyone: list[Who], kind: Kind, each: list[Picks], name: Callable[[
     truths = sorted({truth for truth, _ in counts}, key=place)
     saids = sorted({code for pair in counts for code in pair}, key=lambda at: (at < 0, at not in truths, place(at)))
     headings = [_NO_OPTION if said < 0 else name(said) for said in saids]
-    title, runs = " less ".join(who.name for who in everyone), together("", everyone).runs
+    title, runs = " minus ".join(who.name for who in everyone), together("", everyone).runs
     table = Table("matrix", f"Confusion of {kind}s: {title}", "Reference", [*headings, "Total"])
     table.opens_as = "Reference {line}, said {column}"
-    table.note = "Lines are references, and columns what was said. " + (
-        "Colour is the share of the line."
-        if len(everyone) == 1
-        else "On shared questions only. Green is where the first does better. A cell opens those where they differ."
-    )
+    table.note = "Rows are references, and columns what was said." + " Only shared questions count." * (len(each) > 1)
+    table.key = "Green is where the first does better." if len(each) > 1 else "Colour is the share of the row."
     totals = np.bincount(picks.truth, picks.weight, max(truths) + 1)
     for truth in truths:
         cells = []

@@ -35,16 +35,25 @@ class Family(NamedTuple):
         lucky = np.maximum(catalog.choices.right[at].sum(axis=1), counts > 0)
         return float(np.average(lucky / np.maximum(counts, 1), weights=weights))
 
-    def published(self, by: str | None, name: str) -> float | None:
-        """People's score in the paper, on exactly this task or group, or with no field on the whole."""
-        if self.benchmark is None:
+    def published(self, catalog: Catalog, at: Places, by: str | None, name: str) -> float | None:
+        """People's score in the paper on this task or group, or with no field on the whole.
+
+        There is none for questions that a query has picked from those.
+        """
+        if self.benchmark is None or by not in (None, "task", "group"):
+            return None
+        datasets = catalog.column("dataset")
+        whole = np.isin(datasets.codes, datasets.codes[at])
+        if by is not None:
+            whole &= catalog.column(by).codes == catalog.column(by).codes[at[0]]
+        if whole.sum() > len(at):
             return None
         if by is None:
             return self.benchmark.data.get("human")
         if by == "task":
             task = self.benchmark.task(name)
             return task.human if task else None
-        groups = self.benchmark.data.get("groups", ()) if by == "group" else ()
+        groups = self.benchmark.data.get("groups", ())
         return next((group.get("human") for group in groups if spelling(group["name"]) == spelling(name)), None)
 
 

@@ -7,60 +7,69 @@ from .families import Family, families
 from .pairs import paired
 from .sample import MODELS, Sample, Who, together
 from .slices import Slice, split, usual_field
-from .table import Cell, Chart, Entry, Line, Table, points
+from .table import Cell, Chart, Entry, Line, Table, counted, points
 
 
 def gap_to_people(sample: Sample) -> list[Table]:
-    table = Table("gap", "Gap to people", "Questions", ["People", "Model", "Gap", "Mean of all models"])
-    named = [sample.find(name) for name in sample.choice.runs[:1]]
+    """A table for each benchmark, and for each dataset that belongs to none."""
     found = families(sample)
-    shown = []
-    for family in found:
-        models = [who for who in named or sample.models if len(sample.shared([who], family.at))]
-        if not models:
-            continue
-        best, by = sample.ranked(models, family.at)[0], field_name(usual_field(sample, family.at))
-        parts = split(sample.catalog, family.at, by)
-        lines = []
-        for at, part in enumerate([Slice("All", family.at), *parts * (len(parts) > 1)]):
-            if result := _gap(sample, family, best, by if at else None, part):
-                name = f"{family.name}: " * (len(found) > 1) + part.name
-                lines.append(Line(name, result[0], best.runs, fixed=not at))
-                table.entries.append({"benchmark": family.name, "group": part.name if at else None} | result[1])
-        table.lines += sorted(lines, key=lambda line: (not line.fixed, line.cells[2].value or 0))
-        shown += [best.name] * bool(lines)
-    if not table.lines:
-        table.note = (
-            "This needs a model's answers, and people's answers to the same questions or their published score."
-        )
-        return [table]
-    table.headings[1] = shown[0] if len(set(shown)) == 1 else "Best model"
+    tables = [table for family in found if (table := _table(sample, family, len(found) > 1)).lines]
+    note = "This needs a model's scored answers, and people's to the same questions or the paper's score for them all."
+    return tables or [Table("gap", "Gap to people", note=note)]
+
+
+def _table(sample: Sample, family: Family, is_named: bool) -> Table:
+    table = Table("gap", f"{family.name}: gap to people" if is_named else "Gap to people", "Questions")
+    named = [sample.find(name) for name in sample.choice.runs[:1]]
+    models = [who for who in named or sample.models if len(sample.shared([who], family.at))]
+    if not models:
+        return table
+    best, by = sample.ranking(models, family.at)[0][0], field_name(usual_field(sample, family.at))
+    parts = split(sample.catalog, family.at, by)
+    results = [
+        (part, at, result)
+        for at, part in enumerate([Slice("All", family.at), *parts * (len(parts) > 1)])
+        if (result := _gap(sample, family, best, by if at else None, part))
+    ]
+    published = {entry["published"] for _, _, (_, entry) in results}
+    for part, at, (cells, entry) in results:
+        name = part.name + " (published)" * (entry["published"] and len(published) > 1)
+        table.lines.append(Line(name, cells, best.runs, fixed=not at))
+        table.entries.append({"benchmark": family.name, "group": part.name if at else None} | entry)
+    table.lines.sort(key=lambda line: (not line.fixed, line.cells[2].value or 0))
+    people = "People, as published" if published == {True} else "People"
+    table.headings = [people, best.name, "Gap", "Mean of all models", "Questions"]
     table.chart = Chart("bars", [0, 1], "Accuracy")
     table.note = (
-        "The gap is the model less people, in points, on the questions that both answered. Where nobody in the study "
-        "answered, people's score is the paper's."
-        + f" The best model is {' and '.join(dict.fromkeys(shown))}."
-        * (not named)
+        f"The gap is {'this' if named else 'the best'} model minus people, in points."
+        + " People in the study are compared on the questions that both answered." * (False in published)
+        + " A published score is on the paper's questions, which may be more than these." * (True in published)
     )
-    return [table]
+    return table
 
 
 def _gap(sample: Sample, family: Family, model: Who, by: str | None, part: Slice) -> tuple[list[Cell], Entry] | None:
     shared = sample.shared([model, *sample.people], part.at)
     entry: Entry = {"run": model.name, "published": False}
-    if sample.people and len(shared):
+    if sample.people and len(shared) and sample.shares(sample.people[0]).judged(shared):
         (own, people, gap, *_), figures = paired(sample, model, sample.people[0], shared)
+        if own.value is None:
+            return None
         entry |= {"total": len(shared), "ci": figures["ci"], "p": figures["p"]}
         gap, units = replace(gap, at=shared, misses=own.misses), None
     else:
-        shared, published = sample.shared([model], part.at), family.published(by, part.name)
+        shared, published = sample.shared([model], part.at), family.published(sample.catalog, part.at, by, part.name)
         units = family.units(sample.catalog)
         own = sample.accuracy(model, part.at, units=units)[0]
         if published is None or own.value is None:
             return None
-        people = Cell(f"{published:.1%}", published, shared, detail="published")
+        people = Cell(f"{published:.1%}", published, shared)
         behind = own.value - published
         gap = Cell(points(behind), behind, shared, own.misses, heat=max(-1, min(1, 2 * behind)))
         entry |= {"total": len(shared), "ci": None, "p": None, "published": True}
     mean = sample.accuracy(together(MODELS, sample.models or [model]), shared, units=units)[0]
-    return [people, own, gap, mean], entry | {"people": people.value, "accuracy": own.value, "gap": gap.value}
+    return [people, own, gap, mean, counted(shared)], entry | {
+        "people": people.value,
+        "accuracy": own.value,
+        "gap": gap.value,
+    }

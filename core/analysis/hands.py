@@ -58,7 +58,7 @@ def side_of(question: str, references: list[str], options: list[str]) -> tuple[b
 
 
 def _table(sample: Sample, table: Table, left: Places, right: Places) -> Table:
-    table.headings = ["Answer is left", "Answer is right", "Left less right", "p"]
+    table.headings = ["Answer is left", "Answer is right", "Left minus right", "p"]
     both = np.union1d(left, right)
     for who in sample.everyone:
         if not len(own := sample.shared([who], both)):
@@ -72,17 +72,23 @@ def _table(sample: Sample, table: Table, left: Places, right: Places) -> Table:
         rest = [Cell(), Cell()]
         if cells[0].value is not None and cells[1].value is not None:
             gap = cells[0].value - cells[1].value
-            p = fisher_test(
-                *(round(entry[f"{side}_{key}"]) for side in ("left", "right") for key in ("correct", "total"))
+            counts = [entry[f"{side}_{key}"] for side in ("left", "right") for key in ("correct", "total")]
+            p = (
+                fisher_test(*counts)
+                if all(isinstance(number, int) for number in counts) and len(who.runs) == 1
+                else None
             )
             misses = own[sample.shares(who).right[own] < 1]
-            rest = [Cell(points(gap), gap, own, misses, heat=-min(1, 2 * abs(gap))), p_cell(p, own)]
+            rest = [
+                Cell(points(gap), gap, own, misses, heat=-min(1, 2 * abs(gap))),
+                Cell() if p is None else p_cell(p, own),
+            ]
             entry |= {"difference": gap, "p": p}
         table.lines.append(Line(who.name, cells + rest, who.runs, fixed=who.kind == "human"))
         table.entries.append(entry)
     if table.lines:
         table.chart = Chart("bars", [0, 1], "Accuracy", inks=("left", "right"))
-        table.note = "The difference is in points, and p is Fisher's exact test."
+        table.note = "The difference is in points, and p is Fisher's exact test. People and repeats are averaged."
     else:
         table.note = 'This needs answers to questions whose reference is "left hand" or "right hand".'
     return table

@@ -29,10 +29,13 @@ def with_and_without(sample: Sample) -> list[Table]:
         table.note = f"This needs one model run with and without video, or audio. {_SET_THEM}"
         return [table]
     table.note, table.chart = METHOD, Chart("bars", [0, 1], "Accuracy")
+    paired_rows = {who.runs[0].row for pair in pairs for who in pair[:2]}
+    if alone := [run.name for run in sample.runs if is_blind(run) and run.row not in paired_rows]:
+        table.note += f" No twin with video was found for {', '.join(alone[:5])}. {_SET_THEM}"
     by = usual_field(sample, sample.at)
     parts = split(sample.catalog, sample.at, by)
     gains = Table("groups", f"What it adds, by {by}", "Run", [part.name for part in parts])
-    gains.note = "With less without, in points. Colour marks p < 0.05. A cell opens the questions where the two differ."
+    gains.note, gains.key = "With minus without, in points.", "Colour marks p < 0.05."
     for one, other, setting in pairs:
         name, runs = f"{one.name}: {setting}", one.runs + other.runs
         about = {"run": one.name, "other": other.name, "input": setting}

@@ -18,7 +18,7 @@ _SOURCES = {"official": Source.RECORDED, "reviewed": FINAL, "rules": Source.RULE
 def official(sample: Sample) -> list[Table]:
     headings = ["Official", "Reviewed", "Change", "Now right", "No longer right", "By reviewers", "Our rules alone"]
     scores = Table("official", "Official and reviewed accuracy", "Run", headings, note=NO_ANSWERS)
-    labels = Table("labels", "Label metrics: official, with reviewed below", "Run", list(_FIGURES.values()))
+    labels = Table("labels", "Label metrics: official, then reviewed", "Run", list(_FIGURES.values()))
     datasets = split(sample.catalog, sample.at, "dataset")
     is_label = sample.catalog.is_kind(Kind.LABEL)
     for dataset, at in datasets:
@@ -36,7 +36,7 @@ def official(sample: Sample) -> list[Table]:
         scores.note = (
             "Official is the verdicts in the result files, or the authors' rule where the files hold none, quirks "
             "included. Reviewed puts reviewers' verdicts first, leaves out failed and random ones, and puts our rules "
-            "before the authors'."
+            "before the authors'. All are over questions; the scoreboard has each benchmark's own average."
         )
     return [scores, *[labels] * bool(labels.lines)]
 
@@ -72,6 +72,6 @@ def _add_label_figures(sample: Sample, table: Table, line: Line, own: Places, sc
     if "reviewed" in found:
         for figure in _FIGURES:
             value = found.get("official", {}).get(figure)
-            text = "none" if value is None else f"{100 * value:.2f}"
-            line.cells.append(Cell(text, value, own, detail=f"{100 * found['reviewed'][figure]:.2f}"))
+            text = "no official" if value is None else f"{100 * value:.2f}"
+            line.cells.append(Cell(text, value, own, detail=f"reviewed {100 * found['reviewed'][figure]:.2f}"))
         table.lines.append(line)

@@ -1,11 +1,14 @@
 """Two runs on the questions that they share."""
 
+from collections.abc import Iterable
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 
 from ..errors import CueLensError
 from ..scoring.statistics import mcnemar, paired_difference, sign_flip_test
+from ..study.reports import count
 from ..text import count_of
 from .sample import Sample, Who
 from .slices import Slice, split, usual_field
@@ -25,11 +28,13 @@ def two_runs(sample: Sample) -> list[Table]:
     shared = sample.shared(pair)
     if not len(shared):
         return [Table("pair", "Two runs", note=f"{one.name} and {other.name} share none of these questions.")]
+    if unscored := next((who for who in pair if not sample.shares(who).judged(shared)), None):
+        return [Table("pair", "Two runs", note=f"No answer of {unscored.name} to their shared questions is scored.")]
     by = usual_field(sample, shared)
     parts = split(sample.catalog, shared, by)
     headings = [one.name, other.name, *PAIRED_HEADINGS]
-    detail = Table("groups", f"By {by}", by.capitalize(), headings, note=METHOD)
-    detail.chart = Chart("bars", [2], f"{one.name} less {other.name}, in points", "points")
+    detail = Table("groups", f"{one.name} against {other.name}, by {by}", by.capitalize(), headings, note=METHOD)
+    detail.chart = Chart("bars", [2], f"{one.name} minus {other.name}, in points", "points")
     for at, part in enumerate([Slice("All", shared), *parts * (len(parts) > 1)]):
         cells, entry = paired(sample, one, other, part.at)
         detail.lines.append(Line(part.name, cells, one.runs + other.runs, fixed=not at))
@@ -39,38 +44,25 @@ def two_runs(sample: Sample) -> list[Table]:
 
 def paired(sample: Sample, one: Who, other: Who, shared: Places) -> tuple[list[Cell], Entry]:
     """Each one's accuracy, then a cell for each of PAIRED_HEADINGS."""
+    (first, first_figures), (second, second_figures) = (sample.accuracy(who, shared) for who in (one, other))
+    (both, only_one), (only_other, neither) = _quarters(sample, one, other, shared)
+    entry: Entry = {"shared": len(shared), "accuracy": first.value, "other_accuracy": second.value}
+    entry |= {"unscored": first_figures["unscored"], "other_unscored": second_figures["unscored"]}
+    counts = {"both_right": both, "only_run": only_one, "only_other": only_other, "both_wrong": neither}
+    if first.value is None or second.value is None:  # answers that nobody has scored are no evidence
+        blank = dict.fromkeys([*counts, "difference", "ci", "p", "mcnemar_p"])
+        return [first, second, *[Cell()] * 4, counted(shared)], entry | blank
     differences = sample.shares(one).right[shared] - sample.shares(other).right[shared]
-    clips = sample.catalog.clips[shared]
+    clips, differing = sample.catalog.clips[shared], shared[differences != 0]
     mean, interval = paired_difference(differences, clips)
     assert interval is not None
     p = sign_flip_test(differences, clips)
-    (both, only_one), (only_other, neither) = _quarters(sample, one, other, shared)
-    (first, first_figures), (second, second_figures) = (sample.accuracy(who, shared) for who in (one, other))
-    differing = shared[differences != 0]
-    range_words = " to ".join(map(points, interval))
     heat = float(np.clip(4 * mean, -1, 1)) * (p < 0.05)
-    cells = [
-        first,
-        second,
-        Cell(points(mean), mean, differing, detail=range_words, interval=interval, heat=heat),
-        p_cell(p, differing),
-        *map(counted, (only_one, only_other, shared)),
-    ]
-    return cells, {
-        "shared": len(shared),
-        "accuracy": first_figures["accuracy"],
-        "other_accuracy": second_figures["accuracy"],
-        "unscored": first_figures["unscored"],
-        "other_unscored": second_figures["unscored"],
-        "both_right": len(both),
-        "only_run": len(only_one),
-        "only_other": len(only_other),
-        "both_wrong": len(neither),
-        "difference": mean,
-        "ci": list(interval),
-        "p": p,
-        "mcnemar_p": mcnemar(len(only_one), len(only_other)),
-    }
+    difference = Cell(points(mean), mean, differing, None, " to ".join(map(points, interval)), interval, heat)
+    whole = mcnemar(int((differences > 0).sum()), int((differences < 0).sum())) if _is_whole(counts.values()) else None
+    figures: Entry = {"difference": mean, "ci": list(interval), "p": p, "mcnemar_p": whole}
+    cells = [first, second, difference, p_cell(p, differing), only_one, only_other, counted(shared)]
+    return cells, entry | {name: cell.value for name, cell in counts.items()} | figures
 
 
 def _chosen_pair(sample: Sample) -> tuple[Who, Who] | None:
@@ -78,18 +70,25 @@ def _chosen_pair(sample: Sample) -> tuple[Who, Who] | None:
     named = [sample.find(name) for name in sample.choice.runs]
     if len(named) > 2:
         raise CueLensError("Name two runs to compare, not more.")
+    if len(named) == 2 and named[0] == named[1]:
+        raise CueLensError(f"Both are {named[0].name}. Choose two different runs.")
     if len(named) == 2:
         return named[0], named[1]
-    rest = [who for who in (*sample.ranked(sample.models), *sample.people, *sample.persons) if who not in named]
+    rest = [who for who in (*sample.ranking(sample.models)[0], *sample.people, *sample.persons) if who not in named]
     pairs = ((named[0], who) for who in rest) if named else combinations(rest, 2)
     apart = (pair for pair in pairs if not {run.row for run in pair[0].runs} & {run.row for run in pair[1].runs})
     return next((pair for pair in apart if len(sample.shared(pair))), None)
 
 
-def _quarters(sample: Sample, one: Who, other: Who, shared: Places) -> list[list[Places]]:
-    """The questions by whether each got them right, which for repeats and groups means most did."""
-    first, second = (sample.shares(who).right[shared] > 0.5 for who in (one, other))
-    return [[shared[own & others] for others in (second, ~second)] for own in (first, ~first)]
+def _quarters(sample: Sample, one: Who, other: Who, shared: Places) -> list[list[Cell]]:
+    """The questions by whether each got them right. One whose repeats or people differ is shared out."""
+    first, second = (sample.shares(who).right[shared] for who in (one, other))
+    parts = [[own * others for others in (second, 1 - second)] for own in (first, 1 - first)]
+    return [[counted(shared[part > 0], count(part)) for part in line] for line in parts]
+
+
+def _is_whole(quarters: Iterable[Cell]) -> bool:
+    return all(cell.at is not None and cell.value == len(cell.at) for cell in quarters)
 
 
 def _two_by_two(sample: Sample, one: Who, other: Who, shared: Places, detail: Table) -> Table:
@@ -107,10 +106,12 @@ def _two_by_two(sample: Sample, one: Who, other: Who, shared: Places, detail: Ta
     table = Table("pair", f"{one.name} against {other.name}", "", headings, note=note, entries=[overall])
     words = (("both right", "only the first"), ("only the second", "both wrong"))
     quarters = _quarters(sample, one, other, shared)
+    if not _is_whole(cell for line in quarters for cell in line):
+        table.note += " A question on which repeats or people differ is shared out between the cells."
     for outcome, own, names, heats in zip(("right", "not right"), quarters, words, ((1, 0), (0, -1)), strict=True):
         line = [
-            Cell(f"{len(at):,}", len(at), at, detail=name, heat=heat * len(at) / len(shared))
-            for at, name, heat in zip(own, names, heats, strict=True)
+            replace(cell, detail=name, heat=heat * (cell.value or 0) / len(shared))
+            for cell, name, heat in zip(own, names, heats, strict=True)
         ]
         table.lines.append(Line(f"{one.name} {outcome}", line, one.runs + other.runs, fixed=True))
     return table

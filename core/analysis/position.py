@@ -20,25 +20,26 @@ def position_bias(sample: Sample) -> list[Table]:
     ]
     each = [(who, picks) for who, picks in each if (picks.said >= 0).any()]
     if not each:
-        return [Table("picks", "Option position", note="This needs answers to choice questions.")]
+        return [Table("picks", "Option position", note="This needs answers to choice questions that have references.")]
     size = int(catalog.choices.counts[at].max())
     letters = [letter(position) for position in range(size)]
     picked = Table(
         "picks", "How often each position is picked", "Run", [*letters, "p"], opens_as="{line} picks {column}"
     )
     picked.note = (
-        "Below each share is how far it is from that position's share of the references, on the same questions. "
+        "With each share is how far it is from that position's share of the references, on the same questions. "
         "p is Stuart and Maxwell's test that the two are the same."
     )
     picked.chart = Chart("bars", list(range(size)), "Share of picks")
     scored = Table("accuracy", "Accuracy by where the reference stands", "Run", [*letters, "Spread"])
     scored.opens_as, scored.note = (
         "{line}, reference at {column}",
-        "Spread is the best position less the worst, in points.",
+        "Spread is the best position minus the worst, in points.",
     )
     places = [at[catalog.choices.reference[at] == position] for position in range(size)]
     references = [Cell(f"{len(own) / len(at):.1%}", len(own) / len(at), own) for own in places]
-    picked.lines.append(Line("References", [*references, Cell()], fixed=True))
+    if len(sample.shared([who for who, _ in each], at)) == len(at):  # else each run has other references
+        picked.lines.append(Line("References", [*references, Cell()], fixed=True))
 
     for who, picks in each:
         read = picks.said >= 0
@@ -61,7 +62,7 @@ def position_bias(sample: Sample) -> list[Table]:
             {"run": who.name, "position": name, "picked": float(shares[n]), "references": float(due[n]), "p": p}
             for n, name in enumerate(letters)
         ]
-        results = [sample.accuracy(who, own) for own in places]
+        results = [sample.accuracy(who, sample.shared([who], own)) for own in places]
         values = [cell.value or 0 for cell, figures in results if figures]
         spread = max(values) - min(values)
         spread_cell = Cell(f"{100 * spread:.1f}", spread, distinct(picks.at))

@@ -123,14 +123,22 @@ class Sample:
             at = at[self.shares(who).asked[at]]
         return at
 
-    def ranked(self, everyone: Sequence[Who], at: Places | None = None) -> list[Who]:
-        """Best first, on the questions that they share, or each on its own if they share none."""
-        shared = self.shared(everyone, at)
+    def ranking(self, everyone: Sequence[Who], at: Places | None = None) -> tuple[list[Who], Places]:
+        """Best first, and the shared questions that they are ranked on. If they share none, each goes by its own.
 
-        def accuracy(who: Who) -> float:
-            return float(self.shares(who).right[shared if len(shared) else self.shared([who], at)].mean())
+        A run with under half as many answers as the fullest goes last, so that a few answers decide nothing.
+        """
+        own = {who.name: self.shared([who], at) for who in everyone}
+        most = max(map(len, own.values()), default=0)
+        full = [who for who in everyone if 2 * len(own[who.name]) >= most]
+        shared = self.shared(full, at)
 
-        return sorted(everyone, key=accuracy, reverse=True)
+        def standing(who: Who) -> tuple[bool, float]:
+            return who in full, float(
+                self.shares(who).right[shared if len(shared) and who in full else own[who.name]].mean()
+            )
+
+        return sorted(everyone, key=standing, reverse=True), shared
 
     def accuracy(
         self, who: Who, at: Places, verdicts: str | None = None, units: NDArray[np.int64] | None = None

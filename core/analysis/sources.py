@@ -140,10 +140,9 @@ def _two_by_two(
     words = ("right", "not right")
     table = Table("table", f"{one} against {other}".capitalize(), "", [f"{other}: {word}" for word in words])
     if alone := entry["judged_by_one"]:
-        table.note = (
-            f"Only one of them judged {count_of(alone, 'answer')}. Counting those as disagreements, they agree on "
-            f"{entry['agreement_of_all']:.1%}."
-        )
+        table.note = f"Only one of them judged {count_of(alone, 'answer')}, which are left out."
+        if alone < entry["answers"] / 10:  # as where a judge failed, and not where it was never meant to judge
+            table.note += f" Counting those as disagreements, they agree on {entry['agreement_of_all']:.1%}."
     for side, word in enumerate(words):
         cells = []
         for others in (_RIGHT, _NOT_RIGHT):

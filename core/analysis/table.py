@@ -56,6 +56,7 @@ class Table:
     headings: list[str] = field(default_factory=list)
     lines: list[Line] = field(default_factory=list)
     note: str = ""  # how to read it; or, with no lines, what it would need
+    key: str = ""  # what its colours mean
     entries: list[Entry] = field(default_factory=list)  # the same figures, for scripts
     chart: Chart | None = None
     opens_as: str = "{line}, {column}"  # what a cell's questions are called

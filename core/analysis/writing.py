@@ -48,9 +48,10 @@ def as_csv(table: Table, brief: bool = False) -> str:
 
 
 def as_markdown(table: Table, brief: bool = False) -> str:
-    head, *lines = ([re.sub(r"([\\|*_`\[\]]|<(?! ))", r"\\\1", text) for text in line] for line in words(table, brief))
+    head, *lines = ([re.sub(r"([\\|*_`$\[\]]|<(?! ))", r"\\\1", text) for text in line] for line in words(table, brief))
     rule = ["---", *["---" if table.is_prose else "---:"] * len(table.headings)]
-    return "".join(f"| {' | '.join(line)} |\n" for line in (head, rule, *lines))
+    note = re.sub(r"([*_])", r"\\\1", f"\n{table.note}\n") * (bool(table.note) and not brief)
+    return "".join(f"| {' | '.join(line)} |\n" for line in (head, rule, *lines)) + note
 
 
 def as_latex(table: Table, brief: bool = False) -> str:
@@ -62,7 +63,8 @@ def as_latex(table: Table, brief: bool = False) -> str:
 
     head, *lines = map(row, words(table, brief))
     columns = "l" + ("l" if table.is_prose else "r") * len(table.headings)
-    top = [r"% \usepackage{booktabs}", rf"\begin{{tabular}}{{{columns}}}", r"\toprule", head, r"\midrule"]
+    caption = " ".join(f"% {table.title}. {table.note}".split())
+    top = [r"% \usepackage{booktabs}", caption, rf"\begin{{tabular}}{{{columns}}}", r"\toprule", head, r"\midrule"]
     return "\n".join([*top, *lines, r"\bottomrule", r"\end{tabular}", ""])
 
 

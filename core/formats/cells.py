@@ -16,6 +16,12 @@ from ..text import fold, parse_number, parse_time, written_path
 from .table import BadCell, cell_text
 
 BLANK = frozenset({"", "-", "–", "none", "null", "nan", "na", "n/a", "#n/a"})
+# What VLMEvalKit's logs say, which tables made from them keep.
+_FAULTS = {
+    "randomly generate": "the judge found no option in the reply, so one was picked at random",
+    "no GPT-based answer matching": "the reply was not matched, and no judge was there to ask",
+    "retries failed": "every call to the judge failed",
+}
 _RIGHT = frozenset({"true", "yes", "y", "right", "correct", "c", "wahr", "vrai", "verdadero"})
 _WRONG = frozenset({"false", "no", "wrong", "incorrect", "i", "n", "falsch", "faux", "falso"})
 _QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
@@ -174,7 +180,8 @@ def recorded(
         outcome, score = Outcome.WRONG, number / scale if number else 0.5  # partial credit is not right
     else:
         raise BadCell(f'the verdict is "{correct[:40]}". Use true or false, 0 to 1, or leave it blank for not judged.')
-    return Verdict(Source.RECORDED, outcome, judge, extracted or None, explanation, score)
+    fault = next((words for sign, words in _FAULTS.items() if sign in explanation), "") if explanation else ""
+    return Verdict(Source.RECORDED, outcome, judge, extracted or None, explanation, score, fault=fault)
 
 
 def judge_failed(judge: str, reason: str) -> Verdict:

@@ -27,11 +27,6 @@ _DATASET = re.compile(
     re.I,
 )
 _NO_REPLY = "Failed to obtain answer"
-_FAULTS = {
-    "randomly generate": "the judge found no option in the reply, so one was picked at random",
-    "no GPT-based answer matching": "the reply was not matched, and no judge was there to ask",
-    "retries failed": "every call to the judge failed",
-}
 
 
 def recognises(header: Header) -> bool:
@@ -108,9 +103,7 @@ def _verdict(header: Header, row: Row, mark: str, judge: str, scale: int) -> Ver
     log = header.text(row, "log")
     if mark == "-1":
         return cells.judge_failed(judge, log or "the file gives -1 in place of a score")
-    found = cells.recorded(mark, judge, header.text(row, "extracted"), log, scale)
-    fault = next((words for sign, words in _FAULTS.items() if sign in log), "")
-    return found._replace(fault=fault) if found and fault else found
+    return cells.recorded(mark, judge, header.text(row, "extracted"), log, scale)
 
 
 def _names(path: Path, scored: bool) -> tuple[RunClaim, str, str]:

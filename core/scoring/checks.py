@@ -1,5 +1,6 @@
 """What the audit looks for, and the checks that need only one answer."""
 
+import re
 from collections.abc import Iterator
 from enum import StrEnum
 
@@ -24,12 +25,12 @@ TITLES = {
     Check.MISREAD: "Verdict against our reading",
     Check.LETTER_WORDS: "Letter against words",
     Check.CUT_OFF: "Cut off",
-    Check.EMPTY: "Empty",
+    Check.EMPTY: "Empty or failed",
     Check.DEGENERATE: "Degenerate",
     Check.NO_JUDGEMENT: "Judge failed or guessed",
     Check.BOTH_WAYS: "Judged both ways",
     Check.BAD_REFERENCE: "Reference is no option",
-    Check.CONSENSUS: "Nearly all differ",
+    Check.CONSENSUS: "Nearly all chose another option",
 }
 OF_QUESTIONS = (Check.BAD_REFERENCE, Check.CONSENSUS)
 BIT = {check: 1 << at for at, check in enumerate(Check)}
@@ -37,6 +38,11 @@ BIT = {check: 1 << at for at, check in enumerate(Check)}
 JUDGED = {Outcome.RIGHT: 1 << 14, Outcome.WRONG: 1 << 15}
 
 _NO_ANSWER = (Outcome.UNPARSED, Outcome.REFUSED, Outcome.MISSING)
+_FAILED_CALL = re.compile(
+    r"\W{0,3}(?:Failed to obtain answer|(?:API |HTTP )?error(?: code)?\s*[:\]\d]"
+    r"|\w+(?:Error|Exception)[:(]|Traceback \()",
+    re.I,
+)
 
 
 def flags_of(question: Question, response: str, assessment: Assessment) -> int:
@@ -67,6 +73,8 @@ def findings_in(question: Question, response: str, assessment: Assessment) -> It
         yield Check.LETTER_WORDS, f"The reply's letter is {letter}, but its words are {words}."
     if not response.strip():
         yield Check.EMPTY, "The reply is empty."
+    elif _FAILED_CALL.match(response):
+        yield Check.EMPTY, "The reply is an error message from the harness."
     elif reason := flaws.degenerate(response):
         yield Check.DEGENERATE, _sentence(reason)
     elif reason := flaws.cut_off(response):

@@ -71,7 +71,7 @@ class Catalog:
     @cached_property
     def setups(self) -> list[Run]:
         """The runs, with the settings that their answers and names imply."""
-        return [setups.completed(self._db, run) for run in self.runs]
+        return setups.all_completed(self._db, self.runs)
 
     @cached_property
     def benchmarks(self) -> dict[str, str]:

@@ -33,6 +33,22 @@ def completed(db: sqlite3.Connection, run: Run) -> Run:
     return replace(run, settings=settings)
 
 
+def all_completed(db: sqlite3.Connection, runs: list[Run]) -> list[Run]:
+    """Beside a run that is called "omni-no-audio", plain "omni" had the audio."""
+    done = [completed(db, run) for run in runs]
+    for name in ("video", "audio"):
+        without = {
+            own.settings["model"]
+            for run, own in zip(runs, done, strict=True)
+            if own.settings.get(name) is False and (name == "video" or name not in run.settings)
+        }
+        done = [
+            replace(run, settings={name: True, **run.settings}) if run.settings.get("model") in without else run
+            for run in done
+        ]
+    return done
+
+
 def is_blind(run: Run) -> bool:
     return run.settings.get("video") is False
 

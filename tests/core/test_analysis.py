@@ -5,7 +5,6 @@ import io
 
 import pytest
 
-from cuelens.core.analysis.counting import count_in
 from cuelens.core.analysis.hands import side_of
 from cuelens.core.analysis.sample import Choice
 from cuelens.core.analysis.table import Cell, Line, Table
@@ -13,6 +12,7 @@ from cuelens.core.analysis.views import VIEWS, tables
 from cuelens.core.analysis.writing import as_csv, as_latex, as_markdown
 from cuelens.core.errors import CueLensError
 from cuelens.core.records import Outcome
+from cuelens.core.scoring.counts import asks_for_a_count, count_in
 from cuelens.core.study import Study, run_changes, writing
 
 from ..support.reading import analysed, cells_of, ids_behind, scores
@@ -142,8 +142,10 @@ def test_open_counts_are_read_from_the_reply(study_of):
 
 @pytest.mark.parametrize(
     ("text", "number"),
-    [("7", 7), ("3 times", 3), ("Twice.", 2), ("two people", 2), ("None", 0), ("三次", 3)]
-    + [(text, None) for text in ("5+", "more than 4", "2-3", "2.5", "twenty-one", "many", "十二次")],
+    [("7", 7), ("3 times", 3), ("Twice.", 2), ("two people", 2), ("None", 0), ("三次", 3), ("十二次", 12)]
+    + [("<think>1, 2</think>3", 3), ("He does 5 squats in 10 seconds.", 5)]
+    + [(text, None) for text in ("I got 32 frames, so I cannot count.", "The one in red does a few.")]
+    + [(text, None) for text in ("5+", "more than 4", "2-3", "2.5", "twenty-one", "many")],
 )
 def test_counts_in_words(text, number):
     assert count_in(text) == pytest.approx(float("nan") if number is None else number, nan_ok=True)
@@ -164,6 +166,49 @@ def test_counts_in_words(text, number):
 )
 def test_a_side_counts_where_it_is_what_is_asked(question, options, side):
     assert side_of(question, options[:1], options) == side
+
+
+@pytest.mark.parametrize("question", ["What is the jersey number of the scorer?", "他多少岁？", "How many seconds?"])
+def test_other_numbers_are_no_counts(question):
+    assert not asks_for_a_count(question)
+
+
+def test_a_run_of_a_few_answers_neither_leads_nor_narrows_the_ranking(study_of):
+    path = study_of(
+        {"q.csv": QUESTIONS, "smoke.csv": said("A----"), "weak.csv": said("AAAAA"), "good.csv": said("BBBCB")}
+    )
+    assert list(cells_of(path, "scoreboard", "scoreboard")) == ["Chance", "good", "weak", "smoke"]
+    assert analysed(path, "pair")["pair"][0]["shared"] == 5
+
+
+def test_answers_that_a_source_never_scored_give_no_difference(study_of):
+    files = {
+        "model.csv": "id,response,correct\nh1,A,true\nh2,A,false\n",
+        "people.csv": "id,rater,response\nh1,p,A\nh2,p,B\n",
+    }
+    path = study_of({"q.csv": QUESTIONS} | files)
+    assert analysed(path, "gap")["gap"][0]["gap"] == -0.5
+    assert (
+        analysed(path, "gap", verdicts="recorded")["gap"] == analysed(path, "pair", verdicts="recorded")["pair"] == []
+    )
+
+
+def test_repeats_that_differ_are_shared_out(study_of):
+    folds = "id,repeat,response\nh1,1,A\nh1,2,B\nh2,1,B\nh2,2,A\n"
+    path = study_of({"q.csv": QUESTIONS, "folds.csv": folds, "once.csv": said("AA---")})
+    (entry,) = analysed(path, "pair", runs=["folds", "once"])["pair"]
+    assert [entry[name] for name in ("both_right", "only_run", "only_other", "difference", "mcnemar_p")] == [
+        0.5,
+        0.5,
+        0.5,
+        0,
+        None,
+    ]
+
+
+def test_a_plain_name_beside_one_without_audio_had_it(study_of):
+    path = study_of({"q.csv": QUESTIONS} | {f"{name}.csv": said("AAAAA") for name in ("omni", "omni-no-audio")})
+    assert [(entry["run"], entry["input"]) for entry in analysed(path, "inputs")["inputs"]] == [("omni", "audio")]
 
 
 def test_the_gap_to_people_is_on_the_questions_that_both_answered(study_of):

@@ -41,6 +41,7 @@ def found(path, **options):
         ("I cannot tell.", True, ["misread"], "declines"),
         ("B. left hand", None, ["letter_words"], 'letter is B ("right hand"), but its words are A ("left hand")'),
         ("", None, ["empty"], "empty"),
+        ("Error: 429 Too Many Requests", None, ["empty"], "error message"),
         ("!" * 40, None, ["degenerate"], "repeated"),
         ("<think>The door is on the far side, so", None, ["cut_off"], "think"),
     ],

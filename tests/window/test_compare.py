@@ -64,6 +64,14 @@ def test_a_cell_plays_its_first_failure_and_back_returns_to_it(window, compare, 
     assert len(window.selection.rows) == 4 and window.answers.cards[0].run.name == "alpha"
 
 
+def test_the_first_click_in_a_scrolled_table_opens_the_cell_under_it(window, compare):
+    (section,) = compare.sections
+    section.grid.setFixedHeight(140)
+    section.grid.verticalScrollBar().setValue(1000)
+    click_cell(section, "blind", "Average")
+    assert window.scope_bar.title.text() == "blind, Average"
+
+
 def test_the_keys_move_sort_and_open(window, compare):
     grid = compare.sections[0].grid
     press(window, "Return", "Right", "Right", "Right", "Right", "S")

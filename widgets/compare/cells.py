@@ -12,7 +12,7 @@ from ...viewers import theme
 Inks = Callable[..., QColor]  # theme.colour, or the same for another theme
 
 _MEASURED_LINES = 300
-_WIDEST_NAME, _WIDEST_TEXT, _HEADING_WIDTH = 250, 760, 84
+_WIDEST_NAME, _WIDEST_WORDS, _WIDEST_TEXT, _HEADING_WIDTH = 250, 190, 760, 84
 _HEADING_LINE, _HEADING_LINES = 15, 4
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _CENTRE = Qt.AlignmentFlag.AlignCenter
@@ -25,13 +25,15 @@ class Measures:
         self.numeric = not table.is_prose
         bold = QFontMetricsF(theme.font(13, bold=True))
         self.names = int(min(_WIDEST_NAME, max(bold.horizontalAdvance(line.name) for line in lines))) + 20
-        self.line = 38 if any(cell.detail for line in lines for cell in line.cells) else 27
+        self.line = 38 if table.is_prose or any(cell.detail for line in lines for cell in line.cells) else 27
         self.columns: list[int] = []
         self.headings: list[list[str]] = []
         for at, heading in enumerate(table.headings):
             cells = [line.cells[at] for line in lines]
             widths = [max(large.horizontalAdvance(c.text[:300]), small.horizontalAdvance(c.detail)) for c in cells]
-            width = min(_WIDEST_TEXT, max(24, *widths))
+            width = min(
+                _WIDEST_TEXT if self.numeric or at == len(table.headings) - 1 else _WIDEST_WORDS, max(24, *widths)
+            )
             self.headings.append(_wrapped(heading, max(width, _HEADING_WIDTH), small))
             self.columns.append(int(max(width, *map(small.horizontalAdvance, self.headings[-1]))) + 18)
         self.head = max(map(len, self.headings)) * _HEADING_LINE + 10
@@ -41,8 +43,14 @@ def paint_cell(painter: QPainter, box: QRectF, cell: Cell, numeric: bool, inks: 
     if cell.heat:
         shade = inks("good" if cell.heat > 0 else "bad", alpha=int(130 * min(1, abs(cell.heat))))
         painter.fillRect(box.adjusted(1, 1, -1, -1), shade)
-    inside, align = box.adjusted(6, 0, -6, 0), _CENTRE if numeric else _LEFT
-    faint = numeric and (cell.value is None or not cell.opens)
+    inside, align = box.adjusted(6, 0, -6, 0), _CENTRE
+    if not numeric:
+        painter.setFont(theme.font(12))
+        painter.setPen(inks("text"))
+        shown = QFontMetricsF(painter.font()).elidedText(cell.text, Qt.TextElideMode.ElideRight, 1.85 * inside.width())
+        painter.drawText(inside, _LEFT | Qt.TextFlag.TextWordWrap, shown)
+        return
+    faint = cell.value is None or not cell.opens
     main = inside.adjusted(0, 3, 0, -16) if cell.detail else inside
     write(painter, main, cell.text, theme.font(13), inks("muted" if faint else "text"), align)
     if cell.detail:

@@ -17,7 +17,7 @@ _MOST_FINDINGS = 500
 # The words for the first and the second run, and for leaving each unchosen.
 _RUN_WORDS = {
     "pair": ("Run", "The best", "against", "The next best"),
-    "confusion": ("Run", MODELS, "less", "Nothing"),
+    "confusion": ("Run", MODELS, "minus", "No other run"),
     "gap": ("Model", "The best", "", ""),
 }
 

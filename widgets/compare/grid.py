@@ -128,6 +128,12 @@ class Grid(QTableView):
         width, height = measures.names + sum(measures.columns), measures.head + len(self.lines) * measures.line
         return QSize(width + _SCROLL_BAR + 2, height + _SCROLL_BAR + 2)
 
+    def narrow_to(self, width: int) -> None:
+        """Words wrap, so their last column takes what room is left."""
+        if not self.measures.numeric:
+            room = width - self.measures.names - sum(self.measures.columns[:-1]) - _SCROLL_BAR - 2
+            self.setColumnWidth(len(self.measures.columns) - 1, max(260, min(room, self.measures.columns[-1])))
+
     def sort_by(self, order: Order) -> None:
         """Yardsticks stay on top, and blank cells go last."""
         lines = list(self.cells.table.lines)
@@ -152,7 +158,8 @@ class Grid(QTableView):
             super().keyPressEvent(event)
 
     def focusInEvent(self, event: QFocusEvent) -> None:
-        if not self.currentIndex().isValid():
+        # Moving the cursor scrolls, which would put another cell under a click.
+        if event.reason() != Qt.FocusReason.MouseFocusReason and not self.currentIndex().isValid():
             self.setCurrentIndex(self.cells.index(0, 0))
         super().focusInEvent(event)
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QBuffer, QRect, QRectF, QSize
+from PySide6.QtCore import QBuffer, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QFontMetricsF, QImage, QPaintDevice, QPainter
 from PySide6.QtSvg import QSvgGenerator
 
@@ -28,7 +28,9 @@ def save_picture(table: Table, path: Path) -> None:
     inside, paint = _content(table)
     title_font = theme.font(15, bold=True)
     width = max(inside.width(), int(QFontMetricsF(title_font).horizontalAdvance(table.title)) + 2)
-    size = QSize(width + 2 * _MARGIN, inside.height() + _TITLE + 2 * _MARGIN)
+    note, wraps = f"{table.note} {table.key * (not table.chart)}".strip(), Qt.TextFlag.TextWordWrap
+    below = QFontMetricsF(theme.font(11)).boundingRect(QRectF(0, inside.height() + 8, width, 0), wraps, note)
+    size = QSize(width + 2 * _MARGIN, int(below.bottom() if note else inside.height()) + _TITLE + 2 * _MARGIN)
 
     def paint_on(device: QPaintDevice) -> None:
         with QPainter(device) as painter:
@@ -36,6 +38,9 @@ def save_picture(table: Table, path: Path) -> None:
             write(painter, QRectF(_MARGIN, _MARGIN - 4, width, 24), table.title, title_font, _inks("text"))
             painter.translate(_MARGIN, _MARGIN + _TITLE)
             paint(painter)
+            painter.setFont(theme.font(11))
+            painter.setPen(_inks("muted"))
+            painter.drawText(QRectF(0, below.top(), width, below.height() + 16), wraps, note)
 
     data = QBuffer()
     if path.suffix.lower() == ".svg":

@@ -30,7 +30,7 @@ class Section(QFrame):
         self.table = table
         self.grid = Grid(table) if table.lines else None
         self.plot = Plot(table) if table.lines and table.chart else None
-        self.note = label(table.note, "muted" if table.lines else "", wrap=True)
+        self.note = label(f"{table.note} {table.key}".strip(), "muted" if table.lines else "", wrap=True)
         self.note.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.done = ElidedLabel(style="muted")
         self._room = QSize()
@@ -56,6 +56,7 @@ class Section(QFrame):
         width, whole = room.width() - 2 * _MARGIN, self.grid.whole_size()
         above = 56 + self.note.heightForWidth(width) * bool(self.table.note)
         self.grid.setFixedSize(whole.boundedTo(QSize(width, max(200, room.height() - above))))
+        self.grid.narrow_to(width)
         if self.plot:
             spare = width - whole.width() - _GAP
             is_tall = whole.height() > room.height() / 2

@@ -2,7 +2,15 @@
 
 from PySide6.QtCore import QEvent, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QApplication, QListWidget, QListWidgetItem, QProgressBar, QScrollArea, QWidget
+from PySide6.QtWidgets import (
+    QApplication,
+    QGraphicsOpacityEffect,
+    QListWidget,
+    QListWidgetItem,
+    QProgressBar,
+    QScrollArea,
+    QWidget,
+)
 
 from ...core.analysis.sample import Sample
 from ...core.analysis.table import Line, Table
@@ -45,6 +53,8 @@ class CompareView(QWidget):
         self.page.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.page.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.page.installEventFilter(self)
+        self._dimming = QGraphicsOpacityEffect(self.page, opacity=0.35, enabled=False)
+        self.page.setGraphicsEffect(self._dimming)
         self.setLayout(row(self.list, column(row(self.controls, None, self.busy, margins=(6, 2, 12, 0)), self.page)))
         self.setFocusProxy(self.list)
         self.list.currentItemChanged.connect(self.refresh)
@@ -111,6 +121,7 @@ class CompareView(QWidget):
         """Figures that are about to be replaced cannot be clicked."""
         self.busy.setVisible(busy)
         self.page.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents, busy)
+        self._dimming.setEnabled(busy)
 
     def _show(self, view: str, tables: list[Table], offer: Offer | None) -> None:
         self._show_busy(False)
