@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QPointF
 
 from ..viewers.state.alignment import Alignment
-from . import files, tracks
+from . import asking, files, tracks
 
 if TYPE_CHECKING:
     from .window import MainWindow
@@ -44,6 +44,14 @@ def _has_question(w: "MainWindow") -> bool:
 
 def _has_body(w: "MainWindow") -> bool:
     return bool(w.scene.tracks.people)
+
+
+def _has_try(w: "MainWindow") -> bool:
+    return w.debugging.chosen is not None
+
+
+def _has_listed(w: "MainWindow") -> bool:
+    return len(w.selection.rows) > 0 and not w.selection.lists_clips
 
 
 def _escape(w: "MainWindow") -> None:
@@ -109,10 +117,33 @@ ACTIONS = (
            enabled=_has_question),
     Action("answers.mine", "Go", "Answer it yourself", ("H",), lambda w: w.answers.people.invite(),
            enabled=_has_question),
-    Action("answers.ask", "Go", "Ask the model, or cancel", ("A",), lambda w: w.answers.ask.ask_or_cancel(),
+
+    Action("answers.ask", "Ask", "Ask the model, or cancel", ("A",), lambda w: w.answers.ask.ask_or_cancel(),
            enabled=_has_question),
-    Action("answers.model", "Go", "Choose the model", ("Shift+A",), lambda w: w.answers.ask.model.setFocus(),
+    Action("ask.why", "Ask", "Why wrong? Run the standard tries", ("Y",), lambda w: w.answers.ask.why_wrong(),
+           enabled=lambda w: w.debugging.candidates),
+    Action("ask.debug", "Ask", "Debug: change one thing", ("D",), asking.debug,
+           checked=lambda w: w.debugging.active, enabled=_has_question),
+    Action("ask.leave", "Ask", "Stop debugging", (), lambda w: w.debugging.stop(), "close",
+           enabled=lambda w: w.debugging.active),
+    Action("ask.pick", "Ask", "Pick this frame for a try", ("X",), asking.pick_frame,
+           enabled=lambda w: w.debugging.candidates),
+    Action("ask.next", "Ask", "Choose the next try", (">",), lambda w: w.answers.tries.step(1),
+           enabled=lambda w: w.debugging.tries),
+    Action("ask.previous", "Ask", "Choose the previous try", ("<",), lambda w: w.answers.tries.step(-1),
+           enabled=lambda w: w.debugging.tries),
+    Action("ask.given", "Ask", "Show what it was given", ("I",), lambda w: w.answers.tries.show_given(),
+           enabled=lambda w: w.debugging.original),
+    Action("ask.promote", "Ask", "Promote the try to a run", (), lambda w: w.answers.tries.promote(), enabled=_has_try),
+    Action("ask.listed", "Ask", "Ask all listed questions…", ("Ctrl+Return",), asking.ask_listed,
+           enabled=_has_listed, anywhere=True),
+    Action("ask.judge", "Ask", "Judge the listed open answers…", ("Ctrl+J",), asking.judge_listed,
+           enabled=_has_listed, anywhere=True),
+    Action("ask.cancel", "Ask", "Cancel or dismiss a batch", ("Ctrl+.",), lambda w: w.jobs.end_first(), anywhere=True),
+    Action("ask.resume", "Ask", "Resume a batch", (), lambda w: w.jobs.resume_first(), anywhere=True),
+    Action("answers.model", "Ask", "Type the model's name", ("Shift+A",), lambda w: w.answers.ask.model.setFocus(),
            enabled=_has_question),
+    Action("ask.models", "Ask", "Models and server…", ("Ctrl+,",), asking.choose_model, "cog-outline", anywhere=True),
 
     Action("play.toggle", "Play", "Play or pause", ("Space",), lambda w: w.player.toggle(),
            lambda w: "pause" if w.clock.playing else "play"),

@@ -69,7 +69,7 @@ def add_folder(window: "MainWindow") -> None:
 def add_table(window: "MainWindow", path: Path | None = None) -> None:
     name = path or QFileDialog.getOpenFileName(window, "Add a table to this study")[0]
     if name:
-        with _explained(window, "Nothing was added"):
+        with explained(window, "Nothing was added"):
             report = _import_mapped(window, window.selection.study.path, Path(name))
             window.selection.reload()
             window.announce(window.report.updated(report) if path and window.report else report)
@@ -109,7 +109,7 @@ def locate(window: "MainWindow") -> None:
             return locate_media(study, Path(name))
 
     if name:
-        with _explained(window, "The media were not linked"):
+        with explained(window, "The media were not linked"):
             window.banner.say(with_progress(window, "Looking for the media", search))
             window.selection.reload()
 
@@ -126,7 +126,7 @@ def save_as(window: "MainWindow") -> None:
 
     if dialog.exec():
         target = Path(dialog.selectedFiles()[0])
-        with _explained(window, "The study was not saved"):
+        with explained(window, "The study was not saved"):
             with_progress(window, "Saving", write)
             window.replace_with(target, None)
 
@@ -168,20 +168,20 @@ def _import_mapped(parent: QWidget | None, study: Path, path: Path) -> Report:
 
 def _add(window: "MainWindow", paths: list[Path]) -> None:
     if paths:
-        with _explained(window, "Nothing was added"):
+        with explained(window, "Nothing was added"):
             report = _import(window, window.selection.study.path, paths)
             window.selection.reload()
             window.announce(report, even_if_idle=True)
 
 
 def _open(window: "MainWindow", paths: Callable[[], list[Path]]) -> None:
-    with _explained(window, "It could not be opened"):
+    with explained(window, "It could not be opened"):
         if chosen := paths():
             window.replace_with(*prepare(window, chosen))
 
 
 @contextmanager
-def _explained(window: QWidget, title: str) -> Iterator[None]:
+def explained(window: QWidget, title: str) -> Iterator[None]:
     try:
         yield
     except Cancelled:

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +12,7 @@ from PySide6.QtWidgets import QSplitter
 from ..core.errors import CueLensError
 from ..core.folders import settings_file
 from ..viewers import theme
+from ..widgets.asking.asker import Preferences
 
 if TYPE_CHECKING:
     from .window import MainWindow
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
 class Memory:
     def __init__(self) -> None:
         self._settings = QSettings(str(settings_file()), QSettings.Format.IniFormat)
+        self._orders: object = None
 
     @property
     def theme(self) -> str:
@@ -45,6 +48,8 @@ class Memory:
             "loop": window.clock.looping,
             "model": ask.model.currentText(),
             "frames": ask.frames.value(),
+            "asking": asdict(window.asker.preferences),
+            "adapters": {name: adapter for name, adapter in window.asker.adapters.items() if adapter},
         }
         question = selection.case.question
         own = {"question": question and question.key, "query": selection.query, "pins": selection.chosen_pins}
@@ -52,6 +57,15 @@ class Memory:
         self._settings.setValue("window", json.dumps(general))
         self._settings.setValue(f"studies/{selection.study.uid}", json.dumps(own))
         self._settings.sync()
+
+    def keep_batches(self, window: "MainWindow") -> None:
+        """At once, and not on closing, so that they can be resumed after a crash too."""
+        tasks = window.asker.queue.tasks
+        orders = [task.order for task in tasks if task.order and (task.is_open or task.state == "interrupted")]
+        if orders != self._orders:
+            self._orders = orders
+            self._settings.setValue(f"batches/{window.selection.study.uid}", json.dumps({"orders": orders}))
+            self._settings.sync()
 
     def restore(self, window: "MainWindow") -> int:
         """Returns the row of the question to open."""
@@ -71,7 +85,13 @@ class Memory:
         window.player.set_looping(general.get("loop", True))
         window.scene.set_side_by_side(bool(general.get("side_by_side")))
         window.stage.video.show_boxes(bool(general.get("boxes", True)))
-        ask.model.setCurrentText(general.get("model") or ask.model.itemText(0))
+        ask.model.setCurrentText(general.get("model") or ask.model.currentText())
+        with contextlib.suppress(TypeError):
+            window.asker.preferences = Preferences(**general.get("asking", {}))
+        window.asker.adapters = dict(general.get("adapters", {}))
+        window.asker.changed.emit()
+        for order in self._read(f"batches/{selection.study.uid}").get("orders", ()):
+            window.asker.offer_again(order)
         ask.frames.setValue(general.get("frames", ask.frames.value()))
         selection.set_pins(own.get("pins"))
         window.pages.view = own.get("view", window.pages.view)

@@ -39,7 +39,7 @@ class Pages(QStackedWidget):
 
     def show_review(self) -> None:
         self.setCurrentIndex(0)
-        self._window.questions.setFocus()
+        self._window.home.setFocus()
 
     def show_compare(self) -> None:
         """As it was left, if the questions came from one of its figures."""
@@ -68,5 +68,6 @@ class Pages(QStackedWidget):
 
     def _open(self, scope: Scope) -> None:
         self._query = self._window.selection.query
+        self._window.debugging.stop()
         self.show_review()
         self._window.selection.enter(scope)

@@ -70,7 +70,7 @@ def print_runs(entries: Sequence[Entry]) -> None:
         text = "" if value is None else ("no", "yes")[value] if isinstance(value, bool) else _cut(str(value), 40)
         return text + "?" * (name in entry["claimed"])
 
-    names = ["model", "frames", "video", "audio", "tuning"]
+    names = ["model", "frames", "video", "audio", "tuning", "sampling"]
     lines = [
         [
             _one_line(entry["run"]) + " (removed)" * entry["removed"],
@@ -82,7 +82,7 @@ def print_runs(entries: Sequence[Entry]) -> None:
         ]
         for entry in entries
     ]
-    _print_columns(["run", "kind", *names, "datasets", "twins", "questions"], lines, 9)
+    _print_columns(["run", "kind", *names, "datasets", "twins", "questions"], lines, 10)
 
 
 def print_table(table: "Table", brief: bool) -> None:

@@ -167,19 +167,17 @@ def _chosen(study: "Study", original: "Answer", flags: dict[str, Any]) -> "Model
 
 
 def _entry(original: "Answer", attempt: "Answer") -> dict[str, Any]:
-    from ..core.inference.tries import is_same, label_of
-
     return {
         "try": attempt.attempt,
         "run": attempt.run.name,
-        "label": label_of(attempt),
+        "label": attempt.label,
         "model": attempt.fields["setup"]["model"]["name"],
         "stand_in": attempt.fields["stand_in"],
         "response": attempt.response,
         "extracted": attempt.assessment.reading,
         "verdict": attempt.assessment.final.outcome.value,
-        "same": is_same(original, attempt),
-        "probabilities": attempt.fields.get("probabilities"),
+        "same": attempt.is_same_as(original),
+        "probabilities": attempt.probabilities,
         "frames": attempt.frames,
         "prompt": attempt.prompt,
     }

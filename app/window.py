@@ -18,16 +18,22 @@ from PySide6.QtWidgets import (
 )
 
 from ..core.importing import Report
+from ..core.records import Run
 from ..core.study import Study
 from ..viewers import theme
 from ..viewers.parts import button, column, row
 from ..viewers.playback.player import Player
 from ..viewers.stage import Stage
 from ..viewers.state.clock import Clock
+from ..viewers.state.debugging import Debugging
 from ..viewers.state.jobs import Worker
 from ..viewers.state.scene import Scene
 from ..viewers.state.selection import Selection
 from ..widgets.answers.panel import AnswersPanel
+from ..widgets.asking.asker import Asker
+from ..widgets.asking.card import AskCard
+from ..widgets.asking.form import ChangeForm
+from ..widgets.asking.jobs_bar import JobsBar
 from ..widgets.dialogs import Banner, KeySheet
 from ..widgets.query_bar import QueryBar
 from ..widgets.question_list import QuestionList
@@ -44,6 +50,7 @@ _OWN_KEYS: dict[type[QWidget], tuple[Qt.Key, ...]] = {
     QAbstractSpinBox: (Qt.Key.Key_Up, Qt.Key.Key_Down),
     QAbstractButton: (Qt.Key.Key_Space,),
 }
+_ROOM_FOR_TRIES = 36
 _windows: list["MainWindow"] = []  # a window lives only while something refers to it
 
 
@@ -57,6 +64,9 @@ class MainWindow(QMainWindow):
     stage: Stage
     answers: AnswersPanel
     pages: Pages
+    debugging: Debugging
+    asker: Asker
+    jobs: JobsBar
 
     def __init__(self, path: Path, memory: Memory | None = None) -> None:
         """Without `memory`, nothing is restored or kept."""
@@ -76,6 +86,8 @@ class MainWindow(QMainWindow):
         self.player = Player(self.clock, self.scene, self)
         self.selection.selected.connect(self._cue)
         self.selection.updated.connect(self._reopen_clip)
+        self.debugging = Debugging(self.selection)
+        self.asker = Asker(self.selection, self)
         self.commands = {action.id: self._command(action) for action in ACTIONS}
         self._build_menus()
         self._lay_out()
@@ -85,6 +97,7 @@ class MainWindow(QMainWindow):
             self.selection.selected,
             self.selection.listed,
             self.pages.currentChanged,
+            self.debugging.changed,
         ):
             signal.connect(self._update_commands)
         self._watch = QTimer(self, interval=1000)
@@ -97,6 +110,8 @@ class MainWindow(QMainWindow):
         else:
             self.answers.refresh()
             self.scene.show(None)
+        if memory:
+            self.asker.queue.changed.connect(self._keep_batches)
         self._update_commands()
         self.questions.setFocus()
 
@@ -104,6 +119,13 @@ class MainWindow(QMainWindow):
     def settled(self) -> bool:
         """Whether every pane shows what it should for the present time."""
         return self.player.settled and not any(worker.busy for worker in self.findChildren(Worker))
+
+    @property
+    def home(self) -> QWidget:
+        """What has the focus while the keys are free for the actions."""
+        return (
+            self.pages.compare.list if self.pages.comparing else self.form if self.debugging.active else self.questions
+        )
 
     def start_at(self, size: QSize) -> None:
         self.resize(size)
@@ -142,10 +164,12 @@ class MainWindow(QMainWindow):
         QTimer.singleShot(0, self, lambda: files.take_dropped(self, paths))  # the file manager waits for this to return
 
     def back_to_list(self) -> None:
-        own = self.pages.compare.list if self.pages.comparing else self.questions
-        if own.hasFocus():
+        if not self.home.hasFocus():
+            self.home.setFocus()
+        elif self.banner.isVisible() or self.pages.comparing:
             self.banner.hide()
-        own.setFocus()
+        else:
+            self.debugging.stop()
 
     def switch_theme(self) -> None:
         theme.apply("light" if theme.name() == "dark" else "dark")
@@ -177,13 +201,16 @@ class MainWindow(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         if self not in _windows:
             return
+        self.debugging.stop()
         if self._memory:
             self._memory.keep(self)
         self.stage.alignment.keep()
         self.hide()
         self._watch.stop()
         self.player.close()
+        self.asker.queue.close()
         self.answers.ask.shut_down()
+        self.answers.tries.shut_down()
         self.stage.shut_down()
         self.pages.shut_down()
         self.scene.close()
@@ -193,15 +220,22 @@ class MainWindow(QMainWindow):
 
     def _lay_out(self) -> None:
         self.query = QueryBar(self.selection)
-        self.query.finished.connect(self.back_to_list)
+        self.query.finished.connect(lambda: self.home.setFocus())
         self.banner = Banner()
         self.questions = QuestionList(self.selection)
         self.scope_bar = ScopeBar(self.selection, self.commands)
+        self.stage = Stage(self.player, self.selection, self.debugging, self.commands)
+        state = self.selection, self.scene, self.debugging
+        self.form = ChangeForm(*state, self.stage.video.zoomed_part, self.commands)
+        self.form.hide()
         side = QWidget()
-        side.setLayout(column(self.scope_bar, self.questions))
-        self.stage = Stage(self.player, self.selection, self.commands)
-        self.answers = AnswersPanel(self.selection, self.scene, self.commands)
-        self.answers.ask.started.connect(self.questions.setFocus)
+        side.setLayout(column(self.scope_bar, self.questions, self.form))
+        ask = AskCard(*state, self.asker, self.form, self.commands)
+        ask.started.connect(lambda: self.home.setFocus())
+        self.answers = AnswersPanel(self.selection, self.debugging, ask, self.commands)
+        self.answers.tries.promoted.connect(self._show_promoted)
+        self.debugging.changed.connect(self._show_debugging)
+        self.jobs = JobsBar(self.asker)
         self.rows = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=6)
         self.columns = QSplitter(childrenCollapsible=False, handleWidth=6)
         for splitter, first, second in (
@@ -230,11 +264,27 @@ class MainWindow(QMainWindow):
             button(self.commands["help.keys"]),
         )
         top.setStretchFactor(self.query, 1)
-        layout = column(top, self.banner, self.pages, spacing=5, margins=(6, 5, 6, 6))
+        layout = column(top, self.banner, self.pages, self.jobs, spacing=5, margins=(6, 5, 6, 6))
         layout.setStretchFactor(self.pages, 1)
         centre = QWidget()
         centre.setLayout(layout)
         self.setCentralWidget(centre)
+
+    def _show_debugging(self) -> None:
+        """The form takes the list's place, and the tries get more height."""
+        active = self.debugging.active
+        if active == self.form.isHidden():
+            self.form.setVisible(active)
+            self.questions.setVisible(not active)
+            self.home.setFocus()
+            if not self.stage.is_collapsed:
+                stage, answers = self.rows.sizes()
+                more = _ROOM_FOR_TRIES if active else -_ROOM_FOR_TRIES
+                self.rows.setSizes([stage - more, answers + more])
+
+    def _show_promoted(self, run: Run) -> None:
+        self.selection.reload()
+        self.banner.say([f"The try now counts, in the run “{run.name}”."])
 
     def _usual_split(self) -> list[int]:
         """The answers get what three short replies need, and a fifth of any height beyond a laptop's."""
@@ -294,6 +344,10 @@ class MainWindow(QMainWindow):
     def _reopen_clip(self) -> None:
         if self.selection.case.clip != self.scene.clip:
             self._cue(False)
+
+    def _keep_batches(self) -> None:
+        if self._memory:
+            self._memory.keep_batches(self)
 
     def _look_for_news(self) -> None:
         """Shows what a command, or another window, has added to the study."""

@@ -13,6 +13,7 @@ from .parts import ElidedLabel, button, column, escaped, row
 from .playback.player import Player
 from .state.alignment import Alignment
 from .state.captions import Captions, untimed_facts
+from .state.debugging import Debugging
 from .state.selection import Selection
 from .timeline.view import Timeline
 from .transport import Transport
@@ -32,14 +33,16 @@ def _is_gone(path: Path) -> bool:
 class Stage(QWidget):
     collapsed = Signal(bool)
 
-    def __init__(self, player: Player, selection: Selection, actions: Mapping[str, QAction]) -> None:
+    def __init__(
+        self, player: Player, selection: Selection, debugging: Debugging, actions: Mapping[str, QAction]
+    ) -> None:
         super().__init__()
         self._scene = player.scene
         self._clock, self._selection = player.clock, selection
         self._spare = False  # whether there is nothing to look at, and answers to give the room to
         self.captions = Captions(player.clock, player.scene, self)
         self.alignment = Alignment(player.scene, selection, self)
-        self.video = VideoView(player, self.captions, self.alignment, actions["video.split"])
+        self.video = VideoView(player, self.captions, self.alignment, debugging, actions["video.split"])
         self.body = BodyView(player.clock, player.scene, self.captions)
         angles = [button(actions[f"body.{name}"], words=True) for name in ("front", "side", "top", "follow")]
         self.body.setLayout(row(None, column(*angles, None, spacing=0), margins=(4, 4, 4, 4)))
@@ -57,7 +60,7 @@ class Stage(QWidget):
         notices = QWidget()
         notices.setLayout(row(None, self.track_problem, *self._offers.values(), spacing=2))
         self.transport = Transport(player, actions, notices)
-        self.timeline = Timeline(player, selection, self.alignment)
+        self.timeline = Timeline(player, selection, self.alignment, debugging)
         self._lanes = QScrollArea(widgetResizable=True)
         self._lanes.setWidget(self.timeline)
         self._lanes.setFocusPolicy(Qt.FocusPolicy.NoFocus)

@@ -73,7 +73,8 @@ class RunsDialog(QDialog):
         close.clicked.connect(self.accept)
         hint = (
             "Double-click a cell to change it. Values in italics come from a file's name. "
-            "Runs of one model that differ in one setting are twins."
+            "Runs of one model that differ in one setting are twins.\nSampling says how a run chose its frames, so "
+            "that they can be reconstructed: middle, start, lmms-eval, vlmevalkit, a rate such as 2fps, or none."
         )
         buttons = row(self.join, self.split, self.remove, None, close)
         self.setLayout(column(label(hint, "muted"), self.table, self.problem, buttons, margins=(12, 10, 12, 12)))

@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from ..errors import CueLensError
 from ..text import parse_number
+
+if TYPE_CHECKING:
+    from ..media.index import FrameIndex
 
 MIDDLE, NONE = "middle", "none"
 RULES = {
@@ -26,6 +29,16 @@ class Sampling(NamedTuple):
     @property
     def words(self) -> str:
         return RULES.get(self.rule) or f"{self.rule.removesuffix('fps')} a second"
+
+    def of_clip(self, index: "FrameIndex", offset: float, duration: float | None) -> tuple[int, ...]:
+        """A harness is given the clip, and not the whole recording that it is a window into."""
+        return self.between(index, -offset, duration - offset) if duration else self.between(index, 0, index.duration)
+
+    def between(self, index: "FrameIndex", start: float, end: float) -> tuple[int, ...]:
+        """From a stretch of a video, by its own clock."""
+        first = index.frame_at(start)
+        seconds = max(min(end, index.duration) - max(start, 0), 1e-3)
+        return self.pick(first, max(first, index.frame_at(end - 1e-4)), seconds)
 
     def pick(self, first: int, last: int, seconds: float) -> tuple[int, ...]:
         """From a stretch of frames that lasts so long. A short one gives each of its frames once."""

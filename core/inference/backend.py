@@ -48,7 +48,7 @@ class Backend:
         tokens = self._generate(text, message, as_video, key, watcher, message.new_tokens, streamer)
 
         def words(count: int) -> str:
-            return (opening + self._tokenizer.decode(tokens[:count], skip_special_tokens=True)).strip()
+            return (opening + str(self._tokenizer.decode(tokens[:count], skip_special_tokens=True))).strip()
 
         odds = [
             Odds(len(words(at + 1)), letters)

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable
 from fnmatch import fnmatch
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,6 +11,9 @@ from ..errors import first_line
 from .message import Unavailable
 from .setup import Model
 
+HOW_TO_INSTALL = (
+    'Local models need the models extra. Run make models, or pip install ".[models]", in the CueLens folder.'
+)
 _WEIGHTS = ("*.safetensors", "*.bin")
 _SMALL = ("*.json", "*.txt", "*.model", "*.jinja", "*.tiktoken", "*.spm")
 
@@ -24,10 +28,8 @@ def size_words(size: float) -> str:
     return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{max(size / 1e6, 1):.0f} MB"
 
 
-def is_here(model: Model) -> bool:
-    """Whether it needs no download. This asks nothing of the network."""
-    own = model.resolved
-    return bool(own.server) or all(_has_weights(name) for name in (own.name, own.adapter) if name)
+def models_installed() -> bool:
+    return all(find_spec(name) for name in ("torch", "torchvision", "transformers"))
 
 
 def missing(model: Model) -> list[Download]:

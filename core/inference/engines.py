@@ -7,9 +7,9 @@ from dataclasses import replace
 from typing import Self, TypeVar
 
 from ..errors import Cancelled, CueLensError
-from .message import Message, Result, Unavailable, Watch
+from .message import AT_ONCE, TIMEOUT, Message, Result, Unavailable, Watch
 from .process import ModelProcess
-from .server import AT_ONCE, TIMEOUT, Server
+from .server import Server
 from .setup import Model, Setup
 
 T = TypeVar("T")

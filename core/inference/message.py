@@ -13,6 +13,7 @@ from ..media.orientation import Picture
 
 NEW_TOKENS, THINKING_TOKENS = 128, 2048
 SOUND_RATE = 16_000
+AT_ONCE, TIMEOUT = 4, 300.0  # requests to a server, and seconds for each
 
 
 class Unavailable(CueLensError):

@@ -13,7 +13,6 @@ from ..formats.sampling import Sampling
 from ..media.audio import has_sound
 from ..media.index import FrameIndex
 from ..records import Clip, Question, Shown
-from ..text import field_name
 from ..tracks.boxes import BoxTrack
 from ..tracks.clip_tracks import ClipTracks, load_tracks
 from . import prompts
@@ -51,18 +50,6 @@ def plan_for(setup: Setup, question: Question, clip: Clip | None, benchmark: str
         raise Lacking(str(error)) from error
 
 
-def frames_of(sampling: Sampling, index: FrameIndex, start: float, end: float) -> tuple[int, ...]:
-    """From a stretch of a video, by its own clock."""
-    first = index.frame_at(start)
-    seconds = max(min(end, index.duration) - max(start, 0), 1e-3)
-    return sampling.pick(first, max(first, index.frame_at(end - 1e-4)), seconds)
-
-
-def title_of(question: Question, clip: Clip | None) -> str:
-    fields = {field_name(name): text for name, text in {**(clip.fields if clip else {}), **question.fields}.items()}
-    return str(fields.get("title") or fields.get("video_title") or "")
-
-
 class _Planner:
     def __init__(self, setup: Setup, question: Question, clip: Clip | None) -> None:
         self._setup, self._question, self._clip = setup, question, clip
@@ -93,8 +80,8 @@ class _Planner:
     def _recipe(self) -> Recipe:
         setup, offset = self._setup, self._offset
         start, end = self._span
-        frames = setup.picked or frames_of(
-            Sampling(setup.sampling, setup.frames), self._index, start - offset, end - offset
+        frames = setup.picked or Sampling(setup.sampling, setup.frames).between(
+            self._index, start - offset, end - offset
         )
         if not 0 <= min(frames) <= max(frames) < len(self._index.times):
             raise FileError(
@@ -137,7 +124,7 @@ class _Planner:
         return poses
 
     def _title(self) -> str:
-        if not (title := title_of(self._question, self._clip)):
+        if not (title := prompts.title_of(self._question, self._clip)):
             raise self._lacks("title")
         return title
 

@@ -10,7 +10,6 @@ import threading
 import time
 from collections.abc import Sequence
 from dataclasses import asdict
-from importlib.util import find_spec
 from pathlib import Path
 from typing import IO, Any, Self
 
@@ -19,19 +18,13 @@ import numpy as np
 from ..errors import Cancelled, CueLensError, FileError
 from ..scoring.equivalence import Grade
 from ..study.questions import digest
+from .downloads import HOW_TO_INSTALL, models_installed
 from .message import Message, Odds, Result, Unavailable, Watch
 from .pictures import digest_of
 from .setup import Model
 
-HOW_TO_INSTALL = (
-    'Local models need the models extra. Run make models, or pip install ".[models]", in the CueLens folder.'
-)
 _GRACE = 2.0  # seconds for a cancelled answer to stop, before the process is ended and its model lost
 _USE_LESS = "Try fewer frames or a smaller model."
-
-
-def models_installed() -> bool:
-    return all(find_spec(name) for name in ("torch", "torchvision", "transformers"))
 
 
 class ModelProcess:

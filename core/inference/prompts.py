@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 
 from ...resources import load_json
 from ..errors import CueLensError
-from ..records import Kind, Option, Question
+from ..records import Clip, Kind, Option, Question
+from ..text import field_name
 
 _PLACE = re.compile(r"\{(question|options|interval)\}")
 # Where a harness put the video. Left in, a processor would look for pictures to match.
@@ -49,6 +50,11 @@ def with_context(prompt: str, context: Mapping[str, str], thinking: bool) -> str
     """`context` has the text, if any, for each line of the wording that goes before the prompt."""
     lines = [wording(name).replace("{text}", _MEDIA_MARK.sub("", text)) for name, text in context.items()]
     return "\n".join([*lines, prompt, *[wording("thinking")] * thinking])
+
+
+def title_of(question: Question, clip: Clip | None) -> str:
+    fields = {field_name(name): text for name, text in {**(clip.fields if clip else {}), **question.fields}.items()}
+    return str(fields.get("title") or fields.get("video_title") or "")
 
 
 def _listed(question: Question, options: Sequence[Option]) -> str:

@@ -19,11 +19,10 @@ from numpy.typing import NDArray
 
 from ..errors import Cancelled, CueLensError
 from ..text import parse_number, storable
-from .message import SOUND_RATE, Message, Odds, Result, Unavailable, Watch, letter_of, odds_from
+from .message import SOUND_RATE, TIMEOUT, Message, Odds, Result, Unavailable, Watch, letter_of, odds_from
 from .pictures import encoded
 
 KEY_NAMES = ("CUELENS_API_KEY", "OPENAI_API_KEY")
-AT_ONCE, TIMEOUT = 4, 300.0
 _TRIES, _TIMEOUTS = 5, 2
 _FIRST_WAIT, _LONGEST_WAIT = 0.5, 60.0
 _BUSY = (408, 409, 425, 429)

@@ -95,8 +95,10 @@ class Setup:
     @classmethod
     def restored(cls, kept: Mapping[str, Any]) -> Self:
         known = {field.name for field in fields(cls)}
-        values = {name: tuple(own) if isinstance(own, list) else own for name, own in kept.items() if name in known}
-        return cls(**values | {"model": Model(**kept["model"])})
+        values: dict[str, Any] = {
+            name: tuple(own) if isinstance(own, list) else own for name, own in kept.items() if name in known
+        }
+        return cls(Model(**values.pop("model")), **values)
 
     @property
     def kept(self) -> dict[str, Any]:

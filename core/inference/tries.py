@@ -1,12 +1,12 @@
 """Asking again with something changed, beside the answer that is being debugged."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..errors import CueLensError, FileError
+from ..errors import CueLensError, FileError, never
 from ..formats.sampling import MIDDLE, RULES
 from ..media.orientation import Picture
 from ..records import Clip, Question, Reply, Run
@@ -14,12 +14,10 @@ from ..study import Study, questions, setups
 from ..study.answers import Answer, AnswerReader
 from ..study.tries import add_try, copy_of
 from ..study.writing import Incoming
-from ..text import fold
 from .asking import keep, prepared
 from .engines import Engines
 from .message import Watch
 from .pictures import Recipe, decoded, digest_of, encoded, index_of, render
-from .plan import frames_of
 from .prompts import templated
 from .setup import MOST_FRAMES, Model, Setup
 from .suggestions import suggestions
@@ -98,11 +96,6 @@ def try_again(
     )
 
 
-def label_of(attempt: Answer) -> str:
-    words = ", ".join(attempt.fields["changes"]) or "repeat"
-    return words[0].upper() + words[1:]
-
-
 def promote(study: Study, attempt: Answer) -> Run:
     """Copies a try into the run of its setup, where it counts."""
     own = {name: value for name, value in attempt.fields.items() if name not in ("changes", "stand_in", "why")}
@@ -111,23 +104,22 @@ def promote(study: Study, attempt: Answer) -> Run:
     return keep(study, Setup.restored(own["setup"]), Incoming(attempt.question, attempt.revision, reply), details)
 
 
-def is_same(one: Answer, other: Answer) -> bool:
-    """Whether two replies choose the same option, or else have the same words."""
-    first, second = one.assessment.reading, other.assessment.reading
-    return first == second if first or second else fold(one.response) == fold(other.response)
-
-
 def reconstructed(answer: Answer, clip: Clip | None) -> tuple[int, ...] | None:
-    """The frames that the run's sampling rule gives. The harness was given the clip, and not its whole recording."""
+    """The frames that the run's sampling rule gives."""
     view = clip.views[0] if clip and clip.views else None
     if answer.sampling is None or clip is None or view is None or view.path is None:
         return None
-    index = index_of(view.path)
-    start = -view.offset if clip.duration else 0
-    return frames_of(answer.sampling, index, start, start + (clip.duration or index.duration))
+    return answer.sampling.of_clip(index_of(view.path), view.offset, clip.duration)
 
 
-def pictures_of(study: Study, answer: Answer, clip: Clip | None) -> Pictures:
+def copies_of(study: Study, answer: Answer) -> list[Picture]:
+    """The study's compressed copies of its pictures, if it has them all."""
+    digests = answer.fields.get("pictures", ()) if answer.source is None else ()
+    copies = [data for digest in digests if (data := copy_of(study, digest))]
+    return list(map(decoded, copies)) if len(copies) == len(digests) else []
+
+
+def pictures_of(study: Study, answer: Answer, clip: Clip | None, cancelled: Callable[[], bool] = never) -> Pictures:
     """Made again from the video and checked against their digests, or else the study's compressed copies."""
     own = answer.fields if answer.source is None else {}
     digests, place = own.get("pictures"), own.get("view", 0)
@@ -135,7 +127,11 @@ def pictures_of(study: Study, answer: Answer, clip: Clip | None) -> Pictures:
     frames, made = answer.frames or (), None
     try:
         frames = (reconstructed(answer, clip) or ()) if answer.frames is None else frames
-        made = render(video, Recipe(frames[: 4 * MOST_FRAMES], **own.get("recipe", {}))) if video and frames else None
+        made = (
+            render(video, Recipe(frames[: 4 * MOST_FRAMES], **own.get("recipe", {})), cancelled)
+            if video and frames
+            else None
+        )
     except FileError:
         pass
     if not frames:
@@ -145,11 +141,8 @@ def pictures_of(study: Study, answer: Answer, clip: Clip | None) -> Pictures:
         return Pictures(made, frames, f"The {kind} frames, though perhaps not at the size that the model was given.")
     if made and digests == list(map(digest_of, made)):
         return Pictures(made, frames, "Exactly the pictures that the model received.")
-    copies = [data for digest in digests or () if (data := copy_of(study, digest))]
-    if len(copies) == len(frames):
-        return Pictures(
-            list(map(decoded, copies)), frames, "Compressed copies: the video no longer gives the same pixels."
-        )
+    if copies := copies_of(study, answer):
+        return Pictures(copies, frames, "Compressed copies: the video no longer gives the same pixels.")
     if made:
         return Pictures(made, frames, "The video no longer gives the pixels that the model received.")
     raise CueLensError("The video cannot be read, so the pictures cannot be shown.")

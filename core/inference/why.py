@@ -14,7 +14,7 @@ from ..text import count_of, fold
 from .engines import Engines
 from .message import Unavailable, Watch
 from .setup import MOST_FRAMES, Model, Setup
-from .tries import is_same, respread, setup_of, try_again
+from .tries import respread, setup_of, try_again
 
 _FEW, _MANY = 2, 16
 _QUOTED = 60
@@ -97,7 +97,7 @@ def _caveats(original: Answer, repeat: Answer) -> list[Observation]:
 
 
 def _came_back(question: Question, original: Answer, repeat: Answer) -> Observation:
-    same, said = is_same(original, repeat), _said(question, repeat)
+    same, said = repeat.is_same_as(original), _said(question, repeat)
     if repeat.fields["stand_in"]:
         words = (
             f"The stand-in gives the same answer, {said}." if same else f"The stand-in says {said}{_scored(repeat)}."
@@ -110,7 +110,7 @@ def _came_back(question: Question, original: Answer, repeat: Answer) -> Observat
 
 
 def _observed(question: Question, repeat: Answer, attempt: Answer) -> Observation:
-    step, same, said = attempt.fields["why"]["step"], is_same(repeat, attempt), _said(question, attempt)
+    step, same, said = attempt.fields["why"]["step"], attempt.is_same_as(repeat), _said(question, attempt)
     setup = Setup.restored(attempt.fields["setup"])
     frames = f"with {count_of(len(attempt.frames or ()), 'frame')}"
     when = {

@@ -10,6 +10,7 @@ from typing import Any
 from ..formats.sampling import Sampling, sampling_of
 from ..records import AS_IT_IS, Outcome, Run, Shown, Source, Verdict
 from ..scoring.verdicts import Assessment, assess
+from ..text import fold
 from . import edits, questions
 from .edits import Edit, Target
 from .questions import Stored, among, digest
@@ -41,6 +42,22 @@ class Answer:
     @property
     def key(self) -> tuple[int, int]:
         return self.repeat, self.attempt
+
+    @property
+    def label(self) -> str:
+        """For a try, what differs from its original."""
+        words = "" if self.parent is None else ", ".join(self.fields["changes"]) or "repeat"
+        return words[:1].upper() + words[1:]
+
+    @property
+    def probabilities(self) -> dict[str, float] | None:
+        """By option, where CueLens asked the model and could tell."""
+        return self.fields.get("probabilities") if self.source is None else None
+
+    def is_same_as(self, other: "Answer") -> bool:
+        """Whether the two choose the same option, or else have the same words."""
+        first, second = self.assessment.reading, other.assessment.reading
+        return first == second if first or second else fold(self.response) == fold(other.response)
 
 
 Evidence = tuple[int, str, tuple[Verdict, ...], bool, Shown]

@@ -64,7 +64,7 @@ def answer_rows(reader: AnswerReader, runs: Iterable[Run], verdicts: str) -> Ite
                 "verdict": answer.assessment.outcome(verdicts).value,
                 "frames": None if answer.frames is None else list(answer.frames),
                 "prompt": answer.prompt,
-                "probabilities": answer.fields.get("probabilities") if answer.source is None else None,
+                "probabilities": answer.probabilities,
                 "tags": list(answer.tags),
                 "note": answer.note,
             }

@@ -148,6 +148,13 @@ class Seen(Lane):
         self.frames = frames  # each one's clip time
         self._note = note
         self.show = show
+        self._is_reconstructed = False
+
+    def reconstruct(self, rule: str) -> None:
+        """Says everywhere that these frames are worked out, and draws them hollow."""
+        self._is_reconstructed = True
+        self.about = f"The frames that {self.title} saw, reconstructed: {rule}"
+        self.title = f"Reconstructed: {self.title}"
 
     def draw(self, painter: QPainter, box: QRectF, axis: Axis) -> None:
         painter.setPen(theme.colour("muted"))
@@ -157,14 +164,18 @@ class Seen(Lane):
         widest_gap = QRectF(left + 6, box.top() - 2, max(right - left - 10, 0), box.height() + 4)
         note = painter.fontMetrics().elidedText(self._note, Qt.TextElideMode.ElideRight, int(widest_gap.width()))
         painter.drawText(widest_gap, Qt.AlignmentFlag.AlignVCenter, note)
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(self.swatch or QColor())
+        ink = self.swatch or QColor()
+        painter.setPen(QPen(ink, 1) if self._is_reconstructed else QPen(Qt.PenStyle.NoPen))
+        painter.setBrush(theme.colour("panel") if self._is_reconstructed else ink)
         for seconds in self.frames.values():
             painter.drawRoundedRect(QRectF(axis.x(seconds) - 2, box.top() + 1, 4, box.height() - 2), 1.5, 1.5)
 
-    def target(self, point: QPointF, box: QRectF, axis: Axis) -> Target | None:
+    def frame_near(self, point: QPointF, axis: Axis) -> int | None:
         frame = min(self.frames, key=lambda number: abs(axis.x(self.frames[number]) - point.x()), default=None)
-        if frame is None or abs(axis.x(self.frames[frame]) - point.x()) > _SEEN_PIXELS:
+        return None if frame is None or abs(axis.x(self.frames[frame]) - point.x()) > _SEEN_PIXELS else frame
+
+    def target(self, point: QPointF, box: QRectF, axis: Axis) -> Target | None:
+        if (frame := self.frame_near(point, axis)) is None:
             return None
         return Target(
             f"{self.title} saw frame {frame}, at {format_time(self.frames[frame])}",

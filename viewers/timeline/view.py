@@ -20,6 +20,7 @@ from .. import theme
 from ..parts import tip
 from ..playback.player import Player
 from ..state.alignment import Alignment
+from ..state.debugging import Debugging
 from ..state.selection import Selection
 from ..state.shifting import key_of
 from .axis import Axis
@@ -49,9 +50,9 @@ class _Grab:
 class Timeline(QWidget):
     changed = Signal()  # the lanes, or the seconds in view
 
-    def __init__(self, player: Player, selection: Selection, alignment: Alignment) -> None:
+    def __init__(self, player: Player, selection: Selection, alignment: Alignment, debugging: Debugging) -> None:
         super().__init__()
-        self._player, self._alignment = player, alignment
+        self._player, self._alignment, self._debugging = player, alignment, debugging
         self._clock, self._scene, self._selection = player.clock, player.scene, selection
         self._thumbnails = Thumbnails(self)
         self._span: tuple[float, float] | None = None  # None shows the whole clip
@@ -73,6 +74,8 @@ class Timeline(QWidget):
             scene.picked,
             selection.selected,
             selection.updated,
+            debugging.changed,
+            debugging.marked,
         ):
             signal.connect(self._build)
         scene.cleared.connect(self._let_go)
@@ -253,7 +256,11 @@ class Timeline(QWidget):
     def _build(self) -> None:
         if self._scene.loading:
             return  # keeping its height until the next clip's lanes are known, so that the window jumps once
-        self.lanes = lanes_of(self._player, self._selection, self._thumbnails) if self._scene.duration > 0 else []
+        self.lanes = (
+            lanes_of(self._player, self._selection, self._debugging, self._thumbnails)
+            if self._scene.duration > 0
+            else []
+        )
         self.setMinimumHeight(self.natural_height)
         self._redraw()
         self.changed.emit()

@@ -6,14 +6,17 @@ from PySide6.QtCore import QPointF, QRect, QRectF, QSizeF, Qt
 from PySide6.QtGui import QAction, QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QToolButton, QWidget
 
+from ...core.inference.setup import Region
 from ...core.text import format_time
 from .. import theme
 from ..parts import button, tip
 from ..playback.player import Player
 from ..state.alignment import Alignment
 from ..state.captions import Captions
+from ..state.debugging import Debugging
 from .boxes import Outlines
 from .plates import draw_caption, draw_plate
+from .region import draw_region, region_of
 from .tile import Tile, lay_out
 
 _MARGIN = 6
@@ -22,10 +25,14 @@ _WIDEST_NAME = 130
 
 
 class VideoView(QWidget):
-    def __init__(self, player: Player, captions: Captions, alignment: Alignment, side_by_side: QAction) -> None:
+    def __init__(
+        self, player: Player, captions: Captions, alignment: Alignment, debugging: Debugging, side_by_side: QAction
+    ) -> None:
         super().__init__()
         self._player, self._scene = player, player.scene
         self._captions, self._alignment = captions, alignment
+        self._debugging = debugging
+        self._drawn_from: QPointF | None = None
         self.boxes_shown = True
         self.tiles: list[Tile] = []
         self._outlines: Outlines | None = None
@@ -42,7 +49,8 @@ class VideoView(QWidget):
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         player.shown.connect(self.update)
         player.clock.moved.connect(self._follow_notes)
-        captions.changed.connect(self.update)
+        for signal in (captions.changed, debugging.changed, debugging.marked):
+            signal.connect(self.update)
         for signal in (self._scene.cleared, self._scene.opened):
             signal.connect(self._make_tiles)
         for signal in (self._scene.tracks_loaded, self._scene.tracks_moved):
@@ -96,6 +104,10 @@ class VideoView(QWidget):
         """Where the current view's picture is."""
         return tile.picture_rect() if (tile := self._tile()) else QRectF()
 
+    def zoomed_part(self) -> Region | None:
+        tile = self._tile()
+        return region_of(QRectF(tile.area), tile.picture_rect()) if tile and tile.zoom > 1 else None
+
     def paintEvent(self, event: QPaintEvent) -> None:
         scene = self._scene
         with QPainter(self) as painter:
@@ -125,9 +137,16 @@ class VideoView(QWidget):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._grabbed = (tile, event.position()) if (tile := self._tile(event.position())) else None
+        # Where there is nothing to pan, or with Shift, a drag draws the region for the next try.
+        is_free = tile is not None and (tile.zoom == 1 or event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
+        draws = is_free and self._debugging.original and tile is self._tile()
+        self._drawn_from = event.position() if draws else None
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if self._grabbed is not None:
+        if self._drawn_from is not None:
+            if region := region_of(QRectF(self._drawn_from, event.position()), self.picture_rect()):
+                self._debugging.mark(self._debugging.picked, region)
+        elif self._grabbed is not None:
             tile, last = self._grabbed
             tile.pan_by(event.position() - last)
             self._grabbed = tile, event.position()
@@ -168,6 +187,8 @@ class VideoView(QWidget):
             painter.drawImage(picture.toRect(), frame.image)
             if self._outlines and self.boxes_shown and tile.view == self._scene.cameras[0]:
                 self._outlines.draw(painter, picture, footage.middle_of(frame.number))
+            if self._debugging.region and tile.view == self._scene.view:
+                draw_region(painter, self._debugging.region, picture)
         if footage and footage.index.warning:
             warning = f"{footage.path.name}: {footage.index.warning}"
             below = area.adjusted(0, _BUTTON_ROW * bool(self._buttons), 0, 0)

@@ -11,9 +11,10 @@ from ...core.formats.benchmarks import spelling
 from ...core.records import Outcome, Run
 from ...core.text import format_time
 from ...viewers.parts import ElidedLabel, button, clear, column, label, row, tip
-from ...viewers.state.scene import Scene
+from ...viewers.state.debugging import Debugging
 from ...viewers.state.selection import Selection
-from .ask_card import AskCard
+from ..asking.card import AskCard
+from ..asking.tries_row import TriesRow
 from .dialogue_card import DialogueCard
 from .people_card import PeopleCard
 from .run_card import RunCard, open_in_full
@@ -25,10 +26,12 @@ _BESIDE_HEAD = 190  # pixels for the line above it, and cards that are still rea
 
 
 class AnswersPanel(QFrame):
-    def __init__(self, selection: Selection, scene: Scene, actions: Mapping[str, QAction]) -> None:
+    def __init__(
+        self, selection: Selection, debugging: Debugging, ask: AskCard, actions: Mapping[str, QAction]
+    ) -> None:
         super().__init__()
         self.setObjectName("panel")
-        self._selection = selection
+        self._selection, self._debugging = selection, debugging
         self.cards: list[RunCard] = []
         self.question = label(style="question", wrap=True)
         self.question.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
@@ -41,14 +44,16 @@ class AnswersPanel(QFrame):
         self.tally = Tally()
         self.dialogue = DialogueCard()
         self.people = PeopleCard(selection)
-        self.ask = AskCard(selection, scene)
+        self.tries = TriesRow(selection, debugging)
+        self.tries.hide()
+        self.ask = ask
         self.ask.answered.connect(self._show_new)
 
         self._head = _scrolling(column(self.question, self.tally, self.doubts, spacing=5), Qt.Orientation.Vertical)
         self._runs = row()
         self._run_area = _scrolling(self._runs, Qt.Orientation.Horizontal)
         line = row(self.about, None, self.summary, self.strip, self._pin_button, spacing=8)
-        columns = row(self.dialogue, self.people, self._run_area, self.ask)
+        columns = row(self.dialogue, self.people, self._run_area, self.tries, self.ask)
         layout = column(line, self._head, columns, spacing=0, margins=(10, 3, 8, 8))
         layout.insertSpacing(2, 6)
         layout.setStretchFactor(columns, 1)
@@ -56,7 +61,7 @@ class AnswersPanel(QFrame):
         self._settle = QTimer(self, singleShot=True)
         self._settle.timeout.connect(self._fit_head)
         selection.selected.connect(self.refresh)
-        selection.selected.connect(self.ask.refresh)
+        debugging.changed.connect(self._show_tries)
         selection.updated.connect(self.refresh)
 
     def choose_runs(self) -> None:
@@ -97,8 +102,8 @@ class AnswersPanel(QFrame):
         self.tally.show_case(case)
         self.doubts.setText(" ".join(self._doubts()))
         self.doubts.setVisible(bool(self.doubts.text()))
-        self.dialogue.show_clip(case.clip)
         self.people.refresh()
+        self._show_tries()
 
         # Names that begin alike are told apart by their ends.
         beginnings = [run.name[:6] for run in selection.pinned]
@@ -106,7 +111,7 @@ class AnswersPanel(QFrame):
         before = [card.run.row for card in self.cards]
         clear(self._runs)
         self.cards = [
-            RunCard(run, number, case, partial(selection.pin, run, False), elide)
+            RunCard(run, number, case, partial(selection.pin, run, False), partial(self._debugging.start, run), elide)
             for number, run in enumerate(selection.pinned)
         ]
         for card in self.cards:
@@ -128,6 +133,14 @@ class AnswersPanel(QFrame):
         self._fit_head()
         self._settle.start()
 
+    def _show_tries(self) -> None:
+        """They take the place of the people's and runs' cards."""
+        debugged = self._debugging.original is not None
+        self.tries.setVisible(debugged)
+        for part in (self.people, self._run_area):
+            part.setVisible(not debugged)
+        self.dialogue.show_clip(None if debugged else self._selection.case.clip)
+
     def _doubts(self) -> list[str]:
         """What the audit finds in the question, and where it finds something that no card shows."""
         findings, shown = self._selection.case.findings, self._selection.pinned
@@ -145,7 +158,6 @@ class AnswersPanel(QFrame):
         self.setMinimumHeight(height + _BESIDE_HEAD)
 
     def _show_new(self, run: Run) -> None:
-        self._selection.reload()
         self._selection.pin(run)
 
 

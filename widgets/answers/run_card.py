@@ -24,6 +24,7 @@ class RunCard(QFrame):
         number: int,
         case: Case,
         unpin: Callable[[], None],
+        debug: Callable[[], None],
         elide: Qt.TextElideMode,
     ) -> None:
         super().__init__()
@@ -46,16 +47,18 @@ class RunCard(QFrame):
         for answer in answers:
             self._repeat.addItem(theme.mark(answer.assessment.final.outcome), f"Repeat {answer.repeat}")
         self._repeat.currentIndexChanged.connect(self._show)
-        whole = _small_button("arrow-expand", "Read it in full, with the prompt", lambda: open_in_full([self]))
-        head = row(swatch, name, _small_button("close", "Unpin this run", unpin), spacing=5)
-        verdict = row(self._mark, self.headline, whole, spacing=5)
+        whole = small_button("arrow-expand", "Read it in full, with the prompt", lambda: open_in_full([self]))
+        head = row(swatch, name, small_button("close", "Unpin this run", unpin), spacing=5)
+        self.debug = small_button("flask-outline", "Debug this answer: change one thing and ask again (D)", debug)
+        verdict = row(self._mark, self.headline, self.debug, whole, spacing=3)
         head.setStretchFactor(name, 1)
         verdict.setStretchFactor(self.headline, 1)
         layout = column(head, verdict, self._repeat, self.reply, self.facts, spacing=3, margins=CARD_MARGINS)
         layout.setStretchFactor(self.reply, 1)
         self.setLayout(layout)
         self._repeat.setVisible(len(answers) > 1)
-        whole.setVisible(bool(answers))
+        for own in (whole, self.debug):
+            own.setVisible(bool(answers))
         self._settle = QTimer(self, singleShot=True)
         self._settle.timeout.connect(self._fit)
         self._show()
@@ -107,7 +110,7 @@ def open_in_full(cards: list[RunCard]) -> None:
     dialog = QDialog(cards[0].window())
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     dialog.setWindowTitle("Answers in full")
-    boxes = [TextBox(answer.run.name, _whole_markup(answer, suspicions)) for answer, suspicions in answers]
+    boxes = [TextBox(answer.run.name, whole_markup(answer, suspicions)) for answer, suspicions in answers]
     for box in boxes:
         box.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
     dialog.setLayout(row(*boxes, spacing=18, margins=(16, 12, 10, 12)))
@@ -115,10 +118,12 @@ def open_in_full(cards: list[RunCard]) -> None:
     dialog.show()
 
 
-def _whole_markup(answer: Answer, suspicions: list[str]) -> str:
-    details = {"file": answer.source, **answer.run.settings, **answer.fields}
+def whole_markup(answer: Answer, suspicions: list[str]) -> str:
+    details = {"file": answer.source, **(answer.run.settings if answer.parent is None else {}), **answer.fields}
+    if answer.source is None:
+        details = {name: value for name, value in details.items() if name not in ("recipe", "pictures", "why")}
     sections = {
-        answer.run.name: wording.reply_markup(answer),
+        answer.label or answer.run.name: wording.reply_markup(answer),
         "Verdicts": wording.facts_markup(answer, suspicions, 13),
         "Prompt": escaped(answer.prompt) if answer.prompt else wording.muted("Not recorded"),
         "Frames": escaped(" ".join(map(str, answer.frames or ())) or wording.frames_words(answer)),
@@ -127,7 +132,7 @@ def _whole_markup(answer: Answer, suspicions: list[str]) -> str:
     return "".join(f"<h3>{escaped(title)}</h3><p>{markup}</p>" for title, markup in sections.items())
 
 
-def _small_button(glyph: str, words: str, action: Callable[[], None]) -> QToolButton:
+def small_button(glyph: str, words: str, action: Callable[[], None]) -> QToolButton:
     made = QToolButton()
     made.setIcon(theme.icon(glyph, theme.colour("muted")))
     made.setIconSize(QSize(13, 13))

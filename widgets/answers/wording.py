@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QTextDocument
 from PySide6.QtWidgets import QTextBrowser
 
+from ...core.formats.sampling import RULES
 from ...core.records import Kind, Outcome, Question, Source, Verdict
 from ...core.study.answers import Answer
 from ...core.text import count_of
@@ -74,6 +75,8 @@ def facts_markup(answer: Answer, suspicions: list[str], pixels: int = 11) -> str
     lines += map(_verdict_markup, answer.assessment.verdicts)
     if not answer.run.is_human:
         lines.append(muted(frames_words(answer)))
+    if answer.probabilities:
+        lines.append(muted(probability_words(answer)))
     if answer.tags:
         lines.append(escaped("Tags: " + ", ".join(answer.tags)))
     if answer.note:
@@ -82,11 +85,17 @@ def facts_markup(answer: Answer, suspicions: list[str], pixels: int = 11) -> str
 
 
 def frames_words(answer: Answer) -> str:
+    if sampling := answer.sampling:
+        return f"Frames reconstructed: {f'{sampling.frames}, by ' * (sampling.rule in RULES)}{sampling.words}"
     if answer.frames is None:
         return "Frames not recorded"
     if not answer.frames:
         return "Saw no video"
-    return f"Saw {count_of(len(answer.frames), 'frame')}" + " (reconstructed)" * answer.reconstructed
+    return f"Saw {count_of(len(answer.frames), 'frame')}"
+
+
+def probability_words(answer: Answer) -> str:
+    return ", ".join(f"{key} {share:.0%}" for key, share in (answer.probabilities or {}).items())
 
 
 def _verdict_markup(verdict: Verdict) -> str:

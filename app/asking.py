@@ -1,0 +1,72 @@
+"""The Ask menu: dialogs collect the choices, and the queue does the work."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QMessageBox
+
+from ..core.errors import CueLensError
+from ..core.records import Kind
+from ..core.text import count_of
+from ..viewers.parts import escaped
+from .files import explained
+
+if TYPE_CHECKING:
+    from .window import MainWindow
+
+
+def debug(window: "MainWindow") -> None:
+    (window.debugging.stop if window.debugging.active else window.debugging.start)()
+
+
+def pick_frame(window: "MainWindow") -> None:
+    if not window.debugging.active:
+        window.debugging.start()
+    if footage := window.scene.footage:
+        window.debugging.pick(footage.frame_at(window.player.moment))
+
+
+def choose_model(window: "MainWindow") -> None:
+    from ..widgets.asking.dialogs import ModelsDialog
+
+    box = window.answers.ask.model
+    dialog = ModelsDialog(window.asker, box.currentText().strip(), window)
+    dialog.accepted.connect(lambda: box.setCurrentText(dialog.name.text().strip()))
+    dialog.open()
+
+
+def ask_listed(window: "MainWindow") -> None:
+    """As the Ask card would ask this question. One question's own frames and words do not carry over."""
+    from ..core.inference.tries import respread
+
+    rows = window.selection.rows.tolist()
+    with explained(window, "Nothing was asked"):
+        setup = window.answers.ask.setup()
+        setup = respread(setup, frames=len(setup.picked)) if setup.picked else setup
+        if setup.prompt is not None and "{question}" not in setup.prompt:
+            setup = replace(setup, prompt=None)
+        where = f"on {setup.model.server}" if setup.model.server else "on this computer"
+        words = (
+            f"Ask the {count_of(len(rows), 'question')} in the list, {where}?\n\nThe answers go into the run "
+            f"“{setup.run_name}”, and count. Those that it has already are skipped."
+        )
+        box = QMessageBox(QMessageBox.Icon.NoIcon, "Ask all", escaped(words), QMessageBox.StandardButton.Cancel, window)
+        ask = box.addButton("&Ask", QMessageBox.ButtonRole.AcceptRole)
+        box.setDefaultButton(ask)
+        box.exec()
+        if box.clickedButton() is ask:
+            window.asker.ask_all(setup, rows)
+
+
+def judge_listed(window: "MainWindow") -> None:
+    from ..widgets.asking.dialogs import JudgeDialog
+
+    rows = window.selection.rows
+    with explained(window, "Nothing was judged"):
+        rows = rows[window.selection.study.catalog.is_kind(Kind.OPEN)[rows - 1]]
+        if not len(rows):
+            raise CueLensError("The list has no open question. Choices and labels are read by the rules.")
+        dialog = JudgeDialog(window.asker, len(rows), window)
+        if dialog.exec():
+            window.asker.judge_all(*dialog.chosen(), rows.tolist())
+        dialog.deleteLater()

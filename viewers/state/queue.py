@@ -1,0 +1,160 @@
+"""The queue of work for models. It runs off the window's thread, an answer at a time."""
+
+import time
+from collections.abc import Callable, Generator
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import QObject, Signal
+
+from ...core.errors import Cancelled
+from ...core.inference.message import Watch
+from ...core.study import Study
+from .jobs import Job, Worker
+
+if TYPE_CHECKING:
+    from ...core.inference.engines import Engines
+
+Steps = Generator[object, None, None]
+_ENDED = object()
+_KEPT_WARNINGS = 20
+
+
+@dataclass(eq=False)
+class Task:
+    title: str
+    steps: Callable[[Study, "Engines", Watch], Steps]  # each item is something that has been stored
+    is_quick: bool = False  # the user is waiting for it, so it goes between a batch's answers
+    order: dict[str, Any] | None = None  # what a batch needs to be started again, as JSON
+    state: str = "waiting"  # then "running", and "done", "failed" or "cancelled"; or "interrupted"
+    status: str = ""
+    text: str = ""  # the reply so far
+    download: tuple[int, int] | None = None
+    done: int = 0
+    total: int = 0
+    seconds: float = 0.0  # spent since its first answer began
+    warnings: list[str] = field(default_factory=list)
+    warned: int = 0
+    running: Steps | None = None
+
+    @property
+    def is_open(self) -> bool:
+        return self.state in ("waiting", "running")
+
+    @property
+    def seconds_left(self) -> float | None:
+        return self.seconds / self.done * (self.total - self.done) if self.done else None
+
+
+class Queue(QObject):
+    changed = Signal(object)  # a task
+    stored = Signal(object, object)  # a task, and what it has stored
+
+    def __init__(self, path: Path, parent: QObject) -> None:
+        super().__init__(parent)
+        self.tasks: list[Task] = []
+        self.limits: tuple[int, float] | None = None  # requests at once, and their time-out
+        self._path = path
+        self._worker = Worker(self, "models")
+        self._job: Job | None = None
+        self._since = 0.0
+        self._study: Study | None = None  # these two belong to the worker's thread
+        self._engines: Engines | None = None
+
+    def add(self, task: Task) -> Task:
+        self.tasks.append(task)
+        self.changed.emit(task)
+        self._next()
+        return task
+
+    def cancel(self, task: Task) -> None:
+        if task.is_open:
+            task.state = "cancelled"
+            self.changed.emit(task)
+            self._next()
+
+    def forget(self, task: Task) -> None:
+        self.cancel(task)
+        if task in self.tasks:
+            self.tasks.remove(task)
+        self.changed.emit(task)
+
+    def close(self) -> None:
+        def release() -> None:
+            for task in self.tasks:
+                if task.running:
+                    task.running.close()
+            if self._engines:
+                self._engines.process.close()
+            if self._study:
+                self._study.close()
+
+        self._worker.close(release)
+
+    def _next(self) -> None:
+        task = min((task for task in self.tasks if task.is_open), key=lambda task: not task.is_quick, default=None)
+        if task and not self._worker.busy:
+            task.state, self._since = "running", time.monotonic()
+            self.changed.emit(task)
+            self._worker.submit(partial(self._step, task), partial(self._stepped, task), partial(self._failed, task))
+
+    def _step(self, task: Task, job: Job) -> object:
+        from ...core.inference.engines import Engines
+
+        self._job = job
+        self._study, self._engines = self._study or Study(self._path), self._engines or Engines()
+        if self.limits:
+            self._engines.at_once, self._engines.timeout = self.limits
+        task.running = task.running or task.steps(self._study, self._engines, self._watch(task))
+        try:
+            return next(task.running, _ENDED)
+        except Cancelled:
+            return _ENDED
+
+    def _watch(self, task: Task) -> Watch:
+        def tell(kind: str, content: Any) -> None:
+            assert self._job
+            self._job.tell(partial(self._hear, task, kind, content))
+
+        return Watch(
+            tell,
+            lambda: not task.is_open or (self._job is not None and self._job.cancelled()),
+            partial(tell, "warning"),
+            lambda *counts: tell("progress", counts),
+        )
+
+    def _hear(self, task: Task, kind: str, content: Any) -> None:
+        if not task.is_open:
+            return
+        if kind == "text":
+            task.text += content
+        elif kind == "status":
+            task.status, task.text, task.download = content, "", None
+        elif kind == "download":
+            task.download = content[0], content[1]
+        elif kind == "warning":
+            task.warnings, task.warned = [*task.warnings, content][:_KEPT_WARNINGS], task.warned + 1
+        else:
+            task.done, task.total = content
+            task.seconds += (time.monotonic() - self._since) * bool(task.done)
+            self._since = time.monotonic()
+        self.changed.emit(task)
+
+    def _stepped(self, task: Task, item: object) -> None:
+        if item is not _ENDED:
+            self.stored.emit(task, item)
+        elif task.is_open:
+            task.state = "done"
+        self._ended_a_step(task)
+
+    def _failed(self, task: Task, message: str) -> None:
+        if task.is_open:
+            task.state, task.status = "failed", message
+        self._ended_a_step(task)
+
+    def _ended_a_step(self, task: Task) -> None:
+        self.changed.emit(task)
+        self.tasks = [own for own in self.tasks if own.is_open or not own.is_quick]
+        self._next()

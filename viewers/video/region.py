@@ -1,0 +1,25 @@
+"""The region that the user draws on the picture, for a crop or a red box."""
+
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPen
+
+from ...core.inference.setup import Region
+
+_SMALLEST = 0.02  # of the picture's side; less is a click
+
+
+def region_of(box: QRectF, picture: QRectF) -> Region | None:
+    """The part of a picture on screen that lies in a box."""
+    inside = box.normalized().intersected(picture).translated(-picture.topLeft())
+    left, right = (round(x / picture.width(), 3) for x in (inside.left(), inside.right()))
+    top, bottom = (round(y / picture.height(), 3) for y in (inside.top(), inside.bottom()))
+    return (left, top, right, bottom) if min(right - left, bottom - top) >= _SMALLEST else None
+
+
+def draw_region(painter: QPainter, region: Region, picture: QRectF) -> None:
+    corners = (QPointF(x * picture.width(), y * picture.height()) for x, y in (region[:2], region[2:]))
+    box = QRectF(*corners).translated(picture.topLeft())
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    for pen in (QPen(QColor("black"), 3), QPen(QColor("white"), 1.5, Qt.PenStyle.DashLine)):
+        painter.setPen(pen)
+        painter.drawRect(box)

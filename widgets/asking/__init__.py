@@ -1,0 +1,1 @@
+"""Asking models from the window: the Ask card, tries, batches and the judge."""

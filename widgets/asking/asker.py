@@ -1,0 +1,146 @@
+"""Turns what the user wants asked or judged into tasks for the queue."""
+
+import base64
+import zlib
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QMessageBox, QWidget
+
+from ...core.errors import Cancelled, CueLensError
+from ...core.inference import downloads
+from ...core.inference.message import AT_ONCE, TIMEOUT, Watch
+from ...core.inference.setup import Model, Setup
+from ...core.scoring.equivalence import DEFAULT_MODEL
+from ...core.study import Study
+from ...core.study.answers import Answer
+from ...core.text import count_of
+from ...viewers.parts import escaped
+from ...viewers.state.queue import Queue, Steps, Task
+from ...viewers.state.selection import Selection
+from ..dialogs import with_progress
+
+if TYPE_CHECKING:
+    from ...core.inference.engines import Engines
+
+
+@dataclass
+class Preferences:
+    """What comes back on reopening. Leave to run remote code does not."""
+
+    server: str = ""
+    at_once: int = AT_ONCE
+    timeout: float = TIMEOUT
+    judge: str = ""  # empty for the default
+    judge_on_server: bool = False
+    rubric: str | None = None
+
+
+class Asker(QObject):
+    changed = Signal()  # the preferences, the adapter or `trusted`
+
+    def __init__(self, selection: Selection, window: QWidget) -> None:
+        super().__init__(window)
+        self._window = window
+        self.queue = Queue(selection.study.path, self)
+        self.preferences = Preferences()
+        self.adapters: dict[str, str] = {}  # by model
+        self.trusted: set[str] = set()  # the models whose own code may run
+        self._fetchable: set[Model] = set()
+
+    def model_named(self, name: str) -> Model:
+        if self.preferences.server:
+            return Model(name, server=self.preferences.server)
+        return Model(name, self.adapters.get(name, ""), name in self.trusted)
+
+    def ask(self, setup: Setup, row: int, title: str) -> Task:
+        def steps(study: Study, engines: "Engines", watch: Watch) -> Steps:
+            from ...core.inference.asking import ask
+
+            yield ask(study, engines, setup, row, watch)
+
+        return self._add(Task(title, steps, is_quick=True), setup.model)
+
+    def try_again(self, original: Answer, setup: Setup, title: str) -> Task:
+        def steps(study: Study, engines: "Engines", watch: Watch) -> Steps:
+            from ...core.inference.tries import try_again
+
+            yield try_again(study, engines, original, setup, watch)
+
+        return self._add(Task(title, steps, is_quick=True), setup.model)
+
+    def why_wrong(self, original: Answer, model: Model, title: str) -> Task:
+        def steps(study: Study, engines: "Engines", watch: Watch) -> Steps:
+            from ...core.inference.why import why_wrong
+
+            yield from why_wrong(study, engines, original, model, watch)
+
+        return self._add(Task(title, steps, is_quick=True), Setup(model).model)
+
+    def ask_all(self, setup: Setup, rows: Sequence[int]) -> Task:
+        title = f"Asking {setup.run_name}: {count_of(len(rows), 'question')}"
+        return self.start({"title": title, "setup": setup.kept, "rows": _packed(rows)})
+
+    def judge_all(self, model: Model, rubric: str | None, rows: Sequence[int]) -> Task:
+        title = f"Judging the open answers to {count_of(len(rows), 'question')}"
+        return self.start({"title": title, "judge": asdict(model), "rubric": rubric, "rows": _packed(rows)})
+
+    def start(self, order: dict[str, Any]) -> Task:
+        """A batch. What it has done already is skipped, so this also resumes one."""
+        model = Model(**(order["setup"]["model"] if "setup" in order else order["judge"]))
+        return self._add(
+            Task(order["title"], _batch(order), order=order),
+            model if model.name or model.server else Model(DEFAULT_MODEL),
+        )
+
+    def offer_again(self, order: dict[str, Any]) -> None:
+        """A batch that was under way when the window last closed."""
+        self.queue.add(Task(order["title"], _batch(order), order=order, state="interrupted"))
+
+    def _add(self, task: Task, model: Model) -> Task:
+        """Raises Cancelled if the model would have to be downloaded, and the user does not want that."""
+        if not model.server and model not in self._fetchable:
+            if not downloads.models_installed():
+                raise CueLensError(downloads.HOW_TO_INSTALL)
+            files = with_progress(self._window, "Looking for the model", lambda _: downloads.missing(model))
+            if files and not self._agrees(model, sum(file.size for file in files)):
+                raise Cancelled
+            self._fetchable.add(model)
+        self.queue.limits = self.preferences.at_once, self.preferences.timeout
+        return self.queue.add(task)
+
+    def _agrees(self, model: Model, size: int) -> bool:
+        words = (
+            f"{model.resolved.name} is not on this computer yet. Download {downloads.size_words(size)} from the hub?"
+        )
+        box = QMessageBox(
+            QMessageBox.Icon.NoIcon, "Download", escaped(words), QMessageBox.StandardButton.Cancel, self._window
+        )
+        download = box.addButton("&Download", QMessageBox.ButtonRole.AcceptRole)
+        box.setDefaultButton(download)
+        box.exec()
+        box.deleteLater()
+        return box.clickedButton() is download
+
+
+def _batch(order: dict[str, Any]) -> Callable[[Study, "Engines", Watch], Steps]:
+    def steps(study: Study, engines: "Engines", watch: Watch) -> Steps:
+        from ...core.inference.asking import ask_all
+        from ...core.inference.judging import judge_all
+
+        rows = np.cumsum(np.frombuffer(zlib.decompress(base64.b64decode(order["rows"])), "<i4"))
+        with study.reading():
+            own = rows[rows <= study.catalog.size].tolist()
+        if "setup" in order:
+            yield from ask_all(study, engines, Setup.restored(order["setup"]), own, watch)
+        else:
+            yield from judge_all(study, engines, Model(**order["judge"]), own, watch, order["rubric"])
+
+    return steps
+
+
+def _packed(rows: Sequence[int]) -> str:
+    return base64.b64encode(zlib.compress(np.diff(rows, prepend=0).astype("<i4").tobytes())).decode()

@@ -1,0 +1,161 @@
+"""Choosing a model and where it runs, and choosing a judge."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QAbstractItemView,
+    QCheckBox,
+    QComboBox,
+    QDialog,
+    QFormLayout,
+    QLayout,
+    QLineEdit,
+    QPlainTextEdit,
+    QSpinBox,
+    QWidget,
+)
+
+from ...core.errors import CueLensError
+from ...core.inference.prompts import wording
+from ...core.inference.setup import Model
+from ...core.inference.suggestions import suited_to, this_machine
+from ...core.scoring.equivalence import DEFAULT_MODEL
+from ...core.text import count_of
+from ...viewers.parts import column, label, row
+from ..tables import cell, fit_columns, push_button, table
+from .asker import Asker
+
+_DEFAULT = "The default, for a CPU"
+
+
+def _buttons(dialog: QDialog, words: str) -> QLayout:
+    go, cancel = push_button(words, "primary"), push_button("Cancel")
+    go.clicked.connect(dialog.accept)
+    cancel.clicked.connect(dialog.reject)
+    return row(None, cancel, go)
+
+
+class ModelsDialog(QDialog):
+    def __init__(self, asker: Asker, name: str, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setWindowTitle("Models and server")
+        self._asker, own, machine = asker, asker.preferences, this_machine()
+        suited = suited_to(machine)
+        self.table = table("Suggested models", ["Model", "Download", "Memory", ""])
+        self.table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
+        self.table.setRowCount(len(suited))
+        for line, model in enumerate(suited):
+            for at, text in enumerate(
+                (model.name, f"{model.download:g} GB", f"{machine.needs(model):.0f} GB", model.note)
+            ):
+                self.table.setItem(line, at, cell(text))
+        fit_columns(self.table, 200)
+        self.table.setFixedHeight(36 + 28 * len(suited))
+        self.name = QLineEdit(name, placeholderText="A hub id, a folder, or its name on the server")
+        self.adapter = QLineEdit(
+            asker.adapters.get(name, ""), placeholderText="None; or a PEFT adapter's hub id or folder"
+        )
+        self.remote_code = QCheckBox("Let this model run its own code on this computer, until the window closes")
+        self.remote_code.setChecked(name in asker.trusted)
+        self.server = QLineEdit(own.server, placeholderText="None; or one such as http://localhost:8000/v1")
+        self.at_once = QSpinBox(minimum=1, maximum=64, value=own.at_once, suffix=" at once")
+        self.timeout = QSpinBox(minimum=1, maximum=86_400, value=round(own.timeout), suffix=" s time-out")
+        self.problem = label(style="problem", wrap=True)
+        self.table.itemSelectionChanged.connect(lambda: self.name.setText(suited[self.table.currentRow()].name))
+        self.name.textChanged.connect(lambda: self.remote_code.setChecked(False))
+        self.server.textChanged.connect(self._enable)
+        form = QFormLayout()
+        form.addRow("Model", self.name)
+        form.addRow("Adapter", self.adapter)
+        form.addRow("", self.remote_code)
+        form.addRow("Server", self.server)
+        form.addRow("", row(self.at_once, self.timeout, None))
+        about = (
+            "With a server, the frames, sound and questions go to it, and nothing runs here. It must speak OpenAI's "
+            "chat interface. Its key is read from CUELENS_API_KEY or OPENAI_API_KEY, and is never stored."
+        )
+        form.addRow("", label(about, "muted", wrap=True))
+        intro = label(f"These fit in {machine.words}. You are asked before anything is downloaded.", "muted")
+        self.setLayout(
+            column(intro, self.table, form, self.problem, _buttons(self, "Use"), spacing=8, margins=(14, 12, 14, 12))
+        )
+        self.setMinimumWidth(680)
+        self.name.setFocus()
+        self._enable()
+
+    def accept(self) -> None:
+        from ...core.inference.server import checked_url
+
+        own, name, address = self._asker.preferences, self.name.text().strip(), self.server.text().strip()
+        try:
+            own.server = address and checked_url(address)
+        except CueLensError as error:
+            self.problem.setText(str(error))
+            return
+        own.at_once, own.timeout = self.at_once.value(), self.timeout.value()
+        self._asker.adapters[name] = self.adapter.text().strip()
+        (self._asker.trusted.add if self.remote_code.isChecked() else self._asker.trusted.discard)(name)
+        self._asker.changed.emit()
+        super().accept()
+
+    def _enable(self) -> None:
+        served = bool(self.server.text().strip())
+        for part in (self.table, self.adapter, self.remote_code):
+            part.setEnabled(not served)
+        for box in (self.at_once, self.timeout):
+            box.setEnabled(served)
+
+
+class JudgeDialog(QDialog):
+    def __init__(self, asker: Asker, questions: int, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Judge open answers")
+        self._asker, own = asker, asker.preferences
+        self.model = QComboBox(editable=True)
+        self.model.setAccessibleName("Judge")
+        self.model.addItems([_DEFAULT, *(model.name for model in suited_to(this_machine()) if model.takes == "text")])
+        self.model.setCurrentText(own.judge or _DEFAULT)
+        self.on_server = QCheckBox(
+            f"On {own.server}" if own.server else "On a server (set one under Ask, Models and server)"
+        )
+        self.on_server.setEnabled(bool(own.server))
+        self.on_server.setChecked(bool(own.server) and own.judge_on_server)
+        self.rubric = QPlainTextEdit(own.rubric or wording("rubric"), tabChangesFocus=True)
+        self.rubric.setAccessibleName("Rubric")
+        self.about = label(style="muted", wrap=True)
+        usual = push_button("Usual rubric")
+        usual.clicked.connect(lambda: self.rubric.setPlainText(wording("rubric")))
+        form = QFormLayout()
+        form.addRow("Judge", self.model)
+        form.addRow("", self.on_server)
+        form.addRow("Rubric", self.rubric)
+        form.addRow("", self.about)
+        intro = label(f"Judges every answer to the {count_of(questions, 'open question')} in the list.", wrap=True)
+        self.setLayout(column(intro, form, row(usual, _buttons(self, "Judge")), spacing=8, margins=(14, 12, 14, 12)))
+        self.resize(620, 340)
+        self.model.currentTextChanged.connect(self._describe)
+        self.on_server.toggled.connect(self._describe)
+        self._describe()
+
+    def chosen(self) -> tuple[Model, str | None]:
+        """The judge, and its rubric if that is not the usual one. They are remembered."""
+        own, name, text = self._asker.preferences, self._name, self.rubric.toPlainText().strip()
+        own.judge, own.judge_on_server = name, self.on_server.isChecked()
+        own.rubric = None if text in ("", wording("rubric")) else text
+        if own.judge_on_server:
+            return Model(name, server=own.server), own.rubric
+        return Model(name, remote_code=name in self._asker.trusted), own.rubric if name else None
+
+    @property
+    def _name(self) -> str:
+        return self.model.currentText().strip().removeprefix(_DEFAULT)
+
+    def _describe(self) -> None:
+        has_rubric = bool(self._name) or self.on_server.isChecked()
+        self.rubric.setEnabled(has_rubric)
+        self.about.setText(
+            "Name any instruction model. If it fails or gives no clear verdict, the answer is marked judge failed."
+            if has_rubric
+            else f"Word matching with {DEFAULT_MODEL}, in English. It takes no rubric, and was measured on factual "
+            "questions, not on mime: check a sample of its verdicts."
+        )

@@ -1,0 +1,82 @@
+"""All that a model was given for one answer: each picture, and the prompt."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QIcon, QImage, QPixmap
+from PySide6.QtWidgets import QDialog, QLabel, QListWidget, QListWidgetItem, QSizePolicy, QWidget
+
+from ...core.media.orientation import Picture
+from ...core.records import Clip
+from ...core.study import Study
+from ...core.study.answers import Answer
+from ...viewers.parts import column, label, row
+from ...viewers.state.jobs import Job, Worker
+from ..answers import wording
+from ..answers.run_card import whole_markup
+from ..answers.wording import TextBox
+
+if TYPE_CHECKING:
+    from ...core.inference.tries import Pictures
+
+
+def image_of(picture: Picture) -> QImage:
+    height, width, _ = picture.shape
+    return QImage(picture.tobytes(), width, height, 3 * width, QImage.Format.Format_RGB888).copy()
+
+
+class GivenDialog(QDialog):
+    def __init__(self, path: Path, answer: Answer, clip: Clip | None, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setWindowTitle(f"What the model was given: {answer.label or answer.run.name}")
+        self.images: list[QImage] = []
+        self.note = label("Finding the pictures…", "muted", wrap=True)
+        self.large = QLabel(alignment=Qt.AlignmentFlag.AlignCenter)
+        self.large.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.list = QListWidget()
+        self.list.setAccessibleName("Pictures")
+        self.list.setViewMode(QListWidget.ViewMode.IconMode)
+        self.list.setMovement(QListWidget.Movement.Static)
+        self.list.setWrapping(False)
+        self.list.setIconSize(QSize(112, 72))
+        self.list.setFixedHeight(112)
+        self.list.currentRowChanged.connect(self._enlarge)
+        text = TextBox("The prompt and the reply", whole_markup(answer, []))
+        text.setFixedWidth(330)
+        text.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        pictures = column(self.note, self.large, self.list)
+        pictures.setStretchFactor(self.large, 1)
+        self.setLayout(row(pictures, text, spacing=16, margins=(12, 10, 8, 12)))
+        self.resize(QSize(1150, 640).boundedTo(parent.window().size() - QSize(40, 40)))
+        self._worker = Worker(self, "given")
+        self.finished.connect(lambda: self._worker.close())
+
+        def work(job: Job) -> "Pictures":
+            from ...core.inference.tries import pictures_of
+
+            with Study(path) as study:
+                return pictures_of(study, answer, clip, job.cancelled)
+
+        self._worker.submit(work, lambda found: self._show(found, wording.frames_words(answer)), self.note.setText)
+
+    def resizeEvent(self, event: object) -> None:
+        self._enlarge()
+
+    def _show(self, found: "Pictures", otherwise: str) -> None:
+        self.images = list(map(image_of, found.pictures))
+        size = f" {self.images[0].width()} by {self.images[0].height()}, in the order given." if self.images else ""
+        self.note.setText(found.note + size or f"{otherwise}.")
+        for image, frame in zip(self.images, found.frames, strict=False):
+            QListWidgetItem(QIcon(QPixmap.fromImage(image)), f"frame {frame}", self.list)
+        self.list.setCurrentRow(0)
+        self.list.setFocus()
+
+    def _enlarge(self) -> None:
+        if self.images:
+            picture, ratio = QPixmap.fromImage(self.images[self.list.currentRow()]), self.devicePixelRatioF()
+            smooth = Qt.TransformationMode.SmoothTransformation
+            picture = picture.scaled(self.large.size() * ratio, Qt.AspectRatioMode.KeepAspectRatio, smooth)
+            picture.setDevicePixelRatio(ratio)
+            self.large.setPixmap(picture)

@@ -1,0 +1,91 @@
+"""Along the bottom of the window: each batch with its progress, and the ways to stop it or go on."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QMessageBox, QProgressBar, QPushButton, QWidget
+
+from ...core.errors import Cancelled, CueLensError
+from ...core.text import count_of
+from ...viewers.parts import ElidedLabel, column, escaped, row, tip
+from ...viewers.state.queue import Task
+from .asker import Asker
+from .progress import show_progress, status_of
+
+_CAN_RESUME = ("interrupted", "cancelled", "failed")
+
+
+class _Line(QWidget):
+    def __init__(self, task: Task) -> None:
+        super().__init__()
+        self.title, self.status = ElidedLabel(task.title, "title"), ElidedLabel(style="muted")
+        self.bar = QProgressBar(textVisible=False)
+        self.bar.setFixedWidth(140)
+        self.resume, self.end = QPushButton("Resume"), QPushButton()
+        for own in (self.resume, self.end):
+            own.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        layout = row(self.title, self.bar, self.status, self.resume, self.end, spacing=10)
+        layout.setStretchFactor(self.status, 1)
+        self.setLayout(layout)
+
+    def show_task(self, task: Task) -> None:
+        kept = f"{task.done:,} of {task.total:,} done and kept." * bool(task.total)
+        ended = {"done": f"Finished. {kept}", "cancelled": f"Cancelled. {kept}", "failed": f"{task.status} {kept}"}
+        words = status_of(task) if task.is_open else ended.get(task.state, "It was interrupted. What it did is kept.")
+        more = f" (and {count_of(task.warned - 1, 'more note')})" * (task.warned > 1)
+        self.status.setText(words.rstrip(". ") + "." + "".join(f" {note}" for note in task.warnings[:1]) + more)
+        self.status.setToolTip(tip("\n".join([words, *task.warnings])))
+        self.status.setObjectName("problem" if task.state == "failed" else "muted")
+        self.status.style().polish(self.status)
+        show_progress(self.bar, task)
+        self.bar.setVisible(task.is_open)
+        self.resume.setVisible(task.state in _CAN_RESUME)
+        self.end.setText("Cancel" if task.is_open else "Dismiss")
+
+
+class JobsBar(QFrame):
+    def __init__(self, asker: Asker) -> None:
+        super().__init__()
+        self.setObjectName("panel")
+        self._asker = asker
+        self.lines: dict[Task, _Line] = {}
+        self._column = column(spacing=2, margins=(10, 3, 6, 3))
+        self.setLayout(self._column)
+        self.hide()
+        asker.queue.changed.connect(self._show)
+
+    def end_first(self) -> None:
+        """Cancels the first batch that is under way, or else dismisses the first."""
+        if self.lines:
+            self._end(min(self.lines, key=lambda task: not task.is_open))
+
+    def resume_first(self) -> None:
+        if task := next((task for task in self.lines if task.state in _CAN_RESUME), None):
+            self._resume(task)
+
+    def _show(self, task: Task) -> None:
+        if task.is_quick:
+            return
+        if task not in self._asker.queue.tasks:
+            if line := self.lines.pop(task, None):
+                line.hide()
+                line.deleteLater()
+        else:
+            if task not in self.lines:
+                self.lines[task] = line = _Line(task)
+                line.end.clicked.connect(lambda: self._end(task))
+                line.resume.clicked.connect(lambda: self._resume(task))
+                self._column.addWidget(line)
+            self.lines[task].show_task(task)
+        self.setVisible(bool(self.lines))
+
+    def _end(self, task: Task) -> None:
+        (self._asker.queue.cancel if task.is_open else self._asker.queue.forget)(task)
+
+    def _resume(self, task: Task) -> None:
+        assert task.order is not None
+        try:
+            self._asker.start(task.order)
+            self._asker.queue.forget(task)
+        except Cancelled:
+            pass
+        except CueLensError as error:
+            QMessageBox.warning(self, "It was not resumed", escaped(str(error)))

@@ -1,0 +1,161 @@
+"""The answer that is being debugged, with each try beside it and what was observed in them."""
+
+from PySide6.QtCore import QRectF, QSize, Qt, QTimer, Signal
+from PySide6.QtGui import QImage, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QAbstractButton, QFrame, QLabel, QWidget
+
+from ...core.records import Question
+from ...core.study.answers import Answer
+from ...viewers import theme
+from ...viewers.parts import ElidedLabel, column, escaped, label, row, tip
+from ..answers import wording
+from ..answers.run_card import CARD_MARGINS, small_button
+from ..answers.wording import TextBox
+
+_STRIP = 38
+
+
+class Odds(QWidget):
+    """Each option's probability, as a bar that fills its box."""
+
+    def __init__(self, question: Question, answer: Answer) -> None:
+        super().__init__()
+        self.shares = answer.probabilities or {}
+        self._said = answer.assessment.reading
+        self.setFixedHeight(16)
+        self.setAccessibleName(wording.probability_words(answer))
+        lines = [f"{share:.1%}  {wording.option_words(question, key)}" for key, share in self.shares.items()]
+        where = (
+            "when asked for a letter afterwards"
+            if answer.fields.get("probabilities_forced")
+            else "as it wrote the letter"
+        )
+        self.setToolTip(tip("\n".join([f"Among the options, {where}:", *lines])))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        width = self.width() / max(len(self.shares), 1)
+        with QPainter(self) as painter:
+            for at, (key, share) in enumerate(self.shares.items()):
+                box = QRectF(at * width, 0, width - 2, self.height())
+                painter.fillRect(box, theme.colour("panel"))
+                painter.fillRect(
+                    QRectF(box.left(), 0, box.width() * share, box.height()), theme.colour("accent", alpha=150)
+                )
+                painter.setFont(theme.font(10, bold=key == self._said))
+                painter.setPen(theme.colour("text"))
+                painter.drawText(box, Qt.AlignmentFlag.AlignCenter, f"{key} {share:.0%}" if width > 34 else key)
+
+
+class Strip(QAbstractButton):
+    """Some of the pictures that the model was given. A click shows them all."""
+
+    def __init__(self, words: str) -> None:
+        super().__init__()
+        self.images: list[QImage] = []
+        self.setText(words)
+        self.setToolTip(f"{words}. Click for the pictures and the prompt (I)")
+        self.setFixedHeight(_STRIP)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+
+    def show_images(self, images: list[QImage]) -> None:
+        self.images = images
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+            painter.setFont(theme.font(11))
+            painter.setPen(theme.colour("accent" if self.hasFocus() else "muted"))
+            if self.images:
+                width = min(2.5 * _STRIP, _STRIP * self.images[0].width() / self.images[0].height())
+                count = max(1, min(len(self.images), int((self.width() - 22) // (width + 1))))
+                for at in range(count):
+                    image = self.images[round(at * (len(self.images) - 1) / max(count - 1, 1))]
+                    painter.drawImage(QRectF(at * (width + 1), 0, width, _STRIP), image)
+                painter.drawText(
+                    self.rect(), Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, f"{len(self.images)}"
+                )
+            else:
+                painter.drawText(self.rect(), Qt.AlignmentFlag.AlignBottom | Qt.TextFlag.TextWordWrap, self.text())
+            if self.hasFocus():
+                painter.drawRect(self.rect().adjusted(0, 0, -1, -1))
+
+
+class TryCard(QFrame):
+    pressed = Signal()
+    promoted = Signal()
+
+    def __init__(self, question: Question, answer: Answer, original: Answer) -> None:
+        super().__init__()
+        self.setObjectName("card")
+        self.answer = answer
+        self.setFixedWidth(196)
+        is_try, outcome = answer is not original, answer.assessment.final.outcome
+        self.title = ElidedLabel(answer.label if is_try else "Original", "title")
+        head = row(self.title, spacing=4)
+        head.setStretchFactor(self.title, 1)
+        if is_try:
+            self.promote = small_button(
+                "arrow-up-bold-box-outline", "Promote to a run, where it counts", self.promoted.emit
+            )
+            self.promote.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+            head.addWidget(self.promote)
+        words = wording.headline(question, answer)
+        if is_try and outcome.value == "unjudged":
+            words = ("Unchanged" if answer.is_same_as(original) else "Changed") + words.removeprefix("Unjudged")
+        self.headline, mark = ElidedLabel(words, "title"), QLabel()
+        self.headline.setStyleSheet(f"ElidedLabel {{ color: {theme.colour(theme.outcome_key(outcome)).name()} }}")
+        mark.setPixmap(theme.mark(outcome))
+        verdict = row(mark, self.headline, spacing=5)
+        verdict.setStretchFactor(self.headline, 1)
+        self.about = ElidedLabel(_about(answer, original), "warning" if answer.fields.get("stand_in") else "muted")
+        self.reply = TextBox("Reply", f'<div style="font-size: 12px">{wording.reply_markup(answer)}</div>')
+        self.odds, self.strip = Odds(question, answer), Strip(wording.frames_words(answer))
+        layout = column(head, self.about, verdict, self.reply, self.odds, self.strip, spacing=3, margins=CARD_MARGINS)
+        layout.setStretchFactor(self.reply, 1)
+        self.setLayout(layout)
+        self.odds.setVisible(bool(self.odds.shares))
+        QTimer.singleShot(0, self, lambda: self.reply.scrollToAnchor("read"))
+
+    def sizeHint(self) -> QSize:
+        return QSize(196, 120)
+
+    def set_chosen(self, chosen: bool) -> None:
+        self.setProperty("chosen", chosen)
+        self.style().polish(self)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.pressed.emit()
+
+
+class ObservedCard(QFrame):
+    def __init__(self, question: Question, original: Answer, tries: list[Answer]) -> None:
+        from ...core.inference.why import observations
+
+        super().__init__()
+        self.setObjectName("card")
+        self.setFixedWidth(330)
+        warning = theme.colour("warning").name()
+        self.found = observations(question, original, tries)
+        lines = [
+            f'<span style="color: {warning}">{escaped(words)}</span>'
+            if step == "stand_in"
+            else f"{wording.mark_markup(attempt.assessment.final.outcome)} {escaped(words)}"
+            if attempt
+            else wording.muted(words)
+            for step, words, attempt, _ in self.found
+        ]
+        self.text = TextBox("What was observed", f'<div style="font-size: 12px">{"<br>".join(lines)}</div>')
+        self.setLayout(column(label("What was observed", "title"), self.text, spacing=3, margins=CARD_MARGINS))
+
+
+def _about(answer: Answer, original: Answer) -> str:
+    if answer is original:
+        return original.run.name + " (frames reconstructed)" * bool(original.sampling)
+    model = str(answer.fields["setup"]["model"]["name"]).rpartition("/")[2]
+    return (
+        "Stand-in: " * bool(answer.fields["stand_in"])
+        + model
+        + ", on an earlier answer" * (answer.parent != original.attempt)
+    )
