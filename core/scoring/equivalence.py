@@ -1,16 +1,21 @@
 """The default judge of open answers: word matching, then an entailment model for what the words leave open."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from .reading.cleaning import clean
-from .wording import content, states, stems
+from .wording import Wording, gives_up, other_number, repeats, share, states, touches, wavers
 
 DEFAULT_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 VERSION = 1
 
 # For each premise and hypothesis, the probabilities of entailment and of contradiction.
 Entail = Callable[[Sequence[tuple[str, str]]], Sequence[tuple[float, float]]]
+
+_HALF = 0.5
+_WORDS_AT_EACH_END = 60
+_LABEL = re.compile(r"\A\s*(?:(?:final )?answer *:)|<answer>", re.I)
 
 
 class Grade(NamedTuple):
@@ -24,15 +29,83 @@ class CannotJudge(Exception):
 
 
 def grade(question: str, references: Sequence[str], reply: str, entail: Entail) -> Grade:
-    said = " ".join(clean(reply, question).split())
-    if not said:
+    """A reply is right if it agrees with any one of the references."""
+    if not clean(reply, "").strip():
         raise CannotJudge("the reply holds only thinking or markup")
-    for reference in references:
-        if states(stems(said), stems(reference)):
-            return Grade(True, 1.0, f"says “{reference}”")
-    if content(stems(said)) <= content(stems(question)):
+    asked = Wording(question)
+    said = Wording(_ends(_LABEL.sub(" ", clean(reply, question))))
+    expected = [Wording(reference) for reference in references]
+    if verdict := _by_words(asked, expected, said):
+        return verdict
+    expected = [reference for reference in expected if reference.in_latin_script]
+    if not expected or not said.in_latin_script:
+        raise CannotJudge("the words do not match, and the default judge reads only English")
+    verdicts = []
+    for reference in expected:
+        verdicts.append(_by_meaning(asked, reference, said, entail))
+        if verdicts[-1].right:
+            break
+    return max(verdicts, key=lambda verdict: verdict.score)
+
+
+def _ends(text: str) -> str:
+    """A long reply gives its answer first or last, and mentions much else in between."""
+    words = text.split()
+    if len(words) > 2 * _WORDS_AT_EACH_END:
+        words[_WORDS_AT_EACH_END:-_WORDS_AT_EACH_END] = ["..."]
+    return " ".join(words)
+
+
+def _by_words(asked: Wording, expected: Sequence[Wording], said: Wording) -> Grade | None:
+    for reference in expected:
+        if said.folded == reference.folded:
+            return Grade(True, 1.0, f"says {_quoted(reference)}")
+    if not any(letter.isalnum() for letter in said.text) or (gives_up(said) and not any(map(gives_up, expected))):
+        return Grade(False, 0.0, "gives no answer")
+    if all(repeats(said, reference, asked) for reference in expected):
         return Grade(False, 0.0, "only repeats the question")
-    asked = question.rstrip("? ") + "? "
-    pairs = [(asked + said, asked + reference) for reference in references]
-    score = max(entailed for entailed, _ in entail(pairs + [pair[::-1] for pair in pairs]))
-    return Grade(score >= 0.5, score, "means the same" if score >= 0.5 else "does not mean the same")
+    if said.yes_or_no and (sides := {reference.yes_or_no for reference in expected} - {""}):
+        if said.yes_or_no in sides:
+            return Grade(True, 1.0, f"says {said.yes_or_no}, as the reference does")
+        return Grade(False, 0.0, f"says {said.yes_or_no}, but the reference says {sides.pop()}")
+    for reference in expected:
+        if states(said, reference, asked):
+            return Grade(True, 1.0, f"says {_quoted(reference)}")
+    if all(wavers(said, reference) for reference in expected):
+        return Grade(False, 0.0, "offers more than one number")
+    return None
+
+
+def _by_meaning(asked: Wording, reference: Wording, said: Wording, entail: Entail) -> Grade:
+    # With the question before it, a bare "left" or "Nixon" becomes a statement.
+    lead = asked.text + ("? " if asked.text[-1:].isalnum() else " ")
+    given, wanted, quoted = lead + said.text, lead + reference.text, _quoted(reference)
+    ((follows, contradicts),) = entail([(given, wanted)])
+
+    def converse() -> float:
+        return entail([(wanted, given)])[0][0]
+
+    if other_number(said, reference, asked):
+        # The model takes near figures for equal, so it must find that each follows from the other.
+        score = min(follows, converse()) if follows >= _HALF else follows
+        if score >= _HALF:
+            return Grade(True, score, f"means the same as {quoted}")
+        return Grade(False, score, f"gives another number than {quoted}")
+    if reference.yes_or_no and follows < _HALF and contradicts < _HALF:
+        # The reference's grounds need not be given.
+        follows = entail([(given, lead + reference.yes_or_no.title())])[0][0]
+    if follows >= _HALF:
+        return Grade(True, follows, f"means the same as {quoted}")
+    overlap = min(share(said, reference, asked), 1 - contradicts)
+    if overlap >= _HALF:
+        return Grade(True, overlap, f"has the main words of {quoted}, and nothing against it")
+    # "An object" follows from "a book" too, so a reply that says less must have a word of the reference.
+    part = converse() if touches(said, reference, asked) else 0.0
+    if part >= _HALF:
+        return Grade(True, part, f"agrees with {quoted}, in less detail")
+    reason = f"contradicts {quoted}" if contradicts >= _HALF else f"does not say {quoted}"
+    return Grade(False, max(follows, overlap, part), reason)
+
+
+def _quoted(reference: Wording) -> str:
+    return f"“{reference.text.rstrip('.')}”"

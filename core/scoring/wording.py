@@ -1,36 +1,157 @@
-"""What the words of an open reply show by themselves, set against a reference answer."""
+"""What the words of an open reply show by themselves, set against the question and a reference answer."""
 
 import re
 import unicodedata
+from functools import cached_property
 
+from ..text import fold
+from .reading.cleaning import plain
 from .reading.words import NOT, stems_of
-
-Stems = tuple[str, ...]
 
 _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_NUMBERS = {word: str(number) for number, word in enumerate(_ORDINALS.split(), 1)} | {
-    word: str(number * 10) for number, word in enumerate(_TENS.split(), 2)
-}
+_UNITS = "one two three four five six seven eight nine"
+_NUMBERS = (
+    {word: number for number, word in enumerate(_ORDINALS.split(), 1) if word != "second"}
+    | {word: 10 * tens for tens, word in enumerate(_TENS.split(), 2)}
+    | {
+        f"{word}{joint}{unit}": 10 * tens + units
+        for tens, word in enumerate(_TENS.split(), 2)
+        for units, unit in enumerate(_UNITS.split(), 1)
+        for joint in "- "
+    }
+)
+_NUMBER_WORD = re.compile(rf"\b(?:{'|'.join(sorted(_NUMBERS, key=len, reverse=True))})\b")
+# Accents, the ending of "3rd" and the comma of "1,000".
+_SPELLING = re.compile(r"[\u0300-\u036f]|(?<=\d)(?:st|nd|rd|th)\b|(?<=\d),(?=\d{3}\b)")
 _LIGHT = frozenset(
     stems_of(
         "of in on at to by for from with as and or that this these those which who what when where why how "
-        "him them i you we so because while about around approximately"
+        "him them i you we so because while about around approximately something someone"
     )
 )
-_DOUBTS = frozenset({NOT, *stems_of("or nor neither instead rather than without unlike but whether if")})
+_DOUBTS = frozenset(
+    stems_of(
+        "no, not or nor neither instead rather than without unlike but whether if nothing nobody 不没非无未否或还吗"
+    )
+)
+_BOUND = re.compile(r"\b(?:than|over|under|at least|at most|up to|between)\b")
+_FIGURE = re.compile(r"\d+(?:\.\d+)?")
+_OPPOSITES = [
+    [frozenset(side.split()) for side in pair.split("/")]
+    for pair in (
+        "left/right",
+        "up/down",
+        "before/after",
+        # Stems do not tell the rest apart.
+        "he/she",
+        "his him/her",
+        "come comes coming came/go goes going went",
+    )
+]
+_YES_OR_NO = re.compile(r"(yes|no)(?: ?[,.;:!(]| -|\Z| (?:s?he|it|they|the|because)\b)")
+_GIVES_UP = re.compile(
+    r"(?:unknown|unclear|unsure|not sure|no idea|n/a)\Z"
+    r"|(?:sorry,? )?i(?: do not| don't| cannot| can't|(?: am|'m) (?:unable|not able) to) "
+    r"(?:know|tell|say|determine|answer)[^,.;]*\Z"
+)
 
 
-def stems(text: str) -> Stems:
-    bare = "".join(letter for letter in unicodedata.normalize("NFKD", text) if not unicodedata.combining(letter))
-    return stems_of(re.sub(r"[a-z]+", lambda word: _NUMBERS.get(word[0], word[0]), bare.casefold()))
+class Wording:
+    """A question, a reference or a reply, in the forms in which it is compared."""
+
+    def __init__(self, text: str) -> None:
+        self.text = " ".join(text.split())
+        self.folded = _SPELLING.sub("", unicodedata.normalize("NFKD", fold(plain(text))))
+        self.stems = stems_of(_NUMBER_WORD.sub(lambda word: str(_NUMBERS[word[0]]), self.folded))
+        self.content = frozenset(self.stems) - _LIGHT
+        self.numbers = frozenset(stem for stem in self.stems if stem[-1].isdigit())
+
+    @cached_property
+    def yes_or_no(self) -> str:
+        """The "yes" or "no" that the text opens with, if any."""
+        opening = _YES_OR_NO.match(self.folded)
+        return opening[1] if opening else ""
+
+    @cached_property
+    def in_latin_script(self) -> bool:
+        return 2 * sum(not stem[0].isascii() for stem in self.stems) <= len(self.stems)
 
 
-def content(words: Stems) -> frozenset[str]:
-    return frozenset(words) - _LIGHT
+def gives_up(reply: Wording) -> bool:
+    return bool(_GIVES_UP.match(reply.folded))
 
 
-def states(reply: Stems, reference: Stems) -> bool:
-    size = len(reference)
-    holds = size > 0 and any(reply[at : at + size] == reference for at in range(len(reply)))
-    return holds and not (set(reply) - set(reference)) & _DOUBTS
+def repeats(reply: Wording, reference: Wording, question: Wording) -> bool:
+    """Whether the reply adds nothing to the question."""
+    if not reply.content <= question.content or not reply.content:
+        return False
+    if reply.folded.rstrip("?") == question.folded.rstrip("?"):
+        return True
+    if not reply.in_latin_script:
+        return False
+    # Choosing between "a ball or a bat", or affirming what was asked, takes no new word.
+    if reference.yes_or_no or "or" in question.stems or reference.content <= question.content:
+        return "or" in set(reply.stems) - set(reference.stems) or reply.folded.endswith("?")
+    return True
+
+
+def states(reply: Wording, reference: Wording, question: Wording) -> bool:
+    """Whether the reply holds the reference word for word, with nothing beside it that could take it back."""
+    size = len(reference.stems)
+    if not size or all(reply.stems[at : at + size] != reference.stems for at in range(len(reply.stems))):
+        return False
+    added = set(reply.stems) - set(reference.stems)
+    # Words of the question turn up in wrong replies too.
+    if added and reference.content <= question.content:
+        return False
+    if added & _DOUBTS or (reference.numbers and added & reply.numbers):
+        return False
+    # Only English and Chinese words of denial are known.
+    if any(not stem[0].isascii() and not "\u3400" <= stem[0] <= "\u9fff" for stem in added):
+        return False
+    said, expected = (set(re.findall(r"[a-z]+", text.folded)) for text in (reply, reference))
+    return not any(
+        one & expected and other & (said - expected) for pair in _OPPOSITES for one, other in (pair, pair[::-1])
+    )
+
+
+def other_number(reply: Wording, reference: Wording, question: Wording) -> bool:
+    """Whether each has a figure that the other lacks. Numbers in words do not count, as "one" is often no count."""
+    if _BOUND.search(reference.folded):
+        return False
+    said, expected = ({float(figure) for figure in _FIGURE.findall(text.folded)} for text in (reply, reference))
+    said_in_any_form, asked = (
+        {float(figure) for figure in _FIGURE.findall(" ".join(text.numbers))} for text in (reply, question)
+    )
+    return bool(expected - said - said_in_any_form and said - expected - asked)
+
+
+def wavers(reply: Wording, reference: Wording) -> bool:
+    """Whether the reply offers a choice of numbers, "three or four", where the reference has one."""
+    if len(reference.numbers) != 1 or _BOUND.search(reference.folded):
+        return False
+    return any(
+        word == "or" and before != after and reference.numbers < {before, after} <= reply.numbers
+        for before, word, after in zip(reply.stems, reply.stems[1:], reply.stems[2:], strict=False)
+    )
+
+
+def share(reply: Wording, reference: Wording, question: Wording) -> float:
+    """How much of what the reference adds to the question is in the reply, from 0 to 1."""
+    telling = _telling(reference, question)
+    return len(telling & reply.content) / len(telling) if telling else 0.0
+
+
+def touches(reply: Wording, reference: Wording, question: Wording) -> bool:
+    """Whether the reply has any word that the reference adds to the question, be it as half of "teacup"."""
+    return any(
+        short == long or (short.isalpha() and len(short) >= 3 and (long.startswith(short) or long.endswith(short)))
+        for expected in _telling(reference, question)
+        for said in reply.content
+        for short, long in ((expected, said), (said, expected))
+    )
+
+
+def _telling(reference: Wording, question: Wording) -> frozenset[str]:
+    return (reference.content - question.content or reference.content) - {NOT}
