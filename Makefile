@@ -18,7 +18,7 @@ models: install
 test:
 	@sh scripts/system-packages.sh test $(PYTHON)
 	@$(MAKE) --no-print-directory .venv/has-serving lint
-	$(BIN)/pytest -n 2 tests/core tests/window
+	$(BIN)/pytest -n 2 --dist loadgroup tests/core tests/window
 	$(BIN)/pytest tests/system
 
 lint: .venv/has-dev links
@@ -40,9 +40,10 @@ pictures: install
 	$(BIN)/cuelens snapshot build/pictures/demo.cuelens --time 7.5 --size 1500x880 --out docs/window.png
 	rm -r build/pictures
 
-bench: install
+bench: models
 	$(BIN)/python benchmarks/large_study.py
 	$(BIN)/python benchmarks/playback.py
+	$(BIN)/python benchmarks/asking.py
 
 # mypy and import-linter do not follow setuptools' package-dir, so they get the installed layout as links.
 links:

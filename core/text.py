@@ -123,5 +123,12 @@ def written_path(named: str) -> PurePosixPath:
     return PurePosixPath(named.replace("\\", "/"))
 
 
+def duration_words(seconds: float) -> str:
+    """Roughly, as for the time that is left."""
+    if seconds < 90:
+        return f"{max(seconds, 1):.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+
+
 def count_of(number: float, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

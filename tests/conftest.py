@@ -5,7 +5,7 @@ import pytest
 
 # Tests use no display and no sound server but those that they start themselves.
 os.environ.update(QT_QPA_PLATFORM="offscreen", QT_AUDIO_BACKEND="pulseaudio", PULSE_SERVER="unix:/nonexistent")
-for name in ("DISPLAY", "WAYLAND_DISPLAY"):
+for name in ("DISPLAY", "WAYLAND_DISPLAY", "CUELENS_API_KEY", "OPENAI_API_KEY"):
     os.environ.pop(name, None)
 
 
@@ -69,3 +69,35 @@ def sample(tmp_path, sample_folder):
 
     import_files(tmp_path / "sample.cuelens", [sample_folder])
     return tmp_path / "sample.cuelens"
+
+
+@pytest.fixture
+def study(sample):
+    from cuelens.core.study import Study
+
+    with Study(sample) as study:
+        yield study
+
+
+@pytest.fixture
+def engines():
+    from cuelens.core.inference.engines import Engines
+
+    with Engines() as engines:
+        yield engines
+
+
+@pytest.fixture
+def server():
+    from .support.servers import Scripted
+
+    with Scripted() as server:
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def served(server):
+    from cuelens.core.inference.setup import Model
+
+    return Model("scripted", server=server.url)

@@ -125,7 +125,7 @@ def main() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), sys.stdin.fileno())
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     if hasattr(os, "nice"):
-        os.nice(19)  # playback comes first
+        os.nice(10)  # playback comes first
     with contextlib.suppress(OSError):  # when memory runs out, Linux should end this and not the window
         Path("/proc/self/oom_score_adj").write_text("1000")
     worker = _Worker(events)

@@ -1,45 +1,48 @@
+"""Local models, for real: a small trained one, and tiny untrained ones of other families."""
+
 import os
 import signal
 import subprocess
 import sys
 from pathlib import Path
 
+import psutil
 import pytest
 
 from cuelens.core.errors import Cancelled, CueLensError
-from cuelens.core.inference.asking import ask, run_of
-from cuelens.core.inference.process import ModelProcess
-from cuelens.core.inference.request import Setup, request_for, spread
-from cuelens.core.records import Run
-from cuelens.core.study import Study, clips, questions
+from cuelens.core.inference.asking import ask, ask_all
+from cuelens.core.inference.engines import Engines
+from cuelens.core.inference.message import Message, Watch
+from cuelens.core.inference.setup import Model, Setup
 
+from ..support.asking import QUIET, answer_of, tried
+from ..support.clips import numbered
 from ..support.studies import MODEL
+
+pytestmark = pytest.mark.xdist_group("models")
+SMALL = Model(MODEL)
 
 
 @pytest.fixture(scope="module")
-def process():
-    with ModelProcess() as process:
-        yield process
+def engines(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch, Engines() as engines:
+        patch.setenv("HF_MODULES_CACHE", str(tmp_path_factory.mktemp("modules")))
+        yield engines
 
 
-@pytest.fixture
-def study(sample):
-    with Study(sample) as study:
-        yield study
+@pytest.fixture(scope="module")
+def tiny(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tiny")
+    command = [sys.executable, "-m", "tests.support.tiny_models", folder, SMALL.name]
+    subprocess.run(command, cwd=Path(__file__).parents[2], check=True)
+    return lambda name, **more: Model(str(folder / name), **more)
 
 
-def test_frames_are_spread_evenly_and_a_short_clip_gives_each_once(study):
-    assert spread(0, 212, 8) == (13, 39, 66, 93, 119, 146, 173, 199)
-    assert spread(0, 8, 16) == tuple(range(9))
-    hand = questions.load(study.db, [2])[2].question
-    assert request_for(Setup("m", 64, interval_only=True), hand, clips.load(study, 1)).frames == tuple(range(60, 78))
-
-
-def test_the_model_sees_the_frames_and_its_answer_is_kept_with_them(study, process):
+def test_the_model_sees_the_frames_and_its_answer_is_kept_with_them(study, engines):
     with study.transaction():
         study.db.execute("UPDATE revisions SET text = 'Which colours are in the picture?' WHERE question = 4")
-    run = ask(study, process, Setup(MODEL, 1), 4)
-    ask(study, process, Setup(MODEL, 0), 4)
+    run = ask(study, engines, Setup(SMALL, 1), 4, QUIET)
+    ask(study, engines, Setup(SMALL, 0), 4, QUIET)
     seeing, blind = (row for row in study.rows() if row["run"].startswith("Smol"))
     assert {"red", "blue"} <= set(seeing["response"].lower().replace(",", " ").replace(".", " ").split())
     assert seeing["response"] != blind["response"]
@@ -47,52 +50,95 @@ def test_the_model_sees_the_frames_and_its_answer_is_kept_with_them(study, proce
     assert seeing["prompt"] == "Which colours are in the picture?\nAnswer in one short sentence."
     assert {"model": MODEL, "frames": 1, "video": True}.items() <= run.settings.items()
     assert run.settings["revision"] and run.settings["transformers"]
-    assert process.pid != os.getpid()
+    assert engines.process.pid != os.getpid()
 
 
-def test_a_cancelled_answer_stores_nothing_and_the_next_one_works(study, process):
+def test_the_letter_that_it_writes_is_the_likeliest_under_the_options_own_keys(study, engines):
+    for shuffled in (False, True):
+        attempt = tried(study, engines, SMALL, "count", "blind", shuffle_options=shuffled)
+        odds = attempt.probabilities
+        assert sum(odds.values()) == pytest.approx(1, abs=0.001) and list(odds) == ["A", "B", "C"]
+        assert max(odds, key=odds.get) == attempt.assessment.reading
+
+
+def test_a_cancelled_answer_stores_nothing_and_the_next_one_works(study, engines):
     events = []
+    watch = Watch(lambda _, text: events.append(text), lambda: "Looking at 2 frames" in events)
     with pytest.raises(Cancelled):
-        ask(
-            study,
-            process,
-            Setup(MODEL, 2),
-            1,
-            lambda _, text: events.append(text),
-            lambda: "Looking at 2 frames" in events,
-        )
+        ask(study, engines, Setup(SMALL, 2), 1, watch)
     assert len(study.catalog.runs) == 6
-    assert ask(study, process, Setup(MODEL, 0), 1).name == "SmolVLM2-256M no video"
+    assert ask(study, engines, Setup(SMALL, 0), 1, QUIET).name == "SmolVLM2-256M no video"
 
 
-def test_a_folder_that_holds_no_model_is_a_clear_error(study, process, tmp_path):
+def test_a_folder_that_holds_no_model_is_a_clear_error(study, engines, tmp_path):
     with pytest.raises(CueLensError, match=f"{tmp_path.name} could not be loaded"):
-        ask(study, process, Setup(str(tmp_path), 0), 1)
+        ask(study, engines, Setup(Model(str(tmp_path)), 0), 1, QUIET)
 
 
-def test_a_killed_worker_is_reported_and_replaced_and_a_model_loads_from_a_folder(study, process):
-    from huggingface_hub import hf_hub_download
+def test_a_batch_outlives_a_killed_worker_and_asks_only_the_rest_next_time(study, engines, tiny):
+    setup, warnings, killed = Setup(tiny("text"), 0), [], []
 
-    with pytest.raises(CueLensError, match="was killed"):
-        ask(study, process, Setup(MODEL, 2), 1, lambda *_: os.kill(process.pid, signal.SIGKILL))
-    folder = str(Path(hf_hub_download(MODEL, "config.json")).parent)
-    run = ask(study, process, Setup(folder, 0), 1)
-    assert [row["extracted"] in ("A", "B", "C") for row in study.rows() if row["run"] == run.name] == [True]
+    def kill_once(kind, _):
+        if kind == "text" and not killed:
+            killed.append(engines.process.pid)
+            os.kill(killed[0], signal.SIGKILL)
+
+    with pytest.raises(CueLensError, match="failed on 1 question"):
+        list(ask_all(study, engines, setup, [1, 2], Watch(kill_once, warn=warnings.append)))
+    assert "sample/count failed: The model's process was killed" in warnings[0]
+    assert engines.process.pid not in (None, *killed)
+    assert [row["question"] for row in ask_all(study, engines, setup, [1, 2], QUIET)] == ["count"]
 
 
-def test_another_view_is_another_run_and_a_suggested_name_is_its_model():
-    first = Run(1, "uid", "name", "model", Setup(MODEL).settings)
-    assert run_of([first], Setup("SmolVLM2-256M")) is first
-    assert run_of([first], Setup(MODEL, view=1)) is None
+@pytest.mark.parametrize(("family", "as_video"), [("llava", False), ("qwen", False), ("qwen", True)])
+def test_other_families_take_the_frames_and_remember_only_the_same_ones(engines, tiny, family, as_video):
+    def odds(*numbers, prompt="Which?"):
+        video = {"frames": numbers, "rate": 30} if as_video else None
+        message = Message(prompt, [numbered(n) for n in numbers], letters="AB", new_tokens=2, video=video)
+        return engines.answer(tiny(family), message, QUIET).odds[-1].letters
+
+    first = odds(5, 90)
+    assert first not in (odds(127, 1), odds(5, 90, prompt="Who?"), odds())
+    assert odds(5, 90) == first
 
 
-def test_models_of_other_families_take_the_frames_too(study, process, tmp_path):
-    subprocess.run(
-        [sys.executable, "-m", "tests.support.tiny_models", tmp_path], cwd=Path(__file__).parents[2], check=True
-    )
-    for family in ("llava", "qwen"):
-        for frames in (2, 0):
-            ask(study, process, Setup(str(tmp_path / family), frames), 4)
-        seeing, blind = (row for row in study.rows() if row["run"].startswith(family))
-        assert (seeing["frames"], blind["frames"]) == ([25, 75], [])
-        assert seeing["response"] and blind["response"]
+def test_a_model_that_hears_gets_the_sound_and_one_that_does_not_says_so(study, engines, tiny):
+    with study.transaction():
+        study.db.execute("UPDATE questions SET clip = 2 WHERE key = 'count'")
+    heard, deaf = (tried(study, engines, tiny("hearing"), "count", "blind", audio=audio) for audio in (True, False))
+    assert heard.label == "With sound" and heard.probabilities != deaf.probabilities
+    with pytest.raises(CueLensError, match="text cannot hear"):
+        tried(study, engines, tiny("text"), "count", "blind", audio=True)
+
+
+def test_a_text_model_is_asked_without_video_and_an_adapter_makes_another_run(study, engines, tiny):
+    warnings = []
+    models = tiny("text"), tiny("text", adapter=tiny("lora").name)
+    plain, tuned = (ask(study, engines, Setup(model), 1, Watch(warn=warnings.append)) for model in models)
+    assert (plain.name, tuned.name, tuned.settings["tuning"]) == ("text no video", "text + lora no video", "lora")
+    assert "takes no pictures" in warnings[0] and tuned.settings["peft"]
+    assert answer_of(study, "count", plain.name).response != answer_of(study, "count", tuned.name).response
+
+
+def test_thinking_reaches_the_chat_template(engines, tiny):
+    on, off = (engines.answer(tiny("text"), Message("Hm", thinking=way, new_tokens=3), QUIET) for way in (True, False))
+    assert on.response.startswith("<think>") and "<think>" not in off.response
+
+
+def test_a_models_own_code_runs_only_when_it_is_allowed(study, engines, tiny):
+    mark = Path(tiny("own code ran").name)
+    with pytest.raises(CueLensError, match="allow remote code"):
+        ask(study, engines, Setup(tiny("own"), 0), 1, QUIET)
+    assert not mark.exists()
+    assert ask(study, engines, Setup(tiny("own", remote_code=True), 0), 1, QUIET).settings["remote_code"]
+    assert mark.exists()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="limits another process's memory")
+def test_running_out_of_memory_says_so_and_ends_the_worker(engines, tiny):
+    engines.answer(tiny("llava"), Message("Hm", new_tokens=1), QUIET)
+    worker = psutil.Process(engines.process.pid)
+    worker.rlimit(psutil.RLIMIT_AS, (worker.memory_info().vms + (20 << 20),) * 2)
+    with pytest.raises(CueLensError, match="ran out of memory"):
+        engines.answer(tiny("llava"), Message("Hm", [numbered(1, 2000, 2000)] * 16), QUIET)
+    assert engines.process.pid is None

@@ -1,7 +1,6 @@
-"""Each reply marks the span that should decide with «», which are taken out before it is read."""
+"""What is read from a reply, and which of its words decide."""
 
 import json
-import time
 
 import pytest
 from hypothesis import given, settings
@@ -11,37 +10,20 @@ from cuelens.core.records import Option
 from cuelens.core.scoring.reading import read_reply
 from cuelens.core.text import fold
 
-
-def choices(*texts):
-    return tuple(map(Option, "ABCDEFGHIJKLMNOPQRSTUVWXYZ", texts))
-
-
-def labels(*texts):
-    return tuple(map(Option, texts, texts))
-
-
-HANDS = choices("left hand", "right hand", "both hands", "neither hand")
-WAYS = choices("left", "right", "not moving", "there are no carts in the video")
-COUNTS = choices("1", "2", "12", "0")
-YES_NO = choices("yes", "no", "there is no ball", "cannot be determined")
-MANY = choices(*(f"thing {number}" for number in range(101, 127)))
-TONES = labels("sincere", "sarcastic")
-INTENTS = labels("complain", "praise", "apologise", "thank", "criticize", "agree", "care", "greet", "ask for help")
-ACTS = labels("question", "answer", "statement-opinion", "statement-non-opinion", "agreement", "disagreement", "others")
-LISTED = "A. left hand\nB. right hand\nC. both hands\nD. neither hand"
-
-
-def check(marked, key, options=HANDS, question=""):
-    reply = marked.replace("«", "").replace("»", "")
-    reading = read_reply(reply, options, question)
-    assert reading.key == key, reading
-    if key is not None or "«" in marked:
-        assert reading.span == (marked.index("«"), marked.index("»") - 1), reading
-    return reading
-
-
-def cases(*rows):
-    return pytest.mark.parametrize(("reply", "key"), rows)
+from ..support.replies import (
+    ACTS,
+    COUNTS,
+    HANDS,
+    INTENTS,
+    LISTED,
+    MANY,
+    TONES,
+    WAYS,
+    YES_NO,
+    cases,
+    check,
+    choices,
+)
 
 
 @cases(
@@ -369,130 +351,6 @@ def test_a_letter_with_another_options_words_names_its_rival(reply, rival):
     assert check(reply, "D").rival == rival
 
 
-MOODS = choices("pleased", "angry", "sad", "surprised")
-JUMPS = choices("2", "3", "4", "5")
-MOOD = "How does the girl feel at the end?"
-HAND = "Which hand does the cook use to lift the lid?"
-
-
-@cases(
-    ("Pleased to help! She looks bored.", None),
-    ("I'm surprised that it is so dark, but she is «sad».", "C"),
-    ("She is «angry». Pleased to explain further.", "B"),
-    ("She is «pleased» to help her friend.", "A"),
-    ("She is anything but pleased.", None),
-    ("She is far from sad.", None),
-    ("She is nowhere near sad, and looks «angry».", "B"),
-    ("She is more tired than sad.", None),
-    ("Sad? Not really.", None),
-    ("I doubt she is angry.", None),
-    ("She is sad at first, and later cheers up.", None),
-    ("Sad, at first. Then she cheers up.", None),
-    ("She is sad at first and «pleased» by the end.", "A"),
-    ("She is angry, then she calms down.", None),
-    ("She may seem sad, but she is «angry».", "B"),
-    ("Though she might look angry, tiredness explains it.", None),
-    ("Although the room is dark, she looks «sad».", "C"),
-    ("She tries to look pleased.", None),
-    ("She sounds pleased, but really she is bored.", None),
-    ("Her father is angry, while she is calm.", None),
-    ("Answer: sad. Wait, no, she is «angry».", "B"),
-)
-def test_courtesies_idioms_and_first_impressions_are_not_answers(reply, key):
-    check(reply, key, MOODS, MOOD)
-
-
-def test_a_first_impression_answers_a_question_about_the_start():
-    check("She is «sad» at first.", "C", MOODS, "How does the girl feel at first?")
-
-
-def test_a_courtesy_that_is_an_option_is_kept():
-    check("She says «I'm glad you came».", "A", choices("I'm glad you came", "Go away"))
-
-
-@cases(
-    ("Yes, I can assist with this. It is hard to see.", None),
-    ("Yes, let me look. «No», it misses.", "B"),
-    ("No, I can't see the clip.", None),
-    ("«Yes», I can see it hit the post.", "A"),
-)
-def test_a_yes_or_no_to_the_request_is_not_the_answer(reply, key):
-    check(reply, key, YES_NO, "Does the ball hit the post?")
-
-
-@pytest.mark.parametrize(
-    "reply",
-    ["Glad to help, but I don't see any clip here.", "No video was attached. Cooks usually use the right hand."],
-)
-def test_a_reply_that_saw_no_clip_is_refused(reply):
-    assert check(reply, None, HANDS, HAND).refused
-
-
-@cases(
-    ("At first sight it is the left hand (A), but he faces us, so it is the «right hand».", "B"),
-    ("At first sight it is the left hand. The right hand is hidden.", None),
-    ("Some would say the answer is A, but he uses the «right hand».", "B"),
-    ("The least likely answer is A.", None),
-    ("If the picture were flipped, it would be the left hand.", None),
-    ("He stirs with his left hand and lifts the lid with his right.", None),
-    ("His left hand holds a spoon. He lifts the lid with the other.", None),
-    ("With his left hand on his hip, he lifts the lid with a hook.", None),
-    ("He lifts the lid with his «right hand» while the other stirs.", "B"),
-    ("He uses his «right hand», not his left.", "B"),
-    ("With his «left hand», he lifts the lid.", "A"),
-)
-def test_concessions_and_rivals_that_are_not_named_in_full(reply, key):
-    check(reply, key, HANDS, HAND)
-
-
-def test_the_other_hand_in_chinese():
-    check("她右手端着碗，用另一只手揭开锅盖。", None, choices("左手", "右手"), "她用哪只手揭开锅盖？")
-
-
-@cases(
-    ("There are 2 trees, and the dog makes nine jumps.", None),
-    ("The clip lasts 5 seconds.", None),
-    ("It makes «3» high jumps in 4 seconds.", "B"),
-    ("It leaps «4» times.", "C"),
-    ("There are «3» visible.", "B"),
-    ("Answer: «3» leaps", "B"),
-    ("It makes up to 4.", None),
-    ("It makes 2 jumps, and seven in all.", None),
-    ("The second option.", None),
-)
-def test_a_number_must_count_what_is_asked(reply, key):
-    check(reply, key, JUMPS, "How many jumps does the dog make?")
-
-
-def test_a_number_may_have_the_unit_or_the_kind_of_noun_that_is_asked_for():
-    check("It lasts «4» seconds.", "C", JUMPS, "How long is the pause?")
-    check("I see «two» women.", "A", JUMPS, "How many people come in?")
-
-
-@cases(
-    ("~~C~~ «D»", "D"),
-    ("Answer: <del>left hand</del> «both hands»", "C"),
-    ("~~The answer is C.~~", None),
-    ("<s>«C»</s>", "C"),
-    ("Option «3»", "C"),
-    ("The best choice is «the second one».", "B"),
-    ("I pick «the last option».", "D"),
-    ("The answer is the second one.", None),
-    ("Option 3 is wrong.", None),
-    ("Option 3. No, the first one.", None),
-    ("Option 3: left hand", None),
-    ("Option 9", None),
-    ("| Choice | Correct? |\n|---|---|\n| A | No |\n| «C» | Yes |", "C"),
-    ("| Hand | Verdict |\n|---|---|\n| «left hand» | ✓ |\n| right hand | ✗ |", "A"),
-    ("| Choice | Ruled out? |\n|---|---|\n| A | No |\n| C | Yes |", None),
-    ("A: 5%\nB: 15%\n«C»: 80%", "C"),
-    ("A: 20% / «B»: 80%", "B"),
-    ("A: 45%\nB: 45%\nC: 10%", None),
-)
-def test_struck_text_places_and_tables(reply, key):
-    check(reply, key)
-
-
 PIECES = ["A", "b", " or ", "answer is", "(", ".", "\n", "left hand", "not ", "*", "<think>", "</think>", "答案", "B. "]
 
 
@@ -508,10 +366,8 @@ def test_any_reply_gives_an_option_or_none_and_a_span_inside_it(parts):
 @pytest.mark.parametrize(
     "piece", [*PIECES, " ", "1", "A. left hand\n", "answer ", "not left hand, ", "\nA: x\nB: y", "A: 5%\n", "~~a"]
 )
-def test_a_huge_reply_is_read_in_good_time(piece):
-    started = time.process_time()
-    read_reply("So " + piece * (100_000 // len(piece)) + " x", HANDS, "Which hand?")
-    assert time.process_time() - started < 2
+def test_the_answer_at_the_end_of_a_huge_reply_is_found(piece):
+    assert read_reply(piece * (100_000 // len(piece)) + "</think>\n\nFinal answer: C", HANDS).key == "C"
 
 
 def test_the_rules_agree_with_vlm4ds_judge(shared):

@@ -1,6 +1,8 @@
 """Keys and clicks for a window in this process, and what it then shows."""
 
-from PySide6.QtCore import QPointF, Qt
+from contextlib import contextmanager
+
+from PySide6.QtCore import QPointF, Qt, QTimer
 from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
@@ -17,6 +19,25 @@ def press(window, *keys):
         QTest.keyClick(target.focusWidget() or target, combination.key(), combination.keyboardModifiers())
     if not window.clock.playing:
         settle(window)
+
+
+@contextmanager
+def answering(answers):
+    """Calls the function for each kind of modal dialog as one opens."""
+
+    def look():
+        dialog = QApplication.activeModalWidget()
+        if answer := answers.get(type(dialog)):
+            try:
+                answer(dialog)
+            finally:
+                dialog.close()
+
+    timer = QTimer(interval=30)
+    timer.timeout.connect(look)
+    timer.start()
+    yield
+    timer.stop()
 
 
 def go_to(window, question):

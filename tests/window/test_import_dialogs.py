@@ -1,7 +1,5 @@
-from contextlib import contextmanager
-
 import pytest
-from PySide6.QtCore import QMimeData, QPointF, Qt, QTimer, QUrl
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QMessageBox
 
@@ -10,28 +8,10 @@ from cuelens.widgets.importing.mapping_dialog import MappingDialog
 from cuelens.widgets.importing.report_dialog import ReportDialog
 from cuelens.widgets.runs_dialog import RunsDialog
 
+from ..support.driving import answering
 from ..support.reading import listed, runs_of
 
 ODD = "Item No,Model Output,Second try\ncount,B,A\n"
-
-
-@contextmanager
-def answering(answers):
-    """Calls the function for each kind of modal dialog as one opens."""
-
-    def look():
-        dialog = QApplication.activeModalWidget()
-        if answer := answers.get(type(dialog)):
-            try:
-                answer(dialog)
-            finally:
-                dialog.close()
-
-    timer = QTimer(interval=30)
-    timer.timeout.connect(look)
-    timer.start()
-    yield
-    timer.stop()
 
 
 def drop(window, path):

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QAction, QKeyEvent
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
@@ -44,8 +44,16 @@ _DRAWN, _ZOOMED = "Drawn region", "Zoomed part"
 _ANY = Model("any")
 
 
+class _NumberBox(QSpinBox):
+    def event(self, event: QEvent) -> bool:
+        """A letter is no number, so it is left to the actions: type 16 and press A."""
+        if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent) and event.text().isalpha():
+            return False
+        return super().event(event)
+
+
 def frames_box() -> QSpinBox:
-    box = QSpinBox(maximum=MOST_FRAMES, value=8, suffix=" frames")
+    box = _NumberBox(maximum=MOST_FRAMES, value=8, suffix=" frames")
     box.setSpecialValueText("no video")
     box.valueChanged.connect(lambda count: box.setSuffix(" frame" if count == 1 else " frames"))
     box.setAccessibleName("Frames")

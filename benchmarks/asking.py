@@ -1,0 +1,87 @@
+"""Times a first and a second question on the same frames, through plain transformers and through CueLens."""
+
+import argparse
+import statistics
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import torch
+import transformers
+
+from cuelens.core.demo import write_demo
+from cuelens.core.inference.asking import prepared
+from cuelens.core.inference.engines import Engines
+from cuelens.core.inference.loading import best_device
+from cuelens.core.inference.message import NEW_TOKENS, Watch
+from cuelens.core.inference.pictures import render
+from cuelens.core.inference.plan import plan_for
+from cuelens.core.inference.setup import Model, Setup
+from cuelens.core.records import Kind
+from cuelens.core.study import Study, clips, questions
+
+
+class Plain:
+    """As the model's card has it, but for the tiles, which CueLens also leaves off."""
+
+    def __init__(self, name: str, study: Study) -> None:
+        self._study, device = study, best_device()
+        self._processor = transformers.AutoProcessor.from_pretrained(name, do_image_splitting=False)
+        dtype = torch.float32 if device == "cpu" else "auto"
+        self._model = transformers.AutoModelForImageTextToText.from_pretrained(name, dtype=dtype).to(device)
+
+    def answer(self, setup: Setup, row: int) -> str:
+        stored = questions.load(self._study.db, [row])[row]
+        plan = plan_for(setup, stored.question, clips.load(self._study, stored.clip or 0))
+        assert plan.video
+        pictures = [{"type": "image", "image": picture} for picture in render(plan.video, plan.recipe)]
+        chat = [{"role": "user", "content": [*pictures, {"type": "text", "text": plan.prompt}]}]
+        options = {"add_generation_prompt": True, "tokenize": True, "return_dict": True, "return_tensors": "pt"}
+        inputs = self._processor.apply_chat_template(chat, **options).to(self._model.device, dtype=self._model.dtype)
+        tokens = self._model.generate(**inputs, max_new_tokens=NEW_TOKENS, do_sample=False)
+        return str(self._processor.decode(tokens[0, inputs["input_ids"].shape[1] :], skip_special_tokens=True)).strip()
+
+
+def timed(work: Callable[[], str]) -> tuple[float, str]:
+    started = time.perf_counter()
+    reply = work()
+    return time.perf_counter() - started, reply
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--model", default="HuggingFaceTB/SmolVLM2-256M-Video-Instruct")
+    parser.add_argument("--frames", type=int, default=8)
+    arguments = parser.parse_args()
+    setup, ratios = Setup(Model(arguments.model), arguments.frames), dict[str, list[float]](first=[], second=[])
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        Study(write_demo(Path(scratch, "demo.cuelens"))) as study,
+        Engines() as engines,
+    ):
+        plain = Plain(arguments.model, study)
+
+        def ours(setup: Setup, row: int) -> str:
+            return prepared(study, engines, setup, row, Watch())().item.reply.response
+
+        for way in (plain.answer, ours):
+            way(Setup(setup.model, 1), 1)  # loads and warms up
+        for clip in clips.names(study):
+            rows = [stored.row for stored in questions.of_clip(study.db, clip) if stored.question.kind is Kind.CHOICE]
+            for (turn, own), row in zip(ratios.items(), rows, strict=False):
+                (theirs, expected), (seconds, reply) = (timed(partial(way, setup, row)) for way in (plain.answer, ours))
+                own.append(theirs / seconds)
+                print(
+                    f"clip {clip}, {turn:6} question: plain {theirs:6.2f} s, CueLens {seconds:6.2f} s, {reply!r}",
+                    flush=True,
+                )
+                if reply != expected:
+                    raise SystemExit(f"Plain transformers said {expected!r}.")
+    first, second = (statistics.median(own) for own in ratios.values())
+    print(f"A first question takes {1 / first:.2f} times as long, and a second is {second:.1f} times as fast.")
+
+
+if __name__ == "__main__":
+    main()

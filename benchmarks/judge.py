@@ -1,0 +1,38 @@
+"""How often a judge agrees with people, on a table with id, question, references, response and people's verdicts."""
+
+import argparse
+import tempfile
+import time
+from pathlib import Path
+
+from cuelens.core.analysis import analyse
+from cuelens.core.importing import import_files
+from cuelens.core.inference.engines import Engines
+from cuelens.core.inference.judging import judge_all
+from cuelens.core.inference.message import Watch
+from cuelens.core.inference.setup import Model
+from cuelens.core.study import Study
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("table", type=Path)
+    parser.add_argument("--people", default="people", help="the column of people's verdicts")
+    parser.add_argument("--model", default="", help="the judge, if not the default")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch, Engines() as engines:
+        path = Path(scratch, "judged.cuelens")
+        import_files(path, [arguments.table], mapping={"correct": arguments.people})
+        with Study(path) as study:
+            started = time.perf_counter()
+            count = len(
+                list(judge_all(study, engines, Model(arguments.model), range(1, study.catalog.size + 1), Watch()))
+            )
+            seconds = time.perf_counter() - started
+            (entry,) = analyse(study, "sources", sources=("recorded", "judge"))["sources"]
+    print(f"{count} answers in {seconds:.0f} s. It agrees with people on {entry['agreement_of_all']:.1%}.")
+    print(f"No verdict on {entry['judged_by_one']}; kappa {entry['kappa']:.2f}; people by judge {entry['table']}.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,150 @@
+"""Servers that are slow, busy, strict or broken, for asking and for judging."""
+
+import socket
+import threading
+
+import pytest
+
+from cuelens.core.errors import Cancelled, CueLensError
+from cuelens.core.inference import server as client
+from cuelens.core.inference.asking import ask, ask_all
+from cuelens.core.inference.judging import judge_all
+from cuelens.core.inference.message import Unavailable, Watch
+from cuelens.core.inference.setup import Model, Setup
+from cuelens.core.scoring.grades import read_grade
+
+from ..support.asking import QUIET, answer_of, tried
+
+
+@pytest.fixture(autouse=True)
+def short_waits(monkeypatch):
+    waits = []
+    monkeypatch.setattr(client, "_sleep", lambda seconds, _: waits.append(seconds))
+    return waits
+
+
+def test_several_requests_are_under_way_at_once_and_no_more(study, engines, served, server):
+    engines.at_once, pair, under_way, most = 2, threading.Barrier(2, timeout=30), [], []
+
+    def reply(_):
+        under_way.append(1)
+        pair.wait()
+        most.append(len(under_way))
+        pair.wait()
+        under_way.pop()
+        return "B"
+
+    server.reply = reply
+    assert len(list(ask_all(study, engines, Setup(served, 1), [1, 2, 3, 4], QUIET))) == 4
+    assert most == [2] * 4
+
+
+def test_a_busy_server_is_tried_again_after_longer_and_longer_waits(study, engines, served, server, short_waits):
+    replies = iter([(503, {}), (500, b"oops"), (429, {}, {"Retry-After": 30}), "B"])
+    server.reply = lambda _: next(replies)
+    assert answer_of(study, "count", ask(study, engines, Setup(served, 0), 1, QUIET).name).response == "B"
+    assert short_waits[0] < short_waits[1] < short_waits[2] == 30
+
+
+def test_one_that_refuses_probabilities_is_asked_without_from_then_on(study, engines, served, server):
+    server.reply = lambda request: (400, {"error": "no logprobs"}) if "logprobs" in request.body else "B"
+    assert [tried(study, engines, served, "count", "blind").probabilities for _ in range(2)] == [None, None]
+    assert ["logprobs" in request.body for request in server.requests] == [True, False, False]
+
+
+def test_the_key_is_sent_and_is_in_no_message_or_file(study, engines, served, server, monkeypatch):
+    monkeypatch.setenv("CUELENS_API_KEY", "made-up-key")
+    ask(study, engines, Setup(served, 0), 1, QUIET)
+    server.reply = lambda request: (500, {"error": f"cannot use {request.headers['Authorization']}"})
+    (verdict, *_) = judge_all(study, engines, served, [4], QUIET)
+    assert server.requests[0].headers["Authorization"] == "Bearer made-up-key" and "Bearer [key]" in verdict["reason"]
+    assert b"made-up-key" not in study.path.read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("reply", "cause"),
+    [
+        ((401, {}), "CUELENS_API_KEY"),
+        ((404, {}), "the model's name"),
+        ((307, {}, {"Location": "/other"}), "answered 307"),
+    ],
+)
+def test_a_server_that_will_not_serve_ends_the_batch_at_once(study, engines, served, server, reply, cause):
+    engines.at_once, server.reply = 1, lambda _: reply
+    with pytest.raises(Unavailable, match=cause):
+        list(ask_all(study, engines, Setup(served, 0), [1, 2, 3], QUIET))
+    assert len(server.requests) == 1 and len(study.catalog.runs) == 6
+
+
+def test_one_that_is_not_running_is_named(study, engines):
+    with socket.socket() as own:
+        own.bind(("127.0.0.1", 0))  # ours, and not listening
+        with pytest.raises(Unavailable, match="cannot be reached: Connection refused"):
+            ask(study, engines, Setup(Model("m", server=f"127.0.0.1:{own.getsockname()[1]}"), 0), 1, QUIET)
+
+
+@pytest.mark.parametrize(
+    "address", ["ftp://host", "http://", "http://host:port", "http://me:key@host/v1", "host/v1?key=1"]
+)
+def test_an_address_that_is_none_or_holds_a_key_is_refused(address):
+    with pytest.raises(CueLensError, match="address"):
+        client.checked_url(address)
+
+
+def test_cancelling_does_not_wait_for_the_server(study, engines, served, server):
+    release = threading.Event()
+    server.reply = lambda _: release.wait(60) and "B"
+    with pytest.raises(Cancelled):
+        ask(study, engines, Setup(served, 0), 1, Watch(cancelled=lambda: bool(server.requests)))
+    assert not release.is_set() and len(study.catalog.runs) == 6
+    release.set()
+
+
+@pytest.mark.parametrize(
+    ("reply", "outcome"),
+    [
+        ("It means the same.\nVerdict: right", "right"),
+        ("Another object.\n\n**Verdict:** Wrong.", "wrong"),
+        ("<think>Verdict: wrong?</think>Fine. Verdict: correct", "right"),
+        ('{"explanation": "Same", "correct": true}', "right"),
+        ("No, it names a ball.", "wrong"),
+        ("yes", "right"),
+        *(
+            (reply, "judge_failed")
+            for reply in (
+                "", "Verdict: rigth", "Verdict: CI", "Verdict: right or wrong", "Verdict: no idea",
+                "No doubt it is fine", "Yes. Verdict: wrong", "Right hand is raised", "!" * 50,
+                "<think>Verdict: wrong.", "Verdict: not correct",
+            )
+        ),
+    ],
+)  # fmt: skip
+def test_only_one_clear_verdict_is_a_verdict(reply, outcome):
+    assert read_grade(reply)[0] == outcome
+
+
+def test_a_judge_follows_the_rubric_and_does_not_judge_twice(study, engines, server):
+    def judge(rubric=None):
+        return [
+            (v["run"], v["verdict"], v["reason"])
+            for v in judge_all(study, engines, Model("", server=server.url), [1, 4], QUIET, rubric)
+        ]
+
+    engines.at_once = 1
+    server.reply = lambda request: "Not resting.\nVerdict: wrong" if "For fun" in request.prompt else "Verdict: right"
+    assert judge() == [("alpha", "wrong", "Not resting."), ("judged", "right", "Verdict: right")]
+    assert server.requests[0].body["model"] == "only-one" and "- They are tired\n- To rest" in server.requests[0].prompt
+    assert [row["verdict"] for row in study.rows("id:why")] == ["wrong", "missing", "right"]
+    assert judge() == [] and len(judge("Be {kind}.")) == 2 and "Be {kind}." in server.requests[-1].prompt
+
+
+@pytest.mark.parametrize("failure", ["babbles", "fails", "hangs", "gives no JSON"])
+def test_a_judge_that_fails_never_makes_an_answer_wrong_and_is_asked_again(study, engines, served, server, failure):
+    release, engines.timeout = threading.Event(), 0.3 if failure == "hangs" else 60
+    replies = {"babbles": "The the the", "fails": (500, {}), "gives no JSON": (200, b"<html>")}
+    server.reply = lambda _: replies.get(failure) or (release.wait(60) and "Verdict: wrong")
+    assert [verdict["verdict"] for verdict in judge_all(study, engines, served, [4], QUIET)] == ["judge_failed"] * 2
+    assert [row["verdict"] for row in study.rows("id:why")] == ["judge_failed", "missing", "right"]
+    release.set()
+    engines.timeout, server.reply = 60, lambda _: "Verdict: right"
+    assert [verdict["verdict"] for verdict in judge_all(study, engines, served, [4], QUIET)] == ["right"] * 2
