@@ -49,7 +49,9 @@ def load(model: Model, config: Any, device: str) -> tuple[Any, Any]:
     try:
         kind = _class_for(model, config)
         is_text = kind in (transformers.AutoModelForCausalLM, transformers.AutoModelForSeq2SeqLM)
-        reader = transformers.AutoTokenizer if is_text and not model.remote_code else transformers.AutoProcessor
+        # Models with their own code often call themselves language models, though they see.
+        sees = model.remote_code and any("vision" in name or "img" in name for name in config.to_dict())
+        reader = transformers.AutoTokenizer if is_text and not sees else transformers.AutoProcessor
         processor = reader.from_pretrained(model.name, **options)
         dtype = torch.float32 if device == "cpu" else "auto"
         # Straight onto a GPU, so that a large model need not fit in the computer's own memory too.

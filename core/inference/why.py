@@ -34,16 +34,17 @@ def why_wrong(study: Study, engines: Engines, original: Answer, model: Model, wa
     base = engines.fitted(wanted, watch)
     sees = engines.fitted(replace(wanted, frames=1), replace(watch, warn=lambda _: None)).frames > 0
     steps, batch = _steps(base, question, sees), str(uuid4())
-    for done, (step, setup) in enumerate(steps.items()):
-        watch.progress(done, len(steps))
-        marks = {"why": {"set": batch, "step": step, "steps": list(steps)}}
+    watch.progress(0, len(steps))
+    for done, (step, setup) in enumerate(steps.items(), 1):
+        marks, made = {"why": {"set": batch, "step": step, "steps": list(steps)}}, []
         try:
-            yield try_again(study, engines, original, setup, watch, marks)
+            made.append(try_again(study, engines, original, setup, watch, marks))
         except CueLensError as error:
-            if not done or isinstance(error, Unavailable):
+            if step == "repeat" or isinstance(error, Unavailable):
                 raise
             watch.warn(f"Left out ({', '.join(setup.changes_from(base))}): {error}")
-    watch.progress(len(steps), len(steps))
+        watch.progress(done, len(steps))
+        yield from made
 
 
 def observations(question: Question, original: Answer, tries: Sequence[Answer]) -> list[Observation]:

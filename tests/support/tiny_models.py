@@ -26,7 +26,7 @@ def template(**marks):
 
 def llava(tokenizer):
     vision = tf.CLIPVisionConfig(**TEXT, image_size=28, patch_size=14)
-    text = tf.LlamaConfig(**TEXT, vocab_size=len(tokenizer), initializer_range=1)
+    text = tf.LlamaConfig(**TEXT, vocab_size=len(tokenizer), initializer_range=0.2)
     image_id = tokenizer.convert_tokens_to_ids("<image>")
     config = tf.LlavaConfig(vision_config=vision, text_config=text, image_token_index=image_id, vision_feature_layer=-1)
     pictures = tf.CLIPImageProcessor(size={"shortest_edge": 28}, crop_size=28)
