@@ -14,12 +14,13 @@ install:
 models: install
 	@$(MAKE) --no-print-directory .venv/has-models
 
-# The system tests listen to real sound, so they run with the machine to themselves.
+# Two at a time, with one thread for each model. Those that listen and watch get the machine to themselves.
+ALONE := tests/system/test_sound.py tests/system/test_real_window.py
 test:
 	@sh scripts/system-packages.sh test $(PYTHON)
 	@$(MAKE) --no-print-directory .venv/has-serving lint
-	$(BIN)/pytest -n 2 --dist loadgroup tests/core tests/window
-	$(BIN)/pytest tests/system
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadgroup $(addprefix --ignore=,$(ALONE))
+	$(BIN)/pytest $(ALONE)
 
 lint: .venv/has-dev links
 	$(BIN)/ruff check .

@@ -19,6 +19,7 @@ from .setup import Region
 
 # Larger pictures cost some models thousands of tokens each.
 LONGEST_SIDE = 768
+_last: list[tuple[FrameIndex, str, list[Picture]]] = []
 
 
 @dataclass(frozen=True)
@@ -46,14 +47,21 @@ def _index(video: Path, *_version: int) -> FrameIndex:
 
 
 def render(video: Path, recipe: Recipe, cancelled: Callable[[], bool] = never) -> list[Picture]:
+    """The last set is kept, as a clip's questions come one after another."""
+    index, key = index_of(video), repr((video, recipe))
+    for last_index, last_key, pictures in list(_last):
+        if last_index is index and last_key == key:
+            return pictures
     bounds = None if recipe.crop else (LONGEST_SIDE, LONGEST_SIDE)
     made: dict[int, Picture] = {}
-    with VideoReader(video, index=index_of(video), cache_bytes=0) as reader:
+    with VideoReader(video, index=index, cache_bytes=0) as reader:
         for at in np.argsort(recipe.frames).tolist():  # decoding forwards is quickest
             if recipe.frames[at] >= len(reader):
                 raise FileError(video, f"it has frames 0 to {len(reader) - 1}, not {recipe.frames[at]}.")
             made[at] = _changed(reader.frame(recipe.frames[at], bounds, cancelled), recipe, at)
-    return [made[at] for at in range(len(made))]
+    pictures = [made[at] for at in range(len(made))]
+    _last[:] = [(index, key, pictures)]
+    return pictures
 
 
 def digest_of(picture: Picture) -> str:

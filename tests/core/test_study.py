@@ -1,3 +1,4 @@
+import filecmp
 import shutil
 import sqlite3
 from contextlib import closing
@@ -6,8 +7,12 @@ from pathlib import Path
 import pytest
 
 from cuelens.core.errors import CueLensError, FileError
+from cuelens.core.inference.tries import copies_of
 from cuelens.core.records import Outcome
 from cuelens.core.study import Study, clips, migrations, outcomes, writing
+from cuelens.core.study.answers import AnswerReader
+
+STUDIES = Path(__file__).parents[1] / "studies"
 
 
 def test_scores_count_unscored_answers_in_the_total(sample):
@@ -160,9 +165,21 @@ def test_a_question_is_found_by_key_or_by_a_bare_id(sample):
             study.catalog.find_question("other/tone")
 
 
-def test_a_study_of_format_1_opens_whole(tmp_path):
+def test_a_study_of_format_2_opens_with_its_try(tmp_path):
+    """The file holds the sample study, one try and a judge's verdicts. It must never be written again."""
+    with Study(shutil.copy(STUDIES / "format-2.cuelens", tmp_path)) as study:
+        (attempt,) = AnswerReader(study.db).tries(study.catalog.find_run("alpha"))
+        assert (attempt.label, attempt.response, attempt.assessment.reading) == ("Mirrored, options shuffled", "A", "B")
+        assert len(copies_of(study, attempt)) == 4 and study.rows("id:why")[0]["verdict"] == "wrong"
+
+
+@pytest.mark.parametrize("writable", [True, False])
+def test_a_study_of_format_1_opens_whole(tmp_path, monkeypatch, writable):
     """The file holds the sample study and one review. It must never be written again."""
-    with Study(shutil.copy(Path(__file__).parents[1] / "studies" / "format-1.cuelens", tmp_path)) as study:
+    monkeypatch.setattr("os.access", lambda *_: writable)
+    with Study(shutil.copy(STUDIES / "format-1.cuelens", tmp_path)) as study:
+        kept = tmp_path / ("format-1.cuelens.v1.bak" if writable else "format-1.cuelens")
+        assert kept.exists() if writable else filecmp.cmp(kept, STUDIES / kept.name, shallow=False)
         assert [(entry["run"], entry["correct"], entry["total"]) for entry in study.score()] == [
             ("alpha", 2, 4), ("blind", 0, 4), ("judged", 1, 3), ("p1", 2, 2), ("p2", 1, 2), ("p3", 0, 1),
         ]  # fmt: skip
