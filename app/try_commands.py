@@ -157,9 +157,12 @@ def _original(study: "Study", question: str, run: str | None) -> tuple["Question
 
 
 def _chosen(study: "Study", original: "Answer", flags: dict[str, Any]) -> "Model":
+    from ..core.inference.setup import Model
     from ..core.inference.tries import own_model
 
     own = None if flags["model"] or flags["server"] else own_model(study, original)
+    if flags["server"] and not flags["model"] and (name := original.run.settings.get("model")):
+        own = Model(name)
     if not flags["model"] and own is None:
         raise CueLensError(f"Name the model to ask with --model. Any but that of {original.run.name} is a stand-in.")
     name, adapter = (own.name, flags["adapter"] or own.adapter) if own else (flags["model"], flags["adapter"])

@@ -353,4 +353,4 @@ class MainWindow(QMainWindow):
         """Shows what a command, or another window, has added to the study."""
         self.selection.study.refresh(wait=False)
         if self.selection.outdated:
-            self.selection.reload()
+            self.selection.reload(if_changed=True)

@@ -176,13 +176,17 @@ class Selection(QObject):
 
         self._completing.submit(work, done)
 
-    def reload(self) -> None:
-        """Shows what has been written to the study, without leaving the current question."""
+    def reload(self, if_changed: bool = False) -> None:
+        """Shows what has been written to the study, without leaving the current question.
+
+        With `if_changed`, a batch that writes about other questions leaves the cards as the user has scrolled them.
+        """
         with self.study.reading():
-            self._listed_from = self.study.catalog
-            if self.case.row:
-                self.case = self._load(self.case.row)
-        self.updated.emit()
+            self._listed_from, before = self.study.catalog, (self.case, self.runs)
+            case = self._load(self.case.row) if self.case.row else self.case
+        if not (if_changed and case.row and (case, self.runs) == before):
+            self.case = case
+            self.updated.emit()
         if not self.searching.busy and not self.query_error:
             self.search(self.query, follow=not self.case.row)
 

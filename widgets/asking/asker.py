@@ -90,7 +90,10 @@ class Asker(QObject):
 
     def start(self, order: dict[str, Any]) -> Task:
         """A batch. What it has done already is skipped, so this also resumes one."""
-        model = Model(**(order["setup"]["model"] if "setup" in order else order["judge"]))
+        kept = order["setup"]["model"] if "setup" in order else order["judge"]
+        trusted = {Model(name).resolved.name for name in self.trusted}
+        kept["remote_code"] &= Model(kept["name"]).resolved.name in trusted  # leave does not outlast the window
+        model = Model(**kept)
         return self._add(
             Task(order["title"], _batch(order), order=order),
             model if model.name or model.server else Model(DEFAULT_MODEL),

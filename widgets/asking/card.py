@@ -150,6 +150,8 @@ class AskCard(QFrame):
     def _begin(self, start: Callable[[str], Task]) -> None:
         assert self._selection.case.question
         try:
+            if not (self.chosen.server or models_installed()):
+                raise CueLensError(HOW_TO_INSTALL)
             self._task = start(self._selection.case.question.id)
         except Cancelled:
             return

@@ -128,6 +128,11 @@ class Grid(QTableView):
         width, height = measures.names + sum(measures.columns), measures.head + len(self.lines) * measures.line
         return QSize(width + _SCROLL_BAR + 2, height + _SCROLL_BAR + 2)
 
+    def scroll_like(self, other: "Grid") -> None:
+        self.updateGeometries()
+        self.horizontalScrollBar().setValue(other.horizontalScrollBar().value())
+        self.verticalScrollBar().setValue(other.verticalScrollBar().value())
+
     def narrow_to(self, width: int) -> None:
         """Words wrap, so their last column takes what room is left."""
         if not self.measures.numeric:

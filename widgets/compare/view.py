@@ -37,6 +37,7 @@ class CompareView(QWidget):
         self._worker = Worker(self, "compare")
         self._study: Study | None = None  # the worker's own connection
         self._asked: object = None
+        self._catalog: object = None
         self._shown = ""
         self.sections: list[Section] = []
         self.list = _view_list()
@@ -85,10 +86,12 @@ class CompareView(QWidget):
         view, path = self.view, self._selection.study.path
         self.controls.show_for(view)
         choice = self.controls.choice(self._selection.query)
-        asked = (view, choice, self._selection.study.catalog, theme.name())
-        if asked == self._asked:
+        asked, catalog = (view, choice, theme.name()), self._selection.study.catalog
+        is_new = asked != self._asked
+        # While a batch writes, each working-out is let finish, and the figures stay usable.
+        if not is_new and (catalog is self._catalog or self._worker.busy):
             return
-        self._asked = asked
+        self._asked, self._catalog = asked, catalog
 
         def work(job: Job) -> tuple[list[Table], Offer]:
             def check() -> None:
@@ -105,7 +108,8 @@ class CompareView(QWidget):
             lambda result: self._show(view, *result),
             lambda message: self._show(view, [Table("", VIEWS[view].title, note=message)], None),
         )
-        QTimer.singleShot(150, self, lambda: self._show_busy(self._worker.busy))
+        if is_new:
+            QTimer.singleShot(150, self, lambda: self._show_busy(self._worker.busy))
 
     def shut_down(self) -> None:
         self._worker.close(lambda: self._study.close() if self._study else None)
@@ -147,6 +151,9 @@ class CompareView(QWidget):
             section.show()
         if focused:
             focused.setFocus()
+        for old, new in zip(before, self.sections, strict=False):
+            if old.grid and new.grid:
+                new.grid.scroll_like(old.grid)
         if not before:
             self.page.verticalScrollBar().setValue(0)
         self.refresh()  # a chosen run may have gone
