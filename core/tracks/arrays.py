@@ -1,6 +1,7 @@
 """The arrays in NumPy's .npy and .npz files. Sizes are checked before anything is loaded, and nothing is unpickled."""
 
 import math
+import warnings
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -80,7 +81,8 @@ def open_arrays(path: Path) -> Iterator[dict[str, Stored]]:
 
 def _stored(path: Path, file: IO[bytes]) -> Stored:
     read_header = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
-    shape, by_column, dtype = read_header(file)
+    with warnings.catch_warnings(action="ignore"):  # that the header is old or odd, which does not matter
+        shape, by_column, dtype = read_header(file)
     if any(length < 0 for length in shape):
         raise FileError(path, _CUT)
     return Stored(path, file, file.tell(), shape, by_column, dtype)
