@@ -8,7 +8,7 @@ from ..formats.benchmarks import benchmarks, spelling
 from ..study.catalog import Catalog, Column
 from ..text import field_name, parse_number
 from .sample import Sample
-from .table import Places
+from .table import Places, distinct
 
 MOST_SLICES = 80
 _MOST_NUMBERS = 16  # more distinct numbers than this are put in ranges
@@ -48,7 +48,7 @@ def split(catalog: Catalog, at: Places, by: str) -> list[Slice]:
         found.sort(key=lambda part: parse_number(part.name) or 0)
         return (_in_ranges(found) if len(found) > _MOST_NUMBERS else found) + blank
     if name in ("task", "group"):
-        order = _published_order(catalog, name)
+        order = _published_order(catalog, at, name)
         found.sort(key=lambda part: order.get(spelling(part.name), len(order)))
     if len(found) > MOST_SLICES:
         found.sort(key=lambda part: -len(part.at))
@@ -86,8 +86,12 @@ def _joined(name: str, parts: list[Slice]) -> Slice:
     return Slice(name, np.sort(np.concatenate([part.at for part in parts])))
 
 
-def _published_order(catalog: Catalog, field: str) -> dict[str, int]:
-    known = (benchmarks()[name] for name in dict.fromkeys(catalog.benchmarks.values()) if name in benchmarks())
+def _published_order(catalog: Catalog, at: Places, field: str) -> dict[str, int]:
+    datasets = catalog.column("dataset")
+    names = dict.fromkeys(catalog.benchmarks.get(datasets.values[code], "") for code in distinct(datasets.codes[at]))
+    known = (benchmarks()[name] for name in names if name in benchmarks())
     groups = [group for benchmark in known for group in benchmark.data.get("groups", ())]
     items = groups if field == "group" else [task for group in groups for task in group["tasks"]]
-    return {spelling(name): at for at, item in enumerate(items) for name in (item["name"], *item.get("aliases", ()))}
+    return {
+        spelling(name): place for place, item in enumerate(items) for name in (item["name"], *item.get("aliases", ()))
+    }
