@@ -39,15 +39,18 @@ def ask_listed(window: "MainWindow") -> None:
     """As the Ask card would ask this question. One question's own frames and words do not carry over."""
     from ..core.inference.tries import respread
 
-    rows = window.selection.rows.tolist()
+    rows, question = window.selection.rows, window.selection.case.question
     with explained(window, "Nothing was asked"):
         setup = window.answers.ask.setup()
         setup = respread(setup, frames=len(setup.picked)) if setup.picked else setup
-        if setup.prompt is not None and "{question}" not in setup.prompt:
+        kind = ""
+        if question and window.debugging.original and window.form.is_prompt_edited:  # for questions of its kind
+            rows, kind = rows[window.selection.study.catalog.is_kind(question.kind)[rows - 1]], f"{question.kind} "
+        else:
             setup = replace(setup, prompt=None)
         where = f"on {setup.model.server}" if setup.model.server else "on this computer"
         words = (
-            f"Ask the {count_of(len(rows), 'question')} in the list, {where}?\n\nThe answers go into the run "
+            f"Ask the {count_of(len(rows), f'{kind}question')} in the list, {where}?\n\nThe answers go into the run "
             f"“{setup.run_name}”, and count. Those that it has already are skipped."
         )
         box = QMessageBox(QMessageBox.Icon.NoIcon, "Ask all", escaped(words), QMessageBox.StandardButton.Cancel, window)
@@ -55,7 +58,7 @@ def ask_listed(window: "MainWindow") -> None:
         box.setDefaultButton(ask)
         box.exec()
         if box.clickedButton() is ask:
-            window.asker.ask_all(setup, rows)
+            window.asker.ask_all(setup, rows.tolist())
 
 
 def judge_listed(window: "MainWindow") -> None:

@@ -8,15 +8,19 @@ from typing import Any
 import click
 
 from . import model_options, options
-from .printing import Entry, print_answer, print_json, print_lines, say
+from .printing import Entry, print_answer, print_json, print_lines, say, warn
 
 
 def _each(entries: Iterable[Entry], as_json: bool, show: Callable[[Entry], None]) -> None:
-    for entry in entries:
-        if sys.stderr.isatty():
-            click.echo("\x1b[K", err=True, nl=False)  # the line of progress
-        print_json([entry]) if as_json else show(entry)
-        sys.stdout.flush()
+    try:
+        for entry in entries:
+            if sys.stderr.isatty():
+                click.echo("\x1b[K", err=True, nl=False)  # the line of progress
+            print_json([entry]) if as_json else show(entry)
+            sys.stdout.flush()
+    except KeyboardInterrupt:
+        warn("Stopped. What is printed is stored; the same command goes on from there.")
+        raise
 
 
 @click.command()
@@ -26,18 +30,7 @@ def _each(entries: Iterable[Entry], as_json: bool, show: Callable[[Entry], None]
 @model_options.changes
 @model_options.where_it_runs
 @options.as_json
-def ask(
-    study: Path,
-    model: str,
-    where: str,
-    adapter: str,
-    remote_code: bool,
-    server: str,
-    at_once: int,
-    timeout: float,
-    as_json: bool,
-    **flags: Any,
-) -> None:
+def ask(study: Path, model: str, where: str, as_json: bool, **flags: Any) -> None:
     """Add a run by asking a model. Questions that it has answered this way are skipped."""
     from ..core.inference.asking import ask_all
     from ..core.inference.engines import Engines
@@ -45,8 +38,8 @@ def ask(
     from ..core.study import Study
     from ..core.study.query import select
 
-    setup = model_options.changed(Setup(model_options.model_from(model, adapter, remote_code, server)), flags)
-    with Study(study) as opened, Engines(at_once, timeout) as engines:
+    setup = model_options.changed(Setup(model_options.model_from(model, flags)), flags)
+    with Study(study) as opened, Engines(flags["at_once"], flags["timeout"]) as engines:
         with opened.reading():
             rows = select(opened.catalog, where).tolist()
         _each(ask_all(opened, engines, setup, rows, model_options.terminal_watch()), as_json, print_answer)
@@ -61,17 +54,7 @@ def ask(
 @model_options.where_it_runs
 @options.as_json
 def judge(
-    study: Path,
-    model: str,
-    where: str,
-    names: tuple[str, ...],
-    rubric: Path | None,
-    adapter: str,
-    remote_code: bool,
-    server: str,
-    at_once: int,
-    timeout: float,
-    as_json: bool,
+    study: Path, model: str, where: str, names: tuple[str, ...], rubric: Path | None, as_json: bool, **flags: Any
 ) -> None:
     """Add a judge's verdicts to open answers. Those that it has judged are skipped."""
     from ..core.inference.engines import Engines
@@ -83,8 +66,8 @@ def judge(
     def show(entry: Entry) -> None:
         say(f"{entry['question']}, {entry['run']}: {entry['verdict']}: {entry['reason']}")
 
-    chosen, text = model_options.model_from(model, adapter, remote_code, server), read_text(rubric) if rubric else None
-    with Study(study) as opened, Engines(at_once, timeout) as engines:
+    chosen, text = model_options.model_from(model, flags), read_text(rubric) if rubric else None
+    with Study(study) as opened, Engines(flags["at_once"], flags["timeout"]) as engines:
         with opened.reading():
             rows, runs = select(opened.catalog, where).tolist(), [opened.catalog.find_run(name) for name in names]
         _each(judge_all(opened, engines, chosen, rows, model_options.terminal_watch(), text, runs), as_json, show)

@@ -60,11 +60,12 @@ changes = _all(
 rubric = click.option("--rubric", type=options.PATH, metavar="FILE", help="The rubric for an instruction model.")
 
 
-def model_from(name: str, adapter: str, remote_code: bool, server: str) -> "Model":
+def model_from(name: str, flags: dict[str, Any]) -> "Model":
+    """With what the `where_it_runs` flags say."""
     from ..core.inference.server import checked_url
     from ..core.inference.setup import Model
 
-    return Model(name, adapter, remote_code, server and checked_url(server))
+    return Model(name, flags["adapter"], flags["remote_code"], flags["server"] and checked_url(flags["server"]))
 
 
 def changed(setup: "Setup", flags: dict[str, Any]) -> "Setup":
@@ -76,6 +77,9 @@ def changed(setup: "Setup", flags: dict[str, Any]) -> "Setup":
     spread["view"] = flags["view"] and flags["view"] - 1
     if given := {name: value for name, value in spread.items() if value is not None}:
         setup = respread(setup, **given)
+    needing = [name for name in ("order", "mirrored", "pose", "as_video", "crop", "box") if flags[name]]
+    if needing and not setup.frames and not flags.get("pick"):
+        raise CueLensError("That changes the frames, and this is asked without video. Add --frames N.")
     prompt = flags["prompt"]
     values = {name: flags[name] for name in ("order", "thinking")} | {name: flags[name] or None for name in _SWITCHES}
     values["prompt"] = read_text(Path(prompt[1:])).strip() if prompt and prompt.startswith("@") else prompt

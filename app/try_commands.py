@@ -38,7 +38,9 @@ def try_command(study: Path, question: str, run: str | None, pick: str | None, a
 
     with Study(study) as opened, Engines(flags["at_once"], flags["timeout"]) as engines:
         asked, original = _original(opened, question, run)
-        setup = model_options.changed(setup_of(opened, original, asked, _chosen(opened, original, flags)), flags)
+        setup = model_options.changed(
+            setup_of(opened, original, asked, _chosen(opened, original, flags)), flags | {"pick": pick}
+        )
         if pick is not None:
             if not all(number.strip().isdecimal() for number in pick.split(",")):
                 raise CueLensError(f'--pick "{pick}": give frame numbers, such as 10,45,80.')
@@ -166,7 +168,7 @@ def _chosen(study: "Study", original: "Answer", flags: dict[str, Any]) -> "Model
     if not flags["model"] and own is None:
         raise CueLensError(f"Name the model to ask with --model. Any but that of {original.run.name} is a stand-in.")
     name, adapter = (own.name, flags["adapter"] or own.adapter) if own else (flags["model"], flags["adapter"])
-    return model_options.model_from(name, adapter, flags["remote_code"], flags["server"])
+    return model_options.model_from(name, flags | {"adapter": adapter})
 
 
 def _entry(original: "Answer", attempt: "Answer") -> dict[str, Any]:
@@ -193,7 +195,7 @@ def _print_tries(entries: list[dict[str, Any]], as_json: bool) -> None:
         answer = "unchanged" if entry["same"] else "changed"
         return [entry["try"], label, answer, entry["verdict"], entry["extracted"], chances, entry["response"]]
 
-    header = ["try", "what differs", "answer", "verdict", "extracted", "probabilities", "response"]
+    header = ["try", "what differs", "answer", "verdict", "in the study's letters", "probabilities", "response"]
     print_json(entries) if as_json else print_lines(header, list(map(line, entries)))
 
 

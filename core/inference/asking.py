@@ -92,6 +92,8 @@ def ask_all(
     if len(waiting) < len(rows):
         answered = f"{len(rows) - len(waiting)} of these {count_of(len(rows), 'question')}"
         watch.warn(f"{setup.run_name} has answered {answered} already.")
+    if setup.tidied.mirrored or setup.tidied.order == "reversed":
+        watch.warn("Questions whose reference does not carry over stay unscored. Compare on -is:unjudged.")
     lacking = failed = in_a_row = 0
     watch.progress(0, len(waiting))
     results = engines.each(setup.model, waiting, lambda row, own: prepared(study, engines, setup, row, own), watch)
@@ -103,9 +105,10 @@ def ask_all(
             watch.warn(f"skipped: {result}")
         elif isinstance(result, CueLensError):
             failed, in_a_row = failed + 1, in_a_row + 1
+            words = f"{questions.load(study.db, [row])[row].question.key} failed: {result}"
             if in_a_row == min(_FAILURES_IN_A_ROW, len(waiting)):
-                raise result
-            watch.warn(f"{questions.load(study.db, [row])[row].question.key} failed: {result}")
+                raise CueLensError(words + f" That is {in_a_row} in a row, so the batch ends." * (done < len(waiting)))
+            watch.warn(words)
         else:
             in_a_row, run = 0, keep(study, setup, result.item, result.details)
         watch.progress(done, len(waiting))

@@ -1,6 +1,7 @@
 """From a setup and a question to exactly what the model will be given."""
 
 import random
+import re
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -21,6 +22,8 @@ from .pictures import Recipe, index_of
 from .setup import Region, Setup
 
 _CROP_MARGIN = 0.12
+_BY_PLACE = re.compile(r"\b(?:none|all|both|neither|any) of (?:the (?:above|below)|these)\b|以上", re.I)
+_BY_LETTER = re.compile(r"^(?i:both |either |neither |options? )?[A-H],? (?:and|or|nor|&) [A-H]\.?$")
 T = TypeVar("T")
 
 
@@ -56,9 +59,7 @@ class _Planner:
 
     def plan(self, benchmark: str) -> Plan:
         setup, question = self._setup, self._question
-        order = self._shuffled([key for key, _ in question.options]) if setup.shuffle_options else ()
-        if setup.shuffle_options and len(order) < 2:
-            raise self._lacks("options to shuffle")
+        order = self._options_order() if setup.shuffle_options else ()
         recipe = self._recipe() if setup.frames else Recipe()
         context = {
             "title": self._title() if setup.title else None,
@@ -76,6 +77,15 @@ class _Planner:
             len(self._index.times) / self._index.duration if setup.frames else 0,
             self._sound() if setup.audio else None,
         )
+
+    def _options_order(self) -> tuple[str, ...]:
+        """An option such as "none of the above" stays where it is."""
+        options = self._question.options
+        free = [key for key, text in options if not _BY_PLACE.search(text)]
+        if len(free) < 2 or any(_BY_LETTER.search(text) for _, text in options):
+            raise self._lacks("options that can change places")
+        moved = dict(zip(free, self._shuffled(free), strict=True))
+        return tuple(moved.get(key, key) for key, _ in options)
 
     def _recipe(self) -> Recipe:
         setup, offset = self._setup, self._offset

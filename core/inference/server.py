@@ -6,6 +6,7 @@ import json
 import os
 import queue
 import random
+import re
 import threading
 import time
 import wave
@@ -141,7 +142,9 @@ class Server:
             ) from None
 
     def _complaint(self, response: urllib3.BaseHTTPResponse) -> str:
-        return f"{self.url} answered {response.status}: {self._safe(response.data.decode(errors='replace'))}."
+        text = response.data.decode(errors="replace")
+        own = re.search(r'"(?:message|error|detail)"\s*:\s*"((?:[^"\\]|\\.)+)"', text)
+        return f"{self.url} answered {response.status}: {self._safe(own[1] if own else text)}."
 
     def _safe(self, text: str) -> str:
         """Servers quote a key that they reject, and a failed judge's reason is stored."""

@@ -113,9 +113,12 @@ class Setup:
         if not self.frames:
             usual = Setup(self.model)
             own = replace(own, **{name: getattr(usual, name) for name in _OF_PICTURES})
-            own = replace(own, interval_only=self.interval_only and (self.audio or self.transcript))
         if own.picked:
             own = replace(own, frames=len(own.picked), sampling=MIDDLE)
+        if own.picked or not own.frames:
+            own = replace(own, interval_only=self.interval_only and (self.audio or self.transcript))
+        if own.frames == 1:
+            own = replace(own, order=ORDERS[0])
         if not own.focus:
             return replace(own, person=None, region=None)
         return own if own.person is None else replace(own, region=None)
@@ -149,7 +152,7 @@ class Setup:
         own = self.tidied
         frames = count_of(own.frames, "frame") + " of interval" * own.interval_only if own.frames else "no video"
         rest = [*[f"view {own.view + 1}"] * (own.view > 0), *own._extras(for_a_run=True).values()]
-        return ", ".join([f"{own.model.short} {frames}", *rest, *["served"] * bool(own.model.server)])
+        return ", ".join([f"{own.model.short} {frames}", *rest, *["on a server"] * bool(own.model.server)])
 
     def changes_from(self, before: "Setup") -> list[str]:
         """What differs in what the model is given, in words."""
@@ -185,7 +188,7 @@ class Setup:
         if for_a_run:
             words["picked"] = "picked frames" * bool(self.picked)
             words["sampling"] = f"sampled as {self.sampling}" * (self.sampling != MIDDLE)
-            words["prompt"] = f"prompt {digest(self.prompt)[:4]}" * (self.prompt is not None)
+            words["prompt"] = f"edited prompt {digest(self.prompt)[:4]}" * (self.prompt is not None)
         return {name: text for name, text in words.items() if text}
 
 

@@ -9,7 +9,8 @@ from typing import NamedTuple
 from ...resources import load_json
 
 _ROOM_TO_WORK = 2.0  # GB, beside a quarter more than the weights
-_PATIENT_CPU = 0.6  # billions of parameters; a larger model takes minutes over an answer on a CPU
+_LARGEST_ON_A_CPU = 2.5  # billions of parameters
+_PATIENT_CPU = 0.6  # a larger model takes minutes over an answer on a CPU
 
 
 class Suggestion(NamedTuple):
@@ -46,6 +47,7 @@ def hub_id(name: str) -> str:
 def suited_to(machine: Machine) -> list[Suggestion]:
     """Those that fit in its memory. The first is the one to start with."""
     fitting = [model for model in suggestions() if machine.needs(model) <= machine.memory and model.takes != "tests"]
+    fitting = [model for model in fitting if machine.accelerated or model.billions <= _LARGEST_ON_A_CPU]
     seeing = [model for model in fitting if model.takes == "pictures"]
     seeing = seeing or [model for model in suggestions() if model.takes == "pictures"][-1:]
     first = next((model for model in seeing if machine.accelerated or model.billions <= _PATIENT_CPU), seeing[-1])

@@ -18,7 +18,8 @@ from .asking import keep, prepared
 from .engines import Engines
 from .message import Watch
 from .pictures import Recipe, decoded, digest_of, encoded, index_of, render
-from .prompts import templated
+from .plan import Lacking
+from .prompts import filled, template_for, templated
 from .setup import MOST_FRAMES, Model, Setup
 from .suggestions import suggestions
 
@@ -61,7 +62,8 @@ def setup_of(study: Study, original: Answer, question: Question, model: Model) -
     if kept := original.fields.get("setup") if original.source is None else None:
         return replace(Setup.restored(kept), model=model)
     settings = setups.completed(study.db, original.run).settings
-    prompt = templated(original.prompt, question) if original.prompt else None
+    ours = filled(template_for(question, study.catalog.benchmarks.get(question.dataset, "")), question)
+    prompt = templated(original.prompt, question) if original.prompt and original.prompt != ours else None
     setup = Setup(model, min(settings.get("frames", Setup(model).frames), MOST_FRAMES), prompt=prompt)
     if original.source is None:
         return replace(setup, interval_only=settings.get("interval_only", False), view=settings.get("view", 0))
@@ -85,9 +87,17 @@ def try_again(
 ) -> Answer:
     """Keeps the try beside the original, labelled by what differs. A cancelled or failed one stores nothing."""
     study.check_writable()
-    setup, row = engines.fitted(setup, watch), original.question
+    row = original.question
+    question = questions.load(study.db, [row])[row].question
+    before = setup_of(study, original, question, setup.model)
+    if setup.interval_only and not before.interval_only and question.start is None and question.end is None:
+        raise Lacking(f"{question.key} has no interval.")
+    if setup.prompt not in (None, before.prompt) and question.text not in filled(setup.prompt or "", question):
+        watch.warn("The prompt does not hold the question. Put {question} in it, if it should.")
+    setup = engines.fitted(setup, watch)
     item, _, pictures = prepared(study, engines, setup, row, watch)()
-    before = setup_of(study, original, questions.load(study.db, [row])[row].question, setup.model)
+    if original.frames and item.reply.frames == original.frames and not setup.picked:
+        before = replace(before, picked=(), frames=setup.frames, sampling=setup.sampling)  # spread, they are the same
     about = {"changes": setup.changes_from(before), "stand_in": not is_own(study, original, setup.model)}
     item.reply.fields = {**(item.reply.fields or {}), **about, **(marks or {})}
     attempt = add_try(study, original, item, {digest_of(picture): encoded(picture, "JPEG") for picture in pictures})

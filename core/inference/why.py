@@ -56,10 +56,10 @@ def observations(question: Question, original: Answer, tries: Sequence[Answer]) 
     if not latest:
         return []
     repeat, *rest = latest
-    found = [*_caveats(original, repeat), _came_back(question, original, repeat)]
-    found += [_observed(question, repeat, own) for own in rest]
-    if left := len(repeat.fields["why"]["steps"]) - len(latest):
-        found.append(Observation("unfinished", f"{count_of(left, 'more try has', 'more tries have')} not been made."))
+    found = [*_cautions(original, repeat), _came_back(question, original, repeat)]
+    found += [*(_observed(question, repeat, own) for own in rest), *_unknowns(original, repeat)]
+    if len(latest) < (wanted := len(repeat.fields["why"]["steps"])):
+        found.append(Observation("unfinished", f"That is {len(latest)} of the {wanted} tries."))
     return found
 
 
@@ -82,19 +82,26 @@ def _steps(base: Setup, question: Question, sees: bool) -> dict[str, Setup]:
     return steps
 
 
-def _caveats(original: Answer, repeat: Answer) -> list[Observation]:
-    found = []
+def _cautions(original: Answer, repeat: Answer) -> list[Observation]:
+    is_right = original.assessment.final.outcome is Outcome.RIGHT
+    found = [Observation("right", "The original answer is right.")] * is_right
     if repeat.fields["stand_in"]:
         name = Setup.restored(repeat.fields["setup"]).model.short
-        words = f"{name} is a stand-in. This shows how it behaves, and not why {original.run.name} answered as it did."
+        words = f"{name} is a stand-in: this is how it behaves, not why the original erred."
         found.append(Observation("stand_in", words))
+    return found
+
+
+def _unknowns(original: Answer, repeat: Answer) -> list[Observation]:
     unknown = ["The prompt was not recorded, so ours was used."] * (not original.prompt)
     if original.frames is None and repeat.frames:
         how = "reconstructed" if original.sampling else "not recorded, so they were spread evenly"
         unknown.append(f"The frames were {how}.")
+    elif original.frames and not repeat.frames:
+        unknown.append("This model takes no pictures.")
     elif original.frames is not None and original.frames != repeat.frames:
         unknown.append(f"It was given {len(repeat.frames or ())} of the {len(original.frames)} frames.")
-    return found + [Observation("unknown", " ".join(unknown))] * bool(unknown)
+    return [Observation("unknown", " ".join(unknown))] * bool(unknown)
 
 
 def _came_back(question: Question, original: Answer, repeat: Answer) -> Observation:
@@ -142,8 +149,6 @@ def _letter(question: Question, answer: Answer) -> str | None:
 
 def _said(question: Question, answer: Answer) -> str:
     text = question.option_text(answer.assessment.reading or "")
-    if text is None and question.options:
-        return "no option"
     text = " ".join((text or answer.response).split()).rstrip(".")
     return '"' + (text if len(text) <= _QUOTED else text[: _QUOTED - 1] + "…") + '"' if fold(text) else "nothing"
 

@@ -28,6 +28,14 @@ _WRITING = re.compile(r"\b(?:text|writ\w+|words?|letters?|sign says?|caption|log
 _TIMELESS = re.compile(
     r"\b(?:which|what) (?:hand|foot|leg|arm|colou?r)\b|\bhow (?:many|often)\b|\bwear\w*|哪只|几次|多少|颜色", re.I
 )
+_ONE_WAY = re.compile(
+    r"\b(?:up|down|on|off|in|out|into|away|(?:turn|becom|chang|open|clos|enter|leav|exit|tak|giv|put|drop|throw|catch|push"
+    r"|pull|pour|fill|empt|remov|receiv|pass|grab|releas|arriv|appear|disappear)(?:e|es|s|ed|ing|ies|y)?)\b(?! (?:th|a)\w* "
+    r"(?:clip|video|scene))|[变拿放开关进出]",
+    re.I,
+)
+_NO_SIDE = re.compile(r"(?:with )?(?:both|neither|no|none|not|nobody)\b|双|都")
+_COMPASS = re.compile(r"\b(?:east|west)|[东西][边方]")
 _BODY_SIDE = re.compile(r"\b(?:left|right) (?:hand|foot|leg|arm|side|knee|shoulder)|[左右][手脚]")
 _STEPS = re.compile(r"\s*(?:→|->|,? (?:and )?then |; )\s*")
 
@@ -46,19 +54,29 @@ def turned_references(question: Question, mirrored: bool, backwards: bool) -> tu
     for reference in question.references:
         text = question.option_text(reference)
         if text is not None:
-            text = mirror_of(text) if mirrored else _plain(text)
-            text = _backwards(question, text) if backwards else text
+            text = _mirrored(question, text) if mirrored else _plain(text)
+        if text is not None and backwards:
+            text = _backwards(question, text)
         if text not in keys:
             return ()
         found.append(keys[text])
     return tuple(found)
 
 
+def _mirrored(question: Question, text: str) -> str | None:
+    turned = mirror_of(text)
+    if turned != _plain(text) or _NO_SIDE.match(turned):
+        return turned
+    # Beside "the man on the left", "the man in the middle" may have changed sides too.
+    others = (_plain(option.text) for option in question.options)
+    return None if any(mirror_of(other) != other or _COMPASS.search(other) for other in others) else turned
+
+
 def _backwards(question: Question, text: str) -> str | None:
     if _STEPS.search(text):  # each step would be undone too, and no option says that
         return None
     if _TIMELESS.search(question.text):
-        return text
+        return None if _ONE_WAY.search(question.text) else text
     turned = _swapped(text, _REVERSED)
     return None if turned == text or _BODY_SIDE.search(text) else turned
 

@@ -135,6 +135,19 @@ def test_a_recorded_prompt_is_repeated_and_its_options_change_places_within_it(a
     assert shuffled != prompt and sorted(shuffled) == sorted(prompt)
 
 
+def test_a_label_names_only_what_the_model_really_got(again):
+    assert again(picked=(), frames=4)[0].label == "Repeat"
+    assert again(picked=(9,), interval_only=True, order="shuffled")[0].label == "1 picked frame"
+    with pytest.raises(Lacking, match="no interval"):
+        again("why", picked=(), interval_only=True)
+
+
+def test_none_of_the_above_stays_last(again, study):
+    with study.transaction():
+        study.db.execute("UPDATE revisions SET options = replace(options, 'three', 'None of the above')")
+    assert "A. two\nB. one\nC. None of the above" in again(shuffle_options=True)[1].prompt
+
+
 def test_tries_count_nowhere_and_survive_importing_their_file_again(again, study, sample_folder):
     before = study.rows(), study.score(), study.runs()
     attempt, _ = again(mirrored=True)
@@ -216,6 +229,11 @@ def test_a_study_never_chooses_a_server_or_remote_code_for_the_user(study, engin
         ("What do they do?", ["Sits, then waves", "Waves, then sits"], "A", ""),
         ("What is in their left hand?", ["A cup", "A pen"], "", ""),
         ("Which hand moves first?", ["Left hand", "Right hand"], "", ""),
+        ("Who speaks?", ["The man in the hat", "The man on the left"], "", ""),
+        ("Which way does he walk?", ["East", "North"], "", ""),
+        ("What colour does the light turn?", ["Red", "Green"], "A", ""),
+        ("Which hand picks up the bar?", ["Left hand", "Right hand"], "B", ""),
+        ("How many people are in the clip?", ["2", "3"], "A", "A"),
         ("What is written on it?", ["Exit", "Stop"], "", ""),
         ("他用哪只手？", ["左手", "右手"], "B", "A"),
     ],

@@ -52,7 +52,7 @@ def test_an_answer_that_does_not_come_back_is_said_not_to(observe):
 
 def test_another_model_is_a_stand_in_and_never_the_cause(observe):
     seen = observe(lambda _: "left hand", model="other")
-    assert seen["stand_in"] == "other is a stand-in. This shows how it behaves, and not why alpha answered as it did."
+    assert seen["stand_in"] == "other is a stand-in: this is how it behaves, not why the original erred."
     assert seen["repeat"] == 'The stand-in gives the same answer, "left hand".'
 
 
@@ -66,4 +66,4 @@ def test_an_open_answer_is_only_changed_or_unchanged_when_mirrored(observe):
 
 def test_a_step_that_fails_is_left_out_and_counted(observe):
     seen = observe(lambda request: (400, {"error": "too many pictures"}) if len(request.pictures) > 8 else "A")
-    assert "many_frames" not in seen and seen["unfinished"] == "1 more try has not been made."
+    assert "many_frames" not in seen and seen["unfinished"] == "That is 6 of the 7 tries."

@@ -117,7 +117,7 @@ def test_a_batch_shows_its_progress_and_resumes_after_the_window_has_closed(open
     assert "interrupted" in line.status.text() and len(server.requests) == 3
     QTest.mouseClick(line.resume, LEFT)
     settle(window)
-    assert (runs_of(sample)["scripted 8 frames, served"]["questions"], len(server.requests)) == (4, 5)
+    assert (runs_of(sample)["scripted 8 frames, on a server"]["questions"], len(server.requests)) == (4, 5)
 
 
 def test_a_try_goes_ahead_of_a_batch_which_can_be_cancelled(debugging, server, sample, qtbot):
@@ -133,6 +133,14 @@ def test_a_try_goes_ahead_of_a_batch_which_can_be_cancelled(debugging, server, s
     turns.release()
     (line,) = window.jobs.lines.values()
     assert line.status.text() == "Cancelled. 1 of 4 done and kept." and line.resume.isVisible()
+
+
+def test_a_batch_takes_an_edited_prompt_only_to_questions_of_its_kind(debugging, server):
+    debugging.form.prompt.setPlainText("Quick: {question}\n{options}")
+    with answering(AGREEING):
+        debugging.commands["ask.listed"].trigger()
+    settle(debugging)
+    assert [request.prompt[:12] for request in server.requests] == ["Quick: How m", "Quick: Which"]
 
 
 def test_the_judge_takes_the_edited_rubric(window, server, sample):

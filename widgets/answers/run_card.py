@@ -15,6 +15,16 @@ from . import wording
 from .wording import TextBox
 
 CARD_MARGINS = (9, 5, 6, 7)
+_SHOWN_OTHERWISE = (
+    "recipe",
+    "pictures",
+    "why",
+    "setup",
+    "changes",
+    "stand_in",
+    "probabilities",
+    "probabilities_forced",
+)
 
 
 class RunCard(QFrame):
@@ -121,9 +131,14 @@ def open_in_full(cards: list[RunCard]) -> None:
 def whole_markup(answer: Answer, suspicions: list[str]) -> str:
     details = {"file": answer.source, **(answer.run.settings if answer.parent is None else {}), **answer.fields}
     if answer.source is None:
-        details = {name: value for name, value in details.items() if name not in ("recipe", "pictures", "why")}
+        details = {name: value for name, value in details.items() if name not in _SHOWN_OTHERWISE}
+    heading = answer.run.name
+    if answer.parent is not None:
+        heading = (
+            f"{answer.label}, by {'the stand-in ' * answer.fields['stand_in']}{answer.fields['setup']['model']['name']}"
+        )
     sections = {
-        answer.label or answer.run.name: wording.reply_markup(answer),
+        heading: wording.reply_markup(answer),
         "Verdicts": wording.facts_markup(answer, suspicions, 13),
         "Prompt": escaped(answer.prompt) if answer.prompt else wording.muted("Not recorded"),
         "Frames": escaped(" ".join(map(str, answer.frames or ())) or wording.frames_words(answer)),

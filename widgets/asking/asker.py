@@ -81,11 +81,11 @@ class Asker(QObject):
         return self._add(Task(title, steps, is_quick=True), Setup(model).model)
 
     def ask_all(self, setup: Setup, rows: Sequence[int]) -> Task:
-        title = f"Asking {setup.run_name}: {count_of(len(rows), 'question')}"
+        title = f"{setup.run_name}: {count_of(len(rows), 'question')}"
         return self.start({"title": title, "setup": setup.kept, "rows": _packed(rows)})
 
     def judge_all(self, model: Model, rubric: str | None, rows: Sequence[int]) -> Task:
-        title = f"Judging the open answers to {count_of(len(rows), 'question')}"
+        title = f"Judge: the open answers to {count_of(len(rows), 'question')}"
         return self.start({"title": title, "judge": asdict(model), "rubric": rubric, "rows": _packed(rows)})
 
     def start(self, order: dict[str, Any]) -> Task:

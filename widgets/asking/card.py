@@ -224,11 +224,8 @@ def _about(model: Model) -> str:
     if model.server:
         return f"The frames and the question go to {urlsplit(model.server).netloc}."
     known = next((own for own in suggestions() if model.name in (own.name, own.id)), None)
-    words = (
-        f"{known.note} It runs here; a download of {known.download:g} GB."
-        if known
-        else "Give a folder, or a hub id such as owner/name."
-    )
+    other = "It runs on this computer." if model.name else "Give a folder, or a hub id such as owner/name."
+    words = f"Runs here; {known.download:g} GB to download. {known.note}" if known else other
     return (
         words
         + f" With the adapter {model.adapter}." * bool(model.adapter)

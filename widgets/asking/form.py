@@ -105,6 +105,10 @@ class ChangeForm(QFrame):
         debugging.marked.connect(self._take_marks)
         scene.tracks_loaded.connect(self._offer)
 
+    @property
+    def is_prompt_edited(self) -> bool:
+        return self.prompt.toPlainText() != self._template
+
     def setup(self, model: Model) -> Setup:
         from ...core.inference.tries import respread
 
@@ -131,7 +135,7 @@ class ChangeForm(QFrame):
             focus=focus,
             person=target if isinstance(target, int) else None,
             region=region,
-            prompt=base.prompt if text == self._template else text,
+            prompt=text if self.is_prompt_edited else base.prompt,
             thinking=list(_THINKING)[self.thinking.currentIndex()],
             **ticks,  # type: ignore[arg-type]
         )
@@ -237,7 +241,7 @@ class ChangeForm(QFrame):
         self.target.setEnabled(self.focus.currentIndex() > 0)
         try:
             changes = ", ".join(self.setup(_ANY).changes_from(self._base))
-            self.differs.setText(f"Differs: {changes}." if changes else "Nothing differs yet, so asking repeats it.")
+            self.differs.setText(f"Differs: {changes}." if changes else "Nothing here differs yet.")
         except CueLensError as error:
             self.differs.setText(str(error))
 

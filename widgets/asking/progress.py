@@ -14,7 +14,7 @@ def status_of(task: Task) -> str:
         return "Waiting for its turn"
     if task.download:
         return f"Downloading, {size_words(task.download[0])} of {size_words(task.download[1])}"
-    left = task.seconds_left
+    left = None if task.status.startswith("Loading") else task.seconds_left
     words = [
         f"{task.done:,} of {task.total:,} done" * bool(task.total),
         f"about {duration_words(left)} left" if left else "",

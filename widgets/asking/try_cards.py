@@ -4,7 +4,7 @@ from PySide6.QtCore import QRectF, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QImage, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractButton, QFrame, QLabel, QWidget
 
-from ...core.records import Question
+from ...core.records import Kind, Question
 from ...core.study.answers import Answer
 from ...viewers import theme
 from ...viewers.parts import ElidedLabel, column, escaped, label, row, tip
@@ -90,7 +90,8 @@ class TryCard(QFrame):
         super().__init__()
         self.setObjectName("card")
         self.answer = answer
-        self.setFixedWidth(196)
+        self.setMinimumWidth(196)
+        self.setMaximumWidth(300)
         is_try, outcome = answer is not original, answer.assessment.final.outcome
         self.title = ElidedLabel(answer.label if is_try else "Original", "title")
         head = row(self.title, spacing=4)
@@ -110,7 +111,10 @@ class TryCard(QFrame):
         verdict = row(mark, self.headline, spacing=5)
         verdict.setStretchFactor(self.headline, 1)
         self.about = ElidedLabel(_about(answer, original), "warning" if answer.fields.get("stand_in") else "muted")
-        self.reply = TextBox("Reply", f'<div style="font-size: 12px">{wording.reply_markup(answer)}</div>')
+        self.reply = TextBox(
+            "Reply",
+            f'<div style="font-size: 12px">{wording.reply_markup(answer)} {wording.muted(_as_shown(question, answer))}</div>',
+        )
         self.odds, self.strip = Odds(question, answer), Strip(wording.frames_words(answer))
         layout = column(head, self.about, verdict, self.reply, self.odds, self.strip, spacing=3, margins=CARD_MARGINS)
         layout.setStretchFactor(self.reply, 1)
@@ -119,7 +123,7 @@ class TryCard(QFrame):
         QTimer.singleShot(0, self, lambda: self.reply.scrollToAnchor("read"))
 
     def sizeHint(self) -> QSize:
-        return QSize(196, 120)
+        return QSize(300, 120)
 
     def set_chosen(self, chosen: bool) -> None:
         self.setProperty("chosen", chosen)
@@ -135,7 +139,7 @@ class ObservedCard(QFrame):
 
         super().__init__()
         self.setObjectName("card")
-        self.setFixedWidth(330)
+        self.setFixedWidth(440)
         warning = theme.colour("warning").name()
         self.found = observations(question, original, tries)
         lines = [
@@ -147,7 +151,17 @@ class ObservedCard(QFrame):
             for step, words, attempt, _ in self.found
         ]
         self.text = TextBox("What was observed", f'<div style="font-size: 12px">{"<br>".join(lines)}</div>')
-        self.setLayout(column(label("What was observed", "title"), self.text, spacing=3, margins=CARD_MARGINS))
+        self.setLayout(column(label("What was observed", "title"), self.text, spacing=2, margins=(9, 5, 6, 3)))
+
+
+def _as_shown(question: Question, answer: Answer) -> str:
+    """Why the reply or its verdict may seem not to fit the options above it."""
+    key, order, notes = answer.assessment.reading, answer.shown.order, []
+    if key in order and question.kind is Kind.CHOICE:
+        notes.append(f"(It saw {key} as {question.options[order.index(key)].key}.)")
+    if answer.shown.is_turned and answer.assessment.final.outcome.scored:
+        notes.append(f"(Scored for the {'mirrored' if answer.shown.mirrored else 'reversed'} clip.)")
+    return " ".join(notes)
 
 
 def _about(answer: Answer, original: Answer) -> str:
