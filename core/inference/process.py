@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import queue
 import subprocess
 import sys
@@ -120,7 +121,8 @@ class ModelProcess:
             stdout=subprocess.PIPE,
             stderr=self._log,
             text=True,
-            start_new_session=True,  # Ctrl+C is for whoever started it
+            # Ctrl+C is for whoever started it. In a session of its own, Linux would ignore its low priority.
+            process_group=0 if os.name == "posix" else None,
         )
         threading.Thread(target=_forward, args=(self._process.stdout, self._events), daemon=True).start()
 

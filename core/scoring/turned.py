@@ -29,9 +29,9 @@ _TIMELESS = re.compile(
     r"\b(?:which|what) (?:hand|foot|leg|arm|colou?r)\b|\bhow (?:many|often)\b|\bwear\w*|哪只|几次|多少|颜色", re.I
 )
 _ONE_WAY = re.compile(
-    r"\b(?:up|down|on|off|in|out|into|away|(?:turn|becom|chang|open|clos|enter|leav|exit|tak|giv|put|drop|throw|catch|push"
-    r"|pull|pour|fill|empt|remov|receiv|pass|grab|releas|arriv|appear|disappear)(?:e|es|s|ed|ing|ies|y)?)\b(?! (?:th|a)\w* "
-    r"(?:clip|video|scene))|[变拿放开关进出]",
+    r"\b(?:up|down|on|off|in|out|into|away|(?:turn|becom|chang|open|clos|enter|leav|exit|tak|giv|put|drop|throw|catch"
+    r"|push|pull|pour|fill|empt|remov|receiv|pass|grab|releas|arriv|appear|disappear)(?:e|es|s|ed|ing|ies|y)?)\b"
+    r"(?! (?:th|a)\w* (?:clip|video|scene))|[变拿放开关进出]",
     re.I,
 )
 _NO_SIDE = re.compile(r"(?:with )?(?:both|neither|no|none|not|nobody)\b|双|都")

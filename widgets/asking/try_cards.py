@@ -111,10 +111,8 @@ class TryCard(QFrame):
         verdict = row(mark, self.headline, spacing=5)
         verdict.setStretchFactor(self.headline, 1)
         self.about = ElidedLabel(_about(answer, original), "warning" if answer.fields.get("stand_in") else "muted")
-        self.reply = TextBox(
-            "Reply",
-            f'<div style="font-size: 12px">{wording.reply_markup(answer)} {wording.muted(_as_shown(question, answer))}</div>',
-        )
+        said = f"{wording.reply_markup(answer)} {wording.muted(_as_shown(question, answer))}"
+        self.reply = TextBox("Reply", f'<div style="font-size: 12px">{said}</div>')
         self.odds, self.strip = Odds(question, answer), Strip(wording.frames_words(answer))
         layout = column(head, self.about, verdict, self.reply, self.odds, self.strip, spacing=3, margins=CARD_MARGINS)
         layout.setStretchFactor(self.reply, 1)
