@@ -155,6 +155,6 @@ def test_heat_maps_and_charts_are_saved_on_white(window, compare, tmp_path, monk
 def test_every_analysis_shows_a_table_or_what_it_needs(window, compare):
     for view in VIEWS:
         sections = show(window, view)
-        window.grab()
+        assert window.grab().width() == 1366, view
         assert all(section.grid or len(section.note.text()) > 10 for section in sections), view
         assert not any("Unexpected" in section.note.text() for section in sections), view

@@ -46,6 +46,7 @@ class _Pick(QWidget):
         super().__init__()
         self.words, self.box = label(words, "muted"), QComboBox()
         self.box.setAccessibleName(words)
+        self.box.setMinimumWidth(70)
         self.box.setMaximumWidth(240)
         self.box.setMaxVisibleItems(24)
         self.box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
@@ -80,6 +81,7 @@ class Controls(QWidget):
         for tick in self.ticks.values():
             tick.toggled.connect(self.changed)
         self.setLayout(row(*self.picks.values(), *self.ticks.values(), spacing=16))
+        self.setMinimumWidth(1)  # else its many choices would widen the window
 
     def choice(self, where: str) -> Choice:
         def chosen(name: str, among: Sequence[str]) -> str | None:
