@@ -86,15 +86,11 @@ def tries(
     """List the tries of one answer."""
     from ..core.inference import tries as trying
     from ..core.study import Study
-    from ..core.study.answers import AnswerReader
+    from ..core.study.tries import tries_of
 
     with Study(study) as opened:
         _, original = _original(opened, question, run)
-        own = [
-            found
-            for found in AnswerReader(opened.db, [original.question]).tries(original.run)
-            if found.repeat == original.repeat
-        ]
+        own = tries_of(opened, original)
         if promote is not None:
             chosen = next((found for found in own if found.attempt == promote), None)
             if chosen is None:

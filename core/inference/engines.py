@@ -77,9 +77,10 @@ class Engines:
                         raise Cancelled
                     arguments = items[started], prepare(items[started], own)
                     started += 1
-                    threading.Thread(target=run, args=arguments, daemon=True).start() if at_once > 1 else run(
-                        *arguments
-                    )
+                    if at_once > 1:
+                        threading.Thread(target=run, args=arguments, daemon=True).start()
+                    else:
+                        run(*arguments)
                 item, result = results.get()
                 if isinstance(result, Unavailable) or (
                     isinstance(result, Exception) and not isinstance(result, CueLensError)

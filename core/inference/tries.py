@@ -11,8 +11,8 @@ from ..formats.sampling import MIDDLE, RULES
 from ..media.orientation import Picture
 from ..records import Clip, Question, Reply, Run
 from ..study import Study, questions, setups
-from ..study.answers import Answer, AnswerReader
-from ..study.tries import add_try, copy_of
+from ..study.answers import Answer
+from ..study.tries import add_try, copy_of, tries_of
 from ..study.writing import Incoming
 from .asking import keep, prepared
 from .engines import Engines
@@ -101,9 +101,7 @@ def try_again(
     about = {"changes": setup.changes_from(before), "stand_in": not is_own(study, original, setup.model)}
     item.reply.fields = {**(item.reply.fields or {}), **about, **(marks or {})}
     attempt = add_try(study, original, item, {digest_of(picture): encoded(picture, "JPEG") for picture in pictures})
-    return next(
-        own for own in AnswerReader(study.db, [row]).tries(original.run) if own.key == (original.repeat, attempt)
-    )
+    return next(own for own in tries_of(study, original) if own.attempt == attempt)
 
 
 def promote(study: Study, attempt: Answer) -> Run:

@@ -17,6 +17,7 @@ from .questions import to_json
 from .study import Study
 
 _ADD_ANSWER = "INSERT INTO answers VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?, ?)"
+_ONE_ANSWER = "run = ? AND question = ? AND repeat = ? AND attempt = ?"
 _ADD_VERDICT = "INSERT INTO verdicts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
 
 
@@ -130,13 +131,17 @@ def append_answer(db: sqlite3.Connection, run: Run, item: Incoming, parent: int 
 
 def add_verdict(study: Study, answer: Answer, revision: int, verdict: Verdict) -> None:
     """Stores a judge's verdict, given against this revision of the question."""
-    key = (answer.run.row, answer.question, answer.repeat, answer.attempt)
-    where = "run = ? AND question = ? AND repeat = ? AND attempt = ?"
     with study.transaction():
-        if study.db.execute(f"SELECT 1 FROM answers WHERE {where}", key).fetchone():  # its run may have been joined
-            (number,) = study.db.execute(f"SELECT count(*) FROM verdicts WHERE {where}", key).fetchone()
+        if key := stored_key(study.db, answer):
+            (number,) = study.db.execute(f"SELECT count(*) FROM verdicts WHERE {_ONE_ANSWER}", key).fetchone()
             study.db.execute(_ADD_VERDICT, (*key, number, revision, *_verdict_row(verdict)))
             outcomes.update(study.db, [answer.run], [answer.question])
+
+
+def stored_key(db: sqlite3.Connection, answer: Answer) -> tuple[int, ...] | None:
+    """None if the answer has moved since it was read, as when its run is joined or split."""
+    key = (answer.run.row, answer.question, *answer.key)
+    return key if db.execute(f"SELECT 1 FROM answers WHERE {_ONE_ANSWER}", key).fetchone() else None
 
 
 def keep_rubric(study: Study, name: str, text: str) -> None:

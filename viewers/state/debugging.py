@@ -4,7 +4,8 @@ from PySide6.QtCore import QObject, Signal
 
 from ...core.inference.setup import MOST_FRAMES, Region
 from ...core.records import Outcome, Run
-from ...core.study.answers import Answer, AnswerReader
+from ...core.study.answers import Answer
+from ...core.study.tries import tries_of
 from .selection import Selection
 
 
@@ -62,9 +63,7 @@ class Debugging(QObject):
         self.original, self.tries = next(wanted, next(iter(found), None)), []
         if original := self.original:
             self._wanted = self._wanted or original.run
-            with (study := self._selection.study).reading():
-                own = AnswerReader(study.db, [original.question]).tries(original.run)
-                self.tries = [attempt for attempt in own if attempt.repeat == original.repeat]
+            self.tries = tries_of(self._selection.study, original)
         if not (before and original and (before.question, before.run.row) == (original.question, original.run.row)):
             self.picked, self.region, newest = (), None, None
         kept = (own for own in self.tries if self.chosen and own.attempt == self.chosen.attempt)
