@@ -142,13 +142,14 @@ def mark(
 ) -> None:
     """Give a question or an answer your verdict, tags or a note."""
     from ..core.records import Outcome
-    from ..core.study import Study, writing
+    from ..core.review import marking
+    from ..core.study import Study
 
     if verdict is None and note is None and not tags:
         raise CueLensError("There is nothing to mark. Give --verdict, --tag or --note.")
     with Study(study) as opened, opened.transaction():
         row, whose = opened.catalog.find_question(question), opened.catalog.find_run(run) if run else None
-        writing.mark(opened, row, whose, verdict=Outcome(verdict) if verdict else None, tags=tags, note=note)
+        marking.mark(opened, [row], whose, verdict=Outcome(verdict) if verdict else None, tags=tags, note=note)
 
 
 @cli.command()

@@ -13,7 +13,8 @@ from cuelens.core.analysis.sample import Choice
 from cuelens.core.analysis.views import VIEWS, tables
 from cuelens.core.importing import import_files
 from cuelens.core.records import Outcome
-from cuelens.core.study import Study, writing
+from cuelens.core.review.marking import mark
+from cuelens.core.study import Study
 from cuelens.core.study.answers import AnswerReader
 from cuelens.core.study.query import select
 
@@ -75,7 +76,7 @@ def main() -> None:
             timed("every run's answer to one question", lambda: [list(reader.answers(run)) for run in runs])
             timed(
                 "one reviewer's verdict, committed",
-                lambda: writing.mark(study, 1, runs[0], verdict=Outcome.RIGHT),
+                lambda: mark(study, [1], runs[0], verdict=Outcome.RIGHT),
             )
 
 

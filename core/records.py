@@ -39,6 +39,15 @@ class Source(StrEnum):
     RULES = "rules"
 
 
+class Status(StrEnum):
+    """What reviewers have made of a question."""
+
+    OPEN = ""
+    ACCEPTED = "accepted"
+    DROPPED = "dropped"
+    WITHDRAWN = "withdrawn"  # it was added, and that was undone: nothing shows it
+
+
 class Option(NamedTuple):
     """A choice's key is its letter. A label is its own key."""
 
@@ -114,6 +123,7 @@ class Verdict(NamedTuple):
     span: tuple[int, int] | None = None  # the part of the reply that decided
     rival: str | None = None  # the option that the reply's words name, where its letter names another
     denied: tuple[str, ...] = ()  # the options that a reply without an answer negates
+    settles: bool = False  # a reviewer's choice between reviewers who differ
 
 
 @dataclass(slots=True)

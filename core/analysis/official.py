@@ -19,34 +19,37 @@ def official(sample: Sample) -> list[Table]:
     headings = ["Official", "Reviewed", "Change", "Now right", "No longer right", "By reviewers", "Our rules alone"]
     scores = Table("official", "Official and reviewed accuracy", "Run", headings, note=NO_ANSWERS)
     labels = Table("labels", "Label metrics: official, then reviewed", "Run", list(_FIGURES.values()))
-    datasets = split(sample.catalog, sample.at, "dataset")
+    datasets = split(sample.catalog, sample.with_dropped, "dataset")
     is_label = sample.catalog.is_kind(Kind.LABEL)
-    for dataset, at in datasets:
+    for dataset, whole in datasets:
+        at = whole[sample.chosen[whole]]
         for who in (*sample.models, *sample.persons):
             if not len(own := sample.shared([who], at)):
                 continue
             name = who.name + f" · {dataset}" * (len(datasets) > 1)
             entry: Entry = {"run": who.name, "dataset": dataset}
-            cells, figures = _side_by_side(sample, who, at, own)
+            cells, figures = _side_by_side(sample, who, whole, own)
             scores.lines.append(Line(name, cells, who.runs))
             scores.entries.append(entry | figures)
             if is_label[own].all():
-                _add_label_figures(sample, labels, Line(name, [], who.runs), own, scores.entries[-1])
+                _add_label_figures(sample, labels, Line(name, [], who.runs), whole, scores.entries[-1])
     if scores.lines:
         scores.note = (
             "Official is the verdicts in the result files, or the authors' rule where the files hold none, quirks "
             "included. Reviewed puts reviewers' verdicts first, leaves out failed and random ones, and puts our rules "
-            "before the authors'. All are over questions; the scoreboard has each benchmark's own average."
+            "before the authors'; only it leaves out dropped questions. "
+            "All are over questions; the scoreboard has each benchmark's own average."
         )
     return [scores, *[labels] * bool(labels.lines)]
 
 
-def _side_by_side(sample: Sample, who: Who, at: Places, own: Places) -> tuple[list[Cell], Entry]:
+def _side_by_side(sample: Sample, who: Who, whole: Places, own: Places) -> tuple[list[Cell], Entry]:
+    """`whole` has the dropped questions too, and `own` only those that count and that it answered."""
     before, after = (sample.shares(who, source) for source in (Source.RECORDED, FINAL))
     cells = {}
     figures: Entry = {"total": len(own)}
     for name, source in _SOURCES.items():
-        cell, found = sample.accuracy(who, at, source)
+        cell, found = sample.accuracy(who, whole[sample.chosen[whole]] if source == FINAL else whole, source)
         known = cell.value is not None or source == FINAL
         cells[name] = cell if known else Cell()
         figures |= {name: found["accuracy"] if known else None, f"{name}_correct": found["correct"] if known else None}
@@ -62,10 +65,11 @@ def _side_by_side(sample: Sample, who: Who, at: Places, own: Places) -> tuple[li
     return [cells["official"], cells["reviewed"], *moved, counted(judged), cells["rules"]], figures
 
 
-def _add_label_figures(sample: Sample, table: Table, line: Line, own: Places, scores: Entry) -> None:
-    packed = sample.answers(line.runs[0], own)
+def _add_label_figures(sample: Sample, table: Table, line: Line, whole: Places, scores: Entry) -> None:
+    own = sample.shared([Who(line.name, line.runs)], whole)
     found: dict[str, dict[str, float]] = {}
-    for name in ("official", "reviewed"):
+    for name, at in (("official", own), ("reviewed", own[sample.chosen[own]])):
+        packed = sample.answers(line.runs[0], at)
         if scores[name] is not None and (figures := label_figures(sample.catalog, packed, _SOURCES[name])):
             found[name] = {"accuracy": scores[name]} | figures
             table.entries.append({"run": scores["run"], "dataset": scores["dataset"], "verdicts": name} | found[name])

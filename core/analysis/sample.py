@@ -14,7 +14,7 @@ from ..scoring.metrics import accuracy_interval
 from ..scoring.verdicts import FINAL
 from ..study import Study, runs
 from ..study.outcomes import Packed
-from ..study.reports import Shares, count, selected
+from ..study.reports import Shares, count, counting, selected
 from .table import Cell, Entry, Places, number_words, percent_range
 
 PEOPLE, MODELS = "People", "All models"
@@ -56,6 +56,8 @@ class Sample:
             if choice.dataset not in column.values:
                 raise CueLensError(f'There is no dataset "{choice.dataset}". Datasets: {", ".join(column.values)}.')
             self.at = self.at[column.codes[self.at] == column.values.index(choice.dataset)]
+        self.with_dropped = self.at
+        self.at = self.at[counting(self.catalog, choice.verdicts)[self.at]]
         self.chosen = self.mask(self.at)
         self._shares: dict[tuple[tuple[int, ...], str], Shares] = {}
 

@@ -101,7 +101,8 @@ def _sides(sample: Sample, runs: list[Run], name: str) -> list[Sides]:
 
 
 def _side_of(answer: Answer, source: str, author: str) -> int:
-    own = (v for v in answer.assessment.verdicts if (v.source, v.author) == (source, author) and not v.retired)
+    given = (verdict for verdict in answer.assessment.verdicts if not (verdict.retired or verdict.settles))
+    own = (verdict for verdict in given if (verdict.source, verdict.author) == (source, author))
     return next((int(_SIDES[CODE[verdict.outcome]]) for verdict in own), _NONE)
 
 

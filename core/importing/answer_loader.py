@@ -22,6 +22,10 @@ _STALE = "answer other wording or other options than the study's, and count as s
 _OTHER_REFERENCE = "were scored against another reference than the study's, so their recorded verdicts do not count"
 _OTHER_CLIP = "name another video than their question does, and were joined by id"
 _RESPELT = "spell the question differently, and were joined by id"
+_REWORDED = (
+    "are taken to answer the wording before a reviewer changed it, and count as stale. If they answer the new one, "
+    "import the cleaned questions, then these answers under another --run"
+)
 
 Home = tuple[Dataset, Stored] | str  # or why a row has none
 
@@ -34,6 +38,8 @@ class AnswerLoader:
         self._contents, self._source, self._report = contents, source, report
         self.changed: list[Run] = []
         self.waiting: list[AnswerRow] = []
+        edited = self._db.execute("SELECT id FROM questions WHERE imported NOT NULL") if contents.answers else ()
+        self._edited = questions.load(self._db, [row for (row,) in edited])
 
     def load(self, placed: Placed, unnamed: Dataset | None, dataset_name: str | None, run_name: str | None) -> None:
         rows = self._contents.answers
@@ -113,6 +119,14 @@ class AnswerLoader:
 
     def _revision(self, about: Question, stored: Stored) -> tuple[int, str]:
         """The revision of the question that a row answers, and what the report should say of it."""
+        edited = self._edited.get(stored.row)
+        if edited and _says_reworded(about, edited.question, stored.question):
+            stored = edited
+        elif edited and edited.wording != stored.wording:
+            return self._own_revision(about, stored)[0], _REWORDED
+        return self._own_revision(about, stored)
+
+    def _own_revision(self, about: Question, stored: Stored) -> tuple[int, str]:
         known = stored.question
         if (about.text, about.options, about.references) == (known.text, known.options, known.references):
             return stored.revision, ""
@@ -148,3 +162,14 @@ class AnswerLoader:
             self._report.warnings.append(
                 f"{run.name} answers {count_of(added.reruns, 'question')} again; the later answer counts."
             )
+
+
+def _says_reworded(about: Question, edited: Question, imported: Question) -> bool:
+    """Whether a row quotes a question as a reviewer left it, and not as it was imported."""
+
+    def likeness(known: Question) -> tuple[bool, ...]:
+        text, own = fold(about.text), fold(known.text)
+        options = [fold(text) for _, text in about.options] == [fold(text) for _, text in known.options]
+        return text == own, contains(text, own), options, about.references == known.references
+
+    return likeness(edited) > likeness(imported)

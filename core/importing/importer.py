@@ -10,7 +10,7 @@ from pathlib import Path
 from ..errors import CueLensError, FileError
 from ..folders import absolute, data_folder, replacing
 from ..formats import detect
-from ..study import Study
+from ..study import Study, run_changes, runs
 from ..study.study import ENDING
 from ..text import count_of
 from . import loose_tracks, sources
@@ -132,14 +132,14 @@ def _unasked(study: Study) -> list[str]:
 
 def _removed_runs(study: Study, found: Found) -> list[str]:
     """Naming a removed run's file brings the run back. Finding it again in a folder does not."""
-    notes = []
+    notes, removed = [], {run.row: run for run in runs.load(study.db, removed=True)}
     read = {parts[0].path for parts in found.tables}
     for row, name, stored in study.db.execute(
         """SELECT DISTINCT r.id, r.name, s.path FROM runs r JOIN run_sources ON run = r.id
            JOIN sources s ON s.id = source WHERE removed"""
     ).fetchall():
         if study.real_path(stored) in found.named:
-            study.db.execute("UPDATE runs SET removed = 0 WHERE id = ?", (row,))
+            run_changes.set_removed(study, removed[row], False)
             notes.append(f"{name} had been removed, and is back.")
         elif study.real_path(stored) in read:
             notes.append(f"{name} is removed, so its answers are hidden. Restore it in Runs.")

@@ -40,7 +40,7 @@ class Datasets:
             name: Dataset(row, name, source, json.loads(info), clip_names)
             for row, name, source, info in self._db.execute("SELECT id, name, source, info FROM datasets")
         }
-        for stored in questions.load(self._db).values():
+        for stored in questions.load(self._db, imported=True).values():
             self.by_name[stored.question.dataset].put(stored)
 
     def named(self, name: str, contents: Contents, source: int) -> Dataset:

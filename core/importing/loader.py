@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from ..formats.contents import Contents
 from ..records import Run
+from ..review.applying import revise_questions
 from ..study import Study, outcomes, runs
 from . import second_thoughts, sources, speakers
 from .answer_loader import AnswerLoader
@@ -72,6 +73,7 @@ class Loader:
                     progress(f"Scoring {run.name}")
                     yield run
 
+        self._revised |= bool(revise_questions(self._study.db))
         outcomes.update(self._study.db, changed())
         datasets = list(self._datasets.by_name.values())
         notes = second_thoughts.new_rivals(self._study, datasets, self._old_datasets)

@@ -46,7 +46,8 @@ class Assessment(NamedTuple):
 
     @property
     def disputed(self) -> bool:
-        return len({v.outcome for v in self.verdicts if v.source is Source.REVIEWER and not v.retired}) > 1
+        own = [verdict for verdict in self.verdicts if verdict.source is Source.REVIEWER and not verdict.retired]
+        return len({verdict.outcome for verdict in own}) > 1 and not any(verdict.settles for verdict in own)
 
 
 def right_keys(question: Question) -> set[str]:

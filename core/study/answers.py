@@ -2,22 +2,22 @@
 
 import json
 import sqlite3
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from ..formats.sampling import Sampling, sampling_of
-from ..records import AS_IT_IS, Outcome, Run, Shown, Source, Verdict
+from ..records import AS_IT_IS, Outcome, Question, Run, Shown, Source, Verdict
 from ..scoring.verdicts import Assessment, assess
 from ..text import fold
-from . import edits, questions
-from .edits import Edit, Target
+from . import edits, marks, questions
+from .edits import Act, Edit, Target
 from .questions import Stored, among, digest
 
-# An answer counts unless it is a try or a later attempt has replaced it.
-COUNTS = """a.parent IS NULL AND NOT EXISTS (SELECT 1 FROM answers b WHERE b.run = a.run AND b.question = a.question
-            AND b.repeat = a.repeat AND b.attempt > a.attempt AND b.parent IS NULL)"""
+# An answer counts unless it is a try, its person has taken it back, or a later attempt has replaced it.
+COUNTS = """a.parent IS NULL AND NOT a.withdrawn AND NOT EXISTS (SELECT 1 FROM answers b WHERE b.run = a.run
+            AND b.question = a.question AND b.repeat = a.repeat AND b.attempt > a.attempt AND b.parent IS NULL
+            AND NOT b.withdrawn)"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,8 +36,15 @@ class Answer:
     source: str | None
     fields: Mapping[str, Any]
     assessment: Assessment
-    tags: tuple[str, ...]
-    note: str
+    marks: tuple[Edit, ...]  # the edits in force of its question, then its own
+
+    @property
+    def tags(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(edit.name for edit in self.marks if edit.action == Act.TAG))
+
+    @property
+    def note(self) -> str:
+        return "\n".join(edit.value["text"] for edit in self.marks if edit.action == Act.NOTE)
 
     @property
     def key(self) -> tuple[int, int]:
@@ -70,9 +77,31 @@ def _shown(kept: str | None) -> Shown:
     return Shown(tuple(order), *turned)
 
 
+def target_of(question: Question, answer: Answer | None = None) -> Target:
+    return Target(question.dataset, question.id, *((answer.run.uid, answer.repeat) if answer else ()))
+
+
 def basis(stored: Stored, response: str) -> str:
     """What a reviewer's verdict rests on. If any of it changes, the verdict is retired."""
     return digest([stored.wording, sorted(stored.question.references), response])
+
+
+def _reviewed(own: Sequence[Edit], basis: str) -> tuple[Verdict, ...]:
+    found = [
+        Verdict(
+            Source.REVIEWER,
+            Outcome(edit.value["outcome"]),
+            edit.author,
+            reason=edit.value["reason"],
+            retired=edit.value["basis"] != basis,
+        )
+        for edit in own
+        if edit.action == Act.VERDICT
+    ]
+    if len(found) > 1 and (settlement := marks.verdict_matter(own, basis).settlement(own)):
+        outcome, why = Outcome(settlement.value["chosen"]), "settles the disagreement"
+        found.append(Verdict(Source.REVIEWER, outcome, settlement.author, reason=why, settles=True))
+    return tuple(found)
 
 
 class AnswerReader:
@@ -83,9 +112,15 @@ class AnswerReader:
         self._rows = rows
         self.questions = questions.load(db, rows)
         self._earlier = questions.earlier_revisions(db, rows)
-        self._edits: dict[Target, list[Edit]] = defaultdict(list)
-        for edit in edits.standing(db):
-            self._edits[edit.target].append(edit)
+        self._edits = {
+            target: marks.in_force(own)
+            for target, own in marks.by_target(edits.standing(db, rows)).items()
+            if target.question is not None
+        }
+
+    def marks_on(self, row: int) -> list[Edit]:
+        """The edits in force of the question itself."""
+        return self._edits.get(target_of(self.questions[row].question), [])
 
     def answers(self, run: Run) -> Iterator[Answer]:
         """Those that count."""
@@ -104,8 +139,7 @@ class AnswerReader:
             (run.row,),
         ):
             question = self.questions[row].question
-            targets = Target(question.dataset, question.id), Target(question.dataset, question.id, run.uid, repeat)
-            marks = [edit for target in targets for edit in self._edits.get(target, ()) if parent is None]
+            own = self._edits.get(Target(question.dataset, question.id, run.uid, repeat), ())
             verdicts = given.get((row, repeat, attempt), ())
             reviewed, stale = self._evidence(run, row, repeat, revision, response, verdicts)
             yield Answer(
@@ -123,8 +157,7 @@ class AnswerReader:
                 file[0],
                 json.loads(fields or "{}"),
                 assess(question, response, reviewed if parent is None else verdicts, stale, _shown(shown)),
-                tuple(dict.fromkeys(edit.name for edit in marks if edit.action == "tag")),
-                "\n".join(edit.value["text"] for edit in marks if edit.action == "note"),
+                (*self.marks_on(row), *own) if parent is None else (),
             )
 
     def by_question(self, runs: Sequence[Run]) -> dict[int, dict[int, list[Answer]]]:
@@ -153,19 +186,9 @@ class AnswerReader:
         self, run: Run, row: int, repeat: int, revision: int, response: str, given: tuple[Verdict, ...]
     ) -> tuple[tuple[Verdict, ...], bool]:
         stored = self.questions[row]
-        reviewed = tuple(
-            Verdict(
-                Source.REVIEWER,
-                Outcome(edit.value["outcome"]),
-                edit.author,
-                reason=edit.value["reason"],
-                retired=edit.value["basis"] != basis(stored, response),
-            )
-            for edit in self._edits.get(Target(stored.question.dataset, stored.question.id, run.uid, repeat), ())
-            if edit.action == "verdict"
-        )
+        own = self._edits.get(Target(stored.question.dataset, stored.question.id, run.uid, repeat))
         stale = revision != stored.revision and self._earlier[row, revision][0] != stored.wording
-        return given + reviewed, stale
+        return given + (_reviewed(own, basis(stored, response)) if own else ()), stale
 
     def _given(self, run: Run) -> dict[tuple[int, int, int], tuple[Verdict, ...]]:
         given: dict[tuple[int, int, int], tuple[Verdict, ...]] = {}

@@ -3,19 +3,20 @@
 import json
 import sqlite3
 from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import CueLensError
-from ..records import Kind, Outcome, Run
+from ..records import Kind, Outcome, Run, Status
 from ..scoring.verdicts import FINAL
 from ..text import field_name
-from . import edits, outcomes, runs, setups
+from . import marks, outcomes, runs, setups
 from .choices import Choices
-from .edits import Edit
+from .edits import Act, Edit, Target
 from .outcomes import CODE, Packed
 from .suspects import Suspects
 
@@ -99,7 +100,31 @@ class Catalog:
 
     @cached_property
     def edits(self) -> list[Edit]:
-        return edits.standing(self._db)
+        """Those in force."""
+        return marks.all_in_force(self._db)
+
+    def named(self, action: Act) -> dict[str, Any]:
+        """The study's sets, reels or saved queries, by name."""
+        return {edit.name: edit.value for edit in self.edits if edit.action == action}
+
+    def members(self, action: Act, fits: Callable[[str], bool]) -> list[Target]:
+        """Of the sets or reels whose names fit."""
+        return [Target(*member) for name, own in self.named(action).items() if fits(name) for member in own["members"]]
+
+    def mask_of(self, targets: Iterable[Target]) -> Mask:
+        """The questions of these targets, as far as the study has them."""
+        found = np.zeros(self.size, bool)
+        found[[row - 1 for target in targets if (row := self.rows_by_key.get(target.key))]] = True
+        return found
+
+    def has_status(self, status: Status) -> Mask:
+        found = np.zeros(self.size, bool)
+        found[[row - 1 for row, own in self._statuses if own == status]] = True
+        return found
+
+    @cached_property
+    def _statuses(self) -> list[tuple[int, str]]:
+        return self._db.execute("SELECT id, status FROM questions WHERE status != ''").fetchall()
 
     @cached_property
     def clips(self) -> NDArray[np.int64]:

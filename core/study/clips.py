@@ -8,20 +8,19 @@ from typing import Any
 
 from ..records import Clip, TrackFile, View
 from ..text import written_path
-from . import edits
-from .edits import Target
+from . import marks
+from .edits import Act, Change, Target
 from .questions import among, to_json
 from .study import Study
-from .writing import current_user
 
 
 def load(study: Study, row: int) -> Clip:
     """The clip with what reviewers have changed about its views and tracks."""
     clip, key = as_imported(study, row), _key(study, row)
-    views = [replace(view, **edits.newest(study.db, "view", _view_name(key, view)) or {}) for view in clip.views]
+    views = [replace(view, **_changes(study, Act.VIEW, _view_name(key, view))) for view in clip.views]
     tracks = []
     for track in clip.tracks:
-        changes = edits.newest(study.db, "track", _track_name(key, track)) or {}
+        changes = _changes(study, Act.TRACK, _track_name(key, track))
         if not changes.pop("detached", False):
             tracks.append(replace(track, **changes))
     return replace(clip, views=tuple(views), tracks=tuple(tracks))
@@ -110,19 +109,18 @@ def attach(study: Study, clip: int, tracks: Iterable[TrackFile], *, stated: bool
 def change_track(study: Study, clip: int, track: TrackFile, *, detached: bool = False) -> None:
     """Keeps a reviewer's offset and settings for a track, attaching it if need be. Later imports leave them alone."""
     with study.transaction():
+        is_new = not any(own.path == track.path for own in as_imported(study, clip).tracks)
         attach(study, clip, [track])
         name = _track_name(_key(study, clip), track)
         value = {"offset": track.offset, "verified": track.verified, "settings": track.settings, "detached": detached}
-        edits.append(study.db, current_user(), study.now(), "track", Target(), name, value)
+        study.note(Change(Act.TRACK, Target(), name, value), {"detached": True} if is_new else None)
 
 
 def change_view(study: Study, clip: int, view: View) -> None:
     """Keeps a reviewer's offset for a view. Later imports leave it alone."""
     with study.transaction():
         value = {"offset": view.offset, "verified": view.verified}
-        edits.append(
-            study.db, current_user(), study.now(), "view", Target(), _view_name(_key(study, clip), view), value
-        )
+        study.note(Change(Act.VIEW, Target(), _view_name(_key(study, clip), view), value))
 
 
 def replace_tracks(study: Study, clip: int, track: TrackFile) -> None:
@@ -135,6 +133,10 @@ def replace_tracks(study: Study, clip: int, track: TrackFile) -> None:
             elif other.kind == track.kind:
                 change_track(study, clip, other, detached=True)
         change_track(study, clip, track)
+
+
+def _changes(study: Study, action: Act, name: str) -> dict[str, Any]:
+    return dict(marks.named(study.db, action, name).get(name, {}))
 
 
 def _key(study: Study, clip: int) -> str:

@@ -1,12 +1,40 @@
 """The append-only log of what reviewers change."""
 
+import getpass
 import json
+import os
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
+from enum import StrEnum
 from typing import Any, NamedTuple
 from uuid import NAMESPACE_OID, uuid4, uuid5
 
-from .questions import to_json
+from .questions import among, to_json
+
+
+class Act(StrEnum):
+    """docs/study.md has the name and value of each."""
+
+    VERDICT = "verdict"
+    BLIND = "blind"
+    TAG = "tag"
+    NOTE = "note"
+    ANSWER = "answer"
+    STAR = "star"
+    QUESTION = "question"
+    SETTLE = "settle"
+    SET = "set"
+    REEL = "reel"
+    QUERY = "query"
+    TYPES = "types"
+    TRACK = "track"
+    VIEW = "view"
+    RUN = "run"
+
+
+# Each reviewer has their own of these. Of everything else the study has one, which anyone may change.
+PERSONAL = frozenset({Act.VERDICT, Act.BLIND, Act.TAG, Act.NOTE, Act.ANSWER})
+REVIEWS = frozenset({Act.VERDICT, Act.TAG, Act.NOTE, Act.QUESTION})  # what makes a question count as reviewed
 
 
 class Target(NamedTuple):
@@ -17,8 +45,23 @@ class Target(NamedTuple):
     run: str | None = None
     repeat: int | None = None
 
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.dataset or "", self.question or ""
+
+
+class Change(NamedTuple):
+    """An edit that is still to be made. A value of None withdraws."""
+
+    action: str
+    target: Target
+    name: str
+    value: Any
+
 
 class Edit(NamedTuple):
+    """Those with one author and time were made in one step."""
+
     uid: str
     author: str
     time: str
@@ -28,46 +71,80 @@ class Edit(NamedTuple):
     value: Any
 
 
-_ADD = "INSERT INTO edits VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
-_STANDING = "NOT EXISTS (SELECT 1 FROM supersedes WHERE old = uid)"
+COLUMNS = "uid, author, time, action, dataset, question, run, repeat, name, value"
+STANDING = "NOT EXISTS (SELECT 1 FROM supersedes WHERE old = uid)"
+ADD = "INSERT OR IGNORE INTO edits VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+_AT_TARGET = "dataset IS ? AND question IS ? AND run IS ? AND repeat IS ?"
 
 
-def append(db: sqlite3.Connection, author: str, time: str, action: str, target: Target, name: str, value: Any) -> None:
-    """Adds an edit that supersedes the author's own earlier ones of the same thing. None withdraws them."""
+def current_user() -> str:
+    try:
+        return os.environ.get("CUELENS_USER") or getpass.getuser()
+    except (KeyError, OSError):  # a user id with no name, as in some containers
+        return "reviewer"
+
+
+def append(
+    db: sqlite3.Connection, author: str, time: str, change: Change, *, was: Any = None, undoes: str | None = None
+) -> bool:
+    """Adds an edit that supersedes the earlier ones of the same thing, unless it would change nothing.
+
+    `was` is what an undo goes back to where no edit came before, and `undoes` the time of the step that it inverts.
+    """
+    action, target, name, value = change
     earlier = db.execute(
-        f"""SELECT uid FROM edits WHERE dataset IS ? AND question IS ? AND run IS ? AND repeat IS ?
-            AND author = ? AND action = ? AND name = ? AND {_STANDING}""",
-        (*target, author, action, name),
+        f"""SELECT uid, author, time, value, prior FROM edits WHERE {_AT_TARGET} AND action = ? AND name = ?
+            AND (author = ? OR NOT ?) AND {STANDING} ORDER BY time, uid""",
+        (*target, action, name, author, action in PERSONAL),
     ).fetchall()
+    text, prior = to_json(value), to_json(was)
+    if earlier and was is None:
+        prior = earlier[-1][3]
+    if text == prior and all(own[3] == text for own in earlier):
+        return False
+    if earlier and earlier[-1][1:3] == (author, time):
+        prior = earlier[-1][4]
     uid = str(uuid4())
-    db.execute(_ADD, (uid, author, time, action, *target, name, to_json(value)))
-    db.executemany("INSERT INTO supersedes VALUES (?, ?)", [(old, uid) for (old,) in earlier])
+    db.execute(ADD, (uid, author, time, action, *target, name, text, prior, undoes))
+    db.executemany("INSERT INTO supersedes VALUES (?, ?)", [(own[0], uid) for own in earlier])
+    return True
 
 
 def move(db: sqlite3.Connection, moved: Callable[[Target], Target]) -> None:
     """Makes the edits in force follow what they are about, when it gets another key. Author and time stay."""
-    for edit in standing(db):
-        if (target := moved(edit.target)) != edit.target:
+    for *own, prior, undoes in db.execute(f"SELECT {COLUMNS}, prior, undoes FROM edits WHERE {STANDING}").fetchall():
+        edit = edit_of(own)
+        target, value = moved(edit.target), edit.value
+        if edit.action in (Act.SET, Act.REEL) and value:
+            value = value | {"members": [list(moved(Target(*member))) for member in value["members"]]}
+        if (target, value) != (edit.target, edit.value):
             uid = str(uuid5(NAMESPACE_OID, to_json([edit.uid, *target])))  # the same in every copy of the study
-            values = (uid, edit.author, edit.time, edit.action, *target, edit.name, to_json(edit.value))
-            db.execute(_ADD, values)
-            db.execute("INSERT INTO supersedes VALUES (?, ?)", (edit.uid, uid))
+            db.execute(ADD, (uid, *edit[1:4], *target, edit.name, to_json(value), prior, undoes))
+            db.execute("INSERT OR IGNORE INTO supersedes VALUES (?, ?)", (edit.uid, uid))
 
 
-def newest(db: sqlite3.Connection, action: str, name: str) -> Any:
-    """The value in force of an edit that has only a name, whoever made it."""
+def standing(db: sqlite3.Connection, rows: Sequence[int] | None = None, actions: Iterable[str] = ()) -> list[Edit]:
+    """The edits that nothing supersedes, oldest first, withdrawals among them. `rows` keeps to some questions."""
+    wanted = list(actions)
+    of_action = f"action IN ({','.join('?' * len(wanted))})" if wanted else "1"
     found = db.execute(
-        f"""SELECT value FROM edits WHERE dataset IS NULL AND action = ? AND name = ? AND {_STANDING}
-            ORDER BY time DESC, uid DESC""",
-        (action, name),
-    ).fetchone()
-    return found and json.loads(found[0])
+        f"SELECT {COLUMNS} FROM edits WHERE {about(rows)} AND {of_action} AND {STANDING} ORDER BY time, uid", wanted
+    )
+    return list(map(edit_of, found))
 
 
-def standing(db: sqlite3.Connection) -> list[Edit]:
-    """The edits in force, oldest first."""
-    found = db.execute(f"SELECT * FROM edits WHERE value != 'null' AND {_STANDING} ORDER BY time, uid")
-    return [
-        Edit(uid, author, time, action, Target(*target), name, json.loads(value))
-        for uid, author, time, action, *target, name, value in found
-    ]
+def at(db: sqlite3.Connection, target: Target) -> list[Edit]:
+    """As `standing`, for one target."""
+    found = db.execute(f"SELECT {COLUMNS} FROM edits WHERE {_AT_TARGET} AND {STANDING} ORDER BY time, uid", target)
+    return list(map(edit_of, found))
+
+
+def about(rows: Iterable[int] | None) -> str:
+    """An SQL condition for the edits of some questions and of their answers."""
+    keys = f"SELECT d.name, q.key FROM questions q JOIN datasets d ON d.id = q.dataset WHERE {among('q.id', rows)}"
+    return "1" if rows is None else f"(dataset, question) IN ({keys})"
+
+
+def edit_of(row: Sequence[Any]) -> Edit:
+    uid, author, time, action, *target, name, value = row
+    return Edit(uid, author, time, action, Target(*target), name, json.loads(value))

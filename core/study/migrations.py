@@ -33,8 +33,28 @@ def _keep_tries(db: sqlite3.Connection) -> None:
     db.execute("CREATE TABLE pictures (digest TEXT PRIMARY KEY, data BLOB NOT NULL)")
 
 
+def _keep_reviews(db: sqlite3.Connection) -> None:
+    # JSON: the value that an undo goes back to. NULL where that is not known.
+    db.execute("ALTER TABLE edits ADD COLUMN prior TEXT")
+    # Set in an undo: the time of its author's step that it inverts.
+    db.execute("ALTER TABLE edits ADD COLUMN undoes TEXT")
+    db.execute("CREATE INDEX edits_by_step ON edits (author, time)")
+    db.execute("CREATE INDEX supersedes_by_new ON supersedes (new)")
+    (guard,) = db.execute("SELECT sql FROM sqlite_master WHERE name = 'edits_keep'").fetchone()
+    db.execute("DROP TRIGGER edits_keep")
+    db.execute(
+        """UPDATE edits SET prior = coalesce((SELECT e.value FROM supersedes JOIN edits e ON e.uid = old
+           WHERE new = edits.uid ORDER BY e.time DESC), 'null') WHERE action != 'run'"""
+    )
+    db.execute(guard)
+    # The next three are worked out from the edits. The imported revision, while a reviewer's stands in its place:
+    db.execute("ALTER TABLE questions ADD COLUMN imported INTEGER")
+    db.execute("ALTER TABLE questions ADD COLUMN status TEXT NOT NULL DEFAULT ''")
+    db.execute("ALTER TABLE answers ADD COLUMN withdrawn INTEGER NOT NULL DEFAULT 0")
+
+
 # STEPS[n] takes a file from version n to n + 1. New files go through all of them too.
-STEPS: tuple[Step, ...] = (_create, _keep_tries)
+STEPS: tuple[Step, ...] = (_create, _keep_tries, _keep_reviews)
 
 
 def copy_database(db: sqlite3.Connection, path: Path) -> None:

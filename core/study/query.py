@@ -9,31 +9,53 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import CueLensError
-from ..records import Kind, Outcome, Run
+from ..records import Kind, Outcome, Run, Status
 from ..scoring.checks import Check
 from ..scoring.verdicts import FINAL, NO_LABEL
 from ..text import field_name, fold, parse_number, parse_time
 from .catalog import Catalog, Mask
-from .edits import Edit
+from .edits import REVIEWS, Act, Edit, Target, current_user
 from .outcomes import CODE, Packed
 from .query_syntax import parse, quote, unfinished
 from .questions import parse_options, parse_references
 
-_SPECIAL = ("wrong", "right", "is", "ref", "said", "tag")
+_SPECIAL = ("wrong", "right", "is", "ref", "said", "tag", "set", "reel", "reviewer")
 _GROUPS = ("all", "any", "humans")
 _UNSCORED = tuple(outcome for outcome in Outcome if not outcome.scored)
-_STATES = ("unreviewed", "reviewed", "disputed", "suspect", "unscored", *map(str, (*_UNSCORED, *Kind, *Check)))
+_MARKED: dict[str, Callable[[Edit], bool]] = {
+    "reviewed": lambda edit: edit.action in REVIEWS,
+    "starred": lambda edit: edit.action == Act.STAR,
+    "noted": lambda edit: edit.action == Act.NOTE,
+    "edited": lambda edit: edit.action == Act.QUESTION and edit.name in ("wording", "references", "interval"),
+    "added": lambda edit: edit.action == Act.QUESTION and edit.name == "added",
+}
+_STATUSES = (Status.ACCEPTED, Status.DROPPED)
+_STATES = (
+    "unreviewed",
+    *_MARKED,
+    "disputed",
+    "suspect",
+    "unscored",
+    *map(str, (*_STATUSES, *_UNSCORED, *Kind, *Check)),
+)
 _COUNTED = {"right": (Outcome.RIGHT,), "wrong": (Outcome.WRONG, Outcome.UNPARSED, Outcome.REFUSED)}
 
 
 def select(catalog: Catalog, query: str, verdicts: str = FINAL) -> NDArray[np.int64]:
     """The row ids of the questions for which every term holds."""
-    chosen = np.ones(catalog.size, bool)
+    chosen = ~catalog.has_status(Status.WITHDRAWN)
     selector = _Selector(catalog, verdicts)
     for term in parse(query):
         holds = reduce(np.logical_or, (selector.holds(term.field, value) for value in term.values))
         chosen &= ~holds if term.negated else holds
     return np.flatnonzero(chosen) + 1
+
+
+def sampled_answers(catalog: Catalog, query: str) -> list[Target]:
+    """The answers in the sets that the query asks for."""
+    terms = [term for term in parse(query) if field_name(term.field or "") == "set" and not term.negated]
+    found = (member for term in terms for name in term.values for member in catalog.members(Act.SET, _matcher(name)))
+    return [member for member in dict.fromkeys(found) if member.run]
 
 
 def completions(catalog: Catalog, query: str, limit: int = 40) -> list[str]:
@@ -55,7 +77,11 @@ def _values(catalog: Catalog, field: str, typed: str) -> Iterable[str]:
     if field == "is":
         return _STATES
     if field == "tag":
-        return sorted({edit.name for edit in catalog.edits if edit.action == "tag"})
+        return sorted({edit.name for edit in catalog.edits if edit.action == Act.TAG})
+    if field == "set" or (field == "reel" and field not in catalog.field_names):
+        return sorted(catalog.named(Act(field)))
+    if field == "reviewer" and field not in catalog.field_names:
+        return ["me", *sorted({edit.author for edit in catalog.edits if edit.action in REVIEWS})]
     if field == "said" and "=" not in typed:
         return [f"{name}=" for name in names]
     if field in ("ref", "said"):
@@ -82,9 +108,16 @@ class _Selector:
                 return self._reference(value)
             case "said":
                 return self._said(value)
-            case "tag" | "set" as action:
+            case "tag":
                 fits = _matcher(value)
-                return self._edited(lambda edit: edit.action == action and fits(edit.name))
+                return self._edited(lambda edit: edit.action == Act.TAG and fits(edit.name))
+            case "set":
+                return self._members(Act.SET, value)
+            case "reel" if "reel" not in self._catalog.field_names:
+                return self._members(Act.REEL, value)
+            case "reviewer" if "reviewer" not in self._catalog.field_names:
+                fits = _matcher(current_user() if value.casefold() == "me" else value)
+                return self._edited(lambda edit: edit.action in REVIEWS and fits(edit.author))
             case "id":
                 ids = self._column("id", value)
                 for dataset in self._catalog.column("dataset").values:
@@ -132,9 +165,12 @@ class _Selector:
             raise CueLensError(f'There is no "is:{state}". Use one of: {", ".join(_STATES)}.')
         if state in tuple(Kind):
             return self._column("kind", state)
-        if state in ("reviewed", "unreviewed"):
-            reviewed = self._edited(lambda _: True)
-            return reviewed if state == "reviewed" else ~reviewed
+        if state in _MARKED:
+            return self._edited(_MARKED[state])
+        if state == "unreviewed":
+            return ~self._state("reviewed")
+        if state in _STATUSES:
+            return self._catalog.has_status(Status(state))
         if state == "suspect" or state in tuple(Check):
             return self._catalog.suspects.questions(list(Check) if state == "suspect" else [Check(state)])
         found = np.zeros(self._catalog.size, bool)
@@ -171,12 +207,10 @@ class _Selector:
         return self._among(who, lambda p: named[column.codes[p["question"] - 1], p[f"{self._source}_said"]])
 
     def _edited(self, counts: Callable[[Edit], bool]) -> Mask:
-        found = np.zeros(self._catalog.size, bool)
-        for edit in self._catalog.edits:
-            key = (edit.target.dataset or "", edit.target.question or "")
-            if counts(edit) and (row := self._catalog.rows_by_key.get(key)):
-                found[row - 1] = True
-        return found
+        return self._catalog.mask_of(edit.target for edit in self._catalog.edits if counts(edit))
+
+    def _members(self, action: Act, name: str) -> Mask:
+        return self._catalog.mask_of(self._catalog.members(action, _matcher(name)))
 
 
 def _matcher(value: str) -> Callable[[str], bool]:

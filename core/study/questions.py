@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from ..records import Kind, Option, Question
+from ..records import Kind, Option, Question, Status
 from ..text import fold
 
 
@@ -21,6 +21,7 @@ class Stored(NamedTuple):
     wording: str
     source: int | None
     quoted: bool  # known only from a result file
+    status: Status = Status.OPEN
 
 
 def among(column: str, rows: Iterable[int] | None) -> str:
@@ -50,11 +51,13 @@ def parse_references(text: str) -> tuple[str, ...]:
     return tuple(json.loads(text))
 
 
-def load(db: sqlite3.Connection, rows: Iterable[int] | None = None) -> dict[int, Stored]:
+def load(db: sqlite3.Connection, rows: Iterable[int] | None = None, *, imported: bool = False) -> dict[int, Stored]:
+    """With `imported`, as they were before reviewers changed them."""
+    number = "coalesce(q.imported, q.revision)" if imported else "q.revision"
     found = db.execute(
         f"""SELECT q.id, q.key, r.text, r.kind, r.options, r.refs, r.start, r.end, q.task, q.grp, q.fields,
-                   d.name, q.position, q.clip, q.revision, r.wording, q.source, q.quoted
-            FROM questions q JOIN revisions r ON r.question = q.id AND r.number = q.revision
+                   d.name, q.position, q.clip, r.number, r.wording, q.source, q.quoted, q.status
+            FROM questions q JOIN revisions r ON r.question = q.id AND r.number = {number}
             JOIN datasets d ON d.id = q.dataset WHERE {among("q.id", rows)} ORDER BY q.id"""
     )
     stored = {}
@@ -63,20 +66,21 @@ def load(db: sqlite3.Connection, rows: Iterable[int] | None = None) -> dict[int,
             key, text, Kind(kind), parse_options(options), parse_references(refs), start, end, task, group,
             json.loads(fields), dataset=dataset, position=position,
         )  # fmt: skip
+        rest[-1] = Status(rest[-1])
         stored[row] = Stored(row, question, *rest)
     return stored
 
 
 def of_clip(db: sqlite3.Connection, clip: int) -> list[Stored]:
     rows = [row for (row,) in db.execute("SELECT id FROM questions WHERE clip = ?", (clip,))]
-    return list(load(db, rows).values())
+    return [stored for stored in load(db, rows).values() if stored.status is not Status.WITHDRAWN]
 
 
 def add(
-    db: sqlite3.Connection, dataset: int, question: Question, clip: int | None, source: int, quoted: bool
+    db: sqlite3.Connection, dataset: int, question: Question, clip: int | None, source: int | None, quoted: bool
 ) -> Stored:
     row = db.execute(
-        "INSERT INTO questions VALUES (NULL, ?, ?, ?, 0, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO questions VALUES (NULL, ?, ?, ?, 0, ?, ?, ?, ?, ?, ?, NULL, '')",
         (dataset, question.id, clip, *_details(question), source, quoted, question.position),
     ).lastrowid
     assert row is not None
@@ -97,17 +101,19 @@ def update(
     wording: str,
     quoted: bool,
 ) -> Stored:
-    """Makes `question` the current revision. The earlier ones stay."""
+    """Makes `question` the imported and current revision. The earlier ones stay; the caller applies the edits."""
     number = revision_for(db, old.row, question, wording, source)
     db.execute(
         """UPDATE questions SET revision = ?, clip = ?, task = ?, grp = ?, fields = ?, source = ?, quoted = ?,
-           position = ? WHERE id = ?""",
+           position = ?, imported = NULL WHERE id = ?""",
         (number, clip, *_details(question), source, quoted, question.position, old.row),
     )
     return Stored(old.row, question, clip, number, wording, source, quoted)
 
 
-def revision_for(db: sqlite3.Connection, row: int, question: Question, wording: str, source: int) -> int:
+def revision_for(
+    db: sqlite3.Connection, row: int, question: Question, wording: str, source: int | None, edit: str | None = None
+) -> int:
     """The number of the revision with this content, which is added if it is new."""
     content = (*_content(question), wording)
     known = db.execute(
@@ -117,8 +123,8 @@ def revision_for(db: sqlite3.Connection, row: int, question: Question, wording: 
     if content in known:
         return known.index(content)
     db.execute(
-        "INSERT INTO revisions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)",
-        (row, len(known), *content, source),
+        "INSERT INTO revisions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        (row, len(known), *content, source, edit),
     )
     return len(known)
 

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import CueLensError
-from ..records import Kind, Outcome, Run, Source
+from ..records import Kind, Outcome, Run, Source, Status
 from ..scoring.metrics import accuracy_interval, label_metrics
-from ..scoring.verdicts import VERDICT_SOURCES
+from ..scoring.verdicts import FINAL, VERDICT_SOURCES
 from .answers import AnswerReader
-from .catalog import Catalog
+from .catalog import Catalog, Mask
 from .outcomes import CODE, Packed
 from .query import select
 from .runs import source_names
@@ -67,6 +67,7 @@ def answer_rows(reader: AnswerReader, runs: Iterable[Run], verdicts: str) -> Ite
                 "probabilities": answer.probabilities,
                 "tags": list(answer.tags),
                 "note": answer.note,
+                "status": reader.questions[answer.question].status.value,
             }
 
 
@@ -78,13 +79,14 @@ def score(db: sqlite3.Connection, catalog: Catalog, where: str, by: str | None, 
     ordered = chosen[np.argsort(cells[chosen], kind="stable")]
     members = np.split(ordered, np.flatnonzero(np.diff(cells[ordered])) + 1) if len(ordered) else []
     is_label = catalog.is_kind(Kind.LABEL)
-    sources = source_names(db)
+    sources, counts = source_names(db), counting(catalog, verdicts)
 
     table = []
     for run in catalog.runs:
         packed = catalog.outcomes[run.row]
         own, official = (Shares.of(catalog, run, source) for source in (verdicts, Source.RECORDED))
-        for member in members:
+        for whole in members:
+            member, recorded = whole[counts[whole]], whole[own.asked[whole]]
             answered = member[own.asked[member]]
             if not len(answered):
                 continue
@@ -100,7 +102,7 @@ def score(db: sqlite3.Connection, catalog: Catalog, where: str, by: str | None, 
                 "accuracy": float(own.right[answered].mean()),
                 "ci": list(accuracy_interval(own.right[answered], catalog.clips[answered])),
                 "coverage": len(answered) / len(member),
-                "official": float(official.right[answered].mean()) if official.judged(answered) else None,
+                "official": float(official.right[recorded].mean()) if official.judged(recorded) else None,
             }
             if is_label[answered].all():
                 entry |= label_figures(catalog, packed[np.isin(packed["question"] - 1, answered)], verdicts)
@@ -112,6 +114,11 @@ def selected(catalog: Catalog, where: str, verdicts: str) -> NDArray[np.int64]:
     if verdicts not in VERDICT_SOURCES:
         raise CueLensError(f'There are no "{verdicts}" verdicts. Use one of: {", ".join(VERDICT_SOURCES)}.')
     return select(catalog, where, verdicts)
+
+
+def counting(catalog: Catalog, verdicts: str) -> Mask:
+    """Dropped questions leave the final scores, and stay in the others."""
+    return ~catalog.has_status(Status.DROPPED) | (verdicts != FINAL)
 
 
 def count(shares: NDArray[np.float64]) -> float:

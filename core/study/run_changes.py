@@ -1,5 +1,6 @@
 """What a user can change about runs. No change deletes an answer, and each is noted among the edits."""
 
+import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -8,10 +9,9 @@ from ..formats.sampling import checked_rule
 from ..records import Run
 from ..text import count_of
 from . import edits, outcomes, runs
-from .edits import Target
+from .edits import Act, Change, Target
 from .questions import to_json
 from .study import Study
-from .writing import current_user
 
 _OF_DATASET = "question IN (SELECT id FROM questions WHERE dataset = ?)"
 
@@ -24,8 +24,7 @@ def rename(study: Study, run: Run, name: str) -> None:
         for other in runs.load(study.db, removed=None):
             if other.row != run.row and other.name.casefold() == name.casefold():
                 raise CueLensError(f'There is a run called "{other.name}" already. Choose another name, or join them.')
-        study.db.execute("UPDATE runs SET name = ? WHERE id = ?", (name, run.row))
-        _note(study, run, "name", name)
+        _set(study, run, "name", name)
 
 
 def describe(study: Study, run: Run, changes: Mapping[str, Any]) -> None:
@@ -36,13 +35,12 @@ def describe(study: Study, run: Run, changes: Mapping[str, Any]) -> None:
         (now,) = (other for other in runs.load(study.db, removed=None) if other.row == run.row)
         claimed = [name for name in now.settings.get("claimed", ()) if name not in changes]
         settings = {**now.settings, **changes, "claimed": claimed or None}
-        _store_settings(study, run, {name: value for name, value in settings.items() if value not in (None, "")})
+        _set(study, run, "settings", {name: value for name, value in settings.items() if value not in (None, "")})
 
 
 def set_removed(study: Study, run: Run, removed: bool) -> None:
     with study.transaction():
-        study.db.execute("UPDATE runs SET removed = ? WHERE id = ?", (removed, run.row))
-        _note(study, run, "removed", removed)
+        _set(study, run, "removed", removed)
 
 
 def join(study: Study, kept: Run, others: Sequence[Run]) -> None:
@@ -60,12 +58,12 @@ def join(study: Study, kept: Run, others: Sequence[Run]) -> None:
             if shared:
                 both = f"{kept.name} and {other.name} both answer {count_of(shared, 'question')}"
                 raise CueLensError(f"{both}, so they cannot be one run.")
-            _hand_over(study, other, kept)
-            _note(study, other, "joined", kept.uid)
+            hand_over(study, other, kept)
+            study.note(Change(Act.RUN, Target(run=other.uid), "joined", kept.uid))
             db.execute("DELETE FROM outcomes WHERE run = ?", (other.row,))
             db.execute("DELETE FROM runs WHERE id = ?", (other.row,))
             settings = {**other.settings, **settings}
-        _store_settings(study, kept, settings)
+        _set(study, kept, "settings", settings)
         outcomes.update(db, [kept])
 
 
@@ -83,11 +81,12 @@ def split(study: Study, run: Run) -> None:
             runs.add(study.db, f"{run.name} ({name})", run.kind, run.uid, run.settings) for _, name in datasets[1:]
         ]
         for part, dataset in zip(parts, datasets[1:], strict=True):
-            _hand_over(study, run, part, dataset)
+            hand_over(study, run, part, dataset)
+            study.note(Change(Act.RUN, Target(run=part.uid), "split", [run.uid, dataset[1]]))
         outcomes.update(study.db, [run, *parts])
 
 
-def _hand_over(study: Study, old: Run, new: Run, dataset: tuple[int, str] | None = None) -> None:
+def hand_over(study: Study, old: Run, new: Run, dataset: tuple[int, str] | None = None) -> None:
     """Moves answers, with their verdicts, reviews and files: all of them, or one dataset's."""
     values = (new.row, old.row, *(dataset[:1] if dataset else ()))
     for table, only in (("answers", _OF_DATASET), ("verdicts", _OF_DATASET), ("run_sources", "dataset = ?")):
@@ -100,10 +99,9 @@ def _hand_over(study: Study, old: Run, new: Run, dataset: tuple[int, str] | None
     edits.move(study.db, moved)
 
 
-def _store_settings(study: Study, run: Run, settings: Mapping[str, Any]) -> None:
-    study.db.execute("UPDATE runs SET settings = ? WHERE id = ?", (to_json(settings), run.row))
-    _note(study, run, "settings", settings)
-
-
-def _note(study: Study, run: Run, what: str, value: Any) -> None:
-    edits.append(study.db, current_user(), study.now(), "run", Target(run=run.uid), what, value)
+def _set(study: Study, run: Run, column: str, value: Any) -> None:
+    (kept,) = study.db.execute(f"SELECT {column} FROM runs WHERE id = ?", (run.row,)).fetchone()
+    was = json.loads(kept) if column == "settings" else bool(kept) if column == "removed" else kept
+    stored = to_json(value) if column == "settings" else value
+    study.db.execute(f"UPDATE runs SET {column} = ? WHERE id = ?", (stored, run.row))
+    study.note(Change(Act.RUN, Target(run=run.uid), column, value), was)

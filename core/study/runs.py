@@ -106,7 +106,7 @@ def _answered(db: sqlite3.Connection, run: Run) -> dict[str, int]:
     """How many questions of each dataset."""
     found = db.execute(
         """SELECT d.name, count(*) FROM questions q JOIN datasets d ON d.id = q.dataset
-           WHERE q.id IN (SELECT question FROM answers WHERE run = ?) GROUP BY d.id""",
+           WHERE q.id IN (SELECT question FROM answers WHERE run = ? AND NOT withdrawn) GROUP BY d.id""",
         (run.row,),
     )
     return dict(found)

@@ -11,8 +11,9 @@ from typing import Any, Self
 from ..errors import FileError
 from ..folders import absolute, relative, replacing
 from ..records import Run
-from . import outcomes, reports, runs
+from . import edits, outcomes, reports, runs
 from .catalog import Catalog
+from .edits import Change
 from .migrations import copy_database, migrate, readable
 
 ENDING = ".cuelens"
@@ -40,11 +41,14 @@ class Study:
         if not create and not self.path.exists():
             raise FileError(path, "there is no such study.")
         self._catalog: Catalog | None = None
+        self._began = ""
         with self.explained():
             # The default rollback journal stays: WAL is unsafe on network home folders.
             self.db = sqlite3.connect(self.path, timeout=_WAIT_MS / 1000, isolation_level=None)
             try:
                 self.db.execute("PRAGMA foreign_keys = ON")
+                # Else a long import would lock readers out from the moment that it outgrows the cache.
+                self.db.execute("PRAGMA cache_spill = OFF")
                 if self.is_writable:
                     migrate(self.db, self.path, create)
                 else:
@@ -129,13 +133,21 @@ class Study:
             yield
 
     @contextmanager
-    def transaction(self) -> Iterator[None]:
-        """Everything written in the block is stored, or none of it."""
+    def transaction(self, wait: float = _WAIT_MS / 1000) -> Iterator[None]:
+        """Everything written in the block is stored, or none of it. `wait` is how long another writer may take."""
+        if not self.db.in_transaction:
+            self._began = self.now()
+            self.db.execute(f"PRAGMA busy_timeout = {round(1000 * wait)}")
         try:
             with self._within("BEGIN IMMEDIATE"):
                 yield
         finally:
+            self.db.execute(f"PRAGMA busy_timeout = {_WAIT_MS}")
             self._catalog = None
+
+    def note(self, change: Change, was: Any = None) -> None:
+        """Logs a change that the caller makes itself. Those of one transaction are one step, and are undone as one."""
+        edits.append(self.db, edits.current_user(), self._began, change, was=was)
 
     @contextmanager
     def _within(self, begin: str) -> Iterator[None]:

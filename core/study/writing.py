@@ -1,22 +1,18 @@
-"""Adding answers and reviews."""
+"""Adding answers and verdicts."""
 
-import getpass
-import os
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from ..errors import CueLensError
 from ..records import AS_IT_IS, Outcome, Reply, Run, Verdict
-from . import edits, outcomes, questions, runs
-from .answers import Answer, AnswerReader, basis
-from .edits import Target
+from . import outcomes, questions, runs
+from .answers import Answer
 from .questions import to_json
 from .study import Study
 
-_ADD_ANSWER = "INSERT INTO answers VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?, ?)"
+_ADD_ANSWER = "INSERT INTO answers VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?, ?, 0)"
 _ONE_ANSWER = "run = ? AND question = ? AND repeat = ? AND attempt = ?"
 _ADD_VERDICT = "INSERT INTO verdicts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
 
@@ -41,13 +37,6 @@ class Added(NamedTuple):
     reruns: int
     verdicts: int  # for answers that were there already
     reversals: int  # those of them that turn right into wrong, or wrong into right
-
-
-def current_user() -> str:
-    try:
-        return os.environ.get("CUELENS_USER") or getpass.getuser()
-    except (KeyError, OSError):  # a user id with no name, as in some containers
-        return "reviewer"
 
 
 def add_from_file(db: sqlite3.Connection, run: Run, source: int, incoming: Iterable[Incoming]) -> Added:
@@ -147,56 +136,6 @@ def stored_key(db: sqlite3.Connection, answer: Answer) -> tuple[int, ...] | None
 def keep_rubric(study: Study, name: str, text: str) -> None:
     with study.transaction():
         study.db.execute("INSERT OR IGNORE INTO meta VALUES (?, ?)", (name, text))
-
-
-def answer_as_person(study: Study, name: str, row: int, response: str) -> None:
-    with study.transaction():
-        own = (run for run in runs.load(study.db, removed=None) if run.is_human)
-        run = next((run for run in own if name in (run.name, run.settings.get("user"))), None)
-        run = run or runs.add(study.db, name, "human", "window", {"user": name})
-        study.db.execute("UPDATE runs SET removed = 0 WHERE id = ?", (run.row,))
-        fields = {"time": study.now(), "blind": False}  # the reference was on screen
-        add_answer(
-            study,
-            run,
-            Incoming(row, questions.load(study.db, [row])[row].revision, Reply(response, fields=fields)),
-        )
-
-
-def mark(
-    study: Study,
-    row: int,
-    run: Run | None = None,
-    *,
-    verdict: Outcome | None = None,
-    tags: Sequence[str] = (),
-    note: str | None = None,
-    author: str | None = None,
-) -> None:
-    """Records a reviewer's verdict, tags or note, on a question or on one run's answer to it."""
-    with study.transaction():
-        reader = AnswerReader(study.db, [row])
-        stored = reader.questions[row]
-        question = stored.question
-        targets = {Target(question.dataset, question.id): ""}
-        if run is not None:
-            targets = {
-                Target(question.dataset, question.id, run.uid, a.repeat): a.response for a in reader.answers(run)
-            }
-            if not targets:
-                raise CueLensError(f"{run.name} has no answer to {question.key}.")
-        elif verdict is not None:
-            raise CueLensError("A verdict belongs to one answer. Say whose with --run.")
-        for target, response in targets.items():
-            changes: list[tuple[str, str, Any]] = [("tag", tag, True) for tag in tags]
-            if verdict is not None:
-                changes.append(("verdict", "", {"outcome": verdict, "reason": "", "basis": basis(stored, response)}))
-            if note is not None:
-                changes.append(("note", "", {"text": note} if note else None))
-            for action, name, value in changes:
-                edits.append(study.db, author or current_user(), study.now(), action, target, name, value)
-        if run is not None and verdict is not None:
-            outcomes.update(study.db, [run], [row])
 
 
 def _attempts(db: sqlite3.Connection, run: Run) -> Mapping[tuple[int, int], list[_Attempt]]:

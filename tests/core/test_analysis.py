@@ -12,8 +12,9 @@ from cuelens.core.analysis.views import VIEWS, tables
 from cuelens.core.analysis.writing import as_csv, as_latex, as_markdown
 from cuelens.core.errors import CueLensError
 from cuelens.core.records import Outcome
+from cuelens.core.review.marking import mark
 from cuelens.core.scoring.counts import asks_for_a_count, count_in
-from cuelens.core.study import Study, run_changes, writing
+from cuelens.core.study import Study, run_changes
 
 from ..support.reading import analysed, cells_of, ids_behind, scores
 
@@ -67,7 +68,7 @@ def test_it_splits_by_numbers_references_and_tags(two):
         return list(cells_of(two, "scoreboard", "scoreboard", by=by)["full"])[4:]
 
     with Study(two) as study:
-        writing.mark(study, 1, tags=["has text", "dark"])
+        mark(study, [1], tags=["has text", "dark"])
     assert columns("length") == ["1", "2", "10", "(none)"]
     assert columns("reference") == ["left hand", "right hand", "5", "twice", "the first"]
     assert columns("tag") == ["dark", "has text", "(none)"]
@@ -261,7 +262,7 @@ def test_any_two_sources_or_reviewers_can_be_set_against_each_other(study_of):
     with Study(path) as study:
         for author, outcomes in {"one": "right wrong wrong", "two": "right right"}.items():
             for row, outcome in enumerate(outcomes.split(), 1):
-                writing.mark(study, row, study.catalog.runs[0], verdict=Outcome(outcome), author=author)
+                mark(study, [row], study.catalog.runs[0], verdict=Outcome(outcome), author=author)
     (entry,) = analysed(path, "sources", sources=["reviewer:one", "reviewer:two"])["sources"]
     assert entry["table"] == [[1, 0], [1, 0]]
     assert [analysed(path, "official")["official"][0][name] for name in ("official", "reviewed")] == [0.4, 0.6]

@@ -3,7 +3,8 @@
 import pytest
 
 from cuelens.core.records import Outcome
-from cuelens.core.study import Study, writing
+from cuelens.core.review.marking import mark
+from cuelens.core.study import Study
 
 from ..support.reading import analysed, cells_of, ids_behind, lines, listed
 
@@ -122,7 +123,7 @@ def test_how_far_a_score_could_move_until_a_reviewer_settles_it(study_of):
     cells = cells_of(path, "audit", "runs")["run"]
     assert ids_behind(path, cells["Verdict against our reading"].at) == ["b", "c"]
     with Study(path) as study:
-        writing.mark(study, 2, study.catalog.find_run("run"), verdict=Outcome.WRONG)
+        mark(study, [2], study.catalog.find_run("run"), verdict=Outcome.WRONG)
     assert reach() == [0.2, 0.2, 0.6, 0.2, 0.8]
     assert [f["question"] for f in analysed(path, "audit")["findings"] if f["reviewed"]] == ["b"]
 

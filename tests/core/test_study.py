@@ -9,8 +9,11 @@ import pytest
 from cuelens.core.errors import CueLensError, FileError
 from cuelens.core.inference.tries import copies_of
 from cuelens.core.records import Outcome
-from cuelens.core.study import Study, clips, migrations, outcomes, writing
+from cuelens.core.review.marking import mark
+from cuelens.core.study import Study, clips, migrations, outcomes
 from cuelens.core.study.answers import AnswerReader
+
+from ..support.reviewing import answer_as
 
 STUDIES = Path(__file__).parents[1] / "studies"
 
@@ -37,9 +40,9 @@ def verdicts_on(study, question, run):
 def test_a_reviewer_outranks_the_file_without_overwriting_it(sample):
     with Study(sample) as study:
         assert verdicts_on(study, "hand", "judged") == ["right", "unjudged", "right", "wrong"]
-        writing.mark(
+        mark(
             study,
-            2,
+            [2],
             study.catalog.find_run("judged"),
             verdict=Outcome.WRONG,
             tags=["judge slip"],
@@ -56,9 +59,9 @@ def test_changing_ones_mind_is_no_dispute_but_differing_reviewers_are(sample):
     with Study(sample) as study:
         run = study.catalog.find_run("alpha")
         for verdict in (Outcome.WRONG, Outcome.RIGHT):
-            writing.mark(study, 4, run, verdict=verdict, author="one")
+            mark(study, [4], run, verdict=verdict, author="one")
         assert not study.rows("is:disputed")
-        writing.mark(study, 4, run, verdict=Outcome.WRONG, author="two")
+        mark(study, [4], run, verdict=Outcome.WRONG, author="two")
         assert {row["question"] for row in study.rows("is:disputed")} == {"why"}
         assert verdicts_on(study, "why", "alpha")[0] == "wrong"
         assert study.db.execute("SELECT count(*) FROM edits").fetchone() == (3,)
@@ -69,7 +72,7 @@ def test_changing_ones_mind_is_no_dispute_but_differing_reviewers_are(sample):
 def test_a_second_connection_sees_new_answers(sample):
     with Study(sample) as reader, Study(sample) as writer:
         assert len(reader.score()) == 6
-        writing.answer_as_person(writer, "p4", 1, "B")
+        answer_as(writer, "p4", 1, "B")
         assert [(entry["run"], entry["correct"]) for entry in reader.score()][-1] == ("p4", 1)
 
 
@@ -154,7 +157,7 @@ def test_a_full_disk_is_an_error_that_loses_nothing(sample):
         before = study.rows()
         study.db.execute("PRAGMA max_page_count = 1")
         with pytest.raises(FileError, match="disk is full"):
-            writing.answer_as_person(study, "p4", 4, "long " * 10_000)
+            answer_as(study, "p4", 4, "long " * 10_000)
         assert study.rows() == before
 
 

@@ -11,7 +11,8 @@ from PySide6.QtWidgets import QApplication, QFileDialog
 from cuelens.app.snapshot import settle
 from cuelens.core.analysis.views import VIEWS
 from cuelens.core.records import Outcome
-from cuelens.core.study import Study, writing
+from cuelens.core.review.marking import mark
+from cuelens.core.study import Study
 from cuelens.viewers import theme
 
 from ..support.driving import go_to, press
@@ -124,7 +125,7 @@ def test_choices_and_new_verdicts_change_the_figures(window, compare, sample, qt
 
     assert judged() == "66.7%*"
     with Study(sample) as study:
-        writing.mark(study, 2, study.catalog.find_run("judged"), verdict=Outcome.WRONG)
+        mark(study, [2], study.catalog.find_run("judged"), verdict=Outcome.WRONG)
     qtbot.waitUntil(lambda: judged() == "33.3%*", timeout=20_000)
     compare.controls.picks["verdicts"].box.setFocus()
     press(window, "Down", "Down")

@@ -6,7 +6,8 @@ from PySide6.QtWidgets import QFrame, QInputDialog, QMenu, QMessageBox, QPushBut
 from ...core.errors import CueLensError
 from ...core.formats.benchmarks import benchmarks
 from ...core.records import Outcome
-from ...core.study import writing
+from ...core.review import changes, steps
+from ...core.study import questions
 from ...viewers.parts import ElidedLabel, column, escaped, label, row
 from ...viewers.state.selection import Selection
 from . import wording
@@ -89,7 +90,8 @@ class PeopleCard(QFrame):
         if not response.strip():
             return
         try:
-            writing.answer_as_person(self._selection.study, writing.current_user(), number, response.strip())
+            stored = questions.load(self._selection.study.db, [number])[number]
+            steps.commit(self._selection.study, steps.step_of([changes.own_answer(stored, response.strip())]))
         except CueLensError as error:
             QMessageBox.warning(self, "Your answer was not saved", escaped(f"{error}\n\nYour answer was: {response}"))
             return

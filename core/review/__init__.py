@@ -1,0 +1,1 @@
+"""What reviewers do to a study: their edits, undoing them, and joining their copies."""

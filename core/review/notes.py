@@ -1,0 +1,30 @@
+"""Reviewers' notes, as they are shown."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from ..study.edits import Act, Edit
+from ..text import format_time
+from .changes import Span
+
+
+class Note(NamedTuple):
+    author: str
+    text: str
+    span: Span | None
+    run: str | None  # the uid of the run whose answer it is about
+
+    @property
+    def when(self) -> str:
+        return span_words(self.span) if self.span else ""
+
+
+def notes_in(marks: Iterable[Edit]) -> list[Note]:
+    """Each once, though a question's notes come with each of its answers."""
+    own = {edit.uid: edit for edit in marks if edit.action == Act.NOTE}.values()
+    spans = [(edit, edit.value.get("span")) for edit in own]
+    return [Note(edit.author, edit.value["text"], span and (span[0], span[1]), edit.target.run) for edit, span in spans]
+
+
+def span_words(span: Span) -> str:
+    return " to ".join(dict.fromkeys(format_time(seconds) for seconds in span))

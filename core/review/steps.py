@@ -1,0 +1,95 @@
+"""Storing a reviewer's changes as one step, and undoing steps."""
+
+import json
+import sqlite3
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ..errors import CueLensError
+from ..study import Study, edits
+from ..study.edits import COLUMNS, PERSONAL, Act, Change, Edit, current_user
+from .applying import apply
+
+
+class Step(NamedTuple):
+    """Changes that are stored together and undone together."""
+
+    author: str
+    time: str
+    changes: Sequence[Change]
+    undoes: str | None = None  # the time of the author's step that it inverts
+
+
+def step_of(changes: Sequence[Change], author: str | None = None) -> Step:
+    return Step(author or current_user(), Study.now(), changes)
+
+
+def commit(study: Study, step: Step) -> int:
+    """Returns how many of its changes changed anything. Storing a step again does nothing."""
+    with study.transaction():
+        db = study.db
+        if edits_of(db, step.author, step.time):
+            return 0
+        count = sum(edits.append(db, step.author, step.time, own, undoes=step.undoes) for own in step.changes)
+        apply(db, edits_of(db, step.author, step.time))
+        return count
+
+
+def edits_of(db: sqlite3.Connection, author: str, time: str) -> list[Edit]:
+    return list(
+        map(edits.edit_of, db.execute(f"SELECT {COLUMNS} FROM edits WHERE author = ? AND time = ?", (author, time)))
+    )
+
+
+def inverse(db: sqlite3.Connection, author: str, time: str) -> Step:
+    """The step that undoes one of the author's. What has been changed again since is left as it is."""
+    found = db.execute(
+        f"""SELECT {COLUMNS}, prior FROM edits WHERE author = ?1 AND time = ?2 AND NOT EXISTS (SELECT 1 FROM supersedes
+            JOIN edits later ON later.uid = new WHERE old = edits.uid AND later.author = ?1 AND later.time = ?2)""",
+        (author, time),
+    ).fetchall()
+    made = [(edits.edit_of(row[:-1]), row[-1]) for row in found]
+    if any(edit.action == Act.RUN and edit.name in ("joined", "split") for edit, _ in made):
+        raise CueLensError("Joining and splitting runs undo each other, in the runs table.")
+    changes = [
+        Change(edit.action, edit.target, edit.name, json.loads(prior))
+        for edit, prior in made
+        if prior is not None and _still_holds(db, edit)
+    ]
+    if not changes:
+        raise CueLensError("That has been changed again since, so there is nothing of it to undo.")
+    return Step(author, Study.now(), changes, time)
+
+
+def next_inverse(db: sqlite3.Connection, author: str, *, redo: bool = False) -> Step:
+    """What Undo or Redo stores. Both go by the log, so they outlast the window."""
+    done: list[str] = []
+    undone: list[str] = []
+    for time, undoes in db.execute(
+        "SELECT time, max(undoes) FROM edits WHERE author = ? GROUP BY time ORDER BY time", (author,)
+    ):
+        if undoes in undone:
+            undone.remove(undoes)
+            done.append(time)
+        elif undoes is not None and undoes in done:
+            done.remove(undoes)
+            undone.append(time)
+        else:
+            done.append(time)
+            undone.clear()
+    for time in reversed(undone if redo else done):
+        try:
+            return inverse(db, author, time)
+        except CueLensError:
+            continue
+    raise CueLensError(f"There is nothing to {'redo' if redo else 'undo'}.")
+
+
+def _still_holds(db: sqlite3.Connection, edit: Edit) -> bool:
+    own = [
+        other
+        for other in edits.at(db, edit.target)
+        if (other.action, other.name) == (edit.action, edit.name)
+        and (other.author == edit.author or edit.action not in PERSONAL)
+    ]
+    return any(other.value == edit.value for other in own)

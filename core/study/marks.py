@@ -1,0 +1,114 @@
+"""Which edits are in force, where reviewers who worked on their own copies differ."""
+
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from . import edits
+from .edits import COLUMNS, PERSONAL, STANDING, Act, Change, Edit, Target
+from .questions import digest, to_json
+
+
+class Side(NamedTuple):
+    """What one reviewer holds."""
+
+    author: str
+    value: Any
+    time: str
+
+
+class Matter(NamedTuple):
+    """One thing on which reviewers can differ. All of an answer's tags are one matter."""
+
+    action: str
+    target: Target
+    name: str
+    sides: list[Side]  # oldest first
+
+    @property
+    def is_split(self) -> bool:
+        return any(side.value != self.sides[0].value for side in self.sides)
+
+    def settled_as(self, value: Any) -> Change:
+        """A settlement leaves each reviewer's own edit standing, and lapses when one of them changes."""
+        return Change(Act.SETTLE, self.target, self._about, {"among": self._among, "chosen": value})
+
+    def settlement(self, among: Iterable[Edit]) -> Edit | None:
+        found = [e for e in among if (e.action, e.name) == (Act.SETTLE, self._about) and e.value]
+        found = [edit for edit in found if edit.value["among"] == self._among]
+        return found[-1] if found and all(edit.value == found[0].value for edit in found) else None
+
+    @property
+    def _about(self) -> str:
+        return to_json([self.action, self.name])
+
+    @property
+    def _among(self) -> str:
+        return digest(sorted({to_json(side[:2]) for side in self.sides}))
+
+
+def by_target(standing: Iterable[Edit]) -> dict[Target, list[Edit]]:
+    found = defaultdict(list)
+    for edit in standing:
+        found[edit.target].append(edit)
+    return dict(found)
+
+
+def shared_matters(own: Sequence[Edit]) -> list[Matter]:
+    """Here and below, `own` is the standing edits of one target."""
+    matters: dict[tuple[str, str], Matter] = {}
+    for edit in own:
+        if edit.action not in PERSONAL and edit.action != Act.SETTLE:
+            matter = matters.setdefault((edit.action, edit.name), Matter(edit.action, edit.target, edit.name, []))
+            matter.sides.append(Side(edit.author, edit.value, edit.time))
+    return list(matters.values())
+
+
+def verdict_matter(own: Sequence[Edit], basis: str) -> Matter:
+    """Of the verdicts that are not retired."""
+    given = [edit for edit in own if edit.action == Act.VERDICT and edit.value and edit.value["basis"] == basis]
+    return Matter(Act.VERDICT, own[0].target, "", [Side(e.author, e.value["outcome"], e.time) for e in given])
+
+
+def tag_matter(own: Sequence[Edit]) -> Matter:
+    given: dict[str, list[Edit]] = defaultdict(list)
+    for edit in own:
+        if edit.action == Act.TAG and edit.value:
+            given[edit.author].append(edit)
+    sides = [Side(author, sorted({edit.name for edit in tags}), tags[-1].time) for author, tags in given.items()]
+    return Matter(Act.TAG, own[0].target, "", sides)
+
+
+def in_force(own: Sequence[Edit]) -> list[Edit]:
+    """Without withdrawals and the tags that a settlement overrules. Of a shared thing, the settled or the newest."""
+    has_settlement = any(edit.action == Act.SETTLE for edit in own)
+    chosen = {}
+    for matter in shared_matters(own):
+        settlement = matter.settlement(own) if has_settlement else None
+        chosen[matter.action, matter.name] = settlement.value["chosen"] if settlement else matter.sides[-1].value
+    tags = tag_matter(own).settlement(own) if has_settlement else None
+    kept: dict[object, Edit] = {}
+    for edit in own:
+        thing = (edit.action, edit.name)
+        overruled = tags and edit.action == Act.TAG and edit.name not in tags.value["chosen"]
+        if edit.value is not None and not overruled and chosen.get(thing, edit.value) == edit.value:
+            # One person may have made the same edit in two copies.
+            kept[thing if thing in chosen else (*thing, edit.author, to_json(edit.value))] = edit
+    return list(kept.values())
+
+
+def all_in_force(db: sqlite3.Connection, rows: Sequence[int] | None = None) -> list[Edit]:
+    """Oldest first."""
+    found = (edit for own in by_target(edits.standing(db, rows)).values() for edit in in_force(own))
+    return sorted(found, key=lambda edit: (edit.time, edit.uid))
+
+
+def named(db: sqlite3.Connection, action: str, name: str | None = None) -> dict[str, Any]:
+    """The values in force of things that have only a name, such as reels: all, or the one with this name."""
+    found = db.execute(
+        f"""SELECT {COLUMNS} FROM edits WHERE dataset IS NULL AND question IS NULL AND run IS NULL
+            AND (action = ?1 AND name = coalesce(?2, name) OR action = 'settle') AND {STANDING} ORDER BY time, uid""",
+        (action, name),
+    )
+    return {edit.name: edit.value for edit in in_force(list(map(edits.edit_of, found))) if edit.action == action}

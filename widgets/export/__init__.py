@@ -1,0 +1,1 @@
+"""Exports that are drawn, and the dialogs for exporting."""
