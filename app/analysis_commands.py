@@ -50,6 +50,7 @@ def analyse(study: Path, view: str, **flags: Any) -> None:
     VIEW        Shows                                        Tables
     scoreboard  runs by task, group or any field             scoreboard
     official    official and reviewed scores                 official, labels
+    errors      reviewers' error types, and their kappa      types, groups, runs, reviewers
     confusion   for one --run, or the difference of two      matrix, pairs
     position    option-position bias                         picks, accuracy
     hands       left against right hand                      hands, sides
@@ -97,8 +98,8 @@ def audit(study: Path, **flags: Any) -> None:
 def agreement(study: Path, sources: tuple[str, ...], **flags: Any) -> None:
     """Measure agreement among people, and between sources of verdicts.
 
-    A SOURCE is final, reviewer, recorded, judge, rules, reviewer:NAME or judge:NAME. The tables are `people`, `pairs`,
-    `sources` and `table`; --json prints `people` and `sources`.
+    A SOURCE is final, reviewer, recorded, judge, rules, blind, or reviewer:NAME, judge:NAME or blind:NAME. The tables
+    are `people`, `pairs`, `sources` and `table`; --json prints `people` and `sources`.
     """
     views = ["sources"] if sources or flags["runs"] else ["people", "sources"]
     _show(study, views, sources=sources, **flags)

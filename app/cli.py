@@ -10,7 +10,7 @@ from pathlib import Path
 import click
 
 from ..core.errors import CueLensError, FileError
-from . import analysis_commands, model_commands, options, try_commands
+from . import analysis_commands, model_commands, options, review_commands, try_commands
 from .printing import print_json, print_rows, print_scores, warn
 from .runs_command import runs_command
 
@@ -30,19 +30,22 @@ def cli() -> None:
     """Find out why video models misread people.
 
     `cuelens PATH...` opens a study, or files and folders as a new study, or a video with its tracks.
+    With `--blind answer` or `--blind judge` it starts blind, and `--where QUERY` chooses the questions.
     """
 
 
 @cli.command("open", hidden=True)
 @click.argument("paths", nargs=-1, type=options.PATH)
-def open_paths(paths: tuple[Path, ...]) -> None:
+@click.option("--blind", type=click.Choice(["answer", "judge"]), help="Start blind, before anything is shown.")
+@options.where
+def open_paths(paths: tuple[Path, ...], blind: str | None, where: str) -> None:
     """Open a study, or files and folders as a new study, or a video with its tracks."""
     for path in paths:
         if not path.exists():
             raise FileError(path, "there is no such file, folder or command. See cuelens --help.")
     from .launch import show_window
 
-    show_window(paths)
+    show_window(paths, blind, where)
 
 
 @cli.command()
@@ -99,8 +102,10 @@ def import_command(
         warn(warning)
 
 
-for command in (runs_command, *analysis_commands.COMMANDS, *model_commands.COMMANDS, *try_commands.COMMANDS):
-    cli.add_command(command)
+cli.add_command(runs_command)
+for module in (analysis_commands, model_commands, review_commands, try_commands):
+    for command in module.COMMANDS:
+        cli.add_command(command)
 
 
 @cli.command()
@@ -128,28 +133,6 @@ def score(study: Path, where: str, by: str | None, verdicts: str, as_json: bool)
 
     with Study(study) as opened:
         (print_json if as_json else print_scores)(opened.score(where, by, verdicts))
-
-
-@cli.command()
-@options.study
-@click.argument("question")
-@click.option("--run", metavar="RUN", help="Mark this run's answer, not the question.")
-@click.option("--verdict", type=click.Choice(["right", "wrong"]), help="Your verdict, which outranks all others.")
-@click.option("--tag", "tags", multiple=True, metavar="T", help="A tag to add.")
-@click.option("--note", metavar="TEXT", help="Your note. It replaces your earlier one.")
-def mark(
-    study: Path, question: str, run: str | None, verdict: str | None, tags: tuple[str, ...], note: str | None
-) -> None:
-    """Give a question or an answer your verdict, tags or a note."""
-    from ..core.records import Outcome
-    from ..core.review import marking
-    from ..core.study import Study
-
-    if verdict is None and note is None and not tags:
-        raise CueLensError("There is nothing to mark. Give --verdict, --tag or --note.")
-    with Study(study) as opened, opened.transaction():
-        row, whose = opened.catalog.find_question(question), opened.catalog.find_run(run) if run else None
-        marking.mark(opened, [row], whose, verdict=Outcome(verdict) if verdict else None, tags=tags, note=note)
 
 
 @cli.command()

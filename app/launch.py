@@ -35,7 +35,7 @@ def application(platform: str | None = None) -> "QApplication":
     return started
 
 
-def show_window(paths: Sequence[Path]) -> None:
+def show_window(paths: Sequence[Path], blind: str | None = None, where: str = "") -> None:
     """With no paths, opens the last study, or the demo the first time."""
     _check_display()
     running = application()
@@ -55,6 +55,14 @@ def show_window(paths: Sequence[Path]) -> None:
         return
     window = MainWindow(study, memory)
     window.announce(report)
+    try:
+        if where or blind:
+            window.query.set_query(where, at_once=True)
+        if blind:
+            window.modes.go_blind(judging=blind == "judge")
+    except CueLensError:
+        window.close()
+        raise
     window.show()
     for number in (signal.SIGINT, signal.SIGTERM):
         # Through the event loop: a handler runs in the middle of whatever else is under way.

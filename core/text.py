@@ -19,6 +19,7 @@ _MARKS = (
 _CLOCK = re.compile(r"(?:(?:(\d+):)?(\d+):(\d\d?(?:[.,]\d+)?))")
 _NUMBER = re.compile(r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?")
 _STRAIGHT = str.maketrans("‘’“”", "''\"\"")
+_FORMULA = re.compile(r"'*(?:\s*[=+\-@＝＋－＠]|[\t\r])")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -70,6 +71,16 @@ def _guess_encoding(data: bytes) -> str | None:
 def storable(text: str) -> str:
     """Replaces half characters, which JSON allows and cut-off model replies contain."""
     return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
+
+def inert(text: str) -> str:
+    """For a CSV cell: a spreadsheet would run text that starts like a formula."""
+    return "'" + text if _FORMULA.match(text) else text
+
+
+def as_typed(cell: str) -> str:
+    """Undoes `inert`."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
 def parse_number(text: str) -> float | None:

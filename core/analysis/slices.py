@@ -6,6 +6,7 @@ import numpy as np
 
 from ..formats.benchmarks import benchmarks, spelling
 from ..study.catalog import Catalog, Column
+from ..study.edits import Act
 from ..text import field_name, parse_number
 from .sample import Sample
 from .table import Places, distinct
@@ -32,7 +33,7 @@ def usual_field(sample: Sample, at: Places) -> str:
     return sample.choice.by or (next(varies, "task") if len(at) else "task")
 
 
-def split(catalog: Catalog, at: Places, by: str) -> list[Slice]:
+def split(catalog: Catalog, at: Places, by: str, most: int | None = MOST_SLICES) -> list[Slice]:
     """Of very many values the commonest are kept, and the rest form one slice."""
     name = field_name(by)
     if name == "tag" and name not in catalog.field_names:
@@ -50,9 +51,9 @@ def split(catalog: Catalog, at: Places, by: str) -> list[Slice]:
     if name in ("task", "group"):
         order = _published_order(catalog, at, name)
         found.sort(key=lambda part: order.get(spelling(part.name), len(order)))
-    if len(found) > MOST_SLICES:
+    if most and len(found) > most:
         found.sort(key=lambda part: -len(part.at))
-        found[MOST_SLICES:] = [_joined(f"({len(found) - MOST_SLICES:,} others)", found[MOST_SLICES:])]
+        found[most:] = [_joined(f"({len(found) - most:,} others)", found[most:])]
     return found + blank
 
 
@@ -65,8 +66,7 @@ def _by_tag(catalog: Catalog, at: Places) -> list[Slice]:
     """A question with several tags is in several slices."""
     tagged: dict[str, list[int]] = {}
     for edit in catalog.edits:
-        row = catalog.rows_by_key.get((edit.target.dataset or "", edit.target.question or ""))
-        if edit.action == "tag" and row:
+        if edit.action == Act.TAG and (row := catalog.rows_by_key.get(edit.target.key)):
             tagged.setdefault(edit.name, []).append(row - 1)
     found = [Slice(tag, np.intersect1d(at, tagged[tag])) for tag in sorted(tagged)]
     found.append(Slice(_NONE, np.setdiff1d(at, [place for own in tagged.values() for place in own])))

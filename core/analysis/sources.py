@@ -11,8 +11,9 @@ from ..records import Outcome, Run, Source
 from ..scoring.metrics import accuracy_interval
 from ..scoring.statistics import cohens_kappa
 from ..scoring.verdicts import VERDICT_SOURCES
-from ..study.answers import Answer, AnswerReader
+from ..study.answers import Answer, AnswerReader, basis
 from ..study.catalog import Catalog
+from ..study.edits import Act
 from ..study.outcomes import CODE
 from ..text import count_of
 from .agreement import estimate_cell, estimate_entry
@@ -23,6 +24,7 @@ _RIGHT, _NOT_RIGHT, _NONE = range(3)
 # Finding no answer in a reply is a verdict of the rules. An empty reply is left to the sources that judged it.
 _SAYS_NO = (Outcome.WRONG, Outcome.UNPARSED, Outcome.REFUSED)
 _SIDES = np.array([_RIGHT if o is Outcome.RIGHT else _NOT_RIGHT if o in _SAYS_NO else _NONE for o in Outcome])
+_OF_EDITS: dict[str, Act] = {Source.REVIEWER: Act.VERDICT, Act.BLIND: Act.BLIND}
 
 Sides = NDArray[np.int64]
 
@@ -35,10 +37,12 @@ class _Answers(NamedTuple):
 
 
 def source_names(sample: Sample) -> list[str]:
-    """The five sources, and each reviewer or judge on their own where there are several."""
+    """The five sources, any blind verdicts, and each reviewer or judge on their own where there are several."""
     judges = [author for (author,) in sample.db.execute("SELECT DISTINCT author FROM verdicts WHERE source = 'judge'")]
-    authors = {Source.REVIEWER: _reviewers(sample.catalog), Source.JUDGE: sorted(judges)}
-    return [*VERDICT_SOURCES, *(f"{source}:{name}" for source, own in authors.items() if len(own) > 1 for name in own)]
+    authors: dict[str, list[str]] = {source: _reviewers(sample.catalog, source) for source in _OF_EDITS}
+    authors[Source.JUDGE] = sorted(judges)
+    each = (f"{source}:{name}" for source, own in authors.items() if len(own) > 1 for name in own)
+    return [*VERDICT_SOURCES, *[Act.BLIND.value] * bool(authors[Act.BLIND]), *each]
 
 
 def between_sources(sample: Sample) -> list[Table]:
@@ -76,8 +80,8 @@ def _joined(parts: list[Sides]) -> Sides:
     return np.concatenate([np.zeros(0, np.int64), *parts])
 
 
-def _reviewers(catalog: Catalog) -> list[str]:
-    return sorted({edit.author for edit in catalog.edits if edit.action == "verdict"})
+def _reviewers(catalog: Catalog, source: str) -> list[str]:
+    return sorted({edit.author for edit in catalog.edits if edit.action == _OF_EDITS.get(source)})
 
 
 def _sides(sample: Sample, runs: list[Run], name: str) -> list[Sides]:
@@ -86,21 +90,32 @@ def _sides(sample: Sample, runs: list[Run], name: str) -> list[Sides]:
         empty = [(own == CODE[Outcome.MISSING]) & (name == Source.RULES) for own in each]
         return [np.where(no_reply, _NOT_RIGHT, _SIDES[own]) for own, no_reply in zip(each, empty, strict=True)]
     source, _, author = name.partition(":")
-    if name not in source_names(sample) and not (source == Source.REVIEWER and author in _reviewers(sample.catalog)):
+    if name not in source_names(sample) and author not in _reviewers(sample.catalog, source):
         raise CueLensError(f'There are no "{name}" verdicts. Use two of: {", ".join(source_names(sample))}.')
-    found = []
+    found, blind = [], [edit.target for edit in sample.catalog.edits if edit.action == Act.BLIND]
     for run in runs:
         sample.check()
         packed = sample.answers(run)
-        rows = np.unique(packed["question"][packed[source] != CODE[Outcome.UNJUDGED]])
+        if source == Act.BLIND:
+            judged = sample.catalog.mask_of(target for target in blind if target.run == run.uid)[packed["question"] - 1]
+        else:
+            judged = packed[source] != CODE[Outcome.UNJUDGED]
+        rows = np.unique(packed["question"][judged])
         own = np.full(len(packed), _NONE)
-        answers = AnswerReader(sample.db, rows.tolist()).answers(run)
-        own[np.isin(packed["question"], rows)] = [_side_of(answer, source, author) for answer in answers]
+        reader = AnswerReader(sample.db, rows.tolist())
+        own[np.isin(packed["question"], rows)] = [
+            _side_of(answer, basis(reader.questions[answer.question], answer.response), source, author)
+            for answer in reader.answers(run)
+        ]
         found.append(own)
     return found
 
 
-def _side_of(answer: Answer, source: str, author: str) -> int:
+def _side_of(answer: Answer, basis: str, source: str, author: str) -> int:
+    if source == Act.BLIND:  # of several people, the majority; a tie is no verdict
+        blind = (edit for edit in answer.marks if edit.action == Act.BLIND and edit.value["basis"] == basis)
+        lead = sum(1 if edit.value["outcome"] == Outcome.RIGHT else -1 for edit in blind if author in ("", edit.author))
+        return _RIGHT if lead > 0 else _NOT_RIGHT if lead else _NONE
     given = (verdict for verdict in answer.assessment.verdicts if not (verdict.retired or verdict.settles))
     own = (verdict for verdict in given if (verdict.source, verdict.author) == (source, author))
     return next((int(_SIDES[CODE[verdict.outcome]]) for verdict in own), _NONE)

@@ -10,6 +10,7 @@ from .agreement import among_people
 from .audit import audit
 from .confusion import confusion
 from .counting import counting_error
+from .error_types import by_type
 from .gap import gap_to_people
 from .hands import left_and_right
 from .inputs import frame_counts, solved_blind, with_and_without
@@ -36,6 +37,7 @@ VIEWS = {
     "audit": View("Verdicts", "Audit", audit, ("run",)),
     "sources": View("Verdicts", "Verdict agreement", between_sources, ("sources", "run")),
     "people": View("Verdicts", "People's agreement", among_people),
+    "errors": View("Errors", "Error types", by_type, ("run", "by")),
     "confusion": View("Errors", "Confusion", confusion, ("run", "other", "verdicts")),
     "position": View("Errors", "Option position", position_bias, ("verdicts",)),
     "hands": View("Errors", "Left and right", left_and_right, ("verdicts",)),

@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Callable
 
+from ..text import inert
 from .table import Cell, Table
 
 _LATEX = {char: rf"\{char}" for char in "&%$#_{}"} | {
@@ -37,11 +38,11 @@ def as_csv(table: Table, brief: bool = False) -> str:
     out = io.StringIO()
     writer = csv.writer(out, lineterminator="\n")
     ends = [[name, *[f"{name} low", f"{name} high"] * wide] for name, wide in zip(headings, ranged, strict=True)]
-    writer.writerow(map(_inert, [corner, *(name for own in ends for name in own)]))
+    writer.writerow(map(inert, [corner, *(name for own in ends for name in own)]))
     for line in table.lines:
-        fields = [_inert(line.name)]
+        fields = [inert(line.name)]
         for cell, wide in zip(line.cells, ranged, strict=True):
-            fields.append(_inert(cell.text) if cell.value is None else f"{cell.value:.10g}")
+            fields.append(inert(cell.text) if cell.value is None else f"{cell.value:.10g}")
             fields += ([f"{end:.10g}" for end in cell.interval or ()] or ["", ""]) * wide
         writer.writerow(fields)
     return out.getvalue()
@@ -66,11 +67,6 @@ def as_latex(table: Table, brief: bool = False) -> str:
     caption = " ".join(f"% {table.title}. {table.note}".split())
     top = [r"% \usepackage{booktabs}", caption, rf"\begin{{tabular}}{{{columns}}}", r"\toprule", head, r"\midrule"]
     return "\n".join([*top, *lines, r"\bottomrule", r"\end{tabular}", ""])
-
-
-def _inert(text: str) -> str:
-    """A spreadsheet would run text that starts like a formula."""
-    return "'" + text if text.startswith(("=", "+", "-", "@")) else text
 
 
 FORMATS: dict[str, Callable[[Table, bool], str]] = {"CSV": as_csv, "Markdown": as_markdown, "LaTeX": as_latex}

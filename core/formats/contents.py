@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 
 from ..records import Question, Reply, TrackFile, View
 
+RECORD = "cuelens_record"  # the column that marks a table of reviews as one that CueLens wrote
+
 
 class Ids(StrEnum):
     """What a file's ids are worth."""
@@ -68,6 +70,7 @@ class Contents:
     answers: list[AnswerRow] = field(default_factory=list)
     clips: list[ListedClip] = field(default_factory=list)
     dialogues: list[list[Line]] = field(default_factory=list)
+    reviews: list[tuple[int, dict[str, Any]]] = field(default_factory=list)  # numbered rows that have a RECORD
     notes: list[str] = field(default_factory=list)
     other_columns: list[str] = field(default_factory=list)  # kept as fields
     mapping: Mapping[str, str] = field(default_factory=dict)  # the part of the user's that applied

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from . import clips_table, data_juicer, dialogues, humanvbench, inspect_ai, lmms_eval, mimeqa, mmla, plain, vlmevalkit
 from .columns import Columns, matching
-from .contents import Contents
+from .contents import RECORD, Contents
 from .guessing import advice
 from .table import TABLE_ENDINGS, Header, NoHeader, NotATable, Table, is_plausible_header, read_table
 
@@ -40,6 +40,8 @@ def read(
     if path.name in _COMPANIONS:
         return [Contents(path, _COMPANIONS[path.name])]
     table = _load(path, [mapping, *saved])
+    if RECORD in table.columns and table.rows:
+        return [Contents(path, "CueLens reviews", table.unit, len(table.rows), reviews=table.rows, notes=table.notes)]
     columns = Columns(table.columns, mapping)
     if table.rows and columns.usable and columns.is_mapped and len(columns.applied) == len(mapping):
         return [plain.read(table, columns)]
@@ -79,8 +81,10 @@ def _load(path: Path, mappings: Sequence[Mapping[str, str]]) -> Table:
 
     def is_known(names: list[str]) -> bool:
         header = Header(names)
-        return any(recognises(header) for recognises, _ in _BY_COLUMNS) or any(
-            Columns(names, mapping).usable for mapping in mappings
+        return (
+            RECORD in names
+            or any(recognises(header) for recognises, _ in _BY_COLUMNS)
+            or any(Columns(names, mapping).usable for mapping in mappings)
         )
 
     try:

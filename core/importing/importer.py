@@ -13,7 +13,7 @@ from ..formats import detect
 from ..study import Study, run_changes, runs
 from ..study.study import ENDING
 from ..text import count_of
-from . import loose_tracks, sources
+from . import loose_tracks, reviews, sources
 from .finding import MEDIA_ENDINGS
 from .gathering import Found, Progress, gather
 from .loader import Loader
@@ -89,12 +89,13 @@ def _store(study: Study, found: Found, run: str | None, dataset: str | None, pro
     with study.transaction():
         locator = Locator(study, list(dict.fromkeys([*found.folders, *(video.parent for video in found.videos)])))
         loader = Loader(study, locator, run, dataset)
-        for parts in found.tables:
+        for parts in (parts for parts in found.tables if not parts[0].reviews):
             progress(f"Storing {parts[0].path.name}")
             report.files.append(loader.load(parts))
         if any(file.new_questions or file.changed_questions for file in report.files):
             report.files += loader.join_waiting()
         report.notes += loader.finish(progress)
+        report.files += [reviews.load(study, parts[0]) for parts in found.tables if parts[0].reviews]
         has_questions = study.db.execute("SELECT 1 FROM questions").fetchone()
         report.notes += locator.mend([path.parent for path in found.unchanged])
         report.missing = locator.missing

@@ -21,6 +21,7 @@ class FileReport:
     new_answers: int = 0
     new_verdicts: int = 0
     new_clips: int = 0
+    new_edits: int = 0
     unmatched: int = 0
     why_unmatched: dict[str, int] = field(default_factory=dict)
     runs: list[str] = field(default_factory=list)
@@ -57,6 +58,7 @@ class FileReport:
             (self.new_answers, "new answer"),
             (self.new_verdicts, "new verdict"),
             (self.new_clips, "new clip"),
+            (self.new_edits, "new edit"),
         )
         return ", ".join(count_of(count, noun) for count, noun in counts if count) or "nothing new"
 
@@ -78,7 +80,7 @@ class Report:
     @property
     def headline(self) -> str:
         total = FileReport(Path(), "")
-        for name in ("new_questions", "changed_questions", "new_answers", "new_verdicts", "new_clips"):
+        for name in ("new_questions", "changed_questions", "new_answers", "new_verdicts", "new_clips", "new_edits"):
             setattr(total, name, sum(getattr(file, name) for file in self.files))
         skipped = sum(file.taken_for == SKIPPED for file in self.files)
         unmatched = sum(file.unmatched for file in self.files)

@@ -27,7 +27,10 @@ class Waiting(NamedTuple):
 
 
 def known(study: Study) -> dict[Path, Known]:
-    found = study.db.execute("SELECT path, digest, json_extract(info, '$.mapping') FROM sources")
+    found = study.db.execute(
+        """SELECT path, iif(json_extract(info, '$.in_part'), '', digest), json_extract(info, '$.mapping')
+           FROM sources"""
+    )
     return {study.real_path(path): Known(digest, json.loads(mapping or "{}")) for path, digest, mapping in found}
 
 

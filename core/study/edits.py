@@ -74,6 +74,7 @@ class Edit(NamedTuple):
 COLUMNS = "uid, author, time, action, dataset, question, run, repeat, name, value"
 STANDING = "NOT EXISTS (SELECT 1 FROM supersedes WHERE old = uid)"
 ADD = "INSERT OR IGNORE INTO edits VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+LINK = "INSERT OR IGNORE INTO supersedes SELECT uid, ?2 FROM edits WHERE uid = ?1"
 _AT_TARGET = "dataset IS ? AND question IS ? AND run IS ? AND repeat IS ?"
 
 
@@ -106,7 +107,7 @@ def append(
         prior = earlier[-1][4]
     uid = str(uuid4())
     db.execute(ADD, (uid, author, time, action, *target, name, text, prior, undoes))
-    db.executemany("INSERT INTO supersedes VALUES (?, ?)", [(own[0], uid) for own in earlier])
+    db.executemany(LINK, [(own[0], uid) for own in earlier])
     return True
 
 
@@ -120,7 +121,7 @@ def move(db: sqlite3.Connection, moved: Callable[[Target], Target]) -> None:
         if (target, value) != (edit.target, edit.value):
             uid = str(uuid5(NAMESPACE_OID, to_json([edit.uid, *target])))  # the same in every copy of the study
             db.execute(ADD, (uid, *edit[1:4], *target, edit.name, to_json(value), prior, undoes))
-            db.execute("INSERT OR IGNORE INTO supersedes VALUES (?, ?)", (edit.uid, uid))
+            db.execute(LINK, (edit.uid, uid))
 
 
 def standing(db: sqlite3.Connection, rows: Sequence[int] | None = None, actions: Iterable[str] = ()) -> list[Edit]:

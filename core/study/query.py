@@ -38,7 +38,7 @@ _STATES = (
     "unscored",
     *map(str, (*_STATUSES, *_UNSCORED, *Kind, *Check)),
 )
-_COUNTED = {"right": (Outcome.RIGHT,), "wrong": (Outcome.WRONG, Outcome.UNPARSED, Outcome.REFUSED)}
+COUNTED = {"right": (Outcome.RIGHT,), "wrong": (Outcome.WRONG, Outcome.UNPARSED, Outcome.REFUSED)}
 
 
 def select(catalog: Catalog, query: str, verdicts: str = FINAL) -> NDArray[np.int64]:
@@ -72,7 +72,7 @@ def completions(catalog: Catalog, query: str, limit: int = 40) -> list[str]:
 
 def _values(catalog: Catalog, field: str, typed: str) -> Iterable[str]:
     names = [run.name for run in catalog.runs]
-    if field in _COUNTED:
+    if field in COUNTED:
         return [*_GROUPS, *names]
     if field == "is":
         return _STATES
@@ -101,7 +101,7 @@ class _Selector:
             return np.array([word in text for text in self._catalog.searchable], bool)
         match field_name(field):
             case "right" | "wrong" as name:
-                return self._verdict(_COUNTED[name], value)
+                return self._verdict(COUNTED[name], value)
             case "is":
                 return self._state(value.casefold())
             case "ref":

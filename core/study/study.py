@@ -33,8 +33,15 @@ class Study:
     """An open study file. Use one per thread; several may share a file."""
 
     def __init__(
-        self, path: Path | str, *, create: bool = False, progress: Callable[[str], None] = lambda _: None
+        self,
+        path: Path | str,
+        *,
+        create: bool = False,
+        read_only: bool = False,
+        progress: Callable[[str], None] = lambda _: None,
     ) -> None:
+        """With `read_only`, not even an older format is upgraded in the file."""
+        self._read_only = read_only
         self.path = Path(path).expanduser().resolve()
         if self.path.is_dir():
             raise FileError(path, f"this is a folder, not a study. Make one with: cuelens import NAME{ENDING} {path}")
@@ -96,7 +103,7 @@ class Study:
 
     @property
     def is_writable(self) -> bool:
-        return os.access(self.path, os.W_OK) and os.access(self.path.parent, os.W_OK)
+        return not self._read_only and os.access(self.path, os.W_OK) and os.access(self.path.parent, os.W_OK)
 
     def check_writable(self) -> None:
         """Fails now, and not after slow work whose result could not be kept."""

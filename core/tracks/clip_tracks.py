@@ -55,7 +55,7 @@ class ClipTracks:
 
 def load_tracks(clip: Clip, frame_times: Series | None) -> ClipTracks:
     """`frame_times` are the video's, for boxes, and for poses that state no rate or have a sample per frame."""
-    loaded = ClipTracks(files=_files(clip))
+    loaded = ClipTracks(files=files_of(clip))
     several_poses = sum(file.kind == "pose" for file in loaded.files) > 1
     spoken: list[_Spoken] = []
     for file in loaded.files:
@@ -83,7 +83,7 @@ def load_tracks(clip: Clip, frame_times: Series | None) -> ClipTracks:
     return loaded
 
 
-def _files(clip: Clip) -> list[TrackFile]:
+def files_of(clip: Clip) -> list[TrackFile]:
     """The study's tracks, and for a kind that it has none of, any beside the video. Its own subtitles come last."""
     kinds = {track.kind for track in clip.tracks}
     videos = [(view.path, view.offset) for view in clip.views if view.path is not None]

@@ -3,7 +3,9 @@
 from dataclasses import replace
 
 from cuelens.core.review import changes, steps
-from cuelens.core.study import questions
+from cuelens.core.review.disagreements import disagreements
+from cuelens.core.study import clips, query, questions
+from cuelens.core.study.answers import AnswerReader
 
 
 def do(study, *made, author=None):
@@ -26,3 +28,33 @@ def revise(study, question, author=None, **parts):
 
 def undo(study, author="tester", redo=False):
     steps.commit(study, steps.next_inverse(study.db, author, redo=redo))
+
+
+def answer_of(study, question, run):
+    return next(AnswerReader(study.db, [stored(study, question).row]).answers(study.catalog.find_run(run)))
+
+
+def state_of(study):
+    """All that a user can see of a study, free of its row ids and paths."""
+    reader, catalog = AnswerReader(study.db, query.select(study.catalog, "").tolist()), study.catalog
+    answers = {
+        (reader.questions[own.question].question.key, run.name, own.key): (
+            own.response, own.parent, own.frames, own.source, own.assessment.verdicts, own.tags, own.note, own.fields,
+        )
+        for run in catalog.runs
+        for own in (*reader.answers(run), *reader.tries(run))
+    }  # fmt: skip
+    used = [clips.load(study, own.clip) for own in reader.questions.values() if own.clip]
+    return {
+        "questions": {own.question.key: (own.question, own.status) for own in reader.questions.values()},
+        "answers": answers,
+        "runs": {run.name: run.settings for run in catalog.runs if any(key[1] == run.name for key in answers)},
+        "scores": sorted((own["run"], own["dataset"], own["correct"], own["total"]) for own in study.score()),
+        "edits": sorted(
+            repr((own.action, own.target, own.name, own.value))
+            for own in catalog.edits
+            if own.action not in ("run", "track")
+        ),
+        "tracks": {clip.name: [(track.path.name, track.offset) for track in clip.tracks] for clip in used},
+        "disagreements": sorted(repr(own.entry) for own in disagreements(study)),
+    }

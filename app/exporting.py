@@ -1,0 +1,102 @@
+"""Which writer each kind of export needs. The command and the window both come here."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..core.errors import CueLensError, FileError
+from ..core.export.exhibits import Exhibit, Progress, exhibits
+from ..core.folders import absolute
+from ..core.records import Run
+from ..core.review.reels import Slide
+from ..core.study import Study
+from ..core.study.study import ENDING
+
+MOVIES, FIGURES, TABLES = (".mp4", ".gif"), (".png", ".svg", ".pdf"), (".csv", ".jsonl")
+ENDINGS = (".html", *MOVIES, *FIGURES, *TABLES, ENDING)
+
+
+@dataclass(frozen=True)
+class Order:
+    slides: Sequence[Slide]
+    out: Path
+    form: str = ""  # "questions" or "chat"; else the ending decides
+    title: str = ""
+    runs: Sequence[Run] = ()
+    frames: int | Sequence[float] | None = None
+    highlights: Sequence[str] = ()
+
+    @property
+    def ending(self) -> str:
+        return "" if self.form else self.out.suffix.lower()
+
+
+def check(study: Study, order: Order) -> None:
+    out = absolute(order.out)
+    if not order.form and order.ending not in ENDINGS:
+        raise FileError(order.out, f"its ending must say what to write. Use one of: {', '.join(ENDINGS)}.")
+    if out.is_dir():
+        raise FileError(order.out, "this is a folder. Give a file's name.")
+    own = "SELECT path FROM sources WHERE format != 'CueLens reviews' UNION SELECT path FROM views WHERE path NOT NULL"
+    kept = [
+        study.path,
+        *(study.real_path(path) for (path,) in study.db.execute(f"{own} UNION SELECT path FROM tracks")),
+    ]
+    if out in kept or out.resolve() in kept:
+        raise FileError(
+            order.out, "the study is made from this file, so it is never written over. Choose another name."
+        )
+    if not any(slide.target.key in study.catalog.rows_by_key for slide in order.slides):
+        raise CueLensError("No question matches, so there is nothing to export.")
+    if order.runs and order.ending not in (".html", *MOVIES, *FIGURES):
+        raise CueLensError(
+            "--run chooses the runs that a page, a movie or a figure shows. Other exports have them all."
+        )
+    if (order.frames is not None or order.highlights) and order.ending not in FIGURES:
+        raise CueLensError("--frames and --highlight are for figures: .png, .svg or .pdf.")
+
+
+def export(study: Study, order: Order, progress: Progress = lambda _: None) -> list[str]:
+    """Returns warnings. Movies and figures need Qt to have been started."""
+    check(study, order)
+    try:
+        order.out.parent.mkdir(parents=True, exist_ok=True)
+        return _write(study, order, progress)
+    except OSError as error:
+        raise FileError.from_os(order.out, error) from error
+
+
+def shown(study: Study, order: Order) -> list[Exhibit]:
+    return exhibits(study, order.slides, order.runs)
+
+
+def _write(study: Study, order: Order, progress: Progress) -> list[str]:
+    out, known = order.out, study.catalog.rows_by_key
+    rows = sorted({known[slide.target.key] for slide in order.slides if slide.target.key in known})
+    if order.form == "questions":
+        from ..core.export.cleaned import write_questions
+
+        return write_questions(study, rows, out, progress)
+    if order.form == "chat":
+        from ..core.export.chat import write_chat
+
+        return write_chat(study, rows, out, progress)
+    if order.ending in TABLES:
+        from ..core.export.table import write_table
+
+        return write_table(study, rows, out, progress)
+    if order.ending == ENDING:
+        from ..core.export.part import write_part
+
+        return write_part(study, rows, out, progress)
+    if order.ending in MOVIES:
+        from ..widgets.export.movie import write_movie
+
+        return write_movie(shown(study, order), out, progress)
+    if order.ending in FIGURES:
+        from ..widgets.export.figure import write_figure
+
+        return write_figure(shown(study, order), out, progress, frames=order.frames, highlights=order.highlights)
+    from ..core.export.page import write_page
+
+    return write_page(shown(study, order), out, order.title or study.path.stem, progress)

@@ -1,0 +1,94 @@
+"""Edits in words."""
+
+import json
+import sqlite3
+from collections.abc import Sequence
+from typing import Any
+
+from ..study import runs
+from ..study.edits import Act, Change, Edit
+from ..text import count_of, format_time
+from .notes import span_words
+
+_SUBJECTS: dict[str, str] = {
+    Act.BLIND: "blind verdict",
+    Act.TAG: "tags",
+    Act.TYPES: "error types",
+    Act.ANSWER: "own answer",
+}
+
+
+class Describer:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._names = {run.uid: run.name for run in runs.load(db, removed=None)}
+
+    def run_name(self, uid: str | None) -> str:
+        return self._names.get(uid or "", "")
+
+    def step(self, made: Sequence[Edit | Change]) -> str:
+        """What was done, without saying to what."""
+        each = list(dict.fromkeys(map(self.edit, made)))
+        targets = {edit.target for edit in made}
+        noun = "answer" if all(target.run for target in targets) else "question"
+        words = "; ".join(each[:3]) + "; …" * (len(each) > 3)
+        return words + f" ({count_of(len(targets), noun)})" * (len(targets) > 1)
+
+    def edit(self, edit: Edit | Change) -> str:
+        action, name, value = edit.action, edit.name, edit.value
+        if action == Act.TAG:
+            return f"{'Tagged' if value else 'Untagged'} “{name}”"
+        if action == Act.STAR:
+            return "Starred" if value else "Unstarred"
+        if action == Act.SETTLE:
+            about = json.loads(name)
+            settled = f"Settled the {self.subject(*about)}"
+            return (
+                f"{settled}: {self.value(about[0], about[1], value['chosen'])}" if value else "Reopened a disagreement"
+            )
+        if (action, name) == (Act.QUESTION, "status"):
+            return str(value or "neither accepted nor dropped").capitalize()
+        if (action, name) == (Act.QUESTION, "added"):
+            return f"Added the question “{value['wording']['text']}”" if value else "Took back the added question"
+        subject = self.subject(action, name)
+        return f"{subject[0].upper()}{subject[1:]}: {self.value(action, name, value)}"
+
+    def subject(self, action: str, name: str) -> str:
+        if action in (Act.SET, Act.REEL, Act.QUERY):
+            return f"{action} “{name}”"
+        if action in (Act.TRACK, Act.VIEW):
+            return f"{action} {json.loads(name)[-1]}"
+        if action == Act.RUN:
+            return f"run {name}" if name in ("removed", "joined", "split") else f"run's {name}"
+        return name if action == Act.QUESTION else _SUBJECTS.get(action, str(action))
+
+    def value(self, action: str, name: str, value: Any) -> str:
+        if value is None:
+            return "as imported" if action in (Act.QUESTION, Act.TRACK, Act.VIEW) else "removed"
+        match action, name, value:
+            case Act.VERDICT | Act.BLIND, _, {"outcome": outcome}:
+                return str(outcome)
+            case Act.NOTE, _, {"text": text}:
+                return f"“{text}”" + (f" at {span_words(value['span'])}" if "span" in value else "")
+            case Act.ANSWER, _, {"response": response}:
+                return str(response)
+            case Act.QUESTION, "wording", {"text": text, "options": options}:
+                return " ".join([text, *(key if key == own else f"{key}. {own}" for key, own in options)])
+            case Act.QUESTION, "interval", [start, end]:
+                return f"{format_time(start or 0)} to {'the end' if end is None else format_time(end)}"
+            case Act.SET | Act.REEL, _, {"members": members}:
+                return count_of(len(members), "answer" if any(member[2] for member in members) else "question")
+            case Act.TRACK, _, {"detached": True}:
+                return "detached"
+            case Act.TRACK | Act.VIEW, _, {"offset": offset}:
+                return f"offset {offset:.3f} s" + "".join(f", {k} {v}" for k, v in value.get("settings", {}).items())
+            case Act.RUN, "joined", str():
+                return self.run_name(value)
+            case Act.RUN, "split", [run, _]:
+                return f"from {self.run_name(run)}"
+            case _, _, bool():
+                return "yes" if value else "no"
+            case _, _, dict():
+                return ", ".join(f"{key} {own}" for key, own in value.items())
+            case _, _, list():
+                return ", ".join(value) or "none"
+        return str(value)

@@ -1,0 +1,129 @@
+"""The table of verdicts, tags and notes: a row for each answer, whose last column has all that lies behind it."""
+
+import json
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from ..folders import relative
+from ..formats.contents import RECORD
+from ..records import Source, Status
+from ..study import Study
+from ..study.answers import Answer, AnswerReader
+from ..study.edits import Act, Edit, Target
+from ..study.questions import Stored, digest
+from . import bundles
+from .bundles import Dossier, Head
+from .notes import notes_in
+
+RECORD_VERSION = 1
+EDITABLE = ("reviewer", "tags", "note")
+COLUMNS = (
+    *("dataset", "id", "task", "group", "question", "options", "answer", "start", "end", "status", "starred", "sets"),
+    *("run", "kind", "repeat", "response", "extracted", "verdict", *map(str, Source), "blind", "explanation"),
+    *("tags", "note", "timed_notes", "reviewers", RECORD),
+)
+BETWEEN = " | "
+
+
+def table_rows(study: Study, rows: Sequence[int], folder: Path) -> Iterator[dict[str, Any]]:
+    """Each row can be imported without the others. Only the first has what belongs to no question, such as sets."""
+    head, catalog = bundles.head_of(study, rows), study.catalog
+    sets: dict[Target, list[str]] = {}
+    for name, own in catalog.named(Act.SET).items():
+        for member in own["members"]:
+            sets.setdefault(Target(*member), []).append(name)
+    loose = {"edits": head.edits, "rubrics": head.rubrics}
+    for start in range(0, len(rows), bundles.CHUNK):
+        chunk = rows[start : start + bundles.CHUNK]
+        reader = AnswerReader(study.db, chunk)
+        answers = reader.by_question(catalog.runs)
+        for row, dossier in bundles.dossiers(study, chunk).items():
+            given: list[Answer | None] = [answer for own in answers[row].values() for answer in own]
+            for answer in given or [None]:
+                target = Target(dossier.dataset, dossier.id, *((answer.run.uid, answer.repeat) if answer else ()))
+                marks = answer.marks if answer else reader.marks_on(row)
+                cells = dict.fromkeys(COLUMNS) | _of_question(reader.questions[row]) | _of_marks(marks)
+                cells |= _of_answer(answer) if answer else {}
+                cells["sets"] = list(dict.fromkeys([*sets.get(Target(*target.key), ()), *sets.get(target, ())]))
+                record = _record(head, dossier, target, folder) | loose
+                cells[RECORD] = record | {"shown": [fingerprint(cells[name]) for name in EDITABLE]}
+                loose = {}
+                yield cells
+
+
+def fingerprint(cell: object) -> str:
+    """Of what a cell says, whatever a spreadsheet has done to its spaces and line ends."""
+    words = BETWEEN.join(cell) if isinstance(cell, list) else str(cell or "")
+    return digest("".join(filter(str.isprintable, "".join(words.split()))))[:8]
+
+
+def _of_question(stored: Stored) -> dict[str, Any]:
+    question = stored.question
+    return {
+        "dataset": question.dataset,
+        "id": question.id,
+        "task": question.task,
+        "group": question.group,
+        "question": question.text,
+        "options": [key if key == text else f"{key}. {text}" for key, text in question.options],
+        "answer": list(question.references),
+        "start": question.start,
+        "end": question.end,
+        "status": None if stored.status is Status.OPEN else stored.status.value,
+    }
+
+
+def _of_answer(answer: Answer) -> dict[str, Any]:
+    assessment = answer.assessment
+    return {
+        "run": answer.run.name,
+        "kind": answer.run.kind,
+        "repeat": answer.repeat,
+        "response": answer.response,
+        "extracted": assessment.reading,
+        "verdict": assessment.final.outcome.value,
+        "explanation": assessment.final.reason,
+    } | {str(source): verdict.outcome.value for source, verdict in assessment.by_source.items() if not verdict.retired}
+
+
+def _of_marks(marks: Sequence[Edit]) -> dict[str, Any]:
+    notes = notes_in(marks)
+    return {
+        "starred": any(edit.action == Act.STAR for edit in marks),
+        "blind": [f"{edit.author}: {edit.value['outcome']}" for edit in marks if edit.action == Act.BLIND],
+        "tags": list(dict.fromkeys(edit.name for edit in marks if edit.action == Act.TAG)),
+        "note": "\n".join(note.text for note in notes if not note.span),
+        "timed_notes": [f"{note.when}: {note.text}" for note in notes if note.span],
+        "reviewers": sorted({edit.author for edit in marks}),
+    }
+
+
+def _record(head: Head, dossier: Dossier, target: Target, folder: Path) -> dict[str, Any]:
+    def rebased(own: Sequence[Any], at: int) -> list[Any]:
+        return [*own[:at], own[at] and relative(Path(os.path.normpath(head.folder / own[at])), folder), *own[at + 1 :]]
+
+    attempts = dossier.answers.get((target.run or "", target.repeat or 0), [])
+    run = head.runs.get(target.run or "")
+    files = [file for file in run[-1] if file[1] == dossier.dataset] if run else []
+    clip = head.clips.get(dossier.clip or "")
+    sources = {dossier.source, head.datasets[dossier.dataset][0], clip[3] if clip else None, *(own[0] for own in files)}
+    sources |= {own.source for own in dossier.revisions} | {own.source for own in attempts}
+    return {
+        "version": RECORD_VERSION,
+        "target": target,
+        "question": [dossier.details, dossier.source, dossier.clip, dossier.imported, dossier.revisions],
+        "dataset": head.datasets[dossier.dataset],
+        "clip": clip and [*clip[:4], [rebased(view, 2) for view in clip[4]], [rebased(track, 1) for track in clip[5]]],
+        "run": run and [*run[:-1], files],
+        "attempts": attempts,
+        "log": [edit for edit in dossier.edits if edit.target in (target, Target(*target.key))],
+        "sources": [[row, *_brief(rebased(head.sources[row], 0))] for row in sorted(filter(None, sources))],
+    }
+
+
+def _brief(source: Sequence[Any]) -> list[Any]:
+    """A source table's dialogues would be repeated on every row."""
+    info: Mapping[str, Any] = json.loads(source[-1]) if len(source[-1]) < 10_000 else {}
+    return [*source[:-1], json.dumps({name: value for name, value in info.items() if name != "dialogues"})]
