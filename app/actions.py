@@ -1,45 +1,21 @@
 """Every action, declared once. Menus, buttons, keys and the sheet of keys are all made from this list."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPointF
 
 from ..viewers.state.alignment import Alignment
-from . import asking, files, tracks
+from . import asking, files, reviewing, tracks
+from .action import Action, has_listed, has_question
+from .review_actions import REVIEW_ACTIONS
 
 if TYPE_CHECKING:
     from .window import MainWindow
 
 
-@dataclass(frozen=True)
-class Action:
-    id: str
-    menu: str
-    title: str
-    keys: tuple[str, ...]
-    run: Callable[["MainWindow"], object]
-    icon: str | Callable[["MainWindow"], str] = ""
-    short: str = ""  # on a button
-    checked: Callable[["MainWindow"], bool] | None = None
-    enabled: Callable[["MainWindow"], object] | None = None
-    anywhere: bool = False
-
-    @property
-    def page(self) -> str | None:
-        """The one page on which it works, so that the other has its keys free."""
-        if self.anywhere or self.menu in ("File", "Help"):
-            return None
-        return "compare" if self.menu == "Figures" else "review"
-
-
 def _has_clip(w: "MainWindow") -> bool:
     return w.selection.case.clip is not None
-
-
-def _has_question(w: "MainWindow") -> bool:
-    return w.selection.case.question is not None
 
 
 def _has_body(w: "MainWindow") -> bool:
@@ -50,12 +26,8 @@ def _has_try(w: "MainWindow") -> bool:
     return w.debugging.chosen is not None
 
 
-def _has_listed(w: "MainWindow") -> bool:
-    return len(w.selection.rows) > 0 and not w.selection.lists_clips
-
-
 def _escape(w: "MainWindow") -> None:
-    if not w.stage.alignment.cancel():
+    if not (w.stage.alignment.cancel() or (w.home.hasFocus() and w.reviewing.let_go())):
         w.back_to_list()
 
 
@@ -108,22 +80,31 @@ ACTIONS = (
            "close", enabled=lambda w: w.selection.scope),
     Action("go.next", "Go", "Next question", ("Down", "J"), lambda w: w.selection.step(1)),
     Action("go.previous", "Go", "Previous question", ("Up", "K"), lambda w: w.selection.step(-1)),
+    Action("go.wrong", "Go", "Next wrong answer", ("N",),
+           lambda w: reviewing.go(w, w.reviewing.next_wrong(), "wrong answer after this"), enabled=has_listed),
+    Action("go.last-wrong", "Go", "Previous wrong answer", ("Shift+N",),
+           lambda w: reviewing.go(w, w.reviewing.next_wrong(-1), "wrong answer before this"), enabled=has_listed),
+    Action("go.unreviewed", "Go", "Next unreviewed", ("G",),
+           lambda w: reviewing.go(w, w.reviewing.next_unreviewed(), "other to review"), enabled=has_listed),
+    Action("go.saved", "Go", "Saved queries and sets…", ("Ctrl+G",), reviewing.choose_query, "bookmark-outline",
+           anywhere=True),
+    Action("go.save-query", "Go", "Save the query…", ("Ctrl+S",), reviewing.save_query, anywhere=True),
     Action("go.query", "Go", "Filter the questions", ("/", "Ctrl+F"), lambda w: w.query.focus(), anywhere=True),
     Action("go.list", "Go", "Back to the list", ("Esc",), _escape, anywhere=True),
     Action("answers.runs", "Go", "Pin runs…", ("R",), lambda w: w.answers.choose_runs(), "pin-outline",
-           "Runs", enabled=_has_question),
+           "Runs", enabled=has_question),
     Action("answers.table", "Go", "Runs table…", ("Shift+R",), lambda w: w.edit_runs(), anywhere=True),
     Action("answers.read", "Go", "Read the replies in full", ("E",), lambda w: w.answers.read_in_full(),
-           enabled=_has_question),
-    Action("answers.mine", "Go", "Answer it yourself", ("H",), lambda w: w.answers.people.invite(),
-           enabled=_has_question),
+           enabled=has_question),
+
+    *REVIEW_ACTIONS,
 
     Action("answers.ask", "Ask", "Ask the model, or cancel", ("A",), lambda w: w.answers.ask.ask_or_cancel(),
-           enabled=_has_question),
+           enabled=has_question),
     Action("ask.why", "Ask", "Why wrong? Run the standard tries", ("Y",), lambda w: w.answers.ask.why_wrong(),
            enabled=lambda w: w.debugging.candidates),
     Action("ask.debug", "Ask", "Debug: change one thing", ("D",), asking.debug,
-           checked=lambda w: w.debugging.active, enabled=_has_question),
+           checked=lambda w: w.debugging.active, enabled=has_question),
     Action("ask.leave", "Ask", "Stop debugging", (), lambda w: w.debugging.stop(), "close",
            enabled=lambda w: w.debugging.active),
     Action("ask.pick", "Ask", "Pick this frame for a try", ("X",), asking.pick_frame,
@@ -136,13 +117,13 @@ ACTIONS = (
            enabled=lambda w: w.debugging.original),
     Action("ask.promote", "Ask", "Promote the try to a run", (), lambda w: w.answers.tries.promote(), enabled=_has_try),
     Action("ask.listed", "Ask", "Ask all listed questions…", ("Ctrl+Return",), asking.ask_listed,
-           enabled=_has_listed, anywhere=True),
+           enabled=has_listed, anywhere=True),
     Action("ask.judge", "Ask", "Judge the listed open answers…", ("Ctrl+J",), asking.judge_listed,
-           enabled=_has_listed, anywhere=True),
+           enabled=has_listed, anywhere=True),
     Action("ask.cancel", "Ask", "Cancel or dismiss a batch", ("Ctrl+.",), lambda w: w.jobs.end_first(), anywhere=True),
     Action("ask.resume", "Ask", "Resume a batch", (), lambda w: w.jobs.resume_first(), anywhere=True),
     Action("answers.model", "Ask", "Type the model's name", ("Shift+A",), lambda w: w.answers.ask.model.setFocus(),
-           enabled=_has_question),
+           enabled=has_question),
     Action("ask.models", "Ask", "Models and server…", ("Ctrl+,",), asking.choose_model, "cog-outline", anywhere=True),
 
     Action("play.toggle", "Play", "Play or pause", ("Space",), lambda w: w.player.toggle(),
@@ -165,12 +146,12 @@ ACTIONS = (
            lambda w: "volume-off" if w.player.muted else "volume-high"),
 
     Action("video.view", "View", "Next camera view", ("V",), lambda w: w.stage.video.next_view()),
-    Action("video.split", "View", "Views side by side", ("S",),
+    Action("video.split", "View", "Views side by side", ("Shift+V",),
            lambda w: w.scene.set_side_by_side(not w.scene.side_by_side),
            short="Side by side", checked=lambda w: w.scene.side_by_side),
     Action("video.captions", "View", "Captions", ("C",),
            lambda w: w.stage.captions.set_shown(not w.stage.captions.shown), checked=lambda w: w.stage.captions.shown),
-    Action("video.boxes", "View", "Person boxes", ("O",),
+    Action("video.boxes", "View", "Person boxes", ("Shift+C",),
            lambda w: w.stage.video.show_boxes(not w.stage.video.boxes_shown),
            checked=lambda w: w.stage.video.boxes_shown),
     Action("video.in", "View", "Zoom into the video", ("Z",), lambda w: w.stage.video.zoom_by(1.5)),
@@ -188,11 +169,11 @@ ACTIONS = (
     Action("view.theme", "View", "Light or dark", ("Ctrl+T",), lambda w: w.switch_theme(), "brightness-6",
            anywhere=True),
 
-    Action("body.front", "Body", "From the front", ("1",), lambda w: w.stage.body.look_from("front"),
+    Action("body.front", "Body", "From the front", ("Alt+1",), lambda w: w.stage.body.look_from("front"),
            short="Front", enabled=_has_body),
-    Action("body.side", "Body", "From their left side", ("2",), lambda w: w.stage.body.look_from("side"),
+    Action("body.side", "Body", "From their left side", ("Alt+2",), lambda w: w.stage.body.look_from("side"),
            short="Side", enabled=_has_body),
-    Action("body.top", "Body", "From above", ("3",), lambda w: w.stage.body.look_from("top"),
+    Action("body.top", "Body", "From above", ("Alt+3",), lambda w: w.stage.body.look_from("top"),
            short="Top", enabled=_has_body),
     Action("body.follow", "Body", "Follow as they move", ("F",),
            lambda w: w.stage.body.set_following(not w.stage.body.following),
@@ -221,6 +202,6 @@ ACTIONS = (
     Action("figures.latex", "Figures", "Copy it as LaTeX", ("Ctrl+L",), lambda w: w.pages.copy_as("LaTeX")),
     Action("figures.save", "Figures", "Save its chart…", ("Ctrl+E",), lambda w: w.pages.save_chart()),
 
-    Action("help.keys", "Help", "Keys", ("?", "F1"), lambda w: w.show_keys(), "keyboard-outline"),
+    Action("help.keys", "Help", "Keys", ("?", "F1"), lambda w: w.commands.show_keys(), "keyboard-outline"),
 )
 # fmt: on

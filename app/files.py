@@ -15,7 +15,7 @@ from ..core.importing.locating import locate_media
 from ..core.study import Study
 from ..core.study.study import ENDING, is_study
 from ..viewers.parts import escaped
-from ..widgets.dialogs import with_progress
+from ..widgets.dialogs import with_progress, with_study
 from ..widgets.importing.mapping_dialog import MappingDialog
 from ..widgets.importing.report_dialog import ReportDialog
 
@@ -102,15 +102,10 @@ def show_report(window: "MainWindow") -> None:
 
 def locate(window: "MainWindow") -> None:
     name = QFileDialog.getExistingDirectory(window, "The folder that holds the videos and tracks")
-    path = window.selection.study.path
-
-    def search(_: object) -> list[str]:
-        with Study(path) as study:
-            return locate_media(study, Path(name))
-
     if name:
         with explained(window, "The media were not linked"):
-            window.banner.say(with_progress(window, "Looking for the media", search))
+            path, title = window.selection.study.path, "Looking for the media"
+            window.banner.say(with_study(window, title, path, lambda study, _: locate_media(study, Path(name))))
             window.selection.reload()
 
 
@@ -120,14 +115,12 @@ def save_as(window: "MainWindow") -> None:
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setDefaultSuffix(ENDING)
 
-    def write(_: object) -> None:
-        with Study(source) as study:
-            study.save_as(target)
-
     if dialog.exec():
         target = Path(dialog.selectedFiles()[0])
         with explained(window, "The study was not saved"):
-            with_progress(window, "Saving", write)
+            with_study(window, "Saving", source, lambda study, _: study.save_as(target))
+            with Study(target) as copy:
+                window.reviewer.saver.store_in(copy)
             window.replace_with(target, None)
 
 

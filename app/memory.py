@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QSplitter
 
 from ..core.errors import CueLensError
 from ..core.folders import settings_file
+from ..core.study.edits import current_user
 from ..viewers import theme
 from ..widgets.asking.asker import Preferences
 
@@ -52,8 +53,16 @@ class Memory:
             "adapters": {name: adapter for name, adapter in window.asker.adapters.items() if adapter},
         }
         question = selection.case.question
-        own = {"question": question and question.key, "query": selection.query, "pins": selection.chosen_pins}
-        own |= {"view": window.pages.view}
+        own: dict[str, Any] = {
+            "question": question and question.key,
+            "query": selection.query,
+            "pins": selection.chosen_pins,
+        }
+        own |= {
+            "view": window.pages.view,
+            "alone": selection.only_author is not None,
+            "exports": str(window.export_folder),
+        }
         self._settings.setValue("window", json.dumps(general))
         self._settings.setValue(f"studies/{selection.study.uid}", json.dumps(own))
         self._settings.sync()
@@ -95,6 +104,8 @@ class Memory:
         ask.frames.setValue(general.get("frames", ask.frames.value()))
         selection.set_pins(own.get("pins"))
         window.pages.view = own.get("view", window.pages.view)
+        selection.only_author = current_user() if own.get("alone") else None
+        window.export_folder = Path(own.get("exports", window.export_folder))
         if own.get("query"):
             window.query.set_query(own["query"])
         with contextlib.suppress(CueLensError):

@@ -3,30 +3,31 @@
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, QSize, Qt, QTimer
-from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent, QKeySequence, QMouseEvent
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import (
     QAbstractButton,
     QAbstractSpinBox,
     QApplication,
     QComboBox,
     QMainWindow,
-    QMenu,
-    QMenuBar,
-    QSizePolicy,
+    QMessageBox,
     QSplitter,
+    QTextBrowser,
     QWidget,
 )
 
 from ..core.importing import Report
 from ..core.records import Run
 from ..core.study import Study
+from ..core.text import count_of
 from ..viewers import theme
-from ..viewers.parts import button, column, row
+from ..viewers.parts import button, column, holder, row
 from ..viewers.playback.player import Player
 from ..viewers.stage import Stage
 from ..viewers.state.clock import Clock
 from ..viewers.state.debugging import Debugging
 from ..viewers.state.jobs import Worker
+from ..viewers.state.reviewing import Reviewing
 from ..viewers.state.scene import Scene
 from ..viewers.state.selection import Selection
 from ..widgets.answers.panel import AnswersPanel
@@ -34,14 +35,19 @@ from ..widgets.asking.asker import Asker
 from ..widgets.asking.card import AskCard
 from ..widgets.asking.form import ChangeForm
 from ..widgets.asking.jobs_bar import JobsBar
-from ..widgets.dialogs import Banner, KeySheet
+from ..widgets.dialogs import Banner
 from ..widgets.query_bar import QueryBar
 from ..widgets.question_list import QuestionList
+from ..widgets.review.note_line import NoteLine
+from ..widgets.review.panel import ReviewPanel
+from ..widgets.review.pending_bar import PendingBar
+from ..widgets.review.reviewer import Reviewer
 from ..widgets.runs_dialog import RunsDialog
 from ..widgets.scope_bar import ScopeBar
 from . import files
-from .actions import ACTIONS, Action
+from .commands import Commands
 from .memory import Memory
+from .modes import Modes
 from .pages import Pages
 
 # Keys that a control with the focus needs for itself.
@@ -50,6 +56,9 @@ _OWN_KEYS: dict[type[QWidget], tuple[Qt.Key, ...]] = {
     QAbstractSpinBox: (Qt.Key.Key_Up, Qt.Key.Key_Down),
     QAbstractButton: (Qt.Key.Key_Space,),
 }
+# These review only from the list or a reply's text. Elsewhere they work a control, or move between controls.
+_LIST_KEYS = (Qt.Key.Key_Tab, Qt.Key.Key_Backtab, Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Delete)
+_AT_REST = (QuestionList, QTextBrowser)
 _ROOM_FOR_TRIES = 36
 _windows: list["MainWindow"] = []  # a window lives only while something refers to it
 
@@ -67,6 +76,12 @@ class MainWindow(QMainWindow):
     debugging: Debugging
     asker: Asker
     jobs: JobsBar
+    reviewing: Reviewing
+    reviewer: Reviewer
+    review: ReviewPanel
+    notes: NoteLine
+    modes: Modes
+    commands: Commands
 
     def __init__(self, path: Path, memory: Memory | None = None) -> None:
         """Without `memory`, nothing is restored or kept."""
@@ -78,7 +93,7 @@ class MainWindow(QMainWindow):
         self.setAcceptDrops(True)
         self.report: Report | None = None  # of the last import
         self._memory = memory
-        self._icons: dict[str, tuple[str, str]] = {}
+        self.export_folder = Path.cwd()
         self._split: list[int] = []
         self.selection = Selection(study, self)
         self.clock = Clock(self)
@@ -88,8 +103,9 @@ class MainWindow(QMainWindow):
         self.selection.updated.connect(self._reopen_clip)
         self.debugging = Debugging(self.selection)
         self.asker = Asker(self.selection, self)
-        self.commands = {action.id: self._command(action) for action in ACTIONS}
-        self._build_menus()
+        self.reviewing = Reviewing(self.selection)
+        self.reviewer = Reviewer(self.selection, self.reviewing, self)
+        self.commands = Commands(self)
         self._lay_out()
         for signal in (
             self.clock.changed,
@@ -98,8 +114,9 @@ class MainWindow(QMainWindow):
             self.selection.listed,
             self.pages.currentChanged,
             self.debugging.changed,
+            self.reviewing.changed,
         ):
-            signal.connect(self._update_commands)
+            signal.connect(self.commands.follow)
         self._watch = QTimer(self, interval=1000)
         self._watch.timeout.connect(self._look_for_news)
         self._watch.start()
@@ -112,7 +129,8 @@ class MainWindow(QMainWindow):
             self.scene.show(None)
         if memory:
             self.asker.queue.changed.connect(self._keep_batches)
-        self._update_commands()
+        self.reviewer.saver.retry()
+        self.commands.follow()
         self.questions.setFocus()
 
     @property
@@ -123,9 +141,13 @@ class MainWindow(QMainWindow):
     @property
     def home(self) -> QWidget:
         """What has the focus while the keys are free for the actions."""
-        return (
-            self.pages.compare.list if self.pages.comparing else self.form if self.debugging.active else self.questions
-        )
+        if self.pages.comparing:
+            return self.pages.compare.list
+        return self.modes.panel or (self.form if self.debugging.active else self.questions)
+
+    @property
+    def page(self) -> str:
+        return self.modes.panel.page if self.modes.panel else "compare" if self.pages.comparing else "review"
 
     def start_at(self, size: QSize) -> None:
         self.resize(size)
@@ -147,7 +169,7 @@ class MainWindow(QMainWindow):
             self.report = report = report.without_flags()
             headline = [report.headline] * (even_if_idle or not report.is_idle)
             self.banner.say([*headline, *report.warnings], self.commands["file.report"] if report.files else None)
-            self._update_commands()
+            self.commands.follow()
 
     def edit_runs(self) -> None:
         RunsDialog(self.selection, self).open()
@@ -178,17 +200,11 @@ class MainWindow(QMainWindow):
         if self.pages.comparing:
             self.pages.compare.refresh()
 
-    def show_keys(self) -> None:
-        groups: dict[str, list[tuple[str, str]]] = {}
-        for action in ACTIONS:
-            if action.keys:
-                groups.setdefault(action.menu, []).append((" or ".join(action.keys), action.title.rstrip("…")))
-        KeySheet(groups, self).show()
-
     def event(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
             focus = QApplication.focusWidget()
             needed = any(isinstance(focus, kind) and event.key() in keys for kind, keys in _OWN_KEYS.items())
+            needed |= event.key() in _LIST_KEYS and self.page == "review" and not isinstance(focus, _AT_REST)
             if needed or QApplication.activePopupWidget():
                 event.accept()
                 return True
@@ -201,6 +217,13 @@ class MainWindow(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         if self not in _windows:
             return
+        self.notes.save()
+        if not (self.reviewer.saver.is_safe or self._may_lose_edits()):
+            event.ignore()
+            return
+        self.modes.leave()
+        self.commands.is_closed = True
+        self.reviewer.saver.close()
         self.debugging.stop()
         if self._memory:
             self._memory.keep(self)
@@ -218,21 +241,32 @@ class MainWindow(QMainWindow):
         self.selection.study.close()
         _windows.remove(self)
 
+    def _may_lose_edits(self) -> bool:
+        words = f"{count_of(len(self.reviewer.saver.pending), 'edit')} could not be saved anywhere, and would be lost."
+        choices = QMessageBox.StandardButton.Discard | QMessageBox.StandardButton.Cancel
+        answer = QMessageBox.warning(self, "Close anyway?", words, choices, QMessageBox.StandardButton.Cancel)
+        return answer == QMessageBox.StandardButton.Discard
+
     def _lay_out(self) -> None:
         self.query = QueryBar(self.selection)
         self.query.finished.connect(lambda: self.home.setFocus())
         self.banner = Banner()
-        self.questions = QuestionList(self.selection)
+        self.questions = QuestionList(self.selection, self.reviewing)
         self.scope_bar = ScopeBar(self.selection, self.commands)
-        self.stage = Stage(self.player, self.selection, self.debugging, self.commands)
+        self.stage = Stage(self.player, self.selection, self.debugging, self.reviewing, self.commands)
         state = self.selection, self.scene, self.debugging
         self.form = ChangeForm(*state, self.stage.video.zoomed_part, self.commands)
         self.form.hide()
-        side = QWidget()
-        side.setLayout(column(self.scope_bar, self.questions, self.form))
+        self.review = ReviewPanel(self.reviewer, self.commands)
+        self.selection.selected.connect(self._show_review_panel)
+        self.review.hide()
+        self.side = holder(column(self.scope_bar, self.questions, self.review, self.form))
+        self.notes = NoteLine(self.reviewer, self.player)
+        self.notes.closed.connect(lambda: self.home.setFocus())
+        self.pending = PendingBar(self.reviewer.saver, self.commands["file.save-as"])
         ask = AskCard(*state, self.asker, self.form, self.commands)
         ask.started.connect(lambda: self.home.setFocus())
-        self.answers = AnswersPanel(self.selection, self.debugging, ask, self.commands)
+        self.answers = AnswersPanel(self.selection, self.debugging, self.reviewing, ask, self.commands)
         self.answers.tries.promoted.connect(self._show_promoted)
         self.debugging.changed.connect(self._show_debugging)
         self.jobs = JobsBar(self.asker)
@@ -240,35 +274,36 @@ class MainWindow(QMainWindow):
         self.columns = QSplitter(childrenCollapsible=False, handleWidth=6)
         for splitter, first, second in (
             (self.rows, self.stage, self.answers),
-            (self.columns, side, self.rows),
+            (self.columns, self.side, self.rows),
         ):
             splitter.addWidget(first)
             splitter.addWidget(second)
         self.columns.setSizes([266, 1082])
         self.stage.collapsed.connect(self._share_height)
 
-        # The menus and the query share a line: at 768 pixels high, the video needs the room.
-        menus = QMenuBar()
-        for menu in self._menus.values():
-            menus.addMenu(menu)
-        menus.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
-        self.pages = Pages(self, self.columns)
+        self.modes = Modes(self, self.columns)
+        self.pages = Pages(self, self.modes)
         self.tabs = [button(self.commands[name]) for name in ("page.review", "page.compare")]
         for tab in self.tabs:
             tab.setObjectName("page")
+        # The menus and the query share a line: at 768 pixels high, the video needs the room.
         top = row(
             row(*self.tabs, spacing=2),
-            menus,
+            self.commands.bar,
             self.query,
+            button(self.commands["go.saved"]),
             button(self.commands["view.theme"]),
             button(self.commands["help.keys"]),
         )
         top.setStretchFactor(self.query, 1)
-        layout = column(top, self.banner, self.pages, self.jobs, spacing=5, margins=(6, 5, 6, 6))
+        self.top = holder(top)
+        parts = self.top, self.pending, self.banner, self.pages, self.notes, self.jobs
+        layout = column(*parts, spacing=5, margins=(6, 5, 6, 6))
         layout.setStretchFactor(self.pages, 1)
-        centre = QWidget()
-        centre.setLayout(layout)
-        self.setCentralWidget(centre)
+        self.setCentralWidget(holder(layout))
+
+    def _show_review_panel(self) -> None:
+        self.review.setVisible(self.selection.case.question is not None and not self.debugging.active)
 
     def _show_debugging(self) -> None:
         """The form takes the list's place, and the tries get more height."""
@@ -276,6 +311,7 @@ class MainWindow(QMainWindow):
         if active == self.form.isHidden():
             self.form.setVisible(active)
             self.questions.setVisible(not active)
+            self._show_review_panel()
             self.home.setFocus()
             if not self.stage.is_collapsed:
                 stage, answers = self.rows.sizes()
@@ -292,50 +328,13 @@ class MainWindow(QMainWindow):
         return [self.height() - 48 - answers, answers]
 
     def _share_height(self, collapsed: bool) -> None:
+        if self.modes.panel:
+            return
         if collapsed:
             self._split = self.rows.sizes() if self.isVisible() else []
             self.rows.setSizes([self.stage.maximumHeight(), 10_000])
         else:
             self.rows.setSizes(self._split or self._usual_split())
-
-    def _command(self, action: Action) -> QAction:
-        command = QAction(action.title, self)
-        command.setShortcuts([QKeySequence(key) for key in action.keys])
-        command.setIconText(action.short or action.title)
-        command.setToolTip(action.title.rstrip("…") + (f" ({action.keys[0]})" if action.keys else ""))
-        command.setCheckable(action.checked is not None)
-        command.setIconVisibleInMenu(False)
-        command.triggered.connect(lambda: self._run(action))
-        self._give_icon(action, command)
-        self.addAction(command)
-        return command
-
-    def _run(self, action: Action) -> None:
-        action.run(self)
-        if self in _windows:
-            self._update_commands()
-
-    def _build_menus(self) -> None:
-        self._menus: dict[str, QMenu] = {}
-        for action in ACTIONS:
-            if action.menu not in self._menus:
-                self._menus[action.menu] = QMenu("F&igures" if action.menu == "Figures" else f"&{action.menu}", self)
-            self._menus[action.menu].addAction(self.commands[action.id])
-
-    def _update_commands(self) -> None:
-        for action in ACTIONS:
-            command = self.commands[action.id]
-            if action.checked:
-                command.setChecked(action.checked(self))
-            on_its_page = action.page in (None, "compare" if self.pages.comparing else "review")
-            command.setEnabled(on_its_page and (action.enabled is None or bool(action.enabled(self))))
-            self._give_icon(action, command)
-
-    def _give_icon(self, action: Action, command: QAction) -> None:
-        glyph = action.icon if isinstance(action.icon, str) else action.icon(self)
-        if glyph and self._icons.get(action.id) != (glyph, theme.name()):
-            self._icons[action.id] = (glyph, theme.name())
-            command.setIcon(theme.icon(glyph))
 
     def _cue(self, play: bool) -> None:
         self.scene.show(self.selection.case.clip)
@@ -344,6 +343,8 @@ class MainWindow(QMainWindow):
     def _reopen_clip(self) -> None:
         if self.selection.case.clip != self.scene.clip:
             self._cue(False)
+        else:
+            self.player.follow(self.selection.case.question)
 
     def _keep_batches(self) -> None:
         if self._memory:

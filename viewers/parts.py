@@ -58,6 +58,12 @@ def column(*items: Item, spacing: int = 6, margins: tuple[int, int, int, int] = 
     return layout
 
 
+def holder(layout: QLayout) -> QWidget:
+    made = QWidget()
+    made.setLayout(layout)
+    return made
+
+
 def clear(layout: QLayout) -> None:
     while (item := layout.takeAt(0)) is not None:
         if (widget := item.widget()) is not None:

@@ -9,11 +9,12 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QMessageBox, QScrollArea, QScrollBar, QSplitter, QToolButton, QWidget
 
 from .body.view import BodyView
-from .parts import ElidedLabel, button, column, escaped, row
+from .parts import ElidedLabel, button, column, escaped, holder, row
 from .playback.player import Player
 from .state.alignment import Alignment
 from .state.captions import Captions, untimed_facts
 from .state.debugging import Debugging
+from .state.reviewing import Reviewing
 from .state.selection import Selection
 from .timeline.view import Timeline
 from .transport import Transport
@@ -34,7 +35,12 @@ class Stage(QWidget):
     collapsed = Signal(bool)
 
     def __init__(
-        self, player: Player, selection: Selection, debugging: Debugging, actions: Mapping[str, QAction]
+        self,
+        player: Player,
+        selection: Selection,
+        debugging: Debugging,
+        reviewing: Reviewing,
+        actions: Mapping[str, QAction],
     ) -> None:
         super().__init__()
         self._scene = player.scene
@@ -57,10 +63,9 @@ class Stage(QWidget):
 
         self._offers = {name: self._offer(actions[f"file.{name}"]) for name in ("locate", "pose", "speech")}
         self.track_problem = ElidedLabel(style="problem")
-        notices = QWidget()
-        notices.setLayout(row(None, self.track_problem, *self._offers.values(), spacing=2))
-        self.transport = Transport(player, actions, notices)
-        self.timeline = Timeline(player, selection, self.alignment, debugging)
+        self._notices = holder(row(None, self.track_problem, *self._offers.values(), spacing=2))
+        self.transport = Transport(player, actions, holder(row(self._notices)))
+        self.timeline = Timeline(player, selection, self.alignment, debugging, reviewing)
         self._lanes = QScrollArea(widgetResizable=True)
         self._lanes.setWidget(self.timeline)
         self._lanes.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -94,6 +99,16 @@ class Stage(QWidget):
         """With nothing to look at, only the caption and the lanes are left, or a line that says why."""
         return self._spare
 
+    def set_plain(self, plain: bool) -> None:
+        """Beside a mode's panel: no offers, and the body under the video."""
+        if plain:
+            self._panes_before = self.panes.saveState()
+            self.panes.setOrientation(Qt.Orientation.Vertical)
+            self.panes.setSizes([620, 380])
+        else:
+            self.panes.restoreState(self._panes_before)
+        self._notices.setVisible(not plain)
+
     def resizeEvent(self, event: object) -> None:
         self._fit_lanes()
 
@@ -126,7 +141,7 @@ class Stage(QWidget):
         self._line.setVisible(empty)
         problems = " ".join(problem for kind, problem in tracks.problems.items() if kind != "pose")
         self.absence.setText(f"{scene.problem} {problems}".strip() or "This clip has nothing to play.")
-        facts = untimed_facts(scene.clip)
+        facts = untimed_facts(scene)
         self.transcript.setText(
             " · ".join(words if title == "Transcript" else f"{title}: {words}" for title, words in facts.items())
         )

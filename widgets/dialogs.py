@@ -1,16 +1,19 @@
-"""The banner, the sheet of keys, and the dialog shown during long work."""
+"""The banner, parts of dialogs, and the dialog shown during long work."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
+from pathlib import Path
 from typing import TypeVar
 
 from PySide6.QtCore import QEventLoop, Qt, QTimer
-from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QDialog, QFrame, QGridLayout, QProgressDialog, QToolButton, QWidget
+from PySide6.QtGui import QAction, QShortcut, QTextCursor
+from PySide6.QtWidgets import QDialog, QFrame, QLayout, QPlainTextEdit, QProgressDialog, QToolButton, QWidget
 
 from ..core.errors import Cancelled, CueLensError
+from ..core.study import Study
 from ..viewers.parts import column, label, row, tip
 from ..viewers.state.jobs import Job, Worker
+from .tables import push_button
 
 T = TypeVar("T")
 _BANNER_LINES = 3
@@ -48,26 +51,35 @@ class Banner(QFrame):
         self.setVisible(bool(lines))
 
 
-class KeySheet(QDialog):
-    def __init__(self, groups: Mapping[str, Sequence[tuple[str, str]]], parent: QWidget) -> None:
-        """`groups` has, under each title, the keys and what they do."""
-        super().__init__(parent)
-        self.setWindowTitle("Keys")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        grids = [QGridLayout() for _ in range(3)]
-        for title, entries in groups.items():
-            grid = min(grids, key=QGridLayout.rowCount)
-            heading = label(title, "question")
-            heading.setContentsMargins(0, 10, 0, 2)
-            grid.addWidget(heading, grid.rowCount(), 0, 1, 2)
-            for keys, words in entries:
-                line = grid.rowCount()
-                grid.addWidget(label(keys, "title"), line, 0)
-                grid.addWidget(label(words), line, 1)
-        for grid in grids:
-            grid.setHorizontalSpacing(14)
-            grid.setVerticalSpacing(4)
-        self.setLayout(row(*(column(grid, None) for grid in grids), spacing=32, margins=(20, 4, 20, 18)))
+def closing_buttons(dialog: QDialog, words: str) -> QLayout:
+    go, cancel = push_button(words, "primary"), push_button("Cancel")
+    go.clicked.connect(dialog.accept)
+    cancel.clicked.connect(dialog.reject)
+    QShortcut("Ctrl+Return", dialog, dialog.accept)  # for where Return starts a new line
+    return row(None, cancel, go)
+
+
+def ask_lines(parent: QWidget, title: str, words: str, lines: Sequence[str]) -> list[str] | None:
+    dialog, text = QDialog(parent), QPlainTextEdit("\n".join(lines), tabChangesFocus=True)
+    dialog.setWindowTitle(title)
+    text.setAccessibleName(title)
+    text.moveCursor(QTextCursor.MoveOperation.End)
+    parts = label(words, wrap=True), text, closing_buttons(dialog, "&Save")
+    dialog.setLayout(column(*parts, spacing=8, margins=(16, 14, 16, 14)))
+    dialog.resize(440, 340)
+    accepted = dialog.exec()
+    dialog.deleteLater()
+    return text.toPlainText().splitlines() if accepted else None
+
+
+def with_study(parent: QWidget, title: str, path: Path, work: Callable[[Study, Callable[[str], None]], T]) -> T:
+    """As `with_progress`, with a connection of the work's own."""
+
+    def run(progress: Callable[[str], None]) -> T:
+        with Study(path) as study:
+            return work(study, progress)
+
+    return with_progress(parent, title, run)
 
 
 def with_progress(parent: QWidget | None, title: str, work: Callable[[Callable[[str], None]], T]) -> T:

@@ -21,11 +21,11 @@ class QueryBar(QWidget):
         self.problem = ElidedLabel(style="problem")
         self.problem.hide()
         self.count = label(style="muted")
-        self.count.setMinimumWidth(84)
+        self.count.setMinimumWidth(56)
         self.count.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         layout = row(self.field, self.problem, self.count, spacing=10)
         layout.setStretchFactor(self.field, 1)
-        self.field.setMinimumWidth(360)
+        self.field.setMinimumWidth(240)
         self.setLayout(layout)
 
         self._choices = QStringListModel(self)
@@ -49,9 +49,11 @@ class QueryBar(QWidget):
         self.field.setFocus()
         self.field.selectAll()
 
-    def set_query(self, text: str) -> None:
+    def set_query(self, text: str, at_once: bool = False) -> None:
+        """With `at_once`, the list is made before this returns, and a bad query raises."""
         self.field.setText(text)
-        self._search()
+        self._pause.stop()
+        self._selection.search_now(text) if at_once else self._selection.search(text)
 
     def _search(self) -> None:
         self._pause.stop()

@@ -1,24 +1,27 @@
 """The list of questions, each with a strip of verdicts."""
 
 import math
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, QPointF, QRectF, QSize, Qt
-from PySide6.QtGui import QFontMetrics, QImage, QPainter, QPaintEvent, QTextLayout
+from PySide6.QtGui import QFontMetrics, QIcon, QImage, QMouseEvent, QPainter, QPaintEvent, QPen, QTextLayout
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
-from ..core.records import Outcome
-from ..core.study import clips, questions
+from ..core.records import Outcome, Status
+from ..core.study import clips, marks, questions
 from ..core.study.catalog import NOT_ASKED
+from ..core.study.edits import REVIEWS, Act
 from ..core.study.outcomes import OUTCOMES
 from ..core.text import written_path
 from ..viewers import theme
 from ..viewers.parts import tip
+from ..viewers.state.reviewing import Reviewing
 from ..viewers.state.selection import Selection
 
 Index = QModelIndex | QPersistentModelIndex
 _INLINE_RUNS = 8  # more get a line of their own
+_SIGNS = {"starred": ("star", "warning"), "reviewed": ("check-bold", "accent"), "noted": ("note-text-outline", "muted")}
 
 
 class _Model(QAbstractListModel):
@@ -29,10 +32,12 @@ class _Model(QAbstractListModel):
         self._selection = selection
         self._rows = selection.rows
         self.words = lru_cache(maxsize=512)(self._words)
+        self.signs = lru_cache(maxsize=512)(self._signs)
 
     def reset(self) -> bool:
         """Takes the selection's rows, and says whether they are other ones."""
         self.words.cache_clear()
+        self.signs.cache_clear()
         rows = self._selection.rows
         if len(rows) == len(self._rows) and (rows == self._rows).all():
             return False
@@ -63,6 +68,17 @@ class _Model(QAbstractListModel):
         )
         return [None if code == NOT_ASKED else OUTCOMES[code] for _, code in pairs]
 
+    def _signs(self, row: int) -> set[str]:
+        only, found = self._selection.only_author, set()
+        for edit in marks.all_in_force(self._selection.study.db, [row]):
+            if edit.action == Act.STAR:
+                found.add("starred")
+            elif (edit.action, edit.value) == (Act.QUESTION, Status.DROPPED):
+                found.add("dropped")
+            elif edit.action in REVIEWS and only in (None, edit.author):
+                found |= {"reviewed", *["noted"] * (edit.action == Act.NOTE)}
+        return found
+
     def _words(self, row: int) -> tuple[str, str]:
         study = self._selection.study
         if self._selection.lists_clips:
@@ -77,8 +93,9 @@ class _Model(QAbstractListModel):
 
 
 class _Delegate(QStyledItemDelegate):
-    def __init__(self, model: _Model, selection: Selection, parent: QListView) -> None:
+    def __init__(self, model: _Model, selection: Selection, reviewing: Reviewing, parent: QListView) -> None:
         super().__init__(parent)
+        self._reviewing = reviewing
         self._model = model
         self._selection = selection
 
@@ -93,13 +110,16 @@ class _Delegate(QStyledItemDelegate):
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         is_current = row == self._selection.case.row
-        if is_current or option.state & QStyle.StateFlag.State_MouseOver:
-            painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(theme.colour("picked" if is_current else "raised"))
+        is_picked = is_current or row in self._reviewing.chosen
+        if is_picked or option.state & QStyle.StateFlag.State_MouseOver:
+            painter.setPen(QPen(theme.colour("accent") if is_current and self._reviewing.chosen else Qt.PenStyle.NoPen))
+            painter.setBrush(theme.colour("picked" if is_picked else "raised"))
             painter.drawRoundedRect(box, 5, 5)
         box.adjust(7, 4, -7, -4)
-        painter.setFont(theme.font(13))
-        painter.setPen(theme.colour("text"))
+        signs, font = self._model.signs(row), theme.font(13)
+        font.setStrikeOut("dropped" in signs)
+        painter.setFont(font)
+        painter.setPen(theme.colour("muted" if "dropped" in signs else "text"))
         lines = _two_lines(text, painter, box.width())
         has_strip_line = len(outcomes) > _INLINE_RUNS
         top = box.top() + 8 * (2 - len(lines))
@@ -113,12 +133,20 @@ class _Delegate(QStyledItemDelegate):
         painter.drawImage(QPointF(left, top + (16 if has_strip_line else 3)), strip)
         painter.setFont(theme.font(11))
         painter.setPen(theme.colour("muted"))
+        for glyph, ink in (own for name, own in _SIGNS.items() if name in signs):
+            _glyph(glyph, ink, theme.name()).paint(painter, round(box.left()) - 1, round(top) + 2, 13, 13)
+            box.adjust(15, 0, 0, 0)
         room = box.width() if has_strip_line else left - box.left() - 6
         painter.drawText(
             QPointF(box.left(), top + 13),
             painter.fontMetrics().elidedText(task, Qt.TextElideMode.ElideRight, int(room)),
         )
         painter.restore()
+
+
+@cache
+def _glyph(glyph: str, ink: str, _theme: str) -> QIcon:
+    return theme.icon(glyph, theme.colour(ink))
 
 
 @lru_cache(maxsize=256)
@@ -155,13 +183,13 @@ def _two_lines(text: str, painter: QPainter, width: float) -> list[str]:
 
 
 class QuestionList(QListView):
-    def __init__(self, selection: Selection) -> None:
+    def __init__(self, selection: Selection, reviewing: Reviewing) -> None:
         super().__init__()
-        self._selection = selection
+        self._selection, self._reviewing = selection, reviewing
         self._model = _Model(selection, self)
         self._runs = len(selection.runs)
         self.setModel(self._model)
-        self.setItemDelegate(_Delegate(self._model, selection, self))
+        self.setItemDelegate(_Delegate(self._model, selection, reviewing, self))
         self.setUniformItemSizes(True)
         self.setMouseTracking(True)
         self.setMinimumWidth(200)
@@ -169,10 +197,18 @@ class QuestionList(QListView):
         self.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setSelectionMode(QListView.SelectionMode.NoSelection)
-        self.pressed.connect(lambda index: selection.select(self._model.row_at(index)))
+        reviewing.changed.connect(self.viewport().update)
         selection.listed.connect(self._relist)
         selection.selected.connect(self._reveal)
         selection.updated.connect(self._relist)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if (index := self.indexAt(event.position().toPoint())).isValid():
+            row, keys = self._model.row_at(index), event.modifiers()
+            if keys & Qt.KeyboardModifier.ShiftModifier:
+                self._reviewing.extend_to(row)
+            else:
+                (self._reviewing.toggle if keys & Qt.KeyboardModifier.ControlModifier else self._selection.select)(row)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)

@@ -5,10 +5,14 @@ import json
 import os
 import sqlite3
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from enum import StrEnum
+from pathlib import Path
 from typing import Any, NamedTuple
 from uuid import NAMESPACE_OID, uuid4, uuid5
 
+from ..errors import CueLensError, FileError
+from ..folders import settings_file
 from .questions import among, to_json
 
 
@@ -79,10 +83,30 @@ _AT_TARGET = "dataset IS ? AND question IS ? AND run IS ? AND repeat IS ?"
 
 
 def current_user() -> str:
+    if name := os.environ.get("CUELENS_USER"):
+        return name
+    with suppress(OSError, ValueError):
+        if name := _name_file().read_text(encoding="utf-8").strip():
+            return name
     try:
-        return os.environ.get("CUELENS_USER") or getpass.getuser()
+        return getpass.getuser()
     except (KeyError, OSError):  # a user id with no name, as in some containers
         return "reviewer"
+
+
+def set_user(name: str) -> None:
+    """An empty one goes back to the login name."""
+    if os.environ.get("CUELENS_USER"):
+        raise CueLensError("CUELENS_USER is set, and gives your name.")
+    try:
+        _name_file().parent.mkdir(parents=True, exist_ok=True)
+        _name_file().write_text(" ".join(name.split()), encoding="utf-8")
+    except OSError as error:
+        raise FileError.from_os(_name_file(), error) from error
+
+
+def _name_file() -> Path:
+    return settings_file().with_name("reviewer.txt")
 
 
 def append(

@@ -51,6 +51,12 @@ def select(catalog: Catalog, query: str, verdicts: str = FINAL) -> NDArray[np.in
     return np.flatnonzero(chosen) + 1
 
 
+def wrong_rows(catalog: Catalog, run: Run) -> NDArray[np.int32]:
+    """The questions to which any of the run's answers is wrong."""
+    packed = catalog.outcomes[run.row]
+    return np.asarray(packed["question"][np.isin(packed[FINAL], [CODE[outcome] for outcome in COUNTED["wrong"]])])
+
+
 def sampled_answers(catalog: Catalog, query: str) -> list[Target]:
     """The answers in the sets that the query asks for."""
     terms = [term for term in parse(query) if field_name(term.field or "") == "set" and not term.negated]

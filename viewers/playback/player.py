@@ -66,6 +66,12 @@ class Player(QObject):
         self.clock.playing = play
         self._measure()
 
+    def follow(self, question: Question | None) -> None:
+        """The same question after an edit. The playhead stays."""
+        if question != self._question:
+            self._question = question
+            self._measure()
+
     def play(self) -> None:
         clock = self.clock
         at_end = clock.duration and self._beside(1) is None

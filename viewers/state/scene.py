@@ -1,7 +1,9 @@
 """The current clip's views, tracks and waveform, loaded off the window's thread."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,6 +45,7 @@ class Scene(QObject):
         self.clip: Clip | None = None
         self.view = 0  # the one that is stepped through, heard and asked about
         self.side_by_side = False
+        self.veiled = False  # whether all is hidden that could give an answer away
         self.opening = False  # until `opened`
         self.loading = False  # until `tracks_loaded`
         self.media = Media()
@@ -83,7 +86,8 @@ class Scene(QObject):
     @property
     def problem(self) -> str:
         """Why the current view cannot be played."""
-        return "This question has no video." if self.clip is None else self.media.problems.get(self.view, "")
+        problem = "This question has no video." if self.clip is None else self.media.problems.get(self.view, "")
+        return "There is no video to play." if problem and self.veiled else problem  # a file's name can be a label
 
     @property
     def duration(self) -> float:
@@ -92,6 +96,12 @@ class Scene(QObject):
         if self.media.pictures:
             return max(footage.end for footage in self.media.pictures.values())
         return self.sound.end if self.sound else self._as_read.end
+
+    @property
+    def fields(self) -> Mapping[str, Any]:
+        """What is known of the whole clip. Under the veil, only words that cannot be heard."""
+        fields = self.clip.fields if self.clip else {}
+        return {"transcript": None if self.sound else fields.get("transcript")} if self.veiled else fields
 
     @property
     def person(self) -> PoseTrack | None:
@@ -123,6 +133,12 @@ class Scene(QObject):
         if len(self.cameras) > 1:
             self._open(self.clip, self.view, keep_tracks=not (self.loading or self._files.busy))
 
+    def set_veiled(self, veiled: bool) -> None:
+        if veiled != self.veiled:
+            self.veiled = veiled
+            if not self.loading:
+                self._tracks_loaded(self._as_read)
+
     def try_out(self, file: TrackFile | None) -> None:
         """Shows one track at an offset that the study does not have yet. None puts it back."""
         self._trial = file
@@ -143,6 +159,8 @@ class Scene(QObject):
     def _place_tracks(self) -> None:
         files, duration = (self.clip.tracks, self.clip.duration) if self.clip else ((), None)
         self.tracks = within(shifted(self._as_read, filter(None, [*files, self._trial])), duration)
+        if self.veiled and (self.media.pictures or self.media.sounds):  # else the tracks are all there is to go by
+            self.tracks = ClipTracks()
 
     def _open(self, clip: Clip | None, view: int, keep_tracks: bool) -> None:
         self._peaks.cancel()

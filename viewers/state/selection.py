@@ -1,17 +1,18 @@
 """What the reviewer is looking at: the query's questions, the current one, its answers and the pinned runs."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import QObject, Signal
 
-from ...core.records import Clip, Outcome, Question, Run
+from ...core.records import Clip, Outcome, Question, Run, Status
 from ...core.scoring.checks import Check
 from ...core.study import Study, clips, query, questions
 from ...core.study.answers import Answer, AnswerReader
+from ...core.study.edits import Act, Edit, Target
 from ...core.study.findings import Finding, findings_on
 from ...core.study.questions import Stored
 from .jobs import Job, Worker
@@ -29,6 +30,8 @@ class Case:
     neighbours: list[Stored] = field(default_factory=list)  # the clip's questions, this one among them
     answers: dict[int, list[Answer]] = field(default_factory=dict)  # by run, with one per repeat
     findings: list[Finding] = field(default_factory=list)
+    marks: list[Edit] = field(default_factory=list)  # the edits in force of the question itself
+    status: Status = Status.OPEN
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +50,21 @@ class Scope:
         return self.misses is not None and 0 < len(self.misses) < len(self.rows)
 
 
+_Found = tuple[NDArray[np.int64], dict[int, list[Target]]]
+
+
+def _matches(study: Study, text: str) -> _Found:
+    with study.reading():
+        catalog, sampled = study.catalog, dict[int, list[Target]]()
+        if not catalog.size:
+            names = clips.names(study)
+            return np.array([row for row in names if text.strip().casefold() in names[row].casefold()], np.int64), {}
+        for member in query.sampled_answers(catalog, text):
+            if row := catalog.rows_by_key.get(member.key):
+                sampled.setdefault(row, []).append(member)
+        return query.select(catalog, text), sampled
+
+
 class Selection(QObject):
     listed = Signal()  # `rows` or `query_error` changed
     selected = Signal(bool)  # `case` is another one; true if it should play
@@ -59,9 +77,14 @@ class Selection(QObject):
         self.query_error = ""
         self.case = Case()
         self.runs: list[Run] = study.catalog.runs
-        self.rows: NDArray[np.int64] = np.arange(1, self.total + 1)
+        self.rows: NDArray[np.int64] = _matches(study, "")[0]
         self.scope: Scope | None = None
         self.only_misses = False
+        self.sampled: dict[int, list[Target]] = {}  # by question, the answers in the sets that the query asks for
+        self.only_author: str | None = None  # set while colleagues' tags and notes are hidden
+        self.seen: set[int] = set()  # the questions that have been on screen with their answers
+        self._also: str | None = None  # the uid of a run that is shown beside the pinned ones, for this question
+        self._only: list[Run] | None = None  # shown in their place
         self._matching = self.rows  # the query's questions, whatever the scope
         self._listed_from = study.catalog
         self._scope_pins: list[str] | None = None  # they last as long as the scope
@@ -81,7 +104,8 @@ class Selection(QObject):
 
     @property
     def total(self) -> int:
-        return self.study.catalog.size or len(clips.names(self.study))
+        catalog = self.study.catalog
+        return int((~catalog.has_status(Status.WITHDRAWN)).sum()) if catalog.size else len(clips.names(self.study))
 
     @property
     def position(self) -> int | None:
@@ -95,18 +119,38 @@ class Selection(QObject):
 
     @property
     def pinned(self) -> list[Run]:
-        """Until the user chooses, the first runs that answered this question."""
-        pins = self._scope_pins if self.scope else self._pins
+        """Until the user chooses, the first runs that answered this question. Sampled answers come before both."""
+        if self._only is not None:
+            return self._only
+        pins, by_uid = self.pins_in_force, {run.uid: run for run in self.models}
+        wanted = [own.run for own in self.sampled.get(self.case.row, ())] + [self._also]
+        first = [uid for uid in wanted if uid]
         if pins is None:
-            return sorted((run for run in self.models if run.row in self.case.answers), key=self._claim)[:FIRST_PINS]
-        by_uid = {run.uid: run for run in self.models}
-        return [by_uid[uid] for uid in pins if uid in by_uid]
+            answered = sorted((run for run in self.models if run.row in self.case.answers), key=self._claim)
+            usual = [run.uid for run in answered[:FIRST_PINS]]
+            pins = usual if set(first) <= set(usual) else list(dict.fromkeys([*first, *usual]))[:FIRST_PINS]
+        return [
+            by_uid[uid] for uid in dict.fromkeys([*(uid for uid in first if uid not in pins), *pins]) if uid in by_uid
+        ]
+
+    @property
+    def pins_in_force(self) -> list[str] | None:
+        return self._scope_pins if self.scope else self._pins
+
+    def show_also(self, run: Run) -> None:
+        self._also = run.uid
+        self.updated.emit()
+
+    def show_only(self, runs: list[Run] | None) -> None:
+        self._only = runs
+        self.updated.emit()
 
     @property
     def chosen_pins(self) -> list[str] | None:
         return self._pins
 
     def set_pins(self, uids: list[str] | None) -> None:
+        self._also = None
         if self.scope:
             self._scope_pins = uids
         else:
@@ -136,7 +180,7 @@ class Selection(QObject):
             self.set_pins([*uids, run.uid] if pinned else [uid for uid in uids if uid != run.uid])
 
     def select(self, row: int, play: bool = True) -> None:
-        self.case = self._load(row)
+        self.case, self._also = self._load(row), None
         self.selected.emit(play)
 
     def step(self, by: int) -> None:
@@ -148,25 +192,18 @@ class Selection(QObject):
     def search(self, text: str, follow: bool = True) -> None:
         """With `follow`, moves to the first match if the current question is not one."""
 
-        def found(rows: NDArray[np.int64]) -> None:
-            self.query, self.query_error, self._matching = text, "", rows
-            self._list()
-            if follow and len(self.rows) and self.position is None:
-                self.select(int(self.rows[0]), play=False)
-
         def failed(message: str) -> None:
             self.query_error = message
             self.listed.emit()
 
-        def work(job: Job) -> NDArray[np.int64]:
-            study = self._own_study(self.searching)
-            with study.reading():
-                if study.catalog.size:
-                    return query.select(study.catalog, text)
-                names = clips.names(study)
-                return np.array([row for row in names if text.strip().casefold() in names[row].casefold()], np.int64)
+        def work(job: Job) -> _Found:
+            return _matches(self._own_study(self.searching), text)
 
-        self.searching.submit(work, found, failed)
+        self.searching.submit(work, lambda found: self._take(text, found, follow), failed)
+
+    def search_now(self, text: str) -> None:
+        self.searching.cancel()
+        self._take(text, _matches(self.study, text), follow=True)
 
     def complete(self, text: str, done: Callable[[list[str]], None]) -> None:
         def work(job: Job) -> list[str]:
@@ -193,6 +230,15 @@ class Selection(QObject):
     def close(self) -> None:
         for worker in (self.searching, self._completing):
             worker.close(partial(self._close_study, worker))
+
+    def _take(self, text: str, found: _Found, follow: bool) -> None:
+        before = self.sampled.get(self.case.row)
+        self.query, self.query_error, (self._matching, self.sampled) = text, "", found
+        self._list()
+        if follow and len(self.rows) and self.position is None:
+            self.select(int(self.rows[0]), play=False)
+        elif self.sampled.get(self.case.row) != before:
+            self.select(self.case.row, play=False)
 
     def _list(self) -> None:
         self.rows = self._matching
@@ -230,15 +276,21 @@ class Selection(QObject):
             row = min(row, study.catalog.size)
             reader = AnswerReader(study.db, [row])
             stored = reader.questions[row]
-            answers = reader.by_question(self.runs)[row]
+            answers = {
+                run: [replace(answer, marks=tuple(self._visible(answer.marks))) for answer in own]
+                for run, own in reader.by_question(self.runs)[row].items()
+            }
             findings = findings_on(study.catalog.suspects_in(row), row, stored.question, answers)
-            if stored.clip is None:
-                return Case(row, stored.question, answers=answers, findings=findings)
-            return Case(
-                row,
-                stored.question,
-                clips.load(study, stored.clip),
-                questions.of_clip(study.db, stored.clip),
-                answers,
-                findings,
+            case = Case(
+                row, stored.question, None, [], answers, findings, self._visible(reader.marks_on(row)), stored.status
             )
+            if stored.clip is None:
+                return case
+            return replace(
+                case, clip=clips.load(study, stored.clip), neighbours=questions.of_clip(study.db, stored.clip)
+            )
+
+    def _visible(self, marks: Sequence[Edit]) -> list[Edit]:
+        return [
+            edit for edit in marks if self.only_author in (None, edit.author) or edit.action not in (Act.TAG, Act.NOTE)
+        ]

@@ -1,34 +1,42 @@
 """Which lanes a clip has, and in what order."""
 
 from ...core.records import TrackFile, Turn
+from ...core.review.notes import notes_in
 from ...core.tracks.pose import PoseTrack
 from ..playback.player import Player
 from ..state.captions import untimed_facts
 from ..state.debugging import Debugging
+from ..state.reviewing import Reviewing
 from ..state.scene import Pick, Scene
 from ..state.selection import Selection
 from ..state.shifting import FileKey, key_of, silent_files
 from .filmstrip import Filmstrip, Thumbnails
 from .lanes import Lane, Questions, Ruler, Waveform
+from .notes import Notes
 from .plot import JointPlot
 from .seen import seen_lanes
 from .track_lanes import Person, Posed, Silence, Speaker, Untimed
 
 
-def lanes_of(player: Player, selection: Selection, debugging: Debugging, thumbnails: Thumbnails) -> list[Lane]:
+def lanes_of(
+    player: Player, selection: Selection, debugging: Debugging, reviewing: Reviewing, thumbnails: Thumbnails
+) -> list[Lane]:
     scene, case, tracks = player.scene, selection.case, player.scene.tracks
-    seen = seen_lanes(player, selection, debugging)
+    seen = [] if scene.veiled else seen_lanes(player, selection, debugging)
     lanes: list[Lane] = [Ruler()]
     if scene.footage and scene.footage.end > 0 and scene.footage.offset < scene.duration:
         lanes.append(Filmstrip(scene.footage, scene.duration, thumbnails))
-    if case.neighbours:
+    if case.neighbours and not scene.veiled:
         lanes.append(Questions(case.neighbours, case.row, scene.duration, selection.select))
+    notes = notes_in([*case.marks, *(edit for own in case.answers.values() for answer in own for edit in answer.marks)])
+    if any(note.span for note in notes) and not scene.veiled:
+        lanes.append(Notes(notes, reviewing.note_clicked.emit))
     lanes += seen
     lanes += [
         Person(number, person, tracks.boxes_from[number], scene.duration) for number, person in enumerate(tracks.boxes)
     ]
     lanes += _speech_lanes(scene)
-    lanes += [Untimed(title, words) for title, words in untimed_facts(scene.clip).items()]
+    lanes += [Untimed(title, words) for title, words in untimed_facts(scene).items()]
     if scene.sound:
         lanes.append(Waveform(scene.waveform))
     if scene.pick:

@@ -25,6 +25,7 @@ class Target(NamedTuple):
     words: str
     click: Callable[[], None] | None = None  # None leaves the click to move the playhead
     slides: TrackFile | None = None  # what a drag from here slides; with None it moves the playhead
+    other_end: float | None = None  # set at one end of the question's interval, which a drag from here moves
 
 
 class Lane:
@@ -131,6 +132,17 @@ class Questions(Lane):
             )
 
     def target(self, point: QPointF, box: QRectF, axis: Axis) -> Target | None:
+        for bar, stored in self._boxes(box, axis)[-1:]:
+            span = stored.question.interval(self._duration)
+            if (
+                stored.row == self._current
+                and span
+                and span != (0.0, self._duration)
+                and bar.top() <= point.y() <= bar.bottom()
+            ):
+                near, other = sorted(span, key=lambda end: abs(axis.x(end) - point.x()))
+                if abs(axis.x(near) - point.x()) <= _SEEN_PIXELS:
+                    return Target("Drag to move this end of the interval", other_end=other)
         under = [stored for bar, stored in self._boxes(box, axis) if bar.adjusted(-1, 0, 1, 1).contains(point)]
         return Target(under[-1].question.text, partial(self._go, under[-1].row)) if under else None
 

@@ -21,6 +21,7 @@ from ..parts import tip
 from ..playback.player import Player
 from ..state.alignment import Alignment
 from ..state.debugging import Debugging
+from ..state.reviewing import Reviewing
 from ..state.selection import Selection
 from ..state.shifting import key_of
 from .axis import Axis
@@ -50,7 +51,9 @@ class _Grab:
 class Timeline(QWidget):
     changed = Signal()  # the lanes, or the seconds in view
 
-    def __init__(self, player: Player, selection: Selection, alignment: Alignment, debugging: Debugging) -> None:
+    def __init__(
+        self, player: Player, selection: Selection, alignment: Alignment, debugging: Debugging, reviewing: Reviewing
+    ) -> None:
         super().__init__()
         self._player, self._alignment, self._debugging = player, alignment, debugging
         self._clock, self._scene, self._selection = player.clock, player.scene, selection
@@ -61,6 +64,8 @@ class Timeline(QWidget):
         self._playhead = 0
         self._dragging: Qt.MouseButton | None = None
         self._grab: _Grab | None = None
+        self._reviewing = reviewing
+        self._marking: tuple[float, bool] | None = None  # the span's fixed end, and whether it is to be the interval
         self._last_x = 0.0
         self.lanes: list[Lane] = []
         self.setMouseTracking(True)
@@ -81,6 +86,7 @@ class Timeline(QWidget):
         scene.cleared.connect(self._let_go)
         scene.cleared.connect(self._redraw)
         alignment.chose.connect(self._redraw)
+        reviewing.marked.connect(self._redraw)
         self._clock.changed.connect(self._frame_interval)
         self._clock.moved.connect(self._follow)
         self._redraw_soon = QTimer(self, singleShot=True, interval=80)
@@ -191,6 +197,11 @@ class Timeline(QWidget):
         target, self._last_x = self._target(event.position()), event.position().x()
         if event.button() != Qt.MouseButton.LeftButton:
             self._dragging = self._dragging or event.button()
+        elif event.modifiers() & Qt.KeyboardModifier.ShiftModifier and self._last_x >= _GUTTER - 4 and self.lanes:
+            self._marking = (self._time_at(self._last_x), False)
+            self._mark_to(self._last_x)
+        elif target and target.other_end is not None:
+            self._marking = (target.other_end, True)
         elif target and target.click:
             target.click()
         elif target and target.slides:
@@ -202,7 +213,9 @@ class Timeline(QWidget):
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         axis, x = self.axis, event.position().x()
-        if self._grab:
+        if self._marking:
+            self._mark_to(x)
+        elif self._grab:
             self._slide(self._grab, x)
         elif self._dragging == Qt.MouseButton.LeftButton:
             self._player.seek(min(max(axis.time(x), axis.start), axis.end))
@@ -213,7 +226,11 @@ class Timeline(QWidget):
         self._last_x = x
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        if self._grab and event.button() == Qt.MouseButton.LeftButton:
+        if self._marking and event.button() == Qt.MouseButton.LeftButton:
+            (_, is_interval), self._marking = self._marking, None
+            if is_interval and self._reviewing.span:
+                self._reviewing.interval_dragged.emit()
+        elif self._grab and event.button() == Qt.MouseButton.LeftButton:
             grab, self._grab = self._grab, None
             if grab.moved:
                 self._alignment.keep()
@@ -224,6 +241,15 @@ class Timeline(QWidget):
             self._dragging = None
             if event.button() == Qt.MouseButton.LeftButton:
                 self._player.set_scrubbing(False)
+
+    def _time_at(self, x: float) -> float:
+        return round(min(max(self.axis.time(x), 0.0), self._clock.duration), 2)
+
+    def _mark_to(self, x: float) -> None:
+        """The picture follows, so that the end can be put on a movement."""
+        assert self._marking is not None
+        self._reviewing.mark((self._marking[0], self._time_at(x)))
+        self._player.stop_at(self._time_at(x))
 
     def _slide(self, grab: _Grab, x: float) -> None:
         if grab.moved and not self._alignment.sliding:
@@ -257,7 +283,7 @@ class Timeline(QWidget):
         if self._scene.loading:
             return  # keeping its height until the next clip's lanes are known, so that the window jumps once
         self.lanes = (
-            lanes_of(self._player, self._selection, self._debugging, self._thumbnails)
+            lanes_of(self._player, self._selection, self._debugging, self._reviewing, self._thumbnails)
             if self._scene.duration > 0
             else []
         )
@@ -315,6 +341,12 @@ class Timeline(QWidget):
                 painter.setClipRect(box.adjusted(-2 if isinstance(lane, Seen) else 0, -1, 0, 1))
                 lane.draw(painter, box, axis)
                 painter.restore()
+            if span := self._reviewing.span:
+                painter.setClipRect(QRectF(axis.left - 1, 0, axis.right - axis.left + 2, self.height()))
+                painter.setPen(QPen(theme.colour("warning"), 1.4))
+                painter.setBrush(theme.colour("warning", alpha=45))
+                painter.drawRect(QRectF(axis.x(span[0]), 1, axis.x(span[1]) - axis.x(span[0]), boxes[-1][1].bottom()))
+                painter.setClipping(False)
             for tag in self.tags():
                 draw_tag(painter, tag)
         return pixmap
@@ -323,4 +355,8 @@ class Timeline(QWidget):
 def _cursor_for(target: Target | None) -> Qt.CursorShape:
     if target and target.click:
         return Qt.CursorShape.PointingHandCursor
-    return Qt.CursorShape.SizeHorCursor if target and target.slides else Qt.CursorShape.ArrowCursor
+    return (
+        Qt.CursorShape.SizeHorCursor
+        if target and (target.slides or target.other_end is not None)
+        else Qt.CursorShape.ArrowCursor
+    )

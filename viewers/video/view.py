@@ -69,7 +69,7 @@ class VideoView(QWidget):
         """What a view's tile says in place of a picture."""
         media, screen = self._scene.media, self._player.screens.get(view)
         if screen is None or (footage := screen.footage) is None:
-            return media.problems.get(view, "")
+            return self._scene.problem if self._scene.veiled else media.problems.get(view, "")
         if footage.end <= 0:
             start, length = format_time(-footage.offset), format_time(footage.index.duration)
             return f"The clip starts at {start} in {footage.path.name}, which lasts only {length}."
@@ -121,7 +121,7 @@ class VideoView(QWidget):
             if no_picture and not scene.problem:
                 painter.setFont(theme.font(12))
                 painter.setPen(theme.colour("on_screen", alpha=150))
-                words = f"{scene.sound.path.name}: sound only" if scene.sound else "No video"
+                words = f"{scene.sound.path.name}: sound only" if scene.sound and not scene.veiled else "No video"
                 painter.drawText(self.rect().adjusted(10, 8, -10, -8), Qt.AlignmentFlag.AlignBottom, words)
             elif not self.tiles and scene.problem and scene.clip:
                 draw_plate(

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import partial
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QAction
+from PySide6.QtGui import QAction, QPaintEvent
 from PySide6.QtWidgets import QFrame, QLayout, QScrollArea, QWidget
 
 from ...core.formats.benchmarks import spelling
@@ -12,6 +12,7 @@ from ...core.records import Outcome, Run
 from ...core.text import format_time
 from ...viewers.parts import ElidedLabel, button, clear, column, label, row, tip
 from ...viewers.state.debugging import Debugging
+from ...viewers.state.reviewing import Reviewing
 from ...viewers.state.selection import Selection
 from ..asking.card import AskCard
 from ..asking.tries_row import TriesRow
@@ -20,6 +21,7 @@ from .people_card import PeopleCard
 from .run_card import RunCard, open_in_full
 from .run_picker import RunPicker, RunStrip, outcome_of
 from .tally import Tally
+from .wording import question_marks
 
 _HEAD_SHARE = 0.3  # of the window's height at most; a longer question and its options scroll
 _BESIDE_HEAD = 190  # pixels for the line above it, and cards that are still readable
@@ -27,11 +29,17 @@ _BESIDE_HEAD = 190  # pixels for the line above it, and cards that are still rea
 
 class AnswersPanel(QFrame):
     def __init__(
-        self, selection: Selection, debugging: Debugging, ask: AskCard, actions: Mapping[str, QAction]
+        self,
+        selection: Selection,
+        debugging: Debugging,
+        reviewing: Reviewing,
+        ask: AskCard,
+        actions: Mapping[str, QAction],
     ) -> None:
         super().__init__()
         self.setObjectName("panel")
-        self._selection, self._debugging = selection, debugging
+        self._selection, self._debugging, self._reviewing = selection, debugging, reviewing
+        self._is_away = False
         self.cards: list[RunCard] = []
         self.question = label(style="question", wrap=True)
         self.question.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
@@ -41,15 +49,18 @@ class AnswersPanel(QFrame):
         self.strip = RunStrip(selection)
         self._pin_button = button(actions["answers.runs"], words=True, pixels=15)
         self.doubts = label(style="warning", wrap=True)
+        self.marks = label(style="muted", wrap=True)
         self.tally = Tally()
         self.dialogue = DialogueCard()
-        self.people = PeopleCard(selection)
+        self.people = PeopleCard(selection, reviewing, actions["answers.mine"])
         self.tries = TriesRow(selection, debugging)
         self.tries.hide()
         self.ask = ask
         self.ask.answered.connect(self._show_new)
 
-        self._head = _scrolling(column(self.question, self.tally, self.doubts, spacing=5), Qt.Orientation.Vertical)
+        self._head = _scrolling(
+            column(self.question, self.tally, self.doubts, self.marks, spacing=5), Qt.Orientation.Vertical
+        )
         self._runs = row()
         self._run_area = _scrolling(self._runs, Qt.Orientation.Horizontal)
         line = row(self.about, None, self.summary, self.strip, self._pin_button, spacing=8)
@@ -63,6 +74,11 @@ class AnswersPanel(QFrame):
         selection.selected.connect(self.refresh)
         debugging.changed.connect(self._show_tries)
         selection.updated.connect(self.refresh)
+        reviewing.changed.connect(self._show_choice)
+
+    def set_away(self, away: bool) -> None:
+        self._is_away = away
+        self.refresh()
 
     def choose_runs(self) -> None:
         RunPicker(self._selection, self._pin_button)
@@ -76,9 +92,11 @@ class AnswersPanel(QFrame):
     def refresh(self) -> None:
         selection = self._selection
         case, question = selection.case, selection.case.question
-        self.setVisible(question is not None)
-        if question is None:
+        self.setVisible(question is not None and not self._is_away)
+        if question is None or self._is_away:
             return
+        self.marks.setText(question_marks(case.marks))
+        self.marks.setVisible(bool(self.marks.text()))
         self.question.setText(question.text or question.id)
         start, end = question.start, question.end
         interval = (
@@ -102,7 +120,6 @@ class AnswersPanel(QFrame):
         self.tally.show_case(case)
         self.doubts.setText(" ".join(self._doubts()))
         self.doubts.setVisible(bool(self.doubts.text()))
-        self.people.refresh()
         self._show_tries()
 
         # Names that begin alike are told apart by their ends.
@@ -115,6 +132,7 @@ class AnswersPanel(QFrame):
             for number, run in enumerate(selection.pinned)
         ]
         for card in self.cards:
+            card.chosen.connect(self._reviewing.choose)
             self._runs.addWidget(card, 1)
             card.show()
         if not self.cards:
@@ -130,8 +148,22 @@ class AnswersPanel(QFrame):
         elif before and [card.run.row for card in self.cards[:-1]] == before:  # one was just pinned
             bar = self._run_area.horizontalScrollBar()
             QTimer.singleShot(50, self, lambda: bar.setValue(bar.maximum()))
+        self._show_choice()
         self._fit_head()
         self._settle.start()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        self._selection.seen.add(self._selection.case.row)
+
+    def _show_choice(self) -> None:
+        answer = self._reviewing.answer
+        for card in self.cards:
+            card.show_chosen(answer)
+            if answer and card.run.row == answer.run.row:
+                QTimer.singleShot(0, card, partial(self._run_area.ensureWidgetVisible, card, 0, 0))
+        if not self._is_away:
+            self.people.refresh()
 
     def _show_tries(self) -> None:
         """They take the place of the people's and runs' cards."""

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QSize, Qt, QTimer
-from PySide6.QtGui import QResizeEvent
+from PySide6.QtCore import QSize, Qt, QTimer, Signal
+from PySide6.QtGui import QMouseEvent, QResizeEvent
 from PySide6.QtWidgets import QComboBox, QDialog, QFrame, QLabel, QToolButton
 
 from ...core.records import Run
@@ -28,6 +28,8 @@ _SHOWN_OTHERWISE = (
 
 
 class RunCard(QFrame):
+    chosen = Signal(object)  # its Answer, by a click
+
     def __init__(
         self,
         run: Run,
@@ -57,6 +59,9 @@ class RunCard(QFrame):
         for answer in answers:
             self._repeat.addItem(theme.mark(answer.assessment.final.outcome), f"Repeat {answer.repeat}")
         self._repeat.currentIndexChanged.connect(self._show)
+        self._repeat.activated.connect(self._choose)
+        for box in (self.reply, self.facts):
+            box.pressed.connect(self._choose)
         whole = small_button("arrow-expand", "Read it in full, with the prompt", lambda: open_in_full([self]))
         head = row(swatch, name, small_button("close", "Unpin this run", unpin), spacing=5)
         self.debug = small_button("flask-outline", "Debug this answer: change one thing and ask again (D)", debug)
@@ -80,6 +85,19 @@ class RunCard(QFrame):
     @property
     def suspicions(self) -> list[str]:
         return [finding.reason for finding in self._findings if finding.answer and finding.answer is self.answer]
+
+    def show_chosen(self, answer: Answer | None) -> None:
+        is_own = answer is not None and answer.run.row == self.run.row
+        wording.show_as_chosen(self, is_own)
+        if answer and is_own and answer.repeat in (repeats := [own.repeat for own in self._answers]):
+            self._repeat.setCurrentIndex(repeats.index(answer.repeat))
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._choose()
+
+    def _choose(self) -> None:
+        if self.answer:
+            self.chosen.emit(self.answer)
 
     def sizeHint(self) -> QSize:
         return QSize(160, 120)

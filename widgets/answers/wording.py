@@ -1,14 +1,17 @@
 """An answer in words and marks, as the cards show it."""
 
 import html
+from collections.abc import Sequence
 
-from PySide6.QtCore import Qt, QUrl
-from PySide6.QtGui import QTextDocument
-from PySide6.QtWidgets import QTextBrowser
+from PySide6.QtCore import Qt, QUrl, Signal
+from PySide6.QtGui import QMouseEvent, QTextDocument
+from PySide6.QtWidgets import QTextBrowser, QWidget
 
 from ...core.formats.sampling import RULES
 from ...core.records import Kind, Outcome, Question, Source, Verdict
+from ...core.review.notes import notes_in
 from ...core.study.answers import Answer
+from ...core.study.edits import Act, Edit, current_user
 from ...core.text import count_of
 from ...viewers import theme
 from ...viewers.parts import escaped
@@ -16,6 +19,8 @@ from ...viewers.parts import escaped
 
 class TextBox(QTextBrowser):
     """Selectable text that scrolls. Its markup is ours: text from files reaches it escaped."""
+
+    pressed = Signal()
 
     def __init__(self, name: str, markup: str = "") -> None:
         super().__init__()
@@ -29,14 +34,24 @@ class TextBox(QTextBrowser):
         self.setHtml(markup)
 
     def loadResource(self, kind: int, name: QUrl | str) -> object:
-        """Only the verdict marks, by their outcome's name."""
-        text = name if isinstance(name, str) else name.toString()
-        is_mark = kind == QTextDocument.ResourceType.ImageResource and text in tuple(Outcome)
-        return theme.mark(Outcome(text), 10) if is_mark else None
+        """Only the verdict marks, by their outcome's name and their size."""
+        outcome, _, pixels = (name if isinstance(name, str) else name.toString()).partition("/")
+        is_mark = kind == QTextDocument.ResourceType.ImageResource and outcome in tuple(Outcome)
+        return theme.mark(Outcome(outcome), int(pixels)) if is_mark else None
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        super().mousePressEvent(event)
+        self.pressed.emit()
 
 
-def mark_markup(outcome: Outcome) -> str:
-    return f'<img src="{outcome}" width="10" height="10">'
+def show_as_chosen(card: QWidget, chosen: bool) -> None:
+    if card.property("chosen") != chosen:
+        card.setProperty("chosen", chosen)
+        card.style().polish(card)
+
+
+def mark_markup(outcome: Outcome, pixels: int = 10) -> str:
+    return f'<img src="{outcome}/{pixels}" width="{pixels}" height="{pixels}">'
 
 
 def muted(text: str) -> str:
@@ -69,19 +84,52 @@ def reply_markup(answer: Answer) -> str:
 
 
 def facts_markup(answer: Answer, suspicions: list[str], pixels: int = 11) -> str:
-    """What the audit finds, each verdict with its source and reason, what the run saw, and the tags and notes."""
+    """The tags and notes, what the audit finds, each verdict with its source and reason, and what the run saw."""
     warning = theme.colour("warning").name()
-    lines = [f'<span style="color: {warning}"><b>Suspect:</b> {escaped(reason)}</span>' for reason in suspicions]
+    lines = marks_markup(answer)
+    lines += [f'<span style="color: {warning}"><b>Suspect:</b> {escaped(reason)}</span>' for reason in suspicions]
     lines += map(_verdict_markup, answer.assessment.verdicts)
+    lines += [muted(f"Blind ({e.author}): {e.value['outcome']}") for e in answer.marks if e.action == Act.BLIND]
     if not answer.run.is_human:
         lines.append(muted(frames_words(answer)))
     if answer.probabilities:
         lines.append(muted(probability_words(answer)))
-    if answer.tags:
-        lines.append(escaped("Tags: " + ", ".join(answer.tags)))
-    if answer.note:
-        lines.append(escaped(f"Note: {answer.note}"))
     return f'<div style="font-size: {pixels}px">' + "<br>".join(lines) + "</div>"
+
+
+def marks_markup(answer: Answer) -> list[str]:
+    """The tags and notes of this answer alone."""
+    own, ink = [edit for edit in answer.marks if edit.target.run], theme.colour("accent").name()
+    tags = [f'<b style="color: {ink}">{escaped(words)}</b>' for words in _tag_words(own)]
+    return tags + list(map(escaped, _note_words(own)))
+
+
+def question_marks(marks: Sequence[Edit]) -> str:
+    """What reviewers have made of the question itself."""
+    own = {edit.name: edit for edit in marks if edit.action == Act.QUESTION}
+    states = [f"{edit.value.capitalize()} by {edit.author}" for name, edit in own.items() if name == "status"]
+    states += [
+        f"Added by {edit.author}" if name == "added" else f"{name.capitalize()} changed by {edit.author}"
+        for name, edit in own.items()
+        if name != "status"
+    ]
+    return "  ·  ".join([*states, *_tag_words(marks), *_note_words(marks)])
+
+
+def _by(author: str) -> str:
+    return f" ({author})" * (author != current_user())
+
+
+def _tag_words(marks: Sequence[Edit]) -> list[str]:
+    return (
+        ["Tags: " + ", ".join(names)]
+        if (names := [e.name + _by(e.author) for e in marks if e.action == Act.TAG])
+        else []
+    )
+
+
+def _note_words(marks: Sequence[Edit]) -> list[str]:
+    return [f"Note{_by(note.author)}{note.when and ' at '}{note.when}: {note.text}" for note in notes_in(marks)]
 
 
 def frames_words(answer: Answer) -> str:

@@ -7,7 +7,6 @@ from PySide6.QtWidgets import (
     QComboBox,
     QDialog,
     QFormLayout,
-    QLayout,
     QLineEdit,
     QPlainTextEdit,
     QSpinBox,
@@ -21,17 +20,11 @@ from ...core.inference.suggestions import suited_to, this_machine
 from ...core.scoring.equivalence import DEFAULT_MODEL
 from ...core.text import count_of
 from ...viewers.parts import column, label, row
+from ..dialogs import closing_buttons
 from ..tables import cell, fit_columns, push_button, table
 from .asker import Asker
 
 _DEFAULT = "The default, for a CPU"
-
-
-def _buttons(dialog: QDialog, words: str) -> QLayout:
-    go, cancel = push_button(words, "primary"), push_button("Cancel")
-    go.clicked.connect(dialog.accept)
-    cancel.clicked.connect(dialog.reject)
-    return row(None, cancel, go)
 
 
 class ModelsDialog(QDialog):
@@ -77,7 +70,9 @@ class ModelsDialog(QDialog):
         form.addRow("", label(about, "muted", wrap=True))
         intro = label(f"These fit in {machine.words}. You are asked before anything is downloaded.", "muted")
         self.setLayout(
-            column(intro, self.table, form, self.problem, _buttons(self, "Use"), spacing=8, margins=(14, 12, 14, 12))
+            column(
+                intro, self.table, form, self.problem, closing_buttons(self, "Use"), spacing=8, margins=(14, 12, 14, 12)
+            )
         )
         self.setMinimumWidth(680)
         self.name.setFocus()
@@ -131,7 +126,9 @@ class JudgeDialog(QDialog):
         form.addRow("Rubric", self.rubric)
         form.addRow("", self.about)
         intro = label(f"Judges every answer to the {count_of(questions, 'open question')} in the list.", wrap=True)
-        self.setLayout(column(intro, form, row(usual, _buttons(self, "Judge")), spacing=8, margins=(14, 12, 14, 12)))
+        self.setLayout(
+            column(intro, form, row(usual, closing_buttons(self, "Judge")), spacing=8, margins=(14, 12, 14, 12))
+        )
         self.rubric.setMinimumHeight(130)
         self.setMinimumWidth(620)
         self.model.currentTextChanged.connect(self._describe)

@@ -1,0 +1,90 @@
+"""The window's actions as Qt's, with their menus and the sheet of keys."""
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QMenu, QMenuBar, QSizePolicy
+
+from ..viewers import theme
+from ..widgets.key_sheet import KeySheet
+from .action import MODES, Action
+from .actions import ACTIONS
+
+if TYPE_CHECKING:
+    from .window import MainWindow
+
+_MENUS = (
+    "&File",
+    "&Edit",
+    "&Question",
+    "&Go",
+    "&Ask",
+    "&Play",
+    "&View",
+    "&Body",
+    "&Tracks",
+    "F&igures",
+    "&Share",
+    "&Help",
+)
+_MODE_KEYS = {mode: {key for action in ACTIONS if mode in action.modes for key in action.keys} for mode in MODES}
+
+
+class Commands(dict[str, QAction]):
+    def __init__(self, window: "MainWindow") -> None:
+        self._window = window
+        self._icons: dict[str, tuple[str, str]] = {}
+        self.is_closed = False
+        super().__init__({action.id: self._command(action) for action in ACTIONS})
+        self.bar = QMenuBar()
+        self.bar.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+        self._menus = {title.replace("&", ""): QMenu(title, window) for title in _MENUS}
+        for name, menu in self._menus.items():
+            menu.addActions([self[own.id] for own in ACTIONS if own.menu == name and own.in_menu])
+            self.bar.addMenu(menu)
+
+    def follow(self) -> None:
+        """Enables and ticks each as the window's state has it. A menu with nothing for this page is hidden."""
+        window, page, used = self._window, self._window.page, set()
+        for action in ACTIONS:
+            command = self[action.id]
+            if action.checked:
+                command.setChecked(action.checked(window))
+            here = page in action.pages and (action.modes or _MODE_KEYS.get(page, set()).isdisjoint(action.keys))
+            command.setEnabled(bool(here and (action.enabled is None or action.enabled(window))))
+            used |= {action.menu} if here else set()
+            self._give_icon(action, command)
+        for name, menu in self._menus.items():
+            menu.menuAction().setVisible(name in used)
+
+    def show_keys(self) -> None:
+        groups: dict[str, list[tuple[str, str]]] = {}
+        for action in sorted(ACTIONS, key=lambda action: action.menu not in ("Edit", "Go", "Question", "Share")):
+            if action.keys and action.title:
+                keys = "1 to 9" if action.id == "review.type-1" else " or ".join(action.keys)
+                groups.setdefault(action.menu, []).append((keys, action.title.rstrip("…")))
+        KeySheet(groups, self._window).show()
+
+    def _command(self, action: Action) -> QAction:
+        command = QAction(action.title, self._window)
+        command.setShortcuts([QKeySequence(key) for key in action.keys])
+        command.setIconText(action.short or action.title)
+        command.setToolTip(action.title.rstrip("…") + (f" ({action.keys[0]})" if action.keys else ""))
+        command.setCheckable(action.checked is not None)
+        command.setIconVisibleInMenu(False)
+        command.setAutoRepeat(action.repeats)
+        command.triggered.connect(lambda: self._run(action))
+        self._give_icon(action, command)
+        self._window.addAction(command)
+        return command
+
+    def _run(self, action: Action) -> None:
+        action.run(self._window)
+        if not self.is_closed:
+            self.follow()
+
+    def _give_icon(self, action: Action, command: QAction) -> None:
+        glyph = action.icon if isinstance(action.icon, str) else action.icon(self._window)
+        if glyph and self._icons.get(action.id) != (glyph, theme.name()):
+            self._icons[action.id] = (glyph, theme.name())
+            command.setIcon(theme.icon(glyph))

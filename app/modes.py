@@ -1,0 +1,109 @@
+"""Presenting, answering blind and judging blind: the clip stays, and all else gives way to one panel."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QBoxLayout, QWidget
+
+from ..core.review.reels import Slide
+from ..viewers.parts import row
+
+if TYPE_CHECKING:
+    from ..widgets.showing.blind import Answering, Judging
+    from ..widgets.showing.panel import ModePanel
+    from ..widgets.showing.presenter import Presenter
+    from .window import MainWindow
+
+
+class Modes(QWidget):
+    """Holds the Review page."""
+
+    presenter: "Presenter"
+    answering: "Answering"
+    judging: "Judging"
+
+    def __init__(self, window: "MainWindow", review: QWidget) -> None:
+        super().__init__()
+        self._window, self._review = window, review
+        self.panel: ModePanel | None = None
+        self._layout = row(review)
+        self.setLayout(self._layout)
+        window.stage.collapsed.connect(self._arrange)
+
+    def present(self, title: str, slides: Sequence[Slide]) -> None:
+        from ..widgets.showing.presenter import Presenter
+
+        w = self._window
+        self.presenter = Presenter(w.reviewer, w.player, w.commands, w.stage.video, title, slides)
+        self._enter(self.presenter)
+        w.setWindowState(self._state | Qt.WindowState.WindowFullScreen)
+
+    def go_blind(self, judging: bool) -> None:
+        from ..widgets.showing.blind import Answering, Judging
+
+        w = self._window
+        if judging:
+            self.judging = Judging(w.reviewer, w.player, w.commands)
+        else:
+            self.answering = Answering(w.reviewer, w.player, w.commands)
+        self._enter(self.judging if judging else self.answering)
+
+    def skip(self) -> None:
+        (self.judging if self._window.page == "judge" else self.answering).skip()
+
+    def escape(self) -> None:
+        if not (self._window.page == "present" and self.presenter.back_to_clip()):
+            self.leave()
+
+    def leave(self) -> None:
+        w, panel, self.panel = self._window, self.panel, None
+        if panel is None:
+            return
+        panel.shut_down()
+        panel.hide()
+        panel.deleteLater()
+        w.setWindowState(self._state)
+        w.scene.set_veiled(False)
+        w.selection.show_only(None)
+        self._show_rest(True)
+        w.columns.setSizes(self._sizes[0])
+        w.rows.setSizes(self._sizes[1])
+        if w.stage.is_collapsed != self._was_collapsed:
+            w.stage.collapsed.emit(w.stage.is_collapsed)
+        w.player.pause()
+        w.banner.say([panel.summary] * bool(panel.summary))
+
+    def _enter(self, panel: "ModePanel") -> None:
+        w = self._window
+        w.pages.show_review()
+        w.debugging.stop()
+        self._state, self._sizes = w.windowState(), (w.columns.sizes(), w.rows.sizes())
+        self.panel, self._was_collapsed = panel, w.stage.is_collapsed
+        self._layout.addWidget(panel)
+        panel.finished.connect(self.leave)
+        w.banner.hide()
+        self._show_rest(False)
+        panel.show()
+        panel.setFocus()
+        panel.start()
+
+    def _show_rest(self, shown: bool) -> None:
+        w = self._window
+        for part in (w.top, w.side):
+            part.setVisible(shown)
+        w.answers.set_away(not shown)
+        w.jobs.setMaximumHeight(16_777_215 * shown)  # a batch's progress would bring it back, with a model's name
+        w.notes.setEnabled(shown)
+        w.stage.set_plain(not shown)
+        self._arrange()
+        w.commands.follow()
+        w.home.setFocus()
+
+    def _arrange(self) -> None:
+        """With no picture to look at, the panel gets the whole width."""
+        is_below = self.panel is not None and self._window.stage.is_collapsed
+        self._layout.setDirection(QBoxLayout.Direction.TopToBottom if is_below else QBoxLayout.Direction.LeftToRight)
+        self._layout.setStretchFactor(self._review, 0 if is_below else 58)
+        if self.panel:
+            self._layout.setStretchFactor(self.panel, 42)

@@ -1,0 +1,120 @@
+"""Choosing what to export, as what, and where."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QFileDialog, QFormLayout, QLineEdit, QListWidget, QWidget
+
+from ...viewers.parts import column, label, row
+from ..dialogs import closing_buttons
+from ..tables import push_button
+
+# What each is called, its file's ending, and the form that the ending does not tell.
+KINDS = (
+    ("HTML page: works offline, with clips, body, answers and notes", ".html", ""),
+    ("MP4 movie for slides: video, body and answers", ".mp4", ""),
+    ("GIF for slides: the same, without sound", ".gif", ""),
+    ("PDF figure for a paper, with a preview", ".pdf", ""),
+    ("SVG figure for a paper, with a preview", ".svg", ""),
+    ("PNG figure for a paper, with a preview", ".png", ""),
+    ("CSV of all verdicts, tags and notes", ".csv", ""),
+    ("JSON Lines of all verdicts, tags and notes", ".jsonl", ""),
+    ("Study for a colleague: these questions with their clips and tracks", ".cuelens", ""),
+    ("Cleaned questions, in the format that they came in", "", "questions"),
+    ("Chat-style JSON Lines of the cleaned questions, for fine-tuning", ".jsonl", "chat"),
+)
+_WITH_RUNS = 6  # the first kinds, which show chosen runs
+
+
+class ExportDialog(QDialog):
+    def __init__(
+        self, choices: Sequence[str], first: int, starts: Sequence[Path], own_ending: str, whole: int, parent: QWidget
+    ) -> None:
+        """Each choice has a file to suggest, without an ending. Tables and studies go to the choice `whole`, unless
+        the user has chosen. `own_ending` is the question file's."""
+        super().__init__(parent)
+        self.setWindowTitle("Export")
+        self._starts, self._own_ending, self._first, self._whole = (
+            starts,
+            own_ending,
+            first,
+            whole if first == 0 else first,
+        )
+        self.what, self.kind, self.file = QComboBox(), QListWidget(), QLineEdit()
+        self.what.addItems(list(choices))
+        self.what.setCurrentIndex(first)
+        self.kind.setObjectName("views")
+        self.kind.addItems([words for words, *_ in KINDS])
+        self.kind.setFixedHeight(27 * len(KINDS))
+        self.pinned = QCheckBox("Show only the &pinned runs")
+        self.problem = label(style="warning", wrap=True)
+        self._may_replace: Path | None = None
+        browse = push_button("&Browse…")
+        browse.clicked.connect(self._browse)
+        place = label("&File")
+        place.setBuddy(self.file)
+        form = QFormLayout()
+        form.addRow("&What", self.what)
+        form.addRow("&As", self.kind)
+        form.addRow("", self.pinned)
+        form.addRow(place, row(self.file, browse))
+        self.setLayout(
+            column(form, self.problem, closing_buttons(self, "&Export"), spacing=8, margins=(16, 14, 16, 14))
+        )
+        self.kind.currentRowChanged.connect(self._follow_kind)
+        self.what.activated.connect(self._keep_choice)
+        self.kind.setCurrentRow(0)
+        self.kind.setFocus()
+        self.resize(620, 0)
+
+    @property
+    def out(self) -> Path:
+        path = Path(self.file.text().strip()).expanduser()
+        return self._start.parent / (path if path.suffix or not path.name else path.with_suffix(self._ending))
+
+    @property
+    def form(self) -> str:
+        return KINDS[self.kind.currentRow()][2]
+
+    @property
+    def only_pinned(self) -> bool:
+        return self.pinned.isEnabled() and self.pinned.isChecked()
+
+    @property
+    def _start(self) -> Path:
+        return self._starts[self.what.currentIndex()]
+
+    @property
+    def _ending(self) -> str:
+        return KINDS[self.kind.currentRow()][1] or self._own_ending
+
+    def accept(self) -> None:
+        if self.out.is_file() and self.out != self._may_replace:
+            self._may_replace = self.out
+            self.problem.setText(f"{self.out.name} exists. Export again to replace it.")
+        else:
+            super().accept()
+
+    def _keep_choice(self, at: int) -> None:
+        self._first = self._whole = at
+        self._suggest()
+
+    def _follow_kind(self, at: int) -> None:
+        self.what.setCurrentIndex(self._first if at < _WITH_RUNS else self._whole)
+        self._suggest()
+
+    def _suggest(self) -> None:
+        """A name that the user has typed keeps all but its ending."""
+        self.pinned.setEnabled(self.kind.currentRow() < _WITH_RUNS)
+        self.problem.clear()
+        own = {"questions": "-cleaned", "chat": "-chat"}.get(self.form, "-part" * (self._ending == ".cuelens"))
+        typed = self.file.isModified() and bool(self.out.name)
+        self.file.setText(f"{self.out.with_suffix('') if typed else f'{self._start}{own}'}{self._ending}")
+        self.file.setModified(typed)
+
+    def _browse(self) -> None:
+        name, _ = QFileDialog.getSaveFileName(self, "Export to", str(self.out))
+        if name:
+            self.file.setText(name)
+            self.file.setModified(True)
+            self._may_replace = self.out

@@ -1,0 +1,79 @@
+"""Every step, with its author and time."""
+
+from datetime import datetime
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QAbstractItemView, QCheckBox, QDialog, QWidget
+
+from ...core.errors import CueLensError
+from ...core.review import steps
+from ...core.review.history import Event, history
+from ...core.study.edits import current_user
+from ...viewers.parts import column, label, row
+from ..tables import cell, fit_columns, push_button, table
+from .reviewer import Reviewer
+
+_MOST = 1000
+
+
+class HistoryDialog(QDialog):
+    def __init__(self, reviewer: Reviewer, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setWindowTitle("History")
+        self._reviewer, self._selection = reviewer, reviewer.selection
+        self._events: list[Event] = []
+        self.table = table("History", ("When", "Who", "Question", "Run", "What"))
+        self.table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
+        self.only_this = QCheckBox("Only this &question")
+        self.words = label(style="muted", wrap=True)
+        self.undo, go, close = push_button("&Undo this step"), push_button("&Go to it", "primary"), push_button("Close")
+        line = row(self.only_this, self.words, self.undo, go, close, spacing=10)
+        line.setStretchFactor(self.words, 1)
+        self.setLayout(column(self.table, line, spacing=10, margins=(12, 12, 12, 12)))
+        self.only_this.toggled.connect(self._fill)
+        self.table.itemSelectionChanged.connect(self._offer)
+        self.table.activated.connect(self._go)
+        self.undo.clicked.connect(self._undo)
+        go.clicked.connect(self._go)
+        close.clicked.connect(self.reject)
+        self.resize(1040, 520)
+        self._fill()
+
+    @property
+    def _event(self) -> Event | None:
+        return self._events[self.table.currentRow()] if self._events and self.table.currentRow() >= 0 else None
+
+    def _fill(self) -> None:
+        self._events = history(
+            self._selection.study, [self._selection.case.row] if self.only_this.isChecked() else None, _MOST
+        )
+        self.table.setRowCount(len(self._events))
+        for line, event in enumerate(self._events):
+            when = datetime.fromisoformat(event.time).astimezone().strftime("%Y-%m-%d %H:%M:%S")
+            words = event.words + " (undone)" * event.is_undone
+            for at, text in enumerate((when, event.author, event.target.question or "", event.run, words)):
+                self.table.setItem(line, at, cell(text, "muted" * event.is_undone))
+        fit_columns(self.table, 220)
+        self.table.setCurrentCell(0, 0)
+        more = f"The newest {_MOST:,}. `cuelens history` lists all." * (len(self._events) == _MOST)
+        self.words.setText(more if self._events else "Nothing has been changed.")
+        self._offer()
+
+    def _offer(self) -> None:
+        event = self._event
+        self.undo.setEnabled(event is not None and event.author == current_user() and not event.is_undone)
+
+    def _undo(self) -> None:
+        if event := self._event:
+            try:
+                self._reviewer.invert(steps.inverse(self._selection.study.db, event.author, event.time))
+                self._fill()
+            except CueLensError as error:
+                self.words.setText(str(error))
+            self.table.setFocus()
+
+    def _go(self) -> None:
+        if (event := self._event) and (row := self._selection.study.catalog.rows_by_key.get(event.target.key)):
+            self._reviewer.reviewing.go_to(row, event.target.run, event.target.repeat)
+            self.accept()

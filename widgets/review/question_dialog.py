@@ -1,0 +1,153 @@
+"""Editing a question, or writing a new one."""
+
+import string
+from dataclasses import replace
+
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QDialog,
+    QFormLayout,
+    QLineEdit,
+    QPlainTextEdit,
+    QScrollArea,
+    QWidget,
+)
+
+from ...core.errors import CueLensError
+from ...core.records import Kind, Option, Question
+from ...core.review import changes
+from ...core.study.questions import wording_of
+from ...core.text import count_of, parse_time
+from ...viewers.parts import column, label, row
+from ..dialogs import closing_buttons
+
+_KINDS = {Kind.CHOICE: "Choice: lettered options", Kind.LABEL: "Label: one of a set", Kind.OPEN: "Open: free text"}
+
+
+class QuestionDialog(QDialog):
+    def __init__(self, start: Question, old: Question | None, answers: int, parent: QWidget) -> None:
+        """`start` fills the fields. `old` is the question as it stands, with this many answers; None for a new one."""
+        super().__init__(parent)
+        self.setWindowTitle(f"Edit {start.id}" if old else "Add a question")
+        self._start, self._old, self._answers = start, old, answers
+        self.text = QPlainTextEdit(start.text, tabChangesFocus=True)
+        self.text.setFixedHeight(76)
+        self.kind = QComboBox()
+        self.kind.addItems(list(_KINDS.values()))
+        self.kind.setCurrentIndex(list(_KINDS).index(start.kind))
+        self.lines: list[tuple[QCheckBox, QLineEdit]] = []
+        self._lines = column(spacing=3)
+        inside = QWidget()
+        inside.setObjectName("clear")
+        inside.setLayout(column(self._lines, None, spacing=0, margins=(0, 0, 4, 0)))
+        self._area = QScrollArea(widgetResizable=True)
+        self._area.setWidget(inside)
+        self._area.setMinimumHeight(190)
+        self.start, self.end = (QLineEdit("" if own is None else f"{own:.10g}") for own in (start.start, start.end))
+        self.start.setPlaceholderText("The clip's start")
+        self.end.setPlaceholderText("The clip's end")
+        self.task = QLineEdit(start.task)
+        self.effect = label(style="warning", wrap=True)
+        self.effect.setMinimumHeight(36)
+        self._heading = label()
+        form = QFormLayout()
+        for words, field in (("&Question", self.text), ("&Kind", self.kind)):
+            form.addRow(words, field)
+        form.addRow(self._heading, self._area)
+        for words, line in (("&From (s)", self.start), ("&To (s)", self.end), *[("T&ask", self.task)] * (old is None)):
+            form.addRow(words, line)
+        self.setLayout(column(form, self.effect, closing_buttons(self, "&Save"), spacing=8, margins=(16, 14, 16, 14)))
+        self.setTabOrder(self.text, self.kind)
+        for key, text in start.options or [(text, text) for text in start.references]:
+            self._add_line(text, key in start.references)
+        for signal in (
+            self.text.textChanged,
+            self.kind.currentIndexChanged,
+            self.start.textChanged,
+            self.end.textChanged,
+        ):
+            signal.connect(self._changed)
+        self._changed()
+        self.resize(680, 520)
+
+    @property
+    def question(self) -> Question:
+        kind, start = list(_KINDS)[self.kind.currentIndex()], self._start
+        filled = [(box.isChecked(), line.text()) for box, line in self.lines if line.text().strip()]
+        known = {_on_one_line(text): text for text in (*dict(start.options).values(), *start.references)}
+        texts = [known.get(text, text.strip()) for _, text in filled]
+        keys = texts
+        if kind is Kind.CHOICE:
+            if len(texts) > len(string.ascii_uppercase):
+                raise CueLensError("A choice can have 26 options at most.")
+            same = start.kind is Kind.CHOICE and len(texts) == len(start.options)
+            keys = [key for key, _ in start.options] if same else list(string.ascii_uppercase[: len(texts)])
+        references = tuple(key for key, (right, _) in zip(keys, filled, strict=True) if right or kind is Kind.OPEN)
+        made = replace(
+            start,
+            text=self.text.toPlainText().strip() if self.text.document().isModified() else start.text,
+            kind=kind,
+            options=() if kind is Kind.OPEN else tuple(map(Option, keys, texts)),
+            references=start.references if set(references) == set(start.references) else references,
+            start=_seconds(self.start),
+            end=_seconds(self.end),
+            task=self.task.text().strip(),
+        )
+        changes.check(made)
+        return made
+
+    def accept(self) -> None:
+        if self._changed():
+            super().accept()
+
+    def _add_line(self, text: str, is_right: bool) -> None:
+        box, line = QCheckBox(), QLineEdit(_on_one_line(text))
+        box.setChecked(is_right)
+        box.setFixedWidth(42)
+        line.setAccessibleName(f"Option {len(self.lines) + 1}")
+        box.setAccessibleName(f"Option {len(self.lines) + 1} is right")
+        self._lines.addLayout(row(box, line, spacing=2))
+        self.setTabOrder(self.lines[-1][1] if self.lines else self.kind, box)
+        self.setTabOrder(box, line)
+        self.lines.append((box, line))
+        box.toggled.connect(self._changed)
+        line.textChanged.connect(self._changed)
+
+    def _changed(self) -> bool:
+        """Keeps a spare line, and says what saving would do. Returns whether it can be saved."""
+        kind = list(_KINDS)[self.kind.currentIndex()]
+        while len(self.lines) < (1 if kind is Kind.OPEN else 2) or self.lines[-1][1].text():
+            self._add_line("", False)
+        self._heading.setText("References" if kind is Kind.OPEN else "Options\n(tick the\nright ones)")
+        letters = iter(string.ascii_uppercase)
+        for box, line in self.lines:
+            box.setVisible(kind is not Kind.OPEN)
+            box.setText(next(letters, "") if kind is Kind.CHOICE and line.text().strip() else "")
+            line.setPlaceholderText("Type to add one" if line is self.lines[-1][1] else "Empty, so left out")
+        try:
+            self.effect.setText(self._effect(self.question))
+        except CueLensError as error:
+            self.effect.setText(str(error))
+            return False
+        return True
+
+    def _effect(self, new: Question) -> str:
+        old, answers = self._old, count_of(self._answers, "answer")
+        words = "It has no reference, so no answer can be right. " * (not new.references)
+        if old and self._answers and wording_of(new) != wording_of(old):
+            return f"{words}Its {answers} to the earlier wording will be marked stale, and not scored."
+        if old and self._answers and set(new.references) != set(old.references):
+            return f"{words}Its {answers} will be read again. Verdicts against the old reference stop counting."
+        return words
+
+
+def _on_one_line(text: str) -> str:
+    return " ".join(text.splitlines())
+
+
+def _seconds(line: QLineEdit) -> float | None:
+    text = line.text().strip()
+    if (seconds := parse_time(text)) is None and text:
+        raise CueLensError(f'"{text}" is not a time. Use seconds (62.5) or mm:ss (01:02.5).')
+    return seconds

@@ -1,0 +1,104 @@
+"""Drawing a sample from the list, or pasting its ids."""
+
+from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QFormLayout, QLineEdit, QPlainTextEdit, QSpinBox, QWidget
+
+from ...core.analysis import drawing
+from ...core.analysis.drawing import UNITS, Draw, Drawn
+from ...core.analysis.slices import fields
+from ...core.errors import CueLensError
+from ...core.study import Study
+from ...core.study.edits import Act, Change
+from ...viewers.parts import column, label
+from ...viewers.state.jobs import Job, Worker
+from ...viewers.state.selection import Selection
+from ..dialogs import closing_buttons
+
+_STRATA_SHOWN = 14
+
+
+class SampleDialog(QDialog):
+    def __init__(self, selection: Selection, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Draw a sample")
+        self._selection, catalog = selection, selection.study.catalog
+        self.change: Change | None = None
+        self._drawn: Drawn | None = None
+        self._wants_to_close = False
+        self._worker = Worker(self, "sample")
+        self.name = QLineEdit(f"sample{len(catalog.named(Act.SET)) + 1}")
+        self.name.selectAll()
+        self.count, self.seed = QSpinBox(minimum=1, maximum=1_000_000), QSpinBox(maximum=2**31 - 1)
+        self.count.setValue(100)
+        self.of, self.run, self.by = QComboBox(), QComboBox(), QComboBox()
+        self.of.addItems(list(UNITS.values()))
+        self.run.addItems(["All models", *(run.name for run in selection.runs)])
+        self.by.addItems(["Nothing", "run", *fields(catalog)])
+        self.equal = QCheckBox("&Equal numbers from each, not in proportion")
+        self.ids = QPlainTextEdit(tabChangesFocus=True, placeholderText="Paste ids here to take those instead")
+        self.ids.setFixedHeight(64)
+        self.preview = label(style="muted", wrap=True)
+        self.preview.setMinimumHeight(70)
+        form = QFormLayout()
+        form.addRow("From", label(selection.query or "All questions", wrap=True))
+        for words, field in (
+            ("&Name", self.name), ("&How many", self.count), ("&Draw", self.of), ("&Of", self.run),
+            ("Stratify &by", self.by), ("", self.equal), ("&Seed", self.seed), ("Or &ids", self.ids),
+        ):  # fmt: skip
+            form.addRow(words, field)
+        self.setLayout(
+            column(form, self.preview, closing_buttons(self, "&Freeze it"), spacing=8, margins=(16, 14, 16, 14))
+        )
+        for signal in (
+            *(own.valueChanged for own in (self.count, self.seed)),
+            *(own.currentIndexChanged for own in (self.of, self.run, self.by)),
+            self.equal.toggled,
+            self.ids.textChanged,
+        ):
+            signal.connect(self._draw)
+        self.finished.connect(lambda: self._worker.close())
+        self.resize(520, 0)
+        self._draw()
+
+    @property
+    def wanted(self) -> Draw | None:
+        """None while there are ids."""
+        of = list(UNITS)[self.of.currentIndex()]
+        runs = (self.run.currentText(),) if self.run.currentIndex() and of != "questions" else ()
+        by = self.by.currentText() if self.by.currentIndex() else None
+        own = Draw(self.count.value(), self._selection.query, of, runs, by, self.equal.isChecked(), self.seed.value())
+        return None if self.ids.toPlainText().strip() else own
+
+    def accept(self) -> None:
+        self._wants_to_close = self._worker.busy
+        if self._drawn is None:
+            return
+        try:
+            self.change = drawing.frozen(
+                self._selection.study.catalog, self.name.text(), self._drawn.members, self.wanted
+            )
+        except CueLensError as error:
+            self.preview.setText(str(error))
+        else:
+            super().accept()
+
+    def _draw(self) -> None:
+        wanted, text, path = self.wanted, self.ids.toPlainText(), self._selection.study.path
+        for field in (self.count, self.of, self.by, self.seed):
+            field.setEnabled(wanted is not None)
+        self.run.setEnabled(wanted is not None and wanted.of != "questions")
+        self.equal.setEnabled(wanted is not None and wanted.by is not None)
+        self._drawn, self._wants_to_close = None, False
+
+        def work(_: Job) -> Drawn:
+            with Study(path) as study, study.reading():
+                return drawing.draw(study, wanted) if wanted else Drawn(drawing.pasted(study.catalog, text), [])
+
+        self._worker.submit(work, self._show, self.preview.setText)
+
+    def _show(self, drawn: Drawn) -> None:
+        self._drawn = drawn
+        parts = [f"{name}: {share:,} of {size:,}" for name, share, size in drawn.strata[:_STRATA_SHOWN]]
+        more = f"; and {len(drawn.strata) - _STRATA_SHOWN:,} more" * (len(drawn.strata) > _STRATA_SHOWN)
+        self.preview.setText(f"The set will have {len(drawn.members):,}. " + "; ".join(parts) + more)
+        if self._wants_to_close:
+            self.accept()

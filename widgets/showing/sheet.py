@@ -1,0 +1,162 @@
+"""A case in type as large as fits, with as much of it as has been revealed."""
+
+from collections import Counter
+from collections.abc import Callable
+from enum import IntEnum
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
+
+from ...core.export.exhibits import Exhibit
+from ...core.records import Outcome, Source
+from ...core.scoring.verdicts import right_keys
+from ...core.study.answers import Answer
+from ...core.study.edits import Act
+from ...core.text import count_of
+from ...viewers import theme
+from ...viewers.parts import escaped
+from ..answers.wording import TextBox, mark_markup, muted, option_words
+
+MOST_MODELS = 4
+_MOST_OPTIONS = 8  # more are run together
+_SMALLEST = 13
+
+
+class Reveal(IntEnum):
+    NOTHING = 0
+    PEOPLE = 1
+    MODELS = 2
+    VERDICTS = 3
+
+
+class Sheet(TextBox):
+    def __init__(self, lines: int) -> None:
+        """At its largest, the type is such that this many lines fill its height."""
+        super().__init__("The case")
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._lines = lines
+        self._shown: Callable[[int], str] = lambda _: ""
+        self._whole: Callable[[int], str] = self._shown
+        self.pixels = _SMALLEST
+
+    def show_markup(self, shown: Callable[[int], str], whole: Callable[[int], str] | None = None) -> None:
+        """Both give the markup for a size of type. It is sized for `whole`, so that nothing moves at a reveal."""
+        self._shown, self._whole = shown, whole or shown
+        self._fit()
+
+    def show_case(self, exhibit: Exhibit, reveal: Reveal) -> None:
+        self.show_markup(lambda size: _case(exhibit, reveal, size), lambda size: _case(exhibit, Reveal.VERDICTS, size))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if (
+            event.size().height() != event.oldSize().height()
+            or abs(event.size().width() - event.oldSize().width()) > 20
+        ):
+            self._fit()
+
+    def _fit(self) -> None:
+        size = max(_SMALLEST, min(self.window().height() // self._lines, self.width() // 16))
+        while size > _SMALLEST:
+            self._set(self._whole, size)
+            if self.document().size().height() <= self.viewport().height():
+                break
+            size -= max(1, size // 14)
+        self.pixels = size
+        self._set(self._shown, size)
+
+    def _set(self, markup: Callable[[int], str], size: int) -> None:
+        self.setHtml(f'<div style="font-size: {size}px">{markup(size)}</div>')
+        self.document().setTextWidth(self.viewport().width())
+
+
+def heading(text: str, size: int) -> str:
+    style = f"font-size: {round(size * 1.25)}px; font-weight: 600; margin: 0 0 {size // 2}px 0"
+    return f'<p style="{style}">{escaped(text)}</p>'
+
+
+def card(title: str, body: str, size: int) -> str:
+    gap, fill = size // 3, theme.colour("raised").name()
+    style = f'width="100%" cellpadding="{gap}" bgcolor="{fill}" style="margin-top: {gap}px"'
+    return f"<table {style}><tr><td>{_small(title, size)}<br>{body}</td></tr></table>"
+
+
+def _small(markup: str, size: int) -> str:
+    return f'<span style="font-size: {max(round(size * 0.75), 12)}px">{markup}</span>'
+
+
+def _cut(text: str, length: int) -> str:
+    """A long reply keeps its end, where the answer usually is."""
+    text = " ".join(text.split())
+    return text if len(text) <= length else f"{text[: length // 2].rstrip()} … {text[-length // 2 :].lstrip()}"
+
+
+def _case(exhibit: Exhibit, reveal: Reveal, size: int) -> str:
+    question, judged = exhibit.question, reveal >= Reveal.VERDICTS
+    # With no people's answers to reveal, the reference stands in for them.
+    right = right_keys(question) if judged or (reveal and not exhibit.people) else set()
+    good = f'<b style="color: {theme.colour("good").name()}">{{}}</b>'
+    options = [
+        (good if key in right else "{}").format(escaped(option_words(question, key))) for key, _ in question.options
+    ]
+    parts = [
+        heading(_cut(question.text, 600), size),
+        ("<br>" if len(options) <= _MOST_OPTIONS else muted("  ·  ")).join(options),
+    ]
+    references = escaped(" or ".join(option_words(question, key) for key in question.references) or "none")
+    if reveal >= Reveal.PEOPLE and exhibit.people:
+        parts.append(_people(exhibit, judged, size))
+    elif reveal >= Reveal.PEOPLE:
+        parts.append(card(muted("Reference"), good.format(references), size))
+    if reveal >= Reveal.MODELS:
+        parts += [_model(exhibit, answer, judged, size) for answer in exhibit.models[:MOST_MODELS]]
+    if judged:
+        if exhibit.people:
+            parts.append(card(muted("Reference"), good.format(references), size))
+        if others := exhibit.models[MOST_MODELS:]:
+            hits = sum(answer.assessment.final.outcome is Outcome.RIGHT for answer in others)
+            words = f"{hits} of {count_of(len(others), 'other run')} right"
+            parts.append(f"<p>{_small(muted(words), size)}</p>")
+        notes = [
+            _small(muted(f"{note.author}{note.when and ' at '}{note.when}: ") + escaped(_cut(note.text, 240)), size)
+            for note in exhibit.notes[:3]
+        ]
+        lines = [f"<b>{escaped(exhibit.caption)}</b>"] * bool(exhibit.caption) + notes
+        parts.append(f'<p style="margin: {size // 2}px 0 0 0">{"<br>".join(lines)}</p>' * bool(lines))
+    return "".join(parts)
+
+
+def _people(exhibit: Exhibit, judged: bool, size: int) -> str:
+    def said(answer: Answer) -> str:
+        key = answer.assessment.reading
+        return option_words(exhibit.question, key) if key else _cut(answer.response, 120) or "no reply"
+
+    counts, outcomes = (
+        Counter(map(said, exhibit.people)),
+        {said(own): own.assessment.final.outcome for own in exhibit.people},
+    )
+    lines = [
+        (mark_markup(outcomes[words], round(size * 0.75)) + " ") * judged + escaped(words) + muted(f"  × {count}")
+        for words, count in counts.most_common(5)
+    ]
+    return card(muted(count_of(len(exhibit.people), "person", "people").capitalize()), "<br>".join(lines), size)
+
+
+def _model(exhibit: Exhibit, answer: Answer, judged: bool, size: int) -> str:
+    final, reading = answer.assessment.final, answer.assessment.reading
+    title, body = muted(answer.run.name), escaped(_cut(answer.response, 260) or "(no reply)")
+    if reading and len(answer.response.strip(" \n.()*")) <= len(reading):  # a bare letter says little to a room
+        body = escaped(option_words(exhibit.question, reading))
+    if judged:
+        ink = theme.colour(theme.outcome_key(final.outcome)).name()
+        by = {Source.RULES: "", Source.RECORDED: final.author or "the file"}.get(final.source, final.author)
+        title += f'&nbsp;&nbsp; {mark_markup(final.outcome, round(size * 0.6))} <b style="color: {ink}">'
+        title += f"{theme.outcome_words(final.outcome).capitalize()}</b>" + muted(f", by {by}" * bool(by))
+        judge = next((own for own in answer.assessment.verdicts if own.reason and own.source is not Source.RULES), None)
+        tags = dict.fromkeys(edit.name for edit in answer.marks if edit.action == Act.TAG and edit.target.run)
+        more = [muted(f"{judge.source.capitalize()}, {judge.outcome}: {_cut(judge.reason, 200)}")] if judge else []
+        more += [f'<span style="color: {theme.colour("warning").name()}">{escaped(", ".join(tags))}</span>'] * bool(
+            tags
+        )
+        body += "".join(f"<br>{_small(line, size)}" for line in more)
+    return card(title, body, size)
