@@ -14,7 +14,7 @@ from .table import BadCell, Header, Row, Table, cell_text
 # MMLA numbers MELD's dialogues through all the splits, where MELD starts each from 0.
 _MELD_FIRST = {"train": 0, "dev": 1039, "test": 1153}
 _MELD_ROWS = {9989: "train", 1109: "dev", 2610: "test"}
-_ANNOMI_LABELS = {"therapist": "main_therapist_behaviour", "client": "client_talk_type"}
+ANNOMI_LABELS = {"therapist": "main_therapist_behaviour", "client": "client_talk_type"}
 _MELD = ("utterance", "speaker", "emotion", "dialogue_id", "utterance_id")
 _ANNOMI = ("transcript_id", "utterance_id", "interlocutor", "utterance_text")
 _MINTREC = ("season", "episode", "clip", "text", "label")
@@ -92,19 +92,19 @@ def _annomi(table: Table, header: Header) -> list[Contents]:
     utterances: dict[tuple[int, int], list[tuple[int, Row]]] = defaultdict(list)
 
     def sort(number: int, row: Row) -> None:
-        if (role := header.text(row, "interlocutor").lower()) not in _ANNOMI_LABELS:
+        if (role := header.text(row, "interlocutor").lower()) not in ANNOMI_LABELS:
             raise BadCell(f'the interlocutor is "{role[:40]}", not therapist or client.')
-        utterances[_whole(header, row, "transcript_id"), _whole(header, row, "utterance_id")].append((number, row))
+        utterances[annomi_place(header, row)].append((number, row))
 
     table.each(sort)
-    parts = {role: _pool(table, sources()[f"AnnoMi-{role}"], "AnnoMI", 0) for role in _ANNOMI_LABELS}
+    parts = {role: _pool(table, sources()[f"AnnoMi-{role}"], "AnnoMI", 0) for role in ANNOMI_LABELS}
     dialogues: dict[int, list[Line]] = defaultdict(list)
     for (transcript, turn), rows in sorted(utterances.items()):
         first = rows[0][1]
         role = header.text(first, "interlocutor").lower()
         contents, source = parts[role], sources()[f"AnnoMi-{role}"]
         name, words = f"{source.name}_{transcript}_{turn}", header.text(first, "utterance_text")
-        labels = [(number, row, header.text(row, _ANNOMI_LABELS[role])) for number, row in rows]
+        labels = [(number, row, header.text(row, ANNOMI_LABELS[role])) for number, row in rows]
         labels = [(number, row, label) for number, row, label in labels if label.lower() not in ("", "n/a")]
         votes = [*Counter(label for _, _, label in labels).most_common(2), ("", 0), ("", 0)]
         question = source.question(name, f"{name}.mp4", words, votes[0][0] if votes[0][1] > votes[1][1] else "")
@@ -119,6 +119,10 @@ def _annomi(table: Table, header: Header) -> list[Contents]:
     found = [contents for contents in parts.values() if contents.questions]
     found[0].dialogues = list(dialogues.values())
     return found
+
+
+def annomi_place(header: Header, row: Row) -> tuple[int, int]:
+    return _whole(header, row, "transcript_id"), _whole(header, row, "utterance_id")
 
 
 def _pool(table: Table, source: Source, name: str, rows: int) -> Contents:

@@ -15,9 +15,9 @@ from .ids import numbered
 from .table import Header, Row, Table, cell_text, fields_of
 
 _NAME = "MimeQA"
-_REFERENCES = ("answer_1", "answer_2", "reference_answer", "answer")
+REFERENCES = ("answer_1", "answer_2", "reference_answer", "answer")
 _USED = (
-    *("file", "file_name", "question", "question_type", "timestamp", *_REFERENCES),
+    *("file", "file_name", "question", "question_type", "timestamp", *REFERENCES),
     *("generated_response", "augmented_question", "auto_eval", "auto_eval_explanation"),
 )
 _ENDING = re.compile(r"_annotation_(generated|auto_eval_evaluated)(?P<rest>.*)$")
@@ -42,7 +42,7 @@ def read(table: Table) -> list[Contents]:
         return Question(
             cells.derived_id((video,), fold(text), start, end),
             text,
-            references=tuple(dict.fromkeys(filter(None, (header.text(row, name) for name in _REFERENCES)))),
+            references=tuple(dict.fromkeys(filter(None, (header.text(row, name) for name in REFERENCES)))),
             start=start,
             end=end,
             task=task,

@@ -14,7 +14,7 @@ from .ids import numbered
 from .mmla_questions import NAME, Source, named_by, named_in, sources, split_of, stem_of, task_named
 from .table import Header, NotATable, Row, Table, cell_text
 
-_WORDS, _AFTER_WORDS = "the speaker says:", "Based on the text"
+WORDS, _AFTER_WORDS = "the speaker says:", "Based on the text"
 _TASK = re.compile(r"candidate labels for ([\w ]{1,40}?) are: \[([^\]]*)\]")
 
 
@@ -33,7 +33,7 @@ def recognises(header: Header) -> bool:
         header.has("video", "pred", "label")
         or ("videos" in header and any(header.has("response", name) for name in ("query", "labels", "label")))
         or ("conversations" in header and any(name in header for name in ("video", "videos", "images")))
-        or ("id" in header and ("utterance" in header or "text" in header) and bool(_label_column(header)))
+        or ("id" in header and ("utterance" in header or "text" in header) and bool(label_column(header)))
     )
 
 
@@ -58,13 +58,13 @@ def read(table: Table) -> list[Contents]:
     return parts
 
 
-def _label_column(header: Header) -> str:
+def label_column(header: Header) -> str:
     columns = [name for name in header.others() if task_named(name)] or ["label"] * ("label" in header)
     return columns[0] if columns and "question" not in header else ""
 
 
 def _tsv_items(table: Table, header: Header) -> list[_Item]:
-    column = _label_column(header)
+    column = label_column(header)
     task = task_named(column)
 
     def item(number: int, row: Row) -> _Item:
@@ -99,8 +99,12 @@ def _source_of_tsv(table: Table, items: list[_Item]) -> Source | None:
     return fitting[0] if fitting else None
 
 
+def video_of(header: Header, row: Row) -> str:
+    return cell_text(dig(listed(cells.unpacked(header.value(row, "video", "videos", "images"))), 0)).strip()
+
+
 def _item(header: Header, number: int, row: Row) -> _Item:
-    video = cell_text(dig(listed(cells.unpacked(header.value(row, "video", "videos", "images"))), 0)).strip()
+    video = video_of(header, row)
     turns = listed(header.value(row, "conversations", "messages"))
     prompt = header.text(row, "query") or _said_by(turns, ("human", "user"))
     reply = None
@@ -111,8 +115,8 @@ def _item(header: Header, number: int, row: Row) -> _Item:
         gold = header.text(row, "response") or _said_by(turns, ("gpt", "assistant"))
     asked = _TASK.search(prompt)
     task = header.text(row, "task") or (asked[1] if asked else gold.rpartition(":")[0])
-    if _WORDS in prompt:
-        words = prompt.partition(_WORDS)[2].rsplit(_AFTER_WORDS, 1)[0].strip()
+    if WORDS in prompt:
+        words = prompt.partition(WORDS)[2].rsplit(_AFTER_WORDS, 1)[0].strip()
     else:
         words = "" if asked else re.sub(r"^<(video|image)>", "", prompt).strip()
     return _Item(number, video, words, gold, task_named(task), asked[2] if asked else "", reply)
