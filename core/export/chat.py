@@ -17,7 +17,7 @@ from .exhibits import Progress
 
 _NO_REFERENCE = "Left out, for want of a usable reference"
 _NO_VIDEO = "Written as text alone, for want of a clip"
-_NOT_FOUND = "The video was not found, so its path is as the question file gave it"
+_NOT_FOUND = "The video was not found, so its path may lead nowhere"
 _WINDOW = 'The clip is only the "window" of its video, which trainers do not cut out by themselves'
 
 

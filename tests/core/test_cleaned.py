@@ -340,3 +340,18 @@ def test_annomi_keeps_what_its_annotators_said(write, opened, tmp_path):
     edit_labels(study)
     assert export(study, tmp_path / "o.csv") == ["o.csv: its layout cannot hold the references of AnnoMi-client_0_1."]
     assert (tmp_path / "o.csv").read_text() == head + "".join(f'0,1,client,"Well, Yes.",{n},change\n' for n in (1, 2))
+
+
+def test_a_file_that_was_imported_again_with_fewer_rows_regains_them(write, opened, out, path):
+    study = opened(write("q.csv", TABLE))
+    import_files(path, [write("q.csv", TABLE.replace(TABLE.split("\n")[1] + "\n", ""))])
+    assert export(study, out(study)) == []
+    assert sorted(said_by(out(study))) == sorted(said(study))
+
+
+def test_datasets_that_share_a_file_and_ids_are_kept_apart(write, opened, tmp_path):
+    study = opened(write("q.csv", "dataset,id,question,answer\n../x,1,Who?,p\ny,1,Why?,r\n"))
+    revise(study, "y/1", references=("s",))
+    export(study, tmp_path / "o.csv")
+    written = {path.parent.name: path.read_text().split("\n")[1:] for path in (tmp_path / "o").rglob("q.csv")}
+    assert written == {"_x": ["../x,1,Who?,p", ""], "y": ["y,1,Why?,s", ""]}

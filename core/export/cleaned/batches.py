@@ -4,7 +4,6 @@ import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -35,11 +34,10 @@ class Origin(NamedTuple):
     mapping: Mapping[str, str]
 
 
-@dataclass
-class Batch:
+class Batch(NamedTuple):
     dataset: str
     origin: Origin | None
-    rows: list[int] = field(default_factory=list)  # with the dropped ones
+    rows: list[int]
 
     @property
     def name(self) -> Path:
@@ -59,7 +57,7 @@ def batches_of(study: Study, rows: Sequence[int]) -> list[Batch]:
     found = defaultdict(list)
     for row, dataset, name, task, source in study.db.execute(
         f"""SELECT q.id, d.id, d.name, task, q.source FROM questions q JOIN datasets d ON d.id = q.dataset
-            WHERE {among("q.id", rows)} AND status != 'withdrawn' ORDER BY q.id"""
+            WHERE {among("q.id", rows)} AND status NOT IN ('dropped', 'withdrawn') ORDER BY q.id"""
     ).fetchall():
         source = source or home(dataset, task)
         found[name, source if source in origins else 0].append(row)

@@ -21,8 +21,6 @@ _PARTS: dict[str, Callable[[Question], object]] = {
 
 
 def differences(path: Path, mapping: Mapping[str, str], wanted: Sequence[Question]) -> list[str]:
-    if not wanted:
-        return ["it has no questions."]
     try:
         parts = detect.read(path, mapping)
     except FileError as error:

@@ -5,13 +5,14 @@ from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from ...errors import FileError
 from ...folders import file_digest
 from ...formats import detect
 from ...formats.columns import Columns
 from ...formats.table import Row, Table, read_table
-from ...records import Kind, Question, Status
+from ...records import Kind, Question
 from ...study import Study, questions
 from ...study.questions import Stored
 from .batches import LAYOUTS, Batch, Origin
@@ -33,8 +34,13 @@ class Draft:
     notes: list[str] = field(default_factory=list)
 
 
+class _Placed(NamedTuple):
+    clip: int | None
+    question: Question  # as the file has it
+
+
 def draft_of(study: Study, batch: Batch, videos: Videos, path: Path) -> Draft:
-    kept = [own for own in questions.load(study.db, batch.rows).values() if own.status is not Status.DROPPED]
+    kept = list(questions.load(study.db, batch.rows).values())
     origin = batch.origin
     if origin is None:
         return _own_table(kept, videos, "its questions have no question file")
@@ -78,28 +84,26 @@ def _fits(layout: Layout, path: Path) -> bool:
     return not isinstance(layout, MUStARD) and (container_of(path) in (".json", ".jsonl") or not is_nested)
 
 
-def _placed(study: Study, batch: Batch, layout: Layout) -> dict[int, tuple[Stored, Question]]:
-    """By row of the study, the file's question for each that came from it. An import may have changed its id."""
-    assert batch.origin
-    find = "SELECT q.id FROM questions q JOIN datasets d ON d.id = dataset WHERE q.source = ? AND d.name = ?"
-    rows = [row for (row,) in study.db.execute(find, (batch.origin.row, batch.dataset))]
-    imported = questions.load(study.db, rows, imported=True).values()
+def _placed(study: Study, batch: Batch, layout: Layout) -> dict[int, _Placed]:
+    """By row of the study, each question that came from the file. An import may have changed its id."""
+    known = study.db.execute(
+        "SELECT q.id, key, clip FROM questions q JOIN datasets d ON d.id = dataset WHERE q.source = ? AND d.name = ?",
+        (batch.origin and batch.origin.row, batch.dataset),
+    ).fetchall()
     own = [question for question in layout.questions if question.dataset == batch.dataset] or layout.questions
     by_id = {question.id: question for question in reversed(own)}
-    placed = {stored.row: (stored, by_id[stored.question.id]) for stored in imported if stored.question.id in by_id}
+    placed = {row: _Placed(clip, by_id[key]) for row, key, clip in known if key in by_id}
     taken = {id(question) for _, question in placed.values()}
     free = {question.position: question for question in own if id(question) not in taken}
-    for stored in imported:
+    for stored in questions.load(study.db, [row for row, *_ in known if row not in placed], imported=True).values():
         found = free.get(stored.question.position)
-        if stored.row not in placed and found and _content(found) == _content(stored.question):
-            placed[stored.row] = (stored, free.pop(found.position))
+        if found and _content(found) == _content(stored.question):
+            placed[stored.row] = _Placed(stored.clip, free.pop(found.position))
     return placed
 
 
-def _in_layout(
-    layout: Layout, placed: Mapping[int, tuple[Stored, Question]], kept: Sequence[Stored], videos: Videos
-) -> Draft:
-    wanted = {id(placed[stored.row][1]): stored.question for stored in kept if stored.row in placed}
+def _in_layout(layout: Layout, placed: Mapping[int, _Placed], kept: Sequence[Stored], videos: Videos) -> Draft:
+    wanted = {id(placed[stored.row].question): stored.question for stored in kept if stored.row in placed}
     order = [wanted[id(old)] for old in layout.questions if id(old) in wanted]
     draft = Draft([], layout.table.columns, order, mapping=layout.mapping)
     rows = {}
@@ -112,7 +116,7 @@ def _in_layout(
             )
 
     # A new row starts as a copy of the likest, whose conventions it then has.
-    by_clip = {stored.clip: old for stored, old in placed.values() if stored.clip}
+    by_clip = {clip: old for clip, old in placed.values() if clip}
     by_task = {(old.task, old.kind): old for _, old in placed.values()}
     left_out = []
     for stored in kept:

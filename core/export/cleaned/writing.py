@@ -23,7 +23,7 @@ def write_questions(study: Study, rows: Sequence[int], out: Path, progress: Prog
     with study.reading():
         batches = batches_of(study, rows)
         if not batches:
-            raise CueLensError("There are no questions to export.")
+            raise CueLensError("There are no questions to export, other than dropped ones.")
         paths = paths_for(batches, out)
         refuse_imported(study, [out, *paths])
         videos, drafts = videos_of(study), {}
