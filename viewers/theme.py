@@ -1,6 +1,9 @@
 """The colours, icons and verdict marks that every pane shares."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from string import Template
 
 import qtawesome
@@ -21,6 +24,7 @@ _PALETTE = {
     "on_accent": (QPalette.ColorRole.HighlightedText,),
 }
 _name = "dark"
+_fixed: ContextVar[str | None] = ContextVar("theme", default=None)
 
 
 def name() -> str:
@@ -51,10 +55,20 @@ def apply(theme: str) -> None:
     application.setStyleSheet(style.safe_substitute(themes["both"] | themes[_name], folder=FOLDER.as_posix()))
 
 
+@contextmanager
+def fixed(theme: str) -> Iterator[None]:
+    """What this thread draws meanwhile has one theme's colours, whichever the window has."""
+    token = _fixed.set(theme)
+    try:
+        yield
+    finally:
+        _fixed.reset(token)
+
+
 def colour(key: str, number: int = 0, alpha: int = 255, of: str | None = None) -> QColor:
     """A named colour, or the one at `number` in a named series. `of` is a theme other than the one in use."""
     themes = load_json("themes.json")
-    value = themes["both"].get(key) or themes[of or _name][key]
+    value = themes["both"].get(key) or themes[of or _fixed.get() or _name][key]
     found = QColor(value[number % len(value)] if isinstance(value, list) else value)
     found.setAlpha(alpha)
     return found

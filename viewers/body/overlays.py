@@ -20,7 +20,13 @@ def joint_colour_key(joint: str) -> str:
     return side_of(joint) or "accent"
 
 
-def draw_floor(painter: QPainter, shot: Shot) -> None:
+def draw_bodies(painter: QPainter, shot: Shot) -> None:
+    _draw_floor(painter, shot)
+    if shot.image is not None and shot.region is not None:
+        painter.drawImage(QRectF(*shot.region), shot.image)
+
+
+def _draw_floor(painter: QPainter, shot: Shot) -> None:
     """A grid that fades with distance, fixed to the world so that walking shows."""
     target = np.array(shot.camera.target[:2])
     steps = np.arange(-_CELLS, _CELLS + 1) * _CELL

@@ -48,6 +48,33 @@ def _paint(person: int) -> Paint:
     return lambda part, side: (0.12, 0.13, 0.16) if part == "eye" else colours[side]
 
 
+def _pixels(shot: Shot, region: Region, budget: int) -> tuple[int, int]:
+    scale = min(2 * shot.pixel_ratio, math.sqrt(budget / (region.width * region.height)))
+    return max(1, round(region.width * scale)), max(1, round(region.height * scale))
+
+
+def ray_cast(shot: Shot, mesh: Mesh, region: Region, budget: int) -> QImage:
+    pixels = _pixels(shot, region, budget)
+    picture = raycast.draw(mesh, shot.camera, shot.size, region, pixels)
+    return QImage(picture.data, *pixels, QImage.Format.Format_RGBA8888_Premultiplied).copy()
+
+
+def developed(shot: Shot, draw: Callable[[Shot, Mesh, Region], QImage]) -> Shot:
+    """The shot with its picture, unless nobody is in view."""
+    solids = [solid for person, figure in shot.figures.items() for solid in figure.solids(_paint(person))]
+    if not solids:
+        return shot
+    try:
+        mesh = mesh_of(solids)
+    except ImportError as error:
+        raise CueLensError(f"The body cannot be drawn, because Open3D does not load: {error}") from error
+    shot.region = region = shot.camera.region_of(mesh, shot.size)
+    if region is not None:
+        width, height = (round(length * shot.pixel_ratio) for length in region[2:])
+        shot.image = draw(shot, mesh, region).scaled(width, height, mode=Qt.TransformationMode.SmoothTransformation)
+    return shot
+
+
 class Renderer(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -62,7 +89,7 @@ class Renderer(QObject):
         """The picture in progress is finished, and only the newest of those that wait is drawn."""
         if self._use_gl is None and not self._prober.busy:
             self._prober.submit(lambda _: opengl.works(self._platform), self._probed)
-        self._worker.submit(lambda _: self._draw(shot), done, failed, keep_running=True)
+        self._worker.submit(lambda _: developed(shot, self._image), done, failed, keep_running=True)
 
     def cancel(self) -> None:
         self._worker.cancel()
@@ -77,33 +104,16 @@ class Renderer(QObject):
             self._surface.create()
         self._use_gl = works
 
-    def _draw(self, shot: Shot) -> Shot:
-        solids = [solid for person, figure in shot.figures.items() for solid in figure.solids(_paint(person))]
-        if not solids:
-            return shot
-        try:
-            mesh = mesh_of(solids)
-        except ImportError as error:
-            raise CueLensError(f"The body cannot be drawn, because Open3D does not load: {error}") from error
-        shot.region = region = shot.camera.region_of(mesh, shot.size)
-        if region is not None:
-            image = self._image(shot, mesh, region)
-            width, height = (round(length * shot.pixel_ratio) for length in region[2:])
-            shot.image = image.scaled(width, height, mode=Qt.TransformationMode.SmoothTransformation)
-        return shot
-
     def _image(self, shot: Shot, mesh: Mesh, region: Region) -> QImage:
         shot.drawn_by = "OpenGL" if self._use_gl else "ray casting"
         budget = _BUDGET_MOVING[shot.drawn_by] if shot.moving else _BUDGET_STILL
-        scale = min(2 * shot.pixel_ratio, math.sqrt(budget / (region.width * region.height)))
-        pixels = max(1, round(region.width * scale)), max(1, round(region.height * scale))
         if self._use_gl and self._surface is not None:
             try:
                 self._canvas = self._canvas or opengl.Canvas(self._surface)
                 matrix = shot.camera.clip_matrix(shot.size, region)
+                pixels = _pixels(shot, region, budget)
                 return self._canvas.draw(mesh.vertices, shot.camera.lit(mesh), mesh.triangles, matrix, pixels)
             except opengl.NoOpenGL:
                 self._use_gl = False
                 return self._image(shot, mesh, region)
-        picture = raycast.draw(mesh, shot.camera, shot.size, region, pixels)
-        return QImage(picture.data, *pixels, QImage.Format.Format_RGBA8888_Premultiplied).copy()
+        return ray_cast(shot, mesh, region, budget)

@@ -3,7 +3,6 @@
 import math
 from dataclasses import replace
 
-import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
 from PySide6.QtGui import (
     QHelpEvent,
@@ -17,8 +16,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from ...core.body.camera import Camera
-from ...core.body.figure import Figure, build_of
-from ...core.body.ground import ground_at, reach_of, seen_times
+from ...core.body.framing import Framing
 from ...core.tracks.pose import PoseTrack
 from .. import theme
 from ..parts import tip
@@ -29,11 +27,7 @@ from ..video.plates import draw_caption
 from . import overlays
 from .renderer import Renderer, Shot
 
-# Degrees round from the way the person faces, and above the floor.
-_ANGLES = {"start": (-30.0, 13.0), "front": (0.0, 5.0), "side": (90.0, 5.0), "top": (180.0, 89.9)}
 _PICK_PIXELS = 22
-_LEAST_ROOM = 1.7  # metres in view, since someone who lies down is as long as ever
-_FOLLOW_SLACK = 0.25  # metres that a person may move before the camera does
 
 
 class BodyView(QWidget):
@@ -45,13 +39,11 @@ class BodyView(QWidget):
         self._clock = clock
         self._scene = scene
         self._people: list[PoseTrack] = []
-        self._builds: list[float] = []
+        self._framing = Framing()
         self._renderer = Renderer(self)
         self._pressed = self._last = QPointF()
         self._dragged = False
         self._problem = ""
-        self._ground = 0.0
-        self.camera = Camera()
         self.following = True
         self.shot: Shot | None = None
         self.setMinimumSize(240, 120)
@@ -66,6 +58,10 @@ class BodyView(QWidget):
         captions.changed.connect(self.update)
 
     @property
+    def camera(self) -> Camera:
+        return self._framing.camera
+
+    @property
     def problem(self) -> str:
         """What is not drawn, and why."""
         absences = overlays.absences(self.shot, self._people) if self.shot else ""
@@ -73,30 +69,8 @@ class BodyView(QWidget):
 
     def look_from(self, angle: str) -> None:
         """From the front, the left side or above the picked person, as they stand now."""
-        figures = self._figures() or self._first_figures()
-        if not figures:
-            return
-        figure = figures.get(self._scene.pick.person if self._scene.pick else 0) or next(iter(figures.values()))
-        facing = figure.facing
-        if angle == "start" and len(figures) > 1:  # across the line between people, so that nobody is hidden
-            apart = list(figures.values())[-1].centre - next(iter(figures.values())).centre
-            across = np.array([-apart[1], apart[0], 0])
-            facing = across if across @ sum(other.facing for other in figures.values()) >= 0 else -across
-        self._ground = ground_at(self._people, self._clock.time)
-        turn, elevation = _ANGLES[angle]
-        azimuth = math.degrees(math.atan2(facing[1], facing[0])) + (
-            0 if angle == "start" and len(figures) > 1 else turn
-        )
-        if angle == "start" and self._people[0].was_pinned:
-            azimuth = -90.0  # such poses are in the camera's frame, so this is the video's own view
-        centres = np.array([other.centre for other in figures.values()])
-        tall = max(reach_of(person) for person in self._people)
-        wide = float(np.linalg.norm(np.ptp(centres[:, :2], axis=0))) + 1.2
-        room = max(tall, _LEAST_ROOM) + (0.45 if len(figures) > 1 else 0.3)
-        reach = max(room, wide if angle == "top" else wide / 1.5)
-        distance = reach / 2 / math.tan(math.radians(self.camera.field_of_view / 2)) + 0.2
-        x, y, _ = centres.mean(axis=0).tolist()
-        self._set_camera(Camera((x, y, self._ground + tall / 2), azimuth, elevation, distance))
+        self._framing.look_from(angle, self._clock.time, self._scene.pick.person if self._scene.pick else 0)
+        self._request()
 
     def orbit(self, sideways: float, upwards: float) -> None:
         elevation = min(max(self.camera.elevation + upwards, 0.0), 89.9)
@@ -119,9 +93,7 @@ class BodyView(QWidget):
             painter.fillRect(area, theme.colour("panel"))
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             if shot is not None:
-                overlays.draw_floor(painter, shot)
-                if shot.image is not None and shot.region is not None:
-                    painter.drawImage(QRectF(*shot.region), shot.image)
+                overlays.draw_bodies(painter, shot)
                 if pick is not None:
                     overlays.draw_trail(painter, shot, self._people[pick.person], pick.person, pick.joint)
                 if len(self._people) > 1:
@@ -204,43 +176,22 @@ class BodyView(QWidget):
             ]
             self._people = tracks.people
             if framed == self._framed:
+                self._framing.people = self._people
                 self._request()
             else:
                 self._renderer.cancel()
-                self._framed, self._builds, self.shot = framed, list(map(build_of, self._people)), None
+                self._framed, self._framing, self.shot = framed, Framing(self._people), None
                 self.look_from("start")
         self.update()
 
-    def _figures(self, time: float | None = None) -> dict[int, Figure]:
-        poses = [person.at(self._clock.time if time is None else time) for person in self._people]
-        return {
-            at: Figure(pose, self._people[at].names, self._builds[at])
-            for at, pose in enumerate(poses)
-            if pose is not None
-        }
-
-    def _first_figures(self) -> dict[int, Figure]:
-        """As they stand when the first of them is seen in the clip, or failing that, anywhere in their track."""
-        times = np.concatenate([np.zeros(0), *map(seen_times, self._people)])
-        return self._figures(float(times[np.abs(times).argmin()]) if len(times) else 0.0)
-
     def _set_camera(self, camera: Camera) -> None:
-        self.camera = camera
+        self._framing.camera = camera
         self._request()
 
     def _request(self) -> None:
         if not self._people or not self.isVisible():
             return
-        figures, before = self._figures(), self._ground
-        if figures:
-            self._ground = ground_at(self._people, self._clock.time)
-        if self.following and figures and not self._dragged:
-            x, y, z = self.camera.target
-            self.camera = replace(self.camera, target=(x, y, z + self._ground - before))
-            away = np.mean([figure.centre[:2] for figure in figures.values()], axis=0) - self.camera.target[:2]
-            if (distance := float(np.linalg.norm(away))) > _FOLLOW_SLACK:
-                x, y = (self.camera.target[:2] + away * (1 - _FOLLOW_SLACK / distance)).tolist()
-                self.camera = replace(self.camera, target=(x, y, self.camera.target[2]))
+        figures = self._framing.advance(self._clock.time, self.following and not self._dragged)
         moving = self._clock.playing or self._dragged
         shot = Shot(
             self._clock.time,
@@ -249,7 +200,7 @@ class BodyView(QWidget):
             figures,
             self.devicePixelRatioF(),
             moving,
-            self._ground,
+            self._framing.ground,
         )
         self._renderer.request(shot, self._show, self._fail)
 

@@ -1,0 +1,76 @@
+"""Where the camera stands to keep a clip's people in view."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..tracks.pose import PoseTrack
+from .camera import Camera
+from .figure import Figure, build_of
+from .ground import ground_at, reach_of, seen_times
+
+# Degrees round from the way the person faces, and above the floor.
+_ANGLES = {"start": (-30.0, 13.0), "front": (0.0, 5.0), "side": (90.0, 5.0), "top": (180.0, 89.9)}
+_LEAST_ROOM = 1.7  # metres in view, since someone who lies down is as long as ever
+_FOLLOW_SLACK = 0.25  # metres that a person may move before the camera does
+
+
+class Framing:
+    def __init__(self, people: Sequence[PoseTrack] = ()) -> None:
+        self.people = list(people)
+        self.camera = Camera()
+        self.ground = 0.0
+        self._builds = [build_of(person) for person in people]
+
+    def figures(self, time: float) -> dict[int, Figure]:
+        """By person, for those who are there."""
+        poses = [person.at(time) for person in self.people]
+        return {
+            at: Figure(pose, self.people[at].names, self._builds[at])
+            for at, pose in enumerate(poses)
+            if pose is not None
+        }
+
+    def look_from(self, angle: str, time: float, person: int = 0, aspect: float = 1.5) -> None:
+        """From the front, the left side or above a person, as they stand then. `aspect` is the picture's."""
+        figures = self.figures(time) or self._nearest_figures(time)
+        if not figures:
+            return
+        facing = (figures.get(person) or next(iter(figures.values()))).facing
+        turn, elevation = _ANGLES[angle]
+        if angle == "start" and len(figures) > 1:  # across the line between people, so that nobody is hidden
+            apart = list(figures.values())[-1].centre - next(iter(figures.values())).centre
+            across = np.array([-apart[1], apart[0], 0])
+            facing = across if across @ sum(other.facing for other in figures.values()) >= 0 else -across
+            turn = 0.0
+        self.ground = ground_at(self.people, time)
+        azimuth = math.degrees(math.atan2(facing[1], facing[0])) + turn
+        if angle == "start" and self.people[0].was_pinned:
+            azimuth = -90.0  # such poses are in the camera's frame, so this is the video's own view
+        centres = np.array([other.centre for other in figures.values()])
+        tall = max(reach_of(other) for other in self.people)
+        wide = float(np.linalg.norm(np.ptp(centres[:, :2], axis=0))) + 1.2
+        room = max(tall, _LEAST_ROOM) + (0.45 if len(figures) > 1 else 0.3)
+        reach = max(room, wide if angle == "top" else wide / aspect)
+        distance = reach / 2 / math.tan(math.radians(self.camera.field_of_view / 2)) + 0.2
+        x, y, _ = centres.mean(axis=0).tolist()
+        self.camera = Camera((x, y, self.ground + tall / 2), azimuth, elevation, distance)
+
+    def advance(self, time: float, following: bool = True) -> dict[int, Figure]:
+        """The figures at a time. The floor moves to their level, and the camera after them."""
+        figures, before = self.figures(time), self.ground
+        if figures:
+            self.ground = ground_at(self.people, time)
+        if figures and following:
+            x, y, z = self.camera.target
+            away = np.mean([figure.centre[:2] for figure in figures.values()], axis=0) - (x, y)
+            if (distance := float(np.linalg.norm(away))) > _FOLLOW_SLACK:
+                x, y = ((x, y) + away * (1 - _FOLLOW_SLACK / distance)).tolist()
+            self.camera = replace(self.camera, target=(x, y, z + self.ground - before))
+        return figures
+
+    def _nearest_figures(self, time: float) -> dict[int, Figure]:
+        times = np.concatenate([np.zeros(0), *map(seen_times, self.people)])
+        return self.figures(float(times[np.abs(times - time).argmin()])) if len(times) else {}
