@@ -1,0 +1,137 @@
+"""Cases as a figure for a paper: a PNG, or an SVG or a PDF with real text."""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from string import ascii_lowercase
+from typing import NamedTuple, TypeVar
+
+from ...core.errors import CueLensError, never
+from ...core.export.exhibits import Exhibit, Progress
+from ...core.media.recording import Recordings
+from ...core.text import count_of
+from ...viewers import theme
+from .blocks import Block, placed
+from .figure_files import pdf, png, svg
+from .material import Material
+from .panels import DPI, RUNS_SHOWN, Frames, Panel, Paper, check_frames
+from .plate import names_width, plate, strip_of
+from .quoting import places_of
+from .saving import checking, saved_as
+
+K = TypeVar("K")
+V = TypeVar("V")
+_WRITERS = {".png": png, ".svg": svg, ".pdf": pdf}
+ENDINGS = tuple(_WRITERS)
+MOST_ON_A_PAGE = 12
+_MARGIN, _BETWEEN = 4, 54
+_PAGE_INCHES = 9  # the height of a paper's text
+
+
+class Sheet(NamedTuple):
+    block: Block
+    tops: list[float]  # of its cases
+    warnings: list[str]
+
+
+class Press:
+    """Makes up pages, and keeps the clips and frames of the last. Use it from one thread."""
+
+    def __init__(self) -> None:
+        self._recordings = Recordings()
+        self._materials: dict[int | None, Material] = {}
+        self._strips: dict[object, Block] = {}
+
+    def material(self, exhibit: Exhibit, cancelled: Callable[[], bool] = never) -> Material:
+        key = exhibit.clip.row if exhibit.clip else None
+        return _kept(self._materials, key, lambda: Material(exhibit.clip, self._recordings, cancelled))
+
+    def sheet(self, panels: Sequence[Panel], paper: Paper, starting: Callable[[int], Callable[[], bool]]) -> Sheet:
+        """`starting` is told the place of each panel, and returns how to ask whether the work is cancelled."""
+        parts, warnings, top, left = [], [], float(_MARGIN), names_width(panels, paper)
+        for at, panel in enumerate(panels):
+            material, question = self.material(panel.exhibit, starting(at)), panel.exhibit.question
+            times = () if panel.frames is None or isinstance(panel.frames, int) else tuple(panel.frames)
+            key = panel.exhibit.row, times or panel.frames, panel.body, paper.columns
+            strip = _kept(self._strips, key, partial(strip_of, panel, material, paper))
+            block = plate(panel, material, paper, f"({ascii_lowercase[at]})" * (len(panels) > 1), strip, left)
+            parts.append((float(_MARGIN), top, block))
+            top += block.height + _BETWEEN
+            warnings += material.warnings(question)
+            if strip.height and max(times, default=0) > material.duration + 0.005:
+                warnings.append(
+                    f"{question.key}: its clip ends at {material.duration:.2f} s, so a later time shows its end."
+                )
+        height = math.ceil(top - _BETWEEN + _MARGIN)
+        if height > _PAGE_INCHES * DPI:
+            warnings.append(f"A page is {height / DPI:.1f} inches tall, and most papers have room for {_PAGE_INCHES}.")
+        return Sheet(Block(paper.width + 2 * _MARGIN, height, placed(parts).paint), [y for _, y, _ in parts], warnings)
+
+
+def write_figure(
+    exhibits: Sequence[Exhibit],
+    out: Path,
+    progress: Progress = lambda _: None,
+    *,
+    frames: Frames = None,
+    highlights: Sequence[str] = (),
+) -> list[str]:
+    """Returns warnings. It needs a QApplication but no display, and may run on any thread."""
+    phrases = tuple(phrase for phrase in highlights if phrase.strip())
+    warnings = write_panels([Panel(exhibit, frames, phrases=phrases) for exhibit in exhibits], Paper(), out, progress)
+    if (most := max(len(exhibit.models) for exhibit in exhibits)) > RUNS_SHOWN:
+        warnings.append(f"Only the first {RUNS_SHOWN} of {most} runs are shown.")
+    return warnings
+
+
+def write_panels(panels: Sequence[Panel], paper: Paper, out: Path, progress: Progress = lambda _: None) -> list[str]:
+    for panel in panels:
+        check_frames(panel.frames)
+    press, warnings = Press(), unfound_phrases(panels)
+
+    def made_up(places: range) -> Block:
+        def starting(at: int) -> Callable[[], bool]:
+            return checking(progress, f"Case {places[at] + 1} of {len(panels)}")
+
+        sheet = press.sheet([panels[at] for at in places], paper, starting)
+        warnings.extend(sheet.warnings)
+        return sheet.block
+
+    with saved_as(out, ENDINGS, len(panels)) as partial_file, theme.fixed("light"):
+        pages = pages_of(len(panels), paper, out)
+        data = _WRITERS[out.suffix.lower()](map(made_up, pages))
+        progress("Saving the figure")
+        partial_file.write_bytes(data)
+    return list(dict.fromkeys(warnings))
+
+
+def has_pages(out: Path) -> bool:
+    return out.suffix.lower() == ".pdf"
+
+
+def pages_of(cases: int, paper: Paper, out: Path) -> list[range]:
+    """The places of the cases on each page. A picture is one page, with all of them."""
+    if has_pages(out):
+        return [range(at, min(at + paper.cases, cases)) for at in range(0, cases, paper.cases)]
+    if cases > MOST_ON_A_PAGE:
+        raise CueLensError(
+            f"One picture holds {count_of(MOST_ON_A_PAGE, 'case')}, not {cases:,}. "
+            "Choose fewer, or save a .pdf, which goes on to further pages."
+        )
+    return [range(cases)]
+
+
+def unfound_phrases(panels: Sequence[Panel]) -> list[str]:
+    found: dict[str, bool] = {}
+    for panel in panels:
+        for phrase in panel.phrases:
+            found[phrase] = found.get(phrase) or any(places_of(phrase, answer.response) for answer in panel.answers)
+    return [f'"{phrase}" is in none of the replies shown.' for phrase, is_found in found.items() if not is_found]
+
+
+def _kept(kept: dict[K, V], key: K, make: Callable[[], V]) -> V:
+    kept[key] = kept.pop(key) if key in kept else make()
+    if len(kept) > MOST_ON_A_PAGE:
+        del kept[next(iter(kept))]
+    return kept[key]

@@ -1,0 +1,191 @@
+"""Making up a figure, beside a preview of its page."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtGui import QImage, QPixmap, QResizeEvent
+from PySide6.QtWidgets import QDialog, QLabel, QScrollArea, QSpinBox, QWidget
+
+from ...core.errors import Cancelled, CueLensError
+from ...core.export.exhibits import Exhibit
+from ...viewers import theme
+from ...viewers.parts import ElidedLabel, column, label, row
+from ...viewers.state.jobs import Job, Worker
+from ..dialogs import with_progress
+from ..tables import push_button
+from .blocks import as_image
+from .figure import MOST_ON_A_PAGE, Press, has_pages, pages_of, unfound_phrases, write_panels
+from .figure_form import CaseForm, ClipFacts, add_row, narrow_choice
+from .panels import DPI, Panel, Paper
+from .typeset import printable
+
+_CONTROLS_WIDTH = 410
+_PAPER_MARGIN = 14
+_ZOOM = 0.5  # the most screen pixels to a dot of the page
+_NOTICES = 3
+
+
+class _Preview(NamedTuple):
+    image: QImage
+    top: int  # of the chosen case
+    about: str
+    warnings: list[str]
+    facts: ClipFacts
+
+
+class FigureDialog(QDialog):
+    """Once accepted it has written `out`, and `warnings` says what the user should know."""
+
+    def __init__(self, exhibits: Sequence[Exhibit], parent: QWidget | None, out: Path) -> None:
+        super().__init__(parent)
+        if not exhibits:
+            raise CueLensError("There is no case to export.")
+        self.setWindowTitle(f"Figure: {out.name}")
+        self.warnings: list[str] = []
+        self.panels = [Panel(exhibit) for exhibit in exhibits]
+        self._out, self._press, self._worker = out, Press(), Worker(self, "figure")
+        self._shown: int | None = None  # the case that the preview was last scrolled to
+        self._soon = QTimer(self, singleShot=True, interval=60)
+        self._soon.timeout.connect(self._draw)
+
+        self.case = narrow_choice()
+        self.case.addItems([f"{at}. {printable(each.question.text)[:120]}" for at, each in enumerate(exhibits, 1)])
+        self.form = CaseForm(self.panels[0])
+        self.columns = narrow_choice()
+        self.columns.addItem("Two columns (6.9 in)", 2)
+        self.columns.addItem("One column (3.3 in)", 1)
+        self.per_page = QSpinBox(minimum=1, maximum=MOST_ON_A_PAGE)
+        self.per_page.setValue(min(Paper().cases, len(exhibits)) if has_pages(out) else len(exhibits))
+        self.per_page.setEnabled(has_pages(out) and len(exhibits) > 1)
+        self.picture = QLabel(alignment=Qt.AlignmentFlag.AlignHCenter | Qt.AlignmentFlag.AlignTop)
+        self.picture.setStyleSheet(f"background: white; padding: {_PAPER_MARGIN}px 0; border-radius: 4px")
+        self.scroll_area = QScrollArea(widgetResizable=True)
+        self.about = ElidedLabel(style="muted")
+        self.notices, self.problem = label(style="warning", wrap=True), label(style="problem", wrap=True)
+        self.save, self.cancel = push_button("&Save", "primary"), push_button("Cancel")
+        self._arrange()
+
+        self.case.currentIndexChanged.connect(self._choose_case)
+        self.form.changed.connect(self._take_panel)
+        self.columns.currentIndexChanged.connect(self._redraw)
+        self.per_page.valueChanged.connect(self._redraw)
+        self.save.clicked.connect(self.accept)
+        self.cancel.clicked.connect(self.reject)
+        self._redraw()
+
+    @property
+    def paper(self) -> Paper:
+        return Paper(self.columns.currentData(), self.per_page.value())
+
+    @property
+    def drawing(self) -> bool:
+        """Whether the preview is behind the controls."""
+        return self._soon.isActive() or self._worker.busy
+
+    def accept(self) -> None:
+        self._say(self.problem, [])
+        work = partial(write_panels, list(self.panels), self.paper, self._out)
+        try:
+            self.warnings = with_progress(self, "Saving the figure", work)
+        except Cancelled:
+            return
+        except CueLensError as error:
+            self._say(self.problem, [str(error)])
+            return
+        super().accept()
+
+    def done(self, result: int) -> None:
+        self._soon.stop()
+        self._worker.close()
+        super().done(result)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._redraw()
+
+    def _arrange(self) -> None:
+        form = self.form
+        add_row(form.rows, "&Case", self.case, at=0)
+        form.rows.addRow(label("For all cases", "title"))
+        add_row(form.rows, "Page wi&dth", self.columns)
+        hint = label("cases" if has_pages(self._out) else "Only a PDF has pages.", "muted")
+        self.per_page.setAccessibleName("Cases per page")
+        add_row(form.rows, "Per &page", self.per_page, row(self.per_page, hint, None))
+        form.setFixedWidth(_CONTROLS_WIDTH)
+        self.scroll_area.setWidget(self.picture)
+        self.scroll_area.setAccessibleName("Preview")
+        self.scroll_area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.scroll_area.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+        title = label("Pre&view", "title")
+        title.setBuddy(self.scroll_area)
+        self.notices.hide()
+        self.problem.hide()
+        preview = column(row(title, self.about, None, spacing=10), self.scroll_area, self.notices, self.problem)
+        buttons = row(None, self.cancel, self.save)
+        self.setLayout(column(row(form, preview, spacing=16), buttons, spacing=10, margins=(14, 12, 14, 12)))
+        order = [self.case, form.count, form.source, *form.times, form.body, form.speech, form.runs, form.phrases]
+        for first, second in pairwise([*order, self.columns, self.per_page, self.scroll_area, self.save, self.cancel]):
+            self.setTabOrder(first, second)
+        self.case.setFocus()
+        self.resize(QSize(1240, 680).boundedTo(self.screen().availableSize() - QSize(20, 60)))
+
+    def _choose_case(self, at: int) -> None:
+        self.form.show_panel(self.panels[at])
+        self._redraw()
+
+    def _take_panel(self) -> None:
+        self.panels[self.case.currentIndex()] = self.form.panel
+        self._redraw()
+
+    def _redraw(self) -> None:
+        self._worker.cancel()
+        self._soon.start()
+
+    def _draw(self) -> None:
+        room = self.scroll_area.viewport().width() - 2 * _PAPER_MARGIN
+        scale = max(0.05, min(_ZOOM, room / self.paper.width))
+        work = partial(self._preview, list(self.panels), self.case.currentIndex(), self.paper, scale)
+        self._worker.submit(partial(work, self.devicePixelRatioF()), self._show, self._fail)
+
+    def _preview(self, panels: list[Panel], at: int, paper: Paper, scale: float, ratio: float, job: Job) -> _Preview:
+        """Runs on the worker's thread."""
+
+        def starting(_: int) -> Callable[[], bool]:
+            if job.cancelled():
+                raise Cancelled
+            return job.cancelled
+
+        pages = pages_of(len(panels), paper, self._out)
+        number, page = next((number, page) for number, page in enumerate(pages, 1) if at in page)
+        with theme.fixed("light"):
+            sheet = self._press.sheet(panels[page.start : page.stop], paper, starting)
+            image = as_image(sheet.block, theme.colour("panel"), scale * ratio)
+        image.setDevicePixelRatio(ratio)
+        size = f"{sheet.block.width / DPI:.1f} × {sheet.block.height / DPI:.1f} in"
+        about = f"Page {number} of {len(pages)}, {size}" if len(pages) > 1 else size
+        facts = ClipFacts.of(panels[at], self._press.material(panels[at].exhibit), paper)
+        warnings = unfound_phrases([panels[at]]) + sheet.warnings
+        return _Preview(image, round(sheet.tops[at - page.start] * scale), about, warnings, facts)
+
+    def _show(self, preview: _Preview) -> None:
+        self.picture.setPixmap(QPixmap.fromImage(preview.image))
+        self.about.setText(preview.about)
+        self._say(self.notices, preview.warnings)
+        self.form.show_facts(preview.facts)
+        if self._shown != self.case.currentIndex():
+            self._shown = self.case.currentIndex()
+            QTimer.singleShot(0, self, partial(self.scroll_area.verticalScrollBar().setValue, preview.top))
+
+    def _fail(self, message: str) -> None:
+        self.picture.clear()
+        self._say(self.notices, [message])
+
+    @staticmethod
+    def _say(where: QLabel, lines: list[str]) -> None:
+        more = [f"and {len(lines) - _NOTICES} more"] * (len(lines) > _NOTICES)
+        where.setText("\n".join([*(line[:300] for line in lines[:_NOTICES]), *more]))
+        where.setVisible(bool(lines))

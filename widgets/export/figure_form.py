@@ -1,0 +1,211 @@
+"""The controls for one case of a figure: its frames, its runs and its highlights."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+from itertools import pairwise
+from typing import NamedTuple
+
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QDoubleSpinBox,
+    QFormLayout,
+    QGridLayout,
+    QLayout,
+    QListWidget,
+    QListWidgetItem,
+    QPlainTextEdit,
+    QSpinBox,
+    QWidget,
+)
+
+from ...viewers import theme
+from ...viewers.parts import label, row, tip
+from ..answers.wording import headline
+from .material import Material
+from .panels import FEWEST_FRAMES, MOST_FRAMES, Panel, Paper, frame_times, thinned
+
+_EVEN, _BY_HAND = -1, -2  # the other choices of frames are the places of the runs that saw them
+
+
+class ClipFacts(NamedTuple):
+    """What the controls need to know, and only opening the clip tells."""
+
+    times: list[float]  # of the panel's frames
+    duration: float
+    seen: Mapping[int, list[float]]  # by a run's place, for those that saw enough for a strip
+    has_picture: bool
+    has_body: bool
+    has_speech: bool
+
+    @classmethod
+    def of(cls, panel: Panel, material: Material, paper: Paper) -> "ClipFacts":
+        seen = enumerate(map(material.seen, panel.exhibit.models))
+        return cls(
+            frame_times(panel, material, paper),
+            material.duration,
+            {at: times for at, times in seen if len(times) >= FEWEST_FRAMES},
+            material.footage is not None,
+            bool(material.tracks.people),
+            bool(material.spoken(*material.span(panel.exhibit.question))),
+        )
+
+
+def add_row(form: QFormLayout, words: str, field: QWidget, whole: QLayout | None = None, at: int = -1) -> None:
+    """`words` have the mnemonic, and name the field for screen readers. `whole` holds the field and others."""
+    title = label(words)
+    title.setBuddy(field)
+    field.setAccessibleName(field.accessibleName() or words.replace("&", ""))
+    form.insertRow(at, title, field if whole is None else whole)
+
+
+def narrow_choice() -> QComboBox:
+    """Its entries, which may be long, do not widen the dialog."""
+    made = QComboBox(minimumContentsLength=12)
+    made.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    return made
+
+
+class CaseForm(QWidget):
+    changed = Signal()
+
+    def __init__(self, panel: Panel) -> None:
+        super().__init__()
+        self.panel = panel
+        self._facts: ClipFacts | None = None
+        self.count = QSpinBox(minimum=FEWEST_FRAMES, maximum=MOST_FRAMES)
+        self.source = narrow_choice()
+        self.source.setAccessibleName("Which frames")
+        self.times = [QDoubleSpinBox(singleStep=0.1, suffix=" s") for _ in range(MOST_FRAMES)]
+        self.body, self.speech = QCheckBox("3D &body"), QCheckBox("Spoken &words")
+        self.runs = QListWidget()
+        self.runs.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.runs.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.phrases = QPlainTextEdit(tabChangesFocus=True)
+        self.phrases.setPlaceholderText("One phrase a line. With none, the words that the rules read are highlighted.")
+        self.phrases.setFixedHeight(76)
+        grid = QGridLayout()
+        grid.setSpacing(4)
+        for at, box in enumerate(self.times):
+            box.setAccessibleName(f"Time of frame {at + 1}")
+            box.valueChanged.connect(partial(self._move, at))
+            grid.addWidget(box, *divmod(at, 3))
+            grid.setColumnStretch(at % 3, 1)
+        frames = row(self.count, self.source)
+        frames.setStretchFactor(self.source, 1)
+        self.rows = QFormLayout(self)
+        self.rows.setContentsMargins(0, 0, 0, 0)
+        add_row(self.rows, "&Frames", self.count, frames)
+        add_row(self.rows, "&Times", self.times[0], grid)
+        self.rows.addRow("", row(self.body, self.speech, None, spacing=16))
+        add_row(self.rows, "&Runs", self.runs)
+        add_row(self.rows, "&Highlight", self.phrases)
+        for spin in (self.count, *self.times):
+            spin.setKeyboardTracking(False)
+        self.count.valueChanged.connect(self._choose_frames)
+        self.source.activated.connect(self._choose_source)
+        self.body.clicked.connect(lambda on: self._change(replace(self.panel, body=on)))
+        self.speech.clicked.connect(lambda on: self._change(replace(self.panel, speech=on)))
+        self.runs.itemChanged.connect(self._choose_runs)
+        self.phrases.textChanged.connect(self._choose_phrases)
+        self.show_panel(panel)
+
+    def show_panel(self, panel: Panel) -> None:
+        """Its frames cannot be changed until `show_facts`."""
+        self.panel, self._facts = panel, None
+        with QSignalBlocker(self.runs), QSignalBlocker(self.phrases):
+            self.runs.clear()
+            for at, answer in enumerate(panel.exhibit.models):
+                item = QListWidgetItem(theme.mark(answer.assessment.final.outcome), answer.run.name, self.runs)
+                item.setCheckState(Qt.CheckState.Checked if at in panel.runs else Qt.CheckState.Unchecked)
+                item.setData(Qt.ItemDataRole.AccessibleDescriptionRole, headline(panel.exhibit.question, answer))
+                item.setToolTip(tip(f"{answer.run.name}\n{answer.response}"))
+            self.runs.setCurrentRow(0)
+            self.phrases.setPlainText("\n".join(panel.phrases))
+        for control in (self.count, self.source, *self.times, self.body, self.speech):
+            control.setEnabled(False)
+
+    def show_facts(self, facts: ClipFacts) -> None:
+        is_new, self._facts, panel = self._facts is None, facts, self.panel
+        for control in (self.count, self.source, *self.times):
+            control.setEnabled(facts.has_picture or facts.has_body)
+        for box, has, wanted in (
+            (self.body, facts.has_body, panel.body),
+            (self.speech, facts.has_speech, panel.speech),
+        ):
+            box.setEnabled(has and facts.has_picture)
+            box.setChecked(has and (wanted or not facts.has_picture))
+        if is_new:
+            self._list_sources(facts)
+        self._show_times(facts.times)
+
+    def _list_sources(self, facts: ClipFacts) -> None:
+        self.source.clear()
+        self.source.addItem("Spread evenly", _EVEN)
+        for at, times in facts.seen.items():
+            self.source.addItem(f"Seen by {self.panel.exhibit.models[at].run.name} ({len(times)})", at)
+        self.source.addItem("At the times below", _BY_HAND)
+        if isinstance(frames := self.panel.frames, tuple):
+            saw = (at for at, times in facts.seen.items() if thinned(times, len(frames)) == frames)
+            self.source.setCurrentIndex(self.source.findData(next(saw, _BY_HAND)))
+
+    def _show_times(self, times: list[float]) -> None:
+        assert self._facts is not None
+        self._facts = self._facts._replace(times=times)
+        _put(self.count, len(times))
+        for at, box in enumerate(self.times):
+            box.setVisible(at < len(times))
+            if box.maximum() != (last := round(self._facts.duration, 2)):
+                with QSignalBlocker(box):
+                    box.setMaximum(last)
+            if at < len(times):
+                _put(box, round(times[at], 2))
+
+    def _change(self, panel: Panel) -> None:
+        self.panel = panel
+        if isinstance(panel.frames, tuple) and self._facts:
+            self._show_times(list(panel.frames))
+        self.changed.emit()
+
+    def _choose_source(self) -> None:
+        self._choose_frames(MOST_FRAMES if self.source.currentData() >= 0 else self.count.value())
+
+    def _choose_frames(self, count: int) -> None:
+        if self._facts is None:
+            return
+        source, times = self.source.currentData(), self._facts.times
+        if source == _EVEN:
+            self._change(replace(self.panel, frames=count))
+            return
+        while len(times) < count:
+            times = sorted([*times, _in_widest_gap(times)])
+        chosen = tuple(times[:count]) if source == _BY_HAND else thinned(self._facts.seen[source], count)
+        self._change(replace(self.panel, frames=chosen))
+
+    def _move(self, at: int, time: float) -> None:
+        """The other times stay exact: rounded as they are shown, they could name the frame before."""
+        if self._facts is not None:
+            self.source.setCurrentIndex(self.source.findData(_BY_HAND))
+            times = self._facts.times
+            self._change(replace(self.panel, frames=(*times[:at], time, *times[at + 1 :])))
+
+    def _choose_runs(self) -> None:
+        ticked = [at for at in range(self.runs.count()) if self.runs.item(at).checkState() is Qt.CheckState.Checked]
+        self._change(replace(self.panel, runs=tuple(ticked)))
+
+    def _choose_phrases(self) -> None:
+        lines = (line.strip() for line in self.phrases.toPlainText().splitlines())
+        self._change(replace(self.panel, phrases=tuple(filter(None, lines))))
+
+
+def _put(box: QSpinBox | QDoubleSpinBox, value: float) -> None:
+    """Leaves alone a box that has the value, in which the user may be typing the next."""
+    if box.value() != value:
+        with QSignalBlocker(box):
+            box.setProperty("value", value)
+
+
+def _in_widest_gap(times: list[float]) -> float:
+    return sum(max(pairwise(sorted(times)), key=lambda pair: pair[1] - pair[0])) / 2

@@ -1,0 +1,188 @@
+"""One case of a figure: a strip of frames, and under it the question and the answers."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache, partial
+
+from PySide6.QtGui import QFontDatabase
+
+from ...core.records import Question
+from ...core.study.answers import Answer
+from ...core.text import format_time
+from ...viewers import theme
+from ..answers.wording import option_words
+from .blocks import Block, as_image, beside, flow, mark, picture, placed, rectangle, stack
+from .bodies import Bodies
+from .material import Material, Size
+from .panels import DPI, Panel, Paper, frame_times
+from .quoting import options_of, people_words, places_of, quoted
+from .typeset import Piece, Pieces, Type
+
+FAMILIES = ("Arial", "Liberation Sans", "Helvetica")  # all equally wide, so an SVG keeps its shape with any of them
+_POINTS = 8
+_GAP, _ROW_GAP, _INDENT = 8, 10, 44
+_LOWEST_FRAME, _TALLEST_FRAME = 0.5 * DPI, 1.5 * DPI
+_SHARPNESS = 2  # frames are kept at up to this many times the page's dots, for zooming in
+_REPLY_LINES = {1: 4, 2: 3}  # by columns
+_MOST_LINES, _MOST_OPTIONS = 14, 12
+_MOST_IN_COLUMNS = 5  # more options than this are labels, which run on
+_LONGEST_NAME = 80  # characters
+_NAME_SHARE = 0.27  # of the page's width
+
+Row = Callable[[float, Pieces], Block]  # from its width, and the words that open it
+
+
+@cache
+def paper_type() -> Type:
+    family = next((family for family in FAMILIES if family in QFontDatabase.families()), "")
+    return Type(round(_POINTS * DPI / 72), "#ffe98a", family)
+
+
+def plate(panel: Panel, material: Material, paper: Paper, label: str, strip: Block, left: float) -> Block:
+    """`left` is the width of the column of names. With none, names open their rows."""
+    face, exhibit = paper_type(), panel.exhibit
+    title = face.sized(1.1).set([Piece(f"{label} {exhibit.question.task}", bold=True)], paper.width, 2)
+    caption = replace(face, italic=True).set([Piece(exhibit.caption)], paper.width, _MOST_LINES)
+    return stack([title, strip, _table(panel, material, paper, left), caption], _ROW_GAP + 2)
+
+
+def names_width(panels: Sequence[Panel], paper: Paper) -> float:
+    """One for the whole page, so that its cases line up. A narrow page has no room for the column."""
+    names = {"Reference", *(answer.run.name for panel in panels for answer in panel.answers)}
+    return max(_name(text, paper).width for text in names) + _INDENT * 0.6 if paper.columns > 1 else 0
+
+
+def _name(text: str, paper: Paper) -> Block:
+    return paper_type().set([Piece(text, bold=True)], paper.width * _NAME_SHARE, 3)
+
+
+def strip_of(panel: Panel, material: Material, paper: Paper) -> Block:
+    """The frames with their times. It is empty for a clip with neither a picture nor a body."""
+    footage, face = material.footage, paper_type().sized(0.88)
+    has_body = bool(material.tracks.people) and (panel.body or footage is None)
+    if footage is None and not has_body:
+        return Block(0, 0)
+    times, aspect = sorted(frame_times(panel, material, paper)), material.aspect or 1.0
+    across = len(times)
+    if paper.width / across / aspect < _LOWEST_FRAME and across > 3:
+        across = math.ceil(across / 2)
+    width = min((paper.width + _GAP) / across - _GAP, _TALLEST_FRAME * aspect)
+    height = width / aspect
+    cells: list[list[Block]] = [[] for _ in times]
+    if footage:
+        with material.pictures() as pictures:
+            for cell, time in zip(cells, times, strict=True):
+                frame = pictures(time, (round(width * _SHARPNESS), round(height * _SHARPNESS)))
+                cell.append(_blank(width, height, face) if frame is None else picture(frame, width, height))
+        # The time of the frame that is shown, which may have begun a little earlier.
+        times = [max(footage.time_of(footage.frame_at(t)), 0) if footage.covers(t) else t for t in times]
+    if has_body:
+        size = round(width), round(max(height, min(width, DPI)))
+        for cell, body in zip(cells, _bodies(material, times, size), strict=True):
+            cell.append(body._replace(width=width))
+    for cell, words in zip(cells, _time_words(times), strict=True):
+        cell.append(_centred(face.set([Piece(words, "muted")], width), width))
+    columns = [stack(cell, 4) for cell in cells]
+    rows = [_centred(beside(columns[at : at + across], _GAP), paper.width) for at in range(0, len(columns), across)]
+    return stack([*rows, _centred(_legend(face), paper.width) if has_body else None], _GAP)
+
+
+def _centred(block: Block, width: float) -> Block:
+    return placed([((width - block.width) / 2, 0, block)])._replace(width=width)
+
+
+def _blank(width: float, height: float, face: Type) -> Block:
+    words = _centred(face.set([Piece("no picture", "muted")], width), width)
+    return placed([(0, 0, rectangle(width, height, theme.colour("raised"))), (0, (height - words.height) / 2, words)])
+
+
+def _bodies(material: Material, times: Sequence[float], size: Size) -> list[Block]:
+    bodies = Bodies(material, times[0], size, 1.0)
+    blocks = [Block(*size, partial(bodies.paint, time=time, labelled=False)) for time in times]
+    return [picture(as_image(block, theme.colour("raised")), *size) for block in blocks]
+
+
+def _legend(face: Type) -> Block:
+    keys = []
+    for side in ("left", "right"):
+        swatch = rectangle(30, 14, theme.colour(side), radius=7)
+        keys.append(placed([(0, face.line / 2 - 7, swatch), (40, 0, face.set([Piece(f"their {side}", "muted")], DPI))]))
+    return beside(keys, _INDENT)
+
+
+def _time_words(times: Sequence[float]) -> list[str]:
+    decimals = 1 if len({round(time, 1) for time in times}) == len(set(times)) else 2
+    return [f"{time:.{decimals}f} s" if times[-1] < 100 else format_time(time, decimals) for time in times]
+
+
+def _table(panel: Panel, material: Material, paper: Paper, left: float) -> Block:
+    face, exhibit = paper_type(), panel.exhibit
+    question, options = exhibit.question, options_of(exhibit, panel.answers, _MOST_OPTIONS)
+
+    def words(*pieces: Piece, lines: int = _MOST_LINES) -> Row:
+        return lambda width, opening: face.set([*opening, *pieces], width, lines)
+
+    asked: list[tuple[str, Row]] = []
+    start, end = material.span(question)
+    if (panel.speech or material.footage is None) and (spoken := material.spoken(start, end - 1e-3)):
+        asked.append(("Speech", words(Piece(" / ".join(spoken)), lines=_REPLY_LINES[paper.columns] + 1)))
+    asked.append(("Question", words(Piece(question.text))))
+    if question.options:
+        asked.append(("Options", partial(_options, options)))
+    elif options:
+        asked.append(("Reference", words(Piece(" / ".join(text for text, _ in options), "good", bold=True))))
+    score, said = people_words(exhibit)
+    if score:
+        asked.append(("People", words(Piece(f"{said} "), Piece(f"({score})", "muted"), lines=4)))
+
+    def line(text: str, row: Row, sign: Block | None = None) -> Block:
+        indent = left + (_INDENT if sign else 0)
+        opening = [Piece(f"{text[:_LONGEST_NAME]}{'…' * (len(text) > _LONGEST_NAME)}: ", bold=True)]
+        content = row(paper.width - indent, () if left else opening)
+        parts = [(0, 0, _name(text, paper) if left else None), (left, 0, sign), (indent, 0, content)]
+        return placed([(x, y, block) for x, y, block in parts if block])
+
+    replies = [
+        line(
+            answer.run.name,
+            partial(_reply, question, answer, panel.phrases, _REPLY_LINES[paper.columns]),
+            mark(answer.assessment.final.outcome, face.pixels * 0.88, face.line),
+        )
+        for answer in panel.answers
+    ]
+    rule = rectangle(paper.width, 2, theme.colour("line")) if replies else None
+    return stack([*(line(text, row) for text, row in asked), rule, *replies], _ROW_GAP)
+
+
+def _options(options: Sequence[tuple[str, bool]], width: float, opening: Pieces) -> Block:
+    face = paper_type()
+    each = [
+        [Piece(words, "good", bold=True), Piece(" (reference)", "good")] if is_reference else [Piece(words)]
+        for words, is_reference in options
+    ]
+    blocks = [face.set(pieces, width, _MOST_LINES // 2) for pieces in each]
+    gap, lead = face.pixels * (0.9 if opening else 1.6), [face.set(opening, width)] * bool(opening)
+    running = flow([*lead, *blocks], width, gap, 0)
+    if running.height <= face.line or len(blocks) > _MOST_IN_COLUMNS:
+        return running
+    widest = max(block.width for block in blocks)
+    across = max(1, min(int((width + gap) / (widest + gap)), math.ceil(len(blocks) / 2)))
+    rows = [blocks[at : at + across] for at in range(0, len(blocks), across)]
+    return stack([*lead, *(beside((block._replace(width=widest) for block in row), gap) for row in rows)])
+
+
+def _reply(
+    question: Question, answer: Answer, phrases: Sequence[str], lines: int, width: float, opening: Pieces
+) -> Block:
+    face, assessment = paper_type(), answer.assessment
+    notes = ["disputed"] * assessment.disputed
+    if not assessment.final.outcome.scored and answer.response.strip():
+        notes.append(theme.outcome_words(assessment.final.outcome))
+    if key := assessment.reading:
+        chosen = option_words(question, key)
+        named = [other for other, text in question.options if places_of(text, answer.response)]
+        if named != [key]:  # else the reply says it itself
+            notes.append(f"read as {chosen}" if len(chosen) < 50 else f"read as {key}")
+    closing = [Piece(f" ({'; '.join(notes)})", "muted")] * bool(notes)
+    return face.set(quoted(answer, phrases, face, width, lines, opening, closing), width, _MOST_LINES)
