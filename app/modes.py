@@ -64,9 +64,9 @@ class Modes(QWidget):
         panel.hide()
         panel.deleteLater()
         w.setWindowState(self._state)
+        self._show_rest(True)
         w.scene.set_veiled(False)
         w.selection.show_only(None)
-        self._show_rest(True)
         w.columns.setSizes(self._sizes[0])
         w.rows.setSizes(self._sizes[1])
         if w.stage.is_collapsed != self._was_collapsed:

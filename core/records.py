@@ -183,6 +183,7 @@ class Clip:
     duration: float | None = None  # set when the clip is a window into a longer recording
     # What is known of the whole clip: speaker, transcript, speech_emotion, caption, dialogue.
     fields: Mapping[str, Any] = field(default_factory=dict)
+    detached: frozenset[tuple[str, Path]] = frozenset()  # the kinds and paths of tracks that a reviewer took off it
 
 
 @dataclass(frozen=True, slots=True)

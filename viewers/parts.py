@@ -91,5 +91,5 @@ class ElidedLabel(QLabel):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            shown = self.fontMetrics().elidedText(self.text(), self._mode, self.width() + 1)
-            painter.drawText(self.rect(), self.alignment(), shown)
+            shown = self.fontMetrics().elidedText(self.text(), self._mode, self.contentsRect().width() + 1)
+            painter.drawText(self.contentsRect(), self.alignment(), shown)

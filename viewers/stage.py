@@ -101,10 +101,11 @@ class Stage(QWidget):
 
     def set_plain(self, plain: bool) -> None:
         """Beside a mode's panel: no offers, and the body under the video."""
+        self._scene.plain = plain
         if plain:
             self._panes_before = self.panes.saveState()
             self.panes.setOrientation(Qt.Orientation.Vertical)
-            self.panes.setSizes([620, 380])
+            self.panes.setSizes([600, 400])
         else:
             self.panes.restoreState(self._panes_before)
         self._notices.setVisible(not plain)
@@ -162,7 +163,7 @@ class Stage(QWidget):
 
     def _fit_lanes(self) -> None:
         # A tall window gives the lanes some of its spare room too.
-        wanted = self.timeline.natural_height + max(0, (self.height() - 480) // 4)
+        wanted = self.timeline.natural_height + max(0, (self.height() - 480) // 4) * (not self._scene.plain)
         room = max(60, min(self.height() - _KEPT, int(self.height() * _LANES_SHARE)))
         if self._spare:
             wanted, room = self.timeline.natural_height + 16, _LANES_WITHOUT_PICTURE

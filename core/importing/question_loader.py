@@ -13,7 +13,7 @@ from ..text import count_of
 from .dataset import Dataset, bare_id
 from .joining import Datasets, Move
 from .likeness import agree, alike, same_options
-from .locating import Locator
+from .locating import Locator, clip_name
 from .matching import NO_SUCH, Found, Matcher
 from .report import FileReport
 
@@ -33,6 +33,13 @@ class QuestionLoader:
         self.revised = False
         self._reworded: list[Stored] = []
         self._overruled: list[str] = []  # questions that another question file gave otherwise
+        edited = self._db.execute("SELECT id FROM questions WHERE imported NOT NULL OR source IS NULL")
+        rows = [row for (row,) in edited] if contents.questions else []
+        self._edited, imported = (questions.load(self._db, rows, imported=own) for own in (False, True))
+        self._originals = {
+            _likeness(own.question, locator.names.get(own.clip or 0, "")): imported[row].question
+            for row, own in self._edited.items()
+        }
 
     def load(self, dataset_name: str | None) -> None:
         by_name: dict[str, list[Question]] = defaultdict(list)
@@ -50,7 +57,7 @@ class QuestionLoader:
 
     def _load(self, name: str, found: list[Question]) -> None:
         contents = self._contents
-        matcher = Matcher(found, contents.ids, whole=not contents.answers)
+        matcher = Matcher([self._as_imported(question) for question in found], contents.ids, whole=not contents.answers)
         if name:
             dataset = self._datasets.named(name, contents, self._source)
             matches = matcher.match(dataset, known_to_belong=True)
@@ -74,6 +81,15 @@ class QuestionLoader:
                 f"it has {count_of(added, 'question')} that the question file of {dataset.name} lacks or words "
                 "differently. They were added as questions of their own."
             )
+
+    def _as_imported(self, question: Question) -> Question:
+        """For finding a question that comes back as reviewers left it, as from a file of cleaned questions."""
+        clip = clip_name(question.videos) if question.videos and self._originals else ""
+        if not self._originals or (original := self._originals.get(_likeness(question, clip))) is None:
+            return question
+        known = self._datasets.by_name[original.dataset].questions if original.dataset in self._datasets.by_name else {}
+        name = question.id if question.id in known else original.id
+        return replace(original, id=name, videos=question.videos, dataset=question.dataset, position=question.position)
 
     def _load_pool(self, found: list[Question]) -> None:
         """A source table's rows go to the benchmark's datasets that have them, and the rest to one of their own."""
@@ -185,9 +201,10 @@ class QuestionLoader:
             self._locator.release(old.clip)
         self._report.changed_questions += changed.revision != old.revision
         self.revised |= changed.revision != old.revision
-        if changed.revision != old.revision and not old.quoted and old.source != self._source:
+        is_edit = old.row in self._edited and self._edited[old.row].revision == changed.revision
+        if changed.revision != old.revision and not (old.quoted or is_edit) and old.source != self._source:
             self._overruled.append(f"{dataset.name}/{question.id}")
-        if wording != old.wording:
+        if wording != old.wording and not is_edit:
             self._reworded.append(changed)
 
     def _place(self, dataset: Dataset, given: Question, stored: Stored) -> None:
@@ -209,6 +226,10 @@ class QuestionLoader:
                 f"new wording or options (first in {self._reworded[0].question.id}) make {count_of(stale, 'answer')} "
                 "stale and unscored. Importing the old wording brings them back."
             )
+
+
+def _likeness(question: Question, clip: str) -> tuple[object, ...]:
+    return wording_of(question), frozenset(question.references), clip
 
 
 def _content(question: Question) -> Question:

@@ -18,12 +18,14 @@ def load(study: Study, row: int) -> Clip:
     """The clip with what reviewers have changed about its views and tracks."""
     clip, key = as_imported(study, row), _key(study, row)
     views = [replace(view, **_changes(study, Act.VIEW, _view_name(key, view))) for view in clip.views]
-    tracks = []
+    tracks, detached = [], set()
     for track in clip.tracks:
         changes = _changes(study, Act.TRACK, _track_name(key, track))
-        if not changes.pop("detached", False):
+        if changes.pop("detached", False):
+            detached.add((track.kind, track.path))
+        else:
             tracks.append(replace(track, **changes))
-    return replace(clip, views=tuple(views), tracks=tuple(tracks))
+    return replace(clip, views=tuple(views), tracks=tuple(tracks), detached=frozenset(detached))
 
 
 def as_imported(study: Study, row: int) -> Clip:

@@ -102,7 +102,7 @@ def files_of(clip: Clip) -> list[TrackFile]:
         with suppress(FileError):  # the video's pane says what is wrong with it
             if all(file.kind != "speech" for file in files) and recordings_in(video):
                 files.append(TrackFile("speech", video, offset))
-    return files
+    return [file for file in files if (file.kind, file.path) not in clip.detached]
 
 
 def _people(clip: Clip, file: TrackFile, frame_times: Series | None) -> list[PoseTrack]:

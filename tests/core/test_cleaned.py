@@ -13,6 +13,7 @@ from cuelens.core.study import Study
 
 from ..support.cleaning import add, drop, everything, export, lettered, said, said_by
 from ..support.question_files import ANSWERED, CHOICES, LABELS, MIME, TABLE, human, lines, social, soma, swift
+from ..support.reading import questions_of
 from ..support.reviewing import revise, stored, undo
 
 
@@ -355,3 +356,14 @@ def test_datasets_that_share_a_file_and_ids_are_kept_apart(write, opened, tmp_pa
     export(study, tmp_path / "o.csv")
     written = {path.parent.name: path.read_text().split("\n")[1:] for path in (tmp_path / "o").rglob("q.csv")}
     assert written == {"_x": ["../x,1,Who?,p", ""], "y": ["y,1,Why?,s", ""]}
+
+
+@pytest.mark.parametrize("name", sorted(CHOICES.keys() - {"qa_val.json"}))
+def test_the_cleaned_file_joins_the_study_that_it_came_from(name, write, opened, out, path):
+    """Social-IQ reuses ids, which a dropped row shifts, so its file starts a dataset of its own."""
+    study = opened(write(name, CHOICES[name]))
+    edit_choices(study)
+    before = [(own.id, own.text, own.options, own.references) for own in questions_of(path)]
+    export(study, written := out(study))
+    assert not any("another file" in warning for warning in import_files(path, [written]).warnings)
+    assert [(own.id, own.text, own.options, own.references) for own in questions_of(path)] == before

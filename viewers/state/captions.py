@@ -1,5 +1,8 @@
 """The words being spoken now."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from PySide6.QtCore import QObject, Signal
 
 from .clock import Clock
@@ -8,16 +11,15 @@ from .scene import Scene
 _MOST_SPEAKERS = 3
 
 
-def untimed_words(scene: Scene) -> str:
+def untimed_words(fields: Mapping[str, Any]) -> str:
     """The clip's transcript, after its speaker where that is known."""
-    fields = scene.fields
     speaker, words = fields.get("speaker"), str(fields.get("transcript") or "")
     return f"{speaker}: {words}" if speaker and words else words
 
 
 def untimed_facts(scene: Scene) -> dict[str, str]:
     """What is known of the clip as a whole, by title."""
-    fields, transcript = scene.fields, untimed_words(scene)
+    fields, transcript = scene.fields, untimed_words(scene.fields)
     known = {
         "Transcript": transcript,
         "Speaker": None if transcript else fields.get("speaker"),
@@ -53,7 +55,7 @@ class Captions(QObject):
         turns = [turn for turn in scene.tracks.turns if turn.start <= now < turn.end]
         if lines := [f"{turn.speaker}: {turn.text}" if turn.speaker else turn.text for turn in turns if turn.text]:
             return "\n".join(lines[-_MOST_SPEAKERS:])
-        if (words := untimed_words(scene)) and not any(turn.text for turn in scene.tracks.turns):
+        if (words := untimed_words(scene.fields)) and not any(turn.text for turn in scene.tracks.turns):
             return words
         # With no picture to look at, who speaks is worth showing even without their words.
         names = list(dict.fromkeys(turn.speaker for turn in turns if turn.speaker))

@@ -45,6 +45,7 @@ class Scene(QObject):
         self.clip: Clip | None = None
         self.view = 0  # the one that is stepped through, heard and asked about
         self.side_by_side = False
+        self.plain = False  # whether it stands beside a mode's panel, with only what is about this question
         self.veiled = False  # whether all is hidden that could give an answer away
         self.opening = False  # until `opened`
         self.loading = False  # until `tracks_loaded`
@@ -202,9 +203,8 @@ class Scene(QObject):
         footage = self.first_footage
         with self._study.reading():
             self.imported = {key_of(file): file for file in clips.as_imported(self._study, clip.row).tracks}
-        detached = self.imported.keys() - map(key_of, clip.tracks)
         self._files.submit(
-            lambda _: read_around(clip, footage.index.times if footage else None, detached),
+            lambda _: read_around(clip, footage.index.times if footage else None),
             self._tracks_loaded,
             lambda message: self._tracks_loaded(ClipTracks(problems={"pose": message})),
         )

@@ -1,6 +1,6 @@
 """Reading a clip's tracks so that they can be moved to other offsets without reading their files again."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import compress
 from pathlib import Path
@@ -21,7 +21,7 @@ def key_of(file: TrackFile) -> FileKey:
     return file.kind, file.path
 
 
-def read_around(clip: Clip, frame_times: Series | None, detached: Collection[FileKey]) -> ClipTracks:
+def read_around(clip: Clip, frame_times: Series | None) -> ClipTracks:
     """A window's tracks with a margin on either side, which is what a drag brings into view."""
     margin = min(clip.duration or 0.0, _WIDEST_MARGIN)
     wider = replace(
@@ -30,7 +30,7 @@ def read_around(clip: Clip, frame_times: Series | None, detached: Collection[Fil
         tracks=tuple(replace(file, offset=file.offset + margin) for file in clip.tracks),
         duration=clip.duration and clip.duration + 2 * margin,
     )
-    tracks = _without(load_tracks(wider, frame_times), detached)
+    tracks = load_tracks(wider, frame_times)
     tracks = replace(tracks, people=stood_apart(tracks.people))
     return shifted(tracks, [replace(file, offset=round(file.offset - margin, 9)) for file in tracks.files])
 
@@ -86,26 +86,6 @@ def shifted(tracks: ClipTracks, files: Iterable[TrackFile]) -> ClipTracks:
         people_from=list(map(now, tracks.people_from)),
         boxes_from=list(map(now, tracks.boxes_from)),
         turns_from=list(map(now, tracks.turns_from)),
-    )
-
-
-def _without(tracks: ClipTracks, detached: Collection[FileKey]) -> ClipTracks:
-    """A detached file is found again if it lies beside the video, or is the video's own subtitles."""
-    people, boxes, turns, files = (
-        [key_of(file) not in detached for file in sources]
-        for sources in (tracks.people_from, tracks.boxes_from, tracks.turns_from, tracks.files)
-    )
-    kinds = {file.kind for file in _only(tracks.files, files)}
-    return replace(
-        tracks,
-        people=_only(tracks.people, people),
-        people_from=_only(tracks.people_from, people),
-        boxes=_only(tracks.boxes, boxes),
-        boxes_from=_only(tracks.boxes_from, boxes),
-        turns=_only(tracks.turns, turns),
-        turns_from=_only(tracks.turns_from, turns),
-        files=_only(tracks.files, files),
-        problems={kind: problem for kind, problem in tracks.problems.items() if kind in kinds},
     )
 
 

@@ -102,7 +102,7 @@ class Material:
         """What is said in a stretch, a line for each turn. A transcript with no times holds throughout."""
         turns = [turn for turn in self.tracks.turns if turn.text]
         if not turns:
-            return list(filter(None, [untimed_words(self._clip)]))
+            return list(filter(None, [untimed_words(self._clip.fields if self._clip else {})]))
         during = [turn for turn in turns if turn.start <= end and start < turn.end]
         return [": ".join(filter(None, [turn.speaker, turn.text])) for turn in during]
 
@@ -125,6 +125,6 @@ class Material:
 
     def _read_tracks(self, clip: Clip) -> ClipTracks:
         try:
-            return within(read_around(clip, self.footage.index.times if self.footage else None, ()), clip.duration)
+            return within(read_around(clip, self.footage.index.times if self.footage else None), clip.duration)
         except Exception as error:  # noqa: BLE001 - a bad track costs only itself
             return ClipTracks(problems={"pose": message_of(error)})

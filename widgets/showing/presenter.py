@@ -26,6 +26,7 @@ class Presenter(ModePanel):
         self._title, self._slides = title, slides
         self.place, self.reveal = 0, Reveal.NOTHING
         self.received = Received(player, self.selection.study, video)
+        player.clock.changed.connect(self._follow_playing)
         self._next = self.key("present.next", "→", "")
         self.lay_out([], [self._next, self.key("present.received", "R", "What a model received")])
 
@@ -70,6 +71,11 @@ class Presenter(ModePanel):
             self.player.rewind()
             self.player.play()
         return was_away
+
+    def _follow_playing(self) -> None:
+        """Playing the clip must not lend its sound to a model that had none."""
+        if (answer := self.received.answer) and self.player.clock.playing and not answer.run.settings.get("audio"):
+            self.back_to_clip()
 
     def _show(self, reveal: Reveal) -> None:
         self.reveal = reveal

@@ -49,6 +49,7 @@ class ReelDialog(QDialog):
         form.addRow("&Name", self.name)
         form.addRow("C&ases", self.list)
         form.addRow("&Caption", self.caption)
+        form.addRow("", label("PgUp, PgDn: another case     Alt+Up, Alt+Down: move it     Alt+P: present", "muted"))
         ends = row(self.problem)
         ends.setStretchFactor(self.problem, 1)
         for words, then in (("Cancel", None), ("&Export…", "export"), ("&Present", "present"), ("&Save", "")):

@@ -96,23 +96,20 @@ def _case(exhibit: Exhibit, reveal: Reveal, size: int) -> str:
     # With no people's answers to reveal, the reference stands in for them.
     right = right_keys(question) if judged or (reveal and not exhibit.people) else set()
     good = f'<b style="color: {theme.colour("good").name()}">{{}}</b>'
+    tick, is_listed = mark_markup(Outcome.RIGHT, round(size * 0.75)), len(question.options) <= _MOST_OPTIONS
     options = [
-        (good if key in right else "{}").format(escaped(option_words(question, key))) for key, _ in question.options
+        (f"{good} {tick}" if key in right else "{}").format(escaped(option_words(question, key)))
+        for key, _ in question.options
     ]
-    parts = [
-        heading(_cut(question.text, 600), size),
-        ("<br>" if len(options) <= _MOST_OPTIONS else muted("  ·  ")).join(options),
-    ]
+    parts = [heading(_cut(question.text, 600), size), ("<br>" if is_listed else muted("  ·  ")).join(options)]
     references = escaped(" or ".join(option_words(question, key) for key in question.references) or "none")
-    if reveal >= Reveal.PEOPLE and exhibit.people:
-        parts.append(_people(exhibit, judged, size))
-    elif reveal >= Reveal.PEOPLE:
-        parts.append(card(muted("Reference"), good.format(references), size))
+    reference = "" if is_listed and right else card(muted("Reference"), good.format(references), size)
+    if reveal >= Reveal.PEOPLE:
+        parts.append(_people(exhibit, judged, size) if exhibit.people else reference)
     if reveal >= Reveal.MODELS:
         parts += [_model(exhibit, answer, judged, size) for answer in exhibit.models[:MOST_MODELS]]
     if judged:
-        if exhibit.people:
-            parts.append(card(muted("Reference"), good.format(references), size))
+        parts.append(reference * bool(exhibit.people))
         if others := exhibit.models[MOST_MODELS:]:
             hits = sum(answer.assessment.final.outcome is Outcome.RIGHT for answer in others)
             words = f"{hits} of {count_of(len(others), 'other run')} right"
