@@ -17,7 +17,7 @@ needed="libdbus-1-3 libegl1 libfontconfig1 libgl1 libglib2.0-0 libgomp1 libgssap
 # The window prefers the first typeface, and the second has Chinese. It works with any others.
 optional="fonts-inter fonts-wqy-microhei"
 if [ "$1" = test ]; then
-    needed="$needed libgl1-mesa-dri pulseaudio pulseaudio-utils xdotool xvfb"
+    needed="$needed chromium chromium-driver libgl1-mesa-dri pulseaudio pulseaudio-utils xdotool xvfb"
 fi
 if ! "$python" -c 'import ensurepip' 2>/dev/null; then
     needed="$needed python3-venv"

@@ -1,0 +1,110 @@
+"""Cases as one HTML file that holds its own clips and works offline."""
+
+import base64
+import hashlib
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from functools import cache
+from pathlib import Path
+
+import jinja2
+from markupsafe import Markup, escape
+
+from ...resources import FOLDER, load_json
+from ..errors import CueLensError, FileError
+from ..folders import replacing
+from ..text import count_of, format_time, storable
+from . import page_words
+from .exhibits import Exhibit, Progress
+from .page_excerpts import Case, Cutter
+
+MAILABLE = 18_000_000  # bytes; mail adds a third, and many servers stop at 25 MB
+_PARTS = FOLDER / "page"
+_STYLES = ("page.css", "stage.css")
+_SCRIPTS = ("blocks.js", "clock.js", "body.js", "timeline.js", "player.js", "cases.js")
+
+
+def write_page(exhibits: Sequence[Exhibit], out: Path, title: str, progress: Progress = lambda _: None) -> list[str]:
+    """Returns warnings: what is missing from the page, and that it is large."""
+    if not exhibits:
+        raise CueLensError("There are no cases to export.")
+    try:
+        with replacing(out) as partial, partial.open("wb") as file, tempfile.TemporaryFile(dir=out.parent) as blocks:
+            cases = Cutter(blocks, progress).cases(exhibits)
+            progress("Writing the page")
+            file.writelines(storable(part).encode() for part in _markup(cases, title))
+            # The clips come last, so that a browser shows the first case while it reads on.
+            blocks.seek(0)
+            shutil.copyfileobj(blocks, file)
+            file.write(b"</body>\n</html>\n")
+            size = file.tell()
+    except FileNotFoundError as error:
+        raise FileError(out, "there is no such folder.") from error
+    except OSError as error:
+        raise FileError.from_os(out, error) from error
+    return list(_warnings(cases, size))
+
+
+def _markup(cases: list[Case], title: str) -> Iterator[str]:
+    style = _colours() + "".join((_PARTS / name).read_text(encoding="utf-8") for name in _STYLES)
+    script = '"use strict";\n' + "".join((_PARTS / name).read_text(encoding="utf-8") for name in _SCRIPTS)
+    policy = (
+        f"default-src 'none'; script-src '{_digest(script)}'; style-src '{_digest(style)}'; media-src blob:; "
+        "img-src data:; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
+    )
+    own = {"style": Markup(style), "script": Markup(script), "policy": Markup(policy)}
+    return _template().generate(cases=cases, title=title, **own)
+
+
+@cache
+def _template() -> jinja2.Template:
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_PARTS),
+        autoescape=True,
+        finalize=_as_typed,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.globals.update(words=page_words, count_of=count_of, format_time=format_time)
+    return templates.get_template("page.html")
+
+
+def _as_typed(value: object) -> Markup:
+    """A browser would drop a zero byte without a trace."""
+    return Markup(str(escape(value)).replace("\0", "\ufffd"))
+
+
+def _digest(text: str) -> str:
+    return "sha256-" + base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
+
+
+def _colours() -> str:
+    """The window's themes as variables. A series becomes classes, such as `runs-2`, that set `--ink`."""
+    themes = load_json("themes.json")
+
+    def rules(theme: str) -> str:
+        found = []
+        for name, value in themes[theme].items():
+            if isinstance(value, str):
+                found.append(f":root{{--{name.replace('_', '-')}:{value}}}")
+            else:
+                found += [f".{name}-{number}{{--ink:{colour}}}" for number, colour in enumerate(value)]
+        return "".join(found)
+
+    return f"{rules('both')}\n{rules('light')}\n@media screen and (prefers-color-scheme: dark){{{rules('dark')}}}\n"
+
+
+def _warnings(cases: list[Case], size: int) -> Iterator[str]:
+    affected: dict[str, list[str]] = {}
+    for case in cases:
+        for problem in dict.fromkeys(case.problems):
+            affected.setdefault(problem, []).append(case.exhibit.question.key)
+    for problem, (first, *others) in affected.items():
+        yield first + f" and {len(others)} more" * bool(others) + f": {problem}"
+    if size > MAILABLE:
+        yield (
+            f"The page takes {size / 1e6:.0f} MB, which is too much for most mail. "
+            "Share it as a file, or export fewer cases."
+        )

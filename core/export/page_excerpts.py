@@ -1,0 +1,139 @@
+"""Cuts the clips of a page's cases. Cases whose stretches of one clip overlap share an excerpt."""
+
+import base64
+import gzip
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import IO, Any
+
+import av
+
+from ..errors import FileError
+from ..media.recording import Recordings
+from ..records import Clip
+from ..review.changes import Span
+from ..text import format_time
+from . import page_motion, page_video
+from .exhibits import Exhibit, Progress
+from .page_lanes import Lanes, lanes_of
+from .page_sources import BLANK, Film, Sound, Sources, joined, open_sources, span_of
+
+_MOST_VIEWS = 3
+_PACKETS_A_REPORT = 5000
+
+
+@dataclass
+class Excerpt:
+    block: str  # the id of the element that holds its numbers
+    films: list[Film]
+    problems: list[str]
+
+
+@dataclass
+class Case:
+    exhibit: Exhibit
+    excerpt: Excerpt | None = None  # None when there is nothing to play
+    lanes: Lanes | None = None
+    problems: list[str] = field(default_factory=list)
+
+
+class Cutter:
+    """Writes each excerpt's numbers and videos to `blocks`, as elements that a browser keeps as inert text."""
+
+    def __init__(self, blocks: IO[bytes], progress: Progress) -> None:
+        self._blocks, self._progress = blocks, progress
+        self._recordings = Recordings()
+        self._count = self._packets = 0
+        self._step = ""
+
+    def cases(self, exhibits: Sequence[Exhibit]) -> list[Case]:
+        cases = [Case(exhibit) for exhibit in exhibits]
+        by_clip: dict[int, tuple[Clip, list[Case]]] = {}
+        for case in cases:
+            if clip := case.exhibit.clip:
+                by_clip.setdefault(clip.row, (clip, []))[1].append(case)
+        for number, (clip, own) in enumerate(by_clip.values(), 1):
+            self._step = f"Clip {number} of {len(by_clip)}"
+            self._progress(self._step)
+            self._cut(clip, own)
+        return cases
+
+    def _cut(self, clip: Clip, cases: list[Case]) -> None:
+        sources = open_sources(clip, self._recordings, self._indexing)
+        for case in cases:
+            case.problems += sources.problems
+        if sources.duration <= 0 or not (sources.films or sources.sound or sources.tracks.end):
+            return
+        spans = [span_of(case.exhibit, sources.duration) for case in cases]
+        for start, end in joined(spans):
+            sharing = [(case, span) for case, span in zip(cases, spans, strict=True) if start <= span[0] <= end]
+            lanes = [lanes_of(case.exhibit, clip, sources, span) for case, span in sharing]
+            seen = {lane.view for own in lanes for lane in own.seen}
+            excerpt = self._excerpt(sources, (start, end), seen)
+            for (case, _), own in zip(sharing, lanes, strict=True):
+                case.excerpt, case.lanes = excerpt, own
+                case.problems += excerpt.problems
+
+    def _excerpt(self, sources: Sources, span: Span, seen: set[int]) -> Excerpt:
+        films = [film for film in sources.films if any(number != BLANK for _, number in film.frames(span))]
+        kept = sorted(films, key=lambda film: film is not films[0] and film.position not in seen)[:_MOST_VIEWS]
+        problems = [
+            f"{film.path.name}: left out, as a page holds {_MOST_VIEWS} views." for film in films if film not in kept
+        ]
+        if sources.films and not films:
+            problems.append(f"{sources.films[0].path.name}: it has no picture at the time of this question.")
+        views, shown = [], []
+        for film in (film for film in films if film in kept):
+            if view := self._view(film, film.sound or sources.sound, span, problems):
+                is_tracked = film is sources.films[0]
+                view["boxes"] = page_motion.boxes(sources.tracks.boxes, film, view["times"]) if is_tracked else []
+                views.append(view)
+                shown.append(film)
+        if not views and sources.sound and (view := self._view(None, sources.sound, span, problems)):
+            views.append(view)
+        people, body = sources.tracks.people, None
+        if people:
+            times = page_motion.moments(views[0]["times"] if views else [], span)
+            body = page_motion.bodies(people, times, self._reporter("body"))
+        numbers = json.dumps({"views": views, "body": body}, separators=(",", ":"), allow_nan=False)
+        return Excerpt(self._block(gzip.compress(numbers.encode(), 6, mtime=0)), shown, problems)
+
+    def _view(self, film: Film | None, sound: Sound | None, span: Span, problems: list[str]) -> dict[str, Any] | None:
+        try:
+            encoded = page_video.encode(film, sound, span, self._reporter("video" if film else "sound"))
+        except FileError as error:
+            problems.append(error.brief)
+            return None
+        except av.FFmpegError as error:
+            source = film or sound
+            assert source is not None
+            problems.append(f"{source.path.name}: it could not be converted ({error.strerror}).")
+            return None
+        problems += encoded.problems
+        frames = film.frames(span) if film else []
+        return {
+            "block": self._block(encoded.data),
+            "position": film and film.position,
+            "origin": span[0] - page_video.LEAD,
+            "size": film and film.index.orientation.size,
+            "sound": sound is not None,
+            "times": [round(time, 7) for time, _ in frames],
+            "frames": [number for _, number in frames],
+        }
+
+    def _block(self, data: bytes) -> str:
+        self._count += 1
+        name = f"block-{self._count}"
+        self._blocks.write(b'<script type="text/plain" id="%b">%b</script>\n' % (name.encode(), base64.b64encode(data)))
+        return name
+
+    def _reporter(self, what: str) -> Callable[[float], None]:
+        return lambda seconds: self._progress(f"{self._step}: {format_time(seconds, 0)} of {what}")
+
+    def _indexing(self) -> bool:
+        """A long recording takes a while to read through, and `progress` is the only way to cancel."""
+        self._packets += 1
+        if self._packets % _PACKETS_A_REPORT == 0:
+            self._progress(f"{self._step}: reading the recording")
+        return False

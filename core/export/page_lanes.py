@@ -1,0 +1,84 @@
+"""What the page's timeline shows of one case."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from ..errors import FileError, never
+from ..media import audio
+from ..records import Clip, Turn
+from ..review.changes import Span
+from ..study.answers import Answer
+from .exhibits import Exhibit
+from .page_sources import Sound, Sources, cameras
+
+_WAVE_POINTS = 400
+
+
+class Seen(NamedTuple):
+    """The frames that one run saw."""
+
+    number: int  # of its answer in the exhibit
+    answer: Answer
+    view: int  # its position in the clip
+    frames: list[tuple[float, int]]  # those in the stretch, with their clip times
+    note: str
+
+
+@dataclass
+class Lanes:
+    span: Span
+    duration: float  # of the whole clip
+    interval: Span | None
+    seen: list[Seen] = field(default_factory=list)
+    people: list[tuple[str, list[Span]]] = field(default_factory=list)
+    speakers: list[tuple[int, str, list[Turn]]] = field(default_factory=list)  # numbered over the whole clip
+    wave: str = ""  # an SVG path, 100 high
+
+
+def lanes_of(exhibit: Exhibit, clip: Clip, sources: Sources, span: Span) -> Lanes:
+    def overlapping(spans: Iterable[Span]) -> list[Span]:
+        return [(start, end) for start, end in spans if start < span[1] and end > span[0]]
+
+    tracks = sources.tracks
+    turns = [turn for turn in tracks.turns if overlapping([(turn.start, turn.end)])]
+    spoken = [(at, name, [turn for turn in turns if turn.speaker == name]) for at, name in enumerate(tracks.speakers)]
+    return Lanes(
+        span,
+        sources.duration,
+        exhibit.question.interval(sources.duration),
+        [lane for at, answer in enumerate(exhibit.models) if (lane := _seen(at, answer, clip, sources, span))],
+        [(person.label, overlapping(person.spans)) for person in tracks.boxes],
+        [lane for lane in spoken if lane[2]],
+        _wave(sources.sound, span) if sources.sound else "",
+    )
+
+
+def _seen(number: int, answer: Answer, clip: Clip, sources: Sources, span: Span) -> Seen | None:
+    view = answer.fields.get("view", 0) if answer.source is None else next(iter(cameras(clip)), 0)
+    film = next((film for film in sources.films if film.position == view), None)
+    if film is None or (answer.frames is None and answer.sampling is None):
+        return None
+    seen = set(
+        answer.sampling.of_clip(film.index, film.offset, clip.duration) if answer.sampling else answer.frames or ()
+    )
+    frames = [(time, frame) for time, frame in film.frames(span) if frame in seen]
+    notes = [
+        "no video" * (not seen),
+        "reconstructed" * bool(answer.sampling),
+        f"{len(seen) - len(frames)} of {len(seen)} outside this excerpt" * (len(frames) < len(seen)),
+        f"in {film.name}" * (bool(seen) and film is not sources.films[0]),
+    ]
+    return Seen(number, answer, view, frames, ", ".join(filter(None, notes)))
+
+
+def _wave(sound: Sound, span: Span) -> str:
+    try:
+        peaks = audio.waveform(sound.path, sound.start + span[0], span[1] - span[0], never)
+    except FileError:
+        return ""
+    peaks = np.maximum.reduceat(peaks, np.arange(_WAVE_POINTS) * len(peaks) // _WAVE_POINTS)
+    heights = np.maximum(np.rint(50 * peaks / max(float(peaks.max()), 0.05)), 2).astype(int).tolist()
+    return "".join(f"M{at}.5 {50 - height}v{2 * height}" for at, height in enumerate(heights))

@@ -1,0 +1,112 @@
+"""The bodies and the person boxes of a stretch, as numbers for the page's script to draw."""
+
+import math
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from ...resources import load_json
+from ..body.figure import Figure, Paint, build_of
+from ..body.ground import ground_at, reach_of
+from ..body.mesh import Colour
+from ..review.changes import Span
+from ..tracks.boxes import BoxTrack
+from ..tracks.pose import DEFAULT_RATE, PoseTrack
+from .page_sources import Film
+
+_MOST_POSES = 18_000  # ten minutes at 30 a second; a longer stretch gets fewer a second
+_MOST_A_SECOND = 65
+_LONGEST_HOLD = 0.1  # seconds for which a body may stand still because the picture does
+_CAMERA_STEP = 0.5  # seconds
+_EYE = (0.12, 0.13, 0.16)
+
+
+def moments(frame_times: Sequence[float], span: Span) -> list[float]:
+    """When to take a pose: at each picture, and also between pictures that are far apart."""
+    times: list[float] = []
+    for time, after in pairwise([*(frame_times or span[:1]), span[1]]):
+        times += np.arange(time, after, 1 / DEFAULT_RATE).tolist() if after - time > _LONGEST_HOLD else [time]
+    most = min(_MOST_POSES, math.ceil((span[1] - span[0]) * _MOST_A_SECOND))
+    return times[:: math.ceil(len(times) / most)]
+
+
+def bodies(people: Sequence[PoseTrack], times: list[float], reached: Callable[[float], None]) -> dict[str, Any] | None:
+    """Per moment, the solids in millimetres and where the camera looks. None if nobody is there at any time."""
+    builds, paints = [build_of(person) for person in people], [_paint(number) for number in range(len(people))]
+    colours: dict[Colour, int] = {}
+    poses, fronts, centres, wide = [], [], {}, 0.0
+    for count, time in enumerate(times):
+        if count % 100 == 99:
+            reached(time - times[0])
+        found = {at: joints for at, person in enumerate(people) if (joints := person.at(time)) is not None}
+        figures = {at: Figure(joints, people[at].names, builds[at]) for at, joints in found.items()}
+        solids = [solid for at, figure in figures.items() for solid in figure.solids(paints[at])]
+        sizes = np.array([[s.start, s.end, s.start_radii, s.end_radii, s.across] for s in solids]).reshape(-1, 15)
+        inks = [colours.setdefault(solid.colour, len(colours)) for solid in solids]
+        poses.append(np.column_stack([np.rint(sizes * 1000), inks]).astype(int).tolist())
+        fronts.append(_front(list(figures.values())) if figures else None)
+        if figures:
+            places = np.array([figure.centre[:2] for figure in figures.values()])
+            centres[time] = (places.min(axis=0) + places.max(axis=0)) / 2
+            wide = max(wide, float(np.linalg.norm(np.ptp(places, axis=0))))
+    if not centres:
+        return None
+    return {
+        "times": np.round(times, 5).tolist(),
+        "poses": poses,
+        "colours": list(colours),
+        "fronts": fronts,
+        "targets": _targets(people, centres, times),
+        "tall": max(map(reach_of, people)),
+        "wide": wide,
+        # Pinned poses are in the camera's frame, so this is the video's own view.
+        "home": -90 if people[0].was_pinned else None,
+        "turn": -30 if len(people) == 1 else 0,
+    }
+
+
+def _paint(person: int) -> Paint:
+    theme = load_json("themes.json")["both"]
+    trunk = theme["bodies"][person % len(theme["bodies"])]
+    colours: dict[str | None, Colour] = {}
+    for side, written in (("left", theme["left"]), ("right", theme["right"]), (None, trunk)):
+        red, green, blue = (round(part / 255, 3) for part in bytes.fromhex(written[1:]))
+        colours[side] = red, green, blue
+    return lambda part, side: _EYE if part == "eye" else colours[side]
+
+
+def _front(figures: list[Figure]) -> int:
+    """The azimuth from which one person is seen from the front, or several side by side."""
+    facing = figures[0].facing
+    if len(figures) > 1:
+        across = np.cross(figures[1].centre - figures[0].centre, [0, 0, 1])
+        facing = across if across @ sum(figure.facing for figure in figures) >= 0 else -across
+    return round(math.degrees(math.atan2(facing[1], facing[0])))
+
+
+def _targets(people: Sequence[PoseTrack], centres: dict[float, Any], times: list[float]) -> list[list[int]]:
+    """The spot on the ground that the camera follows, smoothed so that the body moves and not the floor."""
+    steps = np.arange(times[0], times[-1] + _CAMERA_STEP, _CAMERA_STEP)
+    path = [np.interp(steps, list(centres), axis) for axis in np.array(list(centres.values())).T]
+    path = [np.convolve(np.pad(axis, 2, "edge"), np.ones(5) / 5, "valid") for axis in path]
+    path.append(np.array([ground_at(people, time) for time in steps]))
+    return list(np.rint(np.column_stack([np.interp(times, steps, axis) for axis in path]) * 1000).astype(int).tolist())
+
+
+def boxes(people: Sequence[BoxTrack], film: Film, times: Sequence[float]) -> list[list[list[list[float]]]]:
+    """Per person and picture, the face and then the body: left, top, right and bottom, from 0 to 1."""
+    corners = [found[:, 2:] for person in people for found in (person.faces, person.bodies)]
+    right, bottom = np.fmax.reduce(np.concatenate([np.zeros((1, 2)), *corners]))
+    orientation = film.index.orientation
+    unturned = orientation.counts_unturned((right, bottom))
+
+    def placed(box: Any) -> list[float]:
+        ends = np.array([orientation.place(x, y, unturned) for x, y in box.reshape(2, 2)])
+        return list(np.round([*ends.min(axis=0), *ends.max(axis=0)], 4).tolist())
+
+    return [
+        [[placed(box) for box in person.at(time) or () if np.isfinite(box).all()] for time in times]
+        for person in people
+    ]

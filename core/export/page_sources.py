@@ -1,0 +1,115 @@
+"""A clip's pictures, sound and tracks on the clip's clock, and the stretch of it that a case needs."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+import av
+
+from ..body.ground import stood_apart
+from ..errors import FileError
+from ..media.container import SOUND_ENDINGS
+from ..media.index import FrameIndex
+from ..media.recording import Recordings
+from ..records import Clip
+from ..review.changes import Span
+from ..text import written_path
+from ..tracks.clip_tracks import ClipTracks, load_tracks
+from .exhibits import Exhibit
+
+BLANK = -1  # in place of a frame's number, where a view has no picture
+_CONTEXT = 1.5  # seconds on either side of the question's interval
+_AROUND_NOTES = 0.5
+
+
+class Sound(NamedTuple):
+    path: Path
+    start: float  # the file's own clock at clip time 0
+
+
+@dataclass(frozen=True, eq=False)
+class Film:
+    """The pictures of one view."""
+
+    position: int  # among the clip's views
+    name: str
+    path: Path
+    index: FrameIndex
+    offset: float
+    sound: Sound | None
+
+    def frames(self, span: Span) -> list[tuple[float, int]]:
+        """What is on screen during a stretch, each with the clip time from which it is."""
+        start, end = span
+        index, last = self.index, self.offset + self.index.duration
+        if last <= start or end <= self.offset:
+            return [(start, BLANK)]
+        numbers = range(index.frame_at(start - self.offset), index.frame_at(end - self.offset - 1e-4) + 1)
+        shown = [(max(float(index.times[number]) + self.offset, start), number) for number in numbers]
+        return [(start, BLANK)] * (self.offset > start + 1e-4) + shown + [(last, BLANK)] * (last < end - 1e-3)
+
+
+@dataclass
+class Sources:
+    films: list[Film] = field(default_factory=list)
+    sound: Sound | None = None  # for the views that have none of their own
+    tracks: ClipTracks = field(default_factory=ClipTracks)
+    duration: float = 0.0
+    problems: list[str] = field(default_factory=list)  # they name files, but no folders
+
+
+def cameras(clip: Clip) -> list[int]:
+    names = [view.path or written_path(view.named) for view in clip.views]
+    return [at for at, name in enumerate(names) if name.suffix.lower() not in SOUND_ENDINGS]
+
+
+def open_sources(clip: Clip, recordings: Recordings, cancelled: Callable[[], bool]) -> Sources:
+    """A bad file costs only itself."""
+    found, sound_end = Sources(), 0.0
+    for position, view in enumerate(clip.views):
+        if view.path is None:
+            found.problems.append(f"{written_path(view.named).name}: the file was not found.")
+            continue
+        try:
+            recording = recordings.open(view.path, cancelled)
+        except FileError as error:
+            found.problems.append(error.brief)
+            continue
+        except av.FFmpegError as error:
+            found.problems.append(f"{view.path.name}: it cannot be read ({error.strerror}).")
+            continue
+        sound = Sound(view.path, recording.origin - view.offset) if recording.has_sound else None
+        if sound and not found.sound:
+            found.sound, sound_end = sound, view.offset + recording.duration
+        if index := recording.index:
+            found.films.append(Film(position, view.name, view.path, index, view.offset, sound))
+            found.problems += [f"{view.path.name}: {index.warning}"] if index.warning else []
+    tracks = found.tracks = load_tracks(clip, found.films[0].index.times if found.films else None)
+    tracks.people = stood_apart(tracks.people)
+    found.problems += tracks.problems.values()
+    ends = [film.offset + film.index.duration for film in found.films]
+    found.duration = clip.duration or max(ends, default=sound_end or tracks.end)
+    return found
+
+
+def span_of(exhibit: Exhibit, duration: float) -> Span:
+    """The question's interval with some context, and its timed notes."""
+    interval = exhibit.question.interval(duration)
+    if interval is None:
+        return 0.0, duration
+    noted = [time for note in exhibit.notes if note.span and note.span[0] <= duration for time in note.span]
+    start = min([interval[0] - _CONTEXT, *(time - _AROUND_NOTES for time in noted)])
+    end = max([interval[1] + _CONTEXT, *(time + _AROUND_NOTES for time in noted)])
+    return max(start, 0.0), min(end, duration)
+
+
+def joined(spans: Iterable[Span]) -> list[Span]:
+    """Those that overlap become one."""
+    found: list[Span] = []
+    for start, end in sorted(spans):
+        if found and start <= found[-1][1]:
+            found[-1] = found[-1][0], max(found[-1][1], end)
+        else:
+            found.append((start, end))
+    return found

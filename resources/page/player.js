@@ -1,0 +1,138 @@
+/** The page's one video, body and set of controls, which move to the case that is shown. */
+class Player {
+  element = byId("player");
+  video = this.element.querySelector("video");
+  clock = new Clock(this.video, () => this.#draw());
+  bodyView = new BodyView(byId("body"));
+  #timelines = new Map();
+  #stage = null;
+  #views = [];
+  #view = null;
+  #notice = "";
+  #turn = 0; // counts requests, so that a slow one cannot replace a newer one
+
+  constructor() {
+    const { clock, video } = this;
+    const click = (id, action) => byId(id).addEventListener("click", action);
+    click("toggle", () => this.toggle());
+    click("picture", () => this.toggle());
+    click("earlier", () => clock.step(-1));
+    click("later", () => clock.step(1));
+    click("mute", () => this.mute());
+    click("repeat", () => byId("repeat").setAttribute("aria-pressed", (clock.loops = !clock.loops)));
+    byId("speed").addEventListener("change", (event) => (clock.speed = Number(event.target.value)));
+    video.addEventListener("loadedmetadata", () => {
+      clock.follow(this.#view);
+      this.#stage?.removeAttribute("aria-busy");
+    });
+    video.addEventListener("error", () => this.#fail("This browser cannot play the clip, which is H.264 and AAC."));
+  }
+
+  async show(stage) {
+    const { clock } = this;
+    const turn = this.#unload();
+    [this.#stage, this.#views] = [stage, []];
+    this.bodyView.show(null);
+    clock.pause();
+    this.element.hidden = !stage;
+    if (!stage) return;
+    stage.prepend(this.element);
+    stage.setAttribute("aria-busy", true);
+    if (!this.#timelines.has(stage)) this.#timelines.set(stage, new Timeline(stage, this.go.bind(this)));
+    [clock.from, clock.to] = [Number(stage.dataset.from), Number(stage.dataset.to)];
+    clock.seek(Number(stage.dataset.first));
+    try {
+      const { views, body } = await blockNumbers(stage.dataset.block);
+      if (turn !== this.#turn) return;
+      this.#views = views;
+      this.element.classList.toggle("blind", !views[0]?.size);
+      this.element.classList.toggle("bodiless", !body);
+      this.bodyView.show(body, clock.time);
+      await this.#load(views[0]);
+    } catch {
+      if (turn === this.#turn) this.#fail("The clip cannot be read: the file is cut off, or the browser is too old.");
+    }
+  }
+
+  /** `view` is a position among the clip's views. */
+  go(time, { stop = false, view } = {}) {
+    if (stop) this.clock.pause();
+    this.clock.seek(time);
+    const wanted = this.#views.find((own) => own.position === Number(view));
+    if (wanted && wanted !== this.#view) this.#load(wanted);
+  }
+
+  toggle() {
+    if (this.clock.playing) this.clock.pause();
+    else if (this.#stage) this.clock.play();
+  }
+
+  mute() {
+    byId("mute").setAttribute("aria-pressed", (this.video.muted = !this.video.muted));
+  }
+
+  #unload() {
+    const { video } = this;
+    this.#view = this.clock.view = null;
+    this.#notice = "";
+    URL.revokeObjectURL(video.src);
+    video.removeAttribute("src");
+    video.load();
+    return ++this.#turn;
+  }
+
+  async #load(view) {
+    const turn = this.#unload();
+    byId("mute").hidden = !view?.sound;
+    if (!view) return this.#fail("");
+    this.#view = view;
+    this.#stage.setAttribute("aria-busy", true);
+    for (const button of this.#stage.querySelectorAll(".views button")) {
+      button.setAttribute("aria-pressed", Number(button.dataset.view) === view.position);
+    }
+    if (view.size) byId("picture").style.setProperty("--shape", view.size[0] / view.size[1]);
+    try {
+      const bytes = await blockBytes(view.block);
+      if (turn === this.#turn) this.video.src = URL.createObjectURL(new Blob([bytes], { type: "video/mp4" }));
+    } catch {
+      if (turn === this.#turn) this.#fail("The clip cannot be read: the file is cut off.");
+    }
+  }
+
+  /** The body and the lanes play on without a video. */
+  #fail(notice) {
+    this.#unload();
+    this.#notice = notice;
+    this.#stage?.removeAttribute("aria-busy");
+    this.#draw();
+  }
+
+  #draw() {
+    const timeline = this.#timelines.get(this.#stage);
+    if (!timeline) return;
+    const { time, playing } = this.clock;
+    const view = this.#view?.size ? this.#view : null;
+    const at = view && indexAt(view.times, time);
+    const frame = view ? view.frames[at] : -1;
+    const say = (id, words) => byId(id).textContent !== words && (byId(id).textContent = words);
+    say("time", timeWords(time));
+    say("frame", frame < 0 ? "" : `frame ${frame}`);
+    say("caption", timeline.caption(time, Boolean(view)));
+    say("notice", this.#notice || (view && frame < 0 ? "This view has no picture at this time." : ""));
+    byId("toggle").setAttribute("aria-pressed", playing);
+    timeline.point(time);
+    this.bodyView.draw(time);
+    const people = view?.boxes ?? [];
+    byId("boxes").replaceChildren(...people.flatMap((boxes, number) => outlines(boxes[at], timeline.people[number])));
+  }
+}
+
+/** A person's face and body. The last of them bears the name, and their lane gives it and the colour. */
+function outlines(boxes, lane) {
+  return boxes.map(([left, top, right, bottom], at) => {
+    const box = made("div", `box ${lane.classList[lane.classList.length - 1]}`);
+    box.style.inset = [top, 1 - right, 1 - bottom, left].map((share) => `${100 * clamp(share, 0, 1)}%`).join(" ");
+    if (at === boxes.length - 1) box.append(made("span", "text", lane.querySelector(".name").textContent));
+    return box;
+  });
+}
