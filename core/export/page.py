@@ -23,6 +23,8 @@ MAILABLE = 18_000_000  # bytes; mail adds a third, and many servers stop at 25 M
 _PARTS = FOLDER / "page"
 _STYLES = ("page.css", "stage.css")
 _SCRIPTS = ("blocks.js", "clock.js", "body.js", "timeline.js", "player.js", "cases.js")
+# Runs before the cases are read, so that the browser does not lay them all out first.
+_OPENING = 'document.documentElement.classList.add("live")'
 
 
 def write_page(exhibits: Sequence[Exhibit], out: Path, title: str, progress: Progress = lambda _: None) -> list[str]:
@@ -50,11 +52,11 @@ def _markup(cases: list[Case], title: str) -> Iterator[str]:
     style = _colours() + "".join((_PARTS / name).read_text(encoding="utf-8") for name in _STYLES)
     script = '"use strict";\n' + "".join((_PARTS / name).read_text(encoding="utf-8") for name in _SCRIPTS)
     policy = (
-        f"default-src 'none'; script-src '{_digest(script)}'; style-src '{_digest(style)}'; media-src blob:; "
-        "img-src data:; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
+        f"default-src 'none'; script-src '{_digest(_OPENING)}' '{_digest(script)}'; style-src '{_digest(style)}'; "
+        "media-src blob:; img-src data:; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
     )
-    own = {"style": Markup(style), "script": Markup(script), "policy": Markup(policy)}
-    return _template().generate(cases=cases, title=title, **own)
+    own = {"style": style, "opening": _OPENING, "script": script, "policy": policy}
+    return _template().generate({name: Markup(text) for name, text in own.items()}, cases=cases, title=title)
 
 
 @cache

@@ -39,7 +39,7 @@ class Case:
 
 
 class Cutter:
-    """Writes each excerpt's numbers and videos to `blocks`, as elements that a browser keeps as inert text."""
+    """Writes each excerpt's numbers and videos to `blocks`, as hidden elements."""
 
     def __init__(self, blocks: IO[bytes], progress: Progress) -> None:
         self._blocks, self._progress = blocks, progress
@@ -125,7 +125,8 @@ class Cutter:
     def _block(self, data: bytes) -> str:
         self._count += 1
         name = f"block-{self._count}"
-        self._blocks.write(b'<script type="text/plain" id="%b">%b</script>\n' % (name.encode(), base64.b64encode(data)))
+        # Chromium reads a div's text about twice as fast as a script's.
+        self._blocks.write(b'<div hidden id="%b">%b</div>\n' % (name.encode(), base64.b64encode(data)))
         return name
 
     def _reporter(self, what: str) -> Callable[[float], None]:

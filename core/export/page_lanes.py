@@ -68,7 +68,7 @@ def _seen(number: int, answer: Answer, clip: Clip, sources: Sources, span: Span)
     notes = [
         "no video" * (not seen),
         "reconstructed" * bool(answer.sampling),
-        f"{len(seen) - len(frames)} of {len(seen)} outside this excerpt" * (len(frames) < len(seen)),
+        f"{len(seen) - len(frames)} of {len(seen)} outside this part" * (len(frames) < len(seen)),
         f"in {film.name}" * (bool(seen) and film is not sources.films[0]),
     ]
     return Seen(number, answer, view, frames, ", ".join(filter(None, notes)))

@@ -23,11 +23,11 @@ class Choice(NamedTuple):
     share: float
 
     @property
-    def who(self) -> str:
+    def who(self) -> list[str]:
         people = sum(answer.run.is_human for answer in self.answers)
         models = len(self.answers) - people
         counts = count_of(people, "person", "people") * bool(people), count_of(models, "model") * bool(models)
-        return " · ".join(filter(None, ["Reference" * self.is_reference, *counts]))
+        return list(filter(None, ["Reference" * self.is_reference, *counts]))
 
 
 def without_folders(text: str) -> str:

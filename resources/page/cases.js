@@ -12,6 +12,7 @@ function showCase(number) {
   current = number;
   cases[current].classList.add("current");
   player.show(cases[current].querySelector(".stage"));
+  showDecidingWords();
   if (!links.length) return;
   links[current].setAttribute("aria-current", "page");
   links[current].scrollIntoView({ block: "nearest" });
@@ -19,6 +20,13 @@ function showCase(number) {
   byId("previous").disabled = current === 0;
   byId("next").disabled = current === cases.length - 1;
   scrollTo(0, 0);
+}
+
+/** A long reply opens at the words that the rules read. */
+function showDecidingWords() {
+  for (const words of cases[current].querySelectorAll(".case > .cards mark, .more[open] mark")) {
+    words.parentElement.scrollTop = words.offsetTop - words.parentElement.clientHeight / 2;
+  }
 }
 
 function goToCase(number) {
@@ -72,6 +80,6 @@ addEventListener("click", (event) => {
 });
 
 byId("speed").addEventListener("change", (event) => event.target.matches(":hover") && event.target.blur());
+addEventListener("toggle", (event) => event.target.matches(".more") && showDecidingWords(), true);
 addEventListener("hashchange", followAddress);
-document.documentElement.classList.add("live");
 followAddress();

@@ -131,6 +131,7 @@ class Player {
 function outlines(boxes, lane) {
   return boxes.map(([left, top, right, bottom], at) => {
     const box = made("div", `box ${lane.classList[lane.classList.length - 1]}`);
+    box.classList.toggle("high", top < 0.08);
     box.style.inset = [top, 1 - right, 1 - bottom, left].map((share) => `${100 * clamp(share, 0, 1)}%`).join(" ");
     if (at === boxes.length - 1) box.append(made("span", "text", lane.querySelector(".name").textContent));
     return box;

@@ -5,6 +5,7 @@ import io
 import json
 import os
 import shutil
+from itertools import count
 
 import numpy as np
 import pytest
@@ -51,17 +52,17 @@ class Browser:
             options.add_argument(flag)
         options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
         self.driver = webdriver.Chrome(options, webdriver.ChromeService(driver))
+        self._visits = count()  # an address that differs only after its # would not be loaded again
         self.run = self.driver.execute_script
 
     def open(self, page, case=1, size=(1366, 768), scheme="light", scripts=True):
         command = self.driver.execute_cdp_cmd
-        self.driver.get("about:blank")
         self.requests(), self.complaints()
         metrics = {"width": size[0], "height": size[1], "deviceScaleFactor": 1, "mobile": False}
         command("Emulation.setDeviceMetricsOverride", metrics)
         command("Emulation.setEmulatedMedia", {"features": [{"name": "prefers-color-scheme", "value": scheme}]})
         command("Emulation.setScriptExecutionDisabled", {"value": not scripts})
-        self.driver.get(f"{page.as_uri()}#case-{case}")
+        self.driver.get(f"{page.as_uri()}?{next(self._visits)}#case-{case}")
         self.settle()
 
     def wait(self, script):

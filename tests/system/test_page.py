@@ -230,7 +230,7 @@ def test_many_runs_wait_behind_more_and_reconstructed_frames_say_so(browser, sho
     answer = replace(answer, assessment=answer.assessment._replace(verdicts=(judged,)))
     show(replace(reviewed["hand"], models=[replace(answer, frames=None, sampling=Sampling("start", 4))] * 37))
     assert len(browser.texts(".model")) == len(browser.texts(".lane.seen")) == 4
-    assert browser.texts(".aside")[0] == "reconstructed, 1 of 4 outside this excerpt"
+    assert browser.texts(".aside")[0] == "reconstructed, 1 of 4 outside this part"
     assert browser.texts(".model li")[0] == "Judge (judge + lora, rubric): wrong; No"
     browser.click(".more summary")
     assert len(browser.texts(".model")) == 37
