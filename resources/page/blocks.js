@@ -6,7 +6,7 @@ const clamp = (value, least, most) => Math.min(Math.max(value, least), most);
 /** The position of the last of some rising times that is not after `time`, or else 0. */
 function indexAt(times, time) {
   let low = 0;
-  for (let high = times.length - 1; low < high; ) {
+  for (let high = times.length - 1; low < high;) {
     const middle = (low + high + 1) >> 1;
     if (times[middle] <= time + 1e-5) low = middle;
     else high = middle - 1;

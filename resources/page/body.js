@@ -24,7 +24,10 @@ class BodyView {
     });
     this.canvas.addEventListener("pointermove", (event) => {
       if (!held) return;
-      this.#turn(this.#azimuth - (event.clientX - held.clientX) / 2, this.#elevation + (event.clientY - held.clientY) / 3);
+      this.#turn(
+        this.#azimuth - (event.clientX - held.clientX) / 2,
+        this.#elevation + (event.clientY - held.clientY) / 3,
+      );
       held = event;
     });
     this.canvas.addEventListener("lostpointercapture", () => (held = null));
@@ -43,7 +46,12 @@ class BodyView {
   look(angle) {
     const { fronts, times, home, turn } = this.body;
     const front = fronts[indexAt(times, this.#time)] ?? fronts.find((azimuth) => azimuth !== null);
-    const angles = { home: [home ?? front + turn, 12], front: [front, 6], side: [front + 90, 6], top: [front + 180, 88] };
+    const angles = {
+      home: [home ?? front + turn, 12],
+      front: [front, 6],
+      side: [front + 90, 6],
+      top: [front + 180, 88],
+    };
     this.#turn(...angles[angle]);
   }
 
@@ -55,7 +63,9 @@ class BodyView {
   draw(time) {
     this.#time = time;
     const { canvas, pen, body } = this;
-    const [width, height] = [canvas.clientWidth, canvas.clientHeight].map((side) => Math.round(side * devicePixelRatio));
+    const [width, height] = [canvas.clientWidth, canvas.clientHeight].map((side) =>
+      Math.round(side * devicePixelRatio),
+    );
     if (!body || !width || !height) return;
     if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
     pen.clearRect(0, 0, width, height);
@@ -69,7 +79,11 @@ class BodyView {
 
   #camera([x, y, ground], width, height) {
     const [azimuth, elevation] = [this.#azimuth, this.#elevation].map((degrees) => (degrees * Math.PI) / 180);
-    const back = [Math.cos(azimuth) * Math.cos(elevation), Math.sin(azimuth) * Math.cos(elevation), Math.sin(elevation)];
+    const back = [
+      Math.cos(azimuth) * Math.cos(elevation),
+      Math.sin(azimuth) * Math.cos(elevation),
+      Math.sin(elevation),
+    ];
     const right = [-Math.sin(azimuth), Math.cos(azimuth), 0];
     const down = cross(right, back);
     const { tall, wide } = this.body;
@@ -92,7 +106,11 @@ class BodyView {
     for (let across = -6; across <= 6; across++) {
       for (let along = -6; along <= 6; along++) {
         const [left, near] = [(Math.round(x / TILE) + across) * TILE, (Math.round(y / TILE) + along) * TILE];
-        const corners = [[left + TILE, near], [left, near], [left, near + TILE]];
+        const corners = [
+          [left + TILE, near],
+          [left, near],
+          [left, near + TILE],
+        ];
         const points = corners.map((corner) => camera.project([...corner, ground]));
         pen.globalAlpha = 0.4 * Math.max(0, 1 - Math.hypot(left - x, near - y) / (5.5 * TILE));
         if (points.some((point) => point.depth < 200)) continue;
@@ -112,7 +130,12 @@ class BodyView {
     const reaches = outline.map((point) => point[0] * x + point[1] * y);
     const [lit, dark] = [Math.min(...reaches), Math.max(...reaches)];
     const shade = pen.createLinearGradient(lit * x, lit * y, dark * x, dark * y);
-    for (const [stop, light] of [[0, 0.84], [0.3, 1.02], [0.7, 0.82], [1, 0.52]]) {
+    for (const [stop, light] of [
+      [0, 0.84],
+      [0.3, 1.02],
+      [0.7, 0.82],
+      [1, 0.52],
+    ]) {
       shade.addColorStop(stop, `rgb(${this.body.colours[ink].map((part) => Math.round(255 * part * light))})`);
     }
     pen.fillStyle = shade;
@@ -133,7 +156,11 @@ function outlined(numbers, camera) {
   const outline = AROUND.map(([x, y]) => {
     const [first, second] = [startRadii, endRadii].map((radii, at) => {
       const pulls = unit(axes.map((axis, number) => (axis[0] * x + axis[1] * y) * radii[number]));
-      const reach = (side) => dot(pulls, axes.map((axis, number) => axis[side] * radii[number])) * ends[at].scale;
+      const reach = (side) =>
+        dot(
+          pulls,
+          axes.map((axis, number) => axis[side] * radii[number]),
+        ) * ends[at].scale;
       return [ends[at].x + reach(0), ends[at].y + reach(1)];
     });
     return (first[0] - second[0]) * x + (first[1] - second[1]) * y > 0 ? first : second;

@@ -41,7 +41,13 @@ function openList(open) {
   document.body.classList.toggle("listing", open);
 }
 
-const followAddress = () => showCase(Math.max(cases.findIndex((own) => `#${own.id}` === location.hash), 0));
+const followAddress = () =>
+  showCase(
+    Math.max(
+      cases.findIndex((own) => `#${own.id}` === location.hash),
+      0,
+    ),
+  );
 
 const KEYS = {
   " ": () => player.toggle(),

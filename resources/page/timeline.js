@@ -5,7 +5,8 @@ function timeWords(seconds, decimals = 2) {
   return `${hours ? `${hours}:` : ""}${String(minutes).padStart(2, "0")}:${rest}`;
 }
 
-const made = (tag, className, textContent = "") => Object.assign(document.createElement(tag), { className, textContent });
+const made = (tag, className, textContent = "") =>
+  Object.assign(document.createElement(tag), { className, textContent });
 
 /** One case's lanes. Their words are in the HTML; this places them, and reads the captions from them. */
 class Timeline {
@@ -40,7 +41,9 @@ class Timeline {
   /** With no picture to look at, who speaks is worth showing even without their words. */
   caption(time, hasPicture) {
     const turns = this.turns.filter((turn) => turn.start <= time + 1e-5 && time + 1e-5 < turn.end);
-    const lines = turns.filter((turn) => turn.text).map(({ speaker, text }) => (speaker ? `${speaker}: ${text}` : text));
+    const lines = turns
+      .filter((turn) => turn.text)
+      .map(({ speaker, text }) => (speaker ? `${speaker}: ${text}` : text));
     const names = [...new Set(turns.map((turn) => turn.speaker).filter(Boolean))];
     return lines.slice(-3).join("\n") || (names.length && !hasPicture ? `Speaking: ${names.join(", ")}` : "");
   }
