@@ -5,10 +5,14 @@ import json
 import os
 import sqlite3
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from enum import StrEnum
+from pathlib import Path
 from typing import Any, NamedTuple
 from uuid import NAMESPACE_OID, uuid4, uuid5
 
+from ..errors import CueLensError, FileError
+from ..folders import settings_file
 from .questions import among, to_json
 
 
@@ -74,14 +78,35 @@ class Edit(NamedTuple):
 COLUMNS = "uid, author, time, action, dataset, question, run, repeat, name, value"
 STANDING = "NOT EXISTS (SELECT 1 FROM supersedes WHERE old = uid)"
 ADD = "INSERT OR IGNORE INTO edits VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+LINK = "INSERT OR IGNORE INTO supersedes SELECT uid, ?2 FROM edits WHERE uid = ?1"
 _AT_TARGET = "dataset IS ? AND question IS ? AND run IS ? AND repeat IS ?"
 
 
 def current_user() -> str:
+    if name := os.environ.get("CUELENS_USER"):
+        return name
+    with suppress(OSError, ValueError):
+        if name := _name_file().read_text(encoding="utf-8").strip():
+            return name
     try:
-        return os.environ.get("CUELENS_USER") or getpass.getuser()
+        return getpass.getuser()
     except (KeyError, OSError):  # a user id with no name, as in some containers
         return "reviewer"
+
+
+def set_user(name: str) -> None:
+    """An empty one goes back to the login name."""
+    if os.environ.get("CUELENS_USER"):
+        raise CueLensError("CUELENS_USER is set, and gives your name.")
+    try:
+        _name_file().parent.mkdir(parents=True, exist_ok=True)
+        _name_file().write_text(" ".join(name.split()), encoding="utf-8")
+    except OSError as error:
+        raise FileError.from_os(_name_file(), error) from error
+
+
+def _name_file() -> Path:
+    return settings_file().with_name("reviewer.txt")
 
 
 def append(
@@ -106,7 +131,7 @@ def append(
         prior = earlier[-1][4]
     uid = str(uuid4())
     db.execute(ADD, (uid, author, time, action, *target, name, text, prior, undoes))
-    db.executemany("INSERT INTO supersedes VALUES (?, ?)", [(own[0], uid) for own in earlier])
+    db.executemany(LINK, [(own[0], uid) for own in earlier])
     return True
 
 
@@ -120,7 +145,7 @@ def move(db: sqlite3.Connection, moved: Callable[[Target], Target]) -> None:
         if (target, value) != (edit.target, edit.value):
             uid = str(uuid5(NAMESPACE_OID, to_json([edit.uid, *target])))  # the same in every copy of the study
             db.execute(ADD, (uid, *edit[1:4], *target, edit.name, to_json(value), prior, undoes))
-            db.execute("INSERT OR IGNORE INTO supersedes VALUES (?, ?)", (edit.uid, uid))
+            db.execute(LINK, (edit.uid, uid))
 
 
 def standing(db: sqlite3.Connection, rows: Sequence[int] | None = None, actions: Iterable[str] = ()) -> list[Edit]:

@@ -38,7 +38,7 @@ _STATES = (
     "unscored",
     *map(str, (*_STATUSES, *_UNSCORED, *Kind, *Check)),
 )
-_COUNTED = {"right": (Outcome.RIGHT,), "wrong": (Outcome.WRONG, Outcome.UNPARSED, Outcome.REFUSED)}
+COUNTED = {"right": (Outcome.RIGHT,), "wrong": (Outcome.WRONG, Outcome.UNPARSED, Outcome.REFUSED)}
 
 
 def select(catalog: Catalog, query: str, verdicts: str = FINAL) -> NDArray[np.int64]:
@@ -49,6 +49,12 @@ def select(catalog: Catalog, query: str, verdicts: str = FINAL) -> NDArray[np.in
         holds = reduce(np.logical_or, (selector.holds(term.field, value) for value in term.values))
         chosen &= ~holds if term.negated else holds
     return np.flatnonzero(chosen) + 1
+
+
+def wrong_rows(catalog: Catalog, run: Run) -> NDArray[np.int32]:
+    """The questions to which any of the run's answers is wrong."""
+    packed = catalog.outcomes[run.row]
+    return np.asarray(packed["question"][np.isin(packed[FINAL], [CODE[outcome] for outcome in COUNTED["wrong"]])])
 
 
 def sampled_answers(catalog: Catalog, query: str) -> list[Target]:
@@ -72,7 +78,7 @@ def completions(catalog: Catalog, query: str, limit: int = 40) -> list[str]:
 
 def _values(catalog: Catalog, field: str, typed: str) -> Iterable[str]:
     names = [run.name for run in catalog.runs]
-    if field in _COUNTED:
+    if field in COUNTED:
         return [*_GROUPS, *names]
     if field == "is":
         return _STATES
@@ -101,7 +107,7 @@ class _Selector:
             return np.array([word in text for text in self._catalog.searchable], bool)
         match field_name(field):
             case "right" | "wrong" as name:
-                return self._verdict(_COUNTED[name], value)
+                return self._verdict(COUNTED[name], value)
             case "is":
                 return self._state(value.casefold())
             case "ref":
