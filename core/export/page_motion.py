@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from ...resources import load_json
-from ..body.figure import Figure, Paint, build_of
+from ..body.figure import Figure, Paint
+from ..body.framing import Framing
 from ..body.ground import ground_at, reach_of
 from ..body.mesh import Colour
 from ..review.changes import Span
@@ -34,14 +35,13 @@ def moments(frame_times: Sequence[float], span: Span) -> list[float]:
 
 def bodies(people: Sequence[PoseTrack], times: list[float], reached: Callable[[float], None]) -> dict[str, Any] | None:
     """Per moment, the solids in millimetres and where the camera looks. None if nobody is there at any time."""
-    builds, paints = [build_of(person) for person in people], [_paint(number) for number in range(len(people))]
+    framing, paints = Framing(people), [_paint(number) for number in range(len(people))]
     colours: dict[Colour, int] = {}
     poses, fronts, centres, wide = [], [], {}, 0.0
     for count, time in enumerate(times):
         if count % 100 == 99:
             reached(time - times[0])
-        found = {at: joints for at, person in enumerate(people) if (joints := person.at(time)) is not None}
-        figures = {at: Figure(joints, people[at].names, builds[at]) for at, joints in found.items()}
+        figures = framing.figures(time)
         solids = [solid for at, figure in figures.items() for solid in figure.solids(paints[at])]
         sizes = np.array([[s.start, s.end, s.start_radii, s.end_radii, s.across] for s in solids]).reshape(-1, 15)
         inks = [colours.setdefault(solid.colour, len(colours)) for solid in solids]
