@@ -90,10 +90,6 @@ def outcome_key(outcome: Outcome | None) -> str:
     return "good" if outcome is Outcome.RIGHT else "bad" if outcome is Outcome.WRONG else "muted"
 
 
-def outcome_words(outcome: Outcome | None) -> str:
-    return "not asked" if outcome is None else "no reply" if outcome is Outcome.MISSING else outcome.replace("_", " ")
-
-
 def draw_mark(painter: QPainter, box: QRectF, outcome: Outcome | None) -> None:
     """Right is a disc, wrong a cross, unscored a hollow diamond, and never asked a dash."""
 

@@ -14,6 +14,7 @@ from markupsafe import Markup, escape
 from ...resources import FOLDER, load_json
 from ..errors import CueLensError, FileError
 from ..folders import replacing
+from ..study import words
 from ..text import count_of, format_time, storable
 from . import page_words
 from .exhibits import Exhibit, Progress
@@ -69,7 +70,7 @@ def _template() -> jinja2.Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.globals.update(words=page_words, count_of=count_of, format_time=format_time)
+    templates.globals.update(words=page_words, plain=words, count_of=count_of, format_time=format_time)
     return templates.get_template("page.html")
 
 

@@ -12,7 +12,7 @@ from ..records import Clip, Turn
 from ..review.changes import Span
 from ..study.answers import Answer
 from .exhibits import Exhibit
-from .page_sources import Sound, Sources, cameras
+from .page_sources import Sound, Sources
 
 _WAVE_POINTS = 400
 
@@ -57,13 +57,11 @@ def lanes_of(exhibit: Exhibit, clip: Clip, sources: Sources, span: Span) -> Lane
 
 
 def _seen(number: int, answer: Answer, clip: Clip, sources: Sources, span: Span) -> Seen | None:
-    view = answer.fields.get("view", 0) if answer.source is None else next(iter(cameras(clip)), 0)
+    view = answer.view_in(clip)
     film = next((film for film in sources.films if film.position == view), None)
     if film is None or (answer.frames is None and answer.sampling is None):
         return None
-    seen = set(
-        answer.sampling.of_clip(film.index, film.offset, clip.duration) if answer.sampling else answer.frames or ()
-    )
+    seen = set(answer.frames_in(film, clip))
     frames = [(time, frame) for time, frame in film.frames(span) if frame in seen]
     notes = [
         "no video" * (not seen),

@@ -9,8 +9,7 @@ import av
 
 from ..body.ground import stood_apart
 from ..errors import FileError
-from ..media.container import SOUND_ENDINGS
-from ..media.index import FrameIndex
+from ..media.footage import Footage
 from ..media.recording import Recordings
 from ..records import Clip
 from ..review.changes import Span
@@ -29,20 +28,15 @@ class Sound(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Film:
-    """The pictures of one view."""
-
+class Film(Footage):
     position: int  # among the clip's views
     name: str
-    path: Path
-    index: FrameIndex
-    offset: float
     sound: Sound | None
 
     def frames(self, span: Span) -> list[tuple[float, int]]:
         """What is on screen during a stretch, each with the clip time from which it is."""
         start, end = span
-        index, last = self.index, self.offset + self.index.duration
+        index, last = self.index, self.end
         if last <= start or end <= self.offset:
             return [(start, BLANK)]
         numbers = range(index.frame_at(start - self.offset), index.frame_at(end - self.offset - 1e-4) + 1)
@@ -57,11 +51,6 @@ class Sources:
     tracks: ClipTracks = field(default_factory=ClipTracks)
     duration: float = 0.0
     problems: list[str] = field(default_factory=list)  # they name files, but no folders
-
-
-def cameras(clip: Clip) -> list[int]:
-    names = [view.path or written_path(view.named) for view in clip.views]
-    return [at for at, name in enumerate(names) if name.suffix.lower() not in SOUND_ENDINGS]
 
 
 def open_sources(clip: Clip, recordings: Recordings, cancelled: Callable[[], bool]) -> Sources:
@@ -83,12 +72,12 @@ def open_sources(clip: Clip, recordings: Recordings, cancelled: Callable[[], boo
         if sound and not found.sound:
             found.sound, sound_end = sound, view.offset + recording.duration
         if index := recording.index:
-            found.films.append(Film(position, view.name, view.path, index, view.offset, sound))
+            found.films.append(Film(view.path, index, view.offset, position, view.name, sound))
             found.problems += [f"{view.path.name}: {index.warning}"] if index.warning else []
     tracks = found.tracks = load_tracks(clip, found.films[0].index.times if found.films else None)
     tracks.people = stood_apart(tracks.people)
     found.problems += tracks.problems.values()
-    ends = [film.offset + film.index.duration for film in found.films]
+    ends = [film.end for film in found.films]
     found.duration = clip.duration or max(ends, default=sound_end or tracks.end)
     return found
 

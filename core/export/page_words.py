@@ -4,12 +4,11 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..formats.sampling import RULES
-from ..records import Clip, Kind, Outcome, Question, Source, Verdict
+from ..records import Clip, Outcome, Source, Verdict
 from ..scoring.verdicts import right_keys
 from ..study.answers import Answer
-from ..study.edits import Act
-from ..text import count_of, fold, format_time
+from ..study.words import option_words, score_words, verdict_words
+from ..text import count_of
 from .exhibits import Exhibit
 
 _ALL_SHOWN = 8  # of more options than this, those that nobody chose share a line
@@ -35,20 +34,6 @@ def without_folders(text: str) -> str:
     return _FOLDERS.sub("", text)
 
 
-def option(question: Question, key: str) -> str:
-    text = question.option_text(key)
-    return key if text is None or question.kind is not Kind.CHOICE else f"{key}. {text}"
-
-
-def about(question: Question) -> str:
-    group = question.group * (fold(question.group) != fold(question.task))
-    interval = ""
-    if question.start is not None or question.end is not None:
-        end = "the end" if question.end is None else format_time(question.end, 1)
-        interval = f"{format_time(question.start or 0, 1)} to {end}"
-    return " · ".join(filter(None, [group, question.task, question.key, interval]))
-
-
 def tally(exhibit: Exhibit) -> tuple[list[Choice], list[str]]:
     """The options with who chose each, and the rest of a long list of options."""
     question = exhibit.question
@@ -61,7 +46,7 @@ def tally(exhibit: Exhibit) -> tuple[list[Choice], list[str]]:
         return Choice(words, is_reference, own, len(own) / max(len(answers), 1))
 
     right, keys = right_keys(question), [key for key, _ in question.options]
-    choices = [choice(option(question, key), key in right, key) for key in keys]
+    choices = [choice(option_words(question, key), key in right, key) for key in keys]
     choices += [Choice(f"{text} (not an option)", True, [], 0) for text in question.references if text not in keys]
     choices += [unread] if (unread := choice("No option read", False, None)).answers else []
     shown = [own for own in choices if len(keys) <= _ALL_SHOWN or own.is_reference or own.answers]
@@ -69,20 +54,7 @@ def tally(exhibit: Exhibit) -> tuple[list[Choice], list[str]]:
 
 
 def score(answers: Sequence[Answer]) -> str:
-    outcomes = [answer.assessment.final.outcome for answer in answers]
-    unscored = sum(not outcome.scored for outcome in outcomes)
-    right = f"{outcomes.count(Outcome.RIGHT)} of {len(outcomes)} right" * (unscored < len(outcomes))
-    return ", ".join(filter(None, [right, f"{unscored} unscored" * bool(unscored)]))
-
-
-def outcome(value: Outcome) -> str:
-    return "no reply" if value is Outcome.MISSING else value.replace("_", " ")
-
-
-def headline(question: Question, answer: Answer) -> str:
-    found = answer.assessment
-    said = f": {option(question, found.reading)}" if found.reading else ""
-    return outcome(found.final.outcome).capitalize() + " (disputed)" * found.disputed + said
+    return score_words([answer.assessment.final.outcome for answer in answers])
 
 
 def reply(answer: Answer) -> tuple[str, str, str]:
@@ -92,27 +64,8 @@ def reply(answer: Answer) -> tuple[str, str, str]:
 
 
 def verdict(given: Verdict) -> tuple[str, str]:
-    """Who says what, and why."""
-    author = "" if given.source is Source.RULES else without_folders(given.author)
-    fault = given.fault and f"not counted: {given.fault}"
-    asides = ", ".join(filter(None, [author, "derived" * given.derived, fault, "retired" * given.retired]))
-    points = "" if given.score is None else f" ({given.score:g})"
     reason = without_folders(given.reason) if given.outcome is Outcome.JUDGE_FAILED else given.reason
-    why = ", ".join(filter(None, [given.reading and f"read {given.reading}", reason]))
-    return f"{given.source.capitalize()}{asides and f' ({asides})'}: {outcome(given.outcome)}{points}", why
-
-
-def frames(answer: Answer) -> str:
-    if sampling := answer.sampling:
-        return "Frames reconstructed: " + f"{sampling.frames}, by " * (sampling.rule in RULES) + sampling.words
-    if answer.frames is None:
-        return "Frames not recorded"
-    return f"Saw {count_of(len(answer.frames), 'frame') if answer.frames else 'no video'}"
-
-
-def own_tags(answer: Answer) -> list[str]:
-    """Without those of its question."""
-    return list(dict.fromkeys(edit.name for edit in answer.marks if edit.action == Act.TAG and edit.target.run))
+    return verdict_words(given._replace(author=without_folders(given.author), reason=reason))
 
 
 def clip_facts(clip: Clip | None) -> list[tuple[str, str]]:

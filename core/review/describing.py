@@ -7,7 +7,8 @@ from typing import Any
 
 from ..study import runs
 from ..study.edits import Act, Change, Edit
-from ..text import count_of, format_time
+from ..study.words import interval_words
+from ..text import count_of
 from .notes import span_words
 
 _SUBJECTS: dict[str, str] = {
@@ -74,7 +75,7 @@ class Describer:
             case Act.QUESTION, "wording", {"text": text, "options": options}:
                 return " ".join([text, *(key if key == own else f"{key}. {own}" for key, own in options)])
             case Act.QUESTION, "interval", [start, end]:
-                return f"{format_time(start or 0)} to {'the end' if end is None else format_time(end)}"
+                return interval_words(start, end, 2) or "the whole clip"
             case Act.SET | Act.REEL, _, {"members": members}:
                 return count_of(len(members), "answer" if any(member[2] for member in members) else "question")
             case Act.TRACK, _, {"detached": True}:

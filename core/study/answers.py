@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..formats.sampling import Sampling, sampling_of
-from ..records import AS_IT_IS, Outcome, Question, Run, Shown, Source, Verdict
+from ..media.footage import Footage, cameras_of
+from ..records import AS_IT_IS, Clip, Outcome, Question, Run, Shown, Source, Verdict
 from ..scoring.verdicts import Assessment, assess
 from ..text import fold
 from . import edits, marks, questions
@@ -43,6 +44,11 @@ class Answer:
         return tuple(dict.fromkeys(edit.name for edit in self.marks if edit.action == Act.TAG))
 
     @property
+    def own_tags(self) -> tuple[str, ...]:
+        """Without those of its question."""
+        return tuple(dict.fromkeys(edit.name for edit in self.marks if edit.action == Act.TAG and edit.target.run))
+
+    @property
     def note(self) -> str:
         return "\n".join(edit.value["text"] for edit in self.marks if edit.action == Act.NOTE)
 
@@ -60,6 +66,15 @@ class Answer:
     def probabilities(self) -> dict[str, float] | None:
         """By option, where CueLens asked the model and could tell."""
         return self.fields.get("probabilities") if self.source is None else None
+
+    def view_in(self, clip: Clip) -> int:
+        """The position of the view that its frames count in."""
+        return int(self.fields.get("view", 0)) if self.source is None else next(iter(cameras_of(clip)), 0)
+
+    def frames_in(self, footage: Footage, clip: Clip) -> tuple[int, ...]:
+        """The recorded ones, or else those that its sampling rule gives."""
+        rule = self.sampling
+        return rule.of_clip(footage.index, footage.offset, clip.duration) if rule else self.frames or ()
 
     def is_same_as(self, other: "Answer") -> bool:
         """Whether the two choose the same option, or else have the same words."""

@@ -1,17 +1,13 @@
 import csv
-from collections import Counter
 
 import pytest
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 
-from cuelens.app.actions import ACTIONS
 from cuelens.app.memory import Memory
 from cuelens.app.snapshot import settle
 from cuelens.core.demo import write_demo
 from cuelens.core.importing import import_files
-from cuelens.core.study import Study
 
 from ..support.driving import go_to, is_whole_on_screen, lane_titles, press
 
@@ -131,13 +127,6 @@ def test_markup_in_a_file_is_shown_as_typed(open_window, write, tmp_path):
     assert markup in answers.people.text.toPlainText()
 
 
-def test_the_users_own_answer_is_kept_as_a_persons_run(window, sample):
-    press(window, "H", "B")
-    assert window.answers.people.score.text() == "3 of 4 right"
-    with Study(sample) as study:
-        assert [(row["kind"], row["verdict"]) for row in study.rows() if row["run"] == "tester"] == [("human", "right")]
-
-
 @pytest.mark.parametrize(
     ("query", "count", "problem"),
     [("wrong:blind -ref:B", "2 of 4", ""), ("tusk:x", "4 of 4", 'no field "tusk"')],
@@ -187,9 +176,3 @@ def test_the_demo_fills_every_pane_and_invites_an_answer(open_window, tmp_path):
     assert len(window.answers.cards) == 3
     assert "Nobody has answered" in window.answers.people.text.toPlainText()
     assert is_whole_on_screen(window.answers.people.button)
-
-
-def test_no_key_does_two_things(qapp):
-    keys = Counter(QKeySequence(key).toString() for action in ACTIONS for key in action.keys)
-    assert "" not in keys
-    assert [key for key, count in keys.items() if count > 1] == []

@@ -23,7 +23,7 @@ def sides(window):
 
 
 def test_from_the_front_their_left_is_on_the_right_and_orbiting_swaps_them(window):
-    press(window, "1")
+    press(window, "Alt+1")
     left, right = sides(window)
     assert left > right + 15
     press(window, *["Ctrl+Left"] * 12)
@@ -32,7 +32,7 @@ def test_from_the_front_their_left_is_on_the_right_and_orbiting_swaps_them(windo
 
 
 def test_clicking_a_joint_plots_it_and_the_menu_changes_the_measure(window):
-    press(window, "1")
+    press(window, "Alt+1")
     shot = window.stage.body.shot
     x, y, _ = shot.camera.project(shot.figures[0].joints["left_knee"], shot.size)
     QTest.mouseClick(window.stage.body, Qt.MouseButton.LeftButton, pos=QPoint(int(x) + 2, int(y)))

@@ -61,7 +61,7 @@ def test_boxes_zoom_with_the_picture_and_can_be_hidden(scene):
     video.zoom_by(1.5, QPointF(video.picture_rect().left(), video.height()))
     press(scene, "C")
     assert outline(scene, 0) == around(FIRST)
-    press(scene, "O")
+    press(scene, "Shift+C")
     assert outline(scene, 0) is None
 
 

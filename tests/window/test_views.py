@@ -60,20 +60,20 @@ def test_side_by_side_each_view_shows_its_own_frame_for_the_moment_and_steps_go_
 ):
     window = open_window(two_views)
     seek(window, 2)
-    press(window, "S")
+    press(window, "Shift+V")
     assert numbers_on_tiles(window) == [60, 15]
     press(window, "Right", "Right")
     assert numbers_on_tiles(window) == [62, 16]
     click(window, "side")
     press(window, "Right", "Right")
     assert numbers_on_tiles(window) == [66, 18]
-    press(window, "S")
+    press(window, "Shift+V")
     assert numbers_on_tiles(window) == [18]
 
 
 def test_views_play_together_and_the_choice_is_remembered(open_window, two_views, qtbot):
     window = open_window(two_views, Memory())
-    press(window, "S", "L")
+    press(window, "Shift+V", "L")
     press(window, "]", "]", "]", "]", "Space")
     qtbot.waitUntil(lambda: not window.clock.playing, timeout=WAIT)
     settle(window)
@@ -95,7 +95,7 @@ def test_a_view_that_has_not_started_says_so_and_its_guessed_start_can_be_confir
 def test_a_missing_view_costs_only_its_own_tile(open_window, study, tmp_path):
     window = open_window(add_clip(study, [view(tmp_path / "gone.mp4"), view(write_clip(tmp_path / "here.mp4"))]))
     seek(window, 1)
-    press(window, "S")
+    press(window, "Shift+V")
     assert (window.stage.video.note(0), number_on_screen(window)) == ("gone.mp4: the video was not found.", 30)
 
 
@@ -185,7 +185,7 @@ def test_a_sound_file_gives_a_silent_camera_its_sound_at_its_own_offset(open_win
 
 def test_a_missing_video_in_a_study_without_questions_leaves_the_list_whole(open_window, study, tmp_path):
     window = open_window(add_clip(study, [view(tmp_path / "a.mp4")], transcript="Oh no", speech_emotion="SAD"))
-    assert window.questions.height() > 700
+    assert window.side.height() > 700
     assert window.stage.transcript.text() == "Oh no · Speech emotion: SAD"
 
 
@@ -197,7 +197,7 @@ def test_in_a_study_with_no_clips_every_viewer_key_is_harmless(open_window, no_c
         if action.menu in ("Play", "View", "Body", "Tracks"):
             window.commands[action.id].trigger()
     press(window, "Down")
-    assert window.questions.height() > 700
+    assert window.side.height() > 700
     if has_questions:
         settle(window)
         assert window.answers.cards[0].headline.text() == "Wrong: A. p"

@@ -9,8 +9,8 @@ from PySide6.QtGui import QImage
 
 from ...core.errors import Cancelled
 from ...core.media import VideoReader
+from ...core.media.footage import Footage
 from ...core.media.orientation import Picture
-from ..state.footage import Footage
 from ..state.jobs import message_of
 
 _AHEAD = 8

@@ -4,9 +4,9 @@ import time
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
+from ...core.media.footage import Footage
 from ...core.records import Question
 from ..state.clock import SPEEDS, Clock
-from ..state.footage import Footage
 from ..state.scene import Scene
 from .feed import Frame
 from .screen import Screen

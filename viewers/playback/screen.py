@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QObject, Signal
 
-from ..state.footage import Footage
+from ...core.media.footage import Footage
 from .feed import Frame, FrameFeed
 
 

@@ -8,37 +8,10 @@ from typing import NamedTuple
 
 from ...core.errors import Cancelled, FileError
 from ...core.media import audio
-from ...core.media.container import SOUND_ENDINGS
-from ...core.media.index import FrameIndex
+from ...core.media.footage import Footage, cameras_of
 from ...core.media.recording import Recordings
 from ...core.records import Clip, View
 from .jobs import message_of
-
-
-@dataclass(frozen=True, eq=False)
-class Footage:
-    """The pictures of one view."""
-
-    path: Path
-    index: FrameIndex
-    offset: float  # clip time = the video's own time + offset
-
-    @property
-    def end(self) -> float:
-        return self.offset + self.index.duration
-
-    def covers(self, time: float) -> bool:
-        return self.offset - 1e-6 <= time < self.end
-
-    def frame_at(self, time: float) -> int:
-        return self.index.frame_at(time - self.offset)
-
-    def time_of(self, frame: int) -> float:
-        return float(self.index.times[frame]) + self.offset
-
-    def middle_of(self, frame: int) -> float:
-        """Halfway through its time on screen, which no rounding of an offset moves into another frame."""
-        return (self.time_of(frame) + (self.time_of(frame + 1) if frame + 1 < len(self.index.times) else self.end)) / 2
 
 
 class Soundtrack(NamedTuple):
@@ -54,12 +27,6 @@ class Media:
     pictures: dict[int, Footage] = field(default_factory=dict)
     sounds: dict[int, Soundtrack] = field(default_factory=dict)
     problems: dict[int, str] = field(default_factory=dict)
-
-
-def cameras_of(clip: Clip | None) -> list[int]:
-    """The views that should have a picture, going by their names."""
-    views = clip.views if clip else ()
-    return [at for at, view in enumerate(views) if (view.path or Path(view.named)).suffix.lower() not in SOUND_ENDINGS]
 
 
 def open_views(clip: Clip, shown: list[int], recordings: Recordings, unwanted: Callable[[Path], bool]) -> Media:

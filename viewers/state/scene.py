@@ -10,13 +10,14 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QObject, Signal
 
 from ...core.media import audio
+from ...core.media.footage import Footage, cameras_of
 from ...core.media.recording import Recordings
 from ...core.records import Clip, TrackFile
 from ...core.study import Study, clips
 from ...core.tracks.clip_tracks import ClipTracks
 from ...core.tracks.measures import measures_of, most_telling_joint
 from ...core.tracks.pose import PoseTrack
-from .footage import Footage, Media, Soundtrack, cameras_of, open_views
+from .footage import Media, Soundtrack, open_views
 from .jobs import Worker
 from .shifting import FileKey, key_of, read_around, shifted, within
 

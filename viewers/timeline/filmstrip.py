@@ -10,10 +10,10 @@ from PySide6.QtGui import QImage, QPainter
 
 from ...core.errors import FileError
 from ...core.media import VideoReader
+from ...core.media.footage import Footage
 from ...core.text import format_time
 from .. import theme
 from ..playback.feed import to_image
-from ..state.footage import Footage
 from ..state.jobs import Job, Worker
 from .axis import Axis
 from .lanes import Lane

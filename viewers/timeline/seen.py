@@ -4,12 +4,12 @@ from functools import partial
 
 from PySide6.QtCore import QPointF, QRectF
 
+from ...core.media.footage import Footage
 from ...core.study.answers import Answer
 from ...core.text import format_time
 from .. import theme
 from ..playback.player import Player
 from ..state.debugging import Debugging
-from ..state.footage import Footage
 from ..state.selection import Selection
 from .axis import Axis
 from .lanes import Seen, Target
@@ -52,14 +52,13 @@ def _lane(player: Player, name: str, number: int, answer: Answer) -> Seen | None
     scene, clip = player.scene, player.scene.clip
     if clip is None or (answer.frames is None and answer.sampling is None) or not scene.cameras:
         return None
-    view = answer.fields.get("view", 0) if answer.source is None else scene.cameras[0]
+    view = answer.view_in(clip)
     footage = scene.media.pictures.get(view)
     if view >= len(clip.views) or not scene.media.pictures:
         return None
     seen, frames, beyond, outside = answer.frames or (), {}, 0, 0
     if footage is not None:  # each view has its own rate, so no other can place these frames
-        if answer.sampling:
-            seen = answer.sampling.of_clip(footage.index, footage.offset, clip.duration)
+        seen = answer.frames_in(footage, clip)
         first, last = footage.frame_at(0), footage.frame_at(scene.duration - 1e-4)
         frames = {frame: max(footage.time_of(frame), 0) for frame in seen if first <= frame <= last}
         beyond = sum(frame >= len(footage.index.times) for frame in seen)

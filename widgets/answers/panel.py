@@ -7,9 +7,8 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QAction, QPaintEvent
 from PySide6.QtWidgets import QFrame, QLayout, QScrollArea, QWidget
 
-from ...core.formats.benchmarks import spelling
-from ...core.records import Outcome, Run
-from ...core.text import format_time
+from ...core.records import Run
+from ...core.study.words import about_words, score_words
 from ...viewers.parts import ElidedLabel, button, clear, column, label, row, tip
 from ...viewers.state.debugging import Debugging
 from ...viewers.state.reviewing import Reviewing
@@ -98,24 +97,12 @@ class AnswersPanel(QFrame):
         self.marks.setText(question_marks(case.marks))
         self.marks.setVisible(bool(self.marks.text()))
         self.question.setText(question.text or question.id)
-        start, end = question.start, question.end
-        interval = (
-            ""
-            if start is None and end is None
-            else f"{format_time(start or 0, 1)} to {'the end' if end is None else format_time(end, 1)}"
-        )
-        group = question.group if spelling(question.group) != spelling(question.task) else ""
-        self.about.setText("  ·  ".join(filter(None, [group, question.task, question.key, interval])))
+        self.about.setText(about_words(question))
         self.about.setToolTip(
             tip("\n".join([self.about.text(), *(f"{name}: {text}" for name, text in question.fields.items())]))
         )
         outcomes = [outcome for run in selection.models if (outcome := outcome_of(selection, run))]
-        unscored = sum(not outcome.scored for outcome in outcomes)
-        words = [
-            f"{outcomes.count(Outcome.RIGHT)} of {len(outcomes)} right" * (unscored < len(outcomes)),
-            f"{unscored} unscored" * bool(unscored),
-        ]
-        self.summary.setText("Models: " + ", ".join(filter(None, words)) if outcomes else "")
+        self.summary.setText(f"Models: {score_words(outcomes)}" if outcomes else "")
         self.strip.refresh()
         self.tally.show_case(case)
         self.doubts.setText(" ".join(self._doubts()))

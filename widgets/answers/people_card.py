@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QFrame, QPushButton
 
 from ...core.formats.benchmarks import benchmarks
 from ...core.records import Outcome
+from ...core.study.words import reference_words
 from ...viewers.parts import ElidedLabel, column, escaped, label, row
 from ...viewers.state.reviewing import Reviewing
 from ...viewers.state.selection import Selection
@@ -61,10 +62,10 @@ class PeopleCard(QFrame):
                 *wording.marks_markup(answer),
             ]
         if not answers:
-            references = " or ".join(wording.option_words(question, key) for key in question.references)
+            references = reference_words(question)
             lines = [
                 wording.muted("Nobody has answered."),
-                wording.muted("Reference: ") + escaped(references or "none"),
+                wording.muted("Reference: ") + escaped(references),
             ]
         benchmark = benchmarks().get(self._selection.study.catalog.benchmarks.get(question.dataset, ""))
         if published := benchmark and benchmark.published_human(question.task):

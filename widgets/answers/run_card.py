@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QComboBox, QDialog, QFrame, QLabel, QToolButton
 
 from ...core.records import Run
 from ...core.study.answers import Answer
+from ...core.study.words import frames_words, headline
 from ...viewers import theme
 from ...viewers.parts import ElidedLabel, column, escaped, row
 from ...viewers.state.selection import Case
@@ -110,7 +111,7 @@ class RunCard(QFrame):
         outcome = answer.assessment.final.outcome if answer else None
         self._mark.setPixmap(theme.mark(outcome))
         self.headline.setStyleSheet(f"ElidedLabel {{ color: {theme.colour(theme.outcome_key(outcome)).name()} }}")
-        self.headline.setText(wording.headline(self._question, answer) if answer else "Not asked")
+        self.headline.setText(headline(self._question, answer) if answer else "Not asked")
         self.reply.setHtml(
             wording.reply_markup(answer) if answer else wording.muted("This run has no answer to this question.")
         )
@@ -159,7 +160,7 @@ def whole_markup(answer: Answer, suspicions: list[str]) -> str:
         heading: wording.reply_markup(answer),
         "Verdicts": wording.facts_markup(answer, suspicions, 13),
         "Prompt": escaped(answer.prompt) if answer.prompt else wording.muted("Not recorded"),
-        "Frames": escaped(" ".join(map(str, answer.frames or ())) or wording.frames_words(answer)),
+        "Frames": escaped(" ".join(map(str, answer.frames or ())) or frames_words(answer)),
         "Details": escaped("\n".join(f"{name}: {value}" for name, value in details.items() if value is not None)),
     }
     return "".join(f"<h3>{escaped(title)}</h3><p>{markup}</p>" for title, markup in sections.items())

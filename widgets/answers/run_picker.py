@@ -5,10 +5,10 @@ from PySide6.QtGui import QHelpEvent, QIcon, QKeyEvent, QMouseEvent, QPainter, Q
 from PySide6.QtWidgets import QFrame, QLineEdit, QListWidget, QListWidgetItem, QToolTip, QWidget
 
 from ...core.records import Outcome, Run
+from ...core.study.words import headline
 from ...viewers import theme
 from ...viewers.parts import column, tip
 from ...viewers.state.selection import Selection
-from .wording import headline
 
 _WIDEST = 400
 

@@ -8,11 +8,11 @@ from PySide6.QtWidgets import QFrame, QGridLayout, QSizePolicy, QWidget
 
 from ...core.records import Outcome, Run
 from ...core.scoring.verdicts import right_keys
+from ...core.study.words import option_words
 from ...core.text import count_of
 from ...viewers import theme
 from ...viewers.parts import ElidedLabel, clear, column, label, tip
 from ...viewers.state.selection import Case
-from .wording import option_words
 
 _ALL_SHOWN = 6  # of more options than this, those that nobody chose are summed up
 _LONG = 70  # characters, beyond which options stand two to a row

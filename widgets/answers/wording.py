@@ -7,12 +7,11 @@ from PySide6.QtCore import Qt, QUrl, Signal
 from PySide6.QtGui import QMouseEvent, QTextDocument
 from PySide6.QtWidgets import QTextBrowser, QWidget
 
-from ...core.formats.sampling import RULES
-from ...core.records import Kind, Outcome, Question, Source, Verdict
+from ...core.records import Outcome, Source, Verdict
 from ...core.review.notes import notes_in
 from ...core.study.answers import Answer
 from ...core.study.edits import Act, Edit, current_user
-from ...core.text import count_of
+from ...core.study.words import frames_words, verdict_words
 from ...viewers import theme
 from ...viewers.parts import escaped
 
@@ -56,17 +55,6 @@ def mark_markup(outcome: Outcome, pixels: int = 10) -> str:
 
 def muted(text: str) -> str:
     return f'<span style="color: {theme.colour("muted").name()}">{escaped(text)}</span>'
-
-
-def option_words(question: Question, key: str) -> str:
-    text = question.option_text(key)
-    return f"{key}. {text}" if question.kind is Kind.CHOICE and text is not None else key
-
-
-def headline(question: Question, answer: Answer) -> str:
-    assessment = answer.assessment
-    words = theme.outcome_words(assessment.final.outcome).capitalize() + " (disputed)" * assessment.disputed
-    return f"{words}: {option_words(question, assessment.reading)}" if assessment.reading else words
 
 
 def reply_markup(answer: Answer) -> str:
@@ -132,31 +120,10 @@ def _note_words(marks: Sequence[Edit]) -> list[str]:
     return [f"Note{_by(note.author)}{note.when and ' at '}{note.when}: {note.text}" for note in notes_in(marks)]
 
 
-def frames_words(answer: Answer) -> str:
-    if sampling := answer.sampling:
-        return f"Frames reconstructed: {f'{sampling.frames}, by ' * (sampling.rule in RULES)}{sampling.words}"
-    if answer.frames is None:
-        return "Frames not recorded"
-    if not answer.frames:
-        return "Saw no video"
-    return f"Saw {count_of(len(answer.frames), 'frame')}"
-
-
 def probability_words(answer: Answer) -> str:
     return ", ".join(f"{key} {share:.0%}" for key, share in (answer.probabilities or {}).items())
 
 
 def _verdict_markup(verdict: Verdict) -> str:
-    who = verdict.source.capitalize()
-    notes = [
-        verdict.author if verdict.source is not Source.RULES else "",
-        "derived" * verdict.derived,
-        f"not counted: {verdict.fault}" * bool(verdict.fault),
-        "retired: the question has changed" * verdict.retired,
-    ]
-    if any(notes):
-        who += f" ({', '.join(filter(None, notes))})"
-    outcome = theme.outcome_words(verdict.outcome) + ("" if verdict.score is None else f" ({verdict.score:g})")
-    details = [f"read {verdict.reading}" if verdict.reading else "", verdict.reason]
-    tail = muted("; " + ", ".join(filter(None, details))) if any(details) else ""
-    return f"{mark_markup(verdict.outcome)} {escaped(f'{who}: {outcome}')}{tail}"
+    said, why = verdict_words(verdict)
+    return f"{mark_markup(verdict.outcome)} {escaped(said)}{muted(f'; {why}') if why else ''}"

@@ -11,9 +11,9 @@ from ...core.media.orientation import Picture
 from ...core.records import Clip
 from ...core.study import Study
 from ...core.study.answers import Answer
+from ...core.study.words import frames_words
 from ...viewers.parts import column, label, row
 from ...viewers.state.jobs import Job, Worker
-from ..answers import wording
 from ..answers.run_card import whole_markup
 from ..answers.wording import TextBox
 
@@ -59,7 +59,7 @@ class GivenDialog(QDialog):
             with Study(path) as study:
                 return pictures_of(study, answer, clip, job.cancelled)
 
-        self._worker.submit(work, lambda found: self._show(found, wording.frames_words(answer)), self.note.setText)
+        self._worker.submit(work, lambda found: self._show(found, frames_words(answer)), self.note.setText)
 
     def resizeEvent(self, event: object) -> None:
         self._enlarge()

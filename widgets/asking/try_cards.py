@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QAbstractButton, QFrame, QLabel, QWidget
 
 from ...core.records import Kind, Question
 from ...core.study.answers import Answer
+from ...core.study.words import frames_words, headline, option_words
 from ...viewers import theme
 from ...viewers.parts import ElidedLabel, column, escaped, label, row, tip
 from ..answers import wording
@@ -24,7 +25,7 @@ class Odds(QWidget):
         self._said = answer.assessment.reading
         self.setFixedHeight(16)
         self.setAccessibleName(wording.probability_words(answer))
-        lines = [f"{share:.1%}  {wording.option_words(question, key)}" for key, share in self.shares.items()]
+        lines = [f"{share:.1%}  {option_words(question, key)}" for key, share in self.shares.items()]
         where = (
             "when asked for a letter afterwards"
             if answer.fields.get("probabilities_forced")
@@ -102,7 +103,7 @@ class TryCard(QFrame):
             )
             self.promote.setFocusPolicy(Qt.FocusPolicy.TabFocus)
             head.addWidget(self.promote)
-        words = wording.headline(question, answer)
+        words = headline(question, answer)
         if is_try and outcome.value == "unjudged":
             words = ("Unchanged" if answer.is_same_as(original) else "Changed") + words.removeprefix("Unjudged")
         self.headline, mark = ElidedLabel(words, "title"), QLabel()
@@ -113,7 +114,7 @@ class TryCard(QFrame):
         self.about = ElidedLabel(_about(answer, original), "warning" if answer.fields.get("stand_in") else "muted")
         said = f"{wording.reply_markup(answer)} {wording.muted(_as_shown(question, answer))}"
         self.reply = TextBox("Reply", f'<div style="font-size: 12px">{said}</div>')
-        self.odds, self.strip = Odds(question, answer), Strip(wording.frames_words(answer))
+        self.odds, self.strip = Odds(question, answer), Strip(frames_words(answer))
         layout = column(head, self.about, verdict, self.reply, self.odds, self.strip, spacing=3, margins=CARD_MARGINS)
         layout.setStretchFactor(self.reply, 1)
         self.setLayout(layout)

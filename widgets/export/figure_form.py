@@ -21,9 +21,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from ...core.study.words import headline
 from ...viewers import theme
 from ...viewers.parts import label, row, tip
-from ..answers.wording import headline
 from .material import Material
 from .panels import FEWEST_FRAMES, MOST_FRAMES, Panel, Paper, frame_times, thinned
 

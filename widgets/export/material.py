@@ -8,12 +8,13 @@ from PySide6.QtGui import QImage
 
 from ...core.errors import FileError, never
 from ...core.media import VideoReader, audio
+from ...core.media.footage import Footage, cameras_of
 from ...core.media.recording import Recordings
 from ...core.records import Clip, Question
 from ...core.study.answers import Answer
 from ...core.tracks.clip_tracks import ClipTracks
 from ...viewers.state.captions import untimed_words
-from ...viewers.state.footage import Footage, Media, cameras_of, open_views
+from ...viewers.state.footage import Media, open_views
 from ...viewers.state.jobs import message_of
 from ...viewers.state.shifting import read_around, within
 
@@ -111,17 +112,16 @@ class Material:
         clip = self._clip
         if clip is None or not self._cameras or not (answer.frames or answer.sampling):
             return []
-        view = answer.fields.get("view", 0) if answer.source is None else self._cameras[0]
+        view = answer.view_in(clip)
         # Each view has its own rate, so no other can place these frames.
         if view not in self._views:
             self._views[view] = open_views(clip, [view], self._recordings, lambda _: False).pictures.get(view)
         if (footage := self._views[view]) is None:
             return []
-        frames = answer.frames or ()
-        if answer.sampling:
-            frames = answer.sampling.of_clip(footage.index, footage.offset, clip.duration)
         within_clip = range(footage.frame_at(0), footage.frame_at(self.duration - 1e-4) + 1)
-        return sorted({max(footage.time_of(frame), 0.0) for frame in frames if frame in within_clip})
+        return sorted(
+            {max(footage.time_of(frame), 0.0) for frame in answer.frames_in(footage, clip) if frame in within_clip}
+        )
 
     def _read_tracks(self, clip: Clip) -> ClipTracks:
         try:

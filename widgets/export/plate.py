@@ -9,9 +9,9 @@ from PySide6.QtGui import QFontDatabase
 
 from ...core.records import Question
 from ...core.study.answers import Answer
+from ...core.study.words import option_words, outcome_words
 from ...core.text import format_time
 from ...viewers import theme
-from ..answers.wording import option_words
 from .blocks import Block, as_image, beside, flow, mark, picture, placed, rectangle, stack
 from .bodies import Bodies
 from .material import Material, Size
@@ -178,7 +178,7 @@ def _reply(
     face, assessment = paper_type(), answer.assessment
     notes = ["disputed"] * assessment.disputed
     if not assessment.final.outcome.scored and answer.response.strip():
-        notes.append(theme.outcome_words(assessment.final.outcome))
+        notes.append(outcome_words(assessment.final.outcome))
     if key := assessment.reading:
         chosen = option_words(question, key)
         named = [other for other, text in question.options if places_of(text, answer.response)]

@@ -8,7 +8,7 @@ from ...core.export.exhibits import Exhibit
 from ...core.records import Outcome, Source
 from ...core.scoring.verdicts import right_keys
 from ...core.study.answers import Answer
-from ..answers.wording import option_words
+from ...core.study.words import option_words
 from .typeset import Piece, Pieces, Type
 
 Span = tuple[int, int]

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from ...core.export.exhibits import Exhibit
 from ...core.study.answers import Answer
+from ...core.study.words import frames_words, headline
 from ...viewers import theme
-from ..answers.wording import frames_words, headline
 from .blocks import Block, beside, flow, mark, placed, rectangle, stack
 from .quoting import options_of, people_words, quoted, score_words
 from .typeset import Piece, Type

@@ -16,11 +16,12 @@ from ...core.study import questions
 from ...core.study.answers import Answer, AnswerReader, basis, target_of
 from ...core.study.edits import Act, current_user
 from ...core.study.questions import Stored
+from ...core.study.words import option_words, reference_words
 from ...core.text import count_of
 from ...viewers import theme
 from ...viewers.parts import escaped
 from ...viewers.playback.player import Player
-from ..answers.wording import muted, option_words
+from ..answers.wording import muted
 from ..review.reviewer import Reviewer
 from .panel import ModePanel
 from .sheet import Reveal, card, heading
@@ -207,7 +208,7 @@ class Judging(_Blind):
         options = ("<br>" if question.kind is Kind.CHOICE else ", ").join(
             escaped(option_words(question, key)) for key, _ in question.options
         )
-        references = escaped(" or ".join(option_words(question, key) for key in question.references) or "none")
+        references = escaped(reference_words(question))
         self.sheet.show_markup(
             lambda size: (
                 heading(question.text, size)

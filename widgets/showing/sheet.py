@@ -11,11 +11,11 @@ from ...core.export.exhibits import Exhibit
 from ...core.records import Outcome, Source
 from ...core.scoring.verdicts import right_keys
 from ...core.study.answers import Answer
-from ...core.study.edits import Act
+from ...core.study.words import option_words, outcome_words, reference_words
 from ...core.text import count_of
 from ...viewers import theme
 from ...viewers.parts import escaped
-from ..answers.wording import TextBox, mark_markup, muted, option_words
+from ..answers.wording import TextBox, mark_markup, muted
 
 MOST_MODELS = 4
 _MOST_OPTIONS = 8  # more are run together
@@ -102,7 +102,7 @@ def _case(exhibit: Exhibit, reveal: Reveal, size: int) -> str:
         for key, _ in question.options
     ]
     parts = [heading(_cut(question.text, 600), size), ("<br>" if is_listed else muted("  ·  ")).join(options)]
-    references = escaped(" or ".join(option_words(question, key) for key in question.references) or "none")
+    references = escaped(reference_words(question))
     reference = "" if is_listed and right else card(muted("Reference"), good.format(references), size)
     if reveal >= Reveal.PEOPLE:
         parts.append(_people(exhibit, judged, size) if exhibit.people else reference)
@@ -148,9 +148,9 @@ def _model(exhibit: Exhibit, answer: Answer, judged: bool, size: int) -> str:
         ink = theme.colour(theme.outcome_key(final.outcome)).name()
         by = {Source.RULES: "", Source.RECORDED: final.author or "the file"}.get(final.source, final.author)
         title += f'&nbsp;&nbsp; {mark_markup(final.outcome, round(size * 0.6))} <b style="color: {ink}">'
-        title += f"{theme.outcome_words(final.outcome).capitalize()}</b>" + muted(f", by {by}" * bool(by))
+        title += f"{outcome_words(final.outcome).capitalize()}</b>" + muted(f", by {by}" * bool(by))
         judge = next((own for own in answer.assessment.verdicts if own.reason and own.source is not Source.RULES), None)
-        tags = dict.fromkeys(edit.name for edit in answer.marks if edit.action == Act.TAG and edit.target.run)
+        tags = answer.own_tags
         more = [muted(f"{judge.source.capitalize()}, {judge.outcome}: {_cut(judge.reason, 200)}")] if judge else []
         more += [f'<span style="color: {theme.colour("warning").name()}">{escaped(", ".join(tags))}</span>'] * bool(
             tags
