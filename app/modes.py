@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QBoxLayout, QWidget
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtWidgets import QApplication, QBoxLayout, QWidget
 
 from ..core.review.reels import Slide
 from ..viewers.parts import row
@@ -37,6 +37,8 @@ class Modes(QWidget):
         w = self._window
         self.presenter = Presenter(w.reviewer, w.player, w.commands, w.stage.video, title, slides)
         self._enter(self.presenter)
+        # Else the least width is still the Review page's, and a narrow projector would not go full screen.
+        QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
         w.setWindowState(self._state | Qt.WindowState.WindowFullScreen)
 
     def go_blind(self, judging: bool) -> None:
@@ -64,6 +66,8 @@ class Modes(QWidget):
         panel.hide()
         panel.deleteLater()
         w.setWindowState(self._state)
+        if panel.page == "present" and self._state == Qt.WindowState.WindowNoState:
+            w.resize(self._size)
         self._show_rest(True)
         w.scene.set_veiled(False)
         w.selection.show_only(None)
@@ -79,6 +83,7 @@ class Modes(QWidget):
         w.pages.show_review()
         w.debugging.stop()
         self._state, self._sizes = w.windowState(), (w.columns.sizes(), w.rows.sizes())
+        self._size = w.size()
         self.panel, self._was_collapsed = panel, w.stage.is_collapsed
         self._layout.addWidget(panel)
         panel.finished.connect(self.leave)
@@ -95,6 +100,7 @@ class Modes(QWidget):
         w.answers.set_away(not shown)
         w.jobs.setMaximumHeight(16_777_215 * shown)  # a batch's progress would bring it back, with a model's name
         w.notes.setEnabled(shown)
+        self._review.setMinimumWidth(0 if shown else 360)
         w.stage.set_plain(not shown)
         self._arrange()
         w.commands.follow()

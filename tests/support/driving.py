@@ -14,6 +14,9 @@ from .clips import number_on, pixels
 
 def press(window, *keys):
     for key in keys:
+        if QApplication.activeWindow() is None:  # there is no window manager to do this when a dialog closes
+            window.activateWindow()
+            QApplication.processEvents()
         combination = QKeySequence(key)[0]
         target = QApplication.activePopupWidget() or window
         QTest.keyClick(target.focusWidget() or target, combination.key(), combination.keyboardModifiers())

@@ -29,11 +29,6 @@ from ..support.studies import run_cli
 def keys(window, *pressed):
     """Going to a question plays it, and a playing window never settles."""
     for key in pressed:
-        if not (
-            window.isActiveWindow() or QApplication.activePopupWidget()
-        ):  # no window manager does it after a dialog
-            window.activateWindow()
-            settle(window)
         press(window, key)
         if window.clock.playing:
             window.player.pause()
