@@ -165,4 +165,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 130
     except BrokenPipeError:  # the reader, such as head, has had enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        warn(str(FileError.from_os(error.filename or "standard output", error)))
+        if error.filename is None:  # else Python would fail at it again on leaving
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 2
+    except UnicodeEncodeError as error:
+        warn(f"{error.object[:60]!a} is not valid UTF-8 text.")
+        return 2
     return 0

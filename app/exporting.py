@@ -10,7 +10,7 @@ from ..core.folders import absolute
 from ..core.records import Run
 from ..core.review.reels import Slide
 from ..core.study import Study
-from ..core.study.study import ENDING
+from ..core.study.study import ENDING, is_study
 
 MOVIES, FIGURES, TABLES = (".mp4", ".gif"), (".png", ".svg", ".pdf"), (".csv", ".jsonl")
 ENDINGS = (".html", *MOVIES, *FIGURES, *TABLES, ENDING)
@@ -32,9 +32,17 @@ class Order:
 
 
 def check(study: Study, order: Order) -> None:
-    out = absolute(order.out)
+    try:
+        _check(study, order, absolute(order.out))
+    except OSError as error:
+        raise FileError.from_os(order.out, error) from error
+
+
+def _check(study: Study, order: Order, out: Path) -> None:
     if not order.form and order.ending not in ENDINGS:
         raise FileError(order.out, f"its ending must say what to write. Use one of: {', '.join(ENDINGS)}.")
+    if order.form == "chat" and out.suffix.lower() != ".jsonl":
+        raise FileError(order.out, "chat is written as JSON Lines. End its name in .jsonl.")
     if out.is_dir():
         raise FileError(order.out, "this is a folder. Give a file's name.")
     own = "SELECT path FROM sources WHERE format != 'CueLens reviews' UNION SELECT path FROM views WHERE path NOT NULL"
@@ -46,6 +54,8 @@ def check(study: Study, order: Order) -> None:
         raise FileError(
             order.out, "the study is made from this file, so it is never written over. Choose another name."
         )
+    if out.exists() and is_study(out):
+        raise FileError(order.out, "this study exists already, and may hold reviews. Choose another name.")
     if not any(slide.target.key in study.catalog.rows_by_key for slide in order.slides):
         raise CueLensError("No question matches, so there is nothing to export.")
     if order.runs and order.ending not in (".html", *MOVIES, *FIGURES):

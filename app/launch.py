@@ -59,7 +59,7 @@ def show_window(paths: Sequence[Path], blind: str | None = None, where: str = ""
         if where or blind:
             window.query.set_query(where, at_once=True)
         if blind:
-            window.modes.go_blind(judging=blind == "judge")
+            window.modes.go_blind(judging=blind == "judge", alone=True)
     except CueLensError:
         window.close()
         raise

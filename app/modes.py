@@ -4,13 +4,15 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, Qt
-from PySide6.QtWidgets import QApplication, QBoxLayout, QWidget
+from PySide6.QtWidgets import QApplication, QBoxLayout, QMessageBox, QWidget
 
+from ..core.errors import CueLensError
 from ..core.review.reels import Slide
-from ..viewers.parts import row
+from ..viewers.parts import escaped, row
 
 if TYPE_CHECKING:
-    from ..widgets.showing.blind import Answering, Judging
+    from ..widgets.showing.answering import Answering
+    from ..widgets.showing.judging import Judging
     from ..widgets.showing.panel import ModePanel
     from ..widgets.showing.presenter import Presenter
     from .window import MainWindow
@@ -27,6 +29,7 @@ class Modes(QWidget):
         super().__init__()
         self._window, self._review = window, review
         self.panel: ModePanel | None = None
+        self._is_alone = False
         self._layout = row(review)
         self.setLayout(self._layout)
         window.stage.collapsed.connect(self._arrange)
@@ -41,21 +44,35 @@ class Modes(QWidget):
         QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
         w.setWindowState(self._state | Qt.WindowState.WindowFullScreen)
 
-    def go_blind(self, judging: bool) -> None:
-        from ..widgets.showing.blind import Answering, Judging
+    def go_blind(self, judging: bool, *, alone: bool = False) -> None:
+        """With `alone`, the window never shows anything else: it closes at the end."""
+        from ..widgets.showing.answering import Answering
+        from ..widgets.showing.judging import Judging
 
         w = self._window
         if judging:
             self.judging = Judging(w.reviewer, w.player, w.commands)
         else:
             self.answering = Answering(w.reviewer, w.player, w.commands)
-        self._enter(self.judging if judging else self.answering)
+        panel = self.judging if judging else self.answering
+        self._enter(panel)
+        if alone and self.panel is None:
+            raise CueLensError(panel.summary)
+        self._is_alone = alone
 
     def skip(self) -> None:
         (self.judging if self._window.page == "judge" else self.answering).skip()
 
     def escape(self) -> None:
         if not (self._window.page == "present" and self.presenter.back_to_clip()):
+            self.finish()
+
+    def finish(self) -> None:
+        if self._is_alone and self.panel:
+            self._window.player.pause()
+            QMessageBox.information(self, "Done", escaped(self.panel.summary or "Nothing was answered."))
+            self._window.close()
+        else:
             self.leave()
 
     def leave(self) -> None:
@@ -68,6 +85,8 @@ class Modes(QWidget):
         w.setWindowState(self._state)
         if panel.page == "present" and self._state == Qt.WindowState.WindowNoState:
             w.resize(self._size)
+        if panel.page != "present":  # the question on screen is still to be answered, and Review would give it away
+            w.selection.select(self._row, play=False)
         self._show_rest(True)
         w.scene.set_veiled(False)
         w.selection.show_only(None)
@@ -83,10 +102,10 @@ class Modes(QWidget):
         w.pages.show_review()
         w.debugging.stop()
         self._state, self._sizes = w.windowState(), (w.columns.sizes(), w.rows.sizes())
-        self._size = w.size()
+        self._size, self._row = w.size(), w.selection.case.row
         self.panel, self._was_collapsed = panel, w.stage.is_collapsed
         self._layout.addWidget(panel)
-        panel.finished.connect(self.leave)
+        panel.finished.connect(self.finish)
         w.banner.hide()
         self._show_rest(False)
         panel.show()

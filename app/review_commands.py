@@ -22,6 +22,7 @@ _question = click.argument("question", required=False)
 @_question
 @click.option("--where", metavar="QUERY", help="Mark all these questions, in place of one.")
 @click.option("--run", metavar="RUN", help="Mark this run's answer, not the question.")
+@click.option("--repeat", type=int, metavar="N", help="Only this repeat of it (all).")
 @click.option("--verdict", type=click.Choice(["right", "wrong"]), help="Your verdict, which outranks all others.")
 @click.option("--tag", "tags", multiple=True, metavar="T", help="A tag to add.")
 @click.option("--note", metavar="TEXT", help="Your note. It replaces your earlier one.")
@@ -34,24 +35,28 @@ def mark(study: Path, question: str | None, where: str | None, run: str | None, 
     from ..core.review import marking
     from ..core.study import Study, query
 
-    if all(value in (None, ()) for value in given.values()):
+    if all(value in (None, ()) for name, value in given.items() if name != "repeat"):
         raise CueLensError("There is nothing to mark. Give --verdict, --tag, --note, --star or --status.")
     if (question is None) == (where is None):
         raise CueLensError("Name one question, or give --where.")
     if at is not None and given["note"] is None:
         raise CueLensError("--at says when a note is about. Give the --note too.")
     times = _times(at, r"\.\.", "--at") if at is not None else None
+    if times and len(times) > 2:
+        raise CueLensError(f'--at "{at}" has more than a start and an end.')
     given["verdict"] = given["verdict"] and Outcome(given["verdict"])
     given["status"] = given["status"] and Status(given["status"].replace("open", ""))
-    with Study(study) as opened, opened.transaction():
+    with Study(study) as opened, opened.transaction(keeps_questions=True):
         catalog = opened.catalog
         rows = (
             [catalog.find_question(question)] if question is not None else query.select(catalog, where or "").tolist()
         )
         if not rows:
             raise CueLensError("No question matches, so nothing was marked.")
-        whose = catalog.find_run(run) if run else None
-        marking.mark(opened, rows, whose, span=(times[0], times[-1]) if times else None, **given)
+        whose = catalog.find_run(run) if run is not None else None
+        count = marking.mark(opened, rows, whose, span=(times[0], times[-1]) if times else None, **given)
+    if count > 1:
+        warn(f"marked {count:,} {'answers' if whose else 'questions'}. `cuelens history --undo` takes that back.")
 
 
 @click.command()
@@ -71,7 +76,9 @@ def history(study: Path, question: str | None, undo: bool, redo: bool, as_json: 
     with Study(study) as opened:
         if undo or redo:
             with opened.transaction():
-                steps.commit(opened, steps.next_inverse(opened.db, edits.current_user(), redo=redo))
+                steps.commit(opened, step := steps.next_inverse(opened.db, edits.current_user(), redo=redo))
+            if step.caveat:
+                warn(step.caveat)
         rows = None if question is None else [opened.catalog.find_question(question)]
         events = events_of(opened, rows, 1 if undo or redo else None)
     if as_json:
@@ -113,7 +120,10 @@ def sample(study: Path, name: str, ids: Path | None, as_json: bool, **wanted: An
     if strata and len(members) < how.size:
         warn(f"there are only {len(members):,}, so the set has them all.")
     if as_json:
-        print_json({"dataset": m.dataset, "question": m.question, "run": names.get(m.run or "")} for m in members)
+        print_json(
+            {"dataset": m.dataset, "question": m.question, "run": names.get(m.run or ""), "repeat": m.repeat}
+            for m in members
+        )
     else:
         print_lines([how.by or "stratum", "drawn", "of"], strata or [("All", len(members), len(members))])
 

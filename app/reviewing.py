@@ -160,7 +160,9 @@ def _ask_for(window: "MainWindow", start: Question, old: Question | None) -> Que
     from ..widgets.review.question_dialog import QuestionDialog
 
     window.player.pause()
-    dialog = QuestionDialog(start, old, sum(map(len, window.selection.case.answers.values())), window)
+    dialog = QuestionDialog(
+        start, old, sum(map(len, window.selection.case.answers.values())), window.clock.duration, window
+    )
     new = dialog.question if dialog.exec() else None
     dialog.deleteLater()
     return new

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -84,14 +85,18 @@ def export(window: "MainWindow", reel: str | None = None) -> None:
     ending = Path(question_file_name(study, [selection.case.row])).suffix
     window.player.pause()
     dialog = ExportDialog(list(choices), first, starts, ending, titles.index(name, 1) if listed else 0, window)
+
+    def order() -> exporting.Order:
+        title, slides = list(choices.values())[dialog.what.currentIndex()]
+        return exporting.Order(slides(), dialog.out, dialog.form, title, selection.pinned * dialog.only_pinned)
+
+    dialog.check = lambda: exporting.check(study, order())
     accepted = dialog.exec()
     dialog.deleteLater()
     if accepted:
-        title, slides = list(choices.values())[dialog.what.currentIndex()]
-        order = exporting.Order(slides(), dialog.out, dialog.form, title, selection.pinned * dialog.only_pinned)
         window.export_folder = dialog.out.parent
         with explained(window, "Nothing was exported"):
-            _write(window, order)
+            _write(window, order())
 
 
 def merge(window: "MainWindow") -> None:
@@ -143,9 +148,13 @@ def _write(window: "MainWindow", order: exporting.Order) -> None:
     if order.ending in exporting.FIGURES:
         from ..widgets.export.figure_dialog import FigureDialog
 
-        exporting.check(window.selection.study, order)
+        with suppress(OSError):  # saving says what is wrong
+            order.out.parent.mkdir(parents=True, exist_ok=True)
         dialog = FigureDialog(
-            with_study(window, "Exporting", path, lambda study, _: exporting.shown(study, order)), window, order.out
+            with_study(window, "Exporting", path, lambda study, _: exporting.shown(study, order)),
+            window,
+            order.out,
+            window.figure_panels,
         )
         accepted = dialog.exec()
         dialog.deleteLater()

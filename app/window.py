@@ -1,6 +1,7 @@
 """The main window. It makes the state and the panes, and connects them."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent, QMouseEvent
@@ -50,6 +51,9 @@ from .memory import Memory
 from .modes import Modes
 from .pages import Pages
 
+if TYPE_CHECKING:
+    from ..widgets.export.panels import Panel
+
 # Keys that a control with the focus needs for itself.
 _OWN_KEYS: dict[type[QWidget], tuple[Qt.Key, ...]] = {
     QComboBox: (Qt.Key.Key_Up, Qt.Key.Key_Down),
@@ -93,6 +97,7 @@ class MainWindow(QMainWindow):
         self.setAcceptDrops(True)
         self.report: Report | None = None  # of the last import
         self._memory = memory
+        self.figure_panels: dict[int, Panel] = {}  # by question, what was last chosen for a figure
         self.export_folder = Path.cwd()
         self._split: list[int] = []
         self.selection = Selection(study, self)
@@ -260,6 +265,7 @@ class MainWindow(QMainWindow):
         self.review = ReviewPanel(self.reviewer, self.commands)
         self.selection.selected.connect(self._show_review_panel)
         self.review.hide()
+        self.reviewer.said.connect(self._say_on_compare)
         self.side = holder(column(self.scope_bar, self.questions, self.review, self.form))
         self.notes = NoteLine(self.reviewer, self.player)
         self.notes.closed.connect(lambda: self.home.setFocus())
@@ -301,6 +307,10 @@ class MainWindow(QMainWindow):
         layout = column(*parts, spacing=5, margins=(6, 5, 6, 6))
         layout.setStretchFactor(self.pages, 1)
         self.setCentralWidget(holder(layout))
+
+    def _say_on_compare(self, words: str) -> None:
+        if self.pages.comparing or self.debugging.active:  # where the panel is not on screen
+            self.banner.say([words])
 
     def _show_review_panel(self) -> None:
         self.review.setVisible(self.selection.case.question is not None and not self.debugging.active)

@@ -11,9 +11,11 @@ from pathlib import Path
 
 from cuelens.core.analysis.sample import Choice
 from cuelens.core.analysis.views import VIEWS, tables
+from cuelens.core.export.table import write_table
 from cuelens.core.importing import import_files
 from cuelens.core.records import Outcome
 from cuelens.core.review.marking import mark
+from cuelens.core.review.merging import merge
 from cuelens.core.study import Study
 from cuelens.core.study.answers import AnswerReader
 from cuelens.core.study.query import select
@@ -78,6 +80,12 @@ def main() -> None:
                 "one reviewer's verdict, committed",
                 lambda: mark(study, [1], runs[0], verdict=Outcome.RIGHT),
             )
+            study.save_as(copy := folder / "copy.cuelens")
+            some = list(range(1, min(study.catalog.size, 1000) + 1))
+            with Study(copy) as other:
+                timed("1,000 verdicts as one step", lambda: mark(other, some, runs[1], verdict=Outcome.WRONG))
+            timed("merging the copy that has them", lambda: merge(study, [copy]))
+            timed("exporting those questions' answers as CSV", lambda: write_table(study, some, folder / "out.csv"))
 
 
 if __name__ == "__main__":

@@ -21,14 +21,16 @@ def write_part(study: Study, rows: Sequence[int], out: Path, progress: Progress 
         raise FileError(out, "this exists already, and may hold reviews. Choose another name, or remove it first.")
     copier = _Copier(out.with_name(f"{out.stem}-files"), progress)
     try:
-        with study.explained(out), replacing(out) as partial, Study(partial, create=True) as part, study.reading():
+        with replacing(out) as partial, Study(partial, create=True) as part, study.reading():
             with part.transaction():
                 merging.take(part, study, rows, progress)
                 copier.copy_for(part)
             if not copier.copied:
                 copier.discard()
-    except BaseException:
+    except BaseException as error:
         copier.discard()
+        if isinstance(error, FileError) and error.path.name.endswith(f"-{out.name}"):  # its name while it is written
+            raise FileError(out, error.cause) from error
         raise
     size = sum(path.stat().st_size for path in copier.copied.values()) / 1e6
     lines = [f"Send {copier.folder.name} with it: {count_of(len(copier.copied), 'file')}, {size:,.1f} MB."]

@@ -2,38 +2,63 @@
 
 import csv
 import json
-from collections.abc import Sequence
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
+from ..errors import FileError
 from ..folders import absolute, replacing
-from ..review.table import BETWEEN, COLUMNS, table_rows
+from ..formats.contents import RECORD
+from ..importing.reviews import has_unimported_edits
+from ..review.table import BETWEEN, COLUMNS, EDITABLE, MORE, table_rows
 from ..study import Study
 from ..text import inert
 from .exhibits import Progress
 
+_LONGEST_CELL = 32_000  # Excel holds 32,767 characters
+
 
 def write_table(study: Study, rows: Sequence[int], out: Path, progress: Progress = lambda _: None) -> list[str]:
-    is_csv = out.suffix.lower() == ".csv"
-    # Without the byte order mark, Excel takes UTF-8 for a local encoding.
-    encoding = "utf-8-sig" if is_csv else "utf-8"
-    with study.reading(), replacing(out) as partial, partial.open("w", encoding=encoding, newline="") as file:
-        writer = csv.writer(file)
-        if is_csv:
-            writer.writerow(COLUMNS)
+    def counted() -> Iterator[dict[str, Any]]:
         for number, row in enumerate(table_rows(study, rows, absolute(out).parent)):
             if not number % 2000:
                 progress(f"Writing row {number + 1:,}")
-            if is_csv:
-                writer.writerow(map(_cell, row.values()))
-            else:
-                file.write(json.dumps(row) + "\n")
+            yield row
+
+    if out.exists() and has_unimported_edits(study, absolute(out)):
+        raise FileError(out, "it has changes that the study lacks. Import it first, or choose another name.")
+    with study.reading(), replacing(out) as partial:
+        if out.suffix.lower() == ".csv":
+            _write_csv(counted(), partial)
+        else:
+            with partial.open("w", encoding="utf-8", newline="") as file:
+                file.writelines(json.dumps(row) + "\n" for row in counted())
     return []
 
 
-def _cell(value: object) -> object:
-    if isinstance(value, dict):
-        return json.dumps(value, separators=(",", ":"))
+def _write_csv(rows: Iterator[dict[str, Any]], path: Path) -> None:
+    """The header comes last, once the longest record is known."""
+    with tempfile.TemporaryFile("w+", encoding="utf-8", newline="", dir=path.parent) as body:
+        writer, most = csv.writer(body), 1
+        for row in rows:
+            record = json.dumps(row.pop(RECORD), separators=(",", ":"))
+            parts = [record[at : at + _LONGEST_CELL] for at in range(0, len(record), _LONGEST_CELL)]
+            most = max(most, len(parts))
+            cells = [_cell(value, name in EDITABLE) for name, value in row.items()]
+            writer.writerow(cells + [MORE + part + MORE if len(parts) > 1 else part for part in parts])
+        body.seek(0)
+        # Without the byte order mark, Excel takes UTF-8 for a local encoding.
+        with path.open("w", encoding="utf-8-sig", newline="") as file:
+            csv.writer(file).writerow([*COLUMNS, *(f"{RECORD}_{number}" for number in range(2, most + 1))])
+            shutil.copyfileobj(body, file)
+
+
+def _cell(value: object, is_whole: bool) -> object:
     if isinstance(value, bool):
         return "yes" * value
     text = BETWEEN.join(value) if isinstance(value, list) else value
-    return inert(text.replace("\0", " ")) if isinstance(text, str) else value
+    if not isinstance(text, str):
+        return value
+    return inert((text if is_whole or len(text) <= _LONGEST_CELL else text[:_LONGEST_CELL] + "…").replace("\0", " "))

@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
+from ..errors import FileError
+from ..text import field_name
 from . import clips_table, data_juicer, dialogues, humanvbench, inspect_ai, lmms_eval, mimeqa, mmla, plain, vlmevalkit
 from .columns import Columns, matching
 from .contents import RECORD, Contents
@@ -40,8 +42,8 @@ def read(
     if path.name in _COMPANIONS:
         return [Contents(path, _COMPANIONS[path.name])]
     table = _load(path, [mapping, *saved])
-    if RECORD in table.columns and table.rows:
-        return [Contents(path, "CueLens reviews", table.unit, len(table.rows), reviews=table.rows, notes=table.notes)]
+    if _is_ours(table.columns) and table.rows:
+        return [_reviews(table)]
     columns = Columns(table.columns, mapping)
     if table.rows and columns.usable and columns.is_mapped and len(columns.applied) == len(mapping):
         return [plain.read(table, columns)]
@@ -64,6 +66,18 @@ def read(
     raise NeedsMapping(path, f"its columns are {', '.join(table.columns[:12])}. {advice(table)}")
 
 
+def _is_ours(columns: Sequence[str]) -> bool:
+    return RECORD in Header(columns) or Header(columns).has("timed_notes", "reviewers", "starred")
+
+
+def _reviews(table: Table) -> Contents:
+    if RECORD not in Header(table.columns):
+        raise FileError(table.path, f"this table of reviews has lost its column {RECORD}.")
+    names = {name: field_name(name) for name in table.columns}
+    rows = [(number, {names.get(name, ""): cell for name, cell in row.items()}) for number, row in table.rows]
+    return Contents(table.path, "CueLens reviews", table.unit, len(rows), reviews=rows, notes=table.notes)
+
+
 def load_rows(path: Path) -> Table:
     """A table for the user to map."""
     table = _load(path, [{}])
@@ -82,7 +96,7 @@ def _load(path: Path, mappings: Sequence[Mapping[str, str]]) -> Table:
     def is_known(names: list[str]) -> bool:
         header = Header(names)
         return (
-            RECORD in names
+            _is_ours(names)
             or any(recognises(header) for recognises, _ in _BY_COLUMNS)
             or any(Columns(names, mapping).usable for mapping in mappings)
         )
@@ -106,7 +120,7 @@ def mentions_our_columns(path: Path) -> bool:
             opening = file.read(4096).replace(b"\0", b"").lower()
     except OSError:
         return True
-    words = rb"\b(question|response|prediction|pred|doc_id|utterance|recording|conversations|run_id|__dj__\w+)\b"
+    words = rb"\b(question|response|prediction|pred|doc_id|utterance|recording|conversations|run_id|cuelens_record|__dj__\w+)\b"
     return path.suffix.lower() in (".xlsx", inspect_ai.ENDING) or bool(re.search(words, opening))
 
 

@@ -1,75 +1,115 @@
-"""Importing a table of verdicts, tags and notes that CueLens wrote, with what was changed in a spreadsheet since."""
+"""Importing a table of verdicts, tags and notes that CueLens wrote."""
 
 import json
 import sqlite3
-from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from ..errors import FileError, first_line
+from ..formats import detect
 from ..formats.contents import RECORD, Contents
-from ..formats.table import Row, cell_text
-from ..records import Outcome
-from ..review import changes, merging, steps
+from ..formats.table import BadCell, Row, cell_text
+from ..review import merging, steps
 from ..review.applying import rows_of
 from ..review.bundles import CHUNK, Attempt, Dossier, Head, Logged, Revision
-from ..review.housing import Housing
-from ..review.table import BETWEEN, EDITABLE, RECORD_VERSION, fingerprint
+from ..review.table import MORE, RECORD_VERSION
 from ..study import Study, runs
-from ..study.answers import AnswerReader
-from ..study.edits import Act, Change, Target, current_user
-from ..text import as_typed, count_of
-from . import sources
+from ..study.answers import AnswerReader, basis
+from ..study.edits import Change, Target, current_user
+from ..study.questions import to_json
+from ..text import count_of
+from . import sheets, sources
 from .report import FileReport
+from .sheets import Cells, Edited
 
 _DAMAGE = (ValueError, TypeError, KeyError, IndexError, AttributeError)
 
 
+class _Sheet:
+    def __init__(self, study: Study, contents: Contents) -> None:
+        self.head, self.dossiers = Head(contents.path.parent, False), dict[tuple[str, str], Dossier]()
+        self.edited: list[Edited] = []
+        self.lacks_first_row = False
+        found = study.db.execute("SELECT info FROM sources WHERE path = ?", (study.stored_path(contents.path),))
+        # By export and row, the cells as they were last imported, where that is not as they were exported.
+        self.taken: dict[str, Cells] = json.loads((found.fetchone() or ["{}"])[0]).get("taken", {})
+        for number, row in contents.reviews:
+            place = f"{contents.unit} {number}"
+            try:
+                self._read(row, place)
+            except BadCell as error:
+                raise FileError(contents.path, str(error), place) from None
+            except _DAMAGE as error:
+                raise FileError(contents.path, f"its {RECORD} is missing or cut off. Remove the row.", place) from error
+
+    def _read(self, row: Row, place: str) -> None:
+        is_csv = not isinstance(row[RECORD], dict)
+        record = json.loads(_joined(row)) if is_csv else row[RECORD]
+        if record["version"] > RECORD_VERSION:
+            raise BadCell("a newer CueLens wrote this table. Update CueLens.")
+        target = _unpack(record, self.head, self.dossiers)
+        self.lacks_first_row = record["has_more"] and not self.head.edits
+        key = to_json([record["export"], *target])
+        before = record["shown"] | self.taken.get(key, {})
+        if after := sheets.typed_in(row, record["shown"], before, is_csv):
+            self.edited.append(Edited(place, target, record["basis"], before, after))
+            self.taken[key] = self.taken.get(key, {}) | after
+
+
 def load(study: Study, contents: Contents) -> FileReport:
-    head, dossiers = Head(contents.path.parent, False), dict[tuple[str, str], Dossier]()
-    changed = []
-    for number, row in contents.reviews:
-        place = f"{contents.unit} {number}"
-        try:
-            record = row[RECORD] if isinstance(row[RECORD], dict) else json.loads(row[RECORD])
-            if record["version"] > RECORD_VERSION:
-                raise FileError(contents.path, "a newer CueLens wrote this table. Update CueLens.", place)
-            target = _unpack(record, head, dossiers)
-            cells = {name: _typed(row, name) for name in EDITABLE if name in row}
-            shown = dict(zip(EDITABLE, record["shown"], strict=True))
-        except _DAMAGE as error:
-            cause = f"its {RECORD} is missing or cut off. Remove the row, or export the table again."
-            raise FileError(contents.path, cause, place) from error
-        if cells := {name: text for name, text in cells.items() if fingerprint(text) != shown[name]}:
-            changed.append((place, target, cells))
-    every = list(dossiers.values())
+    sheet, report = _Sheet(study, contents), FileReport.of([contents])
+    every = list(sheet.dossiers.values())
     try:
-        gained = merging.absorb(
-            study, head, (every[at : at + CHUNK] for at in range(0, len(every), CHUNK)), contents.path
+        merged = merging.absorb(
+            study, sheet.head, lambda: (every[at : at + CHUNK] for at in range(0, len(every), CHUNK)), contents.path
         )
     except (*_DAMAGE, sqlite3.IntegrityError, sqlite3.ProgrammingError) as error:
         raise FileError(contents.path, f"its {RECORD} column is damaged ({first_line(error)}).") from error
-    names = Housing(study, head).names
-    made = [
-        change
-        for place, target, cells in changed
-        for change in _changes(study, target._replace(dataset=names[target.key[0]]), cells, contents, place)
-    ]
-    own = steps.commit(study, steps.step_of(made))
-    sources.record(study, [contents])
-    report = FileReport.of([contents])
-    report.new_questions, report.new_answers, report.new_verdicts = gained.questions, gained.answers, gained.verdicts
-    report.new_edits = gained.edits + own
-    report.warnings += [f"{count_of(len(changed), 'row')} changed since the export, and count as your edits."] * bool(
-        own
-    )
+    made, outdated = list[Change | None](), list[str]()
+    for edited in sheet.edited:
+        target = merged.home(edited.target)
+        (row,) = rows_of(study.db, [target]).values()
+        reader = AnswerReader(study.db, [row])
+        given = (
+            own for run in runs.load(study.db, removed=None) if run.uid == target.run for own in reader.answers(run)
+        )
+        answer, stored = next((own for own in given if own.repeat == target.repeat), None), reader.questions[row]
+        if answer and basis(stored, answer.response) != edited.basis and edited.after.keys() & {"reviewer", "verdict"}:
+            outdated.append(edited.place)
+        try:
+            marks = answer.marks if answer else reader.marks_on(row)
+            made += sheets.changes_of(edited._replace(target=target), stored, answer, marks)
+        except BadCell as error:
+            raise FileError(contents.path, str(error), edited.place) from None
+    own = steps.commit(study, steps.step_of(list(filter(None, made))))
+    source = sources.record(study, [contents])
+    study.db.execute("UPDATE sources SET info = ? WHERE id = ?", (to_json({"taken": sheet.taken}), source))
+    report.new_questions, report.new_answers, report.new_verdicts = merged.questions, merged.answers, merged.verdicts
+    report.new_edits, report.changed_questions = merged.edits + own, merged.changed
+    rows, others = count_of(len(sheet.edited), "row"), count_of(made.count(None), "mark")
+    warnings = {
+        f"{rows} changed since the export: those are now edits of {current_user()}.": own,
+        f"{others} of colleagues cannot be taken away.": None in made,
+        f"the reply or question of {''.join(outdated[:1])} has changed since, so its verdict is retired.": outdated,
+        "its first row is gone, and with it any sets, reels and saved queries.": sheet.lacks_first_row,
+    }
+    report.warnings += [words for words, holds in warnings.items() if holds]
     return report
 
 
-def _typed(row: Row, name: str) -> str:
-    value = row[name]
-    if isinstance(value, list):
-        return BETWEEN.join(value)
-    return cell_text(value) if isinstance(row[RECORD], dict) else as_typed(cell_text(value))
+def has_unimported_edits(study: Study, path: Path) -> bool:
+    """Whether a file is such a table, with changes that the study does not have."""
+    with suppress(FileError):
+        return any(_Sheet(study, part).edited for part in detect.read(path))
+    return False
+
+
+def _joined(row: Row) -> str:
+    """A long record goes on in further cells, each between two marks."""
+    rest = sorted((name for name in row if name.startswith(f"{RECORD}_")), key=lambda name: int(name.split("_")[-1]))
+    parts = [cell_text(row[name]).strip() for name in (RECORD, *rest)]
+    return "".join(part.removeprefix(MORE).removesuffix(MORE) for part in parts)
 
 
 def _unpack(record: dict[str, Any], head: Head, dossiers: dict[tuple[str, str], Dossier]) -> Target:
@@ -92,27 +132,3 @@ def _unpack(record: dict[str, Any], head: Head, dossiers: dict[tuple[str, str], 
             for *own, content, verdicts in record["attempts"]
         ]
     return target
-
-
-def _changes(study: Study, target: Target, cells: dict[str, str], contents: Contents, place: str) -> Iterator[Change]:
-    """A tag can be taken away only by the one who gave it."""
-    (row,) = rows_of(study.db, [target]).values()
-    reader = AnswerReader(study.db, [row])
-    given = (
-        answer for run in runs.load(study.db, removed=None) if run.uid == target.run for answer in reader.answers(run)
-    )
-    answer = next((answer for answer in given if answer.repeat == target.repeat), None)
-    if "reviewer" in cells:
-        word = cells["reviewer"].strip().casefold()
-        if word not in ("", Outcome.RIGHT, Outcome.WRONG):
-            raise FileError(contents.path, f'reviewer is "{word}". Write right or wrong, or leave it empty.', place)
-        if answer:
-            yield changes.verdict(reader.questions[row], answer, Outcome(word) if word else None)
-    if "note" in cells:
-        yield changes.note(target, cells["note"].strip())
-    if "tags" in cells:
-        tags = [tag.strip() for tag in cells["tags"].split("|") if tag.strip()]
-        known = [edit for edit in (answer.marks if answer else reader.marks_on(row)) if edit.action == Act.TAG]
-        yield from (changes.tag(target, tag) for tag in tags if all(tag != edit.name for edit in known))
-        own = (edit for edit in known if edit.author == current_user() and edit.name not in tags)
-        yield from (changes.tag(edit.target, edit.name, False) for edit in own)

@@ -57,7 +57,7 @@ def prepared(study: Study, engines: Engines, setup: Setup, row: int, watch: Watc
 
 def keep(study: Study, setup: Setup, item: Incoming, details: dict[str, Any]) -> Run:
     """Stores an answer in its setup's run, which is made if need be."""
-    with study.transaction():
+    with study.transaction(keeps_questions=True):
         run = run_of(runs.load(study.db), setup)
         settings = setup.settings | details | ({"prompt": setup.prompt} if setup.prompt else {})
         run = run or runs.add(study.db, setup.run_name, "model", to_json(setup.settings), settings)

@@ -112,7 +112,7 @@ def head_of(study: Study, rows: Sequence[int] | None = None) -> Head:
     of_question = "SELECT 1 FROM datasets d JOIN questions q ON q.dataset = d.id"
     loose = f"NOT EXISTS ({of_question} WHERE d.name = edits.dataset AND q.key = edits.question)"
     head.edits = _logged(study, loose if rows is None else "question IS NULL")
-    head.rubrics = dict(db.execute("SELECT key, value FROM meta WHERE key != 'uid'"))
+    head.rubrics = dict(db.execute("SELECT key, value FROM meta WHERE key NOT IN ('uid', 'questions')"))
     return head
 
 

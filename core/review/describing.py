@@ -29,6 +29,8 @@ class Describer:
     def step(self, made: Sequence[Edit | Change]) -> str:
         """What was done, without saying to what."""
         each = list(dict.fromkeys(map(self.edit, made)))
+        if each[:2] in (["Verdict: right", "Verdict: wrong"], ["Verdict: wrong", "Verdict: right"]):
+            each[:2] = ["Verdicts, some right and some wrong"]
         targets = {edit.target for edit in made}
         noun = "answer" if all(target.run for target in targets) else "question"
         words = "; ".join(each[:3]) + "; …" * (len(each) > 3)

@@ -10,8 +10,6 @@ from ..text import fold
 from .changes import error_types
 from .describing import Describer
 
-_NOT_WORTH_ASKING = (Act.STAR, Act.RUN)  # the newest stands
-
 
 class Disagreement(NamedTuple):
     matter: Matter
@@ -42,7 +40,7 @@ def disagreements(study: Study) -> list[Disagreement]:
                 continue
             tags = marks.tag_matter(own)
             typed = {frozenset(types & set(map(fold, side.value))) for side in tags.sides} - {frozenset()}
-            matters = [matter for matter in marks.shared_matters(own) if matter.action not in _NOT_WORTH_ASKING]
+            matters = [matter for matter in marks.shared_matters(own) if _is_worth_asking(matter)]
             matters += [marks.verdict_matter(own, bases.get(target, "")), *[tags] * (len(typed) > 1)]
             found += [
                 Disagreement(
@@ -56,6 +54,11 @@ def disagreements(study: Study) -> list[Disagreement]:
                 if matter.is_split and not matter.settlement(own)
             ]
         return sorted(found, key=lambda own: (own.row or 0, own.run, own.about))
+
+
+def _is_worth_asking(matter: Matter) -> bool:
+    """Of the others, the newest stands."""
+    return matter.action != Act.STAR and (matter.action != Act.RUN or matter.name == "name")
 
 
 def _bases(study: Study, targets: list[Target]) -> dict[Target, str]:

@@ -21,13 +21,13 @@ class Housing:
         self.new_runs: dict[str, str] = {}  # their own names, by uid
 
     def add_runs(self, moves: Moves) -> None:
-        """`moves` are those that this study has made."""
         db = self._db
+        everyone = {uid for (uid,) in db.execute("SELECT uid FROM runs")} | self._head.runs.keys()
         for uid, (name, kind, settings, removed, _) in self._head.runs.items():
             if known := db.execute("SELECT settings FROM runs WHERE uid = ?", (uid,)).fetchone():
                 first, second = map(json.loads, sorted([known[0], settings]))
                 db.execute("UPDATE runs SET settings = ? WHERE uid = ?", (to_json(first | second), uid))
-            elif moves.home(uid, None) == uid:
+            elif moves.home(uid, None) not in everyone - {uid}:
                 db.execute("INSERT INTO runs VALUES (NULL, ?1, ?1, ?2, ?3, ?4)", (uid, kind, settings, removed))
                 self.new_runs[uid] = name
         for uid, (*_, files) in self._head.runs.items():

@@ -15,6 +15,7 @@ def mark(
     rows: Sequence[int],
     run: Run | None = None,
     *,
+    repeat: int | None = None,
     verdict: Outcome | None = None,
     tags: Sequence[str] = (),
     note: str | None = None,
@@ -22,13 +23,13 @@ def mark(
     star: bool | None = None,
     status: Status | None = None,
     author: str | None = None,
-) -> None:
-    """Records, as one step, a review of some questions or of one run's answers to them."""
-    if verdict is not None and run is None:
-        raise CueLensError("A verdict belongs to one answer. Say whose with --run.")
-    with study.transaction():
+) -> int:
+    """Records, as one step, a review of some questions or of one run's answers to them. Returns how many those are."""
+    if (verdict, repeat) != (None, None) and run is None:
+        raise CueLensError("A verdict or a repeat belongs to one answer. Say whose with --run.")
+    with study.transaction(keeps_questions=True):
         reader = AnswerReader(study.db, rows)
-        answers = list(reader.answers(run)) if run else []
+        answers = [own for own in reader.answers(run) if repeat in (None, own.repeat)] if run else []
         if run and not answers:
             which = reader.questions[rows[0]].question.key if len(rows) == 1 else "these questions"
             raise CueLensError(f"{run.name} has no answer to {which}.")
@@ -43,3 +44,4 @@ def mark(
             if status is not None:
                 made.append(changes.status(stored.question, status))
         steps.commit(study, steps.step_of(made, author))
+        return len(answers or rows)

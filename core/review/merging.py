@@ -3,7 +3,8 @@
 import json
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from ..errors import FileError
@@ -15,6 +16,7 @@ from . import applying, bundles, weaving
 from .bundles import Attempt, Dossier, Head, Logged
 from .housing import Housing
 from .moves import Moves, retire_outdated
+from .twins import Chunks, renamed, twins_of
 
 Progress = Callable[[str], None]
 
@@ -22,33 +24,29 @@ Progress = Callable[[str], None]
 @dataclass
 class Gained:
     questions: int = 0
+    changed: int = 0  # questions that the other copy had imported later
+    clips: int = 0
     answers: int = 0
     verdicts: int = 0
     edits: int = 0
     authors: list[str] = field(default_factory=list)  # of those edits
+    home: Callable[[Target], Target] = lambda target: target  # what this study calls a target of the other
 
     @property
     def words(self) -> str:
-        counts = (
-            (self.edits, "edit"),
-            (self.questions, "question"),
-            (self.answers, "answer"),
-            (self.verdicts, "verdict"),
-        )
-        parts = [
-            count_of(count, noun) + f" by {', '.join(self.authors)}" * (noun == "edit")
-            for count, noun in counts
-            if count
-        ]
-        return "; ".join(parts) or "nothing new"
+        nouns = ("question", "changed question", "clip", "answer", "verdict")
+        counts = zip((self.questions, self.changed, self.clips, self.answers, self.verdicts), nouns, strict=True)
+        parts = [f"{count_of(self.edits, 'edit')} by {', '.join(self.authors)}"] * bool(self.edits)
+        return "; ".join(parts + [count_of(count, noun) for count, noun in counts if count]) or "nothing new"
 
 
 def merge(study: Study, others: Sequence[Path], progress: Progress = lambda _: None) -> list[Gained]:
     """All of them or none. The other files are only read."""
+    study.check_writable()
     with study.transaction():
         gains = []
         for path in others:
-            if path.exists() and path.samefile(study.path):
+            if path.resolve() == study.path:
                 raise FileError(path, "this is the study itself. Name the copies to merge into it.")
             with Study(path, read_only=True) as other, other.reading():
                 gains.append(take(study, other, None, progress))
@@ -57,28 +55,39 @@ def merge(study: Study, others: Sequence[Path], progress: Progress = lambda _: N
 
 def take(study: Study, other: Study, rows: Sequence[int] | None, progress: Progress) -> Gained:
     def chunks() -> Iterable[list[Dossier]]:
-        for at, chunk in enumerate(bundles.in_chunks(other, rows)):
-            progress(f"Reading {other.path.name}: question {at * bundles.CHUNK + 1:,}")
-            for name in bundles.pictures_in(chunk):
-                found = other.db.execute("SELECT digest, data FROM pictures WHERE digest = ?", (name,))
-                study.db.executemany("INSERT OR IGNORE INTO pictures VALUES (?, ?)", found)
-            yield chunk
+        with other.explained():
+            for at, chunk in enumerate(bundles.in_chunks(other, rows)):
+                progress(f"Reading {other.path.name}: question {at * bundles.CHUNK + 1:,}")
+                for name in bundles.pictures_in(chunk):
+                    found = other.db.execute("SELECT digest, data FROM pictures WHERE digest = ?", (name,)).fetchall()
+                    with study.explained():
+                        study.db.executemany("INSERT OR IGNORE INTO pictures VALUES (?, ?)", found)
+                yield chunk
 
-    return absorb(study, bundles.head_of(other, rows), chunks(), other.path)
+    return absorb(study, bundles.head_of(other, rows), chunks, other.path)
 
 
-def absorb(study: Study, head: Head, chunks: Iterable[list[Dossier]], origin: Path) -> Gained:
-    with study.transaction():
-        return _Merger(study, head, origin).take(chunks)
+def absorb(study: Study, head: Head, chunks: Chunks, origin: Path) -> Gained:
+    with study.transaction(), study.explained():
+        names = Housing(study, head).names
+        if twins := twins_of(study, head, chunks, names):
+            head, chunks = renamed(head, chunks, twins)
+        merger = _Merger(study, head, origin)
+
+        def home(target: Target) -> Target:
+            own = target._replace(dataset=names[target.key[0]], run=twins.get(target.run or "", target.run))
+            return merger.moves.moved(study, own)
+
+        return replace(merger.take(chunks()), home=home)
 
 
 class _Merger:
     def __init__(self, study: Study, head: Head, origin: Path) -> None:
         self._study, self._db, self._head, self._origin = study, study.db, head, origin
         self._housing = Housing(study, head)
-        own, theirs = ({edit.uid: edit for edit in log} for log in (bundles.head_of(study, []).edits, head.edits))
-        self._own_moves = Moves(own[uid] for uid in own.keys() - theirs.keys())
-        self._their_moves = Moves(theirs[uid] for uid in theirs.keys() - own.keys())
+        self.moves = Moves(bundles.head_of(study, []).edits, head.edits)
+        self._imported = dict(self._db.execute("SELECT id, imported FROM sources"))
+        self._clip_names = dict(self._db.execute("SELECT key, name FROM clips"))
         self._gained = Gained()
         self._new_edits: list[Edit] = []
         self._links: list[tuple[str, str]] = []
@@ -88,10 +97,10 @@ class _Merger:
 
     def take(self, chunks: Iterable[list[Dossier]]) -> Gained:
         db, housing = self._db, self._housing
-        housing.add_runs(self._own_moves)
+        housing.add_runs(self.moves)
         db.executemany("INSERT OR IGNORE INTO meta VALUES (?, ?)", self._head.rubrics.items())
         self._log(self._head.edits)
-        moved = self._their_moves.make(self._study, self._head.runs)
+        moved = self.moves.make(self._study)
         self._runs = {run.uid: run.row for run in runs.load(db, removed=None)}
         for chunk in chunks:
             keys = [(housing.names[dossier.dataset], dossier.id) for dossier in chunk]
@@ -105,8 +114,8 @@ class _Merger:
             if not has_questions or housing.has_clip(clip):
                 housing.clip(clip)
         db.executemany(edits.LINK, self._links)
-        for moves in filter(None, (self._own_moves, self._their_moves)):
-            moves.move_edits(self._study)
+        if self.moves:
+            edits.move(db, partial(self.moves.moved, self._study))
             moved += self._runs
         retire_outdated(self._study)
         self._finish(set(moved))
@@ -122,6 +131,9 @@ class _Merger:
         for run in everyone:
             if run.uid not in self._housing.new_runs and (rows := self._answered[run.uid] | set(self._revised)):
                 outcomes.update(db, [run], sorted(rows))
+        self._gained.changed = len(self._revised)
+        if not db.execute("SELECT 1 FROM questions").fetchone():
+            self._gained.clips = len(self._head.clips.keys() - self._clip_names.keys())
         self._gained.edits = len(self._new_edits)
         self._gained.authors = sorted({edit.author for edit in self._new_edits})
 
@@ -147,19 +159,42 @@ class _Merger:
         if own:
             wordings = [{revision.content[-1] for revision in each.revisions} for each in (own, new)]
             self._likeness[own.dataset].append(not wordings[0].isdisjoint(wordings[1]))
-            if numbers[new.imported] != own.imported and _is_later(new, own):
+            clips = [self._clip_names.get(own.clip), new.clip and self._head.clips[new.clip][0]]
+            has_other_clip = None not in clips and clips[0] != clips[1]
+            differs = numbers[new.imported] != own.imported or list(new.details) != list(own.details) or has_other_clip
+            if differs and self._is_later(new, own):
                 db.execute(
                     """UPDATE questions SET revision = ?, imported = NULL, task = ?, grp = ?, fields = ?, source = ?,
-                       quoted = ?, position = ? WHERE id = ?""",
-                    (numbers[new.imported], *self._details(new), row),
+                       quoted = ?, position = ?, clip = coalesce(?, clip) WHERE id = ?""",
+                    (
+                        numbers[new.imported],
+                        *self._details(new),
+                        housing.clip(new.clip if has_other_clip else None),
+                        row,
+                    ),
                 )
+                values = (self._head.sources[new.source][4] if new.source else "", housing.source(new.source))
+                db.execute("UPDATE sources SET imported = max(imported, ?) WHERE id = ?", values)
                 self._revised.append(row)
         known = own.answers if own else {}
         for (uid, repeat), attempts in new.answers.items():
-            key = (self._own_moves.home(uid, housing.names[new.dataset]), repeat)
+            home = self.moves.home(uid, housing.names[new.dataset])
+            key = (home if home in self._runs else uid, repeat)
             if numbers != list(range(len(numbers))) or known.get(key) != attempts:
                 theirs = [self._renumbered(attempt, numbers) for attempt in attempts]
-                known[key] = self._answer(row, *key, known.get(key, []), theirs)
+                before = known.get(key, [])
+                known[key] = weaving.attempts(before, theirs, contents) if before and before != theirs else theirs
+                self._store(row, *key, before, known[key])
+
+    def _is_later(self, new: Dossier, own: Dossier) -> bool:
+        """Of two versions: one from a question file, then one that replaced the other, then the later import."""
+
+        def rank(one: Dossier, rival: Dossier, time: str) -> tuple[object, ...]:
+            has_seen = rival.revisions[rival.imported].content in [revision.content for revision in one.revisions]
+            return not one.details[3], has_seen, time, digest([one.revisions[one.imported].content, one.details])
+
+        time = self._head.sources[new.source][4] if new.source else ""
+        return rank(new, own, time) > rank(own, new, self._imported.get(own.source, ""))
 
     def _details(self, new: Dossier) -> tuple[object, ...]:
         return *new.details[:3], self._housing.source(new.source), *new.details[3:]
@@ -169,8 +204,7 @@ class _Merger:
         source = self._housing.source(attempt.source)
         return attempt._replace(revision=numbers[attempt.revision], source=source, verdicts=verdicts)
 
-    def _answer(self, row: int, uid: str, repeat: int, own: list[Attempt], theirs: list[Attempt]) -> list[Attempt]:
-        woven = weaving.attempts(own, theirs) if own and own != theirs else theirs
+    def _store(self, row: int, uid: str, repeat: int, own: list[Attempt], woven: list[Attempt]) -> None:
         if woven != own:
             key = (self._runs[uid], row, repeat)
             for table in ("answers", "verdicts") if own else ():
@@ -181,7 +215,6 @@ class _Merger:
             self._answered[uid].add(row)
             self._gained.answers += len(woven) - len(own)
             self._gained.verdicts += sum(len(new.verdicts) for new in woven) - sum(len(old.verdicts) for old in own)
-        return woven
 
     def _log(self, log: Iterable[Logged]) -> None:
         names = self._housing.names
@@ -206,13 +239,3 @@ class _Merger:
 _ADD_REVISION = "INSERT INTO revisions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, (SELECT uid FROM edits WHERE uid = ?))"
 _ADD_ANSWER = "INSERT INTO answers VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?, ?, ?)"
 _ADD_VERDICT = f"INSERT INTO verdicts VALUES ({', '.join('?' * 14)})"
-
-
-def _is_later(one: Dossier, other: Dossier) -> bool:
-    """Of two imported versions of a question: the one from a question file, then the one that replaced the other."""
-
-    def rank(own: Dossier, rival: Dossier) -> tuple[object, ...]:
-        has_seen = rival.revisions[rival.imported].content in [revision.content for revision in own.revisions]
-        return not own.details[3], has_seen, digest(own.revisions[own.imported].content)
-
-    return rank(one, other) > rank(other, one)

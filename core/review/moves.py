@@ -1,9 +1,9 @@
 """Runs that one copy of a study has joined or split, and that the other must follow."""
 
 import json
-from collections.abc import Container, Iterable
+from collections.abc import Iterable
 
-from ..study import Study, edits, runs
+from ..study import Study, runs
 from ..study.edits import Act, Target
 from ..study.run_changes import hand_over
 from .bundles import Logged
@@ -20,14 +20,19 @@ def retire_outdated(study: Study) -> None:
 
 
 class Moves:
-    def __init__(self, log: Iterable[Logged]) -> None:
+    def __init__(self, own: Iterable[Logged], theirs: Iterable[Logged]) -> None:
+        """Those since the two copies parted. Where both joined a run, all that it was joined with become one."""
+        mine, others = ({edit.uid: edit for edit in log} for log in (own, theirs))
         self._moves: list[tuple[str, str | None, str]] = []  # from a run, one dataset's answers or all, to a run
-        for edit in sorted(log, key=lambda edit: (edit.time, edit.uid)):
-            if edit.action == Act.RUN and edit.run and (value := json.loads(edit.value)):
-                if edit.name == "joined":
-                    self._moves.append((edit.run, None, value))
-                elif edit.name == "split":
-                    self._moves.append((value[0], value[1], edit.run))
+        parted = None
+        for edit in sorted((mine | others).values(), key=lambda edit: (edit.time, edit.uid)):
+            if edit.action == Act.RUN and edit.name in ("joined", "split") and edit.run:
+                if parted is None and not (edit.uid in mine and edit.uid in others):
+                    parted = len(self._moves)
+                value = json.loads(edit.value)
+                old, only, new = (edit.run, None, value) if edit.name == "joined" else (*value, edit.run)
+                self._moves.append((self.home(old, None), only, new if only else self.home(new, None)))
+        self._moves = [] if parted is None else self._moves[parted:]
 
     def __bool__(self) -> bool:
         return bool(self._moves)
@@ -38,22 +43,18 @@ class Moves:
                 run = new
         return run
 
-    def move_edits(self, study: Study) -> None:
-        """Those whose answers have moved."""
+    def moved(self, study: Study, target: Target) -> Target:
+        """Where an edit belongs, once the answers have moved."""
+        if not (target.run and target.dataset) or (home := self.home(target.run, target.dataset)) == target.run:
+            return target
+        stays = study.db.execute(
+            """SELECT 1 FROM runs r, datasets d JOIN questions q ON q.dataset = d.id JOIN answers a
+               ON a.run = r.id AND a.question = q.id WHERE d.name = ? AND q.key = ? AND r.uid = ?""",
+            target[:3],
+        )
+        return target if stays.fetchone() else target._replace(run=home)
 
-        def moved(target: Target) -> Target:
-            if not (target.run and target.dataset) or (home := self.home(target.run, target.dataset)) == target.run:
-                return target
-            stays = study.db.execute(
-                """SELECT 1 FROM runs r, datasets d JOIN questions q ON q.dataset = d.id JOIN answers a
-                   ON a.run = r.id AND a.question = q.id WHERE d.name = ? AND q.key = ? AND r.uid = ?""",
-                target[:3],
-            )
-            return target if stays.fetchone() else target._replace(run=home)
-
-        edits.move(study.db, moved)
-
-    def make(self, study: Study, still_used: Container[str]) -> list[str]:
+    def make(self, study: Study) -> list[str]:
         """Returns the uids of the runs that changed. One stays where it has since answered what its new run has."""
         db, changed = study.db, []
         everyone = {run.uid: run for run in runs.load(db, removed=None)}
@@ -66,7 +67,7 @@ class Moves:
                     hand_over(study, run, new, dataset)
                     changed += [run.uid, new.uid]
             is_empty = not db.execute("SELECT 1 FROM answers WHERE run = ?", (run.row,)).fetchone()
-            if is_empty and run.uid not in still_used and self.home(run.uid, None) != run.uid:
+            if is_empty and self.home(run.uid, None) in everyone.keys() - {run.uid}:
                 for table, column in (("outcomes", "run"), ("run_sources", "run"), ("runs", "id")):
                     db.execute(f"DELETE FROM {table} WHERE {column} = ?", (run.row,))
         return changed

@@ -31,8 +31,8 @@ def kept(study: Path) -> list[Step]:
     except (OSError, ValueError):
         return []
     return [
-        Step(author, time, [Change(action, Target(*target), *rest) for action, target, *rest in changes], undoes)
-        for author, time, changes, undoes in found
+        Step(author, time, [Change(action, Target(*target), *rest) for action, target, *rest in changes], *more)
+        for author, time, changes, *more in found
     ]
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ..errors import CueLensError
 from ..study import Study, edits
 from ..study.edits import COLUMNS, PERSONAL, Act, Change, Edit, current_user
+from ..text import count_of
 from .applying import apply
 
 
@@ -18,6 +19,12 @@ class Step(NamedTuple):
     time: str
     changes: Sequence[Change]
     undoes: str | None = None  # the time of the author's step that it inverts
+    skipped: int = 0  # later steps that could not be inverted
+
+    @property
+    def caveat(self) -> str:
+        """For when it is not the author's last step that is undone."""
+        return f"Passed over {count_of(self.skipped, 'later step')} that cannot be undone. " * bool(self.skipped)
 
 
 def step_of(changes: Sequence[Change], author: str | None = None) -> Step:
@@ -26,7 +33,8 @@ def step_of(changes: Sequence[Change], author: str | None = None) -> Step:
 
 def commit(study: Study, step: Step) -> int:
     """Returns how many of its changes changed anything. Storing a step again does nothing."""
-    with study.transaction():
+    revises = any(own.action in (Act.QUESTION, Act.SETTLE) and own.name != "status" for own in step.changes)
+    with study.transaction(keeps_questions=not revises):
         db = study.db
         if edits_of(db, step.author, step.time):
             return 0
@@ -51,11 +59,7 @@ def inverse(db: sqlite3.Connection, author: str, time: str) -> Step:
     made = [(edits.edit_of(row[:-1]), row[-1]) for row in found]
     if any(edit.action == Act.RUN and edit.name in ("joined", "split") for edit, _ in made):
         raise CueLensError("Joining and splitting runs undo each other, in the runs table.")
-    changes = [
-        Change(edit.action, edit.target, edit.name, json.loads(prior))
-        for edit, prior in made
-        if prior is not None and _still_holds(db, edit)
-    ]
+    changes = [change for edit, prior in made if prior is not None and (change := _undoing(db, edit, prior))]
     if not changes:
         raise CueLensError("That has been changed again since, so there is nothing of it to undo.")
     return Step(author, Study.now(), changes, time)
@@ -77,19 +81,23 @@ def next_inverse(db: sqlite3.Connection, author: str, *, redo: bool = False) -> 
         else:
             done.append(time)
             undone.clear()
-    for time in reversed(undone if redo else done):
+    for skipped, time in enumerate(reversed(undone if redo else done)):
         try:
-            return inverse(db, author, time)
+            return inverse(db, author, time)._replace(skipped=skipped)
         except CueLensError:
             continue
     raise CueLensError(f"There is nothing to {'redo' if redo else 'undo'}.")
 
 
-def _still_holds(db: sqlite3.Connection, edit: Edit) -> bool:
-    own = [
+def _undoing(db: sqlite3.Connection, edit: Edit, prior: str) -> Change | None:
+    """None if it no longer holds. Beside an edit that another copy made at the same time, that one is what is left."""
+    standing = [
         other
         for other in edits.at(db, edit.target)
         if (other.action, other.name) == (edit.action, edit.name)
         and (other.author == edit.author or edit.action not in PERSONAL)
     ]
-    return any(other.value == edit.value for other in own)
+    if not (own := [other for other in standing if other.value == edit.value]):
+        return None
+    left = [other.value for other in standing if other != (edit if edit in own else own[-1])]
+    return Change(edit.action, edit.target, edit.name, left[-1] if left else json.loads(prior))

@@ -5,26 +5,28 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 from ..folders import relative
 from ..formats.contents import RECORD
 from ..records import Source, Status
 from ..study import Study
-from ..study.answers import Answer, AnswerReader
+from ..study.answers import Answer, AnswerReader, basis
 from ..study.edits import Act, Edit, Target
-from ..study.questions import Stored, digest
+from ..study.questions import Stored
 from . import bundles
 from .bundles import Dossier, Head
 from .notes import notes_in
 
 RECORD_VERSION = 1
-EDITABLE = ("reviewer", "tags", "note")
+EDITABLE = ("reviewer", "verdict", "tags", "note", "status", "starred")
 COLUMNS = (
     *("dataset", "id", "task", "group", "question", "options", "answer", "start", "end", "status", "starred", "sets"),
     *("run", "kind", "repeat", "response", "extracted", "verdict", *map(str, Source), "blind", "explanation"),
     *("tags", "note", "timed_notes", "reviewers", RECORD),
 )
 BETWEEN = " | "
+MORE = "~"  # around each part of a record that takes several cells
 
 
 def table_rows(study: Study, rows: Sequence[int], folder: Path) -> Iterator[dict[str, Any]]:
@@ -35,6 +37,7 @@ def table_rows(study: Study, rows: Sequence[int], folder: Path) -> Iterator[dict
         for member in own["members"]:
             sets.setdefault(Target(*member), []).append(name)
     loose = {"edits": head.edits, "rubrics": head.rubrics}
+    every_row = {"export": uuid4().hex[:8], "has_more": bool(head.edits)}
     for start in range(0, len(rows), bundles.CHUNK):
         chunk = rows[start : start + bundles.CHUNK]
         reader = AnswerReader(study.db, chunk)
@@ -47,16 +50,14 @@ def table_rows(study: Study, rows: Sequence[int], folder: Path) -> Iterator[dict
                 cells = dict.fromkeys(COLUMNS) | _of_question(reader.questions[row]) | _of_marks(marks)
                 cells |= _of_answer(answer) if answer else {}
                 cells["sets"] = list(dict.fromkeys([*sets.get(Target(*target.key), ()), *sets.get(target, ())]))
-                record = _record(head, dossier, target, folder) | loose
-                cells[RECORD] = record | {"shown": [fingerprint(cells[name]) for name in EDITABLE]}
+                record = _record(head, dossier, target, folder) | every_row | loose
+                record["basis"] = answer and basis(reader.questions[row], answer.response)
+                shown = {name: cells[name] or "" for name in ("id", "run", *EDITABLE)}
+                cells[RECORD] = record | {
+                    "shown": shown | {"tags": cells["tags"], "starred": "yes" if cells["starred"] else ""}
+                }
                 loose = {}
                 yield cells
-
-
-def fingerprint(cell: object) -> str:
-    """Of what a cell says, whatever a spreadsheet has done to its spaces and line ends."""
-    words = BETWEEN.join(cell) if isinstance(cell, list) else str(cell or "")
-    return digest("".join(filter(str.isprintable, "".join(words.split()))))[:8]
 
 
 def _of_question(stored: Stored) -> dict[str, Any]:
@@ -126,4 +127,7 @@ def _record(head: Head, dossier: Dossier, target: Target, folder: Path) -> dict[
 def _brief(source: Sequence[Any]) -> list[Any]:
     """A source table's dialogues would be repeated on every row."""
     info: Mapping[str, Any] = json.loads(source[-1]) if len(source[-1]) < 10_000 else {}
-    return [*source[:-1], json.dumps({name: value for name, value in info.items() if name != "dialogues"})]
+    return [
+        *source[:-1],
+        json.dumps({name: value for name, value in info.items() if name not in ("dialogues", "taken")}),
+    ]

@@ -11,15 +11,19 @@ from .bundles import Attempt
 T = TypeVar("T")
 
 
-def attempts(own: Sequence[Attempt], other: Sequence[Attempt]) -> list[Attempt]:
+def attempts(own: Sequence[Attempt], other: Sequence[Attempt], revisions: Sequence[object]) -> list[Attempt]:
     """Numbered anew. The other's revisions and sources must have their numbers in this study."""
-    woven = _weave(own, other, lambda attempt: (*attempt.content, attempt.parent is None), _when)
+
+    def by_content(verdict: Sequence[Any]) -> str:
+        return digest([revisions[verdict[0]], verdict[1:]])
+
+    woven = _weave(own, other, _identity, _when)
     numbers = [{pair[side].number: at for at, pair in enumerate(woven) if pair[side]} for side in (0, 1)]  # type: ignore[union-attr]
     found = []
     for at, (mine, theirs) in enumerate(woven):
         first = mine or theirs
         assert first is not None
-        verdicts = _weave(mine.verdicts if mine else (), theirs.verdicts if theirs else (), tuple, _by_content)
+        verdicts = _weave(mine.verdicts if mine else (), theirs.verdicts if theirs else (), tuple, by_content)
         parent = None if first.parent is None else numbers[mine is None].get(first.parent, 0)
         found.append(first._replace(number=at, parent=parent, verdicts=[one or two or () for one, two in verdicts]))
     return found
@@ -51,10 +55,10 @@ def _keyed(items: Sequence[T], identity: Callable[[T], Hashable]) -> dict[Hashab
     return found
 
 
+def _identity(attempt: Attempt) -> Hashable:
+    return attempt.content[0].strip(), *attempt.content[1:], attempt.parent is None
+
+
 def _when(attempt: Attempt) -> tuple[str, str]:
     fields = json.loads(attempt.content[3] or "{}") if attempt.source is None else {}
     return str(fields.get("time", "")), digest(attempt.content)
-
-
-def _by_content(verdict: Sequence[Any]) -> str:
-    return digest(verdict[1:])

@@ -41,6 +41,20 @@ _BUILT_IN = {
 _FIELDS = """CASE WHEN instr(c.fields, '"speaker"')
              THEN json_insert(q.fields, '$.speaker', coalesce(json_extract(c.fields, '$.speaker'), ''))
              ELSE q.fields END"""
+_OF_QUESTIONS = frozenset(
+    [
+        "_columns",
+        "_imported",
+        "_imported_values",
+        "clips",
+        "rows_by_key",
+        "field_names",
+        "searchable",
+        "options",
+        "references",
+        "choices",
+    ]
+)
 
 
 class Column(NamedTuple):
@@ -60,10 +74,14 @@ class Column(NamedTuple):
 class Catalog:
     """Arrays have one item per question: the question with row id `n` is at `n - 1`."""
 
-    def __init__(self, db: sqlite3.Connection) -> None:
+    def __init__(self, db: sqlite3.Connection, earlier: "Catalog | None" = None) -> None:
+        """It takes over what an earlier one has read of the questions, if they have not changed since."""
         self._db = db
         self.size: int = db.execute("SELECT coalesce(max(id), 0) FROM questions").fetchone()[0]
+        self._stamp: object = db.execute("SELECT value FROM meta WHERE key = 'questions'").fetchone(), self.size
         self._columns: dict[str, Column] = {}
+        if earlier and earlier._stamp == self._stamp:
+            vars(self).update({name: value for name, value in vars(earlier).items() if name in _OF_QUESTIONS})
 
     @cached_property
     def runs(self) -> list[Run]:

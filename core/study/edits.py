@@ -83,7 +83,7 @@ _AT_TARGET = "dataset IS ? AND question IS ? AND run IS ? AND repeat IS ?"
 
 
 def current_user() -> str:
-    if name := os.environ.get("CUELENS_USER"):
+    if name := os.environ.get("CUELENS_USER", "").strip():
         return name
     with suppress(OSError, ValueError):
         if name := _name_file().read_text(encoding="utf-8").strip():
@@ -96,7 +96,7 @@ def current_user() -> str:
 
 def set_user(name: str) -> None:
     """An empty one goes back to the login name."""
-    if os.environ.get("CUELENS_USER"):
+    if os.environ.get("CUELENS_USER", "").strip():
         raise CueLensError("CUELENS_USER is set, and gives your name.")
     try:
         _name_file().parent.mkdir(parents=True, exist_ok=True)

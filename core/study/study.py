@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Self
+from uuid import uuid4
 
 from ..errors import FileError
 from ..folders import absolute, relative, replacing
@@ -22,7 +23,7 @@ _CAUSES = {
     "SQLITE_NOTADB": "this is not a CueLens study.",
     "SQLITE_CORRUPT": "the study is damaged or cut off. Restore it from a copy.",
     "SQLITE_FULL": "the disk is full. Nothing was changed.",
-    "SQLITE_READONLY": "the study is read-only. Nothing was changed; use Save As to work on a copy.",
+    "SQLITE_READONLY": "the study is read-only. Nothing was changed. Work on a copy, as Save As makes.",
     "SQLITE_BUSY": "another program is writing to the study. Try again when it is done.",
     "SQLITE_CANTOPEN": "the file cannot be opened. Check its folder and permissions.",
     "SQLITE_IOERR": "the disk reported an error. Nothing was changed.",
@@ -48,6 +49,7 @@ class Study:
         if not create and not self.path.exists():
             raise FileError(path, "there is no such study.")
         self._catalog: Catalog | None = None
+        self._earlier: Catalog | None = None
         self._began = ""
         with self.explained():
             # The default rollback journal stays: WAL is unsafe on network home folders.
@@ -113,7 +115,7 @@ class Study:
     @property
     def catalog(self) -> Catalog:
         if self._catalog is None:
-            self._catalog = Catalog(self.db)
+            self._catalog, self._earlier = Catalog(self.db, self._earlier), None
         return self._catalog
 
     def refresh(self, wait: bool = True) -> bool:
@@ -130,7 +132,7 @@ class Study:
             self.db.execute(f"PRAGMA busy_timeout = {_WAIT_MS}")
         changed, self._version = version != self._version, version
         if changed:
-            self._catalog = None
+            self._forget()
         return changed
 
     @contextmanager
@@ -140,17 +142,26 @@ class Study:
             yield
 
     @contextmanager
-    def transaction(self, wait: float = _WAIT_MS / 1000) -> Iterator[None]:
-        """Everything written in the block is stored, or none of it. `wait` is how long another writer may take."""
+    def transaction(self, wait: float = _WAIT_MS / 1000, *, keeps_questions: bool = False) -> Iterator[None]:
+        """Everything written in the block is stored, or none of it. `wait` is how long another writer may take.
+
+        A block that changes no question or clip says so, and every connection then keeps what it has read of them.
+        """
         if not self.db.in_transaction:
             self._began = self.now()
             self.db.execute(f"PRAGMA busy_timeout = {round(1000 * wait)}")
         try:
             with self._within("BEGIN IMMEDIATE"):
+                before = self.db.total_changes
                 yield
+                if not keeps_questions and self.db.total_changes > before:
+                    self.db.execute("INSERT OR REPLACE INTO meta VALUES ('questions', ?)", (uuid4().hex,))
+        except BaseException:
+            self._catalog = self._earlier = None  # they may have read what is rolled back
+            raise
         finally:
             self.db.execute(f"PRAGMA busy_timeout = {_WAIT_MS}")
-            self._catalog = None
+            self._forget()
 
     def note(self, change: Change, was: Any = None) -> None:
         """Logs a change that the caller makes itself. Those of one transaction are one step, and are undone as one."""
@@ -183,6 +194,9 @@ class Study:
 
     def real_path(self, stored: str) -> Path:
         return Path(os.path.normpath(self.path.parent / stored))
+
+    def _forget(self) -> None:
+        self._catalog, self._earlier = None, self._catalog or self._earlier
 
     def _renew_outcomes(self, progress: Callable[[str], None]) -> None:
         """Once after the rules have changed. A study that cannot be written is worked out each time instead."""

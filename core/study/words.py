@@ -15,7 +15,8 @@ def option_words(question: Question, key: str) -> str:
 
 
 def reference_words(question: Question) -> str:
-    return " or ".join(option_words(question, key) for key in question.references) or "none"
+    each = [option_words(question, key) for key in question.references]
+    return " or ".join([*(words.removesuffix(".") for words in each[:-1]), *each[-1:]]) or "none"
 
 
 def interval_words(start: float | None, end: float | None, decimals: int = 1) -> str:

@@ -103,7 +103,7 @@ def withdraw(db: sqlite3.Connection, source: int, rows: Sequence[int]) -> list[R
 
 def add_answer(study: Study, run: Run, item: Incoming) -> None:
     """Stores one answer that was given here. It supersedes the run's earlier one, which is kept."""
-    with study.transaction():
+    with study.transaction(keeps_questions=True):
         append_answer(study.db, run, item)
         outcomes.update(study.db, [run], [item.question])
 
@@ -120,7 +120,7 @@ def append_answer(db: sqlite3.Connection, run: Run, item: Incoming, parent: int 
 
 def add_verdict(study: Study, answer: Answer, revision: int, verdict: Verdict) -> None:
     """Stores a judge's verdict, given against this revision of the question."""
-    with study.transaction():
+    with study.transaction(keeps_questions=True):
         if key := stored_key(study.db, answer):
             (number,) = study.db.execute(f"SELECT count(*) FROM verdicts WHERE {_ONE_ANSWER}", key).fetchone()
             study.db.execute(_ADD_VERDICT, (*key, number, revision, *_verdict_row(verdict)))
@@ -134,7 +134,7 @@ def stored_key(db: sqlite3.Connection, answer: Answer) -> tuple[int, ...] | None
 
 
 def keep_rubric(study: Study, name: str, text: str) -> None:
-    with study.transaction():
+    with study.transaction(keeps_questions=True):
         study.db.execute("INSERT OR IGNORE INTO meta VALUES (?, ?)", (name, text))
 
 

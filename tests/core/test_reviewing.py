@@ -287,3 +287,13 @@ def test_error_types_are_counted_and_kappa_is_scikit_learns(large):
         ("two", 40),
     }
     assert found["reviewers"][0]["kappa"] == pytest.approx(cohen_kappa_score(first, second))
+
+
+def test_another_connection_keeps_its_questions_after_a_tag_and_reads_them_again_after_an_edit(study, sample):
+    with Study(sample) as other:
+        keys = other.catalog.rows_by_key
+        assert ids(other, "jumps") == []
+        mark(study, [1], tags=["dark"])
+        assert other.rows("tag:dark") and other.catalog.rows_by_key is keys
+        revise(study, "count", text="How many jumps?")
+        assert len(other.rows("jumps")) == 6 and ids(study, "jumps") == ["count"]

@@ -14,6 +14,7 @@ from cuelens.app.actions import ACTIONS
 from cuelens.app.snapshot import settle
 from cuelens.core.analysis import analyse
 from cuelens.core.records import Outcome
+from cuelens.core.review.disagreements import disagreements
 from cuelens.core.review.marking import mark
 from cuelens.core.study import Study
 from cuelens.widgets.review.history_dialog import HistoryDialog
@@ -328,3 +329,21 @@ def test_a_window_and_a_command_write_to_one_study(window, sample, write, qtbot)
     qtbot.waitUntil(lambda: window.answers.summary.text().startswith("Models: 2 of 4 right"), timeout=20_000)
     qtbot.waitUntil(window.pending.isHidden, timeout=20_000)
     assert of(sample, "blind", "tags")[0] == ["Visual Grounding"]
+
+
+def test_a_note_on_a_selection_is_added_to_earlier_ones(window, sample):
+    for pressed, text in ((["Return"], "first"), (["Shift+J", "Return"], "both")):
+        keys(window, *pressed)
+        QTest.keyClicks(window.notes.text, text)
+        keys(window, "Return")
+    assert of(sample, "blind", "note")[:3] == ["first\nboth", "both", ""]
+
+
+def test_giving_a_tag_that_was_overruled_reopens_the_disagreement(window, sample):
+    study = window.selection.study
+    mark(study, [1], study.catalog.find_run("blind"), tags=["Temporal Localization"], author="other")
+    keys(window, "1")
+    window.reviewer.do(disagreements(study)[0].options[0][2])
+    assert of(sample, "blind", "tags")[0] == ["Temporal Localization"]
+    keys(window, "1")
+    assert len(of(sample, "blind", "tags")[0]) == 2 and len(disagreements(study)) == 1

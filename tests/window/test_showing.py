@@ -66,7 +66,10 @@ def test_answering_blind_hides_every_hint_records_the_time_and_reveals(open_wind
     keys(window, "Space")
     seek(window, 1.8)
     assert shows(window, *HINTS, "id:tone") == [] and shows(window, "What is the tone?", "neutral")
-    keys(window, "Return", "1", "U", "Ctrl+2", "Ctrl+H", "a", "Return")
+    keys(window, "Return", "1", "U", "Ctrl+2", "Ctrl+H")
+    assert window.modes.answering.options.currentRow() == -1
+    window.modes.answering.text.clear()
+    keys(window, "a", "Return")
     answer = answer_of(window.selection.study, "tone", "tester")
     assert (answer.response, answer.run.kind, answer.fields["blind"], answer.tags) == ("anger", "human", True, ())
     assert answer.fields["seconds"] > 0
@@ -80,11 +83,21 @@ def test_an_answer_to_a_question_that_was_on_screen_is_not_called_blind(window):
     window.query.set_query("id:count", at_once=True)
     keys(window, "H")
     assert not window.stage.body.isVisible() and lane_titles(window) == []
-    keys(window, "B", "Return", "Esc")
+    keys(window, "B", "2", "Return", "Esc")
     assert answer_of(window.selection.study, "count", "tester").fields["blind"] is False
     assert window.stage.body.isVisible() and "Questions" in lane_titles(window)
     keys(window, "Ctrl+Z")
     assert ("tester",) not in listed(window.selection.study.path, "run")
+
+
+def test_leaving_does_not_show_the_question_that_is_still_to_be_answered(window):
+    window.query.set_query("is:choice", at_once=True)
+    keys(window, "H")
+    assert window.selection.case.question.id == "hand"
+    keys(window, "Esc")
+    assert window.selection.case.question.id == "count" and 2 not in window.selection.seen
+    keys(window, "H", "C", "Return")
+    assert shows(window, "alpha") and not window.stage.body.isVisible()  # it would show how many squats there are
 
 
 def test_a_window_that_starts_blind_has_shown_nothing(qtbot, open_window, sample):

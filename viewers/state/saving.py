@@ -63,7 +63,7 @@ class Saver(QObject):
         try:
             while self.pending:
                 study.check_writable()
-                with study.transaction(wait):
+                with study.transaction(wait, keeps_questions=True):  # or else the step says so itself
                     steps.commit(study, self.pending[0])
                 done.append(self.pending.pop(0))
         except FileError as error:

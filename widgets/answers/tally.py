@@ -66,6 +66,7 @@ class Tally(QWidget):
             self._grid.setColumnStretch(number, int(number < columns))
         for number, chip in enumerate(self.chips):
             self._grid.addWidget(chip, *divmod(number, columns))
+            chip.show()  # now, or its height would not count when the panel is laid out
 
     @staticmethod
     def _chips(case: Case) -> list[Chip]:
@@ -75,7 +76,11 @@ class Tally(QWidget):
         chosen: dict[str | None, list[Run]] = defaultdict(list)
         for answers in case.answers.values():
             # A run counts once, for what most of its repeats say.
-            read = [a.assessment.reading for a in answers if a.assessment.final.outcome is not Outcome.MISSING]
+            read = [
+                a.assessment.reading
+                for a in answers
+                if a.assessment.final.outcome not in (Outcome.MISSING, Outcome.STALE)
+            ]
             if read:
                 chosen[max(read, key=read.count)].append(answers[0].run)
         total = sum(map(len, chosen.values()))

@@ -1,10 +1,12 @@
 """Choosing what to export, as what, and where."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QFileDialog, QFormLayout, QLineEdit, QListWidget, QWidget
 
+from ...core.errors import CueLensError, FileError
 from ...viewers.parts import column, label, row
 from ..dialogs import closing_buttons
 from ..tables import push_button
@@ -45,7 +47,10 @@ class ExportDialog(QDialog):
         self.what.setCurrentIndex(first)
         self.kind.setObjectName("views")
         self.kind.addItems([words for words, *_ in KINDS])
-        self.kind.setFixedHeight(27 * len(KINDS))
+        for at in range(len(KINDS)):
+            self.kind.item(at).setSizeHint(QSize(0, 26))
+        self.kind.setFixedHeight(26 * len(KINDS) + 12)
+        self.check: Callable[[], object] = lambda: None  # raises if the choices cannot work
         self.pinned = QCheckBox("Show only the &pinned runs")
         self.problem = label(style="warning", wrap=True)
         self._may_replace: Path | None = None
@@ -89,6 +94,11 @@ class ExportDialog(QDialog):
         return KINDS[self.kind.currentRow()][1] or self._own_ending
 
     def accept(self) -> None:
+        try:
+            self.check()
+        except CueLensError as error:
+            self.problem.setText(error.brief if isinstance(error, FileError) else str(error))
+            return
         if self.out.is_file() and self.out != self._may_replace:
             self._may_replace = self.out
             self.problem.setText(f"{self.out.name} exists. Export again to replace it.")

@@ -1,6 +1,7 @@
 """Making up a figure, beside a preview of its page."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -37,16 +38,25 @@ class _Preview(NamedTuple):
     facts: ClipFacts
 
 
+def _resumed(earlier: Panel | None, exhibit: Exhibit) -> Panel:
+    runs = [[answer.run.uid for answer in own.models] for own in (exhibit, earlier.exhibit if earlier else exhibit)]
+    return replace(earlier, exhibit=exhibit) if earlier and runs[0] == runs[1] else Panel(exhibit)
+
+
 class FigureDialog(QDialog):
     """Once accepted it has written `out`, and `warnings` says what the user should know."""
 
-    def __init__(self, exhibits: Sequence[Exhibit], parent: QWidget | None, out: Path) -> None:
+    def __init__(
+        self, exhibits: Sequence[Exhibit], parent: QWidget | None, out: Path, earlier: dict[int, Panel] | None = None
+    ) -> None:
+        """`earlier` has, by question, the last choices to start from, and gains these."""
         super().__init__(parent)
         if not exhibits:
             raise CueLensError("There is no case to export.")
         self.setWindowTitle(f"Figure: {out.name}")
         self.warnings: list[str] = []
-        self.panels = [Panel(exhibit) for exhibit in exhibits]
+        self._earlier = {} if earlier is None else earlier
+        self.panels = [_resumed(self._earlier.get(exhibit.row), exhibit) for exhibit in exhibits]
         self._out, self._press, self._worker = out, Press(), Worker(self, "figure")
         self._shown: int | None = None  # the case that the preview was last scrolled to
         self._soon = QTimer(self, singleShot=True, interval=60)
@@ -99,6 +109,7 @@ class FigureDialog(QDialog):
         super().accept()
 
     def done(self, result: int) -> None:
+        self._earlier |= {panel.exhibit.row: panel for panel in self.panels}
         self._soon.stop()
         self._worker.close()
         super().done(result)

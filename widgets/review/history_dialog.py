@@ -48,6 +48,7 @@ class HistoryDialog(QDialog):
         self._events = history(
             self._selection.study, [self._selection.case.row] if self.only_this.isChecked() else None, _MOST
         )
+        self._events = [event for event in self._events if self._selection.only_author in (None, event.author)]
         self.table.setRowCount(len(self._events))
         for line, event in enumerate(self._events):
             when = datetime.fromisoformat(event.time).astimezone().strftime("%Y-%m-%d %H:%M:%S")

@@ -31,6 +31,7 @@ class KeyButton(QAbstractButton):
         self.is_on = is_on
         if words is not None and words != self.text():
             self.setText(words)
+            self.setAccessibleName(words)
         self.update()
 
     def sizeHint(self) -> QSize:

@@ -45,6 +45,7 @@ class NoteLine(QFrame):
         self.save()
         reviewing, now = self._reviewer.reviewing, round(self._player.clock.time, 3)
         own = {note.span: note.text for note in notes_in(reviewing.marks) if note.author == current_user()}
+        own = {} if reviewing.chosen else own
         wanted = span or reviewing.span
         wanted = wanted and (round(wanted[0], 3), round(wanted[1], 3))
         times = [None, wanted, *[(now, now)] * bool(self._player.clock.duration), *own]

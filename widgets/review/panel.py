@@ -54,7 +54,7 @@ class ReviewPanel(QFrame):
         self.setLayout(layout)
         self._reviewing.changed.connect(self.refresh)
         self._selection.listed.connect(self.refresh)
-        self._selection.selected.connect(lambda: self.say("N: next wrong   G: next unreviewed", False))
+        self._selection.selected.connect(lambda: self.say("N: next wrong · G: next unreviewed", False))
         reviewer.said.connect(self.say)
 
     def say(self, words: str, is_problem: bool) -> None:
@@ -118,5 +118,5 @@ class ReviewPanel(QFrame):
             own = shares.asked & counting(catalog, FINAL) & (datasets.codes == datasets.codes[case.row - 1])
             right, unscored = count(shares.right[own]), count(shares.unscored[own])
             words = f"{right:,g} of {own.sum():,} right, {right / max(own.sum(), 1):.1%}"
-            self._scores[1][key] = words + f"; {unscored:,g} unscored" * bool(unscored)
+            self._scores[1][key] = (words + f"; {unscored:,g} unscored" * bool(unscored)) * bool(own.any())
         return self._scores[1][key]

@@ -26,11 +26,12 @@ _KINDS = {Kind.CHOICE: "Choice: lettered options", Kind.LABEL: "Label: one of a 
 
 
 class QuestionDialog(QDialog):
-    def __init__(self, start: Question, old: Question | None, answers: int, parent: QWidget) -> None:
+    def __init__(self, start: Question, old: Question | None, answers: int, duration: float, parent: QWidget) -> None:
         """`start` fills the fields. `old` is the question as it stands, with this many answers; None for a new one."""
         super().__init__(parent)
         self.setWindowTitle(f"Edit {start.id}" if old else "Add a question")
         self._start, self._old, self._answers = start, old, answers
+        self._duration = duration
         self.text = QPlainTextEdit(start.text, tabChangesFocus=True)
         self.text.setFixedHeight(76)
         self.kind = QComboBox()
@@ -135,8 +136,10 @@ class QuestionDialog(QDialog):
     def _effect(self, new: Question) -> str:
         old, answers = self._old, count_of(self._answers, "answer")
         words = "It has no reference, so no answer can be right. " * (not new.references)
+        if (new.start or 0) >= self._duration > 0:
+            words += f"The interval starts after the clip's end, at {self._duration:.2f} s. "
         if old and self._answers and wording_of(new) != wording_of(old):
-            return f"{words}Its {answers} to the earlier wording will be marked stale, and not scored."
+            return f"{words}Its {answers} to the earlier wording will be marked stale, which counts as not right."
         if old and self._answers and set(new.references) != set(old.references):
             return f"{words}Its {answers} will be read again. Verdicts against the old reference stop counting."
         return words

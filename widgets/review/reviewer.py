@@ -1,5 +1,6 @@
 """What the review keys do: each makes one step, for the chosen answer or for a whole selection."""
 
+import json
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -13,7 +14,7 @@ from ...core.review import changes, steps
 from ...core.review.changes import Span
 from ...core.review.describing import Describer
 from ...core.review.steps import Step
-from ...core.study import Study
+from ...core.study import Study, edits
 from ...core.study.answers import Answer, AnswerReader, target_of
 from ...core.study.edits import Act, Change, current_user
 from ...core.study.questions import Stored
@@ -25,7 +26,7 @@ from ..dialogs import with_study
 _MANY = 200  # more questions or changes than this are worked through off the window's thread
 
 Chosen = tuple[list[int], Answer | None]  # questions, and whose answers to them
-Make = Callable[[Stored, Answer | None], Change | None]
+Make = Callable[[Stored, Answer | None], list[Change]]
 
 
 class Reviewer(QObject):
@@ -82,21 +83,29 @@ class Reviewer(QObject):
         """Where nothing has judged an answer, agreeing means right and disagreeing wrong."""
         author = current_user()
 
-        def make(stored: Stored, answer: Answer | None) -> Change | None:
+        def make(stored: Stored, answer: Answer | None) -> list[Change]:
             if answer is None:
-                return None
+                return []
             held = changes.held_right(stored.question, answer, author)
-            return changes.verdict(stored, answer, Outcome.RIGHT if agree == (held is not False) else Outcome.WRONG)
+            return [changes.verdict(stored, answer, Outcome.RIGHT if agree == (held is not False) else Outcome.WRONG)]
 
         self._for_each(make)
 
     def withdraw_verdict(self) -> None:
-        self._for_each(lambda stored, answer: changes.verdict(stored, answer, None) if answer else None)
+        self._for_each(lambda stored, answer: [changes.verdict(stored, answer, None)] if answer else [])
 
     def toggle_tag(self, name: str) -> None:
         """A selection follows the current question: all gain the tag, or all lose it."""
         given = name not in self.own(Act.TAG)
-        self._for_each(lambda stored, answer: changes.tag(target_of(stored.question, answer), name, given))
+
+        def make(stored: Stored, answer: Answer | None) -> list[Change]:
+            """New tags reopen a disagreement on tags, even where they restore the ones that were settled."""
+            target = target_of(stored.question, answer)
+            settled = [e for e in (answer.marks if answer else ()) if (e.action, e.target) == (Act.SETTLE, target)]
+            reopened = [Change(Act.SETTLE, target, e.name, None) for e in settled if json.loads(e.name)[0] == Act.TAG]
+            return [changes.tag(target, name, given), *reopened]
+
+        self._for_each(make)
 
     def toggle_type(self, number: int) -> None:
         if number < len(types := self.error_types):
@@ -105,7 +114,18 @@ class Reviewer(QObject):
             self.said.emit(f"There is no error type {number + 1}. Shift+T edits the list.", True)
 
     def note(self, text: str, span: Span | None, on: Chosen) -> None:
-        self._for_each(lambda stored, answer: changes.note(target_of(stored.question, answer), text, span), on)
+        """For a selection it is added to the notes that the user has there."""
+        db, author = self.selection.study.db, current_user()
+        noted = edits.standing(db, on[0], [Act.NOTE]) if len(on[0]) > 1 else []
+        before = {
+            edit.target: edit.value["text"] for edit in noted if edit.value and (edit.author, edit.name) == (author, "")
+        }
+
+        def make(stored: Stored, answer: Answer | None) -> list[Change]:
+            target = target_of(stored.question, answer)
+            return [changes.note(target, "\n".join(filter(None, dict.fromkeys([before.get(target), text]))), span)]
+
+        self._for_each(make, on)
         self.reviewing.mark(None)
 
     def toggle_star(self) -> None:
@@ -113,11 +133,11 @@ class Reviewer(QObject):
         case, first = self.selection.case, self.reviewing.answer
         runs = [run.uid for run in sorted(self.selection.pinned, key=lambda run: not (first and run == first.run))]
         shown = None if any(edit.action == Act.STAR for edit in case.marks) else runs
-        self._for_each(lambda stored, _: changes.star(stored.question, shown), (self.reviewing.rows, None))
+        self._for_each(lambda stored, _: [changes.star(stored.question, shown)], (self.reviewing.rows, None))
 
     def toggle_status(self, status: Status) -> None:
         new = Status.OPEN if self.selection.case.status is status else status
-        self._for_each(lambda stored, _: changes.status(stored.question, new), (self.reviewing.rows, None))
+        self._for_each(lambda stored, _: [changes.status(stored.question, new)], (self.reviewing.rows, None))
 
     def take_span_as_interval(self) -> None:
         case, span = self.selection.case, self.reviewing.span
@@ -172,7 +192,7 @@ class Reviewer(QObject):
                         if target_of(reader.questions[own.question].question, own) in sampled.get(own.question, ())
                     ]
             each = [(own.question, own) for own in answers] if chosen else [(row, None) for row in rows]
-            return [change for row, answer in each if (change := make(reader.questions[row], answer))]
+            return [change for row, answer in each for change in make(reader.questions[row], answer)]
 
         try:
             study = self.selection.study
@@ -189,4 +209,4 @@ class Reviewer(QObject):
 
     def _tell(self, step: Step) -> None:
         prefix, self._prefix = self._prefix, ""
-        self.said.emit(prefix + self._words(step), False)
+        self.said.emit(step.caveat + prefix + self._words(step), False)

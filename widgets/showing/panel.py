@@ -23,6 +23,7 @@ class ModePanel(QFrame):
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.reviewer, self.selection, self.player, self._actions = reviewer, reviewer.selection, player, actions
         self.status, self.sheet = ElidedLabel(style="muted"), Sheet(lines)
+        self.leave = self.key("mode.leave", "Esc", "Leave")
 
     @property
     def summary(self) -> str:
@@ -39,7 +40,7 @@ class ModePanel(QFrame):
         return KeyButton(cap, words, self._actions[name].trigger, self._actions[name].text(), pixels)
 
     def lay_out(self, below: list[QWidget], keys: list[KeyButton]) -> None:
-        line = row(*keys, None, self.key("mode.leave", "Esc", "Leave"), spacing=4)
+        line = row(*keys, None, self.leave, spacing=4)
         layout = column(self.status, self.sheet, *below, line, spacing=8, margins=(18, 12, 14, 10))
         layout.setStretchFactor(self.sheet, 1)
         self.setLayout(layout)

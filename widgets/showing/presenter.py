@@ -58,6 +58,7 @@ class Presenter(ModePanel):
         at = models.index(now) + 1 if now else 0
         if at < len(models):
             self.player.scene.set_veiled(True)
+            self.leave.show_state(False, "Back to the clip")
             self.received.play(models[at], self.exhibit.clip)
         else:
             self.back_to_clip()
@@ -66,6 +67,7 @@ class Presenter(ModePanel):
         """Says whether it was away."""
         was_away = self.received.answer is not None
         self.received.stop()
+        self.leave.show_state(False, "Leave")
         self.player.scene.set_veiled(self.reveal is Reveal.NOTHING)
         if was_away:
             self.player.rewind()

@@ -12,6 +12,8 @@ from ...viewers.parts import column, label, row
 from ...viewers.state.selection import Selection
 from ..tables import push_button
 
+_UNSAVED = "There are changes. Return saves them; cancelling again drops them."
+
 
 class ReelDialog(QDialog):
     """Nothing is kept until it is accepted. `then` says what the user wants next: "present", "export" or nothing."""
@@ -68,6 +70,7 @@ class ReelDialog(QDialog):
         if not self._reels:
             self._new()
         self.list.setFocus()
+        self._at_first = [(name, list(slides)) for name, slides in self._reels]
 
     @property
     def slides(self) -> list[Slide]:
@@ -82,6 +85,12 @@ class ReelDialog(QDialog):
             for name in {**self._before, **now}
             if now.get(name) != self._before.get(name)
         ]
+
+    def reject(self) -> None:
+        if self._reels != self._at_first and self.problem.text() != _UNSAVED:
+            self.problem.setText(_UNSAVED)
+        else:
+            super().reject()
 
     def _finish(self, then: str) -> None:
         names = [name.strip().casefold() for name, slides in self._reels if slides]
