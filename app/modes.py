@@ -122,6 +122,9 @@ class Modes(QWidget):
         self._review.setMinimumWidth(0 if shown else 360)
         w.stage.set_plain(not shown)
         self._arrange()
+        for splitter in (w.rows, w.columns):  # now, or their parts would be painted once at no size
+            splitter.refresh()
+        self._layout.activate()
         w.commands.follow()
         w.home.setFocus()
 

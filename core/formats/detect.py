@@ -120,7 +120,8 @@ def mentions_our_columns(path: Path) -> bool:
             opening = file.read(4096).replace(b"\0", b"").lower()
     except OSError:
         return True
-    words = rb"\b(question|response|prediction|pred|doc_id|utterance|recording|conversations|run_id|cuelens_record|__dj__\w+)\b"
+    names = rb"question|response|prediction|pred|doc_id|utterance|recording|conversations|run_id|cuelens_record"
+    words = rb"\b(" + names + rb"|__dj__\w+)\b"
     return path.suffix.lower() in (".xlsx", inspect_ai.ENDING) or bool(re.search(words, opening))
 
 

@@ -1,8 +1,9 @@
 """A study's contents by their keys, free of its row ids, as they travel to another study."""
 
+import hashlib
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -116,13 +117,14 @@ def head_of(study: Study, rows: Sequence[int] | None = None) -> Head:
     return head
 
 
-def in_chunks(study: Study, rows: Sequence[int] | None = None) -> Iterator[list[Dossier]]:
+def in_chunks(study: Study, rows: Sequence[int] | None, runs: Container[str] | None) -> Iterator[list[Dossier]]:
     rows = range(1, study.catalog.size + 1) if rows is None else rows
     for start in range(0, len(rows), CHUNK):
-        yield list(dossiers(study, rows[start : start + CHUNK]).values())
+        yield list(dossiers(study, rows[start : start + CHUNK], runs).values())
 
 
-def dossiers(study: Study, rows: Sequence[int]) -> dict[int, Dossier]:
+def dossiers(study: Study, rows: Sequence[int], runs: Container[str] | None = None) -> dict[int, Dossier]:
+    """With the answers of the runs with these uids, or of all."""
     db, chosen = study.db, among("question", rows)
     found = {
         row: Dossier(dataset, key, details, source, clip, imported)
@@ -138,6 +140,8 @@ def dossiers(study: Study, rows: Sequence[int]) -> dict[int, Dossier]:
     ):
         found[row].revisions.append(Revision(tuple(content), source, edit))
     for run, uid in db.execute("SELECT id, uid FROM runs ORDER BY id").fetchall():
+        if runs is not None and uid not in runs:
+            continue
         verdicts = defaultdict(list)
         for own in db.execute(
             f"""SELECT question, repeat, attempt, revision, source, outcome, author, reading, reason, score, derived,
@@ -154,6 +158,24 @@ def dossiers(study: Study, rows: Sequence[int]) -> dict[int, Dossier]:
     for edit in _logged(study, edits.about(rows)):
         by_key[edit.target.key].edits.append(edit)
     return found
+
+
+def checksum(study: Study, run: str) -> str:
+    """Of all of a run's answers and verdicts. SQLite makes it many times faster than they can be compared."""
+    found = hashlib.sha256()
+    for table, columns in (
+        ("answers", "parent, withdrawn, response, prompt, frames, a.fields, shown"),
+        ("verdicts", "a.number, a.source, outcome, author, reading, reason, score, derived, fault"),
+    ):
+        (text,) = study.db.execute(
+            f"""SELECT CAST(json_group_array(json_array(d.name, q.key, r.wording, r.refs, repeat, attempt, {columns}))
+                AS BLOB) FROM {table} a JOIN questions q ON q.id = a.question JOIN datasets d ON d.id = q.dataset
+                JOIN revisions r ON r.question = q.id AND r.number = a.revision
+                WHERE run = (SELECT id FROM runs WHERE uid = ?)""",
+            (run,),
+        ).fetchone()
+        found.update(text)
+    return found.hexdigest()
 
 
 def pictures_in(chunk: Iterable[Dossier]) -> set[str]:

@@ -54,9 +54,16 @@ def merge(study: Study, others: Sequence[Path], progress: Progress = lambda _: N
 
 
 def take(study: Study, other: Study, rows: Sequence[int] | None, progress: Progress) -> Gained:
+    head = bundles.head_of(other, rows)
+    differing = set(head.runs)
+    for run in runs.load(study.db, removed=None) if rows is None else ():
+        progress(f"Comparing {run.name}")
+        if run.uid in differing and bundles.checksum(study, run.uid) == bundles.checksum(other, run.uid):
+            differing.remove(run.uid)
+
     def chunks() -> Iterable[list[Dossier]]:
         with other.explained():
-            for at, chunk in enumerate(bundles.in_chunks(other, rows)):
+            for at, chunk in enumerate(bundles.in_chunks(other, rows, differing)):
                 progress(f"Reading {other.path.name}: question {at * bundles.CHUNK + 1:,}")
                 for name in bundles.pictures_in(chunk):
                     found = other.db.execute("SELECT digest, data FROM pictures WHERE digest = ?", (name,)).fetchall()
@@ -64,7 +71,7 @@ def take(study: Study, other: Study, rows: Sequence[int] | None, progress: Progr
                         study.db.executemany("INSERT OR IGNORE INTO pictures VALUES (?, ?)", found)
                 yield chunk
 
-    return absorb(study, bundles.head_of(other, rows), chunks, other.path)
+    return absorb(study, head, chunks, other.path)
 
 
 def absorb(study: Study, head: Head, chunks: Chunks, origin: Path) -> Gained:
@@ -105,7 +112,8 @@ class _Merger:
         for chunk in chunks:
             keys = [(housing.names[dossier.dataset], dossier.id) for dossier in chunk]
             rows = applying.rows_of(db, (Target(*key) for key in keys))
-            known = bundles.dossiers(self._study, list(rows.values()))
+            needed = None if self.moves else {uid for dossier in chunk for uid, _ in dossier.answers}
+            known = bundles.dossiers(self._study, list(rows.values()), needed)
             for dossier, key in zip(chunk, keys, strict=True):
                 self._question(dossier, rows.get(key), known.get(rows.get(key, 0)))
         self._check_likeness()

@@ -7,13 +7,15 @@ from pathlib import Path
 import pytest
 
 from cuelens.core.errors import CueLensError, FileError
+from cuelens.core.importing import import_files
 from cuelens.core.inference.tries import copies_of
 from cuelens.core.records import Outcome
+from cuelens.core.review.history import history
 from cuelens.core.review.marking import mark
 from cuelens.core.study import Study, clips, migrations, outcomes
 from cuelens.core.study.answers import AnswerReader
 
-from ..support.reviewing import answer_as
+from ..support.reviewing import answer_as, undo
 
 STUDIES = Path(__file__).parents[1] / "studies"
 
@@ -166,6 +168,22 @@ def test_a_question_is_found_by_key_or_by_a_bare_id(sample):
         assert [study.catalog.find_question(name) for name in ("sample/tone", "tone")] == [3, 3]
         with pytest.raises(CueLensError, match='no question "other/tone"'):
             study.catalog.find_question("other/tone")
+
+
+@pytest.mark.parametrize("name", ["format-3.cuelens", "reviews-1.csv"])
+def test_a_study_of_format_3_and_its_table_of_reviews_open_whole(tmp_path, name):
+    """They hold the sample study with each kind of review, and must never be written again."""
+    path = shutil.copy(STUDIES / name, tmp_path / name)
+    if path.suffix == ".csv":
+        import_files(path := tmp_path / "new.cuelens", [tmp_path / name])
+    with Study(path) as study:
+        first = study.rows("set:few reel:Talk is:starred is:edited")[0]
+        assert (first["verdict"], first["tags"], first["note"]) == ("stale", ["Visual Grounding"], "=see")
+        assert [(own["run"], own["verdict"]) for own in study.rows("is:added")] == [("one", "unjudged")]
+        assert [(own["verdict"], own["status"]) for own in study.rows("id:hand")][:1] == [("right", "dropped")]
+        assert not study.rows("is:disputed") and len(history(study)) == 13
+        undo(study, "one", redo=True)
+        assert study.rows("tag:undone")
 
 
 def test_a_study_of_format_2_opens_with_its_try(tmp_path):

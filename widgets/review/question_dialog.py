@@ -106,6 +106,7 @@ class QuestionDialog(QDialog):
         box, line = QCheckBox(), QLineEdit(_on_one_line(text))
         box.setChecked(is_right)
         box.setFixedWidth(42)
+        line.setPlaceholderText("Type one here; an empty line is left out")
         line.setAccessibleName(f"Option {len(self.lines) + 1}")
         box.setAccessibleName(f"Option {len(self.lines) + 1} is right")
         self._lines.addLayout(row(box, line, spacing=2))
@@ -125,7 +126,6 @@ class QuestionDialog(QDialog):
         for box, line in self.lines:
             box.setVisible(kind is not Kind.OPEN)
             box.setText(next(letters, "") if kind is Kind.CHOICE and line.text().strip() else "")
-            line.setPlaceholderText("Type to add one" if line is self.lines[-1][1] else "Empty, so left out")
         try:
             self.effect.setText(self._effect(self.question))
         except CueLensError as error:
