@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 
 
 def debug(window: "MainWindow") -> None:
-    (window.debugging.stop if window.debugging.active else window.debugging.start)()
+    chosen = window.reviewing.answer
+    window.debugging.stop() if window.debugging.active else window.debugging.start(chosen.run if chosen else None)
 
 
 def pick_frame(window: "MainWindow") -> None:

@@ -318,6 +318,7 @@ class MainWindow(QMainWindow):
     def _show_debugging(self) -> None:
         """The form takes the list's place, and the tries get more height."""
         active = self.debugging.active
+        self.reviewing.keep_to(self.debugging.original)
         if active == self.form.isHidden():
             self.form.setVisible(active)
             self.questions.setVisible(not active)

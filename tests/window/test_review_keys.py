@@ -7,7 +7,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QInputDialog, QPlainTextEdit
+from PySide6.QtWidgets import QDialog, QFileDialog, QInputDialog, QPlainTextEdit
 
 from cuelens.app.action import MODES
 from cuelens.app.actions import ACTIONS
@@ -25,6 +25,7 @@ from cuelens.widgets.review.settle_dialog import SettleDialog
 from ..support.driving import answering, drag_lane, go_to, lane_point, lane_titles, press, seek
 from ..support.reading import listed, questions_of
 from ..support.studies import run_cli
+from .test_file_menu import choose
 
 
 def keys(window, *pressed):
@@ -313,9 +314,7 @@ def test_edits_of_a_read_only_study_outlast_the_window_and_go_into_a_copy(open_w
     window.close()
     window = open_window(sample)
     assert "1 edit not saved" in window.pending.text.text() and window.pending.isVisible()
-    with answering({QFileDialog: lambda dialog: (dialog.selectFile(str(tmp_path / "mine.cuelens")), dialog.accept())}):
-        window.commands["file.save-as"].trigger()
-    QApplication.processEvents()
+    assert choose(window, "file.save-as", tmp_path / "mine.cuelens") == []
     assert of(tmp_path / "mine.cuelens", "blind", "verdict")[0] == "right" and sample.read_bytes() == before
     assert not open_window(sample).pending.isVisible()
 
@@ -347,3 +346,11 @@ def test_giving_a_tag_that_was_overruled_reopens_the_disagreement(window, sample
     assert of(sample, "blind", "tags")[0] == ["Temporal Localization"]
     keys(window, "1")
     assert len(of(sample, "blind", "tags")[0]) == 2 and len(disagreements(study)) == 1
+
+
+def test_the_answer_that_is_debugged_is_the_one_that_is_reviewed(window, sample):
+    keys(window, "Tab", "D")
+    assert window.debugging.original.run.name == "judged"
+    window.debugging.start(window.selection.study.catalog.find_run("alpha"))
+    window.commands["review.type-1"].trigger()
+    assert of(sample, "alpha", "tags")[0] == ["Visual Grounding"]

@@ -31,6 +31,7 @@ class Reviewing(QObject):
         self.answer: Answer | None = None  # None is the question itself
         self.chosen: set[int] = set()  # empty, unless several questions are selected
         self.span: Span | None = None
+        self.is_held = False  # to an answer that is being debugged, which need not be pinned
         self._anchor = 0
         self._kept_to: str | None = None  # the run that the user went to, by its uid; empty for the question itself
         self._is_extending = False
@@ -67,6 +68,15 @@ class Reviewing(QObject):
     def choose(self, answer: Answer | None) -> None:
         self.answer, self._kept_to = answer, answer.run.uid if answer else ""
         self.changed.emit()
+
+    def keep_to(self, answer: Answer | None) -> None:
+        """None lets go."""
+        self.is_held = answer is not None
+        if answer is None:
+            self._refresh()
+        elif self.answer is None or not _is_same(self.answer, answer):
+            self.answer = answer
+            self.changed.emit()
 
     def cycle(self, direction: int) -> None:
         stops = [*self.stops, None]
@@ -176,12 +186,14 @@ class Reviewing(QObject):
             self.chosen, self._anchor = set(), self._selection.case.row
         if self.span:
             self.mark(None)
-        self.answer = self._first_stop()
+        if not (self.is_held and self.answer and self.answer.question == self._selection.case.row):
+            self.answer = self._first_stop()
         self.changed.emit()
 
     def _refresh(self) -> None:
         if old := self.answer:
-            self.answer = next((own for own in self.stops if _is_same(own, old)), None) or self._first_stop()
+            known = self._selection.case.answers.get(old.run.row, []) if self.is_held else self.stops
+            self.answer = next((own for own in known if _is_same(own, old)), None) or self._first_stop()
         elif self._kept_to != "":
             self.answer = self._first_stop()
         self.changed.emit()

@@ -7,10 +7,11 @@ from PySide6.QtGui import QAction, QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QListWidget
 
 from ...core.export.exhibits import exhibits, slides_for
-from ...core.records import Kind
+from ...core.records import Kind, Outcome, Source
 from ...core.review import changes
 from ...core.review.applying import person_of
 from ...core.study.answers import target_of
+from ...core.study.outcomes import CODE
 from ...core.study.words import option_words
 from ...core.text import count_of, fold
 from ...viewers import theme
@@ -44,7 +45,8 @@ class Answering(Blind):
         super().__init__(reviewer, player, actions)
         catalog = self.selection.study.catalog
         run = person_of(catalog.runs, self.user)
-        done = set(catalog.outcomes[run.row]["question"].tolist()) if run else set()
+        own = catalog.outcomes[run.row] if run else None
+        done = set() if own is None else set(own["question"][own[Source.RULES] != CODE[Outcome.STALE]].tolist())
         self.rows = [row for row in self.rows if row not in done]
         self._total, self.is_revealed = len(self.rows), False
         self.options, self.text = _Options(), QLineEdit(placeholderText="Your answer")
