@@ -151,7 +151,7 @@ def drop_solved_blind(window: "MainWindow") -> None:
         words = "Drop the listed questions that were answered right without the video in"
         name, chosen = QInputDialog.getItem(window, "Drop", words, names, (len(names) - 1) // 2, editable=False)
         if chosen:
-            keys = {row: key for key, row in selection.study.catalog.rows_by_key.items()}
+            keys = selection.study.catalog.keys_by_row
             dropped = (Question(keys[row][1], "", dataset=keys[row][0]) for row in found[names.index(name)][1])
             window.reviewer.do(*(changes.status(question, Status.DROPPED) for question in dropped))
 

@@ -52,9 +52,9 @@ def draw(study: Study, wanted: Draw) -> Drawn:
         at, whose, repeat = _pool(sample, runs, wanted.of)
         if not len(at):
             raise CueLensError(f"The query has no {UNITS[wanted.of].lower().removeprefix('all ')} to draw from.")
-        keys = {row - 1: key for key, row in sample.catalog.rows_by_key.items()}
+        keys = sample.catalog.keys_by_row
         is_alone = len(sample.catalog.column("dataset").values) == 1  # a lone dataset's name may differ between copies
-        ids = ["/".join(keys[place][is_alone:]) for place in range(sample.catalog.size)]
+        ids = ["/".join(keys[place + 1][is_alone:]) for place in range(sample.catalog.size)]
         lots = np.array([_lot(wanted.seed, name) for name in ids], np.uint64)[at]
         if runs:
             lots = _mixed(lots ^ (np.array([_lot(wanted.seed, run.uid) for run in runs], np.uint64)[whose] + repeat))
@@ -65,7 +65,7 @@ def draw(study: Study, wanted: Draw) -> Drawn:
             own = np.flatnonzero(stratum == number)
             chosen += own[np.argsort(lots[own], kind="stable")[:share]].tolist()
         chosen.sort(key=at.__getitem__)
-        members = [Target(*keys[int(at[one])]) for one in chosen]
+        members = [Target(*keys[int(at[one]) + 1]) for one in chosen]
         if runs:
             members = [
                 _answer_of(study, member, runs[whose[one]], int(at[one]) + 1, int(repeat[one]))
@@ -86,10 +86,9 @@ def pasted(catalog: Catalog, text: str) -> list[Target]:
         parts = (part.strip().strip("\"'[]") for part in re.split(separators[0], words))
         return [row for part in parts if part for row in rows_in(part, separators[1:])]
 
-    keys = {row: key for key, row in catalog.rows_by_key.items()}
     if not (rows := rows_in(text, (r"[\r\n]", r"[,;\t]", " "))):
         raise CueLensError("There are no ids to make a set of.")
-    return [Target(*keys[row]) for row in dict.fromkeys(rows)]
+    return [Target(*catalog.keys_by_row[row]) for row in dict.fromkeys(rows)]
 
 
 def frozen(catalog: Catalog, name: str, members: Sequence[Target], how: Draw | None) -> Change:

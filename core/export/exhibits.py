@@ -30,7 +30,7 @@ def slides_for(study: Study, rows: Sequence[int]) -> list[Slide]:
     """A starred question keeps the runs that it was starred with."""
     catalog = study.catalog
     stars = {slide.target.key: slide for slide in starred(catalog)}
-    keys = {row: key for key, row in catalog.rows_by_key.items()}
+    keys = catalog.keys_by_row
     return [stars.get(keys[row]) or Slide(Target(*keys[row])) for row in rows]
 
 

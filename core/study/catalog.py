@@ -48,6 +48,7 @@ _OF_QUESTIONS = frozenset(
         "_imported_values",
         "clips",
         "rows_by_key",
+        "keys_by_row",
         "field_names",
         "searchable",
         "options",
@@ -154,6 +155,10 @@ class Catalog:
     def rows_by_key(self) -> dict[tuple[str, str], int]:
         found = self._db.execute("SELECT d.name, q.key, q.id FROM questions q JOIN datasets d ON d.id = q.dataset")
         return {(dataset, key): row for dataset, key, row in found}
+
+    @cached_property
+    def keys_by_row(self) -> dict[int, tuple[str, str]]:
+        return {row: key for key, row in self.rows_by_key.items()}
 
     @cached_property
     def _imported(self) -> Column:

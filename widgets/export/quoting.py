@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ...core.export.exhibits import Exhibit
+from ...core.export.page_words import score
 from ...core.records import Outcome, Source
 from ...core.scoring.verdicts import right_keys
 from ...core.study.answers import Answer
@@ -41,14 +42,7 @@ def people_words(exhibit: Exhibit) -> tuple[str, str]:
     said = Counter(answer.assessment.reading or f"“{answer.response.strip()}”" for answer in answers)
     counted = len(answers) > 1 and bool(exhibit.question.options)
     each = [f"{words} ×{times}" if counted or times > 1 else words for words, times in said.most_common()]
-    return score_words(answers), ", ".join(each)
-
-
-def score_words(answers: Sequence[Answer]) -> str:
-    outcomes = [answer.assessment.final.outcome for answer in answers]
-    unscored = sum(not outcome.scored for outcome in outcomes)
-    right = f"{outcomes.count(Outcome.RIGHT)} of {len(outcomes)} right" * (unscored < len(outcomes))
-    return ", ".join(filter(None, [right, f"{unscored} unscored" * bool(unscored)]))
+    return score(answers), ", ".join(each)
 
 
 def places_of(phrase: str, text: str) -> list[Span]:

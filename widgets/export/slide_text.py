@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ...core.export import page_words
 from ...core.export.exhibits import Exhibit
 from ...core.study.answers import Answer
 from ...core.study.words import frames_words, headline
 from ...viewers import theme
 from .blocks import Block, beside, flow, mark, placed, rectangle, stack
-from .quoting import options_of, people_words, quoted, score_words
+from .quoting import options_of, people_words, quoted
 from .typeset import Piece, Type
 
 MARKER = "#4a4d8c"
@@ -61,7 +62,7 @@ def _small(face: Type) -> Type:
 
 
 def _heading(exhibit: Exhibit, face: Type, width: float) -> Block:
-    score = f"Models: {score_words(exhibit.models)}" * (len(exhibit.models) > 1)
+    score = f"Models: {page_words.score(exhibit.models)}" * (len(exhibit.models) > 1)
     right = _small(face).set([Piece(score, "muted")], width * 0.7)
     left = _small(face).set([Piece(exhibit.question.task, "accent", bold=True)], width - right.width - 2 * _GAP)
     return placed([(0, 0, left), (width - right.width, 0, right)])
