@@ -16,6 +16,10 @@ def data_folder() -> Path:
     return Path(platformdirs.user_data_dir("cuelens", appauthor=False))
 
 
+def cache_folder() -> Path:
+    return Path(platformdirs.user_cache_dir("cuelens", appauthor=False))
+
+
 def settings_file() -> Path:
     return Path(platformdirs.user_config_dir("cuelens", appauthor=False)) / "window.ini"
 

@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..errors import first_line
+from ..errors import Cancelled, first_line
 from .message import Unavailable
 from .setup import Model
 
@@ -39,7 +39,7 @@ def missing(model: Model) -> list[Download]:
     return [file for name in names for file in _files(name, own.remote_code)]
 
 
-def fetch(files: list[Download], progress: Callable[[int, int], None]) -> None:
+def fetch(files: list[Download], progress: Callable[[int, int], None]) -> list[Path]:
     """`progress` gets the bytes so far, and in all. What is fetched stays in the hub's cache."""
     from huggingface_hub import hf_hub_download
     from huggingface_hub.utils import tqdm
@@ -55,14 +55,18 @@ def fetch(files: list[Download], progress: Callable[[int, int], None]) -> None:
             self.so_far += n
             progress(min(total, before + int(self.so_far)), total)
 
+    paths = []
     for file in files:
         progress(before, total)
         try:
-            hf_hub_download(file.repository, file.name, tqdm_class=Bar)
+            paths.append(Path(hf_hub_download(file.repository, file.name, tqdm_class=Bar)))
+        except Cancelled:
+            raise
         except Exception as error:
             raise Unavailable(f"{file.repository}: {file.name} could not be fetched. ({first_line(error)})") from error
         before += file.size
     progress(total, total)
+    return paths
 
 
 def _has_weights(name: str) -> bool:

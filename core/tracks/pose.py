@@ -11,11 +11,22 @@ Series = NDArray[np.float64]
 Window = tuple[float, float]
 
 DEFAULT_RATE = 30.0
+UNSURE = 0.5
 _ANKLE_HEIGHT = 0.08
 _FOOT_HEIGHT = {"ankle": _ANKLE_HEIGHT, "heel": 0.04, "toe": 0.03}
 # A step this many times the usual one, or longer than a second, is a gap and is not bridged.
 _GAP_STEPS = 2.5
 _GAP_SECONDS = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Sighting:
+    """What a model saw of one person in a video. Each array has a row for each of the track's samples."""
+
+    confidence: Points  # (T, J): from 0 to 1; under UNSURE the joint is hidden or out of the picture, and guessed
+    points: Points  # (T, J, 2): across and down the upright picture, from 0 to 1; NaN where missing
+    boxes: Points  # (T, 4): left, top, right and bottom, likewise
+    mouth: Points  # (T,): the gap between the lips over the distance between the eyes; NaN where it was not seen
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +41,7 @@ class PoseTrack:
     up: str = "z"  # likewise, one of skeleton.UP_AXES
     rate: float | None = None  # frames a second, where samples may skip frames or a rate was chosen
     by_index: bool = True  # false when having a sample per frame of a video would be chance
+    sighting: Sighting | None = None  # set for an estimate
 
     @cached_property
     def step(self) -> float:

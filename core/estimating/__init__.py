@@ -1,0 +1,1 @@
+"""Giving a clip people and speakers with local models."""

@@ -1,0 +1,1 @@
+"""Finding who says what, and when. Only `parts` may be imported outside the worker process."""
