@@ -27,7 +27,8 @@ def _has_try(w: "MainWindow") -> bool:
 
 
 def _escape(w: "MainWindow") -> None:
-    if not (w.stage.alignment.cancel() or (w.home.hasFocus() and w.reviewing.let_go())):
+    was_dragging = w.stage.timeline.drop_edge() or w.stage.alignment.cancel()
+    if not (was_dragging or (w.home.hasFocus() and w.reviewing.let_go())):
         w.back_to_list()
 
 
@@ -151,7 +152,7 @@ ACTIONS = (
            short="Side by side", checked=lambda w: w.scene.side_by_side),
     Action("video.captions", "View", "Captions", ("C",),
            lambda w: w.stage.captions.set_shown(not w.stage.captions.shown), checked=lambda w: w.stage.captions.shown),
-    Action("video.boxes", "View", "Person boxes", ("Shift+C",),
+    Action("video.boxes", "View", "Person boxes and skeletons", ("Shift+C",),
            lambda w: w.stage.video.show_boxes(not w.stage.video.boxes_shown),
            checked=lambda w: w.stage.video.boxes_shown),
     Action("video.in", "View", "Zoom into the video", ("Z",), lambda w: w.stage.video.zoom_by(1.5)),
@@ -187,6 +188,16 @@ ACTIONS = (
     Action("body.joint", "Body", "Choose the joint to plot…", ("P",), lambda w: w.stage.timeline.choose_joint(),
            enabled=_has_body),
 
+    Action("estimate.pose", "Tracks", "Estimate this clip's people and their 3D pose", ("Shift+P",),
+           lambda w: w.estimating.this_clip("pose"), "human", "Estimate pose",
+           enabled=lambda w: w.estimating.can("pose")),
+    Action("estimate.speech", "Tracks", "Estimate this clip's speakers and their words", ("Shift+S",),
+           lambda w: w.estimating.this_clip("speech"), "account-voice", "Estimate speakers",
+           enabled=lambda w: w.estimating.can("speech")),
+    Action("estimate.choose", "Tracks", "Estimate with options, or for the whole list…", ("Ctrl+Shift+P",),
+           lambda w: w.estimating.choose()),
+    Action("track.speakers", "Tracks", "Rename, merge or tie speakers…", ("Shift+W",),
+           lambda w: w.stage.timeline.choose_speaker(), enabled=lambda w: w.scene.tracks.turns),
     Action("track.edit", "Tracks", "This clip's tracks…", ("T",), tracks.edit, "tune-variant", enabled=_has_clip),
     _slide("next", "Choose the next track", "Alt+Down", lambda alignment: alignment.choose(1)),
     _slide("previous", "Choose the previous track", "Alt+Up", lambda alignment: alignment.choose(-1)),

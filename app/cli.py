@@ -11,6 +11,7 @@ import click
 
 from ..core.errors import CueLensError, FileError
 from . import analysis_commands, model_commands, options, review_commands, try_commands
+from .estimate_command import estimate
 from .printing import print_json, print_rows, print_scores, warn
 from .runs_command import runs_command
 
@@ -103,6 +104,7 @@ def import_command(
 
 
 cli.add_command(runs_command)
+cli.add_command(estimate)
 for module in (analysis_commands, model_commands, review_commands, try_commands):
     for command in module.COMMANDS:
         cli.add_command(command)

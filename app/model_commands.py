@@ -8,19 +8,7 @@ from typing import Any
 import click
 
 from . import model_options, options
-from .printing import Entry, print_answer, print_json, print_lines, say, warn
-
-
-def _each(entries: Iterable[Entry], as_json: bool, show: Callable[[Entry], None]) -> None:
-    try:
-        for entry in entries:
-            if sys.stderr.isatty():
-                click.echo("\x1b[K", err=True, nl=False)  # the line of progress
-            print_json([entry]) if as_json else show(entry)
-            sys.stdout.flush()
-    except KeyboardInterrupt:
-        warn("Stopped. What is printed is stored; the same command goes on from there.")
-        raise
+from .printing import Entry, print_answer, print_each, print_json, print_lines, say, warn
 
 
 @click.command()
@@ -42,7 +30,7 @@ def ask(study: Path, model: str, where: str, as_json: bool, **flags: Any) -> Non
     with Study(study) as opened, Engines(flags["at_once"], flags["timeout"]) as engines:
         with opened.reading():
             rows = select(opened.catalog, where).tolist()
-        _each(ask_all(opened, engines, setup, rows, model_options.terminal_watch()), as_json, print_answer)
+        print_each(ask_all(opened, engines, setup, rows, model_options.terminal_watch()), as_json, print_answer)
 
 
 @click.command()
@@ -70,7 +58,7 @@ def judge(
     with Study(study) as opened, Engines(flags["at_once"], flags["timeout"]) as engines:
         with opened.reading():
             rows, runs = select(opened.catalog, where).tolist(), [opened.catalog.find_run(name) for name in names]
-        _each(judge_all(opened, engines, chosen, rows, model_options.terminal_watch(), text, runs), as_json, show)
+        print_each(judge_all(opened, engines, chosen, rows, model_options.terminal_watch(), text, runs), as_json, show)
 
 
 @click.command()

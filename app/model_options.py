@@ -101,13 +101,14 @@ def _target(flag: str, text: str) -> dict[str, Any]:
     return {"person": None, "region": (left, top, right, bottom)}
 
 
-def terminal_watch() -> "Watch":
+def terminal_watch(every_status: bool = False) -> "Watch":
     """Progress goes to standard error: on one line in a terminal, and otherwise now and then."""
     from ..core.inference.downloads import size_words
     from ..core.inference.message import Watch
     from ..core.text import duration_words
 
     live, started, last = sys.stderr.isatty(), time.monotonic(), time.monotonic()
+    counted = ""
 
     def show(words: str) -> None:
         nonlocal last
@@ -122,11 +123,14 @@ def terminal_watch() -> "Watch":
             show(f"{size_words(content[0])} of {size_words(content[1])}")
         elif kind == "status" and content.startswith("Downloading"):
             warn(content)
+        elif kind == "status" and every_status:
+            show(". ".join(filter(None, [counted, content])))
 
     def progress(done: int, total: int) -> None:
-        nonlocal started
+        nonlocal started, counted
         started = started if done else time.monotonic()
         left = f", about {duration_words((time.monotonic() - started) / done * (total - done))} left" if done else ""
-        show(f"{done:,} of {total:,}{left}" * (done < total))
+        counted = f"{done:,} of {total:,}{left}" * (done < total)
+        show(counted)
 
     return Watch(on_event, warn=warn, progress=progress)

@@ -119,3 +119,15 @@ def _cut(text: str, length: int) -> str:
 
 def _width(text: str) -> int:
     return len(text) if text.isascii() else sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
+
+
+def print_each(entries: Iterable[Entry], as_json: bool, show: Callable[[Entry], None]) -> None:
+    try:
+        for entry in entries:
+            if sys.stderr.isatty():
+                click.echo("\x1b[K", err=True, nl=False)  # the line of progress
+            print_json([entry]) if as_json else show(entry)
+            sys.stdout.flush()
+    except KeyboardInterrupt:
+        warn("Stopped. What is printed is stored; the same command goes on from there.")
+        raise

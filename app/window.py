@@ -47,6 +47,7 @@ from ..widgets.runs_dialog import RunsDialog
 from ..widgets.scope_bar import ScopeBar
 from . import files
 from .commands import Commands
+from .estimating import Estimating
 from .memory import Memory
 from .modes import Modes
 from .pages import Pages
@@ -79,6 +80,7 @@ class MainWindow(QMainWindow):
     pages: Pages
     debugging: Debugging
     asker: Asker
+    estimating: Estimating
     jobs: JobsBar
     reviewing: Reviewing
     reviewer: Reviewer
@@ -108,6 +110,7 @@ class MainWindow(QMainWindow):
         self.selection.updated.connect(self._reopen_clip)
         self.debugging = Debugging(self.selection)
         self.asker = Asker(self.selection, self)
+        self.estimating = Estimating(self)
         self.reviewing = Reviewing(self.selection)
         self.reviewer = Reviewer(self.selection, self.reviewing, self)
         self.commands = Commands(self)

@@ -170,8 +170,10 @@ class TrackFile:
     path: Path
     offset: float = 0.0
     verified: bool = True  # false while the offset is a guess
-    # For a pose: rate, units, up. For speech: recording. For boxes: label, description, expression, speaking.
+    # For a pose: rate, units, up. For speech: recording, and tracks/corrections.py's. For boxes: label, description,
+    # expression, speaking. For an estimate: made, view, first_person.
     settings: Mapping[str, Any] = field(default_factory=dict)
+    estimator: str = ""  # the models, if the study had it estimated
 
 
 @dataclass(frozen=True, slots=True)
@@ -194,3 +196,5 @@ class Turn:
     end: float
     speaker: str
     text: str = ""
+    # Its speaker, start and end in its file, by which a correction names it.
+    as_written: tuple[str, float, float] | None = field(default=None, compare=False, repr=False)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QFrame, QMessageBox, QScrollArea, QScrollBar, QSplitter, QToolButton, QWidget
+from PySide6.QtWidgets import QFrame, QMenu, QMessageBox, QScrollArea, QScrollBar, QSplitter, QToolButton, QWidget
 
 from .body.view import BodyView
 from .parts import ElidedLabel, button, column, escaped, holder, row
@@ -62,6 +62,11 @@ class Stage(QWidget):
         self.panes.setSizes([560, 440])
 
         self._offers = {name: self._offer(actions[f"file.{name}"]) for name in ("locate", "pose", "speech")}
+        for kind in ("pose", "speech"):
+            self._offers[f"estimate.{kind}"] = offer = self._offer(actions[f"estimate.{kind}"])
+            offer.setPopupMode(QToolButton.ToolButtonPopupMode.MenuButtonPopup)
+            offer.setMenu(others := QMenu(offer))
+            others.addActions([actions["estimate.choose"], actions[f"file.{kind}"]])
         self.track_problem = ElidedLabel(style="problem")
         self._notices = holder(row(None, self.track_problem, *self._offers.values(), spacing=2))
         self.transport = Transport(player, actions, holder(row(self._notices)))
@@ -149,8 +154,11 @@ class Stage(QWidget):
         lost = bool(media.problems) or any(_is_gone(file.path) for file in tracks.files if file.kind in tracks.problems)
         self._locate.setVisible(lost)
         self._offers["locate"].setVisible(lost)
-        self._offers["pose"].setVisible(not tracks.people)
-        self._offers["speech"].setVisible((not tracks.turns and bool(scene.sound)) or "speech" in tracks.problems)
+        done = {file.kind: estimate.done for file, estimate in tracks.estimated}
+        for kind, has, can in (("pose", tracks.people, media.pictures), ("speech", any(tracks.speakers), scene.sound)):
+            is_wanted = done[kind] < 1 if kind in done else not has
+            self._offers[f"estimate.{kind}"].setVisible(bool(can) and is_wanted and kind not in tracks.problems)
+            self._offers[kind].setVisible(kind in tracks.problems or (kind == "pose" and not (has or can)))
         sound_problems = [problem for view, problem in media.problems.items() if view not in scene.cameras]
         self.track_problem.setText(" ".join([problems, *(sound_problems if scene.cameras else ())]))
         was_spare, self._spare = self._spare, has_answers and not (media.pictures or has_body or tracks.boxes)

@@ -7,11 +7,12 @@ from pathlib import Path
 
 from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QComboBox, QDialog, QDoubleSpinBox, QFrame, QPushButton, QScrollArea, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QDoubleSpinBox, QFrame, QPushButton, QScrollArea, QWidget
 
 from ..core.errors import FileError
 from ..core.records import TrackFile, View
 from ..core.tracks import recordings_in
+from ..core.tracks.estimates import shows_bystanders
 from ..core.tracks.limits import RATES
 from ..core.tracks.skeleton import UNITS, UP_AXES
 from ..viewers.parts import ElidedLabel, clear, column, label, row, tip
@@ -174,7 +175,11 @@ class TrackCard(_Card):
         detach.setToolTip("Takes it off this clip. The file itself stays.")
         self.rate = _number("Rate", " a second", 0, RATES[1], 1)
         self.rate.valueChanged.connect(lambda rate: self._set("rate", rate))
-        if file.kind == "pose":
+        self.first_person = QCheckBox("First-person video: these people are bystanders, not the camera's wearer")
+        self.first_person.clicked.connect(self._set_first_person)
+        if file.kind == "pose" and file.path in scene.tracks.estimates:
+            self._settings.addWidget(self.first_person)
+        elif file.kind == "pose":
             self._add_choice("units", "Units", UNITS)
             self._add_choice("up", "Up axis", UP_AXES)
             self._add("Rate", self.rate)
@@ -211,8 +216,10 @@ class TrackCard(_Card):
         _show_number(self.rate, rate)
         self.confirm.setVisible(not file.verified)
         boxes = [each for each, its in zip(tracks.boxes, tracks.boxes_from, strict=True) if its.path == file.path]
-        self.about.setText("\n".join(map(about_person, boxes)))
-        self.about.setVisible(bool(boxes))
+        is_estimate = file.path in tracks.estimates
+        self.about.setText(tracks.label_of(file)[1] if is_estimate else "\n".join(map(about_person, boxes)))
+        self.about.setVisible(bool(self.about.text()))
+        self.first_person.setChecked(bool(is_estimate and self._scene.clip and shows_bystanders(self._scene.clip, file)))
         self.reset.setEnabled(abs(file.offset - self._alignment.imported(file).offset) > 1e-6)
 
     def _add(self, title: str, control: QWidget) -> None:
@@ -231,6 +238,9 @@ class TrackCard(_Card):
             choice.addItem(value, value)
         choice.activated.connect(lambda: self._set(setting, choice.currentData()))
         self._add(title, choice)
+
+    def _set_first_person(self, is_so: bool) -> None:
+        self._alignment.change(replace(self._file, settings={**self._file.settings, "first_person": is_so}))
 
     def _set(self, setting: str, value: object) -> None:
         """No value leaves the setting to be worked out."""

@@ -1,15 +1,13 @@
 """A person's shape: which solids go between which joints."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from ..tracks.pose import Points, PoseTrack
 from ..tracks.skeleton import side_of
-from .mesh import Colour, Floats, Solid, capsule, unit
-
-# The colour of a part, such as "thigh", on the side "left" or "right", or None along the middle.
-Paint = Callable[[str, str | None], Colour]
+from .mesh import Floats, Solid, capsule, unit
+from .paint import Paint
 
 _LIMBS = {
     "upper_arm": ("shoulder", "elbow", 0.054, 0.041),
@@ -20,6 +18,7 @@ _LIMBS = {
 MAIN_JOINTS = tuple(
     f"{side}_{part}" for part in ("shoulder", "elbow", "wrist", "hip", "knee", "ankle") for side in ("left", "right")
 )
+_WIRE = 0.011  # metres
 _UP = np.array([0, 0, 1], np.float32)
 
 
@@ -35,9 +34,12 @@ def build_of(track: PoseTrack) -> float:
 
 
 class Figure:
-    """One pose. A part whose joints are missing is left out, never made up."""
+    """One pose. A part whose joints are missing is left out, never made up. One that is unsure is a grey wire."""
 
-    def __init__(self, joints: Points, names: Sequence[str], build: float = 1.0) -> None:
+    def __init__(
+        self, joints: Points, names: Sequence[str], build: float = 1.0, unsure: frozenset[str] = frozenset()
+    ) -> None:
+        self.unsure = unsure
         known = np.isfinite(joints.sum(axis=1))
         self.joints: dict[str, Floats] = {name: joints[at] for at, name in enumerate(names) if known[at]}
         self.missing = [name for name in names if name not in self.joints and name in (*MAIN_JOINTS, "head")]
@@ -87,8 +89,9 @@ class Figure:
         hips, shoulders, build = self.hips, self.shoulders, self.build
         if pair := self._pair("shoulder"):
             yield capsule(*pair, 0.052 * build, 0.052 * build, paint("chest", None))
+        has_no_hips, girth = self.unsure >= {"left_hip", "right_hip"}, 0.078 * build
         if pair := self._pair("hip"):
-            yield capsule(*pair, 0.078 * build, 0.078 * build, paint("pelvis", None))
+            yield _wire(*pair, paint) if has_no_hips else capsule(*pair, girth, girth, paint("pelvis", None))
         if hips is None or shoulders is None:
             return
         waist = hips + 0.42 * (shoulders - hips)
@@ -96,14 +99,8 @@ class Figure:
             waist = (waist + spine) / 2
         chest = shoulders + unit(waist - shoulders) * 0.075 * build
         narrow = self._sized(0.128, 0.090, 0.08)
-        yield Solid(
-            hips,
-            waist,
-            self._sized(0.150, 0.100, 0.10),
-            narrow,
-            paint("belly", None),
-            self._across("hip", "shoulder"),
-        )
+        wide, across = self._sized(0.150, 0.100, 0.10), self._across("hip", "shoulder")
+        yield _wire(hips, waist, paint) if has_no_hips else Solid(hips, waist, wide, narrow, paint("belly", None), across)
         yield Solid(
             waist,
             chest,
@@ -148,11 +145,17 @@ class Figure:
         def joint(part: str) -> Floats | None:
             return self.joints.get(f"{side}_{part}")
 
+        def solid(start: Floats, end: Floats, thick: float, thin: float, part: str, far: str) -> Solid:
+            """`far` is the joint that says how sure it is."""
+            if f"{side}_{far}" in self.unsure:
+                return _wire(start, end, paint)
+            return capsule(start, end, thick * build, thin * build, paint(part, side))
+
         build = self.build
         for part, (top, bottom, thick, thin) in _LIMBS.items():
             start, end = joint(top), joint(bottom)
             if start is not None and end is not None:
-                yield capsule(start, end, thick * build, thin * build, paint(part, side))
+                yield solid(start, end, thick, thin, part, bottom)
                 continue
             for point, radius in ((start, thick), (end, thin)):
                 if point is not None:  # the joint is known, though its limb is not
@@ -161,9 +164,13 @@ class Figure:
         wrist, elbow, hand = joint("wrist"), joint("elbow"), joint("hand")
         if wrist is not None and (towards := elbow if hand is None else hand) is not None:
             way = unit(towards - wrist) * (-build if hand is None else build)
-            yield capsule(wrist + way * 0.035, wrist + way * 0.085, 0.034 * build, 0.031 * build, paint("hand", side))
+            yield solid(wrist + way * 0.035, wrist + way * 0.085, 0.034, 0.031, "hand", "wrist")
         if (ankle := joint("ankle")) is not None:
             heel, toe = joint("heel"), joint("toe")
             heel = ankle - _UP * 0.035 * build if heel is None else (heel + ankle) / 2
             tip = heel + (self.facing * 0.12 - _UP * 0.012) * build if toe is None else toe
-            yield capsule(heel, tip, 0.044 * build, 0.032 * build, paint("foot", side))
+            yield solid(heel, tip, 0.044, 0.032, "foot", "ankle")
+
+
+def _wire(start: Floats, end: Floats, paint: Paint) -> Solid:
+    return capsule(start, end, _WIRE, _WIRE, paint.unsure)

@@ -9,11 +9,13 @@ import numpy as np
 from ..tracks.pose import PoseTrack
 from .camera import Camera
 from .figure import Figure, build_of
-from .ground import ground_at, reach_of, seen_times
+from .ground import faces_the_camera, ground_at, reach_of, seen_times
+from .paint import Paint
 
 # Degrees round from the way the person faces, and above the floor.
 _ANGLES = {"start": (-30.0, 13.0), "front": (0.0, 5.0), "side": (90.0, 5.0), "top": (180.0, 89.9)}
 _LEAST_ROOM = 1.7  # metres in view, since someone who lies down is as long as ever
+_WIDEST = 6.0
 _FOLLOW_SLACK = 0.25  # metres that a person may move before the camera does
 
 
@@ -28,10 +30,14 @@ class Framing:
         """By person, for those who are there."""
         poses = [person.at(time) for person in self.people]
         return {
-            at: Figure(pose, self.people[at].names, self._builds[at])
+            at: Figure(pose, self.people[at].names, self._builds[at], self.people[at].unsure_at(time))
             for at, pose in enumerate(poses)
             if pose is not None
         }
+
+    @property
+    def paints(self) -> list[Paint]:
+        return [Paint(number, person.tint) for number, person in enumerate(self.people)]
 
     def look_from(self, angle: str, time: float, person: int = 0, aspect: float = 1.5) -> None:
         """From the front, the left side or above a person, as they stand then. `aspect` is the picture's."""
@@ -47,11 +53,11 @@ class Framing:
             turn = 0.0
         self.ground = ground_at(self.people, time)
         azimuth = math.degrees(math.atan2(facing[1], facing[0])) + turn
-        if angle == "start" and self.people[0].was_pinned:
-            azimuth = -90.0  # such poses are in the camera's frame, so this is the video's own view
+        if angle == "start" and faces_the_camera(self.people):
+            azimuth = -90.0  # the video's own view
         centres = np.array([other.centre for other in figures.values()])
         tall = max(reach_of(other) for other in self.people)
-        wide = float(np.linalg.norm(np.ptp(centres[:, :2], axis=0))) + 1.2
+        wide = max(_spread(figures), self._usual_spread()) + 1.2
         room = max(tall, _LEAST_ROOM) + (0.45 if len(figures) > 1 else 0.3)
         reach = max(room, wide if angle == "top" else wide / aspect)
         distance = reach / 2 / math.tan(math.radians(self.camera.field_of_view / 2)) + 0.2
@@ -71,6 +77,18 @@ class Framing:
             self.camera = replace(self.camera, target=(x, y, z + self.ground - before))
         return figures
 
+    def _usual_spread(self) -> float:
+        """People who were found in a video come and go, so those who are there now say little of the room needed."""
+        if len(self.people) < 2 or not any(person.sighting for person in self.people):
+            return 0.0
+        times = np.quantile(np.concatenate([person.times for person in self.people]), np.linspace(0, 1, 16))
+        return min(float(np.percentile([_spread(self.figures(time)) for time in times], 75)), _WIDEST)
+
     def _nearest_figures(self, time: float) -> dict[int, Figure]:
         times = np.concatenate([np.zeros(0), *map(seen_times, self.people)])
         return self.figures(float(times[np.abs(times - time).argmin()])) if len(times) else {}
+
+
+def _spread(figures: dict[int, Figure]) -> float:
+    places = [figure.centre[:2] for figure in figures.values()]
+    return float(np.linalg.norm(np.ptp(places, axis=0))) if places else 0.0

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..tracks.pose import PoseTrack, Series
+from ..tracks.pose import Points, PoseTrack, Series
 
 _SECONDS = 2.0  # either side of a moment: longer than any jump
 _LEVEL = 0.2  # metres from the track's floor that still count as on it
@@ -14,13 +14,34 @@ _APART = 1.2  # metres
 
 
 def stood_apart(people: Sequence[PoseTrack]) -> list[PoseTrack]:
-    """Bodies whose hips are pinned all stand at the origin, inside each other. This puts them in a row."""
+    """Bodies whose hips are pinned all stand at the origin, inside each other. This puts them in a row.
+
+    Estimates have a room of their own, which is put beside those who were recorded.
+    """
     placed = list(people)
-    pinned = [at for at, person in enumerate(people) if person.was_pinned]
-    for place, at in enumerate(pinned, start=len(pinned) < len(people)):
+    recorded = [at for at, person in enumerate(people) if not person.sighting]
+    pinned = [at for at in recorded if people[at].was_pinned]
+    for place, at in enumerate(pinned, start=len(pinned) < len(recorded)):
         if place:
             placed[at] = replace(people[at], joints=people[at].joints + np.array([place * _APART, 0, 0], np.float32))
+    if 0 < len(recorded) < len(people):
+        theirs, own = _places([placed[at] for at in recorded]), _places([one for one in people if one.sighting])
+        by = [theirs[:, 0].max() + _APART - own[:, 0].min(), theirs[:, 1].mean() - own[:, 1].mean(), 0]
+        shift = np.array(by, np.float32)
+        placed = [replace(one, joints=one.joints + shift) if one.sighting else one for one in placed]
     return placed
+
+
+def _places(people: Sequence[PoseTrack]) -> Points:
+    """Where each of them usually is."""
+    points = [person.joints[:: len(person.times) // _SAMPLES + 1].reshape(-1, 3) for person in people]
+    known = [own[np.isfinite(own).all(axis=1)] for own in points]
+    return np.array([np.median(own, axis=0) if len(own) else np.zeros(3) for own in known], np.float32)
+
+
+def faces_the_camera(people: Sequence[PoseTrack]) -> bool:
+    """Whether they are in the camera's frame, with Y away from it."""
+    return people[0].was_pinned or people[0].sighting is not None
 
 
 def seen_times(person: PoseTrack) -> Series:

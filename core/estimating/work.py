@@ -16,3 +16,5 @@ class Work(Protocol[T]):
 
     def found(self) -> list[T]:
         """What is known so far. It may be asked for between any two steps."""
+
+    def close(self) -> None: ...

@@ -86,8 +86,7 @@ class Cutter:
         views, shown = [], []
         for film in (film for film in films if film in kept):
             if view := self._view(film, film.sound or sources.sound, span, problems):
-                is_tracked = film is sources.films[0]
-                view["boxes"] = page_motion.boxes(sources.tracks.boxes, film, view["times"]) if is_tracked else []
+                view["boxes"] = page_motion.boxes(sources.tracks.boxes, film, view["times"], film is sources.films[0])
                 views.append(view)
                 shown.append(film)
         if not views and sources.sound and (view := self._view(None, sources.sound, span, problems)):

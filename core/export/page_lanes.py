@@ -34,8 +34,9 @@ class Lanes:
     interval: Span | None
     seen: list[Seen] = field(default_factory=list)
     people: list[tuple[str, list[Span]]] = field(default_factory=list)
-    speakers: list[tuple[int, str, list[Turn]]] = field(default_factory=list)  # numbered over the whole clip
+    speakers: list[tuple[tuple[str, int], str, list[Turn]]] = field(default_factory=list)  # each with their colour
     wave: str = ""  # an SVG path, 100 high
+    origins: list[tuple[str, str]] = field(default_factory=list)  # for each estimate, a title and its label
 
 
 def lanes_of(exhibit: Exhibit, clip: Clip, sources: Sources, span: Span) -> Lanes:
@@ -44,7 +45,10 @@ def lanes_of(exhibit: Exhibit, clip: Clip, sources: Sources, span: Span) -> Lane
 
     tracks = sources.tracks
     turns = [turn for turn in tracks.turns if overlapping([(turn.start, turn.end)])]
-    spoken = [(at, name, [turn for turn in turns if turn.speaker == name]) for at, name in enumerate(tracks.speakers)]
+    spoken = [
+        (tracks.cast.colour_of(name, at), name, [turn for turn in turns if turn.speaker == name])
+        for at, name in enumerate(tracks.speakers)
+    ]
     return Lanes(
         span,
         sources.duration,
@@ -53,6 +57,7 @@ def lanes_of(exhibit: Exhibit, clip: Clip, sources: Sources, span: Span) -> Lane
         [(person.label, overlapping(person.spans)) for person in tracks.boxes],
         [lane for lane in spoken if lane[2]],
         _wave(sources.sound, span) if sources.sound else "",
+        [tracks.label_of(file) for file, _ in tracks.estimated],
     )
 
 

@@ -7,13 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from ...resources import load_json
-from ..body.figure import Figure, Paint
+from ..body.figure import Figure
 from ..body.framing import Framing
-from ..body.ground import ground_at, reach_of
+from ..body.ground import faces_the_camera, ground_at, reach_of
 from ..body.mesh import Colour
 from ..review.changes import Span
-from ..tracks.boxes import BoxTrack
+from ..tracks.boxes import BoxTrack, on_picture
 from ..tracks.pose import DEFAULT_RATE, PoseTrack
 from .page_sources import Film
 
@@ -21,7 +20,6 @@ _MOST_POSES = 18_000  # ten minutes at 30 a second; a longer stretch gets fewer 
 _MOST_A_SECOND = 65
 _LONGEST_HOLD = 0.1  # seconds for which a body may stand still because the picture does
 _CAMERA_STEP = 0.5  # seconds
-_EYE = (0.12, 0.13, 0.16)
 
 
 def moments(frame_times: Sequence[float], span: Span) -> list[float]:
@@ -35,7 +33,8 @@ def moments(frame_times: Sequence[float], span: Span) -> list[float]:
 
 def bodies(people: Sequence[PoseTrack], times: list[float], reached: Callable[[float], None]) -> dict[str, Any] | None:
     """Per moment, the solids in millimetres and where the camera looks. None if nobody is there at any time."""
-    framing, paints = Framing(people), [_paint(number) for number in range(len(people))]
+    framing = Framing(people)
+    paints = framing.paints
     colours: dict[Colour, int] = {}
     poses, fronts, centres, wide = [], [], {}, 0.0
     for count, time in enumerate(times):
@@ -61,20 +60,9 @@ def bodies(people: Sequence[PoseTrack], times: list[float], reached: Callable[[f
         "targets": _targets(people, centres, times),
         "tall": max(map(reach_of, people)),
         "wide": wide,
-        # Pinned poses are in the camera's frame, so this is the video's own view.
-        "home": -90 if people[0].was_pinned else None,
+        "home": -90 if faces_the_camera(people) else None,  # the video's own view
         "turn": -30 if len(people) == 1 else 0,
     }
-
-
-def _paint(person: int) -> Paint:
-    theme = load_json("themes.json")["both"]
-    trunk = theme["bodies"][person % len(theme["bodies"])]
-    colours: dict[str | None, Colour] = {}
-    for side, written in (("left", theme["left"]), ("right", theme["right"]), (None, trunk)):
-        red, green, blue = (round(part / 255, 3) for part in bytes.fromhex(written[1:]))
-        colours[side] = red, green, blue
-    return lambda part, side: _EYE if part == "eye" else colours[side]
 
 
 def _front(figures: list[Figure]) -> int:
@@ -95,18 +83,10 @@ def _targets(people: Sequence[PoseTrack], centres: dict[float, Any], times: list
     return list(np.rint(np.column_stack([np.interp(times, steps, axis) for axis in path]) * 1000).astype(int).tolist())
 
 
-def boxes(people: Sequence[BoxTrack], film: Film, times: Sequence[float]) -> list[list[list[list[float]]]]:
+def boxes(people: Sequence[BoxTrack], film: Film, times: Sequence[float], is_first: bool) -> list[list[list[list[float]]]]:
     """Per person and picture, the face and then the body: left, top, right and bottom, from 0 to 1."""
-    corners = [found[:, 2:] for person in people for found in (person.faces, person.bodies)]
-    right, bottom = np.fmax.reduce(np.concatenate([np.zeros((1, 2)), *corners]))
-    orientation = film.index.orientation
-    unturned = orientation.counts_unturned((right, bottom))
-
-    def placed(box: Any) -> list[float]:
-        ends = np.array([orientation.place(x, y, unturned) for x, y in box.reshape(2, 2)])
-        return list(np.round([*ends.min(axis=0), *ends.max(axis=0)], 4).tolist())
-
+    first = film.position if is_first else -1
     return [
-        [[placed(box) for box in person.at(time) or () if np.isfinite(box).all()] for time in times]
-        for person in people
+        [np.round(person.known_at(time), 4).tolist() if person.is_in(film.position, first) else [] for time in times]
+        for person in on_picture(people, film.index.orientation)
     ]

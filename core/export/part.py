@@ -54,7 +54,7 @@ class _Copier:
             clip = clips.as_imported(part, row)
             self.lost |= {view.named for view in clip.views if view.path is None}
             videos = [view.path for view in clip.views if view.path]
-            for path in [*videos, *(track.path for track in files_of(clip))]:
+            for path in [*videos, *(track.path for track in (*files_of(clip), *clip.tracks))]:
                 # What is found by lying beside a video must lie beside its copy.
                 home = next((video.parent for video in videos if path.parent.parent == video.parent), path.parent)
                 if copy := self._copy(path, path.parent if path in videos else home):

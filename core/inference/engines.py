@@ -8,7 +8,7 @@ from typing import Self, TypeVar
 
 from ..errors import Cancelled, CueLensError
 from .message import AT_ONCE, TIMEOUT, Message, Result, Unavailable, Watch
-from .process import ModelProcess
+from .process import ModelProcess, WorkerProcess
 from .server import Server
 from .setup import Model, Setup
 
@@ -19,6 +19,7 @@ R = TypeVar("R")
 class Engines:
     def __init__(self, at_once: int = AT_ONCE, timeout: float = TIMEOUT) -> None:
         self.process = ModelProcess()
+        self._workers: dict[str, WorkerProcess] = {}
         self.at_once, self.timeout = at_once, timeout
         self._servers: dict[tuple[str, float], Server] = {}
 
@@ -26,7 +27,15 @@ class Engines:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.process.close()
+        self.close()
+
+    def close(self) -> None:
+        for process in (self.process, *self._workers.values()):
+            process.close()
+
+    def worker(self, module: str, use_less: str) -> WorkerProcess:
+        """Another process, so that other work does not put the model that answers out of memory."""
+        return self._workers.setdefault(module, WorkerProcess(module, use_less))
 
     def server(self, url: str) -> Server:
         if (url, self.timeout) not in self._servers:

@@ -8,14 +8,10 @@ from PIL import Image, ImageDraw
 from ...resources import load_json
 from ..body.figure import Figure, build_of
 from ..tracks.pose import PoseTrack
+from ..tracks.skeleton import BONES
 
 Bone = tuple[float, float, float, float, str]  # its ends, from 0 to 1 across and down the inset, and its side
 
-_LIMBS = (("shoulder", "elbow"), ("elbow", "wrist"), ("hip", "knee"), ("knee", "ankle"), ("shoulder", "hip"))
-_BONES = [
-    *((f"{side}_{top}", f"{side}_{bottom}", side) for side in ("left", "right") for top, bottom in _LIMBS),
-    *((f"left_{part}", f"right_{part}", "") for part in ("shoulder", "hip")),
-]
 _SPAN = 2.5  # metres across the inset, which leaves room for raised arms
 _SHARE = 0.45  # of the picture's shorter side
 
@@ -43,7 +39,7 @@ def bones_at(person: PoseTrack, times: Sequence[float]) -> tuple[tuple[Bone, ...
             )
             for name, at in points.items()
         }
-        wanted = (*_BONES, ("base", "top", "head"))
+        wanted = (*BONES, ("base", "top", "head"))
         return tuple((*flat[one], *flat[other], side) for one, other, side in wanted if one in flat and other in flat)
 
     return tuple(bones(figure) if figure else () for figure in figures)

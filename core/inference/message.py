@@ -48,7 +48,7 @@ class Result(NamedTuple):
 class Watch:
     """How long work reports, and learns that it should stop."""
 
-    on_event: Callable[[str, Any], None] = field(default=lambda *_: None)  # "status", "text" or "download"
+    on_event: Callable[[str, Any], None] = field(default=lambda *_: None)  # "status", "text", "share", "download"
     cancelled: Callable[[], bool] = field(default=never)
     warn: Callable[[str], None] = field(default=lambda _: None)
     progress: Callable[[int, int], None] = field(default=lambda *_: None)  # done, and of how many

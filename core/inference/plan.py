@@ -14,7 +14,7 @@ from ..formats.sampling import Sampling
 from ..media.audio import has_sound
 from ..media.index import FrameIndex
 from ..records import Clip, Question, Shown
-from ..tracks.boxes import BoxTrack
+from ..tracks.boxes import BoxTrack, on_picture
 from ..tracks.clip_tracks import ClipTracks, load_tracks
 from . import prompts
 from .inset import Bone, bones_at
@@ -109,27 +109,16 @@ class _Planner:
         number = self._setup.person
         if number is None:
             return (self._setup.region,) * len(times)
-        if number >= len(self._tracks.boxes) or self._setup.view:
+        people = on_picture(self._tracks.boxes, self._index.orientation)
+        if number >= len(people) or not people[number].is_in(self._setup.view, 0):
             raise self._lacks(f"boxes for person {number + 1} in this view")
-        regions = tuple(self._region(self._tracks.boxes[number], time) for time in times)
+        regions = tuple(_region(people[number], time) for time in times)
         if not any(regions):
             raise self._lacks(f"frame among these with person {number + 1} in it")
         return regions
 
-    def _region(self, person: BoxTrack, time: float) -> Region | None:
-        """Their body, or else their face."""
-        boxes = [box for box in person.at(time) or () if np.isfinite(box).all()]
-        if not boxes:
-            return None
-        orientation = self._index.orientation
-        right, bottom = np.fmax.reduce(np.concatenate([person.faces, person.bodies])[:, 2:])
-        unturned = orientation.counts_unturned((right, bottom))
-        corners = np.clip([orientation.place(x, y, unturned) for x, y in boxes[-1].reshape(2, 2)], 0, 1).round(4)
-        (left, top), (right, bottom) = corners.min(axis=0).tolist(), corners.max(axis=0).tolist()
-        return left, top, right, bottom
-
     def _poses(self, times: list[float]) -> tuple[tuple[Bone, ...], ...]:
-        if not (poses := bones_at(self._tracks.people[0], times) if self._tracks.people else ()):
+        if not (poses := bones_at(self._tracks.subject, times) if self._tracks.subject else ()):
             raise self._lacks("body pose at these frames")
         return poses
 
@@ -193,6 +182,14 @@ class _Planner:
 
     def _lacks(self, what: str) -> Lacking:
         return Lacking(f"{self._question.key} has no {what}.")
+
+
+def _region(person: BoxTrack, time: float) -> Region | None:
+    """Their body, or else their face."""
+    if not (boxes := person.known_at(time)):
+        return None
+    left, top, right, bottom = np.clip(boxes[-1], 0, 1).round(4).tolist()
+    return left, top, right, bottom
 
 
 def _around(regions: Sequence[Region | None]) -> Region:

@@ -1,4 +1,4 @@
-"""Starting, asking and stopping the worker process."""
+"""Starting, asking and stopping a worker process."""
 
 import contextlib
 import json
@@ -25,13 +25,14 @@ from .pictures import digest_of
 from .setup import Model
 
 _GRACE = 2.0  # seconds for a cancelled answer to stop, before the process is ended and its model lost
-_USE_LESS = "Try fewer frames or a smaller model."
 
 
-class ModelProcess:
-    """Keeps a model loaded between questions. After a crash the next question gets a fresh process."""
+class WorkerProcess:
+    """Runs a module with a `Servant` in it. After a crash the next call gets a fresh process."""
 
-    def __init__(self) -> None:
+    def __init__(self, module: str, use_less: str) -> None:
+        """`use_less` is the advice for when memory runs out."""
+        self._module, self._use_less = module, use_less
         self._process: subprocess.Popen[str] | None = None
         self._number = 0
 
@@ -45,32 +46,11 @@ class ModelProcess:
     def pid(self) -> int | None:
         return self._process.pid if self._process else None
 
-    def abilities(self, model: Model, watch: Watch) -> dict[str, bool]:
-        """Loads it, and says whether it `sees`, `hears`, or only `grades`."""
-        return dict(self._call("load", model, watch))
-
-    def answer(self, model: Model, message: Message, watch: Watch) -> Result:
-        values = {name: getattr(message, name) for name in ("prompt", "letters", "thinking", "new_tokens", "video")}
-        key = digest([digest_of(picture) for picture in message.pictures]) if message.pictures else ""
-        arrays = {"pictures": np.array(message.pictures) if key else None, "sound": message.sound}
-        given: dict[str, Any] = {name: array for name, array in arrays.items() if array is not None}
-        with tempfile.TemporaryDirectory(prefix="cuelens-") as folder:
-            media = Path(folder, "media.npz")
-            try:
-                np.savez(media, **given)
-            except OSError as error:
-                raise FileError.from_os(media, error) from error
-            done = self._call("answer", model, watch, media=str(media), key=key, **values)
-        return Result(done["response"], done["details"], [Odds(*odds) for odds in done["odds"]])
-
-    def grade(self, model: Model, question: str, references: Sequence[str], reply: str, watch: Watch) -> Grade:
-        return Grade(**self._call("grade", model, watch, question=question, references=references, reply=reply))
-
-    def _call(self, task: str, model: Model, watch: Watch, **values: object) -> Any:
+    def call(self, task: str, watch: Watch, **values: object) -> Any:
         if self._process is None or self._process.poll() is not None:
             self._start()
         self._number += 1
-        self._send({"number": self._number, "task": task, "model": asdict(model.resolved), **values})
+        self._send({"number": self._number, "task": task, **values})
         deadline = None
         while True:
             if deadline is None and watch.cancelled():
@@ -92,7 +72,7 @@ class ModelProcess:
                 raise Cancelled
             elif kind == "exhausted":
                 self.close()  # it may not give back what it took
-                raise CueLensError(f"The model ran out of memory. {_USE_LESS}")
+                raise CueLensError(f"The model ran out of memory. {self._use_less}")
             elif kind == "done":
                 return content
             else:
@@ -116,7 +96,7 @@ class ModelProcess:
         self._events: queue.Queue[dict[str, Any] | None] = queue.Queue()
         self._process = subprocess.Popen(
             # -P: a file in the user's folder must not stand in for a library.
-            [sys.executable, "-P", "-m", f"{__package__}.worker"],
+            [sys.executable, "-P", "-m", self._module],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,
@@ -138,8 +118,39 @@ class ModelProcess:
         last = self._log.read().decode(errors="replace").strip().rpartition("\n")[2]
         self.close()
         if code == -9:
-            return CueLensError(f"The model's process was killed, perhaps for lack of memory. {_USE_LESS}")
+            return CueLensError(f"The model's process was killed, perhaps for lack of memory. {self._use_less}")
         return CueLensError(f"The model's process stopped (exit code {code}). {last}".strip())
+
+
+class ModelProcess(WorkerProcess):
+    """Keeps a model loaded between questions."""
+
+    def __init__(self) -> None:
+        super().__init__(f"{__package__}.worker", "Try fewer frames or a smaller model.")
+
+    def abilities(self, model: Model, watch: Watch) -> dict[str, bool]:
+        """Loads it, and says whether it `sees`, `hears`, or only `grades`."""
+        return dict(self._call("load", model, watch))
+
+    def answer(self, model: Model, message: Message, watch: Watch) -> Result:
+        values = {name: getattr(message, name) for name in ("prompt", "letters", "thinking", "new_tokens", "video")}
+        key = digest([digest_of(picture) for picture in message.pictures]) if message.pictures else ""
+        arrays = {"pictures": np.array(message.pictures) if key else None, "sound": message.sound}
+        given: dict[str, Any] = {name: array for name, array in arrays.items() if array is not None}
+        with tempfile.TemporaryDirectory(prefix="cuelens-") as folder:
+            media = Path(folder, "media.npz")
+            try:
+                np.savez(media, **given)
+            except OSError as error:
+                raise FileError.from_os(media, error) from error
+            done = self._call("answer", model, watch, media=str(media), key=key, **values)
+        return Result(done["response"], done["details"], [Odds(*odds) for odds in done["odds"]])
+
+    def grade(self, model: Model, question: str, references: Sequence[str], reply: str, watch: Watch) -> Grade:
+        return Grade(**self._call("grade", model, watch, question=question, references=references, reply=reply))
+
+    def _call(self, task: str, model: Model, watch: Watch, **values: object) -> Any:
+        return self.call(task, watch, model=asdict(model.resolved), **values)
 
 
 def _forward(lines: IO[str], events: "queue.Queue[dict[str, Any] | None]") -> None:

@@ -9,6 +9,7 @@ from av.video.stream import VideoStream
 from numpy.typing import NDArray
 
 Picture = NDArray[np.uint8]
+Pixels = NDArray[np.float64]
 _OVERHANG = 1.1  # a detector's box may stick out of the picture
 
 
@@ -46,8 +47,8 @@ class Orientation:
         fits_upright, fits_stored = reach[0] <= height and reach[1] <= width, reach[0] <= width and reach[1] <= height
         return self.transposed and fits_stored and not fits_upright
 
-    def place(self, x: float, y: float, unturned: bool = False) -> tuple[float, float]:
-        """Where a source pixel is on the picture as shown, from 0 to 1 each way."""
+    def place(self, x: Pixels, y: Pixels, unturned: bool = False) -> tuple[Pixels, Pixels]:
+        """Where source pixels are on the picture as shown, from 0 to 1 each way."""
         width, height = self.stored
         if not unturned:
             return (x / height, y / width) if self.transposed else (x / width, y / height)

@@ -83,7 +83,7 @@ class Describer:
             case Act.TRACK, _, {"detached": True}:
                 return "detached"
             case Act.TRACK | Act.VIEW, _, {"offset": offset}:
-                return f"offset {offset:.3f} s" + "".join(f", {k} {v}" for k, v in value.get("settings", {}).items())
+                return f"offset {offset:.3f} s" + "".join(map(_setting_words, value.get("settings", {}).items()))
             case Act.RUN, "joined", str():
                 return self.run_name(value)
             case Act.RUN, "split", [run, _]:
@@ -95,3 +95,18 @@ class Describer:
             case _, _, list():
                 return ", ".join(value) or "none"
         return str(value)
+
+
+def _setting_words(setting: tuple[str, Any]) -> str:
+    match setting:
+        case "made" | "view", _:
+            return ""
+        case "names", names:
+            return "".join(f", {own or 'the speaker'} is {name}" for own, name in names.items())
+        case "people", people:
+            return "".join(f", {name} is {key.rpartition('/')[2] or 'nobody in view'}" for name, key in people.items())
+        case "turns", turns:
+            return f", {count_of(len(turns), 'turn')} changed"
+        case "first_person", is_so:
+            return ", first-person" if is_so else ", not first-person"
+    return ", {} {}".format(*setting)

@@ -38,9 +38,9 @@ def as_imported(study: Study, row: int) -> Clip:
         )
     ]
     tracks = [
-        TrackFile(kind, study.real_path(path), offset, bool(verified), json.loads(settings))
-        for kind, path, offset, verified, settings in db.execute(
-            "SELECT kind, path, offset, verified, settings FROM tracks WHERE clip = ?", (row,)
+        TrackFile(kind, study.real_path(path), offset, bool(verified), json.loads(settings), estimator or "")
+        for kind, path, offset, verified, settings, estimator in db.execute(
+            "SELECT kind, path, offset, verified, settings, estimator FROM tracks WHERE clip = ?", (row,)
         )
     ]
     return Clip(row, name, tuple(views), tuple(tracks), duration, json.loads(fields))
@@ -102,9 +102,8 @@ def attach(study: Study, clip: int, tracks: Iterable[TrackFile], *, stated: bool
             if old != path and Path(old).name == track.path.name and not study.real_path(old).exists():
                 study.db.execute("UPDATE OR REPLACE tracks SET path = ? WHERE clip = ? AND path = ?", (path, clip, old))
         study.db.execute(
-            f"""INSERT OR {"REPLACE" if stated else "IGNORE"} INTO tracks (clip, kind, path, offset, verified, settings)
-                VALUES (?, ?, ?, ?, ?, ?)""",
-            (clip, track.kind, path, track.offset, track.verified, to_json(track.settings)),
+            f"""INSERT OR {"REPLACE" if stated else "IGNORE"} INTO tracks VALUES (?, ?, ?, ?, ?, ?, ?)""",
+            (clip, track.kind, path, track.offset, track.verified, track.estimator or None, to_json(track.settings)),
         )
 
 

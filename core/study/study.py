@@ -1,6 +1,7 @@
 """The connection to a study file, and its transactions."""
 
 import os
+import shutil
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
@@ -94,7 +95,7 @@ class Study:
             return runs.table(self.db)
 
     def save_as(self, path: Path | str) -> None:
-        """Writes a copy whose paths lead to the same clips and tracks."""
+        """Writes a copy whose paths lead to the same clips and tracks. It gets its own copies of the estimates."""
         target = absolute(path)
         if target.resolve() == self.path:
             return
@@ -102,6 +103,7 @@ class Study:
             copy_database(self.db, partial)
             with closing(sqlite3.connect(partial)) as copy, copy:
                 rebase(copy, self.path.parent, target.parent)
+                _copy_estimates(copy, target)
 
     @property
     def is_writable(self) -> bool:
@@ -227,6 +229,23 @@ def is_study(path: Path) -> bool:
             return path.suffix.lower() == ENDING or file.read(15) == b"SQLite format 3"
     except OSError:
         return path.suffix.lower() == ENDING and not path.is_dir()
+
+
+def estimates_folder(study: Path) -> Path:
+    return study.with_name(f"{study.stem}-estimates")
+
+
+def _copy_estimates(db: sqlite3.Connection, study: Path) -> None:
+    for (stored,) in db.execute("SELECT DISTINCT path FROM tracks WHERE estimator NOT NULL").fetchall():
+        old, new = study.parent / stored, estimates_folder(study) / Path(stored).name
+        if old.is_file():
+            try:
+                new.parent.mkdir(exist_ok=True)
+                with replacing(new) as partial:
+                    shutil.copyfile(old, partial)
+            except OSError as error:
+                raise FileError.from_os(new, error) from error
+            db.execute("UPDATE tracks SET path = ? WHERE path = ?", (relative(new, study.parent), stored))
 
 
 def rebase(db: sqlite3.Connection, old: Path, new: Path) -> None:

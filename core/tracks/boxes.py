@@ -1,14 +1,19 @@
 """Where one person is in the picture over time."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .pose import DEFAULT_RATE, Series
+from .pose import DEFAULT_RATE, PoseTrack, Series
 
-Box = NDArray[np.float64]  # x1, y1, x2, y2 in the source's pixels
+if TYPE_CHECKING:
+    from ..media.orientation import Orientation
+
+Box = NDArray[np.float64]  # x1, y1, x2, y2
 
 # Trackers drop a frame or two where they join tracks. A longer hole is an absence.
 _BRIDGED_FRAMES = 3
@@ -17,6 +22,8 @@ _ROUNDING = 1e-6
 
 @dataclass(frozen=True, eq=False)
 class BoxTrack:
+    """In the source's pixels; or, if estimated, from 0 to 1 of the upright picture."""
+
     times: Series  # seconds, rising
     frames: NDArray[np.int64]  # the video's frame numbers, from 0
     faces: Box  # (N, 4)
@@ -25,13 +32,32 @@ class BoxTrack:
     description: str = ""
     expression: str = ""
     speaking: bool | None = None  # at some time in the clip
+    estimated: PoseTrack | None = None  # the pose that they come from, with a sample for each of theirs
+    view: int | None = None  # the position of the view that they are in; None for the first with a picture
+
+    @classmethod
+    def of(cls, person: PoseTrack, view: int | None) -> "BoxTrack":
+        assert person.sighting
+        frames, bodies = np.rint(person.times / person.step).astype(np.int64), person.sighting.boxes.astype(np.float64)
+        faces = np.full_like(bodies, np.nan)
+        return cls(person.times, frames, faces, bodies, person.label, estimated=person, view=view)
+
+    def is_in(self, view: int, first: int) -> bool:
+        return view == (first if self.view is None else self.view)
+
+    def sample_at(self, time: float) -> int | None:
+        """For the picture that is shown at a time, or None if the person is not in it."""
+        sample = int(np.searchsorted(self.times, time + _ROUNDING, "right")) - 1
+        return None if sample < 0 or time + _ROUNDING >= self._ends[sample] else sample
 
     def at(self, time: float) -> tuple[Box, Box] | None:
-        """The face and the body in the picture that is shown at a time, or None if the person is not in it."""
-        sample = int(np.searchsorted(self.times, time + _ROUNDING, "right")) - 1
-        if sample < 0 or time + _ROUNDING >= self._ends[sample]:
-            return None
-        return self.faces[sample], self.bodies[sample]
+        """The face and the body."""
+        sample = self.sample_at(time)
+        return None if sample is None else (self.faces[sample], self.bodies[sample])
+
+    def known_at(self, time: float) -> list[Box]:
+        """The face and then the body, as far as they are known."""
+        return [box for box in self.at(time) or () if np.isfinite(box).all()]
 
     @cached_property
     def spans(self) -> list[tuple[float, float]]:
@@ -51,3 +77,24 @@ class BoxTrack:
         joined = np.flatnonzero(steps <= _BRIDGED_FRAMES)
         ends[joined] = self.times[joined + 1]
         return ends
+
+
+def reach_of(people: Sequence[BoxTrack]) -> tuple[int, int]:
+    """How far right and down the boxes that are in pixels go."""
+    corners = [boxes[:, 2:] for person in people if not person.estimated for boxes in (person.faces, person.bodies)]
+    right, bottom = np.fmax.reduce(np.concatenate([np.zeros((1, 2)), *corners]))
+    return max(round(right), 1), max(round(bottom), 1)
+
+
+def on_picture(people: Sequence[BoxTrack], orientation: "Orientation") -> list[BoxTrack]:
+    """With left, top, right and bottom from 0 to 1 of the picture as it is shown."""
+    unturned = orientation.counts_unturned(reach_of(people))
+
+    def placed(boxes: Box) -> Box:
+        ends = np.array([orientation.place(boxes[:, at], boxes[:, at + 1], unturned) for at in (0, 2)])
+        return np.concatenate([ends.min(axis=0), ends.max(axis=0)]).T
+
+    return [
+        person if person.estimated else replace(person, faces=placed(person.faces), bodies=placed(person.bodies))
+        for person in people
+    ]

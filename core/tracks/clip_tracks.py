@@ -10,8 +10,12 @@ from pathlib import Path
 from ..errors import FileError
 from ..records import Clip, TrackFile, Turn
 from .boxes import BoxTrack
+from .cast import Cast, Member, cast_of
+from .corrections import corrected, name_of
+from .estimates import BYSTANDERS, Estimate, shows_bystanders, view_of, without_older
 from .files import (
     ENDINGS,
+    estimate_in,
     read_boxes,
     read_pose,
     read_speech,
@@ -36,6 +40,8 @@ class ClipTracks:
     people_from: list[TrackFile] = field(default_factory=list)
     boxes_from: list[TrackFile] = field(default_factory=list)
     turns_from: list[TrackFile] = field(default_factory=list)
+    estimates: dict[Path, Estimate] = field(default_factory=dict)  # by file
+    cast: Cast = field(default_factory=Cast)
 
     @property
     def end(self) -> float:
@@ -49,6 +55,24 @@ class ClipTracks:
         )
 
     @property
+    def subject(self) -> PoseTrack | None:
+        """The body that a question is likeliest to be about, which a bystander's never is."""
+        return next((person for person in self.people if not person.is_bystander), None)
+
+    @property
+    def estimated(self) -> list[tuple[TrackFile, Estimate]]:
+        return [(file, self.estimates[file.path]) for file in self.files if file.path in self.estimates]
+
+    def label_of(self, file: TrackFile) -> tuple[str, str]:
+        """An estimate's title, and what to say of it."""
+        estimate, is_pose = self.estimates[file.path], file.kind == "pose"
+        seen = [boxes.estimated for boxes, its in zip(self.boxes, self.boxes_from, strict=True) if its.path == file.path]
+        is_empty = not (seen or any(its.path == file.path for its in self.turns_from))
+        found = "Nobody was found. " if is_pose else "No speech was found. "
+        warning = BYSTANDERS * any(person and person.is_bystander for person in seen)
+        return "Pose" if is_pose else "Speakers", found * is_empty + warning + estimate.words
+
+    @property
     def speakers(self) -> list[str]:
         return list(dict.fromkeys(turn.speaker for turn in self.turns))
 
@@ -56,14 +80,15 @@ class ClipTracks:
 def load_tracks(clip: Clip, frame_times: Series | None) -> ClipTracks:
     """`frame_times` are the video's, for boxes, and for poses that state no rate or have a sample per frame."""
     loaded = ClipTracks(files=files_of(clip))
-    several_poses = sum(file.kind == "pose" for file in loaded.files) > 1
+    loaded.estimates = {file.path: estimate for file in loaded.files if (estimate := estimate_in(file.path))}
+    newer = {file.kind for file in loaded.files if file.estimator}  # than one that lies beside the video
+    loaded.files = [f for f in loaded.files if f.estimator or f.kind not in newer or f.path not in loaded.estimates]
+    posed: list[tuple[TrackFile, PoseTrack]] = []
     spoken: list[_Spoken] = []
     for file in loaded.files:
         try:
             if file.kind == "pose":
-                for person in _people(clip, file, frame_times):
-                    loaded.people.append(replace(person, label=person.label or file.path.name * several_poses))
-                    loaded.people_from.append(file)
+                posed += [(file, person) for person in _people(clip, file, frame_times)]
             elif file.kind == "boxes":
                 loaded.boxes.append(_boxes(file, frame_times, f"Person {len(loaded.boxes) + 1}"))
                 loaded.boxes_from.append(file)
@@ -71,21 +96,55 @@ def load_tracks(clip: Clip, frame_times: Series | None) -> ClipTracks:
                 spoken.append((file, speech_of(clip, file.path, file.settings.get("recording"))))
         except FileError as error:
             loaded.problems[file.kind] = error.brief
-    heard = [
-        (replace(turn, start=turn.start + file.offset, end=turn.end + file.offset), file)
-        for file, turns in _without_copies(spoken)
-        for turn in turns
-    ]
-    if clip.duration is not None:
-        heard = [(turn, file) for turn, file in heard if turn.end > 0 and turn.start < clip.duration]
-    heard.sort(key=lambda pair: pair[0].start)
-    loaded.turns, loaded.turns_from = _with_speakers([turn for turn, _ in heard]), [file for _, file in heard]
+    _add_turns(loaded, spoken, clip.duration)
+    _add_people(loaded, posed, clip)
     return loaded
+
+
+def _add_turns(loaded: ClipTracks, spoken: list[_Spoken], duration: float | None) -> None:
+    heard = [(turn, file) for file, turns in _without_copies(spoken) for turn in corrected(turns, file)]
+    if duration is not None:
+        heard = [(turn, file) for turn, file in heard if turn.end > 0 and turn.start < duration]
+    heard.sort(key=lambda pair: pair[0].start)
+    loaded.turns_from = [file for _, file in heard]
+    loaded.turns = [
+        turn if turn.speaker else replace(turn, speaker=name_of("", file))
+        for turn, file in zip(_with_speakers([turn for turn, _ in heard]), loaded.turns_from, strict=True)
+    ]
+
+
+def _add_people(loaded: ClipTracks, posed: list[tuple[TrackFile, PoseTrack]], clip: Clip) -> None:
+    """Gives each their name, boxes and colour. Bystanders stay out of the wearer's room: nothing relates the two."""
+    members = [
+        Member(file.path.name, boxes.label, boxes=boxes)
+        for boxes, file in zip(loaded.boxes, loaded.boxes_from, strict=True)
+    ]
+    several_files, places = sum(file.kind == "pose" for file in loaded.files) > 1, {}
+    for at, (file, person) in sorted(enumerate(posed), key=lambda item: not item[1][1].sighting):
+        label = person.label or file.path.name * several_files
+        if person.sighting and any(member.label == label for member in members):
+            label += ", estimated"
+        person = replace(person, label=label)
+        if person.sighting:
+            loaded.boxes.append(BoxTrack.of(person, view_of(clip, file)))
+            loaded.boxes_from.append(file)
+        key = f"{file.path.name}/{posed[at][1].label or sum(other is file for other, _ in posed[:at])}"
+        unnamed = "The body" if len(posed) == 1 else f"Person {at + 1}"
+        places[at] = len(members)
+        members.append(Member(key, label or unnamed, person, loaded.boxes[-1] if person.sighting else None))
+    loaded.cast = cast_of(members, loaded.turns, loaded.files)
+    has_recorded = any(not person.sighting for _, person in posed)
+    for at, (file, _) in sorted(enumerate(posed), key=lambda item: bool(item[1][1].sighting)):
+        shown = members[places[at]].pose
+        if shown and not (shown.is_bystander and has_recorded):
+            loaded.people.append(replace(shown, tint=loaded.cast.tint_of(places[at])))
+            loaded.people_from.append(file)
 
 
 def files_of(clip: Clip) -> list[TrackFile]:
     """The study's tracks, and for a kind that it has none of, any beside the video. Its own subtitles come last."""
-    kinds = {track.kind for track in clip.tracks}
+    own = without_older(clip.tracks)
+    kinds = {track.kind for track in own if not track.estimator}
     videos = [(view.path, view.offset) for view in clip.views if view.path is not None]
     listed = (
         {} if kinds >= ENDINGS.keys() else {folder: track_names(folder) for folder in {v.parent for v, _ in videos}}
@@ -95,13 +154,14 @@ def files_of(clip: Clip) -> list[TrackFile]:
         for video, offset in videos
         for track in tracks_beside(video, listed.get(video.parent, {}).get(video.stem, ()), offset)
     ]
-    files = [*clip.tracks, *(track for track in beside if track.kind not in kinds)]
+    files = [*(track for track in own if not track.estimator), *(track for track in beside if track.kind not in kinds)]
     for video, offset in videos:
         if all(file.kind != "speech" for file in files):
             files += turns_in_corpus(video, chain.from_iterable(listed[video.parent].values()), offset)
         with suppress(FileError):  # the video's pane says what is wrong with it
             if all(file.kind != "speech" for file in files) and recordings_in(video):
                 files.append(TrackFile("speech", video, offset))
+    files += [track for track in own if track.estimator]
     return [file for file in files if (file.kind, file.path) not in clip.detached]
 
 
@@ -109,6 +169,10 @@ def _people(clip: Clip, file: TrackFile, frame_times: Series | None) -> list[Pos
     window = None if clip.duration is None else (-file.offset, clip.duration - file.offset)
     chosen = {name: file.settings.get(name) for name in ("units", "up", "rate")}
     people = on_the_floor(read_pose(file.path, window, **chosen))
+    if window:  # an estimate of a long recording has everyone who ever passes
+        people = [one for one in people if not one.sighting or (one.times.clip(*window) == one.times).any()]
+    if any(person.sighting for person in people) and shows_bystanders(clip, file):
+        people = [replace(one, label=one.label.replace("Person", "Bystander"), is_bystander=True) for one in people]
     return [(person if frame_times is None else person.aligned(frame_times)).shifted(file.offset) for person in people]
 
 

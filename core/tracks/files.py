@@ -2,11 +2,12 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from ..errors import FileError
+from ..folders import replacing
 from ..records import TrackFile, Turn
 from . import (
     boxes_juicer,
@@ -24,6 +25,7 @@ from . import (
 )
 from .boxes import BoxTrack
 from .capture import Capture
+from .estimates import Estimate
 from .pose import PoseTrack, Window
 from .skeleton import UNITS, UP_AXES
 
@@ -50,6 +52,7 @@ _SPEECH_IN_PARTS: dict[str, Callable[[Path, str | None], list[Turn]]] = {
 ENDINGS = {"pose": (*_LONG_POSE, *_POSE), "speech": (*_SPEECH, *_SPEECH_IN_PARTS), "boxes": (".pkl",)}
 _SUBTITLED = (".mp4", ".m4v", ".mov", ".mkv", ".webm")  # videos that can hold subtitles as text
 _MOST_CORPORA, _CORPUS_BYTES = 8, 2 * limits.MEGABYTE  # they are read whenever a clip with no speech is opened
+_LABEL_BYTES = 2048
 _NYMERIA_POSE, _NYMERIA_VIDEO = "body/xdata.npz", "preview_rgb"
 
 
@@ -89,6 +92,30 @@ def read_speech(path: Path | str, recording: str | None = None) -> list[Turn]:
         limits.check_size(path, limits.SPEECH_BYTES)
         turns = _SPEECH[ending](path) if ending in _SPEECH else _SPEECH_IN_PARTS[ending](path, recording)
     return sorted(turns, key=lambda turn: turn.start)
+
+
+def write_speech(path: Path, turns: Sequence[Turn], estimate: Estimate, recording: str) -> None:
+    """As RTTM or WebVTT, by its ending. The file appears whole or not at all."""
+    is_rttm = path.suffix.lower() == ".rttm"
+    text = speech_rttm.written(turns, recording, estimate) if is_rttm else speech_cues.written(turns, estimate)
+    try:
+        with replacing(path) as partial:
+            partial.write_text(text, encoding="utf-8", errors="replace")
+    except OSError as error:
+        raise FileError.from_os(path, error) from error
+
+
+def estimate_in(path: Path) -> Estimate | None:
+    """How a file that CueLens estimated is labelled. None for any other, and for one that cannot be read."""
+    ending = path.suffix.lower()
+    with suppress(FileError, OSError):
+        if ending in (".h5", ".hdf5"):
+            return pose_hdf5.estimate_in(path)
+        if ending in (".vtt", ".rttm"):
+            with path.open("rb") as file:
+                opening = file.read(_LABEL_BYTES).decode(errors="ignore")
+            return (speech_cues if ending == ".vtt" else speech_rttm).estimate_in(opening)
+    return None
 
 
 def read_boxes(path: Path | str) -> BoxTrack:

@@ -1,6 +1,7 @@
 """A joint's height, speed and angle over time."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .pose import PoseTrack, Series
 from .skeleton import side_of
@@ -44,11 +45,17 @@ def measure(track: PoseTrack, joint: str, name: str) -> Series:
     return angle
 
 
+def is_unsure(track: PoseTrack, joint: str, name: str) -> NDArray[np.bool_]:
+    """For each sample, whether the measure rests on a joint that a model has guessed."""
+    joints = [joint, *(_neighbours(joint) if name == "angle" else ())]
+    return np.asarray(np.logical_or.reduce([track.unsure(own) for own in joints]))
+
+
 def most_telling_joint(track: PoseTrack) -> str:
     """The joint that rises and falls most, to plot until the user picks one. The pelvis wins a near tie."""
 
     def travel(name: str) -> float:
-        heights = track.joint(name)[:, 2]
+        heights = np.where(track.unsure(name), np.nan, track.joint(name)[:, 2])
         return float(np.nanstd(heights)) * (1.5 if name == "pelvis" else 1) if np.isfinite(heights).any() else -1
 
     return max([name for name in _WATCHED if name in track.names] or track.names, key=travel)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,6 +43,9 @@ class PoseTrack:
     rate: float | None = None  # frames a second, where samples may skip frames or a rate was chosen
     by_index: bool = True  # false when having a sample per frame of a video would be chance
     sighting: Sighting | None = None  # set for an estimate
+    estimator: str = ""  # likewise: the models that made it
+    is_bystander: bool = False  # seen by a camera that someone else wears
+    tint: int | None = None  # the number of the colour that they share with their box or their speaker
 
     @cached_property
     def step(self) -> float:
@@ -56,6 +60,20 @@ class PoseTrack:
         if name in self.names:
             return self.joints[:, self.names.index(name)]
         return np.full((len(self.times), 3), np.nan, np.float32)
+
+    def unsure(self, name: str) -> NDArray[np.bool_]:
+        """For each sample, whether a joint is a model's guess."""
+        if self.sighting is None or name not in self.names:
+            return np.zeros(len(self.times), bool)
+        return self.sighting.confidence[:, self.names.index(name)] < UNSURE
+
+    def unsure_at(self, time: float) -> frozenset[str]:
+        if self.sighting is None:
+            return frozenset()
+        after = int(np.searchsorted(self.times, time))
+        around = slice(max(after - 1, 0), after + 1)
+        nearest = self.sighting.confidence[around][np.abs(self.times[around] - time).argmin()]
+        return frozenset(compress(self.names, nearest < UNSURE))
 
     def at(self, time: float) -> Points | None:
         """The joints at a time, (J, 3), or None in a gap."""

@@ -1,6 +1,8 @@
 """CueLens's own pose track. docs/tracks.md gives the layout."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,35 +12,52 @@ from ..errors import FileError, first_line
 from ..folders import replacing
 from . import limits
 from .capture import Capture
-from .pose import PoseTrack, Window, samples_within
+from .estimates import Estimate
+from .pose import PoseTrack, Sighting, Window, samples_within
 from .skeleton import cleaned
 
 _FORMAT = "cuelens-pose"
 _VERSION = 1
 
 
-def write_pose(path: Path | str, tracks: Sequence[PoseTrack]) -> None:
+def write_pose(path: Path | str, tracks: Sequence[PoseTrack], estimate: Estimate | None = None) -> None:
     """Writes one track per person. The file appears whole or not at all."""
     import h5py
 
+    estimate = estimate or next((Estimate(track.estimator) for track in tracks if track.estimator), None)
     try:
         with replacing(Path(path)) as partial, h5py.File(partial, "w", locking=False) as file:
             file.attrs.update(format=_FORMAT, version=_VERSION)
+            if estimate:
+                file.attrs.update(estimator=estimate.models, done=estimate.done)
             people = file.create_group("people")
             for number, track in enumerate(tracks):
                 _check(Path(path), np.asarray(track.times), np.shape(track.joints), track.names)
                 person = people.create_group(str(number))
                 person.attrs.update(label=track.label, names=list(track.names), timed=track.timed)
                 person["times"] = np.asarray(track.times, np.float64)
-                chunks = (min(256, len(track.times)), len(track.names), 3)
-                person.create_dataset(
-                    "joints", data=track.joints, dtype="f4", chunks=chunks, compression="gzip", shuffle=True
-                )
+                for name, data in {"joints": track.joints, **(vars(track.sighting) if track.sighting else {})}.items():
+                    chunks = (min(256, len(track.times)), *np.shape(data)[1:])
+                    person.create_dataset(name, data=data, dtype="f4", chunks=chunks, compression="gzip", shuffle=True)
     except OSError as error:
         raise FileError(path, f"it cannot be written ({first_line(error)}).") from error
 
 
 def read(path: Path, window: Window | None = None) -> Capture:
+    with _opened(path) as file:
+        people = [_person(path, file["people"][name], window) for name in sorted(file["people"], key=int)]
+        estimator = _text(file.attrs.get("estimator", ""))
+    return Capture([replace(person, estimator=estimator) for person in people], units="m", ups=("z",))
+
+
+def estimate_in(path: Path) -> Estimate | None:
+    with _opened(path) as file:
+        models = _text(file.attrs.get("estimator", ""))
+        return Estimate(models, float(file.attrs.get("done", 1))) if models else None
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
     import h5py
 
     try:
@@ -48,11 +67,10 @@ def read(path: Path, window: Window | None = None) -> Capture:
                 raise FileError(path, "this HDF5 file is not a CueLens pose track.")
             if file.attrs["version"] > _VERSION:
                 raise FileError(path, "a newer CueLens wrote this track. Update CueLens.")
-            people = [_person(path, file["people"][name], window) for name in sorted(file["people"], key=int)]
+            yield file
     except (OSError, KeyError, ValueError, TypeError, RuntimeError) as error:
         cause = "cut off" if "truncated" in str(error) else f"damaged or not HDF5 ({first_line(error)})"
         raise FileError(path, f"the pose track is {cause}.") from error
-    return Capture(people, units="m", ups=("z",))
 
 
 def _person(path: Path, person: Any, window: Window | None) -> PoseTrack:
@@ -63,7 +81,17 @@ def _person(path: Path, person: Any, window: Window | None) -> PoseTrack:
     timed = bool(person.attrs.get("timed", True))
     part = samples_within(times, window if timed else None)
     joints, label = cleaned(person["joints"][part]), _text(person.attrs.get("label", ""))
-    return PoseTrack(times[part], joints, names, label, timed, by_index=len(joints) == len(times))
+    sighting = _sighting(path, person, part, len(names)) if "confidence" in person else None
+    by_index = len(joints) == len(times) and not sighting
+    return PoseTrack(times[part], joints, names, label, timed, by_index=by_index, sighting=sighting)
+
+
+def _sighting(path: Path, person: Any, part: slice, joints: int) -> Sighting:
+    shapes = {"confidence": (joints,), "points": (joints, 2), "boxes": (4,), "mouth": ()}
+    for name, shape in shapes.items():
+        if person[name].shape != (person["times"].size, *shape):
+            raise FileError(path, f"{name} of shape {person[name].shape} do not fit the track's times and joints.")
+    return Sighting(**{name: np.asarray(person[name][part], np.float32) for name in shapes})
 
 
 def _check(path: Path, times: np.ndarray, shape: tuple[int, ...], names: Sequence[str]) -> None:

@@ -24,6 +24,11 @@ _LIMBS = {
     ("shoulder", "elbow"): 0.29,
     ("elbow", "wrist"): 0.26,
 }
+_SIDE = (("shoulder", "elbow"), ("elbow", "wrist"), ("hip", "knee"), ("knee", "ankle"), ("shoulder", "hip"))
+BONES = [
+    *((f"{side}_{top}", f"{side}_{bottom}", side) for side in ("left", "right") for top, bottom in _SIDE),
+    *((f"left_{part}", f"right_{part}", "") for part in ("shoulder", "hip")),
+]
 
 
 def side_of(name: str) -> str | None:

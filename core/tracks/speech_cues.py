@@ -1,6 +1,8 @@
 """WebVTT and SRT captions: a line of times, and the words under it."""
 
+import html
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from ..errors import FileError
@@ -8,11 +10,32 @@ from ..records import Turn
 from ..text import parse_time, read_text
 from . import limits
 from .captions import Cue, turns_of
+from .estimates import Estimate
 
 _TIMING = re.compile(r"\s*([\d:.,]+)\s*-{1,3} ?>\s*([\d:.,]+)(?:\s|X1|$)")
 _LIKE_TIMING = re.compile(r"\s*+(?:-?\d+:\S*\s*+(?:-->|- ?>)|\S*\s*+-->\s*+\d+:\d)")
 _CUT_TIMING = re.compile(r"\d+(?::[\d:.,]*\s*-{0,2})?")
 _REMARK = re.compile(r"NOTE(?:\s|$)")
+_LABEL = re.compile(r"^NOTE Estimated by (.+?)(?:, (\d+)% done)?\s*$", re.MULTILINE)
+
+
+def written(turns: Iterable[Turn], estimate: Estimate | None = None) -> str:
+    """As WebVTT. A turn without words is a cue with only its voice."""
+    blocks = ["WEBVTT", *([f"NOTE {estimate.words.replace('-->', '->')}"] if estimate else [])]
+    for turn in turns:
+        voice, words = (html.escape(" ".join(text.split()), quote=False) for text in (turn.speaker, turn.text))
+        blocks.append(f"{_stamp(turn.start)} --> {_stamp(turn.end)}\n{f'<v {voice}>' * bool(voice)}{words}")
+    return "\n\n".join(blocks) + "\n"
+
+
+def estimate_in(opening: str) -> Estimate | None:
+    found = _LABEL.search(opening)
+    return Estimate(found[1], int(found[2] or 100) / 100) if found else None
+
+
+def _stamp(seconds: float) -> str:
+    minutes, thousandths = divmod(round(1000 * max(seconds, 0)), 60_000)
+    return f"{minutes // 60:02}:{minutes % 60:02}:{thousandths / 1000:06.3f}"
 
 
 def read(path: Path) -> list[Turn]:

@@ -1,6 +1,7 @@
 """RTTM speaker turns, as pyannote and the NIST tools write them."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from ..errors import FileError
 from ..records import Turn
 from ..text import parse_number, read_text
 from . import limits
+from .estimates import Estimate
 
 _OTHER_TYPES = frozenset(
     {
@@ -26,6 +28,35 @@ _OTHER_TYPES = frozenset(
         "SPKR-INFO",
     }
 )
+_LABEL = "estimated:"
+
+
+def written(turns: Iterable[Turn], recording: str, estimate: Estimate) -> str:
+    """One speaker's turns that touch become one.
+
+    The models are named in the field for words, which scorers pass over. Some of them refuse a comment.
+    """
+    stretches: dict[str, list[list[float]]] = {}
+    for turn in sorted(turns, key=lambda turn: turn.start):
+        own = stretches.setdefault(_one_word(turn.speaker), [])
+        if own and turn.start <= own[-1][1] + 1e-3:
+            own[-1][1] = max(own[-1][1], turn.end)
+        else:
+            own.append([turn.start, turn.end])
+    name, label = _one_word(recording), _LABEL + _one_word(estimate.models.replace(" + ", "+"))
+    return "".join(
+        f"SPEAKER {name} 1 {start:.3f} {end - start:.3f} {label} <NA> {speaker} <NA> <NA>\n"
+        for (start, end), speaker in sorted((span, speaker) for speaker, spans in stretches.items() for span in spans)
+    )
+
+
+def estimate_in(opening: str) -> Estimate | None:
+    found = re.search(rf" {_LABEL}(\S+)", opening)
+    return Estimate(found[1].replace("+", " + ")) if found else None
+
+
+def _one_word(text: str) -> str:
+    return "_".join(text.split())
 
 
 def read(path: Path, recording: str | None = None) -> list[Turn]:

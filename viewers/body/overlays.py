@@ -5,6 +5,7 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPen, QPolygonF, QRadialGradient
 
 from ...core.body.camera import NEAR
+from ...core.tracks.estimates import origin_of
 from ...core.tracks.pose import PoseTrack
 from ...core.tracks.skeleton import side_of
 from .. import theme
@@ -78,6 +79,8 @@ def draw_trail(painter: QPainter, shot: Shot, track: PoseTrack, person: int, joi
 
 
 def draw_names(painter: QPainter, shot: Shot, people: list[PoseTrack]) -> None:
+    if len(people) == 1 and not people[0].is_bystander:
+        return
     painter.setFont(theme.font(12, bold=True))
     painter.setPen(theme.colour("text"))
     for person, figure in shot.figures.items():
@@ -88,24 +91,44 @@ def draw_names(painter: QPainter, shot: Shot, people: list[PoseTrack]) -> None:
 
 
 def name_of(people: list[PoseTrack], person: int) -> str:
-    return people[person].label or f"Person {person + 1}"
+    name, is_mixed = people[person].label or f"Person {person + 1}", not all(other.estimator for other in people)
+    return name + " (estimated)" * bool(people[person].estimator and is_mixed and "estimated" not in name)
 
 
-def draw_legend(painter: QPainter, area: QRectF) -> None:
+def draw_legend(painter: QPainter, area: QRectF, people: list[PoseTrack]) -> None:
     painter.setFont(theme.font(12))
-    for line, side in enumerate(("left", "right")):
+    entries = [("left", 7, "their left"), ("right", 7, "their right")]
+    for line, (ink, width, words) in enumerate(entries + [("unsure", 2, "unsure")] * any(p.sighting for p in people)):
         y = area.top() + 15 + 18 * line
-        painter.setPen(QPen(theme.colour(side), 7, Qt.PenStyle.SolidLine, Qt.PenCapStyle.RoundCap))
+        painter.setPen(QPen(theme.colour(ink), width, Qt.PenStyle.SolidLine, Qt.PenCapStyle.RoundCap))
         painter.drawPolyline(QPolygonF([QPointF(area.left() + 14, y), QPointF(area.left() + 22, y)]))
         painter.setPen(theme.colour("text"))
-        painter.drawText(QRectF(area.left() + 31, y - 9, 90, 18), Qt.AlignmentFlag.AlignVCenter, f"their {side}")
+        painter.drawText(QRectF(area.left() + 31, y - 9, 90, 18), Qt.AlignmentFlag.AlignVCenter, words)
+
+
+def draw_origin(painter: QPainter, area: QRectF, people: list[PoseTrack]) -> float:
+    """Says along the bottom that these are estimates. Returns the height that this takes."""
+    if not (words := origin_of(people)):
+        return 0
+    painter.save()
+    painter.setFont(theme.font(11))
+    painter.setPen(theme.colour("warning" if any(person.is_bystander for person in people) else "muted"))
+    room, flags = area.adjusted(10, 0, -10, -4), Qt.AlignmentFlag.AlignBottom | Qt.TextFlag.TextWordWrap
+    painter.drawText(room, flags, words)
+    height = painter.boundingRect(room, flags, words).height()
+    painter.restore()
+    return height
 
 
 def absences(shot: Shot, people: list[PoseTrack]) -> str:
     """In words, what is not drawn and why."""
     notes = []
+    if not shot.figures and all(person.sighting for person in people):
+        return "Nobody was found at this time"
     for person in range(len(people)):
         figure = shot.figures.get(person)
+        if figure is None and people[person].sighting:
+            continue  # people come and go
         whose = f"{name_of(people, person)}: " if len(people) > 1 else ""
         if figure is None:
             notes.append(f"{whose}no pose at this time")

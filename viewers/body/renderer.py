@@ -1,7 +1,7 @@
 """Turns the people at one moment into a picture, with OpenGL where it works and by ray casting elsewhere."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from PySide6.QtCore import QObject, Qt
@@ -9,10 +9,10 @@ from PySide6.QtGui import QGuiApplication, QImage, QOffscreenSurface
 
 from ...core.body import raycast
 from ...core.body.camera import Camera, Region
-from ...core.body.figure import Figure, Paint
-from ...core.body.mesh import Colour, Mesh, mesh_of
+from ...core.body.figure import Figure
+from ...core.body.mesh import Mesh, mesh_of
+from ...core.body.paint import Paint
 from ...core.errors import CueLensError
-from .. import theme
 from ..state.jobs import Worker
 from . import opengl
 
@@ -32,20 +32,10 @@ class Shot:
     pixel_ratio: float = 1.0
     moving: bool = False
     ground: float = 0.0  # the height at which the floor is drawn
+    paints: Sequence[Paint] = ()  # by person
     image: QImage | None = None
     region: Region | None = None
     drawn_by: str = ""
-
-
-def _rgb(key: str, number: int = 0) -> Colour:
-    colour = theme.colour(key, number)
-    return colour.redF(), colour.greenF(), colour.blueF()
-
-
-def _paint(person: int) -> Paint:
-    """Left and right are the same for everyone. The trunk tells people apart."""
-    colours = {"left": _rgb("left"), "right": _rgb("right"), None: _rgb("bodies", person)}
-    return lambda part, side: (0.12, 0.13, 0.16) if part == "eye" else colours[side]
 
 
 def _pixels(shot: Shot, region: Region, budget: int) -> tuple[int, int]:
@@ -61,7 +51,7 @@ def ray_cast(shot: Shot, mesh: Mesh, region: Region, budget: int) -> QImage:
 
 def developed(shot: Shot, draw: Callable[[Shot, Mesh, Region], QImage]) -> Shot:
     """The shot with its picture, unless nobody is in view."""
-    solids = [solid for person, figure in shot.figures.items() for solid in figure.solids(_paint(person))]
+    solids = [solid for person, figure in shot.figures.items() for solid in figure.solids(shot.paints[person])]
     if not solids:
         return shot
     try:

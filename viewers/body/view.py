@@ -96,15 +96,15 @@ class BodyView(QWidget):
                 overlays.draw_bodies(painter, shot)
                 if pick is not None:
                     overlays.draw_trail(painter, shot, self._people[pick.person], pick.person, pick.joint)
-                if len(self._people) > 1:
-                    overlays.draw_names(painter, shot, self._people)
-                overlays.draw_legend(painter, area)
+                overlays.draw_names(painter, shot, self._people)
+                overlays.draw_legend(painter, area, self._people)
             has_body = shot is not None and bool(shot.figures)
             where = Qt.AlignmentFlag.AlignBottom if has_body else Qt.AlignmentFlag.AlignCenter
             painter.setFont(theme.font(12 if has_body else 13))
             painter.setPen(theme.colour("warning" if problem else "muted"))
             waiting = "Drawing the body…" if self._people and shot is None else ""
-            painter.drawText(area.adjusted(10, 6, -10, -6), where | Qt.TextFlag.TextWordWrap, problem or waiting)
+            room = area.adjusted(10, 6, -10, -6 - overlays.draw_origin(painter, area, self._people))
+            painter.drawText(room, where | Qt.TextFlag.TextWordWrap, problem or waiting)
             if self.captioned:
                 draw_caption(painter, self.rect(), self._captions.text)
 
@@ -201,6 +201,7 @@ class BodyView(QWidget):
             self.devicePixelRatioF(),
             moving,
             self._framing.ground,
+            self._framing.paints,
         )
         self._renderer.request(shot, self._show, self._fail)
 

@@ -1,6 +1,6 @@
 """Sliding tracks against the video, and keeping what the reviewer decides about them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from ...core.errors import CueLensError
 from ...core.records import Clip, TrackFile
 from ...core.study import Study, clips
+from ...core.tracks.estimates import view_of
 from ...core.tracks.pose import DEFAULT_RATE
 from .scene import Scene
 from .selection import Selection
@@ -84,7 +85,7 @@ class Alignment(QObject):
         self._pause.stop()
         unkept, self._unkept = self._unkept, None
         if unkept:
-            self._change(*unkept)
+            self._change(unkept[0], unkept[1], [unkept[2]])
 
     def cancel(self) -> bool:
         """Says whether there was a slide to cancel."""
@@ -94,10 +95,10 @@ class Alignment(QObject):
             self._scene.try_out(None)
         return unkept is not None
 
-    def change(self, file: TrackFile, *, detached: bool = False) -> None:
+    def change(self, *files: TrackFile, detached: bool = False) -> None:
         self.keep()
         assert self._scene.clip is not None
-        self._change(self._scene.clip, self._scene.tracks.files, file, detached)
+        self._change(self._scene.clip, self._scene.tracks.files, files, detached)
 
     def confirm(self, file: TrackFile | None = None) -> None:
         if file := file or self.current:
@@ -109,7 +110,7 @@ class Alignment(QObject):
             self.change(replace(file, offset=imported.offset, verified=imported.verified))
 
     def place_view(self, number: int, offset: float | None = None) -> None:
-        """Confirms a view's offset, or gives it another. Its subtitles and the boxes on it move with it."""
+        """Confirms a view's offset, or gives it another. Its subtitles, boxes and estimates move with it."""
         self.keep()
         scene, clip = self._scene, self._scene.clip
         assert clip is not None
@@ -117,6 +118,7 @@ class Alignment(QObject):
         new = replace(old, offset=old.offset if offset is None else offset, verified=True)
         by, has_boxes = new.offset - old.offset, scene.cameras[:1] == [number]
         bound = [file for file in clip.tracks if file.path == old.path or (file.kind == "boxes" and has_boxes)]
+        bound += [f for f in clip.tracks if (f.estimator or f.path in scene.tracks.estimates) and view_of(clip, f) == number]
 
         def write(study: Study) -> None:
             clips.change_view(study, clip.row, new)
@@ -125,10 +127,11 @@ class Alignment(QObject):
 
         self._write(write)
 
-    def _change(self, clip: Clip, before: list[TrackFile], file: TrackFile, detached: bool = False) -> None:
+    def _change(self, clip: Clip, before: list[TrackFile], files: Sequence[TrackFile], detached: bool = False) -> None:
         def write(study: Study) -> None:
             clips.attach(study, clip.row, before)  # those found beside the video, which a reset must return to
-            clips.change_track(study, clip.row, file, detached=detached)
+            for file in files:
+                clips.change_track(study, clip.row, file, detached=detached)
 
         self._write(write)
 

@@ -27,6 +27,7 @@ class Task:
     title: str
     steps: Callable[[Study, "Engines", Watch], Steps]  # each item is something that has been stored
     is_quick: bool = False  # the user is waiting for it, so it goes between a batch's answers
+    is_pressing: bool = False  # a batch that goes before the others
     order: dict[str, Any] | None = None  # what a batch needs to be started again, as JSON
     state: str = "waiting"  # then "running", and "done", "failed" or "cancelled"; or "interrupted"
     status: str = ""
@@ -34,6 +35,7 @@ class Task:
     download: tuple[int, int] | None = None
     done: int = 0
     total: int = 0
+    share: float = 0.0  # of the item that is under way
     seconds: float = 0.0  # spent since its first answer began
     warnings: list[str] = field(default_factory=list)
     warned: int = 0
@@ -87,14 +89,15 @@ class Queue(QObject):
                 if task.running:
                     task.running.close()
             if self._engines:
-                self._engines.process.close()
+                self._engines.close()
             if self._study:
                 self._study.close()
 
         self._worker.close(release)
 
     def _next(self) -> None:
-        task = min((task for task in self.tasks if task.is_open), key=lambda task: not task.is_quick, default=None)
+        waiting = (task for task in self.tasks if task.is_open)
+        task = min(waiting, key=lambda task: (not task.is_quick, not task.is_pressing), default=None)
         if task and not self._worker.busy:
             task.state, self._since = "running", time.monotonic()
             self.changed.emit(task)
@@ -132,12 +135,14 @@ class Queue(QObject):
             task.text += content
         elif kind == "status":
             task.status, task.text, task.download = content, "", None
+        elif kind == "share":
+            task.share = content
         elif kind == "download":
             task.download = content[0], content[1]
         elif kind == "warning":
             task.warnings, task.warned = [*task.warnings, content][:_KEPT_WARNINGS], task.warned + 1
         else:
-            task.done, task.total = content
+            task.done, task.total, task.share = *content, 0.0
             task.seconds += (time.monotonic() - self._since) * bool(task.done)
             self._since = time.monotonic()
         self.changed.emit(task)

@@ -130,6 +130,11 @@ class Scene(QObject):
         if not self.opening:
             self._read_tracks(clip)
 
+    def read_again(self) -> None:
+        """A track's file has been written further."""
+        if self.clip is not None and not self.opening:
+            self._read_tracks(self.clip)
+
     def set_side_by_side(self, side_by_side: bool) -> None:
         self.side_by_side = side_by_side
         if len(self.cameras) > 1:

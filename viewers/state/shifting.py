@@ -45,7 +45,7 @@ def within(tracks: ClipTracks, duration: float | None) -> ClipTracks:
 
 def silent_files(tracks: ClipTracks) -> list[TrackFile]:
     """The speech files with nothing to show. Told by stem, since a copy in another format is not shown twice."""
-    heard = {file.path.stem for file in tracks.turns_from}
+    heard = {file.path.stem for file in tracks.turns_from} | {path.stem for path in tracks.estimates}
     silent = {file.path.stem: file for file in tracks.files if file.kind == "speech" and file.path.stem not in heard}
     return [] if "speech" in tracks.problems else list(silent.values())
 

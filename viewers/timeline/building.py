@@ -15,7 +15,7 @@ from .lanes import Lane, Questions, Ruler, Waveform
 from .notes import Notes
 from .plot import JointPlot
 from .seen import seen_lanes
-from .track_lanes import Person, Posed, Silence, Speaker, Untimed
+from .track_lanes import Crowd, Origin, Person, Posed, Silence, Speaker, Untimed
 
 
 def lanes_of(
@@ -32,9 +32,7 @@ def lanes_of(
     if any(note.span for note in notes) and not scene.veiled:
         lanes.append(Notes(notes, reviewing.note_clicked.emit))
     lanes += seen
-    lanes += [
-        Person(number, person, tracks.boxes_from[number], scene.duration) for number, person in enumerate(tracks.boxes)
-    ]
+    lanes += _people_lanes(scene)
     lanes += _speech_lanes(scene)
     lanes += [Untimed(title, words) for title, words in untimed_facts(scene).items()]
     if scene.sound:
@@ -45,12 +43,26 @@ def lanes_of(
     return lanes
 
 
+def _people_lanes(scene: Scene) -> list[Lane]:
+    """The body pane says that its people are estimates, so that needs a lane only where there is more to say."""
+    tracks = scene.tracks
+    boxes = list(enumerate(zip(tracks.boxes, tracks.boxes_from, strict=True)))
+    lanes: list[Lane] = [Person(at, person, file, scene.duration) for at, (person, file) in boxes if not person.estimated]
+    for file, estimate in tracks.estimated:
+        if people := {at: person for at, (person, its) in boxes if its.path == file.path}:
+            lanes.append(Crowd(people, file, tracks.cast))
+        if file.kind == "pose" and (estimate.done < 1 or file.path not in [its.path for its in tracks.people_from]):
+            lanes.append(Origin(*tracks.label_of(file)))
+    return lanes
+
+
 def _speech_lanes(scene: Scene) -> list[Lane]:
     tracks = scene.tracks
     by_speaker: dict[str, list[tuple[Turn, TrackFile]]] = {}
     for turn, file in zip(tracks.turns, tracks.turns_from, strict=True):
         by_speaker.setdefault(turn.speaker, []).append((turn, file))
-    lanes: list[Lane] = [Speaker(name, number, turns) for number, (name, turns) in enumerate(by_speaker.items())]
+    lanes: list[Lane] = [Speaker(name, at, turns, tracks.cast) for at, (name, turns) in enumerate(by_speaker.items())]
+    lanes += [Origin(*tracks.label_of(file)) for file, _ in tracks.estimated if file.kind == "speech"]
     return lanes + [Silence(file) for file in silent_files(tracks)]
 
 
@@ -60,4 +72,4 @@ def _other_pose_lanes(scene: Scene, pick: Pick) -> list[Lane]:
     for person, file in zip(tracks.people, tracks.people_from, strict=True):
         by_file.setdefault(key_of(file), (file, []))[1].append(person)
     del by_file[key_of(tracks.people_from[pick.person])]
-    return [Posed(file, people, scene.duration) for file, people in by_file.values()]
+    return [Posed(file, people, scene.duration) for file, people in by_file.values() if file.path not in tracks.estimates]

@@ -11,7 +11,7 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from ...core.media.audio import PEAKS_PER_SECOND
-from ...core.records import TrackFile
+from ...core.records import TrackFile, Turn
 from ...core.study.questions import Stored
 from ...core.text import format_time
 from .. import theme
@@ -26,6 +26,8 @@ class Target(NamedTuple):
     click: Callable[[], None] | None = None  # None leaves the click to move the playhead
     slides: TrackFile | None = None  # what a drag from here slides; with None it moves the playhead
     other_end: float | None = None  # set at one end of the question's interval, which a drag from here moves
+    turn: tuple[Turn, TrackFile] | None = None
+    is_end: bool | None = None  # set at an edge of that turn, which a drag from here moves
 
 
 class Lane:
@@ -35,6 +37,7 @@ class Lane:
     height = 16
     stretch = 0  # its share of spare height
     swatch: QColor | None = None
+    has_menu = False  # under its title
 
     def draw(self, painter: QPainter, box: QRectF, axis: Axis) -> None:
         raise NotImplementedError

@@ -10,7 +10,8 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from ...core.body.ground import seen_times
 from ...core.tracks.clip_tracks import ClipTracks
-from ...core.tracks.measures import UNITS, measure, measures_of
+from ...core.tracks.measures import UNITS, is_unsure, measure, measures_of
+from ...core.tracks.pose import Series
 from ...core.tracks.skeleton import side_of
 from .. import theme
 from ..body.overlays import joint_colour_key, name_of
@@ -26,6 +27,7 @@ _LEAST_RANGE = {"height": 0.1, "speed": 0.3, "angle": 15.0}
 class JointPlot(Lane):
     height = 44
     stretch = 3
+    has_menu = True
 
     def __init__(self, tracks: ClipTracks, pick: Pick, seen: list[Seen], duration: float) -> None:
         people = tracks.people
@@ -34,6 +36,7 @@ class JointPlot(Lane):
         self._pick = pick
         self._seen = seen
         self._values = measure(self._track, pick.joint, pick.measure)
+        self._unsure = is_unsure(self._track, pick.joint, pick.measure)
         known = self._values[np.isfinite(self._values) & (self._track.times >= 0) & (self._track.times <= duration)]
         self._low, self._high = (float(known.min()), float(known.max())) if len(known) else (0.0, 0.0)
         self.absence = "" if len(known) else absence_of(self._file, seen_times(self._track), duration)
@@ -50,6 +53,8 @@ class JointPlot(Lane):
     def words_at(self, seconds: float) -> str:
         """The value, and the range that the lane spans."""
         words = self._words(self.value_at(seconds))
+        if self._unsure[min(int(np.searchsorted(self._track.times, seconds)), len(self._unsure) - 1)]:
+            return words if words == "missing" else f"{words}, unsure"
         return words if self.absence else f"{words}  ({self._number(self._low)} to {self._number(self._high)})"
 
     def draw(self, painter: QPainter, box: QRectF, axis: Axis) -> None:
@@ -57,8 +62,11 @@ class JointPlot(Lane):
         painter.setPen(theme.colour("muted"))
         painter.drawText(box.adjusted(4, 0, 0, 0), Qt.AlignmentFlag.AlignLeft, self._whose)
         draw_words(painter, box, theme.colour("muted"), self.absence)
-        painter.setPen(QPen(self.swatch or QColor(), 1.6))
-        for times, values in self._pieces(axis):
+        sure, guessed = QPen(self.swatch or QColor(), 1.6), QPen(theme.colour("unsure", alpha=150), 1)
+        pieces = [(guessed, piece) for piece in self._pieces(axis, self._values) if self._unsure.any()]
+        pieces += [(sure, piece) for piece in self._pieces(axis, np.where(self._unsure, np.nan, self._values))]
+        for pen, (times, values) in pieces:
+            painter.setPen(pen)
             points = [QPointF(axis.x(time), y(value)) for time, value in zip(times, values, strict=True)]
             # As separate lines: Qt takes a tenth of a second to outline one wide path that zigzags.
             painter.drawLines(list(starmap(QLineF, pairwise(points)))) if points[1:] else painter.drawPoint(points[0])
@@ -93,14 +101,14 @@ class JointPlot(Lane):
     def _number(self, value: float) -> str:
         return f"{value:.0f}" if self._pick.measure == "angle" else f"{value:.2f}"
 
-    def _pieces(self, axis: Axis) -> list[tuple[list[float], list[float]]]:
+    def _pieces(self, axis: Axis, measured: Series) -> list[tuple[list[float], list[float]]]:
         """Unbroken stretches in view. A dense one keeps each pixel's extremes, so that no peak is lost."""
         first, last = np.searchsorted(self._track.times, [axis.start, axis.end])
         part = slice(max(first - 1, 0), last + 1)
-        known = np.isfinite(self._values[part])
+        known = np.isfinite(measured[part])
         times, values, samples = (
             self._track.times[part][known],
-            self._values[part][known],
+            measured[part][known],
             np.flatnonzero(known),
         )
         breaks = np.flatnonzero((np.diff(samples) > 1) | (np.diff(times) > self._track.longest_step)) + 1

@@ -9,8 +9,8 @@ from .plot import JointPlot
 
 
 def draw_title(painter: QPainter, lane: Lane, box: QRectF) -> None:
-    has_menu = isinstance(lane, JointPlot)
-    middle = box.top() + 10 if has_menu else box.center().y()
+    has_menu, is_plot = lane.has_menu, isinstance(lane, JointPlot)
+    middle = box.top() + 10 if is_plot else box.center().y()
     if isinstance(lane, Seen):
         theme.icon("eye", lane.swatch).paint(painter, QRect(7, round(middle) - 6, 12, 12))
     elif lane.swatch is not None:
@@ -19,7 +19,7 @@ def draw_title(painter: QPainter, lane: Lane, box: QRectF) -> None:
         painter.drawEllipse(QPointF(13, middle), 3.5, 3.5)
     room = int(box.left()) - 28 - 14 * has_menu
     title = painter.fontMetrics().elidedText(lane.title, Qt.TextElideMode.ElideMiddle, room)
-    painter.setPen(theme.colour("text" if has_menu else "muted"))
+    painter.setPen(theme.colour("text" if is_plot else "muted"))
     painter.drawText(QRectF(22, middle - 9, room + 4, 18), Qt.AlignmentFlag.AlignVCenter, title)
     if has_menu:
         after = 23 + painter.fontMetrics().horizontalAdvance(title)

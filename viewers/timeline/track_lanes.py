@@ -8,11 +8,15 @@ from ...core.body.ground import seen_times
 from ...core.records import TrackFile, Turn
 from ...core.text import format_time
 from ...core.tracks.boxes import BoxTrack
+from ...core.tracks.cast import Cast
 from ...core.tracks.pose import PoseTrack, Series
 from .. import theme
 from .axis import Axis
+from .drags import Edge
 from .lanes import Lane, Target, draw_block, draw_words, span_box
 
+_EDGE_PIXELS = 4
+_TALLEST_CROWD = 56
 _SPEAKING = {True: "Speaks at some point; the file does not say when.", False: "Does not speak.", None: ""}
 
 
@@ -34,24 +38,87 @@ def absence_of(file: TrackFile, times: Series, duration: float) -> str:
 
 
 class Speaker(Lane):
-    def __init__(self, name: str, number: int, turns: list[tuple[Turn, TrackFile]]) -> None:
-        self.title, self.swatch = name or "Speech", theme.colour("speakers", number)
-        self._fill = theme.colour("speakers", number, alpha=120)
+    has_menu = True
+
+    def __init__(self, name: str, number: int, turns: list[tuple[Turn, TrackFile]], cast: Cast) -> None:
+        self.name, self.title, colour = name, cast.title_of(name), cast.colour_of(name, number)
+        self.swatch, self._fill = theme.colour(*colour), theme.colour(*colour, alpha=120)
         self._turns = sorted(turns, key=lambda pair: bool(pair[0].text))  # words over bare turns
         self.files = list({file.path: file for _, file in turns}.values())
+        guess = "\nWho it is is a guess." * bool((tie := cast.ties.get(name)) and tie.guessed)
+        self.about = f"{self.title}{guess}\nClick to rename, merge or tie to a person (Shift+W)"
+        self.held: Edge | None = None
 
     def draw(self, painter: QPainter, box: QRectF, axis: Axis) -> None:
         for turn, _ in self._turns:
-            if turn.end >= axis.start and turn.start <= axis.end:
-                bar = span_box(axis, turn.start, turn.end, box.top(), box.height() - 1)
+            start, end = (self.held and self.held.turn == turn and self.held.span) or (turn.start, turn.end)
+            if end >= axis.start and start <= axis.end:
+                bar = span_box(axis, start, end, box.top(), box.height() - 1)
                 draw_block(painter, bar, self._fill, theme.colour("text"), turn.text)
 
     def target(self, point: QPointF, box: QRectF, axis: Axis) -> Target | None:
-        for turn, file in reversed(self._turns):
-            bar = span_box(axis, turn.start, turn.end, 0, 1)
-            if bar.left() - 1 <= point.x() <= bar.right() + 1:
-                return Target(f"{format_time(turn.start)} to {format_time(turn.end)}\n{turn.text}".strip(), slides=file)
+        bars = [(span_box(axis, turn.start, turn.end, 0, 1), turn, file) for turn, file in reversed(self._turns)]
+        x = point.x()
+        for reach in (0, _EDGE_PIXELS):  # between two turns that touch, the one under the pointer
+            for bar, turn, file in bars:
+                if bar.left() - reach <= x <= bar.right() + reach:
+                    words = f"{format_time(turn.start)} to {format_time(turn.end)}\n{turn.text}".strip()
+                    inside, is_end = min(_EDGE_PIXELS, bar.width() / 4), x > bar.center().x()
+                    if not bar.left() + inside < x < bar.right() - inside:
+                        words = f"Drag to move this turn's {'end' if is_end else 'start'}\n{words}"
+                        return Target(words, turn=(turn, file), is_end=is_end)
+                    return Target(words, slides=file, turn=(turn, file))
         return Target("", slides=self.files[0])
+
+
+class Origin(Lane):
+    """Says that a track is an estimate, whose, and if it is empty or unfinished."""
+
+    height = 13
+
+    def __init__(self, title: str, words: str) -> None:
+        self.title, self.words, self.about = title, words, words
+
+    def draw(self, painter: QPainter, box: QRectF, axis: Axis) -> None:
+        painter.setFont(theme.font(10))
+        draw_words(painter, box, theme.colour("muted"), self.words)
+
+    def target(self, point: QPointF, box: QRectF, axis: Axis) -> Target | None:
+        return Target(self.about)
+
+
+class Crowd(Lane):
+    """When each estimated person is in the picture. Those who never meet share a line."""
+
+    title = "People"
+
+    def __init__(self, people: dict[int, BoxTrack], file: TrackFile, cast: Cast) -> None:
+        self.files, self._cast = [file], cast
+        self._lines: list[list[tuple[float, float, int]]] = []
+        for number, person in people.items():
+            bars = [(start, end, number) for start, end in person.spans]
+            free = (own for own in self._lines if not any(a < d and c < b for a, b, _ in own for c, d, _ in bars))
+            if (line := next(free, None)) is None:
+                self._lines.append(line := [])
+            line += bars
+        self.height = min(14 * len(self._lines), _TALLEST_CROWD) + 1
+
+    def draw(self, painter: QPainter, box: QRectF, axis: Axis) -> None:
+        for bar, number in self._bars(box, axis):
+            words = self._cast.name_of(number) if bar.height() > 10 else ""
+            draw_block(painter, bar, theme.colour("people", number, alpha=85), theme.colour("text"), words)
+
+    def target(self, point: QPointF, box: QRectF, axis: Axis) -> Target | None:
+        under = [number for bar, number in self._bars(box, axis) if bar.contains(point)]
+        return Target(self._cast.name_of(under[0]) if under else "", slides=self.files[0])
+
+    def _bars(self, box: QRectF, axis: Axis) -> list[tuple[QRectF, int]]:
+        height = (box.height() - 1) / len(self._lines)
+        return [
+            (span_box(axis, start, end, box.top() + at * height, height - 1), number)
+            for at, line in enumerate(self._lines)
+            for start, end, number in line
+        ]
 
 
 class Silence(Lane):

@@ -1,6 +1,6 @@
 """The timeline. A click or drag moves the playhead, a drag on a track slides it, and the wheel zooms."""
 
-from dataclasses import dataclass
+from functools import partial
 
 from PySide6.QtCore import QEvent, QLineF, QPoint, QPointF, QRect, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import (
@@ -15,7 +15,6 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QToolTip, QWidget
 
-from ...core.records import TrackFile
 from .. import theme
 from ..parts import tip
 from ..playback.player import Player
@@ -24,28 +23,22 @@ from ..state.debugging import Debugging
 from ..state.reviewing import Reviewing
 from ..state.selection import Selection
 from ..state.shifting import key_of
+from ..state.speakers import Speakers
 from .axis import Axis
 from .building import lanes_of
+from .drags import Edge, Grab
 from .filmstrip import Thumbnails
 from .lanes import Lane, Seen, Target
 from .plot import JointPlot, pick_menu
+from .speaker_menus import menu_of_all, speaker_menu
 from .tags import Tag, draw_tag, tags_of
 from .titles import draw_title
+from .track_lanes import Speaker
 
 _GUTTER = 178
 _GAP = 2
 _SHORTEST_VIEW = 0.25  # seconds
 _MOST_STRETCH = 16  # pixels per share
-_SLIDE_PIXELS = 8  # a press that strays less than this is a click
-
-
-@dataclass
-class _Grab:
-    """A track held by the pointer."""
-
-    file: TrackFile
-    x: float
-    moved: bool = False
 
 
 class Timeline(QWidget):
@@ -63,7 +56,9 @@ class Timeline(QWidget):
         self._cache: QPixmap | None = None
         self._playhead = 0
         self._dragging: Qt.MouseButton | None = None
-        self._grab: _Grab | None = None
+        self._grab: Grab | None = None
+        self._edge: Edge | None = None
+        self.speakers = Speakers(player.scene, alignment)
         self._reviewing = reviewing
         self._marking: tuple[float, bool] | None = None  # the span's fixed end, and whether it is to be the interval
         self._last_x = 0.0
@@ -146,6 +141,16 @@ class Timeline(QWidget):
         if box := next((box for lane, box in self.boxes() if isinstance(lane, JointPlot)), None):
             pick_menu(self._scene, self).popup(self.mapToGlobal(QPoint(8, int(box.top()) + 20)))
 
+    def choose_speaker(self) -> None:
+        if box := next((box for lane, box in self.boxes() if isinstance(lane, Speaker)), None):
+            menu_of_all(self.speakers, self._clock.time, self).popup(self.mapToGlobal(QPoint(8, int(box.bottom()))))
+
+    def drop_edge(self) -> bool:
+        """Says whether one was being dragged."""
+        edge, self._edge = self._edge, None
+        self._redraw()
+        return edge is not None
+
     def shut_down(self) -> None:
         self._thumbnails.close()
 
@@ -195,17 +200,22 @@ class Timeline(QWidget):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         target, self._last_x = self._target(event.position()), event.position().x()
-        if event.button() != Qt.MouseButton.LeftButton:
+        lane = self._lane_at(event.position())
+        if event.button() == Qt.MouseButton.RightButton and isinstance(lane, Speaker):
+            self._offer(lane, event.position(), target)
+        elif event.button() != Qt.MouseButton.LeftButton:
             self._dragging = self._dragging or event.button()
         elif event.modifiers() & Qt.KeyboardModifier.ShiftModifier and self._last_x >= _GUTTER - 4 and self.lanes:
             self._marking = (self._time_at(self._last_x), False)
             self._mark_to(self._last_x)
         elif target and target.other_end is not None:
             self._marking = (target.other_end, True)
+        elif target and target.turn and target.is_end is not None:
+            self._edge = Edge(*target.turn, target.is_end, self._last_x)
         elif target and target.click:
             target.click()
         elif target and target.slides:
-            self._grab = _Grab(target.slides, self._last_x)
+            self._grab = Grab(target.slides, self._last_x)
         elif self._last_x >= _GUTTER - 4 and self.lanes:
             self._dragging = event.button()
             self._player.set_scrubbing(True)
@@ -215,6 +225,10 @@ class Timeline(QWidget):
         axis, x = self.axis, event.position().x()
         if self._marking:
             self._mark_to(x)
+        elif self._edge:
+            self._edge.drag(x, self._time_at(x))
+            self._player.stop_at(self._time_at(x))
+            self._redraw()
         elif self._grab:
             self._slide(self._grab, x)
         elif self._dragging == Qt.MouseButton.LeftButton:
@@ -230,6 +244,9 @@ class Timeline(QWidget):
             (_, is_interval), self._marking = self._marking, None
             if is_interval and self._reviewing.span:
                 self._reviewing.interval_dragged.emit()
+        elif (edge := self._edge) and event.button() == Qt.MouseButton.LeftButton:
+            self._edge = None
+            self.speakers.move(edge.turn, edge.file, *edge.span) if edge.span else self._player.seek(self._time_at(edge.x))
         elif self._grab and event.button() == Qt.MouseButton.LeftButton:
             grab, self._grab = self._grab, None
             if grab.moved:
@@ -251,17 +268,23 @@ class Timeline(QWidget):
         self._reviewing.mark((self._marking[0], self._time_at(x)))
         self._player.stop_at(self._time_at(x))
 
-    def _slide(self, grab: _Grab, x: float) -> None:
+    def _slide(self, grab: Grab, x: float) -> None:
         if grab.moved and not self._alignment.sliding:
             return  # cancelled, and the button is still down
-        grab.moved |= abs(x - grab.x) >= _SLIDE_PIXELS
-        if grab.moved:
+        if grab.reaches(x):
             self._alignment.slide(grab.file, grab.file.offset + round((x - grab.x) / self.axis.scale, 2))
 
     def _let_go(self) -> None:
         if self._grab and self._grab.moved:
             self._alignment.cancel()
-        self._grab = None
+        self._grab = self._edge = None
+
+    def _offer(self, lane: Speaker, point: QPointF, target: Target | None = None) -> None:
+        speaker_menu(self.speakers, lane.name, self, target.turn if target else None).popup(self.mapToGlobal(point.toPoint()))
+
+    def _lane_at(self, point: QPointF) -> Lane | None:
+        boxes = () if self._scene.loading else self.boxes()
+        return next((lane for lane, box in boxes if box.top() <= point.y() < box.bottom() + _GAP), None)
 
     def _target(self, point: QPointF) -> Target | None:
         if self._scene.loading:
@@ -276,7 +299,8 @@ class Timeline(QWidget):
                     return lane.target(point, box, self.axis)
                 if isinstance(lane, JointPlot):
                     return Target("Choose the joint and what to plot (P)", self.choose_joint)
-                return Target(lane.about or lane.title)
+                offer = partial(self._offer, lane, QPointF(8, box.bottom())) if isinstance(lane, Speaker) else None
+                return Target(lane.about or lane.title, offer)
         return None
 
     def _build(self) -> None:
@@ -303,7 +327,7 @@ class Timeline(QWidget):
 
     def _follow(self) -> None:
         axis, now = self.axis, self._clock.time
-        if self._span and not (self._dragging or self._grab) and not axis.start <= now <= axis.end:
+        if self._span and not (self._dragging or self._grab or self._edge) and not axis.start <= now <= axis.end:
             self.show_span(now - 0.1 * (axis.end - axis.start), axis.end - axis.start)
         x = round(self.axis.x(now))
         for place in (self._playhead, x):
@@ -336,6 +360,8 @@ class Timeline(QWidget):
                 painter.setFont(theme.font(11))
                 if any(key_of(file) == self._alignment.chosen for file in lane.files):
                     painter.fillRect(QRectF(1, box.top(), 2, box.height()), theme.colour("accent"))
+                if isinstance(lane, Speaker):
+                    lane.held = self._edge
                 draw_title(painter, lane, box)
                 painter.save()
                 painter.setClipRect(box.adjusted(-2 if isinstance(lane, Seen) else 0, -1, 0, 1))
@@ -355,6 +381,8 @@ class Timeline(QWidget):
 def _cursor_for(target: Target | None) -> Qt.CursorShape:
     if target and target.click:
         return Qt.CursorShape.PointingHandCursor
+    if target and target.is_end is not None:
+        return Qt.CursorShape.SplitHCursor
     return (
         Qt.CursorShape.SizeHorCursor
         if target and (target.slides or target.other_end is not None)

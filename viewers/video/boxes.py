@@ -1,57 +1,59 @@
-"""Each person's face and body, outlined on the picture."""
+"""Each person's face, body and skeleton, outlined on the picture."""
 
 import numpy as np
-from numpy.typing import ArrayLike
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from ...core.media.orientation import Orientation
-from ...core.tracks.boxes import BoxTrack
+from ...core.tracks.boxes import Box, BoxTrack, on_picture, reach_of
+from ...core.tracks.cast import Cast
+from ...core.tracks.pose import UNSURE, PoseTrack
+from ...core.tracks.skeleton import BONES, side_of
 from .. import theme
+
+_EDGE = QColor(0, 0, 0, 110)  # which shows on a bright picture
+_ENDS = [
+    (f"{side}_{near}", f"{side}_{far}", side)
+    for side in ("left", "right")
+    for near, far in (("wrist", "hand"), ("ankle", "toe"))
+]
 
 
 class Outlines:
-    def __init__(self, people: list[BoxTrack], orientation: Orientation | None) -> None:
+    def __init__(self, people: list[BoxTrack], cast: Cast, orientation: Orientation | None) -> None:
         """Without a video, the picture is taken to end where the boxes do."""
-        self._people = people
-        corners = [boxes[:, 2:] for person in people for boxes in (person.faces, person.bodies)]
-        right, bottom = np.fmax.reduce(np.concatenate([np.zeros((1, 2)), *corners]))
-        reach = max(round(right), 1), max(round(bottom), 1)
-        self._orientation = orientation or Orientation(reach, reach, False, False, False)
-        self._unturned = self._orientation.counts_unturned(reach)
-        self.size = self._orientation.size
+        reach = (16, 9) if all(person.estimated for person in people) else reach_of(people)
+        orientation = orientation or Orientation(reach, reach, False, False, False)
+        self._people = on_picture(people, orientation)
+        self._names = [cast.name_of(number) for number in range(len(people))]
+        self.size = orientation.size
 
-    def draw(self, painter: QPainter, picture: QRectF, seconds: float) -> None:
-        """`seconds` is within the frame on screen, which may lag behind the clock."""
+    def draw(self, painter: QPainter, picture: QRectF, seconds: float, views: tuple[int, int] | None = None) -> None:
+        """`seconds` is within the frame on screen, which may lag behind the clock. `views` are this and the first."""
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setFont(theme.font(11, bold=True))
-        outlined = [self._rects(person, picture, seconds) for person in self._people]
-        for number, boxes in enumerate(outlined):
-            ink = theme.colour("people", number)
+        outlined = {
+            number: [_rect(box, picture) for box in person.known_at(seconds)]
+            for number, person in enumerate(self._people)
+            if views is None or person.is_in(*views)
+        }
+        for number, boxes in outlined.items():
+            ink, person = theme.colour("people", number), self._people[number]
             painter.setBrush(Qt.BrushStyle.NoBrush)
-            for pen in (QPen(QColor(0, 0, 0, 110), 4), QPen(ink, 2)):  # the dark edge shows on a bright picture
+            width = 1 if person.estimated else 2  # there the skeleton is what to look at
+            for pen in (QPen(_EDGE, width + 2), QPen(ink, width)):
                 painter.setPen(pen)
                 painter.drawRects(boxes)
+            if person.estimated and (sample := person.sample_at(seconds)) is not None:
+                _draw_skeleton(painter, picture, person.estimated, sample, ink)
         tabs: list[QRectF] = []
-        for number, boxes in enumerate(outlined):
+        for number, boxes in outlined.items():
             if boxes and boxes[-1].intersects(painter.clipBoundingRect()):
                 tabs.append(self._name(painter, boxes[-1], number, tabs))
 
-    def _rects(self, person: BoxTrack, picture: QRectF, seconds: float) -> list[QRectF]:
-        """The face, then the body where it is known."""
-        return [self._rect(box, picture) for box in person.at(seconds) or () if np.isfinite(box).all()]
-
-    def _rect(self, box: ArrayLike, picture: QRectF) -> QRectF:
-        def corner(x: float, y: float) -> QPointF:
-            across, down = self._orientation.place(x, y, self._unturned)
-            return picture.topLeft() + QPointF(across * picture.width(), down * picture.height())
-
-        x1, y1, x2, y2 = np.asarray(box).tolist()
-        return QRectF(corner(x1, y1), corner(x2, y2)).normalized()
-
     def _name(self, painter: QPainter, box: QRectF, number: int, taken: list[QRectF]) -> QRectF:
         """Above the box, or inside what can be seen of it, and clear of the other names."""
-        tile, name = painter.clipBoundingRect(), self._people[number].label
+        tile, name = painter.clipBoundingRect(), self._names[number]
         width = painter.fontMetrics().horizontalAdvance(name) + 8
         left = max(min(box.left() - 1, tile.right() - width), tile.left())
         tab = QRectF(left, max(box.top() - 15, tile.top()), width, 15)
@@ -61,3 +63,36 @@ class Outlines:
         painter.setPen(theme.colour("screen"))
         painter.drawText(tab, Qt.AlignmentFlag.AlignCenter, name)
         return tab
+
+
+def _rect(box: Box, picture: QRectF) -> QRectF:
+    left, top, right, bottom = box.tolist()
+    return QRectF(_point(left, top, picture), _point(right, bottom, picture))
+
+
+def _point(across: float, down: float, picture: QRectF) -> QPointF:
+    return picture.topLeft() + QPointF(across * picture.width(), down * picture.height())
+
+
+def _draw_skeleton(painter: QPainter, picture: QRectF, person: PoseTrack, sample: int, ink: QColor) -> None:
+    """A joint that is a guess is a grey ring, and its bones are thin and dashed."""
+    assert person.sighting
+    seen = zip(person.names, person.sighting.points[sample], person.sighting.confidence[sample], strict=True)
+    joints = {name: (_point(*at.tolist(), picture), sure >= UNSURE) for name, at, sure in seen if np.isfinite(at).all()}
+    bones = [(near, far) for near, far, _ in (*BONES, *_ENDS) if near in joints and far in joints]
+    painter.save()
+    painter.setClipRect(picture, Qt.ClipOperation.IntersectClip)
+    for near, far in bones:
+        (start, is_sure), (end, is_far_sure) = joints[near], joints[far]
+        side = side_of(near) if side_of(near) == side_of(far) and not far.endswith(("hip", "shoulder")) else None
+        sure = [QPen(_EDGE, 3.6), QPen(theme.colour(side) if side else ink, 2)]
+        guessed = [QPen(_EDGE, 2.2), QPen(theme.colour("on_screen", alpha=170), 1, Qt.PenStyle.DashLine)]
+        for pen in sure if is_sure and is_far_sure else guessed:
+            painter.setPen(pen)
+            painter.drawLine(QLineF(start, end))
+    for name in {name for bone in bones for name in bone} | ({"nose"} & joints.keys()):
+        point, is_sure = joints[name]
+        painter.setPen(QPen(_EDGE if is_sure else theme.colour("on_screen", alpha=170), 1))
+        painter.setBrush((theme.colour(side) if (side := side_of(name)) else ink) if is_sure else Qt.BrushStyle.NoBrush)
+        painter.drawEllipse(point, 2.4, 2.4)
+    painter.restore()

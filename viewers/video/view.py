@@ -185,8 +185,9 @@ class VideoView(QWidget):
         elif footage and frame and frame.image is not None:
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             painter.drawImage(picture.toRect(), frame.image)
-            if self._outlines and self.boxes_shown and tile.view == self._scene.cameras[0]:
-                self._outlines.draw(painter, picture, footage.middle_of(frame.number))
+            if self._outlines and self.boxes_shown:
+                views = tile.view, self._scene.cameras[0]
+                self._outlines.draw(painter, picture, footage.middle_of(frame.number), views)
             if self._debugging.region and tile.view == self._scene.view:
                 draw_region(painter, self._debugging.region, picture)
         if footage and footage.index.warning:
@@ -207,8 +208,9 @@ class VideoView(QWidget):
         self._make_buttons()
 
     def _take_tracks(self) -> None:
-        people, footage = self._scene.tracks.boxes, self._scene.first_footage
-        self._outlines = Outlines(people, footage.index.orientation if footage else None) if people else None
+        tracks, footage = self._scene.tracks, self._scene.first_footage
+        orientation = footage.index.orientation if footage else None
+        self._outlines = Outlines(tracks.boxes, tracks.cast, orientation) if tracks.boxes else None
         if not self._alignment.sliding:
             self._make_buttons()  # a view may have been confirmed
         self.update()

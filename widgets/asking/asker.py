@@ -1,9 +1,10 @@
-"""Turns what the user wants asked or judged into tasks for the queue."""
+"""Turns what the user wants asked, judged or estimated into tasks for the queue."""
 
 import base64
 import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -24,6 +25,7 @@ from ...viewers.state.selection import Selection
 from ..dialogs import with_progress
 
 if TYPE_CHECKING:
+    from ...core.estimating.choices import Choices
     from ...core.inference.engines import Engines
 
 
@@ -37,6 +39,9 @@ class Preferences:
     judge: str = ""  # empty for the default
     judge_on_server: bool = False
     rubric: str | None = None
+    detector: str = ""  # likewise empty for the defaults
+    whisper: str = ""
+    weights: str = ""
 
 
 class Asker(QObject):
@@ -49,7 +54,7 @@ class Asker(QObject):
         self.preferences = Preferences()
         self.adapters: dict[str, str] = {}  # by model
         self.trusted: set[str] = set()  # the models whose own code may run
-        self._fetchable: set[Model] = set()
+        self._fetchable: set[object] = set()
 
     def model_named(self, name: str) -> Model:
         if self.preferences.server:
@@ -88,8 +93,26 @@ class Asker(QObject):
         title = f"Judge: the open answers to {count_of(len(rows), 'question')}"
         return self.start({"title": title, "judge": asdict(model), "rubric": rubric, "rows": _packed(rows)})
 
+    def estimate(
+        self, choices: "Choices", rows: Sequence[int], clips: str | int, *, again: bool, view: int | None = None
+    ) -> Task:
+        """`clips` is the name of the one clip, or their number."""
+        from ...core.estimating.choices import NOUNS
+
+        what = clips if isinstance(clips, str) else count_of(clips, "clip")
+        order = {"title": f"{NOUNS[choices.kind].capitalize()}: {what}", "estimate": asdict(choices.settled())}
+        how = {"since": Study.now() if again else None, "view": view, "alone": isinstance(clips, str)}
+        return self.start({**order, **how, "rows": _packed(rows)})
+
     def start(self, order: dict[str, Any]) -> Task:
         """A batch. What it has done already is skipped, so this also resumes one."""
+        if "estimate" in order:
+            from ...core.estimating.choices import NOUNS, Choices, download_size
+
+            choices = Choices(**order["estimate"])
+            words = f"The models that find {NOUNS[choices.kind]} are not on this computer yet. Download {{size}}?"
+            self._agree(choices, partial(download_size, choices), words)
+            return self.queue.add(Task(order["title"], _batch(order), is_pressing=order["alone"], order=order))
         kept = order["setup"]["model"] if "setup" in order else order["judge"]
         trusted = {Model(name).resolved.name for name in self.trusted}
         kept["remote_code"] &= Model(kept["name"]).resolved.name in trusted  # leave does not outlast the window
@@ -104,21 +127,25 @@ class Asker(QObject):
         self.queue.add(Task(order["title"], _batch(order), order=order, state="interrupted"))
 
     def _add(self, task: Task, model: Model) -> Task:
-        """Raises Cancelled if the model would have to be downloaded, and the user does not want that."""
-        if not model.server and model not in self._fetchable:
+        def size() -> int:
             if not downloads.models_installed():
                 raise CueLensError(downloads.HOW_TO_INSTALL)
-            files = with_progress(self._window, "Looking for the model", lambda _: downloads.missing(model))
-            if files and not self._agrees(model, sum(file.size for file in files)):
-                raise Cancelled
-            self._fetchable.add(model)
+            return sum(file.size for file in downloads.missing(model))
+
+        if not model.server:
+            self._agree(model, size, f"{model.resolved.name} is not on this computer yet. Download {{size}} from the hub?")
         self.queue.limits = self.preferences.at_once, self.preferences.timeout
         return self.queue.add(task)
 
-    def _agrees(self, model: Model, size: int) -> bool:
-        words = (
-            f"{model.resolved.name} is not on this computer yet. Download {downloads.size_words(size)} from the hub?"
-        )
+    def _agree(self, models: object, size: Callable[[], int], question: str) -> None:
+        """Raises Cancelled if something would have to be downloaded, and the user does not want that."""
+        if models not in self._fetchable:
+            needed = with_progress(self._window, "Looking for the model", lambda _: size())
+            if needed and not self._agrees(question.replace("{size}", downloads.size_words(needed))):
+                raise Cancelled
+            self._fetchable.add(models)
+
+    def _agrees(self, words: str) -> bool:
         box = QMessageBox(
             QMessageBox.Icon.NoIcon, "Download", escaped(words), QMessageBox.StandardButton.Cancel, self._window
         )
@@ -135,6 +162,9 @@ def _batch(order: dict[str, Any]) -> Callable[[Study, "Engines", Watch], Steps]:
         from ...core.inference.judging import judge_all
 
         rows = np.cumsum(np.frombuffer(zlib.decompress(base64.b64decode(order["rows"])), "<i4"))
+        if "estimate" in order:
+            yield from _estimates(order, rows.tolist(), study, engines, watch)
+            return
         with study.reading():
             own = rows[rows <= study.catalog.size].tolist()
         if "setup" in order:
@@ -143,6 +173,14 @@ def _batch(order: dict[str, Any]) -> Callable[[Study, "Engines", Watch], Steps]:
             yield from judge_all(study, engines, Model(**order["judge"]), own, watch, order["rubric"])
 
     return steps
+
+
+def _estimates(order: dict[str, Any], rows: list[int], study: Study, engines: "Engines", watch: Watch) -> Steps:
+    from ...core.estimating.choices import Choices
+    from ...core.estimating.of_clips import estimate_clips, targets_of
+
+    how = {"view": order["view"], "since": order["since"], "is_watched": True}
+    yield from estimate_clips(study, engines, Choices(**order["estimate"]), targets_of(study, rows), watch, **how)
 
 
 def _packed(rows: Sequence[int]) -> str:

@@ -208,7 +208,7 @@ class ChangeForm(QFrame):
         words = any(turn.text for turn in tracks.turns) or question.fields.get("utterance")
         allowed = {
             "interval_only": question.start is not None or question.end is not None,
-            "pose": tracks.people,
+            "pose": tracks.subject,
             "audio": scene.view in scene.media.sounds,
             "transcript": words or (scene.clip and scene.clip.fields.get("transcript")),
             "title": title_of(question, scene.clip),

@@ -27,7 +27,7 @@ class _Line(QWidget):
         self.setLayout(layout)
 
     def show_task(self, task: Task) -> None:
-        kept = f"{task.done:,} of {task.total:,} done and kept." * bool(task.total)
+        kept = f"{task.done:,} of {task.total:,} done and kept." * bool(task.total and not task.is_pressing)
         ended = {"done": f"Finished. {kept}", "cancelled": f"Cancelled. {kept}", "failed": f"{task.status} {kept}"}
         words = status_of(task) if task.is_open else ended.get(task.state, "It was interrupted. What it did is kept.")
         more = f" (and {count_of(task.warned - 1, 'more note')})" * (task.warned > 1)

@@ -15,15 +15,16 @@ def status_of(task: Task) -> str:
     if task.download:
         return f"Downloading, {size_words(task.download[0])} of {size_words(task.download[1])}"
     left = None if task.status.startswith("Loading") else task.seconds_left
+    is_counted = bool(task.total) and not task.is_pressing
     words = [
-        f"{task.done:,} of {task.total:,} done" * bool(task.total),
+        f"{task.done:,} of {task.total:,} done" * is_counted,
         f"about {duration_words(left)} left" if left else "",
         task.status or "Starting",
     ]
-    return ", ".join(filter(None, words[:2])) + ". " * bool(task.total) + words[2]
+    return ", ".join(filter(None, words[:2])) + ". " * is_counted + words[2]
 
 
 def show_progress(bar: QProgressBar, task: Task) -> None:
-    done, total = task.download or (task.done, task.total)
+    done, total = task.download or (task.done + task.share, task.total)
     bar.setMaximum(_STEPS if total or task.state == "waiting" else 0)
-    bar.setValue(_STEPS * done // total if total else 0)
+    bar.setValue(int(_STEPS * done / total) if total else 0)

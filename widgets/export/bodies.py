@@ -29,7 +29,7 @@ class Bodies:
         """From the painter's origin. Times should rise, for the camera follows."""
         framing, area = self._framing, QRectF(0, 0, *self._size)
         figures = framing.advance(time)
-        shot = Shot(time, framing.camera, self._size, figures, self._scale, ground=framing.ground)
+        shot = Shot(time, framing.camera, self._size, figures, self._scale, ground=framing.ground, paints=framing.paints)
         try:
             developed(shot, partial(ray_cast, budget=_SAMPLES))
         except CueLensError as error:
@@ -38,11 +38,12 @@ class Bodies:
         painter.scale(self._scale, self._scale)
         painter.setClipRect(area)
         overlays.draw_bodies(painter, shot)
+        # Even without labels: an estimate, or a bystander, must not pass for a recording of the subject.
+        taken = overlays.draw_origin(painter, area, framing.people)
         if labelled:
-            if len(framing.people) > 1:
-                overlays.draw_names(painter, shot, framing.people)
-            overlays.draw_legend(painter, area)
+            overlays.draw_names(painter, shot, framing.people)
+            overlays.draw_legend(painter, area, framing.people)
             painter.setPen(theme.colour("muted"))
             at_foot = Qt.AlignmentFlag.AlignBottom | Qt.TextFlag.TextWordWrap
-            painter.drawText(area.adjusted(10, 6, -10, -6), at_foot, overlays.absences(shot, framing.people))
+            painter.drawText(area.adjusted(10, 6, -10, -6 - taken), at_foot, overlays.absences(shot, framing.people))
         painter.restore()

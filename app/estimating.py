@@ -1,0 +1,102 @@
+"""Estimating from the window: the queue does the work, and the panes show it as it comes."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject
+
+from ..core.errors import CueLensError
+from ..core.tracks.estimates import seems_first_person
+from ..viewers.state.queue import Task
+from ..viewers.state.scene import Pick
+from .files import explained
+
+if TYPE_CHECKING:
+    from ..core.estimating.choices import Choices
+    from .window import MainWindow
+
+_REFUSED = "Nothing was estimated"
+
+
+class Estimating(QObject):
+    def __init__(self, window: "MainWindow") -> None:
+        super().__init__(window)
+        self._window = window
+        self._own: dict[Task, tuple[int, str]] = {}  # those of one clip, with the clip and the kind
+        self._to_pick: Path | None = None  # the file whose first person is to be plotted once it has been read
+        window.asker.queue.stored.connect(self._stored)
+        window.asker.queue.changed.connect(self._changed)
+        window.scene.tracks_loaded.connect(self._pick)
+
+    def can(self, kind: str) -> bool:
+        scene = self._window.scene
+        has_media = bool(scene.media.pictures if kind == "pose" else scene.sound)
+        return has_media and scene.clip is not None and (scene.clip.row, kind) not in self._own.values()
+
+    def this_clip(self, kind: str) -> None:
+        from ..core.estimating.choices import POSE, Choices
+
+        kept = self._window.asker.preferences
+        with explained(self._window, _REFUSED):
+            self._for_this_clip(Choices(kind, kept.detector if kind == POSE else kept.whisper, kept.weights))
+
+    def choose(self) -> None:
+        from ..core.estimating.of_clips import count_clips
+        from ..widgets.estimating.dialog import EstimateDialog
+
+        window, selection = self._window, self._window.selection
+        clip, rows = selection.case.clip, selection.rows.tolist()
+        listed = count_clips(selection.study, rows)
+        dialog = EstimateDialog(window.asker.preferences, clip.name if clip else None, listed, window)
+        with explained(window, _REFUSED):
+            if not (clip or listed):
+                raise CueLensError("The list has no clip.")
+            if dialog.exec():
+                wish = dialog.wish()
+                possible = [choices for choices in wish.choices if wish.is_for_all or self.can(choices.kind)]
+                if not possible:
+                    raise CueLensError("Choose people for a clip with a picture, or speakers for one with sound.")
+                for choices in possible:
+                    if wish.is_for_all:
+                        window.asker.estimate(choices, rows, listed, again=wish.again)
+                    else:
+                        self._for_this_clip(choices)
+        dialog.deleteLater()
+
+    def _for_this_clip(self, choices: "Choices") -> None:
+        """People are looked for in the view on screen, unless that is first-person and there are others."""
+        window, scene = self._window, self._window.scene
+        clip, view = scene.clip, scene.view
+        assert clip is not None
+        is_own = choices.kind == "pose" and view in scene.media.pictures and not seems_first_person(clip.views[view])
+        rows = [window.selection.case.row]
+        task = window.asker.estimate(choices, rows, clip.name, again=True, view=view if is_own else None)
+        self._own[task] = clip.row, choices.kind
+
+    def _changed(self, task: Task) -> None:
+        if task in self._own and not task.is_open:
+            del self._own[task]
+            self._window.commands.follow()
+            if task.state == "done":  # its lanes say so
+                self._window.asker.queue.forget(task)
+
+    def _stored(self, task: Task, item: object) -> None:
+        if item is None or not (task.order and "estimate" in task.order):
+            return
+        from ..core.estimating.of_clips import Stored
+
+        window, clip = self._window, self._window.scene.clip
+        if isinstance(item, Stored) and clip and clip.row == item.clip:
+            if item.is_new:
+                self._to_pick = item.file.path
+                window.selection.reload(if_changed=True)
+            else:
+                window.scene.read_again()
+
+    def _pick(self) -> None:
+        scene = self._window.scene
+        paths = [file.path for file in scene.tracks.people_from]
+        if scene.pick and self._to_pick and self._to_pick in paths and paths[scene.pick.person] != self._to_pick:
+            scene.set_pick(Pick(paths.index(self._to_pick), scene.pick.joint, scene.pick.measure))
+        if self._to_pick in [file.path for file in scene.tracks.files]:
+            self._to_pick = None

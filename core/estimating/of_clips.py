@@ -1,0 +1,184 @@
+"""Estimates for a study's clips. Each is a new file in the study's own folder, attached as a track."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+from uuid import uuid4
+
+from ..errors import CueLensError, FileError
+from ..inference.engines import Engines
+from ..inference.message import Unavailable, Watch
+from ..media.footage import cameras_of
+from ..records import Clip, TrackFile
+from ..study import Study, clips, questions
+from ..study.query import select
+from ..study.study import estimates_folder
+from ..text import count_of, written_path
+from ..tracks.clip_tracks import ClipTracks, load_tracks
+from ..tracks.estimates import seems_first_person
+from ..tracks.pose import Window
+from .choices import NOUNS, POSE, Choices
+from .jobs import ENDINGS, Job, carried_out, check_media, entry_of
+
+_FIRST_PERSON_BENCHMARKS = ("SOMA",)
+
+
+class Target(NamedTuple):
+    clip: int
+    first: Window | None = None  # the seconds of the clip to begin with
+    is_worn: bool = False  # whether its benchmark is filmed by cameras that people wear
+
+
+class Stored(NamedTuple):
+    """A clip's estimate has been written, or written further."""
+
+    clip: int
+    file: TrackFile
+    is_new: bool
+    entry: dict[str, Any] | None  # once it is whole
+
+
+def listed(study: Study, query: str) -> list[int]:
+    """The rows of a query's questions, or of all clips in a study without questions."""
+    with study.reading():
+        return list(select(study.catalog, query).tolist() if study.catalog.size or query else clips.names(study))
+
+
+def count_clips(study: Study, rows: Sequence[int]) -> int:
+    if not study.catalog.size:
+        return len(rows)
+    found = study.db.execute(f"SELECT count(DISTINCT clip) FROM questions WHERE {questions.among('id', rows)}")
+    return int(found.fetchone()[0])
+
+
+def targets_of(study: Study, rows: Sequence[int]) -> list[Target]:
+    """The clips of these questions, each with the interval of the first. A study without questions lists its clips."""
+    with study.reading():
+        if not study.catalog.size:
+            return [Target(row) for row in rows]
+        found: dict[int, Target] = {}
+        worn = {name for name, benchmark in study.catalog.benchmarks.items() if benchmark in _FIRST_PERSON_BENCHMARKS}
+        for _, stored in sorted(questions.load(study.db, rows).items()):
+            if stored.clip is not None and stored.clip not in found:
+                question = stored.question
+                found[stored.clip] = Target(stored.clip, question.interval(1e9), question.dataset in worn)
+        return list(found.values())
+
+
+def estimate_clips(
+    study: Study,
+    engines: Engines,
+    choices: Choices,
+    targets: Sequence[Target],
+    watch: Watch,
+    *,
+    view: int | None = None,
+    since: str | None = None,
+    is_watched: bool = False,
+) -> Iterator[Stored | None]:
+    """Yields about once a second. One of several clips that cannot be done costs a warning.
+
+    A clip that has such a track already is skipped; or, with `since`, only one that was estimated after that time.
+    """
+    study.check_writable()
+    choices, skipped, failed = choices.settled(), 0, 0
+    for done, target in enumerate(targets):
+        watch.progress(done, len(targets))
+        with study.reading():
+            clip = clips.load(study, target.clip)
+        tracks = load_tracks(clip, None)
+        if _is_done(tracks, choices.kind, since):
+            skipped += 1
+            yield None
+            continue
+        try:
+            yield from _estimate(study, engines, _fitted(choices, tracks), clip, target, view, is_watched, watch)
+        except CueLensError as error:
+            failed += 1
+            is_ours = isinstance(error, FileError) and error.path in (study.path, estimates_folder(study.path))
+            if isinstance(error, Unavailable) or is_ours or len(targets) == 1:
+                raise
+            watch.warn(f"{clip.name}: {error.brief if isinstance(error, FileError) else error}")
+    watch.progress(len(targets), len(targets))
+    if skipped:
+        what = "a pose" if choices.kind == POSE else "speakers"
+        watch.warn(f"Skipped {count_of(skipped, 'clip')} that had {what} already.")
+    if failed and failed == len(targets):
+        raise CueLensError(f"None of the {failed} clips could be estimated.")
+
+
+def _is_done(tracks: ClipTracks, kind: str, since: str | None) -> bool:
+    whole = [file for file, estimate in tracks.estimated if file.kind == kind and estimate.done == 1]
+    if since is not None:
+        return any(file.settings.get("made", "") >= since for file in whole)
+    if kind == POSE:
+        return bool(whole) or any(not person.sighting for person in tracks.people)
+    spoken = zip(tracks.turns, tracks.turns_from, strict=True)
+    return bool(whole) or any(turn.speaker and file.path not in tracks.estimates for turn, file in spoken)
+
+
+def _fitted(choices: Choices, tracks: ClipTracks) -> Choices:
+    """A clip that came with timed words keeps them, and gains only their speakers."""
+    spoken = zip(tracks.turns, tracks.turns_from, strict=True)
+    has_words = any(turn.text and file.path not in tracks.estimates for turn, file in spoken)
+    return replace(choices, words=False) if has_words and choices.kind != POSE else choices
+
+
+def _estimate(
+    study: Study,
+    engines: Engines,
+    choices: Choices,
+    clip: Clip,
+    target: Target,
+    wanted: int | None,
+    is_watched: bool,
+    watch: Watch,
+) -> Iterator[Stored | None]:
+    position = _view_for(clip, choices.kind, wanted)
+    view, out = clip.views[position], _new_file(study, clip, choices.kind)
+    span = None if clip.duration is None else (-view.offset, clip.duration - view.offset)
+    first = target.first and (target.first[0] - view.offset, target.first[1] - view.offset)
+    settings: dict[str, Any] = {"made": study.now(), "view": position}
+    if choices.kind == POSE and target.is_worn and seems_first_person(view) is None:
+        settings["first_person"] = True
+    file = None
+    for reached in carried_out(Job(choices, str(view.path), str(out), span, first, is_watched), engines, watch):
+        if reached.names is None:
+            yield None
+            continue
+        if is_new := file is None:
+            file = TrackFile(choices.kind, out, view.offset, True, settings, reached.estimator)
+            with study.transaction(keeps_questions=True):
+                clips.attach(study, clip.row, [file])
+        entry = {"clip": clip.name, **entry_of(choices.kind, out, reached)} if reached.done == 1 else None
+        yield Stored(clip.row, file, is_new, entry)
+
+
+def _view_for(clip: Clip, kind: str, wanted: int | None) -> int:
+    """For people, one that shows them from outside if there is one. For speakers, the first with sound."""
+    if wanted is not None and not 0 <= wanted < len(clip.views):
+        raise CueLensError(f"{clip.name} has no view {wanted + 1}.")
+    views = cameras_of(clip) if kind == POSE else list(range(len(clip.views)))
+    views = sorted(views, key=lambda at: kind == POSE and bool(seems_first_person(clip.views[at])))
+    errors = []
+    for at in views if wanted is None else [wanted]:
+        try:
+            if (path := clip.views[at].path) is None:
+                raise FileError(written_path(clip.views[at].named).name, "the file was not found. Locate it first.")
+            check_media(path, kind)
+            return at
+        except FileError as error:
+            errors.append(error)
+    raise errors[0] if errors else CueLensError(f"{clip.name} has no {'video' if kind == POSE else 'sound'}.")
+
+
+def _new_file(study: Study, clip: Clip, kind: str) -> Path:
+    folder = estimates_folder(study.path)
+    try:
+        folder.mkdir(exist_ok=True)
+    except OSError as error:
+        raise FileError.from_os(folder, error) from error
+    name = re.sub(r"[^\w-]+", "_", clip.name)[:60]
+    return folder / f"{name}-{NOUNS[kind]}-{uuid4().hex[:6]}{ENDINGS[kind][0]}"

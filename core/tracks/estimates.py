@@ -1,0 +1,69 @@
+"""What sets a track that a model made apart from one that was recorded."""
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from ..records import Clip, TrackFile, View
+from ..text import written_path
+from .pose import PoseTrack
+
+BYSTANDERS = "Bystanders, not the camera's wearer. "
+_FIRST_PERSON = re.compile(
+    r"(?<![a-z])(ego(centric)?|(first|1st)[\W_]?person|fpv|pov|aria\d*|preview_rgb|recording_head|head[\W_]?cam(era)?)"
+    r"(?![a-z]|[\W_]?exo)",
+    re.IGNORECASE,
+)
+_THIRD_PERSON = re.compile(r"(?<![a-z])(?<!ego[\W_])(exo(centric)?|(third|3rd)[\W_]?person|observer)(?![a-z])", re.I)
+
+
+class Estimate(NamedTuple):
+    models: str
+    done: float = 1.0  # under 1 while it is being made, or if that was stopped
+
+    @property
+    def words(self) -> str:
+        return f"Estimated by {self.models}" + f", {int(100 * self.done)}% done" * (self.done < 1)
+
+
+def seems_first_person(view: View) -> bool | None:
+    """By the view's name, else its file's, else its folder's. None if they do not tell."""
+    path = view.path or written_path(view.named)
+    for name in (view.name, path.stem, path.parent.name):
+        if _THIRD_PERSON.search(name):
+            return False
+        if _FIRST_PERSON.search(name):
+            return True
+    return None
+
+
+def view_of(clip: Clip, file: TrackFile) -> int | None:
+    """The position of the view that an estimate was made from: as stored, or the one that it lies beside."""
+    stored = file.settings.get("view")
+    if isinstance(stored, int) and 0 <= stored < len(clip.views):
+        return stored
+    stems = [(at, view.path.with_suffix("")) for at, view in enumerate(clip.views) if view.path]
+    own = Path(file.path.parent, file.path.stem)
+    return next((at for at, stem in stems if stem in (own, own.with_suffix(""))), None)
+
+
+def shows_bystanders(clip: Clip, file: TrackFile) -> bool:
+    """Whether its people were seen by a camera that someone wears, and so are not that someone."""
+    if (stated := file.settings.get("first_person")) is not None:
+        return bool(stated)
+    return bool(clip.views and seems_first_person(clip.views[view_of(clip, file) or 0]))
+
+
+def origin_of(people: Sequence[PoseTrack]) -> str:
+    """What must be said wherever these bodies are shown."""
+    models = ", ".join(dict.fromkeys(person.estimator for person in people if person.estimator))
+    warning = BYSTANDERS * any(person.is_bystander for person in people)
+    return models and warning + Estimate(models).words
+
+
+def without_older(files: Iterable[TrackFile]) -> list[TrackFile]:
+    """Those that were recorded, and then the study's newest estimate of each kind."""
+    files = list(files)
+    estimated = sorted((file for file in files if file.estimator), key=lambda file: str(file.settings.get("made")))
+    return [*(file for file in files if not file.estimator), *{file.kind: file for file in estimated}.values()]
