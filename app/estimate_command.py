@@ -38,7 +38,10 @@ def estimate(what: str, media: Path, out: Path | None, as_json: bool, **flags: A
 
     _refuse(flags, _FOR_SPEAKERS * (what == "pose"), "is for speakers, not for a pose")
     own = {name: flags[name] for name in ("model", "weights", "speakers", "language")}
-    choices, watch = Choices(_KINDS[what], words=not flags["no_words"], **own), model_options.terminal_watch(every_status=True)
+    choices, watch = (
+        Choices(_KINDS[what], words=not flags["no_words"], **own),
+        model_options.terminal_watch(every_status=True),
+    )
     with Engines() as engines:
         if not is_study(media):
             _refuse(flags, _FOR_STUDIES, f"needs a study, and {media.name} is none")

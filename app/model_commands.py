@@ -1,14 +1,12 @@
 """Running models over a query: `ask`, `judge`, and the list of `models`."""
 
-import sys
-from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
 import click
 
 from . import model_options, options
-from .printing import Entry, print_answer, print_each, print_json, print_lines, say, warn
+from .printing import Entry, print_answer, print_each, print_json, print_lines, say
 
 
 @click.command()

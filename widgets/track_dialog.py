@@ -219,7 +219,9 @@ class TrackCard(_Card):
         is_estimate = file.path in tracks.estimates
         self.about.setText(tracks.label_of(file)[1] if is_estimate else "\n".join(map(about_person, boxes)))
         self.about.setVisible(bool(self.about.text()))
-        self.first_person.setChecked(bool(is_estimate and self._scene.clip and shows_bystanders(self._scene.clip, file)))
+        self.first_person.setChecked(
+            bool(is_estimate and self._scene.clip and shows_bystanders(self._scene.clip, file))
+        )
         self.reset.setEnabled(abs(file.offset - self._alignment.imported(file).offset) > 1e-6)
 
     def _add(self, title: str, control: QWidget) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..tracks.pose import Points, PoseTrack
 from ..tracks.skeleton import side_of
@@ -100,7 +101,9 @@ class Figure:
         chest = shoulders + unit(waist - shoulders) * 0.075 * build
         narrow = self._sized(0.128, 0.090, 0.08)
         wide, across = self._sized(0.150, 0.100, 0.10), self._across("hip", "shoulder")
-        yield _wire(hips, waist, paint) if has_no_hips else Solid(hips, waist, wide, narrow, paint("belly", None), across)
+        yield (
+            _wire(hips, waist, paint) if has_no_hips else Solid(hips, waist, wide, narrow, paint("belly", None), across)
+        )
         yield Solid(
             waist,
             chest,
@@ -145,7 +148,7 @@ class Figure:
         def joint(part: str) -> Floats | None:
             return self.joints.get(f"{side}_{part}")
 
-        def solid(start: Floats, end: Floats, thick: float, thin: float, part: str, far: str) -> Solid:
+        def solid(start: ArrayLike, end: ArrayLike, thick: float, thin: float, part: str, far: str) -> Solid:
             """`far` is the joint that says how sure it is."""
             if f"{side}_{far}" in self.unsure:
                 return _wire(start, end, paint)
@@ -172,5 +175,5 @@ class Figure:
             yield solid(heel, tip, 0.044, 0.032, "foot", "ankle")
 
 
-def _wire(start: Floats, end: Floats, paint: Paint) -> Solid:
+def _wire(start: ArrayLike, end: ArrayLike, paint: Paint) -> Solid:
     return capsule(start, end, _WIRE, _WIRE, paint.unsure)

@@ -13,6 +13,7 @@ from ..inference.suggestions import this_machine
 from . import weights
 from .pose import parts as pose_parts
 from .speech import parts as speech_parts
+from .weights import Weights
 
 POSE, SPEECH = "pose", "speech"
 NOUNS = {POSE: "people", SPEECH: "speakers"}
@@ -41,7 +42,7 @@ class Choices:
         return Model(self.model or default_whisper()).resolved if self.words else None
 
     @property
-    def pose_weights(self) -> list[weights.Weights]:
+    def pose_weights(self) -> list[Weights]:
         return [own for own in pose_parts.WEIGHTS if not (self.landmarks and own.name == LANDMARKS)]
 
     def settled(self) -> "Choices":

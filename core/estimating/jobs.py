@@ -10,8 +10,8 @@ from ..errors import FileError
 from ..folders import absolute
 from ..inference.engines import Engines
 from ..inference.message import Watch
-from ..media.container import has_picture, open_container
 from ..media.audio import has_sound
+from ..media.container import has_picture, open_container
 from ..tracks.files import estimate_in
 from ..tracks.pose import Window
 from .choices import NOUNS, POSE, SPEECH, Choices, check_installed
@@ -31,8 +31,9 @@ class Job:
 
     @classmethod
     def restored(cls, kept: dict[str, Any]) -> "Job":
-        spans: dict[str, Any] = {name: kept[name] and tuple(kept[name]) for name in ("span", "first")}
-        return cls(**kept | spans | {"choices": Choices(**kept["choices"])})
+        values: dict[str, Any] = {name: kept[name] and tuple(kept[name]) for name in ("span", "first")}
+        values["choices"] = Choices(**kept["choices"])
+        return cls(**kept | values)
 
 
 class Reached(NamedTuple):

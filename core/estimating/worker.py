@@ -49,9 +49,10 @@ class _Estimator(Servant):
             raise
         if report["done"] < 1:
             self._open[job.out] = own
-            own = self._open.pop(next(iter(self._open))) if len(self._open) > _MOST_OPEN else None
-        if own:
+        else:
             own.work.close()
+        if len(self._open) > _MOST_OPEN:
+            self._open.pop(next(iter(self._open))).work.close()
         return report
 
     def _advance(self, job: Job, own: _Open) -> dict[str, Any]:

@@ -83,7 +83,9 @@ def _targets(people: Sequence[PoseTrack], centres: dict[float, Any], times: list
     return list(np.rint(np.column_stack([np.interp(times, steps, axis) for axis in path]) * 1000).astype(int).tolist())
 
 
-def boxes(people: Sequence[BoxTrack], film: Film, times: Sequence[float], is_first: bool) -> list[list[list[list[float]]]]:
+def boxes(
+    people: Sequence[BoxTrack], film: Film, times: Sequence[float], is_first: bool
+) -> list[list[list[list[float]]]]:
     """Per person and picture, the face and then the body: left, top, right and bottom, from 0 to 1."""
     first = film.position if is_first else -1
     return [

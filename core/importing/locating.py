@@ -158,7 +158,9 @@ class Locator:
         if "listed" in old.fields and not clip.by_video:
             is_same = [(v.named, v.offset) for v in views] == [(v.named, v.offset) for v in old.views]
             keeps_estimates = is_same and clip.duration == old.duration
-            self._db.execute("DELETE FROM tracks WHERE clip = ? AND NOT (? AND estimator NOT NULL)", (row, keeps_estimates))
+            self._db.execute(
+                "DELETE FROM tracks WHERE clip = ? AND NOT (? AND estimator NOT NULL)", (row, keeps_estimates)
+            )
         self._set_views(row, views, clip.duration)
         for track in clip.tracks:
             path = self._finder.find(track.path.as_posix(), folder, kind=track.kind) or folder / track.path

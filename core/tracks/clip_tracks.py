@@ -66,7 +66,9 @@ class ClipTracks:
     def label_of(self, file: TrackFile) -> tuple[str, str]:
         """An estimate's title, and what to say of it."""
         estimate, is_pose = self.estimates[file.path], file.kind == "pose"
-        seen = [boxes.estimated for boxes, its in zip(self.boxes, self.boxes_from, strict=True) if its.path == file.path]
+        seen = [
+            boxes.estimated for boxes, its in zip(self.boxes, self.boxes_from, strict=True) if its.path == file.path
+        ]
         is_empty = not (seen or any(its.path == file.path for its in self.turns_from))
         found = "Nobody was found. " if is_pose else "No speech was found. "
         warning = BYSTANDERS * any(person and person.is_bystander for person in seen)

@@ -114,7 +114,7 @@ def estimate_in(path: Path) -> Estimate | None:
         if ending in (".vtt", ".rttm"):
             with path.open("rb") as file:
                 opening = file.read(_LABEL_BYTES).decode(errors="ignore")
-            return (speech_cues if ending == ".vtt" else speech_rttm).estimate_in(opening)
+            return speech_cues.estimate_in(opening) if ending == ".vtt" else speech_rttm.estimate_in(opening)
     return None
 
 

@@ -118,7 +118,9 @@ class Alignment(QObject):
         new = replace(old, offset=old.offset if offset is None else offset, verified=True)
         by, has_boxes = new.offset - old.offset, scene.cameras[:1] == [number]
         bound = [file for file in clip.tracks if file.path == old.path or (file.kind == "boxes" and has_boxes)]
-        bound += [f for f in clip.tracks if (f.estimator or f.path in scene.tracks.estimates) and view_of(clip, f) == number]
+        bound += [
+            f for f in clip.tracks if (f.estimator or f.path in scene.tracks.estimates) and view_of(clip, f) == number
+        ]
 
         def write(study: Study) -> None:
             clips.change_view(study, clip.row, new)

@@ -142,7 +142,7 @@ class Queue(QObject):
         elif kind == "warning":
             task.warnings, task.warned = [*task.warnings, content][:_KEPT_WARNINGS], task.warned + 1
         else:
-            task.done, task.total, task.share = *content, 0.0
+            (task.done, task.total), task.share = content, 0.0
             task.seconds += (time.monotonic() - self._since) * bool(task.done)
             self._since = time.monotonic()
         self.changed.emit(task)

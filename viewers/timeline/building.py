@@ -47,7 +47,9 @@ def _people_lanes(scene: Scene) -> list[Lane]:
     """The body pane says that its people are estimates, so that needs a lane only where there is more to say."""
     tracks = scene.tracks
     boxes = list(enumerate(zip(tracks.boxes, tracks.boxes_from, strict=True)))
-    lanes: list[Lane] = [Person(at, person, file, scene.duration) for at, (person, file) in boxes if not person.estimated]
+    lanes: list[Lane] = [
+        Person(at, person, file, scene.duration) for at, (person, file) in boxes if not person.estimated
+    ]
     for file, estimate in tracks.estimated:
         if people := {at: person for at, (person, its) in boxes if its.path == file.path}:
             lanes.append(Crowd(people, file, tracks.cast))
@@ -72,4 +74,6 @@ def _other_pose_lanes(scene: Scene, pick: Pick) -> list[Lane]:
     for person, file in zip(tracks.people, tracks.people_from, strict=True):
         by_file.setdefault(key_of(file), (file, []))[1].append(person)
     del by_file[key_of(tracks.people_from[pick.person])]
-    return [Posed(file, people, scene.duration) for file, people in by_file.values() if file.path not in tracks.estimates]
+    return [
+        Posed(file, people, scene.duration) for file, people in by_file.values() if file.path not in tracks.estimates
+    ]

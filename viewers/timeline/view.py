@@ -246,7 +246,9 @@ class Timeline(QWidget):
                 self._reviewing.interval_dragged.emit()
         elif (edge := self._edge) and event.button() == Qt.MouseButton.LeftButton:
             self._edge = None
-            self.speakers.move(edge.turn, edge.file, *edge.span) if edge.span else self._player.seek(self._time_at(edge.x))
+            self.speakers.move(edge.turn, edge.file, *edge.span) if edge.span else self._player.seek(
+                self._time_at(edge.x)
+            )
         elif self._grab and event.button() == Qt.MouseButton.LeftButton:
             grab, self._grab = self._grab, None
             if grab.moved:
@@ -280,7 +282,9 @@ class Timeline(QWidget):
         self._grab = self._edge = None
 
     def _offer(self, lane: Speaker, point: QPointF, target: Target | None = None) -> None:
-        speaker_menu(self.speakers, lane.name, self, target.turn if target else None).popup(self.mapToGlobal(point.toPoint()))
+        speaker_menu(self.speakers, lane.name, self, target.turn if target else None).popup(
+            self.mapToGlobal(point.toPoint())
+        )
 
     def _lane_at(self, point: QPointF) -> Lane | None:
         boxes = () if self._scene.loading else self.boxes()

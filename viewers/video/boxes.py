@@ -1,6 +1,7 @@
 """Each person's face, body and skeleton, outlined on the picture."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
@@ -66,11 +67,11 @@ class Outlines:
 
 
 def _rect(box: Box, picture: QRectF) -> QRectF:
-    left, top, right, bottom = box.tolist()
-    return QRectF(_point(left, top, picture), _point(right, bottom, picture))
+    return QRectF(_point(box[:2], picture), _point(box[2:], picture))
 
 
-def _point(across: float, down: float, picture: QRectF) -> QPointF:
+def _point(shares: ArrayLike, picture: QRectF) -> QPointF:
+    across, down = np.asarray(shares).tolist()
     return picture.topLeft() + QPointF(across * picture.width(), down * picture.height())
 
 
@@ -78,7 +79,7 @@ def _draw_skeleton(painter: QPainter, picture: QRectF, person: PoseTrack, sample
     """A joint that is a guess is a grey ring, and its bones are thin and dashed."""
     assert person.sighting
     seen = zip(person.names, person.sighting.points[sample], person.sighting.confidence[sample], strict=True)
-    joints = {name: (_point(*at.tolist(), picture), sure >= UNSURE) for name, at, sure in seen if np.isfinite(at).all()}
+    joints = {name: (_point(at, picture), sure >= UNSURE) for name, at, sure in seen if np.isfinite(at).all()}
     bones = [(near, far) for near, far, _ in (*BONES, *_ENDS) if near in joints and far in joints]
     painter.save()
     painter.setClipRect(picture, Qt.ClipOperation.IntersectClip)

@@ -133,7 +133,9 @@ class Asker(QObject):
             return sum(file.size for file in downloads.missing(model))
 
         if not model.server:
-            self._agree(model, size, f"{model.resolved.name} is not on this computer yet. Download {{size}} from the hub?")
+            self._agree(
+                model, size, f"{model.resolved.name} is not on this computer yet. Download {{size}} from the hub?"
+            )
         self.queue.limits = self.preferences.at_once, self.preferences.timeout
         return self.queue.add(task)
 

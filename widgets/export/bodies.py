@@ -29,7 +29,9 @@ class Bodies:
         """From the painter's origin. Times should rise, for the camera follows."""
         framing, area = self._framing, QRectF(0, 0, *self._size)
         figures = framing.advance(time)
-        shot = Shot(time, framing.camera, self._size, figures, self._scale, ground=framing.ground, paints=framing.paints)
+        shot = Shot(
+            time, framing.camera, self._size, figures, self._scale, ground=framing.ground, paints=framing.paints
+        )
         try:
             developed(shot, partial(ray_cast, budget=_SAMPLES))
         except CueLensError as error:
