@@ -1,0 +1,88 @@
+"""Boxes around people, from any transformers object detector."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import torch
+import transformers
+
+from ...inference import loading
+from ...inference.message import Unavailable
+from ...inference.setup import Model
+from ...media.orientation import Picture
+from .crop import Detection
+
+# A sixth of what DETR was trained on, and as much quicker. It still finds all who are large enough to give joints.
+_PIXELS = 320 * 568
+_LEAST_SCORE = 0.5
+# From timm's names for a ResNet's layers to transformers' own.
+_RESNET_NAMES = {
+    r"model\.conv1\.": "model.embedder.embedder.convolution.",
+    r"model\.bn1\.": "model.embedder.embedder.normalization.",
+    **{
+        rf"layer{stage + 1}\.(\d+)\.{old}\.": rf"encoder.stages.{stage}.layers.\1.{new}."
+        for stage in range(4)
+        for old, new in (
+            (r"downsample\.0", "shortcut.convolution"),
+            (r"downsample\.1", "shortcut.normalization"),
+            *((f"conv{at + 1}", f"layer.{at}.convolution") for at in range(3)),
+            *((f"bn{at + 1}", f"layer.{at}.normalization") for at in range(3)),
+        )
+    },
+}
+_RESNET_DEPTHS = {"resnet50": [3, 4, 6, 3], "resnet101": [3, 4, 23, 3]}
+
+
+class Detector:
+    def __init__(self, name: str, device: str) -> None:
+        config = loading.read_config(Model(name))
+        if type(config) not in transformers.MODEL_FOR_OBJECT_DETECTION_MAPPING:
+            raise Unavailable(f"{name} is a {config.model_type} model, which does not detect objects.")
+        self._labels = [int(number) for number, label in config.id2label.items() if label.lower() == "person"]
+        if not self._labels:
+            raise Unavailable(f'{name} has no label "person", so it cannot find people.')
+        try:
+            self._processor = transformers.AutoImageProcessor.from_pretrained(name)
+            network, report = transformers.AutoModelForObjectDetection.from_pretrained(
+                name, config=config, dtype=torch.float32, output_loading_info=True, **_without_timm(config)
+            )
+            self._network = network.to(device).eval()
+        except Exception as error:  # each format of weights, and each device, fails in a way of its own
+            raise loading.failed(name, error) from error
+        if missing := report["missing_keys"]:
+            raise Unavailable(f"{name} lacks some of a detector's weights, such as {min(missing)}.")
+        self._check: Callable[[], None] = lambda: None
+        loading.before_each_layer(self._network, lambda *_: self._check())
+
+    def people(self, picture: Picture, check: Callable[[], None]) -> list[Detection]:
+        self._check = check
+        height, width = picture.shape[:2]
+        inputs = self._processor(
+            images=picture, return_tensors="pt", input_data_format="channels_last", **self._sizing(width, height)
+        )
+        with torch.inference_mode():
+            outputs = self._network(**inputs.to(self._network.device))
+        (found,) = self._processor.post_process_object_detection(outputs, _LEAST_SCORE, [(height, width)])
+        return [
+            Detection(score, np.clip(box, 0, (width, height) * 2).astype(np.float32))
+            for score, label, box in zip(*(found[key].tolist() for key in ("scores", "labels", "boxes")), strict=True)
+            if label in self._labels
+        ]
+
+    def _sizing(self, width: int, height: int) -> dict[str, Any]:
+        if not self._processor.size.get("shortest_edge"):  # it was trained at one size
+            return {}
+        scale = math.sqrt(_PIXELS / (width * height))
+        across, down = (32 * max(1, round(side * scale / 32)) for side in (width, height))
+        return {"size": {"height": down, "width": across}}
+
+
+def _without_timm(config: Any) -> dict[str, Any]:
+    """DETR's checkpoints name timm's ResNet. This swaps in transformers' own, which has the same layers."""
+    depths = _RESNET_DEPTHS.get(getattr(getattr(config, "backbone_config", None), "backbone", ""))
+    if config.model_type != "detr" or not depths or config.dilation:
+        return {}
+    config.backbone_config = transformers.ResNetConfig(depths=depths, out_features=["stage4"])
+    return {"key_mapping": _RESNET_NAMES}

@@ -1,0 +1,99 @@
+"""From what the detectors saw to bodies worth following.
+
+The landmark network makes a whole body of a hand, a leg or a chair, so its own score never decides.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ...media.orientation import Picture
+from . import hiding
+from .blaze import Blaze, Head
+from .body import HEAD, HIPS, KNEES, SHOULDERS, Body
+from .crop import Box, Crop, Detection, area, common, holds, overlap
+
+_LEAST_SCORE = 0.7  # the detector's
+_LEAST_SIDE = 32  # pixels
+_CLEAR_HEAD, _CERTAIN_HEAD = 0.6, 0.9
+_EDGE = 0.02  # of the picture
+
+
+def unclaimed(detections: Sequence[Detection], bodies: Sequence[Body]) -> list[Detection]:
+    """Those that are none of these bodies, the largest first."""
+    left = [found for found in detections if found.score >= _LEAST_SCORE and Crop.around(found.box).side >= _LEAST_SIDE]
+    for body in bodies:
+        fits = [overlap(found.box, body.box) * holds(found.box, body.head, 0.1 * body.metre) for found in left]
+        if max(fits, default=0) > 0.3:
+            del left[int(np.argmax(fits))]
+    return sorted(left, key=lambda found: -area(found.box))
+
+
+def is_head_of(head: Head, body: Body) -> bool:
+    return float(np.linalg.norm(head.middle - body.head)) < max(head.side, 0.15 * body.metre)
+
+
+def is_supported(body: Body, detections: Sequence[Detection], heads: Sequence[Head]) -> bool:
+    boxed = any(overlap(found.box, body.box) > 0.2 for found in detections)
+    return boxed or any(is_head_of(head, body) for head in heads)
+
+
+def body_in(blaze: Blaze, picture: Picture, box: Box, others: Sequence[Box], known: Sequence[Body]) -> Body | None:
+    """The person in a detector's box, if their head and shoulders are in it."""
+    own = hiding.of_box(box)
+    hidden = [patch for other in others for patch in hiding.of_box(other)]
+    heads = [
+        head
+        for head in blaze.heads(picture, Crop.around(box, 1.2), 0.3)
+        if holds(box, head.middle) and not any(is_head_of(head, body) for body in known)
+    ]
+    for crop in _crops(box, heads):
+        body = _settled(blaze, picture, crop, hidden, own)
+        if body is None or not holds(box, body.head) or any(body.coincides(other) for other in known):
+            continue
+        has_head = any(head.score >= _CLEAR_HEAD and is_head_of(head, body) for head in heads)
+        # A wearer's own arm or leg always comes in over the picture's edge.
+        if has_head and overlap(box, body.box) > 0.35:
+            return body
+        if not _is_cut_off(box, body.size) and overlap(box, body.box) > 0.5:
+            return body
+    return None
+
+
+def body_under(blaze: Blaze, picture: Picture, head: Head, known: Sequence[Body]) -> Body | None:
+    """A person whom the detector missed. That takes a head beyond doubt, on a body seen down to the knees."""
+    if head.score < _CERTAIN_HEAD or any(is_head_of(head, body) for body in known):
+        return None
+    hidden = [patch for other in known if not holds(other.box, head.middle) for patch in hiding.of_body(other)]
+    body = _settled(blaze, picture, head.crop, hidden, [])
+    if body is None or body.score < 0.95 or not (body.sure[HIPS].all() and body.sure[KNEES].any()):
+        return None
+    is_new = not any(body.coincides(other) or common(body.box, other.box) > 0.7 * area(body.box) for other in known)
+    return body if is_new and is_head_of(head, body) else None
+
+
+def _crops(box: Box, heads: Sequence[Head]) -> Iterator[Crop]:
+    yield from (head.crop for head in heads[:2])
+    yield Crop.around(box, 1.3)
+
+
+def _settled(
+    blaze: Blaze, picture: Picture, crop: Crop, hidden: Sequence[hiding.Patch], own: Sequence[hiding.Patch]
+) -> Body | None:
+    """A real body stays put when the network is given the crop that it asks for."""
+    last = None
+    for _ in range(4):
+        if not crop.side > 8:
+            return None
+        body = blaze.body(picture, crop, hidden, own)
+        if last and body.score < 0.5:
+            return None
+        if last and min(last.score, body.score) >= 0.8 and body.apart(last) < 0.1:
+            return body if body.sure[HEAD].any() and body.sure[SHOULDERS].any() else None
+        last, crop = body, body.crop
+    return None
+
+
+def _is_cut_off(box: Box, size: tuple[int, int]) -> bool:
+    left, _, right, bottom = box / (size * 2)
+    return bool(left < _EDGE or max(right, bottom) > 1 - _EDGE)
