@@ -66,6 +66,7 @@ class Stage(QWidget):
             self._offers[f"estimate.{kind}"] = offer = self._offer(actions[f"estimate.{kind}"])
             offer.setPopupMode(QToolButton.ToolButtonPopupMode.MenuButtonPopup)
             offer.setMenu(others := QMenu(offer))
+            actions[f"estimate.{kind}"].enabledChanged.connect(self._arrange)
             others.addActions([actions["estimate.choose"], actions[f"file.{kind}"]])
         self.track_problem = ElidedLabel(style="problem")
         self._notices = holder(row(None, self.track_problem, *self._offers.values(), spacing=2))
@@ -157,7 +158,8 @@ class Stage(QWidget):
         done = {file.kind: estimate.done for file, estimate in tracks.estimated}
         for kind, has, can in (("pose", tracks.people, media.pictures), ("speech", any(tracks.speakers), scene.sound)):
             is_wanted = done[kind] < 1 if kind in done else not has
-            self._offers[f"estimate.{kind}"].setVisible(bool(can) and is_wanted and kind not in tracks.problems)
+            offer = self._offers[f"estimate.{kind}"]
+            offer.setVisible(offer.defaultAction().isEnabled() and is_wanted and kind not in tracks.problems)
             self._offers[kind].setVisible(kind in tracks.problems or (kind == "pose" and not (has or can)))
         sound_problems = [problem for view, problem in media.problems.items() if view not in scene.cameras]
         self.track_problem.setText(" ".join([problems, *(sound_problems if scene.cameras else ())]))

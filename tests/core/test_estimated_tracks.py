@@ -249,7 +249,7 @@ def test_a_copy_and_a_part_of_a_study_do_not_depend_on_the_originals_estimates(s
     (tmp_path / "own").mkdir(), (tmp_path / "else").mkdir()
     add_clip(sample, [view(video)], [posed(tmp_path / "own" / "p.h5", [seen(1)])], question="count")
     with Study(sample) as study:
-        row = int(study.catalog.clips[0])
+        row = questions.load(study.db, [1])[1].clip
         study.save_as(tmp_path / "else" / "copy.cuelens")
         write_part(study, [1], tmp_path / "else" / "part.cuelens")
     shutil.rmtree(tmp_path / "own")
@@ -260,7 +260,7 @@ def test_a_copy_and_a_part_of_a_study_do_not_depend_on_the_originals_estimates(s
 
 
 def test_importing_a_clips_table_again_keeps_an_estimate_unless_the_window_has_moved(study_of, tmp_path, video):
-    table = "clip,video,start,end,caption\ndip,v.mp4,{},3,{}\n"
+    table = "clip,recording,start,end,caption\ndip,v.mp4,{},3,{}\n"
     path = study_of({"clips.csv": table.format(1, "a")})
     with Study(path) as study, study.transaction():
         clips.attach(study, 1, [posed(tmp_path / ".p.h5", [seen(1)])])

@@ -40,7 +40,8 @@ def choose(window, *titles):
     for title in titles:
         (action,) = (action for action in menu.actions() if action.text().startswith(title))
         menu = action.menu()
-    top.hide()
+    top.close()
+    window.activateWindow()  # there is no window manager to do this
     action.trigger()
     settle(window)
 

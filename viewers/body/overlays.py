@@ -83,11 +83,17 @@ def draw_names(painter: QPainter, shot: Shot, people: list[PoseTrack]) -> None:
         return
     painter.setFont(theme.font(12, bold=True))
     painter.setPen(theme.colour("text"))
+    taken: list[QRectF] = []
     for person, figure in shot.figures.items():
         top = max(point[2] for point in figure.joints.values())
         x, y, depth = shot.camera.project([*figure.centre[:2], top + 0.16], shot.size)
         if depth > NEAR:
-            painter.drawText(QRectF(x - 100, y - 16, 200, 16), Qt.AlignmentFlag.AlignCenter, name_of(people, person))
+            width = painter.fontMetrics().horizontalAdvance(name := name_of(people, person)) + 6
+            place = QRectF(x - width / 2, y - 16, width, 16)
+            while any(place.intersects(other) for other in taken):
+                place.translate(0, -4)
+            taken.append(place)
+            painter.drawText(place, Qt.AlignmentFlag.AlignCenter, name)
 
 
 def name_of(people: list[PoseTrack], person: int) -> str:

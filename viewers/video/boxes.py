@@ -81,12 +81,14 @@ def _draw_skeleton(painter: QPainter, picture: QRectF, person: PoseTrack, sample
     seen = zip(person.names, person.sighting.points[sample], person.sighting.confidence[sample], strict=True)
     joints = {name: (_point(at, picture), sure >= UNSURE) for name, at, sure in seen if np.isfinite(at).all()}
     bones = [(near, far) for near, far, _ in (*BONES, *_ENDS) if near in joints and far in joints]
+    body = _rect(person.sighting.boxes[sample].astype(float), picture)
+    weight = min(max(max(body.width(), body.height()) / 110, 1.2), 2.6)  # so that a small person still shows
     painter.save()
     painter.setClipRect(picture, Qt.ClipOperation.IntersectClip)
     for near, far in bones:
         (start, is_sure), (end, is_far_sure) = joints[near], joints[far]
         side = side_of(near) if side_of(near) == side_of(far) and not far.endswith(("hip", "shoulder")) else None
-        sure = [QPen(_EDGE, 3.6), QPen(theme.colour(side) if side else ink, 2)]
+        sure = [QPen(_EDGE, weight + 1.4), QPen(theme.colour(side) if side else ink, weight)]
         guessed = [QPen(_EDGE, 2.2), QPen(theme.colour("on_screen", alpha=170), 1, Qt.PenStyle.DashLine)]
         for pen in sure if is_sure and is_far_sure else guessed:
             painter.setPen(pen)
@@ -95,5 +97,5 @@ def _draw_skeleton(painter: QPainter, picture: QRectF, person: PoseTrack, sample
         point, is_sure = joints[name]
         painter.setPen(QPen(_EDGE if is_sure else theme.colour("on_screen", alpha=170), 1))
         painter.setBrush((theme.colour(side) if (side := side_of(name)) else ink) if is_sure else Qt.BrushStyle.NoBrush)
-        painter.drawEllipse(point, 2.4, 2.4)
+        painter.drawEllipse(point, 1.25 * weight, 1.25 * weight)
     painter.restore()

@@ -110,7 +110,7 @@ class Asker(QObject):
             from ...core.estimating.choices import NOUNS, Choices, download_size
 
             choices = Choices(**order["estimate"])
-            words = f"The models that find {NOUNS[choices.kind]} are not on this computer yet. Download {{size}}?"
+            words = f"The models that find {NOUNS[choices.kind]} are not on this computer yet.\n\nDownload {{size}}?"
             self._agree(choices, partial(download_size, choices), words)
             return self.queue.add(Task(order["title"], _batch(order), is_pressing=order["alone"], order=order))
         kept = order["setup"]["model"] if "setup" in order else order["judge"]
