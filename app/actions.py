@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPointF
 
+from ..core.study import clips
 from ..viewers.state.alignment import Alignment
 from . import asking, files, reviewing, tracks
 from .action import Action, has_listed, has_question
@@ -195,7 +196,7 @@ ACTIONS = (
            lambda w: w.estimating.this_clip("speech"), "account-voice", "Estimate speakers",
            enabled=lambda w: w.estimating.can("speech")),
     Action("estimate.choose", "Tracks", "Estimate with options, or for the whole list…", ("Ctrl+Shift+P",),
-           lambda w: w.estimating.choose()),
+           lambda w: w.estimating.choose(), enabled=lambda w: _has_clip(w) or clips.exist(w.selection.study)),
     Action("track.speakers", "Tracks", "Rename, merge or tie speakers…", ("Shift+W",),
            lambda w: w.stage.timeline.choose_speaker(), enabled=lambda w: w.scene.tracks.turns),
     Action("track.edit", "Tracks", "This clip's tracks…", ("T",), tracks.edit, "tune-variant", enabled=_has_clip),

@@ -47,10 +47,11 @@ class Estimating(QObject):
         window, selection = self._window, self._window.selection
         clip, rows = selection.case.clip, selection.rows.tolist()
         listed = count_clips(selection.study, rows)
+        if not (clip or listed):
+            window.banner.say(["The list has no clip to estimate."])
+            return
         dialog = EstimateDialog(window.asker.preferences, clip.name if clip else None, listed, window)
         with explained(window, _REFUSED):
-            if not (clip or listed):
-                raise CueLensError("The list has no clip.")
             if dialog.exec():
                 wish = dialog.wish()
                 possible = [choices for choices in wish.choices if wish.is_for_all or self.can(choices.kind)]

@@ -50,6 +50,10 @@ def names(study: Study) -> dict[int, str]:
     return dict(study.db.execute("SELECT id, name FROM clips ORDER BY id"))
 
 
+def exist(study: Study) -> bool:
+    return study.db.execute("SELECT 1 FROM clips").fetchone() is not None
+
+
 def add(study: Study, key: str, name: str, views: Sequence[View]) -> int:
     row = study.db.execute("INSERT INTO clips (key, name) VALUES (?, ?)", (key, name)).lastrowid
     assert row is not None
