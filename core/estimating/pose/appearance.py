@@ -1,23 +1,26 @@
-"""The colours of a person's hair, face, top and legwear, by which they are known again."""
+"""The colours of each part of a person, by which they are known again. No face is recognised."""
+
+from collections.abc import Iterator
 
 import cv2
 import numpy as np
 
 from ...media.orientation import Picture
 from ...tracks.pose import Points
-from .body import EARS, HIPS, KNEES, NOSE, SHOULDERS, Body
+from .body import ANKLES, EARS, ELBOWS, HIPS, KNEES, NOSE, SHOULDERS, Body
 
 # (parts, colours): how much of each colour was seen on each part. Looks add up, and a part never seen has zeros.
 Look = Points
 
-_WEIGHTS = np.array([1.0, 0.5, 2.0, 1.0])  # hair, face, top, legwear
+# Hair, face, back of the head, chest, upper back, waist, sleeves, thighs and shins.
+_WEIGHTS = np.array([0.6, 1.0, 1.0, 1.0, 1.0, 1.5, 0.75, 1.0, 0.5])
 # Lightness and the two hues of Lab, on OpenCV's scale. Dull colours are the commonest, so steps are finer there.
 _LEVELS = ([0, 35, 80, 135, 195, 255], [88, 116, 128, 140, 168], [88, 114, 128, 142, 172])
 _SHARES = [
     np.stack([np.interp(np.arange(256), levels, row) for row in np.eye(len(levels))], axis=1).astype(np.float32)
     for levels in _LEVELS
 ]
-_ACROSS, _DOWN = (np.indices((12, 12), np.float32).reshape(2, -1, 1) + 0.5) / 12
+_ACROSS, _DOWN = (np.indices((8, 8), np.float32).reshape(2, -1, 1) + 0.5) / 8
 
 
 def no_look() -> Look:
@@ -25,9 +28,9 @@ def no_look() -> Look:
 
 
 def look_of(picture: Picture, body: Body) -> Look:
-    points = _places(body)
-    seen = ((points >= 0) & (points < body.size)).all(axis=2)
-    seen[3] &= body.sure[KNEES].any()
+    points, shown = map(np.array, zip(*_parts(body), strict=True))
+    seen = ((points >= 0) & (points < body.size)).all(axis=2) & shown[:, None]
+    seen[seen.mean(axis=1) < 0.3] = False
     x, y = np.moveaxis(np.clip(points, 0, np.subtract(body.size, 1)).astype(int), 2, 0)
     lab = cv2.cvtColor(picture[y, x], cv2.COLOR_RGB2Lab)
     light, red, yellow = (shares[lab[..., at]] for at, shares in enumerate(_SHARES))
@@ -38,15 +41,18 @@ def look_of(picture: Picture, body: Body) -> Look:
 
 
 def differences(some: Points, others: Points) -> Points:
-    """Between each of some looks and each of others: 0 for the same colours, up to 1 for none in common."""
+    """Between each of some looks and each of others: 0 for the same colours, up to 1 for none in common.
+
+    It is the root mean square of the Hellinger distances of the parts that both show, so one unlike part tells.
+    """
     roots, known = [], []
     for looks in (some, others):
         totals = looks.sum(axis=2, keepdims=True)
         roots.append(np.sqrt(looks / np.maximum(totals, 1e-6)).transpose(1, 0, 2))
-        known.append((totals > 0.1 * totals.max(axis=1, keepdims=True)).transpose(1, 0, 2))
-    apart = np.sqrt(np.clip(1 - roots[0] @ roots[1].transpose(0, 2, 1), 0, 1))
+        known.append((totals > 0.2 * totals.max(axis=1, keepdims=True)).transpose(1, 0, 2))
+    squares = np.clip(1 - roots[0] @ roots[1].transpose(0, 2, 1), 0, 1)
     weights = _WEIGHTS[:, None, None] * (known[0] & known[1].transpose(0, 2, 1))
-    mean: Points = (((apart * weights).sum(axis=0) + 1e-6) / (weights.sum(axis=0) + 1e-6)).astype(np.float32)
+    mean: Points = np.sqrt(((squares * weights).sum(axis=0) + 1e-6) / (weights.sum(axis=0) + 1e-6)).astype(np.float32)
     return mean
 
 
@@ -54,27 +60,38 @@ def difference(one: Look, other: Look) -> float:
     return float(differences(one[None], other[None])[0, 0])
 
 
-def _places(body: Body) -> Points:
-    """Where in the picture to take each part's colours from."""
-    points, metre = body.points, body.metre
-    shoulders, hips, knees, skull = points[SHOULDERS], points[HIPS], points[KNEES], points[EARS].mean(axis=0)
-    up = skull - shoulders.mean(axis=0)
-    up = up / max(np.linalg.norm(up), 1e-6) * metre
-    side = np.array([[-up[1], up[0]], [up[1], -up[0]]])
-    face = (skull + points[NOSE]) / 2
-    return np.stack(
-        [
-            _spread(skull + 0.11 * up + 0.035 * side, skull + 0.06 * up + 0.05 * side),
-            _spread(face + 0.02 * up + 0.035 * side, face - 0.05 * up + 0.035 * side),
-            _spread(0.92 * shoulders + 0.08 * hips, 0.3 * shoulders + 0.7 * hips),
-            # Along each thigh, as between them is the background.
-            _spread(0.8 * hips + 0.2 * knees, 0.1 * hips + 0.9 * knees, _ACROSS.round() * 0.8 + _ACROSS * 0.2),
-        ]
+def _parts(body: Body) -> Iterator[tuple[Points, bool]]:
+    """Where in the picture to take each part's colours from, and whether that part is in view."""
+    shoulders, elbows, hips, knees, ankles, ears = (
+        body.points[part] for part in (SHOULDERS, ELBOWS, HIPS, KNEES, ANKLES, EARS)
     )
+    # All down to the chest is measured from the head, since in a close-up the shoulders are placed badly.
+    skull = ears.mean(axis=0)
+    up = skull - shoulders.mean(axis=0)
+    up = up / max(np.linalg.norm(up), 1e-6) * body.head_size
+    side = np.array([[-up[1], up[0]], [up[1], -up[0]]])
+    face = (skull + body.points[NOSE]) / 2
+    yield _grid(skull + 0.78 * up + 0.18 * side, skull + 0.5 * up + 0.42 * side), True
+    for pair, grid in (
+        (ears, _grid(face + 0.15 * up + 0.25 * side, face - 0.35 * up + 0.25 * side)),
+        (shoulders, _grid(skull - 1.05 * up + 0.7 * side, skull - 1.6 * up + 0.8 * side)),
+    ):
+        from_behind = bool((pair[1] - pair[0]) @ side[0] > 0.3 * body.head_size**2)
+        yield from ((grid, not from_behind), (grid, from_behind))
+    has_hips = bool(body.sure[HIPS].any())
+    yield _grid(0.65 * shoulders + 0.35 * hips, 0.2 * shoulders + 0.8 * hips), has_hips
+    for upper, lower, ends in (
+        ((shoulders + 2 * elbows) / 3, elbows, ELBOWS),
+        (0.9 * hips + 0.1 * knees, 0.2 * hips + 0.8 * knees, KNEES),
+        (0.9 * knees + 0.1 * ankles, 0.2 * knees + 0.8 * ankles, ANKLES),
+    ):
+        # A line down each limb that is seen, as between the two is the background.
+        sure = body.sure[ends]
+        yield _grid(upper, lower, np.clip(_ACROSS.round(), 1 - int(sure[0]), int(sure[1]))), has_hips and bool(sure.any())
 
 
-def _spread(upper: Points, lower: Points, across: Points = _ACROSS) -> Points:
-    """A grid between two pairs of corners."""
+def _grid(upper: Points, lower: Points, across: Points = _ACROSS) -> Points:
+    """Between two pairs of corners."""
     top, bottom = (left + across * (right - left) for left, right in (upper, lower))
     points: Points = top + _DOWN * (bottom - top)
     return points

@@ -37,9 +37,10 @@ class Assembly:
     def tracks(self, exact: bool) -> list[PoseTrack]:
         """Unless `exact`, the newest moments of a long track may be missing, which keeps this quick."""
         findings, made = self._findings, {}
+        stints = [stint for stint in findings.stints if findings.seconds(stint) >= self._least / 4]
         people = [
             person
-            for person in people_among(findings.stints, findings)
+            for person in people_among(stints, findings)
             if sum(findings.seconds(stint) for stint in person) >= self._least
         ]
         people.sort(key=lambda person: -sum(stint.prominence for stint in person))

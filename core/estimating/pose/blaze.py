@@ -85,7 +85,8 @@ class Blaze:
         side = max(5.0 * math.dist(eyes, lips), 2.0 * math.dist(*body.points[EARS]))
         if left[0] <= right[0] or side < 3.5 * _LEAST_EYE_DISTANCE or not body.sure[NOSE]:
             return math.nan
-        crop = Crop(*((eyes + lips) / 2).tolist(), side, math.atan2(*(left - right)[::-1]))
+        x, y = ((eyes + lips) / 2).tolist()
+        crop = Crop(x, y, side, math.atan2(*(left - right)[::-1]))
         # The body's few face points give a rough crop, and the face's own points a better one.
         for _ in range(2):
             marks, logit = self._face(crop.cut(picture, self._face.side))

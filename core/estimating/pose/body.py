@@ -1,5 +1,6 @@
 """One person in one frame, as BlazePose's landmark network sees them."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -19,7 +20,7 @@ def pair(*parts: str) -> list[int]:
 
 NOSE = NAMES.index("nose")
 EYES, EARS, LIPS, SHOULDERS, HIPS = (pair(part) for part in ("eye", "ear", "mouth", "shoulder", "hip"))
-KNEES, ANKLES = pair("knee"), pair("ankle")
+ELBOWS, KNEES, ANKLES = pair("elbow"), pair("knee"), pair("ankle")
 FEET = pair("ankle", "heel", "toe")
 LEGS = KNEES + FEET
 HEAD = list(range(SHOULDERS[0]))
@@ -45,6 +46,12 @@ class Body:
         middle: Points = self.points[[NOSE, *EARS]].mean(axis=0)
         return middle
 
+    @property
+    def head_size(self) -> float:
+        """About the head's width in pixels, whichever way it is turned."""
+        left, right = self.points[EARS]
+        return max(math.hypot(math.dist(left, right), 1.25 * math.dist((left + right) / 2, self.points[NOSE])), 1.0)
+
     @cached_property
     def metre(self) -> float:
         """In pixels, at the person's distance."""
@@ -61,12 +68,12 @@ class Body:
         room = np.full((len(NAMES), 1), 0.06 * metre)
         room[EYES + EARS] = 0.12 * metre
         # Where a body is cut off by the picture's edge, its box reaches that edge.
-        outside = ((self.points < 0) | (self.points > self.size)).any(axis=1)
+        outside = np.asarray(((self.points < 0) | (self.points > self.size)).any(axis=1))
         counted = self.sure.copy()
         counted[_CORE] = True
         counted[KNEES + ANKLES] |= outside[KNEES + ANKLES] & self.sure[HIPS + KNEES]
         corners = [(self.points - room)[counted].min(axis=0), (self.points + room)[counted].max(axis=0)]
-        return np.clip(corners, 0, self.size).ravel().astype(np.float32)
+        return np.array(np.clip(corners, 0, self.size).ravel(), np.float32)
 
     @property
     def share(self) -> float:

@@ -10,6 +10,7 @@ from ...media.orientation import Picture
 from ...tracks.pose import Points
 
 Box = Points  # left, top, right and bottom
+_EDGE = 0.05  # of the picture
 
 
 class Detection(NamedTuple):
@@ -45,7 +46,7 @@ class Crop(NamedTuple):
         cos, sin = math.cos(self.turn), math.sin(self.turn)
         return np.array([[cos, sin], [-sin, cos]], np.float32)
 
-    def placed(self, points: Points) -> Points:
+    def placed(self, points: np.ndarray) -> Points:
         """From places in the crop, 0 to 1 each way, to the picture."""
         return ((points - 0.5) * self.side @ self.axes + (self.x, self.y)).astype(np.float32)
 
@@ -74,3 +75,9 @@ def overlap(a: Box, b: Box) -> float:
 
 def holds(box: Box, point: Points, margin: float = 0.0) -> bool:
     return bool((point >= box[:2] - margin).all() and (point <= box[2:] + margin).all())
+
+
+def touches_edge(box: Box, size: tuple[int, int]) -> bool:
+    """Whether it reaches the picture's bottom or a side, over which people, and a wearer's own limbs, come in."""
+    left, _, right, bottom = box / (size * 2)
+    return bool(left < _EDGE or max(right, bottom) > 1 - _EDGE)

@@ -19,7 +19,7 @@ _QUICK_STEP, _SLOW_STEP = 0.028, 0.06
 _SLOW = 1.2  # metres a second, of the fastest joint
 _PATIENCE = 0.4  # seconds for which a person who was lost is sought where they were heading
 _KEEP, _REGAIN = 0.5, 0.8  # the network's scores
-_OTHER_LOOK = 0.55
+_OTHER_LOOK = 0.62
 _LOOK_SECONDS = 0.7
 
 
@@ -36,7 +36,7 @@ class Follower:
         self.doubted_since: int | None = None  # the frame in which the detectors did not see them
         self._blaze = blaze
         self._crop = self.body.crop
-        self._look = stint.look / len(stint.bodies)
+        self._look: Look = stint.look / np.float32(len(stint.bodies))
         self._seen = self._tried = self._mouth_seen = time
         self._velocity = np.zeros(2)
         self._step = _QUICK_STEP

@@ -19,6 +19,7 @@ _FLESH = np.array([{"heel": 0.04, "toe": 0.03}.get(name.partition("_")[2], 0.08)
 _STANDING = np.repeat(np.array([[0.02, -0.40], [0, -0.79], [-0.04, -0.83], [0.13, -0.84]], np.float32), 2, axis=0)
 _TRUNK = 0.49
 _LEAST_JUMP, _LONGEST_JUMP = 0.12, 1.1  # metres, and seconds
+_GRAVITY = 9.8
 
 
 def placed(
@@ -74,7 +75,7 @@ def _upright(joints: Points, confidence: Points, has_legs: Points) -> Points:
         ups = ups[ups[:, 2] > math.cos(_MOST_TILT)]
         if len(ups) > 0.1 * len(joints):
             turn, _ = Rotation.align_vectors([_UP], [np.median(ups, axis=0)])
-            return (joints @ turn.as_matrix().T).astype(np.float32)
+            return np.array(joints @ turn.as_matrix().T, np.float32)
     return joints
 
 
@@ -99,7 +100,9 @@ def _jumps(points: Points, confidence: Points, metres: Points, steady: np.ndarra
     rise, lift = np.minimum(hips, lowest), np.zeros(len(points), np.float32)
     for (flight,) in find_objects(label(rise > 0.03)[0]):
         is_seen = (confidence[flight][:, FEET].max(axis=1) >= UNSURE).mean() > 0.7
-        if rise[flight].max() >= _LEAST_JUMP and is_seen and steady[flight].mean() > 0.8:
+        # What rises far less than a flight of that length would is a step away from the camera and back.
+        least = max(_LEAST_JUMP, 0.3 * _GRAVITY * ((flight.stop - flight.start) * step) ** 2 / 8)
+        if rise[flight].max() >= least and is_seen and steady[flight].mean() > 0.8:
             lift[flight] = rise[flight]
     return lift
 

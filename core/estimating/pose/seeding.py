@@ -3,7 +3,7 @@
 The landmark network makes a whole body of a hand, a leg or a chair, so its own score never decides.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -11,12 +11,11 @@ from ...media.orientation import Picture
 from . import hiding
 from .blaze import Blaze, Head
 from .body import HEAD, HIPS, KNEES, SHOULDERS, Body
-from .crop import Box, Crop, Detection, area, common, holds, overlap
+from .crop import Box, Crop, Detection, area, common, holds, overlap, touches_edge
 
-_LEAST_SCORE = 0.7  # the detector's
+_LEAST_SCORE, _SURE_SCORE = 0.7, 0.9  # the detector's
 _LEAST_SIDE = 32  # pixels
-_CLEAR_HEAD, _CERTAIN_HEAD = 0.6, 0.9
-_EDGE = 0.02  # of the picture
+_LIKELY_HEAD, _CLEAR_HEAD, _CERTAIN_HEAD = 0.55, 0.8, 0.9
 
 
 def unclaimed(detections: Sequence[Detection], bodies: Sequence[Body]) -> list[Detection]:
@@ -38,8 +37,9 @@ def is_supported(body: Body, detections: Sequence[Detection], heads: Sequence[He
     return boxed or any(is_head_of(head, body) for head in heads)
 
 
-def body_in(blaze: Blaze, picture: Picture, box: Box, others: Sequence[Box], known: Sequence[Body]) -> Body | None:
+def body_in(blaze: Blaze, picture: Picture, found: Detection, others: Sequence[Box], known: Sequence[Body]) -> Body | None:
     """The person in a detector's box, if their head and shoulders are in it."""
+    box = found.box
     own = hiding.of_box(box)
     hidden = [patch for other in others for patch in hiding.of_box(other)]
     heads = [
@@ -47,15 +47,11 @@ def body_in(blaze: Blaze, picture: Picture, box: Box, others: Sequence[Box], kno
         for head in blaze.heads(picture, Crop.around(box, 1.2), 0.3)
         if holds(box, head.middle) and not any(is_head_of(head, body) for body in known)
     ]
-    for crop in _crops(box, heads):
+    for crop in [*(head.crop for head in heads[:2]), Crop.around(box, 1.3)]:
         body = _settled(blaze, picture, crop, hidden, own)
         if body is None or not holds(box, body.head) or any(body.coincides(other) for other in known):
             continue
-        has_head = any(head.score >= _CLEAR_HEAD and is_head_of(head, body) for head in heads)
-        # A wearer's own arm or leg always comes in over the picture's edge.
-        if has_head and overlap(box, body.box) > 0.35:
-            return body
-        if not _is_cut_off(box, body.size) and overlap(box, body.box) > 0.5:
+        if _is_believable(body, found, max((head.score for head in heads if is_head_of(head, body)), default=0)):
             return body
     return None
 
@@ -72,9 +68,16 @@ def body_under(blaze: Blaze, picture: Picture, head: Head, known: Sequence[Body]
     return body if is_new and is_head_of(head, body) else None
 
 
-def _crops(box: Box, heads: Sequence[Head]) -> Iterator[Crop]:
-    yield from (head.crop for head in heads[:2])
-    yield Crop.around(box, 1.3)
+def _is_believable(body: Body, found: Detection, head: float) -> bool:
+    """The less clear the head, the better all else must fit."""
+    fit, (_, top, _, bottom) = overlap(found.box, body.box), found.box
+    if head >= _CLEAR_HEAD:
+        return fit > 0.35
+    if fit < 0.5 or found.score < _SURE_SCORE:
+        return False
+    if head >= _LIKELY_HEAD and abs(body.crop.turn) < 1 and body.head[1] < 0.6 * top + 0.4 * bottom:
+        return True
+    return not touches_edge(found.box, body.size) and bool(body.sure[KNEES].any())
 
 
 def _settled(
@@ -92,8 +95,3 @@ def _settled(
             return body if body.sure[HEAD].any() and body.sure[SHOULDERS].any() else None
         last, crop = body, body.crop
     return None
-
-
-def _is_cut_off(box: Box, size: tuple[int, int]) -> bool:
-    left, _, right, bottom = box / (size * 2)
-    return bool(left < _EDGE or max(right, bottom) > 1 - _EDGE)

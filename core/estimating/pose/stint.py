@@ -7,6 +7,7 @@ import numpy as np
 from ...tracks.pose import Series
 from .appearance import Look, no_look
 from .body import Body
+from .scenery import SCENE_SIZE
 
 _NEAR = (0, -1, 1, -2, 2, -3, 3, -4, 4)
 
@@ -47,6 +48,7 @@ class Findings:
 
     def __post_init__(self) -> None:
         self.steady = np.zeros(len(self.times), bool)  # whether the camera stood still in each frame
+        self.scenes = np.zeros((len(self.times), SCENE_SIZE), np.float32)
 
     def seconds(self, stint: Stint) -> float:
         return float(self.times[stint.last] - self.times[stint.first])

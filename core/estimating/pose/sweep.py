@@ -6,7 +6,8 @@ from itertools import combinations
 from ...errors import FileError
 from ...media.orientation import Picture
 from ...media.video import VideoReader
-from . import seeding
+from ...tracks.pose import Points
+from . import scenery, seeding
 from .appearance import look_of
 from .blaze import Blaze, Head
 from .body import Body
@@ -38,17 +39,16 @@ class Sweep:
     def through(self, numbers: range, pause_after: int) -> Iterator[int]:
         """Gives the number of frames done after each short step. Nothing is left pending at frame `pause_after`."""
         self._shot_start = numbers.start
-        shown: tuple[int, Picture] | None = None
+        shots, shown = scenery.Shots(), None
         for done, number in enumerate(numbers):
             if (picture := self._picture(number)) is not None:
-                if self._watch.is_cut(picture) and shown:
+                small = scenery.thumbnail(picture)
+                if shots.is_cut(small) and shown:
                     yield from (done for _ in self._work_on(*shown, at_the_end=True))
                     self._findings.cuts.add(number)
-                    self._followers, self._shot_start = [], number
-                    self._watch.begin_shot()
-                self._watch.move_on()
-                self._findings.steady[number] = self._watch.is_steady
-                shown = number, picture
+                    self._followers, self._watch, self._shot_start = [], Watch(), number
+                self._findings.steady[number], self._findings.scenes[number] = shots.is_steady, scenery.scene_of(small)
+                shown = number, picture, small
             at_the_end = number in (pause_after, numbers[-1])
             if shown and (picture is not None or at_the_end):
                 yield from (done for _ in self._work_on(*shown, at_the_end))
@@ -64,12 +64,14 @@ class Sweep:
         except FileError:
             return None
 
-    def _work_on(self, number: int, picture: Picture, at_the_end: bool) -> Iterator[None]:
+    def _work_on(self, number: int, picture: Picture, small: Points, at_the_end: bool) -> Iterator[None]:
         time, watch = self._reader.time_of(number), self._watch
         self._follow(number, picture, at_the_end)
+        if scenery.is_blank(small):
+            return
         if watch.wants_glance(time):
             watch.glanced(time, self._heads(picture), self._bodies)
-        if not watch.wants_detection(time, self._bodies, at_the_end):
+        if not watch.wants_detection(time, small, self._bodies, at_the_end):
             return
         self._follow(number, picture, everyone=True)
         detections, heads = self._detect(picture), self._heads(picture)
@@ -80,7 +82,7 @@ class Sweep:
             if body:
                 new.append(self._begin(number, picture, body))
             yield
-        watch.detected(time, heads, self._bodies, bool(new))
+        watch.detected(time, small, heads, self._bodies, bool(new))
         for stint in new:
             yield from self._trace_back(stint)
 
@@ -125,7 +127,7 @@ class Sweep:
         for found in seeding.unclaimed(detections, self._bodies)[:_MOST_TRIED]:
             if len(self._bodies) < AT_ONCE:
                 others = [other.box for other in detections if other is not found]
-                yield seeding.body_in(self._blaze, picture, found.box, others, self._bodies)
+                yield seeding.body_in(self._blaze, picture, found, others, self._bodies)
         for head in heads:
             if len(self._bodies) < AT_ONCE:
                 yield seeding.body_under(self._blaze, picture, head, self._bodies)
