@@ -13,7 +13,7 @@ from .body import ANKLES, EARS, ELBOWS, HIPS, KNEES, NOSE, SHOULDERS, Body
 Look = Points
 
 # Hair, face, back of the head, chest, upper back, waist, sleeves, thighs and shins.
-_WEIGHTS = np.array([0.6, 1.0, 1.0, 1.0, 1.0, 1.5, 0.75, 1.0, 0.5])
+_WEIGHTS = np.array([0.6, 1.0, 1.0, 1.0, 1.0, 1.5, 0.75, 1.0, 0.5], np.float32)
 # Lightness and the two hues of Lab, on OpenCV's scale. Dull colours are the commonest, so steps are finer there.
 _LEVELS = ([0, 35, 80, 135, 195, 255], [88, 116, 128, 140, 168], [88, 114, 128, 142, 172])
 _SHARES = [
@@ -40,24 +40,27 @@ def look_of(picture: Picture, body: Body) -> Look:
     return look
 
 
+def profiles(looks: Points) -> Points:
+    """Looks made ready to compare: the root of each colour's share of its part, or zeros for a part seldom seen."""
+    totals = looks.sum(axis=2, keepdims=True)
+    is_known = totals > 0.2 * totals.max(axis=1, keepdims=True)
+    roots: Points = np.sqrt(looks / np.maximum(totals, 1e-6) * is_known * _WEIGHTS[:, None])
+    return roots
+
+
 def differences(some: Points, others: Points) -> Points:
-    """Between each of some looks and each of others: 0 for the same colours, up to 1 for none in common.
+    """Between each of some profiles and each of others: 0 for the same colours, up to 1 for none in common.
 
     It is the root mean square of the Hellinger distances of the parts that both show, so one unlike part tells.
     """
-    roots, known = [], []
-    for looks in (some, others):
-        totals = looks.sum(axis=2, keepdims=True)
-        roots.append(np.sqrt(looks / np.maximum(totals, 1e-6)).transpose(1, 0, 2))
-        known.append((totals > 0.2 * totals.max(axis=1, keepdims=True)).transpose(1, 0, 2))
-    squares = np.clip(1 - roots[0] @ roots[1].transpose(0, 2, 1), 0, 1)
-    weights = _WEIGHTS[:, None, None] * (known[0] & known[1].transpose(0, 2, 1))
-    mean: Points = np.sqrt(((squares * weights).sum(axis=0) + 1e-6) / (weights.sum(axis=0) + 1e-6)).astype(np.float32)
+    shared = (some.any(axis=2) * _WEIGHTS) @ others.any(axis=2).T
+    alike = some.reshape(len(some), -1) @ others.reshape(len(others), -1).T
+    mean: Points = np.sqrt(np.clip(1 - alike / np.maximum(shared, 1e-6), 0, 1))
     return mean
 
 
 def difference(one: Look, other: Look) -> float:
-    return float(differences(one[None], other[None])[0, 0])
+    return float(differences(profiles(one[None]), profiles(other[None]))[0, 0])
 
 
 def _parts(body: Body) -> Iterator[tuple[Points, bool]]:

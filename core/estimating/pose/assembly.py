@@ -15,7 +15,8 @@ from .stint import Findings, Stint
 
 _LONGEST_GAP = 0.35  # seconds for which a person who was missed is filled in
 _LEAST_SECONDS = 0.4  # someone seen for less is a false alarm, unless the search itself was as short
-_STALE = 1.02  # a long run is worked out again only when it has grown by this much
+_STALE = 1.02  # tracks are worked out again only when the samples have grown by this much
+_MOST_STINTS = 500
 
 
 class _Piece(NamedTuple):
@@ -33,14 +34,23 @@ class Assembly:
         self._findings = findings
         self._least = min(_LEAST_SECONDS, seconds / 2)
         self._made: dict[tuple[Stint, ...], tuple[int, list[_Piece]]] = {}
+        self._count = 0
+        self._tracks: list[PoseTrack] = []
 
     def tracks(self, exact: bool) -> list[PoseTrack]:
-        """Unless `exact`, the newest moments of a long track may be missing, which keeps this quick."""
+        """Unless `exact`, the newest moments of a long search may be missing, which keeps this quick."""
+        count = sum(len(stint.bodies) for stint in self._findings.stints)
+        if exact or not self._count <= count <= self._count * _STALE:
+            self._count, self._tracks = count, self._made_anew()
+        return list(self._tracks)
+
+    def _made_anew(self) -> list[PoseTrack]:
         findings, made = self._findings, {}
         stints = [stint for stint in findings.stints if findings.seconds(stint) >= self._least / 4]
+        stints.sort(key=lambda stint: -stint.prominence)
         people = [
             person
-            for person in people_among(stints, findings)
+            for person in people_among(stints[:_MOST_STINTS], findings)
             if sum(findings.seconds(stint) for stint in person) >= self._least
         ]
         people.sort(key=lambda person: -sum(stint.prominence for stint in person))
@@ -50,8 +60,7 @@ class Assembly:
             for run in self._runs(person):
                 count = sum(len(stint.bodies) for stint in run)
                 had, old = self._made.get(run, (0, []))
-                is_fresh = had <= count <= had * (1 if exact else _STALE)
-                made[run] = (had, old) if is_fresh else (count, list(self._pieces(run)))
+                made[run] = (had, old) if had == count else (count, list(self._pieces(run)))
                 pieces += made[run][1]
             wholes.append(_Piece(*map(np.concatenate, zip(*pieces, strict=True))))
         self._made = made
@@ -75,8 +84,8 @@ class Assembly:
 
     def _pieces(self, run: Sequence[Stint]) -> Iterator[_Piece]:
         bodies: dict[int, Body] = {}
-        for stint in run:
-            bodies = {at: body for at, body in bodies.items() if at < stint.first} | stint.bodies
+        for stint in sorted(run, key=lambda stint: len(stint.bodies)):  # where two overlap, the longer is kept
+            bodies = {at: body for at, body in bodies.items() if not stint.first <= at <= stint.last} | stint.bodies
         mouths = {at: mouth for stint in run for at, mouth in stint.mouths.items()}
         numbers = np.array(sorted(bodies))
         gaps = (np.diff(self._findings.times[numbers]) > _LONGEST_GAP) & (np.diff(numbers) > 1)

@@ -35,6 +35,10 @@ class Crop(NamedTuple):
         left, top, right, bottom = box.tolist()
         return cls((left + right) / 2, (top + bottom) / 2, scale * max(right - left, bottom - top))
 
+    @classmethod
+    def whole(cls, size: tuple[int, int]) -> "Crop":
+        return cls(size[0] / 2, size[1] / 2, max(size))
+
     @property
     def box(self) -> Box:
         """As if it were not turned."""

@@ -30,11 +30,11 @@ class Sample(NamedTuple):
 
 
 class Follower:
-    def __init__(self, blaze: Blaze, stint: Stint, number: int, time: float) -> None:
+    def __init__(self, blaze: Blaze, stint: Stint, time: float, read_lips: bool) -> None:
         self.stint = stint
-        self.body = stint.bodies[number]
+        self.body = stint.bodies[stint.first]
         self.doubted_since: int | None = None  # the frame in which the detectors did not see them
-        self._blaze = blaze
+        self._blaze, self._read_lips = blaze, read_lips
         self._crop = self.body.crop
         self._look: Look = stint.look / np.float32(len(stint.bodies))
         self._seen = self._tried = self._mouth_seen = time
@@ -69,7 +69,7 @@ class Follower:
             return None
         return Sample(body, look, leap + change + growth + 1 - body.score)
 
-    def take(self, number: int, sample: Sample) -> None:
+    def take(self, number: int, picture: Picture, sample: Sample) -> None:
         body, last, seconds = sample.body, self.body, abs(self._tried - self._seen)
         moves = (body.points - last.points) / seconds
         trunk = np.average(moves[SHOULDERS + HIPS], axis=0, weights=body.confidence[SHOULDERS + HIPS] + 1e-3)
@@ -80,10 +80,8 @@ class Follower:
         self._look = self._look + min(seconds / _LOOK_SECONDS, 0.3) * (sample.look - self._look)
         self.body, self._seen = body, self._tried
         self.stint.add(number, body, sample.look)
-
-    def read_lips(self, number: int, picture: Picture) -> None:
-        if abs(self._seen - self._mouth_seen) >= _SLOW_STEP:
-            self.stint.mouths[number], self._mouth_seen = self._blaze.mouth(picture, self.body), self._seen
+        if self._read_lips and abs(self._seen - self._mouth_seen) >= _SLOW_STEP:
+            self.stint.mouths[number], self._mouth_seen = self._blaze.mouth(picture, body), self._seen
 
 
 def _steadied(crop: Crop, body: Body, last: Body) -> Crop:

@@ -1,10 +1,11 @@
 """Which stints are of one person."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
-from .appearance import differences
+from .appearance import differences, profiles
 from .crop import overlap, touches_edge
 from .stint import Findings, Stint
 
@@ -15,7 +16,7 @@ _DOUBT = 0.09
 # Taken off where one stint begins near where another just ended: more if neither can have left the picture.
 _CARRIED_ON, _NEVER_LEFT = 0.2, 0.42
 _LONGEST_PAUSE = 3.0  # seconds
-_HANDOVER = 0.5  # seconds for which two stints may follow one body
+_HANDOVER = 0.5  # seconds for which two stints may follow one body, however badly
 _SAME_SCENE = 0.75
 
 
@@ -25,25 +26,29 @@ def people_among(stints: Sequence[Stint], findings: Findings) -> list[list[Stint
         return []
     looks = np.stack([stint.look for stint in stints])
     apart, doubt, bonus = _relations(stints, findings)
-    costs = np.where(apart, np.inf, differences(looks, looks) + doubt - bonus)
-    people, left = [[stint] for stint in stints], np.ones(len(stints), bool)
+    shown = profiles(looks)
+    costs = np.where(apart, np.inf, differences(shown, shown) + doubt - bonus)
+    people = [[stint] for stint in stints]
     while costs.min() < _SAME_LOOK:
         kept, gone = divmod(int(costs.argmin()), len(stints))
-        people[kept], left[gone] = people[kept] + people[gone], False
+        people[kept], people[gone] = people[kept] + people[gone], []
         looks[kept] += looks[gone]
+        shown[kept] = profiles(looks[[kept]])[0]
         for table in (apart, doubt, bonus):
             table[kept] = table[:, kept] = np.maximum(table[kept], table[gone])
-        rest = np.flatnonzero(left & ~apart[kept])
-        costs[[kept, gone]] = costs[:, [kept, gone]] = np.inf
-        unlike = differences(looks[[kept]], looks[rest])[0]
-        costs[kept, rest] = costs[rest, kept] = unlike + doubt[kept, rest] - bonus[kept, rest]
-    return [sorted(people[at], key=lambda stint: stint.first) for at in np.flatnonzero(left)]
+        apart[gone] = apart[:, gone] = True
+        costs[gone] = costs[:, gone] = np.inf
+        unlike = differences(shown[[kept]], shown)[0] + doubt[kept] - bonus[kept]
+        costs[kept] = costs[:, kept] = np.where(apart[kept], np.inf, unlike)
+    return [sorted(person, key=lambda stint: stint.first) for person in people if person]
 
 
 def _relations(stints: Sequence[Stint], findings: Findings) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """For each two stints: whether they must be two people, and what speaks against and for their being one."""
     firsts, lasts = np.array([stint.first for stint in stints]), np.array([stint.last for stint in stints])
     apart = (firsts <= lasts[:, None]) & (firsts[:, None] <= lasts)
+    for one, other in np.argwhere(np.triu(apart, 1)):
+        apart[one, other] = apart[other, one] = not _are_one_body(stints[one], stints[other], findings)
     scenes = findings.scenes[(firsts + lasts) // 2]
     doubt, bonus = _DOUBT * (scenes @ scenes.T > _SAME_SCENE), np.zeros(apart.shape)
     shots = np.searchsorted(np.array(sorted(findings.cuts)), firsts, "right")
@@ -58,9 +63,22 @@ def _relations(stints: Sequence[Stint], findings: Findings) -> tuple[np.ndarray,
             if pause < _HANDOVER and 0.6 < went.head_size / came.head_size < 1 / 0.6:
                 doubt[both] = _DOUBT
             continue
-        apart[both] &= overlap(went.box, came.box) < 0.4
         if went.apart(came) < 0.6 + 3 * min(pause, 1):
             same_view = findings.scenes[before.last] @ findings.scenes[after.first] > _SAME_SCENE
             stayed = same_view and (pause < 0.2 or not any(touches_edge(body.box, body.size) for body in (went, came)))
             bonus[both] = (_NEVER_LEFT if stayed else _CARRIED_ON) * (1 - pause / _LONGEST_PAUSE)
     return apart, doubt, bonus
+
+
+def _are_one_body(one: Stint, other: Stint, findings: Findings) -> bool:
+    """Whether two stints are in one place for all the time that they share."""
+    first, last = max(one.first, other.first), min(one.last, other.last)
+    is_brief = findings.times[last] - findings.times[first] < _HANDOVER
+    pairs = ((one.near(at), other.near(at)) for at in (first + (last - first) * part // 4 for part in range(5)))
+    seen = False
+    for a, b in pairs:
+        if a and b:
+            seen = True
+            if overlap(a.box, b.box) < 0.4 or not (is_brief or math.dist(a.head, b.head) < a.head_size):
+                return False
+    return seen

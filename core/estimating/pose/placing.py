@@ -7,7 +7,7 @@ from scipy.ndimage import find_objects, grey_opening, label
 from scipy.spatial.transform import Rotation
 
 from ...tracks.pose import UNSURE, Points
-from .body import ANKLES, FEET, HIPS, KNEES, LEGS, NAMES, SHOULDERS
+from .body import ANKLES, FEET, HIPS, KNEES, LEGS, NAMES, SHOULDERS, pair
 from .smoothing import level, smoothed
 
 _FIELD_OF_VIEW = math.radians(60)  # along the picture's longer side; videos do not say
@@ -17,6 +17,8 @@ _UP = np.array([0, 0, 1], np.float32)
 _FLESH = np.array([{"heel": 0.04, "toe": 0.03}.get(name.partition("_")[2], 0.08) for name in NAMES], np.float32)
 # A standing leg's knee, ankle, heel and toe: ahead of its hip, and above it.
 _STANDING = np.repeat(np.array([[0.02, -0.40], [0, -0.79], [-0.04, -0.83], [0.13, -0.84]], np.float32), 2, axis=0)
+_ARMS = pair("elbow", "wrist", "pinky", "hand", "thumb")
+_HANGING = np.array([[0, -0.26], [0.05, -0.49], [0.05, -0.56], [0.08, -0.57], [0.08, -0.52]], np.float32)  # likewise
 _TRUNK = 0.49
 _LEAST_JUMP, _LONGEST_JUMP = 0.12, 1.1  # metres, and seconds
 _GRAVITY = 9.8
@@ -39,8 +41,8 @@ def placed(
     # The middle of what is seen is the anchor, as the hips may be a guess.
     across = smoothed((points[..., :1] * weights).sum(axis=(1, 2)) - size[0] / 2, step, 0.06) / metres
     away = max(size) / 2 / math.tan(_FIELD_OF_VIEW / 2) / metres
-    has_hips, has_legs = (_seen(confidence[:, part], step) for part in (HIPS, KNEES))
-    joints = _with_guesses_at_rest(_upright(joints, confidence, has_legs), has_hips, has_legs, step)
+    has_legs = _seen(confidence[:, KNEES], step)
+    joints = _with_guesses_at_rest(_upright(joints, confidence, has_legs), confidence, has_legs, step)
     joints[..., :2] -= (joints[..., :2] * weights).sum(axis=1, keepdims=True)
     # The network sees someone at the picture's side as if the camera were turned to them.
     turn = np.arctan2(across, away)[:, None]
@@ -79,16 +81,25 @@ def _upright(joints: Points, confidence: Points, has_legs: Points) -> Points:
     return joints
 
 
-def _with_guesses_at_rest(joints: Points, has_hips: Points, has_legs: Points, step: float) -> Points:
-    """Hips and legs that are not seen stand straight under the rest, so that they cannot make it bob or lean."""
+def _with_guesses_at_rest(joints: Points, confidence: Points, has_legs: Points, step: float) -> Points:
+    """Hips and legs that are not seen stand straight, so that they cannot make the rest bob or lean.
+
+    In a close-up, arms that are not seen hang down, so that they cannot be taken for a gesture.
+    """
+    has_hips = np.maximum(_seen(confidence[:, HIPS], step), has_legs)
     joints = joints.copy()
     shoulders = joints[:, SHOULDERS]
     left = _unit(level(shoulders[:, 0] - shoulders[:, 1], step, 0.3) * (1, 1, 0))
     hips = (shoulders.mean(axis=1) - _TRUNK * _UP)[:, None] + 0.11 * np.stack([left, -left], axis=1)
-    joints[:, HIPS] += (1 - np.maximum(has_hips, has_legs))[:, None, None] * (hips - joints[:, HIPS])
+    joints[:, HIPS] += (1 - has_hips)[:, None, None] * (hips - joints[:, HIPS])
     ahead = np.cross(left, _UP)[:, None]
     legs = joints[:, HIPS * 4] + _STANDING[:, :1] * ahead + _STANDING[:, 1:] * _UP
     joints[:, LEGS] += (1 - has_legs)[:, None, None] * (legs - joints[:, LEGS])
+    for side, outwards in enumerate((left, -left)):
+        arm = _ARMS[side::2]
+        hanging = (shoulders[:, side] + 0.04 * outwards)[:, None] + _HANGING[:, :1] * ahead + _HANGING[:, 1:] * _UP
+        has_arm = np.maximum(_seen(confidence[:, arm], step), has_hips)
+        joints[:, arm] += (1 - has_arm)[:, None, None] * (hanging - joints[:, arm])
     return joints
 
 

@@ -28,6 +28,12 @@ def unclaimed(detections: Sequence[Detection], bodies: Sequence[Body]) -> list[D
     return sorted(left, key=lambda found: -area(found.box))
 
 
+def worth_retrying(detections: Sequence[Detection], bodies: Sequence[Body]) -> list[Detection]:
+    """Someone may turn round in a moment. Their box is stale by then, so it no longer counts as sure."""
+    sure = [found for found in unclaimed(detections, bodies) if found.score >= _SURE_SCORE]
+    return [found._replace(score=_LEAST_SCORE) for found in sure[:3]]
+
+
 def is_head_of(head: Head, body: Body) -> bool:
     return float(np.linalg.norm(head.middle - body.head)) < max(head.side, 0.15 * body.metre)
 
@@ -47,7 +53,8 @@ def body_in(blaze: Blaze, picture: Picture, found: Detection, others: Sequence[B
         for head in blaze.heads(picture, Crop.around(box, 1.2), 0.3)
         if holds(box, head.middle) and not any(is_head_of(head, body) for body in known)
     ]
-    for crop in [*(head.crop for head in heads[:2]), Crop.around(box, 1.3)]:
+    crops = [head.crop for head in heads[:2] if head.score >= _CLEAR_HEAD or found.score >= _SURE_SCORE]
+    for crop in crops + [Crop.around(box, 1.3)] * (bool(crops) or found.score >= _SURE_SCORE):
         body = _settled(blaze, picture, crop, hidden, own)
         if body is None or not holds(box, body.head) or any(body.coincides(other) for other in known):
             continue

@@ -1,24 +1,27 @@
 """One pass through a range of frames, which finds people and follows them."""
 
-from collections.abc import Callable, Iterator
-from itertools import combinations
+from collections.abc import Callable, Generator, Iterator
+from typing import NamedTuple
 
 from ...errors import FileError
 from ...media.orientation import Picture
 from ...media.video import VideoReader
 from ...tracks.pose import Points
 from . import scenery, seeding
-from .appearance import look_of
-from .blaze import Blaze, Head
-from .body import Body
-from .crop import Crop, Detection
-from .following import Follower
+from .blaze import Blaze
+from .cast import Cast
+from .crop import Crop, Detection, overlap
 from .stint import Findings, Stint
 from .watch import Watch
 
-AT_ONCE = 8  # people
 _BOUNDS = (1280, 1280)
-_MOST_TRIED = 12  # boxes from one detection
+_RETRIES = (0.4, 1.0, 2.0, 4.0)  # seconds after a detection, for its boxes in which no body was found
+
+
+class _Frame(NamedTuple):
+    number: int
+    picture: Picture
+    small: Points
 
 
 class Sweep:
@@ -32,31 +35,37 @@ class Sweep:
     ) -> None:
         self._reader, self._blaze, self._detect = reader, blaze, detect
         self._findings, self._read_lips = findings, read_lips
-        self._watch = Watch()
-        self._followers: list[Follower] = []
-        self._shot_start = 0
 
     def through(self, numbers: range, pause_after: int) -> Iterator[int]:
         """Gives the number of frames done after each short step. Nothing is left pending at frame `pause_after`."""
-        self._shot_start = numbers.start
-        shots, shown = scenery.Shots(), None
+        if not numbers:
+            return
+        self._begin_shot(numbers.start)
+        shots, frame = scenery.Shots(), None
+        if numbers.start and (before := self._picture(numbers.start - 1)) is not None:
+            shots.is_cut(scenery.thumbnail(before))  # the range may begin on a cut
         for done, number in enumerate(numbers):
             if (picture := self._picture(number)) is not None:
                 small = scenery.thumbnail(picture)
-                if shots.is_cut(small) and shown:
-                    yield from (done for _ in self._work_on(*shown, at_the_end=True))
+                if shots.is_cut(small):
+                    yield from (done for _ in (self._work_on(frame, at_the_end=True) if frame else ()))
                     self._findings.cuts.add(number)
-                    self._followers, self._watch, self._shot_start = [], Watch(), number
+                    self._begin_shot(number)
                 self._findings.steady[number], self._findings.scenes[number] = shots.is_steady, scenery.scene_of(small)
-                shown = number, picture, small
+                frame = _Frame(number, picture, small)
             at_the_end = number in (pause_after, numbers[-1])
-            if shown and (picture is not None or at_the_end):
-                yield from (done for _ in self._work_on(*shown, at_the_end))
+            if frame and (picture is not None or at_the_end):
+                yield from (done for _ in self._work_on(frame, at_the_end))
+            if number == numbers[-1]:
+                yield from (done for _ in self._join(numbers.stop))
             yield done + 1
 
-    @property
-    def _bodies(self) -> list[Body]:
-        return [follower.body for follower in self._followers if follower.in_sight]
+    def _begin_shot(self, number: int) -> None:
+        self._shot_start = number
+        self._watch = Watch()
+        self._cast = Cast(self._blaze, self._findings, self._read_lips)
+        self._spare: list[Detection] = []
+        self._retries: list[float] = []
 
     def _picture(self, number: int) -> Picture | None:
         try:
@@ -64,84 +73,50 @@ class Sweep:
         except FileError:
             return None
 
-    def _work_on(self, number: int, picture: Picture, small: Points, at_the_end: bool) -> Iterator[None]:
-        time, watch = self._reader.time_of(number), self._watch
-        self._follow(number, picture, at_the_end)
+    def _work_on(self, frame: _Frame, at_the_end: bool) -> Iterator[None]:
+        (number, picture, small), watch, cast = frame, self._watch, self._cast
+        time, size = self._reader.time_of(number), (picture.shape[1], picture.shape[0])
+        self._follow(frame, at_the_end)
         if scenery.is_blank(small):
             return
-        if watch.wants_glance(time):
-            watch.glanced(time, self._heads(picture), self._bodies)
-        if not watch.wants_detection(time, small, self._bodies, at_the_end):
-            return
-        self._follow(number, picture, everyone=True)
-        detections, heads = self._detect(picture), self._heads(picture)
-        yield
-        self._drop_ghosts(number, detections, heads)
-        new = []
-        for body in self._newcomers(picture, detections, heads):
-            if body:
-                new.append(self._begin(number, picture, body))
+        if crop := watch.glance(time, small, cast.bodies, size):
+            watch.glanced(self._blaze.heads(picture, crop), cast.bodies)
+        if watch.wants_detection(time, small, cast.bodies, at_the_end):
+            self._follow(frame, everyone=True)
+            detections, heads = self._detect(picture), self._blaze.heads(picture, Crop.whole(size))
             yield
-        watch.detected(time, small, heads, self._bodies, bool(new))
+            cast.drop_ghosts(number, detections, heads)
+            anyone = yield from self._admit(cast.admit(number, picture, detections, heads))
+            watch.detected(time, small, heads, cast.bodies, anyone)
+            self._spare = seeding.worth_retrying(detections, cast.bodies)
+            self._retries = [time + wait for wait in _RETRIES if self._spare]
+        elif self._retries and time >= self._retries[0]:
+            del self._retries[0]
+            self._follow(frame, everyone=True)
+            yield from self._admit(cast.admit(number, picture, self._spare, ()))
+
+    def _follow(self, frame: _Frame, everyone: bool) -> None:
+        for body in self._cast.follow(frame.number, frame.picture, everyone):
+            self._watch.lost(body)
+
+    def _admit(self, tries: Iterator[Stint | None]) -> Generator[None, None, bool]:
+        new = []
+        for stint in tries:
+            new += [stint] if stint else []
+            yield
         for stint in new:
             yield from self._trace_back(stint)
+        return bool(new)
 
-    def _heads(self, picture: Picture) -> list[Head]:
-        height, width = picture.shape[:2]
-        return self._blaze.heads(picture, Crop(width / 2, height / 2, max(width, height)))
-
-    def _follow(self, number: int, picture: Picture, everyone: bool) -> None:
-        time, bodies = self._reader.time_of(number), self._bodies
-        due = [follower for follower in self._followers if follower.is_due(time, everyone)]
-        resting = [follower.body for follower in self._followers if follower.in_sight and follower not in due]
-        sought = {one: one.seek(picture, time, [body for body in bodies if body is not one.body]) for one in due}
-        samples = {
-            follower: sample
-            for follower, sample in sought.items()
-            if sample and not any(sample.body.coincides(body) for body in resting)
-        }
-        # When one person passes behind another, both followers end on the one in front.
-        for (one, its), (other, theirs) in combinations(list(samples.items()), 2):
-            if its.body.coincides(theirs.body):
-                samples.pop(one if its.surprise > theirs.surprise else other, None)
-        for follower, sample in samples.items():
-            follower.take(number, sample)
-            if self._read_lips:
-                follower.read_lips(number, picture)
-        if any(follower.is_lost for follower in due):
-            self._followers = [follower for follower in self._followers if not follower.is_lost]
-            self._watch.lost_someone()
-
-    def _drop_ghosts(self, number: int, detections: list[Detection], heads: list[Head]) -> None:
-        """A follower can stay on the furniture after its person has left."""
-        for follower in [follower for follower in self._followers if follower.in_sight]:
-            if seeding.is_supported(follower.body, detections, heads):
-                follower.doubted_since = None
-            elif follower.doubted_since is None:
-                follower.doubted_since = number
-            else:
-                follower.stint.end_at(follower.doubted_since)
-                self._followers.remove(follower)
-
-    def _newcomers(self, picture: Picture, detections: list[Detection], heads: list[Head]) -> Iterator[Body | None]:
-        for found in seeding.unclaimed(detections, self._bodies)[:_MOST_TRIED]:
-            if len(self._bodies) < AT_ONCE:
-                others = [other.box for other in detections if other is not found]
-                yield seeding.body_in(self._blaze, picture, found, others, self._bodies)
-        for head in heads:
-            if len(self._bodies) < AT_ONCE:
-                yield seeding.body_under(self._blaze, picture, head, self._bodies)
-
-    def _begin(self, number: int, picture: Picture, body: Body) -> Stint:
-        stint = Stint(number, number)
-        stint.add(number, body, look_of(picture, body))
-        self._findings.stints.append(stint)
-        self._followers.append(Follower(self._blaze, stint, number, self._reader.time_of(number)))
-        return stint
+    def _join(self, seam: int) -> Iterator[None]:
+        """Those whom an earlier pass found just after this one's end, and this one did not."""
+        for stint in [stint for stint in self._findings.stints if stint.first == seam not in self._findings.cuts]:
+            if not any(overlap(stint.bodies[seam].box, body.box) > 0.4 for body in self._cast.bodies):
+                yield from self._trace_back(stint)
 
     def _trace_back(self, stint: Stint) -> Iterator[None]:
         """To where the person came in, or to where someone already followed has their place."""
-        follower = Follower(self._blaze, stint, stint.first, self._reader.time_of(stint.first))
+        follower = self._cast.follower_of(stint)
         rivals = [other for other in self._findings.stints if other is not stint and other.last >= self._shot_start]
         for number in range(stint.first - 1, self._shot_start - 1, -1):
             time = self._reader.time_of(number)
@@ -150,9 +125,7 @@ class Sweep:
             others = [body for rival in rivals if (body := rival.near(number))]
             sample = follower.seek(picture, time, [body for body in others if not body.coincides(follower.body)])
             if sample and not any(sample.body.coincides(body) for body in others):
-                follower.take(number, sample)
-                if self._read_lips:
-                    follower.read_lips(number, picture)
+                follower.take(number, picture, sample)
             elif follower.is_lost:
                 return
             yield

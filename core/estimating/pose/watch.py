@@ -1,75 +1,97 @@
-"""Deciding when the slow detector is worth running."""
+"""Deciding when the slow detector is worth running, and where the quick one should look meanwhile."""
 
 import math
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
 
 from ...tracks.pose import Points
 from .blaze import Head
 from .body import Body
+from .crop import Crop, touches_edge
 from .scenery import CELLS
 from .seeding import is_head_of
 
 _CHANGE = 18  # of 255, in a cell
-_GLANCE = 0.5  # seconds between runs of the quick detector
+_GLANCE = 0.4  # seconds between runs of the quick detector
 # Seconds from a detection to the next, while there is cause for one. Each that finds nobody new doubles the wait.
-_AFTER_A_LOSS, _EMPTY_WAITS, _BUSY_WAITS = 0.5, (0.5, 2.0), (3.0, 6.0)
+_SOONEST, _EMPTY_WAITS, _BUSY_WAITS = 0.5, (1.0, 3.0), (4.0, 8.0)
 _ROUTINE = 12.0
-_TRIES_AFTER_A_LOSS = 3
 
 
 class Watch:
-    """Over one shot."""
+    """Over one shot. `small` is always the current picture's thumbnail, and `bodies` are those being followed."""
 
     def __init__(self) -> None:
         self._searched: Points | None = None  # the thumbnail at the last detection
-        self._explained = np.zeros(CELLS[::-1], bool)  # where people were in it
+        self._explained = _cells_of(())  # where people were in it
         self._dismissed: list[Head] = []
         self._detected = self._glanced = -math.inf
-        self._fruitless = self._tries = 0
-        self._stranger = False
+        self._fruitless = self._glances = 0
+        self._searches: list[float] = []  # the waits before each try for someone who was lost
+        self._strangers: list[Head] = []
 
-    def wants_glance(self, time: float) -> bool:
-        return time - self._glanced >= _GLANCE
+    def glance(self, time: float, small: Points, bodies: Sequence[Body], size: tuple[int, int]) -> Crop | None:
+        """Where to look for heads now: in turn the whole picture, and closely at the largest change in it."""
+        if self._searched is None or time - self._glanced < _GLANCE:
+            return None
+        self._glanced, self._glances = time, self._glances + 1
+        _, _, blobs, _ = cv2.connectedComponentsWithStats(self._unexplained(small, bodies).astype(np.uint8))
+        left, top, width, height, cells = max(blobs[1:].tolist(), key=lambda blob: blob[4], default=[0] * 5)
+        if cells < 4:
+            return None
+        box = np.array([left, top, left + width, top + height]) / (CELLS * 2) * (size * 2)
+        close, whole = Crop.around(box, 1.6), Crop.whole(size)
+        is_close = self._glances % 2 and close.side < whole.side
+        return close._replace(side=max(close.side, whole.side / 5)) if is_close else whole
 
-    def glanced(self, time: float, heads: Sequence[Head], bodies: Sequence[Body]) -> None:
-        self._glanced = time
-        self._stranger = any(
-            head.score >= 0.65
+    def glanced(self, heads: Sequence[Head], bodies: Sequence[Body]) -> None:
+        self._strangers = [
+            head
+            for head in heads
+            if head.score >= 0.7
             and not any(is_head_of(head, body) for body in bodies)
             and not any(np.linalg.norm(head.middle - old.middle) < 1.5 * old.side for old in self._dismissed)
-            for head in heads
-        )
+        ]
 
-    def lost_someone(self) -> None:
-        self._tries = _TRIES_AFTER_A_LOSS
+    def lost(self, body: Body) -> None:
+        """Someone lost at the picture's edge has probably left."""
+        self._searches = [_SOONEST] if touches_edge(body.box, body.size) else [_SOONEST, 1.0, 2.0]
 
     def wants_detection(self, time: float, small: Points, bodies: Sequence[Body], at_the_end: bool) -> bool:
         """At the end of a shot is the last chance to find someone, who is then followed backwards."""
         if self._searched is None:
             return True
         waited = time - self._detected
-        if waited < _AFTER_A_LOSS:
+        if waited < _SOONEST:
             return False
-        changed = np.abs(small - self._searched).max(axis=2) > _CHANGE
-        if changed.mean() < 0.002:
-            return False
-        if self._stranger and waited >= min(0.5 * 2**self._fruitless, 2.0):
+        if self._strangers and (at_the_end or waited >= min(_SOONEST * 2**self._fruitless, 2.0)):
             return True
-        if self._tries and (at_the_end or waited >= _AFTER_A_LOSS * 2 ** (_TRIES_AFTER_A_LOSS - self._tries)):
+        if self._searches and (at_the_end or waited >= self._searches[0]):
             return True
+        if waited >= _ROUTINE:
+            return bool(self._changed(small).mean() > 0.002)
         least, most = _BUSY_WAITS if bodies else _EMPTY_WAITS
         wait = least if at_the_end else min(least * 2**self._fruitless, most)
-        unexplained = changed & ~self._explained & ~_cells_of(bodies)
-        return waited >= _ROUTINE or (waited >= wait and bool(unexplained.mean() > 0.008))
+        return waited >= wait and bool(self._unexplained(small, bodies).mean() > 0.008)
 
-    def detected(self, time: float, small: Points, heads: Sequence[Head], bodies: Sequence[Body], found_someone: bool) -> None:
-        self._detected, self._searched, self._explained = time, small, _cells_of(bodies)
-        self._dismissed = [head for head in heads if not any(is_head_of(head, body) for body in bodies)]
-        self._fruitless = 0 if found_someone else min(self._fruitless + 1, 8)
-        self._tries = 0 if found_someone else max(self._tries - 1, 0)
-        self._stranger = False
+    def detected(self, time: float, small: Points, heads: Sequence[Head], bodies: Sequence[Body], anyone: bool) -> None:
+        """`anyone` is whether someone new was found."""
+        self._detected = self._glanced = time
+        self._searched, self._explained = small, _cells_of(bodies)
+        self._dismissed = [
+            head for head in (*heads, *self._strangers) if not any(is_head_of(head, body) for body in bodies)
+        ]
+        self._fruitless = 0 if anyone else min(self._fruitless + 1, 8)
+        self._searches, self._strangers = [] if anyone else self._searches[1:], []
+
+    def _changed(self, small: Points) -> np.ndarray:
+        assert self._searched is not None
+        return np.asarray(np.abs(small - self._searched).max(axis=2) > _CHANGE)
+
+    def _unexplained(self, small: Points, bodies: Sequence[Body]) -> np.ndarray:
+        return np.asarray(self._changed(small) & ~self._explained & ~_cells_of(bodies))
 
 
 def _cells_of(bodies: Sequence[Body]) -> np.ndarray:
