@@ -10,7 +10,7 @@ from .sound import RATE, Floats, at_level
 WINDOW = 10 * RATE
 HOP = 270  # samples from one of the segmentation's frames to the next
 FRAMES = 589  # in a window
-MIDDLE = 495  # of the first frame, in samples
+LEAD = 360  # samples before the first frame
 # The network's classes: nobody, each of three speakers, and each pair of them.
 _CLASSES = np.array([[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1], [1, 1, 0], [1, 0, 1], [0, 1, 1]], np.float32)
 _SILERO_HOP, _SILERO_LEAD = 512, 64
@@ -27,11 +27,12 @@ class Segmentation:
         whole = np.pad(at_level(samples, -26), (0, WINDOW - len(samples)))
         (scores,) = self._session.run(None, {self._session.get_inputs()[0].name: whole[None, None]})
         chances: Floats = np.exp(scores.reshape(FRAMES, len(_CLASSES))) @ _CLASSES
+        chances[max(0, len(samples) - LEAD) // HOP :] = 0
         return chances
 
 
 class Silero:
-    """A second opinion: the segmentation was trained on conversations, and takes some music and laughter for one."""
+    """A second opinion: the segmentation was trained on conversations, and takes much music and laughter for one."""
 
     def __init__(self, path: Path) -> None:
         with loading(path, "Silero's voice activity detector"):
@@ -44,5 +45,5 @@ class Silero:
         pieces = np.lib.stride_tricks.sliding_window_view(padded, _SILERO_LEAD + _SILERO_HOP)[::_SILERO_HOP]
         state = np.zeros((1, 1, 128), np.float32)
         (chances,) = self._session.run(["speech_probs"], {"input": pieces.copy(), "h": state, "c": state})
-        at_frames: Floats = chances.ravel()[(MIDDLE + HOP * np.arange(FRAMES)) // _SILERO_HOP]
+        at_frames: Floats = chances.ravel()[(LEAD + HOP // 2 + HOP * np.arange(FRAMES)) // _SILERO_HOP]
         return at_frames

@@ -19,7 +19,7 @@ def owners(words: Sequence[Word], stretches: Sequence[Turn]) -> list[int]:
         return []
     starts, ends = np.array([(stretch.start, stretch.end) for stretch in stretches]).T
     near = np.flatnonzero((ends > words[0].start - 1) & (starts < words[-1].end + 1))
-    starts, ends, speakers = starts[near], ends[near], np.array([stretches[n].speaker for n in near])
+    starts, ends, speakers = starts[near], ends[near], np.array([stretches[n].speaker for n in near.tolist()])
     other_speaker, other_stretch = speakers[:, None] != speakers, ~np.eye(len(near), dtype=bool)
     # Costs are in seconds by which words miss their stretches.
     changes = 0.25 * other_stretch + 0.5 * other_speaker + 10 * (~other_speaker & (starts[:, None] > starts))

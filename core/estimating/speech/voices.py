@@ -1,31 +1,38 @@
 """Speaker embeddings: a direction for each piece of speech, which is much the same for the same voice."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from scipy.signal import get_window
+from scipy.ndimage import uniform_filter1d
 
 from .networks import loading, session
 from .sound import RATE, Floats, at_level
 
+PIECE = 1.6  # seconds, as in Resemblyzer's training
 _FRAME, _HOP = 400, 160
+_LEVEL = -20  # Resemblyzer's bands are not logarithmic, and it tells voices apart best at about this many decibels
+
+
+class Likeness(NamedTuple):
+    usual: float  # the cosine between two pieces of one voice
+    enough: float  # the share of that which two groups must reach to be one voice
 
 
 class Voices(Protocol):
     name: str
-    alike: float  # the cosine above which two long samples are one voice
+    likeness: Likeness
 
-    def embed(self, samples: Floats) -> Floats:
-        """A unit vector."""
+    def embed(self, pieces: Sequence[Floats]) -> Floats:
+        """A unit vector for each."""
 
 
 class Resemblyzer:
     name = "Resemblyzer"
-    alike = 0.8
-    _PIECE = 160  # frames, as in its training
+    likeness = Likeness(0.68, 0.88)
 
     def __init__(self, path: Path) -> None:
         self._network = torch.nn.ModuleDict(
@@ -40,32 +47,33 @@ class Resemblyzer:
         self._bands = _triangles(edges, np.fft.rfftfreq(_FRAME, 1 / RATE)) * 2 / (edges[2:] - edges[:-2])
 
     def features(self, samples: Floats) -> Floats:
-        frames = _frames(np.pad(samples, _FRAME // 2)) * get_window("hann", _FRAME)
+        frames = _frames(np.pad(samples, _FRAME // 2)) * np.hanning(_FRAME + 1)[:-1]
         return np.asarray(np.abs(np.fft.rfft(frames)) ** 2 @ self._bands, np.float32)
 
-    def embed(self, samples: Floats) -> Floats:
-        mels = self.features(at_level(samples, -26))
-        spare = max(0, len(mels) - self._PIECE)
-        starts = np.linspace(0, spare, 1 + -(-spare // self._PIECE)).astype(int)
-        pieces = torch.from_numpy(np.stack([mels[start : start + self._PIECE] for start in starts]))
+    def embed(self, pieces: Sequence[Floats]) -> Floats:
+        batch = []
+        for samples in pieces:
+            mels = self.features(at_level(samples, _LEVEL))
+            power = uniform_filter1d(mels.sum(axis=1), 6)
+            # It was trained without pauses, and on one length.
+            batch.append(np.resize(mels[power >= 0.02 * power.mean()], (round(PIECE * RATE / _HOP), 40)))
         with torch.inference_mode():
-            _, (states, _) = self._network["lstm"](pieces)
-            vectors = self._network["linear"](states[-1]).relu().numpy()
-        return unit(unit(vectors).mean(axis=0))
+            _, (states, _) = self._network["lstm"](torch.from_numpy(np.stack(batch)))
+            return unit(self._network["linear"](states[-1]).relu().numpy())
 
 
 class WeSpeaker:
     """Takes Kaldi's filter banks, less their mean."""
 
     name = "WeSpeaker"
-    alike = 0.5
+    likeness = Likeness(0.45, 0.7)
 
     def __init__(self, path: Path) -> None:
         mels = np.log1p(np.fft.rfftfreq(512, 1 / RATE) / 700)
         self._bands = _triangles(np.linspace(np.log1p(20 / 700), mels[-1], 82), mels)
         with loading(path, "a WeSpeaker model"):
             self._session = session(path)
-            self.embed(np.zeros(RATE, np.float32))
+            self.embed([np.zeros(RATE, np.float32)])
 
     def features(self, samples: Floats) -> Floats:
         frames = _frames(samples * 32768)
@@ -75,9 +83,10 @@ class WeSpeaker:
         logs = np.log(np.maximum(power, np.finfo(np.float32).eps))
         return np.asarray(logs - logs.mean(axis=0), np.float32)
 
-    def embed(self, samples: Floats) -> Floats:
-        features = self.features(np.resize(at_level(samples, -26), max(len(samples), RATE // 2)))
-        return unit(self._session.run(None, {self._session.get_inputs()[0].name: features[None]})[0].ravel())
+    def embed(self, pieces: Sequence[Floats]) -> Floats:
+        name = self._session.get_inputs()[0].name
+        inputs = (self.features(np.resize(at_level(samples, _LEVEL), max(len(samples), RATE))) for samples in pieces)
+        return unit(np.stack([self._session.run(None, {name: features[None]})[0].ravel() for features in inputs]))
 
 
 def unit(vectors: Floats) -> Floats:

@@ -39,19 +39,18 @@ class Whisper:
         try:
             self._processor = transformers.WhisperProcessor.from_pretrained(name)
             network = transformers.WhisperForConditionalGeneration.from_pretrained(name, dtype=dtype)
-            self._network = network.to(device).eval()
+            self._network = network.to(device).eval().requires_grad_(False)
         except Exception as error:  # safetensors has errors of its own
             raise loading.failed(name, error) from error
         settings = network.generation_config
         known = getattr(settings, "lang_to_id", {}) if getattr(settings, "is_multilingual", False) else {}
-        self._languages = {token.strip("<|>"): number for token, number in known.items()}
+        self._languages: dict[str, int] = {token.strip("<|>"): number for token, number in known.items()}
         if not getattr(settings, "alignment_heads", None):
             upper = range(config.decoder_layers // 2, config.decoder_layers)
             settings.alignment_heads = [[n, head] for n in upper for head in range(config.decoder_attention_heads)]
         self._check: Callable[[], None] = lambda: None
         loading.before_each_layer(network, lambda *_: self._check())
 
-    @torch.inference_mode()
     def transcribe(
         self, samples: Floats, language: str | None, heard: Counter[str], check: Callable[[], None]
     ) -> list[Word]:
