@@ -30,7 +30,7 @@ class Estimating(QObject):
 
     def can(self, kind: str) -> bool:
         scene = self._window.scene
-        has_media = bool(scene.media.pictures if kind == "pose" else scene.sound)
+        has_media = scene.opening or bool(scene.media.pictures if kind == "pose" else scene.sound)
         return has_media and scene.clip is not None and (scene.clip.row, kind) not in self._own.values()
 
     def this_clip(self, kind: str) -> None:

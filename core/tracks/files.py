@@ -1,5 +1,6 @@
 """Which reader a track file needs, and which files belong to a video."""
 
+import json
 import os
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -113,7 +114,8 @@ def estimate_in(path: Path) -> Estimate | None:
             return pose_hdf5.estimate_in(path)
         if ending in (".vtt", ".rttm"):
             with path.open("rb") as file:
-                opening = file.read(_LABEL_BYTES).decode(errors="ignore")
+                head = file.read(_LABEL_BYTES)
+            opening = "\n".join(head.decode(json.detect_encoding(head), "ignore").splitlines())
             return speech_cues.estimate_in(opening) if ending == ".vtt" else speech_rttm.estimate_in(opening)
     return None
 

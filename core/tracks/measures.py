@@ -17,7 +17,7 @@ _NEIGHBOURS = {
     "wrist": ("elbow", "hand"),
 }
 _SPEED_WINDOW = 0.1
-_WATCHED = ("pelvis", "left_wrist", "right_wrist", "left_ankle", "right_ankle")
+_WATCHED = ("left_wrist", "right_wrist", "left_ankle", "right_ankle")
 
 
 def measures_of(track: PoseTrack, joint: str) -> list[str]:
@@ -54,11 +54,16 @@ def is_unsure(track: PoseTrack, joint: str, name: str) -> NDArray[np.bool_]:
 def most_telling_joint(track: PoseTrack) -> str:
     """The joint that rises and falls most, to plot until the user picks one. The pelvis wins a near tie."""
 
-    def travel(name: str) -> float:
-        heights = np.where(track.unsure(name), np.nan, track.joint(name)[:, 2])
-        return float(np.nanstd(heights)) * (1.5 if name == "pelvis" else 1) if np.isfinite(heights).any() else -1
+    centre = "left_hip" if track.sighting and "pelvis" not in track.names else "pelvis"
 
-    return max([name for name in _WATCHED if name in track.names] or track.names, key=travel)
+    def travel(name: str) -> float:
+        is_sure = ~track.unsure(name)
+        heights = track.joint(name)[is_sure, 2]
+        if not np.isfinite(heights).any():
+            return -1
+        return float(np.nanstd(heights) * is_sure.mean()) * (1.5 if name == centre else 1)
+
+    return max([name for name in (centre, *_WATCHED) if name in track.names] or track.names, key=travel)
 
 
 def _neighbours(joint: str) -> list[str]:

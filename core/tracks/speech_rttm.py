@@ -51,7 +51,7 @@ def written(turns: Iterable[Turn], recording: str, estimate: Estimate) -> str:
 
 
 def estimate_in(opening: str) -> Estimate | None:
-    found = re.search(rf" {_LABEL}(\S+)", opening)
+    found = re.search(rf"\s{_LABEL}(\S+)", opening)
     return Estimate(found[1].replace("+", " + ")) if found else None
 
 

@@ -80,6 +80,8 @@ def test_webvtt_keeps_any_words_names_and_turns_without_words(tmp_path):
     file = spoken(tmp_path / "s.vtt", turns, 0.5)
     assert read_speech(file.path) == turns
     assert estimate_in(file.path) == Estimate("an-ear + a-voice", 0.5)
+    file.path.write_text(file.path.read_text(), "utf-16", newline="\r\n")  # as Notepad may save it
+    assert estimate_in(file.path) == Estimate("an-ear + a-voice", 0.5)
 
 
 def test_rttm_has_ten_fields_on_every_line_and_joins_turns_that_touch(tmp_path):

@@ -89,9 +89,10 @@ def draw_names(painter: QPainter, shot: Shot, people: list[PoseTrack]) -> None:
         x, y, depth = shot.camera.project([*figure.centre[:2], top + 0.16], shot.size)
         if depth > NEAR:
             width = painter.fontMetrics().horizontalAdvance(name := name_of(people, person)) + 6
-            place = QRectF(x - width / 2, y - 16, width, 16)
+            place = QRectF(x - width / 2, max(y - 16, 0), width, 16)
+            away = next((np.copysign(4, x - other.center().x()) for other in taken if place.intersects(other)), 4)
             while any(place.intersects(other) for other in taken):
-                place.translate(0, -4)
+                place.translate(float(away), 0)
             taken.append(place)
             painter.drawText(place, Qt.AlignmentFlag.AlignCenter, name)
 
