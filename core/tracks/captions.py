@@ -77,7 +77,7 @@ def _voices(cue: Cue) -> Iterator[Turn]:
     for speaker, markup in zip(parts[::2], parts[1::2], strict=True):
         text = " ".join(_plain_lines(markup))
         if speaker.strip() or text.strip("-– "):
-            yield Turn(cue.start, cue.end, html.unescape(speaker.strip()), text)
+            yield Turn(cue.start, cue.end, " ".join(html.unescape(speaker).split()), text)
 
 
 def _plain_lines(markup: str) -> list[str]:

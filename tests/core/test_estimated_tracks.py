@@ -268,3 +268,8 @@ def test_importing_a_clips_table_again_keeps_an_estimate_unless_the_window_has_m
         clips.attach(study, 1, [posed(tmp_path / ".p.h5", [seen(1)])])
     assert len(stored_clip(study_of({"clips.csv": table.format(1, "b")})).tracks) == 1
     assert stored_clip(study_of({"clips.csv": table.format(2, "b")})).tracks == ()
+
+
+def test_a_name_typed_with_a_no_break_space_is_the_same_speaker(write):
+    cues = "WEBVTT\n\n00:01.000 --> 00:02.000\n<v Speaker 1>a\n\n00:03.000 --> 00:04.000\n<v Speaker\xa01>b\n"
+    assert [turn.speaker for turn in read_speech(write("s.vtt", cues))] == ["Speaker 1", "Speaker 1"]
