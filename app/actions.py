@@ -52,6 +52,7 @@ def _slide(name: str, title: str, key: str, run: Callable[[Alignment], None]) ->
 ACTIONS = (
     Action("file.open", "File", "Open a study or video…", ("Ctrl+O",), files.open_files),
     Action("file.folder", "File", "Open a folder…", ("Ctrl+Shift+O",), files.open_folder),
+    Action("file.recent", "File", "Open a recent study…", (), files.open_recent),
     Action("file.demo", "File", "Open the demo", (), files.open_demo),
     Action("file.add", "File", "Add files…", ("Ctrl+I",), files.add_files),
     Action("file.add-folder", "File", "Add a folder…", (), files.add_folder),

@@ -11,6 +11,7 @@ import click
 
 from ..core.errors import CueLensError, FileError
 from . import analysis_commands, model_commands, options, review_commands, try_commands
+from .doctor import doctor
 from .estimate_command import estimate
 from .printing import print_json, print_rows, print_scores, warn
 from .runs_command import runs_command
@@ -19,7 +20,7 @@ from .runs_command import runs_command
 class _OpensByDefault(click.Group):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         # Alone, a command's name that is also a folder's, such as audit, means the folder: the command needs a study.
-        is_path = len(args) == 1 and args[0] not in ("demo", "models") and Path(args[0]).exists()
+        is_path = len(args) == 1 and args[0] not in ("demo", "doctor", "models") and Path(args[0]).exists()
         if not args or is_path or not (args[0] in self.commands or args[0].startswith("-")):
             args = ["open", *args]
         return super().parse_args(ctx, args)
@@ -105,6 +106,7 @@ def import_command(
 
 cli.add_command(runs_command)
 cli.add_command(estimate)
+cli.add_command(doctor)
 for module in (analysis_commands, model_commands, review_commands, try_commands):
     for command in module.COMMANDS:
         cli.add_command(command)
@@ -175,4 +177,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except UnicodeEncodeError as error:
         warn(f"{error.object[:60]!a} is not valid UTF-8 text.")
         return 2
+    except Exception as error:  # noqa: BLE001 - a fault of our own: the traceback belongs in the log
+        from ..core import faults
+
+        log = faults.log(error)
+        warn(f"Unexpected error: {faults.summary(error)}." + f" The details are in {log}." * bool(log))
+        return 1
     return 0

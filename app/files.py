@@ -5,7 +5,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QDropEvent
+from PySide6.QtWidgets import QFileDialog, QMenu, QMessageBox, QWidget
 
 from ..core.demo import users_demo, users_demo_path
 from ..core.errors import Cancelled, CueLensError, FileError
@@ -18,6 +20,7 @@ from ..viewers.parts import escaped
 from ..widgets.dialogs import with_progress, with_study
 from ..widgets.importing.mapping_dialog import MappingDialog
 from ..widgets.importing.report_dialog import ReportDialog
+from ..widgets.welcome import place_of
 
 if TYPE_CHECKING:
     from .window import MainWindow
@@ -42,14 +45,41 @@ def prepare(parent: QWidget | None, paths: Sequence[Path]) -> tuple[Path, Report
         return study, Report(notes=[f"{error.brief} The study is as it was last time."])
 
 
+def accept_drop(event: QDropEvent) -> list[Path]:
+    paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
+    if paths:
+        event.setDropAction(Qt.DropAction.CopyAction)  # a move would have the file manager delete the files
+        event.accept()
+    return paths
+
+
+def choose_files(parent: QWidget) -> list[Path]:
+    names, _ = QFileDialog.getOpenFileNames(parent, "Open a study, question and answer files, or a video")
+    return list(map(Path, names))
+
+
+def choose_folder(parent: QWidget) -> list[Path]:
+    name = QFileDialog.getExistingDirectory(parent, "Open a folder of clips, questions and answers")
+    return [Path(name)] if name else []
+
+
 def open_files(window: "MainWindow") -> None:
-    names, _ = QFileDialog.getOpenFileNames(window, "Open a study, question and answer files, or a video")
-    _open(window, lambda: list(map(Path, names)))
+    _open(window, lambda: choose_files(window))
 
 
 def open_folder(window: "MainWindow") -> None:
-    name = QFileDialog.getExistingDirectory(window, "Open a folder of clips, questions and answers")
-    _open(window, lambda: [Path(name)] if name else [])
+    _open(window, lambda: choose_folder(window))
+
+
+def open_recent(window: "MainWindow") -> None:
+    menu = QMenu(window)
+    menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    for path in window.recent:
+        action = menu.addAction(f"{path.stem}\t{place_of(path)}".replace("&", "&&"))
+        action.triggered.connect(lambda _=False, path=path: _open(window, lambda: [path]))
+    if menu.isEmpty():
+        menu.addAction("No other study was open lately").setEnabled(False)
+    menu.popup(window.commands.bar.mapToGlobal(window.commands.bar.rect().bottomLeft()))
 
 
 def open_demo(window: "MainWindow") -> None:

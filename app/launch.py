@@ -11,7 +11,9 @@ from typing import TYPE_CHECKING
 from ..core.errors import Cancelled, CueLensError
 
 if TYPE_CHECKING:
-    from PySide6.QtWidgets import QApplication
+    from PySide6.QtWidgets import QApplication, QWidget
+
+    from .memory import Memory
 
 
 def application(platform: str | None = None) -> "QApplication":
@@ -20,7 +22,7 @@ def application(platform: str | None = None) -> "QApplication":
         from PySide6.QtGui import QIcon
         from PySide6.QtWidgets import QApplication
     except ImportError as error:
-        raise CueLensError(f"Qt does not load ({error}). `make install` names the packages it needs.") from error
+        raise CueLensError(f"Qt does not load ({error}). `cuelens doctor` says what to install.") from error
     from ..resources import FOLDER
 
     if isinstance(running := QApplication.instance(), QApplication):
@@ -31,28 +33,49 @@ def application(platform: str | None = None) -> "QApplication":
     sys.setswitchinterval(0.001)
     started = QApplication(["cuelens", *(["-platform", platform] if platform else [])])
     started.setApplicationName("CueLens")
+    started.setDesktopFileName("cuelens")
     started.setWindowIcon(QIcon(str(FOLDER / "icons" / "cuelens.svg")))
     return started
 
 
 def show_window(paths: Sequence[Path], blind: str | None = None, where: str = "") -> None:
-    """With no paths, opens the last study, or the demo the first time."""
-    _check_display()
+    """With no paths, shows the welcome page; or, to go blind or to filter, the last study."""
+    check_display()
     running = application()
     from PySide6.QtCore import QTimer
 
-    from ..core.demo import users_demo
     from ..viewers import theme
-    from .files import prepare
+    from .faults import Faults
     from .memory import Memory
-    from .window import MainWindow
 
-    memory = Memory()
+    memory, faults = Memory(), Faults(running)
     theme.apply(memory.theme)
     try:
-        study, report = prepare(None, paths or [memory.last_study or users_demo()])
+        window = _window_for(paths, memory, blind, where)
     except Cancelled:
         return
+    faults.happened.connect(_keep_work)
+    faults.catch_all()
+    window.show()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        # Through the event loop: a handler runs in the middle of whatever else is under way.
+        signal.signal(number, lambda *_: QTimer.singleShot(0, running.closeAllWindows))
+    pulse = QTimer(interval=500)  # Python sees a signal only while it runs
+    pulse.timeout.connect(lambda: None)
+    pulse.start()
+    running.exec()
+
+
+def _window_for(paths: Sequence[Path], memory: "Memory", blind: str | None, where: str) -> "QWidget":
+    if not (paths or blind or where):
+        from .welcome import Welcome
+
+        return Welcome(memory)
+    from ..core.demo import users_demo
+    from .files import prepare
+    from .window import MainWindow
+
+    study, report = prepare(None, paths or memory.recent[:1] or [users_demo()])
     window = MainWindow(study, memory)
     window.announce(report)
     try:
@@ -63,14 +86,17 @@ def show_window(paths: Sequence[Path], blind: str | None = None, where: str = ""
     except CueLensError:
         window.close()
         raise
-    window.show()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        # Through the event loop: a handler runs in the middle of whatever else is under way.
-        signal.signal(number, lambda *_: QTimer.singleShot(0, running.closeAllWindows))
-    running.exec()
+    return window
 
 
-def _check_display() -> None:
+def _keep_work() -> None:
+    from .window import open_windows
+
+    for window in open_windows:
+        window.keep_work()
+
+
+def check_display() -> None:
     """Qt aborts the process when it cannot reach a display, so look first."""
     if sys.platform != "linux" or os.environ.get("QT_QPA_PLATFORM") or os.environ.get("WAYLAND_DISPLAY"):
         return
@@ -81,7 +107,7 @@ def _check_display() -> None:
         ctypes.CDLL("libxcb-cursor.so.0")
         xcb = ctypes.CDLL("libxcb.so.1")
     except OSError as error:
-        raise CueLensError(f"A system library is missing ({error}). `make install` names the packages.") from error
+        raise CueLensError(f"A system library is missing ({error}). `cuelens doctor` says what to install.") from error
     xcb.xcb_connect.restype = ctypes.c_void_p
     # Left open: an X server may reset when its last client goes.
     if xcb.xcb_connection_has_error(ctypes.c_void_p(xcb.xcb_connect(None, None))):

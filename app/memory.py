@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,6 +19,8 @@ from ..widgets.asking.asker import Preferences
 if TYPE_CHECKING:
     from .window import MainWindow
 
+_RECENT = 10
+
 
 class Memory:
     def __init__(self) -> None:
@@ -29,9 +32,9 @@ class Memory:
         return str(self._read("window").get("theme", "dark"))
 
     @property
-    def last_study(self) -> Path | None:
-        name = self._read("window").get("study")
-        return Path(name) if name and Path(name).exists() else None
+    def recent(self) -> list[Path]:
+        """The studies that were open lately and are still there, the last first."""
+        return [Path(name) for name in self._recent_names() if os.path.exists(name)]  # noqa: PTH110 - it never raises
 
     def keep(self, window: "MainWindow") -> None:
         selection, ask = window.selection, window.answers.ask
@@ -41,7 +44,7 @@ class Memory:
                 self._settings.setValue(name, splitter.saveState())
         general = {
             "theme": theme.name(),
-            "study": str(selection.study.path),
+            "recent": list(dict.fromkeys([str(selection.study.path), *self._recent_names()]))[:_RECENT],
             "volume": window.player.volume,
             "muted": window.player.muted,
             "side_by_side": window.scene.side_by_side,
@@ -111,6 +114,10 @@ class Memory:
         with contextlib.suppress(CueLensError):
             return selection.study.catalog.find_question(own.get("question") or "")
         return 1
+
+    def _recent_names(self) -> list[str]:
+        general = self._read("window")
+        return [name for name in general.get("recent") or [general.get("study")] if isinstance(name, str)]
 
     def _read(self, key: str) -> dict[str, Any]:
         try:

@@ -65,7 +65,7 @@ _OWN_KEYS: dict[type[QWidget], tuple[Qt.Key, ...]] = {
 _LIST_KEYS = (Qt.Key.Key_Tab, Qt.Key.Key_Backtab, Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Delete)
 _AT_REST = (QuestionList, QTextBrowser)
 _ROOM_FOR_TRIES = 36
-_windows: list["MainWindow"] = []  # a window lives only while something refers to it
+open_windows: list["MainWindow"] = []  # a window lives only while something refers to it
 
 
 class MainWindow(QMainWindow):
@@ -93,7 +93,7 @@ class MainWindow(QMainWindow):
         """Without `memory`, nothing is restored or kept."""
         study = Study(path)
         super().__init__()
-        _windows.append(self)
+        open_windows.append(self)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle(f"{study.path.stem} – CueLens")
         self.setAcceptDrops(True)
@@ -179,18 +179,26 @@ class MainWindow(QMainWindow):
             self.banner.say([*headline, *report.warnings], self.commands["file.report"] if report.files else None)
             self.commands.follow()
 
+    def keep_work(self) -> None:
+        """Stores what is only on screen: a note being typed, a track being slid, and the place in the study."""
+        self.notes.save()
+        self.stage.alignment.keep()
+        if self._memory:
+            self._memory.keep(self)
+
+    @property
+    def recent(self) -> list[Path]:
+        """The other studies that were open lately."""
+        return [path for path in (self._memory.recent if self._memory else ()) if path != self.selection.study.path]
+
     def edit_runs(self) -> None:
         RunsDialog(self.selection, self).open()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        if any(url.isLocalFile() for url in event.mimeData().urls()):
-            event.setDropAction(Qt.DropAction.CopyAction)  # a move would have the file manager delete the files
-            event.accept()
+        files.accept_drop(event)
 
     def dropEvent(self, event: QDropEvent) -> None:
-        paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
-        event.setDropAction(Qt.DropAction.CopyAction)
-        event.accept()
+        paths = files.accept_drop(event)
         QTimer.singleShot(0, self, lambda: files.take_dropped(self, paths))  # the file manager waits for this to return
 
     def back_to_list(self) -> None:
@@ -223,7 +231,7 @@ class MainWindow(QMainWindow):
             self.commands["go.back"].trigger()
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if self not in _windows:
+        if self not in open_windows:
             return
         self.notes.save()
         if not (self.reviewer.saver.is_safe or self._may_lose_edits()):
@@ -247,7 +255,7 @@ class MainWindow(QMainWindow):
         self.scene.close()
         self.selection.close()
         self.selection.study.close()
-        _windows.remove(self)
+        open_windows.remove(self)
 
     def _may_lose_edits(self) -> bool:
         words = f"{count_of(len(self.reviewer.saver.pending), 'edit')} could not be saved anywhere, and would be lost."

@@ -128,6 +128,10 @@ class ModelProcess(WorkerProcess):
     def __init__(self) -> None:
         super().__init__(f"{__package__}.worker", "Try fewer frames or a smaller model.")
 
+    def device(self, watch: Watch) -> str:
+        """Loads the libraries, and says where a model would run."""
+        return str(self.call("device", watch))
+
     def abilities(self, model: Model, watch: Watch) -> dict[str, bool]:
         """Loads it, and says whether it `sees`, `hears`, or only `grades`."""
         return dict(self._call("load", model, watch))

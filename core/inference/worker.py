@@ -1,6 +1,7 @@
-"""The process that runs the models that answer and judge. Its tasks are "load", "answer" and "grade"."""
+"""The process that runs the models that answer and judge. Its tasks are "device", "load", "answer" and "grade"."""
 
 import gc
+from importlib import import_module
 from typing import Any, TextIO
 
 import numpy as np
@@ -21,6 +22,11 @@ class _Worker(Servant):
         self._abilities: dict[str, bool] = {}
 
     def perform(self, task: str, request: dict[str, Any]) -> object:
+        if task == "device":
+            import_module("torchvision")  # which fails beside a build of torch that it was not made for
+            from . import loading
+
+            return loading.best_device()
         model = Model(**request.pop("model"))
         self.subject = model.name
         self._load(model)

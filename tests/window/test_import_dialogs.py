@@ -1,30 +1,16 @@
 import pytest
-from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
-from PySide6.QtGui import QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QApplication, QMessageBox
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QMessageBox
 
 from cuelens.core.importing import import_files
 from cuelens.widgets.importing.mapping_dialog import MappingDialog
 from cuelens.widgets.importing.report_dialog import ReportDialog
 from cuelens.widgets.runs_dialog import RunsDialog
 
-from ..support.driving import answering
+from ..support.driving import answering, drop
 from ..support.reading import listed, runs_of
 
 ODD = "Item No,Model Output,Second try\ncount,B,A\n"
-
-
-def drop(window, path):
-    data = QMimeData()
-    data.setUrls([QUrl.fromLocalFile(path)])
-    rest = (
-        Qt.DropAction.CopyAction | Qt.DropAction.MoveAction,
-        data,
-        Qt.MouseButton.LeftButton,
-        Qt.KeyboardModifier.NoModifier,
-    )
-    QApplication.sendEvent(window, QDragEnterEvent(QPointF(window.rect().center()), *rest))
-    QApplication.sendEvent(window, QDropEvent(QPointF(window.rect().center()), *rest))
 
 
 def test_a_dropped_folder_is_reported_and_its_unknown_table_is_mapped_from_the_report(window, qtbot, write, sample):

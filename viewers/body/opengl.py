@@ -21,6 +21,7 @@ _VERTEX = """attribute highp vec3 position; attribute lowp vec3 colour; uniform 
 varying lowp vec3 shade; void main() { shade = colour; gl_Position = matrix * vec4(position, 1.0); }"""
 _FRAGMENT = "varying lowp vec3 shade; void main() { gl_FragColor = vec4(shade, 1.0); }"
 _TRIANGLES, _UNSIGNED_INT, _FLOAT, _DEPTH_TEST, _COLOUR_AND_DEPTH = 0x4, 0x1405, 0x1406, 0xB71, 0x4100
+_DISPLAY_ONLY = "--display-only"
 _BLOCK = 128  # the buffer grows in steps, since the body's outline changes with every frame
 
 
@@ -32,11 +33,24 @@ class NoOpenGL(Exception):
 def works(platform: str) -> bool:
     if os.environ.get("CUELENS_OPENGL") == "0" or platform in ("offscreen", "minimal"):
         return False
+    tried = _tried(*["-platform", platform] * bool(platform))
+    return tried is not None and tried.returncode == 0
+
+
+def display_problem() -> str:
+    """What Qt says if it cannot open the display, on which it aborts."""
+    tried = _tried(_DISPLAY_ONLY)
+    if tried is None:
+        return "The display does not answer."
+    return (tried.stderr.strip().splitlines() or ["Qt stopped."])[0] * bool(tried.returncode)
+
+
+def _tried(*arguments: str) -> "subprocess.CompletedProcess[str] | None":
     try:
-        command = [sys.executable, "-P", "-m", __name__, "-platform", platform]
-        return subprocess.run(command, capture_output=True, timeout=10, check=False).returncode == 0
+        command = [sys.executable, "-P", "-m", __name__, *arguments]
+        return subprocess.run(command, capture_output=True, text=True, errors="replace", timeout=10, check=False)
     except (OSError, subprocess.TimeoutExpired):
-        return False
+        return None
 
 
 class Canvas:
@@ -101,7 +115,6 @@ class Canvas:
 
 
 def _draws_a_triangle() -> bool:
-    _application = QGuiApplication(sys.argv)
     surface = QOffscreenSurface()
     surface.create()
     canvas = Canvas(surface)
@@ -113,4 +126,5 @@ def _draws_a_triangle() -> bool:
 
 
 if __name__ == "__main__":
-    os._exit(0 if _draws_a_triangle() else 1)
+    _application = QGuiApplication(sys.argv)
+    os._exit(0 if _DISPLAY_ONLY in sys.argv or _draws_a_triangle() else 1)

@@ -10,7 +10,8 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
 
-from ...core.errors import Cancelled, CueLensError, FileError, first_line
+from ...core.errors import Cancelled, CueLensError, FileError
+from ...core.faults import summary
 
 T = TypeVar("T")
 _CLOSE_WAIT = 5.0
@@ -37,7 +38,7 @@ def message_of(error: Exception) -> str:
     if isinstance(error, CueLensError):
         return error.brief if isinstance(error, FileError) else str(error)
     sys.excepthook(type(error), error, error.__traceback__)
-    return f"Unexpected error: {type(error).__name__}: {first_line(error)}"
+    return f"Unexpected error: {summary(error)}"
 
 
 class Worker(QObject):

@@ -90,7 +90,10 @@ def _parts(body: Body) -> Iterator[tuple[Points, bool]]:
     ):
         # A line down each limb that is seen, as between the two is the background.
         sure = body.sure[ends]
-        yield _grid(upper, lower, np.clip(_ACROSS.round(), 1 - int(sure[0]), int(sure[1]))), has_hips and bool(sure.any())
+        yield (
+            _grid(upper, lower, np.clip(_ACROSS.round(), 1 - int(sure[0]), int(sure[1]))),
+            has_hips and bool(sure.any()),
+        )
 
 
 def _grid(upper: Points, lower: Points, across: Points = _ACROSS) -> Points:

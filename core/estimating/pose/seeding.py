@@ -43,7 +43,9 @@ def is_supported(body: Body, detections: Sequence[Detection], heads: Sequence[He
     return boxed or any(is_head_of(head, body) for head in heads)
 
 
-def body_in(blaze: Blaze, picture: Picture, found: Detection, others: Sequence[Box], known: Sequence[Body]) -> Body | None:
+def body_in(
+    blaze: Blaze, picture: Picture, found: Detection, others: Sequence[Box], known: Sequence[Body]
+) -> Body | None:
     """The person in a detector's box, if their head and shoulders are in it."""
     box = found.box
     own = hiding.of_box(box)

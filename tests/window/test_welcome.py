@@ -1,0 +1,88 @@
+"""The welcome page, recent studies, and the dialog for an unexpected error."""
+
+import shutil
+import sys
+import threading
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QMessageBox
+
+from cuelens.app.faults import Faults
+from cuelens.app.memory import Memory
+from cuelens.app.welcome import Welcome
+from cuelens.app.window import open_windows
+from cuelens.core.faults import log_file
+
+from ..support.driving import answering, drop, go_to, press
+
+
+@pytest.fixture
+def welcome(open_window, qtbot):
+    def welcome():
+        qtbot.addWidget(made := Welcome(Memory()))
+        made.show()
+        made.activateWindow()
+        return made
+
+    return welcome
+
+
+def opened():
+    return [window.selection.study.path.name for window in open_windows]
+
+
+def test_the_first_time_return_opens_the_demo(welcome):
+    first = welcome()
+    QTest.keyClick(first.focusWidget(), Qt.Key.Key_Return)
+    assert (opened(), first.isVisible()) == (["demo.cuelens"], False)
+
+
+def test_recent_studies_come_last_first_without_those_that_are_gone(welcome, open_window, sample):
+    copies = [shutil.copy(sample, sample.with_name(f"{name}.cuelens")) for name in "abc"]
+    for path in (*copies, copies[0]):
+        open_window(path, Memory()).close()
+    copies[1].unlink()
+    again = welcome()
+    assert [again.page.recent.item(at).text()[0] for at in range(again.page.recent.count())] == ["a", "c"]
+    QTest.keyClick(again.focusWidget(), Qt.Key.Key_Return)
+    assert opened() == ["a.cuelens"]
+    open_windows[0].commands["file.recent"].trigger()
+    menu = QApplication.activePopupWidget()
+    (other,) = menu.actions()
+    menu.hide()
+    other.trigger()
+    assert opened() == ["c.cuelens"]
+
+
+def test_a_dropped_folder_opens_and_a_bad_file_leaves_the_page_there(welcome, qtbot, write, sample_folder):
+    page, said = welcome(), []
+    with answering({QMessageBox: lambda box: said.append(box.text())}):
+        drop(page, write("bad.cuelens", "not a study"))
+        qtbot.waitUntil(lambda: bool(said), timeout=60_000)
+    assert "bad.cuelens: this is not a CueLens study" in said[0] and page.isVisible()
+    drop(page, sample_folder)
+    qtbot.waitUntil(lambda: not page.isVisible(), timeout=60_000)
+    assert open_windows[0].selection.total == 4
+
+
+def test_an_unexpected_error_is_logged_and_shown_once_and_the_note_being_typed_is_kept(window, qtbot, study):
+    def fail():
+        try:
+            raise KeyError("gone")
+        except KeyError:
+            faults.hook(*sys.exc_info())
+
+    faults = Faults(window)
+    faults.happened.connect(window.keep_work)
+    go_to(window, "count")
+    press(window, "Return")
+    QTest.keyClicks(window.notes.text, "half a thou")
+    for _ in range(3):
+        (thread := threading.Thread(target=fail)).start()
+        thread.join()
+    qtbot.waitUntil(lambda: faults.box is not None)
+    assert "KeyError" in faults.box.text() and str(log_file()) in faults.box.text()
+    assert log_file().read_text().count("KeyError: 'gone'") == faults.box.detailedText().count("Traceback") == 1
+    assert "half a thou" in [row["note"] for row in study.rows("id:count")]
