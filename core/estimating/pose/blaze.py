@@ -28,6 +28,7 @@ _FACE_POINTS = 468
 _EYE_CORNERS, _INNER_LIPS = ([33, 133], [362, 263]), ([82, 13, 312], [87, 14, 317])
 _LEAST_EYE_DISTANCE = 12  # pixels; on a smaller face the lips part by less than the network's error
 _LEAST_FACING = 0.55  # the cosine of the head's turn
+_LEAST_FACE = 6.0  # a logit: clear faces score about 20, and a doll's or a half-hidden one under 8
 
 
 class Head(NamedTuple):
@@ -97,7 +98,7 @@ class Blaze:
             crop = crop._replace(turn=math.atan2(*(left - right)[::-1]))
         across = solid[_EYE_CORNERS[1]].mean(axis=0) - solid[_EYE_CORNERS[0]].mean(axis=0)
         distance = float(np.linalg.norm(across))
-        if logit[0] < 0 or distance * scale < _LEAST_EYE_DISTANCE or across[0] < _LEAST_FACING * distance:
+        if logit[0] < _LEAST_FACE or distance * scale < _LEAST_EYE_DISTANCE or across[0] < _LEAST_FACING * distance:
             return math.nan
         upper, lower = (solid[lip, :2].mean(axis=0) for lip in _INNER_LIPS)
         return max(float(lower[1] - upper[1]), 0) / distance

@@ -3,8 +3,10 @@
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
+import numpy as np
+
 from ...media.orientation import Picture
-from . import seeding
+from . import hiding, seeding
 from .appearance import look_of
 from .blaze import Blaze, Head
 from .body import Body
@@ -69,6 +71,12 @@ class Cast:
             if len(self.bodies) < AT_ONCE:
                 body = seeding.body_under(self._blaze, picture, head, self.bodies)
                 yield body and self._begin(number, picture, body)
+
+    def is_stranger(self, picture: Picture, head: Head) -> bool:
+        """Whether there may be a body under a head, other than one that is followed already."""
+        hidden = [patch for body in self.bodies for patch in hiding.of_body(body)]
+        body = self._blaze.body(picture, head.crop, hidden, [hiding.Patch(np.stack([head.middle] * 2), head.side)])
+        return body.score >= 0.8 and seeding.is_head_of(head, body)
 
     def follower_of(self, stint: Stint) -> Follower:
         """From its first frame."""

@@ -53,8 +53,9 @@ def body_in(blaze: Blaze, picture: Picture, found: Detection, others: Sequence[B
         for head in blaze.heads(picture, Crop.around(box, 1.2), 0.3)
         if holds(box, head.middle) and not any(is_head_of(head, body) for body in known)
     ]
-    crops = [head.crop for head in heads[:2] if head.score >= _CLEAR_HEAD or found.score >= _SURE_SCORE]
-    for crop in crops + [Crop.around(box, 1.3)] * (bool(crops) or found.score >= _SURE_SCORE):
+    if found.score < _SURE_SCORE and not any(head.score >= _CLEAR_HEAD for head in heads):
+        return None
+    for crop in [*(head.crop for head in heads[:2]), Crop.around(box, 1.3)]:
         body = _settled(blaze, picture, crop, hidden, own)
         if body is None or not holds(box, body.head) or any(body.coincides(other) for other in known):
             continue

@@ -1,6 +1,7 @@
 """One pass through a range of frames, which finds people and follows them."""
 
 from collections.abc import Callable, Generator, Iterator
+from functools import partial
 from typing import NamedTuple
 
 from ...errors import FileError
@@ -80,7 +81,7 @@ class Sweep:
         if scenery.is_blank(small):
             return
         if crop := watch.glance(time, small, cast.bodies, size):
-            watch.glanced(self._blaze.heads(picture, crop), cast.bodies)
+            watch.glanced(self._blaze.heads(picture, crop), cast.bodies, partial(cast.is_stranger, picture))
         if watch.wants_detection(time, small, cast.bodies, at_the_end):
             self._follow(frame, everyone=True)
             detections, heads = self._detect(picture), self._blaze.heads(picture, Crop.whole(size))

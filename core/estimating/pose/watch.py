@@ -1,7 +1,7 @@
 """Deciding when the slow detector is worth running, and where the quick one should look meanwhile."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import cv2
 import numpy as np
@@ -46,14 +46,15 @@ class Watch:
         is_close = self._glances % 2 and close.side < whole.side
         return close._replace(side=max(close.side, whole.side / 5)) if is_close else whole
 
-    def glanced(self, heads: Sequence[Head], bodies: Sequence[Body]) -> None:
-        self._strangers = [
+    def glanced(self, heads: Sequence[Head], bodies: Sequence[Body], has_body: Callable[[Head], bool]) -> None:
+        new = [
             head
             for head in heads
             if head.score >= 0.7
             and not any(is_head_of(head, body) for body in bodies)
             and not any(np.linalg.norm(head.middle - old.middle) < 1.5 * old.side for old in self._dismissed)
         ]
+        self._strangers = [head for head in new[:2] if has_body(head)]
 
     def lost(self, body: Body) -> None:
         """Someone lost at the picture's edge has probably left."""

@@ -1,0 +1,98 @@
+"""How well and how quickly people are found in a folder of clips.
+
+A clip with a pose file of the same name beside it (.trc or .h5) is also scored against that.
+"""
+
+import argparse
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from scipy.signal import find_peaks
+from scipy.spatial.transform import Rotation
+
+from cuelens.core.body.figure import MAIN_JOINTS
+from cuelens.core.estimating import weights
+from cuelens.core.estimating.pose.crop import Detection
+from cuelens.core.estimating.pose.finder import Finder
+from cuelens.core.estimating.pose.parts import DETECTOR, WEIGHTS
+from cuelens.core.media.orientation import Picture
+from cuelens.core.media.video import VideoReader
+from cuelens.core.tracks.files import read_pose
+from cuelens.core.tracks.measures import measure
+from cuelens.core.tracks.pose import PoseTrack
+
+
+def aligned_error(estimate: PoseTrack, truth: PoseTrack) -> float:
+    """PA-MPJPE on the 12 limb joints, in millimetres. Each pose is moved, turned and scaled, but never mirrored."""
+    errors = []
+    for at, moment in enumerate(truth.times - truth.times[0]):
+        true = np.stack([truth.joint(name)[at] for name in MAIN_JOINTS])
+        if (pose := estimate.at(moment)) is not None and np.isfinite(true).all():
+            found = pose[[estimate.names.index(name) for name in MAIN_JOINTS]]
+            true, found = true - true.mean(axis=0), found - found.mean(axis=0)
+            found = Rotation.align_vectors(true, found)[0].apply(found)
+            errors.append(np.linalg.norm(found * (found * true).sum() / (found**2).sum() - true, axis=1).mean())
+    return 1000 * float(np.mean(errors)) if errors else np.inf
+
+
+def knee_dips(person: PoseTrack) -> list[float]:
+    """The times at which both knees together are most bent."""
+    angle = (measure(person, "left_knee", "angle") + measure(person, "right_knee", "angle")) / 2
+    return [float(person.times[at]) for at in find_peaks(-angle, prominence=45)[0]]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folders", type=Path, nargs="+")
+    parser.add_argument("--detector", default=DETECTOR)
+    parser.add_argument("--device", default="cpu")
+    parser.add_argument("--weights", type=Path, help="a folder that holds the networks")
+    arguments = parser.parse_args()
+    files = weights.fetch(WEIGHTS, arguments.weights)
+    started = time.perf_counter()
+    finder = Finder(files, arguments.detector, arguments.device)
+    print(f"{finder.estimator} loaded in {time.perf_counter() - started:.1f} s.")
+    detections = _timed_detections(finder)
+    print("Frames a second: the clip's own; once detected, with later detections; and without any.")
+    print(f"{'clip':28} length people detections  total    own   once without")
+    for clip in sorted(path for folder in arguments.folders for path in folder.glob("*.m[pk][4v]")):
+        detections.clear()
+        started = time.perf_counter()
+        search = finder.search(clip)
+        for _ in search.steps():
+            pass
+        people, seconds = search.found(), time.perf_counter() - started
+        search.close()
+        with VideoReader(clip) as reader:
+            rates = [len(reader) / s for s in (reader.duration, seconds - sum(detections[:1]), seconds - sum(detections))]
+            figures = f"{reader.duration:5.1f} s {len(people):5} {len(detections):10} {seconds:5.1f} s"
+        print(f"{clip.name:28}{figures}", *(f"{rate:6.0f}" for rate in rates), *_scores(clip, people), flush=True)
+
+
+def _timed_detections(finder: Finder) -> list[float]:
+    seconds, people = [], finder.detector.people
+
+    def timed(picture: Picture, check: Callable[[], None]) -> list[Detection]:
+        started = time.perf_counter()
+        found = people(picture, check)
+        seconds.append(time.perf_counter() - started)
+        return found
+
+    finder.detector.people = timed  # type: ignore[method-assign]
+    return seconds
+
+
+def _scores(clip: Path, people: list[PoseTrack]) -> list[str]:
+    scores = []
+    for path in (clip.with_suffix(ending) for ending in (".trc", ".h5")):
+        for truth in read_pose(path) if people and path.exists() else ():
+            scores.append(f" PA-MPJPE {min(aligned_error(person, truth) for person in people):.1f} mm")
+    if len(people) == 1 and (dips := knee_dips(people[0])):
+        scores.append(f" knees dip at {', '.join(f'{dip:.2f}' for dip in dips)} s")
+    return scores
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,86 @@
+"""Videos cut together from other videos, and made-up bodies for the parts that need no network."""
+
+from pathlib import Path
+
+import av
+import numpy as np
+
+from cuelens.core.estimating.pose.appearance import look_of
+from cuelens.core.estimating.pose.body import NAMES, Body
+from cuelens.core.estimating.pose.crop import Crop
+from cuelens.core.estimating.pose.stint import Findings, Stint
+from cuelens.core.media.video import VideoReader
+
+DEMO = Path(__file__).parents[2] / "resources" / "demo" / "clips"
+SIZE = (640, 360)
+RATE = 10
+# Facing the camera: to the person's left, and down from the hips, in metres.
+_STANDING = {
+    "nose": (0, -0.66), "eye": (0.03, -0.7), "ear": (0.075, -0.68), "mouth": (0.02, -0.62), "shoulder": (0.18, -0.48),
+    "elbow": (0.22, -0.22), "hip": (0.1, 0), "knee": (0.1, 0.4), "ankle": (0.1, 0.8), "heel": (0.1, 0.84),
+    "toe": (0.12, 0.85),
+}  # fmt: skip
+
+
+def pictures_of(video, numbers):
+    with VideoReader(video) as reader:
+        return [reader.frame(number) for number in numbers]
+
+
+def film(path, pictures, times=None, prepare=None, codec="libx264"):
+    """`times` are in steps of 1 / RATE."""
+    with av.open(path, "w") as file:
+        stream = file.add_stream(codec, rate=RATE)
+        stream.height, stream.width = pictures[0].shape[:2]
+        stream.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
+        if prepare:
+            prepare(stream)
+        for pts, picture in zip(times or range(len(pictures)), pictures, strict=True):
+            frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(picture))
+            frame.pts = pts
+            file.mux(stream.encode(frame))
+        file.mux(stream.encode(None))
+    return path
+
+
+def people_in(finder, video, **options):
+    search = finder.search(video, **options)
+    shares = list(search.steps())
+    assert shares == sorted(shares)
+    assert shares[-1] == 1
+    search.close()
+    return search.found()
+
+
+def across(person):
+    """Where their box's middle is in the picture, from 0 to 1."""
+    return person.sighting.boxes[:, ::2].mean(axis=1)
+
+
+def standing():
+    joints = np.zeros((len(NAMES), 3), np.float32)
+    for at, name in enumerate(NAMES):
+        side, part = [*name.split("_"), name][:2]
+        out, down = _STANDING.get(part, (0.24, 0.03))
+        joints[at, :2] = (-out if side == "right" else out, down)
+    return joints
+
+
+def body_at(x, y=180, metre=100, joints=None):
+    """With the hips at a place in the picture, where a metre is so many pixels."""
+    joints = standing() if joints is None else joints.astype(np.float32)
+    points = (joints[:, :2] * metre + (x, y)).astype(np.float32)
+    confidence = np.where(((points >= 0) & (points <= SIZE)).all(axis=1), 1, 0.1).astype(np.float32)
+    return Body(1.0, points, joints, confidence, Crop(x, y, 2.3 * metre), SIZE)
+
+
+def findings_of(*stints, cuts=(), rate=RATE):
+    """Before a camera at rest. Each stint is its first frame, its bodies, and the colour that the person is."""
+    findings = Findings(np.arange(max(first + len(bodies) for first, bodies, _ in stints)) / rate, cuts=set(cuts))
+    findings.steady[:], findings.scenes[:, 0] = True, 1
+    for first, bodies, colour in stints:
+        stint, look = Stint(first, first), look_of(np.full((*SIZE[::-1], 3), colour, np.uint8), bodies[0])
+        for number, body in enumerate(bodies, first):
+            stint.add(number, body, look)
+        findings.stints.append(stint)
+    return findings
