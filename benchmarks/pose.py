@@ -66,7 +66,9 @@ def main() -> None:
         people, seconds = search.found(), time.perf_counter() - started
         search.close()
         with VideoReader(clip) as reader:
-            rates = [len(reader) / s for s in (reader.duration, seconds - sum(detections[:1]), seconds - sum(detections))]
+            rates = [
+                len(reader) / s for s in (reader.duration, seconds - sum(detections[:1]), seconds - sum(detections))
+            ]
             figures = f"{reader.duration:5.1f} s {len(people):5} {len(detections):10} {seconds:5.1f} s"
         print(f"{clip.name:28}{figures}", *(f"{rate:6.0f}" for rate in rates), *_scores(clip, people), flush=True)
 

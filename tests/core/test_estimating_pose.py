@@ -112,7 +112,10 @@ def test_a_wearers_own_arm_is_nobody(finder):
 
 def test_real_legs_and_hands_without_a_head_are_nobody(finder, clips, tmp_path):
     legs = [picture[:359:-1, 250:890] for picture in pictures_of(clips / "deadlift.mp4", range(50, 55))]
-    hands = [picture[200:380, 150:470].repeat(2, 0).repeat(2, 1) for picture in pictures_of(clips / "sign.mkv", range(20, 25))]
+    hands = [
+        picture[200:380, 150:470].repeat(2, 0).repeat(2, 1)
+        for picture in pictures_of(clips / "sign.mkv", range(20, 25))
+    ]
     assert people_in(finder, film(tmp_path / "limbs.mp4", legs + hands)) == []
 
 
@@ -124,7 +127,9 @@ def test_clips_without_people_give_none(finder, tmp_path):
 
 def test_a_single_frame_that_is_stored_on_its_side_gives_an_upright_person(finder, tmp_path):
     (picture,) = pictures_of(DEMO / "mime.mp4", [20])
-    video = film(tmp_path / "turned.mp4", [np.rot90(picture, -1)], prepare=lambda stream: stream.set_display_rotation(90))
+    video = film(
+        tmp_path / "turned.mp4", [np.rot90(picture, -1)], prepare=lambda stream: stream.set_display_rotation(90)
+    )
     (person,) = people_in(finder, video)
     left, top, right, bottom = person.sighting.boxes[0]
     assert (left, top, right, bottom) == pytest.approx((0.25, 0.17, 0.38, 0.9), abs=0.05)

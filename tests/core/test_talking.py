@@ -20,7 +20,9 @@ def person(talks=(), seen=((0, 12),), rest=0.02):
     mouth = rest + noise + during(talks) * 0.06 * (1 + np.sin(2 * np.pi * 3.5 * times))
     times, mouth = times[during(seen)], mouth[during(seen)].astype(np.float32)
     blank = np.zeros((len(times), 1, 4), np.float32)
-    return PoseTrack(times, blank[..., :3], ["nose"], sighting=Sighting(blank[..., 0], blank[..., :2], blank[:, 0], mouth))
+    return PoseTrack(
+        times, blank[..., :3], ["nose"], sighting=Sighting(blank[..., 0], blank[..., :2], blank[:, 0], mouth)
+    )
 
 
 def test_each_speaker_is_the_person_whose_lips_move_in_their_turns():

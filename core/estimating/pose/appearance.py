@@ -41,10 +41,13 @@ def look_of(picture: Picture, body: Body) -> Look:
 
 
 def profiles(looks: Points) -> Points:
-    """Looks made ready to compare: the root of each colour's share of its part, or zeros for a part seldom seen."""
+    """Looks made ready to compare. For each part: the root of each colour's share, then of the part's weight.
+
+    A part that was seldom seen has zeros.
+    """
     totals = looks.sum(axis=2, keepdims=True)
-    is_known = totals > 0.2 * totals.max(axis=1, keepdims=True)
-    roots: Points = np.sqrt(looks / np.maximum(totals, 1e-6) * is_known * _WEIGHTS[:, None])
+    weights = (totals > 0.2 * totals.max(axis=1, keepdims=True)) * _WEIGHTS[:, None]
+    roots: Points = np.sqrt(np.concatenate([looks / np.maximum(totals, 1e-6) * weights, weights], axis=2))
     return roots
 
 
@@ -53,8 +56,8 @@ def differences(some: Points, others: Points) -> Points:
 
     It is the root mean square of the Hellinger distances of the parts that both show, so one unlike part tells.
     """
-    shared = (some.any(axis=2) * _WEIGHTS) @ others.any(axis=2).T
-    alike = some.reshape(len(some), -1) @ others.reshape(len(others), -1).T
+    shared = some[..., -1] @ others[..., -1].T
+    alike = some.reshape(len(some), -1) @ others.reshape(len(others), -1).T - shared
     mean: Points = np.sqrt(np.clip(1 - alike / np.maximum(shared, 1e-6), 0, 1))
     return mean
 
@@ -90,7 +93,10 @@ def _parts(body: Body) -> Iterator[tuple[Points, bool]]:
     ):
         # A line down each limb that is seen, as between the two is the background.
         sure = body.sure[ends]
-        yield _grid(upper, lower, np.clip(_ACROSS.round(), 1 - int(sure[0]), int(sure[1]))), has_hips and bool(sure.any())
+        yield (
+            _grid(upper, lower, np.clip(_ACROSS.round(), 1 - int(sure[0]), int(sure[1]))),
+            has_hips and bool(sure.any()),
+        )
 
 
 def _grid(upper: Points, lower: Points, across: Points = _ACROSS) -> Points:

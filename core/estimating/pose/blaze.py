@@ -80,7 +80,7 @@ class Blaze:
         return heads
 
     def mouth(self, picture: Picture, body: Body) -> float:
-        """The gap between the lips over the distance between the eyes, or NaN."""
+        """The gap between the lips over the distance between the eyes. NaN unless there is clearly a face."""
         (left, right), lips = body.points[EYES], body.points[LIPS].mean(axis=0)
         eyes = (left + right) / 2
         side = max(5.0 * math.dist(eyes, lips), 2.0 * math.dist(*body.points[EARS]))

@@ -15,7 +15,7 @@ from .following import Follower
 from .stint import Findings, Stint
 
 AT_ONCE = 8
-_MOST_TRIED = 12  # boxes from one detection
+_MOST_TRIED = 12  # boxes, and heads, from one detection
 
 
 class Cast:
@@ -67,7 +67,7 @@ class Cast:
                 others = [other.box for other in detections if other is not found]
                 body = seeding.body_in(self._blaze, picture, found, others, self.bodies)
                 yield body and self._begin(number, picture, body)
-        for head in heads:
+        for head in heads[:_MOST_TRIED]:
             if len(self.bodies) < AT_ONCE:
                 body = seeding.body_under(self._blaze, picture, head, self.bodies)
                 yield body and self._begin(number, picture, body)

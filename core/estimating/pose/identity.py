@@ -66,7 +66,7 @@ def _relations(stints: Sequence[Stint], findings: Findings) -> tuple[np.ndarray,
         if went.apart(came) < 0.6 + 3 * min(pause, 1):
             same_view = findings.scenes[before.last] @ findings.scenes[after.first] > _SAME_SCENE
             stayed = same_view and (pause < 0.2 or not any(touches_edge(body.box, body.size) for body in (went, came)))
-            bonus[both] = (_NEVER_LEFT if stayed else _CARRIED_ON) * (1 - pause / _LONGEST_PAUSE)
+            bonus[both] = (_NEVER_LEFT if stayed else _CARRIED_ON) * min(1, (_LONGEST_PAUSE - pause) / 2)
     return apart, doubt, bonus
 
 

@@ -90,8 +90,10 @@ def _with_guesses_at_rest(joints: Points, confidence: Points, has_legs: Points, 
     joints = joints.copy()
     shoulders = joints[:, SHOULDERS]
     left = _unit(level(shoulders[:, 0] - shoulders[:, 1], step, 0.3) * (1, 1, 0))
-    hips = (shoulders.mean(axis=1) - _TRUNK * _UP)[:, None] + 0.11 * np.stack([left, -left], axis=1)
-    joints[:, HIPS] += (1 - has_hips)[:, None, None] * (hips - joints[:, HIPS])
+    lean = _unit(level(shoulders.mean(axis=1) - joints[:, HIPS].mean(axis=1), step, 0.25))
+    trunk = _TRUNK * _unit(_UP + has_hips[:, None] * (lean - _UP))
+    hips = (shoulders.mean(axis=1) - trunk)[:, None] + 0.11 * np.stack([left, -left], axis=1)
+    joints[:, HIPS] += (1 - has_legs)[:, None, None] * (hips - joints[:, HIPS])
     ahead = np.cross(left, _UP)[:, None]
     legs = joints[:, HIPS * 4] + _STANDING[:, :1] * ahead + _STANDING[:, 1:] * _UP
     joints[:, LEGS] += (1 - has_legs)[:, None, None] * (legs - joints[:, LEGS])

@@ -3,6 +3,7 @@
 The landmark network makes a whole body of a hand, a leg or a chair, so its own score never decides.
 """
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,12 +11,12 @@ import numpy as np
 from ...media.orientation import Picture
 from . import hiding
 from .blaze import Blaze, Head
-from .body import HEAD, HIPS, KNEES, SHOULDERS, Body
+from .body import HEAD, HIPS, KNEES, Body
 from .crop import Box, Crop, Detection, area, common, holds, overlap, touches_edge
 
 _LEAST_SCORE, _SURE_SCORE = 0.7, 0.9  # the detector's
 _LEAST_SIDE = 32  # pixels
-_LIKELY_HEAD, _CLEAR_HEAD, _CERTAIN_HEAD = 0.55, 0.8, 0.9
+_LIKELY_HEAD, _CLEAR_HEAD, _CERTAIN_HEAD = 0.55, 0.8, 0.92
 
 
 def unclaimed(detections: Sequence[Detection], bodies: Sequence[Body]) -> list[Detection]:
@@ -43,8 +44,10 @@ def is_supported(body: Body, detections: Sequence[Detection], heads: Sequence[He
     return boxed or any(is_head_of(head, body) for head in heads)
 
 
-def body_in(blaze: Blaze, picture: Picture, found: Detection, others: Sequence[Box], known: Sequence[Body]) -> Body | None:
-    """The person in a detector's box, if their head and shoulders are in it."""
+def body_in(
+    blaze: Blaze, picture: Picture, found: Detection, others: Sequence[Box], known: Sequence[Body]
+) -> Body | None:
+    """The person in a detector's box, if their head is in it."""
     box = found.box
     own = hiding.of_box(box)
     hidden = [patch for other in others for patch in hiding.of_box(other)]
@@ -59,14 +62,19 @@ def body_in(blaze: Blaze, picture: Picture, found: Detection, others: Sequence[B
         body = _settled(blaze, picture, crop, hidden, own)
         if body is None or not holds(box, body.head) or any(body.coincides(other) for other in known):
             continue
-        if _is_believable(body, found, max((head.score for head in heads if is_head_of(head, body)), default=0)):
+        has_face = not math.isnan(blaze.mouth(picture, body))
+        head = max((head.score for head in heads if is_head_of(head, body)), default=0)
+        if _is_believable(body, found, max(head, _CLEAR_HEAD * (has_face and head > 0))):
             return body
     return None
 
 
 def body_under(blaze: Blaze, picture: Picture, head: Head, known: Sequence[Body]) -> Body | None:
     """A person whom the detector missed. That takes a head beyond doubt, on a body seen down to the knees."""
-    if head.score < _CERTAIN_HEAD or any(is_head_of(head, body) for body in known):
+    if head.score < _LIKELY_HEAD or any(is_head_of(head, body) for body in known):
+        return None
+    closer = blaze.heads(picture, head.crop._replace(turn=0), _CERTAIN_HEAD)
+    if not any(math.dist(head.middle, again.middle) < head.side for again in closer):
         return None
     hidden = [patch for other in known if not holds(other.box, head.middle) for patch in hiding.of_body(other)]
     body = _settled(blaze, picture, head.crop, hidden, [])
@@ -99,7 +107,7 @@ def _settled(
         body = blaze.body(picture, crop, hidden, own)
         if last and body.score < 0.5:
             return None
-        if last and min(last.score, body.score) >= 0.8 and body.apart(last) < 0.1:
-            return body if body.sure[HEAD].any() and body.sure[SHOULDERS].any() else None
+        if last and min(last.score, body.score) >= 0.8 and body.apart(last) < 0.2:
+            return body if body.sure[HEAD].any() else None
         last, crop = body, body.crop
     return None
