@@ -123,3 +123,9 @@ def test_a_cut_is_noticed_even_in_the_dark_but_a_flash_and_a_pan_are_not():
     pictures = [*pan, pan[-1] // 2 + 120, pan[-1], *[pan[-1]] * 3, talk, *[talk // 4] * 5, mime // 4]
     shots = Shots()
     assert [at for at, picture in enumerate(pictures) if shots.is_cut(thumbnail(picture))] == [10, 16]
+
+
+def test_a_sudden_fast_pan_is_not_a_cut_in_every_frame():
+    (talk,) = pictures_of(DEMO / "conversation.mp4", [0])
+    shots = Shots()
+    assert sum(shots.is_cut(thumbnail(np.roll(talk, by, axis=1))) for by in (0, 0, 0, *range(0, 500, 60))) <= 1

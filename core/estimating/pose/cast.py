@@ -66,11 +66,11 @@ class Cast:
             if len(self.bodies) < AT_ONCE or area(found.box) > 2 * min(area(body.box) for body in self.bodies):
                 others = [other.box for other in detections if other is not found]
                 body = seeding.body_in(self._blaze, picture, found, others, self.bodies)
-                yield body and self._begin(number, picture, body)
+                yield self._begin(number, picture, body) if body else None
         for head in heads[:_MOST_TRIED]:
             if len(self.bodies) < AT_ONCE:
                 body = seeding.body_under(self._blaze, picture, head, self.bodies)
-                yield body and self._begin(number, picture, body)
+                yield self._begin(number, picture, body) if body else None
 
     def is_stranger(self, picture: Picture, head: Head) -> bool:
         """Whether there may be a body under a head, other than one that is followed already."""

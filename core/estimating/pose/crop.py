@@ -52,7 +52,7 @@ class Crop(NamedTuple):
 
     def placed(self, points: np.ndarray) -> Points:
         """From places in the crop, 0 to 1 each way, to the picture."""
-        return ((points - 0.5) * self.side @ self.axes + (self.x, self.y)).astype(np.float32)
+        return np.array((points - 0.5) * self.side @ self.axes + (self.x, self.y), np.float32)
 
     def cut(self, picture: Picture, pixels: int) -> Picture:
         """What lies outside the picture is black."""

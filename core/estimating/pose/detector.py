@@ -48,7 +48,7 @@ class Detector:
             network, report = transformers.AutoModelForObjectDetection.from_pretrained(
                 name, config=config, dtype=torch.float32, output_loading_info=True, **_without_timm(config)
             )
-            self._network = network.to(device).eval()
+            self._network = network.to(device, memory_format=torch.channels_last).eval()
         except Exception as error:  # each format of weights, and each device, fails in a way of its own
             raise loading.failed(name, error) from error
         if missing := report["missing_keys"]:

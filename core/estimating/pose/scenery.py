@@ -47,7 +47,7 @@ class Shots:
         is_sudden = change > max(0.2, 3 * max(self._changes, default=0.1))
         # A flash or a flare changes the brightness and leaves the edges where they were.
         is_cut = is_sudden and float(_edges(last) @ _edges(small)) < 0.6
-        self._changes.append(0.05 if is_cut else change)
+        self._changes.append(change)
         self.is_steady = bool((changes < 0.04 * contrast).mean() > 0.6)
         return is_cut
 

@@ -111,8 +111,8 @@ class Sweep:
 
     def _join(self, seam: int) -> Iterator[None]:
         """Those whom an earlier pass found just after this one's end, and this one did not."""
-        for stint in [stint for stint in self._findings.stints if stint.first == seam not in self._findings.cuts]:
-            if not any(overlap(stint.bodies[seam].box, body.box) > 0.4 for body in self._cast.bodies):
+        for stint in () if seam in self._findings.cuts else self._findings.stints:
+            if stint.first == seam and not any(overlap(stint.bodies[seam].box, b.box) > 0.4 for b in self._cast.bodies):
                 yield from self._trace_back(stint)
 
     def _trace_back(self, stint: Stint) -> Iterator[None]:
