@@ -18,7 +18,7 @@ from .stint import Stint
 _QUICK_STEP, _SLOW_STEP = 0.028, 0.06
 _SLOW = 1.2  # metres a second, of the fastest joint
 _PATIENCE = 0.4  # seconds for which a person who was lost is sought where they were heading
-_KEEP, _REGAIN = 0.5, 0.8  # the network's scores
+_FAINT, _KEEP, _REGAIN = 0.1, 0.5, 0.8  # the network's scores
 _OTHER_LOOK = 0.62
 _LOOK_SECONDS = 0.7
 
@@ -60,12 +60,15 @@ class Follower:
         crop = self._crop._replace(x=self._crop.x + across, y=self._crop.y + down)
         near = [patch for other in others if common(other.box, crop.box) for patch in hiding.of_body(other)]
         body = self._blaze.body(picture, crop, near, hiding.of_body(self.body, 0.05) if near else ())
-        if not (body.score >= least and body.crop.side > 8 and body.sure[HEAD + SHOULDERS + HIPS].any()):
+        if not (body.score >= _FAINT and body.crop.side > 8 and body.sure[HEAD + SHOULDERS + HIPS].any()):
             return None
         look = look_of(picture, body)
         leap, change = body.apart(self.body), difference(look, self._look)
         growth = abs(math.log(body.metre / self.body.metre))
         if leap > 0.3 + 5 * seconds or growth > 0.4 + seconds or change > _OTHER_LOOK:
+            return None
+        # The score wavers when a neighbour is in the crop, though the person is plainly still there.
+        if body.score < least and not (leap < 0.06 and growth < 0.12 and change < 0.2):
             return None
         return Sample(body, look, leap + change + growth + 1 - body.score)
 
