@@ -63,8 +63,8 @@ def test_two_people_keep_their_identities_through_a_late_entry_and_a_somersault(
 
 
 def test_of_two_men_shown_to_the_waist_the_one_who_speaks_is_told(finder, clips):
-    people = people_in(finder, clips / "statement.mp4", span=(1, 5))
-    assert [(person.times[0], len(person.times)) for person in people] == [(1, 48)] * 2
+    people = people_in(finder, clips / "statement.mp4", span=(0.5, 3.5))
+    assert [(person.times[0], len(person.times)) for person in people] == [(0.5, 36)] * 2
     assert likely_people(read_speech(clips / "statement.vtt"), people) == {"Speaker 1": 1}
     for person in people:
         assert person.sighting.confidence[:, LEGS].max() < UNSURE

@@ -16,7 +16,7 @@ from .stint import Stint
 
 # Seconds between runs of the network: at most 30 a second, and 15 while the person moves too slowly to need more.
 _QUICK_STEP, _SLOW_STEP = 0.028, 0.06
-_SLOW = 1.2  # metres a second, of the fastest joint
+_SLOW = 2.5  # metres a second, of the fastest joint
 _PATIENCE = 0.4  # seconds for which a person who was lost is sought where they were heading
 _FAINT, _KEEP, _REGAIN = 0.1, 0.5, 0.8  # the network's scores
 _OTHER_LOOK = 0.62
