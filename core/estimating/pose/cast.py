@@ -3,8 +3,10 @@
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
+import numpy as np
+
 from ...media.orientation import Picture
-from . import seeding
+from . import hiding, seeding
 from .appearance import look_of
 from .blaze import Blaze, Head
 from .body import Body
@@ -13,7 +15,7 @@ from .following import Follower
 from .stint import Findings, Stint
 
 AT_ONCE = 8
-_MOST_TRIED = 12  # boxes from one detection
+_MOST_TRIED = 12  # boxes, and heads, from one detection
 
 
 class Cast:
@@ -64,11 +66,17 @@ class Cast:
             if len(self.bodies) < AT_ONCE or area(found.box) > 2 * min(area(body.box) for body in self.bodies):
                 others = [other.box for other in detections if other is not found]
                 body = seeding.body_in(self._blaze, picture, found, others, self.bodies)
-                yield body and self._begin(number, picture, body)
-        for head in heads:
+                yield self._begin(number, picture, body) if body else None
+        for head in heads[:_MOST_TRIED]:
             if len(self.bodies) < AT_ONCE:
                 body = seeding.body_under(self._blaze, picture, head, self.bodies)
-                yield body and self._begin(number, picture, body)
+                yield self._begin(number, picture, body) if body else None
+
+    def is_stranger(self, picture: Picture, head: Head) -> bool:
+        """Whether there may be a body under a head, other than one that is followed already."""
+        hidden = [patch for body in self.bodies for patch in hiding.of_body(body)]
+        body = self._blaze.body(picture, head.crop, hidden, [hiding.Patch(np.stack([head.middle] * 2), head.side)])
+        return body.score >= 0.8 and seeding.is_head_of(head, body)
 
     def follower_of(self, stint: Stint) -> Follower:
         """From its first frame."""

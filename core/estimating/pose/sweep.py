@@ -1,6 +1,7 @@
 """One pass through a range of frames, which finds people and follows them."""
 
 from collections.abc import Callable, Generator, Iterator
+from functools import partial
 from typing import NamedTuple
 
 from ...errors import FileError
@@ -80,7 +81,7 @@ class Sweep:
         if scenery.is_blank(small):
             return
         if crop := watch.glance(time, small, cast.bodies, size):
-            watch.glanced(self._blaze.heads(picture, crop), cast.bodies)
+            watch.glanced(self._blaze.heads(picture, crop), cast.bodies, partial(cast.is_stranger, picture))
         if watch.wants_detection(time, small, cast.bodies, at_the_end):
             self._follow(frame, everyone=True)
             detections, heads = self._detect(picture), self._blaze.heads(picture, Crop.whole(size))
@@ -110,8 +111,8 @@ class Sweep:
 
     def _join(self, seam: int) -> Iterator[None]:
         """Those whom an earlier pass found just after this one's end, and this one did not."""
-        for stint in [stint for stint in self._findings.stints if stint.first == seam not in self._findings.cuts]:
-            if not any(overlap(stint.bodies[seam].box, body.box) > 0.4 for body in self._cast.bodies):
+        for stint in () if seam in self._findings.cuts else self._findings.stints:
+            if stint.first == seam and not any(overlap(stint.bodies[seam].box, b.box) > 0.4 for b in self._cast.bodies):
                 yield from self._trace_back(stint)
 
     def _trace_back(self, stint: Stint) -> Iterator[None]:
