@@ -1,6 +1,7 @@
 """What a model would fetch from the hub, and fetching it."""
 
 import json
+import sys
 from collections.abc import Callable
 from fnmatch import fnmatch
 from importlib.util import find_spec
@@ -12,7 +13,9 @@ from .message import Unavailable
 from .setup import Model
 
 HOW_TO_INSTALL = (
-    'Local models need the models extra. Run make models, or pip install ".[models]", in the CueLens folder.'
+    "This bundle is the viewer alone. Use a server, or install CueLens with pip and its models extra."
+    if getattr(sys, "frozen", False)
+    else 'Local models need the models extra. Run make models, or pip install ".[models]", in the CueLens folder.'
 )
 _WEIGHTS = ("*.safetensors", "*.bin")
 _SMALL = ("*.json", "*.txt", "*.model", "*.jinja", "*.tiktoken", "*.spm")

@@ -47,7 +47,7 @@ def test_a_squat_dips_twice_with_the_feet_on_the_floor(finder, clips):
 
 
 def test_the_balancing_man_lifts_his_right_leg_as_the_cameras_measured(finder, clips):
-    _bystander, man = people_in(finder, clips / "balance.mp4")
+    man, _bystander = people_in(finder, clips / "balance.mp4")
     assert len(man.times) == 100
     assert man.joint("right_ankle")[:, 2].max() > man.joint("left_ankle")[:, 2].max() + 0.15
     assert aligned_error(man, read_pose(clips / "balance.trc")[0]) <= 85

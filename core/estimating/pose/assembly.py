@@ -17,6 +17,7 @@ _LONGEST_GAP = 0.35  # seconds for which a person who was missed is filled in
 _LEAST_SECONDS = 0.4  # someone seen for less is a false alarm, unless the search itself was as short
 _STALE = 1.02  # tracks are worked out again only when the samples have grown by this much
 _MOST_STINTS = 500
+_LEADS = 3.0  # times as much of the picture, over time, as anyone else
 
 
 class _Piece(NamedTuple):
@@ -53,7 +54,7 @@ class Assembly:
             for person in people_among(stints[:_MOST_STINTS], findings)
             if sum(findings.seconds(stint) for stint in person) >= self._least
         ]
-        people.sort(key=lambda person: -sum(stint.prominence for stint in person))
+        people.sort(key=_prominence, reverse=True)
         wholes = []
         for person in people[: limits.PEOPLE]:
             pieces = []
@@ -64,7 +65,9 @@ class Assembly:
                 pieces += made[run][1]
             wholes.append(_Piece(*map(np.concatenate, zip(*pieces, strict=True))))
         self._made = made
-        wholes.sort(key=lambda whole: (whole.times[0], whole.boxes[0, 0] + whole.boxes[0, 2]))
+        # Someone whom the clip is plainly about is Person 1. The others go by when they come, and then from the left.
+        lead = int(len(people) > 1 and _prominence(people[0]) >= _LEADS * _prominence(people[1]))
+        wholes[lead:] = sorted(wholes[lead:], key=lambda whole: (whole.times[0], whole.boxes[0, 0] + whole.boxes[0, 2]))
         return [
             PoseTrack(times, joints, list(NAMES), f"Person {number}", by_index=False, sighting=Sighting(*seen))
             for number, (times, joints, *seen) in enumerate(wholes, start=1)
@@ -91,6 +94,10 @@ class Assembly:
         gaps = (np.diff(self._findings.times[numbers]) > _LONGEST_GAP) & (np.diff(numbers) > 1)
         for part in np.split(numbers, np.flatnonzero(gaps) + 1):
             yield _piece(part, [bodies[at] for at in part], mouths, self._findings)
+
+
+def _prominence(person: Sequence[Stint]) -> float:
+    return sum(stint.prominence for stint in person)
 
 
 def _piece(numbers: np.ndarray, bodies: Sequence[Body], mouths: dict[int, float], findings: Findings) -> _Piece:
