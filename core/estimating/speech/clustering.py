@@ -39,12 +39,12 @@ def speakers_of(pieces: Sequence[Piece], likeness: Likeness, count: int | None) 
     alone = np.array([piece.alone for piece in pieces])
     chosen = np.flatnonzero(alone >= min(_CLEAR, alone.max()))
     chosen = chosen[:: -(-len(chosen) // _MOST_PIECES)]
-    clear = [pieces[n] for n in chosen]
+    clear = [pieces[n] for n in chosen.tolist()]
     seconds = _own_seconds(clear)
     size = min(len(clear), max(2 * (count or 0), min(_MOST_GROUPS, 4 + round(seconds.sum() ** 0.5))))
     groups = cut_tree(linkage(voices[chosen], "ward"), size).ravel() if size > 1 else np.zeros(1, np.intp)
     groups = _joined(groups, clear, seconds, likeness, count)
-    centres = unit((np.eye(groups.max() + 1)[groups].T * seconds) @ voices[chosen])
+    centres = unit((np.eye(groups.max() + 1, dtype=np.float32)[groups].T * seconds) @ voices[chosen])
     cosines = voices @ centres.T
     # Speakers who are counted but hardly heard get the speech that fits the others worst.
     while cosines.shape[1] < min(count or 0, len(pieces)):

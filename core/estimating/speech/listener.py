@@ -9,7 +9,6 @@ from ...errors import CueLensError
 from ...media.recording import Recordings
 from ...records import Turn
 from ...tracks.pose import Window
-from ..work import Work
 from . import parts
 from .activity import Segmentation, Silero
 from .captions import captions, owners
@@ -47,7 +46,7 @@ class Listener:
         speakers: int | None = None,
         language: str | None = None,
         check: Callable[[], None] = lambda: None,
-    ) -> Work[Turn]:
+    ) -> "Listening":
         """Times count from the recording's origin. The words within `first` are written before the others."""
         if speakers is not None and speakers < 1:
             raise CueLensError(f"There cannot be {speakers} speakers. Give 1 or more, or let them be counted.")
@@ -62,7 +61,7 @@ class Listener:
 
         sound = Sound(media, self._recordings.open(media, cancelled), span, check)
         whisper = self._loaded if self._name else None
-        return _Listening(self.estimator, sound, self._ears, whisper, first, speakers, language or None, check)
+        return Listening(self.estimator, sound, self._ears, whisper, first, speakers, language or None, check)
 
     def close(self) -> None:
         self._whisper = None
@@ -75,7 +74,9 @@ class Listener:
         return self._whisper
 
 
-class _Listening:
+class Listening:
+    """One recording's `Work`. Turns come first without words, which are then added a passage at a time."""
+
     def __init__(
         self,
         estimator: str,
@@ -112,7 +113,7 @@ class _Listening:
         return sorted(turns, key=lambda turn: turn.start)
 
     def close(self) -> None:
-        self._whisper = None
+        self._sound.close()
 
     def _diarize(self) -> Iterator[float]:
         self._stretches = yield from diarize(self._sound, self._ears, self._speakers)

@@ -30,7 +30,7 @@ class Passage(NamedTuple):
             if left < last - first:
                 return (first + left) / RATE
             left -= last - first
-        return self.pieces[-1][1] / RATE
+        return (self.pieces[-1][1] - 1) / RATE
 
 
 def passages_of(stretches: Sequence[Turn], sound: Sound) -> list[Passage]:

@@ -37,6 +37,9 @@ class Sound:
 
         self._block = block
 
+    def close(self) -> None:
+        self._block.cache_clear()
+
     def read(self, first: int, last: int) -> Floats:
         """Shorter than asked where the span ends."""
         last = min(last, self.length)

@@ -14,11 +14,12 @@ from ...inference.message import Unavailable
 from ...inference.setup import Model
 from .passages import quietest
 from .sound import RATE, Floats, at_level
-from .words import Word, loop_start, spoken, words_of
+from .words import SIMPLIFIED, Word, loop_start, spoken, words_of
 
 _EXPECTED = ("en", "zh")
-_SIMPLIFIED = "以下是普通话的句子。"  # left to itself, it mixes the two scripts and writes no punctuation
-_TOKENS_PER_SECOND = 14
+_LEAST_TOKENS, _TOKENS_PER_SECOND = 32, 14  # the longest passage then just fits the decoder
+_LEAST_TO_SPLIT = 8 * RATE  # a loop hides what follows it, so such a passage is tried again in halves
+_NO_SPEECH, _FEW_TOKENS = 0.5, 8
 
 
 def language_code(language: str) -> str:
@@ -45,6 +46,12 @@ class Whisper:
         settings = network.generation_config
         known = getattr(settings, "lang_to_id", {}) if getattr(settings, "is_multilingual", False) else {}
         self._languages: dict[str, int] = {token.strip("<|>"): number for token, number in known.items()}
+        # The token before this one says that there is no speech.
+        self._no_timestamps: int = getattr(settings, "no_timestamps_token_id", 0)
+        if not self._no_timestamps:
+            raise Unavailable(
+                f"{name} lacks Whisper's generation_config.json. Copy it from the model it was made from."
+            )
         if not getattr(settings, "alignment_heads", None):
             upper = range(config.decoder_layers // 2, config.decoder_layers)
             settings.alignment_heads = [[n, head] for n in upper for head in range(config.decoder_attention_heads)]
@@ -64,39 +71,48 @@ class Whisper:
         # Timing the words switches the whole network to slow attention, which only the decoder needs.
         self._network.set_attn_implementation("sdpa")
         encoded = self._network.get_encoder()(features.input_features.to(self._network.dtype))
-        language = language or self._language_of(encoded, heard)
-        heard[language] += round(len(samples) / RATE)
+        start = torch.tensor([[self._network.generation_config.decoder_start_token_id]], device=self._network.device)
+        opening = self._network(encoder_outputs=encoded, decoder_input_ids=start, use_cache=False).logits[0, 0]
+        chances = opening.float().softmax(0).tolist()
+        language = language or self._language_of(chances, heard)
         tokens, ends = self._decode(encoded, features.attention_mask, language, len(samples) / RATE)
         loop = loop_start(tokens)
-        if loop is not None and len(samples) > 6 * RATE:
+        if loop is not None and len(samples) > _LEAST_TO_SPLIT:
             cut = quietest(samples, (0.3, 0.7))
-            before, after = (
-                self.transcribe(half, language, Counter(), check) for half in (samples[:cut], samples[cut:])
-            )
+            before = self.transcribe(samples[:cut], language, heard, check)
+            after = self.transcribe(samples[cut:], language, heard, check)
             return before + [Word(word.start + cut / RATE, word.end + cut / RATE, word.text) for word in after]
-        words = spoken(words_of(tokens[:loop], ends[:loop], self._processor.tokenizer.decode))
+        tokens, ends = tokens[:loop], ends[:loop]
+        # It can doubt a long passage that is speech, but what it then makes up is short.
+        if chances[self._no_timestamps - 1] > _NO_SPEECH and len(set(tokens)) <= _FEW_TOKENS:
+            return []
+        heard[language] += round(len(samples) / RATE)
+        words = spoken(words_of(tokens, ends, self._processor.tokenizer.decode))
         return [word._replace(text=" " + word.text) for word in words[:1]] + words[1:]
 
-    def _language_of(self, encoded: Any, heard: Counter[str]) -> str:
+    def _language_of(self, chances: list[float], heard: Counter[str]) -> str:
         """A word or two could be almost any language, so the likely ones, and those heard so far, are favoured."""
-        if not self._languages:
-            return "en"
-        start = torch.tensor([[self._network.generation_config.decoder_start_token_id]], device=self._network.device)
-        scores = self._network(encoder_outputs=encoded, decoder_input_ids=start, use_cache=False).logits[0, 0]
-        chances = scores[list(self._languages.values())].float().softmax(0).tolist()
-        weighed = zip(self._languages, chances, strict=True)
-        return max(weighed, key=lambda one: one[1] * (1 + 20 * (one[0] in _EXPECTED) + min(heard[one[0]], 60)))[0]
+
+        def weight(code: str) -> float:
+            return chances[self._languages[code]] * (1 + 10 * (code in _EXPECTED) + min(heard[code], 30))
+
+        return max(self._languages, key=weight, default="en")
 
     def _decode(self, encoded: Any, mask: Any, language: str, seconds: float) -> tuple[list[int], list[float]]:
         """The text's tokens, and when each ends."""
         tokenizer = self._processor.tokenizer
         options: dict[str, Any] = {"language": language, "task": "transcribe"} if self._languages else {}
         if language == "zh":
-            options["prompt_ids"] = tokenizer.get_prompt_ids(_SIMPLIFIED, "pt").to(self._network.device)
+            options["prompt_ids"] = tokenizer.get_prompt_ids(SIMPLIFIED, "pt").to(self._network.device)
+
+        def loops(tokens: Any, *_: Any, **__: Any) -> Any:
+            return torch.tensor([loop_start(tokens[0].tolist()) is not None], device=tokens.device)
+
         output = self._network.generate(
             encoder_outputs=encoded,
             attention_mask=mask,
-            max_new_tokens=16 + round(seconds * _TOKENS_PER_SECOND),
+            max_new_tokens=_LEAST_TOKENS + round(seconds * _TOKENS_PER_SECOND),
+            stopping_criteria=transformers.StoppingCriteriaList([loops]),
             num_beams=1,
             return_timestamps=False,
             return_token_timestamps=True,
@@ -105,6 +121,5 @@ class Whisper:
             **options,
         )
         tokens, ends = output["sequences"][0].tolist(), output["token_timestamps"][0].tolist()
-        first = tokens.index(self._network.generation_config.no_timestamps_token_id)
-        kept = [n for n in range(first, len(tokens)) if tokens[n] < tokenizer.eos_token_id]
+        kept = [n for n in range(tokens.index(self._no_timestamps), len(tokens)) if tokens[n] < tokenizer.eos_token_id]
         return [tokens[n] for n in kept], [ends[n] for n in kept]
