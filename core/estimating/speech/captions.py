@@ -30,7 +30,7 @@ def owners(words: Sequence[Word], stretches: Sequence[Turn]) -> list[int]:
         middle = max((word.start + word.end) / 2, word.end - 0.2)  # a pause counts towards the word after it
         miss = np.maximum(0, np.maximum(starts - middle, middle - ends))
         costs = ways.min(axis=0) + miss + 0.1 * (miss > 0)
-        ease = (1.0, 0.3, 0.02)[_break_after(word)]
+        ease = (1.0, 0.5, 0.02)[_break_after(word)]
     path = [int(costs.argmin())]
     for step in steps[:0:-1]:
         path.append(int(step[path[-1]]))
