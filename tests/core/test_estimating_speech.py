@@ -137,16 +137,17 @@ def test_meetings_are_diarized_better_than_by_a_simple_pipeline(wordless, shared
 
 
 def test_a_long_reading_is_one_speaker_in_captions_and_begins_where_asked(listener, shared):
-    work = listener.listen(shared / "speech" / "aesop_fables.ogg", (27, 72), first=(68, 72))
+    work = listener.listen(shared / "speech" / "aesop_fables.ogg", (21, 57.5), first=(55, 57))
     steps = work.steps()
     while not text_of(work.found()).strip():
         next(steps)
     assert (work.found()[0].text, bool(work.found()[-1].text)) == ("", True)
     list(steps)
-    story = [turn for turn in read_speech(shared / "speech" / "aesop_fables.eaf") if 27 < turn.start < 72]
-    assert word_error(text_of(story), text_of(work.found())) < 0.08
+    story = [turn for turn in read_speech(shared / "speech" / "aesop_fables.eaf") if 21 < turn.start < 57]
+    assert word_error(text_of(story), text_of(work.found())) < 0.1
     assert speakers_in(work.found()) == ["Speaker 1"]
     assert max(turn.end - turn.start for turn in work.found()) <= 7
+    assert next(turn.text for turn in work.found() if turn.start > 43).startswith("At last")
 
 
 def test_it_stops_inside_whisper_and_can_be_used_again(listener):

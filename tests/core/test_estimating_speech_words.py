@@ -93,7 +93,7 @@ def test_hours_of_pieces_are_sorted_into_their_speakers():
     truth = random.choice(7, 20_000, p=[0.5, 0.2, 0.1, 0.1, 0.05, 0.04, 0.01])
     vectors = unit(random.normal(size=(7, 64))[truth] + 0.7 * random.normal(size=(len(truth), 64)))
     pieces = [Piece(n, 0, 100 * n, 100 * n + 95, 1.6, vector) for n, vector in enumerate(vectors)]
-    labels = speakers_of(pieces, Resemblyzer.likeness, None)
+    labels = speakers_of(pieces, Resemblyzer.usual, None)
     assert len(set(zip(truth, labels, strict=True))) == len(set(labels)) == 7
 
 

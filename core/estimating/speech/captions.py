@@ -27,7 +27,9 @@ def owners(words: Sequence[Word], stretches: Sequence[Turn]) -> list[int]:
     for word in words:
         ways = costs[:, None] + np.where(changes < 10, changes * ease, changes)
         steps.append(ways.argmin(axis=0))
-        middle = max((word.start + word.end) / 2, word.end - 0.2)  # a pause counts towards the word after it
+        # A pause is timed as part of the word before it if that has a mark, and else of the word after it.
+        half = min(0.2, (word.end - word.start) / 2)
+        middle = word.start + half if _break_after(word) and ease == 1 else word.end - half
         miss = np.maximum(0, np.maximum(starts - middle, middle - ends))
         costs = ways.min(axis=0) + miss + 0.1 * (miss > 0)
         ease = (1.0, 0.5, 0.02)[_break_after(word)]

@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 from scipy.cluster.hierarchy import cut_tree, linkage
 
 from .sound import Floats
-from .voices import PIECE, Likeness, unit
+from .voices import PIECE, unit
 
 _MOST_PIECES = 2000  # of a long recording, only so many are compared with each other
 _MOST_GROUPS = 40
 _CLEAR = PIECE / 2  # seconds alone that make a piece fit for finding the speakers
+_ENOUGH = 0.88  # the ratio of likeness from which two groups are one voice
 _APART = 0.1  # two voices count as so much less alike where the segmentation tells them apart
 _DOUBT = 0.15  # and as so much more alike if one is heard for only a second
 _PROMISED = 0.03  # a given count is a reason to keep doubtful voices apart
@@ -33,7 +34,7 @@ class Piece(NamedTuple):
     voice: Floats
 
 
-def speakers_of(pieces: Sequence[Piece], likeness: Likeness, count: int | None) -> Labels:
+def speakers_of(pieces: Sequence[Piece], usual: float, count: int | None) -> Labels:
     """Splits the pieces into too many groups, and joins the likest until the rest differ and are at most `count`."""
     voices = _in_context(pieces)
     alone = np.array([piece.alone for piece in pieces])
@@ -43,7 +44,7 @@ def speakers_of(pieces: Sequence[Piece], likeness: Likeness, count: int | None) 
     seconds = _own_seconds(clear)
     size = min(len(clear), max(2 * (count or 0), min(_MOST_GROUPS, 4 + round(seconds.sum() ** 0.5))))
     groups = cut_tree(linkage(voices[chosen], "ward"), size).ravel() if size > 1 else np.zeros(1, np.intp)
-    groups = _joined(groups, clear, seconds, likeness, count)
+    groups = _joined(groups, clear, seconds, usual, count)
     centres = unit((np.eye(groups.max() + 1, dtype=np.float32)[groups].T * seconds) @ voices[chosen])
     cosines = voices @ centres.T
     # Speakers who are counted but hardly heard get the speech that fits the others worst.
@@ -70,7 +71,7 @@ def _own_seconds(pieces: Sequence[Piece]) -> Floats:
     return np.array([max(piece.alone, 0.05) / cover[piece.first : piece.last].mean() for piece in pieces], np.float32)
 
 
-def _joined(groups: Labels, pieces: Sequence[Piece], seconds: Floats, likeness: Likeness, count: int | None) -> Labels:
+def _joined(groups: Labels, pieces: Sequence[Piece], seconds: Floats, usual: float, count: int | None) -> Labels:
     """Two groups are one voice if their pieces are nearly as like the other's as they are like their own.
 
     That ratio, unlike a cosine, hardly changes with the room and the noise.
@@ -82,9 +83,9 @@ def _joined(groups: Labels, pieces: Sequence[Piece], seconds: Floats, likeness: 
     members = np.eye(groups.max() + 1)[groups] * seconds[:, None]
     pairs = (voices @ voices.T * separate, separate, together & (track[:, None] != track), together)
     sums = np.stack([members.T @ matrix @ members for matrix in pairs])
-    enough = likeness.enough + _PROMISED * bool(count)
+    enough = _ENOUGH + _PROMISED * bool(count)
     while (size := sums.shape[1]) > 1:
-        cosines = (sums[0] + _PRIOR * likeness.usual) / (sums[1] + _PRIOR)
+        cosines = (sums[0] + _PRIOR * usual) / (sums[1] + _PRIOR)
         own = np.sqrt(np.maximum(cosines.diagonal(), 1e-3))
         heard = np.bincount(groups, seconds)
         alike = cosines / np.outer(own, own) - _APART * sums[2] / (sums[3] + 1e-6)

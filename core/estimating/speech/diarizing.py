@@ -52,7 +52,7 @@ def diarize(sound: Sound, ears: Ears, count: int | None) -> Generator[float, Non
     pieces = [piece for piece in pieces if np.mean(at_once[piece.first : piece.last] > 0) >= 0.5]
     if not pieces:
         return []
-    speaking = _speaking(pieces, speakers_of(pieces, ears.voices.likeness, count), at_once, everyone=bool(count))
+    speaking = _speaking(pieces, speakers_of(pieces, ears.voices.usual, count), at_once, everyone=bool(count))
     found = sorted((*run, n) for n, own in enumerate(speaking.T) for run in _stretches(own))
     order = list(dict.fromkeys(n for *_, n in found))
     return [Turn(_time(first, sound), _time(last, sound), f"Speaker {order.index(n) + 1}") for first, last, n in found]
@@ -82,22 +82,17 @@ def _is_speech(chances: Floats) -> Mask:
 
 
 def _speaking(pieces: Sequence[Piece], labels: Labels, at_once: NDArray[np.integer], everyone: bool) -> Mask:
-    """At each frame, the speakers whom the most windows heard. With `everyone`, none is outvoted everywhere."""
+    """At each frame, the speakers whom the most windows heard. With `everyone`, each keeps at least one piece."""
     votes = np.zeros((len(at_once), labels.max() + 1), np.float32)
     for piece, label in zip(pieces, labels, strict=True):
         votes[piece.first : piece.last, label] += 1
-
-    def elected() -> Mask:
-        ranks = np.argsort(np.argsort(-uniform_filter1d(votes, _frames(_PAUSE), axis=0), axis=1), axis=1)
-        return np.asarray((ranks < at_once[:, None]) & (votes > 0))
-
-    speaking = elected()
+    ranks = np.argsort(np.argsort(-uniform_filter1d(votes, _frames(_PAUSE), axis=0), axis=1), axis=1)
+    speaking: Mask = (ranks < at_once[:, None]) & (votes > 0)
     for label in np.unique(labels) if everyone else ():
         if not any(_stretches(speaking[:, label])):
             own = [piece for piece, its in zip(pieces, labels, strict=True) if its == label]
             best = max(own, key=lambda piece: votes[piece.first : piece.last, label].mean())
-            votes[best.first : best.last, label] = votes.max() + 1
-            speaking = elected()
+            speaking[best.first : best.last, label] = True
     return speaking
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 import numpy as np
 import torch
@@ -16,14 +16,9 @@ PIECE = 1.6  # seconds, as in Resemblyzer's training
 _LEVEL = -20  # Resemblyzer's bands are not logarithmic, and it tells voices apart best at about this many decibels
 
 
-class Likeness(NamedTuple):
-    usual: float  # the cosine between two pieces of one voice
-    enough: float  # the share of that which two groups must reach to be one voice
-
-
 class Voices(Protocol):
     name: str
-    likeness: Likeness
+    usual: float  # the cosine between two pieces of one voice
 
     def embed(self, pieces: Sequence[Floats]) -> Floats:
         """A unit vector for each."""
@@ -31,7 +26,7 @@ class Voices(Protocol):
 
 class Resemblyzer:
     name = "Resemblyzer"
-    likeness = Likeness(0.68, 0.88)
+    usual = 0.68
 
     def __init__(self, path: Path) -> None:
         self._network = torch.nn.ModuleDict(
@@ -55,7 +50,7 @@ class Resemblyzer:
 
 class WeSpeaker:
     name = "WeSpeaker"
-    likeness = Likeness(0.45, 0.7)
+    usual = 0.45
 
     def __init__(self, path: Path) -> None:
         with loading(path, "a WeSpeaker model"):
