@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PACKAGES := app core resources viewers widgets
 
-.PHONY: demo install models test lint format links remake-demo pictures bench
+.PHONY: demo install models test lint format links remake-demo pictures bench bundle
 
 demo: install
 	$(BIN)/cuelens demo
@@ -45,6 +45,11 @@ bench: models
 	$(BIN)/python benchmarks/large_study.py
 	$(BIN)/python benchmarks/playback.py
 	$(BIN)/python benchmarks/asking.py
+
+bundle:
+	@sh scripts/system-packages.sh bundle $(PYTHON)
+	sh packaging/build.sh $(PYTHON)
+	sh packaging/check.sh "$$(ls -t dist/cuelens-*-linux-*.tar.gz | head -1)"
 
 # mypy and import-linter do not follow setuptools' package-dir, so they get the installed layout as links.
 links:

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Usage: system-packages.sh run|test PYTHON
+# Usage: system-packages.sh run|test|bundle PYTHON
 # Installs the Debian packages that are missing when run as root; otherwise names them in one line.
 set -eu
 python=${2:-python3}
@@ -18,6 +18,8 @@ needed="libdbus-1-3 libegl1 libfontconfig1 libgl1 libglib2.0-0 libgomp1 libgssap
 optional="fonts-inter fonts-wqy-microhei"
 if [ "$1" = test ]; then
     needed="$needed chromium chromium-driver libgl1-mesa-dri pulseaudio pulseaudio-utils xdotool xvfb"
+elif [ "$1" = bundle ]; then
+    needed="$needed binutils desktop-file-utils libgl1-mesa-dri libglib2.0-bin shared-mime-info xdotool xvfb"
 fi
 if ! "$python" -c 'import ensurepip' 2>/dev/null; then
     needed="$needed python3-venv"
