@@ -55,11 +55,13 @@ class Orientation:
         across, down = (y / height, x / width) if self.transposed else (x / width, y / height)
         return 1 - across if self.flip_x else across, 1 - down if self.flip_y else down
 
-    def picture(self, frame: av.VideoFrame, bounds: tuple[int, int] | None, reformatter: VideoReformatter) -> Picture:
+    def picture(
+        self, frame: av.VideoFrame, bounds: tuple[int, int] | None, reformatter: VideoReformatter, form: str = "rgb24"
+    ) -> Picture:
         width, height = self.fitted(bounds)
         if self.transposed:
             width, height = height, width
-        scaled = reformatter.reformat(frame, width, height, "rgb24", interpolation="BILINEAR", threads=1)
+        scaled = reformatter.reformat(frame, width, height, form, interpolation="BILINEAR", threads=1)
         pixels = scaled.to_ndarray()
         if self.transposed:
             pixels = pixels.transpose(1, 0, 2)

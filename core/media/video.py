@@ -69,9 +69,17 @@ class VideoReader:
         self, number: int, bounds: tuple[int, int] | None = None, cancelled: Callable[[], bool] = never
     ) -> Picture:
         """An upright RGB array, shrunk to fit a width and height if `bounds` gives them."""
+        return self.index.orientation.picture(self._decoded(number, cancelled), bounds, self._reformatter)
+
+    def bgra(
+        self, number: int, bounds: tuple[int, int] | None = None, cancelled: Callable[[], bool] = never
+    ) -> Picture:
+        """As `frame`, in the order of a screen's bytes. Shrinking into this takes less than half as long."""
+        return self.index.orientation.picture(self._decoded(number, cancelled), bounds, self._reformatter, "bgra")
+
+    def _decoded(self, number: int, cancelled: Callable[[], bool]) -> av.VideoFrame:
         number = self._checked(number)
-        frame = self._recent.get(number) or self._decode(number, cancelled)
-        return self.index.orientation.picture(frame, bounds, self._reformatter)
+        return self._recent.get(number) or self._decode(number, cancelled)
 
     def _checked(self, number: int) -> int:
         number = operator.index(number)

@@ -23,7 +23,11 @@ class Frame(NamedTuple):
 
 
 def to_image(picture: Picture) -> QImage:
-    height, width, _ = picture.shape
+    """From RGB or BGRA."""
+    height, width, channels = picture.shape
+    if channels == 4:
+        picture[..., 3] = 255  # a video's own transparency, which this format must not have
+        return QImage(picture.data, width, height, 4 * width, QImage.Format.Format_RGB32).copy()
     packed = QImage(picture.data, width, height, 3 * width, QImage.Format.Format_RGB888)
     return packed.convertToFormat(QImage.Format.Format_RGB32)  # a copy, in the format that paints fastest
 
@@ -116,7 +120,7 @@ class FrameFeed(QObject):
                 return
             try:
                 reader = reader or VideoReader(footage.path, index=footage.index, cache_bytes=self._cache_bytes)
-                frame = Frame(number, to_image(reader.frame(number, bounds, partial(self._is_stale, request))))
+                frame = Frame(number, to_image(reader.bgra(number, bounds, partial(self._is_stale, request))))
             except Cancelled:
                 continue
             except Exception as error:  # noqa: BLE001 - the pane says why, and the next frame is tried

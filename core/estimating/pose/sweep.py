@@ -4,6 +4,8 @@ from collections.abc import Callable, Generator, Iterator
 from functools import partial
 from typing import NamedTuple
 
+import cv2
+
 from ...errors import FileError
 from ...media.orientation import Picture
 from ...media.video import VideoReader
@@ -70,9 +72,12 @@ class Sweep:
 
     def _picture(self, number: int) -> Picture | None:
         try:
-            return self._reader.frame(number, _BOUNDS)
+            if max(self._reader.size) <= max(_BOUNDS):
+                return self._reader.frame(number)
+            picture: Picture = cv2.cvtColor(self._reader.bgra(number, _BOUNDS), cv2.COLOR_BGRA2RGB)
         except FileError:
             return None
+        return picture
 
     def _work_on(self, frame: _Frame, at_the_end: bool) -> Iterator[None]:
         (number, picture, small), watch, cast = frame, self._watch, self._cast
