@@ -56,7 +56,9 @@ def estimate(what: str, media: Path, out: Path | None, as_json: bool, **flags: A
             how = {"view": flags["view"] and flags["view"] - 1, "since": study.now() if flags["again"] else None}
             if not (targets := targets_of(study, listed(study, flags["where"]))):
                 warn("There is no clip to estimate.")
-            stored = estimate_clips(study, engines, choices, targets, watch, **how)
+            stored = estimate_clips(
+                study, engines, choices, targets, watch, how_to_redo="--again takes those too.", **how
+            )
             print_each((item.entry for item in stored if item and item.entry), as_json, _show)
 
 

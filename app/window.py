@@ -363,9 +363,12 @@ class MainWindow(QMainWindow):
         self.player.cue(self.selection.case.question, play)
 
     def _reopen_clip(self) -> None:
-        if self.selection.case.clip != self.scene.clip:
+        clip = self.selection.case.clip
+        if not self.scene.plays(clip):
             self._cue(False)
         else:
+            if clip and clip != self.scene.clip:  # only its tracks have changed, so playback goes on
+                self.scene.show_edited(clip)
             self.player.follow(self.selection.case.question)
 
     def _keep_batches(self) -> None:

@@ -77,6 +77,7 @@ def estimate_clips(
     view: int | None = None,
     since: str | None = None,
     is_watched: bool = False,
+    how_to_redo: str = "",
 ) -> Iterator[Stored | None]:
     """Yields about once a second. One of several clips that cannot be done costs a warning.
 
@@ -104,7 +105,7 @@ def estimate_clips(
     watch.progress(len(targets), len(targets))
     if skipped:
         what = "a pose" if choices.kind == POSE else "speakers"
-        watch.warn(f"Skipped {count_of(skipped, 'clip')} that had {what} already.")
+        watch.warn(f"Skipped {count_of(skipped, 'clip')} that had {what} already. {how_to_redo}".strip())
     if failed and failed == len(targets):
         raise CueLensError(f"None of the {failed} clips could be estimated.")
 

@@ -273,3 +273,16 @@ def test_importing_a_clips_table_again_keeps_an_estimate_unless_the_window_has_m
 def test_a_name_typed_with_a_no_break_space_is_the_same_speaker(write):
     cues = "WEBVTT\n\n00:01.000 --> 00:02.000\n<v Speaker 1>a\n\n00:03.000 --> 00:04.000\n<v Speaker\xa01>b\n"
     assert [turn.speaker for turn in read_speech(write("s.vtt", cues))] == ["Speaker 1", "Speaker 1"]
+
+
+def test_estimates_and_corrections_as_they_were_first_released_open_whole(tmp_path):
+    folder = shutil.copytree(Path(__file__).parents[1] / "studies" / "estimated", tmp_path / "kept")
+    tracks = load_tracks(stored_clip(folder / "s.cuelens"), None)
+    assert said(tracks) == [
+        ("Ana", 0.2, 1, "Hello"), ("Speaker 2", 1.1, 2.1, "Hi"), ("Ana", 2.2, 3, "Bye"), ("Ana", 3.2, 3.8, ""),
+    ]  # fmt: skip
+    assert (tracks.cast.title_of("Ana"), tracks.subject.unsure_at(0)) == (
+        "Ana (Person 1)",
+        {"left_ankle", "right_ankle"},
+    )
+    assert [estimate for _, estimate in tracks.estimated] == [Estimate("a-net", 0.5), Estimate("an-ear + a-voice")]

@@ -7,6 +7,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QInputDialog
 
 from cuelens.app.snapshot import settle
+from cuelens.core.study import Study, clips
 from cuelens.core.tracks import read_speech
 from cuelens.viewers import theme
 from cuelens.widgets.track_dialog import TrackDialog
@@ -157,6 +158,16 @@ def test_a_clip_is_marked_as_first_person_in_its_tracks(two, tmp_path):
     two.findChild(TrackDialog).cards["pose", tmp_path / "p.h5"].first_person.click()
     settle(two)
     assert [person.label for person in two.scene.tracks.people] == ["Bystander 1", "Bystander 2"]
+
+
+def test_an_estimate_that_arrives_leaves_the_playhead_where_it_is(open_window, sample, tmp_path):
+    window = open_window(sample)
+    seek(window, 2.5)
+    with Study(sample) as other, other.transaction():
+        clips.attach(other, window.scene.clip.row, [spoken(tmp_path / "s.vtt")])
+    window.selection.reload()
+    settle(window)
+    assert (window.stage.video.caption, window.clock.time) == ("Speaker 1: Bye", pytest.approx(2.5, abs=0.02))
 
 
 def test_an_estimate_moves_with_its_view(two, path):

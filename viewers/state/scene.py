@@ -109,6 +109,10 @@ class Scene(QObject):
     def person(self) -> PoseTrack | None:
         return self.tracks.people[self.pick.person] if self.pick else None
 
+    def plays(self, clip: Clip | None) -> bool:
+        """Whether that has the pictures and the sound of the clip that is shown."""
+        return _sources(clip) == _sources(self.clip) if clip and self.clip else clip is self.clip
+
     def show(self, clip: Clip | None, view: int | None = None) -> None:
         """Loads what differs from the clip that is shown, and tries again whatever was wrong with it."""
         old = self.clip
