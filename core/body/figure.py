@@ -176,4 +176,4 @@ class Figure:
 
 
 def _wire(start: ArrayLike, end: ArrayLike, paint: Paint) -> Solid:
-    return capsule(start, end, _WIRE, _WIRE, paint.unsure)
+    return capsule(start, end, _WIRE, _WIRE, paint("unsure", None))

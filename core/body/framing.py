@@ -10,7 +10,7 @@ from ..tracks.pose import PoseTrack
 from .camera import Camera
 from .figure import Figure, build_of
 from .ground import faces_the_camera, ground_at, reach_of, seen_times
-from .paint import Paint
+from .paint import Paint, paint_of
 
 # Degrees round from the way the person faces, and above the floor.
 _ANGLES = {"start": (-30.0, 13.0), "front": (0.0, 5.0), "side": (90.0, 5.0), "top": (180.0, 89.9)}
@@ -37,7 +37,7 @@ class Framing:
 
     @property
     def paints(self) -> list[Paint]:
-        return [Paint(number, person.tint) for number, person in enumerate(self.people)]
+        return [paint_of(number, person.tint) for number, person in enumerate(self.people)]
 
     def look_from(self, angle: str, time: float, person: int = 0, aspect: float = 1.5) -> None:
         """From the front, the left side or above a person, as they stand then. `aspect` is the picture's."""

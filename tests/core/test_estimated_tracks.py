@@ -130,8 +130,8 @@ def test_unsure_limbs_are_thin_and_grey():
     solids = framing.figures(0)[0].solids(framing.paints[0])
     legs = [solid for solid in solids if solid.end[2] < 0.6]
     assert len(legs) == 6
-    assert {(solid.colour, solid.end_radii[0]) for solid in legs} == {(framing.paints[0].unsure, 0.011)}
-    assert framing.paints[0].unsure not in {solid.colour for solid in solids if solid.end[2] > 0.6}
+    assert {(solid.colour, solid.end_radii[0]) for solid in legs} == {(framing.paints[0]("unsure", None), 0.011)}
+    assert framing.paints[0]("unsure", None) not in {solid.colour for solid in solids if solid.end[2] > 0.6}
 
 
 @pytest.mark.parametrize(
