@@ -45,6 +45,7 @@ bench: models
 	$(BIN)/python benchmarks/large_study.py
 	$(BIN)/python benchmarks/playback.py
 	$(BIN)/python benchmarks/asking.py
+	$(BIN)/python benchmarks/pose.py resources/demo/clips
 
 bundle:
 	@sh scripts/system-packages.sh bundle $(PYTHON)

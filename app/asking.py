@@ -3,12 +3,10 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QMessageBox
-
 from ..core.errors import CueLensError
 from ..core.records import Kind
 from ..core.text import count_of
-from ..viewers.parts import escaped
+from ..widgets.dialogs import agrees
 from .files import explained
 
 if TYPE_CHECKING:
@@ -54,11 +52,7 @@ def ask_listed(window: "MainWindow") -> None:
             f"Ask the {count_of(len(rows), f'{kind}question')} in the list, {where}?\n\nThe answers go into the run "
             f"“{setup.run_name}”, and count. Those that it has already are skipped."
         )
-        box = QMessageBox(QMessageBox.Icon.NoIcon, "Ask all", escaped(words), QMessageBox.StandardButton.Cancel, window)
-        ask = box.addButton("&Ask", QMessageBox.ButtonRole.AcceptRole)
-        box.setDefaultButton(ask)
-        box.exec()
-        if box.clickedButton() is ask:
+        if agrees(window, "Ask", words):
             window.asker.ask_all(setup, rows.tolist())
 
 

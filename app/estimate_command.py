@@ -43,10 +43,9 @@ def estimate(what: str, media: Path, out: Path | None, as_json: bool, **flags: A
         model_options.terminal_watch(every_status=True),
     )
     with Engines() as engines:
-        if not is_study(media):
+        if not (is_study(media) or media.is_dir()):
             _refuse(flags, _FOR_STUDIES, f"needs a study, and {media.name} is none")
             print_each([estimate_file(media, out, choices, engines, watch)], as_json, _show)
-            _warn_of_bystanders(media, what)
             return
         _refuse({"out": out}, ("out",), "is for one video. A study keeps its tracks in a folder beside it")
         from ..core.estimating.of_clips import estimate_clips, listed, targets_of
@@ -70,13 +69,7 @@ def _refuse(flags: dict[str, Any], names: tuple[str, ...], why: str) -> None:
 def _show(entry: Entry) -> None:
     from ..core.text import count_of
 
-    nouns = ("person", "people") if entry["kind"] == "pose" else ("speaker",)
-    say(f"{entry['clip']}: {count_of(len(entry['found']), *nouns)}, estimated by {entry['estimator']}: {entry['file']}")
-
-
-def _warn_of_bystanders(media: Path, what: str) -> None:
-    from ..core.records import View
-    from ..core.tracks.estimates import seems_first_person
-
-    if what == "pose" and seems_first_person(View("", media.name, media.absolute())):
-        warn(f"{media.name} seems to be first-person video. Those found in it are bystanders, not the wearer.")
+    people = ("bystander",) if entry["first_person"] else ("person", "people")
+    found = count_of(len(entry["found"]), *(people if entry["kind"] == "pose" else ("speaker",)))
+    why = " in first-person video" * (entry["first_person"] and entry["kind"] == "pose")
+    say(f"{entry['clip']}: {found}{why}, estimated by {entry['estimator']}: {entry['file']}")

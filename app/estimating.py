@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject
 
 from ..core.errors import CueLensError
+from ..core.tracks.clip_tracks import ClipTracks
 from ..core.tracks.estimates import seems_first_person
 from ..viewers.state.queue import Task
 from ..viewers.state.scene import Pick
+from ..widgets.dialogs import agrees
 from .files import explained
 
 if TYPE_CHECKING:
@@ -50,13 +52,18 @@ class Estimating(QObject):
         if not (clip or listed):
             window.banner.say(["The list has no clip to estimate."])
             return
-        dialog = EstimateDialog(window.asker.preferences, clip.name if clip else None, listed, window)
+        tracks = window.scene.tracks
+        has = [kind for kind in ("pose", "speech") if tracks.whole_estimate(kind) or tracks.has_recorded(kind)]
+        dialog = EstimateDialog(window.asker.preferences, clip.name if clip else None, listed, has, window)
         with explained(window, _REFUSED):
             if dialog.exec():
                 wish = dialog.wish()
                 possible = [choices for choices in wish.choices if wish.is_for_all or self.can(choices.kind)]
                 if not possible:
                     raise CueLensError("Choose people for a clip with a picture, or speakers for one with sound.")
+                for choices in possible:
+                    window.asker.agree_to(choices)
+                window.asker.preferences = wish.preferences
                 for choices in possible:
                     if wish.is_for_all:
                         window.asker.estimate(choices, rows, listed, again=wish.again)
@@ -69,6 +76,8 @@ class Estimating(QObject):
         window, scene = self._window, self._window.scene
         clip, view = scene.clip, scene.view
         assert clip is not None
+        if (doubt := _doubt(scene.tracks, choices.kind)) and not agrees(window, "Estimate", doubt):
+            return
         is_own = choices.kind == "pose" and view in scene.media.pictures and not seems_first_person(clip.views[view])
         rows = [window.selection.case.row]
         task = window.asker.estimate(choices, rows, clip.name, again=True, view=view if is_own else None)
@@ -101,3 +110,15 @@ class Estimating(QObject):
             scene.set_pick(Pick(paths.index(self._to_pick), scene.pick.joint, scene.pick.measure))
         if self._to_pick in [file.path for file in scene.tracks.files]:
             self._to_pick = None
+
+
+def _doubt(tracks: ClipTracks, kind: str) -> str:
+    """What to ask before an estimate that the user may not have meant."""
+    if tracks.whole_estimate(kind):
+        lost = "The speakers' ties to these people" if kind == "pose" else "Corrections to the speakers"
+        return (
+            f"This clip has such an estimate already. Make a new one in its place?\n\n{lost} do not carry over. "
+            "Detaching the new one (T) brings back the old."
+        )
+    has_speakers = kind == "speech" and tracks.has_recorded(kind)
+    return "This clip came with its speakers. Estimate them too, in lanes beside those?" * has_speakers

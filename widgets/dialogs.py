@@ -7,11 +7,20 @@ from typing import TypeVar
 
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtGui import QAction, QShortcut, QTextCursor
-from PySide6.QtWidgets import QDialog, QFrame, QLayout, QPlainTextEdit, QProgressDialog, QToolButton, QWidget
+from PySide6.QtWidgets import (
+    QDialog,
+    QFrame,
+    QLayout,
+    QMessageBox,
+    QPlainTextEdit,
+    QProgressDialog,
+    QToolButton,
+    QWidget,
+)
 
 from ..core.errors import Cancelled, CueLensError
 from ..core.study import Study
-from ..viewers.parts import column, label, row, tip
+from ..viewers.parts import column, escaped, label, row, tip
 from ..viewers.state.jobs import Job, Worker
 from .tables import push_button
 
@@ -57,6 +66,14 @@ def closing_buttons(dialog: QDialog, words: str) -> QLayout:
     cancel.clicked.connect(dialog.reject)
     QShortcut("Ctrl+Return", dialog, dialog.accept)  # for where Return starts a new line
     return row(None, cancel, go)
+
+
+def agrees(parent: QWidget, verb: str, question: str) -> bool:
+    box = QMessageBox(QMessageBox.Icon.NoIcon, verb, escaped(question), QMessageBox.StandardButton.Cancel, parent)
+    box.setDefaultButton(go := box.addButton(f"&{verb}", QMessageBox.ButtonRole.AcceptRole))
+    box.exec()
+    box.deleteLater()
+    return box.clickedButton() is go
 
 
 def ask_lines(parent: QWidget, title: str, words: str, lines: Sequence[str]) -> list[str] | None:

@@ -12,6 +12,8 @@ from ..inference.engines import Engines
 from ..inference.message import Watch
 from ..media.audio import has_sound
 from ..media.container import has_picture, open_container
+from ..records import View
+from ..tracks.estimates import as_bystander, seems_first_person
 from ..tracks.files import estimate_in
 from ..tracks.pose import Window
 from .choices import NOUNS, POSE, SPEECH, Choices, check_installed
@@ -77,11 +79,14 @@ def estimate_file(media: Path, out: Path | None, choices: Choices, engines: Engi
     check_place(out)
     choices = replace(choices.settled(), words=choices.words and out.suffix.lower() != ".rttm")
     *_, reached = carried_out(Job(choices, str(absolute(media)), str(absolute(out))), engines, watch)
-    return {"clip": media.stem, **entry_of(choices.kind, out, reached)}
+    is_worn = bool(seems_first_person(View("", media.name, absolute(media))))
+    return entry_of(media.stem, choices.kind, out, reached, is_worn)
 
 
-def entry_of(kind: str, out: Path, reached: Reached) -> dict[str, Any]:
-    return {"kind": kind, "file": str(out), "estimator": reached.estimator, "found": reached.names}
+def entry_of(clip: str, kind: str, out: Path, reached: Reached, is_worn: bool) -> dict[str, Any]:
+    names = [as_bystander(name) if is_worn and kind == POSE else name for name in reached.names or ()]
+    entry = {"clip": clip, "kind": kind, "file": str(out), "estimator": reached.estimator}
+    return entry | {"found": names, "first_person": is_worn}
 
 
 def check_place(out: Path) -> None:

@@ -17,7 +17,7 @@ from ..study.query import select
 from ..study.study import estimates_folder
 from ..text import count_of, written_path
 from ..tracks.clip_tracks import ClipTracks, load_tracks
-from ..tracks.estimates import seems_first_person
+from ..tracks.estimates import names_first_person, seems_first_person, shows_bystanders
 from ..tracks.pose import Window
 from .choices import NOUNS, POSE, Choices
 from .jobs import ENDINGS, Job, carried_out, check_media, entry_of
@@ -63,7 +63,8 @@ def targets_of(study: Study, rows: Sequence[int]) -> list[Target]:
         for _, stored in sorted(questions.load(study.db, rows).items()):
             if stored.clip is not None and stored.clip not in found:
                 question = stored.question
-                found[stored.clip] = Target(stored.clip, question.interval(1e9), question.dataset in worn)
+                is_worn = question.dataset in worn or bool(names_first_person(question.dataset))
+                found[stored.clip] = Target(stored.clip, question.interval(1e9), is_worn)
         return list(found.values())
 
 
@@ -86,7 +87,7 @@ def estimate_clips(
     study.check_writable()
     choices, skipped, failed = choices.settled(), 0, 0
     for done, target in enumerate(targets):
-        watch.progress(done, len(targets))
+        watch.progress(done - skipped - failed, len(targets) - skipped - failed)
         with study.reading():
             clip = clips.load(study, target.clip)
         tracks = load_tracks(clip, None)
@@ -94,15 +95,17 @@ def estimate_clips(
             skipped += 1
             yield None
             continue
+        is_live = is_watched and not tracks.whole_estimate(choices.kind)  # which an unfinished one must not hide
         try:
-            yield from _estimate(study, engines, _fitted(choices, tracks), clip, target, view, is_watched, watch)
+            yield from _estimate(study, engines, _fitted(choices, tracks), clip, target, view, is_live, watch)
         except CueLensError as error:
             failed += 1
             is_ours = isinstance(error, FileError) and error.path in (study.path, estimates_folder(study.path))
             if isinstance(error, Unavailable) or is_ours or len(targets) == 1:
                 raise
-            watch.warn(f"{clip.name}: {error.brief if isinstance(error, FileError) else error}")
-    watch.progress(len(targets), len(targets))
+            cause = error.brief if isinstance(error, FileError) else str(error)
+            watch.warn(cause if cause.startswith(clip.name) else f"{clip.name}: {cause}")
+    watch.progress(*[len(targets) - skipped - failed] * 2)
     if skipped:
         what = "a pose" if choices.kind == POSE else "speakers"
         watch.warn(f"Skipped {count_of(skipped, 'clip')} that had {what} already. {how_to_redo}".strip())
@@ -111,13 +114,10 @@ def estimate_clips(
 
 
 def _is_done(tracks: ClipTracks, kind: str, since: str | None) -> bool:
-    whole = [file for file, estimate in tracks.estimated if file.kind == kind and estimate.done == 1]
+    whole = tracks.whole_estimate(kind)
     if since is not None:
-        return any(file.settings.get("made", "") >= since for file in whole)
-    if kind == POSE:
-        return bool(whole) or any(not person.sighting for person in tracks.people)
-    spoken = zip(tracks.turns, tracks.turns_from, strict=True)
-    return bool(whole) or any(turn.speaker and file.path not in tracks.estimates for turn, file in spoken)
+        return whole is not None and whole.settings.get("made", "") >= since
+    return whole is not None or tracks.has_recorded(kind)
 
 
 def _fitted(choices: Choices, tracks: ClipTracks) -> Choices:
@@ -153,8 +153,8 @@ def _estimate(
             file = TrackFile(choices.kind, out, view.offset, True, settings, reached.estimator)
             with study.transaction(keeps_questions=True):
                 clips.attach(study, clip.row, [file])
-        entry = {"clip": clip.name, **entry_of(choices.kind, out, reached)} if reached.done == 1 else None
-        yield Stored(clip.row, file, is_new, entry)
+        entry = entry_of(clip.name, choices.kind, out, reached, shows_bystanders(clip, file))
+        yield Stored(clip.row, file, is_new, entry if reached.done == 1 else None)
 
 
 def _view_for(clip: Clip, kind: str, wanted: int | None) -> int:

@@ -8,9 +8,10 @@ import numpy as np
 
 from ..errors import FileError, never
 from ..media import audio
-from ..records import Clip, Turn
+from ..records import Clip, TrackFile, Turn
 from ..review.changes import Span
 from ..study.answers import Answer
+from ..tracks.clip_tracks import ClipTracks
 from .exhibits import Exhibit
 from .page_sources import Sound, Sources
 
@@ -57,8 +58,13 @@ def lanes_of(exhibit: Exhibit, clip: Clip, sources: Sources, span: Span) -> Lane
         [(person.label, overlapping(person.spans)) for person in tracks.boxes],
         [lane for lane in spoken if lane[2]],
         _wave(sources.sound, span) if sources.sound else "",
-        [tracks.label_of(file) for file, _ in tracks.estimated],
+        [_origin(tracks, file) for file, _ in tracks.estimated],
     )
+
+
+def _origin(tracks: ClipTracks, file: TrackFile) -> tuple[str, str]:
+    title, words = tracks.label_of(file)
+    return title, words + ". Grey limbs are guesses" * (file in tracks.people_from)
 
 
 def _seen(number: int, answer: Answer, clip: Clip, sources: Sources, span: Span) -> Seen | None:

@@ -12,7 +12,7 @@ from ..records import Clip, TrackFile, Turn
 from .boxes import BoxTrack
 from .cast import Cast, Member, cast_of
 from .corrections import corrected, name_of
-from .estimates import BYSTANDERS, Estimate, shows_bystanders, view_of, without_older
+from .estimates import BYSTANDERS, Estimate, as_bystander, shows_bystanders, view_of, without_older
 from .files import (
     ENDINGS,
     estimate_in,
@@ -62,6 +62,16 @@ class ClipTracks:
     @property
     def estimated(self) -> list[tuple[TrackFile, Estimate]]:
         return [(file, self.estimates[file.path]) for file in self.files if file.path in self.estimates]
+
+    def whole_estimate(self, kind: str) -> TrackFile | None:
+        return next((file for file, estimate in self.estimated if file.kind == kind and estimate.done == 1), None)
+
+    def has_recorded(self, kind: str) -> bool:
+        """Whether there are people, or named speakers, that are no estimate."""
+        if kind == "pose":
+            return any(not person.sighting for person in self.people)
+        spoken = zip(self.turns, self.turns_from, strict=True)
+        return any(turn.speaker and file.path not in self.estimates for turn, file in spoken)
 
     def label_of(self, file: TrackFile) -> tuple[str, str]:
         """An estimate's title, and what to say of it."""
@@ -174,7 +184,7 @@ def _people(clip: Clip, file: TrackFile, frame_times: Series | None) -> list[Pos
     if window:  # an estimate of a long recording has everyone who ever passes
         people = [one for one in people if not one.sighting or (one.times.clip(*window) == one.times).any()]
     if any(person.sighting for person in people) and shows_bystanders(clip, file):
-        people = [replace(one, label=one.label.replace("Person", "Bystander"), is_bystander=True) for one in people]
+        people = [replace(one, label=as_bystander(one.label), is_bystander=True) for one in people]
     return [(person if frame_times is None else person.aligned(frame_times)).shifted(file.offset) for person in people]
 
 

@@ -11,8 +11,8 @@ from .pose import PoseTrack
 
 BYSTANDERS = "Bystanders, not the camera's wearer. "
 _FIRST_PERSON = re.compile(
-    r"(?<![a-z])(ego(centric)?|(first|1st)[\W_]?person|fpv|pov|aria\d*|preview_rgb|recording_head|head[\W_]?cam(era)?)"
-    r"(?![a-z]|[\W_]?exo)",
+    r"(?<![a-z])(ego(?![\W_]?exo)[a-z]*|(first|1st)[\W_]?person|fpv|pov|aria\d*|preview_rgb|recording_head"
+    r"|head[\W_]?cam(era)?|epic[\W_]?kitchens?)(?![a-z])|第一人[称稱]|第一[视視]角",
     re.IGNORECASE,
 )
 _THIRD_PERSON = re.compile(r"(?<![a-z])(?<!ego[\W_])(exo(centric)?|(third|3rd)[\W_]?person|observer)(?![a-z])", re.I)
@@ -30,12 +30,16 @@ class Estimate(NamedTuple):
 def seems_first_person(view: View) -> bool | None:
     """By the view's name, else its file's, else its folder's. None if they do not tell."""
     path = view.path or written_path(view.named)
-    for name in (view.name, path.stem, path.parent.name):
-        if _THIRD_PERSON.search(name):
-            return False
-        if _FIRST_PERSON.search(name):
-            return True
-    return None
+    told = map(names_first_person, (view.name, path.stem, path.parent.name))
+    return next((is_so for is_so in told if is_so is not None), None)
+
+
+def names_first_person(name: str) -> bool | None:
+    return False if _THIRD_PERSON.search(name) else True if _FIRST_PERSON.search(name) else None
+
+
+def as_bystander(label: str) -> str:
+    return label.replace("Person", "Bystander")
 
 
 def view_of(clip: Clip, file: TrackFile) -> int | None:

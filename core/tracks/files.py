@@ -95,7 +95,7 @@ def read_speech(path: Path | str, recording: str | None = None) -> list[Turn]:
     return sorted(turns, key=lambda turn: turn.start)
 
 
-def write_speech(path: Path, turns: Sequence[Turn], estimate: Estimate, recording: str) -> None:
+def write_speech(path: Path, turns: Sequence[Turn], estimate: Estimate | None, recording: str) -> None:
     """As RTTM or WebVTT, by its ending. The file appears whole or not at all."""
     is_rttm = path.suffix.lower() == ".rttm"
     text = speech_rttm.written(turns, recording, estimate) if is_rttm else speech_cues.written(turns, estimate)

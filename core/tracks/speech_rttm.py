@@ -31,7 +31,7 @@ _OTHER_TYPES = frozenset(
 _LABEL = "estimated:"
 
 
-def written(turns: Iterable[Turn], recording: str, estimate: Estimate) -> str:
+def written(turns: Iterable[Turn], recording: str, estimate: Estimate | None) -> str:
     """One speaker's turns that touch become one.
 
     The models are named in the field for words, which scorers pass over. Some of them refuse a comment.
@@ -43,7 +43,7 @@ def written(turns: Iterable[Turn], recording: str, estimate: Estimate) -> str:
             own[-1][1] = max(own[-1][1], turn.end)
         else:
             own.append([turn.start, turn.end])
-    name, label = _one_word(recording), _LABEL + _one_word(estimate.models.replace(" + ", "+"))
+    name, label = _one_word(recording), _LABEL + _one_word(estimate.models.replace(" + ", "+")) if estimate else "<NA>"
     return "".join(
         f"SPEAKER {name} 1 {start:.3f} {end - start:.3f} {label} <NA> {speaker} <NA> <NA>\n"
         for (start, end), speaker in sorted((span, speaker) for speaker, spans in stretches.items() for span in spans)
@@ -56,7 +56,7 @@ def estimate_in(opening: str) -> Estimate | None:
 
 
 def _one_word(text: str) -> str:
-    return "_".join(text.split())
+    return "_".join(text.split()) or "<NA>"
 
 
 def read(path: Path, recording: str | None = None) -> list[Turn]:

@@ -75,6 +75,7 @@ def test_people_are_looked_for_in_the_view_that_is_not_first_person(tmp_path, pa
         ("pose v.mp4 --speakers 2", "--speakers is for speakers"),
         ("pose v.mp4 --out p.h5 --model no.tflite", "no.tflite: there is no such file."),
         ("pose v.mp4 --out p.h5 --model .", "holds neither a detector nor"),
+        ("pose .", "this is a folder, not a study. Make one with: cuelens import"),
         ("pose s.cuelens --out p.h5", "--out is for one video"),
         ("pose s.cuelens --view 2 --again", "clip 1 has no view 2."),
     ],

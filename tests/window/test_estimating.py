@@ -47,8 +47,17 @@ def test_one_click_fills_the_body_pane_beginning_with_the_questions_interval(ope
     (person,) = window.scene.tracks.people
     assert (person.times[0], person.times[-1]) == pytest.approx((0, 3), abs=0.1)
     assert firsts[0] == pytest.approx(1.5, abs=0.1) or len(firsts) == 1  # a quick machine is done in one go
-    assert window.stage.body.shot.figures and "People" in lane_titles(window)
+    assert window.stage.body.shot.figures and "People, estimated" in lane_titles(window)
     assert not (offer.isVisible() or window.jobs.isVisible())
+
+    with answering(DOWNLOAD):
+        window.commands["estimate.pose"].trigger()
+    (again,) = window.asker.queue.tasks
+    qtbot.waitUntil(lambda: again.share > 0.5 or not again.is_open, timeout=MINUTES)
+    window.jobs.end_first()
+    window.selection.reload()
+    settle(window)
+    assert [estimate.done for _, estimate in window.scene.tracks.estimated] == [1]
 
 
 def test_the_list_is_estimated_in_the_background_and_can_be_resumed_after_closing(open_window, bare, qtbot):
@@ -72,10 +81,23 @@ def test_the_list_is_estimated_in_the_background_and_can_be_resumed_after_closin
     (task,) = window.asker.queue.tasks
     qtbot.waitUntil(lambda: not task.is_open, timeout=MINUTES)
     settle(window)
-    assert (task.state, task.done) == ("done", 2)
+    assert (task.state, task.done, task.total) == ("done", 1, 1)
+    assert task.warnings == ["cut: mime.mp4: it has no sound, so no speakers can be found in it."]
     said = [(turn.speaker, turn.text) for turn in window.scene.tracks.turns if turn.text]
     assert said == [("Speaker 1", "Morning"), ("Speaker 2", "Sorry")]
     assert window.asker.preferences.whisper == "openai/whisper-tiny"
+
+
+def test_a_model_that_cannot_be_had_starts_nothing_and_is_not_remembered(open_window, bare, tmp_path):
+    def mistype(dialog):
+        dialog.weights.setText(str(tmp_path / "nowhere"))
+        dialog.accept()
+
+    window, said = open_window(bare), []
+    with answering({EstimateDialog: mistype}), answering({QMessageBox: lambda box: said.append(box.text())}):
+        press(window, "Ctrl+Shift+P")
+    assert "nowhere: there is no such folder of weights" in said[0]
+    assert (window.asker.queue.tasks, window.asker.preferences.weights) == ([], "")
 
 
 def test_nothing_is_downloaded_without_leave(open_window, bare, tmp_path, monkeypatch):

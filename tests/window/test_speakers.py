@@ -1,12 +1,17 @@
 """Estimates in the panes, and correcting speakers by mouse and keys."""
 
+import html
+
 import numpy as np
 import pytest
+from pypdf import PdfReader
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QInputDialog
+from PySide6.QtWidgets import QApplication, QInputDialog, QMessageBox
 
+from cuelens.app.cli import main
 from cuelens.app.snapshot import settle
+from cuelens.core.errors import CueLensError
 from cuelens.core.study import Study, clips
 from cuelens.core.tracks import read_speech
 from cuelens.viewers import theme
@@ -64,7 +69,7 @@ def share_of(widget, colour, area=None):
 
 def test_the_lanes_and_the_panes_say_whose_estimates_they_are(two):
     assert lane_titles(two)[1:] == [
-        "People", "Speaker 1", "Speaker 2", "Speaker 3", "Speakers", "Sound", "Pelvis height",
+        "People, estimated", "Speaker 1", "Speaker 2", "Speaker 3", "Speakers", "Sound", "Pelvis height",
     ]  # fmt: skip
     assert two.stage.timeline.lanes[6].words == "Estimated by an-ear + a-voice"
     assert two.stage.body.problem == ""  # that Person 2 is not there yet is no fault
@@ -151,6 +156,35 @@ def test_a_turn_is_given_away_and_an_edge_moved_by_keys(two):
     QTest.mouseClick(two.stage.timeline, Qt.MouseButton.RightButton, pos=lane_point(two, "Speaker 4", 2.5))
     choose(two, "Drop all corrections")
     assert two.scene.tracks.turns == TURNS
+
+
+def test_corrected_speakers_are_saved_but_never_over_their_own_file(two, tmp_path):
+    speakers = two.stage.timeline.speakers
+    speakers.rename("Speaker 3", "Speaker 1")
+    settle(two)
+    speakers.save(tmp_path / "out.rttm")
+    assert [turn.speaker[-1] for turn in read_speech(tmp_path / "out.rttm")] == list("1211")
+    with pytest.raises(CueLensError, match="own tracks"):
+        speakers.save(tmp_path / "s.vtt")
+
+
+def test_estimating_again_asks_first(two):
+    asked = []
+    with answering({QMessageBox: lambda box: asked.append(box.text())}):
+        press(two, "Shift+S")
+    assert "Corrections to the speakers do not carry over" in asked[0]
+    assert two.asker.queue.tasks == []
+
+
+def test_an_exported_figure_says_that_its_words_and_a_page_that_its_bodies_are_estimates(sample, tmp_path):
+    files = [posed(tmp_path / "p.h5", [seen(1)], first_person=True), spoken(tmp_path / "s.vtt")]
+    add_clip(sample, [], files, question="count")
+    for ending in ("pdf", "html"):
+        assert main(["export", str(sample), "--question", "count", "--out", str(tmp_path / f"out.{ending}")]) == 0
+    printed = " ".join(PdfReader(tmp_path / "out.pdf").pages[0].extract_text().split())
+    assert "Bye [estimated by an-ear]" in printed
+    page = html.unescape((tmp_path / "out.html").read_text())
+    assert "Bystanders, not the camera's wearer. Estimated by a-net" in page and "Estimated by an-ear" in page
 
 
 def test_a_clip_is_marked_as_first_person_in_its_tracks(two, tmp_path):

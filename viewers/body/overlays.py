@@ -131,7 +131,7 @@ def absences(shot: Shot, people: list[PoseTrack]) -> str:
     """In words, what is not drawn and why."""
     notes = []
     if not shot.figures and all(person.sighting for person in people):
-        return "Nobody was found at this time"
+        return "No estimated pose at this time"
     for person in range(len(people)):
         figure = shot.figures.get(person)
         if figure is None and people[person].sighting:

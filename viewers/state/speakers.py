@@ -1,10 +1,14 @@
 """Correcting who speaks when. Each change is one edit of the tracks that it touches."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
 
-from ...core.errors import CueLensError
+from ...core.errors import CueLensError, FileError
+from ...core.folders import absolute
 from ...core.records import TrackFile, Turn
 from ...core.tracks import corrections
+from ...core.tracks.files import write_speech
 from .alignment import Alignment
 from .scene import Scene
 
@@ -68,6 +72,18 @@ class Speakers:
 
     def reset(self) -> None:
         self._change(lambda file, _: corrections.uncorrected(file))
+
+    def save(self, path: Path) -> None:
+        """As they are shown, on the clip's clock."""
+        tracks, clip = self.scene.tracks, self.scene.clip
+        assert clip is not None
+        if path.suffix.lower() not in (".vtt", ".rttm"):
+            raise FileError(path, "end its name in .vtt or .rttm.")
+        if absolute(path) in [absolute(file.path) for file in tracks.files]:
+            raise FileError(path, "this is one of the clip's own tracks, which are never changed.")
+        estimate = next((estimate for file, estimate in tracks.estimated if file.kind == "speech"), None)
+        turns = [replace(turn, start=max(turn.start, 0)) for turn in tracks.turns if turn.end > 0]
+        write_speech(path, turns, estimate, clip.name)
 
     def _by_file(self) -> list[tuple[TrackFile, list[Turn]]]:
         files = {file.path: file for _, file in self.spoken}

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QInputDialog, QMenu, QWidget
+from PySide6.QtWidgets import QFileDialog, QInputDialog, QMenu, QMessageBox, QWidget
 
+from ...core.errors import CueLensError
 from ...core.records import TrackFile, Turn
 from ...core.text import format_time
 from ..parts import escaped
@@ -18,7 +20,7 @@ def speaker_menu(speakers: Speakers, name: str, parent: QWidget, turn: tuple[Tur
         _add_turn(menu, speakers, *turn)
         menu.addSeparator()
     _add_speaker(menu, speakers, name, parent)
-    _add_reset(menu, speakers)
+    _add_whole(menu, speakers, parent)
     return menu
 
 
@@ -32,7 +34,7 @@ def menu_of_all(speakers: Speakers, now: float, parent: QWidget) -> QMenu:
         if turn.start <= now < turn.end:
             _add_turn(menu, speakers, turn, file, f"{turn.speaker}'s turn" if turn.speaker else "the turn")
     _add(menu, "Move the nearest edge to the playhead", partial(speakers.move_nearest_edge, now))
-    _add_reset(menu, speakers)
+    _add_whole(menu, speakers, parent)
     return menu
 
 
@@ -48,7 +50,8 @@ def _add_speaker(menu: QMenu, speakers: Speakers, name: str, parent: QWidget) ->
     menu.addSeparator()
     if not (name and tracks.cast.members):
         why = "name the speaker first" if tracks.cast.members else "estimate the pose first"
-        menu.addAction(f"Tie to a person: {why}").setEnabled(False)
+        if tracks.cast.members or speakers.scene.media.pictures:
+            menu.addAction(f"Tie to a person: {why}").setEnabled(False)
         return
     stated, tie = speakers.stated_for(name), tracks.cast.ties.get(name)
     for at, member in enumerate(tracks.cast.members):
@@ -66,10 +69,27 @@ def _add_turn(menu: QMenu, speakers: Speakers, turn: Turn, file: TrackFile, what
     _add(to, "A new speaker", partial(speakers.give, turn, file, speakers.new_name()))
 
 
-def _add_reset(menu: QMenu, speakers: Speakers) -> None:
+def _add_whole(menu: QMenu, speakers: Speakers, parent: QWidget) -> None:
+    menu.addSeparator()
+    _add(menu, "Save the speakers as WebVTT or RTTM…", partial(_save, speakers, parent))
     if speakers.is_corrected:
-        menu.addSeparator()
         _add(menu, "Drop all corrections to the speakers", speakers.reset)
+
+
+def _save(speakers: Speakers, parent: QWidget) -> None:
+    assert speakers.scene.clip
+    dialog = QFileDialog(
+        parent, "Save the speakers", f"{speakers.scene.clip.name}-speakers", "WebVTT (*.vtt);;RTTM (*.rttm)"
+    )
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setDefaultSuffix("vtt")
+    dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix("rttm" if "rttm" in chosen else "vtt"))
+    if dialog.exec():
+        try:
+            speakers.save(Path(dialog.selectedFiles()[0]))
+        except CueLensError as error:
+            QMessageBox.warning(parent, "The speakers were not saved", escaped(str(error)))
+    dialog.deleteLater()
 
 
 def _rename(speakers: Speakers, name: str, parent: QWidget) -> None:

@@ -90,7 +90,7 @@ class Origin(Lane):
 class Crowd(Lane):
     """When each estimated person is in the picture. Those who never meet share a line."""
 
-    title = "People"
+    title = "People, estimated"
 
     def __init__(self, people: dict[int, BoxTrack], file: TrackFile, cast: Cast) -> None:
         self.files, self._cast = [file], cast

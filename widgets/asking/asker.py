@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtWidgets import QMessageBox, QWidget
+from PySide6.QtWidgets import QWidget
 
 from ...core.errors import Cancelled, CueLensError
 from ...core.inference import downloads
@@ -19,10 +19,9 @@ from ...core.scoring.equivalence import DEFAULT_MODEL
 from ...core.study import Study
 from ...core.study.answers import Answer
 from ...core.text import count_of
-from ...viewers.parts import escaped
 from ...viewers.state.queue import Queue, Steps, Task
 from ...viewers.state.selection import Selection
-from ..dialogs import with_progress
+from ..dialogs import agrees, with_progress
 
 if TYPE_CHECKING:
     from ...core.estimating.choices import Choices
@@ -104,14 +103,19 @@ class Asker(QObject):
         how = {"since": Study.now() if again else None, "view": view, "alone": isinstance(clips, str)}
         return self.start({**order, **how, "rows": _packed(rows)})
 
+    def agree_to(self, choices: "Choices") -> None:
+        """Finds its models, or has leave to download them, or raises."""
+        from ...core.estimating.choices import NOUNS, download_size
+
+        words = f"The models that find {NOUNS[choices.kind]} are not on this computer yet.\n\nDownload {{size}}?"
+        self._agree(settled := choices.settled(), partial(download_size, settled), words)
+
     def start(self, order: dict[str, Any]) -> Task:
         """A batch. What it has done already is skipped, so this also resumes one."""
         if "estimate" in order:
-            from ...core.estimating.choices import NOUNS, Choices, download_size
+            from ...core.estimating.choices import Choices
 
-            choices = Choices(**order["estimate"])
-            words = f"The models that find {NOUNS[choices.kind]} are not on this computer yet.\n\nDownload {{size}}?"
-            self._agree(choices, partial(download_size, choices), words)
+            self.agree_to(Choices(**order["estimate"]))
             return self.queue.add(Task(order["title"], _batch(order), is_pressing=order["alone"], order=order))
         kept = order["setup"]["model"] if "setup" in order else order["judge"]
         trusted = {Model(name).resolved.name for name in self.trusted}
@@ -143,19 +147,11 @@ class Asker(QObject):
         """Raises Cancelled if something would have to be downloaded, and the user does not want that."""
         if models not in self._fetchable:
             needed = with_progress(self._window, "Looking for the model", lambda _: size())
-            if needed and not self._agrees(question.replace("{size}", downloads.size_words(needed))):
+            if needed and not agrees(
+                self._window, "Download", question.replace("{size}", downloads.size_words(needed))
+            ):
                 raise Cancelled
             self._fetchable.add(models)
-
-    def _agrees(self, words: str) -> bool:
-        box = QMessageBox(
-            QMessageBox.Icon.NoIcon, "Download", escaped(words), QMessageBox.StandardButton.Cancel, self._window
-        )
-        download = box.addButton("&Download", QMessageBox.ButtonRole.AcceptRole)
-        box.setDefaultButton(download)
-        box.exec()
-        box.deleteLater()
-        return box.clickedButton() is download
 
 
 def _batch(order: dict[str, Any]) -> Callable[[Study, "Engines", Watch], Steps]:

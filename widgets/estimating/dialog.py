@@ -1,6 +1,7 @@
 """The choices for estimating one clip or all that are listed."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QFileDialog, QFormLayout, QLineEdit, QSpinBox, QWidget
 
@@ -21,11 +22,14 @@ class Wish:
     choices: list[Choices]
     is_for_all: bool
     again: bool
+    preferences: Preferences  # with its models and folder, for the one-click offers too
 
 
 class EstimateDialog(QDialog):
-    def __init__(self, preferences: Preferences, clip: str | None, listed: int, parent: QWidget) -> None:
-        """`clip` is the current one's name, and `listed` the number of clips in the list."""
+    def __init__(
+        self, preferences: Preferences, clip: str | None, listed: int, has: Collection[str], parent: QWidget
+    ) -> None:
+        """`clip` is the current one's name, `has` the kinds of track that it has, and `listed` a number of clips."""
         super().__init__(parent)
         self.setWindowTitle("Estimate people and speakers")
         self._preferences = preferences
@@ -36,6 +40,7 @@ class EstimateDialog(QDialog):
             self.clips.addItem(f"The {count_of(listed, 'clip')} in the list", True)
         self.clips.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.again = QCheckBox("Also those that have such a track al&ready")
+        self.again.setToolTip("A new estimate takes an older one's place, without its corrections")
         self.pose, self.speech = QCheckBox("&People and their 3D pose"), QCheckBox("&Speakers and their words")
         self.detector = QLineEdit(preferences.detector, placeholderText=DETECTOR)
         self.detector.setToolTip("A transformers object detector: its hub id or its folder")
@@ -63,15 +68,18 @@ class EstimateDialog(QDialog):
         buttons = closing_buttons(self, "&Estimate")
         self.setLayout(column(form, label(words, "muted", wrap=True), buttons, spacing=10, margins=(16, 14, 16, 14)))
         self.setMinimumWidth(520)
-        for tick in (self.pose, self.speech):
-            tick.setChecked(True)
+        for kind, tick in ((POSE, self.pose), (SPEECH, self.speech)):
+            tick.setChecked(kind not in has or len(has) > 1)
             tick.toggled.connect(self._follow)
         self.clips.currentIndexChanged.connect(self._follow)
         self._follow()
 
     def wish(self) -> Wish:
-        """The models and the folder are remembered, for the one-click offers too."""
-        kept, language, whisper = self._preferences, self.language.currentText().strip(), self.whisper.currentText()
+        kept, language, whisper = (
+            replace(self._preferences),
+            self.language.currentText().strip(),
+            self.whisper.currentText(),
+        )
         kept.detector, kept.weights = self.detector.text().strip(), self.weights.text().strip()
         kept.whisper = "" if whisper.strip() == default_whisper() else whisper.strip()
         count, language = self.count.value() or None, "" if language == _FOUND else language
@@ -79,7 +87,7 @@ class EstimateDialog(QDialog):
             *[Choices(POSE, kept.detector, kept.weights)] * self.pose.isChecked(),
             *[Choices(SPEECH, kept.whisper, kept.weights, count, language)] * self.speech.isChecked(),
         ]
-        return Wish(choices, bool(self.clips.currentData()), self.again.isChecked())
+        return Wish(choices, bool(self.clips.currentData()), self.again.isChecked(), kept)
 
     def _follow(self) -> None:
         self.again.setEnabled(bool(self.clips.currentData()))

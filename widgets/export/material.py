@@ -105,7 +105,16 @@ class Material:
         if not turns:
             return list(filter(None, [untimed_words(self._clip.fields if self._clip else {})]))
         during = [turn for turn in turns if turn.start <= end and start < turn.end]
-        return [": ".join(filter(None, [turn.speaker, turn.text])) for turn in during]
+        lines = [": ".join(filter(None, [turn.speaker, turn.text])) for turn in during]
+        return [*lines[:-1], lines[-1] + self.scribe] if lines else []
+
+    @property
+    def scribe(self) -> str:
+        """A model's transcript must not pass for what was said."""
+        tracks = self.tracks
+        paths = {file.path for turn, file in zip(tracks.turns, tracks.turns_from, strict=True) if turn.text}
+        models = [estimate.models.partition(" + ")[0] for file, estimate in tracks.estimated if file.path in paths]
+        return f" [estimated by {models[0]}]" if models else ""
 
     def seen(self, answer: Answer) -> list[float]:
         """The clip times of the frames that a run saw, as far as they are known and within the clip."""

@@ -126,7 +126,8 @@ def _table(panel: Panel, material: Material, paper: Paper, left: float) -> Block
     asked: list[tuple[str, Row]] = []
     start, end = material.span(question)
     if (panel.speech or material.footage is None) and (spoken := material.spoken(start, end - 1e-3)):
-        asked.append(("Speech", words(Piece(" / ".join(spoken)), lines=_REPLY_LINES[paper.columns] + 1)))
+        title = "Speech, estimated" if material.scribe else "Speech"  # the words may be cut short
+        asked.append((title, words(Piece(" / ".join(spoken)), lines=_REPLY_LINES[paper.columns] + 1)))
     asked.append(("Question", words(Piece(question.text))))
     if question.options:
         asked.append(("Options", partial(_options, options)))
