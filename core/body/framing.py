@@ -61,6 +61,9 @@ class Framing:
         room = max(tall, _LEAST_ROOM) + (0.45 if len(figures) > 1 else 0.3)
         reach = max(room, wide if angle == "top" else wide / aspect)
         distance = reach / 2 / math.tan(math.radians(self.camera.field_of_view / 2)) + 0.2
+        if angle != "top" and any(other.sighting for other in self.people):  # someone may be far behind the nearest
+            towards = np.array([math.cos(math.radians(azimuth)), math.sin(math.radians(azimuth)), 0])
+            distance += float(((centres - centres.mean(axis=0)) @ towards).max())
         x, y, _ = centres.mean(axis=0).tolist()
         self.camera = Camera((x, y, self.ground + tall / 2), azimuth, elevation, distance)
 

@@ -120,6 +120,14 @@ def test_estimates_stand_beside_a_recorded_body_and_keep_their_places_among_them
     assert across == pytest.approx([0, 1.2, 2.1], abs=0.02)
 
 
+def test_someone_far_behind_does_not_push_the_nearest_out_of_view():
+    near, far = seen(1), seen(2, across=0.6)
+    framing = Framing([near, replace(far, joints=far.joints + np.float32([0, 2, 0]))])
+    framing.look_from("start", 0)
+    down = framing.camera.project(near.joints[0], (480, 220))[:, 1]
+    assert down.min() > 0 and down.max() < 205  # with room for the feet below the ankles
+
+
 def test_a_window_lists_only_those_who_are_in_it(tmp_path):
     file = replace(posed(tmp_path / "p.h5", [seen(1, 0, 1), seen(2, 2, 4)]), offset=-2.5)
     assert [person.label for person in tracks_of(file, duration=1).boxes] == ["Person 2"]

@@ -62,7 +62,7 @@ class JointPlot(Lane):
         painter.setPen(theme.colour("muted"))
         painter.drawText(box.adjusted(4, 0, 0, 0), Qt.AlignmentFlag.AlignLeft, self._whose)
         draw_words(painter, box, theme.colour("muted"), self.absence)
-        sure, guessed = QPen(self.swatch or QColor(), 1.6), QPen(theme.colour("unsure", alpha=150), 1)
+        sure, guessed = QPen(self.swatch or QColor(), 1.6), QPen(theme.colour("unsure"), 1.1)
         pieces = [(guessed, piece) for piece in self._pieces(axis, self._values) if self._unsure.any()]
         pieces += [(sure, piece) for piece in self._pieces(axis, np.where(self._unsure, np.nan, self._values))]
         for pen, (times, values) in pieces:
