@@ -68,8 +68,8 @@ def test_scrubbing_ends_on_the_frame_under_the_pointer_and_the_body_follows(wind
 
 
 def test_stale_requests_are_dropped_and_decoding_is_off_the_windows_thread(window, monkeypatch):
-    threads, decode = set(), VideoReader.frame
-    monkeypatch.setattr(VideoReader, "frame", lambda *args: (threads.add(threading.current_thread()), decode(*args))[1])
+    threads, decode = set(), VideoReader.bgra
+    monkeypatch.setattr(VideoReader, "bgra", lambda *args: (threads.add(threading.current_thread()), decode(*args))[1])
     shown = record_frames(window)
     for number in (100, 40, 70, 5, 55):
         window.player.stop_at(number / 30)
