@@ -1,6 +1,9 @@
 import threading
 
 import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QWindow
+from PySide6.QtTest import QTest
 
 from cuelens.app.snapshot import settle
 from cuelens.app.window import MainWindow
@@ -32,3 +35,10 @@ def open_window(qtbot, qapp):
 @pytest.fixture
 def window(open_window, sample):
     return open_window(sample)
+
+
+@pytest.fixture(autouse=True)
+def no_keys_held(qapp):
+    """Qt keeps the modifiers of the last key that a test pressed, and lists would extend their selection by them."""
+    QTest.keyClick(QWindow(), Qt.Key.Key_F35)
+    assert qapp.keyboardModifiers() == Qt.KeyboardModifier.NoModifier
