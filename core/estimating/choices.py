@@ -17,7 +17,7 @@ from .weights import Weights
 
 POSE, SPEECH = "pose", "speech"
 NOUNS = {POSE: "people", SPEECH: "speakers"}
-LANDMARKS = "pose_landmark_full.tflite"
+LANDMARKS = pose_parts.BODY.name
 _RUNTIMES = {POSE: ("ai_edge_litert", "cv2"), SPEECH: ("onnxruntime",)}
 
 

@@ -200,7 +200,7 @@ class Timeline(QWidget):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         target, self._last_x = self._target(event.position()), event.position().x()
-        lane = self._lane_at(event.position())
+        lane, _ = self._lane_at(event.position())
         if event.button() == Qt.MouseButton.RightButton and isinstance(lane, Speaker):
             self._offer(lane, event.position(), target)
         elif event.button() != Qt.MouseButton.LeftButton:
@@ -246,9 +246,10 @@ class Timeline(QWidget):
                 self._reviewing.interval_dragged.emit()
         elif (edge := self._edge) and event.button() == Qt.MouseButton.LeftButton:
             self._edge = None
-            self.speakers.move(edge.turn, edge.file, *edge.span) if edge.span else self._player.seek(
-                self._time_at(edge.x)
-            )
+            if edge.span:
+                self.speakers.move(edge.turn, edge.file, *edge.span)
+            else:
+                self._player.seek(self._time_at(edge.x))
         elif self._grab and event.button() == Qt.MouseButton.LeftButton:
             grab, self._grab = self._grab, None
             if grab.moved:
@@ -286,9 +287,10 @@ class Timeline(QWidget):
             self.mapToGlobal(point.toPoint())
         )
 
-    def _lane_at(self, point: QPointF) -> Lane | None:
+    def _lane_at(self, point: QPointF) -> tuple[Lane | None, QRectF]:
         boxes = () if self._scene.loading else self.boxes()
-        return next((lane for lane, box in boxes if box.top() <= point.y() < box.bottom() + _GAP), None)
+        under = ((lane, box) for lane, box in boxes if box.top() <= point.y() < box.bottom() + _GAP)
+        return next(under, (None, QRectF()))
 
     def _target(self, point: QPointF) -> Target | None:
         if self._scene.loading:
@@ -297,15 +299,15 @@ class Timeline(QWidget):
         return target._replace(slides=None) if target and not self._alignment.files else target
 
     def _lane_target(self, point: QPointF) -> Target | None:
-        for lane, box in self.boxes():
-            if box.top() <= point.y() < box.bottom() + _GAP:
-                if point.x() >= _GUTTER - 4:
-                    return lane.target(point, box, self.axis)
-                if isinstance(lane, JointPlot):
-                    return Target("Choose the joint and what to plot (P)", self.choose_joint)
-                offer = partial(self._offer, lane, QPointF(8, box.bottom())) if isinstance(lane, Speaker) else None
-                return Target(lane.about or lane.title, offer)
-        return None
+        lane, box = self._lane_at(point)
+        if lane is None:
+            return None
+        if point.x() >= _GUTTER - 4:
+            return lane.target(point, box, self.axis)
+        if isinstance(lane, JointPlot):
+            return Target("Choose the joint and what to plot (P)", self.choose_joint)
+        offer = partial(self._offer, lane, QPointF(8, box.bottom())) if isinstance(lane, Speaker) else None
+        return Target(lane.about or lane.title, offer)
 
     def _build(self) -> None:
         if self._scene.loading:
