@@ -41,7 +41,7 @@ pictures: install
 	$(BIN)/cuelens snapshot build/pictures/demo.cuelens --time 7.5 --size 1500x880 --out docs/window.png
 	rm -r build/pictures
 
-bench: models
+bench: install .venv/has-bench
 	$(BIN)/python benchmarks/large_study.py
 	$(BIN)/python benchmarks/playback.py
 	$(BIN)/python benchmarks/asking.py
@@ -66,7 +66,7 @@ $(BIN)/pip:
 	$(BIN)/pip install --quiet -e .
 	@touch $@
 
-.venv/has-dev .venv/has-models .venv/has-serving .venv/has-demo: .venv/has-%: pyproject.toml | $(BIN)/pip
+.venv/has-dev .venv/has-models .venv/has-serving .venv/has-demo .venv/has-bench: .venv/has-%: pyproject.toml | $(BIN)/pip
 	@echo "Installing into .venv; the first time takes a few minutes."
 	$(BIN)/pip install --quiet -e '.[$*]'
 	@touch $@ .venv/has-viewer
