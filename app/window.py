@@ -25,6 +25,7 @@ from ..viewers import theme
 from ..viewers.parts import button, column, holder, row
 from ..viewers.playback.player import Player
 from ..viewers.stage import Stage
+from ..viewers.state.ahead import Ahead
 from ..viewers.state.clock import Clock
 from ..viewers.state.debugging import Debugging
 from ..viewers.state.jobs import Worker
@@ -106,6 +107,7 @@ class MainWindow(QMainWindow):
         self.clock = Clock(self)
         self.scene = Scene(study, self)
         self.player = Player(self.clock, self.scene, self)
+        self.ahead = Ahead(self.selection, self.scene, lambda: self.player.is_waiting)
         self.selection.selected.connect(self._cue)
         self.selection.updated.connect(self._reopen_clip)
         self.debugging = Debugging(self.selection)
@@ -361,6 +363,7 @@ class MainWindow(QMainWindow):
     def _cue(self, play: bool) -> None:
         self.scene.show(self.selection.case.clip)
         self.player.cue(self.selection.case.question, play)
+        self.scene.hurry()
 
     def _reopen_clip(self) -> None:
         clip = self.selection.case.clip

@@ -1,5 +1,7 @@
 """Opening a media file, with errors that say what is wrong with it."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import av
@@ -7,17 +9,22 @@ from av.container import InputContainer
 from av.stream import Disposition
 from av.video.stream import VideoStream
 
+from ..blocks import BlockFile
 from ..errors import FileError
 
 SOUND_ENDINGS = (".wav", ".ogg", ".oga", ".mp3", ".flac", ".m4a", ".aac", ".opus")
+_BUFFER = 256 << 10
 
 
-def open_container(path: Path) -> InputContainer:
-    try:
-        with path.open("rb") as file:
-            opening = file.read(64)
-    except OSError as error:
-        raise FileError.from_os(path, error) from error
+@contextmanager
+def open_container(path: Path) -> Iterator[InputContainer]:
+    with BlockFile(path) as file, _opened(path, file) as container:
+        yield container
+
+
+def _opened(path: Path, file: BlockFile) -> InputContainer:
+    opening = file.read(64)
+    file.seek(0)
     what = "sound file" if path.suffix.lower() in SOUND_ENDINGS else "video"
     if not opening:
         raise FileError(path, "the file is empty.")
@@ -25,7 +32,9 @@ def open_container(path: Path) -> InputContainer:
         raise FileError(path, f"this is a Git LFS pointer, not the {what}. Fetch it with: git lfs pull")
     try:
         # Local files only: a playlist that is named like a video must not reach the network.
-        return av.open(f"file:{path}", options={"protocol_whitelist": "file"}, metadata_errors="replace")
+        return av.open(
+            file, "r", options={"protocol_whitelist": "file"}, metadata_errors="replace", buffer_size=_BUFFER
+        )
     except av.FFmpegError as error:
         if opening[4:8] == b"ftyp":
             raise FileError(path, f"the {what} is cut off or damaged: its index is missing.") from error

@@ -132,7 +132,7 @@ def _scan(
     container: InputContainer, stream: VideoStream, path: Path, cancelled: Callable[[], bool]
 ) -> tuple[list[Entry], bool]:
     """The picture's packets, and whether the file ends before it should."""
-    size = path.stat().st_size
+    size = container.size or 0
     listed = stream.index_entries
     cut_off = len(listed) > 0 and listed[len(listed) - 1].pos + listed[len(listed) - 1].size > size
     entries: list[Entry] = []

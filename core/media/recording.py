@@ -1,12 +1,14 @@
 """What a media file holds. The last few are remembered, since many clips may be windows into one long file."""
 
+import threading
 from collections import OrderedDict
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..errors import FileError, never
-from . import audio
+from ..blocks import Version, is_settled, version_of
+from ..errors import Cancelled, FileError, never
+from . import audio, index_cache
 from .container import has_picture, open_container
 from .index import FrameIndex, build_index
 
@@ -22,25 +24,42 @@ class Recording:
 
 
 class Recordings:
-    """Use it from one thread."""
+    """Threads may share it. One that wants a file that another is reading waits for it."""
 
     def __init__(self) -> None:
-        self._kept: OrderedDict[tuple[Path, int, int], Recording] = OrderedDict()
+        self._kept: OrderedDict[Version, Recording] = OrderedDict()
+        self._reading: set[Version] = set()
+        self._changed = threading.Condition()
 
     def open(self, path: Path, cancelled: Callable[[], bool] = never) -> Recording:
         """Reads the file through, unless it was read before and has not changed."""
+        version = version_of(path)
+        with self._changed:
+            while not self._changed.wait_for(lambda: version not in self._reading, 0.1):
+                if cancelled():
+                    raise Cancelled
+            if version in self._kept:
+                self._kept.move_to_end(version)
+                return self._kept[version]
+            self._reading.add(version)
         try:
-            status = path.stat()
-        except OSError as error:
-            raise FileError.from_os(path, error) from error
-        key = (path, status.st_size, status.st_mtime_ns)
-        recording = self._kept[key] = self._kept.pop(key) if key in self._kept else _read(path, cancelled)
-        if len(self._kept) > _KEPT:
-            self._kept.popitem(last=False)
-        return recording
+            recording = _read(path, version, cancelled)
+            with self._changed:
+                self._kept[version] = recording
+                if len(self._kept) > _KEPT:
+                    self._kept.popitem(last=False)
+            return recording
+        finally:
+            with self._changed:
+                self._reading.remove(version)
+                self._changed.notify_all()
 
 
-def _read(path: Path, cancelled: Callable[[], bool]) -> Recording:
+def _read(path: Path, version: Version, cancelled: Callable[[], bool]) -> Recording:
+    if cached := index_cache.load(version):
+        index, has_sound = cached
+        return Recording(index, has_sound, index.origin, index.duration)
+    may_keep = is_settled(version)
     with open_container(path) as container:
         has_sound = audio.sound_stream(container) is not None
         if has_sound and not has_picture(container):
@@ -49,4 +68,6 @@ def _read(path: Path, cancelled: Callable[[], bool]) -> Recording:
                 raise FileError(path, "the file holds no sound that can be read.")
             return Recording(None, True, start, end - start)
     index = build_index(path, cancelled)
+    if may_keep:
+        index_cache.store(version, index, has_sound)
     return Recording(index, has_sound, index.origin, index.duration)

@@ -5,6 +5,7 @@ from __future__ import annotations  # av.Packet is generic to the type checker o
 import operator
 from collections import OrderedDict
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from itertools import chain, islice
 from pathlib import Path
 from typing import Self
@@ -20,16 +21,25 @@ from .index import Entry, FrameIndex, build_index, decoded, packets_of
 from .orientation import Picture
 
 _EARLIER_TRIES = 2
+# Before the frame that is asked for, this many are decoded in full and kept, so that a step back needs no seek.
+_LEAD_UP = 4
+_STEP_BACK = 30  # a frame that is at most this far before the last one is likely to be followed by earlier ones
 
 
 class VideoReader:
     """Frames by number or by time. Time 0 is the file's first picture. Use one reader per thread."""
 
-    def __init__(self, path: Path | str, *, index: FrameIndex | None = None, cache_bytes: int = 64 << 20) -> None:
+    def __init__(self, path: Path | str, *, index: FrameIndex | None = None, cache_bytes: int = 192 << 20) -> None:
         self.path = Path(path).absolute()
         self.index = index or build_index(self.path)
         width, height = self.size
-        self._room = max(2, min(300, cache_bytes // (width * height * 2)))
+        self.cache_bytes = cache_bytes
+        self._frame_bytes = width * height * 3 // 2
+        self._asked, self._going_back = -1, False
+        self._kept_from = 0  # the frames before it are only passed
+        self._skimmed = -1  # the last frame that the decoder was allowed to leave out
+        self._passed: tuple[int, av.VideoFrame] | None = None  # the last one decoded, if it was not worth keeping
+        self._opened = ExitStack()
         self._recent: OrderedDict[int, av.VideoFrame] = OrderedDict()
         self._reformatter = VideoReformatter()
         self._frames: Iterator[av.VideoFrame] | None = None
@@ -45,9 +55,9 @@ class VideoReader:
         self.close()
 
     def close(self) -> None:
-        self._frames = None
+        self._frames = self._passed = None
         self._recent.clear()
-        self._container.close()
+        self._opened.close()
 
     @property
     def size(self) -> tuple[int, int]:
@@ -77,8 +87,33 @@ class VideoReader:
         """As `frame`, in the order of a screen's bytes. Shrinking into this takes less than half as long."""
         return self.index.orientation.picture(self._decoded(number, cancelled), bounds, self._reformatter, "bgra")
 
+    def load(self, number: int, cancelled: Callable[[], bool] = never) -> None:
+        """Decodes a frame that will be asked for."""
+        self._decoded(number, cancelled)
+
+    def has(self, number: int) -> bool:
+        """Whether that frame is decoded already."""
+        return number in self._recent
+
+    def soonest_near(self, number: int) -> int:
+        """The nearest frame that takes next to no time: one that is decoded already, or a key frame."""
+        keys = self.index.first_served
+        start = self._start_for(number)
+        ready = [*self._recent, *(self._passed[:1] if self._passed else ())]
+        if not self._is_on_the_way(start, number):  # else a key frame would throw away the work that has been done
+            ready += keys[start : start + 2].tolist()
+        return min(ready, key=lambda other: abs(other - number), default=number)
+
+    @property
+    def _room(self) -> int:
+        return max(2, min(300, self.cache_bytes // self._frame_bytes))
+
     def _decoded(self, number: int, cancelled: Callable[[], bool]) -> av.VideoFrame:
         number = self._checked(number)
+        if self._passed and self._passed[0] == number:
+            return self._passed[1]
+        if number != self._asked:
+            self._going_back, self._asked = number < self._asked <= number + _STEP_BACK, number
         return self._recent.get(number) or self._decode(number, cancelled)
 
     def _checked(self, number: int) -> int:
@@ -88,22 +123,33 @@ class VideoReader:
         return number % len(self)
 
     def _open(self) -> None:
-        self._container = open_container(self.path)
+        self._opened.close()
+        self._container = self._opened.enter_context(open_container(self.path))
         self._stream = picture_stream(self._container, self.path)
         self._stream.thread_type = "AUTO"
         self._frames = None
         self._reached = -1  # the last frame that the decoder gave
 
+    def _start_for(self, number: int) -> int:
+        return int(np.searchsorted(self.index.first_served, number, "right")) - 1
+
+    def _is_on_the_way(self, start: int, number: int) -> bool:
+        if self._frames is None or number <= self._skimmed:
+            return False
+        return bool(self.index.first_served[start] - 1 <= self._reached < number)
+
     def _decode(self, number: int, cancelled: Callable[[], bool]) -> av.VideoFrame:
-        start = int(np.searchsorted(self.index.first_served, number, "right")) - 1
-        on_the_way = self._frames is not None and self.index.first_served[start] - 1 <= self._reached < number
-        if on_the_way and (frame := self._advance(number, cancelled)):
+        start = self._start_for(number)
+        self._kept_from = number - min(self._room - 1, self._room if self._going_back else _LEAD_UP)
+        if self._is_on_the_way(start, number) and (frame := self._advance(number, cancelled)):
             return frame
-        # Some key packets need the ones before them after all, such as H.264's recovery points.
-        for earlier in range(start, max(start - _EARLIER_TRIES, 0) - 1, -1):
+        # The later tries leave nothing out: a decoder that learns of B-frames late drops one. And some key packets
+        # need the ones before them after all, such as H.264's recovery points.
+        for earlier in (start, *range(start, max(start - _EARLIER_TRIES, 0) - 1, -1)):
             self._restart(earlier)
             if frame := self._advance(number, cancelled):
                 return frame
+            self._kept_from = 0
         raise FileError(self.path, f"frame {number} cannot be decoded: the file is damaged there.")
 
     def _advance(self, number: int, cancelled: Callable[[], bool]) -> av.VideoFrame | None:
@@ -112,10 +158,7 @@ class VideoReader:
             found = -1 if frame.pts is None else int(frame_of[frame.pts])
             if found >= self._trusted_from:
                 self._reached = found
-                self._recent[found] = frame
-                self._recent.move_to_end(found)
-                if len(self._recent) > self._room:
-                    self._recent.popitem(last=False)
+                self._keep(found, frame)
                 if found >= number:
                     return frame if found == number else None
             if cancelled():
@@ -123,19 +166,43 @@ class VideoReader:
         self._frames = None
         return None
 
+    def _keep(self, number: int, frame: av.VideoFrame) -> None:
+        if number < self._kept_from or number <= self._skimmed:
+            if not frame.interlaced_frame:  # skimming may have left out one of its fields
+                self._passed = number, frame
+            return
+        self._frame_bytes = sum(plane.buffer_size for plane in frame.planes)
+        self._recent[number] = frame
+        self._recent.move_to_end(number)
+        while len(self._recent) > self._room:
+            self._recent.popitem(last=False)
+
+    def _skimming(self, packets: Iterator[av.Packet[VideoStream]], first: int) -> Iterator[av.Packet[VideoStream]]:
+        """Tells the decoder to leave out the pictures that are only passed, and that no other leans on.
+
+        Only H.264 says for certain which those are. In HEVC, a picture of a higher layer may lean on one.
+        """
+        context = self._stream.codec_context
+        for number, packet in zip(self.index.frame_of[first:], packets, strict=False):
+            if context.codec.canonical_name == "h264":
+                is_passed = 0 <= number < self._kept_from
+                context.skip_frame = "NONREF" if is_passed else "DEFAULT"
+                if is_passed:
+                    self._skimmed = max(self._skimmed, int(number))
+            yield packet
+
     def _restart(self, start: int) -> None:
         """Sets the decoder at one of the key packets."""
         number, entry = self.index.starts[start]
         packets = self._seek(start, entry)
         if packets is None:
-            self._container.close()
             self._open()
             packets = islice(packets_of(self._container, self._stream), number, None)
         self._stream.codec_context.flush_buffers()
-        self._frames = decoded(self._stream, islice(packets, len(self.index.frame_of) - number), number)
+        self._frames = decoded(self._stream, self._skimming(packets, number), number)
         # Pictures that follow a key packet but are shown before it lean on packets that were skipped.
         self._trusted_from = int(self.index.first_served[start])
-        self._reached = self._trusted_from - 1
+        self._reached, self._skimmed = self._trusted_from - 1, -1
 
     def _seek(self, start: int, wanted: Entry) -> Iterator[av.Packet[VideoStream]] | None:
         """The packets from `wanted` on. A seek may land anywhere, so the packet is looked for, not assumed."""

@@ -29,7 +29,11 @@ def open_window(qtbot, qapp):
     yield open_window
     qapp.closeAllWindows()
     qtbot.waitUntil(lambda: not windows)
-    assert [thread.name for thread in threading.enumerate() if thread.name.startswith("cuelens")] == []
+
+    def no_thread_is_left():
+        assert [thread.name for thread in threading.enumerate() if thread.name.startswith("cuelens")] == []
+
+    qtbot.waitUntil(no_thread_is_left)
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """Decodes the wanted frame, and the next few, on a thread of its own."""
 
 import threading
+import time
 from functools import partial
 from typing import NamedTuple
 
@@ -10,10 +11,13 @@ from PySide6.QtGui import QImage
 from ...core.errors import Cancelled
 from ...core.media import VideoReader
 from ...core.media.footage import Footage
+from ...core.media.index import FrameIndex
 from ...core.media.orientation import Picture
-from ..state.jobs import message_of
+from ..state.jobs import PATIENCE, message_of
+from ..state.stock import Stock
 
 _AHEAD = 8
+_ROUGH_EVERY = 0.04  # seconds; more pictures than that would only hold up the exact one
 
 
 class Frame(NamedTuple):
@@ -35,24 +39,30 @@ def to_image(picture: Picture) -> QImage:
 class FrameFeed(QObject):
     arrived = Signal()
 
-    def __init__(self, parent: QObject, cache_bytes: int) -> None:
+    def __init__(self, parent: QObject, stock: Stock, cache_bytes: int) -> None:
         super().__init__(parent)
-        self._cache_bytes = cache_bytes
+        self._stock, self._cache_bytes = stock, cache_bytes
         self._wake = threading.Condition()
         self._footage: Footage | None = None
         self._bounds = (960, 540)
-        self._wanted = range(0)
+        self._wanted = range(0)  # it counts down after a step back
         self._ready: dict[int, Frame] = {}
-        self._late: Frame | None = None  # the newest that was decoded after its moment had passed
+        self._late: Frame | None = None  # the newest that is not the one wanted, but better than the one before
+        self._taken: int | None = None
+        self._scrubbing = False
         self._request = 0  # work for an earlier request is abandoned
-        self._closing = False
-        self._thread = threading.Thread(target=self._serve, name="cuelens-decode", daemon=True)
-        self._thread.start()
+        # Each file has a thread of its own, so that one on a disk that has gone holds up no other.
+        self._thread: threading.Thread | None = None
+        self._served: FrameIndex | None = None
 
     def open(self, footage: Footage | None) -> None:
         with self._wake:
-            self._footage, self._wanted = footage, range(0)
+            self._footage, self._wanted, self._taken = footage, range(0), None
             self._start_over()
+            if footage and footage.index is not self._served:
+                self._served = footage.index
+                self._thread = threading.Thread(target=self._serve, args=(footage,), name="cuelens-decode", daemon=True)
+                self._thread.start()
 
     def set_bounds(self, bounds: tuple[int, int]) -> None:
         with self._wake:
@@ -62,24 +72,30 @@ class FrameFeed(QObject):
             if changes:
                 self._start_over()
 
-    def want(self, number: int, *, jump: bool, ahead: bool = True) -> None:
-        """After a jump only this frame will do. Otherwise one that is late is better than none."""
+    def want(self, number: int, *, jump: bool, scrubbing: bool = False) -> None:
+        """After a jump only this frame will do. Otherwise one that is late, or near, is better than none."""
         with self._wake:
             assert self._footage
-            self._wanted = range(number, min(number + (_AHEAD if ahead else 1), len(self._footage.index.times)))
+            if jump and self._wanted and number == self._wanted.start - 1:
+                self._wanted = range(number, max(number - _AHEAD, -1), -1)
+            else:
+                self._wanted = range(number, min(number + (1 if scrubbing else _AHEAD), len(self._footage.index.times)))
+            self._scrubbing = scrubbing
             if jump:
                 self._request += 1
                 self._late = None
-            elif passed := [other for other in self._ready if other < number]:
+            elif not scrubbing and (passed := [other for other in self._ready if other < number]):
                 self._late = self._ready[max(passed)]
             self._ready = {other: frame for other, frame in self._ready.items() if other in self._wanted}
-            self._wake.notify()
+            self._wake.notify_all()
 
     def take(self) -> Frame | None:
         """The best picture for now, if there is one that has not been taken."""
         with self._wake:
             late, self._late = self._late, None
-            return self._ready.get(self._wanted.start) or late
+            if frame := self._ready.get(self._wanted.start) or late:
+                self._taken = frame.number
+            return frame
 
     @property
     def settled(self) -> bool:
@@ -87,17 +103,19 @@ class FrameFeed(QObject):
 
     def close(self) -> None:
         with self._wake:
-            self._closing = True
+            thread, self._thread, self._served = self._thread, None, None
             self._start_over()
-        self._thread.join(5)
+        if thread:
+            thread.join(PATIENCE)
 
     def _start_over(self) -> None:
         self._ready, self._late = {}, None
         self._request += 1
-        self._wake.notify()
+        self._wake.notify_all()
 
-    def _is_stale(self, request: int) -> bool:
-        return request != self._request
+    def _is_stale(self, request: int, number: int | None = None) -> bool:
+        """A reader keeps its place when it is stopped, so the pointer may move on at no cost."""
+        return request != self._request or (self._scrubbing and number not in (None, self._wanted.start))
 
     def _next(self) -> int | None:
         for number in self._wanted:
@@ -107,30 +125,45 @@ class FrameFeed(QObject):
                 break  # what follows a damaged frame is tried when its turn comes
         return None
 
-    def _serve(self) -> None:
+    def _serve(self, footage: Footage) -> None:
         reader: VideoReader | None = None
+        own, rough_at = threading.current_thread(), 0.0
         while True:
             with self._wake:
-                self._wake.wait_for(lambda: self._closing or self._next() is not None)
-                number, footage, bounds, request = self._next(), self._footage, self._bounds, self._request
-            if reader is not None and (self._closing or footage is None or reader.index is not footage.index):
-                reader.close()
-                reader = None
-            if self._closing or number is None or footage is None:
-                return
+                self._wake.wait_for(lambda: self._thread is not own or self._next() is not None)
+                number, bounds, request = self._next(), self._bounds, self._request
+                if self._thread is not own or number is None:
+                    break
             try:
-                reader = reader or VideoReader(footage.path, index=footage.index, cache_bytes=self._cache_bytes)
-                frame = Frame(number, to_image(reader.bgra(number, bounds, partial(self._is_stale, request))))
+                reader = self._stock.reader_for(footage, number, reader)
+                reader.cache_bytes, stale = self._cache_bytes, partial(self._is_stale, request, number)
+                if (
+                    self._scrubbing
+                    and time.monotonic() > rough_at
+                    and (near := self._rough(reader, number)) is not None
+                ):
+                    number, stale, rough_at = near, partial(self._is_stale, request), time.monotonic() + _ROUGH_EVERY
+                frame = Frame(number, to_image(reader.bgra(number, bounds, stale)))
             except Cancelled:
                 continue
             except Exception as error:  # noqa: BLE001 - the pane says why, and the next frame is tried
                 frame = Frame(number, None, message_of(error))
-            with self._wake:
-                if self._is_stale(request):
-                    continue
-                if number in self._wanted:
-                    self._ready[number] = frame
-                else:
-                    self._late = frame
-                if number <= self._wanted.start or number not in self._wanted:
-                    self.arrived.emit()
+            self._hand_over(frame, request)
+        if reader:
+            reader.close()
+
+    def _rough(self, reader: VideoReader, number: int) -> int | None:
+        """A frame that can be shown at once, if it is nearer than the one on screen."""
+        near, shown = reader.soonest_near(number), late.number if (late := self._late) else self._taken
+        return near if shown is None or abs(near - number) < abs(shown - number) else None
+
+    def _hand_over(self, frame: Frame, request: int) -> None:
+        with self._wake:
+            if self._is_stale(request):
+                return
+            if frame.number in self._wanted:
+                self._ready[frame.number] = frame
+            else:
+                self._late = frame
+            if frame.number == self._wanted.start or frame.number not in self._wanted:
+                self.arrived.emit()

@@ -55,6 +55,11 @@ class Player(QObject):
         return all(screen.settled for screen in self.screens.values())
 
     @property
+    def is_waiting(self) -> bool:
+        """Whether the clip's first picture is still to come."""
+        return self.scene.opening or any(screen.wanted >= 0 and not screen.frame for screen in self.screens.values())
+
+    @property
     def moment(self) -> float:
         """The clock's time, kept just inside the clip."""
         return self._inside(self.clock.time)
@@ -161,7 +166,7 @@ class Player(QObject):
             spare.feed.close()
             spare.deleteLater()
         while len(self._pool) < count:
-            self._pool.append(Screen(self, _CACHES[bool(self._pool)]))
+            self._pool.append(Screen(self, self.scene.stock, _CACHES[bool(self._pool)]))
             self._pool[-1].shown.connect(self.shown)
 
     def _measure(self) -> None:
@@ -223,7 +228,7 @@ class Player(QObject):
     def _move(self, seconds: float, jump: bool) -> None:
         self.clock.time, self._moved_at = seconds, time.monotonic()
         for screen in self.screens.values():
-            screen.go_to(self.moment, jump=jump, ahead=not self._scrubbing)
+            screen.go_to(self.moment, jump=jump, scrubbing=self._scrubbing)
         self.clock.moved.emit()
 
     def _tick(self) -> None:

@@ -3,18 +3,19 @@
 from PySide6.QtCore import QObject, Signal
 
 from ...core.media.footage import Footage
+from ..state.stock import Stock
 from .feed import Frame, FrameFeed
 
 
 class Screen(QObject):
     shown = Signal()  # `frame` changed
 
-    def __init__(self, parent: QObject, cache_bytes: int) -> None:
+    def __init__(self, parent: QObject, stock: Stock, cache_bytes: int) -> None:
         super().__init__(parent)
         self.footage: Footage | None = None
         self.frame: Frame | None = None
         self.wanted = -1
-        self.feed = FrameFeed(self, cache_bytes)
+        self.feed = FrameFeed(self, stock, cache_bytes)
         self.feed.arrived.connect(self._show)
 
     @property
@@ -32,10 +33,10 @@ class Screen(QObject):
     def is_behind(self, seconds: float) -> bool:
         return self.footage is not None and self.footage.frame_at(seconds) != self.wanted
 
-    def go_to(self, seconds: float, *, jump: bool, ahead: bool) -> None:
+    def go_to(self, seconds: float, *, jump: bool, scrubbing: bool) -> None:
         if self.footage is not None and (jump or self.is_behind(seconds)):
             self.wanted = self.footage.frame_at(seconds)
-            self.feed.want(self.wanted, jump=jump, ahead=ahead)
+            self.feed.want(self.wanted, jump=jump, scrubbing=scrubbing)
             self._show()
 
     def _show(self) -> None:

@@ -37,7 +37,7 @@ class Sound(QObject):
         super().__init__(parent)
         self.active = False
         self._volume = 1.0
-        self._worker = Worker(self, "sound")
+        self._worker = Worker(self, "sound", reads_files=True)
         self._sink: QAudioSink | None = None
         self._pipe: QIODevice | None = None
         self._blocks: deque[bytes] = deque()

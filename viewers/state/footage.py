@@ -28,6 +28,20 @@ class Media:
     sounds: dict[int, Soundtrack] = field(default_factory=dict)
     problems: dict[int, str] = field(default_factory=dict)
 
+    @property
+    def first_footage(self) -> Footage | None:
+        """The pictures whose frames and pixels the tracks count in."""
+        return self.pictures[min(self.pictures)] if self.pictures else None
+
+
+def first_view(clip: Clip | None) -> int:
+    cameras = cameras_of(clip)
+    return next((at for at in cameras if clip and clip.views[at].path), cameras[0] if cameras else 0)
+
+
+def views_shown(clip: Clip | None, view: int, side_by_side: bool) -> list[int]:
+    return [camera for camera in cameras_of(clip) if side_by_side or camera == view]
+
 
 def open_views(clip: Clip, shown: list[int], recordings: Recordings, unwanted: Callable[[Path], bool]) -> Media:
     """Opens those shown, the first with a picture, whose frames the tracks count in, and one with sound."""

@@ -8,13 +8,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from ...core.errors import Cancelled, CueLensError, FileError
 from ...core.faults import summary
 
 T = TypeVar("T")
 _CLOSE_WAIT = 5.0
+PATIENCE = 0.3  # seconds, for a thread that may be waiting for a disk that has gone
 
 
 @dataclass(eq=False)
@@ -42,11 +43,14 @@ def message_of(error: Exception) -> str:
 
 
 class Worker(QObject):
-    """One thread. A new job replaces the one that waits, and drops the one that runs unless told to keep it."""
+    """One thread. A new job replaces the one that waits, and drops the one that runs unless told to keep it.
+
+    With `reads_files`, a thread that is stuck in a dropped job is left behind, and a new one takes over.
+    """
 
     _posted = Signal(object, object)
 
-    def __init__(self, parent: QObject, name: str, *, humble: bool = False) -> None:
+    def __init__(self, parent: QObject, name: str, *, humble: bool = False, reads_files: bool = False) -> None:
         super().__init__(parent)
         self._wake = threading.Condition()
         self._waiting: Job | None = None
@@ -54,8 +58,11 @@ class Worker(QObject):
         self._closing = False
         self._last_words: Callable[[], None] | None = None
         self._posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
-        self._thread = threading.Thread(target=self._serve, args=(humble,), name=f"cuelens-{name}", daemon=True)
-        self._thread.start()
+        self._name, self._humble, self._reads_files = name, humble, reads_files
+        self._relief = QTimer(self, singleShot=True, interval=round(1000 * PATIENCE))
+        self._relief.timeout.connect(self._relieve)
+        self._running: Job | None = None
+        self._thread: threading.Thread | None = None
 
     @property
     def busy(self) -> bool:
@@ -77,6 +84,10 @@ class Worker(QObject):
             self._waiting = Job(work, done, failed, self._post)
             self._open.append(self._waiting)
             self._wake.notify()
+            if self._thread is None:
+                self._start_thread()
+            elif self._running and self._reads_files and not self._relief.isActive():
+                self._relief.start()
 
     def cancel(self) -> None:
         with self._wake:
@@ -90,7 +101,18 @@ class Worker(QObject):
             self.cancel()
             self._closing, self._last_words = True, last_words
             self._wake.notify()
-        self._thread.join(_CLOSE_WAIT)
+        if self._thread:
+            self._thread.join(PATIENCE if self._reads_files else _CLOSE_WAIT)
+
+    def _start_thread(self) -> None:
+        self._running = None
+        self._thread = threading.Thread(target=self._serve, name=f"cuelens-{self._name}", daemon=True)
+        self._thread.start()
+
+    def _relieve(self) -> None:
+        with self._wake:
+            if self._waiting and self._running and self._running.dropped:
+                self._start_thread()
 
     def _post(self, job: Job, call: Callable[[], None]) -> None:
         if not job.dropped:
@@ -100,14 +122,18 @@ class Worker(QObject):
         if not job.dropped:
             call()
 
-    def _serve(self, humble: bool) -> None:
-        if humble and sys.platform == "linux":  # where a priority belongs to one thread
+    def _serve(self) -> None:
+        if self._humble and sys.platform == "linux":  # where a priority belongs to one thread
             with contextlib.suppress(OSError):
                 os.nice(10)
         while True:
             with self._wake:
+                if self._thread is not threading.current_thread():
+                    return
+                self._running = None
                 self._wake.wait_for(lambda: self._waiting or self._closing)
-                job, self._waiting = self._waiting, None
+                job = self._running = self._waiting
+                self._waiting = None
             if job is None:
                 break
             self._run(job)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,15 +12,15 @@ from PySide6.QtCore import QObject, Signal
 
 from ...core.media import audio
 from ...core.media.footage import Footage, cameras_of
-from ...core.media.recording import Recordings
 from ...core.records import Clip, TrackFile
 from ...core.study import Study, clips
 from ...core.tracks.clip_tracks import ClipTracks
 from ...core.tracks.measures import measures_of, most_telling_joint
 from ...core.tracks.pose import PoseTrack
-from .footage import Media, Soundtrack, open_views
+from .footage import Media, Soundtrack, first_view, open_views, views_shown
 from .jobs import Worker
 from .shifting import FileKey, key_of, read_around, shifted, within
+from .stock import Prepared, Stock
 
 
 @dataclass(frozen=True)
@@ -58,10 +59,11 @@ class Scene(QObject):
         self._as_read = ClipTracks()
         self._trial: TrackFile | None = None
         self._wanted: Pick | None = None  # the user's last pick, which later clips keep if they can
-        self._recordings = Recordings()
+        self.stock = Stock()
         self._needed: set[Path | None] = set()
-        self._files = Worker(self, "clip")
-        self._peaks = Worker(self, "waveform", humble=True)
+        self._files = Worker(self, "clip", reads_files=True)
+        self._checks = Worker(self, "check", reads_files=True)
+        self._peaks = Worker(self, "waveform", humble=True, reads_files=True)
 
     @property
     def cameras(self) -> list[int]:
@@ -70,16 +72,11 @@ class Scene(QObject):
     @property
     def shown(self) -> list[int]:
         """The views on screen."""
-        return [view for view in self.cameras if self.side_by_side or view == self.view]
+        return views_shown(self.clip, self.view, self.side_by_side)
 
     @property
     def footage(self) -> Footage | None:
         return self.media.pictures.get(self.view)
-
-    @property
-    def first_footage(self) -> Footage | None:
-        """The pictures whose frames and pixels the tracks count in."""
-        return self.media.pictures[min(self.media.pictures)] if self.media.pictures else None
 
     @property
     def sound(self) -> Soundtrack | None:
@@ -117,12 +114,21 @@ class Scene(QObject):
         """Loads what differs from the clip that is shown, and tries again whatever was wrong with it."""
         old = self.clip
         if clip is None or old is None or _sources(clip) != _sources(old):
-            self._open(clip, _first_view(clip) if view is None else view, keep_tracks=False)
+            self._open(clip, first_view(clip) if view is None else view, keep_tracks=False)
         elif view not in (None, self.view) or (clip == old and self.media.problems):
             same_tracks = clip == old and not (self.loading or self._files.busy or self.tracks.problems)
             self._open(clip, self.view if view is None else view, same_tracks and not self.media.problems)
         elif clip != old or self.tracks.problems:
             self.show_edited(clip)
+
+    def hurry(self) -> None:
+        """Shows the clip at once if it was fetched ahead, and only then asks the disk whether it has changed."""
+        if self.opening and self.clip and (ready := self.stock.prepared(self.clip, self.shown)):
+            self._files.cancel()
+            self._as_read = ready.tracks
+            self._note_imported(self.clip)
+            self._opened(ready.media, keep_tracks=True)
+            self._checks.submit(lambda _: ready.is_current(), partial(self._checked, ready))
 
     def show_edited(self, clip: Clip) -> None:
         """The same clip after a change. Unless its views have moved, the pictures and the playhead stay."""
@@ -164,8 +170,9 @@ class Scene(QObject):
     def close(self) -> None:
         self.closed.emit()
         self._needed = set()
-        self._files.close()
-        self._peaks.close()
+        for worker in (self._files, self._checks, self._peaks):
+            worker.close()
+        self.stock.close()
 
     def _place_tracks(self) -> None:
         files, duration = (self.clip.tracks, self.clip.duration) if self.clip else ((), None)
@@ -175,6 +182,7 @@ class Scene(QObject):
 
     def _open(self, clip: Clip | None, view: int, keep_tracks: bool) -> None:
         self._peaks.cancel()
+        self._checks.cancel()
         # Views that were shown stay open, so that switching never shortens the clip under the playhead.
         known = list(self.media.pictures) if clip and self.clip and clip.row == self.clip.row else []
         self.clip, self.view, self.media, self.opening = clip, view, Media(), True
@@ -191,7 +199,7 @@ class Scene(QObject):
             return
         shown = [*self.shown, *known]
         self._files.submit(
-            lambda _: open_views(clip, shown, self._recordings, lambda path: path not in self._needed),
+            lambda _: open_views(clip, shown, self.stock.recordings, lambda path: path not in self._needed),
             lambda media: self._opened(media, keep_tracks and self.clip is clip),
             lambda message: self._opened(Media(problems={view: message}), False),
         )
@@ -209,10 +217,18 @@ class Scene(QObject):
                 lambda job: audio.waveform(sound.path, sound.start, duration, job.cancelled), self._waveform_loaded
             )
 
-    def _read_tracks(self, clip: Clip) -> None:
-        footage = self.first_footage
+    def _checked(self, ready: Prepared, is_current: bool) -> None:
+        if not is_current:
+            self.stock.forget(ready)
+            self._open(self.clip, self.view, keep_tracks=False)
+
+    def _note_imported(self, clip: Clip) -> None:
         with self._study.reading():
             self.imported = {key_of(file): file for file in clips.as_imported(self._study, clip.row).tracks}
+
+    def _read_tracks(self, clip: Clip) -> None:
+        footage = self.media.first_footage
+        self._note_imported(clip)
         self._files.submit(
             lambda _: read_around(clip, footage.index.times if footage else None),
             self._tracks_loaded,
@@ -246,8 +262,3 @@ class Scene(QObject):
 def _sources(clip: Clip) -> object:
     """What decides the pictures and the sound."""
     return clip.row, clip.duration, [replace(view, verified=True) for view in clip.views]
-
-
-def _first_view(clip: Clip | None) -> int:
-    cameras = cameras_of(clip)
-    return next((at for at in cameras if clip and clip.views[at].path), cameras[0] if cameras else 0)

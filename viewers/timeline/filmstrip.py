@@ -27,7 +27,7 @@ class Thumbnails(QObject):
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self._worker = Worker(self, "thumbnails", humble=True)
+        self._worker = Worker(self, "thumbnails", humble=True, reads_files=True)
         self._images: OrderedDict[tuple[object, int], QImage | None] = OrderedDict()
         self._asked: set[tuple[object, int]] = set()
 
@@ -42,7 +42,7 @@ class Thumbnails(QObject):
                 with VideoReader(footage.path, index=footage.index, cache_bytes=0) as reader:
                     for number in missing:
                         try:
-                            image = to_image(reader.frame(number, _BOUNDS, job.cancelled))
+                            image = to_image(reader.bgra(number, _BOUNDS, job.cancelled))
                         except FileError:
                             image = None  # the video pane says why when the playhead gets there
                         job.tell(partial(self._keep, (file, number), image))

@@ -208,7 +208,7 @@ class VideoView(QWidget):
         self._make_buttons()
 
     def _take_tracks(self) -> None:
-        tracks, footage = self._scene.tracks, self._scene.first_footage
+        tracks, footage = self._scene.tracks, self._scene.media.first_footage
         orientation = footage.index.orientation if footage else None
         self._outlines = Outlines(tracks.boxes, tracks.cast, orientation) if tracks.boxes else None
         if not self._alignment.sliding:

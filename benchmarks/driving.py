@@ -1,0 +1,110 @@
+"""Works the real window as a user does, and sees what it paints."""
+
+import random
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from footage import KEPT
+from PySide6.QtCore import QEvent, QEventLoop, QObject, QSize, Qt, QTimer
+from PySide6.QtTest import QTest
+
+from cuelens.app.launch import application
+from cuelens.app.snapshot import settle
+from cuelens.app.window import MainWindow
+from cuelens.core.importing import import_files
+from cuelens.viewers import theme
+
+LAPTOP = QSize(1366, 768)
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    KEPT.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=KEPT) as folder:
+        yield Path(folder)
+
+
+def write_study(folder: Path, starts: Sequence[tuple[Path, float]]) -> Path:
+    """A question for each video and start, with three runs' answers."""
+    questions, answers, chance = ["id,video,question,A,B,answer,start,end"], ["id,model,response"], random.Random(0)
+    for number, (video, start) in enumerate(starts):
+        questions.append(f"q{number},{video},Which hand moves in part {number}?,left,right,A,{start},{start + 5}")
+        answers += [f"q{number},{run},I watched both hands. The answer is {chance.choice('AB')}." for run in "xyz"]
+    files = {folder / "questions.csv": questions, folder / "answers.csv": answers}
+    for path, lines in files.items():
+        path.write_text("\n".join(lines))
+    import_files(folder / "s.cuelens", list(files))
+    return folder / "s.cuelens"
+
+
+@contextmanager
+def window_on(study: Path, size: QSize | None = LAPTOP) -> Iterator[MainWindow]:
+    """With no size, it fills the screen."""
+    application()
+    theme.apply("dark")
+    window = MainWindow(study)
+    window.start_at(size or window.screen().size())
+    window.show()
+    window.activateWindow()
+    settle(window)
+    try:
+        yield window
+    finally:
+        window.close()
+
+
+def press(window: MainWindow, key: Qt.Key) -> None:
+    QTest.keyClick(window.focusWidget(), key)
+
+
+def wait(seconds: float) -> None:
+    loop = QEventLoop()
+    QTimer.singleShot(round(1000 * seconds), loop.quit)
+    loop.exec()
+
+
+class Watcher(QObject):
+    """Notes when each frame and each body has been painted, and the longest that the window did not respond."""
+
+    def __init__(self, window: MainWindow) -> None:
+        super().__init__(window)
+        self._window = window
+        self.frames: list[tuple[int, float]] = []
+        self.bodies: set[float] = set()
+        self.longest_freeze, self._beat = 0.0, time.perf_counter()
+        self._pulse = QTimer(self, interval=20)
+        self._pulse.timeout.connect(self._note_beat)
+        self._pulse.start()
+        self._loop = QEventLoop(self)
+        window.stage.video.installEventFilter(self)
+        window.stage.body.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Paint:
+            frame, shot = self._window.player.frame, self._window.stage.body.shot
+            if watched is self._window.stage.video and frame and frame.image is not None:
+                QTimer.singleShot(0, self, lambda: self._note_frame(frame.number))  # once all is on the screen
+            elif watched is self._window.stage.body and shot:
+                self.bodies.add(shot.time)
+        return False
+
+    def seconds_until(self, act: Callable[[], object], is_wanted: Callable[[int], bool]) -> float:
+        """From the start of `act` until a frame that `is_wanted` has been painted."""
+        self.frames, started = [], time.perf_counter()
+        act()
+        while not (found := [when for number, when in self.frames if is_wanted(number)]):
+            assert time.perf_counter() < started + 60, "the frame never came"
+            self._loop.exec()
+        return found[0] - started
+
+    def _note_frame(self, number: int) -> None:
+        self.frames.append((number, time.perf_counter()))
+        self._loop.quit()
+
+    def _note_beat(self) -> None:
+        now = time.perf_counter()
+        self.longest_freeze, self._beat = max(self.longest_freeze, now - self._beat), now
+        self._loop.quit()

@@ -1,0 +1,125 @@
+"""Clips that were opened before they were asked for: their indexes, their tracks, and a reader at their first frame."""
+
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from typing import NamedTuple
+
+from ...core.blocks import version_of
+from ...core.errors import FileError
+from ...core.media import VideoReader
+from ...core.media.footage import Footage
+from ...core.media.recording import Recordings
+from ...core.records import Clip
+from ...core.tracks.clip_tracks import ClipTracks, files_of
+from .footage import Media, open_views
+from .shifting import read_around
+
+_CLIPS = 8
+_READER_PIXELS = 3 * 1920 * 1088  # in all; a decoder holds some twenty frames
+
+
+class Prepared(NamedTuple):
+    clip: Clip
+    shown: list[int]
+    media: Media
+    tracks: ClipTracks
+    stamp: object
+
+    def is_current(self) -> bool:
+        """Whether its files are as they were. This asks the disk."""
+        return _stamp(self.clip) == self.stamp
+
+
+def _stamp(clip: Clip) -> object:
+    files, versions = files_of(clip), []
+    for path in filter(None, [*(view.path for view in clip.views), *(file.path for file in files)]):
+        with suppress(FileError):
+            versions.append(version_of(path))
+    return files, versions
+
+
+class Stock:
+    """Threads share it."""
+
+    def __init__(self) -> None:
+        self.recordings = Recordings()
+        self._lock = threading.Lock()
+        self._prepared: list[Prepared] = []
+        self._readers: list[VideoReader] = []
+        self._closed = False
+
+    def prepare(self, clip: Clip, shown: list[int], cancelled: Callable[[], bool]) -> Prepared | None:
+        """Nothing is kept of a clip that has a problem, which is looked at afresh when it is shown."""
+        if ready := self.prepared(clip, shown):
+            return ready
+        stamp = _stamp(clip)
+        media = open_views(clip, shown, self.recordings, lambda _: cancelled())
+        if media.problems or cancelled():
+            return None
+        tracks = read_around(clip, media.first_footage.index.times if media.first_footage else None)
+        if tracks.problems:
+            return None
+        with self._lock:
+            self._prepared = [*self._prepared, ready := Prepared(clip, shown, media, tracks, stamp)][-_CLIPS:]
+        return ready
+
+    def prepared(self, clip: Clip, shown: list[int]) -> Prepared | None:
+        return next((ready for ready in self._prepared if (ready.clip, ready.shown) == (clip, shown)), None)
+
+    def forget(self, stale: Prepared) -> None:
+        with self._lock:
+            self._prepared = [ready for ready in self._prepared if ready is not stale]
+
+    def decode(self, footage: Footage, number: int, cancelled: Callable[[], bool], *, needed: bool) -> None:
+        """Leaves a reader at that frame. Unless it is `needed`, only if three of its size would fit."""
+        if not needed and 3 * _pixels(footage.index.orientation.size) > _READER_PIXELS:
+            return
+        reader = self._take(footage, number) or VideoReader(footage.path, index=footage.index)
+        try:
+            reader.load(number, cancelled)
+        except BaseException:
+            reader.close()
+            raise
+        spare = []
+        with self._lock:
+            self._readers.append(reader)
+            while self._readers and (self._closed or self._is_overfull()):
+                spare.append(self._readers.pop(0))
+        _close_all(spare)
+
+    def reader_for(self, footage: Footage, number: int, own: VideoReader | None) -> VideoReader:
+        """One that stands at that frame, which then takes the place of the caller's own. Else that, or a new one."""
+        if own is not None and own.has(number):
+            return own
+        reader = self._take(footage, number)
+        if reader is not None and own is not None:
+            own.close()
+        return reader or own or VideoReader(footage.path, index=footage.index)
+
+    def close(self) -> None:
+        with self._lock:
+            readers, self._readers, self._prepared, self._closed = self._readers, [], [], True
+        # Closing a file can wait for its disk too.
+        threading.Thread(target=_close_all, args=(readers,), name="cuelens-closing", daemon=True).start()
+
+    def _is_overfull(self) -> bool:
+        pixels = sum(_pixels(reader.size) for reader in self._readers)
+        return len(self._readers) > (1 if pixels > _READER_PIXELS else _CLIPS)
+
+    def _take(self, footage: Footage, number: int) -> VideoReader | None:
+        with self._lock:
+            for reader in self._readers:
+                if reader.index is footage.index and reader.has(number):
+                    self._readers.remove(reader)
+                    return reader
+        return None
+
+
+def _close_all(readers: list[VideoReader]) -> None:
+    for reader in readers:
+        reader.close()
+
+
+def _pixels(size: tuple[int, int]) -> int:
+    return size[0] * size[1]
