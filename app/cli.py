@@ -39,15 +39,16 @@ def cli() -> None:
 @cli.command("open", hidden=True)
 @click.argument("paths", nargs=-1, type=options.PATH)
 @click.option("--blind", type=click.Choice(["answer", "judge"]), help="Start blind, before anything is shown.")
+@click.option("--from-desktop", is_flag=True, hidden=True)
 @options.where
-def open_paths(paths: tuple[Path, ...], blind: str | None, where: str) -> None:
+def open_paths(paths: tuple[Path, ...], blind: str | None, where: str, from_desktop: bool) -> None:
     """Open a study, or files and folders as a new study, or a video with its tracks."""
     for path in paths:
-        if not path.exists():
+        if not (from_desktop or path.exists()):
             raise FileError(path, "there is no such file, folder or command. See cuelens --help.")
     from .launch import show_window
 
-    show_window(paths, blind, where)
+    show_window(paths, blind, where, from_desktop)
 
 
 @cli.command()

@@ -6,7 +6,6 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from importlib.metadata import PackageNotFoundError, version
 from typing import NamedTuple
 
 import click
@@ -44,6 +43,8 @@ def doctor(as_json: bool) -> None:
 
 
 def findings() -> Iterator[Finding]:
+    from importlib.metadata import version
+
     yield Finding("version", True, f"CueLens {version('cuelens')} on Python {sys.version.split()[0]}, {sys.platform}")
     yield from _window()
     checks: dict[str, Callable[[], Finding]] = {
@@ -155,6 +156,8 @@ def _folders() -> Finding:
 
 
 def _models() -> Finding:
+    from importlib.metadata import PackageNotFoundError, version
+
     from ..core.inference.downloads import HOW_TO_INSTALL
     from ..core.inference.suggestions import suited_to, this_machine
 

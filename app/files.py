@@ -10,23 +10,19 @@ from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QFileDialog, QMenu, QMessageBox, QWidget
 
 from ..core.demo import users_demo, users_demo_path
-from ..core.errors import Cancelled, CueLensError, FileError
-from ..core.formats import detect
-from ..core.importing import Report, import_files, mappings, study_for
-from ..core.importing.locating import locate_media
+from ..core.errors import Cancelled, CueLensError
 from ..core.study import Study
 from ..core.study.study import ENDING, is_study
 from ..viewers.parts import escaped
 from ..widgets.dialogs import with_progress, with_study
-from ..widgets.importing.mapping_dialog import MappingDialog
-from ..widgets.importing.report_dialog import ReportDialog
 from ..widgets.welcome import place_of
 
 if TYPE_CHECKING:
+    from ..core.importing import Report
     from .window import MainWindow
 
 
-def prepare(parent: QWidget | None, paths: Sequence[Path]) -> tuple[Path, Report | None]:
+def prepare(parent: QWidget | None, paths: Sequence[Path]) -> "tuple[Path, Report | None]":
     """The study that these paths stand for, with loose files imported into it, and the import's report."""
     studies = [path for path in paths if is_study(path)]
     loose = [path for path in paths if path not in studies]
@@ -35,14 +31,9 @@ def prepare(parent: QWidget | None, paths: Sequence[Path]) -> tuple[Path, Report
     if not loose:
         with_progress(parent, "Opening", lambda progress: Study(studies[0], progress=progress).close())
         return studies[0], None
-    study = studies[0] if studies else study_for(loose)
-    try:
-        return study, _import(parent, study, loose)
-    except FileError as error:
-        if studies or not study.exists():
-            raise
-        # The folder's study holds the user's work, and must open even if a file in it has gone bad.
-        return study, Report(notes=[f"{error.brief} The study is as it was last time."])
+    from .importing import import_loose
+
+    return import_loose(parent, next(iter(studies), None), loose)
 
 
 def accept_drop(event: QDropEvent) -> list[Path]:
@@ -97,10 +88,12 @@ def add_folder(window: "MainWindow") -> None:
 
 
 def add_table(window: "MainWindow", path: Path | None = None) -> None:
+    from .importing import import_mapped
+
     name = path or QFileDialog.getOpenFileName(window, "Add a table to this study")[0]
     if name:
         with explained(window, "Nothing was added"):
-            report = _import_mapped(window, window.selection.study.path, Path(name))
+            report = import_mapped(window, window.selection.study.path, Path(name))
             window.selection.reload()
             window.announce(window.report.updated(report) if path and window.report else report)
 
@@ -123,6 +116,8 @@ def take_dropped(window: "MainWindow", paths: list[Path]) -> None:
 
 
 def show_report(window: "MainWindow") -> None:
+    from ..widgets.importing.report_dialog import ReportDialog
+
     assert window.report is not None
     dialog = ReportDialog(window.report, window)
     dialog.map_wanted.connect(lambda path: add_table(window, path))
@@ -131,6 +126,8 @@ def show_report(window: "MainWindow") -> None:
 
 
 def locate(window: "MainWindow") -> None:
+    from ..core.importing.locating import locate_media
+
     name = QFileDialog.getExistingDirectory(window, "The folder that holds the videos and tracks")
     if name:
         with explained(window, "The media were not linked"):
@@ -154,45 +151,12 @@ def save_as(window: "MainWindow") -> None:
             window.replace_with(target, None)
 
 
-def _import(parent: QWidget | None, study: Path, paths: Sequence[Path]) -> Report:
-    """Asks for the columns of each table that the import cannot do without."""
-    mapped: dict[Path, Report] = {}
-    while True:
-        try:
-            report = with_progress(parent, "Importing", lambda progress: import_files(study, paths, progress=progress))
-            break
-        except detect.NeedsMapping as error:
-            if error.path in mapped:
-                raise
-            mapped[error.path] = _import_mapped(parent, study, error.path)
-    for own in mapped.values():
-        report = report.updated(own, notes=False)
-    return report
-
-
-def _import_mapped(parent: QWidget | None, study: Path, path: Path) -> Report:
-    dialog = MappingDialog(with_progress(parent, "Reading", lambda _: detect.load_rows(path)), parent)
-    try:
-        if not dialog.exec():
-            raise Cancelled
-        mapping, run, dataset = dialog.mapping, dialog.run.text().strip(), dialog.dataset.text().strip()
-        if dialog.remember.isChecked():
-            mappings.save(mapping)
-    finally:
-        dialog.deleteLater()
-    return with_progress(
-        parent,
-        "Importing",
-        lambda told: import_files(
-            study, [path], run=run or None, dataset=dataset or None, mapping=mapping, progress=told
-        ),
-    )
-
-
 def _add(window: "MainWindow", paths: list[Path]) -> None:
+    from .importing import import_paths
+
     if paths:
         with explained(window, "Nothing was added"):
-            report = _import(window, window.selection.study.path, paths)
+            report = import_paths(window, window.selection.study.path, paths)
             window.selection.reload()
             window.announce(report, even_if_idle=True)
 

@@ -1,6 +1,7 @@
 """Starting Qt, and opening the window."""
 
 import ctypes
+import gc
 import os
 import signal
 import sys
@@ -38,9 +39,13 @@ def application(platform: str | None = None) -> "QApplication":
     return started
 
 
-def show_window(paths: Sequence[Path], blind: str | None = None, where: str = "") -> None:
-    """With no paths, shows the welcome page; or, to go blind or to filter, the last study."""
+def show_window(paths: Sequence[Path], blind: str | None = None, where: str = "", from_desktop: bool = False) -> None:
+    """With no paths, shows the welcome page; or, to go blind or to filter, the last study.
+
+    A start `from_desktop` has no terminal, so what cannot be opened is explained over the welcome page.
+    """
     check_display()
+    gc.disable()  # starting makes a great many objects, and no garbage
     running = application()
     from PySide6.QtCore import QTimer
 
@@ -54,6 +59,12 @@ def show_window(paths: Sequence[Path], blind: str | None = None, where: str = ""
         window = _window_for(paths, memory, blind, where)
     except Cancelled:
         return
+    except Exception as error:
+        if not from_desktop:
+            raise
+        window = _welcome_after(error, memory)
+    finally:
+        gc.enable()
     faults.happened.connect(_keep_work)
     faults.catch_all()
     window.show()
@@ -75,6 +86,8 @@ def _window_for(paths: Sequence[Path], memory: "Memory", blind: str | None, wher
     from .files import prepare
     from .window import MainWindow
 
+    gc.freeze()  # so that no collection ever has to walk the modules
+    gc.enable()
     study, report = prepare(None, paths or memory.recent[:1] or [users_demo()])
     window = MainWindow(study, memory)
     window.announce(report)
@@ -87,6 +100,19 @@ def _window_for(paths: Sequence[Path], memory: "Memory", blind: str | None, wher
         window.close()
         raise
     return window
+
+
+def _welcome_after(error: Exception, memory: "Memory") -> "QWidget":
+    from PySide6.QtCore import QTimer
+
+    from .welcome import Welcome
+
+    def fail() -> list[Path]:
+        raise error
+
+    welcome = Welcome(memory)
+    QTimer.singleShot(0, welcome, lambda: welcome.open(fail))
+    return welcome
 
 
 def _keep_work() -> None:

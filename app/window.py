@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QSize, Qt, QTimer
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent, QMouseEvent
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent, QMouseEvent, QPaintEvent
 from PySide6.QtWidgets import (
     QAbstractButton,
     QAbstractSpinBox,
@@ -17,7 +17,6 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from ..core.importing import Report
 from ..core.records import Run
 from ..core.study import Study
 from ..core.text import count_of
@@ -44,7 +43,6 @@ from ..widgets.review.note_line import NoteLine
 from ..widgets.review.panel import ReviewPanel
 from ..widgets.review.pending_bar import PendingBar
 from ..widgets.review.reviewer import Reviewer
-from ..widgets.runs_dialog import RunsDialog
 from ..widgets.scope_bar import ScopeBar
 from . import files
 from .commands import Commands
@@ -54,6 +52,7 @@ from .modes import Modes
 from .pages import Pages
 
 if TYPE_CHECKING:
+    from ..core.importing import Report
     from ..widgets.export.panels import Panel
 
 # Keys that a control with the focus needs for itself.
@@ -106,6 +105,7 @@ class MainWindow(QMainWindow):
         self.selection = Selection(study, self)
         self.clock = Clock(self)
         self.scene = Scene(study, self)
+        self.scene.held = True
         self.player = Player(self.clock, self.scene, self)
         self.ahead = Ahead(self.selection, self.scene, lambda: self.player.is_waiting)
         self.selection.selected.connect(self._cue)
@@ -146,7 +146,7 @@ class MainWindow(QMainWindow):
     @property
     def settled(self) -> bool:
         """Whether every pane shows what it should for the present time."""
-        return self.player.settled and not any(worker.busy for worker in self.findChildren(Worker))
+        return self.player.settled and not (self.scene.opening or any(own.busy for own in self.findChildren(Worker)))
 
     @property
     def home(self) -> QWidget:
@@ -164,7 +164,7 @@ class MainWindow(QMainWindow):
         if not self.stage.is_collapsed:
             self.rows.setSizes(self._usual_split())
 
-    def replace_with(self, path: Path, report: Report | None) -> None:
+    def replace_with(self, path: Path, report: "Report | None") -> None:
         if self._memory:
             self._memory.keep(self)
         window = MainWindow(path, self._memory)
@@ -173,7 +173,7 @@ class MainWindow(QMainWindow):
         self._memory = None
         self.close()
 
-    def announce(self, report: Report | None, even_if_idle: bool = False) -> None:
+    def announce(self, report: "Report | None", even_if_idle: bool = False) -> None:
         """Ends an import. Opening a folder that has nothing new shows only its warnings."""
         if report is not None:
             self.report = report = report.without_flags()
@@ -194,6 +194,8 @@ class MainWindow(QMainWindow):
         return [path for path in (self._memory.recent if self._memory else ()) if path != self.selection.study.path]
 
     def edit_runs(self) -> None:
+        from ..widgets.runs_dialog import RunsDialog
+
         RunsDialog(self.selection, self).open()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
@@ -227,6 +229,10 @@ class MainWindow(QMainWindow):
                 event.accept()
                 return True
         return super().event(event)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self.scene.held:
+            QTimer.singleShot(0, self.scene, self.scene.release)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.BackButton:

@@ -35,7 +35,8 @@ def play(height: int, beside: str | None) -> None:
         window.player.play()
         while window.clock.time < seconds:
             wait(0.25)
-        assert (shot := window.stage.body.shot)
+        shot = window.stage.body.shot
+        assert shot
         frames = seconds * RATE
         dropped = len(set(range(1, frames)) - {number for number, _ in watcher.frames})
         verdict(

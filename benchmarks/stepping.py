@@ -43,7 +43,8 @@ def scrub(window: MainWindow, watcher: Watcher) -> tuple[float, float]:
     QTest.mousePress(timeline, Qt.MouseButton.LeftButton, pos=points[-1])
     for point in points:
         settle(window)
-        assert (before := window.player.frame)
+        before = window.player.frame
+        assert before
         started = time.perf_counter()
         exact = watcher.seconds_until(partial(QTest.mouseMove, timeline, point), partial(_is_wanted, window))
         times.append((next((at for number, at in watcher.frames if number != before.number), started) - started, exact))

@@ -2,18 +2,19 @@
 from pathlib import Path
 
 import cuelens.core
-from PyInstaller.utils.hooks import collect_dynamic_libs, copy_metadata
+from PyInstaller.utils.hooks import collect_data_files, collect_dynamic_libs, copy_metadata
 
 installed = Path(cuelens.core.__file__).parents[1]
 files = [path for path in installed.rglob("*") if path.is_file() and "__pycache__" not in path.parts]
 modules = [".".join(path.relative_to(installed.parent).with_suffix("").parts) for path in files if path.suffix == ".py"]
 data = [(path, path.parent.relative_to(installed.parent)) for path in files if path.suffix != ".py"]
+data += collect_data_files("qtawesome", includes=["fonts/materialdesignicons6-*"])
 
 found = Analysis(
     ["launcher.py"],
     datas=[*data, *copy_metadata("cuelens", recursive=True)],  # the metadata holds each library's licence
     binaries=collect_dynamic_libs("open3d", search_patterns=["lib*.so*"]),
-    hiddenimports=[name.removesuffix(".__init__") for name in modules],
+    hiddenimports=["av", "open3d", "qtawesome", *(name.removesuffix(".__init__") for name in modules)],
     excludes=["tkinter", "PySide6.QtQml", "PySide6.QtQuick", "PySide6.QtWebEngineCore", "PySide6.QtPdf"],
 )
 # These must be the machine's own, or its graphics driver and its fonts' settings may not load.

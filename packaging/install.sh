@@ -15,7 +15,7 @@ else
     mkdir -p "$(dirname "$entry")" "$(dirname "$icon")" "$(dirname "$type")" "$(dirname "$link")"
     # Quoted as the Desktop Entry Specification has it.
     program=$(printf %s "$here/cuelens" | sed 's/\\/\\\\\\\\/g; s/["`$]/\\\\&/g; s/%/%%/g')
-    { grep -v '^Exec=' "$here/cuelens.desktop"; printf 'Exec="%s" %%F\n' "$program"; } >"$entry"
+    { grep -v '^Exec=' "$here/cuelens.desktop"; printf 'Exec="%s" open --from-desktop %%F\n' "$program"; } >"$entry"
     cp "$here/cuelens.svg" "$icon"
     cp "$here/cuelens.xml" "$type"
     if [ -e "$link" ]; then echo "$link exists, and is left as it is."; else ln -sf "$here/cuelens" "$link"; fi

@@ -16,7 +16,7 @@ def own_folders(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("XDG_CONFIG_HOME", str(home / "config"))
     monkeypatch.setenv("XDG_STATE_HOME", str(home / "state"))
     # Not by XDG_CACHE_HOME, under which the downloaded models lie too.
-    monkeypatch.setattr("cuelens.core.media.index_cache.cache_folder", lambda: home / "cache")
+    monkeypatch.setattr("cuelens.core.caches.cache_folder", lambda: tmp_path_factory.getbasetemp() / "cache")
     monkeypatch.setenv("CUELENS_USER", "tester")
 
 

@@ -1,8 +1,6 @@
 """The panes that follow the clock, laid out together. One with nothing to show gives up its room."""
 
-import os
 from collections.abc import Mapping
-from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QAction
@@ -27,10 +25,6 @@ _KEPT = 200
 _LANES_WITHOUT_PICTURE = 190
 
 
-def _is_gone(path: Path) -> bool:
-    return not os.path.exists(path)  # noqa: PTH110 - unlike Path.exists, it never raises
-
-
 class Stage(QWidget):
     collapsed = Signal(bool)
 
@@ -49,7 +43,7 @@ class Stage(QWidget):
         self.captions = Captions(player.clock, player.scene, self)
         self.alignment = Alignment(player.scene, selection, self)
         self.video = VideoView(player, self.captions, self.alignment, debugging, actions["video.split"])
-        self.body = BodyView(player.clock, player.scene, self.captions)
+        self.body = BodyView(player, self.captions)
         angles = [button(actions[f"body.{name}"], words=True) for name in ("front", "side", "top", "follow")]
         self.body.setLayout(row(None, column(*angles, None, spacing=0), margins=(4, 4, 4, 4)))
         self.body.setStyleSheet("QToolButton { font-size: 12px; min-width: 44px; padding: 2px; }")
@@ -152,7 +146,7 @@ class Stage(QWidget):
         self.transcript.setText(
             " · ".join(words if title == "Transcript" else f"{title}: {words}" for title, words in facts.items())
         )
-        lost = bool(media.problems) or any(_is_gone(file.path) for file in tracks.files if file.kind in tracks.problems)
+        lost = bool(media.problems) or tracks.has_lost
         self._locate.setVisible(lost)
         self._offers["locate"].setVisible(lost)
         done = {file.kind: estimate.done for file, estimate in tracks.estimated}

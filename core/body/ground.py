@@ -54,14 +54,25 @@ def ground_at(people: Sequence[PoseTrack], time: float) -> float:
 
     A jump has the ground both before and after it, and a climb on one side only, so the higher side counts.
     """
-    levels = []
-    for span in ((time - _SECONDS, time), (time, time + _SECONDS)):
-        feet = np.concatenate([person.floor[slice(*np.searchsorted(person.times, span))] for person in people])
-        if len(feet := feet[np.isfinite(feet)]):
-            levels.append(float(np.percentile(feet, 5)))
-    lowest = max(levels, default=0.0)
+    sides: tuple[list[Series], list[Series]] = [], []
+    for person in people:
+        before, now, after = person.times.searchsorted((time - _SECONDS, time, time + _SECONDS)).tolist()
+        sides[0].append(person.floor[before:now])
+        sides[1].append(person.floor[now:after])
+    lowest = max((low for side in sides if (low := _low(np.concatenate(side))) is not None), default=0.0)
     # From 0 to the feet's own level by degrees, so that the floor never jumps.
-    return lowest * float(np.clip(abs(lowest) / _LEVEL - 1, 0, 1))
+    return lowest * min(max(abs(lowest) / _LEVEL - 1, 0.0), 1.0)
+
+
+def _low(heights: Series) -> float | None:
+    """The fifth percentile. NumPy's own takes ten times as long, and this runs for every frame."""
+    known = heights[np.isfinite(heights)]
+    if not len(known):
+        return None
+    known.sort()
+    below, share = divmod(0.05 * (len(known) - 1), 1)
+    low, high = known[int(below)], known[min(int(below) + 1, len(known) - 1)]
+    return float(low + share * (high - low))
 
 
 def reach_of(person: PoseTrack) -> float:

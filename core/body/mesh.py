@@ -2,13 +2,18 @@
 
 from collections.abc import Sequence
 from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ..caches import Cache
+from .library import load_open3d
+
 Floats = NDArray[np.float32]
 Colour = tuple[float, float, float]  # 0 to 1
+_spheres = Cache("meshes", ".npz", 1 << 20)
 
 
 class Solid(NamedTuple):
@@ -40,10 +45,19 @@ def unit(vectors: ArrayLike) -> Floats:
 
 @cache
 def _sphere(resolution: int) -> tuple[Floats, NDArray[np.uint32]]:
-    import open3d  # takes a second, so not before the first body
+    """Kept on disk too: loading Open3D stops every thread for a second, and OpenGL needs no more of it than this."""
+    if kept := _spheres.load(resolution, _read_sphere):
+        return kept
+    sphere = load_open3d().geometry.TriangleMesh.create_sphere(1.0, resolution)
+    points, triangles = np.array(sphere.vertices, np.float32), np.array(sphere.triangles, np.uint32)
+    _spheres.store(resolution, lambda path: np.savez(path, points=points, triangles=triangles))
+    return points, triangles
 
-    sphere = open3d.geometry.TriangleMesh.create_sphere(1.0, resolution)
-    return np.array(sphere.vertices, np.float32), np.array(sphere.triangles, np.uint32)
+
+def _read_sphere(path: Path) -> tuple[Floats, NDArray[np.uint32]]:
+    with path.open("rb") as file:
+        stored = np.load(file)
+        return stored["points"], stored["triangles"]
 
 
 def mesh_of(solids: Sequence[Solid], resolution: int = 9) -> Mesh:

@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .camera import Camera, Region
+from .library import load_open3d
 from .mesh import Floats, Mesh
 
 
 def scene_of(mesh: Mesh) -> Any:
-    import open3d
-
+    open3d = load_open3d()
     scene = open3d.t.geometry.RaycastingScene(nthreads=1)
     scene.add_triangles(open3d.core.Tensor.from_numpy(mesh.vertices), open3d.core.Tensor.from_numpy(mesh.triangles))
     return scene
@@ -31,8 +31,7 @@ def rays_of(camera: Camera, size: tuple[int, int], region: Region, pixels: tuple
 
 
 def cast(scene: Any, rays: Floats) -> dict[str, Any]:
-    import open3d
-
+    open3d = load_open3d()
     return {
         name: found.numpy() for name, found in scene.cast_rays(open3d.core.Tensor.from_numpy(rays), nthreads=1).items()
     }

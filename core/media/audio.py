@@ -1,18 +1,23 @@
 """A file's sound as samples: from any moment, at any speed, and as a waveform."""
 
+from __future__ import annotations
+
 import contextlib
 from collections.abc import Callable, Generator, Iterator
 from fractions import Fraction
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import av
 import numpy as np
-from av.audio.stream import AudioStream
-from av.container import InputContainer
 from numpy.typing import NDArray
 
 from ..errors import Cancelled
 from .container import open_container
+from .library import av
+
+if TYPE_CHECKING:
+    from av.audio.stream import AudioStream
+    from av.container import InputContainer
 
 RATE = 48_000
 PEAKS_PER_SECOND = 200
@@ -66,7 +71,7 @@ def mono(path: Path, start: float, seconds: float, rate: int) -> NDArray[np.int1
 
 def sound_stream(container: InputContainer) -> AudioStream | None:
     best = container.streams.best("audio")
-    return best if isinstance(best, AudioStream) and best.codec_context is not None else None
+    return best if isinstance(best, av.AudioStream) and best.codec_context is not None else None
 
 
 def extent(container: InputContainer, cancelled: Callable[[], bool]) -> tuple[float, float]:

@@ -1,16 +1,19 @@
 """Opening a media file, with errors that say what is wrong with it."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-
-import av
-from av.container import InputContainer
-from av.stream import Disposition
-from av.video.stream import VideoStream
+from typing import TYPE_CHECKING
 
 from ..blocks import BlockFile
 from ..errors import FileError
+from .library import av
+
+if TYPE_CHECKING:
+    from av.container import InputContainer
+    from av.video.stream import VideoStream
 
 SOUND_ENDINGS = (".wav", ".ogg", ".oga", ".mp3", ".flac", ".m4a", ".aac", ".opus")
 _BUFFER = 256 << 10
@@ -58,4 +61,4 @@ def picture_stream(container: InputContainer, path: Path) -> VideoStream:
 
 
 def _moving_streams(container: InputContainer) -> list[VideoStream]:
-    return [stream for stream in container.streams.video if not stream.disposition & Disposition.attached_pic]
+    return [stream for stream in container.streams.video if not stream.disposition & av.stream.Disposition.attached_pic]

@@ -1,22 +1,24 @@
 """The table of a video's frames: when each is shown, and where decoding must start to reach it."""
 
-from __future__ import annotations  # av.Packet is generic to the type checker only
+from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-import av
 import numpy as np
-from av.container import InputContainer
-from av.video.stream import VideoStream
 from numpy.typing import NDArray
 
 from ..errors import Cancelled, FileError, never
 from .container import open_container, picture_stream
+from .library import av
 from .orientation import Orientation
+
+if TYPE_CHECKING:
+    from av.container import InputContainer
+    from av.video.stream import VideoStream
 
 # In these, one packet is one picture and its timestamp says when it is shown. Others are decoded once to find out.
 _PLAIN_CODECS = frozenset({"h264", "hevc", "vp9", "av1", "mjpeg", "prores", "ffv1"})

@@ -1,12 +1,18 @@
 """From a decoded frame to an upright RGB picture with square pixels."""
 
-from dataclasses import dataclass
+from __future__ import annotations
 
-import av
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
 import numpy as np
-from av.video.reformatter import VideoReformatter
-from av.video.stream import VideoStream
 from numpy.typing import NDArray
+
+from .library import av
+
+if TYPE_CHECKING:
+    from av.video.reformatter import VideoReformatter
+    from av.video.stream import VideoStream
 
 Picture = NDArray[np.uint8]
 Pixels = NDArray[np.float64]
@@ -22,7 +28,7 @@ class Orientation:
     flip_y: bool
 
     @classmethod
-    def of(cls, frame: av.VideoFrame, stream: VideoStream) -> "Orientation":
+    def of(cls, frame: av.VideoFrame, stream: VideoStream) -> Orientation:
         aspect = stream.sample_aspect_ratio or stream.codec_context.sample_aspect_ratio or 1
         width, height = max(1, round(frame.width * aspect)), frame.height
         # The display matrix takes (x, y) to (ax + cy, bx + dy). It may mirror as well as turn.

@@ -1,6 +1,6 @@
 """Random access to a video's frames. It returns the frame asked for, or fails."""
 
-from __future__ import annotations  # av.Packet is generic to the type checker only
+from __future__ import annotations
 
 import operator
 from collections import OrderedDict
@@ -8,17 +8,18 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from itertools import chain, islice
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
-import av
 import numpy as np
-from av.video.reformatter import VideoReformatter
-from av.video.stream import VideoStream
 
 from ..errors import Cancelled, FileError, never
 from .container import open_container, picture_stream
 from .index import Entry, FrameIndex, build_index, decoded, packets_of
+from .library import av
 from .orientation import Picture
+
+if TYPE_CHECKING:
+    from av.video.stream import VideoStream
 
 _EARLIER_TRIES = 2
 # Before the frame that is asked for, this many are decoded in full and kept, so that a step back needs no seek.
@@ -41,7 +42,7 @@ class VideoReader:
         self._passed: tuple[int, av.VideoFrame] | None = None  # the last one decoded, if it was not worth keeping
         self._opened = ExitStack()
         self._recent: OrderedDict[int, av.VideoFrame] = OrderedDict()
-        self._reformatter = VideoReformatter()
+        self._reformatter = av.video.reformatter.VideoReformatter()
         self._frames: Iterator[av.VideoFrame] | None = None
         self._open()
 

@@ -1,5 +1,6 @@
 """All of a clip's tracks, on the clip's clock. A bad file costs only itself."""
 
+import os
 import re
 from collections import Counter
 from contextlib import suppress
@@ -34,6 +35,7 @@ class ClipTracks:
     people: list[PoseTrack] = field(default_factory=list)
     turns: list[Turn] = field(default_factory=list)
     problems: dict[str, str] = field(default_factory=dict)  # by kind of track
+    has_lost: bool = False  # whether a problem is that a file is not there
     boxes: list[BoxTrack] = field(default_factory=list)
     files: list[TrackFile] = field(default_factory=list)  # with those that gave a problem, which a setting may mend
     # The file of each item above.
@@ -108,6 +110,7 @@ def load_tracks(clip: Clip, frame_times: Series | None) -> ClipTracks:
                 spoken.append((file, speech_of(clip, file.path, file.settings.get("recording"))))
         except FileError as error:
             loaded.problems[file.kind] = error.brief
+            loaded.has_lost |= not os.path.exists(file.path)  # noqa: PTH110 - unlike Path.exists, it never raises
     _add_turns(loaded, spoken, clip.duration)
     _add_people(loaded, posed, clip)
     return loaded

@@ -5,8 +5,10 @@ import os
 import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
+from ..blocks import Version, is_settled, version_of
 from ..errors import FileError
 from ..folders import replacing
 from ..records import TrackFile, Turn
@@ -15,6 +17,7 @@ from . import (
     documents,
     limits,
     pose_bvh,
+    pose_cache,
     pose_egoexo,
     pose_hdf5,
     pose_npy,
@@ -54,6 +57,7 @@ ENDINGS = {"pose": (*_LONG_POSE, *_POSE), "speech": (*_SPEECH, *_SPEECH_IN_PARTS
 _SUBTITLED = (".mp4", ".m4v", ".mov", ".mkv", ".webm")  # videos that can hold subtitles as text
 _MOST_CORPORA, _CORPUS_BYTES = 8, 2 * limits.MEGABYTE  # they are read whenever a clip with no speech is opened
 _LABEL_BYTES = 2048
+_LONG_BYTES = 16 * limits.MEGABYTE
 _NYMERIA_POSE, _NYMERIA_VIDEO = "body/xdata.npz", "preview_rgb"
 
 
@@ -68,7 +72,7 @@ def read_pose(
     """One track per person, in metres with Z up.
 
     `units`, `up` and `rate` say what the file's are, in place of what it states or what is worked out. With `window`,
-    an HDF5 or Nymeria file is read for those seconds only.
+    an HDF5 or Nymeria file, and any other over 16 MB that states its rate, gives those seconds only.
     """
     path = _usable(path, "pose", ENDINGS["pose"])
     for name, value, known in (("units", units, UNITS), ("up axis", up, UP_AXES)):
@@ -77,8 +81,14 @@ def read_pose(
     if rate and not (isinstance(rate, int | float) and limits.RATES[0] <= rate <= limits.RATES[1]):
         raise FileError(path, f'its rate cannot be "{rate}". Give the frames a second.')
     ending = path.suffix.lower()
-    capture = _POSE[ending](path) if ending in _POSE else _LONG_POSE[ending](path, None if rate else window)
-    return [person.at_rate(rate) if rate else person for person in capture.upright(units, up)]
+
+    def read(part: Window | None) -> list[PoseTrack]:
+        capture = _POSE[ending](path) if ending in _POSE else _LONG_POSE[ending](path, None if rate else part)
+        return [person.at_rate(rate) if rate else person for person in capture.upright(units, up)]
+
+    if window and ending not in (".h5", ".hdf5") and (version := version_of(path))[1] > _LONG_BYTES:
+        return pose_cache.window_of(version, (units, up, rate), window, lambda: read(None))
+    return read(window)
 
 
 def read_speech(path: Path | str, recording: str | None = None) -> list[Turn]:
@@ -170,6 +180,19 @@ def track_names(folder: Path) -> dict[str, list[str]]:
 
     talk.en.vtt and talk_0.pkl go with talk.mp4.
     """
+    try:
+        version = version_of(folder)
+    except FileError:
+        return {}
+    return _kept_names(folder, version) if is_settled(version) else _names_in(folder)
+
+
+@lru_cache(8)
+def _kept_names(folder: Path, _version: Version) -> dict[str, list[str]]:
+    return _names_in(folder)
+
+
+def _names_in(folder: Path) -> dict[str, list[str]]:
     try:
         names = sorted(os.listdir(folder))  # noqa: PTH208 - Path objects cost too much in a folder of 60,000 clips
     except OSError:

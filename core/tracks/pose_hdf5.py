@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ..blocks import BlockFile
 from ..errors import FileError, first_line
 from ..folders import replacing
 from . import limits
@@ -61,8 +62,8 @@ def _opened(path: Path) -> Iterator[Any]:
     import h5py
 
     try:
-        # Without a lock, which network disks refuse. Writers replace the whole file, so none is needed.
-        with h5py.File(path, "r", locking=False) as file:
+        # This takes no lock, which network disks refuse. Writers replace the whole file, so none is needed.
+        with BlockFile(path) as blocks, h5py.File(blocks, "r") as file:
             if _text(file.attrs.get("format", "")) != _FORMAT:
                 raise FileError(path, "this HDF5 file is not a CueLens pose track.")
             if file.attrs["version"] > _VERSION:

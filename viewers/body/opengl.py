@@ -15,8 +15,6 @@ from PySide6.QtGui import QGuiApplication, QImage, QMatrix4x4, QOffscreenSurface
 from PySide6.QtOpenGL import QOpenGLBuffer, QOpenGLFramebufferObject, QOpenGLShader, QOpenGLShaderProgram
 from shiboken6 import VoidPtr
 
-from ...core.body.mesh import Floats
-
 _VERTEX = """attribute highp vec3 position; attribute lowp vec3 colour; uniform highp mat4 matrix;
 varying lowp vec3 shade; void main() { shade = colour; gl_Position = matrix * vec4(position, 1.0); }"""
 _FRAGMENT = "varying lowp vec3 shade; void main() { gl_FragColor = vec4(shade, 1.0); }"
@@ -76,8 +74,8 @@ class Canvas:
 
     def draw(
         self,
-        vertices: Floats,
-        colours: Floats,
+        vertices: NDArray[np.float32],
+        colours: NDArray[np.float32],
         triangles: NDArray[np.uint32],
         matrix: NDArray[np.float64],
         pixels: tuple[int, int],

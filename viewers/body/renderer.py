@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QGuiApplication, QImage, QOffscreenSurface
@@ -12,7 +13,6 @@ from ...core.body.camera import Camera, Region
 from ...core.body.figure import Figure
 from ...core.body.mesh import Mesh, mesh_of
 from ...core.body.paint import Paint
-from ...core.errors import CueLensError
 from ..state.jobs import Worker
 from . import opengl
 
@@ -54,10 +54,7 @@ def developed(shot: Shot, draw: Callable[[Shot, Mesh, Region], QImage]) -> Shot:
     solids = [solid for person, figure in shot.figures.items() for solid in figure.solids(shot.paints[person])]
     if not solids:
         return shot
-    try:
-        mesh = mesh_of(solids)
-    except ImportError as error:
-        raise CueLensError(f"The body cannot be drawn, because Open3D does not load: {error}") from error
+    mesh = mesh_of(solids)
     shot.region = region = shot.camera.region_of(mesh, shot.size)
     if region is not None:
         width, height = (round(length * shot.pixel_ratio) for length in region[2:])
@@ -73,15 +70,20 @@ class Renderer(QObject):
         self._surface: QOffscreenSurface | None = None
         self._canvas: opengl.Canvas | None = None
         self._use_gl: bool | None = None  # None until it has been tried
+        self._waiting: Callable[[], None] | None = None
         self._prober = Worker(self, "opengl")
 
     def request(self, shot: Shot, done: Callable[[Shot], None], failed: Callable[[str], None]) -> None:
         """The picture in progress is finished, and only the newest of those that wait is drawn."""
-        if self._use_gl is None and not self._prober.busy:
-            self._prober.submit(lambda _: opengl.works(self._platform), self._probed)
-        self._worker.submit(lambda _: developed(shot, self._image), done, failed, keep_running=True)
+        if self._use_gl is None:  # the ray caster takes longer to load than OpenGL does to try
+            self._waiting = partial(self.request, shot, done, failed)
+            if not self._prober.busy:
+                self._prober.submit(lambda _: opengl.works(self._platform), self._probed)
+        else:
+            self._worker.submit(lambda _: developed(shot, self._image), done, failed, keep_running=True)
 
     def cancel(self) -> None:
+        self._waiting = None
         self._worker.cancel()
 
     def close(self) -> None:
@@ -92,7 +94,9 @@ class Renderer(QObject):
         if works:
             self._surface = QOffscreenSurface(parent=self)
             self._surface.create()
-        self._use_gl = works
+        self._use_gl, waiting, self._waiting = works, self._waiting, None
+        if waiting:
+            waiting()
 
     def _image(self, shot: Shot, mesh: Mesh, region: Region) -> QImage:
         shot.drawn_by = "OpenGL" if self._use_gl else "ray casting"

@@ -1,6 +1,7 @@
 """The body pane. A drag orbits, the wheel zooms, and a click picks a joint."""
 
 import math
+import time
 from dataclasses import replace
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
@@ -20,19 +21,22 @@ from ...core.body.framing import Framing
 from ...core.tracks.pose import PoseTrack
 from .. import theme
 from ..parts import tip
+from ..playback.player import Player
 from ..state.captions import Captions
-from ..state.clock import Clock
-from ..state.scene import Pick, Scene
+from ..state.scene import Pick
 from ..video.plates import draw_caption
 from . import overlays
 from .renderer import Renderer, Shot
 
 _PICK_PIXELS = 22
+_LONGEST_STILL = 0.2  # seconds
 
 
 class BodyView(QWidget):
-    def __init__(self, clock: Clock, scene: Scene, captions: Captions) -> None:
+    def __init__(self, player: Player, captions: Captions) -> None:
         super().__init__()
+        self._player, clock, scene = player, player.clock, player.scene
+        self._asked_at = 0.0
         self._captions = captions
         self.captioned = False  # true while there is no video pane to show the caption
         self._framed: object = None  # what the camera was set up for
@@ -49,7 +53,7 @@ class BodyView(QWidget):
         self.setMinimumSize(240, 120)
         self.setAccessibleName("3D body")
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
-        clock.moved.connect(self._request)
+        clock.moved.connect(self._follow_clock)
         clock.changed.connect(self._request)
         scene.cleared.connect(self._take_people)
         scene.tracks_loaded.connect(self._take_people)
@@ -188,9 +192,15 @@ class BodyView(QWidget):
         self._framing.camera = camera
         self._request()
 
+    def _follow_clock(self) -> None:
+        """On a machine that cannot keep up with both, the body is drawn less often and the video loses nothing."""
+        if not self._player.is_struggling or time.monotonic() > self._asked_at + _LONGEST_STILL:
+            self._request()
+
     def _request(self) -> None:
         if not self._people or not self.isVisible():
             return
+        self._asked_at = time.monotonic()
         figures = self._framing.advance(self._clock.time, self.following and not self._dragged)
         moving = self._clock.playing or self._dragged
         shot = Shot(

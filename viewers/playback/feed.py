@@ -101,6 +101,10 @@ class FrameFeed(QObject):
     def settled(self) -> bool:
         return not self._wanted or self._wanted.start in self._ready
 
+    @property
+    def is_running_low(self) -> bool:
+        return len(self._ready) < len(self._wanted) - 2
+
     def close(self) -> None:
         with self._wake:
             thread, self._thread, self._served = self._thread, None, None

@@ -60,6 +60,11 @@ class Player(QObject):
         return self.scene.opening or any(screen.wanted >= 0 and not screen.frame for screen in self.screens.values())
 
     @property
+    def is_struggling(self) -> bool:
+        """Whether it plays, and few frames are decoded ahead."""
+        return self._start is not None and any(screen.feed.is_running_low for screen in self.screens.values())
+
+    @property
     def moment(self) -> float:
         """The clock's time, kept just inside the clip."""
         return self._inside(self.clock.time)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from ...core.media import audio
 from ...core.media.footage import Footage, cameras_of
@@ -21,6 +21,8 @@ from .footage import Media, Soundtrack, first_view, open_views, views_shown
 from .jobs import Worker
 from .shifting import FileKey, key_of, read_around, shifted, within
 from .stock import Prepared, Stock
+
+_SLOW_MS = 1500
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,7 @@ class Scene(QObject):
     tracks_moved = Signal()  # the same tracks have other offsets, or something was confirmed
     waveform_loaded = Signal()
     picked = Signal()
+    delayed = Signal()  # `delay` has something to say
     closed = Signal()
 
     def __init__(self, study: Study, parent: QObject | None = None) -> None:
@@ -49,6 +52,7 @@ class Scene(QObject):
         self.side_by_side = False
         self.plain = False  # whether it stands beside a mode's panel, with only what is about this question
         self.veiled = False  # whether all is hidden that could give an answer away
+        self.held = False  # nothing is read until `release`, so that a new window can be painted first
         self.opening = False  # until `opened`
         self.loading = False  # until `tracks_loaded`
         self.media = Media()
@@ -60,6 +64,8 @@ class Scene(QObject):
         self._trial: TrackFile | None = None
         self._wanted: Pick | None = None  # the user's last pick, which later clips keep if they can
         self.stock = Stock()
+        self._slow = QTimer(self, singleShot=True, interval=_SLOW_MS)
+        self._slow.timeout.connect(self.delayed)
         self._needed: set[Path | None] = set()
         self._files = Worker(self, "clip", reads_files=True)
         self._checks = Worker(self, "check", reads_files=True)
@@ -87,6 +93,13 @@ class Scene(QObject):
         """Why the current view cannot be played."""
         problem = "This question has no video." if self.clip is None else self.media.problems.get(self.view, "")
         return "There is no video to play." if problem and self.veiled else problem  # a file's name can be a label
+
+    @property
+    def delay(self) -> str:
+        """What to say in place of a picture that is long in coming."""
+        if self.held or self._slow.isActive():
+            return ""
+        return "Waiting for the video. A long one is read through once, and a network disk may be slow or gone."
 
     @property
     def duration(self) -> float:
@@ -120,6 +133,12 @@ class Scene(QObject):
             self._open(clip, self.view if view is None else view, same_tracks and not self.media.problems)
         elif clip != old or self.tracks.problems:
             self.show_edited(clip)
+
+    def release(self) -> None:
+        if self.held:
+            self.held = False
+            if self.opening:
+                self._open(self.clip, self.view, keep_tracks=False)
 
     def hurry(self) -> None:
         """Shows the clip at once if it was fetched ahead, and only then asks the disk whether it has changed."""
@@ -198,11 +217,13 @@ class Scene(QObject):
             self._opened(Media(), keep_tracks)
             return
         shown = [*self.shown, *known]
-        self._files.submit(
-            lambda _: open_views(clip, shown, self.stock.recordings, lambda path: path not in self._needed),
-            lambda media: self._opened(media, keep_tracks and self.clip is clip),
-            lambda message: self._opened(Media(problems={view: message}), False),
-        )
+        if not self.held:
+            self._slow.start()
+            self._files.submit(
+                lambda _: open_views(clip, shown, self.stock.recordings, lambda path: path not in self._needed),
+                lambda media: self._opened(media, keep_tracks and self.clip is clip),
+                lambda message: self._opened(Media(problems={view: message}), False),
+            )
 
     def _opened(self, media: Media, keep_tracks: bool) -> None:
         self.media, self.opening = media, False

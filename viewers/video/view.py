@@ -49,7 +49,7 @@ class VideoView(QWidget):
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         player.shown.connect(self.update)
         player.clock.moved.connect(self._follow_notes)
-        for signal in (captions.changed, debugging.changed, debugging.marked):
+        for signal in (captions.changed, self._scene.delayed, debugging.changed, debugging.marked):
             signal.connect(self.update)
         for signal in (self._scene.cleared, self._scene.opened):
             signal.connect(self._make_tiles)
@@ -68,6 +68,8 @@ class VideoView(QWidget):
     def note(self, view: int) -> str:
         """What a view's tile says in place of a picture."""
         media, screen = self._scene.media, self._player.screens.get(view)
+        if self._scene.opening:
+            return self._scene.delay
         if screen is None or (footage := screen.footage) is None:
             return self._scene.problem if self._scene.veiled else media.problems.get(view, "")
         if footage.end <= 0:
@@ -78,7 +80,7 @@ class VideoView(QWidget):
             return (
                 f"This view {'starts' if early else 'ends'} at {format_time(footage.offset if early else footage.end)}."
             )
-        return screen.frame.problem if screen.frame else ""
+        return screen.frame.problem if screen.frame else self._scene.delay
 
     def show_boxes(self, shown: bool) -> None:
         self.boxes_shown = shown
