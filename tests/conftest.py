@@ -104,3 +104,9 @@ def served(server):
     from cuelens.core.inference.setup import Model
 
     return Model("scripted", server=server.url)
+
+
+@pytest.fixture
+def old_files(monkeypatch):
+    """Files count as old at once. Nothing is kept of one that has only just been written."""
+    monkeypatch.setattr("cuelens.core.blocks._SETTLED", -1)

@@ -1,4 +1,5 @@
 import random
+from contextlib import suppress
 from fractions import Fraction
 
 import av
@@ -182,3 +183,29 @@ def test_on_real_footage_random_access_equals_decoding_in_order(shared, name):
         assert len(reader) == len(expected)
         for index in random.Random(2).sample(range(len(reader)), 15):
             assert np.array_equal(reader.frame(index), expected[index])
+
+
+@pytest.mark.parametrize("extra", ["b-pyramid=normal", "b-pyramid=none:open-gop=1", "interlaced=1"])
+def test_frames_left_out_on_the_way_change_no_picture_whenever_a_request_is_given_up(tmp_path, extra):
+    path = write_clip(tmp_path / "a.mp4", options={"x264-params": f"keyint=60:bframes=3:b-adapt=0:scenecut=0:{extra}"})
+    with av.open(path) as file:
+        expected = [frame.to_ndarray(format="rgb24") for frame in file.decode(video=0)]
+    chance, number = random.Random(3), 0
+    with VideoReader(path, cache_bytes=10 * 160 * 96 * 2) as reader:
+        for _ in range(300):
+            number = chance.choice([chance.randrange(120), number - 1, number - 7, number + 1]) % 120
+            for wanted in (reader.soonest_near(number), number):
+                with suppress(Cancelled):
+                    assert np.array_equal(reader.frame(wanted, None, lambda: chance.random() < 0.05), expected[wanted])
+
+
+def test_a_seek_leaves_out_what_it_can_and_steps_back_decode_each_frame_once(tmp_path, monkeypatch):
+    path = write_clip(tmp_path / "a.mp4", options={"x264-params": "keyint=250:bframes=3:b-adapt=0:scenecut=0"})
+    decoded, keep = [], VideoReader._keep
+    monkeypatch.setattr(VideoReader, "_keep", lambda *given: (decoded.append(given[1]), keep(*given)))
+    with VideoReader(path) as reader:
+        assert number_on(reader.frame(110)) == 110
+        assert len(decoded) < 65
+        decoded.clear()
+        assert [number_on(reader.frame(n)) for n in range(109, 49, -1)] == list(range(109, 49, -1))
+        assert len(decoded) == len(set(decoded))

@@ -154,6 +154,24 @@ def test_without_the_models_extra_the_rest_works_and_ask_says_how_to_install_it(
     assert "make models" in done.stderr
 
 
+STARTING = """
+import sys
+from cuelens.app import cli, launch
+from cuelens.app.memory import Memory
+launch.application("offscreen")
+window = launch._window_for([launch.Path(sys.argv[1])], Memory(), None, "")
+assert window.answers.cards
+print(*sys.modules)
+window.close()
+"""
+
+
+def test_the_list_and_the_answers_need_none_of_the_slow_libraries(sample):
+    done = subprocess.run([sys.executable, "-c", STARTING, sample], capture_output=True, text=True, check=True)
+    slow = {"av", "h5py", "open3d", "scipy", "pandas", "qtawesome", "PIL", "openpyxl", "cuelens.core.importing"}
+    assert "numpy" in done.stdout.split() and not slow & set(done.stdout.split())
+
+
 def test_the_demo_is_small_moves_as_a_whole_and_its_answers_hold_by_construction(tmp_path):
     assert sum(path.stat().st_size for path in (FOLDER / "demo").rglob("*")) < 8_000_000
     assert run_cli("demo", "--to", tmp_path / "old" / "d.cuelens").returncode == 0
