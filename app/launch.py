@@ -31,7 +31,7 @@ def application(platform: str | None = None) -> "QApplication":
     # Notices about sound back ends, and the offscreen platform's about having no window manager.
     QLoggingCategory.setFilterRules("qt.multimedia.*=false" + "\ndefault.warning=false" * (platform == "offscreen"))
     # The window's thread hands over each picture, and must not wait long for the interpreter.
-    sys.setswitchinterval(0.001)
+    sys.setswitchinterval(0.0002)
     started = QApplication(["cuelens", *(["-platform", platform] if platform else [])])
     started.setApplicationName("CueLens")
     started.setDesktopFileName("cuelens")

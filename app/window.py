@@ -367,8 +367,10 @@ class MainWindow(QMainWindow):
             self.rows.setSizes(self._split or self._usual_split())
 
     def _cue(self, play: bool) -> None:
-        self.scene.show(self.selection.case.clip)
-        self.player.cue(self.selection.case.question, play)
+        clip, question = self.selection.case.clip, self.selection.case.question
+        self.stage.video.lead_with(clip, (question and question.start) or 0.0)
+        self.scene.show(clip)
+        self.player.cue(question, play)
         self.scene.hurry()
 
     def _reopen_clip(self) -> None:

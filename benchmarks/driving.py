@@ -16,6 +16,7 @@ from cuelens.app.snapshot import settle
 from cuelens.app.window import MainWindow
 from cuelens.core.importing import import_files
 from cuelens.viewers import theme
+from cuelens.viewers.playback.feed import Frame
 
 LAPTOP = QSize(1366, 768)
 
@@ -79,16 +80,23 @@ class Watcher(QObject):
         self._pulse.timeout.connect(self._note_beat)
         self._pulse.start()
         self._loop = QEventLoop(self)
-        window.stage.video.installEventFilter(self)
-        window.stage.body.installEventFilter(self)
+        self._painted: Frame | None = None
+        for watched in (window, window.stage.video, window.stage.body):
+            watched.installEventFilter(self)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.Paint:
-            frame, shot = self._window.player.frame, self._window.stage.body.shot
-            if watched is self._window.stage.video and frame and frame.image is not None:
-                QTimer.singleShot(0, self, lambda: self._note_frame(frame.number))  # once all is on the screen
-            elif watched is self._window.stage.body and shot:
-                self.bodies.add(shot.time)
+        stage = self._window.stage
+        if event.type() == QEvent.Type.UpdateRequest and watched is self._window:
+            self._painted = None
+            watched.event(event)  # so that the time is taken once the pixels have gone to the screen
+            if self._painted is not None and self._painted.image is not None:
+                self.frames.append((self._painted.number, time.perf_counter()))
+                self._loop.quit()
+            return True
+        if event.type() == QEvent.Type.Paint and watched is stage.video:
+            self._painted = stage.video.leading or self._window.player.frame
+        elif event.type() == QEvent.Type.Paint and watched is stage.body and stage.body.shot:
+            self.bodies.add(stage.body.shot.time)
         return False
 
     def seconds_until(self, act: Callable[[], object], is_wanted: Callable[[int], bool]) -> float:
@@ -99,10 +107,6 @@ class Watcher(QObject):
             assert time.perf_counter() < started + 60, "the frame never came"
             self._loop.exec()
         return found[0] - started
-
-    def _note_frame(self, number: int) -> None:
-        self.frames.append((number, time.perf_counter()))
-        self._loop.quit()
 
     def _note_beat(self) -> None:
         now = time.perf_counter()

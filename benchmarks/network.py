@@ -23,7 +23,7 @@ def step_through(study: Path, label: str) -> None:
     with window_on(study) as window:
         wait(5)
         watcher = Watcher(window)
-        times = next_questions(window, watcher, STARTS[1:])
+        times, _ = next_questions(window, watcher, STARTS[1:])
         figure = f"median {1000 * median(times):.0f} ms, longest {1000 * max(times):.0f} ms"
         verdict(f"slow disk, {label}: next question", figure, median(times) < _IMMEDIATE)
         window.player.pause()

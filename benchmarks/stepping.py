@@ -8,7 +8,7 @@ from statistics import mean
 
 import cv2
 from driving import Watcher, press, scratch_folder, wait, window_on, write_study
-from footage import RATE, clip, copies
+from footage import FRAMES, RATE, clip, copies
 from measuring import faster, note, seconds_for
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
@@ -36,10 +36,11 @@ def seek(window: MainWindow, watcher: Watcher) -> float:
 
 
 def scrub(window: MainWindow, watcher: Watcher) -> tuple[float, float]:
-    """The time to another picture, and to the exact one, for jumps of the pointer with its button held."""
+    """The mean time to a nearer picture, and to the exact one, for jumps of the pointer with its button held."""
     timeline, times = window.stage.timeline, []
+    timeline.fit()
     height = round(next(box for lane, box in timeline.boxes() if lane.title == "Video").center().y())
-    points = [QPoint(round(timeline.axis.x(number / RATE)), height) for number in SEEKS]
+    points = [QPoint(round(timeline.axis.x((FRAMES - 1 - number) / RATE)), height) for number in SEEKS]
     QTest.mousePress(timeline, Qt.MouseButton.LeftButton, pos=points[-1])
     for point in points:
         settle(window)
@@ -56,13 +57,16 @@ def _is_wanted(window: MainWindow, number: int) -> bool:
     return number == window.player.screens[0].wanted
 
 
-def next_questions(window: MainWindow, watcher: Watcher, starts: list[int]) -> list[float]:
-    """Each clip plays for the second before the next key."""
-    times = []
+def next_questions(window: MainWindow, watcher: Watcher, starts: list[int]) -> tuple[list[float], list[float]]:
+    """The times to the exact frame, and to the question, answers and lanes too. Each clip plays until the next key."""
+    exact, whole = [], []
     for start in starts:
         wait(1)
-        times.append(watcher.seconds_until(partial(press, window, Qt.Key.Key_Down), start.__eq__))
-    return times
+        started = time.perf_counter()
+        exact.append(watcher.seconds_until(partial(press, window, Qt.Key.Key_Down), start.__eq__))
+        watcher.seconds_until(window.stage.video.update, lambda _: not window.scene.loading)
+        whole.append(time.perf_counter() - started)
+    return exact, whole
 
 
 def opencv_open_and_read(video: Path, number: int) -> None:
@@ -84,8 +88,9 @@ def main() -> None:
                 first, exact = scrub(window, watcher)
                 faster(f"{name}: first picture while scrubbing", first, anywhere, 10)
                 note(f"{name}: and the exact one", exact)
-                following = mean(next_questions(window, watcher, STARTS[1:]))
+                following, whole = map(mean, next_questions(window, watcher, STARTS[1:]))
                 faster(f"{name}: next question, on another clip", following, opening, 5)
+                note(f"{name}: and its answers and lanes", whole)
 
 
 if __name__ == "__main__":

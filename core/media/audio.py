@@ -43,14 +43,17 @@ def samples(path: Path, start: float, speed: float = 1.0) -> Generator[Samples, 
 def waveform(path: Path, start: float, duration: float, cancelled: Callable[[], bool]) -> NDArray[np.float32]:
     """The loudest sample, from 0 to 1, in each of `PEAKS_PER_SECOND` slices a second."""
     width, wanted = RATE // PEAKS_PER_SECOND, max(1, round(duration * PEAKS_PER_SECOND))
-    peaks, count, rest = [], 0, np.zeros(0, np.float32)
+    peaks, count, batch, held = [], 0, [], 0
     for block in samples(path, start):
         if cancelled():
             raise Cancelled
-        rest = np.concatenate([rest, np.abs(block.astype(np.float32)).ravel()])
-        whole = len(rest) // (2 * width)
-        peaks.append(rest[: whole * 2 * width].reshape(whole, 2 * width).max(axis=1) / 32768)
-        rest, count = rest[whole * 2 * width :], count + whole
+        batch.append(block)
+        held += len(block)
+        if held >= RATE or count + held // width >= wanted:
+            whole, joined = held // width, np.concatenate(batch)
+            slices = joined[: whole * width].reshape(whole, 2 * width)
+            peaks.append(np.maximum(slices.max(axis=1), -slices.min(axis=1).astype(np.int32)) / 32768)
+            batch, held, count = [joined[whole * width :]], held % width, count + whole
         if count >= wanted:
             break
     return np.concatenate(peaks)[:wanted].astype(np.float32)

@@ -8,14 +8,14 @@ from contextlib import suppress
 
 import psutil
 import pytest
-from PySide6.QtCore import QObject, Qt
+from PySide6.QtCore import QObject, QRect, Qt
 from PySide6.QtTest import QTest
 
 from cuelens.app.snapshot import settle
 from cuelens.core.importing import import_files
 from cuelens.core.media import VideoReader
 
-from ..support.clips import write_clip
+from ..support.clips import number_on, pixels, write_clip
 from ..support.driving import go_to, lane_point, lane_titles, number_on_screen, press
 
 WAIT = 20_000
@@ -37,12 +37,20 @@ def rested(open_window, clips, path, qtbot):
     return window
 
 
+def number_on_screen_now(video):
+    width = round(video.height() * 160 / 96)
+    return number_on(pixels(video.grab(QRect((video.width() - width) // 2, 0, width, video.height())).toImage()))
+
+
 def test_the_next_clip_is_there_at_once_and_its_frame_needs_no_seek(rested, monkeypatch):
     seekers, restart = [], VideoReader._restart
     monkeypatch.setattr(
         VideoReader, "_restart", lambda *given: (seekers.append(threading.current_thread().name), restart(*given))
     )
+    leading, video = [], rested.stage.video
+    monkeypatch.setattr(video, "repaint", lambda: leading.append(number_on_screen_now(video)))
     rested.selection.select(3, play=False)
+    assert leading[0] == 25
     assert not rested.scene.loading and lane_titles(rested)[-3:-1] == ["One", "Two"]
     settle(rested)
     assert number_on_screen(rested) == 25

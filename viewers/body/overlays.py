@@ -22,12 +22,12 @@ def joint_colour_key(joint: str) -> str:
 
 
 def draw_bodies(painter: QPainter, shot: Shot) -> None:
-    _draw_floor(painter, shot)
+    _draw_shadows(painter, shot)
     if shot.image is not None and shot.region is not None:
         painter.drawImage(QRectF(*shot.region), shot.image)
 
 
-def _draw_floor(painter: QPainter, shot: Shot) -> None:
+def draw_floor(painter: QPainter, shot: Shot) -> None:
     """A grid that fades with distance, fixed to the world so that walking shows."""
     target = np.array(shot.camera.target[:2])
     steps = np.arange(-_CELLS, _CELLS + 1) * _CELL
@@ -42,6 +42,8 @@ def _draw_floor(painter: QPainter, shot: Shot) -> None:
         painter.setPen(QPen(theme.colour("muted", alpha=24 * level - 8), 1))
         painter.drawLines([QLineF(*line) for line in lines[strength == level].tolist()])
 
+
+def _draw_shadows(painter: QPainter, shot: Shot) -> None:
     painter.setPen(Qt.PenStyle.NoPen)
     flatten = max(0.05, float(np.sin(np.radians(shot.camera.elevation))))
     for figure in shot.figures.values():

@@ -10,6 +10,7 @@ from PySide6.QtGui import (
     QMouseEvent,
     QPainter,
     QPaintEvent,
+    QPixmap,
     QResizeEvent,
     QShowEvent,
     QWheelEvent,
@@ -48,6 +49,7 @@ class BodyView(QWidget):
         self._pressed = self._last = QPointF()
         self._dragged = False
         self._problem = ""
+        self._floor: tuple[object, QPixmap] | None = None
         self.following = True
         self.shot: Shot | None = None
         self.setMinimumSize(240, 120)
@@ -94,7 +96,7 @@ class BodyView(QWidget):
         shot, pick, area = self.shot, self._scene.pick, QRectF(self.rect())
         problem = self.problem
         with QPainter(self) as painter:
-            painter.fillRect(area, theme.colour("panel"))
+            painter.drawPixmap(0, 0, self._backdrop())
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             if shot is not None:
                 overlays.draw_bodies(painter, shot)
@@ -158,6 +160,20 @@ class BodyView(QWidget):
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         self.look_from("start")
+
+    def _backdrop(self) -> QPixmap:
+        """The floor, which is slow to draw and stays as it is until the camera moves."""
+        shot, ratio = self.shot, self.devicePixelRatioF()
+        key = self.size(), ratio, theme.name(), shot and (shot.camera, shot.size, shot.ground)
+        if self._floor is None or self._floor[0] != key:
+            self._floor = key, QPixmap(self.size() * ratio)
+            self._floor[1].setDevicePixelRatio(ratio)
+            self._floor[1].fill(theme.colour("panel"))
+            if shot is not None:
+                with QPainter(self._floor[1]) as painter:
+                    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+                    overlays.draw_floor(painter, shot)
+        return self._floor[1]
 
     def _joint_near(self, point: QPointF) -> tuple[int, str] | None:
         shot = self.shot

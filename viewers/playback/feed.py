@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
@@ -50,6 +51,7 @@ class FrameFeed(QObject):
         self._late: Frame | None = None  # the newest that is not the one wanted, but better than the one before
         self._taken: int | None = None
         self._scrubbing = False
+        self._rough_due = 0.0
         self._request = 0  # work for an earlier request is abandoned
         # Each file has a thread of its own, so that one on a disk that has gone holds up no other.
         self._thread: threading.Thread | None = None
@@ -117,9 +119,8 @@ class FrameFeed(QObject):
         self._request += 1
         self._wake.notify_all()
 
-    def _is_stale(self, request: int, number: int | None = None) -> bool:
-        """A reader keeps its place when it is stopped, so the pointer may move on at no cost."""
-        return request != self._request or (self._scrubbing and number not in (None, self._wanted.start))
+    def _is_stale(self, request: int) -> bool:
+        return request != self._request
 
     def _next(self) -> int | None:
         for number in self._wanted:
@@ -131,7 +132,7 @@ class FrameFeed(QObject):
 
     def _serve(self, footage: Footage) -> None:
         reader: VideoReader | None = None
-        own, rough_at = threading.current_thread(), 0.0
+        own = threading.current_thread()
         while True:
             with self._wake:
                 self._wake.wait_for(lambda: self._thread is not own or self._next() is not None)
@@ -140,14 +141,10 @@ class FrameFeed(QObject):
                     break
             try:
                 reader = self._stock.reader_for(footage, number, reader)
-                reader.cache_bytes, stale = self._cache_bytes, partial(self._is_stale, request, number)
-                if (
-                    self._scrubbing
-                    and time.monotonic() > rough_at
-                    and (near := self._rough(reader, number)) is not None
-                ):
-                    number, stale, rough_at = near, partial(self._is_stale, request), time.monotonic() + _ROUGH_EVERY
-                frame = Frame(number, to_image(reader.bgra(number, bounds, stale)))
+                reader.cache_bytes, stop = self._cache_bytes, partial(self._is_stale, request)
+                if self._scrubbing:
+                    number, stop = self._scrub(reader, number, stop)
+                frame = Frame(number, to_image(reader.bgra(number, bounds, stop)))
             except Cancelled:
                 continue
             except Exception as error:  # noqa: BLE001 - the pane says why, and the next frame is tried
@@ -156,10 +153,17 @@ class FrameFeed(QObject):
         if reader:
             reader.close()
 
-    def _rough(self, reader: VideoReader, number: int) -> int | None:
-        """A frame that can be shown at once, if it is nearer than the one on screen."""
-        near, shown = reader.soonest_near(number), late.number if (late := self._late) else self._taken
-        return near if shown is None or abs(near - number) < abs(shown - number) else None
+    def _scrub(self, reader: VideoReader, number: int, is_stale: Callable[[], bool]) -> tuple[int, Callable[[], bool]]:
+        """What to decode, and when to stop. A reader keeps its place when it is stopped, so that costs nothing.
+
+        A frame that can be shown at once comes first, if it is nearer than the one on screen.
+        """
+        if time.monotonic() >= self._rough_due:
+            self._rough_due = time.monotonic() + _ROUGH_EVERY
+            near, shown = reader.soonest_near(number), late.number if (late := self._late) else self._taken
+            if shown is None or abs(near - number) < abs(shown - number):
+                return near, is_stale
+        return number, lambda: is_stale() or number != self._wanted.start or time.monotonic() >= self._rough_due
 
     def _hand_over(self, frame: Frame, request: int) -> None:
         with self._wake:

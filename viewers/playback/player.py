@@ -95,8 +95,9 @@ class Player(QObject):
         self.stop_at(footage.time_of(footage.frame_at(self.moment)) if footage else self.clock.time)
 
     def stop_at(self, seconds: float) -> None:
-        self.clock.playing = False
-        self.clock.changed.emit()
+        if self.clock.playing:
+            self.clock.playing = False
+            self.clock.changed.emit()
         self.seek(seconds)
 
     def toggle(self) -> None:

@@ -4,6 +4,7 @@ import contextlib
 import os
 import sys
 import threading
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -15,6 +16,7 @@ from ...core.faults import summary
 
 T = TypeVar("T")
 _CLOSE_WAIT = 5.0
+LATER = 0.15  # seconds: about what the window takes to show another question
 PATIENCE = 0.3  # seconds, for a thread that may be waiting for a disk that has gone
 
 
@@ -24,6 +26,7 @@ class Job:
     done: Callable[[Any], object]
     failed: Callable[[str], None]
     _post: Callable[["Job", Callable[[], None]], None]
+    due: float
     dropped: bool = False
 
     def cancelled(self) -> bool:
@@ -75,13 +78,15 @@ class Worker(QObject):
         failed: Callable[[str], None] = lambda _: None,
         *,
         keep_running: bool = False,
+        after: float = 0.0,
     ) -> None:
+        """A job that starts `after` some seconds leaves the interpreter to the window's thread until then."""
         with self._wake:
             if not keep_running:
                 self.cancel()
             elif self._waiting:
                 self._open.remove(self._waiting)
-            self._waiting = Job(work, done, failed, self._post)
+            self._waiting = Job(work, done, failed, self._post, time.monotonic() + after)
             self._open.append(self._waiting)
             self._wake.notify()
             if self._thread is None:
@@ -131,7 +136,8 @@ class Worker(QObject):
                 if self._thread is not threading.current_thread():
                     return
                 self._running = None
-                self._wake.wait_for(lambda: self._waiting or self._closing)
+                while not self._closing and (self._waiting is None or self._waiting.due > time.monotonic()):
+                    self._wake.wait(self._waiting and self._waiting.due - time.monotonic())
                 job = self._running = self._waiting
                 self._waiting = None
             if job is None:

@@ -18,7 +18,7 @@ from ...core.tracks.clip_tracks import ClipTracks
 from ...core.tracks.measures import measures_of, most_telling_joint
 from ...core.tracks.pose import PoseTrack
 from .footage import Media, Soundtrack, first_view, open_views, views_shown
-from .jobs import Worker
+from .jobs import LATER, Worker
 from .shifting import FileKey, key_of, read_around, shifted, within
 from .stock import Prepared, Stock
 
@@ -147,7 +147,7 @@ class Scene(QObject):
             self._as_read = ready.tracks
             self._note_imported(self.clip)
             self._opened(ready.media, keep_tracks=True)
-            self._checks.submit(lambda _: ready.is_current(), partial(self._checked, ready))
+            self._checks.submit(lambda _: ready.is_current(), partial(self._checked, ready), after=LATER)
 
     def show_edited(self, clip: Clip) -> None:
         """The same clip after a change. Unless its views have moved, the pictures and the playhead stay."""
@@ -235,7 +235,9 @@ class Scene(QObject):
         if sound := self.sound:
             duration = self.duration
             self._peaks.submit(
-                lambda job: audio.waveform(sound.path, sound.start, duration, job.cancelled), self._waveform_loaded
+                lambda job: audio.waveform(sound.path, sound.start, duration, job.cancelled),
+                self._waveform_loaded,
+                after=LATER,
             )
 
     def _checked(self, ready: Prepared, is_current: bool) -> None:

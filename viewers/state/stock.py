@@ -9,6 +9,7 @@ from ...core.blocks import version_of
 from ...core.errors import FileError
 from ...core.media import VideoReader
 from ...core.media.footage import Footage
+from ...core.media.orientation import Picture
 from ...core.media.recording import Recordings
 from ...core.records import Clip
 from ...core.tracks.clip_tracks import ClipTracks, files_of
@@ -88,6 +89,11 @@ class Stock:
                 spare.append(self._readers.pop(0))
         _close_all(spare)
 
+    def picture(self, footage: Footage, number: int, bounds: tuple[int, int]) -> Picture | None:
+        """That frame as BGRA, if it is decoded. This touches no file."""
+        with self._lock:
+            return reader.bgra(number, bounds) if (reader := self._standing_at(footage, number)) else None
+
     def reader_for(self, footage: Footage, number: int, own: VideoReader | None) -> VideoReader:
         """One that stands at that frame, which then takes the place of the caller's own. Else that, or a new one."""
         if own is not None and own.has(number):
@@ -109,11 +115,12 @@ class Stock:
 
     def _take(self, footage: Footage, number: int) -> VideoReader | None:
         with self._lock:
-            for reader in self._readers:
-                if reader.index is footage.index and reader.has(number):
-                    self._readers.remove(reader)
-                    return reader
-        return None
+            if reader := self._standing_at(footage, number):
+                self._readers.remove(reader)
+            return reader
+
+    def _standing_at(self, footage: Footage, number: int) -> VideoReader | None:
+        return next((own for own in self._readers if own.index is footage.index and own.has(number)), None)
 
 
 def _close_all(readers: list[VideoReader]) -> None:

@@ -14,7 +14,7 @@ from ...core.media.footage import Footage
 from ...core.text import format_time
 from .. import theme
 from ..playback.feed import to_image
-from ..state.jobs import Job, Worker
+from ..state.jobs import LATER, Job, Worker
 from .axis import Axis
 from .lanes import Lane
 
@@ -49,7 +49,7 @@ class Thumbnails(QObject):
                         if job.cancelled():
                             return
 
-            self._worker.submit(decode, lambda _: None)
+            self._worker.submit(decode, lambda _: None, after=LATER)
         return [self._images.get((file, number)) for number in numbers]
 
     def close(self) -> None:

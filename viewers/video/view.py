@@ -1,5 +1,6 @@
 """The views on screen, with their boxes and the caption. The wheel zooms and a drag pans."""
 
+import math
 from functools import partial
 
 from PySide6.QtCore import QPointF, QRect, QRectF, QSizeF, Qt
@@ -7,13 +8,16 @@ from PySide6.QtGui import QAction, QMouseEvent, QPainter, QPaintEvent, QResizeEv
 from PySide6.QtWidgets import QToolButton, QWidget
 
 from ...core.inference.setup import Region
+from ...core.records import Clip
 from ...core.text import format_time
 from .. import theme
 from ..parts import button, tip
+from ..playback.feed import Frame, to_image
 from ..playback.player import Player
 from ..state.alignment import Alignment
 from ..state.captions import Captions
 from ..state.debugging import Debugging
+from ..state.footage import first_view, views_shown
 from .boxes import Outlines
 from .plates import draw_caption, draw_plate
 from .region import draw_region, region_of
@@ -34,6 +38,7 @@ class VideoView(QWidget):
         self._debugging = debugging
         self._drawn_from: QPointF | None = None
         self.boxes_shown = True
+        self.leading: Frame | None = None
         self.tiles: list[Tile] = []
         self._outlines: Outlines | None = None
         self._notes: list[str] = []
@@ -82,6 +87,21 @@ class VideoView(QWidget):
             )
         return screen.frame.problem if screen.frame else self._scene.delay
 
+    def lead_with(self, clip: Clip | None, seconds: float) -> None:
+        """Paints the next clip's frame at once if it was fetched ahead. The other panes take far longer to fill."""
+        scene = self._scene
+        if clip is None or scene.plays(clip) or (clip.duration or math.inf) < seconds:
+            return
+        shown = views_shown(clip, first_view(clip), scene.side_by_side)
+        ready = scene.stock.prepared(clip, shown) if len(shown) == 1 else None
+        if ready and (footage := ready.media.pictures.get(shown[0])) and footage.covers(seconds):
+            bounds, number = self.size() * self.devicePixelRatioF(), footage.frame_at(seconds)
+            if (picture := scene.stock.picture(footage, number, (bounds.width(), bounds.height()))) is not None:
+                self.leading = Frame(number, to_image(picture))
+                self.repaint()
+                self.leading = None
+                self.update()
+
     def show_boxes(self, shown: bool) -> None:
         self.boxes_shown = shown
         self.update()
@@ -114,6 +134,12 @@ class VideoView(QWidget):
         scene = self._scene
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), theme.colour("screen"))
+            if self.leading and (image := self.leading.image):
+                whole = Tile(0, (image.width(), image.height()))
+                whole.area = self.rect()
+                painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+                painter.drawImage(whole.picture_rect().toRect(), image)
+                return
             self._draw_bare_boxes(painter)
             for tile in self.tiles:
                 painter.setClipRect(tile.area)

@@ -39,6 +39,7 @@ class Bodies:
         painter.save()
         painter.scale(self._scale, self._scale)
         painter.setClipRect(area)
+        overlays.draw_floor(painter, shot)
         overlays.draw_bodies(painter, shot)
         # Even without labels: an estimate, or a bystander, must not pass for a recording of the subject.
         taken = overlays.draw_origin(painter, area, framing.people)
