@@ -141,7 +141,8 @@ class FrameFeed(QObject):
                     break
             try:
                 reader = self._stock.reader_for(footage, number, reader)
-                reader.cache_bytes, stop = self._cache_bytes, partial(self._is_stale, request)
+                reader.cache_bytes = self._cache_bytes
+                stop: Callable[[], bool] = partial(self._is_stale, request)
                 if self._scrubbing:
                     number, stop = self._scrub(reader, number, stop)
                 frame = Frame(number, to_image(reader.bgra(number, bounds, stop)))

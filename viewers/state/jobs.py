@@ -137,7 +137,7 @@ class Worker(QObject):
                     return
                 self._running = None
                 while not self._closing and (self._waiting is None or self._waiting.due > time.monotonic()):
-                    self._wake.wait(self._waiting and self._waiting.due - time.monotonic())
+                    self._wake.wait(self._waiting.due - time.monotonic() if self._waiting else None)
                 job = self._running = self._waiting
                 self._waiting = None
             if job is None:

@@ -137,8 +137,8 @@ class Scene(QObject):
     def release(self) -> None:
         if self.held:
             self.held = False
-            if self.opening:
-                self._open(self.clip, self.view, keep_tracks=False)
+            if self.opening and self.clip:
+                self._read_views(self.clip, self.shown, keep_tracks=False)
 
     def hurry(self) -> None:
         """Shows the clip at once if it was fetched ahead, and only then asks the disk whether it has changed."""
@@ -215,15 +215,16 @@ class Scene(QObject):
         if clip is None:
             self._files.cancel()
             self._opened(Media(), keep_tracks)
-            return
-        shown = [*self.shown, *known]
-        if not self.held:
-            self._slow.start()
-            self._files.submit(
-                lambda _: open_views(clip, shown, self.stock.recordings, lambda path: path not in self._needed),
-                lambda media: self._opened(media, keep_tracks and self.clip is clip),
-                lambda message: self._opened(Media(problems={view: message}), False),
-            )
+        elif not self.held:
+            self._read_views(clip, [*self.shown, *known], keep_tracks)
+
+    def _read_views(self, clip: Clip, shown: list[int], keep_tracks: bool) -> None:
+        self._slow.start()
+        self._files.submit(
+            lambda _: open_views(clip, shown, self.stock.recordings, lambda path: path not in self._needed),
+            lambda media: self._opened(media, keep_tracks and self.clip is clip),
+            lambda message: self._opened(Media(problems={self.view: message}), False),
+        )
 
     def _opened(self, media: Media, keep_tracks: bool) -> None:
         self.media, self.opening = media, False
