@@ -6,13 +6,13 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from string import Template
 
-import qtawesome
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QIcon, QPainter, QPalette, QPen, QPixmap, QPolygonF
 from PySide6.QtWidgets import QApplication
 
 from ..core.records import Outcome
 from ..resources import FOLDER, load_json
+from .icons import glyph_icon
 
 _PALETTE = {
     "window": (QPalette.ColorRole.Window,),
@@ -82,8 +82,7 @@ def font(pixels: int, bold: bool = False) -> QFont:
 
 
 def icon(glyph: str, ink: QColor | None = None) -> QIcon:
-    found: QIcon = qtawesome.icon(f"mdi6.{glyph}", color=ink or colour("text"), color_disabled=colour("line"))
-    return found
+    return glyph_icon(glyph, ink or colour("text"), colour("line"))
 
 
 def outcome_key(outcome: Outcome | None) -> str:
