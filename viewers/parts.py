@@ -1,12 +1,14 @@
 """Small widgets and helpers that several panes use. Text from files is never taken as markup."""
 
 import html
+from typing import TypeVar
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QPainter, QPaintEvent
 from PySide6.QtWidgets import QBoxLayout, QLabel, QLayout, QSizePolicy, QToolButton, QWidget
 
 Item = QWidget | QLayout | None  # None is a stretch
+W = TypeVar("W", bound=QWidget)
 
 
 def label(text: str = "", style: str = "", wrap: bool = False) -> QLabel:
@@ -25,6 +27,13 @@ def escaped(text: str) -> str:
 
 def tip(text: str) -> str:
     return f"<qt>{escaped(text[:1500])}</qt>" if text else ""
+
+
+def described(control: W, name: str, about: str) -> W:
+    """Gives it its name for screen readers, and its tooltip."""
+    control.setAccessibleName(name)
+    control.setToolTip(tip(about))
+    return control
 
 
 def button(action: QAction, words: bool = False, pixels: int = 18) -> QToolButton:

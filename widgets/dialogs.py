@@ -20,9 +20,9 @@ from PySide6.QtWidgets import (
 
 from ..core.errors import Cancelled, CueLensError
 from ..core.study import Study
-from ..viewers.parts import column, escaped, label, row, tip
+from ..viewers.parts import column, described, escaped, label, row, tip
 from ..viewers.state.jobs import Job, Worker
-from .tables import push_button
+from .controls import cancel_button, push_button
 
 T = TypeVar("T")
 _BANNER_LINES = 3
@@ -38,7 +38,7 @@ class Banner(QFrame):
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         dismiss = QToolButton()
         dismiss.setText("Dismiss")
-        dismiss.setToolTip("Esc")
+        dismiss.setToolTip("Hide this message (Esc)")
         dismiss.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         dismiss.clicked.connect(self.hide)
         self.more = QToolButton()
@@ -60,12 +60,18 @@ class Banner(QFrame):
         self.setVisible(bool(lines))
 
 
-def closing_buttons(dialog: QDialog, words: str) -> QLayout:
-    go, cancel = push_button(words, "primary"), push_button("Cancel")
+def closing_buttons(dialog: QDialog, words: str, about: str) -> QLayout:
+    go, cancel = push_button(words, f"{about} (Ctrl+Return)", "primary"), cancel_button()
     go.clicked.connect(dialog.accept)
     cancel.clicked.connect(dialog.reject)
     QShortcut("Ctrl+Return", dialog, dialog.accept)  # for where Return starts a new line
     return row(None, cancel, go)
+
+
+def set_width(dialog: QDialog, width: int) -> None:
+    """Left alone, it would be as high as its wrapped words need at a smaller width."""
+    dialog.setMinimumWidth(width)
+    dialog.resize(width, dialog.heightForWidth(width))
 
 
 def agrees(parent: QWidget, verb: str, question: str) -> bool:
@@ -79,9 +85,9 @@ def agrees(parent: QWidget, verb: str, question: str) -> bool:
 def ask_lines(parent: QWidget, title: str, words: str, lines: Sequence[str]) -> list[str] | None:
     dialog, text = QDialog(parent), QPlainTextEdit("\n".join(lines), tabChangesFocus=True)
     dialog.setWindowTitle(title)
-    text.setAccessibleName(title)
+    described(text, title, "One on each line")
     text.moveCursor(QTextCursor.MoveOperation.End)
-    parts = label(words, wrap=True), text, closing_buttons(dialog, "&Save")
+    parts = label(words, wrap=True), text, closing_buttons(dialog, "&Save", "Keep this list")
     dialog.setLayout(column(*parts, spacing=8, margins=(16, 14, 16, 14)))
     dialog.resize(440, 340)
     accepted = dialog.exec()

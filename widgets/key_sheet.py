@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QDialog, QGridLayout, QLineEdit, QScrollArea, QWidget
 
-from ..viewers.parts import column, label, row
+from ..viewers.parts import column, described, label, row
 
 
 class KeySheet(QDialog):
@@ -17,7 +17,7 @@ class KeySheet(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._groups = groups
         self.filter = QLineEdit(placeholderText="Type to find a key; Up and Down scroll")
-        self.filter.setAccessibleName("Find a key")
+        described(self.filter, "Find a key", "Shows only the keys whose line holds these words")
         self.area = QScrollArea(widgetResizable=True)
         self.area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setLayout(column(self.filter, self.area, margins=(20, 12, 12, 12)))

@@ -1,10 +1,12 @@
 """The query bar. It filters and completes as you type."""
 
 from PySide6.QtCore import QStringListModel, Qt, QTimer, Signal
-from PySide6.QtWidgets import QCompleter, QLineEdit, QWidget
+from PySide6.QtWidgets import QCompleter, QLineEdit, QToolButton, QWidget
 
-from ..viewers.parts import ElidedLabel, label, row
+from ..viewers.parts import ElidedLabel, described, label, row
 from ..viewers.state.selection import Selection
+
+_ABOUT = "Words to find, and terms such as task:, tag:, is:, right: and wrong:. - negates, and a comma means or (/)"
 
 
 class QueryBar(QWidget):
@@ -17,7 +19,9 @@ class QueryBar(QWidget):
         self.field.setPlaceholderText(
             'Filter: words, or terms such as  wrong:all  right:humans  task:"Hand Use"   ( / )'
         )
-        self.field.setAccessibleName("Query")
+        described(self.field, "Query", _ABOUT)
+        for clear in self.field.findChildren(QToolButton):
+            described(clear, "Clear the query", "List all questions again")
         self.problem = ElidedLabel(style="problem")
         self.problem.hide()
         self.count = label(style="muted")
@@ -25,7 +29,7 @@ class QueryBar(QWidget):
         self.count.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         layout = row(self.field, self.problem, self.count, spacing=10)
         layout.setStretchFactor(self.field, 1)
-        self.field.setMinimumWidth(240)
+        self.field.setMinimumWidth(150)
         self.setLayout(layout)
 
         self._choices = QStringListModel(self)
@@ -36,6 +40,7 @@ class QueryBar(QWidget):
         assert popup is not None
         self._popup = popup
         popup.setObjectName("popup")
+        popup.setAccessibleName("Completions")
         self._completer.activated.connect(self._take)
         self._pause = QTimer(self, singleShot=True, interval=200)
         self._pause.timeout.connect(self._paused)

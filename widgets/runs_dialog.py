@@ -17,10 +17,11 @@ from PySide6.QtWidgets import (
 from ..core.errors import CueLensError
 from ..core.records import Run
 from ..core.study import Study, run_changes, runs
-from ..viewers.parts import column, label, row, tip
+from ..viewers.parts import column, described, label, row, tip
 from ..viewers.state.selection import Selection
+from .controls import close_button, push_button
 from .dialogs import with_progress
-from .tables import cell, fit_columns, push_button, table
+from .tables import cell, fit_columns, table
 
 _EDITABLE = ("run", *runs.SETTINGS)
 _SWITCHES = {"": None, "yes": True, "no": False}
@@ -31,7 +32,7 @@ class _YesOrNo(QStyledItemDelegate):
     def createEditor(
         self, parent: QWidget, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
     ) -> QWidget:
-        editor = QComboBox(parent)
+        editor = described(QComboBox(parent), "Yes or no", "Blank is unknown")
         editor.addItems(list(_SWITCHES))
         editor.activated.connect(lambda: self._finish(editor))
         QTimer.singleShot(0, editor, editor.showPopup)
@@ -50,11 +51,14 @@ class RunsDialog(QDialog):
         self._entries: list[dict[str, Any]] = []
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle("Runs")
-        self.table = table("Runs", (*map(str.capitalize, _EDITABLE), "Questions", "Datasets", "Twins"))
+        self.table = table(
+            "Runs",
+            "Double-click a cell to change it",
+            (*map(str.capitalize, _EDITABLE), "Questions", "Datasets", "Twins"),
+        )
         self.table.setEditTriggers(
             QAbstractItemView.EditTrigger.AllEditTriggers & ~QAbstractItemView.EditTrigger.CurrentChanged
         )
-        self.table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         for name in ("video", "audio"):
             self.table.setItemDelegateForColumn(_EDITABLE.index(name), _YesOrNo(self))
         for at in range(len(_EDITABLE)):
@@ -63,10 +67,12 @@ class RunsDialog(QDialog):
             self.table.setItemDelegateForColumn(at, delegate)
             delegate.commitData.connect(self._entered)
         self.problem = label(style="problem", wrap=True)
-        self.join, self.split = push_button("Join"), push_button("Split by dataset")
-        self.remove, close = push_button("Remove"), push_button("Close")
-        self.join.setToolTip("Makes one run of the selected ones, which must answer different questions")
-        self.remove.setToolTip("A removed run is hidden everywhere else. Its answers and reviews stay in the study")
+        self.join = push_button("Join", "Makes one run of the selected ones, which must answer different questions")
+        self.split = push_button("Split by dataset", "Makes a run for each dataset that the selected one answers")
+        self.remove = push_button(
+            "Remove", "A removed run is hidden everywhere else. Its answers and reviews stay in the study"
+        )
+        close = close_button()
         self.join.clicked.connect(self._join)
         self.split.clicked.connect(self._split)
         self.remove.clicked.connect(self._remove)
@@ -83,7 +89,9 @@ class RunsDialog(QDialog):
         fit_columns(self.table, 280)
         for at in range(1, len(_EDITABLE)):
             self.table.setColumnWidth(at, max(self.table.columnWidth(at), 68))
-        self.resize(1120, min(620, 220 + 28 * len(self._runs)))
+        datasets = self.table.columnCount() - 2
+        self.table.setColumnWidth(datasets, min(self.table.columnWidth(datasets), 150))
+        self.resize(min(1240, parent.width() - 40), min(620, 220 + 28 * len(self._runs)))
 
     @property
     def _selected(self) -> list[int]:

@@ -3,20 +3,20 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QAbstractItemView, QPushButton, QTableWidget, QTableWidgetItem
+from PySide6.QtWidgets import QAbstractItemView, QTableWidget, QTableWidgetItem
 
 from ..viewers import theme
-from ..viewers.parts import tip
+from ..viewers.parts import described, tip
 
 
-def table(name: str, headings: Sequence[str]) -> QTableWidget:
-    made = QTableWidget(0, len(headings))
-    made.setAccessibleName(name)
+def table(name: str, about: str, headings: Sequence[str]) -> QTableWidget:
+    made = described(QTableWidget(0, len(headings)), name, about)
     made.setHorizontalHeaderLabels(list(headings))
     made.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
     made.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
     made.setShowGrid(False)
     made.setWordWrap(False)
+    made.setTextElideMode(Qt.TextElideMode.ElideMiddle)  # ids and the names of runs differ at their ends
     made.setTabKeyNavigation(False)
     made.verticalHeader().hide()
     made.verticalHeader().setDefaultSectionSize(28)
@@ -41,10 +41,3 @@ def fit_columns(shown: QTableWidget, widest: int) -> None:
     shown.resizeColumnsToContents()
     for at in range(shown.columnCount() - 1):
         shown.setColumnWidth(at, min(shown.columnWidth(at) + 6, widest))
-
-
-def push_button(text: str, style: str = "") -> QPushButton:
-    """Only the "primary" one answers to Return."""
-    made = QPushButton(text, autoDefault=False, default=style == "primary")
-    made.setObjectName(style)
-    return made

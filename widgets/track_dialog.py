@@ -7,7 +7,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QDoubleSpinBox, QFrame, QPushButton, QScrollArea, QWidget
+from PySide6.QtWidgets import QComboBox, QDialog, QDoubleSpinBox, QFrame, QPushButton, QScrollArea, QWidget
 
 from ..core.errors import FileError
 from ..core.records import TrackFile, View
@@ -15,16 +15,21 @@ from ..core.tracks import recordings_in
 from ..core.tracks.estimates import shows_bystanders
 from ..core.tracks.limits import RATES
 from ..core.tracks.skeleton import UNITS, UP_AXES
-from ..viewers.parts import ElidedLabel, clear, column, label, row, tip
+from ..viewers.parts import ElidedLabel, clear, column, described, label, row, tip
 from ..viewers.state.alignment import Alignment
 from ..viewers.state.jobs import Worker
 from ..viewers.state.scene import Scene
 from ..viewers.state.shifting import FileKey, key_of
 from ..viewers.timeline.track_lanes import about_person
-from .tables import push_button
+from .controls import Dropdown, close_button, push_button, tick_box
 
 _KINDS = {"pose": "3D pose", "speech": "Speech", "boxes": "Person boxes"}
 _PARTS = {".rttm": "Recording", ".eaf": "Tier"}
+_SETTINGS = {
+    "units": "What the file's lengths are in. Change it if the body has the wrong size",
+    "up": "The file's axis that points up. Change it if the body lies down",
+    "recording": "The part of the file that belongs to this clip",
+}
 _LONGEST_OFFSET = 1e7
 _MOST_HEIGHT = 420
 
@@ -50,10 +55,10 @@ class TrackDialog(QDialog):
         self._scroll.setWidget(self._inside)
         self._scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.problems = label(style="problem", wrap=True)
-        self._attaching = [push_button(action.text()) for action in attaching]
+        self._attaching = [push_button(action.text(), "Choose a file to add to this clip") for action in attaching]
         for each, action in zip(self._attaching, attaching, strict=True):
             each.clicked.connect(action.trigger)
-        close = push_button("Close")
+        close = close_button()
         close.clicked.connect(self.accept)
         note = label("A positive offset makes a track or a view later. Changes are kept as you make them.", "muted")
         buttons = row(*self._attaching, None, close)
@@ -125,11 +130,10 @@ class _Card(QFrame):
         title = ElidedLabel(name, "title", Qt.TextElideMode.ElideMiddle)
         title.setToolTip(tip(path))
         self.offset = _number(f"Offset of {name}", " s", -_LONGEST_OFFSET, _LONGEST_OFFSET, 0.1)
+        self.offset.setToolTip("Clip time = the file's own time + offset")
         self.offset.setFixedWidth(128)
         self._guard(self.offset)
-        self.confirm = push_button("Unverified: confirm")
-        self.confirm.setObjectName("unverified")
-        self.confirm.setToolTip("The offset is a guess. Click if it lines up.")
+        self.confirm = push_button("Unverified: confirm", "The offset is a guess. Click if it lines up.", "unverified")
         self._settings = row()
         heading = row(label(kind, "muted"), title, None, self.confirm, *buttons, label("Offset", "muted"), self.offset)
         self._lines = column(heading, self._settings, margins=(10, 7, 8, 7))
@@ -162,7 +166,8 @@ class ViewCard(_Card):
 
 class TrackCard(_Card):
     def __init__(self, file: TrackFile, scene: Scene, alignment: Alignment) -> None:
-        reset, detach = push_button("Reset"), push_button("Detach")
+        reset = push_button("Reset", "Back to the offset that was imported")
+        detach = push_button("Detach", "Takes it off this clip. The file itself stays.")
         super().__init__(_KINDS.get(file.kind, file.kind), file.path.name, str(file.path), reset, detach)
         self._file, self._scene, self._alignment = file, scene, alignment
         self.reset, self.detach = reset, detach
@@ -170,12 +175,13 @@ class TrackCard(_Card):
         self.offset.valueChanged.connect(lambda seconds: alignment.set_offset(self._file, seconds))
         self.confirm.clicked.connect(lambda: alignment.confirm(self._file))
         reset.clicked.connect(lambda: alignment.reset(self._file))
-        reset.setToolTip("Back to the offset that was imported")
         detach.clicked.connect(lambda: alignment.change(self._file, detached=True))
-        detach.setToolTip("Takes it off this clip. The file itself stays.")
         self.rate = _number("Rate", " a second", 0, RATES[1], 1)
         self.rate.valueChanged.connect(lambda rate: self._set("rate", rate))
-        self.first_person = QCheckBox("First-person video: these people are bystanders, not the camera's wearer")
+        self.first_person = tick_box(
+            "First-person video: these people are bystanders, not the camera's wearer",
+            "A bystander's pose is never given to a model as the subject's",
+        )
         self.first_person.clicked.connect(self._set_first_person)
         if file.kind == "pose" and file.path in scene.tracks.estimates:
             self._settings.addWidget(self.first_person)
@@ -232,9 +238,8 @@ class TrackCard(_Card):
         control.show()
 
     def _add_choice(self, setting: str, title: str, values: Iterable[str]) -> None:
-        choice = self.choices[setting] = QComboBox()
-        choice.setAccessibleName(title)
-        choice.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        choice = self.choices[setting] = described(Dropdown(), title, _SETTINGS[setting])
+        choice.setMinimumContentsLength(36 if setting == "recording" else 9)
         choice.addItem("Automatic")
         for value in values:
             choice.addItem(value, value)

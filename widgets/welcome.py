@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QFrame, QLabel, QListWidget, QListWidgetItem, QWid
 from ..core.folders import data_folder
 from ..resources import FOLDER
 from ..viewers import theme
-from ..viewers.parts import column, label, row, tip
-from .tables import push_button
+from ..viewers.parts import column, described, label, row, tip
+from .controls import push_button
 
 _READS = (
     "Clips, questions and result files of MimeQA, MMLA, SOMA, HumanVBench, lmms-eval, VLMEvalKit and Inspect AI are "
@@ -25,14 +25,14 @@ class WelcomePage(QWidget):
 
     def __init__(self, recent: Sequence[Path]) -> None:
         super().__init__()
-        self.demo = push_button("Open the &demo", "" if recent else "primary")
-        self.folder, self.files = push_button("Open a &folder…"), push_button("&Open files…")
-        self.demo.setToolTip("Your own copy, which keeps what you add to it")
-        self.folder.setToolTip("A folder of clips, questions and answers (Ctrl+Shift+O)")
-        self.files.setToolTip("A study, question and answer files, or a video (Ctrl+O)")
+        self.demo = push_button(
+            "Open the &demo", "Your own copy, which keeps what you add to it", "primary" * (not recent)
+        )
+        self.folder = push_button("Open a &folder…", "A folder of clips, questions and answers (Ctrl+Shift+O)")
+        self.files = push_button("&Open files…", "A study, question and answer files, or a video (Ctrl+O)")
         self.recent = QListWidget()
         self.recent.setObjectName("recent")
-        self.recent.setAccessibleName("Recent studies")
+        described(self.recent, "Recent studies", "A click, or Return, opens one")
         self.recent.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.recent.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         for path in recent:

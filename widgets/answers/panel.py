@@ -37,6 +37,7 @@ class AnswersPanel(QFrame):
     ) -> None:
         super().__init__()
         self.setObjectName("panel")
+        self.setAccessibleName("The question and its answers")
         self._selection, self._debugging, self._reviewing = selection, debugging, reviewing
         self._is_away = False
         self.cards: list[RunCard] = []

@@ -10,7 +10,7 @@ from ...core.records import Run
 from ...core.study.answers import Answer
 from ...core.study.words import frames_words, headline
 from ...viewers import theme
-from ...viewers.parts import ElidedLabel, column, escaped, row
+from ...viewers.parts import ElidedLabel, column, described, escaped, row
 from ...viewers.state.selection import Case
 from . import wording
 from .wording import TextBox
@@ -56,7 +56,7 @@ class RunCard(QFrame):
         self.reply = TextBox(f"Reply of {run.name}")
         self.facts = TextBox(f"Verdicts on {run.name}")
         self._repeat = QComboBox()
-        self._repeat.setAccessibleName("Repeat")
+        described(self._repeat, "Repeat", "This run answered several times. Choose which answer to show")
         for answer in answers:
             self._repeat.addItem(theme.mark(answer.assessment.final.outcome), f"Repeat {answer.repeat}")
         self._repeat.currentIndexChanged.connect(self._show)

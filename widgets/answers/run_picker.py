@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QFrame, QLineEdit, QListWidget, QListWidgetItem, Q
 from ...core.records import Outcome, Run
 from ...core.study.words import headline
 from ...viewers import theme
-from ...viewers.parts import column, tip
+from ...viewers.parts import column, described, tip
 from ...viewers.state.selection import Selection
 
 _WIDEST = 400
@@ -82,13 +82,17 @@ class RunPicker(QFrame):
         self._selection = selection
         self._runs = selection.models
         self._filter = QLineEdit(placeholderText="Type a name; Enter pins or unpins")
-        self._list = QListWidget()
+        described(self._filter, "Find a run", "Shows only the runs whose name holds these words")
+        self._list = described(QListWidget(), "Runs", "A click pins or unpins")
         self._list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         for run in self._runs:
-            item = QListWidgetItem(
-                QIcon(theme.mark(outcome_of(selection, run))), f"{run.name}   ·   {_summary(selection, run)}"
+            name, said = (
+                self.fontMetrics().elidedText(run.name, Qt.TextElideMode.ElideMiddle, 280),
+                _summary(selection, run),
             )
+            item = QListWidgetItem(QIcon(theme.mark(outcome_of(selection, run))), f"{name}   ·   {said}")
+            item.setToolTip(tip(f"{run.name}\n{said}"))
             item.setFlags(Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable)
             item.setSizeHint(QSize(0, 24))
             self._list.addItem(item)

@@ -22,6 +22,7 @@ class Chip(QFrame):
     def __init__(self, words: str, is_reference: bool, runs: list[Run], total: int) -> None:
         super().__init__()
         self.setObjectName("option")
+        self.setAccessibleName(words)
         self._share = len(runs) / max(total, 1)
         self._ink = "good" if is_reference else "muted"
         self.setProperty("reference", is_reference)

@@ -75,6 +75,7 @@ class AskCard(QFrame):
             own.setFocusPolicy(Qt.FocusPolicy.TabFocus)
             own.clicked.connect(actions[name].trigger)
         self._progress = QProgressBar(textVisible=False)
+        self._progress.setAccessibleName("Progress of the answer")
         self.text = TextBox("Ask's reply")
         top, buttons = (
             row(self.model, button(actions["ask.models"], pixels=15), spacing=2),

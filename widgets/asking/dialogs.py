@@ -3,10 +3,8 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QAbstractItemView,
-    QCheckBox,
     QComboBox,
     QDialog,
-    QFormLayout,
     QLineEdit,
     QPlainTextEdit,
     QSpinBox,
@@ -19,9 +17,10 @@ from ...core.inference.setup import Model
 from ...core.inference.suggestions import suited_to, this_machine
 from ...core.scoring.equivalence import DEFAULT_MODEL
 from ...core.text import count_of
-from ...viewers.parts import column, label, row
-from ..dialogs import closing_buttons
-from ..tables import cell, fit_columns, push_button, table
+from ...viewers.parts import column, described, label, row
+from ..controls import Form, push_button, tick_box
+from ..dialogs import closing_buttons, set_width
+from ..tables import cell, fit_columns, table
 from .asker import Asker
 
 _DEFAULT = "The default, for a CPU"
@@ -34,7 +33,7 @@ class ModelsDialog(QDialog):
         self.setWindowTitle("Models and server")
         self._asker, own, machine = asker, asker.preferences, this_machine()
         suited = suited_to(machine)
-        self.table = table("Suggested models", ["Model", "Download", "Memory", ""])
+        self.table = table("Suggested models", "A click chooses one", ["Model", "Download", "Memory", "Note"])
         self.table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         self.table.setRowCount(len(suited))
         for line, model in enumerate(suited):
@@ -48,20 +47,25 @@ class ModelsDialog(QDialog):
         self.adapter = QLineEdit(
             asker.adapters.get(name, ""), placeholderText="None; or a PEFT adapter's hub id or folder"
         )
-        self.remote_code = QCheckBox("Let this model run its own code on this computer, until the window closes")
+        self.remote_code = tick_box(
+            "Let this model run its own code on this computer, until the window closes",
+            "Some models need the Python files in their repository. Allow it only for one that you trust",
+        )
         self.remote_code.setChecked(name in asker.trusted)
         self.server = QLineEdit(own.server, placeholderText="None; or one such as http://localhost:8000/v1")
         self.at_once = QSpinBox(minimum=1, maximum=64, value=own.at_once, suffix=" at once")
         self.timeout = QSpinBox(minimum=1, maximum=86_400, value=round(own.timeout), suffix=" s time-out")
+        described(self.at_once, "Requests at once", "How many requests the server gets at a time")
+        described(self.timeout, "Time-out", "How long to wait for one reply")
         self.problem = label(style="problem", wrap=True)
         self.table.itemSelectionChanged.connect(lambda: self.name.setText(suited[self.table.currentRow()].name))
         self.name.textChanged.connect(lambda: self.remote_code.setChecked(False))
         self.server.textChanged.connect(self._enable)
-        form = QFormLayout()
-        form.addRow("Model", self.name)
-        form.addRow("Adapter", self.adapter)
+        form = Form()
+        form.add("&Model", self.name, "The model that Ask uses")
+        form.add("&Adapter", self.adapter, "Fine-tuned weights to lay over it, such as a LoRA")
         form.addRow("", self.remote_code)
-        form.addRow("Server", self.server)
+        form.add("&Server", self.server, "Leave it empty to run the model on this computer")
         form.addRow("", row(self.at_once, self.timeout, None))
         about = (
             "With a server, the frames, sound and questions go to it, and nothing runs here. It must speak OpenAI's "
@@ -71,10 +75,16 @@ class ModelsDialog(QDialog):
         intro = label(f"These fit in {machine.words}. You are asked before anything is downloaded.", "muted")
         self.setLayout(
             column(
-                intro, self.table, form, self.problem, closing_buttons(self, "Use"), spacing=8, margins=(14, 12, 14, 12)
+                intro,
+                self.table,
+                form,
+                self.problem,
+                closing_buttons(self, "Use", "Ask with these from now on"),
+                spacing=8,
+                margins=(14, 12, 14, 12),
             )
         )
-        self.setMinimumWidth(680)
+        set_width(self, 680)
         self.name.setFocus()
         self._enable()
 
@@ -107,33 +117,38 @@ class JudgeDialog(QDialog):
         self.setWindowTitle("Judge open answers")
         self._asker, own = asker, asker.preferences
         self.model = QComboBox(editable=True)
-        self.model.setAccessibleName("Judge")
         self.model.addItems([_DEFAULT, *(model.name for model in suited_to(this_machine()) if model.takes == "text")])
         self.model.setCurrentText(own.judge or _DEFAULT)
-        self.on_server = QCheckBox(
-            f"On {own.server}" if own.server else "On a server (set one under Ask, Models and server)"
+        self.on_server = tick_box(
+            f"On {own.server}" if own.server else "On a server (set one under Ask, Models and server)",
+            "The questions, references and replies then go to it",
         )
         self.on_server.setEnabled(bool(own.server))
         self.on_server.setChecked(bool(own.server) and own.judge_on_server)
         self.rubric = QPlainTextEdit(own.rubric or wording("rubric"), tabChangesFocus=True)
-        self.rubric.setAccessibleName("Rubric")
         self.about = label(style="muted", wrap=True)
-        usual = push_button("Usual rubric")
+        usual = push_button("Usual rubric", "Put the rubric that CueLens comes with in place of this one")
         usual.clicked.connect(lambda: self.rubric.setPlainText(wording("rubric")))
-        form = QFormLayout()
-        form.addRow("Judge", self.model)
+        form = Form()
+        form.add("&Judge", self.model, "A suggested model, a hub id, a folder, or its name on the server")
         form.addRow("", self.on_server)
-        form.addRow("Rubric", self.rubric)
+        form.add("&Rubric", self.rubric, "What the judge is told about when a reply is right")
         form.addRow("", self.about)
         intro = label(f"Judges every answer to the {count_of(questions, 'open question')} in the list.", wrap=True)
         self.setLayout(
-            column(intro, form, row(usual, closing_buttons(self, "Judge")), spacing=8, margins=(14, 12, 14, 12))
+            column(
+                intro,
+                form,
+                row(usual, closing_buttons(self, "Judge", "Start, in the background")),
+                spacing=8,
+                margins=(14, 12, 14, 12),
+            )
         )
         self.rubric.setMinimumHeight(130)
-        self.setMinimumWidth(620)
         self.model.currentTextChanged.connect(self._describe)
         self.on_server.toggled.connect(self._describe)
         self._describe()
+        set_width(self, 620)
 
     def chosen(self) -> tuple[Model, str | None]:
         """The judge, and its rubric if that is not the usual one. They are remembered."""

@@ -1,18 +1,15 @@
 """In place of the question list while debugging: what to change for the next try."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QAction, QKeyEvent
 from PySide6.QtWidgets import (
-    QCheckBox,
-    QComboBox,
     QFrame,
     QGridLayout,
     QLayout,
     QPlainTextEdit,
-    QPushButton,
     QScrollArea,
     QSpinBox,
     QWidget,
@@ -23,10 +20,11 @@ from ...core.inference.prompts import template_for, title_of
 from ...core.inference.setup import MOST_FRAMES, ORDERS, Model, Region, Setup
 from ...core.text import count_of
 from ...viewers import theme
-from ...viewers.parts import button, column, label, row
+from ...viewers.parts import button, column, described, label, row
 from ...viewers.state.debugging import Debugging
 from ...viewers.state.scene import Scene
 from ...viewers.state.selection import Selection
+from ..controls import Dropdown, push_button, tick_box
 
 _TICKS = {
     "interval_only": ("Interval only", "Take the frames, sound and words from the question's interval"),
@@ -76,17 +74,19 @@ class ChangeForm(QFrame):
         self._base, self._template, self._view = Setup(_ANY), "", 0
         self._filled_for: object = None
         self._region: Region | None = None
-        self.original, self.order = _choice("Whose answer"), _choice("Order", [name.capitalize() for name in ORDERS])
-        self.focus, self.target = _choice("Focus", list(_FOCUS.values())), _choice("Focus on")
-        self.thinking = _choice("Thinking", list(_THINKING.values()))
+        self.original = _choice("Whose answer", "The run whose answer is tried again")
+        self.order = _choice("Order", "The order in which the frames are given", map(str.capitalize, ORDERS))
+        self.focus = _choice("Focus", "Crop the frames to one part, or draw a red box on it", _FOCUS.values())
+        self.target = _choice("Focus on", "A person, a region that you drag on the video, or the part zoomed into")
+        self.thinking = _choice("Thinking", "Whether the model thinks before it answers", _THINKING.values())
         self.frames, self.picked = frames_box(), label(style="muted", wrap=True)
-        self.ticks = {name: QCheckBox(words) for name, (words, _) in _TICKS.items()}
+        self.ticks = {name: tick_box(*words) for name, words in _TICKS.items()}
         self.prompt = QPlainTextEdit(tabChangesFocus=True)
-        self.prompt.setAccessibleName("Prompt")
+        described(self.prompt, "Prompt", "{question}, {options} and {interval} are filled in")
         self.prompt.setMinimumHeight(70)
         self.differs = label(wrap=True)
-        self.reset, batch = QPushButton("Reset"), QPushButton("Ask all listed…")
-        batch.setToolTip(actions["ask.listed"].toolTip())
+        self.reset = push_button("Reset", "Back to how the original was asked")
+        batch = push_button("Ask all listed…", actions["ask.listed"].toolTip())
         self._lay_out(actions, row(self.reset, batch))
         for part in (self.reset, batch, *self.ticks.values()):
             part.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -246,10 +246,7 @@ class ChangeForm(QFrame):
             self.differs.setText(str(error))
 
 
-def _choice(name: str, items: list[str] | None = None) -> QComboBox:
-    box = QComboBox()
-    box.setAccessibleName(name)
-    box.addItems(items or [])
-    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+def _choice(name: str, about: str, entries: Iterable[str] = ()) -> Dropdown:
+    box = described(Dropdown(entries), name, about)
     box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     return box

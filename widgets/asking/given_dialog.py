@@ -12,7 +12,7 @@ from ...core.records import Clip
 from ...core.study import Study
 from ...core.study.answers import Answer
 from ...core.study.words import frames_words
-from ...viewers.parts import column, label, row
+from ...viewers.parts import column, described, label, row
 from ...viewers.state.jobs import Job, Worker
 from ..answers.run_card import whole_markup
 from ..answers.wording import TextBox
@@ -36,7 +36,7 @@ class GivenDialog(QDialog):
         self.large = QLabel(alignment=Qt.AlignmentFlag.AlignCenter)
         self.large.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.list = QListWidget()
-        self.list.setAccessibleName("Pictures")
+        described(self.list, "Pictures", "Left and Right go through them")
         self.list.setViewMode(QListWidget.ViewMode.IconMode)
         self.list.setMovement(QListWidget.Movement.Static)
         self.list.setWrapping(False)
@@ -69,7 +69,9 @@ class GivenDialog(QDialog):
         size = f" {self.images[0].width()} by {self.images[0].height()}, in the order given." if self.images else ""
         self.note.setText(found.note + size or f"{otherwise}.")
         for image, frame in zip(self.images, found.frames, strict=False):
-            QListWidgetItem(QIcon(QPixmap.fromImage(image)), f"frame {frame}", self.list)
+            icon = QIcon(picture := QPixmap.fromImage(image))
+            icon.addPixmap(picture, QIcon.Mode.Selected)  # or it would be tinted
+            QListWidgetItem(icon, f"frame {frame}", self.list)
         self.list.setCurrentRow(0)
         self.list.setFocus()
 

@@ -1,12 +1,13 @@
 """Along the bottom of the window: each batch with its progress, and the ways to stop it or go on."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QMessageBox, QProgressBar, QPushButton, QWidget
+from PySide6.QtWidgets import QFrame, QMessageBox, QProgressBar, QWidget
 
 from ...core.errors import Cancelled, CueLensError
 from ...core.text import count_of
 from ...viewers.parts import ElidedLabel, column, escaped, row, tip
 from ...viewers.state.queue import Task
+from ..controls import push_button
 from .asker import Asker
 from .progress import show_progress, status_of
 
@@ -16,10 +17,15 @@ _CAN_RESUME = ("interrupted", "cancelled", "failed")
 class _Line(QWidget):
     def __init__(self, task: Task) -> None:
         super().__init__()
-        self.title, self.status = ElidedLabel(task.title, "title"), ElidedLabel(style="muted")
+        self.title, self.status = (
+            ElidedLabel(task.title, "title", Qt.TextElideMode.ElideMiddle),
+            ElidedLabel(style="muted"),
+        )
         self.bar = QProgressBar(textVisible=False)
+        self.bar.setAccessibleName(f"Progress of {task.title}")
         self.bar.setFixedWidth(140)
-        self.resume, self.end = QPushButton("Resume"), QPushButton()
+        self.resume = push_button("Resume", "Go on where it stopped")
+        self.end = push_button("Cancel", "What it has done is kept (Ctrl+.)")
         for own in (self.resume, self.end):
             own.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         layout = row(self.title, self.bar, self.status, self.resume, self.end, spacing=10)

@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QCheckBox, QComboBox, QWidget
+from PySide6.QtWidgets import QComboBox, QWidget
 
 from ...core.analysis.sample import MODELS, PEOPLE, Choice, Sample
 from ...core.analysis.slices import fields
 from ...core.analysis.sources import source_names
 from ...core.analysis.views import VIEWS
 from ...core.scoring.verdicts import VERDICT_SOURCES
-from ...viewers.parts import label, row
+from ...viewers.parts import described, label, row
+from ..controls import Dropdown, tick_box
 
 _MOST_FINDINGS = 500
 # The words for the first and the second run, and for leaving each unchosen.
@@ -42,10 +43,9 @@ class Offer(NamedTuple):
 class _Pick(QWidget):
     """A list whose first entry leaves the choice to the analysis."""
 
-    def __init__(self, words: str) -> None:
+    def __init__(self, words: str, about: str) -> None:
         super().__init__()
-        self.words, self.box = label(words, "muted"), QComboBox()
-        self.box.setAccessibleName(words)
+        self.words, self.box = label(words, "muted"), described(Dropdown(), about, about)
         self.box.setMinimumWidth(70)
         self.box.setMaximumWidth(240)
         self.box.setMaxVisibleItems(24)
@@ -67,15 +67,19 @@ class Controls(QWidget):
         self._view = ""
         self._chosen: dict[str, str | None] = {}
         self._offer = Offer([], [], [], [])
-        words = {
-            "dataset": "Dataset",
-            "source": "Verdicts of",
-            "other_source": "against",
-            "run": "Run",
-            "other": "Other",
+        self.picks = {
+            "dataset": _Pick("Dataset", "The dataset to look at"),
+            "source": _Pick("Verdicts of", "The first source of verdicts"),
+            "other_source": _Pick("against", "The source to set against it"),
+            "run": _Pick("Run", "The run to look at"),
+            "other": _Pick("Other", "The run to set against it"),
+            "by": _Pick("By", "The field to split the questions by"),
+            "verdicts": _Pick("Verdicts", "Whose verdicts count"),
         }
-        self.picks = {name: _Pick(text) for name, text in (words | {"by": "By", "verdicts": "Verdicts"}).items()}
-        self.ticks = {"shared": QCheckBox("Shared questions only"), "each_person": QCheckBox("Each person")}
+        self.ticks = {
+            "shared": tick_box("Shared questions only", "Score the runs on the questions that they all answered"),
+            "each_person": tick_box("Each person", "A row for each person, beside their mean"),
+        }
         for name, pick in self.picks.items():
             pick.box.activated.connect(lambda at, name=name: self._choose(name, at))
         for tick in self.ticks.values():

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOp
 from ...core.analysis.table import Cell, Line, Table
 from ...core.text import count_of
 from ...viewers import theme
-from ...viewers.parts import tip
+from ...viewers.parts import described, tip
 from .cells import Measures, paint_cell, paint_heading, paint_name, write
 
 Index = QModelIndex | QPersistentModelIndex
@@ -102,7 +102,7 @@ class Grid(QTableView):
         self.setModel(self.cells)
         self.setItemDelegate(_Cells(self))
         self.setObjectName("grid")
-        self.setAccessibleName(table.title)
+        described(self, table.title, "Return opens a cell's questions, and S sorts by its column")
         self.setShowGrid(False)
         self.setMouseTracking(True)
         self.setTabKeyNavigation(False)

@@ -12,7 +12,7 @@ from ...core.analysis.table import Table
 from ...core.analysis.writing import FORMATS
 from ...core.errors import CueLensError
 from ...viewers import theme
-from ...viewers.parts import ElidedLabel, column, escaped, label, row
+from ...viewers.parts import ElidedLabel, column, described, escaped, label, row
 from .grid import Grid
 from .pictures import ENDINGS, save_picture
 from .plot import Plot
@@ -102,15 +102,16 @@ class Section(QFrame):
         self.with_details = menu.addAction("With intervals and counts")
         self.with_details.setCheckable(True)
         self.with_details.setChecked(True)
-        copy, save = _tool("Copy", "content-copy"), _tool("Save chart…", "image-outline")
+        copy = _tool("Copy", "Copy the table as CSV (Ctrl+C), Markdown (Ctrl+M) or LaTeX (Ctrl+L)", "content-copy")
+        save = _tool("Save chart…", "Save its chart or heat map as PNG or SVG (Ctrl+E)", "image-outline")
         copy.setMenu(menu)
         copy.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         save.clicked.connect(self.save)
         return [copy, save]
 
 
-def _tool(text: str, glyph: str) -> QToolButton:
-    made = QToolButton()
+def _tool(text: str, about: str, glyph: str) -> QToolButton:
+    made = described(QToolButton(), text, about)
     made.setText(text)
     made.setIcon(theme.icon(glyph, theme.colour("muted")))
     made.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)

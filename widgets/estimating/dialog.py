@@ -3,15 +3,15 @@
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
-from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QFileDialog, QFormLayout, QLineEdit, QSpinBox, QWidget
+from PySide6.QtWidgets import QComboBox, QDialog, QFileDialog, QLineEdit, QSpinBox, QWidget
 
 from ...core.estimating.choices import POSE, SPEECH, Choices, default_whisper
 from ...core.estimating.pose.parts import DETECTOR
 from ...core.text import count_of
 from ...viewers.parts import column, label, row
 from ..asking.asker import Preferences
+from ..controls import Dropdown, Form, push_button, tick_box
 from ..dialogs import closing_buttons
-from ..tables import push_button
 
 _WHISPERS = ("tiny", "base", "small", "medium", "large-v3-turbo")
 _FOUND = "Find it"
@@ -33,39 +33,39 @@ class EstimateDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Estimate people and speakers")
         self._preferences = preferences
-        self.clips = QComboBox()
+        self.clips = Dropdown()
         if clip:
             self.clips.addItem(f"This clip: {clip}", False)
         if listed:
             self.clips.addItem(f"The {count_of(listed, 'clip')} in the list", True)
-        self.clips.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.again = QCheckBox("Also those that have such a track al&ready")
-        self.again.setToolTip("A new estimate takes an older one's place, without its corrections")
-        self.pose, self.speech = QCheckBox("&People and their 3D pose"), QCheckBox("&Speakers and their words")
+        self.again = tick_box(
+            "Also those that have such a track al&ready",
+            "A new estimate takes an older one's place, without its corrections",
+        )
+        self.pose = tick_box("&People and their 3D pose", "Finds each person in the picture, with a box and a body")
+        self.speech = tick_box("&Speakers and their words", "Finds who speaks when, and writes down what they say")
         self.detector = QLineEdit(preferences.detector, placeholderText=DETECTOR)
-        self.detector.setToolTip("A transformers object detector: its hub id or its folder")
         self.count = QSpinBox(maximum=32)
         self.count.setSpecialValueText(_FOUND)
-        self.language = _choice([_FOUND, "English", "Chinese"], _FOUND, "Any that Whisper knows, by name or code")
+        self.language = _choice([_FOUND, "English", "Chinese"], _FOUND)
         whispers, usual = [f"openai/whisper-{size}" for size in _WHISPERS], preferences.whisper or default_whisper()
-        self.whisper = _choice(whispers, usual, "A Whisper model: its hub id or its folder. Larger ones are slower.")
+        self.whisper = _choice(whispers, usual)
         self.weights = QLineEdit(preferences.weights, placeholderText="None: download them, checked by hash")
-        self.weights.setToolTip("A folder with BlazePose's and the voice models' files, for working offline")
-        self.weights.setAccessibleName("Folder of weights")
-        browse = push_button("Choose…")
+        browse = push_button("Choose…", "Choose the folder of weights")
         browse.clicked.connect(self._browse)
-        self._form = form = QFormLayout()
-        form.addRow("&Clips", self.clips)
+        form = Form()
+        form.add("&Clips", self.clips, "This clip, or those of all listed questions")
         form.addRow("", self.again)
         form.addRow(self.pose)
-        form.addRow("&Detector", self.detector)
+        form.add("&Detector", self.detector, "A transformers object detector: its hub id or its folder")
         form.addRow(self.speech)
-        form.addRow("&How many speak", self.count)
-        form.addRow("&Language", self.language)
-        form.addRow("&Whisper", self.whisper)
-        form.addRow("Folder of weights", row(self.weights, browse))
+        form.add("&How many speak", self.count, "Give the number if you know it: quiet speakers are often missed")
+        form.add("&Language", self.language, "Any that Whisper knows, by name or code")
+        form.add("&Whisper", self.whisper, "A Whisper model: its hub id or its folder. Larger ones are slower.")
+        offline = "A folder with BlazePose's and the voice models' files, for working offline"
+        form.add("&Folder of weights", self.weights, offline, row(self.weights, browse))
         words = "It runs on this computer, and can be cancelled. A clip that came with timed words keeps them."
-        buttons = closing_buttons(self, "&Estimate")
+        buttons = closing_buttons(self, "&Estimate", "Start, in the background")
         self.setLayout(column(form, label(words, "muted", wrap=True), buttons, spacing=10, margins=(16, 14, 16, 14)))
         self.setMinimumWidth(520)
         for kind, tick in ((POSE, self.pose), (SPEECH, self.speech)):
@@ -100,9 +100,8 @@ class EstimateDialog(QDialog):
             self.weights.setText(name)
 
 
-def _choice(items: list[str], current: str, about: str) -> QComboBox:
+def _choice(items: list[str], current: str) -> QComboBox:
     box = QComboBox(editable=True)
     box.addItems(items)
     box.setCurrentText(current)
-    box.setToolTip(about)
     return box

@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import QSize
-from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QFileDialog, QFormLayout, QLineEdit, QListWidget, QWidget
+from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QListWidget, QWidget
 
 from ...core.errors import CueLensError, FileError
 from ...viewers.parts import column, label, row
+from ..controls import Dropdown, Form, push_button, tick_box
 from ..dialogs import closing_buttons
-from ..tables import push_button
 
 # What each is called, its file's ending, and the form that the ending does not tell.
 KINDS = (
@@ -42,8 +42,7 @@ class ExportDialog(QDialog):
             first,
             whole if first == 0 else first,
         )
-        self.what, self.kind, self.file = QComboBox(), QListWidget(), QLineEdit()
-        self.what.addItems(list(choices))
+        self.what, self.kind, self.file = Dropdown(choices), QListWidget(), QLineEdit()
         self.what.setCurrentIndex(first)
         self.kind.setObjectName("views")
         self.kind.addItems([words for words, *_ in KINDS])
@@ -51,20 +50,24 @@ class ExportDialog(QDialog):
             self.kind.item(at).setSizeHint(QSize(0, 26))
         self.kind.setFixedHeight(26 * len(KINDS) + 12)
         self.check: Callable[[], object] = lambda: None  # raises if the choices cannot work
-        self.pinned = QCheckBox("Show only the &pinned runs")
+        self.pinned = tick_box("Show only the &pinned runs", "Leave the other models' answers out")
         self.problem = label(style="warning", wrap=True)
         self._may_replace: Path | None = None
-        browse = push_button("&Browse…")
+        browse = push_button("&Browse…", "Choose the file to write")
         browse.clicked.connect(self._browse)
-        place = label("&File")
-        place.setBuddy(self.file)
-        form = QFormLayout()
-        form.addRow("&What", self.what)
-        form.addRow("&As", self.kind)
+        form = Form()
+        form.add("&What", self.what, "The questions to export")
+        form.add("&As", self.kind, "The kind of file")
         form.addRow("", self.pinned)
-        form.addRow(place, row(self.file, browse))
+        form.add("&File", self.file, "Where it is written", row(self.file, browse))
         self.setLayout(
-            column(form, self.problem, closing_buttons(self, "&Export"), spacing=8, margins=(16, 14, 16, 14))
+            column(
+                form,
+                self.problem,
+                closing_buttons(self, "&Export", "Write the file"),
+                spacing=8,
+                margins=(16, 14, 16, 14),
+            )
         )
         self.kind.currentRowChanged.connect(self._follow_kind)
         self.what.activated.connect(self._keep_choice)

@@ -16,11 +16,11 @@ from ...core.export.exhibits import Exhibit
 from ...viewers import theme
 from ...viewers.parts import ElidedLabel, column, label, row
 from ...viewers.state.jobs import Job, Worker
+from ..controls import Dropdown, cancel_button, push_button
 from ..dialogs import with_progress
-from ..tables import push_button
 from .blocks import as_image
 from .figure import MOST_ON_A_PAGE, Press, has_pages, pages_of, unfound_phrases, write_panels
-from .figure_form import CaseForm, ClipFacts, add_row, narrow_choice
+from .figure_form import CaseForm, ClipFacts
 from .panels import DPI, Panel, Paper
 from .typeset import printable
 
@@ -62,10 +62,10 @@ class FigureDialog(QDialog):
         self._soon = QTimer(self, singleShot=True, interval=60)
         self._soon.timeout.connect(self._draw)
 
-        self.case = narrow_choice()
+        self.case = Dropdown()
         self.case.addItems([f"{at}. {printable(each.question.text)[:120]}" for at, each in enumerate(exhibits, 1)])
         self.form = CaseForm(self.panels[0])
-        self.columns = narrow_choice()
+        self.columns = Dropdown()
         self.columns.addItem("Two columns (6.9 in)", 2)
         self.columns.addItem("One column (3.3 in)", 1)
         self.per_page = QSpinBox(minimum=1, maximum=MOST_ON_A_PAGE)
@@ -76,7 +76,7 @@ class FigureDialog(QDialog):
         self.scroll_area = QScrollArea(widgetResizable=True)
         self.about = ElidedLabel(style="muted")
         self.notices, self.problem = label(style="warning", wrap=True), label(style="problem", wrap=True)
-        self.save, self.cancel = push_button("&Save", "primary"), push_button("Cancel")
+        self.save, self.cancel = push_button("&Save", f"Write {out.name}", "primary"), cancel_button()
         self._arrange()
 
         self.case.currentIndexChanged.connect(self._choose_case)
@@ -120,12 +120,12 @@ class FigureDialog(QDialog):
 
     def _arrange(self) -> None:
         form = self.form
-        add_row(form.rows, "&Case", self.case, at=0)
+        form.rows.add("&Case", self.case, "The case that the controls below change", at=0)
         form.rows.addRow(label("For all cases", "title"))
-        add_row(form.rows, "Page wi&dth", self.columns)
+        form.rows.add("Page wi&dth", self.columns, "How much of a paper's page it spans")
         hint = label("cases" if has_pages(self._out) else "Only a PDF has pages.", "muted")
         self.per_page.setAccessibleName("Cases per page")
-        add_row(form.rows, "Per &page", self.per_page, row(self.per_page, hint, None))
+        form.rows.add("Per &page", self.per_page, "How many cases share a page", row(self.per_page, hint, None))
         form.setFixedWidth(_CONTROLS_WIDTH)
         self.scroll_area.setWidget(self.picture)
         self.scroll_area.setAccessibleName("Preview")

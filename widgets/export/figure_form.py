@@ -8,12 +8,8 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import (
-    QCheckBox,
-    QComboBox,
     QDoubleSpinBox,
-    QFormLayout,
     QGridLayout,
-    QLayout,
     QListWidget,
     QListWidgetItem,
     QPlainTextEdit,
@@ -23,11 +19,13 @@ from PySide6.QtWidgets import (
 
 from ...core.study.words import headline
 from ...viewers import theme
-from ...viewers.parts import label, row, tip
+from ...viewers.parts import described, row, tip
+from ..controls import Dropdown, Form, tick_box
 from .material import Material
 from .panels import FEWEST_FRAMES, MOST_FRAMES, Panel, Paper, frame_times, thinned
 
 _EVEN, _BY_HAND = -1, -2  # the other choices of frames are the places of the runs that saw them
+_TIME = "When in the clip this frame is taken"
 
 
 class ClipFacts(NamedTuple):
@@ -53,21 +51,6 @@ class ClipFacts(NamedTuple):
         )
 
 
-def add_row(form: QFormLayout, words: str, field: QWidget, whole: QLayout | None = None, at: int = -1) -> None:
-    """`words` have the mnemonic, and name the field for screen readers. `whole` holds the field and others."""
-    title = label(words)
-    title.setBuddy(field)
-    field.setAccessibleName(field.accessibleName() or words.replace("&", ""))
-    form.insertRow(at, title, field if whole is None else whole)
-
-
-def narrow_choice() -> QComboBox:
-    """Its entries, which may be long, do not widen the dialog."""
-    made = QComboBox(minimumContentsLength=12)
-    made.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-    return made
-
-
 class CaseForm(QWidget):
     changed = Signal()
 
@@ -76,10 +59,10 @@ class CaseForm(QWidget):
         self.panel = panel
         self._facts: ClipFacts | None = None
         self.count = QSpinBox(minimum=FEWEST_FRAMES, maximum=MOST_FRAMES)
-        self.source = narrow_choice()
-        self.source.setAccessibleName("Which frames")
+        self.source = described(Dropdown(), "Which frames", "Spread evenly, as a run saw them, or at your own times")
         self.times = [QDoubleSpinBox(singleStep=0.1, suffix=" s") for _ in range(MOST_FRAMES)]
-        self.body, self.speech = QCheckBox("3D &body"), QCheckBox("Spoken &words")
+        self.body = tick_box("3D &body", "Draw the pose at each frame's time")
+        self.speech = tick_box("Spoken &words", "Quote what is said in the interval")
         self.runs = QListWidget()
         self.runs.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.runs.setTextElideMode(Qt.TextElideMode.ElideMiddle)
@@ -89,19 +72,19 @@ class CaseForm(QWidget):
         grid = QGridLayout()
         grid.setSpacing(4)
         for at, box in enumerate(self.times):
-            box.setAccessibleName(f"Time of frame {at + 1}")
+            described(box, f"Time of frame {at + 1}", _TIME)
             box.valueChanged.connect(partial(self._move, at))
             grid.addWidget(box, *divmod(at, 3))
             grid.setColumnStretch(at % 3, 1)
         frames = row(self.count, self.source)
         frames.setStretchFactor(self.source, 1)
-        self.rows = QFormLayout(self)
+        self.rows = Form(self)
         self.rows.setContentsMargins(0, 0, 0, 0)
-        add_row(self.rows, "&Frames", self.count, frames)
-        add_row(self.rows, "&Times", self.times[0], grid)
+        self.rows.add("&Frames", self.count, "How many frames the strip has", frames)
+        self.rows.add("&Times", self.times[0], _TIME, grid)
         self.rows.addRow("", row(self.body, self.speech, None, spacing=16))
-        add_row(self.rows, "&Runs", self.runs)
-        add_row(self.rows, "&Highlight", self.phrases)
+        self.rows.add("&Runs", self.runs, "Tick those whose answers are shown")
+        self.rows.add("&Highlight", self.phrases, "Phrases to mark in the replies")
         for spin in (self.count, *self.times):
             spin.setKeyboardTracking(False)
         self.count.valueChanged.connect(self._choose_frames)

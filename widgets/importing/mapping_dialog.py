@@ -4,14 +4,15 @@ from functools import partial
 
 from PySide6.QtCore import QSignalBlocker, Qt, QTimer
 from PySide6.QtGui import QWheelEvent
-from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QLineEdit, QWidget
+from PySide6.QtWidgets import QComboBox, QDialog, QLineEdit, QWidget
 
 from ...core.errors import CueLensError, FileError
 from ...core.formats.columns import FIELDS, SEVERAL
 from ...core.formats.table import Table, cell_text
 from ...core.importing.preview import HEADINGS, guessed_roles, mapping_of, preview
-from ...viewers.parts import column, label, row
-from ..tables import cell, fit_columns, push_button, table
+from ...viewers.parts import column, described, label, row
+from ..controls import cancel_button, push_button, tick_box
+from ..tables import cell, fit_columns, table
 
 _WORDS = {
     "": "Keep as a field",
@@ -42,7 +43,7 @@ _MOST_COLUMNS = 300
 class _Role(QComboBox):
     def __init__(self, name: str, role: str) -> None:
         super().__init__()
-        self.setAccessibleName(f"What {name} holds")
+        described(self, f"What {name} holds", f"What the column {name} holds")
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setMaxVisibleItems(len(FIELDS) + 1)
         for field in ("", *FIELDS):
@@ -63,7 +64,9 @@ class MappingDialog(QDialog):
         self._source = source
         self.mapping: dict[str, str] = {}
         self.setWindowTitle(f"Columns of {source.path.name}")
-        self.columns = table("Columns", ("Column", "Holds", "First values"))
+        self.columns = table(
+            "Columns", "Select several rows to mark them together", ("Column", "Holds", "First values")
+        )
         self._guessed = guessed_roles(source)
         self.roles = {name: _Role(name, self._guessed.get(name, "")) for name in source.columns[:_MOST_COLUMNS]}
         self.columns.setRowCount(len(self.roles))
@@ -77,15 +80,17 @@ class MappingDialog(QDialog):
         self.columns.setColumnWidth(1, 240)
 
         self.summary = label(style="title")
-        self.rows = table("The first rows as they will be read", HEADINGS)
+        self.rows = table("Preview", "The first rows as they will be read", HEADINGS)
         self.problem = label(style="problem", wrap=True)
         self.notes = label(style="muted", wrap=True)
-        self.dataset, self.run = QLineEdit(), QLineEdit()
-        for field, name in ((self.dataset, "Dataset"), (self.run, "Run")):
-            field.setAccessibleName(name)
-            field.setPlaceholderText("Automatic")
-        self.remember = QCheckBox("Remember for tables with these columns")
-        self.go, cancel = push_button("Import", "primary"), push_button("Cancel")
+        self.dataset = described(
+            QLineEdit(placeholderText="Automatic"), "Dataset", "The dataset that its questions are in"
+        )
+        self.run = described(QLineEdit(placeholderText="Automatic"), "Run", "The run that its replies go into")
+        self.remember = tick_box(
+            "Remember for tables with these columns", "They are then read without asking, in any study"
+        )
+        self.go, cancel = push_button("Import", "Read the whole table in this way", "primary"), cancel_button()
         self.go.clicked.connect(self.accept)
         cancel.clicked.connect(self.reject)
         hint = "Check the guesses. In a wide table, mark each model's column as a reply; select rows to mark many."

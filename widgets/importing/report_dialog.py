@@ -9,7 +9,8 @@ from ...core.importing.report import FileReport, Report
 from ...core.text import count_of
 from ...viewers.parts import column, escaped, label, row
 from ..answers.wording import TextBox, muted
-from ..tables import cell, fit_columns, push_button, table
+from ..controls import close_button, push_button
+from ..tables import cell, fit_columns, table
 
 _MOST_FILES = 2000
 _MOST_MISSING = 200
@@ -25,15 +26,20 @@ class ReportDialog(QDialog):
         self.setWindowTitle("Import report")
         self._report = report
         self._listed = sorted(report.files, key=lambda file: (not file.warnings, not file.rows))[:_MOST_FILES]
-        self.files = table("Files", ("File", "Taken for", "Rows", "Unmatched", "Added", "Runs"))
+        self.files = table(
+            "Files",
+            "What each file was taken for, and what it added",
+            ("File", "Taken for", "Rows", "Unmatched", "Added", "Runs"),
+        )
         self.files.setRowCount(len(self._listed))
         for line, file in enumerate(self._listed):
             for at, text in enumerate(_texts(file)):
                 self.files.setItem(line, at, cell(text, "warning" if file.warnings and at in (0, 3) else ""))
         fit_columns(self.files, 290)
         self.details = TextBox("Warnings", _details(report))
-        self.map, self.locate = push_button("Choose its columns…"), push_button("Locate media…")
-        close = push_button("Close", "primary")
+        self.map = push_button("Choose its columns…", "Say which column holds what, and import the table")
+        self.locate = push_button("Locate media…", "Look for the missing videos and tracks under a folder")
+        close = close_button("primary")
         close.clicked.connect(self.accept)
         self.map.clicked.connect(self._map)
         self.locate.clicked.connect(self._locate)
@@ -57,7 +63,8 @@ class ReportDialog(QDialog):
 
     def _name_button(self) -> None:
         if path := self._unmapped:
-            self.map.setText(f"Choose the columns of {path.name.replace('&', '&&')}…")
+            name = self.fontMetrics().elidedText(path.name, Qt.TextElideMode.ElideMiddle, 360)
+            self.map.setText(f"Choose the columns of {name.replace('&', '&&')}…")
 
     def _map(self) -> None:
         path = self._unmapped

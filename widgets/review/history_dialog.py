@@ -3,14 +3,15 @@
 from datetime import datetime
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QAbstractItemView, QCheckBox, QDialog, QWidget
+from PySide6.QtWidgets import QAbstractItemView, QDialog, QWidget
 
 from ...core.errors import CueLensError
 from ...core.review import steps
 from ...core.review.history import Event, history
 from ...core.study.edits import current_user
 from ...viewers.parts import column, label, row
-from ..tables import cell, fit_columns, push_button, table
+from ..controls import close_button, push_button, tick_box
+from ..tables import cell, fit_columns, table
 from .reviewer import Reviewer
 
 _MOST = 1000
@@ -23,11 +24,12 @@ class HistoryDialog(QDialog):
         self.setWindowTitle("History")
         self._reviewer, self._selection = reviewer, reviewer.selection
         self._events: list[Event] = []
-        self.table = table("History", ("When", "Who", "Question", "Run", "What"))
+        self.table = table("History", "Every step, the newest first", ("When", "Who", "Question", "Run", "What"))
         self.table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
-        self.only_this = QCheckBox("Only this &question")
+        self.only_this = tick_box("Only this &question", "Leave out the steps on other questions")
         self.words = label(style="muted", wrap=True)
-        self.undo, go, close = push_button("&Undo this step"), push_button("&Go to it", "primary"), push_button("Close")
+        self.undo = push_button("&Undo this step", "Only your own steps can be undone")
+        go, close = push_button("&Go to it", "Show its question and answer", "primary"), close_button()
         line = row(self.only_this, self.words, self.undo, go, close, spacing=10)
         line.setStretchFactor(self.words, 1)
         self.setLayout(column(self.table, line, spacing=10, margins=(12, 12, 12, 12)))
@@ -37,7 +39,7 @@ class HistoryDialog(QDialog):
         self.undo.clicked.connect(self._undo)
         go.clicked.connect(self._go)
         close.clicked.connect(self.reject)
-        self.resize(1040, 520)
+        self.resize(min(1160, parent.width() - 40), 520)
         self._fill()
 
     @property
@@ -55,7 +57,7 @@ class HistoryDialog(QDialog):
             words = event.words + " (undone)" * event.is_undone
             for at, text in enumerate((when, event.author, event.target.question or "", event.run, words)):
                 self.table.setItem(line, at, cell(text, "muted" * event.is_undone))
-        fit_columns(self.table, 220)
+        fit_columns(self.table, 176)
         self.table.setCurrentCell(0, 0)
         more = f"The newest {_MOST:,}. `cuelens history` lists all." * (len(self._events) == _MOST)
         self.words.setText(more if self._events else "Nothing has been changed.")

@@ -7,17 +7,15 @@ from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractButton, QSizePolicy
 
 from ...viewers import theme
-from ...viewers.parts import tip
+from ...viewers.parts import described
 
 
 class KeyButton(QAbstractButton):
     def __init__(self, key: str, words: str, action: Callable[[], object], about: str = "", pixels: int = 12) -> None:
         super().__init__()
-        self._key, self._pixels = key, pixels
+        self._key, self._pixels, self._about = key, pixels, about
         self.is_on = False
         self.setText(words)
-        self.setAccessibleName(words)
-        self.setToolTip(tip(about or words))
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setAttribute(Qt.WidgetAttribute.WA_Hover)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
@@ -26,12 +24,12 @@ class KeyButton(QAbstractButton):
 
     def setText(self, text: str) -> None:
         super().setText(text.replace("&", "&&"))  # else Qt would make a shortcut of it
+        described(self, text, self._about if text in self._about else f"{text}\n{self._about}".strip())
 
     def show_state(self, is_on: bool, words: str | None = None) -> None:
         self.is_on = is_on
         if words is not None and words != self.text():
             self.setText(words)
-            self.setAccessibleName(words)
         self.update()
 
     def sizeHint(self) -> QSize:
@@ -58,7 +56,7 @@ class KeyButton(QAbstractButton):
             painter.setPen(theme.colour("text"))
             room = QRectF(cap.right() + 6, 0, self.width() - cap.right() - 7, self.height())
             words = painter.fontMetrics().elidedText(
-                self.text().replace("&&", "&"), Qt.TextElideMode.ElideRight, int(room.width())
+                self.text().replace("&&", "&"), Qt.TextElideMode.ElideMiddle, int(room.width())
             )
             painter.drawText(room, Qt.AlignmentFlag.AlignVCenter, words)
 

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QComboBox, QFrame, QLineEdit
 from ...core.review.changes import Span
 from ...core.review.notes import Note, notes_in, span_words
 from ...core.study.edits import current_user
-from ...viewers.parts import ElidedLabel, label, row
+from ...viewers.parts import ElidedLabel, described, label, row
 from ...viewers.playback.player import Player
 from .reviewer import Chosen, Reviewer
 
@@ -24,12 +24,12 @@ class NoteLine(QFrame):
         self._choices: list[tuple[Span | None, str]] = []  # each time on offer, with the note that it has
         self._loaded = ""
         self._on: Chosen = ([], None)
-        self.about = ElidedLabel(style="title")
+        self.about = ElidedLabel(style="title", mode=Qt.TextElideMode.ElideMiddle)
         self.about.setMaximumWidth(260)
         self.text = QLineEdit(placeholderText="Type a note. Emptying one removes it")
-        self.text.setAccessibleName("Note")
+        described(self.text, "Note", "Return saves it, and Esc drops what you typed")
         self.when = QComboBox()
-        self.when.setAccessibleName("What the note points at")
+        described(self.when, "What the note points at", "The moment or span that the note is about (Up, Down)")
         self.when.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.when.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.when.currentIndexChanged.connect(self._load)

@@ -3,11 +3,11 @@
 import string
 from dataclasses import replace
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
     QDialog,
-    QFormLayout,
     QLineEdit,
     QPlainTextEdit,
     QScrollArea,
@@ -19,7 +19,8 @@ from ...core.records import Kind, Option, Question
 from ...core.review import changes
 from ...core.study.questions import wording_of
 from ...core.text import count_of, parse_time
-from ...viewers.parts import column, label, row
+from ...viewers.parts import column, described, label, row
+from ..controls import Form
 from ..dialogs import closing_buttons
 
 _KINDS = {Kind.CHOICE: "Choice: lettered options", Kind.LABEL: "Label: one of a set", Kind.OPEN: "Open: free text"}
@@ -44,6 +45,7 @@ class QuestionDialog(QDialog):
         inside.setLayout(column(self._lines, None, spacing=0, margins=(0, 0, 4, 0)))
         self._area = QScrollArea(widgetResizable=True)
         self._area.setWidget(inside)
+        self._area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._area.setMinimumHeight(190)
         self.start, self.end = (QLineEdit("" if own is None else f"{own:.10g}") for own in (start.start, start.end))
         self.start.setPlaceholderText("The clip's start")
@@ -52,13 +54,23 @@ class QuestionDialog(QDialog):
         self.effect = label(style="warning", wrap=True)
         self.effect.setMinimumHeight(36)
         self._heading = label()
-        form = QFormLayout()
-        for words, field in (("&Question", self.text), ("&Kind", self.kind)):
-            form.addRow(words, field)
+        form = Form()
+        form.add("&Question", self.text, "Its text, as a model is asked it")
+        form.add("&Kind", self.kind, "How it is answered")
         form.addRow(self._heading, self._area)
-        for words, line in (("&From (s)", self.start), ("&To (s)", self.end), *[("T&ask", self.task)] * (old is None)):
-            form.addRow(words, line)
-        self.setLayout(column(form, self.effect, closing_buttons(self, "&Save"), spacing=8, margins=(16, 14, 16, 14)))
+        form.add("&From (s)", self.start, "Where its interval starts, as 62.5 or 01:02.5")
+        form.add("&To (s)", self.end, "Where its interval ends, as 62.5 or 01:02.5")
+        if old is None:
+            form.add("T&ask", self.task, "The task that it counts under")
+        self.setLayout(
+            column(
+                form,
+                self.effect,
+                closing_buttons(self, "&Save", "Keep it in the study; the imported file is not changed"),
+                spacing=8,
+                margins=(16, 14, 16, 14),
+            )
+        )
         self.setTabOrder(self.text, self.kind)
         for key, text in start.options or [(text, text) for text in start.references]:
             self._add_line(text, key in start.references)
@@ -107,8 +119,9 @@ class QuestionDialog(QDialog):
         box.setChecked(is_right)
         box.setFixedWidth(42)
         line.setPlaceholderText("Type one here; an empty line is left out")
-        line.setAccessibleName(f"Option {len(self.lines) + 1}")
-        box.setAccessibleName(f"Option {len(self.lines) + 1} is right")
+        line.setCursorPosition(0)
+        described(line, f"Option {len(self.lines) + 1}", "Empty the line to take it away")
+        described(box, f"Option {len(self.lines) + 1} is right", "Tick it if this is a right answer")
         self._lines.addLayout(row(box, line, spacing=2))
         self.setTabOrder(self.lines[-1][1] if self.lines else self.kind, box)
         self.setTabOrder(box, line)

@@ -1,6 +1,6 @@
 """Drawing a sample from the list, or pasting its ids."""
 
-from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QFormLayout, QLineEdit, QPlainTextEdit, QSpinBox, QWidget
+from PySide6.QtWidgets import QDialog, QLineEdit, QPlainTextEdit, QSpinBox, QWidget
 
 from ...core.analysis import drawing
 from ...core.analysis.drawing import UNITS, Draw, Drawn
@@ -11,6 +11,7 @@ from ...core.study.edits import Act, Change
 from ...viewers.parts import column, label
 from ...viewers.state.jobs import Job, Worker
 from ...viewers.state.selection import Selection
+from ..controls import Dropdown, Form, tick_box
 from ..dialogs import closing_buttons
 
 _STRATA_SHOWN = 14
@@ -29,24 +30,35 @@ class SampleDialog(QDialog):
         self.name.selectAll()
         self.count, self.seed = QSpinBox(minimum=1, maximum=1_000_000), QSpinBox(maximum=2**31 - 1)
         self.count.setValue(100)
-        self.of, self.run, self.by = QComboBox(), QComboBox(), QComboBox()
+        self.of, self.run, self.by = Dropdown(), Dropdown(), Dropdown()
         self.of.addItems(list(UNITS.values()))
         self.run.addItems(["All models", *(run.name for run in selection.runs)])
         self.by.addItems(["Nothing", "run", *fields(catalog)])
-        self.equal = QCheckBox("&Equal numbers from each, not in proportion")
+        self.equal = tick_box(
+            "&Equal numbers from each, not in proportion", "What a small stratum lacks comes from the others"
+        )
         self.ids = QPlainTextEdit(tabChangesFocus=True, placeholderText="Paste ids here to take those instead")
         self.ids.setFixedHeight(64)
         self.preview = label(style="muted", wrap=True)
         self.preview.setMinimumHeight(70)
-        form = QFormLayout()
+        form = Form()
         form.addRow("From", label(selection.query or "All questions", wrap=True))
-        for words, field in (
-            ("&Name", self.name), ("&How many", self.count), ("&Draw", self.of), ("&Of", self.run),
-            ("Stratify &by", self.by), ("", self.equal), ("&Seed", self.seed), ("Or &ids", self.ids),
-        ):  # fmt: skip
-            form.addRow(words, field)
+        form.add("&Name", self.name, "The query set:NAME lists the sample")
+        form.add("&How many", self.count, "The sample's size")
+        form.add("&Draw", self.of, "Questions, or single answers")
+        form.add("&Of", self.run, "Whose answers are drawn")
+        form.add("Stratify &by", self.by, "Each value of this field gets its share of the sample")
+        form.addRow("", self.equal)
+        form.add("&Seed", self.seed, "The same seed draws the same sample in any copy of the study")
+        form.add("Or &ids", self.ids, "Ids of questions, in place of a random draw")
         self.setLayout(
-            column(form, self.preview, closing_buttons(self, "&Freeze it"), spacing=8, margins=(16, 14, 16, 14))
+            column(
+                form,
+                self.preview,
+                closing_buttons(self, "&Freeze it", "Keep the sample as a set, and list it"),
+                spacing=8,
+                margins=(16, 14, 16, 14),
+            )
         )
         for signal in (
             *(own.valueChanged for own in (self.count, self.seed)),

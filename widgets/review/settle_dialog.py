@@ -9,7 +9,8 @@ from PySide6.QtWidgets import QAbstractItemView, QDialog, QWidget
 from ...core.review.disagreements import Disagreement, disagreements
 from ...core.text import count_of
 from ...viewers.parts import clear, column, label, row
-from ..tables import cell, fit_columns, push_button, table
+from ..controls import close_button
+from ..tables import cell, fit_columns, table
 from .key_button import KeyButton
 from .panel import MOST_KEYS
 from .reviewer import Reviewer
@@ -22,11 +23,13 @@ class SettleDialog(QDialog):
         self.setWindowTitle("Disagreements")
         self._reviewer = reviewer
         self.found: list[Disagreement] = []
-        self.table = table("Disagreements", ("Question", "Run", "About", "Who holds what"))
+        self.table = table(
+            "Disagreements", "The window behind shows the chosen one", ("Question", "Run", "About", "Who holds what")
+        )
         self.table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         self.words = label(style="muted", wrap=True)
         self._options = column(spacing=1)
-        close = push_button("Close")
+        close = close_button()
         close.clicked.connect(self.reject)
         line = row(self.words, close)
         line.setStretchFactor(self.words, 1)

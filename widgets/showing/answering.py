@@ -15,6 +15,7 @@ from ...core.study.outcomes import CODE
 from ...core.study.words import option_words
 from ...core.text import count_of, fold
 from ...viewers import theme
+from ...viewers.parts import described
 from ...viewers.playback.player import Player
 from ..review.reviewer import Reviewer
 from .blind import Blind
@@ -50,8 +51,9 @@ class Answering(Blind):
         self.rows = [row for row in self.rows if row not in done]
         self._total, self.is_revealed = len(self.rows), False
         self.options, self.text = _Options(), QLineEdit(placeholderText="Your answer")
+        described(self.options, "Options", "Choose one, and press Return")
+        described(self.text, "Your answer", "Type it, and press Return")
         for field in (self.options, self.text):
-            field.setAccessibleName("Your answer")
             field.setFont(theme.font(17))
         self.options.setObjectName("options")
         self.options.setWordWrap(True)

@@ -25,6 +25,7 @@ class Received(QWidget):
     def __init__(self, player: Player, study: Study, video: QWidget) -> None:
         super().__init__(video)
         self._player, self._path = player, study.path
+        self.setAccessibleName("What the model received")
         self._worker = Worker(self, "received")
         self._images: list[QImage] = []
         self._times: list[float] = []  # empty unless the sound plays

@@ -1,7 +1,8 @@
 """Putting cases in order, with captions."""
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QShortcut
-from PySide6.QtWidgets import QComboBox, QDialog, QFormLayout, QLineEdit, QListWidget, QWidget
+from PySide6.QtWidgets import QDialog, QLineEdit, QListWidget, QWidget
 
 from ...core.review import reels
 from ...core.review.reels import Slide
@@ -10,7 +11,7 @@ from ...core.study.answers import target_of
 from ...core.study.edits import Act, Change
 from ...viewers.parts import column, label, row
 from ...viewers.state.selection import Selection
-from ..tables import push_button
+from ..controls import Dropdown, Form, cancel_button, push_button
 
 _UNSAVED = "There are changes. Return saves them; cancelling again drops them."
 
@@ -25,38 +26,45 @@ class ReelDialog(QDialog):
         self._before = {name: reels.slides_of(self._catalog, name) for name in self._catalog.named(Act.REEL)}
         self._reels = [(name, list(slides)) for name, slides in self._before.items()]
         self.then = ""
-        self.which, self.name, self.list = QComboBox(), QLineEdit(), QListWidget()
-        self.list.setAccessibleName("Cases")
+        self.which, self.name, self.list = Dropdown(), QLineEdit(), QListWidget()
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.list.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.caption = QLineEdit(placeholderText="Shown with the verdicts, and under the case in exports")
         self.problem = label(style="problem", wrap=True)
         side = column(spacing=4)
-        for words, key, action in (
-            ("Move &up", "Alt+Up", lambda: self._move(-1)),
-            ("Move &down", "Alt+Down", lambda: self._move(1)),
-            ("Re&move", "", self._remove),
-            ("Add the s&tarred", "", lambda: self._add(reels.starred(self._catalog))),
-            ("Add this &question", "", self._add_current),
-            ("Ne&w reel", "", self._new),
-            ("De&lete the reel", "", self._delete),
+        for words, about, key, action in (
+            ("Move &up", "Show this case earlier (Alt+Up)", "Alt+Up", lambda: self._move(-1)),
+            ("Move &down", "Show this case later (Alt+Down)", "Alt+Down", lambda: self._move(1)),
+            ("Re&move", "Take this case out of the reel", "", self._remove),
+            ("Add the s&tarred", "Add those that the reel lacks", "", lambda: self._add(reels.starred(self._catalog))),
+            ("Add this &question", "Add the question on screen, with the pinned runs", "", self._add_current),
+            ("Ne&w reel", "Start another, from the starred questions", "", self._new),
+            ("De&lete the reel", "Its questions and stars stay", "", self._delete),
         ):
-            made = push_button(words)
+            made = push_button(words, about)
             made.setFocusPolicy(self.problem.focusPolicy())  # each has its Alt key, and Tab goes from case to caption
             made.clicked.connect(action)
             side.addWidget(made)
             if key:
                 QShortcut(key, self, action)
         side.addStretch(1)
-        form = QFormLayout()
-        form.addRow("&Reel", self.which)
-        form.addRow("&Name", self.name)
-        form.addRow("C&ases", self.list)
-        form.addRow("&Caption", self.caption)
+        form = Form()
+        form.add("&Reel", self.which, "The reel to edit")
+        form.add("&Name", self.name, "The query reel:NAME lists its questions")
+        form.add("C&ases", self.list, "In the order in which they are shown")
+        form.add("&Caption", self.caption, "For the chosen case")
         form.addRow("", label("PgUp, PgDn: another case     Alt+Up, Alt+Down: move it     Alt+P: present", "muted"))
         ends = row(self.problem)
         ends.setStretchFactor(self.problem, 1)
-        for words, then in (("Cancel", None), ("&Export…", "export"), ("&Present", "present"), ("&Save", "")):
-            made = push_button(words, "primary" * (then == ""))
-            made.clicked.connect(self.reject if then is None else lambda _=False, then=then: self._finish(then))
+        ends.addWidget(cancel := cancel_button())
+        cancel.clicked.connect(self.reject)
+        for words, about, then in (
+            ("&Export…", "Save, and export this reel", "export"),
+            ("&Present", "Save, and show this reel on the whole screen", "present"),
+            ("&Save", "Keep the reels in the study", ""),
+        ):
+            made = push_button(words, about, "primary" * (not then))
+            made.clicked.connect(lambda _=False, then=then: self._finish(then))
             ends.addWidget(made)
         self.setLayout(column(row(form, side, spacing=10), ends, spacing=12, margins=(16, 14, 16, 14)))
         for key, direction in (("PgUp", -1), ("PgDown", 1)):
@@ -162,5 +170,5 @@ class ReelDialog(QDialog):
         slide = self.slides[at]
         row = self._catalog.rows_by_key.get(slide.target.key)
         text = questions.load(self._selection.study.db, [row])[row].question.text if row else "(not in this study)"
-        heading = f"{at + 1}.  {' '.join(text.split())[:90]}   ({slide.target.question})"
+        heading = f"{at + 1}.  {' '.join(text.split())}   ({slide.target.question})"
         return f"{heading}\n      {slide.caption or 'No caption'}"
