@@ -32,6 +32,7 @@ class Action:
     anywhere: bool = False  # on Compare too
     modes: tuple[str, ...] = ()  # it works only in these, where its keys come before any other action's
     in_menu: bool = True
+    parted: bool = False  # from the entry above it in its menu
 
     @property
     def repeats(self) -> bool:

@@ -3,9 +3,10 @@
 from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QMenu, QMenuBar, QSizePolicy
+from PySide6.QtWidgets import QMenu, QMenuBar, QSizePolicy, QToolButton
 
 from ..viewers import theme
+from ..viewers.parts import described
 from ..widgets.key_sheet import KeySheet
 from .action import MODES, Action
 from .actions import ACTIONS
@@ -37,11 +38,19 @@ class Commands(dict[str, QAction]):
         self.is_closed = False
         super().__init__({action.id: self._command(action) for action in ACTIONS})
         self.bar = QMenuBar()
-        self.bar.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+        self.bar.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
+        for more in self.bar.findChildren(QToolButton):
+            described(more, "More menus", "The menus that have no room")
         self._menus = {title.replace("&", ""): QMenu(title, window) for title in _MENUS}
         for name, menu in self._menus.items():
-            menu.addActions([self[own.id] for own in ACTIONS if own.menu == name and own.in_menu])
+            for own in ACTIONS:
+                if own.menu == name and own.in_menu:
+                    if own.parted:
+                        menu.addSeparator()
+                    menu.addAction(self[own.id])
             self.bar.addMenu(menu)
+        self._batches: list[str] = []
+        window.asker.queue.changed.connect(self._follow_batches)
 
     def follow(self) -> None:
         """Enables and ticks each as the window's state has it. A menu with nothing for this page is hidden."""
@@ -64,6 +73,12 @@ class Commands(dict[str, QAction]):
                 keys = "1 to 9" if action.id == "review.type-1" else " or ".join(action.keys)
                 groups.setdefault(action.menu, []).append((keys, action.title.rstrip("…")))
         KeySheet(groups, self._window).show()
+
+    def _follow_batches(self) -> None:
+        states = [task.state for task in self._window.asker.queue.tasks if not task.is_quick]
+        if states != self._batches and not self.is_closed:
+            self._batches = states
+            self.follow()
 
     def _command(self, action: Action) -> QAction:
         command = QAction(action.title, self._window)

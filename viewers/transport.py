@@ -39,12 +39,12 @@ class Transport(QWidget):
         self._volume.setMaximum(100)
         self._volume.setAccessibleName("Volume")
         self._volume.setToolTip("Volume")
-        self._volume.setFixedWidth(70)
+        self._volume.setFixedWidth(60)
         self._volume.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._volume.actionTriggered.connect(lambda: player.set_volume(self._volume.sliderPosition() / 100))
 
         steps = [button(actions[f"play.{name}"], pixels=20) for name in ("rewind", "back", "toggle", "forward")]
-        zooms = [button(actions[f"timeline.{name}"]) for name in ("out", "in", "fit")]
+        zooms = [button(actions[f"timeline.{name}"]) for name in ("out", "in", "fit", "fold")]
         layout = row(
             row(*steps, spacing=0), self.time, self.detail, self._speed, button(actions["play.loop"]),
             button(actions["play.mute"]), self._volume, notices, row(button(actions["track.edit"]), *zooms, spacing=0),

@@ -41,7 +41,7 @@ class Banner(QFrame):
         dismiss.setToolTip("Hide this message (Esc)")
         dismiss.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         dismiss.clicked.connect(self.hide)
-        self.more = QToolButton()
+        self.more = described(QToolButton(), "Show all", "Show all of this message")
         self.more.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         layout = row(self.text, self.more, dismiss, margins=(10, 4, 6, 4))
         layout.setStretchFactor(self.text, 1)

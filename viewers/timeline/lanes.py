@@ -18,6 +18,7 @@ from .. import theme
 from .axis import Axis
 
 _MOST_QUESTION_ROWS = 3
+_QUESTION_LINE, _SLIM_LINE = 14, 5
 _SEEN_PIXELS = 6
 
 
@@ -35,6 +36,7 @@ class Lane:
     about = ""  # the tooltip of its title, if there is more to say
     files: Sequence[TrackFile] = ()  # the tracks that it shows
     height = 16
+    extra = 0  # what it takes of spare height before any is shared, if there is that much
     stretch = 0  # its share of spare height
     swatch: QColor | None = None
     has_menu = False  # under its title
@@ -83,6 +85,8 @@ class Ruler(Lane):
 
 
 class Questions(Lane):
+    """Where height is short, only the current question's line has words, and the others are slim."""
+
     title = "Questions"
 
     def __init__(self, questions: list[Stored], current: int, duration: float, go: Callable[[int], None]) -> None:
@@ -91,7 +95,8 @@ class Questions(Lane):
         self._duration = duration
         self._bars = self._arrange(questions, duration)
         self._lines = max((line for line, *_ in self._bars), default=0) + 1
-        self.height = 14 * self._lines
+        self.height = _QUESTION_LINE + _SLIM_LINE * (self._lines - 1)
+        self.extra = _QUESTION_LINE * self._lines - self.height
 
     @staticmethod
     def _arrange(questions: list[Stored], duration: float) -> list[tuple[int, float, float, Stored]]:
@@ -113,10 +118,11 @@ class Questions(Lane):
 
     def _boxes(self, box: QRectF, axis: Axis) -> list[tuple[QRectF, Stored]]:
         """The current question comes last, on top."""
-        height = box.height() / self._lines
         bars = sorted(self._bars, key=lambda bar: bar[3].row == self._current)
+        others = (box.height() - _QUESTION_LINE) / max(self._lines - 1, 1)
+        heights = [_QUESTION_LINE if bars and line == bars[-1][0] else others for line in range(self._lines)]
         return [
-            (span_box(axis, start, end, box.top() + line * height, height - 1), stored)
+            (span_box(axis, start, end, box.top() + sum(heights[:line]), heights[line] - 1), stored)
             for line, start, end, stored in bars
         ]
 
@@ -126,13 +132,11 @@ class Questions(Lane):
             question, words = stored.question, ""
             if question.interval(self._duration) is None:
                 words = "Whole clip: " if question.start is None and question.end is None else "After the clip's end: "
-            draw_block(
-                painter,
-                bar,
-                theme.colour(fill),
-                theme.colour(ink),
-                words + question.text,
-            )
+            words = (words + question.text) * (bar.height() > _SLIM_LINE)
+            painter.fillRect(
+                QRectF(bar.left() - 1, bar.top(), 2, bar.height()), theme.colour("panel")
+            )  # bars may overlap
+            draw_block(painter, bar, theme.colour(fill), theme.colour(ink), words)
 
     def target(self, point: QPointF, box: QRectF, axis: Axis) -> Target | None:
         for bar, stored in self._boxes(box, axis)[-1:]:

@@ -25,7 +25,7 @@ _LEAST_RANGE = {"height": 0.1, "speed": 0.3, "angle": 15.0}
 
 
 class JointPlot(Lane):
-    height = 44
+    height = 40
     stretch = 3
     has_menu = True
 

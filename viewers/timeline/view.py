@@ -27,8 +27,8 @@ from ..state.speakers import Speakers
 from .axis import Axis
 from .building import lanes_of
 from .drags import Edge, Grab
-from .filmstrip import Thumbnails
-from .lanes import Lane, Seen, Target
+from .filmstrip import Filmstrip, Thumbnails
+from .lanes import Lane, Ruler, Seen, Target
 from .plot import JointPlot, pick_menu
 from .speaker_menus import menu_of_all, speaker_menu
 from .tags import Tag, draw_tag, tags_of
@@ -63,6 +63,8 @@ class Timeline(QWidget):
         self._marking: tuple[float, bool] | None = None  # the span's fixed end, and whether it is to be the interval
         self._last_x = 0.0
         self.lanes: list[Lane] = []
+        self._seen: list[Seen] = []  # also while they are folded away
+        self.is_folded = False
         self.setMouseTracking(True)
         self.setAccessibleName("Timeline")
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
@@ -97,13 +99,12 @@ class Timeline(QWidget):
         return sum(lane.height + _GAP for lane in self.lanes) + 4
 
     def boxes(self) -> list[tuple[Lane, QRectF]]:
-        share = min(
-            _MOST_STRETCH,
-            (self.height() - self.natural_height) // max(sum(lane.stretch for lane in self.lanes), 1),
-        )
+        spare, extra = self.height() - self.natural_height, sum(lane.extra for lane in self.lanes)
+        is_roomy = spare >= extra
+        share = min(_MOST_STRETCH, (spare - extra * is_roomy) // max(sum(lane.stretch for lane in self.lanes), 1))
         placed, top = [], 0
         for lane in self.lanes:
-            height = lane.height + lane.stretch * max(share, 0)
+            height = lane.height + lane.extra * is_roomy + lane.stretch * max(share, 0)
             placed.append((lane, QRectF(_GUTTER, top, self.width() - 8 - _GUTTER, height)))
             top += height + _GAP
         return placed
@@ -129,19 +130,27 @@ class Timeline(QWidget):
     def fit(self) -> None:
         self.show_span(0, self._clock.duration)
 
+    def fold(self, is_folded: bool) -> None:
+        """Leaves only the ruler and the filmstrip, so that the picture gets the room."""
+        if is_folded != self.is_folded:
+            self.is_folded = is_folded
+            self._build()
+
     def step_seen(self, direction: int) -> None:
         """Goes to the next or the previous frame that a pinned run saw."""
         now = self._clock.time
-        seen = [(seconds, lane) for lane in self.lanes if isinstance(lane, Seen) for seconds in lane.frames.values()]
+        seen = [(seconds, lane) for lane in self._seen for seconds in lane.frames.values()]
         if onward := [(seconds, lane) for seconds, lane in seen if (seconds - now) * direction > 1e-6]:
             seconds, lane = min(onward, key=lambda pair: abs(pair[0] - now))
             lane.show(seconds)
 
     def choose_joint(self) -> None:
+        self.fold(False)
         if box := next((box for lane, box in self.boxes() if isinstance(lane, JointPlot)), None):
             pick_menu(self._scene, self).popup(self.mapToGlobal(QPoint(8, int(box.top()) + 20)))
 
     def choose_speaker(self) -> None:
+        self.fold(False)
         if box := next((box for lane, box in self.boxes() if isinstance(lane, Speaker)), None):
             menu_of_all(self.speakers, self._clock.time, self).popup(self.mapToGlobal(QPoint(8, int(box.bottom()))))
 
@@ -317,6 +326,9 @@ class Timeline(QWidget):
             if self._scene.duration > 0
             else []
         )
+        self._seen = [lane for lane in self.lanes if isinstance(lane, Seen)]
+        if self.is_folded and any(isinstance(lane, Filmstrip) for lane in self.lanes):
+            self.lanes = [lane for lane in self.lanes if isinstance(lane, Ruler | Filmstrip)]
         self.setMinimumHeight(self.natural_height)
         self._redraw()
         self.changed.emit()

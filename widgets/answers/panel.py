@@ -24,6 +24,7 @@ from .wording import question_marks
 
 _HEAD_SHARE = 0.3  # of the window's height at most; a longer question and its options scroll
 _BESIDE_HEAD = 190  # pixels for the line above it, and cards that are still readable
+_FOR_THE_CLIP = 350  # pixels that a long question leaves to the picture and its lanes
 
 
 class AnswersPanel(QFrame):
@@ -88,6 +89,10 @@ class AnswersPanel(QFrame):
 
     def resizeEvent(self, event: object) -> None:
         self._fit_head()
+
+    def moveEvent(self, event: object) -> None:
+        """A bar that appears takes its room from the clip, and only moves this."""
+        self._settle.start()
 
     def refresh(self) -> None:
         selection = self._selection
@@ -173,7 +178,8 @@ class AnswersPanel(QFrame):
         inside = self._head.widget()
         assert inside is not None
         needed = inside.heightForWidth(self.width() - 18)
-        height = max(20, min(needed, int(self.window().height() * _HEAD_SHARE)))
+        spare = max(self.geometry().bottom() - _FOR_THE_CLIP - _BESIDE_HEAD, self.height() // 2 - 60)
+        height = max(20, min(needed, spare, int(self.window().height() * _HEAD_SHARE)))
         self._head.setFixedHeight(height)
         self.setMinimumHeight(height + _BESIDE_HEAD)
 

@@ -13,7 +13,7 @@ from ...core.inference.setup import Model, Setup
 from ...core.inference.suggestions import Suggestion, suggestions, suited_to, this_machine
 from ...core.records import Run
 from ...viewers import theme
-from ...viewers.parts import button, column, escaped, row
+from ...viewers.parts import button, column, escaped, row, tip
 from ...viewers.state.debugging import Debugging
 from ...viewers.state.jobs import Worker
 from ...viewers.state.queue import Task
@@ -111,23 +111,22 @@ class AskCard(QFrame):
     def refresh(self) -> None:
         """Says what Ask would do, unless it is at work."""
         original = self._debugging.original
-        self._plain.setVisible(original is None)
+        can_ask = bool(self.chosen.server) or models_installed()
+        self._plain.setVisible(original is None and can_ask)
         self.why.setEnabled(bool(self._debugging.candidates) and not self.asking)
         self.button.setText("Cancel" if self.asking else "Ask again" if original else "Ask")
         if self.asking:
             return
         model = self.chosen
-        self.model.setToolTip(
-            escaped(f"{model.name}\nIts id on the Hugging Face hub, its folder, or its name on the server")
-        )
-        words = muted(_about(model) if model.server or models_installed() else HOW_TO_INSTALL)
+        known = next((own for own in suggestions() if model.name in (own.name, own.id)), None)
+        name = f"{model.name}. {known.note}" if known else model.name
+        self.model.setToolTip(tip(f"{name}\nIts id on the Hugging Face hub, its folder, or its name on the server"))
+        words = muted(_about(model, known) if can_ask else HOW_TO_INSTALL)
         if original and model.name:
             from ...core.inference.tries import is_own
 
             if not is_own(self._selection.study, original, model):
-                words = (
-                    _inked(f"A stand-in: this is not known to be the model of {original.run.name}. ", "warning") + words
-                )
+                words = _inked("A stand-in: not known to be this run's model. ", "warning") + words
         self._say(words)
 
     def ask_or_cancel(self) -> None:
@@ -211,6 +210,7 @@ class AskCard(QFrame):
 
     def _say(self, markup: str) -> None:
         self.text.setHtml(f'<div style="font-size: 12px">{markup}</div>')
+        self.text.setToolTip(tip(self.text.toPlainText()))
 
     def _choose(self, text: str) -> None:
         if text == _HUB:
@@ -221,12 +221,11 @@ class AskCard(QFrame):
             self.model.setCurrentText(folder or self.model.itemText(0))
 
 
-def _about(model: Model) -> str:
+def _about(model: Model, known: Suggestion | None) -> str:
     if model.server:
-        return f"The frames and the question go to {urlsplit(model.server).netloc}."
-    known = next((own for own in suggestions() if model.name in (own.name, own.id)), None)
+        return f"Frames and question go to {urlsplit(model.server).netloc}."
     other = "It runs on this computer." if model.name else "Give a folder, or a hub id such as owner/name."
-    words = f"Runs here; {known.download:g} GB to download. {known.note}" if known else other
+    words = f"It runs on this computer, from a {known.download:g} GB download." if known else other
     return (
         words
         + f" With the adapter {model.adapter}." * bool(model.adapter)

@@ -58,13 +58,21 @@ class JobsBar(QFrame):
         self.hide()
         asker.queue.changed.connect(self._show)
 
+    @property
+    def batches(self) -> list[Task]:
+        return [task for task in self._asker.queue.tasks if not task.is_quick]
+
+    @property
+    def resumable(self) -> Task | None:
+        return next((task for task in self.batches if task.state in _CAN_RESUME), None)
+
     def end_first(self) -> None:
         """Cancels the first batch that is under way, or else dismisses the first."""
-        if self.lines:
-            self._end(min(self.lines, key=lambda task: not task.is_open))
+        if self.batches:
+            self._end(min(self.batches, key=lambda task: not task.is_open))
 
     def resume_first(self) -> None:
-        if task := next((task for task in self.lines if task.state in _CAN_RESUME), None):
+        if task := self.resumable:
             self._resume(task)
 
     def _show(self, task: Task) -> None:

@@ -24,7 +24,7 @@ class Odds(QWidget):
         self.shares = answer.probabilities or {}
         self._said = answer.assessment.reading
         self.setFixedHeight(16)
-        self.setAccessibleName(wording.probability_words(answer))
+        self.setAccessibleName(f"Probabilities: {wording.probability_words(answer)}")
         lines = [f"{share:.1%}  {option_words(question, key)}" for key, share in self.shares.items()]
         where = (
             "when asked for a letter afterwards"

@@ -86,13 +86,20 @@ def write(
 
 
 def _wrapped(heading: str, width: float, metrics: QFontMetricsF) -> list[str]:
-    """Breaks after spaces, underscores and hyphens, as run names have no spaces."""
+    """As narrow as its lines allow. One that is still too long keeps its end, where runs' names differ."""
     name, *rest = heading.rsplit("\n", 1)
+    name, most, widest = " ".join(name[:400].split()), _HEADING_LINES - len(rest), 2 * _HEADING_WIDTH
+    while len(lines := _lines(name, width, metrics)) > most and width < widest:
+        width += _HEADING_WIDTH / 4
+    lines[most - 1 :] = ["".join(lines[most - 1 :])] * (len(lines) >= most)
+    return [metrics.elidedText(line.strip(), Qt.TextElideMode.ElideMiddle, max(width, widest)) for line in lines] + rest
+
+
+def _lines(name: str, width: float, metrics: QFontMetricsF) -> list[str]:
+    """Breaks after spaces, underscores and hyphens, as run names have no spaces, and between Chinese characters."""
     lines = [""]
-    for word in re.findall(r"[^\s_/-]*[\s_/-]*", " ".join(name[:200].split())):
+    for word in re.findall(r"(?:[\u3040-\u9fff]|[^\s_/\u3040-\u9fff-]*)[\s_/，。）-]*", name):
         if lines[-1] and word and metrics.horizontalAdvance(lines[-1] + word.rstrip()) > width:
             lines.append("")
         lines[-1] += word
-    most = _HEADING_LINES - len(rest)
-    lines[most - 1 :] = ["".join(lines[most - 1 :])] * (len(lines) >= most)
-    return [metrics.elidedText(line.strip(), Qt.TextElideMode.ElideRight, 2 * _HEADING_WIDTH) for line in lines] + rest
+    return lines

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QAction
+from PySide6.QtGui import QAction, QKeyEvent
 from PySide6.QtWidgets import QFrame, QWidget
 
 from ...viewers.parts import ElidedLabel, column, row
@@ -35,6 +35,13 @@ class ModePanel(QFrame):
 
     def shut_down(self) -> None:
         """Before it is deleted."""
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Up, Qt.Key.Key_Down):  # for a case that is too long for the sheet
+            bar = self.sheet.verticalScrollBar()
+            bar.setValue(bar.value() + self.sheet.height() // 3 * (1 if event.key() == Qt.Key.Key_Down else -1))
+        else:
+            super().keyPressEvent(event)
 
     def key(self, name: str, cap: str, words: str, pixels: int = 12) -> KeyButton:
         return KeyButton(cap, words, self._actions[name].trigger, self._actions[name].text(), pixels)

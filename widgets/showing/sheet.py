@@ -64,6 +64,7 @@ class Sheet(TextBox):
             size -= max(1, size // 14)
         self.pixels = size
         self._set(self._shown, size)
+        self.scrollToAnchor("new")  # where even the smallest type does not fit
 
     def _set(self, markup: Callable[[int], str], size: int) -> None:
         self.setHtml(f'<div style="font-size: {size}px">{markup(size)}</div>')
@@ -79,6 +80,11 @@ def card(title: str, body: str, size: int) -> str:
     gap, fill = size // 3, theme.colour("raised").name()
     style = f'width="100%" cellpadding="{gap}" bgcolor="{fill}" style="margin-top: {gap}px"'
     return f"<table {style}><tr><td>{_small(title, size)}<br>{body}</td></tr></table>"
+
+
+def _as_new(cards: str) -> str:
+    """The first of them is scrolled to."""
+    return cards.replace("<td>", '<td><a name="new"></a>', 1)
 
 
 def _small(markup: str, size: int) -> str:
@@ -106,8 +112,9 @@ def _case(exhibit: Exhibit, reveal: Reveal, size: int) -> str:
     reference = "" if is_listed and right else card(muted("Reference"), good.format(references), size)
     if reveal >= Reveal.PEOPLE:
         parts.append(_people(exhibit, judged, size) if exhibit.people else reference)
+        parts[-1] = _as_new(parts[-1]) if reveal is Reveal.PEOPLE else parts[-1]
     if reveal >= Reveal.MODELS:
-        parts += [_model(exhibit, answer, judged, size) for answer in exhibit.models[:MOST_MODELS]]
+        parts.append(_as_new("".join(_model(exhibit, answer, judged, size) for answer in exhibit.models[:MOST_MODELS])))
     if judged:
         parts.append(reference * bool(exhibit.people))
         if others := exhibit.models[MOST_MODELS:]:
@@ -126,7 +133,7 @@ def _case(exhibit: Exhibit, reveal: Reveal, size: int) -> str:
 def _people(exhibit: Exhibit, judged: bool, size: int) -> str:
     def said(answer: Answer) -> str:
         key = answer.assessment.reading
-        return option_words(exhibit.question, key) if key else _cut(answer.response, 120) or "no reply"
+        return _cut(option_words(exhibit.question, key), 80) if key else _cut(answer.response, 120) or "no reply"
 
     counts, outcomes = (
         Counter(map(said, exhibit.people)),
@@ -143,7 +150,7 @@ def _model(exhibit: Exhibit, answer: Answer, judged: bool, size: int) -> str:
     final, reading = answer.assessment.final, answer.assessment.reading
     title, body = muted(answer.run.name), escaped(_cut(answer.response, 260) or "(no reply)")
     if reading and len(answer.response.strip(" \n.()*")) <= len(reading):  # a bare letter says little to a room
-        body = escaped(option_words(exhibit.question, reading))
+        body = escaped(_cut(option_words(exhibit.question, reading), 260))
     if judged:
         ink = theme.colour(theme.outcome_key(final.outcome)).name()
         by = {Source.RULES: "", Source.RECORDED: final.author or "the file"}.get(final.source, final.author)
