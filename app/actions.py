@@ -187,8 +187,8 @@ ACTIONS = (
     Action("timeline.fit", "View", "Show the whole clip", ("0",), lambda w: w.stage.timeline.fit(),
            "arrow-expand-horizontal"),
     Action("timeline.fold", "View", "Fold the lanes, for a larger picture", ("Shift+L",),
-           lambda w: w.stage.timeline.fold(not w.stage.timeline.is_folded), "arrow-collapse-down",
-           checked=lambda w: w.stage.timeline.is_folded),
+           lambda w: w.stage.timeline.fold(not w.stage.timeline.is_folded), "unfold-less-horizontal",
+           checked=lambda w: w.stage.timeline.is_folded, enabled=lambda w: w.page == "review"),
     Action("view.theme", "View", "Light or dark", ("Ctrl+T",), lambda w: w.switch_theme(), "brightness-6",
            anywhere=True, parted=True),
 

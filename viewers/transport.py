@@ -11,6 +11,8 @@ from .parts import button, label, row
 from .playback.player import Player
 from .state.clock import SPEEDS
 
+_TOOLS = ("track.edit", "timeline.out", "timeline.in", "timeline.fit", "timeline.fold")
+
 
 class Transport(QWidget):
     def __init__(self, player: Player, actions: Mapping[str, QAction], notices: QWidget) -> None:
@@ -44,10 +46,12 @@ class Transport(QWidget):
         self._volume.actionTriggered.connect(lambda: player.set_volume(self._volume.sliderPosition() / 100))
 
         steps = [button(actions[f"play.{name}"], pixels=20) for name in ("rewind", "back", "toggle", "forward")]
-        zooms = [button(actions[f"timeline.{name}"]) for name in ("out", "in", "fit", "fold")]
+        tools = [button(actions[name]) for name in _TOOLS]
+        for tool in tools:  # beside a mode's panel there is no room for those that are off
+            tool.defaultAction().enabledChanged.connect(tool.setVisible)
         layout = row(
             row(*steps, spacing=0), self.time, self.detail, self._speed, button(actions["play.loop"]),
-            button(actions["play.mute"]), self._volume, notices, row(button(actions["track.edit"]), *zooms, spacing=0),
+            button(actions["play.mute"]), self._volume, notices, row(*tools, spacing=0),
             spacing=5, margins=(6, 2, 6, 0),
         )  # fmt: skip
         layout.setStretchFactor(notices, 1)

@@ -98,7 +98,7 @@ def test_clicking_a_seen_frame_shows_exactly_that_frame(window):
 
 
 def test_clicking_a_question_on_the_timeline_goes_there(window):
-    click_lane(window, "Questions", 2.3, down=0.75)
+    click_lane(window, "Questions", 2.3, down=0.9)
     assert window.answers.question.text() == "Which hand is raised?"
 
 

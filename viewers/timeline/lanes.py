@@ -128,15 +128,17 @@ class Questions(Lane):
 
     def draw(self, painter: QPainter, box: QRectF, axis: Axis) -> None:
         for bar, stored in self._boxes(box, axis):
-            fill, ink = ("accent", "on_accent") if stored.row == self._current else ("bar", "text")
+            is_slim = bar.height() <= _SLIM_LINE
+            fill, ink = (
+                ("accent", "on_accent") if stored.row == self._current else ("handle" if is_slim else "bar", "text")
+            )
             question, words = stored.question, ""
             if question.interval(self._duration) is None:
                 words = "Whole clip: " if question.start is None and question.end is None else "After the clip's end: "
-            words = (words + question.text) * (bar.height() > _SLIM_LINE)
             painter.fillRect(
                 QRectF(bar.left() - 1, bar.top(), 2, bar.height()), theme.colour("panel")
             )  # bars may overlap
-            draw_block(painter, bar, theme.colour(fill), theme.colour(ink), words)
+            draw_block(painter, bar, theme.colour(fill), theme.colour(ink), "" if is_slim else words + question.text)
 
     def target(self, point: QPointF, box: QRectF, axis: Axis) -> Target | None:
         for bar, stored in self._boxes(box, axis)[-1:]:

@@ -17,7 +17,7 @@ from .. import theme
 from ..body.overlays import joint_colour_key, name_of
 from ..state.scene import Pick, Scene
 from .axis import Axis
-from .lanes import Lane, Seen, Target, draw_words
+from .lanes import Lane, Seen, Target, draw_block, draw_words
 from .track_lanes import absence_of
 
 # The least range shown, so that a joint at rest looks at rest and not like its noise.
@@ -59,8 +59,6 @@ class JointPlot(Lane):
 
     def draw(self, painter: QPainter, box: QRectF, axis: Axis) -> None:
         y = partial(self._y, box)
-        painter.setPen(theme.colour("muted"))
-        painter.drawText(box.adjusted(4, 0, 0, 0), Qt.AlignmentFlag.AlignLeft, self._whose)
         draw_words(painter, box, theme.colour("muted"), self.absence)
         sure, guessed = QPen(self.swatch or QColor(), 1.6), QPen(theme.colour("unsure"), 1.1)
         pieces = [(guessed, piece) for piece in self._pieces(axis, self._values) if self._unsure.any()]
@@ -84,6 +82,9 @@ class JointPlot(Lane):
                     painter.setPen(QPen(ink if ring else theme.colour("panel"), 1.2))
                     painter.setBrush(QColor(0, 0, 0, 0) if ring else ink)
                     painter.drawEllipse(QPointF(x, y(value)), 3.6 + 1.8 * min(ring, 3), 3.6 + 1.8 * min(ring, 3))
+        if self._whose:
+            name = QRectF(box.left(), box.top(), painter.fontMetrics().horizontalAdvance(self._whose) + 12, 14)
+            draw_block(painter, name, theme.colour("panel", alpha=190), theme.colour("muted"), self._whose)
 
     def target(self, point: QPointF, box: QRectF, axis: Axis) -> Target | None:
         return Target(f"{self.title}: {self.words_at(axis.time(point.x()))}", slides=self._file)

@@ -225,7 +225,7 @@ def _about(model: Model, known: Suggestion | None) -> str:
     if model.server:
         return f"Frames and question go to {urlsplit(model.server).netloc}."
     other = "It runs on this computer." if model.name else "Give a folder, or a hub id such as owner/name."
-    words = f"It runs on this computer, from a {known.download:g} GB download." if known else other
+    words = f"It runs on this computer, from a {known.download:g}\u00a0GB download." if known else other
     return (
         words
         + f" With the adapter {model.adapter}." * bool(model.adapter)

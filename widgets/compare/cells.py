@@ -50,7 +50,7 @@ def paint_cell(painter: QPainter, box: QRectF, cell: Cell, numeric: bool, inks: 
         shown = QFontMetricsF(painter.font()).elidedText(cell.text, Qt.TextElideMode.ElideRight, 1.85 * inside.width())
         painter.drawText(inside, _LEFT | Qt.TextFlag.TextWordWrap, shown)
         return
-    faint = cell.value is None or not cell.opens
+    faint = cell.value is None or not (cell.opens or cell.heat)
     main = inside.adjusted(0, 3, 0, -16) if cell.detail else inside
     write(painter, main, cell.text, theme.font(13), inks("muted" if faint else "text"), align)
     if cell.detail:

@@ -137,7 +137,7 @@ class Grid(QTableView):
         """Words wrap, so their last column takes what room is left."""
         if not self.measures.numeric:
             room = width - self.measures.names - sum(self.measures.columns[:-1]) - _SCROLL_BAR - 2
-            self.setColumnWidth(len(self.measures.columns) - 1, max(260, min(room, self.measures.columns[-1])))
+            self.setColumnWidth(len(self.measures.columns) - 1, min(max(260, room), self.measures.columns[-1]))
 
     def sort_by(self, order: Order) -> None:
         """Yardsticks stay on top, and blank cells go last."""

@@ -29,15 +29,15 @@ class HistoryDialog(QDialog):
         self.only_this = tick_box("Only this &question", "Leave out the steps on other questions")
         self.words = label(style="muted", wrap=True)
         self.undo = push_button("&Undo this step", "Only your own steps can be undone")
-        go, close = push_button("&Go to it", "Show its question and answer", "primary"), close_button()
-        line = row(self.only_this, self.words, self.undo, go, close, spacing=10)
+        self.go, close = push_button("&Go to it", "Show its question and answer", "primary"), close_button()
+        line = row(self.only_this, self.words, self.undo, self.go, close, spacing=10)
         line.setStretchFactor(self.words, 1)
         self.setLayout(column(self.table, line, spacing=10, margins=(12, 12, 12, 12)))
         self.only_this.toggled.connect(self._fill)
         self.table.itemSelectionChanged.connect(self._offer)
         self.table.activated.connect(self._go)
         self.undo.clicked.connect(self._undo)
-        go.clicked.connect(self._go)
+        self.go.clicked.connect(self._go)
         close.clicked.connect(self.reject)
         self.resize(min(1160, parent.width() - 40), 520)
         self._fill()
@@ -65,6 +65,7 @@ class HistoryDialog(QDialog):
 
     def _offer(self) -> None:
         event = self._event
+        self.go.setEnabled(event is not None and bool(event.target.question))
         self.undo.setEnabled(event is not None and event.author == current_user() and not event.is_undone)
 
     def _undo(self) -> None:
