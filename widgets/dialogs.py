@@ -68,12 +68,6 @@ def closing_buttons(dialog: QDialog, words: str, about: str) -> QLayout:
     return row(None, cancel, go)
 
 
-def set_width(dialog: QDialog, width: int) -> None:
-    """Left alone, it would be as high as its wrapped words need at a smaller width."""
-    dialog.setMinimumWidth(width)
-    dialog.resize(width, dialog.heightForWidth(width))
-
-
 def agrees(parent: QWidget, verb: str, question: str) -> bool:
     box = QMessageBox(QMessageBox.Icon.NoIcon, verb, escaped(question), QMessageBox.StandardButton.Cancel, parent)
     box.setDefaultButton(go := box.addButton(f"&{verb}", QMessageBox.ButtonRole.AcceptRole))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QFrame, QLabel, QListWidget, QListWidgetItem, QWidget
 
@@ -17,6 +17,7 @@ _READS = (
     "Clips, questions and result files of MimeQA, MMLA, SOMA, HumanVBench, lmms-eval, VLMEvalKit and Inspect AI are "
     "read as they are. So is any table, a study, or one video. Your files are never changed."
 )
+_LONGEST_PLACE = 80
 _DEMO = "Three short clips with poses, speech, questions and real models' answers. It needs no download."
 
 
@@ -38,6 +39,7 @@ class WelcomePage(QWidget):
         for path in recent:
             item = QListWidgetItem(f"{path.stem}\n{place_of(path)}", self.recent)
             item.setData(Qt.ItemDataRole.UserRole, path)
+            item.setSizeHint(QSize(0, 46))
             item.setToolTip(tip(str(path)))
         self.recent.setCurrentRow(0)
         for signal in (self.recent.itemClicked, self.recent.itemActivated):
@@ -92,7 +94,8 @@ def place_of(study: Path) -> str:
     if study.is_relative_to(data_folder().resolve()):
         return "Kept in CueLens's own folder"
     folder = study.parent
-    return str("~" / folder.relative_to(Path.home()) if folder.is_relative_to(Path.home()) else folder)
+    place = str("~" / folder.relative_to(Path.home()) if folder.is_relative_to(Path.home()) else folder)
+    return place if len(place) <= _LONGEST_PLACE else f"…{place[-_LONGEST_PLACE:]}"
 
 
 def _panel(title: str, *parts: QWidget) -> QFrame:

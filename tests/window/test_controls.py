@@ -61,13 +61,15 @@ def lacking(top):
     return found
 
 
-def test_every_control_has_a_name_and_a_tooltip(window, qtbot, write, tmp_path):
+def test_every_control_has_a_name_and_a_tooltip_and_every_dialog_fits(window, qtbot, write, tmp_path):
     found, seen, study = set(), set(), window.selection.study
 
     def look():
         for top in QApplication.topLevelWidgets():
             if top.isVisible() and top is not window:
                 found.update(lacking(top))
+                if top.width() > 1366 or top.height() > 740:
+                    found.add(f"{type(top).__name__} does not fit a laptop's screen")
                 seen.add(type(top))
                 top.close()
 

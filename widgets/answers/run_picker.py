@@ -84,6 +84,7 @@ class RunPicker(QFrame):
         self._filter = QLineEdit(placeholderText="Type a name; Enter pins or unpins")
         described(self._filter, "Find a run", "Shows only the runs whose name holds these words")
         self._list = described(QListWidget(), "Runs", "A click pins or unpins")
+        self._list.setIconSize(QSize(14, 14))
         self._list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         for run in self._runs:

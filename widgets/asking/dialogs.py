@@ -19,7 +19,7 @@ from ...core.scoring.equivalence import DEFAULT_MODEL
 from ...core.text import count_of
 from ...viewers.parts import column, described, label, row
 from ..controls import Form, push_button, tick_box
-from ..dialogs import closing_buttons, set_width
+from ..dialogs import closing_buttons
 from ..tables import cell, fit_columns, table
 from .asker import Asker
 
@@ -71,7 +71,6 @@ class ModelsDialog(QDialog):
             "With a server, the frames, sound and questions go to it, and nothing runs here. It must speak OpenAI's "
             "chat interface. Its key is read from CUELENS_API_KEY or OPENAI_API_KEY, and is never stored."
         )
-        form.addRow("", label(about, "muted", wrap=True))
         intro = label(f"These fit in {machine.words}. You are asked before anything is downloaded.", "muted")
         self.setLayout(
             column(
@@ -84,7 +83,7 @@ class ModelsDialog(QDialog):
                 margins=(14, 12, 14, 12),
             )
         )
-        set_width(self, 680)
+        self.setMinimumWidth(680)
         self.name.setFocus()
         self._enable()
 
@@ -133,12 +132,12 @@ class JudgeDialog(QDialog):
         form.add("&Judge", self.model, "A suggested model, a hub id, a folder, or its name on the server")
         form.addRow("", self.on_server)
         form.add("&Rubric", self.rubric, "What the judge is told about when a reply is right")
-        form.addRow("", self.about)
         intro = label(f"Judges every answer to the {count_of(questions, 'open question')} in the list.", wrap=True)
         self.setLayout(
             column(
                 intro,
                 form,
+                self.about,
                 row(usual, closing_buttons(self, "Judge", "Start, in the background")),
                 spacing=8,
                 margins=(14, 12, 14, 12),
@@ -148,7 +147,7 @@ class JudgeDialog(QDialog):
         self.model.currentTextChanged.connect(self._describe)
         self.on_server.toggled.connect(self._describe)
         self._describe()
-        set_width(self, 620)
+        self.setMinimumWidth(620)
 
     def chosen(self) -> tuple[Model, str | None]:
         """The judge, and its rubric if that is not the usual one. They are remembered."""

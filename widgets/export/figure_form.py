@@ -6,7 +6,7 @@ from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
-from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtCore import QSignalBlocker, QSize, Qt, Signal
 from PySide6.QtWidgets import (
     QDoubleSpinBox,
     QGridLayout,
@@ -65,6 +65,7 @@ class CaseForm(QWidget):
         self.speech = tick_box("Spoken &words", "Quote what is said in the interval")
         self.runs = QListWidget()
         self.runs.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.runs.setIconSize(QSize(14, 14))
         self.runs.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.phrases = QPlainTextEdit(tabChangesFocus=True)
         self.phrases.setPlaceholderText("One phrase a line. With none, the words that the rules read are highlighted.")

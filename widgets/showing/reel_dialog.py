@@ -28,6 +28,7 @@ class ReelDialog(QDialog):
         self.then = ""
         self.which, self.name, self.list = Dropdown(), QLineEdit(), QListWidget()
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.list.setSpacing(3)
         self.list.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.caption = QLineEdit(placeholderText="Shown with the verdicts, and under the case in exports")
         self.problem = label(style="problem", wrap=True)

@@ -133,14 +133,14 @@ def _case(exhibit: Exhibit, reveal: Reveal, size: int) -> str:
 def _people(exhibit: Exhibit, judged: bool, size: int) -> str:
     def said(answer: Answer) -> str:
         key = answer.assessment.reading
-        return _cut(option_words(exhibit.question, key), 80) if key else _cut(answer.response, 120) or "no reply"
+        return _cut(option_words(exhibit.question, key), 70) if key else _cut(answer.response, 120) or "no reply"
 
     counts, outcomes = (
         Counter(map(said, exhibit.people)),
         {said(own): own.assessment.final.outcome for own in exhibit.people},
     )
     lines = [
-        (mark_markup(outcomes[words], round(size * 0.75)) + " ") * judged + escaped(words) + muted(f"  × {count}")
+        (mark_markup(outcomes[words], round(size * 0.75)) + " ") * judged + escaped(words) + muted(f"  ×\u00a0{count}")
         for words, count in counts.most_common(5)
     ]
     return card(muted(count_of(len(exhibit.people), "person", "people").capitalize()), "<br>".join(lines), size)
