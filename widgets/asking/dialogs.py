@@ -77,6 +77,7 @@ class ModelsDialog(QDialog):
                 intro,
                 self.table,
                 form,
+                label(about, "muted", wrap=True),
                 self.problem,
                 closing_buttons(self, "Use", "Ask with these from now on"),
                 spacing=8,

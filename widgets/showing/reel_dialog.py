@@ -32,7 +32,7 @@ class ReelDialog(QDialog):
         self.list.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.caption = QLineEdit(placeholderText="Shown with the verdicts, and under the case in exports")
         self.problem = label(style="problem", wrap=True)
-        side = column(spacing=4)
+        side, buttons = column(spacing=4), []
         for words, about, key, action in (
             ("Move &up", "Show this case earlier (Alt+Up)", "Alt+Up", lambda: self._move(-1)),
             ("Move &down", "Show this case later (Alt+Down)", "Alt+Down", lambda: self._move(1)),
@@ -46,9 +46,11 @@ class ReelDialog(QDialog):
             made.setFocusPolicy(self.problem.focusPolicy())  # each has its Alt key, and Tab goes from case to caption
             made.clicked.connect(action)
             side.addWidget(made)
+            buttons.append(made)
             if key:
                 QShortcut(key, self, action)
         side.addStretch(1)
+        self._for_a_case = [self.caption, *buttons[:3]]
         form = Form()
         form.add("&Reel", self.which, "The reel to edit")
         form.add("&Name", self.name, "The query reel:NAME lists its questions")
@@ -161,7 +163,8 @@ class ReelDialog(QDialog):
         self.problem.clear()
         self.list.clear()
         self.list.addItems([self._words(at) for at in range(len(self.slides))])
-        self.caption.setEnabled(bool(self.slides))
+        for control in self._for_a_case:
+            control.setEnabled(bool(self.slides))
         self._go(current)
 
     def _go(self, at: int) -> None:
