@@ -3,20 +3,21 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QFrame, QLabel, QListWidget, QListWidgetItem, QWidget
 
 from ..core.folders import data_folder
 from ..resources import FOLDER
 from ..viewers import theme
-from ..viewers.parts import column, label, row, tip
-from .tables import push_button
+from ..viewers.parts import column, described, label, row, tip
+from .controls import push_button
 
 _READS = (
     "Clips, questions and result files of MimeQA, MMLA, SOMA, HumanVBench, lmms-eval, VLMEvalKit and Inspect AI are "
     "read as they are. So is any table, a study, or one video. Your files are never changed."
 )
+_LONGEST_PLACE = 80
 _DEMO = "Three short clips with poses, speech, questions and real models' answers. It needs no download."
 
 
@@ -25,19 +26,20 @@ class WelcomePage(QWidget):
 
     def __init__(self, recent: Sequence[Path]) -> None:
         super().__init__()
-        self.demo = push_button("Open the &demo", "" if recent else "primary")
-        self.folder, self.files = push_button("Open a &folder…"), push_button("&Open files…")
-        self.demo.setToolTip("Your own copy, which keeps what you add to it")
-        self.folder.setToolTip("A folder of clips, questions and answers (Ctrl+Shift+O)")
-        self.files.setToolTip("A study, question and answer files, or a video (Ctrl+O)")
+        self.demo = push_button(
+            "Open the &demo", "Your own copy, which keeps what you add to it", "primary" * (not recent)
+        )
+        self.folder = push_button("Open a &folder…", "A folder of clips, questions and answers (Ctrl+Shift+O)")
+        self.files = push_button("&Open files…", "A study, question and answer files, or a video (Ctrl+O)")
         self.recent = QListWidget()
         self.recent.setObjectName("recent")
-        self.recent.setAccessibleName("Recent studies")
+        described(self.recent, "Recent studies", "A click, or Return, opens one")
         self.recent.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.recent.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         for path in recent:
             item = QListWidgetItem(f"{path.stem}\n{place_of(path)}", self.recent)
             item.setData(Qt.ItemDataRole.UserRole, path)
+            item.setSizeHint(QSize(0, 46))
             item.setToolTip(tip(str(path)))
         self.recent.setCurrentRow(0)
         for signal in (self.recent.itemClicked, self.recent.itemActivated):
@@ -92,7 +94,8 @@ def place_of(study: Path) -> str:
     if study.is_relative_to(data_folder().resolve()):
         return "Kept in CueLens's own folder"
     folder = study.parent
-    return str("~" / folder.relative_to(Path.home()) if folder.is_relative_to(Path.home()) else folder)
+    place = str("~" / folder.relative_to(Path.home()) if folder.is_relative_to(Path.home()) else folder)
+    return place if len(place) <= _LONGEST_PLACE else f"…{place[-_LONGEST_PLACE:]}"
 
 
 def _panel(title: str, *parts: QWidget) -> QFrame:

@@ -1,12 +1,13 @@
 """Along the bottom of the window: each batch with its progress, and the ways to stop it or go on."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QMessageBox, QProgressBar, QPushButton, QWidget
+from PySide6.QtWidgets import QFrame, QMessageBox, QProgressBar, QWidget
 
 from ...core.errors import Cancelled, CueLensError
 from ...core.text import count_of
 from ...viewers.parts import ElidedLabel, column, escaped, row, tip
 from ...viewers.state.queue import Task
+from ..controls import push_button
 from .asker import Asker
 from .progress import show_progress, status_of
 
@@ -16,10 +17,15 @@ _CAN_RESUME = ("interrupted", "cancelled", "failed")
 class _Line(QWidget):
     def __init__(self, task: Task) -> None:
         super().__init__()
-        self.title, self.status = ElidedLabel(task.title, "title"), ElidedLabel(style="muted")
+        self.title, self.status = (
+            ElidedLabel(task.title, "title", Qt.TextElideMode.ElideMiddle),
+            ElidedLabel(style="muted"),
+        )
         self.bar = QProgressBar(textVisible=False)
+        self.bar.setAccessibleName(f"Progress of {task.title}")
         self.bar.setFixedWidth(140)
-        self.resume, self.end = QPushButton("Resume"), QPushButton()
+        self.resume = push_button("Resume", "Go on where it stopped")
+        self.end = push_button("Cancel", "What it has done is kept (Ctrl+.)")
         for own in (self.resume, self.end):
             own.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         layout = row(self.title, self.bar, self.status, self.resume, self.end, spacing=10)
@@ -52,13 +58,21 @@ class JobsBar(QFrame):
         self.hide()
         asker.queue.changed.connect(self._show)
 
+    @property
+    def batches(self) -> list[Task]:
+        return [task for task in self._asker.queue.tasks if not task.is_quick]
+
+    @property
+    def resumable(self) -> Task | None:
+        return next((task for task in self.batches if task.state in _CAN_RESUME), None)
+
     def end_first(self) -> None:
         """Cancels the first batch that is under way, or else dismisses the first."""
-        if self.lines:
-            self._end(min(self.lines, key=lambda task: not task.is_open))
+        if self.batches:
+            self._end(min(self.batches, key=lambda task: not task.is_open))
 
     def resume_first(self) -> None:
-        if task := next((task for task in self.lines if task.state in _CAN_RESUME), None):
+        if task := self.resumable:
             self._resume(task)
 
     def _show(self, task: Task) -> None:
