@@ -37,9 +37,7 @@ remake-demo: install .venv/has-demo
 	$(BIN)/python -m scripts.demo
 
 pictures: install
-	$(BIN)/cuelens demo --to build/pictures/demo.cuelens
-	$(BIN)/cuelens snapshot build/pictures/demo.cuelens --time 7.5 --size 1500x880 --out docs/window.png
-	rm -r build/pictures
+	$(BIN)/python -m scripts.pictures
 
 bench: install .venv/has-bench
 	$(BIN)/python benchmarks/large_study.py

@@ -49,6 +49,7 @@ class Memory:
             "muted": window.player.muted,
             "side_by_side": window.scene.side_by_side,
             "boxes": window.stage.video.boxes_shown,
+            "folded": window.stage.timeline.is_folded,
             "loop": window.clock.looping,
             "model": ask.model.currentText(),
             "frames": ask.frames.value(),
@@ -97,6 +98,7 @@ class Memory:
         window.player.set_looping(general.get("loop", True))
         window.scene.set_side_by_side(bool(general.get("side_by_side")))
         window.stage.video.show_boxes(bool(general.get("boxes", True)))
+        window.stage.timeline.fold(bool(general.get("folded")))
         ask.model.setCurrentText(general.get("model") or ask.model.currentText())
         with contextlib.suppress(TypeError):
             window.asker.preferences = Preferences(**general.get("asking", {}))

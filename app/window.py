@@ -102,6 +102,7 @@ class MainWindow(QMainWindow):
         self.figure_panels: dict[int, Panel] = {}  # by question, what was last chosen for a figure
         self.export_folder = Path.cwd()
         self._split: list[int] = []
+        self._undebugged: list[int] = []  # the rows' heights before debugging began
         self.selection = Selection(study, self)
         self.clock = Clock(self)
         self.scene = Scene(study, self)
@@ -344,9 +345,10 @@ class MainWindow(QMainWindow):
             self._show_review_panel()
             self.home.setFocus()
             if not self.stage.is_collapsed:
-                stage, answers = self.rows.sizes()
-                more = _ROOM_FOR_TRIES if active else -_ROOM_FOR_TRIES
-                self.rows.setSizes([stage - more, answers + more])
+                stage, answers = before = self.rows.sizes()
+                roomier = [stage - _ROOM_FOR_TRIES, answers + _ROOM_FOR_TRIES]
+                self.rows.setSizes(roomier if active else self._undebugged or before)
+                self._undebugged = before if active else []
 
     def _show_promoted(self, run: Run) -> None:
         self.selection.reload()

@@ -21,7 +21,7 @@ from .video.view import VideoView
 _UNLIMITED = 16_777_215
 # Lanes scroll once they would take more than this share of the height, or the room kept for video and controls.
 _LANES_SHARE = 0.6
-_KEPT = 200
+_KEPT = 230
 _LANES_WITHOUT_PICTURE = 190
 
 
@@ -72,6 +72,7 @@ class Stage(QWidget):
         self._lanes.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._pan = QScrollBar(Qt.Orientation.Horizontal)
         self._pan.setAccessibleName("Part of the clip in view")
+        self._pan.setToolTip("Drag to pan the timeline; 0 shows the whole clip")
         self._pan.actionTriggered.connect(
             lambda: self.timeline.show_span(self._pan.sliderPosition() / 1000, self._pan.pageStep() / 1000)
         )

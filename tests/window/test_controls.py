@@ -13,6 +13,7 @@ from PySide6.QtWidgets import (
     QLineEdit,
     QMenu,
     QPlainTextEdit,
+    QProgressBar,
     QSlider,
     QTableView,
     QTextEdit,
@@ -30,7 +31,7 @@ from cuelens.widgets.export.figure_dialog import FigureDialog
 from ..support.driving import go_to, is_whole_on_screen, lane_titles, press
 
 CONTROLS = (QAbstractButton, QAbstractSpinBox, QComboBox, QLineEdit, QPlainTextEdit, QSlider)
-PANES = (QAbstractItemView, QTextEdit)
+PANES = (QAbstractItemView, QProgressBar, QTextEdit)
 DIALOGS = (
     "answers.runs", "answers.table", "answers.read", "ask.given", "ask.judge", "ask.models", "estimate.choose",
     "file.report", "help.keys", "question.add", "review.history", "review.sample", "review.types", "share.export",

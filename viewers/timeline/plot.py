@@ -1,6 +1,5 @@
 """The lane that plots the picked joint, with the frames that models saw marked on the curve."""
 
-from functools import partial
 from itertools import pairwise, starmap
 
 import numpy as np
@@ -58,7 +57,12 @@ class JointPlot(Lane):
         return words if self.absence else f"{words}  ({self._number(self._low)} to {self._number(self._high)})"
 
     def draw(self, painter: QPainter, box: QRectF, axis: Axis) -> None:
-        y = partial(self._y, box)
+        half = max(self._high - self._low, _LEAST_RANGE[self._pick.measure]) / 2
+        middle, usual, scale = box.center().y(), (self._high + self._low) / 2, (box.height() / 2 - 5) / half
+
+        def y(value: float) -> float:
+            return middle - (value - usual) * scale
+
         draw_words(painter, box, theme.colour("muted"), self.absence)
         sure, guessed = QPen(self.swatch or QColor(), 1.6), QPen(theme.colour("unsure"), 1.1)
         pieces = [(guessed, piece) for piece in self._pieces(axis, self._values) if self._unsure.any()]
@@ -88,10 +92,6 @@ class JointPlot(Lane):
 
     def target(self, point: QPointF, box: QRectF, axis: Axis) -> Target | None:
         return Target(f"{self.title}: {self.words_at(axis.time(point.x()))}", slides=self._file)
-
-    def _y(self, box: QRectF, value: float) -> float:
-        half = max(self._high - self._low, _LEAST_RANGE[self._pick.measure]) / 2
-        return float(box.center().y() - (value - (self._high + self._low) / 2) / half * (box.height() / 2 - 5))
 
     def _words(self, value: float) -> str:
         if not np.isfinite(value):

@@ -87,7 +87,7 @@ class Timeline(QWidget):
         self._clock.changed.connect(self._frame_interval)
         self._clock.moved.connect(self._follow)
         self._redraw_soon = QTimer(self, singleShot=True, interval=80)
-        self._redraw_soon.timeout.connect(self._redraw)
+        self._redraw_soon.timeout.connect(self._redraw_filmstrip)
         self._thumbnails.arrived.connect(lambda: self._redraw_soon.isActive() or self._redraw_soon.start())
 
     @property
@@ -165,7 +165,9 @@ class Timeline(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if self._cache is None or self._cache.devicePixelRatio() != self.devicePixelRatioF():
-            self._cache = self._draw_lanes()
+            self._cache = QPixmap(self.size() * self.devicePixelRatioF())
+            self._cache.setDevicePixelRatio(self.devicePixelRatioF())
+            self._draw_lanes(self._cache, self.rect())
         axis, now = self.axis, self._clock.time
         with QPainter(self) as painter:
             painter.drawPixmap(0, 0, self._cache)
@@ -359,14 +361,20 @@ class Timeline(QWidget):
         self._playhead = round(self.axis.x(self._clock.time))  # where the next move must wipe it from
         self.update()
 
-    def _draw_lanes(self) -> QPixmap:
-        pixmap = QPixmap(self.size() * self.devicePixelRatioF())
-        pixmap.setDevicePixelRatio(self.devicePixelRatioF())
-        pixmap.fill(theme.colour("panel"))
-        if self._scene.loading or not self.lanes:
-            return pixmap
+    def _redraw_filmstrip(self) -> None:
+        """Its pictures come one by one, and the other lanes are too slow to draw again with each."""
+        for lane, box in self.boxes():
+            if isinstance(lane, Filmstrip) and self._cache is not None:
+                self._draw_lanes(self._cache, box.toRect())
+                self.update(box.toRect())
+
+    def _draw_lanes(self, pixmap: QPixmap, part: QRect) -> None:
         axis, boxes = self.axis, self.boxes()
         with QPainter(pixmap) as painter:
+            painter.setClipRect(part)
+            painter.fillRect(part, theme.colour("panel"))
+            if self._scene.loading or not self.lanes:
+                return
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             if interval := self._clock.interval:
                 left, right = max(axis.x(interval[0]), axis.left), min(axis.x(interval[1]), axis.right)
@@ -374,7 +382,8 @@ class Timeline(QWidget):
                     QRectF(left, 0, max(right - left, 0), boxes[-1][1].bottom()),
                     theme.colour("accent", alpha=26),
                 )
-            for lane, box in boxes:
+            within = Qt.ClipOperation.IntersectClip
+            for lane, box in (placed for placed in boxes if placed[1].intersects(part)):
                 painter.setFont(theme.font(11))
                 if any(key_of(file) == self._alignment.chosen for file in lane.files):
                     painter.fillRect(QRectF(1, box.top(), 2, box.height()), theme.colour("accent"))
@@ -382,18 +391,17 @@ class Timeline(QWidget):
                     lane.held = self._edge
                 draw_title(painter, lane, box)
                 painter.save()
-                painter.setClipRect(box.adjusted(-2 if isinstance(lane, Seen) else 0, -1, 0, 1))
+                painter.setClipRect(box.adjusted(-2 if isinstance(lane, Seen) else 0, -1, 0, 1), within)
                 lane.draw(painter, box, axis)
                 painter.restore()
             if span := self._reviewing.span:
-                painter.setClipRect(QRectF(axis.left - 1, 0, axis.right - axis.left + 2, self.height()))
+                painter.setClipRect(QRectF(axis.left - 1, 0, axis.right - axis.left + 2, self.height()), within)
                 painter.setPen(QPen(theme.colour("warning"), 1.4))
                 painter.setBrush(theme.colour("warning", alpha=45))
                 painter.drawRect(QRectF(axis.x(span[0]), 1, axis.x(span[1]) - axis.x(span[0]), boxes[-1][1].bottom()))
-                painter.setClipping(False)
+                painter.setClipRect(part)
             for tag in self.tags():
                 draw_tag(painter, tag)
-        return pixmap
 
 
 def _cursor_for(target: Target | None) -> Qt.CursorShape:

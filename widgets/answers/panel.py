@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QFrame, QLayout, QScrollArea, QWidget
 
 from ...core.records import Run
 from ...core.study.words import about_words, score_words
+from ...viewers import theme
 from ...viewers.parts import ElidedLabel, button, clear, column, label, row, tip
 from ...viewers.state.debugging import Debugging
 from ...viewers.state.reviewing import Reviewing
@@ -42,6 +43,7 @@ class AnswersPanel(QFrame):
         self._selection, self._debugging, self._reviewing = selection, debugging, reviewing
         self._is_away = False
         self.cards: list[RunCard] = []
+        self._cards_are: object = None
         self.question = label(style="question", wrap=True)
         self.question.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.question.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -115,6 +117,22 @@ class AnswersPanel(QFrame):
         self.doubts.setVisible(bool(self.doubts.text()))
         self._show_tries()
 
+        if self.cards and self._cards_are == (selection.pinned, theme.name()):
+            for card in self.cards:  # far quicker than making them
+                card.show_case(case)
+        else:
+            self._make_cards(has_answers=bool(outcomes))
+        self._show_choice()
+        self._fit_head()
+        self._settle.start()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        self._selection.seen.add(self._selection.case.row)
+
+    def _make_cards(self, has_answers: bool) -> None:
+        selection, case = self._selection, self._selection.case
+        self._cards_are = selection.pinned, theme.name()
         # Names that begin alike are told apart by their ends.
         beginnings = [run.name[:6] for run in selection.pinned]
         elide = Qt.TextElideMode.ElideLeft if len(set(beginnings)) < len(beginnings) else Qt.TextElideMode.ElideMiddle
@@ -131,7 +149,7 @@ class AnswersPanel(QFrame):
         if not self.cards:
             hint = label(
                 "No run is pinned. Choose some under Runs."
-                if outcomes
+                if has_answers
                 else "No model has answered this question. Ask one.",
                 "muted",
                 wrap=True,
@@ -141,13 +159,6 @@ class AnswersPanel(QFrame):
         elif before and [card.run.row for card in self.cards[:-1]] == before:  # one was just pinned
             bar = self._run_area.horizontalScrollBar()
             QTimer.singleShot(50, self, lambda: bar.setValue(bar.maximum()))
-        self._show_choice()
-        self._fit_head()
-        self._settle.start()
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        super().paintEvent(event)
-        self._selection.seen.add(self._selection.case.row)
 
     def _show_choice(self) -> None:
         answer = self._reviewing.answer

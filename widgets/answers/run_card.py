@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QSize, Qt, QTimer, Signal
+from PySide6.QtCore import QSignalBlocker, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QMouseEvent, QResizeEvent
 from PySide6.QtWidgets import QComboBox, QDialog, QFrame, QLabel, QToolButton
 
@@ -43,9 +43,6 @@ class RunCard(QFrame):
         super().__init__()
         self.setObjectName("card")
         self.run = run
-        assert case.question is not None
-        answers = case.answers.get(run.row, [])
-        self._question, self._answers, self._findings = case.question, answers, case.findings
         self.setMinimumWidth(160)
         swatch = QLabel()
         swatch.setFixedSize(8, 8)
@@ -57,26 +54,34 @@ class RunCard(QFrame):
         self.facts = TextBox(f"Verdicts on {run.name}")
         self._repeat = QComboBox()
         described(self._repeat, "Repeat", "This run answered several times. Choose which answer to show")
-        for answer in answers:
-            self._repeat.addItem(theme.mark(answer.assessment.final.outcome), f"Repeat {answer.repeat}")
         self._repeat.currentIndexChanged.connect(self._show)
         self._repeat.activated.connect(self._choose)
         for box in (self.reply, self.facts):
             box.pressed.connect(self._choose)
-        whole = small_button("arrow-expand", "Read it in full, with the prompt", lambda: open_in_full([self]))
+        self._whole = small_button("arrow-expand", "Read it in full, with the prompt", lambda: open_in_full([self]))
         head = row(swatch, name, small_button("close", "Unpin this run", unpin), spacing=5)
         self.debug = small_button("flask-outline", "Debug this answer: change one thing and ask again (D)", debug)
-        verdict = row(self._mark, self.headline, self.debug, whole, spacing=3)
+        verdict = row(self._mark, self.headline, self.debug, self._whole, spacing=3)
         head.setStretchFactor(name, 1)
         verdict.setStretchFactor(self.headline, 1)
         layout = column(head, verdict, self._repeat, self.reply, self.facts, spacing=3, margins=CARD_MARGINS)
         layout.setStretchFactor(self.reply, 1)
         self.setLayout(layout)
-        self._repeat.setVisible(len(answers) > 1)
-        for own in (whole, self.debug):
-            own.setVisible(bool(answers))
         self._settle = QTimer(self, singleShot=True)
         self._settle.timeout.connect(self._fit)
+        self.show_case(case)
+
+    def show_case(self, case: Case) -> None:
+        assert case.question is not None
+        answers = case.answers.get(self.run.row, [])
+        self._question, self._answers, self._findings = case.question, answers, case.findings
+        with QSignalBlocker(self._repeat):
+            self._repeat.clear()
+            for answer in answers:
+                self._repeat.addItem(theme.mark(answer.assessment.final.outcome), f"Repeat {answer.repeat}")
+        self._repeat.setVisible(len(answers) > 1)
+        for own in (self._whole, self.debug):
+            own.setVisible(bool(answers))
         self._show()
 
     @property
