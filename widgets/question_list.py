@@ -9,7 +9,7 @@ from PySide6.QtGui import QFontMetrics, QIcon, QImage, QMouseEvent, QPainter, QP
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from ..core.records import Outcome, Status
-from ..core.study import clips, marks, questions
+from ..core.study import clips, questions
 from ..core.study.catalog import NOT_ASKED
 from ..core.study.edits import REVIEWS, Act
 from ..core.study.outcomes import OUTCOMES
@@ -70,7 +70,7 @@ class _Model(QAbstractListModel):
 
     def _signs(self, row: int) -> set[str]:
         only, found = self._selection.only_author, set()
-        for edit in marks.all_in_force(self._selection.study.db, [row]):
+        for edit in self._selection.study.catalog.ledger.on(row):
             if edit.action == Act.STAR:
                 found.add("starred")
             elif (edit.action, edit.value) == (Act.QUESTION, Status.DROPPED):

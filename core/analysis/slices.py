@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..formats.benchmarks import benchmarks, spelling
-from ..study.catalog import Catalog, Column
+from ..study.catalog import Catalog
+from ..study.columns import Column
 from ..study.edits import Act
 from ..text import field_name, parse_number
 from .sample import Sample

@@ -9,6 +9,7 @@ from typing import Any
 from ..records import Kind, Option, Question, Reply, Run, Status
 from ..study import edits, marks, outcomes, questions, runs, writing
 from ..study.edits import Act, Edit, Target
+from ..study.edits import rows_of as rows_of
 from ..study.questions import Stored, among, to_json, wording_of
 from ..study.writing import Incoming
 
@@ -38,12 +39,6 @@ def apply(db: sqlite3.Connection, new: Sequence[Edit]) -> None:
     for run in everyone:
         if own := touched[run.uid]:
             outcomes.update(db, [run], sorted(own))
-
-
-def rows_of(db: sqlite3.Connection, targets: Iterable[Target]) -> dict[tuple[str, str], int]:
-    """By dataset and id, for those that the study has."""
-    find = "SELECT q.id FROM datasets d JOIN questions q ON q.dataset = d.id WHERE d.name = ? AND q.key = ?"
-    return {key: row for key in {target.key for target in targets} for (row,) in db.execute(find, key)}
 
 
 def revise_questions(db: sqlite3.Connection, rows: Sequence[int] | None = None) -> list[int]:

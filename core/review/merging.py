@@ -111,7 +111,7 @@ class _Merger:
         self._runs = {run.uid: run.row for run in runs.load(db, removed=None)}
         for chunk in chunks:
             keys = [(housing.names[dossier.dataset], dossier.id) for dossier in chunk]
-            rows = applying.rows_of(db, (Target(*key) for key in keys))
+            rows = edits.rows_of(db, (Target(*key) for key in keys))
             needed = None if self.moves else {uid for dossier in chunk for uid, _ in dossier.answers}
             known = bundles.dossiers(self._study, list(rows.values()), needed)
             for dossier, key in zip(chunk, keys, strict=True):

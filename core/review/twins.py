@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 from ..study import Study, runs
-from ..study.edits import Target
-from .applying import rows_of
+from ..study.edits import Target, rows_of
 from .bundles import Dossier, Head, Logged
 
 Chunks = Callable[[], Iterable[list[Dossier]]]

@@ -2,10 +2,9 @@
 
 import json
 import sqlite3
-from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,17 +13,18 @@ from ..errors import CueLensError
 from ..records import Kind, Outcome, Run, Status
 from ..scoring.verdicts import FINAL
 from ..text import field_name
-from . import marks, outcomes, runs, setups
+from . import columns, outcomes, run_outcomes, runs, setups
 from .choices import Choices
+from .columns import Column
 from .edits import Act, Edit, Target
+from .ledger import Ledger
 from .outcomes import CODE, Packed
+from .run_outcomes import RunOutcomes
 from .suspects import Suspects
 
 Mask = NDArray[np.bool_]
 NOT_ASKED = 255
 
-_FROM = """FROM questions q JOIN revisions r ON r.question = q.id AND r.number = q.revision
-           JOIN datasets d ON d.id = q.dataset LEFT JOIN clips c ON c.id = q.clip ORDER BY q.id"""
 _BUILT_IN = {
     "id": "q.key",
     "dataset": "d.name",
@@ -37,14 +37,15 @@ _BUILT_IN = {
     "start": "coalesce(CAST(r.start AS TEXT), '')",
     "end": "coalesce(CAST(r.end AS TEXT), '')",
 }
-# A question's imported columns, and its clip's speaker.
+# A question's imported columns, and its clip's speaker. Joining nothing on makes text of SQLite's JSON.
 _FIELDS = """CASE WHEN instr(c.fields, '"speaker"')
-             THEN json_insert(q.fields, '$.speaker', coalesce(json_extract(c.fields, '$.speaker'), ''))
+             THEN json_insert(q.fields, '$.speaker', coalesce(json_extract(c.fields, '$.speaker'), '')) || ''
              ELSE q.fields END"""
 _OF_QUESTIONS = frozenset(
     [
         "_columns",
         "_imported",
+        "_ledger",
         "_imported_values",
         "clips",
         "rows_by_key",
@@ -58,29 +59,26 @@ _OF_QUESTIONS = frozenset(
 )
 
 
-class Column(NamedTuple):
-    """A text per question, stored once per distinct text."""
-
-    values: list[str]
-    codes: NDArray[np.int64]
-
-    def at(self, row: int) -> str:
-        return self.values[int(self.codes[row - 1])]
-
-    def spread(self, per_value: object) -> NDArray[np.generic]:
-        """From one item per distinct text to one per question."""
-        return np.asarray(per_value)[self.codes]
-
-
 class Catalog:
     """Arrays have one item per question: the question with row id `n` is at `n - 1`."""
 
-    def __init__(self, db: sqlite3.Connection, earlier: "Catalog | None" = None) -> None:
-        """It takes over what an earlier one has read of the questions, if they have not changed since."""
+    def __init__(
+        self, db: sqlite3.Connection, earlier: "Catalog | None" = None, written: Container[int] | None = None
+    ) -> None:
+        """It takes over what an earlier one has read of the questions, if they have not changed since.
+
+        It also takes the outcomes of the runs that are not among the `written`, where those are known.
+        """
         self._db = db
         self.size: int = db.execute("SELECT coalesce(max(id), 0) FROM questions").fetchone()[0]
         self._stamp: object = db.execute("SELECT value FROM meta WHERE key = 'questions'").fetchone(), self.size
         self._columns: dict[str, Column] = {}
+        self._ledger: Ledger | None = None  # the newest that was read
+        self._outcomes: dict[int, RunOutcomes] = {}
+        # Held so that those which turn out the same keep what has been worked out from them.
+        self._former: dict[int, RunOutcomes] = earlier._former | earlier._outcomes if earlier else {}
+        if earlier and written is not None:
+            self._outcomes = {run: own for run, own in earlier._outcomes.items() if run not in written}
         if earlier and earlier._stamp == self._stamp:
             vars(self).update({name: value for name, value in vars(earlier).items() if name in _OF_QUESTIONS})
 
@@ -101,26 +99,48 @@ class Catalog:
 
     @cached_property
     def outcomes(self) -> dict[int, Packed]:
+        return {run.row: self.outcomes_of(run).packed for run in self.runs}
+
+    def outcomes_of(self, run: Run) -> RunOutcomes:
+        if run.row not in self._outcomes:
+            found = self._db.execute("SELECT packed FROM outcomes WHERE run = ?", (run.row,)).fetchone()
+            data = self._unstored[run.row].tobytes() if not found or run.row in self._outdated else found[0]
+            self._outcomes[run.row] = self._former[run.row] = run_outcomes.shared(run, data)
+        return self._outcomes[run.row]
+
+    @cached_property
+    def _outdated(self) -> set[int]:
+        return {run.row for run in outcomes.outdated(self._db, self.runs)}
+
+    @cached_property
+    def _unstored(self) -> dict[int, Packed]:
         return outcomes.load(self._db, self.runs)
+
+    def codes(self, runs: Sequence[Run], verdicts: str) -> NDArray[np.uint8]:
+        """Outcomes' codes by run and question, or NOT_ASKED. Repeats are right if most of them are."""
+        grid = np.full((len(runs), self.size), NOT_ASKED, np.uint8)
+        for line, own in zip(grid, map(self.outcomes_of, runs), strict=True):
+            line[own.where] = codes = own[verdicts]
+            if own.has_repeats:
+                at, right = own["question"] - 1, codes == CODE[Outcome.RIGHT]
+                line[at[~right]] = codes[~right]
+                line[np.bincount(at, right * 2 - 1, self.size) > 0] = CODE[Outcome.RIGHT]
+        return grid
 
     @cached_property
     def grid(self) -> NDArray[np.uint8]:
-        """Final outcomes' codes by question and run, or NOT_ASKED. Repeats are right if most of them are."""
-        grid = np.full((len(self.runs), self.size), NOT_ASKED, np.uint8)
-        for line, run in zip(grid, self.runs, strict=True):
-            packed = self.outcomes[run.row]
-            at, codes = packed["question"] - 1, packed[FINAL]
-            line[at] = codes
-            if (np.diff(at) == 0).any():
-                right = codes == CODE[Outcome.RIGHT]
-                line[at[~right]] = codes[~right]
-                line[np.bincount(at, right * 2 - 1, self.size) > 0] = CODE[Outcome.RIGHT]
-        return grid.T
+        """Final outcomes' codes by question and run."""
+        return self.codes(self.runs, FINAL).T
 
     @cached_property
+    def ledger(self) -> Ledger:
+        self._ledger = Ledger(self._db, self.size, self._ledger)
+        return self._ledger
+
+    @property
     def edits(self) -> list[Edit]:
-        """Those in force."""
-        return marks.all_in_force(self._db)
+        """Those in force, oldest first."""
+        return self.ledger.edits
 
     def named(self, action: Act) -> dict[str, Any]:
         """The study's sets, reels or saved queries, by name."""
@@ -138,23 +158,27 @@ class Catalog:
 
     def has_status(self, status: Status) -> Mask:
         found = np.zeros(self.size, bool)
-        found[[row - 1 for row, own in self._statuses if own == status]] = True
+        found[self._statuses.get(status, [])] = True
         return found
 
     @cached_property
-    def _statuses(self) -> list[tuple[int, str]]:
-        return self._db.execute("SELECT id, status FROM questions WHERE status != ''").fetchall()
+    def _statuses(self) -> dict[str, NDArray[np.int64]]:
+        found = self._db.execute(
+            "SELECT status, json_group_array(id - 1) FROM questions WHERE status != '' AND id <= ? GROUP BY status",
+            (self.size,),
+        )
+        return {status: np.array(json.loads(places)) for status, places in found}
 
     @cached_property
     def clips(self) -> NDArray[np.int64]:
         """A number that questions about one clip share. A question with no clip has its own."""
-        found = self._db.execute("SELECT coalesce(clip, -id) FROM questions ORDER BY id")
-        return np.unique(np.array([clip for (clip,) in found], np.int64), return_inverse=True)[1]
+        return np.unique(np.array(self._each("coalesce(q.clip, -q.id)"), np.int64), return_inverse=True)[1]
 
     @cached_property
     def rows_by_key(self) -> dict[tuple[str, str], int]:
-        found = self._db.execute("SELECT d.name, q.key, q.id FROM questions q JOIN datasets d ON d.id = q.dataset")
-        return {(dataset, key): row for dataset, key, row in found}
+        datasets = self.column("dataset")
+        keys = zip(map(datasets.values.__getitem__, datasets.codes.tolist()), self._each("q.key"), strict=True)
+        return {key: row for row, key in enumerate(keys, 1)}
 
     @cached_property
     def keys_by_row(self) -> dict[int, tuple[str, str]]:
@@ -177,8 +201,8 @@ class Catalog:
     @cached_property
     def searchable(self) -> list[str]:
         """All the words of each question, in lower case."""
-        found = self._db.execute(f"SELECT q.key, r.text, r.options, r.refs, q.task, coalesce(c.name, '') {_FROM}")
-        return ["\n".join(parts).casefold() for parts in found]
+        parts = ("q.key", "r.text", "r.options", "r.refs", "q.task", _BUILT_IN["clip"])
+        return [text.casefold() for text in self._each(" || char(10) || ".join(parts))]
 
     @cached_property
     def options(self) -> Column:
@@ -192,11 +216,11 @@ class Catalog:
 
     @cached_property
     def choices(self) -> Choices:
-        return Choices(self._db.execute(f"SELECT r.options, r.refs {_FROM}"))
+        return Choices(self.options, self.references)
 
     @cached_property
     def suspects(self) -> Suspects:
-        return Suspects(self.setups, self.outcomes, self.choices, np.arange(1, self.size + 1))
+        return Suspects(self.setups, {run.row: self.outcomes_of(run) for run in self.runs}, self.choices)
 
     def suspects_in(self, row: int) -> Suspects:
         """For one question, without working through the rest."""
@@ -204,12 +228,9 @@ class Catalog:
             """SELECT options, refs FROM questions q JOIN revisions r ON r.question = q.id AND r.number = q.revision
                WHERE q.id = ?""",
             (row,),
-        )
-        own = {
-            run: packed[bisect_left(packed["question"], row) : bisect_right(packed["question"], row)]
-            for run, packed in self.outcomes.items()
-        }
-        return Suspects(self.setups, own, Choices(found), np.array([row]))
+        ).fetchone()
+        own = {run.row: self.outcomes_of(run).alone(row) for run in self.runs}
+        return Suspects(self.setups, own, Choices(*(Column.of([text]) for text in found)), row)
 
     def column(self, name: str) -> Column:
         name = field_name(name)
@@ -217,7 +238,7 @@ class Catalog:
             if name in _BUILT_IN:
                 self._columns[name] = self._read(_BUILT_IN[name])
             elif name in self.field_names:
-                distinct = _column([fields.get(name, "") for fields in self._imported_values])
+                distinct = Column.of([fields.get(name, "") for fields in self._imported_values])
                 self._columns[name] = Column(distinct.values, distinct.codes[self._imported.codes])
             else:
                 raise CueLensError(f'There is no field "{name}". This study has: {", ".join(self.field_names)}.')
@@ -225,7 +246,7 @@ class Catalog:
 
     def is_kind(self, kind: Kind) -> Mask:
         kinds = self.column("kind")
-        return kinds.spread([own == kind for own in kinds.values]).astype(bool)
+        return kinds.spread([own == kind for own in kinds.values])
 
     def find_question(self, name: str) -> int:
         """The row of `dataset/id`, or of a bare id that only one dataset has."""
@@ -250,10 +271,7 @@ class Catalog:
         return runs.find(self.runs, name)
 
     def _read(self, expression: str) -> Column:
-        return _column([text for (text,) in self._db.execute(f"SELECT {expression} {_FROM}")])
+        return Column.of(self._each(expression))
 
-
-def _column(texts: list[str]) -> Column:
-    codes: dict[str, int] = {}
-    coded = np.array([codes.setdefault(text, len(codes)) for text in texts], np.int64)
-    return Column(list(codes), coded)
+    def _each(self, expression: str) -> list[Any]:
+        return columns.read(self._db, self.size, expression)

@@ -164,6 +164,12 @@ def at(db: sqlite3.Connection, target: Target) -> list[Edit]:
     return list(map(edit_of, found))
 
 
+def rows_of(db: sqlite3.Connection, targets: Iterable[Target]) -> dict[tuple[str, str], int]:
+    """By dataset and id, for those that the study has."""
+    find = "SELECT q.id FROM datasets d JOIN questions q ON q.dataset = d.id WHERE d.name = ? AND q.key = ?"
+    return {key: row for key in {target.key for target in targets} for (row,) in db.execute(find, key)}
+
+
 def about(rows: Iterable[int] | None) -> str:
     """An SQL condition for the edits of some questions and of their answers."""
     keys = f"SELECT d.name, q.key FROM questions q JOIN datasets d ON d.id = q.dataset WHERE {among('q.id', rows)}"

@@ -3,8 +3,6 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from ..records import Question, Source
 from ..scoring.checks import BIT, Check, findings_in, judged_words, judgements, named
 from ..text import count_of, fold
@@ -29,7 +27,7 @@ def findings_on(
 ) -> list[Finding]:
     """`answers` has every run's answers to the question."""
     everyone = [answer for own in answers.values() for answer in own]
-    found = [Finding(row, *doubt) for doubt in _doubts(suspects, int(np.searchsorted(suspects.rows, row)), question)]
+    found = [Finding(row, *doubt) for doubt in _doubts(suspects, row - suspects.first, question)]
     alike: dict[str, list[Answer]] = {}
     for answer in everyone:
         alike.setdefault(fold(answer.response), []).append(answer)
@@ -47,9 +45,9 @@ def _doubts(suspects: Suspects, at: int, question: Question) -> Iterator[tuple[C
         yield Check.BAD_REFERENCE, f"The reference, {references}, is not among the options ({keys})."
     if (favourite := int(suspects.favourite[at])) >= 0:
         voters = [
-            f"{round(votes[at, favourite], 1):g} of {count_of(round(votes[at].sum()), *nouns)}"
+            f"{round(votes[favourite, at], 1):g} of {count_of(round(votes[:, at].sum()), *nouns)}"
             for votes, nouns in ((suspects.models, ("model",)), (suspects.people, ("person", "people")))
-            if votes[at].any()
+            if votes[:, at].any()
         ]
         chosen = named(question, question.options[favourite].key)
         yield Check.CONSENSUS, f"{' and '.join(voters)} chose {chosen}, but the reference is {references}."

@@ -98,12 +98,6 @@ def in_force(own: Sequence[Edit]) -> list[Edit]:
     return list(kept.values())
 
 
-def all_in_force(db: sqlite3.Connection, rows: Sequence[int] | None = None) -> list[Edit]:
-    """Oldest first."""
-    found = (edit for own in by_target(edits.standing(db, rows)).values() for edit in in_force(own))
-    return sorted(found, key=lambda edit: (edit.time, edit.uid))
-
-
 def named(db: sqlite3.Connection, action: str, name: str | None = None) -> dict[str, Any]:
     """The values in force of things that have only a name, such as reels: all, or the one with this name."""
     found = db.execute(

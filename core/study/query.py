@@ -11,19 +11,20 @@ from numpy.typing import NDArray
 from ..errors import CueLensError
 from ..records import Kind, Outcome, Run, Status
 from ..scoring.checks import Check
-from ..scoring.verdicts import FINAL, NO_LABEL
-from ..text import field_name, fold, parse_number, parse_time
+from ..scoring.verdicts import FINAL
+from ..text import field_name, parse_number, parse_time
 from .catalog import Catalog, Mask
 from .edits import REVIEWS, Act, Edit, Target, current_user
-from .outcomes import CODE, Packed
+from .outcomes import CODE
+from .patterns import matcher
 from .query_syntax import parse, quote, unfinished
-from .questions import parse_options, parse_references
+from .questions import parse_options
+from .run_outcomes import RunOutcomes
 
 _SPECIAL = ("wrong", "right", "is", "ref", "said", "tag", "set", "reel", "reviewer")
 _GROUPS = ("all", "any", "humans")
 _UNSCORED = tuple(outcome for outcome in Outcome if not outcome.scored)
 _MARKED: dict[str, Callable[[Edit], bool]] = {
-    "reviewed": lambda edit: edit.action in REVIEWS,
     "starred": lambda edit: edit.action == Act.STAR,
     "noted": lambda edit: edit.action == Act.NOTE,
     "edited": lambda edit: edit.action == Act.QUESTION and edit.name in ("wording", "references", "interval"),
@@ -32,6 +33,7 @@ _MARKED: dict[str, Callable[[Edit], bool]] = {
 _STATUSES = (Status.ACCEPTED, Status.DROPPED)
 _STATES = (
     "unreviewed",
+    "reviewed",
     *_MARKED,
     "disputed",
     "suspect",
@@ -39,6 +41,8 @@ _STATES = (
     *map(str, (*_STATUSES, *_UNSCORED, *Kind, *Check)),
 )
 COUNTED = {"right": (Outcome.RIGHT,), "wrong": (Outcome.WRONG, Outcome.UNPARSED, Outcome.REFUSED)}
+
+_Test = Callable[[RunOutcomes], Mask]  # which of a run's answers count
 
 
 def select(catalog: Catalog, query: str, verdicts: str = FINAL) -> NDArray[np.int64]:
@@ -51,16 +55,15 @@ def select(catalog: Catalog, query: str, verdicts: str = FINAL) -> NDArray[np.in
     return np.flatnonzero(chosen) + 1
 
 
-def wrong_rows(catalog: Catalog, run: Run) -> NDArray[np.int32]:
-    """The questions to which any of the run's answers is wrong."""
-    packed = catalog.outcomes[run.row]
-    return np.asarray(packed["question"][np.isin(packed[FINAL], [CODE[outcome] for outcome in COUNTED["wrong"]])])
+def with_outcome(catalog: Catalog, runs: Iterable[Run], outcomes: Iterable[Outcome], verdicts: str = FINAL) -> Mask:
+    """The questions to which any of the runs' answers has one of these outcomes."""
+    return _with_any(catalog, runs, _having(outcomes, verdicts))
 
 
 def sampled_answers(catalog: Catalog, query: str) -> list[Target]:
     """The answers in the sets that the query asks for."""
     terms = [term for term in parse(query) if field_name(term.field or "") == "set" and not term.negated]
-    found = (member for term in terms for name in term.values for member in catalog.members(Act.SET, _matcher(name)))
+    found = (member for term in terms for name in term.values for member in catalog.members(Act.SET, matcher(name)))
     return [member for member in dict.fromkeys(found) if member.run]
 
 
@@ -96,6 +99,18 @@ def _values(catalog: Catalog, field: str, typed: str) -> Iterable[str]:
     return catalog.column(field).values if field in catalog.field_names else []
 
 
+def _having(outcomes: Iterable[Outcome], verdicts: str) -> _Test:
+    codes = [CODE[outcome] for outcome in outcomes]
+    return lambda own: reduce(np.logical_or, (own[verdicts] == code for code in codes))
+
+
+def _with_any(catalog: Catalog, runs: Iterable[Run], counted: _Test) -> Mask:
+    found = np.zeros(catalog.size, bool)
+    for own in map(catalog.outcomes_of, runs):
+        found |= own.count(counted(own), catalog.size) > 0
+    return found
+
+
 class _Selector:
     def __init__(self, catalog: Catalog, verdicts: str) -> None:
         self._catalog = catalog
@@ -107,23 +122,23 @@ class _Selector:
             return np.array([word in text for text in self._catalog.searchable], bool)
         match field_name(field):
             case "right" | "wrong" as name:
-                return self._verdict(COUNTED[name], value)
+                return self._among(value, _having(COUNTED[name], self._source))
             case "is":
                 return self._state(value.casefold())
             case "ref":
-                return self._reference(value)
+                return self._catalog.choices.references_fitting(value)
             case "said":
                 return self._said(value)
             case "tag":
-                fits = _matcher(value)
-                return self._edited(lambda edit: edit.action == Act.TAG and fits(edit.name))
+                fits = matcher(value)
+                return self._catalog.ledger.having(lambda edit: edit.action == Act.TAG and fits(edit.name))
             case "set":
                 return self._members(Act.SET, value)
             case "reel" if "reel" not in self._catalog.field_names:
                 return self._members(Act.REEL, value)
             case "reviewer" if "reviewer" not in self._catalog.field_names:
-                fits = _matcher(current_user() if value.casefold() == "me" else value)
-                return self._edited(lambda edit: edit.action in REVIEWS and fits(edit.author))
+                fits = matcher(current_user() if value.casefold() == "me" else value)
+                return self._catalog.ledger.having(lambda edit: edit.action in REVIEWS and fits(edit.author))
             case "id":
                 ids = self._column("id", value)
                 for dataset in self._catalog.column("dataset").values:
@@ -135,34 +150,28 @@ class _Selector:
 
     def _column(self, name: str, value: str) -> Mask:
         column = self._catalog.column(name)
-        fits = _matcher(value)
-        found = [fits(text) for text in column.values]
+        found = column.fitting(value)
         # An id is text: 7 is not 007. It takes only a range written out as one.
-        if not any(found) and (in_range := _range(value)) and (name != "id" or re.search(r"\.\.|[<>]", value)):
-            found = [(number := parse_number(text)) is not None and in_range(number) for text in column.values]
-        return np.asarray(column.spread(found), bool)
+        if not found.any() and (in_range := _range(value)) and (name != "id" or re.search(r"\.\.|[<>]", value)):
+            found = in_range(column.numbers)
+        return column.spread(found)
 
-    def _share(self, run: Run, counted: Callable[[Packed], Mask]) -> tuple[Mask, Mask]:
+    def _share(self, run: Run, counted: _Test) -> tuple[Mask, Mask]:
         """Where a run answered, and where most of its repeats are counted."""
-        packed = self._catalog.outcomes[run.row]
-        rows, size = packed["question"] - 1, self._catalog.size
-        replied = np.bincount(rows[packed[FINAL] != CODE[Outcome.MISSING]], minlength=size)
-        return replied > 0, 2 * np.bincount(rows[counted(packed)], minlength=size) > replied
+        own, size = self._catalog.outcomes_of(run), self._catalog.size
+        replied = own.count(own[FINAL] != CODE[Outcome.MISSING], size)
+        return replied > 0, 2 * own.count(counted(own), size) > replied
 
-    def _verdict(self, outcomes: tuple[Outcome, ...], who: str) -> Mask:
-        wanted = np.array([outcome in outcomes for outcome in Outcome])
-        return self._among(who, lambda packed: wanted[packed[self._source]])
-
-    def _among(self, who: str, counted: Callable[[Packed], Mask]) -> Mask:
+    def _among(self, who: str, counted: _Test) -> Mask:
         group = who.casefold()
         if group not in _GROUPS:
             return self._share(self._catalog.find_run(who), counted)[1]
-        answered, hits = np.zeros((2, self._catalog.size), np.int32)
-        for run in self._catalog.runs:
-            if run.is_human == (group == "humans"):
-                replied, hit = self._share(run, counted)
-                answered += replied
-                hits += hit & replied
+        runs = [run for run in self._catalog.runs if run.is_human == (group == "humans")]
+        answered, hits = np.zeros((2, self._catalog.size), np.min_scalar_type(2 * len(runs)))
+        for run in runs:
+            replied, hit = self._share(run, counted)
+            answered += replied.view(np.uint8)
+            hits += (hit & replied).view(np.uint8)
         holds: Mask = 2 * hits > answered if group == "humans" else hits > 0
         return np.asarray(holds & (hits == answered)) if group == "all" else holds
 
@@ -172,71 +181,36 @@ class _Selector:
         if state in tuple(Kind):
             return self._column("kind", state)
         if state in _MARKED:
-            return self._edited(_MARKED[state])
-        if state == "unreviewed":
-            return ~self._state("reviewed")
+            return self._catalog.ledger.having(_MARKED[state])
+        if state in ("reviewed", "unreviewed"):
+            return np.asarray(self._catalog.ledger.reviewed() == (state == "reviewed"))
         if state in _STATUSES:
             return self._catalog.has_status(Status(state))
         if state == "suspect" or state in tuple(Check):
             return self._catalog.suspects.questions(list(Check) if state == "suspect" else [Check(state)])
-        found = np.zeros(self._catalog.size, bool)
-        for packed in self._catalog.outcomes.values():
-            if state == "disputed":
-                hit = packed["disputed"]
-            else:
-                hit = np.isin(packed[self._source], [CODE[o] for o in _UNSCORED if state in (o, "unscored")])
-            found[packed["question"][hit] - 1] = True
-        return found
-
-    def _reference(self, value: str) -> Mask:
-        fits = _matcher(value)
-        options, references = self._catalog.options, self._catalog.references
-        pairs = list(zip(options.codes.tolist(), references.codes.tolist(), strict=True))
-        holds = {}
-        for pair in set(pairs):
-            texts = dict(parse_options(options.values[pair[0]]))
-            keys = parse_references(references.values[pair[1]])
-            holds[pair] = any(fits(key) or fits(texts.get(key, key)) for key in keys)
-        return np.array([holds[pair] for pair in pairs], bool)
+        if state == "disputed":
+            return _with_any(self._catalog, self._catalog.runs, lambda own: own["disputed"])
+        outcomes = [outcome for outcome in _UNSCORED if state in (outcome, "unscored")]
+        return with_outcome(self._catalog, self._catalog.runs, outcomes, self._source)
 
     def _said(self, value: str) -> Mask:
         who, equals, label = value.rpartition("=")
         if not (equals and who and label):
             raise CueLensError(f'"said:{value}" needs a run and a label, as in said:RUN=B.')
-        fits = _matcher(label)
-        column = self._catalog.options
-        lists = [parse_options(text) for text in column.values]
-        # The extra last places are where the negative positions of "read no option" land.
-        named = np.zeros((len(lists), max(map(len, lists), default=0) + 1 + len(NO_LABEL)), bool)
-        for code, options in enumerate(lists):
-            named[code, : len(options)] = [fits(key) or fits(text) for key, text in options]
-        return self._among(who, lambda p: named[column.codes[p["question"] - 1], p[f"{self._source}_said"]])
+        named = self._catalog.choices.options_fitting(label)
 
-    def _edited(self, counts: Callable[[Edit], bool]) -> Mask:
-        return self._catalog.mask_of(edit.target for edit in self._catalog.edits if counts(edit))
+        def counted(own: RunOutcomes) -> Mask:
+            said = own[f"{self._source}_said"]
+            each = ((said == position) & questions[own.where] for position, questions in named.items())
+            return reduce(np.logical_or, each, np.zeros(len(said), bool))
+
+        return self._among(who, counted)
 
     def _members(self, action: Act, name: str) -> Mask:
-        return self._catalog.mask_of(self._catalog.members(action, _matcher(name)))
+        return self._catalog.mask_of(self._catalog.members(action, matcher(name)))
 
 
-def _matcher(value: str) -> Callable[[str], bool]:
-    """Equal but for case and spacing; a star stands for any text."""
-    wanted = fold(value)
-    if "*" not in wanted:
-        return lambda text: fold(text) == wanted
-    first, *middle, last = wanted.split("*")
-
-    def fits(text: str) -> bool:
-        text, at = fold(text), len(first)
-        for part in middle:
-            found = text.find(part, at)
-            at = found + len(part) if found >= 0 else len(text) + 1
-        return text.startswith(first) and text.endswith(last) and at <= len(text) - len(last)
-
-    return fits
-
-
-def _range(value: str) -> Callable[[float], bool] | None:
+def _range(value: str) -> Callable[[NDArray[np.float64]], Mask] | None:
     """A test for 3, 3..5, 3-5, 3.., ..5, >3, >=3, <5 or <=5. Times such as 1:30 count as numbers."""
 
     def number(text: str) -> float | None:
@@ -248,9 +222,9 @@ def _range(value: str) -> Callable[[float], bool] | None:
         if (bound := number(compared[3])) is None:
             return None
         sign = 1 if compared[1] == ">" else -1
-        return lambda found: sign * (found - bound) > 0 or (found == bound and bool(compared[2]))
+        return lambda found: (sign * (found - bound) > 0) | ((found == bound) & bool(compared[2]))
     if ends := re.fullmatch(r"(.*?)\.\.(.*)", value) or re.fullmatch(r"([\d.:]+)-([\d.:]+)", value):
         low, high = number(ends[1]) if ends[1] else -math.inf, number(ends[2]) if ends[2] else math.inf
         if low is not None and high is not None:
-            return lambda found: low <= found <= high
+            return lambda found: (low <= found) & (found <= high)
     return None

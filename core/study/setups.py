@@ -1,5 +1,6 @@
 """What a run was given, where its settings do not say: from the frames that it recorded, or else from its name."""
 
+import json
 import re
 import sqlite3
 from dataclasses import replace
@@ -23,8 +24,12 @@ def completed(db: sqlite3.Connection, run: Run) -> Run:
     if run.is_human:
         return run
     implied = _from_name(run.name)
-    found = db.execute("SELECT frames FROM answers WHERE run = ? AND parent IS NULL LIMIT ?", (run.row, _SAMPLE))
-    counts = [len(frames.split()) for (frames,) in found if frames is not None]
+    (found,) = db.execute(
+        """SELECT json_group_array(DISTINCT frames) FROM
+           (SELECT frames FROM answers WHERE run = ? AND parent IS NULL LIMIT ?)""",
+        (run.row, _SAMPLE),
+    ).fetchone()
+    counts = [len(frames.split()) for frames in json.loads(found) if frames is not None]
     if counts and "fps" not in run.settings:
         implied["frames"] = max(counts)  # a short clip has fewer
     settings = implied | {name: value for name, value in run.settings.items() if value is not None}

@@ -3,13 +3,15 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from PySide6.QtCore import QObject, Signal
 
 from ...core.records import Outcome, Status
 from ...core.review.changes import Span
 from ...core.study import query
 from ...core.study.answers import Answer, target_of
-from ...core.study.edits import REVIEWS, Edit, Target
+from ...core.study.edits import Edit, Target
+from ...core.study.ledger import is_review
 from .selection import Selection
 
 
@@ -35,7 +37,6 @@ class Reviewing(QObject):
         self._anchor = 0
         self._kept_to: str | None = None  # the run that the user went to, by its uid; empty for the question itself
         self._is_extending = False
-        self._reviewed: tuple[object, set[Target]] = (None, set())
         selection.selected.connect(self._arrive)
         selection.updated.connect(self._refresh)
         selection.listed.connect(self._keep_listed)
@@ -59,10 +60,10 @@ class Reviewing(QObject):
 
     @property
     def progress(self) -> Progress:
-        selection, reviewed = self._selection, self._reviewed_targets()
+        selection = self._selection
         if selection.sampled:
-            members = [own for row in selection.rows.tolist() for own in selection.sampled.get(row, ())]
-            return Progress(sum(member in reviewed for member in members), len(members), True)
+            members = self._members(selection.rows)
+            return Progress(sum(self._has_review(*member) for member in members), len(members), True)
         return Progress(int(self._is_reviewed()[selection.rows - 1].sum()), len(selection.rows), False)
 
     def choose(self, answer: Answer | None) -> None:
@@ -103,10 +104,8 @@ class Reviewing(QObject):
             self.go_to(selection.case.row, wrong.run.uid, wrong.repeat)
             return True
         catalog, pins = selection.study.catalog, selection.pins_in_force
-        has_wrong = np.zeros(catalog.size, bool)
-        for run in selection.models:
-            if pins is None or run.uid in pins:
-                has_wrong[query.wrong_rows(catalog, run) - 1] = True
+        runs = [run for run in selection.models if pins is None or run.uid in pins]
+        has_wrong = query.with_outcome(catalog, runs, query.COUNTED["wrong"])
         onward = selection.rows[has_wrong[selection.rows - 1] & ((selection.rows - selection.case.row) * direction > 0)]
         if not len(onward):
             return False
@@ -119,14 +118,15 @@ class Reviewing(QObject):
 
     def next_unreviewed(self) -> bool:
         """It goes round to the list's start. In a sample of answers, it goes answer by answer."""
-        selection, reviewed = self._selection, self._reviewed_targets()
+        selection = self._selection
         rows, case = selection.rows, selection.case
         rows = np.roll(rows, -int(np.searchsorted(rows, case.row)))
         if selection.sampled:
             now = target_of(case.question, self.answer) if case.question else None
-            members = [(row, own) for row in rows.tolist() for own in selection.sampled.get(row, ())]
+            members = self._members(rows)
             after = next((at + 1 for at, (_, own) in enumerate(members) if own == now), 0)
-            found = [(row, own) for row, own in members[after:] + members[:after] if own not in reviewed and own != now]
+            onward = members[after:] + members[:after]
+            found = [(row, own) for row, own in onward if own != now and not self._has_review(row, own)]
         else:
             found = [(int(row), Target()) for row in rows[~self._is_reviewed()[rows - 1] & (rows != case.row)][:1]]
         if found:
@@ -225,17 +225,18 @@ class Reviewing(QObject):
     def _place_in(self, stops: list[Answer] | list[Answer | None]) -> int:
         return next((at for at, own in enumerate(stops) if own is self.answer), -1)
 
-    def _reviewed_targets(self) -> set[Target]:
-        """While colleagues' tags are hidden, only one's own reviews count."""
-        catalog, only = self._selection.study.catalog, self._selection.only_author
-        if self._reviewed[0] != (catalog, only):
-            found = {edit.target for edit in catalog.edits if edit.action in REVIEWS and only in (None, edit.author)}
-            self._reviewed = ((catalog, only), found)
-        return self._reviewed[1]
+    def _members(self, rows: NDArray[np.int64]) -> list[tuple[int, Target]]:
+        """The sampled answers to these questions."""
+        return [(row, own) for row in rows.tolist() for own in self._selection.sampled.get(row, ())]
 
-    def _is_reviewed(self) -> np.typing.NDArray[np.bool_]:
+    def _has_review(self, row: int, target: Target) -> bool:
+        """Here and below, while colleagues' tags are hidden, only one's own reviews count."""
+        own = self._selection.study.catalog.ledger.on(row)
+        return any(edit.target == target and is_review(edit, self._selection.only_author) for edit in own)
+
+    def _is_reviewed(self) -> NDArray[np.bool_]:
         catalog = self._selection.study.catalog
-        return catalog.mask_of(self._reviewed_targets()) | catalog.has_status(Status.DROPPED)
+        return catalog.ledger.reviewed(self._selection.only_author) | catalog.has_status(Status.DROPPED)
 
 
 def _is_same(one: Answer, other: Answer) -> bool:

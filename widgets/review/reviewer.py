@@ -164,9 +164,9 @@ class Reviewer(QObject):
         if not self.store(step, "Redone. " if redo else "Undone. "):
             return
         selection, target = self.selection, step.changes[0].target
-        catalog = selection.study.catalog
-        rows = {catalog.rows_by_key.get(change.target.key) for change in step.changes}
-        row, is_gone = catalog.rows_by_key.get(target.key), catalog.has_status(Status.WITHDRAWN)
+        known = edits.rows_of(selection.study.db, (change.target for change in step.changes))
+        rows = {known.get(change.target.key) for change in step.changes}
+        row, is_gone = known.get(target.key), selection.study.catalog.has_status(Status.WITHDRAWN)
         if selection.case.status is Status.WITHDRAWN:
             selection.step(-1)
         elif row and not is_gone[row - 1] and (len(rows) == 1 or selection.case.row not in rows):

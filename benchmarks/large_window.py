@@ -1,0 +1,133 @@
+"""Uses the window on a large study, and prints how long it went without answering, and the memory that it took."""
+
+import argparse
+import os
+import resource
+import statistics
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterable
+from functools import partial
+from itertools import pairwise
+from pathlib import Path
+
+from large_copy import reviewed_copy
+from measuring import note, seconds_for, verdict, within
+from PySide6.QtCore import QEventLoop, Qt, QTimer
+from PySide6.QtTest import QTest
+
+from cuelens.app.launch import application
+from cuelens.app.snapshot import settle
+from cuelens.app.window import MainWindow
+from cuelens.core.analysis.views import VIEWS
+from cuelens.core.demo import users_demo
+from cuelens.viewers import theme
+
+Act = Callable[[], object]
+
+LONGEST_GAP, VERDICT_KEY, MOST_MEGABYTES = 0.1, 0.05, 600
+QUERIES = ('task:"task 3"', "wrong:run-01", "right:any", "person", "said:run-02=B", "ref:C", "difficulty:3")
+QUERIES += ("is:unreviewed", "is:suspect", "")
+HALF_TYPED = ("t", "task:", "id:q12", "wrong:r", "said:run-01=", "ref:", "question:part", "tag:")
+
+
+def wait(milliseconds: int) -> None:
+    loop = QEventLoop()
+    QTimer.singleShot(milliseconds, loop.quit)
+    loop.exec()
+
+
+def opened(path: Path) -> MainWindow:
+    """As far as its first picture."""
+    window = MainWindow(path)
+    window.show()
+    window.activateWindow()
+    window.grab()
+    return window
+
+
+def seconds_to_open(path: Path) -> float:
+    windows: list[MainWindow] = []
+    seconds = seconds_for(lambda: windows.append(opened(path)))
+    settle(windows[0])
+    windows[0].close()
+    wait(50)
+    return seconds
+
+
+def longest_gap(window: MainWindow, act: Act) -> float:
+    """Between the ticks of a 5 ms timer, from the act until all that it started is done and drawn."""
+    ticks = [time.perf_counter()]
+    timer = QTimer(interval=5, timerType=Qt.TimerType.PreciseTimer)
+    timer.timeout.connect(lambda: ticks.append(time.perf_counter()))
+    timer.start()
+    act()
+    settle(window)
+    timer.stop()
+    return max(later - earlier for earlier, later in pairwise(ticks))
+
+
+def watch(window: MainWindow, step: str, acts: Iterable[Act], usual: float = LONGEST_GAP) -> None:
+    gaps = [longest_gap(window, act) for act in acts]
+    longest, median = max(gaps), statistics.median(gaps)
+    figure = f"longest gap {1000 * longest:4.0f} ms" + f", median of {len(gaps)} {1000 * median:.0f} ms" * (len(gaps) > 1)
+    verdict(step, figure, longest <= LONGEST_GAP and median <= usual)
+
+
+def use(window: MainWindow) -> None:
+    def keys(*keys: Qt.Key) -> list[Act]:
+        return [partial(QTest.keyClick, window.questions, key) for key in keys]
+
+    def type_in(text: str) -> None:
+        window.query.focus()
+        QTest.keyClicks(window.query.field, text)
+        wait(250)  # the bar filters after a pause
+        window.query.set_query("")
+
+    def commands(*names: str) -> list[Act]:
+        return [window.commands[name].trigger for name in names]
+
+    key, bar = Qt.Key, window.questions.verticalScrollBar()
+    watch(window, "Stepping", keys(key.Key_J) * 10)
+    watch(window, "Scrolling the list", [partial(bar.setValue, bar.maximum() * at // 10) for at in range(11)])
+    watch(window, "Next wrong, next unreviewed", keys(key.Key_N, key.Key_G) * 4)
+    for query in ("", "is:unreviewed wrong:any", "is:suspect"):
+        window.query.set_query(query)
+        settle(window)
+        watch(window, f"Verdict keys, listing {query or 'all'}", keys(key.Key_O, key.Key_U) * 5, VERDICT_KEY)
+    window.query.set_query("")
+    watch(window, "Tag, star, accept and drop keys", keys(key.Key_1, key.Key_S, key.Key_Q, key.Key_Delete) * 2)
+    watch(window, "Undo and redo", commands("review.undo", "review.redo") * 2)
+    watch(window, "Filtering", [partial(window.query.set_query, query) for query in QUERIES])
+    watch(window, "Completing", [partial(type_in, text) for text in HALF_TYPED])
+    window.questions.setFocus()
+    watch(window, "Opening Compare", commands("page.compare"))
+    for name, view in list(VIEWS.items())[::-1]:
+        watch(window, f"Compare: {view.title}", [partial(window.pages.compare.choose, name)])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("study", type=Path, help="as large_study.py --keep leaves it; a copy is used")
+    source = parser.parse_args().study
+    application("offscreen")
+    theme.apply("dark")
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["XDG_DATA_HOME"] = os.environ["XDG_CONFIG_HOME"] = scratch
+        path = reviewed_copy(source, Path(scratch))
+        window = opened(path)
+        settle(window)
+        use(window)
+        window.close()
+        megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+        verdict("Most memory held", f"{megabytes:.0f} MB, target {MOST_MEGABYTES} MB", megabytes < MOST_MEGABYTES)
+        demo = users_demo()
+        note("Opening the demo the first time", seconds_to_open(demo))
+        times = [(seconds_to_open(path), seconds_to_open(demo)) for _ in range(5)]
+        large, small = map(statistics.median, zip(*times, strict=True))
+        within("Opening, against the demo, with all code loaded", large, small, 2)
+
+
+if __name__ == "__main__":
+    main()

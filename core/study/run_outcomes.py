@@ -1,0 +1,86 @@
+"""One run's outcomes, laid out for filters and scores. Every connection in the process shares them."""
+
+import sqlite3
+from bisect import bisect_left, bisect_right
+from functools import cached_property
+from typing import Any
+from weakref import WeakValueDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..records import Run
+from .outcomes import LAYOUT, Packed
+
+
+class RunOutcomes:
+    """It never changes, so what is worked out from it cannot go stale."""
+
+    def __init__(self, data: bytes) -> None:
+        self.data = data
+        self.packed: Packed = np.frombuffer(data, LAYOUT)
+        self._fields: dict[str, NDArray[Any]] = {}
+
+    def __getitem__(self, field: str) -> NDArray[Any]:
+        """A field of each answer. It is many times quicker to go through here than within `packed`."""
+        if field not in self._fields:
+            own = self.packed[field].copy()
+            own.flags.writeable = False
+            self._fields[field] = own
+        return self._fields[field]
+
+    @property
+    def has_repeats(self) -> bool:
+        return self._order[0]
+
+    @property
+    def where(self) -> slice | NDArray[np.int64]:
+        """Picks each answer's item from an array by question."""
+        return self._order[1]
+
+    def count(self, chosen: NDArray[np.bool_], size: int) -> NDArray[np.integer]:
+        """How many of each question's answers are among the chosen."""
+        if self.has_repeats:
+            return np.bincount(self.packed["question"][chosen] - 1, minlength=size)
+        counts = np.zeros(size, np.uint8)
+        counts[self.where] = chosen.view(np.uint8)
+        return counts
+
+    def alone(self, row: int) -> "RunOutcomes":
+        """The answers to one question, as if it were a study's first."""
+        rows = self.packed["question"]
+        own = self.packed[bisect_left(rows, row) : bisect_right(rows, row)].copy()
+        own["question"] = 1
+        return RunOutcomes(own.tobytes())
+
+    @cached_property
+    def _order(self) -> tuple[bool, slice | NDArray[np.int64]]:
+        rows = self.packed["question"].copy()
+        has_repeats = bool((rows[1:] == rows[:-1]).any())
+        if len(rows) and not has_repeats and rows[-1] - rows[0] + 1 == len(rows):
+            return False, slice(int(rows[0]) - 1, int(rows[-1]))
+        return has_repeats, rows.astype(np.int64) - 1
+
+
+_newest: WeakValueDictionary[str, RunOutcomes] = WeakValueDictionary()  # by the run's uid
+
+
+def shared(run: Run, data: bytes) -> RunOutcomes:
+    """The one that some connection holds already, if its bytes are the same."""
+    known = _newest.get(run.uid)
+    if known is None or known.data != data:
+        known = _newest[run.uid] = RunOutcomes(data)
+    return known
+
+
+def watch_writes(db: sqlite3.Connection) -> set[int]:
+    """A set that gains the row of each run whose outcomes this connection writes. The file is not changed by it."""
+    written: set[int] = set()
+    if not db.execute("PRAGMA query_only").fetchone()[0]:
+        db.create_function("outcomes_written", 1, written.add)
+        for event, row in (("INSERT", "new"), ("UPDATE", "new"), ("DELETE", "old")):
+            db.execute(
+                f"""CREATE TEMP TRIGGER outcomes_{event} AFTER {event} ON main.outcomes
+                    BEGIN SELECT outcomes_written({row}.run); END"""
+            )
+    return written
