@@ -1,14 +1,20 @@
-"""Imports, opens, filters and scores a made-up study of 61,016 questions and 37 runs."""
+"""Filters, scores, reviews and merges a made-up study of 61,016 questions and 37 runs, beside pandas.
+
+A first time is that of a new connection, which reads what it needs from the file. pandas has all its rows in memory.
+"""
 
 import argparse
-import json
 import tempfile
-import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
+import numpy as np
+from large_copy import reviewed_copy
 from made_up import write_files
+from measuring import faster, note, seconds_for
+from pandas_baseline import Baseline
 
 from cuelens.core.analysis.sample import Choice
 from cuelens.core.analysis.views import VIEWS, tables
@@ -21,11 +27,85 @@ from cuelens.core.study import Study
 from cuelens.core.study.answers import AnswerReader
 from cuelens.core.study.query import select
 
+TARGET, ROUNDS = 3, 7
+BY_RUN, BY_TASK = ("run",), ("run", "task")
 
-def timed(label: str, work: Callable[[], object]) -> None:
-    started = time.perf_counter()
-    work()
-    print(f"{label:52}{time.perf_counter() - started:8.3f} s", flush=True)
+
+def race(step: str, ours: Callable[[], object], theirs: Callable[[], object]) -> None:
+    """In turns, and the best of each, so that a busy machine favours neither."""
+    best, baseline = np.min([(seconds_for(ours), seconds_for(theirs)) for _ in range(ROUNDS)], axis=0)
+    faster(step, best, baseline, TARGET)
+
+
+def first_time(path: Path, work: Callable[[Study], object]) -> None:
+    """No other connection may be open, or it would share that one's outcomes."""
+    with Study(path) as study:
+        note("  the first time", seconds_for(partial(work, study)))
+
+
+def filtered(query: str, study: Study) -> Any:
+    with study.reading():
+        vars(study.catalog).pop("suspects", None)  # as after any edit; else the audit would be done only once
+        return select(study.catalog, query)
+
+
+def filters(path: Path, baseline: Baseline) -> None:
+    for query, theirs in baseline.filters().items():
+        with Study(path) as study:
+            assert filtered(query, study).tolist() == sorted(theirs()), query
+            race(f"Filter: {query}", partial(filtered, query, study), theirs)
+        del study
+        first_time(path, partial(filtered, query))
+
+
+def check_scores(entries: Sequence[dict[str, Any]], baseline: Baseline, by: Sequence[str]) -> None:
+    expected = baseline.score(by)
+    assert len(entries) == len(expected) and np.allclose(expected.accuracy, baseline.accuracy(by), rtol=1e-12)
+    for entry in entries:
+        own = expected.loc[(entry["run"], entry["group"]) if "task" in by else entry["run"]]
+        figures = entry | dict(zip(("low", "high"), entry["ci"], strict=True))
+        assert all(abs(figures[name] - value) < 1e-12 for name, value in own.items() if name in figures), entry
+
+
+def scoreboard(study: Study) -> Sequence[dict[str, Any]]:
+    return [entry for entry in tables(study, "scoreboard", Choice())[0].entries if entry["kind"] == "model"]
+
+
+def scores(path: Path, baseline: Baseline) -> None:
+    def with_pandas(work: Callable[[Sequence[str]], object], groupings: Sequence[Sequence[str]]) -> object:
+        return list(map(work, groupings))
+
+    steps: list[tuple[str, Callable[[Study], Sequence[dict[str, Any]]], Sequence[Sequence[str]]]] = [
+        ("Score", Study.score, [BY_RUN]),
+        ("Score by task", partial(Study.score, by="task"), [BY_TASK]),
+        ("Compare's scoreboard", scoreboard, [BY_RUN, BY_TASK]),
+    ]
+    for step, ours, groupings in steps:
+        with Study(path) as study:
+            for by in groupings:
+                check_scores([own for own in ours(study) if bool(own.get("group")) == ("task" in by)], baseline, by)
+            race(step, partial(ours, study), partial(with_pandas, baseline.score, groupings))
+            bare = partial(with_pandas, baseline.accuracy, groupings)
+            race("  against accuracy alone, without counts or intervals", partial(ours, study), bare)
+        del study
+        first_time(path, ours)
+
+
+def analyses(study: Study) -> None:
+    for name, view in VIEWS.items():
+        note(f"Compare: {view.title}", seconds_for(partial(tables, study, name, Choice(most_findings=500))))
+
+
+def reviews(study: Study, folder: Path) -> None:
+    runs, some = study.catalog.runs, range(1, min(study.catalog.size, 1000) + 1)
+    reader = AnswerReader(study.db, [study.catalog.size // 2])
+    note("Every run's answer to one question", seconds_for(lambda: reader.by_question(runs)))
+    note("A verdict, committed", seconds_for(lambda: mark(study, [1], runs[0], verdict=Outcome.RIGHT)))
+    study.save_as(copy := folder / "copy.cuelens")
+    with Study(copy) as other:
+        note("1,000 verdicts as one step", seconds_for(lambda: mark(other, some, runs[1], verdict=Outcome.WRONG)))
+    note("Merging the copy that has them", seconds_for(lambda: merge(study, [copy])))
+    note("Exporting their questions' answers as CSV", seconds_for(lambda: write_table(study, some, folder / "out.csv")))
 
 
 def main() -> None:
@@ -33,40 +113,23 @@ def main() -> None:
     parser.add_argument("--questions", type=int, default=61_016)
     parser.add_argument("--runs", type=int, default=37)
     parser.add_argument("--keep", type=Path, help="where to leave the study")
+    parser.add_argument("--study", type=Path, help="one that was kept, to use a copy of")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        write_files(folder, arguments.questions, arguments.runs)
-        files = sorted(folder.iterdir())
-        path = arguments.keep or folder / "large.cuelens"
-        timed(
-            "json.loads of every line",
-            lambda: [len([json.loads(x) for x in f.read_text().splitlines()]) for f in files],
-        )
-        timed("import", lambda: import_files(path, files))
-        print(f"{'file size':52}{path.stat().st_size / 1e6:8.0f} MB")
-        timed("open and load every run's outcomes", lambda: Study(path).catalog.outcomes)
+        source = arguments.study or arguments.keep or folder / "large.cuelens"
+        if not arguments.study:
+            write_files(folder, arguments.questions, arguments.runs)
+            import_files(source, sorted(folder.iterdir()))
+        path = reviewed_copy(source, folder)
         with Study(path) as study:
-            query = 'task:"task 3" wrong:run-01 right:any'
-            timed("first filter", lambda: select(study.catalog, query))
-            timed("the same filter again", lambda: select(study.catalog, query))
-            timed("first score by task", lambda: study.score(by="task"))
-            timed("the same score again", lambda: study.score(by="task"))
-            timed("first is:suspect", lambda: select(study.catalog, "is:suspect"))
-            for view in VIEWS:
-                timed(f"Compare: {VIEWS[view].title}", partial(tables, study, view, Choice(most_findings=500)))
-            reader, runs = AnswerReader(study.db, [study.catalog.size // 2]), study.catalog.runs
-            timed("every run's answer to one question", lambda: [list(reader.answers(run)) for run in runs])
-            timed(
-                "one reviewer's verdict, committed",
-                lambda: mark(study, [1], runs[0], verdict=Outcome.RIGHT),
-            )
-            study.save_as(copy := folder / "copy.cuelens")
-            some = list(range(1, min(study.catalog.size, 1000) + 1))
-            with Study(copy) as other:
-                timed("1,000 verdicts as one step", lambda: mark(other, some, runs[1], verdict=Outcome.WRONG))
-            timed("merging the copy that has them", lambda: merge(study, [copy]))
-            timed("exporting those questions' answers as CSV", lambda: write_table(study, some, folder / "out.csv"))
+            baseline = Baseline(study)
+        del study
+        filters(path, baseline)
+        scores(path, baseline)
+        with Study(path) as study:
+            analyses(study)
+            reviews(study, folder)
 
 
 if __name__ == "__main__":

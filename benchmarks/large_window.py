@@ -71,7 +71,9 @@ def longest_gap(window: MainWindow, act: Act) -> float:
 def watch(window: MainWindow, step: str, acts: Iterable[Act], usual: float = LONGEST_GAP) -> None:
     gaps = [longest_gap(window, act) for act in acts]
     longest, median = max(gaps), statistics.median(gaps)
-    figure = f"longest gap {1000 * longest:4.0f} ms" + f", median of {len(gaps)} {1000 * median:.0f} ms" * (len(gaps) > 1)
+    figure = f"longest gap {1000 * longest:4.0f} ms" + f", median of {len(gaps)} {1000 * median:.0f} ms" * (
+        len(gaps) > 1
+    )
     verdict(step, figure, longest <= LONGEST_GAP and median <= usual)
 
 

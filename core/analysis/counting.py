@@ -63,8 +63,8 @@ def _true_counts(sample: Sample) -> Numbers:
     """Per question; NaN for those that are not about counting."""
     catalog, choices = sample.catalog, sample.catalog.choices
     texts, tasks = catalog.column("question"), catalog.column("task")
-    asks = texts.spread([asks_for_a_count(text) for text in texts.values]).astype(bool)
-    asks |= tasks.spread([asks_for_a_count(task.replace("_", " ")) for task in tasks.values]).astype(bool)
+    asks = texts.spread([asks_for_a_count(text) for text in texts.values])
+    asks |= tasks.spread([asks_for_a_count(task.replace("_", " ")) for task in tasks.values])
     truths = np.full(catalog.size, math.nan)
     for place in sample.at[asks[sample.at]].tolist():
         if choices.reference[place] >= 0:

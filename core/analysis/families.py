@@ -32,8 +32,7 @@ class Family(NamedTuple):
         if self.benchmark and self.benchmark.chance_from_mean_options and units is not None and counts.all():
             options = np.bincount(units[at], counts)[units[at]] / np.bincount(units[at])[units[at]]
             return float(np.average(1 / options, weights=weights))
-        lucky = np.maximum(catalog.choices.right[at].sum(axis=1), counts > 0)
-        return float(np.average(lucky / np.maximum(counts, 1), weights=weights))
+        return float(np.average(catalog.choices.chance[at], weights=weights))
 
     def published(self, catalog: Catalog, at: Places, by: str | None, name: str) -> float | None:
         """People's score in the paper on this task or group, or with no field on the whole.

@@ -56,7 +56,7 @@ def _gap(sample: Sample, family: Family, model: Who, by: str | None, part: Slice
         if own.value is None:
             return None
         entry |= {"total": len(shared), "ci": figures["ci"], "p": figures["p"]}
-        gap, units = replace(gap, at=shared, misses=own.misses), None
+        gap, units = replace(gap, at=shared, missed=own.missed), None
     else:
         shared, published = sample.shared([model], part.at), family.published(sample.catalog, part.at, by, part.name)
         units = family.units(sample.catalog)
@@ -65,7 +65,7 @@ def _gap(sample: Sample, family: Family, model: Who, by: str | None, part: Slice
             return None
         people = Cell(f"{published:.1%}", published, shared)
         behind = own.value - published
-        gap = Cell(points(behind), behind, shared, own.misses, heat=max(-1, min(1, 2 * behind)))
+        gap = Cell(points(behind), behind, shared, own.missed, heat=max(-1, min(1, 2 * behind)))
         entry |= {"total": len(shared), "ci": None, "p": None, "published": True}
     mean = sample.accuracy(together(MODELS, sample.models or [model]), shared, units=units)[0]
     return [people, own, gap, mean, counted(shared)], entry | {

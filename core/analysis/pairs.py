@@ -52,7 +52,7 @@ def paired(sample: Sample, one: Who, other: Who, shared: Places) -> tuple[list[C
     if first.value is None or second.value is None:  # answers that nobody has scored are no evidence
         blank = dict.fromkeys([*counts, "difference", "ci", "p", "mcnemar_p"])
         return [first, second, *[Cell()] * 4, counted(shared)], entry | blank
-    differences = sample.shares(one).right[shared] - sample.shares(other).right[shared]
+    differences = np.subtract(*(sample.shares(who).right[shared] for who in (one, other)), dtype=float)
     clips, differing = sample.catalog.clips[shared], shared[differences != 0]
     mean, interval = paired_difference(differences, clips)
     assert interval is not None

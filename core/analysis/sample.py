@@ -1,6 +1,6 @@
 """The questions and runs that an analysis is about."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 
 from ..errors import CueLensError
 from ..records import Run
-from ..scoring.metrics import accuracy_interval
 from ..scoring.verdicts import FINAL
 from ..study import Study, runs
 from ..study.outcomes import Packed
-from ..study.reports import Shares, count, counting, selected
+from ..study.reports import Scorer, Shares, counting, figures_of, selected
+from ..study.tallies import Tally
 from .table import Cell, Entry, Places, number_words, percent_range
 
 PEOPLE, MODELS = "People", "All models"
@@ -64,8 +64,7 @@ class Sample:
     @cached_property
     def runs(self) -> list[Run]:
         """Those that answered any of the questions, with the settings that are implied."""
-        outcomes = self.catalog.outcomes
-        return [run for run in self.catalog.setups if self.chosen[outcomes[run.row]["question"] - 1].any()]
+        return [run for run in self.catalog.setups if self.chosen[self.catalog.outcomes_of(run).where].any()]
 
     @cached_property
     def models(self) -> list[Who]:
@@ -102,27 +101,24 @@ class Sample:
         return found
 
     def answers(self, run: Run, at: Places | None = None) -> Packed:
-        packed = self.catalog.outcomes[run.row]
-        wanted = (self.chosen if at is None else self.mask(at))[packed["question"] - 1]
-        return packed if wanted.all() else packed.compress(wanted)
+        own = self.catalog.outcomes_of(run)
+        wanted = (self.chosen if at is None else self.mask(at))[own.where]
+        return own.packed if wanted.all() else own.packed.compress(wanted)
 
     def shares(self, who: Who, verdicts: str | None = None) -> Shares:
         """Of several runs, the mean of those that answered each question."""
         key = (tuple(run.row for run in who.runs), verdicts or self.choice.verdicts)
         if key not in self._shares:
             self.check()
-            totals = np.zeros((3, self.catalog.size))
-            for run in who.runs:
-                totals += Shares.of(self.catalog, run, key[1])
-            answered = np.maximum(totals[0], 1)
-            self._shares[key] = Shares(totals[0] > 0, totals[1] / answered, totals[2] / answered)
+            each = (Shares.of(self.catalog, run, key[1]) for run in who.runs)
+            self._shares[key] = next(each) if len(who.runs) == 1 else _pooled(each, self.catalog.size)
         return self._shares[key]
 
     def shared(self, everyone: Sequence[Who], at: Places | None = None) -> Places:
         """The questions that all of them answered."""
         at = self.at if at is None else at
         for who in everyone:
-            at = at[self.shares(who).asked[at]]
+            at = self.shares(who).answered(at)
         return at
 
     def ranking(self, everyone: Sequence[Who], at: Places | None = None) -> tuple[list[Who], Places]:
@@ -132,13 +128,12 @@ class Sample:
         """
         own = {who.name: self.shared([who], at) for who in everyone}
         most = max(map(len, own.values()), default=0)
-        full = [who for who in everyone if 2 * len(own[who.name]) >= most]
-        shared = self.shared(full, at)
+        full = {who.name for who in everyone if 2 * len(own[who.name]) >= most}
+        shared = self.shared([who for who in everyone if who.name in full], at)
 
         def standing(who: Who) -> tuple[bool, float]:
-            return who in full, float(
-                self.shares(who).right[shared if len(shared) and who in full else own[who.name]].mean()
-            )
+            basis = shared if len(shared) and who.name in full else own[who.name]
+            return who.name in full, float(self.shares(who).right.take(basis).mean())
 
         return sorted(everyone, key=standing, reverse=True), shared
 
@@ -147,23 +142,52 @@ class Sample:
     ) -> tuple[Cell, Entry]:
         """On those of the questions that it answered. With `units`, a code per question, each unit weighs the same."""
         shares = self.shares(who, verdicts)
-        own = at[shares.asked[at]]
-        if not len(own):
-            return Cell(), {}
-        right, weights = shares.right[own], weights_of(own, units)
-        mean = float(np.average(right, weights=weights))
-        interval = accuracy_interval(right, self.catalog.clips[own], weights)
-        correct, unscored, coverage = count(right), count(shares.unscored[own]), len(own) / len(at)
-        tip = (
-            f"{number_words(correct)} of {len(own):,} right, {number_words(unscored)} unscored\n"
-            f"95% interval {percent_range(interval)}\nAnswered {len(own):,} of {len(at):,} questions"
-        )
-        entry: Entry = {"total": len(own), "correct": correct, "unscored": unscored, "accuracy": mean}
-        entry |= {"ci": list(interval), "coverage": coverage}
-        if not shares.judged(own):  # 0% would say that they are all wrong
-            return Cell("unscored", None, own, tip=tip, runs=who.runs), entry
-        text = f"{mean:.1%}" + "*" * (coverage < 1)
-        return Cell(text, mean, own, own[right < 1], percent_range(interval), interval, tip=tip, runs=who.runs), entry
+        own = shares.answered(at)
+        return _scored(who, shares, at, shares.tally(own, self.catalog.clips, weights_of(own, units)))
+
+    def accuracies(
+        self, everyone: Sequence[Who], parts: Sequence[Places], units: NDArray[np.int64] | None = None
+    ) -> list[list[tuple[Cell, Entry]]]:
+        """What `accuracy` gives for each of them on each part, with single runs worked out together."""
+        single = [number for number, who in enumerate(everyone) if len(who.runs) == 1]
+        scorer = Scorer(self.catalog, [everyone[number].runs[0] for number in single], self.choice.verdicts)
+        counted = []
+        for at in parts:
+            self.check()
+            is_weighted = units is not None and len(at) and np.ptp(units[at])
+            counted.append({} if is_weighted else dict(zip(single, scorer.tallies(at), strict=True)))
+        return [
+            [
+                _scored(who, shares, at, own[number]) if number in own else self.accuracy(who, at, units=units)
+                for at, own in zip(parts, counted, strict=True)
+            ]
+            for number, (who, shares) in enumerate(zip(everyone, map(self.shares, everyone), strict=True))
+        ]
+
+
+def _pooled(each: Iterable[Shares], size: int) -> Shares:
+    totals = np.zeros((3, size))
+    for shares in each:
+        totals += shares
+    answered = np.maximum(totals[0], 1)
+    return Shares(totals[0] > 0, totals[1] / answered, totals[2] / answered)
+
+
+def _scored(who: Who, shares: Shares, at: Places, tally: Tally | None) -> tuple[Cell, Entry]:
+    if tally is None:
+        return Cell(), {}
+    own, detail = at if tally.total == len(at) else shares.answered(at), percent_range(tally.interval)
+    tip = (
+        f"{number_words(tally.correct)} of {len(own):,} right, {number_words(tally.unscored)} unscored\n"
+        f"95% interval {detail}\nAnswered {len(own):,} of {len(at):,} questions"
+    )
+    entry = figures_of(tally, len(at))
+    if not tally.is_judged:  # 0% would say that they are all wrong
+        return Cell("unscored", None, own, tip=tip, runs=who.runs), entry
+    text = f"{tally.accuracy:.1%}" + "*" * (len(own) < len(at))
+    return Cell(
+        text, tally.accuracy, own, lambda: own[shares.right[own] < 1], detail, tally.interval, tip=tip, runs=who.runs
+    ), entry
 
 
 def together(name: str, everyone: Sequence[Who]) -> Who:

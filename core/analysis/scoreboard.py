@@ -47,8 +47,12 @@ class _Board:
         table.headings = self._spliced(sized, ["Coverage", "Unscored"])
         people = self._among(sample.people, family.at)
         persons = self._among(sample.persons, family.at) * sample.choice.each_person
+        everyone, parts = [*people, *self._models, *persons], [at for *_, at in self._columns()]
+        results = sample.accuracies(everyone, parts, family.units(sample.catalog))
+        chances = [family.chance(sample.catalog, at) for at in parts]
         lines = [
-            Line(who.name, self._scores(who), who.runs, who in people) for who in (*people, *self._models, *persons)
+            Line(who.name, self._scores(who, own, chances), who.runs, who in people)
+            for who, own in zip(everyone, results, strict=True)
         ]
         yardsticks = [self._yardstick("People, as published", "published"), self._yardstick("Chance", "chance")]
         lines[len(people) : len(people)] = [line for line in yardsticks if any(cell.text for cell in line.cells)]
@@ -70,13 +74,13 @@ class _Board:
         at = 1 + self._shows_shared
         return columns[:at] + beside + columns[at:]
 
-    def _scores(self, who: Who) -> list[Cell]:
+    def _scores(self, who: Who, results: list[tuple[Cell, Entry]], chances: list[float | None]) -> list[Cell]:
+        """`chances` are on all of each column's questions."""
         sample, family, first = self._sample, self._family, len(self._entries)
         cells = []
-        for _, column, group, at in self._columns():
-            cell, figures = sample.accuracy(who, at, units=family.units(sample.catalog))
+        for (_, column, group, at), (cell, figures), usual in zip(self._columns(), results, chances, strict=True):
             if cell.at is not None:
-                chance = family.chance(sample.catalog, cell.at)
+                chance = usual if len(cell.at) == len(at) else family.chance(sample.catalog, cell.at)
                 self._entries.append(self._entry(who.name, who.kind, column, group) | figures | {"chance": chance})
                 above = (cell.value or 0) - (chance or 0)
                 room = 1 - (chance or 0) if above > 0 else chance
@@ -84,7 +88,8 @@ class _Board:
             cells.append(cell)
         own, figures = sample.shared([who], family.at), self._entries[first]
         coverage = Cell(f"{np.floor(100 * figures['coverage'] + 1e-9):.0f}%", figures["coverage"], own)
-        return self._spliced(cells, [coverage, counted(own[sample.shares(who).unscored[own] > 0], figures["unscored"])])
+        unscored = own[sample.shares(who).unscored[own] > 0] if figures["unscored"] else own[:0]
+        return self._spliced(cells, [coverage, counted(unscored, figures["unscored"])])
 
     def _yardstick(self, name: str, kind: str) -> Line:
         catalog, family, cells = self._sample.catalog, self._family, []

@@ -8,6 +8,7 @@ from ..formats.benchmarks import benchmarks, spelling
 from ..study.catalog import Catalog
 from ..study.columns import Column
 from ..study.edits import Act
+from ..study.reports import grouped
 from ..text import field_name, parse_number
 from .sample import Sample
 from .table import Places, distinct
@@ -41,9 +42,7 @@ def split(catalog: Catalog, at: Places, by: str, most: int | None = MOST_SLICES)
         return _by_tag(catalog, at)
     by_reference = name == "reference" and name not in catalog.field_names
     column = _references(catalog) if by_reference else catalog.column(by)
-    ordered = at[np.argsort(column.codes[at], kind="stable")]
-    members = np.split(ordered, np.flatnonzero(np.diff(column.codes[ordered])) + 1) if len(at) else []
-    found = [Slice(column.at(own[0] + 1), own) for own in members]
+    found = [Slice(column.at(own[0] + 1), own) for own in grouped(at, column.codes)]
     blank = [Slice(_NONE, own) for text, own in found if not text]
     found = [part for part in found if part.name]
     if all(parse_number(part.name) is not None for part in found):

@@ -1,5 +1,6 @@
 """What an analysis gives. The window, the pictures and the commands all show these."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -18,13 +19,18 @@ class Cell:
     text: str = ""
     value: float | None = None  # what is sorted, plotted and written to CSV
     at: Places | None = None  # the questions behind it
-    misses: Places | None = None  # those of them that were not got right
+    missed: Places | Callable[[], Places] | None = None  # `misses`, or what works them out when they are wanted
     detail: str = ""  # a second, smaller line
     interval: Interval | None = None
     heat: float = 0.0  # from -1, bad, to 1, good
     tip: str = ""
     runs: tuple[Run, ...] = ()  # if not its line's
     first: int | None = None  # the question to start at
+
+    @property
+    def misses(self) -> Places | None:
+        """Those of its questions that were not got right."""
+        return self.missed() if callable(self.missed) else self.missed
 
     @property
     def opens(self) -> bool:

@@ -9,19 +9,22 @@ Z = 1.959963984540054
 
 
 def accuracy_interval(
-    right: NDArray[np.float64], clips: NDArray[np.int64], weights: NDArray[np.float64] | None = None
+    right: NDArray[np.number], clips: NDArray[np.int64], weights: NDArray[np.float64] | None = None
 ) -> tuple[float, float]:
-    """A 95% Wilson interval for the mean of `right`, one value per question. `weights` add up to 1.
-
-    Questions about one clip tend to fail together, so the sample size is divided by the design
-    effect: the variance clustered by clip over the binomial variance, and never less than 1.
-    """
-    shares = np.full(len(right), 1 / len(right)) if weights is None else weights
-    size = 1 / float(shares @ shares)
+    """A 95% interval for the mean of `right`, one value per question. `weights` add up to 1."""
     mean = float(np.average(right, weights=weights))
+    residuals = np.bincount(clips, (right - mean) * (1 / len(right) if weights is None else weights))
+    size = len(right) if weights is None else 1 / float(weights @ weights)
+    return wilson_interval(mean, size, float(residuals @ residuals))
+
+
+def wilson_interval(mean: float, size: float, clustered_variance: float) -> tuple[float, float]:
+    """Questions about one clip tend to fail together, so the sample size is divided by the design effect.
+
+    That is the mean's variance clustered by clip over the binomial variance, and never less than 1.
+    """
     if 0 < mean < 1:
-        residuals = np.bincount(clips, shares * (right - mean))
-        size /= max(1.0, float(residuals @ residuals) * size / (mean * (1 - mean)))
+        size /= max(1.0, clustered_variance * size / (mean * (1 - mean)))
     shrink = 1 + Z**2 / size
     centre = (mean + Z**2 / (2 * size)) / shrink
     half = Z * math.sqrt(max(0.0, mean * (1 - mean)) / size + Z**2 / (4 * size**2)) / shrink

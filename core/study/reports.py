@@ -1,7 +1,7 @@
 """The tables behind `rows` and `score`."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -12,33 +12,74 @@ from ..records import Kind, Outcome, Run, Source, Status
 from ..scoring.metrics import accuracy_interval, label_metrics
 from ..scoring.verdicts import FINAL, VERDICT_SOURCES
 from .answers import AnswerReader
-from .catalog import Catalog, Mask
+from .catalog import NOT_ASKED, Catalog, Mask
 from .outcomes import CODE, Packed
 from .query import select
 from .runs import source_names
+from .tallies import Tally, accuracies, tallies
 
 
 class Shares(NamedTuple):
     """Per question: whether a run has an answer, and the share of its repeats that are right, and unscored."""
 
     asked: NDArray[np.bool_]
-    right: NDArray[np.float64]
-    unscored: NDArray[np.float64]
+    right: NDArray[np.number]  # small whole numbers for a run without repeats
+    unscored: NDArray[np.number]
 
     @classmethod
     def of(cls, catalog: Catalog, run: Run, verdicts: str) -> Self:
-        packed = catalog.outcomes[run.row]
-        at, outcome = packed["question"] - 1, packed[verdicts]
-        repeats = np.bincount(at, minlength=catalog.size)
-        right, unscored = (
-            np.bincount(at[counted], minlength=catalog.size) / np.maximum(repeats, 1)
-            for counted in (outcome == CODE[Outcome.RIGHT], outcome > CODE[Outcome.WRONG])
+        own = catalog.outcomes_of(run)
+        outcome = own[verdicts]
+        repeats, right, unscored = (
+            own.count(counted, catalog.size)
+            for counted in (np.ones(len(outcome), bool), outcome == CODE[Outcome.RIGHT], outcome > CODE[Outcome.WRONG])
         )
-        return cls(repeats > 0, right, unscored)
+        if not own.has_repeats:
+            return cls(repeats > 0, right.view(np.int8), unscored.view(np.int8))
+        return cls(repeats > 0, right / np.maximum(repeats, 1), unscored / np.maximum(repeats, 1))
+
+    def answered(self, at: NDArray[np.int64]) -> NDArray[np.int64]:
+        return at if self.asked.all() else at.compress(self.asked.take(at))
 
     def judged(self, at: NDArray[np.int64]) -> bool:
         """Whether any answer to these questions is right or wrong."""
         return bool((self.asked[at] & (self.unscored[at] < 1)).any())
+
+    def tally(
+        self, own: NDArray[np.int64], clips: NDArray[np.int64], weights: NDArray[np.float64] | None = None
+    ) -> Tally | None:
+        """On questions that it answered."""
+        if not len(own):
+            return None
+        right = self.right.take(own)
+        mean, interval = float(np.average(right, weights=weights)), accuracy_interval(right, clips.take(own), weights)
+        return Tally(len(own), count(right), count(self.unscored.take(own)), mean, interval)
+
+
+class Scorer:
+    """Scores runs on one group of questions after another: all at once, but for those with repeats."""
+
+    def __init__(self, catalog: Catalog, runs: Sequence[Run], verdicts: str) -> None:
+        self._catalog, self._codes = catalog, catalog.codes(runs, verdicts)
+        repeating = (at for at, run in enumerate(runs) if catalog.outcomes_of(run).has_repeats)
+        self._shares = {at: Shares.of(catalog, runs[at], verdicts) for at in repeating}
+
+    def tallies(self, at: NDArray[np.int64]) -> list[Tally | None]:
+        found = tallies(self._codes, at, self._catalog.clips)
+        for number, own in self._shares.items():
+            found[number] = own.tally(own.answered(at), self._catalog.clips)
+        return found
+
+    def accuracies(self, at: NDArray[np.int64]) -> list[float | None]:
+        """None for a run whose answers to the questions are all unscored."""
+        found = accuracies(self._codes, at)
+        for number, own in self._shares.items():
+            found[number] = float(own.right[own.answered(at)].mean()) if own.judged(at) else None
+        return found
+
+    def answered(self, number: int, at: NDArray[np.int64]) -> NDArray[np.int64]:
+        """Those of the questions that the run in this place answered."""
+        return at.compress(self._codes[number].take(at) != NOT_ASKED)
 
 
 def rows(db: sqlite3.Connection, catalog: Catalog, where: str, verdicts: str) -> Iterator[dict[str, Any]]:
@@ -76,38 +117,54 @@ def score(db: sqlite3.Connection, catalog: Catalog, where: str, by: str | None, 
     datasets = catalog.column("dataset")
     groups = catalog.column(by) if by else None
     cells = datasets.codes if groups is None else datasets.codes * len(groups.values) + groups.codes
-    ordered = chosen[np.argsort(cells[chosen], kind="stable")]
-    members = np.split(ordered, np.flatnonzero(np.diff(cells[ordered])) + 1) if len(ordered) else []
     is_label = catalog.is_kind(Kind.LABEL)
     sources, counts = source_names(db), counting(catalog, verdicts)
+    own, official = (Scorer(catalog, catalog.runs, source) for source in (verdicts, Source.RECORDED))
 
-    table = []
-    for run in catalog.runs:
-        packed = catalog.outcomes[run.row]
-        own, official = (Shares.of(catalog, run, source) for source in (verdicts, Source.RECORDED))
-        for whole in members:
-            member, recorded = whole[counts[whole]], whole[own.asked[whole]]
-            answered = member[own.asked[member]]
-            if not len(answered):
+    by_run: list[list[dict[str, Any]]] = [[] for _ in catalog.runs]
+    for whole in grouped(chosen, cells):
+        member, dataset = whole.compress(counts.take(whole)), datasets.at(whole[0] + 1)
+        group = {} if groups is None else {"group": groups.at(whole[0] + 1)}
+        has_labels = is_label.take(member).any()
+        each = zip(catalog.runs, own.tallies(member), official.accuracies(whole), strict=True)
+        for number, (run, tally, recorded) in enumerate(each):
+            if tally is None:
                 continue
-            dataset = datasets.at(answered[0] + 1)
-            entry: dict[str, Any] = {"run": run.name, "dataset": dataset, "kind": run.kind}
-            if groups is not None:
-                entry["group"] = groups.at(answered[0] + 1)
-            entry |= {
+            entry = {
+                "run": run.name,
+                "dataset": dataset,
+                "kind": run.kind,
+                **group,
                 "sources": sources.get((run.row, dataset), []),
-                "total": len(answered),
-                "correct": count(own.right[answered]),
-                "unscored": count(own.unscored[answered]),
-                "accuracy": float(own.right[answered].mean()),
-                "ci": list(accuracy_interval(own.right[answered], catalog.clips[answered])),
-                "coverage": len(answered) / len(member),
-                "official": float(official.right[recorded].mean()) if official.judged(recorded) else None,
+                **figures_of(tally, len(member)),
+                "official": recorded,
             }
-            if is_label[answered].all():
-                entry |= label_figures(catalog, packed[np.isin(packed["question"] - 1, answered)], verdicts)
-            table.append(entry)
-    return table
+            if has_labels and is_label[answered := own.answered(number, member)].all():
+                packed = catalog.outcomes[run.row]
+                entry |= label_figures(catalog, packed.compress(np.isin(packed["question"] - 1, answered)), verdicts)
+            by_run[number].append(entry)
+    return [entry for entries in by_run for entry in entries]
+
+
+def figures_of(tally: Tally, questions: int) -> dict[str, Any]:
+    """As scripts get them."""
+    return {
+        "total": tally.total,
+        "correct": tally.correct,
+        "unscored": tally.unscored,
+        "accuracy": tally.accuracy,
+        "ci": list(tally.interval),
+        "coverage": tally.total / questions,
+    }
+
+
+def grouped(at: NDArray[np.int64], codes: NDArray[np.int64]) -> list[NDArray[np.int64]]:
+    """The questions with each code, lowest code first. `codes` has one for every question of the study."""
+    if not len(at):
+        return []
+    own = codes.take(at)
+    order = np.argsort(own.astype(np.min_scalar_type(own.max())), kind="stable")  # small types sort in linear time
+    return np.split(at.take(order), np.flatnonzero(np.diff(own.take(order))) + 1)
 
 
 def selected(catalog: Catalog, where: str, verdicts: str) -> NDArray[np.int64]:
@@ -121,7 +178,7 @@ def counting(catalog: Catalog, verdicts: str) -> Mask:
     return ~catalog.has_status(Status.DROPPED) | (verdicts != FINAL)
 
 
-def count(shares: NDArray[np.float64]) -> float:
+def count(shares: NDArray[np.number]) -> float:
     """A whole number, unless repeats of a question disagree."""
     total = round(float(shares.sum()), 9)
     return int(total) if total.is_integer() else total

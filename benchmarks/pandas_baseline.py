@@ -1,0 +1,125 @@
+"""Filters and scores as one would with pandas: a row per answer, in memory, with categorical keys.
+
+It is for the made-up study, in which every run is a model that answers every question once.
+"""
+
+import json
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cuelens.core.records import Outcome
+from cuelens.core.scoring.checks import BIT, JUDGED
+from cuelens.core.scoring.metrics import Z
+from cuelens.core.study import Study
+
+_WRONG = ["wrong", "unparsed", "refused"]
+_QUESTIONS = """SELECT q.id AS question, key, task, clip, text, options, refs ->> 0 AS reference, fields
+                FROM questions q JOIN revisions r ON r.question = q.id AND r.number = q.revision ORDER BY q.id"""
+
+
+class Baseline:
+    def __init__(self, study: Study) -> None:
+        """What CueLens stores for each answer at import, such as its outcome and its flags, is in the rows here too."""
+        questions = pd.read_sql(_QUESTIONS, study.db)
+        questions["difficulty"] = [json.loads(own)["difficulty"] for own in questions.fields]
+        questions["words"] = (questions.key + " " + questions.text + " " + questions.options).str.lower()
+        kept = ["question", "task", "clip", "reference", "difficulty", "words"]
+        questions = questions[kept].astype("category")
+        runs, outcomes = study.catalog.runs, [outcome.value for outcome in Outcome]
+        packed = np.concatenate([study.catalog.outcomes[run.row] for run in runs])
+        sizes = [len(study.catalog.outcomes[run.row]) for run in runs]
+        self.answers = (
+            questions.take(packed["question"] - 1)
+            .reset_index(drop=True)
+            .assign(
+                run=pd.Categorical.from_codes(np.repeat(range(len(runs)), sizes), [run.name for run in runs]),
+                outcome=pd.Categorical.from_codes(packed["final"], outcomes),
+                recorded=pd.Categorical.from_codes(packed["recorded"], outcomes),
+                said=pd.Categorical.from_codes(packed["final_said"], questions.reference.cat.categories),
+                reply=pd.Categorical(packed["reply"]),
+                flagged=packed["flags"] & sum(BIT.values()) > 0,
+                judged_right=packed["flags"] & JUDGED[Outcome.RIGHT] > 0,
+                judged_wrong=packed["flags"] & JUDGED[Outcome.WRONG] > 0,
+            )
+        )
+        self.reviews = pd.read_sql(
+            "SELECT q.id AS question FROM edits e JOIN questions q ON key = e.question", study.db
+        )
+
+    def filters(self) -> dict[str, Callable[[], Any]]:
+        """By query, what finds the same questions."""
+        rows = self.answers
+
+        def where(chosen: Any) -> Any:
+            return rows.question[chosen].unique()
+
+        def wrong_in(run: str) -> Any:
+            own = rows.loc[rows.run == run, ["question", "outcome"]]
+            return own.question[own.outcome.isin(_WRONG)]
+
+        def by_all(chosen: Any) -> Any:
+            holds = chosen.groupby(rows.question, observed=True).all()
+            return holds.index[holds]
+
+        def three_terms() -> Any:
+            own = rows.loc[rows.task == "task 3", ["question", "run", "outcome"]]
+            wrong = own.question[(own.run == "run-01") & own.outcome.isin(_WRONG)]
+            return wrong[wrong.isin(own.question[own.outcome == "right"])]
+
+        return {
+            'task:"task 3"': lambda: where(rows.task == "task 3"),
+            "wrong:run-01": lambda: wrong_in("run-01"),
+            "right:run-01": lambda: rows.question[(rows.run == "run-01") & (rows.outcome == "right")],
+            "wrong:all": lambda: by_all(rows.outcome.isin(_WRONG)),
+            "right:any": lambda: where(rows.outcome == "right"),
+            'task:"task 3" wrong:run-01 right:any': three_terms,
+            "person": lambda: where(rows.words.str.contains("person", regex=False)),
+            "b123": lambda: where(rows.words.str.contains("b123", regex=False)),
+            "said:run-02=B": lambda: rows.question[(rows.run == "run-02") & (rows.said == "B")],
+            "said:any=B": lambda: where(rows.said == "B"),
+            "ref:C": lambda: where(rows.reference == "C"),
+            "difficulty:3": lambda: where(rows.difficulty == "3"),
+            "is:unreviewed": lambda: where(~rows.question.isin(self.reviews.question)),
+            "is:suspect": self._suspects,
+        }
+
+    def accuracy(self, by: Sequence[str]) -> Any:
+        """The least that a scoreboard could be."""
+        return (self.answers.outcome == "right").groupby([self.answers[key] for key in by], observed=True).mean()
+
+    def score(self, by: Sequence[str]) -> Any:
+        """With the counts, the official accuracy, and Wilson's interval clustered by clip."""
+        rows, keys = self.answers, list(by)
+        counted = rows[[*keys, "clip"]].assign(
+            total=1,
+            correct=rows.outcome == "right",
+            unscored=~rows.outcome.isin(["right", "wrong"]),
+            official=rows.recorded == "right",
+        )
+        clips = counted.groupby([*keys, "clip"], observed=True, sort=False).sum()
+        groups = clips.groupby(keys, observed=True)
+        table = groups.sum()
+        residuals = clips.correct - clips.total * groups.correct.transform("sum") / groups.total.transform("sum")
+        mean = table.correct / table.total
+        effect = (residuals**2).groupby(keys, observed=True).sum() / (table.total * mean * (1 - mean))
+        size = table.total / effect.clip(lower=1)
+        centre, shrink = mean + Z**2 / (2 * size), 1 + Z**2 / size
+        half = Z * np.sqrt(mean * (1 - mean) / size + Z**2 / (4 * size**2))
+        return table.assign(
+            accuracy=mean,
+            official=table.official / table.total,
+            low=(centre - half) / shrink,
+            high=(centre + half) / shrink,
+        )
+
+    def _suspects(self) -> Any:
+        rows = self.answers
+        replies = rows.groupby(["question", "reply"], observed=True)[["judged_right", "judged_wrong"]].any()
+        both_ways = replies.index.get_level_values("question")[replies.judged_right & replies.judged_wrong]
+        votes = rows.groupby(["question", "said"], observed=False).size().unstack()
+        against = (rows.said != rows.reference).groupby(rows.question, observed=True).mean() > 0.5
+        agreed = (votes.sum(axis=1) >= 3) & (votes.max(axis=1) >= 0.8 * votes.sum(axis=1)) & against
+        return np.unique(np.concatenate([rows.question[rows.flagged], both_ways, votes.index[agreed]]))
