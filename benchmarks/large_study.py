@@ -27,6 +27,8 @@ from cuelens.core.study import Study
 from cuelens.core.study.answers import AnswerReader
 from cuelens.core.study.query import select
 
+Scores = Callable[[Study], Sequence[dict[str, Any]]]
+
 TARGET, ROUNDS = 3, 7
 BY_RUN, BY_TASK = ("run",), ("run", "task")
 
@@ -37,10 +39,10 @@ def race(step: str, ours: Callable[[], object], theirs: Callable[[], object]) ->
     faster(step, best, baseline, TARGET)
 
 
-def first_time(path: Path, work: Callable[[Study], object]) -> None:
-    """No other connection may be open, or it would share that one's outcomes."""
+def first_time(path: Path, work: Callable[[Study], object]) -> float:
+    """No other connection may be left, or this one would share its outcomes."""
     with Study(path) as study:
-        note("  the first time", seconds_for(partial(work, study)))
+        return seconds_for(partial(work, study))
 
 
 def filtered(query: str, study: Study) -> Any:
@@ -49,13 +51,12 @@ def filtered(query: str, study: Study) -> Any:
         return select(study.catalog, query)
 
 
-def filters(path: Path, baseline: Baseline) -> None:
-    for query, theirs in baseline.filters().items():
-        with Study(path) as study:
-            assert filtered(query, study).tolist() == sorted(theirs()), query
-            race(f"Filter: {query}", partial(filtered, query, study), theirs)
-        del study
-        first_time(path, partial(filtered, query))
+def race_filter(path: Path, query: str, theirs: Callable[[], Any]) -> None:
+    first = first_time(path, partial(filtered, query))
+    with Study(path) as study:
+        assert filtered(query, study).tolist() == sorted(theirs()), query
+        race(f"Filter: {query}", partial(filtered, query, study), theirs)
+    note("  the first time", first)
 
 
 def check_scores(entries: Sequence[dict[str, Any]], baseline: Baseline, by: Sequence[str]) -> None:
@@ -71,24 +72,14 @@ def scoreboard(study: Study) -> Sequence[dict[str, Any]]:
     return [entry for entry in tables(study, "scoreboard", Choice())[0].entries if entry["kind"] == "model"]
 
 
-def scores(path: Path, baseline: Baseline) -> None:
-    def with_pandas(work: Callable[[Sequence[str]], object], groupings: Sequence[Sequence[str]]) -> object:
-        return list(map(work, groupings))
-
-    steps: list[tuple[str, Callable[[Study], Sequence[dict[str, Any]]], Sequence[Sequence[str]]]] = [
-        ("Score", Study.score, [BY_RUN]),
-        ("Score by task", partial(Study.score, by="task"), [BY_TASK]),
-        ("Compare's scoreboard", scoreboard, [BY_RUN, BY_TASK]),
-    ]
-    for step, ours, groupings in steps:
-        with Study(path) as study:
-            for by in groupings:
-                check_scores([own for own in ours(study) if bool(own.get("group")) == ("task" in by)], baseline, by)
-            race(step, partial(ours, study), partial(with_pandas, baseline.score, groupings))
-            bare = partial(with_pandas, baseline.accuracy, groupings)
-            race("  against accuracy alone, without counts or intervals", partial(ours, study), bare)
-        del study
-        first_time(path, ours)
+def race_score(path: Path, baseline: Baseline, step: str, ours: Scores, *groupings: Sequence[str]) -> None:
+    first = first_time(path, ours)
+    with Study(path) as study:
+        for by in groupings:
+            check_scores([own for own in ours(study) if bool(own.get("group")) == ("task" in by)], baseline, by)
+        race(step, partial(ours, study), lambda: list(map(baseline.score, groupings)))
+        race("  against the accuracy alone", partial(ours, study), lambda: list(map(baseline.accuracy, groupings)))
+    note("  the first time", first)
 
 
 def analyses(study: Study) -> None:
@@ -100,7 +91,7 @@ def reviews(study: Study, folder: Path) -> None:
     runs, some = study.catalog.runs, range(1, min(study.catalog.size, 1000) + 1)
     reader = AnswerReader(study.db, [study.catalog.size // 2])
     note("Every run's answer to one question", seconds_for(lambda: reader.by_question(runs)))
-    note("A verdict, committed", seconds_for(lambda: mark(study, [1], runs[0], verdict=Outcome.RIGHT)))
+    note("A verdict, committed", seconds_for(lambda: mark(study, [1], runs[0], verdict=Outcome.RIGHT, author="me")))
     study.save_as(copy := folder / "copy.cuelens")
     with Study(copy) as other:
         note("1,000 verdicts as one step", seconds_for(lambda: mark(other, some, runs[1], verdict=Outcome.WRONG)))
@@ -122,11 +113,12 @@ def main() -> None:
             write_files(folder, arguments.questions, arguments.runs)
             import_files(source, sorted(folder.iterdir()))
         path = reviewed_copy(source, folder)
-        with Study(path) as study:
-            baseline = Baseline(study)
-        del study
-        filters(path, baseline)
-        scores(path, baseline)
+        baseline = Baseline(path)
+        for query, theirs in baseline.filters().items():
+            race_filter(path, query, theirs)
+        race_score(path, baseline, "Score", Study.score, BY_RUN)
+        race_score(path, baseline, "Score by task", partial(Study.score, by="task"), BY_TASK)
+        race_score(path, baseline, "Compare's scoreboard", scoreboard, BY_RUN, BY_TASK)
         with Study(path) as study:
             analyses(study)
             reviews(study, folder)

@@ -27,8 +27,18 @@ from cuelens.viewers import theme
 Act = Callable[[], object]
 
 LONGEST_GAP, VERDICT_KEY, MOST_MEGABYTES = 0.1, 0.05, 600
-QUERIES = ('task:"task 3"', "wrong:run-01", "right:any", "person", "said:run-02=B", "ref:C", "difficulty:3")
-QUERIES += ("is:unreviewed", "is:suspect", "")
+QUERIES = (
+    'task:"task 3"',
+    "wrong:run-01",
+    "right:any",
+    "person",
+    "said:run-02=B",
+    "ref:C",
+    "difficulty:3",
+    "is:unreviewed",
+    "is:suspect",
+    "",
+)
 HALF_TYPED = ("t", "task:", "id:q12", "wrong:r", "said:run-01=", "ref:", "question:part", "tag:")
 
 

@@ -5,6 +5,7 @@ It is for the made-up study, in which every run is a model that answers every qu
 
 import json
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,19 +19,20 @@ from cuelens.core.study import Study
 _WRONG = ["wrong", "unparsed", "refused"]
 _QUESTIONS = """SELECT q.id AS question, key, task, clip, text, options, refs ->> 0 AS reference, fields
                 FROM questions q JOIN revisions r ON r.question = q.id AND r.number = q.revision ORDER BY q.id"""
+_REVIEWS = "SELECT q.id AS question FROM edits e JOIN questions q ON key = e.question"
 
 
 class Baseline:
-    def __init__(self, study: Study) -> None:
+    def __init__(self, path: Path) -> None:
         """What CueLens stores for each answer at import, such as its outcome and its flags, is in the rows here too."""
-        questions = pd.read_sql(_QUESTIONS, study.db)
+        with Study(path) as study:
+            questions, self.reviews = (pd.read_sql(query, study.db) for query in (_QUESTIONS, _REVIEWS))
+            runs, each = study.catalog.runs, list(study.catalog.outcomes.values())
         questions["difficulty"] = [json.loads(own)["difficulty"] for own in questions.fields]
         questions["words"] = (questions.key + " " + questions.text + " " + questions.options).str.lower()
         kept = ["question", "task", "clip", "reference", "difficulty", "words"]
         questions = questions[kept].astype("category")
-        runs, outcomes = study.catalog.runs, [outcome.value for outcome in Outcome]
-        packed = np.concatenate([study.catalog.outcomes[run.row] for run in runs])
-        sizes = [len(study.catalog.outcomes[run.row]) for run in runs]
+        outcomes, packed, sizes = [outcome.value for outcome in Outcome], np.concatenate(each), list(map(len, each))
         self.answers = (
             questions.take(packed["question"] - 1)
             .reset_index(drop=True)
@@ -44,9 +46,6 @@ class Baseline:
                 judged_right=packed["flags"] & JUDGED[Outcome.RIGHT] > 0,
                 judged_wrong=packed["flags"] & JUDGED[Outcome.WRONG] > 0,
             )
-        )
-        self.reviews = pd.read_sql(
-            "SELECT q.id AS question FROM edits e JOIN questions q ON key = e.question", study.db
         )
 
     def filters(self) -> dict[str, Callable[[], Any]]:

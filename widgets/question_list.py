@@ -1,36 +1,47 @@
 """The list of questions, each with a strip of verdicts."""
 
-import math
 from functools import cache, lru_cache
 from typing import Any
 
-from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, QPointF, QRectF, QSize, Qt
-from PySide6.QtGui import QFontMetrics, QIcon, QImage, QMouseEvent, QPainter, QPaintEvent, QPen, QTextLayout
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QPointF, QRectF, QSize, Qt, QTimer
+from PySide6.QtGui import (
+    QFontMetrics,
+    QIcon,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QPen,
+    QShowEvent,
+    QStandardItemModel,
+    QTextLayout,
+)
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
-from ..core.records import Outcome, Status
+from ..core.records import Status
 from ..core.study import clips, questions
-from ..core.study.catalog import NOT_ASKED
 from ..core.study.edits import REVIEWS, Act
-from ..core.study.outcomes import OUTCOMES
 from ..core.text import written_path
 from ..viewers import theme
 from ..viewers.parts import tip
 from ..viewers.state.reviewing import Reviewing
 from ..viewers.state.selection import Selection
+from .verdict_strips import Strips
 
 Index = QModelIndex | QPersistentModelIndex
 _INLINE_RUNS = 8  # more get a line of their own
 _SIGNS = {"starred": ("star", "warning"), "reviewed": ("check-bold", "accent"), "noted": ("note-text-outline", "muted")}
 
 
-class _Model(QAbstractListModel):
-    """Reads a row's text only when it comes into view."""
+class _Model(QStandardItemModel):
+    """Reads a row's text only when it comes into view.
+
+    It has no items. Qt asks for the number of rows once for each row of each layout, which must not reach Python.
+    """
 
     def __init__(self, selection: Selection, parent: QListView) -> None:
-        super().__init__(parent)
+        super().__init__(0, 1, parent)
         self._selection = selection
-        self._rows = selection.rows
+        self._rows = selection.rows[:0]  # until the list shows, as building the window lays it out many times
         self.words = lru_cache(maxsize=512)(self._words)
         self.signs = lru_cache(maxsize=512)(self._signs)
 
@@ -41,13 +52,10 @@ class _Model(QAbstractListModel):
         rows = self._selection.rows
         if len(rows) == len(self._rows) and (rows == self._rows).all():
             return False
-        self.beginResetModel()
+        self.setRowCount(0)
         self._rows = rows
-        self.endResetModel()
+        self.setRowCount(len(rows))
         return True
-
-    def rowCount(self, parent: Index = QModelIndex()) -> int:  # noqa: B008 - Qt's signature
-        return 0 if parent.isValid() else len(self._rows)
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if role == Qt.ItemDataRole.DisplayRole:
@@ -56,17 +64,6 @@ class _Model(QAbstractListModel):
 
     def row_at(self, index: Index) -> int:
         return int(self._rows[index.row()])
-
-    def outcomes(self, row: int) -> list[Outcome | None]:
-        """People first, then models."""
-        catalog = self._selection.study.catalog
-        if row > catalog.size:
-            return []
-        pairs = sorted(
-            zip(catalog.runs, catalog.grid[row - 1].tolist(), strict=True),
-            key=lambda pair: not pair[0].is_human,
-        )
-        return [None if code == NOT_ASKED else OUTCOMES[code] for _, code in pairs]
 
     def _signs(self, row: int) -> set[str]:
         only, found = self._selection.only_author, set()
@@ -93,8 +90,11 @@ class _Model(QAbstractListModel):
 
 
 class _Delegate(QStyledItemDelegate):
-    def __init__(self, model: _Model, selection: Selection, reviewing: Reviewing, parent: QListView) -> None:
+    def __init__(
+        self, model: _Model, strips: Strips, selection: Selection, reviewing: Reviewing, parent: QListView
+    ) -> None:
         super().__init__(parent)
+        self._strips = strips
         self._reviewing = reviewing
         self._model = model
         self._selection = selection
@@ -105,7 +105,6 @@ class _Delegate(QStyledItemDelegate):
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         row = self._model.row_at(index)
         text, task = self._model.words(row)
-        outcomes = self._model.outcomes(row)
         box = QRectF(option.rect).adjusted(4, 2, -4, -1)
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -121,14 +120,13 @@ class _Delegate(QStyledItemDelegate):
         painter.setFont(font)
         painter.setPen(theme.colour("muted" if "dropped" in signs else "text"))
         lines = _two_lines(text, painter, box.width())
-        has_strip_line = len(outcomes) > _INLINE_RUNS
+        has_strip_line = len(self._selection.runs) > _INLINE_RUNS
         top = box.top() + 8 * (2 - len(lines))
         for line in lines:
             painter.drawText(QPointF(box.left(), top + 13), line)
             top += 17
 
-        people = sum(run.is_human for run in self._selection.runs)
-        strip = _strip(tuple(outcomes), people, int(box.width()), painter.device().devicePixelRatioF(), theme.name())
+        strip = self._strips.of(row, int(box.width()), painter.device().devicePixelRatioF())
         left = box.left() if has_strip_line else box.right() - strip.deviceIndependentSize().width()
         painter.drawImage(QPointF(left, top + (16 if has_strip_line else 3)), strip)
         painter.setFont(theme.font(11))
@@ -147,23 +145,6 @@ class _Delegate(QStyledItemDelegate):
 @cache
 def _glyph(glyph: str, ink: str, _theme: str) -> QIcon:
     return theme.icon(glyph, theme.colour(ink))
-
-
-@lru_cache(maxsize=256)
-def _strip(outcomes: tuple[Outcome | None, ...], people: int, room: int, ratio: float, _theme: str) -> QImage:
-    """Kept as a picture, since the marks of 40 runs on every row are most of what a step would draw."""
-    gap = 6 * bool(people)  # between people and models
-    pitch = min(14.0, (room - gap) / max(len(outcomes), 1))
-    size = min(11.0, pitch * 0.86)
-    width = math.ceil(pitch * len(outcomes) + gap + 1)
-    image = QImage(QSize(width, 12) * ratio, QImage.Format.Format_ARGB32_Premultiplied)
-    image.setDevicePixelRatio(ratio)
-    image.fill(Qt.GlobalColor.transparent)
-    with QPainter(image) as painter:
-        for number, outcome in enumerate(outcomes):
-            x = 0.5 + number * pitch + gap * (number >= people)
-            theme.draw_mark(painter, QRectF(x, 6 - size / 2, size, size), outcome)
-    return image
 
 
 def _two_lines(text: str, painter: QPainter, width: float) -> list[str]:
@@ -187,9 +168,10 @@ class QuestionList(QListView):
         super().__init__()
         self._selection, self._reviewing = selection, reviewing
         self._model = _Model(selection, self)
+        self._strips = Strips(selection.study)
         self._runs = len(selection.runs)
         self.setModel(self._model)
-        self.setItemDelegate(_Delegate(self._model, selection, reviewing, self))
+        self.setItemDelegate(_Delegate(self._model, self._strips, selection, reviewing, self))
         self.setUniformItemSizes(True)
         self.setMouseTracking(True)
         self.setMinimumWidth(200)
@@ -197,6 +179,7 @@ class QuestionList(QListView):
         self.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setSelectionMode(QListView.SelectionMode.NoSelection)
+        self.setEditTriggers(QListView.EditTrigger.NoEditTriggers)
         reviewing.changed.connect(self.viewport().update)
         selection.listed.connect(self._relist)
         selection.selected.connect(self._reveal)
@@ -210,7 +193,16 @@ class QuestionList(QListView):
             else:
                 (self._reviewing.toggle if keys & Qt.KeyboardModifier.ControlModifier else self._selection.select)(row)
 
+    def keyboardSearch(self, search: str) -> None:
+        """Qt would read every question to find one that starts with a stray key."""
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._relist()
+
     def paintEvent(self, event: QPaintEvent) -> None:
+        if not self._strips.catch_up():
+            QTimer.singleShot(1, self, self.viewport().update)
         super().paintEvent(event)
         if not self._model.rowCount():
             with QPainter(self.viewport()) as painter:
@@ -236,6 +228,6 @@ class QuestionList(QListView):
 
     def _reveal(self) -> None:
         if (position := self._selection.position) is not None:
-            self.setCurrentIndex(self._model.index(position))
+            self.setCurrentIndex(self._model.index(position, 0))
             self.scrollTo(self.currentIndex())
         self.viewport().update()

@@ -132,5 +132,5 @@ def _explained(sample: Sample, at: Places) -> Iterator[tuple[Stored, Finding]]:
         answers = reader.by_question(sample.runs)
         for row in rows:
             stored = reader.questions[row]
-            for finding in findings_on(sample.catalog.suspects, row, stored.question, answers[row]):
+            for finding in findings_on(sample.runs, row, stored.question, answers[row]):
                 yield stored, finding

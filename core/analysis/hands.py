@@ -11,6 +11,7 @@ from ..text import fold
 from .sample import Sample
 from .table import Cell, Chart, Entry, Line, Places, Table, number_words, p_cell, points
 
+_ANY_SIDE = re.compile("left|right|[左右]", re.I)
 _SIDE = re.compile(r"\b(left|right)\b|([左右])")
 _HAND = re.compile(r"\b(?:left|right)[ -]hand(?:ed)?\b(?![ -](?:side|corner|lane|turn))|[左右]手(?!边)")
 _ONLY_A_SIDE = re.compile(
@@ -24,13 +25,13 @@ _OTHER = {"left": "right", "right": "left", "左": "右", "右": "左"}
 def left_and_right(sample: Sample) -> list[Table]:
     sides: dict[tuple[bool, bool], list[int]] = {}
     catalog = sample.catalog
-    for place in sample.at.tolist():
-        options, references = catalog.options.at(place + 1), catalog.references.at(place + 1)
-        if re.search("left|right|[左右]", options + references, re.I):
-            texts = dict(parse_options(options))
-            right = [texts.get(key, key) for key in parse_references(references)]
-            if found := side_of(catalog.column("question").at(place + 1), right, list(texts.values())):
-                sides.setdefault(found, []).append(place)
+    options, references = catalog.options, catalog.references
+    named = [own.spread([bool(_ANY_SIDE.search(text)) for text in own.values]) for own in (options, references)]
+    for place in sample.at[np.any(named, axis=0)[sample.at]].tolist():
+        texts = dict(parse_options(options.at(place + 1)))
+        right = [texts.get(key, key) for key in parse_references(references.at(place + 1))]
+        if found := side_of(catalog.column("question").at(place + 1), right, list(texts.values())):
+            sides.setdefault(found, []).append(place)
     tables = []
     for is_hand, name, title in (
         (True, "hands", "Left against right hand"),

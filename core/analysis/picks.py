@@ -1,22 +1,27 @@
 """Which option each answer counts as, against the reference."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..records import Outcome
+from ..records import Outcome, Run
 from ..study.outcomes import CODE
 from ..study.reports import positions
 from .sample import Sample, Who
 from .table import Places
 
 Codes = NDArray[np.int64]
+_Replies = tuple[Places, Codes, NDArray[np.bool_], NDArray[np.float64]]  # question, reading, whether right, weight
 
 
 class Picks(NamedTuple):
-    """One item per answer to a question whose reference is an option. Stale answers chose among other options."""
+    """The answers to questions whose reference is an option, but for stale ones, which chose among other options.
+
+    Several runs' answers to one question are one item where they read and fare alike.
+    """
 
     at: Places  # not unique, and not in order
     truth: Codes
@@ -26,18 +31,12 @@ class Picks(NamedTuple):
     @classmethod
     def of(cls, sample: Sample, who: Who, at: Places, as_read: bool = False) -> Self:
         """`truth` and `said` are positions. Unless `as_read`, an answer that is judged right said the reference."""
-        parts = []
-        for run in who.runs:
-            sample.check()
-            packed = sample.answers(run, at)
-            usable = sample.catalog.choices.reference[packed["question"] - 1] >= 0
-            packed = packed.compress(usable & (packed["rules"] != CODE[Outcome.STALE]))
-            places = packed["question"].astype(np.int64) - 1
-            truth, said = positions(sample.catalog, packed, sample.choice.verdicts)
-            if as_read:
-                said = packed[f"{sample.choice.verdicts}_said"].astype(np.int64)
-            parts.append(cls(places, truth, np.maximum(said, -1), 1 / np.bincount(places)[places]))
-        return cls.joined(parts)
+        choices = sample.catalog.choices
+        each = (_replies(sample, run, sample.mask(at) & (choices.reference >= 0)) for run in who.runs)
+        shape = (sample.catalog.size, int(choices.counts.max(initial=0)) + 1, 2)
+        places, read, right, weight = next(each) if len(who.runs) == 1 else _pooled(each, shape)
+        truth, said = positions(choices, places, read, right)
+        return cls(places, truth, read if as_read else said, weight)
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
@@ -59,6 +58,24 @@ class Picks(NamedTuple):
             at = self.at[own]
             pair = int(self.truth[own[0]]), int(self.said[own[0]])
             yield pair, round(float(self.weight[own].sum()), 9), at[np.diff(at, prepend=-1) > 0]
+
+
+def _replies(sample: Sample, run: Run, wanted: NDArray[np.bool_]) -> _Replies:
+    sample.check()
+    own, verdicts = sample.catalog.outcomes_of(run), sample.choice.verdicts
+    usable = wanted[own.where] & (own["rules"] != CODE[Outcome.STALE])
+    places = own.packed["question"][usable].astype(np.int64) - 1
+    read = np.maximum(own[f"{verdicts}_said"][usable], -1, dtype=np.int64)
+    return places, read, own[verdicts][usable] == CODE[Outcome.RIGHT], 1 / np.bincount(places)[places]
+
+
+def _pooled(each: Iterable[_Replies], shape: tuple[int, int, int]) -> _Replies:
+    weights = np.zeros(math.prod(shape))
+    for places, read, right, weight in each:
+        np.add.at(weights, np.ravel_multi_index((places, read + 1, right), shape), weight)
+    given = np.flatnonzero(weights)
+    places, read, is_right = np.unravel_index(given, shape)
+    return places, read - 1, is_right > 0, weights[given]
 
 
 def letter(position: int) -> str:

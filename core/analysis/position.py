@@ -6,19 +6,14 @@ from ..records import Kind
 from ..scoring.statistics import homogeneity_test
 from ..study.setups import is_varied
 from .picks import Picks, letter
-from .sample import Sample
-from .table import Cell, Chart, Line, Table, distinct, p_cell, points
+from .sample import Sample, Who
+from .table import Cell, Chart, Line, Places, Table, distinct, p_cell, points
 
 
 def position_bias(sample: Sample) -> list[Table]:
     catalog = sample.catalog
     at = np.flatnonzero(sample.chosen & catalog.is_kind(Kind.CHOICE) & (catalog.choices.reference >= 0))
-    each = [
-        (who, Picks.of(sample, who, at, as_read=True))
-        for who in sample.everyone
-        if not is_varied(who.runs[0], "options")
-    ]
-    each = [(who, picks) for who, picks in each if (picks.said >= 0).any()]
+    each = [who for who in sample.everyone if not is_varied(who.runs[0], "options") and _picks_any(sample, who, at)]
     if not each:
         return [Table("picks", "Option position", note="This needs answers to choice questions that have references.")]
     size = int(catalog.choices.counts[at].max())
@@ -38,11 +33,12 @@ def position_bias(sample: Sample) -> list[Table]:
     )
     places = [at[catalog.choices.reference[at] == position] for position in range(size)]
     references = [Cell(f"{len(own) / len(at):.1%}", len(own) / len(at), own) for own in places]
-    if len(sample.shared([who for who, _ in each], at)) == len(at):  # else each run has other references
+    if len(sample.shared(each, at)) == len(at):  # else each run has other references
         picked.lines.append(Line("References", [*references, Cell()], fixed=True))
 
-    for who, picks in each:
-        read = picks.said >= 0
+    for who in each:
+        picks = Picks.of(sample, who, at, as_read=True)
+        read, asked = picks.said >= 0, distinct(picks.at)
         joint = np.bincount((picks.truth * size + picks.said)[read], picks.weight[read], size * size).reshape(size, -1)
         due, shares = joint.sum(axis=1) / joint.sum(), joint.sum(axis=0) / joint.sum()
         # Several people's answers to one question are not independent, so the question counts once.
@@ -57,7 +53,7 @@ def position_bias(sample: Sample) -> list[Table]:
             )
             for n, (share, gap) in enumerate(zip(shares.tolist(), (shares - due).tolist(), strict=True))
         ]
-        picked.lines.append(Line(who.name, [*cells, p_cell(p, distinct(picks.at))], who.runs))
+        picked.lines.append(Line(who.name, [*cells, p_cell(p, asked)], who.runs))
         picked.entries += [
             {"run": who.name, "position": name, "picked": float(shares[n]), "references": float(due[n]), "p": p}
             for n, name in enumerate(letters)
@@ -65,7 +61,7 @@ def position_bias(sample: Sample) -> list[Table]:
         results = [sample.accuracy(who, sample.shared([who], own)) for own in places]
         values = [cell.value or 0 for cell, figures in results if figures]
         spread = max(values) - min(values)
-        spread_cell = Cell(f"{100 * spread:.1f}", spread, distinct(picks.at))
+        spread_cell = Cell(f"{100 * spread:.1f}", spread, asked)
         scored.lines.append(Line(who.name, [*(cell for cell, _ in results), spread_cell], who.runs))
         scored.entries += [
             {"run": who.name, "position": name} | figures
@@ -73,3 +69,7 @@ def position_bias(sample: Sample) -> list[Table]:
             if figures
         ]
     return [picked, scored]
+
+
+def _picks_any(sample: Sample, who: Who, at: Places) -> bool:
+    return bool((Picks.of(sample, who, at, as_read=True).said >= 0).any())

@@ -168,7 +168,7 @@ class Sample:
 def _pooled(each: Iterable[Shares], size: int) -> Shares:
     totals = np.zeros((3, size))
     for shares in each:
-        totals += shares
+        totals += np.array(shares)
     answered = np.maximum(totals[0], 1)
     return Shares(totals[0] > 0, totals[1] / answered, totals[2] / answered)
 

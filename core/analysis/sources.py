@@ -1,14 +1,14 @@
 """How well two sources of verdicts agree on whether answers are right."""
 
 from itertools import combinations
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import CueLensError
 from ..records import Outcome, Run, Source
-from ..scoring.metrics import accuracy_interval
+from ..scoring.metrics import wilson_interval
 from ..scoring.statistics import cohens_kappa
 from ..scoring.verdicts import VERDICT_SOURCES
 from ..study.answers import Answer, AnswerReader, basis
@@ -18,29 +18,47 @@ from ..study.outcomes import CODE
 from ..text import count_of
 from .agreement import estimate_cell, estimate_entry
 from .sample import Sample
-from .table import Cell, Entry, Line, Table, distinct, percent_range
+from .table import Cell, Entry, Line, Table, percent_range
 
 _RIGHT, _NOT_RIGHT, _NONE = range(3)
 # Finding no answer in a reply is a verdict of the rules. An empty reply is left to the sources that judged it.
 _SAYS_NO = (Outcome.WRONG, Outcome.UNPARSED, Outcome.REFUSED)
-_SIDES = np.array([_RIGHT if o is Outcome.RIGHT else _NOT_RIGHT if o in _SAYS_NO else _NONE for o in Outcome])
+_SIDES = np.array([_RIGHT if o is Outcome.RIGHT else _NOT_RIGHT if o in _SAYS_NO else _NONE for o in Outcome], np.uint8)
 _OF_EDITS: dict[str, Act] = {Source.REVIEWER: Act.VERDICT, Act.BLIND: Act.BLIND}
 
-Sides = NDArray[np.int64]
+Sides = NDArray[np.uint8]  # of each of a run's answers
+_ONE, _OTHER = np.indices((3, 3))
+_BOTH, _EITHER = (_ONE != _NONE) & (_OTHER != _NONE), (_ONE != _NONE) | (_OTHER != _NONE)
 
 
-class _Answers(NamedTuple):
-    """Every run's answers in one line."""
+class _Joint(NamedTuple):
+    """How many answers have each side from one source and each from the other."""
 
-    at: NDArray[np.int64]
-    run: NDArray[np.int64]  # its place in the sample's runs
+    runs: list[Run]
+    by_run: NDArray[np.int64]
+    by_question: NDArray[np.int64]
+
+    @classmethod
+    def of(cls, sample: Sample, runs: list[Run], one: list[Sides], other: list[Sides]) -> Self:
+        by_run, by_question = np.zeros((len(runs), 9), np.int64), np.zeros(sample.catalog.size * 9, np.int64)
+        for run, line, first, second in zip(runs, by_run, one, other, strict=True):
+            cells = first * 3 + second
+            line += np.bincount(cells, minlength=9)
+            np.add.at(by_question, (sample.answers(run)["question"].astype(np.int64) - 1) * 9 + cells, 1)
+        return cls(runs, by_run.reshape(-1, 3, 3), by_question.reshape(-1, 3, 3))
+
+    def behind(self, chosen: NDArray[np.bool_], heat: float = 0) -> Cell:
+        """A count of answers, which opens their questions."""
+        each = self.by_run[:, chosen].sum(axis=1).tolist()
+        whose = tuple(run for run, number in zip(self.runs, each, strict=True) if number)
+        at = np.flatnonzero(self.by_question[:, chosen].any(axis=1))
+        return Cell(f"{sum(each):,}", sum(each), at, heat=heat, runs=whose)
 
 
 def source_names(sample: Sample) -> list[str]:
     """The five sources, any blind verdicts, and each reviewer or judge on their own where there are several."""
-    judges = [author for (author,) in sample.db.execute("SELECT DISTINCT author FROM verdicts WHERE source = 'judge'")]
     authors: dict[str, list[str]] = {source: _reviewers(sample.catalog, source) for source in _OF_EDITS}
-    authors[Source.JUDGE] = sorted(judges)
+    authors[Source.JUDGE] = sample.catalog.judges
     each = (f"{source}:{name}" for source, own in authors.items() if len(own) > 1 for name in own)
     return [*VERDICT_SOURCES, *[Act.BLIND.value] * bool(authors[Act.BLIND]), *each]
 
@@ -52,19 +70,18 @@ def between_sources(sample: Sample) -> list[Table]:
     if len(named) > 2:
         raise CueLensError("Name at most two verdict sources, such as: recorded rules.")
     runs = [run for name in sample.choice.runs for run in sample.find(name).runs] or sample.runs
-    places = [sample.answers(run)["question"].astype(np.int64) - 1 for run in runs]
-    answers = _Answers(_joined(places), np.repeat(np.arange(len(runs)), [len(own) for own in places]))
     names = list(named) if len(named) == 2 else list(dict.fromkeys([*named, *source_names(sample)[1:]]))
-    sides = {name: _joined(_sides(sample, runs, name)) for name in names}
+    sides = {name: _sides(sample, runs, name) for name in names}
     first = None
     for one, other in combinations(names, 2):
-        both = (sides[one] != _NONE) & (sides[other] != _NONE)
         wanted = len(named) == 2 or (named in ((), (one,)) and not other.startswith(f"{one}:"))
-        if wanted and both.any():
-            cells, entry = _figures(sample, runs, answers, sides[one], sides[other])
+        if wanted and any((np.maximum(*own) != _NONE).any() for own in zip(sides[one], sides[other], strict=True)):
+            sample.check()
+            joint = _Joint.of(sample, runs, sides[one], sides[other])
+            cells, entry = _figures(sample, joint)
             summary.lines.append(Line(f"{one} and {other}", cells))
             summary.entries.append({"source": one, "other": other} | entry)
-            first = first or (one, other)
+            first = first or (joint, one, other)
     if first is None:
         lacking = " and from ".join([*named, "another source"][:2]) if named else "two sources"
         summary.note = f"No answer has a verdict from {lacking}."
@@ -73,11 +90,7 @@ def between_sources(sample: Sample) -> list[Table]:
         "On right or not right, over the answers that both judged. A reply in which the rules find no answer is not "
         "right. The 95% intervals are clustered by clip."
     )
-    return [summary, _two_by_two(runs, answers, first, sides, summary.entries[0])]
-
-
-def _joined(parts: list[Sides]) -> Sides:
-    return np.concatenate([np.zeros(0, np.int64), *parts])
+    return [summary, _two_by_two(*first, summary.entries[0])]
 
 
 def _reviewers(catalog: Catalog, source: str) -> list[str]:
@@ -87,8 +100,9 @@ def _reviewers(catalog: Catalog, source: str) -> list[str]:
 def _sides(sample: Sample, runs: list[Run], name: str) -> list[Sides]:
     if name in VERDICT_SOURCES:
         each = [sample.answers(run)[name] for run in runs]
-        empty = [(own == CODE[Outcome.MISSING]) & (name == Source.RULES) for own in each]
-        return [np.where(no_reply, _NOT_RIGHT, _SIDES[own]) for own, no_reply in zip(each, empty, strict=True)]
+        by_code = _SIDES.copy()
+        by_code[CODE[Outcome.MISSING]] = _NOT_RIGHT if name == Source.RULES else _NONE
+        return [by_code.take(own) for own in each]
     source, _, author = name.partition(":")
     if name not in source_names(sample) and author not in _reviewers(sample.catalog, source):
         raise CueLensError(f'There are no "{name}" verdicts. Use two of: {", ".join(source_names(sample))}.')
@@ -101,7 +115,7 @@ def _sides(sample: Sample, runs: list[Run], name: str) -> list[Sides]:
         else:
             judged = packed[source] != CODE[Outcome.UNJUDGED]
         rows = np.unique(packed["question"][judged])
-        own = np.full(len(packed), _NONE)
+        own = np.full(len(packed), _NONE, np.uint8)
         reader = AnswerReader(sample.db, rows.tolist())
         own[np.isin(packed["question"], rows)] = [
             _side_of(answer, basis(reader.questions[answer.question], answer.response), source, author)
@@ -121,20 +135,16 @@ def _side_of(answer: Answer, basis: str, source: str, author: str) -> int:
     return next((int(_SIDES[CODE[verdict.outcome]]) for verdict in own), _NONE)
 
 
-def _behind(runs: list[Run], answers: _Answers, chosen: NDArray[np.bool_], heat: float = 0) -> Cell:
-    """A count of answers, which opens their questions."""
-    number = int(chosen.sum())
-    whose = tuple(runs[at] for at in distinct(answers.run[chosen]))
-    at = distinct(answers.at[chosen])
-    return Cell(f"{number:,}", number, at, heat=heat, runs=whose)
-
-
-def _figures(sample: Sample, runs: list[Run], answers: _Answers, one: Sides, other: Sides) -> tuple[list[Cell], Entry]:
-    both, either = (one != _NONE) & (other != _NONE), (one != _NONE) | (other != _NONE)
-    agreed, clips = (one == other)[both], sample.catalog.clips[answers.at[both]]
-    share, interval = float(agreed.mean()), accuracy_interval(agreed * 1.0, clips)
-    kappa = cohens_kappa(one[both], other[both], clips)
-    judged, differing, alone = (_behind(runs, answers, own) for own in (both, both & (one != other), either & ~both))
+def _figures(sample: Sample, joint: _Joint) -> tuple[list[Cell], Entry]:
+    counts = joint.by_question[:, :_NONE, :_NONE]
+    at, one, other = np.nonzero(counts)
+    numbers, clips, table = counts[at, one, other], sample.catalog.clips[at], counts.sum(axis=0)
+    total, agreed = int(table.sum()), int(table.trace())
+    share = agreed / total
+    residuals = np.bincount(clips, numbers * ((one == other) - share)) / total
+    interval = wilson_interval(share, total, float(residuals @ residuals))
+    kappa = cohens_kappa(one, other, clips, numbers)
+    judged, differing, alone = map(joint.behind, (_BOTH, _BOTH & (_ONE != _OTHER), _EITHER & ~_BOTH))
     assert judged.at is not None and differing.at is not None
     cells = [
         Cell(f"{share:.1%}", share, judged.at, differing.at, percent_range(interval), interval),
@@ -143,16 +153,12 @@ def _figures(sample: Sample, runs: list[Run], answers: _Answers, one: Sides, oth
         differing,
         alone,
     ]
-    table = [[int(((one == a) & (other == b)).sum()) for b in (_RIGHT, _NOT_RIGHT)] for a in (_RIGHT, _NOT_RIGHT)]
-    entry = {"answers": len(agreed), "agreement": share, "ci": list(interval), "table": table}
-    entry |= {"judged_by_one": alone.value, "agreement_of_all": float(agreed.sum() / either.sum())}
+    entry: Entry = {"answers": total, "agreement": share, "ci": list(interval), "table": table.tolist()}
+    entry |= {"judged_by_one": alone.value, "agreement_of_all": agreed / int(joint.by_run[:, _EITHER].sum())}
     return cells, entry | estimate_entry("kappa", kappa)
 
 
-def _two_by_two(
-    runs: list[Run], answers: _Answers, names: tuple[str, str], sides: dict[str, Sides], entry: Entry
-) -> Table:
-    one, other = names
+def _two_by_two(joint: _Joint, one: str, other: str, entry: Entry) -> Table:
     words = ("right", "not right")
     table = Table("table", f"{one} against {other}".capitalize(), "", [f"{other}: {word}" for word in words])
     if alone := entry["judged_by_one"]:
@@ -162,9 +168,8 @@ def _two_by_two(
     for side, word in enumerate(words):
         cells = []
         for others in (_RIGHT, _NOT_RIGHT):
-            chosen = (sides[one] == side) & (sides[other] == others)
-            heat = float(chosen.sum() / entry["answers"]) ** 0.5 * (1 if side == others else -1)
-            cells.append(_behind(runs, answers, chosen, heat=heat))
+            heat = (entry["table"][side][others] / entry["answers"]) ** 0.5 * (1 if side == others else -1)
+            cells.append(joint.behind(np.equal(_ONE, side) & np.equal(_OTHER, others), heat))
             table.entries.append(
                 {"source": one, "other": other, "says": word, "other_says": words[others], "count": cells[-1].value}
             )

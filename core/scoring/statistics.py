@@ -95,17 +95,23 @@ def homogeneity_test(table: Numbers) -> float:
     return float(chdtrc(rank, max(0.0, gaps @ inverse @ gaps))) if rank else 1.0
 
 
-def cohens_kappa(one: Codes, other: Codes, clips: Codes) -> Estimate | None:
-    """With Fleiss, Cohen and Everitt's 95% interval, clustered by clip. None if both always say the same one thing."""
+def cohens_kappa(one: Codes, other: Codes, clips: Codes, counts: Codes | None = None) -> Estimate | None:
+    """With Fleiss, Cohen and Everitt's 95% interval, clustered by clip. None if both always say the same one thing.
+
+    With `counts`, each item stands for that many.
+    """
     one, other = np.unique([one, other], return_inverse=True)[1].reshape(2, -1)
     size = int(max(one.max(), other.max())) + 1
     if size == 1:
         return None
-    rows, columns = (np.bincount(said, minlength=size) / len(said) for said in (one, other))
-    agreed, by_chance = one == other, float(rows @ columns)
-    kappa = (float(agreed.mean()) - by_chance) / (1 - by_chance)
-    influence = (agreed - agreed.mean() - (1 - kappa) * (columns[one] + rows[other] - 2 * by_chance)) / (1 - by_chance)
-    half = Z * math.sqrt(max(_variance(influence, clips), float(influence @ influence) / len(one) ** 2))
+    counts = np.ones(len(one), np.int64) if counts is None else counts
+    total, agreed = int(counts.sum()), one == other
+    rows, columns = (np.bincount(said, counts, size) / total for said in (one, other))
+    share, by_chance = int(counts[agreed].sum()) / total, float(rows @ columns)
+    kappa = (share - by_chance) / (1 - by_chance)
+    influence = (agreed - share - (1 - kappa) * (columns[one] + rows[other] - 2 * by_chance)) / (1 - by_chance)
+    sums = np.bincount(clips, counts * influence)
+    half = Z * math.sqrt(max(float(sums @ sums), float(counts @ influence**2))) / total
     # With no disagreement at all the formula gives zero width, which is no interval.
     return Estimate(kappa, (max(-1.0, kappa - half), min(1.0, kappa + half)) if half > 1e-9 else None)
 

@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -11,23 +11,24 @@ from numpy.typing import NDArray
 
 from ..errors import CueLensError
 from ..records import Kind, Outcome, Run, Status
-from ..scoring.verdicts import FINAL
 from ..text import field_name
 from . import columns, outcomes, run_outcomes, runs, setups
 from .choices import Choices
 from .columns import Column
 from .edits import Act, Edit, Target
+from .haystack import Haystack
 from .ledger import Ledger
 from .outcomes import CODE, Packed
-from .run_outcomes import RunOutcomes
+from .run_outcomes import PackedByRun, RunOutcomes
 from .suspects import Suspects
+from .writes import Touched
 
 Mask = NDArray[np.bool_]
 NOT_ASKED = 255
 
 _BUILT_IN = {
     "id": "q.key",
-    "dataset": "d.name",
+    "dataset": "q.dataset",
     "task": "q.task",
     "group": "q.grp",
     "clip": "coalesce(c.name, '')",
@@ -63,22 +64,26 @@ class Catalog:
     """Arrays have one item per question: the question with row id `n` is at `n - 1`."""
 
     def __init__(
-        self, db: sqlite3.Connection, earlier: "Catalog | None" = None, written: Container[int] | None = None
+        self, db: sqlite3.Connection, earlier: "Catalog | None" = None, written: Touched | None = None
     ) -> None:
         """It takes over what an earlier one has read of the questions, if they have not changed since.
 
-        It also takes the outcomes of the runs that are not among the `written`, where those are known.
+        Where it is known what has been `written` since, it also takes the statuses and the runs that are untouched.
         """
         self._db = db
         self.size: int = db.execute("SELECT coalesce(max(id), 0) FROM questions").fetchone()[0]
         self._stamp: object = db.execute("SELECT value FROM meta WHERE key = 'questions'").fetchone(), self.size
         self._columns: dict[str, Column] = {}
         self._ledger: Ledger | None = None  # the newest that was read
+        self._statuses: dict[str, NDArray[np.int64]] | None = None
+        self._frames: dict[int, int | None] = {}
         self._outcomes: dict[int, RunOutcomes] = {}
         # Held so that those which turn out the same keep what has been worked out from them.
         self._former: dict[int, RunOutcomes] = earlier._former | earlier._outcomes if earlier else {}
-        if earlier and written is not None:
-            self._outcomes = {run: own for run, own in earlier._outcomes.items() if run not in written}
+        if earlier and written:
+            self._statuses = None if written.statuses else earlier._statuses
+            self._frames = {run: own for run, own in earlier._frames.items() if run not in written.runs}
+            self._outcomes = {run: own for run, own in earlier._outcomes.items() if run not in written.runs}
         if earlier and earlier._stamp == self._stamp:
             vars(self).update({name: value for name, value in vars(earlier).items() if name in _OF_QUESTIONS})
 
@@ -89,7 +94,8 @@ class Catalog:
     @cached_property
     def setups(self) -> list[Run]:
         """The runs, with the settings that their answers and names imply."""
-        return setups.all_completed(self._db, self.runs)
+        self._frames |= {run.row: setups.frames_of(self._db, run) for run in self.runs if run.row not in self._frames}
+        return setups.all_completed(self.runs, self._frames)
 
     @cached_property
     def benchmarks(self) -> dict[str, str]:
@@ -98,8 +104,14 @@ class Catalog:
         return {dataset: benchmark for dataset, benchmark in found if benchmark}
 
     @cached_property
-    def outcomes(self) -> dict[int, Packed]:
-        return {run.row: self.outcomes_of(run).packed for run in self.runs}
+    def judges(self) -> list[str]:
+        return sorted(
+            name for (name,) in self._db.execute("SELECT DISTINCT author FROM verdicts WHERE source = 'judge'")
+        )
+
+    @property
+    def outcomes(self) -> PackedByRun:
+        return PackedByRun(self.runs, self.outcomes_of)
 
     def outcomes_of(self, run: Run) -> RunOutcomes:
         if run.row not in self._outcomes:
@@ -128,11 +140,6 @@ class Catalog:
         return grid
 
     @cached_property
-    def grid(self) -> NDArray[np.uint8]:
-        """Final outcomes' codes by question and run."""
-        return self.codes(self.runs, FINAL).T
-
-    @cached_property
     def ledger(self) -> Ledger:
         self._ledger = Ledger(self._db, self.size, self._ledger)
         return self._ledger
@@ -157,17 +164,12 @@ class Catalog:
         return found
 
     def has_status(self, status: Status) -> Mask:
+        if self._statuses is None:
+            query = "SELECT status, json_group_array(id - 1) FROM questions WHERE status != '' GROUP BY status"
+            self._statuses = {own: np.array(json.loads(places)) for own, places in self._db.execute(query)}
         found = np.zeros(self.size, bool)
         found[self._statuses.get(status, [])] = True
         return found
-
-    @cached_property
-    def _statuses(self) -> dict[str, NDArray[np.int64]]:
-        found = self._db.execute(
-            "SELECT status, json_group_array(id - 1) FROM questions WHERE status != '' AND id <= ? GROUP BY status",
-            (self.size,),
-        )
-        return {status: np.array(json.loads(places)) for status, places in found}
 
     @cached_property
     def clips(self) -> NDArray[np.int64]:
@@ -199,10 +201,10 @@ class Catalog:
         return [*_BUILT_IN, *sorted(set().union(*self._imported_values) - set(_BUILT_IN))]
 
     @cached_property
-    def searchable(self) -> list[str]:
-        """All the words of each question, in lower case."""
+    def searchable(self) -> Haystack:
+        """All the words of each question."""
         parts = ("q.key", "r.text", "r.options", "r.refs", "q.task", _BUILT_IN["clip"])
-        return [text.casefold() for text in self._each(" || char(10) || ".join(parts))]
+        return Haystack(self._each(" || char(10) || ".join(parts)))
 
     @cached_property
     def options(self) -> Column:
@@ -222,20 +224,13 @@ class Catalog:
     def suspects(self) -> Suspects:
         return Suspects(self.setups, {run.row: self.outcomes_of(run) for run in self.runs}, self.choices)
 
-    def suspects_in(self, row: int) -> Suspects:
-        """For one question, without working through the rest."""
-        found = self._db.execute(
-            """SELECT options, refs FROM questions q JOIN revisions r ON r.question = q.id AND r.number = q.revision
-               WHERE q.id = ?""",
-            (row,),
-        ).fetchone()
-        own = {run.row: self.outcomes_of(run).alone(row) for run in self.runs}
-        return Suspects(self.setups, own, Choices(*(Column.of([text]) for text in found)), row)
-
     def column(self, name: str) -> Column:
         name = field_name(name)
         if name not in self._columns:
-            if name in _BUILT_IN:
+            if name == "dataset":  # every window needs it, and numbers are quicker to read than names
+                ids, names = self._read(_BUILT_IN[name]), dict(self._db.execute("SELECT id, name FROM datasets"))
+                self._columns[name] = Column([names[own] for own in ids.values], ids.codes)
+            elif name in _BUILT_IN:
                 self._columns[name] = self._read(_BUILT_IN[name])
             elif name in self.field_names:
                 distinct = Column.of([fields.get(name, "") for fields in self._imported_values])

@@ -33,7 +33,7 @@ class Choices:
                     first[at] = position = listed.index(key)
                     is_reference[at, position] = True
         right = np.zeros(texts.shape, bool)
-        for position in np.flatnonzero(is_reference.any(axis=0)):
+        for position in np.flatnonzero(is_reference.any(axis=0)).tolist():
             right |= is_reference[:, position, None] & (texts == texts[:, position, None])
 
         self.texts: NDArray[np.int32] = texts[self._pair_of]  # numbers in `names`, or -1

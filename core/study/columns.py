@@ -16,13 +16,12 @@ from .patterns import Vocabulary
 _AT_ONCE = 8192
 _JOINS = {
     "r.": "JOIN revisions r ON r.question = q.id AND r.number = q.revision",
-    "d.": "JOIN datasets d ON d.id = q.dataset",
     "c.": "LEFT JOIN clips c ON c.id = q.clip",
 }
 
 
 def read(db: sqlite3.Connection, size: int, expression: str) -> list[Any]:
-    """An SQL expression's value for each question `q`, with its revision `r`, dataset `d` and clip `c`.
+    """An SQL expression's value for each question `q`, with its revision `r` and clip `c`.
 
     Rows come many to one text. One by one they are slower, and each takes the interpreter from the window's thread.
     """

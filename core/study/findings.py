@@ -1,13 +1,21 @@
 """The audit's findings, each with its reason."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
-from ..records import Question, Source
+import numpy as np
+
+from ..records import Question, Run, Source, Verdict
 from ..scoring.checks import BIT, Check, findings_in, judged_words, judgements, named
 from ..text import count_of, fold
 from .answers import Answer
-from .suspects import Suspects
+from .choices import Choices
+from .columns import Column
+from .questions import to_json
+from .suspects import Doubts, Votes
+
+_Judged = tuple[Answer, list[Verdict]]
 
 
 class Finding(NamedTuple):
@@ -23,40 +31,53 @@ class Finding(NamedTuple):
 
 
 def findings_on(
-    suspects: Suspects, row: int, question: Question, answers: Mapping[int, Sequence[Answer]]
+    runs: Sequence[Run], row: int, question: Question, answers: Mapping[int, Sequence[Answer]]
 ) -> list[Finding]:
-    """`answers` has every run's answers to the question."""
+    """`answers` has every run's answers to the question, and `runs` the settings that are implied."""
     everyone = [answer for own in answers.values() for answer in own]
-    found = [Finding(row, *doubt) for doubt in _doubts(suspects, row - suspects.first, question)]
-    alike: dict[str, list[Answer]] = {}
-    for answer in everyone:
-        alike.setdefault(fold(answer.response), []).append(answer)
-    for answer in everyone:
+    choices = Choices(*(Column.of([to_json(own)]) for own in (question.options, question.references)))
+    doubts = Doubts(runs, partial(_votes, question, answers), choices)
+    found = [Finding(row, *doubt) for doubt in _doubts(doubts, question)]
+    judged = [(answer, judgements(answer.assessment)) for answer in everyone]
+    alike: dict[str, list[_Judged]] = {}
+    for pair in judged:
+        alike.setdefault(fold(pair[0].response), []).append(pair)
+    for answer, verdicts in judged:
         own = [*findings_in(question, answer.response, answer.assessment)]
-        own += _both_ways(answer, alike[fold(answer.response)])
+        own += _both_ways(answer, verdicts, alike[fold(answer.response)])
         found += [Finding(row, check, reason, answer) for check, reason in own]
     return found
 
 
-def _doubts(suspects: Suspects, at: int, question: Question) -> Iterator[tuple[Check, str]]:
+def _votes(question: Question, answers: Mapping[int, Sequence[Answer]], runs: Sequence[Run]) -> Votes:
+    positions: dict[str | None, int] = {option.key: at for at, option in enumerate(question.options)}
+    votes = np.zeros((max(len(question.options), 1), 1))
+    for own in (answers.get(run.row, ()) for run in runs):
+        for answer in own:
+            if answer.assessment.reading in positions:
+                votes[positions[answer.assessment.reading], 0] += 1 / len(own)
+    return votes
+
+
+def _doubts(doubts: Doubts, question: Question) -> Iterator[tuple[Check, str]]:
     references = " or ".join(named(question, key) for key in question.references)
-    if suspects.of_questions[at] & BIT[Check.BAD_REFERENCE]:
+    if doubts.of_questions[0] & BIT[Check.BAD_REFERENCE]:
         keys = ", ".join(option.key for option in question.options)
         yield Check.BAD_REFERENCE, f"The reference, {references}, is not among the options ({keys})."
-    if (favourite := int(suspects.favourite[at])) >= 0:
+    if (favourite := int(doubts.favourite[0])) >= 0:
         voters = [
-            f"{round(votes[favourite, at], 1):g} of {count_of(round(votes[:, at].sum()), *nouns)}"
-            for votes, nouns in ((suspects.models, ("model",)), (suspects.people, ("person", "people")))
-            if votes[:, at].any()
+            f"{round(votes[favourite, 0], 1):g} of {count_of(round(votes.sum()), *nouns)}"
+            for votes, nouns in ((doubts.models, ("model",)), (doubts.people, ("person", "people")))
+            if votes.any()
         ]
         chosen = named(question, question.options[favourite].key)
         yield Check.CONSENSUS, f"{' and '.join(voters)} chose {chosen}, but the reference is {references}."
 
 
-def _both_ways(answer: Answer, alike: Iterable[Answer]) -> list[tuple[Check, str]]:
-    for own in judgements(answer.assessment)[:1]:
-        for other in (answer, *alike):
-            for verdict in judgements(other.assessment):
+def _both_ways(answer: Answer, verdicts: list[Verdict], alike: Iterable[_Judged]) -> list[tuple[Check, str]]:
+    for own in verdicts[:1]:
+        for other, others in ((answer, verdicts), *alike):
+            for verdict in others:
                 if verdict.outcome is not own.outcome:
                     where = "" if other is answer else f" in {other.run.name}"
                     where += f", repeat {other.repeat}" * (other.run == answer.run and other is not answer)

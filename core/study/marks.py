@@ -82,6 +82,8 @@ def tag_matter(own: Sequence[Edit]) -> Matter:
 
 def in_force(own: Sequence[Edit]) -> list[Edit]:
     """Without withdrawals and the tags that a settlement overrules. Of a shared thing, the settled or the newest."""
+    if len(own) == 1:  # as for most
+        return [edit for edit in own if edit.value is not None]
     has_settlement = any(edit.action == Act.SETTLE for edit in own)
     chosen = {}
     for matter in shared_matters(own):

@@ -118,8 +118,7 @@ class _Selector:
 
     def holds(self, field: str | None, value: str) -> Mask:
         if field is None:
-            word = value.casefold()
-            return np.array([word in text for text in self._catalog.searchable], bool)
+            return self._catalog.searchable.holding(value)
         match field_name(field):
             case "right" | "wrong" as name:
                 return self._among(value, _having(COUNTED[name], self._source))

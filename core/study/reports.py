@@ -13,6 +13,7 @@ from ..scoring.metrics import accuracy_interval, label_metrics
 from ..scoring.verdicts import FINAL, VERDICT_SOURCES
 from .answers import AnswerReader
 from .catalog import NOT_ASKED, Catalog, Mask
+from .choices import Choices
 from .outcomes import CODE, Packed
 from .query import select
 from .runs import source_names
@@ -184,23 +185,25 @@ def count(shares: NDArray[np.number]) -> float:
     return int(total) if total.is_integer() else total
 
 
-def positions(catalog: Catalog, packed: Packed, verdicts: str) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+def positions(
+    choices: Choices, at: NDArray[np.int64], read: NDArray[np.int64], right: Mask
+) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """Per answer, the position of the reference and of the option that it counts as; negative where there is none.
 
     The verdict decides whether it is a hit. The reading only says where a miss went.
     """
-    at, read = packed["question"] - 1, packed[f"{verdicts}_said"].astype(np.int64)
-    reads_right = catalog.choices.right[at, read]
-    truth = np.where(reads_right, read, catalog.choices.reference[at])
-    return truth, np.where(packed[verdicts] == CODE[Outcome.RIGHT], truth, np.where(reads_right, -1, read))
+    reads_right = choices.right[at, read]
+    truth = np.where(reads_right, read, choices.reference[at])
+    return truth, np.where(right, truth, np.where(reads_right, -1, read))
 
 
 def label_figures(catalog: Catalog, packed: Packed, verdicts: str) -> dict[str, float]:
     packed = packed[catalog.choices.reference[packed["question"] - 1] >= 0]
     if not len(packed):
         return {}
-    at, texts = packed["question"] - 1, catalog.choices.texts
-    truth, said = positions(catalog, packed, verdicts)
+    at, texts = packed["question"].astype(np.int64) - 1, catalog.choices.texts
+    read, right = packed[f"{verdicts}_said"].astype(np.int64), packed[verdicts] == CODE[Outcome.RIGHT]
+    truth, said = positions(catalog.choices, at, read, right)
     # Each of NO_LABEL is a class, numbered after the real ones.
     classes = np.where(said < -1, len(catalog.choices.names) - said, texts[at, said])
     return label_metrics(texts[at, truth].astype(np.int64), classes)

@@ -1,7 +1,6 @@
 """One run's outcomes, laid out for filters and scores. Every connection in the process shares them."""
 
-import sqlite3
-from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Any
 from weakref import WeakValueDictionary
@@ -46,13 +45,6 @@ class RunOutcomes:
         counts[self.where] = chosen.view(np.uint8)
         return counts
 
-    def alone(self, row: int) -> "RunOutcomes":
-        """The answers to one question, as if it were a study's first."""
-        rows = self.packed["question"]
-        own = self.packed[bisect_left(rows, row) : bisect_right(rows, row)].copy()
-        own["question"] = 1
-        return RunOutcomes(own.tobytes())
-
     @cached_property
     def _order(self) -> tuple[bool, slice | NDArray[np.int64]]:
         rows = self.packed["question"].copy()
@@ -60,6 +52,22 @@ class RunOutcomes:
         if len(rows) and not has_repeats and rows[-1] - rows[0] + 1 == len(rows):
             return False, slice(int(rows[0]) - 1, int(rows[-1]))
         return has_repeats, rows.astype(np.int64) - 1
+
+
+class PackedByRun(Mapping[int, Packed]):
+    """By the run's row. Each is read when it is first asked for."""
+
+    def __init__(self, runs: Iterable[Run], read: Callable[[Run], RunOutcomes]) -> None:
+        self._runs, self._read = {run.row: run for run in runs}, read
+
+    def __getitem__(self, row: int) -> Packed:
+        return self._read(self._runs[row]).packed
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self._runs)
+
+    def __len__(self) -> int:
+        return len(self._runs)
 
 
 _newest: WeakValueDictionary[str, RunOutcomes] = WeakValueDictionary()  # by the run's uid
@@ -71,16 +79,3 @@ def shared(run: Run, data: bytes) -> RunOutcomes:
     if known is None or known.data != data:
         known = _newest[run.uid] = RunOutcomes(data)
     return known
-
-
-def watch_writes(db: sqlite3.Connection) -> set[int]:
-    """A set that gains the row of each run whose outcomes this connection writes. The file is not changed by it."""
-    written: set[int] = set()
-    if not db.execute("PRAGMA query_only").fetchone()[0]:
-        db.create_function("outcomes_written", 1, written.add)
-        for event, row in (("INSERT", "new"), ("UPDATE", "new"), ("DELETE", "old")):
-            db.execute(
-                f"""CREATE TEMP TRIGGER outcomes_{event} AFTER {event} ON main.outcomes
-                    BEGIN SELECT outcomes_written({row}.run); END"""
-            )
-    return written

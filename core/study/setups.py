@@ -3,7 +3,9 @@
 import json
 import re
 import sqlite3
+from collections.abc import Mapping
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 from ..records import Run
@@ -19,28 +21,34 @@ _SIGNS = {
 _PATTERNS = {name: re.compile(rf"(?<![a-z\d])(?:{sign})(?![a-z\d])", re.I) for name, sign in _SIGNS.items()}
 
 
-def completed(db: sqlite3.Connection, run: Run) -> Run:
-    """The run with `model`, and with `frames`, `video` and `audio` where they can be told. Its own settings win."""
-    if run.is_human:
-        return run
-    implied = _from_name(run.name)
+def frames_of(db: sqlite3.Connection, run: Run) -> int | None:
+    """The most that its first answers recorded. A short clip has fewer."""
     (found,) = db.execute(
-        """SELECT json_group_array(DISTINCT frames) FROM
-           (SELECT frames FROM answers WHERE run = ? AND parent IS NULL LIMIT ?)""",
+        """SELECT json_group_array(frames) FROM (SELECT frames FROM answers WHERE run = ? AND parent IS NULL LIMIT ?)
+           WHERE frames NOT NULL""",
         (run.row, _SAMPLE),
     ).fetchone()
-    counts = [len(frames.split()) for frames in json.loads(found) if frames is not None]
-    if counts and "fps" not in run.settings:
-        implied["frames"] = max(counts)  # a short clip has fewer
+    return max((len(frames.split()) for frames in json.loads(found)), default=None)
+
+
+def completed(db: sqlite3.Connection, run: Run) -> Run:
+    """The run with `model`, and with `frames`, `video` and `audio` where they can be told. Its own settings win."""
+    return _completed(run, frames_of(db, run))
+
+
+def _completed(run: Run, frames: int | None) -> Run:
+    if run.is_human:
+        return run
+    implied = _from_name(run.name) | ({} if frames is None or "fps" in run.settings else {"frames": frames})
     settings = implied | {name: value for name, value in run.settings.items() if value is not None}
     if "frames" in settings and run.settings.get("video") is None:
         settings["video"] = settings["frames"] != 0
     return replace(run, settings=settings)
 
 
-def all_completed(db: sqlite3.Connection, runs: list[Run]) -> list[Run]:
+def all_completed(runs: list[Run], frames: Mapping[int, int | None]) -> list[Run]:
     """Beside a run that is called "omni-no-audio", plain "omni" had the audio."""
-    done = [completed(db, run) for run in runs]
+    done = [_completed(run, frames[run.row]) for run in runs]
     for name in ("video", "audio"):
         without = {
             own.settings["model"]
@@ -63,6 +71,7 @@ def is_varied(run: Run, *ways: str) -> bool:
     return any(way in run.settings.get("variant", "") for way in ways)
 
 
+@lru_cache(maxsize=1024)
 def _from_name(name: str) -> dict[str, Any]:
     found = {sign: pattern.search(name) for sign, pattern in _PATTERNS.items()}
     for pattern in _PATTERNS.values():

@@ -13,10 +13,11 @@ from uuid import uuid4
 from ..errors import FileError
 from ..folders import absolute, relative, replacing
 from ..records import Run
-from . import edits, outcomes, reports, run_outcomes, runs
+from . import edits, outcomes, reports, runs
 from .catalog import Catalog
 from .edits import Change
 from .migrations import copy_database, migrate, readable
+from .writes import Writes
 
 ENDING = ".cuelens"
 _WAIT_MS = 15_000
@@ -52,7 +53,6 @@ class Study:
         self._catalog: Catalog | None = None
         self._earlier: Catalog | None = None
         self._began = ""
-        self._is_only_writer = True  # since the last catalog was made
         with self.explained():
             # The default rollback journal stays: WAL is unsafe on network home folders.
             self.db = sqlite3.connect(self.path, timeout=_WAIT_MS / 1000, isolation_level=None)
@@ -66,7 +66,7 @@ class Study:
                     self.db = readable(self.db, self.path)
                 self.uid: str = self.db.execute("SELECT value FROM meta WHERE key = 'uid'").fetchone()[0]
                 self._version = self._data_version()
-                self._written = run_outcomes.watch_writes(self.db)
+                self._writes = Writes(self.db)
                 self._renew_outcomes(progress)
             except BaseException:
                 self.db.close()
@@ -119,9 +119,7 @@ class Study:
     @property
     def catalog(self) -> Catalog:
         if self._catalog is None:
-            self._catalog = Catalog(self.db, self._earlier, self._written if self._is_only_writer else None)
-            self._earlier, self._is_only_writer = None, True
-            self._written.clear()
+            self._catalog, self._earlier = Catalog(self.db, self._earlier, self._writes.take()), None
         return self._catalog
 
     def refresh(self, wait: bool = True) -> bool:
@@ -138,7 +136,7 @@ class Study:
             self.db.execute(f"PRAGMA busy_timeout = {_WAIT_MS}")
         changed, self._version = version != self._version, version
         if changed:
-            self._is_only_writer = False
+            self._writes.are_all = False
             self._forget()
         return changed
 

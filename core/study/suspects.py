@@ -1,6 +1,6 @@
 """Which answers and questions fail which of the audit's checks, with the checks that compare runs."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -18,22 +18,37 @@ FEWEST_VOTES = 3
 _ALL_CHECKS = sum(BIT.values())
 _SIDES = (JUDGED[Outcome.RIGHT], JUDGED[Outcome.WRONG])
 
+Votes = NDArray[np.float64]  # by option and question. A run has one vote, which its repeats share
 
-class Suspects:
-    """For the questions from the row `first` on, which arrays by question start with."""
 
-    def __init__(
-        self, runs: Sequence[Run], outcomes: Mapping[int, RunOutcomes], choices: Choices, first: int = 1
-    ) -> None:
-        self.first = first
-        self._outcomes, self._size = outcomes, len(choices.counts)
+class Doubts:
+    """The checks of questions, as against their answers."""
+
+    def __init__(self, runs: Sequence[Run], votes: Callable[[Sequence[Run]], Votes], choices: Choices) -> None:
         # A model that saw no video, or a turned one, is no witness against a reference.
         witnesses = [run for run in runs if not (run.is_human or is_blind(run) or is_varied(run, "mirror", "reverse"))]
-        self.people = self._votes([run for run in runs if run.is_human], choices)
-        self.models = self._votes(witnesses, choices)
+        self.people, self.models = votes([run for run in runs if run.is_human]), votes(witnesses)
         self.favourite = self._favourite(choices)  # the position that nearly all prefer to the reference, or -1
         no_option = (choices.counts > 0) & choices.has_reference & (choices.reference < 0)
         self.of_questions = no_option * BIT[Check.BAD_REFERENCE] | (self.favourite >= 0) * BIT[Check.CONSENSUS]
+
+    def _favourite(self, choices: Choices) -> NDArray[np.int64]:
+        votes, found = self.people + self.models, np.full(len(choices.counts), -1)
+        total = votes.sum(axis=0)
+        at = np.flatnonzero((total >= FEWEST_VOTES - 1e-9) & (votes.max(axis=0) >= NEARLY_ALL * total - 1e-9))
+        top, people = votes[:, at].argmax(axis=0), self.people[:, at].sum(axis=0)
+        # Many models with one bias must not outvote a few people.
+        agreed = (people == 0) | (2 * self.people[top, at] > people)
+        found[at] = np.where(agreed & (choices.reference[at] >= 0) & ~choices.right[at, top], top, -1)
+        return found
+
+
+class Suspects(Doubts):
+    """For all of a study's questions and answers."""
+
+    def __init__(self, runs: Sequence[Run], outcomes: Mapping[int, RunOutcomes], choices: Choices) -> None:
+        self._outcomes, self._size = outcomes, len(choices.counts)
+        super().__init__(runs, lambda voters: self._votes(voters, choices), choices)
 
     @cached_property
     def of_answers(self) -> dict[int, NDArray[np.uint16]]:
@@ -51,8 +66,7 @@ class Suspects:
             found |= self._outcomes[run].count((flags & bits) > 0, self._size) > 0
         return found
 
-    def _votes(self, runs: Sequence[Run], choices: Choices) -> NDArray[np.float64]:
-        """By option and question. A run has one vote, which its repeats share."""
+    def _votes(self, runs: Sequence[Run], choices: Choices) -> Votes:
         shape = (max(int(choices.counts.max(initial=0)), 1), self._size)
         whole, shared = np.zeros(shape, np.uint16), np.zeros(shape)
         positions = np.arange(shape[0], dtype=np.int16)[:, None]
@@ -64,16 +78,6 @@ class Suspects:
             else:
                 whole[:, own.where] += said == positions
         return whole + shared
-
-    def _favourite(self, choices: Choices) -> NDArray[np.int64]:
-        votes, found = self.people + self.models, np.full(self._size, -1)
-        total = votes.sum(axis=0)
-        at = np.flatnonzero((total >= FEWEST_VOTES - 1e-9) & (votes.max(axis=0) >= NEARLY_ALL * total - 1e-9))
-        top, people = votes[:, at].argmax(axis=0), self.people[:, at].sum(axis=0)
-        # Many models with one bias must not outvote a few people.
-        agreed = (people == 0) | (2 * self.people[top, at] > people)
-        found[at] = np.where(agreed & (choices.reference[at] >= 0) & ~choices.right[at, top], top, -1)
-        return found
 
     def _judged_both_ways(self) -> dict[int, NDArray[np.int64]]:
         """By run, the places of the judged answers whose words were judged both right and wrong for their question."""
@@ -96,7 +100,7 @@ class Suspects:
             for line, side in zip(seen, _SIDES, strict=True):
                 bits = _bits(own, side)
                 if own.has_repeats:
-                    np.bitwise_or.at(line, own.where, bits)
+                    np.bitwise_or.at(line, own["question"] - 1, bits)
                 else:
                     line[own.where] |= bits
         both = seen[0] & seen[1]

@@ -30,7 +30,7 @@ class Tally(NamedTuple):
 
 def tallies(codes: Codes, at: NDArray[np.int64], clips: NDArray[np.int64]) -> list[Tally | None]:
     """None for a run that answered none of the questions."""
-    # Per run: its counts, then the sums over clips of right², right × asked and asked², which give the variance.
+    # Per run: its counts, then the sums over clips of each product of right and asked, which give the variance.
     sums = np.zeros((6, len(codes)), np.int64)
     for places in _by_clip(at, clips):
         own, size = codes.take(places, axis=1), len(places)

@@ -126,7 +126,7 @@ class Selection(QObject):
         wanted = [own.run for own in self.sampled.get(self.case.row, ())] + [self._also]
         first = [uid for uid in wanted if uid]
         if pins is None:
-            answered = sorted((run for run in self.models if run.row in self.case.answers), key=self._claim)
+            answered = self._by_claim([run for run in by_uid.values() if run.row in self.case.answers])
             usual = [run.uid for run in answered[:FIRST_PINS]]
             pins = usual if set(first) <= set(usual) else list(dict.fromkeys([*first, *usual]))[:FIRST_PINS]
         return [
@@ -247,16 +247,21 @@ class Selection(QObject):
             self.rows = np.intersect1d(self.rows, own, assume_unique=True)
         self.listed.emit()
 
-    def _claim(self, run: Run) -> tuple[int, ...]:
-        """The lower, the sooner a run is shown: those that the figure or the query is about, and their failures."""
-        suspect = any(finding.answer and finding.answer.run.row == run.row for finding in self.case.findings)
+    def _by_claim(self, runs: list[Run]) -> list[Run]:
+        """First those that the figure or the query is about, and their failures."""
+        suspect = {finding.answer.run.row for finding in self.case.findings if finding.answer}
         if self.scope is None:
-            return (not (suspect and any(f"is:{name}" in self.query for name in ("suspect", *Check))),)
+            is_asked_for = suspect and any(f"is:{name}" in self.query for name in ("suspect", *Check))
+            return sorted(runs, key=lambda run: run.row not in suspect) if is_asked_for else runs
         about = self.scope.runs
-        if 0 < len(about) <= FIRST_PINS:
-            return (about.index(run.uid) if run.uid in about else FIRST_PINS, run.uid not in (self._pins or ()))
-        right = self.case.answers[run.row][0].assessment.final.outcome is Outcome.RIGHT
-        return (run.uid not in about, not suspect, right)
+
+        def claim(run: Run) -> tuple[int, ...]:
+            if 0 < len(about) <= FIRST_PINS:
+                return (about.index(run.uid) if run.uid in about else FIRST_PINS, run.uid not in (self._pins or ()))
+            right = self.case.answers[run.row][0].assessment.final.outcome is Outcome.RIGHT
+            return (run.uid not in about, run.row not in suspect, right)
+
+        return sorted(runs, key=claim)
 
     def _close_study(self, worker: Worker) -> None:
         if study := self._studies.pop(worker, None):
@@ -280,7 +285,7 @@ class Selection(QObject):
                 run: [replace(answer, marks=tuple(self._visible(answer.marks))) for answer in own]
                 for run, own in reader.by_question(self.runs)[row].items()
             }
-            findings = findings_on(study.catalog.suspects_in(row), row, stored.question, answers)
+            findings = findings_on(study.catalog.setups, row, stored.question, answers)
             case = Case(
                 row, stored.question, None, [], answers, findings, self._visible(reader.marks_on(row)), stored.status
             )

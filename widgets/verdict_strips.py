@@ -1,0 +1,82 @@
+"""For each question of the list, a picture with a mark for every run's verdict."""
+
+import math
+import time
+from functools import lru_cache
+
+import numpy as np
+from PySide6.QtCore import QRectF, QSize, Qt
+from PySide6.QtGui import QImage, QPainter
+
+from ..core.records import Outcome
+from ..core.scoring.verdicts import FINAL
+from ..core.study import Study
+from ..core.study.catalog import NOT_ASKED
+from ..core.study.outcomes import OUTCOMES
+from ..viewers import theme
+
+_READING_TIME = 0.025  # seconds at a stretch
+_MARGIN = 2  # pixels beside a mark, for its pen
+
+
+class Strips:
+    """People come first, then models."""
+
+    def __init__(self, study: Study) -> None:
+        self._study = study
+        self._catalog: object = None
+        self._codes = np.zeros((0, 0), np.uint8)
+        self._people = 0
+
+    def catch_up(self) -> bool:
+        """Says whether it has. A large study's runs take several calls to read, and until then the old strips stay."""
+        if self._catalog is self._study.catalog:
+            return True
+        with self._study.reading():
+            catalog, until = self._study.catalog, time.monotonic() + _READING_TIME
+            runs = sorted(catalog.runs, key=lambda run: not run.is_human)
+            for run in runs:
+                if time.monotonic() > until:
+                    return False
+                catalog.codes([run], FINAL)  # the catalog keeps what it has read
+            self._catalog, self._codes = catalog, catalog.codes(runs, FINAL)
+        self._people = sum(run.is_human for run in runs)
+        return True
+
+    def of(self, row: int, room: int, ratio: float) -> QImage:
+        codes = self._codes[:, row - 1].tolist() if row <= self._codes.shape[1] else []
+        outcomes = tuple(None if code == NOT_ASKED else OUTCOMES[code] for code in codes)
+        return _strip(outcomes, self._people, room, ratio, theme.name())
+
+
+@lru_cache(maxsize=256)
+def _strip(outcomes: tuple[Outcome | None, ...], people: int, room: int, ratio: float, _theme: str) -> QImage:
+    """Kept as a picture, since the marks of 40 runs on every row are most of what a step would draw."""
+    gap = 6 * bool(people)  # between people and models
+    pitch = min(14.0, (room - gap) / max(len(outcomes), 1))
+    size = min(11.0, pitch * 0.86)
+    width = math.ceil(pitch * len(outcomes) + gap + 1)
+    image = _blank(QSize(width, 12) * ratio)
+    with QPainter(image) as painter:
+        for number, outcome in enumerate(outcomes):
+            pixel, part = divmod((0.5 + number * pitch + gap * (number >= people)) * ratio, 1)
+            painter.drawImage(int(pixel) - _MARGIN, 0, _mark(outcome, size, part, ratio, _theme))
+    image.setDevicePixelRatio(ratio)
+    return image
+
+
+@lru_cache(maxsize=1024)
+def _mark(outcome: Outcome | None, size: float, part: float, ratio: float, _theme: str) -> QImage:
+    """In the screen's pixels, and shifted by `part` of one."""
+    image = _blank(QSize(math.ceil(size * ratio) + 2 * _MARGIN + 1, math.ceil(12 * ratio)))
+    with QPainter(image) as painter:
+        painter.translate(_MARGIN + part, 0)
+        painter.scale(ratio, ratio)
+        theme.draw_mark(painter, QRectF(0, 6 - size / 2, size, size), outcome)
+    return image
+
+
+def _blank(size: QSize) -> QImage:
+    image = QImage(size, QImage.Format.Format_ARGB32_Premultiplied)
+    image.fill(Qt.GlobalColor.transparent)
+    return image
