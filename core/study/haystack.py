@@ -25,7 +25,7 @@ class Haystack:
             starts = np.flatnonzero(self._bytes[first : first + room] == wanted[first])
             for at in rest:
                 starts = starts.compress(self._bytes[at:].take(starts) == wanted[at])
-            found[self._ends.searchsorted(starts)] = True
+            found[self._ends.searchsorted(starts, side="right")] = True
         return found
 
 
