@@ -5,6 +5,7 @@ import json
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from ..text import inert
 from .exhibits import Progress
 
 _LONGEST_CELL = 32_000  # Excel holds 32,767 characters
+_COMPACT = json.JSONEncoder(separators=(",", ":"), check_circular=False)
 
 
 def write_table(study: Study, rows: Sequence[int], out: Path, progress: Progress = lambda _: None) -> list[str]:
@@ -43,7 +45,7 @@ def _write_csv(rows: Iterator[dict[str, Any]], path: Path) -> None:
     with tempfile.TemporaryFile("w+", encoding="utf-8", newline="", dir=path.parent) as body:
         writer, most = csv.writer(body), 1
         for row in rows:
-            record = json.dumps(row.pop(RECORD), separators=(",", ":"))
+            record = _COMPACT.encode(row.pop(RECORD))
             parts = [record[at : at + _LONGEST_CELL] for at in range(0, len(record), _LONGEST_CELL)]
             most = max(most, len(parts))
             cells = [_cell(value, name in EDITABLE) for name, value in row.items()]
@@ -59,6 +61,9 @@ def _cell(value: object, is_whole: bool) -> object:
     if isinstance(value, bool):
         return "yes" * value
     text = BETWEEN.join(value) if isinstance(value, list) else value
-    if not isinstance(text, str):
-        return value
+    return _safe(text, is_whole) if text and isinstance(text, str) else text
+
+
+@lru_cache(maxsize=256)  # a question's cells come again for each of its answers
+def _safe(text: str, is_whole: bool) -> str:
     return inert((text if is_whole or len(text) <= _LONGEST_CELL else text[:_LONGEST_CELL] + "…").replace("\0", " "))

@@ -1,6 +1,5 @@
 """A study's contents by their keys, free of its row ids, as they travel to another study."""
 
-import hashlib
 import json
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Sequence
@@ -158,24 +157,6 @@ def dossiers(study: Study, rows: Sequence[int], runs: Container[str] | None = No
     for edit in _logged(study, edits.about(rows)):
         by_key[edit.target.key].edits.append(edit)
     return found
-
-
-def checksum(study: Study, run: str) -> str:
-    """Of all of a run's answers and verdicts. SQLite makes it many times faster than they can be compared."""
-    found = hashlib.sha256()
-    for table, columns in (
-        ("answers", "parent, withdrawn, response, prompt, frames, a.fields, shown"),
-        ("verdicts", "a.number, a.source, outcome, author, reading, reason, score, derived, fault"),
-    ):
-        (text,) = study.db.execute(
-            f"""SELECT CAST(json_group_array(json_array(d.name, q.key, r.wording, r.refs, repeat, attempt, {columns}))
-                AS BLOB) FROM {table} a JOIN questions q ON q.id = a.question JOIN datasets d ON d.id = q.dataset
-                JOIN revisions r ON r.question = q.id AND r.number = a.revision
-                WHERE run = (SELECT id FROM runs WHERE uid = ?)""",
-            (run,),
-        ).fetchone()
-        found.update(text)
-    return found.hexdigest()
 
 
 def pictures_in(chunk: Iterable[Dossier]) -> set[str]:

@@ -15,6 +15,7 @@ from ..text import count_of
 from . import applying, bundles, weaving
 from .bundles import Attempt, Dossier, Head, Logged
 from .housing import Housing
+from .likeness import differing
 from .moves import Moves, retire_outdated
 from .twins import Chunks, renamed, twins_of
 
@@ -55,15 +56,11 @@ def merge(study: Study, others: Sequence[Path], progress: Progress = lambda _: N
 
 def take(study: Study, other: Study, rows: Sequence[int] | None, progress: Progress) -> Gained:
     head = bundles.head_of(other, rows)
-    differing = set(head.runs)
-    for run in runs.load(study.db, removed=None) if rows is None else ():
-        progress(f"Comparing {run.name}")
-        if run.uid in differing and bundles.checksum(study, run.uid) == bundles.checksum(other, run.uid):
-            differing.remove(run.uid)
+    uids, rows = differing(study, other, head.runs, progress) if rows is None else (set(head.runs), rows)
 
     def chunks() -> Iterable[list[Dossier]]:
         with other.explained():
-            for at, chunk in enumerate(bundles.in_chunks(other, rows, differing)):
+            for at, chunk in enumerate(bundles.in_chunks(other, rows, uids)):
                 progress(f"Reading {other.path.name}: question {at * bundles.CHUNK + 1:,}")
                 for name in bundles.pictures_in(chunk):
                     found = other.db.execute("SELECT digest, data FROM pictures WHERE digest = ?", (name,)).fetchall()

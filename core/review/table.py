@@ -2,7 +2,8 @@
 
 import json
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -37,20 +38,25 @@ def table_rows(study: Study, rows: Sequence[int], folder: Path) -> Iterator[dict
         for member in own["members"]:
             sets.setdefault(Target(*member), []).append(name)
     loose = {"edits": head.edits, "rubrics": head.rubrics}
+    sources = cache(lambda row: [row, *_brief(_rebased(head, head.sources[row], 0, folder))])
     every_row = {"export": uuid4().hex[:8], "has_more": bool(head.edits)}
     for start in range(0, len(rows), bundles.CHUNK):
         chunk = rows[start : start + bundles.CHUNK]
         reader = AnswerReader(study.db, chunk)
         answers = reader.by_question(catalog.runs)
         for row, dossier in bundles.dossiers(study, chunk).items():
+            of_question, clip = (
+                dict.fromkeys(COLUMNS) | _of_question(reader.questions[row]),
+                _clip(head, dossier, folder),
+            )
             given: list[Answer | None] = [answer for own in answers[row].values() for answer in own]
             for answer in given or [None]:
                 target = Target(dossier.dataset, dossier.id, *((answer.run.uid, answer.repeat) if answer else ()))
                 marks = answer.marks if answer else reader.marks_on(row)
-                cells = dict.fromkeys(COLUMNS) | _of_question(reader.questions[row]) | _of_marks(marks)
+                cells = of_question | _of_marks(marks)
                 cells |= _of_answer(answer) if answer else {}
                 cells["sets"] = list(dict.fromkeys([*sets.get(Target(*target.key), ()), *sets.get(target, ())]))
-                record = _record(head, dossier, target, folder) | every_row | loose
+                record = _record(head, dossier, target, clip, sources) | every_row | loose
                 record["basis"] = answer and basis(reader.questions[row], answer.response)
                 shown = {name: cells[name] or "" for name in ("id", "run", *EDITABLE)}
                 cells[RECORD] = record | {
@@ -101,14 +107,24 @@ def _of_marks(marks: Sequence[Edit]) -> dict[str, Any]:
     }
 
 
-def _record(head: Head, dossier: Dossier, target: Target, folder: Path) -> dict[str, Any]:
-    def rebased(own: Sequence[Any], at: int) -> list[Any]:
-        return [*own[:at], own[at] and relative(Path(os.path.normpath(head.folder / own[at])), folder), *own[at + 1 :]]
+def _rebased(head: Head, own: Sequence[Any], at: int, folder: Path) -> list[Any]:
+    """With the path in this place relative to `folder`."""
+    return [*own[:at], own[at] and relative(Path(os.path.normpath(head.folder / own[at])), folder), *own[at + 1 :]]
 
+
+def _clip(head: Head, dossier: Dossier, folder: Path) -> list[Any] | None:
+    if (clip := head.clips.get(dossier.clip or "")) is None:
+        return None
+    views = [_rebased(head, view, 2, folder) for view in clip[4]]
+    return [*clip[:4], views, [_rebased(head, track, 1, folder) for track in clip[5]]]
+
+
+def _record(
+    head: Head, dossier: Dossier, target: Target, clip: list[Any] | None, source: Callable[[int], list[Any]]
+) -> dict[str, Any]:
     attempts = dossier.answers.get((target.run or "", target.repeat or 0), [])
     run = head.runs.get(target.run or "")
     files = [file for file in run[-1] if file[1] == dossier.dataset] if run else []
-    clip = head.clips.get(dossier.clip or "")
     sources = {dossier.source, head.datasets[dossier.dataset][0], clip[3] if clip else None, *(own[0] for own in files)}
     sources |= {own.source for own in dossier.revisions} | {own.source for own in attempts}
     return {
@@ -116,11 +132,11 @@ def _record(head: Head, dossier: Dossier, target: Target, folder: Path) -> dict[
         "target": target,
         "question": [dossier.details, dossier.source, dossier.clip, dossier.imported, dossier.revisions],
         "dataset": head.datasets[dossier.dataset],
-        "clip": clip and [*clip[:4], [rebased(view, 2) for view in clip[4]], [rebased(track, 1) for track in clip[5]]],
+        "clip": clip,
         "run": run and [*run[:-1], files],
         "attempts": attempts,
-        "log": [edit for edit in dossier.edits if edit.target in (target, Target(*target.key))],
-        "sources": [[row, *_brief(rebased(head.sources[row], 0))] for row in sorted(filter(None, sources))],
+        "log": [edit for edit in dossier.edits if (edit.run, edit.repeat) in (target[2:], (None, None))],
+        "sources": list(map(source, sorted(filter(None, sources)))),
     }
 
 
