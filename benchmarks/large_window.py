@@ -87,9 +87,12 @@ def watch(window: MainWindow, step: str, acts: Iterable[Act], usual: float = LON
     verdict(step, figure, longest <= LONGEST_GAP and median <= usual)
 
 
+def pressing(window: MainWindow, *keys: Qt.Key) -> list[Act]:
+    return [partial(QTest.keyClick, window.questions, key) for key in keys]
+
+
 def use(window: MainWindow) -> None:
-    def keys(*keys: Qt.Key) -> list[Act]:
-        return [partial(QTest.keyClick, window.questions, key) for key in keys]
+    keys = partial(pressing, window)
 
     def type_in(text: str) -> None:
         window.query.focus()
@@ -135,7 +138,11 @@ def main() -> None:
         megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
         verdict("Most memory held", f"{megabytes:.0f} MB, target {MOST_MEGABYTES} MB", megabytes < MOST_MEGABYTES)
         demo = users_demo()
-        note("Opening the demo the first time", seconds_to_open(demo))
+        window = opened(demo)
+        settle(window)
+        gaps = [longest_gap(window, act) for act in pressing(window, Qt.Key.Key_O, Qt.Key.Key_U) * 5]
+        note("A verdict key in the demo, for comparison", statistics.median(gaps))
+        window.close()
         times = [(seconds_to_open(path), seconds_to_open(demo)) for _ in range(5)]
         large, small = map(statistics.median, zip(*times, strict=True))
         within("Opening, against the demo, with all code loaded", large, small, 2)

@@ -22,6 +22,7 @@ def catalog(sample):
         ("", "count hand tone why"),
         ("SQUATS how", "count"),
         ('"is the tone"', "tone"),
+        ("tone", "tone"),
         ("-squat", "tone why"),
         ('task:"hand use"', "hand"),
         ("task:“Hand Use”,Tone", "hand tone"),

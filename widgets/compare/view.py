@@ -26,6 +26,7 @@ from .section import Section
 
 _VIEW = Qt.ItemDataRole.UserRole
 _SCROLL_BAR = 10
+_BREATH = 5  # milliseconds
 
 
 class CompareView(QWidget):
@@ -129,6 +130,9 @@ class CompareView(QWidget):
         self._dimming.setEnabled(busy)
 
     def _show(self, view: str, tables: list[Table], offer: Offer | None) -> None:
+        # Building the tables and painting them each take a while, so keys and clicks get a turn in between.
+        self.page.setUpdatesEnabled(False)
+        QTimer.singleShot(_BREATH, self, lambda: self.page.setUpdatesEnabled(True))
         self._show_busy(False)
         self.controls.show_for(view, offer)
         before = self.sections if view == self._shown else []
