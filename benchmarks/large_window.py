@@ -9,11 +9,11 @@ import tempfile
 import time
 from collections.abc import Callable, Iterable
 from functools import partial
-from itertools import pairwise
 from pathlib import Path
 
+import numpy as np
 from large_copy import reviewed_copy
-from measuring import note, seconds_for, verdict, within
+from measuring import seconds_for, verdict, within
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtTest import QTest
 
@@ -66,24 +66,31 @@ def seconds_to_open(path: Path) -> float:
     return seconds
 
 
-def longest_gap(window: MainWindow, act: Act) -> float:
-    """Between the ticks of a 5 ms timer, from the act until all that it started is done and drawn."""
-    ticks = [time.perf_counter()]
+def longest_gap(window: MainWindow, act: Act) -> tuple[float, float]:
+    """Between the ticks of a 5 ms timer, from the act until all that it started is done and drawn.
+
+    First by the clock, then in the CPU time of the window's thread, which a busy machine changes less.
+    """
+
+    def tick() -> None:
+        ticks.append((time.perf_counter(), time.thread_time()))
+
+    ticks: list[tuple[float, float]] = []
     timer = QTimer(interval=5, timerType=Qt.TimerType.PreciseTimer)
-    timer.timeout.connect(lambda: ticks.append(time.perf_counter()))
+    timer.timeout.connect(tick)
     timer.start()
+    tick()
     act()
     settle(window)
     timer.stop()
-    return max(later - earlier for earlier, later in pairwise(ticks))
+    by_clock, by_cpu = np.diff(ticks, axis=0).max(axis=0)
+    return by_clock, by_cpu
 
 
 def watch(window: MainWindow, step: str, acts: Iterable[Act], usual: float = LONGEST_GAP) -> None:
     gaps = [longest_gap(window, act) for act in acts]
-    longest, median = max(gaps), statistics.median(gaps)
-    figure = f"longest gap {1000 * longest:4.0f} ms" + f", median of {len(gaps)} {1000 * median:.0f} ms" * (
-        len(gaps) > 1
-    )
+    longest, (median, cpu) = max(gaps)[0], np.median(gaps, axis=0)
+    figure = f"longest gap {1000 * longest:4.0f} ms; median {1000 * median:4.0f} ms, of CPU {1000 * cpu:4.0f} ms"
     verdict(step, figure, longest <= LONGEST_GAP and median <= usual)
 
 
@@ -140,8 +147,7 @@ def main() -> None:
         demo = users_demo()
         window = opened(demo)
         settle(window)
-        gaps = [longest_gap(window, act) for act in pressing(window, Qt.Key.Key_O, Qt.Key.Key_U) * 5]
-        note("A verdict key in the demo, for comparison", statistics.median(gaps))
+        watch(window, "Verdict keys in the demo", pressing(window, Qt.Key.Key_O, Qt.Key.Key_U) * 5, VERDICT_KEY)
         window.close()
         times = [(seconds_to_open(path), seconds_to_open(demo)) for _ in range(5)]
         large, small = map(statistics.median, zip(*times, strict=True))

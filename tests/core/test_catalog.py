@@ -79,7 +79,7 @@ def test_counting_gives_the_interval_that_summing_each_clip_gives():
         assert tally.interval == pytest.approx(accuracy_interval((line[own] == 0) * 1.0, clips[own]))
 
 
-@pytest.mark.parametrize("word", ["", "a", "AB", "ba", "STRASSE", "é", "aab" * 9])
+@pytest.mark.parametrize("word", ["", "a", "AB", "ba", "STRASSE", "é", "aab" * 9, "a long phrase", "a long phrasE!"])
 def test_a_word_is_found_at_either_end_of_a_text_and_never_across_two(word):
-    texts = ["ab", "", "a", "b", "Straße", "caf\u00e9", "cab"]
+    texts = ["ab", "", "a", "b", "Straße", "caf\u00e9", "cab", "a long phrase"]
     assert Haystack(texts).holding(word).tolist() == [word.casefold() in text.casefold() for text in texts]
