@@ -82,6 +82,8 @@ def tag_matter(own: Sequence[Edit]) -> Matter:
 
 def in_force(own: Sequence[Edit]) -> list[Edit]:
     """Without withdrawals and the tags that a settlement overrules. Of a shared thing, the settled or the newest."""
+    if len(own) == 1:  # as for most
+        return [edit for edit in own if edit.value is not None]
     has_settlement = any(edit.action == Act.SETTLE for edit in own)
     chosen = {}
     for matter in shared_matters(own):
@@ -96,12 +98,6 @@ def in_force(own: Sequence[Edit]) -> list[Edit]:
             # One person may have made the same edit in two copies.
             kept[thing if thing in chosen else (*thing, edit.author, to_json(edit.value))] = edit
     return list(kept.values())
-
-
-def all_in_force(db: sqlite3.Connection, rows: Sequence[int] | None = None) -> list[Edit]:
-    """Oldest first."""
-    found = (edit for own in by_target(edits.standing(db, rows)).values() for edit in in_force(own))
-    return sorted(found, key=lambda edit: (edit.time, edit.uid))
 
 
 def named(db: sqlite3.Connection, action: str, name: str | None = None) -> dict[str, Any]:

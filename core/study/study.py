@@ -17,6 +17,7 @@ from . import edits, outcomes, reports, runs
 from .catalog import Catalog
 from .edits import Change
 from .migrations import copy_database, migrate, readable
+from .writes import Writes
 
 ENDING = ".cuelens"
 _WAIT_MS = 15_000
@@ -65,6 +66,7 @@ class Study:
                     self.db = readable(self.db, self.path)
                 self.uid: str = self.db.execute("SELECT value FROM meta WHERE key = 'uid'").fetchone()[0]
                 self._version = self._data_version()
+                self._writes = Writes(self.db)
                 self._renew_outcomes(progress)
             except BaseException:
                 self.db.close()
@@ -117,7 +119,7 @@ class Study:
     @property
     def catalog(self) -> Catalog:
         if self._catalog is None:
-            self._catalog, self._earlier = Catalog(self.db, self._earlier), None
+            self._catalog, self._earlier = Catalog(self.db, self._earlier, self._writes.take()), None
         return self._catalog
 
     def refresh(self, wait: bool = True) -> bool:
@@ -134,6 +136,7 @@ class Study:
             self.db.execute(f"PRAGMA busy_timeout = {_WAIT_MS}")
         changed, self._version = version != self._version, version
         if changed:
+            self._writes.are_all = False
             self._forget()
         return changed
 
