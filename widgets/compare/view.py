@@ -44,6 +44,7 @@ class CompareView(QWidget):
         self.list = _view_list()
         self.controls = Controls()
         self.busy = QProgressBar(minimum=0, maximum=0, textVisible=False)
+        self.busy.setAccessibleName("Working out the figures")
         self.busy.setFixedWidth(90)
         self.busy.hide()
         self._column = column(spacing=6)
@@ -181,6 +182,7 @@ def _view_list() -> QListWidget:
     made = QListWidget()
     made.setObjectName("views")
     made.setAccessibleName("Analyses")
+    made.setToolTip("Up and Down choose an analysis, and Return enters its table")
     made.setFixedWidth(176)
     section = ""
     for name, view in VIEWS.items():
