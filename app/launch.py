@@ -83,13 +83,15 @@ def _window_for(paths: Sequence[Path], memory: "Memory", blind: str | None, wher
 
         return Welcome(memory)
     from ..core.demo import users_demo
+    from ..viewers import theme
     from .files import prepare
     from .window import MainWindow
 
     gc.freeze()  # so that no collection ever has to walk the modules
     gc.enable()
     study, report = prepare(None, paths or memory.recent[:1] or [users_demo()])
-    window = MainWindow(study, memory)
+    with theme.unstyled():
+        window = MainWindow(study, memory)
     window.announce(report)
     try:
         if where or blind:

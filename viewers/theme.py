@@ -56,6 +56,19 @@ def apply(theme: str) -> None:
 
 
 @contextmanager
+def unstyled() -> Iterator[None]:
+    """For building a window while none is on screen. Qt styles a widget anew each time that it gets another parent."""
+    application = QApplication.instance()
+    assert isinstance(application, QApplication)
+    style = application.styleSheet()
+    application.setStyleSheet("")
+    try:
+        yield
+    finally:
+        application.setStyleSheet(style)
+
+
+@contextmanager
 def fixed(theme: str) -> Iterator[None]:
     """What this thread draws meanwhile has one theme's colours, whichever the window has."""
     token = _fixed.set(theme)

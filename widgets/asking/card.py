@@ -15,7 +15,7 @@ from ...core.records import Run
 from ...viewers import theme
 from ...viewers.parts import button, column, escaped, row, tip
 from ...viewers.state.debugging import Debugging
-from ...viewers.state.jobs import Worker
+from ...viewers.state.jobs import LATER, Worker
 from ...viewers.state.queue import Task
 from ...viewers.state.scene import Scene
 from ...viewers.state.selection import Selection
@@ -86,7 +86,7 @@ class AskCard(QFrame):
         self.setLayout(column(top, self._plain, self.text, self._progress, buttons, spacing=4, margins=margins))
         self._progress.hide()
         self._looking = Worker(self, "machine")
-        self._looking.submit(lambda _: suited_to(this_machine()), self._offer)
+        self._looking.submit(lambda _: suited_to(this_machine()), self._offer, after=3 * LATER)
         for signal in (scene.opened, selection.selected, asker.changed):
             signal.connect(self.refresh)
         debugging.changed.connect(self._follow_original)
