@@ -1,25 +1,96 @@
-"""Made-up question and result files, of any size."""
+"""Made-up question and result files, of any size and in the usual shapes."""
 
+import csv
 import json
 import random
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
+from typing import Any, NamedTuple
+
+Row = dict[str, Any]
+
+REPLIES = {
+    "short": ["{letter}", "{letter}.", "The answer is {letter}."],
+    "letter": ["{letter}"],
+    "phrased": ["The correct answer is ({letter}).", "I think it is **{letter}**.", "Option {letter}"],
+    "option": ["{text}", "{letter}. {text}"],
+    "sentence": ["At {time} s the person reaches for the cup, so the answer is {letter}."],
+    "prose": ["At {time} s the person reaches for the cup. It is lifted {text}."],
+}
 
 
-def write_files(folder: Path, questions: int, runs: int) -> None:
+class Shape(NamedTuple):
+    ending: str = "jsonl"  # or json, or csv
+    replies: str = "short"  # one of REPLIES
+    columns: tuple[str, ...] = ("correct",)  # also: model, explanation, frames, latency, question
+    one_file: bool = False  # for all runs, which needs the column model
+    shuffled: bool = False
+    harness: str = ""  # lmms-eval or vlmevalkit, whose logs hold the questions too
+
+
+_USUAL = Shape()
+
+
+def write_files(folder: Path, questions: int, runs: int, shape: Shape = _USUAL) -> None:
     chance = random.Random(0)
-    references = [chance.choice("ABCD") for _ in range(questions)]
-    with (folder / "questions.jsonl").open("w") as file:
-        for number, reference in enumerate(references):
-            options = {letter: f"with hand {letter.lower()}{number % 500}" for letter in "ABCD"}
-            question = f"What does the person do in part {number}?"
-            row = {"id": f"q{number}", "video": f"v{number // 2}.mp4", "task": f"task {number % 12}"}
-            print(json.dumps(row | {"question": question, "answer": reference} | options), file=file)
-    for run in range(runs):
-        with (folder / f"run-{run:02}.jsonl").open("w") as file:
-            for number, reference in enumerate(references):
-                said = reference if chance.random() < 0.3 else chance.choice("ABCD")
-                response = chance.choice(["{}", "{}.", "The answer is {}."]).format(said)
-                print(
-                    json.dumps({"id": f"q{number}", "response": response, "correct": said == reference}),
-                    file=file,
-                )
+    asked = [_question(number, chance.choice("ABCD")) for number in range(questions)]
+    answers = {f"run-{run:02}": _answers(f"run-{run:02}", asked, shape, chance) for run in range(runs)}
+    if not shape.harness:
+        _write(folder / f"questions.{shape.ending}", asked)
+    for name, rows in ({"runs": chain(*answers.values())} if shape.one_file else answers).items():
+        task = {"lmms-eval": "_samples_hands", "vlmevalkit": "_MMStar"}.get(shape.harness, "")
+        _write(folder / f"{name}{task}.{shape.ending}", rows)
+
+
+def _question(number: int, reference: str) -> Row:
+    options = {letter: f"with hand {letter.lower()}{number % 500}" for letter in "ABCD"}
+    row = {"id": f"q{number}", "video": f"v{number // 2}.mp4", "task": f"task {number % 12}"}
+    return row | {"question": f"What does the person do in part {number}?", "answer": reference} | options
+
+
+def _answers(run: str, asked: list[Row], shape: Shape, chance: random.Random) -> Iterator[Row]:
+    numbered = list(enumerate(asked))
+    if shape.shuffled:
+        chance.shuffle(numbered)
+    for number, question in numbered:
+        said = question["answer"] if chance.random() < 0.3 else chance.choice("ABCD")
+        time = f"{number}.{run[4:]}"
+        response = chance.choice(REPLIES[shape.replies]).format(letter=said, text=question[said], time=time)
+        right = said == question["answer"]
+        if shape.harness:
+            yield _logged(shape.harness, number, question, response, said)
+            continue
+        cells = {
+            "model": run,
+            "correct": right,
+            "explanation": f"The reply at {time} s gives {said}, and the reference is {question['answer']}.",
+            "frames": list(range(0, 8 * (step := 5 + number % 300), step)),
+            "latency": float(time),
+        }
+        row = dict(question) if "question" in shape.columns else {"id": question["id"]}
+        yield row | {"response": response} | {name: cells[name] for name in shape.columns if name in cells}
+
+
+def _logged(harness: str, number: int, question: Row, response: str, said: str) -> Row:
+    right = question["answer"]
+    if harness == "vlmevalkit":
+        own = {name: question[name] for name in ("video", "question", "answer", *"ABCD")}
+        return {"index": number, **own, "category": question["task"], "prediction": response, "hit": int(said == right)}
+    prompt = "\n".join([question["question"], *(f"{letter}. {question[letter]}" for letter in "ABCD")])
+    score = {"question_id": question["id"], "videoID": question["video"], "task_category": question["task"]}
+    score |= {"pred_answer": said, "answer": right}
+    return {"doc_id": number, "target": right, "filtered_resps": [response], "input": prompt, "score": score}
+
+
+def _write(path: Path, rows: Iterable[Row]) -> None:
+    with path.open("w", newline="") as file:
+        if path.suffix == ".json":
+            json.dump(list(rows), file, indent=1)
+        elif path.suffix == ".jsonl":
+            file.writelines(json.dumps(row) + "\n" for row in rows)
+        else:
+            remaining = iter(rows)
+            writer = csv.DictWriter(file, first := next(remaining))
+            writer.writeheader()
+            writer.writerows(chain([first], remaining))
