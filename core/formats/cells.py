@@ -24,6 +24,9 @@ _FAULTS = {
 }
 _RIGHT = frozenset({"true", "yes", "y", "right", "correct", "c", "wahr", "vrai", "verdadero"})
 _WRONG = frozenset({"false", "no", "wrong", "incorrect", "i", "n", "falsch", "faux", "falso"})
+_LETTERED = re.compile(r"\(?([A-Z])[.):]\s*")
+_FRAME_GAPS = str.maketrans("[](),;|", "       ")
+_FRAMES = re.compile(r"\s*+(?:[0-9]{1,9}(?:\.0+)?(?:\s++|\Z))*+")
 _QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
 
 
@@ -75,7 +78,7 @@ def choices(value: Any) -> tuple[Option, ...]:
     if len(texts) > 26:
         raise BadCell(f"there are {len(texts)} choices and only 26 letters. Use a labels column.")
     pairs = list(zip(string.ascii_uppercase, texts, strict=False))
-    prefixes = [re.match(rf"\(?{letter}[.):]\s*", text) for letter, text in pairs]
+    prefixes = [(found := _LETTERED.match(text)) and (found if found[1] == letter else None) for letter, text in pairs]
     if all(prefixes):
         pairs = [
             (letter, text[prefix.end() :]) for (letter, text), prefix in zip(pairs, prefixes, strict=True) if prefix
@@ -93,10 +96,11 @@ def references(value: Any, options: tuple[Option, ...], text_first: bool = False
         return tuple(items(value))
 
     def key_of(reference: str) -> str | None:
-        exact = [key for key, text in options if text == reference]
-        by_letter = [key for key, _ in options if key == reference.strip(" .()").upper()]
+        letter = reference.strip(" .()").upper()
+        by_letter = [key for key, _ in options if key == letter]
         if by_letter and not text_first:
             return by_letter[0]
+        exact = [key for key, text in options if text == reference]
         by_text = exact or [key for key, text in options if fold(text) == fold(reference)]
         if found := by_text + by_letter:
             return found[0]
@@ -150,10 +154,10 @@ def interval(text: str) -> tuple[float | None, float | None]:
 
 @lru_cache(maxsize=4096)
 def frames(text: str) -> tuple[int, ...]:
-    parts = re.sub(r"[\[\](),;|]", " ", text).split()
-    if not all(re.fullmatch(r"[0-9]{1,9}(\.0+)?", part) for part in parts):
+    spaced = text.translate(_FRAME_GAPS)
+    if not _FRAMES.fullmatch(spaced):
         raise BadCell(f'frames "{text[:40]}" are not frame numbers. Use whole numbers from 0, such as 0 15 30.')
-    return tuple(int(float(part)) for part in parts)
+    return tuple(map(int, map(float, spaced.split())))
 
 
 def scale_of(verdicts: Iterable[str]) -> int:
@@ -166,28 +170,32 @@ def scale_of(verdicts: Iterable[str]) -> int:
 def recorded(
     correct: str, judge: str = "", extracted: str = "", explanation: str = "", scale: int = 1
 ) -> Verdict | None:
+    outcome, score = _mark(correct, scale)
+    if outcome is Outcome.UNJUDGED and not (extracted or explanation):
+        return None
+    faults = [words for sign, words in _FAULTS.items() if sign in explanation] or [""]
+    return Verdict(Source.RECORDED, outcome, judge, extracted or None, explanation, score, False, faults[0])
+
+
+@lru_cache(maxsize=4096)
+def _mark(correct: str, scale: int) -> tuple[Outcome, float | None]:
     word, number = correct.casefold(), parse_number(correct)
-    score = None
     if word in BLANK or number == -1:
-        if not (extracted or explanation):
-            return None
-        outcome = Outcome.UNJUDGED
-    elif word in _RIGHT or number == scale:
-        outcome = Outcome.RIGHT
-    elif word in _WRONG or number == 0:
-        outcome = Outcome.WRONG
-    elif word == "p" or (number is not None and 0 < number < scale):
-        outcome, score = Outcome.WRONG, number / scale if number else 0.5  # partial credit is not right
-    else:
-        raise BadCell(f'the verdict is "{correct[:40]}". Use true or false, 0 to 1, or leave it blank for not judged.')
-    fault = next((words for sign, words in _FAULTS.items() if sign in explanation), "") if explanation else ""
-    return Verdict(Source.RECORDED, outcome, judge, extracted or None, explanation, score, fault=fault)
+        return Outcome.UNJUDGED, None
+    if word in _RIGHT or number == scale:
+        return Outcome.RIGHT, None
+    if word in _WRONG or number == 0:
+        return Outcome.WRONG, None
+    if word == "p" or (number is not None and 0 < number < scale):
+        return Outcome.WRONG, number / scale if number else 0.5  # partial credit is not right
+    raise BadCell(f'the verdict is "{correct[:40]}". Use true or false, 0 to 1, or leave it blank for not judged.')
 
 
 def judge_failed(judge: str, reason: str) -> Verdict:
     return Verdict(Source.RECORDED, Outcome.JUDGE_FAILED, judge, reason=reason)
 
 
+@lru_cache(maxsize=4096)
 def derived(right: bool, author: str, reading: str | None, reason: str = "", fault: str = "") -> Verdict:
     """The verdict that a benchmark's own scoring gives a reply, where the file leaves it to be worked out."""
     outcome = Outcome.RIGHT if right else Outcome.WRONG

@@ -10,7 +10,7 @@ from . import clips_table, data_juicer, dialogues, humanvbench, inspect_ai, lmms
 from .columns import Columns, matching
 from .contents import RECORD, Contents
 from .guessing import advice
-from .table import TABLE_ENDINGS, Header, NoHeader, NotATable, Table, is_plausible_header, read_table
+from .table import TABLE_ENDINGS, Header, Memory, NoHeader, NotATable, Table, is_plausible_header, read_table
 
 ENDINGS = TABLE_ENDINGS | {inspect_ai.ENDING}
 
@@ -33,15 +33,23 @@ class NeedsMapping(NotATable):
 
 
 def read(
-    path: Path, mapping: Mapping[str, str] | None = None, saved: Sequence[Mapping[str, str]] = ()
+    path: Path,
+    mapping: Mapping[str, str] | None = None,
+    saved: Sequence[Mapping[str, str]] = (),
+    memory: Memory | None = None,
 ) -> list[Contents]:
-    """A file's contents, in one part for each dataset that it names. `saved` mappings are tried on unknown tables."""
+    """A file's contents, in one part for each dataset that it names. `saved` mappings are tried on unknown tables.
+
+    Files that are given one `memory` share the questions that they repeat.
+    """
     mapping = mapping or {}
     if path.suffix.lower() == inspect_ai.ENDING:
         return inspect_ai.read_archive(path)
     if path.name in _COMPANIONS:
         return [Contents(path, _COMPANIONS[path.name])]
     table = _load(path, [mapping, *saved])
+    if memory is not None:
+        table.memory = memory
     if _is_ours(table.columns) and table.rows:
         return [_reviews(table)]
     columns = Columns(table.columns, mapping)

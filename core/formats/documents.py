@@ -2,6 +2,7 @@
 
 import json
 import re
+from itertools import chain, compress, count, repeat
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,8 @@ MOST_BYTES = 2 * 1024**3
 MOST_DEPTH = 100
 CUT_OFF = "the file is cut off in {place}, which was left out."
 _SPACE = re.compile(r"\s*")
+_NESTING = frozenset({dict, list})
+_BLOCK = 2**18  # characters
 
 Documents = list[tuple[int, Any]]
 
@@ -29,8 +32,8 @@ def check_size(path: Path, size: int | None = None) -> None:
 def read_documents(path: Path, text: str, notes: list[str]) -> Documents:
     """Each JSON value with its line. A last one that is cut off is left out, with a note, if whole ones precede it."""
     decode = json.JSONDecoder(strict=False).raw_decode
-    documents: Documents = []
-    line, counted, at = 1, 0, 0
+    documents, at = _one_per_line(path, text)
+    line, counted = 1, 0
     while (space := _SPACE.match(text, at)) and (start := space.end()) < len(text):
         line += text.count("\n", counted, start)
         counted = start
@@ -51,10 +54,33 @@ def read_documents(path: Path, text: str, notes: list[str]) -> Documents:
             raise _too_deep(path, line) from error
         except ValueError as error:
             raise FileError(path, "a number is too long to read.", f"line {line}") from error
-        if at - start > 2 * MOST_DEPTH and _opens_often(text, start, at) and _is_too_deep(value):
+        if _opens_often(text[start:at]) and _is_too_deep(value):
             raise _too_deep(path, line)
         documents.append((line, value))
     return documents
+
+
+def _one_per_line(path: Path, text: str) -> tuple[Documents, int]:
+    """The values from the start, a block at a time while each line is one, and where in the text they end."""
+    scan = json.JSONDecoder(strict=False).scan_once  # type: ignore[attr-defined]
+    documents: Documents = []
+    first, at = 1, 0
+    while (end := text.rfind("\n", at, at + _BLOCK) + 1) > at:
+        lines = list(map(str.strip, text[at : end - 1].split("\n")))
+        filled = list(filter(None, lines))
+        try:
+            found = list(map(scan, filled, repeat(0)))  # this stops at a line that opens with no value
+        except (ValueError, RecursionError):
+            break
+        if [length for _, length in found] != list(map(len, filled)):
+            break
+        block = list(zip(compress(count(first), lines), [value for value, _ in found], strict=True))
+        for (line, value), written in zip(block, filled, strict=True):
+            if len(written) > 2 * MOST_DEPTH and _opens_often(written) and _is_too_deep(value):
+                raise _too_deep(path, line)
+        documents += block
+        first, at = first + len(lines), end
+    return documents, at
 
 
 def companion(path: Path) -> dict[str, Any]:
@@ -83,19 +109,15 @@ def keyed(value: Any) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
 
-def _opens_often(text: str, start: int, end: int) -> bool:
-    return text.count("[", start, end) + text.count("{", start, end) > MOST_DEPTH
+def _opens_often(written: str) -> bool:
+    return written.count("[") + written.count("{") > MOST_DEPTH
 
 
 def _is_too_deep(value: Any) -> bool:
-    level = [value]
+    level = [value] if isinstance(value, dict | list) else []
     for _ in range(MOST_DEPTH):
-        level = [
-            inner
-            for outer in level
-            for inner in (outer.values() if isinstance(outer, dict) else listed(outer))
-            if isinstance(inner, dict | list)
-        ]
+        inner = chain.from_iterable(outer.values() if type(outer) is dict else outer for outer in level)
+        level = [one for one in inner if type(one) in _NESTING]
         if not level:
             return False
     return True

@@ -3,12 +3,14 @@
 import glob
 import re
 import string
+from sys import intern
 from typing import Any
 
 from ..records import Kind, Option, Question, Reply
-from ..text import parse_number, written_path
+from ..text import parse_number, storable, written_path
 from . import cells, prompts
 from .benchmarks import spelling
+from .by_column import ByColumn, cell_texts
 from .contents import AnswerRow, Contents, Ids, RunClaim
 from .documents import companion, dig, keyed, listed
 from .lmms_eval_metrics import GOLD, NOT_FIELDS, Metrics, details_of
@@ -18,6 +20,8 @@ _NAME = "lmms-eval"
 _FILE = re.compile(r"(?P<before>.*?)_?samples_(?P<task>.+)")
 _STAMP = re.compile(r"\d{8}_\d{6}")
 _GROUP = re.compile(r"(mvbench|tempcompass)_(.+)")  # these write a file for each of their tasks
+_PLACE = re.compile("[0-9]{1,9}")
+_ID = re.compile(r"\S{1,100}")
 _SUBTITLES = "_w_subtitle"
 _IDS = ("question_id", "qid", "id")
 _VIDEOS = ("videoID", "video_path", "video", "video_name", "video_idx", "video_id", "clip")
@@ -37,26 +41,33 @@ def read(table: Table) -> list[Contents]:
     contents.dataset = dataset
     contents.family = spelling(dataset) if named or table.whole else ""  # a renamed file may be of any task
     contents.run = _run(table, named["before"] if named else "", task.endswith(_SUBTITLES))
-    metrics = Metrics(task, [row for _, row in table.rows])
-    id_key = None if part else _own_id(table)
+    by = ByColumn(table)
+    details = list(map(details_of, by.rows))
+    known = [own | keyed(row.get("doc")) for own, row in zip(details, by.rows, strict=True)]
+    places = cell_texts(by.values("doc_id"))
+    metrics = Metrics(task, by.rows, details)
+    id_key = None if part else _own_id(list(dict(zip(places, known, strict=True)).values()))
     contents.ids = Ids.OWN if id_key else Ids.POSITIONS
     asked: dict[int, Question] = {}
+    shared = table.memory.setdefault((_NAME, task, part, id_key), {})
 
-    def answer(number: int, row: Row) -> AnswerRow:
-        if not re.fullmatch("[0-9]{1,9}", place := cell_text(row.get("doc_id"))):
+    def answer(number: int, row: Row, place: str, details: dict[str, Any], known: dict[str, Any]) -> AnswerRow:
+        if not _PLACE.fullmatch(place):
             raise BadCell(f'doc_id "{place[:40]}" is not a row number.')
-        known = details_of(row) | keyed(row.get("doc"))
-        name = cell_text(known[id_key]) if id_key else f"{part}/{place}" if part else place
-        about = _question(row, known, name, part or task, int(place), prefer_part=bool(part))
-        if asked.setdefault(int(place), about).text != about.text:
+        prompt, position = intern(_prompt(row)), int(place)
+        key = (place, prompt, _description(row, details, known))
+        if (about := shared.get(key)) is None:
+            name = cell_text(known[id_key]) if id_key else f"{part}/{place}" if part else place
+            about = shared[key] = _question(row, known, name, part or task, position, prefer_part=bool(part))
+        if asked.setdefault(position, about).text != about.text:
             raise BadCell(f"doc_id {place} was used for another question above. Keep each task's log in its own file.")
         response, filtered = _response(row)
-        verdict = metrics.verdict(row, about, response)
+        verdict = metrics.verdict(row, details, about, response)
         fields = {"filtered": filtered} if filtered.strip() != response.strip() else None
-        reply = Reply(response, prompt=_prompt(row) or None, recorded=verdict, fields=fields)
-        return AnswerRow(number, asked[int(place)], reply)
+        return AnswerRow(number, asked[position], Reply(response, 0, prompt or None, None, verdict, fields))
 
-    contents.answers = table.each(answer)
+    contents.answers = by.each(answer, by.numbers, by.rows, places, details, known)
+    by.check()
     contents.questions = [asked[place] for place in sorted(asked)]
     return [contents]
 
@@ -65,21 +76,28 @@ def is_summary(table: Table) -> bool:
     return isinstance(table.whole.get("results"), dict) and bool({"configs", "n-samples"} & table.whole.keys())
 
 
-def _own_id(table: Table) -> str | None:
+def _own_id(samples: list[dict[str, Any]]) -> str | None:
     """The key of the benchmark's own ids, if every row has one and no two share it."""
-    rows = {cell_text(row.get("doc_id")): details_of(row) | keyed(row.get("doc")) for _, row in table.rows}
     for key in _IDS:
-        names = {cell_text(known.get(key)) for known in rows.values()}
-        if len(names) == len(rows) and all(re.fullmatch(r"\S{1,100}", name) for name in names):
+        names = set(cell_texts([known.get(key) for known in samples]))
+        if len(names) == len(samples) and all(map(_ID.fullmatch, names)):
             return key
     return None
 
 
 def _prompt(row: Row) -> str:
-    for found in (row.get("input"), dig(row, "arguments", 0, 0), dig(row, "arguments", 0)):
+    if isinstance(found := row.get("input"), str) and found.strip():
+        return storable(found)
+    for found in (dig(row, "arguments", 0, 0), dig(row, "arguments", 0)):
         if isinstance(found, str) and found.strip():
-            return cell_text(found)
+            return storable(found)
     return ""
+
+
+def _description(row: Row, details: dict[str, Any], known: dict[str, Any]) -> str:
+    """All that `_question` goes by besides the prompt, and so the same in every run's log."""
+    own = [item for item in known.items() if item[0] not in NOT_FIELDS]
+    return repr((own, [*map(details.get, GOLD)], row.get("doc"), row.get("target"), row.get("input_media")))
 
 
 def _question(row: Row, known: dict[str, Any], name: str, task: str, position: int, prefer_part: bool) -> Question:
@@ -138,7 +156,8 @@ def _response(row: Row) -> tuple[str, str]:
         if len(known := [loss for loss in losses if loss is not None]) == len(losses) <= 26:
             letter = string.ascii_uppercase[known.index(min(known))]
             return letter, letter
-    return _innermost(row.get("resps")) or _innermost(filtered), _innermost(filtered)
+    text = _innermost(filtered)
+    return _innermost(row.get("resps")) or text, text
 
 
 def _innermost(value: Any) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 
 from ..records import Outcome, Question, Source, Verdict
 from . import cells
+from .by_column import cell_texts
 from .table import Row, cell_text
 
 _STANDARD = frozenset(
@@ -31,23 +32,29 @@ def details_of(row: Row) -> dict[str, Any]:
     return merged
 
 
+def _first_key(details: dict[str, Any], keys: Sequence[str], types: tuple[type, ...]) -> str:
+    for key in keys:
+        if key in details and isinstance(details[key], types):
+            return key
+    return ""
+
+
 class Metrics:
-    def __init__(self, task: str, rows: Sequence[Row]) -> None:
+    def __init__(self, task: str, rows: Sequence[Row], details: Sequence[dict[str, Any]]) -> None:
         self._task = task
         self._author = f"lmms-eval {task}"
-        self._scale = cells.scale_of(cell_text(details_of(row).get("score")) for row in rows)
+        self._scale = cells.scale_of(cell_texts([own.get("score") for own in details]))
         # A bare number is a verdict when it is never anything but 0 or 1.
         bare = [key for key, value in rows[0].items() if key not in _STANDARD and isinstance(value, int | float)]
         either = [key for key in bare if all(row.get(key) in (0, 1, None) for row in rows)]
         named = [key for key in either if re.search("match|acc|correct|score", key.lower())]
         self._bare = next(iter(named or (either if len(bare) == 1 else ())), None)
 
-    def verdict(self, row: Row, about: Question, response: str) -> Verdict | None:
-        details = details_of(row)
+    def verdict(self, row: Row, details: dict[str, Any], about: Question, response: str) -> Verdict | None:
         pick = self._pick(details, about)
         fault = _RANDOM if self._was_random(row, about, response) else ""
-        mark = next((key for key in _MARKS if isinstance(details.get(key), str | int | float)), None)
-        if mark is not None:
+        mark = _first_key(details, _MARKS, (str, int, float))
+        if mark:
             found = self._marked(details, mark, pick)
         elif self._bare:
             found = cells.recorded(cell_text(row.get(self._bare)), self._author)
@@ -55,7 +62,7 @@ class Metrics:
             found = cells.derived(pick.upper() in about.references, self._author, pick or None)
         else:
             return None
-        return found and found._replace(fault=fault)
+        return found._replace(fault=fault) if found and found.fault != fault else found
 
     def _marked(self, details: dict[str, Any], key: str, pick: str | None) -> Verdict | None:
         mark, judged = cell_text(details[key]).strip(), cell_text(details.get("chatgpt_response"))
@@ -76,7 +83,7 @@ class Metrics:
     @staticmethod
     def _pick(details: dict[str, Any], about: Question) -> str | None:
         """The option that the harness read from the reply."""
-        pick = next((details[key] for key in _PICKS if isinstance(details.get(key), str | int)), None)
+        pick = details[key] if (key := _first_key(details, _PICKS, (str, int))) else None
         if isinstance(pick, int):
             return about.options[pick].key if 0 <= pick < len(about.options) else ""
         return None if pick is None else cell_text(pick).strip()

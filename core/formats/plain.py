@@ -2,18 +2,26 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
-from typing import Any
+from functools import cached_property, lru_cache
+from itertools import chain, count, repeat
+from typing import Any, TypeVar
 
-from ..records import Kind, Option, Question, Reply, Source
-from ..text import fold, written_path
+from ..records import Kind, Option, Question, Reply, Source, Verdict
+from ..text import fold, storable, written_path
 from . import cells
+from .by_column import ByColumn, cell_texts
 from .columns import Columns
 from .contents import AnswerRow, Contents, Ids
 from .ids import numbered
-from .table import BadCell, Row, Table, cell_text, fields_of
+from .table import BadCell, Row, Table, cell_text
 
+T = TypeVar("T")
+Verdicts = Iterable[Verdict | None]
 _MOST_LABELS = 30
+_OF_MENTIONS = ("id", "question", "task", "dataset", "video")
+_OF_QUESTIONS = (*_OF_MENTIONS, "choices", "labels", "answer", "answer_index", "group", "start", "end", "interval")
 
 
 def read(table: Table, columns: Columns) -> Contents:
@@ -28,18 +36,22 @@ class _Reader:
         self.contents = Contents(
             table.path, "", table.unit, len(table.rows), notes=table.notes, other_columns=columns.others
         )
-        self._answered: dict[tuple[object, ...], tuple[int, str]] = {}
-        self._named: dict[tuple[object, ...], Question] = {}
-        self._asked: list[tuple[int, Question]] = []
+        self._by = ByColumn(table)
+        self._shared: dict[Hashable, Question] = table.memory.setdefault(_Reader, {})
         self._scales = {name: self._scale(name) for name in ("correct", "judge_correct") if name in self.of}
         self._labels = self._evident_labels() if columns.is_mapped and not columns.has_options else ()
 
     def read(self) -> Contents:
         contents, columns = self.contents, self.columns
-        self.table.each(self._row)
-        contents.questions = self._distinct(self._asked)
+        asked = self._questions() if columns.has_questions else []
+        abouts = self._abouts(asked) if columns.has_answers else []
+        contents.answers = self._answers(abouts) if abouts else []
+        if columns.has_questions:
+            self._check_ids()
+        self._by.check()
+        contents.questions = self._distinct(asked)
         if columns.is_mapped and not columns.has_questions and "id" in self.of:
-            contents.questions = list({(about.dataset, about.id): about for about in self._named.values()}.values())
+            contents.questions = list({(about.dataset, about.id): about for about in _each_once(abouts)}.values())
             contents.is_bare = True
         if "id" not in self.of:
             contents.ids = Ids.DERIVED
@@ -54,13 +66,13 @@ class _Reader:
 
     def _warn(self) -> None:
         notes, questions = self.contents.notes, self.contents.questions
-        stray = [q.id for q in questions if q.options and any(q.option_text(r) is None for r in q.references)]
+        stray = [q.id for q in questions if q.options and not dict(q.options).keys() >= set(q.references)]
         if stray:
             notes.append(
                 f"the reference is none of the options in {len(stray)} of its questions, first in {stray[0]}. "
                 "Give an option's letter or its text."
             )
-        if self._asked and not self.columns.has_references and self.columns.others:
+        if questions and not self.contents.is_bare and not self.columns.has_references and self.columns.others:
             unused = ", ".join(self.columns.others[:8])
             notes.append(f"it has no references. If one of {unused} holds them, use --map answer=COLUMN.")
         for name, scale in self._scales.items():
@@ -68,13 +80,6 @@ class _Reader:
                 notes.append(f"{self.of[name]} was read as marks from 0 to {scale}, of which only {scale} is right.")
         if len(self.columns.replies) > 1 and "correct" in self.of:
             notes.append(f"{self.of['correct']} was left out: one verdict cannot be for several replies.")
-
-    def _row(self, number: int, row: Row) -> None:
-        question = self._question(row) if self.columns.has_questions else None
-        if question:
-            self._asked.append((number, question))
-        if self.columns.has_answers:
-            self._answers(number, row, question or self._mention(row))
 
     def _text(self, row: Row, name: str) -> str:
         column = self.of.get(name)
@@ -86,22 +91,53 @@ class _Reader:
             return self.columns.constants.get(name)
         return row.get(found[0]) if len(found) == 1 else [row.get(column) for column in found]
 
+    def _texts(self, name: str) -> list[str]:
+        column = self.of.get(name)
+        return [self.columns.constants.get(name, "")] * len(self._by.rows) if column is None else self._by.texts(column)
+
+    def _once(self, read: Callable[[Row], T], names: Sequence[str]) -> list[T]:
+        """`read` looks only at the columns of these fields."""
+        columns = self.columns
+        plan = [(name, columns.all.get(name), columns.constants.get(name)) for name in names]
+        purpose = read.__qualname__, repr(plan), self._labels, columns.benchmark and columns.benchmark.name
+        return self._by.once(read, [column for name in names for column in columns.all.get(name, ())], purpose)
+
     def _scale(self, name: str) -> int:
-        marks = {self._text(row, name) for _, row in self.table.rows}
+        marks = set(self._texts(name))
         return cells.scale_of(marks) if len(marks) > 2 else 1
 
     def _evident_labels(self) -> tuple[Option, ...]:
         """A few short values that fill both the references and the replies are a set of labels."""
-        rows = [row for _, row in self.table.rows]
-        said = [cell_text(row.get(name)).strip() for name, _ in self.columns.replies for row in rows]
-        said = [text for text in said if text]
-        right = [text for row in rows if (text := self._text(row, "answer"))]
+        said = [text for name, _ in self.columns.replies for text in self._by.texts(name) if text]
+        right = list(filter(None, self._texts("answer")))
         found = sorted(set(right or said))
         few = 2 <= len(found) <= min(_MOST_LABELS, len(right or said) / 3) and max(map(len, found)) <= 30
         known = {fold(label) for label in found}
         return cells.labels(found) if few and 2 * sum(fold(text) in known for text in said) >= len(said) else ()
 
-    def _question(self, row: Row) -> Question | None:
+    @cached_property
+    def _fields(self) -> list[dict[str, str]]:
+        names = [storable(name) for name in self.columns.others]
+
+        @lru_cache(maxsize=4096)
+        def filled(*texts: str) -> dict[str, str]:
+            return {name: text for name, text in zip(names, texts, strict=True) if text}
+
+        return list(map(filled, *map(self._by.texts, self.columns.others))) if names else [{}] * len(self._by.rows)
+
+    def _questions(self) -> list[Question | None]:
+        if not self.columns.has_answers:
+            return self._by.each(self._question, self._by.rows, self._fields, count())
+        found = self._once(self._question, (*_OF_QUESTIONS, *self.columns.letters))
+        return list(map(self._with_fields, found, self._fields)) if self.columns.others else found
+
+    def _with_fields(self, question: Question | None, fields: dict[str, str]) -> Question | None:
+        if question is None:
+            return None
+        key = (id(question), *fields, *fields.values())
+        return self._shared.get(key) or self._shared.setdefault(key, replace(question, fields=fields))
+
+    def _question(self, row: Row, fields: dict[str, str] | None = None, position: int | None = None) -> Question | None:
         text = self._text(row, "question")
         if not text and "question" in self.of:
             if self.columns.has_answers:
@@ -125,10 +161,10 @@ class _Reader:
             end=end,
             task=self._text(row, "task"),
             group=self._text(row, "group"),
-            fields=fields_of(row, self.columns.others),
+            fields=fields or {},
             videos=videos,
             dataset=self._text(row, "dataset"),
-            position=None if self.columns.has_answers else len(self._asked),
+            position=position,
         )
         return self.columns.benchmark.grouped(question) if self.columns.benchmark else question
 
@@ -136,17 +172,20 @@ class _Reader:
     def _made_up_id(videos: tuple[str, ...], text: str, *rest: object) -> str:
         return written_path(videos[0]).stem if videos and not text else cells.derived_id(videos, text, *rest)
 
+    def _abouts(self, asked: list[Question | None]) -> list[Question]:
+        if not self.columns.has_questions:
+            return self._once(self._mention, _OF_MENTIONS)
+        return self._by.each(lambda question, row: question or self._mention(row), asked, self._by.rows)
+
     def _mention(self, row: Row) -> Question:
         """The little that a row of answers says of its question."""
-        key = tuple(self._text(row, name) for name in ("id", "question", "task", "dataset", "video"))
-        if key not in self._named:
-            name, text, task, dataset, _ = key
-            videos = tuple(cells.items(self._value(row, "video")))
-            if not (name or text or videos):
-                raise BadCell("the answer has no id. Fill it in, or remove the row.")
-            kind = Kind.LABEL if self._labels else Kind.OPEN
-            self._named[key] = Question(name, text, kind, self._labels, task=task, videos=videos, dataset=dataset)
-        return self._named[key]
+        name, text, task, dataset = [self._text(row, name) for name in _OF_MENTIONS[:4]]
+        videos = tuple(cells.items(self._value(row, "video")))
+        if not (name or text or videos):
+            raise BadCell("the answer has no id. Fill it in, or remove the row.")
+        kind = Kind.LABEL if self._labels else Kind.OPEN
+        mention = Question(name, text, kind, self._labels, task=task, videos=videos, dataset=dataset)
+        return self._shared.setdefault((name, text, task, dataset, videos, self._labels), mention)
 
     def _options(self, row: Row) -> tuple[Kind, tuple[Option, ...]]:
         lettered = tuple(Option(key, text) for key in self.columns.letters if (text := self._text(row, key)))
@@ -156,71 +195,90 @@ class _Reader:
             return Kind.LABEL, labels
         return Kind.OPEN, ()
 
-    def _answers(self, number: int, row: Row, about: Question) -> None:
-        replies = self.columns.replies
-        rater = self._text(row, "rater")
-        run = rater or self._text(row, "model")
-        human = bool(rater) or ("rater" in self.of and "model" not in self.of)
+    def _answers(self, abouts: list[Question]) -> list[AnswerRow]:
+        by, replies = self._by, self.columns.replies
+        raters = self._texts("rater")
+        runs = [rater or model for rater, model in zip(raters, self._texts("model"), strict=True)]
+        all_human = "rater" in self.of and "model" not in self.of
+        frames = (
+            by.once(self._frames, [self.of["frames"]], ("frames", self.table.unit == "row"))
+            if "frames" in self.of
+            else repeat(None)
+        )
+        prompts = [text or None for text in self._texts("prompt")] if "prompt" in self.of else repeat(None)
+        repeats = by.each(_repeat, self._texts("repeat")) if "repeat" in self.of else repeat(0)
+        fields = self._fields if self.columns.others else repeat(None)
+
+        def answers(
+            column: str, by_person: bool, names: list[str], recorded: Verdicts, judged: Verdicts
+        ) -> list[AnswerRow]:
+            said = [one[0] if type(one) is list and len(one) == 1 else one for one in by.values(column)]
+            given = map(Reply, cell_texts(said), repeats, prompts, frames, recorded, fields, judged)
+            humans = repeat(True) if all_human or by_person else map(bool, raters)
+            return list(map(AnswerRow, by.numbers, abouts, given, names, humans))
+
+        if len(replies) == 1:
+            column, by_person = replies[0]
+            names = [run or column for run in runs] if by_person else runs
+            return answers(column, by_person, names, self._recorded(abouts), self._judged())
+        wide = []
         for column, by_person in replies:
-            response = row.get(column)
-            reply = self._reply(row, response[0] if isinstance(response, list) and len(response) == 1 else response)
-            if len(replies) == 1:
-                self._add_verdicts(row, reply, about)
-                answer = AnswerRow(number, about, reply, run or column * by_person, human or by_person)
-            elif reply.response.strip():  # a blank cell of a wide table is a question that was not asked
-                answer = AnswerRow(number, about, reply, f"{run} {column}".strip(), human or by_person)
-            else:
-                continue
-            if self.columns.has_questions and about.text:
-                self._check_id(answer)
-            self.contents.answers.append(answer)
+            named = {run: f"{run} {column}".strip() for run in set(runs)}
+            wide.append(answers(column, by_person, [named[run] for run in runs], repeat(None), repeat(None)))
+        # A blank cell of a wide table is a question that was not asked.
+        return [answer for answer in chain.from_iterable(zip(*wide, strict=True)) if answer.reply.response.strip()]
 
-    def _reply(self, row: Row, response: Any) -> Reply:
-        of = self.of
-        reply = Reply(cell_text(response))
-        if "frames" in of and (of["frames"] in row or self.table.unit == "row"):
-            reply.frames = cells.frames(self._text(row, "frames"))
-        if "prompt" in of:
-            reply.prompt = self._text(row, "prompt") or None
-        if "repeat" in of and (repeat := self._text(row, "repeat")):
-            if not re.fullmatch(r"[0-9]{1,6}", repeat):
-                raise BadCell(f'repeat "{repeat}" is not a whole number.')
-            reply.repeat = int(repeat)
-        if self.columns.others:
-            reply.fields = fields_of(row, self.columns.others)
-        return reply
+    def _frames(self, row: Row) -> tuple[int, ...] | None:
+        is_given = self.of["frames"] in row or self.table.unit == "row"
+        return cells.frames(self._text(row, "frames")) if is_given else None
 
-    def _add_verdicts(self, row: Row, reply: Reply, about: Question) -> None:
-        if "correct" in self.of:
-            correct = self._text(row, "correct")
-            if not self.columns.has_references and about.kind is Kind.CHOICE and about.option_text(correct):
-                # A reference of C must not pass for the verdict C.
-                raise BadCell(f'correct is "{correct}", an option. If it is the reference, use --map answer=correct.')
-            judge, extracted, why = (self._text(row, name) for name in ("judge", "extracted", "explanation"))
-            reply.recorded = cells.recorded(correct, judge, extracted, why, self._scales["correct"])
-        if column := self.of.get("judge_correct"):
-            mark, why = self._text(row, "judge_correct"), self._text(row, "judge_explanation")
-            verdict = cells.recorded(mark, column, "", why, self._scales["judge_correct"])
-            reply.judged = verdict and verdict._replace(source=Source.JUDGE)
+    def _recorded(self, abouts: list[Question]) -> Verdicts:
+        if "correct" not in self.of:
+            return repeat(None)
+        marks, *rest = map(self._texts, ("correct", "judge", "extracted", "explanation"))
+        if self.columns.has_questions and not self.columns.has_references:
+            self._by.each(_check_mark, marks, abouts)
+        return self._by.each(cells.recorded, marks, *rest, repeat(self._scales["correct"]))
 
-    def _check_id(self, answer: AnswerRow) -> None:
+    def _judged(self) -> Verdicts:
+        if "judge_correct" not in self.of:
+            return repeat(None)
+
+        @lru_cache(maxsize=4096)
+        def judged(mark: str, why: str) -> Verdict | None:
+            verdict = cells.recorded(mark, self.of["judge_correct"], "", why, self._scales["judge_correct"])
+            return verdict and verdict._replace(source=Source.JUDGE)
+
+        return self._by.each(judged, self._texts("judge_correct"), self._texts("judge_explanation"))
+
+    def _check_ids(self) -> None:
         """One run's two rows with one id must not pass for a rerun when they ask different things."""
-        about = answer.about
-        key = (about.dataset, about.task, about.id, answer.run, answer.reply.repeat)
-        earlier, text = self._answered.setdefault(key, (answer.number, about.text))
-        if text != about.text and fold(text) != fold(about.text):
-            raise BadCell(f'id "{about.id}" already names another question, in {self.table.unit} {earlier}.')
+        texts = {answer.about.id: answer.about.text for answer in self.contents.answers}
+        varying = {answer.about.id for answer in self.contents.answers if answer.about.text != texts[answer.about.id]}
+        answered: dict[tuple[object, ...], tuple[int, str]] = {}
+        for answer in self.contents.answers if varying else ():
+            about = answer.about
+            if about.text and about.id in varying:
+                key = (about.dataset, about.task, about.id, answer.run, answer.reply.repeat)
+                earlier, text = answered.setdefault(key, (answer.number, about.text))
+                if text != about.text and fold(text) != fold(about.text):
+                    cause = f'id "{about.id}" already names another question, in {self.table.unit} {earlier}.'
+                    return self._by.fail(answer.number, cause)
 
-    def _distinct(self, rows: list[tuple[int, Question]]) -> list[Question]:
+    def _distinct(self, asked: list[Question | None]) -> list[Question]:
         """One question per id. Where ids restart with each task, the task becomes part of the id."""
+        questions = _each_once([question for question in asked if question])
         if self.columns.benchmark and self.columns.benchmark.data.get("reuses_ids") and not self.columns.has_answers:
-            return numbered([question for _, question in rows], self.contents.notes)
+            return numbered(questions, self.contents.notes)
+        if len({question.id for question in questions}) == len(questions):
+            return questions
         tasks = defaultdict(set)
-        for _, question in rows:
+        for question in questions:
             tasks[question.dataset, question.id].add(question.task)
         restarting = {dataset for (dataset, _), found in tasks.items() if len(found) > 1}
         first: dict[tuple[str, str], tuple[int, Question]] = {}
-        for number, question in rows:
+        # The numbers matter only in a question file, where each row has a question of its own.
+        for number, question in zip(self._by.numbers, questions, strict=False):
             if question.dataset in restarting:
                 question = replace(question, id=f"{question.task}/{question.id}")
             earlier, same = first.setdefault((question.dataset, question.id), (number, question))
@@ -232,3 +290,20 @@ class _Reader:
                 cause = f'id "{question.id}" already names another question, in {self.table.unit} {earlier}.'
                 raise self.table.error(number, cause)
         return [question for _, question in first.values()]
+
+
+def _each_once(questions: list[Question]) -> list[Question]:
+    return list(dict(zip(map(id, questions), questions, strict=True)).values())
+
+
+@lru_cache(maxsize=4096)
+def _repeat(text: str) -> int:
+    if text and not re.fullmatch(r"[0-9]{1,6}", text):
+        raise BadCell(f'repeat "{text}" is not a whole number.')
+    return int(text or 0)
+
+
+def _check_mark(correct: str, about: Question) -> None:
+    """A reference of C must not pass for the verdict C."""
+    if about.kind is Kind.CHOICE and about.option_text(correct):
+        raise BadCell(f'correct is "{correct}", an option. If it is the reference, use --map answer=correct.')

@@ -9,9 +9,9 @@ import re
 import zipfile
 import zlib
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -23,9 +23,11 @@ TABLE_ENDINGS = frozenset({".csv", ".tsv", ".txt", ".xlsx", ".json", ".jsonl", "
 _TITLE_ROWS = 30
 MOST_COLUMNS = 5000
 _ROW_KEYS = frozenset({"question", "response", "doc_id", "videos", "conversations"})  # of a file with one row
+_to_json = json.JSONEncoder(ensure_ascii=False).encode
 
 T = TypeVar("T")
 Row = dict[str, Any]
+Memory = dict[Hashable, dict[Hashable, Any]]  # what cells were read as, by purpose
 IsHeader = Callable[[list[str]], bool]
 
 
@@ -49,6 +51,7 @@ class Table:
     rows: list[tuple[int, Row]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     documents: Documents = field(default_factory=list)  # of a JSON file, even one that holds no rows
+    memory: Memory = field(default_factory=dict)  # the tables of one import share it
 
     def error(self, number: int, cause: str) -> FileError:
         return FileError(self.path, cause, f"{self.unit} {number}")
@@ -76,6 +79,10 @@ class Header:
 
     def __contains__(self, name: str) -> bool:
         return name in self._columns
+
+    def columns(self, *names: str) -> list[str]:
+        """As the table spells those of them that it has."""
+        return [self._columns[name] for name in names if name in self._columns]
 
     def has(self, *names: str) -> bool:
         return all(name in self._columns for name in names)
@@ -141,7 +148,7 @@ def cell_text(value: Any) -> str:
     if isinstance(value, datetime.timedelta):
         return str(value.total_seconds())
     if isinstance(value, list | dict):
-        return storable(json.dumps(value, ensure_ascii=False))
+        return storable(_to_json(value))
     return str(value)
 
 
@@ -153,17 +160,15 @@ def _find_rows(table: Table) -> None:
         documents = [(1, max(lists, key=lambda found: len(found[0])))]
     if all(isinstance(document, list) for _, document in documents):
         table.unit = "item"
-        documents = list(enumerate((item for _, items in documents for item in items), 1))
+        documents = list(enumerate(chain.from_iterable(items for _, items in documents), 1))
     else:
         table.unit = "line"
     if not documents or not isinstance(documents[0][1], dict):
         return
-    columns: dict[str, Any] = {}
-    for number, row in documents:
-        if not isinstance(row, dict):
-            raise table.error(number, "this is not an object, as the others are.")
-        columns |= row
-    table.columns, table.rows = list(columns), documents
+    if strays := [number for number, row in documents if type(row) is not dict]:
+        raise table.error(strays[0], "this is not an object, as the others are.")
+    table.columns = list(dict.fromkeys(chain.from_iterable([row for _, row in documents])))
+    table.rows = documents
 
 
 def _read_delimited(table: Table, text: str, is_header: IsHeader) -> None:
@@ -184,8 +189,8 @@ def _read_delimited(table: Table, text: str, is_header: IsHeader) -> None:
             if delimiter != "\t" or '""' in body:
                 raise
             rows = _split(table, body, delimiter, skipped, csv.QUOTE_NONE)  # many TSV writers never quote
-        full = [cells for _, cells in rows[:-1] if cells]
-        if len(full) > 1 and not text.endswith("\n") and len(rows[-1][1]) < min(map(len, full)):
+        full = [] if text.endswith("\n") else [cells for _, cells in rows[:-1] if cells]
+        if len(full) > 1 and len(rows[-1][1]) < min(map(len, full)):
             table.notes.append(CUT_OFF.format(place=f"row {rows.pop()[0]}"))
         _fill(table, rows)
         return
@@ -201,8 +206,8 @@ def _split(table: Table, body: str, delimiter: str, skipped: int, quoting: Any) 
     rows: list[tuple[int, list[Any]]] = []
     lines = 0
     try:
-        for cells in reader:
-            rows.append((skipped + len(rows) + 1, cells))
+        for row in enumerate(reader, skipped + 1):
+            rows.append(row)
             lines = reader.line_num
     except csv.Error as error:
         # If lines that look like rows follow, it could be a stray quotation mark, which has swallowed them.
@@ -262,15 +267,22 @@ def _fill(table: Table, rows: Iterable[tuple[int, list[Any]]]) -> None:
         if count > 1:
             raise table.error(header_row, f'two columns are called "{name}". Rename one.')
     for number, cells in remaining:
-        if cells == header or not any(cell is not None and str(cell).strip() for cell in cells):
+        if cells == header or _is_blank(cells):
             continue
-        if any(cell_text(cell).strip() for cell in cells[len(names) :]):
+        if len(cells) > len(names) and any(cell_text(cell).strip() for cell in cells[len(names) :]):
             raise table.error(
                 number,
                 f"it has {len(cells)} cells and the header has {len(names)}. "
                 "Put quotation marks around text that holds the separator.",
             )
         table.rows.append((number, dict(zip(names, cells, strict=False))))
+
+
+def _is_blank(cells: list[Any]) -> bool:
+    for cell in cells:  # noqa: SIM110 - any() takes three times as long
+        if cell is not None and str(cell).strip():
+            return False
+    return True
 
 
 def _no_header(table: Table, first: str) -> NoHeader:

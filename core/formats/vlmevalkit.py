@@ -2,22 +2,25 @@
 
 import re
 import string
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..records import Kind, Option, Question, Reply, Verdict
+from ..records import Kind, Option, Question, Reply
 from . import cells
 from .benchmarks import spelling
+from .by_column import ByColumn, cell_texts
 from .contents import AnswerRow, Contents, RunClaim
-from .table import BadCell, Header, Row, Table, cell_text, fields_of
+from .table import BadCell, Header, Row, Table, fields_of
 
 _NAME = "VLMEvalKit"
 _MARKS = ("hit", "score")
 _TASKS = ("task_type", "category", "question_category", "dim")
-_USED = (
-    *("index", "question", "answer", "prediction", "candidates", "image", "video", "video_path", "prefix"),
-    *("bound", "start", "end", "log", "extracted", *_MARKS, *string.ascii_lowercase),
+_OF_QUESTIONS = (
+    *("index", "question", "answer", "candidates", "video", "video_path", "prefix", "bound", "start", "end"),
+    *string.ascii_lowercase,
 )
+_USED = (*_OF_QUESTIONS, "prediction", "image", "log", "extracted", *_MARKS)
 _JUDGE = r"openai|exact_matching|(?:chat)?gpt[^_]*|deepseek[^_]*"
 _SCORED = re.compile(rf"_(?:(?P<matcher>exact_matching|[^_]+)_result|(?:(?P<judge>{_JUDGE})_?)?(?:score)?|auxmatch)$")
 _SAMPLING = re.compile(r"_(\d{1,6}frame|[\d.]+fps|subs|nopack|pack|audio)(?=_|$)")
@@ -45,32 +48,47 @@ def read(table: Table) -> list[Contents]:
     contents.run, contents.dataset, judge = _names(table.path, scored=bool(mark))
     contents.family = spelling(contents.dataset)
     contents.dataset = contents.dataset or table.path.stem
-    marks = {header.text(row, mark) for _, row in table.rows}
+    by = ByColumn(table)
+    marks, logs, picks, references = (_texts(by, header, name) for name in (mark, "log", "extracted", "answer"))
     scale = max(cells.scale_of(marks), 3 if contents.family == "mmbenchvideo" else 1)
-    yes_no = {header.text(row, "answer") for _, row in table.rows} <= {"Yes", "No"}
+    yes_no = set(references) <= {"Yes", "No"}
+    others = contents.other_columns
+    described = [*header.columns(*_OF_QUESTIONS, *_TASKS), *others]
+    found = by.once(lambda row: _question(header, row, others, yes_no), described, (_NAME, yes_no, *others))
     asked: dict[str, Question] = {}
 
-    def answer(number: int, row: Row) -> AnswerRow:
-        about = _question(header, row, contents.other_columns, yes_no, len(asked))
-        if asked.setdefault(about.id, about).text != about.text:
+    def answer(number: int, about: Question, response: str, mark: str, log: str, pick: str) -> AnswerRow:
+        first = asked.get(about.id)
+        if first is None:
+            first = asked[about.id] = replace(about, position=len(asked)) if about.position is None else about
+        elif first.text != about.text:
             raise BadCell(f'index "{about.id}" already names another question.')
-        reply = Reply(cell_text(header.value(row, "prediction")))
-        reply.recorded = _verdict(header, row, header.text(row, mark), judge, scale)
-        if reply.response.startswith(_NO_REPLY):
-            reply.response, reply.fields = "", {"error": reply.response}
+        reply = Reply(response)
+        if mark == "-1":
+            reply.recorded = cells.judge_failed(judge, log or "the file gives -1 in place of a score")
+        else:
+            reply.recorded = cells.recorded(mark, judge, pick, log, scale)
+        if response.startswith(_NO_REPLY):
+            reply.response, reply.fields = "", {"error": response}
             reply.recorded = reply.recorded and reply.recorded._replace(fault="the model's call failed")
-        return AnswerRow(number, asked[about.id], reply)
+        return AnswerRow(number, first, reply)
 
-    contents.answers = table.each(answer)
+    responses = cell_texts(by.values(*header.columns("prediction")))
+    contents.answers = by.each(answer, by.numbers, found, responses, marks, logs, picks)
+    by.check()
     contents.questions = list(asked.values())
     if scale > 1:
         contents.notes.append(f"{mark} was read as marks from 0 to {scale}, of which only {scale} is right.")
     return [contents]
 
 
-def _question(header: Header, row: Row, others: list[str], yes_no: bool, count: int) -> Question:
-    letters = (key for key in string.ascii_uppercase if key.lower() in header)
-    options = tuple(Option(key, text) for key in letters if (text := header.text(row, key.lower())))
+def _texts(by: ByColumn, header: Header, name: str) -> list[str]:
+    return by.texts(*header.columns(name)) if name in header else [""] * len(by.rows)
+
+
+def _question(header: Header, row: Row, others: list[str], yes_no: bool) -> Question:
+    letters = [key for key in string.ascii_lowercase if key in header]
+    options = tuple(Option(key.upper(), text) for key in letters if (text := header.text(row, key)))
     listed = not options and "candidates" in header
     options = options or cells.choices(header.value(row, "candidates"))
     kind = Kind.CHOICE if options else Kind.LABEL if yes_no else Kind.OPEN
@@ -95,15 +113,8 @@ def _question(header: Header, row: Row, others: list[str], yes_no: bool, count: 
         header.text(row, *_TASKS),
         fields=fields_of(row, others),
         videos=(video,) if video else (),
-        position=int(name) if re.fullmatch("[0-9]{1,9}", name) else count,
+        position=int(name) if re.fullmatch("[0-9]{1,9}", name) else None,
     )
-
-
-def _verdict(header: Header, row: Row, mark: str, judge: str, scale: int) -> Verdict | None:
-    log = header.text(row, "log")
-    if mark == "-1":
-        return cells.judge_failed(judge, log or "the file gives -1 in place of a score")
-    return cells.recorded(mark, judge, header.text(row, "extracted"), log, scale)
 
 
 def _names(path: Path, scored: bool) -> tuple[RunClaim, str, str]:

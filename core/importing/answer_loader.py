@@ -1,14 +1,15 @@
 """Writes a file's answers into a study. Those whose question is not there wait for it."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ..formats.contents import AnswerRow, Contents, Ids
 from ..records import Outcome, Question, Run
 from ..study import Study, questions, writing
+from ..study.answers import Written
 from ..study.questions import Stored, wording_of
-from ..study.writing import Incoming
+from ..study.writing import Item
 from ..text import count_of, fold
 from .dataset import Dataset
 from .joining import Datasets
@@ -26,8 +27,10 @@ _REWORDED = (
     "are taken to answer the wording before a reviewer changed it, and count as stale. If they answer the new one, "
     "import the cleaned questions, then these answers under another --run"
 )
+_FAULTY = "have a verdict that the file shows to be a failure or a guess, and are marked so"
 
 Home = tuple[Dataset, Stored] | str  # or why a row has none
+Place = tuple[Dataset, int, int, str] | str  # with the question's row, its revision and a remark
 
 
 class AnswerLoader:
@@ -36,39 +39,35 @@ class AnswerLoader:
     def __init__(self, study: Study, datasets: Datasets, contents: Contents, source: int, report: FileReport) -> None:
         self._study, self._db, self._datasets = study, study.db, datasets
         self._contents, self._source, self._report = contents, source, report
-        self.changed: list[Run] = []
+        self.changed: dict[int, Written | None] = {}  # by run
         self.waiting: list[AnswerRow] = []
         edited = self._db.execute("SELECT id FROM questions WHERE imported NOT NULL") if contents.answers else ()
         self._edited = questions.load(self._db, [row for (row,) in edited])
 
     def load(self, placed: Placed, unnamed: Dataset | None, dataset_name: str | None, run_name: str | None) -> None:
         rows = self._contents.answers
-        homes = self._homes(placed, unnamed, dataset_name)
-        joined: dict[tuple[str, bool, Dataset], list[Incoming]] = defaultdict(list)
+        if not rows:
+            return
+        places = {id(about): self._place(about, home) for about, home in self._homes(placed, unnamed, dataset_name)}
+        joined: dict[tuple[str, bool, Dataset], list[Item]] = defaultdict(list)
         remarks: dict[str, list[AnswerRow]] = defaultdict(list)
-        revisions: dict[int, tuple[int, str]] = {}
+        failed = Outcome.JUDGE_FAILED
         for row in rows:
-            home = homes[id(row.about)]
-            if isinstance(home, str):
+            place = places[id(row.about)]
+            if isinstance(place, str):
                 self._report.unmatched += 1
-                self._report.why_unmatched[home] = self._report.why_unmatched.get(home, 0) + 1
-                remarks[
-                    f"{home}, and wait in the study for theirs" if home == NO_SUCH else f"{home}, and were not joined"
-                ].append(row)
+                self._report.why_unmatched[place] = self._report.why_unmatched.get(place, 0) + 1
+                sequel = "wait in the study for theirs" if place == NO_SUCH else "were not joined"
+                remarks[f"{place}, and {sequel}"].append(row)
                 self.waiting.append(row)
                 continue
-            dataset, stored = home
-            if id(row.about) not in revisions:
-                revision, remark = self._revision(row.about, stored)
-                elsewhere = not self._contents.is_pool and dataset.has_other_clip(row.about, stored)
-                revisions[id(row.about)] = revision, remark or _OTHER_CLIP * elsewhere
-            revision, remark = revisions[id(row.about)]
+            dataset, question, revision, remark = place
             if remark:
                 remarks[remark].append(row)
             verdict = row.reply.recorded
-            if verdict and (verdict.fault or verdict.outcome is Outcome.JUDGE_FAILED):
-                remarks["have a verdict that the file shows to be a failure or a guess, and are marked so"].append(row)
-            joined[row.run, row.human, dataset].append(Incoming(stored.row, revision, row.reply))
+            if verdict and (verdict.fault or verdict.outcome is failed):
+                remarks[_FAULTY].append(row)
+            joined[row.run, row.human, dataset].append((question, revision, row.reply))
         if self.waiting and self._contents.ids is Ids.PER_TASK:
             self.waiting = rows  # their neighbours are what will place them
 
@@ -92,20 +91,27 @@ class AnswerLoader:
                     return [f'it has the id "{mine}" where {dataset.name} has "{name}". {cause}.']
         return []
 
-    def _homes(self, placed: Placed, unnamed: Dataset | None, dataset_name: str | None) -> dict[int, Home]:
-        """By the identity of each row's `about`."""
-        homes: dict[int, Home] = {}
-        loose: dict[tuple[str, int], list[Question]] = defaultdict(list)
-        for row in self._contents.answers:
-            about = row.about
-            if id(about) not in homes:
-                home = placed.get((about.dataset, about.id)) or placed.get((about.dataset, f"{about.task}/{about.id}"))
-                homes[id(about)] = home or NO_SUCH
-                if not home:
-                    loose[dataset_name or about.dataset, row.batch].append(about)
-        for (name, _), mentions in loose.items():
-            homes.update(zip(map(id, mentions), self._match(mentions, name, unnamed), strict=True))
-        return homes
+    def _homes(
+        self, placed: Placed, unnamed: Dataset | None, dataset_name: str | None
+    ) -> Iterator[tuple[Question, Home]]:
+        """Each `about` of the rows once, in their order."""
+        rows = self._contents.answers
+        firsts = {id(row.about): row for row in reversed(rows)}
+        rows = rows if len(firsts) == len(rows) else [row for row in rows if firsts[id(row.about)] is row]
+        abouts = [row.about for row in rows]
+        homes: list[Home] = [NO_SUCH] * len(abouts)
+        loose: dict[tuple[str, int], list[int]] = defaultdict(list)
+        for at, about in enumerate(abouts):
+            if placed and (
+                home := placed.get((about.dataset, about.id)) or placed.get((about.dataset, f"{about.task}/{about.id}"))
+            ):
+                homes[at] = home
+            else:
+                loose[dataset_name or about.dataset, rows[at].batch].append(at)
+        for (name, _), own in loose.items():
+            for at, found in zip(own, self._match([abouts[at] for at in own], name, unnamed), strict=True):
+                homes[at] = found
+        return zip(abouts, homes, strict=True)
 
     def _match(self, mentions: Sequence[Question], name: str, unnamed: Dataset | None) -> list[Home]:
         matcher = Matcher(mentions, self._contents.ids)
@@ -116,6 +122,16 @@ class AnswerLoader:
         else:
             return [NO_SUCH] * len(mentions)
         return [found if isinstance(found, str) else (dataset, found) for found in matches.found]
+
+    def _place(self, about: Question, home: Home) -> Place:
+        if isinstance(home, str):
+            return home
+        dataset, stored = home
+        if not (about.text or about.references or about.videos or self._edited):  # nothing could disagree
+            return dataset, stored.row, stored.revision, ""
+        revision, remark = self._revision(about, stored)
+        elsewhere = not self._contents.is_pool and dataset.has_other_clip(about, stored)
+        return dataset, stored.row, revision, remark or _OTHER_CLIP * elsewhere
 
     def _revision(self, about: Question, stored: Stored) -> tuple[int, str]:
         """The revision of the question that a row answers, and what the report should say of it."""
@@ -147,14 +163,14 @@ class AnswerLoader:
         is_same = contains(fold(about.text), fold(known.text)) or "utterance" in about.fields
         return stored.revision, "" if is_same else _RESPELT
 
-    def _add(self, run: Run, incoming: list[Incoming]) -> None:
+    def _add(self, run: Run, incoming: list[Item]) -> None:
         added = writing.add_from_file(self._db, run, self._source, incoming)
         self._report.new_answers += added.answers
         self._report.new_verdicts += added.verdicts
         if run.name not in self._report.runs:
             self._report.runs.append(run.name)
         if added.answers or added.verdicts:
-            self.changed.append(run)
+            self.changed[run.row] = added.whole
         if added.reversals:
             earlier = count_of(added.reversals, "earlier verdict")
             self._report.warnings.append(f"it reverses {earlier} on {run.name}; the later verdict counts.")

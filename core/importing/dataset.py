@@ -80,8 +80,7 @@ class Dataset:
 
     def has_other_clip(self, about: Question, stored: Stored) -> bool:
         """Whether a row names a video that is neither this question's clip nor one of its views."""
-        known = self._clip_names.get(stored.clip or 0, "").casefold()
-        if not (about.videos and known):
+        if not (about.videos and (known := self._clip_names.get(stored.clip or 0, "").casefold())):
             return False
         named = clip_name(about.videos).casefold()
         return named != known and not re.match(f"{re.escape(known)}[-_. ]", named)

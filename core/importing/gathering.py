@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from ..errors import CueLensError, FileError
@@ -9,7 +10,7 @@ from ..folders import file_digest, walk
 from ..formats import detect
 from ..formats.columns import check_mapping
 from ..formats.contents import Contents
-from ..formats.table import NotATable
+from ..formats.table import Memory, NotATable
 from ..records import TrackFile
 from ..tracks.files import kind_of
 from . import mappings
@@ -54,7 +55,8 @@ def gather(
         else:
             raise FileError(path, "there is no such file or folder.")
 
-    saved = mappings.saved()
+    memory: Memory = {}
+    read = partial(detect.read, saved=mappings.saved(), memory=memory)
     for path, named in files.items():
         ending = path.suffix.lower()
         if ending in MEDIA_ENDINGS:
@@ -65,7 +67,8 @@ def gather(
             found.tracks.append((TrackFile(kind, path), named))
         elif ending in detect.ENDINGS:
             progress(f"Reading {path.name}")
-            _read(found, path, named, mapping or (known[path].mapping if path in known else {}), saved)
+            own = mapping or (known[path].mapping if path in known else {})
+            _read(found, path, named, partial(read, path, own))
         elif named:
             raise FileError(
                 path,
@@ -83,9 +86,9 @@ def gather(
     return found
 
 
-def _read(found: Found, path: Path, named: bool, mapping: Mapping[str, str], saved: list[dict[str, str]]) -> None:
+def _read(found: Found, path: Path, named: bool, read: Callable[[], list[Contents]]) -> None:
     try:
-        found.tables.append(detect.read(path, mapping, saved))
+        found.tables.append(read())
     except FileError as error:
         if named or (not isinstance(error, NotATable) and detect.mentions_our_columns(path)):
             raise

@@ -32,31 +32,44 @@ def import_files(
     progress: Progress = lambda _: None,
 ) -> Report:
     """Creates or extends the study at `study` from files and folders, given in any order."""
-    target = absolute(study)
-    if target.suffix.lower() in detect.ENDINGS | MEDIA_ENDINGS:
+    if absolute(study).suffix.lower() in detect.ENDINGS | MEDIA_ENDINGS:
         raise FileError(study, f"the study's name comes first, and usually ends in {ENDING}.")
     if media is not None and not Path(media).expanduser().is_dir():
         raise FileError(media, "there is no such media folder.")
     with _no_collection():
-        known = _known_files(target) if target.exists() else {}
-        found = gather(list(map(absolute, paths)), mapping or {}, known, bool(run or dataset or mapping), progress)
-        if found.is_empty:
-            raise _nothing_in(paths, found)
-        if media is not None:
-            found.folders.insert(0, absolute(media))
-        if target.exists():
-            with Study(target, create=True) as opened:
-                return _store(opened, found, run, dataset, progress)
-        try:
-            target.parent.mkdir(parents=True, exist_ok=True)
-            with replacing(target) as partial, Study(partial, create=True) as opened:
-                return _store(opened, found, run, dataset, progress)
-        except OSError as error:
-            raise FileError.from_os(study, error) from error
-        except FileError as error:
-            if error.path.name.endswith(target.name):  # the partial file's name would mean nothing to the user
-                raise FileError(study, error.cause) from error
-            raise
+        return _import(study, paths, media, run, dataset, mapping or {}, progress)
+
+
+def _import(
+    study: Path | str,
+    paths: Sequence[Path | str],
+    media: Path | str | None,
+    run: str | None,
+    dataset: str | None,
+    mapping: Mapping[str, str],
+    progress: Progress,
+) -> Report:
+    """A function of its own, so that its rows are freed before the collector could look through them."""
+    target = absolute(study)
+    known = _known_files(target) if target.exists() else {}
+    found = gather(list(map(absolute, paths)), mapping, known, bool(run or dataset or mapping), progress)
+    if found.is_empty:
+        raise _nothing_in(paths, found)
+    if media is not None:
+        found.folders.insert(0, absolute(media))
+    if target.exists():
+        with Study(target, create=True) as opened:
+            return _store(opened, found, run, dataset, progress)
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(target) as partial, Study(partial, create=True) as opened:
+            return _store(opened, found, run, dataset, progress)
+    except OSError as error:
+        raise FileError.from_os(study, error) from error
+    except FileError as error:
+        if error.path.name.endswith(target.name):  # the partial file's name would mean nothing to the user
+            raise FileError(study, error.cause) from error
+        raise
 
 
 def study_for(paths: Sequence[Path]) -> Path:
@@ -92,6 +105,8 @@ def _store(study: Study, found: Found, run: str | None, dataset: str | None, pro
         for parts in (parts for parts in found.tables if not parts[0].reviews):
             progress(f"Storing {parts[0].path.name}")
             report.files.append(loader.load(parts))
+            for part in parts:
+                part.questions, part.answers = [], []  # the study's unsaved pages need the memory
         if any(file.new_questions or file.changed_questions for file in report.files):
             report.files += loader.join_waiting()
         report.notes += loader.finish(progress)

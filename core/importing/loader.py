@@ -7,6 +7,7 @@ from ..formats.contents import Contents
 from ..records import Run
 from ..review.applying import revise_questions
 from ..study import Study, outcomes, runs
+from ..study.answers import Written
 from . import second_thoughts, sources, speakers
 from .answer_loader import AnswerLoader
 from .dataset import Dataset
@@ -25,7 +26,7 @@ class Loader:
         self._dataset_name = dataset
         self._datasets = Datasets(study, locator.names)
         self._old_datasets = {dataset.row for dataset in self._datasets.by_name.values()}
-        self._changed_runs: set[int] = set()
+        self._changed_runs: dict[int, Written | None] = {}  # with their answers, if one step wrote them all
         self._revised = False
         self._has_utterances = False
 
@@ -44,9 +45,8 @@ class Loader:
             waiting += self._answers(asked, source, report, loader.placed, loader.unnamed)
         sources.keep_waiting(self._study, source, waiting)
         if earlier and (dataset := self._datasets.by_name.get(self._dataset_name or "")):
-            self._changed_runs.update(
-                run.row for run in second_thoughts.move_answers(self._study, source, dataset, report)
-            )
+            moved = second_thoughts.move_answers(self._study, source, dataset, report)
+            self._changed_runs |= dict.fromkeys(run.row for run in moved)
         # Each column of a wide table is meant to be a run of its own.
         if earlier and (not parts[0].response_column or any(row.run for row in parts[0].answers)):
             report.warnings += second_thoughts.runs_left_behind(self._study, source, report)
@@ -74,7 +74,7 @@ class Loader:
                     yield run
 
         self._revised |= bool(revise_questions(self._study.db))
-        outcomes.update(self._study.db, changed())
+        outcomes.update(self._study.db, changed(), written=self._changed_runs)
         datasets = list(self._datasets.by_name.values())
         notes = second_thoughts.new_rivals(self._study, datasets, self._old_datasets)
         return notes + (speakers.fill_in(self._study, datasets) if self._has_utterances else [])
@@ -84,5 +84,5 @@ class Loader:
     ) -> list[Waiting]:
         loader = AnswerLoader(self._study, self._datasets, part.contents, source, report)
         loader.load(placed, unnamed, part.dataset, part.run)
-        self._changed_runs.update(run.row for run in loader.changed)
+        self._changed_runs |= loader.changed
         return [part._replace(contents=replace(part.contents, answers=loader.waiting))] if loader.waiting else []

@@ -5,7 +5,7 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from ..folders import absolute
@@ -194,6 +194,7 @@ def locate_media(study: Study, folder: Path) -> list[str]:
         return Locator(study, [absolute(folder)]).mend()
 
 
+@lru_cache(maxsize=2**17)  # each run's file may name every clip again
 def clip_name(videos: tuple[str, ...]) -> str:
     """lift-front.mp4 and lift-side.mp4 are views of "lift"."""
     stems = [media_stem(written_path(named)) for named in videos]

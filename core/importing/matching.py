@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import compress
 from typing import NamedTuple
 
 from ..formats.contents import Ids
@@ -32,7 +33,7 @@ class Matches(NamedTuple):
 
     @property
     def size(self) -> int:
-        return sum(not isinstance(found, str) for found in self.found)
+        return list(map(type, self.found)).count(Stored)
 
 
 class Matcher:
@@ -46,24 +47,23 @@ class Matcher:
             return Matches(self._by_sequence(dataset), True)
         if self._ids is Ids.POSITIONS:
             return Matches(self._by_content(dataset, {}), False)
-        found = [dataset.with_id(about) for about in self.mentions]
-        pairs = [(about, stored.question) for about, stored in zip(self.mentions, found, strict=True) if stored]
-        sample = pairs[:: len(pairs) // _SAMPLE + 1]
+        found = list(map(dataset.with_id, self.mentions))
+        abouts, known = list(compress(self.mentions, found)), list(filter(None, found))
+        step = len(known) // _SAMPLE + 1
+        sample = [(about, stored.question) for about, stored in zip(abouts[::step], known[::step], strict=True)]
         soundness = sum(agree(*pair) for pair in sample) / max(len(sample), 1)
         if soundness <= 0.5:
             # No ids are shared, or they count differently, as from 0 in one file and from 1 in the other.
             others = Matches(self._by_content(dataset, {}), False)
             texts = [pair for pair in sample if pair[0].text and pair[1].text]
-            elsewhere = [
-                dataset.has_other_clip(about, stored)
-                for about, stored in zip(self.mentions, found, strict=True)
-                if stored
-            ]
+            elsewhere = list(map(dataset.has_other_clip, abouts, known))
             same_set = known_to_belong or (
                 2 * sum(alike(*pair) for pair in texts) >= len(texts) and 2 * sum(elsewhere) <= len(elsewhere)
             )
-            if not (pairs and same_set) or others.size >= max(2, 2 * soundness * len(pairs), len(pairs) / 2):
+            if not (known and same_set) or others.size >= max(2, 2 * soundness * len(known), len(known) / 2):
                 return others
+        if len(known) == len(found):
+            return Matches([*known], True, soundness)
         settled = {
             at: stored or NO_SUCH
             for at, (about, stored) in enumerate(zip(self.mentions, found, strict=True))
@@ -103,6 +103,8 @@ class Matcher:
     def _by_content(self, dataset: Dataset, settled: dict[int, Found]) -> list[Found]:
         if len(settled) == len(self.mentions):
             return list(settled.values())
+        if not (dataset.questions or settled):
+            return [NO_SUCH] * len(self.mentions)
         in_order = counterparts(self.mentions, dataset, self._whole)
         taken = {found.row for found in settled.values() if not isinstance(found, str)}
         scores: Scores = []

@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
+from operator import attrgetter
 
 from ..formats.contents import Contents, Ids
 from ..records import Question
@@ -16,6 +17,8 @@ from .likeness import agree, alike, same_options
 from .locating import Locator, clip_name
 from .matching import NO_SUCH, Found, Matcher
 from .report import FileReport
+
+_content = attrgetter(*(field.name for field in fields(Question) if field.name not in ("videos", "dataset")))
 
 Placed = dict[tuple[str, str], tuple[Dataset, Stored]]  # by the dataset and id that the file gives
 
@@ -31,6 +34,7 @@ class QuestionLoader:
         self.placed: Placed = {}
         self.unnamed: Dataset | None = None  # where the questions went that name no dataset
         self.revised = False
+        self._new: list[Stored] = []  # not yet written
         self._reworded: list[Stored] = []
         self._overruled: list[str] = []  # questions that another question file gave otherwise
         edited = self._db.execute("SELECT id FROM questions WHERE imported NOT NULL OR source IS NULL")
@@ -57,7 +61,9 @@ class QuestionLoader:
 
     def _load(self, name: str, found: list[Question]) -> None:
         contents = self._contents
-        matcher = Matcher([self._as_imported(question) for question in found], contents.ids, whole=not contents.answers)
+        matcher = Matcher(
+            [*map(self._as_imported, found)] if self._originals else found, contents.ids, not contents.answers
+        )
         if name:
             dataset = self._datasets.named(name, contents, self._source)
             matches = matcher.match(dataset, known_to_belong=True)
@@ -76,6 +82,7 @@ class QuestionLoader:
                 self._update(dataset, question, old)
             elif old == NO_SUCH or not contents.answers:
                 self._add(dataset, question)
+        self._write_new(dataset)
         if contents.quoted and dataset.source is not None and (added := len(dataset.questions) - known):
             self._report.warnings.append(
                 f"it has {count_of(added, 'question')} that the question file of {dataset.name} lacks or words "
@@ -84,8 +91,8 @@ class QuestionLoader:
 
     def _as_imported(self, question: Question) -> Question:
         """For finding a question that comes back as reviewers left it, as from a file of cleaned questions."""
-        clip = clip_name(question.videos) if question.videos and self._originals else ""
-        if not self._originals or (original := self._originals.get(_likeness(question, clip))) is None:
+        clip = clip_name(question.videos) if question.videos else ""
+        if (original := self._originals.get(_likeness(question, clip))) is None:
             return question
         known = self._datasets.by_name[original.dataset].questions if original.dataset in self._datasets.by_name else {}
         name = question.id if question.id in known else original.id
@@ -104,6 +111,7 @@ class QuestionLoader:
             pool = self._datasets.named(contents.dataset, contents, self._source)
             for question, old in zip(found, Matcher(found, contents.ids).checked(pool), strict=True):
                 self._update(pool, question, old) if old else self._add(pool, question)
+            self._write_new(pool)
 
     def _kept_apart(self, dataset: Dataset, found: list[Question]) -> tuple[list[Question], list[Found]]:
         """Once two tasks share an id, every id of the dataset has its task before it."""
@@ -163,14 +171,18 @@ class QuestionLoader:
     def _add(self, dataset: Dataset, question: Question) -> None:
         clip = self._clip(dataset, question)
         own = question if question.id not in dataset.questions else replace(question, id=dataset.free_id(question.id))
-        self._place(
-            dataset, question, questions.add(self._db, dataset.row, own, clip, self._source, self._contents.quoted)
-        )
-        self._report.new_questions += 1
+        row = self._new[-1].row + 1 if self._new else questions.next_row(self._db)
+        self._new.append(Stored(row, own, clip, 0, wording_of(own), self._source, self._contents.quoted))
+        self._place(dataset, question, self._new[-1])
+
+    def _write_new(self, dataset: Dataset) -> None:
+        questions.add_all(self._db, dataset.row, self._new)
+        self._report.new_questions += len(self._new)
+        self._new = []
 
     def _update(self, dataset: Dataset, given: Question, old: Stored) -> None:
         quoted, source = self._contents.quoted, self._source
-        question = replace(given, id=old.question.id)
+        question = given if given.id == old.question.id else replace(given, id=old.question.id)
         filled = quoted and not (old.quoted and old.source == source)
         if filled:
             # A result file's copy never outranks the question that is known, but may say what another left out.
@@ -230,10 +242,6 @@ class QuestionLoader:
 
 def _likeness(question: Question, clip: str) -> tuple[object, ...]:
     return wording_of(question), frozenset(question.references), clip
-
-
-def _content(question: Question) -> Question:
-    return replace(question, videos=(), dataset="")
 
 
 def _says_more(given: Question, old: Stored) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ..formats.contents import Contents, RunClaim
 from ..records import Run
 from ..study import Study, runs, writing
-from ..study.writing import Incoming
+from ..study.writing import Item
 from .dataset import Dataset
 
 
@@ -17,7 +17,7 @@ def run_for(
     chosen: str | None,
     named: str,
     human: bool,
-    incoming: Sequence[Incoming],
+    incoming: Sequence[Item],
 ) -> Run:
     """`chosen` is the user's name for the run and `named` the rows'. The choice is kept for the next import."""
     db = study.db
@@ -62,7 +62,7 @@ def run_for(
     return run
 
 
-def _outgrown(study: Study, contents: Contents, dataset: Dataset, incoming: Sequence[Incoming]) -> list[int]:
+def _outgrown(study: Study, contents: Contents, dataset: Dataset, incoming: Sequence[Item]) -> list[int]:
     """The runs of files with this name that are gone, and whose questions are all here: it has moved and grown."""
     found = []
     for run, source, stored in study.db.execute(
@@ -71,5 +71,5 @@ def _outgrown(study: Study, contents: Contents, dataset: Dataset, incoming: Sequ
     ).fetchall():
         if not study.real_path(stored).exists():
             answered = study.db.execute("SELECT question FROM answers WHERE run = ? AND source = ?", (run, source))
-            found += [run] * ({row for (row,) in answered} <= {item.question for item in incoming})
+            found += [run] * ({row for (row,) in answered} <= {row for row, _, _ in incoming})
     return found

@@ -45,9 +45,14 @@ _FAILED_CALL = re.compile(
 )
 
 
-def flags_of(question: Question, response: str, assessment: Assessment) -> int:
+def reply_flags(response: str) -> int:
+    flaw = _flaw(response)
+    return BIT[flaw[0]] if flaw else 0
+
+
+def verdict_flags(question: Question, assessment: Assessment) -> int:
     flags = 0
-    for check, _ in findings_in(question, response, assessment):
+    for check, _ in _in_verdicts(question, assessment):
         flags |= BIT[check]
     for verdict in judgements(assessment):
         flags |= JUDGED[verdict.outcome]
@@ -61,6 +66,12 @@ def judgements(assessment: Assessment) -> list[Verdict]:
 
 def findings_in(question: Question, response: str, assessment: Assessment) -> Iterator[tuple[Check, str]]:
     """Each check that the answer fails, with the reason."""
+    yield from _in_verdicts(question, assessment)
+    if flaw := _flaw(response):
+        yield flaw
+
+
+def _in_verdicts(question: Question, assessment: Assessment) -> Iterator[tuple[Check, str]]:
     rules = assessment.by_source[Source.RULES]
     newest = {verdict.source: verdict for verdict in reversed(_given(assessment))}
     for verdict in newest.values():
@@ -71,14 +82,18 @@ def findings_in(question: Question, response: str, assessment: Assessment) -> It
     if rules.rival and rules.reading:
         letter, words = named(question, rules.reading), named(question, rules.rival)
         yield Check.LETTER_WORDS, f"The reply's letter is {letter}, but its words are {words}."
+
+
+def _flaw(response: str) -> tuple[Check, str] | None:
     if not response.strip():
-        yield Check.EMPTY, "The reply is empty."
-    elif _FAILED_CALL.match(response):
-        yield Check.EMPTY, "The reply is an error message from the harness."
-    elif reason := flaws.degenerate(response):
-        yield Check.DEGENERATE, _sentence(reason)
-    elif reason := flaws.cut_off(response):
-        yield Check.CUT_OFF, _sentence(reason)
+        return Check.EMPTY, "The reply is empty."
+    if _FAILED_CALL.match(response):
+        return Check.EMPTY, "The reply is an error message from the harness."
+    if reason := flaws.degenerate(response):
+        return Check.DEGENERATE, _sentence(reason)
+    if reason := flaws.cut_off(response):
+        return Check.CUT_OFF, _sentence(reason)
+    return None
 
 
 def named(question: Question, key: str) -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from .reading.cleaning import clean
+from .reading.cleaning import clean, without_echo
 from .wording import Wording, gives_up, other_number, repeats, share, states, touches, wavers
 
 DEFAULT_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
@@ -30,10 +30,10 @@ class CannotJudge(Exception):
 
 def grade(question: str, references: Sequence[str], reply: str, entail: Entail) -> Grade:
     """A reply is right if it agrees with any one of the references."""
-    if not clean(reply, "").strip():
+    if not clean(reply).strip():
         raise CannotJudge("the reply holds only thinking or markup")
     asked = Wording(question)
-    said = Wording(_ends(_LABEL.sub(" ", clean(reply, question))))
+    said = Wording(_ends(_LABEL.sub(" ", without_echo(clean(reply), question))))
     expected = [Wording(reference) for reference in references]
     if verdict := _by_words(asked, expected, said):
         return verdict

@@ -52,8 +52,9 @@ class Assessment(NamedTuple):
 
 def right_keys(question: Question) -> set[str]:
     """The references, and any option with the same text as one of them."""
-    texts = {fold(text) for key, text in question.options if key in question.references}
-    return {key for key, text in question.options if fold(text) in texts}
+    folded = [(key, fold(text)) for key, text in question.options]
+    texts = [text for key, text in folded if key in question.references]
+    return {key for key, text in folded if text in texts}
 
 
 def rule_verdict(question: Question, response: str, shown: Shown = AS_IT_IS) -> Verdict:
@@ -96,7 +97,7 @@ def _read(question: Question, response: str, order: tuple[str, ...]) -> Reading:
 def assess(
     question: Question, response: str, given: Sequence[Verdict] = (), stale: bool = False, shown: Shown = AS_IT_IS
 ) -> Assessment:
-    """Adds the rule verdict to those `given`, which come oldest first."""
+    """Adds the rule verdict to those `given`, which come oldest first. `cases` must know all that it goes by."""
     if stale:
         rules = Verdict(Source.RULES, Outcome.STALE, _AUTHOR, reason="it answers other wording or other options")
     else:
@@ -104,7 +105,7 @@ def assess(
     if not given:
         return Assessment((rules,), {Source.RULES: rules}, rules, rules.reading)
 
-    verdicts = [_with_option_key(verdict, question) for verdict in given] + [rules]
+    verdicts = [with_option_key(verdict, question) for verdict in given] + [rules]
     by_source: dict[str, Verdict] = {verdict.source: verdict for verdict in verdicts}
     counted = [verdict for verdict in verdicts if not (verdict.retired or _is_luck(verdict, rules))]
     standing = {v.source: v._replace(outcome=Outcome.JUDGE_FAILED) if v.fault else v for v in counted}
@@ -124,9 +125,9 @@ def _is_luck(verdict: Verdict, rules: Verdict) -> bool:
     return rules.outcome is Outcome.REFUSED or verdict.reading in rules.denied
 
 
-def _with_option_key(verdict: Verdict, question: Question) -> Verdict:
+def with_option_key(verdict: Verdict, question: Question) -> Verdict:
     """Judges write what they read in their own way, such as "B: left"."""
     if not verdict.reading or not question.options or verdict.retired or verdict.reading in NO_LABEL:
         return verdict
     key = read_reply(verdict.reading, question.options).key
-    return verdict._replace(reading=key) if key else verdict
+    return verdict._replace(reading=key) if key and key != verdict.reading else verdict

@@ -1,10 +1,11 @@
 """Reading answers, each with all its verdicts."""
 
+import itertools
 import json
 import sqlite3
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..formats.sampling import Sampling, sampling_of
 from ..media.footage import Footage, cameras_of
@@ -83,6 +84,23 @@ class Answer:
 
 
 Evidence = tuple[int, str, tuple[Verdict, ...], bool, Shown]
+
+
+class Written(NamedTuple):
+    """All of a run's answers, in their stored order, as an import has just written them."""
+
+    rows: list[int]
+    revisions: list[int]
+    responses: list[str]
+    recorded: list[Verdict | None]
+    judged: list[Verdict | None]
+
+    def evidence(self) -> Iterator[Evidence]:
+        given: Iterable[tuple[Any, ...]] = zip(self.recorded)
+        if any(self.judged) or not all(self.recorded):
+            pairs = zip(self.recorded, self.judged, strict=True)
+            given = [(one, two) if one and two else (one or two,) if one or two else () for one, two in pairs]
+        return zip(self.rows, self.responses, given, itertools.repeat(False), itertools.repeat(AS_IT_IS))
 
 
 def _shown(kept: str | None) -> Shown:
@@ -183,8 +201,18 @@ class AnswerReader:
                 found[answer.question].setdefault(run.row, []).append(answer)
         return found
 
-    def evidence(self, run: Run) -> Iterator[Evidence]:
-        """For each answer only what `assess` needs: its question's row, and the rest of its arguments."""
+    def evidence(self, run: Run, written: Written | None = None) -> Iterator[Evidence]:
+        """For each answer only what `assess` needs: its question's row, and the rest of its arguments.
+
+        What was `written` need not be read back, unless a review or a revision could bear on it.
+        """
+        reviewed = {target.question for target in self._edits if target.run == run.uid}
+        asked = zip(written.rows, written.revisions, strict=True) if written and self._earlier else ()
+        if written and not reviewed and self._earlier.keys().isdisjoint(asked):
+            return written.evidence()
+        return self._stored_evidence(run, reviewed)
+
+    def _stored_evidence(self, run: Run, reviewed: Container[str | None]) -> Iterator[Evidence]:
         given = self._given(run)
         for row, repeat, attempt, revision, response, shown in self._db.execute(
             f"""SELECT question, repeat, attempt, revision, response, shown FROM answers a
@@ -192,7 +220,7 @@ class AnswerReader:
             (run.row,),
         ):
             verdicts = given.get((row, repeat, attempt), ())
-            if self._edits or self._earlier:
+            if (row, revision) in self._earlier or (reviewed and self.questions[row].question.id in reviewed):
                 yield row, response, *self._evidence(run, row, repeat, revision, response, verdicts), _shown(shown)
             else:
                 yield row, response, verdicts, False, _shown(shown)

@@ -3,16 +3,18 @@
 import sqlite3
 import struct
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from functools import cache, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..records import Outcome, Question, Run, Shown, Source, Verdict
-from ..scoring.checks import flags_of
+from ..records import Outcome, Question, Run, Source
+from ..scoring.cases import Cases, Circumstances, circumstances
+from ..scoring.checks import reply_flags, verdict_flags
 from ..scoring.verdicts import NO_LABEL, RULES_VERSION, VERDICT_SOURCES, assess
 from ..text import fold
-from .answers import AnswerReader, Evidence
+from .answers import AnswerReader, Written
 
 OUTCOMES = tuple(Outcome)
 CODE = {outcome: code for code, outcome in enumerate(OUTCOMES)}
@@ -24,10 +26,11 @@ LAYOUT = np.dtype(
     + [(source, "u1") for source in VERDICT_SOURCES]
     + [(f"{source}_said", "<i2") for source in VERDICT_SOURCES]
 )
-_ENTRY = struct.Struct(f"<i?IH{len(VERDICT_SOURCES)}B{len(VERDICT_SOURCES)}h")
+_START = struct.Struct("<i?IH")
+_BY_SOURCE = struct.Struct(f"<{len(VERDICT_SOURCES)}B{len(VERDICT_SOURCES)}h")
 _VERSION = f"2/{RULES_VERSION}"
 _NO_LABEL: dict[str | None, int] = {label: -2 - at for at, label in enumerate(NO_LABEL)}
-_REMEMBERED = 1_000_000
+_MOST_ENTRIES, _MOST_CASES = 1_000_000, 50_000  # that are remembered
 
 Packed = NDArray[np.void]
 
@@ -50,14 +53,19 @@ def outdated(db: sqlite3.Connection, runs: Sequence[Run]) -> list[Run]:
     return [run for run in runs if run.row in rows]
 
 
-def update(db: sqlite3.Connection, runs: Iterable[Run], rows: Sequence[int] | None = None) -> None:
-    """Works out the runs' outcomes again, for some questions or for all."""
+def update(
+    db: sqlite3.Connection,
+    runs: Iterable[Run],
+    rows: Sequence[int] | None = None,
+    written: Mapping[int, Written | None] = {},
+) -> None:
+    """Works out the runs' outcomes again, for some questions or for all. `written` saves reading some runs back."""
     packer = whole = None
     for run in runs:
         old = db.execute("SELECT packed FROM outcomes WHERE run = ? AND version = ?", (run.row, _VERSION)).fetchone()
         if rows is None or old is None:
             whole = whole or _Packer(db, None)
-            packed = whole.pack(run)
+            packed = whole.pack(run, written.get(run.row))
         else:
             packer = packer or _Packer(db, rows)
             kept = np.frombuffer(old[0], LAYOUT)
@@ -69,29 +77,51 @@ def update(db: sqlite3.Connection, runs: Iterable[Run], rows: Sequence[int] | No
 class _Packer:
     def __init__(self, db: sqlite3.Connection, rows: Sequence[int] | None) -> None:
         self._reader = AnswerReader(db, rows)
+        questions = self._reader.questions
+        self._cases = cache(lambda row: Cases(questions[row].question))
+        self._of_reply = lru_cache(maxsize=4096)(_of_reply)
+        self._by_case: dict[Hashable, tuple[bool, int, bytes]] = {}
         # Many runs give the very same short reply to a question.
-        self._known: dict[Evidence, bytes] = {}
+        self._entries: dict[int, dict[tuple[str, Circumstances], bytes]] = {row: {} for row in questions}
+        self._room = _MOST_ENTRIES
 
-    def pack(self, run: Run) -> Packed:
+    def pack(self, run: Run, written: Written | None = None) -> Packed:
         entries = []
-        for evidence in self._reader.evidence(run):
-            entry = self._known.get(evidence)
+        for row, response, given, stale, shown in self._reader.evidence(run, written):
+            known, key = self._entries[row], (response, circumstances(given, stale, shown))
+            entry = known.get(key)
             if entry is None:
-                entry = _entry(self._reader.questions[evidence[0]].question, *evidence)
-                if len(evidence[1]) < 80 and len(self._known) < _REMEMBERED:
-                    self._known[evidence] = entry
+                entry = self._entry(row, *key)
+                if self._room and len(response) < 80:
+                    known[key] = entry
+                    self._room -= 1
             entries.append(entry)
         return np.frombuffer(b"".join(entries), LAYOUT)
 
+    def _entry(self, row: int, response: str, around: Circumstances) -> bytes:
+        cases = self._cases(row)
+        case = cases.of(response, around)
+        assessed = self._by_case.get(case)
+        if assessed is None:
+            if len(self._by_case) >= _MOST_CASES:
+                self._by_case.clear()
+            assessed = self._by_case[case] = _assessed(cases.question, response, around)
+        disputed, flags, by_source = assessed
+        checksum, own_flags = self._of_reply(response)
+        return _START.pack(row, disputed, checksum, flags | own_flags) + by_source
 
-def _entry(question: Question, row: int, response: str, given: tuple[Verdict, ...], stale: bool, shown: Shown) -> bytes:
-    assessment = assess(question, response, given, stale, shown)
+
+def _of_reply(response: str) -> tuple[int, int]:
+    return zlib.crc32(fold(response).encode()), reply_flags(response)
+
+
+def _assessed(question: Question, response: str, around: Circumstances) -> tuple[bool, int, bytes]:
+    """Whether it is disputed, its verdicts' flags, and what each source says."""
+    assessment = assess(question, response, around.given, around.stale, around.shown)
     position = _NO_LABEL | {option.key: at for at, option in enumerate(question.options)}
-    return _ENTRY.pack(
-        row,
-        Source.REVIEWER in assessment.by_source and assessment.disputed,
-        zlib.crc32(fold(response).encode()),
-        flags_of(question, response, assessment),
+    by_source = _BY_SOURCE.pack(
         *[CODE[assessment.outcome(source)] for source in VERDICT_SOURCES],
         *[position.get(assessment.said(source), -1) for source in VERDICT_SOURCES],
     )
+    disputed = Source.REVIEWER in assessment.by_source and assessment.disputed
+    return disputed, verdict_flags(question, assessment), by_source

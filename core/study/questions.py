@@ -5,10 +5,16 @@ import json
 import sqlite3
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import starmap
 from typing import NamedTuple
 
 from ..records import Kind, Option, Question, Status
 from ..text import fold
+from . import bulk
+
+_COMPACT = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
+_KINDS = {kind.value: kind for kind in Kind}
+_STATUSES = {status.value: status for status in Status}
 
 
 class Stored(NamedTuple):
@@ -30,7 +36,7 @@ def among(column: str, rows: Iterable[int] | None) -> str:
 
 
 def to_json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    return _COMPACT.encode(value)
 
 
 def digest(value: object) -> str:
@@ -43,7 +49,7 @@ def wording_of(question: Question) -> str:
 
 @lru_cache(maxsize=4096)
 def parse_options(text: str) -> tuple[Option, ...]:
-    return tuple(Option(*pair) for pair in json.loads(text))
+    return tuple(starmap(Option, json.loads(text)))
 
 
 @lru_cache(maxsize=4096)
@@ -63,10 +69,10 @@ def load(db: sqlite3.Connection, rows: Iterable[int] | None = None, *, imported:
     stored = {}
     for row, key, text, kind, options, refs, start, end, task, group, fields, dataset, position, *rest in found:
         question = Question(
-            key, text, Kind(kind), parse_options(options), parse_references(refs), start, end, task, group,
-            json.loads(fields), dataset=dataset, position=position,
+            key, text, _KINDS[kind], parse_options(options), parse_references(refs), start, end, task, group,
+            {} if fields == "{}" else json.loads(fields), (), dataset, position,
         )  # fmt: skip
-        rest[-1] = Status(rest[-1])
+        rest[-1] = _STATUSES[rest[-1]]
         stored[row] = Stored(row, question, *rest)
     return stored
 
@@ -79,17 +85,32 @@ def of_clip(db: sqlite3.Connection, clip: int) -> list[Stored]:
 def add(
     db: sqlite3.Connection, dataset: int, question: Question, clip: int | None, source: int | None, quoted: bool
 ) -> Stored:
-    row = db.execute(
-        "INSERT INTO questions VALUES (NULL, ?, ?, ?, 0, ?, ?, ?, ?, ?, ?, NULL, '')",
-        (dataset, question.id, clip, *_details(question), source, quoted, question.position),
-    ).lastrowid
-    assert row is not None
-    wording = wording_of(question)
-    db.execute(
-        "INSERT INTO revisions VALUES (?, 0, ?, ?, ?, ?, ?, ?, ?, ?, NULL)",
-        (row, *_content(question), wording, source),
+    stored = Stored(next_row(db), question, clip, 0, wording_of(question), source, quoted)
+    add_all(db, dataset, [stored])
+    return stored
+
+
+def next_row(db: sqlite3.Connection) -> int:
+    return int(db.execute("SELECT coalesce(max(id), 0) + 1 FROM questions").fetchone()[0])
+
+
+def add_all(db: sqlite3.Connection, dataset: int, new: Sequence[Stored]) -> None:
+    """Their rows count on from `next_row`."""
+    bulk.insert_rows(
+        db,
+        "questions",
+        "id dataset key clip revision task grp fields source quoted position",
+        [
+            (row, dataset, question.id, clip, 0, *_details(question), source, int(quoted), question.position)
+            for row, question, clip, _, _, source, quoted, _ in new
+        ],
     )
-    return Stored(row, question, clip, 0, wording, source, quoted)
+    bulk.insert_rows(
+        db,
+        "revisions",
+        "question number text kind options refs start end wording source",
+        [(stored.row, 0, *_content(stored.question), stored.wording, stored.source) for stored in new],
+    )
 
 
 def update(
@@ -141,7 +162,7 @@ def earlier_revisions(
 
 
 def _details(question: Question) -> tuple[str, str, str]:
-    return question.task, question.group, to_json(question.fields)
+    return question.task, question.group, to_json(question.fields) if question.fields else "{}"
 
 
 def _content(question: Question) -> tuple[object, ...]:

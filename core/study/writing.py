@@ -2,19 +2,21 @@
 
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from functools import lru_cache
-from typing import NamedTuple
+from collections.abc import Sequence
+from functools import cache, lru_cache
+from itertools import compress
+from operator import itemgetter
+from typing import Any, NamedTuple
 
-from ..records import AS_IT_IS, Outcome, Reply, Run, Verdict
-from . import outcomes, questions, runs
-from .answers import Answer
+from ..records import AS_IT_IS, Outcome, Reply, Run, Source, Verdict
+from . import bulk, outcomes, questions, runs
+from .answers import Answer, Written
 from .questions import to_json
 from .study import Study
 
-_ADD_ANSWER = "INSERT INTO answers VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?, ?, 0)"
 _ONE_ANSWER = "run = ? AND question = ? AND repeat = ? AND attempt = ?"
-_ADD_VERDICT = "INSERT INTO verdicts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+_PLAIN = {member: member.value for member in (*Source, *Outcome)}
+_OF_A_VERDICT = "source outcome author reading reason score derived fault"
 
 
 class Incoming(NamedTuple):
@@ -23,13 +25,27 @@ class Incoming(NamedTuple):
     reply: Reply
 
 
+Item = tuple[int, int, Reply]  # as an Incoming, which takes ten times as long to make
+Key = tuple[int, int]  # question and repeat
+
+
 class _Attempt(NamedTuple):
     number: int
-    revision: int
     source: int | None
     response: str
     frames: str | None
     is_try: bool
+
+
+class _Verdicts(NamedTuple):
+    """To add, as columns."""
+
+    question: Sequence[int]
+    repeat: Sequence[int]
+    attempt: Sequence[int]
+    number: Sequence[int]
+    revision: Sequence[int]
+    verdict: Sequence[Verdict]
 
 
 class Added(NamedTuple):
@@ -37,58 +53,47 @@ class Added(NamedTuple):
     reruns: int
     verdicts: int  # for answers that were there already
     reversals: int  # those of them that turn right into wrong, or wrong into right
+    whole: Written | None  # if these answers are all that the run has, and all of them count
 
 
-def add_from_file(db: sqlite3.Connection, run: Run, source: int, incoming: Iterable[Incoming]) -> Added:
+def add_from_file(db: sqlite3.Connection, run: Run, source: int, incoming: Sequence[Item]) -> Added:
     """Adds what is new among a file's answers for one run. The caller updates the run's outcomes."""
-    known = _attempts(db, run)
-    judged: dict[tuple[int, int, int], list[Verdict]] = defaultdict(list)
-    for row, repeat, attempt, *content in db.execute(
-        """SELECT question, repeat, attempt, source, outcome, author, reading, reason, score, derived, fault
-           FROM verdicts WHERE run = ? ORDER BY question, repeat, attempt, number""",
-        (run.row,),
+    is_first = not db.execute("SELECT 1 FROM answers WHERE run = ?", (run.row,)).fetchone()
+    known = _attempts(db, run, incoming)
+    has_repeats = any({reply.repeat for _, _, reply in incoming})
+    items = sorted(sorted(incoming, key=lambda item: item[2].repeat) if has_repeats else incoming, key=itemgetter(0))
+    distinct = {(row, reply.repeat) for row, _, reply in items} if has_repeats else {row for row, _, _ in items}
+    attempts = [0] * len(items)
+    stored: list[tuple[int, Item]] = []
+    if known or len(distinct) < len(items):
+        items, attempts, stored = _sifted(items, known, source)
+    rejudged, reversals = _add_newer_verdicts(db, run, stored)
+    columns = _insert_answers(db, run, items, attempts, source)
+    replies = [reply for _, _, reply in items]
+    recorded, judged = [reply.recorded for reply in replies], [reply.judged for reply in replies]
+    for verdicts, numbers in (
+        (recorded, [0] * len(items)),
+        (judged, [int(verdict is not None) for verdict in recorded] if any(judged) else []),
     ):
-        judged[row, repeat, attempt].append(Verdict(*content))
-    by_key: dict[tuple[int, int], list[Incoming]] = defaultdict(list)
-    for item in incoming:
-        by_key[item.question, item.reply.repeat].append(item)
-
-    answers, verdicts, reruns, rejudged, reversals = [], [], 0, 0, 0
-    for key in sorted(by_key):
-        items, attempt = by_key[key], 0
-        if earlier := known.get(key):
-            attempt = earlier[-1].number + 1
-            same, items = _new_among(items, [old for old in earlier if not old.is_try], source)
-            if same:
-                old, (_, revision, reply) = same
-                given = judged[*key, old.number]
-                for verdict in filter(None, (reply.recorded, reply.judged)):
-                    last = [other for other in given if other.source == verdict.source][-1:]
-                    if verdict not in last:
-                        reversals += {v.outcome for v in (*last, verdict)} == {Outcome.RIGHT, Outcome.WRONG}
-                        verdicts.append((run.row, *key, old.number, len(given), revision, *_verdict_row(verdict)))
-                        given.append(verdict)
-                        rejudged += 1
-        for item in items:
-            answers.append(_answer_row(run, item, attempt, source))
-            if item.reply.recorded:
-                verdicts.append((run.row, *key, attempt, 0, item.revision, *_verdict_row(item.reply.recorded)))
-            if item.reply.judged:
-                number = int(item.reply.recorded is not None)
-                verdicts.append((run.row, *key, attempt, number, item.revision, *_verdict_row(item.reply.judged)))
-            reruns += attempt > 0
-            attempt += 1
-    db.executemany(_ADD_ANSWER, answers)
-    db.executemany(_ADD_VERDICT, verdicts)
-    return Added(len(answers), reruns, rejudged, reversals)
+        own: list[Any] = [columns["question"], columns["repeat"], attempts, numbers, columns["revision"], verdicts]
+        _insert_verdicts(db, run, _Verdicts(*(list(compress(column, verdicts)) for column in own)))
+    reruns = len(attempts) - attempts.count(0)
+    is_whole = is_first and not reruns and not any(columns["shown"])
+    whole = (
+        Written(columns["question"], columns["revision"], columns["response"], recorded, judged) if is_whole else None
+    )
+    return Added(len(items), reruns, rejudged, reversals, whole)
 
 
-def differs_from(db: sqlite3.Connection, run: Run, incoming: Iterable[Incoming]) -> bool:
+def differs_from(db: sqlite3.Connection, run: Run, incoming: Sequence[Item]) -> bool:
     """Whether any of these replies contradicts what the run is known to have said."""
-    known = _attempts(db, run)
-    last = {(item.question, item.reply.repeat): item.reply.response.strip() for item in incoming}
-    said = {key: {old.response.strip() for old in known.get(key, ()) if not old.is_try} - {""} for key in last}
-    return any(response and said[key] and response not in said[key] for key, response in last.items())
+    known = _attempts(db, run, incoming)
+    last = {(row, reply.repeat): reply.response.strip() for row, _, reply in incoming} if known else {}
+    for key, response in last.items():
+        said = {old.response.strip() for old in known.get(key, ()) if not old.is_try} - {""}
+        if response and said and response not in said:
+            return True
+    return False
 
 
 def withdraw(db: sqlite3.Connection, source: int, rows: Sequence[int]) -> list[Run]:
@@ -114,7 +119,7 @@ def append_answer(db: sqlite3.Connection, run: Run, item: Incoming, parent: int 
         "SELECT coalesce(max(attempt) + 1, 0) FROM answers WHERE run = ? AND question = ? AND repeat = ?",
         (run.row, item.question, item.reply.repeat),
     ).fetchone()
-    db.execute(_ADD_ANSWER, _answer_row(run, item, attempt, None, parent))
+    _insert_answers(db, run, [item], [attempt], None, parent)
     return int(attempt)
 
 
@@ -123,7 +128,7 @@ def add_verdict(study: Study, answer: Answer, revision: int, verdict: Verdict) -
     with study.transaction(keeps_questions=True):
         if key := stored_key(study.db, answer):
             (number,) = study.db.execute(f"SELECT count(*) FROM verdicts WHERE {_ONE_ANSWER}", key).fetchone()
-            study.db.execute(_ADD_VERDICT, (*key, number, revision, *_verdict_row(verdict)))
+            _insert_verdicts(study.db, answer.run, _as_columns([(*key[1:], number, revision, verdict)]))
             outcomes.update(study.db, [answer.run], [answer.question])
 
 
@@ -138,34 +143,86 @@ def keep_rubric(study: Study, name: str, text: str) -> None:
         study.db.execute("INSERT OR IGNORE INTO meta VALUES (?, ?)", (name, text))
 
 
-def _attempts(db: sqlite3.Connection, run: Run) -> Mapping[tuple[int, int], list[_Attempt]]:
+def _span(rows: Sequence[int]) -> str:
+    """An SQL condition that spares a run in many files from being read whole for each."""
+    return f"question BETWEEN {min(rows):d} AND {max(rows):d}"
+
+
+def _attempts(db: sqlite3.Connection, run: Run, incoming: Sequence[Item]) -> dict[Key, list[_Attempt]]:
     known = defaultdict(list)
-    for row, repeat, *rest in db.execute(
-        """SELECT question, repeat, attempt, revision, source, response, frames, parent IS NOT NULL FROM answers
-           WHERE run = ? ORDER BY question, repeat, attempt""",
+    for found in db.execute(
+        f"""SELECT question, repeat, attempt, source, response, frames, parent IS NOT NULL FROM answers
+            WHERE run = ? AND {_span([row for row, _, _ in incoming])} ORDER BY question, repeat, attempt""",
         (run.row,),
     ):
-        known[row, repeat].append(_Attempt(*rest))
+        known[found[:2]].append(_Attempt._make(found[2:]))
     return known
 
 
-def _new_among(
-    items: list[Incoming], earlier: list[_Attempt], source: int
-) -> tuple[tuple[_Attempt, Incoming] | None, list[Incoming]]:
+def _sifted(
+    items: list[Item], known: dict[Key, list[_Attempt]], source: int
+) -> tuple[list[Item], list[int], list[tuple[int, Item]]]:
+    """The items to add and their attempts. Then those that are stored already, each after its attempt."""
+    by_key: dict[Key, list[Item]] = defaultdict(list)
+    for item in items:
+        by_key[item[0], item[2].repeat].append(item)
+    new: list[Item] = []
+    attempts: list[int] = []
+    stored = []
+    for key, own in by_key.items():
+        attempt = 0
+        if earlier := known.get(key):
+            attempt = earlier[-1].number + 1
+            same, own = _new_among(own, [old for old in earlier if not old.is_try], source)
+            if same:
+                stored.append(same)
+        if own:
+            new += own
+            attempts += range(attempt, attempt + len(own))
+    return new, attempts, stored
+
+
+def _new_among(items: list[Item], earlier: list[_Attempt], source: int) -> tuple[tuple[int, Item] | None, list[Item]]:
     """Splits a file's rows for one answer into the last that is stored already, and those to add."""
-
-    def same(old: _Attempt, item: Incoming) -> bool:
-        frames = _frames_text(item.reply.frames)
-        # Harnesses trim the replies when they write a scored copy.
-        return old.response.strip() == item.reply.response.strip() and frames in (None, old.frames)
-
     own = [old for old in earlier if old.source == source]
-    if own and len(own) <= len(items) and all(map(same, own, items)):  # the same file, perhaps grown
-        return (own[-1], items[len(own) - 1]), items[len(own) :]
+    if own and len(own) <= len(items) and all(map(_is_same, own, items)):  # the same file, perhaps grown
+        return (own[-1].number, items[len(own) - 1]), items[len(own) :]
     for old in (earlier[-1], *own[-1:]):
-        if same(old, items[-1]):
-            return (old, items[-1]), []
+        if _is_same(old, items[-1]):
+            return (old.number, items[-1]), []
     return None, items[-1:] if own else items
+
+
+def _is_same(old: _Attempt, item: Item) -> bool:
+    reply = item[2]
+    # Harnesses trim the replies when they write a scored copy.
+    return old.response.strip() == reply.response.strip() and _frames_text(reply.frames) in (None, old.frames)
+
+
+def _add_newer_verdicts(db: sqlite3.Connection, run: Run, stored: list[tuple[int, Item]]) -> tuple[int, int]:
+    """Those that a file gives to stored answers. Returns how many are new, and how many of them are reversals."""
+    stored = [(attempt, item) for attempt, item in stored if item[2].recorded or item[2].judged]
+    if not stored:
+        return 0, 0
+    known: dict[tuple[int, int, int], list[Verdict]] = defaultdict(list)
+    verdict_of = cache(Verdict)
+    for found in db.execute(
+        f"""SELECT question, repeat, attempt, {_OF_A_VERDICT.replace(" ", ", ")} FROM verdicts
+            WHERE run = ? AND {_span([item[0] for _, item in stored])} ORDER BY question, repeat, attempt, number""",
+        (run.row,),
+    ):
+        known[found[:3]].append(verdict_of(*found[3:]))
+    new, reversals = [], 0
+    for attempt, (row, revision, reply) in stored:
+        given = known[row, reply.repeat, attempt]
+        for verdict in filter(None, (reply.recorded, reply.judged)):
+            last = [other for other in given if other.source == verdict.source][-1:]
+            if verdict not in last:
+                reversals += {v.outcome for v in (*last, verdict)} == {Outcome.RIGHT, Outcome.WRONG}
+                new.append((row, reply.repeat, attempt, len(given), revision, verdict))
+                given.append(verdict)
+    _insert_verdicts(db, run, _as_columns(new))
+    return len(new), reversals
 
 
 @lru_cache(maxsize=4096)
@@ -173,16 +230,44 @@ def _frames_text(frames: tuple[int, ...] | None) -> str | None:
     return None if frames is None else " ".join(map(str, frames))
 
 
-def _answer_row(
-    run: Run, item: Incoming, attempt: int, source: int | None, parent: int | None = None
-) -> tuple[object, ...]:
-    reply = item.reply
-    fields = to_json(reply.fields) if reply.fields else None
-    key = (run.row, item.question, reply.repeat, attempt)
-    shown = None if reply.shown == AS_IT_IS else to_json(reply.shown)
-    return *key, item.revision, source, reply.response, reply.prompt, _frames_text(reply.frames), fields, parent, shown
+def _insert_answers(
+    db: sqlite3.Connection,
+    run: Run,
+    items: Sequence[Item],
+    attempts: list[int],
+    source: int | None,
+    parent: int | None = None,
+) -> dict[str, list[Any]]:
+    """Returns the columns that it stored."""
+    replies = [reply for _, _, reply in items]
+    fields = {id(reply.fields): reply.fields for reply in replies if reply.fields}
+    texts = {key: to_json(own) for key, own in fields.items()}
+    columns: dict[str, list[Any]] = {
+        "run": [run.row] * len(items),
+        "question": [row for row, _, _ in items],
+        "repeat": [reply.repeat for reply in replies],
+        "attempt": attempts,
+        "revision": [revision for _, revision, _ in items],
+        "source": [source] * len(items),
+        "response": [reply.response for reply in replies],
+        "prompt": [reply.prompt for reply in replies],
+        "frames": [None if reply.frames is None else _frames_text(reply.frames) for reply in replies],
+        "fields": [texts[id(reply.fields)] if reply.fields else None for reply in replies],
+        "parent": [parent] * len(items),
+        "shown": [None if (own := reply.shown) is AS_IT_IS or own == AS_IT_IS else to_json(own) for reply in replies],
+    }
+    bulk.insert(db, "answers", columns)
+    return columns
 
 
-@lru_cache(maxsize=4096)
-def _verdict_row(v: Verdict) -> tuple[object, ...]:
-    return v.source.value, v.outcome.value, v.author, v.reading, v.reason, v.score, int(v.derived), v.fault
+def _as_columns(rows: Sequence[tuple[Any, ...]]) -> _Verdicts:
+    return _Verdicts(*([row[at] for row in rows] for at in range(len(_Verdicts._fields))))
+
+
+def _insert_verdicts(db: sqlite3.Connection, run: Run, new: _Verdicts) -> None:
+    columns = new._asdict()
+    verdicts = columns.pop("verdict")
+    columns |= {name: list(map(itemgetter(Verdict._fields.index(name)), verdicts)) for name in _OF_A_VERDICT.split()}
+    for name in ("source", "outcome"):  # sqlite3 is slow to take a subclass of str
+        columns[name] = list(map(_PLAIN.__getitem__, columns[name]))
+    bulk.insert(db, "verdicts", {"run": [run.row] * len(verdicts), **columns})

@@ -33,16 +33,21 @@ def plain(text: str) -> str:
     return text.replace("\r", " ") if text.isascii() else text.translate(_PLAIN)
 
 
-def clean(reply: str, question: str) -> str:
+def clean(reply: str) -> str:
     text = plain(_without_thinking(reply))
     if "~~" in text or "</" in text:
         text = _STRUCK.sub(_spaces, text)
     text = _MARKUP.sub(_spaces, text)
     if "LETTER" in text:
         text = _PLACEHOLDER.sub(_spaces, text)
+    return text
+
+
+def without_echo(text: str, question: str) -> str:
     asked = plain(question).strip()
     # A short question may be the very words of an answer.
-    return text.replace(asked, " " * len(asked)) if len(asked) >= _SHORTEST_ECHO and asked != text.strip() else text
+    is_echoed = len(asked) >= _SHORTEST_ECHO and asked in text and asked != text.strip()
+    return text.replace(asked, " " * len(asked)) if is_echoed else text
 
 
 def blank(text: str, start: int, end: int) -> str:

@@ -2,6 +2,8 @@
 
 import re
 
+from .wording import Wording
+
 _SEEMS = r"(?:seem|look|appear|sound)"
 _TURN = r"\b(?:but|however|yet|actually|really|in fact|in reality|on closer)\b|但|其实|实际上|然而"
 _TURNS = re.compile(_TURN, re.I)
@@ -54,30 +56,30 @@ _CLAUSE_END = re.compile(r",(?! at first\.)|[.!?;。\n]|\b(?:but|and|then)\b|\Z"
 _REACH = 120
 
 
-def conceded(text: str, start: int, end: int, question: str) -> bool:
+def conceded(text: str, start: int, end: int, wording: Wording) -> bool:
     """Whether the reply itself sets this aside, as "It may look sad, but ..." does."""
     lead = _lead(text, start)
     if _GRANTED_LOOK.search(lead) or _ALSO_POSSIBLE.match(text, end):
         return True
-    if _ASKS_OF_THE_START.search(question):
+    if wording.asks_like(_ASKS_OF_THE_START):
         return False
     if _is_impression(text, lead, end):
         return bool(_TURNS.search(text, end, end + _REACH))
-    return bool(_ASKS_OF_THE_END.search(question)) and _is_early(text, lead, end)
+    return wording.asks_like(_ASKS_OF_THE_END) and _is_early(text, lead, end)
 
 
-def provisional(text: str, start: int, end: int, question: str) -> bool:
+def provisional(text: str, start: int, end: int, wording: Wording) -> bool:
     """Whether this is too lightly held to be the answer, though it still stands against any other."""
     lead = _lead(text, start)
     if _GRANTED.search(lead) or _UNREAL.search(lead):
         return True
     if _OPPOSED.match(text, end) or _TAKEN_BACK.search(text, end, end + _REACH):
         return True
-    if _ASKS_OF_THE_START.search(question):
+    if wording.asks_like(_ASKS_OF_THE_START):
         return False
     if _is_impression(text, lead, end) or _is_early(text, lead, end):
         return not _HOLDS.search(text, start, end + _REACH)
-    if _THEN.match(text, end) and _ASKS_OF_THE_END.search(question):
+    if _THEN.match(text, end) and wording.asks_like(_ASKS_OF_THE_END):
         return True
     return bool(_LATER.search(text, _clause_end(text, end), end + _REACH))
 

@@ -2,9 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 
-from ...records import Option
 from .found import Mention, Reading
 from .wording import Wording, ends_clause
 
@@ -27,18 +25,13 @@ _NAMED = re.compile(
 )
 
 
-@lru_cache(maxsize=8192)
-def letters_of(options: tuple[Option, ...]) -> frozenset[str]:
-    return frozenset(key for key, _ in options if len(key) == 1 and "A" <= key <= "Z")
-
-
 class Letters:
     """The letters in one reply."""
 
     def __init__(self, text: str, wording: Wording) -> None:
         self.text = text
         self.wording = wording
-        self.keys = letters_of(wording.options)
+        self.keys = wording.letters
 
     def at(self, at: int, reason: str) -> Reading | None:
         """The letter that stands here, unless it is a word."""
@@ -55,7 +48,7 @@ class Letters:
 
     def with_words(self, at: int, words: Mention | None, reason: str) -> Reading:
         key = self.text[at].upper()
-        if words and self.wording.texts[words.key] != self.wording.texts[key]:
+        if words and not self.wording.are_same(words.key, key):
             return Reading(key, f"{reason}, though its words are option {words.key}", (at, at + 1), rival=words.key)
         return Reading(key, reason, (at, at + 1))
 

@@ -37,7 +37,7 @@ class Reply:
         return match.span() if match else (at, at)
 
     def denies(self, mention: Mention) -> bool:
-        return denied(self.text, mention.start, mention.end, self.wording.question)
+        return denied(self.text, mention.start, mention.end, self.wording)
 
     def asserted(self, mentions: Iterable[Mention]) -> list[Mention]:
         return [m for m in mentions if not (self.denies(m) or self._is_passing(m) or self._is_origin(m))]
@@ -58,12 +58,12 @@ class Reply:
 
     def _is_passing(self, mention: Mention) -> bool:
         text = self.text
-        return wondered(text, mention.start) or conceded(text, mention.start, mention.end, self.wording.question)
+        return wondered(text, mention.start) or conceded(text, mention.start, mention.end, self.wording)
 
     def _is_origin(self, mention: Mention) -> bool:
         """What goes "from left to right" goes right."""
         return bool(
             _FROM.search(self.text, max(0, mention.start - 24), mention.start)
             and _ONWARDS.match(self.text, mention.end)
-            and not _ASKS_FOR_ORIGIN.search(self.wording.question)
+            and not self.wording.asks_like(_ASKS_FOR_ORIGIN)
         )

@@ -29,7 +29,7 @@ def settled(reply: Reply, mentions: list[Mention], reason: str) -> Reading | Non
 
 
 def _is_firm(reply: Reply, mention: Mention) -> bool:
-    if provisional(reply.text, mention.start, mention.end, reply.wording.question):
+    if provisional(reply.text, mention.start, mention.end, reply.wording):
         return False
     if reply.wording.is_number(mention.key):
         return not is_bound(reply.text, mention) and not reply.asserted(_other_counts(reply, mention))

@@ -7,8 +7,9 @@ from ...text import fold
 from .cleaning import blank, clean, ends_in_thinking
 from .courtesy import without_courtesies
 from .found import Reading
-from .letters import Letters, letters_of
+from .letters import Letters
 from .lists import survivor, without_copies
+from .precedents import by_precedent
 from .prose import in_prose, in_sentence
 from .reply import Reply
 from .stance import REFUSAL
@@ -39,15 +40,22 @@ _EDGE = 10_000
 
 def read_reply(reply: str, options: tuple[Option, ...], question: str = "") -> Reading:
     """The option that a reply settles on, why, and the span that says so."""
-    if len(reply) <= 3 and any(option.key == reply.rstrip(".") for option in options):
-        key = reply.rstrip(".")
+    return read_against(reply, Wording(options, question))
+
+
+def read_against(reply: str, wording: Wording) -> Reading:
+    """As `read_reply`, for a caller with many replies to one question."""
+    return by_precedent(reply, wording, _by_rules)
+
+
+def _by_rules(reply: str, wording: Wording) -> Reading:
+    if len(reply) <= 3 and (key := reply.rstrip(".")) in wording.keys:
         return Reading(key, "the whole reply", (0, len(key)))
-    if reading := _whole(reply, options, " \t\n"):
+    if reading := _whole(reply, wording, " \t\n"):
         return reading
-    text = clean(reply, question)
-    if reading := _usual_ending(text, options) or _whole(text, options, _WRAPPING):
+    text = wording.without_echo(clean(reply))
+    if reading := _usual_ending(text, wording) or _whole(text, wording, _WRAPPING):
         return reading
-    wording = Wording(options, question)
     text = without_courtesies(_without_middle(text), wording)
     cleaned = Reply(without_copies(Letters(text, wording)), wording)
     reading = _before_next_turn(cleaned) or _read(cleaned)
@@ -58,25 +66,22 @@ def read_reply(reply: str, options: tuple[Option, ...], question: str = "") -> R
     return _no_answer(cleaned, reading)
 
 
-def _whole(text: str, options: tuple[Option, ...], wrapping: str) -> Reading | None:
+def _whole(text: str, wording: Wording, wrapping: str) -> Reading | None:
     bare = text.strip(wrapping)
     if len(bare) > _LONGEST_OPTION:
         return None
     start = text.find(bare)
     span = (start, start + len(bare))
-    if bare.upper() in letters_of(options):
+    if bare.upper() in wording.letters:
         return Reading(bare.upper(), "the whole reply", span)
-    folded = fold(bare)
-    for key, words in options if folded else ():
-        if folded == fold(words):
-            return Reading(key, "the whole reply", span)
-    return None
+    key = wording.key_of(folded) if (folded := fold(bare)) else None
+    return None if key is None else Reading(key, "the whole reply", span)
 
 
-def _usual_ending(text: str, options: tuple[Option, ...]) -> Reading | None:
+def _usual_ending(text: str, wording: Wording) -> Reading | None:
     """A short cut for the commonest replies, which the full rules read in the same way."""
     match = _USUAL_ENDING.search(text, max(0, len(text) - 60))
-    if match and match[1] in letters_of(options) and not _NEXT_TURN.search(text):
+    if match and match[1] in wording.letters and not _NEXT_TURN.search(text):
         return Reading(match[1], STATED, match.span(1))
     return None
 

@@ -2,6 +2,8 @@
 
 import re
 
+from .wording import Wording
+
 _NEGATOR = re.compile(
     r"\b(?:not(?! only| just)|no(?! doubt)|non|never|neither|nor|none|nobody|cannot|without(?! (?:a )?doubt)"
     r"|hardly|unlikely|unlike|(?:rather|other) than|instead of|as opposed to|(?:anything|everything) but"
@@ -69,12 +71,12 @@ def clause_before(text: str, at: int) -> str:
     return text[breaks[-1] if breaks else start : at]
 
 
-def denied(text: str, start: int, end: int, question: str = "") -> bool:
+def denied(text: str, start: int, end: int, wording: Wording) -> bool:
     """A negation that the question itself holds, as in "Which hand is not used?", denies nothing."""
     clause = clause_before(text, start)
     for negator in _NEGATOR.finditer(clause):
         phrase = " ".join(clause[negator.start() :].split()[:2])
-        if " " not in phrase or phrase not in question:
+        if " " not in phrase or not wording.asks(phrase):
             return True
     return bool(_DISMISSED.match(text, end) or _DENIES_NEXT.search(clause))
 

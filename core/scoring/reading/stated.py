@@ -90,7 +90,7 @@ def after_cue(reply: Reply, cues: list[Cue]) -> Reading | None:
     """A letter or an option's words directly after a cue, or anywhere in the sentence of a final answer."""
     for cue in cues:
         reading = _answer_at(reply, cue.at, STATED)
-        if reading and not cue.final and conceded(reply.text, cue.at, cue.at, reply.wording.question):
+        if reading and not cue.final and conceded(reply.text, cue.at, cue.at, reply.wording):
             continue
         if reading and reading.span and (cue.rank != _HEADING or _stands_apart(reply, *reading.span)):
             return reading
@@ -173,7 +173,7 @@ def _answer_at(reply: Reply, at: int, reason: str) -> Reading | None:
 
 def _words_at(reply: Reply, at: int, reason: str) -> Reading | None:
     text = reply.text
-    mentions = reply.wording.mentions(text, *reply.sentence_from(at), echoes=True)
+    mentions = reply.wording.mentions(text, *reply.sentence_from(at), True)
     written = reply.wording.written_at(text, at)
     if written and _ENDS_LINE.match(text, written.end):
         mentions = [written]

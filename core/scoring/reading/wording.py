@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 
 from ...records import Option
 from ...text import fold
-from .cleaning import plain
+from .cleaning import plain, without_echo
 from .counts import is_count
 from .found import Mention
 from .words import MOVE, NOT, Word, stems_of, words_in
@@ -37,16 +37,30 @@ def phrase_of(text: str) -> tuple[str, ...]:
     return stems_of(_SETTING.sub("", plain(text))) or stems_of(plain(text))
 
 
+@lru_cache(maxsize=256)
+def _letters_among(keys: tuple[str, ...]) -> frozenset[str]:
+    return frozenset(key for key in keys if len(key) == 1 and "A" <= key <= "Z")
+
+
 class Wording:
-    """The options of one question, and the ways in which a reply can name them."""
+    """The options of one question, and the ways in which a reply can name them.
+
+    The less that a rule asks of it, the more questions share a reading: see `precedents`.
+    """
 
     def __init__(self, options: tuple[Option, ...], question: str) -> None:
         self.options = options
         self.question = question
+        self.keys = tuple([key for key, _ in options])
+        self.letters = _letters_among(self.keys)
 
     @cached_property
     def texts(self) -> dict[str, str]:
         return {key: fold(plain(text)) for key, text in self.options}
+
+    @cached_property
+    def _keys_by_text(self) -> dict[str, str]:
+        return {fold(text): key for key, text in reversed(self.options)}
 
     @cached_property
     def phrases(self) -> dict[str, tuple[str, ...]]:
@@ -58,16 +72,31 @@ class Wording:
     def asked(self) -> list[Word]:
         return words_in(plain(self.question))
 
+    def key_of(self, folded: str) -> str | None:
+        """The first option with this text."""
+        return self._keys_by_text.get(folded)
+
+    def are_same(self, key: str, other: str) -> bool:
+        return self.texts[key] == self.texts[other]
+
+    def asks(self, words: str) -> bool:
+        return words in self.question
+
+    def asks_like(self, pattern: re.Pattern[str]) -> bool:
+        return bool(pattern.search(self.question))
+
+    def without_echo(self, text: str) -> str:
+        return without_echo(text, self.question)
+
     def written_at(self, text: str, at: int) -> Mention | None:
         """The longest option whose text stands here, letter for letter."""
-        found = [
-            Mention(key, at, end)
-            for key, words in self.texts.items()
-            if words
-            and text[at : (end := at + len(words))].casefold() == words
-            and not (text[end : end + 1].isascii() and text[end : end + 1].isalnum())
-        ]
-        return max(found, key=lambda mention: mention.end, default=None)
+        longest = None
+        for key, words in self.texts.items():
+            if words and text[at : (end := at + len(words))].casefold() == words:
+                runs_on = text[end : end + 1].isascii() and text[end : end + 1].isalnum()
+                if not runs_on and (longest is None or end > longest.end):
+                    longest = Mention(key, at, end)
+        return longest
 
     def mentions(self, text: str, start: int, end: int, echoes: bool = False) -> list[Mention]:
         """Options whose words stand together, in order. One inside a longer option's words does not count."""

@@ -1,0 +1,86 @@
+"""Reads a long table a column at a time, and cells that are alike only once."""
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from itertools import repeat
+from typing import Any, TypeVar
+
+from ..text import storable
+from .table import BadCell, Row, Table, cell_text
+
+T = TypeVar("T")
+_ABSENT = object()
+
+
+class ByColumn:
+    """Each result has an entry per row, but stops short at a bad cell. `check` then raises the table's first."""
+
+    def __init__(self, table: Table) -> None:
+        self._table = table
+        self.numbers = [number for number, _ in table.rows]
+        self.rows = [row for _, row in table.rows]
+        self._bad: list[tuple[int, str]] = []
+        self._texts: dict[str, list[str]] = {}
+
+    def values(self, column: str, absent: object = None) -> list[Any]:
+        return [row.get(column, absent) for row in self.rows]
+
+    def texts(self, column: str) -> list[str]:
+        """Trimmed."""
+        if column not in self._texts:
+            self._texts[column] = list(map(str.strip, cell_texts(self.values(column))))
+        return self._texts[column]
+
+    def each(self, read: Callable[..., T], *columns: Iterable[Any]) -> list[T]:
+        found: list[T] = []
+        try:
+            found.extend(map(read, *columns))
+        except BadCell as error:
+            self.fail(self.numbers[len(found)], str(error))
+        return found
+
+    def once(self, read: Callable[[Row], T], columns: Sequence[str], purpose: Hashable) -> list[T]:
+        """What `read` makes of each row. It looks only at these columns, and rows that agree in them share a result.
+
+        So do the rows of the import's other tables with an equal `purpose`, which must hold all else that it goes by.
+        """
+        known = self._table.memory.setdefault((purpose, *columns), {})
+        cells = [_keys(self.values(column, _ABSENT)) for column in columns] or [[""] * len(self.rows)]
+        keys = cells[0] if len(cells) == 1 else list(zip(*cells, strict=True))
+        found = list(map(known.get, keys, repeat(_ABSENT)))
+        for at in [at for at, result in enumerate(found) if result is _ABSENT]:
+            try:
+                if keys[at] not in known:
+                    known[keys[at]] = read(self.rows[at])
+            except BadCell as error:
+                self.fail(self.numbers[at], str(error))
+                return found[:at]
+            found[at] = known[keys[at]]
+        return found
+
+    def fail(self, number: int, cause: str) -> None:
+        self._bad.append((number, cause))
+
+    def check(self) -> None:
+        if self._bad:
+            raise self._table.error(*min(self._bad, key=lambda bad: bad[0]))
+
+
+def cell_texts(values: list[Any]) -> list[str]:
+    """Equal texts come back as one object, which saves memory and makes them quick to compare."""
+    if _are_texts(values):
+        keys, originals = values, dict(zip(values, values, strict=True))
+        if not all(map(str.isascii, originals)):
+            originals = {text: storable(text) for text in originals}
+    else:
+        keys = list(map(repr, values))
+        originals = {key: cell_text(value) for key, value in dict(zip(keys, values, strict=True)).items()}
+    return list(map(originals.__getitem__, keys))
+
+
+def _keys(values: list[Any]) -> list[Any]:
+    """To tell cells apart by: lists have no hash, and 1 equals true."""
+    return values if _are_texts(values) else [value if type(value) is str else (repr(value),) for value in values]
+
+
+def _are_texts(values: list[Any]) -> bool:
+    return set(map(type, values)) <= {str}
