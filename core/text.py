@@ -3,6 +3,7 @@
 import codecs
 import math
 import re
+from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from unicodedata import normalize
 from urllib.parse import unquote, urlsplit
@@ -124,6 +125,7 @@ def field_name(text: str) -> str:
     return re.sub(r"[\s_-]+", "_", text).casefold()
 
 
+@lru_cache(maxsize=256)
 def written_path(named: str) -> PurePosixPath:
     """The path in a URL, or in a path from any system."""
     if "://" in named:

@@ -1,14 +1,15 @@
 """Reads a long table a column at a time, and cells that are alike only once."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from itertools import repeat
+from itertools import compress, count, repeat
+from operator import is_
 from typing import Any, TypeVar
 
-from ..text import storable
 from .table import BadCell, Row, Table, cell_text
 
 T = TypeVar("T")
 _ABSENT = object()
+_PLAIN = frozenset({str, bool, type(None), type(_ABSENT)})  # no value of one equals a value of another
 
 
 class ByColumn:
@@ -47,7 +48,7 @@ class ByColumn:
         cells = [_keys(self.values(column, _ABSENT)) for column in columns] or [[""] * len(self.rows)]
         keys = cells[0] if len(cells) == 1 else list(zip(*cells, strict=True))
         found = list(map(known.get, keys, repeat(_ABSENT)))
-        for at in [at for at, result in enumerate(found) if result is _ABSENT]:
+        for at in list(compress(count(), map(is_, found, repeat(_ABSENT)))):
             try:
                 if keys[at] not in known:
                     known[keys[at]] = read(self.rows[at])
@@ -66,21 +67,14 @@ class ByColumn:
 
 
 def cell_texts(values: list[Any]) -> list[str]:
-    """Equal texts come back as one object, which saves memory and makes them quick to compare."""
-    if _are_texts(values):
-        keys, originals = values, dict(zip(values, values, strict=True))
-        if not all(map(str.isascii, originals)):
-            originals = {text: storable(text) for text in originals}
-    else:
-        keys = list(map(repr, values))
-        originals = {key: cell_text(value) for key, value in dict(zip(keys, values, strict=True)).items()}
-    return list(map(originals.__getitem__, keys))
+    """Equal cells give one object, which saves memory and makes them quick to compare."""
+    keys = _keys(values)
+    texts = {key: cell_text(value) for key, value in dict(zip(keys, values, strict=True)).items()}
+    return list(map(texts.__getitem__, keys))
 
 
 def _keys(values: list[Any]) -> list[Any]:
-    """To tell cells apart by: lists have no hash, and 1 equals true."""
-    return values if _are_texts(values) else [value if type(value) is str else (repr(value),) for value in values]
-
-
-def _are_texts(values: list[Any]) -> bool:
-    return set(map(type, values)) <= {str}
+    """To tell cells apart by, though lists have no hash and 1 equals true."""
+    if set(map(type, values)) <= _PLAIN:
+        return values
+    return [value if type(value) in _PLAIN else (repr(value),) for value in values]

@@ -36,6 +36,8 @@ def derived_id(videos: tuple[str, ...], text: str, *rest: object) -> str:
 
 
 def items(value: Any) -> list[str]:
+    if value is None:
+        return []
     parts = map(cell_text, value) if isinstance(value, list) else cell_text(value).split(" | ")
     return [part.strip() for part in parts if part.strip()]
 

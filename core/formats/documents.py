@@ -2,7 +2,7 @@
 
 import json
 import re
-from itertools import chain, compress, count, repeat
+from itertools import chain, compress, count
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ MOST_BYTES = 2 * 1024**3
 MOST_DEPTH = 100
 CUT_OFF = "the file is cut off in {place}, which was left out."
 _SPACE = re.compile(r"\s*")
+_TWO_OBJECTS = re.compile(r"\}\s*+,\s*+\{")
 _NESTING = frozenset({dict, list})
 _BLOCK = 2**18  # characters
 
@@ -61,23 +62,27 @@ def read_documents(path: Path, text: str, notes: list[str]) -> Documents:
 
 
 def _one_per_line(path: Path, text: str) -> tuple[Documents, int]:
-    """The values from the start, a block at a time while each line is one, and where in the text they end."""
-    scan = json.JSONDecoder(strict=False).scan_once  # type: ignore[attr-defined]
+    """The objects from the start, while each line is one, and where in the text they end.
+
+    A block of lines is parsed as one list, in half the time. If no line holds two objects and the counts agree,
+    each line holds one.
+    """
     documents: Documents = []
     first, at = 1, 0
-    while (end := text.rfind("\n", at, at + _BLOCK) + 1) > at:
-        lines = list(map(str.strip, text[at : end - 1].split("\n")))
+    while (end := text.rfind("\n", at, at + _BLOCK) + 1) > at and not _TWO_OBJECTS.search(text, at, end):
+        lines = text[at : end - 1].split("\n")
         filled = list(filter(None, lines))
         try:
-            found = list(map(scan, filled, repeat(0)))  # this stops at a line that opens with no value
+            values = json.loads("[" + ",\n".join(filled) + "]")
         except (ValueError, RecursionError):
             break
-        if [length for _, length in found] != list(map(len, filled)):
+        if list(map(type, values)) != [dict] * len(filled):
             break
-        block = list(zip(compress(count(first), lines), [value for value, _ in found], strict=True))
-        for (line, value), written in zip(block, filled, strict=True):
-            if len(written) > 2 * MOST_DEPTH and _opens_often(written) and _is_too_deep(value):
-                raise _too_deep(path, line)
+        block = list(zip(compress(count(first), lines), values, strict=True))
+        if max(map(len, lines)) > 2 * MOST_DEPTH:
+            for (line, value), written in zip(block, filled, strict=True):
+                if _opens_often(written) and _is_too_deep(value):
+                    raise _too_deep(path, line)
         documents += block
         first, at = first + len(lines), end
     return documents, at
@@ -110,7 +115,7 @@ def keyed(value: Any) -> dict[str, Any]:
 
 
 def _opens_often(written: str) -> bool:
-    return written.count("[") + written.count("{") > MOST_DEPTH
+    return len(written) > 2 * MOST_DEPTH and written.count("[") + written.count("{") > MOST_DEPTH
 
 
 def _is_too_deep(value: Any) -> bool:

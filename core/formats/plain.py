@@ -188,7 +188,7 @@ class _Reader:
         return self._shared.setdefault((name, text, task, dataset, videos, self._labels), mention)
 
     def _options(self, row: Row) -> tuple[Kind, tuple[Option, ...]]:
-        lettered = tuple(Option(key, text) for key in self.columns.letters if (text := self._text(row, key)))
+        lettered = tuple([Option(key, text) for key in self.columns.letters if (text := self._text(row, key))])
         if options := lettered or cells.choices(self._value(row, "choices")):
             return Kind.CHOICE, options
         if labels := cells.labels(cells.items(cells.unpacked(self._value(row, "labels")))) or self._labels:
@@ -198,7 +198,9 @@ class _Reader:
     def _answers(self, abouts: list[Question]) -> list[AnswerRow]:
         by, replies = self._by, self.columns.replies
         raters = self._texts("rater")
-        runs = [rater or model for rater, model in zip(raters, self._texts("model"), strict=True)]
+        runs = self._texts("model")
+        if any(raters):
+            runs = [rater or model for rater, model in zip(raters, runs, strict=True)]
         all_human = "rater" in self.of and "model" not in self.of
         frames = (
             by.once(self._frames, [self.of["frames"]], ("frames", self.table.unit == "row"))
@@ -212,7 +214,9 @@ class _Reader:
         def answers(
             column: str, by_person: bool, names: list[str], recorded: Verdicts, judged: Verdicts
         ) -> list[AnswerRow]:
-            said = [one[0] if type(one) is list and len(one) == 1 else one for one in by.values(column)]
+            said = by.values(column)
+            if list in set(map(type, said)):
+                said = [one[0] if type(one) is list and len(one) == 1 else one for one in said]
             given = map(Reply, cell_texts(said), repeats, prompts, frames, recorded, fields, judged)
             humans = repeat(True) if all_human or by_person else map(bool, raters)
             return list(map(AnswerRow, by.numbers, abouts, given, names, humans))

@@ -165,10 +165,12 @@ def _find_rows(table: Table) -> None:
         table.unit = "line"
     if not documents or not isinstance(documents[0][1], dict):
         return
-    if strays := [number for number, row in documents if type(row) is not dict]:
-        raise table.error(strays[0], "this is not an object, as the others are.")
-    table.columns = list(dict.fromkeys(chain.from_iterable([row for _, row in documents])))
-    table.rows = documents
+    columns: dict[str, Any] = {}
+    for number, row in documents:
+        if type(row) is not dict:
+            raise table.error(number, "this is not an object, as the others are.")
+        columns |= row
+    table.columns, table.rows = list(columns), documents
 
 
 def _read_delimited(table: Table, text: str, is_header: IsHeader) -> None:

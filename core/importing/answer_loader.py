@@ -1,7 +1,7 @@
 """Writes a file's answers into a study. Those whose question is not there wait for it."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from ..formats.contents import AnswerRow, Contents, Ids
@@ -14,7 +14,7 @@ from ..text import count_of, fold
 from .dataset import Dataset
 from .joining import Datasets
 from .likeness import alike, contains, same_options, same_references
-from .matching import NO_SUCH, Matcher
+from .matching import NO_SUCH, Found, Matcher
 from .question_loader import Placed
 from .report import FileReport
 from .run_choice import run_for
@@ -29,8 +29,7 @@ _REWORDED = (
 )
 _FAULTY = "have a verdict that the file shows to be a failure or a guess, and are marked so"
 
-Home = tuple[Dataset, Stored] | str  # or why a row has none
-Place = tuple[Dataset, int, int, str] | str  # with the question's row, its revision and a remark
+Place = tuple[Dataset, int, int, str] | str  # with the question's row, its revision and a remark; or why it has none
 
 
 class AnswerLoader:
@@ -48,12 +47,11 @@ class AnswerLoader:
         rows = self._contents.answers
         if not rows:
             return
-        places = {id(about): self._place(about, home) for about, home in self._homes(placed, unnamed, dataset_name)}
+        places = self._places(placed, unnamed, dataset_name)
         joined: dict[tuple[str, bool, Dataset], list[Item]] = defaultdict(list)
         remarks: dict[str, list[AnswerRow]] = defaultdict(list)
         failed = Outcome.JUDGE_FAILED
-        for row in rows:
-            place = places[id(row.about)]
+        for row, place in zip(rows, places, strict=True):
             if isinstance(place, str):
                 self._report.unmatched += 1
                 self._report.why_unmatched[place] = self._report.why_unmatched.get(place, 0) + 1
@@ -91,42 +89,48 @@ class AnswerLoader:
                     return [f'it has the id "{mine}" where {dataset.name} has "{name}". {cause}.']
         return []
 
-    def _homes(
-        self, placed: Placed, unnamed: Dataset | None, dataset_name: str | None
-    ) -> Iterator[tuple[Question, Home]]:
-        """Each `about` of the rows once, in their order."""
+    def _places(self, placed: Placed, unnamed: Dataset | None, dataset_name: str | None) -> list[Place]:
+        """For each row. Rows that share an `about` are matched as one."""
         rows = self._contents.answers
-        firsts = {id(row.about): row for row in reversed(rows)}
-        rows = rows if len(firsts) == len(rows) else [row for row in rows if firsts[id(row.about)] is row]
-        abouts = [row.about for row in rows]
-        homes: list[Home] = [NO_SUCH] * len(abouts)
-        loose: dict[tuple[str, int], list[int]] = defaultdict(list)
-        for at, about in enumerate(abouts):
-            if placed and (
-                home := placed.get((about.dataset, about.id)) or placed.get((about.dataset, f"{about.task}/{about.id}"))
-            ):
-                homes[at] = home
-            else:
-                loose[dataset_name or about.dataset, rows[at].batch].append(at)
-        for (name, _), own in loose.items():
-            for at, found in zip(own, self._match([abouts[at] for at in own], name, unnamed), strict=True):
-                homes[at] = found
-        return zip(abouts, homes, strict=True)
+        keys = [id(row.about) for row in rows]
+        if len(set(keys)) == len(keys):
+            return self._own_places(rows, placed, unnamed, dataset_name)
+        firsts = dict(zip(reversed(keys), reversed(rows), strict=True))
+        distinct = dict.fromkeys(keys)
+        places = self._own_places([firsts[key] for key in distinct], placed, unnamed, dataset_name)
+        return list(map(dict(zip(distinct, places, strict=True)).__getitem__, keys))
 
-    def _match(self, mentions: Sequence[Question], name: str, unnamed: Dataset | None) -> list[Home]:
+    def _own_places(
+        self, rows: list[AnswerRow], placed: Placed, unnamed: Dataset | None, dataset_name: str | None
+    ) -> list[Place]:
+        abouts = [row.about for row in rows]
+        homes = [_home(about, placed) if placed else None for about in abouts]
+        datasets = [home and home[0] for home in homes]
+        found: list[Found] = [home[1] if home else NO_SUCH for home in homes]
+        loose: dict[tuple[str, int], list[int]] = defaultdict(list)
+        for at, row in enumerate(rows):
+            if not homes[at]:
+                loose[dataset_name or row.about.dataset, row.batch].append(at)
+        for (name, _), own in loose.items():
+            dataset, matches = self._match([abouts[at] for at in own], name, unnamed)
+            for at, match in zip(own, matches, strict=True):
+                datasets[at], found[at] = dataset, match
+        return list(map(self._place, abouts, datasets, found))
+
+    def _match(
+        self, mentions: Sequence[Question], name: str, unnamed: Dataset | None
+    ) -> tuple[Dataset | None, Sequence[Found]]:
         matcher = Matcher(mentions, self._contents.ids)
         if dataset := self._datasets.by_name.get(name) if name else unnamed:
-            matches = matcher.match(dataset, known_to_belong=True)
-        elif not name and (best := self._datasets.for_answers(self._contents, matcher)):
-            dataset, matches = best
-        else:
-            return [NO_SUCH] * len(mentions)
-        return [found if isinstance(found, str) else (dataset, found) for found in matches.found]
+            return dataset, matcher.match(dataset, known_to_belong=True).found
+        if not name and (best := self._datasets.for_answers(self._contents, matcher)):
+            return best[0], best[1].found
+        return None, [NO_SUCH] * len(mentions)
 
-    def _place(self, about: Question, home: Home) -> Place:
-        if isinstance(home, str):
-            return home
-        dataset, stored = home
+    def _place(self, about: Question, dataset: Dataset | None, stored: Found) -> Place:
+        if isinstance(stored, str):
+            return stored
+        assert dataset
         if not (about.text or about.references or about.videos or self._edited):  # nothing could disagree
             return dataset, stored.row, stored.revision, ""
         revision, remark = self._revision(about, stored)
@@ -178,6 +182,10 @@ class AnswerLoader:
             self._report.warnings.append(
                 f"{run.name} answers {count_of(added.reruns, 'question')} again; the later answer counts."
             )
+
+
+def _home(about: Question, placed: Placed) -> tuple[Dataset, Stored] | None:
+    return placed.get((about.dataset, about.id)) or placed.get((about.dataset, f"{about.task}/{about.id}"))
 
 
 def _says_reworded(about: Question, edited: Question, imported: Question) -> bool:

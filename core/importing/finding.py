@@ -34,12 +34,14 @@ class Finder:
         """A video or sound, or a track of this kind. `own` is the folder of the file that names it."""
         written = written_path(named)
         for base in (*own, *self._folders):
-            if "://" not in named and os.path.isfile(base / written):  # noqa: PTH113 - never raises
+            # As texts, which takes a third of the time. Unlike Path.is_file, it never raises.
+            if "://" not in named and os.path.isfile(os.path.join(base, written)):  # noqa: PTH113, PTH118
                 return absolute(base / written)
         name = written.name if kind else media_stem(written)
-        needs_folder = bool(_IN_EVERY_RECORDING.fullmatch(written.parent.name) and _telling(written))
         for base in (*self._folders, *own):
-            found = self._files_under(base).get((bool(kind), _plain(name)), [])
+            if not (found := self._files_under(base).get((bool(kind), _plain(name)))):
+                continue
+            needs_folder = bool(_IN_EVERY_RECORDING.fullmatch(written.parent.name) and _telling(written))
             likeness = {path: _likeness(written, path) for path in found if not kind or kind_of(path) == kind}
             likeness = {path: alike for path, alike in likeness.items() if alike[0] or not needs_folder}
             if likeness:

@@ -162,14 +162,13 @@ class Datasets:
             if is_question_file and dataset.source is not None and not matcher.repeats(dataset, found):
                 continue
             # A few like texts do not make two sets of questions one.
-            enough = (
-                found.by_id or not contents.questions or 2 * found.size >= min(len(found.found), len(dataset.questions))
-            )
-            if found.size and enough:
+            size = found.size
+            enough = found.by_id or not contents.questions or 2 * size >= min(len(found.found), len(dataset.questions))
+            if size and enough:
                 fits[dataset] = found
                 ranks[dataset] = (
-                    round(found.size * found.soundness),
-                    found.size,
+                    round(size * found.soundness),
+                    size,
                     -sum(
                         not isinstance(stored, str) and dataset.has_other_clip(about, stored)
                         for about, stored in zip(matcher.mentions[:200], found.found, strict=False)

@@ -16,6 +16,7 @@ from ..text import count_of, written_path
 from ..tracks.files import track_names, tracks_beside
 from .finding import Finder, media_stem, shared_folders
 
+_KEYS = json.JSONEncoder(ensure_ascii=False)
 _CUT = "clip"  # the view of a listed clip that is its own cut file
 
 
@@ -44,7 +45,7 @@ class Locator:
             return None
         if (videos, folder) not in self._by_name:
             paths = [self._finder.find(named, folder) for named in videos]
-            clip = self._listed_as(videos[0], paths[0]) if len(videos) == 1 else None
+            clip = self._listed_as(videos[0], paths[0]) if self._listed and len(videos) == 1 else None
             self._by_name[videos, folder] = clip or self._own_clip(videos, paths, dataset)
         return self._by_name[videos, folder]
 
@@ -202,9 +203,9 @@ def clip_name(videos: tuple[str, ...]) -> str:
 
 
 def _view_names(videos: tuple[str, ...]) -> list[str]:
-    stems = [media_stem(written_path(named)) for named in videos]
-    if len(stems) == 1:
+    if len(videos) == 1:
         return [""]
+    stems = [media_stem(written_path(named)) for named in videos]
     if len(set(stems)) < len(stems):
         return [written_path(named).parent.name or f"view {n}" for n, named in enumerate(videos, 1)]
     return [stem[_shared_start(stems) :].replace("_", " ") or stem for stem in stems]
@@ -219,7 +220,7 @@ def _shared_start(stems: list[str]) -> int:
 
 
 def _key(*parts: str) -> str:
-    return json.dumps(parts, ensure_ascii=False)
+    return _KEYS.encode(parts)
 
 
 def _written(clip: ListedClip) -> str:

@@ -37,8 +37,8 @@ class QuestionLoader:
         self._new: list[Stored] = []  # not yet written
         self._reworded: list[Stored] = []
         self._overruled: list[str] = []  # questions that another question file gave otherwise
-        edited = self._db.execute("SELECT id FROM questions WHERE imported NOT NULL OR source IS NULL")
-        rows = [row for (row,) in edited] if contents.questions else []
+        edited = "SELECT id FROM questions WHERE imported NOT NULL OR source IS NULL"
+        rows = [row for (row,) in self._db.execute(edited)] if contents.questions else []
         self._edited, imported = (questions.load(self._db, rows, imported=own) for own in (False, True))
         self._originals = {
             _likeness(own.question, locator.names.get(own.clip or 0, "")): imported[row].question

@@ -7,13 +7,12 @@ from itertools import chain
 _ROWS = 200  # in one statement
 
 
-def insert(db: sqlite3.Connection, table: str, columns: Mapping[str, Sequence[object]]) -> None:
-    """The columns have a value for each row. One that is the same all the way down is handed over once."""
-    count = len(next(iter(columns.values())))
-    if not count:
+def insert(db: sqlite3.Connection, table: str, columns: Mapping[str, Sequence[object]], **same: object) -> None:
+    """The columns have a value for each row, and `same` one for all. A column that does not vary is treated so too."""
+    if not any(columns.values()):
         return
-    same = {name: values[0] for name, values in columns.items() if values.count(values[0]) == count > 1}
-    varying = [name for name in columns if name not in same] or [same.popitem()[0]]
+    varying = [name for name, values in columns.items() if _varies(values)] or list(columns)[:1]
+    same |= {name: values[0] for name, values in columns.items() if name not in varying}
     cells = list(chain.from_iterable(zip(*(columns[name] for name in varying), strict=True)))
     one_row, step = f"({', '.join('?' * len(varying))})", _ROWS * len(varying)
     start = f"INSERT INTO {table} ({', '.join([*same, *varying])}) SELECT {'?, ' * len(same)}* FROM"
@@ -24,3 +23,7 @@ def insert(db: sqlite3.Connection, table: str, columns: Mapping[str, Sequence[ob
 
 def insert_rows(db: sqlite3.Connection, table: str, names: str, rows: Sequence[Sequence[object]]) -> None:
     insert(db, table, {name: [row[at] for row in rows] for at, name in enumerate(names.split())})
+
+
+def _varies(values: Sequence[object]) -> bool:
+    return values[0] != values[-1] or values.count(values[0]) < len(values)

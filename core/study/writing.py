@@ -8,14 +8,13 @@ from itertools import compress
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from ..records import AS_IT_IS, Outcome, Reply, Run, Source, Verdict
+from ..records import AS_IT_IS, Outcome, Reply, Run, Verdict
 from . import bulk, outcomes, questions, runs
 from .answers import Answer, Written
 from .questions import to_json
 from .study import Study
 
 _ONE_ANSWER = "run = ? AND question = ? AND repeat = ? AND attempt = ?"
-_PLAIN = {member: member.value for member in (*Source, *Outcome)}
 _OF_A_VERDICT = "source outcome author reading reason score derived fault"
 
 
@@ -59,8 +58,8 @@ class Added(NamedTuple):
 def add_from_file(db: sqlite3.Connection, run: Run, source: int, incoming: Sequence[Item]) -> Added:
     """Adds what is new among a file's answers for one run. The caller updates the run's outcomes."""
     is_first = not db.execute("SELECT 1 FROM answers WHERE run = ?", (run.row,)).fetchone()
-    known = _attempts(db, run, incoming)
-    has_repeats = any({reply.repeat for _, _, reply in incoming})
+    known = {} if is_first else _attempts(db, run, incoming)
+    has_repeats = any(reply.repeat for _, _, reply in incoming)
     items = sorted(sorted(incoming, key=lambda item: item[2].repeat) if has_repeats else incoming, key=itemgetter(0))
     distinct = {(row, reply.repeat) for row, _, reply in items} if has_repeats else {row for row, _, _ in items}
     attempts = [0] * len(items)
@@ -68,15 +67,17 @@ def add_from_file(db: sqlite3.Connection, run: Run, source: int, incoming: Seque
     if known or len(distinct) < len(items):
         items, attempts, stored = _sifted(items, known, source)
     rejudged, reversals = _add_newer_verdicts(db, run, stored)
-    columns = _insert_answers(db, run, items, attempts, source)
     replies = [reply for _, _, reply in items]
+    columns = _insert_answers(db, run, items, attempts, source)
     recorded, judged = [reply.recorded for reply in replies], [reply.judged for reply in replies]
     for verdicts, numbers in (
         (recorded, [0] * len(items)),
         (judged, [int(verdict is not None) for verdict in recorded] if any(judged) else []),
     ):
         own: list[Any] = [columns["question"], columns["repeat"], attempts, numbers, columns["revision"], verdicts]
-        _insert_verdicts(db, run, _Verdicts(*(list(compress(column, verdicts)) for column in own)))
+        if any(verdicts):
+            own = own if all(verdicts) else [list(compress(column, verdicts)) for column in own]
+            _insert_verdicts(db, run, _Verdicts(*own))
     reruns = len(attempts) - attempts.count(0)
     is_whole = is_first and not reruns and not any(columns["shown"])
     whole = (
@@ -243,20 +244,17 @@ def _insert_answers(
     fields = {id(reply.fields): reply.fields for reply in replies if reply.fields}
     texts = {key: to_json(own) for key, own in fields.items()}
     columns: dict[str, list[Any]] = {
-        "run": [run.row] * len(items),
         "question": [row for row, _, _ in items],
         "repeat": [reply.repeat for reply in replies],
         "attempt": attempts,
         "revision": [revision for _, revision, _ in items],
-        "source": [source] * len(items),
         "response": [reply.response for reply in replies],
         "prompt": [reply.prompt for reply in replies],
         "frames": [None if reply.frames is None else _frames_text(reply.frames) for reply in replies],
         "fields": [texts[id(reply.fields)] if reply.fields else None for reply in replies],
-        "parent": [parent] * len(items),
         "shown": [None if (own := reply.shown) is AS_IT_IS or own == AS_IT_IS else to_json(own) for reply in replies],
     }
-    bulk.insert(db, "answers", columns)
+    bulk.insert(db, "answers", columns, run=run.row, source=source, parent=parent)
     return columns
 
 
@@ -267,7 +265,15 @@ def _as_columns(rows: Sequence[tuple[Any, ...]]) -> _Verdicts:
 def _insert_verdicts(db: sqlite3.Connection, run: Run, new: _Verdicts) -> None:
     columns = new._asdict()
     verdicts = columns.pop("verdict")
-    columns |= {name: list(map(itemgetter(Verdict._fields.index(name)), verdicts)) for name in _OF_A_VERDICT.split()}
-    for name in ("source", "outcome"):  # sqlite3 is slow to take a subclass of str
-        columns[name] = list(map(_PLAIN.__getitem__, columns[name]))
-    bulk.insert(db, "verdicts", {"run": [run.row] * len(verdicts), **columns})
+    distinct = dict(zip(map(id, verdicts), verdicts, strict=True)).values()
+    same: dict[str, Any] = {}
+    for name in _OF_A_VERDICT.split():
+        field = itemgetter(Verdict._fields.index(name))
+        values = set(map(field, distinct))
+        if len(values) == 1:
+            same[name] = values.pop()
+        elif name in ("source", "outcome"):  # sqlite3 is slow to take a subclass of str
+            columns[name] = list(map({own: own.value for own in values}.get, map(field, verdicts)))
+        else:
+            columns[name] = list(map(field, verdicts))
+    bulk.insert(db, "verdicts", columns, run=run.row, **same)

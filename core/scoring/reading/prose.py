@@ -73,8 +73,7 @@ def _deciding(reply: Reply, sentences: list[Span], finished: bool) -> Iterator[t
         yield span, "the conclusion"
         if finished and span != last:
             yield (span[0], last[1]), "the conclusion"
-    opens_with_answer = not concluding and _on_topic(reply, first) > max(_on_topic(reply, last), _ON_TOPIC)
-    if opens_with_answer:
+    if not concluding and first != last and _on_topic(reply, first) > max(_on_topic(reply, last), _ON_TOPIC):
         yield first, "the first sentence"
     if finished and not concluding:
         yield last, "the last sentence"

@@ -1,6 +1,7 @@
 """Whether a reply asserts what it names, denies it or only wonders, and whether it declines to answer."""
 
 import re
+from functools import lru_cache
 
 from .wording import Wording
 
@@ -65,6 +66,7 @@ NONE_OF_THEM = re.compile(
 _REACH = 90
 
 
+@lru_cache(maxsize=64)
 def clause_before(text: str, at: int) -> str:
     start = max(0, at - _REACH)
     breaks = [match.end() for match in _CLAUSE_BREAK.finditer(text, start, at + 40) if match.end() <= at]

@@ -1,7 +1,7 @@
 """Finds options by their words."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
 
 from ...records import Option
@@ -53,6 +53,7 @@ class Wording:
         self.question = question
         self.keys = tuple([key for key, _ in options])
         self.letters = _letters_among(self.keys)
+        self._asks_like: dict[str, bool] = {}
 
     @cached_property
     def texts(self) -> dict[str, str]:
@@ -69,7 +70,7 @@ class Wording:
         return {key: phrase for key, text in named if (phrase := phrase_of(text))}
 
     @cached_property
-    def asked(self) -> list[Word]:
+    def asked(self) -> Sequence[Word]:
         return words_in(plain(self.question))
 
     def key_of(self, folded: str) -> str | None:
@@ -83,7 +84,9 @@ class Wording:
         return words in self.question
 
     def asks_like(self, pattern: re.Pattern[str]) -> bool:
-        return bool(pattern.search(self.question))
+        if pattern.pattern not in self._asks_like:
+            self._asks_like[pattern.pattern] = bool(pattern.search(self.question))
+        return self._asks_like[pattern.pattern]
 
     def without_echo(self, text: str) -> str:
         return without_echo(text, self.question)
@@ -122,7 +125,7 @@ class Wording:
                 found.append((set(telling), Mention(key, *span)))
         return [mention for stems, mention in found if not any(stems < others for others, _ in found)]
 
-    def _longest(self, text: str, words: list[Word]) -> Iterator[tuple[str, int, int]]:
+    def _longest(self, text: str, words: Sequence[Word]) -> Iterator[tuple[str, int, int]]:
         stems = tuple(word.stem for word in words)
         openers = {phrase[0] for phrase in self.phrases.values()}
         reached = 0
@@ -147,7 +150,7 @@ class Wording:
             return Mention(mention.key, start, start + len(words))
         return mention
 
-    def _meant(self, text: str, mention: Mention, words: list[Word], last: int) -> bool:
+    def _meant(self, text: str, mention: Mention, words: Sequence[Word], last: int) -> bool:
         """Whether words that are an option's are also used in its sense."""
         phrase = self.phrases[mention.key]
         written = text[mention.start : mention.end].casefold()
@@ -172,7 +175,7 @@ class Wording:
     def is_number(self, key: str) -> bool:
         return len(self.phrases[key]) == 1 and self.phrases[key][0].isdecimal()
 
-    def _echoed(self, key: str, words: list[Word], first: int, last: int) -> bool:
+    def _echoed(self, key: str, words: Sequence[Word], first: int, last: int) -> bool:
         """Whether the words, with a neighbour, only repeat the question, as "left" does in "the left car"."""
         before, after = _neighbours(words, first, last)
         return any(
@@ -203,11 +206,11 @@ def ends_clause(text: str, at: int) -> bool:
     return bool(_ENDS_CLAUSE.match(text, at))
 
 
-def _neighbours(words: list[Word], first: int, last: int) -> tuple[str, str]:
+def _neighbours(words: Sequence[Word], first: int, last: int) -> tuple[str, str]:
     return words[first - 1].stem if first else "", words[last + 1].stem if last + 1 < len(words) else ""
 
 
-def _in_order(stems: list[str], words: list[Word]) -> tuple[int, int] | None:
+def _in_order(stems: list[str], words: Sequence[Word]) -> tuple[int, int] | None:
     remaining = iter(words)
     found = [word for stem in stems if (word := next((word for word in remaining if word.stem == stem), None))]
     return (found[0].start, found[-1].end) if len(found) == len(stems) else None

@@ -75,7 +75,8 @@ _LOOSE_END = re.compile(r"(?<=\w{4})(?:e+|[iy])$|(?<=\w\w(\w))\1$")
 _LOST_E = re.compile(r"^(?!bus)([^aeiou][aeiou][^aeiouwxy])(?:ing|ed|es)$")
 
 
-def words_in(text: str, start: int = 0, end: int | None = None) -> list[Word]:
+@lru_cache(maxsize=256)  # several rules go over the same sentence
+def words_in(text: str, start: int = 0, end: int | None = None) -> tuple[Word, ...]:
     found = []
     for match in _WORD.finditer(text, start, len(text) if end is None else end):
         if match["still"]:
@@ -84,7 +85,7 @@ def words_in(text: str, start: int = 0, end: int | None = None) -> list[Word]:
             found.append(Word(_NO, *match.span()))
         elif stem := _stem(match[0]):
             found.append(Word(stem, *match.span()))
-    return found
+    return tuple(found)
 
 
 def stems_of(text: str) -> tuple[str, ...]:
