@@ -128,7 +128,7 @@ class Verdict(NamedTuple):
 
 @dataclass(slots=True)
 class Reply:
-    """An answer on its way into a study."""
+    """An answer on its way into a study. Several rows of a file may share one."""
 
     response: str
     repeat: int = 0

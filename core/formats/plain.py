@@ -210,6 +210,8 @@ class _Reader:
         prompts = [text or None for text in self._texts("prompt")] if "prompt" in self.of else repeat(None)
         repeats = by.each(_repeat, self._texts("repeat")) if "repeat" in self.of else repeat(0)
         fields = self._fields if self.columns.others else repeat(None)
+        # Rows share equal replies, unless those have fields, which cannot be hashed.
+        reply_of = Reply if self.columns.others else lru_cache(maxsize=4096)(Reply)
 
         def answers(
             column: str, by_person: bool, names: list[str], recorded: Verdicts, judged: Verdicts
@@ -217,7 +219,7 @@ class _Reader:
             said = by.values(column)
             if list in set(map(type, said)):
                 said = [one[0] if type(one) is list and len(one) == 1 else one for one in said]
-            given = map(Reply, cell_texts(said), repeats, prompts, frames, recorded, fields, judged)
+            given = map(reply_of, cell_texts(said), repeats, prompts, frames, recorded, fields, judged)
             humans = repeat(True) if all_human or by_person else map(bool, raters)
             return list(map(AnswerRow, by.numbers, abouts, given, names, humans))
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import repeat, zip_longest
 
 from ..formats.contents import AnswerRow, Contents, Ids
 from ..records import Outcome, Question, Run
@@ -103,19 +104,20 @@ class AnswerLoader:
     def _own_places(
         self, rows: list[AnswerRow], placed: Placed, unnamed: Dataset | None, dataset_name: str | None
     ) -> list[Place]:
-        abouts = [row.about for row in rows]
-        homes = [_home(about, placed) if placed else None for about in abouts]
-        datasets = [home and home[0] for home in homes]
-        found: list[Found] = [home[1] if home else NO_SUCH for home in homes]
-        loose: dict[tuple[str, int], list[int]] = defaultdict(list)
-        for at, row in enumerate(rows):
-            if not homes[at]:
-                loose[dataset_name or row.about.dataset, row.batch].append(at)
-        for (name, _), own in loose.items():
-            dataset, matches = self._match([abouts[at] for at in own], name, unnamed)
-            for at, match in zip(own, matches, strict=True):
-                datasets[at], found[at] = dataset, match
-        return list(map(self._place, abouts, datasets, found))
+        """For rows that each have an `about` of their own."""
+        homes = [_home(row.about, placed) for row in rows] if placed else []
+        loose = [row for row, home in zip(rows, homes, strict=True) if not home] if placed else rows
+        groups: dict[tuple[str, int], list[Question]] = defaultdict(list)
+        for row in loose:
+            groups[dataset_name or row.about.dataset, row.batch].append(row.about)
+        matched = {key: self._match(mentions, key[0], unnamed) for key, mentions in groups.items()}
+        places = {key: map(self._place, groups[key], repeat(home), found) for key, (home, found) in matched.items()}
+        if len(places) == 1 and len(loose) == len(rows):
+            return list(*places.values())
+        return [
+            self._place(row.about, *home) if home else next(places[dataset_name or row.about.dataset, row.batch])
+            for row, home in zip_longest(rows, homes)
+        ]
 
     def _match(
         self, mentions: Sequence[Question], name: str, unnamed: Dataset | None

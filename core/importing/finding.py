@@ -34,7 +34,7 @@ class Finder:
         """A video or sound, or a track of this kind. `own` is the folder of the file that names it."""
         written = written_path(named)
         for base in (*own, *self._folders):
-            # As texts, which takes a third of the time. Unlike Path.is_file, it never raises.
+            # Quicker than pathlib, and never raises.
             if "://" not in named and os.path.isfile(os.path.join(base, written)):  # noqa: PTH113, PTH118
                 return absolute(base / written)
         name = written.name if kind else media_stem(written)

@@ -3,10 +3,15 @@
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from operator import attrgetter
+from typing import Any
 
 from ..records import AS_IT_IS, Kind, Question, Shown, Verdict
 from .reading import Wording, read_against
 from .verdicts import right_keys, with_option_key
+
+_GIST = ("source", "outcome", "reading", "derived", "fault", "retired", "settles")
+_gist = attrgetter(*_GIST)
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -21,14 +26,12 @@ class Circumstances:
 
 @lru_cache(maxsize=4096)
 def circumstances(given: tuple[Verdict, ...], stale: bool, shown: Shown) -> Circumstances:
-    gist = [(v.source, v.outcome, v.reading, v.derived, v.fault, v.retired, v.settles) for v in given]
-    return _circumstances(stale, shown, *gist)
+    return _circumstances(stale, shown, *map(_gist, given))
 
 
 @lru_cache(maxsize=4096)
-def _circumstances(stale: bool, shown: Shown, *gist: Sequence[object]) -> Circumstances:
-    names = ("source", "outcome", "reading", "derived", "fault", "retired", "settles")
-    given = tuple(Verdict(**dict(zip(names, own, strict=True))) for own in gist)  # type: ignore[arg-type]
+def _circumstances(stale: bool, shown: Shown, *gists: Sequence[Any]) -> Circumstances:
+    given = tuple(Verdict(**dict(zip(_GIST, gist, strict=True))) for gist in gists)
     return Circumstances(given, stale, shown, any(verdict.reading for verdict in given))
 
 
@@ -40,8 +43,8 @@ class Cases:
     def __init__(self, question: Question) -> None:
         self.question = question
         self._wording = None if question.kind is Kind.OPEN else Wording(question.options, question.text)
-        keys = tuple([key for key, _ in question.options])
-        self._shape = _shared(keys, self._wording and (question.references, frozenset(right_keys(question))))
+        right = self._wording and (question.references, frozenset(right_keys(question)))
+        self._shape = _shared(tuple([key for key, _ in question.options]), right)
 
     def of(self, response: str, around: Circumstances) -> Hashable:
         """All that `assess` goes by for outcomes and readings. Keep the two in step."""

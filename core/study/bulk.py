@@ -15,7 +15,8 @@ def insert(db: sqlite3.Connection, table: str, columns: Mapping[str, Sequence[ob
     same |= {name: values[0] for name, values in columns.items() if name not in varying}
     cells = list(chain.from_iterable(zip(*(columns[name] for name in varying), strict=True)))
     one_row, step = f"({', '.join('?' * len(varying))})", _ROWS * len(varying)
-    start = f"INSERT INTO {table} ({', '.join([*same, *varying])}) SELECT {'?, ' * len(same)}* FROM"
+    # A failure undoes the caller's whole transaction, so SQLite need not be ready to undo a statement.
+    start = f"INSERT OR FAIL INTO {table} ({', '.join([*same, *varying])}) SELECT {'?, ' * len(same)}* FROM"
     for at in range(0, len(cells), step):
         part = cells[at : at + step]
         db.execute(f"{start} (VALUES {', '.join([one_row] * (len(part) // len(varying)))})", [*same.values(), *part])
