@@ -26,7 +26,7 @@ class Variant(NamedTuple):
     shape: Shape = Shape()
     before: Callable[[list[Path]], list[Path]] = lambda files: []  # the files that the study has already
     again: bool = False  # whether those are imported once more
-    grown: bool = False  # and whether each has changed since, by a line end
+    grown: bool = False  # and whether each has changed since, if only by a space
 
 
 VARIANTS = {
@@ -67,7 +67,7 @@ def measure(variant: Variant, questions: int, runs: int) -> Measured:
         if earlier := variant.before(files):
             _apart(study, earlier)
         for path in earlier if variant.grown else ():
-            path.write_bytes(path.read_bytes() + b"\n")
+            path.write_bytes(b" " + path.read_bytes())
         skipped = 0 if variant.again else len(earlier)
         first = _loads(lines[skipped:])
         seconds, megabytes = _apart(study, files[skipped:])

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ..records import Question
@@ -49,6 +49,10 @@ class Dataset:
 
     def with_id(self, about: Question) -> Stored | None:
         return self.questions.get(about.id) or self.questions.get(f"{about.task}/{about.id}")
+
+    def with_ids(self, abouts: Sequence[Question]) -> list[Stored | None]:
+        by_id = self.questions.get
+        return [by_id(about.id) or self.with_id(about) for about in abouts]
 
     def free_id(self, wanted: str) -> str:
         free, number = wanted, 1

@@ -43,11 +43,11 @@ class Locator:
         """The clip with these views, as a file in `folder` names them."""
         if not videos:
             return None
-        if (videos, folder) not in self._by_name:
+        if (clip := self._by_name.get((videos, folder))) is None:
             paths = [self._finder.find(named, folder) for named in videos]
             clip = self._listed_as(videos[0], paths[0]) if self._listed and len(videos) == 1 else None
-            self._by_name[videos, folder] = clip or self._own_clip(videos, paths, dataset)
-        return self._by_name[videos, folder]
+            clip = self._by_name[videos, folder] = clip or self._own_clip(videos, paths, dataset)
+        return clip
 
     def add_alone(self, key: str, name: str) -> int:
         """A clip with no video, for tracks."""

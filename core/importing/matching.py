@@ -47,7 +47,7 @@ class Matcher:
             return Matches(self._by_sequence(dataset), True)
         if self._ids is Ids.POSITIONS:
             return Matches(self._by_content(dataset, {}), False)
-        found = list(map(dataset.with_id, self.mentions))
+        found = dataset.with_ids(self.mentions)
         abouts, known = list(compress(self.mentions, found)), list(filter(None, found))
         step = len(known) // _SAMPLE + 1
         sample = [(about, stored.question) for about, stored in zip(abouts[::step], known[::step], strict=True)]

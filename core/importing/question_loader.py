@@ -77,11 +77,13 @@ class QuestionLoader:
             found, olds = self._kept_apart(dataset, found)
         self._take(dataset, found, olds, matcher)
         known = len(dataset.questions)
-        for question, old in zip(found, olds, strict=True):
+        # In a pass of their own, which is quicker than between the questions' searches for clips.
+        wordings = [wording_of(q) if isinstance(old, str) else "" for q, old in zip(found, olds, strict=True)]
+        for question, old, wording in zip(found, olds, wordings, strict=True):
             if not isinstance(old, str):
                 self._update(dataset, question, old)
             elif old == NO_SUCH or not contents.answers:
-                self._add(dataset, question)
+                self._add(dataset, question, wording)
         self._write_new(dataset)
         if contents.quoted and dataset.source is not None and (added := len(dataset.questions) - known):
             self._report.warnings.append(
@@ -110,7 +112,7 @@ class QuestionLoader:
         if found:
             pool = self._datasets.named(contents.dataset, contents, self._source)
             for question, old in zip(found, Matcher(found, contents.ids).checked(pool), strict=True):
-                self._update(pool, question, old) if old else self._add(pool, question)
+                self._update(pool, question, old) if old else self._add(pool, question, wording_of(question))
             self._write_new(pool)
 
     def _kept_apart(self, dataset: Dataset, found: list[Question]) -> tuple[list[Question], list[Found]]:
@@ -168,11 +170,11 @@ class QuestionLoader:
             clips.describe(self._study, clip, {"transcript": question.fields["utterance"]})
         return clip
 
-    def _add(self, dataset: Dataset, question: Question) -> None:
+    def _add(self, dataset: Dataset, question: Question, wording: str) -> None:
         clip = self._clip(dataset, question)
         own = question if question.id not in dataset.questions else replace(question, id=dataset.free_id(question.id))
         row = self._new[-1].row + 1 if self._new else questions.next_row(self._db)
-        self._new.append(Stored(row, own, clip, 0, wording_of(own), self._source, self._contents.quoted))
+        self._new.append(Stored(row, own, clip, 0, wording, self._source, self._contents.quoted))
         self._place(dataset, question, self._new[-1])
 
     def _write_new(self, dataset: Dataset) -> None:
