@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ..records import Question
@@ -50,6 +50,10 @@ class Dataset:
     def with_id(self, about: Question) -> Stored | None:
         return self.questions.get(about.id) or self.questions.get(f"{about.task}/{about.id}")
 
+    def with_ids(self, abouts: Sequence[Question]) -> list[Stored | None]:
+        by_id = self.questions.get
+        return [by_id(about.id) or self.with_id(about) for about in abouts]
+
     def free_id(self, wanted: str) -> str:
         free, number = wanted, 1
         while free in self.questions:
@@ -80,8 +84,7 @@ class Dataset:
 
     def has_other_clip(self, about: Question, stored: Stored) -> bool:
         """Whether a row names a video that is neither this question's clip nor one of its views."""
-        known = self._clip_names.get(stored.clip or 0, "").casefold()
-        if not (about.videos and known):
+        if not (about.videos and (known := self._clip_names.get(stored.clip or 0, "").casefold())):
             return False
         named = clip_name(about.videos).casefold()
         return named != known and not re.match(f"{re.escape(known)}[-_. ]", named)

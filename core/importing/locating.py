@@ -5,7 +5,7 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from ..folders import absolute
@@ -16,6 +16,7 @@ from ..text import count_of, written_path
 from ..tracks.files import track_names, tracks_beside
 from .finding import Finder, media_stem, shared_folders
 
+_KEYS = json.JSONEncoder(ensure_ascii=False)
 _CUT = "clip"  # the view of a listed clip that is its own cut file
 
 
@@ -42,11 +43,11 @@ class Locator:
         """The clip with these views, as a file in `folder` names them."""
         if not videos:
             return None
-        if (videos, folder) not in self._by_name:
+        if (clip := self._by_name.get((videos, folder))) is None:
             paths = [self._finder.find(named, folder) for named in videos]
-            clip = self._listed_as(videos[0], paths[0]) if len(videos) == 1 else None
-            self._by_name[videos, folder] = clip or self._own_clip(videos, paths, dataset)
-        return self._by_name[videos, folder]
+            clip = self._listed_as(videos[0], paths[0]) if self._listed and len(videos) == 1 else None
+            clip = self._by_name[videos, folder] = clip or self._own_clip(videos, paths, dataset)
+        return clip
 
     def add_alone(self, key: str, name: str) -> int:
         """A clip with no video, for tracks."""
@@ -194,6 +195,7 @@ def locate_media(study: Study, folder: Path) -> list[str]:
         return Locator(study, [absolute(folder)]).mend()
 
 
+@lru_cache(maxsize=2**17)  # each run's file may name every clip again
 def clip_name(videos: tuple[str, ...]) -> str:
     """lift-front.mp4 and lift-side.mp4 are views of "lift"."""
     stems = [media_stem(written_path(named)) for named in videos]
@@ -201,9 +203,9 @@ def clip_name(videos: tuple[str, ...]) -> str:
 
 
 def _view_names(videos: tuple[str, ...]) -> list[str]:
-    stems = [media_stem(written_path(named)) for named in videos]
-    if len(stems) == 1:
+    if len(videos) == 1:
         return [""]
+    stems = [media_stem(written_path(named)) for named in videos]
     if len(set(stems)) < len(stems):
         return [written_path(named).parent.name or f"view {n}" for n, named in enumerate(videos, 1)]
     return [stem[_shared_start(stems) :].replace("_", " ") or stem for stem in stems]
@@ -218,7 +220,7 @@ def _shared_start(stems: list[str]) -> int:
 
 
 def _key(*parts: str) -> str:
-    return json.dumps(parts, ensure_ascii=False)
+    return _KEYS.encode(parts)
 
 
 def _written(clip: ListedClip) -> str:

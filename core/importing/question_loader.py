@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
+from operator import attrgetter
 
 from ..formats.contents import Contents, Ids
 from ..records import Question
@@ -16,6 +17,8 @@ from .likeness import agree, alike, same_options
 from .locating import Locator, clip_name
 from .matching import NO_SUCH, Found, Matcher
 from .report import FileReport
+
+_content = attrgetter(*(field.name for field in fields(Question) if field.name not in ("videos", "dataset")))
 
 Placed = dict[tuple[str, str], tuple[Dataset, Stored]]  # by the dataset and id that the file gives
 
@@ -31,10 +34,11 @@ class QuestionLoader:
         self.placed: Placed = {}
         self.unnamed: Dataset | None = None  # where the questions went that name no dataset
         self.revised = False
+        self._new: list[Stored] = []  # not yet written
         self._reworded: list[Stored] = []
         self._overruled: list[str] = []  # questions that another question file gave otherwise
-        edited = self._db.execute("SELECT id FROM questions WHERE imported NOT NULL OR source IS NULL")
-        rows = [row for (row,) in edited] if contents.questions else []
+        edited = "SELECT id FROM questions WHERE imported NOT NULL OR source IS NULL"
+        rows = [row for (row,) in self._db.execute(edited)] if contents.questions else []
         self._edited, imported = (questions.load(self._db, rows, imported=own) for own in (False, True))
         self._originals = {
             _likeness(own.question, locator.names.get(own.clip or 0, "")): imported[row].question
@@ -57,7 +61,9 @@ class QuestionLoader:
 
     def _load(self, name: str, found: list[Question]) -> None:
         contents = self._contents
-        matcher = Matcher([self._as_imported(question) for question in found], contents.ids, whole=not contents.answers)
+        matcher = Matcher(
+            [*map(self._as_imported, found)] if self._originals else found, contents.ids, not contents.answers
+        )
         if name:
             dataset = self._datasets.named(name, contents, self._source)
             matches = matcher.match(dataset, known_to_belong=True)
@@ -71,11 +77,14 @@ class QuestionLoader:
             found, olds = self._kept_apart(dataset, found)
         self._take(dataset, found, olds, matcher)
         known = len(dataset.questions)
-        for question, old in zip(found, olds, strict=True):
+        # In a pass of their own, which is quicker than between the questions' searches for clips.
+        wordings = [wording_of(q) if isinstance(old, str) else "" for q, old in zip(found, olds, strict=True)]
+        for question, old, wording in zip(found, olds, wordings, strict=True):
             if not isinstance(old, str):
                 self._update(dataset, question, old)
             elif old == NO_SUCH or not contents.answers:
-                self._add(dataset, question)
+                self._add(dataset, question, wording)
+        self._write_new(dataset)
         if contents.quoted and dataset.source is not None and (added := len(dataset.questions) - known):
             self._report.warnings.append(
                 f"it has {count_of(added, 'question')} that the question file of {dataset.name} lacks or words "
@@ -84,8 +93,8 @@ class QuestionLoader:
 
     def _as_imported(self, question: Question) -> Question:
         """For finding a question that comes back as reviewers left it, as from a file of cleaned questions."""
-        clip = clip_name(question.videos) if question.videos and self._originals else ""
-        if not self._originals or (original := self._originals.get(_likeness(question, clip))) is None:
+        clip = clip_name(question.videos) if question.videos else ""
+        if (original := self._originals.get(_likeness(question, clip))) is None:
             return question
         known = self._datasets.by_name[original.dataset].questions if original.dataset in self._datasets.by_name else {}
         name = question.id if question.id in known else original.id
@@ -103,7 +112,8 @@ class QuestionLoader:
         if found:
             pool = self._datasets.named(contents.dataset, contents, self._source)
             for question, old in zip(found, Matcher(found, contents.ids).checked(pool), strict=True):
-                self._update(pool, question, old) if old else self._add(pool, question)
+                self._update(pool, question, old) if old else self._add(pool, question, wording_of(question))
+            self._write_new(pool)
 
     def _kept_apart(self, dataset: Dataset, found: list[Question]) -> tuple[list[Question], list[Found]]:
         """Once two tasks share an id, every id of the dataset has its task before it."""
@@ -160,17 +170,21 @@ class QuestionLoader:
             clips.describe(self._study, clip, {"transcript": question.fields["utterance"]})
         return clip
 
-    def _add(self, dataset: Dataset, question: Question) -> None:
+    def _add(self, dataset: Dataset, question: Question, wording: str) -> None:
         clip = self._clip(dataset, question)
         own = question if question.id not in dataset.questions else replace(question, id=dataset.free_id(question.id))
-        self._place(
-            dataset, question, questions.add(self._db, dataset.row, own, clip, self._source, self._contents.quoted)
-        )
-        self._report.new_questions += 1
+        row = self._new[-1].row + 1 if self._new else questions.next_row(self._db)
+        self._new.append(Stored(row, own, clip, 0, wording, self._source, self._contents.quoted))
+        self._place(dataset, question, self._new[-1])
+
+    def _write_new(self, dataset: Dataset) -> None:
+        questions.add_all(self._db, dataset.row, self._new)
+        self._report.new_questions += len(self._new)
+        self._new = []
 
     def _update(self, dataset: Dataset, given: Question, old: Stored) -> None:
         quoted, source = self._contents.quoted, self._source
-        question = replace(given, id=old.question.id)
+        question = given if given.id == old.question.id else replace(given, id=old.question.id)
         filled = quoted and not (old.quoted and old.source == source)
         if filled:
             # A result file's copy never outranks the question that is known, but may say what another left out.
@@ -230,10 +244,6 @@ class QuestionLoader:
 
 def _likeness(question: Question, clip: str) -> tuple[object, ...]:
     return wording_of(question), frozenset(question.references), clip
-
-
-def _content(question: Question) -> Question:
-    return replace(question, videos=(), dataset="")
 
 
 def _says_more(given: Question, old: Stored) -> bool:

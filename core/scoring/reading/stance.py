@@ -1,6 +1,9 @@
 """Whether a reply asserts what it names, denies it or only wonders, and whether it declines to answer."""
 
 import re
+from functools import lru_cache
+
+from .wording import Wording
 
 _NEGATOR = re.compile(
     r"\b(?:not(?! only| just)|no(?! doubt)|non|never|neither|nor|none|nobody|cannot|without(?! (?:a )?doubt)"
@@ -63,18 +66,19 @@ NONE_OF_THEM = re.compile(
 _REACH = 90
 
 
+@lru_cache(maxsize=64)
 def clause_before(text: str, at: int) -> str:
     start = max(0, at - _REACH)
     breaks = [match.end() for match in _CLAUSE_BREAK.finditer(text, start, at + 40) if match.end() <= at]
     return text[breaks[-1] if breaks else start : at]
 
 
-def denied(text: str, start: int, end: int, question: str = "") -> bool:
+def denied(text: str, start: int, end: int, wording: Wording) -> bool:
     """A negation that the question itself holds, as in "Which hand is not used?", denies nothing."""
     clause = clause_before(text, start)
     for negator in _NEGATOR.finditer(clause):
         phrase = " ".join(clause[negator.start() :].split()[:2])
-        if " " not in phrase or phrase not in question:
+        if " " not in phrase or not wording.asks(phrase):
             return True
     return bool(_DISMISSED.match(text, end) or _DENIES_NEXT.search(clause))
 

@@ -1,12 +1,12 @@
 """Finds options by their words."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
 
 from ...records import Option
 from ...text import fold
-from .cleaning import plain
+from .cleaning import plain, without_echo
 from .counts import is_count
 from .found import Mention
 from .words import MOVE, NOT, Word, stems_of, words_in
@@ -37,16 +37,31 @@ def phrase_of(text: str) -> tuple[str, ...]:
     return stems_of(_SETTING.sub("", plain(text))) or stems_of(plain(text))
 
 
+@lru_cache(maxsize=256)
+def _letters_among(keys: tuple[str, ...]) -> frozenset[str]:
+    return frozenset(key for key in keys if len(key) == 1 and "A" <= key <= "Z")
+
+
 class Wording:
-    """The options of one question, and the ways in which a reply can name them."""
+    """The options of one question, and the ways in which a reply can name them.
+
+    The less that a rule asks of it, the more questions share a reading: see `precedents`.
+    """
 
     def __init__(self, options: tuple[Option, ...], question: str) -> None:
         self.options = options
         self.question = question
+        self.keys = tuple([key for key, _ in options])
+        self.letters = _letters_among(self.keys)
+        self._asks_like: dict[str, bool] = {}
 
     @cached_property
     def texts(self) -> dict[str, str]:
         return {key: fold(plain(text)) for key, text in self.options}
+
+    @cached_property
+    def _keys_by_text(self) -> dict[str, str]:
+        return {fold(text): key for key, text in reversed(self.options)}
 
     @cached_property
     def phrases(self) -> dict[str, tuple[str, ...]]:
@@ -55,19 +70,36 @@ class Wording:
         return {key: phrase for key, text in named if (phrase := phrase_of(text))}
 
     @cached_property
-    def asked(self) -> list[Word]:
+    def asked(self) -> Sequence[Word]:
         return words_in(plain(self.question))
+
+    def key_of(self, folded: str) -> str | None:
+        """The first option with this text."""
+        return self._keys_by_text.get(folded)
+
+    def are_same(self, key: str, other: str) -> bool:
+        return self.texts[key] == self.texts[other]
+
+    def asks(self, words: str) -> bool:
+        return words in self.question
+
+    def asks_like(self, pattern: re.Pattern[str]) -> bool:
+        if pattern.pattern not in self._asks_like:
+            self._asks_like[pattern.pattern] = bool(pattern.search(self.question))
+        return self._asks_like[pattern.pattern]
+
+    def without_echo(self, text: str) -> str:
+        return without_echo(text, self.question)
 
     def written_at(self, text: str, at: int) -> Mention | None:
         """The longest option whose text stands here, letter for letter."""
-        found = [
-            Mention(key, at, end)
-            for key, words in self.texts.items()
-            if words
-            and text[at : (end := at + len(words))].casefold() == words
-            and not (text[end : end + 1].isascii() and text[end : end + 1].isalnum())
-        ]
-        return max(found, key=lambda mention: mention.end, default=None)
+        longest = None
+        for key, words in self.texts.items():
+            if words and text[at : (end := at + len(words))].casefold() == words:
+                runs_on = text[end : end + 1].isascii() and text[end : end + 1].isalnum()
+                if not runs_on and (longest is None or end > longest.end):
+                    longest = Mention(key, at, end)
+        return longest
 
     def mentions(self, text: str, start: int, end: int, echoes: bool = False) -> list[Mention]:
         """Options whose words stand together, in order. One inside a longer option's words does not count."""
@@ -93,7 +125,7 @@ class Wording:
                 found.append((set(telling), Mention(key, *span)))
         return [mention for stems, mention in found if not any(stems < others for others, _ in found)]
 
-    def _longest(self, text: str, words: list[Word]) -> Iterator[tuple[str, int, int]]:
+    def _longest(self, text: str, words: Sequence[Word]) -> Iterator[tuple[str, int, int]]:
         stems = tuple(word.stem for word in words)
         openers = {phrase[0] for phrase in self.phrases.values()}
         reached = 0
@@ -118,7 +150,7 @@ class Wording:
             return Mention(mention.key, start, start + len(words))
         return mention
 
-    def _meant(self, text: str, mention: Mention, words: list[Word], last: int) -> bool:
+    def _meant(self, text: str, mention: Mention, words: Sequence[Word], last: int) -> bool:
         """Whether words that are an option's are also used in its sense."""
         phrase = self.phrases[mention.key]
         written = text[mention.start : mention.end].casefold()
@@ -143,7 +175,7 @@ class Wording:
     def is_number(self, key: str) -> bool:
         return len(self.phrases[key]) == 1 and self.phrases[key][0].isdecimal()
 
-    def _echoed(self, key: str, words: list[Word], first: int, last: int) -> bool:
+    def _echoed(self, key: str, words: Sequence[Word], first: int, last: int) -> bool:
         """Whether the words, with a neighbour, only repeat the question, as "left" does in "the left car"."""
         before, after = _neighbours(words, first, last)
         return any(
@@ -174,11 +206,11 @@ def ends_clause(text: str, at: int) -> bool:
     return bool(_ENDS_CLAUSE.match(text, at))
 
 
-def _neighbours(words: list[Word], first: int, last: int) -> tuple[str, str]:
+def _neighbours(words: Sequence[Word], first: int, last: int) -> tuple[str, str]:
     return words[first - 1].stem if first else "", words[last + 1].stem if last + 1 < len(words) else ""
 
 
-def _in_order(stems: list[str], words: list[Word]) -> tuple[int, int] | None:
+def _in_order(stems: list[str], words: Sequence[Word]) -> tuple[int, int] | None:
     remaining = iter(words)
     found = [word for stem in stems if (word := next((word for word in remaining if word.stem == stem), None))]
     return (found[0].start, found[-1].end) if len(found) == len(stems) else None
