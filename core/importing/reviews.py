@@ -11,12 +11,11 @@ from ..formats import detect
 from ..formats.contents import RECORD, Contents
 from ..formats.table import BadCell, Row, cell_text
 from ..review import merging, steps
-from ..review.applying import rows_of
 from ..review.bundles import CHUNK, Attempt, Dossier, Head, Logged, Revision
 from ..review.table import MORE, RECORD_VERSION
 from ..study import Study, runs
 from ..study.answers import AnswerReader, basis
-from ..study.edits import Change, Target, current_user
+from ..study.edits import Change, Target, current_user, rows_of
 from ..study.questions import to_json
 from ..text import count_of
 from . import sheets, sources

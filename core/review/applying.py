@@ -8,8 +8,7 @@ from typing import Any
 
 from ..records import Kind, Option, Question, Reply, Run, Status
 from ..study import edits, marks, outcomes, questions, runs, writing
-from ..study.edits import Act, Edit, Target
-from ..study.edits import rows_of as rows_of
+from ..study.edits import Act, Edit, Target, rows_of
 from ..study.questions import Stored, among, to_json, wording_of
 from ..study.writing import Incoming
 

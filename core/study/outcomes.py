@@ -69,9 +69,13 @@ def update(
         else:
             packer = packer or _Packer(db, rows)
             kept = np.frombuffer(old[0], LAYOUT)
-            packed = np.concatenate([kept[~np.isin(kept["question"], rows)], packer.pack(run)])
-            packed = packed[np.argsort(packed["question"], kind="stable")]
-        db.execute("INSERT OR REPLACE INTO outcomes VALUES (?, ?, ?)", (run.row, _VERSION, packed.tobytes()))
+            raw = f"V{LAYOUT.itemsize}"  # NumPy copies these whole, and records field by field
+            others = kept.view(raw).compress(~np.isin(kept["question"], rows))
+            packed = np.concatenate([others, packer.pack(run).view(raw)]).view(LAYOUT)
+            packed = packed.take(np.argsort(packed["question"], kind="stable")).view(raw)
+        db.execute(
+            "INSERT OR REPLACE INTO outcomes VALUES (?, ?, ?)", (run.row, _VERSION, packed.tobytes())
+        )
 
 
 class _Packer:

@@ -13,7 +13,7 @@ from ...core.body.camera import Camera, Region
 from ...core.body.figure import Figure
 from ...core.body.mesh import Mesh, mesh_of
 from ...core.body.paint import Paint
-from ..state.jobs import Worker
+from ..state.jobs import FOR_THE_BODY, Worker
 from . import opengl
 
 # Samples per picture. Edges are smoothed with up to four a pixel where that fits.
@@ -65,7 +65,7 @@ def developed(shot: Shot, draw: Callable[[Shot, Mesh, Region], QImage]) -> Shot:
 class Renderer(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self._worker = Worker(self, "body")
+        self._worker = Worker(self, "body", gives_way=FOR_THE_BODY)
         self._platform = QGuiApplication.platformName()
         self._surface: QOffscreenSurface | None = None
         self._canvas: opengl.Canvas | None = None

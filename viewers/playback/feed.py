@@ -14,7 +14,7 @@ from ...core.media import VideoReader
 from ...core.media.footage import Footage
 from ...core.media.index import FrameIndex
 from ...core.media.orientation import Picture
-from ..state.jobs import PATIENCE, message_of
+from ..state.jobs import FOR_PICTURES, PATIENCE, give_way, message_of
 from ..state.stock import Stock
 
 _AHEAD = 8
@@ -105,7 +105,7 @@ class FrameFeed(QObject):
 
     @property
     def is_running_low(self) -> bool:
-        return len(self._ready) < len(self._wanted) - 2
+        return len(self._ready) < len(self._wanted) - 1
 
     def close(self) -> None:
         with self._wake:
@@ -133,6 +133,7 @@ class FrameFeed(QObject):
     def _serve(self, footage: Footage) -> None:
         reader: VideoReader | None = None
         own = threading.current_thread()
+        give_way(FOR_PICTURES)
         while True:
             with self._wake:
                 self._wake.wait_for(lambda: self._thread is not own or self._next() is not None)

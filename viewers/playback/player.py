@@ -14,6 +14,7 @@ from .sound import Sound
 
 _TICK_MS = 4
 _LONGEST_STILL = 1 / 25  # the playhead and the body move at least this often, however few frames the video has
+_REFRESH = 1 / 60  # of a screen
 _STEP_WITHOUT_VIDEO = 1 / 30
 _LAST_MOMENT = 1e-4  # before the clip's end, which already belongs to the next frame
 # Decoded frames make stepping back immediate. These are the bytes for the first view on screen, and for each other.
@@ -34,7 +35,7 @@ class Player(QObject):
         self._question: Question | None = None
         self._pool: list[Screen] = []  # kept from clip to clip, with their decoders
         self._start: tuple[float, float] | None = None  # clip time and system time; None until the picture is up
-        self._until = 0.0
+        self._until = self._held_until = 0.0
         self._scrubbing = False
         self._cued: float | None = None  # where to go once the clip's length is known
         self._timer = QTimer(self, interval=_TICK_MS, timerType=Qt.TimerType.PreciseTimer)
@@ -237,6 +238,14 @@ class Player(QObject):
             screen.go_to(self.moment, jump=jump, scrubbing=self._scrubbing)
         self.clock.moved.emit()
 
+    def _just_missed(self, seconds: float) -> float | None:
+        """The time of the one frame that a late tick would skip. It is shown briefly, if there is room to catch up."""
+        screen = self.screens.get(self.scene.view)
+        if screen and (footage := screen.footage) and footage.frame_at(seconds) == screen.wanted + 2:
+            start, end = footage.time_of(screen.wanted + 1), footage.time_of(screen.wanted + 2)
+            return max(start, self.clock.time) if end - start > 1.5 * _REFRESH * self.clock.speed else None
+        return None
+
     def _tick(self) -> None:
         clock, screens = self.clock, self.screens.values()
         if self._start is None:
@@ -254,7 +263,9 @@ class Player(QObject):
         seconds = max(clock.time, self._start[0] + (now - self._start[1]) * clock.speed)
         if seconds < self._until:
             due = any(screen.is_behind(self._inside(seconds)) for screen in screens)
-            if due or now - self._moved_at >= _LONGEST_STILL + 0.005:
+            if now >= self._held_until and (due or now - self._moved_at >= _LONGEST_STILL + 0.005):
+                if (missed := self._just_missed(seconds)) is not None:
+                    seconds, self._held_until = missed, now + _REFRESH
                 self._move(seconds, jump=False)
         elif clock.looping:
             self.rewind()

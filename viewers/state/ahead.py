@@ -11,14 +11,14 @@ from ...core.records import Clip
 from ...core.study import clips
 from ...core.study.answers import AnswerReader
 from .footage import first_view, views_shown
-from .jobs import PATIENCE
+from .jobs import FOR_PICTURES, PATIENCE, give_way
 from .scene import Scene
 from .selection import Selection
 
 _REST_MS = 120  # a key that is held down fetches nothing
-_STAGGER = 0.4  # seconds
 # In steps the way that the user is going, the likeliest first. Those further on hide a slow disk.
 _DECODED, _OPENED = (1, 2, -1), (3, 4, 5)
+_REST_FOR_FILES, _REST_FOR_THIRD = 0.2, 2.0  # seconds; frames are decoded one at a time, and the third seldom needed
 
 
 class _Wish(NamedTuple):
@@ -50,6 +50,8 @@ class Ahead(QObject):
     def _note_step(self) -> None:
         row = self._selection.case.row
         self._heading, self._row = -1 if row < self._row else 1, row
+        if not self._wish_for(row):  # a jump
+            self._wish_only([])
         self._rest.start()
 
     def _plan(self) -> None:
@@ -62,6 +64,9 @@ class Ahead(QObject):
         for step in (*_DECODED, *_OPENED):
             for other in around[self._heading if step > 0 else -self._heading][abs(step) - 1 : abs(step)]:
                 wishes += filter(None, [self._wish(int(other), step in _DECODED)])
+        self._wish_only(wishes)
+
+    def _wish_only(self, wishes: list[_Wish]) -> None:
         with self._changed:
             self._threads = {row: thread for row, thread in self._threads.items() if thread.is_alive()}
             self._wishes = wishes
@@ -95,18 +100,24 @@ class Ahead(QObject):
             return self._wish_for(row) is None
 
         stock = self._scene.stock
-        with self._changed:
-            self._changed.wait_for(lambda: not self._turn_of(row), _STAGGER * min(self._turn_of(row), 2))
+        give_way(FOR_PICTURES)
         with suppress(Exception):  # the scene meets it again, and reports it, if the user gets there
+            self._rest_unless_next(row, _REST_FOR_FILES)
             ready = stock.prepare(wish.clip, wish.shown, unwanted) if (wish := self._wish_for(row)) else None
             if ready and (wish := self._wish_for(row)) and wish.start is not None:
-                for footage in filter(None, map(ready.media.pictures.get, wish.shown)):
+                self._rest_unless_next(row, _REST_FOR_THIRD * (self._turn_of(row) > 1))
+                while stock.is_decoding and self._turn_of(row):
+                    self._rest_unless_next(row, 0.05)
+                for footage in filter(None, map(ready.media.pictures.get, () if unwanted() else wish.shown)):
                     stock.decode(footage, footage.frame_at(wish.start), unwanted, needed=not self._turn_of(row))
+
+    def _rest_unless_next(self, row: int, seconds: float) -> None:
+        """It ends too once the row is no longer wished for."""
+        with self._changed:
+            self._changed.wait_for(lambda: not self._turn_of(row), seconds)
 
     def _close(self) -> None:
         self._rest.stop()
-        with self._changed:
-            self._wishes = []
-            self._changed.notify_all()
+        self._wish_only([])
         for thread in self._threads.values():
             thread.join(PATIENCE / len(self._threads))

@@ -16,6 +16,7 @@ from ...core.faults import summary
 
 T = TypeVar("T")
 _CLOSE_WAIT = 5.0
+FOR_PICTURES, FOR_THE_BODY, FOR_THE_REST = 4, 8, 14  # how far threads give way to the window's own
 LATER = 0.15  # seconds: about what the window takes to show another question
 PATIENCE = 0.3  # seconds, for a thread that may be waiting for a disk that has gone
 
@@ -45,6 +46,13 @@ def message_of(error: Exception) -> str:
     return f"Unexpected error: {summary(error)}"
 
 
+def give_way(amount: int) -> None:
+    """Lowers the priority of this thread, and of those that it starts, such as a decoder's."""
+    if amount and sys.platform == "linux":  # where a priority belongs to one thread
+        with contextlib.suppress(OSError):
+            os.nice(amount)
+
+
 class Worker(QObject):
     """One thread. A new job replaces the one that waits, and drops the one that runs unless told to keep it.
 
@@ -53,7 +61,7 @@ class Worker(QObject):
 
     _posted = Signal(object, object)
 
-    def __init__(self, parent: QObject, name: str, *, humble: bool = False, reads_files: bool = False) -> None:
+    def __init__(self, parent: QObject, name: str, *, gives_way: int = 0, reads_files: bool = False) -> None:
         super().__init__(parent)
         self._wake = threading.Condition()
         self._waiting: Job | None = None
@@ -61,7 +69,7 @@ class Worker(QObject):
         self._closing = False
         self._last_words: Callable[[], None] | None = None
         self._posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
-        self._name, self._humble, self._reads_files = name, humble, reads_files
+        self._name, self._gives_way, self._reads_files = name, gives_way, reads_files
         self._relief = QTimer(self, singleShot=True, interval=round(1000 * PATIENCE))
         self._relief.timeout.connect(self._relieve)
         self._running: Job | None = None
@@ -128,9 +136,7 @@ class Worker(QObject):
             call()
 
     def _serve(self) -> None:
-        if self._humble and sys.platform == "linux":  # where a priority belongs to one thread
-            with contextlib.suppress(OSError):
-                os.nice(10)
+        give_way(self._gives_way)
         while True:
             with self._wake:
                 if self._thread is not threading.current_thread():

@@ -18,7 +18,7 @@ from ...core.tracks.clip_tracks import ClipTracks
 from ...core.tracks.measures import measures_of, most_telling_joint
 from ...core.tracks.pose import PoseTrack
 from .footage import Media, Soundtrack, first_view, open_views, views_shown
-from .jobs import LATER, Worker
+from .jobs import FOR_THE_REST, LATER, Worker
 from .shifting import FileKey, key_of, read_around, shifted, within
 from .stock import Prepared, Stock
 
@@ -69,7 +69,7 @@ class Scene(QObject):
         self._needed: set[Path | None] = set()
         self._files = Worker(self, "clip", reads_files=True)
         self._checks = Worker(self, "check", reads_files=True)
-        self._peaks = Worker(self, "waveform", humble=True, reads_files=True)
+        self._peaks = Worker(self, "waveform", gives_way=FOR_THE_REST, reads_files=True)
 
     @property
     def cameras(self) -> list[int]:

@@ -9,6 +9,7 @@ from ...core.blocks import version_of
 from ...core.errors import FileError
 from ...core.media import VideoReader
 from ...core.media.footage import Footage
+from ...core.media.index import FrameIndex
 from ...core.media.orientation import Picture
 from ...core.media.recording import Recordings
 from ...core.records import Clip
@@ -45,9 +46,10 @@ class Stock:
 
     def __init__(self) -> None:
         self.recordings = Recordings()
-        self._lock = threading.Lock()
+        self._lock = threading.Condition()
         self._prepared: list[Prepared] = []
         self._readers: list[VideoReader] = []
+        self._decoding: list[tuple[FrameIndex, int]] = []
         self._closed = False
 
     def prepare(self, clip: Clip, shown: list[int], cancelled: Callable[[], bool]) -> Prepared | None:
@@ -76,18 +78,27 @@ class Stock:
         """Leaves a reader at that frame. Unless it is `needed`, only if three of its size would fit."""
         if not needed and 3 * _pixels(footage.index.orientation.size) > _READER_PIXELS:
             return
-        reader = self._take(footage, number) or VideoReader(footage.path, index=footage.index)
+        if self._standing_at(footage, number):
+            return
+        reader = VideoReader(footage.path, index=footage.index)
+        with self._lock:
+            self._decoding.append(under_way := (footage.index, number))
+        spare = [reader]
         try:
             reader.load(number, cancelled)
-        except BaseException:
-            reader.close()
-            raise
-        spare = []
-        with self._lock:
-            self._readers.append(reader)
-            while self._readers and (self._closed or self._is_overfull()):
-                spare.append(self._readers.pop(0))
-        _close_all(spare)
+            with self._lock:
+                self._readers.append(spare.pop())
+                while self._readers and (self._closed or self._is_overfull()):
+                    spare.append(self._readers.pop(0))
+        finally:
+            with self._lock:
+                self._decoding = [other for other in self._decoding if other is not under_way]
+                self._lock.notify_all()
+            _close_all(spare)
+
+    @property
+    def is_decoding(self) -> bool:
+        return bool(self._decoding)
 
     def picture(self, footage: Footage, number: int, bounds: tuple[int, int]) -> Picture | None:
         """That frame as BGRA, if it is decoded. This touches no file."""
@@ -114,7 +125,9 @@ class Stock:
         return len(self._readers) > (1 if pixels > _READER_PIXELS else _CLIPS)
 
     def _take(self, footage: Footage, number: int) -> VideoReader | None:
+        """Waits for one that is on its way there."""
         with self._lock:
+            self._lock.wait_for(lambda: not any(own is footage.index and at == number for own, at in self._decoding))
             if reader := self._standing_at(footage, number):
                 self._readers.remove(reader)
             return reader

@@ -1,7 +1,9 @@
 """The lane of small pictures, and the thread that decodes them."""
 
 import math
+import time
 from collections import OrderedDict
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -14,7 +16,7 @@ from ...core.media.footage import Footage
 from ...core.text import format_time
 from .. import theme
 from ..playback.feed import to_image
-from ..state.jobs import LATER, Job, Worker
+from ..state.jobs import FOR_THE_REST, LATER, Job, Worker
 from .axis import Axis
 from .lanes import Lane
 
@@ -25,9 +27,11 @@ _KEPT = 600
 class Thumbnails(QObject):
     arrived = Signal()
 
-    def __init__(self, parent: QObject) -> None:
+    def __init__(self, parent: QObject, must_wait: Callable[[], bool]) -> None:
+        """They can cost as much as playing the whole clip, so they wait while `must_wait` says so."""
         super().__init__(parent)
-        self._worker = Worker(self, "thumbnails", humble=True, reads_files=True)
+        self._must_wait = must_wait
+        self._worker = Worker(self, "thumbnails", gives_way=FOR_THE_REST, reads_files=True)
         self._images: OrderedDict[tuple[object, int], QImage | None] = OrderedDict()
         self._asked: set[tuple[object, int]] = set()
 
@@ -42,7 +46,7 @@ class Thumbnails(QObject):
                 with VideoReader(footage.path, index=footage.index, cache_bytes=0) as reader:
                     for number in missing:
                         try:
-                            image = to_image(reader.bgra(number, _BOUNDS, job.cancelled))
+                            image = to_image(reader.bgra(number, _BOUNDS, partial(self._wait_for_turn, job)))
                         except FileError:
                             image = None  # the video pane says why when the playhead gets there
                         job.tell(partial(self._keep, (file, number), image))
@@ -54,6 +58,12 @@ class Thumbnails(QObject):
 
     def close(self) -> None:
         self._worker.close()
+
+    def _wait_for_turn(self, job: Job) -> bool:
+        """Returns whether the job is off."""
+        while self._must_wait() and not job.cancelled():
+            time.sleep(0.05)
+        return job.cancelled()
 
     def _keep(self, key: tuple[object, int], image: QImage | None) -> None:
         self._images[key] = image

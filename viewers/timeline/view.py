@@ -50,7 +50,7 @@ class Timeline(QWidget):
         super().__init__()
         self._player, self._alignment, self._debugging = player, alignment, debugging
         self._clock, self._scene, self._selection = player.clock, player.scene, selection
-        self._thumbnails = Thumbnails(self)
+        self._thumbnails = Thumbnails(self, lambda: player.is_struggling or player.scene.stock.is_decoding)
         self._span: tuple[float, float] | None = None  # None shows the whole clip
         self._framed: object = None  # the case and length that the span was chosen for
         self._cache: QPixmap | None = None
