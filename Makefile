@@ -10,6 +10,7 @@ demo: install
 install:
 	@sh scripts/system-packages.sh run $(PYTHON)
 	@$(MAKE) --no-print-directory .venv/has-viewer
+	@$(BIN)/python -m compileall -q $(PACKAGES)
 
 models: install
 	@$(MAKE) --no-print-directory .venv/has-models
@@ -39,9 +40,19 @@ remake-demo: install .venv/has-demo
 pictures: install
 	$(BIN)/python -m scripts.pictures
 
+LARGE := build/bench/large.cuelens
 bench: install .venv/has-bench
-	$(BIN)/python benchmarks/large_study.py
+	@mkdir -p build/bench && rm -f $(LARGE)
+	$(BIN)/python benchmarks/seeking.py
+	$(BIN)/python benchmarks/stepping.py
 	$(BIN)/python benchmarks/playback.py
+	$(BIN)/python benchmarks/importing.py
+	$(BIN)/python benchmarks/large_study.py --keep $(LARGE)
+	$(BIN)/python benchmarks/large_window.py $(LARGE)
+	$(BIN)/python benchmarks/starting.py $(LARGE)
+	$(BIN)/python benchmarks/long_pose.py
+	$(BIN)/python benchmarks/network.py
+	$(BIN)/python benchmarks/soak.py
 	$(BIN)/python benchmarks/asking.py
 	$(BIN)/python benchmarks/pose.py resources/demo/clips
 

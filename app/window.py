@@ -6,14 +6,9 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QEvent, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent, QMouseEvent, QPaintEvent
 from PySide6.QtWidgets import (
-    QAbstractButton,
-    QAbstractSpinBox,
-    QApplication,
-    QComboBox,
     QMainWindow,
     QMessageBox,
     QSplitter,
-    QTextBrowser,
     QWidget,
 )
 
@@ -47,6 +42,8 @@ from ..widgets.scope_bar import ScopeBar
 from . import files
 from .commands import Commands
 from .estimating import Estimating
+from .heights import Rows
+from .keys import is_the_controls
 from .memory import Memory
 from .modes import Modes
 from .pages import Pages
@@ -55,16 +52,6 @@ if TYPE_CHECKING:
     from ..core.importing import Report
     from ..widgets.export.panels import Panel
 
-# Keys that a control with the focus needs for itself.
-_OWN_KEYS: dict[type[QWidget], tuple[Qt.Key, ...]] = {
-    QComboBox: (Qt.Key.Key_Up, Qt.Key.Key_Down),
-    QAbstractSpinBox: (Qt.Key.Key_Up, Qt.Key.Key_Down),
-    QAbstractButton: (Qt.Key.Key_Space,),
-}
-# These review only from the list or a reply's text. Elsewhere they work a control, or move between controls.
-_LIST_KEYS = (Qt.Key.Key_Tab, Qt.Key.Key_Backtab, Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Delete)
-_AT_REST = (QuestionList, QTextBrowser)
-_ROOM_FOR_TRIES = 36
 open_windows: list["MainWindow"] = []  # a window lives only while something refers to it
 
 
@@ -101,8 +88,6 @@ class MainWindow(QMainWindow):
         self._memory = memory
         self.figure_panels: dict[int, Panel] = {}  # by question, what was last chosen for a figure
         self.export_folder = Path.cwd()
-        self._split: list[int] = []
-        self._undebugged: list[int] = []  # the rows' heights before debugging began
         self.selection = Selection(study, self)
         self.clock = Clock(self)
         self.scene = Scene(study, self)
@@ -162,8 +147,7 @@ class MainWindow(QMainWindow):
 
     def start_at(self, size: QSize) -> None:
         self.resize(size)
-        if not self.stage.is_collapsed:
-            self.rows.setSizes(self._usual_split())
+        self.rows.share_as_usual()
 
     def replace_with(self, path: Path, report: "Report | None") -> None:
         if self._memory:
@@ -222,18 +206,16 @@ class MainWindow(QMainWindow):
             self.pages.compare.refresh()
 
     def event(self, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
-            focus = QApplication.focusWidget()
-            needed = any(isinstance(focus, kind) and event.key() in keys for kind, keys in _OWN_KEYS.items())
-            needed |= event.key() in _LIST_KEYS and self.page == "review" and not isinstance(focus, _AT_REST)
-            if needed or QApplication.activePopupWidget():
-                event.accept()
-                return True
+        is_offer = event.type() == QEvent.Type.ShortcutOverride
+        if is_offer and isinstance(event, QKeyEvent) and is_the_controls(event.key(), self.page):
+            event.accept()
+            return True
         return super().event(event)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if self.scene.held:
             QTimer.singleShot(0, self.scene, self.scene.release)
+            self.stage.body.prepare()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.BackButton:
@@ -296,16 +278,12 @@ class MainWindow(QMainWindow):
         self.answers.tries.promoted.connect(self._show_promoted)
         self.debugging.changed.connect(self._show_debugging)
         self.jobs = JobsBar(self.asker)
-        self.rows = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=6)
+        self.rows = Rows(self.stage, self.answers)
         self.columns = QSplitter(childrenCollapsible=False, handleWidth=6)
-        for splitter, first, second in (
-            (self.rows, self.stage, self.answers),
-            (self.columns, self.side, self.rows),
-        ):
-            splitter.addWidget(first)
-            splitter.addWidget(second)
+        self.columns.addWidget(self.side)
+        self.columns.addWidget(self.rows)
         self.columns.setSizes([266, 1082])
-        self.stage.collapsed.connect(self._share_height)
+        self.stage.collapsed.connect(lambda: None if self.modes.panel else self.rows.follow_stage())
 
         self.modes = Modes(self, self.columns)
         self.pages = Pages(self, self.modes)
@@ -344,29 +322,11 @@ class MainWindow(QMainWindow):
             self.questions.setVisible(not active)
             self._show_review_panel()
             self.home.setFocus()
-            if not self.stage.is_collapsed:
-                stage, answers = before = self.rows.sizes()
-                roomier = [stage - _ROOM_FOR_TRIES, answers + _ROOM_FOR_TRIES]
-                self.rows.setSizes(roomier if active else self._undebugged or before)
-                self._undebugged = before if active else []
+            self.rows.make_room_for_tries(active)
 
     def _show_promoted(self, run: Run) -> None:
         self.selection.reload()
         self.banner.say([f"The try now counts, in the run “{run.name}”."])
-
-    def _usual_split(self) -> list[int]:
-        """The answers get what three short replies need, and a fifth of any height beyond a laptop's."""
-        answers = 256 + max(0, self.height() - 768) // 5
-        return [self.height() - 48 - answers, answers]
-
-    def _share_height(self, collapsed: bool) -> None:
-        if self.modes.panel:
-            return
-        if collapsed:
-            self._split = self.rows.sizes() if self.isVisible() else []
-            self.rows.setSizes([self.stage.maximumHeight(), 10_000])
-        else:
-            self.rows.setSizes(self._split or self._usual_split())
 
     def _cue(self, play: bool) -> None:
         clip, question = self.selection.case.clip, self.selection.case.question

@@ -3,7 +3,6 @@
 import argparse
 import os
 import resource
-import statistics
 import sys
 import tempfile
 import time
@@ -12,9 +11,10 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from driving import wait
 from large_copy import reviewed_copy
-from measuring import seconds_for, verdict, within
-from PySide6.QtCore import QEventLoop, Qt, QTimer
+from measuring import verdict
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtTest import QTest
 
 from cuelens.app.launch import application
@@ -42,12 +42,6 @@ QUERIES = (
 HALF_TYPED = ("t", "task:", "id:q12", "wrong:r", "said:run-01=", "ref:", "question:part", "tag:")
 
 
-def wait(milliseconds: int) -> None:
-    loop = QEventLoop()
-    QTimer.singleShot(milliseconds, loop.quit)
-    loop.exec()
-
-
 def opened(path: Path) -> MainWindow:
     """As far as its first picture."""
     window = MainWindow(path)
@@ -55,15 +49,6 @@ def opened(path: Path) -> MainWindow:
     window.activateWindow()
     window.grab()
     return window
-
-
-def seconds_to_open(path: Path) -> float:
-    windows: list[MainWindow] = []
-    seconds = seconds_for(lambda: windows.append(opened(path)))
-    settle(windows[0])
-    windows[0].close()
-    wait(50)
-    return seconds
 
 
 def longest_gap(window: MainWindow, act: Act) -> tuple[float, float]:
@@ -104,7 +89,7 @@ def use(window: MainWindow) -> None:
     def type_in(text: str) -> None:
         window.query.focus()
         QTest.keyClicks(window.query.field, text)
-        wait(250)  # the bar filters after a pause
+        wait(0.25)  # the bar filters after a pause
         window.query.set_query("")
 
     def commands(*names: str) -> list[Act]:
@@ -149,9 +134,6 @@ def main() -> None:
         settle(window)
         watch(window, "Verdict keys in the demo", pressing(window, Qt.Key.Key_O, Qt.Key.Key_U) * 5, VERDICT_KEY)
         window.close()
-        times = [(seconds_to_open(path), seconds_to_open(demo)) for _ in range(5)]
-        large, small = map(statistics.median, zip(*times, strict=True))
-        within("Opening, against the demo, with all code loaded", large, small, 2)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from enum import StrEnum
 
+from ..patterns import regex
 from ..records import Outcome, Question, Source, Verdict
 from . import flaws
 from .verdicts import NO_LABEL, Assessment, right_keys
@@ -38,7 +39,7 @@ BIT = {check: 1 << at for at, check in enumerate(Check)}
 JUDGED = {Outcome.RIGHT: 1 << 14, Outcome.WRONG: 1 << 15}
 
 _NO_ANSWER = (Outcome.UNPARSED, Outcome.REFUSED, Outcome.MISSING)
-_FAILED_CALL = re.compile(
+_FAILED_CALL = regex(
     r"\W{0,3}(?:Failed to obtain answer|(?:API |HTTP )?error(?: code)?\s*[:\]\d]"
     r"|\w+(?:Error|Exception)[:(]|Traceback \()",
     re.I,

@@ -4,25 +4,26 @@ import math
 import re
 from functools import lru_cache
 
+from ..patterns import regex
 from ..text import fold
 
 _UNITS = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
 _DIGITS = "零一二三四五六七八九"
 _WORDS = {word: number for number, word in enumerate(f"{_UNITS} seventeen eighteen nineteen twenty".split())}
 _WORDS |= {"once": 1, "twice": 2, "thrice": 3}
-_NUMBER = re.compile(rf"\d+(?:[.,:]\d+)*|\b(?:{'|'.join(_WORDS)})\b|[{_DIGITS}两十百]+")
-_CHINESE = re.compile(rf"([{_DIGITS}])|([{_DIGITS}])?十([{_DIGITS}])?")
+_NUMBER = regex(rf"\d+(?:[.,:]\d+)*|\b(?:{'|'.join(_WORDS)})\b|[{_DIGITS}两十百]+")
+_CHINESE = regex(rf"([{_DIGITS}])|([{_DIGITS}])?十([{_DIGITS}])?")
 # Numbers that measure the clip or point at someone.
-_NO_COUNT = re.compile(
+_NO_COUNT = regex(
     rf"(?:{_NUMBER.pattern})[- ]?(?:(?:seconds?|secs?|s|minutes?|frames?|fps)\b|[秒帧])"
     r"|\b(?:the|this|that|which|other|no) one\b|\bone (?:of|another|by one)\b|一[直起些样共]"
 )
-_INEXACT = re.compile(
+_INEXACT = regex(
     r"\b(?:than|least|most|over|under|up to|or (?:more|fewer|less|above)|not|cannot|unable|half|hundred|thousand|dozen"
     r"|(?:twen|thir|for|fif|six|seven|eigh|nine)ty[- ]\w)|n't|[+<>≥≤%]|以[上下]|超过|至少|无法"
 )
-_NOTHING = re.compile(r"none|never|nobody|no one|not at all")
-_ASKS = re.compile(
+_NOTHING = regex(r"none|never|nobody|no one|not at all")
+_ASKS = regex(
     r"how (?:many(?! (?:seconds|minutes|hours|years|degrees|meters|metres))|often)|\bcount(?:s|ing)?\b"
     r"|\b(?:the|total) number of (?!the\b|his\b|her\b)|(?:几|多少)(?![岁秒点钱年度米号]|分钟)",
     re.I,

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from ..patterns import regex
 from .reading.cleaning import clean, without_echo
 from .wording import Wording, gives_up, other_number, repeats, share, states, touches, wavers
 
@@ -15,7 +16,7 @@ Entail = Callable[[Sequence[tuple[str, str]]], Sequence[tuple[float, float]]]
 
 _HALF = 0.5
 _WORDS_AT_EACH_END = 60
-_LABEL = re.compile(r"\A\s*(?:(?:final )?answer *:)|<answer>", re.I)
+_LABEL = regex(r"\A\s*(?:(?:final )?answer *:)|<answer>", re.I)
 
 
 class Grade(NamedTuple):

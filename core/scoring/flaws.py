@@ -2,23 +2,24 @@
 
 import re
 
+from ..patterns import regex
 from .reading.cleaning import ends_in_thinking
 
-_SPECIAL_TOKEN = re.compile(r"<[|｜][^<>]{1,40}[|｜]>|</?(?:s|pad|unk|eos|bos|end_of_turn)>|\[(?:PAD|UNK|SEP|CLS)\]")
-_PROMISE = re.compile(
+_SPECIAL_TOKEN = regex(r"<[|｜][^<>]{1,40}[|｜]>|</?(?:s|pad|unk|eos|bos|end_of_turn)>|\[(?:PAD|UNK|SEP|CLS)\]")
+_PROMISE = regex(
     r"(?:\b(?:answer|option|choice)(?: (?:is|would be|should be)[*:]*|\**:)"
     r"|答案(?:[是为][:：]?|[:：])|\\boxed\{|<answer>)[\s*$(\[]*\Z",
     re.I,
 )
-_OPEN_END = re.compile(r"(?:[,，、(]|[a-z,] (?:the|an|of|and|or|but|because|their|(?:appear|seem)\w* (?:to|in)))\Z")
-_CLOSED_END = re.compile(r"(?:[.!?…。！？}\]>)）」】|`$*\"'”’\u2600-\u27bf\ufe0f\U0001f300-\U0001faff]|\b[A-Z])\Z")
-_SENTENCE_BREAK = re.compile(r"(?<!\b[A-Z])[.!?][\s\"')*]+|[。！？\n]")
-_GIVES_ANSWER = re.compile(
+_OPEN_END = regex(r"(?:[,，、(]|[a-z,] (?:the|an|of|and|or|but|because|their|(?:appear|seem)\w* (?:to|in)))\Z")
+_CLOSED_END = regex(r"(?:[.!?…。！？}\]>)）」】|`$*\"'”’\u2600-\u27bf\ufe0f\U0001f300-\U0001faff]|\b[A-Z])\Z")
+_SENTENCE_BREAK = regex(r"(?<!\b[A-Z])[.!?][\s\"')*]+|[。！？\n]")
+_GIVES_ANSWER = regex(
     r"\b(?i:answer|option|choice|conclusion)\b[^.\n]{0,40}?(?:\bis\b|:|\*\*)[\s:*]*+[^\n]{1,80}\Z|答案.{1,30}\Z"
     r"|\n\W*[A-Z][.:)] [^\n]{1,60}\Z"
 )
-_RUN = re.compile(r"(\S)\1\1\1\1\1++")
-_ALPHANUMERIC = re.compile(r"[^\W_]")
+_RUN = regex(r"(\S)\1\1\1\1\1++")
+_ALPHANUMERIC = regex(r"[^\W_]")
 _LINE_ART = frozenset("-=_*#~.:|+ \n\t─━═·…—")
 
 _WORDY = 30  # characters from which a reply is more than a label

@@ -2,6 +2,7 @@
 
 import re
 
+from ..patterns import regex
 from ..records import Outcome
 from . import flaws
 
@@ -11,8 +12,8 @@ _ANY = "|".join(_WORDS)
 _MARKS = r"""[\s*_`"']*"""
 # The word must end its statement: "Verdict: right or wrong" and "Verdict: no idea" give none.
 _WORD = rf"""{_MARKS}({_ANY})[*_`"']*[ \t]*(?=$|\n|[.!;}}]|,(?! (?:or|but)\b)|\s[-–—(])"""
-_STATED = re.compile(rf"""\b(?:verdict|correct"){_MARKS}(?::|：|is\b){_WORD}""", re.I)
-_OPENING = re.compile(_WORD, re.I)
+_STATED = regex(rf"""\b(?:verdict|correct"){_MARKS}(?::|：|is\b){_WORD}""", re.I)
+_OPENING = regex(_WORD, re.I)
 _LONGEST_REASON = 600
 
 

@@ -2,6 +2,7 @@
 
 import re
 
+from ..patterns import regex
 from ..records import Question
 from ..text import fold
 
@@ -18,26 +19,26 @@ _REVERSED = _both_ways(
     "opens/closes, opening/closing, enters/leaves, entering/leaving, raises/lowers, raising/lowering, "
     "pushes/pulls, pushing/pulling, closer/farther, towards/away from"
 )
-_SIDE_OR_ORDER = re.compile(
+_SIDE_OR_ORDER = regex(
     r"\b(?:left|right|clockwise|counterclockwise|first|second|third|last|next|then|before|after\w*|order|sequence|"
     r"begin\w*|start\w*|end|ends|ending|final\w*|initial\w*|earlier|later|previous\w*|until|following|prior)\b"
     r"|\d:\d\d|\d\s*(?:s|secs?|seconds?)\b|[左右先后]|时针|顺序|开始|第[一二三]",
     re.I,
 )
-_WRITING = re.compile(r"\b(?:text|writ\w+|words?|letters?|sign says?|caption|logo|clock|dominant)\b|文字|写", re.I)
-_TIMELESS = re.compile(
+_WRITING = regex(r"\b(?:text|writ\w+|words?|letters?|sign says?|caption|logo|clock|dominant)\b|文字|写", re.I)
+_TIMELESS = regex(
     r"\b(?:which|what) (?:hand|foot|leg|arm|colou?r)\b|\bhow (?:many|often)\b|\bwear\w*|哪只|几次|多少|颜色", re.I
 )
-_ONE_WAY = re.compile(
+_ONE_WAY = regex(
     r"\b(?:up|down|on|off|in|out|into|away|(?:turn|becom|chang|open|clos|enter|leav|exit|tak|giv|put|drop|throw|catch"
     r"|push|pull|pour|fill|empt|remov|receiv|pass|grab|releas|arriv|appear|disappear)(?:e|es|s|ed|ing|ies|y)?)\b"
     r"(?! (?:th|a)\w* (?:clip|video|scene))|[变拿放开关进出]",
     re.I,
 )
-_NO_SIDE = re.compile(r"(?:with )?(?:both|neither|no|none|not|nobody)\b|双|都")
-_COMPASS = re.compile(r"\b(?:east|west)|[东西][边方]")
-_BODY_SIDE = re.compile(r"\b(?:left|right) (?:hand|foot|leg|arm|side|knee|shoulder)|[左右][手脚]")
-_STEPS = re.compile(r"\s*(?:→|->|,? (?:and )?then |; )\s*")
+_NO_SIDE = regex(r"(?:with )?(?:both|neither|no|none|not|nobody)\b|双|都")
+_COMPASS = regex(r"\b(?:east|west)|[东西][边方]")
+_BODY_SIDE = regex(r"\b(?:left|right) (?:hand|foot|leg|arm|side|knee|shoulder)|[左右][手脚]")
+_STEPS = regex(r"\s*(?:→|->|,? (?:and )?then |; )\s*")
 
 
 def mirror_of(text: str) -> str:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from functools import cached_property
 
+from ..patterns import regex
 from ..text import fold
 from .reading.cleaning import plain
 from .reading.words import NOT, stems_of
@@ -21,9 +22,9 @@ _NUMBERS = (
         for joint in "- "
     }
 )
-_NUMBER_WORD = re.compile(rf"\b(?:{'|'.join(sorted(_NUMBERS, key=len, reverse=True))})\b")
+_NUMBER_WORD = regex(rf"\b(?:{'|'.join(sorted(_NUMBERS, key=len, reverse=True))})\b")
 # Accents, the ending of "3rd" and the comma of "1,000".
-_SPELLING = re.compile(r"[\u0300-\u036f]|(?<=\d)(?:st|nd|rd|th)\b|(?<=\d),(?=\d{3}\b)")
+_SPELLING = regex(r"[\u0300-\u036f]|(?<=\d)(?:st|nd|rd|th)\b|(?<=\d),(?=\d{3}\b)")
 _LIGHT = frozenset(
     stems_of(
         "of in on at to by for from with as and or that this these those which who what when where why how "
@@ -35,8 +36,8 @@ _DOUBTS = frozenset(
         "no, not or nor neither instead rather than without unlike but whether if nothing nobody 不没非无未否或还吗"
     )
 )
-_BOUND = re.compile(r"\b(?:than|over|under|at least|at most|up to|between)\b")
-_FIGURE = re.compile(r"\d+(?:\.\d+)?")
+_BOUND = regex(r"\b(?:than|over|under|at least|at most|up to|between)\b")
+_FIGURE = regex(r"\d+(?:\.\d+)?")
 _OPPOSITES = [
     [frozenset(side.split()) for side in pair.split("/")]
     for pair in (
@@ -49,8 +50,8 @@ _OPPOSITES = [
         "come comes coming came/go goes going went",
     )
 ]
-_YES_OR_NO = re.compile(r"(yes|no)(?: ?[,.;:!(]| -|\Z| (?:s?he|it|they|the|because)\b)")
-_GIVES_UP = re.compile(
+_YES_OR_NO = regex(r"(yes|no)(?: ?[,.;:!(]| -|\Z| (?:s?he|it|they|the|because)\b)")
+_GIVES_UP = regex(
     r"(?:unknown|unclear|unsure|not sure|no idea|n/a)\Z"
     r"|(?:sorry,? )?i(?: do not| don't| cannot| can't|(?: am|'m) (?:unable|not able) to) "
     r"(?:know|tell|say|determine|answer)[^,.;]*\Z"

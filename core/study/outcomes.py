@@ -73,9 +73,7 @@ def update(
             others = kept.view(raw).compress(~np.isin(kept["question"], rows))
             packed = np.concatenate([others, packer.pack(run).view(raw)]).view(LAYOUT)
             packed = packed.take(np.argsort(packed["question"], kind="stable")).view(raw)
-        db.execute(
-            "INSERT OR REPLACE INTO outcomes VALUES (?, ?, ?)", (run.row, _VERSION, packed.tobytes())
-        )
+        db.execute("INSERT OR REPLACE INTO outcomes VALUES (?, ?, ?)", (run.row, _VERSION, packed.tobytes()))
 
 
 class _Packer:

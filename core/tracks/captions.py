@@ -6,23 +6,24 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from ..patterns import regex
 from ..records import Turn
 
-_VOICE = re.compile(r"<v(?:\.[^\s<>]+)?\s++([^<>]*+)>")
-_BREAK = re.compile(r"\\[Nn]|<br\s*+/?>", re.IGNORECASE)
-_TAG = re.compile(
+_VOICE = regex(r"<v(?:\.[^\s<>]+)?\s++([^<>]*+)>")
+_BREAK = regex(r"\\[Nn]|<br\s*+/?>", re.IGNORECASE)
+_TAG = regex(
     r"</?(?:[cibusv]|lang|ruby|rt|font|span|em|strong)(?:[.\s][^<>]*)?>|<[\d:.]+>|\{(?:\\[^{}]*|/?[ibu])\}",
     re.IGNORECASE,
 )
 # A dash or ">>" marks a new voice, and "Ana:", "[Ana]:" or "[SPEAKER_01]" names it.
-_CHANGE = re.compile(r"(?P<arrows>>>+)\s*|[-–—](?![-\d])\s*")
-_NAME = re.compile(
+_CHANGE = regex(r"(?P<arrows>>>+)\s*|[-–—](?![-\d])\s*")
+_NAME = regex(
     r"[\[(](?P<bracketed>[^\[\]()]{1,40})[\])]\s*:\s*|[\[(](?P<numbered>speaker[ _]?\w{1,3})[\])]\s*"
     r"|(?P<plain>[^\W\d_][\w .'’#&-]{0,39}?)(?: ?\([^()]{1,30}\))?(?: ?:(?:\s+|$)|：\s*)",
     re.IGNORECASE,
 )
 _PARTICLES = frozenset({"de", "del", "der", "van", "von", "da", "di", "la", "le", "al", "bin", "and", "&"})
-_NOT_NAMES = re.compile(
+_NOT_NAMES = regex(
     r"(notes?|warning|caution|tip|hint|example|question|answer|step|chapter|part|episode|lesson|rule|number|source|title"
     r"|subtitles?|captions?|translation|translator|transcriber|reviewer|update|important|remember|reminder|attention"
     r"|summary|result|problem|solution|reason|fact|first|second|third|next|finally|also|and|but|so|now|well|okay|ok|yes"

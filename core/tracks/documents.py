@@ -6,15 +6,16 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import FileError
+from ..patterns import regex
 from ..text import read_text
 from . import limits
 
 _HEAD = 32 * 1024
 _LONG_HEAD = 4 * limits.MEGABYTE
 # Whisper puts the whole transcript first, and a pose file may begin with many empty frames.
-_SLOW_START = re.compile(r'\s*\{(?:[^\[]*"text"\s*:\s*"|\s*"\d+"\s*:\s*\[)')
-_TELLING = re.compile(r'"(?:segments|chunks|transcription|words|start|timestamp|annotation[23]D)"\s*:')
-_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[\]{},]', re.DOTALL)
+_SLOW_START = regex(r'\s*\{(?:[^\[]*"text"\s*:\s*"|\s*"\d+"\s*:\s*\[)')
+_TELLING = regex(r'"(?:segments|chunks|transcription|words|start|timestamp|annotation[23]D)"\s*:')
+_TOKEN = regex(r'"(?:[^"\\]++|\\.)*+"?|[\[\]{},]', re.DOTALL)
 
 
 class SeveralDocuments(FileError):

@@ -5,17 +5,18 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from ..patterns import regex
 from ..records import Clip, TrackFile, View
 from ..text import written_path
 from .pose import PoseTrack
 
 BYSTANDERS = "Bystanders, not the camera's wearer. "
-_FIRST_PERSON = re.compile(
+_FIRST_PERSON = regex(
     r"(?<![a-z])(ego(?![\W_]?exo)[a-z]*|(first|1st)[\W_]?person|fpv|pov|aria\d*|preview_rgb|recording_head"
     r"|head[\W_]?cam(era)?|epic[\W_]?kitchens?)(?![a-z])|第一人[称稱]|第一[视視]角",
     re.IGNORECASE,
 )
-_THIRD_PERSON = re.compile(r"(?<![a-z])(?<!ego[\W_])(exo(centric)?|(third|3rd)[\W_]?person|observer)(?![a-z])", re.I)
+_THIRD_PERSON = regex(r"(?<![a-z])(?<!ego[\W_])(exo(centric)?|(third|3rd)[\W_]?person|observer)(?![a-z])", re.I)
 
 
 class Estimate(NamedTuple):

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from ..patterns import regex
+
 SIDES = ("left", "right")
 _SIDE_MARKS = {"left": ("left", "lft", "lt", "l"), "right": ("right", "rgt", "rt", "r")}
 
@@ -42,12 +44,12 @@ _BONES = {
 }
 _LIMBS = (("shoulder", "elbow", "wrist"), ("hip", "knee", "ankle"))
 _LEFT_OVER = {"collar": "shoulder", "toe": "foot footend ankleend", "hand": "handend wristend handmiddle1 middle1"}
-_TOKEN = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+_TOKEN = regex(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _FILLERS = frozenset({"joint", "jnt", "bone", "bn", "bind", "study"})
-_HELPER = re.compile(r"twist|roll|dummy|helper|\.\d{3}$", re.IGNORECASE)
+_HELPER = regex(r"twist|roll|dummy|helper|\.\d{3}$", re.IGNORECASE)
 _WORDS = frozenset(" ".join([*_CENTRE.values(), *_JOINTS.values(), *_BONES.values(), *_LEFT_OVER.values()]).split())
 # Words that make the rest of a name another part: an "upper chest" is not the chest with a prefix.
-_QUALIFIERS = re.compile(r"up(per)?|low(er)?|fore|mid|top|front|back|small|big|med|lat|ik|pole|target|ctrl")
+_QUALIFIERS = regex(r"up(per)?|low(er)?|fore|mid|top|front|back|small|big|med|lat|ik|pole|target|ctrl")
 
 Found = dict[str, int]  # by common name, which joint has it
 

@@ -6,11 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import FileError
+from ..patterns import regex
 from ..text import parse_number
 from .pose import Series
 
 # With the ways in which Windows C libraries print NaN and infinity.
-_MISSING = re.compile(r"|[-+]?(nan(\(\w*\))?|inf|1[.,]#\w+)|#?n/?a|null|none", re.IGNORECASE)
+_MISSING = regex(r"|[-+]?(nan(\(\w*\))?|inf|1[.,]#\w+)|#?n/?a|null|none", re.IGNORECASE)
 
 
 def numbers_of(path: Path, cells: list[str], line: int) -> Series:

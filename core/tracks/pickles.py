@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import FileError
+from ..patterns import regex
 
 
 class _Refused(Exception):
@@ -56,7 +57,7 @@ _ALLOWED: dict[str, Callable[..., object]] = {
     "_codecs.encode": lambda text, _: text,  # protocol 2 writes bytes as text
 }
 _CONSTANTS = {"NONE": None, "NEWTRUE": True, "NEWFALSE": False, "EMPTY_TUPLE": ()}
-_LITERAL = re.compile(r"BININT[12]?|LONG1|BINFLOAT|(SHORT_)?BIN(UNICODE|BYTES)8?|BYTEARRAY8")
+_LITERAL = regex(r"BININT[12]?|LONG1|BINFLOAT|(SHORT_)?BIN(UNICODE|BYTES)8?|BYTEARRAY8")
 
 
 def read_dict(path: Path) -> dict[str, Any]:

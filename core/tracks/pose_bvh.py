@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import FileError
+from ..patterns import regex
 from ..text import parse_number, read_text
 from . import limits
 from .capture import Capture
@@ -17,10 +18,10 @@ from .pose import Points, PoseTrack
 from .rig_shape import find_limbs
 from .skeleton import cleaned
 
-_ROOT = re.compile(r"^[ \t]*(?:HIERARCHY\s+)?ROOT\b", re.IGNORECASE | re.MULTILINE)
-_MOTION = re.compile(r"\bMOTION\s+Frames[ \t]*:?[ \t]*(\S+)\s+Frame[ \t]*Time[ \t]*:?[ \t]*(\S+)", re.IGNORECASE)
+_ROOT = regex(r"^[ \t]*(?:HIERARCHY\s+)?ROOT\b", re.IGNORECASE | re.MULTILINE)
+_MOTION = regex(r"\bMOTION\s+Frames[ \t]*:?[ \t]*(\S+)\s+Frame[ \t]*Time[ \t]*:?[ \t]*(\S+)", re.IGNORECASE)
 # A name runs to the end of its line, since it can hold spaces.
-_STATEMENT = re.compile(
+_STATEMENT = regex(
     r"(?P<word>ROOT|JOINT|End[ \t]+Site)\b(?P<name>[^\n{]*)|OFFSET(?P<offset>(?:\s+[^\s{}]+){3})"
     r"|CHANNELS\s+(?P<count>\d{1,3})(?P<channels>(?:\s+[XYZ](?:position|rotation|scale)\b)*)|[{}]|\S+",
     re.IGNORECASE,

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import FileError
+from ..patterns import regex
 from . import limits, pose_nymeria
 from .arrays import Stored, open_arrays
 from .capture import Capture
@@ -15,17 +16,15 @@ from .pose import DEFAULT_RATE, Points, PoseTrack, Series, Window
 from .skeleton import cleaned
 
 # These match keys in lower case, without underscores.
-_POSITIONS = re.compile(
+_POSITIONS = regex(
     r"(pred|world|smpl[hx]?|body|global)?(joints?|keypoints?|kpts?|kps?|j|jtr|landmarks|positions?|points|xyz)"
     r"(pos(itions?)?|world|xyz)?(3d)?|(pred)?poses?3d|reconstruction"
 )
-_PARAMETERS = re.compile(
-    r"(smpl[hx]?|pred)?(betas?|thetas?|bodypose|posebody|globalorient|rootorient|rotmats?|transl?)"
-)
-_NOT_POSITIONS = re.compile(r"2d|vert|vel|acc|rot|quat|orient|conf|score|box|cam")
-_NAMES = re.compile(r"(joint|keypoint|kp|marker)?(names|labels)")
-_RATE = re.compile(r"(mocap|video)?(fps|framerate|rate|hz)")
-_TIMES = re.compile(r"t|times?|timestamps?|seconds")
+_PARAMETERS = regex(r"(smpl[hx]?|pred)?(betas?|thetas?|bodypose|posebody|globalorient|rootorient|rotmats?|transl?)")
+_NOT_POSITIONS = regex(r"2d|vert|vel|acc|rot|quat|orient|conf|score|box|cam")
+_NAMES = regex(r"(joint|keypoint|kp|marker)?(names|labels)")
+_RATE = regex(r"(mocap|video)?(fps|framerate|rate|hz)")
+_TIMES = regex(r"t|times?|timestamps?|seconds")
 _ROTATIONS = (
     "it holds SMPL or SMPL-X rotations and no joint positions. Those need the body model, which has its own licence: "
     'run it with the smplx package, and save its joints with numpy.savez("clip.npz", joints=output.joints, fps=30).'

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import FileError
+from ..patterns import regex
 from ..text import parse_number, read_text
 from . import limits
 from .capture import Capture
@@ -18,7 +19,7 @@ from .skeleton import cleaned
 _UNITS = {"m": "m", "cm": "cm", "mm": "mm", "in": "in", "inches": "in"} | {
     f"{prefix}{word}": f"{prefix[:1]}m" for prefix in ("", "centi", "milli") for word in ("meters", "metres")
 }
-_HEADING = re.compile(r'[ "]*frame ?#?[ "]*([\t;, ])[ "]*time', re.IGNORECASE)
+_HEADING = regex(r'[ "]*frame ?#?[ "]*([\t;, ])[ "]*time', re.IGNORECASE)
 
 
 def read(path: Path) -> Capture:

@@ -6,17 +6,18 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from ..errors import FileError
+from ..patterns import regex
 from ..records import Turn
 from ..text import parse_time, read_text
 from . import limits
 from .captions import Cue, turns_of
 from .estimates import Estimate
 
-_TIMING = re.compile(r"\s*([\d:.,]+)\s*-{1,3} ?>\s*([\d:.,]+)(?:\s|X1|$)")
-_LIKE_TIMING = re.compile(r"\s*+(?:-?\d+:\S*\s*+(?:-->|- ?>)|\S*\s*+-->\s*+\d+:\d)")
-_CUT_TIMING = re.compile(r"\d+(?::[\d:.,]*\s*-{0,2})?")
-_REMARK = re.compile(r"NOTE(?:\s|$)")
-_LABEL = re.compile(r"^NOTE Estimated by (.+?)(?:, (\d+)% done)?\s*$", re.MULTILINE)
+_TIMING = regex(r"\s*([\d:.,]+)\s*-{1,3} ?>\s*([\d:.,]+)(?:\s|X1|$)")
+_LIKE_TIMING = regex(r"\s*+(?:-?\d+:\S*\s*+(?:-->|- ?>)|\S*\s*+-->\s*+\d+:\d)")
+_CUT_TIMING = regex(r"\d+(?::[\d:.,]*\s*-{0,2})?")
+_REMARK = regex(r"NOTE(?:\s|$)")
+_LABEL = regex(r"^NOTE Estimated by (.+?)(?:, (\d+)% done)?\s*$", re.MULTILINE)
 
 
 def written(turns: Iterable[Turn], estimate: Estimate | None = None) -> str:

@@ -10,17 +10,18 @@ from xml.etree.ElementTree import Element, ParseError, XMLPullParser
 import numpy as np
 
 from ..errors import FileError
+from ..patterns import regex
 from ..records import Turn
 from ..text import parse_number, read_text
 from . import limits
 
 _SECONDS = {"milliseconds": 0.001, "PAL-frames": 1 / 25, "NTSC-frames": 1001 / 30000}
-_NOT_SPEECH = re.compile(
+_NOT_SPEECH = regex(
     r"gestur|gaze|postur|comment|marker|translat|gloss|(?<![a-z])(notes?|head|hands?|face|scenes?|topics?|events?)(?![a-z])"
 )
 # Toolbox and FLEx keep a number on the tier that has the times, and the words on a tier under it.
-_NUMBERING = re.compile(r"(?<![a-z])(ref|id|segnum)(?![a-z])")
-_WORDING = re.compile(r"(?<![a-z])(tx|txt|text|transcription|utterances?|orth\w*)(?![a-z])")
+_NUMBERING = regex(r"(?<![a-z])(ref|id|segnum)(?![a-z])")
+_WORDING = regex(r"(?<![a-z])(tx|txt|text|transcription|utterances?|orth\w*)(?![a-z])")
 _CHUNK = 1 << 16
 
 _Span = tuple[float, float]

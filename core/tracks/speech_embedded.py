@@ -1,6 +1,5 @@
 """Subtitles inside a video file. FFmpeg turns every text format into ASS events."""
 
-import re
 from pathlib import Path
 
 import av
@@ -11,11 +10,12 @@ from av.subtitles.subtitle import AssSubtitle
 
 from ..errors import FileError
 from ..media.container import open_container, picture_stream
+from ..patterns import regex
 from ..records import Turn
 from .captions import Cue, turns_of
 
 _TEXT_CODECS = frozenset({"mov_text", "subrip", "srt", "ass", "ssa", "webvtt", "text"})
-_DRAWING = re.compile(r"\{[^{}]*\\p[1-9]")
+_DRAWING = regex(r"\{[^{}]*\\p[1-9]")
 
 
 def streams_in(path: Path) -> list[str]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import FileError
+from ..patterns import regex
 from ..records import Turn
 from ..text import parse_number, parse_time, storable
 from . import limits
@@ -20,12 +21,12 @@ _LISTS = ("segments", "speakers", "chunks", "transcription", "word_segments", "w
 _WORDS = ("word_segments", "words")
 _WRAPPERS = ("result", "results", "output", "data", "response", "transcript", "transcription")
 # A benchmark's or a harness's rows can have text and times too. Keys like these give them away.
-_OF_TABLES = re.compile(
+_OF_TABLES = regex(
     r"question|answer|resps|^(pred(iction)?s?|choices|options|candidates|labels?|query|target|correct|doc_id|qid|gt)$",
     re.IGNORECASE,
 )
-_OF_ROWS = re.compile(r"video|vid_|^vid$|clip|response|prompt|task|emotion|sentiment|intent", re.IGNORECASE)
-_SPECIAL_TOKEN = re.compile(r"<\|[^|<>]*\|>|\[_[A-Z]+_\d*\]|\[BLANK_AUDIO\]")
+_OF_ROWS = regex(r"video|vid_|^vid$|clip|response|prompt|task|emotion|sentiment|intent", re.IGNORECASE)
+_SPECIAL_TOKEN = regex(r"<\|[^|<>]*\|>|\[_[A-Z]+_\d*\]|\[BLANK_AUDIO\]")
 _SENTENCE_ENDS = tuple(".?!。？！")
 _PAUSE = 1.0
 _SLOWEST_LETTER = 20.0  # seconds

@@ -4,16 +4,18 @@ Run as a program, it says by its exit code whether GL works. A broken driver can
 that tries it, so that is tried in a process of its own first.
 """
 
+import ctypes
 import os
 import subprocess
 import sys
+from collections.abc import Callable
 from functools import cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtGui import QGuiApplication, QImage, QMatrix4x4, QOffscreenSurface, QOpenGLContext
 from PySide6.QtOpenGL import QOpenGLBuffer, QOpenGLFramebufferObject, QOpenGLShader, QOpenGLShaderProgram
-from shiboken6 import VoidPtr
 
 _VERTEX = """attribute highp vec3 position; attribute lowp vec3 colour; uniform highp mat4 matrix;
 varying lowp vec3 shade; void main() { shade = colour; gl_Position = matrix * vec4(position, 1.0); }"""
@@ -71,6 +73,15 @@ class Canvas:
         self._target: QOpenGLFramebufferObject | None = None
         if not (self._program.link() and all(buffer.create() for buffer in self._buffers)):
             raise NoOpenGL
+        # Called through PySide, these two would stop every Python thread for as long as a software renderer works.
+        whole = ctypes.c_uint
+        self._draw_elements = self._function(b"glDrawElements", whole, whole, whole, ctypes.c_void_p)
+        self._finish = self._function(b"glFinish")
+
+    def _function(self, name: bytes, *arguments: Any) -> Callable[..., None]:
+        if not (address := self._context.getProcAddress(name)):
+            raise NoOpenGL
+        return ctypes.CFUNCTYPE(None, *arguments)(int(address))
 
     def draw(
         self,
@@ -102,7 +113,8 @@ class Canvas:
             self._program.enableAttributeArray(location)
             self._program.setAttributeBuffer(location, _FLOAT, 12 * location, 3, 24)
         self._program.setUniformValue(self._program.uniformLocation("matrix"), QMatrix4x4(*matrix.ravel().tolist()))
-        gl.glDrawElements(_TRIANGLES, triangles.size, _UNSIGNED_INT, VoidPtr(0))  # type: ignore[arg-type]
+        self._draw_elements(_TRIANGLES, triangles.size, _UNSIGNED_INT, None)
+        self._finish()
         return self._target.toImage(False).copy(0, 0, *pixels)
 
     def close(self) -> None:

@@ -77,10 +77,13 @@ class Renderer(QObject):
         """The picture in progress is finished, and only the newest of those that wait is drawn."""
         if self._use_gl is None:  # the ray caster takes longer to load than OpenGL does to try
             self._waiting = partial(self.request, shot, done, failed)
-            if not self._prober.busy:
-                self._prober.submit(lambda _: opengl.works(self._platform), self._probed)
+            self.try_opengl()
         else:
             self._worker.submit(lambda _: developed(shot, self._image), done, failed, keep_running=True)
+
+    def try_opengl(self) -> None:
+        if self._use_gl is None and not self._prober.busy:
+            self._prober.submit(lambda _: opengl.works(self._platform), self._probed)
 
     def cancel(self) -> None:
         self._waiting = None

@@ -89,6 +89,11 @@ class BodyView(QWidget):
         self.following = following
         self._request()
 
+    def prepare(self) -> None:
+        """Tries OpenGL while the clip is still being read, if it is going to have a body."""
+        if self._scene.clip and any(file.kind == "pose" for file in self._scene.clip.tracks):
+            self._renderer.try_opengl()
+
     def shut_down(self) -> None:
         self._renderer.close()
 

@@ -2,21 +2,23 @@
 
 import re
 
+from ...patterns import regex
+
 _TAG = r"(?:think(?:ing)?|thoughts?|reason(?:ing)?|scratchpad|seed:think)"
-_THINKING_OPENS = re.compile(
+_THINKING_OPENS = regex(
     rf"<{_TAG}>|◁think▷|\[think\]|<\|begin_of_thought\|>|<\|channel\|>(?:analysis|commentary)", re.I
 )
-_THINKING_CLOSES = re.compile(
+_THINKING_CLOSES = regex(
     rf"</{_TAG}>|◁/think▷|\[/think\]|<\|end_of_thought\|>|<\|channel\|>final|assistantfinal|(?=<answer>)", re.I
 )
-_MARKUP = re.compile(
+_MARKUP = regex(
     r"[*`$#_]+|\\(?:text(?:bf|it|rm)?|math(?:bf|rm|it)|bf|[()\[\],;$_ ]|n(?![a-z]))"
     r"|<[|｜](?!begin_of_box|im_start)[^<>|｜]{1,40}[|｜]>|<end_of_\w+>"
     r"|</\w{1,20}>|<(?:[biups]|br ?/?|strong|em|pad|eos|unk)>"
 )
 # "<s>" is left alone, as it also opens a model's output.
-_STRUCK = re.compile(r"~~(?!~)[^\n]{1,300}?~~|<(del|strike)>[^\n]{1,300}?</\1>")
-_PLACEHOLDER = re.compile(
+_STRUCK = regex(r"~~(?!~)[^\n]{1,300}?~~|<(del|strike)>[^\n]{1,300}?</\1>")
+_PLACEHOLDER = regex(
     r"LETTER(?<![A-Za-z]LETTER)\b(?:[ '\".,]{0,6}\(without quotes\))?"
     r"(?:[ '\".,]{0,6}where +LETTER +(?:is|must be)(?: (?:only )?one of[^.\n]{0,50})?)?"
 )

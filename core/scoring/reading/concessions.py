@@ -2,57 +2,58 @@
 
 import re
 
+from ...patterns import regex
 from .wording import Wording
 
 _SEEMS = r"(?:seem|look|appear|sound)"
 _TURN = r"\b(?:but|however|yet|actually|really|in fact|in reality|on closer)\b|但|其实|实际上|然而"
-_TURNS = re.compile(_TURN, re.I)
-_IMPRESSION = re.compile(
+_TURNS = regex(_TURN, re.I)
+_IMPRESSION = regex(
     r"\b(?:at (?:first|a) (?:glance|sight|look)|on the surface|superficially|tempting to"
     rf"|(?:at first|initially),? (?:\w+ ){{0,2}}(?:{_SEEMS}|thought)\w*|(?:may|might) (?:\w+ )?{_SEEMS}"
     r"|(?:one|you|some|many)(?: \w+)? (?:might|may|could|would) (?:think|say|assume|expect|argue|guess))\b"
     r"|乍一?看|看似|表面上",
     re.I,
 )
-_IMPRESSION_AFTER = re.compile(r"[^,.;\n]{0,20}? (?:at first (?:glance|sight)|on the surface)\b", re.I)
-_GRANTED_LOOK = re.compile(
+_IMPRESSION_AFTER = regex(r"[^,.;\n]{0,20}? (?:at first (?:glance|sight)|on the surface)\b", re.I)
+_GRANTED_LOOK = regex(
     rf"\b(?:while|(?:al)?though) (?:\w+ ){{1,3}}(?:(?:may|might|could) (?:\w+ )?{_SEEMS}|tempting)[^,]*\Z", re.I
 )
-_ALSO_POSSIBLE = re.compile(r"\)? is also (?:possible|plausible)\b")
-_GRANTED = re.compile(
+_ALSO_POSSIBLE = regex(r"\)? is also (?:possible|plausible)\b")
+_GRANTED = regex(
     r"(?:\b(?:although|even though|even if|despite|admittedly)\b|^\W*(?:while|though)\b|虽然|尽管)[^,]*\Z", re.I
 )
-_UNREAL = re.compile(
+_UNREAL = regex(
     r"\b(?:(?:tr(?:y|ies|ied|ying)|wants?|supposed|ought) to (?:look|seem|appear|sound|be|feel)|used to (?:be|feel)"
     r"|I wish|(?:you|one)(?:'d| would| might) (?:expect|think))\b[^,]*\Z"
     r"|\bif (?!I\b)[^,]*\b(?:were|had)\b[^,]*, (?:\w+ ){1,3}would\b",
     re.I,
 )
-_OPPOSED = re.compile(
+_OPPOSED = regex(
     r",? (?:yet (?:s?he|they)\b|(?:but (?:s?he|they)|(?:while|whereas) (?:s?he|they|the \w+))"
     r" (?:is|are|looks?|feels?) \w+[.!])"
     r"|\? I (?:don't think|doubt)",
     re.I,
 )
-_EARLY = re.compile(
+_EARLY = regex(
     r"\b(?:at first|initially|(?:at|in) the (?:start|beginning)|(?:starts?|begins?) (?:out|off)|earlier)\b|起初|一开始",
     re.I,
 )
-_ASKS_OF_THE_START = re.compile(r"\b(?:first|initial\w*|start\w*|begin\w*|earlier|before)\b|起初|开始", re.I)
-_ASKS_OF_THE_END = re.compile(r"\b(?:(?:at|by|in) the end|finally|eventually)\b|最后|结尾", re.I)
-_TAKEN_BACK = re.compile(
+_ASKS_OF_THE_START = regex(r"\b(?:first|initial\w*|start\w*|begin\w*|earlier|before)\b|起初|开始", re.I)
+_ASKS_OF_THE_END = regex(r"\b(?:(?:at|by|in) the end|finally|eventually)\b|最后|结尾", re.I)
+_TAKEN_BACK = regex(
     r"\b(?:(?:but|however|yet),? (?:[\w']+ ){0,3}(?:actually|really|in fact|underneath|deep down)|in reality|turns out"
     r"|(?:that|this|it)(?:'s| is| was) (?:just |only )?(?:an act|a mask|misleading))\b|其实|实际上",
     re.I,
 )
-_LATER = re.compile(
+_LATER = regex(
     r"\b(?:by the end|in the end|eventually|(?:then|later) (?:\w+ )?(?:becomes|switches|grows))\b|后来", re.I
 )
-_MOVES_ON = re.compile(r"\b(?:then|later|finally|eventually|ends?|becomes?)\b|后", re.I)
-_HOLDS = re.compile(r"\b(?:throughout|keeps|continues|(?:stays|remains) (?:so|that way)|confirm\w*)\b", re.I)
-_THEN = re.compile(r",? (?:and |but )?then\b")
-_SENTENCE_END = re.compile(r"[.!?;。\n]")
-_CLAUSE_END = re.compile(r",(?! at first\.)|[.!?;。\n]|\b(?:but|and|then)\b|\Z")
+_MOVES_ON = regex(r"\b(?:then|later|finally|eventually|ends?|becomes?)\b|后", re.I)
+_HOLDS = regex(r"\b(?:throughout|keeps|continues|(?:stays|remains) (?:so|that way)|confirm\w*)\b", re.I)
+_THEN = regex(r",? (?:and |but )?then\b")
+_SENTENCE_END = regex(r"[.!?;。\n]")
+_CLAUSE_END = regex(r",(?! at first\.)|[.!?;。\n]|\b(?:but|and|then)\b|\Z")
 _REACH = 120
 
 

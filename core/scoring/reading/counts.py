@@ -2,38 +2,39 @@
 
 import re
 
+from ...patterns import regex
 from .found import Mention
 from .words import stems_of
 
-_NUMBERED_THING = re.compile(
+_NUMBERED_THING = regex(
     r"\b(?:image|frame|step|picture|figure|photo|option|the|than|at)s? {0,2}(?:\d+(?:-| to | and |, |, and ))*\Z", re.I
 )
-_PRONOUN = re.compile(r"\b(?:this|that|each|which) one\b|(?<![Oo]nly )\b(?i:n?one) (?:of|another|side)\b|\bOnce ")
-_NOT_A_COUNT = re.compile(r" (?:frames?|images?)\b|-\w|(?:st|nd|rd|th)\b", re.I)
-_LIST_NUMBER = re.compile(r"(?:^|\n|\. ) *\d+[.)] +\w|: +1[.)] +\w")
-_UNIT = re.compile(
+_PRONOUN = regex(r"\b(?:this|that|each|which) one\b|(?<![Oo]nly )\b(?i:n?one) (?:of|another|side)\b|\bOnce ")
+_NOT_A_COUNT = regex(r" (?:frames?|images?)\b|-\w|(?:st|nd|rd|th)\b", re.I)
+_LIST_NUMBER = regex(r"(?:^|\n|\. ) *\d+[.)] +\w|: +1[.)] +\w")
+_UNIT = regex(
     r" ?(?:%|°|(?:s|secs?|seconds?|mins?|minutes?|hours?|fps|kg|lbs?|pounds?|c?m|met(?:er|re)s?|feet|inch(?:es)?"
     r"|degrees?|percent|years?|o'clock|[ap]m)\b|秒|分钟|帧)",
     re.I,
 )
-_ASKS_FOR_A_MEASURE = re.compile(r"\bhow (?!many)|\b(?:when|time|age|angle|duration|percentage)\b|多[久长大远]", re.I)
-_HOW_MANY = re.compile(r"\bhow many\b|\bnumber of\b", re.I)
-_WORDS_AFTER = re.compile(r"(?: +[a-z][a-z'-]*){1,4}", re.I)
-_ENDS_NOUN = re.compile(
+_ASKS_FOR_A_MEASURE = regex(r"\bhow (?!many)|\b(?:when|time|age|angle|duration|percentage)\b|多[久长大远]", re.I)
+_HOW_MANY = regex(r"\bhow many\b|\bnumber of\b", re.I)
+_WORDS_AFTER = regex(r"(?: +[a-z][a-z'-]*){1,4}", re.I)
+_ENDS_NOUN = regex(
     r"\b(?:of|in|on|at|by|to|for|from|with|as|and|or|but|so|then|that|which|who|because|since|based|given|here|each"
     r"|is|are|was|were|can|could|would|ha(?:s|ve|d)|do(?:es)?|did|seems?|appears?|before|after|during|while|when"
     r"|throughout|overall|altogether|total|the|an?|i|\w+ly)\b",
     re.I,
 )
 _ANY_COUNT = frozenset(stems_of("times reps repetitions instances occasions occurrences ones"))
-_PEOPLE = re.compile(
+_PEOPLE = regex(
     r"\b(?:people|(?:wo)?m[ae]n|child(?:ren)?|(?:person|individual|kid|adult|boy|girl|figure)s?|\w{3,}(?:er|ist|ian)s)\b",
     re.I,
 )
-_PLURAL = re.compile(r"(?:[^su\W]s|people|men|children|feet)\b", re.I)
-_ANNOUNCED = re.compile(r"\banswer(?: is)?[ :]+\Z", re.I)
-_BOUND_BEFORE = re.compile(r"\b(?:at (?:least|most)|up to|over|under|\d+ (?:or|to)|between(?: \w+ and)?) \Z", re.I)
-_BOUND_AFTER = re.compile(r"\+| (?:or (?:more|fewer|less)|(?:or|to) \d)", re.I)
+_PLURAL = regex(r"(?:[^su\W]s|people|men|children|feet)\b", re.I)
+_ANNOUNCED = regex(r"\banswer(?: is)?[ :]+\Z", re.I)
+_BOUND_BEFORE = regex(r"\b(?:at (?:least|most)|up to|over|under|\d+ (?:or|to)|between(?: \w+ and)?) \Z", re.I)
+_BOUND_AFTER = regex(r"\+| (?:or (?:more|fewer|less)|(?:or|to) \d)", re.I)
 _ADVERBS = ("once", "twice", "thrice", "none")
 
 

@@ -2,6 +2,7 @@
 
 import re
 
+from ...patterns import regex
 from ...text import fold
 from .cleaning import blank
 from .wording import Wording
@@ -24,9 +25,9 @@ _OPENER = (
     r"|(?:good|great|interesting|nice) question\b|thanks?(?: you)? for (?:the|your|this|asking|sharing)\b"
     r"|(?:I apologi[sz]e|my apologies)(?= for (?:the|any|my)\b|, but\b)"
 )
-_COURTESY = re.compile(rf"\b{_OWN_FEELING}|(?:\A|(?<=[.!,\n]))\s*+(?:{_OPENER})", re.I)
+_COURTESY = regex(rf"\b{_OWN_FEELING}|(?:\A|(?<=[.!,\n]))\s*+(?:{_OPENER})", re.I)
 # Most replies hold no courtesy, which this finds out sooner.
-_HINT = re.compile(
+_HINT = regex(
     r"I[ ']|You|you|Let|let[ ']|Thank|thank|question[.!]|problem|worries|ight,|apolog|n't be"
     r"|to (?:help|assist|answer|say|explain|clarify|elaborate)"
 )

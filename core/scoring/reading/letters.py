@@ -1,22 +1,22 @@
 """Finds options by their letters."""
 
-import re
 from collections.abc import Iterator
 
+from ...patterns import regex
 from .found import Mention, Reading
 from .wording import Wording, ends_clause
 
 _ALONE = r"(?![A-Za-z0-9]|'[a-z]|[-.][a-z]|\.[A-Z]\.)"
-_LETTER = re.compile(r"[A-Za-z](?![A-Za-z0-9]|'[a-z]|-[a-z]|\.[A-Za-z]\.)")
-_OTHER_LETTER = re.compile(
+_LETTER = regex(r"[A-Za-z](?![A-Za-z0-9]|'[a-z]|-[a-z]|\.[A-Za-z]\.)")
+_OTHER_LETTER = regex(
     r"[ )\]\"']{0,6}(?:,? {0,4}(?:or|and|and/or)\b|[,/&、或和]|或者|还是) {0,4}(?:(?:maybe|possibly|perhaps) )?"
     rf"(?:[Oo]ption )?[(\"']?([A-Z]){_ALONE}(?!\)? +(?!are\b|because|since|depending)[a-z]{{2}})"
 )
-_OR = re.compile(rf"[ )\]\"']{{0,6}},? {{0,4}}or {{1,4}}(?:[Oo]ption )?[(\"']?([A-Z]){_ALONE}")
-_BEFORE_WORDS = re.compile(r"[ .:,)\]}(\"'、=-]*+(?:(?:which is|that is|i\.e\.,?) [ \"']*+)?")
-_RUNS_ON = re.compile(r" +(?!(?:because|since|as|is|seems|fits|matches)\b)[a-z0-9]")
-_MID_SENTENCE = re.compile(r"[a-z] +\Z")
-_NAMED = re.compile(
+_OR = regex(rf"[ )\]\"']{{0,6}},? {{0,4}}or {{1,4}}(?:[Oo]ption )?[(\"']?([A-Z]){_ALONE}")
+_BEFORE_WORDS = regex(r"[ .:,)\]}(\"'、=-]*+(?:(?:which is|that is|i\.e\.,?) [ \"']*+)?")
+_RUNS_ON = regex(r" +(?!(?:because|since|as|is|seems|fits|matches)\b)[a-z0-9]")
+_MID_SENTENCE = regex(r"[a-z] +\Z")
+_NAMED = regex(
     rf"(?:\b(?i:option|choice|letter|answer)|选项) {{0,4}}[(\"']?([A-Z]){_ALONE}|[(\[\"']([A-Z])[)\]\"']|([A-Z]) ?选?项"
     r"|(?:[,:;>=→]|\b(?i:is|be|it's|say|to|with|so|thus|hence|therefore|likely|probably|matches|not|or|but|meant?"
     r"|leaves|towards|answer's)|[是为])"

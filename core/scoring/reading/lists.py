@@ -3,27 +3,28 @@
 import re
 from typing import NamedTuple
 
+from ...patterns import regex
 from .cleaning import blank
 from .found import Mention, Reading
 from .letters import Letters
 from .stance import negates
 
-_MARKER = re.compile(r"(?<![\w'])[A-Z](?=[.):\]、])")
-_BETWEEN_COPIES = re.compile(r"(?:[\s.,;(\[\"'•-]|or\b|and\b|[Oo]ption\b)*+")
-_ITEM = re.compile(
+_MARKER = regex(r"(?<![\w'])[A-Z](?=[.):\]、])")
+_BETWEEN_COPIES = regex(r"(?:[\s.,;(\[\"'•-]|or\b|and\b|[Oo]ption\b)*+")
+_ITEM = regex(
     r"^[ \t(\[{\"'•>-]*+(?:\d{1,2}[.)] +)?(?:(?i:option|choice) +\(?([A-Z])\b|(?:选项)?([A-Z])"
     r"(?: {0,4}[)\]:、,。]|\.(?![A-Za-z]\.)|[ \t\"'}]*+$| {1,4}- | {1,4}\())",
     re.M,
 )
-_NEW_PARAGRAPH = re.compile(r"\n[ \t]*+\n(?![\n \t•-])|\n[ \t]*+\n +[A-Z][^\n]{0,60}: *\n")
-_NEW_LINE = re.compile(r"\n(?![ \t]*+[•-]|[ \t]{3})|\Z")
-_APPROVED = re.compile(
+_NEW_PARAGRAPH = regex(r"\n[ \t]*+\n(?![\n \t•-])|\n[ \t]*+\n +[A-Z][^\n]{0,60}: *\n")
+_NEW_LINE = regex(r"\n(?![ \t]*+[•-]|[ \t]{3})|\Z")
+_APPROVED = regex(
     r"\b(?:correct|true|yes|match(?:es)?|fits|aligns|consistent|accurate(?:ly)?|best|most likely|supported)\b"
     r"|正确|符合|[✓✔✅]",
     re.I,
 )
-_REJECTED = re.compile(r"\b(?:incorrect|wrong|false|inconsistent|inaccurate|contradict\w+)\b|错误|[✗✘❌]", re.I)
-_FIRST_REMARK = re.compile(r"\W*+[^,;.\n]*")
+_REJECTED = regex(r"\b(?:incorrect|wrong|false|inconsistent|inaccurate|contradict\w+)\b|错误|[✗✘❌]", re.I)
+_FIRST_REMARK = regex(r"\W*+[^,;.\n]*")
 
 
 class Item(NamedTuple):

@@ -2,19 +2,20 @@
 
 import re
 
+from ...patterns import regex
 from .found import Reading
 from .reply import Reply
 from .wording import ends_clause
 
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth")
 _ORDINAL = rf"{'|'.join(_ORDINALS)}|last|[1-9](?:st|nd|rd|th)"
-_PLACE = re.compile(
+_PLACE = regex(
     rf"(?:the )?(?P<ordinal>{_ORDINAL})(?: (?P<noun>option|choice)| one)?\b|(?P<number>[1-9])\b(?![.:]\d)", re.I
 )
-_OPTION_BEFORE = re.compile(r"\b(?:option|choice)(?: +(?:number +)?|(?P<cue> is +|: +))\Z", re.I)
-_ENDS = re.compile(r" *(?:[.!\n]|\Z|,? (?:because|since)\b| is (?:correct|the (?:correct |best )?answer)\b)")
-_ANY_PLACE = re.compile(rf"\b(?:option|choice) +[1-9]\b|\b(?:{_ORDINAL}) (?:option|choice|one)\b", re.I)
-_NUMERAL = re.compile(rf"\d|\b(?:{_ORDINAL})\b")
+_OPTION_BEFORE = regex(r"\b(?:option|choice)(?: +(?:number +)?|(?P<cue> is +|: +))\Z", re.I)
+_ENDS = regex(r" *(?:[.!\n]|\Z|,? (?:because|since)\b| is (?:correct|the (?:correct |best )?answer)\b)")
+_ANY_PLACE = regex(rf"\b(?:option|choice) +[1-9]\b|\b(?:{_ORDINAL}) (?:option|choice|one)\b", re.I)
+_NUMERAL = regex(rf"\d|\b(?:{_ORDINAL})\b")
 
 
 def by_place(reply: Reply, at: int, reason: str) -> Reading | None:

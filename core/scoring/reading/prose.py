@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from ...patterns import regex
 from .found import Mention, Reading, Span
 from .reply import SENTENCE, Reply
 from .rivals import settled
@@ -10,18 +11,18 @@ from .stance import NONE_OF_THEM, REFUSAL, UNSEEN, negates, wondered
 from .wording import phrase_of
 from .words import stems_of, words_in
 
-_CONCLUDES = re.compile(
+_CONCLUDES = regex(
     r"^\W*+(?:so|overall|in short|based on|given|from (?:this|these))\b"
     r"|\b(?:therefore|thus|hence|consequently|conclu[ds]\w+|in summary)\b|因此|所以|综上",
     re.I,
 )
-_CONTRAST = re.compile(r"\b(?:but|however|though|still)\b|但|不过", re.I)
-_HAS_WORD = re.compile(r"[^\W_]")
-_FINISHED = re.compile(r"[.!?。][\s\"')\]]*+\Z")
-_YES_OR_NO = re.compile(r"(?:^|, )(?:is|are|was|were|do|does|did|has|have)\b((?:(?! or )[^?,])+)\?", re.I)
-_HOW_MANY = re.compile(r"\bhow many ([^?]+)", re.I)
-_DOUBT = re.compile(r"\b(?:unclear|uncertain|not (?:clear|sure|certain)|may|might|could|but|question)\b", re.I)
-_NOT_FROM_THE_CLIP = re.compile(
+_CONTRAST = regex(r"\b(?:but|however|though|still)\b|但|不过", re.I)
+_HAS_WORD = regex(r"[^\W_]")
+_FINISHED = regex(r"[.!?。][\s\"')\]]*+\Z")
+_YES_OR_NO = regex(r"(?:^|, )(?:is|are|was|were|do|does|did|has|have)\b((?:(?! or )[^?,])+)\?", re.I)
+_HOW_MANY = regex(r"\bhow many ([^?]+)", re.I)
+_DOUBT = regex(r"\b(?:unclear|uncertain|not (?:clear|sure|certain)|may|might|could|but|question)\b", re.I)
+_NOT_FROM_THE_CLIP = regex(
     r"\b(?:most people|usually|typically|generally|in general|upload|attach|(?:re)?send|share)\b|上传|通常", re.I
 )
 _SHORT = 200

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from functools import cached_property
 
+from ...patterns import regex
 from .concessions import conceded
 from .found import Mention, Reading, Span
 from .letters import Letters
@@ -11,10 +12,10 @@ from .lists import Item, runs_of_items
 from .stance import denied, wondered
 from .wording import Wording
 
-SENTENCE = re.compile(r"(?:[^.!?。\n]|\.(?=\d)){1,1000}+")
-_FROM = re.compile(r"\bfrom (?:the |a |\w+'s |his |her |its |their )?\Z", re.I)
-_ASKS_FOR_ORIGIN = re.compile(r"\bfrom (?:which|what|where)|\bfrom\W*\Z|\bstart", re.I)
-_ONWARDS = re.compile(r"[^,.;]{0,40}?\bto(?:wards?)?\b")
+SENTENCE = regex(r"(?:[^.!?。\n]|\.(?=\d)){1,1000}+")
+_FROM = regex(r"\bfrom (?:the |a |\w+'s |his |her |its |their )?\Z", re.I)
+_ASKS_FOR_ORIGIN = regex(r"\bfrom (?:which|what|where)|\bfrom\W*\Z|\bstart", re.I)
+_ONWARDS = regex(r"[^,.;]{0,40}?\bto(?:wards?)?\b")
 
 
 class Reply:

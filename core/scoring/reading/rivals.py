@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from ...patterns import regex
 from .concessions import provisional
 from .counts import is_bound, is_count
 from .found import Mention, Reading
@@ -10,15 +11,15 @@ from .reply import Reply
 from .wording import ends_clause
 from .words import stems_of, words_in
 
-_THE_OTHER = re.compile(
+_THE_OTHER = regex(
     r"\b(?:the|his|her|its|their) (?:other|opposite|free)\b(?! (?:option|choice|answer|possibilit))|另外?一[只个边侧]",
     re.I,
 )
-_STANDS_ALONE = re.compile(r" (?:one|is|was|to|does)\b", re.I)
-_OWNED = re.compile(r"(?<!\bon )(?<!\bto )\b(?:the|his|her|its|their|with) (?=([a-z]+))", re.I)
-_CLAUSE = re.compile(r"[,.;!?。\n]|\b(?:and|but|so|while|whereas|as|because)\b", re.I)
-_NEXT_CLAUSE = re.compile(r"(?:,? (?:so|but|while)|[,;]) (?=(?:s?he|they) )")
-_IDLE = re.compile(r" (?:(?:is|stays|remains) (?:hidden|idle|busy|free|empty|out of)|rests|hangs)\b")
+_STANDS_ALONE = regex(r" (?:one|is|was|to|does)\b", re.I)
+_OWNED = regex(r"(?<!\bon )(?<!\bto )\b(?:the|his|her|its|their|with) (?=([a-z]+))", re.I)
+_CLAUSE = regex(r"[,.;!?。\n]|\b(?:and|but|so|while|whereas|as|because)\b", re.I)
+_NEXT_CLAUSE = regex(r"(?:,? (?:so|but|while)|[,;]) (?=(?:s?he|they) )")
+_IDLE = regex(r" (?:(?:is|stays|remains) (?:hidden|idle|busy|free|empty|out of)|rests|hangs)\b")
 _REACH = 200
 
 

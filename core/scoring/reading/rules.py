@@ -2,6 +2,7 @@
 
 import re
 
+from ...patterns import regex
 from ...records import Option
 from ...text import fold
 from .cleaning import blank, clean, ends_in_thinking
@@ -18,20 +19,18 @@ from .tables import in_table
 from .wording import Wording, ends_clause
 
 _WRAPPING = " \t\n.。!?:()[]{}\"'"
-_USUAL_ENDING = re.compile(
-    r"(?:(?:Therefore, the|The) final answer is:?|\A(?:The answer is:?|Answer:)) +([A-Z])[.\s]*+\Z"
-)
-_NEXT_TURN = re.compile(
+_USUAL_ENDING = regex(r"(?:(?:Therefore, the|The) final answer is:?|\A(?:The answer is:?|Answer:)) +([A-Z])[.\s]*+\Z")
+_NEXT_TURN = regex(
     r"\n[ \t]*+(?:(?:(?:New|Next) )?(?:Question|Q|Human|User|USER|问题)(?: ?\d+)? {0,4}:|user\n)|<\|im.start\|>"
     r"|\?\s{1,4}\(?A[.:)] "
 )
-_SECOND_THOUGHT = re.compile(
+_SECOND_THOUGHT = regex(
     r"(?<![a-z] )\bactually\b|\b(?:but|it's) actually\b"
     r"|\b(?:wait(?=[,.!:]| -)|on second thoughts?|on reflection|correction|I meant?|sorry|scratch that"
     r"|reconsider\w*|I was wrong|my mistake|chang\w+ my)\b|不对|等等|更正",
     re.I,
 )
-_RESTATES = re.compile(
+_RESTATES = regex(
     r"(?:[ ,.!:-]|no\b|actually\b)*+(?:it|s?he|they)(?:'s| is| are| was| uses) (?:actually )?(?:the |his |her )?", re.I
 )
 _LONGEST_OPTION = 300

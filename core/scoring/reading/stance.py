@@ -3,9 +3,10 @@
 import re
 from functools import lru_cache
 
+from ...patterns import regex
 from .wording import Wording
 
-_NEGATOR = re.compile(
+_NEGATOR = regex(
     r"\b(?:not(?! only| just)|no(?! doubt)|non|never|neither|nor|none|nobody|cannot|without(?! (?:a )?doubt)"
     r"|hardly|unlikely|unlike|(?:rather|other) than|instead of|as opposed to|(?:anything|everything) but"
     r"|nowhere near|(?:opposite|reverse) of|scarcely|pretend\w*|feign\w*|(?:wrong|mistake|stretch) to"
@@ -14,22 +15,22 @@ _NEGATOR = re.compile(
     re.I,
 )
 # These deny only the words that follow at once: "far from happy", but not "far from the wall on the left".
-_DENIES_NEXT = re.compile(
+_DENIES_NEXT = regex(
     r"\b(?:(?:far|a far cry|a long way) from|(?:less|more \w+) than|except(?: for)?"
     r"|the last thing \w+ (?:is|feels) is|(?:stop|quit)\w* (?=\w+ing))"
     r" *(?:being |feeling |looking )?\Z|远非\Z",
     re.I,
 )
-_WONDERING = re.compile(r"\b(?:whether|if(?! I\b)|to determine|to decide|either)\b|是否|如果", re.I)
+_WONDERING = regex(r"\b(?:whether|if(?! I\b)|to determine|to decide|either)\b|是否|如果", re.I)
 # A comma inside "not this, that, or the other" does not end the negation.
-_CLAUSE_BREAK = re.compile(
+_CLAUSE_BREAK = regex(
     r"[;:!?。\n]|\.(?!\d)|,(?! *n?or\b|[^,.;\n]{1,30}, n?or\b| (?:and )?(?-i:[A-Z])(?:,| and| or|(?<=and .)\b))"
     r"| - |而是|但|所以|因此"
     r"|\b(?:(?<!anything )(?<!everything )but|and(?! (?-i:[A-Z])\b)|so|because|since"
     r"|while|whereas|although|therefore|thus|hence|which|rather(?! than))\b",
     re.I,
 )
-_DISMISSED = re.compile(
+_DISMISSED = regex(
     r"[ )\]\"']{0,8}(?:(?:\([^()\n]{1,60}\)|, but (?:it|that|this)|[:-]) {0,4})?"
     r"(?:(?:is|are|was|seems|would be|can be|'s) (?:also |clearly |definitely )?"
     r"(?:wrong|incorrect|not|false|unlikely|ruled out|eliminated|excluded|a stretch|least likely)\b"
@@ -44,8 +45,8 @@ _UNSEEN = (
     rf"\bI (?:do not|don't|did not|didn't|can ?not|can't) (?:see|find|receive|have) (?:an?|any|the|your) {_MEDIA}\b"
     rf"|\bno {_MEDIA} (?:(?:was|is|has been) )?(?:attached|provided|included|uploaded)|没有(?:看|收)到视频"
 )
-UNSEEN = re.compile(_UNSEEN, re.I)
-REFUSAL = re.compile(
+UNSEEN = regex(_UNSEEN, re.I)
+REFUSAL = regex(
     rf"{_UNSEEN}"
     r"|\b(?:can ?not|can't|could ?n[o']t|unable to|not able to|impossible to|not possible to|no way to|won't"
     r"|(?:difficult|hard) to)\s{1,3}(?:be )?(?:\w+ly )?"
@@ -58,7 +59,7 @@ REFUSAL = re.compile(
     r"|(?:无法|不能|难以)(?:准确|直接)?(?:确定|判断|回答|提供|识别|查看|观看|得知)|信息不足|我不知道|我不确定",
     re.I,
 )
-NONE_OF_THEM = re.compile(
+NONE_OF_THEM = regex(
     r"\bnone of (?:the (?:\w+ )?(?:above|options|choices|answers)|these)"
     r"|\bno (?:correct|valid) (?:option|answer|choice)|以上都不|都不正确|没有正确",
     re.I,

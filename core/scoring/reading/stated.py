@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ...patterns import regex
 from .concessions import conceded
 from .found import Mention, Reading
 from .places import by_place
@@ -20,7 +21,7 @@ _FITTING = (
     r"(?:correct|best|right|closest|appropriate|accurate|likely|plausible|suitable|reasonable|logical|fitting"
     r"|probable|final|my)"
 )
-_CUE = re.compile(
+_CUE = regex(
     r"\b(?:"
     rf"(?P<final>final {{1,4}})?(?:answer|{_FITTING} {{1,4}}(?:option|choice|guess|match|response|selection|letter))"
     rf"\b(?:{_LABELS}|[^.:\n]{{0,100}}?\b{_IS}|[^.:\n?]{{0,60}}\?[ \"']{{0,4}}{_IS}|(?= {{1,4}}\(?(?-i:[A-Z])\b))"
@@ -29,40 +30,40 @@ _CUE = re.compile(
     r")|(?P<boxed>\\boxed|<answer>|<conclusion>|<\|begin_of_box\|>)",
     re.I,
 )
-_CHINESE_CUE = re.compile(
+_CHINESE_CUE = regex(
     r"(?P<final>最终的?)?(?:答案|(?:正确|最佳|最合适)的?选[项择])(?: {0,4}(?:应该?|就)?[是为选:]|(?= {0,4}[A-Z\n]))"
     r"|(?:[我故应该]|所以|因此|^),?会?选择?",
     re.M,
 )
-_LABEL_CUE = re.compile(
+_LABEL_CUE = regex(
     r"\b(?:label|intent(?:ion)?|emotion|sentiment|tone|style|act|behaviou?r|category|class(?:ification)?|type)\b"
     rf"(?:[ \"']{{0,6}}[:=]|[^.:,\n]{{0,40}}?\b{_IS})|\b(?:classif|label|categori)\w+ (?:\w+ ){{0,3}}as\b"
     r"|(?:标签|意图|情感|情绪)[是为:]",
     re.I,
 )
-_PRAISED = re.compile(
+_PRAISED = regex(
     r"(?<![\w'])([A-Z])(?:[)\"']?|[.:)] [^.\n,]{1,60}?|,? {1,3}[(\"'][^\n()]{1,60}?[)\"'],?) {0,4}"
     r"(?:(?:is|seems|would be|appears)(?: to be)? (?:the |my )?(?:only )?"
     rf"(?:most {_FITTING}|correct|best|right|closest|answer)\b(?! (?:only )?(?:if|hand|side))"
     r"|best (?:describes|fits|matches)|(?:fits|matches) best"
     r"|(?:选?项)?是?正确|(?:选?项)?最符合)"
 )
-_FILLER = re.compile(
+_FILLER = regex(
     r"(?:[\s:=({\[\"',>•]|-(?!\d)|<(?=[A-Z]>)|\.{2,}|…|\\boxed|<\|begin_of_box\|>|选项"
     r"|(?:definitely|clearly|probably|most likely|likely|therefore|thus|actually|still|indeed|then|simply)\b"
     r"|(?:the +)?(?:option|choice|letter)\b)*+",
     re.I,
 )
-_NO_CUE_AFTER = re.compile(
+_NO_CUE_AFTER = regex(
     r"\b(?:to|least(?: likely)?|wrong|incorrect|cannot|can't|not(?: the| a)?|n't(?: the| a)?) +\Z", re.I
 )
-_CONDITION = re.compile(r"\b(?:if(?! I\b| forced)|unless|otherwise|at first|initially)\b[^.\n]*\Z|如果[^。\n]*\Z", re.I)
-_STRAY_LETTER = re.compile(r"[A-Z](?=[ \"')\]}]*+(?:[.:\n]|\Z))")
-_LETTER_IN_BRACKETS = re.compile(r"[ \"',]{0,6}(?:\((?:[Oo]ption )?([A-Z])\)|(?:which is )?option ([A-Z])\b)")
-_JOINED = re.compile(r"[ \"']*+(?:,? *(?:or|and)\b|[,/&、或和])[ \"']*+(?:the |maybe |possibly )?", re.I)
-_ENDS_LINE = re.compile(r"[ .\"')\]}]*+(?:\n|\Z)")
-_FIELD = re.compile(r"\s*+[{\"' ]*+[^\W\d][\w ]{1,30}(?<!\d)[\"']?:")
-_QUALIFIED = re.compile(r",? at first\b|: \d{1,3}%")
+_CONDITION = regex(r"\b(?:if(?! I\b| forced)|unless|otherwise|at first|initially)\b[^.\n]*\Z|如果[^。\n]*\Z", re.I)
+_STRAY_LETTER = regex(r"[A-Z](?=[ \"')\]}]*+(?:[.:\n]|\Z))")
+_LETTER_IN_BRACKETS = regex(r"[ \"',]{0,6}(?:\((?:[Oo]ption )?([A-Z])\)|(?:which is )?option ([A-Z])\b)")
+_JOINED = regex(r"[ \"']*+(?:,? *(?:or|and)\b|[,/&、或和])[ \"']*+(?:the |maybe |possibly )?", re.I)
+_ENDS_LINE = regex(r"[ .\"')\]}]*+(?:\n|\Z)")
+_FIELD = regex(r"\s*+[{\"' ]*+[^\W\d][\w ]{1,30}(?<!\d)[\"']?:")
+_QUALIFIED = regex(r",? at first\b|: \d{1,3}%")
 _MOST_CUES = 40
 
 

@@ -4,21 +4,22 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ...patterns import regex
 from .found import Mention, Reading
 from .reply import Reply
 
-_VALUE = re.compile(
+_VALUE = regex(
     r"[|:=-] *(?:(?P<yes>yes|true|correct|[✓✔✅])|(?P<no>no|false|incorrect|wrong|[✗✘❌])"
     r"|(?P<percent>\d{1,3}(?:\.\d+)?) ?%|(?P<share>0\.\d+))[ |.]*+(?:$|[/,;] )",
     re.I | re.M,
 )
-_ROW_OPENS = re.compile(r"[ |(•-]*+(?:[Oo]ption +)?")
-_AFTER_LETTER = re.compile(r" *[|:=.)-]")
-_ABOUT_THE_ANSWER = re.compile(
+_ROW_OPENS = regex(r"[ |(•-]*+(?:[Oo]ption +)?")
+_AFTER_LETTER = regex(r" *[|:=.)-]")
+_ABOUT_THE_ANSWER = regex(
     r"\b(?:verdict|correct|answer|match|fits?|chosen|yes/no|probabilit\w+|likelihood|confidence|chance)", re.I
 )
-_REVERSED = re.compile(r"\b(?:not|wrong|incorrect|error|rul\w+ out|eliminat\w+|exclud\w+)\b", re.I)
-_LIKE_A_VALUE = re.compile(r"\A(?:yes|no|true|false)\Z|%|\d\.\d")
+_REVERSED = regex(r"\b(?:not|wrong|incorrect|error|rul\w+ out|eliminat\w+|exclud\w+)\b", re.I)
+_LIKE_A_VALUE = regex(r"\A(?:yes|no|true|false)\Z|%|\d\.\d")
 _MAJORITY = 0.5
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
 
+from ...patterns import regex
 from ...records import Option
 from ...text import fold
 from .cleaning import plain, without_echo
@@ -11,24 +12,24 @@ from .counts import is_count
 from .found import Mention
 from .words import MOVE, NOT, Word, stems_of, words_in
 
-_SETTING = re.compile(r"\b(?:in|from) (?:the|this) (?:video|scene|clip|image|frame)s?\b", re.I)
-_ENDS_CLAUSE = re.compile(r"的?[ \"')\]}]*+(?:[.,;:!。\n(-]|\Z|(?:because|since|as)\b)")
+_SETTING = regex(r"\b(?:in|from) (?:the|this) (?:video|scene|clip|image|frame)s?\b", re.I)
+_ENDS_CLAUSE = regex(r"的?[ \"')\]}]*+(?:[.,;:!。\n(-]|\Z|(?:because|since|as)\b)")
 _ONLY_ALONE = frozenset({"other", "是", "否", "对", "不", "有"})
-_NOT_A_SIDE = re.compile(
+_NOT_A_SIDE = regex(
     r"right (?:answer|option|choice|now|after|before|away|here|there)\b"
     r"|(?<!the )(?<!to )right (?:next to|in front|behind)\b|(?<=stops )right\b"
     r"|(?<!the )left (?:the (?:frame|scene|room|picture|view)|behind|alone)\b",
     re.I,
 )
-_ANSWER_AS_CUE = re.compile(r"answer(?: *:| (?:is|would|to|this|the)\b)", re.I)
+_ANSWER_AS_CUE = regex(r"answer(?: *:| (?:is|would|to|this|the)\b)", re.I)
 _PREPOSITIONS = frozenset(stems_of("to towards"))
 _DIRECTIONS = frozenset(stems_of("left right up down back forward away closer further clockwise counterclockwise"))
 _LIGHT = frozenset(stems_of("to move spin turn by with of on in at from direction side times"))
 # In "further away" and "closer towards", the first word adds nothing to the second.
 _IMPLIED_BY = dict(zip(stems_of("further closer"), stems_of("away towards"), strict=True))
-_OF_THE_CAMERA = re.compile(r"\bcamera(?:'s \w+)? (?:(?:is|was|does|appears|to be) )*\Z", re.I)
-_ASKS_OF_THE_CAMERA = re.compile(r"\b(?:is|was|does|did) the camera\b", re.I)
-_TOWARDS_A_THING = re.compile(r" towards? (?!any|a (?:specific|particular))", re.I)
+_OF_THE_CAMERA = regex(r"\bcamera(?:'s \w+)? (?:(?:is|was|does|appears|to be) )*\Z", re.I)
+_ASKS_OF_THE_CAMERA = regex(r"\b(?:is|was|does|did) the camera\b", re.I)
+_TOWARDS_A_THING = regex(r" towards? (?!any|a (?:specific|particular))", re.I)
 _NEAR = 3
 
 

@@ -4,6 +4,8 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from ...patterns import regex
+
 NOT = "not"
 MOVE = "move"
 _NO = "no"  # as an answer, not as in "no ball"
@@ -16,7 +18,7 @@ class Word(NamedTuple):
 
 
 _HAN = "\u3400-\u9fff"
-_WORD = re.compile(
+_WORD = regex(
     r"(?P<still>(?:stay|remain|stand)(?:s|ed|ing)? (?:still|in (?:the same |one )?(?:place|position|spot))\b"
     r"|(?:(?:stay|remain)(?:s|ed|ing)? )?(?:stationary|motionless|static)\b"
     r"|no (?:(?:clear|visible|apparent|significant|noticeable|indication of|signs? of|any) ){1,3}(?:movement|motion)\b"
@@ -26,7 +28,7 @@ _WORD = re.compile(
     rf"|[{_HAN}]|[^\W\d_{_HAN}]+(?:'[a-z]{{1,2}}\b)?",
     re.I,
 )
-_SKIPPED = re.compile(
+_SKIPPED = regex(
     "an?|the|any|some|ever|is|are|was|were|be|been|being|am|do|does|did|has|have|had|there|its?|s?he|they|his|her|their"
 )
 _NUMBERS = (
@@ -69,10 +71,10 @@ _AMERICAN = (
     (re.compile(r"(?<=\w{3})our"), "or"),
     (re.compile(r"(?<=\w{3})tre(?=s?$)"), "ter"),
 )
-_ENDING = re.compile(r"(?<=\w{3})(?:ings?|ed|ments?|ness|es|(?<![su])s)$")
-_LOOSE_END = re.compile(r"(?<=\w{4})(?:e+|[iy])$|(?<=\w\w(\w))\1$")
+_ENDING = regex(r"(?<=\w{3})(?:ings?|ed|ments?|ness|es|(?<![su])s)$")
+_LOOSE_END = regex(r"(?<=\w{4})(?:e+|[iy])$|(?<=\w\w(\w))\1$")
 # "Caring" is "care", which must stay apart from "car".
-_LOST_E = re.compile(r"^(?!bus)([^aeiou][aeiou][^aeiouwxy])(?:ing|ed|es)$")
+_LOST_E = regex(r"^(?!bus)([^aeiou][aeiou][^aeiouwxy])(?:ing|ed|es)$")
 
 
 @lru_cache(maxsize=256)  # several rules go over the same sentence
