@@ -3,6 +3,8 @@
 import contextlib
 import json
 import os
+import threading
+import time
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
     from .window import MainWindow
 
 _RECENT = 10
+_PATIENCE = 0.5  # seconds
 
 
 class Memory:
@@ -34,7 +37,7 @@ class Memory:
     @property
     def recent(self) -> list[Path]:
         """The studies that were open lately and are still there, the last first."""
-        return [Path(name) for name in self._recent_names() if os.path.exists(name)]  # noqa: PTH110 - it never raises
+        return list(map(Path, _answering(self._recent_names())))
 
     def keep(self, window: "MainWindow") -> None:
         selection, ask = window.selection, window.answers.ask
@@ -126,6 +129,22 @@ class Memory:
             return dict(json.loads(str(self._settings.value(key, "{}"))))
         except (ValueError, TypeError):  # a damaged file only costs what it remembered
             return {}
+
+
+def _answering(names: list[str]) -> list[str]:
+    """The files that are there. One on a disk that has gone is not waited for."""
+    found: dict[str, bool] = {}
+
+    def look(name: str) -> None:
+        found[name] = os.path.exists(name)  # noqa: PTH110 - unlike Path.exists, it never raises
+
+    threads = [threading.Thread(target=look, args=(name,), daemon=True) for name in names]
+    deadline = time.monotonic() + _PATIENCE
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join(max(0, deadline - time.monotonic()))
+    return [name for name in names if found.get(name)]
 
 
 def _splitters(window: "MainWindow") -> dict[str, QSplitter]:

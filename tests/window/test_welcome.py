@@ -1,5 +1,6 @@
 """The welcome page, recent studies, and the dialog for an unexpected error."""
 
+import os
 import shutil
 import sys
 import threading
@@ -9,10 +10,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMessageBox
 
+from cuelens.app import launch
 from cuelens.app.faults import Faults
 from cuelens.app.memory import Memory
 from cuelens.app.welcome import Welcome
 from cuelens.app.window import open_windows
+from cuelens.core.errors import FileError
 from cuelens.core.faults import log_file
 
 from ..support.driving import answering, drop, go_to, press
@@ -54,6 +57,24 @@ def test_recent_studies_come_last_first_without_those_that_are_gone(welcome, ope
     menu.hide()
     other.trigger()
     assert opened() == ["c.cuelens"]
+
+
+def test_a_recent_study_on_a_disk_that_has_gone_is_not_waited_for(open_window, sample, monkeypatch):
+    for name in "ab":
+        open_window(shutil.copy(sample, sample.with_name(f"{name}.cuelens")), Memory()).close()
+    back, exists = threading.Event(), os.path.exists
+    monkeypatch.setattr(os.path, "exists", lambda name: back.wait(60) if "b.cuelens" in str(name) else exists(name))
+    assert [path.name for path in Memory().recent] == ["a.cuelens"]
+    back.set()
+
+
+def test_what_the_desktop_could_not_open_is_explained_over_the_welcome_page(qtbot):
+    page, said = launch._welcome_after(FileError("gone.cuelens", "there is no such file."), Memory()), []
+    qtbot.addWidget(page)
+    page.show()
+    with answering({QMessageBox: lambda box: said.append(box.text())}):
+        qtbot.waitUntil(lambda: bool(said), timeout=60_000)
+    assert "gone.cuelens: there is no such file." in said[0] and page.isVisible()
 
 
 def test_a_dropped_folder_opens_and_a_bad_file_leaves_the_page_there(welcome, qtbot, write, sample_folder):

@@ -1,9 +1,10 @@
 """The last column: choose a model, ask it this question, and watch it answer."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from urllib.parse import urlsplit
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QFrame, QProgressBar, QPushButton, QWidget
 
@@ -86,7 +87,8 @@ class AskCard(QFrame):
         self.setLayout(column(top, self._plain, self.text, self._progress, buttons, spacing=4, margins=margins))
         self._progress.hide()
         self._looking = Worker(self, "machine")
-        self._looking.submit(lambda _: suited_to(this_machine()), self._offer, after=3 * LATER)
+        look = partial(self._looking.submit, lambda _: suited_to(this_machine()), self._offer, after=LATER)
+        QTimer.singleShot(0, self, look)  # once the window is up
         for signal in (scene.opened, selection.selected, asker.changed):
             signal.connect(self.refresh)
         debugging.changed.connect(self._follow_original)
