@@ -74,7 +74,7 @@ class Watcher(QObject):
         super().__init__(window)
         self._window = window
         self.frames: list[tuple[int, float]] = []
-        self.bodies: set[float] = set()
+        self.bodies: dict[float, str] = {}  # what drew the one for each time
         self.longest_freeze, self._beat = 0.0, time.perf_counter()
         self._pulse = QTimer(self, interval=20)
         self._pulse.timeout.connect(self._note_beat)
@@ -95,8 +95,8 @@ class Watcher(QObject):
             return True
         if event.type() == QEvent.Type.Paint and watched is stage.video:
             self._painted = stage.video.leading or self._window.player.frame
-        elif event.type() == QEvent.Type.Paint and watched is stage.body and stage.body.shot:
-            self.bodies.add(stage.body.shot.time)
+        elif event.type() == QEvent.Type.Paint and watched is stage.body and (shot := stage.body.shot) and shot.image:
+            self.bodies[shot.time] = shot.drawn_by
         return False
 
     def seconds_until(self, act: Callable[[], object], is_wanted: Callable[[int], bool]) -> float:

@@ -1,6 +1,7 @@
-"""Plays 1080p30 with a body and the lanes in the real window, and counts the frames that were never painted.
+"""Plays 1080p30 with a body, lanes and sound in the real window, and counts the frames that were never painted.
 
-It needs a display, and runs with OpenGL and without, unless CUELENS_OPENGL says which.
+It needs a display and a sound device, which may be PulseAudio's null sink.
+It runs with OpenGL and without, unless CUELENS_OPENGL says which.
 """
 
 import argparse
@@ -33,16 +34,17 @@ def play(height: int, beside: str | None) -> None:
         watcher, seconds = Watcher(window), int(window.scene.tracks.end)  # for as long as there is a body
         window.player.set_looping(False)
         window.player.play()
+        sounding = []
         while window.clock.time < seconds:
             wait(0.25)
-        shot = window.stage.body.shot
-        assert shot
-        frames = seconds * RATE
+            sounding.append(window.player.sound.active or window.clock.time > seconds - 1)  # the sound ends about there
+        frames, sounded = seconds * RATE, all(sounding)
         dropped = len(set(range(1, frames)) - {number for number, _ in watcher.frames})
         verdict(
-            f"{height}p at {window.width()}x{window.height()}, body by {shot.drawn_by}",
-            f"{dropped} of {frames} frames dropped, {len(watcher.bodies) / seconds:.0f} bodies a second",
-            dropped < frames / 100,
+            f"{height}p at {window.width()}x{window.height()}, body by {' and '.join(set(watcher.bodies.values()))}",
+            f"{dropped} of {frames} frames dropped, {len(watcher.bodies) / seconds:.0f} bodies a second, "
+            + ("with sound" if sounded else "NO SOUND"),
+            sounded and dropped < frames / 100,
         )
 
 
