@@ -1,7 +1,9 @@
 """Starting Qt, and opening the window."""
 
+import builtins
 import ctypes
 import gc
+import importlib
 import os
 import signal
 import sys
@@ -28,6 +30,9 @@ def application(platform: str | None = None) -> "QApplication":
 
     if isinstance(running := QApplication.instance(), QApplication):
         return running
+    # For `from __feature__ import`, which nothing here uses, PySide reads the source of every module that is imported.
+    if builtins.__import__.__name__ == "__feature_import__":
+        builtins.__import__ = getattr(builtins, "__orig_import__", builtins.__import__)
     # Notices about sound back ends, and the offscreen platform's about having no window manager.
     QLoggingCategory.setFilterRules("qt.multimedia.*=false" + "\ndefault.warning=false" * (platform == "offscreen"))
     # The window's thread hands over each picture, and must not wait long for the interpreter.
@@ -46,6 +51,7 @@ def show_window(paths: Sequence[Path], blind: str | None = None, where: str = ""
     """
     check_display()
     gc.disable()  # starting makes a great many objects, and no garbage
+    _load_numpy()
     running = application()
     from PySide6.QtCore import QTimer
 
@@ -75,6 +81,16 @@ def show_window(paths: Sequence[Path], blind: str | None = None, where: str = ""
     pulse.timeout.connect(lambda: None)
     pulse.start()
     running.exec()
+
+
+def _load_numpy() -> None:
+    """With no threads of its own: they spin while they wait, on the cores that the video needs. Models keep theirs."""
+    if "OPENBLAS_NUM_THREADS" not in os.environ:
+        os.environ["OPENBLAS_NUM_THREADS"] = "1"
+        try:
+            importlib.import_module("numpy")
+        finally:
+            del os.environ["OPENBLAS_NUM_THREADS"]
 
 
 def _window_for(paths: Sequence[Path], memory: "Memory", blind: str | None, where: str) -> "QWidget":

@@ -214,8 +214,8 @@ class MainWindow(QMainWindow):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if self.scene.held:
+            QTimer.singleShot(0, self.scene, self.stage.body.prepare)
             QTimer.singleShot(0, self.scene, self.scene.release)
-            self.stage.body.prepare()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.BackButton:

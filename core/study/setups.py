@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
+from ..patterns import regex
 from ..records import Run
 
 _SAMPLE = 200
@@ -18,7 +19,7 @@ _SIGNS = {
     "with_video": r"(?:with[-_ ]?)video",
     "frames": r"(\d{1,4})[-_ ]?(?:frames?|f)|n?frames?[-_ =]?(\d{1,4})",
 }
-_PATTERNS = {name: re.compile(rf"(?<![a-z\d])(?:{sign})(?![a-z\d])", re.I) for name, sign in _SIGNS.items()}
+_PATTERNS = {name: regex(rf"(?<![a-z\d])(?:{sign})(?![a-z\d])", re.I) for name, sign in _SIGNS.items()}
 
 
 def frames_of(db: sqlite3.Connection, run: Run) -> int | None:

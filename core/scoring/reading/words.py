@@ -25,7 +25,8 @@ _WORD = regex(
     r"|(?:not|doesn't|don't) (?:appear|seem) to (?:be moving|move)\b)"
     r"|(?P<no>no(?= *(?:[,.;:!)\]}\"'\n]|\Z)| (?:the|it|s?he|they|there|because|since|as)\b| - ))"
     r"|\bno[- ]one\b|(?:counter|anti)[- ]?clockwise|(?:(?<![\w-])-)?\d+(?:[.:/]\d+|,\d{3})*"
-    rf"|[{_HAN}]|[^\W\d_{_HAN}]+(?:'[a-z]{{1,2}}\b)?",
+    # Ignoring case in so wide a range would slow the program's start.
+    rf"|(?-i:[{_HAN}])|(?-i:[^\W\d_{_HAN}]+)(?:'[a-z]{{1,2}}\b)?",
     re.I,
 )
 _SKIPPED = regex(
