@@ -172,6 +172,22 @@ def test_the_list_and_the_answers_need_none_of_the_slow_libraries(sample):
     assert "numpy" in done.stdout.split() and not slow & set(done.stdout.split())
 
 
+LOADING = """
+import builtins, os
+from cuelens.app import launch
+os.environ.pop("OPENBLAS_NUM_THREADS", None), os.environ.pop("OMP_NUM_THREADS", None)
+launch._load_numpy()
+assert len(os.listdir("/proc/self/task")) == 1 and "OPENBLAS_NUM_THREADS" not in os.environ
+launch.application("offscreen")
+assert "feature" not in builtins.__import__.__name__
+"""
+
+
+def test_the_start_leaves_no_spinning_threads_and_no_hook_on_imports():
+    done = subprocess.run([sys.executable, "-c", LOADING], capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr
+
+
 def test_the_demo_is_small_moves_as_a_whole_and_its_answers_hold_by_construction(tmp_path):
     assert sum(path.stat().st_size for path in (FOLDER / "demo").rglob("*")) < 8_000_000
     assert run_cli("demo", "--to", tmp_path / "old" / "d.cuelens").returncode == 0
