@@ -10,7 +10,7 @@ from .reading import Reading, read_reply
 from .turned import turned_references
 
 # Raise this whenever any reply would be read or audited differently. Studies then work their outcomes out again.
-RULES_VERSION = 2
+RULES_VERSION = 3
 _AUTHOR = f"rules {RULES_VERSION}"
 
 FINAL = "final"
@@ -113,16 +113,19 @@ def assess(
     final = next((verdict for verdict in ranked if verdict.outcome.scored), None)
     if final is None:
         final = rules if stale else min(ranked, key=lambda verdict: _MOST_TELLING.index(verdict.outcome))
-    names_an_option = not final.fault and question.option_text(final.reading or "") is not None
+    is_read = not (final.fault or _is_unmeant(final, rules))
+    names_an_option = is_read and question.option_text(final.reading or "") is not None
     ordered = tuple(verdict for source in Source for verdict in reversed(verdicts) if verdict.source is source)
     return Assessment(ordered, by_source, final, final.reading if names_an_option else rules.reading)
 
 
 def _is_luck(verdict: Verdict, rules: Verdict) -> bool:
     """Whether the authors' rule gives credit for an option that the reply denies, or to a refusal."""
-    if not verdict.derived or verdict.fault or verdict.outcome is not Outcome.RIGHT:
-        return False
-    return rules.outcome is Outcome.REFUSED or verdict.reading in rules.denied
+    return verdict.outcome is Outcome.RIGHT and not verdict.fault and _is_unmeant(verdict, rules)
+
+
+def _is_unmeant(verdict: Verdict, rules: Verdict) -> bool:
+    return verdict.derived and (rules.outcome is Outcome.REFUSED or verdict.reading in rules.denied)
 
 
 def with_option_key(verdict: Verdict, question: Question) -> Verdict:

@@ -45,3 +45,7 @@ def test_the_authors_rule_gives_no_final_credit_for_a_denial_or_a_refusal(reply,
     derived = Verdict(Source.RECORDED, Outcome.RIGHT, reading="sarcastic", derived=True)
     assessment = assess(Question("q", "Tone?", Kind.LABEL, labels, ("sarcastic",)), reply, [derived])
     assert (assessment.outcome("recorded"), assessment.outcome("final"), assessment.reading) == ("right", outcome, None)
+    missed = [derived._replace(outcome=Outcome.WRONG)]
+    assessment = assess(Question("q", "Tone?", Kind.LABEL, labels, ("sincere",)), reply, missed)
+    assert (assessment.outcome("final"), assessment.said("final")) == ("wrong", None)
+    assert assessment.said("recorded") == "sarcastic"
