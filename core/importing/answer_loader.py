@@ -133,6 +133,8 @@ class AnswerLoader:
         if isinstance(stored, str):
             return stored
         assert dataset
+        if not about.id and about.text == stored.question.id:  # its question column holds ids, which are no wording
+            about = replace(about, text="")
         if not (about.text or about.references or about.videos or self._edited):  # nothing could disagree
             return dataset, stored.row, stored.revision, ""
         revision, remark = self._revision(about, stored)

@@ -111,7 +111,7 @@ class Locator:
                     tracks.append(gone.name)
         self.missing = list(dict.fromkeys(self.missing))
         return self._finder.notes() + [
-            f"{count_of(len(names), what)} not found, such as {names[0]}. Use Locate media, or --media."
+            f"{count_of(len(names), what)} not found, such as {names[0]}. Use Locate media, or import --media."
             for names, what in ((self.missing, "video"), (list(dict.fromkeys(tracks)), "track"))
             if names
         ]

@@ -122,6 +122,13 @@ def test_a_wide_table_may_gain_a_column_and_a_mended_mapping_names_what_it_leave
     assert "imported before as p" in warning
 
 
+@pytest.mark.parametrize("header", ["rater,question,answer", "model,question,response"])
+def test_ids_in_the_question_column_are_not_taken_for_another_wording(write, path, header):
+    import_files(path, [write("q.csv", table("", "Which hand?", "AB"))])
+    assert import_files(path, [write("p.csv", f"{header}\nAna,1,A\nAna,2,A\n")]).warnings == []
+    assert totals(path) == {("Ana", "q"): (1, 2)}
+
+
 def test_a_second_judges_file_says_how_many_verdicts_it_reverses(write, path):
     judged = "id,model,response,correct\n1,m,A,1\n2,m,A,{}\n"
     import_files(path, [write("q.csv", table("", "Which hand?", "AA")), write("a.csv", judged.format(1))])
