@@ -189,6 +189,8 @@ ACTIONS = (
     Action("timeline.fold", "View", "Fold the lanes, for a larger picture", ("Shift+L",),
            lambda w: w.stage.timeline.fold(not w.stage.timeline.is_folded), "unfold-less-horizontal",
            checked=lambda w: w.stage.timeline.is_folded, enabled=lambda w: w.page == "review"),
+    Action("view.reset", "View", "Reset the panes' sizes", (), lambda w: w.reset_panes(),
+           enabled=lambda w: w.page == "review"),
     Action("view.theme", "View", "Light or dark", ("Ctrl+T",), lambda w: w.switch_theme(), "brightness-6",
            anywhere=True, parted=True),
 

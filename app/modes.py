@@ -90,8 +90,7 @@ class Modes(QWidget):
         self._show_rest(True)
         w.scene.set_veiled(False)
         w.selection.show_only(None)
-        w.columns.setSizes(self._sizes[0])
-        w.rows.setSizes(self._sizes[1])
+        w.columns.setSizes(self._widths)
         if w.stage.is_collapsed != self._was_collapsed:
             w.stage.collapsed.emit(w.stage.is_collapsed)
         w.player.pause()
@@ -101,7 +100,7 @@ class Modes(QWidget):
         w = self._window
         w.pages.show_review()
         w.debugging.stop()
-        self._state, self._sizes = w.windowState(), (w.columns.sizes(), w.rows.sizes())
+        self._state, self._widths = w.windowState(), w.columns.sizes()
         self._size, self._row = w.size(), w.selection.case.row
         self.panel, self._was_collapsed = panel, w.stage.is_collapsed
         self._layout.addWidget(panel)

@@ -147,6 +147,11 @@ class MainWindow(QMainWindow):
 
     def start_at(self, size: QSize) -> None:
         self.resize(size)
+        self.reset_panes()
+
+    def reset_panes(self) -> None:
+        self.columns.setSizes([266, 1082])
+        self.stage.share_as_usual()
         self.rows.share_as_usual()
 
     def replace_with(self, path: Path, report: "Report | None") -> None:
@@ -282,7 +287,6 @@ class MainWindow(QMainWindow):
         self.columns = QSplitter(childrenCollapsible=False, handleWidth=6)
         self.columns.addWidget(self.side)
         self.columns.addWidget(self.rows)
-        self.columns.setSizes([266, 1082])
         self.stage.collapsed.connect(lambda: None if self.modes.panel else self.rows.follow_stage())
 
         self.modes = Modes(self, self.columns)
@@ -314,7 +318,7 @@ class MainWindow(QMainWindow):
         self.review.setVisible(self.selection.case.question is not None and not self.debugging.active)
 
     def _show_debugging(self) -> None:
-        """The form takes the list's place, and the tries get more height."""
+        """The form takes the list's place."""
         active = self.debugging.active
         self.reviewing.keep_to(self.debugging.original)
         if active == self.form.isHidden():
@@ -322,7 +326,6 @@ class MainWindow(QMainWindow):
             self.questions.setVisible(not active)
             self._show_review_panel()
             self.home.setFocus()
-            self.rows.make_room_for_tries(active)
 
     def _show_promoted(self, run: Run) -> None:
         self.selection.reload()

@@ -53,7 +53,6 @@ class Stage(QWidget):
         self.panes = QSplitter(childrenCollapsible=False, handleWidth=6)
         self.panes.addWidget(self.video)
         self.panes.addWidget(self.body)
-        self.panes.setSizes([560, 440])
 
         self._offers = {name: self._offer(actions[f"file.{name}"]) for name in ("locate", "pose", "speech")}
         for kind in ("pose", "speech"):
@@ -99,6 +98,9 @@ class Stage(QWidget):
     def is_collapsed(self) -> bool:
         """With nothing to look at, only the caption and the lanes are left, or a line that says why."""
         return self._spare
+
+    def share_as_usual(self) -> None:
+        self.panes.setSizes([560, 440])
 
     def set_plain(self, plain: bool) -> None:
         """Beside a mode's panel: no offers, and the body under the video."""

@@ -96,6 +96,7 @@ def test_it_fits_a_small_screen_with_one_run_and_with_many(open_window, sample_f
 def test_a_long_question_takes_room_from_the_video_and_gives_it_back(open_window, sample_folder, write, tmp_path):
     option, video = "a long option that runs on " * 6, sample_folder / "clips" / "squat.mp4"
     rows = f"1,{video},Short?,a,b,c,d,A,B\n2,{video},{'Why is it so? ' * 16},{f'{option},' * 4}A,B\n"
+    rows += "3,,No clip?,a,b,c,d,A,B\n"
     import_files(tmp_path / "s.cuelens", [write("t.csv", "id,video,question,A,B,C,D,answer,response\n" + rows)])
     window = open_window(tmp_path / "s.cuelens")
     answers, usual = window.answers, window.answers.height()
@@ -104,6 +105,25 @@ def test_a_long_question_takes_room_from_the_video_and_gives_it_back(open_window
     assert (answers.cards[0].height() > 130, window.height()) == (True, 768)
     go_to(window, "1")
     assert answers.height() == usual
+    for there_and_back in (("D", "D"), ("F5", "Esc"), ("Down", "Up")):
+        go_to(window, "2")
+        for key in there_and_back:
+            press(window, key)
+            window.player.pause()
+            settle(window)
+        go_to(window, "1")
+        assert answers.height() == usual, there_and_back
+
+
+def test_the_panes_go_back_to_their_usual_sizes(window):
+    splitters = window.rows, window.columns, window.stage.panes
+    usual = [splitter.sizes() for splitter in splitters]
+    for splitter in splitters:
+        splitter.setSizes([500, 500])
+    assert all(splitter.sizes() != sizes for splitter, sizes in zip(splitters, usual, strict=True))
+    window.commands["view.reset"].trigger()
+    settle(window)
+    assert [splitter.sizes() for splitter in splitters] == usual
 
 
 def test_runs_are_pinned_by_key_and_by_click(window):

@@ -1,10 +1,11 @@
 """The Compare view, by keys and clicks."""
 
+import re
 from xml.etree import ElementTree
 
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QImage
+from PySide6.QtGui import QFontMetricsF, QImage
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog
 
@@ -14,6 +15,7 @@ from cuelens.core.records import Outcome
 from cuelens.core.review.marking import mark
 from cuelens.core.study import Study
 from cuelens.viewers import theme
+from cuelens.widgets.compare.cells import shortened
 
 from ..support.driving import go_to, press
 
@@ -159,3 +161,16 @@ def test_every_analysis_shows_a_table_or_what_it_needs(window, compare):
         assert window.grab().width() == 1366, view
         assert all(section.grid or len(section.note.text()) > 10 for section in sections), view
         assert not any("Unexpected" in section.note.text() for section in sections), view
+
+
+def test_long_names_get_the_room_that_the_page_has_and_a_pair_keeps_its_arrow(open_window, study_of):
+    one, other = "asking for opinions about the plan", "expressing agreement with the plan"
+    rows = f"id,question,labels,answer,response\n1,Intent?,{one} | {other},{one},{other}\n"
+    window = open_window(study_of({"q.csv": rows}))
+    press(window, "Ctrl+2")
+    grid, metrics = show(window, "confusion")[-1].grid, QFontMetricsF(theme.font(13))
+    assert grid.lines[0].name == f"{one} → {other}"
+    assert grid.verticalHeader().width() > metrics.horizontalAdvance(grid.lines[0].name) > 300
+    assert grid.horizontalScrollBar().maximum() == 0
+    short = shortened(grid.lines[0].name, metrics, 200)
+    assert metrics.horizontalAdvance(short) <= 200 and re.fullmatch("ask.*….* → exp.*….*plan", short)

@@ -171,3 +171,24 @@ def test_reconstructed_frames_say_so_on_the_lane_and_the_card(window):
     (lane,) = (lane for lane in window.stage.timeline.lanes if lane.title == "Reconstructed: judged")
     assert list(lane.frames) == [30, 60, 90]
     assert "Frames reconstructed: 3, by VLMEvalKit's rule" in window.answers.cards[2].facts.toPlainText()
+
+
+def test_a_mirrored_try_says_what_is_right_for_it(open_window, study_of, sample_folder, server):
+    row = f"1,{sample_folder / 'clips' / 'squat.mp4'},Which hand is raised?,left hand,right hand,B,A\n"
+    window = open_window(study_of({"q.csv": "id,video,question,A,B,answer,response\n" + row}))
+    server.reply = lambda _: with_odds("B", A=0.3, B=0.7)
+    use_server(window, server)
+    press(window, "Y")
+    (card,) = (card for card in window.answers.tries.cards if card.answer.shown.mirrored)
+    assert (card.headline.text(), card.remark.text()) == ("Wrong: B. right hand", "Mirrored, the reference is A.")
+
+
+def test_the_debugged_run_keeps_its_colour(window):
+    def colour_of(name):
+        return next(lane.swatch for lane in window.stage.timeline.lanes if lane.title == name)
+
+    window.selection.set_pins([run.uid for run in reversed(window.selection.pinned)])
+    before = colour_of("alpha")
+    window.debugging.start(window.selection.study.catalog.find_run("alpha"))
+    settle(window)
+    assert "Picked frames" in lane_titles(window) and colour_of("alpha") == before

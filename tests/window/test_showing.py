@@ -188,6 +188,7 @@ def test_one_key_replays_what_each_model_received(open_window, sample, qtbot):
     assert seen["alpha"][0] == [15, 45, 75, 105] and seen["blind"] == ([], "It saw no video.")
     assert "not recorded" in seen["judged"][1]
     qtbot.waitUntil(lambda: received.place > 0)
+    assert window.scene.footage.frame_at(window.clock.time) == number_on(pixels(received.image)) > 0
     keys(window, "Down", "R")
     assert not window.clock.playing  # the clip has sound, which this run did not get
     QTest.keyClick(window, Qt.Key.Key_Space)

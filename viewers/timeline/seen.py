@@ -37,12 +37,14 @@ class Picked(Seen):
 
 
 def seen_lanes(player: Player, selection: Selection, debugging: Debugging) -> list[Seen]:
-    if debugging.original:
+    pinned, first = selection.pinned, 0
+    if original := debugging.original:
         tried = [(debugging.chosen.label, debugging.chosen)] if debugging.chosen else []
-        shown: list[tuple[str, Answer | None]] = [(debugging.original.run.name, debugging.original), *tried]
+        shown: list[tuple[str, Answer | None]] = [(original.run.name, original), *tried]
+        first = next((at for at, run in enumerate(pinned) if run.row == original.run.row), 0)  # it keeps its colour
     else:
-        shown = [(run.name, next(iter(selection.case.answers.get(run.row, ())), None)) for run in selection.pinned]
-    lanes = [_lane(player, name, number, answer) for number, (name, answer) in enumerate(shown) if answer]
+        shown = [(run.name, next(iter(selection.case.answers.get(run.row, ())), None)) for run in pinned]
+    lanes = [_lane(player, name, number, answer) for number, (name, answer) in enumerate(shown, first) if answer]
     if debugging.original and player.scene.footage:
         lanes.append(Picked(player, player.scene.footage, debugging))
     return [lane for lane in lanes if lane]

@@ -25,6 +25,7 @@ from .wording import question_marks
 
 _HEAD_SHARE = 0.3  # of the window's height at most; a longer question and its options scroll
 _BESIDE_HEAD = 190  # pixels for the line above it, and cards that are still readable
+_FOR_TRIES = 36  # more, while the cards have pictures
 _FOR_THE_CLIP = 350  # pixels that a long question leaves to the picture and its lanes
 
 
@@ -76,6 +77,7 @@ class AnswersPanel(QFrame):
         self._settle.timeout.connect(self._fit_head)
         selection.selected.connect(self.refresh)
         debugging.changed.connect(self._show_tries)
+        debugging.changed.connect(self._fit_head)
         selection.updated.connect(self.refresh)
         reviewing.changed.connect(self._show_choice)
 
@@ -189,10 +191,11 @@ class AnswersPanel(QFrame):
         inside = self._head.widget()
         assert inside is not None
         needed = inside.heightForWidth(self.width() - 18)
-        spare = max(self.geometry().bottom() - _FOR_THE_CLIP - _BESIDE_HEAD, self.height() // 2 - 60)
+        beside = _BESIDE_HEAD + _FOR_TRIES * (self._debugging.original is not None)
+        spare = max(self.geometry().bottom() - _FOR_THE_CLIP - beside, self.height() // 2 - 60)
         height = max(20, min(needed, spare, int(self.window().height() * _HEAD_SHARE)))
         self._head.setFixedHeight(height)
-        self.setMinimumHeight(height + _BESIDE_HEAD)
+        self.setMinimumHeight(height + beside)
 
     def _show_new(self, run: Run) -> None:
         self._selection.pin(run)

@@ -16,6 +16,7 @@ from . import wording
 from .wording import TextBox
 
 CARD_MARGINS = (9, 5, 6, 7)
+_VERDICTS_SHARE = 0.36  # of the room for text, beside a reply that needs all of it
 _SHOWN_OTHERWISE = (
     "recipe",
     "pictures",
@@ -126,8 +127,9 @@ class RunCard(QFrame):
     def _fit(self) -> None:
         """The verdicts get the room they need, up to a share, and the reply opens at the words that decided."""
         needed = int(self.facts.document().size().height()) + 1
-        spare = self.reply.height() + self.facts.height() - int(self.reply.document().size().height()) - 1
-        self.facts.setFixedHeight(max(18, min(needed, max(spare, int(self.height() * 0.36)))))
+        room = self.reply.height() + self.facts.height()
+        spare = room - int(self.reply.document().size().height()) - 1
+        self.facts.setFixedHeight(max(18, min(needed, max(spare, int(room * _VERDICTS_SHARE)))))
         if layout := self.layout():
             layout.activate()
         self.reply.scrollToAnchor("read")

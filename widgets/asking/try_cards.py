@@ -5,6 +5,7 @@ from PySide6.QtGui import QImage, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractButton, QFrame, QLabel, QWidget
 
 from ...core.records import Kind, Question
+from ...core.scoring.turned import turned_references
 from ...core.study.answers import Answer
 from ...core.study.words import frames_words, headline, option_words
 from ...viewers import theme
@@ -70,13 +71,13 @@ class Strip(QAbstractButton):
             painter.setPen(theme.colour("accent" if self.hasFocus() else "muted"))
             if self.images:
                 width = min(2.5 * _STRIP, _STRIP * self.images[0].width() / self.images[0].height())
-                count = max(1, min(len(self.images), int((self.width() - 22) // (width + 1))))
+                count = max(1, min(len(self.images), int((self.width() - 30) // (width + 1))))
                 for at in range(count):
                     image = self.images[round(at * (len(self.images) - 1) / max(count - 1, 1))]
                     painter.drawImage(QRectF(at * (width + 1), 0, width, _STRIP), image)
-                painter.drawText(
-                    self.rect(), Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, f"{len(self.images)}"
-                )
+                if more := len(self.images) - count:
+                    beside = self.rect().adjusted(round(count * (width + 1)) + 3, 0, 0, 0)
+                    painter.drawText(beside, Qt.AlignmentFlag.AlignVCenter, f"+{more}")
             else:
                 painter.drawText(self.rect(), Qt.AlignmentFlag.AlignBottom | Qt.TextFlag.TextWordWrap, self.text())
             if self.hasFocus():
@@ -112,13 +113,15 @@ class TryCard(QFrame):
         verdict = row(mark, self.headline, spacing=5)
         verdict.setStretchFactor(self.headline, 1)
         self.about = ElidedLabel(_about(answer, original), "warning" if answer.fields.get("stand_in") else "muted")
-        said = f"{wording.reply_markup(answer)} {wording.muted(_as_shown(question, answer))}"
-        self.reply = TextBox("Reply", f'<div style="font-size: 12px">{said}</div>')
+        self.remark = ElidedLabel(_as_shown(question, answer), "muted")
+        self.reply = TextBox("Reply", f'<div style="font-size: 12px">{wording.reply_markup(answer)}</div>')
         self.odds, self.strip = Odds(question, answer), Strip(frames_words(answer))
-        layout = column(head, self.about, verdict, self.reply, self.odds, self.strip, spacing=3, margins=CARD_MARGINS)
+        parts = head, self.about, verdict, self.remark, self.reply, self.odds, self.strip
+        layout = column(*parts, spacing=3, margins=CARD_MARGINS)
         layout.setStretchFactor(self.reply, 1)
         self.setLayout(layout)
         self.odds.setVisible(bool(self.odds.shares))
+        self.remark.setVisible(bool(self.remark.text()))
         QTimer.singleShot(0, self, lambda: self.reply.scrollToAnchor("read"))
 
     def sizeHint(self) -> QSize:
@@ -156,10 +159,12 @@ class ObservedCard(QFrame):
 def _as_shown(question: Question, answer: Answer) -> str:
     """Why the reply or its verdict may seem not to fit the options above it."""
     key, order, notes = answer.assessment.reading, answer.shown.order, []
+    if answer.shown.is_turned and (
+        turned := turned_references(question, answer.shown.mirrored, answer.shown.backwards)
+    ):
+        notes.append(f"{'Mirrored' if answer.shown.mirrored else 'Reversed'}, the reference is {' or '.join(turned)}.")
     if key in order and question.kind is Kind.CHOICE:
-        notes.append(f"(It saw {key} as {question.options[order.index(key)].key}.)")
-    if answer.shown.is_turned and answer.assessment.final.outcome.scored:
-        notes.append(f"(Scored for the {'mirrored' if answer.shown.mirrored else 'reversed'} clip.)")
+        notes.append(f"It saw {key} as {question.options[order.index(key)].key}.")
     return " ".join(notes)
 
 

@@ -24,7 +24,9 @@ class Measures:
         lines = table.lines[:_MEASURED_LINES]
         self.numeric = not table.is_prose
         bold = QFontMetricsF(theme.font(13, bold=True))
-        self.names = int(min(_WIDEST_NAME, max(bold.horizontalAdvance(line.name) for line in lines))) + 20
+        self.whole_names = int(max(bold.horizontalAdvance(line.name[:400]) for line in lines)) + 20
+        self.names = min(_WIDEST_NAME + 20, self.whole_names)
+        self.whole_columns: list[int] = []  # what each would take, given room
         self.line = 38 if table.is_prose or any(cell.detail for line in lines for cell in line.cells) else 27
         self.columns: list[int] = []
         self.headings: list[list[str]] = []
@@ -36,6 +38,7 @@ class Measures:
             )
             self.headings.append(_wrapped(heading, max(width, _HEADING_WIDTH), small))
             self.columns.append(int(max(width, *map(small.horizontalAdvance, self.headings[-1]))) + 18)
+            self.whole_columns.append(max(self.columns[-1], int(min(_WIDEST_TEXT, max(widths))) + 18))
         self.head = max(map(len, self.headings)) * _HEADING_LINE + 10
 
 
@@ -66,8 +69,16 @@ def paint_heading(painter: QPainter, box: QRectF, lines: list[str], numeric: boo
 
 
 def paint_name(painter: QPainter, box: QRectF, name: str, fixed: bool, inks: Inks = theme.colour) -> None:
-    font = theme.font(13, bold=fixed)
-    write(painter, box.adjusted(8, 0, -8, 0), name, font, inks("text"), _LEFT, Qt.TextElideMode.ElideMiddle)
+    font, inside = theme.font(13, bold=fixed), box.adjusted(8, 0, -8, 0)
+    write(painter, inside, shortened(name, QFontMetricsF(font), inside.width()), font, inks("text"))
+
+
+def shortened(name: str, metrics: QFontMetricsF, width: float) -> str:
+    """In the middle, as runs' names differ at their ends. A pair keeps its arrow, and some of both its sides."""
+    first, arrow, second = " ".join(name[:400].split()).partition(" → ")
+    room, middle = width - metrics.horizontalAdvance(arrow), Qt.TextElideMode.ElideMiddle
+    first = metrics.elidedText(first, middle, max(room / 2, room - metrics.horizontalAdvance(second)))
+    return first + arrow + metrics.elidedText(second, middle, room - metrics.horizontalAdvance(first))
 
 
 def write(

@@ -74,7 +74,7 @@ class _Header(QHeaderView):
         self.setMinimumSectionSize(10)
 
     def sizeHint(self) -> QSize:
-        return QSize(self._grid.measures.names, self._grid.measures.head)
+        return QSize(self._grid.names_width, self._grid.measures.head)
 
     def paintSection(self, painter: QPainter, rect: QRect, at: int) -> None:
         grid, box = self._grid, QRectF(rect)
@@ -95,6 +95,7 @@ class Grid(QTableView):
     def __init__(self, table: Table) -> None:
         super().__init__()
         self.measures = Measures(table)
+        self.names_width = self.measures.names
         self.order: Order = None
         self.cells = _Model(table, self)
         self.setHorizontalHeader(_Header(Qt.Orientation.Horizontal, self))
@@ -112,8 +113,6 @@ class Grid(QTableView):
         self.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         self.verticalHeader().setDefaultSectionSize(self.measures.line)
         self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-        for at, width in enumerate(self.measures.columns):
-            self.setColumnWidth(at, width)
         self.horizontalHeader().sectionClicked.connect(self._sort_further)
         self.verticalHeader().sectionClicked.connect(lambda at: self._open(self.cells.index(at, 0)))
         self.clicked.connect(self._open)
@@ -133,11 +132,20 @@ class Grid(QTableView):
         self.horizontalScrollBar().setValue(other.horizontalScrollBar().value())
         self.verticalScrollBar().setValue(other.verticalScrollBar().value())
 
-    def narrow_to(self, width: int) -> None:
-        """Words wrap, so their last column takes what room is left."""
-        if not self.measures.numeric:
-            room = width - self.measures.names - sum(self.measures.columns[:-1]) - _SCROLL_BAR - 2
-            self.setColumnWidth(len(self.measures.columns) - 1, min(max(260, room), self.measures.columns[-1]))
+    def fit_to(self, room: QSize) -> None:
+        """What is cut short gets any spare width. Where there is too little, words wrap in their last column."""
+        measures, whole = self.measures, self.whole_size()
+        widths, spare = [measures.names, *measures.columns], room.width() - whole.width()
+        if spare < 0 and not measures.numeric:
+            widths[-1] = min(max(260, widths[-1] + spare), widths[-1])
+        for at, wanted in enumerate([measures.whole_names, *measures.whole_columns[:-1]]):
+            more = max(0, min(wanted - widths[at], spare))
+            widths[at], spare = widths[at] + more, spare - more
+        self.names_width = widths[0]
+        for at, width in enumerate(widths[1:]):
+            self.setColumnWidth(at, width)
+        self.setFixedSize(room.width() - max(spare, 0), min(whole.height(), room.height()))
+        self.updateGeometries()
 
     def sort_by(self, order: Order) -> None:
         """Yardsticks stay on top, and blank cells go last."""

@@ -17,7 +17,7 @@ from .grid import Grid
 from .pictures import ENDINGS, save_picture
 from .plot import Plot
 
-_MARGIN, _GAP = 12, 24
+_MARGIN, _GAP, _TOOLS = 12, 24, 200
 _NARROWEST_CHART, _ROOMY_CHART, _WIDEST_CHART = 360, 480, 900
 
 
@@ -35,7 +35,9 @@ class Section(QFrame):
         self.done = ElidedLabel(style="muted")
         self._room = QSize()
         self._body = row(spacing=_GAP)
-        head = row(ElidedLabel(table.title, "question"), None, self.done)
+        self.title = label(table.title, "question", wrap=True)
+        head = row(self.title, self.done)
+        head.setStretchFactor(self.title, 1)
         for part in (self.grid, self.plot):
             if part is not None:
                 part.opened.connect(partial(self.opened.emit, table))
@@ -54,14 +56,13 @@ class Section(QFrame):
         if self.grid is None or not room.isValid():
             return
         width, whole = room.width() - 2 * _MARGIN, self.grid.whole_size()
-        above = 56 + self.note.heightForWidth(width) * bool(self.table.note)
-        self.grid.setFixedSize(whole.boundedTo(QSize(width, max(200, room.height() - above))))
-        self.grid.narrow_to(width)
+        above = 36 + self.title.heightForWidth(width - _TOOLS) + self.note.heightForWidth(width) * bool(self.table.note)
+        is_tall, spare = whole.height() > room.height() / 2, width - whole.width() - _GAP
+        beside = self.plot is not None and spare >= (_NARROWEST_CHART if is_tall else _ROOMY_CHART)
+        own = max(whole.width(), width - _GAP - _ROOMY_CHART) if beside else width
+        self.grid.fit_to(QSize(own, max(200, room.height() - above)))
         if self.plot:
-            spare = width - whole.width() - _GAP
-            is_tall = whole.height() > room.height() / 2
-            beside = spare >= (_NARROWEST_CHART if is_tall else _ROOMY_CHART)
-            self.plot.show_lines(self.grid.lines, min(_WIDEST_CHART, spare if beside else width))
+            self.plot.show_lines(self.grid.lines, min(_WIDEST_CHART, width - (self.grid.width() + _GAP) * beside))
             # Of two that are stacked the shorter goes first, so that both start on screen.
             ways = QBoxLayout.Direction
             stacked = ways.BottomToTop if is_tall and self.plot.height() < whole.height() else ways.TopToBottom

@@ -15,7 +15,7 @@ from ...core.study.outcomes import CODE
 from ...core.study.words import option_words
 from ...core.text import count_of, fold
 from ...viewers import theme
-from ...viewers.parts import described
+from ...viewers.parts import column, described, holder
 from ...viewers.playback.player import Player
 from ..review.reviewer import Reviewer
 from .blind import Blind
@@ -62,7 +62,8 @@ class Answering(Blind):
         self._go, self._skip = self.key("answer.go", "↵", ""), self.key("blind.skip", "PgDn", "Skip")
         self.text.textChanged.connect(self._narrow)
         self.text.installEventFilter(self)
-        self.lay_out([self.text, self.options], [self._go, self._skip])
+        self._space = holder(column(None))  # under an open question, in the options' place
+        self.lay_out([self.text, self.options, self._space], [self._go, self._skip])
 
     @property
     def summary(self) -> str:
@@ -137,6 +138,7 @@ class Answering(Blind):
     def _ask(self, asking: bool) -> None:
         has_options, self.is_revealed = bool(self.stored.question.options), not asking
         self.options.setVisible(asking and has_options)
+        self._space.setVisible(asking and not has_options)
         is_typed = self.stored.question.kind is not Kind.CHOICE
         self.text.setVisible(asking and is_typed)
         self._skip.setVisible(asking)

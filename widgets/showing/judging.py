@@ -34,10 +34,9 @@ class Judging(Blind):
     @property
     def summary(self) -> str:
         left = "" if self._waiting else " The list has no other answer for you to judge."
-        return (
-            f"You gave {count_of(self.given, 'blind verdict')}.{left} They change no score: Compare has them under "
-            "Verdict agreement."
-        )
+        given = f"You gave {count_of(self.given, 'blind verdict')}."
+        where = " Blind verdicts change no score: Compare has them under Verdict agreement."
+        return (f"{given}{left}{where}" if self.given else left).strip()
 
     @property
     def answer(self) -> Answer:

@@ -20,7 +20,7 @@ _SHOW_MS = 3000, 250, 900  # for all frames together, and for one at least and a
 
 
 class Received(QWidget):
-    """Without sound the frames are shown in turn. With it, each stays up until the clip reaches the next."""
+    """Without sound the frames are shown in turn, and the playhead goes to each. With it, they follow the playhead."""
 
     def __init__(self, player: Player, study: Study, video: QWidget) -> None:
         super().__init__(video)
@@ -28,12 +28,12 @@ class Received(QWidget):
         self.setAccessibleName("What the model received")
         self._worker = Worker(self, "received")
         self._images: list[QImage] = []
-        self._times: list[float] = []  # empty unless the sound plays
+        self._times: list[float] = []  # of the frames, where the clip can place them
         self._title = self._message = ""
         self.answer: Answer | None = None
         self.place = 0
         self._timer = QTimer(self)
-        self._timer.timeout.connect(lambda: self._go((self.place + 1) % len(self._images)))
+        self._timer.timeout.connect(lambda: self._hold((self.place + 1) % len(self._images)))
         player.clock.moved.connect(self._follow_clock)
         video.installEventFilter(self)
         self.hide()
@@ -51,7 +51,7 @@ class Received(QWidget):
             with Study(self._path) as study:
                 return pictures_of(study, answer, clip, job.cancelled)
 
-        self._worker.submit(work, lambda pictures: self._show(answer, pictures), self._fail)
+        self._worker.submit(work, lambda pictures: self._show(answer, clip, pictures), self._fail)
         self.setGeometry(self.parentWidget().rect())  # type: ignore[union-attr]
         self.show()
         self.raise_()
@@ -86,7 +86,7 @@ class Received(QWidget):
                 draw_plate(painter, area, self._message, Qt.AlignmentFlag.AlignVCenter, pixels + 4)
             draw_plate(painter, area, self._title, Qt.AlignmentFlag.AlignTop, pixels)
 
-    def _show(self, answer: Answer, pictures: Pictures) -> None:
+    def _show(self, answer: Answer, clip: Clip | None, pictures: Pictures) -> None:
         scene, heard = self._player.scene, answer.run.settings.get("audio")
         self._images = [
             QImage(own.tobytes(), own.shape[1], own.shape[0], 3 * own.shape[1], QImage.Format.Format_RGB888).copy()
@@ -100,18 +100,14 @@ class Received(QWidget):
         if heard and scene.sound:
             self._player.rewind() if answer.run.settings.get("interval_only") else self._player.seek(0)
             self._player.play()
-        numbers, footage = list(pictures[1]), scene.footage
-        if (
-            heard
-            and scene.sound
-            and footage
-            and numbers == sorted(numbers)
-            and max(numbers, default=0) < len(footage.index.times)
-        ):
-            self._times = [footage.time_of(number) for number in numbers[: len(self._images)]]
-        elif self._images:
+        numbers = list(pictures[1])[: len(self._images)]
+        footage = scene.media.pictures.get(answer.view_in(clip)) if clip else None
+        if footage and len(numbers) == len(self._images) and max(numbers, default=0) < len(footage.index.times):
+            self._times = list(map(footage.time_of, numbers))
+        if self._images and not (heard and scene.sound and self._times and numbers == sorted(numbers)):
             whole, least, most = _SHOW_MS
             self._timer.start(min(max(whole // len(self._images), least), most))
+            self._hold(0)
         self.update()
 
     def _fail(self, message: str) -> None:
@@ -119,8 +115,13 @@ class Received(QWidget):
         self.update()
 
     def _follow_clock(self) -> None:
-        if self._times:
+        if self._times and not self._timer.isActive():
             self._go(max(bisect_right(self._times, self._player.clock.time) - 1, 0))
+
+    def _hold(self, place: int) -> None:
+        self._go(place)
+        if self._times and not self._player.clock.playing:
+            self._player.seek(self._times[place])
 
     def _go(self, place: int) -> None:
         if place != self.place:

@@ -20,6 +20,7 @@ from ..answers.wording import TextBox, mark_markup, muted
 MOST_MODELS = 4
 _MOST_OPTIONS = 8  # more are run together
 _SMALLEST = 13
+_LEGIBLE = 18  # from the back of a room
 
 
 class Reveal(IntEnum):
@@ -40,7 +41,8 @@ class Sheet(TextBox):
         self.pixels = _SMALLEST
 
     def show_markup(self, shown: Callable[[int], str], whole: Callable[[int], str] | None = None) -> None:
-        """Both give the markup for a size of type. It is sized for `whole`, so that nothing moves at a reveal."""
+        """Both give the markup for a size of type. It is sized for `whole`, so that nothing moves at a reveal,
+        unless that would make it too small to read."""
         self._shown, self._whole = shown, whole or shown
         self._fit()
 
@@ -58,7 +60,7 @@ class Sheet(TextBox):
     def _fit(self) -> None:
         size = max(_SMALLEST, min(self.window().height() // self._lines, self.width() // 16))
         while size > _SMALLEST:
-            self._set(self._whole, size)
+            self._set(self._whole if size > _LEGIBLE else self._shown, size)
             if self.document().size().height() <= self.viewport().height():
                 break
             size -= max(1, size // 14)
@@ -154,8 +156,9 @@ def _model(exhibit: Exhibit, answer: Answer, judged: bool, size: int) -> str:
     if judged:
         ink = theme.colour(theme.outcome_key(final.outcome)).name()
         by = {Source.RULES: "", Source.RECORDED: final.author or "the file"}.get(final.source, final.author)
-        title += f'&nbsp;&nbsp; {mark_markup(final.outcome, round(size * 0.6))} <b style="color: {ink}">'
-        title += f"{outcome_words(final.outcome).capitalize()}</b>" + muted(f", by {by}" * bool(by))
+        word = f'<b style="color: {ink}">{outcome_words(final.outcome).capitalize()}</b>'
+        title += f"&nbsp;&nbsp; <nobr>{mark_markup(final.outcome, round(size * 0.6))}&nbsp;{word}</nobr>"
+        title += muted(f", by {by}" * bool(by))
         judge = next((own for own in answer.assessment.verdicts if own.reason and own.source is not Source.RULES), None)
         tags = answer.own_tags
         more = [muted(f"{judge.source.capitalize()}, {judge.outcome}: {_cut(judge.reason, 200)}")] if judge else []
