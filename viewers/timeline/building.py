@@ -26,7 +26,7 @@ def lanes_of(
     lanes: list[Lane] = [Ruler()]
     if scene.footage and not scene.plain and scene.footage.end > 0 and scene.footage.offset < scene.duration:
         lanes.append(Filmstrip(scene.footage, scene.duration, thumbnails))
-    if case.neighbours and not scene.plain:
+    if case.neighbours and not (scene.plain or debugging.original):  # the tries need its room
         lanes.append(Questions(case.neighbours, case.row, scene.duration, selection.select))
     notes = notes_in([*case.marks, *(edit for own in case.answers.values() for answer in own for edit in answer.marks)])
     if any(note.span for note in notes) and not scene.veiled:
