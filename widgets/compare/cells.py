@@ -50,7 +50,8 @@ def paint_cell(painter: QPainter, box: QRectF, cell: Cell, numeric: bool, inks: 
     if not numeric:
         painter.setFont(theme.font(12))
         painter.setPen(inks("text"))
-        shown = QFontMetricsF(painter.font()).elidedText(cell.text, Qt.TextElideMode.ElideRight, 1.85 * inside.width())
+        elide = Qt.TextElideMode.ElideRight if " " in cell.text else Qt.TextElideMode.ElideMiddle  # a run's name
+        shown = QFontMetricsF(painter.font()).elidedText(cell.text, elide, 1.85 * inside.width())
         painter.drawText(inside, _LEFT | Qt.TextFlag.TextWordWrap, shown)
         return
     faint = cell.value is None or not (cell.opens or cell.heat)
