@@ -29,7 +29,7 @@ def prepare(parent: QWidget | None, paths: Sequence[Path]) -> "tuple[Path, Repor
     if len(studies) > 1:
         raise CueLensError("Open one study at a time.")
     if not loose:
-        with_progress(parent, "Opening", lambda progress: Study(studies[0], progress=progress).close())
+        with_progress(parent, "Opening", lambda progress: Study(studies[0], progress=progress).close(), uses_qt=False)
         return studies[0], None
     from .importing import import_loose
 

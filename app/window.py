@@ -23,6 +23,7 @@ from ..viewers.state.ahead import Ahead
 from ..viewers.state.clock import Clock
 from ..viewers.state.debugging import Debugging
 from ..viewers.state.jobs import Worker
+from ..viewers.state.qt_classes import make_qt_classes
 from ..viewers.state.reviewing import Reviewing
 from ..viewers.state.scene import Scene
 from ..viewers.state.selection import Selection
@@ -219,8 +220,7 @@ class MainWindow(QMainWindow):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if self.scene.held:
-            QTimer.singleShot(0, self.scene, self.stage.body.prepare)
-            QTimer.singleShot(0, self.scene, self.scene.release)
+            QTimer.singleShot(0, self.scene, self._start_work)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.BackButton:
@@ -252,6 +252,13 @@ class MainWindow(QMainWindow):
         self.selection.close()
         self.selection.study.close()
         open_windows.remove(self)
+
+    def _start_work(self) -> None:
+        if make_qt_classes(50):  # a few at a time, so that keys are taken meanwhile
+            QTimer.singleShot(0, self.scene, self._start_work)
+        else:
+            self.stage.body.prepare()
+            self.scene.release()
 
     def _may_lose_edits(self) -> bool:
         words = f"{count_of(len(self.reviewer.saver.pending), 'edit')} could not be saved anywhere, and would be lost."

@@ -99,7 +99,9 @@ def with_study(parent: QWidget, title: str, path: Path, work: Callable[[Study, C
     return with_progress(parent, title, run)
 
 
-def with_progress(parent: QWidget | None, title: str, work: Callable[[Callable[[str], None]], T]) -> T:
+def with_progress(
+    parent: QWidget | None, title: str, work: Callable[[Callable[[str], None]], T], *, uses_qt: bool = True
+) -> T:
     """Runs `work` off the window's thread. It reports steps through its argument, which raises once cancelled."""
     dialog = QProgressDialog("", "Cancel", 0, 0, parent)
     dialog.setLabel(label(title))
@@ -107,7 +109,7 @@ def with_progress(parent: QWidget | None, title: str, work: Callable[[Callable[[
     dialog.setWindowModality(Qt.WindowModality.ApplicationModal)
     dialog.setMinimumWidth(420)
     dialog.reset()  # stops its own timer; it is shown below
-    worker, loop = Worker(dialog, "task"), QEventLoop()
+    worker, loop = Worker(dialog, "task", uses_qt=uses_qt), QEventLoop()
     stopped: list[bool] = []
     outcome: list[T | Exception] = []
     dialog.canceled.connect(lambda: stopped.append(True))

@@ -188,6 +188,29 @@ def test_the_start_leaves_no_spinning_threads_and_no_hook_on_imports():
     assert done.returncode == 0, done.stderr
 
 
+RACING = """
+import sys, threading
+from PySide6 import QtCore, QtGui
+from cuelens.viewers.state.jobs import Worker
+
+def kinds():
+    return [(getattr(module, name), dir(getattr(module, name))) for module, name in names]
+
+names = [(module, name) for module in (QtCore, QtGui) for name in dir(module) if name.startswith("Q")]
+sys.setswitchinterval(1e-6)
+theirs, done, worker = [], threading.Event(), Worker(None, "racing")
+worker.submit(lambda _: (theirs.extend(kinds()), done.set()), print)
+ours = kinds()
+assert done.wait(60) and ours == theirs == kinds()
+worker.close()
+"""
+
+
+def test_two_threads_that_need_a_qt_class_at_once_both_get_it_whole():
+    done = subprocess.run([sys.executable, "-c", RACING], capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr
+
+
 def test_the_demo_is_small_moves_as_a_whole_and_its_answers_hold_by_construction(tmp_path):
     assert sum(path.stat().st_size for path in (FOLDER / "demo").rglob("*")) < 8_000_000
     assert run_cli("demo", "--to", tmp_path / "old" / "d.cuelens").returncode == 0

@@ -15,6 +15,7 @@ from ...core.media.footage import Footage
 from ...core.media.index import FrameIndex
 from ...core.media.orientation import Picture
 from ..state.jobs import FOR_PICTURES, PATIENCE, give_way, message_of
+from ..state.qt_classes import make_qt_classes
 from ..state.stock import Stock
 
 _AHEAD = 8
@@ -63,6 +64,7 @@ class FrameFeed(QObject):
             self._start_over()
             if footage and footage.index is not self._served:
                 self._served = footage.index
+                make_qt_classes()
                 self._thread = threading.Thread(target=self._serve, args=(footage,), name="cuelens-decode", daemon=True)
                 self._thread.start()
 

@@ -13,6 +13,7 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from ...core.errors import Cancelled, CueLensError, FileError
 from ...core.faults import summary
+from .qt_classes import make_qt_classes
 
 T = TypeVar("T")
 _CLOSE_WAIT = 5.0
@@ -57,11 +58,14 @@ class Worker(QObject):
     """One thread. A new job replaces the one that waits, and drops the one that runs unless told to keep it.
 
     With `reads_files`, a thread that is stuck in a dropped job is left behind, and a new one takes over.
+    One whose jobs never touch Qt can say so, and then does not hold up the program's start.
     """
 
     _posted = Signal(object, object)
 
-    def __init__(self, parent: QObject, name: str, *, gives_way: int = 0, reads_files: bool = False) -> None:
+    def __init__(
+        self, parent: QObject, name: str, *, gives_way: int = 0, reads_files: bool = False, uses_qt: bool = True
+    ) -> None:
         super().__init__(parent)
         self._wake = threading.Condition()
         self._waiting: Job | None = None
@@ -69,7 +73,7 @@ class Worker(QObject):
         self._closing = False
         self._last_words: Callable[[], None] | None = None
         self._posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
-        self._name, self._gives_way, self._reads_files = name, gives_way, reads_files
+        self._name, self._gives_way, self._reads_files, self._uses_qt = name, gives_way, reads_files, uses_qt
         self._relief = QTimer(self, singleShot=True, interval=round(1000 * PATIENCE))
         self._relief.timeout.connect(self._relieve)
         self._running: Job | None = None
@@ -118,6 +122,8 @@ class Worker(QObject):
             self._thread.join(PATIENCE if self._reads_files else _CLOSE_WAIT)
 
     def _start_thread(self) -> None:
+        if self._uses_qt:
+            make_qt_classes()
         self._running = None
         self._thread = threading.Thread(target=self._serve, name=f"cuelens-{self._name}", daemon=True)
         self._thread.start()

@@ -86,7 +86,7 @@ class AskCard(QFrame):
         margins = (7, 7, 7, CARD_MARGINS[3])
         self.setLayout(column(top, self._plain, self.text, self._progress, buttons, spacing=4, margins=margins))
         self._progress.hide()
-        self._looking = Worker(self, "machine")
+        self._looking = Worker(self, "machine", uses_qt=False)
         look = partial(self._looking.submit, lambda _: suited_to(this_machine()), self._offer, after=LATER)
         QTimer.singleShot(0, self, look)  # once the window is up
         for signal in (scene.opened, selection.selected, asker.changed):
