@@ -11,6 +11,7 @@ from ...core.records import Clip
 from ...core.study import clips
 from ...core.study.answers import AnswerReader
 from .footage import first_view, views_shown
+from .freeing import Freeing
 from .jobs import FOR_PICTURES, PATIENCE, give_way
 from .scene import Scene
 from .selection import Selection
@@ -35,7 +36,7 @@ class Ahead(QObject):
         self._selection, self._scene, self._is_waiting = selection, scene, is_waiting
         self._row, self._heading = 0, 1
         self._wishes: list[_Wish] = []
-        self._changed = threading.Condition()
+        self._changed, self._freeing = threading.Condition(), Freeing()
         self._threads: dict[int, threading.Thread] = {}  # by row; one each, since they mostly wait for a disk
         self._rest = QTimer(self, singleShot=True, interval=_REST_MS)
         self._rest.timeout.connect(self._plan)
@@ -65,6 +66,7 @@ class Ahead(QObject):
             for other in around[self._heading if step > 0 else -self._heading][abs(step) - 1 : abs(step)]:
                 wishes += filter(None, [self._wish(int(other), step in _DECODED)])
         self._wish_only(wishes)
+        self._freeing.now_and_then()
 
     def _wish_only(self, wishes: list[_Wish]) -> None:
         with self._changed:
