@@ -1,6 +1,6 @@
 """Makes the Qt classes that threads share, before there is a second thread.
 
-PySide makes each class when it is first needed, without a lock. Two threads that need one at once can crash the process.
+PySide makes each class when it is first needed, without a lock. Two threads that need one at once can crash.
 Its option to make them all on import would hold up the first paint by a tenth of a second.
 """
 
