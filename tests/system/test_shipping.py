@@ -14,7 +14,7 @@ from PIL import Image
 from cuelens.app.cli import main
 from cuelens.core.faults import log_file
 
-from ..support.studies import run_cli
+from ..support.studies import MODEL, run_cli
 
 ROOT = Path(__file__).parents[2]
 PACKAGES = ("app", "core", "resources", "viewers", "widgets")
@@ -49,7 +49,7 @@ def test_the_wheel_has_every_file_and_runs_the_demo_and_ask_outside_the_checkout
     with Image.open(tmp_path / "window.png") as picture:
         assert len(picture.getcolors(1 << 24)) > 2000  # a video and a body, not empty panes
     first = json.loads(run(cuelens, "rows", "demo.cuelens", "--json").splitlines()[0])["question"]
-    model = ["--model", "HuggingFaceTB/SmolLM2-135M-Instruct", "--no-video"]
+    model = ["--model", MODEL, "--frames", 1]
     assert json.loads(run(cuelens, "ask", "demo.cuelens", *model, "--where", f"id:{first}", "--json"))["response"]
 
 
