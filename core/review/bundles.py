@@ -66,6 +66,7 @@ class Dossier:
     answers: dict[tuple[str, int], list[Attempt]] = field(default_factory=dict)  # by the run's uid, and the repeat
     edits: list[Logged] = field(default_factory=list)
     current: int = 0  # the revision in force, which a merge works out again from the edits
+    is_undone: bool = False  # set in a merge, if this version comes from an import that was undone
     # In an export: the links that lead to the edits, by their run and repeat.
     links: dict[tuple[str | None, int | None], list[Link]] = field(default_factory=dict)
 

@@ -17,15 +17,17 @@ from .withholding import public_clip_key, public_source_path, restored_settings
 class Housing:
     """Each is added when it is first asked for, so that a part of a study brings only what it needs."""
 
-    def __init__(self, study: Study, head: Head) -> None:
+    def __init__(self, study: Study, head: Head, undone_sources: set[int]) -> None:
+        self._undone_sources = undone_sources
         self._study, self._db, self._head = study, study.db, head
         self.source, self.dataset, self.clip = cache(self._source), cache(self._dataset), cache(self._clip)
         self.names = {name: self._name_of(name) for name in head.datasets}  # what this study calls each dataset
         self.new_runs: dict[str, str] = {}  # their own names, by uid
         self._unrelated: set[int] = set()  # the other's sources that only runs which are new here came from
 
-    def add_runs(self, moves: Moves) -> None:
-        db = self._db
+    def add_runs(self, head: Head, moves: Moves) -> None:
+        """Adds the runs of `head`, which is the first head without what was undone here."""
+        db, self._head = self._db, head
         everyone = {uid for (uid,) in db.execute("SELECT uid FROM runs")} | self._head.runs.keys()
         for uid, (name, kind, settings, removed, _) in self._head.runs.items():
             if known := db.execute("SELECT settings FROM runs WHERE uid = ?", (uid,)).fetchone():
@@ -69,6 +71,8 @@ class Housing:
         differs, is_elsewhere, row = min(ranked, default=(True, True, 0))
         if not differs or not (is_elsewhere or number in self._unrelated):
             return int(row)
+        if number in self._undone_sources:  # with a row of its own, the file would pass for imported
+            return row or None
         path = self._path(stored) if stored != public_source_path(stored) else stored
         if path in (other for _, other, _ in namesakes):
             path = public_source_path(f"{digest(content)}/{name}")

@@ -17,8 +17,10 @@ from .bundles import Attempt, Dossier, Head, Logged
 from .housing import Housing
 from .likeness import differing
 from .moves import TWIN_AUTHOR, Moves, retire_outdated
+from .reruns import Arrival, RerunCheck
 from .sameness import Sameness
 from .twins import Chunks
+from .undone import LeftOut, UndoneImports
 
 Progress = Callable[[str], None]
 
@@ -32,7 +34,7 @@ class Gained:
     verdicts: int = 0
     edits: int = 0
     withdrawals: int = 0  # edits that an export says have been taken back
-    left_out: int = 0  # answers and versions of questions that an export has from an import which is undone here
+    left_out: LeftOut = field(default_factory=LeftOut)
     authors: list[str] = field(default_factory=list)  # of those edits
     home: Callable[[Target], Target] = lambda target: target  # what this study calls a target of the other
 
@@ -52,7 +54,7 @@ class Gained:
 
     @property
     def left_out_words(self) -> str:
-        return f"left out {count_of(self.left_out, 'row')} of an import that you have undone"
+        return self.left_out.words
 
 
 def merge(study: Study, others: Sequence[Path], progress: Progress = lambda _: None) -> list[Gained]:
@@ -93,47 +95,51 @@ def copy_pictures(study: Study, other: Study, digests: Iterable[str]) -> None:
 
 def absorb(study: Study, head: Head, chunks: Chunks, origin: Path) -> Gained:
     with study.transaction(), study.explained():
-        housing, ours = Housing(study, head), bundles.head_of(study)
+        undone = UndoneImports(study, head)
+        housing, ours = Housing(study, head, undone.sources), bundles.head_of(study)
         head = replace(head, edits=[*head.edits, *twins.joins(study, ours, head, chunks, housing.names)])
-        merger = _Merger(study, head, origin, housing, Moves(ours.edits, head.edits))
+        moves = Moves(ours.edits, head.edits)
+        head = undone.filter_head(head, chunks, housing.names, moves)
+        merger = _Merger(study, head, origin, housing, moves, undone)
 
         def home(target: Target) -> Target:
-            return merger.moves.moved(study, target._replace(dataset=housing.names[target.key[0]]))
+            if undone.is_left_out(target):
+                raise FileError(
+                    origin,
+                    f"its review of {'/'.join(target.key)} is about an import that you have undone. "
+                    f"Import {undone.left_out.file_names} again first, or remove that row.",
+                )
+            return moves.moved(study, target._replace(dataset=housing.names[target.key[0]]))
 
-        return replace(merger.take(chunks()), home=home)
-
-
-def _undone_sources(study: Study, head: Head) -> set[int]:
-    """Returns the files that a part or a table took along, and whose import has been undone in this study."""
-    undone = operations.undone_files(study.db)
-    return {
-        number
-        for number, (_, _, content, _, _, info) in head.sources.items()
-        if content in undone and (not head.is_whole or json.loads(info).get("in_part"))
-    }
+        gained = merger.take(chunks)
+        undone.note_retired_verdicts(home)
+        return replace(gained, home=home, left_out=undone.left_out)
 
 
 class _Merger:
-    def __init__(self, study: Study, head: Head, origin: Path, housing: Housing, moves: Moves) -> None:
+    def __init__(
+        self, study: Study, head: Head, origin: Path, housing: Housing, moves: Moves, undone: UndoneImports
+    ) -> None:
         self._study, self._db, self._head, self._housing, self.moves = study, study.db, head, housing, moves
         self._imported = dict(self._db.execute("SELECT id, imported FROM sources"))
         self._clip_names = dict(self._db.execute("SELECT key, name FROM clips"))
         self._sameness = Sameness(study.db, head, origin)
         self._gained = Gained()
-        self._undone = _undone_sources(study, head)
+        self._undone = undone
+        self._reruns = RerunCheck(study.db, head, origin)
         self._new_edits: list[Edit] = []
         self._links = list(head.links)
         self._answered: dict[str, set[int]] = defaultdict(set)  # by run, the questions with something new
         self._revised: list[int] = []
 
-    def take(self, chunks: Iterable[list[Dossier]]) -> Gained:
+    def take(self, chunks: Chunks) -> Gained:
         db, housing = self._db, self._housing
-        housing.add_runs(self.moves)
+        housing.add_runs(self._head, self.moves)
         db.executemany("INSERT OR IGNORE INTO meta VALUES (?, ?)", self._head.rubrics.items())
         self._log(self._head.edits)
         moved = self.moves.make(self._study)
         self._runs = {run.uid: run.row for run in runs.load(db, removed=None)}
-        for chunk in chunks:
+        for chunk in chunks():
             keys = [(housing.names[dossier.dataset], dossier.id) for dossier in chunk]
             rows = edits.rows_of(db, (Target(*key) for key in keys))
             needed = None if self.moves else {uid for dossier in chunk for uid, _ in dossier.answers}
@@ -141,6 +147,7 @@ class _Merger:
             for dossier, key in zip(chunk, keys, strict=True):
                 self._question(dossier, rows.get(key), known.get(rows.get(key, 0)))
         self._sameness.check()
+        self._reruns.check(lambda: self._arrivals(chunks))
         has_questions = db.execute("SELECT 1 FROM questions").fetchone()
         for clip in self._head.clips:
             if not has_questions or housing.has_clip(clip):
@@ -164,7 +171,7 @@ class _Merger:
             return edit.action, edit.target.key, edit.name, edit.author
 
         new = set(map(thing, self._new_edits))
-        replaced = supersedes.add(self._db, self._links)
+        replaced = supersedes.add(self._db, self._undone.filter_links(self._links))
         self._gained.withdrawals = sum(
             edit.action in PERSONAL and edit.value is not None and thing(edit) not in new for edit in replaced
         )
@@ -189,6 +196,12 @@ class _Merger:
     def _question(self, new: Dossier, row: int | None, own: Dossier | None) -> None:
         db, housing = self._db, self._housing
         self._sameness.note(housing.names[new.dataset], own, new)
+        self._links += [link for each in new.links.values() for link in each]
+        if self._undone:
+            remainder = self._undone.filter_question(new, row, own, partial(self._run_here, new.dataset))
+            if remainder is None:
+                return
+            new = remainder
         if row is None or own is None:
             row = db.execute(
                 "INSERT INTO questions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, '')",
@@ -196,38 +209,34 @@ class _Merger:
             ).lastrowid
             assert row is not None
             self._gained.questions += 1
-        elif own.clip is None and new.clip:
+        elif own.clip is None and new.clip and not new.is_undone:
             db.execute("UPDATE questions SET clip = ? WHERE id = ?", (housing.clip(new.clip), row))
         self._log(new.edits)
-        self._links += [link for each in new.links.values() for link in each]
         ids, numbers = self._add_revisions(row, new, own)
-        if own:
+        if own and not new.is_undone:
             self._update(row, new, own, ids, numbers[new.imported])
         known = own.answers if own else {}
         for (uid, repeat), attempts in new.answers.items():
-            home = self.moves.home(uid, housing.names[new.dataset])
-            key = (home if home in self._runs else uid, repeat)
-            if self._undone and own and key[0] not in housing.new_runs:
-                attempts = self._without_undone(attempts, known.get(key, []))
-                if all(map(withholding.is_withheld_attempt, attempts)):
-                    continue
+            key = (self._run_here(new.dataset, uid), repeat)
             if numbers != list(range(len(numbers))) or known.get(key) != attempts:
                 theirs = [self._renumbered(attempt, numbers) for attempt in attempts]
                 before = known.get(key, [])
-                self._sameness.check_answers(uid, new, before, theirs)
+                if before or key[0] not in housing.new_runs:
+                    self._reruns.compare(key[0], self._head.runs[uid][0], new, before, attempts)
                 known[key] = weaving.attempts(before, theirs, ids) if before and before != theirs else theirs
                 self._store(row, *key, before, known[key])
 
-    def _without_undone(self, attempts: list[Attempt], known: Sequence[Attempt]) -> list[Attempt]:
-        """Leaves out, with their tries, the answers that an undone import would put back into one of the runs here."""
-        ids = set(map(withholding.attempt_id, known))
-        undone = {
-            attempt.number
-            for attempt in attempts
-            if attempt.source in self._undone and withholding.attempt_id(attempt) not in ids
-        }
-        self._gained.left_out += len(undone)
-        return [attempt for attempt in attempts if undone.isdisjoint((attempt.number, attempt.parent))]
+    def _run_here(self, dataset: str, uid: str) -> str:
+        """Returns the uid of the run here that holds what the other's run answered in one of its datasets."""
+        home = self.moves.home(uid, self._housing.names[dataset])
+        return home if home in self._runs else uid
+
+    def _arrivals(self, chunks: Chunks) -> Iterable[Arrival]:
+        for chunk in chunks():
+            for question in chunk:
+                dataset = self._housing.names[question.dataset]
+                for (uid, repeat), attempts in question.answers.items():
+                    yield self._run_here(question.dataset, uid), (dataset, question.id, repeat), attempts
 
     def _add_revisions(self, row: int, new: Dossier, own: Dossier | None) -> tuple[list[str], list[int]]:
         """Returns the id of each of the question's revisions here, and this study's number for each of the other's."""
@@ -250,9 +259,6 @@ class _Merger:
         clips = [self._clip_names.get(own.clip), new.clip and self._head.clips[new.clip][0]]
         has_other_clip = None not in clips and clips[0] != clips[1]
         differs = ids[imported] != ids[own.imported] or has_other_clip or not self._adds_nothing(new, own)
-        if differs and self._undone & {new.source, new.revisions[new.imported].source}:
-            self._gained.left_out += 1
-            return
         is_later = differs and self._is_later(new, own)
         if has_other_clip and (holdings.has_answers(self._db, row) if is_later else new.answers):
             self._sameness.check_videos(own, new)

@@ -1,15 +1,13 @@
-"""Whether one id means one question, and one run one set of answers, in two studies. If in doubt, a merge refuses."""
+"""Whether one id means one question in two studies. If in doubt, a merge refuses."""
 
 import sqlite3
 from collections import defaultdict
-from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
 from ..errors import FileError
 from ..study import holdings
-from .bundles import Attempt, Dossier, Head
-from .weaving import are_rivals
+from .bundles import Dossier, Head
 
 _WAY_OUT = "Import the same question file into both studies first, or one of them under another --dataset."
 
@@ -46,15 +44,6 @@ class Sameness:
         if _wording(ours) == _wording(theirs):  # else those answers become stale
             cause = f"its question {ours.dataset}/{ours.id} is on another video than this study's, and has answers."
             raise FileError(self._origin, f"{cause} {_WAY_OUT}")
-
-    def check_answers(self, run: str, theirs: Dossier, known: Sequence[Attempt], arriving: Sequence[Attempt]) -> None:
-        """Choosing between rival files, answer by answer, would give a score that neither of them has."""
-        if are_rivals(known, arriving):
-            raise FileError(
-                self._origin,
-                f"its files for the run {self._head.runs[run][0]} differ from this study's, first for "
-                f"{theirs.dataset}/{theirs.id}. Import the file that is right into both studies first.",
-            )
 
     def check(self) -> None:
         for dataset, alike in self._alike.items():

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, TypeVar
 
-from ..records import Source
 from ..study.questions import digest
 from .bundles import Attempt
 from .withholding import asked_at, attempt_id, is_withheld_attempt, public_answer_fields, public_verdict
@@ -33,25 +32,6 @@ def attempts(ours: Sequence[Attempt], other: Sequence[Attempt], revisions: Seque
             kept = kept._replace(withdrawn=mine.withdrawn)
         found.append(kept._replace(number=at, parent=parent, verdicts=verdicts))
     return found
-
-
-def are_rivals(ours: Sequence[Attempt], other: Sequence[Attempt]) -> bool:
-    """Whether each copy's files give another reply or recorded verdict, and neither is known to be the later."""
-    given = [[attempt for attempt in each if attempt.parent is None] for each in (ours, other)]
-    if not all(each and each[-1].source for each in given):
-        return False
-    mine, theirs = (each[-1] for each in given)
-    if mine.content[0].split() != theirs.content[0].split():
-        return _are_parted(*([attempt_id(attempt) for attempt in each] for each in given))
-    first, second = (
-        [verdict[2] for verdict in each.verdicts if verdict[1] == Source.RECORDED] for each in (mine, theirs)
-    )
-    return bool(first and second) and first[-1] != second[-1] and _are_parted(first, second)
-
-
-def _are_parted(first: Sequence[str], second: Sequence[str]) -> bool:
-    """Whether each of two histories has the other's last entry, or neither has."""
-    return (second.count(first[-1]) >= first.count(first[-1])) == (first.count(second[-1]) >= second.count(second[-1]))
 
 
 def _fullness(attempt: Attempt) -> tuple[bool, bool, int, str]:
