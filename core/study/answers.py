@@ -4,7 +4,7 @@ import itertools
 import json
 import sqlite3
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -16,6 +16,7 @@ from ..text import fold
 from . import edits, marks, questions
 from .cuts import FrameNumbers
 from .edits import Act, Edit, Target
+from .intervals import STATES_INTERVALS, AnswerOrigin, Interval, interval_of, rests_on_interval
 from .questions import Stored, among, digest
 
 # An answer counts unless it is a try, its person has taken it back, or a later attempt has replaced it.
@@ -44,6 +45,7 @@ class Answer:
     fields: Mapping[str, Any]
     assessment: Assessment
     marks: tuple[Edit, ...]  # the edits in force of its question, then its own
+    on_other_interval: bool = False  # it rests on an interval that its question does not have, and so is stale
 
     @property
     def tags(self) -> tuple[str, ...]:
@@ -95,6 +97,7 @@ class Answer:
         return first == second if first or second else fold(self.response) == fold(other.response)
 
 
+AnswerKey = tuple[int, int, int]  # within a run: the question, the repeat and the attempt
 Evidence = tuple[int, str, tuple[Verdict, ...], bool, Shown, Finish | None]
 
 
@@ -132,6 +135,18 @@ def basis(stored: Stored, response: str) -> str:
     return digest([stored.wording, sorted(stored.question.references), response])
 
 
+def verdict_basis(stored: Stored, answer: Answer) -> str:
+    """Returns a digest of what a reviewer's verdict rests on. If any of it changes, the verdict is retired."""
+    return _basis(stored, answer.response, answer.on_other_interval)
+
+
+def _basis(stored: Stored, response: str, on_other_interval: bool) -> str:
+    plain = basis(stored, response)
+    if not on_other_interval:
+        return plain
+    return digest([plain, interval_of(stored.question.start, stored.question.end)])
+
+
 def _reviewed(own: Sequence[Edit], basis: str) -> tuple[Verdict, ...]:
     found = [
         Verdict(
@@ -158,6 +173,11 @@ class AnswerReader:
         self._rows = rows
         self.questions = questions.load(db, rows)
         self._earlier = questions.earlier_revisions(db, rows)
+        self._other_intervals = {  # by question and revision, where it differs from the current one
+            (row, number): revision.interval
+            for (row, number), revision in self._earlier.items()
+            if revision.interval and revision.interval != self._interval(row)
+        }
         self._edits = {
             target: marks.in_force(own)
             for target, own in marks.by_target(edits.standing(db, rows)).items()
@@ -180,8 +200,34 @@ class AnswerReader:
         """Oldest first. Reviews belong to the answer that counts, so these have none."""
         return self._read(run, "a.parent IS NOT NULL")
 
+    def on_other_intervals(self, run: Run) -> dict[AnswerKey, bool | None]:
+        """Returns, for each answer that counts and was asked on another interval, whether it rests on that one."""
+        return self._on_other_intervals(run, COUNTS)
+
+    def _interval(self, row: int) -> Interval:
+        question = self.questions[row].question
+        return interval_of(question.start, question.end)
+
+    def _on_other_intervals(self, run: Run, which: str) -> dict[AnswerKey, bool | None]:
+        if not self._other_intervals:
+            return {}
+        rests = {}
+        for row, repeat, attempt, revision, fields, *origin in self._db.execute(
+            f"""SELECT question, repeat, attempt, revision, iif(a.source IS NULL, fields, NULL), prompt, frames, s.name,
+                s.format, json_extract(s.info, '$.{STATES_INTERVALS}') FROM answers a
+                LEFT JOIN sources s ON s.id = a.source
+                WHERE run = ? AND {among("question", {row for row, _ in self._other_intervals})} AND {which}""",
+            (run.row,),
+        ):
+            if asked_on := self._other_intervals.get((row, revision)):
+                answer_origin = AnswerOrigin(json.loads(fields) if fields else {}, *origin)
+                question = self.questions[row].question
+                rests[row, repeat, attempt] = rests_on_interval(run, answer_origin, question, asked_on)
+        return rests
+
     def _read(self, run: Run, which: str) -> Iterator[Answer]:
-        given = self._given(run)
+        moved = self._on_other_intervals(run, which)
+        given = self._given(run, moved)
         for row, repeat, attempt, revision, response, prompt, frames, parent, shown, fields, *file in self._db.execute(
             f"""SELECT question, repeat, attempt, revision, response, prompt, frames, parent, shown, fields, s.name,
                 s.format FROM answers a LEFT JOIN sources s ON s.id = a.source
@@ -191,7 +237,12 @@ class AnswerReader:
             question = self.questions[row].question
             own = self._edits.get(Target(question.dataset, question.id, run.uid, repeat), ())
             verdicts = given.get((row, repeat, attempt), ())
-            reviewed, stale = self._evidence(run, row, repeat, revision, response, verdicts)
+            is_moved = bool(moved.get((row, repeat, attempt)))
+            reviewed, stale = self._evidence(run, row, repeat, revision, response, verdicts, is_moved)
+            as_asked = question
+            if is_moved:
+                start, end = self._other_intervals[row, revision]
+                as_asked = replace(question, start=start, end=end)
             seen = None if frames is None else tuple(map(int, frames.split()))
             seen, values = self._frame_numbers.in_cut(row, seen, json.loads(fields or "{}"), file[0] is None)
             is_sampled = seen is None and row not in self._frame_numbers.shortened
@@ -210,12 +261,13 @@ class AnswerReader:
                 response,
                 prompt,
                 seen,
-                sampling_of(run.settings, file[1], file[0], question) if is_sampled else None,
+                sampling_of(run.settings, file[1], file[0], as_asked) if is_sampled else None,
                 _shown(shown),
                 file[0],
                 values,
                 assess(question, response, reviewed if parent is None else verdicts, stale, _shown(shown), finish),
                 (*self.marks_on(row), *own) if parent is None else (),
+                is_moved,
             )
 
     def by_question(self, runs: Sequence[Run]) -> dict[int, dict[int, list[Answer]]]:
@@ -238,7 +290,8 @@ class AnswerReader:
         return self._stored_evidence(run, reviewed)
 
     def _stored_evidence(self, run: Run, reviewed: Container[str | None]) -> Iterator[Evidence]:
-        given = self._given(run)
+        moved = self.on_other_intervals(run)
+        given = self._given(run, moved)
         for row, repeat, attempt, revision, response, shown, finish in self._db.execute(
             f"""SELECT question, repeat, attempt, revision, response, shown, {_FINISH} FROM answers a
                 WHERE run = ? AND {among("question", self._rows)} AND {COUNTS} ORDER BY question, repeat""",
@@ -246,20 +299,21 @@ class AnswerReader:
         ):
             verdicts = given.get((row, repeat, attempt), ())
             if (row, revision) in self._earlier or (reviewed and self.questions[row].question.id in reviewed):
-                verdicts, stale = self._evidence(run, row, repeat, revision, response, verdicts)
+                is_moved = bool(moved.get((row, repeat, attempt)))
+                verdicts, stale = self._evidence(run, row, repeat, revision, response, verdicts, is_moved)
             else:
                 stale = False
             yield row, response, verdicts, stale, _shown(shown), _FINISHES.get(finish)
 
     def _evidence(
-        self, run: Run, row: int, repeat: int, revision: int, response: str, given: tuple[Verdict, ...]
+        self, run: Run, row: int, repeat: int, revision: int, response: str, given: tuple[Verdict, ...], is_moved: bool
     ) -> tuple[tuple[Verdict, ...], bool]:
         stored = self.questions[row]
         own = self._edits.get(Target(stored.question.dataset, stored.question.id, run.uid, repeat))
-        stale = revision != stored.revision and self._earlier[row, revision][0] != stored.wording
-        return given + (_reviewed(own, basis(stored, response)) if own else ()), stale
+        stale = is_moved or (revision != stored.revision and self._earlier[row, revision].wording != stored.wording)
+        return given + (_reviewed(own, _basis(stored, response, is_moved)) if own else ()), stale
 
-    def _given(self, run: Run) -> dict[tuple[int, int, int], tuple[Verdict, ...]]:
+    def _given(self, run: Run, moved: Mapping[AnswerKey, bool | None]) -> dict[AnswerKey, tuple[Verdict, ...]]:
         given: dict[tuple[int, int, int], tuple[Verdict, ...]] = {}
         made: dict[tuple[Any, ...], Verdict] = {}
         for found in self._db.execute(
@@ -275,7 +329,9 @@ class AnswerReader:
             if self._earlier and (then := self._earlier.get((found[0], found[3]))):
                 stored = self.questions[found[0]]
                 # A file that gave no reference was not judged against another one.
-                if then[0] != stored.wording or (then[1] and set(then[1]) != set(stored.question.references)):
+                has_other_reference = then.references and set(then.references) != set(stored.question.references)
+                has_other_interval = moved.get(key) and then.interval != self._interval(stored.row)
+                if then.wording != stored.wording or has_other_reference or has_other_interval:
                     verdict = verdict._replace(retired=True)
             given[key] = (*given.get(key, ()), verdict)
         return given

@@ -14,6 +14,7 @@ from ..scoring.cases import Cases, Circumstances, circumstances
 from ..scoring.checks import reply_flags, verdict_flags
 from ..scoring.verdicts import NO_LABEL, RULES_VERSION, VERDICT_SOURCES, assess
 from ..text import fold
+from . import questions
 from .answers import AnswerReader, Written
 
 OUTCOMES = tuple(Outcome)
@@ -28,7 +29,7 @@ LAYOUT = np.dtype(
 )
 _START = struct.Struct("<i?IH")
 _BY_SOURCE = struct.Struct(f"<{len(VERDICT_SOURCES)}B{len(VERDICT_SOURCES)}h")
-_VERSION = f"2/{RULES_VERSION}"
+_VERSION = f"3/{RULES_VERSION}"
 _NO_LABEL: dict[str | None, int] = {label: -2 - at for at, label in enumerate(NO_LABEL)}
 _MOST_ENTRIES, _MOST_CASES = 1_000_000, 50_000  # that are remembered
 
@@ -76,15 +77,21 @@ def update(
         db.execute("INSERT OR REPLACE INTO outcomes VALUES (?, ?, ?)", (run.row, _VERSION, packed.tobytes()))
 
 
+def update_for_settings(db: sqlite3.Connection, runs: Iterable[Run]) -> None:
+    """Call it when runs' settings have changed, since those say whether an answer rests on its interval."""
+    if rows := questions.with_several_intervals(db):
+        update(db, runs, rows)
+
+
 class _Packer:
     def __init__(self, db: sqlite3.Connection, rows: Sequence[int] | None) -> None:
         self._reader = AnswerReader(db, rows)
-        questions = self._reader.questions
-        self._cases = cache(lambda row: Cases(questions[row].question))
+        stored = self._reader.questions
+        self._cases = cache(lambda row: Cases(stored[row].question))
         self._of_reply = lru_cache(maxsize=4096)(_of_reply)
         self._by_case: dict[Hashable, tuple[bool, int, bytes]] = {}
         # Many runs give the very same short reply to a question.
-        self._entries: dict[int, dict[tuple[str, Circumstances], bytes]] = {row: {} for row in questions}
+        self._entries: dict[int, dict[tuple[str, Circumstances], bytes]] = {row: {} for row in stored}
         self._room = _MOST_ENTRIES
 
     def pack(self, run: Run, written: Written | None = None) -> Packed:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from ..records import Kind, Option, Question, Status
 from ..text import fold
 from . import bulk
+from .intervals import Interval, interval_of
 
 _COMPACT = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 _KINDS = {kind.value: kind for kind in Kind}
@@ -28,6 +29,14 @@ class Stored(NamedTuple):
     source: int | None
     quoted: bool  # known only from a result file
     status: Status = Status.OPEN
+
+
+class EarlierRevision(NamedTuple):
+    """What tells whether an answer to a revision that is not current, or a verdict on it, still holds."""
+
+    wording: str
+    references: tuple[str, ...]
+    interval: Interval | None  # None where an export left it out
 
 
 def among(column: str, rows: Iterable[int] | None) -> str:
@@ -168,15 +177,65 @@ def revision_for(
     return len(known)
 
 
-def earlier_revisions(
-    db: sqlite3.Connection, rows: Sequence[int] | None
-) -> dict[tuple[int, int], tuple[str, tuple[str, ...]]]:
-    """The wording and references of each revision that is not current, by question and number."""
+def earlier_revisions(db: sqlite3.Connection, rows: Sequence[int] | None) -> dict[tuple[int, int], EarlierRevision]:
+    """Returns each revision that is not current, by question and number."""
     found = db.execute(
-        f"""SELECT r.question, r.number, r.wording, r.refs FROM revisions r JOIN questions q ON q.id = r.question
+        f"""SELECT r.question, r.number, r.wording, r.refs, r.start, r.end, r.start IS NULL AND r.text GLOB 'withheld:*'
+            FROM revisions r JOIN questions q ON q.id = r.question
             WHERE r.number != q.revision AND {among("r.question", rows)}"""
     )
-    return {(row, number): (wording, parse_references(refs)) for row, number, wording, refs in found}
+    return {
+        (row, number): EarlierRevision(wording, parse_references(refs), None if is_unknown else interval_of(start, end))
+        for row, number, wording, refs, start, end, is_unknown in found
+    }
+
+
+def with_several_intervals(db: sqlite3.Connection) -> list[int]:
+    """Returns the rows of the questions that have had more than one interval."""
+    found = db.execute(
+        """SELECT DISTINCT r.question FROM revisions r JOIN revisions first ON first.question = r.question
+           WHERE r.number > 0 AND first.number = 0 AND (r.start IS NOT first.start OR r.end IS NOT first.end)"""
+    )
+    return [row for (row,) in found]
+
+
+def intervals_had(db: sqlite3.Connection, rows: Sequence[int]) -> dict[int, list[Interval]]:
+    """Returns the interval of each revision of these questions, newest first."""
+    intervals: dict[int, list[Interval]] = {row: [] for row in rows}
+    for row, start, end in db.execute(
+        f"SELECT question, start, end FROM revisions WHERE {among('question', rows)} ORDER BY question, number DESC"
+    ):
+        intervals[row].append(interval_of(start, end))
+    return intervals
+
+
+def revision_on_interval(db: sqlite3.Connection, row: int, number: int, interval: Interval, source: int) -> int:
+    """Returns the number of the revision that differs from this one only in its interval. It is added if it is new."""
+    text, kind, options, refs, wording = db.execute(
+        "SELECT text, kind, options, refs, wording FROM revisions WHERE question = ? AND number = ?", (row, number)
+    ).fetchone()
+    question = Question("", text, _KINDS[kind], parse_options(options), parse_references(refs), *interval)
+    return revision_for(db, row, question, wording, source)
+
+
+def revision_asked(db: sqlite3.Connection, stored: Stored, wording: str, interval: Interval | None) -> int:
+    """Returns the revision that a person answered. The question may have changed before their answer was stored."""
+    found = db.execute(
+        """SELECT number, start, end FROM revisions WHERE question = ? AND wording = ?
+           ORDER BY number = ? DESC, number DESC""",
+        (stored.row, wording, stored.revision),
+    ).fetchall()
+    on_interval = [revision for revision in found if interval_of(*revision[1:]) == interval]
+    return next((int(number) for number, _, _ in on_interval or found), stored.revision)
+
+
+def move_imported_answers(db: sqlite3.Connection, row: int, old_revision: int, new_revision: int) -> None:
+    """Ties a question's imported answers to the revision that mends a misreading of its file."""
+    db.execute(
+        """UPDATE answers SET revision = ? WHERE run IN (SELECT id FROM runs) AND question = ? AND revision = ?
+           AND source NOT NULL""",
+        (new_revision, row, old_revision),
+    )
 
 
 def _details(question: Question) -> tuple[str, str, str]:

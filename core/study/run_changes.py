@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from ..errors import CueLensError
@@ -36,6 +37,7 @@ def describe(study: Study, run: Run, changes: Mapping[str, Any]) -> None:
         claimed = [name for name in now.settings.get("claimed", ()) if name not in changes]
         settings = {**now.settings, **changes, "claimed": claimed or None}
         _set(study, run, "settings", {name: value for name, value in settings.items() if value not in (None, "")})
+        outcomes.update_for_settings(study.db, [new for new in runs.load(study.db, removed=None) if new.row == run.row])
 
 
 def set_removed(study: Study, run: Run, removed: bool) -> None:
@@ -64,7 +66,7 @@ def join(study: Study, kept: Run, others: Sequence[Run]) -> None:
             db.execute("DELETE FROM runs WHERE id = ?", (other.row,))
             settings = {**other.settings, **settings}
         _set(study, kept, "settings", settings)
-        outcomes.update(db, [kept])
+        outcomes.update(db, [replace(kept, settings=settings)])
 
 
 def split(study: Study, run: Run) -> None:

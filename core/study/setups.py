@@ -34,10 +34,10 @@ def frames_of(db: sqlite3.Connection, run: Run) -> int | None:
 
 def completed(db: sqlite3.Connection, run: Run) -> Run:
     """The run with `model`, and with `frames`, `video` and `audio` where they can be told. Its own settings win."""
-    return _completed(run, frames_of(db, run))
+    return with_implied_settings(run, frames_of(db, run))
 
 
-def _completed(run: Run, frames: int | None) -> Run:
+def with_implied_settings(run: Run, frames: int | None) -> Run:
     if run.is_human:
         return run
     implied = _from_name(run.name) | ({} if frames is None or "fps" in run.settings else {"frames": frames})
@@ -49,7 +49,7 @@ def _completed(run: Run, frames: int | None) -> Run:
 
 def all_completed(runs: list[Run], frames: Mapping[int, int | None]) -> list[Run]:
     """Beside a run that is called "omni-no-audio", plain "omni" had the audio."""
-    done = [_completed(run, frames[run.row]) for run in runs]
+    done = [with_implied_settings(run, frames[run.row]) for run in runs]
     for name in ("video", "audio"):
         without = {
             own.settings["model"]

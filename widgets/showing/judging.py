@@ -8,7 +8,7 @@ from PySide6.QtGui import QAction
 
 from ...core.records import Kind, Outcome, Source
 from ...core.review import changes
-from ...core.study.answers import Answer, AnswerReader, basis, target_of
+from ...core.study.answers import Answer, AnswerReader, target_of, verdict_basis
 from ...core.study.edits import Act
 from ...core.study.words import option_words, reference_words
 from ...core.text import count_of
@@ -98,9 +98,7 @@ class Judging(Blind):
 
         def is_wanted(answer: Answer) -> bool:
             own = (edit for edit in answer.marks if (edit.action, edit.author) == (Act.BLIND, self.user))
-            if not answer.response.strip() or any(
-                edit.value["basis"] == basis(stored, answer.response) for edit in own
-            ):
+            if not answer.response.strip() or any(edit.value["basis"] == verdict_basis(stored, answer) for edit in own):
                 return False
             if answer.assessment.outcome(Source.RULES) is Outcome.STALE:
                 return False

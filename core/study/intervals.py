@@ -1,0 +1,66 @@
+"""Decides which answers a change of a question's interval makes stale.
+
+An answer keeps the revision of the question that it was given on, and so that revision's interval. It is stale while
+the question has another interval, but only if it is known to rest on the interval. Nothing is stored about this, so
+an undo makes the answer current again.
+"""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from ...resources import load_json
+from ..formats.sampling import NONE, sampling_of
+from ..records import Question, Run
+from . import setups
+
+Interval = tuple[float, float | None]  # in clip time; an end of None is the clip's end
+WHOLE_CLIP: Interval = (0.0, None)
+STATES_INTERVALS = "states_intervals"  # in a source's info: its rows of answers give their questions' intervals
+_WITHIN_INTERVAL = "mvbench"  # the one sampling rule that takes its frames from the interval
+
+
+class AnswerOrigin(NamedTuple):
+    """What a study knows about how one answer came about."""
+
+    fields: Mapping[str, Any]
+    prompt: str | None
+    frames: str | None  # as stored: "" for none, and None where they are not known
+    file_name: str | None  # None for an answer that was given in CueLens
+    file_format: str | None
+    file_states_intervals: bool
+
+
+def interval_of(start: float | None, end: float | None) -> Interval:
+    """Returns the times in a form that can be compared: no start is the same as a start of 0."""
+    return start or 0.0, end
+
+
+def rests_on_interval(run: Run, origin: AnswerOrigin, question: Question, asked_on: Interval) -> bool | None:
+    """Returns whether an answer depends on the interval that it was asked on, or None if that is not known."""
+    if origin.file_name is not None:
+        # A question file that lacked the interval says nothing about what a harness showed its model.
+        return asked_on != WHOLE_CLIP and _imported_rests_on_interval(run, origin, question)
+    if run.is_human:  # the window plays the interval to the person who answers
+        return asked_on != WHOLE_CLIP
+    # A try has a setup of its own. The first release kept one only for the run.
+    if origin.fields.get("setup", run.settings).get("interval_only"):
+        return True
+    return bool(origin.frames) and _names_interval(origin.prompt)
+
+
+def _imported_rests_on_interval(run: Run, origin: AnswerOrigin, question: Question) -> bool | None:
+    if origin.frames == "" or setups.is_blind(setups.with_implied_settings(run, None)):
+        return False
+    if run.settings.get("interval_only") or _names_interval(origin.prompt):
+        return True
+    sampling = sampling_of(run.settings, origin.file_format, origin.file_name, question)
+    rule = sampling.rule if sampling else run.settings.get("sampling")
+    if rule and rule != NONE:
+        return bool(rule == _WITHIN_INTERVAL)
+    return True if origin.file_states_intervals else None
+
+
+def _names_interval(prompt: str | None) -> bool:
+    """Returns whether a prompt has the sentence by which CueLens sends a model to the interval's times."""
+    opening, _, _ = load_json("prompts.json")["wording"]["interval"].partition("{")
+    return opening in (prompt or "")
