@@ -13,6 +13,7 @@ from ..records import Outcome, Question, Run
 from ..study import Study, imported, questions, writing
 from ..study.answers import Written
 from ..study.imported import StoredReply
+from ..study.intervals import STATES_INTERVALS, Interval, interval_of
 from ..study.questions import Stored, has_changed_video, on_video, reworded
 from ..study.writing import Item
 from ..text import count_of, fold
@@ -32,6 +33,7 @@ _STALE = "answer other wording or other options than the study's, and count as s
 _OTHER_REFERENCE = "were scored against another reference than the study's, so their recorded verdicts do not count"
 _OTHER_NAMES = "call their videos by other names than the questions do"
 _OTHER_VIDEO = "name another video than their question has, and count as stale"
+_OTHER_INTERVAL = "give another interval than their question has, and count as stale unless they saw the whole clip"
 _RESPELT = "spell the question differently, and were joined by id"
 _REWORDED = (
     "are taken to answer the wording before a reviewer changed it, and count as stale. If they answer the new one, "
@@ -39,6 +41,7 @@ _REWORDED = (
 )
 _FAULTY = "have a verdict that the file shows to be a failure or a guess, and are marked so"
 _SAMPLE = 200
+_SAME_TIME = 0.05  # seconds, since files round their times differently
 _NOT_FOR = "not_for"  # in a source's info: the dataset that the user has said its answers are not for
 
 Place = tuple[Dataset, int, int, str] | str  # with the question's row, its revision and a remark; or why it has none
@@ -63,6 +66,7 @@ class AnswerLoader:
         self.changed: dict[int, Written | None] = {}  # by run
         self.answered: set[int] = set()  # the questions, if the user has said how the ids count
         self.waiting: list[AnswerRow] = []
+        self._states_intervals = False
         edited = self._db.execute("SELECT id FROM questions WHERE imported NOT NULL") if contents.answers else ()
         self._edited = questions.load(self._db, [row for (row,) in edited])
 
@@ -150,7 +154,39 @@ class AnswerLoader:
             for about, dataset, stored in zip(abouts[::step], datasets[::step], found[::step], strict=True)
             if dataset and isinstance(stored, Stored)
         ]
-        return list(map(self._place, abouts, datasets, found, repeat(2 * sum(elsewhere) > len(elsewhere))))
+        rows_places = list(map(self._place, abouts, datasets, found, repeat(2 * sum(elsewhere) > len(elsewhere))))
+        return self._on_stated_intervals(abouts, found, rows_places)
+
+    def _on_stated_intervals(self, abouts: list[Question], found: list[Found], places: list[Place]) -> list[Place]:
+        """Ties each row that quotes its question with an interval to a revision that has that interval."""
+        timed = [
+            (at, interval_of(about.start, about.end), stored)
+            for at, (about, stored) in enumerate(zip(abouts, found, strict=True))
+            if (about.start is not None or about.end is not None) and isinstance(stored, Stored)
+        ]
+        differing = [
+            (at, stated, stored)
+            for at, stated, stored in timed
+            if not _is_same_interval(stated, interval_of(stored.question.start, stored.question.end))
+        ]
+        if not timed:
+            return places
+        self._states_intervals = True
+        imported.note_source(self._db, self._source, STATES_INTERVALS, True)
+        known = questions.intervals_had(self._db, [stored.row for _, _, stored in differing])
+        for at, stated, stored in differing:
+            if isinstance(place := places[at], str):
+                continue
+            dataset, row, revision, remark = place
+            current = self._edited.get(row, stored).question
+            interval = next((earlier for earlier in known[row] if _is_same_interval(stated, earlier)), stated)
+            if current.start is None and current.end is None:  # a question about the whole clip contradicts no row
+                continue
+            if interval != interval_of(current.start, current.end):
+                remark = remark or _OTHER_INTERVAL
+            revision = questions.revision_on_interval(self._db, row, revision, interval, self._source)
+            places[at] = dataset, row, revision, remark
+        return places
 
     def _match(
         self, mentions: Sequence[Question], name: str, unnamed: Dataset | None
@@ -266,6 +302,8 @@ class AnswerLoader:
             self._report.runs.append(run.name)
         if added.answers or added.verdicts:
             self.changed[run.row] = added.whole
+        elif self._states_intervals or self._contents.is_reread:  # more may be known of what its answers rest on
+            self.changed.setdefault(run.row, None)
         if added.reversals:
             earlier = count_of(added.reversals, "earlier verdict")
             self._report.warnings.append(f"it reverses {earlier} on {run.name}; the later verdict counts.")
@@ -273,6 +311,12 @@ class AnswerLoader:
             self._report.warnings.append(
                 f"{run.name} answers {count_of(added.reruns, 'question')} again; the later answer counts."
             )
+
+
+def _is_same_interval(first: Interval, second: Interval) -> bool:
+    if first[1] is None or second[1] is None:
+        return first[1] == second[1] and abs(first[0] - second[0]) <= _SAME_TIME
+    return abs(first[0] - second[0]) <= _SAME_TIME and abs(first[1] - second[1]) <= _SAME_TIME
 
 
 def _found_by_video(rows: FileRows, dataset: Dataset) -> list[Found]:

@@ -121,6 +121,8 @@ def _choices(dataset: str, free_name: str, changes: Sequence[QuestionChange]) ->
     parts = {part for change in changes for part in change.altered | change.emptied}
     stale = sum(bool((c.altered | c.emptied) & {TEXT, OPTIONS, VIDEO}) for c in changes)
     sequel = f" Answers so far to {count_of(stale, 'question')} become stale." if stale else ""
+    if INTERVAL in parts:
+        sequel += " Answers that were given on an earlier interval become stale."
     if REFERENCE in parts:
         sequel += " Answers are scored by the new references."
     choices = []

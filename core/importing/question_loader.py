@@ -1,13 +1,13 @@
 """Writes a file's questions into a study: new ones, new revisions, and the originals of quoted ones."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from ..formats.contents import Contents, Ids
 from ..records import Question
-from ..study import Study, clips, questions
-from ..study.answers import COUNTS
+from ..study import Study, clips, questions, runs
+from ..study.answers import COUNTS, AnswerReader
 from ..study.questions import Stored, among, on_video, reworded, wording_of
 from ..text import count_of
 from .dataset import Dataset, bare_id
@@ -49,6 +49,7 @@ class QuestionLoader:
         self._new: list[Stored] = []  # not yet written
         self._reworded: list[Stored] = []
         self._other_videos: list[str] = []  # the questions that were given another video
+        self._other_intervals: list[Stored] = []
         edited = "SELECT id FROM questions WHERE imported NOT NULL OR source IS NULL"
         rows = [row for (row,) in self._db.execute(edited)] if contents.questions else []
         self._edited, imported = (questions.load(self._db, rows, imported=own) for own in (False, True))
@@ -299,6 +300,28 @@ class QuestionLoader:
             self._reworded.append(changed)
         if has_other_video:
             self._other_videos.append(question.id)
+        if wording == old.wording and (question.start, question.end) != (old.question.start, old.question.end):
+            self._note_other_interval(old, changed)
+
+    def _note_other_interval(self, old: Stored, changed: Stored) -> None:
+        if self._contents.is_reread and old.source == self._source:  # the file has always given this interval
+            questions.move_imported_answers(self._db, old.row, old.revision, changed.revision)
+        edited = self._edited.get(old.row, old).question
+        if (edited.start, edited.end) == (old.question.start, old.question.end):  # else a reviewer's stays in force
+            self._other_intervals.append(changed)
+
+    def _warn_of_other_intervals(self) -> None:
+        reader = AnswerReader(self._db, [stored.row for stored in self._other_intervals])
+        counts = Counter(rests for run in runs.load(self._db) for rests in reader.on_other_intervals(run).values())
+        cause = f"new intervals (first in {self._other_intervals[0].question.id})"
+        if stale := counts[True]:
+            effect = f"make {count_of(stale, 'answer')} stale and unscored. Undoing the import brings them back."
+            self._report.warnings.append(f"{cause} {effect}")
+        if unknown := counts[None]:
+            self._report.warnings.append(
+                f"{cause} leave {count_of(unknown, 'imported answer')} scored, because their files do not say what "
+                "was shown. If a run saw only the interval, set its sampling rule to mvbench."
+            )
 
     def _place(self, dataset: Dataset, given: Question, stored: Stored) -> None:
         dataset.put(stored)
@@ -308,6 +331,8 @@ class QuestionLoader:
         if self._other_videos:
             changed = count_of(len(self._other_videos), "question")
             self._report.warnings.append(f"it gives {changed} another video (first: {self._other_videos[0]}).")
+        if self._other_intervals:
+            self._warn_of_other_intervals()
         if not self._reworded:
             return
         (stale,) = self._db.execute(

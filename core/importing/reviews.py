@@ -15,7 +15,7 @@ from ..review import merging, steps
 from ..review.bundles import CHUNK, Attempt, Dossier, Head, Logged, Revision
 from ..review.table import MORE, RECORD_VERSION
 from ..study import Study, runs
-from ..study.answers import AnswerReader, basis
+from ..study.answers import AnswerReader, verdict_basis
 from ..study.edits import Change, Target, current_user, rows_of
 from ..study.questions import to_json
 from ..text import count_of
@@ -76,7 +76,7 @@ def load(study: Study, contents: Contents) -> FileReport:
             own for run in runs.load(study.db, removed=None) if run.uid == target.run for own in reader.answers(run)
         )
         answer, stored = next((own for own in given if own.repeat == target.repeat), None), reader.questions[row]
-        if answer and basis(stored, answer.response) != edited.basis and edited.after.keys() & {"reviewer", "verdict"}:
+        if answer and verdict_basis(stored, answer) != edited.basis and edited.after.keys() & {"reviewer", "verdict"}:
             outdated.append(edited.place)
         try:
             marks = answer.marks if answer else reader.marks_on(row)
