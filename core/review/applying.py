@@ -9,7 +9,8 @@ from typing import Any
 from ..records import Kind, Option, Question, Reply, Run, Status
 from ..study import edits, marks, outcomes, questions, runs, writing
 from ..study.edits import Act, Edit, Target, rows_of
-from ..study.questions import Stored, among, to_json, wording_of
+from ..study.intervals import interval_of
+from ..study.questions import among, to_json, wording_of
 from ..study.writing import Incoming
 
 _PARTS = ("wording", "references", "interval")
@@ -33,6 +34,8 @@ def apply(db: sqlite3.Connection, new: Sequence[Edit]) -> None:
     if any(edit.target.run and edit.target.question is None for edit in new):
         revise_runs(db)
     everyone = runs.load(db, removed=None)
+    if described := {edit.target.run for edit in new if (edit.action, edit.name) == (Act.RUN, "settings")}:
+        outcomes.update_for_settings(db, [run for run in everyone if run.uid in described])
     if revised:
         outcomes.update(db, everyone, revised)
     for run in everyone:
@@ -99,7 +102,7 @@ def _suffix(uid: str) -> str:
 
 
 def _scored_by(question: Question) -> object:
-    return question.text, question.kind, question.options, question.references
+    return question.text, question.kind, question.options, question.references, question.start, question.end
 
 
 def _with_parts(question: Question, parts: Mapping[str, Any]) -> Question:
@@ -137,13 +140,7 @@ def _keep_answer(db: sqlite3.Connection, row: int, edit: Edit) -> Run | None:
     if db.execute("UPDATE runs SET removed = 0 WHERE id = ? AND removed", (run.row,)).rowcount:
         edits.append(db, edit.author, edit.time, edits.Change(Act.RUN, Target(run=run.uid), "removed", False), was=True)
     fields = {"time": edit.time, "edit": edit.name, "blind": value["blind"], "seconds": value["seconds"]}
-    revision = _revision_worded(db, questions.load(db, [row])[row], value["wording"])
+    interval = interval_of(*value["interval"]) if "interval" in value else None
+    revision = questions.revision_asked(db, questions.load(db, [row])[row], value["wording"], interval)
     writing.append_answer(db, run, Incoming(row, revision, Reply(value["response"], fields=fields)))
     return run
-
-
-def _revision_worded(db: sqlite3.Connection, stored: Stored, wording: str) -> int:
-    """The question may have been reworded while the answer waited to be stored."""
-    found = db.execute("SELECT max(number) FROM revisions WHERE question = ? AND wording = ?", (stored.row, wording))
-    number = found.fetchone()[0]
-    return stored.revision if stored.wording == wording or number is None else int(number)

@@ -11,7 +11,7 @@ from ..errors import CueLensError
 from ..records import Kind, Option, Outcome, Question, Source, Status
 from ..scoring.verdicts import assess
 from ..study import marks, questions
-from ..study.answers import Answer, basis, target_of
+from ..study.answers import Answer, target_of, verdict_basis
 from ..study.edits import Act, Change, Target
 from ..study.questions import Stored
 from ..text import fold
@@ -20,12 +20,12 @@ Span = tuple[float, float]  # clip time; a moment has one time twice
 
 
 def verdict(stored: Stored, answer: Answer, outcome: Outcome | None) -> Change:
-    value = outcome and {"outcome": outcome, "reason": "", "basis": basis(stored, answer.response)}
+    value = outcome and {"outcome": outcome, "reason": "", "basis": verdict_basis(stored, answer)}
     return Change(Act.VERDICT, target_of(stored.question, answer), "", value)
 
 
 def blind_verdict(stored: Stored, answer: Answer, outcome: Outcome, seconds: float) -> Change:
-    value = {"outcome": outcome, "basis": basis(stored, answer.response), "seconds": round(seconds, 1)}
+    value = {"outcome": outcome, "basis": verdict_basis(stored, answer), "seconds": round(seconds, 1)}
     return Change(Act.BLIND, target_of(stored.question, answer), "", value)
 
 
@@ -82,7 +82,8 @@ def addition(db: sqlite3.Connection, new: Question, clip: int | None) -> Change:
 
 
 def own_answer(stored: Stored, response: str, seconds: float | None = None, blind: bool = False) -> Change:
-    value = {"response": response, "blind": blind, "seconds": seconds and round(seconds, 1), "wording": stored.wording}
+    asked = {"wording": stored.wording, "interval": [stored.question.start, stored.question.end]}
+    value = {"response": response, "blind": blind, "seconds": seconds and round(seconds, 1), **asked}
     return Change(Act.ANSWER, target_of(stored.question), uuid4().hex[:12], value)
 
 

@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from ..study import Study, edits, marks
-from ..study.answers import AnswerReader, basis, target_of
+from ..study.answers import AnswerReader, target_of, verdict_basis
 from ..study.edits import Act, Change, Target
 from ..study.marks import Matter, Side
 from ..text import fold
@@ -66,7 +66,7 @@ def _bases(study: Study, targets: list[Target]) -> dict[Target, str]:
     reader = AnswerReader(study.db, [row for target in targets if (row := catalog.rows_by_key.get(target.key))])
     answers = (answer for run in catalog.runs if run.uid in uids for answer in reader.answers(run))
     pairs = ((reader.questions[answer.question], answer) for answer in answers)
-    return {target_of(stored.question, answer): basis(stored, answer.response) for stored, answer in pairs}
+    return {target_of(stored.question, answer): verdict_basis(stored, answer) for stored, answer in pairs}
 
 
 def _options(matter: Matter, describer: Describer, types: set[str]) -> list[tuple[str, str, Change]]:

@@ -13,6 +13,7 @@ from typing import Any
 from ..locations import names_a_server_or_key, without_folders, without_locations
 from ..study import Study, cuts, edits, holdings, marks
 from ..study.edits import PERSONAL, Act, Target
+from ..study.intervals import STATES_INTERVALS
 from ..study.questions import to_json
 from ..study.supersedes import Ancestry
 from . import bundles, excerpts, withholding
@@ -205,8 +206,9 @@ def _details(dossier: Dossier, private: set[str]) -> list[Any]:
     return [task, group, fields, quoted, position]
 
 
-def _source(path: str, name: str, digest: str, kind: str, imported: str, _info: str) -> list[str]:
-    return [withholding.public_source_path(path), name, digest, kind, imported, "{}"]
+def _source(path: str, name: str, digest: str, kind: str, imported: str, info: str) -> list[str]:
+    public_info = {STATES_INTERVALS: True} if json.loads(info).get(STATES_INTERVALS) else {}
+    return [withholding.public_source_path(path), name, digest, kind, imported, to_json(public_info)]
 
 
 def _dataset_info(info: str) -> str:

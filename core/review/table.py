@@ -7,7 +7,7 @@ from uuid import uuid4
 from ..formats.contents import RECORD
 from ..records import Source, Status
 from ..study import Study
-from ..study.answers import Answer, AnswerReader, basis
+from ..study.answers import Answer, AnswerReader, verdict_basis
 from ..study.edits import Act, Edit, Target
 from ..study.questions import Stored
 from .bundles import Dossier, Head
@@ -49,7 +49,7 @@ def table_rows(study: Study, rows: Sequence[int]) -> Iterator[dict[str, Any]]:
                 cells |= _of_answer(answer, extract.run_names[answer.run.uid]) if answer else {}
                 cells["sets"] = list(dict.fromkeys([*sets.get(Target(*target.key), ()), *sets.get(target, ())]))
                 record = _record(head, dossier, target) | every_row | loose
-                record["basis"] = answer and basis(reader.questions[row], answer.response)
+                record["basis"] = answer and verdict_basis(reader.questions[row], answer)
                 shown = {name: cells[name] or "" for name in ("id", "run", *EDITABLE)}
                 cells[RECORD] = record | {
                     "shown": shown | {"tags": cells["tags"], "starred": "yes" if cells["starred"] else ""}

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from ..study import Study, changesets, edits, operations, runs
-from ..study.answers import AnswerReader, basis
+from ..study.answers import AnswerReader, verdict_basis
 from ..study.edits import PERSONAL, Act, Target
 from ..study.questions import to_json
 from ..study.supersedes import Link
@@ -246,7 +246,7 @@ class UndoneImports:
             (row,) = edits.rows_of(self._db, [target]).values()
             reader = AnswerReader(self._db, [row])
             answers = reader.answers(by_uid[target.run]) if target.run in by_uid else ()
-            bases = {basis(reader.questions[row], answer.response) for answer in answers}
+            bases = {verdict_basis(reader.questions[row], answer) for answer in answers}
             if json.loads(edit.value)["basis"] not in bases:
                 self.left_out.reviewers.append(edit.author)
 

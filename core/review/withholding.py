@@ -97,9 +97,11 @@ def is_withheld_revision(content: Sequence[Any]) -> bool:
 
 def withheld_revision(content: Sequence[Any], references_in_force: Sequence[str]) -> tuple[Any, ...]:
     """Keeps only what tells whether an answer to it is stale, and whether a verdict on it is retired."""
-    _, kind, _, references, _, _, wording = content
+    _, kind, _, references, start, end, wording = content
     same = [other for other in ("[]", *references_in_force) if set(json.loads(other)) == set(json.loads(references))]
-    return _REVISION + revision_id(content), kind, "[]", next(iter(same), to_json([WITHHELD])), None, None, wording
+    if not is_withheld_revision(content):
+        start = start or 0.0  # a withheld revision without a start is one whose interval is not known
+    return _REVISION + revision_id(content), kind, "[]", next(iter(same), to_json([WITHHELD])), start, end, wording
 
 
 def attempt_id(attempt: Attempt) -> str:

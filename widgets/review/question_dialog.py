@@ -153,6 +153,8 @@ class QuestionDialog(QDialog):
             words += f"The interval starts after the clip's end, at {self._duration:.2f} s. "
         if old and self._answers and wording_of(new) != wording_of(old):
             return f"{words}Its {answers} to the earlier wording will be marked stale, which counts as not right."
+        if old and self._answers and (new.start or 0, new.end) != (old.start or 0, old.end):
+            words += "Answers that were given on the earlier interval will be marked stale. "
         if old and self._answers and set(new.references) != set(old.references):
             return f"{words}Its {answers} will be read again. Verdicts against the old reference stop counting."
         return words
