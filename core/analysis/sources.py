@@ -11,7 +11,7 @@ from ..records import Outcome, Run, Source
 from ..scoring.metrics import Proportion
 from ..scoring.statistics import cohens_kappa
 from ..scoring.verdicts import VERDICT_SOURCES
-from ..study.answers import Answer, AnswerReader, basis
+from ..study.answers import Answer, AnswerReader, verdict_basis
 from ..study.catalog import Catalog
 from ..study.edits import Act
 from ..study.outcomes import CODE
@@ -118,7 +118,7 @@ def _sides(sample: Sample, runs: list[Run], name: str) -> list[Sides]:
         own = np.full(len(packed), _NONE, np.uint8)
         reader = AnswerReader(sample.db, rows.tolist())
         own[np.isin(packed["question"], rows)] = [
-            _side_of(answer, basis(reader.questions[answer.question], answer.response), source, author)
+            _side_of(answer, verdict_basis(reader.questions[answer.question], answer), source, author)
             for answer in reader.answers(run)
         ]
         found.append(own)

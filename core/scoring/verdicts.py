@@ -20,6 +20,7 @@ FINAL = "final"
 NO_LABEL = ("unknown", "multi")
 VERDICT_SOURCES = (FINAL, *(source.value for source in Source))
 
+_STALE = "it answers other wording or other options, or was given on another stretch of video"
 _NO_MAPPING = "the reference does not carry over clearly to a mirrored or reversed clip"
 _NEEDS_SEVERAL = "it asks for several options or for their order, and the rules read only one option"
 _ASKS_FOR_SEVERAL = regex(
@@ -130,7 +131,7 @@ def assess(
 ) -> Assessment:
     """Adds the rule verdict to those `given`, which come oldest first. `cases` must know all that it goes by."""
     if stale:
-        rules = Verdict(Source.RULES, Outcome.STALE, _AUTHOR, reason="it answers other wording or other options")
+        rules = Verdict(Source.RULES, Outcome.STALE, _AUTHOR, reason=_STALE)
     elif finish in _UNFINISHED:
         rules = _UNFINISHED[finish]
     else:
