@@ -12,15 +12,17 @@ import torch
 import transformers
 
 from cuelens.core.demo import write_demo
-from cuelens.core.inference.asking import prepared
-from cuelens.core.inference.engines import Engines
-from cuelens.core.inference.loading import best_device
-from cuelens.core.inference.message import NEW_TOKENS, Watch
-from cuelens.core.inference.pictures import render
-from cuelens.core.inference.plan import plan_for
-from cuelens.core.inference.setup import Model, Setup
+from cuelens.core.inference.asking import prepare_question
+from cuelens.core.inference.message import NEW_TOKENS
+from cuelens.core.inference.model import Model
+from cuelens.core.inference.pictures import render_pictures
+from cuelens.core.inference.plan import plan_inputs
+from cuelens.core.inference.runner import ModelRunner
+from cuelens.core.inference.setup import Setup
 from cuelens.core.records import Kind
 from cuelens.core.study import Study, clips, questions
+from cuelens.core.workers.networks import best_device
+from cuelens.core.workers.progress import ProgressReporter
 
 
 class Plain:
@@ -34,9 +36,9 @@ class Plain:
 
     def answer(self, setup: Setup, row: int) -> str:
         stored = questions.load(self._study.db, [row])[row]
-        plan = plan_for(setup, stored.question, clips.load(self._study, stored.clip or 0))
+        plan = plan_inputs(setup, stored.question, clips.load(self._study, stored.clip or 0))
         assert plan.video
-        pictures = [{"type": "image", "image": picture} for picture in render(plan.video, plan.recipe)]
+        pictures = [{"type": "image", "image": picture} for picture in render_pictures(plan.video, plan.recipe)]
         chat = [{"role": "user", "content": [*pictures, {"type": "text", "text": plan.prompt}]}]
         options = {"add_generation_prompt": True, "tokenize": True, "return_dict": True, "return_tensors": "pt"}
         inputs = self._processor.apply_chat_template(chat, **options).to(self._model.device, dtype=self._model.dtype)
@@ -59,12 +61,12 @@ def main() -> None:
     with (
         tempfile.TemporaryDirectory() as scratch,
         Study(write_demo(Path(scratch, "demo.cuelens"))) as study,
-        Engines() as engines,
+        ModelRunner() as runner,
     ):
         plain = Plain(arguments.model, study)
 
         def ours(setup: Setup, row: int) -> str:
-            return prepared(study, engines, setup, row, Watch())().item.reply.response
+            return prepare_question(study, runner, setup, row, ProgressReporter())().item.reply.response
 
         for way in (plain.answer, ours):
             way(Setup(setup.model, 1), 1)  # loads and warms up

@@ -11,12 +11,12 @@ from footage import KEPT
 from PySide6.QtCore import QEvent, QEventLoop, QObject, QSize, Qt, QTimer
 from PySide6.QtTest import QTest
 
-from cuelens.app.launch import application
-from cuelens.app.snapshot import settle
-from cuelens.app.window import MainWindow
+from cuelens.app.startup import application
+from cuelens.app.window.main_window import MainWindow
+from cuelens.app.window.snapshot import settle
 from cuelens.core.importing import import_files
-from cuelens.viewers import theme
-from cuelens.viewers.playback.feed import Frame
+from cuelens.viewers.common import theme
+from cuelens.viewers.playback.frames import DecodedFrame
 
 LAPTOP = QSize(1366, 768)
 
@@ -80,7 +80,7 @@ class Watcher(QObject):
         self._pulse.timeout.connect(self._note_beat)
         self._pulse.start()
         self._loop = QEventLoop(self)
-        self._painted: Frame | None = None
+        self._painted: DecodedFrame | None = None
         for watched in (window, window.stage.video, window.stage.body):
             watched.installEventFilter(self)
 
@@ -94,9 +94,14 @@ class Watcher(QObject):
                 self._loop.quit()
             return True
         if event.type() == QEvent.Type.Paint and watched is stage.video:
-            self._painted = stage.video.leading or self._window.player.frame
-        elif event.type() == QEvent.Type.Paint and watched is stage.body and (shot := stage.body.shot) and shot.image:
-            self.bodies[shot.time] = shot.drawn_by
+            self._painted = stage.video.prefetched_frame or self._window.player.frame
+        elif (
+            event.type() == QEvent.Type.Paint
+            and watched is stage.body
+            and (rendering := stage.body.rendering)
+            and rendering.image
+        ):
+            self.bodies[rendering.time] = rendering.drawn_by
         return False
 
     def seconds_until(self, act: Callable[[], object], is_wanted: Callable[[int], bool]) -> float:

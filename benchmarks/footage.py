@@ -7,7 +7,7 @@ from pathlib import Path
 import av
 import numpy as np
 
-from cuelens.core.folders import replacing
+from cuelens.core.folders import atomic_write
 from cuelens.core.media import VideoReader
 from cuelens.resources import FOLDER
 
@@ -24,7 +24,7 @@ def clip(height: int) -> Path:
         KEPT.mkdir(parents=True, exist_ok=True)
         for ending in _TRACKS:
             shutil.copyfile(_SOURCE.with_suffix(ending), path.with_suffix(ending))
-        with replacing(path) as partial:
+        with atomic_write(path) as partial:
             _write(partial, height)
     return path
 

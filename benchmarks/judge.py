@@ -7,11 +7,11 @@ from pathlib import Path
 
 from cuelens.core.analysis import analyse
 from cuelens.core.importing import import_files
-from cuelens.core.inference.engines import Engines
 from cuelens.core.inference.judging import judge_all
-from cuelens.core.inference.message import Watch
-from cuelens.core.inference.setup import Model
+from cuelens.core.inference.model import Model
+from cuelens.core.inference.runner import ModelRunner
 from cuelens.core.study import Study
+from cuelens.core.workers.progress import ProgressReporter
 
 
 def main() -> None:
@@ -20,13 +20,17 @@ def main() -> None:
     parser.add_argument("--people", default="people", help="the column of people's verdicts")
     parser.add_argument("--model", default="", help="the judge, if not the default")
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch, Engines() as engines:
+    with tempfile.TemporaryDirectory() as scratch, ModelRunner() as runner:
         path = Path(scratch, "judged.cuelens")
         import_files(path, [arguments.table], mapping={"correct": arguments.people})
         with Study(path) as study:
             started = time.perf_counter()
             count = len(
-                list(judge_all(study, engines, Model(arguments.model), range(1, study.catalog.size + 1), Watch()))
+                list(
+                    judge_all(
+                        study, runner, Model(arguments.model), range(1, study.catalog.size + 1), ProgressReporter()
+                    )
+                )
             )
             seconds = time.perf_counter() - started
             (entry,) = analyse(study, "sources", sources=("recorded", "judge"))["sources"]

@@ -16,16 +16,16 @@ from made_up import write_files
 from measuring import faster, note, seconds_for
 from pandas_baseline import Baseline
 
-from cuelens.core.analysis.sample import Choice
-from cuelens.core.analysis.views import VIEWS, tables
+from cuelens.core.analysis.data import AnalysisRequest
+from cuelens.core.analysis.registry import ANALYSES, run_analysis
 from cuelens.core.export.table import write_table
 from cuelens.core.importing import import_files
+from cuelens.core.merge.merging import merge
+from cuelens.core.query.language import select
 from cuelens.core.records import Outcome
 from cuelens.core.review.marking import mark
-from cuelens.core.review.merging import merge
 from cuelens.core.study import Study
 from cuelens.core.study.answers import AnswerReader
-from cuelens.core.study.query import select
 
 Scores = Callable[[Study], Sequence[dict[str, Any]]]
 
@@ -69,7 +69,9 @@ def check_scores(entries: Sequence[dict[str, Any]], baseline: Baseline, by: Sequ
 
 
 def scoreboard(study: Study) -> Sequence[dict[str, Any]]:
-    return [entry for entry in tables(study, "scoreboard", Choice())[0].entries if entry["kind"] == "model"]
+    return [
+        entry for entry in run_analysis(study, "scoreboard", AnalysisRequest())[0].entries if entry["kind"] == "model"
+    ]
 
 
 def race_score(path: Path, baseline: Baseline, step: str, ours: Scores, *groupings: Sequence[str]) -> None:
@@ -83,8 +85,11 @@ def race_score(path: Path, baseline: Baseline, step: str, ours: Scores, *groupin
 
 
 def analyses(study: Study) -> None:
-    for name, view in VIEWS.items():
-        note(f"Compare: {view.title}", seconds_for(partial(tables, study, name, Choice(most_findings=500))))
+    for name, view in ANALYSES.items():
+        note(
+            f"Compare: {view.title}",
+            seconds_for(partial(run_analysis, study, name, AnalysisRequest(most_findings=500))),
+        )
 
 
 def reviews(study: Study, folder: Path) -> None:

@@ -17,12 +17,12 @@ from measuring import verdict
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtTest import QTest
 
-from cuelens.app.launch import application
-from cuelens.app.snapshot import settle
-from cuelens.app.window import MainWindow
-from cuelens.core.analysis.views import VIEWS
+from cuelens.app.startup import application
+from cuelens.app.window.main_window import MainWindow
+from cuelens.app.window.snapshot import settle
+from cuelens.core.analysis.registry import ANALYSES
 from cuelens.core.demo import users_demo
-from cuelens.viewers import theme
+from cuelens.viewers.common import theme
 
 Act = Callable[[], object]
 
@@ -92,8 +92,8 @@ def use(window: MainWindow) -> None:
         wait(0.25)  # the bar filters after a pause
         window.query.set_query("")
 
-    def commands(*names: str) -> list[Act]:
-        return [window.commands[name].trigger for name in names]
+    def action_map(*names: str) -> list[Act]:
+        return [window.action_map[name].trigger for name in names]
 
     key, bar = Qt.Key, window.questions.verticalScrollBar()
     watch(window, "Stepping", keys(key.Key_J) * 10)
@@ -105,12 +105,12 @@ def use(window: MainWindow) -> None:
         watch(window, f"Verdict keys, listing {query or 'all'}", keys(key.Key_O, key.Key_U) * 5, VERDICT_KEY)
     window.query.set_query("")
     watch(window, "Tag, star, accept and drop keys", keys(key.Key_1, key.Key_S, key.Key_Q, key.Key_Delete) * 2)
-    watch(window, "Undo and redo", commands("review.undo", "review.redo") * 2)
+    watch(window, "Undo and redo", action_map("review.undo", "review.redo") * 2)
     watch(window, "Filtering", [partial(window.query.set_query, query) for query in QUERIES])
     watch(window, "Completing", [partial(type_in, text) for text in HALF_TYPED])
     window.questions.setFocus()
-    watch(window, "Opening Compare", commands("page.compare"))
-    for name, view in list(VIEWS.items())[::-1]:
+    watch(window, "Opening Compare", action_map("page.compare"))
+    for name, view in list(ANALYSES.items())[::-1]:
         watch(window, f"Compare: {view.title}", [partial(window.pages.compare.choose, name)])
 
 

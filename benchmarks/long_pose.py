@@ -11,8 +11,8 @@ import numpy as np
 from measuring import note, seconds_for, within
 
 from cuelens.core.tracks import PoseTrack, read_pose, write_pose
-from cuelens.core.tracks.layouts import XSENS
 from cuelens.core.tracks.pose import Points
+from cuelens.core.tracks.readers.joint_orders import XSENS
 
 RATE, LENGTH, WINDOW = 240, 20 * 60, 35
 STARTS = range(30, LENGTH - WINDOW, 120)

@@ -14,13 +14,14 @@ from footage import RATE, clip
 from measuring import verdict
 from PySide6.QtCore import QEventLoop
 
-from cuelens.app.window import MainWindow
-from cuelens.core.inference.setup import MOST_FRAMES, Model, Setup
+from cuelens.app.window.main_window import MainWindow
+from cuelens.core.inference.model import Model
+from cuelens.core.inference.setup import MAX_FRAMES, Setup
 
 
 def start_asking(window: MainWindow, model: str) -> None:
     """Returns once the model is loaded, and has begun on more frames than it can look at while the clip plays."""
-    task, loop = window.asker.ask(Setup(Model(model), MOST_FRAMES), 1, ""), QEventLoop()
+    task, loop = window.asker.ask(Setup(Model(model), MAX_FRAMES), 1, ""), QEventLoop()
     window.asker.queue.changed.connect(loop.quit)
     while task.is_open and not task.status.startswith("Looking"):
         loop.exec()

@@ -12,16 +12,16 @@ import numpy as np
 from scipy.signal import find_peaks
 from scipy.spatial.transform import Rotation
 
-from cuelens.core.body.figure import MAIN_JOINTS
+from cuelens.core.body.shape import MAIN_JOINTS
 from cuelens.core.estimating import weights
-from cuelens.core.estimating.pose.crop import Detection
-from cuelens.core.estimating.pose.finder import Finder
-from cuelens.core.estimating.pose.parts import DETECTOR, WEIGHTS
+from cuelens.core.estimating.pose.estimator import PoseEstimator
+from cuelens.core.estimating.pose.geometry import Detection
+from cuelens.core.estimating.pose.model_files import DETECTOR, WEIGHTS
 from cuelens.core.media.orientation import Picture
 from cuelens.core.media.video import VideoReader
-from cuelens.core.tracks.files import read_pose
-from cuelens.core.tracks.measures import measure
+from cuelens.core.tracks.joint_measures import measure
 from cuelens.core.tracks.pose import PoseTrack
+from cuelens.core.tracks.readers.by_ending import read_pose
 
 
 def aligned_error(estimate: PoseTrack, truth: PoseTrack) -> float:
@@ -52,7 +52,7 @@ def main() -> None:
     arguments = parser.parse_args()
     files = weights.fetch(WEIGHTS, arguments.weights)
     started = time.perf_counter()
-    finder = Finder(files, arguments.detector, arguments.device)
+    finder = PoseEstimator(files, arguments.detector, arguments.device)
     print(f"{finder.estimator} loaded in {time.perf_counter() - started:.1f} s.")
     detections = _timed_detections(finder)
     print("Frames a second: the clip's own; once detected, with later detections; and without any.")
@@ -73,7 +73,7 @@ def main() -> None:
         print(f"{clip.name:28}{figures}", *(f"{rate:6.0f}" for rate in rates), *_scores(clip, people), flush=True)
 
 
-def _timed_detections(finder: Finder) -> list[float]:
+def _timed_detections(finder: PoseEstimator) -> list[float]:
     seconds, people = [], finder.detector.people
 
     def timed(picture: Picture, check: Callable[[], None]) -> list[Detection]:

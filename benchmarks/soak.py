@@ -8,7 +8,7 @@ from footage import RATE, clip, copies
 from measuring import verdict
 from PySide6.QtCore import QObject, Qt
 
-from cuelens.app.snapshot import settle
+from cuelens.app.window.snapshot import settle
 
 _READINGS = 10
 _SLACK = {"MB": 30, "threads": 8, "file handles": 8, "Qt objects": 50}

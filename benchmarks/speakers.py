@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
-from cuelens.core.estimating.speech import parts
-from cuelens.core.estimating.speech.listener import Listener
+from cuelens.core.estimating.speech import model_files
+from cuelens.core.estimating.speech.estimator import SpeechEstimator
 from cuelens.core.records import Turn
-from cuelens.core.tracks.files import read_speech
+from cuelens.core.tracks.readers.by_ending import read_speech
 
 EXCERPTS = {"dev00": "ami_debug.development.rttm", "trn08": "ami_debug.train.rttm"}
 
@@ -48,7 +48,7 @@ def word_error(truth: str, found: str) -> float:
     return costs[-1] / len(true)
 
 
-def listen(listener: Listener, path: Path, speakers: int | None = None) -> tuple[list[Turn], str]:
+def listen(listener: SpeechEstimator, path: Path, speakers: int | None = None) -> tuple[list[Turn], str]:
     started = time.perf_counter()
     work = listener.listen(path, speakers=speakers)
     for _ in work.steps():
@@ -63,11 +63,11 @@ def main() -> None:
         "folder", type=Path, help="with ami_dev00.wav, ami_trn08.wav, aesop_fables.ogg and their labels"
     )
     parser.add_argument("--whisper", default="", help="a hub id or folder, if not the device's default")
-    parser.add_argument("--device", default="cpu", choices=list(parts.WHISPERS))
+    parser.add_argument("--device", default="cpu", choices=list(model_files.WHISPERS))
     parser.add_argument("--weights", type=Path, help="a folder of weights")
     arguments = parser.parse_args()
-    folder, weights = arguments.folder, parts.fetch(arguments.weights, lambda *_: None)
-    listener = Listener(weights, None, arguments.device)
+    folder, weights = arguments.folder, model_files.fetch(arguments.weights, lambda *_: None)
+    listener = SpeechEstimator(weights, None, arguments.device)
     print(f"Diarization error of {listener.estimator}, no collar, overlap scored")
     for name, labels in EXCERPTS.items():
         truth = read_speech(folder / labels, name)
@@ -76,7 +76,7 @@ def main() -> None:
             print(f"  {name}, count {how}: {diarization_error(truth, found):.1%} ({remark})")
         as_one = [replace(turn, speaker="") for turn in found]
         print(f"  {name}, all its speech as one speaker: {diarization_error(truth, as_one):.1%}")
-    listener = Listener(weights, arguments.whisper or parts.WHISPERS[arguments.device], arguments.device)
+    listener = SpeechEstimator(weights, arguments.whisper or model_files.WHISPERS[arguments.device], arguments.device)
     found, remark = listen(listener, folder / "aesop_fables.ogg")
     story = read_speech(folder / "aesop_fables.eaf")
     error = word_error(*(" ".join(turn.text for turn in turns) for turns in (story, found)))

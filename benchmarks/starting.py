@@ -38,7 +38,7 @@ def watch():
     from PySide6.QtWidgets import QApplication
 
     def look(said=[]):
-        for window in getattr(sys.modules.get("cuelens.app.window"), "open_windows", ()):
+        for window in getattr(sys.modules.get("cuelens.app.window.main_window"), "open_windows", ()):
             handle, stage = window.windowHandle(), window.stage
             if not said and handle and handle.isExposed() and window.answers.cards:
                 said.append(QTimer.singleShot(0, lambda: print("responds", flush=True)))

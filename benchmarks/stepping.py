@@ -14,8 +14,8 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from seeking import SEEKS, STEPS_BACK, opencv_mean, opencv_read
 
-from cuelens.app.snapshot import settle
-from cuelens.app.window import MainWindow
+from cuelens.app.window.main_window import MainWindow
+from cuelens.app.window.snapshot import settle
 
 STARTS = random.Random(1).sample(range(20 * RATE), 16)
 
@@ -54,7 +54,7 @@ def scrub(window: MainWindow, watcher: Watcher) -> tuple[float, float]:
 
 
 def _is_wanted(window: MainWindow, number: int) -> bool:
-    return number == window.player.screens[0].wanted
+    return number == window.player.view_playbacks[0].wanted
 
 
 def next_questions(window: MainWindow, watcher: Watcher, starts: list[int]) -> tuple[list[float], list[float]]:

@@ -12,15 +12,15 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self, TypeVar
 
-from .records import Clip, Outcome, Question, Run, Source, Status, Turn
+from .answer import Answer
+from .answer_words import option_words
+from .records import Clip, Edit, EditAction, EditTarget, Outcome, Question, Run, Status, Turn, VerdictSource
 from .review.changes import Span
 from .review.notes import Note, notes_in
 from .review.reels import Slide, starred
 from .scoring.verdicts import right_keys
 from .study import Study, clips
-from .study.answers import Answer, AnswerReader
-from .study.edits import Act, Edit, Target
-from .study.words import option_words
+from .study.answers import AnswerReader
 from .text import count_of
 
 NO_OPTION, REPEATS_DIFFER = "No option read", "Repeats differ"
@@ -31,11 +31,11 @@ _AROUND_NOTES = 0.5  # seconds
 LEAST_GAP = 1.0  # seconds. Less than this is not left out between two stretches
 _LONGEST_WORD = 14  # characters, beyond which a cut falls inside the word, as it must in Chinese
 
-Place = tuple[int, int]  # where a part of a text starts and ends
+TextSpan = tuple[int, int]  # where a part of a text starts and ends
 Edge = TypeVar("Edge", int, float)  # of a span: a place in a text, or a time
 
 
-class Score(NamedTuple):
+class CaseScore(NamedTuple):
     """As in `cuelens score`, the total includes the unscored."""
 
     right: int
@@ -96,8 +96,8 @@ class RunSummary:
         return any(map(_is_reviewed, self.other_repeats))
 
     @property
-    def repeats_score(self) -> Score:
-        return Score.of(answer.assessment.final.outcome for answer in self.answers)
+    def repeats_score(self) -> CaseScore:
+        return CaseScore.of(answer.assessment.final.outcome for answer in self.answers)
 
     @property
     def repeats_words(self) -> str:
@@ -137,7 +137,7 @@ class TallyEntry(NamedTuple):
         return parts
 
 
-class Said(NamedTuple):
+class PeopleGroup(NamedTuple):
     """People who gave the same answer, and got the same verdict."""
 
     key: str | None  # the option that they chose
@@ -154,7 +154,7 @@ class CaseSummary:
     clip: Clip | None
     models: Sequence[RunSummary] = ()  # where there is little room, show the first few
     people: Sequence[RunSummary] = ()
-    marks: Sequence[Edit] = ()  # the edits in force of the question itself
+    review_edits: Sequence[Edit] = ()  # the edits in force of the question itself
     caption: str = ""  # its reel's
     status: Status = Status.OPEN
 
@@ -174,13 +174,13 @@ class CaseSummary:
     @property
     def tags(self) -> list[str]:
         """Those of the question itself."""
-        return list(dict.fromkeys(edit.name for edit in self.marks if edit.action == Act.TAG))
+        return list(dict.fromkeys(edit.name for edit in self.review_edits if edit.action == EditAction.TAG))
 
     @property
     def notes(self) -> list[Note]:
         """Those on the question, and on its answers."""
         answers = [answer for each in (*self.models, *self.people) for answer in each.answers]
-        return notes_in(self.marks) + [note for answer in answers for note in notes_on(answer)]
+        return notes_in(self.review_edits) + [note for answer in answers for note in notes_on(answer)]
 
     def tally(self, most: int) -> tuple[list[TallyEntry], list[TallyEntry]]:
         """The options with who chose each, and those that are left over. An open question has only its references.
@@ -205,12 +205,12 @@ class CaseSummary:
             return choices, []
         return [entry for entry in choices if entry.who], [entry for entry in choices if not entry.who]
 
-    def people_said(self) -> list[Said]:
+    def people_groups(self) -> list[PeopleGroup]:
         """The commonest first. For a question with options, it agrees with the tally."""
         groups: dict[tuple[str | None, str, bool, Outcome], list[Run]] = {}
         for person in self.people:
             groups.setdefault((*self._said_by(person), person.outcome), []).append(person.run)
-        return sorted((Said(*said, runs) for said, runs in groups.items()), key=lambda said: -len(said.runs))
+        return sorted((PeopleGroup(*said, runs) for said, runs in groups.items()), key=lambda said: -len(said.runs))
 
     def _said_by(self, person: RunSummary) -> tuple[str | None, str, bool]:
         if person.choice is None:
@@ -261,13 +261,13 @@ class CaseSummary:
         return not has_interval or (duration > 0 and self.stretches(duration) == [(0.0, duration)])
 
 
-def score_of(runs: Iterable[RunSummary]) -> Score:
-    return Score.of(each.outcome for each in runs)
+def score_of(runs: Iterable[RunSummary]) -> CaseScore:
+    return CaseScore.of(each.outcome for each in runs)
 
 
 def notes_on(answer: Answer) -> list[Note]:
     """Without those of its question."""
-    return notes_in(edit for edit in answer.marks if edit.target.run)
+    return notes_in(edit for edit in answer.review_edits if edit.target.run)
 
 
 def slides_for(study: Study, rows: Sequence[int]) -> list[Slide]:
@@ -275,7 +275,7 @@ def slides_for(study: Study, rows: Sequence[int]) -> list[Slide]:
     catalog = study.catalog
     stars = {slide.target.key: slide for slide in starred(catalog)}
     keys = catalog.keys_by_row
-    return [stars.get(keys[row]) or Slide(Target(*keys[row])) for row in rows]
+    return [stars.get(keys[row]) or Slide(EditTarget(*keys[row])) for row in rows]
 
 
 def summarise(study: Study, slides: Sequence[Slide], runs: Sequence[Run] = ()) -> list[CaseSummary]:
@@ -293,8 +293,10 @@ def summarise(study: Study, slides: Sequence[Slide], runs: Sequence[Run] = ()) -
             by_uid = {model.run.uid: model for model in case.models}
             chosen = [by_uid[uid] for uid in dict.fromkeys([run.uid for run in runs] or slide.runs) if uid in by_uid]
             models = chosen if chosen or runs else sorted(case.models, key=_most_telling)
-            marks = reader.marks_on(row)
-            found.append(replace(case, models=models, marks=marks, caption=slide.caption, status=stored.status))
+            review_edits = reader.question_edits(row)
+            found.append(
+                replace(case, models=models, review_edits=review_edits, caption=slide.caption, status=stored.status)
+            )
         return found
 
 
@@ -304,7 +306,7 @@ def _most_telling(model: RunSummary) -> tuple[bool, bool, bool]:
 
 
 def _is_reviewed(answer: Answer) -> bool:
-    return any(edit.target.run for edit in answer.marks)
+    return any(edit.target.run for edit in answer.review_edits)
 
 
 def _is_tallied(answer: Answer) -> bool:
@@ -312,7 +314,7 @@ def _is_tallied(answer: Answer) -> bool:
     assessment = answer.assessment
     if assessment.final.outcome in (Outcome.MISSING, Outcome.STALE):
         return False
-    return assessment.reading is not None or assessment.outcome(Source.RULES) is not Outcome.STALE
+    return assessment.reading is not None or assessment.outcome(VerdictSource.RULES) is not Outcome.STALE
 
 
 def joined_spans(spans: Iterable[tuple[Edge, Edge]], slack: float = 0.0) -> list[tuple[Edge, Edge]]:
@@ -347,7 +349,7 @@ def _cut_turn(turn: Turn, span: Span) -> Turn:
     return Turn(start, end, turn.speaker, " ".join(filter(None, words)))
 
 
-def _places_of_words(turn: Turn) -> list[Place]:
+def _places_of_words(turn: Turn) -> list[TextSpan]:
     """Where each timed word stands in the turn's text. There are none if the text has other words than those."""
     places, end = [], 0
     for word in turn.words:
@@ -357,7 +359,7 @@ def _places_of_words(turn: Turn) -> list[Place]:
     return places
 
 
-class Part(NamedTuple):
+class ExcerptPart(NamedTuple):
     """A piece of an excerpt."""
 
     text: str
@@ -365,17 +367,17 @@ class Part(NamedTuple):
     is_gap: bool = False  # it stands for words that are left out
 
 
-class Excerpt(NamedTuple):
+class ReplyExcerpt(NamedTuple):
     """A reply, with the places that matter in it."""
 
     text: str
-    marked: Sequence[Place]
-    kept: Sequence[Place]  # those that no cut takes away
+    marked: Sequence[TextSpan]
+    kept: Sequence[TextSpan]  # those that no cut takes away
 
     @classmethod
     def of(cls, answer: Answer, phrases: Sequence[str] = ()) -> Self:
         """Marks the phrases or, with none, the words that the rules read."""
-        text, read = answer.response, answer.assessment.by_source[Source.RULES].span
+        text, read = answer.response, answer.assessment.by_source[VerdictSource.RULES].span
         found = [places for phrase in phrases if (places := places_of(phrase, text))]
         by_default = [read] if read and not phrases else []
         marked = [place for places in found for place in places] or by_default
@@ -383,34 +385,34 @@ class Excerpt(NamedTuple):
         ends = [(0, 0), (len(text.rstrip()),) * 2]
         return cls(text, marked, [places[0] for places in found] or ([read] if read else ends))
 
-    def parts(self, context: int | None = None) -> list[Part]:
+    def parts(self, context: int | None = None) -> list[ExcerptPart]:
         """The whole reply, or else the kept places with up to `context` characters on either side."""
         text = self.text
         reach = len(text) if context is None else context
         windows = joined_spans(
             [(_cut_at(text, start, -reach), _cut_at(text, end, reach)) for start, end in self.kept], 6
         )
-        parts, reached, marks = [], 0, joined_spans(self.marked)
+        parts, reached, review_edits = [], 0, joined_spans(self.marked)
         for start, end in windows:
             if text[reached:start].strip():
-                parts.append(Part(GAP, is_gap=True))
+                parts.append(ExcerptPart(GAP, is_gap=True))
             reached = start
-            for first, last in ((max(first, start), min(last, end)) for first, last in marks):
+            for first, last in ((max(first, start), min(last, end)) for first, last in review_edits):
                 if first < last:
-                    parts += [Part(text[reached:first]), Part(text[first:last], is_marked=True)]
+                    parts += [ExcerptPart(text[reached:first]), ExcerptPart(text[first:last], is_marked=True)]
                     reached = last
-            parts.append(Part(text[reached:end]))
+            parts.append(ExcerptPart(text[reached:end]))
             reached = end
         if text[reached:].strip():
-            parts.append(Part(GAP, is_gap=True))
+            parts.append(ExcerptPart(GAP, is_gap=True))
         return [part for part in parts if part.text]
 
-    def shortened(self, length: int) -> list[Part]:
+    def shortened(self, length: int) -> list[ExcerptPart]:
         """Cut to about this many characters."""
         return self.parts(None if len(self.text) <= length else length // 2)
 
 
-def places_of(phrase: str, text: str) -> list[Place]:
+def places_of(phrase: str, text: str) -> list[TextSpan]:
     """Whatever its case and spacing. Whole words, if it occurs as such, so that "B" does not light up "because"."""
     pattern = r"\s+".join(map(re.escape, phrase.split()))
     if not pattern:

@@ -3,11 +3,12 @@
 import shutil
 from pathlib import Path
 
-from ..resources import FOLDER
+from cuelens.resources import FOLDER
+
 from .errors import FileError
-from .folders import absolute, data_folder, replacing
+from .folders import absolute, atomic_write, data_folder
 from .study import Study
-from .study.study import rebase
+from .study.study import rebase_paths
 
 _DEMO = FOLDER / "demo"
 
@@ -23,10 +24,10 @@ def write_demo(path: Path | str) -> Path:
         for clip in (_DEMO / "clips").iterdir():
             shutil.copyfile(clip, files / "clips" / clip.name)
         shutil.copyfile(_DEMO / "questions.csv", files / "questions.csv")
-        with replacing(target) as partial:
+        with atomic_write(target) as partial:
             shutil.copyfile(_DEMO / "demo.cuelens", partial)
             with Study(partial) as study, study.transaction():
-                rebase(study.db, files, target.parent)
+                rebase_paths(study.db, files, target.parent)
     except OSError as error:
         raise FileError.from_os(path, error) from error
     return target

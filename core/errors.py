@@ -56,7 +56,7 @@ class Cancelled(Exception):
     """The user stopped the work, or a newer request replaced it."""
 
 
-def never() -> bool:
+def never_cancelled() -> bool:
     """For work that nobody can cancel."""
     return False
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import platformdirs
 
-from .errors import first_line
+from .errors import CueLensError, FileError, first_line
 
 _MOST_BYTES = 1 << 20  # then it becomes errors.old.log
 
@@ -57,3 +57,11 @@ def _heading() -> str:
 
     when = datetime.now(UTC).isoformat(timespec="seconds")
     return f"{when}  CueLens {version('cuelens')}, Python {platform.python_version()}, {platform.platform()}"
+
+
+def error_message(error: Exception) -> str:
+    """What to tell the user. A fault of our own is logged too."""
+    if isinstance(error, CueLensError):
+        return error.brief if isinstance(error, FileError) else str(error)
+    sys.excepthook(type(error), error, error.__traceback__)
+    return f"Unexpected error: {summary(error)}"

@@ -50,7 +50,7 @@ def file_digest(path: Path) -> str:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
+def atomic_write(path: Path) -> Iterator[Path]:
     """Gives a name to write to, which becomes `path` only once the block has succeeded."""
     partial = path.with_name(f".{uuid4().hex[:8]}-{path.name}")
     try:

@@ -2,7 +2,7 @@
 
 import re
 
-from .text import written_path
+from .text import parse_path
 
 SERVER = "a server"
 _ADDRESS = re.compile(
@@ -38,4 +38,4 @@ def is_local(path: str) -> bool:
 
 def without_folders(path: str) -> str:
     """Shortens a local path to the file's name. A relative path or a public URL stays as it is."""
-    return written_path(path).name if is_local(path) else path
+    return parse_path(path).name if is_local(path) else path

@@ -8,6 +8,67 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 
+class EditAction(StrEnum):
+    """docs/study.md has the name and value of each."""
+
+    VERDICT = "verdict"
+    BLIND = "blind"
+    TAG = "tag"
+    NOTE = "note"
+    ANSWER = "answer"
+    STAR = "star"
+    QUESTION = "question"
+    SETTLE = "settle"
+    SET = "set"
+    REEL = "reel"
+    QUERY = "query"
+    TYPES = "types"
+    TRACK = "track"
+    VIEW = "view"
+    RUN = "run"
+
+
+# Each reviewer has their own of these. Of everything else the study has one, which anyone may change.
+PERSONAL_ACTIONS = frozenset({EditAction.VERDICT, EditAction.BLIND, EditAction.TAG, EditAction.NOTE, EditAction.ANSWER})
+REVIEW_ACTIONS = frozenset(
+    {EditAction.VERDICT, EditAction.TAG, EditAction.NOTE, EditAction.QUESTION}
+)  # what makes a question count as reviewed
+
+
+class EditTarget(NamedTuple):
+    """A question; with a run's uid, one answer to it; a run alone; or nothing, when the edit's name says what."""
+
+    dataset: str | None = None
+    question: str | None = None
+    run: str | None = None
+    repeat: int | None = None
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.dataset or "", self.question or ""
+
+
+class Change(NamedTuple):
+    """An edit that is still to be made. A value of None withdraws."""
+
+    action: str
+    target: EditTarget
+    name: str
+    value: Any
+
+
+class Edit(NamedTuple):
+    """Those with one author and time were made in one step."""
+
+    uid: str
+    author: str
+    time: str
+    action: str
+    target: EditTarget
+    name: str
+    value: Any
+
+
 class Kind(StrEnum):
     CHOICE = "choice"
     LABEL = "label"
@@ -39,7 +100,7 @@ class Finish(StrEnum):
     FILTER = "content_filter"  # the service withheld it, or a part of it
 
 
-class Source(StrEnum):
+class VerdictSource(StrEnum):
     """Where a verdict comes from, strongest first."""
 
     REVIEWER = "reviewer"
@@ -128,7 +189,7 @@ AS_IT_IS = Shown()
 
 
 class Verdict(NamedTuple):
-    source: Source
+    source: VerdictSource
     outcome: Outcome
     author: str = ""
     reading: str | None = None  # the option key it read, or its own words when they name none
@@ -173,7 +234,7 @@ class Run:
 
 
 @dataclass(frozen=True, slots=True)
-class View:
+class CameraView:
     name: str
     named: str  # as the source file wrote it
     path: Path | None  # None when it was never found
@@ -197,7 +258,7 @@ class TrackFile:
 class Clip:
     row: int
     name: str
-    views: tuple[View, ...]  # none for a track on its own
+    views: tuple[CameraView, ...]  # none for a track on its own
     tracks: tuple[TrackFile, ...] = ()
     duration: float | None = None  # set when the clip is a window into a longer recording
     # What is known of the whole clip: speaker, transcript, speech_emotion, caption, dialogue.

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from PySide6.QtCore import QSize
 
-from cuelens.app.launch import application
-from cuelens.app.snapshot import settle
-from cuelens.app.window import MainWindow
+from cuelens.app.startup import application
+from cuelens.app.window.main_window import MainWindow
+from cuelens.app.window.snapshot import settle
 from cuelens.core.demo import write_demo
-from cuelens.viewers import theme
+from cuelens.viewers.common import theme
 
 DOCS = Path(__file__).parents[1] / "docs"
 
@@ -25,20 +25,20 @@ def review(window: MainWindow) -> None:
 
 def compare(window: MainWindow) -> None:
     window.resize(1100, 620)
-    window.commands["page.compare"].trigger()
+    window.action_map["page.compare"].trigger()
     window.pages.compare.choose("inputs")
     settle(window)
     window.pages.compare.sections[0].grab().save(str(DOCS / "compare.png"))
 
 
 def presenting(window: MainWindow) -> None:
-    window.commands["page.review"].trigger()
+    window.action_map["page.review"].trigger()
     window.selection.select(window.selection.study.catalog.find_question("talk-style"), play=False)
-    window.commands["share.present"].trigger()
+    window.action_map["share.present"].trigger()
     window.showNormal()
     window.resize(1100, 620)
     for _ in range(3):
-        window.commands["present.next"].trigger()
+        window.action_map["present.next"].trigger()
     window.player.pause()
     settle(window)
     window.player.stop_at(9.0)

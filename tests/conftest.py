@@ -16,7 +16,7 @@ def own_folders(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("XDG_CONFIG_HOME", str(home / "config"))
     monkeypatch.setenv("XDG_STATE_HOME", str(home / "state"))
     # Not by XDG_CACHE_HOME, under which the downloaded models lie too.
-    monkeypatch.setattr("cuelens.core.caches.cache_folder", lambda: tmp_path_factory.getbasetemp() / "cache")
+    monkeypatch.setattr("cuelens.core.disk_cache.cache_folder", lambda: tmp_path_factory.getbasetemp() / "cache")
     monkeypatch.setenv("CUELENS_USER", "tester")
 
 
@@ -61,7 +61,7 @@ def study_of(path, write):
 @pytest.fixture(scope="session")
 def sample_folder(tmp_path_factory):
     """Shared between tests: copy it before changing it."""
-    from .support.studies import write_sample
+    from tests.support.studies import write_sample
 
     return write_sample(tmp_path_factory.mktemp("files") / "sample")
 
@@ -83,16 +83,16 @@ def study(sample):
 
 
 @pytest.fixture
-def engines():
-    from cuelens.core.inference.engines import Engines
+def runner():
+    from cuelens.core.inference.runner import ModelRunner
 
-    with Engines() as engines:
-        yield engines
+    with ModelRunner() as runner:
+        yield runner
 
 
 @pytest.fixture
 def server():
-    from .support.servers import Scripted
+    from tests.support.servers import Scripted
 
     with Scripted() as server:
         yield server
@@ -101,7 +101,7 @@ def server():
 
 @pytest.fixture
 def served(server):
-    from cuelens.core.inference.setup import Model
+    from cuelens.core.inference.model import Model
 
     return Model("scripted", server=server.url)
 
@@ -109,4 +109,4 @@ def served(server):
 @pytest.fixture
 def old_files(monkeypatch):
     """Files count as old at once. Nothing is kept of one that has only just been written."""
-    monkeypatch.setattr("cuelens.core.blocks._SETTLED", -1)
+    monkeypatch.setattr("cuelens.core.block_file._SETTLED", -1)

@@ -7,16 +7,16 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QMenu, QMessageBox, QScrollArea, QScrollBar, QSplitter, QToolButton, QWidget
 
 from .body.view import BodyView
-from .parts import ElidedLabel, button, column, escaped, holder, row
+from .common.basic_widgets import ElidedLabel, action_button, column, escape_markup, layout_widget, row
 from .playback.player import Player
-from .state.alignment import Alignment
+from .playback.transport import TransportBar
+from .state.alignment import TrackAlignment
 from .state.captions import Captions, untimed_facts
-from .state.debugging import Debugging
-from .state.reviewing import Reviewing
-from .state.saving import Saver
+from .state.debugging import DebugState
+from .state.review_cursor import ReviewCursor
 from .state.selection import Selection
+from .state.step_saver import StepSaver
 from .timeline.view import Timeline
-from .transport import Transport
 from .video.view import VideoView
 
 _UNLIMITED = 16_777_215
@@ -33,9 +33,9 @@ class Stage(QWidget):
         self,
         player: Player,
         selection: Selection,
-        debugging: Debugging,
-        reviewing: Reviewing,
-        saver: Saver,
+        debugging: DebugState,
+        reviewing: ReviewCursor,
+        saver: StepSaver,
         actions: Mapping[str, QAction],
     ) -> None:
         super().__init__()
@@ -43,10 +43,10 @@ class Stage(QWidget):
         self._clock, self._selection = player.clock, selection
         self._spare = False  # whether there is nothing to look at, and answers to give the room to
         self.captions = Captions(player.clock, player.scene, self)
-        self.alignment = Alignment(player.scene, selection, saver, self)
+        self.alignment = TrackAlignment(player.scene, selection, saver, self)
         self.video = VideoView(player, self.captions, self.alignment, debugging, actions["video.split"])
         self.body = BodyView(player, self.captions)
-        angles = [button(actions[f"body.{name}"], words=True) for name in ("front", "side", "top", "follow")]
+        angles = [action_button(actions[f"body.{name}"], words=True) for name in ("front", "side", "top", "follow")]
         self.body.setLayout(row(None, column(*angles, None, spacing=0), margins=(4, 4, 4, 4)))
         self.body.setStyleSheet("QToolButton { font-size: 12px; min-width: 44px; padding: 2px; }")
         for angle in angles:
@@ -64,8 +64,8 @@ class Stage(QWidget):
             actions[f"estimate.{kind}"].enabledChanged.connect(self._arrange)
             others.addActions([actions["estimate.choose"], actions[f"file.{kind}"]])
         self.track_problem = ElidedLabel(style="problem")
-        self._notices = holder(row(None, self.track_problem, *self._offers.values(), spacing=2))
-        self.transport = Transport(player, actions, holder(row(self._notices)))
+        self._notices = layout_widget(row(None, self.track_problem, *self._offers.values(), spacing=2))
+        self.transport = TransportBar(player, actions, layout_widget(row(self._notices)))
         self.timeline = Timeline(player, selection, self.alignment, debugging, reviewing)
         self._lanes = QScrollArea(widgetResizable=True)
         self._lanes.setWidget(self.timeline)
@@ -101,7 +101,7 @@ class Stage(QWidget):
         """With nothing to look at, only the caption and the lanes are left, or a line that says why."""
         return self._spare
 
-    def share_as_usual(self) -> None:
+    def reset_sizes(self) -> None:
         self.panes.setSizes([560, 440])
 
     def set_plain(self, plain: bool) -> None:
@@ -124,7 +124,7 @@ class Stage(QWidget):
 
     @staticmethod
     def _offer(action: QAction) -> QToolButton:
-        offer = button(action, words=True, pixels=14)
+        offer = action_button(action, words=True, pixels=14)
         offer.setObjectName("muted")
         offer.setMinimumWidth(28)  # in a narrow window only its icon is left
         offer.hide()
@@ -168,7 +168,7 @@ class Stage(QWidget):
             self.collapsed.emit(self._spare)
 
     def _report(self, message: str) -> None:
-        QMessageBox.warning(self, "The change was not kept", escaped(message))
+        QMessageBox.warning(self, "The change was not kept", escape_markup(message))
 
     def _fit_lanes(self) -> None:
         # A tall window gives the lanes some of its spare room too.

@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from ..viewers.parts import described, label, tip
+from cuelens.viewers.common.basic_widgets import described, label, plain_tooltip
 
 _WIDEST_LIST = 900
 
@@ -24,7 +24,7 @@ def push_button(text: str, about: str, style: str = "") -> QPushButton:
     """Only the "primary" one answers to Return."""
     made = QPushButton(text, autoDefault=False, default=style == "primary")
     made.setObjectName(style)
-    made.setToolTip(tip(about))
+    made.setToolTip(plain_tooltip(about))
     return made
 
 
@@ -36,9 +36,9 @@ def cancel_button() -> QPushButton:
     return push_button("Cancel", "Close this dialog, and change nothing (Esc)")
 
 
-def tick_box(text: str, about: str) -> QCheckBox:
+def check_box(text: str, about: str) -> QCheckBox:
     made = QCheckBox(text)
-    made.setToolTip(tip(about))
+    made.setToolTip(plain_tooltip(about))
     return made
 
 

@@ -3,8 +3,8 @@
 from PySide6.QtCore import QStringListModel, Qt, QTimer, Signal
 from PySide6.QtWidgets import QCompleter, QLineEdit, QToolButton, QWidget
 
-from ..viewers.parts import ElidedLabel, described, label, row
-from ..viewers.state.selection import Selection
+from cuelens.viewers.common.basic_widgets import ElidedLabel, described, label, row
+from cuelens.viewers.state.selection import Selection
 
 _ABOUT = "Words to find, and terms such as task:, tag:, is:, right: and wrong:. - negates, and a comma means or (/)"
 

@@ -17,22 +17,22 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
-from ..core.records import Status
-from ..core.study import clips, questions
-from ..core.study.edits import REVIEWS, Act
-from ..core.text import written_path
-from ..viewers import theme
-from ..viewers.parts import tip
-from ..viewers.state.reviewing import Reviewing
-from ..viewers.state.selection import Selection
-from .verdict_strips import Strips
+from cuelens.core.records import REVIEW_ACTIONS, EditAction, Status
+from cuelens.core.study import clips, questions
+from cuelens.core.text import parse_path
+from cuelens.viewers.common import theme
+from cuelens.viewers.common.basic_widgets import plain_tooltip
+from cuelens.viewers.state.review_cursor import ReviewCursor
+from cuelens.viewers.state.selection import Selection
+
+from .verdict_strips import VerdictStrips
 
 Index = QModelIndex | QPersistentModelIndex
 _INLINE_RUNS = 8  # more get a line of their own
 _SIGNS = {"starred": ("star", "warning"), "reviewed": ("check-bold", "accent"), "noted": ("note-text-outline", "muted")}
 
 
-class _Model(QStandardItemModel):
+class _QuestionListModel(QStandardItemModel):
     """Reads a row's text only when it comes into view.
 
     It has no items. Qt asks for the number of rows once for each row of each layout, which must not reach Python.
@@ -60,27 +60,27 @@ class _Model(QStandardItemModel):
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if role == Qt.ItemDataRole.DisplayRole:
             return self.words(self.row_at(index))[0]
-        return tip(self.words(self.row_at(index))[0]) if role == Qt.ItemDataRole.ToolTipRole else None
+        return plain_tooltip(self.words(self.row_at(index))[0]) if role == Qt.ItemDataRole.ToolTipRole else None
 
     def row_at(self, index: Index) -> int:
         return int(self._rows[index.row()])
 
     def _signs(self, row: int) -> set[str]:
         only, found = self._selection.only_author, set()
-        for edit in self._selection.study.catalog.ledger.on(row):
-            if edit.action == Act.STAR:
+        for edit in self._selection.study.catalog.edit_index.on(row):
+            if edit.action == EditAction.STAR:
                 found.add("starred")
-            elif (edit.action, edit.value) == (Act.QUESTION, Status.DROPPED):
+            elif (edit.action, edit.value) == (EditAction.QUESTION, Status.DROPPED):
                 found.add("dropped")
-            elif edit.action in REVIEWS and only in (None, edit.author):
-                found |= {"reviewed", *["noted"] * (edit.action == Act.NOTE)}
+            elif edit.action in REVIEW_ACTIONS and only in (None, edit.author):
+                found |= {"reviewed", *["noted"] * (edit.action == EditAction.NOTE)}
         return found
 
     def _words(self, row: int) -> tuple[str, str]:
         study = self._selection.study
         if row > clips.FIRST_CLIP_ENTRY and clips.exist(study, row - clips.FIRST_CLIP_ENTRY):
             clip = clips.load(study, row - clips.FIRST_CLIP_ENTRY)
-            endings = [written_path(view.named).suffix.lstrip(".").lower() or "video" for view in clip.views]
+            endings = [parse_path(view.named).suffix.lstrip(".").lower() or "video" for view in clip.views]
             kinds = ", ".join(dict.fromkeys([*endings, *(track.kind for track in clip.tracks)]))
             return clip.name, f"No question · {kinds}" if len(self._selection.rows) else kinds
         stored = questions.load(study.db, [row]).get(row)
@@ -90,9 +90,14 @@ class _Model(QStandardItemModel):
         return " ".join(question.text.split()) or question.id, question.task or question.id * bool(question.text)
 
 
-class _Delegate(QStyledItemDelegate):
+class _QuestionDelegate(QStyledItemDelegate):
     def __init__(
-        self, model: _Model, strips: Strips, selection: Selection, reviewing: Reviewing, parent: QListView
+        self,
+        model: _QuestionListModel,
+        strips: VerdictStrips,
+        selection: Selection,
+        reviewing: ReviewCursor,
+        parent: QListView,
     ) -> None:
         super().__init__(parent)
         self._strips = strips
@@ -165,14 +170,14 @@ def _two_lines(text: str, painter: QPainter, width: float) -> list[str]:
 
 
 class QuestionList(QListView):
-    def __init__(self, selection: Selection, reviewing: Reviewing) -> None:
+    def __init__(self, selection: Selection, reviewing: ReviewCursor) -> None:
         super().__init__()
         self._selection, self._reviewing = selection, reviewing
-        self._model = _Model(selection, self)
-        self._strips = Strips(selection.study)
+        self._model = _QuestionListModel(selection, self)
+        self._strips = VerdictStrips(selection.study)
         self._runs = len(selection.runs)
         self.setModel(self._model)
-        self.setItemDelegate(_Delegate(self._model, self._strips, selection, reviewing, self))
+        self.setItemDelegate(_QuestionDelegate(self._model, self._strips, selection, reviewing, self))
         self.setUniformItemSizes(True)
         self.setMouseTracking(True)
         self.setMinimumWidth(200)

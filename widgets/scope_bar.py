@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame
 
-from ..viewers.parts import button, column, label, row
-from ..viewers.state.selection import Selection
+from cuelens.viewers.common.basic_widgets import action_button, column, label, row
+from cuelens.viewers.state.selection import Selection
 
 
 class ScopeBar(QFrame):
@@ -15,9 +15,9 @@ class ScopeBar(QFrame):
         self.setObjectName("scope")
         self._selection = selection
         self.title = label(style="title", wrap=True)
-        self.back = button(actions["go.back"], words=True, pixels=16)
-        self.misses = button(actions["go.misses"], words=True, pixels=16)
-        head = row(self.back, None, button(actions["go.all"], pixels=14))
+        self.back = action_button(actions["go.back"], words=True, pixels=16)
+        self.misses = action_button(actions["go.misses"], words=True, pixels=16)
+        head = row(self.back, None, action_button(actions["go.all"], pixels=14))
         self.title.setContentsMargins(5, 0, 0, 2)
         self.setLayout(column(head, self.title, row(self.misses, None), spacing=1, margins=(4, 3, 4, 4)))
         self.hide()

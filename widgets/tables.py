@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractItemView, QTableWidget, QTableWidgetItem
 
-from ..viewers import theme
-from ..viewers.parts import described, tip
+from cuelens.viewers.common import theme
+from cuelens.viewers.common.basic_widgets import described, plain_tooltip
 
 
 def table(name: str, about: str, headings: Sequence[str]) -> QTableWidget:
@@ -29,7 +29,7 @@ def table(name: str, about: str, headings: Sequence[str]) -> QTableWidget:
 
 def cell(text: str, ink: str = "", *, editable: bool = False) -> QTableWidgetItem:
     made = QTableWidgetItem(" ".join(text[:500].split()))
-    made.setToolTip(tip(text))
+    made.setToolTip(plain_tooltip(text))
     if not editable:
         made.setFlags(made.flags() & ~Qt.ItemFlag.ItemIsEditable)
     if ink:

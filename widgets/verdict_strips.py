@@ -8,18 +8,18 @@ import numpy as np
 from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QImage, QPainter
 
-from ..core.records import Outcome
-from ..core.scoring.verdicts import FINAL
-from ..core.study import Study
-from ..core.study.catalog import NOT_ASKED
-from ..core.study.outcomes import OUTCOMES
-from ..viewers import theme
+from cuelens.core.query.catalog import NOT_ASKED
+from cuelens.core.query.outcomes import OUTCOMES
+from cuelens.core.records import Outcome
+from cuelens.core.scoring.verdicts import FINAL
+from cuelens.core.study import Study
+from cuelens.viewers.common import theme
 
 _READING_TIME = 0.025  # seconds at a stretch
 _MARGIN = 2  # pixels beside a mark, for its pen
 
 
-class Strips:
+class VerdictStrips:
     """People come first, then models."""
 
     def __init__(self, study: Study) -> None:
@@ -75,7 +75,7 @@ def _mark(outcome: Outcome | None, size: float, part: float, ratio: float, _them
     with QPainter(image) as painter:
         painter.translate(_MARGIN + part, 0)
         painter.scale(ratio, ratio)
-        theme.draw_mark(painter, QRectF(0, 6 - size / 2, size, size), outcome)
+        theme.draw_verdict_mark(painter, QRectF(0, 6 - size / 2, size, size), outcome)
     return image
 
 

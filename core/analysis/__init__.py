@@ -1,5 +1,5 @@
 """From a study to tables and charts whose every figure knows the questions behind it."""
 
-from .views import analyse
+from .registry import analyse
 
 __all__ = ["analyse"]

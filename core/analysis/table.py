@@ -7,11 +7,11 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..records import Run
+from cuelens.core.records import Run
 
-Places = NDArray[np.int64]  # questions by their place in the catalog's arrays, in rising order
+QuestionIndices = NDArray[np.int64]  # questions by their place in the catalog's arrays, in rising order
 Interval = tuple[float, float]
-Entry = dict[str, Any]
+JsonEntry = dict[str, Any]
 
 NOT_JUDGED = "Not judged"
 ONE_CLIP = "The questions are all about one clip, which is too little for an interval or a test."
@@ -21,8 +21,10 @@ ONE_CLIP = "The questions are all about one clip, which is too little for an int
 class Cell:
     text: str = ""
     value: float | None = None  # what is sorted, plotted and written to CSV
-    at: Places | None = None  # the questions behind it
-    missed: Places | Callable[[], Places] | None = None  # `misses`, or what works them out when they are wanted
+    at: QuestionIndices | None = None  # the questions behind it
+    missed: QuestionIndices | Callable[[], QuestionIndices] | None = (
+        None  # `misses`, or what works them out when they are wanted
+    )
     detail: str = ""  # a second, smaller line
     interval: Interval | None = None
     heat: float = 0.0  # from -1, bad, to 1, good
@@ -31,7 +33,7 @@ class Cell:
     first: int | None = None  # the question to start at
 
     @property
-    def misses(self) -> Places | None:
+    def misses(self) -> QuestionIndices | None:
         """Those of its questions that were not got right."""
         return self.missed() if callable(self.missed) else self.missed
 
@@ -40,7 +42,7 @@ class Cell:
         return self.at is not None and len(self.at) > 0
 
 
-class Line(NamedTuple):
+class TableLine(NamedTuple):
     name: str
     cells: list[Cell]
     runs: tuple[Run, ...] = ()
@@ -58,59 +60,59 @@ class Chart(NamedTuple):
 
 
 @dataclass
-class Table:
+class ResultTable:
     name: str
     title: str
     corner: str = ""  # the heading of the lines' names
     headings: list[str] = field(default_factory=list)
-    lines: list[Line] = field(default_factory=list)
+    lines: list[TableLine] = field(default_factory=list)
     note: str = ""  # how to read it; or, with no lines, what it would need
     key: str = ""  # what its colours mean
-    entries: list[Entry] = field(default_factory=list)  # the same figures, for scripts
+    entries: list[JsonEntry] = field(default_factory=list)  # the same figures, for scripts
     chart: Chart | None = None
     opens_as: str = "{line}, {column}"  # what a cell's questions are called
     is_prose: bool = False  # its cells are words, not figures
     misses_are: str = "not right"
 
-    def words_for(self, line: Line, column: int) -> str:
+    def words_for(self, line: TableLine, column: int) -> str:
         return self.opens_as.format(
             line=line.name, column=" ".join(self.headings[column].partition("\nn = ")[0].split())
         )
 
 
-def distinct(at: NDArray[np.integer]) -> Places:
+def distinct(at: NDArray[np.integer]) -> QuestionIndices:
     """Each once, in rising order. On millions this is many times faster than np.unique."""
     return np.flatnonzero(np.bincount(at))
 
 
-def counted(at: Places, number: float | None = None, *, heat: float = 0.0, tip: str = "") -> Cell:
+def count_cell(at: QuestionIndices, number: float | None = None, *, heat: float = 0.0, tip: str = "") -> Cell:
     """How many questions there are, or `number` if they count otherwise."""
     number = len(at) if number is None else number
-    return Cell(number_words(number), number, at, heat=heat, tip=tip)
+    return Cell(format_count(number), number, at, heat=heat, tip=tip)
 
 
-def number_words(number: float) -> str:
+def format_count(number: float) -> str:
     return f"{number:,.1f}".removesuffix(".0")
 
 
-def points(difference: float) -> str:
-    return signed(100 * difference, 1)
+def format_points(difference: float) -> str:
+    return format_signed(100 * difference, 1)
 
 
-def signed(number: float, decimals: int) -> str:
+def format_signed(number: float, decimals: int) -> str:
     return f"{number:+.{decimals}f}" if round(number, decimals) else f"{0:.{decimals}f}"
 
 
-def percent_range(interval: Interval | None) -> str:
+def format_percent_range(interval: Interval | None) -> str:
     return " to ".join(f"{100 * end:.1f}" for end in interval or ())
 
 
-def points_range(interval: Interval | None) -> str:
+def format_points_range(interval: Interval | None) -> str:
     """An end that is not zero keeps its sign, so that rounding cannot hide which side of zero it is on."""
     return " to ".join(f"{100 * end:+.1f}" if end else "0.0" for end in interval or ())
 
 
-def p_cell(p: float | None, at: Places) -> Cell:
+def p_cell(p: float | None, at: QuestionIndices) -> Cell:
     if p is None:
         return Cell(tip=ONE_CLIP)
     shown = min(p, 0.049) if p < 0.05 else p  # rounding must not carry it across 0.05

@@ -14,7 +14,7 @@ NEAR = 0.05
 _FAR = 500.0
 
 
-class Region(NamedTuple):
+class PixelRect(NamedTuple):
     """A rectangle of the picture, in pixels from its top left."""
 
     x: int
@@ -59,14 +59,14 @@ class Camera:
         scale = self.focal(size) / np.maximum(depth, NEAR)
         return np.stack([size[0] / 2 + local[..., 0] * scale, size[1] / 2 - local[..., 1] * scale, depth], axis=-1)
 
-    def region_of(self, mesh: Mesh, size: tuple[int, int]) -> Region | None:
+    def region_of(self, mesh: Mesh, size: tuple[int, int]) -> PixelRect | None:
         """The part of the picture that a mesh covers. Only that needs drawing."""
         pixels = self.project(mesh.vertices, size)
         left, top = (max(0, math.floor(pixels[:, axis].min()) - 1) for axis in (0, 1))
         right, bottom = (min(size[axis], math.ceil(pixels[:, axis].max()) + 1) for axis in (0, 1))
-        return Region(left, top, right - left, bottom - top) if right > left and bottom > top else None
+        return PixelRect(left, top, right - left, bottom - top) if right > left and bottom > top else None
 
-    def clip_matrix(self, size: tuple[int, int], region: Region) -> NDArray[np.float64]:
+    def clip_matrix(self, size: tuple[int, int], region: PixelRect) -> NDArray[np.float64]:
         """From the world to OpenGL's clip space, so that `region` fills the viewport, top row first."""
         focal = self.focal(size)
         x, y = ((size[at] / 2 - region[at]) * 2 / region[at + 2] - 1 for at in (0, 1))

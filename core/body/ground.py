@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..tracks.pose import Points, PoseTrack, Series
+from cuelens.core.tracks.pose import Points, PoseTrack, Series
 
 _SECONDS = 2.0  # either side of a moment: longer than any jump
 _LEVEL = 0.2  # metres from the track's floor that still count as on it
@@ -13,7 +13,7 @@ _SAMPLES = 60
 _APART = 1.2  # metres
 
 
-def stood_apart(people: Sequence[PoseTrack]) -> list[PoseTrack]:
+def spread_out(people: Sequence[PoseTrack]) -> list[PoseTrack]:
     """Bodies whose hips are pinned all stand at the origin, inside each other. This puts them in a row.
 
     Estimates have a room of their own, which is put beside those who were recorded.
@@ -75,7 +75,7 @@ def _low(heights: Series) -> float | None:
     return float(low + share * (high - low))
 
 
-def reach_of(person: PoseTrack) -> float:
+def top_height(person: PoseTrack) -> float:
     """How high above the ground a person gets, leaving out rare outliers."""
     samples = np.unique(np.linspace(0, len(person.times) - 1, _SAMPLES).astype(int))
     tops = np.fmax.reduce(person.joints[samples, :, 2], axis=1)

@@ -8,12 +8,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..caches import Cache
-from .library import load_open3d
+from cuelens.core.disk_cache import DiskCache
+
+from .lazy_open3d import load_open3d
 
 Floats = NDArray[np.float32]
 Colour = tuple[float, float, float]  # 0 to 1
-_spheres = Cache("meshes", ".npz", 1 << 20)
+_spheres = DiskCache("meshes", ".npz", 1 << 20)
 
 
 class Solid(NamedTuple):

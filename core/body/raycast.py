@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .camera import Camera, Region
-from .library import load_open3d
+from .camera import Camera, PixelRect
+from .lazy_open3d import load_open3d
 from .mesh import Floats, Mesh
 
 
@@ -17,7 +17,7 @@ def scene_of(mesh: Mesh) -> Any:
     return scene
 
 
-def rays_of(camera: Camera, size: tuple[int, int], region: Region, pixels: tuple[int, int]) -> Floats:
+def rays_of(camera: Camera, size: tuple[int, int], region: PixelRect, pixels: tuple[int, int]) -> Floats:
     """An origin and a direction through the middle of each of `pixels` across `region`."""
     x, y = (
         (region[at] + (np.arange(pixels[at]) + 0.5) * region[at + 2] / pixels[at] - size[at] / 2) / camera.focal(size)
@@ -50,7 +50,7 @@ def blend(mesh: Mesh, hits: dict[str, Any], hit: NDArray[np.bool_], per_vertex: 
 
 
 def draw(
-    mesh: Mesh, camera: Camera, size: tuple[int, int], region: Region, pixels: tuple[int, int]
+    mesh: Mesh, camera: Camera, size: tuple[int, int], region: PixelRect, pixels: tuple[int, int]
 ) -> NDArray[np.uint8]:
     """RGBA of `region` at a size of `pixels`, clear where there is no mesh."""
     hits = cast(scene_of(mesh), rays_of(camera, size, region, pixels))

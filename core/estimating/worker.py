@@ -8,17 +8,18 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple, TextIO
 
-from ..errors import CueLensError
-from ..inference.downloads import size_words
-from ..inference.serving import Servant
-from ..tracks.estimates import Estimate
-from ..tracks.files import write_speech
-from ..tracks.pose_hdf5 import write_pose
+from cuelens.core.errors import CueLensError
+from cuelens.core.tracks.estimates import EstimateLabel
+from cuelens.core.tracks.readers.by_ending import write_speech
+from cuelens.core.tracks.readers.hdf5_pose import write_pose
+from cuelens.core.workers.downloads import format_size
+from cuelens.core.workers.protocol import WorkerMain
+
 from . import weights
-from .choices import LANDMARKS, POSE, Choices
-from .jobs import Job
-from .speech import parts as speech_parts
-from .work import Work
+from .estimation import Estimation
+from .jobs import EstimateJob
+from .options import LANDMARKS, POSE, EstimateOptions
+from .speech import model_files as speech_parts
 
 _MOST_OPEN = 3  # a job that is dropped to make room starts again when it is next asked for
 _STRETCH = 1.0  # seconds of work between two reports
@@ -26,21 +27,21 @@ _WORK_PER_WRITE = 10  # a long clip is written less often, so that writing stays
 
 
 class _Open(NamedTuple):
-    work: Work[Any]
+    work: Estimation[Any]
     steps: Iterator[float]
 
 
-class _Estimator(Servant):
+class _Estimator(WorkerMain):
     subject = "The estimate"
 
     def __init__(self, events: TextIO) -> None:
         super().__init__(events)
-        self._loaded: dict[str, tuple[Choices, Any]] = {}  # by kind
+        self._loaded: dict[str, tuple[EstimateOptions, Any]] = {}  # by kind
         self._open: dict[str, _Open] = {}  # by the file to write
         self._writing = 0.0
 
     def perform(self, task: str, request: dict[str, Any]) -> object:
-        job = Job.restored(request["job"])
+        job = EstimateJob.restored(request["job"])
         own = self._open.pop(job.out, None) or self._begin(job)
         try:
             report = self._advance(job, own)
@@ -55,7 +56,7 @@ class _Estimator(Servant):
             self._open.pop(next(iter(self._open))).work.close()
         return report
 
-    def _advance(self, job: Job, own: _Open) -> dict[str, Any]:
+    def _advance(self, job: EstimateJob, own: _Open) -> dict[str, Any]:
         until, done = time.monotonic() + max(_STRETCH, _WORK_PER_WRITE * self._writing * job.is_watched), 1.0
         for share in own.steps:
             if time.monotonic() > until:
@@ -64,62 +65,62 @@ class _Estimator(Servant):
         report = {"done": done, "estimator": own.work.estimator, "names": None}
         if done < 1 and not job.is_watched:
             return report
-        began, found, estimate = time.monotonic(), own.work.found(), Estimate(own.work.estimator, done)
+        began, found, estimate = time.monotonic(), own.work.found(), EstimateLabel(own.work.estimator, done)
         if done < 1 and not found:
             return report
-        if job.choices.kind == POSE:
+        if job.options.kind == POSE:
             write_pose(job.out, found, estimate)
         else:
             write_speech(Path(job.out), found, estimate, Path(job.media).stem)
         self._writing = (time.monotonic() - began) * (done < 1)
-        names = [each.label if job.choices.kind == POSE else each.speaker for each in found]
+        names = [each.label if job.options.kind == POSE else each.speaker for each in found]
         return report | {"names": list(dict.fromkeys(names))}
 
-    def _begin(self, job: Job) -> _Open:
-        choices, place = job.choices, (Path(job.media), job.span, job.first)
-        engine = self._engine(replace(choices, speakers=None, language=""))
-        if choices.kind == POSE:
+    def _begin(self, job: EstimateJob) -> _Open:
+        options, place = job.options, (Path(job.media), job.span, job.first)
+        engine = self._engine(replace(options, speakers=None, language=""))
+        if options.kind == POSE:
             work = engine.search(*place, check=self.stop_if_cancelled)
         else:
             work = engine.listen(
-                *place, speakers=choices.speakers, language=choices.language or None, check=self.stop_if_cancelled
+                *place, speakers=options.speakers, language=options.language or None, check=self.stop_if_cancelled
             )
         return _Open(work, work.steps())
 
-    def _engine(self, choices: Choices) -> Any:
-        if choices.kind not in self._loaded or self._loaded[choices.kind][0] != choices:
-            self._loaded.pop(choices.kind, None)
+    def _engine(self, options: EstimateOptions) -> Any:
+        if options.kind not in self._loaded or self._loaded[options.kind][0] != options:
+            self._loaded.pop(options.kind, None)
             gc.collect()  # frees the old models' memory first
-            if model := choices.hub_model:
+            if model := options.hub_model:
                 self.fetch(model)
-            files = self._weights(choices)
+            files = self._weights(options)
             self.send(status="Loading the models")
-            self._loaded[choices.kind] = choices, _load(choices, files)
-        return self._loaded[choices.kind][1]
+            self._loaded[options.kind] = options, _load(options, files)
+        return self._loaded[options.kind][1]
 
-    def _weights(self, choices: Choices) -> dict[str, Path]:
-        is_pose, wanted, folder = choices.kind == POSE, choices.pose_weights, choices.folder
+    def _weights(self, options: EstimateOptions) -> dict[str, Path]:
+        is_pose, wanted, folder = options.kind == POSE, options.pose_weights, options.folder
         if size := weights.download_size(wanted, folder) if is_pose else speech_parts.download_size(folder):
-            self.send(status=f"Downloading {'BlazePose' if is_pose else 'the voice models'}, {size_words(size)}")
+            self.send(status=f"Downloading {'BlazePose' if is_pose else 'the voice models'}, {format_size(size)}")
         if not is_pose:
             return speech_parts.fetch(folder, self.downloaded)
         files = weights.fetch(wanted, folder, self.downloaded)
-        return files | {LANDMARKS: Path(choices.landmarks)} if choices.landmarks else files
+        return files | {LANDMARKS: Path(options.landmarks)} if options.landmarks else files
 
 
-def _load(choices: Choices, files: dict[str, Path]) -> Any:
-    model = choices.hub_model
+def _load(options: EstimateOptions, files: dict[str, Path]) -> Any:
+    model = options.hub_model
     try:
-        from ..inference.loading import best_device
+        from cuelens.core.workers.networks import best_device
 
-        if choices.kind == POSE:
-            from .pose.finder import Finder
+        if options.kind == POSE:
+            from .pose.estimator import PoseEstimator
 
             assert model
-            return Finder(files, model.name, best_device())
-        from .speech.listener import Listener
+            return PoseEstimator(files, model.name, best_device())
+        from .speech.estimator import SpeechEstimator
 
-        return Listener(files, model.name if model else None, best_device())
+        return SpeechEstimator(files, model.name if model else None, best_device())
     except ImportError as error:
         raise CueLensError(f"A library that the models need does not load: {error}") from error
 

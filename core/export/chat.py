@@ -7,22 +7,22 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..errors import CueLensError, FileError
-from ..folders import absolute, relative, replacing
-from ..inference import prompts
-from ..locations import without_folders
-from ..media.coverage import NotRecorded, check_interval, recorded_span
-from ..media.footage import Footage, cameras_of
-from ..records import Clip, Kind, Question, Status
-from ..study import Study, clips, questions
-from ..study.cuts import Cut
-from ..text import count_of
+from cuelens.core.errors import CueLensError, FileError
+from cuelens.core.folders import absolute, atomic_write, relative
+from cuelens.core.inference import prompts
+from cuelens.core.locations import without_folders
+from cuelens.core.media.coverage import NotRecorded, check_interval, recorded_span
+from cuelens.core.media.footage import Footage, cameras_of
+from cuelens.core.records import Clip, Kind, Question, Status
+from cuelens.core.study import Study, clips, questions
+from cuelens.core.study.cuts import Cut
+from cuelens.core.text import count_of
+
 from . import cut_media
 from .cleaned.writing import refuse_imported
-from .cut_media import Stretches
-from .files_folder import FilesFolder
-from .progress import Progress
-from .stretches import CONTEXT, Footages, is_cut_to
+from .cut_media import RecordingCut
+from .output import MediaFolder, Progress
+from .stretches import CONTEXT, RecordingOpener, is_cut_to
 
 _NO_REFERENCE = "Left out, for want of a usable reference"
 _NOT_RECORDED = "Left out, because the video lacks the window or the interval"
@@ -31,21 +31,21 @@ _NO_VIDEO = "Written as text alone, for want of a clip"
 _NOT_FOUND = "The video was not found, so its path may lead nowhere"
 
 
-class Example(NamedTuple):
+class ChatExample(NamedTuple):
     question: Question
     prompt: str
     reply: str
     clip: Clip | None = None  # None where it has no view with a picture
     position: int = 0  # of the view
-    cut: Stretches | None = None  # set where the example's video is only a stretch of the view's file
+    cut: RecordingCut | None = None  # set where the example's video is only a stretch of the view's file
 
 
-class Examples(NamedTuple):
-    found: list[Example]
+class ChatExamples(NamedTuple):
+    found: list[ChatExample]
     warnings: list[str]
 
 
-def examples_of(study: Study, rows: Sequence[int], footages: Footages, whole_clips: bool) -> Examples:
+def examples_of(study: Study, rows: Sequence[int], footages: RecordingOpener, whole_clips: bool) -> ChatExamples:
     """Of the questions that are not dropped. Trainers take a file whole, so windows and intervals are cut out."""
     found, concerns = [], defaultdict(list)
     clip_of = cache(lambda row: clips.load(study, row) if row else None)
@@ -54,7 +54,7 @@ def examples_of(study: Study, rows: Sequence[int], footages: Footages, whole_cli
             continue
         question, clip = stored.question, clip_of(stored.clip)
         template = prompts.template_for(question, study.catalog.benchmarks.get(question.dataset, ""))
-        example = Example(question, prompts.filled(template, question), _reply(question))
+        example = ChatExample(question, prompts.fill_template(template, question), _reply(question))
         if not example.reply:
             concerns[_NO_REFERENCE].append(question.key)
         elif not (clip and (cameras := cameras_of(clip))):
@@ -73,10 +73,12 @@ def examples_of(study: Study, rows: Sequence[int], footages: Footages, whole_cli
                 if not is_window:
                     found.append(example)
     warnings = [f"{what}: {count_of(len(keys), 'question')}, such as {keys[0]}." for what, keys in concerns.items()]
-    return Examples(found, warnings)
+    return ChatExamples(found, warnings)
 
 
-def _cut_for(example: Example, footages: Footages, whole_clips: bool, prompt_has_times: bool) -> Stretches | None:
+def _cut_for(
+    example: ChatExample, footages: RecordingOpener, whole_clips: bool, prompt_has_times: bool
+) -> RecordingCut | None:
     """A prompt that gives the interval's times needs the whole clip, in which they count."""
     question, clip = example.question, example.clip
     assert clip
@@ -98,7 +100,7 @@ def _cut_for(example: Example, footages: Footages, whole_clips: bool, prompt_has
         check_interval(question, footage, (start, end), prompt_has_times)
     elif start == end:  # a moment
         start, end = max(start - CONTEXT, 0.0), min(end + CONTEXT, clip.duration or footage.end)
-    cut = Stretches.of(recording, [(start - view.offset, end - view.offset)])
+    cut = RecordingCut.of(recording, [(start - view.offset, end - view.offset)])
     return None if cut.frames == [range(len(recording.index.times))] else cut
 
 
@@ -106,7 +108,7 @@ def write_chat(
     study: Study, rows: Sequence[int], out: Path, progress: Progress = lambda _: None, *, whole_clips: bool = False
 ) -> list[str]:
     """Returns warnings. Videos that have to be cut are written to a folder beside the file."""
-    out, footages = absolute(out), Footages(progress)
+    out, footages = absolute(out), RecordingOpener(progress)
     progress("Reading the questions")
     with study.reading():
         refuse_imported(study, [out])
@@ -115,7 +117,7 @@ def write_chat(
         raise CueLensError(" ".join(["There are no questions with a usable reference to export.", *warnings]))
     try:
         out.parent.mkdir(parents=True, exist_ok=True)
-        with FilesFolder(out) as folder, replacing(out) as partial:
+        with MediaFolder(out) as folder, atomic_write(out) as partial:
             videos = _Videos(folder.path, footages, progress)
             with partial.open("w", encoding="utf-8", newline="\n") as file:
                 for number, example in enumerate(examples):
@@ -130,11 +132,11 @@ def write_chat(
 class _Videos:
     """Cuts each stretch once."""
 
-    def __init__(self, folder: Path, footages: Footages, progress: Progress) -> None:
+    def __init__(self, folder: Path, footages: RecordingOpener, progress: Progress) -> None:
         self._folder, self._footages, self._progress = folder, footages, progress
         self._written: dict[object, Path] = {}
 
-    def path_for(self, example: Example) -> str | None:
+    def path_for(self, example: ChatExample) -> str | None:
         """Returns the example's video, relative to the export."""
         if example.clip is None:
             return None
@@ -163,7 +165,7 @@ def _reply(question: Question) -> str:
     )
 
 
-def _conversation(example: Example, video: str | None) -> dict[str, Any]:
+def _conversation(example: ChatExample, video: str | None) -> dict[str, Any]:
     question, interval = example.question, None
     if question.start is not None or question.end is not None:
         offset = example.clip.views[example.position].offset if example.clip else 0.0

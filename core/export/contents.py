@@ -6,24 +6,58 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from ..records import Status
-from ..review.extract import Extract
-from ..study import Study, questions
-from ..study.edits import Act
-from ..text import count_of, format_time
+from cuelens.core.cases import CaseSummary
+from cuelens.core.merge.extract import StudyExtract
+from cuelens.core.records import EditAction, Status
+from cuelens.core.study import Study, questions
+from cuelens.core.text import count_of, format_time
+
 from .chat import examples_of
-from .progress import Progress
-from .stretches import CONTEXT, ClipStretches, Footages, stretches_for
+from .limits import Medium
+from .output import Progress
+from .stretches import CONTEXT, ClipStretches, RecordingOpener, stretches_for
+
+
+def of_cases(cases: Sequence[CaseSummary], medium: Medium, names: bool) -> list[str]:
+    """What goes into the export and what stays behind, in whole sentences. It opens no file."""
+    models = {model.run.uid for case in cases for model in case.models}
+    people = {person.run.uid for case in cases for person in case.people}
+    held = [f"{count_of(len(cases), 'question')} with options and references"]
+    if models:
+        held.append(f"the replies and verdicts of {'' if medium == 'page' else 'up to '}{count_of(len(models), 'run')}")
+    if people:
+        held.append(f"the answers of {count_of(len(people), 'person', 'people')}")
+    if medium == "page":
+        notes = sum(len(case.notes) for case in cases)
+        held.append(f"tags and {count_of(notes, 'note')}" if notes else "tags")
+    sentences = [f"The {medium} holds {'; '.join(held)}."]
+    if any(case.clip for case in cases):
+        sentences.append(_CLIP_WORDS[medium])
+    who = "reviewers and raters" if medium == "page" else "raters"
+    sentences.append(f"It names the {who}." if names else "It names no reviewer or rater.")
+    left_out = "prompts, settings, tries, folders, servers' addresses and videos' metadata"
+    sentences.append(f"It leaves out {left_out}." if medium == "page" else f"It leaves out notes, tags, {left_out}.")
+    return sentences
+
+
+_CLIP_WORDS: dict[Medium, str] = {
+    "page": "Of each clip it holds the picture, sound, speech and tracks around the question's interval and timed "
+    "notes, and stills of the frames that the runs saw. A question without an interval takes its whole clip.",
+    "movie": "Of each clip it holds the picture, sound, speech and body in the question's interval. "
+    "A question without an interval takes its whole clip.",
+    "figure": "Of each clip it holds up to 8 frames. It has the speech and the body only where you add them, or where "
+    "there is no picture.",
+}
 
 _MARKS: dict[str, str] = {
-    Act.VERDICT: "verdict",
-    Act.BLIND: "blind verdict",
-    Act.TAG: "tag",
-    Act.NOTE: "note",
-    Act.STAR: "star",
-    Act.QUESTION: "question edit",
+    EditAction.VERDICT: "verdict",
+    EditAction.BLIND: "blind verdict",
+    EditAction.TAG: "tag",
+    EditAction.NOTE: "note",
+    EditAction.STAR: "star",
+    EditAction.QUESTION: "question edit",
 }
-_NAMED: dict[str, str] = {Act.SET: "set", Act.REEL: "reel", Act.QUERY: "saved query"}
+_NAMED: dict[str, str] = {EditAction.SET: "set", EditAction.REEL: "reel", EditAction.QUERY: "saved query"}
 _MOST_NAMES = 6
 _LEFT_OUT = "what was undone or replaced, removed runs, raters' other columns, servers' addresses and folders"
 
@@ -35,7 +69,7 @@ def of_table(study: Study, rows: Sequence[int]) -> list[str]:
 
 def of_part(study: Study, rows: Sequence[int], whole_clips: bool, progress: Progress) -> list[str]:
     with study.reading():
-        planned = stretches_for(study, rows, Footages(progress), whole_clips)
+        planned = stretches_for(study, rows, RecordingOpener(progress), whole_clips)
         left_out = f"It leaves out videos' metadata, other questions, {_LEFT_OUT}."
         return [*_reviews(study, rows, "part"), *_clips(planned), left_out]
 
@@ -53,7 +87,7 @@ def of_questions(study: Study, rows: Sequence[int]) -> list[str]:
 
 def of_chat(study: Study, rows: Sequence[int], whole_clips: bool, progress: Progress) -> list[str]:
     with study.reading():
-        examples, _ = examples_of(study, rows, Footages(progress), whole_clips)
+        examples, _ = examples_of(study, rows, RecordingOpener(progress), whole_clips)
     sentences = [f"The file holds the prompt and the reference of {count_of(len(examples), 'question')}."]
     if cut := sum(example.cut is not None for example in examples):
         sentences.append(f"For {count_of(cut, 'question')}, the video and sound are cut out into a folder beside it.")
@@ -63,7 +97,7 @@ def of_chat(study: Study, rows: Sequence[int], whole_clips: bool, progress: Prog
 
 
 def _reviews(study: Study, rows: Sequence[int], noun: str) -> list[str]:
-    extract, catalog = Extract(study, rows), study.catalog
+    extract, catalog = StudyExtract(study, rows), study.catalog
     runs = [run for run in catalog.runs if run.uid in extract.runs]
     held = [f"{count_of(len(rows), 'question')} with references and columns"]
     if models := [run for run in runs if not run.is_human]:
@@ -73,8 +107,8 @@ def _reviews(study: Study, rows: Sequence[int], noun: str) -> list[str]:
         held.append(count_of(tries, "try", "tries"))
     if people := [run for run in runs if run.is_human]:
         held.append(count_of(sum(extract.runs[run.uid].answers for run in people), "answer") + " of people")
-    marks = [edit for edit in catalog.edits if extract.is_about_chosen(edit.target)]
-    counts = Counter(edit.action for edit in marks)
+    review_edits = [edit for edit in catalog.edits if extract.is_about_chosen(edit.target)]
+    counts = Counter(edit.action for edit in review_edits)
     if given := [count_of(counts[action], word) for action, word in _MARKS.items() if counts[action]]:
         held.append(f"{_listed(given)} by reviewers")
     loose = [edit for edit in extract.head.edits if edit.value != "null"]

@@ -13,17 +13,18 @@ from av.bitstream import BitStreamFilterContext
 from av.container import OutputContainer
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
-from ..errors import FileError
-from ..media import VideoReader, audio
-from ..media.container import open_container, picture_stream
-from ..media.index import FrameIndex, build_index
-from ..media.recording import Recording
-from ..review.changes import Span
-from ..study.cuts import GAP_FRAMES
-from ..text import format_time
-from .progress import Progress
+from cuelens.core.errors import FileError
+from cuelens.core.media import VideoReader, audio
+from cuelens.core.media.container import open_container, picture_stream
+from cuelens.core.media.index import FrameIndex, build_index
+from cuelens.core.media.recording import Recording
+from cuelens.core.review.changes import Span
+from cuelens.core.study.cuts import GAP_FRAMES
+from cuelens.core.text import format_time
 
-Reached = Callable[[float], None]  # is told how many seconds have been written, and may raise
+from .output import Progress
+
+SecondsWritten = Callable[[float], None]  # is told how many seconds have been written, and may raise
 
 _TICK = Fraction(1, 360_000)  # every usual frame rate has a whole number of these to a frame
 _BT709 = 1
@@ -40,7 +41,7 @@ _FILTERS = {
 _BLACK = -1
 
 
-class Stretches(NamedTuple):
+class RecordingCut(NamedTuple):
     """Of one recording, on its own clock."""
 
     spans: list[Span]
@@ -48,7 +49,7 @@ class Stretches(NamedTuple):
     start: float  # of the first frame, or of the first sound
 
     @classmethod
-    def of(cls, recording: Recording, spans: Sequence[Span]) -> "Stretches":
+    def of(cls, recording: Recording, spans: Sequence[Span]) -> "RecordingCut":
         inside = [(max(start, 0.0), min(end, recording.duration)) for start, end in spans]
         inside = [(start, end) for start, end in inside if end - start > 1e-3]
         if not (inside and (index := recording.index)):
@@ -60,7 +61,7 @@ class Stretches(NamedTuple):
         return cls(inside, frames, float(index.times[frames[0].start]))
 
 
-def each_second(progress: Progress, words: str) -> Reached:
+def each_second(progress: Progress, words: str) -> SecondsWritten:
     last = 0
 
     def reached(seconds: float) -> None:
@@ -72,7 +73,7 @@ def each_second(progress: Progress, words: str) -> Reached:
     return reached
 
 
-def copy_without_tags(path: Path, recording: Recording, out: Path, reached: Reached) -> bool:
+def copy_without_tags(path: Path, recording: Recording, out: Path, reached: SecondsWritten) -> bool:
     """Copies a whole video without encoding it again. Returns False if it would not come out frame for frame."""
     index = recording.index
     if index is None or out.suffix.lower() not in _CONTAINERS or (index.frame_of < 0).any():
@@ -94,7 +95,7 @@ def copy_without_tags(path: Path, recording: Recording, out: Path, reached: Reac
     return False
 
 
-def _remux(path: Path, recording: Recording, out: Path, reached: Reached) -> bool:
+def _remux(path: Path, recording: Recording, out: Path, reached: SecondsWritten) -> bool:
     with open_container(path) as source:
         picture, sound = picture_stream(source, path), audio.sound_stream(source)
         if not (recipe := _FILTERS.get(picture.codec_context.codec.canonical_name)):
@@ -118,7 +119,7 @@ def _remux(path: Path, recording: Recording, out: Path, reached: Reached) -> boo
     return True
 
 
-def encode(path: Path, recording: Recording, stretches: Stretches, out: Path, reached: Reached) -> None:
+def encode(path: Path, recording: Recording, stretches: RecordingCut, out: Path, reached: SecondsWritten) -> None:
     """Writes an MP4 that starts at `stretches.start`, upright and at full size. Each frame keeps its own time."""
     try:
         with ExitStack() as stack:
@@ -155,7 +156,7 @@ def _timeline(index: FrameIndex, runs: Sequence[range]) -> list[tuple[float, int
 
 
 def _pictures(
-    container: OutputContainer, path: Path, index: FrameIndex, stretches: Stretches
+    container: OutputContainer, path: Path, index: FrameIndex, stretches: RecordingCut
 ) -> Generator[float, None, None]:
     width, height = index.orientation.size
     form = "yuv444p" if width % 2 or height % 2 else "yuv420p"
@@ -195,7 +196,9 @@ def _pictures(
     write(None)
 
 
-def _sound(container: OutputContainer, path: Path, origin: float, stretches: Stretches) -> Generator[float, None, None]:
+def _sound(
+    container: OutputContainer, path: Path, origin: float, stretches: RecordingCut
+) -> Generator[float, None, None]:
     stream = container.add_stream("aac", rate=audio.RATE, layout="stereo", options={"aac_coder": "fast"})
     stream.codec_context.bit_rate = 192_000
     yield 0.0
@@ -219,7 +222,7 @@ def _sound(container: OutputContainer, path: Path, origin: float, stretches: Str
             at = write(silence(2 * _AAC_BLOCK + -at % _AAC_BLOCK), at)
             at = max(at, (first // _AAC_BLOCK - 2) * _AAC_BLOCK)
         at = write(silence(max(first - at, 0)), at)
-        with closing(audio.samples(path, origin + start)) as blocks:
+        with closing(audio.stream_samples(path, origin + start)) as blocks:
             while at < last:
                 at = write(next(blocks)[: last - at], at)
                 yield at / audio.RATE

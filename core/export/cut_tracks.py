@@ -8,22 +8,22 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from ..cases import turns_within
-from ..locations import without_locations
-from ..records import Clip, TrackFile, Turn
-from ..review.changes import Span
-from ..tracks.boxes import BoxTrack
-from ..tracks.estimates import Estimate
-from ..tracks.files import read_pose, write_speech
-from ..tracks.pose import PoseTrack, Series, Sighting
-from ..tracks.pose_hdf5 import write_pose
+from cuelens.core.cases import turns_within
+from cuelens.core.locations import without_locations
+from cuelens.core.records import Clip, TrackFile, Turn
+from cuelens.core.review.changes import Span
+from cuelens.core.tracks.boxes import BoxTrack
+from cuelens.core.tracks.estimates import EstimateLabel
+from cuelens.core.tracks.pose import PoseTrack, Series, Sighting
+from cuelens.core.tracks.readers.by_ending import read_pose, write_speech
+from cuelens.core.tracks.readers.hdf5_pose import write_pose
 
 
-def public(estimate: Estimate | None) -> Estimate | None:
+def public(estimate: EstimateLabel | None) -> EstimateLabel | None:
     return estimate and estimate._replace(models=without_locations(estimate.models))
 
 
-def write_turns(out: Path, turns: Sequence[Turn], spans: Sequence[Span], estimate: Estimate | None) -> list[Turn]:
+def write_turns(out: Path, turns: Sequence[Turn], spans: Sequence[Span], estimate: EstimateLabel | None) -> list[Turn]:
     """Returns the turns that it wrote. `turns` are as the clip shows them, and are written as their file has them.
 
     A turn that crosses an edge keeps its times, by which corrections name it, and only the words that are inside.
@@ -58,7 +58,7 @@ def write_people(
     people: Sequence[PoseTrack],
     spans: Sequence[Span],
     frame_counts: Collection[int],
-    estimate: Estimate | None,
+    estimate: EstimateLabel | None,
 ) -> None:
     """Writes those who are in these spans of the file's own clock. `frame_counts` are those of the cut videos."""
     kept = []

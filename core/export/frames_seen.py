@@ -5,12 +5,12 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from ..cases import CaseSummary
-from ..media.footage import Footage
-from ..records import Outcome, Source
-from ..study.answers import Answer
-from ..study.words import changes_words, saw_no_video
-from ..text import count_of
+from cuelens.core.answer import Answer
+from cuelens.core.answer_words import changes_words, saw_no_video
+from cuelens.core.cases import CaseSummary
+from cuelens.core.media.footage import Footage
+from cuelens.core.records import Outcome, VerdictSource
+from cuelens.core.text import count_of
 
 T = TypeVar("T")
 
@@ -48,7 +48,7 @@ def frames_seen(
         return FramesSeen(0)
     if answer.frames is None and answer.sampling is None:
         return FramesSeen(None, why_unknown="frames not recorded")
-    if answer.assessment.outcome(Source.RULES) is Outcome.STALE:  # its video may have been another
+    if answer.assessment.outcome(VerdictSource.RULES) is Outcome.STALE:  # its video may have been another
         return FramesSeen(None, why_unknown="frames not known, as the question has changed since")
     view = answer.view_in(case.clip) if case.clip else 0
     if case.clip is None or (footage := footage_of(view)) is None:

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Literal
 
-from ..cases import CaseSummary
-from ..errors import CueLensError, FileError
-from ..media.container import open_container
-from ..records import Clip
-from ..text import format_time
+from cuelens.core.cases import CaseSummary
+from cuelens.core.errors import CueLensError, FileError
+from cuelens.core.media.container import open_container
+from cuelens.core.records import Clip
+from cuelens.core.text import format_time
 
 Medium = Literal["page", "movie", "figure"]
 MOST_MINUTES: dict[Medium, float] = {"page": 30, "movie": 10}

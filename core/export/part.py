@@ -4,21 +4,20 @@ import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from ..errors import FileError
-from ..folders import absolute, relative, replacing
-from ..records import Turn
-from ..review import merging, withholding
-from ..review.bundles import Head, Logged
-from ..review.extract import Extract
-from ..study import Study, clips, cuts, runs
-from ..study.answers import AnswerReader
-from ..study.edits import Act
-from ..study.questions import to_json
-from ..text import count_of
-from .files_folder import FilesFolder
+from cuelens.core.errors import FileError
+from cuelens.core.folders import absolute, atomic_write, relative
+from cuelens.core.merge import merging, redaction
+from cuelens.core.merge.extract import StudyExtract
+from cuelens.core.records import EditAction, Turn
+from cuelens.core.stored_json import to_json
+from cuelens.core.study import Study, clips, cuts, runs
+from cuelens.core.study.answers import AnswerReader
+from cuelens.core.study.portable import EditRecord, StudyHeader
+from cuelens.core.text import count_of
+
+from .output import MediaFolder, Progress
 from .part_files import ClipFiles, ClipWriter
-from .progress import Progress
-from .stretches import ClipStretches, Footages, stretches_for
+from .stretches import ClipStretches, RecordingOpener, stretches_for
 
 _OF_THE_WHOLE_CLIP = ("transcript", "caption")  # words without times, which cannot be cut
 
@@ -33,12 +32,12 @@ def write_part(
     problems = []
     try:
         with (
-            FilesFolder(out) as folder,
-            replacing(out) as partial,
+            MediaFolder(out) as folder,
+            atomic_write(out) as partial,
             Study(partial, create=True) as part,
             study.reading(),
         ):
-            extract, footages = Extract(study, rows), Footages(progress)
+            extract, footages = StudyExtract(study, rows), RecordingOpener(progress)
             extract.head.folder = out.parent
             planned = stretches_for(study, rows, footages, whole_clips)
             for number, stretches in enumerate(planned, 1):
@@ -48,7 +47,7 @@ def write_part(
                 _place(study, extract.head, stretches, files)
             progress("Writing the study")
             with part.transaction():
-                merging.absorb(
+                merging.merge_records(
                     part, extract.head, lambda: (list(chunk.values()) for chunk in extract.chunks()), study.path
                 )
                 merging.copy_pictures(part, study, _pictures(part))
@@ -64,9 +63,9 @@ def _prefixed(progress: Progress, prefix: str) -> Progress:
     return lambda words: progress(prefix + words)
 
 
-def _place(study: Study, head: Head, stretches: ClipStretches, files: ClipFiles) -> None:
+def _place(study: Study, head: StudyHeader, stretches: ClipStretches, files: ClipFiles) -> None:
     """Makes a clip of the head lead to the files that were written for it, and to no others."""
-    clip, key = stretches.clip, withholding.public_clip_key(clips.key_of(study, stretches.clip.row))
+    clip, key = stretches.clip, redaction.public_clip_key(clips.key_of(study, stretches.clip.row))
     name, duration, fields, source, views, known = head.clips[key]
     for position, path in files.videos.items():
         views[position][2] = relative(path, head.folder)
@@ -86,21 +85,21 @@ def _place(study: Study, head: Head, stretches: ClipStretches, files: ClipFiles)
         offset, verified, estimator, settings = imported.get((file.kind, original), found_beside)
         heard = turns[to_json([key, file.kind, original])] = files.turns.get(file.path)
         if heard is not None:
-            settings = to_json(withholding.corrections_within(json.loads(settings), heard))
+            settings = to_json(redaction.corrections_within(json.loads(settings), heard))
         tracks.append([file.kind, relative(path, head.folder), offset, verified, estimator, settings])
     head.clips[key] = [name, duration, to_json(fields), source, views, tracks]
     head.edits = _track_edits(head.edits, key, turns)
 
 
-def _track_edits(log: list[Logged], clip_key: str, turns: Mapping[str, list[Turn] | None]) -> list[Logged]:
+def _track_edits(log: list[EditRecord], clip_key: str, turns: Mapping[str, list[Turn] | None]) -> list[EditRecord]:
     """Keeps, of one clip's edits of tracks, those whose names are in `turns`, with the corrections of those turns."""
     kept = []
     for edit in log:
-        if edit.action == Act.TRACK and json.loads(edit.name)[0] == clip_key:
+        if edit.action == EditAction.TRACK and json.loads(edit.name)[0] == clip_key:
             if edit.name not in turns:
                 continue
             if (heard := turns[edit.name]) is not None and (value := json.loads(edit.value)):
-                value["settings"] = withholding.corrections_within(value.get("settings", {}), heard)
+                value["settings"] = redaction.corrections_within(value.get("settings", {}), heard)
                 edit = edit._replace(value=to_json(value))
         kept.append(edit)
     return kept

@@ -6,21 +6,22 @@ from pathlib import Path
 
 import numpy as np
 
-from ..errors import FileError
-from ..locations import without_folders
-from ..media.recording import Recording
-from ..records import TrackFile, Turn
-from ..study.cuts import Cut, TrackCut, VideoCut
-from ..study.questions import digest
-from ..text import written_path
-from ..tracks.boxes import on_picture
-from ..tracks.clip_tracks import ClipTracks, load_tracks
-from ..tracks.estimates import shows_bystanders, view_of
-from ..tracks.pose import Series
+from cuelens.core.errors import FileError
+from cuelens.core.locations import without_folders
+from cuelens.core.media.recording import Recording
+from cuelens.core.records import TrackFile, Turn
+from cuelens.core.stored_json import digest
+from cuelens.core.study.cuts import Cut, TrackCut, VideoCut
+from cuelens.core.text import parse_path
+from cuelens.core.tracks.boxes import on_picture
+from cuelens.core.tracks.clip_tracks import ClipTracks, load_tracks
+from cuelens.core.tracks.estimates import shows_bystanders, view_of
+from cuelens.core.tracks.pose import Series
+
 from . import cut_media, cut_tracks
-from .cut_media import Stretches
-from .progress import Progress
-from .stretches import ClipStretches, Footages, length_of
+from .cut_media import RecordingCut
+from .output import Progress
+from .stretches import ClipStretches, RecordingOpener, length_of
 
 _ONLY_NUMBERS = (".npy", ".bvh")  # poses that are copied as they are, if all of them is in the clip
 _OVERHANG = 1.0  # seconds
@@ -40,7 +41,7 @@ class ClipFiles:
 class ClipWriter:
     """A bad file costs only itself."""
 
-    def __init__(self, stretches: ClipStretches, folder: Path, footages: Footages, progress: Progress) -> None:
+    def __init__(self, stretches: ClipStretches, folder: Path, footages: RecordingOpener, progress: Progress) -> None:
         self._clip, self._folder, self._footages, self._progress = stretches.clip, folder, footages, progress
         self._spans = stretches.spans
         self._earlier = Cut.of(self._clip.fields)  # if the study is itself a part
@@ -72,7 +73,7 @@ class ClipWriter:
     def _video(self, position: int) -> None:
         view, recording = self._clip.views[position], self._recordings[position]
         assert view.path
-        stretches = Stretches.of(recording, [(start - view.offset, end - view.offset) for start, end in self._spans])
+        stretches = RecordingCut.of(recording, [(start - view.offset, end - view.offset) for start, end in self._spans])
         if not stretches.spans:
             raise FileError(view.path, "it has nothing at the time of the questions.")
         earlier, reached = (
@@ -89,7 +90,7 @@ class ClipWriter:
             self._files.videos[position] = out
             return
         named = earlier.named if earlier else without_folders(view.named)
-        out = self._path_for(written_path(named).name, ".mp4" if recording.index else ".m4a", position, view.offset)
+        out = self._path_for(parse_path(named).name, ".mp4" if recording.index else ".m4a", position, view.offset)
         try:
             cut_media.encode(view.path, recording, stretches, out, reached)
         except FileError:

@@ -7,17 +7,19 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..cases import LEAST_GAP, joined_spans
-from ..errors import FileError
-from ..media.recording import Recording, Recordings
-from ..records import Clip, Question
-from ..review.changes import Span
-from ..review.notes import notes_in
-from ..study import Study, clips, questions
-from ..study.answers import Answer, AnswerReader
-from ..study.cuts import Cut
-from ..text import written_path
-from .progress import Progress
+from cuelens.core.answer import Answer
+from cuelens.core.cases import LEAST_GAP, joined_spans
+from cuelens.core.errors import FileError
+from cuelens.core.media.recording import Recording, RecordingCache
+from cuelens.core.records import Clip, Question
+from cuelens.core.review.changes import Span
+from cuelens.core.review.notes import notes_in
+from cuelens.core.study import Study, clips, questions
+from cuelens.core.study.answers import AnswerReader
+from cuelens.core.study.cuts import Cut
+from cuelens.core.text import parse_path
+
+from .output import Progress
 
 CONTEXT = 1.5  # seconds on either side of a question's interval
 _AROUND_NOTES = 0.5
@@ -33,16 +35,16 @@ class ClipStretches:
     seen_outside: bool = False  # whether the clip goes whole because a model was given more than the intervals
 
 
-class Footages:
+class RecordingOpener:
     """Opens clips' recordings. Reading a long one through can be cancelled by way of `progress`."""
 
     def __init__(self, progress: Progress) -> None:
-        self._progress, self._recordings, self._packets = progress, Recordings(), 0
+        self._progress, self._recordings, self._packets = progress, RecordingCache(), 0
 
     def open(self, clip: Clip, position: int) -> Recording:
         view = clip.views[position]
         if view.path is None:
-            raise FileError(Path(written_path(view.named).name), "the file was not found.")
+            raise FileError(Path(parse_path(view.named).name), "the file was not found.")
         words = f"Reading {view.path.name}"
 
         def cancelled() -> bool:
@@ -74,7 +76,9 @@ def is_cut_to(question: Question, length: float) -> bool:
     return question.end is not None and abs(question.end - (question.start or 0.0) - length) <= _SAME_LENGTH
 
 
-def stretches_for(study: Study, rows: Sequence[int], footages: Footages, whole_clips: bool) -> list[ClipStretches]:
+def stretches_for(
+    study: Study, rows: Sequence[int], footages: RecordingOpener, whole_clips: bool
+) -> list[ClipStretches]:
     """A clip is cut to its questions' intervals and timed notes, unless they or their answers need all of it."""
     by_clip = defaultdict(list)
     for row, stored in questions.load(study.db, rows).items():
@@ -102,13 +106,15 @@ def _shortened(
         return whole
     reader = AnswerReader(study.db, list(asked))
     answers = [answer for run in study.catalog.runs for answer in (*reader.answers(run), *reader.tries(run))]
-    marks = [
-        *(edit for row in asked for edit in reader.marks_on(row)),
-        *(e for answer in answers for e in answer.marks),
+    review_edits = [
+        *(edit for row in asked for edit in reader.question_edits(row)),
+        *(e for answer in answers for e in answer.review_edits),
     ]
     intervals = filter(None, (question.interval(length) for question in asked.values()))
     spans = [(start - CONTEXT, end + CONTEXT) for start, end in intervals]
-    spans += [(note.span[0] - _AROUND_NOTES, note.span[1] + _AROUND_NOTES) for note in notes_in(marks) if note.span]
+    spans += [
+        (note.span[0] - _AROUND_NOTES, note.span[1] + _AROUND_NOTES) for note in notes_in(review_edits) if note.span
+    ]
     spans = joined_spans((_within(start, end, length) for start, end in spans if start < length), LEAST_GAP)
     if spans == [(0.0, length)]:
         return whole

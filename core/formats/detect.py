@@ -4,24 +4,41 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from ..errors import FileError, InDoubt
-from ..text import field_name
-from . import clips_table, data_juicer, dialogues, humanvbench, inspect_ai, lmms_eval, mimeqa, mmla, plain, vlmevalkit
-from .columns import KEYS, Columns, matching
-from .contents import RECORD, Contents
-from .guessing import advice, hints_at_answers
-from .table import TABLE_ENDINGS, Header, Memory, NoHeader, NotATable, Table, cell_text, is_plausible_header, read_table
+from cuelens.core.errors import FileError, InDoubt
+from cuelens.core.text import normalise_name
+
+from .benchmarks import data_juicer, humanvbench, inspect_ai, mimeqa
+from .benchmarks.lmms_eval import reader as lmms_eval
+from .benchmarks.mmla import reader as mmla
+from .benchmarks.mmla import source_tables
+from .benchmarks.vlmevalkit import reader as vlmevalkit
+from .contents import RECORD_COLUMN, Contents
+from .plain import clips_table
+from .plain import reader as plain
+from .plain.columns import KEYS, Columns, matching
+from .plain.guessing import advice, hints_at_answers
+from .tables.table import (
+    TABLE_ENDINGS,
+    CellCache,
+    Header,
+    NoHeader,
+    NotATable,
+    Table,
+    cell_text,
+    is_plausible_header,
+    read_table,
+)
 
 ENDINGS = TABLE_ENDINGS | {inspect_ai.ENDING}
 
 Reader = Callable[[Table], list[Contents]]  # gives nothing when the rows turn out not to be of its format
 _BY_COLUMNS: tuple[tuple[Callable[[Header], bool], Reader], ...] = tuple(
     (module.recognises, module.read)
-    for module in (lmms_eval, mimeqa, humanvbench, vlmevalkit, dialogues, mmla, clips_table)
+    for module in (lmms_eval, mimeqa, humanvbench, vlmevalkit, source_tables, mmla, clips_table)
 )
 _BY_SHAPE: tuple[tuple[Callable[[Table], bool], Reader], ...] = (
     (inspect_ai.is_log, inspect_ai.read_json),
-    (dialogues.is_mustard, dialogues.read_mustard),
+    (source_tables.is_mustard, source_tables.read_mustard),
     (data_juicer.holds_annotations, data_juicer.read),
 )
 _COMPANIONS = {"file_mapping.json": "MimeQA's titles", "test_files.json": "MimeQA's list of test videos"}
@@ -36,7 +53,7 @@ def read(
     path: Path,
     mapping: Mapping[str, str] | None = None,
     saved: Sequence[Mapping[str, str]] = (),
-    memory: Memory | None = None,
+    memory: CellCache | None = None,
 ) -> list[Contents]:
     """A file's contents, in one part for each dataset that it names. `saved` mappings are tried on unknown tables.
 
@@ -83,7 +100,7 @@ def _how_to_map(table: Table) -> str:
 def _plain(table: Table, columns: Columns) -> Contents:
     if "question" not in columns.all and (supplement := _supplement(table, columns)):
         return supplement
-    contents = plain.read(table, columns)
+    contents = plain.read_plain(table, columns)
     contents.has_inferred_labels = not (contents.answers or columns.has_options)
     if contents.answers and not contents.questions and {"id", "answer"} <= columns.of.keys():
         pairs = ([cell_text(row.get(columns.of[name])).strip() for name in ("id", "answer")] for _, row in table.rows)
@@ -97,7 +114,7 @@ def _supplement(table: Table, columns: Columns) -> Contents | None:
         return None
     key = next(key for key in KEYS if key in columns.of)
     try:
-        contents = plain.read(table, supplement)
+        contents = plain.read_plain(table, supplement)
     except FileError as error:
         if columns.usable or isinstance(error, InDoubt):
             raise
@@ -108,18 +125,18 @@ def _supplement(table: Table, columns: Columns) -> Contents | None:
     contents.has_inferred_labels = not columns.has_options
     contents.advice = _how_to_map(table)
     contents.reference_column = supplement.of.get("answer", "")
-    contents.references_are_places = "answer_index" in columns.all
+    contents.references_are_positions = "answer_index" in columns.all
     return contents
 
 
 def _is_ours(columns: Sequence[str]) -> bool:
-    return RECORD in Header(columns) or Header(columns).has("timed_notes", "reviewers", "starred")
+    return RECORD_COLUMN in Header(columns) or Header(columns).has("timed_notes", "reviewers", "starred")
 
 
 def _reviews(table: Table) -> Contents:
-    if RECORD not in Header(table.columns):
-        raise FileError(table.path, f"this table of reviews has lost its column {RECORD}.")
-    names = {name: field_name(name) for name in table.columns}
+    if RECORD_COLUMN not in Header(table.columns):
+        raise FileError(table.path, f"this table of reviews has lost its column {RECORD_COLUMN}.")
+    names = {name: normalise_name(name) for name in table.columns}
     rows = [(number, {names.get(name, ""): cell for name, cell in row.items()}) for number, row in table.rows]
     return Contents(table.path, "CueLens reviews", table.unit, len(rows), reviews=rows, notes=table.notes)
 

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 
-from ..records import Question
-from ..text import count_of
+from cuelens.core.records import Question
+from cuelens.core.text import count_of
 
 
 def numbered(questions: Iterable[Question], notes: list[str] | None = None) -> list[Question]:

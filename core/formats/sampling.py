@@ -6,16 +6,17 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from ..errors import CueLensError
-from ..records import Question
-from ..text import parse_number
-from .vlmevalkit_datasets import chooses_own_frames, dataset_named
+from cuelens.core.errors import CueLensError
+from cuelens.core.records import Question
+from cuelens.core.text import parse_number
+
+from .benchmarks.vlmevalkit.datasets import chooses_own_frames, dataset_named
 
 if TYPE_CHECKING:
-    from ..media.index import FrameIndex
+    from cuelens.core.media.index import FrameIndex
 
 MIDDLE, NONE = "middle", "none"
-RULES = {
+SAMPLING_RULES = {
     MIDDLE: "the middle of equal parts",
     "start": "the start of equal parts",
     "lmms-eval": "lmms-eval's rule, with both ends",
@@ -38,7 +39,7 @@ class Sampling(NamedTuple):
     @property
     def words(self) -> str:
         if not (rate := _RATE.fullmatch(self.rule)):
-            return RULES[self.rule]
+            return SAMPLING_RULES[self.rule]
         parts = [f"{rate['rate']} a second"]
         if self.frames:
             parts.append(f"at most {self.frames}")
@@ -123,11 +124,13 @@ def _at_rate(style: str | None, rate: float, most: int, length: int, seconds: fl
     return _with_ends(most, length) if most and is_capped else places
 
 
-def checked_rule(rule: str) -> str:
+def parse_sampling_rule(rule: str) -> str:
     rule = rule.casefold().replace(" ", "")
     rate = _RATE.fullmatch(rule)
-    if rule not in (*RULES, NONE, "") and not (rate and 0 < float(rate["rate"]) <= 240):
-        raise CueLensError(f'"{rule}" is no sampling rule. Use {", ".join(RULES)}, a rate such as 2fps, or {NONE}.')
+    if rule not in (*SAMPLING_RULES, NONE, "") and not (rate and 0 < float(rate["rate"]) <= 240):
+        raise CueLensError(
+            f'"{rule}" is no sampling rule. Use {", ".join(SAMPLING_RULES)}, a rate such as 2fps, or {NONE}.'
+        )
     return rule
 
 
@@ -140,7 +143,7 @@ def sampling_of(
         return None
     if not rule and file_format == "VLMEvalKit":
         rule = _vlmevalkit_rule(settings, file_name or "")
-    if not rule or not (_RATE.fullmatch(rule) or (rule in RULES and frames)):
+    if not rule or not (_RATE.fullmatch(rule) or (rule in SAMPLING_RULES and frames)):
         return None
     if rule == "mvbench" and question.end is not None:
         return Sampling(rule, frames, (question.start or 0, question.end))

@@ -7,27 +7,28 @@ from dataclasses import replace
 from functools import cache, partial
 from itertools import repeat
 
-from ..errors import InDoubt
-from ..formats.contents import AnswerRow, Contents, Ids
-from ..records import Outcome, Question, Run
-from ..study import Study, imported, questions, writing
-from ..study.answers import Written
-from ..study.imported import StoredReply
-from ..study.intervals import STATES_INTERVALS, Interval, interval_of
-from ..study.questions import Stored, has_changed_video, on_video, reworded
-from ..study.writing import Item
-from ..text import count_of, fold
+from cuelens.core.errors import InDoubt
+from cuelens.core.formats.contents import AnswerRow, Contents, IdKind
+from cuelens.core.records import Outcome, Question, Run
+from cuelens.core.study import Study, answer_writing, questions, sources
+from cuelens.core.study.answer_writing import NewAnswerTuple
+from cuelens.core.study.answers import ImportedAnswers
+from cuelens.core.study.intervals import STATES_INTERVALS, Interval, interval_of
+from cuelens.core.study.questions import StoredQuestion, has_changed_video, on_video, reworded
+from cuelens.core.study.sources import StoredReply
+from cuelens.core.text import count_of, fold_text
+
 from . import id_joins
-from .dataset import Dataset
+from .dataset_matching import Datasets
+from .datasets import Dataset
 from .id_joins import FileRows
-from .joining import Datasets
-from .likeness import alike, contains, same_options, same_references
-from .matching import NO_SUCH, Found, Matcher
 from .options import FileOptions, Numbering
 from .question_loader import Placed
+from .question_matching import NO_SUCH, Found, Matcher
 from .report import FileReport
 from .run_choice import run_for
-from .videos import is_video_column
+from .similarity import alike, contains, same_options, same_references
+from .video_identity import is_video_column
 
 _STALE = "answer other wording or other options than the study's, and count as stale"
 _OTHER_REFERENCE = "were scored against another reference than the study's, so their recorded verdicts do not count"
@@ -63,7 +64,7 @@ class AnswerLoader:
         self._options, self._were_waiting = options, were_waiting
         self._study, self._db, self._datasets = study, study.db, datasets
         self._contents, self._source, self._report = contents, source, report
-        self.changed: dict[int, Written | None] = {}  # by run
+        self.changed: dict[int, ImportedAnswers | None] = {}  # by run
         self.answered: set[int] = set()  # the questions, if the user has said how the ids count
         self.waiting: list[AnswerRow] = []
         self._states_intervals = False
@@ -75,7 +76,7 @@ class AnswerLoader:
         if not rows:
             return
         places = self._places(placed, unnamed)
-        joined: dict[tuple[str, bool, Dataset], list[Item]] = defaultdict(list)
+        joined: dict[tuple[str, bool, Dataset], list[NewAnswerTuple]] = defaultdict(list)
         remarks: dict[str, list[AnswerRow]] = defaultdict(list)
         failed = Outcome.JUDGE_FAILED
         for row, place in zip(rows, places, strict=True):
@@ -93,7 +94,7 @@ class AnswerLoader:
             if verdict and (verdict.fault or verdict.outcome is failed):
                 remarks[_FAULTY].append(row)
             joined[row.run, row.human, dataset].append((question, revision, row.reply))
-        if self.waiting and self._contents.ids is Ids.PER_TASK:
+        if self.waiting and self._contents.ids is IdKind.PER_TASK:
             self.waiting = rows  # their neighbours are what will place them
 
         if self._options.ids:
@@ -152,7 +153,7 @@ class AnswerLoader:
         elsewhere = [
             dataset.has_other_clip(about, stored)
             for about, dataset, stored in zip(abouts[::step], datasets[::step], found[::step], strict=True)
-            if dataset and isinstance(stored, Stored)
+            if dataset and isinstance(stored, StoredQuestion)
         ]
         rows_places = list(map(self._place, abouts, datasets, found, repeat(2 * sum(elsewhere) > len(elsewhere))))
         return self._on_stated_intervals(abouts, found, rows_places)
@@ -162,7 +163,7 @@ class AnswerLoader:
         timed = [
             (at, interval_of(about.start, about.end), stored)
             for at, (about, stored) in enumerate(zip(abouts, found, strict=True))
-            if (about.start is not None or about.end is not None) and isinstance(stored, Stored)
+            if (about.start is not None or about.end is not None) and isinstance(stored, StoredQuestion)
         ]
         differing = [
             (at, stated, stored)
@@ -172,7 +173,7 @@ class AnswerLoader:
         if not timed:
             return places
         self._states_intervals = True
-        imported.note_source(self._db, self._source, STATES_INTERVALS, True)
+        sources.note_source(self._db, self._source, STATES_INTERVALS, True)
         known = questions.intervals_had(self._db, [stored.row for _, _, stored in differing])
         for at, stated, stored in differing:
             if isinstance(place := places[at], str):
@@ -192,12 +193,12 @@ class AnswerLoader:
         self, mentions: Sequence[Question], name: str, unnamed: Dataset | None
     ) -> tuple[Dataset | None, Sequence[Found]]:
         contents, nothing = self._contents, (None, [NO_SUCH] * len(mentions))
-        earlier = cache(partial(imported.replies_from, self._db, self._source))
+        earlier = cache(partial(sources.replies_from, self._db, self._source))
         is_rest = self._were_waiting and bool(earlier())  # the other rows of the file have found their questions
         matcher = Matcher(mentions, contents.ids)
         rivals = self._rivals(earlier()) if is_rest else []
         if self._were_waiting:
-            rejected = imported.source_notes(self._db, _NOT_FOR).get(self._source)
+            rejected = sources.source_notes(self._db, _NOT_FOR).get(self._source)
             rivals += [dataset for dataset in self._datasets.by_name.values() if dataset.name == rejected]
         if dataset := self._datasets.by_name.get(name) if name else unnamed:
             matches = matcher.match(dataset, known_to_belong=True)
@@ -207,11 +208,11 @@ class AnswerLoader:
             return nothing
         rows, numbering = FileRows(contents, mentions), self._options.ids
         if numbering == Numbering.OTHER and not self._were_waiting:
-            imported.note_source(self._db, self._source, _NOT_FOR, dataset.name)
+            sources.note_source(self._db, self._source, _NOT_FOR, dataset.name)
             return nothing
         if numbering and numbering != Numbering.OTHER:
             mentions = id_joins.renumbered(rows, numbering, dataset)
-        elif is_rest or contents.ids is not Ids.OWN or not matches.by_id or rows.say_which_question:
+        elif is_rest or contents.ids is not IdKind.BENCHMARK or not matches.by_id or rows.say_which_question:
             return dataset, matches.found
         elif by_video := _found_by_video(rows, dataset):
             return dataset, by_video
@@ -247,7 +248,11 @@ class AnswerLoader:
             return dataset, stored.row, stored.revision, ""
         revision, remark = self._revision(about, stored)
         is_elsewhere = dataset.has_other_clip(about, stored)
-        if remark == _STALE or self._contents.is_pool or not (is_elsewhere or has_changed_video(stored.wording)):
+        if (
+            remark == _STALE
+            or self._contents.is_source_table
+            or not (is_elsewhere or has_changed_video(stored.wording))
+        ):
             return dataset, stored.row, revision, remark
         known = replace(stored.question, videos=())
         fields = {name: about.fields.get(name, value) for name, value in known.fields.items()}
@@ -262,7 +267,7 @@ class AnswerLoader:
         revision = questions.revision_for(self._db, stored.row, known, wording, self._source)
         return dataset, stored.row, revision, _OTHER_VIDEO
 
-    def _revision(self, about: Question, stored: Stored) -> tuple[int, str]:
+    def _revision(self, about: Question, stored: StoredQuestion) -> tuple[int, str]:
         """The revision of the question that a row answers, and what the report should say of it."""
         edited = self._edited.get(stored.row)
         if edited and _says_reworded(about, edited.question, stored.question):
@@ -271,7 +276,7 @@ class AnswerLoader:
             return self._own_revision(about, stored)[0], _REWORDED
         return self._own_revision(about, stored)
 
-    def _own_revision(self, about: Question, stored: Stored) -> tuple[int, str]:
+    def _own_revision(self, about: Question, stored: StoredQuestion) -> tuple[int, str]:
         known = stored.question
         if (about.text, about.options, about.references) == (known.text, known.options, known.references):
             return stored.revision, ""
@@ -290,12 +295,12 @@ class AnswerLoader:
             return questions.revision_for(self._db, stored.row, asked, wording, self._source), _STALE
         if not same_references(about, known):
             return questions.revision_for(self._db, stored.row, asked, stored.wording, self._source), _OTHER_REFERENCE
-        is_same = contains(fold(about.text), fold(known.text)) or "utterance" in about.fields
+        is_same = contains(fold_text(about.text), fold_text(known.text)) or "utterance" in about.fields
         return stored.revision, "" if is_same else _RESPELT
 
-    def _add(self, run: Run, dataset: Dataset, incoming: list[Item]) -> None:
-        renews = self._contents.is_reread and imported.is_only_source(self._db, self._source, run.row, dataset.row)
-        added = writing.add_from_file(self._db, run, self._source, incoming, renews)
+    def _add(self, run: Run, dataset: Dataset, incoming: list[NewAnswerTuple]) -> None:
+        renews = self._contents.is_reread and sources.is_only_source(self._db, self._source, run.row, dataset.row)
+        added = answer_writing.add_from_file(self._db, run, self._source, incoming, renews)
         self._report.new_answers += added.answers
         self._report.new_verdicts += added.verdicts
         if run.name not in self._report.runs:
@@ -323,7 +328,7 @@ def _found_by_video(rows: FileRows, dataset: Dataset) -> list[Found]:
     """Returns each row's question where the ids give other clips and the videos leave no doubt, and else nothing."""
     if not (rows.mentions[0].videos and rows.other_clips(dataset, dataset.with_id) > 0.5):
         return []
-    matches = Matcher([replace(about, id="") for about in rows.mentions], Ids.DERIVED).match(dataset)
+    matches = Matcher([replace(about, id="") for about in rows.mentions], IdKind.DERIVED).match(dataset)
     return matches.found if matches.size == len(rows.mentions) else []
 
 
@@ -339,7 +344,7 @@ def _add_video_fields(rows: Sequence[AnswerRow]) -> None:
         row.about = abouts[key][1]
 
 
-def _home(about: Question, placed: Placed) -> tuple[Dataset, Stored] | None:
+def _home(about: Question, placed: Placed) -> tuple[Dataset, StoredQuestion] | None:
     return placed.get((about.dataset, about.id)) or placed.get((about.dataset, f"{about.task}/{about.id}"))
 
 
@@ -347,8 +352,8 @@ def _says_reworded(about: Question, edited: Question, imported: Question) -> boo
     """Whether a row quotes a question as a reviewer left it, and not as it was imported."""
 
     def likeness(known: Question) -> tuple[bool, ...]:
-        text, own = fold(about.text), fold(known.text)
-        options = [fold(text) for _, text in about.options] == [fold(text) for _, text in known.options]
+        text, own = fold_text(about.text), fold_text(known.text)
+        options = [fold_text(text) for _, text in about.options] == [fold_text(text) for _, text in known.options]
         return text == own, contains(text, own), options, about.references == known.references
 
     return likeness(edited) > likeness(imported)

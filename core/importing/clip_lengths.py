@@ -4,17 +4,18 @@ from collections.abc import Callable, Mapping
 from itertools import islice
 from pathlib import Path
 
-from ..errors import FileError
-from ..formats.contents import Contents
-from ..formats.times import TimesInDoubt
-from .finding import Finder
+from cuelens.core.errors import FileError
+from cuelens.core.formats.contents import Contents
+from cuelens.core.formats.tables.spreadsheet_times import TimesInDoubt
+
+from .file_search import FileFinder
 
 _MOST_VIDEOS = 20
 _SLACK = 1.5  # people round an end up, well past the end of a short clip
 
 
 def read_with_clips(
-    read: Callable[[Mapping[str, str]], list[Contents]], mapping: Mapping[str, str], finder: Finder
+    read: Callable[[Mapping[str, str]], list[Contents]], mapping: Mapping[str, str], finder: FileFinder
 ) -> list[Contents]:
     """Reads a table. Doubtful times are minutes and seconds if only then they lie within their videos."""
     try:
@@ -25,7 +26,7 @@ def read_with_clips(
     return read({**mapping, "times": "=m:s"})
 
 
-def _are_minutes(doubt: TimesInDoubt, finder: Finder) -> bool:
+def _are_minutes(doubt: TimesInDoubt, finder: FileFinder) -> bool:
     finder.expect((named, "", str(doubt.path)) for row in doubt.rows for named in row.videos)
     latest = sorted((row for row in doubt.rows if row.videos), key=lambda row: -max(t or 0 for t in row.as_hours))
     found = ((row, path) for row in latest if (path := finder.find(row.videos[0], doubt.path.parent)))
@@ -44,12 +45,12 @@ def _fits(start: float | None, end: float | None, length: float) -> bool:
 
 def _length(path: Path) -> float | None:
     """Takes the container's word for it where it can, since indexing a long video takes seconds."""
-    from ..media.container import open_container  # PyAV is slow to load
-    from ..media.recording import Recordings
+    from cuelens.core.media.container import open_container  # PyAV is slow to load
+    from cuelens.core.media.recording import RecordingCache
 
     try:
         with open_container(path) as container:
             stated = container.duration
-        return stated / 1e6 if stated else Recordings().open(path).duration
+        return stated / 1e6 if stated else RecordingCache().open(path).duration
     except FileError:
         return None

@@ -4,10 +4,10 @@ import hashlib
 from collections.abc import Iterable
 from pathlib import Path
 
-from ..errors import FileError
-from ..folders import replacing
-from ..formats.contents import Contents, EmbeddedVideo
-from ..study import Study, clips
+from cuelens.core.errors import FileError
+from cuelens.core.folders import atomic_write
+from cuelens.core.formats.contents import Contents, EmbeddedVideo
+from cuelens.core.study import Study, clips
 
 FOLDER = "embedded-videos"
 
@@ -25,7 +25,7 @@ def _write(video: EmbeddedVideo, folder: Path) -> Path:
     path = folder / f"{hashlib.sha256(video.data).hexdigest()[:16]}{video.ending}"
     try:
         folder.mkdir(exist_ok=True)
-        with replacing(path) as partial:
+        with atomic_write(path) as partial:
             partial.write_bytes(video.data)
     except OSError as error:
         raise FileError.from_os(path, error) from error

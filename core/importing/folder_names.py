@@ -8,7 +8,7 @@ from pathlib import PurePath
 from typing import Generic, NamedTuple, TypeVar
 from unicodedata import normalize
 
-from ..text import written_path
+from cuelens.core.text import parse_path
 
 T = TypeVar("T")
 Folders = tuple[str, ...]  # of a path, the nearest first
@@ -89,7 +89,7 @@ class Mentions:
         self._series: dict[tuple[Hashable, ...], set[str]] = defaultdict(set)
         for named, name, table, kind in mentions:
             self._tables.setdefault(named, table)
-            folders, root = folders_of(written_path(named)), _root(named)
+            folders, root = folders_of(parse_path(named)), _root(named)
             for depth, folder in enumerate(folders):
                 self._claimed |= {(root, name, folders[: depth + 1]), (table, folders[: depth + 1])}
                 self._branches[table, name, folders[:depth]].add(folder)

@@ -14,13 +14,14 @@ from itertools import combinations, count
 from pathlib import Path
 from typing import Any
 
-from ..errors import FileError
-from ..folders import absolute, data_folder, file_digest, relative, replacing
-from ..formats import detect
-from ..study import Study
-from ..study import paths as stored_paths
-from ..study.study import ENDING
-from .finding import MEDIA_ENDINGS
+from cuelens.core.errors import FileError
+from cuelens.core.folders import absolute, atomic_write, data_folder, file_digest, relative
+from cuelens.core.formats import detect
+from cuelens.core.study import Study
+from cuelens.core.study import paths as stored_paths
+from cuelens.core.study.study import ENDING
+
+from .file_search import MEDIA_ENDINGS
 from .walking import walk
 
 _ORIGIN = "origin.json"
@@ -250,7 +251,7 @@ def _save(origin: FolderOrigin) -> None:
     saved = asdict(replace(origin, used=None)) | {"study": origin.study.name}
     try:
         origin.study.parent.mkdir(parents=True, exist_ok=True)
-        with replacing(origin.study.with_name(_ORIGIN)) as partial:
+        with atomic_write(origin.study.with_name(_ORIGIN)) as partial:
             partial.write_text(json.dumps(saved), encoding="utf-8")
     except OSError as error:
         if not origin.study.exists():  # a study that is there must open even on a full disk
@@ -259,7 +260,7 @@ def _save(origin: FolderOrigin) -> None:
 
 def _inferred(study: Path) -> FolderOrigin | None:
     """Works out the origin of a study that has no origin.json, from the paths and digests in the study."""
-    stored = stored_paths.peek(study)
+    stored = stored_paths.read_paths(study)
     if stored is None:
         return None
     everything = [*stored.digests, *stored.media, *stored.tracks]

@@ -11,16 +11,17 @@ from functools import cached_property, partial
 from math import sqrt
 from pathlib import Path
 
-from ..errors import ImportChoice, InDoubt
-from ..formats import cells
-from ..formats.contents import Contents
-from ..records import Kind, Outcome, Question
-from ..scoring.verdicts import rule_verdict
-from ..study.questions import Stored
-from ..text import count_of, fold
-from .dataset import Dataset
-from .likeness import alike, are_distinctive, same_references
+from cuelens.core.errors import ImportChoice, InDoubt
+from cuelens.core.formats.contents import Contents
+from cuelens.core.formats.tables import cells
+from cuelens.core.records import Kind, Outcome, Question
+from cuelens.core.scoring.verdicts import rule_verdict
+from cuelens.core.study.questions import StoredQuestion
+from cuelens.core.text import count_of, fold_text
+
+from .datasets import Dataset
 from .options import Numbering, dataset_choice
+from .similarity import alike, are_distinctive, same_references
 
 _COUNTER = re.compile(r"(.*?)([0-9]{1,9})")
 _SAMPLE = 200
@@ -36,7 +37,7 @@ _TITLES = {
     Numbering.FORMER: "Take the ids as they were before the renumbering",
 }
 
-Join = Callable[[Question], Stored | None]  # from what a row says of its question to that question
+Join = Callable[[Question], StoredQuestion | None]  # from what a row says of its question to that question
 
 
 class FileRows:
@@ -77,7 +78,9 @@ class FileRows:
     def state_other_references(self, join: Join) -> bool:
         """Whether more than a quarter of the references that the file states are not those of their questions."""
         pairs = [(stored.question, self._replies[at]) for at in self._replies if (stored := join(self.mentions[at]))]
-        named = [(question, cells.references(stated, question.options)) for question, stated in pairs if self._stated]
+        named = [
+            (question, cells.parse_references(stated, question.options)) for question, stated in pairs if self._stated
+        ]
         known = [(q, keys) for q, keys in named if q.references and keys and (q.option_text(keys[0]) or not q.options)]
         others = sum(not same_references(question, replace(question, references=keys)) for question, keys in known)
         return others > max(1, len(known) / 4)
@@ -106,7 +109,7 @@ class FileRows:
             return None
         question, reply = stored.question, self._replies[at]
         if question.kind is Kind.OPEN:
-            return any(fold(reference) in fold(reply) for reference in question.references)
+            return any(fold_text(reference) in fold_text(reply) for reference in question.references)
         if (at, stored.row) not in self._verdicts:
             self._verdicts[at, stored.row] = rule_verdict(question, reply).outcome is Outcome.RIGHT
         return self._verdicts[at, stored.row]
@@ -153,7 +156,7 @@ def is_subset(part: Dataset, whole: Dataset) -> bool:
     """Whether nearly all of one dataset's questions are in the other, as those of a benchmark's mini set are."""
     sample = list(part.questions.values())[:: len(part.questions) // _SAMPLE + 1]
     return sum(
-        part.clip_name(stored) in map(whole.clip_name, whole.having("text", fold(stored.question.text)))
+        part.clip_name(stored) in map(whole.clip_name, whole.having("text", fold_text(stored.question.text)))
         for stored in sample
     ) >= 0.9 * len(sample)
 
@@ -291,14 +294,14 @@ def before_or_after(rows: FileRows, dataset: Dataset) -> InDoubt:
 def _join(rows: FileRows, numbering: Numbering, dataset: Dataset) -> Join:
     renamed = _renaming(rows, numbering, dataset)
 
-    def join(about: Question) -> Stored | None:
+    def join(about: Question) -> StoredQuestion | None:
         stored = dataset.with_id(renamed(about))
         return stored if stored and (not about.text or alike(about, stored.question)) else None
 
     return join
 
 
-def former_question(dataset: Dataset, ids: Mapping[str, str], about: Question) -> Stored | None:
+def former_question(dataset: Dataset, ids: Mapping[str, str], about: Question) -> StoredQuestion | None:
     return dataset.with_id(_under(ids, about))
 
 

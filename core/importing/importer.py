@@ -7,20 +7,21 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..errors import CueLensError, FileError, InDoubt
-from ..folders import absolute, file_digest, replacing
-from ..formats import detect
-from ..study import Study, operations, run_changes, runs
-from ..study.operations import Description
-from ..study.study import ENDING
-from . import embedded, loose_tracks, loose_videos, reviews, sources
-from .finding import MEDIA_ENDINGS
-from .gathering import Found, Progress, gather
-from .loader import Loader
-from .locating import Locator
+from cuelens.core.errors import CueLensError, FileError, InDoubt
+from cuelens.core.folders import absolute, atomic_write, file_digest
+from cuelens.core.formats import detect
+from cuelens.core.study import Study, operations, run_changes, runs
+from cuelens.core.study.operations import OperationDescription
+from cuelens.core.study.study import ENDING
+
+from . import embedded, loose_files, loose_videos, review_tables, source_files
+from .clip_linker import ClipLinker
+from .file_search import MEDIA_ENDINGS
+from .inputs import ImportInputs, Progress, gather
 from .options import FileOptions, Options, first_of, for_one_file
+from .reimport import Misplaced
 from .report import SKIPPED, FileReport, Report
-from .second_thoughts import Misplaced
+from .table_loader import TableLoader
 
 
 def import_files(
@@ -80,7 +81,7 @@ def _import(
     if found.is_empty:
         raise _nothing_in(paths, found)
     if target.exists():
-        description = Description("Imported")
+        description = OperationDescription("Imported")
         with Study(target, create=True) as opened, operations.undoable(opened, description):
             report = _store(opened, found, progress)
             description.words = f"Imported {_names(report, paths)}: {report.changes}"
@@ -88,7 +89,7 @@ def _import(
             return report
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        with replacing(target) as partial, Study(partial, create=True) as opened:
+        with atomic_write(target) as partial, Study(partial, create=True) as opened:
             return _store(opened, found, progress)
     except OSError as error:
         raise FileError.from_os(study, error) from error
@@ -110,27 +111,27 @@ def _no_collection() -> Iterator[None]:
             gc.enable()
 
 
-def _known_files(target: Path) -> tuple[dict[Path, sources.Known], set[str]]:
+def _known_files(target: Path) -> tuple[dict[Path, source_files.Known], set[str]]:
     with Study(target, create=True) as study, study.reading():
-        return sources.known(study), operations.undone_files(study.db)
+        return source_files.known(study), operations.undone_files(study.db)
 
 
-def _store(study: Study, found: Found, progress: Progress) -> Report:
+def _store(study: Study, found: ImportInputs, progress: Progress) -> Report:
     report = Report([FileReport(path, "nothing new") for path in found.unchanged], unmapped=found.unmapped)
     with study.transaction():
-        locator = Locator(study, [*found.folders, *(video.parent for video in found.videos)], found.media)
+        locator = ClipLinker(study, [*found.folders, *(video.parent for video in found.videos)], found.media)
         locator.expect(part for parts in found.tables for part in parts)
-        loader = Loader(study, locator, found.options)
+        loader = TableLoader(study, locator, found.options)
         report.files += _load_tables(loader, found, progress)
         if any(file.new_questions or file.changed_questions for file in report.files):
             report.files += loader.join_waiting()
         report.notes += loader.finish(progress)
-        report.files += [reviews.load(study, parts[0]) for parts in found.tables if parts[0].reviews]
+        report.files += [review_tables.load(study, parts[0]) for parts in found.tables if parts[0].reviews]
         embedded.unpack(study, (part for parts in found.tables for part in parts))
         report.notes += locator.mend([path.parent for path in found.unchanged])
         report.missing = locator.missing
         report.files += loose_videos.store(study, locator, found.videos)
-        tracks, strays = loose_tracks.store(study, locator, found.tracks)
+        tracks, strays = loose_files.store(study, locator, found.tracks)
         report.notes += strays
         found.skipped += [file for file in tracks if file.taken_for == SKIPPED]
         report.files += [file for file in tracks if file.taken_for != SKIPPED]
@@ -143,7 +144,7 @@ def _store(study: Study, found: Found, progress: Progress) -> Report:
     return report
 
 
-def _load_tables(loader: Loader, found: Found, progress: Progress) -> list[FileReport]:
+def _load_tables(loader: TableLoader, found: ImportInputs, progress: Progress) -> list[FileReport]:
     """After a doubt about a file of answers it goes on, to find the other files that have the same choices."""
     reports, doubts = [], list[InDoubt]()
     for parts in (parts for parts in found.tables if not parts[0].reviews):
@@ -172,7 +173,7 @@ def _names(report: Report, paths: Sequence[Path | str]) -> str:
     return ", ".join(names[:3]) + (f" and {len(names) - 3:,} more" if len(names) > 3 else "")
 
 
-def _removed_runs(study: Study, found: Found) -> list[str]:
+def _removed_runs(study: Study, found: ImportInputs) -> list[str]:
     """Naming a removed run's file brings the run back. Finding it again in a folder does not."""
     notes, removed = [], {run.row: run for run in runs.load(study.db, removed=True)}
     read = {parts[0].path for parts in found.tables}
@@ -188,7 +189,7 @@ def _removed_runs(study: Study, found: Found) -> list[str]:
     return list(dict.fromkeys(notes))
 
 
-def _nothing_in(paths: Sequence[Path | str], found: Found) -> CueLensError:
+def _nothing_in(paths: Sequence[Path | str], found: ImportInputs) -> CueLensError:
     if found.unmapped:
         return detect.NeedsMapping(found.unmapped[0], _why_skipped(found, found.unmapped[0]))
     why = f" {found.skipped[0].file} was {found.skipped[0].warnings[0]}" if found.skipped else ""
@@ -197,5 +198,5 @@ def _nothing_in(paths: Sequence[Path | str], found: Found) -> CueLensError:
     return CueLensError(f"{', '.join(map(str, paths))}: no questions, answers, videos or tracks were found.{why}")
 
 
-def _why_skipped(found: Found, path: Path) -> str:
+def _why_skipped(found: ImportInputs, path: Path) -> str:
     return next(file.warnings[0] for file in found.skipped if file.path == path).removeprefix("skipped: ")

@@ -4,15 +4,16 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
-from ..folders import absolute
-from ..records import View
-from ..study import Study, clips
-from ..tracks.files import track_names, tracks_beside
-from .locating import Locator
+from cuelens.core.folders import absolute
+from cuelens.core.records import CameraView
+from cuelens.core.study import Study, clips
+from cuelens.core.tracks.discovery import track_names, tracks_beside
+
+from .clip_linker import ClipLinker
 from .report import FileReport
 
 
-def store(study: Study, locator: Locator, videos: Sequence[Path]) -> list[FileReport]:
+def store(study: Study, locator: ClipLinker, videos: Sequence[Path]) -> list[FileReport]:
     """Call it once the tables are stored and their videos are linked."""
     in_clips = clips.video_paths(study)
     has_questions = clips.has_imported_questions(study)
@@ -24,7 +25,7 @@ def store(study: Study, locator: Locator, videos: Sequence[Path]) -> list[FileRe
         if is_new and has_questions:
             # Not by `clip_for`, which would take it for a listed clip of the same name.
             clip = locator.add_alone(study.stored_path(path), video.stem)
-            clips.set_views(study, clip, [View("", video.name, path)])
+            clips.set_views(study, clip, [CameraView("", video.name, path)])
             clips.attach(study, clip, tracks_beside(path, names_in(path.parent).get(path.stem, ()), 0.0))
         elif is_new:
             locator.clip_for((video.name,), video.parent, study.stored_path(video.parent))

@@ -7,9 +7,9 @@ from pathlib import Path, PurePath
 from shlex import quote
 from typing import Any
 
-from ..errors import CueLensError, ImportChoice, InDoubt
-from ..formats.columns import check_mapping
-from ..text import count_of
+from cuelens.core.errors import CueLensError, ImportChoice, InDoubt
+from cuelens.core.formats.plain.columns import check_mapping
+from cuelens.core.text import count_of
 
 
 class Numbering(StrEnum):

@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
-from ..records import Question
-from ..study.questions import Stored
-from ..text import fold
-from .dataset import Dataset
-from .likeness import contains, of_other_part, same_options, same_references
+from cuelens.core.records import Question
+from cuelens.core.study.questions import StoredQuestion
+from cuelens.core.text import fold_text
+
+from .datasets import Dataset
+from .similarity import contains, of_other_part, same_options, same_references
 
 _IN_ORDER = 0.9
 _MOST_TASKS = 200
@@ -22,7 +23,7 @@ class _Row(NamedTuple):
 Block = dict[int, _Row]  # by position
 
 
-def counterparts(mentions: Sequence[Question], dataset: Dataset, whole: bool) -> dict[int, Stored]:
+def counterparts(mentions: Sequence[Question], dataset: Dataset, whole: bool) -> dict[int, StoredQuestion]:
     """The question in each mention's place, where the counts allow it and nearly all rows agree.
 
     `whole` is set if the mentions are a question file. A result file may count through one task of that file.
@@ -78,7 +79,7 @@ def _paired(one: Block, other: Block) -> list[tuple[_Row, _Row]]:
         spare -= not (
             same_references(mine, theirs)
             and same_options(mine, theirs)
-            and (mine.text == theirs.text or contains(fold(mine.text), fold(theirs.text)))
+            and (mine.text == theirs.text or contains(fold_text(mine.text), fold_text(theirs.text)))
             and (has_texts or bool(mine.references and theirs.references))
         )
         if spare < 0:

@@ -7,14 +7,15 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..errors import ImportChoice, InDoubt
-from ..formats import cells
-from ..records import Question
-from ..study.questions import Stored
-from ..text import count_of, fold
-from .likeness import alike
+from cuelens.core.errors import ImportChoice, InDoubt
+from cuelens.core.formats.tables import cells
+from cuelens.core.records import Question
+from cuelens.core.study.questions import StoredQuestion
+from cuelens.core.text import count_of, fold_text
+
 from .options import OnConflict, dataset_choice
-from .videos import video_fields
+from .similarity import alike
+from .video_identity import video_fields
 
 # The parts of a question, as messages call them. Any other part is a field, and is called by its column's name.
 TEXT, OPTIONS, REFERENCE, VIDEO, INTERVAL, TASK, GROUP, ID = (
@@ -51,7 +52,7 @@ def held_by(questions: Iterable[Question], mapping: Mapping[str, str]) -> set[st
 class QuestionChange(NamedTuple):
     """What one row would do to one question."""
 
-    old: Stored
+    old: StoredQuestion
     new: Question  # the old one, with what the row holds
     altered: frozenset[str]  # the parts that had another value
     emptied: frozenset[str]
@@ -64,7 +65,7 @@ class QuestionChange(NamedTuple):
         return QuestionChange(self.old, _with_parts(self.new, values), self.altered - kept, self.emptied - kept)
 
 
-def change_of(old: Stored, row: Question, may_empty: Collection[str]) -> QuestionChange:
+def change_of(old: StoredQuestion, row: Question, may_empty: Collection[str]) -> QuestionChange:
     """A blank cell empties only the parts in `may_empty`, which are those that came from this very file."""
     known = old.question
     before, given = parts_of(known), parts_of(row)
@@ -158,20 +159,20 @@ def _is_same(part: str, one: Any, other: Any) -> bool:
     if one == other or part not in _SCORED_BY:
         return bool(one == other)
     if part == OPTIONS:
-        return [(key, fold(text)) for key, text in one[1]] == [(key, fold(text)) for key, text in other[1]]
-    return fold(one) == fold(other) if part == TEXT else set(one) == set(other)
+        return [(key, fold_text(text)) for key, text in one[1]] == [(key, fold_text(text)) for key, text in other[1]]
+    return fold_text(one) == fold_text(other) if part == TEXT else set(one) == set(other)
 
 
 def _as_keys(references: Sequence[str], question: Question) -> tuple[str, ...]:
-    return tuple(key for reference in references for key in cells.references(reference, question.options))
+    return tuple(key for reference in references for key in cells.parse_references(reference, question.options))
 
 
 def _follow(key: str, old: Question, new: Question) -> str:
     """Returns the key that an option has among the new options, which may be in another order."""
-    text = fold(old.option_text(key) or "")
-    if fold(new.option_text(key) or "") == text:
+    text = fold_text(old.option_text(key) or "")
+    if fold_text(new.option_text(key) or "") == text:
         return key
-    return next((option.key for option in new.options if fold(option.text) == text), key)
+    return next((option.key for option in new.options if fold_text(option.text) == text), key)
 
 
 def _with_parts(question: Question, parts: Mapping[str, Any]) -> Question:

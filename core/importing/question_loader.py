@@ -4,26 +4,28 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from ..formats.contents import Contents, Ids
-from ..records import Question
-from ..study import Study, clips, questions, runs
-from ..study.answers import COUNTS, AnswerReader
-from ..study.questions import Stored, among, on_video, reworded, wording_of
-from ..text import count_of
-from .dataset import Dataset, bare_id
-from .joining import Datasets, Move
-from .likeness import agree, alike, same_options
-from .locating import Locator, clip_name
-from .matching import NO_SUCH, Found, Matcher
+from cuelens.core.formats.contents import Contents, IdKind
+from cuelens.core.records import Question
+from cuelens.core.study import Study, clips, questions, runs
+from cuelens.core.study.answers import COUNTS, AnswerReader
+from cuelens.core.study.questions import StoredQuestion, on_video, reworded, wording_of
+from cuelens.core.study.sql import among
+from cuelens.core.text import count_of
+
+from .clip_linker import ClipLinker, clip_name
+from .dataset_matching import Datasets, Move
+from .datasets import Dataset, bare_id
 from .options import FileOptions
-from .planning import Planner, Update
 from .question_changes import content, parts_of
+from .question_matching import NO_SUCH, Found, Matcher
+from .question_updates import Planner, Update
 from .reference_places import with_option_keys
 from .renumbering import follow_corrected_videos, follow_renumbering
 from .report import FileReport
+from .similarity import agree, alike, same_options
 from .supplements import Joined
 
-Placed = dict[tuple[str, str], tuple[Dataset, Stored]]  # by the dataset and id that the file gives
+Placed = dict[tuple[str, str], tuple[Dataset, StoredQuestion]]  # by the dataset and id that the file gives
 
 
 class QuestionLoader:
@@ -33,7 +35,7 @@ class QuestionLoader:
         self,
         study: Study,
         datasets: Datasets,
-        locator: Locator,
+        locator: ClipLinker,
         contents: Contents,
         source: int,
         options: FileOptions,
@@ -46,10 +48,10 @@ class QuestionLoader:
         self.unnamed: Dataset | None = None  # where the questions went that name no dataset
         self.revised = False
         self.renumbered: list[Dataset] = []
-        self._new: list[Stored] = []  # not yet written
-        self._reworded: list[Stored] = []
+        self._new: list[StoredQuestion] = []  # not yet written
+        self._reworded: list[StoredQuestion] = []
         self._other_videos: list[str] = []  # the questions that were given another video
-        self._other_intervals: list[Stored] = []
+        self._other_intervals: list[StoredQuestion] = []
         edited = "SELECT id FROM questions WHERE imported NOT NULL OR source IS NULL"
         rows = [row for (row,) in self._db.execute(edited)] if contents.questions else []
         self._edited, imported = (questions.load(self._db, rows, imported=own) for own in (False, True))
@@ -63,7 +65,7 @@ class QuestionLoader:
         for question in self._contents.questions:
             by_name[self._options.dataset or question.dataset].append(question)
         for name, found in by_name.items():
-            if self._contents.is_pool and not name:
+            if self._contents.is_source_table and not name:
                 self._load_pool(found)
             else:
                 self._load(name, found)
@@ -91,14 +93,14 @@ class QuestionLoader:
         else:
             dataset, matches = self._datasets.for_questions(contents, matcher, self._source, self._report.warnings)
             self.unnamed = dataset
-        if contents.is_bare and dataset.source is not None:
+        if contents.has_only_ids and dataset.source is not None:
             return
         olds = list(matches.found)
-        if contents.ids is Ids.PER_TASK:
+        if contents.ids is IdKind.PER_TASK:
             found, olds = self._kept_apart(dataset, found)
-        elif contents.ids is Ids.OWN and matches.size and not (contents.quoted or contents.key):
+        elif contents.ids is IdKind.BENCHMARK and matches.size and not (contents.quoted or contents.key):
             olds = follow_renumbering(matcher.mentions, olds, dataset)
-        elif contents.ids is Ids.DERIVED and not contents.quoted:
+        elif contents.ids is IdKind.DERIVED and not contents.quoted:
             had = [stored for stored in dataset.questions.values() if stored.source == self._source]
             olds = follow_corrected_videos(found, olds, had)
         updates = {} if contents.quoted else self._plan(dataset, found, olds, matcher.mentions)
@@ -166,7 +168,7 @@ class QuestionLoader:
         clips_named = {at: self._clip(dataset, rows[at]) for at in known}
         for clip in set(filter(None, clips_named.values())):
             self._locator.release(clip)  # in case that the question keeps the clip it has
-        has_ids = bool(mentions) and self._contents.ids is Ids.OWN and not self._contents.key
+        has_ids = bool(mentions) and self._contents.ids is IdKind.BENCHMARK and not self._contents.key
         renamed = {at for at, old in known.items() if has_ids and dataset.with_id(mentions[at]) is not old}
         updates = planner.plan(with_option_keys(self._contents, rows, known), known, clips_named, renamed, self._edited)
         merged = [update.question for at, update in updates.items() if update.question.options and not rows[at].options]
@@ -188,8 +190,8 @@ class QuestionLoader:
         moves: dict[int, Move] = {}
         if not self._contents.quoted:
             for at, (question, old) in enumerate(zip(found, olds, strict=True)):
-                takes_id = at in updates and (updates[at].takes_id or (isinstance(old, Stored) and old.quoted))
-                if takes_id and isinstance(old, Stored) and old.question.id != question.id:
+                takes_id = at in updates and (updates[at].takes_id or (isinstance(old, StoredQuestion) and old.quoted))
+                if takes_id and isinstance(old, StoredQuestion) and old.question.id != question.id:
                     moves[at] = (dataset, old, question.id)
             # Quoted questions that this file lacks give up an id that it needs.
             kept = {old.row for old in olds if not isinstance(old, str)} | {move[1].row for move in moves.values()}
@@ -243,7 +245,7 @@ class QuestionLoader:
         clip = self._clip(dataset, question)
         own = question if question.id not in dataset.questions else replace(question, id=dataset.free_id(question.id))
         row = self._new[-1].row + 1 if self._new else questions.next_row(self._db)
-        self._new.append(Stored(row, own, clip, 0, wording, self._source, self._contents.quoted))
+        self._new.append(StoredQuestion(row, own, clip, 0, wording, self._source, self._contents.quoted))
         self._place(dataset, question, self._new[-1])
 
     def _write_new(self, dataset: Dataset) -> None:
@@ -251,7 +253,7 @@ class QuestionLoader:
         self._report.new_questions += len(self._new)
         self._new = []
 
-    def _update(self, dataset: Dataset, given: Question, old: Stored) -> None:
+    def _update(self, dataset: Dataset, given: Question, old: StoredQuestion) -> None:
         """For a result file's copy of a question."""
         quoted, source = self._contents.quoted, self._source
         question = given if given.id == old.question.id else replace(given, id=old.question.id)
@@ -264,7 +266,7 @@ class QuestionLoader:
             question, source = _filled(old.question, given), old.source or source
         elif quoted and old.question.text.endswith(question.text):
             question = _filled(question, old.question)  # its own file again, after another filled it in
-        keeps_clip = old.clip and filled and self._contents.is_pool
+        keeps_clip = old.clip and filled and self._contents.is_source_table
         clip = old.clip if keeps_clip else self._clip(dataset, question) or old.clip
         if filled and clip and "utterance" in question.fields:
             clips.describe(self._study, clip, {"transcript": question.fields["utterance"]})
@@ -280,7 +282,7 @@ class QuestionLoader:
             wording = on_video(wording, before, videos.label(clip, question))
         self._store(dataset, given, old, Update(question, clip, source, wording, quoted, False, has_other_video))
 
-    def _store(self, dataset: Dataset, row: Question, old: Stored, update: Update) -> None:
+    def _store(self, dataset: Dataset, row: Question, old: StoredQuestion, update: Update) -> None:
         question, clip, source, wording, quoted, _, has_other_video = update
         if question.id != old.question.id:  # it has been given another since the plan was made
             question = replace(question, id=old.question.id)
@@ -303,7 +305,7 @@ class QuestionLoader:
         if wording == old.wording and (question.start, question.end) != (old.question.start, old.question.end):
             self._note_other_interval(old, changed)
 
-    def _note_other_interval(self, old: Stored, changed: Stored) -> None:
+    def _note_other_interval(self, old: StoredQuestion, changed: StoredQuestion) -> None:
         if self._contents.is_reread and old.source == self._source:  # the file has always given this interval
             questions.move_imported_answers(self._db, old.row, old.revision, changed.revision)
         edited = self._edited.get(old.row, old).question
@@ -323,7 +325,7 @@ class QuestionLoader:
                 "was shown. If a run saw only the interval, set its sampling rule to mvbench."
             )
 
-    def _place(self, dataset: Dataset, given: Question, stored: Stored) -> None:
+    def _place(self, dataset: Dataset, given: Question, stored: StoredQuestion) -> None:
         dataset.put(stored)
         self.placed[given.dataset, given.id] = (dataset, stored)
 
@@ -353,7 +355,7 @@ def _likeness(question: Question, clip: str) -> tuple[object, ...]:
     return wording_of(question), frozenset(question.references), clip
 
 
-def _says_more(given: Question, old: Stored) -> bool:
+def _says_more(given: Question, old: StoredQuestion) -> bool:
     known = old.question
     adds = (
         (given.text and not known.text)

@@ -3,17 +3,19 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from ..errors import FileError, InDoubt
-from ..formats.contents import Contents
-from ..formats.settings import map_choice, setting_in
-from ..records import Question
-from ..study.questions import Stored
+from cuelens.core.errors import FileError, InDoubt
+from cuelens.core.formats.contents import Contents
+from cuelens.core.formats.tables.settings import map_choice, setting_in
+from cuelens.core.records import Question
+from cuelens.core.study.questions import StoredQuestion
 
 _FIRSTS = {"from_0": 0, "from_1": 1}
 _READINGS = {"from_0": "counting from 0", "from_1": "counting from 1", "text": "as the options' own text"}
 
 
-def with_option_keys(contents: Contents, rows: Sequence[Question], known: Mapping[int, Stored]) -> list[Question]:
+def with_option_keys(
+    contents: Contents, rows: Sequence[Question], known: Mapping[int, StoredQuestion]
+) -> list[Question]:
     """Returns the rows, with references that are places among the options turned into those options' keys."""
     pairs = [(row, known[at].question.options if at in known else ()) for at, row in enumerate(rows)]
     given = [(value, options) for row, options in pairs if options and not row.options for value in row.references]
@@ -22,7 +24,7 @@ def with_option_keys(contents: Contents, rows: Sequence[Question], known: Mappin
     readings = [name for name, first in _FIRSTS.items() if all(0 <= int(v) - first < len(o) for v, o in given)]
     if all(any(value in option for option in options) for value, options in given):
         readings.append("text")
-    if chosen := "from_0" if contents.references_are_places else setting_in(contents.mapping, "answers"):
+    if chosen := "from_0" if contents.references_are_positions else setting_in(contents.mapping, "answers"):
         if chosen != "text" and chosen not in readings:
             raise FileError(contents.path, f"some references are no place among the options, {_READINGS[chosen]}.")
         readings = [chosen]

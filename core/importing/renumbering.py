@@ -3,15 +3,16 @@
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 
-from ..records import Question
-from ..study.questions import Stored
-from ..text import fold
-from .dataset import Dataset
-from .likeness import option_texts
-from .locating import clip_name
-from .matching import NO_SUCH, Found
+from cuelens.core.records import Question
+from cuelens.core.study.questions import StoredQuestion
+from cuelens.core.text import fold_text
+
+from .clip_linker import clip_name
+from .datasets import Dataset
 from .question_changes import content
-from .videos import video_fields
+from .question_matching import NO_SUCH, Found
+from .similarity import option_texts
+from .video_identity import video_fields
 
 
 def follow_renumbering(rows: Sequence[Question], found: Sequence[Found], dataset: Dataset) -> list[Found]:
@@ -26,14 +27,14 @@ def follow_renumbering(rows: Sequence[Question], found: Sequence[Found], dataset
     def identity(question: Question, videos: tuple[str, ...], name: str) -> Hashable:
         fields = video_fields(question.fields) if columns else {}
         return (
-            fold(question.text),
+            fold_text(question.text),
             has_options and option_texts(question),
             has_videos and dataset.videos.identity(name, videos[0] if videos else ""),
             has_times and (question.start, question.end),
             *map(fields.get, columns),
         )
 
-    def of_stored(stored: Stored) -> Hashable:
+    def of_stored(stored: StoredQuestion) -> Hashable:
         written = dataset.videos.written(stored.clip)
         return identity(stored.question, (written,), dataset.videos.names.get(stored.clip or 0, ""))
 
@@ -48,7 +49,7 @@ def follow_renumbering(rows: Sequence[Question], found: Sequence[Found], dataset
             settled.add(old.row)
         else:
             wanted[key].append(at)
-    free: dict[Hashable, list[Stored]] = defaultdict(list)
+    free: dict[Hashable, list[StoredQuestion]] = defaultdict(list)
     for stored in dataset.questions.values() if wanted else ():
         if not (stored.quoted or stored.row in settled):
             free[of_stored(stored)].append(stored)
@@ -60,10 +61,10 @@ def follow_renumbering(rows: Sequence[Question], found: Sequence[Found], dataset
     }
     taken = {stored.row for stored in pairs.values()}
     results = [
-        pairs.get(at) or (NO_SUCH if isinstance(old, Stored) and old.row in taken else old)
+        pairs.get(at) or (NO_SUCH if isinstance(old, StoredQuestion) and old.row in taken else old)
         for at, old in enumerate(found)
     ]
-    taken = {stored.row for stored in results if isinstance(stored, Stored)}
+    taken = {stored.row for stored in results if isinstance(stored, StoredQuestion)}
     for at, row in enumerate(rows):  # any other row is a new version of the question that has its id
         holder = dataset.with_id(row) if isinstance(results[at], str) else None
         if holder and not (holder.quoted or holder.row in taken):
@@ -71,16 +72,18 @@ def follow_renumbering(rows: Sequence[Question], found: Sequence[Found], dataset
     return results
 
 
-def follow_corrected_videos(rows: Sequence[Question], found: Sequence[Found], had: Sequence[Stored]) -> list[Found]:
+def follow_corrected_videos(
+    rows: Sequence[Question], found: Sequence[Found], had: Sequence[StoredQuestion]
+) -> list[Found]:
     """For a file without ids: a row that fits nothing is the question that the file `had` in that place and words."""
-    taken = {stored.row for stored in found if isinstance(stored, Stored)}
-    lost = {(s.question.position, fold(s.question.text)): s for s in had if s.row not in taken}
+    taken = {stored.row for stored in found if isinstance(stored, StoredQuestion)}
+    lost = {(s.question.position, fold_text(s.question.text)): s for s in had if s.row not in taken}
     return [
-        lost.get((row.position, fold(row.text)), old) if old == NO_SUCH else old
+        lost.get((row.position, fold_text(row.text)), old) if old == NO_SUCH else old
         for row, old in zip(rows, found, strict=True)
     ]
 
 
-def _is_unchanged(row: Question, old: Stored, dataset: Dataset) -> bool:
+def _is_unchanged(row: Question, old: StoredQuestion, dataset: Dataset) -> bool:
     """A quick test that most rows of a corrected file pass."""
     return content(row) == content(old.question) and next(iter(row.videos), "") == dataset.videos.written(old.clip)

@@ -4,9 +4,9 @@ from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from ..errors import FileError
-from ..formats.contents import Contents
-from ..text import count_of
+from cuelens.core.errors import FileError
+from cuelens.core.formats.contents import Contents
+from cuelens.core.text import count_of
 
 SKIPPED = "skipped"
 
@@ -42,7 +42,9 @@ class FileReport:
         first = parts[0]
         held = {
             "additions to questions": first.key,
-            "questions": first.questions and not (first.is_bare or first.key) and not (first.format and first.answers),
+            "questions": first.questions
+            and not (first.has_only_ids or first.key)
+            and not (first.format and first.answers),
             "dialogues": first.dialogues,
             "answers": first.answers,
             "clips": first.clips,

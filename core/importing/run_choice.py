@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
-from ..formats.contents import Contents, RunClaim
-from ..records import Run
-from ..study import Study, imported, runs, writing
-from ..study.writing import Item
-from .dataset import Dataset
+from cuelens.core.formats.contents import Contents, StatedRun
+from cuelens.core.records import Run
+from cuelens.core.study import Study, answer_writing, runs, sources
+from cuelens.core.study.answer_writing import NewAnswerTuple
+
+from .datasets import Dataset
 
 
 def run_for(
@@ -17,11 +18,11 @@ def run_for(
     chosen: str | None,
     named: str,
     human: bool,
-    incoming: Sequence[Item],
+    incoming: Sequence[NewAnswerTuple],
 ) -> Run:
     """`chosen` is the user's name for the run and `named` the rows'. The choice is kept for the next import."""
     db = study.db
-    claim = contents.run or RunClaim("")
+    claim = contents.run or StatedRun("")
     column = contents.response_column
     # Each column of a wide table is its own run.
     link = chosen or named or (f"@{claim.key}" if claim.key else f"={column}" if column else "")
@@ -35,14 +36,14 @@ def run_for(
         earlier = [known[row] for row, _ in before]
     if not earlier and link.startswith("@") and not (chosen or named):
         kin = db.execute("SELECT DISTINCT run FROM run_sources WHERE named = ? ORDER BY run", (link,)).fetchall()
-        earlier = [known[row] for (row,) in kin if not writing.differs_from(db, known[row], incoming)]
+        earlier = [known[row] for (row,) in kin if not answer_writing.differs_from(db, known[row], incoming)]
     if not (earlier or chosen or named or before):
         earlier = [known[row] for row in _outgrown(study, contents, dataset, incoming)]
-        earlier = [run for run in earlier if not writing.differs_from(db, run, incoming)]
+        earlier = [run for run in earlier if not answer_writing.differs_from(db, run, incoming)]
     run = next((run for run in earlier if run.kind == kind), None)
 
     if run and contents.is_reread and claim.settings:
-        imported.renew_settings(db, run.row, claim.settings)
+        sources.renew_settings(db, run.row, claim.settings)
     if run is None:
         path = contents.path
         by_name = {run.name.casefold(): run for run in known.values()}
@@ -51,7 +52,7 @@ def run_for(
         if (
             namesake
             and namesake.kind == kind
-            and (chosen or (named and not writing.differs_from(db, namesake, incoming)))
+            and (chosen or (named and not answer_writing.differs_from(db, namesake, incoming)))
         ):
             run = namesake
         elif namesake and (chosen or named or claim.stamp or (before and column)):
@@ -64,7 +65,7 @@ def run_for(
     return run
 
 
-def _outgrown(study: Study, contents: Contents, dataset: Dataset, incoming: Sequence[Item]) -> list[int]:
+def _outgrown(study: Study, contents: Contents, dataset: Dataset, incoming: Sequence[NewAnswerTuple]) -> list[int]:
     """The runs of files with this name that are gone, and whose questions are all here: it has moved and grown."""
     found = []
     for run, source, stored in study.db.execute(

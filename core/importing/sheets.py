@@ -4,14 +4,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 from unicodedata import normalize
 
-from ..formats.table import BadCell, Row, cell_text
-from ..records import Outcome, Status
-from ..review import changes
-from ..review.table import EDITABLE
-from ..study.answers import Answer
-from ..study.edits import Act, Change, Edit, Target, current_user
-from ..study.questions import Stored
-from ..text import as_typed, fold, parse_number
+from cuelens.core.answer import Answer
+from cuelens.core.formats.tables.table import BadCell, Row, cell_text
+from cuelens.core.merge.review_table import EDITABLE
+from cuelens.core.records import Change, Edit, EditAction, EditTarget, Outcome, Status
+from cuelens.core.review import changes
+from cuelens.core.study.questions import StoredQuestion
+from cuelens.core.text import fold_text, parse_number, unescape_formula
+from cuelens.core.user import current_user
 
 Cells = dict[str, Any]  # text; for tags, a list
 
@@ -20,7 +20,7 @@ class Edited(NamedTuple):
     """One row."""
 
     place: str
-    target: Target
+    target: EditTarget
     basis: str  # of the reply and the question that the row shows
     before: Cells
     after: Cells  # only those that differ
@@ -30,13 +30,13 @@ def typed_in(row: Row, shown: Cells, before: Cells, is_csv: bool) -> Cells:
     """The cells that say something else than `before`. `shown` is what the export wrote."""
 
     def text(name: str) -> str:
-        return as_typed(cell_text(row[name])) if is_csv else cell_text(row[name])
+        return unescape_formula(cell_text(row[name])) if is_csv else cell_text(row[name])
 
     cells: Cells = {name: text(name) for name in EDITABLE if name in row}
     for name in cells.keys() & {"reviewer", "verdict", "status"}:
-        cells[name] = fold(cells[name])
+        cells[name] = fold_text(cells[name])
     if "starred" in cells:
-        cells["starred"] = "yes" * (fold(cells["starred"]) not in ("", "no", "false", "0"))
+        cells["starred"] = "yes" * (fold_text(cells["starred"]) not in ("", "no", "false", "0"))
     if "tags" in cells and _bare(cells["tags"]) != _bare("|".join(before["tags"])):
         cells["tags"] = row["tags"] if isinstance(row["tags"], list) else _tags(cells["tags"], before["tags"])
     elif "tags" in cells:
@@ -49,14 +49,20 @@ def typed_in(row: Row, shown: Cells, before: Cells, is_csv: bool) -> Cells:
     return after
 
 
-def changes_of(edited: Edited, stored: Stored, answer: Answer | None, marks: Sequence[Edit]) -> Iterator[Change | None]:
+def changes_of(
+    edited: Edited, stored: StoredQuestion, answer: Answer | None, marks: Sequence[Edit]
+) -> Iterator[Change | None]:
     """None stands for taking away what is a colleague's, which nobody else can."""
     target, before, after = edited.target, edited.before, edited.after
     own = [edit for edit in marks if edit.author == current_user()]
     if (name := next((name for name in ("reviewer", "verdict") if name in after), None)) and answer:
         outcome = _one_of(after, name, (Outcome.RIGHT, Outcome.WRONG))
         value = {"outcome": outcome, "reason": "", "basis": edited.basis} if outcome else None
-        yield Change(Act.VERDICT, target, "", value) if value or any(e.action == Act.VERDICT for e in own) else None
+        yield (
+            Change(EditAction.VERDICT, target, "", value)
+            if value or any(e.action == EditAction.VERDICT for e in own)
+            else None
+        )
     if "status" in after:
         yield changes.status(stored.question, Status(_one_of(after, "status", (Status.ACCEPTED, Status.DROPPED))))
     if "starred" in after:
@@ -65,11 +71,11 @@ def changes_of(edited: Edited, stored: Stored, answer: Answer | None, marks: Seq
         old, new = ({_bare(tag): tag for tag in cells["tags"]} for cells in (before, after))
         yield from (changes.tag(target, tag) for bare, tag in new.items() if bare not in old)
         for tag in (tag for bare, tag in old.items() if bare not in new):
-            given = [changes.tag(e.target, tag, False) for e in own if (e.action, e.name) == (Act.TAG, tag)]
+            given = [changes.tag(e.target, tag, False) for e in own if (e.action, e.name) == (EditAction.TAG, tag)]
             yield from given if given else (None,)
     if "note" in after:
         lines = after["note"].strip().splitlines()
-        for edit in (edit for edit in marks if (edit.action, edit.name) == (Act.NOTE, "")):
+        for edit in (edit for edit in marks if (edit.action, edit.name) == (EditAction.NOTE, "")):
             theirs = set(map(_bare, edit.value["text"].splitlines()))
             if (edit in own and edit.target == target) or _bare(edit.value["text"]) not in _bare(before["note"]):
                 continue
@@ -80,7 +86,7 @@ def changes_of(edited: Edited, stored: Stored, answer: Answer | None, marks: Seq
 
 
 def _one_of(cells: Mapping[str, str], name: str, words: Sequence[str]) -> str:
-    if (word := fold(cells[name])) not in ("", *words):
+    if (word := fold_text(cells[name])) not in ("", *words):
         raise BadCell(f'{name} is "{word}". Write {" or ".join(words)}, or leave it empty.')
     return word
 

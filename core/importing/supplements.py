@@ -5,21 +5,22 @@ from collections import defaultdict
 from dataclasses import replace
 from typing import NamedTuple
 
-from ..errors import InDoubt
-from ..formats.contents import Contents, Ids
-from ..formats.detect import NeedsMapping
-from ..formats.settings import map_choice
-from ..records import Kind, Question
-from ..study.questions import Stored
-from ..text import count_of, field_name, fold
+from cuelens.core.errors import InDoubt
+from cuelens.core.formats.contents import Contents, IdKind
+from cuelens.core.formats.detect import NeedsMapping
+from cuelens.core.formats.tables.settings import map_choice
+from cuelens.core.records import Kind, Question
+from cuelens.core.study.questions import StoredQuestion
+from cuelens.core.text import count_of, fold_text, normalise_name
+
 from . import id_joins
-from .dataset import Dataset
+from .clip_linker import clip_name
+from .dataset_matching import Datasets
+from .datasets import Dataset
 from .id_joins import FileRows
-from .joining import Datasets
-from .likeness import alike
-from .locating import clip_name
-from .matching import Matcher
 from .options import FileOptions, dataset_choice
+from .question_matching import Matcher
+from .similarity import alike
 
 # The names that files of references have, such as val_a or test_answers.
 _KEY_FILE = re.compile(r"(^|_)(a|gt|keys?)($|_)|answer|ref|gold|truth|label|solution|correct|target|anno")
@@ -28,7 +29,7 @@ _KEY_FILE = re.compile(r"(^|_)(a|gt|keys?)($|_)|answer|ref|gold|truth|label|solu
 class Joined(NamedTuple):
     dataset: Dataset
     rows: list[Question]
-    questions: list[Stored]  # the one that each row is about
+    questions: list[StoredQuestion]  # the one that each row is about
     strangers: list[Question]  # the rows that are about none
 
 
@@ -79,7 +80,9 @@ def _join(contents: Contents, datasets: Datasets, options: FileOptions, is_named
 def _check_references(contents: Contents, joined: Joined, options: FileOptions) -> None:
     """Nothing in the study can contradict the first references that it gets, so they must be beyond doubt."""
     column, dataset = contents.reference_column, joined.dataset
-    if field_name(column) == "answer" and not (contents.mapping or _KEY_FILE.search(field_name(contents.path.stem))):
+    if normalise_name(column) == "answer" and not (
+        contents.mapping or _KEY_FILE.search(normalise_name(contents.path.stem))
+    ):
         choices = [
             map_choice("answer", column, f"They become the references of {dataset.name}.", "References"),
             map_choice("response", column, "They become a run.", "A model's replies"),
@@ -93,7 +96,7 @@ def _check_references(contents: Contents, joined: Joined, options: FileOptions) 
 
 def _by_id_or_text(contents: Contents, datasets: Datasets, options: FileOptions) -> Joined | None:
     mentions = [
-        Question(row.id if contents.ids is Ids.OWN else "", row.text, task=row.task, dataset=row.dataset)
+        Question(row.id if contents.ids is IdKind.BENCHMARK else "", row.text, task=row.task, dataset=row.dataset)
         for row in contents.questions
     ]
     name = options.dataset or ""
@@ -103,12 +106,16 @@ def _by_id_or_text(contents: Contents, datasets: Datasets, options: FileOptions)
     rows = FileRows(contents, mentions)
     if options.ids:
         mentions = id_joins.renumbered(rows, options.ids, dataset)
-    elif contents.ids is Ids.OWN and dataset.former_ids:
+    elif contents.ids is IdKind.BENCHMARK and dataset.former_ids:
         mentions = id_joins.under_current_ids(rows, dataset, set())
-    elif contents.ids is Ids.OWN:
+    elif contents.ids is IdKind.BENCHMARK:
         id_joins.check_numbering(rows, dataset)
     found = Matcher(mentions, contents.ids).match(dataset, known_to_belong=True).found
-    pairs = [(row, stored) for row, stored in zip(contents.questions, found, strict=True) if isinstance(stored, Stored)]
+    pairs = [
+        (row, stored)
+        for row, stored in zip(contents.questions, found, strict=True)
+        if isinstance(stored, StoredQuestion)
+    ]
     strangers = [row for row, stored in zip(contents.questions, found, strict=True) if isinstance(stored, str)]
     return Joined(dataset, [row for row, _ in pairs], [stored for _, stored in pairs], strangers)
 
@@ -142,7 +149,9 @@ def _looks_like_replies(column: str, joined: Joined) -> bool:
     """Whether most of a column's values are options of their questions."""
     pairs = [(row.fields[column], q.question) for row, q in zip(joined.rows, joined.questions, strict=True)
              if column in row.fields]  # fmt: skip
-    named = sum(any(fold(value) in map(fold, option) for option in question.options) for value, question in pairs)
+    named = sum(
+        any(fold_text(value) in map(fold_text, option) for option in question.options) for value, question in pairs
+    )
     return bool(pairs) and named >= 0.8 * len(pairs)
 
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from ..text import decode, encoding_note, is_unicode
-from ..tracks import limits
+from cuelens.core.text_files import decode, encoding_note, is_unicode
+from cuelens.core.tracks import limits
 
 _POSE_HEADER = 64 * 1024  # the names of joints and people come first, and only numbers follow
 _TEXT_ENDINGS = frozenset({".vtt", ".srt", ".rttm", ".eaf", ".json", ".bvh", ".trc"})

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..errors import FileError
+from cuelens.core.errors import FileError
 
 MOST_LEVELS = 100
 

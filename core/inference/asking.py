@@ -5,33 +5,37 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import asdict
 from typing import Any, NamedTuple
 
-from ..errors import CueLensError, FileError
-from ..media import audio
-from ..media.orientation import Picture
-from ..records import Clip, Finish, Outcome, Question, Reply, Run, Source
-from ..scoring.checks import BIT, Check
-from ..scoring.reading import read_reply
-from ..scoring.verdicts import FINAL
-from ..study import Study, clips, questions, reports, runs, writing
-from ..study.answers import Answer, AnswerReader
-from ..study.outcomes import CODE
-from ..study.questions import to_json
-from ..study.writing import Incoming
-from ..text import count_of
-from .address import server_id
-from .engines import Engines
-from .message import SOUND_RATE, Message, Rejected, Result, Watch
-from .pictures import LONGEST_SIDE, digest_of, render
-from .plan import Lacking, Plan, plan_for
-from .served import OLLAMA_FINGERPRINT
+from cuelens.core.answer import Answer
+from cuelens.core.errors import CueLensError, FileError
+from cuelens.core.media import audio
+from cuelens.core.media.orientation import Picture
+from cuelens.core.query.outcomes import OUTCOME_CODES
+from cuelens.core.records import Clip, Finish, Outcome, Question, Reply, Run, VerdictSource
+from cuelens.core.scoring.checks import BIT, Check
+from cuelens.core.scoring.extraction import read_reply
+from cuelens.core.scoring.verdicts import FINAL
+from cuelens.core.stored_json import to_json
+from cuelens.core.study import Study, answer_writing, clips, questions, reports, runs
+from cuelens.core.study.answer_writing import NewAnswer
+from cuelens.core.study.answers import AnswerReader
+from cuelens.core.text import count_of
+from cuelens.core.workers.errors import MissingInput, QuestionRejected
+from cuelens.core.workers.progress import ProgressReporter
+
+from .backends.servers.address import server_id
+from .backends.servers.backend import OLLAMA_FINGERPRINT
+from .message import SOUND_RATE, Completion, Message
+from .pictures import LONGEST_SIDE, picture_digest, render_pictures
+from .plan import InputPlan, plan_inputs
+from .runner import ModelRunner
 from .setup import Setup
 
 _BREAKDOWNS_IN_A_ROW, _REJECTED_CLIPS = 3, 20
 _LONGEST_SOUND = 600.0  # seconds
 
 
-class Asked(NamedTuple):
-    item: Incoming
+class PendingAnswer(NamedTuple):
+    item: NewAnswer
     details: dict[str, Any]  # of the model and the libraries
     pictures: Sequence[Picture]
 
@@ -41,43 +45,45 @@ def run_of(known: Iterable[Run], setup: Setup) -> Run | None:
     return next((run for run in known if setup.made(run.settings)), None)
 
 
-def prepared(study: Study, engines: Engines, setup: Setup, row: int, watch: Watch) -> Callable[[], Asked]:
+def prepare_question(
+    study: Study, runner: ModelRunner, setup: Setup, row: int, reporter: ProgressReporter
+) -> Callable[[], PendingAnswer]:
     """Reads the question now. What it returns does the asking, on any thread."""
     with study.reading():
         stored = questions.load(study.db, [row])[row]
         clip = clips.load(study, stored.clip) if stored.clip else None
         benchmark = study.catalog.benchmarks.get(stored.question.dataset, "")
 
-    def work() -> Asked:
+    def work() -> PendingAnswer:
         started = time.monotonic()
-        reply, details, pictures = _ask(engines, setup, stored.question, clip, benchmark, watch)
+        reply, details, pictures = _ask(runner, setup, stored.question, clip, benchmark, reporter)
         when = {"time": Study.now(), "seconds": round(time.monotonic() - started, 1)}
         reply.fields = when | details | dict(reply.fields or {})
-        return Asked(Incoming(row, stored.revision, reply), details, pictures)
+        return PendingAnswer(NewAnswer(row, stored.revision, reply), details, pictures)
 
     return work
 
 
-def keep(study: Study, setup: Setup, item: Incoming, details: dict[str, Any]) -> Run:
+def store_answer(study: Study, setup: Setup, item: NewAnswer, details: dict[str, Any]) -> Run:
     """Stores an answer in its setup's run, which is made if need be."""
     with study.transaction(keeps_questions=True):
         run = run_of(runs.load(study.db), setup)
         settings = setup.settings | details | ({"prompt": setup.prompt} if setup.prompt else {})
         run = run or runs.add(study.db, setup.run_name, "model", to_json(setup.settings), settings)
-        writing.add_answer(study, run, item)
+        answer_writing.add_answer(study, run, item)
     return run
 
 
-def ask(study: Study, engines: Engines, setup: Setup, row: int, watch: Watch) -> Run:
+def ask(study: Study, runner: ModelRunner, setup: Setup, row: int, reporter: ProgressReporter) -> Run:
     """Stores the answer with its prompt and frames. A cancelled or failed one stores nothing."""
     study.check_writable()
-    setup = engines.fitted(setup, watch)
-    item, details, _ = prepared(study, engines, setup, row, watch)()
-    return keep(study, setup, item, details)
+    setup = runner.fit_setup(setup, reporter)
+    item, details, _ = prepare_question(study, runner, setup, row, reporter)()
+    return store_answer(study, setup, item, details)
 
 
 def ask_all(
-    study: Study, engines: Engines, setup: Setup, rows: Sequence[int], watch: Watch
+    study: Study, runner: ModelRunner, setup: Setup, rows: Sequence[int], reporter: ProgressReporter
 ) -> Iterator[dict[str, Any]]:
     """Asks those of the questions that this setup has not answered, clip by clip, and gives each once it is stored.
 
@@ -90,23 +96,25 @@ def ask_all(
     if len(rows) > 1 and setup.prompt is not None and "{question}" not in setup.prompt:
         raise CueLensError("A prompt for several questions needs {question} in it, and {options} if they have any.")
     if waiting := _waiting(study, setup, rows):
-        setup = engines.fitted(setup, watch)
+        setup = runner.fit_setup(setup, reporter)
         waiting = _waiting(study, setup, rows)
     run = run_of(runs.load(study.db), setup)
     if run and len(waiting) < len(rows):
         answered = f"{len(rows) - len(waiting)} of these {count_of(len(rows), 'question')}"
-        watch.warn(f"{run.name} has answered {answered} already.")
-    if setup.tidied.mirrored or setup.tidied.order == "reversed":
-        watch.warn("Questions whose reference does not carry over stay unscored. Compare on -is:unjudged.")
+        reporter.warn(f"{run.name} has answered {answered} already.")
+    if setup.normalised.mirrored or setup.normalised.order == "reversed":
+        reporter.warn("Questions whose reference does not carry over stay unscored. Compare on -is:unjudged.")
     lacking, cut, failures = 0, 0, _Failures(has_worked=run is not None)
-    watch.progress(0, len(waiting))
-    results = engines.each(setup.model, waiting, lambda row, own: prepared(study, engines, setup, row, own), watch)
+    reporter.progress(0, len(waiting))
+    results = runner.each(
+        setup.model, waiting, lambda row, own: prepare_question(study, runner, setup, row, own), reporter
+    )
     for done, (row, result) in enumerate(results, 1):
-        if isinstance(result, Lacking):
+        if isinstance(result, MissingInput):
             lacking += 1
             if lacking == len(waiting):
                 raise result
-            watch.warn(f"skipped: {result}")
+            reporter.warn(f"skipped: {result}")
         elif isinstance(result, CueLensError):
             stored = questions.load(study.db, [row])[row]
             failures.add(result, stored.clip or stored.question.key)
@@ -115,17 +123,17 @@ def ask_all(
                 raise CueLensError(words)
             if failures.are_lasting and done < len(waiting):
                 raise CueLensError(f"{words} That is {failures.in_a_row} in a row, so the batch ends.")
-            watch.warn(words)
+            reporter.warn(words)
         else:
             failures.note_success()
-            run = keep(study, setup, result.item, result.details)
+            run = store_answer(study, setup, result.item, result.details)
             if (result.item.reply.fields or {})["finish"] == Finish.LENGTH:
                 cut += 1
-        watch.progress(done, len(waiting))
+        reporter.progress(done, len(waiting))
         if run and not isinstance(result, CueLensError):
             yield from list(reports.answer_rows(AnswerReader(study.db, [row]), [run], FINAL))
     if cut:
-        watch.warn(f"Cut off, and so unscored: {count_of(cut, 'answer')}. Ask again with a higher token limit.")
+        reporter.warn(f"Cut off, and so unscored: {count_of(cut, 'answer')}. Ask again with a higher token limit.")
     if failures.count:
         raise CueLensError(
             f"The model failed on {count_of(failures.count, 'question')}. The rest are stored; ask again for those."
@@ -152,7 +160,7 @@ class _Failures:
     def add(self, error: CueLensError, clip: Hashable) -> None:
         self.count += 1
         self.in_a_row += 1
-        if isinstance(error, Rejected):
+        if isinstance(error, QuestionRejected):
             self._rejected_clips.add(clip)
         else:
             self._breakdowns += 1
@@ -176,7 +184,9 @@ def _waiting(study: Study, setup: Setup, rows: Sequence[int]) -> list[int]:
 def _answered(study: Study, run: Run, setup: Setup) -> set[int]:
     """Returns the questions whose answer is neither stale, nor empty, nor cut off by a limit below this setup's."""
     packed = study.catalog.outcomes[run.row]
-    holds = (packed[FINAL] != CODE[Outcome.STALE]) & (packed[Source.RULES] != CODE[Outcome.MISSING])
+    holds = (packed[FINAL] != OUTCOME_CODES[Outcome.STALE]) & (
+        packed[VerdictSource.RULES] != OUTCOME_CODES[Outcome.MISSING]
+    )
     answered = set(packed["question"][holds].tolist())
     if cut := packed["question"][packed["flags"] & BIT[Check.CUT_OFF] > 0].tolist():
         answers = AnswerReader(study.db, cut).answers(run)
@@ -203,17 +213,17 @@ def _had_lower_limit(answer: Answer, setup: Setup) -> bool:
 
 
 def _ask(
-    engines: Engines, setup: Setup, question: Question, clip: Clip | None, benchmark: str, watch: Watch
+    runner: ModelRunner, setup: Setup, question: Question, clip: Clip | None, benchmark: str, reporter: ProgressReporter
 ) -> tuple[Reply, dict[str, Any], Sequence[Picture]]:
-    plan = plan_for(setup, question, clip, benchmark)
-    message = _message(setup, question, plan, watch)
+    plan = plan_inputs(setup, question, clip, benchmark)
+    message = _message(setup, question, plan, reporter)
     try:
-        result = engines.complete_answer(setup.model, message, setup.max_tokens, watch)
-    except Lacking as error:
-        raise Lacking(f"{question.key}: {error}") from error
+        result = runner.complete_answer(setup.model, message, setup.max_tokens, reporter)
+    except MissingInput as error:
+        raise MissingInput(f"{question.key}: {error}") from error
     recipe = {name: value for name, value in asdict(plan.recipe).items() if value and name != "frames"}
     fields = {"view": setup.settings["view"], "setup": setup.kept, "recipe": recipe}
-    fields |= {"pictures": [digest_of(picture) for picture in message.pictures]} | _probabilities(
+    fields |= {"pictures": [picture_digest(picture) for picture in message.pictures]} | _probabilities(
         question, plan, result
     )
     fields["finish"] = result.finish.value
@@ -226,16 +236,18 @@ def _ask(
     return reply, details, message.pictures
 
 
-def _message(setup: Setup, question: Question, plan: Plan, watch: Watch) -> Message:
+def _message(setup: Setup, question: Question, plan: InputPlan, reporter: ProgressReporter) -> Message:
     sound = None
     try:
-        pictures = render(plan.video, plan.recipe, watch.cancelled) if plan.video else []
+        pictures = render_pictures(plan.video, plan.recipe, reporter.cancelled) if plan.video else []
         if plan.sound:
             if plan.sound.seconds > _LONGEST_SOUND:
-                raise Lacking(f"{question.key} has over {_LONGEST_SOUND / 60:g} minutes of sound. Ask on its interval.")
+                raise MissingInput(
+                    f"{question.key} has over {_LONGEST_SOUND / 60:g} minutes of sound. Ask on its interval."
+                )
             sound = audio.mono(*plan.sound, SOUND_RATE)
     except FileError as error:
-        raise Lacking(str(error)) from error
+        raise MissingInput(str(error)) from error
     return Message(
         plan.prompt,
         pictures,
@@ -246,7 +258,7 @@ def _message(setup: Setup, question: Question, plan: Plan, watch: Watch) -> Mess
     )
 
 
-def _probabilities(question: Question, plan: Plan, result: Result) -> dict[str, Any]:
+def _probabilities(question: Question, plan: InputPlan, result: Completion) -> dict[str, Any]:
     """Of each option among the options, where the reply wrote the letter that counts."""
     if result.finish is not Finish.STOP:
         return {}

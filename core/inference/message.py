@@ -1,30 +1,23 @@
 """What goes to a model and comes back, whether it runs here or on a server."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import CueLensError, never
-from ..media.orientation import Picture
-from ..records import Finish
+from cuelens.core.media.orientation import Picture
+from cuelens.core.records import Finish
+
+Region = tuple[float, float, float, float]  # left, top, right and bottom, from 0 to 1
 
 # The limits on a reply's tokens that are tried in turn. The last is only for a model that is thinking.
 NEW_TOKENS, LONG_TOKENS, THINKING_TOKENS = 1024, 4096, 16_384
 ALTERNATIVES = 20  # tokens whose probabilities a server is asked for at each step
 SOUND_RATE = 16_000
 AT_ONCE, TIMEOUT = 4, 300.0  # requests to a server, and seconds for each
-
-
-class Unavailable(CueLensError):
-    """The model cannot be loaded or the server will not serve it, so no other question would fare better."""
-
-
-class Rejected(CueLensError):
-    """The model or its server works, but gave this one question no answer. Other questions may be fine."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,19 +32,19 @@ class Message:
     video: Mapping[str, Any] | None = None
 
 
-class Odds(NamedTuple):
+class OptionProbabilities(NamedTuple):
     """The letters' probabilities at one place in a reply."""
 
-    end: int | None  # how far `Result.response` has got once the letter is written; None if asked for afterwards
+    end: int | None  # how far `Completion.response` has got once the letter is written; None if asked for afterwards
     letters: dict[str, float]
 
 
-class Result(NamedTuple):
+class Completion(NamedTuple):
     """A model's reply, and what is known of how it came about. A call that fails raises an error instead."""
 
     response: str  # the answer, without the thinking
     details: dict[str, Any]  # the model's revision, the libraries' versions and the like
-    odds: Sequence[Odds] = ()
+    odds: Sequence[OptionProbabilities] = ()
     finish: Finish = Finish.STOP
     thinking: str = ""  # without its tags
     prompt_tokens: int | None = None  # that the model received, with those of pictures and sound
@@ -59,10 +52,10 @@ class Result(NamedTuple):
     sound_seconds: float | None = None  # how much of the message's sound the model received
 
     @classmethod
-    def from_json(cls, values: Mapping[str, Any]) -> "Result":
+    def from_json(cls, values: Mapping[str, Any]) -> "Completion":
         """Restores a result that was sent as the JSON of its `_asdict()`."""
         result = cls(**values)
-        return result._replace(odds=[Odds(*odds) for odds in result.odds], finish=Finish(result.finish))
+        return result._replace(odds=[OptionProbabilities(*odds) for odds in result.odds], finish=Finish(result.finish))
 
     @property
     def text(self) -> str:
@@ -74,21 +67,11 @@ class Result(NamedTuple):
         return f"<think>{self.thinking}</think>\n{self.response}".rstrip()
 
 
-@dataclass(frozen=True)
-class Watch:
-    """How long work reports, and learns that it should stop."""
-
-    on_event: Callable[[str, Any], None] = field(default=lambda *_: None)  # "status", "text", "share", "download"
-    cancelled: Callable[[], bool] = field(default=never)
-    warn: Callable[[str], None] = field(default=lambda _: None)
-    progress: Callable[[int, int], None] = field(default=lambda *_: None)  # done, and of how many
-
-
 def letter_of(token: str) -> str:
     return token.strip(" \n(*▁Ġ.):")
 
 
-def odds_in(steps: Any, response: str, letters: Sequence[str]) -> list[Odds]:
+def odds_in(steps: Any, response: str, letters: Sequence[str]) -> list[OptionProbabilities]:
     """Reads a server's log probabilities, if it gave any. Places count from the end, as thinking may be left out."""
     found, after = [], ""
     try:
@@ -102,10 +85,10 @@ def odds_in(steps: Any, response: str, letters: Sequence[str]) -> list[Odds]:
     return found[::-1]
 
 
-def _odds_from(end: int, alternatives: Mapping[str, float], letters: Sequence[str]) -> Odds:
+def _odds_from(end: int, alternatives: Mapping[str, float], letters: Sequence[str]) -> OptionProbabilities:
     """From the log probabilities of the likeliest tokens. A letter may be several, such as "B" and " B"."""
     found = dict.fromkeys(letters, 0.0)
     for token, log in alternatives.items():
         if letter_of(token) in found:
             found[letter_of(token)] += math.exp(min(log, 0))
-    return Odds(end, found)
+    return OptionProbabilities(end, found)

@@ -10,12 +10,13 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw, ImageOps
 
-from ..errors import FileError, never
-from ..media import VideoReader
-from ..media.index import FrameIndex, build_index
-from ..media.orientation import Picture
-from .inset import Bone, draw_inset
-from .setup import Region
+from cuelens.core.errors import FileError, never_cancelled
+from cuelens.core.media import VideoReader
+from cuelens.core.media.index import FrameIndex, build_index
+from cuelens.core.media.orientation import Picture
+
+from .message import Region
+from .pose_inset import Bone, draw_inset
 
 # Larger pictures cost some models thousands of tokens each.
 LONGEST_SIDE = 768
@@ -23,7 +24,7 @@ _last: list[tuple[FrameIndex, str, list[Picture]]] = []
 
 
 @dataclass(frozen=True)
-class Recipe:
+class PictureRecipe:
     """All that is needed to make them again, whatever becomes of the clip's tracks."""
 
     frames: tuple[int, ...] = ()  # in the order given
@@ -33,7 +34,7 @@ class Recipe:
     poses: tuple[tuple[Bone, ...], ...] = ()  # likewise
 
 
-def index_of(video: Path) -> FrameIndex:
+def frame_index_of(video: Path) -> FrameIndex:
     try:
         status = video.stat()
     except OSError as error:
@@ -46,9 +47,11 @@ def _index(video: Path, *_version: int) -> FrameIndex:
     return build_index(video)
 
 
-def render(video: Path, recipe: Recipe, cancelled: Callable[[], bool] = never) -> list[Picture]:
+def render_pictures(
+    video: Path, recipe: PictureRecipe, cancelled: Callable[[], bool] = never_cancelled
+) -> list[Picture]:
     """The last set is kept, as a clip's questions come one after another."""
-    index, key = index_of(video), repr((video, recipe))
+    index, key = frame_index_of(video), repr((video, recipe))
     for last_index, last_key, pictures in list(_last):
         if last_index is index and last_key == key:
             return pictures
@@ -64,22 +67,22 @@ def render(video: Path, recipe: Recipe, cancelled: Callable[[], bool] = never) -
     return pictures
 
 
-def digest_of(picture: Picture) -> str:
+def picture_digest(picture: Picture) -> str:
     return hashlib.sha256(repr(picture.shape).encode() + picture.tobytes()).hexdigest()[:16]
 
 
-def encoded(picture: Picture, kind: str) -> bytes:
+def encode_picture(picture: Picture, kind: str) -> bytes:
     """As "PNG", which keeps every pixel, or as "JPEG"."""
     data = io.BytesIO()
     Image.fromarray(picture).save(data, kind, quality=85, compress_level=1)
     return data.getvalue()
 
 
-def decoded(data: bytes) -> Picture:
+def decode_picture(data: bytes) -> Picture:
     return np.array(Image.open(io.BytesIO(data)).convert("RGB"))
 
 
-def _changed(picture: Picture, recipe: Recipe, at: int) -> Picture:
+def _changed(picture: Picture, recipe: PictureRecipe, at: int) -> Picture:
     image = Image.fromarray(picture)
 
     def pixels(region: Region) -> tuple[int, int, int, int]:

@@ -10,21 +10,25 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from ..errors import CueLensError, FileError
-from ..formats.sampling import Sampling
-from ..media.audio import has_sound
-from ..media.coverage import NotRecorded, Span, check_interval, recorded_part, recorded_span
-from ..media.footage import Footage, cameras_of
-from ..media.index import FrameIndex
-from ..records import Clip, Question, Shown, TrackFile
-from ..study.cuts import Cut
-from ..tracks.boxes import BoxTrack, on_picture
-from ..tracks.clip_tracks import ClipTracks, files_of, load_tracks
-from ..tracks.pose import PoseTrack
+from cuelens.core.errors import FileError
+from cuelens.core.formats.sampling import Sampling
+from cuelens.core.media.audio import has_sound
+from cuelens.core.media.coverage import NotRecorded, Span, check_interval, recorded_part, recorded_span
+from cuelens.core.media.footage import Footage, cameras_of
+from cuelens.core.media.index import FrameIndex
+from cuelens.core.records import Clip, Question, Shown, TrackFile
+from cuelens.core.study.cuts import Cut
+from cuelens.core.tracks.boxes import BoxTrack, on_picture
+from cuelens.core.tracks.clip_tracks import ClipTracks, load_tracks
+from cuelens.core.tracks.discovery import track_files_of
+from cuelens.core.tracks.pose import PoseTrack
+from cuelens.core.workers.errors import MissingInput
+
 from . import prompts
-from .inset import Bone, bones_at
-from .pictures import Recipe, index_of
-from .setup import Region, Setup
+from .message import Region
+from .pictures import PictureRecipe, frame_index_of
+from .pose_inset import Bone, bones_at
+from .setup import Setup
 
 _CROP_MARGIN = 0.12
 _OVERRUN = 1.25  # times its video's length, beyond which a pose cannot be at that video's rate
@@ -34,57 +38,53 @@ _BY_LETTER = re.compile(r"^(?i:both |either |neither |options? )?[A-H],? (?:and|
 T = TypeVar("T")
 
 
-class Lacking(CueLensError):
-    """This question lacks something that the setup needs, such as its video. Others may be fine."""
-
-
-class Sound(NamedTuple):
+class SoundSpan(NamedTuple):
     path: Path
     start: float  # on the file's own clock
     seconds: float
 
 
-class Plan(NamedTuple):
+class InputPlan(NamedTuple):
     prompt: str
     shown: Shown
     video: Path | None
-    recipe: Recipe
+    recipe: PictureRecipe
     timing: dict[str, Any] | None  # of the frames, as `Message.video` takes it, if they go as one video
-    sound: Sound | None
+    sound: SoundSpan | None
 
 
-def plan_for(setup: Setup, question: Question, clip: Clip | None, benchmark: str = "") -> Plan:
+def plan_inputs(setup: Setup, question: Question, clip: Clip | None, benchmark: str = "") -> InputPlan:
     try:
-        return _Planner(setup.tidied, question, clip).plan(benchmark)
+        return _Planner(setup.normalised, question, clip).plan(benchmark)
     except FileError as error:
-        raise Lacking(str(error)) from error
+        raise MissingInput(str(error)) from error
     except NotRecorded as error:
-        raise Lacking(f"{question.key} {error}") from error
+        raise MissingInput(f"{question.key} {error}") from error
 
 
 class _Planner:
     def __init__(self, setup: Setup, question: Question, clip: Clip | None) -> None:
         self._setup, self._question, self._clip = setup, question, clip
 
-    def plan(self, benchmark: str) -> Plan:
+    def plan(self, benchmark: str) -> InputPlan:
         setup, question = self._setup, self._question
         order = self._options_order() if setup.shuffle_options else ()
         template = setup.prompt or prompts.template_for(question, benchmark)
         takes_clip = (setup.frames and not setup.picked) or setup.audio or setup.transcript
         if takes_clip and not setup.interval_only and self._clip and Cut.of(self._clip.fields).is_shortened(self._clip):
-            raise Lacking(f"This part holds only the interval of {question.key}'s clip. Ask on its interval.")
+            raise MissingInput(f"This part holds only the interval of {question.key}'s clip. Ask on its interval.")
         if setup.frames or setup.audio:
             check_interval(question, self._footage, self._span, "{interval}" in template)
-        recipe = self._recipe() if setup.frames else Recipe()
+        recipe = self._recipe() if setup.frames else PictureRecipe()
         context = {
             "title": self._title() if setup.title else None,
             "transcript": self._transcript() if setup.transcript else None,
             "box": "" if setup.focus == "box" else None,
             "pose": "" if setup.pose else None,
         }
-        prompt = prompts.filled(template, question, order)
+        prompt = prompts.fill_template(template, question, order)
         given = {name: text for name, text in context.items() if text is not None}
-        return Plan(
+        return InputPlan(
             prompts.with_context(prompt, given, bool(setup.thinking)),
             Shown(order, setup.mirrored, setup.order == "reversed"),
             self._video if setup.frames else None,
@@ -102,7 +102,7 @@ class _Planner:
         moved = dict(zip(free, self._shuffled(free), strict=True))
         return tuple(moved.get(key, key) for key, _ in options)
 
-    def _recipe(self) -> Recipe:
+    def _recipe(self) -> PictureRecipe:
         setup, offset = self._setup, self._offset
         start, end = self._span
         frames = setup.picked or Sampling(setup.sampling, setup.frames).between(
@@ -117,8 +117,8 @@ class _Planner:
         regions = self._regions(times) if setup.focus else ()
         poses = self._poses(times) if setup.pose else ()
         if setup.focus == "crop":
-            return Recipe(frames, setup.mirrored, setup.region or _around(regions), poses=poses)
-        return Recipe(frames, setup.mirrored, boxes=regions, poses=poses)
+            return PictureRecipe(frames, setup.mirrored, setup.region or _around(regions), poses=poses)
+        return PictureRecipe(frames, setup.mirrored, boxes=regions, poses=poses)
 
     def _timing(self, frames: Sequence[int]) -> dict[str, Any]:
         """On the clip's clock, which the question's times are on. A file's own frame rate may vary."""
@@ -153,7 +153,7 @@ class _Planner:
             guess, way = "its rate", "Set the rate in Tracks (T), or save the pose with its times"
         else:
             return
-        raise Lacking(f"{self._question.key} has the pose {file.path.name}, but {guess} is a guess. {way}.")
+        raise MissingInput(f"{self._question.key} has the pose {file.path.name}, but {guess} is a guess. {way}.")
 
     def _outlasts_its_take(self, person: PoseTrack, file: TrackFile) -> bool:
         """Ego-Exo4D's files state no rate. Those that count 60 frames a second run twice as long as their video."""
@@ -177,11 +177,11 @@ class _Planner:
             raise self._lacks("transcript of its interval" if interval else "transcript")
         return str(text)
 
-    def _sound(self) -> Sound:
+    def _sound(self) -> SoundSpan:
         if not has_sound(self._video):
             raise self._lacks("sound in this view")
         start, end = self._span
-        return Sound(self._video, self._index.origin - self._offset + start, end - start)
+        return SoundSpan(self._video, self._index.origin - self._offset + start, end - start)
 
     def _shuffled(self, items: Sequence[T]) -> tuple[T, ...]:
         """The same way each time for one question, and with every item moved."""
@@ -193,17 +193,17 @@ class _Planner:
     @cached_property
     def _video(self) -> Path:
         if self._clip is None or not self._clip.views:
-            raise Lacking(f"{self._question.key} has no video. Ask without one.")
+            raise MissingInput(f"{self._question.key} has no video. Ask without one.")
         if self._setup.view >= len(self._clip.views):
             raise self._lacks(f"view {self._setup.view + 1}")
         view = self._clip.views[self._setup.view]
         if view.path is None:
-            raise Lacking(f"{view.named}: the video was not found. Locate it, or ask with no video.")
+            raise MissingInput(f"{view.named}: the video was not found. Locate it, or ask with no video.")
         return view.path
 
     @cached_property
     def _index(self) -> FrameIndex:
-        return index_of(self._video)
+        return frame_index_of(self._video)
 
     @property
     def _offset(self) -> float:
@@ -227,13 +227,15 @@ class _Planner:
         clip = self._clip
         if clip is None:
             return ClipTracks()
-        guessed = {(file.kind, file.path) for file in files_of(clip) if file.kind == "speech" and not file.verified}
+        guessed = {
+            (file.kind, file.path) for file in track_files_of(clip) if file.kind == "speech" and not file.verified
+        }
         first = next((path for at in cameras_of(clip) if (path := clip.views[at].path)), None)
-        frame_times = index_of(first).times if first and self._setup.frames else None
+        frame_times = frame_index_of(first).times if first and self._setup.frames else None
         return load_tracks(replace(clip, detached=clip.detached | guessed), frame_times)
 
-    def _lacks(self, what: str) -> Lacking:
-        return Lacking(f"{self._question.key} has no {what}.")
+    def _lacks(self, what: str) -> MissingInput:
+        return MissingInput(f"{self._question.key} has no {what}.")
 
 
 def _region(person: BoxTrack, time: float) -> Region | None:

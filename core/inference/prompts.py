@@ -3,17 +3,17 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from ...resources import load_json
-from ..errors import CueLensError
-from ..records import Clip, Kind, Option, Question
-from ..text import field_name
+from cuelens.core.errors import CueLensError
+from cuelens.core.records import Clip, Kind, Option, Question
+from cuelens.core.text import normalise_name
+from cuelens.resources import load_json
 
 _PLACE = re.compile(r"\{(question|options|interval)\}")
 # Where a harness put the video. Left in, a processor would look for pictures to match.
 _MEDIA_MARK = re.compile(r"<(?:image|video|audio)(?:[ _]\d+)?>\n?")
 
 
-def wording(name: str) -> str:
+def stock_wording(name: str) -> str:
     return str(load_json("prompts.json")["wording"][name])
 
 
@@ -22,7 +22,7 @@ def template_for(question: Question, benchmark: str) -> str:
     return str(templates.get(benchmark, {}).get(question.kind) or templates["any"][question.kind])
 
 
-def filled(template: str, question: Question, order: Sequence[str] = ()) -> str:
+def fill_template(template: str, question: Question, order: Sequence[str] = ()) -> str:
     """`order` has the options' keys as they are to be shown. Other braces in the template stay as they are."""
     if order and "{options}" not in template:
         template = _reordered(template, question, order)
@@ -31,29 +31,29 @@ def filled(template: str, question: Question, order: Sequence[str] = ()) -> str:
     values = {
         "question": question.text,
         "options": _listed(question, question.shown_in(order).options),
-        "interval": wording("interval").format(start=f"{start:g} s", end=end) * is_timed,
+        "interval": stock_wording("interval").format(start=f"{start:g} s", end=end) * is_timed,
     }
     return _MEDIA_MARK.sub("", _PLACE.sub(lambda place: values[place[1]], template))
 
 
-def templated(prompt: str, question: Question) -> str:
+def template_from_prompt(prompt: str, question: Question) -> str:
     """A recorded prompt with places for the question and options, if it holds both as we would write them."""
     options = _listed(question, question.options)
     if not question.text or question.text not in prompt or options not in prompt:
         return prompt
     made = prompt.replace(question.text, "{question}", 1)
     made = made.replace(options, "{options}", 1) if options else made
-    return made if filled(made, question) == _MEDIA_MARK.sub("", prompt) else prompt
+    return made if fill_template(made, question) == _MEDIA_MARK.sub("", prompt) else prompt
 
 
 def with_context(prompt: str, context: Mapping[str, str], thinking: bool) -> str:
     """`context` has the text, if any, for each line of the wording that goes before the prompt."""
-    lines = [wording(name).replace("{text}", _MEDIA_MARK.sub("", text)) for name, text in context.items()]
-    return "\n".join([*lines, prompt, *[wording("thinking")] * thinking])
+    lines = [stock_wording(name).replace("{text}", _MEDIA_MARK.sub("", text)) for name, text in context.items()]
+    return "\n".join([*lines, prompt, *[stock_wording("thinking")] * thinking])
 
 
 def title_of(question: Question, clip: Clip | None) -> str:
-    fields = {field_name(name): text for name, text in {**(clip.fields if clip else {}), **question.fields}.items()}
+    fields = {normalise_name(name): text for name, text in {**(clip.fields if clip else {}), **question.fields}.items()}
     return str(fields.get("title") or fields.get("video_title") or "")
 
 

@@ -5,14 +5,16 @@ from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import Any, Self
 
-from ..errors import CueLensError
-from ..formats.sampling import MIDDLE
-from ..study.questions import digest
-from ..text import count_of
-from .address import server_id, server_id_in
-from .suggestions import hub_id
+from cuelens.core.errors import CueLensError
+from cuelens.core.formats.sampling import MIDDLE, SAMPLING_RULES
+from cuelens.core.stored_json import digest
+from cuelens.core.text import count_of
 
-MOST_FRAMES = 64
+from .backends.servers.address import server_id, server_id_in
+from .message import Region
+from .model import Model
+
+MAX_FRAMES = 64
 ORDERS = ("forward", "reversed", "shuffled")
 # Words for each change that is simply on or off.
 SWITCHES = {
@@ -26,35 +28,6 @@ SWITCHES = {
 }
 _OF_PICTURES = ("interval_only", "view", "picked", "sampling", "order", "mirrored", "pose", "as_video", "focus")
 _OWN_SETTINGS = ("tuning", "subtitles", "thinking", "variant", "served", "server_id", "adapter")
-
-Region = tuple[float, float, float, float]  # left, top, right and bottom, from 0 to 1
-
-
-@dataclass(frozen=True)
-class Model:
-    name: str  # a hub id, a folder, the name of a suggested model, or what a server calls it
-    adapter: str = ""
-    remote_code: bool = False
-    server: str = ""
-
-    def __post_init__(self) -> None:
-        if self.server and (self.adapter or self.remote_code):
-            raise CueLensError(
-                "A server loads its own adapters and code. Give the name that it serves the model under."
-            )
-
-    @property
-    def resolved(self) -> Self:
-        """With the hub id or the whole path in place of a short name."""
-        if self.server:
-            return self
-        return replace(self, name=_located(hub_id(self.name)), adapter=self.adapter and _located(self.adapter))
-
-    @property
-    def short(self) -> str:
-        model = self.resolved
-        name = Path(model.name).name.removesuffix("-Instruct").removesuffix("-Video")
-        return name + f" + {Path(model.adapter).name}" * bool(model.adapter)
 
 
 @dataclass(frozen=True)
@@ -85,8 +58,8 @@ class Setup:
     def __post_init__(self) -> None:
         if not self.model.name.strip():
             raise CueLensError("Name a model: its id on the Hugging Face hub, or its folder.")
-        if not 0 <= (count := len(self.picked) or self.frames) <= MOST_FRAMES:
-            raise CueLensError(f"A model gets at most {MOST_FRAMES} frames, not {count}.")
+        if not 0 <= (count := len(self.picked) or self.frames) <= MAX_FRAMES:
+            raise CueLensError(f"A model gets at most {MAX_FRAMES} frames, not {count}.")
         if self.prompt is not None and not self.prompt.strip():
             raise CueLensError("The prompt is empty.")
         if self.max_tokens is not None and self.max_tokens < 1:
@@ -107,11 +80,11 @@ class Setup:
     @property
     def kept(self) -> dict[str, Any]:
         """As JSON, without what is usual."""
-        own, usual = asdict(self.tidied), asdict(Setup(Model("-")))
+        own, usual = asdict(self.normalised), asdict(Setup(Model("-")))
         return {name: value for name, value in own.items() if value != usual[name]}
 
     @property
-    def tidied(self) -> Self:
+    def normalised(self) -> Self:
         """Without the choices that have no effect, so that setups which ask the same are equal."""
         own = replace(self, model=self.model.resolved)
         if not self.frames:
@@ -130,7 +103,7 @@ class Setup:
     @property
     def settings(self) -> dict[str, Any]:
         """What tells its run from others."""
-        own = self.tidied
+        own = self.normalised
         rest = replace(own, audio=False, transcript=False, thinking=None)._extras(for_a_run=True)
         extra = {
             "tuning": own.model.adapter and Path(own.model.adapter).name,
@@ -155,18 +128,18 @@ class Setup:
 
     @property
     def run_name(self) -> str:
-        own = self.tidied
+        own = self.normalised
         frames = count_of(own.frames, "frame") + " of interval" * own.interval_only if own.frames else "no video"
         rest = [*[f"view {own.view + 1}"] * (own.view > 0), *own._extras(for_a_run=True).values()]
         return ", ".join([f"{own.model.short} {frames}", *rest, *["on a server"] * bool(own.model.server)])
 
     def changes_from(self, before: "Setup") -> list[str]:
         """What differs in what the model is given, in words."""
-        now, then = self.tidied, before.tidied
+        now, then = self.normalised, before.normalised
         words = []
         if not now.frames:
             words += ["no video"] * bool(then.frames)
-            then = replace(then, frames=0).tidied
+            then = replace(then, frames=0).normalised
         elif now.picked:
             words += [count_of(now.frames, "picked frame")] * (now.picked != then.picked)
         elif now.frames != then.frames:
@@ -200,6 +173,6 @@ class Setup:
         return {name: text for name, text in words.items() if text}
 
 
-def _located(name: str) -> str:
-    folder = Path(name).expanduser()
-    return str(folder.resolve()) if name and folder.is_dir() else name
+def with_spread_frames(setup: Setup, **changes: Any) -> Setup:
+    """With another number of frames or another stretch, so that the original's own frames no longer hold."""
+    return replace(setup, picked=(), sampling=setup.sampling if setup.sampling in SAMPLING_RULES else MIDDLE, **changes)

@@ -9,7 +9,7 @@ from functools import cache
 from importlib.util import find_spec
 from typing import NamedTuple
 
-from ...resources import load_json
+from cuelens.resources import load_json
 
 _ROOM_TO_WORK = 2.0  # GB, beside a quarter more than the weights
 _LARGEST_ON_A_CPU = 2.5  # billions of parameters
@@ -53,7 +53,7 @@ def hub_id(name: str) -> str:
     return next((model.id for model in suggestions() if model.name.casefold() == name.casefold()), name)
 
 
-def suited_to(machine: Machine) -> list[Suggestion]:
+def suggestions_for(machine: Machine) -> list[Suggestion]:
     """Those that fit in its memory. The first is the one to start with."""
     fitting = [model for model in suggestions() if machine.needs(model) <= machine.memory and model.takes != "tests"]
     fitting = [model for model in fitting if machine.accelerated or model.billions <= _LARGEST_ON_A_CPU]

@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import Cancelled
+from cuelens.core.errors import Cancelled
+
 from .container import open_container
-from .library import av
+from .lazy_av import av
 
 if TYPE_CHECKING:
     from av.audio.stream import AudioStream
@@ -33,7 +34,7 @@ def has_sound(path: Path) -> bool:
         return sound_stream(container) is not None
 
 
-def samples(path: Path, start: float, speed: float = 1.0) -> Generator[Samples, None, None]:
+def stream_samples(path: Path, start: float, speed: float = 1.0) -> Generator[Samples, None, None]:
     """Endless stereo blocks from `start` on the file's own clock, with silence wherever it has no sound."""
     with open_container(path) as container:
         blocks = _aligned(container, start)
@@ -44,7 +45,7 @@ def waveform(path: Path, start: float, duration: float, cancelled: Callable[[], 
     """The loudest sample, from 0 to 1, in each of `PEAKS_PER_SECOND` slices a second."""
     width, wanted = RATE // PEAKS_PER_SECOND, max(1, round(duration * PEAKS_PER_SECOND))
     peaks, count, batch, held = [], 0, [], 0
-    for block in samples(path, start):
+    for block in stream_samples(path, start):
         if cancelled():
             raise Cancelled
         batch.append(block)
@@ -63,7 +64,7 @@ def mono(path: Path, start: float, seconds: float, rate: int) -> NDArray[np.int1
     """A stretch as one channel at another rate."""
     resampler, wanted = av.AudioResampler("s16", "mono", rate), max(1, round(seconds * rate))
     parts, count = [], 0
-    for block in samples(path, start):
+    for block in stream_samples(path, start):
         for frame in resampler.resample(_frame(block)):
             parts.append(frame.to_ndarray().ravel())
             count += frame.samples
@@ -77,7 +78,7 @@ def sound_stream(container: InputContainer) -> AudioStream | None:
     return best if isinstance(best, av.AudioStream) and best.codec_context is not None else None
 
 
-def extent(container: InputContainer, cancelled: Callable[[], bool]) -> tuple[float, float]:
+def sound_extent(container: InputContainer, cancelled: Callable[[], bool]) -> tuple[float, float]:
     """When the sound starts and ends. Packets are counted, since an MP3's stated length may be a guess."""
     stream = sound_stream(container)
     if stream is None or not stream.time_base:

@@ -7,9 +7,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
-from ..blocks import BlockFile
-from ..errors import FileError
-from .library import av
+from cuelens.core.block_file import BlockFile
+from cuelens.core.errors import FileError
+
+from .lazy_av import av
 
 if TYPE_CHECKING:
     from av.container import InputContainer

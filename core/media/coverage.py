@@ -1,7 +1,8 @@
 """Whether a recording holds the stretch that a question is asked on."""
 
-from ..records import Clip, Question
-from ..text import format_time
+from cuelens.core.records import Clip, Question
+from cuelens.core.text import format_time
+
 from .footage import Footage
 
 Span = tuple[float, float]  # in clip time

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..records import Clip
+from cuelens.core.records import Clip
+
 from .container import SOUND_ENDINGS
 from .index import FrameIndex
 

@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import Cancelled, FileError, never
+from cuelens.core.errors import Cancelled, FileError, never_cancelled
+
 from .container import open_container, picture_stream
-from .library import av
+from .lazy_av import av
 from .orientation import Orientation
 
 if TYPE_CHECKING:
@@ -21,11 +22,11 @@ if TYPE_CHECKING:
     from av.video.stream import VideoStream
 
 # In these, one packet is one picture and its timestamp says when it is shown. Others are decoded once to find out.
-_PLAIN_CODECS = frozenset({"h264", "hevc", "vp9", "av1", "mjpeg", "prores", "ffv1"})
+_RELIABLE_TIMESTAMP_CODECS = frozenset({"h264", "hevc", "vp9", "av1", "mjpeg", "prores", "ffv1"})
 _CHECKED_FRAMES = 3
 
 
-class Entry(NamedTuple):
+class PacketInfo(NamedTuple):
     """One packet, in the order of the file."""
 
     pts: int | None
@@ -42,7 +43,7 @@ class FrameIndex:
     duration: float
     origin: float  # the first picture's time on the file's own clock, which its sound shares
     frame_of: NDArray[np.int64]  # per packet, the frame that it becomes, or -1
-    starts: list[tuple[int, Entry]]  # the key packets, with their numbers
+    starts: list[tuple[int, PacketInfo]]  # the key packets, with their numbers
     first_served: NDArray[np.int64]  # per key packet, the first frame that decoding from it gives
     orientation: Orientation
     warning: str | None
@@ -52,7 +53,9 @@ class FrameIndex:
         return max(0, int(np.searchsorted(self.times, seconds + 1e-6, "right")) - 1)
 
 
-def decoded(stream: VideoStream, packets: Iterator[av.Packet[VideoStream]], number: int) -> Iterator[av.VideoFrame]:
+def decode_packets(
+    stream: VideoStream, packets: Iterator[av.Packet[VideoStream]], number: int
+) -> Iterator[av.VideoFrame]:
     """Decodes packets that count up from `number`. Each frame's `pts` is the number of its packet.
 
     That names a frame whatever the file's timestamps are: missing, repeated or out of order.
@@ -77,19 +80,21 @@ def packets_of(container: InputContainer, stream: VideoStream) -> Iterator[av.Pa
         return
 
 
-def build_index(path: Path, cancelled: Callable[[], bool] = never) -> FrameIndex:
+def build_index(path: Path, cancelled: Callable[[], bool] = never_cancelled) -> FrameIndex:
     with open_container(path) as container:
         stream = picture_stream(container, path)
         entries, cut_off = _scan(container, stream, path, cancelled)
         tick = float(stream.time_base or 0)
         step = 1 / float(stream.average_rate or stream.guessed_rate or 25)
-        plain = stream.codec_context.codec.canonical_name in _PLAIN_CODECS and container.format.name != "avi"
+        plain = (
+            stream.codec_context.codec.canonical_name in _RELIABLE_TIMESTAMP_CODECS and container.format.name != "avi"
+        )
     keys = [number for number, entry in enumerate(entries) if entry.is_key] or [0]
 
     with open_container(path) as container:
         stream = picture_stream(container, path)
         stream.codec_context.thread_type = "SLICE"
-        frames = decoded(stream, islice(packets_of(container, stream), keys[0], len(entries)), keys[0])
+        frames = decode_packets(stream, islice(packets_of(container, stream), keys[0], len(entries)), keys[0])
         first = next(frames, None)
         if first is None:
             cause = "it is cut off before its first picture" if cut_off else "the file is damaged"
@@ -132,12 +137,12 @@ def build_index(path: Path, cancelled: Callable[[], bool] = never) -> FrameIndex
 
 def _scan(
     container: InputContainer, stream: VideoStream, path: Path, cancelled: Callable[[], bool]
-) -> tuple[list[Entry], bool]:
+) -> tuple[list[PacketInfo], bool]:
     """The picture's packets, and whether the file ends before it should."""
     size = container.size or 0
     listed = stream.index_entries
     cut_off = len(listed) > 0 and listed[len(listed) - 1].pos + listed[len(listed) - 1].size > size
-    entries: list[Entry] = []
+    entries: list[PacketInfo] = []
     ends: dict[int, int] = {}
     broken = False
     try:
@@ -151,7 +156,9 @@ def _scan(
                 ends[number] = max(ends.get(number, 0), pts + duration)
             if number == stream.index:
                 broken = packet.is_corrupt
-                entries.append(Entry(pts, packet.dts, packet.pos, duration, packet.is_keyframe, not packet.is_discard))
+                entries.append(
+                    PacketInfo(pts, packet.dts, packet.pos, duration, packet.is_keyframe, not packet.is_discard)
+                )
     except av.FFmpegError:
         cut_off = True
     if broken:
@@ -164,7 +171,7 @@ def _scan(
     return entries, cut_off or broken
 
 
-def _order_by_timestamp(entries: list[Entry], head: list[int]) -> list[int] | None:
+def _order_by_timestamp(entries: list[PacketInfo], head: list[int]) -> list[int] | None:
     """Packet numbers in the order they are shown, if the timestamps agree with the first frames decoded."""
     stamps = {entry.pts: number for number, entry in enumerate(entries) if entry.pts is not None}
     if len(stamps) != len(entries):
@@ -176,7 +183,7 @@ def _order_by_timestamp(entries: list[Entry], head: list[int]) -> list[int] | No
     return order if order[: len(head)] == head else None
 
 
-def _times(shown: list[Entry], tick: float, step: float) -> NDArray[np.float64]:
+def _times(shown: list[PacketInfo], tick: float, step: float) -> NDArray[np.float64]:
     """Rising times on the file's clock. Where it has none, its frame rate stands in."""
     for stamps in ([entry.pts for entry in shown], [entry.dts for entry in shown]):
         known = sorted(stamp for stamp in stamps if stamp is not None)

@@ -6,29 +6,30 @@ from pathlib import Path
 
 import numpy as np
 
-from ..blocks import Version
-from ..caches import Cache
-from .index import Entry, FrameIndex
-from .library import av
+from cuelens.core.block_file import FileVersion
+from cuelens.core.disk_cache import DiskCache
+
+from .index import FrameIndex, PacketInfo
+from .lazy_av import av
 from .orientation import Orientation
 
 _LAYOUT = 1  # change it with FrameIndex, or with how one is built
 _ARRAYS = ("times", "frame_of", "first_served")
-_cache = Cache("indexes", ".npz", 256 << 20)
+_cache = DiskCache("indexes", ".npz", 256 << 20)
 
 
-def load(version: Version) -> tuple[FrameIndex, bool] | None:
+def load(version: FileVersion) -> tuple[FrameIndex, bool] | None:
     """A file's index, and whether it has sound."""
     return _cache.load(_key(version), _read)
 
 
-def store(version: Version, index: FrameIndex, has_sound: bool) -> None:
+def store(version: FileVersion, index: FrameIndex, has_sound: bool) -> None:
     rest = [has_sound, index.duration, index.origin, index.starts, astuple(index.orientation), index.warning]
     arrays = {name: getattr(index, name) for name in _ARRAYS}
     _cache.store(_key(version), lambda path: np.savez(path, rest=json.dumps(rest).encode(), **arrays))
 
 
-def _key(version: Version) -> object:
+def _key(version: FileVersion) -> object:
     return _LAYOUT, av.__version__, version
 
 
@@ -40,7 +41,7 @@ def _read(path: Path) -> tuple[FrameIndex, bool]:
             **{name: stored[name] for name in _ARRAYS},
             duration=duration,
             origin=origin,
-            starts=[(number, Entry(*entry)) for number, entry in starts],
+            starts=[(number, PacketInfo(*entry)) for number, entry in starts],
             orientation=Orientation(tuple(size), tuple(unturned), *turns),
             warning=warning,
         )

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from .library import av
+from .lazy_av import av
 
 if TYPE_CHECKING:
     from av.video.reformatter import VideoReformatter
@@ -44,7 +44,7 @@ class Orientation:
         scale = 1.0 if bounds is None else min(1.0, bounds[0] / width, bounds[1] / height)
         return max(1, round(width * scale)), max(1, round(height * scale))
 
-    def counts_unturned(self, reach: tuple[float, float]) -> bool:
+    def fits_only_unrotated(self, reach: tuple[float, float]) -> bool:
         """Whether pixel positions that go this far right and down fit the frame only before it is turned.
 
         Detectors read video with OpenCV, which turns it upright in most versions, but not in all.

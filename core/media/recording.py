@@ -6,8 +6,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..blocks import Version, is_settled, version_of
-from ..errors import Cancelled, FileError, never
+from cuelens.core.block_file import FileVersion, file_version, is_settled
+from cuelens.core.errors import Cancelled, FileError, never_cancelled
+
 from . import audio, index_cache
 from .container import has_picture, open_container
 from .index import FrameIndex, build_index
@@ -23,17 +24,17 @@ class Recording:
     duration: float
 
 
-class Recordings:
+class RecordingCache:
     """Threads may share it. One that wants a file that another is reading waits for it."""
 
     def __init__(self) -> None:
-        self._kept: OrderedDict[Version, Recording] = OrderedDict()
-        self._reading: set[Version] = set()
+        self._kept: OrderedDict[FileVersion, Recording] = OrderedDict()
+        self._reading: set[FileVersion] = set()
         self._changed = threading.Condition()
 
-    def open(self, path: Path, cancelled: Callable[[], bool] = never) -> Recording:
+    def open(self, path: Path, cancelled: Callable[[], bool] = never_cancelled) -> Recording:
         """Reads the file through, unless it was read before and has not changed."""
-        version = version_of(path)
+        version = file_version(path)
         with self._changed:
             while not self._changed.wait_for(lambda: version not in self._reading, 0.1):
                 if cancelled():
@@ -55,7 +56,7 @@ class Recordings:
                 self._changed.notify_all()
 
 
-def _read(path: Path, version: Version, cancelled: Callable[[], bool]) -> Recording:
+def _read(path: Path, version: FileVersion, cancelled: Callable[[], bool]) -> Recording:
     if cached := index_cache.load(version):
         index, has_sound = cached
         return Recording(index, has_sound, index.origin, index.duration)
@@ -63,7 +64,7 @@ def _read(path: Path, version: Version, cancelled: Callable[[], bool]) -> Record
     with open_container(path) as container:
         has_sound = audio.sound_stream(container) is not None
         if has_sound and not has_picture(container):
-            start, end = audio.extent(container, cancelled)
+            start, end = audio.sound_extent(container, cancelled)
             if end <= start:
                 raise FileError(path, "the file holds no sound that can be read.")
             return Recording(None, True, start, end - start)

@@ -12,10 +12,11 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from ..errors import Cancelled, FileError, never
+from cuelens.core.errors import Cancelled, FileError, never_cancelled
+
 from .container import open_container, picture_stream
-from .index import Entry, FrameIndex, build_index, decoded, packets_of
-from .library import av
+from .index import FrameIndex, PacketInfo, build_index, decode_packets, packets_of
+from .lazy_av import av
 from .orientation import Picture
 
 if TYPE_CHECKING:
@@ -77,18 +78,18 @@ class VideoReader:
         return self.index.frame_at(seconds)
 
     def frame(
-        self, number: int, bounds: tuple[int, int] | None = None, cancelled: Callable[[], bool] = never
+        self, number: int, bounds: tuple[int, int] | None = None, cancelled: Callable[[], bool] = never_cancelled
     ) -> Picture:
         """An upright RGB array, shrunk to fit a width and height if `bounds` gives them."""
         return self.index.orientation.picture(self._decoded(number, cancelled), bounds, self._reformatter)
 
     def bgra(
-        self, number: int, bounds: tuple[int, int] | None = None, cancelled: Callable[[], bool] = never
+        self, number: int, bounds: tuple[int, int] | None = None, cancelled: Callable[[], bool] = never_cancelled
     ) -> Picture:
         """As `frame`, in the order of a screen's bytes. Shrinking into this takes less than half as long."""
         return self.index.orientation.picture(self._decoded(number, cancelled), bounds, self._reformatter, "bgra")
 
-    def load(self, number: int, cancelled: Callable[[], bool] = never) -> None:
+    def load(self, number: int, cancelled: Callable[[], bool] = never_cancelled) -> None:
         """Decodes a frame that will be asked for."""
         self._decoded(number, cancelled)
 
@@ -96,7 +97,7 @@ class VideoReader:
         """Whether that frame is decoded already."""
         return number in self._recent
 
-    def soonest_near(self, number: int) -> int:
+    def nearest_cheap_frame(self, number: int) -> int:
         """The nearest frame that takes next to no time: one that is decoded already, or a key frame."""
         keys = self.index.first_served
         start = self._start_for(number)
@@ -200,12 +201,12 @@ class VideoReader:
             self._open()
             packets = islice(packets_of(self._container, self._stream), number, None)
         self._stream.codec_context.flush_buffers()
-        self._frames = decoded(self._stream, self._skimming(packets, number), number)
+        self._frames = decode_packets(self._stream, self._skimming(packets, number), number)
         # Pictures that follow a key packet but are shown before it lean on packets that were skipped.
         self._trusted_from = int(self.index.first_served[start])
         self._reached, self._skimmed = self._trusted_from - 1, -1
 
-    def _seek(self, start: int, wanted: Entry) -> Iterator[av.Packet[VideoStream]] | None:
+    def _seek(self, start: int, wanted: PacketInfo) -> Iterator[av.Packet[VideoStream]] | None:
         """The packets from `wanted` on. A seek may land anywhere, so the packet is looked for, not assumed."""
         if wanted.position is None:
             return None

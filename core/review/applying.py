@@ -6,35 +6,40 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from ..records import Kind, Option, Question, Reply, Run, Status
-from ..study import edits, marks, outcomes, questions, runs, writing
-from ..study.edits import Act, Edit, Target, rows_of
-from ..study.intervals import interval_of
-from ..study.questions import among, to_json, wording_of
-from ..study.writing import Incoming
+from cuelens.core.records import Change, Edit, EditAction, EditTarget, Kind, Option, Question, Reply, Run, Status
+from cuelens.core.stored_json import to_json
+from cuelens.core.study import answer_writing, edit_conflicts, edits, outcomes, questions, runs
+from cuelens.core.study.answer_writing import NewAnswer
+from cuelens.core.study.edits import rows_of
+from cuelens.core.study.intervals import interval_of
+from cuelens.core.study.questions import wording_of
+from cuelens.core.study.sql import among
 
 _PARTS = ("wording", "references", "interval")
 
 
-def apply(db: sqlite3.Connection, new: Sequence[Edit]) -> None:
+def apply_edits(db: sqlite3.Connection, new: Sequence[Edit]) -> None:
     """Call it after adding these edits."""
     for edit in new:
-        if (edit.action, edit.name) == (Act.QUESTION, "added") and edit.value:
+        if (edit.action, edit.name) == (EditAction.QUESTION, "added") and edit.value:
             _add_question(db, edit)
     rows = rows_of(db, (edit.target for edit in new))
     new = [edit for edit in new if edit.target.question is None or edit.target.key in rows]
     touched: dict[str | None, set[int]] = defaultdict(set)  # by run
     for edit in new:
-        if edit.action in (Act.VERDICT, Act.QUESTION, Act.SETTLE) and edit.target.question is not None:
+        if (
+            edit.action in (EditAction.VERDICT, EditAction.QUESTION, EditAction.SETTLE)
+            and edit.target.question is not None
+        ):
             touched[edit.target.run].add(rows[edit.target.key])
     revised = revise_questions(db, sorted(touched[None]))
     for edit in new:
-        if edit.action == Act.ANSWER and (run := _keep_answer(db, rows[edit.target.key], edit)):
+        if edit.action == EditAction.ANSWER and (run := _keep_answer(db, rows[edit.target.key], edit)):
             touched[run.uid].add(rows[edit.target.key])
     if any(edit.target.run and edit.target.question is None for edit in new):
         revise_runs(db)
     everyone = runs.load(db, removed=None)
-    if described := {edit.target.run for edit in new if (edit.action, edit.name) == (Act.RUN, "settings")}:
+    if described := {edit.target.run for edit in new if (edit.action, edit.name) == (EditAction.RUN, "settings")}:
         outcomes.update_for_settings(db, [run for run in everyone if run.uid in described])
     if revised:
         outcomes.update(db, everyone, revised)
@@ -45,20 +50,20 @@ def apply(db: sqlite3.Connection, new: Sequence[Edit]) -> None:
 
 def revise_questions(db: sqlite3.Connection, rows: Sequence[int] | None = None) -> list[int]:
     """Lays reviewers' changes over the imported questions. Returns those whose answers must be assessed again."""
-    standing = marks.by_target(edits.standing(db, rows, (Act.QUESTION, Act.SETTLE)))
-    by_row = {row: standing.get(Target(*key), []) for key, row in rows_of(db, standing).items()}
+    standing = edit_conflicts.by_target(edits.standing(db, rows, (EditAction.QUESTION, EditAction.SETTLE)))
+    by_row = {row: standing.get(EditTarget(*key), []) for key, row in rows_of(db, standing).items()}
     imported, current = (questions.load(db, by_row, imported=own) for own in (True, False))
     changed = []
     for row, own in by_row.items():
         base, now = imported[row], current[row]
-        force = {edit.name: edit for edit in marks.in_force(own) if edit.action == Act.QUESTION}
+        force = {edit.name: edit for edit in edit_conflicts.in_force(own) if edit.action == EditAction.QUESTION}
         question = _with_parts(base.question, {name: edit.value for name, edit in force.items()})
         is_same = wording_of(question) == wording_of(base.question)
         wording = base.wording if is_same else questions.reworded(base.wording, question)
         made_by = next((force[name].uid for name in _PARTS if name in force), None)
         number = questions.revision_for(db, row, question, wording, None, made_by) if made_by else base.revision
         status = force["status"].value if "status" in force else Status.OPEN
-        if "added" not in force and any((edit.action, edit.name) == (Act.QUESTION, "added") for edit in own):
+        if "added" not in force and any((edit.action, edit.name) == (EditAction.QUESTION, "added") for edit in own):
             status = Status.WITHDRAWN
         db.execute(
             "UPDATE questions SET revision = ?1, imported = nullif(?2, ?1), status = ?3 WHERE id = ?4",
@@ -73,7 +78,7 @@ def revise_runs(db: sqlite3.Connection, wanted: Mapping[str, str] = {}) -> None:
     everyone = sorted(runs.load(db, removed=None), key=lambda run: run.uid)
     names = {}
     for run in everyone:
-        own = {edit.name: edit.value for edit in marks.in_force(edits.at(db, Target(run=run.uid)))}
+        own = {edit.name: edit.value for edit in edit_conflicts.in_force(edits.at(db, EditTarget(run=run.uid)))}
         names[run.uid] = own.get("name") or plain_name(wanted.get(run.uid, run.name), run.uid)
         db.execute(
             "UPDATE runs SET name = ?, settings = ?, removed = coalesce(?, removed) WHERE id = ?",
@@ -138,9 +143,11 @@ def _keep_answer(db: sqlite3.Connection, row: int, edit: Edit) -> Run | None:
         return next((run for run in everyone if (run.row,) in found), None)
     run = person_of(everyone, edit.author) or runs.add(db, edit.author, "human", "window", {"user": edit.author})
     if db.execute("UPDATE runs SET removed = 0 WHERE id = ? AND removed", (run.row,)).rowcount:
-        edits.append(db, edit.author, edit.time, edits.Change(Act.RUN, Target(run=run.uid), "removed", False), was=True)
+        edits.append(
+            db, edit.author, edit.time, Change(EditAction.RUN, EditTarget(run=run.uid), "removed", False), was=True
+        )
     fields = {"time": edit.time, "edit": edit.name, "blind": value["blind"], "seconds": value["seconds"]}
     interval = interval_of(*value["interval"]) if "interval" in value else None
     revision = questions.revision_asked(db, questions.load(db, [row])[row], value["wording"], interval)
-    writing.append_answer(db, run, Incoming(row, revision, Reply(value["response"], fields=fields)))
+    answer_writing.append_answer(db, run, NewAnswer(row, revision, Reply(value["response"], fields=fields)))
     return run

@@ -2,17 +2,19 @@
 
 from typing import Any, NamedTuple
 
-from ..study import Study, edits, marks
-from ..study.answers import AnswerReader, target_of, verdict_basis
-from ..study.edits import Act, Change, Target
-from ..study.marks import Matter, Side
-from ..text import fold
+from cuelens.core.answer import target_of
+from cuelens.core.records import Change, EditAction, EditTarget
+from cuelens.core.study import Study, edit_conflicts, edits
+from cuelens.core.study.answers import AnswerReader, verdict_basis
+from cuelens.core.study.edit_conflicts import Opinion, ReviewTopic
+from cuelens.core.text import fold_text
+
 from .changes import error_types
-from .describing import Describer
+from .descriptions import EditDescriber
 
 
 class Disagreement(NamedTuple):
-    matter: Matter
+    matter: ReviewTopic
     row: int | None  # its question's
     run: str
     about: str
@@ -30,18 +32,18 @@ class Disagreement(NamedTuple):
 
 def disagreements(study: Study) -> list[Disagreement]:
     with study.reading():
-        standing, catalog = marks.by_target(edits.standing(study.db)), study.catalog
-        types, describer = set(map(fold, error_types(study.db))), Describer(study.db)
+        standing, catalog = edit_conflicts.by_target(edits.standing(study.db)), study.catalog
+        types, describer = set(map(fold_text, error_types(study.db))), EditDescriber(study.db)
         contested = {target: own for target, own in standing.items() if len(own) > 1}
         found, bases = [], _bases(study, [target for target in contested if target.run and target.question])
         for target, own in contested.items():
             row = catalog.rows_by_key.get(target.key)
             if target.question is not None and (row is None or (target.run and target not in bases)):
                 continue
-            tags = marks.tag_matter(own)
-            typed = {frozenset(types & set(map(fold, side.value))) for side in tags.sides} - {frozenset()}
-            matters = [matter for matter in marks.shared_matters(own) if _is_worth_asking(matter)]
-            matters += [marks.verdict_matter(own, bases.get(target, "")), *[tags] * (len(typed) > 1)]
+            tags = edit_conflicts.tag_topic(own)
+            typed = {frozenset(types & set(map(fold_text, side.value))) for side in tags.sides} - {frozenset()}
+            matters = [matter for matter in edit_conflicts.shared_topics(own) if _is_worth_asking(matter)]
+            matters += [edit_conflicts.verdict_topic(own, bases.get(target, "")), *[tags] * (len(typed) > 1)]
             found += [
                 Disagreement(
                     matter,
@@ -56,12 +58,12 @@ def disagreements(study: Study) -> list[Disagreement]:
         return sorted(found, key=lambda own: (own.row or 0, own.run, own.about))
 
 
-def _is_worth_asking(matter: Matter) -> bool:
+def _is_worth_asking(matter: ReviewTopic) -> bool:
     """Of the others, the newest stands."""
-    return matter.action != Act.STAR and (matter.action != Act.RUN or matter.name == "name")
+    return matter.action != EditAction.STAR and (matter.action != EditAction.RUN or matter.name == "name")
 
 
-def _bases(study: Study, targets: list[Target]) -> dict[Target, str]:
+def _bases(study: Study, targets: list[EditTarget]) -> dict[EditTarget, str]:
     catalog, uids = study.catalog, {target.run for target in targets}
     reader = AnswerReader(study.db, [row for target in targets if (row := catalog.rows_by_key.get(target.key))])
     answers = (answer for run in catalog.runs if run.uid in uids for answer in reader.answers(run))
@@ -69,14 +71,14 @@ def _bases(study: Study, targets: list[Target]) -> dict[Target, str]:
     return {target_of(stored.question, answer): verdict_basis(stored, answer) for stored, answer in pairs}
 
 
-def _options(matter: Matter, describer: Describer, types: set[str]) -> list[tuple[str, str, Change]]:
-    def chosen(side: Side) -> Any:
+def _options(matter: ReviewTopic, describer: EditDescriber, types: set[str]) -> list[tuple[str, str, Change]]:
+    def chosen(side: Opinion) -> Any:
         """Settling error types leaves everyone's other tags."""
-        if matter.action != Act.TAG:
+        if matter.action != EditAction.TAG:
             return side.value
-        return sorted({*side.value, *(tag for own in matter.sides for tag in own.value if fold(tag) not in types)})
+        return sorted({*side.value, *(tag for own in matter.sides for tag in own.value if fold_text(tag) not in types)})
 
-    holders: dict[str, list[Side]] = {}
+    holders: dict[str, list[Opinion]] = {}
     for side in sorted(matter.sides, key=lambda side: side.author):
         holders.setdefault(repr(chosen(side)), []).append(side)
     return [

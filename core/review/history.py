@@ -3,19 +3,21 @@
 from itertools import groupby, islice
 from typing import Any, NamedTuple
 
-from ..study import Study, edits, operations
-from ..study.edits import COLUMNS, Target
-from ..study.operations import Operation
-from .describing import Describer
+from cuelens.core.records import EditTarget
+from cuelens.core.study import Study, edits, operations
+from cuelens.core.study.edits import COLUMNS
+from cuelens.core.study.operations import Operation
+
+from .descriptions import EditDescriber
 
 
-class Event(NamedTuple):
+class HistoryEntry(NamedTuple):
     """One step."""
 
     author: str
     time: str
     words: str
-    target: Target  # its first
+    target: EditTarget  # its first
     run: str
     is_undone: bool
     operation: Operation | None = None  # set if the step is an import or a merge
@@ -26,10 +28,10 @@ class Event(NamedTuple):
         return {"time": self.time, "author": self.author, "did": self.words, "undone": self.is_undone} | where
 
 
-def history(study: Study, rows: list[int] | None = None, most: int | None = None) -> list[Event]:
+def history(study: Study, rows: list[int] | None = None, most: int | None = None) -> list[HistoryEntry]:
     """Newest first. With `rows`, what each step did to those questions."""
     with study.reading():
-        describer = Describer(study.db)
+        describer = EditDescriber(study.db)
         undos = study.db.execute("SELECT DISTINCT author, time, undoes FROM edits WHERE undoes NOT NULL").fetchall()
         known = operations.load(study.db) if rows is None else []
         authors = {operation.time: operation.author for operation in known}
@@ -53,8 +55,12 @@ def history(study: Study, rows: list[int] | None = None, most: int | None = None
         for step, own in islice(groupby(map(edits.edit_of, found), key=lambda edit: (edit.author, edit.time)), most):
             made = list(own)
             run = describer.run_name(made[0].target.run) if len({edit.target.run for edit in made}) == 1 else ""
-            events.append(Event(*step, prefix(step) + describer.step(made), made[0].target, run, step in inverted))
+            events.append(
+                HistoryEntry(*step, prefix(step) + describer.step(made), made[0].target, run, step in inverted)
+            )
         for operation in known:
             step = (operation.author, operation.time)
-            events.append(Event(*step, prefix(step) + operation.words, Target(), "", step in inverted, operation))
+            events.append(
+                HistoryEntry(*step, prefix(step) + operation.words, EditTarget(), "", step in inverted, operation)
+            )
         return sorted(events, key=lambda event: event.time, reverse=True)[:most]

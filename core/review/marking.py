@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Sequence
 
-from ..errors import CueLensError
-from ..media.recording import Recordings
-from ..records import Outcome, Run, Status
-from ..study import Study, clips, questions
-from ..study.answers import AnswerReader, target_of
-from ..text import format_time
-from ..tracks.clip_length import clip_end
+from cuelens.core.answer import target_of
+from cuelens.core.clips.loading import clip_end
+from cuelens.core.errors import CueLensError
+from cuelens.core.media.recording import RecordingCache
+from cuelens.core.records import Outcome, Run, Status
+from cuelens.core.study import Study, clips, questions
+from cuelens.core.study.answers import AnswerReader
+from cuelens.core.text import format_time
+
 from . import changes, steps
 from .changes import Span
 
@@ -60,7 +62,7 @@ def mark(
 
 def _long_enough(study: Study, rows: Sequence[int], time: float, warn: Callable[[str], None]) -> list[int]:
     """Returns the questions whose clip reaches this time, or has a length that is not known."""
-    recordings, loaded = Recordings(), questions.load(study.db, rows)
+    recordings, loaded = RecordingCache(), questions.load(study.db, rows)
     used = {stored.clip for stored in loaded.values() if stored.clip}
     ends = {clip: clip_end(clips.load(study, clip), recordings) for clip in used}
     causes = {}

@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from ..study.edits import Act, Edit
-from ..text import format_time
+from cuelens.core.records import Edit, EditAction
+from cuelens.core.text import format_time
+
 from .changes import Span
 
 
@@ -37,7 +38,7 @@ class NoteDraft(NamedTuple):
 
 def notes_in(marks: Iterable[Edit]) -> list[Note]:
     """Each once, though a question's notes come with each of its answers."""
-    own = {edit.uid: edit for edit in marks if edit.action == Act.NOTE}.values()
+    own = {edit.uid: edit for edit in marks if edit.action == EditAction.NOTE}.values()
     spans = [(edit, edit.value.get("span")) for edit in own]
     return [Note(edit.author, edit.value["text"], span and (span[0], span[1]), edit.target.run) for edit, span in spans]
 

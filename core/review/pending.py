@@ -3,18 +3,19 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from ..study import Study, edits
-from ..study.edits import Act, Change, Edit, Target
+from cuelens.core.records import Change, Edit, EditAction, EditTarget
+from cuelens.core.study import Study, edits
+
 from . import steps
 from .steps import Step
 
 
-class Pending(NamedTuple):
+class PendingStep(NamedTuple):
     step: Step
     seen_notes: Sequence[str] | None = None  # if the step writes a note, the texts that it is meant to replace
 
 
-def commit(study: Study, pending: Pending, wait: float | None = None) -> None:
+def commit(study: Study, pending: PendingStep, wait: float | None = None) -> None:
     """`wait` is how many seconds other connections may hold the study. Storing a step again does nothing."""
     study.check_writable()
     timeout = {} if wait is None else {"wait": wait}
@@ -22,19 +23,19 @@ def commit(study: Study, pending: Pending, wait: float | None = None) -> None:
         steps.commit(study, pending.step._replace(changes=_reconciled(study, pending)))
 
 
-def to_json(waiting: Sequence[Pending]) -> dict[str, Any]:
+def to_json(waiting: Sequence[PendingStep]) -> dict[str, Any]:
     return {"steps": [pending.step for pending in waiting], "seen_notes": [pending.seen_notes for pending in waiting]}
 
 
-def from_json(saved: dict[str, Any]) -> list[Pending]:
+def from_json(saved: dict[str, Any]) -> list[PendingStep]:
     found = [
-        Step(author, time, [Change(action, Target(*target), *rest) for action, target, *rest in changes], *more)
+        Step(author, time, [Change(action, EditTarget(*target), *rest) for action, target, *rest in changes], *more)
         for author, time, changes, *more in saved.get("steps", ())
     ]
-    return list(map(Pending, found, saved.get("seen_notes") or [None] * len(found)))
+    return list(map(PendingStep, found, saved.get("seen_notes") or [None] * len(found)))
 
 
-def _reconciled(study: Study, pending: Pending) -> list[Change]:
+def _reconciled(study: Study, pending: PendingStep) -> list[Change]:
     """A note joins those that its author had not seen. Any other change gives way to the author's later one."""
     step, seen = pending
     is_late = edits.has_later(study.db, step.author, step.time)
@@ -48,7 +49,7 @@ def _reconciled(study: Study, pending: Pending) -> list[Change]:
             if (edit.action, edit.name, edit.author) == (change.action, change.name, step.author)
         ]
         later = [edit for edit in standing if edit.time > step.time]
-        if change.action == Act.NOTE:
+        if change.action == EditAction.NOTE:
             kept.append(_with_notes(change, later if seen is None else standing, seen or ()))
         elif not later:
             kept.append(change)

@@ -6,12 +6,15 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from ..errors import CueLensError
-from ..study import Study, edits, operations, outcomes, runs
-from ..study.edits import COLUMNS, PERSONAL, Act, Change, Edit, current_user
-from ..study.operations import Description, Operation
-from ..text import count_of
-from .applying import apply, revise_questions, revise_runs
+from cuelens.core.errors import CueLensError
+from cuelens.core.records import PERSONAL_ACTIONS, Change, Edit, EditAction
+from cuelens.core.study import Study, edits, operations, outcomes, runs
+from cuelens.core.study.edits import COLUMNS
+from cuelens.core.study.operations import Operation, OperationDescription
+from cuelens.core.text import count_of
+from cuelens.core.user import current_user
+
+from .applying import apply_edits, revise_questions, revise_runs
 
 _NEW_STEP = "SELECT 1 FROM edits WHERE author = ? AND time > ? AND undoes IS NULL"
 
@@ -37,13 +40,15 @@ def step_of(changes: Sequence[Change], author: str | None = None) -> Step:
 
 def commit(study: Study, step: Step) -> int:
     """Returns how many of its changes changed anything. Storing a step again does nothing."""
-    revises = any(own.action in (Act.QUESTION, Act.SETTLE) and own.name != "status" for own in step.changes)
+    revises = any(
+        own.action in (EditAction.QUESTION, EditAction.SETTLE) and own.name != "status" for own in step.changes
+    )
     with study.transaction(keeps_questions=not revises):
         db = study.db
         if edits_of(db, step.author, step.time):
             return 0
         count = sum(edits.append(db, step.author, step.time, own, undoes=step.undoes) for own in step.changes)
-        apply(db, edits_of(db, step.author, step.time))
+        apply_edits(db, edits_of(db, step.author, step.time))
         return count
 
 
@@ -61,7 +66,7 @@ def inverse(db: sqlite3.Connection, author: str, time: str) -> Step:
         (author, time),
     ).fetchall()
     made = [(edits.edit_of(row[:-1]), row[-1]) for row in found]
-    if any(edit.action == Act.RUN and edit.name in ("joined", "split") for edit, _ in made):
+    if any(edit.action == EditAction.RUN and edit.name in ("joined", "split") for edit, _ in made):
         raise CueLensError("Joining and splitting runs undo each other, in the runs table.")
     changes = [change for edit, prior in made if prior is not None and (change := _undoing(db, edit, prior))]
     if not changes:
@@ -105,7 +110,7 @@ def last_operation(db: sqlite3.Connection) -> Operation:
 def invert_operation(study: Study, operation: Operation) -> None:
     """Undoes the newest import or merge, or redoes the one that was undone last. Edits made since then stay."""
     db = study.db
-    with operations.undoable(study, Description(operation.words, operation.files, operation.time)):
+    with operations.undoable(study, OperationDescription(operation.words, operation.files, operation.time)):
         done, undone = operations.stacks(db)
         if operation not in (*done[-1:], *undone[-1:]):
             raise CueLensError("Imports and merges are undone from the newest back. Undo the later ones first.")
@@ -141,7 +146,7 @@ def _undoing(db: sqlite3.Connection, edit: Edit, prior: str) -> Change | None:
         other
         for other in edits.at(db, edit.target)
         if (other.action, other.name) == (edit.action, edit.name)
-        and (other.author == edit.author or edit.action not in PERSONAL)
+        and (other.author == edit.author or edit.action not in PERSONAL_ACTIONS)
     ]
     if not (own := [other for other in standing if other.value == edit.value]):
         return None

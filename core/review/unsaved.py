@@ -9,9 +9,11 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from ..folders import data_folder, replacing
-from ..study import Study, edits, paths, renames
-from ..study.edits import Target
+from cuelens.core import renames
+from cuelens.core.folders import atomic_write, data_folder
+from cuelens.core.records import EditTarget
+from cuelens.core.study import Study, edits, paths
+from cuelens.core.user import current_user
 
 
 def new_file(study: Study, kind: str) -> Path:
@@ -21,12 +23,12 @@ def new_file(study: Study, kind: str) -> Path:
 
 def identity_of(study: Study) -> dict[str, Any]:
     """What `write` needs to record whose work a file holds."""
-    newest = edits.newest_uid(study.db, edits.current_user())
+    newest = edits.newest_uid(study.db, current_user())
     return {"study": str(study.path), "uid": study.uid, "file": renames.file_id(study.path), "edit": newest}
 
 
 def write(path: Path, identity: Mapping[str, Any], work: Mapping[str, Any]) -> None:
-    with replacing(path) as partial:
+    with atomic_write(path) as partial:
         partial.write_text(json.dumps({**identity, **work}), encoding="utf-8")
 
 
@@ -61,7 +63,7 @@ def _is_same_study(study: Study, saved: Mapping[str, Any]) -> bool | None:
         return False
     if file_id == renames.file_id(study.path):
         return True
-    if renames.find(file_id, {old.parent, study.path.parent}):
+    if renames.find_renamed(file_id, {old.parent, study.path.parent}):
         return False
     if old == study.path:
         return True
@@ -74,13 +76,13 @@ def _fits_by_contents(study: Study, old: Path, steps: list[Any]) -> bool | None:
     """For a file that names its study by the path alone. A study renamed since then is told by its contents."""
     if old == study.path:
         return True
-    targets = {Target(*change[1]) for step in steps for change in step[2]}
-    targets -= {Target(*change[1]) for step in steps for change in step[2] if change[2] == "added"}
-    if renames.file_id(old) or not paths.holds(study.path, targets):
+    targets = {EditTarget(*change[1]) for step in steps for change in step[2]}
+    targets -= {EditTarget(*change[1]) for step in steps for change in step[2] if change[2] == "added"}
+    if renames.file_id(old) or not paths.has_targets(study.path, targets):
         return False
     is_near = old.parent == study.path.parent or old.name == study.path.name
     others = {*old.parent.glob(f"*{old.suffix}"), *study.path.parent.glob(f"*{old.suffix}")} - {study.path}
-    has_rival = any(paths.holds(other, targets) for other in others)
+    has_rival = any(paths.has_targets(other, targets) for other in others)
     if has_rival and not is_near:
         return False
     return True if is_near and not has_rival and any(target.question for target in targets) else None

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 from enum import StrEnum
 
-from ..patterns import regex
-from ..records import Finish, Outcome, Question, Source, Verdict
+from cuelens.core.patterns import regex
+from cuelens.core.records import Finish, Outcome, Question, Verdict, VerdictSource
+
 from . import flaws
 from .verdicts import NO_LABEL, Assessment, right_keys
 
@@ -33,7 +34,7 @@ TITLES = {
     Check.BAD_REFERENCE: "Reference is no option",
     Check.CONSENSUS: "Nearly all chose another option",
 }
-OF_QUESTIONS = (Check.BAD_REFERENCE, Check.CONSENSUS)
+QUESTION_CHECKS = (Check.BAD_REFERENCE, Check.CONSENSUS)
 BIT = {check: 1 << at for at, check in enumerate(Check)}
 # Beside the checks' bits: how the file or a judge has judged the reply, to compare with the same reply elsewhere.
 JUDGED = {Outcome.RIGHT: 1 << 14, Outcome.WRONG: 1 << 15}
@@ -74,7 +75,7 @@ def findings_in(question: Question, response: str, assessment: Assessment) -> It
 
 
 def _in_verdicts(question: Question, assessment: Assessment) -> Iterator[tuple[Check, str]]:
-    rules = assessment.by_source[Source.RULES]
+    rules = assessment.by_source[VerdictSource.RULES]
     newest = {verdict.source: verdict for verdict in reversed(_given(assessment))}
     for verdict in newest.values():
         if verdict.fault or verdict.outcome is Outcome.JUDGE_FAILED:
@@ -84,7 +85,7 @@ def _in_verdicts(question: Question, assessment: Assessment) -> Iterator[tuple[C
     if assessment.finish is Finish.LENGTH:
         yield Check.CUT_OFF, "It reached the token limit."
     if rules.rival and rules.reading:
-        letter, words = named(question, rules.reading), named(question, rules.rival)
+        letter, words = describe_option(question, rules.reading), describe_option(question, rules.rival)
         yield Check.LETTER_WORDS, f"The reply's letter is {letter}, but its words are {words}."
 
 
@@ -100,19 +101,21 @@ def _flaw(response: str) -> tuple[Check, str] | None:
     return None
 
 
-def named(question: Question, key: str) -> str:
+def describe_option(question: Question, key: str) -> str:
     text = question.option_text(key)
     return f'"{key}"' if text in (None, key) else f'{key} ("{text}")'
 
 
-def judged_words(verdict: Verdict) -> str:
-    who = "recorded" if verdict.source is Source.RECORDED else "judged"
+def describe_verdict(verdict: Verdict) -> str:
+    who = "recorded" if verdict.source is VerdictSource.RECORDED else "judged"
     return f"{who} {verdict.outcome}" + f" by {verdict.author}" * bool(verdict.author)
 
 
 def _given(assessment: Assessment) -> list[Verdict]:
     """Newest first within a source."""
-    return [v for v in assessment.verdicts if v.source in (Source.RECORDED, Source.JUDGE) and not v.retired]
+    return [
+        v for v in assessment.verdicts if v.source in (VerdictSource.RECORDED, VerdictSource.JUDGE) and not v.retired
+    ]
 
 
 def _contradicts(given: Outcome, ours: Outcome) -> bool:
@@ -123,21 +126,23 @@ def _contradicts(given: Outcome, ours: Outcome) -> bool:
 
 def _failure(verdict: Verdict) -> str:
     if verdict.fault:
-        return _sentence(f"{judged_words(verdict)}, but {verdict.fault}")
+        return _sentence(f"{describe_verdict(verdict)}, but {verdict.fault}")
     return _sentence("the judge gave no verdict" + f": {verdict.reason[:200]}" * bool(verdict.reason))
 
 
 def _disagreement(question: Question, verdict: Verdict, rules: Verdict) -> str:
-    theirs = judged_words(verdict)
+    theirs = describe_verdict(verdict)
     if verdict.reading not in (None, "", rules.reading, *NO_LABEL):
-        theirs += f", reading {named(question, str(verdict.reading)[:80])}"
+        theirs += f", reading {describe_option(question, str(verdict.reading)[:80])}"
     if rules.reading is None:
         return _sentence(f"{theirs}, but {rules.reason}")
     if rules.outcome is Outcome.RIGHT:
         standing = "is the reference" if rules.reading in question.references else "has the reference's text"
     else:
-        standing = "is not the reference, " + " or ".join(named(question, key) for key in sorted(right_keys(question)))
-    return _sentence(f"{theirs}, but our rules read {named(question, rules.reading)}, which {standing}")
+        standing = "is not the reference, " + " or ".join(
+            describe_option(question, key) for key in sorted(right_keys(question))
+        )
+    return _sentence(f"{theirs}, but our rules read {describe_option(question, rules.reading)}, which {standing}")
 
 
 def _sentence(words: str) -> str:

@@ -4,8 +4,8 @@ import math
 import re
 from functools import lru_cache
 
-from ..patterns import regex
-from ..text import fold
+from cuelens.core.patterns import regex
+from cuelens.core.text import fold_text
 
 _UNITS = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
 _DIGITS = "零一二三四五六七八九"
@@ -37,7 +37,7 @@ def asks_for_a_count(text: str) -> bool:
 @lru_cache(maxsize=8192)
 def count_in(text: str) -> float:
     """The one whole number that the text gives. NaN if it gives none, several, a range or a bound, or declines."""
-    text = fold(text.rpartition("</think>")[2])
+    text = fold_text(text.rpartition("</think>")[2])
     if _NOTHING.fullmatch(text):
         return 0
     found = {_value(word) for word in _NUMBER.findall(_NO_COUNT.sub(" ", text))}

@@ -2,8 +2,9 @@
 
 import re
 
-from ..patterns import regex
-from .reading.cleaning import ends_in_thinking
+from cuelens.core.patterns import regex
+
+from .extraction.cleaning import ends_in_thinking
 
 _SPECIAL_TOKEN = regex(r"<[|｜][^<>]{1,40}[|｜]>|</?(?:s|pad|unk|eos|bos|end_of_turn)>|\[(?:PAD|UNK|SEP|CLS)\]")
 _PROMISE = regex(

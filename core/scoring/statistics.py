@@ -11,7 +11,7 @@ Numbers = NDArray[np.float64]
 Codes = NDArray[np.int64]
 
 
-class Estimate(NamedTuple):
+class IntervalEstimate(NamedTuple):
     value: float
     interval: tuple[float, float] | None
 
@@ -39,11 +39,11 @@ def paired_difference(differences: Numbers, clips: Codes) -> Difference:
     return Difference(mean, (above.lower_bound(), -below.lower_bound()), p)
 
 
-def mean_error(errors: Numbers, clips: Codes, possible: float) -> Estimate:
+def mean_error(errors: Numbers, clips: Codes, possible: float) -> IntervalEstimate:
     """With a 95% interval, which leaves room for errors as large as `possible` even if none was seen."""
     scale = max(possible, float(np.abs(errors).max()), 1.0)
     interval = paired_difference(errors / scale, clips).interval
-    return Estimate(float(errors.mean()), interval and (interval[0] * scale, interval[1] * scale))
+    return IntervalEstimate(float(errors.mean()), interval and (interval[0] * scale, interval[1] * scale))
 
 
 class _OneSidedTest:
@@ -129,7 +129,7 @@ def homogeneity_test(one: Codes, other: Codes, clips: Codes, weights: Numbers) -
     return float(chdtrc(rank, max(0.0, gaps @ inverse @ gaps))) if rank else 1.0
 
 
-def cohens_kappa(one: Codes, other: Codes, clips: Codes, counts: Codes | None = None) -> Estimate | None:
+def cohens_kappa(one: Codes, other: Codes, clips: Codes, counts: Codes | None = None) -> IntervalEstimate | None:
     """With a 95% interval. None if both always say the same one thing. With `counts`, each item stands for so many."""
     one, other = np.unique([one, other], return_inverse=True)[1].reshape(2, -1)
     size = int(max(one.max(), other.max())) + 1
@@ -138,7 +138,7 @@ def cohens_kappa(one: Codes, other: Codes, clips: Codes, counts: Codes | None = 
     return _beyond_chance((one == other).astype(float), (columns[one] + rows[other]) / 2, clips, counts)
 
 
-def krippendorffs_alpha(units: Codes, labels: Codes, clips: Codes) -> Estimate | None:
+def krippendorffs_alpha(units: Codes, labels: Codes, clips: Codes) -> IntervalEstimate | None:
     """Nominal alpha from one entry per judgement, with a 95% interval.
 
     Units that were judged once do not count. None if no unit was judged twice, or all labels are one.
@@ -153,7 +153,7 @@ def krippendorffs_alpha(units: Codes, labels: Codes, clips: Codes) -> Estimate |
     return _beyond_chance(agreeing, by_chance, clips[pairable], np.ones(len(labels), np.int64))
 
 
-def _beyond_chance(agreeing: Numbers, by_chance: Numbers, clips: Codes, counts: Codes) -> Estimate | None:
+def _beyond_chance(agreeing: Numbers, by_chance: Numbers, clips: Codes, counts: Codes) -> IntervalEstimate | None:
     """Rescales agreement and its interval so that chance is 0 and full agreement is 1. None if chance is full.
 
     Each item has its agreement, and that which its labels would reach by chance.
@@ -169,4 +169,4 @@ def _beyond_chance(agreeing: Numbers, by_chance: Numbers, clips: Codes, counts: 
     value = rescaled(agreement.mean)
     linearised = Proportion.of(agreeing - 2 * (1 - value) * by_chance, clips, counts)
     interval = agreement._replace(variance=max(agreement.variance, linearised.variance)).interval
-    return Estimate(value, interval and (rescaled(interval[0]), rescaled(interval[1])))
+    return IntervalEstimate(value, interval and (rescaled(interval[0]), rescaled(interval[1])))

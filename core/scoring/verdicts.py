@@ -5,20 +5,20 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from ..patterns import regex
-from ..records import AS_IT_IS, Finish, Kind, Outcome, Question, Shown, Source, Verdict
-from ..text import fold
-from .reading import Reading, read_reply
-from .turned import turned_references
+from cuelens.core.patterns import regex
+from cuelens.core.records import AS_IT_IS, Finish, Kind, Outcome, Question, Shown, Verdict, VerdictSource
+from cuelens.core.text import fold_text
 
-# Raise this whenever any reply would be read or audited differently. Studies then work their outcomes out again.
-RULES_VERSION = 4
+from .extraction import Reading, read_reply
+from .mirrored_references import transformed_references
+from .rules_version import RULES_VERSION
+
 _AUTHOR = f"rules {RULES_VERSION}"
 
 FINAL = "final"
 # What MMLA's rule reads from a reply with no label or several. Its metrics count each as a class.
 NO_LABEL = ("unknown", "multi")
-VERDICT_SOURCES = (FINAL, *(source.value for source in Source))
+VERDICT_SOURCES = (FINAL, *(source.value for source in VerdictSource))
 
 _STALE = "it answers other wording or other options, or was given on another stretch of video"
 _NO_MAPPING = "the reference does not carry over clearly to a mirrored or reversed clip"
@@ -34,8 +34,10 @@ _ASKS_FOR_SEVERAL = regex(
 _MOST_TELLING = (Outcome.MISSING, Outcome.REFUSED, Outcome.JUDGE_FAILED, Outcome.UNPARSED, Outcome.UNJUDGED)
 # The rules do not read an unfinished reply, since the part that is missing might have said otherwise.
 _UNFINISHED = {
-    Finish.LENGTH: Verdict(Source.RULES, Outcome.UNPARSED, _AUTHOR, reason="the reply was cut off at the token limit"),
-    Finish.FILTER: Verdict(Source.RULES, Outcome.REFUSED, _AUTHOR, reason="the service withheld the reply"),
+    Finish.LENGTH: Verdict(
+        VerdictSource.RULES, Outcome.UNPARSED, _AUTHOR, reason="the reply was cut off at the token limit"
+    ),
+    Finish.FILTER: Verdict(VerdictSource.RULES, Outcome.REFUSED, _AUTHOR, reason="the service withheld the reply"),
 }
 
 
@@ -60,17 +62,17 @@ class Assessment(NamedTuple):
         if source == FINAL:
             return self.reading
         verdict = self.by_source.get(source)
-        return verdict and (verdict.reading or self.by_source[Source.RULES].reading)
+        return verdict and (verdict.reading or self.by_source[VerdictSource.RULES].reading)
 
     @property
     def disputed(self) -> bool:
-        own = [verdict for verdict in self.verdicts if verdict.source is Source.REVIEWER and not verdict.retired]
+        own = [verdict for verdict in self.verdicts if verdict.source is VerdictSource.REVIEWER and not verdict.retired]
         return len({verdict.outcome for verdict in own}) > 1 and not any(verdict.settles for verdict in own)
 
 
 def right_keys(question: Question) -> set[str]:
     """The references, and any option with the same text as one of them."""
-    folded = [(key, fold(text)) for key, text in question.options]
+    folded = [(key, fold_text(text)) for key, text in question.options]
     texts = [text for key, text in folded if key in question.references]
     return {key for key, text in folded if text in texts}
 
@@ -84,15 +86,15 @@ def needs_several(question: Question) -> bool:
 
 def rule_verdict(question: Question, response: str, shown: Shown = AS_IT_IS) -> Verdict:
     if not response.strip():
-        return Verdict(Source.RULES, Outcome.MISSING, _AUTHOR, reason="there is no reply")
+        return Verdict(VerdictSource.RULES, Outcome.MISSING, _AUTHOR, reason="there is no reply")
     if question.kind is Kind.OPEN:
         reason = _NO_MAPPING if shown.is_turned else "an open answer needs a judge or a reviewer"
-        return Verdict(Source.RULES, Outcome.UNJUDGED, _AUTHOR, reason=reason)
+        return Verdict(VerdictSource.RULES, Outcome.UNJUDGED, _AUTHOR, reason=reason)
     if needs_several(question):
-        return Verdict(Source.RULES, Outcome.UNJUDGED, _AUTHOR, reason=_NEEDS_SEVERAL)
+        return Verdict(VerdictSource.RULES, Outcome.UNJUDGED, _AUTHOR, reason=_NEEDS_SEVERAL)
     reading = _read(question, response, shown.order)
     if shown.is_turned:
-        question = replace(question, references=turned_references(question, shown.mirrored, shown.backwards))
+        question = replace(question, references=transformed_references(question, shown.mirrored, shown.backwards))
     key, reason = reading.key, reading.reason
     if key is None:
         outcome = Outcome.REFUSED if reading.refused else Outcome.UNPARSED
@@ -105,7 +107,14 @@ def rule_verdict(question: Question, response: str, shown: Shown = AS_IT_IS) -> 
     if shown.is_turned and outcome.scored:
         reason += f"; for the turned clip the reference is {' or '.join(question.references)}"
     return Verdict(
-        Source.RULES, outcome, _AUTHOR, key, reason, span=reading.span, rival=reading.rival, denied=reading.denied
+        VerdictSource.RULES,
+        outcome,
+        _AUTHOR,
+        key,
+        reason,
+        span=reading.span,
+        rival=reading.rival,
+        denied=reading.denied,
     )
 
 
@@ -131,25 +140,25 @@ def assess(
 ) -> Assessment:
     """Adds the rule verdict to those `given`, which come oldest first. `cases` must know all that it goes by."""
     if stale:
-        rules = Verdict(Source.RULES, Outcome.STALE, _AUTHOR, reason=_STALE)
+        rules = Verdict(VerdictSource.RULES, Outcome.STALE, _AUTHOR, reason=_STALE)
     elif finish in _UNFINISHED:
         rules = _UNFINISHED[finish]
     else:
         rules = rule_verdict(question, response, shown)
     if not given:
-        return Assessment((rules,), {Source.RULES: rules}, rules, rules.reading, finish)
+        return Assessment((rules,), {VerdictSource.RULES: rules}, rules, rules.reading, finish)
 
     verdicts = [with_option_key(verdict, question) for verdict in given] + [rules]
     by_source: dict[str, Verdict] = {verdict.source: verdict for verdict in verdicts}
     counted = [verdict for verdict in verdicts if not (verdict.retired or _is_luck(verdict, rules))]
     standing = {v.source: v._replace(outcome=Outcome.JUDGE_FAILED) if v.fault else v for v in counted}
-    ranked = sorted((standing[source] for source in Source if source in standing), key=lambda v: v.derived)
+    ranked = sorted((standing[source] for source in VerdictSource if source in standing), key=lambda v: v.derived)
     final = next((verdict for verdict in ranked if verdict.outcome.scored), None)
     if final is None:
         final = rules if stale else min(ranked, key=lambda verdict: _MOST_TELLING.index(verdict.outcome))
     is_read = not (final.fault or _is_unmeant(final, rules))
     names_an_option = is_read and question.option_text(final.reading or "") is not None
-    ordered = tuple(verdict for source in Source for verdict in reversed(verdicts) if verdict.source is source)
+    ordered = tuple(verdict for source in VerdictSource for verdict in reversed(verdicts) if verdict.source is source)
     return Assessment(ordered, by_source, final, final.reading if names_an_option else rules.reading, finish)
 
 

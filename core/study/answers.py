@@ -4,20 +4,32 @@ import itertools
 import json
 import sqlite3
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from ..formats.sampling import Sampling, sampling_of
-from ..media.footage import Footage, cameras_of
-from ..records import AS_IT_IS, Clip, Finish, Outcome, Question, Run, Shown, Source, Verdict
-from ..scoring.verdicts import Assessment, assess
-from ..text import fold
-from . import edits, marks, questions
-from .cuts import FrameNumbers
-from .edits import Act, Edit, Target
+from cuelens.core.answer import Answer, target_of
+from cuelens.core.formats.sampling import sampling_of
+from cuelens.core.records import (
+    AS_IT_IS,
+    Edit,
+    EditAction,
+    EditTarget,
+    Finish,
+    Outcome,
+    Run,
+    Shown,
+    Verdict,
+    VerdictSource,
+)
+from cuelens.core.scoring.verdicts import assess
+from cuelens.core.stored_json import digest
+
+from . import edit_conflicts, edits, questions
+from .cuts import FrameConverter
 from .intervals import STATES_INTERVALS, AnswerOrigin, Interval, interval_of, rests_on_interval
-from .questions import Stored, among, digest
+from .questions import StoredQuestion
+from .sql import among
 
 # An answer counts unless it is a try, its person has taken it back, or a later attempt has replaced it.
 COUNTS = """a.parent IS NULL AND NOT a.withdrawn AND NOT EXISTS (SELECT 1 FROM answers b WHERE b.run = a.run
@@ -28,80 +40,11 @@ _FINISH = "CASE WHEN a.source IS NULL THEN json_extract(a.fields, '$.finish') EN
 _FINISHES: dict[str | None, Finish] = {finish.value: finish for finish in Finish}
 
 
-@dataclass(frozen=True, slots=True)
-class Answer:
-    run: Run
-    question: int
-    repeat: int
-    attempt: int
-    parent: int | None  # for a try, the attempt that it varies
-    revision: int
-    response: str
-    prompt: str | None
-    frames: tuple[int, ...] | None
-    sampling: Sampling | None  # the rule that its frames can be reconstructed by, where they are not recorded
-    shown: Shown
-    source: str | None
-    fields: Mapping[str, Any]
-    assessment: Assessment
-    marks: tuple[Edit, ...]  # the edits in force of its question, then its own
-    on_other_interval: bool = False  # it rests on an interval that its question does not have, and so is stale
-
-    @property
-    def tags(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(edit.name for edit in self.marks if edit.action == Act.TAG))
-
-    @property
-    def own_tags(self) -> tuple[str, ...]:
-        """Without those of its question."""
-        return tuple(dict.fromkeys(edit.name for edit in self.marks if edit.action == Act.TAG and edit.target.run))
-
-    @property
-    def note(self) -> str:
-        return "\n".join(edit.value["text"] for edit in self.marks if edit.action == Act.NOTE)
-
-    @property
-    def key(self) -> tuple[int, int]:
-        return self.repeat, self.attempt
-
-    @property
-    def label(self) -> str:
-        """For a try, what differs from its original."""
-        words = "" if self.parent is None else ", ".join(self.fields["changes"]) or "repeat"
-        return words[:1].upper() + words[1:]
-
-    @property
-    def probabilities(self) -> dict[str, float] | None:
-        """By option, where CueLens asked the model and could tell."""
-        return self.fields.get("probabilities") if self.source is None else None
-
-    @property
-    def finish(self) -> Finish | None:
-        """Why the reply ended, where CueLens asked the model and kept that."""
-        return self.assessment.finish
-
-    def view_in(self, clip: Clip) -> int:
-        """The position of the view that its frames count in."""
-        return int(self.fields.get("view", 0)) if self.source is None else next(iter(cameras_of(clip)), 0)
-
-    def frames_in(self, footage: Footage, clip: Clip) -> tuple[int, ...]:
-        """The recorded ones, or else those that its sampling rule gives."""
-        rule = self.sampling
-        return rule.of_clip(footage.index, footage.offset, clip.duration) if rule else self.frames or ()
-
-    def is_same_as(self, other: "Answer") -> bool | None:
-        """Whether the two choose the same option, or else have the same words. None if one was cut off or withheld."""
-        if {self.finish, other.finish} - {None, Finish.STOP}:
-            return None
-        first, second = self.assessment.reading, other.assessment.reading
-        return first == second if first or second else fold(self.response) == fold(other.response)
-
-
 AnswerKey = tuple[int, int, int]  # within a run: the question, the repeat and the attempt
 Evidence = tuple[int, str, tuple[Verdict, ...], bool, Shown, Finish | None]
 
 
-class Written(NamedTuple):
+class ImportedAnswers(NamedTuple):
     """All of a run's answers, in their stored order, as an import has just written them."""
 
     rows: list[int]
@@ -126,21 +69,17 @@ def _shown(kept: str | None) -> Shown:
     return Shown(tuple(order), *turned)
 
 
-def target_of(question: Question, answer: Answer | None = None) -> Target:
-    return Target(question.dataset, question.id, *((answer.run.uid, answer.repeat) if answer else ()))
-
-
-def basis(stored: Stored, response: str) -> str:
+def basis(stored: StoredQuestion, response: str) -> str:
     """What a reviewer's verdict rests on. If any of it changes, the verdict is retired."""
     return digest([stored.wording, sorted(stored.question.references), response])
 
 
-def verdict_basis(stored: Stored, answer: Answer) -> str:
+def verdict_basis(stored: StoredQuestion, answer: Answer) -> str:
     """Returns a digest of what a reviewer's verdict rests on. If any of it changes, the verdict is retired."""
     return _basis(stored, answer.response, answer.on_other_interval)
 
 
-def _basis(stored: Stored, response: str, on_other_interval: bool) -> str:
+def _basis(stored: StoredQuestion, response: str, on_other_interval: bool) -> str:
     plain = basis(stored, response)
     if not on_other_interval:
         return plain
@@ -150,18 +89,18 @@ def _basis(stored: Stored, response: str, on_other_interval: bool) -> str:
 def _reviewed(own: Sequence[Edit], basis: str) -> tuple[Verdict, ...]:
     found = [
         Verdict(
-            Source.REVIEWER,
+            VerdictSource.REVIEWER,
             Outcome(edit.value["outcome"]),
             edit.author,
             reason=edit.value["reason"],
             retired=edit.value["basis"] != basis,
         )
         for edit in own
-        if edit.action == Act.VERDICT
+        if edit.action == EditAction.VERDICT
     ]
-    if len(found) > 1 and (settlement := marks.verdict_matter(own, basis).settlement(own)):
+    if len(found) > 1 and (settlement := edit_conflicts.verdict_topic(own, basis).settlement(own)):
         outcome, why = Outcome(settlement.value["chosen"]), "settles the disagreement"
-        found.append(Verdict(Source.REVIEWER, outcome, settlement.author, reason=why, settles=True))
+        found.append(Verdict(VerdictSource.REVIEWER, outcome, settlement.author, reason=why, settles=True))
     return tuple(found)
 
 
@@ -179,16 +118,16 @@ class AnswerReader:
             if revision.interval and revision.interval != self._interval(row)
         }
         self._edits = {
-            target: marks.in_force(own)
-            for target, own in marks.by_target(edits.standing(db, rows)).items()
+            target: edit_conflicts.in_force(own)
+            for target, own in edit_conflicts.by_target(edits.standing(db, rows)).items()
             if target.question is not None
         }
 
     @cached_property
-    def _frame_numbers(self) -> FrameNumbers:
-        return FrameNumbers(self._db, self._rows)
+    def _frame_numbers(self) -> FrameConverter:
+        return FrameConverter(self._db, self._rows)
 
-    def marks_on(self, row: int) -> list[Edit]:
+    def question_edits(self, row: int) -> list[Edit]:
         """The edits in force of the question itself."""
         return self._edits.get(target_of(self.questions[row].question), [])
 
@@ -235,7 +174,7 @@ class AnswerReader:
             (run.row,),
         ):
             question = self.questions[row].question
-            own = self._edits.get(Target(question.dataset, question.id, run.uid, repeat), ())
+            own = self._edits.get(EditTarget(question.dataset, question.id, run.uid, repeat), ())
             verdicts = given.get((row, repeat, attempt), ())
             is_moved = bool(moved.get((row, repeat, attempt)))
             reviewed, stale = self._evidence(run, row, repeat, revision, response, verdicts, is_moved)
@@ -266,7 +205,7 @@ class AnswerReader:
                 file[0],
                 values,
                 assess(question, response, reviewed if parent is None else verdicts, stale, _shown(shown), finish),
-                (*self.marks_on(row), *own) if parent is None else (),
+                (*self.question_edits(row), *own) if parent is None else (),
                 is_moved,
             )
 
@@ -278,7 +217,7 @@ class AnswerReader:
                 found[answer.question].setdefault(run.row, []).append(answer)
         return found
 
-    def evidence(self, run: Run, written: Written | None = None) -> Iterator[Evidence]:
+    def evidence(self, run: Run, written: ImportedAnswers | None = None) -> Iterator[Evidence]:
         """For each answer only what `assess` needs: its question's row, and the rest of its arguments.
 
         What was `written` need not be read back, unless a review or a revision could bear on it.
@@ -309,7 +248,7 @@ class AnswerReader:
         self, run: Run, row: int, repeat: int, revision: int, response: str, given: tuple[Verdict, ...], is_moved: bool
     ) -> tuple[tuple[Verdict, ...], bool]:
         stored = self.questions[row]
-        own = self._edits.get(Target(stored.question.dataset, stored.question.id, run.uid, repeat))
+        own = self._edits.get(EditTarget(stored.question.dataset, stored.question.id, run.uid, repeat))
         stale = is_moved or (revision != stored.revision and self._earlier[row, revision].wording != stored.wording)
         return given + (_reviewed(own, _basis(stored, response, is_moved)) if own else ()), stale
 
@@ -325,7 +264,7 @@ class AnswerReader:
             key, content = found[:3], found[4:]
             verdict = made.get(content)
             if verdict is None:
-                verdict = made[content] = Verdict(Source(content[0]), Outcome(content[1]), *content[2:])
+                verdict = made[content] = Verdict(VerdictSource(content[0]), Outcome(content[1]), *content[2:])
             if self._earlier and (then := self._earlier.get((found[0], found[3]))):
                 stored = self.questions[found[0]]
                 # A file that gave no reference was not judged against another one.

@@ -6,12 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..records import Clip, Status, TrackFile, View
-from ..text import written_path
-from . import marks
+from cuelens.core.records import CameraView, Change, Clip, EditAction, EditTarget, Status, TrackFile
+from cuelens.core.stored_json import to_json
+from cuelens.core.text import parse_path
+
+from . import edit_conflicts
 from .cuts import Cut
-from .edits import Act, Change, Target
-from .questions import among, to_json
+from .sql import among
 from .study import Study
 
 # The list holds questions by their rows, and after them clips that have no question, each as this plus its row.
@@ -24,10 +25,10 @@ def load(study: Study, row: int, *, edited: bool = True) -> Clip:
     cut = Cut.of(clip.fields)
     if not edited:
         return cut.applied(clip)
-    views = [replace(view, **_changes(study, Act.VIEW, _view_name(key, view, cut))) for view in clip.views]
+    views = [replace(view, **_changes(study, EditAction.VIEW, _view_name(key, view, cut))) for view in clip.views]
     tracks, detached = [], set()
     for track in clip.tracks:
-        changes = _changes(study, Act.TRACK, _track_name(key, track, cut))
+        changes = _changes(study, EditAction.TRACK, _track_name(key, track, cut))
         if changes.pop("detached", False):
             detached.add((track.kind, track.path))
         else:
@@ -39,7 +40,7 @@ def as_imported(study: Study, row: int) -> Clip:
     db = study.db
     name, duration, fields = db.execute("SELECT name, duration, fields FROM clips WHERE id = ?", (row,)).fetchone()
     views = [
-        View(view, named, path and study.real_path(path), offset, bool(verified))
+        CameraView(view, named, path and study.real_path(path), offset, bool(verified))
         for view, named, path, offset, verified in db.execute(
             "SELECT name, named, path, offset, verified FROM views WHERE clip = ? ORDER BY position", (row,)
         )
@@ -88,7 +89,7 @@ def video_paths(study: Study) -> set[Path]:
     return {study.real_path(path) for (path,) in study.db.execute("SELECT path FROM views WHERE path NOT NULL")}
 
 
-def add(study: Study, key: str, name: str, views: Sequence[View]) -> int:
+def add(study: Study, key: str, name: str, views: Sequence[CameraView]) -> int:
     row = study.db.execute("INSERT INTO clips (key, name) VALUES (?, ?)", (key, name)).lastrowid
     assert row is not None
     set_views(study, row, views)
@@ -106,7 +107,7 @@ def discard(study: Study, rows: Iterable[int]) -> None:
     study.db.executemany("DELETE FROM clips WHERE id = ?", unused)
 
 
-def set_views(study: Study, clip: int, views: Sequence[View], duration: float | None = None) -> None:
+def set_views(study: Study, clip: int, views: Sequence[CameraView], duration: float | None = None) -> None:
     study.db.execute("DELETE FROM views WHERE clip = ?", (clip,))
     study.db.executemany(
         "INSERT INTO views VALUES (?, ?, ?, ?, ?, ?, ?)",
@@ -159,18 +160,18 @@ def track_change(study: Study, clip: int, track: TrackFile, *, detached: bool = 
     known = next((other for other in imported.tracks if other.path == track.path), track)
     cut = Cut.of(imported.fields)
     name = _track_name(key_of(study, clip), track, cut)
-    track = cut.stored_track(track, _changes(study, Act.TRACK, name).get("settings", known.settings))
+    track = cut.stored_track(track, _changes(study, EditAction.TRACK, name).get("settings", known.settings))
     value = {"offset": track.offset, "verified": track.verified, "settings": track.settings, "detached": detached}
-    return Change(Act.TRACK, Target(), name, value)
+    return Change(EditAction.TRACK, EditTarget(), name, value)
 
 
-def view_change(study: Study, clip: int, view: View) -> Change:
+def view_change(study: Study, clip: int, view: CameraView) -> Change:
     cut = Cut.of(as_imported(study, clip).fields)
     value = {"offset": cut.stored_view(view).offset, "verified": view.verified}
-    return Change(Act.VIEW, Target(), _view_name(key_of(study, clip), view, cut), value)
+    return Change(EditAction.VIEW, EditTarget(), _view_name(key_of(study, clip), view, cut), value)
 
 
-def change_view(study: Study, clip: int, view: View) -> None:
+def change_view(study: Study, clip: int, view: CameraView) -> None:
     """Keeps a reviewer's offset for a view. Later imports leave it alone."""
     with study.transaction():
         study.note(view_change(study, clip, view))
@@ -188,8 +189,8 @@ def replace_tracks(study: Study, clip: int, track: TrackFile) -> None:
         change_track(study, clip, track)
 
 
-def _changes(study: Study, action: Act, name: str) -> dict[str, Any]:
-    return dict(marks.named(study.db, action, name).get(name, {}))
+def _changes(study: Study, action: EditAction, name: str) -> dict[str, Any]:
+    return dict(edit_conflicts.named(study.db, action, name).get(name, {}))
 
 
 def key_of(study: Study, clip: int) -> str:
@@ -201,5 +202,5 @@ def _track_name(clip_key: str, track: TrackFile, cut: Cut) -> str:
     return to_json([clip_key, track.kind, cut.original_name(track.path)])
 
 
-def _view_name(clip_key: str, view: View, cut: Cut) -> str:
-    return to_json([clip_key, view.name, written_path(cut.original_named(view.named)).name])
+def _view_name(clip_key: str, view: CameraView, cut: Cut) -> str:
+    return to_json([clip_key, view.name, parse_path(cut.original_named(view.named)).name])

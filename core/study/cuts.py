@@ -12,9 +12,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from ..errors import CueLensError
-from ..records import Clip, Reply, TrackFile, View
-from .questions import among
+from cuelens.core.errors import CueLensError
+from cuelens.core.records import CameraView, Clip, Reply, TrackFile
+
+from .sql import among
 
 FIELD = "cut"  # among a clip's fields
 GAP_FRAMES = 3  # black frames between two stretches of one cut. With fewer, a person's box would bridge the gap
@@ -106,7 +107,7 @@ class Cut:
         names = {self.original_name(track.path): track.path.name for track in tracks}
         return replace(clip, views=tuple(views), tracks=tuple(_with_ties(track, names) for track in tracks))
 
-    def stored_view(self, view: View) -> View:
+    def stored_view(self, view: CameraView) -> CameraView:
         cut = self.video(view.path)
         return replace(view, offset=round(view.offset - cut.start, 9)) if cut else view
 
@@ -139,7 +140,7 @@ def _with_ties(track: TrackFile, names: Mapping[str, str]) -> TrackFile:
     return replace(track, settings=settings)
 
 
-class FrameNumbers:
+class FrameConverter:
     """Converts the frame numbers of answers to some questions, or to all, between recordings and their cuts."""
 
     def __init__(self, db: sqlite3.Connection, rows: Sequence[int] | None) -> None:

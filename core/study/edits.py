@@ -1,112 +1,21 @@
 """The append-only log of what reviewers change."""
 
-import getpass
 import json
-import os
 import sqlite3
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
-from enum import StrEnum
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 from uuid import NAMESPACE_OID, uuid4, uuid5
 
-from ..errors import CueLensError, FileError
-from ..folders import settings_file
-from .questions import among, to_json
+from cuelens.core.records import PERSONAL_ACTIONS, Change, Edit, EditAction, EditTarget
+from cuelens.core.stored_json import to_json
 
-
-class Act(StrEnum):
-    """docs/study.md has the name and value of each."""
-
-    VERDICT = "verdict"
-    BLIND = "blind"
-    TAG = "tag"
-    NOTE = "note"
-    ANSWER = "answer"
-    STAR = "star"
-    QUESTION = "question"
-    SETTLE = "settle"
-    SET = "set"
-    REEL = "reel"
-    QUERY = "query"
-    TYPES = "types"
-    TRACK = "track"
-    VIEW = "view"
-    RUN = "run"
-
-
-# Each reviewer has their own of these. Of everything else the study has one, which anyone may change.
-PERSONAL = frozenset({Act.VERDICT, Act.BLIND, Act.TAG, Act.NOTE, Act.ANSWER})
-REVIEWS = frozenset({Act.VERDICT, Act.TAG, Act.NOTE, Act.QUESTION})  # what makes a question count as reviewed
-
-
-class Target(NamedTuple):
-    """A question; with a run's uid, one answer to it; a run alone; or nothing, when the edit's name says what."""
-
-    dataset: str | None = None
-    question: str | None = None
-    run: str | None = None
-    repeat: int | None = None
-
-    @property
-    def key(self) -> tuple[str, str]:
-        return self.dataset or "", self.question or ""
-
-
-class Change(NamedTuple):
-    """An edit that is still to be made. A value of None withdraws."""
-
-    action: str
-    target: Target
-    name: str
-    value: Any
-
-
-class Edit(NamedTuple):
-    """Those with one author and time were made in one step."""
-
-    uid: str
-    author: str
-    time: str
-    action: str
-    target: Target
-    name: str
-    value: Any
-
+from .sql import among
 
 COLUMNS = "uid, author, time, action, dataset, question, run, repeat, name, value"
 STANDING = "NOT EXISTS (SELECT 1 FROM supersedes WHERE old = uid)"
 ADD = "INSERT OR IGNORE INTO edits VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
 LINK = "INSERT OR IGNORE INTO supersedes SELECT uid, ?2 FROM edits WHERE uid = ?1"
 _AT_TARGET = "dataset IS ? AND question IS ? AND run IS ? AND repeat IS ?"
-
-
-def current_user() -> str:
-    if name := os.environ.get("CUELENS_USER", "").strip():
-        return name
-    with suppress(OSError, ValueError):
-        if name := _name_file().read_text(encoding="utf-8").strip():
-            return name
-    try:
-        return getpass.getuser()
-    except (KeyError, OSError):  # a user id with no name, as in some containers
-        return "reviewer"
-
-
-def set_user(name: str) -> None:
-    """An empty one goes back to the login name."""
-    if os.environ.get("CUELENS_USER", "").strip():
-        raise CueLensError("CUELENS_USER is set, and gives your name.")
-    try:
-        _name_file().parent.mkdir(parents=True, exist_ok=True)
-        _name_file().write_text(" ".join(name.split()), encoding="utf-8")
-    except OSError as error:
-        raise FileError.from_os(_name_file(), error) from error
-
-
-def _name_file() -> Path:
-    return settings_file().with_name("reviewer.txt")
 
 
 def append(
@@ -120,7 +29,7 @@ def append(
     earlier = db.execute(
         f"""SELECT uid, author, time, value, prior FROM edits WHERE {_AT_TARGET} AND action = ? AND name = ?
             AND (author = ? OR NOT ?) AND {STANDING} ORDER BY time, uid""",
-        (*target, action, name, author, action in PERSONAL),
+        (*target, action, name, author, action in PERSONAL_ACTIONS),
     ).fetchall()
     text, prior = to_json(value), to_json(was)
     if earlier and was is None:
@@ -135,7 +44,7 @@ def append(
     return True
 
 
-def move(db: sqlite3.Connection, moved: Callable[[Target], Target], since: str = "") -> None:
+def move(db: sqlite3.Connection, moved: Callable[[EditTarget], EditTarget], since: str = "") -> None:
     """Makes the edits in force follow what they are about, when it gets another key. Author and time stay.
 
     With `since`, only the edits that were made after that time move.
@@ -144,8 +53,8 @@ def move(db: sqlite3.Connection, moved: Callable[[Target], Target], since: str =
     for *own, prior, undoes in found.fetchall():
         edit = edit_of(own)
         target, value = moved(edit.target), edit.value
-        if edit.action in (Act.SET, Act.REEL) and value:
-            value = value | {"members": [list(moved(Target(*member))) for member in value["members"]]}
+        if edit.action in (EditAction.SET, EditAction.REEL) and value:
+            value = value | {"members": [list(moved(EditTarget(*member))) for member in value["members"]]}
         if (target, value) != (edit.target, edit.value):
             uid = str(uuid5(NAMESPACE_OID, to_json([edit.uid, *target])))  # the same in every copy of the study
             db.execute(ADD, (uid, *edit[1:4], *target, edit.name, to_json(value), prior, undoes))
@@ -162,7 +71,7 @@ def standing(db: sqlite3.Connection, rows: Sequence[int] | None = None, actions:
     return list(map(edit_of, found))
 
 
-def at(db: sqlite3.Connection, target: Target) -> list[Edit]:
+def at(db: sqlite3.Connection, target: EditTarget) -> list[Edit]:
     """As `standing`, for one target."""
     found = db.execute(f"SELECT {COLUMNS} FROM edits WHERE {_AT_TARGET} AND {STANDING} ORDER BY time, uid", target)
     return list(map(edit_of, found))
@@ -181,7 +90,7 @@ def has_later(db: sqlite3.Connection, author: str, time: str) -> bool:
     return db.execute("SELECT 1 FROM edits WHERE author = ? AND time > ?", (author, time)).fetchone() is not None
 
 
-def rows_of(db: sqlite3.Connection, targets: Iterable[Target]) -> dict[tuple[str, str], int]:
+def rows_of(db: sqlite3.Connection, targets: Iterable[EditTarget]) -> dict[tuple[str, str], int]:
     """By dataset and id, for those that the study has."""
     find = "SELECT q.id FROM datasets d JOIN questions q ON q.dataset = d.id WHERE d.name = ? AND q.key = ?"
     return {key: row for key in {target.key for target in targets} for (row,) in db.execute(find, key)}
@@ -195,4 +104,4 @@ def about(rows: Iterable[int] | None) -> str:
 
 def edit_of(row: Sequence[Any]) -> Edit:
     uid, author, time, action, *target, name, value = row
-    return Edit(uid, author, time, action, Target(*target), name, json.loads(value))
+    return Edit(uid, author, time, action, EditTarget(*target), name, json.loads(value))

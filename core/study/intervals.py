@@ -8,10 +8,10 @@ an undo makes the answer current again.
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from ...resources import load_json
-from ..formats.sampling import NONE, sampling_of
-from ..records import Question, Run
-from . import setups
+from cuelens.core.formats.sampling import NONE, sampling_of
+from cuelens.core.query import run_setups
+from cuelens.core.records import Question, Run
+from cuelens.resources import load_json
 
 Interval = tuple[float, float | None]  # in clip time; an end of None is the clip's end
 WHOLE_CLIP: Interval = (0.0, None)
@@ -49,7 +49,7 @@ def rests_on_interval(run: Run, origin: AnswerOrigin, question: Question, asked_
 
 
 def _imported_rests_on_interval(run: Run, origin: AnswerOrigin, question: Question) -> bool | None:
-    if origin.frames == "" or setups.is_blind(setups.with_implied_settings(run, None)):
+    if origin.frames == "" or run_setups.is_without_video(run_setups.imply_settings(run, None)):
         return False
     if run.settings.get("interval_only") or _names_interval(origin.prompt):
         return True

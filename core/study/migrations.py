@@ -6,8 +6,8 @@ from contextlib import closing
 from pathlib import Path
 from uuid import uuid4
 
-from ..errors import FileError
-from ..folders import replacing
+from cuelens.core.errors import FileError
+from cuelens.core.folders import atomic_write
 
 APPLICATION_ID = int.from_bytes(b"CueL", "big")
 
@@ -104,7 +104,7 @@ def migrate(db: sqlite3.Connection, path: Path, create: bool, steps: Sequence[St
     if version == len(steps):
         return
     if version:
-        with replacing(path.with_name(f"{path.name}.v{version}.bak")) as backup:
+        with atomic_write(path.with_name(f"{path.name}.v{version}.bak")) as backup:
             copy_database(db, backup)
     with db:
         db.execute("BEGIN IMMEDIATE")

@@ -7,10 +7,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ..errors import CueLensError
+from cuelens.core.errors import CueLensError
+from cuelens.core.records import EditTarget
+from cuelens.core.stored_json import digest, to_json
+from cuelens.core.user import current_user
+
 from . import changesets, edits
-from .edits import Target
-from .questions import digest, to_json
 from .study import Study
 
 MOST_KEPT = 20  # changesets; older operations stay in the history, and cannot be undone
@@ -34,7 +36,7 @@ class Operation(NamedTuple):
 
 
 @dataclass
-class Description:
+class OperationDescription:
     """What the block that is being recorded says of itself."""
 
     words: str
@@ -43,7 +45,7 @@ class Description:
 
 
 @contextmanager
-def undoable(study: Study, description: Description) -> Iterator[None]:
+def undoable(study: Study, description: OperationDescription) -> Iterator[None]:
     """A transaction that becomes one step of the history, unless it changes nothing."""
     db = study.db
     with study.transaction():
@@ -55,7 +57,7 @@ def undoable(study: Study, description: Description) -> Iterator[None]:
             changesets.forget(db, row)
             return
         said = (description.words, description.undoes, to_json(description.files), to_json(_counts(db, row)))
-        values = (row, edits.current_user(), study.now(), *said)
+        values = (row, current_user(), study.now(), *said)
         db.execute(f"INSERT INTO operations ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?)", values)
         for old in [operation for operation in load(db) if operation.counts is not None][:-MOST_KEPT]:
             forget(db, old)
@@ -232,7 +234,7 @@ def _follow_questions(db: sqlite3.Connection, operation: Operation, keys: Keys, 
         aside = _aside(operation.time)
         moves |= {(name, key): (name, key + aside) for row, (name, key) in keys.items() if row not in restored}
 
-    def moved(target: Target) -> Target:
+    def moved(target: EditTarget) -> EditTarget:
         dataset, question = moves.get(target.key, (target.dataset, target.question))
         return target._replace(dataset=dataset, question=question)
 

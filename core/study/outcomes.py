@@ -7,36 +7,26 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cache, lru_cache
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..records import Outcome, Question, Run, Source
-from ..scoring.cases import Cases, Circumstances, circumstances
-from ..scoring.checks import reply_flags, verdict_flags
-from ..scoring.verdicts import NO_LABEL, RULES_VERSION, VERDICT_SOURCES, assess
-from ..text import fold
+from cuelens.core.query.outcomes import LAYOUT, OUTCOME_CODES, PackedOutcomes
+from cuelens.core.records import Question, Run, VerdictSource
+from cuelens.core.scoring.assessment_cache import Cases, Circumstances, circumstances
+from cuelens.core.scoring.checks import reply_flags, verdict_flags
+from cuelens.core.scoring.rules_version import RULES_VERSION
+from cuelens.core.scoring.verdicts import NO_LABEL, VERDICT_SOURCES, assess
+from cuelens.core.text import fold_text
+
 from . import questions
-from .answers import AnswerReader, Written
+from .answers import AnswerReader, ImportedAnswers
 
-OUTCOMES = tuple(Outcome)
-CODE = {outcome: code for code, outcome in enumerate(OUTCOMES)}
-# One entry per answer, in order of question. Each source has an outcome's code, and the position of the
-# option that it read: -1 for none, and from -2 down for NO_LABEL. `reply` is a checksum of its words, and `flags` is
-# what the audit finds in it.
-LAYOUT = np.dtype(
-    [("question", "<i4"), ("disputed", "?"), ("reply", "<u4"), ("flags", "<u2")]
-    + [(source, "u1") for source in VERDICT_SOURCES]
-    + [(f"{source}_said", "<i2") for source in VERDICT_SOURCES]
-)
 _START = struct.Struct("<i?IH")
 _BY_SOURCE = struct.Struct(f"<{len(VERDICT_SOURCES)}B{len(VERDICT_SOURCES)}h")
 _VERSION = f"3/{RULES_VERSION}"
 _NO_LABEL: dict[str | None, int] = {label: -2 - at for at, label in enumerate(NO_LABEL)}
 _MOST_ENTRIES, _MOST_CASES = 1_000_000, 50_000  # that are remembered
 
-Packed = NDArray[np.void]
 
-
-def load(db: sqlite3.Connection, runs: Sequence[Run]) -> dict[int, Packed]:
+def load(db: sqlite3.Connection, runs: Sequence[Run]) -> dict[int, PackedOutcomes]:
     """Arrays that other rules made are worked out again in memory, as in a study that is read-only."""
     found = db.execute(
         "SELECT run, packed FROM outcomes JOIN runs ON runs.id = run WHERE version = ? AND NOT removed", (_VERSION,)
@@ -58,7 +48,7 @@ def update(
     db: sqlite3.Connection,
     runs: Iterable[Run],
     rows: Sequence[int] | None = None,
-    written: Mapping[int, Written | None] = {},
+    written: Mapping[int, ImportedAnswers | None] = {},
 ) -> None:
     """Works out the runs' outcomes again, for some questions or for all. `written` saves reading some runs back."""
     packer = whole = None
@@ -94,7 +84,7 @@ class _Packer:
         self._entries: dict[int, dict[tuple[str, Circumstances], bytes]] = {row: {} for row in stored}
         self._room = _MOST_ENTRIES
 
-    def pack(self, run: Run, written: Written | None = None) -> Packed:
+    def pack(self, run: Run, written: ImportedAnswers | None = None) -> PackedOutcomes:
         entries = []
         for row, response, given, stale, shown, finish in self._reader.evidence(run, written):
             known, key = self._entries[row], (response, circumstances(given, stale, shown, finish))
@@ -121,7 +111,7 @@ class _Packer:
 
 
 def _of_reply(response: str) -> tuple[int, int]:
-    return zlib.crc32(fold(response).encode()), reply_flags(response)
+    return zlib.crc32(fold_text(response).encode()), reply_flags(response)
 
 
 def _assessed(question: Question, response: str, around: Circumstances) -> tuple[bool, int, bytes]:
@@ -129,8 +119,8 @@ def _assessed(question: Question, response: str, around: Circumstances) -> tuple
     assessment = assess(question, response, around.given, around.stale, around.shown, around.finish)
     position = _NO_LABEL | {option.key: at for at, option in enumerate(question.options)}
     by_source = _BY_SOURCE.pack(
-        *[CODE[assessment.outcome(source)] for source in VERDICT_SOURCES],
+        *[OUTCOME_CODES[assessment.outcome(source)] for source in VERDICT_SOURCES],
         *[position.get(assessment.said(source), -1) for source in VERDICT_SOURCES],
     )
-    disputed = Source.REVIEWER in assessment.by_source and assessment.disputed
+    disputed = VerdictSource.REVIEWER in assessment.by_source and assessment.disputed
     return disputed, verdict_flags(question, assessment), by_source

@@ -8,7 +8,9 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from .edits import Target, rows_of
+from cuelens.core.records import EditTarget
+
+from .edits import rows_of
 from .study import Study
 
 _TABLES = ("sources", "views", "tracks")
@@ -21,7 +23,7 @@ class StoredPaths(NamedTuple):
     first_use: float | None  # when the first import or edit was made, in seconds since the epoch
 
 
-def peek(study: Path) -> StoredPaths | None:
+def read_paths(study: Path) -> StoredPaths | None:
     """Reads a study of any format without upgrading it. Returns None if it cannot be read."""
 
     def real(stored: str) -> Path:
@@ -40,7 +42,7 @@ def peek(study: Path) -> StoredPaths | None:
     return StoredPaths(digests, media, tracks, datetime.fromisoformat(first).timestamp() if first else None)
 
 
-def holds(study: Path, targets: Collection[Target]) -> bool:
+def has_targets(study: Path, targets: Collection[EditTarget]) -> bool:
     """Whether a study of any format has all of these questions and runs."""
     questions = {target.key for target in targets if target.question}
     try:

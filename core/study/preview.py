@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from ..errors import Cancelled, FileError, never
+from cuelens.core.errors import Cancelled, FileError, never_cancelled
+
 from .study import BUSY, Study
-from .writes import Writes
+from .write_tracker import WriteTracker
 
 _PAGES_AT_ONCE = 2000  # the other writer can commit between two stretches of copying
 
@@ -28,7 +29,7 @@ class StudyPreview(Study):
     def __init__(self, study: Study, copy: sqlite3.Connection) -> None:
         vars(self).update(vars(study))
         self.db, self._former = copy, []
-        self._writes = Writes(copy)
+        self._writes = WriteTracker(copy)
         self._writes.are_all = False
         self._version = self._data_version()
         self._is_open_to_edits = False
@@ -57,8 +58,10 @@ class StudyPreview(Study):
             yield
 
 
-def copy_of(path: Path, wait: float, cancelled: Callable[[], bool] = never) -> sqlite3.Connection | None:
-    """Copies the study's last committed state into memory, for a `Preview` on any one thread.
+def copy_into_memory(
+    path: Path, wait: float, cancelled: Callable[[], bool] = never_cancelled
+) -> sqlite3.Connection | None:
+    """Copies the study's last committed state into memory, for a `MappingPreview` on any one thread.
 
     Returns None if it cannot be read within `wait` seconds, as while the other writer commits.
     """

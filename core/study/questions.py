@@ -1,24 +1,23 @@
 """Reading and writing questions and their revisions."""
 
-import hashlib
 import json
 import sqlite3
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
-from itertools import starmap
 from typing import NamedTuple
 
-from ..records import Kind, Option, Question, Status
-from ..text import fold
-from . import bulk
-from .intervals import Interval, interval_of
+from cuelens.core.records import Kind, Question, Status
+from cuelens.core.stored_json import digest, parse_options, parse_references, to_json
+from cuelens.core.text import fold_text
 
-_COMPACT = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
+from . import sql
+from .intervals import Interval, interval_of
+from .sql import among
+
 _KINDS = {kind.value: kind for kind in Kind}
 _STATUSES = {status.value: status for status in Status}
 
 
-class Stored(NamedTuple):
+class StoredQuestion(NamedTuple):
     """A question at its current revision."""
 
     row: int
@@ -39,21 +38,8 @@ class EarlierRevision(NamedTuple):
     interval: Interval | None  # None where an export left it out
 
 
-def among(column: str, rows: Iterable[int] | None) -> str:
-    """An SQL condition for some row ids, or for all."""
-    return "1" if rows is None else f"{column} IN ({','.join(str(int(row)) for row in rows)})"
-
-
-def to_json(value: object) -> str:
-    return _COMPACT.encode(value)
-
-
-def digest(value: object) -> str:
-    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:16]
-
-
 def wording_of(question: Question) -> str:
-    return digest([fold(question.text), [(key, fold(text)) for key, text in question.options]])
+    return digest([fold_text(question.text), [(key, fold_text(text)) for key, text in question.options]])
 
 
 def reworded(wording: str, question: Question) -> str:
@@ -74,17 +60,9 @@ def on_video(wording: str, before: str, after: str) -> str:
     return words if first == digest(after) else f"{words}/{first}/{digest(after)}"
 
 
-@lru_cache(maxsize=4096)
-def parse_options(text: str) -> tuple[Option, ...]:
-    return tuple(starmap(Option, json.loads(text)))
-
-
-@lru_cache(maxsize=4096)
-def parse_references(text: str) -> tuple[str, ...]:
-    return tuple(json.loads(text))
-
-
-def load(db: sqlite3.Connection, rows: Iterable[int] | None = None, *, imported: bool = False) -> dict[int, Stored]:
+def load(
+    db: sqlite3.Connection, rows: Iterable[int] | None = None, *, imported: bool = False
+) -> dict[int, StoredQuestion]:
     """With `imported`, as they were before reviewers changed them."""
     number = "coalesce(q.imported, q.revision)" if imported else "q.revision"
     found = db.execute(
@@ -100,19 +78,19 @@ def load(db: sqlite3.Connection, rows: Iterable[int] | None = None, *, imported:
             {} if fields == "{}" else json.loads(fields), (), dataset, position,
         )  # fmt: skip
         rest[-1] = _STATUSES[rest[-1]]
-        stored[row] = Stored(row, question, *rest)
+        stored[row] = StoredQuestion(row, question, *rest)
     return stored
 
 
-def of_clip(db: sqlite3.Connection, clip: int) -> list[Stored]:
+def of_clip(db: sqlite3.Connection, clip: int) -> list[StoredQuestion]:
     rows = [row for (row,) in db.execute("SELECT id FROM questions WHERE clip = ?", (clip,))]
     return [stored for stored in load(db, rows).values() if stored.status is not Status.WITHDRAWN]
 
 
 def add(
     db: sqlite3.Connection, dataset: int, question: Question, clip: int | None, source: int | None, quoted: bool
-) -> Stored:
-    stored = Stored(next_row(db), question, clip, 0, wording_of(question), source, quoted)
+) -> StoredQuestion:
+    stored = StoredQuestion(next_row(db), question, clip, 0, wording_of(question), source, quoted)
     add_all(db, dataset, [stored])
     return stored
 
@@ -121,9 +99,9 @@ def next_row(db: sqlite3.Connection) -> int:
     return int(db.execute("SELECT coalesce(max(id), 0) + 1 FROM questions").fetchone()[0])
 
 
-def add_all(db: sqlite3.Connection, dataset: int, new: Sequence[Stored]) -> None:
+def add_all(db: sqlite3.Connection, dataset: int, new: Sequence[StoredQuestion]) -> None:
     """Their rows count on from `next_row`."""
-    bulk.insert_rows(
+    sql.insert_rows(
         db,
         "questions",
         "id dataset key clip revision task grp fields source quoted position",
@@ -132,7 +110,7 @@ def add_all(db: sqlite3.Connection, dataset: int, new: Sequence[Stored]) -> None
             for row, question, clip, _, _, source, quoted, _ in new
         ],
     )
-    bulk.insert_rows(
+    sql.insert_rows(
         db,
         "revisions",
         "question number text kind options refs start end wording source",
@@ -142,13 +120,13 @@ def add_all(db: sqlite3.Connection, dataset: int, new: Sequence[Stored]) -> None
 
 def update(
     db: sqlite3.Connection,
-    old: Stored,
+    old: StoredQuestion,
     question: Question,
     clip: int | None,
     source: int,
     wording: str,
     quoted: bool,
-) -> Stored:
+) -> StoredQuestion:
     """Makes `question` the imported and current revision. The earlier ones stay; the caller applies the edits."""
     number = revision_for(db, old.row, question, wording, source)
     db.execute(
@@ -156,7 +134,7 @@ def update(
            position = ?, imported = NULL WHERE id = ?""",
         (number, clip, *_details(question), source, quoted, question.position, old.row),
     )
-    return Stored(old.row, question, clip, number, wording, source, quoted)
+    return StoredQuestion(old.row, question, clip, number, wording, source, quoted)
 
 
 def revision_for(
@@ -218,7 +196,7 @@ def revision_on_interval(db: sqlite3.Connection, row: int, number: int, interval
     return revision_for(db, row, question, wording, source)
 
 
-def revision_asked(db: sqlite3.Connection, stored: Stored, wording: str, interval: Interval | None) -> int:
+def revision_asked(db: sqlite3.Connection, stored: StoredQuestion, wording: str, interval: Interval | None) -> int:
     """Returns the revision that a person answered. The question may have changed before their answer was stored."""
     found = db.execute(
         """SELECT number, start, end FROM revisions WHERE question = ? AND wording = ?

@@ -5,13 +5,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from ..errors import CueLensError
-from ..formats.sampling import checked_rule
-from ..records import Run
-from ..text import count_of
+from cuelens.core.errors import CueLensError
+from cuelens.core.formats.sampling import parse_sampling_rule
+from cuelens.core.records import Change, EditAction, EditTarget, Run
+from cuelens.core.stored_json import to_json
+from cuelens.core.text import count_of
+
 from . import edits, outcomes, runs
-from .edits import Act, Change, Target
-from .questions import to_json
 from .study import Study
 
 _OF_DATASET = "question IN (SELECT id FROM questions WHERE dataset = ?)"
@@ -31,7 +31,7 @@ def rename(study: Study, run: Run, name: str) -> None:
 def describe(study: Study, run: Run, changes: Mapping[str, Any]) -> None:
     """Sets some of `runs.SETTINGS`. None makes one unknown. What the user sets is no longer a file name's claim."""
     if changes.get("sampling"):
-        changes = {**changes, "sampling": checked_rule(changes["sampling"])}
+        changes = {**changes, "sampling": parse_sampling_rule(changes["sampling"])}
     with study.transaction():
         (now,) = (other for other in runs.load(study.db, removed=None) if other.row == run.row)
         claimed = [name for name in now.settings.get("claimed", ()) if name not in changes]
@@ -61,7 +61,7 @@ def join(study: Study, kept: Run, others: Sequence[Run]) -> None:
                 both = f"{kept.name} and {other.name} both answer {count_of(shared, 'question')}"
                 raise CueLensError(f"{both}, so they cannot be one run.")
             hand_over(study, other, kept)
-            study.note(Change(Act.RUN, Target(run=other.uid), "joined", kept.uid))
+            study.note(Change(EditAction.RUN, EditTarget(run=other.uid), "joined", kept.uid))
             db.execute("DELETE FROM outcomes WHERE run = ?", (other.row,))
             db.execute("DELETE FROM runs WHERE id = ?", (other.row,))
             settings = {**other.settings, **settings}
@@ -84,7 +84,7 @@ def split(study: Study, run: Run) -> None:
         ]
         for part, dataset in zip(parts, datasets[1:], strict=True):
             hand_over(study, run, part, dataset)
-            study.note(Change(Act.RUN, Target(run=part.uid), "split", [run.uid, dataset[1]]))
+            study.note(Change(EditAction.RUN, EditTarget(run=part.uid), "split", [run.uid, dataset[1]]))
         outcomes.update(study.db, [run, *parts])
 
 
@@ -94,7 +94,7 @@ def hand_over(study: Study, old: Run, new: Run, dataset: tuple[int, str] | None 
     for table, only in (("answers", _OF_DATASET), ("verdicts", _OF_DATASET), ("run_sources", "dataset = ?")):
         study.db.execute(f"UPDATE OR REPLACE {table} SET run = ? WHERE run = ? AND {only if dataset else 1}", values)
 
-    def moved(target: Target) -> Target:
+    def moved(target: EditTarget) -> EditTarget:
         is_moved = target.run == old.uid and target.dataset and (not dataset or target.dataset == dataset[1])
         return target._replace(run=new.uid) if is_moved else target
 
@@ -106,4 +106,4 @@ def _set(study: Study, run: Run, column: str, value: Any) -> None:
     was = json.loads(kept) if column == "settings" else bool(kept) if column == "removed" else kept
     stored = to_json(value) if column == "settings" else value
     study.db.execute(f"UPDATE runs SET {column} = ? WHERE id = ?", (stored, run.row))
-    study.note(Change(Act.RUN, Target(run=run.uid), column, value), was)
+    study.note(Change(EditAction.RUN, EditTarget(run=run.uid), column, value), was)

@@ -2,17 +2,34 @@
 
 import json
 import sqlite3
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 from uuid import NAMESPACE_OID, uuid5
 
-from ..errors import CueLensError
-from ..records import Run
-from ..text import parse_number
-from .questions import to_json
+from cuelens.core.query.run_setups import imply_settings, twins
+from cuelens.core.records import Run
+from cuelens.core.stored_json import to_json
+from cuelens.core.text import parse_number
+
+_SAMPLE = 200
+
+
+def most_frames(db: sqlite3.Connection, run: Run) -> int | None:
+    """The most that its first answers recorded. A short clip has fewer."""
+    (found,) = db.execute(
+        """SELECT json_group_array(frames) FROM (SELECT frames FROM answers WHERE run = ? AND parent IS NULL LIMIT ?)
+           WHERE frames NOT NULL""",
+        (run.row, _SAMPLE),
+    ).fetchone()
+    return max((len(frames.split()) for frames in json.loads(found)), default=None)
+
+
+def with_implied_settings(db: sqlite3.Connection, run: Run) -> Run:
+    """The run with `model`, and with `frames`, `video` and `audio` where they can be told. Its own settings win."""
+    return imply_settings(run, most_frames(db, run))
+
 
 SETTINGS = ("model", "frames", "video", "audio", "tuning", "sampling")  # those that a user can set
-_OFF_UNLESS_SET = ("tuning", "subtitles", "thinking", "variant")
 
 
 def load(db: sqlite3.Connection, *, removed: bool | None = False) -> list[Run]:
@@ -54,30 +71,6 @@ def source_names(db: sqlite3.Connection) -> dict[tuple[int, str], list[str]]:
     return names
 
 
-def twins(run: Run, among: Sequence[Run]) -> list[tuple[Run, str]]:
-    """The same model's runs that differ from this one in one setting, each with that setting's name."""
-    model = str(run.settings.get("model", "")).casefold()
-    kin = [other for other in among if model and str(other.settings.get("model", "")).casefold() == model]
-    differing = [(other, _differences(run.settings, other.settings)) for other in kin if other.row != run.row]
-    return [(other, names[0]) for other, names in differing if len(names) == 1]
-
-
-def _differences(one: Mapping[str, Any], other: Mapping[str, Any]) -> list[str]:
-    """An unknown number of frames, video or audio differs from nothing. The others are off unless they are set."""
-    known = [name for name in ("video", "frames", "audio") if name in one and name in other]
-    names = [name for name in known if one[name] != other[name]]
-    if (
-        "frames" not in names
-        and one.get("fps") != other.get("fps")
-        and all({"fps", "frames"} & s.keys() for s in (one, other))
-    ):
-        names.append("frames")
-    names += [name for name in _OFF_UNLESS_SET if (one.get(name) or None) != (other.get(name) or None)]
-    if "video" in names:
-        return [name for name in names if name not in ("frames", "audio")]  # they go with the video
-    return names + [name for name in ("interval_only", "view") if (one.get(name) or 0) != (other.get(name) or 0)]
-
-
 def table(db: sqlite3.Connection) -> list[dict[str, Any]]:
     """One entry per run, removed ones too, as `cuelens runs --json` prints them."""
     everyone, in_use, files = load(db, removed=None), load(db), source_names(db)
@@ -112,16 +105,3 @@ def _answered(db: sqlite3.Connection, run: Run) -> dict[str, int]:
         (run.row,),
     )
     return dict(found)
-
-
-def find(among: Sequence[Run], name: str) -> Run:
-    """The run with this name, or the only one whose name contains it."""
-    wanted = name.casefold()
-    found = [run for run in among if run.name.casefold() == wanted]
-    found = found or [run for run in among if wanted in run.name.casefold()]
-    if len(found) == 1:
-        return found[0]
-    names = ", ".join(run.name for run in (found or among)[:8]) or "none"
-    raise CueLensError(
-        f'"{name}" fits several runs: {names}.' if found else f'There is no run "{name}". Runs: {names}.'
-    )

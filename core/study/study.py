@@ -10,14 +10,16 @@ from pathlib import Path
 from typing import Any, Self
 from uuid import uuid4
 
-from ..errors import FileError
-from ..folders import absolute, relative, replacing
-from ..records import Run
-from . import changesets, edits, outcomes, renames, reports, runs
-from .catalog import Catalog
-from .edits import Change
+from cuelens.core import renames
+from cuelens.core.errors import FileError
+from cuelens.core.folders import absolute, atomic_write, relative
+from cuelens.core.query.catalog import Catalog
+from cuelens.core.records import Change, Run
+from cuelens.core.user import current_user
+
+from . import changesets, edits, outcomes, reports, runs
 from .migrations import copy_database, migrate, readable
-from .writes import Writes
+from .write_tracker import WriteTracker
 
 ENDING = ".cuelens"
 _WAIT_MS = 15_000
@@ -65,7 +67,7 @@ class Study:
                     self.db = readable(self.db, self.path)
                 self.uid: str = self.db.execute("SELECT value FROM meta WHERE key = 'uid'").fetchone()[0]
                 self._version = self._data_version()
-                self._writes = Writes(self.db)
+                self._writes = WriteTracker(self.db)
                 self._renew_outcomes(progress)
             except BaseException:
                 self.db.close()
@@ -79,13 +81,13 @@ class Study:
         """Goes on under the file's new path if it has been renamed. SQLite refuses to write under the old one."""
         if self.db.in_transaction or self._file is None or renames.file_id(self.path) == self._file:
             return
-        if (path := renames.find(self._file, [self.path.parent])) is None:
+        if (path := renames.find_renamed(self._file, [self.path.parent])) is None:
             return
         self.path = path
         if not self.db.execute("PRAGMA query_only").fetchone()[0]:  # which marks an upgraded copy
             self._former.append(self.db)
             self.db = _connect(path)
-            self._version, self._writes = self._data_version(), Writes(self.db)
+            self._version, self._writes = self._data_version(), WriteTracker(self.db)
             self._catalog = self._earlier = None
 
     def __enter__(self) -> Self:
@@ -114,10 +116,10 @@ class Study:
         target = absolute(path)
         if target.resolve() == self.path:
             return
-        with self.explained(target), replacing(target) as partial:
+        with self.explained(target), atomic_write(target) as partial:
             copy_database(self.db, partial)
             with closing(sqlite3.connect(partial)) as copy, copy:
-                rebase(copy, self.path.parent, target.parent)
+                rebase_paths(copy, self.path.parent, target.parent)
                 _copy_estimates(copy, target)
 
     @property
@@ -188,7 +190,7 @@ class Study:
 
     def note(self, change: Change, was: Any = None) -> None:
         """Logs a change that the caller makes itself. Those of one transaction are one step, and are undone as one."""
-        edits.append(self.db, edits.current_user(), self._began, change, was=was)
+        edits.append(self.db, current_user(), self._began, change, was=was)
 
     @contextmanager
     def _within(self, begin: str) -> Iterator[None]:
@@ -272,14 +274,14 @@ def _copy_estimates(db: sqlite3.Connection, study: Path) -> None:
         if old.is_file():
             try:
                 new.parent.mkdir(exist_ok=True)
-                with replacing(new) as partial:
+                with atomic_write(new) as partial:
                     shutil.copyfile(old, partial)
             except OSError as error:
                 raise FileError.from_os(new, error) from error
             db.execute("UPDATE tracks SET path = ? WHERE path = ?", (relative(new, study.parent), stored))
 
 
-def rebase(db: sqlite3.Connection, old: Path, new: Path) -> None:
+def rebase_paths(db: sqlite3.Connection, old: Path, new: Path) -> None:
     """Rewrites paths that are relative to the folder `old` so that they are relative to `new`."""
     db.create_function("rebased", 1, lambda stored: relative(Path(os.path.normpath(old / stored)), new))
     for table in ("sources", "views", "tracks"):

@@ -5,7 +5,9 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from .edits import COLUMNS, STANDING, Edit, edit_of
+from cuelens.core.records import Edit
+
+from .edits import COLUMNS, STANDING, edit_of
 
 Link = tuple[str, str]  # the uid of the old edit, and of the new one
 

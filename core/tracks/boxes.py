@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from .pose import DEFAULT_RATE, PoseTrack, Series
 
 if TYPE_CHECKING:
-    from ..media.orientation import Orientation
+    from cuelens.core.media.orientation import Orientation
 
 Box = NDArray[np.float64]  # x1, y1, x2, y2
 
@@ -79,7 +79,7 @@ class BoxTrack:
         return ends
 
 
-def reach_of(people: Sequence[BoxTrack]) -> tuple[int, int]:
+def pixel_extent(people: Sequence[BoxTrack]) -> tuple[int, int]:
     """How far right and down the boxes that are in pixels go."""
     corners = [boxes[:, 2:] for person in people if not person.estimated for boxes in (person.faces, person.bodies)]
     right, bottom = np.fmax.reduce(np.concatenate([np.zeros((1, 2)), *corners]))
@@ -88,7 +88,7 @@ def reach_of(people: Sequence[BoxTrack]) -> tuple[int, int]:
 
 def on_picture(people: Sequence[BoxTrack], orientation: "Orientation") -> list[BoxTrack]:
     """With left, top, right and bottom from 0 to 1 of the picture as it is shown."""
-    unturned = orientation.counts_unturned(reach_of(people))
+    unturned = orientation.fits_only_unrotated(pixel_extent(people))
 
     def placed(boxes: Box) -> Box:
         ends = np.array([orientation.place(boxes[:, at], boxes[:, at + 1], unturned) for at in (0, 2)])

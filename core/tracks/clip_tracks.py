@@ -3,29 +3,19 @@
 import os
 import re
 from collections import Counter
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import chain
 from pathlib import Path
 
-from ..errors import FileError
-from ..records import Clip, TrackFile, Turn
+from cuelens.core.errors import FileError
+from cuelens.core.records import Clip, TrackFile, Turn
+
 from .boxes import BoxTrack
-from .cast import Cast, Member, cast_of
-from .corrections import corrected, name_of
-from .estimates import BYSTANDERS, Estimate, as_bystander, shows_bystanders, view_of, without_older
-from .files import (
-    ENDINGS,
-    estimate_in,
-    read_boxes,
-    read_pose,
-    read_speech,
-    recordings_in,
-    track_names,
-    tracks_beside,
-    turns_in_corpus,
-)
+from .corrections import corrected, shown_name
+from .discovery import track_files_of
+from .estimates import BYSTANDERS, EstimateLabel, as_bystander, shows_bystanders, view_of
 from .pose import PoseTrack, Series, on_the_floor
+from .readers.by_ending import estimate_in, read_boxes, read_pose, read_speech
+from .speaker_links import SpeakerLinks, VisiblePerson, link_speakers
 
 _Spoken = tuple[TrackFile, list[Turn]]
 
@@ -42,8 +32,8 @@ class ClipTracks:
     people_from: list[TrackFile] = field(default_factory=list)
     boxes_from: list[TrackFile] = field(default_factory=list)
     turns_from: list[TrackFile] = field(default_factory=list)
-    estimates: dict[Path, Estimate] = field(default_factory=dict)  # by file
-    cast: Cast = field(default_factory=Cast)
+    estimates: dict[Path, EstimateLabel] = field(default_factory=dict)  # by file
+    speaker_links: SpeakerLinks = field(default_factory=SpeakerLinks)
 
     @property
     def end(self) -> float:
@@ -62,7 +52,7 @@ class ClipTracks:
         return next((person for person in self.people if not person.is_bystander), None)
 
     @property
-    def estimated(self) -> list[tuple[TrackFile, Estimate]]:
+    def estimated(self) -> list[tuple[TrackFile, EstimateLabel]]:
         return [(file, self.estimates[file.path]) for file in self.files if file.path in self.estimates]
 
     def whole_estimate(self, kind: str) -> TrackFile | None:
@@ -75,7 +65,7 @@ class ClipTracks:
         spoken = zip(self.turns, self.turns_from, strict=True)
         return any(turn.speaker and file.path not in self.estimates for turn, file in spoken)
 
-    def label_of(self, file: TrackFile) -> tuple[str, str]:
+    def describe_estimate(self, file: TrackFile) -> tuple[str, str]:
         """An estimate's title, and what to say of it."""
         estimate, is_pose = self.estimates[file.path], file.kind == "pose"
         seen = [
@@ -93,7 +83,7 @@ class ClipTracks:
 
 def load_tracks(clip: Clip, frame_times: Series | None) -> ClipTracks:
     """`frame_times` are the video's, for boxes, and for poses that state no rate or have a sample per frame."""
-    loaded = ClipTracks(files=files_of(clip))
+    loaded = ClipTracks(files=track_files_of(clip))
     loaded.estimates = {file.path: estimate for file in loaded.files if (estimate := estimate_in(file.path))}
     newer = {file.kind for file in loaded.files if file.estimator}  # than one that lies beside the video
     loaded.files = [f for f in loaded.files if f.estimator or f.kind not in newer or f.path not in loaded.estimates]
@@ -123,7 +113,7 @@ def _add_turns(loaded: ClipTracks, spoken: list[_Spoken], duration: float | None
     heard.sort(key=lambda pair: pair[0].start)
     loaded.turns_from = [file for _, file in heard]
     loaded.turns = [
-        turn if turn.speaker else replace(turn, speaker=name_of("", file))
+        turn if turn.speaker else replace(turn, speaker=shown_name("", file))
         for turn, file in zip(_with_speakers([turn for turn, _ in heard]), loaded.turns_from, strict=True)
     ]
 
@@ -131,7 +121,7 @@ def _add_turns(loaded: ClipTracks, spoken: list[_Spoken], duration: float | None
 def _add_people(loaded: ClipTracks, posed: list[tuple[TrackFile, PoseTrack]], clip: Clip) -> None:
     """Gives each their name, boxes and colour. Bystanders stay out of the wearer's room: nothing relates the two."""
     members = [
-        Member(file.path.name, boxes.label, boxes=boxes)
+        VisiblePerson(file.path.name, boxes.label, boxes=boxes)
         for boxes, file in zip(loaded.boxes, loaded.boxes_from, strict=True)
     ]
     several_files, places = sum(file.kind == "pose" for file in loaded.files) > 1, {}
@@ -146,38 +136,14 @@ def _add_people(loaded: ClipTracks, posed: list[tuple[TrackFile, PoseTrack]], cl
         key = f"{file.path.name}/{posed[at][1].label or sum(other is file for other, _ in posed[:at])}"
         unnamed = "The body" if len(posed) == 1 else f"Person {at + 1}"
         places[at] = len(members)
-        members.append(Member(key, label or unnamed, person, loaded.boxes[-1] if person.sighting else None))
-    loaded.cast = cast_of(members, loaded.turns, loaded.files)
+        members.append(VisiblePerson(key, label or unnamed, person, loaded.boxes[-1] if person.sighting else None))
+    loaded.speaker_links = link_speakers(members, loaded.turns, loaded.files)
     has_recorded = any(not person.sighting for _, person in posed)
     for at, (file, _) in sorted(enumerate(posed), key=lambda item: bool(item[1][1].sighting)):
         shown = members[places[at]].pose
         if shown and not (shown.is_bystander and has_recorded):
-            loaded.people.append(replace(shown, tint=loaded.cast.tint_of(places[at])))
+            loaded.people.append(replace(shown, tint=loaded.speaker_links.tint_of(places[at])))
             loaded.people_from.append(file)
-
-
-def files_of(clip: Clip) -> list[TrackFile]:
-    """The study's tracks, and for a kind that it has none of, any beside the video. Its own subtitles come last."""
-    own = without_older(clip.tracks)
-    kinds = {track.kind for track in own if not track.estimator}
-    videos = [(view.path, view.offset) for view in clip.views if view.path is not None]
-    listed = (
-        {} if kinds >= ENDINGS.keys() else {folder: track_names(folder) for folder in {v.parent for v, _ in videos}}
-    )
-    beside = [
-        track
-        for video, offset in videos
-        for track in tracks_beside(video, listed.get(video.parent, {}).get(video.stem, ()), offset)
-    ]
-    files = [*(track for track in own if not track.estimator), *(track for track in beside if track.kind not in kinds)]
-    for video, offset in videos:
-        if all(file.kind != "speech" for file in files):
-            files += turns_in_corpus(video, chain.from_iterable(listed[video.parent].values()), offset)
-        with suppress(FileError):  # the video's pane says what is wrong with it
-            if all(file.kind != "speech" for file in files) and recordings_in(video):
-                files.append(TrackFile("speech", video, offset))
-    files += [track for track in own if track.estimator]
-    return [file for file in files if (file.kind, file.path) not in clip.detached]
 
 
 def _people(clip: Clip, file: TrackFile, frame_times: Series | None) -> list[PoseTrack]:

@@ -10,14 +10,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from ..errors import CueLensError
-from ..records import TrackFile, Turn
+from cuelens.core.errors import CueLensError
+from cuelens.core.records import TrackFile, Turn
 
 SETTINGS = ("names", "turns", "people")
 SHORTEST_TURN = 0.05
 _SAME_TURN = 2 / 3  # the intersection over union from which two spans of one speaker are one turn
 
-Written = tuple[str, float, float]  # a turn's speaker, start and end in its file
+TurnKey = tuple[str, float, float]  # a turn's speaker, start and end in its file
 
 
 def corrected(turns: Iterable[Turn], file: TrackFile) -> list[Turn]:
@@ -26,26 +26,26 @@ def corrected(turns: Iterable[Turn], file: TrackFile) -> list[Turn]:
     turns, found = list(turns), []
     moved_from = _rewritten(turns, changes)
     for turn in turns:
-        was = moved_from.get(written_as(turn), written_as(turn))
+        was = moved_from.get(turn_key(turn), turn_key(turn))
         now = changes.get(was, {})
         speaker = now.get("speaker", turn.speaker)
         start, end = now.get("start", turn.start) + file.offset, now.get("end", turn.end) + file.offset
         words = tuple(Turn(word.start + file.offset, word.end + file.offset, "", word.text) for word in turn.words)
-        found.append(Turn(start, end, speaker and name_of(speaker, file), turn.text, was, words))
+        found.append(Turn(start, end, speaker and shown_name(speaker, file), turn.text, was, words))
     return found
 
 
-def written_as(turn: Turn) -> Written:
+def turn_key(turn: Turn) -> TurnKey:
     """How a correction names one of the file's turns."""
     return turn.speaker, round(turn.start, 3), round(turn.end, 3)
 
 
-def named(file: TrackFile, names: Mapping[str, str]) -> TrackFile:
+def with_names(file: TrackFile, names: Mapping[str, str]) -> TrackFile:
     """With these names for the file's speakers, in place of any others."""
     return _with(file, names={speaker: name for speaker, name in names.items() if speaker != name})
 
 
-def name_of(speaker: str, file: TrackFile) -> str:
+def shown_name(speaker: str, file: TrackFile) -> str:
     return str(file.settings.get("names", {}).get(speaker, speaker))
 
 
@@ -56,17 +56,17 @@ def renamed(file: TrackFile, turns: Iterable[Turn], old: str, new: str, joins: b
     names, people = dict(file.settings.get("names", {})), dict(file.settings.get("people", {}))
     own = {turn.as_written[0] for turn in turns if turn.as_written}
     own |= {change["speaker"] for change in file.settings.get("turns", ()) if "speaker" in change}
-    names |= {speaker: new for speaker in own | names.keys() if name_of(speaker, file) == old}
+    names |= {speaker: new for speaker in own | names.keys() if shown_name(speaker, file) == old}
     if old in people:
         person = people.pop(old)
         people |= {} if joins else {new: person}
-    return _with(named(file, names), people=people)
+    return _with(with_names(file, names), people=people)
 
 
 def merged_into(file: TrackFile, turns: Iterable[Turn], name: str) -> list[str]:
     """The file's own speakers who are shown under this name."""
     own = dict.fromkeys(turn.as_written[0] for turn in turns if turn.as_written)
-    return [speaker for speaker in own if speaker and name_of(speaker, file) == name]
+    return [speaker for speaker in own if speaker and shown_name(speaker, file) == name]
 
 
 def separated(file: TrackFile, speaker: str) -> TrackFile:
@@ -87,13 +87,13 @@ def moved(file: TrackFile, turn: Turn, start: float, end: float) -> TrackFile:
     return _with_turn(file, turn, {"start": round(start - file.offset, 3), "end": round(end - file.offset, 3)})
 
 
-def given(file: TrackFile, turn: Turn, name: str) -> TrackFile:
+def reassigned(file: TrackFile, turn: Turn, name: str) -> TrackFile:
     """To the speaker who is shown under this name."""
     names = file.settings.get("names", {})
     speaker = next((speaker for speaker, shown in names.items() if speaker and shown == name), name)
-    if name_of(speaker, file) != name:  # the file has a speaker of that name, who is shown under another
+    if shown_name(speaker, file) != name:  # the file has a speaker of that name, who is shown under another
         speaker = f"{name} (added)"
-        file = named(file, {**names, speaker: name})
+        file = with_names(file, {**names, speaker: name})
     return _with_turn(file, turn, {"speaker": speaker})
 
 
@@ -101,15 +101,15 @@ def uncorrected(file: TrackFile) -> TrackFile:
     return _with(file, **dict.fromkeys(SETTINGS))
 
 
-def _rewritten(turns: Sequence[Turn], corrected: Iterable[Written]) -> dict[Written, Written]:
+def _rewritten(turns: Sequence[Turn], corrected: Iterable[TurnKey]) -> dict[TurnKey, TurnKey]:
     """In a file that has been written again, finds the corrected turns whose times have changed a little."""
-    present, found = set(map(written_as, turns)), {}
+    present, found = set(map(turn_key, turns)), {}
     for was in (was for was in corrected if was not in present):
         speaker, start, end = was
         for turn in (turn for turn in turns if turn.speaker == speaker):
             shared = min(end, turn.end) - max(start, turn.start)
             if shared >= _SAME_TURN * (max(end, turn.end) - min(start, turn.start)):
-                found[written_as(turn)] = was
+                found[turn_key(turn)] = was
                 break
     return found
 

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ..patterns import regex
-from ..records import Clip, TrackFile, View
-from ..text import written_path
+from cuelens.core.patterns import regex
+from cuelens.core.records import CameraView, Clip, TrackFile
+from cuelens.core.text import parse_path
+
 from .pose import PoseTrack
 
 BYSTANDERS = "Bystanders, not the camera's wearer. "
@@ -19,7 +20,7 @@ _FIRST_PERSON = regex(
 _THIRD_PERSON = regex(r"(?<![a-z])(?<!ego[\W_])(exo(centric)?|(third|3rd)[\W_]?person|observer)(?![a-z])", re.I)
 
 
-class Estimate(NamedTuple):
+class EstimateLabel(NamedTuple):
     models: str
     done: float = 1.0  # under 1 while it is being made, or if that was stopped
 
@@ -28,9 +29,9 @@ class Estimate(NamedTuple):
         return f"Estimated by {self.models}" + f", {int(100 * self.done)}% done" * (self.done < 1)
 
 
-def seems_first_person(view: View) -> bool | None:
+def seems_first_person(view: CameraView) -> bool | None:
     """By the view's name, else its file's, else its folder's. None if they do not tell."""
-    path = view.path or written_path(view.named)
+    path = view.path or parse_path(view.named)
     told = map(names_first_person, (view.name, path.stem, path.parent.name))
     return next((is_so for is_so in told if is_so is not None), None)
 
@@ -60,14 +61,14 @@ def shows_bystanders(clip: Clip, file: TrackFile) -> bool:
     return bool(clip.views and seems_first_person(clip.views[view_of(clip, file) or 0]))
 
 
-def origin_of(people: Sequence[PoseTrack]) -> str:
+def estimate_notice(people: Sequence[PoseTrack]) -> str:
     """What must be said wherever these bodies are shown."""
     models = ", ".join(dict.fromkeys(person.estimator for person in people if person.estimator))
     warning = BYSTANDERS * any(person.is_bystander for person in people)
-    return models and warning + Estimate(models).words
+    return models and warning + EstimateLabel(models).words
 
 
-def without_older(files: Iterable[TrackFile]) -> list[TrackFile]:
+def without_older_estimates(files: Iterable[TrackFile]) -> list[TrackFile]:
     """Those that were recorded, and then the study's newest estimate of each kind."""
     files = list(files)
     estimated = sorted((file for file in files if file.estimator), key=lambda file: str(file.settings.get("made")))

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ..errors import FileError
+from cuelens.core.errors import FileError
 
 MEGABYTE = 1 << 20
 SPEECH_BYTES = 128 * MEGABYTE

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 Points = NDArray[np.float32]
 Series = NDArray[np.float64]
-Window = tuple[float, float]
+TimeWindow = tuple[float, float]
 
 DEFAULT_RATE = 30.0
 UNSURE = 0.5
@@ -139,7 +139,7 @@ class PoseTrack:
         return np.asarray(lowest, np.float64)
 
 
-def samples_within(times: Series, window: Window | None) -> slice:
+def samples_within(times: Series, window: TimeWindow | None) -> slice:
     """Those inside the window, and one on either side."""
     if window is None:
         return slice(0, len(times))

@@ -89,7 +89,7 @@ def _adult_scale(joints: Points, names: list[str]) -> float | None:
     return sum(length for length, _ in pairs) / sum(median for _, median in pairs) if pairs else None
 
 
-def cleaned(joints: np.ndarray) -> Points:
+def cleaned_joints(joints: np.ndarray) -> Points:
     """A joint is whole or missing. Some writers mark a missing one with a vast number."""
     with np.errstate(invalid="ignore", over="ignore"):
         points = np.array(joints, np.float32)

@@ -8,11 +8,12 @@ import numpy as np
 
 from cuelens.core.importing import import_files
 from cuelens.core.inference.asking import ask_all
-from cuelens.core.inference.engines import Engines
-from cuelens.core.inference.message import Watch
-from cuelens.core.inference.setup import Model, Setup
+from cuelens.core.inference.model import Model
+from cuelens.core.inference.runner import ModelRunner
+from cuelens.core.inference.setup import Setup
 from cuelens.core.study import Study
 from cuelens.core.tracks import write_pose
+from cuelens.core.workers.progress import ProgressReporter
 
 from .film import FPS, write_video
 from .scenes import SCENES
@@ -46,9 +47,9 @@ def make_study(folder: Path) -> None:
     path = folder / "demo.cuelens"
     path.unlink(missing_ok=True)
     import_files(path, [folder / "questions.csv"], dataset="demo")
-    with Study(path) as study, Engines() as engines:
+    with Study(path) as study, ModelRunner() as runner:
         for setup in SETUPS:
-            for answer in ask_all(study, engines, setup, range(1, study.catalog.size + 1), Watch(warn=print)):
+            for answer in ask_all(study, runner, setup, range(1, study.catalog.size + 1), ProgressReporter(warn=print)):
                 print(answer["run"], answer["question"], repr(answer["response"]), flush=True)
         study.db.execute("VACUUM")
 

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from PIL import Image, ImageFilter
 
 from cuelens.core.body import raycast
-from cuelens.core.body.camera import Camera, Region
-from cuelens.core.body.figure import Figure
+from cuelens.core.body.camera import Camera, PixelRect
 from cuelens.core.body.mesh import Floats, Mesh, Solid, capsule, mesh_of, unit
+from cuelens.core.body.shape import BodyShape
 from cuelens.core.records import Turn
 
 from .rig import UP, Actor, Vector
@@ -20,7 +20,7 @@ from .speech import RATE
 
 FPS = 25
 SIZE = (768, 432)
-_WHOLE = Region(0, 0, *SIZE)
+_WHOLE = PixelRect(0, 0, *SIZE)
 _ROOM = np.array([[-4.5, -6.0, 0.0], [4.5, 1.6, 3.4]], np.float32)
 _SUN = unit([-0.35, -0.5, 1.0])
 
@@ -67,7 +67,7 @@ def picture(scene: Scene, camera: Camera | None, time: float, mouths: dict[str, 
 
 def _solids(actor: Actor, pose: dict[str, Vector], loudness: float, headless: bool) -> list[Solid]:
     shown = {name: point for name, point in pose.items() if not (headless and name in ("head", "nose"))}
-    figure = Figure(np.array(list(shown.values()), np.float32), list(shown))
+    figure = BodyShape(np.array(list(shown.values()), np.float32), list(shown))
     solids = figure.solids(lambda part, _: actor.colours.get(part, actor.colours["skin"]))
     if not headless:
         face, crown = unit(pose["nose"] - pose["head"]), unit(pose["head"] - pose["neck"])

@@ -9,16 +9,16 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from cuelens.core import caches
-from cuelens.core.blocks import BlockFile
-from cuelens.core.caches import Cache
+from cuelens.core import disk_cache
+from cuelens.core.block_file import BlockFile
+from cuelens.core.disk_cache import DiskCache
 from cuelens.core.errors import FileError
 from cuelens.core.media import VideoReader, recording
-from cuelens.core.media.recording import Recordings
-from cuelens.core.tracks import pose_npy, read_pose
-
-from ..support.clips import beeps, number_on, write_clip
-from ..support.studies import NAMES, squatting
+from cuelens.core.media.recording import RecordingCache
+from cuelens.core.tracks import read_pose
+from cuelens.core.tracks.readers import numpy_pose
+from tests.support.clips import beeps, number_on, write_clip
+from tests.support.studies import NAMES, squatting
 
 pytestmark = pytest.mark.usefixtures("old_files")
 
@@ -43,7 +43,7 @@ def test_a_block_file_gives_the_files_own_bytes_in_few_accesses_that_its_readers
 
 
 def test_a_file_that_is_written_again_is_read_again_even_with_its_old_size_and_date(write, monkeypatch):
-    monkeypatch.setattr("cuelens.core.blocks._SETTLED", 2.0)
+    monkeypatch.setattr("cuelens.core.block_file._SETTLED", 2.0)
     for content in (b"one", b"two", b"six"):
         os.utime(path := write("a.bin", content), (1, 1))
         with BlockFile(path) as file:
@@ -59,29 +59,29 @@ def test_a_disk_that_fails_is_not_taken_for_a_video_that_is_cut_off(tmp_path, mo
         return real(file, start, length)
 
     with monkeypatch.context() as patched:
-        patched.setattr("cuelens.core.blocks._BLOCK", 256)
-        patched.setattr("cuelens.core.blocks._KEPT", 0)
+        patched.setattr("cuelens.core.block_file._BLOCK", 256)
+        patched.setattr("cuelens.core.block_file._KEPT", 0)
         patched.setattr("cuelens.core.media.container._BUFFER", 256)
         patched.setattr(BlockFile, "_read", fail_halfway)
         with pytest.raises(FileError, match=r"a\.mkv: input/output error"):
-            Recordings().open(path)
-    assert len(Recordings().open(path).index.times) == 120
+            RecordingCache().open(path)
+    assert len(RecordingCache().open(path).index.times) == 120
 
 
 def test_a_video_is_read_through_once_until_it_changes(tmp_path, monkeypatch):
     path = write_clip(tmp_path / "a.mp4", sound=beeps(4), prepare=lambda video: video.set_display_rotation(90))
     scans = counted(monkeypatch, recording, "build_index")
-    first, again = Recordings().open(path), Recordings().open(path)
+    first, again = RecordingCache().open(path), RecordingCache().open(path)
     assert (len(scans), again.has_sound, again.duration) == (1, True, 4)
     np.testing.assert_equal(vars(again.index), vars(first.index))
     with VideoReader(path, index=again.index) as reader:
         assert number_on(np.rot90(reader.frame(77), -1)) == 77
     write_clip(path, 50)
-    assert (len(Recordings().open(path).index.times), len(scans)) == (50, 2)
+    assert (len(RecordingCache().open(path).index.times), len(scans)) == (50, 2)
 
 
 def test_threads_that_want_one_video_read_it_through_once(tmp_path, monkeypatch):
-    path, recordings, found = write_clip(tmp_path / "a.mp4"), Recordings(), []
+    path, recordings, found = write_clip(tmp_path / "a.mp4"), RecordingCache(), []
     scans = counted(monkeypatch, recording, "build_index")
     threads = [threading.Thread(target=lambda: found.append(recordings.open(path))) for _ in range(4)]
     for step in (threading.Thread.start, threading.Thread.join):
@@ -92,19 +92,19 @@ def test_threads_that_want_one_video_read_it_through_once(tmp_path, monkeypatch)
 
 @pytest.mark.parametrize("harm", ["emptied", "cut", "noise", "not a folder"])
 def test_a_damaged_cache_is_only_a_miss(tmp_path, monkeypatch, harm):
-    monkeypatch.setattr(caches, "cache_folder", lambda: tmp_path / "cache")
-    Recordings().open(path := write_clip(tmp_path / "a.mp4"))
+    monkeypatch.setattr(disk_cache, "cache_folder", lambda: tmp_path / "cache")
+    RecordingCache().open(path := write_clip(tmp_path / "a.mp4"))
     (kept,) = (tmp_path / "cache").rglob("*.npz")
     kept.write_bytes({"cut": kept.read_bytes()[:900], "noise": b"noise" * 99}.get(harm, b""))
     if harm == "not a folder":
         shutil.rmtree(tmp_path / "cache")
         (tmp_path / "cache").touch()
-    assert len(Recordings().open(path).index.times) == 120
+    assert len(RecordingCache().open(path).index.times) == 120
 
 
 def test_a_full_cache_drops_what_was_used_longest_ago(tmp_path, monkeypatch):
-    monkeypatch.setattr(caches, "cache_folder", lambda: tmp_path)
-    cache = Cache("words", ".txt", 30)
+    monkeypatch.setattr(disk_cache, "cache_folder", lambda: tmp_path)
+    cache = DiskCache("words", ".txt", 30)
     for age, word in enumerate("abc", 1):
         cache.store(word, lambda path, age=age: (path.write_text("0123456789"), os.utime(path, (age, age))))
     assert cache.load("a", Path.read_text)
@@ -113,10 +113,10 @@ def test_a_full_cache_drops_what_was_used_longest_ago(tmp_path, monkeypatch):
 
 
 def test_a_long_pose_is_read_once_and_then_by_window(tmp_path, monkeypatch):
-    monkeypatch.setattr("cuelens.core.tracks.files._LONG_BYTES", 1000)
+    monkeypatch.setattr("cuelens.core.tracks.readers.by_ending._LONG_BYTES", 1000)
     track = squatting(np.arange(600) / 60)
     np.savez_compressed(path := tmp_path / "a.npz", joints=track.joints * 100, joint_names=NAMES, fps=60)
-    (whole,), reads = read_pose(path), counted(monkeypatch, pose_npy, "open_arrays")
+    (whole,), reads = read_pose(path), counted(monkeypatch, numpy_pose, "open_arrays")
     for start in (2.0, 0.5, 2.0):
         (part,) = read_pose(path, (start, start + 1))
         own = slice(round(60 * start) - 1, round(60 * start) + 61)

@@ -5,13 +5,12 @@ from itertools import product
 
 import pytest
 
-from cuelens.core.cases import CaseSummary, Excerpt, Score, slides_for, summarise, turns_within
+from cuelens.core.answer_words import asked_words, headline
+from cuelens.core.cases import CaseScore, CaseSummary, ReplyExcerpt, slides_for, summarise, turns_within
+from cuelens.core.query.outcomes import OUTCOMES
 from cuelens.core.records import Clip, Outcome, Question, Shown, Turn
 from cuelens.core.study import Study
-from cuelens.core.study.outcomes import OUTCOMES
-from cuelens.core.study.words import asked_words, headline
-
-from ..support.cases import answer, write_unanswered
+from tests.support.cases import answer, write_unanswered
 
 
 @pytest.fixture
@@ -56,10 +55,10 @@ def test_the_list_and_the_queries_add_up_repeats_as_the_summary_does(study):
 
 
 def test_nothing_judged_is_never_none_right():
-    assert Score.of([Outcome.UNJUDGED, Outcome.STALE]).words() == "2 unscored"
-    assert Score.of([Outcome.UNJUDGED]).words("other run") == "1 other run unscored"
-    assert Score.of([Outcome.WRONG, Outcome.MISSING]).words() == "0 of 2 right, 1 unscored"
-    assert Score.of([]).words() == ""
+    assert CaseScore.of([Outcome.UNJUDGED, Outcome.STALE]).words() == "2 unscored"
+    assert CaseScore.of([Outcome.UNJUDGED]).words("other run") == "1 other run unscored"
+    assert CaseScore.of([Outcome.WRONG, Outcome.MISSING]).words() == "0 of 2 right, 1 unscored"
+    assert CaseScore.of([]).words() == ""
 
 
 def test_a_reply_says_how_it_ended_and_how_it_was_asked(study):
@@ -79,10 +78,10 @@ def test_a_reply_says_how_it_ended_and_how_it_was_asked(study):
 def test_a_long_reply_is_cut_around_the_words_that_were_read_or_else_keeps_both_ends(study):
     answer(study, "a", "mixed", "Let me look. " * 90 + "The answer is B. " + "That is all. " * 90)
     answer(study, "a", "open", "At first " + "and on " * 900 + "to greet")
-    read = Excerpt.of(summary(study).models[0].answer).shortened(60)
+    read = ReplyExcerpt.of(summary(study).models[0].answer).shortened(60)
     assert [part.text for part in read if part.is_marked] == ["B"]
     assert (read[0].is_gap, read[-1].is_gap) == (True, True)
-    start, gap, end = Excerpt.of(summary(study, "open").models[0].answer).shortened(60)
+    start, gap, end = ReplyExcerpt.of(summary(study, "open").models[0].answer).shortened(60)
     assert (start.text[:8], gap.is_gap, end.text[-8:]) == ("At first", True, "to greet")
     assert len(start.text + end.text) <= 60
 

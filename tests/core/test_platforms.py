@@ -6,20 +6,19 @@ import re
 import sys
 import threading
 from importlib.metadata import distribution
-from pathlib import Path
 
 import numpy as np
 import psutil
 import pytest
 
-from cuelens.app import doctor
+from cuelens.app.cli import doctor
 from cuelens.core.errors import FileError
 from cuelens.core.records import Clip, TrackFile, Turn
 from cuelens.core.tracks import read_pose, read_speech, write_pose
 from cuelens.core.tracks.clip_tracks import load_tracks
-from cuelens.core.tracks.files import write_speech
-
-from ..support.studies import NAMES, squatting
+from cuelens.core.tracks.readers.by_ending import write_speech
+from tests.support.folders import ROOT
+from tests.support.studies import NAMES, squatting
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads what this process has open or mapped")
 
@@ -85,7 +84,7 @@ def test_the_stated_glibc_is_the_one_that_qts_wheels_need():
     tags = distribution("PySide6-Essentials").read_text("WHEEL")
     needed = min((2, int(minor)) for minor in re.findall(r"manylinux_2_(\d+)", tags))
     assert doctor.OLDEST_GLIBC[platform.machine()] == needed
-    assert f"glibc 2.{needed[1]}" in (Path(__file__).parents[2] / "docs" / "installing.md").read_text()
+    assert f"glibc 2.{needed[1]}" in (ROOT / "docs" / "installing.md").read_text()
 
 
 @pytest.mark.parametrize(("version", "ok"), [("2.31", False), ("2.34", True), ("2.4", False)])

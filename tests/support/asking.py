@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from cuelens.core.inference.message import Watch
 from cuelens.core.inference.tries import setup_of, try_again
 from cuelens.core.study import questions
 from cuelens.core.study.answers import AnswerReader
+from cuelens.core.workers.progress import ProgressReporter
 
-QUIET = Watch()
+QUIET = ProgressReporter()
 
 
 def answer_of(study, question, run):
@@ -19,7 +19,7 @@ def question_of(study, answer):
     return questions.load(study.db, [answer.question])[answer.question].question
 
 
-def tried(study, engines, model, question, run, **changes):
+def tried(study, runner, model, question, run, **changes):
     original = answer_of(study, question, run)
     setup = replace(setup_of(study, original, question_of(study, original), model), **changes)
-    return try_again(study, engines, original, setup, QUIET)
+    return try_again(study, runner, original, setup, QUIET)

@@ -13,7 +13,7 @@ from cuelens.core.records import Reply, Shown
 from cuelens.core.review import changes
 from cuelens.core.review.steps import commit, step_of
 from cuelens.core.study import Study, questions, run_changes, runs
-from cuelens.core.study.writing import Incoming, add_answer
+from cuelens.core.study.answer_writing import NewAnswer, add_answer
 
 from .clips import number_on, write_clip
 
@@ -31,7 +31,7 @@ def answer(study, name, key, *responses, kind="model", settings=None, **reply):
         run = run or runs.add(study.db, name, kind, name, settings)
     revision = questions.load(study.db, [row])[row].revision
     for repeat, response in enumerate(responses):
-        add_answer(study, run, Incoming(row, revision, Reply(response, repeat, **reply)))
+        add_answer(study, run, NewAnswer(row, revision, Reply(response, repeat, **reply)))
     return run
 
 

@@ -7,7 +7,7 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from cuelens.app.snapshot import settle
+from cuelens.app.window.snapshot import settle
 
 from .clips import number_on, pixels
 
@@ -88,19 +88,19 @@ def seek(window, seconds):
     settle(window)
 
 
-def tag_texts(window):
-    return [tag.text for tag in window.stage.timeline.tags()]
+def badge_texts(window):
+    return [tag.text for tag in window.stage.timeline.badges()]
 
 
-def click_tag(window, beginning):
+def click_badge(window, beginning):
     timeline = window.stage.timeline
-    (tag,) = (tag for tag in timeline.tags() if tag.text.startswith(beginning))
+    (tag,) = (tag for tag in timeline.badges() if tag.text.startswith(beginning))
     QTest.mouseClick(timeline, Qt.MouseButton.LeftButton, pos=tag.box.center().toPoint())
     settle(window)
 
 
 def pelvis_height(window, person=0):
-    return window.stage.body.shot.figures[person].joints["pelvis"][2]
+    return window.stage.body.rendering.shapes[person].joints["pelvis"][2]
 
 
 def drop(window, path):

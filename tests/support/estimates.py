@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
-from cuelens.core.estimating.jobs import Reached
+from cuelens.core.estimating.jobs import JobProgress
 from cuelens.core.records import TrackFile, Turn
 from cuelens.core.tracks import write_pose
-from cuelens.core.tracks.estimates import Estimate
-from cuelens.core.tracks.files import write_speech
+from cuelens.core.tracks.estimates import EstimateLabel
 from cuelens.core.tracks.pose import Sighting
+from cuelens.core.tracks.readers.by_ending import write_speech
 
 from .studies import squatting
 
@@ -38,12 +38,12 @@ def seen(number, start=0.0, end=4.0, across=0.3, unsure=(), talks=()):
 
 
 def posed(path, people, done=1.0, **settings):
-    write_pose(path, people, Estimate("a-net", done))
+    write_pose(path, people, EstimateLabel("a-net", done))
     return TrackFile("pose", path, settings={"made": "1", "view": 0} | settings, estimator="a-net")
 
 
 def spoken(path, turns=TURNS, done=1.0, **settings):
-    write_speech(path, turns, Estimate("an-ear + a-voice", done), path.stem)
+    write_speech(path, turns, EstimateLabel("an-ear + a-voice", done), path.stem)
     return TrackFile("speech", path, settings={"made": "1", "view": 0} | settings, estimator="an-ear + a-voice")
 
 
@@ -51,13 +51,13 @@ def scripted_estimates(monkeypatch, *results):
     """Stands in for the worker process. The next estimate finds each list of people or turns in turn."""
     left = list(results)
 
-    def carried_out(job, engines, watch):
+    def carried_out(job, runner, reporter):
         while left:
             found, done = left.pop(0), 0.5 if left else 1.0
             is_written = done == 1 or job.is_watched
             if is_written:
-                (posed if job.choices.kind == "pose" else spoken)(Path(job.out), found, done)
-            yield Reached(done, "a-net", ["someone"] if is_written else None)
+                (posed if job.options.kind == "pose" else spoken)(Path(job.out), found, done)
+            yield JobProgress(done, "a-net", ["someone"] if is_written else None)
 
     for module in ("of_clips", "jobs"):
         monkeypatch.setattr(f"cuelens.core.estimating.{module}.carried_out", carried_out)

@@ -15,9 +15,9 @@ import time
 import numpy as np
 from PySide6.QtCore import QEventLoop, QTimer
 
-from cuelens.app.launch import application
-from cuelens.app.snapshot import settle
-from cuelens.app.window import MainWindow
+from cuelens.app.startup import application
+from cuelens.app.window.main_window import MainWindow
+from cuelens.app.window.snapshot import settle
 
 from .clips import BEEP_EVERY, number_on, pitch_of, pixels
 

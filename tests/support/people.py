@@ -1,17 +1,16 @@
 """Videos cut together from other videos, and made-up bodies for the parts that need no network."""
 
-from pathlib import Path
-
 import av
 import numpy as np
 
-from cuelens.core.estimating.pose.appearance import look_of
-from cuelens.core.estimating.pose.body import NAMES, Body
-from cuelens.core.estimating.pose.crop import Crop
-from cuelens.core.estimating.pose.stint import Findings, Stint
+from cuelens.core.estimating.pose.appearance import appearance_of
+from cuelens.core.estimating.pose.body import NAMES, BodyLandmarks
+from cuelens.core.estimating.pose.geometry import Crop
+from cuelens.core.estimating.pose.tracklets import Tracklet, VideoObservations
 from cuelens.core.media.video import VideoReader
+from tests.support.folders import ROOT
 
-DEMO = Path(__file__).parents[2] / "resources" / "demo" / "clips"
+DEMO = ROOT / "resources" / "demo" / "clips"
 SIZE = (640, 360)
 RATE = 10
 # Facing the camera: to the person's left, and down from the hips, in metres.
@@ -71,15 +70,17 @@ def body_at(x, y=180, metre=100, joints=None):
     joints = standing() if joints is None else joints.astype(np.float32)
     points = (joints[:, :2] * metre + (x, y)).astype(np.float32)
     confidence = np.where(((points >= 0) & (points <= SIZE)).all(axis=1), 1, 0.1).astype(np.float32)
-    return Body(1.0, points, joints, confidence, Crop(x, y, 2.3 * metre), SIZE)
+    return BodyLandmarks(1.0, points, joints, confidence, Crop(x, y, 2.3 * metre), SIZE)
 
 
 def findings_of(*stints, cuts=(), rate=RATE):
     """Before a camera at rest. Each stint is its first frame, its bodies, and the colour that the person is."""
-    findings = Findings(np.arange(max(first + len(bodies) for first, bodies, _ in stints)) / rate, cuts=set(cuts))
+    findings = VideoObservations(
+        np.arange(max(first + len(bodies) for first, bodies, _ in stints)) / rate, cuts=set(cuts)
+    )
     findings.steady[:], findings.scenes[:, 0] = True, 1
     for first, bodies, colour in stints:
-        stint, look = Stint(first, first), look_of(np.full((*SIZE[::-1], 3), colour, np.uint8), bodies[0])
+        stint, look = Tracklet(first, first), appearance_of(np.full((*SIZE[::-1], 3), colour, np.uint8), bodies[0])
         for number, body in enumerate(bodies, first):
             stint.add(number, body, look)
         findings.stints.append(stint)

@@ -3,8 +3,8 @@
 import json
 
 from cuelens.core.analysis import analyse
-from cuelens.core.analysis.sample import Choice
-from cuelens.core.analysis.views import tables
+from cuelens.core.analysis.data import AnalysisRequest
+from cuelens.core.analysis.registry import run_analysis
 from cuelens.core.study import Study, clips, questions
 
 
@@ -45,7 +45,7 @@ def analysed(path, view, **options):
 def cells_of(path, view, name, **choice):
     """One table's cells by their line and the first words of their heading."""
     with Study(path) as study:
-        table = next(table for table in tables(study, view, Choice(**choice)) if table.name == name)
+        table = next(table for table in run_analysis(study, view, AnalysisRequest(**choice)) if table.name == name)
     headings = [heading.partition("\nn = ")[0] for heading in table.headings]
     return {line.name: dict(zip(headings, line.cells, strict=True)) for line in table.lines}
 

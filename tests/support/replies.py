@@ -3,7 +3,7 @@
 import pytest
 
 from cuelens.core.records import Option
-from cuelens.core.scoring.reading import read_reply
+from cuelens.core.scoring.extraction import read_reply
 
 
 def choices(*texts):

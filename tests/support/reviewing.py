@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 
+from cuelens.core.query import language
 from cuelens.core.review import changes, steps
 from cuelens.core.review.disagreements import disagreements
-from cuelens.core.study import clips, query, questions
+from cuelens.core.study import clips, questions
 from cuelens.core.study.answers import AnswerReader
 
 
@@ -18,7 +19,7 @@ def stored(study, question):
 
 
 def answer_as(study, name, question, response):
-    do(study, changes.own_answer(stored(study, question), response), author=name)
+    do(study, changes.person_answer(stored(study, question), response), author=name)
 
 
 def revise(study, question, author=None, **parts):
@@ -36,7 +37,7 @@ def answer_of(study, question, run):
 
 def state_of(study):
     """All that a user can see of a study, free of its row ids and paths."""
-    reader, catalog = AnswerReader(study.db, query.select(study.catalog, "").tolist()), study.catalog
+    reader, catalog = AnswerReader(study.db, language.select(study.catalog, "").tolist()), study.catalog
     answers = {
         (reader.questions[own.question].question.key, run.name, own.key): (
             own.response, own.parent, own.frames, own.source, own.assessment.verdicts, own.tags, own.note, own.fields,

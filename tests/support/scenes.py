@@ -5,14 +5,14 @@ import wave
 
 import numpy as np
 
-from cuelens.core.records import View
+from cuelens.core.records import CameraView
 from cuelens.core.study import Study, clips
 
 from .clips import beeps
 
 
 def view(path, offset=0.0, verified=True):
-    return View(path.stem, path.name, path if path.exists() else None, offset, verified)
+    return CameraView(path.stem, path.name, path if path.exists() else None, offset, verified)
 
 
 def add_clip(path, views=(), tracks=(), duration=None, question=None, **fields):

@@ -1,16 +1,15 @@
 """Sound to listen to: the demo's voices, and music and noise that hold no speech."""
 
-from pathlib import Path
-
 import numpy as np
 from scipy.io import wavfile
 from scipy.signal import lfilter
 
 from cuelens.core.media.audio import mono
-from cuelens.core.tracks.files import read_speech
+from cuelens.core.tracks.readers.by_ending import read_speech
+from tests.support.folders import ROOT
 
 RATE = 16_000
-CONVERSATION = Path(__file__).parents[2] / "resources" / "demo" / "clips" / "conversation.mp4"
+CONVERSATION = ROOT / "resources" / "demo" / "clips" / "conversation.mp4"
 LINES = read_speech(CONVERSATION.with_suffix(".vtt"))
 
 

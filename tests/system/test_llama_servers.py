@@ -2,13 +2,12 @@
 
 import pytest
 
-from cuelens.core.inference import server as client
-from cuelens.core.inference.message import Rejected, Unavailable
-from cuelens.core.inference.setup import Model
-
-from ..support import real_servers
-from ..support.asking import tried
-from ..support.tiny_gguf import CONTEXT, PICTURE_TOKENS, RAMBLES, THINKS, write_model, write_projector
+from cuelens.core.inference.backends.servers import client
+from cuelens.core.inference.model import Model
+from cuelens.core.workers.errors import ModelUnavailable, QuestionRejected
+from tests.support import real_servers
+from tests.support.asking import tried
+from tests.support.tiny_gguf import CONTEXT, PICTURE_TOKENS, RAMBLES, THINKS, write_model, write_projector
 
 pytestmark = pytest.mark.xdist_group("llama servers")
 
@@ -48,8 +47,8 @@ def ollama(folder):
 
 
 @pytest.fixture
-def again(study, engines):
-    return lambda model, **changes: tried(study, engines, model, "count", "blind", **changes)
+def again(study, runner):
+    return lambda model, **changes: tried(study, runner, model, "count", "blind", **changes)
 
 
 def same_frames(count):
@@ -71,15 +70,15 @@ def test_ollama_gets_a_prompt_that_is_longer_than_its_usual_context(again, ollam
 
 
 def test_what_cannot_fit_ollamas_largest_context_is_refused(again, ollama):
-    with pytest.raises(Rejected, match=f"8 frames and the prompt do not fit the {CONTEXT:,} tokens"):
+    with pytest.raises(QuestionRejected, match=f"8 frames and the prompt do not fit the {CONTEXT:,} tokens"):
         again(ollama("sees"), **same_frames(8), prompt="x" * (CONTEXT - 100))
 
 
-def test_ollama_is_sent_no_frames_or_sound_that_it_would_drop(again, ollama, study, engines):
-    with pytest.raises(Unavailable, match="takes no pictures"):
+def test_ollama_is_sent_no_frames_or_sound_that_it_would_drop(again, ollama, study, runner):
+    with pytest.raises(ModelUnavailable, match="takes no pictures"):
         again(ollama("thinks"), frames=2)
-    with pytest.raises(Unavailable, match="Ask without sound"):
-        tried(study, engines, ollama("sees"), "tone", "blind", audio=True)
+    with pytest.raises(ModelUnavailable, match="Ask without sound"):
+        tried(study, runner, ollama("sees"), "tone", "blind", audio=True)
 
 
 def test_ollamas_thinking_can_be_switched_and_stays_apart_from_the_answer(again, ollama):
@@ -90,12 +89,12 @@ def test_ollamas_thinking_can_be_switched_and_stays_apart_from_the_answer(again,
 
 
 def test_ollama_gives_no_answer_where_it_breaks_off_a_loop(again, ollama):
-    with pytest.raises(Rejected, match="repeats itself"):
+    with pytest.raises(QuestionRejected, match="repeats itself"):
         again(ollama("thinks"), thinking=False, prompt=f"Go on{RAMBLES}")
 
 
 def test_ollama_names_a_model_that_it_lacks(again, ollama):
-    with pytest.raises(Unavailable, match="'other' not found"):
+    with pytest.raises(ModelUnavailable, match="'other' not found"):
         again(ollama("other"))
 
 
@@ -104,7 +103,7 @@ def test_llama_cpp_gets_every_frame_or_refuses_the_question(again, llama_cpp):
     assert attempt.fields["prompt_tokens"] - without.fields["prompt_tokens"] == 16 * PICTURE_TOKENS
     assert (attempt.assessment.final.outcome, attempt.finish) == ("right", "stop") and attempt.probabilities["B"] > 0.99
     assert again(llama_cpp, thinking=False).response == "B"
-    with pytest.raises(Rejected, match="exceeds the available context"):
+    with pytest.raises(QuestionRejected, match="exceeds the available context"):
         again(llama_cpp, frames=64)
 
 
@@ -118,7 +117,7 @@ def test_llama_cpp_without_a_projector_is_reported_at_once(again, folder, monkey
     monkeypatch.setattr(client, "_sleep", lambda seconds, _: waits.append(seconds))
     with (
         real_servers.llama_cpp(folder, folder / "model.gguf", "--ctx-size", "512") as url,
-        pytest.raises(Unavailable, match="image input is not supported"),
+        pytest.raises(ModelUnavailable, match="image input is not supported"),
     ):
         again(Model("tiny", server=url), frames=2)
     assert waits == []

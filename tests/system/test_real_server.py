@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 from huggingface_hub import snapshot_download
 
-from ..support.real_servers import free_port, running
-from ..support.studies import MODEL, cli_json, run_cli
+from tests.support.real_servers import free_port, running
+from tests.support.studies import MODEL, cli_json, run_cli
 
 
 @pytest.fixture(scope="module")

@@ -11,8 +11,7 @@ import pytest
 from PIL import ImageGrab
 
 from cuelens.core.media import VideoReader
-
-from ..support.clips import number_on
+from tests.support.clips import number_on
 
 BODY_PANE = np.s_[36:270, 1000:1280]
 

@@ -7,16 +7,14 @@ import subprocess
 import sys
 import sysconfig
 import zipfile
-from pathlib import Path
 
 from PIL import Image
 
 from cuelens.app.cli import main
 from cuelens.core.faults import log_file
+from tests.support.folders import ROOT
+from tests.support.studies import MODEL, run_cli
 
-from ..support.studies import MODEL, run_cli
-
-ROOT = Path(__file__).parents[2]
 PACKAGES = ("app", "core", "resources", "viewers", "widgets")
 
 

@@ -5,14 +5,13 @@ import os
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 from cuelens.core.importing import import_files
-
-from ..support.clips import beep_pitch, beeps, write_clip
+from tests.support.clips import beep_pitch, beeps, write_clip
+from tests.support.folders import ROOT
 
 FRAME = 1 / 25
 
@@ -44,7 +43,7 @@ def heard(tmp_path_factory):
             done = subprocess.run(
                 program,
                 env=environment,
-                cwd=Path(__file__).parents[2],
+                cwd=ROOT,
                 capture_output=True,
                 text=True,
                 timeout=240,

@@ -53,7 +53,7 @@ def _tried(*arguments: str) -> "subprocess.CompletedProcess[str] | None":
         return None
 
 
-class Canvas:
+class GLCanvas:
     """Belongs to the thread that makes it. The surface must have been made on the window's thread."""
 
     def __init__(self, surface: QOffscreenSurface) -> None:
@@ -127,7 +127,7 @@ class Canvas:
 def _draws_a_triangle() -> bool:
     surface = QOffscreenSurface()
     surface.create()
-    canvas = Canvas(surface)
+    canvas = GLCanvas(surface)
     corners = np.array([[-1, -1, 0], [3, -1, 0], [-1, 3, 0]], np.float32)
     red = np.array([[1, 0, 0]] * 3, np.float32)
     image = canvas.draw(corners, red, np.array([[0, 1, 2]], np.uint32), np.eye(4), (8, 8))

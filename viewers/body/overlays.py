@@ -4,12 +4,13 @@ import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPen, QPolygonF, QRadialGradient
 
-from ...core.body.camera import NEAR
-from ...core.tracks.estimates import origin_of
-from ...core.tracks.pose import PoseTrack
-from ...core.tracks.skeleton import side_of
-from .. import theme
-from .renderer import Shot
+from cuelens.core.body.camera import NEAR
+from cuelens.core.tracks.estimates import estimate_notice
+from cuelens.core.tracks.pose import PoseTrack
+from cuelens.core.tracks.skeleton import side_of
+from cuelens.viewers.common import theme
+
+from .renderer import BodyRendering
 
 _CELL = 0.5  # metres
 _CELLS = 6  # each way from the middle
@@ -21,18 +22,18 @@ def joint_colour_key(joint: str) -> str:
     return side_of(joint) or "accent"
 
 
-def draw_bodies(painter: QPainter, shot: Shot) -> None:
-    _draw_shadows(painter, shot)
-    if shot.image is not None and shot.region is not None:
-        painter.drawImage(QRectF(*shot.region), shot.image)
+def draw_bodies(painter: QPainter, rendering: BodyRendering) -> None:
+    _draw_shadows(painter, rendering)
+    if rendering.image is not None and rendering.region is not None:
+        painter.drawImage(QRectF(*rendering.region), rendering.image)
 
 
-def draw_floor(painter: QPainter, shot: Shot) -> None:
+def draw_floor(painter: QPainter, rendering: BodyRendering) -> None:
     """A grid that fades with distance, fixed to the world so that walking shows."""
-    target = np.array(shot.camera.target[:2])
+    target = np.array(rendering.camera.target[:2])
     steps = np.arange(-_CELLS, _CELLS + 1) * _CELL
     grid = np.stack(np.meshgrid(steps, steps), axis=-1) + np.round(target / _CELL) * _CELL
-    pixels = shot.camera.project(np.dstack([grid, np.full(grid.shape[:2], shot.ground)]), shot.size)
+    pixels = rendering.camera.project(np.dstack([grid, np.full(grid.shape[:2], rendering.ground)]), rendering.size)
     points = np.dstack([pixels, 1 - np.linalg.norm(grid - target, axis=-1) / (_CELLS * _CELL)])
     starts = np.concatenate([points[:-1].reshape(-1, 4), points[:, :-1].reshape(-1, 4)])
     ends = np.concatenate([points[1:].reshape(-1, 4), points[:, 1:].reshape(-1, 4)])
@@ -43,13 +44,13 @@ def draw_floor(painter: QPainter, shot: Shot) -> None:
         painter.drawLines([QLineF(*line) for line in lines[strength == level].tolist()])
 
 
-def _draw_shadows(painter: QPainter, shot: Shot) -> None:
+def _draw_shadows(painter: QPainter, rendering: BodyRendering) -> None:
     painter.setPen(Qt.PenStyle.NoPen)
-    flatten = max(0.05, float(np.sin(np.radians(shot.camera.elevation))))
-    for figure in shot.figures.values():
-        x, y, depth = shot.camera.project([*figure.centre[:2], shot.ground], shot.size)
+    flatten = max(0.05, float(np.sin(np.radians(rendering.camera.elevation))))
+    for figure in rendering.shapes.values():
+        x, y, depth = rendering.camera.project([*figure.centre[:2], rendering.ground], rendering.size)
         if depth > NEAR:
-            radius = 0.55 * figure.build * shot.camera.focal(shot.size) / depth
+            radius = 0.55 * figure.build * rendering.camera.focal(rendering.size) / depth
             shade = QRadialGradient(0, 0, radius)
             shade.setStops([(0, theme.colour("screen", alpha=90)), (1, theme.colour("screen", alpha=0))])
             painter.save()
@@ -60,35 +61,35 @@ def _draw_shadows(painter: QPainter, shot: Shot) -> None:
             painter.restore()
 
 
-def draw_trail(painter: QPainter, shot: Shot, track: PoseTrack, person: int, joint: str) -> None:
+def draw_trail(painter: QPainter, rendering: BodyRendering, track: PoseTrack, person: int, joint: str) -> None:
     """Where the joint has just been. The line breaks where the joint is missing."""
-    first, last = np.searchsorted(track.times, [shot.time - _TRAIL_SECONDS, shot.time + 1e-6])
+    first, last = np.searchsorted(track.times, [rendering.time - _TRAIL_SECONDS, rendering.time + 1e-6])
     stride = int(last - first) // 60 + 1
     times = track.times[first:last:stride]
-    pixels = shot.camera.project(track.joint(joint)[first:last:stride], shot.size)
+    pixels = rendering.camera.project(track.joint(joint)[first:last:stride], rendering.size)
     whole = (np.minimum(pixels[:-1, 2], pixels[1:, 2]) > NEAR) & (np.diff(times) <= track.longest_step * stride)
-    age = np.ceil((1 - (shot.time - times[1:]) / _TRAIL_SECONDS) * _FADES - 1e-3)
+    age = np.ceil((1 - (rendering.time - times[1:]) / _TRAIL_SECONDS) * _FADES - 1e-3)
     lines = np.hstack([pixels[:-1, :2], pixels[1:, :2]])
     for level in range(1, _FADES + 1):
         painter.setPen(QPen(theme.colour(joint_colour_key(joint), alpha=45 * level), 1 + level * 0.3))
         painter.drawLines([QLineF(*line) for line in lines[whole & (age == level)].tolist()])
-    figure = shot.figures.get(person)
+    figure = rendering.shapes.get(person)
     if figure is not None and joint in figure.joints:
-        x, y, _ = shot.camera.project(figure.joints[joint], shot.size)
+        x, y, _ = rendering.camera.project(figure.joints[joint], rendering.size)
         painter.setPen(QPen(theme.colour("text"), 1.5))
         painter.setBrush(theme.colour(joint_colour_key(joint)))
         painter.drawEllipse(QPointF(x, y), 4, 4)
 
 
-def draw_names(painter: QPainter, shot: Shot, people: list[PoseTrack]) -> None:
+def draw_names(painter: QPainter, rendering: BodyRendering, people: list[PoseTrack]) -> None:
     if len(people) == 1 and not people[0].is_bystander:
         return
     painter.setFont(theme.font(12, bold=True))
     painter.setPen(theme.colour("text"))
     taken: list[QRectF] = []
-    for person, figure in shot.figures.items():
+    for person, figure in rendering.shapes.items():
         top = max(point[2] for point in figure.joints.values())
-        x, y, depth = shot.camera.project([*figure.centre[:2], top + 0.16], shot.size)
+        x, y, depth = rendering.camera.project([*figure.centre[:2], top + 0.16], rendering.size)
         if depth > NEAR:
             width = painter.fontMetrics().horizontalAdvance(name := name_of(people, person)) + 6
             place = QRectF(x - width / 2, max(y - 16, 0), width, 16)
@@ -117,7 +118,7 @@ def draw_legend(painter: QPainter, area: QRectF, people: list[PoseTrack]) -> Non
 
 def draw_origin(painter: QPainter, area: QRectF, people: list[PoseTrack]) -> float:
     """Says along the bottom that these are estimates. Returns the height that this takes."""
-    if not (words := origin_of(people)):
+    if not (words := estimate_notice(people)):
         return 0
     painter.save()
     painter.setFont(theme.font(11))
@@ -129,13 +130,13 @@ def draw_origin(painter: QPainter, area: QRectF, people: list[PoseTrack]) -> flo
     return height
 
 
-def absences(shot: Shot, people: list[PoseTrack]) -> str:
+def describe_missing(rendering: BodyRendering, people: list[PoseTrack]) -> str:
     """In words, what is not drawn and why."""
     notes = []
-    if not shot.figures and all(person.sighting for person in people):
+    if not rendering.shapes and all(person.sighting for person in people):
         return "No estimated pose at this time"
     for person in range(len(people)):
-        figure = shot.figures.get(person)
+        figure = rendering.shapes.get(person)
         if figure is None and people[person].sighting:
             continue  # people come and go
         whose = f"{name_of(people, person)}: " if len(people) > 1 else ""

@@ -8,12 +8,13 @@ from functools import partial
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QGuiApplication, QImage, QOffscreenSurface
 
-from ...core.body import raycast
-from ...core.body.camera import Camera, Region
-from ...core.body.figure import Figure
-from ...core.body.mesh import Mesh, mesh_of
-from ...core.body.paint import Paint
-from ..state.jobs import FOR_THE_BODY, Worker
+from cuelens.core.body import raycast
+from cuelens.core.body.camera import Camera, PixelRect
+from cuelens.core.body.mesh import Mesh, mesh_of
+from cuelens.core.body.palette import BodyPalette
+from cuelens.core.body.shape import BodyShape
+from cuelens.viewers.common.threads import BODY_NICENESS, WorkerThread
+
 from . import opengl
 
 # Samples per picture. Edges are smoothed with up to four a pixel where that fits.
@@ -22,64 +23,70 @@ _BUDGET_STILL = 1_200_000
 
 
 @dataclass
-class Shot:
+class BodyRendering:
     """One drawn moment. The floor and the labels use its camera, so that they always fit the picture."""
 
     time: float
     camera: Camera
     size: tuple[int, int]
-    figures: dict[int, Figure] = field(default_factory=dict)  # by person, for those who are there
+    shapes: dict[int, BodyShape] = field(default_factory=dict)  # by person, for those who are there
     pixel_ratio: float = 1.0
     moving: bool = False
     ground: float = 0.0  # the height at which the floor is drawn
-    paints: Sequence[Paint] = ()  # by person
+    palettes: Sequence[BodyPalette] = ()  # by person
     image: QImage | None = None
-    region: Region | None = None
+    region: PixelRect | None = None
     drawn_by: str = ""
 
 
-def _pixels(shot: Shot, region: Region, budget: int) -> tuple[int, int]:
-    scale = min(2 * shot.pixel_ratio, math.sqrt(budget / (region.width * region.height)))
+def _pixels(rendering: BodyRendering, region: PixelRect, budget: int) -> tuple[int, int]:
+    scale = min(2 * rendering.pixel_ratio, math.sqrt(budget / (region.width * region.height)))
     return max(1, round(region.width * scale)), max(1, round(region.height * scale))
 
 
-def ray_cast(shot: Shot, mesh: Mesh, region: Region, budget: int) -> QImage:
-    pixels = _pixels(shot, region, budget)
-    picture = raycast.draw(mesh, shot.camera, shot.size, region, pixels)
+def ray_cast(rendering: BodyRendering, mesh: Mesh, region: PixelRect, budget: int) -> QImage:
+    pixels = _pixels(rendering, region, budget)
+    picture = raycast.draw(mesh, rendering.camera, rendering.size, region, pixels)
     return QImage(picture.data, *pixels, QImage.Format.Format_RGBA8888_Premultiplied).copy()
 
 
-def developed(shot: Shot, draw: Callable[[Shot, Mesh, Region], QImage]) -> Shot:
+def render_bodies(rendering: BodyRendering, draw: Callable[[BodyRendering, Mesh, PixelRect], QImage]) -> BodyRendering:
     """The shot with its picture, unless nobody is in view."""
-    solids = [solid for person, figure in shot.figures.items() for solid in figure.solids(shot.paints[person])]
+    solids = [
+        solid for person, figure in rendering.shapes.items() for solid in figure.solids(rendering.palettes[person])
+    ]
     if not solids:
-        return shot
+        return rendering
     mesh = mesh_of(solids)
-    shot.region = region = shot.camera.region_of(mesh, shot.size)
+    rendering.region = region = rendering.camera.region_of(mesh, rendering.size)
     if region is not None:
-        width, height = (round(length * shot.pixel_ratio) for length in region[2:])
-        shot.image = draw(shot, mesh, region).scaled(width, height, mode=Qt.TransformationMode.SmoothTransformation)
-    return shot
+        width, height = (round(length * rendering.pixel_ratio) for length in region[2:])
+        rendering.image = draw(rendering, mesh, region).scaled(
+            width, height, mode=Qt.TransformationMode.SmoothTransformation
+        )
+    return rendering
 
 
-class Renderer(QObject):
+class BodyRenderer(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self._worker = Worker(self, "body", gives_way=FOR_THE_BODY)
+        self._worker = WorkerThread(self, "body", niceness=BODY_NICENESS)
         self._platform = QGuiApplication.platformName()
         self._surface: QOffscreenSurface | None = None
-        self._canvas: opengl.Canvas | None = None
+        self._canvas: opengl.GLCanvas | None = None
         self._use_gl: bool | None = None  # None until it has been tried
         self._waiting: Callable[[], None] | None = None
-        self._prober = Worker(self, "opengl")
+        self._prober = WorkerThread(self, "opengl")
 
-    def request(self, shot: Shot, done: Callable[[Shot], None], failed: Callable[[str], None]) -> None:
+    def request(
+        self, rendering: BodyRendering, done: Callable[[BodyRendering], None], failed: Callable[[str], None]
+    ) -> None:
         """The picture in progress is finished, and only the newest of those that wait is drawn."""
         if self._use_gl is None:  # the ray caster takes longer to load than OpenGL does to try
-            self._waiting = partial(self.request, shot, done, failed)
+            self._waiting = partial(self.request, rendering, done, failed)
             self.try_opengl()
         else:
-            self._worker.submit(lambda _: developed(shot, self._image), done, failed, keep_running=True)
+            self._worker.submit(lambda _: render_bodies(rendering, self._image), done, failed, keep_running=True)
 
     def try_opengl(self) -> None:
         if self._use_gl is None and not self._prober.busy:
@@ -101,16 +108,16 @@ class Renderer(QObject):
         if waiting:
             waiting()
 
-    def _image(self, shot: Shot, mesh: Mesh, region: Region) -> QImage:
-        shot.drawn_by = "OpenGL" if self._use_gl else "ray casting"
-        budget = _BUDGET_MOVING[shot.drawn_by] if shot.moving else _BUDGET_STILL
+    def _image(self, rendering: BodyRendering, mesh: Mesh, region: PixelRect) -> QImage:
+        rendering.drawn_by = "OpenGL" if self._use_gl else "ray casting"
+        budget = _BUDGET_MOVING[rendering.drawn_by] if rendering.moving else _BUDGET_STILL
         if self._use_gl and self._surface is not None:
             try:
-                self._canvas = self._canvas or opengl.Canvas(self._surface)
-                matrix = shot.camera.clip_matrix(shot.size, region)
-                pixels = _pixels(shot, region, budget)
-                return self._canvas.draw(mesh.vertices, shot.camera.lit(mesh), mesh.triangles, matrix, pixels)
+                self._canvas = self._canvas or opengl.GLCanvas(self._surface)
+                matrix = rendering.camera.clip_matrix(rendering.size, region)
+                pixels = _pixels(rendering, region, budget)
+                return self._canvas.draw(mesh.vertices, rendering.camera.lit(mesh), mesh.triangles, matrix, pixels)
             except opengl.NoOpenGL:
                 self._use_gl = False
-                return self._image(shot, mesh, region)
-        return ray_cast(shot, mesh, region, budget)
+                return self._image(rendering, mesh, region)
+        return ray_cast(rendering, mesh, region, budget)

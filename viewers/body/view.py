@@ -17,17 +17,18 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QToolTip, QWidget
 
-from ...core.body.camera import Camera
-from ...core.body.framing import Framing
-from ...core.tracks.pose import PoseTrack
-from .. import theme
-from ..parts import tip
-from ..playback.player import Player
-from ..state.captions import Captions
-from ..state.scene import Pick
-from ..video.plates import draw_caption
+from cuelens.core.body.camera import Camera
+from cuelens.core.body.camera_rig import CameraRig
+from cuelens.core.tracks.pose import PoseTrack
+from cuelens.viewers.common import theme
+from cuelens.viewers.common.basic_widgets import plain_tooltip
+from cuelens.viewers.playback.player import Player
+from cuelens.viewers.state.captions import Captions
+from cuelens.viewers.state.scene import PickedJoint
+from cuelens.viewers.video.text_overlay import draw_caption
+
 from . import overlays
-from .renderer import Renderer, Shot
+from .renderer import BodyRenderer, BodyRendering
 
 _PICK_PIXELS = 22
 _LONGEST_STILL = 0.2  # seconds
@@ -44,14 +45,14 @@ class BodyView(QWidget):
         self._clock = clock
         self._scene = scene
         self._people: list[PoseTrack] = []
-        self._framing = Framing()
-        self._renderer = Renderer(self)
+        self._framing = CameraRig()
+        self._renderer = BodyRenderer(self)
         self._pressed = self._last = QPointF()
         self._dragged = False
         self._problem = ""
         self._floor: tuple[object, QPixmap] | None = None
         self.following = True
-        self.shot: Shot | None = None
+        self.rendering: BodyRendering | None = None
         self.setMinimumSize(240, 120)
         self.setAccessibleName("3D body")
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
@@ -70,7 +71,7 @@ class BodyView(QWidget):
     @property
     def problem(self) -> str:
         """What is not drawn, and why."""
-        absences = overlays.absences(self.shot, self._people) if self.shot else ""
+        absences = overlays.describe_missing(self.rendering, self._people) if self.rendering else ""
         return "\n".join(filter(None, [self._problem, self._scene.tracks.problems.get("pose"), absences]))
 
     def look_from(self, angle: str) -> None:
@@ -98,22 +99,22 @@ class BodyView(QWidget):
         self._renderer.close()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        shot, pick, area = self.shot, self._scene.pick, QRectF(self.rect())
+        rendering, pick, area = self.rendering, self._scene.pick, QRectF(self.rect())
         problem = self.problem
         with QPainter(self) as painter:
             painter.drawPixmap(0, 0, self._backdrop())
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            if shot is not None:
-                overlays.draw_bodies(painter, shot)
+            if rendering is not None:
+                overlays.draw_bodies(painter, rendering)
                 if pick is not None:
-                    overlays.draw_trail(painter, shot, self._people[pick.person], pick.person, pick.joint)
-                overlays.draw_names(painter, shot, self._people)
+                    overlays.draw_trail(painter, rendering, self._people[pick.person], pick.person, pick.joint)
+                overlays.draw_names(painter, rendering, self._people)
                 overlays.draw_legend(painter, area, self._people)
-            has_body = shot is not None and bool(shot.figures)
+            has_body = rendering is not None and bool(rendering.shapes)
             where = Qt.AlignmentFlag.AlignBottom if has_body else Qt.AlignmentFlag.AlignCenter
             painter.setFont(theme.font(12 if has_body else 13))
             painter.setPen(theme.colour("warning" if problem else "muted"))
-            waiting = "Drawing the body…" if self._people and shot is None else ""
+            waiting = "Drawing the body…" if self._people and rendering is None else ""
             room = area.adjusted(10, 6, -10, -6 - overlays.draw_origin(painter, area, self._people))
             painter.drawText(room, where | Qt.TextFlag.TextWordWrap, problem or waiting)
             if self.captioned:
@@ -127,7 +128,7 @@ class BodyView(QWidget):
                 if near
                 else "Drag to orbit, scroll to zoom, click a joint to plot it"
             )
-            QToolTip.showText(event.globalPos(), tip(words), self)
+            QToolTip.showText(event.globalPos(), plain_tooltip(words), self)
             return True
         return super().event(event)
 
@@ -161,32 +162,32 @@ class BodyView(QWidget):
             self._dragged = False
             self._request()
         elif (near := self._joint_near(event.position())) and self._scene.pick:
-            self._scene.set_pick(Pick(*near, self._scene.pick.measure))
+            self._scene.set_pick(PickedJoint(*near, self._scene.pick.measure))
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         self.look_from("start")
 
     def _backdrop(self) -> QPixmap:
         """The floor, which is slow to draw and stays as it is until the camera moves."""
-        shot, ratio = self.shot, self.devicePixelRatioF()
-        key = self.size(), ratio, theme.name(), shot and (shot.camera, shot.size, shot.ground)
+        rendering, ratio = self.rendering, self.devicePixelRatioF()
+        key = self.size(), ratio, theme.name(), rendering and (rendering.camera, rendering.size, rendering.ground)
         if self._floor is None or self._floor[0] != key:
             self._floor = key, QPixmap(self.size() * ratio)
             self._floor[1].setDevicePixelRatio(ratio)
             self._floor[1].fill(theme.colour("panel"))
-            if shot is not None:
+            if rendering is not None:
                 with QPainter(self._floor[1]) as painter:
                     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-                    overlays.draw_floor(painter, shot)
+                    overlays.draw_floor(painter, rendering)
         return self._floor[1]
 
     def _joint_near(self, point: QPointF) -> tuple[int, str] | None:
-        shot = self.shot
+        rendering = self.rendering
         distances = {
-            (person, name): math.dist(shot.camera.project(joint, shot.size)[:2], (point.x(), point.y()))
-            for person, figure in (shot.figures.items() if shot else ())
+            (person, name): math.dist(rendering.camera.project(joint, rendering.size)[:2], (point.x(), point.y()))
+            for person, figure in (rendering.shapes.items() if rendering else ())
             for name, joint in figure.joints.items()
-            if shot
+            if rendering
         }
         nearest = min(distances, key=distances.__getitem__, default=None)
         return nearest if nearest and distances[nearest] <= _PICK_PIXELS else None
@@ -205,7 +206,7 @@ class BodyView(QWidget):
                 self._request()
             else:
                 self._renderer.cancel()
-                self._framed, self._framing, self.shot = framed, Framing(self._people), None
+                self._framed, self._framing, self.rendering = framed, CameraRig(self._people), None
                 self.look_from("start")
         self.update()
 
@@ -222,24 +223,24 @@ class BodyView(QWidget):
         if not self._people or not self.isVisible():
             return
         self._asked_at = time.monotonic()
-        figures = self._framing.advance(self._clock.time, self.following and not self._dragged)
+        shapes = self._framing.advance(self._clock.time, self.following and not self._dragged)
         moving = self._clock.playing or self._dragged
-        shot = Shot(
+        rendering = BodyRendering(
             self._clock.time,
             self.camera,
             (self.width(), self.height()),
-            figures,
+            shapes,
             self.devicePixelRatioF(),
             moving,
             self._framing.ground,
-            self._framing.paints,
+            self._framing.palettes,
         )
-        self._renderer.request(shot, self._show, self._fail)
+        self._renderer.request(rendering, self._show, self._fail)
 
-    def _show(self, shot: Shot) -> None:
-        self.shot, self._problem = shot, ""
+    def _show(self, rendering: BodyRendering) -> None:
+        self.rendering, self._problem = rendering, ""
         self.update()
 
     def _fail(self, message: str) -> None:
-        self.shot, self._problem = None, message
+        self.rendering, self._problem = None, message
         self.update()

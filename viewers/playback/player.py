@@ -4,13 +4,13 @@ import time
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
-from ...core.media.footage import Footage
-from ...core.records import Question
-from ..state.clock import SPEEDS, Clock
-from ..state.scene import Scene
-from .feed import Frame
-from .screen import Screen
-from .sound import Sound
+from cuelens.core.media.footage import Footage
+from cuelens.core.records import Question
+from cuelens.viewers.state.clock import SPEEDS, Clock
+from cuelens.viewers.state.scene import Scene
+
+from .frames import DecodedFrame, ViewPlayback
+from .sound import SoundOutput
 
 _TICK_MS = 4
 _LONGEST_STILL = 1 / 25  # the playhead and the body move at least this often, however few frames the video has
@@ -28,12 +28,12 @@ class Player(QObject):
         super().__init__(parent)
         self.clock = clock
         self.scene = scene
-        self.screens: dict[int, Screen] = {}  # by view, for those shown
+        self.view_playbacks: dict[int, ViewPlayback] = {}  # by view, for those shown
         self.volume = 1.0
         self.muted = False
-        self.sound = Sound(self)
+        self.sound = SoundOutput(self)
         self._question: Question | None = None
-        self._pool: list[Screen] = []  # kept from clip to clip, with their decoders
+        self._pool: list[ViewPlayback] = []  # kept from clip to clip, with their decoders
         self._start: tuple[float, float] | None = None  # clip time and system time; None until the picture is up
         self._until = self._held_until = 0.0
         self._scrubbing = False
@@ -45,25 +45,27 @@ class Player(QObject):
         scene.tracks_loaded.connect(self._measure)
 
     @property
-    def frame(self) -> Frame | None:
+    def frame(self) -> DecodedFrame | None:
         """The current view's."""
-        screen = self.screens.get(self.scene.view)
+        screen = self.view_playbacks.get(self.scene.view)
         return screen.frame if screen else None
 
     @property
     def settled(self) -> bool:
         """Whether the pictures on screen are those for the clock's time."""
-        return all(screen.settled for screen in self.screens.values())
+        return all(screen.settled for screen in self.view_playbacks.values())
 
     @property
     def is_waiting(self) -> bool:
         """Whether the clip's first picture is still to come."""
-        return self.scene.opening or any(screen.wanted >= 0 and not screen.frame for screen in self.screens.values())
+        return self.scene.opening or any(
+            screen.wanted >= 0 and not screen.frame for screen in self.view_playbacks.values()
+        )
 
     @property
     def is_struggling(self) -> bool:
         """Whether it plays, and few frames are decoded ahead."""
-        return self._start is not None and any(screen.feed.is_running_low for screen in self.screens.values())
+        return self._start is not None and any(screen.feed.is_running_low for screen in self.view_playbacks.values())
 
     @property
     def moment(self) -> float:
@@ -152,7 +154,7 @@ class Player(QObject):
     def _clear(self) -> None:
         self._halt()
         self._cued = self.clock.time  # another view of the clip goes on from here; a new question cues itself
-        self.screens = {}
+        self.view_playbacks = {}
         for screen in self._pool:
             screen.open(None)
 
@@ -160,8 +162,8 @@ class Player(QObject):
         pictures = self.scene.media.pictures
         views = [view for view in self.scene.shown if view in pictures]
         self._keep_screens(max(len(views), 1))
-        self.screens = dict(zip(views, self._pool, strict=False))
-        for view, screen in self.screens.items():
+        self.view_playbacks = dict(zip(views, self._pool, strict=False))
+        for view, screen in self.view_playbacks.items():
             screen.open(pictures[view])
         if self.scene.sound:
             self.sound.prepare()
@@ -173,7 +175,7 @@ class Player(QObject):
             spare.feed.close()
             spare.deleteLater()
         while len(self._pool) < count:
-            self._pool.append(Screen(self, self.scene.stock, _CACHES[bool(self._pool)]))
+            self._pool.append(ViewPlayback(self, self.scene.clip_cache, _CACHES[bool(self._pool)]))
             self._pool[-1].shown.connect(self.shown)
 
     def _measure(self) -> None:
@@ -207,8 +209,10 @@ class Player(QObject):
 
     def _covering(self) -> list[Footage]:
         """The views on screen that have a picture now, with the current one first."""
-        views = sorted(self.screens, key=lambda view: view != self.scene.view)
-        return [footage for view in views if (footage := self.screens[view].footage) and footage.covers(self.moment)]
+        views = sorted(self.view_playbacks, key=lambda view: view != self.scene.view)
+        return [
+            footage for view in views if (footage := self.view_playbacks[view].footage) and footage.covers(self.moment)
+        ]
 
     def _beside(self, direction: int) -> float | None:
         """The time of the next frame or the one before, or None at that end of the clip."""
@@ -234,22 +238,22 @@ class Player(QObject):
 
     def _move(self, seconds: float, jump: bool) -> None:
         self.clock.time, self._moved_at = seconds, time.monotonic()
-        for screen in self.screens.values():
+        for screen in self.view_playbacks.values():
             screen.go_to(self.moment, jump=jump, scrubbing=self._scrubbing)
         self.clock.moved.emit()
 
     def _just_missed(self, seconds: float) -> float | None:
         """The time of the one frame that a late tick would skip. It is shown briefly, if there is room to catch up."""
-        screen = self.screens.get(self.scene.view)
+        screen = self.view_playbacks.get(self.scene.view)
         if screen and (footage := screen.footage) and footage.frame_at(seconds) == screen.wanted + 2:
             start, end = footage.time_of(screen.wanted + 1), footage.time_of(screen.wanted + 2)
             return max(start, self.clock.time) if end - start > 1.5 * _REFRESH * self.clock.speed else None
         return None
 
     def _tick(self) -> None:
-        clock, screens = self.clock, self.screens.values()
+        clock, view_playbacks = self.clock, self.view_playbacks.values()
         if self._start is None:
-            if not all(screen.feed.settled for screen in screens):
+            if not all(screen.feed.settled for screen in view_playbacks):
                 return
             if sound := self.scene.sound:
                 self.sound.start(sound.path, sound.start + clock.time, clock.speed)
@@ -262,7 +266,7 @@ class Player(QObject):
             )  # so that the clock runs on from here if the sound fails
         seconds = max(clock.time, self._start[0] + (now - self._start[1]) * clock.speed)
         if seconds < self._until:
-            due = any(screen.is_behind(self._inside(seconds)) for screen in screens)
+            due = any(screen.is_behind(self._inside(seconds)) for screen in view_playbacks)
             if now >= self._held_until and (due or now - self._moved_at >= _LONGEST_STILL + 0.005):
                 if (missed := self._just_missed(seconds)) is not None:
                     seconds, self._held_until = missed, now + _REFRESH

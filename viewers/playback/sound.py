@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QIODevice, QObject
 
-from ...core.errors import Cancelled
-from ...core.media import audio
-from ..state.jobs import Job, Worker
+from cuelens.core.errors import Cancelled
+from cuelens.core.media import audio
+from cuelens.viewers.common.threads import Job, WorkerThread
 
 if TYPE_CHECKING:
     from PySide6.QtMultimedia import QAudioSink
@@ -32,12 +32,12 @@ def _load_libraries() -> None:
         importlib.import_module("PySide6.QtMultimedia")
 
 
-class Sound(QObject):
+class SoundOutput(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.active = False
         self._volume = 1.0
-        self._worker = Worker(self, "sound", reads_files=True)
+        self._worker = WorkerThread(self, "sound", reads_files=True)
         self._sink: QAudioSink | None = None
         self._pipe: QIODevice | None = None
         self._blocks: deque[bytes] = deque()
@@ -64,7 +64,7 @@ class Sound(QObject):
         blocks = self._blocks = deque[bytes]()
 
         def decode(job: Job) -> None:
-            for block in audio.samples(path, start, speed):
+            for block in audio.stream_samples(path, start, speed):
                 blocks.append(block.tobytes())
                 while len(blocks) >= _QUEUED_BLOCKS and not job.cancelled():
                     self._room.wait(0.1)

@@ -5,30 +5,31 @@ from dataclasses import replace
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from ...core.errors import CueLensError
-from ...core.records import Clip, TrackFile
-from ...core.review.steps import step_of
-from ...core.study import clips
-from ...core.study.edits import Change
-from ...core.study.study import BUSY
-from ...core.tracks.estimates import view_of
-from ...core.tracks.pose import DEFAULT_RATE
-from .saving import Saver
+from cuelens.core.clips.shifting import shown_files
+from cuelens.core.errors import CueLensError
+from cuelens.core.records import Change, Clip, TrackFile
+from cuelens.core.review.steps import step_of
+from cuelens.core.study import clips
+from cuelens.core.study.study import BUSY
+from cuelens.core.tracks.estimates import view_of
+from cuelens.core.tracks.pose import DEFAULT_RATE
+from cuelens.core.tracks.track import TrackKey, track_key
+
 from .scene import Scene
 from .selection import Selection
-from .shifting import FileKey, key_of, shown_files
+from .step_saver import StepSaver
 
 _PAUSE_MS = 500  # a run of key presses is kept as one edit
 
 
-class Alignment(QObject):
+class TrackAlignment(QObject):
     chose = Signal()
     failed = Signal(str)
 
-    def __init__(self, scene: Scene, selection: Selection, saver: Saver, parent: QObject) -> None:
+    def __init__(self, scene: Scene, selection: Selection, saver: StepSaver, parent: QObject) -> None:
         super().__init__(parent)
         self._scene, self._selection, self._saver = scene, selection, saver
-        self.chosen: FileKey | None = None  # the track that the keys slide
+        self.chosen: TrackKey | None = None  # the track that the keys slide
         self._unkept: tuple[Clip, list[TrackFile], TrackFile] | None = None  # with the clip's files before the slide
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
         self._pause.timeout.connect(self.keep)
@@ -49,17 +50,19 @@ class Alignment(QObject):
     @property
     def current(self) -> TrackFile | None:
         """The chosen track, or else the one that most needs looking at."""
-        return min(self.files, key=lambda file: (key_of(file) != self.chosen, file.verified), default=None)
+        return min(self.files, key=lambda file: (track_key(file) != self.chosen, file.verified), default=None)
 
     def imported(self, file: TrackFile) -> TrackFile:
         """The track's offset before any reviewer changed it."""
         before = self._unkept[1] if self._unkept else []  # one found beside the video is not in the study yet
-        return self._scene.imported.get(key_of(file)) or next((it for it in before if key_of(it) == key_of(file)), file)
+        return self._scene.imported.get(track_key(file)) or next(
+            (it for it in before if track_key(it) == track_key(file)), file
+        )
 
     def choose(self, direction: int) -> None:
         if current := self.current:
             files = self.files
-            self.chosen = key_of(files[(files.index(current) + direction * bool(self.chosen)) % len(files)])
+            self.chosen = track_key(files[(files.index(current) + direction * bool(self.chosen)) % len(files)])
             self.chose.emit()
 
     def slide(self, file: TrackFile, offset: float) -> None:
@@ -67,12 +70,12 @@ class Alignment(QObject):
         scene = self._scene
         assert scene.clip is not None
         self._pause.stop()
-        if self._unkept and (self._unkept[0].row, key_of(self._unkept[2])) != (scene.clip.row, key_of(file)):
+        if self._unkept and (self._unkept[0].row, track_key(self._unkept[2])) != (scene.clip.row, track_key(file)):
             self.keep()
         before = self._unkept[1] if self._unkept else scene.tracks.files
-        self.chosen = key_of(file)
+        self.chosen = track_key(file)
         self._unkept = (scene.clip, before, replace(file, offset=round(offset, 9), verified=True))
-        scene.try_out(self._unkept[2])
+        scene.preview_track(self._unkept[2])
 
     def set_offset(self, file: TrackFile, offset: float) -> None:
         """Slides, and keeps the offset once it has stopped changing."""
@@ -96,7 +99,7 @@ class Alignment(QObject):
         self._pause.stop()
         unkept, self._unkept = self._unkept, None
         if unkept:
-            self._scene.try_out(None)
+            self._scene.preview_track(None)
         return unkept is not None
 
     def change(self, *files: TrackFile, detached: bool = False) -> None:
@@ -140,12 +143,12 @@ class Alignment(QObject):
         """Any of `files` that was only found beside the video is attached first, so that a reset can return to it."""
         scene, study = self._scene, self._selection.study
         if self._saver.is_locked:
-            attached = {key_of(file) for file in clips.as_imported(study, clip.row).tracks}
-            if all(key_of(file) in attached for file in files):
+            attached = {track_key(file) for file in clips.as_imported(study, clip.row).tracks}
+            if all(track_key(file) in attached for file in files):
                 self._saver.store(step_of(changes))
             else:
                 self.failed.emit(f"{study.path.name}: {BUSY}")
-            scene.try_out(None)
+            scene.preview_track(None)
             return
         try:
             with study.transaction():
@@ -154,7 +157,7 @@ class Alignment(QObject):
                     study.note(change)
                 shown = scene.clip and clips.load(study, scene.clip.row)
         except CueLensError as error:
-            scene.try_out(None)
+            scene.preview_track(None)
             self.failed.emit(str(error))
             return
         # The scene hears first, so that the window finds nothing to reopen and playback goes on.

@@ -2,14 +2,16 @@
 
 from PySide6.QtCore import QObject, Signal
 
-from ...core.inference.setup import MOST_FRAMES, Region
-from ...core.records import Outcome, Run
-from ...core.study.answers import Answer
-from ...core.study.tries import tries_of
+from cuelens.core.answer import Answer
+from cuelens.core.inference.message import Region
+from cuelens.core.inference.setup import MAX_FRAMES
+from cuelens.core.records import Outcome, Run
+from cuelens.core.study.tries import tries_of
+
 from .selection import Selection
 
 
-class Debugging(QObject):
+class DebugState(QObject):
     changed = Signal()  # whether it is active, the original, or the tries
     marked = Signal()  # `picked`, `region` or `chosen`
 
@@ -49,7 +51,7 @@ class Debugging(QObject):
     def pick(self, frame: int) -> None:
         """Or lets it go again."""
         frames = set(self.picked) ^ {frame}
-        if len(frames) <= MOST_FRAMES:
+        if len(frames) <= MAX_FRAMES:
             self.mark(tuple(sorted(frames)), self.region)
 
     def mark(self, picked: tuple[int, ...] = (), region: Region | None = None) -> None:

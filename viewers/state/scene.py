@@ -10,23 +10,24 @@ import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from ...core.media import audio
-from ...core.media.footage import Footage, cameras_of
-from ...core.records import Clip, TrackFile
-from ...core.study import Study, clips
-from ...core.tracks.clip_tracks import ClipTracks
-from ...core.tracks.measures import measures_of, most_telling_joint
-from ...core.tracks.pose import PoseTrack
-from .footage import Media, Soundtrack, first_view, open_views, views_shown
-from .jobs import FOR_THE_REST, LATER, Worker
-from .shifting import FileKey, key_of, read_around, shifted, within
-from .stock import Prepared, Stock
+from cuelens.core.clips.cache import CachedClip, ClipCache
+from cuelens.core.clips.loading import ClipMedia, Soundtrack, first_view, open_views, views_shown
+from cuelens.core.clips.shifting import load_with_margin, shifted, within
+from cuelens.core.media import audio
+from cuelens.core.media.footage import Footage, cameras_of
+from cuelens.core.records import Clip, TrackFile
+from cuelens.core.study import Study, clips
+from cuelens.core.tracks.clip_tracks import ClipTracks
+from cuelens.core.tracks.joint_measures import measures_of, most_moving_joint
+from cuelens.core.tracks.pose import PoseTrack
+from cuelens.core.tracks.track import TrackKey, track_key
+from cuelens.viewers.common.threads import BACKGROUND_NICENESS, STEP_SECONDS, WorkerThread
 
 _SLOW_MS = 1500
 
 
 @dataclass(frozen=True)
-class Pick:
+class PickedJoint:
     """The joint whose trail and plot are shown."""
 
     person: int
@@ -52,25 +53,25 @@ class Scene(QObject):
         self.view = 0  # the one that is stepped through, heard and asked about
         self.side_by_side = False
         self.plain = False  # whether it stands beside a mode's panel, with only what is about this question
-        self.veiled = False  # whether all is hidden that could give an answer away
-        self.held = False  # nothing is read until `release`, so that a new window can be painted first
+        self.blind = False  # whether all is hidden that could give an answer away
+        self.is_deferred = False  # nothing is read until `start_loading`, so that a new window can be painted first
         self.opening = False  # until `opened`
         self.loading = False  # until `tracks_loaded`
-        self.media = Media()
+        self.media = ClipMedia()
         self.tracks = ClipTracks()
         self.waveform: NDArray[np.float32] | None = None
-        self.pick: Pick | None = None
-        self.imported: dict[FileKey, TrackFile] = {}  # the study's tracks before any reviewer changed them
+        self.pick: PickedJoint | None = None
+        self.imported: dict[TrackKey, TrackFile] = {}  # the study's tracks before any reviewer changed them
         self._as_read = ClipTracks()
         self._trial: TrackFile | None = None
-        self._wanted: Pick | None = None  # the user's last pick, which later clips keep if they can
-        self.stock = Stock()
+        self._wanted: PickedJoint | None = None  # the user's last pick, which later clips keep if they can
+        self.clip_cache = ClipCache()
         self._slow = QTimer(self, singleShot=True, interval=_SLOW_MS)
         self._slow.timeout.connect(self.delayed)
         self._needed: set[Path | None] = set()
-        self._files = Worker(self, "clip", reads_files=True)
-        self._checks = Worker(self, "check", reads_files=True)
-        self._peaks = Worker(self, "waveform", gives_way=FOR_THE_REST, reads_files=True)
+        self._files = WorkerThread(self, "clip", reads_files=True)
+        self._checks = WorkerThread(self, "check", reads_files=True)
+        self._peaks = WorkerThread(self, "waveform", niceness=BACKGROUND_NICENESS, reads_files=True)
 
     @property
     def cameras(self) -> list[int]:
@@ -93,12 +94,12 @@ class Scene(QObject):
     def problem(self) -> str:
         """Why the current view cannot be played."""
         problem = self.absence if self.clip is None else self.media.problems.get(self.view, "")
-        return "There is no video to play." if problem and self.veiled else problem  # a file's name can be a label
+        return "There is no video to play." if problem and self.blind else problem  # a file's name can be a label
 
     @property
     def delay(self) -> str:
         """What to say in place of a picture that is long in coming."""
-        if self.held or self._slow.isActive():
+        if self.is_deferred or self._slow.isActive():
             return ""
         return "Waiting for the video. A long one is read through once, and a network disk may be slow or gone."
 
@@ -114,13 +115,13 @@ class Scene(QObject):
     def fields(self) -> Mapping[str, Any]:
         """What is known of the whole clip. Under the veil, only words that cannot be heard."""
         fields = self.clip.fields if self.clip else {}
-        return {"transcript": None if self.sound else fields.get("transcript")} if self.veiled else fields
+        return {"transcript": None if self.sound else fields.get("transcript")} if self.blind else fields
 
     @property
     def person(self) -> PoseTrack | None:
         return self.tracks.people[self.pick.person] if self.pick else None
 
-    def plays(self, clip: Clip | None) -> bool:
+    def has_same_media(self, clip: Clip | None) -> bool:
         """Whether that has the pictures and the sound of the clip that is shown."""
         return _sources(clip) == _sources(self.clip) if clip and self.clip else clip is self.clip
 
@@ -135,20 +136,20 @@ class Scene(QObject):
         elif clip != old or self.tracks.problems:
             self.show_edited(clip)
 
-    def release(self) -> None:
-        if self.held:
-            self.held = False
+    def start_loading(self) -> None:
+        if self.is_deferred:
+            self.is_deferred = False
             if self.opening and self.clip:
                 self._read_views(self.clip, self.shown, keep_tracks=False)
 
-    def hurry(self) -> None:
+    def show_if_cached(self) -> None:
         """Shows the clip at once if it was fetched ahead, and only then asks the disk whether it has changed."""
-        if self.opening and self.clip and (ready := self.stock.prepared(self.clip, self.shown)):
+        if self.opening and self.clip and (ready := self.clip_cache.get(self.clip, self.shown)):
             self._files.cancel()
             self._as_read = ready.tracks
             self._note_imported(self.clip)
             self._opened(ready.media, keep_tracks=True)
-            self._checks.submit(lambda _: ready.is_current(), partial(self._checked, ready), after=LATER)
+            self._checks.submit(lambda _: ready.is_current(), partial(self._checked, ready), after=STEP_SECONDS)
 
     def show_edited(self, clip: Clip) -> None:
         """The same clip after a change. Unless its views have moved, the pictures and the playhead stay."""
@@ -156,7 +157,7 @@ class Scene(QObject):
             self._open(clip, self.view, keep_tracks=False)
             return
         self.clip = clip
-        self.try_out(None)
+        self.preview_track(None)
         if not self.opening:
             self._read_tracks(clip)
 
@@ -170,19 +171,19 @@ class Scene(QObject):
         if len(self.cameras) > 1:
             self._open(self.clip, self.view, keep_tracks=not (self.loading or self._files.busy))
 
-    def set_veiled(self, veiled: bool) -> None:
-        if veiled != self.veiled:
-            self.veiled = veiled
+    def set_blind(self, blind: bool) -> None:
+        if blind != self.blind:
+            self.blind = blind
             if not self.loading:
                 self._tracks_loaded(self._as_read)
 
-    def try_out(self, file: TrackFile | None) -> None:
+    def preview_track(self, file: TrackFile | None) -> None:
         """Shows one track at an offset that the study does not have yet. None puts it back."""
         self._trial = file
         self._place_tracks()
         self.tracks_moved.emit()
 
-    def set_pick(self, pick: Pick) -> None:
+    def set_pick(self, pick: PickedJoint) -> None:
         self._wanted = pick
         self.pick = self._usable(pick)
         self.picked.emit()
@@ -192,12 +193,12 @@ class Scene(QObject):
         self._needed = set()
         for worker in (self._files, self._checks, self._peaks):
             worker.close()
-        self.stock.close()
+        self.clip_cache.close()
 
     def _place_tracks(self) -> None:
         files, duration = (self.clip.tracks, self.clip.duration) if self.clip else ((), None)
         self.tracks = within(shifted(self._as_read, filter(None, [*files, self._trial])), duration)
-        if self.veiled and (self.media.pictures or self.media.sounds):  # else the tracks are all there is to go by
+        if self.blind and (self.media.pictures or self.media.sounds):  # else the tracks are all there is to go by
             self.tracks = ClipTracks()
 
     def _open(self, clip: Clip | None, view: int, keep_tracks: bool) -> None:
@@ -205,7 +206,7 @@ class Scene(QObject):
         self._checks.cancel()
         # Views that were shown stay open, so that switching never shortens the clip under the playhead.
         known = list(self.media.pictures) if clip and self.clip and clip.row == self.clip.row else []
-        self.clip, self.view, self.media, self.opening = clip, view, Media(), True
+        self.clip, self.view, self.media, self.opening = clip, view, ClipMedia(), True
         self.waveform, self.loading, self._trial = None, True, None
         # A file that the next clip needs too is indexed to its end, though the job that began it is dropped.
         self._needed = {view.path for view in clip.views} if clip else set()
@@ -215,19 +216,19 @@ class Scene(QObject):
         self.cleared.emit()
         if clip is None:
             self._files.cancel()
-            self._opened(Media(), keep_tracks)
-        elif not self.held:
+            self._opened(ClipMedia(), keep_tracks)
+        elif not self.is_deferred:
             self._read_views(clip, [*self.shown, *known], keep_tracks)
 
     def _read_views(self, clip: Clip, shown: list[int], keep_tracks: bool) -> None:
         self._slow.start()
         self._files.submit(
-            lambda _: open_views(clip, shown, self.stock.recordings, lambda path: path not in self._needed),
+            lambda _: open_views(clip, shown, self.clip_cache.recordings, lambda path: path not in self._needed),
             lambda media: self._opened(media, keep_tracks and self.clip is clip),
-            lambda message: self._opened(Media(problems={self.view: message}), False),
+            lambda message: self._opened(ClipMedia(problems={self.view: message}), False),
         )
 
-    def _opened(self, media: Media, keep_tracks: bool) -> None:
+    def _opened(self, media: ClipMedia, keep_tracks: bool) -> None:
         self.media, self.opening = media, False
         self.opened.emit()
         if self.clip is None or keep_tracks:
@@ -239,23 +240,23 @@ class Scene(QObject):
             self._peaks.submit(
                 lambda job: audio.waveform(sound.path, sound.start, duration, job.cancelled),
                 self._waveform_loaded,
-                after=LATER,
+                after=STEP_SECONDS,
             )
 
-    def _checked(self, ready: Prepared, is_current: bool) -> None:
+    def _checked(self, ready: CachedClip, is_current: bool) -> None:
         if not is_current:
-            self.stock.forget(ready)
+            self.clip_cache.forget(ready)
             self._open(self.clip, self.view, keep_tracks=False)
 
     def _note_imported(self, clip: Clip) -> None:
         with self.study.reading():
-            self.imported = {key_of(file): file for file in clips.load(self.study, clip.row, edited=False).tracks}
+            self.imported = {track_key(file): file for file in clips.load(self.study, clip.row, edited=False).tracks}
 
     def _read_tracks(self, clip: Clip) -> None:
         footage = self.media.first_footage
         self._note_imported(clip)
         self._files.submit(
-            lambda _: read_around(clip, footage.index.times if footage else None),
+            lambda _: load_with_margin(clip, footage.index.times if footage else None),
             self._tracks_loaded,
             lambda message: self._tracks_loaded(ClipTracks(problems={"pose": message})),
         )
@@ -270,14 +271,14 @@ class Scene(QObject):
         self.waveform = peaks
         self.waveform_loaded.emit()
 
-    def _usable(self, pick: Pick | None) -> Pick | None:
+    def _usable(self, pick: PickedJoint | None) -> PickedJoint | None:
         people = self.tracks.people
         if not people:
             return None
         person = pick.person if pick and pick.person < len(people) else 0
         if pick is None or pick.joint not in people[person].names:
-            return Pick(person, most_telling_joint(people[person]))
-        return Pick(
+            return PickedJoint(person, most_moving_joint(people[person]))
+        return PickedJoint(
             person,
             pick.joint,
             pick.measure if pick.measure in measures_of(people[person], pick.joint) else "height",

@@ -9,31 +9,32 @@ import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import QObject, Signal
 
-from ...core.errors import CueLensError
-from ...core.records import Clip, Outcome, Question, Run, Status
-from ...core.scoring.checks import Check
-from ...core.study import Study, clips, edits, query, questions
-from ...core.study.answers import Answer, AnswerReader, target_of
-from ...core.study.clips import FIRST_CLIP_ENTRY
-from ...core.study.edits import Act, Edit, Target
-from ...core.study.findings import Finding, findings_on
-from ...core.study.questions import Stored
-from .jobs import Job, Worker
+from cuelens.core.answer import Answer, target_of
+from cuelens.core.errors import CueLensError
+from cuelens.core.query import language
+from cuelens.core.query.audit_findings import AuditFinding, findings_on
+from cuelens.core.records import Clip, Edit, EditAction, EditTarget, Outcome, Question, Run, Status
+from cuelens.core.scoring.checks import Check
+from cuelens.core.study import Study, clips, edits, questions
+from cuelens.core.study.answers import AnswerReader
+from cuelens.core.study.clips import FIRST_CLIP_ENTRY
+from cuelens.core.study.questions import StoredQuestion
+from cuelens.viewers.common.threads import Job, WorkerThread
 
 FIRST_PINS = 3
 
 
 @dataclass(frozen=True)
-class Case:
+class SelectedCase:
     """One question with all that belongs to it, or one clip that has no question."""
 
     row: int = 0  # its entry in the list; 0 when nothing is shown
     question: Question | None = None
     clip: Clip | None = None
-    neighbours: list[Stored] = field(default_factory=list)  # the clip's questions, this one among them
+    neighbours: list[StoredQuestion] = field(default_factory=list)  # the clip's questions, this one among them
     answers: dict[int, list[Answer]] = field(default_factory=dict)  # by run, with one per repeat
-    findings: list[Finding] = field(default_factory=list)
-    marks: list[Edit] = field(default_factory=list)  # the edits in force of the question itself
+    findings: list[AuditFinding] = field(default_factory=list)
+    review_edits: list[Edit] = field(default_factory=list)  # the edits in force of the question itself
     status: Status = Status.OPEN
 
 
@@ -53,24 +54,24 @@ class Scope:
         return self.misses is not None and 0 < len(self.misses) < len(self.rows)
 
 
-class _Found(NamedTuple):
+class _Matches(NamedTuple):
     rows: NDArray[np.int64]
-    sampled: dict[int, list[Target]]
+    sampled: dict[int, list[EditTarget]]
     clip_entries: NDArray[np.int64]  # the clips without questions whose names fit
     clip_count: int  # of all clips without questions
 
 
-def _matches(study: Study, text: str) -> _Found:
+def _matches(study: Study, text: str) -> _Matches:
     with study.reading():
-        catalog, sampled = study.catalog, dict[int, list[Target]]()
+        catalog, sampled = study.catalog, dict[int, list[EditTarget]]()
         names, words = clips.without_questions(study), text.strip().casefold()
         entries = np.array([FIRST_CLIP_ENTRY + row for row in names if words in names[row].casefold()], np.int64)
         if not catalog.size:
-            return _Found(entries[:0], sampled, entries, len(names))
-        for member in query.sampled_answers(catalog, text):
+            return _Matches(entries[:0], sampled, entries, len(names))
+        for member in language.sampled_answers(catalog, text):
             if row := catalog.rows_by_key.get(member.key):
                 sampled.setdefault(row, []).append(member)
-        return _Found(query.select(catalog, text), sampled, entries, len(names))
+        return _Matches(language.select(catalog, text), sampled, entries, len(names))
 
 
 class Selection(QObject):
@@ -84,14 +85,14 @@ class Selection(QObject):
         self.study = study
         self.query = ""
         self.query_error = ""
-        self.case = Case()
+        self.case = SelectedCase()
         self.runs: list[Run] = study.catalog.runs
         self._found = _matches(study, "")  # whatever the scope
         self.rows = self._found.rows  # the listed questions
         self.entries = np.concatenate([self.rows, self._found.clip_entries])  # and after them the listed clips
         self.scope: Scope | None = None
         self.only_misses = False
-        self.sampled: dict[int, list[Target]] = {}  # by question, the answers in the sets that the query asks for
+        self.sampled: dict[int, list[EditTarget]] = {}  # by question, the answers in the sets that the query asks for
         self.only_author: str | None = None  # set while colleagues' tags and notes are hidden
         self.seen: set[int] = set()  # the questions that have been on screen with their answers
         self._also: str | None = None  # the uid of a run that is shown beside the pinned ones, for this question
@@ -100,9 +101,9 @@ class Selection(QObject):
         self._listed_from = study.catalog
         self._scope_pins: list[str] | None = None  # they last as long as the scope
         self._pins: list[str] | None = None  # run uids, once the user has chosen
-        self.searching = Worker(self, "query")
-        self._completing = Worker(self, "complete")
-        self._studies: dict[Worker, Study] = {}  # each worker's own connection
+        self.searching = WorkerThread(self, "query")
+        self._completing = WorkerThread(self, "complete")
+        self._studies: dict[WorkerThread, Study] = {}  # each worker's own connection
 
     @property
     def outdated(self) -> bool:
@@ -129,7 +130,7 @@ class Selection(QObject):
         """Until the user chooses, the first runs that answered this question. Sampled answers come before both."""
         if self._only is not None:
             return self._only
-        pins, by_uid = self.pins_in_force, {run.uid: run for run in self.models}
+        pins, by_uid = self.active_pins, {run.uid: run for run in self.models}
         wanted = [own.run for own in self.sampled.get(self.case.row, ())] + [self._also]
         first = [uid for uid in wanted if uid]
         if pins is None:
@@ -141,7 +142,7 @@ class Selection(QObject):
         ]
 
     @property
-    def pins_in_force(self) -> list[str] | None:
+    def active_pins(self) -> list[str] | None:
         return self._scope_pins if self.scope else self._pins
 
     def show_also(self, run: Run) -> None:
@@ -164,7 +165,7 @@ class Selection(QObject):
             self._pins = uids
         self.updated.emit()
 
-    def enter(self, scope: Scope | None) -> None:
+    def set_scope(self, scope: Scope | None) -> None:
         """Lists only the scope's questions, and plays its first miss. None lists the query's again."""
         self.scope, self._scope_pins = scope, None
         self._list()
@@ -193,7 +194,7 @@ class Selection(QObject):
             everything = _matches(self.study, "")
             entries = np.concatenate([everything.rows, everything.clip_entries])
             case = self._load(int(entries[min(row, len(entries)) - 1])) if len(entries) else None
-        self.case, self._also = case or Case(), None
+        self.case, self._also = case or SelectedCase(), None
         self.selected.emit(play)
 
     def step(self, by: int) -> None:
@@ -222,7 +223,7 @@ class Selection(QObject):
             self.query_error = message
             self.listed.emit()
 
-        def work(job: Job) -> _Found:
+        def work(job: Job) -> _Matches:
             return _matches(self._own_study(self.searching), text)
 
         self.searching.submit(work, lambda found: self._take(text, found, follow), failed)
@@ -235,7 +236,7 @@ class Selection(QObject):
         def work(job: Job) -> list[str]:
             study = self._own_study(self._completing)
             with study.reading():
-                return query.completions(study.catalog, text)
+                return language.completions(study.catalog, text)
 
         self._completing.submit(work, done)
 
@@ -263,7 +264,7 @@ class Selection(QObject):
         for worker in (self.searching, self._completing):
             worker.close(partial(self._close_study, worker))
 
-    def _start_again(self, case: Case | None) -> None:
+    def _start_again(self, case: SelectedCase | None) -> None:
         """Makes the list anew after questions or clips have left the study. `case` is None if the current one has."""
         place = self.position or 0
         self.searching.cancel()
@@ -288,7 +289,7 @@ class Selection(QObject):
             return row
         return -1
 
-    def _take(self, text: str, found: _Found, follow: bool) -> None:
+    def _take(self, text: str, found: _Matches, follow: bool) -> None:
         before = self.sampled.get(self.case.row)
         self.query, self.query_error, self._found, self.sampled = text, "", found, found.sampled
         self._list()
@@ -335,35 +336,42 @@ class Selection(QObject):
 
         return sorted(runs, key=claim)
 
-    def _close_study(self, worker: Worker) -> None:
+    def _close_study(self, worker: WorkerThread) -> None:
         if study := self._studies.pop(worker, None):
             study.close()
 
-    def _own_study(self, worker: Worker) -> Study:
+    def _own_study(self, worker: WorkerThread) -> Study:
         if worker not in self._studies:
             self._studies[worker] = Study(self.study.path)
         return self._studies[worker]
 
-    def _load(self, row: int) -> Case | None:
+    def _load(self, row: int) -> SelectedCase | None:
         """Returns None if the study has no such question or clip."""
         study = self.study
         with study.reading():
             self.runs = study.catalog.runs
             if row == 0:
-                return Case()
+                return SelectedCase()
             if row > FIRST_CLIP_ENTRY and clips.exist(study, row - FIRST_CLIP_ENTRY):
-                return Case(row, clip=clips.load(study, row - FIRST_CLIP_ENTRY))
+                return SelectedCase(row, clip=clips.load(study, row - FIRST_CLIP_ENTRY))
             if not 0 < row <= study.catalog.size:
                 return None
             reader = AnswerReader(study.db, [row])
             stored = reader.questions[row]
             answers = {
-                run: [replace(answer, marks=tuple(self._visible(answer.marks))) for answer in own]
+                run: [replace(answer, review_edits=tuple(self._visible(answer.review_edits))) for answer in own]
                 for run, own in reader.by_question(self.runs)[row].items()
             }
             findings = findings_on(study.catalog.setups, row, stored.question, answers)
-            case = Case(
-                row, stored.question, None, [], answers, findings, self._visible(reader.marks_on(row)), stored.status
+            case = SelectedCase(
+                row,
+                stored.question,
+                None,
+                [],
+                answers,
+                findings,
+                self._visible(reader.question_edits(row)),
+                stored.status,
             )
             if stored.clip is None:
                 return case
@@ -371,7 +379,9 @@ class Selection(QObject):
                 case, clip=clips.load(study, stored.clip), neighbours=questions.of_clip(study.db, stored.clip)
             )
 
-    def _visible(self, marks: Sequence[Edit]) -> list[Edit]:
+    def _visible(self, review_edits: Sequence[Edit]) -> list[Edit]:
         return [
-            edit for edit in marks if self.only_author in (None, edit.author) or edit.action not in (Act.TAG, Act.NOTE)
+            edit
+            for edit in review_edits
+            if self.only_author in (None, edit.author) or edit.action not in (EditAction.TAG, EditAction.NOTE)
         ]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Axis:
+class TimeAxis:
     start: float  # the seconds in view
     end: float
     left: float  # the pixels they cover

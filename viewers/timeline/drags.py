@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from ...core.records import TrackFile, Turn
-from ..state.speakers import with_edge_at
+from cuelens.core.records import TrackFile, Turn
+from cuelens.viewers.state.speaker_editor import with_edge_at
 
 _SLIDE_PIXELS, _EDGE_PIXELS = 8, 3  # a press that strays less than this is a click
 

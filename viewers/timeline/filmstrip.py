@@ -10,15 +10,16 @@ import numpy as np
 from PySide6.QtCore import QObject, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QImage, QPainter
 
-from ...core.errors import FileError
-from ...core.media import VideoReader
-from ...core.media.footage import Footage
-from ...core.text import format_time
-from .. import theme
-from ..playback.feed import to_image
-from ..state.jobs import FOR_THE_REST, LATER, Job, Worker
-from .axis import Axis
-from .lanes import Lane
+from cuelens.core.errors import FileError
+from cuelens.core.media import VideoReader
+from cuelens.core.media.footage import Footage
+from cuelens.core.text import format_time
+from cuelens.viewers.common import theme
+from cuelens.viewers.common.threads import BACKGROUND_NICENESS, STEP_SECONDS, Job, WorkerThread
+from cuelens.viewers.playback.frames import to_image
+
+from .axis import TimeAxis
+from .lane import Lane
 
 _BOUNDS = (256, 112)
 _KEPT = 600
@@ -31,7 +32,7 @@ class Thumbnails(QObject):
         """They can cost as much as playing the whole clip, so they wait while `must_wait` says so."""
         super().__init__(parent)
         self._must_wait = must_wait
-        self._worker = Worker(self, "thumbnails", gives_way=FOR_THE_REST, reads_files=True)
+        self._worker = WorkerThread(self, "thumbnails", niceness=BACKGROUND_NICENESS, reads_files=True)
         self._images: OrderedDict[tuple[object, int], QImage | None] = OrderedDict()
         self._asked: set[tuple[object, int]] = set()
 
@@ -49,11 +50,11 @@ class Thumbnails(QObject):
                             image = to_image(reader.bgra(number, _BOUNDS, partial(self._wait_for_turn, job)))
                         except FileError:
                             image = None  # the video pane says why when the playhead gets there
-                        job.tell(partial(self._keep, (file, number), image))
+                        job.post(partial(self._keep, (file, number), image))
                         if job.cancelled():
                             return
 
-            self._worker.submit(decode, lambda _: None, after=LATER)
+            self._worker.submit(decode, lambda _: None, after=STEP_SECONDS)
         return [self._images.get((file, number)) for number in numbers]
 
     def close(self) -> None:
@@ -72,7 +73,7 @@ class Thumbnails(QObject):
         self.arrived.emit()
 
 
-class Filmstrip(Lane):
+class FilmstripLane(Lane):
     title = "Video"
     height = 28
     stretch = 2
@@ -86,7 +87,7 @@ class Filmstrip(Lane):
         if footage.offset < 0:
             self.title = f"Video from {first}"
 
-    def draw(self, painter: QPainter, box: QRectF, axis: Axis) -> None:
+    def draw(self, painter: QPainter, box: QRectF, axis: TimeAxis) -> None:
         width, height = self._footage.index.orientation.size
         slot = max(box.height() * width / height, box.height()) / axis.scale  # seconds
         first, last = max(axis.start, self._start) - self._start, min(axis.end, self._end) - self._start

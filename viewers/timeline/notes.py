@@ -6,15 +6,16 @@ from functools import partial
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QPainter
 
-from ...core.review.notes import Note
-from .. import theme
-from .axis import Axis
-from .lanes import Lane, Target, draw_block, draw_words, span_box
+from cuelens.core.review.notes import Note
+from cuelens.viewers.common import theme
+
+from .axis import TimeAxis
+from .lane import Lane, PointerTarget, draw_block, draw_words, span_box
 
 _CLICK_PIXELS = 5
 
 
-class Notes(Lane):
+class NotesLane(Lane):
     title = "Notes"
     height = 14
 
@@ -22,7 +23,7 @@ class Notes(Lane):
         self._notes = sorted(((note.span, note) for note in notes if note.span), key=lambda pair: pair[0])
         self._opened = opened
 
-    def draw(self, painter: QPainter, box: QRectF, axis: Axis) -> None:
+    def draw(self, painter: QPainter, box: QRectF, axis: TimeAxis) -> None:
         """A note's words run on to the next note, however short its span."""
         ends = [axis.x(span[0]) for span, _ in self._notes[1:]] + [box.right()]
         for (span, note), end in zip(self._notes, ends, strict=True):
@@ -33,8 +34,8 @@ class Notes(Lane):
             bar.setRight(end)
             draw_words(painter, bar, theme.colour("text"), note.text)
 
-    def target(self, point: QPointF, box: QRectF, axis: Axis) -> Target | None:
+    def target(self, point: QPointF, box: QRectF, axis: TimeAxis) -> PointerTarget | None:
         for span, note in reversed(self._notes):
             if axis.x(span[0]) - _CLICK_PIXELS <= point.x() <= axis.x(span[1]) + _CLICK_PIXELS:
-                return Target(f"{note.author}, {note.when}:\n{note.text}", partial(self._opened, note))
+                return PointerTarget(f"{note.author}, {note.when}:\n{note.text}", partial(self._opened, note))
         return None

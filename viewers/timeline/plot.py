@@ -7,28 +7,29 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 from PySide6.QtWidgets import QMenu, QWidget
 
-from ...core.body.ground import seen_times
-from ...core.tracks.clip_tracks import ClipTracks
-from ...core.tracks.measures import UNITS, is_unsure, measure, measures_of
-from ...core.tracks.pose import Series
-from ...core.tracks.skeleton import side_of
-from .. import theme
-from ..body.overlays import joint_colour_key, name_of
-from ..state.scene import Pick, Scene
-from .axis import Axis
-from .lanes import Lane, Seen, Target, draw_block, draw_words
+from cuelens.core.body.ground import seen_times
+from cuelens.core.tracks.clip_tracks import ClipTracks
+from cuelens.core.tracks.joint_measures import UNITS, is_unsure, measure, measures_of
+from cuelens.core.tracks.pose import Series
+from cuelens.core.tracks.skeleton import side_of
+from cuelens.viewers.body.overlays import joint_colour_key, name_of
+from cuelens.viewers.common import theme
+from cuelens.viewers.state.scene import PickedJoint, Scene
+
+from .axis import TimeAxis
+from .lane import Lane, PointerTarget, SeenFramesLane, draw_block, draw_words
 from .track_lanes import absence_of
 
 # The least range shown, so that a joint at rest looks at rest and not like its noise.
 _LEAST_RANGE = {"height": 0.1, "speed": 0.3, "angle": 15.0}
 
 
-class JointPlot(Lane):
+class JointPlotLane(Lane):
     height = 40
     stretch = 3
     has_menu = True
 
-    def __init__(self, tracks: ClipTracks, pick: Pick, seen: list[Seen], duration: float) -> None:
+    def __init__(self, tracks: ClipTracks, pick: PickedJoint, seen: list[SeenFramesLane], duration: float) -> None:
         people = tracks.people
         self._track, self._file = people[pick.person], tracks.people_from[pick.person]
         self.files = [self._file]
@@ -56,7 +57,7 @@ class JointPlot(Lane):
             return words if words == "missing" else f"{words}, unsure"
         return words if self.absence else f"{words}  ({self._number(self._low)} to {self._number(self._high)})"
 
-    def draw(self, painter: QPainter, box: QRectF, axis: Axis) -> None:
+    def draw(self, painter: QPainter, box: QRectF, axis: TimeAxis) -> None:
         half = max(self._high - self._low, _LEAST_RANGE[self._pick.measure]) / 2
         middle, usual, scale = box.center().y(), (self._high + self._low) / 2, (box.height() / 2 - 5) / half
 
@@ -90,8 +91,8 @@ class JointPlot(Lane):
             name = QRectF(box.left(), box.top(), painter.fontMetrics().horizontalAdvance(self._whose) + 12, 14)
             draw_block(painter, name, theme.colour("panel", alpha=190), theme.colour("muted"), self._whose)
 
-    def target(self, point: QPointF, box: QRectF, axis: Axis) -> Target | None:
-        return Target(f"{self.title}: {self.words_at(axis.time(point.x()))}", slides=self._file)
+    def target(self, point: QPointF, box: QRectF, axis: TimeAxis) -> PointerTarget | None:
+        return PointerTarget(f"{self.title}: {self.words_at(axis.time(point.x()))}", slides=self._file)
 
     def _words(self, value: float) -> str:
         if not np.isfinite(value):
@@ -102,7 +103,7 @@ class JointPlot(Lane):
     def _number(self, value: float) -> str:
         return f"{value:.0f}" if self._pick.measure == "angle" else f"{value:.2f}"
 
-    def _pieces(self, axis: Axis, measured: Series) -> list[tuple[list[float], list[float]]]:
+    def _pieces(self, axis: TimeAxis, measured: Series) -> list[tuple[list[float], list[float]]]:
         """Unbroken stretches in view. A dense one keeps each pixel's extremes, so that no peak is lost."""
         first, last = np.searchsorted(self._track.times, [axis.start, axis.end])
         part = slice(max(first - 1, 0), last + 1)
@@ -137,7 +138,7 @@ def pick_menu(scene: Scene, parent: QWidget) -> QMenu:
     pick, person, people = scene.pick, scene.person, scene.tracks.people
     assert pick and person
 
-    def add(to: QMenu, words: str, choice: Pick, enabled: bool = True) -> None:
+    def add(to: QMenu, words: str, choice: PickedJoint, enabled: bool = True) -> None:
         action = to.addAction(words.replace("_", " ").replace("&", "&&").capitalize())
         action.setCheckable(True)
         action.setChecked(choice == pick)
@@ -145,15 +146,15 @@ def pick_menu(scene: Scene, parent: QWidget) -> QMenu:
         action.triggered.connect(lambda: scene.set_pick(choice))
 
     for name in UNITS:
-        add(menu, name, Pick(pick.person, pick.joint, name), name in measures_of(person, pick.joint))
+        add(menu, name, PickedJoint(pick.person, pick.joint, name), name in measures_of(person, pick.joint))
     menu.addSeparator()
     for side, title in (("left", "Their left"), ("right", "Their right"), (None, "Middle")):
         if joints := [joint for joint in person.names if side_of(joint) == side]:
             group = menu.addMenu(title)
             for joint in joints:
-                add(group, joint.removeprefix(f"{side}_"), Pick(pick.person, joint, pick.measure))
+                add(group, joint.removeprefix(f"{side}_"), PickedJoint(pick.person, joint, pick.measure))
     if len(people) > 1:
         menu.addSeparator()
         for number in range(len(people)):
-            add(menu, name_of(people, number), Pick(number, pick.joint, pick.measure))
+            add(menu, name_of(people, number), PickedJoint(number, pick.joint, pick.measure))
     return menu

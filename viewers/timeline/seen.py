@@ -4,39 +4,42 @@ from functools import partial
 
 from PySide6.QtCore import QPointF, QRectF
 
-from ...core.media.footage import Footage
-from ...core.study.answers import Answer
-from ...core.text import format_time
-from .. import theme
-from ..playback.player import Player
-from ..state.debugging import Debugging
-from ..state.selection import Selection
-from .axis import Axis
-from .lanes import Seen, Target
+from cuelens.core.answer import Answer
+from cuelens.core.media.footage import Footage
+from cuelens.core.text import format_time
+from cuelens.viewers.common import theme
+from cuelens.viewers.playback.player import Player
+from cuelens.viewers.state.debugging import DebugState
+from cuelens.viewers.state.selection import Selection
+
+from .axis import TimeAxis
+from .lane import PointerTarget, SeenFramesLane
 
 
-class Picked(Seen):
+class PickedFramesLane(SeenFramesLane):
     height = 16
 
-    def __init__(self, player: Player, footage: Footage, debugging: Debugging) -> None:
+    def __init__(self, player: Player, footage: Footage, debugging: DebugState) -> None:
         frames = {frame: footage.time_of(frame) for frame in debugging.picked if frame < len(footage.index.times)}
         hint = "Click here, or press X, to pick frames for the next try" * (not frames)
         super().__init__("Picked frames", theme.colour("accent"), frames, hint, player.stop_at)
         self.about = "The frames for the next try"
         self._footage, self._debugging = footage, debugging
 
-    def target(self, point: QPointF, box: QRectF, axis: Axis) -> Target | None:
+    def target(self, point: QPointF, box: QRectF, axis: TimeAxis) -> PointerTarget | None:
         if (frame := self.frame_near(point, axis)) is not None:
-            return Target(f"Let frame {frame} go", partial(self._debugging.pick, frame))
+            return PointerTarget(f"Let frame {frame} go", partial(self._debugging.pick, frame))
         frame = self._footage.frame_at(min(max(axis.time(point.x()), axis.start), axis.end - 1e-4))
-        return Target(f"Pick frame {frame}, at {format_time(self._footage.time_of(frame))}", partial(self._pick, frame))
+        return PointerTarget(
+            f"Pick frame {frame}, at {format_time(self._footage.time_of(frame))}", partial(self._pick, frame)
+        )
 
     def _pick(self, frame: int) -> None:
         self.show(max(self._footage.time_of(frame), 0))
         self._debugging.pick(frame)
 
 
-def seen_lanes(player: Player, selection: Selection, debugging: Debugging) -> list[Seen]:
+def seen_lanes(player: Player, selection: Selection, debugging: DebugState) -> list[SeenFramesLane]:
     pinned, first = selection.pinned, 0
     if original := debugging.original:
         tried = [(debugging.chosen.label, debugging.chosen)] if debugging.chosen else []
@@ -46,11 +49,11 @@ def seen_lanes(player: Player, selection: Selection, debugging: Debugging) -> li
         shown = [(run.name, next(iter(selection.case.answers.get(run.row, ())), None)) for run in pinned]
     lanes = [_lane(player, name, number, answer) for number, (name, answer) in enumerate(shown, first) if answer]
     if debugging.original and player.scene.footage:
-        lanes.append(Picked(player, player.scene.footage, debugging))
+        lanes.append(PickedFramesLane(player, player.scene.footage, debugging))
     return [lane for lane in lanes if lane]
 
 
-def _lane(player: Player, name: str, number: int, answer: Answer) -> Seen | None:
+def _lane(player: Player, name: str, number: int, answer: Answer) -> SeenFramesLane | None:
     scene, clip = player.scene, player.scene.clip
     if clip is None or (answer.frames is None and answer.sampling is None) or not scene.cameras:
         return None
@@ -77,7 +80,7 @@ def _lane(player: Player, name: str, number: int, answer: Answer) -> Seen | None
         if view != scene.view:
             scene.show(scene.clip, view)
 
-    lane = Seen(name, theme.colour("runs", number), frames, ", ".join(filter(None, notes)), show)
+    lane = SeenFramesLane(name, theme.colour("runs", number), frames, ", ".join(filter(None, notes)), show)
     if answer.sampling:
         lane.reconstruct(answer.sampling.words)
     return lane

@@ -7,14 +7,16 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QInputDialog, QMenu, QMessageBox, QWidget
 
-from ...core.errors import CueLensError
-from ...core.records import TrackFile, Turn
-from ...core.text import format_time
-from ..parts import escaped
-from ..state.speakers import Speakers
+from cuelens.core.errors import CueLensError
+from cuelens.core.records import TrackFile, Turn
+from cuelens.core.text import format_time
+from cuelens.viewers.common.basic_widgets import escape_markup
+from cuelens.viewers.state.speaker_editor import SpeakerEditor
 
 
-def speaker_menu(speakers: Speakers, name: str, parent: QWidget, turn: tuple[Turn, TrackFile] | None = None) -> QMenu:
+def speaker_menu(
+    speakers: SpeakerEditor, name: str, parent: QWidget, turn: tuple[Turn, TrackFile] | None = None
+) -> QMenu:
     menu = _menu(parent)
     if turn:
         _add_turn(menu, speakers, *turn)
@@ -24,7 +26,7 @@ def speaker_menu(speakers: Speakers, name: str, parent: QWidget, turn: tuple[Tur
     return menu
 
 
-def menu_of_all(speakers: Speakers, now: float, parent: QWidget) -> QMenu:
+def menu_of_all(speakers: SpeakerEditor, now: float, parent: QWidget) -> QMenu:
     """For the keyboard: each speaker, and the turns under the playhead."""
     menu = _menu(parent)
     for name in speakers.scene.tracks.speakers:
@@ -38,7 +40,7 @@ def menu_of_all(speakers: Speakers, now: float, parent: QWidget) -> QMenu:
     return menu
 
 
-def _add_speaker(menu: QMenu, speakers: Speakers, name: str, parent: QWidget) -> None:
+def _add_speaker(menu: QMenu, speakers: SpeakerEditor, name: str, parent: QWidget) -> None:
     tracks = speakers.scene.tracks
     _add(menu, "Rename…" if name else "Name the speaker…", partial(_rename, speakers, name, parent))
     if others := [other for other in tracks.speakers if other and other != name]:
@@ -48,20 +50,20 @@ def _add_speaker(menu: QMenu, speakers: Speakers, name: str, parent: QWidget) ->
     for own in speakers.merged_into(name):
         _add(menu, f"Separate {own} again", partial(speakers.separate, own))
     menu.addSeparator()
-    if not (name and tracks.cast.members):
-        why = "name the speaker first" if tracks.cast.members else "estimate the pose first"
-        if tracks.cast.members or speakers.scene.media.pictures:
+    if not (name and tracks.speaker_links.people):
+        why = "name the speaker first" if tracks.speaker_links.people else "estimate the pose first"
+        if tracks.speaker_links.people or speakers.scene.media.pictures:
             menu.addAction(f"Tie to a person: {why}").setEnabled(False)
         return
-    stated, tie = speakers.stated_for(name), tracks.cast.ties.get(name)
-    for at, member in enumerate(tracks.cast.members):
-        guess = " (a guess: choose to confirm)" * bool(tie and tie.guessed and tie.member == at)
-        _add(menu, f"Is {member.label}{guess}", partial(speakers.tie, name, member.key), stated == member.key)
+    stated, tie = speakers.stated_for(name), tracks.speaker_links.ties.get(name)
+    for at, person in enumerate(tracks.speaker_links.people):
+        guess = " (a guess: choose to confirm)" * bool(tie and tie.guessed and tie.person == at)
+        _add(menu, f"Is {person.label}{guess}", partial(speakers.tie, name, person.key), stated == person.key)
     _add(menu, "Is nobody in view", partial(speakers.tie, name, ""), stated == "")
     _add(menu, "Guess who it is", partial(speakers.tie, name, None), stated is None)
 
 
-def _add_turn(menu: QMenu, speakers: Speakers, turn: Turn, file: TrackFile, what: str = "the turn") -> None:
+def _add_turn(menu: QMenu, speakers: SpeakerEditor, turn: Turn, file: TrackFile, what: str = "the turn") -> None:
     to = menu.addMenu(_plain(f"Give {what} at {format_time(turn.start)} to"))
     for other in speakers.scene.tracks.speakers:
         if other and other != turn.speaker:
@@ -69,14 +71,14 @@ def _add_turn(menu: QMenu, speakers: Speakers, turn: Turn, file: TrackFile, what
     _add(to, "A new speaker", partial(speakers.give, turn, file, speakers.new_name()))
 
 
-def _add_whole(menu: QMenu, speakers: Speakers, parent: QWidget) -> None:
+def _add_whole(menu: QMenu, speakers: SpeakerEditor, parent: QWidget) -> None:
     menu.addSeparator()
     _add(menu, "Save the speakers as WebVTT or RTTM…", partial(_save, speakers, parent))
     if speakers.is_corrected:
         _add(menu, "Drop all corrections to the speakers", speakers.reset)
 
 
-def _save(speakers: Speakers, parent: QWidget) -> None:
+def _save(speakers: SpeakerEditor, parent: QWidget) -> None:
     assert speakers.scene.clip
     dialog = QFileDialog(
         parent, "Save the speakers", f"{speakers.scene.clip.name}-speakers", "WebVTT (*.vtt);;RTTM (*.rttm)"
@@ -88,12 +90,12 @@ def _save(speakers: Speakers, parent: QWidget) -> None:
         try:
             speakers.save(Path(dialog.selectedFiles()[0]))
         except CueLensError as error:
-            QMessageBox.warning(parent, "The speakers were not saved", escaped(str(error)))
+            QMessageBox.warning(parent, "The speakers were not saved", escape_markup(str(error)))
     dialog.deleteLater()
 
 
-def _rename(speakers: Speakers, name: str, parent: QWidget) -> None:
-    words = escaped(f"A name for {name or 'the speaker'}. Another speaker's name merges the two.")
+def _rename(speakers: SpeakerEditor, name: str, parent: QWidget) -> None:
+    words = escape_markup(f"A name for {name or 'the speaker'}. Another speaker's name merges the two.")
     new, accepted = QInputDialog.getText(parent, "Rename the speaker", words, text=name)
     if accepted:
         speakers.rename(name, new)

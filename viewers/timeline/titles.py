@@ -3,15 +3,16 @@
 from PySide6.QtCore import QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QPainter
 
-from .. import theme
-from .lanes import Lane, Seen
-from .plot import JointPlot
+from cuelens.viewers.common import theme
+
+from .lane import Lane, SeenFramesLane
+from .plot import JointPlotLane
 
 
 def draw_title(painter: QPainter, lane: Lane, box: QRectF) -> None:
-    has_menu, is_plot = lane.has_menu, isinstance(lane, JointPlot)
+    has_menu, is_plot = lane.has_menu, isinstance(lane, JointPlotLane)
     middle = box.top() + 10 if is_plot else box.center().y()
-    if isinstance(lane, Seen):
+    if isinstance(lane, SeenFramesLane):
         theme.icon("eye", lane.swatch).paint(painter, QRect(7, round(middle) - 6, 12, 12))
     elif lane.swatch is not None:
         painter.setPen(Qt.PenStyle.NoPen)

@@ -15,25 +15,26 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QToolTip, QWidget
 
-from .. import theme
-from ..parts import tip
-from ..playback.player import Player
-from ..state.alignment import Alignment
-from ..state.debugging import Debugging
-from ..state.reviewing import Reviewing
-from ..state.selection import Selection
-from ..state.shifting import key_of
-from ..state.speakers import Speakers
-from .axis import Axis
+from cuelens.core.tracks.track import track_key
+from cuelens.viewers.common import theme
+from cuelens.viewers.common.basic_widgets import plain_tooltip
+from cuelens.viewers.playback.player import Player
+from cuelens.viewers.state.alignment import TrackAlignment
+from cuelens.viewers.state.debugging import DebugState
+from cuelens.viewers.state.review_cursor import ReviewCursor
+from cuelens.viewers.state.selection import Selection
+from cuelens.viewers.state.speaker_editor import SpeakerEditor
+
+from .axis import TimeAxis
+from .badges import Badge, draw_tag, tags_of
 from .building import lanes_of
 from .drags import Edge, Grab
-from .filmstrip import Filmstrip, Thumbnails
-from .lanes import Lane, Ruler, Seen, Target
-from .plot import JointPlot, pick_menu
+from .filmstrip import FilmstripLane, Thumbnails
+from .lane import Lane, PointerTarget, RulerLane, SeenFramesLane
+from .plot import JointPlotLane, pick_menu
 from .speaker_menus import menu_of_all, speaker_menu
-from .tags import Tag, draw_tag, tags_of
 from .titles import draw_title
-from .track_lanes import Speaker
+from .track_lanes import SpeakerLane
 
 _GUTTER = 178
 _GAP = 2
@@ -45,12 +46,17 @@ class Timeline(QWidget):
     changed = Signal()  # the lanes, or the seconds in view
 
     def __init__(
-        self, player: Player, selection: Selection, alignment: Alignment, debugging: Debugging, reviewing: Reviewing
+        self,
+        player: Player,
+        selection: Selection,
+        alignment: TrackAlignment,
+        debugging: DebugState,
+        reviewing: ReviewCursor,
     ) -> None:
         super().__init__()
         self._player, self._alignment, self._debugging = player, alignment, debugging
         self._clock, self._scene, self._selection = player.clock, player.scene, selection
-        self._thumbnails = Thumbnails(self, lambda: player.is_struggling or player.scene.stock.is_decoding)
+        self._thumbnails = Thumbnails(self, lambda: player.is_struggling or player.scene.clip_cache.is_decoding)
         self._span: tuple[float, float] | None = None  # None shows the whole clip
         self._framed: object = None  # the case and length that the span was chosen for
         self._cache: QPixmap | None = None
@@ -58,12 +64,12 @@ class Timeline(QWidget):
         self._dragging: Qt.MouseButton | None = None
         self._grab: Grab | None = None
         self._edge: Edge | None = None
-        self.speakers = Speakers(player.scene, alignment)
+        self.speakers = SpeakerEditor(player.scene, alignment)
         self._reviewing = reviewing
         self._marking: tuple[float, bool] | None = None  # the span's fixed end, and whether it is to be the interval
         self._last_x = 0.0
         self.lanes: list[Lane] = []
-        self._seen: list[Seen] = []  # also while they are folded away
+        self._seen: list[SeenFramesLane] = []  # also while they are folded away
         self.is_folded = False
         self.setMouseTracking(True)
         self.setAccessibleName("Timeline")
@@ -91,8 +97,8 @@ class Timeline(QWidget):
         self._thumbnails.arrived.connect(lambda: self._redraw_soon.isActive() or self._redraw_soon.start())
 
     @property
-    def axis(self) -> Axis:
-        return Axis(*(self._span or (0.0, self._clock.duration)), _GUTTER, self.width() - 8)
+    def axis(self) -> TimeAxis:
+        return TimeAxis(*(self._span or (0.0, self._clock.duration)), _GUTTER, self.width() - 8)
 
     @property
     def natural_height(self) -> int:
@@ -109,7 +115,7 @@ class Timeline(QWidget):
             top += height + _GAP
         return placed
 
-    def tags(self) -> list[Tag]:
+    def badges(self) -> list[Badge]:
         return tags_of(self.boxes(), self._alignment, self._scene.tracks)
 
     def show_span(self, start: float, length: float) -> None:
@@ -146,15 +152,15 @@ class Timeline(QWidget):
 
     def choose_joint(self) -> None:
         self.fold(False)
-        if box := next((box for lane, box in self.boxes() if isinstance(lane, JointPlot)), None):
+        if box := next((box for lane, box in self.boxes() if isinstance(lane, JointPlotLane)), None):
             pick_menu(self._scene, self).popup(self.mapToGlobal(QPoint(8, int(box.top()) + 20)))
 
     def choose_speaker(self) -> None:
         self.fold(False)
-        if box := next((box for lane, box in self.boxes() if isinstance(lane, Speaker)), None):
+        if box := next((box for lane, box in self.boxes() if isinstance(lane, SpeakerLane)), None):
             menu_of_all(self.speakers, self._clock.time, self).popup(self.mapToGlobal(QPoint(8, int(box.bottom()))))
 
-    def drop_edge(self) -> bool:
+    def cancel_drag(self) -> bool:
         """Says whether one was being dragged."""
         edge, self._edge = self._edge, None
         self._redraw()
@@ -174,7 +180,7 @@ class Timeline(QWidget):
             if self._scene.loading or not self.lanes:
                 return
             for lane, box in self.boxes():
-                if isinstance(lane, JointPlot) and event.rect().left() < _GUTTER:
+                if isinstance(lane, JointPlotLane) and event.rect().left() < _GUTTER:
                     painter.setFont(theme.font(11))
                     painter.setPen(theme.colour("muted"))
                     painter.drawText(QPointF(22, box.top() + 31), lane.words_at(now))
@@ -189,10 +195,10 @@ class Timeline(QWidget):
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip:
             target = self._target(QPointF(event.pos()))
-            words = tip(target.words if target else "")
+            words = plain_tooltip(target.words if target else "")
             if target and target.slides:
                 hint = f"Drag to slide {target.slides.path.name} against the clip (Alt+Left, Alt+Right)"
-                words = tip(f"{target.words}\n\n{hint}".strip())
+                words = plain_tooltip(f"{target.words}\n\n{hint}".strip())
             QToolTip.showText(event.globalPos(), words, self)
             return True
         return super().event(event)
@@ -212,7 +218,7 @@ class Timeline(QWidget):
     def mousePressEvent(self, event: QMouseEvent) -> None:
         target, self._last_x = self._target(event.position()), event.position().x()
         lane, _ = self._lane_at(event.position())
-        if event.button() == Qt.MouseButton.RightButton and isinstance(lane, Speaker):
+        if event.button() == Qt.MouseButton.RightButton and isinstance(lane, SpeakerLane):
             self._offer(lane, event.position(), target)
         elif event.button() != Qt.MouseButton.LeftButton:
             self._dragging = self._dragging or event.button()
@@ -293,7 +299,7 @@ class Timeline(QWidget):
             self._alignment.cancel()
         self._grab = self._edge = None
 
-    def _offer(self, lane: Speaker, point: QPointF, target: Target | None = None) -> None:
+    def _offer(self, lane: SpeakerLane, point: QPointF, target: PointerTarget | None = None) -> None:
         speaker_menu(self.speakers, lane.name, self, target.turn if target else None).popup(
             self.mapToGlobal(point.toPoint())
         )
@@ -303,22 +309,24 @@ class Timeline(QWidget):
         under = ((lane, box) for lane, box in boxes if box.top() <= point.y() < box.bottom() + _GAP)
         return next(under, (None, QRectF()))
 
-    def _target(self, point: QPointF) -> Target | None:
+    def _target(self, point: QPointF) -> PointerTarget | None:
         if self._scene.loading:
             return None
-        target = next((tag.target for tag in self.tags() if tag.box.contains(point)), None) or self._lane_target(point)
+        target = next((tag.target for tag in self.badges() if tag.box.contains(point)), None) or self._lane_target(
+            point
+        )
         return target._replace(slides=None) if target and not self._alignment.files else target
 
-    def _lane_target(self, point: QPointF) -> Target | None:
+    def _lane_target(self, point: QPointF) -> PointerTarget | None:
         lane, box = self._lane_at(point)
         if lane is None:
             return None
         if point.x() >= _GUTTER - 4:
             return lane.target(point, box, self.axis)
-        if isinstance(lane, JointPlot):
-            return Target("Choose the joint and what to plot (P)", self.choose_joint)
-        offer = partial(self._offer, lane, QPointF(8, box.bottom())) if isinstance(lane, Speaker) else None
-        return Target(lane.about or lane.title, offer)
+        if isinstance(lane, JointPlotLane):
+            return PointerTarget("Choose the joint and what to plot (P)", self.choose_joint)
+        offer = partial(self._offer, lane, QPointF(8, box.bottom())) if isinstance(lane, SpeakerLane) else None
+        return PointerTarget(lane.about or lane.title, offer)
 
     def _build(self) -> None:
         if self._scene.loading:
@@ -328,9 +336,9 @@ class Timeline(QWidget):
             if self._scene.duration > 0
             else []
         )
-        self._seen = [lane for lane in self.lanes if isinstance(lane, Seen)]
-        if self.is_folded and any(isinstance(lane, Filmstrip) for lane in self.lanes):
-            self.lanes = [lane for lane in self.lanes if isinstance(lane, Ruler | Filmstrip)]
+        self._seen = [lane for lane in self.lanes if isinstance(lane, SeenFramesLane)]
+        if self.is_folded and any(isinstance(lane, FilmstripLane) for lane in self.lanes):
+            self.lanes = [lane for lane in self.lanes if isinstance(lane, RulerLane | FilmstripLane)]
         self.setMinimumHeight(self.natural_height)
         self._redraw()
         self.changed.emit()
@@ -352,7 +360,7 @@ class Timeline(QWidget):
         x = round(self.axis.x(now))
         for place in (self._playhead, x):
             self.update(QRect(place - 6, 0, 13, self.height()))
-        if self.lanes and isinstance(self.lanes[-1], JointPlot):
+        if self.lanes and isinstance(self.lanes[-1], JointPlotLane):
             self.update(QRect(0, int(self.boxes()[-1][1].top()) + 18, _GUTTER, 18))
         self._playhead = x
 
@@ -364,7 +372,7 @@ class Timeline(QWidget):
     def _redraw_filmstrip(self) -> None:
         """Its pictures come one by one, and the other lanes are too slow to draw again with each."""
         for lane, box in self.boxes():
-            if isinstance(lane, Filmstrip) and self._cache is not None:
+            if isinstance(lane, FilmstripLane) and self._cache is not None:
                 self._draw_lanes(self._cache, box.toRect())
                 self.update(box.toRect())
 
@@ -385,13 +393,13 @@ class Timeline(QWidget):
             within = Qt.ClipOperation.IntersectClip
             for lane, box in (placed for placed in boxes if placed[1].intersects(part)):
                 painter.setFont(theme.font(11))
-                if any(key_of(file) == self._alignment.chosen for file in lane.files):
+                if any(track_key(file) == self._alignment.chosen for file in lane.files):
                     painter.fillRect(QRectF(1, box.top(), 2, box.height()), theme.colour("accent"))
-                if isinstance(lane, Speaker):
+                if isinstance(lane, SpeakerLane):
                     lane.held = self._edge
                 draw_title(painter, lane, box)
                 painter.save()
-                painter.setClipRect(box.adjusted(-2 if isinstance(lane, Seen) else 0, -1, 0, 1), within)
+                painter.setClipRect(box.adjusted(-2 if isinstance(lane, SeenFramesLane) else 0, -1, 0, 1), within)
                 lane.draw(painter, box, axis)
                 painter.restore()
             if span := self._reviewing.span:
@@ -400,11 +408,11 @@ class Timeline(QWidget):
                 painter.setBrush(theme.colour("warning", alpha=45))
                 painter.drawRect(QRectF(axis.x(span[0]), 1, axis.x(span[1]) - axis.x(span[0]), boxes[-1][1].bottom()))
                 painter.setClipRect(part)
-            for tag in self.tags():
+            for tag in self.badges():
                 draw_tag(painter, tag)
 
 
-def _cursor_for(target: Target | None) -> Qt.CursorShape:
+def _cursor_for(target: PointerTarget | None) -> Qt.CursorShape:
     if target and target.click:
         return Qt.CursorShape.PointingHandCursor
     if target and target.is_end is not None:

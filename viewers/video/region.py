@@ -3,7 +3,7 @@
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
-from ...core.inference.setup import Region
+from cuelens.core.inference.message import Region
 
 _SMALLEST = 0.02  # of the picture's side; less is a click
 

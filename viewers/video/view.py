@@ -7,20 +7,21 @@ from PySide6.QtCore import QPointF, QRect, QRectF, QSizeF, Qt
 from PySide6.QtGui import QAction, QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QToolButton, QWidget
 
-from ...core.inference.setup import Region
-from ...core.records import Clip
-from ...core.text import format_time
-from .. import theme
-from ..parts import button, tip
-from ..playback.feed import Frame, to_image
-from ..playback.player import Player
-from ..state.alignment import Alignment
-from ..state.captions import Captions
-from ..state.debugging import Debugging
-from ..state.footage import first_view, views_shown
-from .boxes import Outlines
-from .plates import draw_caption, draw_plate
+from cuelens.core.clips.loading import first_view, views_shown
+from cuelens.core.inference.message import Region
+from cuelens.core.records import Clip
+from cuelens.core.text import format_time
+from cuelens.viewers.common import theme
+from cuelens.viewers.common.basic_widgets import action_button, plain_tooltip
+from cuelens.viewers.playback.frames import DecodedFrame, to_image
+from cuelens.viewers.playback.player import Player
+from cuelens.viewers.state.alignment import TrackAlignment
+from cuelens.viewers.state.captions import Captions
+from cuelens.viewers.state.debugging import DebugState
+
+from .person_overlay import PersonOverlay
 from .region import draw_region, region_of
+from .text_overlay import draw_caption, draw_label
 from .tile import Tile, lay_out
 
 _MARGIN = 6
@@ -30,7 +31,12 @@ _WIDEST_NAME = 130
 
 class VideoView(QWidget):
     def __init__(
-        self, player: Player, captions: Captions, alignment: Alignment, debugging: Debugging, side_by_side: QAction
+        self,
+        player: Player,
+        captions: Captions,
+        alignment: TrackAlignment,
+        debugging: DebugState,
+        side_by_side: QAction,
     ) -> None:
         super().__init__()
         self._player, self._scene = player, player.scene
@@ -38,13 +44,13 @@ class VideoView(QWidget):
         self._debugging = debugging
         self._drawn_from: QPointF | None = None
         self.boxes_shown = True
-        self.leading: Frame | None = None
+        self.prefetched_frame: DecodedFrame | None = None
         self.tiles: list[Tile] = []
-        self._outlines: Outlines | None = None
+        self._outlines: PersonOverlay | None = None
         self._notes: list[str] = []
         self._grabbed: tuple[Tile, QPointF] | None = None
         self._buttons: list[tuple[int, QToolButton]] = []  # each with its view
-        self._split = button(side_by_side, words=True)
+        self._split = action_button(side_by_side, words=True)
         self._split.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextOnly)
         self._split.setObjectName("onScreen")
         self._split.setParent(self)
@@ -72,11 +78,11 @@ class VideoView(QWidget):
 
     def note(self, view: int) -> str:
         """What a view's tile says in place of a picture."""
-        media, screen = self._scene.media, self._player.screens.get(view)
+        media, screen = self._scene.media, self._player.view_playbacks.get(view)
         if self._scene.opening:
             return self._scene.delay
         if screen is None or (footage := screen.footage) is None:
-            return self._scene.problem if self._scene.veiled else media.problems.get(view, "")
+            return self._scene.problem if self._scene.blind else media.problems.get(view, "")
         if footage.end <= 0:
             start, length = format_time(-footage.offset), format_time(footage.index.duration)
             return f"The clip starts at {start} in {footage.path.name}, which lasts only {length}."
@@ -87,19 +93,19 @@ class VideoView(QWidget):
             )
         return screen.frame.problem if screen.frame else self._scene.delay
 
-    def lead_with(self, clip: Clip | None, seconds: float) -> None:
+    def paint_prefetched(self, clip: Clip | None, seconds: float) -> None:
         """Paints the next clip's frame at once if it was fetched ahead. The other panes take far longer to fill."""
         scene = self._scene
-        if clip is None or scene.plays(clip) or (clip.duration or math.inf) < seconds:
+        if clip is None or scene.has_same_media(clip) or (clip.duration or math.inf) < seconds:
             return
         shown = views_shown(clip, first_view(clip), scene.side_by_side)
-        ready = scene.stock.prepared(clip, shown) if len(shown) == 1 else None
+        ready = scene.clip_cache.get(clip, shown) if len(shown) == 1 else None
         if ready and (footage := ready.media.pictures.get(shown[0])) and footage.covers(seconds):
             bounds, number = self.size() * self.devicePixelRatioF(), footage.frame_at(seconds)
-            if (picture := scene.stock.picture(footage, number, (bounds.width(), bounds.height()))) is not None:
-                self.leading = Frame(number, to_image(picture))
+            if (picture := scene.clip_cache.picture(footage, number, (bounds.width(), bounds.height()))) is not None:
+                self.prefetched_frame = DecodedFrame(number, to_image(picture))
                 self.repaint()
-                self.leading = None
+                self.prefetched_frame = None
                 self.update()
 
     def show_boxes(self, shown: bool) -> None:
@@ -134,7 +140,7 @@ class VideoView(QWidget):
         scene = self._scene
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), theme.colour("screen"))
-            if self.leading and (image := self.leading.image):
+            if self.prefetched_frame and (image := self.prefetched_frame.image):
                 whole = Tile(0, (image.width(), image.height()))
                 whole.area = self.rect()
                 painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
@@ -149,10 +155,10 @@ class VideoView(QWidget):
             if no_picture and not scene.problem:
                 painter.setFont(theme.font(12))
                 painter.setPen(theme.colour("on_screen", alpha=150))
-                words = f"{scene.sound.path.name}: sound only" if scene.sound and not scene.veiled else "No video"
+                words = f"{scene.sound.path.name}: sound only" if scene.sound and not scene.blind else "No video"
                 painter.drawText(self.rect().adjusted(10, 8, -10, -8), Qt.AlignmentFlag.AlignBottom, words)
             elif not self.tiles and scene.problem and scene.clip:
-                draw_plate(
+                draw_label(
                     painter, self.rect().adjusted(16, 8, -16, -8), scene.problem, Qt.AlignmentFlag.AlignVCenter, 13
                 )
             draw_caption(painter, self.rect(), self.caption, alone=no_picture and not self._outlines)
@@ -202,12 +208,12 @@ class VideoView(QWidget):
             self._outlines.draw(painter, picture, self._player.moment)
 
     def _draw_tile(self, painter: QPainter, tile: Tile) -> None:
-        screen, picture = self._player.screens.get(tile.view), tile.picture_rect()
+        screen, picture = self._player.view_playbacks.get(tile.view), tile.picture_rect()
         footage, frame = (screen.footage, screen.frame) if screen else (None, None)
         area = tile.area.adjusted(16, 8, -16, -8)
         if note := self.note(tile.view):
             is_clear = self._scene.media.pictures or not (self._outlines or self.caption or self._scene.tracks.turns)
-            draw_plate(
+            draw_label(
                 painter, area, note, Qt.AlignmentFlag.AlignVCenter if is_clear else Qt.AlignmentFlag.AlignTop, 13
             )
         elif footage and frame and frame.image is not None:
@@ -221,10 +227,10 @@ class VideoView(QWidget):
         if footage and footage.index.warning:
             warning = f"{footage.path.name}: {footage.index.warning}"
             below = area.adjusted(0, _BUTTON_ROW * bool(self._buttons), 0, 0)
-            draw_plate(painter, below, warning, Qt.AlignmentFlag.AlignTop, 12, "screen_warning")
+            draw_label(painter, below, warning, Qt.AlignmentFlag.AlignTop, 12, "screen_warning")
         if tile.zoom > 1:
             corner = QRect(tile.area.right() - 57, tile.area.top() + 8 + _BUTTON_ROW * bool(self._buttons), 50, 30)
-            draw_plate(painter, corner, f"{tile.zoom:.1f}×", Qt.AlignmentFlag.AlignTop, 12)
+            draw_label(painter, corner, f"{tile.zoom:.1f}×", Qt.AlignmentFlag.AlignTop, 12)
 
     def _make_tiles(self) -> None:
         pictures = self._scene.media.pictures
@@ -238,7 +244,7 @@ class VideoView(QWidget):
     def _take_tracks(self) -> None:
         tracks, footage = self._scene.tracks, self._scene.media.first_footage
         orientation = footage.index.orientation if footage else None
-        self._outlines = Outlines(tracks.boxes, tracks.cast, orientation) if tracks.boxes else None
+        self._outlines = PersonOverlay(tracks.boxes, tracks.speaker_links, orientation) if tracks.boxes else None
         if not self._alignment.sliding:
             self._make_buttons()  # a view may have been confirmed
         self.update()
@@ -271,7 +277,7 @@ class VideoView(QWidget):
         made = QToolButton(self)
         made.setObjectName(style)
         made.setText(text.replace("&", "&&"))
-        made.setToolTip(tip(words))
+        made.setToolTip(plain_tooltip(words))
         made.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         made.show()
         self._buttons.append((view, made))
@@ -287,7 +293,7 @@ class VideoView(QWidget):
     def _refit(self) -> None:
         lay_out(self.tiles, self.rect())
         for tile in self.tiles:
-            if screen := self._player.screens.get(tile.view):
+            if screen := self._player.view_playbacks.get(tile.view):
                 bounds = tile.area.size() * (tile.zoom * self.devicePixelRatioF())
                 screen.feed.set_bounds((bounds.width(), bounds.height()))
         zoomed = any(tile.zoom > 1 for tile in self.tiles)

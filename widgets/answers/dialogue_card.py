@@ -3,11 +3,12 @@
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QFrame
 
-from ...core.records import Clip
-from ...viewers import theme
-from ...viewers.parts import column, escaped, label
+from cuelens.core.records import Clip
+from cuelens.viewers.common import theme
+from cuelens.viewers.common.basic_widgets import column, escape_markup, label
+
+from .markup import TextBox, muted
 from .run_card import CARD_MARGINS
-from .wording import TextBox, muted
 
 
 class DialogueCard(QFrame):
@@ -25,7 +26,7 @@ class DialogueCard(QFrame):
         self.setVisible(bool(lines))
         ink = theme.colour("accent").name()
         paragraphs = [
-            f'<a name="own"><b style="color: {ink}">{escaped(speaker)}</b></a> {escaped(words)}'
+            f'<a name="own"><b style="color: {ink}">{escape_markup(speaker)}</b></a> {escape_markup(words)}'
             if is_own
             else f"<b>{muted(speaker)}</b> {muted(words)}"
             for speaker, words, is_own in lines

@@ -7,22 +7,31 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QAction, QPaintEvent
 from PySide6.QtWidgets import QFrame, QLayout, QScrollArea, QWidget
 
-from ...core.cases import CaseSummary, score_of
-from ...core.records import Run
-from ...core.study.words import about_words
-from ...viewers import theme
-from ...viewers.parts import ElidedLabel, button, clear, column, label, row, tip
-from ...viewers.state.debugging import Debugging
-from ...viewers.state.reviewing import Reviewing
-from ...viewers.state.selection import Selection
-from ..asking.card import AskCard
-from ..asking.tries_row import TriesRow
+from cuelens.core.answer_words import about_words
+from cuelens.core.cases import CaseSummary, score_of
+from cuelens.core.records import Run
+from cuelens.viewers.common import theme
+from cuelens.viewers.common.basic_widgets import (
+    ElidedLabel,
+    action_button,
+    clear_layout,
+    column,
+    label,
+    plain_tooltip,
+    row,
+)
+from cuelens.viewers.state.debugging import DebugState
+from cuelens.viewers.state.review_cursor import ReviewCursor
+from cuelens.viewers.state.selection import Selection
+from cuelens.widgets.asking.ask_card import AskCard
+from cuelens.widgets.asking.tries_row import TriesRow
+
 from .dialogue_card import DialogueCard
+from .markup import question_review_words
 from .people_card import PeopleCard
 from .run_card import RunCard, open_in_full
 from .run_picker import RunPicker, RunStrip
-from .tally import Tally
-from .wording import question_marks
+from .tally import TallyView
 
 _HEAD_SHARE = 0.3  # of the window's height at most; a longer question and its options scroll
 _BESIDE_HEAD = 190  # pixels for the line above it, and cards that are still readable
@@ -34,8 +43,8 @@ class AnswersPanel(QFrame):
     def __init__(
         self,
         selection: Selection,
-        debugging: Debugging,
-        reviewing: Reviewing,
+        debugging: DebugState,
+        reviewing: ReviewCursor,
         ask: AskCard,
         actions: Mapping[str, QAction],
     ) -> None:
@@ -52,10 +61,10 @@ class AnswersPanel(QFrame):
         self.about = ElidedLabel(style="muted")
         self.summary = label(style="muted")
         self.strip = RunStrip(selection)
-        self._pin_button = button(actions["answers.runs"], words=True, pixels=15)
+        self._pin_button = action_button(actions["answers.runs"], words=True, pixels=15)
         self.doubts = label(style="warning", wrap=True)
-        self.marks = label(style="muted", wrap=True)
-        self.tally = Tally()
+        self.review_edits = label(style="muted", wrap=True)
+        self.tally = TallyView()
         self.dialogue = DialogueCard()
         self.people = PeopleCard(selection, reviewing, actions["answers.mine"])
         self.tries = TriesRow(selection, debugging)
@@ -64,7 +73,7 @@ class AnswersPanel(QFrame):
         self.ask.answered.connect(self._show_new)
 
         self._head = _scrolling(
-            column(self.question, self.tally, self.doubts, self.marks, spacing=5), Qt.Orientation.Vertical
+            column(self.question, self.tally, self.doubts, self.review_edits, spacing=5), Qt.Orientation.Vertical
         )
         self._runs = row()
         self._run_area = _scrolling(self._runs, Qt.Orientation.Horizontal)
@@ -105,12 +114,14 @@ class AnswersPanel(QFrame):
         self.setVisible(question is not None and not self._is_away)
         if question is None or self._is_away:
             return
-        self.marks.setText(question_marks(case.marks))
-        self.marks.setVisible(bool(self.marks.text()))
+        self.review_edits.setText(question_review_words(case.review_edits))
+        self.review_edits.setVisible(bool(self.review_edits.text()))
         self.question.setText(question.text or question.id)
         self.about.setText(about_words(question))
         self.about.setToolTip(
-            tip("\n".join([self.about.text(), *(f"{name}: {text}" for name, text in question.fields.items())]))
+            plain_tooltip(
+                "\n".join([self.about.text(), *(f"{name}: {text}" for name, text in question.fields.items())])
+            )
         )
         summary = CaseSummary.of(case.row, question, case.clip, case.answers.values())
         self.summary.setText(f"Models: {score_of(summary.models).words()}" if summary.models else "")
@@ -140,7 +151,7 @@ class AnswersPanel(QFrame):
         beginnings = [run.name[:6] for run in selection.pinned]
         elide = Qt.TextElideMode.ElideLeft if len(set(beginnings)) < len(beginnings) else Qt.TextElideMode.ElideMiddle
         before = [card.run.row for card in self.cards]
-        clear(self._runs)
+        clear_layout(self._runs)
         self.cards = [
             RunCard(run, number, case, partial(selection.pin, run, False), partial(self._debugging.start, run), elide)
             for number, run in enumerate(selection.pinned)

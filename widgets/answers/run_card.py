@@ -6,15 +6,16 @@ from PySide6.QtCore import QSignalBlocker, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QMouseEvent, QResizeEvent
 from PySide6.QtWidgets import QComboBox, QDialog, QFrame, QLabel, QToolButton
 
-from ...core.cases import RunSummary
-from ...core.records import Run
-from ...core.study.answers import Answer
-from ...core.study.words import frames_words, headline
-from ...viewers import theme
-from ...viewers.parts import ElidedLabel, column, described, escaped, row
-from ...viewers.state.selection import Case
-from . import wording
-from .wording import TextBox
+from cuelens.core.answer import Answer
+from cuelens.core.answer_words import frames_words, headline
+from cuelens.core.cases import RunSummary
+from cuelens.core.records import Run
+from cuelens.viewers.common import theme
+from cuelens.viewers.common.basic_widgets import ElidedLabel, column, described, escape_markup, row
+from cuelens.viewers.state.selection import SelectedCase
+
+from . import markup as wording
+from .markup import TextBox
 
 CARD_MARGINS = (9, 5, 6, 7)
 _VERDICTS_SHARE = 0.36  # of the room for text, beside a reply that needs all of it
@@ -37,7 +38,7 @@ class RunCard(QFrame):
         self,
         run: Run,
         number: int,
-        case: Case,
+        case: SelectedCase,
         unpin: Callable[[], None],
         debug: Callable[[], None],
         elide: Qt.TextElideMode,
@@ -76,14 +77,14 @@ class RunCard(QFrame):
         self._settle.timeout.connect(self._fit)
         self.show_case(case)
 
-    def show_case(self, case: Case) -> None:
+    def show_case(self, case: SelectedCase) -> None:
         assert case.question is not None
         answers = case.answers.get(self.run.row, [])
         self._question, self._answers, self._findings = case.question, answers, case.findings
         with QSignalBlocker(self._repeat):
             self._repeat.clear()
             for answer in answers:
-                self._repeat.addItem(theme.mark(answer.assessment.final.outcome), f"Repeat {answer.repeat}")
+                self._repeat.addItem(theme.verdict_mark(answer.assessment.final.outcome), f"Repeat {answer.repeat}")
             if answers:
                 summary = RunSummary(answers)
                 self._repeat.setCurrentIndex(answers.index(summary.answer))
@@ -124,7 +125,7 @@ class RunCard(QFrame):
     def _show(self) -> None:
         answer = self.answer
         outcome = answer.assessment.final.outcome if answer else None
-        self._mark.setPixmap(theme.mark(outcome))
+        self._mark.setPixmap(theme.verdict_mark(outcome))
         self.headline.setStyleSheet(f"ElidedLabel {{ color: {theme.colour(theme.outcome_key(outcome)).name()} }}")
         self.headline.setText(headline(self._question, answer) if answer else "Not asked")
         self.reply.setHtml(
@@ -175,11 +176,11 @@ def whole_markup(answer: Answer, suspicions: list[str]) -> str:
     sections = {
         heading: wording.reply_markup(answer),
         "Verdicts": wording.facts_markup(answer, suspicions, 13),
-        "Prompt": escaped(answer.prompt) if answer.prompt else wording.muted("Not recorded"),
-        "Frames": escaped(" ".join(map(str, answer.frames or ())) or frames_words(answer)),
-        "Details": escaped("\n".join(f"{name}: {value}" for name, value in details.items() if value is not None)),
+        "Prompt": escape_markup(answer.prompt) if answer.prompt else wording.muted("Not recorded"),
+        "Frames": escape_markup(" ".join(map(str, answer.frames or ())) or frames_words(answer)),
+        "Details": escape_markup("\n".join(f"{name}: {value}" for name, value in details.items() if value is not None)),
     }
-    return "".join(f"<h3>{escaped(title)}</h3><p>{markup}</p>" for title, markup in sections.items())
+    return "".join(f"<h3>{escape_markup(title)}</h3><p>{markup}</p>" for title, markup in sections.items())
 
 
 def small_button(glyph: str, words: str, action: Callable[[], None]) -> QToolButton:

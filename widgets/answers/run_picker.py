@@ -4,12 +4,12 @@ from PySide6.QtCore import QEvent, QPoint, QRectF, QSize, Qt
 from PySide6.QtGui import QHelpEvent, QIcon, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QFrame, QLineEdit, QListWidget, QListWidgetItem, QToolTip, QWidget
 
-from ...core.cases import RunSummary
-from ...core.records import Outcome, Run
-from ...core.study.words import headline
-from ...viewers import theme
-from ...viewers.parts import column, described, tip
-from ...viewers.state.selection import Selection
+from cuelens.core.answer_words import headline
+from cuelens.core.cases import RunSummary
+from cuelens.core.records import Outcome, Run
+from cuelens.viewers.common import theme
+from cuelens.viewers.common.basic_widgets import column, described, plain_tooltip
+from cuelens.viewers.state.selection import Selection
 
 _WIDEST = 400
 
@@ -49,7 +49,9 @@ class RunStrip(QWidget):
         with QPainter(self) as painter:
             for number, run in enumerate(self._selection.models):
                 left = number * self._pitch
-                theme.draw_mark(painter, QRectF(left + 1, 10 - size / 2, size, size), outcome_of(self._selection, run))
+                theme.draw_verdict_mark(
+                    painter, QRectF(left + 1, 10 - size / 2, size, size), outcome_of(self._selection, run)
+                )
                 if run.row in pinned:
                     painter.fillRect(QRectF(left + 1, 19, size, 2), theme.colour("runs", pinned.index(run.row)))
 
@@ -60,7 +62,7 @@ class RunStrip(QWidget):
             and (run := self._run_at(event.pos().x()))
         ):
             words = f"{run.name}\n{_summary(self._selection, run)}\nClick to pin or unpin"
-            QToolTip.showText(event.globalPos(), tip(words), self)
+            QToolTip.showText(event.globalPos(), plain_tooltip(words), self)
             return True
         return super().event(event)
 
@@ -93,8 +95,8 @@ class RunPicker(QFrame):
                 self.fontMetrics().elidedText(run.name, Qt.TextElideMode.ElideMiddle, 280),
                 _summary(selection, run),
             )
-            item = QListWidgetItem(QIcon(theme.mark(outcome_of(selection, run))), f"{name}   ·   {said}")
-            item.setToolTip(tip(f"{run.name}\n{said}"))
+            item = QListWidgetItem(QIcon(theme.verdict_mark(outcome_of(selection, run))), f"{name}   ·   {said}")
+            item.setToolTip(plain_tooltip(f"{run.name}\n{said}"))
             item.setFlags(Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable)
             item.setSizeHint(QSize(0, 24))
             self._list.addItem(item)

@@ -12,25 +12,28 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
-from ...core.errors import Cancelled, CueLensError
-from ...core.inference import downloads
-from ...core.inference.message import AT_ONCE, TIMEOUT, Watch
-from ...core.inference.setup import Model, Setup
-from ...core.scoring.equivalence import DEFAULT_MODEL
-from ...core.study import Study, operations
-from ...core.study.answers import Answer
-from ...core.text import count_of
-from ...viewers.state.queue import Queue, Steps, Task
-from ...viewers.state.selection import Selection
-from ..dialogs import agrees, with_progress
+from cuelens.core.answer import Answer
+from cuelens.core.errors import Cancelled, CueLensError
+from cuelens.core.inference.message import AT_ONCE, TIMEOUT
+from cuelens.core.inference.model import Model
+from cuelens.core.inference.setup import Setup
+from cuelens.core.scoring.default_judge.equivalence import DEFAULT_MODEL
+from cuelens.core.study import Study, operations
+from cuelens.core.text import count_of
+from cuelens.core.workers import downloads
+from cuelens.core.workers.progress import ProgressReporter
+from cuelens.viewers.state.model_queue import ModelQueue, ModelTask, Steps
+from cuelens.viewers.state.selection import Selection
+from cuelens.widgets.dialogs.progress import run_with_progress
+from cuelens.widgets.dialogs.prompts import ask_confirmation
 
 if TYPE_CHECKING:
-    from ...core.estimating.choices import Choices
-    from ...core.inference.engines import Engines
+    from cuelens.core.estimating.options import EstimateOptions
+    from cuelens.core.inference.runner import ModelRunner
 
 
 @dataclass
-class Preferences:
+class ModelPreferences:
     """What comes back on reopening. Leave to run remote code does not."""
 
     server: str = ""
@@ -52,8 +55,8 @@ class Asker(QObject):
     def __init__(self, selection: Selection, window: QWidget) -> None:
         super().__init__(window)
         self._window = window
-        self.queue = Queue(selection.study.path, self)
-        self.preferences = Preferences()
+        self.queue = ModelQueue(selection.study.path, self)
+        self.preferences = ModelPreferences()
         self.adapters: dict[str, str] = {}  # by model
         self.trusted: set[str] = set()  # the models whose own code may run
         self._fetchable: set[object] = set()
@@ -63,79 +66,79 @@ class Asker(QObject):
             return Model(name, server=self.preferences.server)
         return Model(name, self.adapters.get(name, ""), name in self.trusted)
 
-    def ask(self, setup: Setup, row: int, title: str) -> Task:
-        def steps(study: Study, engines: "Engines", watch: Watch) -> Steps:
-            from ...core.inference.asking import ask
+    def ask(self, setup: Setup, row: int, title: str) -> ModelTask:
+        def steps(study: Study, runner: "ModelRunner", reporter: ProgressReporter) -> Steps:
+            from cuelens.core.inference.asking import ask
 
-            yield ask(study, engines, setup, row, watch)
+            yield ask(study, runner, setup, row, reporter)
 
-        return self._add(Task(title, steps, is_quick=True), setup.model)
+        return self._add(ModelTask(title, steps, is_quick=True), setup.model)
 
-    def try_again(self, original: Answer, setup: Setup, title: str) -> Task:
-        def steps(study: Study, engines: "Engines", watch: Watch) -> Steps:
-            from ...core.inference.tries import try_again
+    def try_again(self, original: Answer, setup: Setup, title: str) -> ModelTask:
+        def steps(study: Study, runner: "ModelRunner", reporter: ProgressReporter) -> Steps:
+            from cuelens.core.inference.tries import try_again
 
-            yield try_again(study, engines, original, setup, watch)
+            yield try_again(study, runner, original, setup, reporter)
 
-        return self._add(Task(title, steps, is_quick=True), setup.model)
+        return self._add(ModelTask(title, steps, is_quick=True), setup.model)
 
-    def why_wrong(self, original: Answer, model: Model, title: str) -> Task:
-        def steps(study: Study, engines: "Engines", watch: Watch) -> Steps:
-            from ...core.inference.why import why_wrong
+    def why_wrong(self, original: Answer, model: Model, title: str) -> ModelTask:
+        def steps(study: Study, runner: "ModelRunner", reporter: ProgressReporter) -> Steps:
+            from cuelens.core.inference.standard_tries import why_wrong
 
-            yield from why_wrong(study, engines, original, model, watch)
+            yield from why_wrong(study, runner, original, model, reporter)
 
-        return self._add(Task(title, steps, is_quick=True), Setup(model).model)
+        return self._add(ModelTask(title, steps, is_quick=True), Setup(model).model)
 
-    def ask_all(self, setup: Setup, rows: Sequence[int]) -> Task:
+    def ask_all(self, setup: Setup, rows: Sequence[int]) -> ModelTask:
         title = f"{setup.run_name}: {count_of(len(rows), 'question')}"
         return self.start({"title": title, "setup": setup.kept, "rows": _packed(rows)})
 
-    def judge_all(self, model: Model, rubric: str | None, rows: Sequence[int]) -> Task:
+    def judge_all(self, model: Model, rubric: str | None, rows: Sequence[int]) -> ModelTask:
         title = f"Judge: the open answers to {count_of(len(rows), 'question')}"
         how = {"judge": asdict(model), "rubric": rubric, "max_tokens": self.preferences.judge_max_tokens or None}
         return self.start({"title": title, **how, "rows": _packed(rows)})
 
     def estimate(
-        self, choices: "Choices", rows: Sequence[int], clips: str | int, *, again: bool, view: int | None = None
-    ) -> Task:
+        self, choices: "EstimateOptions", rows: Sequence[int], clips: str | int, *, again: bool, view: int | None = None
+    ) -> ModelTask:
         """`clips` is the name of the one clip, or their number."""
-        from ...core.estimating.choices import NOUNS
+        from cuelens.core.estimating.options import NOUNS
 
         what = clips if isinstance(clips, str) else count_of(clips, "clip")
         order = {"title": f"{NOUNS[choices.kind].capitalize()}: {what}", "estimate": asdict(choices.settled())}
         how = {"since": Study.now() if again else None, "view": view, "alone": isinstance(clips, str)}
         return self.start({**order, **how, "rows": _packed(rows)})
 
-    def agree_to(self, choices: "Choices") -> None:
+    def agree_to(self, choices: "EstimateOptions") -> None:
         """Finds its models, or has leave to download them, or raises."""
-        from ...core.estimating.choices import NOUNS, download_size
+        from cuelens.core.estimating.options import NOUNS, download_size
 
         words = f"The models that find {NOUNS[choices.kind]} are not on this computer yet.\n\nDownload {{size}}?"
         self._agree(settled := choices.settled(), partial(download_size, settled), words)
 
-    def start(self, order: dict[str, Any]) -> Task:
+    def start(self, order: dict[str, Any]) -> ModelTask:
         """A batch. What it has done already is skipped, so this also resumes one."""
         order.setdefault("made", Study.now())
         if "estimate" in order:
-            from ...core.estimating.choices import Choices
+            from cuelens.core.estimating.options import EstimateOptions
 
-            self.agree_to(Choices(**order["estimate"]))
-            return self.queue.add(Task(order["title"], _batch(order), is_pressing=order["alone"], order=order))
+            self.agree_to(EstimateOptions(**order["estimate"]))
+            return self.queue.add(ModelTask(order["title"], _batch(order), is_pressing=order["alone"], order=order))
         kept = order["setup"]["model"] if "setup" in order else order["judge"]
         trusted = {Model(name).resolved.name for name in self.trusted}
         kept["remote_code"] &= Model(kept["name"]).resolved.name in trusted  # leave does not outlast the window
         model = Model(**kept)
         return self._add(
-            Task(order["title"], _batch(order), order=order),
+            ModelTask(order["title"], _batch(order), order=order),
             model if model.name or model.server else Model(DEFAULT_MODEL),
         )
 
     def offer_again(self, order: dict[str, Any]) -> None:
         """A batch that was under way when the window last closed."""
-        self.queue.add(Task(order["title"], _batch(order), order=order, state="interrupted"))
+        self.queue.add(ModelTask(order["title"], _batch(order), order=order, state="interrupted"))
 
-    def _add(self, task: Task, model: Model) -> Task:
+    def _add(self, task: ModelTask, model: Model) -> ModelTask:
         def size() -> int:
             if not downloads.models_installed():
                 raise CueLensError(downloads.HOW_TO_INSTALL)
@@ -151,51 +154,55 @@ class Asker(QObject):
     def _agree(self, models: object, size: Callable[[], int], question: str) -> None:
         """Raises Cancelled if something would have to be downloaded, and the user does not want that."""
         if models not in self._fetchable:
-            needed = with_progress(self._window, "Looking for the model", lambda _: size())
-            if needed and not agrees(
-                self._window, "Download", question.replace("{size}", downloads.size_words(needed))
+            needed = run_with_progress(self._window, "Looking for the model", lambda _: size())
+            if needed and not ask_confirmation(
+                self._window, "Download", question.replace("{size}", downloads.format_size(needed))
             ):
                 raise Cancelled
             self._fetchable.add(models)
 
 
-def _batch(order: dict[str, Any]) -> Callable[[Study, "Engines", Watch], Steps]:
-    def checked(study: Study, engines: "Engines", watch: Watch) -> Steps:
+def _batch(order: dict[str, Any]) -> Callable[[Study, "ModelRunner", ProgressReporter], Steps]:
+    def checked(study: Study, runner: "ModelRunner", reporter: ProgressReporter) -> Steps:
         def check() -> None:
             if operations.was_inverted_since(study.db, order["made"]):
                 raise CueLensError("An import or a merge was undone after this batch was started. Start it anew.")
 
         check()
-        with closing(steps(study, engines, watch)) as work:
+        with closing(steps(study, runner, reporter)) as work:
             for step in work:
                 yield step
                 check()
 
-    def steps(study: Study, engines: "Engines", watch: Watch) -> Steps:
-        from ...core.inference.asking import ask_all
-        from ...core.inference.judging import judge_all
+    def steps(study: Study, runner: "ModelRunner", reporter: ProgressReporter) -> Steps:
+        from cuelens.core.inference.asking import ask_all
+        from cuelens.core.inference.judging import judge_all
 
         rows = np.cumsum(np.frombuffer(zlib.decompress(base64.b64decode(order["rows"])), "<i4"))
         if "estimate" in order:
-            yield from _estimates(order, rows.tolist(), study, engines, watch)
+            yield from _estimates(order, rows.tolist(), study, runner, reporter)
             return
         with study.reading():
             own = rows[rows <= study.catalog.size].tolist()
         if "setup" in order:
-            yield from ask_all(study, engines, Setup.restored(order["setup"]), own, watch)
+            yield from ask_all(study, runner, Setup.restored(order["setup"]), own, reporter)
         else:
             judge, limit = Model(**order["judge"]), order.get("max_tokens")
-            yield from judge_all(study, engines, judge, own, watch, order["rubric"], max_tokens=limit)
+            yield from judge_all(study, runner, judge, own, reporter, order["rubric"], max_tokens=limit)
 
     return checked
 
 
-def _estimates(order: dict[str, Any], rows: list[int], study: Study, engines: "Engines", watch: Watch) -> Steps:
-    from ...core.estimating.choices import Choices
-    from ...core.estimating.of_clips import estimate_clips, targets_of
+def _estimates(
+    order: dict[str, Any], rows: list[int], study: Study, runner: "ModelRunner", reporter: ProgressReporter
+) -> Steps:
+    from cuelens.core.estimating.options import EstimateOptions
+    from cuelens.core.estimating.study_clips import clips_to_estimate, estimate_clips
 
     how = {"view": order["view"], "since": order["since"], "is_watched": True}
-    yield from estimate_clips(study, engines, Choices(**order["estimate"]), targets_of(study, rows), watch, **how)
+    yield from estimate_clips(
+        study, runner, EstimateOptions(**order["estimate"]), clips_to_estimate(study, rows), reporter, **how
+    )
 
 
 def _packed(rows: Sequence[int]) -> str:

@@ -11,18 +11,19 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from ...core.errors import CueLensError
-from ...core.inference.prompts import wording
-from ...core.inference.setup import Model
-from ...core.inference.suggestions import suited_to, this_machine
-from ...core.scoring.equivalence import DEFAULT_MODEL
-from ...core.text import count_of
-from ...viewers.parts import column, described, label, row
-from ..controls import Form, push_button, tick_box
-from ..dialogs import closing_buttons
-from ..tables import cell, fit_columns, table
+from cuelens.core.errors import CueLensError
+from cuelens.core.inference.model import Model
+from cuelens.core.inference.prompts import stock_wording
+from cuelens.core.inference.suggestions import suggestions_for, this_machine
+from cuelens.core.scoring.default_judge.equivalence import DEFAULT_MODEL
+from cuelens.core.text import count_of
+from cuelens.viewers.common.basic_widgets import column, described, label, row
+from cuelens.widgets.controls import Form, check_box, push_button
+from cuelens.widgets.dialogs.prompts import accept_cancel_buttons
+from cuelens.widgets.tables import cell, fit_columns, table
+
 from .asker import Asker
-from .form import token_limit_box
+from .change_form import token_limit_box
 
 _DEFAULT = "The default, for a CPU"
 
@@ -33,7 +34,7 @@ class ModelsDialog(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle("Models and server")
         self._asker, own, machine = asker, asker.preferences, this_machine()
-        suited = suited_to(machine)
+        suited = suggestions_for(machine)
         self.table = table("Suggested models", "A click chooses one", ["Model", "Download", "Memory", "Note"])
         self.table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         self.table.setRowCount(len(suited))
@@ -48,7 +49,7 @@ class ModelsDialog(QDialog):
         self.adapter = QLineEdit(
             asker.adapters.get(name, ""), placeholderText="None; or a PEFT adapter's hub id or folder"
         )
-        self.remote_code = tick_box(
+        self.remote_code = check_box(
             "Let this model run its own code on this computer, until the window closes",
             "Some models need the Python files in their repository. Allow it only for one that you trust",
         )
@@ -83,7 +84,7 @@ class ModelsDialog(QDialog):
                 form,
                 label(about, "muted", wrap=True),
                 self.problem,
-                closing_buttons(self, "Use", "Ask with these from now on"),
+                accept_cancel_buttons(self, "Use", "Ask with these from now on"),
                 spacing=8,
                 margins=(14, 12, 14, 12),
             )
@@ -93,7 +94,7 @@ class ModelsDialog(QDialog):
         self._enable()
 
     def accept(self) -> None:
-        from ...core.inference.address import checked_url
+        from cuelens.core.inference.backends.servers.address import checked_url
 
         own, name, address = self._asker.preferences, self.name.text().strip(), self.server.text().strip()
         try:
@@ -122,19 +123,21 @@ class JudgeDialog(QDialog):
         self.setWindowTitle("Judge open answers")
         self._asker, own = asker, asker.preferences
         self.model = QComboBox(editable=True)
-        self.model.addItems([_DEFAULT, *(model.name for model in suited_to(this_machine()) if model.takes == "text")])
+        self.model.addItems(
+            [_DEFAULT, *(model.name for model in suggestions_for(this_machine()) if model.takes == "text")]
+        )
         self.model.setCurrentText(own.judge or _DEFAULT)
-        self.on_server = tick_box(
+        self.on_server = check_box(
             f"On {own.server}" if own.server else "On a server (set one under Ask, Models and server)",
             "The questions, references and replies then go to it",
         )
         self.on_server.setEnabled(bool(own.server))
         self.on_server.setChecked(bool(own.server) and own.judge_on_server)
-        self.rubric = QPlainTextEdit(own.rubric or wording("rubric"), tabChangesFocus=True)
+        self.rubric = QPlainTextEdit(own.rubric or stock_wording("rubric"), tabChangesFocus=True)
         self.max_tokens = token_limit_box(own.judge_max_tokens)
         self.about = label(style="muted", wrap=True)
         usual = push_button("Usual rubric", "Put the rubric that CueLens comes with in place of this one")
-        usual.clicked.connect(lambda: self.rubric.setPlainText(wording("rubric")))
+        usual.clicked.connect(lambda: self.rubric.setPlainText(stock_wording("rubric")))
         form = Form()
         form.add("&Judge", self.model, "A suggested model, a hub id, a folder, or its name on the server")
         form.addRow("", self.on_server)
@@ -146,7 +149,7 @@ class JudgeDialog(QDialog):
                 intro,
                 form,
                 self.about,
-                row(usual, closing_buttons(self, "Judge", "Start, in the background")),
+                row(usual, accept_cancel_buttons(self, "Judge", "Start, in the background")),
                 spacing=8,
                 margins=(14, 12, 14, 12),
             )
@@ -162,7 +165,7 @@ class JudgeDialog(QDialog):
         own, name, text = self._asker.preferences, self._name, self.rubric.toPlainText().strip()
         own.judge, own.judge_on_server = name, self.on_server.isChecked()
         own.judge_max_tokens = self.max_tokens.value()
-        own.rubric = None if text in ("", wording("rubric")) else text
+        own.rubric = None if text in ("", stock_wording("rubric")) else text
         if own.judge_on_server:
             return Model(name, server=own.server), own.rubric
         return Model(name, remote_code=name in self._asker.trusted), own.rubric if name else None

@@ -7,18 +7,18 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QIcon, QImage, QPixmap
 from PySide6.QtWidgets import QDialog, QLabel, QListWidget, QListWidgetItem, QSizePolicy, QWidget
 
-from ...core.media.orientation import Picture
-from ...core.records import Clip
-from ...core.study import Study
-from ...core.study.answers import Answer
-from ...core.study.words import frames_words
-from ...viewers.parts import column, described, label, row
-from ...viewers.state.jobs import Job, Worker
-from ..answers.run_card import whole_markup
-from ..answers.wording import TextBox
+from cuelens.core.answer import Answer
+from cuelens.core.answer_words import frames_words
+from cuelens.core.media.orientation import Picture
+from cuelens.core.records import Clip
+from cuelens.core.study import Study
+from cuelens.viewers.common.basic_widgets import column, described, label, row
+from cuelens.viewers.common.threads import Job, WorkerThread
+from cuelens.widgets.answers.markup import TextBox
+from cuelens.widgets.answers.run_card import whole_markup
 
 if TYPE_CHECKING:
-    from ...core.inference.tries import Pictures
+    from cuelens.core.inference.given_pictures import GivenPictures
 
 
 def image_of(picture: Picture) -> QImage:
@@ -50,21 +50,21 @@ class GivenDialog(QDialog):
         pictures.setStretchFactor(self.large, 1)
         self.setLayout(row(pictures, text, spacing=16, margins=(12, 10, 8, 12)))
         self.resize(QSize(1150, 640).boundedTo(parent.window().size() - QSize(40, 40)))
-        self._worker = Worker(self, "given")
+        self._worker = WorkerThread(self, "given")
         self.finished.connect(lambda: self._worker.close())
 
-        def work(job: Job) -> "Pictures":
-            from ...core.inference.tries import pictures_of
+        def work(job: Job) -> "GivenPictures":
+            from cuelens.core.inference.given_pictures import pictures_given_for
 
             with Study(path) as study:
-                return pictures_of(study, answer, clip, job.cancelled)
+                return pictures_given_for(study, answer, clip, job.cancelled)
 
         self._worker.submit(work, lambda found: self._show(found, frames_words(answer)), self.note.setText)
 
     def resizeEvent(self, event: object) -> None:
         self._enlarge()
 
-    def _show(self, found: "Pictures", otherwise: str) -> None:
+    def _show(self, found: "GivenPictures", otherwise: str) -> None:
         self.images = list(map(image_of, found.pictures))
         size = f" {self.images[0].width()} by {self.images[0].height()}, in the order given." if self.images else ""
         self.note.setText(found.note + size or f"{otherwise}.")

@@ -3,19 +3,20 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QMessageBox, QProgressBar, QWidget
 
-from ...core.errors import Cancelled, CueLensError
-from ...core.text import count_of
-from ...viewers.parts import ElidedLabel, column, escaped, row, tip
-from ...viewers.state.queue import Task
-from ..controls import push_button
+from cuelens.core.errors import Cancelled, CueLensError
+from cuelens.core.text import count_of
+from cuelens.viewers.common.basic_widgets import ElidedLabel, column, escape_markup, plain_tooltip, row
+from cuelens.viewers.state.model_queue import ModelTask
+from cuelens.widgets.controls import push_button
+
 from .asker import Asker
-from .progress import show_progress, status_of
+from .task_progress import show_progress, status_of
 
 _CAN_RESUME = ("interrupted", "cancelled", "failed")
 
 
-class _Line(QWidget):
-    def __init__(self, task: Task) -> None:
+class _BatchRow(QWidget):
+    def __init__(self, task: ModelTask) -> None:
         super().__init__()
         self.title, self.status = (
             ElidedLabel(task.title, "title", Qt.TextElideMode.ElideMiddle),
@@ -32,13 +33,13 @@ class _Line(QWidget):
         layout.setStretchFactor(self.status, 1)
         self.setLayout(layout)
 
-    def show_task(self, task: Task) -> None:
+    def show_task(self, task: ModelTask) -> None:
         kept = f"{task.done:,} of {task.total:,} done and kept." * bool(task.total and not task.is_pressing)
         ended = {"done": f"Finished. {kept}", "cancelled": f"Cancelled. {kept}", "failed": f"{task.status} {kept}"}
         words = status_of(task) if task.is_open else ended.get(task.state, "It was interrupted. What it did is kept.")
         more = f" (and {count_of(task.warned - 1, 'more note')})" * (task.warned > 1)
         self.status.setText(words.rstrip(". ") + "." + "".join(f" {note}" for note in task.warnings[:1]) + more)
-        self.status.setToolTip(tip("\n".join([words, *task.warnings])))
+        self.status.setToolTip(plain_tooltip("\n".join([words, *task.warnings])))
         self.status.setObjectName("problem" if task.state == "failed" else "muted")
         self.status.style().polish(self.status)
         show_progress(self.bar, task)
@@ -52,18 +53,18 @@ class JobsBar(QFrame):
         super().__init__()
         self.setObjectName("panel")
         self._asker = asker
-        self.lines: dict[Task, _Line] = {}
+        self.lines: dict[ModelTask, _BatchRow] = {}
         self._column = column(spacing=2, margins=(10, 3, 6, 3))
         self.setLayout(self._column)
         self.hide()
         asker.queue.changed.connect(self._show)
 
     @property
-    def batches(self) -> list[Task]:
+    def batches(self) -> list[ModelTask]:
         return [task for task in self._asker.queue.tasks if not task.is_quick]
 
     @property
-    def resumable(self) -> Task | None:
+    def resumable(self) -> ModelTask | None:
         return next((task for task in self.batches if task.state in _CAN_RESUME), None)
 
     def end_first(self) -> None:
@@ -75,7 +76,7 @@ class JobsBar(QFrame):
         if task := self.resumable:
             self._resume(task)
 
-    def _show(self, task: Task) -> None:
+    def _show(self, task: ModelTask) -> None:
         if task.is_quick:
             return
         if task not in self._asker.queue.tasks:
@@ -84,17 +85,17 @@ class JobsBar(QFrame):
                 line.deleteLater()
         else:
             if task not in self.lines:
-                self.lines[task] = line = _Line(task)
+                self.lines[task] = line = _BatchRow(task)
                 line.end.clicked.connect(lambda: self._end(task))
                 line.resume.clicked.connect(lambda: self._resume(task))
                 self._column.addWidget(line)
             self.lines[task].show_task(task)
         self.setVisible(bool(self.lines))
 
-    def _end(self, task: Task) -> None:
+    def _end(self, task: ModelTask) -> None:
         (self._asker.queue.cancel if task.is_open else self._asker.queue.forget)(task)
 
-    def _resume(self, task: Task) -> None:
+    def _resume(self, task: ModelTask) -> None:
         assert task.order is not None
         try:
             self._asker.start(task.order)
@@ -102,4 +103,4 @@ class JobsBar(QFrame):
         except Cancelled:
             pass
         except CueLensError as error:
-            QMessageBox.warning(self, "It was not resumed", escaped(str(error)))
+            QMessageBox.warning(self, "It was not resumed", escape_markup(str(error)))

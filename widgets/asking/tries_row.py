@@ -7,15 +7,16 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QMessageBox, QScrollArea, QWidget
 
-from ...core.errors import CueLensError
-from ...core.records import Clip
-from ...core.study import Study
-from ...core.study.answers import Answer
-from ...viewers import theme
-from ...viewers.parts import clear, escaped, label, row
-from ...viewers.state.debugging import Debugging
-from ...viewers.state.jobs import Job, Worker
-from ...viewers.state.selection import Selection
+from cuelens.core.answer import Answer
+from cuelens.core.errors import CueLensError
+from cuelens.core.records import Clip
+from cuelens.core.study import Study
+from cuelens.viewers.common import theme
+from cuelens.viewers.common.basic_widgets import clear_layout, escape_markup, label, row
+from cuelens.viewers.common.threads import Job, WorkerThread
+from cuelens.viewers.state.debugging import DebugState
+from cuelens.viewers.state.selection import Selection
+
 from .given_dialog import GivenDialog, image_of
 from .try_cards import ObservedCard, TryCard
 
@@ -26,10 +27,10 @@ _HINT = "Change one thing on the left and ask again (A), or press Y for the stan
 class TriesRow(QScrollArea):
     promoted = Signal(object)  # the run
 
-    def __init__(self, selection: Selection, debugging: Debugging) -> None:
+    def __init__(self, selection: Selection, debugging: DebugState) -> None:
         super().__init__(widgetResizable=True)
         self._selection, self._debugging = selection, debugging
-        self._worker = Worker(self, "pictures")
+        self._worker = WorkerThread(self, "pictures")
         self._images: dict[object, list[QImage]] = {}
         self._shown: object = None
         self.cards: list[TryCard] = []
@@ -56,13 +57,13 @@ class TriesRow(QScrollArea):
             self.ensureWidgetVisible(next(card for card in self.cards if card.answer is self._debugging.chosen))
 
     def promote(self, attempt: Answer | None = None) -> None:
-        from ...core.inference.tries import promote
+        from cuelens.core.inference.tries import promote
 
         if attempt := attempt or self._debugging.chosen:
             try:
                 self.promoted.emit(promote(self._selection.study, attempt))
             except CueLensError as error:
-                QMessageBox.warning(self, "The try was not promoted", escaped(str(error)))
+                QMessageBox.warning(self, "The try was not promoted", escape_markup(str(error)))
 
     def shut_down(self) -> None:
         self._worker.close()
@@ -75,7 +76,7 @@ class TriesRow(QScrollArea):
                 card.answer = answer or card.answer
             return
         self._shown = shown
-        clear(self._row)
+        clear_layout(self._row)
         self.cards, self.observed = [], None
         if original is None or question is None:
             return
@@ -109,7 +110,7 @@ class TriesRow(QScrollArea):
             with Study(path) as study:
                 for answer in wanted:
                     if not job.cancelled():
-                        job.tell(partial(self._found, _key(answer), _thumbnails(study, answer, clip, job.cancelled)))
+                        job.post(partial(self._found, _key(answer), _thumbnails(study, answer, clip, job.cancelled)))
 
         self._found(None, [])
         self._worker.submit(work, lambda _: None)
@@ -125,10 +126,10 @@ def _key(answer: Answer) -> object:
 
 
 def _thumbnails(study: Study, answer: Answer, clip: Clip | None, cancelled: Callable[[], bool]) -> list[QImage]:
-    from ...core.inference.tries import copies_of, pictures_of
+    from cuelens.core.inference.given_pictures import pictures_given_for, stored_copies
 
     try:
-        pictures = copies_of(study, answer) or pictures_of(study, answer, clip, cancelled).pictures
+        pictures = stored_copies(study, answer) or pictures_given_for(study, answer, clip, cancelled).pictures
     except CueLensError:
         return []
     return [

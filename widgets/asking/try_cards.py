@@ -4,21 +4,21 @@ from PySide6.QtCore import QRectF, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QImage, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractButton, QFrame, QLabel, QWidget
 
-from ...core.records import Finish, Kind, Question
-from ...core.scoring.turned import turned_references
-from ...core.study.answers import Answer
-from ...core.study.words import frames_words, headline, option_words
-from ...core.text import count_of
-from ...viewers import theme
-from ...viewers.parts import ElidedLabel, column, escaped, label, row, tip
-from ..answers import wording
-from ..answers.run_card import CARD_MARGINS, small_button
-from ..answers.wording import TextBox
+from cuelens.core.answer import Answer
+from cuelens.core.answer_words import frames_words, headline, option_words
+from cuelens.core.records import Finish, Kind, Question
+from cuelens.core.scoring.mirrored_references import transformed_references
+from cuelens.core.text import count_of
+from cuelens.viewers.common import theme
+from cuelens.viewers.common.basic_widgets import ElidedLabel, column, escape_markup, label, plain_tooltip, row
+from cuelens.widgets.answers import markup
+from cuelens.widgets.answers.markup import TextBox
+from cuelens.widgets.answers.run_card import CARD_MARGINS, small_button
 
 _STRIP = 38
 
 
-class Odds(QWidget):
+class ProbabilityBars(QWidget):
     """Each option's probability, as a bar that fills its box."""
 
     def __init__(self, question: Question, answer: Answer) -> None:
@@ -26,14 +26,14 @@ class Odds(QWidget):
         self.shares = answer.probabilities or {}
         self._said = answer.assessment.reading
         self.setFixedHeight(16)
-        self.setAccessibleName(f"Probabilities: {wording.probability_words(answer)}")
+        self.setAccessibleName(f"Probabilities: {markup.probability_words(answer)}")
         lines = [f"{share:.1%}  {option_words(question, key)}" for key, share in self.shares.items()]
         where = (
             "when asked for a letter afterwards"
             if answer.fields.get("probabilities_forced")
             else "as it wrote the letter"
         )
-        self.setToolTip(tip("\n".join([f"Among the options, {where}:", *lines])))
+        self.setToolTip(plain_tooltip("\n".join([f"Among the options, {where}:", *lines])))
 
     def paintEvent(self, event: QPaintEvent) -> None:
         width = self.width() / max(len(self.shares), 1)
@@ -49,7 +49,7 @@ class Odds(QWidget):
                 painter.drawText(box, Qt.AlignmentFlag.AlignCenter, f"{key} {share:.0%}" if width > 34 else key)
 
 
-class Strip(QAbstractButton):
+class PictureStrip(QAbstractButton):
     """Some of the pictures that the model was given. A click shows them all."""
 
     def __init__(self, words: str) -> None:
@@ -110,13 +110,13 @@ class TryCard(QFrame):
             words = ("Unchanged" if answer.is_same_as(original) else "Changed") + words.removeprefix("Unjudged")
         self.headline, mark = ElidedLabel(words, "title"), QLabel()
         self.headline.setStyleSheet(f"ElidedLabel {{ color: {theme.colour(theme.outcome_key(outcome)).name()} }}")
-        mark.setPixmap(theme.mark(outcome))
+        mark.setPixmap(theme.verdict_mark(outcome))
         verdict = row(mark, self.headline, spacing=5)
         verdict.setStretchFactor(self.headline, 1)
         self.about = ElidedLabel(_about(answer, original), "warning" if answer.fields.get("stand_in") else "muted")
         self.remark = ElidedLabel(_as_shown(question, answer), "muted")
-        self.reply = TextBox("Reply", f'<div style="font-size: 12px">{wording.reply_markup(answer)}</div>')
-        self.odds, self.strip = Odds(question, answer), Strip(frames_words(answer))
+        self.reply = TextBox("Reply", f'<div style="font-size: 12px">{markup.reply_markup(answer)}</div>')
+        self.odds, self.strip = ProbabilityBars(question, answer), PictureStrip(frames_words(answer))
         parts = head, self.about, verdict, self.remark, self.reply, self.odds, self.strip
         layout = column(*parts, spacing=3, margins=CARD_MARGINS)
         layout.setStretchFactor(self.reply, 1)
@@ -138,7 +138,7 @@ class TryCard(QFrame):
 
 class ObservedCard(QFrame):
     def __init__(self, question: Question, original: Answer, tries: list[Answer]) -> None:
-        from ...core.inference.why import observations
+        from cuelens.core.inference.standard_tries import observations
 
         super().__init__()
         self.setObjectName("card")
@@ -146,11 +146,11 @@ class ObservedCard(QFrame):
         warning = theme.colour("warning").name()
         self.found = observations(question, original, tries)
         lines = [
-            f'<span style="color: {warning}">{escaped(words)}</span>'
+            f'<span style="color: {warning}">{escape_markup(words)}</span>'
             if step == "stand_in"
-            else f"{wording.mark_markup(attempt.assessment.final.outcome)} {escaped(words)}"
+            else f"{markup.mark_markup(attempt.assessment.final.outcome)} {escape_markup(words)}"
             if attempt
-            else wording.muted(words)
+            else markup.muted(words)
             for step, words, attempt, _ in self.found
         ]
         self.text = TextBox("What was observed", f'<div style="font-size: 12px">{"<br>".join(lines)}</div>')
@@ -165,7 +165,7 @@ def _as_shown(question: Question, answer: Answer) -> str:
     elif answer.finish is Finish.FILTER:
         notes.append("The service withheld the reply.")
     if answer.shown.is_turned and (
-        turned := turned_references(question, answer.shown.mirrored, answer.shown.backwards)
+        turned := transformed_references(question, answer.shown.mirrored, answer.shown.backwards)
     ):
         notes.append(f"{'Mirrored' if answer.shown.mirrored else 'Reversed'}, the reference is {' or '.join(turned)}.")
     if key in order and question.kind is Kind.CHOICE:

@@ -7,9 +7,10 @@ from typing import NamedTuple
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPen
 
-from ...core.analysis.table import Chart, Line, Table
-from ...viewers import theme
-from .cells import Inks, write
+from cuelens.core.analysis.table import Chart, ResultTable, TableLine
+from cuelens.viewers.common import theme
+
+from .cell_painting import Inks, write
 
 _LEGEND_LINE, _AXIS, _VALUE_ROOM, _CURVES_HEIGHT = 20, 42, 56, 280
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
@@ -20,14 +21,14 @@ class Mark(NamedTuple):
     """A bar or a point, and its cell."""
 
     box: QRectF
-    line: Line
+    line: TableLine
     column: int
 
 
 class Drawing:
     """One chart at one width. `marks` is filled by painting."""
 
-    def __init__(self, table: Table, lines: Sequence[Line], width: int, inks: Inks = theme.colour) -> None:
+    def __init__(self, table: ResultTable, lines: Sequence[TableLine], width: int, inks: Inks = theme.colour) -> None:
         assert table.chart is not None
         self._table, self._lines, self._width, self._inks = table, lines, width, inks
         self._chart: Chart = table.chart
@@ -122,7 +123,7 @@ class Drawing:
             x += width
         return placed
 
-    def _ticks_around(self, lines: Sequence[Line]) -> list[float]:
+    def _ticks_around(self, lines: Sequence[TableLine]) -> list[float]:
         cells = [line.cells[column] for line in lines for column in self._chart.columns]
         values = [0.0, *(end for cell in cells if cell.value is not None for end in cell.interval or (cell.value,))]
         span = max(values) - min(values) or 1

@@ -6,13 +6,13 @@ from typing import NamedTuple, Self
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QWidget
 
-from ...core.analysis.sample import MODELS, PEOPLE, Choice, Sample
-from ...core.analysis.slices import fields
-from ...core.analysis.sources import source_names
-from ...core.analysis.views import VIEWS
-from ...core.scoring.verdicts import VERDICT_SOURCES
-from ...viewers.parts import described, label, row
-from ..controls import Dropdown, tick_box
+from cuelens.core.analysis.builtin.verdict_agreement import source_names
+from cuelens.core.analysis.data import MODELS, PEOPLE, AnalysisData, AnalysisRequest
+from cuelens.core.analysis.registry import ANALYSES
+from cuelens.core.analysis.slices import slice_fields
+from cuelens.core.scoring.verdicts import VERDICT_SOURCES
+from cuelens.viewers.common.basic_widgets import described, label, row
+from cuelens.widgets.controls import Dropdown, check_box
 
 _MOST_FINDINGS = 500
 # The words for the first and the second run, and for leaving each unchosen.
@@ -23,7 +23,7 @@ _RUN_WORDS = {
 }
 
 
-class Offer(NamedTuple):
+class AvailableChoices(NamedTuple):
     """What there is to choose from."""
 
     datasets: list[str]
@@ -32,15 +32,15 @@ class Offer(NamedTuple):
     sources: list[str]
 
     @classmethod
-    def of(cls, sample: Sample, view: str) -> Self:
+    def of(cls, sample: AnalysisData, view: str) -> Self:
         catalog = sample.catalog
         models, persons = ([run.name for run in catalog.runs if run.is_human == human] for human in (False, True))
         runs = [*models, *[MODELS] * (len(models) > 1), *[PEOPLE] * (len(persons) > 1), *persons]
-        sources = source_names(sample) if "sources" in VIEWS[view].takes else []
-        return cls(catalog.column("dataset").values, fields(catalog), runs, sources)
+        sources = source_names(sample) if "sources" in ANALYSES[view].takes else []
+        return cls(catalog.column("dataset").values, slice_fields(catalog), runs, sources)
 
 
-class _Pick(QWidget):
+class _LabelledDropdown(QWidget):
     """A list whose first entry leaves the choice to the analysis."""
 
     def __init__(self, words: str, about: str) -> None:
@@ -59,26 +59,26 @@ class _Pick(QWidget):
         self.box.setCurrentIndex(names.index(chosen) + 1 if chosen in names else 0)
 
 
-class Controls(QWidget):
+class AnalysisControls(QWidget):
     changed = Signal()
 
     def __init__(self) -> None:
         super().__init__()
         self._view = ""
         self._chosen: dict[str, str | None] = {}
-        self._offer = Offer([], [], [], [])
+        self._offer = AvailableChoices([], [], [], [])
         self.picks = {
-            "dataset": _Pick("Dataset", "The dataset to look at"),
-            "source": _Pick("Verdicts of", "The first source of verdicts"),
-            "other_source": _Pick("against", "The source to set against it"),
-            "run": _Pick("Run", "The run to look at"),
-            "other": _Pick("Other", "The run to set against it"),
-            "by": _Pick("By", "The field to split the questions by"),
-            "verdicts": _Pick("Verdicts", "Whose verdicts count"),
+            "dataset": _LabelledDropdown("Dataset", "The dataset to look at"),
+            "source": _LabelledDropdown("Verdicts of", "The first source of verdicts"),
+            "other_source": _LabelledDropdown("against", "The source to set against it"),
+            "run": _LabelledDropdown("Run", "The run to look at"),
+            "other": _LabelledDropdown("Other", "The run to set against it"),
+            "by": _LabelledDropdown("By", "The field to split the questions by"),
+            "verdicts": _LabelledDropdown("Verdicts", "Whose verdicts count"),
         }
         self.ticks = {
-            "shared": tick_box("Shared questions only", "Score the runs on the questions that they all answered"),
-            "each_person": tick_box("Each person", "A row for each person, beside their mean"),
+            "shared": check_box("Shared questions only", "Score the runs on the questions that they all answered"),
+            "each_person": check_box("Each person", "A row for each person, beside their mean"),
         }
         for name, pick in self.picks.items():
             pick.box.activated.connect(lambda at, name=name: self._choose(name, at))
@@ -87,7 +87,7 @@ class Controls(QWidget):
         self.setLayout(row(*self.picks.values(), *self.ticks.values(), spacing=16))
         self.setMinimumWidth(1)  # else its many choices would widen the window
 
-    def choice(self, where: str) -> Choice:
+    def choice(self, where: str) -> AnalysisRequest:
         def chosen(name: str, among: Sequence[str]) -> str | None:
             value = self._chosen.get(self._key(name))
             return value if self._takes(name) and value in among else None
@@ -98,7 +98,7 @@ class Controls(QWidget):
         if other:
             runs = [run or (MODELS if self._view == "confusion" else ""), other]
         sources = [chosen("source", offer.sources), chosen("other_source", offer.sources)]
-        return Choice(
+        return AnalysisRequest(
             where,
             chosen("verdicts", VERDICT_SOURCES) or VERDICT_SOURCES[0],
             chosen("dataset", offer.datasets),
@@ -110,7 +110,7 @@ class Controls(QWidget):
             _MOST_FINDINGS,
         )
 
-    def show_for(self, view: str, offer: Offer | None = None) -> None:
+    def show_for(self, view: str, offer: AvailableChoices | None = None) -> None:
         self._view, self._offer = view, offer or self._offer
         offer = self._offer
         first, no_first, second, no_second = _RUN_WORDS.get(view, ("Run", "All", "", ""))
@@ -133,7 +133,7 @@ class Controls(QWidget):
     def _takes(self, name: str) -> bool:
         if name == "dataset":
             return len(self._offer.datasets) > 1
-        return ("sources" if name.endswith("source") else name) in VIEWS[self._view].takes
+        return ("sources" if name.endswith("source") else name) in ANALYSES[self._view].takes
 
     def _key(self, name: str) -> str:
         """Each analysis keeps its own runs."""

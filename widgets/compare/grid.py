@@ -6,11 +6,12 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QPainter, QPen
 from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
-from ...core.analysis.table import Cell, Line, Table
-from ...core.text import count_of
-from ...viewers import theme
-from ...viewers.parts import described, tip
-from .cells import Measures, paint_cell, paint_heading, paint_name, write
+from cuelens.core.analysis.table import Cell, ResultTable, TableLine
+from cuelens.core.text import count_of
+from cuelens.viewers.common import theme
+from cuelens.viewers.common.basic_widgets import described, plain_tooltip
+
+from .cell_painting import TableMetrics, paint_cell, paint_heading, paint_name, write
 
 Index = QModelIndex | QPersistentModelIndex
 Order = tuple[int, bool] | None  # the column, and whether it rises
@@ -18,15 +19,15 @@ _ROOT = QModelIndex()
 _SCROLL_BAR = 8
 
 
-def tip_for(table: Table, line: Line, column: int) -> str:
+def tip_for(table: ResultTable, line: TableLine, column: int) -> str:
     cell = line.cells[column]
     opens = f"Click to open {count_of(len(cell.at), 'question')}" if cell.at is not None and cell.opens else ""
     words = f"{table.words_for(line, column)}: {cell.text}" + f" ({cell.detail})" * bool(cell.detail and not cell.tip)
-    return tip("\n".join(filter(None, [words, cell.tip, opens]))) if cell.text else ""
+    return plain_tooltip("\n".join(filter(None, [words, cell.tip, opens]))) if cell.text else ""
 
 
-class _Model(QAbstractTableModel):
-    def __init__(self, table: Table, parent: QTableView) -> None:
+class _GridModel(QAbstractTableModel):
+    def __init__(self, table: ResultTable, parent: QTableView) -> None:
         super().__init__(parent)
         self.table, self.lines = table, list(table.lines)
 
@@ -48,12 +49,12 @@ class _Model(QAbstractTableModel):
         across = orientation == Qt.Orientation.Horizontal
         text = self.table.headings[section] if across else self.lines[section].name
         if role == Qt.ItemDataRole.ToolTipRole:
-            return tip(text + "\nClick, or press S, to sort" * across)
+            return plain_tooltip(text + "\nClick, or press S, to sort" * across)
         return text if role == Qt.ItemDataRole.DisplayRole else None
 
 
-class _Cells(QStyledItemDelegate):
-    def __init__(self, grid: "Grid") -> None:
+class _CellDelegate(QStyledItemDelegate):
+    def __init__(self, grid: "TableGrid") -> None:
         super().__init__(grid)
         self._grid = grid
 
@@ -66,8 +67,8 @@ class _Cells(QStyledItemDelegate):
             painter.drawRect(box.adjusted(1, 1, -1, -1))
 
 
-class _Header(QHeaderView):
-    def __init__(self, way: Qt.Orientation, grid: "Grid") -> None:
+class _GridHeader(QHeaderView):
+    def __init__(self, way: Qt.Orientation, grid: "TableGrid") -> None:
         super().__init__(way, grid)
         self._grid = grid
         self.setSectionsClickable(True)
@@ -88,20 +89,20 @@ class _Header(QHeaderView):
             write(painter, arrow, "▴" if grid.order[1] else "▾", theme.font(12), theme.colour("accent"))
 
 
-class Grid(QTableView):
+class TableGrid(QTableView):
     opened = Signal(object, int)  # a line, and a column
     sorted = Signal()
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: ResultTable) -> None:
         super().__init__()
-        self.measures = Measures(table)
+        self.measures = TableMetrics(table)
         self.names_width = self.measures.names
         self.order: Order = None
-        self.cells = _Model(table, self)
-        self.setHorizontalHeader(_Header(Qt.Orientation.Horizontal, self))
-        self.setVerticalHeader(_Header(Qt.Orientation.Vertical, self))
+        self.cells = _GridModel(table, self)
+        self.setHorizontalHeader(_GridHeader(Qt.Orientation.Horizontal, self))
+        self.setVerticalHeader(_GridHeader(Qt.Orientation.Vertical, self))
         self.setModel(self.cells)
-        self.setItemDelegate(_Cells(self))
+        self.setItemDelegate(_CellDelegate(self))
         self.setObjectName("grid")
         described(self, table.title, "Return opens a cell's questions, and S sorts by its column")
         self.setShowGrid(False)
@@ -118,7 +119,7 @@ class Grid(QTableView):
         self.clicked.connect(self._open)
 
     @property
-    def lines(self) -> list[Line]:
+    def lines(self) -> list[TableLine]:
         """In the order shown."""
         return self.cells.lines
 
@@ -127,7 +128,7 @@ class Grid(QTableView):
         width, height = measures.names + sum(measures.columns), measures.head + len(self.lines) * measures.line
         return QSize(width + _SCROLL_BAR + 2, height + _SCROLL_BAR + 2)
 
-    def scroll_like(self, other: "Grid") -> None:
+    def scroll_like(self, other: "TableGrid") -> None:
         self.updateGeometries()
         self.horizontalScrollBar().setValue(other.horizontalScrollBar().value())
         self.verticalScrollBar().setValue(other.verticalScrollBar().value())

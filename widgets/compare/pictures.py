@@ -8,11 +8,12 @@ from PySide6.QtCore import QBuffer, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QFontMetricsF, QImage, QPaintDevice, QPainter
 from PySide6.QtSvg import QSvgGenerator
 
-from ...core.analysis.table import Table
-from ...core.errors import FileError
-from ...core.folders import replacing
-from ...viewers import theme
-from .cells import Measures, paint_cell, paint_heading, paint_name, write
+from cuelens.core.analysis.table import ResultTable
+from cuelens.core.errors import FileError
+from cuelens.core.folders import atomic_write
+from cuelens.viewers.common import theme
+
+from .cell_painting import TableMetrics, paint_cell, paint_heading, paint_name, write
 from .charts import Drawing
 
 ENDINGS = (".png", ".svg")
@@ -22,7 +23,7 @@ _MOST_PIXELS = 120_000_000
 _inks = partial(theme.colour, of="light")
 
 
-def save_picture(table: Table, path: Path) -> None:
+def save_picture(table: ResultTable, path: Path) -> None:
     if path.suffix.lower() not in ENDINGS:
         raise FileError(path, "a chart is saved as .png or .svg. End its name in one of those.")
     inside, paint = _content(table)
@@ -61,17 +62,17 @@ def save_picture(table: Table, path: Path) -> None:
         picture.save(data, "PNG")  # type: ignore[call-overload]
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with replacing(path) as partial_file:
+        with atomic_write(path) as partial_file:
             partial_file.write_bytes(data.data().data())
     except OSError as error:
         raise FileError.from_os(path, error) from error
 
 
-def _content(table: Table) -> tuple[QSize, Callable[[QPainter], None]]:
+def _content(table: ResultTable) -> tuple[QSize, Callable[[QPainter], None]]:
     if table.chart:
         drawing = Drawing(table, table.lines, _CHART_WIDTH, _inks)
         return QSize(_CHART_WIDTH, drawing.height), drawing.paint
-    measures = Measures(table)
+    measures = TableMetrics(table)
 
     def paint(painter: QPainter) -> None:
         tops = [measures.head + at * measures.line for at in range(len(table.lines))]

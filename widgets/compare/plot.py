@@ -4,8 +4,9 @@ from PySide6.QtCore import QEvent, QPointF, Qt, Signal
 from PySide6.QtGui import QHelpEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QToolTip, QWidget
 
-from ...core.analysis.table import Line, Table
-from ...viewers import theme
+from cuelens.core.analysis.table import ResultTable, TableLine
+from cuelens.viewers.common import theme
+
 from .charts import Drawing, Mark
 from .grid import tip_for
 
@@ -15,7 +16,7 @@ class Plot(QWidget):
 
     opened = Signal(object, int)  # a line, and a column
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: ResultTable) -> None:
         super().__init__()
         self._table = table
         self._hovered: Mark | None = None
@@ -23,7 +24,7 @@ class Plot(QWidget):
         self.setMouseTracking(True)
         self.setAccessibleName(f"Chart: {table.title}")
 
-    def show_lines(self, lines: list[Line], width: int) -> None:
+    def show_lines(self, lines: list[TableLine], width: int) -> None:
         self.drawing, self._hovered = Drawing(self._table, lines, width), None
         self.setFixedSize(width, self.drawing.height)
         self.update()

@@ -8,12 +8,13 @@ from pathlib import Path
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtWidgets import QApplication, QBoxLayout, QFileDialog, QFrame, QMenu, QMessageBox, QToolButton
 
-from ...core.analysis.table import Table
-from ...core.analysis.writing import FORMATS
-from ...core.errors import CueLensError
-from ...viewers import theme
-from ...viewers.parts import ElidedLabel, column, described, escaped, label, row
-from .grid import Grid
+from cuelens.core.analysis.table import ResultTable
+from cuelens.core.analysis.table_text import FORMATS
+from cuelens.core.errors import CueLensError
+from cuelens.viewers.common import theme
+from cuelens.viewers.common.basic_widgets import ElidedLabel, column, described, escape_markup, label, row
+
+from .grid import TableGrid
 from .pictures import ENDINGS, save_picture
 from .plot import Plot
 
@@ -21,14 +22,14 @@ _MARGIN, _GAP, _TOOLS = 12, 24, 200
 _NARROWEST_CHART, _ROOMY_CHART, _WIDEST_CHART = 360, 480, 900
 
 
-class Section(QFrame):
+class TableSection(QFrame):
     opened = Signal(object, object, int)  # the table, a line, and a column
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: ResultTable) -> None:
         super().__init__()
         self.setObjectName("panel")
         self.table = table
-        self.grid = Grid(table) if table.lines else None
+        self.grid = TableGrid(table) if table.lines else None
         self.plot = Plot(table) if table.lines and table.chart else None
         self.note = label(f"{table.note} {table.key}".strip(), "muted" if table.lines else "", wrap=True)
         self.note.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
@@ -89,10 +90,10 @@ class Section(QFrame):
                 save_picture(self._as_sorted(), path)
                 self.done.setText(f"Saved {path.name}")
             except CueLensError as error:
-                QMessageBox.warning(self, "The chart was not saved", escaped(str(error)))
+                QMessageBox.warning(self, "The chart was not saved", escape_markup(str(error)))
         dialog.deleteLater()
 
-    def _as_sorted(self) -> Table:
+    def _as_sorted(self) -> ResultTable:
         return replace(self.table, lines=self.grid.lines) if self.grid else self.table
 
     def _tools(self) -> list[QToolButton]:

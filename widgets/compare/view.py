@@ -12,17 +12,18 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from ...core.analysis.sample import Sample
-from ...core.analysis.table import Line, Table
-from ...core.analysis.views import VIEWS
-from ...core.errors import Cancelled
-from ...core.study import Study
-from ...viewers import theme
-from ...viewers.parts import clear, column, row
-from ...viewers.state.jobs import Job, Worker
-from ...viewers.state.selection import Scope, Selection
-from .controls import Controls, Offer
-from .section import Section
+from cuelens.core.analysis.data import AnalysisData
+from cuelens.core.analysis.registry import ANALYSES
+from cuelens.core.analysis.table import ResultTable, TableLine
+from cuelens.core.errors import Cancelled
+from cuelens.core.study import Study
+from cuelens.viewers.common import theme
+from cuelens.viewers.common.basic_widgets import clear_layout, column, row
+from cuelens.viewers.common.threads import Job, WorkerThread
+from cuelens.viewers.state.selection import Scope, Selection
+
+from .controls import AnalysisControls, AvailableChoices
+from .section import TableSection
 
 _VIEW = Qt.ItemDataRole.UserRole
 _SCROLL_BAR = 10
@@ -35,14 +36,14 @@ class CompareView(QWidget):
     def __init__(self, selection: Selection) -> None:
         super().__init__()
         self._selection = selection
-        self._worker = Worker(self, "compare")
+        self._worker = WorkerThread(self, "compare")
         self._study: Study | None = None  # the worker's own connection
         self._asked: object = None
         self._catalog: object = None
         self._shown = ""
-        self.sections: list[Section] = []
+        self.sections: list[TableSection] = []
         self.list = _view_list()
-        self.controls = Controls()
+        self.controls = AnalysisControls()
         self.busy = QProgressBar(minimum=0, maximum=0, textVisible=False)
         self.busy.setAccessibleName("Working out the figures")
         self.busy.setFixedWidth(90)
@@ -71,7 +72,7 @@ class CompareView(QWidget):
         return str(self.list.currentItem().data(_VIEW))
 
     @property
-    def section(self) -> Section | None:
+    def section(self) -> TableSection | None:
         """The one with the focus, or else the first with a table."""
         focus = QApplication.focusWidget()
         filled = [section for section in self.sections if section.grid]
@@ -95,20 +96,20 @@ class CompareView(QWidget):
             return
         self._asked, self._catalog = asked, catalog
 
-        def work(job: Job) -> tuple[list[Table], Offer]:
+        def work(job: Job) -> tuple[list[ResultTable], AvailableChoices]:
             def check() -> None:
                 if job.cancelled():
                     raise Cancelled
 
             study = self._study = self._study or Study(path)
             with study.reading():
-                sample = Sample(study, choice, check)
-                return VIEWS[view].make(sample), Offer.of(sample, view)
+                sample = AnalysisData(study, choice, check)
+                return ANALYSES[view].make(sample), AvailableChoices.of(sample, view)
 
         self._worker.submit(
             work,
             lambda result: self._show(view, *result),
-            lambda message: self._show(view, [Table("", VIEWS[view].title, note=message)], None),
+            lambda message: self._show(view, [ResultTable("", ANALYSES[view].title, note=message)], None),
         )
         if is_new:
             QTimer.singleShot(150, self, lambda: self._show_busy(self._worker.busy))
@@ -130,14 +131,14 @@ class CompareView(QWidget):
         self.page.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents, busy)
         self._dimming.setEnabled(busy)
 
-    def _show(self, view: str, tables: list[Table], offer: Offer | None) -> None:
+    def _show(self, view: str, tables: list[ResultTable], offer: AvailableChoices | None) -> None:
         # Building the tables and painting them each take a while, so keys and clicks get a turn in between.
         self.page.setUpdatesEnabled(False)
         QTimer.singleShot(_BREATH, self, lambda: self.page.setUpdatesEnabled(True))
         self._show_busy(False)
         self.controls.show_for(view, offer)
         before = self.sections if view == self._shown else []
-        self._shown, self.sections = view, [Section(table) for table in tables]
+        self._shown, self.sections = view, [TableSection(table) for table in tables]
         focused = None
         for old, new in zip(before, self.sections, strict=False):
             if old.grid and new.grid and old.table.headings == new.table.headings:
@@ -147,7 +148,7 @@ class CompareView(QWidget):
                 focused = new.grid if old.grid.hasFocus() else focused
         if (focus := QApplication.focusWidget()) and self.page.isAncestorOf(focus):
             self.list.setFocus()
-        clear(self._column)
+        clear_layout(self._column)
         for section in self.sections:
             section.opened.connect(self._open)
             self._column.addWidget(section)
@@ -167,7 +168,7 @@ class CompareView(QWidget):
         for section in self.sections:
             section.fit(self.page.size() - QSize(_SCROLL_BAR, 0))
 
-    def _open(self, table: Table, line: Line, column: int) -> None:
+    def _open(self, table: ResultTable, line: TableLine, column: int) -> None:
         cell = line.cells[column]
         assert cell.at is not None
         verdicts = self.controls.choice("").verdicts
@@ -185,7 +186,7 @@ def _view_list() -> QListWidget:
     made.setToolTip("Up and Down choose an analysis, and Return enters its table")
     made.setFixedWidth(176)
     section = ""
-    for name, view in VIEWS.items():
+    for name, view in ANALYSES.items():
         if view.section != section:
             section = view.section
             heading = QListWidgetItem(section.upper(), made)

@@ -11,19 +11,27 @@ from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QImage, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QDialog, QLabel, QScrollArea, QSpinBox, QWidget
 
-from ...core.cases import CaseSummary
-from ...core.errors import Cancelled, CueLensError
-from ...core.export.disclosure import shareable
-from ...viewers import theme
-from ...viewers.parts import ElidedLabel, column, label, row
-from ...viewers.state.jobs import Job, Worker
-from ..controls import Dropdown, cancel_button, push_button
-from ..dialogs import with_progress
-from .blocks import as_image
-from .figure import MOST_ON_A_PAGE, Press, has_pages, pages_of, unfound_phrases, write_panels
+from cuelens.core.cases import CaseSummary
+from cuelens.core.errors import Cancelled, CueLensError
+from cuelens.core.export.case_redaction import redact_cases
+from cuelens.viewers.common import theme
+from cuelens.viewers.common.basic_widgets import ElidedLabel, column, label, row
+from cuelens.viewers.common.threads import Job, WorkerThread
+from cuelens.widgets.controls import Dropdown, cancel_button, push_button
+from cuelens.widgets.dialogs.progress import run_with_progress
+from cuelens.widgets.render.blocks import as_image
+from cuelens.widgets.render.figure import (
+    MOST_ON_A_PAGE,
+    FigureRenderer,
+    has_pages,
+    pages_of,
+    unfound_phrases,
+    write_panels,
+)
+from cuelens.widgets.render.figure_options import DPI, FigurePanel, PageSetup
+from cuelens.widgets.render.text import printable
+
 from .figure_form import CaseForm, ClipFacts
-from .panels import DPI, Panel, Paper
-from .typeset import printable
 
 _CONTROLS_WIDTH = 410
 _PAPER_MARGIN = 14
@@ -31,7 +39,7 @@ _ZOOM = 0.5  # the most screen pixels to a dot of the page
 _NOTICES = 3
 
 
-class _Preview(NamedTuple):
+class _FigurePreview(NamedTuple):
     image: QImage
     top: int  # of the chosen case
     about: str
@@ -39,9 +47,9 @@ class _Preview(NamedTuple):
     facts: ClipFacts
 
 
-def _resumed(earlier: Panel | None, summary: CaseSummary) -> Panel:
+def _resumed(earlier: FigurePanel | None, summary: CaseSummary) -> FigurePanel:
     runs = [[model.run.uid for model in own.models] for own in (summary, earlier.summary if earlier else summary)]
-    return replace(earlier, summary=summary) if earlier and runs[0] == runs[1] else Panel(summary)
+    return replace(earlier, summary=summary) if earlier and runs[0] == runs[1] else FigurePanel(summary)
 
 
 class FigureDialog(QDialog):
@@ -52,7 +60,7 @@ class FigureDialog(QDialog):
         summaries: Sequence[CaseSummary],
         parent: QWidget | None,
         out: Path,
-        earlier: dict[int, Panel] | None = None,
+        earlier: dict[int, FigurePanel] | None = None,
         names: bool = False,
     ) -> None:
         """`earlier` has, by question, the last choices to start from, and gains these. `names` names the raters."""
@@ -62,9 +70,9 @@ class FigureDialog(QDialog):
         self.setWindowTitle(f"Figure: {out.name}")
         self.warnings: list[str] = []
         self._earlier = {} if earlier is None else earlier
-        self.panels = [_resumed(self._earlier.get(summary.row), summary) for summary in shareable(summaries, names)]
+        self.panels = [_resumed(self._earlier.get(summary.row), summary) for summary in redact_cases(summaries, names)]
         self._names = names
-        self._out, self._press, self._worker = out, Press(), Worker(self, "figure")
+        self._out, self._press, self._worker = out, FigureRenderer(), WorkerThread(self, "figure")
         self._shown: int | None = None  # the case that the preview was last scrolled to
         self._soon = QTimer(self, singleShot=True, interval=60)
         self._soon.timeout.connect(self._draw)
@@ -76,7 +84,7 @@ class FigureDialog(QDialog):
         self.columns.addItem("Two columns (6.9 in)", 2)
         self.columns.addItem("One column (3.3 in)", 1)
         self.per_page = QSpinBox(minimum=1, maximum=MOST_ON_A_PAGE)
-        self.per_page.setValue(min(Paper().cases, len(summaries)) if has_pages(out) else len(summaries))
+        self.per_page.setValue(min(PageSetup().cases, len(summaries)) if has_pages(out) else len(summaries))
         self.per_page.setEnabled(has_pages(out) and len(summaries) > 1)
         self.picture = QLabel(alignment=Qt.AlignmentFlag.AlignHCenter | Qt.AlignmentFlag.AlignTop)
         self.picture.setStyleSheet(f"background: white; padding: {_PAPER_MARGIN}px 0; border-radius: 4px")
@@ -95,8 +103,8 @@ class FigureDialog(QDialog):
         self._redraw()
 
     @property
-    def paper(self) -> Paper:
-        return Paper(self.columns.currentData(), self.per_page.value(), self._names)
+    def paper(self) -> PageSetup:
+        return PageSetup(self.columns.currentData(), self.per_page.value(), self._names)
 
     @property
     def drawing(self) -> bool:
@@ -107,7 +115,7 @@ class FigureDialog(QDialog):
         self._say(self.problem, [])
         work = partial(write_panels, list(self.panels), self.paper, self._out)
         try:
-            self.warnings = with_progress(self, "Saving the figure", work)
+            self.warnings = run_with_progress(self, "Saving the figure", work)
         except Cancelled:
             return
         except CueLensError as error:
@@ -169,7 +177,9 @@ class FigureDialog(QDialog):
         work = partial(self._preview, list(self.panels), self.case.currentIndex(), self.paper, scale)
         self._worker.submit(partial(work, self.devicePixelRatioF()), self._show, self._fail)
 
-    def _preview(self, panels: list[Panel], at: int, paper: Paper, scale: float, ratio: float, job: Job) -> _Preview:
+    def _preview(
+        self, panels: list[FigurePanel], at: int, paper: PageSetup, scale: float, ratio: float, job: Job
+    ) -> _FigurePreview:
         """Runs on the worker's thread."""
 
         def starting(_: int) -> Callable[[], bool]:
@@ -185,11 +195,11 @@ class FigureDialog(QDialog):
         image.setDevicePixelRatio(ratio)
         size = f"{sheet.block.width / DPI:.1f} × {sheet.block.height / DPI:.1f} in"
         about = f"Page {number} of {len(pages)}, {size}" if len(pages) > 1 else size
-        facts = ClipFacts.of(panels[at], self._press.material(panels[at].summary, job.cancelled), paper)
+        facts = ClipFacts.of(panels[at], self._press.assets(panels[at].summary, job.cancelled), paper)
         warnings = unfound_phrases([panels[at]]) + sheet.warnings
-        return _Preview(image, round(sheet.tops[at - page.start] * scale), about, warnings, facts)
+        return _FigurePreview(image, round(sheet.tops[at - page.start] * scale), about, warnings, facts)
 
-    def _show(self, preview: _Preview) -> None:
+    def _show(self, preview: _FigurePreview) -> None:
         self.picture.setPixmap(QPixmap.fromImage(preview.image))
         self.about.setText(preview.about)
         self._say(self.notices, preview.warnings)

@@ -16,12 +16,20 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from ...core.study.words import headline
-from ...viewers import theme
-from ...viewers.parts import described, row, tip
-from ..controls import Dropdown, Form, tick_box
-from .material import Material
-from .panels import EVEN, FEWEST_FRAMES, MOST_FRAMES, Panel, Paper, filled, strip_for
+from cuelens.core.answer_words import headline
+from cuelens.viewers.common import theme
+from cuelens.viewers.common.basic_widgets import described, plain_tooltip, row
+from cuelens.widgets.controls import Dropdown, Form, check_box
+from cuelens.widgets.render.clip_assets import ClipAssets
+from cuelens.widgets.render.figure_options import (
+    EVEN,
+    FEWEST_FRAMES,
+    MOST_FRAMES,
+    FigurePanel,
+    PageSetup,
+    filled,
+    strip_for,
+)
 
 _BY_HAND = -2  # the other choices of frames are EVEN, and the places of the runs that saw them
 _TIME = "When in the clip this frame is taken"
@@ -40,33 +48,33 @@ class ClipFacts(NamedTuple):
     has_speech: bool
 
     @classmethod
-    def of(cls, panel: Panel, material: Material, paper: Paper) -> "ClipFacts":
-        case, strip = panel.summary, strip_for(panel, material, paper)
-        counts = (len(material.seen(case, model.answer).frames) for model in case.models)
+    def of(cls, panel: FigurePanel, assets: ClipAssets, paper: PageSetup) -> "ClipFacts":
+        case, strip = panel.summary, strip_for(panel, assets, paper)
+        counts = (len(assets.seen(case, model.answer).frames) for model in case.models)
         return cls(
             list(strip.times),
-            material.duration,
+            assets.duration,
             {at: count for at, count in enumerate(counts) if count},
             strip.seen_by,
-            material.span(case),
-            material.footage is not None,
-            bool(material.tracks.people),
-            bool(material.spoken(case, *material.span(case))),
+            assets.span(case),
+            assets.footage is not None,
+            bool(assets.tracks.people),
+            bool(assets.spoken(case, *assets.span(case))),
         )
 
 
 class CaseForm(QWidget):
     changed = Signal()
 
-    def __init__(self, panel: Panel) -> None:
+    def __init__(self, panel: FigurePanel) -> None:
         super().__init__()
         self.panel = panel
         self._facts: ClipFacts | None = None
         self.count = QSpinBox(minimum=FEWEST_FRAMES, maximum=MOST_FRAMES)
         self.source = described(Dropdown(), "Which frames", "As a run saw them, spread evenly, or at your own times")
         self.times = [QDoubleSpinBox(singleStep=0.1, suffix=" s") for _ in range(MOST_FRAMES)]
-        self.body = tick_box("3D &body", "Draw the pose at each frame's time")
-        self.speech = tick_box("Spoken &words", "Quote what is said in the interval")
+        self.body = check_box("3D &body", "Draw the pose at each frame's time")
+        self.speech = check_box("Spoken &words", "Quote what is said in the interval")
         self.runs = QListWidget()
         self.runs.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.runs.setIconSize(QSize(14, 14))
@@ -100,16 +108,16 @@ class CaseForm(QWidget):
         self.phrases.textChanged.connect(self._choose_phrases)
         self.show_panel(panel)
 
-    def show_panel(self, panel: Panel) -> None:
+    def show_panel(self, panel: FigurePanel) -> None:
         """Its frames cannot be changed until `show_facts`."""
         self.panel, self._facts = panel, None
         with QSignalBlocker(self.runs), QSignalBlocker(self.phrases):
             self.runs.clear()
             for at, answer in enumerate(model.answer for model in panel.summary.models):
-                item = QListWidgetItem(theme.mark(answer.assessment.final.outcome), answer.run.name, self.runs)
+                item = QListWidgetItem(theme.verdict_mark(answer.assessment.final.outcome), answer.run.name, self.runs)
                 item.setCheckState(Qt.CheckState.Checked if at in panel.runs else Qt.CheckState.Unchecked)
                 item.setData(Qt.ItemDataRole.AccessibleDescriptionRole, headline(panel.summary.question, answer))
-                item.setToolTip(tip(f"{answer.run.name}\n{answer.response}"))
+                item.setToolTip(plain_tooltip(f"{answer.run.name}\n{answer.response}"))
             self.runs.setCurrentRow(0)
             self.phrases.setPlainText("\n".join(panel.phrases))
         for control in (self.count, self.source, *self.times, self.body, self.speech):
@@ -152,7 +160,7 @@ class CaseForm(QWidget):
             if at < len(times):
                 _put(box, round(times[at], 2))
 
-    def _change(self, panel: Panel) -> None:
+    def _change(self, panel: FigurePanel) -> None:
         self.panel = panel
         if isinstance(panel.frames, tuple) and self._facts:
             self._show_times(list(panel.frames))

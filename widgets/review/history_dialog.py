@@ -5,29 +5,30 @@ from datetime import datetime
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractItemView, QDialog, QWidget
 
-from ...core.errors import CueLensError
-from ...core.review import steps
-from ...core.review.history import Event, history
-from ...core.study.edits import current_user
-from ...viewers.parts import column, label, row
-from ..controls import close_button, push_button, tick_box
-from ..tables import cell, fit_columns, table
+from cuelens.core.errors import CueLensError
+from cuelens.core.review import steps
+from cuelens.core.review.history import HistoryEntry, history
+from cuelens.core.user import current_user
+from cuelens.viewers.common.basic_widgets import column, label, row
+from cuelens.widgets.controls import check_box, close_button, push_button
+from cuelens.widgets.tables import cell, fit_columns, table
+
 from . import undoing
-from .reviewer import Reviewer
+from .commands import ReviewCommands
 
 _MOST = 1000
 
 
 class HistoryDialog(QDialog):
-    def __init__(self, reviewer: Reviewer, parent: QWidget) -> None:
+    def __init__(self, reviewer: ReviewCommands, parent: QWidget) -> None:
         super().__init__(parent)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle("History")
         self._reviewer, self._selection = reviewer, reviewer.selection
-        self._events: list[Event] = []
+        self._events: list[HistoryEntry] = []
         self.table = table("History", "Every step, the newest first", ("When", "Who", "Question", "Run", "What"))
         self.table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
-        self.only_this = tick_box("Only this &question", "Leave out the steps on other questions")
+        self.only_this = check_box("Only this &question", "Leave out the steps on other questions")
         self.words = label(style="muted", wrap=True)
         self.undo = push_button("&Undo this step", "Your own steps can be undone, and the newest import or merge")
         self.go, close = push_button("&Go to it", "Show its question and answer", "primary"), close_button()
@@ -44,7 +45,7 @@ class HistoryDialog(QDialog):
         self._fill()
 
     @property
-    def _event(self) -> Event | None:
+    def _event(self) -> HistoryEntry | None:
         return self._events[self.table.currentRow()] if self._events and self.table.currentRow() >= 0 else None
 
     def _fill(self) -> None:

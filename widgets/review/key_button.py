@@ -6,8 +6,8 @@ from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractButton, QSizePolicy
 
-from ...viewers import theme
-from ...viewers.parts import described
+from cuelens.viewers.common import theme
+from cuelens.viewers.common.basic_widgets import described
 
 
 class KeyButton(QAbstractButton):

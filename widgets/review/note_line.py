@@ -4,15 +4,16 @@ from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QComboBox, QFrame, QLineEdit
 
-from ...core.review import unsaved
-from ...core.review.changes import Span
-from ...core.review.notes import Note, NoteDraft, notes_in, span_words
-from ...core.study.edits import current_user
-from ...core.text import count_of
-from ...viewers.parts import ElidedLabel, described, label, row
-from ...viewers.playback.player import Player
-from ...viewers.state.unsaved import UnsavedFile
-from .reviewer import Reviewer
+from cuelens.core.review import unsaved
+from cuelens.core.review.changes import Span
+from cuelens.core.review.notes import Note, NoteDraft, notes_in, span_words
+from cuelens.core.text import count_of
+from cuelens.core.user import current_user
+from cuelens.viewers.common.basic_widgets import ElidedLabel, described, label, row
+from cuelens.viewers.playback.player import Player
+from cuelens.viewers.state.unsaved_file import UnsavedFile
+
+from .commands import ReviewCommands
 
 _LONGEST = 1_000_000  # characters; Qt's own limit of 32,767 would cut a pasted note without a word
 
@@ -23,7 +24,7 @@ class NoteLine(QFrame):
     closed = Signal()
     recovered = Signal(str)  # what to tell the user about a draft
 
-    def __init__(self, reviewer: Reviewer, player: Player) -> None:
+    def __init__(self, reviewer: ReviewCommands, player: Player) -> None:
         super().__init__()
         self.setObjectName("panel")
         self._reviewer, self._player = reviewer, player
@@ -54,7 +55,7 @@ class NoteLine(QFrame):
         self.save()
         reviewing, clock = self._reviewer.reviewing, self._player.clock
         notes: dict[Span | None, list[str]] = {}
-        for note in () if reviewing.chosen else notes_in(reviewing.marks):
+        for note in () if reviewing.chosen else notes_in(reviewing.review_edits):
             if note.author == current_user():
                 notes.setdefault(note.span, []).append(note.text)
         wanted = span or reviewing.span

@@ -6,19 +6,19 @@ from functools import partial
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QProgressBar
 
-from ...core.records import Outcome, Status
-from ...core.scoring.verdicts import FINAL
-from ...core.study.edits import Act
-from ...core.study.reports import Shares, count, counting
-from ...viewers.parts import ElidedLabel, Item, button, clear, column, row
+from cuelens.core.query.scores import QuestionShares, counted_questions, sum_shares
+from cuelens.core.records import EditAction, Outcome, Status
+from cuelens.core.scoring.verdicts import FINAL
+from cuelens.viewers.common.basic_widgets import ElidedLabel, LayoutItem, action_button, clear_layout, column, row
+
+from .commands import ReviewCommands
 from .key_button import KeyButton
-from .reviewer import Reviewer
 
 MOST_KEYS = 9
 
 
 class ReviewPanel(QFrame):
-    def __init__(self, reviewer: Reviewer, actions: Mapping[str, QAction]) -> None:
+    def __init__(self, reviewer: ReviewCommands, actions: Mapping[str, QAction]) -> None:
         super().__init__()
         self.setObjectName("panel")
         self._reviewer, self._selection, self._reviewing = reviewer, reviewer.selection, reviewer.reviewing
@@ -40,7 +40,10 @@ class ReviewPanel(QFrame):
         for line in (self.progress, self.score, self.message):
             line.setContentsMargins(4, 0, 0, 0)
         head = row(
-            self.progress, None, *(button(actions[f"review.{name}"], pixels=15) for name in ("undo", "redo")), spacing=0
+            self.progress,
+            None,
+            *(action_button(actions[f"review.{name}"], pixels=15) for name in ("undo", "redo")),
+            spacing=0,
         )
         pairs = [(self.uphold, self.overturn), (self.star, self.note), (self.accept, self.drop)]
         lines = [row(*pair, spacing=2) for pair in pairs]
@@ -48,7 +51,16 @@ class ReviewPanel(QFrame):
             for own in pair:
                 line_.setStretchFactor(own, 1)
                 own.setMinimumWidth(90)
-        parts: list[Item] = [head, self.bar, self.target, self.score, lines[0], self._types, *lines[1:], self.message]
+        parts: list[LayoutItem] = [
+            head,
+            self.bar,
+            self.target,
+            self.score,
+            lines[0],
+            self._types,
+            *lines[1:],
+            self.message,
+        ]
         layout = column(*parts, spacing=1, margins=(6, 2, 6, 5))
         layout.insertSpacing(2, 3)
         self.setLayout(layout)
@@ -77,7 +89,7 @@ class ReviewPanel(QFrame):
         self.target.show_state(bool(selected), words)
         self.score.setText(self._score())
 
-        held, verdict = reviewer.held_right, reviewer.own(Act.VERDICT).get("")
+        held, verdict = reviewer.held_right, reviewer.own(EditAction.VERDICT).get("")
         agrees = verdict and (verdict["outcome"] == Outcome.RIGHT) == (held is not False)
         is_unjudged = answer is not None and held is None
         self.uphold.show_state(bool(verdict and agrees), "Right" if is_unjudged else "Uphold")
@@ -85,15 +97,15 @@ class ReviewPanel(QFrame):
         for own in (self.uphold, self.overturn):
             own.setEnabled(answer is not None)
         self._show_types()
-        self.star.show_state(any(edit.action == Act.STAR for edit in case.marks))
-        self.note.show_state(bool(reviewer.own(Act.NOTE)))
+        self.star.show_state(any(edit.action == EditAction.STAR for edit in case.review_edits))
+        self.note.show_state(bool(reviewer.own(EditAction.NOTE)))
         self.accept.show_state(case.status is Status.ACCEPTED)
         self.drop.show_state(case.status is Status.DROPPED)
 
     def _show_types(self) -> None:
-        names, own = self._reviewer.error_types[:MOST_KEYS], self._reviewer.own(Act.TAG)
+        names, own = self._reviewer.error_types[:MOST_KEYS], self._reviewer.own(EditAction.TAG)
         if names != list(self.types):
-            clear(self._types)
+            clear_layout(self._types)
             self.types = {
                 name: KeyButton(
                     str(at + 1), name, partial(self._reviewer.toggle_tag, name), f"{name}\nShift+T edits the list"
@@ -114,9 +126,9 @@ class ReviewPanel(QFrame):
             self._scores = (catalog, {})
         key = (answer.run.row, case.question.dataset)
         if key not in self._scores[1]:
-            shares, datasets = Shares.of(catalog, answer.run, FINAL), catalog.column("dataset")
-            own = shares.asked & counting(catalog, FINAL) & (datasets.codes == datasets.codes[case.row - 1])
-            right, unscored = count(shares.right[own]), count(shares.unscored[own])
+            shares, datasets = QuestionShares.of(catalog, answer.run, FINAL), catalog.column("dataset")
+            own = shares.asked & counted_questions(catalog, FINAL) & (datasets.codes == datasets.codes[case.row - 1])
+            right, unscored = sum_shares(shares.right[own]), sum_shares(shares.unscored[own])
             total = int(own.sum())
             if unscored == total:
                 words = f"Not judged; {total:,} unscored" if total else ""

@@ -3,18 +3,18 @@
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame
 
-from ...core.study.study import BUSY
-from ...core.text import count_of
-from ...viewers.parts import button, label, row
-from ...viewers.state.saving import Saver
+from cuelens.core.study.study import BUSY
+from cuelens.core.text import count_of
+from cuelens.viewers.common.basic_widgets import action_button, label, row
+from cuelens.viewers.state.step_saver import StepSaver
 
 
 class PendingBar(QFrame):
-    def __init__(self, saver: Saver, save_as: QAction) -> None:
+    def __init__(self, saver: StepSaver, save_as: QAction) -> None:
         super().__init__()
         self._saver = saver
         self.text = label(wrap=True)
-        self._save_as = button(save_as, words=True)
+        self._save_as = action_button(save_as, words=True)
         layout = row(self.text, self._save_as, margins=(10, 4, 6, 4))
         layout.setStretchFactor(self.text, 1)
         self.setLayout(layout)

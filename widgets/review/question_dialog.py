@@ -14,14 +14,14 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from ...core.errors import CueLensError
-from ...core.records import Kind, Option, Question
-from ...core.review import changes
-from ...core.study.questions import wording_of
-from ...core.text import count_of, parse_time
-from ...viewers.parts import column, described, label, row
-from ..controls import Form
-from ..dialogs import closing_buttons
+from cuelens.core.errors import CueLensError
+from cuelens.core.records import Kind, Option, Question
+from cuelens.core.review import changes
+from cuelens.core.study.questions import wording_of
+from cuelens.core.text import count_of, parse_time
+from cuelens.viewers.common.basic_widgets import column, described, label, row
+from cuelens.widgets.controls import Form
+from cuelens.widgets.dialogs.prompts import accept_cancel_buttons
 
 _KINDS = {Kind.CHOICE: "Choice: lettered options", Kind.LABEL: "Label: one of a set", Kind.OPEN: "Open: free text"}
 
@@ -66,7 +66,7 @@ class QuestionDialog(QDialog):
             column(
                 form,
                 self.effect,
-                closing_buttons(self, "&Save", "Keep it in the study; the imported file is not changed"),
+                accept_cancel_buttons(self, "&Save", "Keep it in the study; the imported file is not changed"),
                 spacing=8,
                 margins=(16, 14, 16, 14),
             )
@@ -107,7 +107,7 @@ class QuestionDialog(QDialog):
             end=_seconds(self.end),
             task=self.task.text().strip(),
         )
-        changes.check(made)
+        changes.check_question(made)
         return made
 
     def accept(self) -> None:

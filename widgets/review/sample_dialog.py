@@ -2,17 +2,17 @@
 
 from PySide6.QtWidgets import QDialog, QLineEdit, QPlainTextEdit, QSpinBox, QWidget
 
-from ...core.analysis import drawing
-from ...core.analysis.drawing import UNITS, Draw, Drawn
-from ...core.analysis.slices import fields
-from ...core.errors import CueLensError
-from ...core.study import Study
-from ...core.study.edits import Act, Change
-from ...viewers.parts import column, label
-from ...viewers.state.jobs import Job, Worker
-from ...viewers.state.selection import Selection
-from ..controls import Dropdown, Form, tick_box
-from ..dialogs import closing_buttons
+from cuelens.core.analysis import sampling
+from cuelens.core.analysis.sampling import UNITS, DrawnSample, SampleRequest
+from cuelens.core.analysis.slices import slice_fields
+from cuelens.core.errors import CueLensError
+from cuelens.core.records import Change, EditAction
+from cuelens.core.study import Study
+from cuelens.viewers.common.basic_widgets import column, label
+from cuelens.viewers.common.threads import Job, WorkerThread
+from cuelens.viewers.state.selection import Selection
+from cuelens.widgets.controls import Dropdown, Form, check_box
+from cuelens.widgets.dialogs.prompts import accept_cancel_buttons
 
 _STRATA_SHOWN = 14
 
@@ -23,18 +23,18 @@ class SampleDialog(QDialog):
         self.setWindowTitle("Draw a sample")
         self._selection, catalog = selection, selection.study.catalog
         self.change: Change | None = None
-        self._drawn: Drawn | None = None
+        self._drawn: DrawnSample | None = None
         self._wants_to_close = False
-        self._worker = Worker(self, "sample")
-        self.name = QLineEdit(f"sample{len(catalog.named(Act.SET)) + 1}")
+        self._worker = WorkerThread(self, "sample")
+        self.name = QLineEdit(f"sample{len(catalog.named(EditAction.SET)) + 1}")
         self.name.selectAll()
         self.count, self.seed = QSpinBox(minimum=1, maximum=1_000_000), QSpinBox(maximum=2**31 - 1)
         self.count.setValue(100)
         self.of, self.run, self.by = Dropdown(), Dropdown(), Dropdown()
         self.of.addItems(list(UNITS.values()))
         self.run.addItems(["All models", *(run.name for run in selection.runs)])
-        self.by.addItems(["Nothing", "run", *fields(catalog)])
-        self.equal = tick_box(
+        self.by.addItems(["Nothing", "run", *slice_fields(catalog)])
+        self.equal = check_box(
             "&Equal numbers from each, not in proportion", "What a small stratum lacks comes from the others"
         )
         self.ids = QPlainTextEdit(tabChangesFocus=True, placeholderText="Paste ids here to take those instead")
@@ -55,7 +55,7 @@ class SampleDialog(QDialog):
             column(
                 form,
                 self.preview,
-                closing_buttons(self, "&Freeze it", "Keep the sample as a set, and list it"),
+                accept_cancel_buttons(self, "&Freeze it", "Keep the sample as a set, and list it"),
                 spacing=8,
                 margins=(16, 14, 16, 14),
             )
@@ -72,12 +72,14 @@ class SampleDialog(QDialog):
         self._draw()
 
     @property
-    def wanted(self) -> Draw | None:
+    def wanted(self) -> SampleRequest | None:
         """None while there are ids."""
         of = list(UNITS)[self.of.currentIndex()]
         runs = (self.run.currentText(),) if self.run.currentIndex() and of != "questions" else ()
         by = self.by.currentText() if self.by.currentIndex() else None
-        own = Draw(self.count.value(), self._selection.query, of, runs, by, self.equal.isChecked(), self.seed.value())
+        own = SampleRequest(
+            self.count.value(), self._selection.query, of, runs, by, self.equal.isChecked(), self.seed.value()
+        )
         return None if self.ids.toPlainText().strip() else own
 
     def accept(self) -> None:
@@ -85,7 +87,7 @@ class SampleDialog(QDialog):
         if self._drawn is None:
             return
         try:
-            self.change = drawing.frozen(
+            self.change = sampling.freeze_as_set(
                 self._selection.study.catalog, self.name.text(), self._drawn.members, self.wanted
             )
         except CueLensError as error:
@@ -101,13 +103,17 @@ class SampleDialog(QDialog):
         self.equal.setEnabled(wanted is not None and wanted.by is not None)
         self._drawn, self._wants_to_close = None, False
 
-        def work(_: Job) -> Drawn:
+        def work(_: Job) -> DrawnSample:
             with Study(path) as study, study.reading():
-                return drawing.draw(study, wanted) if wanted else Drawn(drawing.pasted(study.catalog, text), [])
+                return (
+                    sampling.draw_sample(study, wanted)
+                    if wanted
+                    else DrawnSample(sampling.parse_pasted_ids(study.catalog, text), [])
+                )
 
         self._worker.submit(work, self._show, self.preview.setText)
 
-    def _show(self, drawn: Drawn) -> None:
+    def _show(self, drawn: DrawnSample) -> None:
         self._drawn = drawn
         parts = [f"{name}: {share:,} of {size:,}" for name, share, size in drawn.strata[:_STRATA_SHOWN]]
         more = f"; and {len(drawn.strata) - _STRATA_SHOWN:,} more" * (len(drawn.strata) > _STRATA_SHOWN)

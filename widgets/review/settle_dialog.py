@@ -6,18 +6,19 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QShortcut
 from PySide6.QtWidgets import QAbstractItemView, QDialog, QWidget
 
-from ...core.review.disagreements import Disagreement, disagreements
-from ...core.text import count_of
-from ...viewers.parts import clear, column, label, row
-from ..controls import close_button
-from ..tables import cell, fit_columns, table
+from cuelens.core.review.disagreements import Disagreement, disagreements
+from cuelens.core.text import count_of
+from cuelens.viewers.common.basic_widgets import clear_layout, column, label, row
+from cuelens.widgets.controls import close_button
+from cuelens.widgets.tables import cell, fit_columns, table
+
+from .commands import ReviewCommands
 from .key_button import KeyButton
 from .panel import MOST_KEYS
-from .reviewer import Reviewer
 
 
 class SettleDialog(QDialog):
-    def __init__(self, reviewer: Reviewer, parent: QWidget) -> None:
+    def __init__(self, reviewer: ReviewCommands, parent: QWidget) -> None:
         super().__init__(parent)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle("Disagreements")
@@ -63,7 +64,7 @@ class SettleDialog(QDialog):
         self._show()
 
     def _show(self) -> None:
-        clear(self._options)
+        clear_layout(self._options)
         if self.found:
             own = self.found[self.table.currentRow()]
             for number, (authors, words, _) in enumerate(own.options):

@@ -2,15 +2,17 @@
 
 from PySide6.QtWidgets import QWidget
 
-from ...core.errors import Cancelled, CueLensError
-from ...core.review import steps
-from ...core.study.edits import current_user
-from ...core.study.operations import Operation
-from ..dialogs import agrees, with_study
-from .reviewer import Reviewer
+from cuelens.core.errors import Cancelled, CueLensError
+from cuelens.core.review import steps
+from cuelens.core.study.operations import Operation
+from cuelens.core.user import current_user
+from cuelens.widgets.dialogs.progress import run_with_study
+from cuelens.widgets.dialogs.prompts import ask_confirmation
+
+from .commands import ReviewCommands
 
 
-def undo(parent: QWidget, reviewer: Reviewer, redo: bool = False) -> None:
+def undo(parent: QWidget, reviewer: ReviewCommands, redo: bool = False) -> None:
     study = reviewer.selection.study
     try:
         operation = None
@@ -25,13 +27,13 @@ def undo(parent: QWidget, reviewer: Reviewer, redo: bool = False) -> None:
         reviewer.said.emit(str(error), True)
 
 
-def invert(parent: QWidget, reviewer: Reviewer, operation: Operation, redo: bool = False) -> None:
+def invert(parent: QWidget, reviewer: ReviewCommands, operation: Operation, redo: bool = False) -> None:
     """It asks first, because one key too many would otherwise take whole runs away."""
     verb, selection = "Redo" if redo else "Undo", reviewer.selection
-    if not agrees(parent, verb, f"{verb} this step? Reviews made since then stay.\n\n{operation.words}"):
+    if not ask_confirmation(parent, verb, f"{verb} this step? Reviews made since then stay.\n\n{operation.words}"):
         return
     try:
-        with_study(
+        run_with_study(
             parent, f"{verb}ing", selection.study.path, lambda study, _: steps.invert_operation(study, operation)
         )
     except Cancelled:

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from ...media.orientation import Picture
-from ...tracks.pose import Points
-from .body import ANKLES, EARS, ELBOWS, HIPS, KNEES, NOSE, SHOULDERS, Body
+from cuelens.core.media.orientation import Picture
+from cuelens.core.tracks.pose import Points
+
+from .body import ANKLES, EARS, ELBOWS, HIPS, KNEES, NOSE, SHOULDERS, BodyLandmarks
 
 # (parts, colours): how much of each colour was seen on each part. Looks add up, and a part never seen has zeros.
 Look = Points
@@ -27,7 +28,7 @@ def no_look() -> Look:
     return np.zeros((len(_WEIGHTS), np.prod([len(levels) for levels in _LEVELS])), np.float32)
 
 
-def look_of(picture: Picture, body: Body) -> Look:
+def appearance_of(picture: Picture, body: BodyLandmarks) -> Look:
     points, shown = map(np.array, zip(*_parts(body), strict=True))
     seen = ((points >= 0) & (points < body.size)).all(axis=2) & shown[:, None]
     seen[seen.mean(axis=1) < 0.3] = False
@@ -66,7 +67,7 @@ def difference(one: Look, other: Look) -> float:
     return float(differences(profiles(one[None]), profiles(other[None]))[0, 0])
 
 
-def _parts(body: Body) -> Iterator[tuple[Points, bool]]:
+def _parts(body: BodyLandmarks) -> Iterator[tuple[Points, bool]]:
     """Where in the picture to take each part's colours from, and whether that part is in view."""
     shoulders, elbows, hips, knees, ankles, ears = (
         body.points[part] for part in (SHOULDERS, ELBOWS, HIPS, KNEES, ANKLES, EARS)

@@ -6,9 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from ...tracks.layouts import names_for
-from ...tracks.pose import UNSURE, Points
-from .crop import Box, Crop, area
+from cuelens.core.tracks.pose import UNSURE, Points
+from cuelens.core.tracks.readers.joint_orders import names_for
+
+from .geometry import Box, Crop, area
 
 NAMES = names_for(np.zeros((1, 33, 3), np.float32))
 
@@ -29,7 +30,7 @@ _SAME_BODY, _SAME_HEAD = 0.15, 0.08  # metres
 
 
 @dataclass(frozen=True, eq=False)
-class Body:
+class BodyLandmarks:
     score: float  # that there is a person in the crop
     points: Points  # (33, 2), in pixels
     joints: Points  # (33, 3): metres from the hips; right, down and away, as seen along the line of sight
@@ -80,13 +81,13 @@ class Body:
         """Of the picture."""
         return area(self.box) / (self.size[0] * self.size[1])
 
-    def apart(self, other: "Body") -> float:
+    def apart(self, other: "BodyLandmarks") -> float:
         """How far two bodies' heads and trunks are from each other in the picture, in metres."""
         weights = np.minimum(self.confidence, other.confidence)[_CORE] + 1e-3
         distances = np.linalg.norm(self.points[_CORE] - other.points[_CORE], axis=1)
         return float(distances @ weights / weights.sum()) / min(self.metre, other.metre)
 
-    def coincides(self, other: "Body") -> bool:
+    def coincides(self, other: "BodyLandmarks") -> bool:
         """Whether the two are one body, found twice."""
         metre = min(self.metre, other.metre)
         return self.apart(other) < _SAME_BODY or float(np.linalg.norm(self.head - other.head)) < _SAME_HEAD * metre

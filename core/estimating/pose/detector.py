@@ -8,13 +8,13 @@ import numpy as np
 import torch
 import transformers
 
-from ...inference import loading
-from ...inference.downloads import revision_of
-from ...inference.hub_errors import load_failure
-from ...inference.message import Unavailable
-from ...inference.setup import Model
-from ...media.orientation import Picture
-from .crop import Detection
+from cuelens.core.inference.model import Model
+from cuelens.core.media.orientation import Picture
+from cuelens.core.workers.downloads import load_failure, revision_of
+from cuelens.core.workers.errors import ModelUnavailable
+from cuelens.core.workers.networks import before_each_layer, read_config
+
+from .geometry import Detection
 
 # A sixth of what DETR was trained on, and as much quicker. It still finds all who are large enough to give joints.
 _PIXELS = 320 * 568
@@ -37,14 +37,14 @@ _RESNET_NAMES = {
 _RESNET_DEPTHS = {"resnet50": [3, 4, 6, 3], "resnet101": [3, 4, 23, 3]}
 
 
-class Detector:
+class PersonDetector:
     def __init__(self, name: str, device: str) -> None:
-        config = loading.read_config(Model(name))
+        config = read_config(Model(name))
         if type(config) not in transformers.MODEL_FOR_OBJECT_DETECTION_MAPPING:
-            raise Unavailable(f"{name} is a {config.model_type} model, which does not detect objects.")
+            raise ModelUnavailable(f"{name} is a {config.model_type} model, which does not detect objects.")
         self._labels = [int(number) for number, label in config.id2label.items() if label.lower() == "person"]
         if not self._labels:
-            raise Unavailable(f'{name} has no label "person", so it cannot find people.')
+            raise ModelUnavailable(f'{name} has no label "person", so it cannot find people.')
         revision = revision_of(name)
         try:
             self._processor = transformers.AutoImageProcessor.from_pretrained(name, revision=revision)
@@ -60,9 +60,9 @@ class Detector:
         except Exception as error:  # each format of weights, and each device, fails in a way of its own
             raise load_failure(name, error) from error
         if missing := report["missing_keys"]:
-            raise Unavailable(f"{name} lacks some of a detector's weights, such as {min(missing)}.")
+            raise ModelUnavailable(f"{name} lacks some of a detector's weights, such as {min(missing)}.")
         self._check: Callable[[], None] = lambda: None
-        loading.before_each_layer(self._network, lambda *_: self._check())
+        before_each_layer(self._network, lambda *_: self._check())
 
     def people(self, picture: Picture, check: Callable[[], None]) -> list[Detection]:
         self._check = check

@@ -6,10 +6,11 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from ...media.orientation import Picture
-from ...tracks.pose import Points
-from .body import HIPS, SHOULDERS, Body, pair
-from .crop import Box, Crop
+from cuelens.core.media.orientation import Picture
+from cuelens.core.tracks.pose import Points
+
+from .body import HIPS, SHOULDERS, BodyLandmarks, pair
+from .geometry import Box, Crop
 
 _GREY = 110
 _LIMBS = [pair(*parts) for parts in (("shoulder", "elbow"), ("elbow", "hand"), ("hip", "knee"), ("knee", "toe"))]
@@ -26,7 +27,7 @@ def of_box(box: Box) -> list[Patch]:
     return [Patch(box[[[0, 1], [2, 1], [2, 3], [0, 3]]])]
 
 
-def of_body(body: Body, grown: float = 0.0) -> list[Patch]:
+def of_body(body: BodyLandmarks, grown: float = 0.0) -> list[Patch]:
     """`grown` is in metres."""
     parts = [(np.stack([body.head] * 2), 0.14), (body.points[SHOULDERS + HIPS[::-1]], 0.08)]
     parts += [(body.points[limb[side::2]], 0.06) for limb in _LIMBS for side in (0, 1) if body.sure[limb[side]]]

@@ -10,10 +10,10 @@ from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.interpreter import Interpreter
 from ai_edge_litert.tools.flatbuffer_utils import convert_object_to_bytearray
 
-from ...errors import first_line
-from ...inference.message import Unavailable
-from ...media.orientation import Picture
-from ...tracks.pose import Points
+from cuelens.core.errors import first_line
+from cuelens.core.media.orientation import Picture
+from cuelens.core.tracks.pose import Points
+from cuelens.core.workers.errors import ModelUnavailable
 
 
 class Network:
@@ -25,10 +25,10 @@ class Network:
             self._interpreter = Interpreter(model_content=content, num_threads=_threads())
             self._interpreter.allocate_tensors()
         except (OSError, ValueError, RuntimeError, TypeError, IndexError, struct.error) as error:
-            raise Unavailable(f"{path} could not be loaded as {kind}. ({first_line(error)})") from error
+            raise ModelUnavailable(f"{path} could not be loaded as {kind}. ({first_line(error)})") from error
         taken = self._interpreter.get_input_details()[0]
         if list(taken["shape"]) != [1, side, side, 3] or taken["dtype"] != np.float32:
-            raise Unavailable(f"{path} is not {kind}: it does not take a picture {side} pixels square.")
+            raise ModelUnavailable(f"{path} is not {kind}: it does not take a picture {side} pixels square.")
         self._input = taken["index"]
         self._outputs = [output["index"] for output in self._interpreter.get_output_details()]
 

@@ -3,7 +3,8 @@
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from ...tracks.pose import Points, Series
+from cuelens.core.tracks.pose import Points, Series
+
 from .body import HIPS, LEGS, NAMES, SHOULDERS
 
 _OTHER_SIDE = np.array(

@@ -6,12 +6,13 @@ from collections.abc import Callable, Sequence
 import cv2
 import numpy as np
 
-from ...tracks.pose import Points
-from .blaze import Head
-from .body import Body
-from .crop import Crop, touches_edge
-from .scenery import CELLS
-from .seeding import is_head_of
+from cuelens.core.tracks.pose import Points
+
+from .blazepose import HeadDetection
+from .body import BodyLandmarks
+from .geometry import Crop, touches_edge
+from .shots import CELLS
+from .track_initiation import is_head_of
 
 _CHANGE = 18  # of 255, in a cell
 _GLANCE = 0.4  # seconds between runs of the quick detector
@@ -20,19 +21,19 @@ _SOONEST, _EMPTY_WAITS, _BUSY_WAITS = 0.5, (1.0, 3.0), (4.0, 8.0)
 _ROUTINE = 12.0
 
 
-class Watch:
+class DetectionScheduler:
     """Over one shot. `small` is always the current picture's thumbnail, and `bodies` are those being followed."""
 
     def __init__(self) -> None:
         self._searched: Points | None = None  # the thumbnail at the last detection
         self._explained = _cells_of(())  # where people were in it
-        self._dismissed: list[Head] = []
+        self._dismissed: list[HeadDetection] = []
         self._detected = self._glanced = -math.inf
         self._fruitless = self._glances = 0
         self._searches: list[float] = []  # the waits before each try for someone who was lost
-        self._strangers: list[Head] = []
+        self._strangers: list[HeadDetection] = []
 
-    def glance(self, time: float, small: Points, bodies: Sequence[Body], size: tuple[int, int]) -> Crop | None:
+    def glance(self, time: float, small: Points, bodies: Sequence[BodyLandmarks], size: tuple[int, int]) -> Crop | None:
         """Where to look for heads now: in turn the whole picture, and closely at the largest change in it."""
         if self._searched is None or time - self._glanced < _GLANCE:
             return None
@@ -46,7 +47,9 @@ class Watch:
         is_close = self._glances % 2 and close.side < whole.side
         return close._replace(side=max(close.side, whole.side / 5)) if is_close else whole
 
-    def glanced(self, heads: Sequence[Head], bodies: Sequence[Body], has_body: Callable[[Head], bool]) -> None:
+    def glanced(
+        self, heads: Sequence[HeadDetection], bodies: Sequence[BodyLandmarks], has_body: Callable[[HeadDetection], bool]
+    ) -> None:
         new = [
             head
             for head in heads
@@ -56,11 +59,11 @@ class Watch:
         ]
         self._strangers = [head for head in new[:2] if has_body(head)]
 
-    def lost(self, body: Body) -> None:
+    def lost(self, body: BodyLandmarks) -> None:
         """Someone lost at the picture's edge has probably left."""
         self._searches = [_SOONEST] if touches_edge(body.box, body.size) else [_SOONEST, 1.0, 2.0]
 
-    def wants_detection(self, time: float, small: Points, bodies: Sequence[Body], at_the_end: bool) -> bool:
+    def wants_detection(self, time: float, small: Points, bodies: Sequence[BodyLandmarks], at_the_end: bool) -> bool:
         """At the end of a shot is the last chance to find someone, who is then followed backwards."""
         if self._searched is None:
             return True
@@ -77,7 +80,9 @@ class Watch:
         wait = least if at_the_end else min(least * 2**self._fruitless, most)
         return waited >= wait and bool(self._unexplained(small, bodies).mean() > 0.008)
 
-    def detected(self, time: float, small: Points, heads: Sequence[Head], bodies: Sequence[Body], anyone: bool) -> None:
+    def detected(
+        self, time: float, small: Points, heads: Sequence[HeadDetection], bodies: Sequence[BodyLandmarks], anyone: bool
+    ) -> None:
         """`anyone` is whether someone new was found."""
         self._detected = self._glanced = time
         self._searched, self._explained = small, _cells_of(bodies)
@@ -91,11 +96,11 @@ class Watch:
         assert self._searched is not None
         return np.asarray(np.abs(small - self._searched).max(axis=2) > _CHANGE)
 
-    def _unexplained(self, small: Points, bodies: Sequence[Body]) -> np.ndarray:
+    def _unexplained(self, small: Points, bodies: Sequence[BodyLandmarks]) -> np.ndarray:
         return np.asarray(self._changed(small) & ~self._explained & ~_cells_of(bodies))
 
 
-def _cells_of(bodies: Sequence[Body]) -> np.ndarray:
+def _cells_of(bodies: Sequence[BodyLandmarks]) -> np.ndarray:
     cells = np.zeros(CELLS[::-1], bool)
     for body in bodies:
         room = np.array([-1, -1, 1, 1]) * 0.15 * body.metre

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from .sound import RATE, Floats
+from .waveform import RATE, Floats
 
 PER_SECOND = 100
 _FRAME = 400

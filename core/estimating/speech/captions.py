@@ -5,15 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...records import Turn
-from .words import Word, joined
+from cuelens.core.records import Turn
+
+from .words import TimedWord, joined
 
 _LONGEST = 7.0
 _SHORTEST = 0.7
 _SENTENCE_END, _CLAUSE_END = tuple(".?!。？！…"), tuple(",;:，、；：")
 
 
-def owners(words: Sequence[Word], stretches: Sequence[Turn]) -> list[int]:
+def owners(words: Sequence[TimedWord], stretches: Sequence[Turn]) -> list[int]:
     """For each word, its stretch. Word times are rough, so a change of stretch is likelier at a mark of punctuation."""
     if not words:
         return []
@@ -39,7 +40,7 @@ def owners(words: Sequence[Word], stretches: Sequence[Turn]) -> list[int]:
     return [int(near[n]) for n in reversed(path)]
 
 
-def captions(stretch: Turn, words: Sequence[Word]) -> Iterator[Turn]:
+def captions(stretch: Turn, words: Sequence[TimedWord]) -> Iterator[Turn]:
     """They cover the stretch exactly."""
     cuts = {n: (words[n - 1].end + words[n].start) / 2 for n in range(1, len(words))}
     cuts = {n: time for n, time in cuts.items() if stretch.start + _SHORTEST <= time <= stretch.end - _SHORTEST}
@@ -57,6 +58,6 @@ def captions(stretch: Turn, words: Sequence[Word]) -> Iterator[Turn]:
     yield from captions(replace(stretch, start=cuts[best]), words[best:])
 
 
-def _break_after(word: Word) -> int:
+def _break_after(word: TimedWord) -> int:
     text = word.text.rstrip("\"'”’」")
     return 2 if text.endswith(_SENTENCE_END) else 1 if text.endswith(_CLAUSE_END) else 0

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.cluster.hierarchy import cut_tree, linkage
 
-from .sound import Floats
-from .voices import PIECE, unit
+from .embeddings import PIECE, unit
+from .waveform import Floats
 
 _MOST_PIECES = 2000  # of a long recording, only so many are compared with each other
 _MOST_GROUPS = 40
@@ -23,7 +23,7 @@ _PRIOR = 2.0  # pairs of seconds at the usual likeness, which stand in where a g
 Labels = NDArray[np.intp]
 
 
-class Piece(NamedTuple):
+class SpeechSegment(NamedTuple):
     """A second or two of a track, which is what one window took for one speaker."""
 
     window: int
@@ -34,7 +34,7 @@ class Piece(NamedTuple):
     voice: Floats
 
 
-def speakers_of(pieces: Sequence[Piece], usual: float, count: int | None) -> Labels:
+def speakers_of(pieces: Sequence[SpeechSegment], usual: float, count: int | None) -> Labels:
     """Splits the pieces into too many groups, and joins the likest until the rest differ and are at most `count`."""
     voices = _in_context(pieces)
     alone = np.array([piece.alone for piece in pieces])
@@ -53,7 +53,7 @@ def speakers_of(pieces: Sequence[Piece], usual: float, count: int | None) -> Lab
     return _nearest(pieces, cosines)
 
 
-def _in_context(pieces: Sequence[Piece]) -> Floats:
+def _in_context(pieces: Sequence[SpeechSegment]) -> Floats:
     """What a short piece lacks is made up from the rest of its track."""
     alone = np.array([[max(piece.alone, 0.05)] for piece in pieces], np.float32)
     own = alone * np.stack([piece.voice for piece in pieces])
@@ -63,7 +63,7 @@ def _in_context(pieces: Sequence[Piece]) -> Floats:
     return unit(own + np.maximum(0, PIECE - alone) * unit(sums)[tracks.ravel()])
 
 
-def _own_seconds(pieces: Sequence[Piece]) -> Floats:
+def _own_seconds(pieces: Sequence[SpeechSegment]) -> Floats:
     """Windows overlap, so pieces share their seconds."""
     cover = np.zeros(max(piece.last for piece in pieces), np.float32)
     for piece in pieces:
@@ -71,7 +71,9 @@ def _own_seconds(pieces: Sequence[Piece]) -> Floats:
     return np.array([max(piece.alone, 0.05) / cover[piece.first : piece.last].mean() for piece in pieces], np.float32)
 
 
-def _joined(groups: Labels, pieces: Sequence[Piece], seconds: Floats, usual: float, count: int | None) -> Labels:
+def _joined(
+    groups: Labels, pieces: Sequence[SpeechSegment], seconds: Floats, usual: float, count: int | None
+) -> Labels:
     """Two groups are one voice if their pieces are nearly as like the other's as they are like their own.
 
     That ratio, unlike a cosine, hardly changes with the room and the noise.
@@ -100,7 +102,7 @@ def _joined(groups: Labels, pieces: Sequence[Piece], seconds: Floats, usual: flo
     return groups
 
 
-def _nearest(pieces: Sequence[Piece], cosines: Floats) -> Labels:
+def _nearest(pieces: Sequence[SpeechSegment], cosines: Floats) -> Labels:
     """Clear pieces choose first. Those that are heard at the same time cannot be the same person."""
     labels = np.zeros(len(pieces), np.intp)
     settled = defaultdict[int, list[int]](list)  # by window

@@ -8,8 +8,8 @@ from typing import Any
 
 import onnxruntime
 
-from ...errors import first_line
-from ...inference.message import Unavailable
+from cuelens.core.errors import first_line
+from cuelens.core.workers.errors import ModelUnavailable
 
 
 @contextmanager
@@ -18,7 +18,7 @@ def loading(path: Path, name: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:  # the runtimes' errors share no other class
-        raise Unavailable(f"{path} could not be loaded as {name}. ({first_line(error)})") from error
+        raise ModelUnavailable(f"{path} could not be loaded as {name}. ({first_line(error)})") from error
 
 
 def session(path: Path) -> Any:

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
-from ...records import Turn
-from .sound import RATE, Floats, Sound
+from cuelens.core.records import Turn
+
+from .waveform import RATE, Floats, Waveform
 
 _LONGEST = 28 * RATE
 _MARGIN = round(0.3 * RATE)  # soft first and last sounds lie outside a stretch
@@ -20,7 +21,7 @@ class Passage(NamedTuple):
     def length(self) -> int:
         return sum(last - first for first, last in self.pieces)
 
-    def samples(self, sound: Sound) -> Floats:
+    def samples(self, sound: Waveform) -> Floats:
         return np.concatenate([sound.read(first, last) for first, last in self.pieces])
 
     def time_of(self, seconds: float) -> float:
@@ -33,7 +34,7 @@ class Passage(NamedTuple):
         return (self.pieces[-1][1] - 1) / RATE
 
 
-def passages_of(stretches: Sequence[Turn], sound: Sound) -> list[Passage]:
+def passages_of(stretches: Sequence[Turn], sound: Waveform) -> list[Passage]:
     passages: list[Passage] = []
     for first, last in _regions(stretches, sound.length):
         while first < last:

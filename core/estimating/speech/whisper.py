@@ -8,15 +8,15 @@ import torch
 import transformers
 from transformers.models.whisper.tokenization_whisper import LANGUAGES, TO_LANGUAGE_CODE
 
-from ...errors import CueLensError
-from ...inference import loading
-from ...inference.downloads import revision_of
-from ...inference.hub_errors import load_failure
-from ...inference.message import Unavailable
-from ...inference.setup import Model
+from cuelens.core.errors import CueLensError
+from cuelens.core.inference.model import Model
+from cuelens.core.workers.downloads import load_failure, revision_of
+from cuelens.core.workers.errors import ModelUnavailable
+from cuelens.core.workers.networks import before_each_layer, read_config
+
 from .passages import quietest
-from .sound import RATE, Floats, at_level
-from .words import SIMPLIFIED, Word, loop_start, spoken, words_of
+from .waveform import RATE, Floats, at_level
+from .words import SIMPLIFIED, TimedWord, loop_start, spoken, words_of
 
 _EXPECTED = ("en", "zh")
 _LEAST_TOKENS, _TOKENS_PER_SECOND = 32, 14  # the longest passage then just fits the decoder
@@ -35,9 +35,9 @@ def language_code(language: str) -> str:
 class Whisper:
     def __init__(self, name: str, device: str) -> None:
         self._name = name
-        config = loading.read_config(Model(name))
+        config = read_config(Model(name))
         if config.model_type != "whisper":
-            raise Unavailable(f"{name} is a {config.model_type} model, not Whisper.")
+            raise ModelUnavailable(f"{name} is a {config.model_type} model, not Whisper.")
         dtype = torch.float16 if device.startswith("cuda") else torch.float32
         revision = revision_of(name)
         try:
@@ -52,21 +52,21 @@ class Whisper:
         # The token before this one says that there is no speech.
         self._no_timestamps: int = getattr(settings, "no_timestamps_token_id", 0)
         if not self._no_timestamps:
-            raise Unavailable(
+            raise ModelUnavailable(
                 f"{name} lacks Whisper's generation_config.json. Copy it from the model it was made from."
             )
         if not getattr(settings, "alignment_heads", None):
             upper = range(config.decoder_layers // 2, config.decoder_layers)
             settings.alignment_heads = [[n, head] for n in upper for head in range(config.decoder_attention_heads)]
         self._check: Callable[[], None] = lambda: None
-        loading.before_each_layer(network, lambda *_: self._check())
+        before_each_layer(network, lambda *_: self._check())
 
     def transcribe(
         self, samples: Floats, language: str | None, heard: Counter[str], check: Callable[[], None]
-    ) -> list[Word]:
+    ) -> list[TimedWord]:
         """`heard` counts the recording's seconds in each language so far, and is added to."""
         if language and language not in (self._languages or ["en"]):
-            raise Unavailable(f"{self._name} does not know {LANGUAGES[language].title()}. Choose another Whisper.")
+            raise ModelUnavailable(f"{self._name} does not know {LANGUAGES[language].title()}. Choose another Whisper.")
         self._check = check
         features = self._processor.feature_extractor(
             at_level(samples, -23), sampling_rate=RATE, return_tensors="pt", return_attention_mask=True
@@ -84,7 +84,7 @@ class Whisper:
             cut = quietest(samples, (0.3, 0.7))
             before = self.transcribe(samples[:cut], language, heard, check)
             after = self.transcribe(samples[cut:], language, heard, check)
-            return before + [Word(word.start + cut / RATE, word.end + cut / RATE, word.text) for word in after]
+            return before + [TimedWord(word.start + cut / RATE, word.end + cut / RATE, word.text) for word in after]
         tokens, ends = tokens[:loop], ends[:loop]
         # It can doubt a long passage that is speech, but what it then makes up is short.
         if chances[self._no_timestamps - 1] > _NO_SPEECH and len(set(tokens)) <= _FEW_TOKENS:

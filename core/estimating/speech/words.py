@@ -25,14 +25,14 @@ _UNSAID = [
 _REPEATS, _LOOP = 4, 24  # a loop says the same at least so many times, in at least so many tokens
 
 
-class Word(NamedTuple):
+class TimedWord(NamedTuple):
     start: float
     end: float
     text: str  # with the space before it, if it has one
 
 
-def words_of(tokens: Sequence[int], ends: Sequence[float], decode: Callable[[Sequence[int]], str]) -> list[Word]:
-    words: list[Word] = []
+def words_of(tokens: Sequence[int], ends: Sequence[float], decode: Callable[[Sequence[int]], str]) -> list[TimedWord]:
+    words: list[TimedWord] = []
     first = 0
     for last, end in enumerate(ends, 1):
         text = decode(tokens[first:last])
@@ -40,16 +40,16 @@ def words_of(tokens: Sequence[int], ends: Sequence[float], decode: Callable[[Seq
             continue  # a character may take several tokens
         text = text.replace("\ufffd", "")
         if not words or _BEGINS_WORD.match(text):
-            words.append(Word(ends[first - 1] if first else 0.0, end, text))
+            words.append(TimedWord(ends[first - 1] if first else 0.0, end, text))
         else:
             # A mark's time is that of the pause after the word.
             word = words[-1]
-            words[-1] = Word(word.start, end if any(map(str.isalnum, text)) else word.end, word.text + text)
+            words[-1] = TimedWord(word.start, end if any(map(str.isalnum, text)) else word.end, word.text + text)
         first = last
     return words
 
 
-def spoken(words: Sequence[Word]) -> list[Word]:
+def spoken(words: Sequence[TimedWord]) -> list[TimedWord]:
     """Without laughter, notes on other sounds such as [Music], and stock inventions."""
     text = "".join(word.text for word in words)
     for pattern in _UNSAID:
@@ -74,7 +74,7 @@ def loop_start(tokens: Sequence[int]) -> int | None:
     return None
 
 
-def joined(words: Sequence[Word]) -> str:
+def joined(words: Sequence[TimedWord]) -> str:
     text = ""
     for word in words:
         bare = word.text.strip()

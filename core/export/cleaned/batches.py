@@ -8,13 +8,13 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from ...formats.mmla_questions import named_by
-from ...study import Study
-from ...study.questions import among
-from .containers import container_of
-from .layout import HumanVBench, Layout, MimeQA
-from .plain_layout import Plain
-from .utterances import MMLA, MUStARD, SourceTable
+from cuelens.core.formats.benchmarks.mmla.datasets import named_by
+from cuelens.core.formats.benchmarks.mmla.utterance_edits import MMLA, MUStARD, SourceTable
+from cuelens.core.formats.plain.writer import Plain
+from cuelens.core.formats.tables.layout import HumanVBench, Layout, MimeQA
+from cuelens.core.formats.tables.writing import container_of
+from cuelens.core.study import Study
+from cuelens.core.study.sql import among
 
 # By the format that a study notes for a file.
 LAYOUTS: dict[str, type[Layout]] = {
@@ -24,7 +24,7 @@ LAYOUTS: dict[str, type[Layout]] = {
 }
 
 
-class Origin(NamedTuple):
+class QuestionFile(NamedTuple):
     """A question file."""
 
     row: int
@@ -36,7 +36,7 @@ class Origin(NamedTuple):
 
 class Batch(NamedTuple):
     dataset: str
-    origin: Origin | None
+    origin: QuestionFile | None
     rows: list[int]
 
     @property
@@ -93,14 +93,14 @@ def paths_for(batches: Sequence[Batch], out: Path) -> list[Path]:
     return paths
 
 
-def _origins(study: Study) -> dict[int, Origin]:
+def _origins(study: Study) -> dict[int, QuestionFile]:
     """A file with answers is a result file, except AnnoMI's, whose answers are its labels."""
     found = study.db.execute(
         """SELECT id, path, digest, format, json_extract(info, '$.mapping') FROM sources
            WHERE format = 'AnnoMI' OR id NOT IN (SELECT source FROM run_sources)"""
     )
     return {
-        row: Origin(row, study.real_path(path), digest, kind, json.loads(mapping or "{}"))
+        row: QuestionFile(row, study.real_path(path), digest, kind, json.loads(mapping or "{}"))
         for row, path, digest, kind, mapping in found
         if kind in LAYOUTS
     }

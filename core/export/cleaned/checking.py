@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from ...errors import FileError
-from ...formats import detect
-from ...importing.dataset import bare_id
-from ...records import Question
-from ...text import count_of
-from .spelling import reference_texts
+from cuelens.core.errors import FileError
+from cuelens.core.formats import detect
+from cuelens.core.formats.tables.cell_styles import reference_texts
+from cuelens.core.importing.datasets import bare_id
+from cuelens.core.records import Question
+from cuelens.core.text import count_of
 
 _MOST_NAMED = 100
 _PARTS: dict[str, Callable[[Question], object]] = {

@@ -7,28 +7,29 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from ...errors import FileError
-from ...folders import file_digest
-from ...formats import detect
-from ...formats.columns import Columns
-from ...formats.settings import SETTINGS
-from ...formats.table import Row, Table, read_table
-from ...records import Kind, Question
-from ...review.extract import private_fields
-from ...study import Study, holdings, questions
-from ...study.questions import Stored
-from .batches import LAYOUTS, Batch, Origin
+from cuelens.core.errors import FileError
+from cuelens.core.folders import file_digest
+from cuelens.core.formats import detect
+from cuelens.core.formats.benchmarks.mmla.utterance_edits import MUStARD
+from cuelens.core.formats.plain.columns import Columns
+from cuelens.core.formats.tables.layout import Layout
+from cuelens.core.formats.tables.settings import SETTINGS
+from cuelens.core.formats.tables.table import Row, Table, read_table
+from cuelens.core.formats.tables.writing import RowToWrite, container_of
+from cuelens.core.merge.extract import private_fields
+from cuelens.core.records import Kind, Question
+from cuelens.core.study import Study, export_inventory, questions
+from cuelens.core.study.questions import StoredQuestion
+
+from .batches import LAYOUTS, Batch, QuestionFile
 from .checking import named
-from .containers import Entry, container_of
-from .layout import Layout
-from .utterances import MUStARD
 
 Videos = Mapping[int | None, tuple[str, ...]]  # by clip, as a question file would name them
 
 
 @dataclass
 class Draft:
-    entries: list[Entry]
+    entries: list[RowToWrite]
     columns: list[str]
     questions: list[Question]  # what reading it should give
     like: Table | None = None  # the file whose container it copies
@@ -53,7 +54,7 @@ def draft_of(study: Study, batch: Batch, videos: Videos, path: Path) -> Draft:
         layout = LAYOUTS[origin.format](_table(origin), origin.mapping)
     except FileError as error:
         return _own_table(study, kept, videos, f"{origin.path} cannot be read ({error.cause.rstrip('.')})")
-    if any(part.answers and not part.is_pool for part in layout.parts) or not layout.questions:
+    if any(part.answers and not part.is_source_table for part in layout.parts) or not layout.questions:
         return _own_table(study, kept, videos, "its questions have no question file")
     is_same = container_of(path) == container_of(origin.path)
     if not (is_same or _fits(layout, path)):
@@ -61,7 +62,7 @@ def draft_of(study: Study, batch: Batch, videos: Videos, path: Path) -> Draft:
     draft = _in_layout(layout, _placed(study, batch, layout), kept, videos)
     if is_same:
         draft.like = layout.table
-        draft.is_selection = not holdings.kept_questions(study.db, origin.row) <= set(batch.rows)
+        draft.is_selection = not export_inventory.kept_questions(study.db, origin.row) <= set(batch.rows)
     else:
         draft.notes.append(f"it has the columns of {origin.path.name}, but is another kind of file.")
     return draft
@@ -77,7 +78,7 @@ def videos_of(study: Study) -> Videos:
     return found
 
 
-def _table(origin: Origin) -> Table:
+def _table(origin: QuestionFile) -> Table:
     if origin.mapping.keys() - set(SETTINGS):
         return read_table(origin.path, lambda names: Columns(names, origin.mapping).usable, origin.mapping)
     return detect.load_rows(origin.path, origin.mapping)
@@ -106,7 +107,7 @@ def _placed(study: Study, batch: Batch, layout: Layout) -> dict[int, _Placed]:
     return placed
 
 
-def _in_layout(layout: Layout, placed: Mapping[int, _Placed], kept: Sequence[Stored], videos: Videos) -> Draft:
+def _in_layout(layout: Layout, placed: Mapping[int, _Placed], kept: Sequence[StoredQuestion], videos: Videos) -> Draft:
     wanted = {id(placed[stored.row].question): stored.question for stored in kept if stored.row in placed}
     order = [wanted[id(old)] for old in layout.questions if id(old) in wanted]
     # The new file's times are written as they are meant.
@@ -118,7 +119,7 @@ def _in_layout(layout: Layout, placed: Mapping[int, _Placed], kept: Sequence[Sto
         if new := wanted.get(id(old)):
             is_changed = _content(old) != _content(new)
             draft.entries.append(
-                Entry(_revised(layout, deepcopy(row), old, new) if is_changed else row, at, is_changed)
+                RowToWrite(_revised(layout, deepcopy(row), old, new) if is_changed else row, at, is_changed)
             )
 
     # A new row starts as a copy of the likest, whose conventions it then has.
@@ -131,7 +132,7 @@ def _in_layout(layout: Layout, placed: Mapping[int, _Placed], kept: Sequence[Sto
             old = sibling or by_task.get((new.task, new.kind)) or layout.questions[0]
             new, row = replace(new, videos=old.videos if sibling else videos[stored.clip]), deepcopy(rows[id(old)])
             if layout.adopt(row, old, new):
-                draft.entries.append(Entry(_revised(layout, row, replace(old, id=""), new)))
+                draft.entries.append(RowToWrite(_revised(layout, row, replace(old, id=""), new)))
                 draft.questions.append(new)
             else:
                 left_out.append(new)
@@ -150,7 +151,7 @@ def _content(question: Question) -> object:
     return question.text, question.kind, question.options, question.references, question.start, question.end
 
 
-def _own_table(study: Study, kept: Sequence[Stored], videos: Videos, why: str) -> Draft:
+def _own_table(study: Study, kept: Sequence[StoredQuestion], videos: Videos, why: str) -> Draft:
     private = private_fields(study, [stored.row for stored in kept])
     own = [_without(private.get(stored.row, set()), stored.question, videos[stored.clip]) for stored in kept]
     notes = [f"it is CueLens's plain table, because {why}."]
@@ -165,7 +166,7 @@ def _own_table(study: Study, kept: Sequence[Stored], videos: Videos, why: str) -
     names = dict.fromkeys(name for question in own for name in question.fields)
     fields = [name for name in names if name not in columns and name in Columns([*columns, name], {}).others]
     entries = [
-        Entry({name: row[name] for name in columns} | {name: question.fields.get(name, "") for name in fields})
+        RowToWrite({name: row[name] for name in columns} | {name: question.fields.get(name, "") for name in fields})
         for row, question in zip(rows, own, strict=True)
     ]
     return Draft(entries, columns + fields, own, notes=notes)

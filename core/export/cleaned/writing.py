@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from ...errors import CueLensError, FileError
-from ...folders import absolute, replacing
-from ...formats.table import TABLE_ENDINGS
-from ...study import Study
-from ..progress import Progress
-from . import containers
+from cuelens.core.errors import CueLensError, FileError
+from cuelens.core.export.output import Progress
+from cuelens.core.folders import absolute, atomic_write
+from cuelens.core.formats.tables import writing
+from cuelens.core.formats.tables.table import TABLE_ENDINGS
+from cuelens.core.study import Study
+
 from .batches import batches_of, paths_for
 from .checking import differences
 from .drafts import draft_of, videos_of
@@ -35,8 +36,8 @@ def write_questions(study: Study, rows: Sequence[int], out: Path, progress: Prog
             for path, draft in drafts.items():
                 progress(f"Writing {path.name}")
                 path.parent.mkdir(parents=True, exist_ok=True)
-                partial = written.enter_context(replacing(path))
-                draft.notes += containers.write(partial, draft.entries, draft.columns, draft.like, draft.is_selection)
+                partial = written.enter_context(atomic_write(path))
+                draft.notes += writing.write(partial, draft.entries, draft.columns, draft.like, draft.is_selection)
             progress("Checking")
     except OSError as error:
         raise FileError.from_os(path, error) from error

@@ -1,0 +1,251 @@
+"""Reviewing, merging and exporting on the command line."""
+
+import re
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from cuelens.core.errors import CueLensError
+from cuelens.core.user import current_user
+
+from . import options
+from .printing import print_json, print_lines, progress_line, say, warn
+
+if TYPE_CHECKING:
+    from cuelens.core.study import Study
+
+
+_question = click.argument("question", required=False)
+
+
+@click.command()
+@options.study
+@_question
+@click.option("--where", metavar="QUERY", help="Mark all these questions, in place of one.")
+@click.option("--run", metavar="RUN", help="Mark this run's answer, not the question.")
+@click.option("--repeat", type=int, metavar="N", help="Only this repeat of it (all).")
+@click.option("--verdict", type=click.Choice(["right", "wrong"]), help="Your verdict, which outranks all others.")
+@click.option("--tag", "tags", multiple=True, metavar="T", help="A tag to add.")
+@click.option("--note", metavar="TEXT", help="Your note. It replaces your earlier one.")
+@click.option("--at", metavar="TIME[..TIME]", help="The moment or span of the clip that the note is about.")
+@click.option("--star/--no-star", default=None, help="Star the question, or take its star away.")
+@click.option("--status", type=click.Choice(["accepted", "dropped", "open"]), help="What becomes of the question.")
+def mark(study: Path, question: str | None, where: str | None, run: str | None, at: str | None, **given: Any) -> None:
+    """Give a question or an answer your verdict, tags or a note."""
+    from cuelens.core.query import language
+    from cuelens.core.records import Outcome, Status
+    from cuelens.core.review import marking
+    from cuelens.core.study import Study
+
+    if all(value in (None, ()) for name, value in given.items() if name != "repeat"):
+        raise CueLensError("There is nothing to mark. Give --verdict, --tag, --note, --star or --status.")
+    if (question is None) == (where is None):
+        raise CueLensError("Name one question, or give --where.")
+    if at is not None and given["note"] is None:
+        raise CueLensError("--at says when a note is about. Give the --note too.")
+    times = _times(at, r"\.\.", "--at") if at is not None else None
+    if times and len(times) > 2:
+        raise CueLensError(f'--at "{at}" has more than a start and an end.')
+    given["verdict"] = given["verdict"] and Outcome(given["verdict"])
+    given["status"] = given["status"] and Status(given["status"].replace("open", ""))
+    with Study(study) as opened, opened.transaction(keeps_questions=True):
+        catalog = opened.catalog
+        rows = (
+            [catalog.find_question(question)]
+            if question is not None
+            else language.select(catalog, where or "").tolist()
+        )
+        if not rows:
+            raise CueLensError("No question matches, so nothing was marked.")
+        whose = catalog.find_run(run) if run is not None else None
+        span = (times[0], times[-1]) if times else None
+        count = marking.mark(opened, rows, whose, span=span, warn=warn, **given)
+    if count > 1:
+        warn(f"marked {count:,} {'answers' if whose else 'questions'}. `cuelens history --undo` takes that back.")
+
+
+@click.command()
+@options.study
+@_question
+@click.option("--undo", is_flag=True, help="First undo your last step.")
+@click.option("--redo", is_flag=True, help="First redo the step that you undid last.")
+@click.option("--undo-import", is_flag=True, help="Undo the newest import or merge, and keep the reviews made since.")
+@options.as_json
+def history(study: Path, question: str | None, undo: bool, redo: bool, undo_import: bool, as_json: bool) -> None:
+    """List who changed what and when, newest first."""
+    from cuelens.core.review import steps
+    from cuelens.core.review.history import history as events_of
+    from cuelens.core.study import Study
+
+    if undo + redo + undo_import + (question is not None) > 1:
+        raise CueLensError("Give one of a question, --undo, --redo and --undo-import.")
+    with Study(study) as opened:
+        if undo or redo or undo_import:
+            db, user = opened.db, current_user()
+            with opened.transaction():
+                operation = steps.last_operation(db) if undo_import else steps.next_operation(db, user, redo=redo)
+                if operation:
+                    steps.invert_operation(opened, operation)
+                else:
+                    steps.commit(opened, step := steps.next_inverse(db, user, redo=redo))
+                    if step.caveat:
+                        warn(step.caveat)
+        rows = None if question is None else [opened.catalog.find_question(question)]
+        events = events_of(opened, rows, 1 if undo or redo or undo_import else None)
+    if as_json:
+        print_json(event.entry for event in events)
+    elif events:
+        lines = [(e.time[:19].replace("T", " "), e.author, e.target.question, e.run, e.words) for e in events]
+        print_lines(["time (UTC)", "author", "question", "run", "did"], lines)
+    else:
+        warn("nothing has been changed.")
+
+
+@click.command()
+@options.study
+@click.argument("name")
+@click.option("--size", "-n", type=int, metavar="N", help="How many to draw.")
+@options.where
+@click.option("--of", type=click.Choice(["questions", "wrong", "answers"]), default="questions", help="What to draw.")
+@click.option("--run", "runs", multiple=True, metavar="RUN", help="Whose answers (all models').")
+@click.option("--by", metavar="FIELD", help="Stratify by this field, or by run.")
+@click.option("--equal", is_flag=True, help="Take as many from each stratum, and not in proportion.")
+@click.option("--seed", type=int, default=0, help="The seed (0).")
+@click.option("--ids", type=options.PATH, metavar="FILE", help="Take the ids in this file, or - for standard input.")
+@options.as_json
+def sample(study: Path, name: str, ids: Path | None, as_json: bool, **wanted: Any) -> None:
+    """Draw a seeded sample, and freeze it as set:NAME."""
+    from cuelens.core.analysis import sampling
+    from cuelens.core.review import steps
+    from cuelens.core.study import Study
+    from cuelens.core.text_files import read_text
+
+    how = sampling.SampleRequest(**wanted)
+    if (ids is None) == (how.size is None) or (ids and how != sampling.SampleRequest(how.size)):
+        raise CueLensError("Give either --size, with how to draw, or --ids alone.")
+    text = None if ids is None else sys.stdin.read() if str(ids) == "-" else read_text(ids)
+    with Study(study) as opened, opened.transaction():
+        members, strata = (
+            sampling.draw_sample(opened, how) if text is None else (sampling.parse_pasted_ids(opened.catalog, text), [])
+        )
+        names = {run.uid: run.name for run in opened.catalog.runs}
+        steps.commit(
+            opened, steps.step_of([sampling.freeze_as_set(opened.catalog, name, members, None if ids else how)])
+        )
+    if strata and len(members) < how.size:
+        warn(f"there are only {len(members):,}, so the set has them all.")
+    if as_json:
+        print_json(
+            {"dataset": m.dataset, "question": m.question, "run": names.get(m.run or ""), "repeat": m.repeat}
+            for m in members
+        )
+    else:
+        print_lines([how.by or "stratum", "drawn", "of"], strata or [("All", len(members), len(members))])
+
+
+@click.command()
+@options.study
+@click.argument("others", nargs=-1, type=options.PATH)
+@options.as_json
+def merge(study: Path, others: tuple[Path, ...], as_json: bool) -> None:
+    """Join reviewers' copies into STUDY, and list the disagreements that are still to settle."""
+    from cuelens.core.merge import merging
+    from cuelens.core.review.disagreements import disagreements
+    from cuelens.core.study import Study
+    from cuelens.core.text import count_of
+
+    with Study(study) as opened:
+        for path, gained in zip(others, merging.merge(opened, others) if others else (), strict=True):
+            (warn if as_json else say)(f"{path}: {gained.words}")
+        found = disagreements(opened)
+    if as_json:
+        print_json(own.entry for own in found)
+        return
+    say(f"{count_of(len(found), 'disagreement')} to settle" + (", in the window under Share:" if found else "."))
+    for own in found:
+        where = " ".join(filter(None, ["/".join(filter(None, own.matter.target[:2])), own.run, own.about]))
+        say(f"{where}: " + "; ".join(f"{words} ({authors})" for authors, words, _ in own.options))
+
+
+@click.command()
+@options.study
+@options.where
+@click.option("--question", metavar="ID", help="Only this question.")
+@click.option("--reel", metavar="NAME", help="This reel's cases, in its order and with its captions.")
+@click.option("--out", required=True, type=options.PATH, metavar="FILE", help="Where to write. Its ending says what.")
+@click.option("--as", "form", type=click.Choice(["questions", "chat"]), help="Write the cleaned questions instead.")
+@click.option("--run", "runs", multiple=True, metavar="RUN", help="A run for a page, a movie or a figure to show.")
+@click.option("--frames", metavar="N|T,T,T", help="A figure's frames: how many, from 3 to 8, or their times.")
+@click.option("--highlight", "highlights", multiple=True, metavar="PHRASE", help="Words to mark in a figure.")
+@click.option("--names", is_flag=True, help="Name reviewers and raters in a page, a movie or a figure.")
+@click.option("--whole-clips", is_flag=True, help="In a part or a chat file, do not cut clips to questions' intervals.")
+@click.option("--dry-run", is_flag=True, help="Only say what would go in.")
+def export(
+    study: Path, out: Path, form: str | None, runs: tuple[str, ...], frames: str | None, highlights: tuple[str, ...],
+    names: bool, whole_clips: bool, dry_run: bool, **which: Any,
+) -> None:  # fmt: skip
+    """Write cases, reviews or cleaned questions to a file, after saying what goes in.
+
+    \b
+    .html            a page that works offline, with clips, bodies and answers
+    .mp4 .gif        video, body and answers together
+    .png .svg .pdf   a figure for a paper
+    .csv .jsonl      all verdicts, tags and notes; `cuelens import` reads them again
+    .cuelens         a study of these questions, with their stretches of clips and tracks
+    --as questions   the cleaned questions, in the format that they came in
+    --as chat        the cleaned questions as chat-style JSON Lines
+    """
+    from cuelens.core.export import exporting
+    from cuelens.core.study import Study
+
+    wanted = None if frames is None else int(frames) if frames.isdecimal() else _times(frames, ",", "--frames")
+    with Study(study) as opened:
+        shown = [opened.catalog.find_run(name) for name in runs]
+        title = which["reel"] or ""
+        order = exporting.ExportRequest(
+            _slides(opened, **which), out.expanduser(), form or "", title, shown, wanted, highlights, names, whole_clips
+        )
+        exporting.check(opened, order)
+        with progress_line() as progress:
+            sentences = exporting.describe(opened, order, progress)
+        for sentence in sentences:
+            say(sentence)
+        if dry_run:
+            return
+        if order.ending in (*exporting.MOVIES, *exporting.FIGURES):
+            from cuelens.app.startup import application
+            from cuelens.viewers.common import theme
+
+            application("offscreen")
+            theme.apply("dark")
+        with progress_line() as progress:
+            warnings = exporting.export(opened, order, progress)
+        for line in warnings:
+            warn(line)
+
+
+def _slides(study: "Study", where: str, question: str | None, reel: str | None) -> list[Any]:
+    from cuelens.core.cases import slides_for
+    from cuelens.core.query import language
+    from cuelens.core.review.reels import slides_of
+
+    catalog = study.catalog
+    rows = set(language.select(catalog, where).tolist())
+    rows &= rows if question is None else {catalog.find_question(question)}
+    if reel is None:
+        return slides_for(study, sorted(rows))
+    return [slide for slide in slides_of(catalog, reel) if catalog.rows_by_key.get(slide.target.key) in rows]
+
+
+def _times(text: str, between: str, flag: str) -> list[float]:
+    from cuelens.core.text import parse_time
+
+    times = [parse_time(part) for part in re.split(between, text)]
+    if None in times:
+        raise CueLensError(f'{flag} "{text}" has something that is not a time. Use seconds (62.5) or mm:ss (01:02.5).')
+    return [seconds for seconds in times if seconds is not None]
+
+
+COMMANDS = (mark, history, sample, merge, export)

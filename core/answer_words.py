@@ -1,0 +1,109 @@
+"""A question and its answers in plain words, the same in the window and in exports."""
+
+from .answer import Answer
+from .formats.benchmarks.definitions import name_key
+from .formats.sampling import SAMPLING_RULES
+from .records import Finish, Kind, Outcome, Question, Verdict, VerdictSource
+from .text import count_of, format_time
+
+_ENDINGS = {Finish.LENGTH: "cut off", Finish.FILTER: "filtered"}
+_CHANGES = {"mirrored": "mirrored", "crop": "cropped", "boxes": "with a box drawn", "poses": "with the pose drawn"}
+
+
+def option_words(question: Question, key: str) -> str:
+    text = question.option_text(key)
+    return f"{key}. {text}" if question.kind is Kind.CHOICE and text is not None else key
+
+
+def reference_words(question: Question) -> str:
+    each = [option_words(question, key) for key in question.references]
+    return " or ".join([*(words.removesuffix(".") for words in each[:-1]), *each[-1:]]) or "none"
+
+
+def interval_words(start: float | None, end: float | None, decimals: int = 1) -> str:
+    if start is None and end is None:
+        return ""
+    return f"{format_time(start or 0, decimals)} to {'the end' if end is None else format_time(end, decimals)}"
+
+
+def about_words(question: Question) -> str:
+    group = question.group if name_key(question.group) != name_key(question.task) else ""
+    return " · ".join(filter(None, [group, question.task, question.key, interval_words(question.start, question.end)]))
+
+
+def outcome_words(outcome: Outcome | None) -> str:
+    return "not asked" if outcome is None else "no reply" if outcome is Outcome.MISSING else outcome.replace("_", " ")
+
+
+def result_notes(answer: Answer) -> list[str]:
+    """What cut it short, or puts its verdict in doubt."""
+    notes = []
+    if answer.finish in _ENDINGS:
+        notes.append(_ENDINGS[answer.finish])
+    elif answer.assessment.final.outcome is Outcome.MISSING and answer.fields.get("error"):
+        notes.append("the call failed")
+    if answer.assessment.disputed:
+        notes.append("disputed")
+    return notes
+
+
+def result_words(answer: Answer) -> str:
+    outcome, notes = outcome_words(answer.assessment.final.outcome), result_notes(answer)
+    return f"{outcome} ({', '.join(notes)})" if notes else outcome
+
+
+def headline(question: Question, answer: Answer) -> str:
+    words, reading = result_words(answer).capitalize(), answer.assessment.reading
+    return f"{words}: {option_words(question, reading)}" if reading else words
+
+
+def asked_words(question: Question, answer: Answer) -> str:
+    """How the run was asked, where its reply or its verdict would otherwise seem not to fit the question."""
+    shown, reading = answer.shown, answer.assessment.reading
+    notes = []
+    if question.kind is Kind.CHOICE and sorted(shown.order) == sorted(key for key, _ in question.options):
+        letters = dict(zip(shown.order, (key for key, _ in question.options), strict=True))
+        moved = f", so its {letters[reading]} is {reading}" if reading and letters[reading] != reading else ""
+        notes.append(f"options shuffled{moved}")
+    if shown.is_turned:
+        ways = ("mirrored" if shown.mirrored else "", "reversed" if shown.backwards else "")
+        notes.append(f"judged for the {' and '.join(filter(None, ways))} clip")
+    return "; ".join(notes)
+
+
+def verdict_words(verdict: Verdict) -> tuple[str, str]:
+    """Who says what, and why."""
+    notes = [
+        verdict.author if verdict.source is not VerdictSource.RULES else "",
+        "derived" * verdict.derived,
+        f"not counted: {verdict.fault}" * bool(verdict.fault),
+        "retired: the question has changed" * verdict.retired,
+    ]
+    who = verdict.source.capitalize() + f" ({', '.join(filter(None, notes))})" * any(notes)
+    outcome = outcome_words(verdict.outcome) + ("" if verdict.score is None else f" ({verdict.score:g})")
+    return f"{who}: {outcome}", ", ".join(filter(None, [verdict.reading and f"read {verdict.reading}", verdict.reason]))
+
+
+def saw_no_video(answer: Answer) -> bool:
+    settings = answer.run.settings
+    if answer.frames is None:
+        return answer.sampling is None and (settings.get("video") is False or settings.get("frames") == 0)
+    return not answer.frames
+
+
+def frames_words(answer: Answer) -> str:
+    if saw_no_video(answer):
+        return "Saw no video"
+    if sampling := answer.sampling:
+        return f"Frames reconstructed: {f'{sampling.frames}, by ' * (sampling.rule in SAMPLING_RULES)}{sampling.words}"
+    return "Frames not recorded" if answer.frames is None else f"Saw {count_of(len(answer.frames), 'frame')}"
+
+
+def changes_words(answer: Answer) -> str:
+    """How the pictures that CueLens gave the model differed from the video's own."""
+    if answer.source is not None:
+        return ""
+    changes = [words for name, words in _CHANGES.items() if answer.fields.get("recipe", {}).get(name)]
+    if answer.frames and list(answer.frames) != sorted(answer.frames):
+        changes.append("in reverse order" if answer.shown.backwards else "in shuffled order")
+    return ", ".join(changes)

@@ -1,0 +1,98 @@
+"""Where the camera stands to keep a clip's people in view."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from cuelens.core.tracks.pose import PoseTrack
+
+from .camera import Camera
+from .ground import faces_the_camera, ground_at, seen_times, top_height
+from .palette import BodyPalette, palette_for
+from .shape import BodyShape, body_scale
+
+# Degrees round from the way the person faces, and above the floor.
+_ANGLES = {"start": (-30.0, 13.0), "front": (0.0, 5.0), "side": (90.0, 5.0), "top": (180.0, 89.9)}
+_LEAST_ROOM = 1.7  # metres in view, since someone who lies down is as long as ever
+_WIDEST = 6.0
+_FOLLOW_SLACK = 0.25  # metres that a person may move before the camera does
+
+
+class CameraRig:
+    def __init__(self, people: Sequence[PoseTrack] = ()) -> None:
+        self.people = list(people)
+        self.camera = Camera()
+        self.ground = 0.0
+        self._builds = [body_scale(person) for person in people]
+
+    def shapes(self, time: float) -> dict[int, BodyShape]:
+        """By person, for those who are there."""
+        poses = [person.at(time) for person in self.people]
+        return {
+            at: BodyShape(pose, self.people[at].names, self._builds[at], self.people[at].unsure_at(time))
+            for at, pose in enumerate(poses)
+            if pose is not None
+        }
+
+    @property
+    def palettes(self) -> list[BodyPalette]:
+        return [palette_for(number, person.tint) for number, person in enumerate(self.people)]
+
+    def look_from(self, angle: str, time: float, person: int = 0, aspect: float = 1.5) -> None:
+        """From the front, the left side or above a person, as they stand then. `aspect` is the picture's."""
+        shapes = self.shapes(time) or self._nearest_figures(time)
+        if not shapes:
+            return
+        facing = (shapes.get(person) or next(iter(shapes.values()))).facing
+        turn, elevation = _ANGLES[angle]
+        if angle == "start" and len(shapes) > 1:  # across the line between people, so that nobody is hidden
+            apart = list(shapes.values())[-1].centre - next(iter(shapes.values())).centre
+            across = np.array([-apart[1], apart[0], 0])
+            facing = across if across @ sum(other.facing for other in shapes.values()) >= 0 else -across
+            turn = 0.0
+        self.ground = ground_at(self.people, time)
+        azimuth = math.degrees(math.atan2(facing[1], facing[0])) + turn
+        if angle == "start" and faces_the_camera(self.people):
+            azimuth = -90.0  # the video's own view
+        centres = np.array([other.centre for other in shapes.values()])
+        tall = max(top_height(other) for other in self.people)
+        wide = max(_spread(shapes), self._usual_spread()) + 1.2
+        room = max(tall, _LEAST_ROOM) + (0.45 if len(shapes) > 1 else 0.3)
+        reach = max(room, wide if angle == "top" else wide / aspect)
+        distance = reach / 2 / math.tan(math.radians(self.camera.field_of_view / 2)) + 0.2
+        if angle != "top" and any(other.sighting for other in self.people):  # someone may be far behind the nearest
+            towards = np.array([math.cos(math.radians(azimuth)), math.sin(math.radians(azimuth)), 0])
+            distance += float(((centres - centres.mean(axis=0)) @ towards).max())
+        x, y, _ = centres.mean(axis=0).tolist()
+        self.camera = Camera((x, y, self.ground + tall / 2), azimuth, elevation, distance)
+
+    def advance(self, time: float, following: bool = True) -> dict[int, BodyShape]:
+        """The figures at a time. The floor moves to their level, and the camera after them."""
+        shapes, before = self.shapes(time), self.ground
+        if shapes:
+            self.ground = ground_at(self.people, time)
+        if shapes and following:
+            x, y, z = self.camera.target
+            away = np.mean([figure.centre[:2] for figure in shapes.values()], axis=0) - (x, y)
+            if (distance := float(np.linalg.norm(away))) > _FOLLOW_SLACK:
+                x, y = ((x, y) + away * (1 - _FOLLOW_SLACK / distance)).tolist()
+            self.camera = replace(self.camera, target=(x, y, z + self.ground - before))
+        return shapes
+
+    def _usual_spread(self) -> float:
+        """People who were found in a video come and go, so those who are there now say little of the room needed."""
+        if len(self.people) < 2 or not any(person.sighting for person in self.people):
+            return 0.0
+        times = np.quantile(np.concatenate([person.times for person in self.people]), np.linspace(0, 1, 16))
+        return min(float(np.percentile([_spread(self.shapes(time)) for time in times], 75)), _WIDEST)
+
+    def _nearest_figures(self, time: float) -> dict[int, BodyShape]:
+        times = np.concatenate([np.zeros(0), *map(seen_times, self.people)])
+        return self.shapes(float(times[np.abs(times - time).argmin()])) if len(times) else {}
+
+
+def _spread(shapes: dict[int, BodyShape]) -> float:
+    places = [figure.centre[:2] for figure in shapes.values()]
+    return float(np.linalg.norm(np.ptp(places, axis=0))) if places else 0.0

@@ -1,0 +1,27 @@
+"""Open3D, loaded when it is first needed."""
+
+import importlib
+import sys
+import threading
+from types import ModuleType
+from typing import Any
+
+from cuelens.core.errors import CueLensError
+
+_PLOTS = "open3d.visualization"
+_lock = threading.Lock()
+
+
+def load_open3d() -> Any:
+    """Without its plots, which load Dash and Plotly and double the time. `import open3d.visualization` still works."""
+    with _lock:
+        is_first = "open3d" not in sys.modules and "IPython" not in sys.modules  # in a notebook it uses them at once
+        if is_first:
+            sys.modules[_PLOTS] = ModuleType(_PLOTS)
+        try:
+            return importlib.import_module("open3d")
+        except ImportError as error:
+            raise CueLensError(f"The body cannot be drawn, because Open3D does not load: {error}") from error
+        finally:
+            if is_first:
+                del sys.modules[_PLOTS]

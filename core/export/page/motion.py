@@ -1,0 +1,98 @@
+"""The bodies and the person boxes of a stretch, as numbers for the page's script to draw."""
+
+import math
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from cuelens.core.body.camera_rig import CameraRig
+from cuelens.core.body.ground import faces_the_camera, ground_at, top_height
+from cuelens.core.body.mesh import Colour
+from cuelens.core.body.shape import BodyShape
+from cuelens.core.review.changes import Span
+from cuelens.core.tracks.boxes import BoxTrack, on_picture
+from cuelens.core.tracks.pose import DEFAULT_RATE, PoseTrack
+
+from .sources import PageView, in_gaps
+
+_MOST_POSES = 18_000  # ten minutes at 30 a second; a longer stretch gets fewer a second
+_MOST_A_SECOND = 65
+_LONGEST_HOLD = 0.1  # seconds for which a body may stand still because the picture does
+_CAMERA_STEP = 0.5  # seconds
+
+
+def moments(frame_times: Sequence[float], span: Span) -> list[float]:
+    """When to take a pose: at each picture, and also between pictures that are far apart."""
+    times: list[float] = []
+    for time, after in pairwise([*(frame_times or span[:1]), span[1]]):
+        times += np.arange(time, after, 1 / DEFAULT_RATE).tolist() if after - time > _LONGEST_HOLD else [time]
+    most = min(_MOST_POSES, math.ceil((span[1] - span[0]) * _MOST_A_SECOND))
+    return times[:: math.ceil(len(times) / most)]
+
+
+def bodies(
+    people: Sequence[PoseTrack], times: list[float], gaps: Sequence[Span], reached: Callable[[float], None]
+) -> dict[str, Any] | None:
+    """Per moment, the solids in millimetres and where the camera looks. None if nobody is there at any time."""
+    framing = CameraRig(people)
+    palettes = framing.palettes
+    colours: dict[Colour, int] = {}
+    poses, fronts, centres, wide = [], [], {}, 0.0
+    is_left_out = in_gaps(np.array(times), gaps)
+    for count, time in enumerate(times):
+        if count % 100 == 99:
+            reached(time - times[0])
+        shapes = {} if is_left_out[count] else framing.shapes(time)
+        solids = [solid for at, figure in shapes.items() for solid in figure.solids(palettes[at])]
+        sizes = np.array([[s.start, s.end, s.start_radii, s.end_radii, s.across] for s in solids]).reshape(-1, 15)
+        inks = [colours.setdefault(solid.colour, len(colours)) for solid in solids]
+        poses.append(np.column_stack([np.rint(sizes * 1000), inks]).astype(int).tolist())
+        fronts.append(_front(list(shapes.values())) if shapes else None)
+        if shapes:
+            places = np.array([figure.centre[:2] for figure in shapes.values()])
+            centres[time] = (places.min(axis=0) + places.max(axis=0)) / 2
+            wide = max(wide, float(np.linalg.norm(np.ptp(places, axis=0))))
+    if not centres:
+        return None
+    return {
+        "times": np.round(times, 5).tolist(),
+        "poses": poses,
+        "colours": list(colours),
+        "fronts": fronts,
+        "targets": _targets(people, centres, times),
+        "tall": max(map(top_height, people)),
+        "wide": wide,
+        "home": -90 if faces_the_camera(people) else None,  # the video's own view
+        "turn": -30 if len(people) == 1 else 0,
+    }
+
+
+def _front(shapes: list[BodyShape]) -> int:
+    """The azimuth from which one person is seen from the front, or several side by side."""
+    facing = shapes[0].facing
+    if len(shapes) > 1:
+        across = np.cross(shapes[1].centre - shapes[0].centre, [0, 0, 1])
+        facing = across if across @ sum(figure.facing for figure in shapes) >= 0 else -across
+    return round(math.degrees(math.atan2(facing[1], facing[0])))
+
+
+def _targets(people: Sequence[PoseTrack], centres: dict[float, Any], times: list[float]) -> list[list[int]]:
+    """The spot on the ground that the camera follows, smoothed so that the body moves and not the floor."""
+    steps = np.arange(times[0], times[-1] + _CAMERA_STEP, _CAMERA_STEP)
+    path = [np.interp(steps, list(centres), axis) for axis in np.array(list(centres.values())).T]
+    path = [np.convolve(np.pad(axis, 2, "edge"), np.ones(5) / 5, "valid") for axis in path]
+    path.append(np.array([ground_at(people, time) for time in steps]))
+    return list(np.rint(np.column_stack([np.interp(times, steps, axis) for axis in path]) * 1000).astype(int).tolist())
+
+
+def boxes(
+    people: Sequence[BoxTrack], film: PageView, times: Sequence[float], is_first: bool
+) -> list[list[list[list[float]]]]:
+    """Per person and picture, the face and then the body: left, top, right and bottom, from 0 to 1."""
+    first = film.position if is_first else -1
+    return [
+        [np.round(person.known_at(time), 4).tolist() if person.is_in(film.position, first) else [] for time in times]
+        for person in on_picture(people, film.index.orientation)
+    ]

@@ -1,0 +1,56 @@
+"""The cells of an xlsx workbook."""
+
+import datetime
+import zipfile
+import zlib
+from pathlib import Path
+from typing import Any
+
+from cuelens.core.errors import FileError, first_line
+from cuelens.core.text_files import MAX_CELL_CHARACTERS, TOO_LONG, check_size
+
+from .delimited import Records
+
+
+class HoursMinutes(str):
+    """A time that the sheet shows without seconds, such as 1:02. Its author may have meant minutes and seconds."""
+
+    __slots__ = ()
+
+
+def read_sheets(path: Path) -> dict[str, Records]:
+    """Returns each sheet's rows, by its title."""
+    import openpyxl
+
+    try:
+        with path.open("rb") as file:
+            with zipfile.ZipFile(file) as archive:
+                check_size(path, sum(member.file_size for member in archive.infolist()))
+            sheets = {}
+            for sheet in openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets:
+                sheet.reset_dimensions()  # some writers state them wrongly
+                rows = enumerate(sheet.iter_rows(), 1)
+                sheets[sheet.title] = [(number, [_value(path, cell) for cell in cells]) for number, cells in rows]
+    except OSError as error:
+        raise FileError.from_os(path, error) from error
+    except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError, EOFError, zlib.error, TypeError) as error:
+        raise FileError(path, f"this is not a readable xlsx workbook ({first_line(error)}).") from error
+    return sheets
+
+
+def _value(path: Path, cell: Any) -> Any:
+    value = cell.value
+    if isinstance(value, str):
+        if len(value) > MAX_CELL_CHARACTERS:
+            raise FileError(path, TOO_LONG, f"row {cell.row}")
+    elif isinstance(value, datetime.time | datetime.timedelta) and "s" not in cell.number_format.lower().split("]")[-1]:
+        minutes, seconds = divmod(seconds_in(value), 60)
+        if not seconds:
+            return HoursMinutes(f"{minutes // 60:.0f}:{minutes % 60:02.0f}")
+    return value
+
+
+def seconds_in(value: datetime.time | datetime.timedelta) -> float:
+    if isinstance(value, datetime.timedelta):
+        return value.total_seconds()
+    return value.hour * 3600 + value.minute * 60 + value.second + value.microsecond / 1e6

@@ -1,0 +1,59 @@
+"""A model that says whether one sentence follows from another. Importing this loads torch, so only the worker does."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+import transformers
+
+from cuelens.core.errors import CueLensError, first_line
+from cuelens.core.workers.downloads import revision_of
+
+_LONGEST = 512
+_BATCH = 8
+
+
+class EntailmentModel:
+    def __init__(self, name: str, device: str) -> None:
+        transformers.logging.set_verbosity_error()
+        if name.startswith(("/", ".", "~")) and not Path(name).is_dir():
+            raise CueLensError(f"{name}: there is no such model folder.")
+        options = {"trust_remote_code": False, "revision": revision_of(name)}
+        try:
+            config = transformers.AutoConfig.from_pretrained(name, **options)
+            labels = {str(label).casefold(): int(index) for index, label in (config.id2label or {}).items()}
+            self._entailed = [index for label, index in labels.items() if label.startswith("entail")]
+            # A model with two labels has none for contradiction, whose probability is then 0.
+            self._contradicted = [index for label, index in labels.items() if label.startswith("contradict")]
+            if not self._entailed:
+                raise CueLensError(f"{name} is not an entailment (NLI) model: none of its labels is “entailment”.")
+            self._tokenizer = transformers.AutoTokenizer.from_pretrained(name, **options)
+            model = transformers.AutoModelForSequenceClassification.from_pretrained(
+                name, dtype=torch.float32, **options
+            )
+        except (OSError, ValueError, ImportError) as error:
+            raise CueLensError(
+                f"{name} could not be loaded. Check the hub id or folder, and the connection. ({first_line(error)})"
+            ) from error
+        self.model: torch.nn.Module = model.to(device).eval()
+        self._device = device
+
+    def __call__(self, pairs: Sequence[tuple[str, str]]) -> list[tuple[float, float]]:
+        """For each premise and hypothesis, the probabilities of entailment and of contradiction."""
+        found = []
+        for start in range(0, len(pairs), _BATCH):
+            premises, hypotheses = zip(*pairs[start : start + _BATCH], strict=True)
+            inputs = self._tokenizer(
+                list(premises),
+                list(hypotheses),
+                padding=True,
+                truncation=True,
+                max_length=min(self._tokenizer.model_max_length, _LONGEST),
+                # A reply may spell out a separator such as "</s>", on which BART fails.
+                split_special_tokens=True,
+                return_tensors="pt",
+            )
+            with torch.inference_mode():
+                rows = self.model(**inputs.to(self._device)).logits.softmax(-1).cpu()
+            found += [(float(row[self._entailed].sum()), float(row[self._contradicted].sum())) for row in rows]
+        return found

@@ -1,0 +1,3 @@
+"""JOINED: say what this package is for."""
+
+import cuelens.core.study  # noqa: F401

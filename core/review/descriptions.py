@@ -1,0 +1,113 @@
+"""Edits in words."""
+
+import json
+import sqlite3
+from collections.abc import Sequence
+from typing import Any
+
+from cuelens.core.answer_words import interval_words
+from cuelens.core.records import Change, Edit, EditAction
+from cuelens.core.study import runs
+from cuelens.core.text import count_of
+
+from .notes import span_words
+
+_SUBJECTS: dict[str, str] = {
+    EditAction.BLIND: "blind verdict",
+    EditAction.TAG: "tags",
+    EditAction.TYPES: "error types",
+    EditAction.ANSWER: "own answer",
+}
+
+
+class EditDescriber:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._names = {run.uid: run.name for run in runs.load(db, removed=None)}
+
+    def run_name(self, uid: str | None) -> str:
+        return self._names.get(uid or "", "")
+
+    def step(self, made: Sequence[Edit | Change]) -> str:
+        """What was done, without saying to what."""
+        each = list(dict.fromkeys(map(self.edit, made)))
+        if each[:2] in (["Verdict: right", "Verdict: wrong"], ["Verdict: wrong", "Verdict: right"]):
+            each[:2] = ["Verdicts, some right and some wrong"]
+        targets = {edit.target for edit in made}
+        noun = "answer" if all(target.run for target in targets) else "question"
+        words = "; ".join(each[:3]) + "; …" * (len(each) > 3)
+        return words + f" ({count_of(len(targets), noun)})" * (len(targets) > 1)
+
+    def edit(self, edit: Edit | Change) -> str:
+        action, name, value = edit.action, edit.name, edit.value
+        if action == EditAction.TAG:
+            return f"{'Tagged' if value else 'Untagged'} “{name}”"
+        if action == EditAction.STAR:
+            return "Starred" if value else "Unstarred"
+        if action == EditAction.SETTLE:
+            about = json.loads(name)
+            settled = f"Settled the {self.subject(*about)}"
+            return (
+                f"{settled}: {self.value(about[0], about[1], value['chosen'])}" if value else "Reopened a disagreement"
+            )
+        if (action, name) == (EditAction.QUESTION, "status"):
+            return str(value or "neither accepted nor dropped").capitalize()
+        if (action, name) == (EditAction.QUESTION, "added"):
+            return f"Added the question “{value['wording']['text']}”" if value else "Took back the added question"
+        subject = self.subject(action, name)
+        return f"{subject[0].upper()}{subject[1:]}: {self.value(action, name, value)}"
+
+    def subject(self, action: str, name: str) -> str:
+        if action in (EditAction.SET, EditAction.REEL, EditAction.QUERY):
+            return f"{action} “{name}”"
+        if action in (EditAction.TRACK, EditAction.VIEW):
+            return f"{action} {json.loads(name)[-1]}"
+        if action == EditAction.RUN:
+            return f"run {name}" if name in ("removed", "joined", "split") else f"run's {name}"
+        return name if action == EditAction.QUESTION else _SUBJECTS.get(action, str(action))
+
+    def value(self, action: str, name: str, value: Any) -> str:
+        if value is None:
+            return "as imported" if action in (EditAction.QUESTION, EditAction.TRACK, EditAction.VIEW) else "removed"
+        match action, name, value:
+            case EditAction.VERDICT | EditAction.BLIND, _, {"outcome": outcome}:
+                return str(outcome)
+            case EditAction.NOTE, _, {"text": text}:
+                return f"“{text}”" + (f" at {span_words(value['span'])}" if "span" in value else "")
+            case EditAction.ANSWER, _, {"response": response}:
+                return str(response)
+            case EditAction.QUESTION, "wording", {"text": text, "options": options}:
+                return " ".join([text, *(key if key == own else f"{key}. {own}" for key, own in options)])
+            case EditAction.QUESTION, "interval", [start, end]:
+                return interval_words(start, end, 2) or "the whole clip"
+            case EditAction.SET | EditAction.REEL, _, {"members": members}:
+                return count_of(len(members), "answer" if any(member[2] for member in members) else "question")
+            case EditAction.TRACK, _, {"detached": True}:
+                return "detached"
+            case EditAction.TRACK | EditAction.VIEW, _, {"offset": offset}:
+                return f"offset {offset:.3f} s" + "".join(map(_setting_words, value.get("settings", {}).items()))
+            case EditAction.RUN, "joined", str():
+                return self.run_name(value)
+            case EditAction.RUN, "split", [run, _]:
+                return f"from {self.run_name(run)}"
+            case _, _, bool():
+                return "yes" if value else "no"
+            case _, _, dict():
+                return ", ".join(f"{key} {own}" for key, own in value.items())
+            case _, _, list():
+                return ", ".join(value) or "none"
+        return str(value)
+
+
+def _setting_words(setting: tuple[str, Any]) -> str:
+    match setting:
+        case "made" | "view" | "withheld", _:
+            return ""
+        case "names", names:
+            return "".join(f", {own or 'the speaker'} is {name}" for own, name in names.items())
+        case "people", people:
+            return "".join(f", {name} is {key.rpartition('/')[2] or 'nobody in view'}" for name, key in people.items())
+        case "turns", turns:
+            return f", {count_of(len(turns), 'turn')} changed"
+        case "first_person", is_so:
+            return ", first-person" if is_so else ", not first-person"
+    return ", {} {}".format(*setting)

@@ -1,0 +1,159 @@
+"""What the words of an open reply show by themselves, set against the question and a reference answer."""
+
+import re
+import unicodedata
+from functools import cached_property
+
+from cuelens.core.patterns import regex
+from cuelens.core.scoring.extraction.cleaning import plain
+from cuelens.core.scoring.extraction.stems import NOT, stems_of
+from cuelens.core.text import fold_text
+
+_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_UNITS = "one two three four five six seven eight nine"
+_NUMBERS = (
+    {word: number for number, word in enumerate(_ORDINALS.split(), 1) if word != "second"}
+    | {word: 10 * tens for tens, word in enumerate(_TENS.split(), 2)}
+    | {
+        f"{word}{joint}{unit}": 10 * tens + units
+        for tens, word in enumerate(_TENS.split(), 2)
+        for units, unit in enumerate(_UNITS.split(), 1)
+        for joint in "- "
+    }
+)
+_NUMBER_WORD = regex(rf"\b(?:{'|'.join(sorted(_NUMBERS, key=len, reverse=True))})\b")
+# Accents, the ending of "3rd" and the comma of "1,000".
+_SPELLING = regex(r"[\u0300-\u036f]|(?<=\d)(?:st|nd|rd|th)\b|(?<=\d),(?=\d{3}\b)")
+_LIGHT = frozenset(
+    stems_of(
+        "of in on at to by for from with as and or that this these those which who what when where why how "
+        "him them i you we so because while about around approximately something someone"
+    )
+)
+_DOUBTS = frozenset(
+    stems_of(
+        "no, not or nor neither instead rather than without unlike but whether if nothing nobody 不没非无未否或还吗 "
+        "far doubt unlikely hardly scarcely wrong incorrect false except opposite stop quit refuse fail avoid lack"
+    )
+)
+_BOUND = regex(r"\b(?:than|over|under|at least|at most|up to|between)\b")
+_FIGURE = regex(r"\d+(?:\.\d+)?")
+_OPPOSITES = [
+    [frozenset(side.split()) for side in pair.split("/")]
+    for pair in (
+        "left/right",
+        "up/down",
+        "before/after",
+        # Stems do not tell the rest apart.
+        "he/she",
+        "his him/her",
+        "come comes coming came/go goes going went",
+    )
+]
+_YES_OR_NO = regex(r"(yes|no)(?: ?[,.;:!(]| -|\Z| (?:s?he|it|they|the|because)\b)")
+_GIVES_UP = regex(
+    r"(?:unknown|unclear|unsure|not sure|no idea|n/a|yes (?:and|or) no|yes/no)\Z"
+    r"|(?:sorry,? )?i(?: do not| don't| cannot| can't|(?: am|'m) (?:unable|not able) to) "
+    r"(?:know|tell|say|determine|answer)[^,.;]*\Z"
+)
+
+
+class NormalisedText:
+    """A question, a reference or a reply, in the forms in which it is compared."""
+
+    def __init__(self, text: str) -> None:
+        self.text = " ".join(text.split())
+        self.folded = _SPELLING.sub("", unicodedata.normalize("NFKD", fold_text(plain(text))))
+        self.stems = stems_of(_NUMBER_WORD.sub(lambda word: str(_NUMBERS[word[0]]), self.folded))
+        self.content = frozenset(self.stems) - _LIGHT
+        self.numbers = frozenset(stem for stem in self.stems if stem[-1].isdigit())
+
+    @cached_property
+    def yes_or_no(self) -> str:
+        """The "yes" or "no" that the text opens with, if any."""
+        opening = _YES_OR_NO.match(self.folded)
+        return opening[1] if opening else ""
+
+    @cached_property
+    def in_latin_script(self) -> bool:
+        return 2 * sum(not stem[0].isascii() for stem in self.stems) <= len(self.stems)
+
+
+def gives_up(reply: NormalisedText) -> bool:
+    return bool(_GIVES_UP.match(reply.folded))
+
+
+def only_repeats_question(reply: NormalisedText, reference: NormalisedText, question: NormalisedText) -> bool:
+    """Whether the reply adds nothing to the question."""
+    if not reply.content <= question.content or not reply.content:
+        return False
+    if reply.folded.rstrip("?") == question.folded.rstrip("?"):
+        return True
+    if not reply.in_latin_script:
+        return False
+    # Choosing between "a ball or a bat", or affirming what was asked, takes no new word.
+    if reference.yes_or_no or "or" in question.stems or reference.content <= question.content:
+        return "or" in set(reply.stems) - set(reference.stems) or reply.folded.endswith("?")
+    return True
+
+
+def quotes_reference(reply: NormalisedText, reference: NormalisedText, question: NormalisedText) -> bool:
+    """Whether the reply holds the reference word for word, with nothing beside it that could take it back."""
+    size = len(reference.stems)
+    if not size or all(reply.stems[at : at + size] != reference.stems for at in range(len(reply.stems))):
+        return False
+    added = set(reply.stems) - set(reference.stems)
+    # Words of the question turn up in wrong replies too.
+    if added and reference.content <= question.content:
+        return False
+    if added & _DOUBTS or (reference.numbers and added & reply.numbers):
+        return False
+    # Only English and Chinese words of denial are known.
+    if any(not stem[0].isascii() and not "\u3400" <= stem[0] <= "\u9fff" for stem in added):
+        return False
+    said, expected = (set(re.findall(r"[a-z]+", text.folded)) for text in (reply, reference))
+    return not any(
+        one & expected and other & (said - expected) for pair in _OPPOSITES for one, other in (pair, pair[::-1])
+    )
+
+
+def gives_other_number(reply: NormalisedText, reference: NormalisedText, question: NormalisedText) -> bool:
+    """Whether each has a figure that the other lacks. Numbers in words do not count, as "one" is often no count."""
+    if _BOUND.search(reference.folded):
+        return False
+    said, expected = ({float(figure) for figure in _FIGURE.findall(text.folded)} for text in (reply, reference))
+    said_in_any_form, asked = (
+        {float(figure) for figure in _FIGURE.findall(" ".join(text.numbers))} for text in (reply, question)
+    )
+    return bool(expected - said - said_in_any_form and said - expected - asked)
+
+
+def offers_two_numbers(reply: NormalisedText, reference: NormalisedText) -> bool:
+    """Whether the reply offers a choice of numbers, "three or four", where the reference has one."""
+    if len(reference.numbers) != 1 or _BOUND.search(reference.folded):
+        return False
+    return any(
+        word == "or" and before != after and reference.numbers < {before, after} <= reply.numbers
+        for before, word, after in zip(reply.stems, reply.stems[1:], reply.stems[2:], strict=False)
+    )
+
+
+def word_overlap(reply: NormalisedText, reference: NormalisedText, question: NormalisedText) -> float:
+    """How much of what the reference adds to the question is in the reply, from 0 to 1."""
+    telling = _telling(reference, question)
+    return len(telling & reply.content) / len(telling) if telling else 0.0
+
+
+def shares_a_word(reply: NormalisedText, reference: NormalisedText, question: NormalisedText) -> bool:
+    """Whether the reply has any word that the reference adds to the question, be it as half of "teacup"."""
+    return any(
+        short == long or (short.isalpha() and len(short) >= 3 and (long.startswith(short) or long.endswith(short)))
+        for expected in _telling(reference, question)
+        for said in reply.content
+        for short, long in ((expected, said), (said, expected))
+    )
+
+
+def _telling(reference: NormalisedText, question: NormalisedText) -> frozenset[str]:
+    return (reference.content - question.content or reference.content) - {NOT}

@@ -1,0 +1,85 @@
+"""Takes thinking, markup and echoes out of a reply. They are blanked, so spans still point into the original."""
+
+import re
+
+from cuelens.core.patterns import regex
+
+_TAG = r"(?:think(?:ing)?|thoughts?|reason(?:ing)?|scratchpad|seed:think)"
+_THINKING_OPENS = regex(
+    rf"<{_TAG}>|◁think▷|\[think\]|<\|begin_of_thought\|>|<\|channel\|>(?:analysis|commentary)", re.I
+)
+_THINKING_CLOSES = regex(
+    rf"</{_TAG}>|◁/think▷|\[/think\]|<\|end_of_thought\|>|<\|channel\|>final|assistantfinal|(?=<answer>)", re.I
+)
+_MARKUP = regex(
+    r"[*`$#_]+|\\(?:text(?:bf|it|rm)?|math(?:bf|rm|it)|bf|[()\[\],;$_ ]|n(?![a-z]))"
+    r"|<[|｜](?!begin_of_box|im_start)[^<>|｜]{1,40}[|｜]>|<end_of_\w+>"
+    r"|</\w{1,20}>|<(?:[biups]|br ?/?|strong|em|pad|eos|unk)>"
+)
+# "<s>" is left alone, as it also opens a model's output.
+_STRUCK = regex(r"~~(?!~)[^\n]{1,300}?~~|<(del|strike)>[^\n]{1,300}?</\1>")
+_PLACEHOLDER = regex(
+    r"LETTER(?<![A-Za-z]LETTER)\b(?:[ '\".,]{0,6}\(without quotes\))?"
+    r"(?:[ '\".,]{0,6}where +LETTER +(?:is|must be)(?: (?:only )?one of[^.\n]{0,50})?)?"
+)
+_PLAIN = str.maketrans(
+    {chr(code): chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)}
+    | {chr(ord("Ⓐ") + place): chr(ord("A") + place) for place in range(26)}
+    | dict(zip("‘’“”「」【】–—−\r\xa0\u3000\u202f\u200b", '\'\'""""[]---     ', strict=True))
+)
+_SHORTEST_ECHO = 15
+
+
+def plain(text: str) -> str:
+    """Full-width and typographic characters as their ASCII twins, one for one."""
+    return text.replace("\r", " ") if text.isascii() else text.translate(_PLAIN)
+
+
+def clean(reply: str) -> str:
+    text = plain(_without_thinking(reply))
+    if "~~" in text or "</" in text:
+        text = _STRUCK.sub(_spaces, text)
+    text = _MARKUP.sub(_spaces, text)
+    if "LETTER" in text:
+        text = _PLACEHOLDER.sub(_spaces, text)
+    return text
+
+
+def without_echo(text: str, question: str) -> str:
+    asked = plain(question).strip()
+    # A short question may be the very words of an answer.
+    is_echoed = len(asked) >= _SHORTEST_ECHO and asked in text and asked != text.strip()
+    return text.replace(asked, " " * len(asked)) if is_echoed else text
+
+
+def blank(text: str, start: int, end: int) -> str:
+    return text[:start] + " " * (end - start) + text[end:]
+
+
+def ends_in_thinking(reply: str) -> bool:
+    opened = [match.end() for match in _THINKING_OPENS.finditer(reply)] if _may_think(reply) else []
+    return bool(opened) and not _THINKING_CLOSES.search(reply, opened[-1])
+
+
+def _may_think(reply: str) -> bool:
+    return "<" in reply or "[" in reply or "◁" in reply or "assistantfinal" in reply
+
+
+def _without_thinking(reply: str) -> str:
+    if not _may_think(reply):
+        return reply
+    parts, at = [], 0
+    opens, closes = _THINKING_OPENS.search(reply), _THINKING_CLOSES.search(reply)
+    # Some chat templates put the opening tag in the prompt.
+    if closes and closes[0] and not (opens and opens.start() < closes.start()):
+        parts, at = [" " * closes.end()], closes.end()
+    while opens := _THINKING_OPENS.search(reply, at):
+        closes = _THINKING_CLOSES.search(reply, opens.end())
+        end = closes.end() if closes else len(reply)
+        parts += [reply[at : opens.start()], " " * (end - opens.start())]
+        at = end
+    return "".join(parts) + reply[at:]
+
+
+def _spaces(match: re.Match[str]) -> str:
+    return "\n " if match[0] == r"\n" else " " * len(match[0])

@@ -1,0 +1,94 @@
+"""Finds options by their letters."""
+
+import re
+from collections.abc import Iterator
+
+from cuelens.core.patterns import regex
+
+from .option_matcher import OptionMatcher, ends_clause
+from .results import Mention, Reading
+
+_ALONE = r"(?![A-Za-z0-9]|'[a-z]|[-.][a-z]|\.[A-Z]\.)"
+_LETTER = regex(r"[A-Za-z](?![A-Za-z0-9]|'[a-z]|-[a-z]|\.[A-Za-z]\.)")
+_OTHER_LETTER = regex(
+    r"[ )\]\"']{0,6}(?:,? {0,4}(?:or|and|and/or)\b|[,/&、或和]|或者|还是) {0,4}(?:(?:maybe|possibly|perhaps) )?"
+    rf"(?:[Oo]ption )?[(\"']?([A-Z]){_ALONE}(?!\)? +(?!are\b|because|since|depending)[a-z]{{2}})"
+)
+_OR = regex(rf"[ )\]\"']{{0,6}},? {{0,4}}or {{1,4}}(?:[Oo]ption )?[(\"']?([A-Z]){_ALONE}")
+_BEFORE_WORDS = regex(r"[ .:,)\]}(\"'、=-]*+(?:(?:which is|that is|i\.e\.,?) [ \"']*+)?")
+_RUNS_ON = regex(r" +(?!(?:because|since|as|is|seems|fits|matches)\b)[a-z0-9]")
+_MID_SENTENCE = regex(r"[a-z] +\Z")
+_NAMED = regex(
+    rf"(?:\b(?i:option|choice|letter|answer)|选项) {{0,4}}[(\"']?([A-Z]){_ALONE}|[(\[\"']([A-Z])[)\]\"']|([A-Z]) ?选?项"
+    r"|(?:[,:;>=→]|\b(?i:is|be|it's|say|to|with|so|thus|hence|therefore|likely|probably|matches|not|or|but|meant?"
+    r"|leaves|towards|answer's)|[是为])"
+    rf" {{0,6}}([A-Z]){_ALONE}|(?<![\w'-])(?<![a-z] )([A-Z])(?= is (?:wrong|incorrect|not)\b|[.):] {{0,4}}[\w\"'])"
+    r"|(?<=[.!?。] )([A-Z])(?=\.? *\Z)"
+)
+_LABEL = regex(
+    r"\b(?P<noun>(?i:caption|sentence|statement|description|alternative|candidate|summary|explanation|hypothesis"
+    rf"|interpretation|phrase|label|response)) {{1,3}}\(?(?:[A-Z1-9]{_ALONE}|[a-z](?=\W*\Z))"
+)
+
+
+def with_plain_labels(text: str, matcher: OptionMatcher) -> str:
+    """Rewrites "Caption B" and "Sentence 2" as "Option B" and "Option 2", padded so that spans stay in place."""
+
+    def rewritten(match: re.Match[str]) -> str:
+        noun = match["noun"]
+        if not matcher.letters or matcher.names_things_with(noun.casefold()):
+            return match[0]
+        return "Option".rjust(len(noun)) + match[0][len(noun) :]
+
+    return _LABEL.sub(rewritten, text)
+
+
+class LetterFinder:
+    """The letters in one reply."""
+
+    def __init__(self, text: str, matcher: OptionMatcher) -> None:
+        self.text = text
+        self.matcher = matcher
+        self.keys = matcher.letters
+
+    def at(self, at: int, reason: str) -> Reading | None:
+        """The letter that stands here, unless it is a word."""
+        match = _LETTER.match(self.text, at)
+        if not match or (key := match[0].upper()) not in self.keys or self._is_word(at):
+            return None
+        words = self.words_after(at)
+        ends = [at + 1, *([words.end] if words and words.key == key else [])]
+        for end in ends:
+            other = _OR.match(self.text, end) or _OTHER_LETTER.match(self.text, end)
+            if other and other[1] in self.keys and other[1] != key and not self._is_word(other.start(1)):
+                return Reading(None, f"the reply gives both {key} and {other[1]}", (at, other.end()))
+        return self.with_words(at, words if words and ends_clause(self.text, words.end) else None, reason)
+
+    def with_words(self, at: int, words: Mention | None, reason: str) -> Reading:
+        key = self.text[at].upper()
+        if words and not self.matcher.are_same(words.key, key):
+            return Reading(key, f"{reason}, though its words are option {words.key}", (at, at + 1), rival=words.key)
+        return Reading(key, reason, (at, at + 1))
+
+    def words_after(self, at: int) -> Mention | None:
+        """The option whose text follows a letter directly."""
+        gap = _BEFORE_WORDS.match(self.text, at + 1)
+        start = gap.end() if gap else at + 1
+        return self.matcher.written_at(self.text, start) if start < len(self.text) else None
+
+    def named(self, start: int, end: int) -> Iterator[Mention]:
+        """Letters that prose uses as the names of options, which that in "person B" is not."""
+        for match in _NAMED.finditer(self.text, start, min(len(self.text), end + 8)):
+            at = match.start(match.lastindex or 0)
+            key = self.text[at]
+            if at < end and key in self.keys and (match[1] or not self._is_word(at)):
+                yield Mention(key, at, at + 1)
+
+    def _is_word(self, at: int) -> bool:
+        letter = self.text[at]
+        if not (letter in "AI" or letter.islower()) or not _RUNS_ON.match(self.text, at + 1):
+            return False
+        if letter == "A" and _MID_SENTENCE.search(self.text, max(0, at - 6), at):
+            return False
+        words = self.words_after(at)
+        return not (words and words.key == letter.upper() and (letter.isupper() or ends_clause(self.text, words.end)))

@@ -1,0 +1,226 @@
+"""Finds options by their words."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property, lru_cache
+
+from cuelens.core.patterns import regex
+from cuelens.core.records import Option
+from cuelens.core.text import fold_text
+
+from .cleaning import plain, without_echo
+from .numbers import is_count
+from .results import Mention
+from .stems import MOVE, NOT, StemmedWord, stems_of, words_in
+
+_SETTING = regex(r"\b(?:in|from) (?:the|this) (?:video|scene|clip|image|frame)s?\b", re.I)
+_ENDS_CLAUSE = regex(r"的?[ \"')\]}]*+(?:[.,;:!。\n(-]|\Z|(?:because|since|as)\b)")
+_ONLY_ALONE = frozenset({"other", "是", "否", "对", "不", "有"})
+_NOT_A_SIDE = regex(
+    r"right (?:answer|option|choice|now|after|before|away|here|there)\b"
+    r"|(?<!the )(?<!to )right (?:next to|in front|behind)\b|(?<=stops )right\b"
+    r"|(?<!the )left (?:the (?:frame|scene|room|picture|view)|behind|alone)\b",
+    re.I,
+)
+_ANSWER_AS_CUE = regex(r"answer(?: *:| (?:is|would|to|this|the)\b)", re.I)
+_PREPOSITIONS = frozenset(stems_of("to towards"))
+_DIRECTIONS = frozenset(stems_of("left right up down back forward away closer further clockwise counterclockwise"))
+_LIGHT = frozenset(stems_of("to move spin turn by with of on in at from direction side times"))
+# In "further away" and "closer towards", the first word adds nothing to the second.
+_IMPLIED_BY = dict(zip(stems_of("further closer"), stems_of("away towards"), strict=True))
+_OF_THE_CAMERA = regex(r"\bcamera(?:'s \w+)? (?:(?:is|was|does|appears|to be) )*\Z", re.I)
+_ASKS_OF_THE_CAMERA = regex(r"\b(?:is|was|does|did) the camera\b", re.I)
+_TOWARDS_A_THING = regex(r" towards? (?!any|a (?:specific|particular))", re.I)
+_NEAR = 3
+
+
+@lru_cache(maxsize=8192)
+def phrase_of(text: str) -> tuple[str, ...]:
+    return stems_of(_SETTING.sub("", plain(text))) or stems_of(plain(text))
+
+
+@lru_cache(maxsize=256)
+def _letters_among(keys: tuple[str, ...]) -> frozenset[str]:
+    return frozenset(key for key in keys if len(key) == 1 and "A" <= key <= "Z")
+
+
+class OptionMatcher:
+    """The options of one question, and the ways in which a reply can name them.
+
+    The less that a rule asks of it, the more questions share a reading: see `precedents`.
+    """
+
+    def __init__(self, options: tuple[Option, ...], question: str) -> None:
+        self.options = options
+        self.question = question
+        self.keys = tuple([key for key, _ in options])
+        self.letters = _letters_among(self.keys)
+        self._asks_like: dict[str, bool] = {}
+
+    @cached_property
+    def texts(self) -> dict[str, str]:
+        return {key: fold_text(plain(text)) for key, text in self.options}
+
+    @cached_property
+    def _keys_by_text(self) -> dict[str, str]:
+        return {fold_text(text): key for key, text in reversed(self.options)}
+
+    @cached_property
+    def phrases(self) -> dict[str, tuple[str, ...]]:
+        # An option whose text is a letter would be found in every list of options.
+        named = ((key, text) for key, text in self.options if not (len(text) == 1 and text in self.texts))
+        return {key: phrase for key, text in named if (phrase := phrase_of(text))}
+
+    @cached_property
+    def asked(self) -> Sequence[StemmedWord]:
+        return words_in(plain(self.question))
+
+    def key_of(self, folded: str) -> str | None:
+        """The first option with this text."""
+        return self._keys_by_text.get(folded)
+
+    def are_same(self, key: str, other: str) -> bool:
+        return self.texts[key] == self.texts[other]
+
+    def asks(self, words: str) -> bool:
+        return words in self.question
+
+    def asks_like(self, pattern: re.Pattern[str]) -> bool:
+        if pattern.pattern not in self._asks_like:
+            self._asks_like[pattern.pattern] = bool(pattern.search(self.question))
+        return self._asks_like[pattern.pattern]
+
+    def names_things_with(self, noun: str) -> bool:
+        """Whether an option speaks of something like "statement 2" other than itself, so that it names no option."""
+        return any(
+            label not in (key.casefold(), str(place))
+            for place, (key, text) in enumerate(self.texts.items(), 1)
+            for label in re.findall(rf"\b{noun}s? \(?(\w)\b", text)
+        )
+
+    def without_echo(self, text: str) -> str:
+        return without_echo(text, self.question)
+
+    def written_at(self, text: str, at: int) -> Mention | None:
+        """The longest option whose text stands here, letter for letter."""
+        longest = None
+        for key, words in self.texts.items():
+            if words and text[at : (end := at + len(words))].casefold() == words:
+                runs_on = text[end : end + 1].isascii() and text[end : end + 1].isalnum()
+                if not runs_on and (longest is None or end > longest.end):
+                    longest = Mention(key, at, end)
+        return longest
+
+    def mentions(self, text: str, start: int, end: int, echoes: bool = False) -> list[Mention]:
+        """Options whose words stand together, in order. One inside a longer option's words does not count."""
+        words = words_in(text, start, end)
+        found = []
+        for key, first, last in self._longest(text, words):
+            mention = Mention(key, words[first].start, words[last].end)
+            if self._meant(text, mention, words, last) and (echoes or not self._echoed(key, words, first, last)):
+                found.append(self._as_written(text, mention))
+        return found
+
+    def paraphrases(self, text: str, start: int, end: int) -> list[Mention]:
+        """Options of which every telling word is in a sentence, in order, with other words between."""
+        words = words_in(text, start, end)
+        asked = {word.stem for word in self.asked}
+        found = []
+        for key, phrase in self.phrases.items():
+            claim = phrase_of(self.texts[key].partition(" and not ")[0])
+            telling = [stem for stem in claim if stem not in _LIGHT and _IMPLIED_BY.get(stem) not in phrase]
+            if NOT in claim or len(phrase) < 2 or set(telling) <= asked - self._offered - _DIRECTIONS - _PREPOSITIONS:
+                continue
+            if span := _in_order(telling, words):
+                found.append((set(telling), Mention(key, *span)))
+        return [mention for stems, mention in found if not any(stems < others for others, _ in found)]
+
+    def _longest(self, text: str, words: Sequence[StemmedWord]) -> Iterator[tuple[str, int, int]]:
+        stems = tuple(word.stem for word in words)
+        openers = {phrase[0] for phrase in self.phrases.values()}
+        reached = 0
+        for first, stem in enumerate(stems):
+            if stem not in openers:
+                continue
+            keys = [key for key, phrase in self.phrases.items() if stems[first : first + len(phrase)] == phrase]
+            end = first + max((len(self.phrases[key]) for key in keys), default=0)
+            if keys and end > reached:
+                reached = end
+                keys = [key for key in keys if first + len(self.phrases[key]) == end]
+                written = fold_text(text[words[first].start : words[end - 1].end])
+                for key in [key for key in keys if self.texts[key] == written] or keys:
+                    yield key, first, end - 1
+
+    def _as_written(self, text: str, mention: Mention) -> Mention:
+        """Widens a span to the small words that belong to the option, as in "the man's head"."""
+        words = self.texts[mention.key]
+        before = words.find(text[mention.start : mention.end].casefold())
+        start = mention.start - before
+        if before >= 0 and start >= 0 and text[start : start + len(words)].casefold() == words:
+            return Mention(mention.key, start, start + len(words))
+        return mention
+
+    def _meant(self, text: str, mention: Mention, words: Sequence[StemmedWord], last: int) -> bool:
+        """Whether words that are an option's are also used in its sense."""
+        phrase = self.phrases[mention.key]
+        written = text[mention.start : mention.end].casefold()
+        alone = bool(_ENDS_CLAUSE.match(text, mention.end))
+        following = [] if alone else [word.stem for word in words[last + 1 : last + 4]]
+        if phrase == (NOT,) or written in _ONLY_ALONE:
+            return alone and self.texts[mention.key] in (written, written + "s")
+        if _ANSWER_AS_CUE.match(text, mention.start) and len(phrase) == 1:
+            return False
+        if self.is_number(mention.key):
+            return is_count(text, mention, alone, self.question)
+        if phrase[-1] in _PREPOSITIONS:
+            return not _DIRECTIONS.intersection(following[:1])
+        if phrase == (NOT, MOVE) and _OF_THE_CAMERA.search(text, max(0, mention.start - 40), mention.start):
+            return bool(_ASKS_OF_THE_CAMERA.search(self.question))
+        if NOT in phrase[:1] + phrase[-2:]:
+            # "Not moving left" leaves other ways open, but "not moving left or right" does not.
+            one_way = _DIRECTIONS.intersection(following[:2]) or _TOWARDS_A_THING.match(text, mention.end)
+            return "or" in following or not one_way
+        return written not in ("left", "right") or not _NOT_A_SIDE.match(text, mention.start)
+
+    def is_number(self, key: str) -> bool:
+        return len(self.phrases[key]) == 1 and self.phrases[key][0].isdecimal()
+
+    def _echoed(self, key: str, words: Sequence[StemmedWord], first: int, last: int) -> bool:
+        """Whether the words, with a neighbour, only repeat the question, as "left" does in "the left car"."""
+        before, after = _neighbours(words, first, last)
+        return any(
+            before == asked_before or (after == asked_after and before not in _PREPOSITIONS)
+            for asked_before, asked_after in self._settings.get(key, ())
+        )
+
+    @cached_property
+    def _offered(self) -> set[str]:
+        """The words round an "or" in the question, which an answer is expected to repeat."""
+        places = [place for place, word in enumerate(self.asked) if word.stem in ("or", "还", "或")]
+        return {word.stem for place in places for word in self.asked[max(0, place - _NEAR) : place + _NEAR + 2]}
+
+    @cached_property
+    def _settings(self) -> dict[str, list[tuple[str, str]]]:
+        """The neighbours of each option's words in the question, unless the question offers them as a choice."""
+        found = list(self._longest(plain(self.question), self.asked))
+        firsts, lasts = {first for _, first, _ in found}, {last for _, _, last in found}
+        settings: dict[str, list[tuple[str, str]]] = {}
+        for key, first, last in found:
+            if not (last + 1 in firsts or first - 1 in lasts or self._offered.intersection(self.phrases[key])):
+                before, after = _neighbours(self.asked, first, last)
+                settings.setdefault(key, []).append((before or "^", after or "$"))
+        return settings
+
+
+def ends_clause(text: str, at: int) -> bool:
+    return bool(_ENDS_CLAUSE.match(text, at))
+
+
+def _neighbours(words: Sequence[StemmedWord], first: int, last: int) -> tuple[str, str]:
+    return words[first - 1].stem if first else "", words[last + 1].stem if last + 1 < len(words) else ""
+
+
+def _in_order(stems: list[str], words: Sequence[StemmedWord]) -> tuple[int, int] | None:
+    remaining = iter(words)
+    found = [word for stem in stems if (word := next((word for word in remaining if word.stem == stem), None))]
+    return (found[0].start, found[-1].end) if len(found) == len(stems) else None

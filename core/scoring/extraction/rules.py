@@ -1,0 +1,184 @@
+"""The order in which the rules are tried."""
+
+import re
+
+from cuelens.core.patterns import regex
+from cuelens.core.records import Option
+from cuelens.core.text import fold_text
+
+from .cleaning import blank, clean, ends_in_thinking
+from .courtesy import without_courtesies
+from .letters import LetterFinder, with_plain_labels
+from .lists import accepted_by_list, without_copied_options
+from .option_matcher import OptionMatcher, ends_clause
+from .parse_cache import read_cached
+from .prose import in_prose, in_sentence
+from .reply import CleanedReply
+from .results import Reading
+from .stance import REFUSAL
+from .stated import STATED, AnswerCue, after_cue, at_opening, cues_in, in_statement, on_own_line
+from .tables import in_table
+
+_WRAPPING = " \t\n.。!?:()[]{}\"'"
+_USUAL_ENDING = regex(r"(?:(?:Therefore, the|The) final answer is:?|\A(?:The answer is:?|Answer:)) +([A-Z])[.\s]*+\Z")
+_NEXT_TURN = regex(
+    r"\n[ \t]*+(?:(?:(?:New|Next) )?(?:Question|Q|Human|User|USER|问题)(?: ?\d+)? {0,4}:|user\n)|<\|im.start\|>"
+    r"|\?\s{1,4}\(?A[.:)] "
+)
+_SECOND_THOUGHT = regex(
+    r"(?<![a-z] )\bactually\b|\b(?:but|it's) actually\b"
+    r"|\b(?:wait(?=[,.!:]| -)|on second thoughts?|on reflection|correction|I meant?|sorry|scratch that"
+    r"|reconsider\w*|I was wrong|my mistake|chang\w+ my)\b|不对|等等|更正",
+    re.I,
+)
+_RESTATES = regex(
+    r"(?:[ ,.!:-]|no\b|actually\b)*+(?:it|s?he|they)(?:'s| is| are| was| uses) (?:actually )?(?:the |his |her )?", re.I
+)
+_LONGEST_OPTION = 300
+_EDGE = 10_000
+
+
+def read_reply(reply: str, options: tuple[Option, ...], question: str = "") -> Reading:
+    """The option that a reply settles on, why, and the span that says so."""
+    return read_against(reply, OptionMatcher(options, question))
+
+
+def read_against(reply: str, matcher: OptionMatcher) -> Reading:
+    """As `read_reply`, for a caller with many replies to one question."""
+    return read_cached(reply, matcher, _by_rules)
+
+
+def _by_rules(reply: str, matcher: OptionMatcher) -> Reading:
+    if len(reply) <= 3 and (key := reply.rstrip(".")) in matcher.keys:
+        return Reading(key, "the whole reply", (0, len(key)))
+    if reading := _whole(reply, matcher, " \t\n"):
+        return reading
+    text = matcher.without_echo(clean(reply))
+    if reading := _whole(text, matcher, _WRAPPING):
+        return reading
+    text = with_plain_labels(text, matcher)
+    if reading := _usual_ending(text, matcher):
+        return reading
+    text = without_courtesies(_without_middle(text), matcher)
+    cleaned = CleanedReply(without_copied_options(LetterFinder(text, matcher)), matcher)
+    reading = _before_next_turn(cleaned) or _read(cleaned)
+    if reading and reading.key is not None:
+        return reading
+    if not reading and ends_in_thinking(reply):
+        return Reading(None, "the reply ends while still thinking")
+    return _no_answer(cleaned, reading)
+
+
+def _whole(text: str, matcher: OptionMatcher, wrapping: str) -> Reading | None:
+    bare = text.strip(wrapping)
+    if len(bare) > _LONGEST_OPTION:
+        return None
+    start = text.find(bare)
+    span = (start, start + len(bare))
+    if bare.upper() in matcher.letters:
+        return Reading(bare.upper(), "the whole reply", span)
+    key = matcher.key_of(folded) if (folded := fold_text(bare)) else None
+    return None if key is None else Reading(key, "the whole reply", span)
+
+
+def _usual_ending(text: str, matcher: OptionMatcher) -> Reading | None:
+    """A short cut for the commonest replies, which the full rules read in the same way."""
+    match = _USUAL_ENDING.search(text, max(0, len(text) - 60))
+    if match and match[1] in matcher.letters and not _NEXT_TURN.search(text):
+        return Reading(match[1], STATED, match.span(1))
+    return None
+
+
+def _without_middle(text: str) -> str:
+    """Bounds the work on a runaway reply, whose answer is near its start or its end."""
+    start, end = len(text) - len(text.lstrip()) + _EDGE, len(text.rstrip()) - _EDGE
+    return blank(text, start, end) if start < end else text
+
+
+def _before_next_turn(reply: CleanedReply) -> Reading | None:
+    """A model that does not stop goes on to ask itself new questions. Only its first answer is to ours."""
+    turn = _NEXT_TURN.search(reply.text)
+    if not turn:
+        return None
+    first = CleanedReply(reply.text[: turn.start()], reply.matcher)
+    return _announced(first, cues_in(first))
+
+
+def _read(reply: CleanedReply) -> Reading | None:
+    cues = cues_in(reply)
+    stated = _announced(reply, cues) or _closing_statement(reply, cues)
+    return stated or on_own_line(reply) or in_table(reply) or _argued(reply, cues)
+
+
+def _closing_statement(reply: CleanedReply, cues: list[AnswerCue]) -> Reading | None:
+    """A last sentence such as "The answer is that ...". If it gives a few words that are no option, there is none."""
+    for cue in cues:
+        start, end = reply.sentence_from(cue.at)
+        if cue.firm and start < end and not reply.text[end:].strip(_WRAPPING):
+            stray = Reading(None, "the stated answer is not an option", (start, end)) if cue.final else None
+            return in_sentence(reply, (start, end), "the stated answer") or stray
+    return None
+
+
+def _argued(reply: CleanedReply, cues: list[AnswerCue]) -> Reading | None:
+    """What the reply concludes after going through the options, else what the list or its other sentences say."""
+    lists = [run for run in reply.runs if len(run) > 1]
+    if lists:
+        after = in_prose(CleanedReply(blank(reply.text, 0, lists[-1][-1].end), reply.matcher))
+        if reading := after if after and after.key else accepted_by_list(reply.letters, lists[-1]):
+            return reading
+        text = reply.text
+        for run in lists:
+            text = blank(text, run[0].start, run[-1].end)
+        reply = CleanedReply(text, reply.matcher)
+    return next(filter(None, (in_statement(reply, cue) for cue in cues)), None) or in_prose(reply)
+
+
+def _announced(reply: CleanedReply, cues: list[AnswerCue]) -> Reading | None:
+    reading = after_cue(reply, cues) or at_opening(reply)
+    return reading and (_corrected(reply, reading) or reading)
+
+
+def _corrected(reply: CleanedReply, reading: Reading) -> Reading | None:
+    """What a reply says instead, when it thinks again after answering."""
+    thoughts = list(_SECOND_THOUGHT.finditer(reply.text, reading.span[1])) if reading.span else []
+    for thought in reversed(thoughts[-3:]):
+        rest = CleanedReply(blank(reply.text, 0, thought.end()), reply.matcher)
+        span = (thought.end(), len(rest.text))
+        if again := after_cue(rest, cues_in(rest)) or at_opening(rest):
+            return again
+        again = rest.by_letter(span, "the reply corrects itself")
+        if again and again.span and ends_clause(rest.text, again.span[1]):
+            return again
+        if again := _restated(rest, thought.end()):
+            return again
+        if any(mention.key == reading.key and rest.denies(mention) for mention in rest.letters.named(*span)):
+            return Reading(None, "the reply takes its answer back", thought.span())
+    return None
+
+
+def _restated(reply: CleanedReply, at: int) -> Reading | None:
+    """A correction in words, as in "Wait, no, he is angry"."""
+    lead = _RESTATES.match(reply.text, at)
+    words = lead and reply.matcher.written_at(reply.text, lead.end())
+    return reply.only([words], "the reply corrects itself") if words and ends_clause(reply.text, words.end) else None
+
+
+def _no_answer(reply: CleanedReply, reading: Reading | None) -> Reading:
+    whole = (0, len(reply.text))
+    mentions = sorted(
+        [*reply.matcher.mentions(reply.text, *whole), *reply.letters.named(*whole)], key=lambda m: m.start
+    )
+    asserted = {mention.key for mention in reply.asserted(mentions)}
+    if reading and reading.refused:
+        return reading
+    denied = [mention for mention in mentions if mention.key not in asserted and reply.denies(mention)]
+    keys = tuple(dict.fromkeys(mention.key for mention in denied))
+    if reading:
+        return reading._replace(denied=keys)
+    if not asserted and (refusal := REFUSAL.search(reply.text)):
+        return Reading(None, "the reply declines to answer", refusal.span(), refused=True)
+    if denied and not asserted:
+        return Reading(None, "the reply only says what it is not", (denied[-1].start, denied[-1].end), denied=keys)
+    several = len(asserted) > 1
+    return Reading(None, "the reply names several options" if several else "the reply chooses no option", denied=keys)

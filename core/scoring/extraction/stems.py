@@ -1,0 +1,111 @@
+"""Splits text into words, in a form that ignores inflection, spelling and the smallest words."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from cuelens.core.patterns import regex
+
+NOT = "not"
+MOVE = "move"
+_NO = "no"  # as an answer, not as in "no ball"
+
+
+class StemmedWord(NamedTuple):
+    stem: str
+    start: int
+    end: int
+
+
+_HAN = "\u3400-\u9fff"
+_WORD = regex(
+    r"(?P<still>(?:stay|remain|stand)(?:s|ed|ing)? (?:still|in (?:the same |one )?(?:place|position|spot))\b"
+    r"|(?:(?:stay|remain)(?:s|ed|ing)? )?(?:stationary|motionless|static)\b"
+    r"|no (?:(?:clear|visible|apparent|significant|noticeable|indication of|signs? of|any) ){1,3}(?:movement|motion)\b"
+    r"|(?:not|doesn't|don't) (?:appear|seem) to (?:be moving|move)\b)"
+    r"|(?P<no>no(?= *(?:[,.;:!)\]}\"'\n]|\Z)| (?:the|it|s?he|they|there|because|since|as)\b| - ))"
+    r"|\bno[- ]one\b|(?:counter|anti)[- ]?clockwise|(?:(?<![\w-])-)?\d+(?:[.:/]\d+|,\d{3})*"
+    # Ignoring case in so wide a range would slow the program's start.
+    rf"|(?-i:[{_HAN}])|(?-i:[^\W\d_{_HAN}]+)(?:'[a-z]{{1,2}}\b)?",
+    re.I,
+)
+_SKIPPED = regex(
+    "an?|the|any|some|ever|is|are|was|were|be|been|being|am|do|does|did|has|have|had|there|its?|s?he|they|his|her|their"
+)
+_NUMBERS = (
+    "zero one two three four five six seven eight nine ten "
+    "eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen twenty"
+)
+_FORMS = {
+    NOT: "no never cannot",
+    MOVE: "go goes going went come comes coming came get gets getting got",
+    "toward": "towards",
+    "further": "farther",
+    "person": "people",
+    "hold": "held",
+    "take": "took taken",
+    "throw": "threw thrown",
+    "0": "none",
+    "1": "once",
+    "2": "twice",
+    "3": "thrice",
+    "advise": "advice",
+    "anger": "angry",
+    "apologize": "apology apologies apologetic",
+    "complain": "complaint complaints",
+    "criticize": "criticism",
+    "fear": "fearful",
+    "frustrate": "frustration",
+    "humor": "humorous humourous",
+    "introduce": "introduction",
+    "joy": "joyful",
+    "oppose": "opposition",
+    "sarcasm": "sarcastic sarcastically",
+    "sincere": "sincerity sincerely",
+} | {word: f"{word}ward {word}wards" for word in ("up", "down", "left", "right", "back")}
+_BASES = {form: base for base, forms in _FORMS.items() for form in forms.split()} | {
+    word: str(number) for number, word in enumerate(_NUMBERS.split())
+}
+_AMERICAN = (
+    (re.compile(r"^(?:counter|anti)[- ]?(?=clockwise)"), "counter"),
+    (re.compile(r"(?<=\w{3})is(?=e$|ed$|es$|ing$|ation)"), "iz"),
+    (re.compile(r"(?<=\w{3})our"), "or"),
+    (re.compile(r"(?<=\w{3})tre(?=s?$)"), "ter"),
+)
+_ENDING = regex(r"(?<=\w{3})(?:ings?|ed|ments?|ness|es|(?<![su])s)$")
+_LOOSE_END = regex(r"(?<=\w{4})(?:e+|[iy])$|(?<=\w\w(\w))\1$")
+# "Caring" is "care", which must stay apart from "car".
+_LOST_E = regex(r"^(?!bus)([^aeiou][aeiou][^aeiouwxy])(?:ing|ed|es)$")
+
+
+@lru_cache(maxsize=256)  # several rules go over the same sentence
+def words_in(text: str, start: int = 0, end: int | None = None) -> tuple[StemmedWord, ...]:
+    found = []
+    for match in _WORD.finditer(text, start, len(text) if end is None else end):
+        if match["still"]:
+            found += [StemmedWord(NOT, *match.span()), StemmedWord(MOVE, *match.span())]
+        elif match["no"]:
+            found.append(StemmedWord(_NO, *match.span()))
+        elif stem := _stem(match[0]):
+            found.append(StemmedWord(stem, *match.span()))
+    return tuple(found)
+
+
+def stems_of(text: str) -> tuple[str, ...]:
+    return tuple(word.stem for word in words_in(text))
+
+
+@lru_cache(maxsize=16384)
+def _stem(written: str) -> str:
+    word = written.casefold()
+    if word.endswith("n't"):
+        return NOT
+    word = word.partition("'")[0]
+    if _SKIPPED.fullmatch(word):
+        return ""
+    word = _BASES.get(word, word)
+    if not word[0].isalpha():
+        return word
+    for british, american in _AMERICAN:
+        word = british.sub(american, word)
+    return _LOOSE_END.sub("", _ENDING.sub("", _LOST_E.sub(r"\1e", word)))

@@ -1,0 +1,61 @@
+"""Tables that give each option a verdict or a probability."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from cuelens.core.patterns import regex
+
+from .reply import CleanedReply
+from .results import Mention, Reading
+
+_VALUE = regex(
+    r"[|:=-] *(?:(?P<yes>yes|true|correct|[✓✔✅])|(?P<no>no|false|incorrect|wrong|[✗✘❌])"
+    r"|(?P<percent>\d{1,3}(?:\.\d+)?) ?%|(?P<share>0\.\d+))[ |.]*+(?:$|[/,;] )",
+    re.I | re.M,
+)
+_ROW_OPENS = regex(r"[ |(•-]*+(?:[Oo]ption +)?")
+_AFTER_LETTER = regex(r" *[|:=.)-]")
+_ABOUT_THE_ANSWER = regex(
+    r"\b(?:verdict|correct|answer|match|fits?|chosen|yes/no|probabilit\w+|likelihood|confidence|chance)", re.I
+)
+_REVERSED = regex(r"\b(?:not|wrong|incorrect|error|rul\w+ out|eliminat\w+|exclud\w+)\b", re.I)
+_LIKE_A_VALUE = regex(r"\A(?:yes|no|true|false)\Z|%|\d\.\d")
+_MAJORITY = 0.5
+
+
+class _ScoredOption(NamedTuple):
+    option: Mention
+    score: float
+
+
+def in_table(reply: CleanedReply) -> Reading | None:
+    """The one option that a table says yes to, or makes likelier than not."""
+    rows = list(_rows(reply))
+    if len(rows) < 2 or len({row.option.key for row in rows}) < len(rows):
+        return None
+    if any(map(_LIKE_A_VALUE.search, reply.matcher.texts.values())) or not _judges(reply.text, rows[0].option):
+        return None
+    chosen = [row.option for row in rows if row.score > _MAJORITY]
+    return reply.only(chosen, "the only option that its table favours")
+
+
+def _rows(reply: CleanedReply) -> Iterator[_ScoredOption]:
+    text, start = reply.text, 0
+    for value in _VALUE.finditer(text):
+        opens = _ROW_OPENS.match(text, max(start, text.rfind("\n", start, value.start()) + 1))
+        at, start = opens.end() if opens else start, value.end()
+        lettered = text[at] in reply.letters.keys and _AFTER_LETTER.match(text, at + 1)
+        if option := Mention(text[at], at, at + 1) if lettered else reply.matcher.written_at(text, at):
+            yield _ScoredOption(option, _score(value))
+
+
+def _score(value: re.Match[str]) -> float:
+    return float(value["percent"]) / 100 if value["percent"] else float(value["share"] or bool(value["yes"]))
+
+
+def _judges(text: str, first: Mention) -> bool:
+    """Whether the heading, if there is one, is about the answer, and not "Visible?" or "Ruled out?"."""
+    above = [line for line in text[: first.start].split("\n")[:-1] if line.strip(" |:-")]
+    heading = above[-1].strip(" |").rpartition("|")[2] if above else ""
+    return not heading or (bool(_ABOUT_THE_ANSWER.search(heading)) and not _REVERSED.search(heading))

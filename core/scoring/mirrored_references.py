@@ -1,0 +1,91 @@
+"""What is right once a clip is mirrored or played backwards. Where that is in any doubt, nothing is."""
+
+import re
+
+from cuelens.core.patterns import regex
+from cuelens.core.records import Question
+from cuelens.core.text import fold_text
+
+
+def _both_ways(pairs: str) -> dict[str, str]:
+    one_way = dict(pair.split("/") for pair in pairs.split(", "))
+    return {other: word for word, other in one_way.items()} | one_way
+
+
+_TURNS = "left/right, leftward/rightward, leftwards/rightwards, clockwise/counterclockwise, 左/右, 顺时针/逆时针"
+_MIRRORED = _both_ways(f"{_TURNS}, leftmost/rightmost")
+_REVERSED = _both_ways(
+    f"{_TURNS}, up/down, upward/downward, upwards/downwards, forward/backward, forwards/backwards, top/bottom, "
+    "opens/closes, opening/closing, enters/leaves, entering/leaving, raises/lowers, raising/lowering, "
+    "pushes/pulls, pushing/pulling, closer/farther, towards/away from"
+)
+_SIDE_OR_ORDER = regex(
+    r"\b(?:left|right|clockwise|counterclockwise|first|second|third|last|next|then|before|after\w*|order|sequence|"
+    r"begin\w*|start\w*|end|ends|ending|final\w*|initial\w*|earlier|later|previous\w*|until|following|prior)\b"
+    r"|\d:\d\d|\d\s*(?:s|secs?|seconds?)\b|[左右先后]|时针|顺序|开始|第[一二三]",
+    re.I,
+)
+_WRITING = regex(r"\b(?:text|writ\w+|words?|letters?|sign says?|caption|logo|clock|dominant)\b|文字|写", re.I)
+_TIMELESS = regex(
+    r"\b(?:which|what) (?:hand|foot|leg|arm|colou?r)\b|\bhow (?:many|often)\b|\bwear\w*|哪只|几次|多少|颜色", re.I
+)
+_ONE_WAY = regex(
+    r"\b(?:up|down|on|off|in|out|into|away|(?:turn|becom|chang|open|clos|enter|leav|exit|tak|giv|put|drop|throw|catch"
+    r"|push|pull|pour|fill|empt|remov|receiv|pass|grab|releas|arriv|appear|disappear)(?:e|es|s|ed|ing|ies|y)?)\b"
+    r"(?! (?:th|a)\w* (?:clip|video|scene))|[变拿放开关进出]",
+    re.I,
+)
+_NO_SIDE = regex(r"(?:with )?(?:both|neither|no|none|not|nobody)\b|双|都")
+_COMPASS = regex(r"\b(?:east|west)|[东西][边方]")
+_BODY_SIDE = regex(r"\b(?:left|right) (?:hand|foot|leg|arm|side|knee|shoulder)|[左右][手脚]")
+_STEPS = regex(r"\s*(?:→|->|,? (?:and )?then |; )\s*")
+
+
+def swap_left_and_right(text: str) -> str:
+    """Folded, with left and right changed over."""
+    return _swapped(_plain(text), _MIRRORED)
+
+
+def transformed_references(question: Question, mirrored: bool, backwards: bool) -> tuple[str, ...]:
+    """The options that are right for the turned clip; none unless each reference maps clearly to one."""
+    if _SIDE_OR_ORDER.search(_plain(question.text)) or (mirrored and _WRITING.search(question.text)):
+        return ()
+    keys = {_plain(text): key for key, text in reversed(question.options)}
+    found = []
+    for reference in question.references:
+        text = question.option_text(reference)
+        if text is not None:
+            text = _mirrored(question, text) if mirrored else _plain(text)
+        if text is not None and backwards:
+            text = _backwards(question, text)
+        if text not in keys:
+            return ()
+        found.append(keys[text])
+    return tuple(found)
+
+
+def _mirrored(question: Question, text: str) -> str | None:
+    turned = swap_left_and_right(text)
+    if turned != _plain(text) or _NO_SIDE.match(turned):
+        return turned
+    # Beside "the man on the left", "the man in the middle" may have changed sides too.
+    others = (_plain(option.text) for option in question.options)
+    return None if any(swap_left_and_right(other) != other or _COMPASS.search(other) for other in others) else turned
+
+
+def _backwards(question: Question, text: str) -> str | None:
+    if _STEPS.search(text):  # each step would be undone too, and no option says that
+        return None
+    if _TIMELESS.search(question.text):
+        return None if _ONE_WAY.search(question.text) else text
+    turned = _swapped(text, _REVERSED)
+    return None if turned == text or _BODY_SIDE.search(text) else turned
+
+
+def _plain(text: str) -> str:
+    return re.sub(r"(?:counter|anti)[- ]?clockwise", "counterclockwise", fold_text(text))
+
+
+def _swapped(text: str, opposites: dict[str, str]) -> str:
+    words = "|".join(rf"\b{word}\b" if word.isascii() else word for word in opposites)
+    return re.sub(words, lambda word: opposites[word[0]], text)

@@ -1,0 +1,152 @@
+"""Which reader a track file needs, and which files belong to a video."""
+
+import json
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from cuelens.core.block_file import file_version
+from cuelens.core.errors import FileError
+from cuelens.core.folders import atomic_write
+from cuelens.core.records import Turn
+from cuelens.core.tracks import limits
+from cuelens.core.tracks.boxes import BoxTrack
+from cuelens.core.tracks.estimates import EstimateLabel
+from cuelens.core.tracks.pose import PoseTrack, TimeWindow
+from cuelens.core.tracks.skeleton import UNITS, UP_AXES
+
+from . import (
+    bvh,
+    data_juicer,
+    egoexo4d,
+    elan,
+    hdf5_pose,
+    long_pose_cache,
+    numpy_pose,
+    rttm,
+    subtitles,
+    trc,
+    whisper,
+)
+from .raw_pose import RawPose
+
+_POSE: dict[str, Callable[[Path], RawPose]] = {
+    ".bvh": bvh.read,
+    ".trc": trc.read,
+    ".json": egoexo4d.read,
+}
+_LONG_POSE: dict[str, Callable[[Path, TimeWindow | None], RawPose]] = {
+    ".h5": hdf5_pose.read,
+    ".hdf5": hdf5_pose.read,
+    ".npy": numpy_pose.read,
+    ".npz": numpy_pose.read,
+}
+_SPEECH: dict[str, Callable[[Path], list[Turn]]] = {
+    ".vtt": subtitles.read,
+    ".srt": subtitles.read,
+    ".json": whisper.read,
+}
+_SPEECH_IN_PARTS: dict[str, Callable[[Path, str | None], list[Turn]]] = {
+    ".rttm": rttm.read,
+    ".eaf": elan.read,
+}
+ENDINGS = {"pose": (*_LONG_POSE, *_POSE), "speech": (*_SPEECH, *_SPEECH_IN_PARTS), "boxes": (".pkl",)}
+_SUBTITLED = (".mp4", ".m4v", ".mov", ".mkv", ".webm")  # videos that can hold subtitles as text
+_LABEL_BYTES = 2048
+_LONG_BYTES = 16 * limits.MEGABYTE
+
+
+def read_pose(
+    path: Path | str,
+    window: TimeWindow | None = None,
+    *,
+    units: str | None = None,
+    up: str | None = None,
+    rate: float | None = None,
+) -> list[PoseTrack]:
+    """One track per person, in metres with Z up.
+
+    `units`, `up` and `rate` say what the file's are, in place of what it states or what is worked out. With `window`,
+    an HDF5 or Nymeria file, and any other over 16 MB that states its rate, gives those seconds only.
+    """
+    path = _usable(path, "pose", ENDINGS["pose"])
+    for name, value, known in (("units", units, UNITS), ("up axis", up, UP_AXES)):
+        if value and value not in known:
+            raise FileError(path, f'its {name} cannot be "{value}". Use one of {", ".join(known)}.')
+    if rate and not (isinstance(rate, int | float) and limits.RATES[0] <= rate <= limits.RATES[1]):
+        raise FileError(path, f'its rate cannot be "{rate}". Give the frames a second.')
+    ending = path.suffix.lower()
+
+    def read(part: TimeWindow | None) -> list[PoseTrack]:
+        capture = _POSE[ending](path) if ending in _POSE else _LONG_POSE[ending](path, None if rate else part)
+        return [person.at_rate(rate) if rate else person for person in capture.upright(units, up)]
+
+    if window and ending not in (".h5", ".hdf5") and (version := file_version(path))[1] > _LONG_BYTES:
+        return long_pose_cache.window_of(version, (units, up, rate), window, lambda: read(None))
+    return read(window)
+
+
+def read_speech(path: Path | str, recording: str | None = None) -> list[Turn]:
+    """Turns in order of start. `recording` picks an RTTM file's recording, an ELAN tier or a video's subtitles."""
+    path = _usable(path, "speech", (*ENDINGS["speech"], *_SUBTITLED))
+    ending = path.suffix.lower()
+    if ending in _SUBTITLED:
+        from . import embedded_subtitles  # PyAV is slow to load
+
+        turns = embedded_subtitles.read(path, recording)
+    else:
+        limits.check_size(path, limits.SPEECH_BYTES)
+        turns = _SPEECH[ending](path) if ending in _SPEECH else _SPEECH_IN_PARTS[ending](path, recording)
+    return sorted(turns, key=lambda turn: turn.start)
+
+
+def write_speech(path: Path, turns: Sequence[Turn], estimate: EstimateLabel | None, recording: str) -> None:
+    """As RTTM or WebVTT, by its ending. The file appears whole or not at all."""
+    is_rttm = path.suffix.lower() == ".rttm"
+    text = rttm.written(turns, recording, estimate) if is_rttm else subtitles.written(turns, estimate)
+    try:
+        with atomic_write(path) as partial:
+            partial.write_text(text, encoding="utf-8", errors="replace")
+    except OSError as error:
+        raise FileError.from_os(path, error) from error
+
+
+def estimate_in(path: Path) -> EstimateLabel | None:
+    """How a file that CueLens estimated is labelled. None for any other, and for one that cannot be read."""
+    ending = path.suffix.lower()
+    with suppress(FileError, OSError):
+        if ending in (".h5", ".hdf5"):
+            return hdf5_pose.estimate_in(path)
+        if ending in (".vtt", ".rttm"):
+            with path.open("rb") as file:
+                head = file.read(_LABEL_BYTES)
+            opening = "\n".join(head.decode(json.detect_encoding(head), "ignore").splitlines())
+            return subtitles.estimate_in(opening) if ending == ".vtt" else rttm.estimate_in(opening)
+    return None
+
+
+def read_boxes(path: Path | str) -> BoxTrack:
+    """One person's boxes by frame number. Their times assume 30 frames a second."""
+    return data_juicer.read(_usable(path, "person track", ENDINGS["boxes"]))
+
+
+def recordings_in(path: Path | str) -> list[str]:
+    """What `read_speech` can choose between in this file."""
+    path = Path(path)
+    if path.suffix.lower() in _SUBTITLED:
+        from . import embedded_subtitles
+
+        return embedded_subtitles.streams_in(path)
+    if path.suffix.lower() == ".eaf":
+        return elan.tiers_in(path)
+    return list(rttm.recordings(path)) if path.suffix.lower() == ".rttm" else []
+
+
+def _usable(path: Path | str, kind: str, endings: tuple[str, ...]) -> Path:
+    path = Path(path)
+    ending = path.suffix.lower()
+    if ending not in endings:
+        raise FileError(path, f"this is not a {kind} file that CueLens reads ({', '.join(endings)}).")
+    if limits.check_size(path) == 0 and ending not in (".rttm", ".srt"):  # there it means that nobody speaks
+        raise FileError(path, "the file is empty.")
+    return path

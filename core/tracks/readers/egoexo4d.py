@@ -1,0 +1,69 @@
+"""Ego-Exo4D's pose annotations: the 3D joints of some of a take's frames, in metres with Z up."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cuelens.core.errors import FileError
+from cuelens.core.text import parse_number, replace_surrogates
+from cuelens.core.tracks import limits
+from cuelens.core.tracks.pose import PoseTrack
+from cuelens.core.tracks.skeleton import cleaned_joints
+
+from .joint_orders import COCO
+from .json_preview import read_json
+from .raw_pose import RawPose
+
+_RATE = 30.0
+_Joints = dict[str, list[float]]
+
+
+def recognises(document: object) -> bool:
+    return isinstance(document, dict) and any(
+        key.isdecimal() and isinstance(entry, dict) and ("annotation3D" in entry or "annotation2D" in entry)
+        for key, entries in document.items()
+        for entry in _listed(entries)
+    )
+
+
+def read(path: Path) -> RawPose:
+    document = read_json(path, limits.POSE_TEXT_BYTES)
+    if not recognises(document):
+        raise FileError(path, 'this is not an Ego-Exo4D pose file: it has no frame with an "annotation3D".')
+    poses: dict[int, _Joints] = {}
+    for key, entries in document.items():
+        if key.isdecimal() and len(key) < 10:
+            # Further entries are other annotators' views of the same person.
+            annotated = [_joints(path, key, entry) for entry in _listed(entries)]
+            if joints := max(annotated, key=len, default=None):
+                poses[int(key)] = joints
+    if not poses:
+        raise FileError(path, "no frame has 3D joints. Its 2D points cannot be shown.")
+    found = {name for joints in poses.values() for name in joints}
+    is_body = any(name in COCO and "wrist" not in name for name in found)  # a hand file has wrists and fingers
+    names = [*COCO, *sorted(found - set(COCO))] if is_body else sorted(found)
+    limits.check_positions(path, len(poses), len(names))
+    frames = sorted(poses)
+    points = np.array([[poses[frame].get(name, [np.nan] * 3) for name in names] for frame in frames])
+    track = PoseTrack(np.array(frames) / _RATE, cleaned_joints(points), names, rate=_RATE, by_index=False)
+    return RawPose([track], units="m", ups=("z",))
+
+
+def _listed(entries: object) -> list[Any]:
+    return entries if isinstance(entries, list) else [entries]
+
+
+def _joints(path: Path, frame: str, entry: object) -> _Joints:
+    annotated = entry.get("annotation3D") if isinstance(entry, dict) else None
+    joints = {}
+    for written, point in annotated.items() if isinstance(annotated, dict) else ():
+        name = "_".join(replace_surrogates(written).lower().replace("-", " ").split())
+        values = [point.get(axis, "") for axis in "xyz"] if isinstance(point, dict) else [point]
+        if any(value is None or value != value for value in values) or point == {}:
+            continue
+        numbers = [parse_number(str(value)) if isinstance(value, str | int | float) else None for value in values]
+        if len(numbers) != 3 or None in numbers:
+            raise FileError(path, f"{name[:40]} does not have numbers for x, y and z.", f"frame {frame}")
+        joints[name] = [number or 0.0 for number in numbers]
+    return joints

@@ -1,0 +1,196 @@
+"""ELAN annotation files. A tier is a row of annotations, and speech is one use of a tier among many."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from urllib.parse import unquote
+from xml.etree.ElementTree import Element, ParseError, XMLPullParser
+
+import numpy as np
+
+from cuelens.core.errors import FileError
+from cuelens.core.patterns import regex
+from cuelens.core.records import Turn
+from cuelens.core.text import parse_number
+from cuelens.core.text_files import read_text
+from cuelens.core.tracks import limits
+
+_SECONDS = {"milliseconds": 0.001, "PAL-frames": 1 / 25, "NTSC-frames": 1001 / 30000}
+_NOT_SPEECH = regex(
+    r"gestur|gaze|postur|comment|marker|translat|gloss|(?<![a-z])(notes?|head|hands?|face|scenes?|topics?|events?)(?![a-z])"
+)
+# Toolbox and FLEx keep a number on the tier that has the times, and the words on a tier under it.
+_NUMBERING = regex(r"(?<![a-z])(ref|id|segnum)(?![a-z])")
+_WORDING = regex(r"(?<![a-z])(tx|txt|text|transcription|utterances?|orth\w*)(?![a-z])")
+_CHUNK = 1 << 16
+
+_Span = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class _Tier:
+    name: str
+    participant: str
+    type: str
+    parent: str | None
+    annotations: list[Element]
+
+    def is_called(self, pattern: re.Pattern[str]) -> bool:
+        return bool(pattern.search(f"{self.name} {self.type}".casefold()))
+
+    @property
+    def has_text(self) -> bool:
+        return any(map(_text, self.annotations))
+
+
+def tiers_in(path: Path) -> list[str]:
+    return [tier.name for tier in _tiers(_document(path)) if tier.annotations]
+
+
+def read(path: Path, wanted: str | None = None) -> list[Turn]:
+    """The tier of this name, or else every tier that holds speech. Times are those of the media file."""
+    document = _document(path)
+    tiers = _tiers(document)
+    spans = _spans(path, document, tiers)
+    chosen = _speech_tiers(tiers) if wanted is None else [tier for tier in tiers if tier.name == wanted]
+    if wanted is not None and not chosen:
+        raise FileError(path, f'it has no tier "{wanted}", only {", ".join(tier.name for tier in tiers[:12])}.')
+    shared = Counter(tier.participant for tier in chosen)
+    turns = []
+    for tier in chosen:
+        speaker = tier.participant if tier.participant and shared[tier.participant] == 1 else tier.name
+        for annotation in tier.annotations:
+            name = annotation.get("ANNOTATION_ID", "")
+            if name not in spans:
+                raise FileError(path, "it has no times, nor a parent that has.", f"tier {tier.name}, annotation {name}")
+            turns.append(Turn(round(spans[name][0], 6), round(spans[name][1], 6), speaker, _text(annotation)))
+    return turns
+
+
+def _document(path: Path) -> Element:
+    limits.check_size(path, limits.SPEECH_BYTES)
+    text = read_text(path).lstrip()
+    if "<!ENTITY" in text:
+        raise FileError(path, "it defines XML entities, which ELAN never does.")
+    parser: XMLPullParser[Element] = XMLPullParser(("start", "end"))
+    root, depth = None, 0
+    try:
+        for start in range(0, len(text), _CHUNK):
+            parser.feed(text[start : start + _CHUNK])
+            for event in parser.read_events():
+                depth += 1 if event[0] == "start" else -1
+                limits.check_nesting(path, depth)
+                root = event[-1] if root is None else root
+        parser.close()
+    except ParseError as error:
+        if root is not None:
+            cut = depth > 0 and "</ANNOTATION_DOCUMENT>" not in text
+            cause = "the file is cut off." if cut else f"its XML is damaged ({str(error).partition(':')[0]})."
+            raise FileError(path, cause, f"line {error.position[0]}") from error
+    if not isinstance(root, Element) or root.tag != "ANNOTATION_DOCUMENT":
+        raise FileError(path, "this is not an ELAN file, or it is cut off: it has no ANNOTATION_DOCUMENT.")
+    return root
+
+
+def _tiers(document: Element) -> list[_Tier]:
+    return [
+        _Tier(
+            tier.get("TIER_ID", ""),
+            tier.get("PARTICIPANT", "").strip(),
+            tier.get("LINGUISTIC_TYPE_REF", ""),
+            tier.get("PARENT_REF") or None,
+            tier.findall("ANNOTATION/*"),
+        )
+        for tier in document.findall("TIER")
+    ]
+
+
+def _text(annotation: Element) -> str:
+    return " ".join(annotation.findtext("ANNOTATION_VALUE", "").split())
+
+
+def _speech_tiers(tiers: list[_Tier]) -> list[_Tier]:
+    """Tiers with no parent, less those named for something else. If some name a participant, those of their types."""
+    top = [tier for tier in tiers if tier.parent is None and tier.annotations]
+    top = [tier for tier in top if not tier.is_called(_NOT_SPEECH)] or top
+    types = {tier.type for tier in top if tier.participant}
+    children: dict[str | None, list[_Tier]] = {}
+    for tier in tiers:
+        children.setdefault(tier.parent, []).append(tier)
+    return [_with_words(tier, children.get(tier.name, [])) for tier in top if not types or tier.type in types]
+
+
+def _with_words(tier: _Tier, children: list[_Tier]) -> _Tier:
+    if tier.has_text and not tier.is_called(_NUMBERING):
+        return tier
+    for child in children:
+        if child.is_called(_WORDING) and child.has_text:
+            return _Tier(tier.name, tier.participant or child.participant, tier.type, None, child.annotations)
+    return tier
+
+
+def _spans(path: Path, document: Element, tiers: list[_Tier]) -> dict[str, _Span]:
+    """By annotation. Those that only refer to another share its time evenly."""
+    slots = _slots(path, document)
+    spans: dict[str, _Span] = {}
+    parts: dict[str, list[list[str]]] = {}  # for an annotation, those under it on each tier
+    for tier in tiers:
+        spans |= _aligned(path, tier, slots)
+        under: dict[str, list[str]] = {}
+        for annotation in tier.annotations:
+            if parent := annotation.get("ANNOTATION_REF"):
+                under.setdefault(parent, []).append(annotation.get("ANNOTATION_ID", ""))
+        for parent, names in under.items():
+            parts.setdefault(parent, []).append(names)
+    waiting = list(spans)
+    while waiting:
+        start, end = spans[parent := waiting.pop()]
+        for names in parts.pop(parent, []):
+            share = (end - start) / len(names)
+            spans |= {name: (start + at * share, start + (at + 1) * share) for at, name in enumerate(names)}
+            waiting += names
+    return spans
+
+
+def _slots(path: Path, document: Element) -> dict[str, float]:
+    """Seconds in the media file, or NaN for a slot that was never aligned."""
+
+    def number(text: str, place: str) -> float:
+        value = parse_number(text)
+        if value is None or abs(value) > limits.SECONDS:
+            raise FileError(path, f"{text[:40]!r} is not a time in milliseconds.", place)
+        return value
+
+    header = document.find("HEADER")
+    unit = _SECONDS.get("" if header is None else header.get("TIME_UNITS", ""), 0.001)
+    # TIME_ORIGIN is the moment of a media file at which the annotations' clock starts.
+    media = document.findall("HEADER/MEDIA_DESCRIPTOR")
+    media.sort(key=lambda file: PurePosixPath(unquote(file.get("MEDIA_URL", ""))).stem != path.stem)
+    origin = number(media[0].get("TIME_ORIGIN") or "0", "TIME_ORIGIN") if media else 0.0
+    slots = {}
+    for slot in document.findall("TIME_ORDER/TIME_SLOT"):
+        name, written = slot.get("TIME_SLOT_ID", ""), slot.get("TIME_VALUE")
+        slots[name] = (number(written, f"time slot {name}") + origin) * unit if written else np.nan
+    return slots
+
+
+def _aligned(path: Path, tier: _Tier, slots: dict[str, float]) -> dict[str, _Span]:
+    """Slots with no time are spread evenly between their neighbours on the tier, as ELAN shows them."""
+    ends = {
+        annotation.get("ANNOTATION_ID", ""): (
+            annotation.get("TIME_SLOT_REF1", ""),
+            annotation.get("TIME_SLOT_REF2", ""),
+        )
+        for annotation in tier.annotations
+        if annotation.tag == "ALIGNABLE_ANNOTATION"
+    }
+    used = list(dict.fromkeys(slot for pair in ends.values() for slot in pair))
+    if unknown := [slot for slot in used if slot not in slots]:
+        raise FileError(path, f'it uses the time slot "{unknown[0][:40]}", which the file lacks.', f"tier {tier.name}")
+    times = np.array([slots[slot] for slot in used])
+    if not len(known := np.flatnonzero(np.isfinite(times))):
+        return {}
+    # Kept in `slots`, since the tiers under this one use the same slots.
+    slots.update(zip(used, np.interp(np.arange(len(used)), known, times[known]).tolist(), strict=True))
+    return {name: (slots[first], max(slots[first], slots[last])) for name, (first, last) in ends.items()}

@@ -1,0 +1,107 @@
+"""CueLens's own pose track. docs/tracks.md gives the layout."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cuelens.core.block_file import BlockFile
+from cuelens.core.errors import FileError, first_line
+from cuelens.core.folders import atomic_write
+from cuelens.core.tracks import limits
+from cuelens.core.tracks.estimates import EstimateLabel
+from cuelens.core.tracks.pose import PoseTrack, Sighting, TimeWindow, samples_within
+from cuelens.core.tracks.skeleton import cleaned_joints
+
+from .raw_pose import RawPose
+
+_FORMAT = "cuelens-pose"
+_VERSION = 1
+
+
+def write_pose(path: Path | str, tracks: Sequence[PoseTrack], estimate: EstimateLabel | None = None) -> None:
+    """Writes one track per person. The file appears whole or not at all."""
+    import h5py
+
+    estimate = estimate or next((EstimateLabel(track.estimator) for track in tracks if track.estimator), None)
+    try:
+        with atomic_write(Path(path)) as partial, h5py.File(partial, "w", locking=False) as file:
+            file.attrs.update(format=_FORMAT, version=_VERSION)
+            if estimate:
+                file.attrs.update(estimator=estimate.models, done=estimate.done)
+            people = file.create_group("people")
+            for number, track in enumerate(tracks):
+                _check(Path(path), np.asarray(track.times), np.shape(track.joints), track.names)
+                person = people.create_group(str(number))
+                person.attrs.update(label=track.label, names=list(track.names), timed=track.timed)
+                person["times"] = np.asarray(track.times, np.float64)
+                for name, data in {"joints": track.joints, **(vars(track.sighting) if track.sighting else {})}.items():
+                    chunks = (min(256, len(track.times)), *np.shape(data)[1:])
+                    person.create_dataset(name, data=data, dtype="f4", chunks=chunks, compression="gzip", shuffle=True)
+    except OSError as error:
+        raise FileError(path, f"it cannot be written ({first_line(error)}).") from error
+
+
+def read(path: Path, window: TimeWindow | None = None) -> RawPose:
+    with _opened(path) as file:
+        people = [_person(path, file["people"][name], window) for name in sorted(file["people"], key=int)]
+        estimator = _text(file.attrs.get("estimator", ""))
+    return RawPose([replace(person, estimator=estimator) for person in people], units="m", ups=("z",))
+
+
+def estimate_in(path: Path) -> EstimateLabel | None:
+    with _opened(path) as file:
+        models = _text(file.attrs.get("estimator", ""))
+        return EstimateLabel(models, float(file.attrs.get("done", 1))) if models else None
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
+    import h5py
+
+    try:
+        # This takes no lock, which network disks refuse. Writers replace the whole file, so none is needed.
+        with BlockFile(path) as blocks, h5py.File(blocks, "r") as file:
+            if _text(file.attrs.get("format", "")) != _FORMAT:
+                raise FileError(path, "this HDF5 file is not a CueLens pose track.")
+            if file.attrs["version"] > _VERSION:
+                raise FileError(path, "a newer CueLens wrote this track. Update CueLens.")
+            yield file
+    except (OSError, KeyError, ValueError, TypeError, RuntimeError) as error:
+        cause = "cut off" if "truncated" in str(error) else f"damaged or not HDF5 ({first_line(error)})"
+        raise FileError(path, f"the pose track is {cause}.") from error
+
+
+def _person(path: Path, person: Any, window: TimeWindow | None) -> PoseTrack:
+    names = [_text(name) for name in person.attrs["names"]]
+    limits.check_positions(path, person["times"].size, max(len(names), 1))
+    times = np.asarray(person["times"], np.float64)
+    _check(path, times, person["joints"].shape, names)
+    timed = bool(person.attrs.get("timed", True))
+    part = samples_within(times, window if timed else None)
+    joints, label = cleaned_joints(person["joints"][part]), _text(person.attrs.get("label", ""))
+    sighting = _sighting(path, person, part, len(names)) if "confidence" in person else None
+    by_index = len(joints) == len(times) and not sighting
+    return PoseTrack(times[part], joints, names, label, timed, by_index=by_index, sighting=sighting)
+
+
+def _sighting(path: Path, person: Any, part: slice, joints: int) -> Sighting:
+    shapes = {"confidence": (joints,), "points": (joints, 2), "boxes": (4,), "mouth": ()}
+    for name, shape in shapes.items():
+        if person[name].shape != (person["times"].size, *shape):
+            raise FileError(path, f"{name} of shape {person[name].shape} do not fit the track's times and joints.")
+    return Sighting(**{name: np.asarray(person[name][part], np.float32) for name in shapes})
+
+
+def _check(path: Path, times: np.ndarray, shape: tuple[int, ...], names: Sequence[str]) -> None:
+    if shape != (len(times), len(names), 3) or 0 in shape:
+        raise FileError(path, f"joints of shape {shape} do not fit {len(times)} times and {len(names)} names.")
+    if not (np.isfinite(times).all() and (np.diff(times) > 0).all()):
+        raise FileError(path, "the track's times do not rise.")
+
+
+def _text(value: object) -> str:
+    return value.decode() if isinstance(value, bytes) else str(value)

@@ -1,0 +1,108 @@
+"""The welcome page, recent studies, and the dialog for an unexpected error."""
+
+import os
+import shutil
+import sys
+import threading
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QMessageBox
+
+from cuelens.app import startup
+from cuelens.app.window.error_reporter import ErrorReporter
+from cuelens.app.window.main_window import open_windows
+from cuelens.app.window.settings import WindowSettings
+from cuelens.app.window.welcome_window import WelcomeWindow
+from cuelens.core.errors import FileError
+from cuelens.core.faults import log_file
+from tests.support.driving import answering, drop, go_to, press
+
+
+@pytest.fixture
+def welcome(open_window, qtbot):
+    def welcome():
+        qtbot.addWidget(made := WelcomeWindow(WindowSettings()))
+        made.show()
+        made.activateWindow()
+        return made
+
+    return welcome
+
+
+def opened():
+    return [window.selection.study.path.name for window in open_windows]
+
+
+def test_the_first_time_return_opens_the_demo(welcome):
+    first = welcome()
+    QTest.keyClick(first.focusWidget(), Qt.Key.Key_Return)
+    assert (opened(), first.isVisible()) == (["demo.cuelens"], False)
+
+
+def test_recent_studies_come_last_first_without_those_that_are_gone(welcome, open_window, sample):
+    copies = [shutil.copy(sample, sample.with_name(f"{name}.cuelens")) for name in "abc"]
+    for path in (*copies, copies[0]):
+        open_window(path, WindowSettings()).close()
+    copies[1].unlink()
+    again = welcome()
+    assert [again.page.recent.item(at).text()[0] for at in range(again.page.recent.count())] == ["a", "c"]
+    QTest.keyClick(again.focusWidget(), Qt.Key.Key_Return)
+    assert opened() == ["a.cuelens"]
+    open_windows[0].action_map["file.recent"].trigger()
+    menu = QApplication.activePopupWidget()
+    (other,) = menu.actions()
+    menu.hide()
+    other.trigger()
+    assert opened() == ["c.cuelens"]
+
+
+def test_a_recent_study_on_a_disk_that_has_gone_is_not_waited_for(open_window, sample, monkeypatch):
+    for name in "ab":
+        open_window(shutil.copy(sample, sample.with_name(f"{name}.cuelens")), WindowSettings()).close()
+    back, exists = threading.Event(), os.path.exists
+    monkeypatch.setattr(os.path, "exists", lambda name: back.wait(60) if "b.cuelens" in str(name) else exists(name))
+    assert [path.name for path in WindowSettings().recent] == ["a.cuelens"]
+    back.set()
+
+
+def test_what_the_desktop_could_not_open_is_explained_over_the_welcome_page(qtbot):
+    page, said = startup._welcome_after(FileError("gone.cuelens", "there is no such file."), WindowSettings()), []
+    qtbot.addWidget(page)
+    page.show()
+    with answering({QMessageBox: lambda box: said.append(box.text())}):
+        qtbot.waitUntil(lambda: bool(said), timeout=60_000)
+    assert "gone.cuelens: there is no such file." in said[0] and page.isVisible()
+
+
+def test_a_dropped_folder_opens_and_a_bad_file_leaves_the_page_there(welcome, qtbot, write, sample_folder):
+    page, said = welcome(), []
+    with answering({QMessageBox: lambda box: said.append(box.text())}):
+        drop(page, write("bad.cuelens", "not a study"))
+        qtbot.waitUntil(lambda: bool(said), timeout=60_000)
+    assert "bad.cuelens: this is not a CueLens study" in said[0] and page.isVisible()
+    drop(page, sample_folder)
+    qtbot.waitUntil(lambda: not page.isVisible(), timeout=60_000)
+    assert open_windows[0].selection.total == 4
+
+
+def test_an_unexpected_error_is_logged_and_shown_once_and_the_note_being_typed_is_kept(window, qtbot, study):
+    def fail():
+        try:
+            raise KeyError("gone")
+        except KeyError:
+            faults.hook(*sys.exc_info())
+
+    faults = ErrorReporter(window)
+    faults.happened.connect(window.save_work)
+    go_to(window, "count")
+    press(window, "Return")
+    QTest.keyClicks(window.notes.text, "half a thou")
+    for _ in range(3):
+        (thread := threading.Thread(target=fail)).start()
+        thread.join()
+    qtbot.waitUntil(lambda: faults.box is not None)
+    assert "KeyError" in faults.box.text() and str(log_file()) in faults.box.text()
+    assert log_file().read_text().count("KeyError: 'gone'") == faults.box.detailedText().count("Traceback") == 1
+    assert "half a thou" in [row["note"] for row in study.rows("id:count")]

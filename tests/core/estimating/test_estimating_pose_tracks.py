@@ -1,0 +1,130 @@
+"""Identity, smoothing and placing, on made-up bodies."""
+
+import numpy as np
+import pytest
+from scipy.spatial.transform import Rotation
+
+from cuelens.core.estimating.pose.body import FEET, HIPS, LEGS, NAMES, SHOULDERS, pair
+from cuelens.core.estimating.pose.shots import CutDetector, thumbnail
+from cuelens.core.estimating.pose.track_builder import TrackBuilder
+from cuelens.core.tracks import limits
+from cuelens.core.tracks.pose import UNSURE
+from tests.support.people import DEMO, across, body_at, findings_of, pictures_of, standing
+
+RED, BLUE, GREY, PALER = (200, 30, 30), (30, 30, 200), (110, 110, 110), (142, 142, 142)
+
+
+def tracks(*stints, **options):
+    return TrackBuilder(findings_of(*stints, **options), 60).tracks(exact=True)
+
+
+def still(x, count=10):
+    return [body_at(x)] * count
+
+
+def alone(bodies, rate=30):
+    (person,) = tracks((0, bodies, RED), rate=rate)
+    return person
+
+
+def test_someone_who_comes_back_is_known_and_has_no_samples_while_away():
+    first, second = tracks((0, still(100), RED), (50, still(100), BLUE), (100, still(500), RED))
+    assert first.times.tolist() == [number / 10 for number in (*range(10), *range(100, 110))]
+    assert (first.label, second.label, second.times[0]) == ("Person 1", "Person 2", 5)
+
+
+def test_twins_in_one_picture_stay_two_and_are_numbered_from_the_left():
+    left, right = tracks((0, still(400), RED), (0, still(200), RED), (50, still(300), RED))
+    assert across(left)[0] < across(right)[0]
+    assert len(left.times) + len(right.times) == 30
+
+
+def test_two_followers_on_one_body_give_one_person():
+    (person,) = tracks((0, still(300, 30), RED), (8, still(303, 12), RED))
+    assert len(person.times) == 30
+
+
+def test_someone_lost_in_mid_picture_is_known_in_another_light_but_not_after_leaving():
+    assert len(tracks((0, still(300), GREY), (15, still(340), PALER))) == 1
+    assert len(tracks((0, still(620), GREY), (25, still(620), PALER))) == 2
+
+
+def test_a_cut_is_not_smoothed_over_and_a_moment_missed_is_filled_in():
+    (cut,) = tracks((0, still(100), RED), (10, still(500), RED), cuts=[10])
+    assert across(cut) * 640 == pytest.approx([100] * 10 + [500] * 10, abs=1)
+    (missed,) = tracks((0, still(100), RED), (12, still(100), RED))
+    assert len(missed.times) == 22
+
+
+def test_a_glimpse_is_nobody():
+    assert tracks((0, still(100, 3), RED)) == []
+
+
+def test_of_a_crowd_the_largest_are_kept():
+    crowd = [(0, [body_at(10 + 15 * at, metre=10 + at % 2 * 8)] * 10, RED) for at in range(40)]
+    people = tracks(*crowd)
+    assert len(people) == limits.PEOPLE
+    assert sum(np.ptp(person.sighting.boxes[0, 1::2]) * 360 > 25 for person in people) == 20
+
+
+def test_people_stand_on_the_floor_where_the_picture_shows_them():
+    near, far = tracks((0, [body_at(160, metre=160)] * 10, RED), (0, [body_at(480, metre=80)] * 10, BLUE))
+    (near_x, near_y, _), (far_x, far_y, height) = (person.joints[5, HIPS].mean(axis=0) for person in (near, far))
+    assert (near_x, far_x, far_y / near_y, height) == pytest.approx((-1, 2, 2, 0.88), abs=0.02)
+    assert near.floor == pytest.approx(0, abs=0.01)
+    assert near.joint("left_hip")[0, 0] > near.joint("right_hip")[0, 0]
+
+
+def test_a_camera_that_looks_down_does_not_tip_people_over():
+    pose = alone([body_at(320, joints=Rotation.from_euler("x", 25, degrees=True).apply(standing()))] * 20).joints[9]
+    assert pose[SHOULDERS, :2].mean(axis=0) == pytest.approx(pose[pair("ankle"), :2].mean(axis=0), abs=0.02)
+
+
+def test_a_jump_leaves_the_floor_unless_it_is_the_camera_that_moves():
+    heights = np.maximum(0.3 - 4.9 * (np.arange(60) / 30 - 1) ** 2, 0)
+    findings = findings_of((0, [body_at(320, 200 - 100 * height) for height in heights], RED), rate=30)
+    assert TrackBuilder(findings, 2).tracks(exact=True)[0].floor == pytest.approx(heights, abs=0.05)
+    findings.steady[:] = False
+    assert TrackBuilder(findings, 2).tracks(exact=True)[0].floor.max() < 0.01
+
+
+def test_in_a_close_up_wild_guesses_at_the_rest_do_not_move_the_body():
+    random, bodies = np.random.default_rng(0), []
+    for _ in range(60):
+        joints = standing()
+        joints[SHOULDERS[1] + 1 :] += random.normal(0, (0.1, 0.02, 0.3))
+        bodies.append(body_at(320, 600, 600, joints))
+    person = alone(bodies)
+    assert person.sighting.confidence[:, LEGS].max() < UNSURE
+    assert np.ptp(person.joint("nose")[:, 2]) < 0.02
+    assert np.abs(person.joints[:, FEET, 1] - person.joint("left_shoulder")[:, 1:2]).max() < 0.2
+    assert np.ptp(person.joint("left_wrist") - person.joint("left_shoulder"), axis=0).max() < 0.02
+
+
+def test_jitter_is_smoothed_without_lag():
+    wave = 0.2 * np.sin(2 * np.pi * np.arange(90) / 45)
+    poses = np.repeat(standing()[None], 90, axis=0)
+    poses[:, NAMES.index("left_wrist"), 1] -= wave + 0.03 * (-1) ** np.arange(90)
+    heights = alone([body_at(320, joints=pose) for pose in poses]).joint("left_wrist")[:, 2]
+    assert (heights - heights.mean())[5:-5] == pytest.approx(wave[5:-5], abs=0.01)
+
+
+def test_legs_that_change_sides_for_a_moment_are_put_back():
+    swapped = standing()
+    swapped[LEGS, 0] *= -1
+    person = alone(still(320, 20) + [body_at(320, joints=swapped)] * 6 + still(320, 20))
+    assert (person.joint("left_ankle") - person.joint("right_ankle"))[:, 0].min() > 0.19
+
+
+def test_a_cut_is_noticed_even_in_the_dark_but_a_flash_and_a_pan_are_not():
+    (mime,), (talk,) = (pictures_of(DEMO / name, [0]) for name in ("mime.mp4", "conversation.mp4"))
+    pan = [np.roll(mime, 12 * step, axis=1) for step in range(5)]
+    pictures = [*pan, pan[-1] // 2 + 120, pan[-1], *[pan[-1]] * 3, talk, *[talk // 4] * 5, mime // 4]
+    shots = CutDetector()
+    assert [at for at, picture in enumerate(pictures) if shots.is_cut(thumbnail(picture))] == [10, 16]
+
+
+def test_a_sudden_fast_pan_is_not_a_cut_in_every_frame():
+    (talk,) = pictures_of(DEMO / "conversation.mp4", [0])
+    shots = CutDetector()
+    assert sum(shots.is_cut(thumbnail(np.roll(talk, by, axis=1))) for by in (0, 0, 0, *range(0, 500, 60))) <= 1

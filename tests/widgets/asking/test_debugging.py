@@ -1,0 +1,234 @@
+"""Tries, batches and the judge in the window. The model is a scripted server."""
+
+import threading
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QMessageBox
+
+from cuelens.app.cli import main
+from cuelens.app.window.settings import WindowSettings
+from cuelens.app.window.snapshot import settle
+from cuelens.core.importing import import_files
+from cuelens.core.study import run_changes
+from cuelens.core.workers import downloads
+from cuelens.widgets.asking.dialogs import JudgeDialog
+from cuelens.widgets.asking.given_dialog import GivenDialog
+from tests.support.clips import number_on, pixels
+from tests.support.driving import answering, click_lane, go_to, is_whole_on_screen, lane_titles, press, seek
+from tests.support.reading import listed, runs_of
+from tests.support.servers import ended, with_odds
+
+LEFT = Qt.MouseButton.LeftButton
+AGREEING = {QMessageBox: lambda box: box.defaultButton().click()}
+
+
+def use_server(window, server, max_tokens=0):
+    press(window, "Ctrl+,")
+    dialog = QApplication.activeModalWidget()
+    dialog.name.setText("scripted")
+    dialog.server.setText(server.url)
+    dialog.at_once.setValue(1)
+    dialog.max_tokens.setValue(max_tokens)
+    dialog.accept()
+    window.activateWindow()
+    settle(window)
+
+
+@pytest.fixture
+def debugging(window, server):
+    use_server(window, server)
+    QTest.mouseClick(window.answers.cards[0].debug, LEFT)
+    settle(window)
+    return window
+
+
+def test_frames_picked_on_the_timeline_and_a_drawn_crop_reach_the_model(debugging, server):
+    window, video = debugging, debugging.stage.video
+    server.reply = lambda _: with_odds("C", C=0.7, B=0.3)
+    assert "127.0.0.1" in window.answers.ask.text.toPlainText() and "stand-in" in window.answers.ask.text.toPlainText()
+    click_lane(window, "Picked frames", 1.01)
+    seek(window, 3.0)
+    press(window, "X")
+    picture = video.picture_rect().toRect()
+    QTest.mousePress(video, LEFT, pos=picture.center())
+    QTest.mouseMove(video, picture.bottomRight())
+    QTest.mouseRelease(video, LEFT, pos=picture.bottomRight())
+    assert window.form.differs.text().startswith("Differs: 2 picked frames, cropped to region")
+    press(window, "A")
+    original, card = window.answers.tries.cards
+    assert card.answer.frames == (30, 90) and abs(server.requests[0].pictures[0].shape[1] - 160) < 4
+    assert (original.headline.text(), card.headline.text()) == ("Right: B. two", "Wrong: C. three")
+    assert card.about.text() == "Stand-in: scripted" and card.odds.shares == {"A": 0, "B": 0.3, "C": 0.7}
+    assert (len(original.strip.images), len(card.strip.images)) == (4, 2)
+    assert card.answer.label in lane_titles(window) and is_whole_on_screen(card)
+
+
+def test_one_key_runs_the_standard_tries_which_come_back_with_the_question(window, server):
+    use_server(window, server)
+    go_to(window, "hand")
+    press(window, "Y")
+    assert window.debugging.original.run.name == "alpha", "the first pinned run that got it wrong"
+    assert "Same answer without the video." in window.answers.tries.observed.text.toPlainText()
+    press(window, "Esc")
+    assert window.questions.isVisible() and [card.run.name for card in window.answers.cards] == [
+        "alpha",
+        "blind",
+        "judged",
+    ]
+    press(window, "D")
+    assert len(window.answers.tries.cards) == 8
+
+
+def test_a_trys_exact_pictures_are_shown_and_it_counts_only_once_promoted(debugging, sample):
+    window = debugging
+    window.form.order.setCurrentText("Reversed")
+    press(window, "A")
+    press(window, "I")
+    dialog = window.findChild(GivenDialog)
+    assert dialog.note.text().startswith("Exactly")
+    assert [number_on(pixels(image)) for image in dialog.images] == [105, 75, 45, 15]
+    dialog.close()
+    assert len(runs_of(sample)) == 6
+    QTest.mouseClick(window.answers.tries.cards[1].promote, LEFT)
+    assert list(runs_of(sample))[6].startswith("scripted 4 frames, frames reversed")
+
+
+def test_a_failure_is_explained_and_the_next_try_works(debugging, server):
+    server.reply = lambda _: (400, {"error": "too long"})
+    press(debugging, "A")
+    assert "too long" in debugging.answers.ask.text.toPlainText() and len(debugging.answers.tries.cards) == 1
+    server.reply = lambda _: "B"
+    press(debugging, "A")
+    assert len(debugging.answers.tries.cards) == 2
+
+
+def test_a_batch_shows_its_progress_and_resumes_after_the_window_has_closed(open_window, sample, server, qtbot):
+    window, release = open_window(sample, WindowSettings()), threading.Event()
+    use_server(window, server)
+    server.reply = lambda _: (len(server.requests) < 3 or release.wait(60)) and "B"
+    with answering(AGREEING):
+        window.action_map["ask.listed"].trigger()
+    (line,) = window.jobs.lines.values()
+    qtbot.waitUntil(lambda: len(server.requests) == 3 and "2 of 4 done, about" in line.status.text(), timeout=60_000)
+    window.close()
+    release.set()
+    window = open_window(sample, WindowSettings())
+    (line,) = window.jobs.lines.values()
+    assert "interrupted" in line.status.text() and len(server.requests) == 3
+    QTest.mouseClick(line.resume, LEFT)
+    settle(window)
+    assert (runs_of(sample)["scripted 8 frames, on a server"]["questions"], len(server.requests)) == (4, 5)
+
+
+def test_a_try_goes_ahead_of_a_batch_which_can_be_cancelled(debugging, server, sample, qtbot):
+    window, turns = debugging, threading.Semaphore(0)
+    server.reply = lambda _: turns.acquire(timeout=60) and "B"
+    with answering(AGREEING):
+        window.action_map["ask.listed"].trigger()
+    window.activateWindow()
+    window.action_map["answers.ask"].trigger()
+    turns.release(2)
+    qtbot.waitUntil(lambda: len(window.answers.tries.cards) == 2 and len(server.requests) == 3, timeout=60_000)
+    press(window, "Ctrl+.")
+    turns.release()
+    (line,) = window.jobs.lines.values()
+    assert line.status.text() == "Cancelled. 1 of 4 done and kept." and line.resume.isVisible()
+
+
+def test_a_batch_is_not_resumed_after_an_import_has_been_undone(debugging, server, sample, write, qtbot):
+    import_files(sample, [write("late.csv", "id,response\ncount,B\n")])
+    release = threading.Event()
+    server.reply = lambda _: release.wait(60) and "B"
+    with answering(AGREEING):
+        debugging.action_map["ask.listed"].trigger()
+    qtbot.waitUntil(lambda: len(server.requests) == 1, timeout=60_000)
+    assert main(["history", str(sample), "--undo-import"]) == 0
+    release.set()
+    (line,) = debugging.jobs.lines.values()
+    qtbot.waitUntil(lambda: "was undone" in line.status.text(), timeout=60_000)
+    assert len(server.requests) < 4
+
+
+def test_a_batch_takes_an_edited_prompt_only_to_questions_of_its_kind(debugging, server):
+    debugging.form.prompt.setPlainText("Quick: {question}\n{options}")
+    with answering(AGREEING):
+        debugging.action_map["ask.listed"].trigger()
+    settle(debugging)
+    assert [request.prompt[:12] for request in server.requests] == ["Quick: How m", "Quick: Which"]
+
+
+def test_the_judge_takes_the_edited_rubric(window, server, sample):
+    def fill(dialog):
+        dialog.on_server.setChecked(True)
+        dialog.rubric.setPlainText("Be strict.")
+        dialog.accept()
+
+    use_server(window, server)
+    server.reply = lambda request: "Verdict: wrong" if "Be strict." in request.prompt else "?"
+    with answering({JudgeDialog: fill}):
+        press(window, "Ctrl+J")
+    assert listed(sample, "verdict", where="id:why", verdicts="judge") == [("wrong",), ("missing",), ("wrong",)]
+
+
+def test_the_forms_token_limit_reaches_the_model_and_a_cut_try_is_not_scored(debugging, server):
+    server.reply = lambda _: ended("B", "length")
+    debugging.form.max_tokens.setValue(5)
+    assert debugging.form.differs.text() == "Differs: at most 5 tokens."
+    assert is_whole_on_screen(debugging.form.max_tokens)
+    press(debugging, "A")
+    card = debugging.answers.tries.cards[-1]
+    assert server.requests[0].body["max_tokens"] == 5 and not card.answer.assessment.final.outcome.scored
+    assert card.remark.text() == "Cut off at 5 tokens."
+
+
+def test_the_dialogs_token_limits_reach_the_model_and_the_judge(window, server):
+    def fill(dialog):
+        dialog.on_server.setChecked(True)
+        dialog.max_tokens.setValue(70)
+        dialog.accept()
+
+    use_server(window, server, max_tokens=60)
+    press(window, "A")
+    with answering({JudgeDialog: fill}):
+        press(window, "Ctrl+J")
+    assert [request.body["max_tokens"] for request in server.requests] == [60, 70, 70]
+
+
+def test_nothing_is_fetched_until_the_user_has_seen_the_size(window, monkeypatch):
+    monkeypatch.setattr(downloads, "missing", lambda _: [downloads.HubFile("some/model", "weights", 4_300_000_000)])
+    asked = []
+    with answering({QMessageBox: lambda box: asked.append(box.text())}):
+        press(window, "A")
+    assert "4.3 GB" in asked[0] and not window.asker.queue.tasks and not window.answers.ask.asking
+
+
+def test_reconstructed_frames_say_so_on_the_lane_and_the_card(window):
+    study = window.selection.study
+    run_changes.describe(study, study.catalog.find_run("judged"), {"frames": 3, "sampling": "vlmevalkit"})
+    window.selection.reload()
+    (lane,) = (lane for lane in window.stage.timeline.lanes if lane.title == "Reconstructed: judged")
+    assert list(lane.frames) == [30, 60, 90]
+    assert "Frames reconstructed: 3, by VLMEvalKit's rule" in window.answers.cards[2].facts.toPlainText()
+
+
+def test_a_mirrored_try_says_what_is_right_for_it(open_window, study_of, sample_folder, server):
+    row = f"1,{sample_folder / 'clips' / 'squat.mp4'},Which hand is raised?,left hand,right hand,B,A\n"
+    window = open_window(study_of({"q.csv": "id,video,question,A,B,answer,response\n" + row}))
+    server.reply = lambda _: with_odds("B", A=0.3, B=0.7)
+    use_server(window, server)
+    press(window, "Y")
+    (card,) = (card for card in window.answers.tries.cards if card.answer.shown.mirrored)
+    assert (card.headline.text(), card.remark.text()) == ("Wrong: B. right hand", "Mirrored, the reference is A.")
+
+
+def test_the_debugged_run_keeps_its_colour(window):
+    def colour_of(name):
+        return next(lane.swatch for lane in window.stage.timeline.lanes if lane.title == name)
+
+    window.selection.set_pins([run.uid for run in reversed(window.selection.pinned)])
+    before = colour_of("alpha")
+    window.debugging.start(window.selection.study.catalog.find_run("alpha"))
+    settle(window)
+    assert "Picked frames" in lane_titles(window) and colour_of("alpha") == before

@@ -1,0 +1,78 @@
+"""The row of playback controls."""
+
+from collections.abc import Mapping
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction, QFont
+from PySide6.QtWidgets import QMenu, QSlider, QToolButton, QWidget
+
+from cuelens.core.text import format_time
+from cuelens.viewers.common.basic_widgets import action_button, label, row
+from cuelens.viewers.state.clock import SPEEDS
+
+from .player import Player
+
+_TOOLS = ("track.edit", "timeline.out", "timeline.in", "timeline.fit", "timeline.fold")
+
+
+class TransportBar(QWidget):
+    def __init__(self, player: Player, actions: Mapping[str, QAction], notices: QWidget) -> None:
+        super().__init__()
+        self._player = player
+        self.time = label()
+        self.detail = label(style="muted")
+        for readout, widest in ((self.time, "00:00.00 "), (self.detail, "/ 00:00.00   frame 0000")):
+            font = readout.font()
+            font.setFeature(QFont.Tag("tnum"), 1)
+            readout.setFont(font)
+            readout.setFixedSize(readout.fontMetrics().horizontalAdvance(widest) + 4, 22)
+
+        self._speed = QToolButton()
+        self._speed.setToolTip("Speed; the pitch is kept ([ and ])")
+        self._speed.setAccessibleName("Speed")
+        self._speed.setFixedWidth(48)
+        self._speed.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._speed.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        speeds = QMenu(self._speed)
+        for speed in SPEEDS:
+            speeds.addAction(f"{speed:g}×").triggered.connect(lambda _=False, speed=speed: player.set_speed(speed))
+        self._speed.setMenu(speeds)
+
+        self._volume = QSlider(Qt.Orientation.Horizontal)
+        self._volume.setMaximum(100)
+        self._volume.setAccessibleName("Volume")
+        self._volume.setToolTip("Volume")
+        self._volume.setFixedWidth(60)
+        self._volume.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._volume.actionTriggered.connect(lambda: player.set_volume(self._volume.sliderPosition() / 100))
+
+        steps = [action_button(actions[f"play.{name}"], pixels=20) for name in ("rewind", "back", "toggle", "forward")]
+        tools = [action_button(actions[name]) for name in _TOOLS]
+        for tool in tools:  # beside a mode's panel there is no room for those that are off
+            tool.defaultAction().enabledChanged.connect(tool.setVisible)
+        layout = row(
+            row(*steps, spacing=0), self.time, self.detail, self._speed, action_button(actions["play.loop"]),
+            action_button(actions["play.mute"]), self._volume, notices, row(*tools, spacing=0),
+            spacing=5, margins=(6, 2, 6, 0),
+        )  # fmt: skip
+        layout.setStretchFactor(notices, 1)
+        self.setLayout(layout)
+        player.clock.moved.connect(self._show_time)
+        player.shown.connect(self._show_time)
+        player.clock.changed.connect(self._show_settings)
+        self._show_settings()
+
+    def _show_time(self) -> None:
+        clock, frame = self._player.clock, self._player.frame
+        for readout, text in (
+            (self.time, format_time(clock.time)),
+            (self.detail, f"/ {format_time(clock.duration)}" + (f"   frame {frame.number}" if frame else "")),
+        ):
+            readout.setText(text)
+            if (needed := readout.fontMetrics().horizontalAdvance(text) + 4) > readout.width():
+                readout.setFixedWidth(needed)
+
+    def _show_settings(self) -> None:
+        self._speed.setText(f"{self._player.clock.speed:g}×")
+        self._volume.setValue(0 if self._player.muted else round(self._player.volume * 100))
+        self._show_time()

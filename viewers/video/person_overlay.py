@@ -1,0 +1,101 @@
+"""Each person's face, body and skeleton, outlined on the picture."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPen
+
+from cuelens.core.media.orientation import Orientation
+from cuelens.core.tracks.boxes import Box, BoxTrack, on_picture, pixel_extent
+from cuelens.core.tracks.pose import UNSURE, PoseTrack
+from cuelens.core.tracks.skeleton import BONES, side_of
+from cuelens.core.tracks.speaker_links import SpeakerLinks
+from cuelens.viewers.common import theme
+
+_EDGE = QColor(0, 0, 0, 110)  # which shows on a bright picture
+_ENDS = [
+    (f"{side}_{near}", f"{side}_{far}", side)
+    for side in ("left", "right")
+    for near, far in (("wrist", "hand"), ("ankle", "toe"))
+]
+
+
+class PersonOverlay:
+    def __init__(self, people: list[BoxTrack], speaker_links: SpeakerLinks, orientation: Orientation | None) -> None:
+        """Without a video, the picture is taken to end where the boxes do."""
+        reach = (16, 9) if all(person.estimated for person in people) else pixel_extent(people)
+        orientation = orientation or Orientation(reach, reach, False, False, False)
+        self._people = on_picture(people, orientation)
+        self._names = [speaker_links.name_of(number) for number in range(len(people))]
+        self.size = orientation.size
+
+    def draw(self, painter: QPainter, picture: QRectF, seconds: float, views: tuple[int, int] | None = None) -> None:
+        """`seconds` is within the frame on screen, which may lag behind the clock. `views` are this and the first."""
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setFont(theme.font(11, bold=True))
+        outlined = {
+            number: [_rect(box, picture) for box in person.known_at(seconds)]
+            for number, person in enumerate(self._people)
+            if views is None or person.is_in(*views)
+        }
+        for number, boxes in outlined.items():
+            ink, person = theme.colour("people", number), self._people[number]
+            painter.setBrush(Qt.BrushStyle.NoBrush)
+            width = 1 if person.estimated else 2  # there the skeleton is what to look at
+            for pen in (QPen(_EDGE, width + 2), QPen(ink, width)):
+                painter.setPen(pen)
+                painter.drawRects(boxes)
+            if person.estimated and (sample := person.sample_at(seconds)) is not None:
+                _draw_skeleton(painter, picture, person.estimated, sample, ink)
+        tabs: list[QRectF] = []
+        for number, boxes in outlined.items():
+            if boxes and boxes[-1].intersects(painter.clipBoundingRect()):
+                tabs.append(self._name(painter, boxes[-1], number, tabs))
+
+    def _name(self, painter: QPainter, box: QRectF, number: int, taken: list[QRectF]) -> QRectF:
+        """Above the box, or inside what can be seen of it, and clear of the other names."""
+        tile, name = painter.clipBoundingRect(), self._names[number]
+        width = painter.fontMetrics().horizontalAdvance(name) + 8
+        left = max(min(box.left() - 1, tile.right() - width), tile.left())
+        tab = QRectF(left, max(box.top() - 15, tile.top()), width, 15)
+        while any(tab.intersects(other) for other in taken):
+            tab.translate(0, 4)
+        painter.fillRect(tab, theme.colour("people", number))
+        painter.setPen(theme.colour("screen"))
+        painter.drawText(tab, Qt.AlignmentFlag.AlignCenter, name)
+        return tab
+
+
+def _rect(box: Box, picture: QRectF) -> QRectF:
+    return QRectF(_point(box[:2], picture), _point(box[2:], picture))
+
+
+def _point(shares: ArrayLike, picture: QRectF) -> QPointF:
+    across, down = np.asarray(shares).tolist()
+    return picture.topLeft() + QPointF(across * picture.width(), down * picture.height())
+
+
+def _draw_skeleton(painter: QPainter, picture: QRectF, person: PoseTrack, sample: int, ink: QColor) -> None:
+    """A joint that is a guess is a grey ring, and its bones are thin and dashed."""
+    assert person.sighting
+    seen = zip(person.names, person.sighting.points[sample], person.sighting.confidence[sample], strict=True)
+    joints = {name: (_point(at, picture), sure >= UNSURE) for name, at, sure in seen if np.isfinite(at).all()}
+    bones = [(near, far) for near, far, _ in (*BONES, *_ENDS) if near in joints and far in joints]
+    body = _rect(person.sighting.boxes[sample].astype(float), picture)
+    weight = min(max(max(body.width(), body.height()) / 110, 1.2), 2.6)  # so that a small person still shows
+    painter.save()
+    painter.setClipRect(picture, Qt.ClipOperation.IntersectClip)
+    for near, far in bones:
+        (start, is_sure), (end, is_far_sure) = joints[near], joints[far]
+        side = side_of(near) if side_of(near) == side_of(far) and not far.endswith(("hip", "shoulder")) else None
+        sure = [QPen(_EDGE, weight + 1.4), QPen(theme.colour(side) if side else ink, weight)]
+        guessed = [QPen(_EDGE, 2.2), QPen(theme.colour("on_screen", alpha=170), 1, Qt.PenStyle.DashLine)]
+        for pen in sure if is_sure and is_far_sure else guessed:
+            painter.setPen(pen)
+            painter.drawLine(QLineF(start, end))
+    for name in {name for bone in bones for name in bone} | ({"nose"} & joints.keys()):
+        point, is_sure = joints[name]
+        painter.setPen(QPen(_EDGE if is_sure else theme.colour("on_screen", alpha=170), 1))
+        painter.setBrush((theme.colour(side) if (side := side_of(name)) else ink) if is_sure else Qt.BrushStyle.NoBrush)
+        painter.drawEllipse(point, 1.25 * weight, 1.25 * weight)
+    painter.restore()

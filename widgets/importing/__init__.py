@@ -1,1 +1,0 @@
-"""The dialogs of an import: choosing columns before it, and the report after it."""

@@ -1,0 +1,55 @@
+"""The people of a clip, painted as the body pane paints them, but with no OpenGL."""
+
+from functools import partial
+
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QPainter
+
+from cuelens.core.body.camera_rig import CameraRig
+from cuelens.core.errors import CueLensError
+from cuelens.viewers.body import overlays
+from cuelens.viewers.body.renderer import BodyRendering, ray_cast, render_bodies
+from cuelens.viewers.common import theme
+
+from .clip_assets import ClipAssets, Size
+
+_SAMPLES = 140_000
+_ELBOW_ROOM = 0.72  # nobody can zoom out of a movie, so a narrow pane leaves room for a stretched arm
+
+
+class BodyPainter:
+    def __init__(self, assets: ClipAssets, start: float, size: Size, scale: float) -> None:
+        """Lines and labels are `scale` times as large as in the window."""
+        self._assets, self._scale = assets, scale
+        self._size = round(size[0] / scale), round(size[1] / scale)
+        self._framing = CameraRig(assets.tracks.people)
+        share = _ELBOW_ROOM if len(assets.tracks.people) == 1 else 1.0
+        self._framing.look_from("start", start, aspect=min(1.5, share * size[0] / size[1]))
+
+    def paint(self, painter: QPainter, time: float, labelled: bool) -> None:
+        """From the painter's origin. Times should rise, for the camera follows."""
+        framing, area = self._framing, QRectF(0, 0, *self._size)
+        shapes = framing.advance(time)
+        rendering = BodyRendering(
+            time, framing.camera, self._size, shapes, self._scale, ground=framing.ground, palettes=framing.palettes
+        )
+        try:
+            render_bodies(rendering, partial(ray_cast, budget=_SAMPLES))
+        except CueLensError as error:
+            self._assets.add_problem(str(error))
+        painter.save()
+        painter.scale(self._scale, self._scale)
+        painter.setClipRect(area)
+        overlays.draw_floor(painter, rendering)
+        overlays.draw_bodies(painter, rendering)
+        # Even without labels: an estimate, or a bystander, must not pass for a recording of the subject.
+        taken = overlays.draw_origin(painter, area, framing.people)
+        if labelled:
+            overlays.draw_names(painter, rendering, framing.people)
+            overlays.draw_legend(painter, area, framing.people)
+            painter.setPen(theme.colour("muted"))
+            at_foot = Qt.AlignmentFlag.AlignBottom | Qt.TextFlag.TextWordWrap
+            painter.drawText(
+                area.adjusted(10, 6, -10, -6 - taken), at_foot, overlays.describe_missing(rendering, framing.people)
+            )
+        painter.restore()

@@ -1,0 +1,105 @@
+"""Cases, one after another, as an MP4 or a GIF for slides."""
+
+import math
+from collections.abc import Generator, Sequence
+from contextlib import closing
+from pathlib import Path
+
+import av
+import numpy as np
+from PySide6.QtGui import QImage
+
+from cuelens.core.cases import CaseSummary
+from cuelens.core.errors import FileError, first_line
+from cuelens.core.export import movie_encoding
+from cuelens.core.export.case_redaction import redact_cases
+from cuelens.core.export.limits import check_case, check_length
+from cuelens.core.export.output import Progress, progress_ticker, saved_as
+from cuelens.core.media import audio
+from cuelens.core.media.orientation import Picture
+from cuelens.core.media.recording import RecordingCache
+from cuelens.core.text import format_duration
+from cuelens.viewers.common import theme
+
+from .clip_assets import ClipAssets
+from .movie_slide import HEIGHT, WIDTH, MovieSlide
+
+ENDINGS = (".mp4", ".gif")
+LEAST_SECONDS = 3  # a shorter case holds its last picture, so that there is time to read
+_LONG_SECONDS = 60
+_LARGE_GIF = 25_000_000  # bytes
+_GIF_SCALE, _GIF_RATE = 0.75, 10
+_RATES = (30, 25, 24)
+_NUDGE = 0.002  # seconds. Some files round their frames' times to milliseconds
+
+
+def write_movie(
+    summaries: Sequence[CaseSummary], out: Path, progress: Progress = lambda _: None, *, names: bool = False
+) -> list[str]:
+    """Returns warnings. It needs a QApplication but no display, and may run on any thread. `names` names the raters."""
+    check_length(summaries, "movie")
+    summaries = redact_cases(summaries, names)
+    is_gif, recordings, warnings = out.suffix.lower() == ".gif", RecordingCache(), []
+    scale = _GIF_SCALE if is_gif else 1.0
+
+    def opened(at: int) -> tuple[ClipAssets, str]:
+        words = f"Case {at + 1} of {len(summaries)}"
+        return ClipAssets(
+            summaries[at].clip, recordings, progress_ticker(progress, f"{words}: reading its clip")
+        ), words
+
+    try:
+        with saved_as(out, ENDINGS, len(summaries)) as partial, theme.fixed("dark"):
+            first = opened(0)
+            rate = _GIF_RATE if is_gif else _rate_for(first[0])
+            encoder = movie_encoding.gif if is_gif else movie_encoding.mp4
+            with encoder(partial, (round(WIDTH * scale), round(HEIGHT * scale)), rate) as add:
+                for at, summary in enumerate(summaries):
+                    assets, words = opened(at) if at else first
+                    check_case(summary, "movie", assets.duration)
+                    start, end = assets.span(summary)
+                    with closing(_frames(summary, assets, rate, scale, names)) as frames:
+                        for number, frame in enumerate(frames):
+                            if number % rate == 0:
+                                progress(f"{words}: {number // rate} of {max(end - start, LEAST_SECONDS):.0f} s")
+                            add(*frame)
+                    warnings += assets.warnings(summary)
+                    if end - start > _LONG_SECONDS:
+                        warnings.append(
+                            f"{summary.question.key}: it plays for {format_duration(end - start)}. "
+                            "Give the question a shorter interval for a shorter movie."
+                        )
+    except av.FFmpegError as error:
+        raise FileError(out, f"it cannot be encoded: {first_line(error)}") from error
+    if is_gif and (size := out.stat().st_size) > _LARGE_GIF:
+        warnings.append(f"The GIF takes {size / 1e6:.0f} MB. An MP4 would be much smaller, and have sound.")
+    return warnings
+
+
+def _rate_for(assets: ClipAssets) -> int:
+    """The rate that shows this video's frames evenly, if a common one does."""
+    if assets.footage is None:
+        return _RATES[0]
+    index = assets.footage.index
+    own = len(index.times) / index.duration
+    return next((rate for rate in _RATES for times in (1, 2) if abs(own / times - rate) < 0.3), _RATES[0])
+
+
+def _frames(
+    summary: CaseSummary, assets: ClipAssets, rate: int, scale: float, names: bool
+) -> Generator[tuple[Picture, audio.Samples], None, None]:
+    """Every picture comes with exactly its own length of sound, so the two cannot drift apart."""
+    slide, (start, end) = MovieSlide(summary, assets, scale, names), assets.span(summary)
+    count = max(1, math.ceil((end - start - _NUDGE) * rate))
+    silence = np.zeros((audio.RATE // rate, 2), np.int16)
+    with assets.pictures() as pictures, closing(assets.sound_blocks(start, end, len(silence))) as sound:
+        for number in range(count):
+            picture = _array(slide.at(start + number / rate + _NUDGE, pictures))
+            yield picture, next(sound, silence)
+    for _ in range(count, LEAST_SECONDS * rate):
+        yield picture, silence
+
+
+def _array(image: QImage) -> Picture:
+    rgb = image.convertToFormat(QImage.Format.Format_RGB888)
+    return np.array(rgb.constBits(), np.uint8).reshape(rgb.height(), rgb.width(), 3)

@@ -1,0 +1,147 @@
+"""One case of a movie: where its parts go, and its picture at any moment."""
+
+from PySide6.QtCore import QRect, QRectF, Qt
+from PySide6.QtGui import QImage, QPainter
+
+from cuelens.core.cases import CaseSummary
+from cuelens.core.text import format_time
+from cuelens.viewers.common import theme
+from cuelens.viewers.video.text_overlay import draw_caption
+
+from .blocks import SMOOTH, Block, as_image, placed, rectangle
+from .body_painter import BodyPainter
+from .clip_assets import ClipAssets, Pictures
+from .movie_text import MARKER, slide_text
+from .text import StyledText, TextStyle, printable
+
+WIDTH, HEIGHT = 1280, 720
+_MARGIN, _GAP = 20, 10
+_BAR = 34
+_CLOCK = 96  # the width of the time beside the bar
+_LEAST_STAGE = 300
+_LEAST_TEXT, _LEAST_BODY = 440, 300
+_ZOOM = 1.3  # of captions and the legend, against the window's
+_CONTEXT = 12  # the bar spans the whole clip unless that is so many times the interval
+
+
+class MovieSlide:
+    def __init__(self, summary: CaseSummary, assets: ClipAssets, scale: float, names: bool = False) -> None:
+        """Its pictures are `scale` times the size of the layout."""
+        self._summary, self._assets, self._scale = summary, assets, scale
+        self._span = start, end = assets.span(summary)
+        is_whole = assets.duration <= _CONTEXT * max(end - start, 2)
+        self._axis = (0.0, assets.duration) if is_whole else (max(start - 1, 0), min(end + 1, assets.duration))
+        inside = QRect(_MARGIN, _MARGIN - 4, WIDTH - 2 * _MARGIN, HEIGHT - 2 * _MARGIN + 8)
+        caption = _caption(summary.caption, inside.width())
+        parts = [(float(inside.x()), float(inside.y()), caption)]
+        inside.setTop(inside.top() + round(caption.height + _GAP) * bool(caption.height))
+
+        stage, text_at = self._divide(summary, inside, names)
+        self._bar = QRectF(stage.x() + _CLOCK, stage.bottom() + 7, stage.width() - _CLOCK, _BAR - 6)
+        self.video, self.body = _panes(stage, assets)
+        self._captioned = self.body if self.video.isEmpty() else self.video
+        parts += [(*text_at, self._text), (0, 0, self._time_bar())]
+        for pane, ground in ((self.video, "screen"), (self.body, "panel")):
+            parts.append((pane.x(), pane.y(), rectangle(pane.width(), pane.height(), theme.colour(ground))))
+        self._still = as_image(Block(WIDTH, HEIGHT, placed(parts).paint), theme.colour("window"), scale)
+        size = self.body.width(), self.body.height()
+        self._bodies = None if self.body.isEmpty() else BodyPainter(assets, start, size, _ZOOM)
+
+    def at(self, time: float, pictures: Pictures) -> QImage:
+        image = self._still.copy()
+        with QPainter(image) as painter:
+            painter.setRenderHints(SMOOTH)
+            painter.scale(self._scale, self._scale)
+            words = "\n".join(map(printable, self._assets.spoken(self._summary, time, time)[-3:]))
+            if not self.video.isEmpty():
+                self._paint_video(painter, time, pictures, bool(words))
+            if bodies := self._bodies:
+                Block(0, 0, lambda own: bodies.paint(own, time, True)).paint_at(painter, self.body.x(), self.body.y())
+            if self._assets.duration:
+                self._paint_playhead(painter, time)
+            painter.setClipRect(self._captioned)
+            painter.scale(_ZOOM, _ZOOM)
+            pane = painter.clipBoundingRect().toRect()
+            draw_caption(painter, pane, words, alone=self._assets.footage is None and self._bodies is None)
+        return image
+
+    def _divide(self, summary: CaseSummary, inside: QRect, names: bool) -> tuple[QRect, tuple[float, float]]:
+        """The stage, and where the words go: under a wide video and its body, and else beside the stage."""
+        aspect, has_body = self._assets.aspect, bool(self._assets.tracks.people)
+        if has_body and aspect and aspect > 1:
+            room = inside.height() - _LEAST_STAGE - _BAR - _GAP
+            self._text, self._runs = slide_text(summary, inside.width(), room, names)
+            top = inside.bottom() - round(self._text.height)
+            return inside.adjusted(0, 0, 0, top - _GAP - _BAR - inside.bottom()), (inside.x(), top)
+        height = inside.height() - _BAR
+        wanted = (height * aspect if aspect else 0) + (_LEAST_BODY + 60 + _GAP) * has_body
+        width = round(min(max(wanted, 360 if aspect else 620), inside.width() - _LEAST_TEXT - _MARGIN))
+        self._text, self._runs = slide_text(summary, inside.width() - width - _MARGIN, inside.height(), names)
+        if aspect and not has_body:  # no more black than the caption needs
+            height = min(height, round(max(width / aspect, self._text.height - _BAR)))
+        top = inside.y() + (inside.height() - height - _BAR) // 2
+        text_top = min(top, inside.bottom() - self._text.height)
+        return QRect(inside.x(), top, width, height), (inside.x() + width + _MARGIN, text_top)
+
+    def _paint_video(self, painter: QPainter, time: float, pictures: Pictures, has_words: bool) -> None:
+        pane, assets = QRectF(self.video), self._assets
+        bounds = round(pane.width() * self._scale), round(pane.height() * self._scale)
+        if (frame := pictures(time, bounds)) is not None:
+            box = QRectF(pane.topLeft(), frame.size().toSizeF().scaled(pane.size(), Qt.AspectRatioMode.KeepAspectRatio))
+            box.moveCenter(pane.center())
+            painter.drawImage(box, frame)
+        elif assets.footage or not has_words:
+            words = "No picture at this time" if assets.footage else "Sound only" if assets.sound else "No video"
+            painter.setFont(theme.font(22))
+            painter.setPen(theme.colour("muted"))
+            painter.drawText(pane, Qt.AlignmentFlag.AlignCenter, words)
+
+    def _x(self, time: float) -> float:
+        first, last = self._axis
+        return self._bar.left() + self._bar.width() * (time - first) / max(last - first, 1e-6)
+
+    def _time_bar(self) -> Block:
+        """The question's interval, and a row of ticks for each run that is known to have seen frames."""
+        if not self._assets.duration:
+            return Block(0, 0)
+        seen = enumerate(self._assets.seen(self._summary, model.answer) for model in self._runs)
+        rows = [(at, self._assets.times_of(each.view, each.frames)) for at, each in seen if each.frames]
+        key = TextStyle(15, MARKER).set([StyledText("frames seen" * bool(rows), "muted")], 200)
+        self._bar.adjust(0, 0, -(key.width + _GAP) * bool(rows), 0)
+        if not rows:
+            self._bar.adjust(0, 8, 0, -8)
+        bar, (left, right) = self._bar, map(self._x, self._span)
+        parts = [
+            (bar.x(), bar.y(), rectangle(bar.width(), bar.height(), theme.colour("raised"), radius=3)),
+            (left, bar.y(), rectangle(right - left, bar.height(), theme.colour("accent", alpha=70), radius=3)),
+            (bar.right() + _GAP, bar.center().y() - key.height / 2, key),
+        ]
+        for row, (number, times) in enumerate(rows):
+            pitch = (bar.height() - 2) / len(rows)
+            tick = rectangle(4, pitch - 2, theme.colour("runs", number), radius=1)
+            shown = [time for time in times if self._axis[0] <= time <= self._axis[1]]
+            parts += [(self._x(time) - 2, bar.y() + 2 + row * pitch, tick) for time in shown]
+        return placed(parts)
+
+    def _paint_playhead(self, painter: QPainter, time: float) -> None:
+        bar = self._bar
+        painter.fillRect(QRectF(self._x(time) - 1, bar.top() - 3, 2, bar.height() + 6), theme.colour("text"))
+        painter.setFont(theme.font(18))
+        painter.setPen(theme.colour("text"))
+        clock = QRectF(bar.left() - _CLOCK, bar.center().y() - 15, _CLOCK, 30)
+        painter.drawText(clock, Qt.AlignmentFlag.AlignVCenter, format_time(time, 1))
+
+
+def _caption(text: str, width: float) -> Block:
+    face, pieces = TextStyle(26, MARKER), [StyledText(text, bold=True)]
+    return (face if face.fits(pieces, width, 1) else face.sized(0.77)).set(pieces, width, 2)
+
+
+def _panes(stage: QRect, assets: ClipAssets) -> tuple[QRect, QRect]:
+    """The video's and the body's. One that has nothing to show is empty."""
+    if not assets.tracks.people:
+        return stage, QRect()
+    if assets.aspect is None:
+        return QRect(), stage
+    width = min(round(stage.height() * assets.aspect), stage.width() - _LEAST_BODY - _GAP)
+    return stage.adjusted(0, 0, width - stage.width(), 0), stage.adjusted(width + _GAP, 0, 0, 0)

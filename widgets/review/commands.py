@@ -1,0 +1,238 @@
+"""What the review keys do: each makes one step, for the chosen answer or for a whole selection."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
+
+from cuelens.core.answer import Answer, target_of
+from cuelens.core.errors import Cancelled, CueLensError, FileError
+from cuelens.core.records import Change, EditAction, EditTarget, Outcome, Status
+from cuelens.core.review import changes, pending, steps
+from cuelens.core.review.descriptions import EditDescriber
+from cuelens.core.review.notes import NoteDraft
+from cuelens.core.review.pending import PendingStep
+from cuelens.core.review.steps import Step
+from cuelens.core.study import Study, edits, questions
+from cuelens.core.study.answers import AnswerReader
+from cuelens.core.study.questions import StoredQuestion
+from cuelens.core.user import current_user
+from cuelens.viewers.state.review_cursor import ReviewCursor
+from cuelens.viewers.state.selection import Selection
+from cuelens.viewers.state.step_saver import StepSaver
+from cuelens.widgets.dialogs.progress import run_with_study
+
+_MANY = 200  # more questions or changes than this are worked through off the window's thread
+
+Chosen = tuple[list[int], str | None, int | None]  # questions, and the run and repeat whose answers are meant
+Make = Callable[[StoredQuestion, Answer | None], list[Change]]
+
+
+class ReviewCommands(QObject):
+    said = Signal(str, bool)  # what happened, and whether it is a problem
+
+    def __init__(self, selection: Selection, reviewing: ReviewCursor, window: QWidget) -> None:
+        super().__init__(window)
+        self.selection, self.reviewing, self._window = selection, reviewing, window
+        self.saver = StepSaver(selection)
+        self.saver.stored.connect(self._tell)
+        self.saver.shown.connect(self._tell)
+        self._prefix = ""
+        reviewing.interval_dragged.connect(self.take_span_as_interval)
+
+    @property
+    def error_types(self) -> list[str]:
+        return changes.error_types(self.selection.study.db)
+
+    @property
+    def held_right(self) -> bool | None:
+        answer, question = self.reviewing.answer, self.selection.case.question
+        return changes.is_right_without_reviewer(question, answer, current_user()) if answer and question else None
+
+    def own(self, action: EditAction) -> dict[str, Any]:
+        """The user's own edits of what is chosen, by name."""
+        author = current_user()
+        return {e.name: e.value for e in self.reviewing.review_edits if (e.action, e.author) == (action, author)}
+
+    def do(self, *made: Change) -> bool:
+        """Says whether they are stored. Otherwise they are pending."""
+        return self.store(steps.step_of(made))
+
+    def store(self, step: Step, prefix: str = "", seen_notes: Sequence[str] | None = None) -> bool:
+        self._prefix = prefix
+        if not step.changes:
+            self.said.emit("Nothing was changed.", False)
+            return True
+        if len(step.changes) <= _MANY or self.saver.pending or self.saver.is_locked:
+            stored = self.saver.store(step, seen_notes)
+        else:
+            waiting, path = PendingStep(step, seen_notes), self.saver.study.path
+            try:
+                run_with_study(self._window, "Saving", path, lambda study, _: pending.commit(study, waiting))
+                self.selection.reload()
+                self._tell(step)
+            except FileError as error:
+                self.saver.hold(waiting, error)
+            stored = not self.saver.pending
+        if not (stored or self.saver.is_previewing):
+            self.said.emit("Not saved yet.", True)
+        return stored
+
+    def judge(self, agree: bool) -> None:
+        """Where nothing has judged an answer, agreeing means right and disagreeing wrong."""
+        author = current_user()
+
+        def make(stored: StoredQuestion, answer: Answer | None) -> list[Change]:
+            if answer is None:
+                return []
+            held = changes.is_right_without_reviewer(stored.question, answer, author)
+            return [changes.verdict(stored, answer, Outcome.RIGHT if agree == (held is not False) else Outcome.WRONG)]
+
+        self._for_each(make)
+
+    def withdraw_verdict(self) -> None:
+        self._for_each(lambda stored, answer: [changes.verdict(stored, answer, None)] if answer else [])
+
+    def toggle_tag(self, name: str) -> None:
+        """A selection follows the current question: all gain the tag, or all lose it."""
+        given = name not in self.own(EditAction.TAG)
+
+        def make(stored: StoredQuestion, answer: Answer | None) -> list[Change]:
+            """New tags reopen a disagreement on tags, even where they restore the ones that were settled."""
+            target = target_of(stored.question, answer)
+            settled = [
+                e
+                for e in (answer.review_edits if answer else ())
+                if (e.action, e.target) == (EditAction.SETTLE, target)
+            ]
+            reopened = [
+                Change(EditAction.SETTLE, target, e.name, None)
+                for e in settled
+                if json.loads(e.name)[0] == EditAction.TAG
+            ]
+            return [changes.tag(target, name, given), *reopened]
+
+        self._for_each(make)
+
+    def toggle_type(self, number: int) -> None:
+        if number < len(types := self.error_types):
+            self.toggle_tag(types[number])
+        else:
+            self.said.emit(f"There is no error type {number + 1}. Shift+T edits the list.", True)
+
+    def blank_draft(self) -> NoteDraft:
+        """A note, still without words, on what is chosen."""
+        study, answer = self.selection.study, self.reviewing.answer
+        keys = [target_of(stored.question).key for stored in questions.load(study.db, self.reviewing.rows).values()]
+        return NoteDraft(keys, answer.run.uid, answer.repeat) if answer else NoteDraft(keys, None, None)
+
+    def rows_of(self, draft: NoteDraft) -> list[int]:
+        return sorted(edits.rows_of(self.selection.study.db, (EditTarget(*key) for key in draft.questions)).values())
+
+    def note(self, draft: NoteDraft) -> None:
+        """It replaces the notes that the draft started from, and is added to any other that the user has there."""
+
+        def make(stored: StoredQuestion, answer: Answer | None) -> list[Change]:
+            return [changes.note(target_of(stored.question, answer), draft.text.strip(), draft.span)]
+
+        made = self._gather(make, (self.rows_of(draft), draft.run, draft.repeat))
+        if not made:  # its question or answer has left the study, and has it again if that import is repeated
+            targets = [EditTarget(*key, draft.run, draft.repeat) for key in draft.questions[:1]]
+            made = [changes.note(target, draft.text.strip(), draft.span) for target in targets]
+        self.store(steps.step_of(made), seen_notes=draft.replaces)
+        self.reviewing.mark(None)
+
+    def toggle_star(self) -> None:
+        """A star remembers the runs on screen, with the chosen one first."""
+        case, first = self.selection.case, self.reviewing.answer
+        runs = [run.uid for run in sorted(self.selection.pinned, key=lambda run: not (first and run == first.run))]
+        shown = None if any(edit.action == EditAction.STAR for edit in case.review_edits) else runs
+        self._for_each(lambda stored, _: [changes.star(stored.question, shown)], (self.reviewing.rows, None, None))
+
+    def toggle_status(self, status: Status) -> None:
+        new = Status.OPEN if self.selection.case.status is status else status
+        self._for_each(lambda stored, _: [changes.status(stored.question, new)], (self.reviewing.rows, None, None))
+
+    def take_span_as_interval(self) -> None:
+        case, span = self.selection.case, self.reviewing.span
+        if span is None or case.question is None:
+            self.said.emit("Mark a span first: Shift+I and Shift+O, or Shift and a drag on the timeline.", True)
+            return
+        new = replace(case.question, start=round(span[0], 3), end=round(span[1], 3))
+        self.reviewing.mark(None)
+        self.do(*changes.revision(self.selection.study.db, case.row, new))
+
+    def undo(self, redo: bool = False, follow: bool = True) -> None:
+        if self.saver.pending and not (redo or self.saver.is_previewing):
+            self.said.emit(f"Taken back before it was saved: {self._words(self.saver.take_back())}", False)
+            return
+        try:
+            with self.selection.study.reading():
+                step = steps.next_inverse(self.selection.study.db, current_user(), redo=redo)
+            self.invert(step, redo) if follow else self.store(step)
+        except CueLensError as error:
+            self.said.emit(str(error), True)
+
+    def invert(self, step: Step, redo: bool = False) -> None:
+        """Stores an inverse, and shows what it changed."""
+        if not (self.store(step, "Redone. " if redo else "Undone. ") or self.saver.is_previewing):
+            return
+        selection, target = self.selection, step.changes[0].target
+        known = edits.rows_of(selection.study.db, (change.target for change in step.changes))
+        rows = {known.get(change.target.key) for change in step.changes}
+        row, is_gone = known.get(target.key), selection.study.catalog.has_status(Status.WITHDRAWN)
+        if selection.case.status is Status.WITHDRAWN:
+            selection.leave_withdrawn()
+        elif row and not is_gone[row - 1] and (len(rows) == 1 or selection.case.row not in rows):
+            self.reviewing.go_to(row, target.run, target.repeat)
+        self._prefix = "Redone. " if redo else "Undone. "
+        self._tell(step)
+
+    def _for_each(self, make: Make, on: Chosen | None = None) -> None:
+        answer = self.reviewing.answer
+        on = on or (self.reviewing.rows, answer.run.uid if answer else None, answer.repeat if answer else None)
+        if (made := self._gather(make, on)) is not None:
+            self.do(*made)
+
+    def _gather(self, make: Make, on: Chosen) -> list[Change] | None:
+        """Returns None if it was cancelled or failed, which the user has then been told."""
+        rows, run_uid, repeat = on
+        sampled = self.selection.sampled
+
+        def gather(study: Study, _: object = None) -> list[Change]:
+            with study.reading():
+                reader = AnswerReader(study.db, rows)
+                if run_uid is None:
+                    return [change for stored in reader.questions.values() for change in make(stored, None)]
+                in_sample = len(rows) > 1 and bool(sampled)  # then the selection is of the sampled answers
+                runs = [run for run in study.catalog.runs if in_sample or run.uid == run_uid]
+                answers = [answer for run in runs for answer in reader.answers(run)]
+            made = []
+            for answer in answers:
+                stored = reader.questions[answer.question]
+                if in_sample and target_of(stored.question, answer) not in sampled.get(answer.question, ()):
+                    continue
+                if len(rows) > 1 or answer.repeat == repeat:
+                    made += make(stored, answer)
+            return made
+
+        try:
+            study = self.selection.study
+            if len(rows) <= _MANY or self.saver.is_previewing:
+                return gather(study)
+            return run_with_study(self._window, "Reading", study.path, gather)
+        except Cancelled:
+            return None
+        except CueLensError as error:
+            self.said.emit(str(error), True)
+            return None
+
+    def _words(self, step: Step) -> str:
+        return EditDescriber(self.selection.study.db).step(step.changes)
+
+    def _tell(self, step: Step) -> None:
+        prefix, self._prefix = self._prefix, ""
+        self.said.emit(step.caveat + prefix + self._words(step), False)
