@@ -16,6 +16,7 @@ from cuelens.core.records import Run
 from cuelens.core.workers.downloads import HOW_TO_INSTALL, models_installed
 from cuelens.viewers.common import theme
 from cuelens.viewers.common.basic_widgets import action_button, column, escape_markup, plain_tooltip, row
+from cuelens.viewers.common.settings import SavedSettings
 from cuelens.viewers.common.threads import STEP_SECONDS, WorkerThread
 from cuelens.viewers.state.debugging import DebugState
 from cuelens.viewers.state.model_queue import ModelTask
@@ -150,6 +151,14 @@ class AskCard(QFrame):
             self._debugging.start()
         if (original := self._debugging.original) and not self._task:
             self._begin(lambda title: self._asker.why_wrong(original, self.chosen, title))
+
+    def save_settings(self, saved: SavedSettings) -> None:
+        saved.general["model"] = self.model.currentText()
+        saved.general["frames"] = self.frames.value()
+
+    def restore_settings(self, saved: SavedSettings) -> None:
+        self.model.setCurrentText(saved.general.get("model") or self.model.currentText())
+        self.frames.setValue(saved.general.get("frames", self.frames.value()))
 
     def shut_down(self) -> None:
         self._looking.close()

@@ -3,7 +3,7 @@
 import base64
 import zlib
 from collections.abc import Callable, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import asdict, dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -22,6 +22,7 @@ from cuelens.core.study import Study, operations
 from cuelens.core.text import count_of
 from cuelens.core.workers import downloads
 from cuelens.core.workers.progress import ProgressReporter
+from cuelens.viewers.common.settings import SavedSettings
 from cuelens.viewers.state.model_queue import ModelQueue, ModelTask, Steps
 from cuelens.viewers.state.selection import Selection
 from cuelens.widgets.dialogs.progress import run_with_progress
@@ -51,6 +52,7 @@ class ModelPreferences:
 
 class Asker(QObject):
     changed = Signal()  # the preferences, the adapter or `trusted`
+    batches_changed = Signal()  # which batches are unfinished, and so should be saved
 
     def __init__(self, selection: Selection, window: QWidget) -> None:
         super().__init__(window)
@@ -60,6 +62,28 @@ class Asker(QObject):
         self.adapters: dict[str, str] = {}  # by model
         self.trusted: set[str] = set()  # the models whose own code may run
         self._fetchable: set[object] = set()
+        self._orders: list[dict[str, Any]] = []
+        self.queue.changed.connect(self._note_unfinished_batches)
+
+    def save_settings(self, saved: SavedSettings) -> None:
+        saved.general["asking"] = asdict(self.preferences)
+        saved.general["adapters"] = {name: adapter for name, adapter in self.adapters.items() if adapter}
+        saved.of_study("batches")["orders"] = self._orders
+
+    def restore_settings(self, saved: SavedSettings) -> None:
+        with suppress(TypeError):
+            self.preferences = ModelPreferences(**saved.general.get("asking", {}))
+        self.adapters = dict(saved.general.get("adapters", {}))
+        self.changed.emit()
+        for order in list(saved.of_study("batches").get("orders", ())):
+            self.offer_again(order)
+
+    def _note_unfinished_batches(self) -> None:
+        tasks = self.queue.tasks
+        orders = [task.order for task in tasks if task.order and (task.is_open or task.state == "interrupted")]
+        if orders != self._orders:
+            self._orders = orders
+            self.batches_changed.emit()
 
     def model_named(self, name: str) -> Model:
         if self.preferences.server:
