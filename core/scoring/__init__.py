@@ -1,1 +1,5 @@
-"""From replies to verdicts, and from verdicts to figures."""
+"""Scoring: from replies to verdicts, and from verdicts to figures.
+
+Start at `verdicts.assess`, which gives an answer its final verdict. `extraction` reads the chosen option from a reply,
+`default_judge` grades open answers, `checks` is the audit, and `metrics` and `statistics` make every interval and test.
+"""

@@ -1,40 +1,110 @@
-"""Sorts answers into cases. Those of one case have the same outcomes and readings, so one is assessed for all."""
+"""Assesses answers in bulk, for a study that stores the outcomes of millions of them.
 
-from collections.abc import Hashable, Sequence
+Every reply must be read, but few readings differ: thousands of answers come down to "B, where A is right, and the file
+says wrong". So the second step of `assess` is cached here. `_summarise` gets only values, and calls the same code as
+`assess`, so a cached result cannot differ from a fresh one.
+"""
+
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import lru_cache
-from operator import attrgetter
-from typing import Any
 
-from cuelens.core.records import AS_IT_IS, Finish, Kind, Question, Shown, Verdict
+from cuelens.core.records import AS_IT_IS, Finish, Kind, Outcome, Question, Shown, Verdict
 
-from .extraction import OptionMatcher, read_against
-from .verdicts import needs_several, right_keys, with_option_key
-
-_GIST = ("source", "outcome", "reading", "derived", "fault", "retired", "settles")
-_gist = attrgetter(*_GIST)
+from .checks import assessment_flags
+from .extraction import OptionMatcher, Reading, read_against
+from .verdicts import (
+    VERDICT_SOURCES,
+    AnswerKey,
+    ReplyReader,
+    assess_reading,
+    needs_several,
+    right_keys,
+    with_option_key,
+)
 
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Circumstances:
-    """What `assess` takes beside the question and the reply. They are compared by identity, which is quick."""
+    """What `assess` takes beside the question and the reply.
 
-    given: tuple[Verdict, ...]  # without authors, reasons and scores, which bear on no outcome
+    `circumstances` returns one object for equal values, so they are compared by identity, which is quick.
+    """
+
+    given: tuple[Verdict, ...]
     stale: bool
     shown: Shown
     finish: Finish | None
-    has_readings: bool
+    has_readings: bool  # whether any of the given verdicts says which option it read
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class AssessmentSummary:
+    """The part of an assessment that a study stores. Answers that fare alike share one, compared by identity."""
+
+    outcomes: tuple[Outcome, ...]  # by each of VERDICT_SOURCES
+    readings: tuple[str | None, ...]  # the option that each of VERDICT_SOURCES read
+    option_keys: tuple[str, ...]  # the question's, in order
+    disputed: bool
+    flags: int  # see `checks.assessment_flags`
+
+
+class QuestionAssessor:
+    """Summarises the answers to one question."""
+
+    __slots__ = ("_answer_key", "_question", "_reader")
+
+    def __init__(self, question: Question) -> None:
+        self._question = question
+        self._reader = ReplyReader(question)
+        self._answer_key = _interned_key(AnswerKey.of(question))
+
+    def summarise(self, response: str, around: Circumstances) -> AssessmentSummary:
+        """Returns the summary of what `assess` gives for this reply in these circumstances."""
+        given, shown, finish = around.given, around.shown, around.finish
+        reading = self._reader.read(response, around.stale, shown, finish)
+        answer_key = self._answer_key if shown == AS_IT_IS else AnswerKey.of(self._question, shown)
+        if around.has_readings:
+            given = tuple([with_option_key(verdict, self._question) for verdict in given])
+        return _summarise(reading, answer_key, given, finish)
 
 
 @lru_cache(maxsize=4096)
 def circumstances(given: tuple[Verdict, ...], stale: bool, shown: Shown, finish: Finish | None) -> Circumstances:
-    return _circumstances(stale, shown, finish, *map(_gist, given))
+    """Returns the circumstances of an answer.
+
+    The verdicts lose their authors, reasons and scores. Those are only shown to the user, and as they differ from
+    answer to answer they would defeat the cache.
+    """
+    unexplained = tuple([verdict._replace(author="", reason="", score=None) for verdict in given])
+    return _interned_circumstances(unexplained, stale, shown, finish)
+
+
+@lru_cache(maxsize=50_000)
+def _summarise(
+    reading: Reading | Verdict, answer_key: AnswerKey, given: tuple[Verdict, ...], finish: Finish | None
+) -> AssessmentSummary:
+    assessment = assess_reading(reading, answer_key, given, finish)
+    return AssessmentSummary(
+        tuple([assessment.outcome(source) for source in VERDICT_SOURCES]),
+        tuple([assessment.said(source) for source in VERDICT_SOURCES]),
+        answer_key.option_keys,
+        assessment.disputed,
+        assessment_flags(assessment),
+    )
 
 
 @lru_cache(maxsize=4096)
-def _circumstances(stale: bool, shown: Shown, finish: Finish | None, *gists: Sequence[Any]) -> Circumstances:
-    given = tuple(Verdict(**dict(zip(_GIST, gist, strict=True))) for gist in gists)
+def _interned_circumstances(
+    given: tuple[Verdict, ...], stale: bool, shown: Shown, finish: Finish | None
+) -> Circumstances:
     return Circumstances(given, stale, shown, finish, any(verdict.reading for verdict in given))
+
+
+@lru_cache(maxsize=4096)
+def _interned_key(answer_key: AnswerKey) -> AnswerKey:
+    """Returns one object for all equal keys, which saves memory and makes them quick to compare."""
+    return answer_key
 
 
 class Cases:

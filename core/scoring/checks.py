@@ -1,10 +1,14 @@
-"""What the audit looks for, and the checks that need only one answer."""
+"""The audit's checks, which flag verdicts that may be wrong.
+
+This file names them all, and runs those that need only one answer. A study stores the results as one bit for each check
+(`reply_flags`, `assessment_flags`), and asks for the reasons in words only when it shows them (`findings_in`). The
+checks that compare several answers are in `core/query`.
+"""
 
 import re
 from collections.abc import Iterator
 from enum import StrEnum
 
-from cuelens.core.patterns import regex
 from cuelens.core.records import Finish, Outcome, Question, Verdict, VerdictSource
 
 from . import flaws
@@ -12,6 +16,8 @@ from .verdicts import NO_LABEL, Assessment, right_keys
 
 
 class Check(StrEnum):
+    """A kind of finding. Studies store each as the bit of its position here, so add to the end only."""
+
     MISREAD = "misread"
     LETTER_WORDS = "letter_words"
     CUT_OFF = "cut_off"
@@ -34,13 +40,14 @@ TITLES = {
     Check.BAD_REFERENCE: "Reference is no option",
     Check.CONSENSUS: "Nearly all chose another option",
 }
+# These checks doubt a question's reference. The others doubt one answer's verdict.
 QUESTION_CHECKS = (Check.BAD_REFERENCE, Check.CONSENSUS)
 BIT = {check: 1 << at for at, check in enumerate(Check)}
-# Beside the checks' bits: how the file or a judge has judged the reply, to compare with the same reply elsewhere.
+# Two more bits say how the file or a judge has judged the reply, to compare with the same reply elsewhere.
 JUDGED = {Outcome.RIGHT: 1 << 14, Outcome.WRONG: 1 << 15}
 
 _NO_ANSWER = (Outcome.UNPARSED, Outcome.REFUSED, Outcome.MISSING)
-_FAILED_CALL = regex(
+_FAILED_CALL = re.compile(
     r"\W{0,3}(?:Failed to obtain answer|(?:API |HTTP )?error(?: code)?\s*[:\]\d]"
     r"|\w+(?:Error|Exception)[:(]|Traceback \()",
     re.I,
@@ -48,13 +55,15 @@ _FAILED_CALL = regex(
 
 
 def reply_flags(response: str) -> int:
+    """Returns the bits of the checks that a reply fails by its text alone."""
     flaw = _flaw(response)
     return BIT[flaw[0]] if flaw else 0
 
 
-def verdict_flags(question: Question, assessment: Assessment) -> int:
+def assessment_flags(assessment: Assessment) -> int:
+    """Returns the bits of the checks that an answer's verdicts fail, together with its JUDGED bits."""
     flags = 0
-    for check, _ in _in_verdicts(question, assessment):
+    for check, _ in _failed_by_verdicts(assessment):
         flags |= BIT[check]
     for verdict in judgements(assessment):
         flags |= JUDGED[verdict.outcome]
@@ -62,31 +71,43 @@ def verdict_flags(question: Question, assessment: Assessment) -> int:
 
 
 def judgements(assessment: Assessment) -> list[Verdict]:
-    """The recorded and judge verdicts that say right or wrong and still hold."""
-    return [v for v in _given(assessment) if v.outcome.scored and not v.fault]
+    """Returns the recorded and judge verdicts that say right or wrong, and still hold."""
+    return [v for v in _outside_verdicts(assessment) if v.outcome.scored and not v.fault]
 
 
 def findings_in(question: Question, response: str, assessment: Assessment) -> Iterator[tuple[Check, str]]:
-    """Each check that the answer fails, with the reason."""
-    yield from _in_verdicts(question, assessment)
+    """Yields each check that an answer fails, with the reason in words."""
+    for check, verdict in _failed_by_verdicts(assessment):
+        yield check, _explain(check, verdict, question, assessment.by_source[VerdictSource.RULES])
     flaw = _flaw(response)
     if flaw and not (flaw[0] is Check.CUT_OFF and assessment.finish is Finish.LENGTH):
         yield flaw
 
 
-def _in_verdicts(question: Question, assessment: Assessment) -> Iterator[tuple[Check, str]]:
+def _failed_by_verdicts(assessment: Assessment) -> Iterator[tuple[Check, Verdict]]:
+    """Yields each check that the answer's verdicts fail, with the verdict that fails it."""
     rules = assessment.by_source[VerdictSource.RULES]
-    newest = {verdict.source: verdict for verdict in reversed(_given(assessment))}
+    newest = {verdict.source: verdict for verdict in reversed(_outside_verdicts(assessment))}
     for verdict in newest.values():
         if verdict.fault or verdict.outcome is Outcome.JUDGE_FAILED:
-            yield Check.NO_JUDGEMENT, _failure(verdict)
+            yield Check.NO_JUDGEMENT, verdict
         elif _contradicts(verdict.outcome, rules.outcome):
-            yield Check.MISREAD, _disagreement(question, verdict, rules)
+            yield Check.MISREAD, verdict
     if assessment.finish is Finish.LENGTH:
-        yield Check.CUT_OFF, "It reached the token limit."
+        yield Check.CUT_OFF, rules
     if rules.rival and rules.reading:
-        letter, words = describe_option(question, rules.reading), describe_option(question, rules.rival)
-        yield Check.LETTER_WORDS, f"The reply's letter is {letter}, but its words are {words}."
+        yield Check.LETTER_WORDS, rules
+
+
+def _explain(check: Check, verdict: Verdict, question: Question, rules: Verdict) -> str:
+    if check is Check.NO_JUDGEMENT:
+        return _explain_failure(verdict)
+    if check is Check.MISREAD:
+        return _explain_disagreement(question, verdict, rules)
+    if check is Check.CUT_OFF:
+        return "It reached the token limit."
+    letter, words = describe_option(question, rules.reading or ""), describe_option(question, rules.rival or "")
+    return f"The reply's letter is {letter}, but its words are {words}."
 
 
 def _flaw(response: str) -> tuple[Check, str] | None:
@@ -102,17 +123,20 @@ def _flaw(response: str) -> tuple[Check, str] | None:
 
 
 def describe_option(question: Question, key: str) -> str:
+    """Returns an option's key with its text, such as `B ("right hand")`."""
     text = question.option_text(key)
     return f'"{key}"' if text in (None, key) else f'{key} ("{text}")'
 
 
 def describe_verdict(verdict: Verdict) -> str:
-    who = "recorded" if verdict.source is VerdictSource.RECORDED else "judged"
-    return f"{who} {verdict.outcome}" + f" by {verdict.author}" * bool(verdict.author)
+    """Returns words such as "recorded right" or "judged wrong by gpt-4o"."""
+    how = "recorded" if verdict.source is VerdictSource.RECORDED else "judged"
+    author = f" by {verdict.author}" if verdict.author else ""
+    return f"{how} {verdict.outcome}{author}"
 
 
-def _given(assessment: Assessment) -> list[Verdict]:
-    """Newest first within a source."""
+def _outside_verdicts(assessment: Assessment) -> list[Verdict]:
+    """Returns the verdicts of result files and judges that are not retired, newest first within a source."""
     return [
         v for v in assessment.verdicts if v.source in (VerdictSource.RECORDED, VerdictSource.JUDGE) and not v.retired
     ]
@@ -124,13 +148,14 @@ def _contradicts(given: Outcome, ours: Outcome) -> bool:
     return given is Outcome.WRONG and ours is Outcome.RIGHT
 
 
-def _failure(verdict: Verdict) -> str:
+def _explain_failure(verdict: Verdict) -> str:
     if verdict.fault:
         return _sentence(f"{describe_verdict(verdict)}, but {verdict.fault}")
-    return _sentence("the judge gave no verdict" + f": {verdict.reason[:200]}" * bool(verdict.reason))
+    reason = f": {verdict.reason[:200]}" if verdict.reason else ""
+    return _sentence(f"the judge gave no verdict{reason}")
 
 
-def _disagreement(question: Question, verdict: Verdict, rules: Verdict) -> str:
+def _explain_disagreement(question: Question, verdict: Verdict, rules: Verdict) -> str:
     theirs = describe_verdict(verdict)
     if verdict.reading not in (None, "", rules.reading, *NO_LABEL):
         theirs += f", reading {describe_option(question, str(verdict.reading)[:80])}"
@@ -147,3 +172,7 @@ def _disagreement(question: Question, verdict: Verdict, rules: Verdict) -> str:
 
 def _sentence(words: str) -> str:
     return words[:1].upper() + words[1:].rstrip(".") + "."
+
+
+def verdict_flags(question: Question, assessment: Assessment) -> int:
+    return assessment_flags(assessment)

@@ -1,4 +1,7 @@
-"""Figures over one run's answers. scipy is imported on use, as it would slow every start."""
+"""Figures over one run's answers: a proportion with its 95% interval, and the F1 family for labels.
+
+scipy is imported inside the functions, as it would slow every start.
+"""
 
 from typing import NamedTuple, Self
 
@@ -26,7 +29,7 @@ class Proportion(NamedTuple):
     def of(
         cls, values: NDArray[np.number], clips: NDArray[np.int64], weights: NDArray[np.number] | None = None
     ) -> Self:
-        """`values` and `clips` have one entry per question."""
+        """Returns the weighted mean of `values`. `values`, `clips` and `weights` have one entry for each question."""
         mean = float(np.average(values, weights=weights))
         shares = np.full(len(values), 1 / len(values)) if weights is None else weights / weights.sum()
         clip_shares, residuals = np.bincount(clips, shares), np.bincount(clips, (values - mean) * shares)
@@ -34,7 +37,7 @@ class Proportion(NamedTuple):
 
     @classmethod
     def of_counted(cls, values: NDArray[np.number], clips: NDArray[np.int64], counts: NDArray[np.int64]) -> Self:
-        """Each entry stands for as many questions as `counts` says."""
+        """Does what `of` does, where each entry stands for as many questions as `counts` says."""
         return cls.of(values, clips, counts)._replace(questions=int(counts.sum()))
 
     @property
@@ -77,17 +80,19 @@ class Proportion(NamedTuple):
         return lower_end(self.mean), 1 - lower_end(1 - self.mean)
 
 
-def label_metrics(truth: NDArray[np.int64], said: NDArray[np.int64]) -> dict[str, float]:
-    """Macro and weighted figures over the labels that occur. Labels are numbers; -1 is a miss, and no class."""
-    size = int(max(truth.max(), said.max())) + 1
-    counts = [np.bincount(labels, minlength=size) for labels in (truth[truth == said], truth, said[said >= 0])]
-    hit, support, claimed = (count[counts[1] + counts[2] > 0] for count in counts)
-    precision = hit / np.maximum(claimed, 1)
-    f1 = 2 * hit / (support + claimed)
+def label_metrics(truth: NDArray[np.int64], predicted: NDArray[np.int64]) -> dict[str, float]:
+    """Returns macro and weighted figures over the labels that occur. Labels are numbers, and -1 is no label."""
+    size = int(max(truth.max(), predicted.max())) + 1
+    counts = [
+        np.bincount(labels, minlength=size) for labels in (truth[truth == predicted], truth, predicted[predicted >= 0])
+    ]
+    hits, support, predictions = (count[counts[1] + counts[2] > 0] for count in counts)
+    precision = hits / np.maximum(predictions, 1)
+    f1 = 2 * hits / (support + predictions)
     return {
         "f1": float(f1.mean()),
         "precision": float(precision.mean()),
-        "recall": float((hit / np.maximum(support, 1)).mean()),
+        "recall": float((hits / np.maximum(support, 1)).mean()),
         "wf1": float(np.average(f1, weights=support)),
         "wp": float(np.average(precision, weights=support)),
     }

@@ -1,4 +1,11 @@
-"""JOINED: say what this file does."""
+"""The version of the extraction rules and of the audit's checks.
 
-# Raise this whenever any reply would be read or audited differently. Studies then work their outcomes out again.
+A study stores its answers' outcomes with this version, and works them out again when it meets another. So the version
+must rise whenever any reply would be read, scored or audited differently.
+"""
+
 RULES_VERSION = 4
+
+# The version, and a digest of what its rules make of a corpus of replies. tests/core/scoring/test_rules_version.py
+# fails when the rules stop matching it, and gives the new values.
+RULES_DIGEST = "4-26e79f80cef37c54"

@@ -1,4 +1,8 @@
-"""Differences, tests and agreement. scipy is imported on use, as it would slow every start."""
+"""The statistical tests and measures of agreement that the analyses use. All of them are clustered by clip.
+
+`benchmarks/intervals.py` checks their coverage by simulation. scipy is imported inside the functions, as it would slow
+every start.
+"""
 
 from typing import NamedTuple
 
@@ -12,12 +16,17 @@ Codes = NDArray[np.int64]
 
 
 class IntervalEstimate(NamedTuple):
+    """A figure with its 95% interval. Questions about a single clip give no interval."""
+
     value: float
     interval: tuple[float, float] | None
 
 
 class Difference(NamedTuple):
-    """The interval leaves out zero exactly when p is under 0.05. Questions about a single clip give neither."""
+    """A difference between two runs, with its 95% interval and its p value.
+
+    The interval leaves out zero exactly when p is under 0.05. Questions about a single clip give neither.
+    """
 
     value: float
     interval: tuple[float, float] | None
@@ -25,10 +34,10 @@ class Difference(NamedTuple):
 
 
 def paired_difference(differences: Numbers, clips: Codes) -> Difference:
-    """The mean of one run's score less the other's, with a 95% interval and a two-sided test against zero.
+    """Returns the mean difference between two runs' scores, with a 95% interval and a two-sided test against zero.
 
-    `differences` has a value from -1 to 1 per question. The interval holds every mean that the test does not reject.
-    With one question per clip, each right or wrong, the test is McNemar's exact test.
+    `differences` has a value from -1 to 1 for each question. The interval holds every mean that the test does not
+    reject. With one question per clip, each right or wrong, the test is McNemar's exact test.
     """
     mean, sizes = float(differences.mean()), np.bincount(clips)
     sums, sizes = np.bincount(clips, differences).astype(np.float64)[sizes > 0], sizes[sizes > 0]
@@ -40,7 +49,7 @@ def paired_difference(differences: Numbers, clips: Codes) -> Difference:
 
 
 def mean_error(errors: Numbers, clips: Codes, possible: float) -> IntervalEstimate:
-    """With a 95% interval, which leaves room for errors as large as `possible` even if none was seen."""
+    """Returns the mean with a 95% interval, which leaves room for unseen errors as large as `possible`."""
     scale = max(possible, float(np.abs(errors).max()), 1.0)
     interval = paired_difference(errors / scale, clips).interval
     return IntervalEstimate(float(errors.mean()), interval and (interval[0] * scale, interval[1] * scale))
@@ -61,6 +70,7 @@ class _OneSidedTest:
         self._added = max(1.0, float(sums @ sums / np.abs(sums).sum())) if sums.any() else 1.0
 
     def p(self, level: float) -> float:
+        """Returns the p value of the claim that the mean is above `level`."""
         from scipy.special import betainc
 
         if level >= self._mean:
@@ -79,6 +89,7 @@ class _OneSidedTest:
         return max(float(resampled), never_drawn)
 
     def lower_bound(self) -> float:
+        """Returns the lower end of the 95% interval: the lowest level that the test does not reject."""
         from scipy.optimize import brentq
 
         if self._mean <= -1:
@@ -89,14 +100,14 @@ class _OneSidedTest:
 
 
 def mcnemar(only_one: int, only_other: int) -> float:
-    """The exact two-sided test."""
+    """Returns the p value of McNemar's exact two-sided test, from the questions that only one run got right."""
     from scipy.special import bdtr
 
     return min(1.0, 2 * float(bdtr(min(only_one, only_other), only_one + only_other, 0.5)))
 
 
 def fisher_test(one: Proportion, other: Proportion) -> float | None:
-    """Fisher's exact test on the effective sample sizes. None if either proportion comes from a single clip."""
+    """Returns the p value of Fisher's exact test on the effective sample sizes, or None if either has one clip."""
     from scipy.stats import fisher_exact
 
     if one.has_one_clip or other.has_one_clip:
@@ -130,16 +141,19 @@ def homogeneity_test(one: Codes, other: Codes, clips: Codes, weights: Numbers) -
 
 
 def cohens_kappa(one: Codes, other: Codes, clips: Codes, counts: Codes | None = None) -> IntervalEstimate | None:
-    """With a 95% interval. None if both always say the same one thing. With `counts`, each item stands for so many."""
+    """Returns Cohen's kappa with a 95% interval, or None if both sides give one and the same label throughout.
+
+    With `counts`, each item stands for that many.
+    """
     one, other = np.unique([one, other], return_inverse=True)[1].reshape(2, -1)
     size = int(max(one.max(), other.max())) + 1
     counts = np.ones(len(one), np.int64) if counts is None else counts
-    rows, columns = (np.bincount(said, counts, size) / counts.sum() for said in (one, other))
+    rows, columns = (np.bincount(labels, counts, size) / counts.sum() for labels in (one, other))
     return _beyond_chance((one == other).astype(float), (columns[one] + rows[other]) / 2, clips, counts)
 
 
 def krippendorffs_alpha(units: Codes, labels: Codes, clips: Codes) -> IntervalEstimate | None:
-    """Nominal alpha from one entry per judgement, with a 95% interval.
+    """Returns nominal alpha from one entry per judgement, with a 95% interval.
 
     Units that were judged once do not count. None if no unit was judged twice, or all labels are one.
     """

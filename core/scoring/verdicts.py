@@ -1,29 +1,34 @@
-"""The rule verdict, and how an answer's verdicts add up to a final one."""
+"""Decides whether an answer is right. `assess` is the one place where a reply and its verdicts become a final outcome.
+
+It works in two steps. `ReplyReader` reads the reply. `assess_reading` then sets that reading against the answer key,
+and weighs the result against the verdicts of reviewers, result files and judges. Only the first step sees the reply or
+the question's words, which lets `assessment_cache` cache the second.
+"""
 
 import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from cuelens.core.patterns import regex
 from cuelens.core.records import AS_IT_IS, Finish, Kind, Outcome, Question, Shown, Verdict, VerdictSource
 from cuelens.core.text import fold_text
 
-from .extraction import Reading, read_reply
+from .extraction import OptionMatcher, Reading, read_against, read_reply
 from .mirrored_references import transformed_references
 from .rules_version import RULES_VERSION
 
 _AUTHOR = f"rules {RULES_VERSION}"
 
+# Where a source of verdicts is asked for, this names the verdict that counts.
 FINAL = "final"
 # What MMLA's rule reads from a reply with no label or several. Its metrics count each as a class.
 NO_LABEL = ("unknown", "multi")
 VERDICT_SOURCES = (FINAL, *(source.value for source in VerdictSource))
 
-_STALE = "it answers other wording or other options, or was given on another stretch of video"
+_HAS_CHANGED = "it answers other wording or other options, or was given on another stretch of video"
 _NO_MAPPING = "the reference does not carry over clearly to a mirrored or reversed clip"
 _NEEDS_SEVERAL = "it asks for several options or for their order, and the rules read only one option"
-_ASKS_FOR_SEVERAL = regex(
+_ASKS_FOR_SEVERAL = re.compile(
     r"\b(?:all that (?:apply|are)"
     r"|(?:select|choose|pick|mark|tick|check|list) (?:all|every|both|(?:the )?(?:two|three|four))"
     r"|which (?:two|three|four)|one or more|more than one|multiple (?:answers|options|choices|correct)"
@@ -31,6 +36,7 @@ _ASKS_FOR_SEVERAL = regex(
     r"|多选|排序",
     re.I,
 )
+# If no source says right or wrong, the final outcome is the first of these that any source gives.
 _MOST_TELLING = (Outcome.MISSING, Outcome.REFUSED, Outcome.JUDGE_FAILED, Outcome.UNPARSED, Outcome.UNJUDGED)
 # The rules do not read an unfinished reply, since the part that is missing might have said otherwise.
 _UNFINISHED = {
@@ -39,10 +45,15 @@ _UNFINISHED = {
     ),
     Finish.FILTER: Verdict(VerdictSource.RULES, Outcome.REFUSED, _AUTHOR, reason="the service withheld the reply"),
 }
+_STALE = Verdict(VerdictSource.RULES, Outcome.STALE, _AUTHOR, reason=_HAS_CHANGED)
+_NO_REPLY = Verdict(VerdictSource.RULES, Outcome.MISSING, _AUTHOR, reason="there is no reply")
+_OPEN = Verdict(VerdictSource.RULES, Outcome.UNJUDGED, _AUTHOR, reason="an open answer needs a judge or a reviewer")
+_OPEN_AND_TRANSFORMED = Verdict(VerdictSource.RULES, Outcome.UNJUDGED, _AUTHOR, reason=_NO_MAPPING)
+_SEVERAL_OPTIONS = Verdict(VerdictSource.RULES, Outcome.UNJUDGED, _AUTHOR, reason=_NEEDS_SEVERAL)
 
 
 class Assessment(NamedTuple):
-    """All that is known about whether one answer is right."""
+    """All that is known about whether one answer is right. `assess` makes it, and nothing changes it."""
 
     verdicts: tuple[Verdict, ...]  # every one, strongest source first
     by_source: dict[str, Verdict]  # the newest of each source that has any
@@ -51,6 +62,7 @@ class Assessment(NamedTuple):
     finish: Finish | None = None  # why the reply ended, where that is known
 
     def outcome(self, source: str) -> Outcome:
+        """Returns the outcome by one source, or by FINAL."""
         if source == FINAL:
             return self.final.outcome
         if verdict := self.by_source.get(source):
@@ -58,7 +70,7 @@ class Assessment(NamedTuple):
         return Outcome.MISSING if self.final.outcome is Outcome.MISSING else Outcome.UNJUDGED
 
     def said(self, source: str) -> str | None:
-        """What a source read from the reply. One that gave only right or wrong borrows the rules' reading."""
+        """Returns the option that a source read from the reply. A source that gave none borrows the rules' reading."""
         if source == FINAL:
             return self.reading
         verdict = self.by_source.get(source)
@@ -66,46 +78,135 @@ class Assessment(NamedTuple):
 
     @property
     def disputed(self) -> bool:
-        own = [verdict for verdict in self.verdicts if verdict.source is VerdictSource.REVIEWER and not verdict.retired]
-        return len({verdict.outcome for verdict in own}) > 1 and not any(verdict.settles for verdict in own)
+        """Whether reviewers differ on this answer, and none of them has settled it."""
+        reviews = [
+            verdict for verdict in self.verdicts if verdict.source is VerdictSource.REVIEWER and not verdict.retired
+        ]
+        return len({verdict.outcome for verdict in reviews}) > 1 and not any(verdict.settles for verdict in reviews)
 
 
 def right_keys(question: Question) -> set[str]:
-    """The references, and any option with the same text as one of them."""
+    """Returns the keys of the references, and of any option that has the same text as one of them."""
     folded = [(key, fold_text(text)) for key, text in question.options]
     texts = [text for key, text in folded if key in question.references]
     return {key for key, text in folded if text in texts}
 
 
 def needs_several(question: Question) -> bool:
-    """Whether its references are needed together or in order, and are not alternatives of which any one is right."""
+    """Returns whether the references are needed together or in order, and are not alternatives that are each right."""
     if question.kind is Kind.OPEN or len(question.references) < 2:
         return False
     return _ASKS_FOR_SEVERAL.search(question.text) is not None
 
 
+class AnswerKey(NamedTuple):
+    """What scoring needs to know of a question once the reply is read. Many questions have an equal one."""
+
+    option_keys: tuple[str, ...]
+    references: tuple[str, ...]
+    right_keys: frozenset[str]
+    is_transformed: bool  # whether these are the references for a mirrored or reversed clip
+
+    @classmethod
+    def of(cls, question: Question, shown: Shown = AS_IT_IS) -> "AnswerKey":
+        option_keys = tuple([key for key, _ in question.options])
+        if question.kind is Kind.OPEN:  # its references are free text, which only a judge can use
+            return cls(option_keys, (), frozenset(), False)
+        if shown.is_turned:
+            question = replace(question, references=transformed_references(question, shown.mirrored, shown.backwards))
+        return cls(option_keys, question.references, frozenset(right_keys(question)), shown.is_turned)
+
+
+class ReplyReader:
+    """Reads the replies to one question."""
+
+    __slots__ = ("_matcher", "_needs_several", "_question")
+
+    def __init__(self, question: Question) -> None:
+        self._question = question
+        self._matcher = None if question.kind is Kind.OPEN else OptionMatcher(question.options, question.text)
+        self._needs_several = needs_several(question)
+
+    def read(self, response: str, stale: bool, shown: Shown, finish: Finish | None) -> Reading | Verdict:
+        """Returns the reply's reading. If the rules must not read it, returns their verdict, which says why."""
+        if stale:
+            return _STALE
+        if finish in _UNFINISHED:
+            return _UNFINISHED[finish]
+        if not response.strip():
+            return _NO_REPLY
+        if self._matcher is None:
+            return _OPEN_AND_TRANSFORMED if shown.is_turned else _OPEN
+        if self._needs_several:
+            return _SEVERAL_OPTIONS
+        if shown.order:
+            return self._read_shuffled(response, shown.order)
+        return read_against(response, self._matcher)
+
+    def _read_shuffled(self, response: str, order: tuple[str, ...]) -> Reading:
+        """Reads a reply to shuffled options, and returns it with the keys that those options have in the study."""
+        listed = self._question.shown_in(order).options
+        reading = read_reply(response, listed, self._question.text)
+        stored_keys = {option.key: key for option, key in zip(listed, order, strict=False)}
+        key, rival = stored_keys.get(reading.key or ""), stored_keys.get(reading.rival or "")
+        reason = reading.reason if key == reading.key else f"{reading.reason}, shown to it as {reading.key}"
+        denied = tuple(stored_keys[letter] for letter in reading.denied)
+        return reading._replace(key=key, reason=reason, rival=rival, denied=denied)
+
+
+def assess(
+    question: Question,
+    response: str,
+    given: Sequence[Verdict] = (),
+    stale: bool = False,
+    shown: Shown = AS_IT_IS,
+    finish: Finish | None = None,
+) -> Assessment:
+    """Returns an answer's assessment: the verdicts that are `given`, oldest first, with the rules' and the final one.
+
+    `stale` says that the question's words, options or stretch of video have changed since it was answered.
+    """
+    reading = ReplyReader(question).read(response, stale, shown, finish)
+    given = [with_option_key(verdict, question) for verdict in given]
+    return assess_reading(reading, AnswerKey.of(question, shown), given, finish)
+
+
 def rule_verdict(question: Question, response: str, shown: Shown = AS_IT_IS) -> Verdict:
-    if not response.strip():
-        return Verdict(VerdictSource.RULES, Outcome.MISSING, _AUTHOR, reason="there is no reply")
-    if question.kind is Kind.OPEN:
-        reason = _NO_MAPPING if shown.is_turned else "an open answer needs a judge or a reviewer"
-        return Verdict(VerdictSource.RULES, Outcome.UNJUDGED, _AUTHOR, reason=reason)
-    if needs_several(question):
-        return Verdict(VerdictSource.RULES, Outcome.UNJUDGED, _AUTHOR, reason=_NEEDS_SEVERAL)
-    reading = _read(question, response, shown.order)
-    if shown.is_turned:
-        question = replace(question, references=transformed_references(question, shown.mirrored, shown.backwards))
+    """Returns the rules' verdict alone, on a reply that is finished and not stale."""
+    return assess(question, response, shown=shown).final
+
+
+def assess_reading(
+    reading: Reading | Verdict, answer_key: AnswerKey, given: Sequence[Verdict], finish: Finish | None
+) -> Assessment:
+    """Does the part of `assess` that follows reading. `reading` is what `ReplyReader.read` returned."""
+    rules = reading if isinstance(reading, Verdict) else _score_reading(reading, answer_key)
+    if not given:
+        return Assessment((rules,), {VerdictSource.RULES: rules}, rules, rules.reading, finish)
+
+    verdicts = [*given, rules]
+    by_source: dict[str, Verdict] = {verdict.source: verdict for verdict in verdicts}
+    final = _final_verdict(verdicts, rules)
+    is_read = not (final.fault or _is_unmeant(final, rules))
+    chosen = final.reading if is_read and (final.reading or "") in answer_key.option_keys else rules.reading
+    ordered = tuple(verdict for source in VerdictSource for verdict in reversed(verdicts) if verdict.source is source)
+    return Assessment(ordered, by_source, final, chosen, finish)
+
+
+def _score_reading(reading: Reading, answer_key: AnswerKey) -> Verdict:
+    """Returns the rules' verdict on a reading."""
     key, reason = reading.key, reading.reason
     if key is None:
         outcome = Outcome.REFUSED if reading.refused else Outcome.UNPARSED
-    elif key in question.references:
+    elif key in answer_key.references or key in answer_key.right_keys:
         outcome = Outcome.RIGHT
-    elif right := right_keys(question):
-        outcome = Outcome.RIGHT if key in right else Outcome.WRONG
+    elif answer_key.right_keys:
+        outcome = Outcome.WRONG
     else:
-        outcome, reason = Outcome.UNJUDGED, _NO_MAPPING if shown.is_turned else "none of the options is a reference"
-    if shown.is_turned and outcome.scored:
-        reason += f"; for the turned clip the reference is {' or '.join(question.references)}"
+        outcome = Outcome.UNJUDGED
+        reason = _NO_MAPPING if answer_key.is_transformed else "none of the options is a reference"
+    if answer_key.is_transformed and outcome.scored:
+        reason += f"; for the turned clip the reference is {' or '.join(answer_key.references)}"
     return Verdict(
         VerdictSource.RULES,
         outcome,
@@ -118,61 +219,36 @@ def rule_verdict(question: Question, response: str, shown: Shown = AS_IT_IS) -> 
     )
 
 
-def _read(question: Question, response: str, order: tuple[str, ...]) -> Reading:
-    """With the keys that the options have in the study, whatever letters they were shown under."""
-    if not order:
-        return read_reply(response, question.options, question.text)
-    listed = question.shown_in(order).options
-    reading = read_reply(response, listed, question.text)
-    own = {option.key: key for option, key in zip(listed, order, strict=False)}
-    key, rival = (own.get(letter or "") for letter in (reading.key, reading.rival))
-    reason = reading.reason + f", shown to it as {reading.key}" * (key != reading.key)
-    return reading._replace(key=key, reason=reason, rival=rival, denied=tuple(own[key] for key in reading.denied))
+def _final_verdict(verdicts: Sequence[Verdict], rules: Verdict) -> Verdict:
+    """Returns the newest verdict of the strongest source that says right or wrong.
 
-
-def assess(
-    question: Question,
-    response: str,
-    given: Sequence[Verdict] = (),
-    stale: bool = False,
-    shown: Shown = AS_IT_IS,
-    finish: Finish | None = None,
-) -> Assessment:
-    """Adds the rule verdict to those `given`, which come oldest first. `cases` must know all that it goes by."""
-    if stale:
-        rules = Verdict(VerdictSource.RULES, Outcome.STALE, _AUTHOR, reason=_STALE)
-    elif finish in _UNFINISHED:
-        rules = _UNFINISHED[finish]
-    else:
-        rules = rule_verdict(question, response, shown)
-    if not given:
-        return Assessment((rules,), {VerdictSource.RULES: rules}, rules, rules.reading, finish)
-
-    verdicts = [with_option_key(verdict, question) for verdict in given] + [rules]
-    by_source: dict[str, Verdict] = {verdict.source: verdict for verdict in verdicts}
+    A verdict that an importer derived from the benchmark authors' rule ranks below all others.
+    """
     counted = [verdict for verdict in verdicts if not (verdict.retired or _is_luck(verdict, rules))]
-    standing = {v.source: v._replace(outcome=Outcome.JUDGE_FAILED) if v.fault else v for v in counted}
-    ranked = sorted((standing[source] for source in VerdictSource if source in standing), key=lambda v: v.derived)
-    final = next((verdict for verdict in ranked if verdict.outcome.scored), None)
-    if final is None:
-        final = rules if stale else min(ranked, key=lambda verdict: _MOST_TELLING.index(verdict.outcome))
-    is_read = not (final.fault or _is_unmeant(final, rules))
-    names_an_option = is_read and question.option_text(final.reading or "") is not None
-    ordered = tuple(verdict for source in VerdictSource for verdict in reversed(verdicts) if verdict.source is source)
-    return Assessment(ordered, by_source, final, final.reading if names_an_option else rules.reading, finish)
+    newest = {v.source: v._replace(outcome=Outcome.JUDGE_FAILED) if v.fault else v for v in counted}
+    ranked = sorted(
+        (newest[source] for source in VerdictSource if source in newest), key=lambda verdict: verdict.derived
+    )
+    for verdict in ranked:
+        if verdict.outcome.scored:
+            return verdict
+    if rules.outcome is Outcome.STALE:
+        return rules
+    return min(ranked, key=lambda verdict: _MOST_TELLING.index(verdict.outcome))
 
 
 def _is_luck(verdict: Verdict, rules: Verdict) -> bool:
-    """Whether the authors' rule gives credit for an option that the reply denies, or to a refusal."""
+    """Returns whether the benchmark authors' rule gives credit for an option that the reply denies, or to a refusal."""
     return verdict.outcome is Outcome.RIGHT and not verdict.fault and _is_unmeant(verdict, rules)
 
 
 def _is_unmeant(verdict: Verdict, rules: Verdict) -> bool:
+    """Returns whether the benchmark authors' rule read an option that the reply plainly did not choose."""
     return verdict.derived and (rules.outcome is Outcome.REFUSED or verdict.reading in rules.denied)
 
 
 def with_option_key(verdict: Verdict, question: Question) -> Verdict:
-    """Judges write what they read in their own way, such as "B: left"."""
+    """Returns the verdict with its reading as an option's key. Judges write it in their own way, such as "B: left"."""
     if not verdict.reading or not question.options or verdict.retired or verdict.reading in NO_LABEL:
         return verdict
     key = read_reply(verdict.reading, question.options).key

@@ -1,1 +1,8 @@
-"""JOINED: say what this package is for."""
+"""The default judge of open answers: word matching, and a small entailment model for what the words leave open.
+
+Start at `equivalence.grade`. This file holds only what the window needs without loading the judge's patterns.
+"""
+
+DEFAULT_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
+# It is part of the judge's name on each verdict. Raise it whenever the judge would grade any reply differently.
+JUDGE_VERSION = 2

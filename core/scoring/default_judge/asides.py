@@ -1,13 +1,11 @@
-"""Things that a reply names in passing, beside the answer that it gives."""
+"""Takes out of an open reply the things that it names in passing, beside the answer that it gives."""
 
 import re
-
-from cuelens.core.patterns import regex
 
 from .context import JudgeContext, clauses, without
 from .word_matching import NormalisedText
 
-_ASIDE = regex(
+_ASIDE = re.compile(
     r"\b(?:next to|beside|near|behind|past|in front of|under(?![^,]* name)|underneath"
     r"|after|before|about(?! \d)|instead of|unlike"
     r"|(?:looks?|looking|shaped|sounds?) like|resembl\w+|(?:mistaken|confused) (?:for|with)|similar to|disguised as"
@@ -15,21 +13,21 @@ _ASIDE = regex(
     r"|(?<=poster )of|(?<=size )of|(?<=shape )of)\b[^,;]*",
     re.I,
 )
-_LOOSE_END = regex(r"(?:[ ,]+(?:that|which|is|was|often|easily|the (?:size|shape)|in|with))*[ ,]*\Z", re.I)
+_LOOSE_END = re.compile(r"(?:[ ,]+(?:that|which|is|was|often|easily|the (?:size|shape)|in|with))*[ ,]*\Z", re.I)
 _ASKS_OF_A_SETTING = r"\b(?:where|when|why|draw\w*|paint\w*|photograph\w*|depict\w*)\b|^how (?:many|much|long|old)"
-_PREDICATE = regex(r"(?:what|which)\b.*?\b(?:is|was|does|did|are|were|do) (?:s?he|they|the \w+) (.+)")
-_IDENTIFIES = regex(
+_PREDICATE = re.compile(r"(?:what|which)\b.*?\b(?:is|was|does|did|are|were|do) (?:s?he|they|the \w+) (.+)")
+_IDENTIFIES = re.compile(
     r"\b(?:(?:it|this|that|which|object|thing|answer)(?:'s| is| was| (?:\w+ ){1,2}be| looks)|so|therefore|thus|hence"
     r"|suggest\w*|indicat\w+|mim(?:es|ing|ick\w+)|pretend\w*|as if|imaginary|invisible|is what)\b|:",
     re.I,
 )
-_STATEMENT = regex(
+_STATEMENT = re.compile(
     r"(?:(?:and|but|while|whereas) )?(?:the|his|her|their) (?P<subject>(?:[\w'-]+ ){1,3}?)"
     r"(?P<verb>is|was|are|were|has|looks|seems|feels|holds|wears|shows) (?P<rest>.+)",
     re.I,
 )
 # These are not other subjects, but sides of the one that is asked about.
-_ASPECT = regex(
+_ASPECT = re.compile(
     r"\b(?:answer|object|thing|item|face|expression|emotion|mood|feeling|reaction|voice|tone|body|posture|eyes"
     r"|person|performer|mime|actor|name|result)",
     re.I,

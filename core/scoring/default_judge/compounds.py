@@ -1,8 +1,9 @@
-"""Names that hold the reference's word and mean another thing, as "hot dog" and "dog leash" do for a dog."""
+"""Takes out of an open reply the names that hold the reference's word but mean another thing.
+
+If the reference is "a dog", then "a hot dog", "a toy dog" and "a dog leash" are not right.
+"""
 
 import re
-
-from cuelens.core.patterns import regex
 
 from .context import JudgeContext
 from .word_matching import NormalisedText
@@ -33,20 +34,22 @@ _BY_LAST_WORD = {
     "stick": "lip, drum, joy", "table": "time, periodic", "tie": "zip, cable, hair",
     "tiger": "paper", "tree": "family, shoe", "wave": "micro, heat", "wheel": "ferris, cart", "worm": "book, gummy",
 }  # fmt: skip
-_COMPOUND = regex(
+_COMPOUND = re.compile(
     "|".join(rf"\b(?:{firsts.replace(', ', '|')})[ -]?{last}(?:e?s)?\b" for last, firsts in _BY_LAST_WORD.items()), re.I
 )
-_IMITATION = regex(
+_IMITATION = re.compile(
     r"\b(?:(?:toy|stuffed|plush|fake|inflatable|origami) \w+|\w+-shaped (?!object|thing|item)(?=\w))", re.I
 )
-_NOUN_PAIR = regex(
+_NOUN_PAIR = re.compile(
     r"(?:\A\W*|\b(?:an?|the|his|her|some) )(?:[\w-]+ ){0,2}?(?=(?P<pair>(?P<first>[a-z]+)(?:'s)?[ -](?P<last>[a-z]+))"
     r"(?:\s*(?:[.,;!?]|\Z)| (?:in|on|at|with|to|from|and|for|that|which)\b))",
     re.I,
 )
-_NO_NOUN = regex(r"\w+(?:ly|ing|ed)|up|down|off|out|away|back|again|here|there|now|too|high|tight|aloft|over", re.I)
-_COUNTABLE = regex(r"an? ")
-_VAGUE_OR_VERB = regex(r"\w+[^s]s|object|thing|item|shape|motion|gesture|probably|maybe|perhaps", re.I)
+_NO_NOUN = re.compile(
+    r"\w+(?:ly|ing|ed)|up|down|off|out|away|back|again|here|there|now|too|high|tight|aloft|over", re.I
+)
+_COUNTABLE = re.compile(r"an? ")
+_VAGUE_OR_VERB = re.compile(r"\w+[^s]s|object|thing|item|shape|motion|gesture|probably|maybe|perhaps", re.I)
 _ANOTHER_THING = "something else"
 
 
@@ -71,7 +74,7 @@ def without_compounds(reply: str, context: JudgeContext) -> str:
 
 
 def _only_modifies(match: re.Match[str], context: JudgeContext) -> bool:
-    """Whether the reference is only the first word of a pair, like the dog of "dog leash"."""
+    """Returns whether the reference is only the first word of a pair, like the dog of "dog leash"."""
     first, last = NormalisedText(match["first"]).content, NormalisedText(match["last"]).content
     if not last or _NO_NOUN.fullmatch(match["last"]) or not match["last"].islower() or context.is_given(match["last"]):
         return False
@@ -85,13 +88,14 @@ def _only_modifies(match: re.Match[str], context: JudgeContext) -> bool:
 
 
 def _model_doubts(match: re.Match[str], reference: NormalisedText, context: JudgeContext) -> bool:
+    """Returns whether the entailment model doubts that the pair of words names the reference."""
     article = "an" if match["first"][0].lower() in "aeiou" else "a"
     pair = (f"It is {article} {match['pair'].lower()}.", f"It is {reference.folded}.")
     return context.entail([pair])[0][0] < 0.5
 
 
 def _without_parts(reply: str, context: JudgeContext) -> str:
-    """The other way round, "a dog" is no answer where the reference is a hot dog."""
+    """Handles the other way round: "a dog" is no answer where the reference is "a hot dog"."""
     for reference in context.references:
         compound = _COMPOUND.search(reference.folded)
         if compound and " " in compound[0] and _joined(compound[0]) not in _joined(reply):

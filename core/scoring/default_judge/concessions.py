@@ -1,19 +1,17 @@
-"""What a reply supposes, or grants on the way to saying something else."""
+"""Takes out of an open reply what it only supposes, or grants on the way to saying something else."""
 
 import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from cuelens.core.patterns import regex
-
 from .context import JudgeContext, Span, sentences, without
 
-_SUPPOSED = regex(
+_SUPPOSED = re.compile(
     r"(?:\b(?:whether|(?:sure|tell|say|know|unclear|certain|clear|wonder) if)\b[^,.;!?\n]*"
     r"|\bif (?:it|this|that|s?he|they) (?:were|was|had been)\b(?<!as if it were)[^.;!?\n]*\bwould\b[^.;!?\n]*)",
     re.I,
 )
-_HEDGED = regex(
+_HEDGED = re.compile(
     r"\b(?:(?:look|seem|appear|resembl|pretend|tempt|suggest)\w*|like|may|might|could|would|maybe|perhaps|thought"
     r"|at first|initially|earlier|on the surface|some (?:people )?(?:say|think)|took (?:it|this|that) for"
     r"|guess|says|claims|used to)\b",
@@ -24,20 +22,24 @@ _CORRECTION = (
     r"|turns out|instead(?! of)|no(?=,)|I (?:think|believe)|final answer(?: is)?|now(?= s?he| it)|scratch that"
     r"|(?:that|this)(?: is|'s| would be) (?:wrong|incorrect|false|a mistake|misleading)"
 )
-_CORRECTS = regex(rf"\b(?:{_CORRECTION})\b", re.I)
-_TURN = regex(
+_CORRECTS = re.compile(rf"\b(?:{_CORRECTION})\b", re.I)
+_TURN = re.compile(
     rf"(?:[,;.?!:]\s+(?:and )?|\s+- |\s+(?=but |yet |while ))"
     rf"(?:(?:but|yet|however|(?:al)?though|while(?= s?he is))\b|(?=(?:\w+(?:'s)? (?:is |was )?)?(?:{_CORRECTION})\b))",
     re.I,
 )
-_FILLER = regex(rf"(?:\W|(?:{_CORRECTION}|but|however)\b)*", re.I)
-_GRANTED_FIRST = regex(r"\W*(?:(?:even )?(?:al)?though|while|despite|rather than|instead of)\b[^,]*,", re.I)
-_SAYS_WHAT_IT_IS = regex(r"(?:it|this|that)(?: is|'s| was) an? (?![^.,;]*\bone\b)", re.I)
+_FILLER = re.compile(rf"(?:\W|(?:{_CORRECTION}|but|however)\b)*", re.I)
+_GRANTED_FIRST = re.compile(r"\W*(?:(?:even )?(?:al)?though|while|despite|rather than|instead of)\b[^,]*,", re.I)
+_SAYS_WHAT_IT_IS = re.compile(r"(?:it|this|that)(?: is|'s| was) an? (?![^.,;]*\bone\b)", re.I)
 # After one of these, a plain "It is a laptop" needs no "but".
-_MERE_IMPRESSION = regex(r"\b(?:(?:it|this|that) (?:\w+ )?(?:looks? like|resembles?)|would|guess|says|might)\b", re.I)
-_GRANTED_LAST = regex(r",? (?:(?:even )?(?:al)?though|despite|even if|but (?=it (?:\w+ )?(?:looks?|resembles?)))", re.I)
+_MERE_IMPRESSION = re.compile(
+    r"\b(?:(?:it|this|that) (?:\w+ )?(?:looks? like|resembles?)|would|guess|says|might)\b", re.I
+)
+_GRANTED_LAST = re.compile(
+    r",? (?:(?:even )?(?:al)?though|despite|even if|but (?=it (?:\w+ )?(?:looks?|resembles?)))", re.I
+)
 # Doubt about the footage, or a remark that a mime's things are not there, takes nothing back.
-_CAVEAT = regex(
+_CAVEAT = re.compile(
     r"\b(?:(?:hard|difficult|impossible|unable) to|(?:not|n't|cannot)(?: be)? (?:\w+ )?(?:sure|certain|clear|tell)"
     r"|unclear|blurry|(?:could|may|might) be wrong"
     r"|invisible|imaginary|no (?:real|actual|physical)|there(?: is|'s) no)\b",
@@ -50,21 +52,23 @@ _NEAR = 30  # characters
 
 def without_suppositions(reply: str, context: JudgeContext) -> str:
     """Takes out "whether it is a book" and "If it were a book, he would ..."."""
-    found = (match for match in _SUPPOSED.finditer(reply) if not reply.endswith("as ", 0, match.start()))
-    return without(reply, [m.span() for m in found if context.is_mentioned(m[0]) and not context.is_given("whether")])
+    suppositions = (match for match in _SUPPOSED.finditer(reply) if not reply.endswith("as ", 0, match.start()))
+    return without(
+        reply, [m.span() for m in suppositions if context.is_mentioned(m[0]) and not context.is_given("whether")]
+    )
 
 
 def without_concessions(reply: str, context: JudgeContext) -> str:
     """Takes out the first part of "It looks like a book, but it is a laptop", and of corrections."""
     dropped = []
-    for granted, held in list(_concessions(reply))[-_MOST:]:
-        first, second = reply[slice(*granted)], reply[slice(*held)]
+    for granted, maintained in list(_concessions(reply))[-_MOST:]:
+        first, second = reply[slice(*granted)], reply[slice(*maintained)]
         if _CAVEAT.search(second) and context.is_mentioned(first):
-            dropped.append((granted[1], held[1]) if granted < held else held)
+            dropped.append((granted[1], maintained[1]) if granted < maintained else maintained)
         elif context.is_mentioned(second):
             dropped.append(granted)
         elif context.is_mentioned(first) or not context.is_mentioned(reply):
-            is_corrected = _CORRECTS.search(reply, granted[1], held[1]) or _SAYS_WHAT_IT_IS.match(second)
+            is_corrected = _CORRECTS.search(reply, granted[1], maintained[1]) or _SAYS_WHAT_IT_IS.match(second)
             is_impression = _HEDGED.search(first) and not context.asks(_ASKS_OF_THE_START)
             if (is_corrected or is_impression) and context.is_rival(second):
                 dropped.append(granted)
@@ -72,7 +76,7 @@ def without_concessions(reply: str, context: JudgeContext) -> str:
 
 
 def _concessions(reply: str) -> Iterator[tuple[Span, Span]]:
-    """Each stretch that a turn follows or a word like "although" opens, and the stretch that is set against it."""
+    """Yields pairs of spans: what the reply grants, and what it sets against that with a word such as "but"."""
     spans = sentences(reply)
     for start, end in spans:
         if granted := _GRANTED_FIRST.match(reply, start, end):

@@ -1,10 +1,8 @@
-"""The question and references that a reply is read against, and the splitting of a reply into clauses."""
+"""What the default judge's steps share: the question and references, and the splitting of a reply into clauses."""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
-
-from cuelens.core.patterns import regex
 
 from .word_matching import NormalisedText, word_overlap
 
@@ -15,8 +13,8 @@ Span = tuple[int, int]
 _SENTENCE_BREAK = r"(?:(?<=[!?;])|(?<=\.)(?<!\b\w\.)(?<!\b[DJMS][rst]\.)(?<!\bMrs\.))\s+|\n+"
 _SUBJECT_AND_VERB = r"(?:s?he|they) |(?:the|an?|his|her) (?:\w+ ){1,4}?(?:is|was|has|\w\w+[^\Ws]s|\w\w+ed)\b"
 _VERB_AND_OBJECT = r"\w\w+(?:s|ed) (?:an?|the|his|her|up|on|off|out|down)\b"
-_SENTENCES = regex(_SENTENCE_BREAK)
-_CLAUSES = regex(
+_SENTENCES = re.compile(_SENTENCE_BREAK)
+_CLAUSES = re.compile(
     rf"{_SENTENCE_BREAK}|,? (?=(?:while|whereas|but|although|though) )"
     rf"|(?:,? (?=(?:and|as) )(?=\w+ (?:{_SUBJECT_AND_VERB}))|, (?={_SUBJECT_AND_VERB}))"
     rf"|,? (?=(?:and then|and|then) {_VERB_AND_OBJECT})"
@@ -26,50 +24,55 @@ _FOLLOWS = 0.1
 
 
 class JudgeContext:
+    """Holds the question, its references and the entailment model, while one reply is graded. It never changes."""
+
     def __init__(
         self, question: NormalisedText, references: Sequence[NormalisedText], reply: str, entail: Entail
     ) -> None:
         self.question, self.references, self.entail = question, references, entail
         # The references that a rival answer must go against: those whose words the reply has, or else all.
-        said = NormalisedText(reply)
-        self.named = [reference for reference in references if self._holds(said, reference)] or references
+        answer = NormalisedText(reply)
+        self.references_at_stake = [
+            reference for reference in references if self._has_words_of(answer, reference)
+        ] or references
 
     def asks(self, pattern: str) -> bool:
+        """Returns whether the question matches a pattern."""
         return bool(re.search(pattern, self.question.folded))
 
     def is_given(self, words: str) -> bool:
-        """Whether the question or a reference uses these words itself."""
+        """Returns whether the question or a reference uses these words itself."""
         pattern = re.compile(rf"\b{re.escape(words.casefold())}\b")
         return any(pattern.search(text.folded) for text in (self.question, *self.references))
 
     def is_mentioned(self, text: str) -> bool:
-        """Whether the text has most of the words that some reference adds to the question."""
-        said = NormalisedText(text)
-        return any(self._holds(said, reference) for reference in self.references)
+        """Returns whether the text has most of the words that some reference adds to the question."""
+        answer = NormalisedText(text)
+        return any(self._has_words_of(answer, reference) for reference in self.references)
 
     def is_rival(self, text: str) -> bool:
-        """Whether the text, taken as the answer, goes against the references. This asks the entailment model."""
-        said = NormalisedText(text.strip(" ,;:"))
-        if said.content <= self.question.content or self.is_mentioned(text):
+        """Returns whether the text, taken as the answer, goes against the references. This runs the model."""
+        answer = NormalisedText(text.strip(" ,;:"))
+        if answer.content <= self.question.content or self.is_mentioned(text):
             return False
         return all(
-            self.entail([(as_statement(self.question, said), as_statement(self.question, reference))])[0][1]
+            self.entail([(as_statement(self.question, answer), as_statement(self.question, reference))])[0][1]
             >= _CONTRADICTS
-            for reference in self.named
+            for reference in self.references_at_stake
         )
 
     def is_different(self, text: str) -> bool:
-        """Whether the text, taken as the answer, does not come near any reference, though it may not go against it."""
-        said = as_statement(self.question, NormalisedText(text.strip(" ,;:")))
-        pairs = [(said, as_statement(self.question, reference)) for reference in self.named]
+        """Returns whether the text, taken as the answer, comes near no reference. It need not go against them."""
+        answer = as_statement(self.question, NormalisedText(text.strip(" ,;:")))
+        pairs = [(answer, as_statement(self.question, reference)) for reference in self.references_at_stake]
         return not self.is_mentioned(text) and all(follows < _FOLLOWS for follows, _ in self.entail(pairs))
 
-    def _holds(self, said: NormalisedText, reference: NormalisedText) -> bool:
-        return word_overlap(said, reference, self.question) > 0.5
+    def _has_words_of(self, answer: NormalisedText, reference: NormalisedText) -> bool:
+        return word_overlap(answer, reference, self.question) > 0.5
 
 
 def as_statement(question: NormalisedText, answer: NormalisedText) -> str:
-    """With the question before it, a bare "left" or "Nixon" becomes a statement that a model can compare."""
+    """Returns the answer with the question before it, so that a model can compare even a bare "left" or "Nixon"."""
     return question.text + ("? " if question.text[-1:].isalnum() else " ") + answer.text
 
 
@@ -82,6 +85,7 @@ def clauses(text: str) -> list[Span]:
 
 
 def without(text: str, spans: Iterable[Span]) -> str:
+    """Returns the text with these spans cut out."""
     for start, end in spans:
         text = text[:start] + " " * (end - start) + text[end:]
     return re.sub(r"(?: +[,;])? {2,}", " ", text).strip(" ,;")

@@ -1,9 +1,10 @@
-"""What a reply says of someone other than the one asked about."""
+"""Takes out of an open reply what it says of someone other than the person whom the question is about.
+
+People are told apart only by the words of the question and the reply, such as "the man" and "the one on the left".
+"""
 
 import re
 from typing import NamedTuple
-
-from cuelens.core.patterns import regex
 
 from .context import JudgeContext, Span, clauses, without
 from .word_matching import NormalisedText
@@ -25,21 +26,23 @@ _SUBJECT = (
     rf"(?P<noun>{_NOUNS})(?!'s (?:{_NOUNS})\b)"
     r"(?: (?:in|on|with|at|wearing) (?:the |an? )?(?P<after>\w+))?|(?P<name>(?-i:[A-Z][a-z]+))(?!'))\b"
 )
-_OPENS_CLAUSE = regex(
+_OPENS_CLAUSE = re.compile(
     rf"\W*(?:(?:and|but|although|though|while|whereas|as|then|meanwhile|however"
     rf"|(?:in|on|at) (?:\w+ ){{0,3}}\w+(?=,)),? )*{_SUBJECT}",
     re.I,
 )
-_ASKED_ABOUT = regex(rf"(?:\w+ ){{0,4}}?(?:is|was|does|did|will|has) {_SUBJECT}", re.I)
-_ASKS_WHO = regex(r"(?:who|which (?:\w+ )?\w+) (?!(?:is|was|does|did|do) (?:the|an?|s?he|they|his|her)\b)(.+)")
+_ASKED_ABOUT = re.compile(rf"(?:\w+ ){{0,4}}?(?:is|was|does|did|will|has) {_SUBJECT}", re.I)
+_ASKS_WHO = re.compile(r"(?:who|which (?:\w+ )?\w+) (?!(?:is|was|does|did|do) (?:the|an?|s?he|they|his|her)\b)(.+)")
 # What others do may be the very answer to these.
 _ASKS_OF_OTHERS = r"^why\b|\b(?:reason|because|cause|see|hear|watch|notic)|\b(?:to|at|of|about|by)\??\Z"
-_CARRIES_ON = regex(r"(?:and then|and|then) \w+(?:s|ed)\b")
-_LIKEWISE = regex(r"\b(?:so (?:is|does)|as (?:is|does)|too[.!]|as well|both|the same|likewise)", re.I)
+_CARRIES_ON = re.compile(r"(?:and then|and|then) \w+(?:s|ed)\b")
+_LIKEWISE = re.compile(r"\b(?:so (?:is|does)|as (?:is|does)|too[.!]|as well|both|the same|likewise)", re.I)
 _OPPOSITES = ({"left", "right"}, {"first", "second"}, {"tall", "short"}, {"older", "younger"}, {"old", "young"})
 
 
 class _Subject(NamedTuple):
+    """The person or animal that a clause is about."""
+
     noun: str  # or a pronoun, or a name
     details: frozenset[str]  # such as "tall" or "left"
     is_name: bool
@@ -70,8 +73,8 @@ def without_other_people(reply: str, context: JudgeContext) -> str:
     asked = _subject(_ASKED_ABOUT.match(context.question.text))
     if asked is None:
         return reply
-    found = _subjects(reply, asked)
-    is_named = any(subject.is_called_like(asked) for _, subject in found)
+    subjects = _subjects(reply, asked)
+    is_named = any(subject.is_called_like(asked) for _, subject in subjects)
 
     def is_someone_else(subject: _Subject) -> bool:
         if subject.cannot_be(asked):
@@ -81,13 +84,15 @@ def without_other_people(reply: str, context: JudgeContext) -> str:
         return is_named and not (is_vague or asked.is_pronoun or subject.is_called_like(asked))
 
     def bears_on_the_answer(span: Span, subject: _Subject) -> bool:
-        """As does "She hands the man a book", or anything of a woman where the reference speaks of her."""
+        """Another's clause matters if it acts on the person asked about, or if a reference names that other."""
         if any(re.search(rf"\b{subject.noun}\b", reference.folded) for reference in context.references):
             return subject.noun != asked.noun
         as_object = rf"\b(?:{asked.noun}|{'her' if asked.pronoun == 'she' else 'him'} (?:an?|the|some))\b"
         return subject.noun != asked.noun and bool(re.search(as_object, reply[slice(*span)], re.I))
 
-    return without(reply, [span for span, who in found if is_someone_else(who) and not bears_on_the_answer(span, who)])
+    return without(
+        reply, [span for span, who in subjects if is_someone_else(who) and not bears_on_the_answer(span, who)]
+    )
 
 
 def _subject(match: re.Match[str] | None) -> _Subject | None:
@@ -99,11 +104,11 @@ def _subject(match: re.Match[str] | None) -> _Subject | None:
 
 
 def _subjects(reply: str, asked: _Subject) -> list[tuple[Span, _Subject]]:
-    """The clauses that are about a person or an animal. A pronoun stands for the last subject, if it can."""
-    found: list[tuple[Span, _Subject]] = []
+    """Returns the clauses that are about a person or an animal. A pronoun stands for the last subject, if it can."""
+    subjects: list[tuple[Span, _Subject]] = []
     for start, end in clauses(reply):
         match = _OPENS_CLAUSE.match(reply, start, end)
-        subject, last = _subject(match), found[-1][1] if found else None
+        subject, last = _subject(match), subjects[-1][1] if subjects else None
         if match and subject and subject.is_name:  # any word may open a sentence with a capital
             is_followed_by_verb = re.match(r" (?:is|was|\w+s|\w+ed)\b", reply[match.end() : end])
             is_pronoun = subject.noun in ("it", "this", "that", "there", "the", "his", "her")
@@ -113,12 +118,12 @@ def _subjects(reply: str, asked: _Subject) -> list[tuple[Span, _Subject]]:
         elif subject and subject.is_pronoun and last and not last.cannot_be(subject) and subject.noun != asked.pronoun:
             subject = subject if subject.cannot_be(asked) else last
         if subject:
-            found.append(((start, end), subject))
-    return found
+            subjects.append(((start, end), subject))
+    return subjects
 
 
 def _who_does_it(reply: str, deed: frozenset[str], context: JudgeContext) -> str:
-    """If the reply says that someone else does what is asked, it comes down to that someone."""
+    """Returns only the name of the doer, if the question asks who does something and the reply names someone else."""
     doers = []
     for start, end in clauses(reply):
         clause, subject = reply[start:end], _OPENS_CLAUSE.match(reply, start, end)

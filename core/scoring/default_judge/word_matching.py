@@ -1,10 +1,9 @@
-"""What the words of an open reply show by themselves, set against the question and a reference answer."""
+"""Compares an open reply with the question and a reference by their words alone, with no model."""
 
 import re
 import unicodedata
 from functools import cached_property
 
-from cuelens.core.patterns import regex
 from cuelens.core.scoring.extraction.cleaning import plain
 from cuelens.core.scoring.extraction.stems import NOT, stems_of
 from cuelens.core.text import fold_text
@@ -22,23 +21,24 @@ _NUMBERS = (
         for joint in "- "
     }
 )
-_NUMBER_WORD = regex(rf"\b(?:{'|'.join(sorted(_NUMBERS, key=len, reverse=True))})\b")
+_NUMBER_WORD = re.compile(rf"\b(?:{'|'.join(sorted(_NUMBERS, key=len, reverse=True))})\b")
 # Accents, the ending of "3rd" and the comma of "1,000".
-_SPELLING = regex(r"[\u0300-\u036f]|(?<=\d)(?:st|nd|rd|th)\b|(?<=\d),(?=\d{3}\b)")
-_LIGHT = frozenset(
+_SPELLING = re.compile(r"[\u0300-\u036f]|(?<=\d)(?:st|nd|rd|th)\b|(?<=\d),(?=\d{3}\b)")
+_LIGHT_WORDS = frozenset(
     stems_of(
         "of in on at to by for from with as and or that this these those which who what when where why how "
         "him them i you we so because while about around approximately something someone"
     )
 )
+# Words with which a reply could take back the reference that it quotes.
 _DOUBTS = frozenset(
     stems_of(
         "no, not or nor neither instead rather than without unlike but whether if nothing nobody 不没非无未否或还吗 "
         "far doubt unlikely hardly scarcely wrong incorrect false except opposite stop quit refuse fail avoid lack"
     )
 )
-_BOUND = regex(r"\b(?:than|over|under|at least|at most|up to|between)\b")
-_FIGURE = regex(r"\d+(?:\.\d+)?")
+_BOUND = re.compile(r"\b(?:than|over|under|at least|at most|up to|between)\b")
+_FIGURE = re.compile(r"\d+(?:\.\d+)?")
 _OPPOSITES = [
     [frozenset(side.split()) for side in pair.split("/")]
     for pair in (
@@ -51,8 +51,8 @@ _OPPOSITES = [
         "come comes coming came/go goes going went",
     )
 ]
-_YES_OR_NO = regex(r"(yes|no)(?: ?[,.;:!(]| -|\Z| (?:s?he|it|they|the|because)\b)")
-_GIVES_UP = regex(
+_YES_OR_NO = re.compile(r"(yes|no)(?: ?[,.;:!(]| -|\Z| (?:s?he|it|they|the|because)\b)")
+_GIVES_UP = re.compile(
     r"(?:unknown|unclear|unsure|not sure|no idea|n/a|yes (?:and|or) no|yes/no)\Z"
     r"|(?:sorry,? )?i(?: do not| don't| cannot| can't|(?: am|'m) (?:unable|not able) to) "
     r"(?:know|tell|say|determine|answer)[^,.;]*\Z"
@@ -60,13 +60,17 @@ _GIVES_UP = regex(
 
 
 class NormalisedText:
-    """A question, a reference or a reply, in the forms in which it is compared."""
+    """A question, a reference or a reply, in the forms in which it is compared.
+
+    `folded` ignores case, accents and punctuation at the ends. `stems` are its words in order, with numbers as digits.
+    `content` is the set of those without the light words, such as "of" and "that".
+    """
 
     def __init__(self, text: str) -> None:
         self.text = " ".join(text.split())
         self.folded = _SPELLING.sub("", unicodedata.normalize("NFKD", fold_text(plain(text))))
         self.stems = stems_of(_NUMBER_WORD.sub(lambda word: str(_NUMBERS[word[0]]), self.folded))
-        self.content = frozenset(self.stems) - _LIGHT
+        self.content = frozenset(self.stems) - _LIGHT_WORDS
         self.numbers = frozenset(stem for stem in self.stems if stem[-1].isdigit())
 
     @cached_property
@@ -81,11 +85,12 @@ class NormalisedText:
 
 
 def gives_up(reply: NormalisedText) -> bool:
+    """Returns whether the reply only says that it does not know."""
     return bool(_GIVES_UP.match(reply.folded))
 
 
 def only_repeats_question(reply: NormalisedText, reference: NormalisedText, question: NormalisedText) -> bool:
-    """Whether the reply adds nothing to the question."""
+    """Returns whether the reply adds nothing to the question."""
     if not reply.content <= question.content or not reply.content:
         return False
     if reply.folded.rstrip("?") == question.folded.rstrip("?"):
@@ -99,7 +104,7 @@ def only_repeats_question(reply: NormalisedText, reference: NormalisedText, ques
 
 
 def quotes_reference(reply: NormalisedText, reference: NormalisedText, question: NormalisedText) -> bool:
-    """Whether the reply holds the reference word for word, with nothing beside it that could take it back."""
+    """Returns whether the reply holds the reference word for word, and nothing that could take it back."""
     size = len(reference.stems)
     if not size or all(reply.stems[at : at + size] != reference.stems for at in range(len(reply.stems))):
         return False
@@ -112,25 +117,30 @@ def quotes_reference(reply: NormalisedText, reference: NormalisedText, question:
     # Only English and Chinese words of denial are known.
     if any(not stem[0].isascii() and not "\u3400" <= stem[0] <= "\u9fff" for stem in added):
         return False
-    said, expected = (set(re.findall(r"[a-z]+", text.folded)) for text in (reply, reference))
+    reply_words, reference_words = (set(re.findall(r"[a-z]+", text.folded)) for text in (reply, reference))
     return not any(
-        one & expected and other & (said - expected) for pair in _OPPOSITES for one, other in (pair, pair[::-1])
+        one & reference_words and other & (reply_words - reference_words)
+        for pair in _OPPOSITES
+        for one, other in (pair, pair[::-1])
     )
 
 
 def gives_other_number(reply: NormalisedText, reference: NormalisedText, question: NormalisedText) -> bool:
-    """Whether each has a figure that the other lacks. Numbers in words do not count, as "one" is often no count."""
+    """Returns whether the reply and the reference each have a figure that the other lacks.
+
+    Numbers in words do not count as figures, because "one" is often no count.
+    """
     if _BOUND.search(reference.folded):
         return False
-    said, expected = ({float(figure) for figure in _FIGURE.findall(text.folded)} for text in (reply, reference))
-    said_in_any_form, asked = (
+    given, expected = ({float(figure) for figure in _FIGURE.findall(text.folded)} for text in (reply, reference))
+    given_in_any_form, asked = (
         {float(figure) for figure in _FIGURE.findall(" ".join(text.numbers))} for text in (reply, question)
     )
-    return bool(expected - said - said_in_any_form and said - expected - asked)
+    return bool(expected - given - given_in_any_form and given - expected - asked)
 
 
 def offers_two_numbers(reply: NormalisedText, reference: NormalisedText) -> bool:
-    """Whether the reply offers a choice of numbers, "three or four", where the reference has one."""
+    """Returns whether the reply offers a choice, such as "three or four", where the reference has one number."""
     if len(reference.numbers) != 1 or _BOUND.search(reference.folded):
         return False
     return any(
@@ -140,20 +150,20 @@ def offers_two_numbers(reply: NormalisedText, reference: NormalisedText) -> bool
 
 
 def word_overlap(reply: NormalisedText, reference: NormalisedText, question: NormalisedText) -> float:
-    """How much of what the reference adds to the question is in the reply, from 0 to 1."""
-    telling = _telling(reference, question)
-    return len(telling & reply.content) / len(telling) if telling else 0.0
+    """Returns how much of what the reference adds to the question is in the reply, from 0 to 1."""
+    added = _words_added_by(reference, question)
+    return len(added & reply.content) / len(added) if added else 0.0
 
 
 def shares_a_word(reply: NormalisedText, reference: NormalisedText, question: NormalisedText) -> bool:
-    """Whether the reply has any word that the reference adds to the question, be it as half of "teacup"."""
+    """Returns whether the reply has any word that the reference adds to the question, even as half of "teacup"."""
     return any(
         short == long or (short.isalpha() and len(short) >= 3 and (long.startswith(short) or long.endswith(short)))
-        for expected in _telling(reference, question)
-        for said in reply.content
-        for short, long in ((expected, said), (said, expected))
+        for expected in _words_added_by(reference, question)
+        for given in reply.content
+        for short, long in ((expected, given), (given, expected))
     )
 
 
-def _telling(reference: NormalisedText, question: NormalisedText) -> frozenset[str]:
+def _words_added_by(reference: NormalisedText, question: NormalisedText) -> frozenset[str]:
     return (reference.content - question.content or reference.content) - {NOT}

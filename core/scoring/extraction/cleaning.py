@@ -1,24 +1,26 @@
-"""Takes thinking, markup and echoes out of a reply. They are blanked, so spans still point into the original."""
+"""Takes thinking, markup and echoes of the prompt out of a reply, before any rule reads it.
+
+What is taken out is replaced by as many spaces, so that positions in the cleaned text also hold for the original.
+"""
 
 import re
 
-from cuelens.core.patterns import regex
-
 _TAG = r"(?:think(?:ing)?|thoughts?|reason(?:ing)?|scratchpad|seed:think)"
-_THINKING_OPENS = regex(
+_THINKING_OPENS = re.compile(
     rf"<{_TAG}>|◁think▷|\[think\]|<\|begin_of_thought\|>|<\|channel\|>(?:analysis|commentary)", re.I
 )
-_THINKING_CLOSES = regex(
+_THINKING_CLOSES = re.compile(
     rf"</{_TAG}>|◁/think▷|\[/think\]|<\|end_of_thought\|>|<\|channel\|>final|assistantfinal|(?=<answer>)", re.I
 )
-_MARKUP = regex(
+_MARKUP = re.compile(
     r"[*`$#_]+|\\(?:text(?:bf|it|rm)?|math(?:bf|rm|it)|bf|[()\[\],;$_ ]|n(?![a-z]))"
     r"|<[|｜](?!begin_of_box|im_start)[^<>|｜]{1,40}[|｜]>|<end_of_\w+>"
     r"|</\w{1,20}>|<(?:[biups]|br ?/?|strong|em|pad|eos|unk)>"
 )
-# "<s>" is left alone, as it also opens a model's output.
-_STRUCK = regex(r"~~(?!~)[^\n]{1,300}?~~|<(del|strike)>[^\n]{1,300}?</\1>")
-_PLACEHOLDER = regex(
+# Text that is struck through. "<s>" is left alone, as it also opens a model's output.
+_STRUCK = re.compile(r"~~(?!~)[^\n]{1,300}?~~|<(del|strike)>[^\n]{1,300}?</\1>")
+# A prompt's template, copied into the reply: "Answer: LETTER, where LETTER is one of ABCD".
+_PLACEHOLDER = re.compile(
     r"LETTER(?<![A-Za-z]LETTER)\b(?:[ '\".,]{0,6}\(without quotes\))?"
     r"(?:[ '\".,]{0,6}where +LETTER +(?:is|must be)(?: (?:only )?one of[^.\n]{0,50})?)?"
 )
@@ -31,11 +33,16 @@ _SHORTEST_ECHO = 15
 
 
 def plain(text: str) -> str:
-    """Full-width and typographic characters as their ASCII twins, one for one."""
+    """Returns the text with full-width and typographic characters replaced, one for one, by their ASCII forms."""
     return text.replace("\r", " ") if text.isascii() else text.translate(_PLAIN)
 
 
 def clean(reply: str) -> str:
+    """Returns the reply with its thinking, markup, struck-out text and copied placeholders blanked.
+
+    Example [hand]: "<think>It could be A.</think> **B**" -> right hand
+    Example [hand]: "~~A~~ B" -> right hand
+    """
     text = plain(_without_thinking(reply))
     if "~~" in text or "</" in text:
         text = _STRUCK.sub(_spaces, text)
@@ -46,22 +53,32 @@ def clean(reply: str) -> str:
 
 
 def without_echo(text: str, question: str) -> str:
-    asked = plain(question).strip()
+    """Returns the text with every word-for-word copy of the question blanked.
+
+    Example [way]: "Which way does the left cart move? Right" -> right
+    """
+    question_words = plain(question).strip()
     # A short question may be the very words of an answer.
-    is_echoed = len(asked) >= _SHORTEST_ECHO and asked in text and asked != text.strip()
-    return text.replace(asked, " " * len(asked)) if is_echoed else text
+    is_echoed = len(question_words) >= _SHORTEST_ECHO and question_words in text and question_words != text.strip()
+    return text.replace(question_words, " " * len(question_words)) if is_echoed else text
 
 
 def blank(text: str, start: int, end: int) -> str:
+    """Returns the text with spaces from `start` to `end`."""
     return text[:start] + " " * (end - start) + text[end:]
 
 
 def ends_in_thinking(reply: str) -> bool:
+    """Returns whether the reply opens a block of thinking that it never closes.
+
+    Example [hand]: "<think>The answer is B, or is it" -> no answer
+    """
     opened = [match.end() for match in _THINKING_OPENS.finditer(reply)] if _may_think(reply) else []
     return bool(opened) and not _THINKING_CLOSES.search(reply, opened[-1])
 
 
 def _may_think(reply: str) -> bool:
+    """A quick test that saves searching most replies for thinking tags."""
     return "<" in reply or "[" in reply or "◁" in reply or "assistantfinal" in reply
 
 

@@ -1,8 +1,7 @@
-"""Takes out what a reply says to its reader, such as "Happy to help", whose words may be an option's."""
+"""Takes polite phrases such as "Happy to help" out of a reply, because their words may also be an option's."""
 
 import re
 
-from cuelens.core.patterns import regex
 from cuelens.core.text import fold_text
 
 from .cleaning import blank
@@ -16,7 +15,7 @@ _I_CAN = (
     r"|I understand (?:the|your) (?:question|task)|let me\b|let's\b|(?:\w+ ){1,3}question[.!]"
     rf"|{_FEELING} to {_SERVE}[.!]"
 )
-_OWN_FEELING = rf"I(?:'m| am|'d be| would be|'ll be| was) (?:(?:so|very|quite|a bit|more than|\w+ly) )?{_FEELING}\b"
+_MODELS_FEELING = rf"I(?:'m| am|'d be| would be|'ll be| was) (?:(?:so|very|quite|a bit|more than|\w+ly) )?{_FEELING}\b"
 _OPENER = (
     rf"(?:always |more than )?{_FEELING} (?:to {_SERVE}|you asked)\b|sad to say\b"
     rf"|(?:yes|right)[,!]? +(?=(?:(?:of course|sure|certainly)[,.!] +)?(?:{_I_CAN}))"
@@ -26,17 +25,20 @@ _OPENER = (
     r"|(?:good|great|interesting|nice) question\b|thanks?(?: you)? for (?:the|your|this|asking|sharing)\b"
     r"|(?:I apologi[sz]e|my apologies)(?= for (?:the|any|my)\b|, but\b)"
 )
-_COURTESY = regex(rf"\b{_OWN_FEELING}|(?:\A|(?<=[.!,\n]))\s*+(?:{_OPENER})", re.I)
-# Most replies hold no courtesy, which this finds out sooner.
-_HINT = regex(
+_COURTESY = re.compile(rf"\b{_MODELS_FEELING}|(?:\A|(?<=[.!,\n]))\s*+(?:{_OPENER})", re.I)
+# A quick first search. Most replies match none of this, and then need no search for `_COURTESY`.
+_HINT = re.compile(
     r"I[ ']|You|you|Let|let[ ']|Thank|thank|question[.!]|problem|worries|ight,|apolog|n't be"
     r"|to (?:help|assist|answer|say|explain|clarify|elaborate)"
 )
-_EDGE = 200
+_EDGE = 200  # characters that are searched at each end
 
 
 def without_courtesies(text: str, matcher: OptionMatcher) -> str:
-    """Courtesies open or close a reply, so only its ends are searched."""
+    """Returns the text with its polite phrases blanked. They open or close a reply, so only its ends are searched.
+
+    Example [mood]: "Happy to help! He looks sad." -> sad
+    """
     start, end = len(text) - len(text.lstrip()), len(text.rstrip())
     edges = [(0, end)] if end - start < 2 * _EDGE else [(0, start + _EDGE), (end - _EDGE, end)]
     for edge in edges:
@@ -47,5 +49,5 @@ def without_courtesies(text: str, matcher: OptionMatcher) -> str:
 
 
 def _quotes_an_option(phrase: str, matcher: OptionMatcher) -> bool:
-    said = fold_text(phrase)
-    return " " in said and any(said in option for option in matcher.texts.values())
+    folded = fold_text(phrase)
+    return " " in folded and any(folded in option for option in matcher.texts.values())

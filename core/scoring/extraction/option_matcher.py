@@ -1,10 +1,9 @@
-"""Finds options by their words."""
+"""Finds where a reply names an option by its words. `letters.py` does the same for options' letters."""
 
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
 
-from cuelens.core.patterns import regex
 from cuelens.core.records import Option
 from cuelens.core.text import fold_text
 
@@ -13,30 +12,34 @@ from .numbers import is_count
 from .results import Mention
 from .stems import MOVE, NOT, StemmedWord, stems_of, words_in
 
-_SETTING = regex(r"\b(?:in|from) (?:the|this) (?:video|scene|clip|image|frame)s?\b", re.I)
-_ENDS_CLAUSE = regex(r"的?[ \"')\]}]*+(?:[.,;:!。\n(-]|\Z|(?:because|since|as)\b)")
+_IN_THE_VIDEO = re.compile(r"\b(?:in|from) (?:the|this) (?:video|scene|clip|image|frame)s?\b", re.I)
+_ENDS_CLAUSE = re.compile(r"的?[ \"')\]}]*+(?:[.,;:!。\n(-]|\Z|(?:because|since|as)\b)")
+# Options that are also everyday words. They count only where they end a clause.
 _ONLY_ALONE = frozenset({"other", "是", "否", "对", "不", "有"})
-_NOT_A_SIDE = regex(
+# "Right" and "left" in other senses, as in "right now" and "left the room".
+_NOT_A_SIDE = re.compile(
     r"right (?:answer|option|choice|now|after|before|away|here|there)\b"
     r"|(?<!the )(?<!to )right (?:next to|in front|behind)\b|(?<=stops )right\b"
     r"|(?<!the )left (?:the (?:frame|scene|room|picture|view)|behind|alone)\b",
     re.I,
 )
-_ANSWER_AS_CUE = regex(r"answer(?: *:| (?:is|would|to|this|the)\b)", re.I)
+_ANSWER_AS_CUE = re.compile(r"answer(?: *:| (?:is|would|to|this|the)\b)", re.I)
 _PREPOSITIONS = frozenset(stems_of("to towards"))
 _DIRECTIONS = frozenset(stems_of("left right up down back forward away closer further clockwise counterclockwise"))
-_LIGHT = frozenset(stems_of("to move spin turn by with of on in at from direction side times"))
+# Words of an option that a paraphrase may leave out.
+_LIGHT_WORDS = frozenset(stems_of("to move spin turn by with of on in at from direction side times"))
 # In "further away" and "closer towards", the first word adds nothing to the second.
 _IMPLIED_BY = dict(zip(stems_of("further closer"), stems_of("away towards"), strict=True))
-_OF_THE_CAMERA = regex(r"\bcamera(?:'s \w+)? (?:(?:is|was|does|appears|to be) )*\Z", re.I)
-_ASKS_OF_THE_CAMERA = regex(r"\b(?:is|was|does|did) the camera\b", re.I)
-_TOWARDS_A_THING = regex(r" towards? (?!any|a (?:specific|particular))", re.I)
-_NEAR = 3
+_OF_THE_CAMERA = re.compile(r"\bcamera(?:'s \w+)? (?:(?:is|was|does|appears|to be) )*\Z", re.I)
+_ASKS_OF_THE_CAMERA = re.compile(r"\b(?:is|was|does|did) the camera\b", re.I)
+_TOWARDS_A_THING = re.compile(r" towards? (?!any|a (?:specific|particular))", re.I)
+_NEAR = 3  # words
 
 
 @lru_cache(maxsize=8192)
 def phrase_of(text: str) -> tuple[str, ...]:
-    return stems_of(_SETTING.sub("", plain(text))) or stems_of(plain(text))
+    """Returns the stems by which an option's text is recognised. "In the video" is no part of them."""
+    return stems_of(_IN_THE_VIDEO.sub("", plain(text))) or stems_of(plain(text))
 
 
 @lru_cache(maxsize=256)
@@ -45,20 +48,22 @@ def _letters_among(keys: tuple[str, ...]) -> frozenset[str]:
 
 
 class OptionMatcher:
-    """The options of one question, and the ways in which a reply can name them.
+    """Holds one question's text and options, and finds those options in replies. It never changes.
 
-    The less that a rule asks of it, the more questions share a reading: see `precedents`.
+    This is all that the rules know of a question. `parse_cache` records what they ask of it, so the less that a rule
+    asks, the more questions share a reading.
     """
 
     def __init__(self, options: tuple[Option, ...], question: str) -> None:
         self.options = options
         self.question = question
         self.keys = tuple([key for key, _ in options])
-        self.letters = _letters_among(self.keys)
+        self.letters = _letters_among(self.keys)  # none where the options are labels
         self._asks_like: dict[str, bool] = {}
 
     @cached_property
     def texts(self) -> dict[str, str]:
+        """Each option's text by its key, folded for comparison."""
         return {key: fold_text(plain(text)) for key, text in self.options}
 
     @cached_property
@@ -67,31 +72,38 @@ class OptionMatcher:
 
     @cached_property
     def phrases(self) -> dict[str, tuple[str, ...]]:
+        """Each option's stems by its key."""
         # An option whose text is a letter would be found in every list of options.
         named = ((key, text) for key, text in self.options if not (len(text) == 1 and text in self.texts))
         return {key: phrase for key, text in named if (phrase := phrase_of(text))}
 
     @cached_property
-    def asked(self) -> Sequence[StemmedWord]:
+    def question_words(self) -> Sequence[StemmedWord]:
         return words_in(plain(self.question))
 
     def key_of(self, folded: str) -> str | None:
-        """The first option with this text."""
+        """Returns the key of the first option that has this folded text."""
         return self._keys_by_text.get(folded)
 
     def are_same(self, key: str, other: str) -> bool:
+        """Returns whether two options have the same text."""
         return self.texts[key] == self.texts[other]
 
     def asks(self, words: str) -> bool:
+        """Returns whether the question holds these words."""
         return words in self.question
 
     def asks_like(self, pattern: re.Pattern[str]) -> bool:
+        """Returns whether the question matches a pattern."""
         if pattern.pattern not in self._asks_like:
             self._asks_like[pattern.pattern] = bool(pattern.search(self.question))
         return self._asks_like[pattern.pattern]
 
     def names_things_with(self, noun: str) -> bool:
-        """Whether an option speaks of something like "statement 2" other than itself, so that it names no option."""
+        """Returns whether an option's text speaks of something like "statement 2" that is not the option itself.
+
+        "Statement 2" in a reply then means that thing, and not the second option.
+        """
         return any(
             label not in (key.casefold(), str(place))
             for place, (key, text) in enumerate(self.texts.items(), 1)
@@ -102,7 +114,7 @@ class OptionMatcher:
         return without_echo(text, self.question)
 
     def written_at(self, text: str, at: int) -> Mention | None:
-        """The longest option whose text stands here, letter for letter."""
+        """Returns the longest option whose text stands at this position, letter for letter."""
         longest = None
         for key, words in self.texts.items():
             if words and text[at : (end := at + len(words))].casefold() == words:
@@ -112,30 +124,43 @@ class OptionMatcher:
         return longest
 
     def mentions(self, text: str, start: int, end: int, echoes: bool = False) -> list[Mention]:
-        """Options whose words stand together, in order. One inside a longer option's words does not count."""
+        """Returns the options whose words stand together and in order, between two positions.
+
+        An option inside a longer option's words does not count. Nor do words that only repeat the question, unless
+        `echoes` is set.
+
+        Example [hand]: "She uses her right hand." -> right hand
+        """
         words = words_in(text, start, end)
-        found = []
-        for key, first, last in self._longest(text, words):
+        mentions = []
+        for key, first, last in self._longest_matches(text, words):
             mention = Mention(key, words[first].start, words[last].end)
-            if self._meant(text, mention, words, last) and (echoes or not self._echoed(key, words, first, last)):
-                found.append(self._as_written(text, mention))
-        return found
+            if self._is_in_options_sense(text, mention, words, last) and (
+                echoes or not self._repeats_question(key, words, first, last)
+            ):
+                mentions.append(self._as_written(text, mention))
+        return mentions
 
     def paraphrases(self, text: str, start: int, end: int) -> list[Mention]:
-        """Options of which every telling word is in a sentence, in order, with other words between."""
+        """Returns the options whose main words are all in a sentence, in order but with other words between.
+
+        Example [hand]: "She opens it with her right gloved hand." -> right hand
+        """
         words = words_in(text, start, end)
-        asked = {word.stem for word in self.asked}
-        found = []
+        question_stems = {word.stem for word in self.question_words}
+        only_echoes = question_stems - self._offered_as_choice - _DIRECTIONS - _PREPOSITIONS
+        matches = []
         for key, phrase in self.phrases.items():
             claim = phrase_of(self.texts[key].partition(" and not ")[0])
-            telling = [stem for stem in claim if stem not in _LIGHT and _IMPLIED_BY.get(stem) not in phrase]
-            if NOT in claim or len(phrase) < 2 or set(telling) <= asked - self._offered - _DIRECTIONS - _PREPOSITIONS:
+            main_words = [stem for stem in claim if stem not in _LIGHT_WORDS and _IMPLIED_BY.get(stem) not in phrase]
+            if NOT in claim or len(phrase) < 2 or set(main_words) <= only_echoes:
                 continue
-            if span := _in_order(telling, words):
-                found.append((set(telling), Mention(key, *span)))
-        return [mention for stems, mention in found if not any(stems < others for others, _ in found)]
+            if span := _in_order(main_words, words):
+                matches.append((set(main_words), Mention(key, *span)))
+        return [mention for stems, mention in matches if not any(stems < others for others, _ in matches)]
 
-    def _longest(self, text: str, words: Sequence[StemmedWord]) -> Iterator[tuple[str, int, int]]:
+    def _longest_matches(self, text: str, words: Sequence[StemmedWord]) -> Iterator[tuple[str, int, int]]:
+        """Yields the key, first word and last word of each option that is found, skipping those inside a longer one."""
         stems = tuple(word.stem for word in words)
         openers = {phrase[0] for phrase in self.phrases.values()}
         reached = 0
@@ -160,8 +185,11 @@ class OptionMatcher:
             return Mention(mention.key, start, start + len(words))
         return mention
 
-    def _meant(self, text: str, mention: Mention, words: Sequence[StemmedWord], last: int) -> bool:
-        """Whether words that are an option's are also used in its sense."""
+    def _is_in_options_sense(self, text: str, mention: Mention, words: Sequence[StemmedWord], last: int) -> bool:
+        """Returns whether words that match an option are also used in that option's sense.
+
+        Example [way]: "Right now it rolls left." -> left
+        """
         phrase = self.phrases[mention.key]
         written = text[mention.start : mention.end].casefold()
         alone = bool(_ENDS_CLAUSE.match(text, mention.end))
@@ -183,36 +211,45 @@ class OptionMatcher:
         return written not in ("left", "right") or not _NOT_A_SIDE.match(text, mention.start)
 
     def is_number(self, key: str) -> bool:
+        """Returns whether an option is a bare number."""
         return len(self.phrases[key]) == 1 and self.phrases[key][0].isdecimal()
 
-    def _echoed(self, key: str, words: Sequence[StemmedWord], first: int, last: int) -> bool:
-        """Whether the words, with a neighbour, only repeat the question, as "left" does in "the left car"."""
+    def _repeats_question(self, key: str, words: Sequence[StemmedWord], first: int, last: int) -> bool:
+        """Returns whether an option's words, together with a neighbouring word, only repeat the question.
+
+        Example [way]: "The left cart moves right." -> right
+        """
         before, after = _neighbours(words, first, last)
         return any(
             before == asked_before or (after == asked_after and before not in _PREPOSITIONS)
-            for asked_before, asked_after in self._settings.get(key, ())
+            for asked_before, asked_after in self._neighbours_in_question.get(key, ())
         )
 
     @cached_property
-    def _offered(self) -> set[str]:
-        """The words round an "or" in the question, which an answer is expected to repeat."""
-        places = [place for place, word in enumerate(self.asked) if word.stem in ("or", "还", "或")]
-        return {word.stem for place in places for word in self.asked[max(0, place - _NEAR) : place + _NEAR + 2]}
+    def _offered_as_choice(self) -> set[str]:
+        """The words around an "or" in the question, which an answer is expected to repeat."""
+        places = [place for place, word in enumerate(self.question_words) if word.stem in ("or", "还", "或")]
+        return {
+            word.stem for place in places for word in self.question_words[max(0, place - _NEAR) : place + _NEAR + 2]
+        }
 
     @cached_property
-    def _settings(self) -> dict[str, list[tuple[str, str]]]:
-        """The neighbours of each option's words in the question, unless the question offers them as a choice."""
-        found = list(self._longest(plain(self.question), self.asked))
-        firsts, lasts = {first for _, first, _ in found}, {last for _, _, last in found}
-        settings: dict[str, list[tuple[str, str]]] = {}
-        for key, first, last in found:
-            if not (last + 1 in firsts or first - 1 in lasts or self._offered.intersection(self.phrases[key])):
-                before, after = _neighbours(self.asked, first, last)
-                settings.setdefault(key, []).append((before or "^", after or "$"))
-        return settings
+    def _neighbours_in_question(self) -> dict[str, list[tuple[str, str]]]:
+        """The words before and after each option's words in the question, unless it offers them as a choice."""
+        matches = list(self._longest_matches(plain(self.question), self.question_words))
+        firsts, lasts = {first for _, first, _ in matches}, {last for _, _, last in matches}
+        neighbours: dict[str, list[tuple[str, str]]] = {}
+        for key, first, last in matches:
+            if not (
+                last + 1 in firsts or first - 1 in lasts or self._offered_as_choice.intersection(self.phrases[key])
+            ):
+                before, after = _neighbours(self.question_words, first, last)
+                neighbours.setdefault(key, []).append((before or "^", after or "$"))
+        return neighbours
 
 
 def ends_clause(text: str, at: int) -> bool:
+    """Returns whether a clause ends at this position, at punctuation or at a word such as "because"."""
     return bool(_ENDS_CLAUSE.match(text, at))
 
 
@@ -221,6 +258,7 @@ def _neighbours(words: Sequence[StemmedWord], first: int, last: int) -> tuple[st
 
 
 def _in_order(stems: list[str], words: Sequence[StemmedWord]) -> tuple[int, int] | None:
+    """Returns the span over which all the stems occur in their order, or None if they do not."""
     remaining = iter(words)
-    found = [word for stem in stems if (word := next((word for word in remaining if word.stem == stem), None))]
-    return (found[0].start, found[-1].end) if len(found) == len(stems) else None
+    matched = [word for stem in stems if (word := next((word for word in remaining if word.stem == stem), None))]
+    return (matched[0].start, matched[-1].end) if len(matched) == len(stems) else None

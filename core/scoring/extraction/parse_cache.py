@@ -1,7 +1,8 @@
-"""Reads a reply once for all the questions that make no difference to it.
+"""Caches the readings of short replies, which recur across thousands of questions: "The correct answer is (B)".
 
-Thousands of questions get "The correct answer is (B)". The rules learn of a question only through its `OptionMatcher`, so
-wherever that would tell them the same, they would read the same.
+A reading depends on the question too, but the rules learn of a question only through its `OptionMatcher`. So the cache
+records everything that the rules asked of the matcher. The reading is reused for any other question whose matcher gives
+the same answers.
 """
 
 from collections.abc import Callable
@@ -11,16 +12,19 @@ from typing import Any, NamedTuple, cast
 from .option_matcher import OptionMatcher
 from .results import Reading
 
-_LONGEST = 200  # characters; longer replies hardly recur
-_MOST = 4  # for one reply
+_LONGEST_REPLY = 200  # characters; longer replies hardly recur
+_MOST_READINGS = 4  # for one reply
 
 
 class _CachedReading(NamedTuple):
-    values: dict[str, object]  # the wording's attributes that were looked at
+    """A reading, with all that the rules learned from the matcher on the way to it."""
+
+    values: dict[str, object]  # the matcher's attributes that were looked at
     calls: dict[tuple[Callable[..., object], tuple[object, ...]], object]  # its methods' results, in order
     reading: Reading
 
     def holds_for(self, matcher: OptionMatcher) -> bool:
+        """Returns whether this matcher would have told the rules exactly the same."""
         for name, value in self.values.items():
             if getattr(matcher, name) != value:
                 return False
@@ -31,7 +35,7 @@ class _CachedReading(NamedTuple):
 
 
 class _RecordingMatcher:
-    """Stands in for a wording, and notes all that it tells."""
+    """Stands in for an OptionMatcher, and records each attribute that is read and each call with its result."""
 
     def __init__(self, matcher: OptionMatcher) -> None:
         self._wording = matcher
@@ -43,31 +47,32 @@ class _RecordingMatcher:
         if not callable(method):
             return self.values.setdefault(name, getattr(self._wording, name))
 
-        def noted(*arguments: object) -> object:
+        def recorded(*arguments: object) -> object:
             result = method(self._wording, *arguments)
             self.calls[method, arguments] = result.copy() if isinstance(result, list) else result
             return result
 
-        return noted
+        return recorded
 
 
 def read_cached(reply: str, matcher: OptionMatcher, read: Callable[[str, OptionMatcher], Reading]) -> Reading:
-    """What `read` gives. That must be the same function every time."""
-    if len(reply) > _LONGEST:
+    """Returns `read(reply, matcher)`, from the cache if it can. `read` must be the same function every time."""
+    if len(reply) > _LONGEST_REPLY:
         return read(reply, matcher)
-    known = _cached_readings(reply)
-    for precedent in known:
-        if precedent and precedent.holds_for(matcher):
-            return precedent.reading
-    if not known:  # taking notes is not worth it for a reply that comes only once
-        known.append(None)
+    cached = _cached_readings(reply)
+    for entry in cached:
+        if entry and entry.holds_for(matcher):
+            return entry.reading
+    if not cached:  # recording is not worth it for a reply that comes only once
+        cached.append(None)
         return read(reply, matcher)
-    witness = _RecordingMatcher(matcher)
-    reading = read(reply, cast(OptionMatcher, witness))
-    known[:] = [_CachedReading(witness.values, witness.calls, reading), *known[: _MOST - 1]]
+    recorder = _RecordingMatcher(matcher)
+    reading = read(reply, cast(OptionMatcher, recorder))
+    cached[:] = [_CachedReading(recorder.values, recorder.calls, reading), *cached[: _MOST_READINGS - 1]]
     return reading
 
 
 @lru_cache(maxsize=8192)
 def _cached_readings(reply: str) -> list[_CachedReading | None]:
+    """Returns the list of one reply's cached readings, for the caller to fill. None marks that it was seen once."""
     return []

@@ -1,8 +1,10 @@
-"""The order in which the rules are tried."""
+"""Reads a reply by trying the extraction rules in order, until one applies. The package's docstring lists the steps.
+
+The rules that need no file of their own are here too: the whole reply, a correction, and why a reply has no answer.
+"""
 
 import re
 
-from cuelens.core.patterns import regex
 from cuelens.core.records import Option
 from cuelens.core.text import fold_text
 
@@ -20,48 +22,51 @@ from .stated import STATED, AnswerCue, after_cue, at_opening, cues_in, in_statem
 from .tables import in_table
 
 _WRAPPING = " \t\n.。!?:()[]{}\"'"
-_USUAL_ENDING = regex(r"(?:(?:Therefore, the|The) final answer is:?|\A(?:The answer is:?|Answer:)) +([A-Z])[.\s]*+\Z")
-_NEXT_TURN = regex(
+_USUAL_ENDING = re.compile(
+    r"(?:(?:Therefore, the|The) final answer is:?|\A(?:The answer is:?|Answer:)) +([A-Z])[.\s]*+\Z"
+)
+# The start of another question or turn of the conversation, which the model made up itself.
+_NEXT_TURN = re.compile(
     r"\n[ \t]*+(?:(?:(?:New|Next) )?(?:Question|Q|Human|User|USER|问题)(?: ?\d+)? {0,4}:|user\n)|<\|im.start\|>"
     r"|\?\s{1,4}\(?A[.:)] "
 )
-_SECOND_THOUGHT = regex(
+_SECOND_THOUGHT = re.compile(
     r"(?<![a-z] )\bactually\b|\b(?:but|it's) actually\b"
     r"|\b(?:wait(?=[,.!:]| -)|on second thoughts?|on reflection|correction|I meant?|sorry|scratch that"
     r"|reconsider\w*|I was wrong|my mistake|chang\w+ my)\b|不对|等等|更正",
     re.I,
 )
-_RESTATES = regex(
+_RESTATES = re.compile(
     r"(?:[ ,.!:-]|no\b|actually\b)*+(?:it|s?he|they)(?:'s| is| are| was| uses) (?:actually )?(?:the |his |her )?", re.I
 )
-_LONGEST_OPTION = 300
-_EDGE = 10_000
+_LONGEST_OPTION = 300  # characters
+_EDGE = 10_000  # characters that are read at each end of a runaway reply
 
 
 def read_reply(reply: str, options: tuple[Option, ...], question: str = "") -> Reading:
-    """The option that a reply settles on, why, and the span that says so."""
+    """Returns the option that a reply settles on, with the reason and the span that says so."""
     return read_against(reply, OptionMatcher(options, question))
 
 
 def read_against(reply: str, matcher: OptionMatcher) -> Reading:
-    """As `read_reply`, for a caller with many replies to one question."""
+    """Does what `read_reply` does, for a caller that has many replies to one question and keeps its matcher."""
     return read_cached(reply, matcher, _by_rules)
 
 
 def _by_rules(reply: str, matcher: OptionMatcher) -> Reading:
     if len(reply) <= 3 and (key := reply.rstrip(".")) in matcher.keys:
         return Reading(key, "the whole reply", (0, len(key)))
-    if reading := _whole(reply, matcher, " \t\n"):
+    if reading := _whole_reply(reply, matcher, " \t\n"):
         return reading
     text = matcher.without_echo(clean(reply))
-    if reading := _whole(text, matcher, _WRAPPING):
+    if reading := _whole_reply(text, matcher, _WRAPPING):
         return reading
     text = with_plain_labels(text, matcher)
     if reading := _usual_ending(text, matcher):
         return reading
     text = without_courtesies(_without_middle(text), matcher)
     cleaned = CleanedReply(without_copied_options(LetterFinder(text, matcher)), matcher)
-    reading = _before_next_turn(cleaned) or _read(cleaned)
+    reading = _before_next_turn(cleaned) or _read_cleaned(cleaned)
     if reading and reading.key is not None:
         return reading
     if not reading and ends_in_thinking(reply):
@@ -69,7 +74,12 @@ def _by_rules(reply: str, matcher: OptionMatcher) -> Reading:
     return _no_answer(cleaned, reading)
 
 
-def _whole(text: str, matcher: OptionMatcher, wrapping: str) -> Reading | None:
+def _whole_reply(text: str, matcher: OptionMatcher, wrapping: str) -> Reading | None:
+    """Reads a reply that is nothing but a letter or an option's text, apart from the characters in `wrapping`.
+
+    Example [hand]: "(b)" -> right hand
+    Example [hand]: "Left hand." -> left hand
+    """
     bare = text.strip(wrapping)
     if len(bare) > _LONGEST_OPTION:
         return None
@@ -82,7 +92,10 @@ def _whole(text: str, matcher: OptionMatcher, wrapping: str) -> Reading | None:
 
 
 def _usual_ending(text: str, matcher: OptionMatcher) -> Reading | None:
-    """A short cut for the commonest replies, which the full rules read in the same way."""
+    """Reads the commonest endings. This is only a short cut: the full rules read them in the same way.
+
+    Example [hand]: "She pulls the handle. The final answer is B." -> right hand
+    """
     match = _USUAL_ENDING.search(text, max(0, len(text) - 60))
     if match and match[1] in matcher.letters and not _NEXT_TURN.search(text):
         return Reading(match[1], STATED, match.span(1))
@@ -90,13 +103,16 @@ def _usual_ending(text: str, matcher: OptionMatcher) -> Reading | None:
 
 
 def _without_middle(text: str) -> str:
-    """Bounds the work on a runaway reply, whose answer is near its start or its end."""
+    """Blanks the middle of a runaway reply, to bound the work. Its answer is near its start or its end."""
     start, end = len(text) - len(text.lstrip()) + _EDGE, len(text.rstrip()) - _EDGE
     return blank(text, start, end) if start < end else text
 
 
 def _before_next_turn(reply: CleanedReply) -> Reading | None:
-    """A model that does not stop goes on to ask itself new questions. Only its first answer is to ours."""
+    r"""Reads only the first answer of a model that does not stop, and goes on to ask itself new questions.
+
+    Example [hand]: "B\nQuestion: Which foot moves?\nAnswer: A" -> right hand
+    """
     turn = _NEXT_TURN.search(reply.text)
     if not turn:
         return None
@@ -104,14 +120,18 @@ def _before_next_turn(reply: CleanedReply) -> Reading | None:
     return _announced(first, cues_in(first))
 
 
-def _read(reply: CleanedReply) -> Reading | None:
+def _read_cleaned(reply: CleanedReply) -> Reading | None:
     cues = cues_in(reply)
     stated = _announced(reply, cues) or _closing_statement(reply, cues)
-    return stated or on_own_line(reply) or in_table(reply) or _argued(reply, cues)
+    return stated or on_own_line(reply) or in_table(reply) or _after_argument(reply, cues)
 
 
 def _closing_statement(reply: CleanedReply, cues: list[AnswerCue]) -> Reading | None:
-    """A last sentence such as "The answer is that ...". If it gives a few words that are no option, there is none."""
+    """Reads a last sentence such as "The answer is that ...". A final answer that names no option is no answer.
+
+    Example [mood]: "I think the answer is that the man is rather sad." -> sad
+    Example [mood]: "He looks sad. Final answer: bored" -> no answer
+    """
     for cue in cues:
         start, end = reply.sentence_from(cue.at)
         if cue.firm and start < end and not reply.text[end:].strip(_WRAPPING):
@@ -120,51 +140,71 @@ def _closing_statement(reply: CleanedReply, cues: list[AnswerCue]) -> Reading | 
     return None
 
 
-def _argued(reply: CleanedReply, cues: list[AnswerCue]) -> Reading | None:
-    """What the reply concludes after going through the options, else what the list or its other sentences say."""
-    lists = [run for run in reply.runs if len(run) > 1]
+def _after_argument(reply: CleanedReply, cues: list[AnswerCue]) -> Reading | None:
+    r"""Reads what a reply concludes after going through the options; failing that, its list; then its other sentences.
+
+    Example [hand]: "A. Possible.\nB. Possible.\n\nOverall she uses the right hand." -> right hand
+    """
+    lists = [lines for lines in reply.lettered_lists if len(lines) > 1]
     if lists:
         after = in_prose(CleanedReply(blank(reply.text, 0, lists[-1][-1].end), reply.matcher))
         if reading := after if after and after.key else accepted_by_list(reply.letters, lists[-1]):
             return reading
         text = reply.text
-        for run in lists:
-            text = blank(text, run[0].start, run[-1].end)
+        for lines in lists:
+            text = blank(text, lines[0].start, lines[-1].end)
         reply = CleanedReply(text, reply.matcher)
     return next(filter(None, (in_statement(reply, cue) for cue in cues)), None) or in_prose(reply)
 
 
 def _announced(reply: CleanedReply, cues: list[AnswerCue]) -> Reading | None:
+    """Reads an answer after a cue or at the opening, or else the correction that follows it."""
     reading = after_cue(reply, cues) or at_opening(reply)
     return reading and (_corrected(reply, reading) or reading)
 
 
 def _corrected(reply: CleanedReply, reading: Reading) -> Reading | None:
-    """What a reply says instead, when it thinks again after answering."""
+    """Reads what a reply says instead, if it thinks again after answering.
+
+    Example [hand]: "A. Wait, I meant B." -> right hand
+    Example [hand]: "A. Actually, option A is wrong." -> no answer
+    """
     thoughts = list(_SECOND_THOUGHT.finditer(reply.text, reading.span[1])) if reading.span else []
     for thought in reversed(thoughts[-3:]):
         rest = CleanedReply(blank(reply.text, 0, thought.end()), reply.matcher)
         span = (thought.end(), len(rest.text))
-        if again := after_cue(rest, cues_in(rest)) or at_opening(rest):
-            return again
-        again = rest.by_letter(span, "the reply corrects itself")
-        if again and again.span and ends_clause(rest.text, again.span[1]):
-            return again
-        if again := _restated(rest, thought.end()):
-            return again
+        if correction := after_cue(rest, cues_in(rest)) or at_opening(rest):
+            return correction
+        correction = rest.read_only_letter(span, "the reply corrects itself")
+        if correction and correction.span and ends_clause(rest.text, correction.span[1]):
+            return correction
+        if correction := _restated(rest, thought.end()):
+            return correction
         if any(mention.key == reading.key and rest.denies(mention) for mention in rest.letters.named(*span)):
             return Reading(None, "the reply takes its answer back", thought.span())
     return None
 
 
 def _restated(reply: CleanedReply, at: int) -> Reading | None:
-    """A correction in words, as in "Wait, no, he is angry"."""
+    """Reads a correction that is given in an option's words.
+
+    Example [mood]: "Sad. Wait, no, he is angry." -> angry
+    """
     lead = _RESTATES.match(reply.text, at)
     words = lead and reply.matcher.written_at(reply.text, lead.end())
-    return reply.only([words], "the reply corrects itself") if words and ends_clause(reply.text, words.end) else None
+    return (
+        reply.read_only_option([words], "the reply corrects itself")
+        if words and ends_clause(reply.text, words.end)
+        else None
+    )
 
 
 def _no_answer(reply: CleanedReply, reading: Reading | None) -> Reading:
+    """Returns a reading without a key, which says why there is no answer and which options the reply denies.
+
+    Example [mood]: "He is not sad." -> no answer
+    Example [mood]: "He is sad and angry." -> no answer
+    """
     whole = (0, len(reply.text))
     mentions = sorted(
         [*reply.matcher.mentions(reply.text, *whole), *reply.letters.named(*whole)], key=lambda m: m.start

@@ -1,18 +1,18 @@
-"""Answers that a reply announces: after a cue such as "the answer is", or by opening with them."""
+"""Reads an answer that a reply announces: after a cue such as "the answer is", or by opening with it.
+
+The answer may be a letter, an option's words, or an option's place in the list.
+"""
 
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from cuelens.core.patterns import regex
-
-from .concessions import conceded
 from .option_matcher import ends_clause
-from .places import by_place
 from .prose import in_sentence
 from .reply import CleanedReply
 from .results import Mention, Reading
-from .stance import NONE_OF_THEM, clause_before, negates
+from .stance import NONE_OF_THEM, clause_before, is_conceded, negates
+from .stems import stems_of
 
 STATED = "stated as the answer"
 
@@ -22,7 +22,8 @@ _FITTING = (
     r"(?:correct|best|right|closest|appropriate|accurate|likely|plausible|suitable|reasonable|logical|fitting"
     r"|probable|final|my)"
 )
-_CUE = regex(
+# Words that announce an answer: "the answer is", "I would choose", "Conclusion:" or \boxed.
+_CUE = re.compile(
     r"\b(?:"
     rf"(?P<final>final {{1,4}})?(?:answer|{_FITTING} {{1,4}}(?:option|choice|guess|match|response|selection|letter))"
     rf"\b(?:{_LABELS}|[^.:\n]{{0,100}}?\b{_IS}|[^.:\n?]{{0,60}}\?[ \"']{{0,4}}{_IS}|(?= {{1,4}}\(?(?-i:[A-Z])\b))"
@@ -31,47 +32,68 @@ _CUE = regex(
     r")|(?P<boxed>\\boxed|<answer>|<conclusion>|<\|begin_of_box\|>)",
     re.I,
 )
-_CHINESE_CUE = regex(
+_CHINESE_CUE = re.compile(
     r"(?P<final>最终的?)?(?:答案|(?:正确|最佳|最合适)的?选[项择])(?: {0,4}(?:应该?|就)?[是为选:]|(?= {0,4}[A-Z\n]))"
     r"|(?:[我故应该]|所以|因此|^),?会?选择?",
     re.M,
 )
-_LABEL_CUE = regex(
+# Words that announce a label, such as "the emotion is". They count only where the options have no letters.
+_LABEL_CUE = re.compile(
     r"\b(?:label|intent(?:ion)?|emotion|sentiment|tone|style|act|behaviou?r|category|class(?:ification)?|type)\b"
     rf"(?:[ \"']{{0,6}}[:=]|[^.:,\n]{{0,40}}?\b{_IS})|\b(?:classif|label|categori)\w+ (?:\w+ ){{0,3}}as\b"
     r"|(?:标签|意图|情感|情绪)[是为:]",
     re.I,
 )
-_PRAISED = regex(
+# A letter that is called right afterwards, as in "B is correct".
+_PRAISED = re.compile(
     r"(?<![\w'])([A-Z])(?:[)\"']?|[.:)] [^.\n,]{1,60}?|,? {1,3}[(\"'][^\n()]{1,60}?[)\"'],?) {0,4}"
     r"(?:(?:is|seems|would be|appears)(?: to be)? (?:the |my )?(?:only )?"
     rf"(?:most {_FITTING}|correct|best|right|closest|answer)\b(?! (?:only )?(?:if|hand|side))"
     r"|best (?:describes|fits|matches)|(?:fits|matches) best"
     r"|(?:选?项)?是?正确|(?:选?项)?最符合)"
 )
-_FILLER = regex(
+# What may stand between a cue and its answer, such as "probably option (".
+_FILLER = re.compile(
     r"(?:[\s:=({\[\"',>•]|-(?!\d)|<(?=[A-Z]>)|\.{2,}|…|\\boxed|<\|begin_of_box\|>|选项"
     r"|(?:definitely|clearly|probably|most likely|likely|therefore|thus|actually|still|indeed|then|simply)\b"
     r"|(?:the +)?(?:option|choice|letter)\b)*+",
     re.I,
 )
-_NO_CUE_AFTER = regex(
+# Words that make the next cue none, as in "the wrong answer is".
+_NO_CUE_AFTER = re.compile(
     r"\b(?:to|least(?: likely)?|wrong|incorrect|cannot|can't|not(?: the| a)?|n't(?: the| a)?) +\Z", re.I
 )
-_CONDITION = regex(r"\b(?:if(?! I\b| forced)|unless|otherwise|at first|initially)\b[^.\n]*\Z|如果[^。\n]*\Z", re.I)
-_STRAY_LETTER = regex(r"[A-Z](?=[ \"')\]}]*+(?:[.:\n]|\Z))")
-_LETTER_IN_BRACKETS = regex(r"[ \"',]{0,6}(?:\((?:[Oo]ption )?([A-Z])\)|(?:which is )?option ([A-Z])\b)")
-_JOINED = regex(r"[ \"']*+(?:,? *(?:or|and)\b|[,/&、或和])[ \"']*+(?:the |maybe |possibly )?", re.I)
-_ENDS_LINE = regex(r"[ .\"')\]}]*+(?:\n|\Z)")
-_FIELD = regex(r"\s*+[{\"' ]*+[^\W\d][\w ]{1,30}(?<!\d)[\"']?:")
-_QUALIFIED = regex(r",? at first\b|: \d{1,3}%")
+_CONDITION = re.compile(r"\b(?:if(?! I\b| forced)|unless|otherwise|at first|initially)\b[^.\n]*\Z|如果[^。\n]*\Z", re.I)
+_STRAY_LETTER = re.compile(r"[A-Z](?=[ \"')\]}]*+(?:[.:\n]|\Z))")
+_LETTER_IN_BRACKETS = re.compile(r"[ \"',]{0,6}(?:\((?:[Oo]ption )?([A-Z])\)|(?:which is )?option ([A-Z])\b)")
+_JOINED = re.compile(r"[ \"']*+(?:,? *(?:or|and)\b|[,/&、或和])[ \"']*+(?:the |maybe |possibly )?", re.I)
+_ENDS_LINE = re.compile(r"[ .\"')\]}]*+(?:\n|\Z)")
+# The name of a field at the start of a reply, as in "intent:".
+_FIELD = re.compile(r"\s*+[{\"' ]*+[^\W\d][\w ]{1,30}(?<!\d)[\"']?:")
+_QUALIFIED = re.compile(r",? at first\b|: \d{1,3}%")
 _MOST_CUES = 40
+
+# The patterns from here on are for options that are named by their place in the list.
+_ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth")
+_ORDINAL = rf"{'|'.join(_ORDINALS)}|last|[1-9](?:st|nd|rd|th)"
+_PLACE = re.compile(
+    rf"(?:the )?(?P<ordinal>{_ORDINAL})(?: (?P<noun>option|choice)| one)?\b|(?P<number>[1-9])\b(?![.:]\d)", re.I
+)
+_OPTION_BEFORE = re.compile(r"\b(?:option|choice)(?: +(?:number +)?|(?P<cue> is +|: +))\Z", re.I)
+_ENDS_PLACE = re.compile(r" *(?:[.!\n]|\Z|,? (?:because|since)\b| is (?:correct|the (?:correct |best )?answer)\b)")
+_ANY_PLACE = re.compile(rf"\b(?:option|choice) +[1-9]\b|\b(?:{_ORDINAL}) (?:option|choice|one)\b", re.I)
+_OPTION_NUMBER = re.compile(r"\Aoption [1-9][.:)] ")
+_SHORT_OPTION = 3  # words
+_NUMERAL = re.compile(rf"\d|\b(?:{_ORDINAL})\b")
 
 
 class AnswerCue(NamedTuple):
-    """Sorts by how far it is trusted: a final answer, a plain one, one under a condition. Then by place."""
+    """A place where a reply announces an answer.
 
-    rank: int
+    Cues sort by how far they are trusted, and then by position, so that a later cue outweighs an earlier one.
+    """
+
+    rank: int  # _CONDITIONAL, _HEADING, _PLAIN or _FINAL
     at: int  # where its answer would start
     firm: bool = True  # whether a whole sentence may follow, or only the answer itself
 
@@ -84,15 +106,22 @@ _CONDITIONAL, _HEADING, _PLAIN, _FINAL = range(4)
 
 
 def cues_in(reply: CleanedReply) -> list[AnswerCue]:
-    """Strongest first."""
+    """Returns the reply's cues, most trusted first.
+
+    Example [hand]: "Final answer: B. If she were left-handed, the answer would be A." -> right hand
+    """
     return sorted(_cues(reply), reverse=True)[:_MOST_CUES]
 
 
 def after_cue(reply: CleanedReply, cues: list[AnswerCue]) -> Reading | None:
-    """A letter or an option's words directly after a cue, or anywhere in the sentence of a final answer."""
+    """Reads a letter or an option's words directly after a cue, or anywhere in the sentence of a final answer.
+
+    Example [hand]: "She reaches out, so the correct option is probably (B) here." -> right hand
+    Example [hand]: "I think C is correct." -> both hands
+    """
     for cue in cues:
         reading = _answer_at(reply, cue.at, STATED)
-        if reading and not cue.final and conceded(reply.text, cue.at, cue.at, reply.matcher):
+        if reading and not cue.final and is_conceded(reply.text, cue.at, cue.at, reply.matcher):
             continue
         if reading and reading.span and (cue.rank != _HEADING or _stands_apart(reply, *reading.span)):
             return reading
@@ -102,15 +131,22 @@ def after_cue(reply: CleanedReply, cues: list[AnswerCue]) -> Reading | None:
 
 
 def in_statement(reply: CleanedReply, cue: AnswerCue) -> Reading | None:
-    """The option that a sentence such as "The answer is that ..." settles on."""
-    if not cue.firm or cue.at in reply.listed:
+    """Reads the option that the sentence after a cue settles on.
+
+    Example [mood]: "The answer is that the man is rather sad. Nothing else happens." -> sad
+    """
+    if not cue.firm or cue.at in reply.list_letters:
         return None
     reading = in_sentence(reply, reply.sentence_from(cue.at), "the stated answer")
     return reading if reading and reading.key else None
 
 
 def at_opening(reply: CleanedReply) -> Reading | None:
-    """A reply that opens with its answer, perhaps after the name of a field, as in "intent: thank"."""
+    """Reads an answer with which the reply opens, perhaps after the name of a field.
+
+    Example [hand]: "B, because the bag is in her left hand." -> right hand
+    Example [mood]: "mood: angry" -> angry
+    """
     field = _FIELD.match(reply.text)
     for start in (0, field.end()) if field else (0,):
         at = _past_filler(reply.text, start)
@@ -121,8 +157,12 @@ def at_opening(reply: CleanedReply) -> Reading | None:
 
 
 def on_own_line(reply: CleanedReply) -> Reading | None:
-    """A line that opens with a letter, unless several letters open lines outside any list."""
-    lines = [run[0] for run in reply.runs if len(run) == 1 and _stands_apart(reply, run[0].letter, run[0].letter + 1)]
+    r"""Reads a line that opens with a letter, unless several different letters open lines outside any list.
+
+    Example [hand]: "She walks up to the door.\nB. right hand\nThen she leaves." -> right hand
+    """
+    alone = [lines[0] for lines in reply.lettered_lists if len(lines) == 1]
+    lines = [line for line in alone if _stands_apart(reply, line.letter, line.letter + 1)]
     if len({line.key for line in lines}) != 1:
         return None
     at = lines[-1].letter
@@ -130,7 +170,7 @@ def on_own_line(reply: CleanedReply) -> Reading | None:
     # In a reply that rambles, "A:" is as likely to follow "Q:".
     if not words and reply.text.startswith("A:", at):
         return None
-    return reply.letters.at(at, "a line opens with the letter")
+    return reply.letters.read_at(at, "a line opens with the letter")
 
 
 def _cues(reply: CleanedReply) -> Iterator[AnswerCue]:
@@ -154,6 +194,7 @@ def _cues(reply: CleanedReply) -> Iterator[AnswerCue]:
 
 
 def _rank(text: str, start: int, final: bool = False) -> int:
+    """Returns the rank of the cue at this position. One that follows "if" or "at first" is trusted less."""
     if _CONDITION.search(text, max(0, start - 120), start):
         return _PLAIN if final else _CONDITIONAL
     return _FINAL if final else _PLAIN
@@ -165,15 +206,20 @@ def _past_filler(text: str, at: int) -> int:
 
 
 def _answer_at(reply: CleanedReply, at: int, reason: str) -> Reading | None:
+    """Reads the letter, the option's words or the option's place that stands at this position."""
     words = reply.matcher.written_at(reply.text, at)
     # An option may itself open with "A" or "I".
-    if not (words and words.end > at + 2) and (reading := reply.letters.at(at, reason)):
-        heads_list = "\n" in reply.text[at : at + 2000] and at in reply.listed
+    if not (words and words.end > at + 2) and (reading := reply.letters.read_at(at, reason)):
+        heads_list = "\n" in reply.text[at : at + 2000] and at in reply.list_letters
         return None if heads_list else reading
     return _words_at(reply, at, reason) or by_place(reply, at, reason)
 
 
 def _words_at(reply: CleanedReply, at: int, reason: str) -> Reading | None:
+    """Reads the option whose words start at this position, unless another option is offered with it.
+
+    Example [mood]: "The answer is sad or angry." -> no answer
+    """
     text = reply.text
     mentions = reply.matcher.mentions(text, *reply.sentence_from(at), True)
     written = reply.matcher.written_at(text, at)
@@ -186,15 +232,19 @@ def _words_at(reply: CleanedReply, at: int, reason: str) -> Reading | None:
         return None
     letter = _LETTER_IN_BRACKETS.match(text, first.end)
     if letter and text[place := letter.start(letter.lastindex or 0)] in reply.letters.keys:
-        return reply.letters.with_words(place, first, reason)
+        return reply.letters.reading_with_words(place, first, reason)
     others = [other for other in reply.asserted(others) if other.key != first.key]
     joined = others and (others[0].start == first.start or _JOINED.fullmatch(text, first.end, others[0].start))
-    if joined and ends_clause(text, others[0].end) and not reply.only([first, others[0]], reason):
+    if joined and ends_clause(text, others[0].end) and not reply.read_only_option([first, others[0]], reason):
         return Reading(None, "the reply names several options", (first.start, others[0].end))
-    return reply.only([first] if ends_clause(text, first.end) else [*others, first], reason)
+    return reply.read_only_option([first] if ends_clause(text, first.end) else [*others, first], reason)
 
 
 def _no_option_at(reply: CleanedReply, at: int) -> Reading | None:
+    """Reads a final answer that is plainly no option.
+
+    Example [hand]: "It looks like B. Final answer: E" -> no answer
+    """
     if none := NONE_OF_THEM.match(reply.text, at):
         return Reading(None, "the reply rejects every option", none.span())
     stray = _STRAY_LETTER.match(reply.text, at)
@@ -204,8 +254,61 @@ def _no_option_at(reply: CleanedReply, at: int) -> Reading | None:
 
 
 def _stands_apart(reply: CleanedReply, start: int, end: int) -> bool:
-    """Whether an opening letter or phrase is an answer, and not the subject of a sentence."""
+    """Returns whether an opening letter or phrase is an answer, and not the subject of a sentence.
+
+    Example [hand]: "B is wrong, so it is A." -> left hand
+    """
     words = reply.letters.words_after(start) if end == start + 1 else None
     if reply.denies(Mention("", start, words.end if words else end)) or _QUALIFIED.match(reply.text, end):
         return False
     return bool(words) or ends_clause(reply.text, end) or reply.text[end : end + 1] in (")", "]", "、")
+
+
+def by_place(reply: CleanedReply, at: int, reason: str) -> Reading | None:
+    """Reads an option that is named by its place in the list.
+
+    "The third one" alone may be a thing in the clip, and is not read.
+
+    Example [hand]: "Option 2" -> right hand
+    Example [hand]: "The answer is the third option." -> both hands
+    """
+    text = reply.text
+    match = _PLACE.match(text, at)
+    if not match or not _may_be_numbered(reply, match["number"]):
+        return None
+    words = reply.letters.words_after(match.end() - 1)
+    if not (ends_clause(text, words.end) if words else _ENDS_PLACE.match(text, match.end())):
+        return None
+    before = _OPTION_BEFORE.search(text, max(0, at - 24), at)
+    if not (match["noun"] or before) or (match["number"] and before and before["cue"]):
+        return None
+    options = reply.matcher.options
+    place = _place_number((match["ordinal"] or match["number"]).lower(), len(options))
+    if place > len(options):
+        return None
+    key = options[place - 1].key
+    if words and words.key != key:
+        return Reading(None, f"the reply gives both {key} and {words.key}", (at, words.end))
+    return Reading(key, f"{reason}, by its place", match.span())
+
+
+def _may_be_numbered(reply: CleanedReply, number: str | None) -> bool:
+    """Returns False if the number could be an option's own words, or if the reply goes through several places.
+
+    Example [count]: "Option 1" -> no answer
+    """
+    matcher = reply.matcher
+    if not reply.letters.keys or len({place.lower() for place in _ANY_PLACE.findall(reply.text)}) > 1:
+        return False
+    if any(map(matcher.is_number, matcher.phrases)):
+        return False
+    texts = [_OPTION_NUMBER.sub("", text) for text in matcher.texts.values()]
+    if number:  # in a long option, a number is only a detail
+        return not any(number in stems and len(stems) <= _SHORT_OPTION for stems in map(stems_of, texts))
+    return not any(map(_NUMERAL.search, texts))
+
+
+def _place_number(word: str, last: int) -> int:
+    if word[0].isdecimal():
+        return int(word[0])
+    return last if word == "last" else _ORDINALS.index(word) + 1

@@ -1,10 +1,12 @@
-"""Splits text into words, in a form that ignores inflection, spelling and the smallest words."""
+"""Splits text into word stems, so that a reply matches an option whatever its inflection, spelling and articles.
+
+"He is moving leftwards" and "moves left" both become ("move", "left"). Number words become digits, every negation
+becomes `NOT`, and each Chinese character is a word.
+"""
 
 import re
 from functools import lru_cache
 from typing import NamedTuple
-
-from cuelens.core.patterns import regex
 
 NOT = "not"
 MOVE = "move"
@@ -12,13 +14,16 @@ _NO = "no"  # as an answer, not as in "no ball"
 
 
 class StemmedWord(NamedTuple):
+    """A word's stem, and where the word stands in the text."""
+
     stem: str
     start: int
     end: int
 
 
 _HAN = "\u3400-\u9fff"
-_WORD = regex(
+# One word. The group `still` is a phrase that means "not moving", and `no` is the answer "no".
+_WORD = re.compile(
     r"(?P<still>(?:stay|remain|stand)(?:s|ed|ing)? (?:still|in (?:the same |one )?(?:place|position|spot))\b"
     r"|(?:(?:stay|remain)(?:s|ed|ing)? )?(?:stationary|motionless|static)\b"
     r"|no (?:(?:clear|visible|apparent|significant|noticeable|indication of|signs? of|any) ){1,3}(?:movement|motion)\b"
@@ -29,13 +34,14 @@ _WORD = regex(
     rf"|(?-i:[{_HAN}])|(?-i:[^\W\d_{_HAN}]+)(?:'[a-z]{{1,2}}\b)?",
     re.I,
 )
-_SKIPPED = regex(
+_SKIPPED = re.compile(
     "an?|the|any|some|ever|is|are|was|were|be|been|being|am|do|does|did|has|have|had|there|its?|s?he|they|his|her|their"
 )
 _NUMBERS = (
     "zero one two three four five six seven eight nine ten "
     "eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen twenty"
 )
+# Irregular forms and near synonyms, listed under the word that they count as.
 _FORMS = {
     NOT: "no never cannot",
     MOVE: "go goes going went come comes coming came get gets getting got",
@@ -66,29 +72,34 @@ _FORMS = {
 _BASES = {form: base for base, forms in _FORMS.items() for form in forms.split()} | {
     word: str(number) for number, word in enumerate(_NUMBERS.split())
 }
+# British spellings, each with its American replacement.
 _AMERICAN = (
     (re.compile(r"^(?:counter|anti)[- ]?(?=clockwise)"), "counter"),
     (re.compile(r"(?<=\w{3})is(?=e$|ed$|es$|ing$|ation)"), "iz"),
     (re.compile(r"(?<=\w{3})our"), "or"),
     (re.compile(r"(?<=\w{3})tre(?=s?$)"), "ter"),
 )
-_ENDING = regex(r"(?<=\w{3})(?:ings?|ed|ments?|ness|es|(?<![su])s)$")
-_LOOSE_END = regex(r"(?<=\w{4})(?:e+|[iy])$|(?<=\w\w(\w))\1$")
+_ENDING = re.compile(r"(?<=\w{3})(?:ings?|ed|ments?|ness|es|(?<![su])s)$")
+_LOOSE_END = re.compile(r"(?<=\w{4})(?:e+|[iy])$|(?<=\w\w(\w))\1$")
 # "Caring" is "care", which must stay apart from "car".
-_LOST_E = regex(r"^(?!bus)([^aeiou][aeiou][^aeiouwxy])(?:ing|ed|es)$")
+_LOST_E = re.compile(r"^(?!bus)([^aeiou][aeiou][^aeiouwxy])(?:ing|ed|es)$")
 
 
 @lru_cache(maxsize=256)  # several rules go over the same sentence
 def words_in(text: str, start: int = 0, end: int | None = None) -> tuple[StemmedWord, ...]:
-    found = []
+    """Returns the stemmed words between two positions, without articles, pronouns and auxiliary verbs.
+
+    Example [way]: "It stays in the same place." -> not moving
+    """
+    words = []
     for match in _WORD.finditer(text, start, len(text) if end is None else end):
         if match["still"]:
-            found += [StemmedWord(NOT, *match.span()), StemmedWord(MOVE, *match.span())]
+            words += [StemmedWord(NOT, *match.span()), StemmedWord(MOVE, *match.span())]
         elif match["no"]:
-            found.append(StemmedWord(_NO, *match.span()))
+            words.append(StemmedWord(_NO, *match.span()))
         elif stem := _stem(match[0]):
-            found.append(StemmedWord(stem, *match.span()))
-    return tuple(found)
+            words.append(StemmedWord(stem, *match.span()))
+    return tuple(words)
 
 
 def stems_of(text: str) -> tuple[str, ...]:
@@ -97,6 +108,7 @@ def stems_of(text: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=16384)
 def _stem(written: str) -> str:
+    """Returns a word's stem, or "" for a word that is skipped."""
     word = written.casefold()
     if word.endswith("n't"):
         return NOT

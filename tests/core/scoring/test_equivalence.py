@@ -9,7 +9,8 @@ import pytest
 
 from cuelens.core.errors import CueLensError
 from cuelens.core.inference.backends.local.entailment import EntailmentModel
-from cuelens.core.scoring.default_judge.equivalence import DEFAULT_MODEL, CannotJudge, grade
+from cuelens.core.scoring.default_judge import DEFAULT_MODEL
+from cuelens.core.scoring.default_judge.equivalence import CannotJudge, grade
 
 HOLDING = "What is the clown holding?"
 HAND = "Which hand does she raise?"
