@@ -1,7 +1,6 @@
-"""The Compare view on the command line."""
+"""The commands that print what Compare shows: analyse, compare, audit and agreement."""
 
 from collections.abc import Callable, Sequence
-from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,7 +18,8 @@ _by = click.option("--by", metavar="FIELD", help="Split by this field, such as t
 _run = click.option("--run", "runs", multiple=True, metavar="RUN", help="A run, or `people`, or `all` for all models.")
 
 
-def _output(command: Callable[..., None]) -> Callable[..., None]:
+def _common_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds the flags that all four commands have."""
     forms = click.Choice(["text", "csv", "markdown", "latex"], case_sensitive=False)
     for option in (
         options.as_json,
@@ -35,31 +35,38 @@ def _output(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-@click.command()
+class _ListsAnalyses(click.Command):
+    """Adds the registered analyses to a command's help. They are imported only then, as that loads NumPy."""
+
+    def format_help_text(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        from cuelens.core.analysis import ANALYSES
+
+        super().format_help_text(ctx, formatter)
+        with formatter.section("VIEW is one of"):
+            formatter.write_dl(
+                [(analysis.name, f"{analysis.summary} [{', '.join(analysis.table_names)}]") for analysis in ANALYSES]
+            )
+
+
+def _complete_view(ctx: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
+    from cuelens.core.analysis import ANALYSES
+
+    return [name for name in ANALYSES.names() if name.startswith(typed)]
+
+
+@click.command(cls=_ListsAnalyses)
 @options.study
-@click.argument("view")
+@click.argument("view", shell_complete=_complete_view)
 @_run
 @_by
 @options.verdicts
 @click.option("--shared", is_flag=True, help="Scoreboard: only the questions that all models answered.")
 @click.option("--each-person", is_flag=True, help="Scoreboard: a line for each person too.")
-@_output
+@_common_options
 def analyse(study: Path, view: str, **flags: Any) -> None:
     """Print one of the Compare view's analyses.
 
-    \b
-    VIEW        Shows                                        Tables
-    scoreboard  runs by task, group or any field             scoreboard
-    official    official and reviewed scores                 official, labels
-    errors      reviewers' error types, and their kappa      types, groups, runs, reviewers
-    confusion   for one --run, or the difference of two      matrix, pairs
-    position    option-position bias                         picks, accuracy
-    hands       left against right hand                      hands, sides
-    counting    signed counting error                        counting
-    gap         gap to people per task                       gap
-    inputs      with against without video or audio          inputs, groups
-    blind       questions that k of n blind runs solve       blind
-    frames      accuracy against frame count                 frames
+    The names in brackets are its tables, for --table.
     """
     _show(study, [view], **flags)
 
@@ -70,7 +77,7 @@ def analyse(study: Path, view: str, **flags: Any) -> None:
 @_run
 @_by
 @options.verdicts
-@_output
+@_common_options
 def compare(study: Path, named: tuple[str, ...], runs: tuple[str, ...], **flags: Any) -> None:
     """Test two runs against each other on the questions that they share.
 
@@ -82,7 +89,7 @@ def compare(study: Path, named: tuple[str, ...], runs: tuple[str, ...], **flags:
 @click.command()
 @options.study
 @_run
-@_output
+@_common_options
 def audit(study: Path, **flags: Any) -> None:
     """List suspect verdicts with their reasons, and how far each score could move.
 
@@ -95,7 +102,7 @@ def audit(study: Path, **flags: Any) -> None:
 @options.study
 @click.argument("sources", nargs=-1, metavar="[SOURCE SOURCE]")
 @_run
-@_output
+@_common_options
 def agreement(study: Path, sources: tuple[str, ...], **flags: Any) -> None:
     """Measure agreement among people, and between sources of verdicts.
 
@@ -115,8 +122,9 @@ def _show(
     chart: Path | None,
     as_json: bool,
     first: str | None = None,
-    **choice: Any,
+    **request: Any,
 ) -> None:
+    """Runs the analyses and prints their tables, beginning with the one called `first`."""
     from cuelens.core.analysis.data import AnalysisRequest
     from cuelens.core.analysis.registry import run_analysis
     from cuelens.core.study import Study
@@ -124,38 +132,35 @@ def _show(
     if as_json and form != "text":
         raise CueLensError("Give --json or --format, not both.")
     with Study(study) as opened:
-        each = [
-            sorted(run_analysis(opened, view, AnalysisRequest(**choice)), key=lambda own: own.name != first)
-            for view in views
-        ]
-    found = [own for group in each for own in group]
+        by_view = [run_analysis(opened, view, AnalysisRequest(**request)) for view in views]
+    for results in by_view:
+        results.sort(key=lambda result: result.name != first)
+    printed = drawable = [result for results in by_view for result in results]
     if table is not None:
-        names = dict.fromkeys(own.name for own in found)
+        names = dict.fromkeys(result.name for result in printed)
         if table not in names:
             raise CueLensError(f'There is no table "{table}" here. Use one of: {", ".join(names)}.')
-        found = [own for own in found if own.name == table]
-    elif as_json or form == "csv":
-        found = [own for group in each for own in group if own.name == group[0].name]
-    filled = [own for own in found if own.lines]
+        printed = drawable = [result for result in printed if result.name == table]
+    elif as_json or form == "csv":  # these hold one kind of table
+        printed = [result for results in by_view for result in results if result.name == results[0].name]
     if chart is not None:
-        drawable = [own for own in (filled if table else chain(*each)) if own.lines]
-        if not drawable:
-            raise CueLensError(f"There is nothing to draw. {found[0].note}")
-        _save(min(drawable, key=lambda own: (not own.chart, own.is_prose)), chart)
-    for own in found:
-        if not own.lines:
-            warn(f"{own.title}: {own.note}")
+        _save_chart(drawable, chart)
+    for result in printed:
+        if not result.lines:
+            warn(f"{result.title}: {result.note}")
+    printed = [result for result in printed if result.lines]
     if as_json:
-        print_json(entry for own in filled for entry in own.entries)
+        print_json(entry for result in printed for entry in result.entries)
     else:
-        _print(filled, form, brief)
+        _print(printed, form, brief)
 
 
-def _print(found: Sequence["ResultTable"], form: str, brief: bool) -> None:
+def _print(tables: Sequence["ResultTable"], form: str, brief: bool) -> None:
     from cuelens.core.analysis.table_text import FORMATS
 
-    for at, table in enumerate(found):
-        click.echo("\n" * bool(at), nl=False)
+    for number, table in enumerate(tables):
+        if number:
+            click.echo()
         if form == "text":
             print_table(table, brief)
         else:
@@ -163,7 +168,12 @@ def _print(found: Sequence["ResultTable"], form: str, brief: bool) -> None:
             click.echo(write(table, brief), nl=False)
 
 
-def _save(table: "ResultTable", path: Path) -> None:
+def _save_chart(tables: Sequence["ResultTable"], path: Path) -> None:
+    """Saves the first table that has a chart; or else the first of figures, as a heat map. It needs no display."""
+    filled = [table for table in tables if table.lines]
+    if not filled:
+        raise CueLensError(f"There is nothing to draw. {tables[0].note}")
+    table = min(filled, key=lambda table: (not table.chart, table.is_prose))
     from cuelens.app.startup import application
 
     application("offscreen")

@@ -1,5 +1,11 @@
-"""From a study to tables and charts whose every figure knows the questions behind it."""
+"""Analyses: from a study to tables in which every figure knows the questions behind it.
 
-from .registry import analyse
+Start at `protocol.Analysis`, which says what an analysis is and how to add one. Each is a module in `builtin`, gets its
+questions and runs from `data.AnalysisData`, and returns `table.ResultTable`s. `sampling` draws samples for review.
+"""
 
-__all__ = ["analyse"]
+from . import builtin
+from .protocol import Analysis, Needs, RunChoice
+from .registry import ANALYSES, analyse
+
+__all__ = ["ANALYSES", "Analysis", "Needs", "RunChoice", "analyse", "builtin"]

@@ -1,4 +1,8 @@
-"""The questions that may share an average: one benchmark's, or else one dataset's."""
+"""Groups questions by benchmark, because each benchmark has its own way to average, its chance level and its human
+score.
+
+A dataset that belongs to no known benchmark is a group of its own.
+"""
 
 from typing import NamedTuple
 
@@ -8,13 +12,15 @@ from numpy.typing import NDArray
 from cuelens.core.formats.benchmarks.definitions import Benchmark, known_benchmarks, name_key
 from cuelens.core.query.catalog import Catalog
 
-from .data import AnalysisData, weights_of
+from .data import AnalysisData, unit_weights
 from .table import QuestionIndices
 
 
 class BenchmarkQuestions(NamedTuple):
+    """The selected questions of one benchmark, or of one dataset that belongs to none."""
+
     name: str
-    at: QuestionIndices
+    questions: QuestionIndices
     benchmark: Benchmark | None
     is_published: bool  # whether the questions are the benchmark's, and not only in its layout
 
@@ -24,30 +30,35 @@ class BenchmarkQuestions(NamedTuple):
         return self.benchmark.average if self.benchmark else "question"
 
     def units(self, catalog: Catalog) -> NDArray[np.int64] | None:
+        """Returns every question's task or dataset as a code, or None if the average is over questions."""
         return None if self.unit == "question" else catalog.column(self.unit).codes
 
-    def chance(self, catalog: Catalog, at: QuestionIndices) -> float | None:
-        """The accuracy of guessing. An open question cannot be guessed."""
-        counts, weights = catalog.choices.counts[at], weights_of(at, units := self.units(catalog))
+    def chance(self, catalog: Catalog, questions: QuestionIndices) -> float | None:
+        """Returns the accuracy of guessing. An open question cannot be guessed, so None if all are open."""
+        units = self.units(catalog)
+        counts, weights = catalog.choices.counts[questions], unit_weights(questions, units)
         if not counts.any():
             return None
         if self.benchmark and self.benchmark.chance_from_mean_options and units is not None and counts.all():
-            options = np.bincount(units[at], counts)[units[at]] / np.bincount(units[at])[units[at]]
+            options = (
+                np.bincount(units[questions], counts)[units[questions]]
+                / np.bincount(units[questions])[units[questions]]
+            )
             return float(np.average(1 / options, weights=weights))
-        return float(np.average(catalog.choices.chance[at], weights=weights))
+        return float(np.average(catalog.choices.chance[questions], weights=weights))
 
-    def published(self, catalog: Catalog, at: QuestionIndices, by: str | None, name: str) -> float | None:
-        """People's score in the paper on this task or group, or with no field on the whole.
+    def published(self, catalog: Catalog, questions: QuestionIndices, by: str | None, name: str) -> float | None:
+        """Returns people's score in the paper on the task or group `name`, or on the whole benchmark if `by` is None.
 
-        There is none for only some of those questions, or for other questions in the benchmark's layout.
+        Returns None for only some of those questions, and for other questions in the benchmark's layout.
         """
-        if self.benchmark is None or not self.is_published or not len(at) or by not in (None, "task", "group"):
+        if self.benchmark is None or not self.is_published or not len(questions) or by not in (None, "task", "group"):
             return None
         datasets = catalog.column("dataset")
-        whole = np.isin(datasets.codes, datasets.codes[at])
+        whole = np.isin(datasets.codes, datasets.codes[questions])
         if by is not None:
-            whole &= catalog.column(by).codes == catalog.column(by).codes[at[0]]
-        if whole.sum() > len(at):
+            whole &= catalog.column(by).codes == catalog.column(by).codes[questions[0]]
+        if whole.sum() > len(questions):
             return None
         if by is None:
             return self.benchmark.data.get("human")
@@ -58,9 +69,9 @@ class BenchmarkQuestions(NamedTuple):
         return next((group.get("human") for group in groups if name_key(group["name"]) == name_key(name)), None)
 
 
-def split_by_benchmark(sample: AnalysisData) -> list[BenchmarkQuestions]:
-    """Those that some run has answered."""
-    catalog, datasets = sample.catalog, sample.catalog.column("dataset")
+def split_by_benchmark(data: AnalysisData) -> list[BenchmarkQuestions]:
+    """Returns the selected questions by benchmark, leaving out the benchmarks that no run has answered."""
+    catalog, datasets = data.catalog, data.catalog.column("dataset")
     sizes = np.bincount(datasets.codes, minlength=len(datasets.values))
     members: dict[tuple[str, Benchmark | None, bool], list[int]] = {}
     for code, dataset in enumerate(datasets.values):
@@ -68,8 +79,14 @@ def split_by_benchmark(sample: AnalysisData) -> list[BenchmarkQuestions]:
         is_published = benchmark is not None and benchmark.is_published(int(sizes[code]))
         name = benchmark.name if benchmark and (is_published or benchmark.average == "dataset") else dataset
         members.setdefault((name, benchmark, is_published), []).append(code)
-    found = [
-        BenchmarkQuestions(name, sample.at[np.isin(datasets.codes[sample.at], codes)], benchmark, is_published)
+    groups = [
+        BenchmarkQuestions(
+            name, data.questions[np.isin(datasets.codes[data.questions], codes)], benchmark, is_published
+        )
         for (name, benchmark, is_published), codes in members.items()
     ]
-    return [family for family in found if any(len(sample.shared([who], family.at)) for who in sample.everyone)]
+    return [
+        group
+        for group in groups
+        if any(len(data.answered(respondent, group.questions)) for respondent in data.everyone)
+    ]

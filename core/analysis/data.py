@@ -1,9 +1,9 @@
-"""The questions and runs that an analysis is about."""
+"""What an analysis works on: the questions that the user chose, the runs that answered them, and their accuracies."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,196 +23,253 @@ PEOPLE, MODELS = "People", "All models"
 
 @dataclass(frozen=True)
 class AnalysisRequest:
-    """What the user has chosen. Each analysis takes what it needs."""
+    """What the user has chosen, in Compare or with a command's flags. An analysis's `Needs` say what it heeds."""
 
-    where: str = ""
-    verdicts: str = FINAL
+    where: str = ""  # a query
+    verdicts: str = FINAL  # whose verdicts count
     dataset: str | None = None
-    by: str | None = None
-    runs: tuple[str, ...] = ()  # for two runs, an empty name leaves that place to the best run
-    sources: tuple[str, ...] = ()
-    shared: bool = False
-    each_person: bool = False
-    most_findings: int | None = None
+    by: str | None = None  # the field to split the questions by
+    runs: tuple[str, ...] = ()  # of two, an empty name leaves that one to the analysis
+    sources: tuple[str, ...] = ()  # the sources of verdicts to compare
+    shared: bool = False  # whether to score only the questions that all models answered
+    each_person: bool = False  # whether each person gets a line, beside their mean
+    most_findings: int | None = None  # for how many questions the audit explains its findings
 
 
 class Respondent(NamedTuple):
-    """One run, or several taken as one."""
+    """Whoever a figure is about: one run, or several taken as one, such as all people."""
 
     name: str
     runs: tuple[Run, ...]
 
+    @classmethod
+    def of(cls, run: Run) -> Self:
+        return cls(run.name, (run,))
+
+    @classmethod
+    def together(cls, name: str, respondents: Sequence[Self]) -> Self:
+        return cls(name, runs_of(respondents))
+
     @property
     def kind(self) -> str:
+        """Either "model" or "human"."""
         return self.runs[0].kind
 
 
 class AnalysisData:
-    def __init__(self, study: Study, choice: AnalysisRequest, check: Callable[[], None] = lambda: None) -> None:
-        """`check` is called between steps, and may raise to stop the work."""
-        self.db, self.catalog, self.choice, self.check = study.db, study.catalog, choice, check
-        self.at: QuestionIndices = select_checked(self.catalog, choice.where, choice.verdicts) - 1
-        if choice.dataset:
+    """Holds a study's catalog and the user's request while one analysis runs, and caches the runs' scores.
+
+    Analyses only read it. Where a method's `questions` may be None, that means all the selected questions.
+    """
+
+    def __init__(
+        self, study: Study, request: AnalysisRequest, check_cancelled: Callable[[], None] = lambda: None
+    ) -> None:
+        """An analysis calls `check_cancelled` between its steps. It may raise, to stop the work."""
+        self.db, self.catalog, self.request, self.check_cancelled = study.db, study.catalog, request, check_cancelled
+        matching: QuestionIndices = select_checked(self.catalog, request.where, request.verdicts) - 1
+        if request.dataset:
             column = self.catalog.column("dataset")
-            if choice.dataset not in column.values:
-                raise CueLensError(f'There is no dataset "{choice.dataset}". Datasets: {", ".join(column.values)}.')
-            self.at = self.at[column.codes[self.at] == column.values.index(choice.dataset)]
-        self.with_dropped = self.at
-        self.at = self.at[counted_questions(self.catalog, choice.verdicts)[self.at]]
-        self.chosen = self.mask(self.at)
+            if request.dataset not in column.values:
+                raise CueLensError(f'There is no dataset "{request.dataset}". Datasets: {", ".join(column.values)}.')
+            matching = matching[column.codes[matching] == column.values.index(request.dataset)]
+        self.questions_with_dropped = matching
+        self.questions: QuestionIndices = matching[counted_questions(self.catalog, request.verdicts)[matching]]
+        self.is_selected = self.mask(self.questions)
         self._shares: dict[tuple[tuple[int, ...], str], QuestionShares] = {}
 
     @cached_property
     def runs(self) -> list[Run]:
-        """Those that answered any of the questions, with the settings that are implied."""
-        return [run for run in self.catalog.setups if self.chosen[self.catalog.outcomes_of(run).where].any()]
+        """The runs that answered any of the questions. They include the settings that their names imply."""
+        return [run for run in self.catalog.setups if self.is_selected[self.catalog.outcomes_of(run).where].any()]
 
     @cached_property
     def models(self) -> list[Respondent]:
-        return [Respondent(run.name, (run,)) for run in self.runs if not run.is_human]
+        return [Respondent.of(run) for run in self.runs if not run.is_human]
 
     @cached_property
     def persons(self) -> list[Respondent]:
-        return [Respondent(run.name, (run,)) for run in self.runs if run.is_human]
+        """Each person on their own."""
+        return [Respondent.of(run) for run in self.runs if run.is_human]
 
     @property
     def people(self) -> list[Respondent]:
-        """All persons as one, if there are any."""
-        return [together(PEOPLE, self.persons)] if self.persons else []
+        """All persons as one respondent, or an empty list if there are none."""
+        return [Respondent.together(PEOPLE, self.persons)] if self.persons else []
 
     @property
     def everyone(self) -> list[Respondent]:
+        """The people as one, and then each model."""
         return [*self.people, *self.models]
 
+    @property
+    def requested(self) -> list[Respondent]:
+        """The respondents that the request names."""
+        return [self.find(name) for name in self.request.runs]
+
     def find(self, name: str) -> Respondent:
-        own = self.catalog.setups
-        if not any(run.name.casefold() == name.casefold() for run in own):
-            for words, title, human in (
-                (("people", "humans"), PEOPLE, True),
-                (("all", "models", MODELS.casefold()), MODELS, False),
-            ):
-                if name.casefold() in words and (group := tuple(run for run in own if run.is_human == human)):
-                    return Respondent(title, group)
-        run = find_run(own, name)
-        return Respondent(run.name, (run,))
+        """Returns the run of this name. Unless a run is so called, "people" is all people and "all" is all models."""
+        all_runs, folded = self.catalog.setups, name.casefold()
+        if not any(run.name.casefold() == folded for run in all_runs):
+            people = tuple(run for run in all_runs if run.is_human)
+            models = tuple(run for run in all_runs if not run.is_human)
+            if people and folded in ("people", "humans"):
+                return Respondent(PEOPLE, people)
+            if models and folded in ("all", "models", MODELS.casefold()):
+                return Respondent(MODELS, models)
+        return Respondent.of(find_run(all_runs, name))
 
-    def mask(self, at: QuestionIndices) -> NDArray[np.bool_]:
-        found = np.zeros(self.catalog.size, bool)
-        found[at] = True
-        return found
+    def mask(self, questions: QuestionIndices) -> NDArray[np.bool_]:
+        """Returns, for every question of the study, whether it is among these."""
+        mask = np.zeros(self.catalog.size, bool)
+        mask[questions] = True
+        return mask
 
-    def answers(self, run: Run, at: QuestionIndices | None = None) -> PackedOutcomes:
-        own = self.catalog.outcomes_of(run)
-        wanted = (self.chosen if at is None else self.mask(at))[own.where]
-        return own.packed if wanted.all() else own.packed.compress(wanted)
+    def answers(self, run: Run, questions: QuestionIndices | None = None) -> PackedOutcomes:
+        """Returns the packed outcomes of a run's answers to these questions."""
+        outcomes = self.catalog.outcomes_of(run)
+        wanted = (self.is_selected if questions is None else self.mask(questions))[outcomes.where]
+        return outcomes.packed if wanted.all() else outcomes.packed.compress(wanted)
 
-    def shares(self, who: Respondent, verdicts: str | None = None) -> QuestionShares:
-        """Of several runs, the mean of those that answered each question."""
-        key = (tuple(run.row for run in who.runs), verdicts or self.choice.verdicts)
+    def shares(self, respondent: Respondent, verdicts: str | None = None) -> QuestionShares:
+        """Returns, for every question, the share of the respondent's answers that are right, and that are unscored.
+
+        For several runs this is the mean of those that answered the question.
+        """
+        verdicts = verdicts or self.request.verdicts
+        key = (tuple(run.row for run in respondent.runs), verdicts)
         if key not in self._shares:
-            self.check()
-            each = (QuestionShares.of(self.catalog, run, key[1]) for run in who.runs)
-            self._shares[key] = next(each) if len(who.runs) == 1 else self._pooled(each)
+            self.check_cancelled()
+            by_run = (QuestionShares.of(self.catalog, run, verdicts) for run in respondent.runs)
+            self._shares[key] = next(by_run) if len(respondent.runs) == 1 else self._mean_shares(by_run)
         return self._shares[key]
 
-    def _pooled(self, each: Iterable[QuestionShares]) -> QuestionShares:
+    def _mean_shares(self, by_run: Iterable[QuestionShares]) -> QuestionShares:
         """A run with nothing judged in a dataset is left out of the mean there, as it would count as all wrong."""
-        datasets, selected_mask = self.catalog.column("dataset"), self.mask(self.with_dropped)
+        datasets, is_matching = self.catalog.column("dataset"), self.mask(self.questions_with_dropped)
         asked, totals = np.zeros(self.catalog.size, bool), np.zeros((3, self.catalog.size))
-        for shares in each:
+        for shares in by_run:
             asked |= shares.asked
-            judged = datasets.codes[selected_mask & shares.asked & (shares.unscored < 1)]
-            counts = np.bincount(judged, minlength=len(datasets.values))[datasets.codes] > 0
+            judged_datasets = datasets.codes[is_matching & shares.asked & (shares.unscored < 1)]
+            counts = np.bincount(judged_datasets, minlength=len(datasets.values))[datasets.codes] > 0
             np.add(totals, np.array(shares), out=totals, where=counts)
-        runs = np.maximum(totals[0], 1)
-        return QuestionShares(asked, totals[1] / runs, np.where(totals[0] > 0, totals[2] / runs, asked))
+        answering, right, unscored = totals
+        divisor = np.maximum(answering, 1)
+        return QuestionShares(asked, right / divisor, np.where(answering > 0, unscored / divisor, asked))
 
-    def judged(self, everyone: Sequence[Respondent], at: QuestionIndices | None = None) -> list[Respondent]:
-        """Those with an answer to these questions that is right or wrong."""
-        return [who for who in everyone if self.shares(who).judged(self.at if at is None else at)]
+    def judged(self, respondents: Sequence[Respondent], questions: QuestionIndices | None = None) -> list[Respondent]:
+        """Returns the respondents that have an answer to these questions which is right or wrong."""
+        questions = self.questions if questions is None else questions
+        return [respondent for respondent in respondents if self.shares(respondent).judged(questions)]
 
-    def shared(self, everyone: Sequence[Respondent], at: QuestionIndices | None = None) -> QuestionIndices:
-        """The questions that all of them answered."""
-        at = self.at if at is None else at
-        for who in everyone:
-            at = self.shares(who).answered(at)
-        return at
+    def answered(self, respondent: Respondent, questions: QuestionIndices | None = None) -> QuestionIndices:
+        """Returns those of the questions that the respondent answered."""
+        return self.shares(respondent).answered(self.questions if questions is None else questions)
+
+    def shared(self, respondents: Sequence[Respondent], questions: QuestionIndices | None = None) -> QuestionIndices:
+        """Returns those of the questions that all the respondents answered."""
+        questions = self.questions if questions is None else questions
+        for respondent in respondents:
+            questions = self.answered(respondent, questions)
+        return questions
 
     def ranking(
-        self, everyone: Sequence[Respondent], at: QuestionIndices | None = None
+        self, respondents: Sequence[Respondent], questions: QuestionIndices | None = None
     ) -> tuple[list[Respondent], QuestionIndices]:
-        """Best first, and the shared questions that they are ranked on. If they share none, each goes by its own.
+        """Returns the respondents, best first, and the questions that they are ranked on.
 
-        A run with under half as many answers as the fullest goes last, so that a few answers decide nothing.
-        Runs with nothing judged are not ranked, and follow the rest in the order given.
+        They are ranked on the questions that all of them answered, or each on its own if they share none. One with
+        under half as many answers as the fullest is left out of that and listed after the others, so that a few answers
+        decide nothing. Those with nothing judged come last, in the order given.
         """
-        judged = self.judged(everyone, at)
+        judged = self.judged(respondents, questions)
         if not judged:
-            return list(everyone), self.shared(everyone, at)
-        everyone, unranked = judged, [who for who in everyone if who not in judged]
-        own = {who.name: self.shared([who], at) for who in everyone}
-        most = max(map(len, own.values()), default=0)
-        full = {who.name for who in everyone if 2 * len(own[who.name]) >= most}
-        shared = self.shared([who for who in everyone if who.name in full], at)
+            return list(respondents), self.shared(respondents, questions)
+        answered = {respondent.name: self.answered(respondent, questions) for respondent in judged}
+        most = max(map(len, answered.values()))
+        full = {name for name in answered if 2 * len(answered[name]) >= most}
+        shared = self.shared([respondent for respondent in judged if respondent.name in full], questions)
 
-        def standing(who: Respondent) -> tuple[bool, float]:
-            basis = shared if len(shared) and who.name in full else own[who.name]
-            return who.name in full, float(self.shares(who).right.take(basis).mean())
+        def standing(respondent: Respondent) -> tuple[bool, float]:
+            is_full = respondent.name in full
+            basis = shared if len(shared) and is_full else answered[respondent.name]
+            return is_full, float(self.shares(respondent).right.take(basis).mean())
 
-        return sorted(everyone, key=standing, reverse=True) + unranked, shared
+        unranked = [respondent for respondent in respondents if respondent not in judged]
+        return sorted(judged, key=standing, reverse=True) + unranked, shared
 
     def accuracy(
-        self, who: Respondent, at: QuestionIndices, verdicts: str | None = None, units: NDArray[np.int64] | None = None
+        self,
+        respondent: Respondent,
+        questions: QuestionIndices,
+        verdicts: str | None = None,
+        units: NDArray[np.int64] | None = None,
     ) -> tuple[Cell, JsonEntry]:
-        """On those of the questions that it answered. With `units`, a code per question, each unit weighs the same."""
-        shares = self.shares(who, verdicts)
-        own = shares.answered(at)
-        return _scored(who, shares, at, shares.tally(own, self.catalog.clips, weights_of(own, units)))
+        """Returns the respondent's accuracy on those of the questions that it answered, as a cell and as JSON.
+
+        `units` gives every question a code, such as that of its task. Each unit then weighs the same.
+        """
+        shares = self.shares(respondent, verdicts)
+        answered = shares.answered(questions)
+        tally = shares.tally(answered, self.catalog.clips, unit_weights(answered, units))
+        return _accuracy_cell(respondent, shares, questions, tally)
 
     def accuracies(
-        self, everyone: Sequence[Respondent], parts: Sequence[QuestionIndices], units: NDArray[np.int64] | None = None
+        self,
+        respondents: Sequence[Respondent],
+        slices: Sequence[QuestionIndices],
+        units: NDArray[np.int64] | None = None,
     ) -> list[list[tuple[Cell, JsonEntry]]]:
-        """What `accuracy` gives for each of them on each part, with single runs worked out together."""
-        single = [number for number, who in enumerate(everyone) if len(who.runs) == 1]
-        scorer = Scorer(self.catalog, [everyone[number].runs[0] for number in single], self.choice.verdicts)
-        counted = []
-        for at in parts:
-            self.check()
-            is_weighted = units is not None and len(at) and np.ptp(units[at])
-            counted.append({} if is_weighted else dict(zip(single, scorer.tallies(at), strict=True)))
-        return [
-            [
-                _scored(who, shares, at, own[number]) if number in own else self.accuracy(who, at, units=units)
-                for at, own in zip(parts, counted, strict=True)
-            ]
-            for number, (who, shares) in enumerate(zip(everyone, map(self.shares, everyone), strict=True))
-        ]
+        """Returns `accuracy` for each respondent on each slice. It is faster, as it scores single runs together."""
+        singles = [number for number, respondent in enumerate(respondents) if len(respondent.runs) == 1]
+        scorer = Scorer(self.catalog, [respondents[number].runs[0] for number in singles], self.request.verdicts)
+        results: list[list[tuple[Cell, JsonEntry]]] = [[] for _ in respondents]
+        for questions in slices:
+            self.check_cancelled()
+            is_weighted = units is not None and len(questions) and np.ptp(units[questions])
+            tallies = {} if is_weighted else dict(zip(singles, scorer.tallies(questions), strict=True))
+            for number, respondent in enumerate(respondents):
+                if number in tallies:
+                    result = _accuracy_cell(respondent, self.shares(respondent), questions, tallies[number])
+                else:
+                    result = self.accuracy(respondent, questions, units=units)
+                results[number].append(result)
+        return results
 
 
-def _scored(
-    who: Respondent, shares: QuestionShares, at: QuestionIndices, tally: RunScore | None
+def runs_of(respondents: Iterable[Respondent]) -> tuple[Run, ...]:
+    return tuple(run for respondent in respondents for run in respondent.runs)
+
+
+def unit_weights(questions: QuestionIndices, units: NDArray[np.int64] | None) -> NDArray[np.float64] | None:
+    """Returns a weight for each question, such that every unit weighs the same. Returns None without units."""
+    if units is None:
+        return None
+    sizes = np.bincount(units[questions])
+    return np.asarray(1 / (sizes[units[questions]] * np.count_nonzero(sizes)))
+
+
+def _accuracy_cell(
+    respondent: Respondent, shares: QuestionShares, questions: QuestionIndices, tally: RunScore | None
 ) -> tuple[Cell, JsonEntry]:
     if tally is None:
         return Cell(), {}
-    own, detail = at if tally.total == len(at) else shares.answered(at), format_percent_range(tally.interval)
-    answered, entry = f"Answered {len(own):,} of {len(at):,} questions", score_fields(tally, len(at))
+    answered = questions if tally.total == len(questions) else shares.answered(questions)
+    coverage, entry = f"Answered {len(answered):,} of {len(questions):,} questions", score_fields(tally, len(questions))
     if tally.accuracy is None:
-        tip = f"No answer has a verdict of right or wrong\n{answered}"
-        return Cell(NOT_JUDGED, None, own, tip=tip, runs=who.runs), entry
-    counts = f"{format_count(tally.correct)} of {len(own):,} right, {format_count(tally.unscored)} unscored"
-    tip = "\n".join([counts, f"95% interval {detail}" if detail else ONE_CLIP, answered])
-    text = f"{tally.accuracy:.1%}" + "*" * (len(own) < len(at))
-    return Cell(
-        text, tally.accuracy, own, lambda: own[shares.right[own] < 1], detail, tally.interval, tip=tip, runs=who.runs
-    ), entry
-
-
-def together(name: str, everyone: Sequence[Respondent]) -> Respondent:
-    return Respondent(name, tuple(run for who in everyone for run in who.runs))
-
-
-def weights_of(at: QuestionIndices, units: NDArray[np.int64] | None) -> NDArray[np.float64] | None:
-    if units is None:
-        return None
-    sizes = np.bincount(units[at])
-    return np.asarray(1 / (sizes[units[at]] * np.count_nonzero(sizes)))
+        tip = f"No answer has a verdict of right or wrong\n{coverage}"
+        return Cell(NOT_JUDGED, None, answered, tip=tip, runs=respondent.runs), entry
+    interval = format_percent_range(tally.interval)
+    counts = f"{format_count(tally.correct)} of {len(answered):,} right, {format_count(tally.unscored)} unscored"
+    star = "*" if len(answered) < len(questions) else ""
+    cell = Cell(
+        f"{tally.accuracy:.1%}{star}",
+        tally.accuracy,
+        answered,
+        missed=lambda: answered[shares.right[answered] < 1],
+        detail=interval,
+        interval=tally.interval,
+        tip="\n".join([counts, f"95% interval {interval}" if interval else ONE_CLIP, coverage]),
+        runs=respondent.runs,
+    )
+    return cell, entry

@@ -1,4 +1,4 @@
-"""Drawing a sample for error analysis, and freezing it as a set."""
+"""Draws a random sample of questions or answers for error analysis, and freezes it as a named set."""
 
 import hashlib
 import re
@@ -20,7 +20,7 @@ from cuelens.core.study import Study
 from cuelens.core.study.answers import COUNTS
 from cuelens.core.text import fold_text, normalise_name
 
-from .data import AnalysisData, AnalysisRequest
+from .data import AnalysisData, AnalysisRequest, runs_of
 from .slices import split
 
 UNITS = {"questions": "Questions", "wrong": "Wrong answers", "answers": "All answers"}
@@ -28,6 +28,8 @@ UNITS = {"questions": "Questions", "wrong": "Wrong answers", "answers": "All ans
 
 @dataclass(frozen=True)
 class SampleRequest:
+    """What to draw. A frozen set stores these fields, so they keep their names."""
+
     size: int
     where: str = ""
     of: str = "questions"  # one of UNITS
@@ -38,44 +40,51 @@ class SampleRequest:
 
 
 class DrawnSample(NamedTuple):
+    """The questions or answers that were drawn, and how they are spread over the strata."""
+
     members: list[EditTarget]
     strata: list[tuple[str, int, int]]  # each one's name, how many were drawn from it, and of how many
 
 
-def draw_sample(study: Study, wanted: SampleRequest) -> DrawnSample:
-    """What is drawn depends on the seed and on ids, so it is the same in every copy and for any order of import."""
-    if wanted.size < 1:
+class _Population(NamedTuple):
+    """Parallel arrays with an item for each question or answer that can be drawn."""
+
+    questions: NDArray[np.int64]  # indices in the catalog
+    runs: NDArray[np.int64]  # indices in the list of runs
+    repeats: NDArray[np.int64]  # 0 for a run's first answer to the question, 1 for its second, and so on
+
+
+def draw_sample(study: Study, request: SampleRequest) -> DrawnSample:
+    """Draws a sample. It depends only on the seed and on ids, so it is the same in every copy of a study."""
+    if request.size < 1:
         raise CueLensError("A sample needs a size of at least 1.")
     with study.reading():
-        sample = AnalysisData(study, AnalysisRequest(wanted.where))
-        runs = _runs(sample, wanted)
-        at, whose, repeat = _pool(sample, runs, wanted.of)
-        if not len(at):
-            raise CueLensError(f"The query has no {UNITS[wanted.of].lower().removeprefix('all ')} to draw from.")
-        keys = sample.catalog.keys_by_row
-        is_alone = len(sample.catalog.column("dataset").values) == 1  # a lone dataset's name may differ between copies
-        ids = ["/".join(keys[place + 1][is_alone:]) for place in range(sample.catalog.size)]
-        lots = np.array([_lot(wanted.seed, name) for name in ids], np.uint64)[at]
-        if runs:
-            lots = _mixed(lots ^ (np.array([_lot(wanted.seed, run.uid) for run in runs], np.uint64)[whose] + repeat))
-        names, stratum = _strata(sample, wanted.by, runs, at, whose)
-        sizes = np.bincount(stratum, minlength=len(names))
-        shares, chosen = _shares(sizes, wanted.size, wanted.equal), list[int]()
-        for number, share in enumerate(shares):
-            own = np.flatnonzero(stratum == number)
-            chosen += own[np.argsort(lots[own], kind="stable")[:share]].tolist()
-        chosen.sort(key=at.__getitem__)
-        members = [EditTarget(*keys[int(at[one]) + 1]) for one in chosen]
-        if runs:
-            members = [
-                _answer_of(study, member, runs[whose[one]], int(at[one]) + 1, int(repeat[one]))
-                for member, one in zip(members, chosen, strict=True)
-            ]
-        return DrawnSample(members, [own for own in zip(names, shares, sizes.tolist(), strict=True) if own[2]])
+        data = AnalysisData(study, AnalysisRequest(request.where))
+        runs = _runs(data, request)
+        population = _population(data, runs, request.of)
+        if not len(population.questions):
+            raise CueLensError(f"The query has no {UNITS[request.of].lower().removeprefix('all ')} to draw from.")
+        ranks = _random_ranks(data.catalog, population, runs, request.seed)
+        names, stratum_of = _strata(data, request.by, runs, population)
+        sizes = np.bincount(stratum_of, minlength=len(names))
+        quotas = _quotas(sizes, request.size, request.equal)
+        drawn: list[int] = []
+        for stratum, quota in enumerate(quotas):
+            candidates = np.flatnonzero(stratum_of == stratum)
+            drawn += candidates[np.argsort(ranks[candidates], kind="stable")[:quota]].tolist()
+        members = []
+        for index in sorted(drawn, key=population.questions.__getitem__):
+            row = int(population.questions[index]) + 1
+            member = EditTarget(*data.catalog.keys_by_row[row])
+            if runs:
+                member = _answer_of(study, member, runs[population.runs[index]], row, int(population.repeats[index]))
+            members.append(member)
+        strata = [(name, quota, size) for name, quota, size in zip(names, quotas, sizes.tolist(), strict=True) if size]
+        return DrawnSample(members, strata)
 
 
 def parse_pasted_ids(catalog: Catalog, text: str) -> list[EditTarget]:
-    """Ids on lines of their own, or with commas, semicolons, tabs or spaces between them."""
+    """Returns the questions whose ids are in the text, separated by lines, commas, semicolons, tabs or spaces."""
 
     def rows_in(words: str, separators: Sequence[str]) -> list[int]:
         try:
@@ -92,6 +101,7 @@ def parse_pasted_ids(catalog: Catalog, text: str) -> list[EditTarget]:
 
 
 def freeze_as_set(catalog: Catalog, name: str, members: Sequence[EditTarget], how: SampleRequest | None) -> Change:
+    """Returns the change that stores the members as `set:NAME`. Raises CueLensError if the name cannot be used."""
     name = checked_name(name, "A set")
     if fold_text(name) in map(fold_text, catalog.named(EditAction.SET)):
         raise CueLensError(f'There is a set "{name}" already, and a set does not change. Choose another name.')
@@ -102,57 +112,68 @@ def freeze_as_set(catalog: Catalog, name: str, members: Sequence[EditTarget], ho
     )
 
 
-def _runs(sample: AnalysisData, wanted: SampleRequest) -> list[Run]:
-    if wanted.of == "questions":
-        if wanted.runs:
+def _runs(data: AnalysisData, request: SampleRequest) -> list[Run]:
+    """Returns the runs whose answers are drawn. A sample of questions has none."""
+    if request.of == "questions":
+        if request.runs:
             raise CueLensError("A run matters only in a sample of answers. Add --of wrong, or --of answers.")
         return []
-    everyone = [sample.find(name) for name in wanted.runs] or sample.models
-    return list({run.row: run for who in everyone for run in who.runs}.values())
+    respondents = [data.find(name) for name in request.runs] or data.models
+    return list({run.row: run for run in runs_of(respondents)}.values())
 
 
-def _pool(
-    sample: AnalysisData, runs: list[Run], of: str
-) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.uint64]]:
-    """For each that can be drawn: its question's place, its run's in `runs`, and its place among the repeats."""
-    parts = [np.stack([sample.at, *np.zeros((2, len(sample.at)), np.int64)])[:, : None if of == "questions" else 0]]
+def _population(data: AnalysisData, runs: list[Run], of: str) -> _Population:
+    if of == "questions":
+        zeros = np.zeros(len(data.questions), np.int64)
+        return _Population(data.questions, zeros, zeros)
+    codes = [OUTCOME_CODES[outcome] for outcome in (COUNTED["wrong"] if of == "wrong" else tuple(Outcome))]
+    parts = [np.zeros((3, 0), np.int64)]
     for number, run in enumerate(runs):
-        packed = sample.answers(run)
-        at = packed["question"].astype(np.int64) - 1
-        repeat = np.arange(len(at)) - np.searchsorted(at, at)
-        counted = COUNTED["wrong"] if of == "wrong" else tuple(Outcome)
-        parts.append(
-            np.stack([at, np.full(len(at), number), repeat])[
-                :, np.isin(packed[FINAL], [OUTCOME_CODES[o] for o in counted])
-            ]
-        )
-    at, whose, repeat = np.concatenate(parts, axis=1)
-    return at, whose, repeat.astype(np.uint64)
+        packed = data.answers(run)
+        questions = packed["question"].astype(np.int64) - 1
+        repeats = np.arange(len(questions)) - np.searchsorted(questions, questions)
+        parts.append(np.stack([questions, np.full(len(questions), number), repeats])[:, np.isin(packed[FINAL], codes)])
+    return _Population(*np.concatenate(parts, axis=1))
+
+
+def _random_ranks(catalog: Catalog, population: _Population, runs: list[Run], seed: int) -> NDArray[np.uint64]:
+    """Returns a pseudo-random number for each of the population, from its ids. Those with the lowest are drawn."""
+    keys = [catalog.keys_by_row[index + 1] for index in range(catalog.size)]
+    if len(catalog.column("dataset").values) == 1:  # a lone dataset's name may differ between copies
+        ids = [question_id for _, question_id in keys]
+    else:
+        ids = ["/".join(key) for key in keys]
+    ranks = np.array([_hash(seed, name) for name in ids], np.uint64)[population.questions]
+    if not runs:
+        return ranks
+    of_runs = np.array([_hash(seed, run.uid) for run in runs], np.uint64)[population.runs]
+    return _mixed(ranks ^ (of_runs + population.repeats.astype(np.uint64)))
 
 
 def _strata(
-    sample: AnalysisData, by: str | None, runs: list[Run], at: NDArray[np.int64], whose: NDArray[np.int64]
+    data: AnalysisData, by: str | None, runs: list[Run], population: _Population
 ) -> tuple[list[str], NDArray[np.int64]]:
+    """Returns the strata's names, and the number of the stratum that each of the population is in."""
     if by is None:
-        return ["All"], np.zeros(len(at), np.int64)
+        return ["All"], np.zeros(len(population.questions), np.int64)
     if normalise_name(by) == "run" and runs:
-        return [run.name for run in runs], whose
-    parts = sorted(split(sample.catalog, np.unique(at), by, most=None), key=lambda part: part.name)
-    codes = np.zeros(sample.catalog.size, np.int64)
-    for number, part in enumerate(parts):
-        codes[part.at] = number
-    return [part.name for part in parts], codes[at]
+        return [run.name for run in runs], population.runs
+    slices = sorted(split(data.catalog, np.unique(population.questions), by, most=None), key=lambda part: part.name)
+    codes = np.zeros(data.catalog.size, np.int64)
+    for number, part in enumerate(slices):
+        codes[part.questions] = number
+    return [part.name for part in slices], codes[population.questions]
 
 
-def _shares(sizes: NDArray[np.int64], total: int, equal: bool) -> list[int]:
-    """By the largest remainders. What a small stratum cannot give goes to the others."""
-    shares = np.zeros(len(sizes), np.int64)
-    while left := min(total, int(sizes.sum())) - int(shares.sum()):
-        weights = (shares < sizes) * (1 if equal else sizes)
+def _quotas(sizes: NDArray[np.int64], total: int, equal: bool) -> list[int]:
+    """Shares out `total` among the strata by largest remainders. What a small stratum lacks goes to the others."""
+    quotas = np.zeros(len(sizes), np.int64)
+    while left := min(total, int(sizes.sum())) - int(quotas.sum()):
+        weights = np.where(quotas < sizes, 1 if equal else sizes, 0)
         whole, remainders = np.divmod(left * weights, weights.sum())
         whole[np.argsort(-remainders, kind="stable")[: left - whole.sum()]] += 1
-        shares = np.minimum(shares + whole, sizes)
-    return [int(share) for share in shares]
+        quotas = np.minimum(quotas + whole, sizes)
+    return [int(quota) for quota in quotas]
 
 
 def _answer_of(study: Study, question: EditTarget, run: Run, row: int, place: int) -> EditTarget:
@@ -162,12 +183,12 @@ def _answer_of(study: Study, question: EditTarget, run: Run, row: int, place: in
     return question._replace(run=run.uid, repeat=found.fetchall()[place][0])
 
 
-def _lot(seed: int, name: str) -> int:
+def _hash(seed: int, name: str) -> int:
     return int.from_bytes(hashlib.sha256(f"{seed}/{name}".encode()).digest()[:8], "big")
 
 
 def _mixed(numbers: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    """SplitMix64's last step, so that one question's answers do not draw neighbouring lots."""
+    """Applies SplitMix64's last step, so that one question's answers do not get neighbouring ranks."""
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
         numbers = (numbers ^ numbers >> np.uint64(shift)) * np.uint64(factor)
     return numbers ^ numbers >> np.uint64(31)

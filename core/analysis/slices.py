@@ -1,4 +1,4 @@
-"""Splitting questions by the value of a field."""
+"""Splits questions into slices by the value of a field, for analyses that have a line or a column for each value."""
 
 from typing import NamedTuple
 
@@ -21,75 +21,90 @@ _NONE = "(none)"
 
 
 class Slice(NamedTuple):
+    """The questions that have one value of a field, under that value's name."""
+
     name: str
-    at: QuestionIndices
+    questions: QuestionIndices
 
 
 def slice_fields(catalog: Catalog) -> list[str]:
-    """What questions can be split by."""
-    own = [name for name in catalog.field_names if name not in ("id", "question", "video")]
-    return list(dict.fromkeys(["task", "group", "dataset", *own, "reference", "tag"]))
+    """Returns the names of the fields that questions can be split by."""
+    imported = [name for name in catalog.field_names if name not in ("id", "question", "video")]
+    return list(dict.fromkeys(["task", "group", "dataset", *imported, "reference", "tag"]))
 
 
-def usual_field(sample: AnalysisData, at: QuestionIndices) -> str:
-    varies = (name for name in ("dataset", "task", "group") if np.ptp(sample.catalog.column(name).codes[at]))
-    return sample.choice.by or (next(varies, "task") if len(at) else "task")
+def field_to_split_by(data: AnalysisData, questions: QuestionIndices) -> str:
+    """Returns the field that the user chose, or else the first of dataset, task and group that varies here."""
+    if data.request.by:
+        return data.request.by
+    for name in ("dataset", "task", "group"):
+        if len(questions) and np.ptp(data.catalog.column(name).codes[questions]):
+            return name
+    return "task"
 
 
-def split(catalog: Catalog, at: QuestionIndices, by: str, most: int | None = MOST_SLICES) -> list[Slice]:
-    """Of very many values the commonest are kept, and the rest form one slice."""
+def split(catalog: Catalog, questions: QuestionIndices, by: str, most: int | None = MOST_SLICES) -> list[Slice]:
+    """Returns a slice for each value of the field `by`. Questions without a value come last.
+
+    Over 16 distinct numbers are put in six ranges. Of other values the `most` commonest are kept, and the rest form one
+    slice.
+    """
     name = normalise_name(by)
     if name == "tag" and name not in catalog.field_names:
-        return _by_tag(catalog, at)
+        return _by_tag(catalog, questions)
     by_reference = name == "reference" and name not in catalog.field_names
     column = _references(catalog) if by_reference else catalog.column(by)
-    found = [Slice(column.at(own[0] + 1), own) for own in group_by_code(at, column.codes)]
-    blank = [Slice(_NONE, own) for text, own in found if not text]
-    found = [part for part in found if part.name]
-    if all(parse_number(part.name) is not None for part in found):
-        found.sort(key=lambda part: parse_number(part.name) or 0)
-        return (_in_ranges(found) if len(found) > _MOST_NUMBERS else found) + blank
+    slices = [Slice(column.at(group[0] + 1), group) for group in group_by_code(questions, column.codes)]
+    blank = [Slice(_NONE, part.questions) for part in slices if not part.name]
+    slices = [part for part in slices if part.name]
+    if all(parse_number(part.name) is not None for part in slices):
+        slices.sort(key=lambda part: parse_number(part.name) or 0)
+        return (_in_ranges(slices) if len(slices) > _MOST_NUMBERS else slices) + blank
     if name in ("task", "group"):
-        order = _published_order(catalog, at, name)
-        found.sort(key=lambda part: order.get(name_key(part.name), len(order)))
-    if most and len(found) > most:
-        found.sort(key=lambda part: -len(part.at))
-        found[most:] = [_joined(f"({len(found) - most:,} others)", found[most:])]
-    return found + blank
+        order = _published_order(catalog, questions, name)
+        slices.sort(key=lambda part: order.get(name_key(part.name), len(order)))
+    if most and len(slices) > most:
+        slices.sort(key=lambda part: -len(part.questions))
+        slices[most:] = [_joined(f"({len(slices) - most:,} others)", slices[most:])]
+    return slices + blank
 
 
 def _references(catalog: Catalog) -> Column:
+    """Returns the text of each question's reference, as if it were a field."""
     choices = catalog.choices
     return Column(["", *choices.names], choices.texts[np.arange(catalog.size), choices.reference].astype(np.int64) + 1)
 
 
-def _by_tag(catalog: Catalog, at: QuestionIndices) -> list[Slice]:
+def _by_tag(catalog: Catalog, questions: QuestionIndices) -> list[Slice]:
     """A question with several tags is in several slices."""
     tagged: dict[str, list[int]] = {}
     for edit in catalog.edits:
         if edit.action == EditAction.TAG and (row := catalog.rows_by_key.get(edit.target.key)):
             tagged.setdefault(edit.name, []).append(row - 1)
-    found = [Slice(tag, np.intersect1d(at, tagged[tag])) for tag in sorted(tagged)]
-    found.append(Slice(_NONE, np.setdiff1d(at, [place for own in tagged.values() for place in own])))
-    return [part for part in found if len(part.at)]
+    slices = [Slice(tag, np.intersect1d(questions, tagged[tag])) for tag in sorted(tagged)]
+    slices.append(Slice(_NONE, np.setdiff1d(questions, [index for indices in tagged.values() for index in indices])))
+    return [part for part in slices if len(part.questions)]
 
 
 def _in_ranges(rising: list[Slice]) -> list[Slice]:
-    """With about as many questions in each."""
-    before = np.cumsum([0, *(len(part.at) for part in rising)])
+    """Joins slices of rising numbers into ranges that have about as many questions each."""
+    before = np.cumsum([0, *(len(part.questions) for part in rising)])
     ranges: dict[int, list[Slice]] = {}
-    for part, place in zip(rising, before, strict=False):
-        ranges.setdefault(int(place * _RANGES // before[-1]), []).append(part)
-    return [_joined(" to ".join(dict.fromkeys([own[0].name, own[-1].name])), own) for own in ranges.values()]
+    for part, earlier in zip(rising, before, strict=False):
+        ranges.setdefault(int(earlier * _RANGES // before[-1]), []).append(part)
+    return [_joined(" to ".join(dict.fromkeys([parts[0].name, parts[-1].name])), parts) for parts in ranges.values()]
 
 
 def _joined(name: str, parts: list[Slice]) -> Slice:
-    return Slice(name, np.sort(np.concatenate([part.at for part in parts])))
+    return Slice(name, np.sort(np.concatenate([part.questions for part in parts])))
 
 
-def _published_order(catalog: Catalog, at: QuestionIndices, field: str) -> dict[str, int]:
+def _published_order(catalog: Catalog, questions: QuestionIndices, field: str) -> dict[str, int]:
+    """Returns the position of each task or group in its benchmark's paper, by its name."""
     datasets = catalog.column("dataset")
-    names = dict.fromkeys(catalog.benchmarks.get(datasets.values[code], "") for code in distinct(datasets.codes[at]))
+    names = dict.fromkeys(
+        catalog.benchmarks.get(datasets.values[code], "") for code in distinct(datasets.codes[questions])
+    )
     known = (known_benchmarks()[name] for name in names if name in known_benchmarks())
     groups = [group for benchmark in known for group in benchmark.data.get("groups", ())]
     items = groups if field == "group" else [task for group in groups for task in group["tasks"]]

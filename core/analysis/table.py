@@ -1,4 +1,8 @@
-"""What an analysis gives. The window, the pictures and the commands all show these."""
+"""The tables that an analysis returns, and helpers that format their cells.
+
+Compare, the saved pictures and the commands all show these same tables. Each cell carries the questions behind it, so
+that a click can open them.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -8,29 +12,32 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cuelens.core.records import Run
+from cuelens.core.scoring.statistics import IntervalEstimate
 
-QuestionIndices = NDArray[np.int64]  # questions by their place in the catalog's arrays, in rising order
+# Questions by their index in the catalog's arrays, in rising order. A question's row in the study is its index plus 1.
+QuestionIndices = NDArray[np.int64]
 Interval = tuple[float, float]
-JsonEntry = dict[str, Any]
+JsonEntry = dict[str, Any]  # one line of what `--json` prints
 
 NOT_JUDGED = "Not judged"
+NO_ANSWERS = "No run has answered these questions."
 ONE_CLIP = "The questions are all about one clip, which is too little for an interval or a test."
 
 
 @dataclass(frozen=True, eq=False)
 class Cell:
+    """One figure, and the questions behind it. `Cell()` is a blank."""
+
     text: str = ""
     value: float | None = None  # what is sorted, plotted and written to CSV
-    at: QuestionIndices | None = None  # the questions behind it
-    missed: QuestionIndices | Callable[[], QuestionIndices] | None = (
-        None  # `misses`, or what works them out when they are wanted
-    )
+    questions: QuestionIndices | None = None
+    missed: QuestionIndices | Callable[[], QuestionIndices] | None = None  # `misses`, or a function that finds them
     detail: str = ""  # a second, smaller line
     interval: Interval | None = None
-    heat: float = 0.0  # from -1, bad, to 1, good
+    heat: float = 0.0  # its colour, from -1 for bad to 1 for good
     tip: str = ""
-    runs: tuple[Run, ...] = ()  # if not its line's
-    first: int | None = None  # the question to start at
+    runs: tuple[Run, ...] = ()  # the runs to show with its questions, if they are not its line's
+    first: int | None = None  # the index of the question to start at
 
     @property
     def misses(self) -> QuestionIndices | None:
@@ -38,68 +45,107 @@ class Cell:
         return self.missed() if callable(self.missed) else self.missed
 
     @property
+    def at(self) -> QuestionIndices | None:
+        return self.questions
+
+    @property
     def opens(self) -> bool:
-        return self.at is not None and len(self.at) > 0
+        """Whether it has any questions for a click to open."""
+        return self.questions is not None and len(self.questions) > 0
 
 
 class TableLine(NamedTuple):
+    """One line of a table: its name, and a cell under each heading."""
+
     name: str
     cells: list[Cell]
-    runs: tuple[Run, ...] = ()
-    fixed: bool = False  # a yardstick, such as chance, which stays on top when the rest is sorted
+    runs: tuple[Run, ...] = ()  # the runs to show when one of its cells is opened
+    fixed: bool = False  # a baseline, such as chance, which stays on top when the rest is sorted
 
 
 class Chart(NamedTuple):
-    """Bars have a group per line and a bar per column. Curves have a curve per line and a point per column."""
+    """How to plot some of a table's columns.
+
+    Bars have a group for each line and a bar for each column. Curves have a curve for each line and a point for each
+    column.
+    """
 
     kind: Literal["bars", "curves"]
     columns: list[int]
-    axis: str
-    unit: Literal["percent", "points", "number"] = "percent"
-    inks: tuple[str, ...] = ()  # the theme's names for the bars' colours, where those mean something
+    axis: str  # the title of the values' axis
+    unit: Literal["percent", "points", "number"] = "percent"  # percent and points are stored as fractions
+    colours: tuple[str, ...] = ()  # the theme's names for the bars' colours, where those mean something
 
 
 @dataclass
 class ResultTable:
-    name: str
+    """One table of an analysis. The analysis fills it in, and nothing changes it once it is returned."""
+
+    name: str  # for `--table` and for scripts
     title: str
     corner: str = ""  # the heading of the lines' names
-    headings: list[str] = field(default_factory=list)
+    headings: list[str] = field(default_factory=list)  # one may end in a second line, "\nn = 12"
     lines: list[TableLine] = field(default_factory=list)
     note: str = ""  # how to read it; or, with no lines, what it would need
     key: str = ""  # what its colours mean
     entries: list[JsonEntry] = field(default_factory=list)  # the same figures, for scripts
     chart: Chart | None = None
-    opens_as: str = "{line}, {column}"  # what a cell's questions are called
-    is_prose: bool = False  # its cells are words, not figures
-    misses_are: str = "not right"
+    opens_as: str = "{line}, {column}"  # the template for `cell_title`
+    is_prose: bool = False  # whether its cells are words, and not figures
+    misses_are: str = "not right"  # what its cells' misses are called
 
-    def words_for(self, line: TableLine, column: int) -> str:
-        return self.opens_as.format(
-            line=line.name, column=" ".join(self.headings[column].partition("\nn = ")[0].split())
-        )
-
-
-def distinct(at: NDArray[np.integer]) -> QuestionIndices:
-    """Each once, in rising order. On millions this is many times faster than np.unique."""
-    return np.flatnonzero(np.bincount(at))
+    def cell_title(self, line: TableLine, column: int) -> str:
+        """Returns what a cell's questions are called once they are opened."""
+        heading = self.headings[column].partition("\nn = ")[0]
+        return self.opens_as.format(line=line.name, column=" ".join(heading.split()))
 
 
-def count_cell(at: QuestionIndices, number: float | None = None, *, heat: float = 0.0, tip: str = "") -> Cell:
-    """How many questions there are, or `number` if they count otherwise."""
-    number = len(at) if number is None else number
-    return Cell(format_count(number), number, at, heat=heat, tip=tip)
+def distinct(questions: NDArray[np.integer]) -> QuestionIndices:
+    """Returns each index once, in rising order. On millions this is many times faster than np.unique."""
+    return np.flatnonzero(np.bincount(questions))
+
+
+def count_cell(questions: QuestionIndices, number: float | None = None, *, heat: float = 0.0) -> Cell:
+    """Returns a cell that shows how many questions there are, or `number` if they are counted in another way."""
+    number = len(questions) if number is None else number
+    return Cell(format_count(number), number, questions, heat=heat)
+
+
+def p_cell(p: float | None, questions: QuestionIndices) -> Cell:
+    """Returns a cell for a p value, which is None if the questions are all about one clip."""
+    if p is None:
+        return Cell(tip=ONE_CLIP)
+    shown = min(p, 0.049) if p < 0.05 else p  # rounding must not carry it across 0.05
+    return Cell("< 0.001" if p < 0.001 else f"{shown:.3f}", p, questions)
+
+
+def agreement_cell(estimate: IntervalEstimate | None, questions: QuestionIndices, differing: QuestionIndices) -> Cell:
+    """Returns a cell for a kappa or an alpha."""
+    if estimate is None:
+        return Cell("undefined", None, questions, tip="Everyone gave one and the same answer throughout.")
+    value, interval = estimate
+    detail = " to ".join(f"{end:.3f}" for end in interval or ())
+    return Cell(f"{value:.3f}", value, questions, differing, detail, interval, heat=value)
+
+
+def agreement_entry(name: str, estimate: IntervalEstimate | None) -> JsonEntry:
+    """Returns a kappa or an alpha as the fields NAME and NAME_ci."""
+    interval = estimate and estimate.interval
+    return {name: estimate and estimate.value, f"{name}_ci": interval and list(interval)}
 
 
 def format_count(number: float) -> str:
+    """Counts can be fractions, since repeats are averaged. This shows one decimal if there is any."""
     return f"{number:,.1f}".removesuffix(".0")
 
 
 def format_points(difference: float) -> str:
+    """Returns a difference of two fractions in percentage points, such as "+2.5"."""
     return format_signed(100 * difference, 1)
 
 
 def format_signed(number: float, decimals: int) -> str:
+    """Returns the number with its sign, unless it rounds to zero."""
     return f"{number:+.{decimals}f}" if round(number, decimals) else f"{0:.{decimals}f}"
 
 
@@ -110,10 +156,3 @@ def format_percent_range(interval: Interval | None) -> str:
 def format_points_range(interval: Interval | None) -> str:
     """An end that is not zero keeps its sign, so that rounding cannot hide which side of zero it is on."""
     return " to ".join(f"{100 * end:+.1f}" if end else "0.0" for end in interval or ())
-
-
-def p_cell(p: float | None, at: QuestionIndices) -> Cell:
-    if p is None:
-        return Cell(tip=ONE_CLIP)
-    shown = min(p, 0.049) if p < 0.05 else p  # rounding must not carry it across 0.05
-    return Cell("< 0.001" if p < 0.001 else f"{shown:.3f}", p, at)

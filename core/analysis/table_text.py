@@ -1,4 +1,4 @@
-"""Tables as CSV, Markdown and LaTeX."""
+"""Writes a result table as text: as rows of words for the terminal, and as CSV, Markdown and LaTeX."""
 
 import csv
 import io
@@ -9,6 +9,7 @@ from cuelens.core.text import escape_formula
 
 from .table import Cell, ResultTable
 
+_MARKDOWN_SIGNS = re.compile(r"([\\|*_`$\[\]]|<(?! ))")
 _LATEX = {char: rf"\{char}" for char in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -22,48 +23,57 @@ _LATEX = {char: rf"\{char}" for char in "&%$#_{}"} | {
 
 
 def as_text_rows(table: ResultTable, brief: bool = False) -> list[list[str]]:
-    """The headings and each line, as they read on screen. `brief` leaves out the cells' second lines."""
+    """Returns the headings and each line as they read on screen. `brief` leaves out the cells' second lines."""
 
-    def both(cell: Cell) -> str:
+    def text_of(cell: Cell) -> str:
         return cell.text if brief or not cell.detail else f"{cell.text} ({cell.detail})"
 
-    lines = [[line.name, *map(both, line.cells)] for line in table.lines]
+    lines = [[line.name, *map(text_of, line.cells)] for line in table.lines]
     headings = [re.sub(r"\nn = (.*)", "" if brief else r" (n = \1)", heading) for heading in table.headings]
     return [[" ".join(text.split()) for text in line] for line in ([table.corner, *headings], *lines)]
 
 
 def as_csv(table: ResultTable, brief: bool = False) -> str:
-    """With plain numbers: rates are fractions, and an interval's ends have columns of their own."""
+    """Returns CSV with plain numbers: rates are fractions, and an interval's ends have columns of their own."""
     corner, *headings = as_text_rows(table, brief=True)[0]
-    ranged = [not brief and any(line.cells[at].interval for line in table.lines) for at in range(len(headings))]
+    with_intervals = {column for line in table.lines for column, cell in enumerate(line.cells) if cell.interval}
+    if brief:
+        with_intervals.clear()
+    header = [corner]
+    for column, heading in enumerate(headings):
+        header += [heading, f"{heading} low", f"{heading} high"] if column in with_intervals else [heading]
     out = io.StringIO()
     writer = csv.writer(out, lineterminator="\n")
-    ends = [[name, *[f"{name} low", f"{name} high"] * wide] for name, wide in zip(headings, ranged, strict=True)]
-    writer.writerow(map(escape_formula, [corner, *(name for own in ends for name in own)]))
+    writer.writerow(map(escape_formula, header))
     for line in table.lines:
         fields = [escape_formula(line.name)]
-        for cell, wide in zip(line.cells, ranged, strict=True):
+        for column, cell in enumerate(line.cells):
             fields.append(escape_formula(cell.text) if cell.value is None else f"{cell.value:.10g}")
-            fields += ([f"{end:.10g}" for end in cell.interval or ()] or ["", ""]) * wide
+            if column in with_intervals:
+                fields += [f"{end:.10g}" for end in cell.interval] if cell.interval else ["", ""]
         writer.writerow(fields)
     return out.getvalue()
 
 
 def as_markdown(table: ResultTable, brief: bool = False) -> str:
-    head, *lines = (
-        [re.sub(r"([\\|*_`$\[\]]|<(?! ))", r"\\\1", text) for text in line] for line in as_text_rows(table, brief)
-    )
-    rule = ["---", *["---" if table.is_prose else "---:"] * len(table.headings)]
-    note = re.sub(r"([*_])", r"\\\1", f"\n{table.note}\n") * (bool(table.note) and not brief)
-    return "".join(f"| {' | '.join(line)} |\n" for line in (head, rule, *lines)) + note
+    """Returns a Markdown table, followed by its note unless `brief` is set."""
+    head, *lines = ([_MARKDOWN_SIGNS.sub(r"\\\1", text) for text in line] for line in as_text_rows(table, brief))
+    alignment = "---" if table.is_prose else "---:"
+    rule = ["---", *(alignment for _ in table.headings)]
+    text = "".join(f"| {' | '.join(line)} |\n" for line in (head, rule, *lines))
+    if table.note and not brief:
+        text += re.sub(r"([*_])", r"\\\1", f"\n{table.note}\n")
+    return text
 
 
 def as_latex(table: ResultTable, brief: bool = False) -> str:
-    """A tabular with booktabs' rules."""
+    """Returns a tabular environment with booktabs' rules."""
 
     def row(line: list[str]) -> str:
         text = " & ".join("".join(_LATEX.get(char, char) for char in cell) for cell in line)
-        return "{}" * text.startswith(("[", "*")) + text + r" \\"  # else the line before would take it as its own
+        if text.startswith(("[", "*")):  # else the line break before it would take this for its argument
+            text = "{}" + text
+        return text + r" \\"
 
     head, *lines = map(row, as_text_rows(table, brief))
     columns = "l" + ("l" if table.is_prose else "r") * len(table.headings)

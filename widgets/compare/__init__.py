@@ -1,1 +1,4 @@
-"""The Compare view: tables and charts that lead to their questions."""
+"""Compare: the page that shows an analysis's tables and charts, in which every figure opens its questions.
+
+Start at `view.CompareView`. Each table is a `section`, made of a `grid` and perhaps a `chart_view`.
+"""

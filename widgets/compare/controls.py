@@ -1,4 +1,4 @@
-"""The line of choices above an analysis."""
+"""The row of controls above an analysis. The analysis's `Needs` say which of them are shown."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, Self
@@ -6,25 +6,19 @@ from typing import NamedTuple, Self
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QWidget
 
+from cuelens.core.analysis import ANALYSES, Analysis, RunChoice
 from cuelens.core.analysis.builtin.verdict_agreement import source_names
 from cuelens.core.analysis.data import MODELS, PEOPLE, AnalysisData, AnalysisRequest
-from cuelens.core.analysis.registry import ANALYSES
 from cuelens.core.analysis.slices import slice_fields
 from cuelens.core.scoring.verdicts import VERDICT_SOURCES
 from cuelens.viewers.common.basic_widgets import described, label, row
 from cuelens.widgets.controls import Dropdown, check_box
 
 _MOST_FINDINGS = 500
-# The words for the first and the second run, and for leaving each unchosen.
-_RUN_WORDS = {
-    "pair": ("Run", "The best", "against", "The next best"),
-    "confusion": ("Run", MODELS, "minus", "No other run"),
-    "gap": ("Model", "The best", "", ""),
-}
 
 
 class AvailableChoices(NamedTuple):
-    """What there is to choose from."""
+    """What the study has to offer in the dropdowns."""
 
     datasets: list[str]
     fields: list[str]
@@ -32,16 +26,17 @@ class AvailableChoices(NamedTuple):
     sources: list[str]
 
     @classmethod
-    def of(cls, sample: AnalysisData, view: str) -> Self:
-        catalog = sample.catalog
-        models, persons = ([run.name for run in catalog.runs if run.is_human == human] for human in (False, True))
-        runs = [*models, *[MODELS] * (len(models) > 1), *[PEOPLE] * (len(persons) > 1), *persons]
-        sources = source_names(sample) if "sources" in ANALYSES[view].takes else []
-        return cls(catalog.column("dataset").values, slice_fields(catalog), runs, sources)
+    def of(cls, data: AnalysisData, analysis: Analysis) -> Self:
+        catalog = data.catalog
+        models = [run.name for run in catalog.runs if not run.is_human]
+        persons = [run.name for run in catalog.runs if run.is_human]
+        groups = [name for name, members in ((MODELS, models), (PEOPLE, persons)) if len(members) > 1]
+        sources = source_names(data) if analysis.needs.sources else []
+        return cls(catalog.column("dataset").values, slice_fields(catalog), [*models, *groups, *persons], sources)
 
 
 class _LabelledDropdown(QWidget):
-    """A list whose first entry leaves the choice to the analysis."""
+    """A dropdown whose first entry leaves the choice to the analysis."""
 
     def __init__(self, words: str, about: str) -> None:
         super().__init__()
@@ -53,21 +48,23 @@ class _LabelledDropdown(QWidget):
         self.setLayout(row(self.words, self.box, spacing=5))
 
     def offer(self, first: str, names: Sequence[str], chosen: str | None) -> None:
-        if [self.box.itemText(at) for at in range(self.box.count())] != [first, *names]:
+        if [self.box.itemText(index) for index in range(self.box.count())] != [first, *names]:
             self.box.clear()
             self.box.addItems([first, *names])
         self.box.setCurrentIndex(names.index(chosen) + 1 if chosen in names else 0)
 
 
 class AnalysisControls(QWidget):
+    """Holds what the user has chosen. Choices carry over between analyses, but each analysis keeps its own runs."""
+
     changed = Signal()
 
     def __init__(self) -> None:
         super().__init__()
-        self._view = ""
+        self._analysis = next(iter(ANALYSES))
         self._chosen: dict[str, str | None] = {}
-        self._offer = AvailableChoices([], [], [], [])
-        self.picks = {
+        self._available = AvailableChoices([], [], [], [])
+        self.dropdowns = {
             "dataset": _LabelledDropdown("Dataset", "The dataset to look at"),
             "source": _LabelledDropdown("Verdicts of", "The first source of verdicts"),
             "other_source": _LabelledDropdown("against", "The source to set against it"),
@@ -76,69 +73,81 @@ class AnalysisControls(QWidget):
             "by": _LabelledDropdown("By", "The field to split the questions by"),
             "verdicts": _LabelledDropdown("Verdicts", "Whose verdicts count"),
         }
-        self.ticks = {
+        self.tick_boxes = {
             "shared": check_box("Shared questions only", "Score the runs on the questions that they all answered"),
             "each_person": check_box("Each person", "A row for each person, beside their mean"),
         }
-        for name, pick in self.picks.items():
-            pick.box.activated.connect(lambda at, name=name: self._choose(name, at))
-        for tick in self.ticks.values():
-            tick.toggled.connect(self.changed)
-        self.setLayout(row(*self.picks.values(), *self.ticks.values(), spacing=16))
+        for name, dropdown in self.dropdowns.items():
+            dropdown.box.activated.connect(lambda index, name=name: self._choose(name, index))
+        for box in self.tick_boxes.values():
+            box.toggled.connect(self.changed)
+        self.setLayout(row(*self.dropdowns.values(), *self.tick_boxes.values(), spacing=16))
         self.setMinimumWidth(1)  # else its many choices would widen the window
 
-    def choice(self, where: str) -> AnalysisRequest:
+    def request(self, where: str) -> AnalysisRequest:
+        """Returns the request that the controls stand for, with this query."""
+
         def chosen(name: str, among: Sequence[str]) -> str | None:
             value = self._chosen.get(self._key(name))
-            return value if self._takes(name) and value in among else None
+            return value if self._is_needed(name) and value in among else None
 
-        offer = self._offer
-        run, other = chosen("run", offer.runs), chosen("other", offer.runs)
+        available = self._available
+        run, other = chosen("run", available.runs), chosen("other", available.runs)
         runs = [run] if run else []
         if other:
-            runs = [run or (MODELS if self._view == "confusion" else ""), other]
-        sources = [chosen("source", offer.sources), chosen("other_source", offer.sources)]
+            runs = [run or "", other]
+        sources = [chosen("source", available.sources), chosen("other_source", available.sources)]
         return AnalysisRequest(
-            where,
-            chosen("verdicts", VERDICT_SOURCES) or VERDICT_SOURCES[0],
-            chosen("dataset", offer.datasets),
-            chosen("by", offer.fields),
-            tuple(runs),
-            tuple(filter(None, sources)),
-            self._takes("shared") and self.ticks["shared"].isChecked(),
-            self._takes("each_person") and self.ticks["each_person"].isChecked(),
-            _MOST_FINDINGS,
+            where=where,
+            verdicts=chosen("verdicts", VERDICT_SOURCES) or VERDICT_SOURCES[0],
+            dataset=chosen("dataset", available.datasets),
+            by=chosen("by", available.fields),
+            runs=tuple(runs),
+            sources=tuple(filter(None, sources)),
+            shared=self._is_needed("shared") and self.tick_boxes["shared"].isChecked(),
+            each_person=self._is_needed("each_person") and self.tick_boxes["each_person"].isChecked(),
+            most_findings=_MOST_FINDINGS,
         )
 
-    def show_for(self, view: str, offer: AvailableChoices | None = None) -> None:
-        self._view, self._offer = view, offer or self._offer
-        offer = self._offer
-        first, no_first, second, no_second = _RUN_WORDS.get(view, ("Run", "All", "", ""))
-        self.picks["run"].words.setText(first)
-        self.picks["other"].words.setText(second)
+    def show_for(self, analysis: Analysis, available: AvailableChoices | None = None) -> None:
+        """Shows the controls that an analysis needs. Without `available`, the dropdowns offer what they did before."""
+        self._analysis, self._available = analysis, available or self._available
+        available = self._available
+        first, second = (*analysis.needs.runs, RunChoice(), RunChoice())[:2]
+        self.dropdowns["run"].words.setText(first.label)
+        self.dropdowns["other"].words.setText(second.label)
         for name, (unchosen, names) in {
-            "dataset": ("All, pooled" if view == "confusion" else "All", offer.datasets),
-            "source": ("Any", offer.sources),
-            "other_source": ("Any", offer.sources),
-            "run": (no_first, [name for name in offer.runs if name != no_first]),
-            "other": (no_second, offer.runs),
-            "by": ("Automatic", offer.fields),
+            "dataset": ("All, pooled" if analysis.pools_datasets else "All", available.datasets),
+            "source": ("Any", available.sources),
+            "other_source": ("Any", available.sources),
+            "run": (first.unchosen, [name for name in available.runs if name != first.unchosen]),
+            "other": (second.unchosen, available.runs),
+            "by": ("Automatic", available.fields),
             "verdicts": (VERDICT_SOURCES[0], VERDICT_SOURCES[1:]),
         }.items():
-            self.picks[name].offer(unchosen, names, self._chosen.get(self._key(name)))
-            self.picks[name].setVisible(self._takes(name))
-        for name, tick in self.ticks.items():
-            tick.setVisible(self._takes(name) and (name != "each_person" or PEOPLE in offer.runs))
+            self.dropdowns[name].offer(unchosen, names, self._chosen.get(self._key(name)))
+            self.dropdowns[name].setVisible(self._is_needed(name))
+        for name, box in self.tick_boxes.items():
+            box.setVisible(self._is_needed(name) and (name != "each_person" or PEOPLE in available.runs))
 
-    def _takes(self, name: str) -> bool:
-        if name == "dataset":
-            return len(self._offer.datasets) > 1
-        return ("sources" if name.endswith("source") else name) in ANALYSES[self._view].takes
+    def _is_needed(self, name: str) -> bool:
+        needs = self._analysis.needs
+        return {
+            "dataset": len(self._available.datasets) > 1,
+            "source": needs.sources,
+            "other_source": needs.sources,
+            "run": len(needs.runs) >= 1,
+            "other": len(needs.runs) >= 2,
+            "by": needs.by,
+            "verdicts": needs.verdicts,
+            "shared": needs.shared,
+            "each_person": needs.each_person,
+        }[name]
 
     def _key(self, name: str) -> str:
-        """Each analysis keeps its own runs."""
-        return f"{self._view}/{name}" if name in ("run", "other") else name
+        """Returns the key under which a dropdown's choice is remembered."""
+        return f"{self._analysis.name}/{name}" if name in ("run", "other") else name
 
-    def _choose(self, name: str, at: int) -> None:
-        self._chosen[self._key(name)] = self.picks[name].box.itemText(at) if at else None
+    def _choose(self, name: str, index: int) -> None:
+        self._chosen[self._key(name)] = self.dropdowns[name].box.itemText(index) if index else None
         self.changed.emit()

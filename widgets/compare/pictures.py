@@ -1,10 +1,14 @@
-"""A table's chart, or else its heat map, as a PNG or SVG file. Pictures are on white, for papers and slides."""
+"""Saves a result table's chart, or else its heat map, as a PNG or an SVG, with its title and its note.
 
+Pictures are on white, for papers and slides, and no text in them is cut short.
+"""
+
+import re
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
-from PySide6.QtCore import QBuffer, QRect, QRectF, QSize, Qt
+from PySide6.QtCore import QBuffer, QRect, QRectF, QSize
 from PySide6.QtGui import QFontMetricsF, QImage, QPaintDevice, QPainter
 from PySide6.QtSvg import QSvgGenerator
 
@@ -13,76 +17,127 @@ from cuelens.core.errors import FileError
 from cuelens.core.folders import atomic_write
 from cuelens.viewers.common import theme
 
-from .cell_painting import TableMetrics, paint_cell, paint_heading, paint_name, write
-from .charts import Drawing
+from .cell_painting import TableMetrics, draw_text, paint_cell, paint_heading, paint_name, wrap_text
 
 ENDINGS = (".png", ".svg")
-_MARGIN, _TITLE, _CHART_WIDTH = 16, 30, 760
-_SCALE = 2
-_MOST_PIXELS = 120_000_000
-_inks = partial(theme.colour, of="light")
+_MARGIN, _GAP, _CHART_WIDTH, _NARROWEST = 16, 8, 760, 420
+_PNG_SCALE = 2
+_MOST_PIXELS, _LONGEST_SIDE = 120_000_000, 16_000
+
+
+class _Block(NamedTuple):
+    """A part of the picture: its size, and a function that paints it at the painter's origin."""
+
+    size: QSize
+    paint: Callable[[QPainter], None]
 
 
 def save_picture(table: ResultTable, path: Path) -> None:
+    """Raises FileError if the name's ending is not one of ENDINGS, or if the file cannot be written."""
     if path.suffix.lower() not in ENDINGS:
         raise FileError(path, "a chart is saved as .png or .svg. End its name in one of those.")
-    inside, paint = _content(table)
-    title_font = theme.font(15, bold=True)
-    width = max(inside.width(), int(QFontMetricsF(title_font).horizontalAdvance(table.title)) + 2)
-    note, wraps = f"{table.note} {table.key * (not table.chart)}".strip(), Qt.TextFlag.TextWordWrap
-    below = QFontMetricsF(theme.font(11)).boundingRect(QRectF(0, inside.height() + 8, width, 0), wraps, note)
-    size = QSize(width + 2 * _MARGIN, int(below.bottom() if note else inside.height()) + _TITLE + 2 * _MARGIN)
-
-    def paint_on(device: QPaintDevice) -> None:
-        with QPainter(device) as painter:
-            painter.fillRect(QRect(0, 0, size.width(), size.height()), _inks("panel"))
-            write(painter, QRectF(_MARGIN, _MARGIN - 4, width, 24), table.title, title_font, _inks("text"))
-            painter.translate(_MARGIN, _MARGIN + _TITLE)
-            paint(painter)
-            painter.setFont(theme.font(11))
-            painter.setPen(_inks("muted"))
-            painter.drawText(QRectF(0, below.top(), width, below.height() + 16), wraps, note)
-
-    data = QBuffer()
-    if path.suffix.lower() == ".svg":
-        drawing = QSvgGenerator()
-        drawing.setOutputDevice(data)
-        drawing.setResolution(96)
-        drawing.setSize(size)
-        drawing.setViewBox(QRect(0, 0, size.width(), size.height()))
-        drawing.setTitle(table.title)
-        drawing.setDescription(table.note)
-        paint_on(drawing)
-    else:
-        if size.width() * size.height() * _SCALE**2 > _MOST_PIXELS or max(size.width(), size.height()) > 16_000:
-            raise FileError(path, "this table is too large for a PNG. Narrow it with a query, or save it as .svg.")
-        picture = QImage(size * _SCALE, QImage.Format.Format_ARGB32_Premultiplied)
-        picture.setDevicePixelRatio(_SCALE)
-        paint_on(picture)
-        picture.save(data, "PNG")  # type: ignore[call-overload]
+    with theme.fixed("light"):
+        picture = _picture(table)
+        data = _as_svg(picture, table) if path.suffix.lower() == ".svg" else _as_png(picture, path)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with atomic_write(path) as partial_file:
-            partial_file.write_bytes(data.data().data())
+            partial_file.write_bytes(data)
     except OSError as error:
         raise FileError.from_os(path, error) from error
 
 
-def _content(table: ResultTable) -> tuple[QSize, Callable[[QPainter], None]]:
-    if table.chart:
-        drawing = Drawing(table, table.lines, _CHART_WIDTH, _inks)
-        return QSize(_CHART_WIDTH, drawing.height), drawing.paint
-    measures = TableMetrics(table)
+def _picture(table: ResultTable) -> _Block:
+    """Returns the title, the figure and the note, one below the other."""
+    figure = _chart(table) if table.chart else _heat_map(table)
+    width = max(figure.size.width(), _NARROWEST)
+    blocks = [_paragraph(table.title, width, 15, "text", bold=True), figure]
+    if note := table.note if table.chart else f"{table.note} {table.key}".strip():
+        blocks.append(_paragraph(note, width, 11, "muted"))
+    height = sum(block.size.height() + _GAP for block in blocks) - _GAP
+    size = QSize(width + 2 * _MARGIN, height + 2 * _MARGIN)
 
     def paint(painter: QPainter) -> None:
-        tops = [measures.head + at * measures.line for at in range(len(table.lines))]
+        painter.fillRect(QRect(0, 0, size.width(), size.height()), theme.colour("panel"))
+        painter.translate(_MARGIN, _MARGIN)
+        for block in blocks:
+            block.paint(painter)
+            painter.translate(0, block.size.height() + _GAP)
+
+    return _Block(size, paint)
+
+
+def _paragraph(text: str, width: int, pixels: int, colour: str, bold: bool = False) -> _Block:
+    font = theme.font(pixels, bold=bold)
+    metrics = QFontMetricsF(font)
+    # An SVG's viewer may have a wider font, so the lines stop short of the edge.
+    lines, spacing = wrap_text(text, 0.95 * width, metrics), round(metrics.lineSpacing()) + 1
+
+    def paint(painter: QPainter) -> None:
+        for number, line in enumerate(lines):
+            draw_text(painter, QRectF(0, number * spacing, width, spacing), line, font, theme.colour(colour))
+
+    return _Block(QSize(width, spacing * len(lines)), paint)
+
+
+def _chart(table: ResultTable) -> _Block:
+    from .chart_plot import ChartPlot
+
+    plot = ChartPlot(table, "light")
+    plot.show_lines(table.lines, _CHART_WIDTH)
+    box = QRectF(0, 0, plot.width(), plot.height())
+
+    def paint(painter: QPainter) -> None:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        plot.scene().render(painter, box, box)
+        plot.deleteLater()
+
+    return _Block(plot.size(), paint)
+
+
+def _heat_map(table: ResultTable) -> _Block:
+    metrics = TableMetrics(table, uncut=True)
+    height = metrics.line_height
+
+    def paint(painter: QPainter) -> None:
+        tops = [metrics.heading_height + number * height for number in range(len(table.lines))]
         for top, line in zip(tops, table.lines, strict=True):
-            paint_name(painter, QRectF(0, top, measures.names, measures.line), line.name, line.fixed, _inks)
-        left, numeric = measures.names, measures.numeric
-        for at, width in enumerate(measures.columns):
-            paint_heading(painter, QRectF(left, 0, width, measures.head), measures.headings[at], numeric, _inks)
+            paint_name(painter, QRectF(0, top, metrics.names_width, height), line.name, line.fixed)
+        left = metrics.names_width
+        for column, width in enumerate(metrics.column_widths):
+            heading_box = QRectF(left, 0, width, metrics.heading_height)
+            paint_heading(painter, heading_box, metrics.headings[column], metrics.is_numeric)
             for top, line in zip(tops, table.lines, strict=True):
-                paint_cell(painter, QRectF(left, top, width, measures.line), line.cells[at], numeric, _inks)
+                paint_cell(painter, QRectF(left, top, width, height), line.cells[column], metrics.is_numeric)
             left += width
 
-    return QSize(measures.names + sum(measures.columns), measures.head + len(table.lines) * measures.line), paint
+    return _Block(metrics.whole_size, paint)
+
+
+def _as_svg(picture: _Block, table: ResultTable) -> bytes:
+    data, generator = QBuffer(), QSvgGenerator()
+    generator.setOutputDevice(data)
+    generator.setResolution(96)
+    generator.setSize(picture.size)
+    generator.setViewBox(QRect(0, 0, picture.size.width(), picture.size.height()))
+    generator.setTitle(table.title)
+    generator.setDescription(table.note)
+    _paint_on(generator, picture)
+    # Qt names only one font. A viewer that lacks it would fall back on a serif.
+    return re.sub(rb'(?<=font-family=")[^"<>]+', rb"\g<0>, sans-serif", bytes(data.data().data()))
+
+
+def _as_png(picture: _Block, path: Path) -> bytes:
+    width, height = picture.size.width(), picture.size.height()
+    if width * height * _PNG_SCALE**2 > _MOST_PIXELS or max(width, height) > _LONGEST_SIDE:
+        raise FileError(path, "this table is too large for a PNG. Narrow it with a query, or save it as .svg.")
+    data, image = QBuffer(), QImage(picture.size * _PNG_SCALE, QImage.Format.Format_ARGB32_Premultiplied)
+    image.setDevicePixelRatio(_PNG_SCALE)
+    _paint_on(image, picture)
+    image.save(data, "PNG")  # type: ignore[call-overload]
+    return bytes(data.data().data())
+
+
+def _paint_on(device: QPaintDevice, picture: _Block) -> None:
+    with QPainter(device) as painter:
+        picture.paint(painter)

@@ -1,12 +1,13 @@
-"""One table with its title, its note, its chart, and the ways to take them elsewhere."""
+"""One result table on the Compare page, with its title, note and chart, and the buttons that copy and save them."""
 
 import re
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtWidgets import QApplication, QBoxLayout, QFileDialog, QFrame, QMenu, QMessageBox, QToolButton
+from PySide6.QtWidgets import QApplication, QBoxLayout, QFileDialog, QFrame, QMenu, QMessageBox, QToolButton, QWidget
 
 from cuelens.core.analysis.table import ResultTable
 from cuelens.core.analysis.table_text import FORMATS
@@ -16,13 +17,17 @@ from cuelens.viewers.common.basic_widgets import ElidedLabel, column, described,
 
 from .grid import TableGrid
 from .pictures import ENDINGS, save_picture
-from .plot import Plot
+
+if TYPE_CHECKING:
+    from .chart_view import ChartView
 
 _MARGIN, _GAP, _TOOLS = 12, 24, 200
 _NARROWEST_CHART, _ROOMY_CHART, _WIDEST_CHART = 360, 480, 900
 
 
 class TableSection(QFrame):
+    """Holds one table's widgets. A table without lines has only its note, which says what the analysis needs."""
+
     opened = Signal(object, object, int)  # the table, a line, and a column
 
     def __init__(self, table: ResultTable) -> None:
@@ -30,7 +35,7 @@ class TableSection(QFrame):
         self.setObjectName("panel")
         self.table = table
         self.grid = TableGrid(table) if table.lines else None
-        self.plot = Plot(table) if table.lines and table.chart else None
+        self.chart = _chart_view(table) if table.lines and table.chart else None
         self.note = label(f"{table.note} {table.key}".strip(), "muted" if table.lines else "", wrap=True)
         self.note.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.done = ElidedLabel(style="muted")
@@ -39,7 +44,7 @@ class TableSection(QFrame):
         self.title = label(table.title, "question", wrap=True)
         head = row(self.title, self.done)
         head.setStretchFactor(self.title, 1)
-        for part in (self.grid, self.plot):
+        for part in (self.grid, self.chart):
             if part is not None:
                 part.opened.connect(partial(self.opened.emit, table))
                 self._body.addWidget(part, 0, Qt.AlignmentFlag.AlignTop | Qt.AlignmentFlag.AlignLeft)
@@ -52,30 +57,58 @@ class TableSection(QFrame):
         self.note.setVisible(bool(table.note))
 
     def fit(self, room: QSize) -> None:
-        """A table taller than the page scrolls under its own headings. The chart goes beside it if it can."""
+        """Lays the section out for a page of this size.
+
+        A table that is taller than the page scrolls under its own headings. The chart goes beside it if there is room.
+        """
         self._room = room
         if self.grid is None or not room.isValid():
             return
         width, whole = room.width() - 2 * _MARGIN, self.grid.whole_size()
-        above = 36 + self.title.heightForWidth(width - _TOOLS) + self.note.heightForWidth(width) * bool(self.table.note)
+        above = 36 + self.title.heightForWidth(width - _TOOLS)
+        if self.table.note:
+            above += self.note.heightForWidth(width)
         is_tall, spare = whole.height() > room.height() / 2, width - whole.width() - _GAP
-        beside = self.plot is not None and spare >= (_NARROWEST_CHART if is_tall else _ROOMY_CHART)
-        own = max(whole.width(), width - _GAP - _ROOMY_CHART) if beside else width
-        self.grid.fit_to(QSize(own, max(200, room.height() - above)))
-        if self.plot:
-            self.plot.show_lines(self.grid.lines, min(_WIDEST_CHART, width - (self.grid.width() + _GAP) * beside))
-            # Of two that are stacked the shorter goes first, so that both start on screen.
-            ways = QBoxLayout.Direction
-            stacked = ways.BottomToTop if is_tall and self.plot.height() < whole.height() else ways.TopToBottom
-            self._body.setDirection(ways.LeftToRight if beside else stacked)
-            self._body.setSpacing(_GAP if beside else 8)
+        is_beside = self.chart is not None and spare >= (_NARROWEST_CHART if is_tall else _ROOMY_CHART)
+        grid_width = max(whole.width(), width - _GAP - _ROOMY_CHART) if is_beside else width
+        self.grid.fit_to(QSize(grid_width, max(200, room.height() - above)))
+        if self.chart is None:
+            return
+        chart_width = width - self.grid.width() - _GAP if is_beside else width
+        self.chart.show_lines(self.grid.lines, min(_WIDEST_CHART, max(_NARROWEST_CHART, chart_width)))
+        if is_beside:
+            self._body.setDirection(QBoxLayout.Direction.LeftToRight)
+        elif is_tall and self.chart.height() < whole.height():  # the shorter goes first, so that both start on screen
+            self._body.setDirection(QBoxLayout.Direction.BottomToTop)
+        else:
+            self._body.setDirection(QBoxLayout.Direction.TopToBottom)
+        self._body.setSpacing(_GAP if is_beside else 8)
+
+    def continue_from(self, old: "TableSection", had_focus: QWidget | None) -> None:
+        """Takes over the order, the cursor, the zoom and the focus of the section whose figures this one updates."""
+        if not (old.grid and self.grid):
+            return
+        if old.table.headings == self.table.headings:
+            self.grid.sort_by(old.grid.order)
+            cursor = old.grid.currentIndex()
+            self.grid.setCurrentIndex(self.grid.cells.index(cursor.row(), cursor.column()))
+            if had_focus is old.grid:
+                self.grid.setFocus()
+            if old.chart and self.chart and old.table.chart == self.table.chart:
+                if [line.name for line in old.table.lines] == [line.name for line in self.table.lines]:
+                    self.chart.plot.continue_from(old.chart.plot)
+                if had_focus is old.chart.plot:
+                    self.chart.setFocus()
+        self.grid.scroll_like(old.grid)
 
     def copy_as(self, form: str) -> None:
+        """Copies the table, as it is sorted, to the clipboard in one of FORMATS."""
         if self.grid:
             QApplication.clipboard().setText(FORMATS[form](self._as_sorted(), not self.with_details.isChecked()))
             self.done.setText(f"Copied as {form}")
 
     def save(self) -> None:
+        """Asks for a file, and saves the chart or the heat map there."""
         if not self.grid:
             return
         kinds = {f"{ending[1:].upper()} (*{ending})": ending for ending in ENDINGS}
@@ -112,10 +145,16 @@ class TableSection(QFrame):
         return [copy, save]
 
 
+def _chart_view(table: ResultTable) -> "ChartView":
+    from .chart_view import ChartView  # this loads pyqtgraph
+
+    return ChartView(table)
+
+
 def _tool(text: str, about: str, glyph: str) -> QToolButton:
-    made = described(QToolButton(), text, about)
-    made.setText(text)
-    made.setIcon(theme.icon(glyph, theme.colour("muted")))
-    made.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-    return made
+    button = described(QToolButton(), text, about)
+    button.setText(text)
+    button.setIcon(theme.icon(glyph, theme.colour("muted")))
+    button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+    button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    return button

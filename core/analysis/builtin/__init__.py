@@ -1,1 +1,40 @@
-"""JOINED: say what this package is for."""
+"""The analyses that come with CueLens, one in each module. Compare lists them in the order of this file."""
+
+from cuelens.core.analysis.registry import ANALYSES
+
+from . import (
+    audit,
+    confusion,
+    counting,
+    error_types,
+    frame_count,
+    gap_to_people,
+    left_and_right,
+    official,
+    option_position,
+    people_agreement,
+    scoreboard,
+    solved_blind,
+    two_runs,
+    verdict_agreement,
+    video_and_audio,
+)
+
+for _analysis in (
+    scoreboard.ANALYSIS,
+    two_runs.ANALYSIS,
+    official.ANALYSIS,
+    audit.ANALYSIS,
+    verdict_agreement.ANALYSIS,
+    people_agreement.ANALYSIS,
+    error_types.ANALYSIS,
+    confusion.ANALYSIS,
+    option_position.ANALYSIS,
+    left_and_right.ANALYSIS,
+    counting.ANALYSIS,
+    gap_to_people.ANALYSIS,
+    video_and_audio.ANALYSIS,
+    solved_blind.ANALYSIS,
+    frame_count.ANALYSIS,
+):
+    ANALYSES.register(_analysis.name, _analysis)

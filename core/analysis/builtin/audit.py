@@ -1,14 +1,19 @@
-"""Verdicts that may be wrong, and how far they could move each run's score."""
+"""The audit: lists the verdicts that may be wrong, and works out how far they could move each run's score.
 
-from collections.abc import Iterator
+The checks themselves are in `core/scoring/checks.py`.
+"""
+
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from cuelens.core.analysis.data import AnalysisData, Respondent
+from cuelens.core.analysis.data import AnalysisData, Respondent, runs_of
+from cuelens.core.analysis.protocol import Analysis, Needs, RunChoice
 from cuelens.core.analysis.slices import split
 from cuelens.core.analysis.table import (
+    NO_ANSWERS,
     Cell,
     JsonEntry,
     QuestionIndices,
@@ -26,36 +31,32 @@ from cuelens.core.scoring.verdicts import FINAL
 from cuelens.core.study.answers import AnswerReader
 from cuelens.core.study.questions import StoredQuestion
 
-from .scoreboard import NO_ANSWERS
-
-_AT_ONCE = 200
-
-
-def audit(sample: AnalysisData) -> list[ResultTable]:
-    named = [run for name in sample.choice.runs for run in sample.find(name).runs]
-    summary = _summary(sample, named or sample.runs)
-    return [summary, _findings(sample, named)]
+_QUESTIONS_AT_ONCE = 200
+_FIRST_HEADINGS = ("Accuracy", "Range", "Range with doubted references", "Suspect answers")
 
 
-def _summary(sample: AnalysisData, runs: list[Run]) -> ResultTable:
+def _tables(data: AnalysisData) -> list[ResultTable]:
+    requested = runs_of(data.requested)
+    return [_ranges(data, requested or data.runs), _findings(data, requested)]
+
+
+def _ranges(data: AnalysisData, runs: Sequence[Run]) -> ResultTable:
+    """Returns a line for each run and dataset. Only the checks that some answer fails get a column."""
     table = ResultTable("runs", "How far each score could move", "Run", note=NO_ANSWERS)
-    datasets = split(sample.catalog, sample.at, "dataset")
-    for dataset, at in datasets:
+    datasets = split(data.catalog, data.questions, "dataset")
+    for dataset, questions in datasets:
         for run in runs:
-            sample.check()
-            if result := _movement(sample, run, at):
-                table.lines.append(TableLine(run.name + f" · {dataset}" * (len(datasets) > 1), result[0], (run,)))
-                table.entries.append({"run": run.name, "dataset": dataset} | result[1])
-    found = [check for check in Check if any(entry[check] for entry in table.entries)]
+            data.check_cancelled()
+            if result := _range_of(data, run, questions):
+                cells, entry = result
+                name = f"{run.name} · {dataset}" if len(datasets) > 1 else run.name
+                table.lines.append(TableLine(name, cells, (run,)))
+                table.entries.append({"run": run.name, "dataset": dataset} | entry)
+    failed = [check for check in Check if any(entry[check] for entry in table.entries)]
     for line in table.lines:
-        line.cells[4:] = [cell for check, cell in zip(Check, line.cells[4:], strict=True) if check in found]
-    table.headings = [
-        "Accuracy",
-        "Range",
-        "Range with doubted references",
-        "Suspect answers",
-        *map(TITLES.__getitem__, found),
-    ]
+        by_check = dict(zip(Check, line.cells[len(_FIRST_HEADINGS) :], strict=True))
+        line.cells[len(_FIRST_HEADINGS) :] = [by_check[check] for check in failed]
+    table.headings = [*_FIRST_HEADINGS, *(TITLES[check] for check in failed)]
     if table.lines:
         table.note = (
             "The range runs from every suspect answer being wrong to every one being right. Those that a reviewer "
@@ -64,68 +65,71 @@ def _summary(sample: AnalysisData, runs: list[Run]) -> ResultTable:
     return table
 
 
-def _movement(sample: AnalysisData, run: Run, at: QuestionIndices) -> tuple[list[Cell], JsonEntry] | None:
-    suspects, packed = sample.catalog.suspects, sample.catalog.outcomes[run.row]
-    inside = sample.mask(at)[packed["question"] - 1]
-    if not inside.any():
+def _range_of(data: AnalysisData, run: Run, among: QuestionIndices) -> tuple[list[Cell], JsonEntry] | None:
+    """Returns a run's cells under _FIRST_HEADINGS and for every check, or None if it answered none of the questions."""
+    suspects, packed = data.catalog.suspects, data.catalog.outcomes[run.row]
+    is_among = data.mask(among)[packed["question"] - 1]
+    if not is_among.any():
         return None
-    flags, packed = suspects.of_answers[run.row][inside], packed.compress(inside)
-    places = packed["question"].astype(np.int64) - 1
-    total = len(distinct(places))
-    weights, right = 1 / (np.bincount(places)[places] * total), packed[FINAL] == OUTCOME_CODES[Outcome.RIGHT]
+    # The arrays below have an item for each answer.
+    flags, packed = suspects.of_answers[run.row][is_among], packed.compress(is_among)
+    questions = packed["question"].astype(np.int64) - 1
+    answered = distinct(questions)
+    weights = 1 / (np.bincount(questions)[questions] * len(answered))
+    right = packed[FINAL] == OUTCOME_CODES[Outcome.RIGHT]
+    is_reviewed = packed["reviewer"] <= OUTCOME_CODES[Outcome.WRONG]
+    favourite, question_flags = suspects.favourite[questions], suspects.of_questions[questions]
+    # If the option that nearly all chose became the reference, only those who chose it or the reference would move.
+    would_change = (favourite >= 0) & (right | (packed[f"{FINAL}_said"] == favourite))
+    has_doubted_reference = would_change | (question_flags & BIT[Check.BAD_REFERENCE] > 0)
+
     accuracy = float(weights[right].sum())
-    settled = packed["reviewer"] <= OUTCOME_CODES[Outcome.WRONG]
-    favourite, doubts = suspects.favourite[places], suspects.of_questions[places]
-    # A reference that gives way to the favourite moves only those who chose one of the two.
-    doubted = ((favourite >= 0) & (right | (packed[f"{FINAL}_said"] == favourite))) | (
-        doubts & BIT[Check.BAD_REFERENCE] > 0
-    )
+    score = replace(data.accuracy(Respondent.of(run), answered)[0], detail="", interval=None)
 
-    score = replace(sample.accuracy(Respondent(run.name, (run,)), distinct(places))[0], detail="", interval=None)
-
-    def reach(moving: NDArray[np.bool_]) -> Cell:
+    def range_cell(may_move: NDArray[np.bool_]) -> Cell:
         if score.value is None:
             return Cell()
-        low = max(0.0, accuracy - float(weights[moving & right].sum()))
-        high = min(1.0, accuracy + float(weights[moving & ~right].sum()))
-        text = format_percent_range((low, high)) if moving.any() else "no change"
-        return Cell(text, high - low, distinct(places[moving]), interval=(low, high))
+        low = max(0.0, accuracy - float(weights[may_move & right].sum()))
+        high = min(1.0, accuracy + float(weights[may_move & ~right].sum()))
+        text = format_percent_range((low, high)) if may_move.any() else "no change"
+        return Cell(text, high - low, distinct(questions[may_move]), interval=(low, high))
 
-    failing = {check: (flags | doubts) & BIT[check] > 0 for check in Check}
-    near, far = reach((flags > 0) & ~settled), reach(((flags > 0) | doubted) & ~settled)
-    numbers = [
-        count_cell(distinct(places[own]), int(own.sum()), heat=-min(1.0, 3 * float(own.mean()) ** 0.7))
-        for own in (flags > 0, *failing.values())
-    ]
-    entry: JsonEntry = {"total": total, "accuracy": score.value, "suspect": numbers[0].value}
-    for name, cell in (("range", near), ("range_with_references", far)):
+    def suspects_cell(fails: NDArray[np.bool_]) -> Cell:
+        heat = -min(1.0, 3 * float(fails.mean()) ** 0.7)
+        return count_cell(distinct(questions[fails]), int(fails.sum()), heat=heat)
+
+    narrow = range_cell((flags > 0) & ~is_reviewed)
+    wide = range_cell(((flags > 0) | has_doubted_reference) & ~is_reviewed)
+    suspect = suspects_cell(flags > 0)
+    by_check = {check: suspects_cell((flags | question_flags) & BIT[check] > 0) for check in Check}
+    entry: JsonEntry = {"total": len(answered), "accuracy": score.value, "suspect": suspect.value}
+    for name, cell in (("range", narrow), ("range_with_references", wide)):
         entry[name] = cell.interval and list(cell.interval)
-    return [score, near, far, *numbers], entry | {check.value: int(own.sum()) for check, own in failing.items()}
+    entry |= {check.value: cell.value for check, cell in by_check.items()}
+    return [score, narrow, wide, suspect, *by_check.values()], entry
 
 
-def _findings(sample: AnalysisData, named: list[Run]) -> ResultTable:
-    table = ResultTable(
-        "findings", "Findings", "Question", ["Run", "Finding", "Reason"], opens_as="The audit's findings", is_prose=True
-    )
-    suspects, most = sample.catalog.suspects, sample.choice.most_findings
-    flagged = suspects.of_questions > 0
-    for run in named or sample.runs:
-        flagged[sample.catalog.outcomes[run.row]["question"][suspects.of_answers[run.row] > 0] - 1] = True
-    at = in_order = sample.at[flagged[sample.at]]
+def _findings(data: AnalysisData, requested: tuple[Run, ...]) -> ResultTable:
+    """Returns a line for each finding. Every line opens all the suspect questions, starting at its own."""
+    table = ResultTable("findings", "Findings", "Question", ["Run", "Finding", "Reason"])
+    table.opens_as, table.is_prose = "The audit's findings", True
+    suspects, most = data.catalog.suspects, data.request.most_findings
+    is_suspect = suspects.of_questions > 0
+    for run in requested or data.runs:
+        is_suspect[data.catalog.outcomes[run.row]["question"][suspects.of_answers[run.row] > 0] - 1] = True
+    listed = suspect = data.questions[is_suspect[data.questions]]
     if most is not None:  # the doubts about verdicts come before the many about references
-        at = at[np.argsort(~suspects.questions(set(Check) - set(QUESTION_CHECKS))[at], kind="stable")]
-    several = len(sample.catalog.column("dataset").values) > 1
-    for stored, finding in _explained(sample, at[:most]):
+        has_suspect_answer = suspects.questions(set(Check) - set(QUESTION_CHECKS))
+        listed = suspect[np.argsort(~has_suspect_answer[suspect], kind="stable")][:most]
+    has_several_datasets = len(data.catalog.column("dataset").values) > 1
+    for stored, finding in _explained(data, listed):
         question, answer = stored.question, finding.answer
-        if named and answer and answer.run.row not in {run.row for run in named}:
+        if requested and answer and answer.run.row not in {run.row for run in requested}:
             continue
-        words = [
-            answer.run.name if answer else "",
-            TITLES[finding.check],
-            finding.reason + " Reviewed." * finding.settled,
-        ]
-        cells = [Cell(text, None, in_order, first=finding.row - 1) for text in words]
-        table.lines.append(TableLine(question.key if several else question.id, cells, tuple(named)))
+        reason = f"{finding.reason} Reviewed." if finding.settled else finding.reason
+        texts = [answer.run.name if answer else "", TITLES[finding.check], reason]
+        cells = [Cell(text, None, suspect, first=finding.row - 1) for text in texts]
+        table.lines.append(TableLine(question.key if has_several_datasets else question.id, cells, requested))
         table.entries.append(
             {"dataset": question.dataset, "question": question.id, "run": answer and answer.run.name}
             | {"repeat": answer and answer.repeat, "check": finding.check.value, "reason": finding.reason}
@@ -133,18 +137,30 @@ def _findings(sample: AnalysisData, named: list[Run]) -> ResultTable:
         )
     if not table.lines:
         table.note = "The audit finds nothing."
-    elif most is not None and len(at) > most:
-        table.note = f"Those on the first {most:,} of {len(at):,} questions. The query is:suspect lists them all."
+    elif len(listed) < len(suspect):
+        table.note = f"Those on the first {most:,} of {len(suspect):,} questions. The query is:suspect lists them all."
     return table
 
 
-def _explained(sample: AnalysisData, at: QuestionIndices) -> Iterator[tuple[StoredQuestion, AuditFinding]]:
-    for start in range(0, len(at), _AT_ONCE):
-        sample.check()
-        rows = (at[start : start + _AT_ONCE] + 1).tolist()
-        reader = AnswerReader(sample.db, rows)
-        answers = reader.by_question(sample.runs)
+def _explained(data: AnalysisData, questions: QuestionIndices) -> Iterator[tuple[StoredQuestion, AuditFinding]]:
+    """Yields each finding with its question. Reasons need the replies, which are read a batch at a time."""
+    for start in range(0, len(questions), _QUESTIONS_AT_ONCE):
+        data.check_cancelled()
+        rows = (questions[start : start + _QUESTIONS_AT_ONCE] + 1).tolist()
+        reader = AnswerReader(data.db, rows)
+        answers = reader.by_question(data.runs)
         for row in rows:
             stored = reader.questions[row]
-            for finding in findings_on(sample.runs, row, stored.question, answers[row]):
+            for finding in findings_on(data.runs, row, stored.question, answers[row]):
                 yield stored, finding
+
+
+ANALYSIS = Analysis(
+    name="audit",
+    title="Audit",
+    section="Verdicts",
+    summary="verdicts that may be wrong",
+    table_names=("runs", "findings"),
+    tables=_tables,
+    needs=Needs(runs=(RunChoice(),)),
+)

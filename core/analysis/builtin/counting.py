@@ -1,12 +1,14 @@
-"""Whether a run counts too few or too many."""
+"""Shows whether each run counts too few or too many, on the questions that ask how many."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cuelens.core.analysis.chosen_options import ChosenOptions
 from cuelens.core.analysis.data import AnalysisData, Respondent
+from cuelens.core.analysis.protocol import Analysis, Needs
 from cuelens.core.analysis.table import (
     Cell,
     Chart,
@@ -29,85 +31,109 @@ from cuelens.core.study.answers import AnswerReader
 Numbers = NDArray[np.float64]
 
 
-def counting_error(sample: AnalysisData) -> list[ResultTable]:
+class _GivenCounts(NamedTuple):
+    """Parallel arrays with an item for each answer."""
+
+    questions: NDArray[np.int64]
+    counts: Numbers  # NaN where the reply gives no count
+    weights: Numbers  # a question's repeats share 1
+
+
+def _tables(data: AnalysisData) -> list[ResultTable]:
     headings = ["Mean error", "Too few", "Exact", "Too many", "No count"]
     table = ResultTable("counting", "Signed counting error", "Run", headings)
-    truths = _true_counts(sample)
-    at = np.flatnonzero(np.isfinite(truths))
-    open_questions = at[sample.catalog.choices.counts[at] == 0]
-    reader = AnswerReader(sample.db, (open_questions + 1).tolist())
-    for who in sample.everyone:
-        places, said, weights = _said(sample, who, at, reader, truths)
-        errors = said - truths[places]
-        read = np.isfinite(errors)
-        if not len(places):
-            continue
-        own = distinct(places[read])
-        means = (
-            np.bincount(places[read], (weights * errors)[read])
-            / np.maximum(np.bincount(places[read], weights[read]), 1e-9)
-        )[own]
-        mean, interval = None, None
-        if len(own):  # a count can be too low by all that there is to count
-            mean, interval = mean_error(means, sample.catalog.clips[own], float(truths[own].mean()))
-        detail = " to ".join(format_signed(end, 2) for end in interval or ())
-        kinds = {"under": errors < 0, "exact": errors == 0, "over": errors > 0, "unread": ~read}
-        numbers = {name: sum_shares(weights[kind]) for name, kind in kinds.items()}
-        cells = [count_cell(distinct(places[kind]), numbers[name]) for name, kind in kinds.items()]
-        first = Cell(
-            "" if mean is None else format_signed(mean, 2),
-            mean,
-            own,
-            distinct(places[read & (errors != 0)]),
-            detail,
-            interval,
-        )
-        table.lines.append(TableLine(who.name, [first, *cells], who.runs, fixed=who.kind == "human"))
-        entry: JsonEntry = {"run": who.name, "kind": who.kind, "total": len(own), "mean_error": mean}
-        table.entries.append(entry | {"ci": interval and list(interval)} | numbers)
+    true_counts = _true_counts(data)
+    questions = np.flatnonzero(np.isfinite(true_counts))
+    open_questions = questions[data.catalog.choices.counts[questions] == 0]
+    open_answers = AnswerReader(data.db, (open_questions + 1).tolist())
+    for respondent in data.everyone:
+        given = _given_counts(data, respondent, questions, open_answers, true_counts)
+        if len(given.questions):
+            cells, entry = _errors(data, given, true_counts)
+            table.lines.append(TableLine(respondent.name, cells, respondent.runs, fixed=respondent.kind == "human"))
+            table.entries.append({"run": respondent.name, "kind": respondent.kind} | entry)
     if not table.lines:
         table.note = 'This needs answers to "how many" questions whose reference is a number.'
         return [table]
-    models = [entry["mean_error"] for entry in table.entries if entry["kind"] == "model" and entry["total"]]
     table.chart = Chart("bars", [0], "Count given minus true count", "number")
-    table.note = "The count given minus the true count, with a 95% interval clustered by clip." + (
-        f" {sum(error < 0 for error in models)} of {len(models)} models count too few." * (len(models) > 1)
-    )
+    table.note = "The count given minus the true count, with a 95% interval clustered by clip."
+    errors = [entry["mean_error"] for entry in table.entries if entry["kind"] == "model" and entry["total"]]
+    if len(errors) > 1:
+        table.note += f" {sum(error < 0 for error in errors)} of {len(errors)} models count too few."
     return [table]
 
 
-def _true_counts(sample: AnalysisData) -> Numbers:
-    """Per question; NaN for those that are not about counting."""
-    catalog, choices = sample.catalog, sample.catalog.choices
+def _errors(data: AnalysisData, given: _GivenCounts, true_counts: Numbers) -> tuple[list[Cell], JsonEntry]:
+    """Returns one respondent's mean error, and how many of its answers are too low, exact, too high and unread."""
+    questions, counts, weights = given
+    errors = counts - true_counts[questions]
+    is_read = np.isfinite(errors)
+    read = distinct(questions[is_read])
+    mean, interval = None, None
+    if len(read):
+        sums = np.bincount(questions[is_read], (weights * errors)[is_read])[read]
+        by_question = sums / np.bincount(questions[is_read], weights[is_read])[read]
+        # A count can be too low by all that there is to count.
+        mean, interval = mean_error(by_question, data.catalog.clips[read], float(true_counts[read].mean()))
+    text = "" if mean is None else format_signed(mean, 2)
+    detail = " to ".join(format_signed(end, 2) for end in interval or ())
+    cells = [Cell(text, mean, read, distinct(questions[is_read & (errors != 0)]), detail, interval)]
+    entry: JsonEntry = {"total": len(read), "mean_error": mean, "ci": interval and list(interval)}
+    for name, mask in (("under", errors < 0), ("exact", errors == 0), ("over", errors > 0), ("unread", ~is_read)):
+        entry[name] = sum_shares(weights[mask])
+        cells.append(count_cell(distinct(questions[mask]), entry[name]))
+    return cells, entry
+
+
+def _true_counts(data: AnalysisData) -> Numbers:
+    """Returns the reference of every question as a number, or NaN if the question is not about counting."""
+    catalog, choices = data.catalog, data.catalog.choices
     texts, tasks = catalog.column("question"), catalog.column("task")
     asks = texts.spread([asks_for_a_count(text) for text in texts.values])
     asks |= tasks.spread([asks_for_a_count(task.replace("_", " ")) for task in tasks.values])
-    truths = np.full(catalog.size, math.nan)
-    for place in sample.at[asks[sample.at]].tolist():
-        if choices.reference[place] >= 0:
-            truths[place] = count_in(choices.names[choices.texts[place, choices.reference[place]]])
-        elif not choices.counts[place]:
-            given = {count_in(text) for text in parse_references(catalog.references.at(place + 1))}
-            truths[place] = given.pop() if len(given) == 1 else math.nan
-    return truths
+    counts = np.full(catalog.size, math.nan)
+    for index in data.questions[asks[data.questions]].tolist():
+        if choices.reference[index] >= 0:
+            counts[index] = count_in(choices.names[choices.texts[index, choices.reference[index]]])
+        elif not choices.counts[index]:
+            references = {count_in(text) for text in parse_references(catalog.references.at(index + 1))}
+            counts[index] = references.pop() if len(references) == 1 else math.nan
+    return counts
 
 
-def _said(
-    sample: AnalysisData, who: Respondent, at: QuestionIndices, reader: AnswerReader, truths: Numbers
-) -> tuple[QuestionIndices, Numbers, Numbers]:
-    """Per answer: its question, the count that it gives or NaN, and its weight."""
-    picks = ChosenOptions.of(sample, who, at).as_texts(sample)
-    texts, inverse = np.unique(picks.said, return_inverse=True)
-    counts = np.array([count_in(sample.catalog.choices.names[text]) if text >= 0 else math.nan for text in texts])
-    places, said, weights = [picks.at], [counts[inverse]], [picks.weight]
-    for run in who.runs if reader.questions else ():
-        replies = [
-            (row - 1, math.nan if stale or finish in (Finish.LENGTH, Finish.FILTER) else count_in(response))
-            for row, response, _, stale, _, finish in reader.evidence(run)
-        ]
-        own = np.array([place for place, _ in replies], np.int64)
-        right = sample.answers(run, own)[sample.choice.verdicts] == OUTCOME_CODES[Outcome.RIGHT]
-        places.append(own)
-        said.append(np.where(right, truths[own], [number for _, number in replies]))
-        weights.append(1 / np.bincount(own)[own])
-    return np.concatenate(places), np.concatenate(said), np.concatenate(weights)
+def _given_counts(
+    data: AnalysisData,
+    respondent: Respondent,
+    among: QuestionIndices,
+    open_answers: AnswerReader,
+    true_counts: Numbers,
+) -> _GivenCounts:
+    """Returns the counts that a respondent gave, by choosing an option or in an open reply.
+
+    An open reply that is judged right gave the true count, whatever its words.
+    """
+    options = ChosenOptions.of(data, respondent, among).as_texts(data)
+    codes, inverse = np.unique(options.chosen, return_inverse=True)
+    by_code = np.array([count_in(data.catalog.choices.names[code]) if code >= 0 else math.nan for code in codes])
+    parts = [_GivenCounts(options.questions, by_code[inverse], options.weight)]
+    for run in respondent.runs if open_answers.questions else ():
+        indices, counts = [], []
+        for row, response, _, stale, _, finish in open_answers.evidence(run):
+            indices.append(row - 1)
+            counts.append(math.nan if stale or finish in (Finish.LENGTH, Finish.FILTER) else count_in(response))
+        questions = np.array(indices, np.int64)
+        right = data.answers(run, questions)[data.request.verdicts] == OUTCOME_CODES[Outcome.RIGHT]
+        weights = 1 / np.bincount(questions)[questions]
+        parts.append(_GivenCounts(questions, np.where(right, true_counts[questions], counts), weights))
+    return _GivenCounts(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+ANALYSIS = Analysis(
+    name="counting",
+    title="Counting",
+    section="Errors",
+    summary="signed counting error",
+    table_names=("counting",),
+    tables=_tables,
+    needs=Needs(verdicts=True),
+)

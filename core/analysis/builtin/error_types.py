@@ -1,4 +1,4 @@
-"""The error types that reviewers gave, by task, group and run, and how well the reviewers agree on them."""
+"""Counts the error types that reviewers gave, by task, group and run, and measures how well the reviewers agree."""
 
 from collections.abc import Sequence
 from itertools import combinations
@@ -6,9 +6,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cuelens.core.analysis.data import AnalysisData
+from cuelens.core.analysis.data import AnalysisData, runs_of
+from cuelens.core.analysis.protocol import Analysis, Needs, RunChoice
 from cuelens.core.analysis.slices import split
-from cuelens.core.analysis.table import Cell, Chart, QuestionIndices, ResultTable, TableLine, count_cell, distinct
+from cuelens.core.analysis.table import (
+    Cell,
+    Chart,
+    QuestionIndices,
+    ResultTable,
+    TableLine,
+    agreement_cell,
+    agreement_entry,
+    count_cell,
+    distinct,
+)
 from cuelens.core.query.language import sampled_answers
 from cuelens.core.records import EditAction, EditTarget, Run
 from cuelens.core.review.changes import error_types
@@ -16,134 +27,132 @@ from cuelens.core.scoring.statistics import cohens_kappa
 from cuelens.core.study import edit_conflicts, edits
 from cuelens.core.text import count_of, fold_text
 
-from .people_agreement import estimate_cell, estimate_entry
-
-_QUESTION = "(the question)"
+_QUESTION = "(the question)"  # stands for the run where the question itself is tagged
 
 
-class _Tagged(NamedTuple):
+class _TaggedError(NamedTuple):
     """An answer, or a question, that has an error type."""
 
-    place: int
+    question: int  # its index in the catalog
     run: Run | None
-    types: frozenset[str]
-    by_author: dict[str, frozenset[str]]
+    types: frozenset[str]  # those in force
+    by_author: dict[str, frozenset[str]]  # what each reviewer gave
 
 
-def by_type(sample: AnalysisData) -> list[ResultTable]:
-    types = error_types(sample.db)
-    tagged = _tagged(sample, types)
-    whole = ResultTable("types", "Error types", "Error type", ["Share", "Tagged"])
-    if not tagged:
-        whole.note = "Nothing here has an error type yet. In Review, the keys 1 to 9 give one to the chosen answer."
-        return [whole]
-    whole.chart, whole.opens_as = Chart("bars", [0], "Share of the tagged"), "{line}"
-    whole.note = (
-        f"Shares of the {count_of(len(tagged), 'answer or question', 'answers and questions')} with an error type. One "
+def _tables(data: AnalysisData) -> list[ResultTable]:
+    types = error_types(data.db)
+    errors = _tagged_errors(data, types)
+    overall = ResultTable("types", "Error types", "Error type", ["Share", "Tagged"])
+    if not errors:
+        overall.note = "Nothing here has an error type yet. In Review, the keys 1 to 9 give one to the chosen answer."
+        return [overall]
+    overall.chart, overall.opens_as = Chart("bars", [0], "Share of the tagged"), "{line}"
+    overall.note = (
+        f"Shares of the {count_of(len(errors), 'answer or question', 'answers and questions')} with an error type. One "
         "with several counts under each; so does one on which reviewers differ, until that is settled."
     )
     for name in types:
-        cell = _share(tagged, name)
-        whole.lines.append(
-            TableLine(name, [cell, count_cell(_places(_having(tagged, name)), len(_having(tagged, name)))], cell.runs)
-        )
-        whole.entries.append(
-            {"type": name, "count": len(_having(tagged, name)), "total": len(tagged), "share": cell.value}
-        )
-    tables = [whole]
-    for by in [sample.choice.by] if sample.choice.by else ["task", "group"]:
-        parts = split(sample.catalog, _places(tagged), by)
-        places = [(part.name, set(part.at.tolist())) for part in parts]
-        if sample.choice.by or [part.name for part in parts] != ["(none)"]:
-            groups = {name: [own for own in tagged if own.place in at] for name, at in places}
-            tables.append(_shares("groups", by, groups, types))
-    runs: dict[str, list[_Tagged]] = {}
-    for own in sorted(tagged, key=lambda own: own.run.row if own.run else 0):
-        runs.setdefault(own.run.name if own.run else _QUESTION, []).append(own)
-    return [*tables, _shares("runs", "run", runs, types), _agreement(sample, tagged, types)]
+        share, of_type = _share_cell(errors, name), _of_type(errors, name)
+        overall.lines.append(TableLine(name, [share, count_cell(_questions_of(of_type), len(of_type))], share.runs))
+        overall.entries.append({"type": name, "count": len(of_type), "total": len(errors), "share": share.value})
+    tables = [overall]
+    for by in [data.request.by] if data.request.by else ["task", "group"]:
+        groups = {}
+        for part in split(data.catalog, _questions_of(errors), by):
+            questions = set(part.questions.tolist())
+            groups[part.name] = [error for error in errors if error.question in questions]
+        if data.request.by or list(groups) != ["(none)"]:
+            tables.append(_shares_by("groups", by, groups, types))
+    by_run: dict[str, list[_TaggedError]] = {}
+    for error in sorted(errors, key=lambda error: error.run.row if error.run else 0):
+        by_run.setdefault(error.run.name if error.run else _QUESTION, []).append(error)
+    return [*tables, _shares_by("runs", "run", by_run, types), _agreement(data, errors, types)]
 
 
-def _tagged(sample: AnalysisData, types: list[str]) -> list[_Tagged]:
-    catalog, spelt = sample.catalog, {fold_text(name): name for name in types}
-    named = [run for name in sample.choice.runs for run in sample.find(name).runs]
-    runs = {run.uid: run for run in named or catalog.runs}
-    members = set(sampled_answers(catalog, sample.choice.where))
+def _tagged_errors(data: AnalysisData, types: list[str]) -> list[_TaggedError]:
+    """Returns all that has an error type. If the query names a set of answers, only those answers count."""
+    catalog, spellings = data.catalog, {fold_text(name): name for name in types}
+    requested = runs_of(data.requested)
+    runs = {run.uid: run for run in requested or catalog.runs}
+    members = set(sampled_answers(catalog, data.request.where))
 
-    def known(tags: Sequence[str]) -> frozenset[str]:
-        return frozenset(spelt[fold_text(tag)] for tag in tags if fold_text(tag) in spelt)
+    def types_among(tags: Sequence[str]) -> frozenset[str]:
+        return frozenset(spellings[fold_text(tag)] for tag in tags if fold_text(tag) in spellings)
 
     def is_wanted(target: EditTarget) -> bool:
-        return target in members and target.run in runs if members else target.run in runs or not (target.run or named)
+        if members:
+            return target in members and target.run in runs
+        return target.run in runs if target.run else not requested
 
-    found = []
-    for target, own in edit_conflicts.by_target(
-        edits.standing(sample.db, None, (EditAction.TAG, EditAction.SETTLE))
+    errors = []
+    for target, tag_edits in edit_conflicts.by_target(
+        edits.standing(data.db, None, (EditAction.TAG, EditAction.SETTLE))
     ).items():
         row = catalog.rows_by_key.get(target.key)
-        final = known([edit.name for edit in edit_conflicts.in_force(own) if edit.action == EditAction.TAG])
-        if row and sample.chosen[row - 1] and final and is_wanted(target):
-            each = {side.author: given for side in edit_conflicts.tag_topic(own).sides if (given := known(side.value))}
-            found.append(_Tagged(row - 1, runs.get(target.run or ""), final, each))
-    return found
+        in_force = types_among(
+            [edit.name for edit in edit_conflicts.in_force(tag_edits) if edit.action == EditAction.TAG]
+        )
+        if row and data.is_selected[row - 1] and in_force and is_wanted(target):
+            sides = edit_conflicts.tag_topic(tag_edits).sides
+            by_author = {side.author: given for side in sides if (given := types_among(side.value))}
+            errors.append(_TaggedError(row - 1, runs.get(target.run or ""), in_force, by_author))
+    return errors
 
 
-def _having(tagged: Sequence[_Tagged], name: str) -> list[_Tagged]:
-    return [own for own in tagged if name in own.types]
+def _of_type(errors: Sequence[_TaggedError], name: str) -> list[_TaggedError]:
+    return [error for error in errors if name in error.types]
 
 
-def _places(tagged: Sequence[_Tagged]) -> QuestionIndices:
-    return distinct(np.array([own.place for own in tagged], np.int64))
+def _questions_of(errors: Sequence[_TaggedError]) -> QuestionIndices:
+    return distinct(np.array([error.question for error in errors], np.int64))
 
 
-def _share(tagged: Sequence[_Tagged], name: str) -> Cell:
-    having = _having(tagged, name)
-    share, runs = len(having) / len(tagged), tuple({own.run.row: own.run for own in having if own.run}.values())
-    return Cell(
-        f"{share:.1%}", share, _places(having), detail=f"{len(having)} of {len(tagged)}", heat=-share, runs=runs
-    )
+def _share_cell(errors: Sequence[_TaggedError], name: str) -> Cell:
+    of_type = _of_type(errors, name)
+    share, detail = len(of_type) / len(errors), f"{len(of_type)} of {len(errors)}"
+    runs = tuple({error.run.row: error.run for error in of_type if error.run}.values())
+    return Cell(f"{share:.1%}", share, _questions_of(of_type), detail=detail, heat=-share, runs=runs)
 
 
-def _shares(name: str, by: str, groups: dict[str, list[_Tagged]], types: list[str]) -> ResultTable:
-    table = ResultTable(name, f"Error types by {by}", by.capitalize(), [*types, "Tagged"])
-    for group, tagged in groups.items():
-        cells = [_share(tagged, own) for own in types]
-        table.lines.append(TableLine(group, [*cells, count_cell(_places(tagged), len(tagged))]))
-        table.entries += [
-            {"by": by, "group": group, "type": own, "count": len(_having(tagged, own)), "total": len(tagged)}
-            | {"share": cell.value}
-            for own, cell in zip(types, cells, strict=True)
-        ]
+def _shares_by(table_name: str, by: str, groups: dict[str, list[_TaggedError]], types: list[str]) -> ResultTable:
+    table = ResultTable(table_name, f"Error types by {by}", by.capitalize(), [*types, "Tagged"])
+    for group, errors in groups.items():
+        cells = [_share_cell(errors, name) for name in types]
+        table.lines.append(TableLine(group, [*cells, count_cell(_questions_of(errors), len(errors))]))
+        for name, cell in zip(types, cells, strict=True):
+            figures = {"count": len(_of_type(errors, name)), "total": len(errors), "share": cell.value}
+            table.entries.append({"by": by, "group": group, "type": name, **figures})
     return table
 
 
-def _agreement(sample: AnalysisData, tagged: Sequence[_Tagged], types: list[str]) -> ResultTable:
+def _agreement(data: AnalysisData, errors: Sequence[_TaggedError], types: list[str]) -> ResultTable:
     headings = ["Cohen's kappa", "Agreement", "Both tagged", *types]
     table = ResultTable("reviewers", "Agreement on error types", "Reviewers", headings, misses_are="where they differ")
-    for one, other in combinations(sorted({author for own in tagged for author in own.by_author}), 2):
-        both = [own for own in tagged if {one, other} <= own.by_author.keys()]
+    for one, other in combinations(sorted({author for error in errors for author in error.by_author}), 2):
+        both = [error for error in errors if one in error.by_author and other in error.by_author]
         if not both:
             continue
-        at, clips = _places(both), sample.catalog.clips[[own.place for own in both]]
-        codes: dict[frozenset[str], int] = {}
-        said = [np.array([codes.setdefault(own.by_author[who], len(codes)) for own in both]) for who in (one, other)]
-        differing = _places([own for own in both if own.by_author[one] != own.by_author[other]])
-        kappa, agreed = cohens_kappa(said[0], said[1], clips), float((said[0] == said[1]).mean())
-        each = {}
+        questions, clips = _questions_of(both), data.catalog.clips[[error.question for error in both]]
+        differing = _questions_of([error for error in both if error.by_author[one] != error.by_author[other]])
+        tags = [[error.by_author[author] for error in both] for author in (one, other)]
+        codes: dict[frozenset[str], int] = {}  # each combination of types is a category
+        first, second = np.array([[codes.setdefault(given, len(codes)) for given in side] for side in tags])
+        kappa, agreed = cohens_kappa(first, second, clips), float((first == second).mean())
+        kappa_by_type = {}
         for name in types:
-            gave = [np.array([int(name in own.by_author[who]) for own in both]) for who in (one, other)]
-            each[name] = cohens_kappa(gave[0], gave[1], clips)
+            first, second = np.array([[int(name in given) for given in side] for side in tags])
+            kappa_by_type[name] = cohens_kappa(first, second, clips)
         cells = [
-            estimate_cell(kappa, at, differing),
-            Cell(f"{agreed:.1%}", agreed, at, differing),
-            count_cell(at, len(both)),
+            agreement_cell(kappa, questions, differing),
+            Cell(f"{agreed:.1%}", agreed, questions, differing),
+            count_cell(questions, len(both)),
+            *(agreement_cell(estimate, questions, differing) for estimate in kappa_by_type.values()),
         ]
-        table.lines.append(
-            TableLine(f"{one} and {other}", cells + [estimate_cell(own, at, differing) for own in each.values()])
-        )
+        table.lines.append(TableLine(f"{one} and {other}", cells))
         table.entries.append(
             {"reviewer": one, "other": other, "both": len(both), "agreement": agreed}
-            | estimate_entry("kappa", kappa)
-            | {"kappa_by_type": {name: own and own.value for name, own in each.items()}}
+            | agreement_entry("kappa", kappa)
+            | {"kappa_by_type": {name: estimate and estimate.value for name, estimate in kappa_by_type.items()}}
         )
     table.note = (
         "On each one's own tags, whatever was settled later. Two agree if they gave the same types; the last columns "
@@ -152,3 +161,14 @@ def _agreement(sample: AnalysisData, tagged: Sequence[_Tagged], types: list[str]
         else "This needs two reviewers' error types for the same answers. Merge their copies to get them."
     )
     return table
+
+
+ANALYSIS = Analysis(
+    name="errors",
+    title="Error types",
+    section="Errors",
+    summary="reviewers' error types, and their kappa",
+    table_names=("types", "groups", "runs", "reviewers"),
+    tables=_tables,
+    needs=Needs(runs=(RunChoice(),), by=True),
+)

@@ -1,10 +1,12 @@
-"""The scores that a benchmark's own files and rules give, beside those after review."""
+"""Sets each run's official score, from the benchmark's own files and rules, beside its score after review."""
 
 import numpy as np
 
 from cuelens.core.analysis.data import AnalysisData, Respondent
+from cuelens.core.analysis.protocol import Analysis
 from cuelens.core.analysis.slices import split
 from cuelens.core.analysis.table import (
+    NO_ANSWERS,
     Cell,
     JsonEntry,
     QuestionIndices,
@@ -18,31 +20,31 @@ from cuelens.core.query.scores import label_figures, sum_shares
 from cuelens.core.records import Kind, Outcome, VerdictSource
 from cuelens.core.scoring.verdicts import FINAL
 
-from .scoreboard import NO_ANSWERS
-
-_FIGURES = {"accuracy": "ACC", "f1": "F1", "precision": "Precision", "recall": "Recall", "wf1": "WF1", "wp": "WP"}
+_LABEL_METRICS = {"accuracy": "ACC", "f1": "F1", "precision": "Precision", "recall": "Recall", "wf1": "WF1", "wp": "WP"}
 _SOURCES = {"official": VerdictSource.RECORDED, "reviewed": FINAL, "rules": VerdictSource.RULES}
+_CHANGES = ("change", "change_from_drops", "change_from_verdicts")
 
 
-def official(sample: AnalysisData) -> list[ResultTable]:
+def _tables(data: AnalysisData) -> list[ResultTable]:
     changes = ["Change", "From drops", "From verdicts", "Dropped", "Now right", "No longer right"]
     headings = ["Official", "Reviewed", *changes, "By reviewers", "Our rules alone"]
     scores = ResultTable("official", "Official and reviewed accuracy", "Run", headings, note=NO_ANSWERS)
-    labels = ResultTable("labels", "Label metrics: official, then reviewed", "Run", list(_FIGURES.values()))
-    datasets = split(sample.catalog, sample.with_dropped, "dataset")
-    is_label = sample.catalog.is_kind(Kind.LABEL)
-    for dataset, whole in datasets:
-        at = whole[sample.chosen[whole]]
-        for who in (*sample.models, *sample.persons):
-            if not len(own := sample.shared([who], at)):
+    labels = ResultTable("labels", "Label metrics: official, then reviewed", "Run", list(_LABEL_METRICS.values()))
+    datasets = split(data.catalog, data.questions_with_dropped, "dataset")
+    is_label = data.catalog.is_kind(Kind.LABEL)
+    for dataset, with_dropped in datasets:
+        not_dropped = with_dropped[data.is_selected[with_dropped]]
+        for respondent in (*data.models, *data.persons):
+            answered = data.answered(respondent, not_dropped)
+            if not len(answered):
                 continue
-            name = who.name + f" · {dataset}" * (len(datasets) > 1)
-            entry: JsonEntry = {"run": who.name, "dataset": dataset}
-            cells, figures = _side_by_side(sample, who, whole, own)
-            scores.lines.append(TableLine(name, cells, who.runs))
-            scores.entries.append(entry | figures)
-            if is_label[own].all():
-                _add_label_figures(sample, labels, TableLine(name, [], who.runs), whole, scores.entries[-1])
+            name = f"{respondent.name} · {dataset}" if len(datasets) > 1 else respondent.name
+            cells, figures = _side_by_side(data, respondent, with_dropped, answered)
+            entry: JsonEntry = {"run": respondent.name, "dataset": dataset} | figures
+            scores.lines.append(TableLine(name, cells, respondent.runs))
+            scores.entries.append(entry)
+            if is_label[answered].all():
+                _add_label_metrics(data, labels, respondent._replace(name=name), with_dropped, entry)
     if scores.lines:
         scores.note = (
             "Official is the verdicts in the result files, or the authors' rule where the files hold none, quirks "
@@ -52,58 +54,82 @@ def official(sample: AnalysisData) -> list[ResultTable]:
             "on the rest did. "
             "All are over questions; the scoreboard has each benchmark's own average."
         )
-    return [scores, *[labels] * bool(labels.lines)]
+    return [scores, labels] if labels.lines else [scores]
 
 
 def _side_by_side(
-    sample: AnalysisData, who: Respondent, whole: QuestionIndices, own: QuestionIndices
+    data: AnalysisData, respondent: Respondent, with_dropped: QuestionIndices, answered: QuestionIndices
 ) -> tuple[list[Cell], JsonEntry]:
-    """`whole` has the dropped questions too, and `own` only those that count and that it answered."""
-    cells = {}
-    answered = sample.shared([who], whole)
-    dropped = answered[~sample.chosen[answered]]
-    figures: JsonEntry = {"total": len(own), "official_total": len(answered), "dropped": len(dropped)}
+    """Returns one run's cells and figures on one dataset.
+
+    `with_dropped` is all of the dataset's questions. `answered` is those that the run answered and that still count.
+    """
+    all_answered = data.answered(respondent, with_dropped)
+    dropped = all_answered[~data.is_selected[all_answered]]
+    figures: JsonEntry = {"total": len(answered), "official_total": len(all_answered), "dropped": len(dropped)}
+    scores = {}
     for name, source in _SOURCES.items():
-        cell, found = sample.accuracy(who, whole[sample.chosen[whole]] if source == FINAL else whole, source)
-        cells[name] = cell if cell.value is not None or source == FINAL else Cell()
-        figures |= {name: cell.value, f"{name}_correct": None if cell.value is None else found["correct"]}
-    packed = sample.answers(who.runs[0], own)
-    judged = (
+        questions = with_dropped[data.is_selected[with_dropped]] if source == FINAL else with_dropped
+        cell, accuracy = data.accuracy(respondent, questions, source)
+        scores[name] = cell if cell.value is not None or source == FINAL else Cell()
+        figures |= {name: cell.value, f"{name}_correct": None if cell.value is None else accuracy["correct"]}
+
+    official, reviewed = figures["official"], figures["reviewed"]
+    before = data.shares(respondent, VerdictSource.RECORDED).right[answered]
+    change = data.shares(respondent, FINAL).right[answered] - before
+    changes, gained, lost = [Cell(), Cell(), Cell()], Cell(), Cell()
+    if official is not None:
+        gained = count_cell(answered[change > 0], sum_shares(change[change > 0]))
+        lost = count_cell(answered[change < 0], sum_shares(-change[change < 0]))
+    if official is not None and reviewed is not None:
+        after_drops, changed = float(before.mean()), answered[change != 0]
+        changes = [
+            _change_cell(reviewed - official, np.union1d(dropped, changed)),
+            _change_cell(after_drops - official, dropped),
+            _change_cell(reviewed - after_drops, changed),
+        ]
+
+    packed = data.answers(respondent.runs[0], answered)
+    by_reviewers = (
         np.unique(packed["question"][packed[VerdictSource.REVIEWER] <= OUTCOME_CODES[Outcome.WRONG]]).astype(np.int64)
         - 1
     )
-    moved = {name: Cell() for name in ("change", "change_from_drops", "change_from_verdicts", "gained", "lost")}
-    before, after = (sample.shares(who, source).right[own] for source in (VerdictSource.RECORDED, FINAL))
-    change, after_drops = after - before, float(before.mean())
-    if figures["official"] is not None:
-        moved["gained"] = count_cell(own[change > 0], sum_shares(change[change > 0]))
-        moved["lost"] = count_cell(own[change < 0], sum_shares(-change[change < 0]))
-    if figures["official"] is not None and figures["reviewed"] is not None:
-        for name, difference, at in (
-            ("change", figures["reviewed"] - figures["official"], np.union1d(dropped, own[change != 0])),
-            ("change_from_drops", after_drops - figures["official"], dropped),
-            ("change_from_verdicts", figures["reviewed"] - after_drops, own[change != 0]),
-        ):
-            moved[name] = Cell(format_points(difference), difference, at)
-    figures |= {name: cell.value for name, cell in moved.items()} | {"by_reviewers": len(judged)}
-    *changes, gained, lost = moved.values()
-    counts = [count_cell(dropped), gained, lost, count_cell(judged)]
-    return [cells["official"], cells["reviewed"], *changes, *counts, cells["rules"]], figures
+    figures |= {name: cell.value for name, cell in zip(_CHANGES, changes, strict=True)}
+    figures |= {"gained": gained.value, "lost": lost.value, "by_reviewers": len(by_reviewers)}
+    counts = [count_cell(dropped), gained, lost, count_cell(by_reviewers)]
+    return [scores["official"], scores["reviewed"], *changes, *counts, scores["rules"]], figures
 
 
-def _add_label_figures(
-    sample: AnalysisData, table: ResultTable, line: TableLine, whole: QuestionIndices, scores: JsonEntry
+def _change_cell(difference: float, questions: QuestionIndices) -> Cell:
+    return Cell(format_points(difference), difference, questions)
+
+
+def _add_label_metrics(
+    data: AnalysisData, table: ResultTable, respondent: Respondent, with_dropped: QuestionIndices, scores: JsonEntry
 ) -> None:
-    own = sample.shared([Respondent(line.name, line.runs)], whole)
-    found: dict[str, dict[str, float]] = {}
-    for name, at in (("official", own), ("reviewed", own[sample.chosen[own]])):
-        packed = sample.answers(line.runs[0], at)
-        if scores[name] is not None and (figures := label_figures(sample.catalog, packed, _SOURCES[name])):
-            found[name] = {"accuracy": scores[name]} | figures
-            table.entries.append({"run": scores["run"], "dataset": scores["dataset"], "verdicts": name} | found[name])
-    if "reviewed" in found:
-        for figure in _FIGURES:
-            value = found.get("official", {}).get(figure)
-            text = "no official" if value is None else f"{100 * value:.2f}"
-            line.cells.append(Cell(text, value, own, detail=f"reviewed {100 * found['reviewed'][figure]:.2f}"))
-        table.lines.append(line)
+    """Adds one run's line to the table of label metrics. `scores` is its entry in the first table."""
+    answered = data.answered(respondent, with_dropped)
+    metrics: dict[str, dict[str, float]] = {}
+    for name, questions in (("official", answered), ("reviewed", answered[data.is_selected[answered]])):
+        packed = data.answers(respondent.runs[0], questions)
+        if scores[name] is not None and (figures := label_figures(data.catalog, packed, _SOURCES[name])):
+            metrics[name] = {"accuracy": scores[name]} | figures
+            table.entries.append({"run": scores["run"], "dataset": scores["dataset"], "verdicts": name} | metrics[name])
+    if "reviewed" not in metrics:
+        return
+    cells = []
+    for metric in _LABEL_METRICS:
+        value = metrics.get("official", {}).get(metric)
+        text = "no official" if value is None else f"{100 * value:.2f}"
+        cells.append(Cell(text, value, answered, detail=f"reviewed {100 * metrics['reviewed'][metric]:.2f}"))
+    table.lines.append(TableLine(respondent.name, cells, respondent.runs))
+
+
+ANALYSIS = Analysis(
+    name="official",
+    title="Official and reviewed",
+    section="Verdicts",
+    summary="official and reviewed scores",
+    table_names=("official", "labels"),
+    tables=_tables,
+)

@@ -1,44 +1,66 @@
-"""How well people agree with each other."""
+"""Measures how well people agree with each other on the answers that they gave, for each dataset."""
 
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 
 from cuelens.core.analysis.chosen_options import Codes
-from cuelens.core.analysis.data import AnalysisData, Respondent, together
+from cuelens.core.analysis.data import AnalysisData, Respondent, runs_of
+from cuelens.core.analysis.protocol import Analysis
 from cuelens.core.analysis.slices import split
-from cuelens.core.analysis.table import Cell, JsonEntry, QuestionIndices, ResultTable, TableLine, count_cell
+from cuelens.core.analysis.table import (
+    Cell,
+    QuestionIndices,
+    ResultTable,
+    TableLine,
+    agreement_cell,
+    agreement_entry,
+    count_cell,
+)
 from cuelens.core.query.outcomes import OUTCOME_CODES
 from cuelens.core.records import Kind, Outcome
 from cuelens.core.scoring.statistics import IntervalEstimate, cohens_kappa, krippendorffs_alpha
 from cuelens.core.scoring.verdicts import FINAL
 
-Judgements = tuple[QuestionIndices, Codes]  # questions, and the category given to each
+
+class _Judgements(NamedTuple):
+    """One person's answers: the questions, and the category that each answer falls in."""
+
+    questions: QuestionIndices
+    categories: Codes
 
 
-def among_people(sample: AnalysisData) -> list[ResultTable]:
+def _tables(data: AnalysisData) -> list[ResultTable]:
     headings = ["Krippendorff's alpha", "Mean Cohen's kappa", "People", "Questions", "Unanimous", "Split"]
     summary = ResultTable("people", "Agreement among people", "Dataset", headings, misses_are="where they differ")
     matrices = []
-    for dataset, at in split(sample.catalog, sample.at, "dataset"):
-        given = {who.name: own for who in sample.persons if len((own := _judgements(sample, who, at))[0])}
-        if len(given) < 2:
+    for dataset, among in split(data.catalog, data.questions, "dataset"):
+        judgements = {person.name: _judgements(data, person, among) for person in data.persons}
+        people = [person for person in data.persons if len(judgements[person.name].questions)]
+        if len(people) < 2:
             continue
-        units, labels = map(np.concatenate, zip(*given.values(), strict=True))
-        several = np.flatnonzero(np.bincount(units) > 1)
-        if not len(several):
+        questions = np.concatenate([judgements[person.name].questions for person in people])
+        categories = np.concatenate([judgements[person.name].categories for person in people])
+        comparable = np.flatnonzero(np.bincount(questions) > 1)
+        if not len(comparable):
             continue
-        people = [who for who in sample.persons if who.name in given]
-        matrix = _kappas(sample, dataset, people, given)
+        matrix = _kappa_matrix(data, dataset, people, judgements)
         kappas = [entry["kappa"] for entry in matrix.entries if entry["kappa"] is not None]
         mean = IntervalEstimate(float(np.mean(kappas)), None) if kappas else None
-        alpha = krippendorffs_alpha(units, labels, sample.catalog.clips[units])
-        divided = np.flatnonzero(np.bincount(np.unique([units, labels], axis=1)[0]) > 1)
-        cells = [estimate_cell(figure, several, divided) for figure in (alpha, mean)]
-        cells += [count_cell(several, len(given)), *map(count_cell, (several, np.setdiff1d(several, divided), divided))]
-        summary.lines.append(TableLine(dataset, cells, together("", people).runs))
-        entry = {"dataset": dataset, "people": len(given), "questions": len(several), "split": len(divided)}
-        summary.entries.append(entry | estimate_entry("alpha", alpha) | {"mean_kappa": mean and mean.value})
+        alpha = krippendorffs_alpha(questions, categories, data.catalog.clips[questions])
+        divided = np.flatnonzero(np.bincount(np.unique([questions, categories], axis=1)[0]) > 1)
+        cells = [
+            agreement_cell(alpha, comparable, divided),
+            agreement_cell(mean, comparable, divided),
+            count_cell(comparable, len(people)),
+            count_cell(comparable),
+            count_cell(np.setdiff1d(comparable, divided)),
+            count_cell(divided),
+        ]
+        summary.lines.append(TableLine(dataset, cells, runs_of(people)))
+        entry = {"dataset": dataset, "people": len(people), "questions": len(comparable), "split": len(divided)}
+        summary.entries.append(entry | agreement_entry("alpha", alpha) | {"mean_kappa": mean and mean.value})
         matrices.append(matrix)
     summary.note = (
         "On the option chosen, over questions that at least two answered. Open answers agree if their words are the "
@@ -49,48 +71,51 @@ def among_people(sample: AnalysisData) -> list[ResultTable]:
     return [summary, *matrices]
 
 
-def estimate_cell(estimate: IntervalEstimate | None, at: QuestionIndices, misses: QuestionIndices) -> Cell:
-    if estimate is None:
-        return Cell("undefined", None, at, tip="Everyone gave one and the same answer throughout.")
-    value, interval = estimate
-    return Cell(f"{value:.3f}", value, at, misses, " to ".join(f"{end:.3f}" for end in interval or ()), interval, value)
+def _judgements(data: AnalysisData, person: Respondent, among: QuestionIndices) -> _Judgements:
+    """A person who answered a question several times counts once, with the first answer that can be read."""
+    packed = data.answers(person.runs[0], among)
+    questions, chosen = packed["question"].astype(np.int64) - 1, packed[f"{FINAL}_said"].astype(np.int64)
+    is_open = data.catalog.choices.counts[questions] == 0
+    is_label = data.catalog.is_kind(Kind.LABEL)[questions]
+    # A choice's category is its letter, a label's its text, and an open answer's the checksum of its words.
+    # The offsets keep the three kinds of code apart.
+    options = np.where(is_label, data.catalog.choices.texts[questions, chosen] + 2**16, chosen)
+    categories = np.where(is_open, packed["reply"].astype(np.int64) + 2**32, options)
+    usable = np.where(is_open, packed["rules"] == OUTCOME_CODES[Outcome.UNJUDGED], chosen >= 0)
+    answered, first = np.unique(questions[usable], return_index=True)
+    return _Judgements(answered, categories[usable][first])
 
 
-def estimate_entry(name: str, estimate: IntervalEstimate | None) -> JsonEntry:
-    interval = estimate and estimate.interval
-    return {name: estimate and estimate.value, f"{name}_ci": interval and list(interval)}
-
-
-def _judgements(sample: AnalysisData, who: Respondent, at: QuestionIndices) -> Judgements:
-    """A person who answered a question several times counts once, with the first that can be read."""
-    packed = sample.answers(who.runs[0], at)
-    places, said = packed["question"].astype(np.int64) - 1, packed[f"{FINAL}_said"].astype(np.int64)
-    is_open = sample.catalog.choices.counts[places] == 0
-    is_label = sample.catalog.is_kind(Kind.LABEL)[places]
-    # Labels are the same by their text, and choices by their letter.
-    options = np.where(is_label, sample.catalog.choices.texts[places, said] + 2**16, said)
-    labels = np.where(is_open, packed["reply"].astype(np.int64) + 2**32, options)
-    usable = np.where(is_open, packed["rules"] == OUTCOME_CODES[Outcome.UNJUDGED], said >= 0)
-    own, first = np.unique(places[usable], return_index=True)
-    return own, labels[usable][first]
-
-
-def _kappas(sample: AnalysisData, dataset: str, people: list[Respondent], given: dict[str, Judgements]) -> ResultTable:
-    table = ResultTable(
-        "pairs", f"Cohen's kappa for each two people: {dataset}", "Person", [who.name for who in people]
-    )
+def _kappa_matrix(
+    data: AnalysisData, dataset: str, people: list[Respondent], judgements: dict[str, _Judgements]
+) -> ResultTable:
+    names = [person.name for person in people]
+    table = ResultTable("pairs", f"Cohen's kappa for each two people: {dataset}", "Person", names)
     table.opens_as, table.misses_are = "{line} and {column}", "where they differ"
-    table.lines = [TableLine(who.name, [Cell()] * len(people), who.runs) for who in people]
-    for (first, one), (second, other) in combinations(enumerate(people), 2):
-        sample.check()
-        (one_at, one_said), (other_at, other_said) = given[one.name], given[other.name]
-        shared, own, others = np.intersect1d(one_at, other_at, assume_unique=True, return_indices=True)
-        if len(shared):
-            kappa = cohens_kappa(one_said[own], other_said[others], sample.catalog.clips[shared])
-            differing = shared[one_said[own] != other_said[others]]
-            cell = estimate_cell(kappa, shared, differing)
-            table.lines[first].cells[second] = table.lines[second].cells[first] = cell
-            entry = {"dataset": dataset, "person": one.name, "other": other.name, "questions": len(shared)}
-            entry |= {"agreement": 1 - len(differing) / len(shared)}
-            table.entries.append(entry | estimate_entry("kappa", kappa))
+    table.lines = [TableLine(person.name, [Cell()] * len(people), person.runs) for person in people]
+    for first, second in combinations(range(len(people)), 2):
+        data.check_cancelled()
+        one, other = judgements[names[first]], judgements[names[second]]
+        shared, in_one, in_other = np.intersect1d(
+            one.questions, other.questions, assume_unique=True, return_indices=True
+        )
+        if not len(shared):
+            continue
+        kappa = cohens_kappa(one.categories[in_one], other.categories[in_other], data.catalog.clips[shared])
+        differing = shared[one.categories[in_one] != other.categories[in_other]]
+        cell = agreement_cell(kappa, shared, differing)
+        table.lines[first].cells[second] = table.lines[second].cells[first] = cell
+        entry = {"dataset": dataset, "person": names[first], "other": names[second], "questions": len(shared)}
+        entry |= {"agreement": 1 - len(differing) / len(shared)}
+        table.entries.append(entry | agreement_entry("kappa", kappa))
     return table
+
+
+ANALYSIS = Analysis(
+    name="people",
+    title="People's agreement",
+    section="Verdicts",
+    summary="how well people agree on their answers",
+    table_names=("people", "pairs"),
+    tables=_tables,
+)

@@ -1,120 +1,154 @@
-"""Runs by task, group or any field."""
+"""The scoreboard: every run's accuracy, overall and by task, group or any other field, beside chance and people."""
 
 from dataclasses import replace
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from cuelens.core.analysis.benchmark_questions import BenchmarkQuestions, split_by_benchmark
 from cuelens.core.analysis.data import AnalysisData, Respondent
-from cuelens.core.analysis.slices import split, usual_field
-from cuelens.core.analysis.table import Cell, JsonEntry, QuestionIndices, ResultTable, TableLine, count_cell
+from cuelens.core.analysis.protocol import Analysis, Needs
+from cuelens.core.analysis.slices import field_to_split_by, split
+from cuelens.core.analysis.table import NO_ANSWERS, Cell, JsonEntry, QuestionIndices, ResultTable, TableLine, count_cell
 from cuelens.core.text import count_of, normalise_name
 
-NO_ANSWERS = "No run has answered these questions."
 T = TypeVar("T")
 
 
-def scoreboard(sample: AnalysisData) -> list[ResultTable]:
-    """A table for each benchmark, and for each dataset that belongs to none."""
-    found = split_by_benchmark(sample)
-    tables = [_Board(sample, family, len(found) > 1).table() for family in found]
+def _tables(data: AnalysisData) -> list[ResultTable]:
+    """Returns a table for each benchmark, and for each dataset that belongs to none."""
+    benchmarks = split_by_benchmark(data)
+    tables = [_Scoreboard(data, benchmark, len(benchmarks) > 1).table() for benchmark in benchmarks]
     return tables or [ResultTable("scoreboard", "Accuracy", note=NO_ANSWERS)]
 
 
-class _Board:
-    def __init__(self, sample: AnalysisData, family: BenchmarkQuestions, is_named: bool) -> None:
-        self._sample, self._is_named = sample, is_named
-        self._models, self._shared = sample.ranking(self._among(sample.models, family.at), family.at)
-        self._family = family._replace(at=self._shared) if sample.choice.shared and self._models else family
-        at = self._family.at
-        self._by = normalise_name(usual_field(sample, at))
-        slices = split(sample.catalog, at, self._by)
-        self._slices = slices if len(slices) > 1 or (sample.choice.by and self._by != "dataset") else []
-        most = max((len(sample.shared([who], at)) for who in sample.judged(self._models, at)), default=0)
+class _ScoreColumn(NamedTuple):
+    heading: str
+    kind: str  # `column` in JSON: "average", "shared", or the field that it is a slice of
+    group: str | None  # the slice's name
+    questions: QuestionIndices
+
+
+class _Scoreboard:
+    """Builds one benchmark's table."""
+
+    def __init__(self, data: AnalysisData, benchmark: BenchmarkQuestions, is_named: bool) -> None:
+        self._data, self._is_named = data, is_named
+        self._models, self._shared = data.ranking(self._answering(data.models, benchmark), benchmark.questions)
+        if data.request.shared and self._models:
+            benchmark = benchmark._replace(questions=self._shared)
+        self._benchmark, questions = benchmark, benchmark.questions
+        self._by = normalise_name(field_to_split_by(data, questions))
+        slices = split(data.catalog, questions, self._by)
+        self._slices = slices if len(slices) > 1 or (data.request.by and self._by != "dataset") else []
+        most = max((len(data.answered(model, questions)) for model in data.judged(self._models, questions)), default=0)
         self._shows_shared = 0 < len(self._shared) < most
+        self._columns = [_ScoreColumn("Average", "average", None, questions)]
+        if self._shows_shared:
+            self._columns.append(_ScoreColumn("Shared questions", "shared", None, self._shared))
+        self._columns += [_ScoreColumn(part.name, self._by, part.name, part.questions) for part in self._slices]
         self._entries: list[JsonEntry] = []
 
     def table(self) -> ResultTable:
-        sample, family = self._sample, self._family
-        prefix = f"{family.name}: " * self._is_named
-        title = (prefix + "accuracy" if prefix else "Accuracy") + f" by {self._by}" * bool(self._slices)
+        data, benchmark = self._data, self._benchmark
+        title = f"{benchmark.name}: accuracy" if self._is_named else "Accuracy"
+        if self._slices:
+            title += f" by {self._by}"
         table = ResultTable("scoreboard", title, "Run", entries=self._entries)
-        if not len(family.at):
+        if not len(benchmark.questions):
             table.note = "The models have no question in common."
             return table
-        sized = [f"{name}\nn = {len(at):,}" for name, _, _, at in self._columns()]
-        table.headings = self._spliced(sized, ["Coverage", "Unscored"])
-        people = self._among(sample.people, family.at)
-        persons = self._among(sample.persons, family.at) * sample.choice.each_person
-        everyone, parts = [*people, *self._models, *persons], [at for *_, at in self._columns()]
-        results = sample.accuracies(everyone, parts, family.units(sample.catalog))
-        chances = [family.chance(sample.catalog, at) for at in parts]
+        headings = [f"{column.heading}\nn = {len(column.questions):,}" for column in self._columns]
+        table.headings = self._after_totals(headings, ["Coverage", "Unscored"])
+        people = self._answering(data.people, benchmark)
+        persons = self._answering(data.persons, benchmark) if data.request.each_person else []
+        respondents, slices = [*people, *self._models, *persons], [column.questions for column in self._columns]
+        accuracies = data.accuracies(respondents, slices, benchmark.units(data.catalog))
+        chances = [benchmark.chance(data.catalog, questions) for questions in slices]
         lines = [
-            TableLine(who.name, self._scores(who, own, chances), who.runs, who in people)
-            for who, own in zip(everyone, results, strict=True)
+            TableLine(respondent.name, self._cells(respondent, results, chances), respondent.runs, respondent in people)
+            for respondent, results in zip(respondents, accuracies, strict=True)
         ]
-        yardsticks = [self._yardstick("People, as published", "published"), self._yardstick("Chance", "chance")]
-        lines[len(people) : len(people)] = [line for line in yardsticks if any(cell.text for cell in line.cells)]
-        table.lines, table.note, table.key = lines, self._note(lines), "Green is above chance, and red below."
+        baselines = [self._baseline("People, as published", "published"), self._baseline("Chance", "chance")]
+        baselines = [line for line in baselines if any(cell.text for cell in line.cells)]
+        table.lines = lines[: len(people)] + baselines + lines[len(people) :]
+        table.note, table.key = self._note(table.lines), "Green is above chance, and red below."
         return table
 
-    def _among(self, everyone: list[Respondent], at: QuestionIndices) -> list[Respondent]:
-        return [who for who in everyone if len(self._sample.shared([who], at))]
+    def _answering(self, respondents: list[Respondent], benchmark: BenchmarkQuestions) -> list[Respondent]:
+        return [respondent for respondent in respondents if len(self._data.answered(respondent, benchmark.questions))]
 
-    def _columns(self) -> list[tuple[str, str, str | None, QuestionIndices]]:
-        """Each one's heading, its `column` and `group` for scripts, and its questions."""
-        return [
-            ("Average", "average", None, self._family.at),
-            *[("Shared questions", "shared", None, self._shared)] * self._shows_shared,
-            *((part.name, self._by, part.name, part.at) for part in self._slices),
-        ]
+    def _after_totals(self, scores: list[T], inserted: list[T]) -> list[T]:
+        """Returns the scores with `inserted` between the totals and the slices."""
+        totals = len(self._columns) - len(self._slices)
+        return scores[:totals] + inserted + scores[totals:]
 
-    def _spliced(self, columns: list[T], beside: list[T]) -> list[T]:
-        at = 1 + self._shows_shared
-        return columns[:at] + beside + columns[at:]
-
-    def _scores(
-        self, who: Respondent, results: list[tuple[Cell, JsonEntry]], chances: list[float | None]
+    def _cells(
+        self, respondent: Respondent, results: list[tuple[Cell, JsonEntry]], chances: list[float | None]
     ) -> list[Cell]:
-        """`chances` are on all of each column's questions."""
-        sample, family, first = self._sample, self._family, len(self._entries)
-        cells = []
-        for (_, column, group, at), (cell, figures), usual in zip(self._columns(), results, chances, strict=True):
-            if cell.at is not None:
-                chance = usual if len(cell.at) == len(at) else family.chance(sample.catalog, cell.at)
-                self._entries.append(self._entry(who.name, who.kind, column, group) | figures | {"chance": chance})
-                above = (cell.value or 0) - (chance or 0)
-                room = 1 - (chance or 0) if above > 0 else chance
-                cell = replace(cell, heat=above / room if room and cell.value is not None else 0)
+        """Returns one respondent's cells, and adds their entries. `chances` are on all of each column's questions."""
+        data, cells = self._data, []
+        for column, (cell, figures), chance in zip(self._columns, results, chances, strict=True):
+            if cell.questions is not None:
+                if len(cell.questions) < len(column.questions):
+                    chance = self._benchmark.chance(data.catalog, cell.questions)
+                entry = self._entry(respondent.name, respondent.kind, column)
+                self._entries.append(entry | figures | {"chance": chance})
+                cell = replace(cell, heat=_heat(cell.value, chance or 0))
             cells.append(cell)
-        own, figures = sample.shared([who], family.at), self._entries[first]
-        coverage = Cell(f"{np.floor(100 * figures['coverage'] + 1e-9):.0f}%", figures["coverage"], own)
-        unscored = own[sample.shares(who).unscored[own] > 0] if figures["unscored"] else own[:0]
-        return self._spliced(cells, [coverage, count_cell(unscored, figures["unscored"])])
+        answered, (_, overall) = data.answered(respondent, self._benchmark.questions), results[0]
+        coverage = Cell(f"{np.floor(100 * overall['coverage'] + 1e-9):.0f}%", overall["coverage"], answered)
+        unscored = answered[data.shares(respondent).unscored[answered] > 0] if overall["unscored"] else answered[:0]
+        return self._after_totals(cells, [coverage, count_cell(unscored, overall["unscored"])])
 
-    def _yardstick(self, name: str, kind: str) -> TableLine:
-        catalog, family, cells = self._sample.catalog, self._family, []
-        for _, column, group, at in self._columns():
+    def _baseline(self, name: str, kind: str) -> TableLine:
+        """Returns the line for chance, or for people's published score, and adds its entries."""
+        catalog, cells = self._data.catalog, []
+        for column in self._columns:
             if kind == "chance":
-                value, tip = family.chance(catalog, at), "What guessing would score"
+                value, tip = self._benchmark.chance(catalog, column.questions), "What guessing would score"
             else:
-                value, tip = family.published(catalog, at, group and column, group or ""), "From the paper"
-            cells.append(Cell() if value is None else Cell(f"{value:.1%}", value, at, tip=tip))
-            self._entries += [self._entry(name, kind, column, group) | {"accuracy": value}] * (value is not None)
-        return TableLine(name, self._spliced(cells, [Cell(), Cell()]), fixed=True)
+                by = column.kind if column.group else None
+                value = self._benchmark.published(catalog, column.questions, by, column.group or "")
+                tip = "From the paper"
+            if value is None:
+                cells.append(Cell())
+            else:
+                cells.append(Cell(f"{value:.1%}", value, column.questions, tip=tip))
+                self._entries.append(self._entry(name, kind, column) | {"accuracy": value})
+        return TableLine(name, self._after_totals(cells, [Cell(), Cell()]), fixed=True)
 
-    def _entry(self, name: str, kind: str, column: str, group: str | None) -> JsonEntry:
-        return {"run": name, "kind": kind, "benchmark": self._family.name, "column": column, "group": group}
+    def _entry(self, run: str, kind: str, column: _ScoreColumn) -> JsonEntry:
+        benchmark = self._benchmark.name
+        return {"run": run, "kind": kind, "benchmark": benchmark, "column": column.kind, "group": column.group}
 
     def _note(self, lines: list[TableLine]) -> str:
-        unit, is_partial = self._family.unit, any("*" in cell.text for line in lines for cell in line.cells)
-        words = [
-            "With each figure is its 95% interval, clustered by clip. A single clip gives none.",
-            f"The average is the mean of the {unit}s." * (unit != "question"),
-            "* marks a run that answered only some of the questions." * is_partial,
-            f"Runs are ranked on the {count_of(len(self._shared), 'question')} that they share." * self._shows_shared,
-            "The runs share no question, so each is ranked on its own."
-            * (len(self._sample.judged(self._models, self._family.at)) > 1 and not len(self._shared)),
-        ]
-        return " ".join(filter(None, words))
+        sentences = ["With each figure is its 95% interval, clustered by clip. A single clip gives none."]
+        if self._benchmark.unit != "question":
+            sentences.append(f"The average is the mean of the {self._benchmark.unit}s.")
+        if any("*" in cell.text for line in lines for cell in line.cells):
+            sentences.append("* marks a run that answered only some of the questions.")
+        if self._shows_shared:
+            sentences.append(f"Runs are ranked on the {count_of(len(self._shared), 'question')} that they share.")
+        if not len(self._shared) and len(self._data.judged(self._models, self._benchmark.questions)) > 1:
+            sentences.append("The runs share no question, so each is ranked on its own.")
+        return " ".join(sentences)
+
+
+def _heat(accuracy: float | None, chance: float) -> float:
+    """Returns 1 for all right, 0 at chance, and -1 for all wrong."""
+    if accuracy is None:
+        return 0
+    room = 1 - chance if accuracy > chance else chance
+    return (accuracy - chance) / room if room else 0
+
+
+ANALYSIS = Analysis(
+    name="scoreboard",
+    title="Scoreboard",
+    section="Scores",
+    summary="runs by task, group or any field",
+    table_names=("scoreboard",),
+    tables=_tables,
+    needs=Needs(by=True, verdicts=True, shared=True, each_person=True),
+)

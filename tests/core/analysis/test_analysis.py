@@ -57,7 +57,7 @@ def test_the_scoreboard_leaves_tasks_never_run_blank_and_ranks_on_shared_questio
     }  # fmt: skip
     assert [board["Chance"][task].text for task in ("Hands", "Unrun")] == ["33.3%", "50.0%"]
     hands = board["full"]["Hands"]
-    assert (ids_behind(two, hands.at), ids_behind(two, hands.misses)) == (["h1", "h2", "h3"], ["h1", "h2"])
+    assert (ids_behind(two, hands.questions), ids_behind(two, hands.misses)) == (["h1", "h2", "h3"], ["h1", "h2"])
     assert list(hands.interval) == scores(two, by="task")[0]["ci"]
     assert "Counts" not in cells_of(two, "scoreboard", "scoreboard", shared=True)["full"]
 
@@ -100,7 +100,7 @@ def test_two_runs_meet_on_their_shared_questions_only(two):
     counts = [entry[name] for name in ("shared", "both_right", "only_run", "only_other", "both_wrong")]
     assert (counts, entry["difference"], entry["p"]) == ([3, 0, 1, 2, 0], pytest.approx(-1 / 3), 1)
     square = cells_of(two, "pair", "pair", runs=("full", "part"))
-    assert ids_behind(two, square["full not right"]["part\nright"].at) == ["h1", "h2"]
+    assert ids_behind(two, square["full not right"]["part\nright"].questions) == ["h1", "h2"]
     assert analysed(two, "pair")["pair"][0]["run"] == "part"
 
 
@@ -115,7 +115,7 @@ def test_confusion_goes_by_the_options_words_whatever_their_letters(two):
     }  # fmt: skip
     difference = cells_of(two, "confusion", "matrix", runs=("full", "part"))
     assert texts(difference["right hand"]) == {"left hand": "", "right hand": "+1", "(no option)": "-1", "Total": "1"}
-    assert ids_behind(two, difference["left hand"]["right hand"].at) == ["h1", "h2"]
+    assert ids_behind(two, difference["left hand"]["right hand"].questions) == ["h1", "h2"]
 
 
 def test_position_bias_sets_picks_against_references(study_of):
@@ -249,7 +249,7 @@ def test_people_agree_on_options_however_they_write_them(study_of):
     report = analysed(path, "people")
     assert (report["people"][0]["questions"], report["people"][0]["alpha"]) == (3, pytest.approx(4 / 9))
     assert report["pairs"][0]["kappa"] == pytest.approx(0.4)
-    assert ids_behind(path, cells_of(path, "people", "people")["q"]["Split"].at) == ["h3"]
+    assert ids_behind(path, cells_of(path, "people", "people")["q"]["Split"].questions) == ["h3"]
 
 
 def test_any_two_sources_or_reviewers_can_be_set_against_each_other(study_of):
@@ -257,7 +257,9 @@ def test_any_two_sources_or_reviewers_can_be_set_against_each_other(study_of):
     path = study_of({"q.csv": QUESTIONS, "run.csv": judged})
     (entry,) = analysed(path, "sources")["sources"]
     assert (entry["table"], entry["judged_by_one"], entry["agreement"]) == ([[1, 1], [1, 1]], 1, 0.5)
-    assert ids_behind(path, cells_of(path, "sources", "table")["recorded: right"]["rules: not right"].at) == ["h2"]
+    assert ids_behind(path, cells_of(path, "sources", "table")["recorded: right"]["rules: not right"].questions) == [
+        "h2"
+    ]
     with Study(path) as study:
         for author, outcomes in {"one": "right wrong wrong", "two": "right right"}.items():
             for row, outcome in enumerate(outcomes.split(), 1):
@@ -267,7 +269,7 @@ def test_any_two_sources_or_reviewers_can_be_set_against_each_other(study_of):
     assert [analysed(path, "official")["official"][0][name] for name in ("official", "reviewed")] == [0.4, 0.6]
 
 
-@pytest.mark.parametrize("view", ANALYSES)
+@pytest.mark.parametrize("view", ANALYSES.names())
 @pytest.mark.parametrize("where", ["", "id:why", "id:count", "nothing-matches"])
 def test_every_analysis_gives_whole_tables_or_says_what_it_needs(sample, view, where):
     with Study(sample) as study:
@@ -276,8 +278,8 @@ def test_every_analysis_gives_whole_tables_or_says_what_it_needs(sample, view, w
             for line in table.lines:
                 assert len(line.cells) == len(table.headings)
                 for cell in line.cells:
-                    assert cell.at is not None or not cell.text or cell.text == "0"
-                    assert cell.at is None or list(cell.at) == sorted(set(cell.at))
+                    assert cell.questions is not None or not cell.text or cell.text == "0"
+                    assert cell.questions is None or list(cell.questions) == sorted(set(cell.questions))
 
 
 @pytest.mark.parametrize(

@@ -120,7 +120,7 @@ def test_how_far_a_score_could_move_until_a_reviewer_settles_it(study_of):
 
     assert reach() == [0.4, 0.2, 0.8, 0.2, 1.0]
     cells = cells_of(path, "audit", "runs")["run"]
-    assert ids_behind(path, cells["Verdict against our reading"].at) == ["b", "c"]
+    assert ids_behind(path, cells["Verdict against our reading"].questions) == ["b", "c"]
     with Study(path) as study:
         mark(study, [2], study.catalog.find_run("run"), verdict=Outcome.WRONG)
     assert reach() == [0.2, 0.2, 0.6, 0.2, 0.8]

@@ -93,7 +93,7 @@ def test_official_and_reviewed_scores_add_up_after_drops(study_of):
     names = ("official", "reviewed", "change", "change_from_drops", "change_from_verdicts", "dropped", "gained", "lost")
     assert [entry[name] for name in names] == pytest.approx([0.5, 0.8, 0.3, 0.1, 0.2, 3, 1, 0])
     change = cells_of(path, "official", "official")["run"]["Change"]
-    assert (change.text, ids_behind(path, change.at)) == ("+30.0", ["q0", "q5", "q6", "q7"])
+    assert (change.text, ids_behind(path, change.questions)) == ("+30.0", ["q0", "q5", "q6", "q7"])
 
 
 def mimeqa_file(size):

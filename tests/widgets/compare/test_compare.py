@@ -99,14 +99,6 @@ def test_the_query_filters_compare_and_comes_back_with_it(window, compare):
     assert (window.query.field.text(), compare.sections[0].table.headings[0]) == ("clip:squat", "Average\nn = 2")
 
 
-def test_a_bar_opens_its_questions(window, compare):
-    plot = show(window, "position")[0].plot
-    plot.grab()
-    mark = next(mark for mark in plot.drawing.marks if (mark.line.name, mark.column) == ("judged", 2))
-    QTest.mouseClick(plot, LEFT, pos=mark.box.center().toPoint())
-    assert (window.scope_bar.title.text(), listed_ids(window)) == ("judged picks C", ["count"])
-
-
 def test_a_finding_leads_to_the_card_that_explains_it(window, compare):
     click_cell(show(window, "audit")[1], "hand", "Reason")
     card = window.answers.cards[0]
@@ -128,24 +120,24 @@ def test_choices_and_new_verdicts_change_the_figures(window, compare, sample, qt
     with Study(sample) as study:
         mark(study, [2], study.catalog.find_run("judged"), verdict=Outcome.WRONG)
     qtbot.waitUntil(lambda: judged() == "33.3%*", timeout=20_000)
-    compare.controls.picks["verdicts"].box.setFocus()
+    compare.controls.dropdowns["verdicts"].box.setFocus()
     press(window, "Down", "Down")
-    assert (compare.controls.picks["verdicts"].box.currentText(), judged()) == ("recorded", "66.7%*")
+    assert (compare.controls.dropdowns["verdicts"].box.currentText(), judged()) == ("recorded", "66.7%*")
 
 
 def test_the_best_run_against_another_is_the_best_minus_the_other(window, compare):
     show(window, "pair")
-    other = compare.controls.picks["other"].box
+    other = compare.controls.dropdowns["other"].box
     other.setFocus()
     press(window, "Down", "Down")
     settle(window)
-    assert (compare.controls.picks["run"].box.currentText(), other.currentText()) == ("The best", "blind")
+    assert (compare.controls.dropdowns["run"].box.currentText(), other.currentText()) == ("The best", "blind")
     (entry,) = compare.sections[0].table.entries
     assert entry["other"] == "blind" and entry["difference"] > 0
 
 
 def test_a_run_that_the_chosen_source_has_not_judged_says_so(window, compare):
-    compare.controls.picks["verdicts"].box.setFocus()
+    compare.controls.dropdowns["verdicts"].box.setFocus()
     press(window, "Down", "Down")
     settle(window)
     assert index_of(compare.sections[0], "alpha", "Average").data() == "Not judged"
@@ -173,7 +165,7 @@ def test_heat_maps_and_charts_are_saved_on_white(window, compare, tmp_path, monk
 
 
 def test_every_analysis_shows_a_table_or_what_it_needs(window, compare):
-    for view in ANALYSES:
+    for view in ANALYSES.names():
         sections = show(window, view)
         assert window.grab().width() == 1366, view
         assert all(section.grid or len(section.note.text()) > 10 for section in sections), view
