@@ -1,4 +1,7 @@
-"""JSON as programs leave it: one value, one per line, several back to back, or cut off by a crash."""
+"""Reads the user's JSON files with `json`, for tables, tracks and settings alike. Errors name the line and the cause.
+
+A file may hold one document, or several: one per line, or back to back, the last perhaps cut off by a crash.
+"""
 
 import json
 import re
@@ -9,85 +12,68 @@ from typing import Any
 from .errors import FileError
 from .text_files import CUT_OFF, MAX_CELL_CHARACTERS, TOO_LONG, read_text
 
-MOST_DEPTH = 100
+MAX_DEPTH = 100
+_DECODER = json.JSONDecoder(strict=False)  # hand-written files have line breaks and tabs inside their strings
 _SPACE = re.compile(r"\s*")
 _TWO_OBJECTS = re.compile(r"\}\s*+,\s*+\{")
-_NESTING = frozenset({dict, list})
-_BLOCK = 2**18  # characters
+_PART_OF_A_TOKEN = re.compile(r"[\w.\\+-]{0,8}\s*")
+_CONTAINERS = frozenset({dict, list})
+_BLOCK_CHARACTERS = 2**18
 
-Documents = list[tuple[int, Any]]
+Documents = list[tuple[int, Any]]  # each document, after the number of the line on which it starts
+
+
+class SeveralDocuments(FileError):
+    """A file that should hold one JSON document holds several, as JSON Lines does."""
+
+
+def read_json(path: Path) -> Any:
+    """Returns the one document in a file. Raises SeveralDocuments if there are more, and FileError if it is bad."""
+    text = read_text(path)
+    try:
+        return _DECODER.decode(text)
+    except (ValueError, RecursionError) as error:
+        if isinstance(error, json.JSONDecodeError) and error.msg == "Extra data":
+            cause = "it holds several JSON documents. Give each a file of its own."
+            raise SeveralDocuments(path, cause, f"line {error.lineno}") from error
+        raise _file_error(path, error) from error
+
+
+def read_optional_object(path: Path) -> dict[str, Any]:
+    """Returns the object in a file that only adds details to another, or an empty one if it is missing or bad."""
+    try:
+        return as_dict(read_json(path))
+    except FileError:
+        return {}
 
 
 def parse_documents(path: Path, text: str, notes: list[str]) -> Documents:
-    """Each JSON value with its line. A last one that is cut off is left out, with a note, if whole ones precede it."""
-    decode = json.JSONDecoder(strict=False).raw_decode
-    documents, at = _one_per_line(path, text)
-    line, counted = 1, 0
-    while (space := _SPACE.match(text, at)) and (start := space.end()) < len(text):
-        line += text.count("\n", counted, start)
-        counted = start
+    """Returns every document in a file's text. Raises FileError if one is bad, or is past the limits for a table.
+
+    If the last one is cut off and whole ones come before it, it is left out, with a note in `notes`.
+    """
+    documents, end = _parse_lines_in_blocks(path, text)
+    line, counted_to = 1, 0
+    while (space := _SPACE.match(text, end)) and (start := space.end()) < len(text):
+        line += text.count("\n", counted_to, start)
+        counted_to = start
         try:
-            value, at = decode(text, start)
-        except json.JSONDecodeError as error:
-            rest = text[error.pos :].rstrip()
-            cut = error.msg.startswith("Unterminated") or re.fullmatch(r"[\w.\\+-]{0,8}", rest) is not None
-            if not cut:
-                cause = f"this is not valid JSON ({error.msg.lower()}, column {error.colno})."
-            elif documents and (text[start] == "[" or "\n" not in text[start:].rstrip()):
+            value, end = _DECODER.raw_decode(text, start)
+        except (ValueError, RecursionError) as error:
+            if documents and _is_cut_off(error) and (text[start] == "[" or "\n" not in text[start:].rstrip()):
                 notes.append(CUT_OFF.format(place=f"the entry at line {line}"))
                 break
-            else:
-                cause = "the file is cut off here. Complete or remove its last entry."
-            raise FileError(path, cause, f"line {error.lineno}") from error
-        except RecursionError as error:
-            raise _too_deep(path, line) from error
-        except ValueError as error:
-            raise FileError(path, "a number is too long to read.", f"line {line}") from error
-        if _opens_often(text[start:at]) and _is_too_deep(value):
-            raise _too_deep(path, line)
-        if at - start > MAX_CELL_CHARACTERS and _has_long_text(value):
+            raise _file_error(path, error, f"line {line}") from error
+        if _has_many_brackets(text[start:end]) and _is_too_deep(value):
+            raise _too_deep(path, f"line {line}")
+        if end - start > MAX_CELL_CHARACTERS and _has_long_text(value):
             raise FileError(path, TOO_LONG, f"the entry at line {line}")
         documents.append((line, value))
     return documents
 
 
-def _one_per_line(path: Path, text: str) -> tuple[Documents, int]:
-    """The objects from the start, while each line is one, and where in the text they end.
-
-    A block of lines is parsed as one list, in half the time. If no line holds two objects and the counts agree,
-    each line holds one.
-    """
-    documents: Documents = []
-    first, at = 1, 0
-    while (end := text.rfind("\n", at, at + _BLOCK) + 1) > at and not _TWO_OBJECTS.search(text, at, end):
-        lines = text[at : end - 1].split("\n")
-        filled = list(filter(None, lines))
-        try:
-            values = json.loads("[" + ",\n".join(filled) + "]")
-        except (ValueError, RecursionError):
-            break
-        if list(map(type, values)) != [dict] * len(filled):
-            break
-        block = list(zip(compress(count(first), lines), values, strict=True))
-        if max(map(len, lines)) > 2 * MOST_DEPTH:
-            for (line, value), written in zip(block, filled, strict=True):
-                if _opens_often(written) and _is_too_deep(value):
-                    raise _too_deep(path, line)
-        documents += block
-        first, at = first + len(lines), end
-    return documents, at
-
-
-def companion(path: Path) -> dict[str, Any]:
-    """The object in a file that only adds to another. Empty if it is absent or bad: the other is whole without it."""
-    try:
-        return keyed(json.loads(read_text(path)))
-    except (FileError, ValueError, RecursionError):
-        return {}
-
-
 def dig(value: Any, *steps: str | int) -> Any:
-    """The value at the end of these keys and indexes, or None where the shape is another."""
+    """Returns what these keys and indexes lead to inside a JSON value, or None if the value has another shape."""
     for step in steps:
         if isinstance(step, str):
             value = value.get(step) if isinstance(value, dict) else None
@@ -96,38 +82,92 @@ def dig(value: Any, *steps: str | int) -> Any:
     return value
 
 
-def listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [] if value is None else [value]
+def as_list(value: Any) -> list[Any]:
+    """Returns a list as it is, an empty list for None, and any other value in a list of its own."""
+    if isinstance(value, list):
+        return value
+    return [] if value is None else [value]
 
 
-def keyed(value: Any) -> dict[str, Any]:
+def as_dict(value: Any) -> dict[str, Any]:
+    """Returns an object as it is, and an empty one for any other value."""
     return value if isinstance(value, dict) else {}
 
 
-def _opens_often(written: str) -> bool:
-    return len(written) > 2 * MOST_DEPTH and written.count("[") + written.count("{") > MOST_DEPTH
+def _parse_lines_in_blocks(path: Path, text: str) -> tuple[Documents, int]:
+    """Returns the objects at the start of the text, for as long as each line holds one, and where they end.
+
+    `json` parses a block of lines as one list in half the time that it takes for the lines one by one. If no line
+    holds two objects and the counts agree, each line holds one.
+    """
+    documents: Documents = []
+    first_line, start = 1, 0
+    while (end := text.rfind("\n", start, start + _BLOCK_CHARACTERS) + 1) > start:
+        if _TWO_OBJECTS.search(text, start, end):
+            break
+        lines = text[start : end - 1].split("\n")
+        filled_lines = list(filter(None, lines))
+        try:
+            values = json.loads("[" + ",\n".join(filled_lines) + "]")
+        except (ValueError, RecursionError):
+            break
+        if list(map(type, values)) != [dict] * len(filled_lines):
+            break
+        block = list(zip(compress(count(first_line), lines), values, strict=True))
+        if max(map(len, lines)) > 2 * MAX_DEPTH:
+            for (number, value), line in zip(block, filled_lines, strict=True):
+                if _has_many_brackets(line) and _is_too_deep(value):
+                    raise _too_deep(path, f"line {number}")
+        documents += block
+        first_line, start = first_line + len(lines), end
+    return documents, start
+
+
+def _file_error(path: Path, error: ValueError | RecursionError, place: str = "") -> FileError:
+    """Puts an error of `json` into the user's words. `place` is for the errors that do not know their own line."""
+    if isinstance(error, RecursionError):
+        return _too_deep(path, place)
+    if not isinstance(error, json.JSONDecodeError):
+        return FileError(path, "a number is too long to read.", place)
+    if _is_cut_off(error):
+        cause = "the file is cut off here. Complete or remove its last entry."
+    else:
+        cause = f"this is not valid JSON ({error.msg.lower()}, column {error.colno})."
+    return FileError(path, cause, f"line {error.lineno}")
+
+
+def _is_cut_off(error: Exception) -> bool:
+    if not isinstance(error, json.JSONDecodeError):
+        return False
+    return error.msg.startswith("Unterminated") or _PART_OF_A_TOKEN.fullmatch(error.doc, error.pos) is not None
+
+
+def _too_deep(path: Path, place: str) -> FileError:
+    return FileError(path, f"a value is nested too deep: the limit is {MAX_DEPTH} levels.", place)
+
+
+def _has_many_brackets(source: str) -> bool:
+    """Returns whether a document could be too deep, which is quicker to tell than whether it is."""
+    return len(source) > 2 * MAX_DEPTH and source.count("[") + source.count("{") > MAX_DEPTH
 
 
 def _is_too_deep(value: Any) -> bool:
     level = [value] if isinstance(value, dict | list) else []
-    for _ in range(MOST_DEPTH):
-        inner = chain.from_iterable(outer.values() if type(outer) is dict else outer for outer in level)
-        level = [one for one in inner if type(one) in _NESTING]
+    for _ in range(MAX_DEPTH):
+        children = chain.from_iterable(parent.values() if type(parent) is dict else parent for parent in level)
+        level = [child for child in children if type(child) in _CONTAINERS]
         if not level:
             return False
     return True
 
 
 def _has_long_text(value: Any) -> bool:
-    """Logs may embed whole videos as data URLs, which are no cells."""
+    """Returns whether a string is too long for a cell. Data URLs are exempt, since logs embed whole videos in them."""
     level = [value]
     while level:
-        if any(type(one) is str and len(one) > MAX_CELL_CHARACTERS and not one.startswith("data:") for one in level):
+        texts = (node for node in level if type(node) is str)
+        if any(len(text) > MAX_CELL_CHARACTERS and not text.startswith("data:") for text in texts):
             return True
-        nested = (one.values() if type(one) is dict else one for one in level if type(one) in _NESTING)
-        level = list(chain.from_iterable(nested))
+        parents = (node.values() if type(node) is dict else node for node in level if type(node) in _CONTAINERS)
+        level = list(chain.from_iterable(parents))
     return False
-
-
-def _too_deep(path: Path, line: int) -> FileError:
-    return FileError(path, f"a value is nested too deep: the limit is {MOST_DEPTH} levels.", f"line {line}")

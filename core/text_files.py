@@ -1,50 +1,64 @@
-"""JOINED: say what this file does."""
+"""Turns the bytes of the user's files into text, and holds the limits on their size. chardet names the encoding."""
 
-from contextlib import suppress
+import re
+from itertools import islice
 from pathlib import Path
 
 from .errors import FileError
 
-# What editors, spreadsheets and subtitle programs save. Rarer encodings would only win by mistake, on short texts.
-_ENCODINGS = (
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
-    *(f"cp{page}" for page in (850, 852, 866, 874, 932, 949, *range(1250, 1258))),
-    *("iso8859-2", "iso8859-5", "iso8859-7", "koi8-r", "koi8-u", "mac-roman", "gb18030", "big5", "euc-jp"),
+MAX_FILE_BYTES = 2 * 1024**3
+MAX_CELL_CHARACTERS = 10_000_000
+TOO_LONG = (
+    f"a cell holds more than {MAX_CELL_CHARACTERS:,} characters, which is the limit. Shorten it, or remove the row."
 )
-_LEAST_CONFIDENCE = 0.025  # chardet is less sure than this of English with a stray accent or curly quotation mark
+CUT_OFF = "the file is cut off in {place}, which was left out."
+
+# What editors, spreadsheets and subtitle programs save. Rarer encodings would only win by mistake, on short texts:
+# Mac Roman, for one, would turn Windows' curly apostrophe into í.
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
+    *(f"cp{page}" for page in (850, 852, 866, 874, 932, 949, *range(1250, 1258))),
+    *("iso8859-2", "iso8859-5", "iso8859-7", "koi8-r", "koi8-u", "gb18030", "big5", "euc-jp"),
+)
+_BLOCK_BYTES = 4096
+_EXCERPT_BLOCKS = 32
+_FIGURES = re.compile(rb"(?<=[ -~\s])[^A-Za-z\x80-\xff]{2,}")
+_LONG_ASCII = re.compile(rb"([ -~\s]{24})[ -~\s]+([ -~\s]{24})")
 
 
 def read_text(path: Path, notes: list[str] | None = None) -> str:
-    """Returns a file's text, with Unix line ends. An encoding other than Unicode is named in `notes`."""
-    try:
-        text, encoding = decode(path.read_bytes())
-    except OSError as error:
-        raise FileError.from_os(path, error) from error
-    except UnicodeDecodeError as error:
-        if error.end >= len(error.object) and error.encoding.startswith("utf"):
-            raise FileError(path, "the file is cut off in the middle of a character.") from error
-        raise FileError(path, f"this is not readable text (byte {error.start}). Save it as UTF-8.") from error
+    """Returns a file's text, with Unix line ends. If its encoding is not Unicode, a note in `notes` names it."""
+    text, encoding = decode_text(path, _read_bytes(path))
     if notes is not None and not is_unicode(encoding):
         notes.append(encoding_note(encoding))
-    text = text.rstrip("\x1a\0").replace("\ufeff", "")
+    text = _tidy(text)
     if "\0" in text:
         raise FileError(path, "this is not a text file, or it is damaged: it holds zero bytes.")
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    return text
 
 
-def decode(data: bytes, errors: str = "strict") -> tuple[str, str]:
-    """Returns the text and the name of its encoding, which chardet detects unless it is UTF-8."""
-    is_wide = b"\0" in data[:16]  # UTF-16 without a byte-order mark is often valid UTF-8 too
-    if not is_wide:
-        with suppress(UnicodeDecodeError):
-            return data.decode(), "utf-8"
+def read_start(path: Path, size: int) -> str:
+    """Returns the text in a file's first `size` bytes, for telling its format. Undecodable bytes are replaced."""
+    data = _read_bytes(path, size)
+    return _tidy(data.decode(encoding_of(data), "replace"))
+
+
+def decode_text(path: Path, data: bytes) -> tuple[str, str]:
+    """Returns the text in `data`, with its line ends as they are, and its encoding. Errors name `path`."""
+    encoding = encoding_of(data)
+    try:
+        return data.decode(encoding), encoding
+    except UnicodeDecodeError as error:
+        if error.end >= len(error.object) and is_unicode(encoding):
+            raise FileError(path, "the file is cut off in the middle of a character.") from error
+        raise FileError(path, f"this is not readable text (byte {error.start}). Save it as UTF-8.") from error
+
+
+def encoding_of(data: bytes) -> str:
+    """Returns the encoding that chardet finds. Data that is not text is called UTF-8, and fails when it is decoded."""
     import chardet
 
-    # Times, ids and English lines would outweigh the few lines that tell encodings apart.
-    sample = data if is_wide else b"".join(line for line in data.splitlines(keepends=True) if not line.isascii())
-    found = chardet.detect(sample, include_encodings=_ENCODINGS, prefer_superset=True)
-    encoding = found["encoding"] if found["encoding"] and found["confidence"] >= _LEAST_CONFIDENCE else "Windows-1252"
-    return data.decode(encoding, errors), encoding
+    return chardet.detect(_excerpt(data), include_encodings=_ENCODINGS)["encoding"] or "utf-8"
 
 
 def is_unicode(encoding: str) -> bool:
@@ -52,22 +66,48 @@ def is_unicode(encoding: str) -> bool:
 
 
 def encoding_note(encoding: str) -> str:
+    """Returns the import report's note on a file that is not in Unicode."""
     return f"not UTF-8, so read as {encoding}. If letters look wrong, save it as UTF-8."
 
 
-MOST_BYTES = 2 * 1024**3
-MAX_CELL_CHARACTERS = 10_000_000  # in one cell
-TOO_LONG = (
-    f"a cell holds more than {MAX_CELL_CHARACTERS:,} characters, which is the limit. Shorten it, or remove the row."
-)
-CUT_OFF = "the file is cut off in {place}, which was left out."
-
-
-def check_size(path: Path, size: int | None = None) -> None:
-    """`size` is the unpacked one, for an archive."""
+def check_size(path: Path, unpacked_size: int | None = None) -> None:
+    """Raises FileError if a file, or what an archive unpacks to, is over the limit."""
     try:
-        size = path.stat().st_size if size is None else size
+        size = path.stat().st_size if unpacked_size is None else unpacked_size
     except OSError as error:
         raise FileError.from_os(path, error) from error
-    if size > MOST_BYTES:
+    if size > MAX_FILE_BYTES:
         raise FileError(path, f"it holds {size / 1024**3:.1f} GB, and the limit is 2 GB. Split it.")
+
+
+def _excerpt(data: bytes) -> bytes:
+    """Returns the words around the bytes that are not ASCII, since only those tell encodings apart.
+
+    chardet weighs only the first 16 KB that it is given, in which times, ids and English would drown a few accents.
+    """
+    blocks = (data[start : start + _BLOCK_BYTES] for start in range(0, len(data), _BLOCK_BYTES))
+    telling = (block for block in blocks if not block.isascii() or b"\0" in block)
+    excerpt = b"".join(islice(telling, _EXCERPT_BLOCKS))
+    unpadded = excerpt.rstrip(b"\0")
+    if b"\0" in unpadded:  # characters may be two or four bytes wide, so no single bytes can be left out
+        return excerpt
+    return _LONG_ASCII.sub(rb"\1 \2", _FIGURES.sub(b" ", unpadded))
+
+
+def _read_bytes(path: Path, size: int = -1) -> bytes:
+    try:
+        with path.open("rb") as file:
+            return file.read(size)
+    except OSError as error:
+        raise FileError.from_os(path, error) from error
+
+
+def _tidy(text: str) -> str:
+    """Makes line ends Unix's, and drops the padding of old programs and the byte-order marks of joined files."""
+    text = text.rstrip("\x1a\0").replace("\ufeff", "")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def decode(data: bytes, errors: str) -> tuple[str, str]:
+    encoding = encoding_of(data)
+    return data.decode(encoding, errors), encoding

@@ -1,4 +1,4 @@
-"""What a reader makes of a file, whatever its format."""
+"""The records that every reader makes of a file, whatever its format, and that the importer puts into a study."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -12,22 +12,24 @@ RECORD_COLUMN = "cuelens_record"  # the column that marks a table of reviews as 
 
 
 class IdKind(StrEnum):
-    """What a file's ids are worth."""
+    """Where a file's ids come from, which says how far the importer may trust them when it joins files."""
 
-    BENCHMARK = "own"  # the benchmark's
-    DERIVED = "derived"  # from each question's content
-    POSITIONS = "positions"  # row numbers
-    PER_TASK = "per task"  # the benchmark's, but two tasks may share one
+    BENCHMARK = "own"  # the benchmark gave them
+    DERIVED = "derived"  # the reader made them from each question's content
+    POSITIONS = "positions"  # they are row numbers
+    PER_TASK = "per task"  # the benchmark gave them, but two tasks may share one
 
 
 @dataclass(slots=True)
 class AnswerRow:
-    number: int
-    about: Question  # all that the row says of its question: perhaps only an id or a text. Rows may share one.
+    """One answer in a file, with what its row says about the question and the run."""
+
+    number: int  # of its row, for messages
+    about: Question  # the question that it answers, perhaps only an id or a text. Rows may share one object.
     reply: Reply
     run: str = ""  # empty when the file as a whole is one run
     human: bool = False
-    batch: int = 0  # which of the runs that were appended to one file
+    batch: int = 0  # which of the runs that were appended to one file it belongs to
 
 
 class StatedRun(NamedTuple):
@@ -49,7 +51,7 @@ class ListedClip:
     tracks: list[TrackFile] = field(default_factory=list)
     duration: float | None = None
     fields: dict[str, Any] = field(default_factory=dict)
-    by_video: bool = False  # it is whichever clip has this video, and its name is only the video's
+    by_video: bool = False  # it describes whichever clip has this video, and its name is only the video's
 
 
 class DialogueLine(NamedTuple):
@@ -69,44 +71,50 @@ class EmbeddedVideo(NamedTuple):
 
 @dataclass
 class Contents:
+    """What one file holds for one dataset. A reader fills it in, and the importer reads it.
+
+    Most readers set only `path`, `format`, `rows`, and `questions` or `answers`. The other fields have defaults.
+    """
+
     path: Path
-    format: str = ""  # as the report names it; empty for a plain table
-    unit: str = "row"
-    rows: int = 0
+    format: str = ""  # the reader's name, which the report shows and the study stores; empty for a plain table
+    unit: str = "row"  # what the file's rows are called in messages, such as "line" or "sample"
+    rows: int = 0  # how many were read
     questions: list[Question] = field(default_factory=list)
     answers: list[AnswerRow] = field(default_factory=list)
     clips: list[ListedClip] = field(default_factory=list)
     dialogues: list[list[DialogueLine]] = field(default_factory=list)
-    reviews: list[tuple[int, dict[str, Any]]] = field(default_factory=list)  # numbered rows that have a RECORD
+    reviews: list[tuple[int, dict[str, Any]]] = field(default_factory=list)  # the numbered rows of a table of reviews
     embedded: dict[str, EmbeddedVideo] = field(default_factory=dict)  # by the name that its questions give it
-    notes: list[str] = field(default_factory=list)
-    other_columns: list[str] = field(default_factory=list)  # kept as fields
-    mapping: Mapping[str, str] = field(default_factory=dict)  # the part of the user's that applied
+    notes: list[str] = field(default_factory=list)  # for the import's report
+    other_columns: list[str] = field(default_factory=list)  # those that were not understood, and are kept as fields
+    mapping: Mapping[str, str] = field(default_factory=dict)  # the part of the user's mapping that applied
 
-    dataset: str = ""  # its name, should it start one
-    family: str = ""  # it joins no dataset of another family, however alike
-    benchmark: str = ""
-    is_part: bool = False  # one of several files that make up `dataset`
-    is_source_table: bool = False  # a source table: a benchmark's dataset takes the questions that are its own
-    is_secondary: bool = False  # a second question file, which gives way to the main one
-    has_only_ids: bool = False  # its questions are only ids, and stand in while there is no question file
+    # Which dataset the file belongs to, and what its questions count for there.
+    dataset: str = ""  # the dataset's name, should the file start a new one
+    family: str = ""  # the file joins no dataset of another family, however alike their questions are
+    benchmark: str = ""  # the name of its entry in resources/benchmarks
+    is_part: bool = False  # it is one of several files that make up `dataset`
+    is_source_table: bool = False  # a benchmark was made from it, and takes only those questions that are its own
+    is_secondary: bool = False  # it is a second question file, which the main one overrules
+    has_only_ids: bool = False  # its questions are only ids, which serve until a question file is imported
     ids: IdKind = IdKind.BENCHMARK
     stated_references: dict[str, str] = field(default_factory=dict)  # by id, in a file of answers without questions
     has_inferred_labels: bool = False  # no column lists its options: any that it has are the values of its references
     is_replaced: bool = False  # the study has other replies from a file at this path, which has been written over
     is_reread: bool = False  # the file is unchanged, and older readers made what the study has of it
 
-    # Set in a supplement, which is a table that only adds to questions: the field and column that say to which.
-    key: str = ""
-    key_column: str = ""
+    # These are set only for a supplement, which is a table that adds to questions that the study has already.
+    key: str = ""  # the field that says which question a row is about: "id", "question" or "video"
+    key_column: str = ""  # the column that holds that field
     reference_column: str = ""
-    advice: str = ""  # its columns and how to map them, should it turn out to be no supplement
-    references_are_positions: bool = False  # among the options, from 0
+    advice: str = ""  # its columns and how to map them, should it turn out to add to no question
+    references_are_positions: bool = False  # its references count the options from 0
 
     run: StatedRun | None = None
-    response_column: str = ""  # when the user chose it
+    response_column: str = ""  # the column of replies, if the user chose it
 
     @property
     def quoted(self) -> bool:
-        """Whether its questions give way to a question file's."""
+        """Whether the file only quotes its questions, so that a question file's wording overrules its own."""
         return bool(self.answers) or self.is_source_table or self.is_secondary

@@ -24,7 +24,7 @@ def drop(study, question):
 
 
 def add(study, beside, text="Who waves?", kind=Kind.CHOICE, **parts):
-    """A question on the clip of another, with its task."""
+    """Adds a question on the clip of another, with its task, and returns the new id."""
     other = stored(study, beside)
     usual = {"options": lettered("he", "she", "both"), "references": ("B",)} if kind is Kind.CHOICE else {}
     new = Question("", text, kind, task=other.question.task, dataset=other.question.dataset, **usual | parts)
@@ -37,15 +37,16 @@ def export(study, out):
     return write_questions(study, everything(study), out)
 
 
-def said(study):
-    """What each question that is kept says, with its task and its clip's name."""
+def content_of(study):
+    """Returns what each question that is not dropped says, with its task and its clip's name."""
     names = clips.names(study)
-    kept = [(own.question, own.clip) for own in questions.load(study.db).values() if not own.status]
-    return [(q.text, q.kind, q.options, q.references, q.start, q.end, q.task, names.get(clip)) for q, clip in kept]
+    pairs = [(entry.question, entry.clip) for entry in questions.load(study.db).values() if not entry.status]
+    return [(q.text, q.kind, q.options, q.references, q.start, q.end, q.task, names.get(clip)) for q, clip in pairs]
 
 
-def said_by(path, **options):
+def content_after_import(path, **options):
+    """Returns `content_of` a new study that has imported only this file."""
     fresh = path.parent / f"{uuid4().hex}.cuelens"
     import_files(fresh, [path], **options)
     with Study(fresh) as study:
-        return said(study)
+        return content_of(study)

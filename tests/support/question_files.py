@@ -8,32 +8,44 @@ q2,b.mp4,Hands,"Which foot?",left,right,B,right,,,"two
 lines"
 q3,c.mp4,Count,How many?,1,2,B,2,,,
 """
+# Each question's video, text and right option. The functions below make one format's row of these.
 ROWS = [("a", "Which hand?", 0), ("b", "Which foot?", 1), ("c", "Which eye?", 1)]
 
 
 def lines(row):
-    return "".join(json.dumps(row(*own)) + "\n" for own in ROWS)
+    return "".join(json.dumps(row(*values)) + "\n" for values in ROWS)
 
 
 def with_choices(choices, answers):
     return lines(
-        lambda v, q, at: {"id": v, "video": f"{v}.mp4", "question": q, "choices": choices, "answer": answers[at]}
+        lambda video, text, answer: {
+            "id": video,
+            "video": f"{video}.mp4",
+            "question": text,
+            "choices": choices,
+            "answer": answers[answer],
+        }
     )
 
 
-def social(video, text, at):
-    row = {"qid": "q", "q": text, "vid_name": video, "ts": "0.00-60.019000", "ans_corr": ["left", "right"][at]}
-    return row | {"answer_idx": at, "idx_types": ["corr", "rewrite"][:: 1 - 2 * at], "a0": "left", "a1": "right"}
+def social(video, text, answer):
+    row = {"qid": "q", "q": text, "vid_name": video, "ts": "0.00-60.019000", "ans_corr": ["left", "right"][answer]}
+    return row | {
+        "answer_idx": answer,
+        "idx_types": ["corr", "rewrite"][:: 1 - 2 * answer],
+        "a0": "left",
+        "a1": "right",
+    }
 
 
-def soma(video, text, at):
+def soma(video, text, answer):
     row = {"task": "Hand Use", "axis": "Body Configuration", "clip": f"{video}.mp4", "question": text}
-    return row | {"options": {"A": "left", "B": "right"}, "answer_letter": "AB"[at]}
+    return row | {"options": {"A": "left", "B": "right"}, "answer_letter": "AB"[answer]}
 
 
-def human(video, text, at):
+def human(video, text, answer):
     choices = "Pick one.\n\nOption A: {left}\n\nOption B: {right}"
-    return {"Question_id": video, "Question": text, "choices": choices, "Answer": "AB"[at], "Video": f"{video}.mp4"}
+    return {"Question_id": video, "Question": text, "choices": choices, "Answer": "AB"[answer], "Video": f"{video}.mp4"}
 
 
 def prompt(words):
@@ -43,12 +55,16 @@ def prompt(words):
     )
 
 
-def swift(video, words, at):
-    return {"query": prompt(words), "response": f"emotion: {['joy', 'anger'][at]}", "videos": [f"/x/MELD_{video}.mp4"]}
+def swift(video, words, answer):
+    return {
+        "query": prompt(words),
+        "response": f"emotion: {['joy', 'anger'][answer]}",
+        "videos": [f"/x/MELD_{video}.mp4"],
+    }
 
 
-def turns(video, words, at):
-    talk = [{"from": "human", "value": words}, {"from": "gpt", "value": ["joy", "anger"][at]}]
+def turns(video, words, answer):
+    talk = [{"from": "human", "value": words}, {"from": "gpt", "value": ["joy", "anger"][answer]}]
     return {"id": ord(video), "video": f"MELD_{video}.mp4", "conversations": talk}
 
 
@@ -64,7 +80,8 @@ CHOICES = {
     "both.jsonl": with_choices(["(A) left", "(B) right"], ["(A) left", "(B) right"]),
     "numbers.jsonl": with_choices({"a": 1, "b": 2}, [1, 2]),
     "qa_val.json": lines(social),
-    "tasks.json": json.dumps({"axes": [{"name": "Body"}], "tasks": [soma(*own) for own in ROWS]}, indent=2) + "\n",
+    "tasks.json": json.dumps({"axes": [{"name": "Body"}], "tasks": [soma(*values) for values in ROWS]}, indent=2)
+    + "\n",
     "Human_Count.jsonl": lines(human),
 }
 MELD = (
@@ -72,7 +89,7 @@ MELD = (
 )
 LABELS = {
     "test.jsonl": lines(swift),
-    "test_emotion.json": json.dumps([turns(*own) for own in ROWS], indent=4) + "\n",
+    "test_emotion.json": json.dumps([turns(*values) for values in ROWS], indent=4) + "\n",
     "MELD/test.tsv": "id\tutterance\temotion\n1_1\tHi.\tJoy\n1_2\tGo.\tAnger\n1_3\tNo.\tJoy\n",
     "test_sent_emo.csv": MELD,
 }

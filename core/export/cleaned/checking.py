@@ -1,17 +1,19 @@
-"""Reads a cleaned file as an import would, and says where it differs from the study."""
+"""Reads a cleaned file back as an import would, and warns of whatever its format could not hold."""
 
-from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable
 from pathlib import Path
 
 from cuelens.core.errors import FileError
 from cuelens.core.formats import detect
+from cuelens.core.formats.protocol import WrittenFile
 from cuelens.core.formats.tables.cell_styles import reference_texts
+from cuelens.core.formats.tables.layout import list_ids
 from cuelens.core.importing.datasets import bare_id
 from cuelens.core.records import Question
 from cuelens.core.text import count_of
 
-_MOST_NAMED = 100
+# The parts of a question that must survive, each in a form that ignores differences of no consequence.
 _PARTS: dict[str, Callable[[Question], object]] = {
     "text": lambda question: question.text.strip(),
     "options": lambda question: (question.kind, tuple(text.strip() for _, text in question.options)),
@@ -20,42 +22,50 @@ _PARTS: dict[str, Callable[[Question], object]] = {
 }
 
 
-def differences(path: Path, mapping: Mapping[str, str], wanted: Sequence[Question]) -> list[str]:
+def check_file(path: Path, written: WrittenFile) -> list[str]:
+    """Returns a warning for each way in which the file's questions differ from those that it was meant to hold."""
     try:
-        parts = detect.read(path, mapping)
+        parts = detect.read(path, written.mapping)
     except FileError as error:
-        return [f"CueLens cannot import it: {f'{error.place}: ' * bool(error.place)}{error.cause}"]
-    found = [question for part in parts for question in part.questions]
-    if len(found) != len(wanted):
-        lost = Counter(map(_content, wanted)) - Counter(map(_content, found))
-        which = named([question for question in wanted if _content(question) in lost] or wanted)
-        return [f"it reads back as {count_of(len(found), 'question')}, not {len(wanted):,}. Check {which}."]
+        place = f"{error.place}: " if error.place else ""
+        return [f"CueLens cannot import it: {place}{error.cause}"]
+    expected = written.questions
+    actual = [question for part in parts for question in part.questions]
+    if len(actual) != len(expected):
+        lost = Counter(map(_content, expected)) - Counter(map(_content, actual))
+        ids = list_ids([question for question in expected if _content(question) in lost] or expected)
+        return [f"it reads back as {count_of(len(actual), 'question')}, not {len(expected):,}. Check {ids}."]
 
-    faults: dict[str, list[Question]] = {}
-    for own, read in zip(wanted, found, strict=True):
-        for name in _differing(own, read):
-            faults.setdefault(name, []).append(own)
+    differing: dict[str, list[Question]] = defaultdict(list)
+    for question, read_back in zip(expected, actual, strict=True):
+        for name in _differing_parts(question, read_back):
+            differing[name].append(question)
     notes = []
-    if renamed := faults.pop("id", None):
-        notes.append(f"an import of it gives other ids to {named(renamed, 3)}, as its layout cannot keep them.")
-    if parts[0].is_part and faults.pop("task", []):
-        notes.append(f"its name is taken for its task. Call it {wanted[0].task}{path.suffix}.")
-    return [f"its layout cannot hold the {name} of {named(own)}." for name, own in faults.items()] + notes
-
-
-def named(questions: Sequence[Question], most: int = _MOST_NAMED) -> str:
-    more = f" and {len(questions) - most:,} more" * (len(questions) > most)
-    return ", ".join(question.id for question in questions[:most]) + more
+    if renamed := differing.pop("id", None):
+        notes.append(f"an import of it gives other ids to {list_ids(renamed, 3)}, as its layout cannot keep them.")
+    if parts[0].is_part and differing.pop("task", []):
+        notes.append(f"its name is taken for its task. Call it {expected[0].task}{path.suffix}.")
+    losses = [f"its layout cannot hold the {name} of {list_ids(questions)}." for name, questions in differing.items()]
+    return losses + notes
 
 
 def _content(question: Question) -> tuple[object, ...]:
     return tuple(part(question) for part in _PARTS.values())
 
 
-def _differing(own: Question, read: Question) -> list[str]:
+def _differing_parts(expected: Question, actual: Question) -> list[str]:
     names = []
-    if any(getattr(own, name) != getattr(read, name) for name in ("text", "options", "references", "start", "end")):
-        names = [name for name, part in _PARTS.items() if part(own) != part(read)]
-        names += ["letters"] * ("options" not in names and list(dict(own.options)) != list(dict(read.options)))
-    names += ["task"] * (own.task != read.task) + ["video"] * (bool(own.videos) and own.videos != read.videos)
-    return names + ["id"] * (own.id != read.id and bare_id(own) not in (read.id, bare_id(read)))
+    # Most questions are equal to the letter, which is quicker to see.
+    if any(
+        getattr(expected, name) != getattr(actual, name) for name in ("text", "options", "references", "start", "end")
+    ):
+        names = [name for name, part in _PARTS.items() if part(expected) != part(actual)]
+        if "options" not in names and list(dict(expected.options)) != list(dict(actual.options)):
+            names.append("letters")
+    if expected.task != actual.task:
+        names.append("task")
+    if expected.videos and expected.videos != actual.videos:
+        names.append("video")
+    if expected.id != actual.id and bare_id(expected) not in (actual.id, bare_id(actual)):
+        names.append("id")
+    return names

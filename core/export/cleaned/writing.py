@@ -1,63 +1,81 @@
-"""A cleaned export from start to end. It writes all of its files, or none."""
+"""Carries out the export of cleaned files from start to end. It writes all of its files, or none."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from pathlib import Path
 
 from cuelens.core.errors import CueLensError, FileError
 from cuelens.core.export.output import Progress
-from cuelens.core.folders import absolute, atomic_write
-from cuelens.core.formats.tables import writing
-from cuelens.core.formats.tables.table import TABLE_ENDINGS
-from cuelens.core.study import Study
+from cuelens.core.folders import absolute, atomic_write, file_digest
+from cuelens.core.formats import detect
+from cuelens.core.formats.plain.writer import write_new_table
+from cuelens.core.formats.protocol import CannotWrite, ReviewedFile, StudyQuestion, WrittenFile
+from cuelens.core.formats.tables.layout import NO_QUESTION_FILE
+from cuelens.core.formats.tables.loading import TABLE_ENDINGS
+from cuelens.core.merge.extract import private_fields
+from cuelens.core.records import Status
+from cuelens.core.study import Study, questions
+from cuelens.core.study.questions import StoredQuestion
 
-from .batches import batches_of, paths_for
-from .checking import differences
-from .drafts import draft_of, videos_of
+from .checking import check_file
+from .planning import PlannedFile, QuestionFile, output_paths, plan_files
+
+_VideosByClip = Mapping[int | None, tuple[str, ...]]  # as a question file would name them
+_TABLE_TYPES = ".csv, .tsv, .xlsx, .json or .jsonl"
 
 
 def write_questions(study: Study, rows: Sequence[int], out: Path, progress: Progress = lambda _: None) -> list[str]:
-    """Those of `rows` that are not dropped. Returns warnings."""
+    """Writes the questions in `rows` that are not dropped, and returns warnings.
+
+    If they came from several files or datasets, each gets its own file, in a folder named after `out`.
+    """
     out = absolute(out)
-    if out.suffix.lower() not in TABLE_ENDINGS:
-        raise FileError(out, "questions are written as .csv, .tsv, .xlsx, .json or .jsonl.")
     with study.reading():
-        batches = batches_of(study, rows)
-        if not batches:
+        files = plan_files(study, rows)
+        endings = TABLE_ENDINGS.union(*(file.original.writer.endings for file in files if file.original))
+        if out.suffix.lower() not in endings:
+            raise FileError(out, f"questions are written as {_TABLE_TYPES}, or as the file that they came from is.")
+        if not files:
             raise CueLensError("There are no questions to export, other than dropped ones.")
-        paths = paths_for(batches, out)
+        paths = output_paths(files, out)
         refuse_imported(study, [out, *paths])
-        videos, drafts = videos_of(study), {}
-        for batch, path in zip(batches, paths, strict=True):
-            progress(f"Reading {batch.name}")
-            drafts[path] = draft_of(study, batch, videos, path)
+        videos = _named_videos(study)
+
+    written: dict[Path, WrittenFile] = {}
     try:
-        with ExitStack() as written:
-            for path, draft in drafts.items():
+        with ExitStack() as partial_files:
+            for file, path in zip(files, paths, strict=True):
                 progress(f"Writing {path.name}")
                 path.parent.mkdir(parents=True, exist_ok=True)
-                partial = written.enter_context(atomic_write(path))
-                draft.notes += writing.write(partial, draft.entries, draft.columns, draft.like, draft.is_selection)
+                partial = partial_files.enter_context(atomic_write(path))
+                try:
+                    written[path] = _write_in_original_format(study, file, videos, partial)
+                except CannotWrite as reason:
+                    if path.suffix.lower() not in TABLE_ENDINGS:
+                        cause = f"only a plain table can be written, because {reason}. Use {_TABLE_TYPES}."
+                        raise FileError(path, cause) from reason
+                    written[path] = _write_plain_table(study, file, videos, partial, str(reason))
             progress("Checking")
     except OSError as error:
         raise FileError.from_os(path, error) from error
 
-    # Only now, because a file's name and folder bear on how it is read.
-    names = {path: path.relative_to(out.parent).as_posix() for path in paths}
-    lines = [
-        f"{names[path]}: {note}"
-        for path, draft in drafts.items()
-        for note in draft.notes + differences(path, draft.mapping, draft.questions)
-    ]
+    warnings = []
     if len(paths) > 1:
-        lines.insert(
-            0, f"The questions come from several files or datasets, so each has its own in {out.with_suffix('')}."
-        )
-    return lines
+        folder = out.with_suffix("")
+        warnings.append(f"The questions come from several files or datasets, so each has its own in {folder}.")
+    # The files are checked only once they are in place, because a file's name and folder bear on how it is read.
+    for path, result in written.items():
+        name = path.relative_to(out.parent).as_posix()
+        warnings += [f"{name}: {note}" for note in result.notes + check_file(path, result)]
+    return warnings
 
 
 def refuse_imported(study: Study, paths: Sequence[Path]) -> None:
-    """Also where the file is gone, since the study would take the new one for it."""
+    """Raises FileError if a path is the study's, or that of an imported file.
+
+    That holds even if the file is gone, since the study would take the new one for it.
+    """
     found = study.db.execute("SELECT path FROM sources UNION SELECT path FROM tracks WHERE path LIKE '%.json'")
     imported = [study.path, *(study.real_path(stored) for (stored,) in found)]
     for path in paths:
@@ -65,3 +83,60 @@ def refuse_imported(study: Study, paths: Sequence[Path]) -> None:
             with suppress(OSError):
                 if path == other or path.samefile(other):
                     raise FileError(path, "this file was imported, so it is never written. Choose another name.")
+
+
+def _write_in_original_format(study: Study, file: PlannedFile, videos: _VideosByClip, out: Path) -> WrittenFile:
+    """Has the writer of the question file's format write it. Raises CannotWrite if that is not possible."""
+    original = file.original
+    if original is None:
+        raise CannotWrite(NO_QUESTION_FILE)
+    try:
+        if file_digest(original.path) != original.digest:
+            raise CannotWrite(f"{original.path} has changed since it was imported")
+        return original.writer.write(_reviewed_file(study, file, original, videos), out)
+    except FileError as error:
+        raise CannotWrite(f"{original.path} cannot be read ({error.cause.rstrip('.')})") from error
+
+
+def _reviewed_file(study: Study, file: PlannedFile, original: QuestionFile, videos: _VideosByClip) -> ReviewedFile:
+    def as_values(stored_questions: Iterable[StoredQuestion]) -> list[StudyQuestion]:
+        return [
+            StudyQuestion(stored.row, stored.question, stored.clip, videos[stored.clip]) for stored in stored_questions
+        ]
+
+    with study.reading():
+        rows = [row for (row,) in study.db.execute("SELECT id FROM questions WHERE source = ?", (original.source,))]
+        imported = questions.load(study.db, rows, imported=True).values()
+    chosen = {stored.row for stored in file.questions}
+    return ReviewedFile(
+        original=detect.input_file(original.path, original.mapping),
+        dataset=file.dataset,
+        imported=as_values(stored for stored in imported if stored.question.dataset == file.dataset),
+        questions=as_values(file.questions),
+        is_selection=any(stored.status is not Status.DROPPED and stored.row not in chosen for stored in imported),
+    )
+
+
+def _write_plain_table(study: Study, file: PlannedFile, videos: _VideosByClip, out: Path, reason: str) -> WrittenFile:
+    """Writes the questions as a new plain table, without the fields that are about whoever answered them."""
+    with study.reading():
+        private = private_fields(study, [stored.row for stored in file.questions])
+    written = WrittenFile([], notes=[f"it is CueLens's plain table, because {reason}."])
+    for stored in file.questions:
+        hidden = private.get(stored.row, set())
+        fields = {name: value for name, value in stored.question.fields.items() if name not in hidden}
+        written.questions.append(replace(stored.question, videos=videos[stored.clip], fields=fields))
+    if left_out := sorted(set().union(*private.values())):
+        written.notes.append(f"it leaves out these columns, which came with answers: {', '.join(left_out)}.")
+    write_new_table(out, written.questions)
+    return written
+
+
+def _named_videos(study: Study) -> _VideosByClip:
+    videos: dict[int | None, tuple[str, ...]] = {None: ()}
+    for clip, named_as, listed, by_video in study.db.execute(
+        """SELECT id, named, json_extract(fields, '$.listed[0]'), json_extract(fields, '$.listed[1]')
+           FROM clips LEFT JOIN views ON clip = id ORDER BY id, position"""
+    ):
+        videos[clip] = (listed,) if listed and not by_video else (*videos.get(clip, ()), *filter(None, [named_as]))
+    return videos

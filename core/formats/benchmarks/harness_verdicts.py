@@ -1,6 +1,7 @@
-"""The kinds of value that harnesses score a reply with, as verdicts, and the markers of their failed calls.
+"""Turns the scores that harnesses give replies into verdicts, and recognises the markers of their failed calls.
 
-Each function returns None for a value that is not of its kind. The caller adds the verdict's author.
+The readers of lmms-eval, VLMEvalKit and Inspect AI share it. Each `from_` function returns None for a value that is
+not of its kind, and leaves it to the caller to add the verdict's author.
 """
 
 import re
@@ -21,50 +22,53 @@ _FAILED_CALL = re.compile(
     )""",
     re.VERBOSE,
 )
-_TRUTH = {"true": 1.0, "false": 0.0}
+_BOOLEANS = {"true": 1.0, "false": 0.0}
 
 
-def number_in(value: Any) -> float | None:
-    """True and false count as 1 and 0."""
+def as_number(value: Any) -> float | None:
+    """Returns a score as a number, with true and false as 1 and 0, or None if it is not one."""
     if isinstance(value, int | float):
         return float(value) if abs(value) < 1e9 else None
     text = cell_text(value).strip().casefold()
-    return _TRUTH[text] if text in _TRUTH else parse_number(text)
+    return _BOOLEANS[text] if text in _BOOLEANS else parse_number(text)
 
 
 @lru_cache(maxsize=4096)
 def verdict(right: bool, reading: str | None = None, reason: str = "", mark: float | None = None) -> Verdict:
+    """Returns a recorded verdict. `reading` is the option that the harness took the reply for."""
     return Verdict(VerdictSource.RECORDED, Outcome.RIGHT if right else Outcome.WRONG, "", reading, reason, mark)
 
 
 def judge_failed(reason: str) -> Verdict:
+    """Returns the verdict for a reply on which the harness's judge gave none."""
     return Verdict(VerdictSource.RECORDED, Outcome.JUDGE_FAILED, reason=reason)
 
 
 def from_binary(value: Any, reading: str | None = None, reason: str = "") -> Verdict | None:
-    """1 is right and 0 is wrong."""
-    number = number_in(value)
+    """Reads a score of 1 as right, and one of 0 as wrong."""
+    number = as_number(value)
     return verdict(number == 1, reading, reason) if number in (0, 1) else None
 
 
 def from_mark(value: Any, top: int, least_right: int | None = None, reason: str = "") -> Verdict | None:
-    """A mark from 0 to `top`. Only the top is right, unless the harness names a lower mark that is."""
-    mark = number_in(value)
+    """Reads a mark from 0 to `top`. Only the top is right, unless the harness names a lower mark that is."""
+    mark = as_number(value)
     if mark is None or not 0 <= mark <= top:
         return None
     return verdict(mark >= (least_right or top), None, reason, mark)
 
 
 def from_judge(word: Any, right_word: str, mark: Any = None, reason: str = "") -> Verdict | None:
-    """A judge's word decides, whatever mark it gave beside it."""
+    """Reads a judge's word, such as yes or no. The word decides, whatever mark the judge gave beside it."""
     if not isinstance(word, str):
         return None
-    return verdict(word.strip().casefold() == right_word, None, reason, number_in(mark))
+    return verdict(word.strip().casefold() == right_word, None, reason, as_number(mark))
 
 
 @lru_cache(maxsize=4096)
-def signed(found: Verdict, author: str, fault: str = "") -> Verdict:
-    return found._replace(author=author, fault=fault or found.fault)
+def with_author(recorded: Verdict, author: str, fault: str = "") -> Verdict:
+    """Returns the verdict with its author, and with `fault` if that shows it to be no judgement."""
+    return recorded._replace(author=author, fault=fault or recorded.fault)
 
 
 def mark_failed_call(reply: Reply) -> None:
@@ -84,13 +88,15 @@ def mark_failed_call(reply: Reply) -> None:
 
 
 def marks_note(top: int, least_right: int | None = None) -> str:
+    """Returns the report's note on a file whose scores are marks."""
     if top == 1:
         return "its metric gives partial credit from 0 to 1, of which only 1 is right. Scores also give the mean mark."
     right = f"{least_right} or more is right" if least_right else f"only {top} is right"
     return f"its judge gave marks from 0 to {top}, of which {right}. Scores also give the mean mark."
 
 
-def unknown_note(names: list[str], rows: int, total: int) -> str:
+def unknown_metric_note(names: list[str], rows: int, total: int) -> str:
+    """Returns the report's note on the rows whose scores could not be made into verdicts."""
     where = "" if rows == total else f" for {rows:,} of its {total:,} rows"
     return (
         f"no verdict is recorded{where}, because its metric ({', '.join(names[:4])}) is unknown to CueLens as a right "
@@ -99,6 +105,7 @@ def unknown_note(names: list[str], rows: int, total: int) -> str:
 
 
 def withheld_note(count: int) -> str:
+    """Returns the report's note on the questions of a test split whose references are secret."""
     return (
         f"the reference of {count_of(count, 'question')} is withheld. The harness counts those replies as wrong; here "
         "they are not judged."

@@ -1,105 +1,114 @@
-"""The question and its options, taken back out of the prompt that a harness sent."""
+"""Recovers a question and its options from the prompt that a harness sent, for logs that keep nothing else."""
 
 import re
 import string
+from itertools import pairwise
 
 from cuelens.core.formats.tables import cells
 from cuelens.core.formats.tables.table import BadCell
 from cuelens.core.records import Option
 
-_OPTION = re.compile(r"\s*(?:Options?:\s*|- )?(?:\(([A-Z])\)[.:]?|([A-Z])[.):])(?:\s+|$|(?<=\)))(.*)")
-_LABELLED = re.compile(r"\s*(?:Caption|Sentence|Option) ([A-Z1-9]):\s*(.*)", re.S)  # as in TempCompass
+_LETTERED_LINE = re.compile(r"\s*(?:Options?:\s*|- )?(?:\(([A-Z])\)[.:]?|([A-Z])[.):])(?:\s+|$|(?<=\)))(.*)")
+_LABELLED_LINE = re.compile(r"\s*(?:Caption|Sentence|Option) ([A-Z1-9]):\s*(.*)", re.S)  # as in TempCompass
 _TAGGED = re.compile(r"<question>(.*?)</question>\s*<options>(.*?)</options>", re.S)  # as in TOMATO
-_LISTED = re.compile(r"\[['\"]\(?A[.)].*['\"]\]|\{['\"][Aa]['\"]:.*\}")
-_MEDIA = re.compile(r"<(?:image|video|audio)(?: \d+)?>")
-_QUESTION = re.compile(r"^\s*(?:Question|Q)\s*:\s*", re.I)
-_HEADING = re.compile(r"\s*(?:options?|choices?|possible answers?( choices)?)\s*:?\s*", re.I)
-_BEFORE = re.compile(
+_PRINTED_LIST = re.compile(r"\[['\"]\(?A[.)].*['\"]\]|\{['\"][Aa]['\"]:.*\}")
+_MEDIA_TAG = re.compile(r"<(?:image|video|audio)(?: \d+)?>")
+_QUESTION_LABEL = re.compile(r"^\s*(?:Question|Q)\s*:\s*", re.I)
+_OPTIONS_HEADING = re.compile(r"\s*(?:options?|choices?|possible answers?( choices)?)\s*:?\s*", re.I)
+_OPENING_INSTRUCTION = re.compile(
     r"\s*(?:Select the best answer|Carefully watch|Answer the following|Please answer the following|"
     r"These are (?:the )?frames|You will receive)",
     re.I,
 )
-_AFTER = re.compile(
+_CLOSING_INSTRUCTION = re.compile(
     r"\s(?:(?:Please )?answer (?:the question )?(?:with|using|in|directly)\b|Reply with|Respond with|"
     r"Only give the best|The best answer is|Correct:\s*\Z).*",
     re.I | re.S,
 )
 
+_Split = tuple[list[str], tuple[Option, ...]]  # the lines before the options, and the options
+
 
 def split(prompt: str) -> tuple[str, tuple[Option, ...]]:
-    if tagged := _tagged(prompt):
+    """Returns the question's text without the instructions around it, and its options if the prompt lists any."""
+    if tagged := _split_tagged(prompt):
         return tagged
-    lines = _MEDIA.sub("", prompt).strip().split("\n")
-    first, options = _lettered(lines)
-    if not options:
-        first, options = _labelled(lines) or _listed(lines) or _inline(lines) or (len(lines), ())
-    asked = [line for line in lines[:first] if not _HEADING.fullmatch(line)]
-    labelled = [at for at, line in enumerate(asked) if _QUESTION.match(line)]
-    instructions = [at + 1 for at, line in enumerate(asked[:-1]) if _BEFORE.match(line)]
-    text = _QUESTION.sub("", "\n".join(asked[max([0, *labelled[-1:], *instructions]) :])).strip()
-    return (text if options else _AFTER.sub("", text).strip()), options
+    lines = _MEDIA_TAG.sub("", prompt).strip().split("\n")
+    parts = _split_lettered(lines) or _split_labelled(lines) or _split_printed(lines) or _split_inline(lines)
+    before, options = parts or (lines, ())
+    before = [line for line in before if not _OPTIONS_HEADING.fullmatch(line)]
+    # The question starts at its last label, or after the last instruction.
+    starts = [index for index, line in enumerate(before) if _QUESTION_LABEL.match(line)]
+    starts += [index + 1 for index, line in enumerate(before[:-1]) if _OPENING_INSTRUCTION.match(line)]
+    text = _QUESTION_LABEL.sub("", "\n".join(before[max(starts, default=0) :])).strip()
+    return (text if options else _without_instruction(text).strip()), options
 
 
 def without_label(option: str) -> str:
-    """The text of an option such as "Caption A: She sits." or "Option 1: She sits."."""
-    return found[2] if (found := _LABELLED.fullmatch(option)) else option
+    """Returns the text of an option such as "Caption A: She sits." or "Option 1: She sits."."""
+    return match[2] if (match := _LABELLED_LINE.fullmatch(option)) else option
 
 
-def _tagged(prompt: str) -> tuple[str, tuple[Option, ...]] | None:
+def _without_instruction(text: str) -> str:
+    return _CLOSING_INSTRUCTION.sub("", text)
+
+
+def _split_tagged(prompt: str) -> tuple[str, tuple[Option, ...]] | None:
     start = prompt.rfind("<question>")
-    found = _TAGGED.match(prompt, start) if start >= 0 else None
+    match = _TAGGED.match(prompt, start) if start >= 0 else None
     try:
-        return (found[1].strip(), cells.parse_choices(found[2].strip())) if found else None
+        return (match[1].strip(), cells.parse_choices(match[2].strip())) if match else None
     except BadCell:
         return None
 
 
-def _labelled(lines: list[str]) -> tuple[int, tuple[Option, ...]] | None:
-    found = [(at, match) for at, line in enumerate(lines) if (match := _LABELLED.fullmatch(line))]
-    labels = "".join(match[1] for _, match in found)
+def _split_lettered(lines: list[str]) -> _Split | None:
+    """Finds the last lines that count A, B, and so on. Earlier ones are worked examples."""
+    series: list[list[tuple[int, str]]] = []  # each has the line and the text of its options
+    for index, line in enumerate(lines):
+        if match := _LETTERED_LINE.fullmatch(line):
+            position = string.ascii_uppercase.index(match[1] or match[2])
+            if position == 0:
+                series.append([(index, match[3])])
+            elif series and position == len(series[-1]):
+                series[-1].append((index, match[3]))
+    last = next((starts for starts in reversed(series) if len(starts) > 1), None)
+    if last is None:
+        return None
+    # An option goes on until the next one starts. The last has only its own line.
+    texts = ["\n".join([text, *lines[index + 1 : end]]).strip() for (index, text), (end, _) in pairwise(last)]
+    texts.append(_without_instruction(last[-1][1].strip()))
+    options = tuple(Option(key, text) for key, text in zip(string.ascii_uppercase, texts, strict=False) if text)
+    return (lines[: last[0][0]], options) if options else None
+
+
+def _split_labelled(lines: list[str]) -> _Split | None:
+    """Finds options on lines such as "Caption A: ..." or "Option 1: ..."."""
+    matches = [(index, match) for index, line in enumerate(lines) if (match := _LABELLED_LINE.fullmatch(line))]
+    labels = "".join(match[1] for _, match in matches)
     if len(labels) < 2 or not (string.ascii_uppercase.startswith(labels) or "123456789".startswith(labels)):
         return None
-    return found[0][0], cells.parse_choices([_AFTER.sub("", match[2]) for _, match in found])
+    return lines[: matches[0][0]], cells.parse_choices([_without_instruction(match[2]) for _, match in matches])
 
 
-def _lettered(lines: list[str]) -> tuple[int, tuple[Option, ...]]:
-    """The last lines that count A, B, ... Earlier ones are worked examples."""
-    runs: list[list[tuple[int, str]]] = []
-    for at, line in enumerate(lines):
-        if found := _OPTION.fullmatch(line):
-            place = string.ascii_uppercase.index(found[1] or found[2])
-            if place == 0:
-                runs.append([(at, found[3])])
-            elif runs and place == len(runs[-1]):
-                runs[-1].append((at, found[3]))
-    run = next((run for run in reversed(runs) if len(run) > 1), None)
-    if run is None:
-        return 0, ()
-    ends = [at for at, _ in run[1:]] + [0]
-    texts = ["\n".join([text, *lines[at + 1 : end]]).strip() for (at, text), end in zip(run, ends, strict=True)]
-    texts[-1] = _AFTER.sub("", texts[-1])
-    return run[0][0], tuple(Option(key, text) for key, text in zip(string.ascii_uppercase, texts, strict=False) if text)
-
-
-def _listed(lines: list[str]) -> tuple[int, tuple[Option, ...]] | None:
-    """Options that were printed as a Python list or dictionary."""
-    for at, line in enumerate(lines):
-        if _LISTED.fullmatch(line.strip()):
+def _split_printed(lines: list[str]) -> _Split | None:
+    """Finds options that were printed as a Python list or dictionary."""
+    for index, line in enumerate(lines):
+        if _PRINTED_LIST.fullmatch(line.strip()):
             try:
-                return at, cells.parse_choices(line)
+                return lines[:index], cells.parse_choices(line)
             except BadCell:
                 continue
     return None
 
 
-def _inline(lines: list[str]) -> tuple[int, tuple[Option, ...]] | None:
-    """Options in one line, as in "Which hand? (A) left (B) right". That line is cut short in `lines`."""
-    for at, line in enumerate(lines):
+def _split_inline(lines: list[str]) -> _Split | None:
+    """Finds options within one line, as in "Which hand? (A) left (B) right"."""
+    for index, line in enumerate(lines):
         parts = re.split(r"(?:^|\s)(?:\(([A-Z])\)|([A-Z])[.)])\s", line)
-        keys = [one or other for one, other in zip(parts[1::3], parts[2::3], strict=True)]
-        if len(keys) > 1 and "".join(keys) == string.ascii_uppercase[: len(keys)]:
-            lines[at] = re.sub(r"(?i)(?:options?|answers):\s*$", "", parts[0])
-            return at + 1, tuple(
-                Option(k, _AFTER.sub("", t).strip(" ,;")) for k, t in zip(keys, parts[3::3], strict=True)
-            )
+        keys = [bracketed or bare for bracketed, bare in zip(parts[1::3], parts[2::3], strict=True)]
+        if len(keys) > 1 and string.ascii_uppercase.startswith("".join(keys)):
+            question = re.sub(r"(?i)(?:options?|answers):\s*$", "", parts[0])
+            texts = (_without_instruction(text).strip(" ,;") for text in parts[3::3])
+            return [*lines[:index], question], tuple(map(Option, keys, texts))
     return None

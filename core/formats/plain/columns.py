@@ -1,8 +1,8 @@
-"""Which column of a plain table holds what."""
+"""Decides which column of a plain table holds which field, from the usual names and the user's mapping."""
 
 import re
 import string
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from fnmatch import fnmatchcase
 
@@ -40,12 +40,124 @@ FIELDS = {
     "prompt": ("prompt",),
     "repeat": ("repeat",),
 }
-MULTI_COLUMN_FIELDS = ("response", "rater_response", "answer", "video", "choices")  # fields that may take many columns
-KEYS = ("id", "question", "video")  # the fields that can say which question a row is about, best first
-_ANSWER_ONLY = tuple(FIELDS)[tuple(FIELDS).index("model") :]
+MULTI_COLUMN_FIELDS = ("response", "rater_response", "answer", "video", "choices")
+KEY_FIELDS = ("id", "question", "video")  # those that can say which question a row is about, best first
+_ANSWER_FIELDS = tuple(FIELDS)[tuple(FIELDS).index("model") :]  # they mean nothing in a table without replies
+
+
+class Columns:
+    """The columns that hold each field of one table, and what the table can therefore be read as.
+
+    A mapping names the columns for a field, in the files that have them. A value of "=text" gives every row that
+    text, and an empty one leaves the field without a column. Fields that it does not name go by `FIELDS`. An option's
+    letter, such as "A", is a field too.
+    """
+
+    all: dict[str, list[str]]  # each field's columns
+    of: dict[str, str]  # each field's first column
+    constants: dict[str, str]  # the fields that have one text for all rows
+    applied: dict[str, str]  # the entries of the mapping that fit this table
+    is_mapped: bool  # the mapping names at least one of its columns
+    benchmark: Benchmark | None  # the one whose question file has these columns
+    letters: str  # of the options that have a column each
+    others: list[str]  # the columns that hold no field
+
+    def __init__(self, names: Iterable[str], mapping: Mapping[str, str]) -> None:
+        names = list(names)
+        self._apply_mapping(names, mapping)
+        self._apply_usual_names(names)
+        if self._has("rater") and "answer" in self.all and "answer" not in mapping and not self.replies:
+            self.all["response"] = self.all.pop("answer")  # it is what the rater answered
+
+        self.has_answers = bool(self.replies) and any(map(self._has, KEY_FIELDS))
+        self.has_options = any(map(self._has, ("choices", "labels", "A")))
+        self.has_references = self._has("answer") or self._has("answer_index")
+        self.has_questions = self._defines_questions()
+        if not self.has_answers:
+            self.all = {field: columns for field, columns in self.all.items() if field not in _ANSWER_FIELDS}
+        self.of = {field: columns[0] for field, columns in self.all.items()}
+        used = self._used_columns()
+        self.others = [name for name in names if name not in used]
+
+    @property
+    def usable(self) -> bool:
+        """Whether the table can be read as questions, as answers or as both."""
+        return self.has_answers or self.has_questions
+
+    @property
+    def replies(self) -> list[tuple[str, bool]]:
+        """Each column of replies, and whether a person gave them."""
+        by_models = [(name, False) for name in self.all.get("response", ())]
+        return by_models + [(name, True) for name in self.all.get("rater_response", ())]
+
+    def as_supplement(self) -> "Columns | None":
+        """Returns these columns as those of a table that only adds to questions, or None if they cannot be."""
+        has_key = any(field in self.all for field in KEY_FIELDS)
+        adds_something = len(self.all) + len(self.others) > 1 or self.constants
+        if self.replies or not (has_key and adds_something):
+            return None
+        supplement = copy(self)
+        supplement.has_questions = True
+        if "answer_index" in self.all and not self.has_options:  # the options are known only once it is joined
+            supplement.all = {**self.all, "answer": self.all["answer_index"]}
+            del supplement.all["answer_index"]
+            supplement.of = {field: columns[0] for field, columns in supplement.all.items()}
+        return supplement
+
+    def _apply_mapping(self, names: list[str], mapping: Mapping[str, str]) -> None:
+        self.constants = {field: value[1:].strip() for field, value in mapping.items() if value.startswith("=")}
+        self.all = {}
+        for field, wanted in mapping.items():
+            if wanted and field not in self.constants and (columns := _matching_columns(names, wanted)):
+                self.all[field] = columns if field in MULTI_COLUMN_FIELDS else columns[:1]
+        self.applied = {field: value for field, value in mapping.items() if self._has(field) or not value}
+        self.is_mapped = bool(self.all)
+
+    def _apply_usual_names(self, names: list[str]) -> None:
+        used = self._used_columns()
+        self._unused = {_column_key(name): name for name in reversed(names) if name not in used}
+        self.benchmark = _benchmark_with({_column_key(name) for name in names})
+        benchmark_aliases = self.benchmark.data.get("columns", {}) if self.benchmark else {}
+        for field, aliases in FIELDS.items():
+            self._take(field, (*benchmark_aliases.get(field, ()), *aliases))
+        self.letters = self._take_letters()
+
+    def _defines_questions(self) -> bool:
+        has_id_or_video = self._has("id") or self._has("video")
+        if not self._has("question"):
+            return self.is_mapped and self.has_references and has_id_or_video
+        # In a result file, the question's text alone only says which question is meant.
+        return self.has_options or self.has_references or (has_id_or_video and not self.has_answers)
+
+    def _has(self, field: str) -> bool:
+        return field in self.all or field in self.constants
+
+    def _used_columns(self) -> set[str]:
+        return {name for columns in self.all.values() for name in columns}
+
+    def _take(self, field: str, aliases: Iterable[str]) -> None:
+        """Gives a field the first unused column with one of these names, unless the mapping has settled the field."""
+        alias = next((alias for alias in aliases if alias in self._unused), None)
+        if alias and field not in self.applied:
+            self.all[field] = [self._unused.pop(alias)]
+
+    def _take_letters(self) -> str:
+        """Finds a column for each option, such as B, option_b, option2 or a1. Returns the letters that have one."""
+        stems = ["option", "option_", "choice_", "a"]
+        first_number = 0
+        if not any(f"{stem}0" in self._unused for stem in stems):
+            first_number = 1
+            stems.remove("a")  # a1 and a2 without a0 may be anything
+        for index, letter in enumerate(string.ascii_uppercase):
+            numbered = [f"{stem}{index + first_number}" for stem in stems]
+            self._take(letter, (letter.lower(), f"option_{letter.lower()}", f"choice_{letter.lower()}", *numbered))
+            if not self._has(letter):
+                return string.ascii_uppercase[:index]
+        return string.ascii_uppercase
 
 
 def check_mapping(mapping: Mapping[str, str]) -> None:
+    """Raises CueLensError if a mapping names an unknown field, or gives a field a value that it cannot take."""
     for name, columns in mapping.items():
         if name in SETTINGS:
             check_setting(name, columns)
@@ -55,107 +167,35 @@ def check_mapping(mapping: Mapping[str, str]) -> None:
             raise CueLensError(f"{name} takes one column. Only {', '.join(MULTI_COLUMN_FIELDS)} take several.")
 
 
-def matching(names: Iterable[str], wanted: str) -> list[str]:
-    """The columns that a mapping's value names: one, several with " | " between them, or all that fit a *."""
-    plain = {name: _plain(name) for name in names}
-    found: list[str] = []
-    for part in [wanted] if wanted in plain else wanted.split(" | "):
-        pattern = _plain(part).replace("[", "[[]").replace("?", "[?]")
-        exact = [part] if part in plain else [name for name in plain if plain[name] == _plain(part)][:1]
-        found += exact or [name for name in plain if "*" in part and fnmatchcase(plain[name], pattern)]
-    return list(dict.fromkeys(found))
+def mapping_fits(names: Sequence[str], mapping: Mapping[str, str]) -> bool:
+    """Returns whether a mapping names columns, and a table has every one of them."""
+    wanted = [value for value in mapping.values() if value and not value.startswith("=")]
+    return bool(wanted) and all(_matching_columns(names, value) for value in wanted)
 
 
-class Columns:
-    """`mapping` names the columns for a field, in the files that have them.
-
-    A value of "=text" gives every row that text, and an empty one leaves the field without a column.
-    """
-
-    def __init__(self, names: Iterable[str], mapping: Mapping[str, str]) -> None:
-        names = list(names)
-        self.constants = {target: value[1:].strip() for target, value in mapping.items() if value.startswith("=")}
-        self.all: dict[str, list[str]] = {}
-        for target, wanted in mapping.items():
-            if wanted and target not in self.constants and (found := matching(names, wanted)):
-                self.all[target] = found if target in MULTI_COLUMN_FIELDS else found[:1]
-        self.applied = {target: value for target, value in mapping.items() if self._has(target) or not value}
-        self.is_mapped = bool(self.all)
-        taken = {name for found in self.all.values() for name in found}
-        self._free = {_plain(name): name for name in reversed(names) if name not in taken}
-        self.benchmark = _recognised({_plain(name) for name in names})
-        own = self.benchmark.data.get("columns", {}) if self.benchmark else {}
-        for target, aliases in FIELDS.items():
-            self._take(target, (*own.get(target, ()), *aliases))
-        self.letters = self._take_letters()
-        if self._has("rater") and "answer" in self.all and "answer" not in mapping and not self.replies:
-            self.all["response"] = self.all.pop("answer")  # what the rater answered
-
-        self.has_answers = bool(self.replies) and any(map(self._has, ("id", "question", "video")))
-        self.has_options = any(map(self._has, ("choices", "labels", "A")))
-        self.has_references = self._has("answer") or self._has("answer_index")
-        # In a result file, the question's text alone only says which question is meant.
-        describes = self.has_options or self.has_references
-        names_one = not self.has_answers and (self._has("id") or self._has("video"))
-        self.has_questions = self._has("question") and (describes or names_one)
-        if self.is_mapped and not self._has("question") and self.has_references:
-            self.has_questions = self._has("id") or self._has("video")
-        if not self.has_answers:
-            self.all = {target: found for target, found in self.all.items() if target not in _ANSWER_ONLY}
-        self.of = {target: found[0] for target, found in self.all.items()}
-        used = {name for found in self.all.values() for name in found}
-        self.others = [name for name in names if name not in used]
-
-    def as_supplement(self) -> "Columns | None":
-        """Returns these columns as those of a table that only adds to questions, if they can be."""
-        keys = [key for key in KEYS if key in self.all]
-        if self.replies or not keys or (len(self.all) + len(self.others) < 2 and not self.constants):
-            return None
-        supplement = copy(self)
-        supplement.has_questions = True
-        if "answer_index" in self.all and not self.has_options:  # the options are known only once it is joined
-            supplement.all = {**self.all, "answer": self.all["answer_index"]}
-            del supplement.all["answer_index"]
-            supplement.of = {target: found[0] for target, found in supplement.all.items()}
-        return supplement
-
-    @property
-    def usable(self) -> bool:
-        return self.has_answers or self.has_questions
-
-    @property
-    def replies(self) -> list[tuple[str, bool]]:
-        """Each column of replies, and whether a person gave them."""
-        return [(name, target != "response") for target in MULTI_COLUMN_FIELDS[:2] for name in self.all.get(target, ())]
-
-    def _has(self, target: str) -> bool:
-        return target in self.all or target in self.constants
-
-    def _take(self, target: str, aliases: Iterable[str]) -> None:
-        alias = next((alias for alias in aliases if alias in self._free), None)
-        if alias and target not in self.applied:
-            self.all[target] = [self._free.pop(alias)]
-
-    def _take_letters(self) -> str:
-        first = 0 if any(f"{stem}0" in self._free for stem in ("a", "option", "option_", "choice_")) else 1
-        for at, letter in enumerate(string.ascii_uppercase):
-            numbered = [f"{stem}{at + first}" for stem in ("option", "option_", "choice_", "a")[: 4 - first]]
-            self._take(letter, (letter.lower(), f"option_{letter.lower()}", f"choice_{letter.lower()}", *numbered))
-            if not self._has(letter):
-                return string.ascii_uppercase[:at]
-        return string.ascii_uppercase
+def _matching_columns(names: Iterable[str], wanted: str) -> list[str]:
+    """Returns the columns that a mapping's value names: one, several with " | " between them, or all that fit a *."""
+    keys = {name: _column_key(name) for name in names}
+    columns: list[str] = []
+    for part in [wanted] if wanted in keys else wanted.split(" | "):
+        part_key = _column_key(part)
+        if part in keys:
+            columns.append(part)
+        elif same := [name for name, key in keys.items() if key == part_key]:
+            columns.append(same[0])
+        elif "*" in part:
+            pattern = part_key.replace("[", "[[]").replace("?", "[?]")
+            columns += [name for name, key in keys.items() if fnmatchcase(key, pattern)]
+    return list(dict.fromkeys(columns))
 
 
-def _plain(name: str) -> str:
+def _column_key(name: str) -> str:
+    """Returns a column's name for comparing, without a unit such as "(s)"."""
     return re.sub(r"_?[(\[]s(ec(onds)?)?[)\]]$", "", normalise_name(name))
 
 
-def _recognised(names: set[str]) -> Benchmark | None:
-    return next(
-        (
-            b
-            for b in known_benchmarks().values()
-            if any(names.issuperset(wanted) for wanted in b.data.get("recognise", ()))
-        ),
-        None,
-    )
+def _benchmark_with(column_keys: set[str]) -> Benchmark | None:
+    for benchmark in known_benchmarks().values():
+        if any(column_keys.issuperset(wanted) for wanted in benchmark.data.get("recognise", ())):
+            return benchmark
+    return None

@@ -1,4 +1,8 @@
-"""Columns that CueLens only keeps, but that say again what a row's question is: an answer's text beside its letter."""
+"""Finds the columns of a plain table that repeat part of a row's question, so that a cleaned file keeps them in step.
+
+CueLens does not read these columns, but the user's scripts may: an answer's text beside its letter, or a whole prompt.
+Each kind is recognised from a sample of rows, and gives a function that updates a cell after an edit.
+"""
 
 import re
 from collections.abc import Callable, Sequence
@@ -9,80 +13,109 @@ from cuelens.core.formats.tables.table import Row, cell_text
 from cuelens.core.records import Question
 from cuelens.core.text import normalise_name
 
-Restate = Callable[[Any, Question, Question], Any]  # from a cell that fits the first question to one for the second
-Sample = Sequence[tuple[Any, Question]]
+UpdateCell = Callable[[Any, Question, Question], Any]  # from a cell that fits the old question to one for the new
+_CellSample = Sequence[tuple[Any, Question]]  # filled cells of one column, each with its row's question
 
-_AGREEING = 0.9  # the share of rows that must show it, since the faulty ones are those that get edited
-_NO_CHANCE = 12  # the rows that it takes to trust letters or numbers in a column whose name does not say
-_TELLING = re.compile(r"ans|correct|label|gold|truth|target|solution|ref|option|choice|(^|_)(gt|key)($|_)")
+_SAMPLE_ROWS = 200
+_MIN_SHARE = 0.9  # of the rows that must agree; not all, since the faulty ones are those that get edited
+_MIN_ROWS = 12  # that it takes to trust letters or numbers in a column whose name gives no hint
+_HINTING_NAME = re.compile(r"ans|correct|label|gold|truth|target|solution|ref|option|choice|(^|_)(gt|key)($|_)")
 
 
-def _place(question: Question, first: int) -> str:
+def find_dependent_columns(
+    columns: Sequence[str], rows: Sequence[Row], questions: Sequence[Question]
+) -> dict[str, UpdateCell]:
+    """Returns those of `columns` that follow from the rows' questions, each with the function that updates a cell."""
+    sampled_rows = list(zip(rows, questions, strict=True))[:: len(rows) // _SAMPLE_ROWS + 1]
+    updates = {}
+    for name in columns:
+        sample = [(row[name], question) for row, question in sampled_rows if cell_text(row.get(name)).strip()]
+        if sample and (update := _as_prompt(sample) or _as_list_per_option(sample) or _as_copy(name, sample)):
+            updates[name] = update
+    return updates
+
+
+def _most_rows(sample: _CellSample, fits: Callable[[Any, Question], bool]) -> bool:
+    return sum(fits(cell, question) for cell, question in sample) >= _MIN_SHARE * len(sample)
+
+
+def _reference_position(question: Question, first: int) -> str:
     keys = list(dict(question.options))
     return next((str(keys.index(key) + first) for key in question.references if key in keys), "")
 
 
-_FORMS: tuple[Callable[[Question], str], ...] = (
+def _as_prompt(sample: _CellSample) -> UpdateCell | None:
+    """Recognises a prompt, which holds the question's text and perhaps its options."""
+    if not _most_rows(sample, lambda cell, question: " " in question.text and question.text in cell_text(cell)):
+        return None
+
+    def update(cell: Any, old: Question, new: Question) -> Any:
+        if not old.text or old.text not in cell_text(cell):
+            return cell
+        before, _, after = cell_text(cell).partition(old.text)
+        return before + new.text + (cell_styles.replace_listed_options(after, old.options, new.options) or after)
+
+    return update
+
+
+def _as_list_per_option(sample: _CellSample) -> UpdateCell | None:
+    """Recognises a list with an entry for each option, such as Social-IQ's, in which "corr" marks the right one."""
+    if not _most_rows(sample, lambda cell, question: isinstance(cell, list) and len(cell) == len(question.options)):
+        return None
+    mark = _mark_of_right_option(sample)
+
+    def update(cell: Any, old: Question, new: Question) -> Any:
+        if not (isinstance(cell, list) and cell):
+            return cell
+        old_entries = list(zip(old.options, cell, strict=False)) if old.id == new.id else []
+        new_texts, blank = {text for _, text in new.options}, cell_styles.blank_like(cell[0])
+        # An entry follows its option's text if that was moved, and its letter if the text was reworded.
+        by_text = {text: entry for (_, text), entry in old_entries}
+        by_letter = {key: entry for (key, text), entry in old_entries if text not in new_texts}
+        entries = {key: by_text.get(text, by_letter.get(key, blank)) for key, text in new.options}
+        if mark is not None:
+            entries = {key: blank if entry == mark else entry for key, entry in entries.items()}
+            entries |= {key: mark for key in new.references if key in entries}
+        return list(entries.values())
+
+    return update
+
+
+def _mark_of_right_option(sample: _CellSample) -> Any:
+    """Returns the entry that most lists have just once, in the right option's place, or None."""
+    right_entries = [
+        cell[int(position)]
+        for cell, question in sample
+        if (position := _reference_position(question, 0)) and len(cell) == len(question.options)
+    ]
+    if not right_entries:
+        return None
+    mark = right_entries[0]
+    is_usual = right_entries.count(mark) >= _MIN_SHARE * len(right_entries)
+    return mark if is_usual and _most_rows(sample, lambda cell, _: cell.count(mark) == 1) else None
+
+
+# What a cell may be a copy of: the reference's text, letter or position, or the number of options.
+_COPIED_VALUES: tuple[Callable[[Question], str], ...] = (
     lambda question: " | ".join(cell_styles.reference_texts(question)),
     lambda question: " | ".join(question.references),
-    lambda question: _place(question, 0),
-    lambda question: _place(question, 1),
+    lambda question: _reference_position(question, 0),
+    lambda question: _reference_position(question, 1),
     lambda question: str(len(question.options)),
 )
 
 
-def restating(columns: Sequence[str], rows: Sequence[Row], owners: Sequence[Question]) -> dict[str, Restate]:
-    pairs = list(zip(rows, owners, strict=True))[:: len(rows) // 200 + 1]
-    found = {}
-    for name in columns:
-        sample = [(row[name], question) for row, question in pairs if cell_text(row.get(name)).strip()]
-        if sample and (restate := _quoting(sample) or _parallel(sample) or _repeating(name, sample)):
-            found[name] = restate
-    return found
-
-
-def _holds(sample: Sample, fits: Callable[[Any, Question], bool]) -> bool:
-    return sum(fits(*pair) for pair in sample) >= _AGREEING * len(sample)
-
-
-def _repeating(name: str, sample: Sample) -> Restate | None:
-    texts = [cell_text(cell).strip() for cell, _ in sample]
-    is_telling = _TELLING.search(normalise_name(name)) or (len(texts) >= _NO_CHANCE and len(set(texts)) > 1)
-    for form in _FORMS if is_telling else ():
-        if sum(text == form(own) for text, (_, own) in zip(texts, sample, strict=True)) >= _AGREEING * len(texts):
-            return lambda cell, old, new: cell if form(old) == form(new) else cell_styles.typed(cell, form(new))
-    return None
-
-
-def _quoting(sample: Sample) -> Restate | None:
-    """A prompt, with the question and perhaps its options."""
-
-    def restate(cell: Any, old: Question, new: Question) -> Any:
-        before, found, after = cell_text(cell).partition(old.text or "\0")
-        return before + new.text + (cell_styles.relisted(after, old.options, new.options) or after) if found else cell
-
-    return restate if _holds(sample, lambda cell, own: " " in own.text and own.text in cell_text(cell)) else None
-
-
-def _parallel(sample: Sample) -> Restate | None:
-    """A list with an item for each option, such as Social-IQ's, in which "corr" marks the right one."""
-    if not _holds(sample, lambda cell, own: isinstance(cell, list) and len(cell) == len(own.options)):
+def _as_copy(name: str, sample: _CellSample) -> UpdateCell | None:
+    """Recognises one of `_COPIED_VALUES`, unless so few rows could agree with it by chance."""
+    texts = [(cell_text(cell).strip(), question) for cell, question in sample]
+    is_varied = len(texts) >= _MIN_ROWS and len({text for text, _ in texts}) > 1
+    if not (is_varied or _HINTING_NAME.search(normalise_name(name))):
         return None
-    at_right = [cell[int(at)] for cell, own in sample if (at := _place(own, 0)) and len(cell) == len(own.options)]
-    mark = at_right[0] if at_right and _holds(sample, lambda cell, _: cell.count(at_right[0]) == 1) else None
-    if at_right.count(mark) < _AGREEING * len(at_right):
-        mark = None
 
-    def restate(cell: Any, old: Question, new: Question) -> Any:
-        if not (isinstance(cell, list) and cell):
-            return cell
-        pairs = list(zip(old.options, cell, strict=False)) if old.id == new.id else []
-        texts, nothing = {text for _, text in new.options}, cell_styles.blank(cell[0])
-        moved = {text: item for (_, text), item in pairs}
-        reworded = {key: item for (key, text), item in pairs if text not in texts}
-        items = {key: moved.get(text, reworded.get(key, nothing)) for key, text in new.options}
-        if mark is None:
-            return list(items.values())
-        return [mark if key in new.references else nothing if item == mark else item for key, item in items.items()]
+    def is_copy_of(value_of: Callable[[Question], str]) -> bool:
+        return _most_rows(texts, lambda text, question: text == value_of(question))
 
-    return restate
+    copied = next(filter(is_copy_of, _COPIED_VALUES), None)
+    if copied is None:
+        return None
+    return lambda cell, old, new: cell if copied(old) == copied(new) else cell_styles.value_like(cell, copied(new))

@@ -1,4 +1,4 @@
-"""A first guess at the columns of an unknown table. It is only ever shown to the user, never applied unasked."""
+"""Guesses what the columns of an unknown table hold. A guess is only ever shown to the user, never applied unasked."""
 
 import re
 import shlex
@@ -8,7 +8,8 @@ from cuelens.core.text import normalise_name
 
 from .columns import Columns
 
-# In this order, so that "question id" is an id and "correct answer" a reference.
+# A pattern for the column names that hint at each field. They are tried in this order, so that "question id" is an id
+# and "correct answer" a reference.
 _HINTS = {
     "rater": r"participant|annotator|rater|worker|subject|respondent",
     "model": r"^(model|system|llm|run)(_name|_id)?$",
@@ -24,68 +25,71 @@ _HINTS = {
     "end": r"^(end|stop|to$)|_end$",
     "response": r"predict|^pred|respon|output|reply|generat|completion|answer|^class$|choice$|guess",
 }
-_SAMPLE = 200
-_OF_SCORES = ("question", "choices", "answer", "response", "correct")
-_DESCRIBES = r"_(type|category|kind|format|length|count|source|group|level)$|^(n|num|has|needs)_"  # as answer_type does
+_SAMPLE_ROWS = 200
+_SCORING_FIELDS = ("question", "choices", "answer", "response", "correct")
+# A column such as answer_type describes a field, and does not hold it.
+_DESCRIPTIVE = r"_(type|category|kind|format|length|count|source|group|level)$|^(n|num|has|needs)_"
 
 
 def guess_mapping(table: Table) -> dict[str, str]:
-    """Columns for the fields that their names alone do not settle."""
+    """Returns a likely column for each field that the usual names do not settle."""
     known = Columns(table.columns, {})
-    free = [name for name in known.others if not re.search("average|mean", name.lower())]
+    unused = [name for name in known.others if not re.search("average|mean", name.lower())]
     mapping: dict[str, str] = {}
-    for target, pattern in _HINTS.items():
-        found = [name for name in free if re.search(pattern, normalise_name(name))]
-        if target == "question":
-            found = [name for name in found if _is_wordy(table, name)]
-        if found and target not in known.of:
-            found = found if target == "response" and _are_alike(table, found) else found[:1]
-            mapping[target] = " | ".join(found)
-            free = [name for name in free if name not in found]
+    for field, pattern in _HINTS.items():
+        candidates = [name for name in unused if re.search(pattern, normalise_name(name))]
+        if field == "question":
+            candidates = [name for name in candidates if _holds_phrases(table, name)]
+        if candidates and field not in known.of:
+            chosen = candidates if field == "response" and _are_alike(table, candidates) else candidates[:1]
+            mapping[field] = " | ".join(chosen)
+            unused = [name for name in unused if name not in chosen]
     if "rater" in mapping and "video" in mapping and not {"id", "question"} & (mapping.keys() | known.of.keys()):
         mapping["id"] = mapping.pop("video")  # in a rater's table, the video shown is the question
     return mapping
 
 
 def hints_at_answers(table: Table) -> bool:
-    """Whether a column that is not understood seems to hold questions, references, replies or verdicts."""
-    names = [
-        name for field, names in guess_mapping(table).items() if field in _OF_SCORES for name in names.split(" | ")
-    ]
-    others = {normalise_name(name) for name in Columns(table.columns, {}).others}
-    return any(not re.search(_DESCRIBES, normalise_name(name)) for name in names) or bool(
-        others & {"correct", "extracted"}
-    )
+    """Returns whether a column that is not understood seems to hold questions, references, replies or verdicts."""
+    guessed = guess_mapping(table)
+    names = [name for field in _SCORING_FIELDS if field in guessed for name in guessed[field].split(" | ")]
+    if any(not re.search(_DESCRIPTIVE, normalise_name(name)) for name in names):
+        return True
+    return any(normalise_name(name) in ("correct", "extracted") for name in Columns(table.columns, {}).others)
 
 
-def advice(table: Table) -> str:
+def mapping_advice(table: Table) -> str:
+    """Returns the words of an error that lists a table's columns, and suggests the --map flags for them."""
+    listing = f"its columns are {', '.join(table.columns[:12])}."
     mapping = guess_mapping(table)
     if not Columns(table.columns, mapping).usable:
         return (
-            "Questions need the columns id and question; answers need id and response. "
+            f"{listing} Questions need the columns id and question; answers need id and response. "
             "Name other columns with --map FIELD=COLUMN."
         )
-    flags = " ".join(f"--map {shlex.quote(f'{target}={_short(table, value)}')}" for target, value in mapping.items())
-    return f"Say which holds what, perhaps with: {flags}"
+    pairs = (f"{field}={_as_pattern(table, value)}" for field, value in mapping.items())
+    flags = " ".join(f"--map {shlex.quote(pair)}" for pair in pairs)
+    return f"{listing} Say which holds what, perhaps with: {flags}"
 
 
-def _short(table: Table, value: str) -> str:
-    """Many columns as one pattern, where a word picks out just those."""
+def _as_pattern(table: Table, value: str) -> str:
+    """Shortens a list of three or more columns to a pattern such as *reply*, if one word picks out just those."""
     names = value.split(" | ")
-    for word in re.findall(r"[^\W\d_]{4,}", names[0]) if len(names) > 2 else ():
-        if [name for name in table.columns if word.lower() in name.lower()] == names:
-            return f"*{word}*"
+    if len(names) > 2:
+        for word in re.findall(r"[^\W\d_]{4,}", names[0]):
+            if [name for name in table.columns if word.lower() in name.lower()] == names:
+                return f"*{word}*"
     return value
 
 
-def _values(table: Table, column: str) -> list[str]:
-    return [text for _, row in table.rows[:_SAMPLE] if (text := cell_text(row.get(column)).strip())]
+def _sample(table: Table, column: str) -> list[str]:
+    return [text for _, row in table.rows[:_SAMPLE_ROWS] if (text := cell_text(row.get(column)).strip())]
 
 
-def _is_wordy(table: Table, column: str) -> bool:
-    return any(" " in text or not text.isascii() for text in _values(table, column))
+def _holds_phrases(table: Table, column: str) -> bool:
+    return any(" " in text or not text.isascii() for text in _sample(table, column))
 
 
 def _are_alike(table: Table, columns: list[str]) -> bool:
-    """Whether columns could be several models' replies: all short, or all long."""
-    return len({max(map(len, _values(table, column)), default=0) > 20 for column in columns}) == 1
+    """Returns whether columns could be several models' replies: all are short, or all are long."""
+    return len({max(map(len, _sample(table, column)), default=0) > 20 for column in columns}) == 1

@@ -1,4 +1,8 @@
-"""Decides whether the numbers in a column of references are options' texts or their positions."""
+"""Decides what the numbers in a plain table mean, and raises InDoubt where the table does not show it.
+
+A number among the references may be an option's text, or its position from 0 or from 1. A number among the verdicts
+is a mark out of some top mark.
+"""
 
 import re
 from collections import Counter
@@ -13,102 +17,105 @@ from cuelens.core.records import Option
 from cuelens.core.text import parse_number
 
 WHOLE_NUMBER = re.compile(r"[0-9]{1,3}(?:\.0+)?")
-FIRST = {"from_0": 0, "from_1": 1}
+FIRST_POSITION = {"from_0": 0, "from_1": 1}  # by the value of the setting "answers"
+_USUAL_TOP_MARKS = (3, 4, 5, 7, 10, 100)
+_EVIDENT_TOP_MARKS = (5, 10, 100)  # a highest mark of 3 or 4 is as likely to be a weak run's, out of 5
+_MIN_BINARY_ROWS = 4  # with this many of 0 or 1, a single higher mark is taken for a mistake
 
 
-class Numbered(NamedTuple):
+class NumericReference(NamedTuple):
     """A row whose reference is a whole number."""
 
     row: int
     answer: str
     options: tuple[Option, ...]
 
-    def key(self, meaning: str) -> str | None:
-        """Returns the option that the number stands for, if there is one."""
+    def option_key(self, meaning: str) -> str | None:
+        """Returns the option that the number stands for under this meaning, if there is one."""
         if meaning == "text":
             (key,) = cells.parse_references(self.answer, self.options, text_first=True)
             return key if key in dict(self.options) else None
-        position = int(float(self.answer)) - FIRST[meaning]
+        position = int(float(self.answer)) - FIRST_POSITION[meaning]
         return self.options[position].key if 0 <= position < len(self.options) else None
 
 
-def meaning_of(table: Table, column: str, rows: Sequence[Numbered], rivals_of_text: Sequence[str]) -> str:
+def meaning_of_references(
+    table: Table, column: str, references: Sequence[NumericReference], rivals_of_text: Sequence[str]
+) -> str:
     """Returns "text", "from_0" or "from_1": the one meaning that fits every row, or else the file's setting.
 
-    Where every number is an option's text, only `rivals_of_text` put that in doubt.
+    Where every number is an option's text, only the meanings in `rivals_of_text` put that in doubt.
     """
-    keys = {meaning: [row.key(meaning) for row in rows] for meaning in ("text", *FIRST)}
-    misses = {meaning: found.count(None) for meaning, found in keys.items()}
+    keys = {meaning: [row.option_key(meaning) for row in references] for meaning in ("text", *FIRST_POSITION)}
+    misses = {meaning: keys[meaning].count(None) for meaning in keys}
     best = [meaning for meaning in keys if misses[meaning] == min(misses.values())]
-    if table.setting("answers") in best:
-        best = [table.setting("answers")]
+    setting = table.setting("answers")
+    if setting in best:
+        best = [setting]
     elif "text" in best:
         best = ["text", *(meaning for meaning in rivals_of_text if meaning in best)]
     elif misses[best[0]]:  # nothing fits every row
-        best = [table.setting("answers")] if table.setting("answers") else list(keys)
-    differing = [row for at, row in enumerate(rows) if len({keys[meaning][at] for meaning in best}) > 1]
-    if differing:
-        raise _doubt(table, column, differing[0], best)
-    if best != ["text"] or table.setting("answers"):
-        table.settle("answers", best[0])
+        best = [setting] if setting else list(keys)
+    for index, reference in enumerate(references):
+        if len({keys[meaning][index] for meaning in best}) > 1:
+            raise _references_in_doubt(table, column, reference, best)
+    if best != ["text"] or setting:
+        table.use_setting("answers", best[0])
     if best[0] != "text":
-        table.notes.append(f"{column} was read as the position of the right option, counted from {FIRST[best[0]]}.")
+        first = FIRST_POSITION[best[0]]
+        table.notes.append(f"{column} was read as the position of the right option, counted from {first}.")
     return best[0]
 
 
-def _doubt(table: Table, column: str, row: Numbered, meanings: Sequence[str]) -> InDoubt:
+def _references_in_doubt(table: Table, column: str, example: NumericReference, meanings: Sequence[str]) -> InDoubt:
     def result(meaning: str) -> str:
-        key = row.key(meaning)
-        return f'there it is {key}, "{dict(row.options)[key][:40]}"' if key else "there it is no option"
+        key = example.option_key(meaning)
+        return f'there it is {key}, "{dict(example.options)[key][:40]}"' if key else "there it is no option"
 
     choices = {
         "text": map_choice("answers", "=text", f"The numbers are options' texts; {result('text')}.", "Texts"),
         "from_0": map_choice("answer_index", column, f"0 is the first option; {result('from_0')}.", "Positions from 0"),
         "from_1": map_choice("answers", "=from_1", f"1 is the first option; {result('from_1')}.", "Positions from 1"),
     }
-    question = f"The numbers under {column}, such as {row.answer} in {table.unit} {row.row}, are ambiguous."
+    question = f"The numbers under {column}, such as {example.answer} in {table.unit} {example.row}, are ambiguous."
     return InDoubt(table.path, question, [choices[meaning] for meaning in meanings])
 
 
-# JOINED: Decides what the marks in a column of verdicts are out of.
-
-_USUAL = (3, 4, 5, 7, 10, 100)
-_EVIDENT = (5, 10, 100)  # a highest mark of 3 or 4 is as likely to be a weak run's, out of 5
-_LEAST_BINARY = 4
-
-
 def top_mark(table: Table, column: str, marks: Sequence[str], setting: str) -> float:
-    """Returns 1 for verdicts that are right or wrong. `marks` has a text for each row."""
-    numbers = Counter[float]()
+    """Returns what a column's marks are out of, which is 1 for right or wrong. `marks` has a text for each row.
+
+    `setting` is the name of the setting with which the user can say it.
+    """
+    counts = Counter[float]()
     for text, count in Counter(marks).items():
         if (number := parse_number(text)) is not None:
-            numbers[number] += count
-    highest = max(numbers, default=0)
+            counts[number] += count
+    highest = max(counts, default=0)
     if highest <= 1:
         if table.setting(setting):
             table.notes.append(f"{column} has no mark above 1, so {setting} was not used.")
         return 1
     top = parse_number(table.setting(setting))
     if top is None:
-        others = len(marks) - marks.count("") - sum(count for number, count in numbers.items() if number > 1)
-        if others >= _LEAST_BINARY and others == len(marks) - marks.count("") - 1:
-            number = table.rows[[parse_number(text) for text in marks].index(highest)][0]
+        above_one = sum(count for mark, count in counts.items() if mark > 1)
+        if above_one == 1 and len(marks) - marks.count("") - 1 >= _MIN_BINARY_ROWS:
+            row_number, _ = table.rows[[parse_number(text) for text in marks].index(highest)]
             raise table.error(
-                number,
+                row_number,
                 f"{column} is {highest:g} here, and at most 1 in every other row. Correct or remove the row, or "
                 f"give the top mark with --map {setting}==N.",
             )
-        if highest not in _EVIDENT:
-            raise _scale_doubt(table, column, highest, setting)
+        if highest not in _EVIDENT_TOP_MARKS:
+            raise _top_mark_in_doubt(table, column, highest, setting)
         top = highest
     else:
-        table.settle(setting, f"{top:g}")
+        table.use_setting(setting, f"{top:g}")
     table.notes.append(f"{column} was read as marks from 0 to {top:g}, of which only {top:g} is right.")
     return top
 
 
-def _scale_doubt(table: Table, column: str, highest: float, setting: str) -> InDoubt:
-    tops = sorted({highest, *[top for top in _USUAL if top > highest][:3]})
+def _top_mark_in_doubt(table: Table, column: str, highest: float, setting: str) -> InDoubt:
+    tops = [highest, *[top for top in _USUAL_TOP_MARKS if top > highest][:3]]
     choices = [
         map_choice(setting, f"={top:g}", f"Marks are out of {top:g}, and only {top:g} is right.", f"Out of {top:g}")
         for top in tops

@@ -1,4 +1,4 @@
-"""The layout of a plain table, mapped or not. SOMA's, VLM4D's and Social-IQ's files are such."""
+"""Writes reviewed questions as a plain table: in the columns of the one that they came from, or in a new one."""
 
 import re
 import string
@@ -6,48 +6,50 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import zip_longest
+from pathlib import Path
 
-from cuelens.core.formats.contents import Contents
 from cuelens.core.formats.tables import cell_styles, cells
-from cuelens.core.formats.tables.layout import Layout
+from cuelens.core.formats.tables.layout import Layout, clear_cells
 from cuelens.core.formats.tables.settings import setting_in
-from cuelens.core.formats.tables.table import Row, cell_text
+from cuelens.core.formats.tables.table import Row, Table, cell_text
+from cuelens.core.formats.tables.writing import RowToWrite, write_rows
 from cuelens.core.records import Kind, Option, Question
 
-from . import reader
 from .columns import Columns
-from .dependent_columns import Restate, restating
-from .numbers import FIRST
+from .dependent_columns import UpdateCell, find_dependent_columns
+from .numbers import FIRST_POSITION
+from .parsing import read_plain
 
 
-class Plain(Layout):
-    def read(self) -> list[Contents]:
-        self._headings = list(self.table.columns)
-        self._read_as = self._columns = Columns(self._headings, self.mapping)
-        contents = reader.read_plain(self.table, self._columns)
-        self._numbering = setting_in(self.table.settled, "answers")
-        return [contents]
+class PlainLayout(Layout):
+    """The layout of a plain table, mapped or not. It adds a column where an edit needs one, such as a third option."""
 
-    def owners(self) -> list[Question]:
-        return self._owners
+    def __init__(self, table: Table) -> None:
+        self._names = list(table.columns)  # with the added ones
+        self._original_columns = self._columns = Columns(self._names, table.mapping)
+        super().__init__(table, [read_plain(table, self._columns)])
+        self._numbers_mean = setting_in(table.used_settings, "answers")
+
+    def question_of_each_row(self) -> list[Question]:
+        return self._row_questions
 
     def revise(self, row: Row, old: Question, new: Question) -> None:
-        choices = cells.unpacked(self.example(row, self._columns.of["choices"])) if self._has("choices") else {}
-        by_position = self._has("answer_index") or self._numbering in FIRST
-        if new.options != old.options and (by_position or not isinstance(choices, dict)):
-            new = cell_styles.relettered(new)
+        if new.options != old.options and self._goes_by_position(row):
+            new = cell_styles.close_letter_gaps(new)
         if new.text != old.text and new.text:
             self._put(row, "question", [new.text])
-        if (new.kind, new.options) != (old.kind, old.options) and not self._has_evident_labels:
+        if (new.kind, new.options) != (old.kind, old.options) and not self._has_inferred_labels:
             self._set_options(row, old, new)
         if (new.options, new.references) != (old.options, old.references):
             self._set_references(row, old, new)
         if (new.start, new.end) != (old.start, old.end):
             self._set_interval(row, old, new)
-        row.update({name: restate(row[name], old, new) for name, restate in self._restating.items() if name in row})
+        for name, update in self._dependent_columns.items():
+            if name in row:
+                row[name] = update(row[name], old, new)
 
-    def adopt(self, row: Row, old: Question, new: Question) -> bool:
-        self._clear(row, [name for name in self._read_as.others if name not in self._restating])
+    def prepare_new_row(self, row: Row, old: Question, new: Question) -> bool:
+        clear_cells(row, [name for name in self._original_columns.others if name not in self._dependent_columns])
         if self._has("id"):
             self._put(row, "id", [new.id.removeprefix(f"{new.task}/")])
         if self._has("dataset") and old.dataset != new.dataset:
@@ -58,124 +60,171 @@ class Plain(Layout):
             self._put(row, "task", [new.task])
         if self._has("group") and (new.group or new.task != old.task):
             self._put(row, "group", [new.group])
-        return bool(new.text) if "question" in self._read_as.of else not new.text
+        return bool(new.text) == ("question" in self._original_columns.of)
 
     @cached_property
-    def _owners(self) -> list[Question]:
-        """A row that repeats an earlier one belongs to the same question."""
-        by_place = {question.position: question for question in self.questions}
-        by_id = {question.key: question for question in self.questions}
+    def _row_questions(self) -> list[Question]:
+        """Each row's question. A row that repeats an earlier one belongs to the same question."""
+        by_position = {question.position: question for question in self.questions}
+        by_key = {question.key: question for question in self.questions}
 
-        def repeated(at: int) -> Question:
-            (alone,) = reader.read_plain(
-                replace(self.table, rows=[self.table.rows[at]], notes=[]), self._read_as
-            ).questions
-            same = by_id.get(alone.key) or by_id.get(f"{alone.dataset}/{alone.task}/{alone.id}")
-            # Else its id is derived from its fields too.
-            return same or next(q for q in self.questions if replace(alone, id=q.id, position=q.position) == q)
+        def repeated_in(index: int) -> Question:
+            one_row = replace(self.table, rows=[self.table.rows[index]], notes=[])
+            (alone,) = read_plain(one_row, self._original_columns).questions
+            if same := by_key.get(alone.key) or by_key.get(f"{alone.dataset}/{alone.task}/{alone.id}"):
+                return same
+            # Its id was derived from its other columns too.
+            return next(
+                other for other in self.questions if replace(alone, id=other.id, position=other.position) == other
+            )
 
-        return [by_place.get(at) or repeated(at) for at in range(len(self.rows))]
-
-    @cached_property
-    def _restating(self) -> dict[str, Restate]:
-        return restating(self._read_as.others, self.rows, self._owners)
+        return [by_position.get(index) or repeated_in(index) for index in range(len(self.rows))]
 
     @cached_property
-    def _has_evident_labels(self) -> bool:
-        """They are the references of all rows, and a column of options would take them from every other row."""
-        return not self._read_as.has_options and self.questions[0].kind is Kind.LABEL
+    def _dependent_columns(self) -> dict[str, UpdateCell]:
+        return find_dependent_columns(self._original_columns.others, self.rows, self._row_questions)
 
-    def _has(self, target: str) -> bool:
-        return target in self._columns.all
+    @cached_property
+    def _has_inferred_labels(self) -> bool:
+        """Whether the labels are only the references of all rows. A column of options would take them from the rest."""
+        return not self._original_columns.has_options and self.questions[0].kind is Kind.LABEL
 
-    def _grow(self, target: str, *names: str) -> None:
+    def _goes_by_position(self, row: Row) -> bool:
+        """Returns whether the table knows an option by its position, and so cannot hold a gap in the letters."""
+        if self._has("answer_index") or self._numbers_mean in FIRST_POSITION:
+            return True
+        if not self._has("choices"):
+            return False
+        return not isinstance(cells.parse_nested(self.example_cell(row, self._columns.of["choices"])), dict)
+
+    def _has(self, field: str) -> bool:
+        return field in self._columns.all
+
+    def _add_column(self, field: str, *candidates: str) -> None:
         """Adds the first of these columns that would be read as one more for the field."""
-        for name in names:
-            wider = Columns([*self._headings, name], self.mapping)
-            if name not in self._headings and name in wider.all.get(target, ()):
-                self._headings.append(name)
+        for name in candidates:
+            wider = Columns([*self._names, name], self.table.mapping)
+            if name not in self._names and name in wider.all.get(field, ()):
+                self._names.append(name)
                 self._columns = wider
                 return
 
-    def _columns_of(self, target: str) -> list[str]:
-        if not self._has(target):
-            self._grow(target, target)
-        return self._columns.all.get(target, [])
+    def _ensure_columns(self, field: str) -> list[str]:
+        """Returns a field's columns, after adding one if it has none."""
+        if not self._has(field):
+            self._add_column(field, field)
+        return self._columns.all.get(field, [])
 
-    def _put(self, row: Row, target: str, texts: Sequence[str]) -> None:
-        """One in each of the field's columns, or all in its one."""
-        columns = self._columns_of(target)
+    def _put(self, row: Row, field: str, texts: Sequence[str]) -> None:
+        """Writes one text into each of a field's columns, or all of them into its only one."""
+        columns = self._ensure_columns(field)
         if len(columns) == 1 and isinstance(row.get(columns[0]), list):
-            row[columns[0]] = cell_styles.listed_like(row[columns[0]], texts)
+            row[columns[0]] = cell_styles.list_like(row[columns[0]], texts)
             return
         texts = [" | ".join(texts)] if len(columns) == 1 else texts
         for name, text in zip_longest(columns, texts[: len(columns)], fillvalue=""):
             if cell_text(row.get(name)).strip() != text:
-                row[name] = cell_styles.typed(row.get(name, ""), text)
+                row[name] = cell_styles.value_like(row.get(name, ""), text)
 
     def _set_options(self, row: Row, old: Question, new: Question) -> None:
         choices = new.options if new.kind is Kind.CHOICE else ()
         is_lettered = any(cell_text(row.get(self._columns.of.get(key, ""))).strip() for key in self._columns.letters)
         if is_lettered or not self._has("choices"):
-            self._set_lettered(row, dict(choices))
+            self._set_letter_columns(row, dict(choices))
         if self._has("choices") and (not is_lettered or cell_text(row.get(self._columns.of["choices"]))):
             self._set_choices(row, choices)
         if Kind.LABEL in (old.kind, new.kind):
             labels = [text for _, text in new.options if new.kind is Kind.LABEL]
-            for name in self._columns_of("labels"):
-                row[name] = cell_styles.listed_like(self.example(row, name) or "", labels)
+            for name in self._ensure_columns("labels"):
+                row[name] = cell_styles.list_like(self.example_cell(row, name) or "", labels)
 
-    def _set_lettered(self, row: Row, texts: dict[str, str]) -> None:
-        for at, key in enumerate(string.ascii_uppercase):
-            if not self._has(key) and key <= max(texts, default=""):
-                self._grow(key, _following(self._columns.of.get(string.ascii_uppercase[at - 1], "")), key)
-            if self._has(key):
-                self._put(row, key, [texts.get(key, "")])
+    def _set_letter_columns(self, row: Row, texts: dict[str, str]) -> None:
+        for index, letter in enumerate(string.ascii_uppercase):
+            if not self._has(letter) and letter <= max(texts, default=""):
+                previous_column = self._columns.of.get(string.ascii_uppercase[index - 1], "")
+                self._add_column(letter, _next_name(previous_column), letter)
+            if self._has(letter):
+                self._put(row, letter, [texts.get(letter, "")])
 
     def _set_choices(self, row: Row, options: Sequence[Option]) -> None:
-        first, *more = self._columns.all["choices"]
-        if not more:
-            like = self.example(row, first)
-            row[first] = cell_styles.choices_like(like, options) if options else cell_styles.blank(like)
+        columns = self._columns.all["choices"]
+        if len(columns) == 1:
+            example = self.example_cell(row, columns[0])
+            row[columns[0]] = cell_styles.choices_like(example, options) if options else cell_styles.blank_like(example)
             return
-        for _ in options[len(more) + 1 :]:
-            self._grow("choices", _following(self._columns.all["choices"][-1]))
+        for _ in options[len(columns) :]:
+            self._add_column("choices", _next_name(self._columns.all["choices"][-1]))
         self._put(row, "choices", [text for _, text in options])
 
     def _set_references(self, row: Row, old: Question, new: Question) -> None:
         keys = list(dict(new.options))
-        first = FIRST.get(self._numbering, 0)
-        places = [str(first + keys.index(key)) for key in new.references if key in keys][:1]
-        if places and self._numbering in FIRST and not self._has("answer_index"):
-            self._put(row, "answer", places)
+        first = FIRST_POSITION.get(self._numbers_mean, 0)
+        position = [str(first + keys.index(key)) for key in new.references if key in keys][:1]  # a cell holds only one
+        if position and self._numbers_mean in FIRST_POSITION and not self._has("answer_index"):
+            self._put(row, "answer", position)
             return
         if self._has("answer_index"):
-            self._put(row, "answer_index", places)
-            new = replace(new, references=new.references[:1]) if places else new
-        if self._has("answer") or (new.references and not (places and self._has("answer_index"))):
-            like, of = self._spelt_reference(row, old)
-            self._put(row, "answer", cell_styles.references_like(like, of, new, self._has("choices")))
+            self._put(row, "answer_index", position)
+            new = replace(new, references=new.references[:1]) if position else new
+        if self._has("answer") or (new.references and not (position and self._has("answer_index"))):
+            example, example_question = self._example_reference(row, old)
+            self._put(row, "answer", cell_styles.references_like(example, example_question, new, self._has("choices")))
 
-    def _spelt_reference(self, row: Row, old: Question) -> tuple[str, Question]:
-        """A choice's reference as this row writes it, or else as another does."""
-        column = self._read_as.of.get("answer", "")
-        for own, question in zip([row, *self.rows], [old, *self._owners], strict=True):
+    def _example_reference(self, row: Row, old: Question) -> tuple[str, Question]:
+        """Returns a choice's reference as this row spells it, or else as another does, with that row's question."""
+        column = self._original_columns.of.get("answer", "")
+        for candidate, question in zip([row, *self.rows], [old, *self._row_questions], strict=True):
             if question.kind is Kind.CHOICE and question.references and question.option_text(question.references[0]):
-                return next(iter(cells.split_items(own.get(column))), question.references[0]), question
+                return next(iter(cells.split_items(candidate.get(column))), question.references[0]), question
         return "", old
 
     def _set_interval(self, row: Row, old: Question, new: Question) -> None:
         if name := self._columns.of.get("interval"):
-            row[name] = cell_styles.interval_like(row.get(name), self.example(row, name), new)
-        for target, was, seconds in (("start", old.start, new.start), ("end", old.end, new.end)):
-            if self._has(target) or not self._has("interval"):
-                for name in self._columns_of(target):
-                    if seconds != was or (seconds is not None and row.get(name) in (None, "")):
-                        row[name] = cell_styles.time_like(self.example(row, name), seconds)
+            row[name] = cell_styles.interval_like(self.example_cell(row, name), new, row.get(name))
+        for field, old_seconds, seconds in (("start", old.start, new.start), ("end", old.end, new.end)):
+            if self._has(field) or not self._has("interval"):
+                for name in self._ensure_columns(field):
+                    if seconds != old_seconds or (seconds is not None and row.get(name) in (None, "")):
+                        row[name] = cell_styles.time_like(self.example_cell(row, name), seconds)
 
 
-def _following(name: str) -> str:
-    """option_c after option_b, and a4 after a3."""
+def _next_name(name: str) -> str:
+    """Returns the name of the next column in a series: option_c after option_b, and a4 after a3."""
     if number := re.search(r"\d+$", name):
         return f"{name[: number.start()]}{int(number[0]) + 1}"
     return name and name[:-1] + chr(ord(name[-1]) + 1)
+
+
+def write_new_table(out: Path, questions: Sequence[Question]) -> None:
+    """Writes questions under CueLens's usual column names. It is for those that cannot go back into their own file."""
+    choices = (question for question in questions if question.kind is Kind.CHOICE)
+    last_letter = max((key for question in choices for key, _ in question.options), default="")
+    letters = [letter for letter in string.ascii_uppercase if letter <= last_letter]
+    rows = [_usual_row(question, letters) for question in questions]
+    wanted = {"id", "question", *letters, *(name for row in rows for name, value in row.items() if value != "")}
+    columns = [name for name in _usual_row(Question("", ""), letters) if name in wanted]
+    # A field with a name such as "response" would make it another kind of table, so it is left out.
+    field_names = dict.fromkeys(name for question in questions for name in question.fields)
+    fields = [name for name in field_names if name not in columns and name in Columns([*columns, name], {}).others]
+    output = [
+        RowToWrite({name: row[name] for name in columns} | {name: question.fields.get(name, "") for name in fields})
+        for row, question in zip(rows, questions, strict=True)
+    ]
+    write_rows(out, output, columns + fields)
+
+
+def _usual_row(question: Question, letters: Sequence[str]) -> Row:
+    choices = dict(question.options) if question.kind is Kind.CHOICE else {}
+    return {
+        "id": question.id,
+        "dataset": question.dataset,
+        "video": " | ".join(question.videos),
+        "task": question.task,
+        "group": question.group,
+        "question": question.text,
+        **{letter: choices.get(letter, "") for letter in letters},
+        "labels": " | ".join(text for _, text in question.options if question.kind is Kind.LABEL),
+        "answer": " | ".join(question.references),
+        "start": "" if question.start is None else question.start,
+        "end": "" if question.end is None else question.end,
+    }

@@ -1,4 +1,7 @@
-"""Reads a long table a column at a time, and cells that are alike only once."""
+"""Lets a reader work through a long table a column at a time, and parse equal cells only once.
+
+The readers of result files use it in place of `Table.map_rows`, since those files have millions of rows between them.
+"""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from itertools import compress, count, repeat
@@ -9,72 +12,81 @@ from .table import BadCell, Row, Table, cell_text
 
 T = TypeVar("T")
 _ABSENT = object()
-_PLAIN = frozenset({str, bool, type(None), type(_ABSENT)})  # no value of one equals a value of another
+_SAFE_KEY_TYPES = frozenset({str, bool, type(None), type(_ABSENT)})  # no value of one equals a value of another
 
 
 class ByColumn:
-    """Each result has an entry per row, but stops short at a bad cell. `check` then raises the table's first."""
+    """A table seen as columns. Each list that it returns has an entry for every row, but stops short at a bad cell.
+
+    Bad cells are only recorded. Call `raise_first_error` at the end, so that the user hears of the earliest row.
+    """
 
     def __init__(self, table: Table) -> None:
         self._table = table
         self.numbers = [number for number, _ in table.rows]
         self.rows = [row for _, row in table.rows]
-        self._bad: list[tuple[int, str]] = []
+        self._errors: list[tuple[int, str]] = []
         self._texts: dict[str, list[str]] = {}
 
     def values(self, column: str, absent: object = None) -> list[Any]:
+        """Returns a column's cells as they are, with `absent` for the rows that lack it."""
         return [row.get(column, absent) for row in self.rows]
 
     def texts(self, column: str) -> list[str]:
-        """Trimmed."""
+        """Returns a column's cells as trimmed text."""
         if column not in self._texts:
             self._texts[column] = list(map(str.strip, cell_texts(self.values(column))))
         return self._texts[column]
 
-    def each(self, read: Callable[..., T], *columns: Iterable[Any]) -> list[T]:
-        found: list[T] = []
+    def map(self, read: Callable[..., T], *columns: Iterable[Any]) -> list[T]:
+        """Returns what `read` makes of each row's entries in these lists, as the built-in `map` would."""
+        results: list[T] = []
         try:
-            found.extend(map(read, *columns))
+            results.extend(map(read, *columns))
         except BadCell as error:
-            self.fail(self.numbers[len(found)], str(error))
-        return found
+            self.add_error(self.numbers[len(results)], str(error))
+        return results
 
-    def once(self, read: Callable[[Row], T], columns: Sequence[str], purpose: Hashable) -> list[T]:
-        """What `read` makes of each row. It looks only at these columns, and rows that agree in them share a result.
+    def map_cached(self, read: Callable[[Row], T], columns: Sequence[str], purpose: Hashable) -> list[T]:
+        """Returns what `read` makes of each row. Rows that agree in `columns` share one result.
 
-        So do the rows of the import's other tables with an equal `purpose`, which must hold all else that it goes by.
+        So do the rows of the import's other tables with an equal `purpose`. `read` may therefore depend on nothing
+        but those columns and what `purpose` holds.
         """
-        known = self._table.memory.setdefault((purpose, *columns), {})
-        cells = [_keys(self.values(column, _ABSENT)) for column in columns] or [[""] * len(self.rows)]
-        keys = cells[0] if len(cells) == 1 else list(zip(*cells, strict=True))
-        found = list(map(known.get, keys, repeat(_ABSENT)))
-        for at in list(compress(count(), map(is_, found, repeat(_ABSENT)))):
+        cache = self._table.cache.setdefault((purpose, *columns), {})
+        key_columns = [_cache_keys(self.values(column, _ABSENT)) for column in columns] or [[""] * len(self.rows)]
+        keys = key_columns[0] if len(key_columns) == 1 else list(zip(*key_columns, strict=True))
+        results = list(map(cache.get, keys, repeat(_ABSENT)))
+        misses = list(compress(count(), map(is_, results, repeat(_ABSENT))))
+        for index in misses:
             try:
-                if keys[at] not in known:
-                    known[keys[at]] = read(self.rows[at])
+                if keys[index] not in cache:
+                    cache[keys[index]] = read(self.rows[index])
             except BadCell as error:
-                self.fail(self.numbers[at], str(error))
-                return found[:at]
-            found[at] = known[keys[at]]
-        return found
+                self.add_error(self.numbers[index], str(error))
+                return results[:index]
+            results[index] = cache[keys[index]]
+        return results
 
-    def fail(self, number: int, cause: str) -> None:
-        self._bad.append((number, cause))
+    def add_error(self, number: int, cause: str) -> None:
+        """Records that the row of this number is bad."""
+        self._errors.append((number, cause))
 
-    def check(self) -> None:
-        if self._bad:
-            raise self._table.error(*min(self._bad, key=lambda bad: bad[0]))
+    def raise_first_error(self) -> None:
+        """Raises a FileError about the earliest bad row, if there is any."""
+        if self._errors:
+            raise self._table.error(*min(self._errors, key=lambda error: error[0]))
 
 
 def cell_texts(values: list[Any]) -> list[str]:
-    """Equal cells give one object, which saves memory and makes them quick to compare."""
-    keys = _keys(values)
+    """Returns cells as text. Equal cells give one object, which saves memory and makes them quick to compare."""
+    keys = _cache_keys(values)
     texts = {key: cell_text(value) for key, value in dict(zip(keys, values, strict=True)).items()}
     return list(map(texts.__getitem__, keys))
 
 
-def _keys(values: list[Any]) -> list[Any]:
-    """To tell cells apart by, though lists have no hash and 1 equals true."""
-    if set(map(type, values)) <= _PLAIN:
+def _cache_keys(values: list[Any]) -> list[Any]:
+    """Returns a dictionary key for each cell. Not all can be their own, since lists have no hash and 1 equals true."""
+    if set(map(type, values)) <= _SAFE_KEY_TYPES:
         return values
-    return [value if type(value) in _PLAIN else (repr(value),) for value in values]
+    return [value if type(value) in _SAFE_KEY_TYPES else (repr(value),) for value in values]

@@ -10,77 +10,86 @@ from cuelens.core.text import normalise_name
 
 from .settings import map_choice, setting_in
 
-_ROW_KEYS = frozenset({"question", "response", "doc_id", "videos", "conversations"})  # of a file with one row
-_IDS = ("id", "question_id", "qid", "doc_id", "index")
-_CLIPS = ("video", "videos", "video_path", "video_id", "clip")
-_SCOPES = ("dataset", "task", "model", "rater", "repeat")  # within which an id is unique
-_MOST_NAMED = 6
+_ROW_KEYS = frozenset({"question", "response", "doc_id", "videos", "conversations"})  # an object with one is a row
+_ID_KEYS = ("id", "question_id", "qid", "doc_id", "index")
+_CLIP_KEYS = ("video", "videos", "video_path", "video_id", "clip")
+_SCOPE_KEYS = ("dataset", "task", "model", "rater", "repeat")  # an id is unique only among rows that agree in these
+_MAX_NAMED = 6
 
 
-class Lists(NamedTuple):
+class RowLists(NamedTuple):
+    """The lists of a JSON object that together make up a table."""
+
     rows: dict[str, list[Any]]  # by the list's name
-    column: str = ""  # where there are several, the column that is added to say which list a row is from
+    column: str = ""  # where there are several lists, the column that is added to say which one a row is from
+
+    def labelled_rows(self, name: str) -> list[Any]:
+        """Returns the rows of one list, with its name in the added column if there is one."""
+        if not self.column:
+            return self.rows[name]
+        return [row | {self.column: name} if type(row) is dict else row for row in self.rows[name]]
 
 
-def row_lists(
+def find_row_lists(
     path: Path,
-    whole: dict[str, Any],
+    top_object: dict[str, Any],
     is_header: Callable[[list[str]], bool],
     mapping: Mapping[str, str],
     notes: list[str],
-) -> Lists:
-    """Lists of rows make one table, unless they repeat each other's ids."""
-    lists = {name: value for name, value in whole.items() if isinstance(dig(value, 0), dict)}
-    if lists and _ROW_KEYS & set(map(normalise_name, whole)):
-        return Lists({})
+) -> RowLists:
+    """Returns the object's lists of rows. Several make one table, but InDoubt is raised if they share an id."""
+    lists = {name: value for name, value in top_object.items() if isinstance(dig(value, 0), dict)}
+    if lists and _ROW_KEYS & set(map(normalise_name, top_object)):
+        return RowLists({})
     if len(lists) < 2:
-        return Lists(lists)
+        return RowLists(lists)
     column = "list_name" if any("list" in rows[0] for rows in lists.values()) else "list"
     known = {name: rows for name, rows in lists.items() if is_header([*rows[0], column])}
     if not known:  # a log of some other shape, or a table that has yet to be mapped
-        widest = max((rows[0].keys() for rows in lists.values()), key=len)
-        same = {name: rows for name, rows in lists.items() if rows[0].keys() == widest}
-        return Lists(same, column if len(same) > 1 else "")
+        most_keys = max((rows[0].keys() for rows in lists.values()), key=len)
+        widest = {name: rows for name, rows in lists.items() if rows[0].keys() == most_keys}
+        return RowLists(widest, column if len(widest) > 1 else "")
     wanted = setting_in(mapping, "lists").split(" | ")
-    known = {name: rows for name, rows in known.items() if name in wanted} or known
-    if column not in mapping.values() and (clash := _clash(known)):
-        raise _doubt(path, known, column, *clash)
-    # A list of categories, say, is evidently no part of the table.
-    columns = {key for rows in known.values() for key in rows[0]}
-    alike = [name for name, rows in lists.items() if len(columns & rows[0].keys()) > 1 or _ROW_KEYS & rows[0].keys()]
-    if others := [name for name in alike if name not in known]:
-        notes.append(f"its rows are those under {_listed(list(known))}. Left out: {_listed(others)}.")
-    return Lists(known, column if len(known) > 1 or column in mapping.values() else "")
+    chosen = {name: rows for name, rows in known.items() if name in wanted} or known
+    is_column_mapped = column in mapping.values()
+    if not is_column_mapped and (clash := _find_clash(chosen)):
+        raise _lists_in_doubt(path, chosen, column, *clash)
+    # Only lists that resemble the table are reported as left out. A list of categories, say, is evidently no part.
+    keys = {key for rows in chosen.values() for key in rows[0]}
+    similar = [name for name, rows in lists.items() if len(keys & rows[0].keys()) > 1 or _ROW_KEYS & rows[0].keys()]
+    if left_out := [name for name in similar if name not in chosen]:
+        notes.append(f"its rows are those under {_quote_names(list(chosen))}. Left out: {_quote_names(left_out)}.")
+    return RowLists(chosen, column if len(chosen) > 1 or is_column_mapped else "")
 
 
-def _clash(lists: dict[str, list[Any]]) -> tuple[str, str] | None:
-    """Returns two lists that have a row about the same question."""
-    seen: dict[str, str] = {}
+def _find_clash(lists: dict[str, list[Any]]) -> tuple[str, str] | None:
+    """Returns the names of two lists that have a row about the same question."""
+    list_of_question: dict[str, str] = {}
     for name, rows in lists.items():
         for row in rows:
             cells = {normalise_name(key): value for key, value in row.items()} if isinstance(row, dict) else {}
-            named = next((str(cells[key]) for key in _IDS if key in cells), None)
-            about = named or [cells.get(key) for key in ("question", "options", "choices", *_CLIPS)]
-            first = seen.setdefault(repr([about, *map(cells.get, _SCOPES)]), name)
+            question_id = next((str(cells[key]) for key in _ID_KEYS if key in cells), None)
+            question = question_id or [cells.get(key) for key in ("question", "options", "choices", *_CLIP_KEYS)]
+            first = list_of_question.setdefault(repr([question, *map(cells.get, _SCOPE_KEYS)]), name)
             if first != name:
                 return first, name
     return None
 
 
-def _doubt(path: Path, lists: dict[str, list[Any]], column: str, first: str, second: str) -> InDoubt:
+def _lists_in_doubt(path: Path, lists: dict[str, list[Any]], column: str, first: str, second: str) -> InDoubt:
     keys = set(map(normalise_name, lists[first][0]))
     choices = []
     if keys == set(map(normalise_name, lists[second][0])):
         if keys & {"response", "prediction"}:
             choices.append(map_choice("model", column, "Each list is a model's run, named after it.", "Runs"))
         choices.append(map_choice("dataset", column, "Each list is a dataset, named after it.", "Datasets"))
-        if not keys.intersection(_CLIPS + _IDS):
+        if not keys.intersection(_CLIP_KEYS + _ID_KEYS):
             choices.append(map_choice("video", column, "Each list is about the video of its name.", "Videos"))
-    for name in list(lists)[:_MOST_NAMED]:
+    for name in list(lists)[:_MAX_NAMED]:
         choices.append(map_choice("lists", f"={name}", "The other lists are left out.", f'Only "{name}"'))
     return InDoubt(path, f'Its lists "{first}" and "{second}" have rows with the same id or question.', choices)
 
 
-def _listed(names: list[str]) -> str:
-    more = f" and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
-    return ", ".join(f'"{name[:40]}"' for name in names[:_MOST_NAMED]) + more
+def _quote_names(names: list[str]) -> str:
+    more = f" and {len(names) - _MAX_NAMED:,} more" if len(names) > _MAX_NAMED else ""
+    return ", ".join(f'"{name[:40]}"' for name in names[:_MAX_NAMED]) + more

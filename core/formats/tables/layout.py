@@ -1,98 +1,164 @@
-"""How a question file holds its questions, with MimeQA's and HumanVBench's ways."""
+"""Puts reviewed questions into the rows of the table that they came from, to make a cleaned file.
+
+Each format that can be written derives a class from `Layout`, and says only how to change a single row.
+"""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from itertools import zip_longest
+from collections.abc import Sequence
+from copy import deepcopy
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
-from cuelens.core.formats.benchmarks import humanvbench, mimeqa
 from cuelens.core.formats.contents import Contents
-from cuelens.core.records import Kind, Question
-from cuelens.core.text import normalise_name
+from cuelens.core.formats.protocol import CannotWrite, ReviewedFile, StudyQuestion, WrittenFile
+from cuelens.core.records import Question
 
-from . import cell_styles
-from .table import Row, Table, cell_text
+from .cell_styles import blank_like
+from .loading import TABLE_ENDINGS
+from .table import Header, Row, Table
+from .writing import RowToWrite, file_type, write_rows
+
+NO_QUESTION_FILE = "its questions have no question file"
 
 
 class Layout(ABC):
-    """What a layout cannot hold it leaves as it was. Reading the file back finds that out."""
+    """How one format holds questions in a table's rows. An instance is made for one file, and writes one copy of it.
 
-    def __init__(self, table: Table, mapping: Mapping[str, str]) -> None:
-        self.table, self.mapping = table, mapping
-        self._names = {normalise_name(name): name for name in reversed(table.columns)}
-        self.parts = self.read()
+    What a layout cannot hold, it leaves as it was. The export finds that out by reading the new file back.
+    """
+
+    def __init__(self, table: Table, parts: list[Contents]) -> None:
+        """`parts` is what the format's reader made of `table`."""
+        self.table, self.parts = table, parts
+        self.header = Header(table.columns)
         self.rows = [row for _, row in table.rows]
-        self.questions = [question for part in self.parts for question in part.questions]
-
-    @abstractmethod
-    def read(self) -> list[Contents]: ...
+        self.questions = [question for part in parts for question in part.questions]
 
     @abstractmethod
     def revise(self, row: Row, old: Question, new: Question) -> None:
-        """Rewrites what differs in a row that holds `old`."""
+        """Changes a row that holds `old` into one that holds `new`. Their ids are equal unless `new` was added."""
 
     @abstractmethod
-    def adopt(self, row: Row, old: Question, new: Question) -> bool:
-        """Makes a copy of the row of `old` ready to be revised into another question, if that can have a row."""
+    def prepare_new_row(self, row: Row, old: Question, new: Question) -> bool:
+        """Readies a copy of the row of `old` to be revised into an added question. Returns whether that can be done."""
 
-    def owners(self) -> list[Question]:
-        """Each row's question."""
+    def question_of_each_row(self) -> list[Question]:
+        """Returns the question that each of `rows` holds. Override it if rows and questions are not one to one."""
         return self.questions
 
-    def column(self, *names: str) -> str:
-        """The first of these that the file has, as it spells it."""
-        return next((self._names[name] for name in names if name in self._names), "")
+    def fits(self, out: Path) -> bool:
+        """Returns whether the rows can be saved in a type of file other than the original's."""
+        if file_type(out) in (".json", ".jsonl"):
+            return True
+        is_nested = any(isinstance(value, list | dict) for row in self.rows for value in row.values())
+        return out.suffix.lower() in TABLE_ENDINGS and not is_nested
 
-    def example(self, row: Row, column: str) -> Any:
-        """The row's value, or else the first that the column has."""
+    def example_cell(self, row: Row, column: str) -> Any:
+        """Returns a cell whose style can be copied: the row's own, or if that is empty, the column's first."""
         values = (other.get(column) for rows in ([row], self.rows) for other in rows)
         return next((value for value in values if value not in (None, "", [], {})), row.get(column))
 
-    def _clear(self, row: Row, columns: list[str]) -> None:
-        row.update({name: cell_styles.blank(row[name]) for name in columns if name in row})
+    def write(self, reviewed: ReviewedFile, out: Path) -> WrittenFile:
+        """Writes the cleaned file, as `WritingReader.write` does."""
+        if not self.questions or any(part.answers and not part.is_source_table for part in self.parts):
+            raise CannotWrite(NO_QUESTION_FILE)
+        original = self.table.path
+        is_same_type = file_type(out) == file_type(original)
+        if not (is_same_type or self.fits(out)):
+            raise CannotWrite(f"the layout of {original.name} does not fit a {out.suffix} file")
+
+        in_file = self._find_in_file(reviewed)
+        # The new file's times are written as they are meant.
+        written = WrittenFile([], {**self.table.mapping, **self.table.used_settings, "times": "=h:m:s"})
+        rows = self._kept_rows(reviewed, in_file, written) + self._added_rows(reviewed, in_file, written)
+        if is_same_type:
+            written.notes += write_rows(out, rows, self.table.columns, self.table, reviewed.is_selection)
+        else:
+            write_rows(out, rows, self.table.columns)
+            written.notes.append(f"it has the columns of {original.name}, but is another kind of file.")
+        return written
+
+    def _find_in_file(self, reviewed: ReviewedFile) -> dict[int, StudyQuestion]:
+        """Returns the imported questions by their row in the study, each with the file's object for it.
+
+        They are matched by id. The import may have changed an id, so the rest are matched by position and content.
+        """
+        candidates = [question for question in self.questions if question.dataset == reviewed.dataset] or self.questions
+        by_id = {question.id: question for question in reversed(candidates)}
+        in_file = {
+            imported.row: imported._replace(question=by_id[imported.question.id])
+            for imported in reviewed.imported
+            if imported.question.id in by_id
+        }
+        taken = {id(match.question) for match in in_file.values()}
+        by_position = {question.position: question for question in candidates if id(question) not in taken}
+        for imported in reviewed.imported:
+            question = by_position.get(imported.question.position)
+            if imported.row not in in_file and question and _content(question) == _content(imported.question):
+                in_file[imported.row] = imported._replace(question=by_position.pop(question.position))
+        return in_file
+
+    def _kept_rows(
+        self, reviewed: ReviewedFile, in_file: dict[int, StudyQuestion], written: WrittenFile
+    ) -> list[RowToWrite]:
+        """Returns the file's rows whose questions are to be written, with the edits made. Adds those to `written`."""
+        edited = {
+            id(in_file[current.row].question): current.question
+            for current in reviewed.questions
+            if current.row in in_file
+        }
+        written.questions += [edited[id(old)] for old in self.questions if id(old) in edited]
+        rows = []
+        for index, (row, old) in enumerate(zip(self.rows, self.question_of_each_row(), strict=True)):
+            if new := edited.get(id(old)):
+                is_changed = _content(old) != _content(new)
+                if is_changed:
+                    row = deepcopy(row)
+                    self.revise(row, old, replace(new, id=old.id))
+                rows.append(RowToWrite(row, index, is_changed))
+        return rows
+
+    def _added_rows(
+        self, reviewed: ReviewedFile, in_file: dict[int, StudyQuestion], written: WrittenFile
+    ) -> list[RowToWrite]:
+        """Returns rows for the questions that the file lacks, and adds those to `written`.
+
+        Each starts as a copy of the most similar row, so that it follows the file's conventions.
+        """
+        row_of = {id(old): row for row, old in zip(self.rows, self.question_of_each_row(), strict=True)}
+        by_clip = {match.clip: match.question for match in in_file.values() if match.clip}
+        by_task = {(match.question.task, match.question.kind): match.question for match in in_file.values()}
+        rows, left_out = [], []
+        for added in reviewed.questions:
+            if added.row in in_file:
+                continue
+            on_same_clip = by_clip.get(added.clip or 0)
+            old = on_same_clip or by_task.get((added.question.task, added.question.kind)) or self.questions[0]
+            new = replace(added.question, videos=old.videos if on_same_clip else added.videos)
+            row = deepcopy(row_of[id(old)])
+            if self.prepare_new_row(row, old, new):
+                self.revise(row, replace(old, id=""), new)
+                rows.append(RowToWrite(row))
+                written.questions.append(new)
+            else:
+                left_out.append(new)
+        if left_out:
+            written.notes.append(f"its layout has no place for {list_ids(left_out)}, which it lacks.")
+        return rows
 
 
-class MimeQA(Layout):
-    def read(self) -> list[Contents]:
-        return mimeqa.read(self.table)
-
-    def revise(self, row: Row, old: Question, new: Question) -> None:
-        if new.text != old.text:
-            row[self.column("question")] = new.text
-        if (texts := cell_styles.reference_texts(new)) != list(old.references):
-            columns = [name for name in map(self.column, mimeqa.REFERENCES) if name]
-            row.update(zip_longest(columns, texts[: len(columns)], fillvalue=""))
-        if (new.start, new.end) != (old.start, old.end):
-            name = self.column("timestamp") or "timestamp"
-            row[name] = cell_styles.interval_like(row.get(name), self.example(row, name), new)
-
-    def adopt(self, row: Row, old: Question, new: Question) -> bool:
-        if not (new.videos and new.text):
-            return False
-        self._clear(row, self.parts[0].other_columns + [self.column("timestamp")] * (old.end is None))
-        row.update({self.column("file", "file_name"): new.videos[0], self.column("question_type"): new.task})
-        return True
+def clear_cells(row: Row, columns: Sequence[str]) -> None:
+    """Empties a row's cells in those of these columns that it has."""
+    row.update({name: blank_like(row[name]) for name in columns if name in row})
 
 
-class HumanVBench(Layout):
-    def read(self) -> list[Contents]:
-        return humanvbench.read(self.table)
+def list_ids(questions: Sequence[Question], limit: int = 100) -> str:
+    """Returns the questions' ids for a warning, up to `limit` of them."""
+    more = f" and {len(questions) - limit:,} more" if len(questions) > limit else ""
+    return ", ".join(question.id for question in questions[:limit]) + more
 
-    def revise(self, row: Row, old: Question, new: Question) -> None:
-        if new.kind is not Kind.CHOICE or not new.text:
-            return
-        new, choices, answer = cell_styles.relettered(new), self.column("choices"), self.column("answer")
-        if new.text != old.text:
-            row[self.column("question")] = new.text
-        if new.options != old.options:
-            blocks = "".join(f"Option {key}: {{{text}}}\n\n" for key, text in new.options)
-            row[choices] = cell_styles.relisted(row[choices], old.options, new.options) or blocks
-        if (new.options, new.references) != (old.options, old.references):
-            row[answer] = " | ".join(cell_styles.references_like(cell_text(row.get(answer)), old, new, False))
 
-    def adopt(self, row: Row, old: Question, new: Question) -> bool:
-        self._clear(row, self.parts[0].other_columns)
-        row[self.column("question_id")] = new.id
-        if new.videos != old.videos:
-            row[self.column("video")] = " | ".join(new.videos)
-        return new.kind is Kind.CHOICE and bool(new.text)
+def _content(question: Question) -> object:
+    """Returns the parts of a question that a reviewer can edit."""
+    return question.text, question.kind, question.options, question.references, question.start, question.end

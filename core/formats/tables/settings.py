@@ -1,4 +1,4 @@
-"""Settings that say how to read a file that can be read in more than one way.
+"""Settings with which the user says how to read a file that can be read in more than one way.
 
 They are constants in a mapping, as in `--map times==m:s`, so a study remembers them with the file's columns. A setting
 does nothing to a file that is not in doubt.
@@ -10,20 +10,22 @@ from collections.abc import Mapping
 from cuelens.core.errors import CueLensError, ImportChoice
 from cuelens.core.text import parse_number
 
-_VALUES = {
+_ALLOWED_VALUES = {
     "times": ("m:s", "h:m:s"),
     "answers": ("text", "from_0", "from_1"),
     "quotes": ("text", "csv"),
 }
-_SCALES = ("correct_out_of", "judge_correct_out_of")
-SETTINGS = (*_VALUES, *_SCALES, "lists")
+_TOP_MARKS = ("correct_out_of", "judge_correct_out_of")
+SETTINGS = (*_ALLOWED_VALUES, *_TOP_MARKS, "lists")
 
 
 def check_setting(name: str, written: str) -> None:
+    """Raises CueLensError if `written`, which is what follows `--map NAME=`, is no value of that setting."""
     value = setting_in({name: written}, name)
-    if name in _VALUES and value not in _VALUES[name]:
-        raise CueLensError(f"Write {' or '.join(f'--map {name}=={known}' for known in _VALUES[name])}.")
-    if name in _SCALES and (parse_number(value) or 0) <= 1:
+    if name in _ALLOWED_VALUES and value not in _ALLOWED_VALUES[name]:
+        flags = (f"--map {name}=={allowed}" for allowed in _ALLOWED_VALUES[name])
+        raise CueLensError(f"Write {' or '.join(flags)}.")
+    if name in _TOP_MARKS and (parse_number(value) or 0) <= 1:
         raise CueLensError(f"{name} takes the top mark, as in --map {name}==5.")
     if not value:
         raise CueLensError(f"Write --map {name}==NAME, with two equals signs.")
@@ -36,5 +38,5 @@ def setting_in(mapping: Mapping[str, str], name: str) -> str:
 
 
 def map_choice(name: str, written: str, does: str, title: str = "") -> ImportChoice:
-    """Returns the choice that adds one entry to a file's mapping."""
+    """Returns the way out of a doubt that adds one entry to the file's mapping."""
     return ImportChoice(f"--map {shlex.quote(f'{name}={written}')}", does, {"mapping": {name: written}}, title)

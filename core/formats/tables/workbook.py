@@ -1,4 +1,4 @@
-"""The cells of an xlsx workbook."""
+"""Reads the cells of an xlsx workbook with openpyxl, for `loading.py`."""
 
 import datetime
 import zipfile
@@ -9,7 +9,7 @@ from typing import Any
 from cuelens.core.errors import FileError, first_line
 from cuelens.core.text_files import MAX_CELL_CHARACTERS, TOO_LONG, check_size
 
-from .delimited import Records
+from .delimited import CellRows
 
 
 class HoursMinutes(str):
@@ -18,7 +18,7 @@ class HoursMinutes(str):
     __slots__ = ()
 
 
-def read_sheets(path: Path) -> dict[str, Records]:
+def read_sheets(path: Path) -> dict[str, CellRows]:
     """Returns each sheet's rows, by its title."""
     import openpyxl
 
@@ -38,19 +38,21 @@ def read_sheets(path: Path) -> dict[str, Records]:
     return sheets
 
 
+def seconds_in(value: datetime.time | datetime.timedelta) -> float:
+    """Returns the seconds in a cell that openpyxl gives as a time of day or as a duration."""
+    if isinstance(value, datetime.timedelta):
+        return value.total_seconds()
+    return value.hour * 3600 + value.minute * 60 + value.second + value.microsecond / 1e6
+
+
 def _value(path: Path, cell: Any) -> Any:
     value = cell.value
     if isinstance(value, str):
         if len(value) > MAX_CELL_CHARACTERS:
             raise FileError(path, TOO_LONG, f"row {cell.row}")
-    elif isinstance(value, datetime.time | datetime.timedelta) and "s" not in cell.number_format.lower().split("]")[-1]:
+    elif isinstance(value, datetime.time | datetime.timedelta):
+        shows_seconds = "s" in cell.number_format.lower().split("]")[-1]
         minutes, seconds = divmod(seconds_in(value), 60)
-        if not seconds:
+        if not (shows_seconds or seconds):
             return HoursMinutes(f"{minutes // 60:.0f}:{minutes % 60:02.0f}")
     return value
-
-
-def seconds_in(value: datetime.time | datetime.timedelta) -> float:
-    if isinstance(value, datetime.timedelta):
-        return value.total_seconds()
-    return value.hour * 3600 + value.minute * 60 + value.second + value.microsecond / 1e6

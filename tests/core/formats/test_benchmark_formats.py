@@ -1,3 +1,5 @@
+"""Importing the files of MimeQA, HumanVBench, MMLA and its source tables, Data-Juicer, and the clips table."""
+
 import json
 import shutil
 from dataclasses import replace
@@ -95,23 +97,32 @@ def test_mmlas_own_rule_is_recorded_and_ours_is_final(write, path):
 
 
 def test_meld_da_finds_its_speakers_by_the_words_and_never_by_the_numbers(write, path):
-    said = [(0, "Ana", "Where did you park the van?"), (0, "Ben", "Behind the bakery."), (1, "Cy", "Lovely weather.")]
+    turns = [
+        (0, "Ana", "Where did you park the van?"),
+        (0, "Ben", "Behind the bakery."),
+        (1, "Cy", "Lovely weather."),
+    ]
     table = "Utterance,Speaker,Emotion,Dialogue_ID,Utterance_ID\n" + "".join(
-        f"{words},{who},neutral,{dialogue},{n % 2}\n" for n, (dialogue, who, words) in enumerate(said)
+        f"{words},{who},neutral,{dialogue},{n % 2}\n" for n, (dialogue, who, words) in enumerate(turns)
     )
-    acts = f"id\tutterance\tdialogue_act\n1_0\t{said[0][2]}\tquestion\n1_1\t{said[1][2]}\tanswer\n0_0\tHi.\tgreeting\n"
-    emotions = f"id\tutterance\temotion\n1154_0\t{said[2][2]}\tneutral\n1153_0\tSomething else entirely.\tjoy\n"
+    acts = (
+        f"id\tutterance\tdialogue_act\n1_0\t{turns[0][2]}\tquestion\n1_1\t{turns[1][2]}\tanswer\n0_0\tHi.\tgreeting\n"
+    )
+    emotions = f"id\tutterance\temotion\n1154_0\t{turns[2][2]}\tneutral\n1153_0\tSomething else entirely.\tjoy\n"
     files = [write("test_sent_emo.csv", table), write("MELD-DA/test.tsv", acts), write("MELD/test.tsv", emotions)]
     import_files(path, files)
-    found = clips_of(path)
-    assert {name: clip.fields.get("speaker") for name, clip in found.items() if name.startswith("MELD")} == {
+    clips = clips_of(path)
+    assert {name: clip.fields.get("speaker") for name, clip in clips.items() if name.startswith("MELD")} == {
         "MELD-DA_1_0": "Ana",
         "MELD-DA_1_1": "Ben",
         "MELD-DA_0_0": None,
         "MELD_1154_0": "Cy",
         "MELD_1153_0": None,
     }
-    assert found["MELD-DA_1_1"].fields["dialogue"] == [["Ana", said[0][2], False], ["Ben", said[1][2], True]]
+    assert clips["MELD-DA_1_1"].fields["dialogue"] == [
+        ["Ana", turns[0][2], False],
+        ["Ben", turns[1][2], True],
+    ]
 
 
 def task_file(*questions):
@@ -128,12 +139,12 @@ def fold(*rows):
         [
             {
                 "id": n,
-                "response": said,
+                "response": response,
                 "proper_option": key,
                 "proper_option_content": contents[key],
-                "correct": said == key,
+                "correct": response == key,
             }
-            for n, key, said in rows
+            for n, key, response in rows
         ]
     )
 
@@ -221,13 +232,13 @@ def test_a_clips_table_makes_windows_of_recordings(path, windows, step):
     for file in files[::step]:
         report = import_files(path, [file], media=media)
     assert not report.missing
-    found = clips_of(path)
-    assert list(found) == ["dip", "rise"]
-    assert [(view.name, view.path.name, view.offset) for view in found["dip"].views] == [
+    clips = clips_of(path)
+    assert list(clips) == ["dip", "rise"]
+    assert [(view.name, view.path.name, view.offset) for view in clips["dip"].views] == [
         ("exo", "squat.mp4", -1.5),
         ("ego", "talk.mp4", -0.5),
     ]
-    poses = [(c.duration, t.offset, t.verified) for c in found.values() for t in c.tracks if t.kind == "pose"]
+    poses = [(c.duration, t.offset, t.verified) for c in clips.values() for t in c.tracks if t.kind == "pose"]
     assert poses == [(1.5, -1.75, True), (1, -2, False)]
 
 

@@ -1,3 +1,5 @@
+"""Exporting reviewed questions as cleaned files, in the format that they were imported from."""
+
 import json
 import re
 from contextlib import ExitStack
@@ -12,7 +14,7 @@ from cuelens.core.formats.tables.cell_styles import time_like
 from cuelens.core.importing import import_files
 from cuelens.core.records import Kind, Option
 from cuelens.core.study import Study
-from tests.support.cleaning import add, drop, everything, export, lettered, said, said_by
+from tests.support.cleaning import add, content_after_import, content_of, drop, everything, export, lettered
 from tests.support.question_files import ANSWERED, CHOICES, LABELS, MIME, TABLE, human, lines, social, soma, swift
 from tests.support.reading import questions_of
 from tests.support.reviewing import revise, stored, undo
@@ -68,7 +70,7 @@ def test_edited_dropped_and_added_choices_read_back(name, write, opened, out):
     if name != "Human_Count.jsonl":
         revise(study, 1, start=2.125, end=61.0)
     assert faults(export(study, out(study))) == []
-    assert said_by(out(study)) == said(study)
+    assert content_after_import(out(study)) == content_of(study)
 
 
 @pytest.mark.parametrize("name", LABELS)
@@ -79,7 +81,7 @@ def test_edited_utterances_and_labels_read_back(name, write, opened, out):
         old = stored(study, 3).question
         add(study, 3, old.text.replace("“", "“Again: "), Kind.LABEL, options=old.options, references=("fear",))
     assert faults(export(study, out(study))) == []
-    assert said_by(out(study)) == said(study)
+    assert content_after_import(out(study)) == content_of(study)
 
 
 def test_only_what_changed_is_rewritten_in_the_files_own_manner(write, opened, out):
@@ -137,24 +139,24 @@ def test_a_question_may_change_its_kind(name, write, opened, out):
     revise(study, 1, kind=Kind.OPEN, options=(), references=("the left", "left hand"))
     revise(study, 2, kind=Kind.LABEL, options=(Option("joy", "joy"), Option("fear", "fear")), references=("fear",))
     assert faults(export(study, out(study))) == []
-    assert said_by(out(study)) == said(study)
+    assert content_after_import(out(study)) == content_of(study)
 
 
 def test_a_gap_in_the_letters_is_closed_where_options_are_counted(write, opened, out):
     study = opened(write("qa_val.json", lines(social)))
     revise(study, 1, options=(Option("A", "left"), Option("C", "both")), references=("C",))
     assert export(study, out(study)) == ["qa_val-cleaned.json: its layout cannot hold the letters of q."]
-    assert said_by(out(study))[0][2:4] == (lettered("left", "both"), ("B",))
+    assert content_after_import(out(study))[0][2:4] == (lettered("left", "both"), ("B",))
 
 
 def test_a_mapped_table_keeps_its_columns(write, opened, out):
     mapping = {"id": "n", "question": "ask", "choices": "pick*", "answer": "gold", "video": "file", "task": "=T"}
     table = "Title\nn,file,ask,pick1,pick2,gold\n" + "".join(f"{n},{n}.mp4,Who {n}?,x,y,y\n" for n in range(3))
-    study = opened(write("own.csv", table), mapping=mapping)
+    study = opened(write("question.csv", table), mapping=mapping)
     edit_choices(study)
     assert export(study, out(study)) == []
     assert out(study).read_text().startswith("Title\nn,file,ask,pick1,pick2,gold,pick3\n")
-    assert said_by(out(study), mapping=mapping) == said(study)
+    assert content_after_import(out(study), mapping=mapping) == content_of(study)
 
 
 def test_a_repeated_row_shares_its_questions_fate(write, opened, out):
@@ -171,7 +173,7 @@ def test_mimeqa_takes_edits_and_says_which_it_cannot_hold(write, opened, out):
     add(study, 3, "Why bow?", Kind.OPEN, references=("Thanks", "The end"), start=3.0, end=4.5)
     assert faults(export(study, out(study))) == []
     assert '"[4.0, 12.25]",A glass,\n' in out(study).read_text()
-    assert said_by(out(study)) == said(study)
+    assert content_after_import(out(study)) == content_of(study)
 
     revise(study, 2, start=1.0, end=2.0)
     revise(study, 3, kind=Kind.CHOICE, options=lettered("A bow", "A jump"), references=("A",))
@@ -218,7 +220,7 @@ def test_a_workbook_keeps_its_sheets_and_types_and_holds_no_formula(tmp_path, op
     edit_choices(study)
     revise(study, 1, text="=1+1")
     assert export(study, out(study)) == []
-    assert said_by(out(study)) == said(study)
+    assert content_after_import(out(study)) == content_of(study)
     book = openpyxl.load_workbook(out(study))
     assert (book["Sheet"]["A1"].value, book["Rows"]["A1"].value, book["Rows"]["B3"].data_type) == (
         "Read me",
@@ -257,7 +259,7 @@ def test_another_ending_keeps_the_columns(ending, write, opened, tmp_path):
     assert export(study, tmp_path / f"o{ending}") == [
         f"o{ending}: it has the columns of q.csv, but is another kind of file."
     ]
-    assert said_by(tmp_path / f"o{ending}") == said(study)
+    assert content_after_import(tmp_path / f"o{ending}") == content_of(study)
 
 
 @pytest.mark.parametrize("why", ["has changed", "no such file", "does not fit", "no question file"])
@@ -271,7 +273,7 @@ def test_the_plain_table_stands_in(why, write, opened, tmp_path):
         source.unlink()
     (warning,) = export(study, tmp_path / "o.csv")
     assert "plain table" in warning and why in warning
-    assert said_by(tmp_path / "o.csv") == said(study)
+    assert content_after_import(tmp_path / "o.csv") == content_of(study)
 
 
 def test_each_file_and_dataset_gets_its_own(write, opened, tmp_path):
@@ -301,7 +303,7 @@ def test_only_the_given_rows_are_written_and_no_withdrawn_one(write, opened, out
     add(study, 1)
     undo(study)
     assert write_questions(study, [4, 3, 1], out(study)) == []
-    assert [own[0] for own in said_by(out(study))] == ["Which hand, first?", "How many?"]
+    assert [text for text, *_ in content_after_import(out(study))] == ["Which hand, first?", "How many?"]
 
 
 def test_bad_targets_are_refused_and_cancelling_leaves_nothing(write, opened, tmp_path):
@@ -347,7 +349,7 @@ def test_real_files(name, edit, shared, opened, out):
     assert written.rstrip() == (shared / name).read_bytes().rstrip()
     edit(study)
     assert faults(export(study, out(study))) == []
-    assert said_by(out(study)) == said(study)
+    assert content_after_import(out(study)) == content_of(study)
 
 
 def test_annomi_keeps_what_its_annotators_said(write, opened, tmp_path):
@@ -364,7 +366,7 @@ def test_a_file_that_was_imported_again_with_fewer_rows_regains_them(write, open
     study = opened(write("q.csv", TABLE))
     import_files(path, [write("q.csv", TABLE.replace(TABLE.split("\n")[1] + "\n", ""))])
     assert export(study, out(study)) == []
-    assert sorted(said_by(out(study))) == sorted(said(study))
+    assert sorted(content_after_import(out(study))) == sorted(content_of(study))
 
 
 def test_datasets_that_share_a_file_and_ids_are_kept_apart(write, opened, tmp_path):
@@ -377,13 +379,15 @@ def test_datasets_that_share_a_file_and_ids_are_kept_apart(write, opened, tmp_pa
 
 @pytest.mark.parametrize("name", sorted(CHOICES.keys() - {"qa_val.json"}))
 def test_the_cleaned_file_joins_the_study_that_it_came_from(name, write, opened, out, path):
-    """Social-IQ reuses ids, which a dropped row shifts, so its file starts a dataset of its own."""
+    """Social-IQ reuses ids, which a dropped row shifts, so its file starts a dataset of its question."""
     study = opened(write(name, CHOICES[name]))
     edit_choices(study)
-    before = [(own.id, own.text, own.options, own.references) for own in questions_of(path)]
+    before = [(question.id, question.text, question.options, question.references) for question in questions_of(path)]
     export(study, written := out(study))
     assert not any("another file" in warning for warning in import_files(path, [written]).warnings)
-    assert [(own.id, own.text, own.options, own.references) for own in questions_of(path)] == before
+    assert [
+        (question.id, question.text, question.options, question.references) for question in questions_of(path)
+    ] == before
 
 
 def test_other_sheets_and_lists_go_with_all_the_questions_and_not_with_a_selection(tmp_path, write, opened):

@@ -1,3 +1,5 @@
+"""Importing the result files of lmms-eval, VLMEvalKit and Inspect AI."""
+
 import json
 import sys
 
@@ -169,7 +171,7 @@ def test_inspects_logs_read_the_same_in_every_container(write, path, tmp_path, s
     else:
         compression = zipfile.ZIP_DEFLATED if shape == "deflate" else zipfile.ZIP_ZSTANDARD
         log = write_archive(
-            tmp_path / "a.eval", compression, "_journal/start.json" * (shape == "unfinished") or "header.json"
+            tmp_path / "a.eval", compression, "_journal/start.json" if shape == "unfinished" else "header.json"
         )
     assert import_files(path, [log]).missing == ["/old/wave.mp4"]
     assert [(q.key, q.text, q.options) for q in questions_of(path)] == [("waves/007", "Which hand waves?", OPTIONS)]

@@ -334,7 +334,7 @@ def test_lettered_lines_are_options_and_a_prompt_variant_is_another_run(write, p
 
 
 @pytest.mark.parametrize(
-    ("dataset", "given", "expected", "kept"),
+    ("dataset", "given", "expected", "expected_marks"),
     [
         ("MMBench_Video", [1, 0], ["wrong", "wrong"], [1, 0]),
         ("QBench_Video_VQA", [2, 1], ["right", "wrong"], [2, 1]),
@@ -347,11 +347,11 @@ def test_lettered_lines_are_options_and_a_prompt_variant_is_another_run(write, p
         ),
     ],
 )
-def test_an_open_answers_score_has_its_datasets_scale(write, path, dataset, given, expected, kept):
+def test_an_open_answers_score_has_its_datasets_scale(write, path, dataset, given, expected, expected_marks):
     rows = numbered([{"question": ASKED, "answer": "A pen.", "prediction": "A cup.", "score": n} for n in given])
     file = write(f"M/M_{dataset}_8frame_gpt-4-turbo_score.tsv", tsv(rows))
     import_files(path, [file])
-    assert (verdicts(path, "recorded"), marks(file)) == (expected, kept)
+    assert (verdicts(path, "recorded"), marks(file)) == (expected, expected_marks)
 
 
 def test_an_unknown_datasets_score_of_an_open_answer_is_no_verdict(write, path):

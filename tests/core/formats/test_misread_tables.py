@@ -15,7 +15,7 @@ from cuelens.core.importing.mapping_preview import preview
 from cuelens.core.records import Outcome
 from cuelens.core.study import Study
 from cuelens.core.text_files import MAX_CELL_CHARACTERS
-from tests.support.cleaning import export, said, said_by
+from tests.support.cleaning import content_after_import, content_of, export
 from tests.support.clips import write_clip
 from tests.support.reading import lines, questions_of
 from tests.support.reviewing import revise
@@ -267,8 +267,8 @@ def test_numbers_are_positions_or_texts_by_what_fits_the_whole_file(write, rows,
 )
 def test_numbers_that_fit_several_readings_are_asked_about(write, rows, keys):
     file = write("q.jsonl", numbered(*rows))
-    found = {flag: read(file, **mapping).questions for flag, mapping in doubt_in(file).items()}
-    assert {flag: "".join(q.references[0] for q in questions) for flag, questions in found.items()} == keys
+    by_flag = {flag: read(file, **mapping).questions for flag, mapping in doubt_in(file).items()}
+    assert {flag: "".join(q.references[0] for q in questions) for flag, questions in by_flag.items()} == keys
     assert "The import will ask" in preview(detect.load_rows(file), {}).notes[-1]
 
 
@@ -314,8 +314,8 @@ def marks(*values):
 
 def test_a_scale_that_the_highest_mark_leaves_open_is_asked_about(write):
     file = write("a.csv", marks(3, 2, 3, 1))
-    found = {flag: right_of(read(file, **mapping))[0] for flag, mapping in doubt_in(file).items()}
-    assert (found["--map correct_out_of==3"], found["--map correct_out_of==5"]) == (2, 0)
+    right_by_flag = {flag: right_of(read(file, **mapping))[0] for flag, mapping in doubt_in(file).items()}
+    assert (right_by_flag["--map correct_out_of==3"], right_by_flag["--map correct_out_of==5"]) == (2, 0)
     assert [row.reply.recorded.score for row in read(file, correct_out_of="=5").answers] == [3, 2, 3, 1]
     assert right_of(read(write("b.csv", marks(5, 0, 3)))) == (1, 3)
     assert right_of(read(write("c.csv", marks(1, 0, 1)), correct_out_of="=5")) == (2, 3)
@@ -362,7 +362,7 @@ def test_a_cleaned_copy_of_such_a_file_reads_back_as_the_study_has_it(write, pat
         if first.options:
             revise(study, "2", references=("C",))
         assert export(study, tmp_path / f"out-{name}") == []
-        assert said_by(tmp_path / f"out-{name}") == said(study)
+        assert content_after_import(tmp_path / f"out-{name}") == content_of(study)
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.tsv", "a.jsonl", "a.json"])

@@ -50,8 +50,8 @@ def test_json_lines_cut_anywhere_give_their_whole_lines(tmp_path, seed):
     text = lines(rows)
     for end in range(text.index("\n"), len(text)):
         notes = []
-        found = [value for _, value in parse_documents(tmp_path / "a.jsonl", text[:end], notes)]
-        assert found == rows[: text[: end + 1].count("\n")]
+        parsed = [value for _, value in parse_documents(tmp_path / "a.jsonl", text[:end], notes)]
+        assert parsed == rows[: text[: end + 1].count("\n")]
         assert bool(notes) == ("\n" not in text[end - 1 : end + 1])
 
 
@@ -123,9 +123,9 @@ def damaged(name, text, chance):
     if ".json" in name and chance.random() < 0.7:
         rows = [json.loads(line) for line in text.splitlines()]
         return lines([*rows[:-1], with_odd_value(rows[-1], chance)])
-    at = chance.randrange(len(text))
+    index = chance.randrange(len(text))
     odd = chance.choice(["", '"', ",", "\t", "\n", "\0", "-", "9" * 5000, "²", "inf", "["])
-    return text[:at] + odd + text[at + chance.choice([0, 1, 5, len(text)]) :]
+    return text[:index] + odd + text[index + chance.choice([0, 1, 5, len(text)]) :]
 
 
 @pytest.mark.parametrize("name", FILES)

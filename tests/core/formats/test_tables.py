@@ -1,3 +1,5 @@
+"""Reading plain tables, however they were saved, and the errors for bad ones."""
+
 import csv
 import io
 import json

@@ -1,137 +1,194 @@
-"""What each metric of lmms-eval's video tasks says of one reply, as the task's own code defines it.
+"""Lists what each metric of lmms-eval's video tasks says of one reply, as the task's own code defines it.
 
 A sample has a key for each metric. Its value is a number, or an object that holds a verdict or only the makings of
 one. A metric that is not listed here gives no verdict, since one field name means different things in different tasks.
 """
 
+import re
 import string
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from cuelens.core.formats.benchmarks import harness_verdicts as verdicts
+from cuelens.core.formats.benchmarks import harness_verdicts
 from cuelens.core.formats.tables.table import cell_text
-from cuelens.core.records import Verdict
+from cuelens.core.records import Option, Verdict
 
-from . import guesses
-
-Record = Mapping[str, Any]  # a metric's object
+MetricRecord = Mapping[str, Any]  # a metric's object in one sample
 VALUE = "value"  # the field under which a bare number is looked up
 
 
-class Rule(NamedTuple):
-    fields: tuple[str, ...]  # that it needs
-    read: Callable[[Record], Verdict | None]
+class ScoringRule(NamedTuple):
+    """How to make a verdict of a metric's object."""
+
+    fields: tuple[str, ...]  # those that it needs
+    read: Callable[[MetricRecord], Verdict | None]
     reference: str = ""  # the field with the reference, which is surer than the sample's target
-    counts: bool = False  # options are given by their position, from 0
+    by_position: bool = False  # options are given by their position, from 0
     is_open: bool = False  # "None" or "N/A" may be a real reference
     note: str = ""  # for the report
     has_judge: bool = False
 
 
+class GuessingParser(NamedTuple):
+    """A task's parser that picks an option when it finds none in a reply, and keeps no sign that it did.
+
+    Which of its picks were guesses follows from what it searches a reply for.
+    """
+
+    letter: str  # a pattern that matches wherever it finds a letter; {letters} stands for the question's own
+    fault: str  # what it does on finding nothing
+    min_words: int | None = None  # from which length of reply it also searches for the options' texts
+
+    def had_to_guess(self, reply: str, options: tuple[Option, ...]) -> bool:
+        """Returns whether the parser finds no option in this reply."""
+        for punctuation in ",.!?;:'":
+            reply = reply.strip(punctuation)
+        letters = "".join(key for key, _ in options) or "A-E"
+        if re.search(self.letter.format(letters=f"[{letters}]"), f" {reply} "):
+            return False
+        if self.min_words is None or len(reply.split()) < self.min_words:
+            return True
+        return not any(text.lower() in f" {reply.lower()} " for _, text in options)
+
+
 class Metric(NamedTuple):
+    """One metric: its key in a sample, and what its value means."""
+
     key: str
-    rule: Rule
-    parser: guesses.Parser | None = None  # if it guesses
+    rule: ScoringRule
+    parser: GuessingParser | None = None
     # Where tasks share a key: a part of this task's name, or a field that only its samples have. Either will do.
     task: str = ""
     telltale: str = ""
 
 
 def letter_at(position: Any) -> str | None:
+    """Returns the letter of the option at a position from 0, or None if the value is no such position."""
     text = cell_text(position).strip()
     return string.ascii_uppercase[int(text)] if text.isascii() and text.isdecimal() and int(text[:9]) < 26 else None
 
 
-def _reading(pick: Any, counts: bool = False) -> str | None:
-    if counts:
+def _picked_letter(pick: Any, by_position: bool) -> str | None:
+    if by_position:
         return letter_at(pick)
     text = cell_text(pick).strip().upper()
     return text if len(text) == 1 and text in string.ascii_uppercase else None
 
 
+# The kinds of rule. `field`, `pick` and `reference` name the fields with the score, the option that the harness took
+# the reply for, and the right option.
+
+
 def _binary(
-    field: str = VALUE, pick: str = "", reference: str = "", counts: bool = False, is_open: bool = False
-) -> Rule:
-    def read(record: Record) -> Verdict | None:
-        return verdicts.from_binary(record[field], _reading(record.get(pick), counts) if pick else None)
+    field: str = VALUE, pick: str = "", reference: str = "", by_position: bool = False, is_open: bool = False
+) -> ScoringRule:
+    """Returns the rule for a score of 1 or 0."""
 
-    return Rule((field,), read, reference, counts, is_open)
+    def read(record: MetricRecord) -> Verdict | None:
+        reading = _picked_letter(record.get(pick), by_position) if pick else None
+        return harness_verdicts.from_binary(record[field], reading)
 
-
-def _share(field: str = VALUE, reference: str = "") -> Rule:
-    """Partial credit from 0 to 1, such as the relative accuracy of a number."""
-    return Rule((field,), lambda record: verdicts.from_mark(record[field], 1), reference, note=verdicts.marks_note(1))
+    return ScoringRule((field,), read, reference, by_position, is_open)
 
 
-def _marks(field: str, top: int, least_right: int | None = None) -> Rule:
-    def read(record: Record) -> Verdict | None:
-        found = verdicts.from_mark(record[field], top, least_right, cell_text(record.get("review")))
-        return found and _with_failed_review(found, record)
+def _share(field: str = VALUE, reference: str = "") -> ScoringRule:
+    """Returns the rule for partial credit from 0 to 1, such as the relative accuracy of a number."""
 
-    return Rule((field,), read, is_open=True, note=verdicts.marks_note(top, least_right), has_judge=True)
+    def read(record: MetricRecord) -> Verdict | None:
+        return harness_verdicts.from_mark(record[field], 1)
+
+    return ScoringRule((field,), read, reference, note=harness_verdicts.marks_note(1))
 
 
-def _judged(field: str, right_word: str = "yes") -> Rule:
-    def read(record: Record) -> Verdict | None:
+def _marks(field: str, top: int, least_right: int | None = None) -> ScoringRule:
+    """Returns the rule for a judge's mark from 0 to `top`."""
+
+    def read(record: MetricRecord) -> Verdict | None:
+        verdict = harness_verdicts.from_mark(record[field], top, least_right, cell_text(record.get("review")))
+        return verdict and _flag_failed_judge(verdict, record)
+
+    return ScoringRule((field,), read, is_open=True, note=harness_verdicts.marks_note(top, least_right), has_judge=True)
+
+
+def _judged(field: str, right_word: str = "yes") -> ScoringRule:
+    """Returns the rule for a judge's word, which may have a mark beside it."""
+
+    def read(record: MetricRecord) -> Verdict | None:
         reason = cell_text(record.get("reason") or record.get("review"))
-        found = verdicts.from_judge(record[field], right_word, record.get("score"), reason)
-        return found and _with_failed_review(found, record)
+        verdict = harness_verdicts.from_judge(record[field], right_word, record.get("score"), reason)
+        return verdict and _flag_failed_judge(verdict, record)
 
-    return Rule((field,), read, is_open=True, has_judge=True)
+    return ScoringRule((field,), read, is_open=True, has_judge=True)
 
 
-def _with_failed_review(found: Verdict, record: Record) -> Verdict:
+def _flag_failed_judge(verdict: Verdict, record: MetricRecord) -> Verdict:
     """A failed call to the judge is stored as a mark of 0. Tasks that keep the judge's words show that it had none."""
     words = record.get("reason", record.get("review"))
-    if found.score == 0 and words in ("", "Failed to Get a Proper Review."):
-        return found._replace(fault="the call to the judge failed")
-    return found
+    if verdict.score == 0 and words in ("", "Failed to Get a Proper Review."):
+        return verdict._replace(fault="the call to the judge failed")
+    return verdict
 
 
 def _compared(
     pick: str,
     reference: str,
-    counts: bool = False,
-    agree: Callable[[str, str], bool] = lambda said, right: said.casefold() == right.casefold(),
-) -> Rule:
-    """The harness stores what it read and the reference, and compares them only when it adds up its figures."""
+    by_position: bool = False,
+    agree: Callable[[str, str], bool] = lambda picked, right: picked.casefold() == right.casefold(),
+) -> ScoringRule:
+    """Returns the rule for a task that stores the pick and the reference, and compares them only for its totals."""
 
-    def read(record: Record) -> Verdict:
-        right = agree(cell_text(record[pick]), cell_text(record[reference]))
-        return verdicts.verdict(right, _reading(record[pick], counts))._replace(derived=True)
+    def read(record: MetricRecord) -> Verdict:
+        is_right = agree(cell_text(record[pick]), cell_text(record[reference]))
+        return harness_verdicts.verdict(is_right, _picked_letter(record[pick], by_position))._replace(derived=True)
 
-    return Rule((pick, reference), read, reference, counts)
+    return ScoringRule((pick, reference), read, reference, by_position)
 
 
-def _rating(record: Record) -> Verdict | None:
+def _read_rating(record: MetricRecord) -> Verdict | None:
     """TempCompass and VITATECS ask a judge about the replies that their rules cannot read."""
     words = cell_text(record.get("chatgpt_response") or record.get("chatgpt-reasoning"))
     if record["rating"] == -1 or (record.get("match_success") is False and not words):
-        return verdicts.judge_failed("its rules could not read the reply, and the judge gave no verdict")
-    return verdicts.from_binary(record["rating"], None, words)
+        return harness_verdicts.judge_failed("its rules could not read the reply, and the judge gave no verdict")
+    return harness_verdicts.from_binary(record["rating"], None, words)
 
 
-def _mmmu(record: Record) -> Verdict | None:
-    """An open question's reply is stored as a list of possible answers, which is not read here."""
+def _read_mmmu(record: MetricRecord) -> Verdict | None:
+    """MMMU stores an open question's reply as a list of possible answers, which is not read here."""
     return _PARSED.read(record) if isinstance(record["parsed_pred"], str) else None
 
 
-def _temporalbench(record: Record) -> Verdict | None:
+def _read_temporalbench(record: MetricRecord) -> Verdict | None:
     """The reply's first character is its letter. The captioning task has the same key, and no right or wrong."""
     return _FIRST_LETTER.read(record) if len(cell_text(record["GT"])) == 1 else None
 
 
+_RANDOM = "no option was found in the reply, so the harness picked one at random"
+_FIRST = "no option was found in the reply, so the harness took A"
+
+# The parsers that guess, each named after a task that has it.
+_AV_SPEAKERBENCH = GuessingParser(r"(?i)\b{letters}\b", _FIRST)
+_EGOSCHEMA = GuessingParser(r"\({letters}\)|{letters}[ .]", _RANDOM)  # the texts that it looks for start with letters
+_FALCONBENCH = GuessingParser(r"(?!Best (?:answer|option):)[A-D]", _RANDOM, 0)
+_LEMONADE = GuessingParser(r"\({letters}\)|{letters}[ .:]", _FIRST, 6)
+_LONGVIDEOBENCH = GuessingParser(r"(?!Best (?:answer|option):)[A-E]", _RANDOM)
+_MINERVA = GuessingParser(r"(?i:(?:answer|option)\s*(?:is|:)\s*[a-e])|(?!Answer:)[A-E]", _RANDOM)
+_MMMU = GuessingParser("{letters}", _RANDOM, 6)  # what even the most lenient of its versions finds
+_NEXTQA = GuessingParser(r"\({letters}\)|{letters}[ .]", _RANDOM, 6)
+_SCIVIDEOBENCH = GuessingParser(r"(?!Answer:)[A-L]", _RANDOM)
+_SITEBENCH = GuessingParser(r"\({letters}\)| {letters} |{letters}[.:]|: ?{letters}", _RANDOM)
+_WORLDSENSE = GuessingParser("{letters}", _FIRST, 6)
+
 _PICKED = _compared("pred_answer", "answer")
 _PARSED = _compared("parsed_pred", "answer")
-_FIRST_LETTER = _compared("pred", "GT", agree=lambda said, right: said[:1].casefold() == right.casefold())
-_EGOSCHEMA = _compared("pred", "ground_truth", counts=True)
+_FIRST_LETTER = _compared("pred", "GT", agree=lambda picked, right: picked[:1].casefold() == right.casefold())
+_POSITIONS = _compared("pred", "ground_truth", by_position=True)
 _SCORE = _binary("score", "pred_answer", "answer")
 _MRA = "MRA:.5:.95:.05"
 
 # The first that fits a sample is taken.
 METRICS = (
     # The harness's own metrics, which any task may use.
-    Metric("exact_match", _binary(counts=True), guesses.NEXTQA, task="nextqa"),
+    Metric("exact_match", _binary(by_position=True), _NEXTQA, task="nextqa"),
     Metric("exact_match", _binary(is_open=True)),
     Metric("acc", _binary(is_open=True)),
     Metric("acc_score", _binary(is_open=True)),
@@ -140,10 +197,12 @@ METRICS = (
     Metric("accuracy", _binary(), task="hdepic"),
     Metric("accuracy", _binary(), task="vsisuper"),
     Metric("accuracy", _binary("correct", "pred_answer", "answer", is_open=True), telltale="eval_method"),  # MMVU
-    Metric("accuracy", _binary("correct", "pred_id", "answer_id", counts=True), telltale="pred_id"),  # Perception Test
-    Metric("accuracy", _binary("overall"), guesses.SITEBENCH, telltale="total"),
-    Metric("av_odyssey_score", _binary("score"), guesses.WORLDSENSE),
-    Metric("av_speakerbench_score", _binary("score"), guesses.AV_SPEAKERBENCH),
+    Metric(
+        "accuracy", _binary("correct", "pred_id", "answer_id", by_position=True), telltale="pred_id"
+    ),  # Perception Test
+    Metric("accuracy", _binary("overall"), _SITEBENCH, telltale="total"),
+    Metric("av_odyssey_score", _binary("score"), _WORLDSENSE),
+    Metric("av_speakerbench_score", _binary("score"), _AV_SPEAKERBENCH),
     Metric("binary_acc", _binary("correct", reference="ground_truth"), telltale="question_key"),  # VideoNet
     Metric("cgbench_accuracy", _SCORE),
     Metric("cinepile_accuracy", _binary("correct", reference="answer")),
@@ -153,7 +212,7 @@ METRICS = (
     Metric("lvbench_score", _binary()),
     Metric("mcq_acc", _binary("correct", "model_prediction", "ground_truth"), telltale="question_key"),  # VideoNet
     Metric("MCQ_ACC", _binary()),  # VSTAT
-    Metric("minerva_acc", _SCORE, guesses.MINERVA),
+    Metric("minerva_acc", _SCORE, _MINERVA),
     Metric("mmou_accuracy", _binary("score", reference="gt")),
     Metric("mmr_v_overall_accuracy", _SCORE),
     Metric("motionbench_acc", _binary("score")),
@@ -162,44 +221,44 @@ METRICS = (
     Metric("obo", _binary(is_open=True)),  # a count that is off by one at most
     Metric("overall_accuracy", _binary("score"), task="mmsivideo"),
     Metric("Overall_Exact_Accuracy", _binary()),  # Physical Conflict
-    Metric("perceptioncomp_accuracy", _binary("score"), guesses.NEXTQA),
+    Metric("perceptioncomp_accuracy", _binary("score"), _NEXTQA),
     Metric("plm_fgqa_scores", _binary("accuracy")),
     Metric("plm_sgqa_scores", _binary("success", is_open=True)),
-    Metric("scivideobench_acc", _binary("correct", "pred_answer", "answer"), guesses.SCIVIDEOBENCH),
-    Metric("single_accuracy", _binary("rating", "prediction_idx", "answer_idx", counts=True)),  # MVP
+    Metric("scivideobench_acc", _binary("correct", "pred_answer", "answer"), _SCIVIDEOBENCH),
+    Metric("single_accuracy", _binary("rating", "prediction_idx", "answer_idx", by_position=True)),  # MVP
     Metric("sis_bench_overall_accuracy", _binary("score", "predicted_answer", "answer")),
-    Metric("tomato_score", _binary("score", counts=True), guesses.WORLDSENSE),
+    Metric("tomato_score", _binary("score", by_position=True), _WORLDSENSE),
     Metric("tvbench_acc", _binary()),
     Metric("vcrbench_accuracy", _binary("score", is_open=True)),
-    Metric("video_holmes_accuracy", _binary("score"), guesses.NEXTQA),
+    Metric("video_holmes_accuracy", _binary("score"), _NEXTQA),
     Metric("videoevalpro_mcq_score", _binary("correct", "parsed_prediction", "answer")),
     Metric("videoevalpro_score", _binary("judge_result", is_open=True)),
     Metric("videomme_perception_score", _SCORE),
     Metric("videomme_v2_overall_acc", _SCORE),
     Metric("vrbench_score", _binary("score", "parsed_prediction", "answer"), telltale="parsed_prediction"),
-    Metric("worldsense_score", _binary("score"), guesses.WORLDSENSE),
+    Metric("worldsense_score", _binary("score"), _WORLDSENSE),
     *(
         Metric(key, rule)
         for key in ("vsibench_overall", "vsibench_score")
         for rule in (_binary("accuracy", reference="ground_truth"), _share(_MRA, "ground_truth"))
     ),
-    Metric("accuracy", Rule(("rating",), _rating), telltale="match_success"),  # VITATECS
-    Metric("avg_accuracy", Rule(("rating",), _rating, is_open=True)),  # TempCompass
+    Metric("accuracy", ScoringRule(("rating",), _read_rating), telltale="match_success"),  # VITATECS
+    Metric("avg_accuracy", ScoringRule(("rating",), _read_rating, is_open=True)),  # TempCompass
     # What was read from the reply, beside the reference.
-    Metric("acc", _PARSED, guesses.LEMONADE, telltale="QID"),
-    Metric("acc", _PARSED, guesses.FALCONBENCH, task="falconbench"),
-    Metric("accuracy", _compared("pred_id", "answer_id", counts=True)),  # Perception Test, by likelihood
+    Metric("acc", _PARSED, _LEMONADE, telltale="QID"),
+    Metric("acc", _PARSED, _FALCONBENCH, task="falconbench"),
+    Metric("accuracy", _compared("pred_id", "answer_id", by_position=True)),  # Perception Test, by likelihood
     Metric("accuracy", _PICKED, task="lsdbench"),
-    Metric("back_real_acc", _compared("response", "ground_truth", agree=lambda said, right: right in said)),  # OVO
+    Metric("back_real_acc", _compared("response", "ground_truth", agree=lambda picked, right: right in picked)),  # OVO
     Metric("egoplan_mcq_accuracy", _compared("pred_answer", "golden_choice_idx")),
     Metric("egotaskqa_accuracy", _compared("pred_answer", "ground_truth")),
-    Metric("lvb_acc", _PARSED, guesses.LONGVIDEOBENCH),
+    Metric("lvb_acc", _PARSED, _LONGVIDEOBENCH),
     Metric("mlvu_percetion_score", _PICKED),
-    Metric("mmmu_acc", _PARSED._replace(read=_mmmu), guesses.MMMU),
+    Metric("mmmu_acc", _PARSED._replace(read=_read_mmmu), _MMMU),
     Metric("mmworld_accuracy", _PICKED),
-    Metric("paibench_u_perception_score", _PICKED, guesses.LONGVIDEOBENCH),
-    Metric("score", _EGOSCHEMA, guesses.EGOSCHEMA, task="egoschema", telltale="submission"),
-    Metric("temporalbench_score", _FIRST_LETTER._replace(read=_temporalbench)),
+    Metric("paibench_u_perception_score", _PICKED, _LONGVIDEOBENCH),
+    Metric("score", _POSITIONS, _EGOSCHEMA, task="egoschema", telltale="submission"),
+    Metric("temporalbench_score", _FIRST_LETTER._replace(read=_read_temporalbench)),
     Metric("timescope_perception_score", _PICKED),
     Metric("videomathqa_perception_score", _PICKED),
     Metric("videomme_percetion_score", _PICKED),

@@ -1,4 +1,7 @@
-"""The sample logs of lmms-eval. Its generations differ in shape, not in meaning, so one reader takes them all."""
+"""Reads lmms-eval's sample logs. Its versions differ in shape and not in meaning, so one reader takes them all.
+
+Newer logs lack the dataset's rows, so a question is pieced together from the prompt and the metrics' objects.
+"""
 
 import glob
 import re
@@ -11,31 +14,40 @@ from cuelens.core.formats.benchmarks import prompts
 from cuelens.core.formats.benchmarks.definitions import name_key
 from cuelens.core.formats.benchmarks.harness_verdicts import mark_failed_call
 from cuelens.core.formats.contents import AnswerRow, Contents, IdKind, StatedRun
+from cuelens.core.formats.protocol import InputFile, TableReader
 from cuelens.core.formats.tables import cells
 from cuelens.core.formats.tables.by_column import ByColumn, cell_texts
 from cuelens.core.formats.tables.table import BadCell, Header, Row, Table, cell_text, fields_of
-from cuelens.core.json_files import companion, dig, keyed, listed
+from cuelens.core.json_files import as_dict, as_list, dig, read_optional_object
 from cuelens.core.records import Kind, Option, Question, Reply
 from cuelens.core.text import parse_number, parse_path, replace_surrogates
 
-from . import verdicts as lmms_eval_verdicts
 from .adapters import frame_settings
 from .metrics import METRICS
-from .verdicts import WITHHELD, Scored, Verdicts, details_of, given_reference, is_withheld
+from .verdicts import (
+    WITHHELD,
+    LogVerdicts,
+    SampleScore,
+    fitting_numberings,
+    is_withheld,
+    merge_metric_objects,
+    parse_reference,
+    raw_reference,
+)
 
 _NAME = "lmms-eval"
-_FILE = re.compile(r"(?P<before>.*?)_?samples_(?P<task>.+)")
+_FILE_NAME = re.compile(r"(?P<prefix>.*?)_?samples_(?P<task>.+)")
 _STAMP = re.compile(r"\d{8}_\d{6}")
-_GROUP = re.compile(r"(mvbench|tempcompass)_(.+)")  # these write a file for each of their tasks
-_PLACE = re.compile("[0-9]{1,9}")
-_ID = re.compile(r"\S{1,100}")
+_SUBTASK = re.compile(r"(mvbench|tempcompass)_(.+)")  # these benchmarks write a file for each of their tasks
+_DOC_ID = re.compile("[0-9]{1,9}")
+_BENCHMARK_ID = re.compile(r"\S{1,100}")
 _SUBTITLES = "_w_subtitle"
-_IDS = ("question_id", "qid", "id")
-_VIDEOS = (
+_ID_KEYS = ("question_id", "qid", "id")
+_VIDEO_KEYS = (
     *("videoID", "VideoID", "video_path", "video", "video_name", "video_idx", "video_id", "video_uid"),
     *("scene_name", "clip"),
 )
-_TASKS = (
+_TASK_KEYS = (
     *("task_category", "task_type", "question_category", "question_type", "task", "dim", "category"),
     *("DimensionName", "reason_type", "capability"),
 )
@@ -54,160 +66,174 @@ _AMBIGUOUS_TARGETS = (
 )
 
 
-def recognises(header: Header) -> bool:
-    return "doc_id" in header and ("filtered_resps" in header or "resps" in header)
+class LmmsEvalReader(TableReader):
+    """A log is one run on one task. The file's name says which, with the results file beside it if there is one."""
+
+    name = _NAME
+
+    def recognises_header(self, header: Header) -> bool:
+        return "doc_id" in header and ("filtered_resps" in header or "resps" in header)
+
+    def read(self, file: InputFile) -> list[Contents]:
+        table, log = file.table, file.table.top_object
+        file_name = _FILE_NAME.fullmatch(table.path.stem)
+        task = file_name["task"] if file_name else cell_text(dig(log, "model_configs", "task")) or table.path.stem
+        dataset, subtask = (
+            match.groups() if (match := _SUBTASK.fullmatch(task)) else (task.removesuffix(_SUBTITLES), "")
+        )
+        contents = Contents(table.path, _NAME, table.unit, len(table.rows), notes=table.notes, is_part=bool(subtask))
+        contents.dataset = dataset
+        contents.family = name_key(dataset) if file_name or log else ""  # a renamed file may be of any task
+        contents.run = _run(table, file_name["prefix"] if file_name else "", task.endswith(_SUBTITLES))
+        _read_samples(table, task, subtask, contents)
+        return [contents]
 
 
-def read(table: Table) -> list[Contents]:
-    named = _FILE.fullmatch(table.path.stem)
-    task = named["task"] if named else cell_text(dig(table.whole, "model_configs", "task")) or table.path.stem
-    dataset, part = group.groups() if (group := _GROUP.fullmatch(task)) else (task.removesuffix(_SUBTITLES), "")
-    contents = Contents(table.path, _NAME, table.unit, len(table.rows), notes=table.notes, is_part=bool(part))
-    contents.dataset = dataset
-    contents.family = name_key(dataset) if named or table.whole else ""  # a renamed file may be of any task
-    contents.run = _run(table, named["before"] if named else "", task.endswith(_SUBTITLES))
-    by = ByColumn(table)
-    details = list(map(details_of, by.rows))
-    known = [found | keyed(row.get("doc")) for found, row in zip(details, by.rows, strict=True)]
-    places = cell_texts(by.values("doc_id"))
-    verdicts = Verdicts(task, by.rows)
-    metrics = list(map(verdicts.metric_of, by.rows, details))
-    numberings = _numberings(by.rows, metrics)
-    id_key = None if part else _own_id(list(dict(zip(places, known, strict=True)).values()))
+def _read_samples(table: Table, task: str, subtask: str, contents: Contents) -> None:
+    """Fills in the questions and answers. A sample's `details` are its metrics' objects and its dataset's row."""
+    by_column = ByColumn(table)
+    rows, doc_ids = by_column.rows, cell_texts(by_column.values("doc_id"))
+    merged_metrics = list(map(merge_metric_objects, rows))
+    all_details = [merged | as_dict(row.get("doc")) for merged, row in zip(merged_metrics, rows, strict=True)]
+    verdicts = LogVerdicts(task, rows)
+    scores = list(map(verdicts.score_of, rows, merged_metrics))
+    numberings = _numberings(rows, scores)
+    id_key = None if subtask else _benchmark_id_key(list(dict(zip(doc_ids, all_details, strict=True)).values()))
     contents.ids = IdKind.BENCHMARK if id_key else IdKind.POSITIONS
-    asked: dict[int, Question] = {}
-    shared = table.memory.setdefault((_NAME, task, part, id_key, *numberings), {})
+    questions: dict[int, Question] = {}
+    cache = table.cache.setdefault((_NAME, task, subtask, id_key, *numberings), {})  # other runs' logs share it
 
-    def answer(number: int, row: Row, place: str, scored: Scored | None, known: dict[str, Any]) -> AnswerRow:
-        if not _PLACE.fullmatch(place):
-            raise BadCell(f'doc_id "{place[:40]}" is not a row number.')
-        prompt, position = intern(_prompt(row)), int(place)
-        key = (place, prompt, _description(row, scored, known))
-        if (about := shared.get(key)) is None:
-            name = cell_text(known[id_key]) if id_key else f"{part}/{place}" if part else place
-            about = _question(row, known, name, part or task, position, prefer_part=bool(part))
-            about = shared[key] = replace(about, references=_references(row, scored, about.options, numberings))
-        if asked.setdefault(position, about).text != about.text:
-            raise BadCell(f"doc_id {place} was used for another question above. Keep each task's log in its own file.")
-        response, filtered = _response(row)
+    def question_id(doc_id: str, details: dict[str, Any]) -> str:
+        if id_key:
+            return cell_text(details[id_key])
+        return f"{subtask}/{doc_id}" if subtask else doc_id
+
+    def answer_of(number: int, row: Row, doc_id: str, score: SampleScore | None, details: dict[str, Any]) -> AnswerRow:
+        if not _DOC_ID.fullmatch(doc_id):
+            raise BadCell(f'doc_id "{doc_id[:40]}" is not a row number.')
+        prompt, position = intern(_prompt(row)), int(doc_id)
+        key = (doc_id, prompt, _question_fingerprint(row, score, details))
+        if (question := cache.get(key)) is None:
+            task_name = subtask or _first_text(details, _TASK_KEYS) or task
+            question = _question(row, details, question_id(doc_id, details), task_name, position)
+            question = cache[key] = replace(question, references=_references(row, score, question.options, numberings))
+        if questions.setdefault(position, question).text != question.text:
+            raise BadCell(f"doc_id {doc_id} was used for another question above. Keep each task's log in its own file.")
+        response, filtered = _responses(row)
         fields = {"filtered": filtered} if filtered.strip() != response.strip() else None
-        reply = Reply(response, 0, prompt or None, None, verdicts.verdict(row, scored, about, filtered), fields)
+        reply = Reply(response, 0, prompt or None, None, verdicts.verdict(row, score, question, filtered), fields)
         mark_failed_call(reply)
-        return AnswerRow(number, asked[position], reply)
+        return AnswerRow(number, questions[position], reply)
 
-    contents.answers = by.each(answer, by.numbers, by.rows, places, metrics, known)
-    by.check()
-    contents.questions = [asked[place] for place in sorted(asked)]
-    verdicts.mark_absent_judge([row.reply for row in contents.answers])
+    contents.answers = by_column.map(answer_of, by_column.numbers, rows, doc_ids, scores, all_details)
+    by_column.raise_first_error()
+    contents.questions = [questions[position] for position in sorted(questions)]
+    verdicts.flag_absent_judge([answer.reply for answer in contents.answers])
     contents.notes += verdicts.notes()
     if len(numberings) > 1:
         contents.notes.append(_AMBIGUOUS_TARGETS)
-    return [contents]
 
 
-def is_summary(table: Table) -> bool:
-    return isinstance(table.whole.get("results"), dict) and bool({"configs", "n-samples"} & table.whole.keys())
-
-
-def _own_id(samples: list[dict[str, Any]]) -> str | None:
-    """The key of the benchmark's own ids, if every row has one and no two share it."""
-    for key in _IDS:
-        names = set(cell_texts([known.get(key) for known in samples]))
-        if len(names) == len(samples) and all(map(_ID.fullmatch, names)):
+def _benchmark_id_key(all_details: list[dict[str, Any]]) -> str | None:
+    """Returns the key of the benchmark's own ids, if every sample has one and no two share it."""
+    for key in _ID_KEYS:
+        ids = set(cell_texts([details.get(key) for details in all_details]))
+        if len(ids) == len(all_details) and all(map(_BENCHMARK_ID.fullmatch, ids)):
             return key
     return None
 
 
 def _prompt(row: Row) -> str:
-    if isinstance(found := row.get("input"), str) and found.strip():
-        return replace_surrogates(found)
-    for found in (dig(row, "arguments", 0, 0), dig(row, "arguments", 0)):
-        if isinstance(found, str) and found.strip():
-            return replace_surrogates(found)
+    if isinstance(prompt := row.get("input"), str) and prompt.strip():
+        return replace_surrogates(prompt)
+    for prompt in (dig(row, "arguments", 0, 0), dig(row, "arguments", 0)):
+        if isinstance(prompt, str) and prompt.strip():
+            return replace_surrogates(prompt)
     return ""
 
 
-def _description(row: Row, scored: Scored | None, known: dict[str, Any]) -> str:
-    """All that a question goes by besides the prompt, and so the same in every run's log."""
-    fields = [item for item in known.items() if item[0] not in _NOT_FIELDS]
-    metric = scored and scored.metric.key
-    return repr((fields, metric, given_reference(row, scored), row.get("doc"), row.get("input_media")))
+def _question_fingerprint(row: Row, score: SampleScore | None, details: dict[str, Any]) -> str:
+    """Returns all that a question is made from besides the prompt. It is the same in every run's log."""
+    fields = [pair for pair in details.items() if pair[0] not in _NOT_FIELDS]
+    metric = score and score.metric.key
+    return repr((fields, metric, raw_reference(row, score), row.get("doc"), row.get("input_media")))
 
 
 def _text_and_options(row: Row) -> tuple[str, tuple[Option, ...]]:
-    doc = keyed(row.get("doc"))
+    doc = as_dict(row.get("doc"))
     text, options = prompts.split(_prompt(row))
     if isinstance(doc.get("question"), str) and not prompts.split(doc["question"])[1]:
         text = cell_text(doc["question"]).strip()
     if not options:
-        given = next((doc[key] for key in ("options", "candidates", "choices", "option") if doc.get(key)), None)
-        options = cells.parse_choices(given) if isinstance(given, list) and len(given) <= 26 else ()
+        choices = next((doc[key] for key in ("options", "candidates", "choices", "option") if doc.get(key)), None)
+        options = cells.parse_choices(choices) if isinstance(choices, list) and len(choices) <= 26 else ()
     return text, options
 
 
-def _question(row: Row, known: dict[str, Any], name: str, task: str, position: int, prefer_part: bool) -> Question:
+def _question(row: Row, details: dict[str, Any], name: str, task: str, position: int) -> Question:
     text, options = _text_and_options(row)
-    own_task = "" if prefer_part else _first(known, _TASKS)
-    media = [item for item in listed(row.get("input_media")) if isinstance(item, str) and len(item) < 1000]
-    video = _first(known, _VIDEOS) or next((item for item in media if not re.search(r"\.(jpe?g|png)$", item)), "")
-    plain = [key for key, value in known.items() if _is_field(key, value)]
+    media = [path for path in as_list(row.get("input_media")) if isinstance(path, str) and len(path) < 1000]
+    sent_video = next((path for path in media if not re.search(r"\.(jpe?g|png)$", path)), "")
+    video = _first_text(details, _VIDEO_KEYS) or sent_video
     return Question(
         name,
         text,
         Kind.CHOICE if options else Kind.OPEN,
         options,
-        task=own_task or task,
-        fields=fields_of(known, plain),
+        task=task,
+        fields=fields_of(details, [key for key, value in details.items() if _is_field(key, value)]),
         videos=(video,) if video else (),
         position=position,
     )
 
 
 def _is_field(key: str, value: Any) -> bool:
-    """Whether a value describes the question. Keys like "video>>>query" hold replies, and most floats are scores."""
+    """Returns whether a value describes the question. Keys with ">>>" hold replies, and most floats are scores."""
     if key in _NOT_FIELDS or ">>>" in key or isinstance(value, dict | list):
         return False
     return not isinstance(value, float) or bool(re.search("duration|length|start|end|time", key))
 
 
-def _first(known: dict[str, Any], keys: tuple[str, ...]) -> str:
-    return next((text for key in keys if isinstance(known.get(key), str | int) and (text := cell_text(known[key]))), "")
+def _first_text(details: dict[str, Any], keys: tuple[str, ...]) -> str:
+    texts = (cell_text(details[key]) for key in keys if isinstance(details.get(key), str | int))
+    return next(filter(None, texts), "")
 
 
-def _numberings(rows: list[Row], metrics: list[Scored | None]) -> list[int | None]:
-    """The ways to read those references that are numbers, where the task's metric does not say what they count."""
-    numbered = []
-    for row, scored in zip(rows, metrics, strict=True):
-        given = cell_text(given_reference(row, scored)).strip()
-        if (scored and scored.metric.rule.counts) or given.casefold() in WITHHELD:
+def _numberings(rows: list[Row], scores: list[SampleScore | None]) -> list[int | None]:
+    """Returns the ways to read the references that are numbers, where the metric does not say what they count."""
+    targets = []
+    for row, score in zip(rows, scores, strict=True):
+        target = cell_text(raw_reference(row, score)).strip()
+        if (score and score.metric.rule.by_position) or target.casefold() in WITHHELD:
             continue
         if options := _text_and_options(row)[1]:
-            if not given.isdecimal():
+            if not target.isdecimal():
                 return [None]
-            numbered.append((given, options))
-    return lmms_eval_verdicts.numbering(numbered) or [None]
+            targets.append((target, options))
+    return fitting_numberings(targets) or [None]
 
 
 def _references(
-    row: Row, scored: Scored | None, options: tuple[Option, ...], numberings: list[int | None]
+    row: Row, score: SampleScore | None, options: tuple[Option, ...], numberings: list[int | None]
 ) -> tuple[str, ...]:
-    given = given_reference(row, scored)
-    if scored and is_withheld(row, scored, options):
+    """Returns a sample's references, or none if they are withheld or the numberings disagree about them."""
+    raw = raw_reference(row, score)
+    if score and is_withheld(row, score, options):
         return ()
-    if scored and scored.metric.rule.counts:
-        return lmms_eval_verdicts.references(given, options, 0)
-    found = {lmms_eval_verdicts.references(given, options, first if options else None) for first in numberings}
-    return found.pop() if len(found) == 1 else ()
+    if score and score.metric.rule.by_position:
+        return parse_reference(raw, options, 0)
+    readings = {parse_reference(raw, options, first if options else None) for first in numberings}
+    return readings.pop() if len(readings) == 1 else ()
 
 
-def _response(row: Row) -> tuple[str, str]:
-    """The raw reply and the filtered one. A task scored by likelihood has a loss per option: the lowest is chosen."""
+def _responses(row: Row) -> tuple[str, str]:
+    """Returns the raw reply and the filtered one. A task scored by likelihood chose the option with the lowest loss."""
     filtered = row.get("filtered_resps", row.get("resps"))
-    entries = listed(filtered)
-    if len(entries) > 1 and all(isinstance(entry, list) for entry in entries):
-        losses = [parse_number(_innermost(entry)) for entry in entries]
-        if len(known := [loss for loss in losses if loss is not None]) == len(losses) <= 26:
-            letter = string.ascii_uppercase[known.index(min(known))]
+    entries = as_list(filtered)
+    if 1 < len(entries) <= 26 and all(isinstance(entry, list) for entry in entries):
+        losses = [loss for entry in entries if (loss := parse_number(_innermost(entry))) is not None]
+        if len(losses) == len(entries):
+            letter = string.ascii_uppercase[losses.index(min(losses))]
             return letter, letter
     text = _innermost(filtered)
     return _innermost(row.get("resps")) or text, text
@@ -219,30 +245,32 @@ def _innermost(value: Any) -> str:
     return cell_text(value)
 
 
-def _run(table: Table, before: str, subtitles: bool) -> StatedRun:
-    path = table.path
-    summary = companion(path.with_name(f"{before}_results.json")) if before else {}
-    config = keyed(summary.get("config")) or keyed(table.whole.get("args"))
-    adapter, arguments = cell_text(config.get("model")), _arguments(config.get("model_args"))
+def _run(table: Table, prefix: str, has_subtitles: bool) -> StatedRun:
+    """Returns the log's run. `prefix` is what comes before "samples" in its name, which is usually a time stamp."""
+    path, folder = table.path, table.path.parent
+    results = read_optional_object(folder / f"{prefix}_results.json") if prefix else {}
+    config = as_dict(results.get("config")) or as_dict(table.top_object.get("args"))
+    adapter, arguments = cell_text(config.get("model")), _parse_arguments(config.get("model_args"))
     checkpoint = next(filter(None, map(arguments.get, ("pretrained", "model_version", "model"))), "")
-    model = cell_text(summary.get("model_name")) or checkpoint or adapter
-    model = parse_path(model).name or (path.parent.name.rpartition("__")[2] if "__" in path.parent.name else "")
+    model = parse_path(cell_text(results.get("model_name")) or checkpoint or adapter).name
+    if not model and "__" in folder.name:  # the harness names the folder organisation__model
+        model = folder.name.rpartition("__")[2]
     settings: dict[str, Any] = {"model": model} if model else {}
     settings |= frame_settings(adapter, arguments, is_old="doc" in table.columns)
-    if subtitles:
-        settings["subtitles"] = True
-    stamp = _STAMP.search(before)
-    name = model or (before if before and not stamp else path.stem)
-    if stamp and not model and len(list(path.parent.glob(f"{glob.escape(before)}_samples_*"))) > 1:
-        name = f"{path.parent.name} {before}"  # and not after one of its tasks
-    name += " with subtitles" * subtitles
+    stamp = _STAMP.search(prefix)
+    name = model or (prefix if prefix and not stamp else path.stem)
+    if stamp and not model and len(list(folder.glob(f"{glob.escape(prefix)}_samples_*"))) > 1:
+        name = f"{folder.name} {prefix}"  # a run of several tasks is not named after one of them
     # One call of the harness writes its tasks into one folder, under one stamp.
-    key = f"{_NAME} {path.parent.name}/{before}{' subtitles' * subtitles}" if before or table.whole else ""
-    return StatedRun(name, key, settings, stamp=stamp[0] if stamp else "")
+    key = f"{_NAME} {folder.name}/{prefix}"
+    if has_subtitles:
+        settings["subtitles"] = True
+        name, key = f"{name} with subtitles", f"{key} subtitles"
+    return StatedRun(name, key if prefix or table.top_object else "", settings, stamp=stamp[0] if stamp else "")
 
 
-def _arguments(model_args: Any) -> dict[str, str]:
-    """The adapter's arguments, which are stored as "name=value,name=value" or as an object."""
+def _parse_arguments(model_args: Any) -> dict[str, str]:
+    """Returns the adapter's arguments, which are stored as "name=value,name=value" or as an object."""
     if isinstance(model_args, dict):
         return {name: cell_text(value) for name, value in model_args.items()}
     pairs = (argument.partition("=") for argument in cell_text(model_args).split(","))

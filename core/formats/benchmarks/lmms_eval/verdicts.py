@@ -1,4 +1,4 @@
-"""The reference and the verdict of each sample in a log of lmms-eval, by the task's metric."""
+"""Finds the metric of each sample in a log of lmms-eval, and by that, its reference and its verdict."""
 
 import re
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from cuelens.core.formats.tables.table import Row, cell_text
 from cuelens.core.json_files import dig
 from cuelens.core.records import Option, Outcome, Question, Reply, Verdict
 
-from .metrics import METRICS, VALUE, Metric, Record, letter_at
+from .metrics import METRICS, VALUE, Metric, MetricRecord, letter_at
 
 _NOT_METRICS = frozenset(
     {"doc_id", "doc", "target", "arguments", "resps", "filtered_resps", "input", "input_media", "token_counts"}
@@ -19,129 +19,130 @@ _NOT_METRICS = frozenset(
 )
 # A task that names a column or function which does not exist gets that name as the target of every sample.
 _NO_TARGET = re.compile(r"answer|gt_option|utils\.\w+")
-# LongVideoBench's test split has the position -1, whose letter comes out as "@".
+# What stands for a secret reference. LongVideoBench's test split has the position -1, whose letter comes out as "@".
 WITHHELD = cells.BLANK | {"-1", "@"}
 _MANY_ZEROS = 20  # fewer replies than this may all deserve a mark of 0
 
 
-class Scored(NamedTuple):
-    """A sample's metric, and its object."""
+class SampleScore(NamedTuple):
+    """The metric that decides a sample, and the sample's object for it."""
 
     metric: Metric
-    record: Record
+    record: MetricRecord
 
 
-def details_of(row: Row) -> dict[str, Any]:
-    """All of a sample's metric objects as one. TemporalBench nests the dataset's row in its own, as `item`."""
+def merge_metric_objects(row: Row) -> dict[str, Any]:
+    """Returns all of a sample's metric objects as one. TemporalBench nests the dataset's row in its own, as `item`."""
     merged: dict[str, Any] = {}
     for key, value in reversed(row.items()):
         if key not in _NOT_METRICS and isinstance(value, dict):
             merged |= value
-    item = merged.get("item")
-    return item | merged if isinstance(item, dict) else merged
+    dataset_row = merged.get("item")
+    return dataset_row | merged if isinstance(dataset_row, dict) else merged
 
 
-def given_reference(row: Row, scored: Scored | None) -> Any:
-    """As the log has it: a letter, a position or a text. None if the log does not hold it."""
-    if scored and (reference := scored.record.get(scored.metric.rule.reference)) is not None:
+def raw_reference(row: Row, score: SampleScore | None) -> Any:
+    """Returns the reference as the log has it: a letter, a position or a text, or None if the log lacks it."""
+    if score and (reference := score.record.get(score.metric.rule.reference)) is not None:
         return reference
     target = row.get("target")
     return None if isinstance(target, str) and _NO_TARGET.fullmatch(target) else target
 
 
-def references(given: Any, options: tuple[Option, ...], first_position: int | None) -> tuple[str, ...]:
-    """`first_position` is what the first option is called, where references are positions."""
-    text = cell_text(given).strip()
+def parse_reference(raw: Any, options: tuple[Option, ...], first_position: int | None) -> tuple[str, ...]:
+    """Returns a sample's references. Where numbers are positions, `first_position` is the first option's."""
+    text = cell_text(raw).strip()
     if first_position is not None and re.fullmatch("[0-9]{1,2}", text):
         letter = letter_at(int(text) - first_position)
         return (letter if letter and (not options or letter in dict(options)) else text,)
-    value = cells.unpacked(given)
+    value = cells.parse_nested(raw)
     if not options:
-        is_plain = isinstance(value, list) and all(isinstance(item, str) for item in value)
-        return tuple(cells.split_items(value if is_plain else [given]))
-    found = cells.parse_references(value, options)
-    return () if text.casefold() in WITHHELD and not set(found) & dict(options).keys() else found
+        is_list_of_texts = isinstance(value, list) and all(isinstance(member, str) for member in value)
+        return tuple(cells.split_items(value if is_list_of_texts else [raw]))
+    references = cells.parse_references(value, options)
+    return () if text.casefold() in WITHHELD and not set(references) & dict(options).keys() else references
 
 
-def numbering(numbered: Sequence[tuple[str, tuple[Option, ...]]]) -> list[int | None]:
-    """The ways to read a log's numeric targets, each with its options, that fit them all and give different answers.
+def is_withheld(row: Row, score: SampleScore, options: tuple[Option, ...]) -> bool:
+    """Returns whether the reference is a placeholder such as "NA", as in a test split whose answers are secret."""
+    raw = raw_reference(row, score)
+    if raw is None or cell_text(raw).strip().casefold() not in WITHHELD:
+        return False
+    return not parse_reference(raw, options, None) if options else not score.metric.rule.is_open
+
+
+def fitting_numberings(targets: Sequence[tuple[str, tuple[Option, ...]]]) -> list[int | None]:
+    """Returns the ways to read numeric targets, each with its options, that fit them all and give different answers.
 
     None is as the options' texts, and 0 or 1 is as positions from there. Tasks count from 0 unless that cannot be.
     """
-    ways: dict[tuple[tuple[str, ...], ...], int | None] = {}
+    by_result: dict[tuple[tuple[str, ...], ...], int | None] = {}
     for first in (None, 0, 1):
-        found = tuple(references(target, options, first) for target, options in numbered)
-        if all(keys and keys[0] in dict(options) for keys, (_, options) in zip(found, numbered, strict=True)):
-            ways.setdefault(found, first)
+        result = tuple(parse_reference(target, options, first) for target, options in targets)
+        if all(keys and keys[0] in dict(options) for keys, (_, options) in zip(result, targets, strict=True)):
+            by_result.setdefault(result, first)
             if first == 0:
                 break
-    return list(ways.values())
+    return list(by_result.values())
 
 
-class Verdicts:
-    """For one log. It counts the samples that get no verdict, for the report."""
+class LogVerdicts:
+    """Makes the verdicts of one log. It counts the samples that get none, for the report."""
 
     def __init__(self, task: str, rows: Sequence[Row]) -> None:
         self._author = f"lmms-eval {task}"
         self._total = len(rows)
-        self._task = name_key(task)
+        self._task_key = name_key(task)
         keys = set().union(*rows)
-        self._keys = sorted(keys - _NOT_METRICS)
+        self._metric_keys = sorted(keys - _NOT_METRICS)
         self._metrics = [metric for metric in METRICS if metric.key in keys]
         self._unknown = self._withheld = 0
         self._has_judge = False
-        self._notes: dict[str, None] = {}
+        self._notes: dict[str, None] = {}  # as an ordered set
 
-    def metric_of(self, row: Row, details: dict[str, Any]) -> Scored | None:
+    def score_of(self, row: Row, merged_metrics: dict[str, Any]) -> SampleScore | None:
+        """Returns the first known metric that fits a sample."""
         for metric in self._metrics:
             if (value := row.get(metric.key)) is None:
                 continue
-            record = details | value if isinstance(value, dict) else {VALUE: value}
-            is_named = metric.task in self._task if metric.task else not metric.telltale
-            is_meant = is_named or (metric.telltale and (metric.telltale in record or metric.telltale in row))
+            record = merged_metrics | value if isinstance(value, dict) else {VALUE: value}
+            fits_task = metric.task in self._task_key if metric.task else not metric.telltale
+            is_meant = fits_task or (metric.telltale and (metric.telltale in record or metric.telltale in row))
             if is_meant and all(field in record for field in metric.rule.fields):
-                return Scored(metric, record)
+                return SampleScore(metric, record)
         return None
 
-    def verdict(self, row: Row, scored: Scored | None, about: Question, reply: str) -> Verdict | None:
-        """`reply` is what the metric was given: the reply after the task's filters."""
-        found = scored.metric.rule.read(scored.record) if scored else None
-        if scored is None or found is None:
+    def verdict(self, row: Row, score: SampleScore | None, question: Question, reply: str) -> Verdict | None:
+        """Returns a sample's verdict. `reply` is what the metric was given: the reply after the task's filters."""
+        verdict = score.metric.rule.read(score.record) if score else None
+        if score is None or verdict is None:
             self._unknown += 1
             return None
-        if found.outcome is not Outcome.RIGHT and is_withheld(row, scored, about.options):
+        if verdict.outcome is not Outcome.RIGHT and is_withheld(row, score, question.options):
             self._withheld += 1
             return None
-        self._notes[scored.metric.rule.note] = None
-        self._has_judge |= scored.metric.rule.has_judge
-        parser = scored.metric.parser
-        reply = cell_text(dig(scored.record, "pred_dict", "response")) or reply  # FALCONBench's replies in JSON
-        picked = found.reading or not found.derived  # some versions of a task store "no answer" in place of a guess
-        fault = parser.fault if parser and picked and parser.guesses(reply, about.options) else ""
-        return harness_verdicts.signed(found, self._author, fault)
+        self._notes[score.metric.rule.note] = None
+        self._has_judge |= score.metric.rule.has_judge
+        parser = score.metric.parser
+        reply = cell_text(dig(score.record, "pred_dict", "response")) or reply  # FALCONBench's replies in JSON
+        has_pick = verdict.reading or not verdict.derived  # some versions of a task store "no answer" and do not guess
+        fault = parser.fault if parser and has_pick and parser.had_to_guess(reply, question.options) else ""
+        return harness_verdicts.with_author(verdict, self._author, fault)
 
-    def mark_absent_judge(self, replies: Sequence[Reply]) -> None:
-        """Most tasks store a failed call to the judge as a mark of 0. Only a whole log of them gives that away."""
-        given = [reply.recorded for reply in replies if reply.recorded]
-        if self._has_judge and len(given) >= _MANY_ZEROS and all(verdict.score == 0 for verdict in given):
+    def flag_absent_judge(self, replies: Sequence[Reply]) -> None:
+        """Marks every verdict as faulty if a judge gave all of many replies 0, as most tasks store a failed call."""
+        verdicts = [reply.recorded for reply in replies if reply.recorded]
+        if self._has_judge and len(verdicts) >= _MANY_ZEROS and all(verdict.score == 0 for verdict in verdicts):
+            fault = "every mark is 0, as when the judge cannot be reached"
             for reply in replies:
                 if reply.recorded and not reply.recorded.fault:
-                    reply.recorded = reply.recorded._replace(
-                        fault="every mark is 0, as when the judge cannot be reached"
-                    )
+                    reply.recorded = reply.recorded._replace(fault=fault)
 
     def notes(self) -> list[str]:
+        """Returns the report's notes, once every sample has been read."""
         notes = [note for note in self._notes if note]
-        if self._unknown and self._keys:
-            notes.append(harness_verdicts.unknown_note(self._keys, self._unknown, self._total))
+        if self._unknown and self._metric_keys:
+            notes.append(harness_verdicts.unknown_metric_note(self._metric_keys, self._unknown, self._total))
         if self._withheld:
             notes.append(harness_verdicts.withheld_note(self._withheld))
         return notes
-
-
-def is_withheld(row: Row, scored: Scored, options: tuple[Option, ...]) -> bool:
-    """Whether the reference is a stand-in such as "NA", as in a test split whose answers are secret."""
-    given = given_reference(row, scored)
-    if given is None or cell_text(given).strip().casefold() not in WITHHELD:
-        return False
-    return not references(given, options, None) if options else not scored.metric.rule.is_open

@@ -1,4 +1,4 @@
-"""VLMEvalKit's circular datasets, which ask a question once for each rotation of its options.
+"""Merges the rows of VLMEvalKit's circular datasets, which ask a question once for each rotation of its options.
 
 A rotation's index is the question's plus a multiple of a million, and the question is right only if all of them are.
 """
@@ -13,48 +13,55 @@ from cuelens.core.text import count_of
 
 from .file_names import HARNESS
 
-_STEP = 1_000_000
-_LETTER = re.compile(r"\s*\(?([A-Z])(?:[.):].*|\s*)", re.S)
+_INDEX_STEP = 1_000_000
+_LEADING_LETTER = re.compile(r"\s*\(?([A-Z])(?:[.):].*|\s*)", re.S)
 
 
-def fold_rotations(contents: Contents) -> None:
+def merge_rotations(contents: Contents) -> None:
     """Leaves one answer for each question, with its rotations' replies as fields."""
-    later = [row for row in contents.answers if (row.about.position or 0) >= _STEP]
-    firsts = {row.about.position: row for row in contents.answers} if later else {}
+    later = [row for row in contents.answers if _index(row) >= _INDEX_STEP]
+    if not later:
+        return
+    by_index = {row.about.position: row for row in contents.answers}
     rotations: dict[int, list[AnswerRow]] = defaultdict(list)
     for row in later:
-        position = (row.about.position or 0) % _STEP
-        if position in firsts and _is_rotation(row.about, firsts[position].about):
-            rotations[position].append(row)
+        index = _index(row) % _INDEX_STEP
+        if index in by_index and _is_rotation(row.about, by_index[index].about):
+            rotations[index].append(row)
     if not rotations:
         return
     undecided = 0
-    for position, others in rotations.items():
-        reply = firsts[position].reply
-        replies = {f"rotation {(row.about.position or 0) // _STEP}": row.reply.response for row in others}
-        reply.fields = {**(reply.fields or {}), **replies}
-        reply.recorded = reply.recorded or _verdict([firsts[position], *others])
-        undecided += reply.recorded is None
-    folded = {row.about.id for others in rotations.values() for row in others}
-    contents.answers = [row for row in contents.answers if row.about.id not in folded]
-    contents.questions = [question for question in contents.questions if question.id not in folded]
-    note = f"{count_of(len(folded), 'row')} repeat a question with its options rotated. It is right only if all are."
+    for index, rows in rotations.items():
+        reply = by_index[index].reply
+        responses = {f"rotation {_index(row) // _INDEX_STEP}": row.reply.response for row in rows}
+        reply.fields = {**(reply.fields or {}), **responses}
+        reply.recorded = reply.recorded or _joint_verdict([by_index[index], *rows])
+        if reply.recorded is None:
+            undecided += 1
+    merged = {row.about.id for rows in rotations.values() for row in rows}
+    contents.answers = [row for row in contents.answers if row.about.id not in merged]
+    contents.questions = [question for question in contents.questions if question.id not in merged]
+    note = f"{count_of(len(merged), 'row')} repeat a question with its options rotated. It is right only if all are."
     if undecided:
         note += f" For {undecided:,} that takes the harness's scored copy; without it only their first order counts."
     contents.notes.append(note)
 
 
-def _is_rotation(one: Question, other: Question) -> bool:
-    texts = [sorted(text for _, text in question.options) for question in (one, other)]
-    return bool(one.options) and one.text == other.text and texts[0] == texts[1]
+def _index(row: AnswerRow) -> int:
+    return row.about.position or 0
 
 
-def _verdict(rows: list[AnswerRow]) -> Verdict | None:
-    """Where the replies start with their letters. The harness asks a judge about any others."""
-    letters = [found and found[1] for found in (_LETTER.fullmatch(row.reply.response) for row in rows)]
-    for at, (row, letter) in enumerate(zip(rows, letters, strict=True)):
+def _is_rotation(question: Question, original: Question) -> bool:
+    texts = sorted(text for _, text in question.options)
+    return bool(texts) and question.text == original.text and texts == sorted(text for _, text in original.options)
+
+
+def _joint_verdict(rows: list[AnswerRow]) -> Verdict | None:
+    """Returns the verdict on all rotations, if the replies' letters settle it. The harness asks a judge otherwise."""
+    letters = [match and match[1] for match in (_LEADING_LETTER.fullmatch(row.reply.response) for row in rows)]
+    for rotation, (row, letter) in enumerate(zip(rows, letters, strict=True)):
         if letter and row.about.references and letter not in row.about.references:
-            reason = f"rotation {at} of the options was answered wrongly" if at else ""
-            return harness_verdicts.signed(harness_verdicts.verdict(False, reason=reason), HARNESS)
+            reason = f"rotation {rotation} of the options was answered wrongly" if rotation else ""
+            return harness_verdicts.with_author(harness_verdicts.verdict(False, reason=reason), HARNESS)
     is_right = all(letter in row.about.references for row, letter in zip(rows, letters, strict=True))
-    return harness_verdicts.signed(harness_verdicts.verdict(True), HARNESS) if is_right else None
+    return harness_verdicts.with_author(harness_verdicts.verdict(True), HARNESS) if is_right else None

@@ -1,0 +1,29 @@
+"""Recognises the files of overall scores that harnesses write beside their results, which hold no answers."""
+
+import re
+
+from cuelens.core.formats.contents import Contents
+from cuelens.core.formats.protocol import InputFile, Priority, Reader
+from cuelens.core.formats.tables.loading import TABLE_ENDINGS
+
+_VLMEVALKIT_ENDINGS = ("_acc.csv", "_score.csv", "_score_fine.csv", "_rating.json")
+
+
+class SummaryReader(Reader):
+    """Gives a summary empty contents, so that the report names it and nobody is asked to map its columns."""
+
+    name = "a summary, with no answers in it"
+    title = ""
+    endings = TABLE_ENDINGS
+    priority = Priority.LAST
+
+    def recognises(self, file: InputFile) -> bool:
+        top = file.table.top_object
+        of_lmms_eval = isinstance(top.get("results"), dict) and ("configs" in top or "n-samples" in top)
+        of_vlmevalkit = file.path.name.lower().endswith(_VLMEVALKIT_ENDINGS)
+        of_mmla = file.header.has("acc", "f1", "wf1")
+        of_humanvbench = re.fullmatch(r"avg_.*result\.json", file.path.name) is not None
+        return of_lmms_eval or of_vlmevalkit or of_mmla or of_humanvbench
+
+    def read(self, file: InputFile) -> list[Contents]:
+        return [Contents(file.path, self.name)]
