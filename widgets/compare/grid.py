@@ -31,7 +31,7 @@ def describe_cell(table: ResultTable, line: TableLine, column: int, how_to_open:
         lines[0] += f" ({cell.detail})"
     if cell.questions is not None and cell.opens:
         lines.append(f"{how_to_open} to open {count_of(len(cell.questions), 'question')}")
-    return plain_tooltip("\n".join(lines))
+    return "\n".join(lines)
 
 
 class _GridModel(QAbstractTableModel):
@@ -50,7 +50,7 @@ class _GridModel(QAbstractTableModel):
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if role == Qt.ItemDataRole.ToolTipRole:
-            return tip(describe_cell(self.table, self.lines[index.row()], index.column()))
+            return plain_tooltip(describe_cell(self.table, self.lines[index.row()], index.column()))
         return self.cell(index).text if role == Qt.ItemDataRole.DisplayRole else None
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole) -> Any:

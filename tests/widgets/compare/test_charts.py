@@ -65,9 +65,8 @@ def test_a_bar_opens_its_questions(window, chart):
 
 def test_the_pointer_shows_a_bars_values_at_once(chart):
     QTest.mouseMove(chart.plot.viewport(), point_of(chart.plot, "judged", 2))
-    assert values_shown(chart).startswith("judged picks C: 50.0%") and values_shown(chart).endswith(
-        "Click to open 1 question"
-    )
+    first, last = values_shown(chart).splitlines()
+    assert first.startswith("judged picks C: 50.0%") and last == "Click to open 1 question"
 
 
 def test_a_bar_is_as_long_as_its_value_on_the_axis(chart):
