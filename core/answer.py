@@ -1,4 +1,4 @@
-"""JOINED: say what this file does."""
+"""`Answer`, which is one reply of a run with all that a study knows about it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -13,51 +13,57 @@ from .text import fold_text
 
 @dataclass(frozen=True, slots=True)
 class Answer:
+    """A reply with its verdicts and reviews. `study.answers.AnswerReader` makes it, and nobody changes it."""
+
     run: Run
-    question: int
-    repeat: int
-    attempt: int
+    question: int  # the question's row
+    repeat: int  # its fold or epoch, where a run answers a question several times
+    attempt: int  # this counts up when the same repeat is answered again
     parent: int | None  # for a try, the attempt that it varies
-    revision: int
+    revision: int  # of the question, as it was asked
     response: str
     prompt: str | None
-    frames: tuple[int, ...] | None
+    frames: tuple[int, ...] | None  # the numbers of the frames that it saw; None if they were not recorded
     sampling: Sampling | None  # the rule that its frames can be reconstructed by, where they are not recorded
     shown: Shown
-    source: str | None
-    fields: Mapping[str, Any]
+    source: str | None  # the name of its file, or None if it was given in CueLens
+    fields: Mapping[str, Any]  # its file's other columns, or the settings with which CueLens asked
     assessment: Assessment
     review_edits: tuple[Edit, ...]  # the edits in force of its question, then its own
     on_other_interval: bool = False  # it rests on an interval that its question does not have, and so is stale
 
     @property
     def tags(self) -> tuple[str, ...]:
+        """The tags of the answer and of its question."""
         return tuple(dict.fromkeys(edit.name for edit in self.review_edits if edit.action == EditAction.TAG))
 
     @property
     def answer_tags(self) -> tuple[str, ...]:
-        """Without those of its question."""
-        return tuple(
-            dict.fromkeys(edit.name for edit in self.review_edits if edit.action == EditAction.TAG and edit.target.run)
-        )
+        """The tags of the answer, without those of its question."""
+        names = (edit.name for edit in self.review_edits if edit.action == EditAction.TAG and edit.target.run)
+        return tuple(dict.fromkeys(names))
 
     @property
     def note(self) -> str:
+        """The notes on the answer and on its question, one to a line."""
         return "\n".join(edit.value["text"] for edit in self.review_edits if edit.action == EditAction.NOTE)
 
     @property
     def key(self) -> tuple[int, int]:
+        """What tells it from the other answers of its run to the same question."""
         return self.repeat, self.attempt
 
     @property
     def label(self) -> str:
-        """For a try, what differs from its original."""
-        words = "" if self.parent is None else ", ".join(self.fields["changes"]) or "repeat"
+        """For a try, what differs from its original, in words. It is empty for any other answer."""
+        if self.parent is None:
+            return ""
+        words = ", ".join(self.fields["changes"]) or "repeat"
         return words[:1].upper() + words[1:]
 
     @property
     def probabilities(self) -> dict[str, float] | None:
-        """By option, where CueLens asked the model and could tell."""
+        """Each option's probability, where CueLens asked the model and could tell."""
         return self.fields.get("probabilities") if self.source is None else None
 
     @property
@@ -66,16 +72,16 @@ class Answer:
         return self.assessment.finish
 
     def view_in(self, clip: Clip) -> int:
-        """The position of the view that its frames count in."""
+        """Returns the position of the view whose frames it was given."""
         return int(self.fields.get("view", 0)) if self.source is None else next(iter(cameras_of(clip)), 0)
 
     def frames_in(self, footage: Footage, clip: Clip) -> tuple[int, ...]:
-        """The recorded ones, or else those that its sampling rule gives."""
+        """Returns its recorded frames, or else those that its sampling rule gives."""
         rule = self.sampling
         return rule.of_clip(footage.index, footage.offset, clip.duration) if rule else self.frames or ()
 
     def is_same_as(self, other: "Answer") -> bool | None:
-        """Whether the two choose the same option, or else have the same words. None if one was cut off or withheld."""
+        """Returns whether both choose one option, or else have the same words. None if either is unfinished."""
         if {self.finish, other.finish} - {None, Finish.STOP}:
             return None
         first, second = self.assessment.reading, other.assessment.reading
@@ -83,4 +89,7 @@ class Answer:
 
 
 def target_of(question: Question, answer: Answer | None = None) -> EditTarget:
-    return EditTarget(question.dataset, question.id, *((answer.run.uid, answer.repeat) if answer else ()))
+    """Returns the target by which edits name a question, or one answer to it."""
+    if answer is None:
+        return EditTarget(question.dataset, question.id)
+    return EditTarget(question.dataset, question.id, answer.run.uid, answer.repeat)

@@ -1,4 +1,4 @@
-"""A question and its answers in plain words, the same in the window and in exports."""
+"""Describes a question and its answers in plain words, so that the window and every export say the same."""
 
 from .answer import Answer
 from .formats.benchmarks.definitions import name_key
@@ -11,32 +11,38 @@ _CHANGES = {"mirrored": "mirrored", "crop": "cropped", "boxes": "with a box draw
 
 
 def option_words(question: Question, key: str) -> str:
+    """Returns an option as it is listed: "B. two" for a choice, and the label itself for a label."""
     text = question.option_text(key)
     return f"{key}. {text}" if question.kind is Kind.CHOICE and text is not None else key
 
 
 def reference_words(question: Question) -> str:
-    each = [option_words(question, key) for key in question.references]
-    return " or ".join([*(words.removesuffix(".") for words in each[:-1]), *each[-1:]]) or "none"
+    """Returns the right answers with "or" between them, or "none"."""
+    references = [option_words(question, key) for key in question.references]
+    return " or ".join([*(words.removesuffix(".") for words in references[:-1]), *references[-1:]]) or "none"
 
 
 def interval_words(start: float | None, end: float | None, decimals: int = 1) -> str:
+    """Returns "00:01.0 to 00:02.5" or the like. It is empty if there is no interval."""
     if start is None and end is None:
         return ""
     return f"{format_time(start or 0, decimals)} to {'the end' if end is None else format_time(end, decimals)}"
 
 
 def about_words(question: Question) -> str:
+    """Returns one line with the question's group, task, id and interval."""
     group = question.group if name_key(question.group) != name_key(question.task) else ""
     return " · ".join(filter(None, [group, question.task, question.key, interval_words(question.start, question.end)]))
 
 
 def outcome_words(outcome: Outcome | None) -> str:
-    return "not asked" if outcome is None else "no reply" if outcome is Outcome.MISSING else outcome.replace("_", " ")
+    if outcome is None:
+        return "not asked"
+    return "no reply" if outcome is Outcome.MISSING else outcome.replace("_", " ")
 
 
 def result_notes(answer: Answer) -> list[str]:
-    """What cut it short, or puts its verdict in doubt."""
+    """Returns a few words for each thing that cut the answer short, or that puts its verdict in doubt."""
     notes = []
     if answer.finish in _ENDINGS:
         notes.append(_ENDINGS[answer.finish])
@@ -48,17 +54,19 @@ def result_notes(answer: Answer) -> list[str]:
 
 
 def result_words(answer: Answer) -> str:
+    """Returns the final outcome with its notes, such as "unparsed (cut off)"."""
     outcome, notes = outcome_words(answer.assessment.final.outcome), result_notes(answer)
     return f"{outcome} ({', '.join(notes)})" if notes else outcome
 
 
 def headline(question: Question, answer: Answer) -> str:
+    """Returns the result and the chosen option, such as "Wrong: B. two"."""
     words, reading = result_words(answer).capitalize(), answer.assessment.reading
     return f"{words}: {option_words(question, reading)}" if reading else words
 
 
 def asked_words(question: Question, answer: Answer) -> str:
-    """How the run was asked, where its reply or its verdict would otherwise seem not to fit the question."""
+    """Says how the run was asked, where its reply or its verdict would otherwise seem not to fit the question."""
     shown, reading = answer.shown, answer.assessment.reading
     notes = []
     if question.kind is Kind.CHOICE and sorted(shown.order) == sorted(key for key, _ in question.options):
@@ -72,19 +80,24 @@ def asked_words(question: Question, answer: Answer) -> str:
 
 
 def verdict_words(verdict: Verdict) -> tuple[str, str]:
-    """Who says what, and why."""
-    notes = [
-        verdict.author if verdict.source is not VerdictSource.RULES else "",
-        "derived" * verdict.derived,
-        f"not counted: {verdict.fault}" * bool(verdict.fault),
-        "retired: the question has changed" * verdict.retired,
-    ]
-    who = verdict.source.capitalize() + f" ({', '.join(filter(None, notes))})" * any(notes)
+    """Returns who says what, such as "Judge (gpt-4o): wrong", and then why."""
+    notes = []
+    if verdict.author and verdict.source is not VerdictSource.RULES:
+        notes.append(verdict.author)
+    if verdict.derived:
+        notes.append("derived")
+    if verdict.fault:
+        notes.append(f"not counted: {verdict.fault}")
+    if verdict.retired:
+        notes.append("retired: the question has changed")
+    who = f"{verdict.source.capitalize()} ({', '.join(notes)})" if notes else verdict.source.capitalize()
     outcome = outcome_words(verdict.outcome) + ("" if verdict.score is None else f" ({verdict.score:g})")
-    return f"{who}: {outcome}", ", ".join(filter(None, [verdict.reading and f"read {verdict.reading}", verdict.reason]))
+    why = ", ".join(filter(None, [verdict.reading and f"read {verdict.reading}", verdict.reason]))
+    return f"{who}: {outcome}", why
 
 
 def saw_no_video(answer: Answer) -> bool:
+    """Returns whether the answer is known to have been given without any frame."""
     settings = answer.run.settings
     if answer.frames is None:
         return answer.sampling is None and (settings.get("video") is False or settings.get("frames") == 0)
@@ -92,15 +105,17 @@ def saw_no_video(answer: Answer) -> bool:
 
 
 def frames_words(answer: Answer) -> str:
+    """Says how many frames the answer was given, and how that is known."""
     if saw_no_video(answer):
         return "Saw no video"
     if sampling := answer.sampling:
-        return f"Frames reconstructed: {f'{sampling.frames}, by ' * (sampling.rule in SAMPLING_RULES)}{sampling.words}"
+        count = f"{sampling.frames}, by " if sampling.rule in SAMPLING_RULES else ""  # a rate gives its own count
+        return f"Frames reconstructed: {count}{sampling.words}"
     return "Frames not recorded" if answer.frames is None else f"Saw {count_of(len(answer.frames), 'frame')}"
 
 
 def changes_words(answer: Answer) -> str:
-    """How the pictures that CueLens gave the model differed from the video's own."""
+    """Says how the pictures that CueLens gave the model differed from the video's own. It is empty if they did not."""
     if answer.source is not None:
         return ""
     changes = [words for name, words in _CHANGES.items() if answer.fields.get("recipe", {}).get(name)]

@@ -1,7 +1,7 @@
-"""The one summary of a case, which the answers pane, the presenter, pages, figures and movies all show.
+"""Sums up a case, which is one question with its answers, for the answers pane, the presenter and every export.
 
-It holds the tally of options, the score, the stretch of the clip and the excerpt of a reply. Those who show a case
-choose how much of it fits, and count nothing themselves.
+A summary holds the tally of options, the score, the stretch of the clip and the excerpt of a reply. Those who show a
+case choose how much of it fits, and count nothing themselves.
 """
 
 import math
@@ -14,6 +14,8 @@ from typing import NamedTuple, Self, TypeVar
 
 from .answer import Answer
 from .answer_words import option_words
+from .formats.benchmarks.definitions import known_benchmarks
+from .query.catalog import Catalog
 from .records import Clip, Edit, EditAction, EditTarget, Outcome, Question, Run, Status, Turn, VerdictSource
 from .review.changes import Span
 from .review.notes import Note, notes_in
@@ -24,19 +26,20 @@ from .study.answers import AnswerReader
 from .text import count_of
 
 NO_OPTION, REPEATS_DIFFER = "No option read", "Repeats differ"
-GAP = " […] "
+GAP = " […] "  # stands for words that an excerpt leaves out
 PAST_THE_END = "its interval starts after the clip's end, so the clip is not played."
 _CONTEXT = 1.5  # seconds on either side of the question's interval
 _AROUND_NOTES = 0.5  # seconds
 LEAST_GAP = 1.0  # seconds. Less than this is not left out between two stretches
+_SHORTEST_CUT = 6  # characters. No more than this is not worth leaving out of an excerpt
 _LONGEST_WORD = 14  # characters, beyond which a cut falls inside the word, as it must in Chinese
 
 TextSpan = tuple[int, int]  # where a part of a text starts and ends
-Edge = TypeVar("Edge", int, float)  # of a span: a place in a text, or a time
+Edge = TypeVar("Edge", int, float)  # one end of a span: a position in a text, or a time
 
 
 class CaseScore(NamedTuple):
-    """As in `cuelens score`, the total includes the unscored."""
+    """How many answers are right. As in `cuelens score`, the total includes the unscored ones."""
 
     right: int
     total: int
@@ -49,7 +52,7 @@ class CaseScore(NamedTuple):
         return cls(counts[Outcome.RIGHT], counts.total(), counts.total() - scored)
 
     def words(self, noun: str = "") -> str:
-        """Such as "4 of 5 repeats right". It gives no number right where nothing is scored, and is empty for none."""
+        """Returns "4 of 5 repeats right" or the like. If nothing is scored it says only that, and for none it is ""."""
 
         def counted(number: int) -> str:
             return count_of(number, noun) if noun else f"{number:,}"
@@ -72,7 +75,7 @@ class RunSummary:
 
     @cached_property
     def outcome(self) -> Outcome:
-        """Right if most of the replies are, and else their commonest other outcome. `Catalog.codes` does the same."""
+        """Right if most replies are, and else their commonest other outcome. `Catalog.codes` does the same."""
         counts = Counter(answer.assessment.final.outcome for answer in self.answers)
         del counts[Outcome.MISSING]
         right = counts.pop(Outcome.RIGHT, 0)
@@ -89,10 +92,12 @@ class RunSummary:
 
     @property
     def other_repeats(self) -> list[Answer]:
+        """The repeats besides the one that stands for the run."""
         return [answer for answer in self.answers if answer is not self.answer]
 
     @property
     def has_other_reviews(self) -> bool:
+        """Whether any of those other repeats has been reviewed."""
         return any(map(_is_reviewed, self.other_repeats))
 
     @property
@@ -101,7 +106,7 @@ class RunSummary:
 
     @property
     def repeats_words(self) -> str:
-        """It is empty for a run that answered once."""
+        """The score of its repeats in words. It is empty for a run that answered once."""
         return self.repeats_score.words("repeat") if len(self.answers) > 1 else ""
 
     @cached_property
@@ -118,7 +123,7 @@ class RunSummary:
 
 
 class TallyEntry(NamedTuple):
-    """One entry of a tally."""
+    """One option in a tally, with those who chose it."""
 
     words: str
     is_reference: bool
@@ -128,6 +133,7 @@ class TallyEntry(NamedTuple):
 
     @property
     def who(self) -> list[str]:
+        """Labels such as "Reference", "2 people" and "1 model"."""
         people = sum(run.is_human for run in self.runs)
         parts = ["Reference"] if self.is_reference else []
         if people:
@@ -149,51 +155,55 @@ class PeopleGroup(NamedTuple):
 
 @dataclass(frozen=True)
 class CaseSummary:
+    """One question with its clip and each run's answers. `summarise` makes it, and nobody changes it."""
+
     row: int
     question: Question
     clip: Clip | None
     models: Sequence[RunSummary] = ()  # where there is little room, show the first few
     people: Sequence[RunSummary] = ()
     review_edits: Sequence[Edit] = ()  # the edits in force of the question itself
-    caption: str = ""  # its reel's
+    caption: str = ""  # from its reel
     status: Status = Status.OPEN
 
     @classmethod
     def of(cls, row: int, question: Question, clip: Clip | None, answers: Iterable[Sequence[Answer]]) -> Self:
-        """`answers` has each run's repeats."""
+        """Makes a summary from answers that are at hand. `answers` has each run's repeats."""
         runs = [RunSummary(repeats) for repeats in answers]
-        models, people = [each for each in runs if not each.run.is_human], [each for each in runs if each.run.is_human]
+        models = [summary for summary in runs if not summary.run.is_human]
+        people = [summary for summary in runs if summary.run.is_human]
         return cls(row, question, clip, models, people)
 
     @property
     def title(self) -> str:
-        """Its task. It says if reviewers dropped the question, since the scores leave such questions out."""
+        """The question's task. It says if reviewers dropped the question, since the scores leave such ones out."""
         task = self.question.task
         return f"{task} (dropped question)".strip() if self.status is Status.DROPPED else task
 
     @property
     def tags(self) -> list[str]:
-        """Those of the question itself."""
+        """The tags of the question itself."""
         return list(dict.fromkeys(edit.name for edit in self.review_edits if edit.action == EditAction.TAG))
 
     @property
     def notes(self) -> list[Note]:
-        """Those on the question, and on its answers."""
-        answers = [answer for each in (*self.models, *self.people) for answer in each.answers]
+        """The notes on the question, and on its answers."""
+        answers = [answer for summary in (*self.models, *self.people) for answer in summary.answers]
         return notes_in(self.review_edits) + [note for answer in answers for note in notes_on(answer)]
 
     def tally(self, most: int) -> tuple[list[TallyEntry], list[TallyEntry]]:
-        """The options with who chose each, and those that are left over. An open question has only its references.
+        """Returns the options with who chose each, and then those that are left over.
 
-        With more than `most` options, those that are no reference and that nobody chose are left over.
+        With more than `most` options, those that are no reference and that nobody chose are left over. An open question
+        has only its references.
         """
         question = self.question
         if not question.options:
             return [TallyEntry(reference, True) for reference in question.references], []
-        counted = [each for each in (*self.people, *self.models) if each.choice is not None]
+        counted = [summary for summary in (*self.people, *self.models) if summary.choice is not None]
 
         def choice(key: str, words: str, is_reference: bool) -> TallyEntry:
-            runs = [each.run for each in counted if each.choice == key]
+            runs = [summary.run for summary in counted if summary.choice == key]
             return TallyEntry(words, is_reference, runs, len(runs) / max(len(counted), 1))
 
         right, keys = right_keys(question), [key for key, _ in question.options]
@@ -206,13 +216,13 @@ class CaseSummary:
         return [entry for entry in choices if entry.who], [entry for entry in choices if not entry.who]
 
     def people_groups(self) -> list[PeopleGroup]:
-        """The commonest first. For a question with options, it agrees with the tally."""
+        """Groups the people by their answer, commonest first. For a question with options, it agrees with the tally."""
         groups: dict[tuple[str | None, str, bool, Outcome], list[Run]] = {}
         for person in self.people:
-            groups.setdefault((*self._said_by(person), person.outcome), []).append(person.run)
-        return sorted((PeopleGroup(*said, runs) for said, runs in groups.items()), key=lambda said: -len(said.runs))
+            groups.setdefault((*self._group_key(person), person.outcome), []).append(person.run)
+        return sorted((PeopleGroup(*key, runs) for key, runs in groups.items()), key=lambda group: -len(group.runs))
 
-    def _said_by(self, person: RunSummary) -> tuple[str | None, str, bool]:
+    def _group_key(self, person: RunSummary) -> tuple[str | None, str, bool]:
         if person.choice is None:
             return None, "no reply" if person.outcome is Outcome.MISSING else "stale", False
         if person.choice == REPEATS_DIFFER:
@@ -222,7 +232,7 @@ class CaseSummary:
         return person.choice, option_words(self.question, person.choice), False
 
     def interval(self, duration: float) -> Span | None:
-        """The part of a clip of this length that the question is about. None if that lies past the clip's end."""
+        """Returns the part of a clip of this length that the question is about, or None if that is past its end."""
         start, end = self.question.start, self.question.end
         if start is None and end is None:
             return 0.0, duration
@@ -231,7 +241,7 @@ class CaseSummary:
         return self.question.interval(duration) or ((0.0, duration) if is_cut_to_it else None)
 
     def stretches(self, duration: float) -> list[Span]:
-        """The interval with some context, and the timed notes, in order. They never reach outside the clip."""
+        """Returns the spans to show, in order: the interval with some context, and the timed notes, within the clip."""
         if (interval := self.interval(duration)) is None:
             return []
         noted = [note.span for note in self.notes if note.span and note.span[0] <= duration]
@@ -240,38 +250,52 @@ class CaseSummary:
         return joined_spans(((max(start, 0.0), min(end, duration)) for start, end in spans), LEAST_GAP)
 
     def stretch(self, duration: float) -> Span | None:
-        """From the start of its first stretch to the end of its last."""
+        """Returns the span from the start of the first stretch to the end of the last, or None if there is none."""
         stretches = self.stretches(duration)
         return (stretches[0][0], stretches[-1][1]) if stretches else None
 
     def speech(self, turns: Iterable[Turn], duration: float) -> list[Turn]:
-        """The turns of its stretches. Words that only overrun the recording itself are not cut off."""
-        turns, found = list(turns), []
+        """Returns the turns of speech within its stretches. Words that only overrun the recording are not cut off."""
+        turns, within = list(turns), []
         for start, end in self.stretches(duration):
-            heard = [turn for turn in turns if turn.start < end and turn.end > start]
+            overlapping = [turn for turn in turns if turn.start < end and turn.end > start]
             span = start, end
             if self.clip and self.clip.duration is None:
                 span = start if start > 0 else -math.inf, end if end < duration else math.inf
-            found += turns_within(heard, span)
-        return found
+            within += turns_within(overlapping, span)
+        return within
 
     def covers_clip(self, duration: float) -> bool:
-        """Whether its stretch is the whole clip, so that words without times belong to it."""
+        """Returns whether its stretch is the whole clip, so that words without times belong to it."""
         has_interval = self.question.start is not None or self.question.end is not None
         return not has_interval or (duration > 0 and self.stretches(duration) == [(0.0, duration)])
 
 
 def score_of(runs: Iterable[RunSummary]) -> CaseScore:
-    return CaseScore.of(each.outcome for each in runs)
+    """Returns the score of these runs on their one question."""
+    return CaseScore.of(summary.outcome for summary in runs)
 
 
 def notes_on(answer: Answer) -> list[Note]:
-    """Without those of its question."""
+    """Returns the notes on an answer, without those on its question."""
     return notes_in(edit for edit in answer.review_edits if edit.target.run)
 
 
+def published_human_score(catalog: Catalog, question: Question) -> tuple[float, str] | None:
+    """Returns people's score in the benchmark's paper, and the task, group or benchmark that it is for.
+
+    It returns None unless the question's dataset is the published one, going by its number of questions.
+    """
+    benchmark = known_benchmarks().get(catalog.benchmarks.get(question.dataset, ""))
+    if benchmark is None:
+        return None
+    datasets = catalog.column("dataset")
+    size = int((datasets.codes == datasets.values.index(question.dataset)).sum())
+    return benchmark.published_human(question.task) if benchmark.is_published(size) else None
+
+
 def slides_for(study: Study, rows: Sequence[int]) -> list[Slide]:
-    """A starred question keeps the runs that it was starred with."""
+    """Returns a slide for each question. A starred question keeps the runs that it was starred with."""
     catalog = study.catalog
     stars = {slide.target.key: slide for slide in starred(catalog)}
     keys = catalog.keys_by_row
@@ -279,28 +303,31 @@ def slides_for(study: Study, rows: Sequence[int]) -> list[Slide]:
 
 
 def summarise(study: Study, slides: Sequence[Slide], runs: Sequence[Run] = ()) -> list[CaseSummary]:
-    """With `runs`, those models in that order. Else a slide's own, or else all, with reviewed and wrong ones first."""
+    """Returns a summary for each slide whose question the study has.
+
+    Its models are `runs` in that order, or else the slide's own, or else all, with reviewed and wrong ones first.
+    """
     with study.reading():
         catalog = study.catalog
         placed = [(row, slide) for slide in slides if (row := catalog.rows_by_key.get(slide.target.key))]
         reader = AnswerReader(study.db, [row for row, _ in placed])
         answers = reader.by_question(catalog.runs)
-        found = []
+        cases = []
         for row, slide in placed:
             stored = reader.questions[row]
             clip = clips.load(study, stored.clip) if stored.clip else None
             case = CaseSummary.of(row, stored.question, clip, answers[row].values())
             by_uid = {model.run.uid: model for model in case.models}
             chosen = [by_uid[uid] for uid in dict.fromkeys([run.uid for run in runs] or slide.runs) if uid in by_uid]
-            models = chosen if chosen or runs else sorted(case.models, key=_most_telling)
+            models = chosen if chosen or runs else sorted(case.models, key=_display_order)
             review_edits = reader.question_edits(row)
-            found.append(
+            cases.append(
                 replace(case, models=models, review_edits=review_edits, caption=slide.caption, status=stored.status)
             )
-        return found
+        return cases
 
 
-def _most_telling(model: RunSummary) -> tuple[bool, bool, bool]:
+def _display_order(model: RunSummary) -> tuple[bool, bool, bool]:
     is_silent = model.outcome in (Outcome.STALE, Outcome.MISSING)
     return not any(map(_is_reviewed, model.answers)), is_silent, model.outcome is Outcome.RIGHT
 
@@ -310,7 +337,7 @@ def _is_reviewed(answer: Answer) -> bool:
 
 
 def _is_tallied(answer: Answer) -> bool:
-    """Whether it is a reply to the options as they stand. One that names none of them, or refuses, still is."""
+    """Returns whether it replies to the options as they stand. One that names none, or refuses, still does."""
     assessment = answer.assessment
     if assessment.final.outcome in (Outcome.MISSING, Outcome.STALE):
         return False
@@ -318,14 +345,14 @@ def _is_tallied(answer: Answer) -> bool:
 
 
 def joined_spans(spans: Iterable[tuple[Edge, Edge]], slack: float = 0.0) -> list[tuple[Edge, Edge]]:
-    """In order. Those that overlap, or are no more than `slack` apart, become one."""
-    found: list[tuple[Edge, Edge]] = []
+    """Returns the spans in order. Those that overlap, or are no more than `slack` apart, become one."""
+    joined: list[tuple[Edge, Edge]] = []
     for start, end in sorted(spans):
-        if found and start <= found[-1][1] + slack:
-            found[-1] = found[-1][0], max(found[-1][1], end)
+        if joined and start <= joined[-1][1] + slack:
+            joined[-1] = joined[-1][0], max(joined[-1][1], end)
         else:
-            found.append((start, end))
-    return found
+            joined.append((start, end))
+    return joined
 
 
 def turns_within(turns: Iterable[Turn], span: Span) -> list[Turn]:
@@ -360,7 +387,7 @@ def _places_of_words(turn: Turn) -> list[TextSpan]:
 
 
 class ExcerptPart(NamedTuple):
-    """A piece of an excerpt."""
+    """A piece of an excerpt, which is plain text, highlighted text or a gap."""
 
     text: str
     is_marked: bool = False
@@ -368,36 +395,35 @@ class ExcerptPart(NamedTuple):
 
 
 class ReplyExcerpt(NamedTuple):
-    """A reply, with the places that matter in it."""
+    """A reply with the spans that matter in it, from which a shorter version can be cut."""
 
     text: str
-    marked: Sequence[TextSpan]
-    kept: Sequence[TextSpan]  # those that no cut takes away
+    marked: Sequence[TextSpan]  # the spans to highlight
+    kept: Sequence[TextSpan]  # the spans that shortening never takes away
 
     @classmethod
     def of(cls, answer: Answer, phrases: Sequence[str] = ()) -> Self:
-        """Marks the phrases or, with none, the words that the rules read."""
+        """Highlights the phrases or, with none, the words from which the rules read the answer."""
         text, read = answer.response, answer.assessment.by_source[VerdictSource.RULES].span
-        found = [places for phrase in phrases if (places := places_of(phrase, text))]
+        by_phrase = [places for phrase in phrases if (places := places_of(phrase, text))]
         by_default = [read] if read and not phrases else []
-        marked = [place for places in found for place in places] or by_default
+        marked = [place for places in by_phrase for place in places] or by_default
         # Where nothing was read, the answer is likeliest to be at the very start or the very end.
         ends = [(0, 0), (len(text.rstrip()),) * 2]
-        return cls(text, marked, [places[0] for places in found] or ([read] if read else ends))
+        return cls(text, marked, [places[0] for places in by_phrase] or ([read] if read else ends))
 
     def parts(self, context: int | None = None) -> list[ExcerptPart]:
-        """The whole reply, or else the kept places with up to `context` characters on either side."""
+        """Returns the whole reply in parts, or else the kept spans with up to `context` characters on either side."""
         text = self.text
         reach = len(text) if context is None else context
-        windows = joined_spans(
-            [(_cut_at(text, start, -reach), _cut_at(text, end, reach)) for start, end in self.kept], 6
-        )
-        parts, reached, review_edits = [], 0, joined_spans(self.marked)
+        around = [(_cut_at(text, start, -reach), _cut_at(text, end, reach)) for start, end in self.kept]
+        windows, highlights = joined_spans(around, _SHORTEST_CUT), joined_spans(self.marked)
+        parts, reached = [], 0
         for start, end in windows:
             if text[reached:start].strip():
                 parts.append(ExcerptPart(GAP, is_gap=True))
             reached = start
-            for first, last in ((max(first, start), min(last, end)) for first, last in review_edits):
+            for first, last in ((max(first, start), min(last, end)) for first, last in highlights):
                 if first < last:
                     parts += [ExcerptPart(text[reached:first]), ExcerptPart(text[first:last], is_marked=True)]
                     reached = last
@@ -408,22 +434,25 @@ class ReplyExcerpt(NamedTuple):
         return [part for part in parts if part.text]
 
     def shortened(self, length: int) -> list[ExcerptPart]:
-        """Cut to about this many characters."""
+        """Returns the parts of the reply, cut to about this many characters."""
         return self.parts(None if len(self.text) <= length else length // 2)
 
 
 def places_of(phrase: str, text: str) -> list[TextSpan]:
-    """Whatever its case and spacing. Whole words, if it occurs as such, so that "B" does not light up "because"."""
+    """Returns where a phrase occurs in a text, whatever its case and spacing.
+
+    If it occurs as whole words, only those count, so that "B" does not light up "because".
+    """
     pattern = r"\s+".join(map(re.escape, phrase.split()))
     if not pattern:
         return []
     whole = re.finditer(rf"(?<![^\W_]){pattern}(?![^\W_])", text, re.IGNORECASE | re.ASCII)
     inside = re.finditer(pattern, text, re.IGNORECASE) if len(phrase) > 2 or not phrase.isascii() else ()
-    return [found.span() for found in list(whole) or inside]
+    return [match.span() for match in list(whole) or inside]
 
 
 def _cut_at(text: str, origin: int, reach: int) -> int:
-    """So far from `origin`, drawn back to a space if one is near."""
+    """Returns the position that is `reach` away from `origin`, drawn back to a space if one is near."""
     far = origin + reach
     if not 0 < far < len(text):
         return min(max(far, 0), len(text))

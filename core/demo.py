@@ -1,4 +1,4 @@
-"""The built-in study, which is only ever used through a copy."""
+"""Makes copies of the demo study. The one that ships with CueLens is never opened itself."""
 
 import shutil
 from pathlib import Path
@@ -14,7 +14,7 @@ _DEMO = FOLDER / "demo"
 
 
 def write_demo(path: Path | str) -> Path:
-    """Writes a copy at `path`, with its clips in a folder beside it."""
+    """Writes a copy at `path`, with its clips in a folder beside it. Returns its absolute path."""
     target = absolute(path)
     if target.exists():
         raise FileError(path, "this exists already. Choose another name, or remove it first.")
@@ -34,7 +34,7 @@ def write_demo(path: Path | str) -> Path:
 
 
 def users_demo() -> Path:
-    """The user's own copy, which keeps what they add to it."""
+    """Returns the path of the user's own copy, which keeps what they add to it. The first call makes it."""
     path = users_demo_path()
     return path if path.exists() else write_demo(path)
 

@@ -1,4 +1,4 @@
-"""Files that save work, in the user's cache folder. Whatever is wrong with one, it is only a miss."""
+"""Caches of files in the user's cache folder, for results that are slow to work out. A damaged entry is only a miss."""
 
 import hashlib
 import json
@@ -13,24 +13,26 @@ from .folders import atomic_write, cache_folder
 
 T = TypeVar("T")
 _DAMAGE = (OSError, ValueError, KeyError, TypeError, EOFError, RuntimeError, BadZipFile)
-_PRUNE_AFTER = 1 / 64  # of its size, since listing a full one takes a moment
+_PRUNE_AFTER = 1 / 64  # the share of its size that is written between prunings, since listing it takes a moment
 
 
 class DiskCache:
-    """A key is anything that JSON can hold. Those that were used longest ago make room for new ones."""
+    """A folder of limited size, in which the least recently used files make room. A key is anything JSON can hold."""
 
     def __init__(self, name: str, ending: str, most_bytes: int) -> None:
         self._name, self._ending, self._most_bytes = name, ending, most_bytes
-        self._written = most_bytes  # since it was last pruned
+        self._written = most_bytes  # bytes since it was last pruned, so that the first store prunes
 
     def load(self, key: object, read: Callable[[Path], T]) -> T | None:
+        """Returns what `read` makes of the key's file, or None if that is missing or cannot be read."""
         with suppress(*_DAMAGE):
-            found = read(path := self._path_of(key))
+            value = read(path := self._path_of(key))
             os.utime(path)
-            return found
+            return value
         return None
 
     def store(self, key: object, write: Callable[[Path], object]) -> None:
+        """Lets `write` make the key's file. A failure, such as a full disk, is ignored."""
         path = self._path_of(key)
         with suppress(OSError, RuntimeError):
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -42,8 +44,9 @@ class DiskCache:
 
     def _prune(self, folder: Path) -> None:
         room, self._written = self._most_bytes, 0
-        for path, status in sorted(((path, path.stat()) for path in folder.iterdir()), key=lambda at: -at[1].st_mtime):
-            room -= status.st_size
+        statuses = {path: path.stat() for path in folder.iterdir()}
+        for path in sorted(statuses, key=lambda path: -statuses[path].st_mtime):
+            room -= statuses[path].st_size
             if room < 0:
                 path.unlink(missing_ok=True)
 

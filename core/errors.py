@@ -1,4 +1,4 @@
-"""Errors that are the user's to mend. Their message is one line, and is shown as it is."""
+"""The errors that are the user's to mend. Each has a message of one line, which is shown as it is."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -25,13 +25,14 @@ class FileError(CueLensError):
 
     @classmethod
     def from_os(cls, path: Path | str, error: OSError) -> "FileError":
+        """Returns the error for what the operating system reported about this file."""
         if isinstance(error, FileNotFoundError):
             return cls(path, "there is no such file.")
         return cls(path, f"{(error.strerror or str(error)).lower()}.")
 
 
 class ImportChoice(NamedTuple):
-    """One way out of a doubt."""
+    """One of the ways in which an import that is `InDoubt` could go on."""
 
     flag: str  # as it is typed, such as "--dataset val"
     does: str  # what it would do, as a sentence
@@ -57,11 +58,11 @@ class Cancelled(Exception):
 
 
 def never_cancelled() -> bool:
-    """For work that nobody can cancel."""
+    """The `cancelled` callback for work that nobody can cancel."""
     return False
 
 
 def first_line(error: BaseException) -> str:
-    """What a library's error says, cut to fit in one of our messages."""
+    """Returns the first line of a library's error, to quote in one of our messages."""
     lines = str(error).strip().splitlines()
     return lines[0] if lines else type(error).__name__

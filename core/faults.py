@@ -1,4 +1,4 @@
-"""The log of errors that are CueLens's own fault, for a report to its authors."""
+"""Logs errors that are CueLens's own fault, so that the user can report them to its authors."""
 
 import faulthandler
 import platform
@@ -12,7 +12,7 @@ import platformdirs
 
 from .errors import CueLensError, FileError, first_line
 
-_MOST_BYTES = 1 << 20  # then it becomes errors.old.log
+_MOST_BYTES = 1 << 20  # a larger log is renamed to errors.old.log
 
 
 def log_file() -> Path:
@@ -20,17 +20,19 @@ def log_file() -> Path:
 
 
 def summary(error: BaseException) -> str:
+    """Returns the error's type and message in one line."""
     return f"{type(error).__name__}: {first_line(error)}"
 
 
 def report(error: BaseException) -> str:
+    """Returns the traceback, under a line with the time and the versions."""
     return f"{_heading()}\n{''.join(traceback.format_exception(error))}"
 
 
 def log(error: BaseException) -> Path | None:
-    """Returns the log. If it cannot be written, the report goes to standard error."""
+    """Adds the report to the log, and returns its path. If that fails, it goes to standard error, with None."""
     try:
-        with _room().open("a", encoding="utf-8", errors="backslashreplace") as file:
+        with _prepare_log().open("a", encoding="utf-8", errors="backslashreplace") as file:
             print(report(error), file=file)
     except OSError:
         print(report(error), file=sys.stderr)
@@ -39,12 +41,13 @@ def log(error: BaseException) -> Path | None:
 
 
 def log_crashes() -> None:
-    """A crash in a library's own code leaves each thread's place in the log."""
+    """From here on, a crash in a library's native code writes each thread's traceback to the log."""
     with suppress(OSError):
-        faulthandler.enable(_room().open("a"))
+        faulthandler.enable(_prepare_log().open("a"))
 
 
-def _room() -> Path:
+def _prepare_log() -> Path:
+    """Returns the log's path, after making its folder and setting a full log aside."""
     path = log_file()
     path.parent.mkdir(parents=True, exist_ok=True)
     if path.exists() and path.stat().st_size > _MOST_BYTES:
@@ -60,7 +63,7 @@ def _heading() -> str:
 
 
 def error_message(error: Exception) -> str:
-    """What to tell the user. A fault of our own is logged too."""
+    """Returns what to tell the user about an error. One that is CueLens's own fault is logged too."""
     if isinstance(error, CueLensError):
         return error.brief if isinstance(error, FileError) else str(error)
     sys.excepthook(type(error), error, error.__traceback__)

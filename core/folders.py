@@ -1,4 +1,4 @@
-"""Where CueLens keeps things, and how a study names the files around it."""
+"""The folders in which CueLens keeps things, and helpers for paths and for writing files safely."""
 
 import hashlib
 import os
@@ -28,13 +28,16 @@ def settings_file() -> Path:
 
 
 def absolute(path: Path | str) -> Path:
-    """Links among the folders are resolved, so that ".." is safe. The file keeps its own name,
-    because data set caches link readable names to hashes."""
+    """Returns the absolute path, with links among its folders resolved so that ".." is safe.
+
+    A file that is itself a link keeps its name, because data set caches link readable names to hashes.
+    """
     path = Path(path).expanduser()
     return path.resolve() if path.is_dir() else path.parent.resolve() / path.name
 
 
 def relative(path: Path, folder: Path) -> str:
+    """Returns the path relative to a folder, with forward slashes. On another Windows drive it stays absolute."""
     try:
         return Path(os.path.relpath(path, folder)).as_posix()
     except ValueError:  # another Windows drive
@@ -42,6 +45,7 @@ def relative(path: Path, folder: Path) -> str:
 
 
 def file_digest(path: Path) -> str:
+    """Returns the SHA-256 of a file's contents. Raises FileError if it cannot be read."""
     try:
         with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
@@ -51,7 +55,7 @@ def file_digest(path: Path) -> str:
 
 @contextmanager
 def atomic_write(path: Path) -> Iterator[Path]:
-    """Gives a name to write to, which becomes `path` only once the block has succeeded."""
+    """Gives a temporary path to write to, which replaces `path` only once the block has succeeded."""
     partial = path.with_name(f".{uuid4().hex[:8]}-{path.name}")
     try:
         yield partial
@@ -61,7 +65,7 @@ def atomic_write(path: Path) -> Iterator[Path]:
 
 
 def _replace(partial: Path, path: Path) -> None:
-    """Windows refuses while any program has `path` open. Readers of tracks close it at once, so this waits for them."""
+    """Windows refuses while any program has `path` open. Readers of tracks soon close it, so this waits for them."""
     for pause in _REPLACE_PAUSES:
         with suppress(PermissionError):
             partial.replace(path)

@@ -1,4 +1,4 @@
-"""Taking local folders and servers' addresses out of what is exported."""
+"""Takes local folders and servers' addresses out of texts that are exported."""
 
 import re
 
@@ -22,17 +22,17 @@ _SERVER_OR_KEY = re.compile(
 
 
 def names_a_server_or_key(column: str) -> bool:
-    """Whether a column of answers says where they were asked, or with what key. Its value may have any shape."""
+    """Returns whether a column's name shows that it holds a server's address or a key, whatever its values are."""
     return bool(_SERVER_OR_KEY.fullmatch(column))
 
 
 def without_locations(text: str) -> str:
-    """Without folders and servers' addresses, by which models and judges may be known and which errors may name."""
+    """Returns the text without folders and servers' addresses. Models' names and error messages may hold those."""
     return _FOLDERS.sub("", _ADDRESS.sub(SERVER, text))
 
 
 def is_local(path: str) -> bool:
-    """Whether a path, as a table writes it, names folders outside the table's own."""
+    """Returns whether a path, as a table writes it, names folders outside the table's own."""
     return bool(_LOCAL.match(path))
 
 

@@ -1,4 +1,4 @@
-"""The plain values that every layer passes around."""
+"""The plain values that every layer passes around: questions, verdicts, runs, clips, and the edits of reviewers."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -8,75 +8,16 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 
-class EditAction(StrEnum):
-    """docs/study.md has the name and value of each."""
-
-    VERDICT = "verdict"
-    BLIND = "blind"
-    TAG = "tag"
-    NOTE = "note"
-    ANSWER = "answer"
-    STAR = "star"
-    QUESTION = "question"
-    SETTLE = "settle"
-    SET = "set"
-    REEL = "reel"
-    QUERY = "query"
-    TYPES = "types"
-    TRACK = "track"
-    VIEW = "view"
-    RUN = "run"
-
-
-# Each reviewer has their own of these. Of everything else the study has one, which anyone may change.
-PERSONAL_ACTIONS = frozenset({EditAction.VERDICT, EditAction.BLIND, EditAction.TAG, EditAction.NOTE, EditAction.ANSWER})
-REVIEW_ACTIONS = frozenset(
-    {EditAction.VERDICT, EditAction.TAG, EditAction.NOTE, EditAction.QUESTION}
-)  # what makes a question count as reviewed
-
-
-class EditTarget(NamedTuple):
-    """A question; with a run's uid, one answer to it; a run alone; or nothing, when the edit's name says what."""
-
-    dataset: str | None = None
-    question: str | None = None
-    run: str | None = None
-    repeat: int | None = None
-
-    @property
-    def key(self) -> tuple[str, str]:
-        return self.dataset or "", self.question or ""
-
-
-class Change(NamedTuple):
-    """An edit that is still to be made. A value of None withdraws."""
-
-    action: str
-    target: EditTarget
-    name: str
-    value: Any
-
-
-class Edit(NamedTuple):
-    """Those with one author and time were made in one step."""
-
-    uid: str
-    author: str
-    time: str
-    action: str
-    target: EditTarget
-    name: str
-    value: Any
-
-
 class Kind(StrEnum):
+    """How a question is answered: by a lettered option, by one of some labels, or in free words."""
+
     CHOICE = "choice"
     LABEL = "label"
     OPEN = "open"
 
 
 class Outcome(StrEnum):
-    """Studies store positions in this list: add to its end only."""
+    """What a verdict says of an answer. Studies store positions in this list, so add only to its end."""
 
     RIGHT = "right"
     WRONG = "wrong"
@@ -89,6 +30,7 @@ class Outcome(StrEnum):
 
     @property
     def scored(self) -> bool:
+        """Whether it is right or wrong. Every other outcome is unscored."""
         return self is Outcome.RIGHT or self is Outcome.WRONG
 
 
@@ -119,7 +61,7 @@ class Status(StrEnum):
 
 
 class Option(NamedTuple):
-    """A choice's key is its letter. A label is its own key."""
+    """One of a question's options. A choice's key is its letter, and a label is its own key."""
 
     key: str
     text: str
@@ -127,6 +69,8 @@ class Option(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Question:
+    """A question as a file or a reviewer gives it. A change makes a new one, which a study keeps as a revision."""
+
     id: str
     text: str
     kind: Kind = Kind.OPEN
@@ -143,21 +87,23 @@ class Question:
 
     @property
     def key(self) -> str:
+        """The name by which users and messages refer to it."""
         return f"{self.dataset}/{self.id}"
 
     def option_text(self, key: str) -> str | None:
+        """Returns the text of the option with this key, or None if there is no such option."""
         return next((option.text for option in self.options if option.key == key), None)
 
     def shown_in(self, order: Sequence[str]) -> "Question":
-        """With its options in the order of these keys. A choice's letters stay where they are."""
+        """Returns the question with its options in the order of these keys. A choice's letters stay where they are."""
         texts = dict(self.options)
         if sorted(order) != sorted(texts):
             return self
         keys = list(texts) if self.kind is Kind.CHOICE else order
-        return replace(self, options=tuple(Option(key, texts[own]) for key, own in zip(keys, order, strict=True)))
+        return replace(self, options=tuple(Option(key, texts[shown]) for key, shown in zip(keys, order, strict=True)))
 
     def is_listed_in(self, prompt: str) -> bool:
-        """Whether this is a choice, and the prompt gives each of its options' words after that option's letter."""
+        """Returns whether this is a choice, and the prompt gives each option's words after that option's letter."""
         words = " ".join(prompt.split())
         texts = {key: " ".join(text.split()).rstrip(".") for key, text in self.options}
         return self.kind is Kind.CHOICE and all(
@@ -165,7 +111,7 @@ class Question:
         )
 
     def interval(self, duration: float) -> tuple[float, float] | None:
-        """The part of a clip of this length that the question is about, if it names one."""
+        """Returns the part of a clip of this length that the question is about. None if it names no part of it."""
         if self.start is None and self.end is None:
             return None
         start = self.start or 0.0
@@ -174,7 +120,7 @@ class Question:
 
 
 class Shown(NamedTuple):
-    """What was changed about a question as it was asked, that bears on which answer is right."""
+    """The changes with which a question was shown to a model, as far as they bear on which answer is right."""
 
     order: tuple[str, ...] = ()  # the options' keys as they were listed
     mirrored: bool = False
@@ -182,6 +128,7 @@ class Shown(NamedTuple):
 
     @property
     def is_turned(self) -> bool:
+        """Whether the clip was mirrored or reversed, which can change the right answer."""
         return self.mirrored or self.backwards
 
 
@@ -189,6 +136,8 @@ AS_IT_IS = Shown()
 
 
 class Verdict(NamedTuple):
+    """What one source says about one answer, and why."""
+
     source: VerdictSource
     outcome: Outcome
     author: str = ""
@@ -197,7 +146,7 @@ class Verdict(NamedTuple):
     score: float | None = None
     derived: bool = False  # the benchmark authors' rule as applied by an importer
     fault: str = ""  # why the file itself shows that the verdict is no judgement, such as a random pick
-    retired: bool = False  # given against a reference or wording that has changed since
+    retired: bool = False  # given against a reference, wording or interval that has changed since
     span: tuple[int, int] | None = None  # the part of the reply that decided
     rival: str | None = None  # the option that the reply's words name, where its letter names another
     denied: tuple[str, ...] = ()  # the options that a reply without an answer negates
@@ -220,7 +169,7 @@ class Reply:
 
 @dataclass(frozen=True, slots=True)
 class Run:
-    """One model under one setup, or one person."""
+    """One model under one setup, or one person. Its `uid` is permanent, and the same in every copy of the study."""
 
     row: int
     uid: str
@@ -235,6 +184,8 @@ class Run:
 
 @dataclass(frozen=True, slots=True)
 class CameraView:
+    """One camera's video of a clip. Clip time is the video's own time plus the offset."""
+
     name: str
     named: str  # as the source file wrote it
     path: Path | None  # None when it was never found
@@ -244,11 +195,13 @@ class CameraView:
 
 @dataclass(frozen=True, slots=True)
 class TrackFile:
-    kind: str  # "pose", "speech" or "boxes"
+    """A file that goes with a clip, such as its poses or its speech. Clip time is the file's time plus the offset."""
+
+    kind: str  # a name in `tracks.TRACK_KINDS`, such as "pose"
     path: Path
     offset: float = 0.0
     verified: bool = True  # false while the offset is a guess
-    # For a pose: rate, units, up. For speech: recording, and tracks/corrections.py's. For boxes: label, description,
+    # For a pose: rate, units, up. For speech: recording, and reviewers' corrections. For boxes: label, description,
     # expression, speaking. For an estimate: made, view, first_person.
     settings: Mapping[str, Any] = field(default_factory=dict)
     estimator: str = ""  # the models, if the study had it estimated
@@ -256,6 +209,8 @@ class TrackFile:
 
 @dataclass(frozen=True, slots=True)
 class Clip:
+    """What questions are about: a recording or a window into one, with its cameras and its tracks."""
+
     row: int
     name: str
     views: tuple[CameraView, ...]  # none for a track on its own
@@ -277,3 +232,98 @@ class Turn:
     # Its speaker, start and end in its file, by which a correction names it.
     as_written: tuple[str, float, float] | None = field(default=None, compare=False, repr=False)
     words: tuple["Turn", ...] = field(default=(), compare=False, repr=False)  # if its file says when each is spoken
+
+
+class EditAction(StrEnum):
+    """What an edit does. The table has the `name` and the `value` that an edit of each action carries.
+
+    ========  ================================  =====================================================================
+    Action    Name                              Value
+    ========  ================================  =====================================================================
+    verdict                                     outcome, reason, and basis: a digest of what was judged
+    blind                                       outcome, basis and seconds, for a verdict that was given blind
+    tag       The tag                           true
+    note      Its span, if it has one           text, span
+    answer    A random id                       response, blind, seconds, and the wording and interval that were shown
+    star                                        runs: those to show with the question
+    question  wording, references, interval,    That part, in place of the imported one. For `added`, the whole new
+              status or added                   question
+    settle    The action and name in dispute    chosen, and among: a digest of who held what
+    set       Its name                          members, drawn
+    reel      Its name                          members, captions, runs
+    query     Its name                          The query
+    types                                       The list of error types
+    track     Its clip, kind and file name      offset, verified, detached, and settings: speakers' names, the people
+                                                tied to them, changed turns, and what those were formerly called
+    view      Its clip, name and file name      offset, verified
+    run       name, settings, removed, joined   The new value; or the run that it joined; or the run and the dataset
+              or split                          that it was split from
+    ========  ================================  =====================================================================
+    """
+
+    VERDICT = "verdict"
+    BLIND = "blind"
+    TAG = "tag"
+    NOTE = "note"
+    ANSWER = "answer"
+    STAR = "star"
+    QUESTION = "question"
+    SETTLE = "settle"
+    SET = "set"
+    REEL = "reel"
+    QUERY = "query"
+    TYPES = "types"
+    TRACK = "track"
+    VIEW = "view"
+    RUN = "run"
+
+
+# An edit of these actions supersedes only its author's earlier ones. The others supersede anyone's, so two of those
+# stand side by side only after a merge.
+PERSONAL_ACTIONS = frozenset({EditAction.VERDICT, EditAction.BLIND, EditAction.TAG, EditAction.NOTE, EditAction.ANSWER})
+# An edit of these actions makes its question count as reviewed.
+REVIEW_ACTIONS = frozenset({EditAction.VERDICT, EditAction.TAG, EditAction.NOTE, EditAction.QUESTION})
+
+
+class EditTarget(NamedTuple):
+    """What an edit is about. It holds keys and not rows, so it means the same in every copy of a study.
+
+    That is a question; or with a run's uid and a repeat, one answer to it; or a run alone. It is empty where the edit's
+    name says what it is about, as for a reel.
+    """
+
+    dataset: str | None = None
+    question: str | None = None
+    run: str | None = None
+    repeat: int | None = None
+
+    @property
+    def key(self) -> tuple[str, str]:
+        """The question's dataset and id, which are empty if there is no question."""
+        return self.dataset or "", self.question or ""
+
+
+class Change(NamedTuple):
+    """An edit that is still to be made, and so has no author or time yet. A value of None withdraws the earlier one."""
+
+    action: str
+    target: EditTarget
+    name: str
+    value: Any
+
+
+class Edit(NamedTuple):
+    """One entry of the log of what reviewers change. It is never changed or deleted: a later edit supersedes it.
+
+    A value of None withdraws the earlier edit. The edits with one author and time are one step, and an undo is a new
+    step that sets the earlier values again. The tables of questions, runs and people's answers are made to follow the
+    edits. Corrections that are carried over to a new estimate have the author "CueLens".
+    """
+
+    uid: str
+    author: str
+    time: str
+    action: str
+    target: EditTarget
+    name: str
+    value: Any

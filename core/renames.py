@@ -1,4 +1,4 @@
-"""Finding a file again after it has been renamed."""
+"""Finds a file again after it has been renamed or moved, as a study may be while it is open."""
 
 import os
 from collections.abc import Iterable
@@ -10,6 +10,7 @@ _OPEN_FILES = Path("/proc/self/fd")  # on Linux, links to this process's open fi
 
 
 def file_id(path: Path) -> FileId | None:
+    """Returns what identifies a file whatever its name, or None if there is no such file."""
     try:
         status = path.stat()
     except OSError:

@@ -1,4 +1,4 @@
-"""JOINED: say what this file does."""
+"""The name of the person at this computer, which their reviews carry."""
 
 import getpass
 import os
@@ -10,6 +10,7 @@ from .folders import settings_file
 
 
 def current_user() -> str:
+    """Returns the name in CUELENS_USER, or else the one that the user has set, or else their login name."""
     if name := os.environ.get("CUELENS_USER", "").strip():
         return name
     with suppress(OSError, ValueError):
@@ -22,7 +23,7 @@ def current_user() -> str:
 
 
 def set_user(name: str) -> None:
-    """An empty one goes back to the login name."""
+    """Stores the name for later reviews. An empty one goes back to the login name."""
     if os.environ.get("CUELENS_USER", "").strip():
         raise CueLensError("CUELENS_USER is set, and gives your name.")
     try:

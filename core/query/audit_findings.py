@@ -1,4 +1,4 @@
-"""The audit's findings, each with its reason."""
+"""Lists what the audit finds in one question and its answers, with a reason in words for each finding."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
@@ -16,11 +16,13 @@ from .columns import Column
 from .option_arrays import OptionArrays
 from .suspects import QuestionChecks, Votes
 
-_Judged = tuple[Answer, list[Verdict]]
+_JudgedAnswer = tuple[Answer, list[Verdict]]
 
 
 class AuditFinding(NamedTuple):
-    row: int
+    """One check that a question or an answer fails."""
+
+    row: int  # the question's
     check: Check
     reason: str
     answer: Answer | None = None  # None when it is the question that is in doubt
@@ -34,58 +36,59 @@ class AuditFinding(NamedTuple):
 def findings_on(
     runs: Sequence[Run], row: int, question: Question, answers: Mapping[int, Sequence[Answer]]
 ) -> list[AuditFinding]:
-    """`answers` has every run's answers to the question, and `runs` the settings that are implied."""
-    everyone = [answer for own in answers.values() for answer in own]
-    choices = OptionArrays(*(Column.of([to_json(own)]) for own in (question.options, question.references)))
-    doubts = QuestionChecks(runs, partial(_votes, question, answers), choices)
-    found = [AuditFinding(row, *doubt) for doubt in _doubts(doubts, question)]
-    judged = [(answer, judgements(answer.assessment)) for answer in everyone]
-    alike: dict[str, list[_Judged]] = {}
-    for pair in judged:
-        alike.setdefault(fold_text(pair[0].response), []).append(pair)
+    """Returns the findings on a question, then those on its answers.
+
+    `runs` is `Catalog.setups`, and `answers` has every run's answers to the question, by the run's row.
+    """
+    choices = OptionArrays(Column.of([to_json(question.options)]), Column.of([to_json(question.references)]))
+    checks = QuestionChecks(runs, partial(_votes, question, answers), choices)
+    findings = [AuditFinding(row, check, reason) for check, reason in _question_findings(checks, question)]
+    judged = [(answer, judgements(answer.assessment)) for repeats in answers.values() for answer in repeats]
+    by_reply: dict[str, list[_JudgedAnswer]] = {}
     for answer, verdicts in judged:
-        own = [*findings_in(question, answer.response, answer.assessment)]
-        own += _both_ways(answer, verdicts, alike[fold_text(answer.response)])
-        found += [AuditFinding(row, check, reason, answer) for check, reason in own]
-    return found
+        by_reply.setdefault(fold_text(answer.response), []).append((answer, verdicts))
+    for answer, verdicts in judged:
+        for check, reason in findings_in(question, answer.response, answer.assessment):
+            findings.append(AuditFinding(row, check, reason, answer))
+        if contradiction := _contradiction(answer, verdicts, by_reply[fold_text(answer.response)]):
+            findings.append(AuditFinding(row, Check.BOTH_WAYS, contradiction, answer))
+    return findings
 
 
 def _votes(question: Question, answers: Mapping[int, Sequence[Answer]], runs: Sequence[Run]) -> Votes:
-    positions: dict[str | None, int] = {option.key: at for at, option in enumerate(question.options)}
+    positions: dict[str | None, int] = {option.key: position for position, option in enumerate(question.options)}
     votes = np.zeros((max(len(question.options), 1), 1))
-    for own in (answers.get(run.row, ()) for run in runs):
-        for answer in own:
+    for repeats in (answers.get(run.row, ()) for run in runs):
+        for answer in repeats:
             if answer.assessment.reading in positions:
-                votes[positions[answer.assessment.reading], 0] += 1 / len(own)
+                votes[positions[answer.assessment.reading], 0] += 1 / len(repeats)
     return votes
 
 
-def _doubts(doubts: QuestionChecks, question: Question) -> Iterator[tuple[Check, str]]:
+def _question_findings(checks: QuestionChecks, question: Question) -> Iterator[tuple[Check, str]]:
     references = " or ".join(describe_option(question, key) for key in question.references)
-    if doubts.of_questions[0] & BIT[Check.BAD_REFERENCE]:
+    if checks.of_questions[0] & BIT[Check.BAD_REFERENCE]:
         keys = ", ".join(option.key for option in question.options)
         yield Check.BAD_REFERENCE, f"The reference, {references}, is not among the options ({keys})."
-    if (favourite := int(doubts.favourite[0])) >= 0:
+    if (favourite := int(checks.favourite[0])) >= 0:
         voters = [
             f"{round(votes[favourite, 0], 1):g} of {count_of(round(votes.sum()), *nouns)}"
-            for votes, nouns in ((doubts.models, ("model",)), (doubts.people, ("person", "people")))
+            for votes, nouns in ((checks.models, ("model",)), (checks.people, ("person", "people")))
             if votes.any()
         ]
         chosen = describe_option(question, question.options[favourite].key)
         yield Check.CONSENSUS, f"{' and '.join(voters)} chose {chosen}, but the reference is {references}."
 
 
-def _both_ways(answer: Answer, verdicts: list[Verdict], alike: Iterable[_Judged]) -> list[tuple[Check, str]]:
-    for own in verdicts[:1]:
-        for other, others in ((answer, verdicts), *alike):
-            for verdict in others:
-                if verdict.outcome is not own.outcome:
-                    where = "" if other is answer else f" in {other.run.name}"
-                    where += f", repeat {other.repeat}" * (other.run == answer.run and other is not answer)
-                    return [
-                        (
-                            Check.BOTH_WAYS,
-                            f"This reply is {describe_verdict(own)}, and {describe_verdict(verdict)}{where}.",
-                        )
-                    ]
-    return []
+def _contradiction(answer: Answer, verdicts: list[Verdict], same_reply: Iterable[_JudgedAnswer]) -> str:
+    """Says where the answer's words were judged otherwise than by its first verdict. It is empty if nowhere."""
+    if not verdicts:
+        return ""
+    for other, other_verdicts in ((answer, verdicts), *same_reply):
+        for verdict in other_verdicts:
+            if verdict.outcome is not verdicts[0].outcome:
+                place = "" if other is answer else f" in {other.run.name}"
+                if other is not answer and other.run == answer.run:
+                    place += f", repeat {other.repeat}"
+                return f"This reply is {describe_verdict(verdicts[0])}, and {describe_verdict(verdict)}{place}."
+    return ""

@@ -1,4 +1,4 @@
-"""A text per question: reading one quickly, and finding the questions whose text fits a pattern."""
+"""One field of every question, such as its task, in a form that is quick to filter and to group by."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -15,31 +15,33 @@ from .wildcards import Vocabulary
 
 @dataclass(eq=False)
 class Column:
-    """Each distinct text is stored once."""
+    """A text for each question. Each distinct text is stored once, so a test of it need only be made once."""
 
-    values: list[str]
-    codes: NDArray[np.int64]
+    values: list[str]  # the distinct texts
+    codes: NDArray[np.int64]  # for each question, the position of its text in `values`
 
     @classmethod
     def of(cls, texts: list[str]) -> Self:
+        """Makes a column from each question's text."""
         codes = {text: code for code, text in enumerate(dict.fromkeys(texts))}
         return cls(list(codes), np.fromiter(map(codes.__getitem__, texts), np.int64, len(texts)))
 
     def at(self, row: int) -> str:
+        """Returns the text of the question with this row."""
         return self.values[int(self.codes[row - 1])]
 
     def spread(self, per_value: Iterable[bool]) -> NDArray[np.bool_]:
-        """From one item per distinct text to one per question."""
+        """Turns a mask of the distinct texts into a mask of the questions."""
         return np.asarray(per_value, bool).take(self.codes)
 
     def fitting(self, pattern: str) -> NDArray[np.bool_]:
-        """Per distinct text."""
+        """Returns a mask of the distinct texts that fit a wildcard pattern."""
         vocabulary, numbers = self._vocabulary
         return vocabulary.fitting(pattern).take(numbers)
 
     @cached_property
     def numbers(self) -> NDArray[np.float64]:
-        """Per distinct text; NaN where it is no number."""
+        """Each distinct text as a number, or NaN where it is none."""
         return np.array([parse_number(text) for text in self.values], float)
 
     @cached_property

@@ -1,4 +1,4 @@
-"""Which questions a query selects, and what could be typed next."""
+"""What the terms of a query mean: which questions they select, and what the query bar offers to type next."""
 
 import math
 import re
@@ -21,73 +21,72 @@ from .outcomes import OUTCOME_CODES, RunOutcomes
 from .syntax import parse, quote, unfinished
 from .wildcards import wildcard_matcher
 
-_SPECIAL = ("wrong", "right", "is", "ref", "said", "tag", "set", "reel", "reviewer")
-_GROUPS = ("all", "any", "humans")
+# The outcomes that `right:` and `wrong:` select.
+COUNTED = {"right": (Outcome.RIGHT,), "wrong": (Outcome.WRONG, Outcome.UNPARSED, Outcome.REFUSED)}
+
+_KEYWORDS = ("wrong", "right", "is", "ref", "said", "tag", "set", "reel", "reviewer")  # other terms name a field
+_RUN_GROUPS = ("all", "any", "humans")  # these can stand for a run's name
 _UNSCORED = tuple(outcome for outcome in Outcome if not outcome.scored)
-_MARKED: dict[str, Callable[[Edit], bool]] = {
+_EDIT_STATES: dict[str, Callable[[Edit], bool]] = {
     "starred": lambda edit: edit.action == EditAction.STAR,
     "noted": lambda edit: edit.action == EditAction.NOTE,
     "edited": lambda edit: edit.action == EditAction.QUESTION and edit.name in ("wording", "references", "interval"),
     "added": lambda edit: edit.action == EditAction.QUESTION and edit.name == "added",
 }
 _STATUSES = (Status.ACCEPTED, Status.DROPPED)
-_STATES = (
+_STATES = (  # all that can follow `is:`
     "unreviewed",
     "reviewed",
-    *_MARKED,
+    *_EDIT_STATES,
     "disputed",
     "suspect",
     "unscored",
     *map(str, (*_STATUSES, *_UNSCORED, *Kind, *Check)),
 )
-COUNTED = {"right": (Outcome.RIGHT,), "wrong": (Outcome.WRONG, Outcome.UNPARSED, Outcome.REFUSED)}
 
-_Test = Callable[[RunOutcomes], Mask]  # which of a run's answers count
+_AnswerTest = Callable[[RunOutcomes], NDArray[np.bool_]]  # says of each of a run's answers whether it passes
 
 
 def select(catalog: Catalog, query: str, verdicts: str = FINAL) -> NDArray[np.int64]:
-    """The row ids of the questions for which every term holds."""
+    """Returns the rows of the questions for which every term holds. `verdicts` names whose verdicts count."""
     chosen = ~catalog.has_status(Status.WITHDRAWN)
-    selector = _Selector(catalog, verdicts)
+    evaluator = _TermEvaluator(catalog, verdicts)
     for term in parse(query):
-        holds = reduce(np.logical_or, (selector.holds(term.field, value) for value in term.values))
+        holds = reduce(np.logical_or, (evaluator.holds(term.field, value) for value in term.values))
         chosen &= ~holds if term.negated else holds
     return np.flatnonzero(chosen) + 1
 
 
 def with_outcome(catalog: Catalog, runs: Iterable[Run], outcomes: Iterable[Outcome], verdicts: str = FINAL) -> Mask:
-    """The questions to which any of the runs' answers has one of these outcomes."""
-    return _with_any(catalog, runs, _having(outcomes, verdicts))
+    """Returns a mask of the questions to which any answer of these runs has one of these outcomes."""
+    return _with_any_answer(catalog, runs, _outcome_test(outcomes, verdicts))
 
 
 def sampled_answers(catalog: Catalog, query: str) -> list[EditTarget]:
-    """The answers in the sets that the query asks for."""
+    """Returns the answers that are members of the sets which the query asks for."""
     terms = [term for term in parse(query) if normalise_name(term.field or "") == "set" and not term.negated]
-    found = (
-        member
-        for term in terms
-        for name in term.values
-        for member in catalog.members(EditAction.SET, wildcard_matcher(name))
-    )
-    return [member for member in dict.fromkeys(found) if member.run]
+    names = [name for term in terms for name in term.values]
+    members = (member for name in names for member in catalog.members(EditAction.SET, wildcard_matcher(name)))
+    return [member for member in dict.fromkeys(members) if member.run]
 
 
 def completions(catalog: Catalog, query: str, limit: int = 40) -> list[str]:
-    """Whole queries that finish the term being typed."""
-    kept, field, typed = unfinished(query)
+    """Returns whole queries that finish the term which is being typed."""
+    beginning, field, typed = unfinished(query)
     typed = typed.casefold()
     if field is None:
-        names = dict.fromkeys([*_SPECIAL, *catalog.field_names])
-        return [f"{kept}{quote(name)}:" for name in names if typed and name.startswith(typed)]
-    fitting = [value for value in _values(catalog, normalise_name(field), typed) if value and typed in value.casefold()]
+        names = dict.fromkeys([*_KEYWORDS, *catalog.field_names])
+        return [f"{beginning}{quote(name)}:" for name in names if typed and name.startswith(typed)]
+    values = _possible_values(catalog, normalise_name(field), typed)
+    fitting = [value for value in values if value and typed in value.casefold()]
     fitting.sort(key=lambda value: not value.casefold().startswith(typed))
-    return [kept + quote(value) for value in fitting[:limit]]
+    return [beginning + quote(value) for value in fitting[:limit]]
 
 
-def _values(catalog: Catalog, field: str, typed: str) -> Iterable[str]:
+def _possible_values(catalog: Catalog, field: str, typed: str) -> Iterable[str]:
     names = [run.name for run in catalog.runs]
     if field in COUNTED:
-        return [*_GROUPS, *names]
+        return [*_RUN_GROUPS, *names]
     if field == "is":
         return _STATES
     if field == "tag":
@@ -104,131 +103,149 @@ def _values(catalog: Catalog, field: str, typed: str) -> Iterable[str]:
     return catalog.column(field).values if field in catalog.field_names else []
 
 
-def _having(outcomes: Iterable[Outcome], verdicts: str) -> _Test:
+def _outcome_test(outcomes: Iterable[Outcome], verdicts: str) -> _AnswerTest:
     codes = [OUTCOME_CODES[outcome] for outcome in outcomes]
-    return lambda own: reduce(np.logical_or, (own[verdicts] == code for code in codes))
+    return lambda answers: reduce(np.logical_or, (answers[verdicts] == code for code in codes))
 
 
-def _with_any(catalog: Catalog, runs: Iterable[Run], counted: _Test) -> Mask:
-    found = np.zeros(catalog.size, bool)
-    for own in map(catalog.outcomes_of, runs):
-        found |= own.count(counted(own), catalog.size) > 0
-    return found
+def _with_any_answer(catalog: Catalog, runs: Iterable[Run], test: _AnswerTest) -> Mask:
+    mask = np.zeros(catalog.size, bool)
+    for answers in map(catalog.outcomes_of, runs):
+        mask |= answers.count(test(answers), catalog.size) > 0
+    return mask
 
 
-class _Selector:
+class _TermEvaluator:
+    """Turns one value of a term into a mask of the questions for which it holds."""
+
     def __init__(self, catalog: Catalog, verdicts: str) -> None:
         self._catalog = catalog
-        self._source = verdicts
+        self._verdicts = verdicts
 
     def holds(self, field: str | None, value: str) -> Mask:
+        catalog = self._catalog
         if field is None:
-            return self._catalog.searchable.holding(value)
+            return catalog.containing(value)
         match normalise_name(field):
             case "right" | "wrong" as name:
-                return self._among(value, _having(COUNTED[name], self._source))
+                return self._passed_by(value, _outcome_test(COUNTED[name], self._verdicts))
             case "is":
-                return self._state(value.casefold())
+                return self._in_state(value.casefold())
             case "ref":
-                return self._catalog.choices.references_fitting(value)
+                return catalog.choices.references_fitting(value)
             case "said":
                 return self._said(value)
             case "tag":
                 fits = wildcard_matcher(value)
-                return self._catalog.edit_index.having(lambda edit: edit.action == EditAction.TAG and fits(edit.name))
+                return catalog.edit_index.having(lambda edit: edit.action == EditAction.TAG and fits(edit.name))
             case "set":
                 return self._members(EditAction.SET, value)
-            case "reel" if "reel" not in self._catalog.field_names:
+            case "reel" if "reel" not in catalog.field_names:
                 return self._members(EditAction.REEL, value)
-            case "reviewer" if "reviewer" not in self._catalog.field_names:
+            case "reviewer" if "reviewer" not in catalog.field_names:
                 fits = wildcard_matcher(current_user() if value.casefold() == "me" else value)
-                return self._catalog.edit_index.having(lambda edit: edit.action in REVIEW_ACTIONS and fits(edit.author))
+                return catalog.edit_index.having(lambda edit: edit.action in REVIEW_ACTIONS and fits(edit.author))
             case "id":
-                ids = self._column("id", value)
-                for dataset in self._catalog.column("dataset").values:
-                    if value.startswith(f"{dataset}/"):
-                        ids |= self._column("dataset", dataset) & self._column("id", value[len(dataset) + 1 :])
-                return ids
+                return self._with_id(value)
             case name:
-                return self._column(name, value)
+                return self._with_field(name, value)
 
-    def _column(self, name: str, value: str) -> Mask:
+    def _with_field(self, name: str, value: str) -> Mask:
+        """The value is a wildcard pattern or, if no text fits that, a number or a range."""
         column = self._catalog.column(name)
-        found = column.fitting(value)
-        # An id is text: 7 is not 007. It takes only a range written out as one.
-        if not found.any() and (in_range := _range(value)) and (name != "id" or re.search(r"\.\.|[<>]", value)):
-            found = in_range(column.numbers)
-        return column.spread(found)
+        fits = column.fitting(value)
+        # An id is text, so 7 is not 007. It takes only a range that is written out as one.
+        if not fits.any() and (in_range := _range_test(value)) and (name != "id" or re.search(r"\.\.|[<>]", value)):
+            fits = in_range(column.numbers)
+        return column.spread(fits)
 
-    def _share(self, run: Run, counted: _Test) -> tuple[Mask, Mask]:
-        """Where a run answered, and where most of its repeats are counted."""
-        own, size = self._catalog.outcomes_of(run), self._catalog.size
-        replied = own.count(own[FINAL] != OUTCOME_CODES[Outcome.MISSING], size)
-        return replied > 0, 2 * own.count(counted(own), size) > replied
+    def _with_id(self, value: str) -> Mask:
+        """The value is a bare id, or `dataset/id`."""
+        mask = self._with_field("id", value)
+        for dataset in self._catalog.column("dataset").values:
+            if value.startswith(f"{dataset}/"):
+                mask |= self._with_field("dataset", dataset) & self._with_field("id", value[len(dataset) + 1 :])
+        return mask
 
-    def _among(self, who: str, counted: _Test) -> Mask:
+    def _replied_and_passed(self, run: Run, test: _AnswerTest) -> tuple[Mask, Mask]:
+        """Returns where the run replied, and where most of its repeats pass the test."""
+        answers, size = self._catalog.outcomes_of(run), self._catalog.size
+        replies = answers.count(answers[FINAL] != OUTCOME_CODES[Outcome.MISSING], size)
+        return replies > 0, 2 * answers.count(test(answers), size) > replies
+
+    def _passed_by(self, who: str, test: _AnswerTest) -> Mask:
+        """`who` is a run's name, or "all" models that replied, "any" model, or most "humans"."""
         group = who.casefold()
-        if group not in _GROUPS:
-            return self._share(self._catalog.find_run(who), counted)[1]
+        if group not in _RUN_GROUPS:
+            return self._replied_and_passed(self._catalog.find_run(who), test)[1]
         runs = [run for run in self._catalog.runs if run.is_human == (group == "humans")]
-        answered, hits = np.zeros((2, self._catalog.size), np.min_scalar_type(2 * len(runs)))
+        replies, passes = np.zeros((2, self._catalog.size), np.min_scalar_type(2 * len(runs)))
         for run in runs:
-            replied, hit = self._share(run, counted)
-            answered += replied.view(np.uint8)
-            hits += (hit & replied).view(np.uint8)
-        holds: Mask = 2 * hits > answered if group == "humans" else hits > 0
-        return np.asarray(holds & (hits == answered)) if group == "all" else holds
+            replied, passed = self._replied_and_passed(run, test)
+            replies += replied.view(np.uint8)
+            passes += (passed & replied).view(np.uint8)
+        if group == "humans":
+            return np.asarray(2 * passes > replies)
+        if group == "all":
+            return np.asarray((passes > 0) & (passes == replies))
+        return np.asarray(passes > 0)
 
-    def _state(self, state: str) -> Mask:
+    def _in_state(self, state: str) -> Mask:
+        catalog = self._catalog
         if state not in _STATES:
             raise CueLensError(f'There is no "is:{state}". Use one of: {", ".join(_STATES)}.')
         if state in tuple(Kind):
-            return self._column("kind", state)
-        if state in _MARKED:
-            return self._catalog.edit_index.having(_MARKED[state])
-        if state in ("reviewed", "unreviewed"):
-            return np.asarray(self._catalog.edit_index.reviewed() == (state == "reviewed"))
+            return self._with_field("kind", state)
+        if state in _EDIT_STATES:
+            return catalog.edit_index.having(_EDIT_STATES[state])
+        if state == "reviewed":
+            return catalog.edit_index.reviewed()
+        if state == "unreviewed":
+            return ~catalog.edit_index.reviewed()
         if state in _STATUSES:
-            return self._catalog.has_status(Status(state))
+            return catalog.has_status(Status(state))
         if state == "suspect" or state in tuple(Check):
-            return self._catalog.suspects.questions(list(Check) if state == "suspect" else [Check(state)])
+            return catalog.suspects.questions(list(Check) if state == "suspect" else [Check(state)])
         if state == "disputed":
-            return _with_any(self._catalog, self._catalog.runs, lambda own: own["disputed"])
+            return _with_any_answer(catalog, catalog.runs, lambda answers: answers["disputed"])
         outcomes = [outcome for outcome in _UNSCORED if state in (outcome, "unscored")]
-        return with_outcome(self._catalog, self._catalog.runs, outcomes, self._source)
+        return with_outcome(catalog, catalog.runs, outcomes, self._verdicts)
 
     def _said(self, value: str) -> Mask:
         who, equals, label = value.rpartition("=")
         if not (equals and who and label):
             raise CueLensError(f'"said:{value}" needs a run and a label, as in said:RUN=B.')
-        named = self._catalog.choices.options_fitting(label)
+        questions_by_position = self._catalog.choices.options_fitting(label)
 
-        def counted(own: RunOutcomes) -> Mask:
-            said = own[f"{self._source}_said"]
-            each = ((said == position) & questions[own.where] for position, questions in named.items())
-            return reduce(np.logical_or, each, np.zeros(len(said), bool))
+        def chose_label(answers: RunOutcomes) -> NDArray[np.bool_]:
+            positions = answers[f"{self._verdicts}_said"]
+            chose = np.zeros(len(positions), bool)
+            for position, questions in questions_by_position.items():
+                chose |= (positions == position) & questions[answers.where]
+            return chose
 
-        return self._among(who, counted)
+        return self._passed_by(who, chose_label)
 
     def _members(self, action: EditAction, name: str) -> Mask:
         return self._catalog.mask_of(self._catalog.members(action, wildcard_matcher(name)))
 
 
-def _range(value: str) -> Callable[[NDArray[np.float64]], Mask] | None:
-    """A test for 3, 3..5, 3-5, 3.., ..5, >3, >=3, <5 or <=5. Times such as 1:30 count as numbers."""
+def _range_test(value: str) -> Callable[[NDArray[np.float64]], Mask] | None:
+    """Returns a test for 3, 3..5, 3-5, 3.., ..5, >3, >=3, <5 or <=5, or None. Times such as 1:30 count as numbers."""
 
     def number(text: str) -> float | None:
         return parse_time(text) if ":" in text else parse_number(text)
 
     if (exact := number(value)) is not None:
-        return lambda found: found == exact
-    if compared := re.fullmatch(r"([<>])(=?)(.+)", value):
-        if (bound := number(compared[3])) is None:
+        return lambda numbers: numbers == exact
+    if comparison := re.fullmatch(r"([<>]=?)(.+)", value):
+        if (bound := number(comparison[2])) is None:
             return None
-        sign = 1 if compared[1] == ">" else -1
-        return lambda found: (sign * (found - bound) > 0) | ((found == bound) & bool(compared[2]))
+        compare = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal}[comparison[1]]
+        return lambda numbers: compare(numbers, bound)
     if ends := re.fullmatch(r"(.*?)\.\.(.*)", value) or re.fullmatch(r"([\d.:]+)-([\d.:]+)", value):
-        low, high = number(ends[1]) if ends[1] else -math.inf, number(ends[2]) if ends[2] else math.inf
+        low = number(ends[1]) if ends[1] else -math.inf
+        high = number(ends[2]) if ends[2] else math.inf
         if low is not None and high is not None:
-            return lambda found: (low <= found) & (found <= high)
+            return lambda numbers: (low <= numbers) & (numbers <= high)
     return None

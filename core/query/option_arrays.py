@@ -1,4 +1,4 @@
-"""The options and references of many questions, as arrays with a line per question and a column per option."""
+"""The options and references of many questions as arrays, for filters, scores and the audit."""
 
 from functools import cache, cached_property
 
@@ -13,69 +13,81 @@ from .wildcards import Vocabulary
 
 
 class OptionArrays:
-    """Lines are padded, so that the negative positions of "read no option" land on no option."""
+    """Arrays with a line per question. The two-dimensional ones have a column per option.
+
+    Their lines are padded, so that the negative positions which mean "no option was read" index no real option.
+    """
+
+    names: list[str]  # each distinct option text, as it was first spelt
+    texts: NDArray[np.int32]  # each option's position in `names`, or -1 for padding
+    right: NDArray[np.bool_]  # whether each option is a reference, or has the same text as one
+    reference: NDArray[np.int64]  # the position of the first reference among the options, or -1
+    counts: NDArray[np.int64]  # how many options there are
+    chance: NDArray[np.float64]  # the chance of guessing right
+    has_reference: NDArray[np.bool_]
 
     def __init__(self, options: Column, references: Column) -> None:
-        """Takes them as JSON. Questions that have both in common are worked through once."""
+        """Takes both columns as JSON. Each distinct pair of options and references is worked through only once."""
         self._options, self._references = options, references
         self._texts, self._keys = Vocabulary(), Vocabulary()
-        self._text_numbers, self._key_numbers = self._numbered()
-        self.names = self._texts.names  # each distinct option text, as first spelt
-        self._pairs, self._pair_of = np.unique(
-            options.codes * len(references.values) + references.codes, return_inverse=True
-        )
+        self._text_numbers, self._key_numbers = self._number_options()
+        pair_codes = options.codes * len(references.values) + references.codes
+        self._pairs, self._pair_of_question = np.unique(pair_codes, return_inverse=True)
+
         texts = self._text_numbers[self._pairs // max(len(references.values), 1)]
-        first = np.full(len(texts), -1, np.int64)
+        first_reference = np.full(len(texts), -1, np.int64)
         is_reference = np.zeros(texts.shape, bool)
-        for at, (own, keys) in enumerate(self._lines()):
-            listed = [key for key, _ in parse_options(own)]
-            for key in reversed(keys):
-                if key in listed:
-                    first[at] = position = listed.index(key)
-                    is_reference[at, position] = True
+        for pair, (options_json, reference_keys) in enumerate(self._distinct_pairs()):
+            option_keys = [key for key, _ in parse_options(options_json)]
+            for key in reversed(reference_keys):
+                if key in option_keys:
+                    first_reference[pair] = position = option_keys.index(key)
+                    is_reference[pair, position] = True
         right = np.zeros(texts.shape, bool)
         for position in np.flatnonzero(is_reference.any(axis=0)).tolist():
             right |= is_reference[:, position, None] & (texts == texts[:, position, None])
 
-        self.texts: NDArray[np.int32] = texts[self._pair_of]  # numbers in `names`, or -1
-        self.right: NDArray[np.bool_] = right[self._pair_of]  # an option with a reference's text is right too
-        self.reference: NDArray[np.int64] = first[self._pair_of]  # the position of the first, or -1
-        self.counts: NDArray[np.int64] = (texts >= 0).sum(axis=1)[self._pair_of]
-        self.chance: NDArray[np.float64] = np.maximum(right.sum(axis=1)[self._pair_of], self.counts > 0) / np.maximum(
-            self.counts, 1
-        )  # of guessing right
+        self.names = self._texts.names
+        self.texts = texts[self._pair_of_question]
+        self.right = right[self._pair_of_question]
+        self.reference = first_reference[self._pair_of_question]
+        self.counts = (texts >= 0).sum(axis=1)[self._pair_of_question]
+        # A question with options but without a reference among them is taken to have one right option.
+        right_options = np.maximum(right.sum(axis=1)[self._pair_of_question], np.minimum(self.counts, 1))
+        self.chance = right_options / np.maximum(self.counts, 1)
         self.has_reference = references.spread([bool(parse_references(text)) for text in references.values])
 
     def options_fitting(self, pattern: str) -> dict[int, NDArray[np.bool_]]:
-        """By position, the questions whose option there fits by its key or its text."""
+        """Returns, by position, a mask of the questions whose option there fits the pattern by its key or its text."""
         fits = self._texts.fitting(pattern).take(self._text_numbers)
         fits |= self._keys.fitting(pattern).take(self._key_numbers)
-        return {at: self._options.spread(own) for at, own in enumerate(fits.T) if own.any()}
+        return {position: self._options.spread(mask) for position, mask in enumerate(fits.T) if mask.any()}
 
     def references_fitting(self, pattern: str) -> NDArray[np.bool_]:
-        """The questions with a reference that fits, by its key or its option's text."""
+        """Returns a mask of the questions with a reference that fits the pattern by its key or its option's text."""
         spellings, pairs = self._reference_spellings
-        found = np.zeros(len(self._pairs), bool)
-        found[pairs[spellings.spread(spellings.fitting(pattern))]] = True
-        return found.take(self._pair_of)
+        fits = np.zeros(len(self._pairs), bool)
+        fits[pairs[spellings.spread(spellings.fitting(pattern))]] = True
+        return fits.take(self._pair_of_question)
 
     @cached_property
     def _reference_spellings(self) -> tuple[Column, NDArray[np.int64]]:
-        """Each beside the pair of options and references that has it."""
+        """Every reference's key and text, and for each the pair of options and references that it belongs to."""
         spellings, pairs = [], []
-        for at, (options, keys) in enumerate(self._lines()):
-            texts = dict(parse_options(options))
+        for pair, (options_json, keys) in enumerate(self._distinct_pairs()):
+            texts = dict(parse_options(options_json))
             spellings += [*keys, *(texts.get(key, key) for key in keys)]
-            pairs += [at] * (2 * len(keys))
+            pairs += [pair] * (2 * len(keys))
         return Column.of(spellings), np.array(pairs, np.int64)
 
-    def _lines(self) -> list[tuple[str, tuple[str, ...]]]:
+    def _distinct_pairs(self) -> list[tuple[str, tuple[str, ...]]]:
+        """Returns each pair's options as JSON, and its references."""
         options, references = self._options.values, self._references.values
         codes = (divmod(pair, len(references)) for pair in self._pairs.tolist())
-        return [(options[one], parse_references(references[other])) for one, other in codes]
+        return [(options[option_code], parse_references(references[code])) for option_code, code in codes]
 
-    def _numbered(self) -> NDArray[np.int32]:
-        """The texts, then the keys, of each distinct list of options."""
+    def _number_options(self) -> NDArray[np.int32]:
+        """Returns two grids with a line per distinct list of options: the numbers of its texts, and of its keys."""
         number_of_key = cache(self._keys.number)
         texts, keys, counts = [], [], []
         for options in map(parse_options, self._options.values):

@@ -1,4 +1,7 @@
-"""One run's outcomes, laid out for filters and scores. Every connection in the process shares them."""
+"""A run's outcomes as one packed array, which is all that filters and scores need to know of its answers.
+
+`study.outcomes` works these arrays out and stores them.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
@@ -13,20 +16,27 @@ from cuelens.core.scoring.verdicts import VERDICT_SOURCES
 
 OUTCOMES = tuple(Outcome)
 OUTCOME_CODES = {outcome: code for code, outcome in enumerate(OUTCOMES)}
-# One entry per answer, in order of question. Each source has an outcome's code, and the position of the
-# option that it read: -1 for none, and from -2 down for NO_LABEL. `reply` is a checksum of its words, and `flags` is
-# what the audit finds in it.
+# There is one entry per answer, in order of question.
 LAYOUT = np.dtype(
-    [("question", "<i4"), ("disputed", "?"), ("reply", "<u4"), ("flags", "<u2")]
-    + [(source, "u1") for source in VERDICT_SOURCES]
-    + [(f"{source}_said", "<i2") for source in VERDICT_SOURCES]
+    [
+        ("question", "<i4"),  # the question's row
+        ("disputed", "?"),  # whether reviewers disagree about it
+        ("reply", "<u4"),  # a checksum of its words
+        ("flags", "<u2"),  # what the audit finds in it, as `checks.BIT` and `checks.JUDGED`
+        *[(source, "u1") for source in VERDICT_SOURCES],  # each source's outcome, as its code
+        # The position of the option that each source read: -1 for none, and from -2 down for those of NO_LABEL.
+        *[(f"{source}_said", "<i2") for source in VERDICT_SOURCES],
+    ]
 )
 
 PackedOutcomes = NDArray[np.void]
 
 
 class RunOutcomes:
-    """It never changes, so what is worked out from it cannot go stale."""
+    """One run's packed outcomes, with views of them that are made on first use.
+
+    It never changes, so every connection in the process can share it.
+    """
 
     def __init__(self, data: bytes) -> None:
         self.data = data
@@ -34,24 +44,25 @@ class RunOutcomes:
         self._fields: dict[str, NDArray[Any]] = {}
 
     def __getitem__(self, field: str) -> NDArray[Any]:
-        """A field of each answer. It is many times quicker to go through here than within `packed`."""
+        """Returns one field of every answer. This contiguous copy is many times quicker to use than `packed[field]`."""
         if field not in self._fields:
-            own = self.packed[field].copy()
-            own.flags.writeable = False
-            self._fields[field] = own
+            values = self.packed[field].copy()
+            values.flags.writeable = False
+            self._fields[field] = values
         return self._fields[field]
 
     @property
     def has_repeats(self) -> bool:
+        """Whether the run answered any question more than once."""
         return self._order[0]
 
     @property
     def where(self) -> slice | NDArray[np.int64]:
-        """Picks each answer's item from an array by question."""
+        """An index into an array with an item per question, which gives an array with an item per answer."""
         return self._order[1]
 
     def count(self, chosen: NDArray[np.bool_], size: int) -> NDArray[np.integer]:
-        """How many of each question's answers are among the chosen."""
+        """Returns, for each of the study's `size` questions, how many of its answers the mask `chosen` holds."""
         if self.has_repeats:
             return np.bincount(self.packed["question"][chosen] - 1, minlength=size)
         counts = np.zeros(size, np.uint8)
@@ -68,7 +79,7 @@ class RunOutcomes:
 
 
 class PackedByRun(Mapping[int, PackedOutcomes]):
-    """By the run's row. Each is read when it is first asked for."""
+    """Runs' packed outcomes by the run's row. Each is read when it is first asked for."""
 
     def __init__(self, runs: Iterable[Run], read: Callable[[Run], RunOutcomes]) -> None:
         self._runs, self._read = {run.row: run for run in runs}, read
@@ -86,9 +97,9 @@ class PackedByRun(Mapping[int, PackedOutcomes]):
 _newest: WeakValueDictionary[str, RunOutcomes] = WeakValueDictionary()  # by the run's uid
 
 
-def shared(run: Run, data: bytes) -> RunOutcomes:
-    """The one that some connection holds already, if its bytes are the same."""
-    known = _newest.get(run.uid)
-    if known is None or known.data != data:
-        known = _newest[run.uid] = RunOutcomes(data)
-    return known
+def share_outcomes(run: Run, data: bytes) -> RunOutcomes:
+    """Returns the outcomes for these bytes. If some connection holds equal ones already, it returns those."""
+    outcomes = _newest.get(run.uid)
+    if outcomes is None or outcomes.data != data:
+        outcomes = _newest[run.uid] = RunOutcomes(data)
+    return outcomes

@@ -1,4 +1,7 @@
-"""What a run was given, where its settings do not say: from the frames that it recorded, or else from its name."""
+"""Finds runs by name, and works out how each was set up: with how many frames, and with or without video and sound.
+
+Imported runs often have no settings. Their recorded frames, or else their names, then say what they were given.
+"""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -7,104 +10,102 @@ from functools import lru_cache
 from typing import Any
 
 from cuelens.core.errors import CueLensError
-from cuelens.core.patterns import regex
 from cuelens.core.records import Run
 
 _OFF_UNLESS_SET = ("tuning", "subtitles", "thinking", "variant")
-
-
-def twins(run: Run, among: Sequence[Run]) -> list[tuple[Run, str]]:
-    """The same model's runs that differ from this one in one setting, each with that setting's name."""
-    model = str(run.settings.get("model", "")).casefold()
-    kin = [other for other in among if model and str(other.settings.get("model", "")).casefold() == model]
-    differing = [(other, _differences(run.settings, other.settings)) for other in kin if other.row != run.row]
-    return [(other, names[0]) for other, names in differing if len(names) == 1]
-
-
-def _differences(one: Mapping[str, Any], other: Mapping[str, Any]) -> list[str]:
-    """An unknown number of frames, video or audio differs from nothing. The others are off unless they are set."""
-    known = [name for name in ("video", "frames", "audio") if name in one and name in other]
-    names = [name for name in known if one[name] != other[name]]
-    if (
-        "frames" not in names
-        and one.get("fps") != other.get("fps")
-        and all({"fps", "frames"} & s.keys() for s in (one, other))
-    ):
-        names.append("frames")
-    names += [name for name in _OFF_UNLESS_SET if (one.get(name) or None) != (other.get(name) or None)]
-    if "video" in names:
-        return [name for name in names if name not in ("frames", "audio")]  # they go with the video
-    return names + [name for name in ("interval_only", "view") if (one.get(name) or 0) != (other.get(name) or 0)]
-
-
-def find_run(among: Sequence[Run], name: str) -> Run:
-    """The run with this name, or the only one whose name contains it."""
-    wanted = name.casefold()
-    found = [run for run in among if run.name.casefold() == wanted]
-    found = found or [run for run in among if wanted in run.name.casefold()]
-    if len(found) == 1:
-        return found[0]
-    names = ", ".join(run.name for run in (found or among)[:8]) or "none"
-    raise CueLensError(
-        f'"{name}" fits several runs: {names}.' if found else f'There is no run "{name}". Runs: {names}.'
-    )
-
-
-_SIGNS = {
-    "video": r"(?:no|without)[-_ ]?(?:video|frames)|text[-_ ]?only(?![-_ ]false)|blind",
-    "audio": r"(?:no|without)[-_ ]?(?:audio|sound)|muted",
+# What a run's name may say about its setup, as in "qwen-16f" or "omni (no audio)".
+_NAME_HINTS = {
+    "no_video": r"(?:no|without)[-_ ]?(?:video|frames)|text[-_ ]?only(?![-_ ]false)|blind",
+    "no_audio": r"(?:no|without)[-_ ]?(?:audio|sound)|muted",
     "with_audio": r"(?:with[-_ ]?)(?:audio|sound)",
     "with_video": r"(?:with[-_ ]?)video",
     "frames": r"(\d{1,4})[-_ ]?(?:frames?|f)|n?frames?[-_ =]?(\d{1,4})",
 }
-_PATTERNS = {name: regex(rf"(?<![a-z\d])(?:{sign})(?![a-z\d])", re.I) for name, sign in _SIGNS.items()}
+_HINT_PATTERNS = {name: re.compile(rf"(?<![a-z\d])(?:{hint})(?![a-z\d])", re.I) for name, hint in _NAME_HINTS.items()}
 
 
-def imply_settings(run: Run, frames: int | None) -> Run:
+def find_run(runs: Sequence[Run], name: str) -> Run:
+    """Returns the run with this name, or the only one whose name contains it. Raises CueLensError otherwise."""
+    wanted = name.casefold()
+    matches = [run for run in runs if run.name.casefold() == wanted]
+    matches = matches or [run for run in runs if wanted in run.name.casefold()]
+    if len(matches) == 1:
+        return matches[0]
+    names = ", ".join(run.name for run in (matches or runs)[:8]) or "none"
+    if matches:
+        raise CueLensError(f'"{name}" fits several runs: {names}.')
+    raise CueLensError(f'There is no run "{name}". Runs: {names}.')
+
+
+def twins(run: Run, among: Sequence[Run]) -> list[tuple[Run, str]]:
+    """Returns the same model's runs that differ from this one in one setting, each with that setting's name."""
+    model = str(run.settings.get("model", "")).casefold()
+    same_model = [other for other in among if model and str(other.settings.get("model", "")).casefold() == model]
+    differing = [(other, _differences(run.settings, other.settings)) for other in same_model if other.row != run.row]
+    return [(other, names[0]) for other, names in differing if len(names) == 1]
+
+
+def _differences(first: Mapping[str, Any], second: Mapping[str, Any]) -> list[str]:
+    """Returns the names of the settings that differ. Frames, video and audio differ only where both are known."""
+    known = [name for name in ("video", "frames", "audio") if name in first and name in second]
+    names = [name for name in known if first[name] != second[name]]
+    both_say_frames = all({"fps", "frames"} & settings.keys() for settings in (first, second))
+    if "frames" not in names and both_say_frames and first.get("fps") != second.get("fps"):
+        names.append("frames")
+    names += [name for name in _OFF_UNLESS_SET if (first.get(name) or None) != (second.get(name) or None)]
+    if "video" in names:
+        return [name for name in names if name not in ("frames", "audio")]  # they go with the video
+    return names + [name for name in ("interval_only", "view") if (first.get(name) or 0) != (second.get(name) or 0)]
+
+
+def imply_settings(run: Run, recorded_frames: int | None) -> Run:
+    """Returns the run with `model` set, and `frames`, `video` and `audio` where they can be told. Its settings win."""
     if run.is_human:
         return run
-    implied = _from_name(run.name) | ({} if frames is None or "fps" in run.settings else {"frames": frames})
-    settings = implied | {name: value for name, value in run.settings.items() if value is not None}
+    settings = dict(_settings_in_name(run.name))
+    if recorded_frames is not None and "fps" not in run.settings:
+        settings["frames"] = recorded_frames
+    settings |= {name: value for name, value in run.settings.items() if value is not None}
     if "frames" in settings and run.settings.get("video") is None:
         settings["video"] = settings["frames"] != 0
     return replace(run, settings=settings)
 
 
-def imply_all_settings(runs: list[Run], frames: Mapping[int, int | None]) -> list[Run]:
-    """Beside a run that is called "omni-no-audio", plain "omni" had the audio."""
-    done = [imply_settings(run, frames[run.row]) for run in runs]
+def imply_all_settings(runs: list[Run], recorded_frames: Mapping[int, int | None]) -> list[Run]:
+    """Implies each run's settings, and also compares names: beside "omni-no-audio", plain "omni" had the audio."""
+    implied_runs = [imply_settings(run, recorded_frames[run.row]) for run in runs]
     for name in ("video", "audio"):
-        without = {
-            own.settings["model"]
-            for run, own in zip(runs, done, strict=True)
-            if own.settings.get(name) is False and (name == "video" or name not in run.settings)
+        models_without = {
+            implied.settings["model"]
+            for run, implied in zip(runs, implied_runs, strict=True)
+            if implied.settings.get(name) is False and (name == "video" or name not in run.settings)
         }
-        done = [
-            replace(run, settings={name: True, **run.settings}) if run.settings.get("model") in without else run
-            for run in done
+        implied_runs = [
+            replace(run, settings={name: True, **run.settings}) if run.settings.get("model") in models_without else run
+            for run in implied_runs
         ]
-    return done
+    return implied_runs
 
 
 def is_without_video(run: Run) -> bool:
     return run.settings.get("video") is False
 
 
-def is_varied(run: Run, *ways: str) -> bool:
-    """Whether CueLens asked it with one of these changes, such as "mirrored"."""
-    return any(way in run.settings.get("variant", "") for way in ways)
+def is_varied(run: Run, *changes: str) -> bool:
+    """Returns whether CueLens asked the run with one of these changes, such as "mirrored"."""
+    return any(change in run.settings.get("variant", "") for change in changes)
 
 
 @lru_cache(maxsize=1024)
-def _from_name(name: str) -> dict[str, Any]:
-    found = {sign: pattern.search(name) for sign, pattern in _PATTERNS.items()}
-    for pattern in _PATTERNS.values():
+def _settings_in_name(name: str) -> Mapping[str, Any]:
+    hints = {hint: pattern.search(name) for hint, pattern in _HINT_PATTERNS.items()}
+    for pattern in _HINT_PATTERNS.values():
         name = pattern.sub("", name)
-    implied: dict[str, Any] = {"model": re.sub(r"\(\s*\)", "", name).strip(" -_,")}
-    if found["video"]:
-        implied["frames"] = 0
-    elif frames := found["frames"]:
-        implied["frames"] = int(frames[1] or frames[2])
-    if found["audio"] or found["with_audio"]:
-        implied["audio"] = not found["audio"]
-    return implied
+    settings: dict[str, Any] = {"model": re.sub(r"\(\s*\)", "", name).strip(" -_,")}
+    if hints["no_video"]:
+        settings["frames"] = 0
+    elif frames := hints["frames"]:
+        settings["frames"] = int(frames[1] or frames[2])
+    if hints["no_audio"] or hints["with_audio"]:
+        settings["audio"] = not hints["no_audio"]
+    return settings

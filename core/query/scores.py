@@ -1,14 +1,17 @@
-"""Scores of many runs at once. Where no question was asked twice, they are all a matter of counting."""
+"""Scores runs on groups of questions, from the catalog's arrays. `cuelens score` and the analyses all count here.
 
-from collections.abc import Iterator, Sequence
+Groups of questions are given by their indices, which are their rows less one. Intervals are clustered by clip.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cuelens.core.errors import CueLensError
-from cuelens.core.records import Outcome, Run, Status
-from cuelens.core.scoring.metrics import Proportion, label_metrics
+from cuelens.core.records import Kind, Outcome, Run, Status, VerdictSource
+from cuelens.core.scoring.metrics import LABEL_METRICS, Proportion, label_metrics
 from cuelens.core.scoring.verdicts import FINAL, VERDICT_SOURCES
 
 from .catalog import NOT_ASKED, Catalog, Mask
@@ -16,14 +19,16 @@ from .language import select
 from .option_arrays import OptionArrays
 from .outcomes import OUTCOME_CODES, PackedOutcomes
 
-Codes = NDArray[np.uint8]  # as `Catalog.codes` gives them: a line per run
+Codes = NDArray[np.uint8]  # as `Catalog.codes` gives them, with a line per run
+Indices = NDArray[np.int64]
+_RIGHT, _WRONG = OUTCOME_CODES[Outcome.RIGHT], OUTCOME_CODES[Outcome.WRONG]  # every higher code is unscored
 
 
 class RunScore(NamedTuple):
-    """A run's score on those of some questions that it answered."""
+    """A run's score on those questions of a group that it answered."""
 
     total: int
-    correct: float
+    correct: float  # a question's repeats share one point
     unscored: float
     accuracy: float | None  # None if no answer is right or wrong, since 0 would say that they are all wrong
     interval: tuple[float, float] | None
@@ -35,187 +40,264 @@ class RunScore(NamedTuple):
         return cls(total, correct, unscored, proportion.mean, proportion.interval)
 
 
-def run_scores(codes: Codes, at: NDArray[np.int64], clips: NDArray[np.int64]) -> list[RunScore | None]:
-    """None for a run that answered none of the questions."""
-    # Per run: its counts, then the sums over clips of each product of right and asked, which give the variance.
-    sums = np.zeros((6, len(codes)), np.int64)
-    for places in _by_clip(at, clips):
-        own, size = codes.take(places, axis=1), len(places)
-        asked, right = own != NOT_ASKED, own == OUTCOME_CODES[Outcome.RIGHT]
-        counts = [_count(asked), _count(right), _count(own <= OUTCOME_CODES[Outcome.WRONG])]
-        hits = _per_clip(right)
-        squares = _total(hits * hits) if size > 1 else counts[1]
-        if size == 1 or asked.all():
-            sums += [*counts, squares, size * counts[1], size * counts[0]]
-        else:
-            given = _per_clip(asked)
-            sums += [*counts, squares, _total(hits * given), _total(given * given)]
-    return [_tally(*own) if own[0] else None for own in sums.T.tolist()]
-
-
-def accuracies(codes: Codes, at: NDArray[np.int64]) -> list[float | None]:
-    """None for a run that has no answer among the questions that is right or wrong."""
-    own = codes if len(at) == codes.shape[1] else codes.take(at, axis=1)
-    counts = (
-        _count(own != NOT_ASKED),
-        _count(own == OUTCOME_CODES[Outcome.RIGHT]),
-        _count(own <= OUTCOME_CODES[Outcome.WRONG]),
-    )
-    return [right / total if judged else None for total, right, judged in np.transpose(counts).tolist()]
-
-
-def _by_clip(at: NDArray[np.int64], clips: NDArray[np.int64]) -> Iterator[NDArray[np.int64]]:
-    """For each number of questions that clips have, a table of the questions with a column per clip."""
-    ordered = at[np.argsort(clips[at], kind="stable")]
-    starts = np.flatnonzero(np.diff(clips[ordered], prepend=-1))
-    sizes = np.diff(starts, append=len(at))
-    for size in np.flatnonzero(np.bincount(sizes)):
-        yield ordered[starts[sizes == size] + np.arange(size)[:, None]]
-
-
-def _per_clip(chosen: NDArray[np.bool_]) -> NDArray[np.integer]:
-    """In the smallest type that holds a product of two."""
-    return np.asarray(chosen.view(np.uint8).sum(axis=1, dtype=np.min_scalar_type(chosen.shape[1] ** 2)))
-
-
-def _count(chosen: NDArray[np.bool_]) -> NDArray[np.int64]:
-    return np.array([np.count_nonzero(line) for line in chosen], np.int64)  # far quicker than with an axis
-
-
-def _total(numbers: NDArray[np.integer]) -> NDArray[np.int64]:
-    return np.asarray(numbers.sum(axis=1, dtype=np.int64))
-
-
-def _tally(total: int, right: int, judged: int, right_right: int, right_asked: int, asked_asked: int) -> RunScore:
-    variance = (total**2 * right_right - 2 * total * right * right_asked + right**2 * asked_asked) / total**4
-    return RunScore.of(total, right, total - judged, Proportion(right / total, total, total**2 / asked_asked, variance))
-
-
 class QuestionShares(NamedTuple):
-    """Per question: whether a run has an answer, and the share of its repeats that are right, and unscored."""
+    """One run's result on each question: whether it has an answer, and what share of its repeats is right or unscored.
+
+    For a run without repeats, the shares are the small whole numbers 0 and 1.
+    """
 
     asked: NDArray[np.bool_]
-    right: NDArray[np.number]  # small whole numbers for a run without repeats
+    right: NDArray[np.number]
     unscored: NDArray[np.number]
 
     @classmethod
     def of(cls, catalog: Catalog, run: Run, verdicts: str) -> Self:
-        own = catalog.outcomes_of(run)
-        outcome = own[verdicts]
-        repeats, right, unscored = (
-            own.count(counted, catalog.size)
-            for counted in (
-                np.ones(len(outcome), bool),
-                outcome == OUTCOME_CODES[Outcome.RIGHT],
-                outcome > OUTCOME_CODES[Outcome.WRONG],
-            )
-        )
-        if not own.has_repeats:
+        answers = catalog.outcomes_of(run)
+        codes = answers[verdicts]
+        repeats = answers.count(np.ones(len(codes), bool), catalog.size)
+        right = answers.count(codes == _RIGHT, catalog.size)
+        unscored = answers.count(codes > _WRONG, catalog.size)
+        if not answers.has_repeats:
             return cls(repeats > 0, right.view(np.int8), unscored.view(np.int8))
         return cls(repeats > 0, right / np.maximum(repeats, 1), unscored / np.maximum(repeats, 1))
 
-    def answered(self, at: NDArray[np.int64]) -> NDArray[np.int64]:
-        return at if self.asked.all() else at.compress(self.asked.take(at))
+    def answered(self, indices: Indices) -> Indices:
+        """Returns those of the questions that the run answered."""
+        return indices if self.asked.all() else indices.compress(self.asked.take(indices))
 
-    def judged(self, at: NDArray[np.int64]) -> bool:
-        """Whether any answer to these questions is right or wrong."""
+    def judged(self, indices: Indices) -> bool:
+        """Returns whether any answer to these questions is right or wrong."""
         # The first few nearly always settle it, which saves a pass over a large study.
-        return any((self.asked[part] & (self.unscored[part] < 1)).any() for part in (at[:64], at))
+        return any((self.asked[part] & (self.unscored[part] < 1)).any() for part in (indices[:64], indices))
 
     def tally(
-        self, own: NDArray[np.int64], clips: NDArray[np.int64], weights: NDArray[np.float64] | None = None
+        self, indices: Indices, clips: NDArray[np.int64], weights: NDArray[np.float64] | None = None
     ) -> RunScore | None:
-        """On questions that it answered."""
-        if not len(own):
+        """Returns the score on these questions, all of which the run must have answered. None if there are none."""
+        if not len(indices):
             return None
-        right = self.right.take(own)
-        proportion = Proportion.of(right, clips.take(own), weights)
-        return RunScore.of(len(own), sum_shares(right), sum_shares(self.unscored.take(own)), proportion)
+        right = self.right.take(indices)
+        proportion = Proportion.of(right, clips.take(indices), weights)
+        return RunScore.of(len(indices), sum_shares(right), sum_shares(self.unscored.take(indices)), proportion)
 
 
 class Scorer:
-    """Scores runs on one group of questions after another: all at once, but for those with repeats."""
+    """Scores several runs on one group of questions after another.
+
+    Runs without repeats are all scored at once, by counting. The others go through their `QuestionShares`.
+    """
 
     def __init__(self, catalog: Catalog, runs: Sequence[Run], verdicts: str) -> None:
         self._catalog, self._codes = catalog, catalog.codes(runs, verdicts)
-        repeating = (at for at, run in enumerate(runs) if catalog.outcomes_of(run).has_repeats)
-        self._shares = {at: QuestionShares.of(catalog, runs[at], verdicts) for at in repeating}
+        self._shares = {
+            number: QuestionShares.of(catalog, run, verdicts)
+            for number, run in enumerate(runs)
+            if catalog.outcomes_of(run).has_repeats
+        }
 
-    def tallies(self, at: NDArray[np.int64]) -> list[RunScore | None]:
-        found = run_scores(self._codes, at, self._catalog.clips)
-        for number, own in self._shares.items():
-            found[number] = own.tally(own.answered(at), self._catalog.clips)
-        return found
+    def tallies(self, indices: Indices) -> list[RunScore | None]:
+        """Returns each run's score, or None for a run that answered none of the questions."""
+        scores = run_scores(self._codes, indices, self._catalog.clips)
+        for number, shares in self._shares.items():
+            scores[number] = shares.tally(shares.answered(indices), self._catalog.clips)
+        return scores
 
-    def accuracies(self, at: NDArray[np.int64]) -> list[float | None]:
-        """None for a run whose answers to the questions are all unscored."""
-        found = accuracies(self._codes, at)
-        for number, own in self._shares.items():
-            found[number] = float(own.right[own.answered(at)].mean()) if own.judged(at) else None
-        return found
+    def accuracies(self, indices: Indices) -> list[float | None]:
+        """Returns each run's accuracy, or None for a run whose answers to the questions are all unscored."""
+        results = accuracies(self._codes, indices)
+        for number, shares in self._shares.items():
+            results[number] = float(shares.right[shares.answered(indices)].mean()) if shares.judged(indices) else None
+        return results
 
-    def answered(self, number: int, at: NDArray[np.int64]) -> NDArray[np.int64]:
-        """Those of the questions that the run in this place answered."""
-        return at.compress(self._codes[number].take(at) != NOT_ASKED)
+    def answered(self, number: int, indices: Indices) -> Indices:
+        """Returns those of the questions that were answered by the run at this place among the scorer's runs."""
+        return indices.compress(self._codes[number].take(indices) != NOT_ASKED)
 
 
-def score_fields(tally: RunScore, questions: int) -> dict[str, Any]:
-    """As scripts get them."""
+class RecordedMarks:
+    """The marks that a run's result files record, such as a judge's 0 to 5, each averaged over a question's repeats."""
+
+    def __init__(self, catalog: Catalog, marks: Iterator[tuple[int, float]]) -> None:
+        """`marks` has the question's row and the mark of each judged answer, with NaN where its verdict has no mark."""
+        self._kinds = [catalog.is_kind(kind) for kind in Kind]
+        self._counts, self._totals = np.zeros((2, catalog.size))
+        for row, mark in marks:
+            self._counts[row - 1] += 1
+            self._totals[row - 1] += mark
+
+    def mean(self, indices: Indices) -> float | None:
+        """Returns the mean over the kinds of question in which every verdict has a mark. One of only some misleads."""
+        indices = indices[self._counts[indices] > 0]
+        marks = self._totals[indices] / self._counts[indices]
+        by_kind = [marks[is_kind[indices]] for is_kind in self._kinds]
+        complete = [kind_marks for kind_marks in by_kind if not np.isnan(kind_marks).any()]
+        return float(np.concatenate(complete).mean()) if any(map(len, complete)) else None
+
+
+def score_table(
+    catalog: Catalog,
+    where: str,
+    by: str | None,
+    verdicts: str,
+    file_names: Mapping[tuple[int, str], list[str]],
+    marks: Mapping[int, RecordedMarks],
+) -> list[dict[str, Any]]:
+    """Returns what `cuelens score --json` prints: an entry per run and dataset, and with `by` per group.
+
+    `file_names` are the result files by a run's row and a dataset, and `marks` is by a run's row.
+    """
+    chosen = select_checked(catalog, where, verdicts) - 1
+    datasets = catalog.column("dataset")
+    groups = catalog.column(by) if by else None
+    cells = datasets.codes if groups is None else datasets.codes * len(groups.values) + groups.codes
+    is_label, is_counted = catalog.is_kind(Kind.LABEL), counted_questions(catalog, verdicts)
+    scorer = Scorer(catalog, catalog.runs, verdicts)
+    official_scorer = Scorer(catalog, catalog.runs, VerdictSource.RECORDED)
+
+    entries_by_run: list[list[dict[str, Any]]] = [[] for _ in catalog.runs]
+    for cell in group_by_code(chosen, cells):
+        counted, dataset = cell.compress(is_counted.take(cell)), datasets.at(cell[0] + 1)
+        group = {} if groups is None else {"group": groups.at(cell[0] + 1)}
+        has_labels = is_label.take(counted).any()
+        results = zip(catalog.runs, scorer.tallies(counted), official_scorer.accuracies(cell), strict=True)
+        for number, (run, score, official) in enumerate(results):
+            if score is None:
+                continue
+            entry = {
+                "run": run.name,
+                "dataset": dataset,
+                "kind": run.kind,
+                **group,
+                "sources": file_names.get((run.row, dataset), []),
+                **score_fields(score, len(counted)),
+                "official": official,
+            }
+            if run.row in marks and (mean_mark := marks[run.row].mean(counted)) is not None:
+                entry["mean_mark"] = mean_mark
+            if has_labels and is_label[answered := scorer.answered(number, counted)].all():
+                packed = catalog.outcomes[run.row]
+                figures = label_figures(catalog, packed.compress(np.isin(packed["question"] - 1, answered)), verdicts)
+                entry |= dict.fromkeys(LABEL_METRICS) if score.accuracy is None else figures
+            entries_by_run[number].append(entry)
+    return [entry for entries in entries_by_run for entry in entries]
+
+
+def score_fields(score: RunScore, questions: int) -> dict[str, Any]:
+    """Returns a score under the names that scripts get. `questions` is how many there were to answer."""
     return {
-        "total": tally.total,
-        "correct": tally.correct,
-        "unscored": tally.unscored,
-        "accuracy": tally.accuracy,
-        "ci": tally.interval and list(tally.interval),
-        "coverage": tally.total / questions,
+        "total": score.total,
+        "correct": score.correct,
+        "unscored": score.unscored,
+        "accuracy": score.accuracy,
+        "ci": score.interval and list(score.interval),
+        "coverage": score.total / questions,
     }
 
 
-def group_by_code(at: NDArray[np.int64], codes: NDArray[np.int64]) -> list[NDArray[np.int64]]:
-    """The questions with each code, lowest code first. `codes` has one for every question of the study."""
-    if not len(at):
-        return []
-    own = codes.take(at)
-    order = np.argsort(own.astype(np.min_scalar_type(own.max())), kind="stable")  # small types sort in linear time
-    return np.split(at.take(order), np.flatnonzero(np.diff(own.take(order))) + 1)
-
-
 def select_checked(catalog: Catalog, where: str, verdicts: str) -> NDArray[np.int64]:
+    """Returns the rows that a query selects. Raises CueLensError if `verdicts` names no source of verdicts."""
     if verdicts not in VERDICT_SOURCES:
         raise CueLensError(f'There are no "{verdicts}" verdicts. Use one of: {", ".join(VERDICT_SOURCES)}.')
     return select(catalog, where, verdicts)
 
 
 def counted_questions(catalog: Catalog, verdicts: str) -> Mask:
-    """Dropped questions leave the final scores, and stay in the others."""
-    return ~catalog.has_status(Status.DROPPED) | (verdicts != FINAL)
+    """Returns a mask of the questions that count. Dropped ones leave the final scores, and stay in all others."""
+    return ~catalog.has_status(Status.DROPPED) if verdicts == FINAL else np.ones(catalog.size, bool)
+
+
+def group_by_code(indices: Indices, codes: NDArray[np.int64]) -> list[Indices]:
+    """Splits questions by their codes, lowest code first. `codes` has one for every question of the study."""
+    if not len(indices):
+        return []
+    chosen_codes = codes.take(indices)
+    smallest_type = np.min_scalar_type(chosen_codes.max())  # small types sort in linear time
+    order = np.argsort(chosen_codes.astype(smallest_type), kind="stable")
+    return np.split(indices.take(order), np.flatnonzero(np.diff(chosen_codes.take(order))) + 1)
 
 
 def sum_shares(shares: NDArray[np.number]) -> float:
-    """A whole number, unless repeats of a question disagree."""
+    """Returns the sum as an int, unless the repeats of a question disagree and make it a fraction."""
     total = round(float(shares.sum()), 9)
     return int(total) if total.is_integer() else total
 
 
 def option_positions(
-    choices: OptionArrays, at: NDArray[np.int64], read: NDArray[np.int64], right: Mask
+    choices: OptionArrays, indices: Indices, read: NDArray[np.int64], right: Mask
 ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """Per answer, the position of the reference and of the option that it counts as; negative where there is none.
+    """Returns, per answer, the position of the reference and of the option that it counts as. Negative is none.
 
-    The verdict decides whether it is a hit. The reading only says where a miss went.
+    The verdict (`right`) decides whether an answer is a hit. The option that was `read` only says where a miss went.
     """
-    reads_right = choices.right[at, read]
-    truth = np.where(reads_right, read, choices.reference[at])
+    reads_right = choices.right[indices, read]
+    truth = np.where(reads_right, read, choices.reference[indices])
     return truth, np.where(right, truth, np.where(reads_right, -1, read))
 
 
 def label_figures(catalog: Catalog, packed: PackedOutcomes, verdicts: str) -> dict[str, float]:
+    """Returns the classification metrics, such as F1, of these answers to questions with labels."""
     packed = packed[catalog.choices.reference[packed["question"] - 1] >= 0]
     if not len(packed):
         return {}
-    at, texts = packed["question"].astype(np.int64) - 1, catalog.choices.texts
-    read, right = packed[f"{verdicts}_said"].astype(np.int64), packed[verdicts] == OUTCOME_CODES[Outcome.RIGHT]
-    truth, said = option_positions(catalog.choices, at, read, right)
+    indices, texts = packed["question"].astype(np.int64) - 1, catalog.choices.texts
+    read, right = packed[f"{verdicts}_said"].astype(np.int64), packed[verdicts] == _RIGHT
+    truth, predicted = option_positions(catalog.choices, indices, read, right)
     # Each of NO_LABEL is a class, numbered after the real ones.
-    classes = np.where(said < -1, len(catalog.choices.names) - said, texts[at, said])
-    return label_metrics(texts[at, truth].astype(np.int64), classes)
+    classes = np.where(predicted < -1, len(catalog.choices.names) - predicted, texts[indices, predicted])
+    return label_metrics(texts[indices, truth].astype(np.int64), classes)
+
+
+def run_scores(codes: Codes, indices: Indices, clips: NDArray[np.int64]) -> list[RunScore | None]:
+    """Scores runs without repeats, all at once. It gives None for a run that answered none of the questions."""
+    # For each run: how many are asked, right and judged. Then three sums over clips, which give the variance: of
+    # right times right, of right times asked, and of asked times asked.
+    sums = np.zeros((6, len(codes)), np.int64)
+    for table in _tables_by_clip(indices, clips):
+        table_codes, clip_size = codes.take(table, axis=1), len(table)
+        asked, right = table_codes != NOT_ASKED, table_codes == _RIGHT
+        counts = [_count_per_run(asked), _count_per_run(right), _count_per_run(table_codes <= _WRONG)]
+        right_per_clip = _count_per_clip(right)
+        right_squared = _sum_per_run(right_per_clip * right_per_clip) if clip_size > 1 else counts[1]
+        if clip_size == 1 or asked.all():
+            sums += [*counts, right_squared, clip_size * counts[1], clip_size * counts[0]]
+        else:
+            asked_per_clip = _count_per_clip(asked)
+            products = [_sum_per_run(right_per_clip * asked_per_clip), _sum_per_run(asked_per_clip * asked_per_clip)]
+            sums += [*counts, right_squared, *products]
+    return [_score_from_sums(*run_sums) if run_sums[0] else None for run_sums in sums.T.tolist()]
+
+
+def accuracies(codes: Codes, indices: Indices) -> list[float | None]:
+    """Returns the accuracy of each run without repeats, or None if none of its answers here is right or wrong."""
+    chosen = codes if len(indices) == codes.shape[1] else codes.take(indices, axis=1)
+    counts = (_count_per_run(chosen != NOT_ASKED), _count_per_run(chosen == _RIGHT), _count_per_run(chosen <= _WRONG))
+    return [right / total if judged else None for total, right, judged in np.transpose(counts).tolist()]
+
+
+def _tables_by_clip(indices: Indices, clips: NDArray[np.int64]) -> Iterator[Indices]:
+    """Yields, for each number of questions that a clip has, a table of the questions with a column per such clip."""
+    ordered = indices[np.argsort(clips[indices], kind="stable")]
+    starts = np.flatnonzero(np.diff(clips[ordered], prepend=-1))
+    sizes = np.diff(starts, append=len(indices))
+    for size in np.flatnonzero(np.bincount(sizes)):
+        yield ordered[starts[sizes == size] + np.arange(size)[:, None]]
+
+
+def _count_per_clip(chosen: NDArray[np.bool_]) -> NDArray[np.integer]:
+    """Counts in the smallest type that holds the product of two counts."""
+    return np.asarray(chosen.view(np.uint8).sum(axis=1, dtype=np.min_scalar_type(chosen.shape[1] ** 2)))
+
+
+def _count_per_run(chosen: NDArray[np.bool_]) -> NDArray[np.int64]:
+    return np.array([np.count_nonzero(line) for line in chosen], np.int64)  # far quicker than with an axis
+
+
+def _sum_per_run(numbers: NDArray[np.integer]) -> NDArray[np.int64]:
+    return np.asarray(numbers.sum(axis=1, dtype=np.int64))
+
+
+def _score_from_sums(
+    total: int, right: int, judged: int, right_right: int, right_asked: int, asked_asked: int
+) -> RunScore:
+    variance = (total**2 * right_right - 2 * total * right * right_asked + right**2 * asked_asked) / total**4
+    return RunScore.of(total, right, total - judged, Proportion(right / total, total, total**2 / asked_asked, variance))

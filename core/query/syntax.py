@@ -1,4 +1,7 @@
-"""The query language's one parser, behind both the query bar and --where."""
+"""Parses the query language, for both the query bar and --where. `language` says what the terms mean.
+
+A query is terms with spaces between them. A term is `field:value,value` or bare words, and a leading `-` negates it.
+"""
 
 import re
 from typing import NamedTuple
@@ -12,19 +15,23 @@ _VALUE = re.compile(rf'(?:{_QUOTED}|[^,"])+')
 
 
 class Term(NamedTuple):
+    """One condition of a query."""
+
     field: str | None  # None for words to search for
-    values: tuple[str, ...]  # any one of them may hold
+    values: tuple[str, ...]  # the term holds if any one of them does
     negated: bool = False
 
 
 def parse(query: str) -> list[Term]:
-    query = _straighten(query)
+    """Returns the query's terms. Raises CueLensError for an unclosed quotation mark, or a field without a value."""
+    query = _straighten_quotes(query)
     if query.count('"') % 2:
         raise CueLensError("The query has a quotation mark that is never closed.")
     terms = []
     for text in _TERM.findall(query):
         negated = text.startswith("-") and len(text) > 1
-        text = text[negated:]
+        if negated:
+            text = text[1:]
         field = _FIELD.match(text)
         values = tuple(map(_unquote, _VALUE.findall(text, field.end() if field else 0)))
         if field and not values:
@@ -35,26 +42,29 @@ def parse(query: str) -> list[Term]:
 
 
 def quote(value: str) -> str:
-    """A value written so that it parses back to itself."""
+    """Returns the value written so that it parses back to itself."""
     return value if re.fullmatch(r'[^\s",:-][^\s",:]*', value) else '"' + value.replace('"', '""') + '"'
 
 
 def unfinished(query: str) -> tuple[str, str | None, str]:
     """Splits a query that is being typed into the part to keep, the last term's field, and its value so far."""
-    query = _straighten(query)
-    closed = query + '"' * (query.count('"') % 2)
-    last = next((term for term in _TERM.finditer(closed) if term.end() == len(closed)), None)
-    if last is None:
+    query = _straighten_quotes(query)
+    closed = query + '"' if query.count('"') % 2 else query
+    last_term = next((term for term in _TERM.finditer(closed) if term.end() == len(closed)), None)
+    if last_term is None:
         return query, None, ""
-    start = last.start() + last[0].startswith("-")
+    start = last_term.start() + 1 if last_term[0].startswith("-") else last_term.start()
     field = _FIELD.match(closed, start)
     if field is None:
         return query[:start], None, query[start:]
     value = next((value for value in _VALUE.finditer(closed, field.end()) if value.end() == len(closed)), None)
-    return query[: value.start()] if value else query, _unquote(field[1]), _unquote(value[0]) if value else ""
+    if value is None:
+        return query, _unquote(field[1]), ""
+    return query[: value.start()], _unquote(field[1]), _unquote(value[0])
 
 
-def _straighten(query: str) -> str:
+def _straighten_quotes(query: str) -> str:
+    """Accepts the curly quotation marks of pasted text, unless the query has straight ones too."""
     return query if '"' in query else query.replace("“", '"').replace("”", '"')
 
 

@@ -1,4 +1,4 @@
-"""A query's values as patterns: equal but for case and spacing, with a star for any text."""
+"""Matches texts against the values in a query. Case and spacing do not count, and a star stands for any text."""
 
 from collections.abc import Callable
 
@@ -9,39 +9,44 @@ from cuelens.core.text import fold_text
 
 
 def wildcard_matcher(pattern: str) -> Callable[[str], bool]:
-    parts = fold_text(pattern).split("*")
-    return lambda text: _fits(fold_text(text), parts)
+    """Returns a function that says whether a text fits the pattern."""
+    pieces = fold_text(pattern).split("*")
+    return lambda text: _fits(fold_text(text), pieces)
 
 
 class Vocabulary:
-    """Numbers texts, so that those which differ only in case and spacing share a number."""
+    """Gives each text a number. Texts that differ only in case and spacing get the same one."""
 
     def __init__(self) -> None:
-        self.names: list[str] = []  # by number, as first spelt
+        self.names: list[str] = []  # by number, the text as it was first spelt
         self._numbers: dict[str, int] = {}
 
     def number(self, text: str) -> int:
+        """Returns the text's number, and adds the text if it is new."""
         number = self._numbers.setdefault(fold_text(text), len(self.names))
         if number == len(self.names):
             self.names.append(text)
         return number
 
     def fitting(self, pattern: str) -> NDArray[np.bool_]:
-        """By number. One more item at the end is for -1, which fits nothing."""
-        found, parts = np.zeros(len(self.names) + 1, bool), fold_text(pattern).split("*")
-        if len(parts) > 1:
-            found[:-1] = [_fits(text, parts) for text in self._numbers]
-        elif parts[0] in self._numbers:
-            found[self._numbers[parts[0]]] = True
-        return found
+        """Returns, by number, whether each text fits. One more item at the end lets the number -1 fit nothing."""
+        mask, pieces = np.zeros(len(self.names) + 1, bool), fold_text(pattern).split("*")
+        if len(pieces) > 1:
+            mask[:-1] = [_fits(text, pieces) for text in self._numbers]
+        elif pieces[0] in self._numbers:
+            mask[self._numbers[pieces[0]]] = True
+        return mask
 
 
-def _fits(text: str, parts: list[str]) -> bool:
-    if len(parts) == 1:
-        return text == parts[0]
-    first, *middle, last = parts
-    at = len(first)
-    for part in middle:
-        found = text.find(part, at)
-        at = found + len(part) if found >= 0 else len(text) + 1
-    return text.startswith(first) and text.endswith(last) and at <= len(text) - len(last)
+def _fits(text: str, pieces: list[str]) -> bool:
+    """`pieces` are the parts of the pattern between its stars."""
+    if len(pieces) == 1:
+        return text == pieces[0]
+    first, *middle, last = pieces
+    position = len(first)
+    for piece in middle:
+        start = text.find(piece, position)
+        if start < 0:
+            return False
+        position = start + len(piece)
+    return text.startswith(first) and text.endswith(last) and position <= len(text) - len(last)

@@ -1,4 +1,8 @@
-"""Reading answers, each with all its verdicts."""
+"""Reads answers, each with all its verdicts and reviews, and works out which are stale and which verdicts retired.
+
+An answer is stale if its question has had its wording changed since, or an interval that the answer rests on. A verdict
+is retired if the wording, the references or such an interval have changed since it was given.
+"""
 
 import itertools
 import json
@@ -17,6 +21,7 @@ from cuelens.core.records import (
     EditTarget,
     Finish,
     Outcome,
+    Question,
     Run,
     Shown,
     Verdict,
@@ -31,21 +36,21 @@ from .intervals import STATES_INTERVALS, AnswerOrigin, Interval, interval_of, re
 from .questions import StoredQuestion
 from .sql import among
 
-# An answer counts unless it is a try, its person has taken it back, or a later attempt has replaced it.
+# An SQL condition on an answer `a`. It counts unless it is a try, is withdrawn, or a later attempt has replaced it.
 COUNTS = """a.parent IS NULL AND NOT a.withdrawn AND NOT EXISTS (SELECT 1 FROM answers b WHERE b.run = a.run
             AND b.question = a.question AND b.repeat = a.repeat AND b.attempt > a.attempt AND b.parent IS NULL
             AND NOT b.withdrawn)"""
-# Only of answers that CueLens asked for: in an imported one, `fields` holds the file's own columns.
+# Only an answer that CueLens asked for has a finish. In an imported one, `fields` holds the file's own columns.
 _FINISH = "CASE WHEN a.source IS NULL THEN json_extract(a.fields, '$.finish') END"
 _FINISHES: dict[str | None, Finish] = {finish.value: finish for finish in Finish}
 
-
-AnswerKey = tuple[int, int, int]  # within a run: the question, the repeat and the attempt
+AnswerKey = tuple[int, int, int]  # within a run: the question's row, the repeat and the attempt
+# A question's row, and what `assess` takes: the reply, its verdicts, whether it is stale, how it was shown, its finish.
 Evidence = tuple[int, str, tuple[Verdict, ...], bool, Shown, Finish | None]
 
 
 class ImportedAnswers(NamedTuple):
-    """All of a run's answers, in their stored order, as an import has just written them."""
+    """All of a run's answers as columns, in their stored order, as an import has just written them."""
 
     rows: list[int]
     revisions: list[int]
@@ -54,58 +59,18 @@ class ImportedAnswers(NamedTuple):
     judged: list[Verdict | None]
 
     def evidence(self) -> Iterator[Evidence]:
-        given: Iterable[tuple[Any, ...]] = zip(self.recorded)
+        verdicts: Iterable[tuple[Any, ...]] = zip(self.recorded)  # the usual case, and much the quickest
         if any(self.judged) or not all(self.recorded):
-            pairs = zip(self.recorded, self.judged, strict=True)
-            given = [(one, two) if one and two else (one or two,) if one or two else () for one, two in pairs]
+            verdicts = [
+                (recorded, judged) if recorded and judged else (recorded or judged,) if recorded or judged else ()
+                for recorded, judged in zip(self.recorded, self.judged, strict=True)
+            ]
         stale, shown, finish = itertools.repeat(False), itertools.repeat(AS_IT_IS), itertools.repeat(None)
-        return zip(self.rows, self.responses, given, stale, shown, finish, strict=False)
-
-
-def _shown(kept: str | None) -> Shown:
-    if kept is None:
-        return AS_IT_IS
-    order, *turned = json.loads(kept)
-    return Shown(tuple(order), *turned)
-
-
-def basis(stored: StoredQuestion, response: str) -> str:
-    """What a reviewer's verdict rests on. If any of it changes, the verdict is retired."""
-    return digest([stored.wording, sorted(stored.question.references), response])
-
-
-def verdict_basis(stored: StoredQuestion, answer: Answer) -> str:
-    """Returns a digest of what a reviewer's verdict rests on. If any of it changes, the verdict is retired."""
-    return _basis(stored, answer.response, answer.on_other_interval)
-
-
-def _basis(stored: StoredQuestion, response: str, on_other_interval: bool) -> str:
-    plain = basis(stored, response)
-    if not on_other_interval:
-        return plain
-    return digest([plain, interval_of(stored.question.start, stored.question.end)])
-
-
-def _reviewed(own: Sequence[Edit], basis: str) -> tuple[Verdict, ...]:
-    found = [
-        Verdict(
-            VerdictSource.REVIEWER,
-            Outcome(edit.value["outcome"]),
-            edit.author,
-            reason=edit.value["reason"],
-            retired=edit.value["basis"] != basis,
-        )
-        for edit in own
-        if edit.action == EditAction.VERDICT
-    ]
-    if len(found) > 1 and (settlement := edit_conflicts.verdict_topic(own, basis).settlement(own)):
-        outcome, why = Outcome(settlement.value["chosen"]), "settles the disagreement"
-        found.append(Verdict(VerdictSource.REVIEWER, outcome, settlement.author, reason=why, settles=True))
-    return tuple(found)
+        return zip(self.rows, self.responses, verdicts, stale, shown, finish, strict=False)
 
 
 class AnswerReader:
-    """Reads the answers to some questions, or to all. What their runs have in common is loaded once."""
+    """Reads the answers to some questions, or to all. It loads the questions and their edits once, for all runs."""
 
     def __init__(self, db: sqlite3.Connection, rows: Sequence[int] | None = None) -> None:
         self._db = db
@@ -118,36 +83,119 @@ class AnswerReader:
             if revision.interval and revision.interval != self._interval(row)
         }
         self._edits = {
-            target: edit_conflicts.in_force(own)
-            for target, own in edit_conflicts.by_target(edits.standing(db, rows)).items()
+            target: edit_conflicts.in_force(standing)
+            for target, standing in edit_conflicts.by_target(edits.standing(db, rows)).items()
             if target.question is not None
         }
 
-    @cached_property
-    def _frame_numbers(self) -> FrameConverter:
-        return FrameConverter(self._db, self._rows)
-
     def question_edits(self, row: int) -> list[Edit]:
-        """The edits in force of the question itself."""
+        """Returns the edits in force of the question itself, without those of its answers."""
         return self._edits.get(target_of(self.questions[row].question), [])
 
     def answers(self, run: Run) -> Iterator[Answer]:
-        """Those that count."""
+        """Yields the run's answers that count, in order of question and repeat."""
         return self._read(run, COUNTS)
 
     def tries(self, run: Run) -> Iterator[Answer]:
-        """Oldest first. Reviews belong to the answer that counts, so these have none."""
+        """Yields the run's tries, oldest first. Reviews belong to the answer that counts, so tries have none."""
         return self._read(run, "a.parent IS NOT NULL")
+
+    def by_question(self, runs: Sequence[Run]) -> dict[int, dict[int, list[Answer]]]:
+        """Returns the answers that count, by the question's row and then the run's row. A list has one per repeat."""
+        answers: dict[int, dict[int, list[Answer]]] = {row: {} for row in self.questions}
+        for run in runs:
+            for answer in self.answers(run):
+                answers[answer.question].setdefault(run.row, []).append(answer)
+        return answers
+
+    def evidence(self, run: Run, written: ImportedAnswers | None = None) -> Iterator[Evidence]:
+        """Yields, for each answer that counts, only what `assess` needs. This is much quicker than `answers`.
+
+        What an import has just `written` is not read back, unless a review or an earlier revision could bear on it.
+        """
+        reviewed_ids = {target.question for target in self._edits if target.run == run.uid}
+        revisions = zip(written.rows, written.revisions, strict=True) if written and self._earlier else ()
+        if written and not reviewed_ids and self._earlier.keys().isdisjoint(revisions):
+            return written.evidence()
+        return self._stored_evidence(run, reviewed_ids)
 
     def on_other_intervals(self, run: Run) -> dict[AnswerKey, bool | None]:
         """Returns, for each answer that counts and was asked on another interval, whether it rests on that one."""
         return self._on_other_intervals(run, COUNTS)
 
+    @cached_property
+    def _frame_converter(self) -> FrameConverter:
+        return FrameConverter(self._db, self._rows)
+
+    def _read(self, run: Run, condition: str) -> Iterator[Answer]:
+        moved = self._on_other_intervals(run, condition)
+        stored_verdicts, converter = self._stored_verdicts(run, moved), self._frame_converter
+        cursor = self._db.execute(
+            f"""SELECT question, repeat, attempt, revision, response, prompt, frames, parent, shown, fields, s.name,
+                s.format FROM answers a LEFT JOIN sources s ON s.id = a.source
+                WHERE run = ? AND {among("question", self._rows)} AND {condition} ORDER BY question, repeat, attempt""",
+            (run.row,),
+        )
+        for (
+            row, repeat, attempt, revision, response, prompt, frames_text, parent, shown_json, fields_json,
+            file_name, file_format,
+        ) in cursor:  # fmt: skip
+            question, shown = self.questions[row].question, _parse_shown(shown_json)
+            was_asked, is_moved = file_name is None, bool(moved.get((row, repeat, attempt)))
+            stale = is_moved or self._is_reworded(row, revision)
+            verdicts = stored_verdicts.get((row, repeat, attempt), ())
+            review_edits: tuple[Edit, ...] = ()
+            if parent is None:
+                answer_edits = self._answer_edits(run, row, repeat)
+                verdicts += self._reviewer_verdicts(answer_edits, row, response, is_moved)
+                review_edits = (*self.question_edits(row), *answer_edits)
+
+            frames = None if frames_text is None else tuple(map(int, frames_text.split()))
+            frames, fields = converter.in_cut(row, frames, json.loads(fields_json or "{}"), was_asked)
+            sampling = None
+            if frames is None and row not in converter.shortened:
+                as_asked = self._on_interval_of(row, revision) if is_moved else question
+                sampling = sampling_of(run.settings, file_format, file_name, as_asked)
+            finish = _FINISHES.get(fields.get("finish")) if was_asked else None
+            # Release 0.1.0 kept no finish, and it kept the probabilities of letters that the prompt had not shown.
+            may_be_unshown = was_asked and finish is None and not stale and "probabilities" in fields
+            if may_be_unshown and not question.shown_in(shown.order).is_listed_in(prompt or ""):
+                del fields["probabilities"]
+
+            assessment = assess(question, response, verdicts, stale, shown, finish)
+            yield Answer(
+                run, row, repeat, attempt, parent, revision, response, prompt, frames, sampling, shown, file_name,
+                fields, assessment, review_edits, is_moved,
+            )  # fmt: skip
+
+    def _stored_evidence(self, run: Run, reviewed_ids: Container[str | None]) -> Iterator[Evidence]:
+        moved = self.on_other_intervals(run)
+        stored_verdicts = self._stored_verdicts(run, moved)
+        for row, repeat, attempt, revision, response, shown, finish in self._db.execute(
+            f"""SELECT question, repeat, attempt, revision, response, shown, {_FINISH} FROM answers a
+                WHERE run = ? AND {among("question", self._rows)} AND {COUNTS} ORDER BY question, repeat""",
+            (run.row,),
+        ):
+            verdicts, stale = stored_verdicts.get((row, repeat, attempt), ()), False
+            if (row, revision) in self._earlier or (reviewed_ids and self.questions[row].question.id in reviewed_ids):
+                is_moved = bool(moved.get((row, repeat, attempt)))
+                stale = is_moved or self._is_reworded(row, revision)
+                verdicts += self._reviewer_verdicts(self._answer_edits(run, row, repeat), row, response, is_moved)
+            yield row, response, verdicts, stale, _parse_shown(shown), _FINISHES.get(finish)
+
+    def _is_reworded(self, row: int, revision: int) -> bool:
+        stored = self.questions[row]
+        return revision != stored.revision and self._earlier[row, revision].wording != stored.wording
+
     def _interval(self, row: int) -> Interval:
         question = self.questions[row].question
         return interval_of(question.start, question.end)
 
-    def _on_other_intervals(self, run: Run, which: str) -> dict[AnswerKey, bool | None]:
+    def _on_interval_of(self, row: int, revision: int) -> Question:
+        start, end = self._other_intervals[row, revision]
+        return replace(self.questions[row].question, start=start, end=end)
+
+    def _on_other_intervals(self, run: Run, condition: str) -> dict[AnswerKey, bool | None]:
         if not self._other_intervals:
             return {}
         rests = {}
@@ -155,7 +203,7 @@ class AnswerReader:
             f"""SELECT question, repeat, attempt, revision, iif(a.source IS NULL, fields, NULL), prompt, frames, s.name,
                 s.format, json_extract(s.info, '$.{STATES_INTERVALS}') FROM answers a
                 LEFT JOIN sources s ON s.id = a.source
-                WHERE run = ? AND {among("question", {row for row, _ in self._other_intervals})} AND {which}""",
+                WHERE run = ? AND {among("question", {row for row, _ in self._other_intervals})} AND {condition}""",
             (run.row,),
         ):
             if asked_on := self._other_intervals.get((row, revision)):
@@ -164,113 +212,97 @@ class AnswerReader:
                 rests[row, repeat, attempt] = rests_on_interval(run, answer_origin, question, asked_on)
         return rests
 
-    def _read(self, run: Run, which: str) -> Iterator[Answer]:
-        moved = self._on_other_intervals(run, which)
-        given = self._given(run, moved)
-        for row, repeat, attempt, revision, response, prompt, frames, parent, shown, fields, *file in self._db.execute(
-            f"""SELECT question, repeat, attempt, revision, response, prompt, frames, parent, shown, fields, s.name,
-                s.format FROM answers a LEFT JOIN sources s ON s.id = a.source
-                WHERE run = ? AND {among("question", self._rows)} AND {which} ORDER BY question, repeat, attempt""",
-            (run.row,),
-        ):
-            question = self.questions[row].question
-            own = self._edits.get(EditTarget(question.dataset, question.id, run.uid, repeat), ())
-            verdicts = given.get((row, repeat, attempt), ())
-            is_moved = bool(moved.get((row, repeat, attempt)))
-            reviewed, stale = self._evidence(run, row, repeat, revision, response, verdicts, is_moved)
-            as_asked = question
-            if is_moved:
-                start, end = self._other_intervals[row, revision]
-                as_asked = replace(question, start=start, end=end)
-            seen = None if frames is None else tuple(map(int, frames.split()))
-            seen, values = self._frame_numbers.in_cut(row, seen, json.loads(fields or "{}"), file[0] is None)
-            is_sampled = seen is None and row not in self._frame_numbers.shortened
-            finish = _FINISHES.get(values.get("finish")) if file[0] is None else None
-            # Release 0.1.0 also kept the probabilities of letters that the prompt had not shown.
-            is_suspect = "probabilities" in values and file[0] is None and finish is None and not stale
-            if is_suspect and not question.shown_in(_shown(shown).order).is_listed_in(prompt or ""):
-                del values["probabilities"]
-            yield Answer(
-                run,
-                row,
-                repeat,
-                attempt,
-                parent,
-                revision,
-                response,
-                prompt,
-                seen,
-                sampling_of(run.settings, file[1], file[0], as_asked) if is_sampled else None,
-                _shown(shown),
-                file[0],
-                values,
-                assess(question, response, reviewed if parent is None else verdicts, stale, _shown(shown), finish),
-                (*self.question_edits(row), *own) if parent is None else (),
-                is_moved,
+    def _answer_edits(self, run: Run, row: int, repeat: int) -> Sequence[Edit]:
+        question = self.questions[row].question
+        return self._edits.get(EditTarget(question.dataset, question.id, run.uid, repeat), ())
+
+    def _reviewer_verdicts(
+        self, answer_edits: Sequence[Edit], row: int, response: str, is_moved: bool
+    ) -> tuple[Verdict, ...]:
+        """Returns each reviewer's verdict, and last the one that settles their disagreement, if there is one."""
+        if not answer_edits:
+            return ()
+        basis = _basis(self.questions[row], response, is_moved)
+        verdicts = [
+            Verdict(
+                VerdictSource.REVIEWER,
+                Outcome(edit.value["outcome"]),
+                edit.author,
+                reason=edit.value["reason"],
+                retired=edit.value["basis"] != basis,
             )
+            for edit in answer_edits
+            if edit.action == EditAction.VERDICT
+        ]
+        if len(verdicts) > 1 and (choice := edit_conflicts.verdict_topic(answer_edits, basis).settlement(answer_edits)):
+            outcome, reason = Outcome(choice.value["chosen"]), "settles the disagreement"
+            verdicts.append(Verdict(VerdictSource.REVIEWER, outcome, choice.author, reason=reason, settles=True))
+        return tuple(verdicts)
 
-    def by_question(self, runs: Sequence[Run]) -> dict[int, dict[int, list[Answer]]]:
-        """Each question's answers by run, with one per repeat."""
-        found: dict[int, dict[int, list[Answer]]] = {row: {} for row in self.questions}
-        for run in runs:
-            for answer in self.answers(run):
-                found[answer.question].setdefault(run.row, []).append(answer)
-        return found
-
-    def evidence(self, run: Run, written: ImportedAnswers | None = None) -> Iterator[Evidence]:
-        """For each answer only what `assess` needs: its question's row, and the rest of its arguments.
-
-        What was `written` need not be read back, unless a review or a revision could bear on it.
-        """
-        reviewed = {target.question for target in self._edits if target.run == run.uid}
-        asked = zip(written.rows, written.revisions, strict=True) if written and self._earlier else ()
-        if written and not reviewed and self._earlier.keys().isdisjoint(asked):
-            return written.evidence()
-        return self._stored_evidence(run, reviewed)
-
-    def _stored_evidence(self, run: Run, reviewed: Container[str | None]) -> Iterator[Evidence]:
-        moved = self.on_other_intervals(run)
-        given = self._given(run, moved)
-        for row, repeat, attempt, revision, response, shown, finish in self._db.execute(
-            f"""SELECT question, repeat, attempt, revision, response, shown, {_FINISH} FROM answers a
-                WHERE run = ? AND {among("question", self._rows)} AND {COUNTS} ORDER BY question, repeat""",
-            (run.row,),
-        ):
-            verdicts = given.get((row, repeat, attempt), ())
-            if (row, revision) in self._earlier or (reviewed and self.questions[row].question.id in reviewed):
-                is_moved = bool(moved.get((row, repeat, attempt)))
-                verdicts, stale = self._evidence(run, row, repeat, revision, response, verdicts, is_moved)
-            else:
-                stale = False
-            yield row, response, verdicts, stale, _shown(shown), _FINISHES.get(finish)
-
-    def _evidence(
-        self, run: Run, row: int, repeat: int, revision: int, response: str, given: tuple[Verdict, ...], is_moved: bool
-    ) -> tuple[tuple[Verdict, ...], bool]:
-        stored = self.questions[row]
-        own = self._edits.get(EditTarget(stored.question.dataset, stored.question.id, run.uid, repeat))
-        stale = is_moved or (revision != stored.revision and self._earlier[row, revision].wording != stored.wording)
-        return given + (_reviewed(own, _basis(stored, response, is_moved)) if own else ()), stale
-
-    def _given(self, run: Run, moved: Mapping[AnswerKey, bool | None]) -> dict[AnswerKey, tuple[Verdict, ...]]:
-        given: dict[tuple[int, int, int], tuple[Verdict, ...]] = {}
-        made: dict[tuple[Any, ...], Verdict] = {}
-        for found in self._db.execute(
+    def _stored_verdicts(
+        self, run: Run, moved: Mapping[AnswerKey, bool | None]
+    ) -> dict[AnswerKey, tuple[Verdict, ...]]:
+        """Returns each answer's recorded and judge verdicts, oldest first."""
+        by_answer: dict[AnswerKey, tuple[Verdict, ...]] = {}
+        by_content: dict[tuple[Any, ...], Verdict] = {}  # most verdicts are equal, and share one object
+        for values in self._db.execute(
             f"""SELECT question, repeat, attempt, revision, source, outcome, author, reading, reason, score, derived,
                 fault FROM verdicts WHERE run = ? AND {among("question", self._rows)}
                 ORDER BY question, repeat, attempt, number""",
             (run.row,),
         ):
-            key, content = found[:3], found[4:]
-            verdict = made.get(content)
+            key, content = values[:3], values[4:]
+            verdict = by_content.get(content)
             if verdict is None:
-                verdict = made[content] = Verdict(VerdictSource(content[0]), Outcome(content[1]), *content[2:])
-            if self._earlier and (then := self._earlier.get((found[0], found[3]))):
-                stored = self.questions[found[0]]
-                # A file that gave no reference was not judged against another one.
-                has_other_reference = then.references and set(then.references) != set(stored.question.references)
-                has_other_interval = moved.get(key) and then.interval != self._interval(stored.row)
-                if then.wording != stored.wording or has_other_reference or has_other_interval:
-                    verdict = verdict._replace(retired=True)
-            given[key] = (*given.get(key, ()), verdict)
-        return given
+                verdict = by_content[content] = Verdict(VerdictSource(content[0]), Outcome(content[1]), *content[2:])
+            if self._earlier and self._retires(values[0], values[3], bool(moved.get(key))):
+                verdict = verdict._replace(retired=True)
+            by_answer[key] = (*by_answer.get(key, ()), verdict)
+        return by_answer
+
+    def _retires(self, row: int, revision: int, is_moved: bool) -> bool:
+        """Returns whether a verdict that was given on this revision of the question has lost its ground."""
+        judged_on = self._earlier.get((row, revision))
+        if judged_on is None:
+            return False
+        stored = self.questions[row]
+        if judged_on.wording != stored.wording or (is_moved and judged_on.interval != self._interval(row)):
+            return True
+        # A file that gave no reference was not judged against another one.
+        return bool(judged_on.references) and set(judged_on.references) != set(stored.question.references)
+
+
+def verdict_basis(stored: StoredQuestion, answer: Answer) -> str:
+    """Returns a digest of what a reviewer's verdict rests on. If any of it changes, the verdict is retired."""
+    return _basis(stored, answer.response, answer.on_other_interval)
+
+
+def counted_repeats(db: sqlite3.Connection, run: int, question: int) -> list[int]:
+    """Returns, in order, the repeat numbers of a run's answers to one question that count. It takes their rows."""
+    query = f"SELECT repeat FROM answers a WHERE run = ? AND question = ? AND {COUNTS} ORDER BY repeat"
+    return [repeat for (repeat,) in db.execute(query, (run, question))]
+
+
+def count_stale(db: sqlite3.Connection, rows: Iterable[int]) -> int:
+    """Returns how many answers to these questions were given to another wording than the current one."""
+    (count,) = db.execute(
+        f"""SELECT count(*) FROM answers a JOIN questions q ON q.id = a.question
+            JOIN revisions asked ON asked.question = q.id AND asked.number = a.revision
+            JOIN revisions now ON now.question = q.id AND now.number = q.revision
+            WHERE {among("a.question", rows)} AND asked.wording != now.wording AND {COUNTS}"""
+    ).fetchone()
+    return int(count)
+
+
+def _basis(stored: StoredQuestion, response: str, on_other_interval: bool) -> str:
+    basis = digest([stored.wording, sorted(stored.question.references), response])
+    if on_other_interval:  # a verdict from before the interval changed is retired, and one from afterwards holds
+        return digest([basis, interval_of(stored.question.start, stored.question.end)])
+    return basis
+
+
+def _parse_shown(stored: str | None) -> Shown:
+    if stored is None:
+        return AS_IT_IS
+    order, mirrored, backwards = json.loads(stored)
+    return Shown(tuple(order), mirrored, backwards)

@@ -1,6 +1,11 @@
-"""Reading and writing clips, with their views and track files."""
+"""Reads and writes clips, with their camera views and track files.
+
+The tables hold what was imported or estimated. What a reviewer changes, such as an offset, is an edit that `load` lays
+over them, so a later import leaves it alone.
+"""
 
 import json
+import sqlite3
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -15,20 +20,23 @@ from .cuts import Cut
 from .sql import among
 from .study import Study
 
-# The list holds questions by their rows, and after them clips that have no question, each as this plus its row.
+# The window's list numbers its entries. A question goes by its row, and a clip without questions by this plus its row.
 FIRST_CLIP_ENTRY = 1 << 30
 
 
 def load(study: Study, row: int, *, edited: bool = True) -> Clip:
-    """The clip with what reviewers have changed about its views and tracks. In a part, it fits the cut files."""
+    """Returns a clip, with what reviewers have changed about its views and tracks unless `edited` is false.
+
+    In an exported part, its offsets and settings are converted to fit the cut files.
+    """
     clip, key = as_imported(study, row), key_of(study, row)
     cut = Cut.of(clip.fields)
     if not edited:
         return cut.applied(clip)
-    views = [replace(view, **_changes(study, EditAction.VIEW, _view_name(key, view, cut))) for view in clip.views]
+    views = [replace(view, **_edited_values(study, EditAction.VIEW, _view_name(key, view, cut))) for view in clip.views]
     tracks, detached = [], set()
     for track in clip.tracks:
-        changes = _changes(study, EditAction.TRACK, _track_name(key, track, cut))
+        changes = _edited_values(study, EditAction.TRACK, _track_name(key, track, cut))
         if changes.pop("detached", False):
             detached.add((track.kind, track.path))
         else:
@@ -37,6 +45,7 @@ def load(study: Study, row: int, *, edited: bool = True) -> Clip:
 
 
 def as_imported(study: Study, row: int) -> Clip:
+    """Returns a clip exactly as the tables hold it."""
     db = study.db
     name, duration, fields = db.execute("SELECT name, duration, fields FROM clips WHERE id = ?", (row,)).fetchone()
     views = [
@@ -55,11 +64,61 @@ def as_imported(study: Study, row: int) -> Clip:
 
 
 def names(study: Study) -> dict[int, str]:
+    """Returns every clip's name, by its row."""
     return dict(study.db.execute("SELECT id, name FROM clips ORDER BY id"))
 
 
+def rows_by_key(study: Study) -> dict[str, int]:
+    """Returns the row of every clip, by its key."""
+    return dict(study.db.execute("SELECT key, id FROM clips"))
+
+
+def key_at(db: sqlite3.Connection, row: int | None) -> str | None:
+    """Returns the key of the clip in this row, or None if there is no such clip."""
+    clip = db.execute("SELECT key FROM clips WHERE id = ?", (row,)).fetchone()
+    return clip[0] if clip else None
+
+
+def row_of(db: sqlite3.Connection, key: str | None) -> int | None:
+    """Returns the row of the clip with this key, or None if there is no such clip."""
+    clip = db.execute("SELECT id FROM clips WHERE key = ?", (key,)).fetchone()
+    return clip[0] if clip else None
+
+
+def key_of(study: Study, clip: int) -> str:
+    """Returns the key of a clip that exists. Unlike its row, that is the same in every copy of the study."""
+    key = key_at(study.db, clip)
+    assert key is not None
+    return key
+
+
+def listed(study: Study) -> list[tuple[int, str, dict[str, Any]]]:
+    """Returns the row, name and fields of each clip that a clips table lists."""
+    rows = study.db.execute("SELECT id, name, fields FROM clips WHERE source NOT NULL")
+    return [(row, name, json.loads(fields)) for row, name, fields in rows]
+
+
+def named_videos(study: Study) -> dict[int | None, tuple[str, ...]]:
+    """Returns, by clip, its videos as a question file names them. None, for a question without a clip, has none."""
+    videos: dict[int | None, tuple[str, ...]] = {None: ()}
+    for clip, video, listed_name, is_listed_by_video in study.db.execute(
+        """SELECT id, named, json_extract(fields, '$.listed[0]'), json_extract(fields, '$.listed[1]')
+           FROM clips LEFT JOIN views ON clip = id ORDER BY id, position"""
+    ):
+        if listed_name and not is_listed_by_video:
+            videos[clip] = (listed_name,)
+        else:
+            videos[clip] = (*videos.get(clip, ()), *filter(None, [video]))
+    return videos
+
+
+def track_paths(study: Study) -> list[str]:
+    """Returns the stored path of every track file."""
+    return [path for (path,) in study.db.execute("SELECT DISTINCT path FROM tracks")]
+
+
 def exist(study: Study, row: int | None = None) -> bool:
-    """Whether the study has any clip, or the one with this row."""
+    """Returns whether the study has any clip, or the one with this row."""
     condition = "1" if row is None else f"id = {row:d}"
     return study.db.execute(f"SELECT 1 FROM clips WHERE {condition}").fetchone() is not None
 
@@ -69,7 +128,7 @@ def without_questions(study: Study) -> dict[int, str]:
 
     A lone video is left out once it is a view of another clip that has a question.
     """
-    found = study.db.execute(
+    rows = study.db.execute(
         """WITH asked AS (SELECT DISTINCT clip FROM questions WHERE clip NOT NULL AND status != ?)
            SELECT id, name FROM clips c WHERE id NOT IN asked AND NOT (source IS NULL AND EXISTS (
                SELECT 1 FROM views WHERE clip = c.id
@@ -77,19 +136,21 @@ def without_questions(study: Study) -> dict[int, str]:
            )) ORDER BY id""",
         (Status.WITHDRAWN,),
     )
-    return dict(found)
+    return dict(rows)
 
 
 def has_imported_questions(study: Study) -> bool:
-    """Questions that a reviewer wrote do not count."""
+    """Returns whether any question came from a file, and was not written by a reviewer."""
     return study.db.execute("SELECT 1 FROM questions WHERE source NOT NULL").fetchone() is not None
 
 
 def video_paths(study: Study) -> set[Path]:
+    """Returns the path of every video that has been found."""
     return {study.real_path(path) for (path,) in study.db.execute("SELECT path FROM views WHERE path NOT NULL")}
 
 
 def add(study: Study, key: str, name: str, views: Sequence[CameraView]) -> int:
+    """Adds a clip with its views, and returns its row."""
     row = study.db.execute("INSERT INTO clips (key, name) VALUES (?, ?)", (key, name)).lastrowid
     assert row is not None
     set_views(study, row, views)
@@ -108,9 +169,10 @@ def discard(study: Study, rows: Iterable[int]) -> None:
 
 
 def set_views(study: Study, clip: int, views: Sequence[CameraView], duration: float | None = None) -> None:
+    """Replaces a clip's views. A `duration` makes the clip a window into their recordings."""
     study.db.execute("DELETE FROM views WHERE clip = ?", (clip,))
     study.db.executemany(
-        "INSERT INTO views VALUES (?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO views (clip, position, name, named, path, offset, verified) VALUES (?, ?, ?, ?, ?, ?, ?)",
         [
             (clip, at, view.name, view.named, view.path and study.stored_path(view.path), view.offset, view.verified)
             for at, view in enumerate(views)
@@ -120,13 +182,19 @@ def set_views(study: Study, clip: int, views: Sequence[CameraView], duration: fl
 
 
 def set_video(study: Study, clip: int, position: int, path: Path) -> float:
-    """Returns the view's offset."""
+    """Links one of a clip's views to its video file, and returns the view's offset."""
     values = (study.stored_path(path), clip, position)
-    found = study.db.execute("UPDATE views SET path = ? WHERE clip = ? AND position = ? RETURNING offset", values)
-    return float(found.fetchall()[0][0])
+    rows = study.db.execute("UPDATE views SET path = ? WHERE clip = ? AND position = ? RETURNING offset", values)
+    return float(rows.fetchall()[0][0])
+
+
+def set_source(study: Study, clip: int, source: int) -> None:
+    """Records which imported file lists a clip."""
+    study.db.execute("UPDATE clips SET source = ? WHERE id = ?", (source, clip))
 
 
 def describe(study: Study, clip: int, fields: Mapping[str, Any]) -> None:
+    """Adds to a clip's fields, or changes them. A value of None removes a field."""
     study.db.execute("UPDATE clips SET fields = json_patch(fields, ?) WHERE id = ?", (to_json(fields), clip))
 
 
@@ -141,7 +209,8 @@ def attach(study: Study, clip: int, tracks: Iterable[TrackFile], *, stated: bool
             if old != path and Path(old).name == track.path.name and not study.real_path(old).exists():
                 study.db.execute("UPDATE OR REPLACE tracks SET path = ? WHERE clip = ? AND path = ?", (path, clip, old))
         study.db.execute(
-            f"""INSERT OR {"REPLACE" if stated else "IGNORE"} INTO tracks VALUES (?, ?, ?, ?, ?, ?, ?)""",
+            f"""INSERT OR {"REPLACE" if stated else "IGNORE"} INTO tracks
+                (clip, kind, path, offset, verified, estimator, settings) VALUES (?, ?, ?, ?, ?, ?, ?)""",
             (clip, track.kind, path, track.offset, track.verified, track.estimator or None, to_json(track.settings)),
         )
 
@@ -149,23 +218,24 @@ def attach(study: Study, clip: int, tracks: Iterable[TrackFile], *, stated: bool
 def change_track(study: Study, clip: int, track: TrackFile, *, detached: bool = False) -> None:
     """Keeps a reviewer's offset and settings for a track, attaching it if need be. Later imports leave them alone."""
     with study.transaction():
-        known = any(other.path == track.path for other in as_imported(study, clip).tracks)
+        was_attached = any(other.path == track.path for other in as_imported(study, clip).tracks)
         attach(study, clip, [track])
-        study.note(track_change(study, clip, track, detached=detached), None if known else {"detached": True})
+        study.note(track_change(study, clip, track, detached=detached), None if was_attached else {"detached": True})
 
 
 def track_change(study: Study, clip: int, track: TrackFile, *, detached: bool = False) -> Change:
-    """The edit that gives an attached track this offset and these settings."""
+    """Returns the change that gives an attached track this offset and these settings."""
     imported = as_imported(study, clip)
-    known = next((other for other in imported.tracks if other.path == track.path), track)
+    attached = next((other for other in imported.tracks if other.path == track.path), track)
     cut = Cut.of(imported.fields)
     name = _track_name(key_of(study, clip), track, cut)
-    track = cut.stored_track(track, _changes(study, EditAction.TRACK, name).get("settings", known.settings))
+    track = cut.stored_track(track, _edited_values(study, EditAction.TRACK, name).get("settings", attached.settings))
     value = {"offset": track.offset, "verified": track.verified, "settings": track.settings, "detached": detached}
     return Change(EditAction.TRACK, EditTarget(), name, value)
 
 
 def view_change(study: Study, clip: int, view: CameraView) -> Change:
+    """Returns the change that gives a view this offset."""
     cut = Cut.of(as_imported(study, clip).fields)
     value = {"offset": cut.stored_view(view).offset, "verified": view.verified}
     return Change(EditAction.VIEW, EditTarget(), _view_name(key_of(study, clip), view, cut), value)
@@ -189,16 +259,12 @@ def replace_tracks(study: Study, clip: int, track: TrackFile) -> None:
         change_track(study, clip, track)
 
 
-def _changes(study: Study, action: EditAction, name: str) -> dict[str, Any]:
+def _edited_values(study: Study, action: EditAction, name: str) -> dict[str, Any]:
     return dict(edit_conflicts.named(study.db, action, name).get(name, {}))
 
 
-def key_of(study: Study, clip: int) -> str:
-    return str(study.db.execute("SELECT key FROM clips WHERE id = ?", (clip,)).fetchone()[0])
-
-
 def _track_name(clip_key: str, track: TrackFile, cut: Cut) -> str:
-    """By the file's name and not its path, which changes when the study or the media move."""
+    """Edits name a track by its file's name. Its path would change when the study or the media move."""
     return to_json([clip_key, track.kind, cut.original_name(track.path)])
 
 

@@ -1,4 +1,4 @@
-"""How the files of a part relate to the recordings and tracks that they were cut from.
+"""Converts between the cut files of an exported part of a study, and the recordings and tracks that they came from.
 
 A part stores offsets, frame numbers and edits as the whole study does, so that merging has nothing to convert. They
 are converted as they are read and written, for each file that is a cut. Once the recording itself takes a cut's place,
@@ -17,12 +17,14 @@ from cuelens.core.records import CameraView, Clip, Reply, TrackFile
 
 from .sql import among
 
-FIELD = "cut"  # among a clip's fields
+FIELD = "cut"  # the field of a clip that holds its `Cut`
 GAP_FRAMES = 3  # black frames between two stretches of one cut. With fewer, a person's box would bridge the gap
 READING = ("units", "up", "rate", "recording")  # settings of a track that were applied when it was cut
 
 
 class VideoCut(NamedTuple):
+    """Which stretches of a recording one cut video holds."""
+
     named: str  # the recording, as its table names it
     start: float  # the recording's own time at the cut's first picture
     frames: Sequence[Sequence[int]]  # per stretch, the recording's first frame in it and how many frames it has
@@ -37,7 +39,7 @@ class VideoCut(NamedTuple):
         return -1 - frame
 
     def in_recording(self, frame: int) -> int:
-        """The inverse of `in_cut`."""
+        """Returns the recording's number for a frame of the cut. It is the inverse of `in_cut`."""
         if frame < 0:
             return -1 - frame
         for first, count in self.frames[:-1]:
@@ -48,6 +50,8 @@ class VideoCut(NamedTuple):
 
 
 class TrackCut(NamedTuple):
+    """Which track one cut track file came from."""
+
     name: str  # of the file that it was cut from
     start: float  # for boxes, which count the frames of a cut video: that cut's start
     implied: Mapping[str, Any]  # settings that followed from where the original lay
@@ -63,23 +67,27 @@ class Cut:
 
     @classmethod
     def of(cls, fields: Mapping[str, Any]) -> Self:
+        """Reads the cut from a clip's fields."""
         stored = fields.get(FIELD) or {}
         videos = {name: VideoCut(*values) for name, values in stored.get("videos", {}).items()}
         tracks = {name: TrackCut(*values) for name, values in stored.get("tracks", {}).items()}
         return cls(videos, tracks, stored.get("spans"))
 
     def video(self, path: Path | str | None) -> VideoCut | None:
+        """Returns what a video file was cut from, or None if it is no cut."""
         return self.videos.get(Path(path).name) if path and self.videos else None
 
     def original_named(self, named: str) -> str:
+        """Returns the recording, as its table names it, for a view's `named`."""
         return self.videos[named].named if named in self.videos else named
 
     def original_name(self, track: Path | str) -> str:
+        """Returns the name of the file that a track was cut from, or its own name if it is no cut."""
         name = Path(track).name
         return self.tracks[name].name if name in self.tracks else name
 
     def is_shortened(self, clip: Clip) -> bool:
-        """Whether the clip's files hold only `spans` of it."""
+        """Returns whether the clip's files hold only `spans` of it."""
         return self.spans is not None and any(self.video(view.path) for view in clip.views)
 
     def applied(self, clip: Clip) -> Clip:
@@ -99,21 +107,19 @@ class Cut:
                 tracks.append(track)
             elif origin.name not in attached and (has_cut_video or not origin.start):
                 settings = {name: value for name, value in track.settings.items() if name not in READING}
-                tracks.append(
-                    replace(
-                        track, offset=round(track.offset + origin.start, 9), settings={**origin.implied, **settings}
-                    )
-                )
+                offset = round(track.offset + origin.start, 9)
+                tracks.append(replace(track, offset=offset, settings={**origin.implied, **settings}))
         names = {self.original_name(track.path): track.path.name for track in tracks}
-        return replace(clip, views=tuple(views), tracks=tuple(_with_ties(track, names) for track in tracks))
+        return replace(clip, views=tuple(views), tracks=tuple(_with_files_renamed(track, names) for track in tracks))
 
     def stored_view(self, view: CameraView) -> CameraView:
+        """Returns a view with its offset as it is stored. It is the inverse of `applied`, for one view."""
         cut = self.video(view.path)
         return replace(view, offset=round(view.offset - cut.start, 9)) if cut else view
 
     def stored_track(self, track: TrackFile, before: Mapping[str, Any]) -> TrackFile:
-        """The inverse of `applied`, for one track. `before` is its settings as they are stored."""
-        track = _with_ties(track, {name: origin.name for name, origin in self.tracks.items()})
+        """Returns a track as it is stored, as the inverse of `applied`. `before` is its stored settings so far."""
+        track = _with_files_renamed(track, {name: origin.name for name, origin in self.tracks.items()})
         origin = self.tracks.get(track.path.name)
         if origin is None:
             return track
@@ -125,7 +131,7 @@ class Cut:
         return replace(track, offset=round(track.offset - origin.start, 9), settings=settings)
 
 
-def _with_ties(track: TrackFile, names: Mapping[str, str]) -> TrackFile:
+def _with_files_renamed(track: TrackFile, names: Mapping[str, str]) -> TrackFile:
     """Renames the files in the keys by which a reviewer tied speakers to people."""
 
     def renamed(key: str) -> str:
@@ -166,7 +172,7 @@ class FrameConverter:
         return tuple(map(video.in_cut, frames)), _with_picked(fields, video.in_cut) if was_asked else fields
 
     def in_recording(self, row: int, reply: Reply) -> Reply:
-        """For a reply that CueLens has just been given."""
+        """Converts the frames of a reply that CueLens has just been given, so that it can be stored."""
         if not (reply.frames and (video := self._video(row, reply.fields))):
             return reply
         fields = reply.fields and _with_picked(reply.fields, video.in_recording)

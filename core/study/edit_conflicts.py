@@ -1,4 +1,8 @@
-"""Which edits are in force, where reviewers who worked on their own copies differ."""
+"""Decides which edits are in force where reviewers, who worked on their own copies of a study, differ.
+
+An edit is *standing* if no other supersedes it. After a merge, several can stand for one thing. Of those, the one *in
+force* is the one that a settlement chose, or else the newest. Here `standing` is always the edits of one target.
+"""
 
 import sqlite3
 from collections import defaultdict
@@ -21,7 +25,7 @@ class Opinion(NamedTuple):
 
 
 class ReviewTopic(NamedTuple):
-    """One thing on which reviewers can differ. All of an answer's tags are one matter."""
+    """One thing on which reviewers can differ, such as an answer's verdict. All of an answer's tags are one topic."""
 
     action: str
     target: EditTarget
@@ -30,85 +34,100 @@ class ReviewTopic(NamedTuple):
 
     @property
     def is_split(self) -> bool:
+        """Whether the reviewers disagree."""
         return any(side.value != self.sides[0].value for side in self.sides)
 
     def settled_as(self, value: Any) -> Change:
-        """A settlement leaves each reviewer's own edit standing, and lapses when one of them changes."""
-        return Change(EditAction.SETTLE, self.target, self._about, {"among": self._among, "chosen": value})
+        """Returns the change that settles it. That leaves each reviewer's edit standing, and lapses if one changes."""
+        return Change(EditAction.SETTLE, self.target, self._settlement_name, {"among": self._digest, "chosen": value})
 
-    def settlement(self, among: Iterable[Edit]) -> Edit | None:
-        found = [e for e in among if (e.action, e.name) == (EditAction.SETTLE, self._about) and e.value]
-        found = [edit for edit in found if edit.value["among"] == self._among]
-        return found[-1] if found and all(edit.value == found[0].value for edit in found) else None
+    def settlement(self, candidates: Iterable[Edit]) -> Edit | None:
+        """Returns the edit that settles the topic as it stands. None if there is none, or if settlements disagree."""
+        settlements = [
+            edit
+            for edit in candidates
+            if (edit.action, edit.name) == (EditAction.SETTLE, self._settlement_name)
+            and edit.value
+            and edit.value["among"] == self._digest
+        ]
+        if settlements and all(edit.value == settlements[0].value for edit in settlements):
+            return settlements[-1]
+        return None
 
     @property
-    def _about(self) -> str:
+    def _settlement_name(self) -> str:
         return to_json([self.action, self.name])
 
     @property
-    def _among(self) -> str:
-        return digest(sorted({to_json(side[:2]) for side in self.sides}))
+    def _digest(self) -> str:
+        """A digest of who holds what."""
+        return digest(sorted({to_json((side.author, side.value)) for side in self.sides}))
 
 
-def by_target(standing: Iterable[Edit]) -> dict[EditTarget, list[Edit]]:
-    found = defaultdict(list)
+def by_target(all_edits: Iterable[Edit]) -> dict[EditTarget, list[Edit]]:
+    groups = defaultdict(list)
+    for edit in all_edits:
+        groups[edit.target].append(edit)
+    return dict(groups)
+
+
+def shared_topics(standing: Sequence[Edit]) -> list[ReviewTopic]:
+    """Returns a topic for each thing of which the study has only one, such as a question's wording or its star."""
+    topics: dict[tuple[str, str], ReviewTopic] = {}
     for edit in standing:
-        found[edit.target].append(edit)
-    return dict(found)
-
-
-def shared_topics(own: Sequence[Edit]) -> list[ReviewTopic]:
-    """Here and below, `own` is the standing edits of one target."""
-    matters: dict[tuple[str, str], ReviewTopic] = {}
-    for edit in own:
         if edit.action not in PERSONAL_ACTIONS and edit.action != EditAction.SETTLE:
-            matter = matters.setdefault((edit.action, edit.name), ReviewTopic(edit.action, edit.target, edit.name, []))
-            matter.sides.append(Opinion(edit.author, edit.value, edit.time))
-    return list(matters.values())
+            topic = topics.setdefault((edit.action, edit.name), ReviewTopic(edit.action, edit.target, edit.name, []))
+            topic.sides.append(Opinion(edit.author, edit.value, edit.time))
+    return list(topics.values())
 
 
-def verdict_topic(own: Sequence[Edit], basis: str) -> ReviewTopic:
-    """Of the verdicts that are not retired."""
-    given = [edit for edit in own if edit.action == EditAction.VERDICT and edit.value and edit.value["basis"] == basis]
-    return ReviewTopic(
-        EditAction.VERDICT, own[0].target, "", [Opinion(e.author, e.value["outcome"], e.time) for e in given]
-    )
+def verdict_topic(standing: Sequence[Edit], basis: str) -> ReviewTopic:
+    """Returns the reviewers' verdicts on one answer, without those that are retired since their basis is another."""
+    verdicts = [edit for edit in standing if edit.action == EditAction.VERDICT and edit.value]
+    sides = [
+        Opinion(edit.author, edit.value["outcome"], edit.time) for edit in verdicts if edit.value["basis"] == basis
+    ]
+    return ReviewTopic(EditAction.VERDICT, standing[0].target, "", sides)
 
 
-def tag_topic(own: Sequence[Edit]) -> ReviewTopic:
-    given: dict[str, list[Edit]] = defaultdict(list)
-    for edit in own:
+def tag_topic(standing: Sequence[Edit]) -> ReviewTopic:
+    """Returns each reviewer's tags on one question or answer."""
+    by_author: dict[str, list[Edit]] = defaultdict(list)
+    for edit in standing:
         if edit.action == EditAction.TAG and edit.value:
-            given[edit.author].append(edit)
-    sides = [Opinion(author, sorted({edit.name for edit in tags}), tags[-1].time) for author, tags in given.items()]
-    return ReviewTopic(EditAction.TAG, own[0].target, "", sides)
+            by_author[edit.author].append(edit)
+    sides = [Opinion(author, sorted({edit.name for edit in tags}), tags[-1].time) for author, tags in by_author.items()]
+    return ReviewTopic(EditAction.TAG, standing[0].target, "", sides)
 
 
-def in_force(own: Sequence[Edit]) -> list[Edit]:
-    """Without withdrawals and the tags that a settlement overrules. Of a shared thing, the settled or the newest."""
-    if len(own) == 1:  # as for most
-        return [edit for edit in own if edit.value is not None]
-    has_settlement = any(edit.action == EditAction.SETTLE for edit in own)
-    chosen = {}
-    for matter in shared_topics(own):
-        settlement = matter.settlement(own) if has_settlement else None
-        chosen[matter.action, matter.name] = settlement.value["chosen"] if settlement else matter.sides[-1].value
-    tags = tag_topic(own).settlement(own) if has_settlement else None
-    kept: dict[object, Edit] = {}
-    for edit in own:
+def in_force(standing: Sequence[Edit]) -> list[Edit]:
+    """Returns the edits in force: one for each shared thing, and no withdrawals or tags that a settlement overrules."""
+    if len(standing) == 1:  # as for most targets
+        return [edit for edit in standing if edit.value is not None]
+    has_settlement = any(edit.action == EditAction.SETTLE for edit in standing)
+    shared_values = {}
+    for topic in shared_topics(standing):
+        settlement = topic.settlement(standing) if has_settlement else None
+        shared_values[topic.action, topic.name] = settlement.value["chosen"] if settlement else topic.sides[-1].value
+    settled_tags = tag_topic(standing).settlement(standing) if has_settlement else None
+    distinct: dict[object, Edit] = {}
+    for edit in standing:
         thing = (edit.action, edit.name)
-        overruled = tags and edit.action == EditAction.TAG and edit.name not in tags.value["chosen"]
-        if edit.value is not None and not overruled and chosen.get(thing, edit.value) == edit.value:
-            # One person may have made the same edit in two copies.
-            kept[thing if thing in chosen else (*thing, edit.author, to_json(edit.value))] = edit
-    return list(kept.values())
+        is_overruled = settled_tags and edit.action == EditAction.TAG and edit.name not in settled_tags.value["chosen"]
+        if edit.value is None or is_overruled:
+            continue
+        if thing not in shared_values:  # one person may have made the same edit in two copies
+            distinct[*thing, edit.author, to_json(edit.value)] = edit
+        elif shared_values[thing] == edit.value:
+            distinct[thing] = edit
+    return list(distinct.values())
 
 
 def named(db: sqlite3.Connection, action: str, name: str | None = None) -> dict[str, Any]:
-    """The values in force of things that have only a name, such as reels: all, or the one with this name."""
-    found = db.execute(
+    """Returns, by name, the values in force of things that have only a name, such as reels. `name` keeps to one."""
+    rows = db.execute(
         f"""SELECT {COLUMNS} FROM edits WHERE dataset IS NULL AND question IS NULL AND run IS NULL
             AND (action = ?1 AND name = coalesce(?2, name) OR action = 'settle') AND {STANDING} ORDER BY time, uid""",
         (action, name),
     )
-    return {edit.name: edit.value for edit in in_force(list(map(edits.edit_of, found))) if edit.action == action}
+    return {edit.name: edit.value for edit in in_force(list(map(edits.edit_of, rows))) if edit.action == action}

@@ -1,4 +1,8 @@
-"""Each run's outcomes as one packed array, which is all that filters and scores need to read."""
+"""Works out each run's outcomes from its answers, and stores them as one packed array (see `query.outcomes`).
+
+Whoever changes something that an outcome depends on calls `update` in the same transaction. So filters and scores
+never read the table of answers.
+"""
 
 import sqlite3
 import struct
@@ -21,17 +25,20 @@ from .answers import AnswerReader, ImportedAnswers
 
 _START = struct.Struct("<i?IH")
 _BY_SOURCE = struct.Struct(f"<{len(VERDICT_SOURCES)}B{len(VERDICT_SOURCES)}h")
-_VERSION = f"3/{RULES_VERSION}"
+_VERSION = f"3/{RULES_VERSION}"  # raise the first number when the layout, or what makes an answer stale, changes
 _NO_LABEL: dict[str | None, int] = {label: -2 - at for at, label in enumerate(NO_LABEL)}
 _MOST_ENTRIES, _MOST_CASES = 1_000_000, 50_000  # that are remembered
 
 
+def stored(db: sqlite3.Connection, run: Run) -> bytes | None:
+    """Returns the run's stored array, or None if it has none that the current rules made."""
+    row = db.execute("SELECT packed FROM outcomes WHERE run = ? AND version = ?", (run.row, _VERSION)).fetchone()
+    return row[0] if row else None
+
+
 def load(db: sqlite3.Connection, runs: Sequence[Run]) -> dict[int, PackedOutcomes]:
-    """Arrays that other rules made are worked out again in memory, as in a study that is read-only."""
-    found = db.execute(
-        "SELECT run, packed FROM outcomes JOIN runs ON runs.id = run WHERE version = ? AND NOT removed", (_VERSION,)
-    )
-    packed = {row: np.frombuffer(data, LAYOUT) for row, data in found}
+    """Returns each run's array by its row. One that other rules made is worked out again, and is not stored."""
+    packed = {run.row: np.frombuffer(data, LAYOUT) for run in runs if (data := stored(db, run)) is not None}
     if lacking := [run for run in runs if run.row not in packed]:
         packer = _Packer(db, None)
         packed |= {run.row: packer.pack(run) for run in lacking}
@@ -39,7 +46,7 @@ def load(db: sqlite3.Connection, runs: Sequence[Run]) -> dict[int, PackedOutcome
 
 
 def outdated(db: sqlite3.Connection, runs: Sequence[Run]) -> list[Run]:
-    """The runs whose arrays other rules made."""
+    """Returns those of the runs whose stored arrays other rules made."""
     rows = {row for (row,) in db.execute("SELECT run FROM outcomes WHERE version != ?", (_VERSION,))}
     return [run for run in runs if run.row in rows]
 
@@ -50,38 +57,47 @@ def update(
     rows: Sequence[int] | None = None,
     written: Mapping[int, ImportedAnswers | None] = {},
 ) -> None:
-    """Works out the runs' outcomes again, for some questions or for all. `written` saves reading some runs back."""
-    packer = whole = None
+    """Works out and stores the runs' outcomes, for the questions with these rows or for all.
+
+    `written` has, by the run's row, answers that an import has just written and that need not be read back.
+    """
+    packer_for_all = packer_for_rows = None  # each is made when it is first needed, since it reads its questions
     for run in runs:
-        old = db.execute("SELECT packed FROM outcomes WHERE run = ? AND version = ?", (run.row, _VERSION)).fetchone()
+        old = None if rows is None else stored(db, run)
         if rows is None or old is None:
-            whole = whole or _Packer(db, None)
-            packed = whole.pack(run, written.get(run.row))
+            packer_for_all = packer_for_all or _Packer(db, None)
+            data = packer_for_all.pack(run, written.get(run.row)).tobytes()
         else:
-            packer = packer or _Packer(db, rows)
-            kept = np.frombuffer(old[0], LAYOUT)
-            raw = f"V{LAYOUT.itemsize}"  # NumPy copies these whole, and records field by field
-            others = kept.view(raw).compress(~np.isin(kept["question"], rows))
-            packed = np.concatenate([others, packer.pack(run).view(raw)]).view(LAYOUT)
-            packed = packed.take(np.argsort(packed["question"], kind="stable")).view(raw)
-        db.execute("INSERT OR REPLACE INTO outcomes VALUES (?, ?, ?)", (run.row, _VERSION, packed.tobytes()))
+            packer_for_rows = packer_for_rows or _Packer(db, rows)
+            data = _replace_entries(np.frombuffer(old, LAYOUT), rows, packer_for_rows.pack(run))
+        db.execute("INSERT OR REPLACE INTO outcomes (run, version, packed) VALUES (?, ?, ?)", (run.row, _VERSION, data))
 
 
 def update_for_settings(db: sqlite3.Connection, runs: Iterable[Run]) -> None:
-    """Call it when runs' settings have changed, since those say whether an answer rests on its interval."""
+    """Updates outcomes after runs' settings have changed, which say whether an answer rests on its interval."""
     if rows := questions.with_several_intervals(db):
         update(db, runs, rows)
 
 
+def _replace_entries(old: PackedOutcomes, rows: Sequence[int], new: PackedOutcomes) -> bytes:
+    """Returns the bytes of an array that has the `new` entries in place of the old ones for these questions."""
+    opaque = f"V{LAYOUT.itemsize}"  # NumPy copies opaque items whole, and records field by field
+    unchanged = old.view(opaque).compress(~np.isin(old["question"], rows))
+    joined = np.concatenate([unchanged, new.view(opaque)]).view(LAYOUT)
+    return joined.take(np.argsort(joined["question"], kind="stable")).view(opaque).tobytes()
+
+
 class _Packer:
+    """Assesses the answers to some questions, run after run, and packs each into an entry of `LAYOUT`."""
+
     def __init__(self, db: sqlite3.Connection, rows: Sequence[int] | None) -> None:
         self._reader = AnswerReader(db, rows)
-        stored = self._reader.questions
-        self._cases = cache(lambda row: Cases(stored[row].question))
+        by_row = self._reader.questions
+        self._cases = cache(lambda row: Cases(by_row[row].question))
         self._of_reply = lru_cache(maxsize=4096)(_of_reply)
         self._by_case: dict[Hashable, tuple[bool, int, bytes]] = {}
         # Many runs give the very same short reply to a question.
-        self._entries: dict[int, dict[tuple[str, Circumstances], bytes]] = {row: {} for row in stored}
+        self._entries: dict[int, dict[tuple[str, Circumstances], bytes]] = {row: {} for row in by_row}
         self._room = _MOST_ENTRIES
 
     def pack(self, run: Run, written: ImportedAnswers | None = None) -> PackedOutcomes:

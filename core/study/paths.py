@@ -1,4 +1,8 @@
-"""Telling which study a file is without opening it as one, and following the files that it names when they move."""
+"""Lists and rewrites the paths of the tables, videos and tracks that a study names.
+
+`read_paths` and `has_targets` look into a file without opening it as a `Study`, which would upgrade it. They serve to
+tell which of several studies belongs to a folder, or to some unsaved edits.
+"""
 
 import os
 import sqlite3
@@ -13,10 +17,12 @@ from cuelens.core.records import EditTarget
 from .edits import rows_of
 from .study import Study
 
-_TABLES = ("sources", "views", "tracks")
+_TABLES_WITH_PATHS = ("sources", "views", "tracks")
 
 
 class StoredPaths(NamedTuple):
+    """The files that a study names, as absolute paths."""
+
     digests: dict[Path, str]  # the SHA-256 of each imported table
     media: list[Path]
     tracks: list[Path]
@@ -24,26 +30,28 @@ class StoredPaths(NamedTuple):
 
 
 def read_paths(study: Path) -> StoredPaths | None:
-    """Reads a study of any format without upgrading it. Returns None if it cannot be read."""
+    """Returns the files that a study of any format names, or None if it cannot be read."""
 
-    def real(stored: str) -> Path:
+    def real_path(stored: str) -> Path:
         return Path(os.path.normpath(study.parent / stored))
 
     try:
         with _read_only(study) as db:
-            digests = {real(path): digest for path, digest in db.execute("SELECT path, digest FROM sources")}
-            media = [real(path) for (path,) in db.execute("SELECT DISTINCT path FROM views WHERE path NOT NULL")]
-            tracks = [real(path) for (path,) in db.execute("SELECT DISTINCT path FROM tracks WHERE estimator IS NULL")]
-            (first,) = db.execute(
+            digests = {real_path(path): digest for path, digest in db.execute("SELECT path, digest FROM sources")}
+            media = [real_path(path) for (path,) in db.execute("SELECT DISTINCT path FROM views WHERE path NOT NULL")]
+            tracks = [
+                real_path(path) for (path,) in db.execute("SELECT DISTINCT path FROM tracks WHERE estimator IS NULL")
+            ]
+            (first_time,) = db.execute(
                 "SELECT min(time) FROM (SELECT time FROM edits UNION ALL SELECT imported FROM sources)"
             ).fetchone()
     except sqlite3.Error:
         return None
-    return StoredPaths(digests, media, tracks, datetime.fromisoformat(first).timestamp() if first else None)
+    return StoredPaths(digests, media, tracks, datetime.fromisoformat(first_time).timestamp() if first_time else None)
 
 
 def has_targets(study: Path, targets: Collection[EditTarget]) -> bool:
-    """Whether a study of any format has all of these questions and runs."""
+    """Returns whether a study of any format has all of these questions and runs."""
     questions = {target.key for target in targets if target.question}
     try:
         with _read_only(study) as db:
@@ -55,10 +63,22 @@ def has_targets(study: Path, targets: Collection[EditTarget]) -> bool:
         return False
 
 
+def protected_files(study: Study) -> list[Path]:
+    """Returns the files that the study is made from, which no export may overwrite.
+
+    A table of reviews that was imported is not among them, since it is an export itself.
+    """
+    rows = study.db.execute(
+        """SELECT path FROM sources WHERE format != 'CueLens reviews'
+           UNION SELECT path FROM views WHERE path NOT NULL UNION SELECT path FROM tracks"""
+    )
+    return [study.real_path(path) for (path,) in rows]
+
+
 def rewrite(study: Study, moved: Callable[[Path], Path]) -> None:
     """Replaces the path of every table, video and track by the one that `moved` gives for it."""
     with study.transaction():
-        for table in _TABLES:
+        for table in _TABLES_WITH_PATHS:
             stored = [path for (path,) in study.db.execute(f"SELECT DISTINCT path FROM {table} WHERE path NOT NULL")]
             new = {path: study.stored_path(moved(study.real_path(path))) for path in stored}
             study.db.create_function("moved", 1, new.__getitem__)

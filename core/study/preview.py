@@ -1,4 +1,4 @@
-"""Going on with a study while an import or another program holds its lock."""
+"""Lets a reviewer go on working, in a copy in memory, while an import or another program holds the study's lock."""
 
 import sqlite3
 from collections.abc import Callable, Iterator
@@ -13,8 +13,8 @@ from .write_tracker import WriteTracker
 _PAGES_AT_ONCE = 2000  # the other writer can commit between two stretches of copying
 
 
-class _Copy(sqlite3.Connection):
-    """Closes itself once nothing reads from it. A dialog may go on doing so after the preview has ended."""
+class _SelfClosingConnection(sqlite3.Connection):
+    """It closes once nothing refers to it. A dialog may go on reading from it after the preview has ended."""
 
     def __del__(self) -> None:
         self.close()
@@ -28,15 +28,15 @@ class StudyPreview(Study):
 
     def __init__(self, study: Study, copy: sqlite3.Connection) -> None:
         vars(self).update(vars(study))
-        self.db, self._former = copy, []
-        self._writes = WriteTracker(copy)
-        self._writes.are_all = False
+        self.db, self._old_connections = copy, []
+        self._write_tracker = WriteTracker(copy)
+        self._write_tracker.is_complete = False
         self._version = self._data_version()
         self._is_open_to_edits = False
-        self._forget()
+        self._drop_catalog()
 
     def follow_rename(self) -> None:
-        """The copy has no file to follow."""
+        """Does nothing, since the copy has no file to follow."""
 
     def check_writable(self) -> None:
         if not self._is_open_to_edits:
@@ -66,14 +66,14 @@ def copy_into_memory(
     Returns None if it cannot be read within `wait` seconds, as while the other writer commits.
     """
 
-    def check(status: int, *_: int) -> None:
+    def stop_if_needed(status: int, *_: int) -> None:
         if cancelled() or status == sqlite3.SQLITE_BUSY:
             raise Cancelled
 
-    copy = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False, factory=_Copy)
+    copy = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False, factory=_SelfClosingConnection)
     try:
         with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True, timeout=wait)) as source:
-            source.backup(copy, pages=_PAGES_AT_ONCE, progress=check)
+            source.backup(copy, pages=_PAGES_AT_ONCE, progress=stop_if_needed)
     except (sqlite3.Error, Cancelled, MemoryError):
         copy.close()
         return None
@@ -81,9 +81,9 @@ def copy_into_memory(
 
 
 def is_locked(study: Study, wait: float) -> bool:
-    """Whether another connection is writing to the study, and does not finish within `wait` seconds."""
+    """Returns whether another connection is writing to the study, and does not finish within `wait` seconds."""
     study.follow_rename()
-    (usual,) = study.db.execute("PRAGMA busy_timeout").fetchone()
+    (usual_timeout,) = study.db.execute("PRAGMA busy_timeout").fetchone()
     study.db.execute(f"PRAGMA busy_timeout = {round(1000 * wait)}")
     try:
         study.db.execute("BEGIN IMMEDIATE")
@@ -91,10 +91,10 @@ def is_locked(study: Study, wait: float) -> bool:
     except sqlite3.DatabaseError as error:
         return error.sqlite_errorname.startswith("SQLITE_BUSY")
     finally:
-        study.db.execute(f"PRAGMA busy_timeout = {usual}")
+        study.db.execute(f"PRAGMA busy_timeout = {usual_timeout}")
     return False
 
 
 def has_journal(study: Study) -> bool:
-    """Whether a write seems to be under way. Unlike `is_locked`, this gets in no writer's way."""
+    """Returns whether a write seems to be under way. Unlike `is_locked`, this gets in no writer's way."""
     return study.path.with_name(f"{study.path.name}-journal").exists()

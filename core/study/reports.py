@@ -1,36 +1,29 @@
-"""The tables behind `rows` and `score`."""
+"""Builds the entries that `cuelens rows`, `score` and `runs` print, and that `Study` returns under the same names."""
 
 import math
 import sqlite3
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from cuelens.core.query.catalog import Catalog
-from cuelens.core.query.scores import (
-    Scorer,
-    counted_questions,
-    group_by_code,
-    label_figures,
-    score_fields,
-    select_checked,
-)
-from cuelens.core.records import Kind, Run, VerdictSource
-from cuelens.core.scoring.metrics import LABEL_METRICS
+from cuelens.core.query.run_setups import twins
+from cuelens.core.query.scores import RecordedMarks, score_table, select_checked
+from cuelens.core.records import Run, VerdictSource
+from cuelens.core.text import parse_number
 
+from . import runs as stored_runs
 from .answers import AnswerReader
-from .runs import source_names
 
 
 def rows(db: sqlite3.Connection, catalog: Catalog, where: str, verdicts: str) -> Iterator[dict[str, Any]]:
+    """Yields an entry for each answer to the questions that the query `where` selects."""
     chosen = select_checked(catalog, where, verdicts)
     reader = AnswerReader(db, None if len(chosen) == catalog.size else chosen.tolist())
     return answer_rows(reader, catalog.runs, verdicts)
 
 
 def answer_rows(reader: AnswerReader, runs: Iterable[Run], verdicts: str) -> Iterator[dict[str, Any]]:
+    """Yields an entry for each answer of these runs to the reader's questions."""
     for run in runs:
         for answer in reader.answers(run):
             question = reader.questions[answer.question].question
@@ -56,64 +49,46 @@ def answer_rows(reader: AnswerReader, runs: Iterable[Run], verdicts: str) -> Ite
 
 
 def score(db: sqlite3.Connection, catalog: Catalog, where: str, by: str | None, verdicts: str) -> list[dict[str, Any]]:
-    chosen = select_checked(catalog, where, verdicts) - 1
-    datasets = catalog.column("dataset")
-    groups = catalog.column(by) if by else None
-    cells = datasets.codes if groups is None else datasets.codes * len(groups.values) + groups.codes
-    is_label = catalog.is_kind(Kind.LABEL)
-    sources, counts = source_names(db), counted_questions(catalog, verdicts)
-    own, official = (Scorer(catalog, catalog.runs, source) for source in (verdicts, VerdictSource.RECORDED))
+    """Returns an entry for each run and dataset, and with `by` for each value of that field."""
+    marked_runs = [run for run in catalog.runs if run.row in catalog.marked_runs]
+    marks = {run.row: RecordedMarks(catalog, _recorded_marks(db, run)) for run in marked_runs}
+    return score_table(catalog, where, by, verdicts, stored_runs.source_names(db), marks)
 
-    marks = {run.row: RecordedMarks(db, catalog, run) for run in catalog.runs if run.row in catalog.marked_runs}
 
-    by_run: list[list[dict[str, Any]]] = [[] for _ in catalog.runs]
-    for whole in group_by_code(chosen, cells):
-        member, dataset = whole.compress(counts.take(whole)), datasets.at(whole[0] + 1)
-        group = {} if groups is None else {"group": groups.at(whole[0] + 1)}
-        has_labels = is_label.take(member).any()
-        each = zip(catalog.runs, own.tallies(member), official.accuracies(whole), strict=True)
-        for number, (run, tally, recorded) in enumerate(each):
-            if tally is None:
-                continue
-            entry = {
+def _recorded_marks(db: sqlite3.Connection, run: Run) -> Iterator[tuple[int, float]]:
+    """Yields the question's row and the mark of each answer whose recorded verdict counts. It is NaN without a mark."""
+    for row, _, verdicts, stale, *_ in AnswerReader(db).evidence(run):
+        newest = next((verdict for verdict in reversed(verdicts) if verdict.source is VerdictSource.RECORDED), None)
+        if newest is None or stale or newest.retired or newest.fault:
+            continue
+        if newest.score is not None:
+            yield row, newest.score
+        elif newest.outcome.scored:
+            yield row, math.nan
+
+
+def run_entries(db: sqlite3.Connection) -> list[dict[str, Any]]:
+    """Returns an entry for each run, removed ones too."""
+    all_runs, in_use = stored_runs.load(db, removed=None), stored_runs.load(db)
+    file_names = stored_runs.source_names(db)
+    answered = {run.row: stored_runs.count_answered(db, run) for run in all_runs}
+    entries = []
+    for run in all_runs:
+        counts = answered[run.row]
+        comparable = [other for other in in_use if counts.keys() & answered[other.row].keys()]
+        sources = [name for dataset in counts for name in file_names.get((run.row, dataset), ())]
+        entries.append(
+            {
                 "run": run.name,
-                "dataset": dataset,
                 "kind": run.kind,
-                **group,
-                "sources": sources.get((run.row, dataset), []),
-                **score_fields(tally, len(member)),
-                "official": recorded,
+                **{name: run.settings.get(name) for name in stored_runs.SETTINGS},
+                "fps": parse_number(str(run.settings.get("fps", ""))),  # with it, `frames` is only the most
+                "claimed": list(run.settings.get("claimed", ())),
+                "datasets": list(counts),
+                "questions": sum(counts.values()),
+                "sources": list(dict.fromkeys(sources)),
+                "twins": [{"run": other.name, "differs": name} for other, name in twins(run, comparable)],
+                "removed": run not in in_use,
             }
-            if run.row in marks and (mean_mark := marks[run.row].mean(member)) is not None:
-                entry["mean_mark"] = mean_mark
-            if has_labels and is_label[answered := own.answered(number, member)].all():
-                packed = catalog.outcomes[run.row]
-                figures = label_figures(catalog, packed.compress(np.isin(packed["question"] - 1, answered)), verdicts)
-                entry |= dict.fromkeys(LABEL_METRICS) if tally.accuracy is None else figures
-            by_run[number].append(entry)
-    return [entry for entries in by_run for entry in entries]
-
-
-# JOINED: The mean of the marks that a result file records, such as a judge's 0 to 5 or a partial credit.
-
-
-class RecordedMarks:
-    """One run's marks, each averaged over its question's repeats."""
-
-    def __init__(self, db: sqlite3.Connection, catalog: Catalog, run: Run) -> None:
-        self._kinds = [catalog.is_kind(kind) for kind in Kind]
-        self._judged, self._totals = np.zeros((2, catalog.size))
-        for row, _, verdicts, stale, *_ in AnswerReader(db).evidence(run):
-            newest = next((verdict for verdict in reversed(verdicts) if verdict.source is VerdictSource.RECORDED), None)
-            if newest is None or stale or newest.retired or newest.fault:
-                continue
-            if newest.score is not None or newest.outcome.scored:
-                self._judged[row - 1] += 1
-                self._totals[row - 1] += math.nan if newest.score is None else newest.score
-
-    def mean(self, at: NDArray[np.int64]) -> float | None:
-        """Over the kinds of question in which every verdict has a mark. A mean of only some marks would mislead."""
-        at = at[self._judged[at] > 0]
-        marks = self._totals[at] / self._judged[at]
-        complete = [marks[kind[at]] for kind in self._kinds if not np.isnan(marks[kind[at]]).any()]
-        return float(np.concatenate(complete).mean()) if any(map(len, complete)) else None
+        )
+    return entries

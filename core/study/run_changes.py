@@ -1,4 +1,7 @@
-"""What a user can change about runs. No change deletes an answer, and each is noted among the edits."""
+"""The changes that a user can make to runs: renaming, describing, removing, joining and splitting.
+
+No change deletes an answer, and each is logged as an edit, so that it reaches other copies of the study in a merge.
+"""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -18,6 +21,7 @@ _OF_DATASET = "question IN (SELECT id FROM questions WHERE dataset = ?)"
 
 
 def rename(study: Study, run: Run, name: str) -> None:
+    """Raises CueLensError if the name is empty, or is that of another run."""
     name = " ".join(name.split())
     with study.transaction():
         if not name:
@@ -25,48 +29,54 @@ def rename(study: Study, run: Run, name: str) -> None:
         for other in runs.load(study.db, removed=None):
             if other.row != run.row and other.name.casefold() == name.casefold():
                 raise CueLensError(f'There is a run called "{other.name}" already. Choose another name, or join them.')
-        _set(study, run, "name", name)
+        _set_column(study, run, "name", name)
 
 
 def describe(study: Study, run: Run, changes: Mapping[str, Any]) -> None:
-    """Sets some of `runs.SETTINGS`. None makes one unknown. What the user sets is no longer a file name's claim."""
+    """Sets some of `runs.SETTINGS`, where None makes one unknown. What the user sets stops being a mere claim."""
     if changes.get("sampling"):
         changes = {**changes, "sampling": parse_sampling_rule(changes["sampling"])}
     with study.transaction():
-        (now,) = (other for other in runs.load(study.db, removed=None) if other.row == run.row)
-        claimed = [name for name in now.settings.get("claimed", ()) if name not in changes]
-        settings = {**now.settings, **changes, "claimed": claimed or None}
-        _set(study, run, "settings", {name: value for name, value in settings.items() if value not in (None, "")})
+        (current,) = (other for other in runs.load(study.db, removed=None) if other.row == run.row)
+        claimed = [name for name in current.settings.get("claimed", ()) if name not in changes]
+        settings = {**current.settings, **changes, "claimed": claimed or None}
+        _set_column(
+            study, run, "settings", {name: value for name, value in settings.items() if value not in (None, "")}
+        )
         outcomes.update_for_settings(study.db, [new for new in runs.load(study.db, removed=None) if new.row == run.row])
 
 
 def set_removed(study: Study, run: Run, removed: bool) -> None:
+    """Hides a run, or brings it back. Its answers and reviews stay in the study."""
     with study.transaction():
-        _set(study, run, "removed", removed)
+        _set_column(study, run, "removed", removed)
 
 
-def join(study: Study, kept: Run, others: Sequence[Run]) -> None:
-    """Makes one model's files for different questions one run, with the name and settings of `kept`."""
-    db, settings = study.db, dict(kept.settings)
+def join(study: Study, main: Run, others: Sequence[Run]) -> None:
+    """Makes one run of one model's files for different questions. It has the name and settings of `main`.
+
+    Raises CueLensError if two of the runs answer the same question, or if a model would join a person.
+    """
+    db, settings = study.db, dict(main.settings)
     with study.transaction():
         for other in others:
-            if other.row == kept.row or other.kind != kept.kind:
-                raise CueLensError(f"{other.name} cannot join {kept.name}: join two models, or two people.")
+            if other.row == main.row or other.kind != main.kind:
+                raise CueLensError(f"{other.name} cannot join {main.name}: join two models, or two people.")
             (shared,) = db.execute(
                 """SELECT count(DISTINCT a.question) FROM answers a JOIN answers b USING (question, repeat)
                    WHERE a.run = ? AND b.run = ?""",
-                (kept.row, other.row),
+                (main.row, other.row),
             ).fetchone()
             if shared:
-                both = f"{kept.name} and {other.name} both answer {count_of(shared, 'question')}"
+                both = f"{main.name} and {other.name} both answer {count_of(shared, 'question')}"
                 raise CueLensError(f"{both}, so they cannot be one run.")
-            hand_over(study, other, kept)
-            study.note(Change(EditAction.RUN, EditTarget(run=other.uid), "joined", kept.uid))
+            hand_over(study, other, main)
+            study.note(Change(EditAction.RUN, EditTarget(run=other.uid), "joined", main.uid))
             db.execute("DELETE FROM outcomes WHERE run = ?", (other.row,))
             db.execute("DELETE FROM runs WHERE id = ?", (other.row,))
             settings = {**other.settings, **settings}
-        _set(study, kept, "settings", settings)
-        outcomes.update(db, [replace(kept, settings=settings)])
+        _set_column(study, main, "settings", settings)
+        outcomes.update(db, [replace(main, settings=settings)])
 
 
 def split(study: Study, run: Run) -> None:
@@ -89,10 +99,11 @@ def split(study: Study, run: Run) -> None:
 
 
 def hand_over(study: Study, old: Run, new: Run, dataset: tuple[int, str] | None = None) -> None:
-    """Moves answers, with their verdicts, reviews and files: all of them, or one dataset's."""
-    values = (new.row, old.row, *(dataset[:1] if dataset else ()))
-    for table, only in (("answers", _OF_DATASET), ("verdicts", _OF_DATASET), ("run_sources", "dataset = ?")):
-        study.db.execute(f"UPDATE OR REPLACE {table} SET run = ? WHERE run = ? AND {only if dataset else 1}", values)
+    """Moves answers to another run, with their verdicts, reviews and files. `dataset` (row, name) keeps to one."""
+    values = (new.row, old.row, dataset[0]) if dataset else (new.row, old.row)
+    for table, of_dataset in (("answers", _OF_DATASET), ("verdicts", _OF_DATASET), ("run_sources", "dataset = ?")):
+        condition = f"run = ? AND {of_dataset}" if dataset else "run = ?"
+        study.db.execute(f"UPDATE OR REPLACE {table} SET run = ? WHERE {condition}", values)
 
     def moved(target: EditTarget) -> EditTarget:
         is_moved = target.run == old.uid and target.dataset and (not dataset or target.dataset == dataset[1])
@@ -101,9 +112,14 @@ def hand_over(study: Study, old: Run, new: Run, dataset: tuple[int, str] | None 
     edits.move(study.db, moved)
 
 
-def _set(study: Study, run: Run, column: str, value: Any) -> None:
-    (kept,) = study.db.execute(f"SELECT {column} FROM runs WHERE id = ?", (run.row,)).fetchone()
-    was = json.loads(kept) if column == "settings" else bool(kept) if column == "removed" else kept
+def _set_column(study: Study, run: Run, column: str, value: Any) -> None:
+    """Changes a run's name, settings or removed, and logs that as an edit."""
+    (old,) = study.db.execute(f"SELECT {column} FROM runs WHERE id = ?", (run.row,)).fetchone()
+    was = old
+    if column == "settings":
+        was = json.loads(old)
+    elif column == "removed":
+        was = bool(old)
     stored = to_json(value) if column == "settings" else value
     study.db.execute(f"UPDATE runs SET {column} = ? WHERE id = ?", (stored, run.row))
     study.note(Change(EditAction.RUN, EditTarget(run=run.uid), column, value), was)

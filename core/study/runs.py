@@ -1,4 +1,4 @@
-"""Reading, finding and adding runs."""
+"""Reads and writes the table of runs. What a user can change about a run is in `run_changes`."""
 
 import json
 import sqlite3
@@ -6,62 +6,68 @@ from collections.abc import Mapping
 from typing import Any
 from uuid import NAMESPACE_OID, uuid5
 
-from cuelens.core.query.run_setups import imply_settings, twins
+from cuelens.core.query.run_setups import imply_settings
 from cuelens.core.records import Run
 from cuelens.core.stored_json import to_json
-from cuelens.core.text import parse_number
-
-_SAMPLE = 200
-
-
-def most_frames(db: sqlite3.Connection, run: Run) -> int | None:
-    """The most that its first answers recorded. A short clip has fewer."""
-    (found,) = db.execute(
-        """SELECT json_group_array(frames) FROM (SELECT frames FROM answers WHERE run = ? AND parent IS NULL LIMIT ?)
-           WHERE frames NOT NULL""",
-        (run.row, _SAMPLE),
-    ).fetchone()
-    return max((len(frames.split()) for frames in json.loads(found)), default=None)
-
-
-def with_implied_settings(db: sqlite3.Connection, run: Run) -> Run:
-    """The run with `model`, and with `frames`, `video` and `audio` where they can be told. Its own settings win."""
-    return imply_settings(run, most_frames(db, run))
-
 
 SETTINGS = ("model", "frames", "video", "audio", "tuning", "sampling")  # those that a user can set
+_SAMPLED_ANSWERS = 200
 
 
 def load(db: sqlite3.Connection, *, removed: bool | None = False) -> list[Run]:
-    """The runs in use, or the removed ones, or with None both."""
-    found = db.execute(
+    """Returns the runs in use, or the removed ones, or with None both. The oldest comes first."""
+    rows = db.execute(
         "SELECT id, uid, name, kind, settings FROM runs WHERE removed = coalesce(?, removed) ORDER BY id", (removed,)
     )
-    return [Run(row, uid, name, kind, json.loads(settings)) for row, uid, name, kind, settings in found]
+    return [Run(row, uid, name, kind, json.loads(settings)) for row, uid, name, kind, settings in rows]
 
 
 def add(db: sqlite3.Connection, name: str, kind: str, origin: str, settings: Mapping[str, Any] | None = None) -> Run:
-    """Adds a run under `name`, numbered if that is taken.
+    """Adds a run under `name`, with a number after it if that name is taken.
 
     Its permanent id follows from its name and `origin`, so that two people who import the same file into
     their own copies get the same run.
     """
     taken = {run.name.casefold() for run in load(db, removed=None)}
-    free, number = name, 1
-    while free.casefold() in taken:
+    free_name, number = name, 1
+    while free_name.casefold() in taken:
         number += 1
-        free = f"{name} ({number})"
-    uid = str(uuid5(NAMESPACE_OID, to_json([free, kind, origin])))
+        free_name = f"{name} ({number})"
+    uid = str(uuid5(NAMESPACE_OID, to_json([free_name, kind, origin])))
     while db.execute("SELECT 1 FROM runs WHERE uid = ?", (uid,)).fetchone():  # a run that has been renamed since
         uid = str(uuid5(NAMESPACE_OID, uid))
-    values = (uid, free, kind, to_json(settings or {}))
-    row = db.execute("INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, 0)", values).lastrowid
+    values = (uid, free_name, kind, to_json(settings or {}))
+    row = db.execute("INSERT INTO runs (uid, name, kind, settings) VALUES (?, ?, ?, ?)", values).lastrowid
     assert row is not None
-    return Run(row, uid, free, kind, settings or {})
+    return Run(row, uid, free_name, kind, settings or {})
+
+
+def renew_settings(db: sqlite3.Connection, run: int, settings: Mapping[str, Any]) -> None:
+    """Gives a run the settings that its file claims, unless the user has set any."""
+    edited = "SELECT run FROM edits WHERE action = 'run' AND name = 'settings'"
+    db.execute(f"UPDATE runs SET settings = ? WHERE id = ? AND uid NOT IN ({edited})", (to_json(settings), run))
+
+
+def set_edited_state(db: sqlite3.Connection, row: int, settings: Mapping[str, Any], removed: bool | None) -> None:
+    """Stores a run's settings, and whether it is removed. None leaves the latter as it is."""
+    db.execute(
+        "UPDATE runs SET settings = ?, removed = coalesce(?, removed) WHERE id = ?", (to_json(settings), removed, row)
+    )
+
+
+def set_names(db: sqlite3.Connection, names: Mapping[int, str]) -> None:
+    """Renames runs, by row. Names are unique, so each first gives up its own and two can swap theirs."""
+    db.executemany("UPDATE runs SET name = uid WHERE id = ?", [(row,) for row in names])
+    db.executemany("UPDATE runs SET name = ? WHERE id = ?", [(name, row) for row, name in names.items()])
+
+
+def restore(db: sqlite3.Connection, row: int) -> bool:
+    """Puts a removed run back in use, without an edit. Returns whether it was removed."""
+    return bool(db.execute("UPDATE runs SET removed = 0 WHERE id = ? AND removed", (row,)).rowcount)
 
 
 def source_names(db: sqlite3.Connection) -> dict[tuple[int, str], list[str]]:
-    """The files behind each run and dataset."""
+    """Returns the names of the files that the answers came from, by the run's row and the dataset's name."""
     names: dict[tuple[int, str], list[str]] = {}
     for run, dataset, name, _ in db.execute(
         """SELECT DISTINCT r.run, d.name, s.name, s.id FROM run_sources r JOIN sources s ON s.id = r.source
@@ -71,37 +77,26 @@ def source_names(db: sqlite3.Connection) -> dict[tuple[int, str], list[str]]:
     return names
 
 
-def table(db: sqlite3.Connection) -> list[dict[str, Any]]:
-    """One entry per run, removed ones too, as `cuelens runs --json` prints them."""
-    everyone, in_use, files = load(db, removed=None), load(db), source_names(db)
-    answered = {run.row: _answered(db, run) for run in everyone}
-    entries = []
-    for run in everyone:
-        counts = answered[run.row]
-        comparable = [other for other in in_use if counts.keys() & answered[other.row].keys()]
-        entries.append(
-            {"run": run.name, "kind": run.kind}
-            | {name: run.settings.get(name) for name in SETTINGS}
-            | {
-                "fps": parse_number(str(run.settings.get("fps", ""))),  # with it, `frames` is only the most
-                "claimed": list(run.settings.get("claimed", ())),
-                "datasets": list(counts),
-                "questions": sum(counts.values()),
-                "sources": list(
-                    dict.fromkeys(name for dataset in counts for name in files.get((run.row, dataset), ()))
-                ),
-                "twins": [{"run": other.name, "differs": name} for other, name in twins(run, comparable)],
-                "removed": run not in in_use,
-            }
-        )
-    return entries
-
-
-def _answered(db: sqlite3.Connection, run: Run) -> dict[str, int]:
-    """How many questions of each dataset."""
-    found = db.execute(
+def count_answered(db: sqlite3.Connection, run: Run) -> dict[str, int]:
+    """Returns how many questions of each dataset the run has answered."""
+    rows = db.execute(
         """SELECT d.name, count(*) FROM questions q JOIN datasets d ON d.id = q.dataset
            WHERE q.id IN (SELECT question FROM answers WHERE run = ? AND NOT withdrawn) GROUP BY d.id""",
         (run.row,),
     )
-    return dict(found)
+    return dict(rows)
+
+
+def most_frames(db: sqlite3.Connection, run: Run) -> int | None:
+    """Returns the most frames that the run's first answers recorded (a short clip has fewer), or None if none did."""
+    (frame_lists,) = db.execute(
+        """SELECT json_group_array(frames) FROM (SELECT frames FROM answers WHERE run = ? AND parent IS NULL LIMIT ?)
+           WHERE frames NOT NULL""",
+        (run.row, _SAMPLED_ANSWERS),
+    ).fetchone()
+    return max((len(frames.split()) for frames in json.loads(frame_lists)), default=None)
+
+
+def with_implied_settings(db: sqlite3.Connection, run: Run) -> Run:
+    """Returns the run with the settings that its recorded frames and its name imply, where it has none itself."""
+    return imply_settings(run, most_frames(db, run))

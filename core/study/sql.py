@@ -1,35 +1,42 @@
-"""Inserts many rows at once. Python takes longer over handing SQLite a value than SQLite does over storing it."""
+"""Helpers with which the repositories build their SQL."""
 
 import sqlite3
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 
+_ROWS_PER_STATEMENT = 200
+
 
 def among(column: str, rows: Iterable[int] | None) -> str:
-    """An SQL condition for some row ids, or for all."""
+    """Returns an SQL condition that the column holds one of these row ids. With None it is always true."""
     return "1" if rows is None else f"{column} IN ({','.join(str(int(row)) for row in rows)})"
 
 
-_ROWS = 200  # in one statement
+def insert(db: sqlite3.Connection, table: str, columns: Mapping[str, Sequence[object]], **constants: object) -> None:
+    """Inserts many rows at once. Each of `columns` has a value for every row, and each of `constants` one for all.
 
-
-def insert(db: sqlite3.Connection, table: str, columns: Mapping[str, Sequence[object]], **same: object) -> None:
-    """The columns have a value for each row, and `same` one for all. A column that does not vary is treated so too."""
+    Python takes longer to hand SQLite a value than SQLite takes to store it. So a column that turns out not to vary is
+    handed over only once for each statement, as the constants are.
+    """
     if not any(columns.values()):
         return
     varying = [name for name, values in columns.items() if _varies(values)] or list(columns)[:1]
-    same |= {name: values[0] for name, values in columns.items() if name not in varying}
+    constants |= {name: values[0] for name, values in columns.items() if name not in varying}
     cells = list(chain.from_iterable(zip(*(columns[name] for name in varying), strict=True)))
-    one_row, step = f"({', '.join('?' * len(varying))})", _ROWS * len(varying)
-    # A failure undoes the caller's whole transaction, so SQLite need not be ready to undo a statement.
-    start = f"INSERT OR FAIL INTO {table} ({', '.join([*same, *varying])}) SELECT {'?, ' * len(same)}* FROM"
-    for at in range(0, len(cells), step):
-        part = cells[at : at + step]
-        db.execute(f"{start} (VALUES {', '.join([one_row] * (len(part) // len(varying)))})", [*same.values(), *part])
+    # SQLite calls the columns of VALUES column1, column2 and so on.
+    selected = ["?" for _ in constants] + [f"column{number}" for number in range(1, len(varying) + 1)]
+    # With OR FAIL, SQLite need not be ready to undo one statement. A failure undoes the caller's whole transaction.
+    head = f"INSERT OR FAIL INTO {table} ({', '.join([*constants, *varying])}) SELECT {', '.join(selected)}"
+    row_placeholders, step = f"({', '.join('?' * len(varying))})", _ROWS_PER_STATEMENT * len(varying)
+    for start in range(0, len(cells), step):
+        batch = cells[start : start + step]
+        placeholders = ", ".join([row_placeholders] * (len(batch) // len(varying)))
+        db.execute(f"{head} FROM (VALUES {placeholders})", [*constants.values(), *batch])
 
 
 def insert_rows(db: sqlite3.Connection, table: str, names: str, rows: Sequence[Sequence[object]]) -> None:
-    insert(db, table, {name: [row[at] for row in rows] for at, name in enumerate(names.split())})
+    """Inserts many rows at once. `names` has the columns' names, with spaces between them."""
+    insert(db, table, {name: [row[position] for row in rows] for position, name in enumerate(names.split())})
 
 
 def _varies(values: Sequence[object]) -> bool:

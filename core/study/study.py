@@ -1,4 +1,7 @@
-"""The connection to a study file, and its transactions."""
+"""`Study`, which owns the connection to a study file, its transactions and its catalog.
+
+Each change is one transaction, and so survives a kill at any moment.
+"""
 
 import os
 import shutil
@@ -18,11 +21,12 @@ from cuelens.core.records import Change, Run
 from cuelens.core.user import current_user
 
 from . import changesets, edits, outcomes, reports, runs
-from .migrations import copy_database, migrate, readable
+from .catalog_loader import CatalogLoader
+from .migrations import copy_database, migrate, upgraded_for_reading
 from .write_tracker import WriteTracker
 
 ENDING = ".cuelens"
-_WAIT_MS = 15_000
+_WAIT_MS = 15_000  # how long to wait for another writer
 BUSY = "another program is writing to the study. Try again when it is done."
 _CAUSES = {
     "SQLITE_NOTADB": "this is not a CueLens study.",
@@ -36,7 +40,11 @@ _CAUSES = {
 
 
 class Study:
-    """An open study file. Use one per thread; several may share a file."""
+    """An open study file. Use one per thread; several may share a file.
+
+    It holds the connection (`db`), which the repositories in this package take, and the `catalog` of the newest state
+    that it has read. Every write goes through `transaction`, after which the catalog is made anew.
+    """
 
     def __init__(
         self,
@@ -46,7 +54,11 @@ class Study:
         read_only: bool = False,
         progress: Callable[[str], None] = lambda _: None,
     ) -> None:
-        """With `read_only`, not even an older format is upgraded in the file."""
+        """Opens a study, and upgrades it if its format is older. Raises FileError if that cannot be done.
+
+        With `create`, a missing file becomes an empty study. With `read_only`, the file is not written even to upgrade
+        it. `progress` is told when outcomes must be worked out again, which can take a while.
+        """
         self._read_only = read_only
         self.path = Path(path).expanduser().resolve()
         if self.path.is_dir():
@@ -54,41 +66,41 @@ class Study:
         if not create and not self.path.exists():
             raise FileError(path, "there is no such study.")
         self._catalog: Catalog | None = None
-        self._earlier: Catalog | None = None
-        self._began = ""
+        self._earlier_catalog: Catalog | None = None  # the next catalog takes over from this one
+        self._step_time = ""  # when the current transaction began
         with self.explained():
             self.db = _connect(self.path)
-            self._file = renames.file_id(self.path)
-            self._former: list[sqlite3.Connection] = []  # from before a rename; a reader may still hold one
+            self._file_id = renames.file_id(self.path)
+            self._old_connections: list[sqlite3.Connection] = []  # from before a rename
             try:
                 if self.is_writable:
                     migrate(self.db, self.path, create)
                 else:
-                    self.db = readable(self.db, self.path)
+                    self.db = upgraded_for_reading(self.db, self.path)
                 self.uid: str = self.db.execute("SELECT value FROM meta WHERE key = 'uid'").fetchone()[0]
                 self._version = self._data_version()
-                self._writes = WriteTracker(self.db)
+                self._write_tracker = WriteTracker(self.db)
                 self._renew_outcomes(progress)
             except BaseException:
                 self.db.close()
                 raise
 
     def close(self) -> None:
-        for db in (self.db, *self._former):
+        for db in (self.db, *self._old_connections):
             db.close()
 
     def follow_rename(self) -> None:
         """Goes on under the file's new path if it has been renamed. SQLite refuses to write under the old one."""
-        if self.db.in_transaction or self._file is None or renames.file_id(self.path) == self._file:
+        if self.db.in_transaction or self._file_id is None or renames.file_id(self.path) == self._file_id:
             return
-        if (path := renames.find_renamed(self._file, [self.path.parent])) is None:
+        if (path := renames.find_renamed(self._file_id, [self.path.parent])) is None:
             return
         self.path = path
         if not self.db.execute("PRAGMA query_only").fetchone()[0]:  # which marks an upgraded copy
-            self._former.append(self.db)
+            self._old_connections.append(self.db)
             self.db = _connect(path)
-            self._version, self._writes = self._data_version(), WriteTracker(self.db)
-            self._catalog = self._earlier = None
+            self._version, self._write_tracker = self._data_version(), WriteTracker(self.db)
+            self._catalog = self._earlier_catalog = None
 
     def __enter__(self) -> Self:
         return self
@@ -97,19 +109,19 @@ class Study:
         self.close()
 
     def rows(self, where: str = "", verdicts: str = "final") -> list[dict[str, Any]]:
-        """One entry per answer, as `cuelens rows --json` prints them."""
+        """Returns one entry per answer, as `cuelens rows --json` prints them."""
         with self.reading():
             return list(reports.rows(self.db, self.catalog, where, verdicts))
 
     def score(self, where: str = "", by: str | None = None, verdicts: str = "final") -> list[dict[str, Any]]:
-        """One entry per run and dataset, as `cuelens score --json` prints them."""
+        """Returns one entry per run and dataset, as `cuelens score --json` prints them."""
         with self.reading():
             return reports.score(self.db, self.catalog, where, by, verdicts)
 
     def runs(self) -> list[dict[str, Any]]:
-        """One entry per run, as `cuelens runs --json` prints them."""
+        """Returns one entry per run, as `cuelens runs --json` prints them."""
         with self.reading():
-            return runs.table(self.db)
+            return reports.run_entries(self.db)
 
     def save_as(self, path: Path | str) -> None:
         """Writes a copy whose paths lead to the same clips and tracks. It gets its own copies of the estimates."""
@@ -127,7 +139,7 @@ class Study:
         return not self._read_only and os.access(self.path, os.W_OK) and os.access(self.path.parent, os.W_OK)
 
     def check_writable(self) -> None:
-        """Fails now, and not after slow work whose result could not be kept."""
+        """Raises FileError if the study cannot be written. Call it before slow work whose result must be kept."""
         self.follow_rename()
         if not self.path.exists():
             raise FileError(self.path, "the study has been moved or deleted. Open it from its new place.")
@@ -136,12 +148,17 @@ class Study:
 
     @property
     def catalog(self) -> Catalog:
+        """The questions, runs and outcomes as arrays. Use it inside `reading` to be sure of the newest state."""
         if self._catalog is None:
-            self._catalog, self._earlier = Catalog(self.db, self._earlier, self._writes.take()), None
+            self._catalog = Catalog(CatalogLoader(self.db), self._earlier_catalog, self._write_tracker.take())
+            self._earlier_catalog = None
         return self._catalog
 
     def refresh(self, wait: bool = True) -> bool:
-        """Forgets what was cached if another connection has written since, and says whether one has."""
+        """Returns whether another connection has written since the last call, and if so drops the catalog.
+
+        Without `wait`, it returns False at once if the file is locked.
+        """
         if not wait:
             self.db.execute("PRAGMA busy_timeout = 0")
         try:
@@ -152,48 +169,53 @@ class Study:
             return False
         finally:
             self.db.execute(f"PRAGMA busy_timeout = {_WAIT_MS}")
-        changed, self._version = version != self._version, version
+        changed = version != self._version
+        self._version = version
         if changed:
-            self._writes.are_all = False
-            self._forget()
+            self._write_tracker.is_complete = False
+            self._drop_catalog()
         return changed
 
     @contextmanager
     def reading(self) -> Iterator[None]:
         """Everything read in the block comes from one state of the file, the newest."""
-        with self._within("BEGIN"):
+        with self._in_transaction("BEGIN"):
             yield
 
     @contextmanager
     def transaction(self, wait: float = _WAIT_MS / 1000, *, keeps_questions: bool = False) -> Iterator[None]:
-        """Everything written in the block is stored, or none of it. `wait` is how long another writer may take.
+        """Stores everything that the block writes, or none of it. It waits `wait` seconds for another writer.
 
-        A block that changes no question or clip says so, and every connection then keeps what it has read of them.
+        With `keeps_questions`, the block promises to change no question or clip. Every connection then keeps what it
+        has read of those. A transaction inside another is part of the outer one.
         """
         self.follow_rename()
         if not self.db.in_transaction:
-            self._began = self.now()
+            self._step_time = self.now()
             self.db.execute(f"PRAGMA busy_timeout = {round(1000 * wait)}")
         try:
-            with self._within("BEGIN IMMEDIATE"):
+            with self._in_transaction("BEGIN IMMEDIATE"):
                 before = self.db.total_changes
                 yield
                 if not keeps_questions and self.db.total_changes > before:
-                    self.db.execute("INSERT OR REPLACE INTO meta VALUES ('questions', ?)", (uuid4().hex,))
+                    self.db.execute("INSERT OR REPLACE INTO meta (key, value) VALUES ('questions', ?)", (uuid4().hex,))
                 self.db.execute(f"PRAGMA busy_timeout = {round(1000 * wait)}")  # the commit waits for readers
         except BaseException:
-            self._catalog = self._earlier = None  # they may have read what is rolled back
+            self._catalog = self._earlier_catalog = None  # they may have read what is rolled back
             raise
         finally:
             self.db.execute(f"PRAGMA busy_timeout = {_WAIT_MS}")
-            self._forget()
+            self._drop_catalog()
 
     def note(self, change: Change, was: Any = None) -> None:
-        """Logs a change that the caller makes itself. Those of one transaction are one step, and are undone as one."""
-        edits.append(self.db, current_user(), self._began, change, was=was)
+        """Logs as an edit a change that the caller makes to the tables itself. `was` is what an undo goes back to.
+
+        The edits of one transaction are one step, and are undone together.
+        """
+        edits.append(self.db, current_user(), self._step_time, change, was=was)
 
     @contextmanager
-    def _within(self, begin: str) -> Iterator[None]:
+    def _in_transaction(self, begin: str) -> Iterator[None]:
         if self.db.in_transaction:
             yield
             return
@@ -205,7 +227,7 @@ class Study:
 
     @contextmanager
     def explained(self, path: Path | None = None) -> Iterator[None]:
-        """Turns faults of the disk or the file into errors that name the study."""
+        """Turns faults of the disk or the file into a FileError that names the study, or else `path`."""
         try:
             yield
         except sqlite3.DatabaseError as error:
@@ -216,18 +238,20 @@ class Study:
             raise FileError(path or self.path, cause) from error
 
     def stored_path(self, path: Path) -> str:
+        """Returns a path as the study stores it, which is relative to the study's folder."""
         return relative(absolute(path), self.path.parent)
 
     def real_path(self, stored: str) -> Path:
+        """Returns the absolute path for one that the study stores."""
         return Path(os.path.normpath(self.path.parent / stored))
 
-    def _forget(self) -> None:
-        self._catalog, self._earlier = None, self._catalog or self._earlier
+    def _drop_catalog(self) -> None:
+        self._catalog, self._earlier_catalog = None, self._catalog or self._earlier_catalog
 
     def _renew_outcomes(self, progress: Callable[[str], None]) -> None:
-        """Once after the rules have changed. A study that cannot be written is worked out each time instead."""
+        """Stores outcomes anew after the rules have changed. A read-only study works them out at each opening."""
 
-        def announced() -> Iterator[Run]:
+        def runs_with_progress() -> Iterator[Run]:
             for run in outcomes.outdated(self.db, runs.load(self.db)):
                 progress(f"Reading the replies of {run.name} with the newest rules")
                 yield run
@@ -236,27 +260,28 @@ class Study:
             with suppress(FileError):
                 self.check_writable()
                 with self.transaction():
-                    outcomes.update(self.db, announced())
+                    outcomes.update(self.db, runs_with_progress())
 
     def _data_version(self) -> int:
         return int(self.db.execute("PRAGMA data_version").fetchone()[0])
 
     @staticmethod
     def now() -> str:
+        """Returns the present time as studies store it."""
         return datetime.now(UTC).isoformat(timespec="microseconds")
 
 
 def _connect(path: Path) -> sqlite3.Connection:
-    # The default rollback journal stays: WAL is unsafe on network home folders.
+    # This keeps SQLite's default rollback journal. WAL needs shared memory, which is unsafe on network folders.
     db = sqlite3.connect(path, timeout=_WAIT_MS / 1000, isolation_level=None)
     db.execute("PRAGMA foreign_keys = ON")
-    # Else a long import would lock readers out from the moment that it outgrows the cache.
+    # Otherwise a long import would lock readers out from the moment that it outgrows the cache.
     db.execute("PRAGMA cache_spill = OFF")
     return db
 
 
 def is_study(path: Path) -> bool:
-    """By its ending or, under any other name, by being an SQLite file."""
+    """Returns whether a file is a study, by its name's ending or by being an SQLite file."""
     try:
         with path.open("rb") as file:
             return path.suffix.lower() == ENDING or file.read(15) == b"SQLite format 3"
@@ -265,6 +290,7 @@ def is_study(path: Path) -> bool:
 
 
 def estimates_folder(study: Path) -> Path:
+    """Returns the folder beside a study that holds the tracks which were estimated for it."""
     return study.with_name(f"{study.stem}-estimates")
 
 

@@ -1,1 +1,4 @@
-"""The question, the tally, and a column each for the people, the pinned runs and Ask."""
+"""The answers pane: the question, the tally of its options, and a card for the people and for each pinned run.
+
+Start at `panel.AnswersPanel`.
+"""

@@ -1,4 +1,4 @@
-"""An answer in words and marks, as the cards show it."""
+"""Turns answers, verdicts and reviews into Qt's rich text, and has the box in which cards show it."""
 
 import html
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ from cuelens.viewers.common.basic_widgets import escape_markup
 
 
 class TextBox(QTextBrowser):
-    """Selectable text that scrolls. Its markup is ours: text from files reaches it escaped."""
+    """Selectable rich text that scrolls. Any text from a file must be escaped before it goes into the markup."""
 
     pressed = Signal()
 
@@ -34,7 +34,7 @@ class TextBox(QTextBrowser):
         self.setHtml(markup)
 
     def loadResource(self, kind: int, name: QUrl | str) -> object:
-        """Only the verdict marks, by their outcome's name and their size."""
+        """Loads only the images of `mark_markup`, so that no markup can make it read a file."""
         outcome, _, pixels = (name if isinstance(name, str) else name.toString()).partition("/")
         is_mark = kind == QTextDocument.ResourceType.ImageResource and outcome in tuple(Outcome)
         return theme.verdict_mark(Outcome(outcome), int(pixels)) if is_mark else None
@@ -45,41 +45,43 @@ class TextBox(QTextBrowser):
 
 
 def show_as_chosen(card: QWidget, chosen: bool) -> None:
+    """Outlines a card while the review keys act on its answer."""
     if card.property("chosen") != chosen:
         card.setProperty("chosen", chosen)
         card.style().polish(card)
 
 
 def mark_markup(outcome: Outcome, pixels: int = 10) -> str:
+    """Returns the image of an outcome, such as a tick. Only a `TextBox` can show it."""
     return f'<img src="{outcome}/{pixels}" width="{pixels}" height="{pixels}">'
 
 
 def muted(text: str) -> str:
+    """Returns plain text as markup in the muted colour."""
     return f'<span style="color: {theme.colour("muted").name()}">{escape_markup(text)}</span>'
 
 
 def reply_markup(answer: Answer) -> str:
-    """The whole reply, with the span that the rules read marked."""
+    """Returns the whole reply, with the words that the rules read highlighted under the anchor "read"."""
     if not answer.response.strip():
         return muted("(empty reply)")
     shade = theme.colour("accent", alpha=110)
     style = f"background-color: rgba({shade.red()}, {shade.green()}, {shade.blue()}, 0.4); font-weight: 600"
-    marked = f'<a name="read"><span style="{style}">{{}}</span></a>'
-    parts = (
-        (marked if part.is_marked else "{}").format(html.escape(part.text)) for part in ReplyExcerpt.of(answer).parts()
-    )
-    return f'<span style="white-space: pre-wrap">{"".join(parts)}</span>'
+    pieces = []
+    for part in ReplyExcerpt.of(answer).parts():
+        text = html.escape(part.text)
+        pieces.append(f'<a name="read"><span style="{style}">{text}</span></a>' if part.is_marked else text)
+    return f'<span style="white-space: pre-wrap">{"".join(pieces)}</span>'
 
 
 def facts_markup(answer: Answer, suspicions: list[str], pixels: int = 11) -> str:
-    """The tags and notes, what the audit finds, each verdict with its source and reason, and what the run saw."""
+    """Returns an answer's tags and notes, the audit's findings, each verdict with its reason, and what it saw."""
     warning = theme.colour("warning").name()
     lines = tags_and_notes_markup(answer)
     lines += [f'<span style="color: {warning}"><b>Suspect:</b> {escape_markup(reason)}</span>' for reason in suspicions]
     lines += map(_verdict_markup, answer.assessment.verdicts)
-    lines += [
-        muted(f"Blind ({e.author}): {e.value['outcome']}") for e in answer.review_edits if e.action == EditAction.BLIND
-    ]
+    blind_verdicts = [edit for edit in answer.review_edits if edit.action == EditAction.BLIND]
+    lines += [muted(f"Blind ({edit.author}): {edit.value['outcome']}") for edit in blind_verdicts]
     if not answer.run.is_human:
         lines.append(muted(frames_words(answer)))
     if answer.probabilities:
@@ -88,44 +90,45 @@ def facts_markup(answer: Answer, suspicions: list[str], pixels: int = 11) -> str
 
 
 def tags_and_notes_markup(answer: Answer) -> list[str]:
-    """The tags and notes of this answer alone."""
-    own, ink = [edit for edit in answer.review_edits if edit.target.run], theme.colour("accent").name()
-    tags = [f'<b style="color: {ink}">{escape_markup(words)}</b>' for words in _tag_words(own)]
-    return tags + list(map(escape_markup, _note_words(own)))
+    """Returns a line for the answer's tags and one for each of its notes, without those of its question."""
+    edits, accent = [edit for edit in answer.review_edits if edit.target.run], theme.colour("accent").name()
+    tags = [f'<b style="color: {accent}">{escape_markup(words)}</b>' for words in _tag_words(edits)]
+    return tags + list(map(escape_markup, _note_words(edits)))
 
 
-def question_review_words(review_edits: Sequence[Edit]) -> str:
-    """What reviewers have made of the question itself."""
-    own = {edit.name: edit for edit in review_edits if edit.action == EditAction.QUESTION}
-    states = [f"{edit.value.capitalize()} by {edit.author}" for name, edit in own.items() if name == "status"]
-    states += [
-        f"Added by {edit.author}" if name == "added" else f"{name.capitalize()} changed by {edit.author}"
-        for name, edit in own.items()
-        if name != "status"
-    ]
-    return "  ·  ".join([*states, *_tag_words(review_edits), *_note_words(review_edits)])
-
-
-def _by(author: str) -> str:
-    return f" ({author})" * (author != current_user())
-
-
-def _tag_words(review_edits: Sequence[Edit]) -> list[str]:
-    return (
-        ["Tags: " + ", ".join(names)]
-        if (names := [e.name + _by(e.author) for e in review_edits if e.action == EditAction.TAG])
-        else []
-    )
-
-
-def _note_words(review_edits: Sequence[Edit]) -> list[str]:
-    return [f"Note{_by(note.author)}{note.when and ' at '}{note.when}: {note.text}" for note in notes_in(review_edits)]
+def question_review_words(edits: Sequence[Edit]) -> str:
+    """Returns, as plain text, what reviewers have made of the question itself: its status, changes, tags and notes."""
+    by_name = {edit.name: edit for edit in edits if edit.action == EditAction.QUESTION}
+    words = []
+    if status := by_name.pop("status", None):
+        words.append(f"{status.value.capitalize()} by {status.author}")
+    for name, edit in by_name.items():
+        words.append(f"Added by {edit.author}" if name == "added" else f"{name.capitalize()} changed by {edit.author}")
+    return "  ·  ".join([*words, *_tag_words(edits), *_note_words(edits)])
 
 
 def probability_words(answer: Answer) -> str:
+    """Returns each option's probability as plain text, such as "A 12%, B 88%"."""
     return ", ".join(f"{key} {share:.0%}" for key, share in (answer.probabilities or {}).items())
 
 
+def _author_suffix(author: str) -> str:
+    return "" if author == current_user() else f" ({author})"
+
+
+def _tag_words(edits: Sequence[Edit]) -> list[str]:
+    names = [edit.name + _author_suffix(edit.author) for edit in edits if edit.action == EditAction.TAG]
+    return [f"Tags: {', '.join(names)}"] if names else []
+
+
+def _note_words(edits: Sequence[Edit]) -> list[str]:
+    lines = []
+    for note in notes_in(edits):
+        time = f" at {note.when}" if note.when else ""
+        lines.append(f"Note{_author_suffix(note.author)}{time}: {note.text}")
+    return lines
+
+
 def _verdict_markup(verdict: Verdict) -> str:
-    said, why = verdict_words(verdict)
-    return f"{mark_markup(verdict.outcome)} {escape_markup(said)}{muted(f'; {why}') if why else ''}"
+    statement, reason = verdict_words(verdict)
+    return f"{mark_markup(verdict.outcome)} {escape_markup(statement)}{muted(f'; {reason}') if reason else ''}"

@@ -1,4 +1,4 @@
-"""Lays out the question, its tally and the answers side by side."""
+"""The answers pane, which lays out the current question, its tally and the cards of answers side by side."""
 
 from collections.abc import Mapping
 from functools import partial
@@ -33,13 +33,15 @@ from .run_card import RunCard, open_in_full
 from .run_picker import RunPicker, RunStrip
 from .tally import TallyView
 
-_HEAD_SHARE = 0.3  # of the window's height at most; a longer question and its options scroll
-_BESIDE_HEAD = 190  # pixels for the line above it, and cards that are still readable
-_FOR_TRIES = 36  # more, while the cards have pictures
-_FOR_THE_CLIP = 350  # pixels that a long question leaves to the picture and its lanes
+_QUESTION_SHARE = 0.3  # of the window's height at most; a longer question and its options scroll
+_CARDS_HEIGHT = 190  # pixels for the line above the question, and for cards that are still readable
+_TRIES_EXTRA_HEIGHT = 36  # more, while the cards have pictures
+_CLIP_HEIGHT = 350  # pixels that a long question leaves to the picture and its lanes
 
 
 class AnswersPanel(QFrame):
+    """Shows the case that `Selection` holds, and follows it. While an answer is debugged, it shows the tries."""
+
     def __init__(
         self,
         selection: Selection,
@@ -54,7 +56,7 @@ class AnswersPanel(QFrame):
         self._selection, self._debugging, self._reviewing = selection, debugging, reviewing
         self._is_away = False
         self.cards: list[RunCard] = []
-        self._cards_are: object = None
+        self._cards_made_for: object = None  # the pinned runs and the theme
         self.question = label(style="question", wrap=True)
         self.question.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.question.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -63,50 +65,53 @@ class AnswersPanel(QFrame):
         self.strip = RunStrip(selection)
         self._pin_button = action_button(actions["answers.runs"], words=True, pixels=15)
         self.doubts = label(style="warning", wrap=True)
-        self.review_edits = label(style="muted", wrap=True)
+        self.reviews = label(style="muted", wrap=True)
         self.tally = TallyView()
         self.dialogue = DialogueCard()
         self.people = PeopleCard(selection, reviewing, actions["answers.mine"])
         self.tries = TriesRow(selection, debugging)
         self.tries.hide()
         self.ask = ask
-        self.ask.answered.connect(self._show_new)
+        self.ask.answered.connect(self._pin_new_run)
 
-        self._head = _scrolling(
-            column(self.question, self.tally, self.doubts, self.review_edits, spacing=5), Qt.Orientation.Vertical
+        self._question_area = _scrolling(
+            column(self.question, self.tally, self.doubts, self.reviews, spacing=5), Qt.Orientation.Vertical
         )
-        self._runs = row()
-        self._run_area = _scrolling(self._runs, Qt.Orientation.Horizontal)
+        self._cards_layout = row()
+        self._run_area = _scrolling(self._cards_layout, Qt.Orientation.Horizontal)
         line = row(self.about, None, self.summary, self.strip, self._pin_button, spacing=8)
         columns = row(self.dialogue, self.people, self._run_area, self.tries, self.ask)
-        layout = column(line, self._head, columns, spacing=0, margins=(10, 3, 8, 8))
+        layout = column(line, self._question_area, columns, spacing=0, margins=(10, 3, 8, 8))
         layout.insertSpacing(2, 6)
         layout.setStretchFactor(columns, 1)
         self.setLayout(layout)
-        self._settle = QTimer(self, singleShot=True)
-        self._settle.timeout.connect(self._fit_head)
+        self._after_layout = QTimer(self, singleShot=True)
+        self._after_layout.timeout.connect(self._fit_question)
         selection.selected.connect(self.refresh)
         debugging.changed.connect(self._show_tries)
-        debugging.changed.connect(self._fit_head)
+        debugging.changed.connect(self._fit_question)
         selection.updated.connect(self.refresh)
         reviewing.changed.connect(self._show_choice)
 
     def set_away(self, away: bool) -> None:
+        """Hides the pane while presenting or working blind, or brings it back."""
         self._is_away = away
         self.refresh()
 
     def choose_runs(self) -> None:
+        """Opens the list in which runs are pinned."""
         RunPicker(self._selection, self._pin_button)
 
     def read_in_full(self) -> None:
+        """Opens a window with the pinned runs' answers in full."""
         open_in_full(self.cards)
 
     def resizeEvent(self, event: object) -> None:
-        self._fit_head()
+        self._fit_question()
 
     def moveEvent(self, event: object) -> None:
-        """A bar that appears takes its room from the clip, and only moves this."""
-        self._settle.start()
+        """Fits the question again, since a bar that appears above moves the pane without resizing it."""
+        self._after_layout.start()
 
     def refresh(self) -> None:
         selection = self._selection
@@ -114,51 +119,49 @@ class AnswersPanel(QFrame):
         self.setVisible(question is not None and not self._is_away)
         if question is None or self._is_away:
             return
-        self.review_edits.setText(question_review_words(case.review_edits))
-        self.review_edits.setVisible(bool(self.review_edits.text()))
+        self.reviews.setText(question_review_words(case.review_edits))
+        self.reviews.setVisible(bool(self.reviews.text()))
         self.question.setText(question.text or question.id)
         self.about.setText(about_words(question))
-        self.about.setToolTip(
-            plain_tooltip(
-                "\n".join([self.about.text(), *(f"{name}: {text}" for name, text in question.fields.items())])
-            )
-        )
+        fields = [f"{name}: {text}" for name, text in question.fields.items()]
+        self.about.setToolTip(plain_tooltip("\n".join([self.about.text(), *fields])))
         summary = CaseSummary.of(case.row, question, case.clip, case.answers.values())
         self.summary.setText(f"Models: {score_of(summary.models).words()}" if summary.models else "")
         self.strip.refresh()
         self.tally.show_case(summary)
-        self.doubts.setText(" ".join(self._doubts()))
+        self.doubts.setText(" ".join(self._audit_warnings()))
         self.doubts.setVisible(bool(self.doubts.text()))
         self._show_tries()
 
-        if self.cards and self._cards_are == (selection.pinned, theme.name()):
+        if self.cards and self._cards_made_for == (selection.pinned, theme.name()):
             for card in self.cards:  # far quicker than making them
                 card.show_case(case)
         else:
             self._make_cards(has_answers=bool(summary.models))
         self._show_choice()
-        self._fit_head()
-        self._settle.start()
+        self._fit_question()
+        self._after_layout.start()
 
     def paintEvent(self, event: QPaintEvent) -> None:
+        """Records that the user has seen this question with its answers, so that they cannot answer it blind."""
         super().paintEvent(event)
         self._selection.seen.add(self._selection.case.row)
 
     def _make_cards(self, has_answers: bool) -> None:
         selection, case = self._selection, self._selection.case
-        self._cards_are = selection.pinned, theme.name()
+        self._cards_made_for = selection.pinned, theme.name()
         # Names that begin alike are told apart by their ends.
         beginnings = [run.name[:6] for run in selection.pinned]
         elide = Qt.TextElideMode.ElideLeft if len(set(beginnings)) < len(beginnings) else Qt.TextElideMode.ElideMiddle
         before = [card.run.row for card in self.cards]
-        clear_layout(self._runs)
+        clear_layout(self._cards_layout)
         self.cards = [
             RunCard(run, number, case, partial(selection.pin, run, False), partial(self._debugging.start, run), elide)
             for number, run in enumerate(selection.pinned)
         ]
         for card in self.cards:
             card.chosen.connect(self._reviewing.choose)
-            self._runs.addWidget(card, 1)
+            self._cards_layout.addWidget(card, 1)
             card.show()
         if not self.cards:
             hint = label(
@@ -169,12 +172,13 @@ class AnswersPanel(QFrame):
                 wrap=True,
             )
             hint.setAlignment(Qt.AlignmentFlag.AlignCenter)
-            self._runs.addWidget(hint, 1)
+            self._cards_layout.addWidget(hint, 1)
         elif before and [card.run.row for card in self.cards[:-1]] == before:  # one was just pinned
             bar = self._run_area.horizontalScrollBar()
             QTimer.singleShot(50, self, lambda: bar.setValue(bar.maximum()))
 
     def _show_choice(self) -> None:
+        """Outlines the card of the answer that the review keys act on, and scrolls to it."""
         answer = self._reviewing.answer
         for card in self.cards:
             card.show_chosen(answer)
@@ -184,43 +188,46 @@ class AnswersPanel(QFrame):
             self.people.refresh()
 
     def _show_tries(self) -> None:
-        """They take the place of the people's and runs' cards."""
-        debugged = self._debugging.original is not None
-        self.tries.setVisible(debugged)
+        """Shows the tries in place of the people's and runs' cards, or the other way round."""
+        is_debugging = self._debugging.original is not None
+        self.tries.setVisible(is_debugging)
         for part in (self.people, self._run_area):
-            part.setVisible(not debugged)
-        self.dialogue.show_clip(None if debugged else self._selection.case.clip)
+            part.setVisible(not is_debugging)
+        self.dialogue.show_clip(None if is_debugging else self._selection.case.clip)
 
-    def _doubts(self) -> list[str]:
-        """What the audit finds in the question, and where it finds something that no card shows."""
-        findings, shown = self._selection.case.findings, self._selection.pinned
-        hidden = list(dict.fromkeys(f.answer.run.name for f in findings if f.answer and f.answer.run not in shown))
-        names = ", ".join(hidden[:3]) + f" and {len(hidden) - 3} more" * (len(hidden) > 3)
-        about_question = [f"Suspect: {finding.reason}" for finding in findings if finding.answer is None]
-        return about_question + [f"Suspect answers that are not shown: {names}."] * bool(hidden)
+    def _audit_warnings(self) -> list[str]:
+        """Returns what the audit finds in the question, and names the suspect answers that no card shows."""
+        findings, pinned = self._selection.case.findings, self._selection.pinned
+        warnings = [f"Suspect: {finding.reason}" for finding in findings if finding.answer is None]
+        suspect_runs = [finding.answer.run for finding in findings if finding.answer]
+        if unpinned := list(dict.fromkeys(run.name for run in suspect_runs if run not in pinned)):
+            more = f" and {len(unpinned) - 3} more" if len(unpinned) > 3 else ""
+            warnings.append(f"Suspect answers that are not shown: {', '.join(unpinned[:3])}{more}.")
+        return warnings
 
-    def _fit_head(self) -> None:
-        inside = self._head.widget()
+    def _fit_question(self) -> None:
+        """Gives the question and its options the height that they need, as far as the clip and cards allow."""
+        inside = self._question_area.widget()
         assert inside is not None
         needed = inside.heightForWidth(self.width() - 18)
-        beside = _BESIDE_HEAD + _FOR_TRIES * (self._debugging.original is not None)
-        spare = max(self.geometry().bottom() - _FOR_THE_CLIP - beside, self.height() // 2 - 60)
-        height = max(20, min(needed, spare, int(self.window().height() * _HEAD_SHARE)))
-        self._head.setFixedHeight(height)
-        self.setMinimumHeight(height + beside)
+        for_cards = _CARDS_HEIGHT if self._debugging.original is None else _CARDS_HEIGHT + _TRIES_EXTRA_HEIGHT
+        spare = max(self.geometry().bottom() - _CLIP_HEIGHT - for_cards, self.height() // 2 - 60)
+        height = max(20, min(needed, spare, int(self.window().height() * _QUESTION_SHARE)))
+        self._question_area.setFixedHeight(height)
+        self.setMinimumHeight(height + for_cards)
 
-    def _show_new(self, run: Run) -> None:
+    def _pin_new_run(self, run: Run) -> None:
         self._selection.pin(run)
 
 
-def _scrolling(layout: QLayout, way: Qt.Orientation) -> QScrollArea:
+def _scrolling(layout: QLayout, direction: Qt.Orientation) -> QScrollArea:
     inside = QWidget()
     inside.setObjectName("clear")
     inside.setLayout(layout)
     area = QScrollArea(widgetResizable=True)
     area.setWidget(inside)
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-    if way == Qt.Orientation.Horizontal:
+    if direction == Qt.Orientation.Horizontal:
         area.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     else:
         area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)

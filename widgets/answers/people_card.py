@@ -1,12 +1,13 @@
-"""The first column: what people answered, or the reference and an invitation to answer."""
+"""The card that shows what people answered, or else the reference and an invitation to answer."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QPushButton
 
+from cuelens.core.answer import Answer
 from cuelens.core.answer_words import reference_words
-from cuelens.core.cases import CaseSummary, score_of
-from cuelens.core.formats.benchmarks.definitions import known_benchmarks
+from cuelens.core.cases import CaseSummary, published_human_score, score_of
+from cuelens.core.records import Question
 from cuelens.viewers.common.basic_widgets import ElidedLabel, column, escape_markup, label, row
 from cuelens.viewers.state.review_cursor import ReviewCursor
 from cuelens.viewers.state.selection import Selection
@@ -17,6 +18,8 @@ from .run_card import CARD_MARGINS
 
 
 class PeopleCard(QFrame):
+    """Lists each person's answer to the current question. `AnswersPanel` refreshes it."""
+
     def __init__(self, selection: Selection, reviewing: ReviewCursor, answer_blind: QAction) -> None:
         super().__init__()
         self.setObjectName("card")
@@ -47,37 +50,30 @@ class PeopleCard(QFrame):
         # The line beside the title has room only for the first part of the score.
         score, _, unscored = score_of(people).words().partition(", ")
         self.score.setText(score)
-        lines, chosen = [markup.muted(unscored)] if unscored else [], self._reviewing.answer
+        chosen = self._reviewing.answer
         markup.show_as_chosen(self, chosen is not None and chosen.run.is_human)
+        lines = [markup.muted(unscored)] if unscored else []
         for answer in answers:
-            reading, outcome = answer.assessment.reading, answer.assessment.final.outcome
-            said = f"<b>{escape_markup(reading or answer.response.strip() or '–')}</b>"
-            if reading and answer.response.strip(" .").casefold() != reading.casefold():
-                said += escape_markup(f" “{answer.response.strip()}”")
-            reason = answer.assessment.final.reason if not question.options and outcome.scored else ""
-            line = (
-                f"{markup.mark_markup(outcome)} {said} {markup.muted(answer.run.name + f': {reason}' * bool(reason))}"
-            )
-            lines += [
-                f'<a name="chosen"><u>{line}</u></a>' if answer is chosen else line,
-                *markup.tags_and_notes_markup(answer),
-            ]
+            line = _answer_markup(question, answer)
+            lines.append(f'<a name="chosen"><u>{line}</u></a>' if answer is chosen else line)
+            lines += markup.tags_and_notes_markup(answer)
         if not answers:
-            references = reference_words(question)
-            lines = [
-                markup.muted("Nobody has answered."),
-                markup.muted("Reference: ") + escape_markup(references),
-            ]
-        catalog = self._selection.study.catalog
-        benchmark, datasets = (
-            known_benchmarks().get(catalog.benchmarks.get(question.dataset, "")),
-            catalog.column("dataset"),
-        )
-        if (
-            benchmark
-            and benchmark.is_published(int((datasets.codes == datasets.values.index(question.dataset)).sum()))
-            and (published := benchmark.published_human(question.task))
-        ):
-            lines.append(markup.muted(f"In the paper, people score {published[0]:.1%} on {published[1]}."))
+            lines.append(markup.muted("Nobody has answered."))
+            lines.append(markup.muted("Reference: ") + escape_markup(reference_words(question)))
+        if published := published_human_score(self._selection.study.catalog, question):
+            accuracy, subject = published
+            lines.append(markup.muted(f"In the paper, people score {accuracy:.1%} on {subject}."))
         self.text.setHtml(f'<div style="font-size: 12px">{"<br>".join(lines)}</div>')
         self.text.scrollToAnchor("chosen")
+
+
+def _answer_markup(question: Question, answer: Answer) -> str:
+    """Returns one line with the outcome, the answer and the person. For an open question it has the reason too."""
+    reading, final, response = answer.assessment.reading, answer.assessment.final, answer.response.strip()
+    words = f"<b>{escape_markup(reading or response or '–')}</b>"
+    if reading and answer.response.strip(" .").casefold() != reading.casefold():
+        words += escape_markup(f" “{response}”")
+    who = answer.run.name
+    if final.reason and final.outcome.scored and not question.options:
+        who += f": {final.reason}"
+    return f"{markup.mark_markup(final.outcome)} {words} {markup.muted(who)}"

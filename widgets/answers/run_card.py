@@ -1,4 +1,4 @@
-"""One run's answer."""
+"""The card that shows one pinned run's answer, and the window that shows answers in full."""
 
 from collections.abc import Callable
 
@@ -14,11 +14,12 @@ from cuelens.viewers.common import theme
 from cuelens.viewers.common.basic_widgets import ElidedLabel, column, described, escape_markup, row
 from cuelens.viewers.state.selection import SelectedCase
 
-from . import markup as wording
+from . import markup
 from .markup import TextBox
 
 CARD_MARGINS = (9, 5, 6, 7)
 _VERDICTS_SHARE = 0.36  # of the room for text, beside a reply that needs all of it
+# These fields of an answer that CueLens asked for are left out of its details, because other parts show them.
 _SHOWN_OTHERWISE = (
     "recipe",
     "pictures",
@@ -32,7 +33,9 @@ _SHOWN_OTHERWISE = (
 
 
 class RunCard(QFrame):
-    chosen = Signal(object)  # its Answer, by a click
+    """Shows one run's reply to the current question with its verdicts. Of several repeats it shows one at a time."""
+
+    chosen = Signal(object)  # with its Answer, when the user clicks the card
 
     def __init__(
         self,
@@ -43,6 +46,7 @@ class RunCard(QFrame):
         debug: Callable[[], None],
         elide: Qt.TextElideMode,
     ) -> None:
+        """`number` is the run's place among the pinned ones, which gives its colour."""
         super().__init__()
         self.setObjectName("card")
         self.run = run
@@ -56,58 +60,63 @@ class RunCard(QFrame):
         self.reply = TextBox(f"Reply of {run.name}")
         self.facts = TextBox(f"Verdicts on {run.name}")
         self.repeats = ElidedLabel(style="muted")
-        self._repeat = QComboBox()
-        described(self._repeat, "Repeat", "This run answered several times. Choose which answer to show")
-        self._repeat.currentIndexChanged.connect(self._show)
-        self._repeat.activated.connect(self._choose)
+        self._repeat_box = QComboBox()
+        described(self._repeat_box, "Repeat", "This run answered several times. Choose which answer to show")
+        self._repeat_box.currentIndexChanged.connect(self._show_answer)
+        self._repeat_box.activated.connect(self._choose)
         for box in (self.reply, self.facts):
             box.pressed.connect(self._choose)
-        self._whole = small_button("arrow-expand", "Read it in full, with the prompt", lambda: open_in_full([self]))
+        self._read_in_full = small_button(
+            "arrow-expand", "Read it in full, with the prompt", lambda: open_in_full([self])
+        )
         head = row(swatch, name, small_button("close", "Unpin this run", unpin), spacing=5)
         self.debug = small_button("flask-outline", "Debug this answer: change one thing and ask again (D)", debug)
-        verdict = row(self._mark, self.headline, self.debug, self._whole, spacing=3)
+        verdict = row(self._mark, self.headline, self.debug, self._read_in_full, spacing=3)
         head.setStretchFactor(name, 1)
         verdict.setStretchFactor(self.headline, 1)
-        repeats = row(self._repeat, self.repeats, spacing=6)
+        repeats = row(self._repeat_box, self.repeats, spacing=6)
         repeats.setStretchFactor(self.repeats, 1)
         layout = column(head, verdict, repeats, self.reply, self.facts, spacing=3, margins=CARD_MARGINS)
         layout.setStretchFactor(self.reply, 1)
         self.setLayout(layout)
-        self._settle = QTimer(self, singleShot=True)
-        self._settle.timeout.connect(self._fit)
+        self._after_layout = QTimer(self, singleShot=True)
+        self._after_layout.timeout.connect(self._fit_texts)
         self.show_case(case)
 
     def show_case(self, case: SelectedCase) -> None:
         assert case.question is not None
         answers = case.answers.get(self.run.row, [])
         self._question, self._answers, self._findings = case.question, answers, case.findings
-        with QSignalBlocker(self._repeat):
-            self._repeat.clear()
+        with QSignalBlocker(self._repeat_box):
+            self._repeat_box.clear()
             for answer in answers:
-                self._repeat.addItem(theme.verdict_mark(answer.assessment.final.outcome), f"Repeat {answer.repeat}")
+                self._repeat_box.addItem(theme.verdict_mark(answer.assessment.final.outcome), f"Repeat {answer.repeat}")
             if answers:
                 summary = RunSummary(answers)
-                self._repeat.setCurrentIndex(answers.index(summary.answer))
+                self._repeat_box.setCurrentIndex(answers.index(summary.answer))
                 self.repeats.setText(summary.repeats_score.words())
-        for part in (self.repeats, self._repeat):
+        for part in (self.repeats, self._repeat_box):
             part.setVisible(len(answers) > 1)
-        for own in (self._whole, self.debug):
-            own.setVisible(bool(answers))
-        self._show()
+        for control in (self._read_in_full, self.debug):
+            control.setVisible(bool(answers))
+        self._show_answer()
 
     @property
     def answer(self) -> Answer | None:
-        return self._answers[self._repeat.currentIndex()] if self._answers else None
+        """The answer on show, or None if the run has not answered the question."""
+        return self._answers[self._repeat_box.currentIndex()] if self._answers else None
 
     @property
     def suspicions(self) -> list[str]:
+        """The reasons for which the audit doubts the answer on show."""
         return [finding.reason for finding in self._findings if finding.answer and finding.answer is self.answer]
 
     def show_chosen(self, answer: Answer | None) -> None:
-        is_own = answer is not None and answer.run.row == self.run.row
-        wording.show_as_chosen(self, is_own)
-        if answer and is_own and answer.repeat in (repeats := [own.repeat for own in self._answers]):
-            self._repeat.setCurrentIndex(repeats.index(answer.repeat))
+        """Outlines the card and turns to that repeat, if the answer that the review keys act on is this run's."""
+        is_this_run = answer is not None and answer.run.row == self.run.row
+        markup.show_as_chosen(self, is_this_run)
+        if answer and is_this_run and answer.repeat in (repeats := [other.repeat for other in self._answers]):
+            self._repeat_box.setCurrentIndex(repeats.index(answer.repeat))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._choose()
@@ -120,22 +129,22 @@ class RunCard(QFrame):
         return QSize(160, 120)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self._settle.start()
+        self._after_layout.start()
 
-    def _show(self) -> None:
+    def _show_answer(self) -> None:
         answer = self.answer
         outcome = answer.assessment.final.outcome if answer else None
         self._mark.setPixmap(theme.verdict_mark(outcome))
         self.headline.setStyleSheet(f"ElidedLabel {{ color: {theme.colour(theme.outcome_key(outcome)).name()} }}")
         self.headline.setText(headline(self._question, answer) if answer else "Not asked")
         self.reply.setHtml(
-            wording.reply_markup(answer) if answer else wording.muted("This run has no answer to this question.")
+            markup.reply_markup(answer) if answer else markup.muted("This run has no answer to this question.")
         )
-        self.facts.setHtml(wording.facts_markup(answer, self.suspicions) if answer else "")
-        self._settle.start()
+        self.facts.setHtml(markup.facts_markup(answer, self.suspicions) if answer else "")
+        self._after_layout.start()
 
-    def _fit(self) -> None:
-        """The verdicts get the room they need, up to a share, and the reply opens at the words that decided."""
+    def _fit_texts(self) -> None:
+        """Gives the verdicts the room they need, up to a share, and scrolls the reply to the words that decided."""
         needed = int(self.facts.document().size().height()) + 1
         room = self.reply.height() + self.facts.height()
         spare = room - int(self.reply.document().size().height()) - 1
@@ -149,7 +158,7 @@ class RunCard(QFrame):
 
 
 def open_in_full(cards: list[RunCard]) -> None:
-    """A window with these cards' answers side by side, each with its prompt, frames and settings."""
+    """Opens a window with these cards' answers side by side, each with its prompt, frames and settings."""
     answers = [(answer, card.suspicions) for card in cards if (answer := card.answer)]
     if not answers:
         return
@@ -165,31 +174,34 @@ def open_in_full(cards: list[RunCard]) -> None:
 
 
 def whole_markup(answer: Answer, suspicions: list[str]) -> str:
+    """Returns all that is known about an answer or a try, under headings."""
     details = {"file": answer.source, **(answer.run.settings if answer.parent is None else {}), **answer.fields}
     if answer.source is None:
         details = {name: value for name, value in details.items() if name not in _SHOWN_OTHERWISE}
     heading = answer.run.name
     if answer.parent is not None:
+        model = answer.fields["setup"]["model"]["name"]
         heading = (
-            f"{answer.label}, by {'the stand-in ' * answer.fields['stand_in']}{answer.fields['setup']['model']['name']}"
+            f"{answer.label}, by the stand-in {model}" if answer.fields["stand_in"] else f"{answer.label}, by {model}"
         )
     sections = {
-        heading: wording.reply_markup(answer),
-        "Verdicts": wording.facts_markup(answer, suspicions, 13),
-        "Prompt": escape_markup(answer.prompt) if answer.prompt else wording.muted("Not recorded"),
+        heading: markup.reply_markup(answer),
+        "Verdicts": markup.facts_markup(answer, suspicions, 13),
+        "Prompt": escape_markup(answer.prompt) if answer.prompt else markup.muted("Not recorded"),
         "Frames": escape_markup(" ".join(map(str, answer.frames or ())) or frames_words(answer)),
         "Details": escape_markup("\n".join(f"{name}: {value}" for name, value in details.items() if value is not None)),
     }
-    return "".join(f"<h3>{escape_markup(title)}</h3><p>{markup}</p>" for title, markup in sections.items())
+    return "".join(f"<h3>{escape_markup(title)}</h3><p>{body}</p>" for title, body in sections.items())
 
 
 def small_button(glyph: str, words: str, action: Callable[[], None]) -> QToolButton:
-    made = QToolButton()
-    made.setIcon(theme.icon(glyph, theme.colour("muted")))
-    made.setIconSize(QSize(13, 13))
-    made.setFixedSize(18, 18)
-    made.setToolTip(words)
-    made.setAccessibleName(words)
-    made.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-    made.clicked.connect(lambda: action())
-    return made
+    """Returns an icon button for a card's corner. `words` are its tooltip and its accessible name."""
+    button = QToolButton()
+    button.setIcon(theme.icon(glyph, theme.colour("muted")))
+    button.setIconSize(QSize(13, 13))
+    button.setFixedSize(18, 18)
+    button.setToolTip(words)
+    button.setAccessibleName(words)
+    button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    button.clicked.connect(lambda: action())
+    return button

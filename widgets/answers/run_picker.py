@@ -1,4 +1,4 @@
-"""All the model runs at a glance, and the list for pinning them."""
+"""Two ways to pin runs: a strip with every model run's verdict on the current question, and a list to search."""
 
 from PySide6.QtCore import QEvent, QPoint, QRectF, QSize, Qt
 from PySide6.QtGui import QHelpEvent, QIcon, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
@@ -11,15 +11,16 @@ from cuelens.viewers.common import theme
 from cuelens.viewers.common.basic_widgets import column, described, plain_tooltip
 from cuelens.viewers.state.selection import Selection
 
-_WIDEST = 400
+_WIDEST = 400  # pixels for the whole strip; with many runs, the marks shrink
 
 
 def outcome_of(selection: Selection, run: Run) -> Outcome | None:
+    """Returns the run's outcome on the current question, or None if it was not asked."""
     answers = selection.case.answers.get(run.row)
     return RunSummary(answers).outcome if answers else None
 
 
-def _summary(selection: Selection, run: Run) -> str:
+def _result_words(selection: Selection, run: Run) -> str:
     question, answers = selection.case.question, selection.case.answers.get(run.row)
     if not (question and answers):
         return "Not asked"
@@ -28,12 +29,12 @@ def _summary(selection: Selection, run: Run) -> str:
 
 
 class RunStrip(QWidget):
-    """A mark per run. A click pins it, and pinned ones are underlined in their colour."""
+    """Draws a mark for each run's outcome. A click pins or unpins a run. Pinned ones are underlined in their colour."""
 
     def __init__(self, selection: Selection) -> None:
         super().__init__()
         self._selection = selection
-        self._pitch = 16.0
+        self._pitch = 16.0  # pixels from one mark to the next
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setAccessibleName("Verdicts of all runs")
 
@@ -61,7 +62,7 @@ class RunStrip(QWidget):
             and event.type() == QEvent.Type.ToolTip
             and (run := self._run_at(event.pos().x()))
         ):
-            words = f"{run.name}\n{_summary(self._selection, run)}\nClick to pin or unpin"
+            words = f"{run.name}\n{_result_words(self._selection, run)}\nClick to pin or unpin"
             QToolTip.showText(event.globalPos(), plain_tooltip(words), self)
             return True
         return super().event(event)
@@ -76,7 +77,7 @@ class RunStrip(QWidget):
 
 
 class RunPicker(QFrame):
-    """Type to narrow the list; Enter or a click pins and unpins."""
+    """A popup list of the model runs, which opens when it is made. Typing narrows it, and Enter or a click pins."""
 
     def __init__(self, selection: Selection, anchor: QWidget) -> None:
         super().__init__(anchor, Qt.WindowType.Popup)
@@ -91,12 +92,10 @@ class RunPicker(QFrame):
         self._list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         for run in self._runs:
-            name, said = (
-                self.fontMetrics().elidedText(run.name, Qt.TextElideMode.ElideMiddle, 280),
-                _summary(selection, run),
-            )
-            item = QListWidgetItem(QIcon(theme.verdict_mark(outcome_of(selection, run))), f"{name}   ·   {said}")
-            item.setToolTip(plain_tooltip(f"{run.name}\n{said}"))
+            name = self.fontMetrics().elidedText(run.name, Qt.TextElideMode.ElideMiddle, 280)
+            result = _result_words(selection, run)
+            item = QListWidgetItem(QIcon(theme.verdict_mark(outcome_of(selection, run))), f"{name}   ·   {result}")
+            item.setToolTip(plain_tooltip(f"{run.name}\n{result}"))
             item.setFlags(Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable)
             item.setSizeHint(QSize(0, 24))
             self._list.addItem(item)
@@ -108,12 +107,9 @@ class RunPicker(QFrame):
         self._show_pins()
         self.resize(480, min(460, 54 + 24 * max(len(self._runs), 1)))
         corner = anchor.mapToGlobal(anchor.rect().topRight()) - QPoint(self.width(), self.height())
-        self.move(
-            corner.x(),
-            corner.y()
-            if corner.y() >= anchor.screen().geometry().top()
-            else corner.y() + self.height() + anchor.height(),
-        )
+        if corner.y() < anchor.screen().geometry().top():  # there is no room above the anchor
+            corner.setY(corner.y() + self.height() + anchor.height())
+        self.move(corner)
         self.show()
         self._filter.setFocus()
 

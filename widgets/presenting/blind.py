@@ -1,6 +1,8 @@
-"""What answering blind and judging blind share: an order of questions, and a clock."""
+"""The panels in which a person answers questions without their references, or judges replies without their verdicts.
 
-import random
+`core.review.blind` decides what is put to the person, and whether an answer counts as blind.
+"""
+
 import time
 from collections.abc import Mapping
 
@@ -8,15 +10,12 @@ from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QAction, QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QListWidget
 
-from cuelens.core.answer import Answer, target_of
+from cuelens.core.answer import Answer
 from cuelens.core.answer_words import option_words, reference_words
 from cuelens.core.cases import slides_for, summarise
-from cuelens.core.query.outcomes import OUTCOME_CODES
-from cuelens.core.records import EditAction, Kind, Outcome, Status, VerdictSource
-from cuelens.core.review import changes
-from cuelens.core.review.applying import person_of
+from cuelens.core.records import Kind, Outcome
+from cuelens.core.review import blind, changes
 from cuelens.core.study import questions
-from cuelens.core.study.answers import AnswerReader, verdict_basis
 from cuelens.core.study.questions import StoredQuestion
 from cuelens.core.text import count_of, fold_text
 from cuelens.core.user import current_user
@@ -29,42 +28,43 @@ from cuelens.widgets.review.commands import ReviewCommands
 from .case_sheet import Reveal, card, heading
 from .mode_panel import ModePanel
 
+_HOW_TO_ANSWER = {Kind.CHOICE: "press its letter", Kind.LABEL: "type a label, or use Up and Down", Kind.OPEN: "type it"}
+
 
 class BlindPanel(ModePanel):
+    """What answering and judging share: the questions still to come, the one on show (`stored`), and a stopwatch."""
+
     stored: StoredQuestion
 
     def __init__(self, reviewer: ReviewCommands, player: Player, actions: Mapping[str, QAction]) -> None:
         super().__init__(reviewer, player, actions, 36)
-        self.user, self.given, self._since = current_user(), 0, 0.0
-        rows = self.selection.rows
-        self.rows: list[int] = rows[~self.selection.study.catalog.has_status(Status.DROPPED)[rows - 1]].tolist()
-        random.Random(self.user + self.page).shuffle(self.rows)  # a file's order can follow its labels
-        self.rows.sort(key=lambda row: row not in self.selection.seen)  # they are taken from the end
-        self._is_waiting = False  # for the clip
-        player.scene.opened.connect(self._start_clock)
+        self.user = current_user()
+        self.given = 0  # how many answers or verdicts the user has given in this sitting
+        selection = self.selection
+        order = blind.shuffled_rows(selection.study.catalog, selection.rows, self.user, self.page, selection.seen)
+        self.rows = order[::-1]  # the questions still to come, with the next one last
+        self._shown_at = 0.0
+        self._is_waiting_for_clip = False
+        player.scene.opened.connect(self._restart_clock)
 
     @property
     def seconds(self) -> float:
-        return time.monotonic() - self._since
+        """How long the user has looked at what is on show."""
+        return time.monotonic() - self._shown_at
 
     def show_question(self, row: int) -> None:
         self.stored = questions.load(self.selection.study.db, [row])[row]
         super().show_question(row)
-        self._since, self._is_waiting = time.monotonic(), self.player.scene.opening
+        self._shown_at, self._is_waiting_for_clip = time.monotonic(), self.player.scene.opening
 
-    def _start_clock(self) -> None:
-        """Again once the clip is there, so that a slow disk does not count."""
-        if self._is_waiting:
-            self._since, self._is_waiting = time.monotonic(), False
-
-
-# JOINED: Answering without the reference, as a person.
-
-_HOW = {Kind.CHOICE: "press its letter", Kind.LABEL: "type a label, or use Up and Down", Kind.OPEN: "type it"}
+    def _restart_clock(self) -> None:
+        """Starts the time again once the clip has opened, so that a slow disk does not count."""
+        if self._is_waiting_for_clip:
+            self._shown_at, self._is_waiting_for_clip = time.monotonic(), False
 
 
-class _Options(QListWidget):
-    """Letters choose an option here, whatever they do elsewhere."""
+class _OptionList(QListWidget):
+    """A list in which a letter chooses its option, whatever that key does elsewhere."""
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QKeyEvent) and event.text().isalnum():
@@ -79,21 +79,16 @@ class _Options(QListWidget):
 
 
 class BlindAnswering(BlindPanel):
+    """Asks the user each listed question, stores the answer in their run, and then reveals everyone's answers."""
+
     page = "answer"
 
     def __init__(self, reviewer: ReviewCommands, player: Player, actions: Mapping[str, QAction]) -> None:
         super().__init__(reviewer, player, actions)
-        catalog = self.selection.study.catalog
-        run = person_of(catalog.runs, self.user)
-        own = catalog.outcomes[run.row] if run else None
-        done = (
-            set()
-            if own is None
-            else set(own["question"][own[VerdictSource.RULES] != OUTCOME_CODES[Outcome.STALE]].tolist())
-        )
-        self.rows = [row for row in self.rows if row not in done]
+        answered = blind.answered_rows(self.selection.study.catalog, self.user)
+        self.rows = [row for row in self.rows if row not in answered]
         self._total, self.is_revealed = len(self.rows), False
-        self.options, self.text = _Options(), QLineEdit(placeholderText="Your answer")
+        self.options, self.text = _OptionList(), QLineEdit(placeholderText="Your answer")
         described(self.options, "Options", "Choose one, and press Return")
         described(self.text, "Your answer", "Type it, and press Return")
         for field in (self.options, self.text):
@@ -110,18 +105,18 @@ class BlindAnswering(BlindPanel):
 
     @property
     def summary(self) -> str:
-        left = (
-            ""
-            if self.rows or (self._total and not self.is_revealed)
-            else " The list has no question that you have not answered."
-        )
-        given = f"You answered {count_of(self.given, 'question')}, in the run “{self.user}”." * bool(self.given)
-        return (given + left).strip()
+        sentences = []
+        if self.given:
+            sentences.append(f"You answered {count_of(self.given, 'question')}, in the run “{self.user}”.")
+        if not self.rows and (self.is_revealed or not self._total):
+            sentences.append("The list has no question that you have not answered.")
+        return " ".join(sentences)
 
     def start(self) -> None:
         self.skip()
 
     def skip(self) -> None:
+        """Goes on to the next question without storing an answer."""
         if not self.rows:
             self.finished.emit()
             return
@@ -131,38 +126,42 @@ class BlindAnswering(BlindPanel):
         self.options.clear()
         self.options.addItems([option_words(question, key) for key, _ in question.options])
         self.text.clear()
-        self._ask(True)
+        self._show_controls(asking=True)
         self.options.setCurrentRow(-1)
         self.sheet.show_markup(lambda size: heading(question.text, size))
-        self.status.setText(
-            f"Answering blind  ·  {self._total - len(self.rows):,} of {self._total:,}  ·  {_HOW[question.kind]}"
-        )
+        progress = f"{self._total - len(self.rows):,} of {self._total:,}"
+        self.status.setText(f"Answering blind  ·  {progress}  ·  {_HOW_TO_ANSWER[question.kind]}")
 
     def go_on(self) -> None:
+        """Stores the answer and reveals the case, or goes on to the next question if the case is revealed."""
         if self.is_revealed:
             self.skip()
             return
-        stored, study, chosen = self.stored, self.selection.study, self.options.currentRow()
-        options = stored.question.options
-        if not (response := (options[chosen].key if chosen >= 0 else "") if options else self.text.text().strip()):
-            self.status.setText(f"Give an answer first: {_HOW[stored.question.kind]}.")
+        stored, study, response = self.stored, self.selection.study, self._response()
+        if not response:
+            self.status.setText(f"Give an answer first: {_HOW_TO_ANSWER[stored.question.kind]}.")
             return
-        earlier = "SELECT 1 FROM edits WHERE dataset = ? AND question = ? AND author = ? AND action != 'set'"
-        was_seen = stored.row in self.selection.seen or bool(
-            study.db.execute(earlier, (*target_of(stored.question).key, self.user)).fetchone()
-        )
+        is_blind = blind.is_unseen(study, stored, self.user, self.selection.seen)
         seconds = self.seconds
-        self.reviewer.do(changes.person_answer(stored, response, seconds, blind=not was_seen))
+        self.reviewer.do(changes.person_answer(stored, response, seconds, blind=is_blind))
         self.given += 1
-        self._ask(False)
+        self._show_controls(asking=False)
         self.selection.seen.add(stored.row)
         # The lanes could give away the answer to another question on this clip.
-        self.player.scene.set_blind(any(own.row in self.rows for own in self.selection.case.neighbours))
+        self.player.scene.set_blind(any(neighbour.row in self.rows for neighbour in self.selection.case.neighbours))
         self.sheet.show_case(summarise(study, slides_for(study, [stored.row]))[0], Reveal.VERDICTS)
-        note = " You had seen this question before, which is recorded." * was_seen
+        note = "" if is_blind else " You had seen this question before, which is recorded."
         self.status.setText(f"You answered {option_words(stored.question, response)}, in {seconds:.1f} s.{note}")
 
+    def _response(self) -> str:
+        """Returns the chosen option's key, or the typed answer to an open question. It is empty if there is none."""
+        options, chosen = self.stored.question.options, self.options.currentRow()
+        if not options:
+            return self.text.text().strip()
+        return options[chosen].key if chosen >= 0 else ""
+
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """Lets Up and Down choose a label while the user types in the field."""
         is_press = isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress
         if isinstance(event, QKeyEvent) and is_press and event.key() in (Qt.Key.Key_Up, Qt.Key.Key_Down):
             self.options.keyPressEvent(event)
@@ -170,83 +169,93 @@ class BlindAnswering(BlindPanel):
         return False
 
     def _narrow(self, typed: str) -> None:
-        """To the labels that hold what is typed. One is chosen only where no other could be meant."""
+        """Shows only the labels that hold what is typed, and chooses one where no other could be meant."""
         texts, typed = [fold_text(key) for key, _ in self.stored.question.options], fold_text(typed)
-        for at, text in enumerate(texts):
-            self.options.setRowHidden(at, typed not in text)
-        fitting = [at for at, text in enumerate(texts) if text == typed]
-        fitting = fitting or [at for at, text in enumerate(texts) if text.startswith(typed)]
+        for position, text in enumerate(texts):
+            self.options.setRowHidden(position, typed not in text)
+        fitting = [position for position, text in enumerate(texts) if text == typed]
+        fitting = fitting or [position for position, text in enumerate(texts) if text.startswith(typed)]
         self.options.setCurrentRow(fitting[0] if typed and len(fitting) == 1 else -1)
 
-    def _ask(self, asking: bool) -> None:
+    def _show_controls(self, *, asking: bool) -> None:
         has_options, self.is_revealed = bool(self.stored.question.options), not asking
         self.options.setVisible(asking and has_options)
         self._space.setVisible(asking and not has_options)
         is_typed = self.stored.question.kind is not Kind.CHOICE
         self.text.setVisible(asking and is_typed)
         self._skip.setVisible(asking)
-        self._go.show_state(False, "Answer, and reveal" if asking else "Next question" if self.rows else "Finish")
+        next_words = "Next question" if self.rows else "Finish"
+        self._go.show_state(False, "Answer, and reveal" if asking else next_words)
         self.sheet.setMaximumHeight(self.window().height() // 4 if asking else 100_000)
         self.setFocusProxy((self.text if is_typed else self.options) if asking else None)  # type: ignore[arg-type]
         self.setFocus()
 
 
-# JOINED: Judging replies without their names and verdicts.
-
-
 class BlindJudging(BlindPanel):
+    """Shows one reply at a time beside the reference, without its run or verdicts, and stores the user's verdict."""
+
     page = "judge"
 
     def __init__(self, reviewer: ReviewCommands, player: Player, actions: Mapping[str, QAction]) -> None:
         super().__init__(reviewer, player, actions)
-        self._waiting: list[Answer] = []  # of this question, with the one on screen last
-        self._done: list[Answer] = []
+        self._waiting: list[Answer] = []  # the answers still to judge, with the one on screen last
+        self._judged: list[Answer] = []
         self._pins = self.selection.active_pins
         keys = [self.key("judge.right", "R", "Right", 15), self.key("judge.wrong", "W", "Wrong", 15)]
         self.lay_out([], [*keys, self.key("blind.skip", "PgDn", "Skip"), self.key("judge.back", "⌫", "Back")])
 
     @property
     def summary(self) -> str:
-        left = "" if self._waiting else " The list has no other answer for you to judge."
-        given = f"You gave {count_of(self.given, 'blind verdict')}."
-        where = " Blind verdicts change no score: Compare has them under Verdict agreement."
-        return (f"{given}{left}{where}" if self.given else left).strip()
+        sentences = []
+        if self.given:
+            sentences.append(f"You gave {count_of(self.given, 'blind verdict')}.")
+        if not self._waiting:
+            sentences.append("The list has no other answer for you to judge.")
+        if self.given:
+            sentences.append("Blind verdicts change no score: Compare has them under Verdict agreement.")
+        return " ".join(sentences)
 
     @property
     def answer(self) -> Answer:
+        """The answer on show."""
         return self._waiting[-1]
 
     def start(self) -> None:
         self._show()
 
     def skip(self) -> None:
+        """Goes on to the next reply."""
         self._waiting.pop()
         self._show()
 
     def judge(self, outcome: Outcome) -> None:
+        """Stores a blind verdict on the reply on show, and goes on to the next."""
         self.reviewer.do(changes.blind_verdict(self.stored, self.answer, outcome, self.seconds))
-        self._done.append(self.answer)
+        self._judged.append(self.answer)
         self.given += 1
         self.skip()
 
     def back(self) -> None:
         """Takes the last verdict back, and asks again."""
-        if self._done:
+        if self._judged:
             self.reviewer.undo(follow=False)
             self.given -= 1
-            self._waiting.append(self._done.pop())
+            self._waiting.append(self._judged.pop())
             self._show()
 
     def _show(self) -> None:
         while self.rows and not self._waiting:
-            self._waiting = self._unjudged(self.rows.pop())
+            row, selection = self.rows.pop(), self.selection
+            self._waiting = blind.answers_to_judge(
+                selection.study, row, self.user, selection.sampled.get(row), self._pins
+            )
         if not self._waiting:
             self.finished.emit()
             return
         answer = self.answer
-        if answer.question != self.selection.case.row or not self.player.scene.blind or not self._since:
+        if answer.question != self.selection.case.row or not self.player.scene.blind or not self._shown_at:
             self.show_question(answer.question)
-        self._since = time.monotonic()
+        self._shown_at = time.monotonic()
         question = self.stored.question
         options = ("<br>" if question.kind is Kind.CHOICE else ", ").join(
             escape_markup(option_words(question, key)) for key, _ in question.options
@@ -260,26 +269,5 @@ class BlindJudging(BlindPanel):
                 + card(muted("Is this reply right?"), escape_markup(answer.response.strip()), size)
             )
         )
-        later = len(self.rows) + len({own.question for own in self._waiting}) - 1
+        later = len(self.rows) + len({waiting.question for waiting in self._waiting}) - 1
         self.status.setText(f"Judging blind  ·  {self.given:,} judged  ·  {count_of(later, 'more question')}")
-
-    def _unjudged(self, row: int) -> list[Answer]:
-        """The sampled answers, or else the pinned runs', or else every model's."""
-        study, sampled = self.selection.study, self.selection.sampled.get(row)
-        with study.reading():
-            reader = AnswerReader(study.db, [row])
-            stored, found = reader.questions[row], [own for run in self.selection.runs for own in reader.answers(run)]
-
-        def is_wanted(answer: Answer) -> bool:
-            own = (edit for edit in answer.review_edits if (edit.action, edit.author) == (EditAction.BLIND, self.user))
-            if not answer.response.strip() or any(edit.value["basis"] == verdict_basis(stored, answer) for edit in own):
-                return False
-            if answer.assessment.outcome(VerdictSource.RULES) is Outcome.STALE:
-                return False
-            if sampled:
-                return target_of(stored.question, answer) in sampled
-            return not answer.run.is_human and (self._pins is None or answer.run.uid in self._pins)
-
-        wanted = list(filter(is_wanted, found))
-        random.shuffle(wanted)
-        return wanted

@@ -1,27 +1,30 @@
-"""A case in type as large as fits, with as much of it as has been revealed."""
+"""Shows a case in type as large as fits, with as much of it as has been revealed. `size` is that type in pixels."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from enum import IntEnum
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 
+from cuelens.core.answer import Answer
 from cuelens.core.answer_words import asked_words, option_words, reference_words, result_words
 from cuelens.core.cases import CaseSummary, PeopleGroup, ReplyExcerpt, RunSummary, score_of
-from cuelens.core.records import Outcome, VerdictSource
+from cuelens.core.records import Outcome, Question, VerdictSource
 from cuelens.core.scoring.verdicts import right_keys
 from cuelens.core.text import count_of
 from cuelens.viewers.common import theme
 from cuelens.viewers.common.basic_widgets import escape_markup
 from cuelens.widgets.answers.markup import TextBox, mark_markup, muted
 
-MOST_MODELS = 4
-_MOST_OPTIONS = 8  # more are run together
-_SMALLEST = 13
-_LEGIBLE = 18  # from the back of a room
+MOST_MODELS = 4  # that get a card each; the others are summed up
+_MOST_OPTIONS = 8  # that get a line each; more are run together
+_SMALLEST = 13  # pixels
+_LEGIBLE = 18  # pixels that can be read from the back of a room
 
 
 class Reveal(IntEnum):
+    """How much of a case is shown. Each step adds to those before it."""
+
     NOTHING = 0
     PEOPLE = 1
     MODELS = 2
@@ -29,8 +32,10 @@ class Reveal(IntEnum):
 
 
 class CaseSheet(TextBox):
+    """A text box that chooses the largest type in which its contents fit, again whenever it is resized."""
+
     def __init__(self, lines: int) -> None:
-        """At its largest, the type is such that this many lines fill its height."""
+        """At the largest type, so many `lines` fill the window's height."""
         super().__init__("The case")
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._lines = lines
@@ -39,8 +44,10 @@ class CaseSheet(TextBox):
         self.pixels = _SMALLEST
 
     def show_markup(self, shown: Callable[[int], str], whole: Callable[[int], str] | None = None) -> None:
-        """Both give the markup for a size of type. It is sized for `whole`, so that nothing moves at a reveal,
-        unless that would make it too small to read."""
+        """Shows what `shown` returns for the size of type that fits.
+
+        The type is chosen for `whole`, so that nothing moves at a reveal, unless it would then be too small to read.
+        """
         self._shown, self._whole = shown, whole or shown
         self._fit()
 
@@ -58,32 +65,34 @@ class CaseSheet(TextBox):
     def _fit(self) -> None:
         size = max(_SMALLEST, min(self.window().height() // self._lines, self.width() // 16))
         while size > _SMALLEST:
-            self._set(self._whole if size > _LEGIBLE else self._shown, size)
+            self._render(self._whole if size > _LEGIBLE else self._shown, size)
             if self.document().size().height() <= self.viewport().height():
                 break
             size -= max(1, size // 14)
         self.pixels = size
-        self._set(self._shown, size)
+        self._render(self._shown, size)
         self.scrollToAnchor("new")  # where even the smallest type does not fit
 
-    def _set(self, markup: Callable[[int], str], size: int) -> None:
+    def _render(self, markup: Callable[[int], str], size: int) -> None:
         self.setHtml(f'<div style="font-size: {size}px">{markup(size)}</div>')
         self.document().setTextWidth(self.viewport().width())
 
 
 def heading(text: str, size: int) -> str:
+    """Returns plain text as the sheet's heading."""
     style = f"font-size: {round(size * 1.25)}px; font-weight: 600; margin: 0 0 {size // 2}px 0"
     return f'<p style="{style}">{escape_markup(text)}</p>'
 
 
 def card(title: str, body: str, size: int) -> str:
+    """Returns a shaded box with a small title. Both arguments are markup."""
     gap, fill = size // 3, theme.colour("raised").name()
     style = f'width="100%" cellpadding="{gap}" bgcolor="{fill}" style="margin-top: {gap}px"'
     return f"<table {style}><tr><td>{_small(title, size)}<br>{body}</td></tr></table>"
 
 
-def _as_new(cards: str) -> str:
-    """The first of them is scrolled to."""
+def _with_scroll_anchor(cards: str) -> str:
+    """Makes the sheet scroll to the first of these cards, if it cannot show everything."""
     return cards.replace("<td>", '<td><a name="new"></a>', 1)
 
 
@@ -91,85 +100,104 @@ def _small(markup: str, size: int) -> str:
     return f'<span style="font-size: {max(round(size * 0.75), 12)}px">{markup}</span>'
 
 
-def _cut(text: str, length: int) -> str:
-    """A long text loses its middle."""
+def _shortened(text: str, length: int) -> str:
+    """Returns the text on one line, without its middle if it is longer than `length`."""
     text = " ".join(text.split())
     return text if len(text) <= length else f"{text[: length // 2].rstrip()} … {text[-length // 2 :].lstrip()}"
 
 
+def _coloured_bold(markup: str, colour_name: str) -> str:
+    return f'<b style="color: {theme.colour(colour_name).name()}">{markup}</b>'
+
+
 def _case(summary: CaseSummary, reveal: Reveal, size: int) -> str:
-    question, judged = summary.question, reveal >= Reveal.VERDICTS
+    question, shows_verdicts = summary.question, reveal >= Reveal.VERDICTS
     # With no people's answers to reveal, the reference stands in for them.
-    right = right_keys(question) if judged or (reveal and not summary.people) else set()
-    good = f'<b style="color: {theme.colour("good").name()}">{{}}</b>'
-    tick, is_listed = mark_markup(Outcome.RIGHT, round(size * 0.75)), len(question.options) <= _MOST_OPTIONS
-    options = [
-        (f"{good} {tick}" if key in right else "{}").format(escape_markup(option_words(question, key)))
-        for key, _ in question.options
-    ]
-    parts = [heading(_cut(question.text, 600), size), ("<br>" if is_listed else muted("  ·  ")).join(options)]
-    references = escape_markup(reference_words(question))
-    reference = "" if is_listed and right else card(muted("Reference"), good.format(references), size)
+    shows_reference = shows_verdicts or (reveal >= Reveal.PEOPLE and not summary.people)
+    ticked = right_keys(question) if shows_reference else set()
+    parts = [heading(_shortened(question.text, 600), size), _options(question, ticked, size)]
+    reference = ""
+    if not ticked or len(question.options) > _MOST_OPTIONS:
+        reference = card(muted("Reference"), _coloured_bold(escape_markup(reference_words(question)), "good"), size)
     if reveal >= Reveal.PEOPLE:
-        parts.append(_people(summary, judged, size) if summary.people else reference)
-        parts[-1] = _as_new(parts[-1]) if reveal is Reveal.PEOPLE else parts[-1]
+        people = _people(summary, shows_verdicts, size) if summary.people else reference
+        parts.append(_with_scroll_anchor(people) if reveal is Reveal.PEOPLE else people)
     if reveal >= Reveal.MODELS:
-        parts.append(_as_new("".join(_model(summary, model, judged, size) for model in summary.models[:MOST_MODELS])))
-    if judged:
-        parts.append(reference * bool(summary.people))
+        models = [_model(summary, model, shows_verdicts, size) for model in summary.models[:MOST_MODELS]]
+        parts.append(_with_scroll_anchor("".join(models)))
+    if shows_verdicts:
+        if summary.people:
+            parts.append(reference)
         if others := summary.models[MOST_MODELS:]:
-            words = score_of(others).words("other run")
-            parts.append(f"<p>{_small(muted(words), size)}</p>")
-        notes = [
-            _small(
-                muted(f"{note.author}{note.when and ' at '}{note.when}: ") + escape_markup(_cut(note.text, 240)), size
-            )
-            for note in summary.notes[:3]
-        ]
-        lines = [f"<b>{escape_markup(summary.caption)}</b>"] * bool(summary.caption) + notes
-        parts.append(f'<p style="margin: {size // 2}px 0 0 0">{"<br>".join(lines)}</p>' * bool(lines))
+            parts.append(f"<p>{_small(muted(score_of(others).words('other run')), size)}</p>")
+        parts.append(_caption_and_notes(summary, size))
     return "".join(parts)
 
 
-def _people(summary: CaseSummary, judged: bool, size: int) -> str:
-    def line(said: PeopleGroup) -> str:
-        sign = mark_markup(said.outcome, round(size * 0.75)) + " " if judged else ""
-        return (
-            sign + escape_markup(_cut(said.words, 120 if said.is_quoted else 70)) + muted(f"  ×\u00a0{len(said.runs)}")
-        )
+def _options(question: Question, ticked: Container[str], size: int) -> str:
+    tick, options = mark_markup(Outcome.RIGHT, round(size * 0.75)), []
+    for key, _ in question.options:
+        words = escape_markup(option_words(question, key))
+        options.append(f"{_coloured_bold(words, 'good')} {tick}" if key in ticked else words)
+    return ("<br>" if len(options) <= _MOST_OPTIONS else muted("  ·  ")).join(options)
+
+
+def _caption_and_notes(summary: CaseSummary, size: int) -> str:
+    lines = [f"<b>{escape_markup(summary.caption)}</b>"] if summary.caption else []
+    for note in summary.notes[:3]:
+        who = f"{note.author} at {note.when}" if note.when else note.author
+        lines.append(_small(muted(f"{who}: ") + escape_markup(_shortened(note.text, 240)), size))
+    return f'<p style="margin: {size // 2}px 0 0 0">{"<br>".join(lines)}</p>' if lines else ""
+
+
+def _people(summary: CaseSummary, shows_verdicts: bool, size: int) -> str:
+    def line(group: PeopleGroup) -> str:
+        mark = mark_markup(group.outcome, round(size * 0.75)) + " " if shows_verdicts else ""
+        words = _shortened(group.words, 120 if group.is_quoted else 70)
+        return mark + escape_markup(words) + muted(f"  ×\u00a0{len(group.runs)}")
 
     title = count_of(len(summary.people), "person", "people").capitalize()
-    if judged:
+    if shows_verdicts:
         title += f": {score_of(summary.people).words()}"
     return card(muted(title), "<br>".join(map(line, summary.people_groups()[:5])), size)
 
 
-def _model(summary: CaseSummary, model: RunSummary, judged: bool, size: int) -> str:
-    answer = model.answer
-    final, reading = answer.assessment.final, answer.assessment.reading
-    excerpt = "".join(part.text for part in ReplyExcerpt.of(answer).shortened(260))
-    title, body = muted(answer.run.name), escape_markup(" ".join(excerpt.split()) or "(no reply)")
+def _model(summary: CaseSummary, model: RunSummary, shows_verdicts: bool, size: int) -> str:
+    answer, reading = model.answer, model.answer.assessment.reading
     if reading and len(answer.response.strip(" \n.()*")) <= len(reading):  # a bare letter says little to a room
-        body = escape_markup(_cut(option_words(summary.question, reading), 260))
+        reply = _shortened(option_words(summary.question, reading), 260)
+    else:
+        excerpt = "".join(part.text for part in ReplyExcerpt.of(answer).shortened(260))
+        reply = " ".join(excerpt.split()) or "(no reply)"
+    title, details = muted(answer.run.name), []
     if asked := asked_words(summary.question, answer):
-        body += f"<br>{_small(muted(asked), size)}"
-    if judged:
-        ink = theme.colour(theme.outcome_key(final.outcome)).name()
-        by = {VerdictSource.RULES: "", VerdictSource.RECORDED: final.author or "the file"}.get(
-            final.source, final.author
-        )
-        word = f'<b style="color: {ink}">{result_words(answer).capitalize()}</b>'
-        title += f"&nbsp;&nbsp; <nobr>{mark_markup(final.outcome, round(size * 0.6))}&nbsp;{word}</nobr>"
-        title += muted(f", by {by}" * bool(by))
-        if model.repeats_words:
-            title += muted(f"; {model.repeats_words}")
-        judge = next(
-            (own for own in answer.assessment.verdicts if own.reason and own.source is not VerdictSource.RULES), None
-        )
-        tags = answer.answer_tags
-        more = [muted(f"{judge.source.capitalize()}, {judge.outcome}: {_cut(judge.reason, 200)}")] if judge else []
-        more += [
-            f'<span style="color: {theme.colour("warning").name()}">{escape_markup(", ".join(tags))}</span>'
-        ] * bool(tags)
-        body += "".join(f"<br>{_small(line, size)}" for line in more)
-    return card(title, body, size)
+        details.append(muted(asked))
+    if shows_verdicts:
+        title += _verdict_title(model, size)
+        details += _verdict_details(answer)
+    return card(title, escape_markup(reply) + "".join(f"<br>{_small(line, size)}" for line in details), size)
+
+
+def _verdict_title(model: RunSummary, size: int) -> str:
+    """Returns what follows the run's name: its outcome, who gave that, and how its repeats did."""
+    final = model.answer.assessment.final
+    result = _coloured_bold(result_words(model.answer).capitalize(), theme.outcome_key(final.outcome))
+    title = f"&nbsp;&nbsp; <nobr>{mark_markup(final.outcome, round(size * 0.6))}&nbsp;{result}</nobr>"
+    author = final.author or ("the file" if final.source is VerdictSource.RECORDED else "")
+    if author and final.source is not VerdictSource.RULES:
+        title += muted(f", by {author}")
+    if model.repeats_words:
+        title += muted(f"; {model.repeats_words}")
+    return title
+
+
+def _verdict_details(answer: Answer) -> list[str]:
+    """Returns a line for the strongest reason that a person or a judge gave, and one for the answer's tags."""
+    lines = []
+    for verdict in answer.assessment.verdicts:
+        if verdict.reason and verdict.source is not VerdictSource.RULES:
+            lines.append(muted(f"{verdict.source.capitalize()}, {verdict.outcome}: {_shortened(verdict.reason, 200)}"))
+            break
+    if tags := escape_markup(", ".join(answer.answer_tags)):
+        lines.append(f'<span style="color: {theme.colour("warning").name()}">{tags}</span>')
+    return lines

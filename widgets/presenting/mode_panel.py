@@ -1,4 +1,4 @@
-"""What the three modes share: a panel beside the clip, with a sheet and the keys that work."""
+"""The base of the panels for presenting, answering blind and judging blind."""
 
 from collections.abc import Mapping
 
@@ -15,10 +15,13 @@ from .case_sheet import CaseSheet
 
 
 class ModePanel(QFrame):
+    """A panel beside the clip, with a status line, a sheet in large type and buttons for the keys that work."""
+
     finished = Signal()
-    page = ""  # the actions' name for it
+    page = ""  # the name by which actions say that they work in this mode
 
     def __init__(self, reviewer: ReviewCommands, player: Player, actions: Mapping[str, QAction], lines: int) -> None:
+        """At the sheet's largest type, so many `lines` fill the window's height."""
         super().__init__()
         self.setObjectName("panel")
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
@@ -28,14 +31,15 @@ class ModePanel(QFrame):
 
     @property
     def summary(self) -> str:
-        """For when the mode has ended."""
+        """What the window tells the user once the mode has ended."""
         return ""
 
     def start(self) -> None:
+        """Shows the first case. The window calls this once the panel is in place."""
         raise NotImplementedError
 
     def shut_down(self) -> None:
-        """Before it is deleted."""
+        """Stops any work in the background. The window calls this before it deletes the panel."""
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Up, Qt.Key.Key_Down):  # for a case that is too long for the sheet
@@ -45,15 +49,17 @@ class ModePanel(QFrame):
             super().keyPressEvent(event)
 
     def key(self, name: str, cap: str, words: str, pixels: int = 12) -> KeyButton:
+        """Returns a button that shows a key and triggers the action of this name."""
         return KeyButton(cap, words, self._actions[name].trigger, self._actions[name].text(), pixels)
 
     def lay_out(self, below: list[QWidget], keys: list[KeyButton]) -> None:
+        """Puts the widgets `below` under the sheet, and the keys in a row under those."""
         line = row(*keys, None, self.leave, spacing=4)
         layout = column(self.status, self.sheet, *below, line, spacing=8, margins=(18, 12, 14, 10))
         layout.setStretchFactor(self.sheet, 1)
         self.setLayout(layout)
 
     def show_question(self, row: int) -> None:
-        """Its lanes, captions and body are hidden before anything of it is drawn."""
+        """Selects a question, and hides its lanes, captions and body before anything of it is drawn."""
         self.player.scene.set_blind(True)
         self.selection.select(row)

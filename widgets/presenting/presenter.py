@@ -1,4 +1,4 @@
-"""Presenting a reel: the clip and the question first, and then people, models and verdicts, a key for each."""
+"""Presents a reel. Each case starts with its clip and question, and a key then reveals people, models and verdicts."""
 
 from collections.abc import Mapping, Sequence
 
@@ -16,6 +16,8 @@ from .received_frames import ReceivedFrames
 
 
 class Presenter(ModePanel):
+    """Holds the slide on show (`place`, `case`) and how much of it is revealed. The keys of the mode change both."""
+
     page = "present"
     case: CaseSummary
 
@@ -40,32 +42,35 @@ class Presenter(ModePanel):
         self.received.deleteLater()
 
     def step(self, direction: int) -> None:
+        """Reveals one step more (1) or less (-1), and goes on to the next or the previous case at either end."""
         if self.reveal + direction in tuple(Reveal):
             self._show(Reveal(self.reveal + direction))
         else:
             self.go(self.place + direction, Reveal.VERDICTS if direction < 0 else Reveal.NOTHING)
 
     def go(self, place: int, reveal: Reveal = Reveal.NOTHING) -> None:
+        """Shows the slide at this place, if there is one."""
         if 0 <= place < len(self._slides):
             self.received.stop()
-            self.place, (self.case,) = place, summarise(self.selection.study, self._slides[place : place + 1])
+            self.place = place
+            (self.case,) = summarise(self.selection.study, [self._slides[place]])
             self.show_question(self.case.row)
             self.selection.show_only([model.run for model in self.case.models[:MOST_MODELS]])
             self._show(reveal)
 
     def replay(self) -> None:
-        """Each press takes the next model, and after the last the clip is back."""
-        models, now = [model.answer for model in self.case.models[:MOST_MODELS]], self.received.answer
-        at = models.index(now) + 1 if now else 0
-        if at < len(models):
+        """Shows what the next model received in place of the clip. After the last model, the clip comes back."""
+        answers = [model.answer for model in self.case.models[:MOST_MODELS]]
+        following = answers.index(self.received.answer) + 1 if self.received.answer else 0
+        if following < len(answers):
             self.player.scene.set_blind(True)
             self.leave.show_state(False, "Back to the clip")
-            self.received.play(models[at], self.case.clip)
+            self.received.play(answers[following], self.case.clip)
         else:
             self.back_to_clip()
 
     def back_to_clip(self) -> bool:
-        """Says whether it was away."""
+        """Shows the clip again, and returns whether a model's frames were in its place."""
         was_away = self.received.answer is not None
         self.received.stop()
         self.leave.show_state(False, "Leave")
@@ -76,7 +81,7 @@ class Presenter(ModePanel):
         return was_away
 
     def _follow_playing(self) -> None:
-        """Playing the clip must not lend its sound to a model that had none."""
+        """Goes back to the clip when it plays, so that its sound is not taken for that of a model which had none."""
         if (answer := self.received.answer) and self.player.clock.playing and not answer.run.settings.get("audio"):
             self.back_to_clip()
 
@@ -85,7 +90,10 @@ class Presenter(ModePanel):
         self.back_to_clip()
         self.sheet.show_case(self.case, reveal)
         self.status.setText(f"{self._title}  ·  {self.place + 1} of {len(self._slides)}")
-        last = "Next case" if self.place + 1 < len(self._slides) else "That was the last"
-        self._next.show_state(
-            False, ("People" if self.case.people else "Reference", "Models", "Verdicts", last)[reveal]
-        )
+        next_words = {
+            Reveal.NOTHING: "People" if self.case.people else "Reference",
+            Reveal.PEOPLE: "Models",
+            Reveal.MODELS: "Verdicts",
+            Reveal.VERDICTS: "Next case" if self.place + 1 < len(self._slides) else "That was the last",
+        }
+        self._next.show_state(False, next_words[reveal])

@@ -1,7 +1,9 @@
-"""In place of the video: only what one model was given."""
+"""Covers the video with only the frames that one model was given, for the presenter."""
 
 from bisect import bisect_right
 
+import numpy as np
+from numpy.typing import NDArray
 from PySide6.QtCore import QEvent, QObject, QPointF, QRect, Qt, QTimer
 from PySide6.QtGui import QImage, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
@@ -17,11 +19,16 @@ from cuelens.viewers.common.threads import Job, WorkerThread
 from cuelens.viewers.playback.player import Player
 from cuelens.viewers.video.text_overlay import draw_label
 
-_SHOW_MS = 3000, 250, 900  # for all frames together, and for one at least and at most
+_ALL_FRAMES_MS = 3000  # how long one round through the frames takes, within these limits for each:
+_LEAST_FRAME_MS, _MOST_FRAME_MS = 250, 900
 
 
 class ReceivedFrames(QWidget):
-    """Without sound the frames are shown in turn, and the playhead goes to each. With it, they follow the playhead."""
+    """An overlay on the video pane that plays the frames of one `answer`, or is hidden while that is None.
+
+    For a model without sound, the frames are shown in turn and the playhead goes to each. For one with sound, the clip
+    plays and the frames follow the playhead.
+    """
 
     def __init__(self, player: Player, study: Study, video: QWidget) -> None:
         super().__init__(video)
@@ -32,9 +39,9 @@ class ReceivedFrames(QWidget):
         self._times: list[float] = []  # of the frames, where the clip can place them
         self._title = self._message = ""
         self.answer: Answer | None = None
-        self.place = 0
+        self.place = 0  # of the frame on show
         self._timer = QTimer(self)
-        self._timer.timeout.connect(lambda: self._hold((self.place + 1) % len(self._images)))
+        self._timer.timeout.connect(lambda: self._show_and_seek((self.place + 1) % len(self._images)))
         player.clock.moved.connect(self._follow_clock)
         video.installEventFilter(self)
         self.hide()
@@ -44,6 +51,7 @@ class ReceivedFrames(QWidget):
         return self._images[self.place] if self._images else None
 
     def play(self, answer: Answer, clip: Clip | None) -> None:
+        """Reads the answer's frames in the background, and then shows them."""
         self.stop()
         self._player.pause()
         self.answer, self._title, self._message = answer, answer.run.name, "Reading its frames…"
@@ -87,29 +95,33 @@ class ReceivedFrames(QWidget):
                 draw_label(painter, area, self._message, Qt.AlignmentFlag.AlignVCenter, pixels + 4)
             draw_label(painter, area, self._title, Qt.AlignmentFlag.AlignTop, pixels)
 
-    def _show(self, answer: Answer, clip: Clip | None, pictures: GivenPictures) -> None:
-        scene, heard = self._player.scene, answer.run.settings.get("audio")
-        self._images = [
-            QImage(own.tobytes(), own.shape[1], own.shape[0], 3 * own.shape[1], QImage.Format.Format_RGB888).copy()
-            for own in pictures[0]
-        ]
+    def _show(self, answer: Answer, clip: Clip | None, given: GivenPictures) -> None:
+        pictures, numbers = given[0], list(given[1])[: len(given[0])]
+        self._images = list(map(_as_image, pictures))
+        self._times = self._times_of(numbers, answer, clip)
+        self._title = _title(answer, len(self._images))
         unknown = "Its frames were not recorded, or the video is missing."
         self._message = "It saw no video." if saw_no_video(answer) else unknown
-        frames = count_of(len(self._images), "reconstructed frame" if answer.frames is None else "frame")
-        sound = "with sound" if heard else "no sound on record" if heard is None else "no sound"
-        self._title = f"{answer.run.name} received: {f'{frames}, ' * bool(self._images)}{sound}"
-        if heard and scene.sound:
-            self._player.rewind() if answer.run.settings.get("interval_only") else self._player.seek(0)
+        plays_sound = answer.run.settings.get("audio") and self._player.scene.sound
+        if plays_sound:
+            if answer.run.settings.get("interval_only"):
+                self._player.rewind()
+            else:
+                self._player.seek(0)
             self._player.play()
-        numbers = list(pictures[1])[: len(self._images)]
-        footage = scene.media.pictures.get(answer.view_in(clip)) if clip else None
-        if footage and len(numbers) == len(self._images) and all(0 <= at < len(footage.index.times) for at in numbers):
-            self._times = list(map(footage.time_of, numbers))
-        if self._images and not (heard and scene.sound and self._times and numbers == sorted(numbers)):
-            whole, least, most = _SHOW_MS
-            self._timer.start(min(max(whole // len(self._images), least), most))
-            self._hold(0)
+        follows_playhead = plays_sound and self._times and numbers == sorted(numbers)
+        if self._images and not follows_playhead:
+            self._timer.start(min(max(_ALL_FRAMES_MS // len(self._images), _LEAST_FRAME_MS), _MOST_FRAME_MS))
+            self._show_and_seek(0)
         self.update()
+
+    def _times_of(self, numbers: list[int], answer: Answer, clip: Clip | None) -> list[float]:
+        """Returns the clip time of each frame on show. It is empty unless the open video has them all."""
+        footage = self._player.scene.media.pictures.get(answer.view_in(clip)) if clip else None
+        if not footage or len(numbers) != len(self._images):
+            return []
+        has_all = all(0 <= number < len(footage.index.times) for number in numbers)
+        return list(map(footage.time_of, numbers)) if has_all else []
 
     def _fail(self, message: str) -> None:
         self._message = message
@@ -117,14 +129,31 @@ class ReceivedFrames(QWidget):
 
     def _follow_clock(self) -> None:
         if self._times and not self._timer.isActive():
-            self._go(max(bisect_right(self._times, self._player.clock.time) - 1, 0))
+            self._show_frame(max(bisect_right(self._times, self._player.clock.time) - 1, 0))
 
-    def _hold(self, place: int) -> None:
-        self._go(place)
+    def _show_and_seek(self, place: int) -> None:
+        self._show_frame(place)
         if self._times and not self._player.clock.playing:
             self._player.seek(self._times[place])
 
-    def _go(self, place: int) -> None:
+    def _show_frame(self, place: int) -> None:
         if place != self.place:
             self.place = place
             self.update()
+
+
+def _as_image(picture: NDArray[np.uint8]) -> QImage:
+    height, width = picture.shape[:2]
+    return QImage(picture.tobytes(), width, height, 3 * width, QImage.Format.Format_RGB888).copy()
+
+
+def _title(answer: Answer, frame_count: int) -> str:
+    parts = []
+    if frame_count:
+        parts.append(count_of(frame_count, "reconstructed frame" if answer.frames is None else "frame"))
+    had_sound = answer.run.settings.get("audio")
+    if had_sound is None:
+        parts.append("no sound on record")
+    else:
+        parts.append("with sound" if had_sound else "no sound")
+    return f"{answer.run.name} received: {', '.join(parts)}"

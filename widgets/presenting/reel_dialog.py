@@ -1,4 +1,4 @@
-"""Putting cases in order, with captions."""
+"""The dialog for editing reels. A reel is a named list of cases in order, with captions, to present or export."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShortcut
@@ -17,14 +17,17 @@ _UNSAVED = "There are changes. Return saves them; cancelling again drops them."
 
 
 class ReelDialog(QDialog):
-    """Nothing is kept until it is accepted. `then` says what the user wants next: "present", "export" or nothing."""
+    """Edits copies of the study's reels. Once it is accepted, its caller stores `changes`.
+
+    `then` says what the user wants next: "present", "export", or "" for nothing.
+    """
 
     def __init__(self, selection: Selection, parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle("Reels")
         self._selection, self._catalog = selection, selection.study.catalog
-        self._before = {name: reels.slides_of(self._catalog, name) for name in self._catalog.named(EditAction.REEL)}
-        self._reels = [(name, list(slides)) for name, slides in self._before.items()]
+        self._saved = {name: reels.slides_of(self._catalog, name) for name in self._catalog.named(EditAction.REEL)}
+        self._reels = [(name, list(slides)) for name, slides in self._saved.items()]
         self.then = ""
         self.which, self.name, self.list = Dropdown(), QLineEdit(), QListWidget()
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -42,63 +45,67 @@ class ReelDialog(QDialog):
             ("Ne&w reel", "Start another, from the starred questions", "", self._new),
             ("De&lete the reel", "Its questions and stars stay", "", self._delete),
         ):
-            made = push_button(words, about)
-            made.setFocusPolicy(self.problem.focusPolicy())  # each has its Alt key, and Tab goes from case to caption
-            made.clicked.connect(action)
-            side.addWidget(made)
-            buttons.append(made)
+            button = push_button(words, about)
+            button.setFocusPolicy(self.problem.focusPolicy())  # each has its Alt key, and Tab goes from case to caption
+            button.clicked.connect(action)
+            side.addWidget(button)
+            buttons.append(button)
             if key:
                 QShortcut(key, self, action)
         side.addStretch(1)
-        self._for_a_case = [self.caption, *buttons[:3]]
+        self._case_controls = [self.caption, *buttons[:3]]
         form = Form()
         form.add("&Reel", self.which, "The reel to edit")
         form.add("&Name", self.name, "The query reel:NAME lists its questions")
         form.add("C&ases", self.list, "In the order in which they are shown")
         form.add("&Caption", self.caption, "For the chosen case")
         form.addRow("", label("PgUp, PgDn: another case     Alt+Up, Alt+Down: move it     Alt+P: present", "muted"))
-        ends = row(self.problem)
-        ends.setStretchFactor(self.problem, 1)
-        ends.addWidget(cancel := cancel_button())
+        bottom_row = row(self.problem)
+        bottom_row.setStretchFactor(self.problem, 1)
+        bottom_row.addWidget(cancel := cancel_button())
         cancel.clicked.connect(self.reject)
         for words, about, then in (
             ("&Export…", "Save, and export this reel", "export"),
             ("&Present", "Save, and show this reel on the whole screen", "present"),
             ("&Save", "Keep the reels in the study", ""),
         ):
-            made = push_button(words, about, "primary" * (not then))
-            made.clicked.connect(lambda _=False, then=then: self._finish(then))
-            ends.addWidget(made)
-        self.setLayout(column(row(form, side, spacing=10), ends, spacing=12, margins=(16, 14, 16, 14)))
+            button = push_button(words, about, "" if then else "primary")
+            button.clicked.connect(lambda _=False, then=then: self._finish(then))
+            bottom_row.addWidget(button)
+        self.setLayout(column(row(form, side, spacing=10), bottom_row, spacing=12, margins=(16, 14, 16, 14)))
         for key, direction in (("PgUp", -1), ("PgDown", 1)):
-            QShortcut(key, self, lambda direction=direction: self._go(self.list.currentRow() + direction))
-        self.which.currentIndexChanged.connect(self._open)
+            QShortcut(key, self, lambda direction=direction: self._select(self.list.currentRow() + direction))
+        self.which.currentIndexChanged.connect(self._show_reel)
         self.name.textEdited.connect(self._rename)
-        self.list.currentRowChanged.connect(lambda at: self.caption.setText(self.slides[at].caption if at >= 0 else ""))
-        self.caption.textEdited.connect(self._write)
+        self.list.currentRowChanged.connect(
+            lambda place: self.caption.setText(self.slides[place].caption if place >= 0 else "")
+        )
+        self.caption.textEdited.connect(self._set_caption)
         self.resize(820, 440)
         self.which.addItems([name for name, _ in self._reels])
         if not self._reels:
             self._new()
         self.list.setFocus()
-        self._at_first = [(name, list(slides)) for name, slides in self._reels]
+        self._reels_at_opening = [(name, list(slides)) for name, slides in self._reels]
 
     @property
     def slides(self) -> list[Slide]:
+        """The slides of the reel that is being edited."""
         return self._reels[self.which.currentIndex()][1]
 
     @property
     def changes(self) -> list[Change]:
-        """An empty reel is not kept."""
-        now = {name.strip(): slides for name, slides in self._reels if slides}
+        """The changes that store what was edited. A reel that is empty is deleted."""
+        edited = {name.strip(): slides for name, slides in self._reels if slides}
         return [
-            reels.reel(name, now.get(name))
-            for name in {**self._before, **now}
-            if now.get(name) != self._before.get(name)
+            reels.reel(name, edited.get(name))
+            for name in {**self._saved, **edited}
+            if edited.get(name) != self._saved.get(name)
         ]
 
     def reject(self) -> None:
-        if self._reels != self._at_first and self.problem.text() != _UNSAVED:
+        """Closes the dialog. With unsaved changes, it only warns the first time."""
+        if self._reels != self._reels_at_opening and self.problem.text() != _UNSAVED:
             self.problem.setText(_UNSAVED)
         else:
             super().reject()
@@ -127,7 +134,7 @@ class ReelDialog(QDialog):
         self._fill(0)
         self.problem.setText("Saving deletes this reel, as it is empty.")
 
-    def _open(self) -> None:
+    def _show_reel(self) -> None:
         self.name.setText(self.which.currentText())
         self._fill(0)
 
@@ -135,14 +142,14 @@ class ReelDialog(QDialog):
         self._reels[self.which.currentIndex()] = (name, self.slides)
         self.which.setItemText(self.which.currentIndex(), name)
 
-    def _write(self, caption: str) -> None:
-        if (at := self.list.currentRow()) >= 0:
-            self.slides[at] = self.slides[at]._replace(caption=caption)
-            self.list.item(at).setText(self._words(at))
+    def _set_caption(self, caption: str) -> None:
+        if (place := self.list.currentRow()) >= 0:
+            self.slides[place] = self.slides[place]._replace(caption=caption)
+            self.list.item(place).setText(self._list_entry(place))
 
     def _add(self, slides: list[Slide]) -> None:
-        known = {slide.target for slide in self.slides}
-        self.slides.extend(slide for slide in slides if slide.target not in known)
+        present = {slide.target for slide in self.slides}
+        self.slides.extend(slide for slide in slides if slide.target not in present)
         self._fill(len(self.slides) - 1)
 
     def _add_current(self) -> None:
@@ -150,29 +157,29 @@ class ReelDialog(QDialog):
             self._add([Slide(target_of(question), "", tuple(run.uid for run in self._selection.pinned))])
 
     def _move(self, direction: int) -> None:
-        if (at := self.list.currentRow()) >= 0 and 0 <= at + direction < len(self.slides):
-            self.slides.insert(at + direction, self.slides.pop(at))
-            self._fill(at + direction)
+        if (place := self.list.currentRow()) >= 0 and 0 <= place + direction < len(self.slides):
+            self.slides.insert(place + direction, self.slides.pop(place))
+            self._fill(place + direction)
 
     def _remove(self) -> None:
-        if (at := self.list.currentRow()) >= 0:
-            del self.slides[at]
-            self._fill(at)
+        if (place := self.list.currentRow()) >= 0:
+            del self.slides[place]
+            self._fill(place)
 
     def _fill(self, current: int) -> None:
         self.problem.clear()
         self.list.clear()
-        self.list.addItems([self._words(at) for at in range(len(self.slides))])
-        for control in self._for_a_case:
+        self.list.addItems([self._list_entry(place) for place in range(len(self.slides))])
+        for control in self._case_controls:
             control.setEnabled(bool(self.slides))
-        self._go(current)
+        self._select(current)
 
-    def _go(self, at: int) -> None:
-        self.list.setCurrentRow(min(max(at, 0), len(self.slides) - 1))
+    def _select(self, place: int) -> None:
+        self.list.setCurrentRow(min(max(place, 0), len(self.slides) - 1))
 
-    def _words(self, at: int) -> str:
-        slide = self.slides[at]
+    def _list_entry(self, place: int) -> str:
+        slide = self.slides[place]
         row = self._catalog.rows_by_key.get(slide.target.key)
         text = questions.load(self._selection.study.db, [row])[row].question.text if row else "(not in this study)"
-        heading = f"{at + 1}.  {' '.join(text.split())}   ({slide.target.question})"
+        heading = f"{place + 1}.  {' '.join(text.split())}   ({slide.target.question})"
         return f"{heading}\n      {slide.caption or 'No caption'}"
