@@ -1,4 +1,4 @@
-"""A camera that orbits a point, and the light that goes with it."""
+"""The camera for pictures of the 3D body: its projection, and the light that moves with it."""
 
 import math
 from dataclasses import dataclass
@@ -25,6 +25,8 @@ class PixelRect(NamedTuple):
 
 @dataclass(frozen=True)
 class Camera:
+    """A perspective camera that looks at `target` from a direction and a distance. Lengths are metres, and Z is up."""
+
     target: tuple[float, float, float] = (0.0, 0.0, 0.9)
     azimuth: float = -90.0  # degrees from +X to where the camera stands
     elevation: float = 12.0
@@ -33,7 +35,7 @@ class Camera:
 
     @cached_property
     def axes(self) -> NDArray[np.float64]:
-        """Rows: the picture's right, its up, and the way back to the camera."""
+        """Three unit vectors as rows: the picture's right, its up, and the direction from the target to the camera."""
         azimuth, elevation = math.radians(self.azimuth), math.radians(self.elevation)
         back = np.array(
             [
@@ -50,24 +52,27 @@ class Camera:
         return np.asarray(self.target + self.axes[2] * self.distance)
 
     def focal(self, size: tuple[int, int]) -> float:
+        """Returns the focal length in pixels, for a picture of this size."""
         return size[1] / 2 / math.tan(math.radians(self.field_of_view) / 2)
 
     def project(self, points: ArrayLike, size: tuple[int, int]) -> NDArray[np.float64]:
-        """Rows of x and y in pixels, and the depth. Points behind the camera have a depth below NEAR."""
+        """Returns each point's x and y in pixels, and its depth. A point behind the camera has a depth below NEAR."""
         local = (np.asarray(points) - self.position) @ self.axes.T
         depth = -local[..., 2]
         scale = self.focal(size) / np.maximum(depth, NEAR)
         return np.stack([size[0] / 2 + local[..., 0] * scale, size[1] / 2 - local[..., 1] * scale, depth], axis=-1)
 
     def region_of(self, mesh: Mesh, size: tuple[int, int]) -> PixelRect | None:
-        """The part of the picture that a mesh covers. Only that needs drawing."""
+        """Returns the part of the picture that a mesh covers, which is all that needs drawing, or None if it is
+        outside.
+        """
         pixels = self.project(mesh.vertices, size)
         left, top = (max(0, math.floor(pixels[:, axis].min()) - 1) for axis in (0, 1))
         right, bottom = (min(size[axis], math.ceil(pixels[:, axis].max()) + 1) for axis in (0, 1))
         return PixelRect(left, top, right - left, bottom - top) if right > left and bottom > top else None
 
     def clip_matrix(self, size: tuple[int, int], region: PixelRect) -> NDArray[np.float64]:
-        """From the world to OpenGL's clip space, so that `region` fills the viewport, top row first."""
+        """Returns the matrix to OpenGL's clip space, such that `region` fills the viewport, top row first."""
         focal = self.focal(size)
         x, y = ((size[at] / 2 - region[at]) * 2 / region[at + 2] - 1 for at in (0, 1))
         projection = [
@@ -81,7 +86,7 @@ class Camera:
         return np.array(projection, np.float64) @ view
 
     def lit(self, mesh: Mesh) -> Floats:
-        """Each vertex's colour in a light from over the viewer's shoulder.
+        """Returns each vertex's colour in a light from over the viewer's shoulder.
 
         Every renderer draws these same colours, which is why they all look alike.
         """

@@ -1,4 +1,4 @@
-"""Where the camera stands to keep a clip's people in view."""
+"""Places the camera so that a clip's people stay in view as they move."""
 
 import math
 from collections.abc import Sequence
@@ -21,18 +21,26 @@ _FOLLOW_SLACK = 0.25  # metres that a person may move before the camera does
 
 
 class CameraRig:
+    """Holds the people of one clip, the camera that looks at them, and the height of the floor.
+
+    The body pane and the exports each have one. They call `look_from` to choose an angle, and `advance` for every
+    frame.
+    """
+
     def __init__(self, people: Sequence[PoseTrack] = ()) -> None:
         self.people = list(people)
         self.camera = Camera()
         self.ground = 0.0
-        self._builds = [body_scale(person) for person in people]
+        self._scales = [body_scale(person) for person in people]
 
     def shapes(self, time: float) -> dict[int, BodyShape]:
-        """By person, for those who are there."""
+        """Returns the shape of each person who has a pose at this time, by the person's number."""
         poses = [person.at(time) for person in self.people]
         return {
-            at: BodyShape(pose, self.people[at].names, self._builds[at], self.people[at].unsure_at(time))
-            for at, pose in enumerate(poses)
+            number: BodyShape(
+                pose, self.people[number].names, self._scales[number], self.people[number].unsure_at(time)
+            )
+            for number, pose in enumerate(poses)
             if pose is not None
         }
 
@@ -41,8 +49,11 @@ class CameraRig:
         return [palette_for(number, person.tint) for number, person in enumerate(self.people)]
 
     def look_from(self, angle: str, time: float, person: int = 0, aspect: float = 1.5) -> None:
-        """From the front, the left side or above a person, as they stand then. `aspect` is the picture's."""
-        shapes = self.shapes(time) or self._nearest_figures(time)
+        """Moves the camera to the "front", "side" or "top" of a person as they stand at a time, or to the "start" view.
+
+        `aspect` is the picture's width over its height.
+        """
+        shapes = self.shapes(time) or self._nearest_shapes(time)
         if not shapes:
             return
         facing = (shapes.get(person) or next(iter(shapes.values()))).facing
@@ -50,49 +61,50 @@ class CameraRig:
         if angle == "start" and len(shapes) > 1:  # across the line between people, so that nobody is hidden
             apart = list(shapes.values())[-1].centre - next(iter(shapes.values())).centre
             across = np.array([-apart[1], apart[0], 0])
-            facing = across if across @ sum(other.facing for other in shapes.values()) >= 0 else -across
+            facing = across if across @ sum(shape.facing for shape in shapes.values()) >= 0 else -across
             turn = 0.0
         self.ground = ground_at(self.people, time)
         azimuth = math.degrees(math.atan2(facing[1], facing[0])) + turn
         if angle == "start" and faces_the_camera(self.people):
             azimuth = -90.0  # the video's own view
-        centres = np.array([other.centre for other in shapes.values()])
-        tall = max(top_height(other) for other in self.people)
+        centres = np.array([shape.centre for shape in shapes.values()])
+        tall = max(top_height(track) for track in self.people)
         wide = max(_spread(shapes), self._usual_spread()) + 1.2
         room = max(tall, _LEAST_ROOM) + (0.45 if len(shapes) > 1 else 0.3)
         reach = max(room, wide if angle == "top" else wide / aspect)
         distance = reach / 2 / math.tan(math.radians(self.camera.field_of_view / 2)) + 0.2
-        if angle != "top" and any(other.sighting for other in self.people):  # someone may be far behind the nearest
+        if angle != "top" and any(track.sighting for track in self.people):  # someone may be far behind the nearest
             towards = np.array([math.cos(math.radians(azimuth)), math.sin(math.radians(azimuth)), 0])
             distance += float(((centres - centres.mean(axis=0)) @ towards).max())
         x, y, _ = centres.mean(axis=0).tolist()
         self.camera = Camera((x, y, self.ground + tall / 2), azimuth, elevation, distance)
 
     def advance(self, time: float, following: bool = True) -> dict[int, BodyShape]:
-        """The figures at a time. The floor moves to their level, and the camera after them."""
+        """Moves the floor to the people's level and the camera after them, and returns their shapes at this time."""
         shapes, before = self.shapes(time), self.ground
         if shapes:
             self.ground = ground_at(self.people, time)
         if shapes and following:
             x, y, z = self.camera.target
-            away = np.mean([figure.centre[:2] for figure in shapes.values()], axis=0) - (x, y)
+            away = np.mean([shape.centre[:2] for shape in shapes.values()], axis=0) - (x, y)
             if (distance := float(np.linalg.norm(away))) > _FOLLOW_SLACK:
                 x, y = ((x, y) + away * (1 - _FOLLOW_SLACK / distance)).tolist()
             self.camera = replace(self.camera, target=(x, y, z + self.ground - before))
         return shapes
 
     def _usual_spread(self) -> float:
-        """People who were found in a video come and go, so those who are there now say little of the room needed."""
+        """Returns how far apart estimated people usually are. They come and go, so one moment says little of that."""
         if len(self.people) < 2 or not any(person.sighting for person in self.people):
             return 0.0
         times = np.quantile(np.concatenate([person.times for person in self.people]), np.linspace(0, 1, 16))
         return min(float(np.percentile([_spread(self.shapes(time)) for time in times], 75)), _WIDEST)
 
-    def _nearest_figures(self, time: float) -> dict[int, BodyShape]:
+    def _nearest_shapes(self, time: float) -> dict[int, BodyShape]:
         times = np.concatenate([np.zeros(0), *map(seen_times, self.people)])
         return self.shapes(float(times[np.abs(times - time).argmin()])) if len(times) else {}
 
 
 def _spread(shapes: dict[int, BodyShape]) -> float:
-    places = [figure.centre[:2] for figure in shapes.values()]
+    """Returns how far apart the people stand, in metres."""
+    places = [shape.centre[:2] for shape in shapes.values()]
     return float(np.linalg.norm(np.ptp(places, axis=0))) if places else 0.0

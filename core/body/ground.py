@@ -1,4 +1,4 @@
-"""Where people stand: their level, which changes when they take the stairs, and their place if they have none."""
+"""Works out where people stand: the level of the floor under them, and a place for those whose track gives none."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,45 +14,51 @@ _APART = 1.2  # metres
 
 
 def spread_out(people: Sequence[PoseTrack]) -> list[PoseTrack]:
-    """Bodies whose hips are pinned all stand at the origin, inside each other. This puts them in a row.
+    """Returns the people, moved so that none is drawn inside another.
 
-    Estimates have a room of their own, which is put beside those who were recorded.
+    Bodies whose hips never move all stand at the origin, so they are put in a row. Estimated people have coordinates of
+    their own, so they are put beside the recorded ones.
     """
     placed = list(people)
-    recorded = [at for at, person in enumerate(people) if not person.sighting]
-    pinned = [at for at in recorded if people[at].was_pinned]
-    for place, at in enumerate(pinned, start=len(pinned) < len(recorded)):
+    recorded = [number for number, person in enumerate(people) if not person.sighting]
+    pinned = [number for number in recorded if people[number].was_pinned]
+    origin_is_taken = len(pinned) < len(recorded)
+    for place, number in enumerate(pinned, start=1 if origin_is_taken else 0):
         if place:
-            placed[at] = replace(people[at], joints=people[at].joints + np.array([place * _APART, 0, 0], np.float32))
+            placed[number] = replace(
+                people[number], joints=people[number].joints + np.array([place * _APART, 0, 0], np.float32)
+            )
     if 0 < len(recorded) < len(people):
-        theirs, own = _places([placed[at] for at in recorded]), _places([one for one in people if one.sighting])
-        by = [theirs[:, 0].max() + _APART - own[:, 0].min(), theirs[:, 1].mean() - own[:, 1].mean(), 0]
-        shift = np.array(by, np.float32)
-        placed = [replace(one, joints=one.joints + shift) if one.sighting else one for one in placed]
+        fixed = _places([placed[number] for number in recorded])
+        estimated = _places([person for person in people if person.sighting])
+        sideways = fixed[:, 0].max() + _APART - estimated[:, 0].min()
+        shift = np.array([sideways, fixed[:, 1].mean() - estimated[:, 1].mean(), 0], np.float32)
+        placed = [replace(person, joints=person.joints + shift) if person.sighting else person for person in placed]
     return placed
 
 
 def _places(people: Sequence[PoseTrack]) -> Points:
-    """Where each of them usually is."""
+    """Returns each person's median position."""
     points = [person.joints[:: len(person.times) // _SAMPLES + 1].reshape(-1, 3) for person in people]
-    known = [own[np.isfinite(own).all(axis=1)] for own in points]
-    return np.array([np.median(own, axis=0) if len(own) else np.zeros(3) for own in known], np.float32)
+    known = [cloud[np.isfinite(cloud).all(axis=1)] for cloud in points]
+    return np.array([np.median(cloud, axis=0) if len(cloud) else np.zeros(3) for cloud in known], np.float32)
 
 
 def faces_the_camera(people: Sequence[PoseTrack]) -> bool:
-    """Whether they are in the camera's frame, with Y away from it."""
+    """Returns whether the poses are in the video camera's coordinates, with Y pointing away from it."""
     return people[0].was_pinned or people[0].sighting is not None
 
 
 def seen_times(person: PoseTrack) -> Series:
-    """The times of the samples that have any joint."""
+    """Returns the times at which at least one of the person's joints is known."""
     return person.times[np.isfinite(person.joints[..., 0]).any(axis=1)]
 
 
 def ground_at(people: Sequence[PoseTrack], time: float) -> float:
-    """The level of the feet at a time, or 0 where that is about the track's own floor.
+    """Returns the height of the floor at a time: that of the feet, or 0 where they are near the track's own floor.
 
-    A jump has the ground both before and after it, and a climb on one side only, so the higher side counts.
+    The floor should follow someone up stairs, but not into a jump. The feet are low both before and after a jump, but
+    only on one side of a climb, so the higher of the two sides counts.
     """
     sides: tuple[list[Series], list[Series]] = [], []
     for person in people:
@@ -65,7 +71,7 @@ def ground_at(people: Sequence[PoseTrack], time: float) -> float:
 
 
 def _low(heights: Series) -> float | None:
-    """The fifth percentile. NumPy's own takes ten times as long, and this runs for every frame."""
+    """Returns the fifth percentile. NumPy's own function takes ten times as long, and this runs for every frame."""
     known = heights[np.isfinite(heights)]
     if not len(known):
         return None
@@ -76,7 +82,7 @@ def _low(heights: Series) -> float | None:
 
 
 def top_height(person: PoseTrack) -> float:
-    """How high above the ground a person gets, leaving out rare outliers."""
+    """Returns how high above the floor a person gets, leaving out rare outliers."""
     samples = np.unique(np.linspace(0, len(person.times) - 1, _SAMPLES).astype(int))
     tops = np.fmax.reduce(person.joints[samples, :, 2], axis=1)
     tops -= [ground_at([person], time) for time in person.times[samples]]

@@ -1,4 +1,4 @@
-"""Open3D, loaded when it is first needed."""
+"""Loads Open3D when it is first needed, because that takes about a second."""
 
 import importlib
 import sys
@@ -13,7 +13,11 @@ _lock = threading.Lock()
 
 
 def load_open3d() -> Any:
-    """Without its plots, which load Dash and Plotly and double the time. `import open3d.visualization` still works."""
+    """Returns the `open3d` module. Raises CueLensError if it does not load.
+
+    Its plots are left out, because they load Dash and Plotly and double the time. `import open3d.visualization` still
+    works afterwards.
+    """
     with _lock:
         is_first = "open3d" not in sys.modules and "IPython" not in sys.modules  # in a notebook it uses them at once
         if is_first:

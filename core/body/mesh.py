@@ -1,4 +1,4 @@
-"""Rounded solids as one triangle mesh."""
+"""Turns rounded solids into one triangle mesh, by stretching a copy of a sphere for each."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -29,6 +29,8 @@ class Solid(NamedTuple):
 
 
 class Mesh(NamedTuple):
+    """Triangles, as rows of three vertex numbers, with each vertex's position, normal and colour."""
+
     vertices: Floats
     normals: Floats
     colours: Floats
@@ -40,15 +42,20 @@ def capsule(start: ArrayLike, end: ArrayLike, start_radius: float, end_radius: f
 
 
 def unit(vectors: ArrayLike) -> Floats:
+    """Returns the vectors scaled to length 1. A zero vector stays zero."""
     array = np.asarray(vectors, np.float32)
     return np.asarray(array / np.maximum(np.sqrt((array * array).sum(axis=-1, keepdims=True)), 1e-9))
 
 
 @cache
 def _sphere(resolution: int) -> tuple[Floats, NDArray[np.uint32]]:
-    """Kept on disk too: loading Open3D stops every thread for a second, and OpenGL needs no more of it than this."""
-    if kept := _spheres.load(resolution, _read_sphere):
-        return kept
+    """Returns the points and triangles of Open3D's unit sphere.
+
+    It is cached on disk, because loading Open3D stops every thread for a second, and drawing with OpenGL needs nothing
+    else of it.
+    """
+    if cached := _spheres.load(resolution, _read_sphere):
+        return cached
     sphere = load_open3d().geometry.TriangleMesh.create_sphere(1.0, resolution)
     points, triangles = np.array(sphere.vertices, np.float32), np.array(sphere.triangles, np.uint32)
     _spheres.store(resolution, lambda path: np.savez(path, points=points, triangles=triangles))
@@ -62,7 +69,10 @@ def _read_sphere(path: Path) -> tuple[Floats, NDArray[np.uint32]]:
 
 
 def mesh_of(solids: Sequence[Solid], resolution: int = 9) -> Mesh:
-    """`resolution` must be odd: then no vertex lies on the equator, and the band around it becomes the tube."""
+    """Returns the solids as one mesh.
+
+    `resolution` must be odd. Then no vertex lies on the sphere's equator, and the band around it becomes the tube.
+    """
     points, triangles = _sphere(resolution)
     start, end, start_radii, end_radii, colours, across = (np.array(x, np.float32) for x in zip(*solids, strict=True))
     axis = unit(end - start + np.array([0, 0, 1e-6]))

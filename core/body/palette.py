@@ -1,4 +1,4 @@
-"""A body's colours. Left and right are the same for everyone, and the trunk tells people apart."""
+"""Chooses a body's colours. Left and right are the same for everyone, and the trunk tells people apart."""
 
 from collections.abc import Callable
 
@@ -12,7 +12,7 @@ _EYE = (0.12, 0.13, 0.16)
 
 
 def palette_for(person: int, tint: int | None = None) -> BodyPalette:
-    """`tint` is the number of the colour that they share with their box and their speaker."""
+    """Returns the colours of a clip's nth person. `tint` numbers the colour of their box and speaker, if any."""
     theme = load_json("themes.json")["both"]
     trunks, number = (theme["bodies"], person) if tint is None else (theme["people"], tint)
     sides = {"left": _rgb(theme["left"]), "right": _rgb(theme["right"]), None: _rgb(trunks[number % len(trunks)])}

@@ -1,4 +1,7 @@
-"""Draws a mesh on the CPU, with Open3D's ray caster. Its GPU renderer can kill the process, and is never used."""
+"""Draws a mesh on the CPU with Open3D's ray caster, for machines without OpenGL and for exports.
+
+Open3D's GPU renderer is never used, because it can kill the process.
+"""
 
 from typing import Any
 
@@ -11,6 +14,7 @@ from .mesh import Floats, Mesh
 
 
 def scene_of(mesh: Mesh) -> Any:
+    """Returns Open3D's ray casting scene for a mesh."""
     open3d = load_open3d()
     scene = open3d.t.geometry.RaycastingScene(nthreads=1)
     scene.add_triangles(open3d.core.Tensor.from_numpy(mesh.vertices), open3d.core.Tensor.from_numpy(mesh.triangles))
@@ -18,7 +22,7 @@ def scene_of(mesh: Mesh) -> Any:
 
 
 def rays_of(camera: Camera, size: tuple[int, int], region: PixelRect, pixels: tuple[int, int]) -> Floats:
-    """An origin and a direction through the middle of each of `pixels` across `region`."""
+    """Returns an origin and a direction for each pixel, when `region` is drawn at a size of `pixels`."""
     x, y = (
         (region[at] + (np.arange(pixels[at]) + 0.5) * region[at + 2] / pixels[at] - size[at] / 2) / camera.focal(size)
         for at in (0, 1)
@@ -31,14 +35,16 @@ def rays_of(camera: Camera, size: tuple[int, int], region: PixelRect, pixels: tu
 
 
 def cast(scene: Any, rays: Floats) -> dict[str, Any]:
+    """Casts the rays, and returns Open3D's results as NumPy arrays."""
     open3d = load_open3d()
     return {
-        name: found.numpy() for name, found in scene.cast_rays(open3d.core.Tensor.from_numpy(rays), nthreads=1).items()
+        name: values.numpy()
+        for name, values in scene.cast_rays(open3d.core.Tensor.from_numpy(rays), nthreads=1).items()
     }
 
 
 def blend(mesh: Mesh, hits: dict[str, Any], hit: NDArray[np.bool_], per_vertex: Floats) -> Floats:
-    """Values given per vertex, at the points where the rays in `hit` landed."""
+    """Interpolates values that are given per vertex, at the points where the rays in `hit` landed."""
     corners = mesh.triangles[hits["primitive_ids"][hit]]
     weights = hits["primitive_uvs"][hit]
     first = per_vertex[corners[:, 0]]
@@ -52,7 +58,7 @@ def blend(mesh: Mesh, hits: dict[str, Any], hit: NDArray[np.bool_], per_vertex: 
 def draw(
     mesh: Mesh, camera: Camera, size: tuple[int, int], region: PixelRect, pixels: tuple[int, int]
 ) -> NDArray[np.uint8]:
-    """RGBA of `region` at a size of `pixels`, clear where there is no mesh."""
+    """Returns `region` as an RGBA picture of the size `pixels`, transparent where there is no mesh."""
     hits = cast(scene_of(mesh), rays_of(camera, size, region, pixels))
     hit = np.isfinite(hits["t_hit"])
     picture = np.zeros((pixels[1], pixels[0], 4), np.uint8)

@@ -1,4 +1,4 @@
-"""A person's shape: which solids go between which joints."""
+"""Builds a person's body from one pose, by putting rounded solids between the joints."""
 
 from collections.abc import Iterator, Sequence
 
@@ -25,7 +25,7 @@ _UP = np.array([0, 0, 1], np.float32)
 
 
 def body_scale(track: PoseTrack) -> float:
-    """The person's size against an adult's."""
+    """Returns the person's size as a share of an average adult's, from the lengths of their trunk and legs."""
     step = len(track.times) // 200 + 1
     ratios = []
     for top, bottom, usual in (("shoulder", "hip", 0.5), ("hip", "knee", 0.43), ("knee", "ankle", 0.42)):
@@ -36,17 +36,20 @@ def body_scale(track: PoseTrack) -> float:
 
 
 class BodyShape:
-    """One pose. A part whose joints are missing is left out, never made up. One that is unsure is a grey wire."""
+    """One person at one moment: their known joints, and the solids that draw them.
+
+    A part whose joints are missing is left out, and never made up. A part that an estimate is unsure of is a grey wire.
+    """
 
     def __init__(
-        self, joints: Points, names: Sequence[str], build: float = 1.0, unsure: frozenset[str] = frozenset()
+        self, joints: Points, names: Sequence[str], scale: float = 1.0, unsure: frozenset[str] = frozenset()
     ) -> None:
         self.unsure = unsure
         known = np.isfinite(joints.sum(axis=1))
-        self.joints: dict[str, Floats] = {name: joints[at] for at, name in enumerate(names) if known[at]}
+        self.joints: dict[str, Floats] = {name: joints[number] for number, name in enumerate(names) if known[number]}
         self.missing = [name for name in names if name not in self.joints and name in (*MAIN_JOINTS, "head")]
         self.is_body = sum(name in names for name in MAIN_JOINTS) >= 4
-        self.build = build
+        self.scale = scale
         self.hips = self._middle("hip", "pelvis")
         self.shoulders = self._middle("shoulder", "neck")
 
@@ -56,19 +59,21 @@ class BodyShape:
 
     @property
     def facing(self) -> Floats:
-        """Along the floor, the way the hips and shoulders point."""
+        """The horizontal direction in which the hips and shoulders face."""
         return unit(np.cross(_UP, self._across("hip", "shoulder") + self._across("shoulder", "hip")))
 
-    def solids(self, paint: BodyPalette) -> list[Solid]:
+    def solids(self, palette: BodyPalette) -> list[Solid]:
+        """Returns the solids of the whole body, or a ball for each joint if the skeleton is unknown."""
         if not self.is_body:  # an unknown skeleton, or bare markers
             return [
-                capsule(point, point, 0.03, 0.03, paint("marker", side_of(name))) for name, point in self.joints.items()
+                capsule(point, point, 0.03, 0.03, palette("marker", side_of(name)))
+                for name, point in self.joints.items()
             ]
         return [
-            *self._trunk(paint),
-            *self._head(paint),
-            *self._side("left", paint),
-            *self._side("right", paint),
+            *self._trunk(palette),
+            *self._head(palette),
+            *self._side("left", palette),
+            *self._side("right", palette),
         ]
 
     def _pair(self, part: str) -> tuple[Floats, Floats] | None:
@@ -76,86 +81,91 @@ class BodyShape:
         return None if left is None or right is None else (left, right)
 
     def _middle(self, part: str, otherwise: str = "") -> Floats | None:
+        """Returns the point between the left and the right `part`, or else the joint called `otherwise`."""
         pair = self._pair(part)
         return (pair[0] + pair[1]) / 2 if pair else self.joints.get(otherwise)
 
     def _across(self, *parts: str) -> Floats:
-        """From the person's left to their right, at the first of these pairs that is known."""
+        """Returns the direction from the person's left to their right, at the first of these parts that is known."""
         pair = next((pair for part in parts if (pair := self._pair(part))), None)
         return unit(pair[1] - pair[0]) if pair else np.array([1, 0, 0], np.float32)
 
-    def _sized(self, across: float, deep: float, along: float) -> tuple[float, float, float]:
-        return across * self.build, deep * self.build, along * self.build
+    def _radii(self, across: float, deep: float, along: float) -> tuple[float, float, float]:
+        return across * self.scale, deep * self.scale, along * self.scale
 
-    def _trunk(self, paint: BodyPalette) -> Iterator[Solid]:
-        hips, shoulders, build = self.hips, self.shoulders, self.build
+    def _trunk(self, palette: BodyPalette) -> Iterator[Solid]:
+        hips, shoulders, scale = self.hips, self.shoulders, self.scale
         if pair := self._pair("shoulder"):
-            yield capsule(*pair, 0.052 * build, 0.052 * build, paint("chest", None))
-        has_no_hips, girth = self.unsure >= {"left_hip", "right_hip"}, 0.078 * build
+            yield capsule(*pair, 0.052 * scale, 0.052 * scale, palette("chest", None))
+        hips_are_unsure, girth = self.unsure >= {"left_hip", "right_hip"}, 0.078 * scale
         if pair := self._pair("hip"):
-            yield _wire(*pair, paint) if has_no_hips else capsule(*pair, girth, girth, paint("pelvis", None))
+            yield _wire(*pair, palette) if hips_are_unsure else capsule(*pair, girth, girth, palette("pelvis", None))
         if hips is None or shoulders is None:
             return
         waist = hips + 0.42 * (shoulders - hips)
         if (spine := self.joints.get("spine")) is not None:
             waist = (waist + spine) / 2
-        chest = shoulders + unit(waist - shoulders) * 0.075 * build
-        narrow = self._sized(0.128, 0.090, 0.08)
-        wide, across = self._sized(0.150, 0.100, 0.10), self._across("hip", "shoulder")
+        chest = shoulders + unit(waist - shoulders) * 0.075 * scale
+        narrow = self._radii(0.128, 0.090, 0.08)
+        wide, across = self._radii(0.150, 0.100, 0.10), self._across("hip", "shoulder")
         yield (
-            _wire(hips, waist, paint) if has_no_hips else Solid(hips, waist, wide, narrow, paint("belly", None), across)
+            _wire(hips, waist, palette)
+            if hips_are_unsure
+            else Solid(hips, waist, wide, narrow, palette("belly", None), across)
         )
         yield Solid(
             waist,
             chest,
             narrow,
-            self._sized(0.165, 0.108, 0.125),
-            paint("chest", None),
+            self._radii(0.165, 0.108, 0.125),
+            palette("chest", None),
             self._across("shoulder", "hip"),
         )
 
-    def _head(self, paint: BodyPalette) -> Iterator[Solid]:
-        base, build, nose = self.shoulders, self.build, self.joints.get("nose")
+    def _head(self, palette: BodyPalette) -> Iterator[Solid]:
+        base, scale, nose = self.shoulders, self.scale, self.joints.get("nose")
         top = self._middle("ear", "head")
         if base is None or (top is None and nose is None):
             return
         across = self._across("ear", "shoulder", "hip")
         if top is None:
             assert nose is not None
-            top = nose - unit(np.cross(nose - base, across)) * 0.09 * build
+            top = nose - unit(np.cross(nose - base, across)) * 0.09 * scale
         up = unit(top - base)
-        centre = base + up * 0.225 * build
+        centre = base + up * 0.225 * scale
         forward = np.cross(up, across)
         if nose is not None and np.linalg.norm(ahead := (nose - base) - up * ((nose - base) @ up)) > 0.02:
             forward = ahead
         forward = unit(forward)
         across = np.cross(forward, up)
-        yield capsule(base, centre, 0.048 * build, 0.044 * build, paint("neck", None))
-        jaw, crown = self._sized(0.076, 0.088, 0.098), self._sized(0.086, 0.098, 0.092)
-        yield Solid(centre, centre + up * 0.012, jaw, crown, paint("head", None), across)
-        face = centre + forward * 0.088 * build
+        yield capsule(base, centre, 0.048 * scale, 0.044 * scale, palette("neck", None))
+        jaw, crown = self._radii(0.076, 0.088, 0.098), self._radii(0.086, 0.098, 0.092)
+        yield Solid(centre, centre + up * 0.012, jaw, crown, palette("head", None), across)
+        face = centre + forward * 0.088 * scale
         yield capsule(
             face,
-            face + (forward * 0.012 - up * 0.022) * build,
-            0.011 * build,
-            0.015 * build,
-            paint("head", None),
+            face + (forward * 0.012 - up * 0.022) * scale,
+            0.011 * scale,
+            0.015 * scale,
+            palette("head", None),
         )
         for sign in (-1, 1):
-            eye = centre + (forward * 0.082 + up * 0.020 + across * sign * 0.034) * build
-            yield capsule(eye, eye, 0.013 * build, 0.013 * build, paint("eye", None))
+            eye = centre + (forward * 0.082 + up * 0.020 + across * sign * 0.034) * scale
+            yield capsule(eye, eye, 0.013 * scale, 0.013 * scale, palette("eye", None))
 
-    def _side(self, side: str, paint: BodyPalette) -> Iterator[Solid]:
+    def _side(self, side: str, palette: BodyPalette) -> Iterator[Solid]:
+        """Yields the arm, hand, leg and foot of one side."""
+
         def joint(part: str) -> Floats | None:
             return self.joints.get(f"{side}_{part}")
 
         def solid(start: ArrayLike, end: ArrayLike, thick: float, thin: float, part: str, far: str) -> Solid:
-            """`far` is the joint that says how sure it is."""
+            """Returns a capsule, or a wire if the joint `far` is unsure."""
             if f"{side}_{far}" in self.unsure:
-                return _wire(start, end, paint)
-            return capsule(start, end, thick * build, thin * build, paint(part, side))
+                return _wire(start, end, palette)
+            return capsule(start, end, thick * scale, thin * scale, palette(part, side))
 
-        build = self.build
+        scale = self.scale
         for part, (top, bottom, thick, thin) in _LIMBS.items():
             start, end = joint(top), joint(bottom)
             if start is not None and end is not None:
@@ -163,18 +173,18 @@ class BodyShape:
                 continue
             for point, radius in ((start, thick), (end, thin)):
                 if point is not None:  # the joint is known, though its limb is not
-                    yield capsule(point, point, radius * build, radius * build, paint(part, side))
+                    yield capsule(point, point, radius * scale, radius * scale, palette(part, side))
 
         wrist, elbow, hand = joint("wrist"), joint("elbow"), joint("hand")
         if wrist is not None and (towards := elbow if hand is None else hand) is not None:
-            way = unit(towards - wrist) * (-build if hand is None else build)
+            way = unit(towards - wrist) * (-scale if hand is None else scale)
             yield solid(wrist + way * 0.035, wrist + way * 0.085, 0.034, 0.031, "hand", "wrist")
         if (ankle := joint("ankle")) is not None:
             heel, toe = joint("heel"), joint("toe")
-            heel = ankle - _UP * 0.035 * build if heel is None else (heel + ankle) / 2
-            tip = heel + (self.facing * 0.12 - _UP * 0.012) * build if toe is None else toe
+            heel = ankle - _UP * 0.035 * scale if heel is None else (heel + ankle) / 2
+            tip = heel + (self.facing * 0.12 - _UP * 0.012) * scale if toe is None else toe
             yield solid(heel, tip, 0.044, 0.032, "foot", "ankle")
 
 
-def _wire(start: ArrayLike, end: ArrayLike, paint: BodyPalette) -> Solid:
-    return capsule(start, end, _WIRE, _WIRE, paint("unsure", None))
+def _wire(start: ArrayLike, end: ArrayLike, palette: BodyPalette) -> Solid:
+    return capsule(start, end, _WIRE, _WIRE, palette("unsure", None))

@@ -1,4 +1,4 @@
-"""A file's sound as samples: from any moment, at any speed, and as a waveform."""
+"""Reads a file's sound: as a stream of samples for playback, as a waveform, and as one channel for models."""
 
 from __future__ import annotations
 
@@ -35,33 +35,33 @@ def has_sound(path: Path) -> bool:
 
 
 def stream_samples(path: Path, start: float, speed: float = 1.0) -> Generator[Samples, None, None]:
-    """Endless stereo blocks from `start` on the file's own clock, with silence wherever it has no sound."""
+    """Yields stereo blocks without end, from `start` on the file's own clock. They are silent where the file is."""
     with open_container(path) as container:
         blocks = _aligned(container, start)
         yield from blocks if speed == 1 else _stretched(blocks, speed)
 
 
 def waveform(path: Path, start: float, duration: float, cancelled: Callable[[], bool]) -> NDArray[np.float32]:
-    """The loudest sample, from 0 to 1, in each of `PEAKS_PER_SECOND` slices a second."""
+    """Returns the loudest sample, from 0 to 1, of each slice of the sound. A second has `PEAKS_PER_SECOND` slices."""
     width, wanted = RATE // PEAKS_PER_SECOND, max(1, round(duration * PEAKS_PER_SECOND))
-    peaks, count, batch, held = [], 0, [], 0
+    peaks, count, batch, batch_samples = [], 0, [], 0
     for block in stream_samples(path, start):
         if cancelled():
             raise Cancelled
         batch.append(block)
-        held += len(block)
-        if held >= RATE or count + held // width >= wanted:
-            whole, joined = held // width, np.concatenate(batch)
+        batch_samples += len(block)
+        if batch_samples >= RATE or count + batch_samples // width >= wanted:
+            whole, joined = batch_samples // width, np.concatenate(batch)
             slices = joined[: whole * width].reshape(whole, 2 * width)
             peaks.append(np.maximum(slices.max(axis=1), -slices.min(axis=1).astype(np.int32)) / 32768)
-            batch, held, count = [joined[whole * width :]], held % width, count + whole
+            batch, batch_samples, count = [joined[whole * width :]], batch_samples % width, count + whole
         if count >= wanted:
             break
     return np.concatenate(peaks)[:wanted].astype(np.float32)
 
 
 def mono(path: Path, start: float, seconds: float, rate: int) -> NDArray[np.int16]:
-    """A stretch as one channel at another rate."""
+    """Returns a stretch of the sound as one channel, resampled to `rate`."""
     resampler, wanted = av.AudioResampler("s16", "mono", rate), max(1, round(seconds * rate))
     parts, count = [], 0
     for block in stream_samples(path, start):
@@ -74,12 +74,13 @@ def mono(path: Path, start: float, seconds: float, rate: int) -> NDArray[np.int1
 
 
 def sound_stream(container: InputContainer) -> AudioStream | None:
+    """Returns the file's main sound stream, or None if it has none that can be decoded."""
     best = container.streams.best("audio")
     return best if isinstance(best, av.AudioStream) and best.codec_context is not None else None
 
 
 def sound_extent(container: InputContainer, cancelled: Callable[[], bool]) -> tuple[float, float]:
-    """When the sound starts and ends. Packets are counted, since an MP3's stated length may be a guess."""
+    """Returns when the sound starts and ends. It counts packets, because an MP3's stated length may be a guess."""
     stream = sound_stream(container)
     if stream is None or not stream.time_base:
         return 0.0, 0.0
@@ -99,27 +100,29 @@ def _silence(length: int) -> Iterator[Samples]:
 
 
 def _aligned(container: InputContainer, start: float) -> Iterator[Samples]:
+    """Yields the sound from exactly `start`, with gaps filled by silence and overlaps cut, so that it stays in step."""
     position = None  # where the next decoded sample belongs, counted from `start`
-    given = 0
+    yielded = 0
     for time, block in _decoded(container, start):
         stated = None if time is None else round((time - start) * RATE)
         if position is None or (stated is not None and abs(stated - position) > _SLACK):
             position = stated or 0
-        yield from _silence(position - given)
-        skipped = max(0, given - position)
+        yield from _silence(position - yielded)
+        skipped = max(0, yielded - position)
         position += len(block)
         if skipped < len(block):
             yield block[skipped:]
-            given = position
+            yielded = position
     while True:
         yield from _silence(_BLOCK)
 
 
 def _decoded(container: InputContainer, start: float) -> Iterator[tuple[float | None, Samples]]:
+    """Yields each decoded block with its time, if it has one, starting a little before `start`."""
     stream = sound_stream(container)
     if stream is None or not stream.time_base:
         return
-    shape = resampler = None
+    source_format = resampler = None
     try:
         target = int((start - _LEAD_IN) / stream.time_base)
         if target > (stream.start_time or 0):
@@ -130,8 +133,8 @@ def _decoded(container: InputContainer, start: float) -> Iterator[tuple[float | 
             except av.FFmpegError:
                 continue
             for frame in frames:
-                if resampler is None or shape != (frame.format.name, frame.layout.name, frame.rate):
-                    shape = (frame.format.name, frame.layout.name, frame.rate)
+                if resampler is None or source_format != (frame.format.name, frame.layout.name, frame.rate):
+                    source_format = (frame.format.name, frame.layout.name, frame.rate)
                     resampler = av.AudioResampler("s16", "stereo", RATE)
                 for converted in resampler.resample(frame):
                     yield converted.time, _array(converted)
@@ -150,7 +153,7 @@ def _frame(block: Samples) -> av.AudioFrame:
 
 
 def _stretched(blocks: Iterator[Samples], speed: float) -> Iterator[Samples]:
-    """Changes the tempo and keeps the pitch."""
+    """Yields the blocks at another tempo, with their pitch kept."""
     # One atempo stage is clean between half and double speed.
     stages = [speed] if 0.5 <= speed <= 2 else [speed**0.5] * 2
     graph = av.filter.Graph()

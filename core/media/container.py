@@ -1,4 +1,4 @@
-"""Opening a media file, with errors that say what is wrong with it."""
+"""Opens a media file with PyAV, and turns PyAV's failures into errors that say what is wrong with the file."""
 
 from __future__ import annotations
 
@@ -22,37 +22,38 @@ _BUFFER = 256 << 10
 
 @contextmanager
 def open_container(path: Path) -> Iterator[InputContainer]:
-    with BlockFile(path) as file, _opened(path, file) as container:
+    """Opens a video or sound file. Raises FileError if it is empty, damaged or not a media file."""
+    with BlockFile(path) as file, _open_with_av(path, file) as container:
         yield container
 
 
-def _opened(path: Path, file: BlockFile) -> InputContainer:
-    opening = file.read(64)
+def _open_with_av(path: Path, file: BlockFile) -> InputContainer:
+    first_bytes = file.read(64)
     file.seek(0)
-    what = "sound file" if path.suffix.lower() in SOUND_ENDINGS else "video"
-    if not opening:
+    noun = "sound file" if path.suffix.lower() in SOUND_ENDINGS else "video"
+    if not first_bytes:
         raise FileError(path, "the file is empty.")
-    if opening.startswith(b"version https://git-lfs"):
-        raise FileError(path, f"this is a Git LFS pointer, not the {what}. Fetch it with: git lfs pull")
+    if first_bytes.startswith(b"version https://git-lfs"):
+        raise FileError(path, f"this is a Git LFS pointer, not the {noun}. Fetch it with: git lfs pull")
     # A tag may hold any bytes. PyAV 18 raises on those unless it is told otherwise, and 19 takes no such argument.
     lenient: dict[str, Any] = {"metadata_errors": "surrogateescape"} if av.__version__.startswith("18.") else {}
     try:
         # Local files only: a playlist that is named like a video must not reach the network.
         opened = av.open(file, "r", options={"protocol_whitelist": "file"}, buffer_size=_BUFFER, **lenient)
     except av.FFmpegError as error:
-        if opening[4:8] == b"ftyp":
-            raise FileError(path, f"the {what} is cut off or damaged: its index is missing.") from error
-        raise FileError(path, f"this is not a {what} that can be read, or it is damaged.") from error
+        if first_bytes[4:8] == b"ftyp":
+            raise FileError(path, f"the {noun} is cut off or damaged: its index is missing.") from error
+        raise FileError(path, f"this is not a {noun} that can be read, or it is damaged.") from error
     return cast("InputContainer", opened)
 
 
 def has_picture(container: InputContainer) -> bool:
-    return bool(_moving_streams(container))
+    return bool(_video_streams(container))
 
 
 def picture_stream(container: InputContainer, path: Path) -> VideoStream:
-    """The file's main picture, never its cover art."""
-    streams = _moving_streams(container)
+    """Returns the file's main video stream. Raises FileError if it has none that can be decoded."""
+    streams = _video_streams(container)
     if not streams:
         raise FileError(path, "the file has no picture.")
     best = container.streams.best("video")
@@ -62,5 +63,6 @@ def picture_stream(container: InputContainer, path: Path) -> VideoStream:
     return stream
 
 
-def _moving_streams(container: InputContainer) -> list[VideoStream]:
+def _video_streams(container: InputContainer) -> list[VideoStream]:
+    """Returns the video streams, without cover art."""
     return [stream for stream in container.streams.video if not stream.disposition & av.stream.Disposition.attached_pic]

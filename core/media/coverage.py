@@ -1,4 +1,8 @@
-"""Whether a recording holds the stretch that a question is asked on."""
+"""Checks that a video really holds the stretch that a question is about, before a model is given it.
+
+A clip's window or a question's interval can lie past the end of its video. A model would then be scored on pictures
+that do not show the answer.
+"""
 
 from cuelens.core.records import Clip, Question
 from cuelens.core.text import format_time
@@ -19,7 +23,7 @@ def recorded_part(clip: Clip, footage: Footage) -> Span:
     """Returns the part of the clip that the recording holds, which must not be empty."""
     start, end = max(footage.offset, 0.0), min(footage.end, clip.duration or footage.end)
     if start >= end:
-        raise NotRecorded(_window_cause(clip, footage))
+        raise NotRecorded(_window_message(clip, footage))
     return start, end
 
 
@@ -32,12 +36,12 @@ def recorded_span(question: Question, clip: Clip, footage: Footage, interval_onl
         if question.end is None and not clip.duration:
             _check_not_cut_off(footage)
         if not (_overlaps(question, recorded) and _covers(recorded, (start, end))):
-            raise NotRecorded(_interval_cause(question, footage, recorded))
+            raise NotRecorded(_interval_message(question, footage, recorded))
         return max(start, recorded[0]), min(end, recorded[1])
     if not clip.duration:
         _check_not_cut_off(footage)
     elif not _covers(recorded, (0.0, clip.duration)):
-        raise NotRecorded(_window_cause(clip, footage))
+        raise NotRecorded(_window_message(clip, footage))
     return recorded
 
 
@@ -52,7 +56,7 @@ def check_interval(question: Question, footage: Footage, recorded: Span, named_i
     start, end = question.start or 0.0, question.end
     is_cut_to_it = end is not None and abs((end - start) - (recorded[1] - recorded[0])) <= _slack(end - start)
     if named_in_prompt or not is_cut_to_it:
-        raise NotRecorded(_interval_cause(question, footage, recorded))
+        raise NotRecorded(_interval_message(question, footage, recorded))
 
 
 def _overlaps(question: Question, recorded: Span) -> bool:
@@ -60,9 +64,9 @@ def _overlaps(question: Question, recorded: Span) -> bool:
 
 
 def _covers(recorded: Span, wanted: Span) -> bool:
-    held = min(recorded[1], wanted[1]) - max(recorded[0], wanted[0])
+    overlap = min(recorded[1], wanted[1]) - max(recorded[0], wanted[0])
     length = wanted[1] - wanted[0]
-    return length - held <= _slack(length)
+    return length - overlap <= _slack(length)
 
 
 def _slack(length: float) -> float:
@@ -75,9 +79,9 @@ def _check_not_cut_off(footage: Footage) -> None:
         raise NotRecorded(f"is about the whole of {footage.path.name}, but {footage.index.warning} Fetch it again.")
 
 
-def _window_cause(clip: Clip, footage: Footage) -> str:
+def _window_message(clip: Clip, footage: Footage) -> str:
     start = -footage.offset
-    stretch = _stretch(start, start + clip.duration if clip.duration else None)
+    stretch = _format_span(start, start + clip.duration if clip.duration else None)
     if start < 0:
         lack = f"starts {format_time(-start)} into the clip and lasts {format_time(footage.index.duration)}"
         return f"is on a clip that {footage.path.name} does not cover: that video {lack}. Correct the view's offset."
@@ -87,13 +91,13 @@ def _window_cause(clip: Clip, footage: Footage) -> str:
     )
 
 
-def _interval_cause(question: Question, footage: Footage, recorded: Span) -> str:
+def _interval_message(question: Question, footage: Footage, recorded: Span) -> str:
     if (question.start or 0.0) < recorded[0]:
         lack = f"{footage.path.name} starts at {format_time(recorded[0])}"
     else:
         lack = f"its clip ends at {format_time(recorded[1])}"
-    return f"is about {_stretch(question.start or 0.0, question.end)}, but {lack}. Correct its times or its video."
+    return f"is about {_format_span(question.start or 0.0, question.end)}, but {lack}. Correct its times or its video."
 
 
-def _stretch(start: float, end: float | None) -> str:
+def _format_span(start: float, end: float | None) -> str:
     return f"{format_time(start)} to {'the end' if end is None else format_time(end)}"

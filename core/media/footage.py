@@ -1,4 +1,4 @@
-"""A view's pictures on its clip's clock."""
+"""Converts between a clip's time and the frame numbers of one of its videos."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +11,7 @@ from .index import FrameIndex
 
 @dataclass(frozen=True, eq=False)
 class Footage:
-    """The pictures of one view."""
+    """One camera's video, placed on a clip's clock. All times in its methods are clip times."""
 
     path: Path
     index: FrameIndex
@@ -22,6 +22,7 @@ class Footage:
         return self.offset + self.index.duration
 
     def covers(self, time: float) -> bool:
+        """Returns whether the video has a frame at this time."""
         return self.offset - 1e-6 <= time < self.end
 
     def frame_at(self, time: float) -> int:
@@ -31,11 +32,11 @@ class Footage:
         return float(self.index.times[frame]) + self.offset
 
     def middle_of(self, frame: int) -> float:
-        """Halfway through its time on screen, which no rounding of an offset moves into another frame."""
+        """Returns the time halfway through a frame. Unlike its start, no rounding can move that into another frame."""
         return (self.time_of(frame) + (self.time_of(frame + 1) if frame + 1 < len(self.index.times) else self.end)) / 2
 
 
 def cameras_of(clip: Clip | None) -> list[int]:
-    """The views that should have a picture, going by their names."""
+    """Returns the numbers of the clip's views that are videos and not sound files, going by their endings."""
     views = clip.views if clip else ()
     return [at for at, view in enumerate(views) if (view.path or Path(view.named)).suffix.lower() not in SOUND_ENDINGS]

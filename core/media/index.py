@@ -1,4 +1,8 @@
-"""The table of a video's frames: when each is shown, and where decoding must start to reach it."""
+"""Builds the index of a video's frames, which is what makes seeking exact.
+
+A video file stores packets, often in another order than their pictures are shown, and decoding can start only at a key
+packet. The index says when each frame is shown, which packet it comes from, and where decoding must start to reach it.
+"""
 
 from __future__ import annotations
 
@@ -27,7 +31,7 @@ _CHECKED_FRAMES = 3
 
 
 class PacketInfo(NamedTuple):
-    """One packet, in the order of the file."""
+    """What is known of one video packet without decoding it."""
 
     pts: int | None
     dts: int | None
@@ -39,6 +43,10 @@ class PacketInfo(NamedTuple):
 
 @dataclass(frozen=True)
 class FrameIndex:
+    """The frames of one video, numbered in the order in which they are shown. `build_index` makes it, and it never
+    changes.
+    """
+
     times: NDArray[np.float64]  # seconds from the first picture
     duration: float
     origin: float  # the first picture's time on the file's own clock, which its sound shares
@@ -49,6 +57,7 @@ class FrameIndex:
     warning: str | None
 
     def frame_at(self, seconds: float) -> int:
+        """Returns the number of the frame on screen at a time, counted from the first picture."""
         # The microsecond forgives a time that was rounded on its way here.
         return max(0, int(np.searchsorted(self.times, seconds + 1e-6, "right")) - 1)
 
@@ -56,9 +65,9 @@ class FrameIndex:
 def decode_packets(
     stream: VideoStream, packets: Iterator[av.Packet[VideoStream]], number: int
 ) -> Iterator[av.VideoFrame]:
-    """Decodes packets that count up from `number`. Each frame's `pts` is the number of its packet.
+    """Decodes packets that are numbered from `number` up, and sets each frame's `pts` to its packet's number.
 
-    That names a frame whatever the file's timestamps are: missing, repeated or out of order.
+    That identifies a frame even where the file's timestamps are missing, repeated or out of order.
     """
     for packet in packets:
         packet.pts, packet.dts = number, None
@@ -74,6 +83,7 @@ def decode_packets(
 
 
 def packets_of(container: InputContainer, stream: VideoStream) -> Iterator[av.Packet[VideoStream]]:
+    """Yields a stream's packets from the current position, up to the end of the file or to where it is damaged."""
     try:
         yield from (packet for packet in container.demux(stream) if packet.size)
     except av.FFmpegError:
@@ -81,42 +91,47 @@ def packets_of(container: InputContainer, stream: VideoStream) -> Iterator[av.Pa
 
 
 def build_index(path: Path, cancelled: Callable[[], bool] = never_cancelled) -> FrameIndex:
+    """Reads a video through and returns its index. Raises FileError if no picture can be decoded.
+
+    The order of the frames comes from the timestamps where those can be trusted. Otherwise the whole video is decoded
+    to find it.
+    """
     with open_container(path) as container:
         stream = picture_stream(container, path)
-        entries, cut_off = _scan(container, stream, path, cancelled)
-        tick = float(stream.time_base or 0)
-        step = 1 / float(stream.average_rate or stream.guessed_rate or 25)
-        plain = (
+        packets_info, cut_off = _scan_packets(container, stream, path, cancelled)
+        time_base = float(stream.time_base or 0)
+        frame_period = 1 / float(stream.average_rate or stream.guessed_rate or 25)
+        trust_timestamps = (
             stream.codec_context.codec.canonical_name in _RELIABLE_TIMESTAMP_CODECS and container.format.name != "avi"
         )
-    keys = [number for number, entry in enumerate(entries) if entry.is_key] or [0]
+    keys = [number for number, info in enumerate(packets_info) if info.is_key] or [0]
 
     with open_container(path) as container:
         stream = picture_stream(container, path)
         stream.codec_context.thread_type = "SLICE"
-        frames = decode_packets(stream, islice(packets_of(container, stream), keys[0], len(entries)), keys[0])
+        frames = decode_packets(stream, islice(packets_of(container, stream), keys[0], len(packets_info)), keys[0])
         first = next(frames, None)
         if first is None:
             cause = "it is cut off before its first picture" if cut_off else "the file is damaged"
             raise FileError(path, f"no picture can be decoded: {cause}.")
         orientation = Orientation.of(first, stream)
-        head = [frame.pts or 0 for frame in (first, *islice(frames, _CHECKED_FRAMES - 1))]
-        order = _order_by_timestamp(entries, head) if plain else None
+        first_decoded = [frame.pts or 0 for frame in (first, *islice(frames, _CHECKED_FRAMES - 1))]
+        order = _order_by_timestamp(packets_info, first_decoded) if trust_timestamps else None
         if order is None:
-            order = head
+            order = first_decoded
             for frame in frames:
                 if cancelled():
                     raise Cancelled
                 order.append(frame.pts or 0)
             order = list(dict.fromkeys(order))
 
-    if cut_off and (last := entries[-1].dts) is not None:
+    if cut_off and (last := packets_info[-1].dts) is not None:
         # A picture shown later than this may belong after one that was lost, and its number is unknown.
-        order = [number for number in order if (entries[number].pts or 0) <= last] or order[:1]
-    times = _times([entries[number] for number in order], tick, step)
-    gap = float(times[-1] - times[-2]) if len(times) > 1 else step
-    duration = float(times[-1] - times[0]) + (entries[order[-1]].duration * tick or gap)
-    frame_of = np.full(len(entries), -1, np.int64)
+        order = [number for number in order if (packets_info[number].pts or 0) <= last] or order[:1]
+    times = _frame_times([packets_info[number] for number in order], time_base, frame_period)
+    gap = float(times[-1] - times[-2]) if len(times) > 1 else frame_period
+    duration = float(times[-1] - times[0]) + (packets_info[order[-1]].duration * time_base or gap)
+    frame_of = np.full(len(packets_info), -1, np.int64)
     frame_of[order] = np.arange(len(order))
     # A key packet that is not shown is either the lead-in of a cut, which serves frame 0, or of no use.
     first_shown = min(order)
@@ -128,23 +143,26 @@ def build_index(path: Path, cancelled: Callable[[], bool] = never_cancelled) -> 
         duration=duration,
         origin=float(times[0]),
         frame_of=frame_of,
-        starts=[(key, entries[key]) for key in keys],
+        starts=[(key, packets_info[key]) for key in keys],
         first_served=np.maximum.accumulate(first_served),
         orientation=orientation,
         warning=f"the file is cut off; only its first {duration:.1f} s can be played." if cut_off else None,
     )
 
 
-def _scan(
+def _scan_packets(
     container: InputContainer, stream: VideoStream, path: Path, cancelled: Callable[[], bool]
 ) -> tuple[list[PacketInfo], bool]:
-    """The picture's packets, and whether the file ends before it should."""
+    """Returns the video's packets in the file's order, and whether the file is cut off."""
     size = container.size or 0
-    listed = stream.index_entries
-    cut_off = len(listed) > 0 and listed[len(listed) - 1].pos + listed[len(listed) - 1].size > size
-    entries: list[PacketInfo] = []
+    index_entries = stream.index_entries
+    cut_off = (
+        len(index_entries) > 0
+        and index_entries[len(index_entries) - 1].pos + index_entries[len(index_entries) - 1].size > size
+    )
+    packets_info: list[PacketInfo] = []
     ends: dict[int, int] = {}
-    broken = False
+    last_is_corrupt = False
     try:
         for packet in container.demux():
             if not packet.size:
@@ -155,41 +173,41 @@ def _scan(
             if pts is not None:
                 ends[number] = max(ends.get(number, 0), pts + duration)
             if number == stream.index:
-                broken = packet.is_corrupt
-                entries.append(
+                last_is_corrupt = packet.is_corrupt
+                packets_info.append(
                     PacketInfo(pts, packet.dts, packet.pos, duration, packet.is_keyframe, not packet.is_discard)
                 )
     except av.FFmpegError:
         cut_off = True
-    if broken:
-        entries.pop()
+    if last_is_corrupt:
+        packets_info.pop()
     if "matroska" in container.format.name and container.duration:
         end = max((float(ticks * (container.streams[n].time_base or 0)) for n, ticks in ends.items()), default=0)
         cut_off = cut_off or end < container.duration / av.time_base - 0.5
-    if not entries:
+    if not packets_info:
         raise FileError(path, "the video is cut off or damaged: it holds no pictures.")
-    return entries, cut_off or broken
+    return packets_info, cut_off or last_is_corrupt
 
 
-def _order_by_timestamp(entries: list[PacketInfo], head: list[int]) -> list[int] | None:
-    """Packet numbers in the order they are shown, if the timestamps agree with the first frames decoded."""
-    stamps = {entry.pts: number for number, entry in enumerate(entries) if entry.pts is not None}
-    if len(stamps) != len(entries):
+def _order_by_timestamp(packets_info: list[PacketInfo], first_decoded: list[int]) -> list[int] | None:
+    """Returns the packets' numbers in display order, or None if the timestamps disagree with the decoder."""
+    stamps = {info.pts: number for number, info in enumerate(packets_info) if info.pts is not None}
+    if len(stamps) != len(packets_info):
         return None
-    order = [stamps[pts] for pts in sorted(stamps) if entries[stamps[pts]].is_shown]
-    if head[0] not in order:
+    order = [stamps[pts] for pts in sorted(stamps) if packets_info[stamps[pts]].is_shown]
+    if first_decoded[0] not in order:
         return None
-    order = order[order.index(head[0]) :]  # earlier ones lean on pictures that were cut away
-    return order if order[: len(head)] == head else None
+    order = order[order.index(first_decoded[0]) :]  # earlier ones refer to pictures that were cut away
+    return order if order[: len(first_decoded)] == first_decoded else None
 
 
-def _times(shown: list[PacketInfo], tick: float, step: float) -> NDArray[np.float64]:
-    """Rising times on the file's clock. Where it has none, its frame rate stands in."""
-    for stamps in ([entry.pts for entry in shown], [entry.dts for entry in shown]):
+def _frame_times(shown: list[PacketInfo], time_base: float, frame_period: float) -> NDArray[np.float64]:
+    """Returns each frame's time on the file's clock, rising. Without usable timestamps it uses the frame rate."""
+    for stamps in ([info.pts for info in shown], [info.dts for info in shown]):
         known = sorted(stamp for stamp in stamps if stamp is not None)
-        if tick and len(known) == len(shown) and 2 * len(set(known)) > len(known):
+        if time_base and len(known) == len(shown) and 2 * len(set(known)) > len(known):
             nudge = np.arange(len(known)) * 1e-5
-            times = np.array(known, np.float64) * tick
+            times = np.array(known, np.float64) * time_base
             return times if len(set(known)) == len(known) else np.maximum.accumulate(times - nudge) + nudge
     start = shown[0].pts or 0
-    return start * tick + np.arange(len(shown)) * step
+    return start * time_base + np.arange(len(shown)) * frame_period

@@ -1,4 +1,4 @@
-"""Frame indexes on disk, so that a video is read through once."""
+"""Keeps frame indexes in the user's cache folder, so that each video has to be read through only once."""
 
 import json
 from dataclasses import astuple
@@ -19,7 +19,7 @@ _cache = DiskCache("indexes", ".npz", 256 << 20)
 
 
 def load(version: FileVersion) -> tuple[FrameIndex, bool] | None:
-    """A file's index, and whether it has sound."""
+    """Returns the cached index of this version of a file and whether it has sound, or None if there is none."""
     return _cache.load(_key(version), _read)
 
 

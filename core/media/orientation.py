@@ -1,4 +1,4 @@
-"""From a decoded frame to an upright RGB picture with square pixels."""
+"""Turns a decoded frame into the picture that a player would show: upright, unmirrored and with square pixels."""
 
 from __future__ import annotations
 
@@ -21,6 +21,8 @@ _OVERHANG = 1.1  # a detector's box may stick out of the picture
 
 @dataclass(frozen=True)
 class Orientation:
+    """How one video's stored frames must be turned, flipped and stretched to be shown."""
+
     size: tuple[int, int]  # width and height as shown
     stored: tuple[int, int]  # as decoded: not yet turned, and with pixels that may not be square
     transposed: bool
@@ -29,6 +31,7 @@ class Orientation:
 
     @classmethod
     def of(cls, frame: av.VideoFrame, stream: VideoStream) -> Orientation:
+        """Reads the orientation from a video's first frame and its stream."""
         aspect = stream.sample_aspect_ratio or stream.codec_context.sample_aspect_ratio or 1
         width, height = max(1, round(frame.width * aspect)), frame.height
         # The display matrix takes (x, y) to (ax + cy, bx + dy). It may mirror as well as turn.
@@ -39,22 +42,23 @@ class Orientation:
         return cls((width, height), (frame.width, frame.height), False, a < 0, d < 0)
 
     def fitted(self, bounds: tuple[int, int] | None) -> tuple[int, int]:
-        """The size within `bounds`, never enlarged."""
+        """Returns the largest size that fits within `bounds`, but never more than the video's own."""
         width, height = self.size
         scale = 1.0 if bounds is None else min(1.0, bounds[0] / width, bounds[1] / height)
         return max(1, round(width * scale)), max(1, round(height * scale))
 
     def fits_only_unrotated(self, reach: tuple[float, float]) -> bool:
-        """Whether pixel positions that go this far right and down fit the frame only before it is turned.
+        """Returns whether pixel positions up to `reach` fit the stored frame but not the upright one.
 
-        Detectors read video with OpenCV, which turns it upright in most versions, but not in all.
+        That shows that a detector saw the frames unrotated. Detectors read video with OpenCV, which turns it upright in
+        most versions, but not in all.
         """
         width, height = (side * _OVERHANG for side in self.stored)
         fits_upright, fits_stored = reach[0] <= height and reach[1] <= width, reach[0] <= width and reach[1] <= height
         return self.transposed and fits_stored and not fits_upright
 
     def place(self, x: Pixels, y: Pixels, unturned: bool = False) -> tuple[Pixels, Pixels]:
-        """Where source pixels are on the picture as shown, from 0 to 1 each way."""
+        """Converts pixel positions into positions on the picture as shown, from 0 to 1 each way."""
         width, height = self.stored
         if not unturned:
             return (x / height, y / width) if self.transposed else (x / width, y / height)
@@ -64,6 +68,7 @@ class Orientation:
     def picture(
         self, frame: av.VideoFrame, bounds: tuple[int, int] | None, reformatter: VideoReformatter, form: str = "rgb24"
     ) -> Picture:
+        """Returns a frame as an upright array within `bounds`, in the pixel format `form`."""
         width, height = self.fitted(bounds)
         if self.transposed:
             width, height = height, width

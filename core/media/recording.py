@@ -1,4 +1,4 @@
-"""What a media file holds. The last few are remembered, since many clips may be windows into one long file."""
+"""Finds out what a media file holds, and remembers it, because many clips may be windows into one long file."""
 
 import threading
 from collections import OrderedDict
@@ -13,11 +13,13 @@ from . import audio, index_cache
 from .container import has_picture, open_container
 from .index import FrameIndex, build_index
 
-_KEPT = 16  # the index of an hour of video takes a few megabytes
+_MAX_CACHED = 16  # the index of an hour of video takes a few megabytes
 
 
 @dataclass(frozen=True, eq=False)
 class Recording:
+    """What one video or sound file holds: its frames, whether it has sound, and its length."""
+
     index: FrameIndex | None  # None for sound alone
     has_sound: bool
     origin: float  # the time on the file's own clock of its first picture, or else of its first sound
@@ -25,30 +27,30 @@ class Recording:
 
 
 class RecordingCache:
-    """Threads may share it. One that wants a file that another is reading waits for it."""
+    """Keeps the recordings that were opened last. Threads may share it, and never read one file twice at once."""
 
     def __init__(self) -> None:
-        self._kept: OrderedDict[FileVersion, Recording] = OrderedDict()
+        self._cached: OrderedDict[FileVersion, Recording] = OrderedDict()
         self._reading: set[FileVersion] = set()
         self._changed = threading.Condition()
 
     def open(self, path: Path, cancelled: Callable[[], bool] = never_cancelled) -> Recording:
-        """Reads the file through, unless it was read before and has not changed."""
+        """Returns a file's recording. It reads the file through, unless it was read before and has not changed."""
         version = file_version(path)
         with self._changed:
             while not self._changed.wait_for(lambda: version not in self._reading, 0.1):
                 if cancelled():
                     raise Cancelled
-            if version in self._kept:
-                self._kept.move_to_end(version)
-                return self._kept[version]
+            if version in self._cached:
+                self._cached.move_to_end(version)
+                return self._cached[version]
             self._reading.add(version)
         try:
             recording = _read(path, version, cancelled)
             with self._changed:
-                self._kept[version] = recording
-                if len(self._kept) > _KEPT:
-                    self._kept.popitem(last=False)
+                self._cached[version] = recording
+                if len(self._cached) > _MAX_CACHED:
+                    self._cached.popitem(last=False)
             return recording
         finally:
             with self._changed:
@@ -60,7 +62,7 @@ def _read(path: Path, version: FileVersion, cancelled: Callable[[], bool]) -> Re
     if cached := index_cache.load(version):
         index, has_sound = cached
         return Recording(index, has_sound, index.origin, index.duration)
-    may_keep = is_settled(version)
+    may_cache = is_settled(version)
     with open_container(path) as container:
         has_sound = audio.sound_stream(container) is not None
         if has_sound and not has_picture(container):
@@ -69,6 +71,6 @@ def _read(path: Path, version: FileVersion, cancelled: Callable[[], bool]) -> Re
                 raise FileError(path, "the file holds no sound that can be read.")
             return Recording(None, True, start, end - start)
     index = build_index(path, cancelled)
-    if may_keep:
+    if may_cache:
         index_cache.store(version, index, has_sound)
     return Recording(index, has_sound, index.origin, index.duration)

@@ -26,26 +26,29 @@ _BLOCK = 128  # the buffer grows in steps, since the body's outline changes with
 
 
 class NoOpenGL(Exception):
-    pass
+    """An OpenGL call failed, so the body must be drawn by ray casting."""
 
 
 @cache
 def works(platform: str) -> bool:
+    """Returns whether OpenGL can draw a triangle on this Qt platform, which a separate process tries."""
     if os.environ.get("CUELENS_OPENGL") == "0" or platform in ("offscreen", "minimal"):
         return False
-    tried = _tried(*["-platform", platform] * bool(platform))
-    return tried is not None and tried.returncode == 0
+    probe = _run_probe("-platform", platform) if platform else _run_probe()
+    return probe is not None and probe.returncode == 0
 
 
 def display_problem() -> str:
-    """What Qt says if it cannot open the display, on which it aborts."""
-    tried = _tried(_DISPLAY_ONLY)
-    if tried is None:
+    """Returns why Qt cannot open the display, or an empty text. Qt aborts on that, so another process tries."""
+    probe = _run_probe(_DISPLAY_ONLY)
+    if probe is None:
         return "The display does not answer."
-    return (tried.stderr.strip().splitlines() or ["Qt stopped."])[0] * bool(tried.returncode)
+    if probe.returncode == 0:
+        return ""
+    return (probe.stderr.strip().splitlines() or ["Qt stopped."])[0]
 
 
-def _tried(*arguments: str) -> "subprocess.CompletedProcess[str] | None":
+def _run_probe(*arguments: str) -> "subprocess.CompletedProcess[str] | None":
     try:
         command = [sys.executable, "-P", "-m", __name__, *arguments]
         return subprocess.run(command, capture_output=True, text=True, errors="replace", timeout=10, check=False)
@@ -54,7 +57,7 @@ def _tried(*arguments: str) -> "subprocess.CompletedProcess[str] | None":
 
 
 class GLCanvas:
-    """Belongs to the thread that makes it. The surface must have been made on the window's thread."""
+    """An offscreen OpenGL context, for the thread that makes it. The surface must come from the window's thread."""
 
     def __init__(self, surface: QOffscreenSurface) -> None:
         self._surface = surface
@@ -74,8 +77,8 @@ class GLCanvas:
         if not (self._program.link() and all(buffer.create() for buffer in self._buffers)):
             raise NoOpenGL
         # Called through PySide, these two would stop every Python thread for as long as a software renderer works.
-        whole = ctypes.c_uint
-        self._draw_elements = self._function(b"glDrawElements", whole, whole, whole, ctypes.c_void_p)
+        uint = ctypes.c_uint
+        self._draw_elements = self._function(b"glDrawElements", uint, uint, uint, ctypes.c_void_p)
         self._finish = self._function(b"glFinish")
 
     def _function(self, name: bytes, *arguments: Any) -> Callable[..., None]:
@@ -91,7 +94,7 @@ class GLCanvas:
         matrix: NDArray[np.float64],
         pixels: tuple[int, int],
     ) -> QImage:
-        """Clear where there is no mesh. `matrix` puts the top row first."""
+        """Returns a picture of the mesh, transparent around it. `matrix` must put the top row first."""
         if not self._context.makeCurrent(self._surface):
             raise NoOpenGL
         width, height = (-(-length // _BLOCK) * _BLOCK for length in pixels)

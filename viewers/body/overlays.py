@@ -1,4 +1,4 @@
-"""What is drawn under and over the bodies: the floor, the trail, names and the legend."""
+"""Paints what surrounds the bodies in the body pane: the floor, shadows, a joint's trail, names and the legend."""
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
@@ -29,7 +29,7 @@ def draw_bodies(painter: QPainter, rendering: BodyRendering) -> None:
 
 
 def draw_floor(painter: QPainter, rendering: BodyRendering) -> None:
-    """A grid that fades with distance, fixed to the world so that walking shows."""
+    """Paints a grid that fades with distance. It is fixed to the world, so that walking shows."""
     target = np.array(rendering.camera.target[:2])
     steps = np.arange(-_CELLS, _CELLS + 1) * _CELL
     grid = np.stack(np.meshgrid(steps, steps), axis=-1) + np.round(target / _CELL) * _CELL
@@ -37,7 +37,8 @@ def draw_floor(painter: QPainter, rendering: BodyRendering) -> None:
     points = np.dstack([pixels, 1 - np.linalg.norm(grid - target, axis=-1) / (_CELLS * _CELL)])
     starts = np.concatenate([points[:-1].reshape(-1, 4), points[:, :-1].reshape(-1, 4)])
     ends = np.concatenate([points[1:].reshape(-1, 4), points[:, 1:].reshape(-1, 4)])
-    strength = np.ceil((starts[:, 3] + ends[:, 3]) / 2 * _FADES) * (np.minimum(starts[:, 2], ends[:, 2]) > NEAR)
+    in_front = np.minimum(starts[:, 2], ends[:, 2]) > NEAR
+    strength = np.where(in_front, np.ceil((starts[:, 3] + ends[:, 3]) / 2 * _FADES), 0)
     lines = np.hstack([starts[:, :2], ends[:, :2]])
     for level in range(1, _FADES + 1):
         painter.setPen(QPen(theme.colour("muted", alpha=24 * level - 8), 1))
@@ -47,10 +48,10 @@ def draw_floor(painter: QPainter, rendering: BodyRendering) -> None:
 def _draw_shadows(painter: QPainter, rendering: BodyRendering) -> None:
     painter.setPen(Qt.PenStyle.NoPen)
     flatten = max(0.05, float(np.sin(np.radians(rendering.camera.elevation))))
-    for figure in rendering.shapes.values():
-        x, y, depth = rendering.camera.project([*figure.centre[:2], rendering.ground], rendering.size)
+    for shape in rendering.shapes.values():
+        x, y, depth = rendering.camera.project([*shape.centre[:2], rendering.ground], rendering.size)
         if depth > NEAR:
-            radius = 0.55 * figure.build * rendering.camera.focal(rendering.size) / depth
+            radius = 0.55 * shape.scale * rendering.camera.focal(rendering.size) / depth
             shade = QRadialGradient(0, 0, radius)
             shade.setStops([(0, theme.colour("screen", alpha=90)), (1, theme.colour("screen", alpha=0))])
             painter.save()
@@ -62,34 +63,35 @@ def _draw_shadows(painter: QPainter, rendering: BodyRendering) -> None:
 
 
 def draw_trail(painter: QPainter, rendering: BodyRendering, track: PoseTrack, person: int, joint: str) -> None:
-    """Where the joint has just been. The line breaks where the joint is missing."""
+    """Paints the path that a joint has just taken. The line breaks where the joint is missing."""
     first, last = np.searchsorted(track.times, [rendering.time - _TRAIL_SECONDS, rendering.time + 1e-6])
     stride = int(last - first) // 60 + 1
     times = track.times[first:last:stride]
     pixels = rendering.camera.project(track.joint(joint)[first:last:stride], rendering.size)
-    whole = (np.minimum(pixels[:-1, 2], pixels[1:, 2]) > NEAR) & (np.diff(times) <= track.longest_step * stride)
+    unbroken = (np.minimum(pixels[:-1, 2], pixels[1:, 2]) > NEAR) & (np.diff(times) <= track.longest_step * stride)
     age = np.ceil((1 - (rendering.time - times[1:]) / _TRAIL_SECONDS) * _FADES - 1e-3)
     lines = np.hstack([pixels[:-1, :2], pixels[1:, :2]])
     for level in range(1, _FADES + 1):
         painter.setPen(QPen(theme.colour(joint_colour_key(joint), alpha=45 * level), 1 + level * 0.3))
-        painter.drawLines([QLineF(*line) for line in lines[whole & (age == level)].tolist()])
-    figure = rendering.shapes.get(person)
-    if figure is not None and joint in figure.joints:
-        x, y, _ = rendering.camera.project(figure.joints[joint], rendering.size)
+        painter.drawLines([QLineF(*line) for line in lines[unbroken & (age == level)].tolist()])
+    shape = rendering.shapes.get(person)
+    if shape is not None and joint in shape.joints:
+        x, y, _ = rendering.camera.project(shape.joints[joint], rendering.size)
         painter.setPen(QPen(theme.colour("text"), 1.5))
         painter.setBrush(theme.colour(joint_colour_key(joint)))
         painter.drawEllipse(QPointF(x, y), 4, 4)
 
 
 def draw_names(painter: QPainter, rendering: BodyRendering, people: list[PoseTrack]) -> None:
+    """Paints each person's name above their head, clear of the other names. A lone person needs none."""
     if len(people) == 1 and not people[0].is_bystander:
         return
     painter.setFont(theme.font(12, bold=True))
     painter.setPen(theme.colour("text"))
     taken: list[QRectF] = []
-    for person, figure in rendering.shapes.items():
-        top = max(point[2] for point in figure.joints.values())
-        x, y, depth = rendering.camera.project([*figure.centre[:2], top + 0.16], rendering.size)
+    for person, shape in rendering.shapes.items():
+        top = max(point[2] for point in shape.joints.values())
+        x, y, depth = rendering.camera.project([*shape.centre[:2], top + 0.16], rendering.size)
         if depth > NEAR:
             width = painter.fontMetrics().horizontalAdvance(name := name_of(people, person)) + 6
             place = QRectF(x - width / 2, max(y - 16, 0), width, 16)
@@ -101,14 +103,19 @@ def draw_names(painter: QPainter, rendering: BodyRendering, people: list[PoseTra
 
 
 def name_of(people: list[PoseTrack], person: int) -> str:
+    """Returns a person's name, marked as estimated if recorded people are shown too."""
     name, is_mixed = people[person].label or f"Person {person + 1}", not all(other.estimator for other in people)
-    return name + " (estimated)" * bool(people[person].estimator and is_mixed and "estimated" not in name)
+    if people[person].estimator and is_mixed and "estimated" not in name:
+        return f"{name} (estimated)"
+    return name
 
 
 def draw_legend(painter: QPainter, area: QRectF, people: list[PoseTrack]) -> None:
     painter.setFont(theme.font(12))
     entries = [("left", 7, "their left"), ("right", 7, "their right")]
-    for line, (ink, width, words) in enumerate(entries + [("unsure", 2, "unsure")] * any(p.sighting for p in people)):
+    if any(person.sighting for person in people):
+        entries.append(("unsure", 2, "unsure"))
+    for line, (ink, width, words) in enumerate(entries):
         y = area.top() + 15 + 18 * line
         painter.setPen(QPen(theme.colour(ink), width, Qt.PenStyle.SolidLine, Qt.PenCapStyle.RoundCap))
         painter.drawPolyline(QPolygonF([QPointF(area.left() + 14, y), QPointF(area.left() + 22, y)]))
@@ -117,7 +124,7 @@ def draw_legend(painter: QPainter, area: QRectF, people: list[PoseTrack]) -> Non
 
 
 def draw_origin(painter: QPainter, area: QRectF, people: list[PoseTrack]) -> float:
-    """Says along the bottom that these are estimates. Returns the height that this takes."""
+    """Writes along the bottom which models estimated these poses, if any did. Returns the height that this takes."""
     if not (words := estimate_notice(people)):
         return 0
     painter.save()
@@ -131,19 +138,19 @@ def draw_origin(painter: QPainter, area: QRectF, people: list[PoseTrack]) -> flo
 
 
 def describe_missing(rendering: BodyRendering, people: list[PoseTrack]) -> str:
-    """In words, what is not drawn and why."""
+    """Returns up to four lines that say which people or joints are not drawn, and why."""
     notes = []
     if not rendering.shapes and all(person.sighting for person in people):
         return "No estimated pose at this time"
     for person in range(len(people)):
-        figure = rendering.shapes.get(person)
-        if figure is None and people[person].sighting:
+        shape = rendering.shapes.get(person)
+        if shape is None and people[person].sighting:
             continue  # people come and go
         whose = f"{name_of(people, person)}: " if len(people) > 1 else ""
-        if figure is None:
+        if shape is None:
             notes.append(f"{whose}no pose at this time")
-        elif not figure.is_body:
+        elif not shape.is_body:
             notes.append(f"{whose}unknown skeleton, so only its points are shown")
-        elif figure.missing:
-            notes.append(f"{whose}missing {', '.join(figure.missing).replace('_', ' ')}")
+        elif shape.missing:
+            notes.append(f"{whose}missing {', '.join(shape.missing).replace('_', ' ')}")
     return "\n".join(note if len(people) > 1 else note.capitalize() for note in notes[:4])

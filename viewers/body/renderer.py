@@ -1,4 +1,4 @@
-"""Turns the people at one moment into a picture, with OpenGL where it works and by ray casting elsewhere."""
+"""Draws the people at one moment into a picture, with OpenGL where it works and by ray casting elsewhere."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -24,7 +24,11 @@ _BUDGET_STILL = 1_200_000
 
 @dataclass
 class BodyRendering:
-    """One drawn moment. The floor and the labels use its camera, so that they always fit the picture."""
+    """One moment to draw, and afterwards its picture, which `render_bodies` fills in.
+
+    The floor and the labels are painted with this object's camera, so they always fit the picture even if the view has
+    moved on.
+    """
 
     time: float
     camera: Camera
@@ -39,22 +43,21 @@ class BodyRendering:
     drawn_by: str = ""
 
 
-def _pixels(rendering: BodyRendering, region: PixelRect, budget: int) -> tuple[int, int]:
+def _picture_size(rendering: BodyRendering, region: PixelRect, budget: int) -> tuple[int, int]:
     scale = min(2 * rendering.pixel_ratio, math.sqrt(budget / (region.width * region.height)))
     return max(1, round(region.width * scale)), max(1, round(region.height * scale))
 
 
 def ray_cast(rendering: BodyRendering, mesh: Mesh, region: PixelRect, budget: int) -> QImage:
-    pixels = _pixels(rendering, region, budget)
+    """Draws the mesh on the CPU, with at most `budget` samples."""
+    pixels = _picture_size(rendering, region, budget)
     picture = raycast.draw(mesh, rendering.camera, rendering.size, region, pixels)
     return QImage(picture.data, *pixels, QImage.Format.Format_RGBA8888_Premultiplied).copy()
 
 
 def render_bodies(rendering: BodyRendering, draw: Callable[[BodyRendering, Mesh, PixelRect], QImage]) -> BodyRendering:
-    """The shot with its picture, unless nobody is in view."""
-    solids = [
-        solid for person, figure in rendering.shapes.items() for solid in figure.solids(rendering.palettes[person])
-    ]
+    """Fills in the rendering's picture with `draw`, and returns the rendering. It gets none if nobody is in view."""
+    solids = [solid for person, shape in rendering.shapes.items() for solid in shape.solids(rendering.palettes[person])]
     if not solids:
         return rendering
     mesh = mesh_of(solids)
@@ -68,6 +71,8 @@ def render_bodies(rendering: BodyRendering, draw: Callable[[BodyRendering, Mesh,
 
 
 class BodyRenderer(QObject):
+    """Draws renderings on a worker thread for the body pane. It finds out first whether OpenGL works."""
+
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self._worker = WorkerThread(self, "body", niceness=BODY_NICENESS)
@@ -76,12 +81,12 @@ class BodyRenderer(QObject):
         self._canvas: opengl.GLCanvas | None = None
         self._use_gl: bool | None = None  # None until it has been tried
         self._waiting: Callable[[], None] | None = None
-        self._prober = WorkerThread(self, "opengl")
+        self._probe_worker = WorkerThread(self, "opengl")
 
     def request(
         self, rendering: BodyRendering, done: Callable[[BodyRendering], None], failed: Callable[[str], None]
     ) -> None:
-        """The picture in progress is finished, and only the newest of those that wait is drawn."""
+        """Asks for a picture. The one in progress is finished, and of those that wait only the newest is drawn."""
         if self._use_gl is None:  # the ray caster takes longer to load than OpenGL does to try
             self._waiting = partial(self.request, rendering, done, failed)
             self.try_opengl()
@@ -89,18 +94,19 @@ class BodyRenderer(QObject):
             self._worker.submit(lambda _: render_bodies(rendering, self._image), done, failed, keep_running=True)
 
     def try_opengl(self) -> None:
-        if self._use_gl is None and not self._prober.busy:
-            self._prober.submit(lambda _: opengl.works(self._platform), self._probed)
+        """Starts finding out whether OpenGL works, unless that is known or under way."""
+        if self._use_gl is None and not self._probe_worker.busy:
+            self._probe_worker.submit(lambda _: opengl.works(self._platform), self._opengl_tried)
 
     def cancel(self) -> None:
         self._waiting = None
         self._worker.cancel()
 
     def close(self) -> None:
-        self._prober.close()
+        self._probe_worker.close()
         self._worker.close(lambda: self._canvas.close() if self._canvas else None)
 
-    def _probed(self, works: bool) -> None:
+    def _opengl_tried(self, works: bool) -> None:
         if works:
             self._surface = QOffscreenSurface(parent=self)
             self._surface.create()
@@ -115,7 +121,7 @@ class BodyRenderer(QObject):
             try:
                 self._canvas = self._canvas or opengl.GLCanvas(self._surface)
                 matrix = rendering.camera.clip_matrix(rendering.size, region)
-                pixels = _pixels(rendering, region, budget)
+                pixels = _picture_size(rendering, region, budget)
                 return self._canvas.draw(mesh.vertices, rendering.camera.lit(mesh), mesh.triangles, matrix, pixels)
             except opengl.NoOpenGL:
                 self._use_gl = False

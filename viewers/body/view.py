@@ -1,4 +1,4 @@
-"""The body pane. A drag orbits, the wheel zooms, and a click picks a joint."""
+"""The pane that shows the clip's people as 3D bodies. A drag orbits, the wheel zooms, and a click picks a joint."""
 
 import math
 import time
@@ -31,21 +31,27 @@ from . import overlays
 from .renderer import BodyRenderer, BodyRendering
 
 _PICK_PIXELS = 22
-_LONGEST_STILL = 0.2  # seconds
+_MAX_REDRAW_GAP = 0.2  # seconds
 
 
 class BodyView(QWidget):
+    """Shows the scene's poses at the clock's time.
+
+    It holds the camera and the newest rendering. When the clock or the camera moves, it asks its `BodyRenderer` for a
+    new one.
+    """
+
     def __init__(self, player: Player, captions: Captions) -> None:
         super().__init__()
         self._player, clock, scene = player, player.clock, player.scene
-        self._asked_at = 0.0
+        self._requested_at = 0.0
         self._captions = captions
         self.captioned = False  # true while there is no video pane to show the caption
-        self._framed: object = None  # what the camera was set up for
+        self._rig_made_for: object = None  # what the camera was set up for
         self._clock = clock
         self._scene = scene
         self._people: list[PoseTrack] = []
-        self._framing = CameraRig()
+        self._rig = CameraRig()
         self._renderer = BodyRenderer(self)
         self._pressed = self._last = QPointF()
         self._dragged = False
@@ -58,25 +64,25 @@ class BodyView(QWidget):
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         clock.moved.connect(self._follow_clock)
         clock.changed.connect(self._request)
-        scene.cleared.connect(self._take_people)
-        scene.tracks_loaded.connect(self._take_people)
-        scene.tracks_moved.connect(self._take_people)
+        scene.cleared.connect(self._update_people)
+        scene.tracks_loaded.connect(self._update_people)
+        scene.tracks_moved.connect(self._update_people)
         scene.picked.connect(self._request)
         captions.changed.connect(self.update)
 
     @property
     def camera(self) -> Camera:
-        return self._framing.camera
+        return self._rig.camera
 
     @property
     def problem(self) -> str:
-        """What is not drawn, and why."""
-        absences = overlays.describe_missing(self.rendering, self._people) if self.rendering else ""
-        return "\n".join(filter(None, [self._problem, self._scene.tracks.problems.get("pose"), absences]))
+        """The text that says what is not drawn, and why."""
+        missing = overlays.describe_missing(self.rendering, self._people) if self.rendering else ""
+        return "\n".join(filter(None, [self._problem, self._scene.tracks.problems.get("pose"), missing]))
 
     def look_from(self, angle: str) -> None:
-        """From the front, the left side or above the picked person, as they stand now."""
-        self._framing.look_from(angle, self._clock.time, self._scene.pick.person if self._scene.pick else 0)
+        """Moves the camera to the front, the left side or the top of the picked person, as they stand now."""
+        self._rig.look_from(angle, self._clock.time, self._scene.pick.person if self._scene.pick else 0)
         self._request()
 
     def orbit(self, sideways: float, upwards: float) -> None:
@@ -102,7 +108,7 @@ class BodyView(QWidget):
         rendering, pick, area = self.rendering, self._scene.pick, QRectF(self.rect())
         problem = self.problem
         with QPainter(self) as painter:
-            painter.drawPixmap(0, 0, self._backdrop())
+            painter.drawPixmap(0, 0, self._floor_pixmap())
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             if rendering is not None:
                 overlays.draw_bodies(painter, rendering)
@@ -167,8 +173,8 @@ class BodyView(QWidget):
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         self.look_from("start")
 
-    def _backdrop(self) -> QPixmap:
-        """The floor, which is slow to draw and stays as it is until the camera moves."""
+    def _floor_pixmap(self) -> QPixmap:
+        """Returns a picture of the floor. It is slow to draw, so it is kept until the camera moves."""
         rendering, ratio = self.rendering, self.devicePixelRatioF()
         key = self.size(), ratio, theme.name(), rendering and (rendering.camera, rendering.size, rendering.ground)
         if self._floor is None or self._floor[0] != key:
@@ -182,48 +188,49 @@ class BodyView(QWidget):
         return self._floor[1]
 
     def _joint_near(self, point: QPointF) -> tuple[int, str] | None:
+        """Returns the person and the joint under the pointer, or None if no joint is near enough."""
         rendering = self.rendering
         distances = {
             (person, name): math.dist(rendering.camera.project(joint, rendering.size)[:2], (point.x(), point.y()))
-            for person, figure in (rendering.shapes.items() if rendering else ())
-            for name, joint in figure.joints.items()
+            for person, shape in (rendering.shapes.items() if rendering else ())
+            for name, joint in shape.joints.items()
             if rendering
         }
         nearest = min(distances, key=distances.__getitem__, default=None)
         return nearest if nearest and distances[nearest] <= _PICK_PIXELS else None
 
-    def _take_people(self) -> None:
+    def _update_people(self) -> None:
         tracks = self._scene.tracks
         if tracks.people is not self._people:
             # A slide, or the same files read again, leaves the camera where the user put it.
-            framed = [
+            pose_files = [
                 (file.path, person.units, person.up)
                 for person, file in zip(tracks.people, tracks.people_from, strict=True)
             ]
             self._people = tracks.people
-            if framed == self._framed:
-                self._framing.people = self._people
+            if pose_files == self._rig_made_for:
+                self._rig.people = self._people
                 self._request()
             else:
                 self._renderer.cancel()
-                self._framed, self._framing, self.rendering = framed, CameraRig(self._people), None
+                self._rig_made_for, self._rig, self.rendering = pose_files, CameraRig(self._people), None
                 self.look_from("start")
         self.update()
 
     def _set_camera(self, camera: Camera) -> None:
-        self._framing.camera = camera
+        self._rig.camera = camera
         self._request()
 
     def _follow_clock(self) -> None:
-        """On a machine that cannot keep up with both, the body is drawn less often and the video loses nothing."""
-        if not self._player.is_struggling or time.monotonic() > self._asked_at + _LONGEST_STILL:
+        """Asks for a new picture, but less often while the video's decoding falls behind, so that it loses no frame."""
+        if not self._player.is_struggling or time.monotonic() > self._requested_at + _MAX_REDRAW_GAP:
             self._request()
 
     def _request(self) -> None:
         if not self._people or not self.isVisible():
             return
-        self._asked_at = time.monotonic()
-        shapes = self._framing.advance(self._clock.time, self.following and not self._dragged)
+        self._requested_at = time.monotonic()
+        shapes = self._rig.advance(self._clock.time, self.following and not self._dragged)
         moving = self._clock.playing or self._dragged
         rendering = BodyRendering(
             self._clock.time,
@@ -232,8 +239,8 @@ class BodyView(QWidget):
             shapes,
             self.devicePixelRatioF(),
             moving,
-            self._framing.ground,
-            self._framing.palettes,
+            self._rig.ground,
+            self._rig.palettes,
         )
         self._renderer.request(rendering, self._show, self._fail)
 

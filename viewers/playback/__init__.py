@@ -1,1 +1,5 @@
-"""Playing a clip: the player, its pictures and its sound."""
+"""Plays a clip.
+
+`Player` in player.py moves the clock. It gets each view's pictures from frames.py, and plays the sound through
+sound.py.
+"""

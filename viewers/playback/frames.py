@@ -1,4 +1,4 @@
-"""Decodes the wanted frame, and the next few, on a thread of its own."""
+"""Supplies the pictures for playback. `FrameDecoder` decodes on a thread, and `ViewPlayback` keeps one view in step."""
 
 import threading
 import time
@@ -18,18 +18,20 @@ from cuelens.core.media.index import FrameIndex
 from cuelens.core.media.orientation import Picture
 from cuelens.viewers.common.threads import STUCK_SECONDS, VIDEO_NICENESS, lower_priority, make_qt_classes
 
-_AHEAD = 8
+_FRAMES_AHEAD = 8
 _ROUGH_EVERY = 0.04  # seconds; more pictures than that would only hold up the exact one
 
 
 class DecodedFrame(NamedTuple):
+    """A frame that is ready to paint, or the reason why it has no image."""
+
     number: int
     image: QImage | None
     problem: str = ""
 
 
 def to_image(picture: Picture) -> QImage:
-    """From RGB or BGRA."""
+    """Returns a copy of an RGB or BGRA array as a QImage."""
     height, width, channels = picture.shape
     if channels == 4:
         picture[..., 3] = 255  # a video's own transparency, which this format must not have
@@ -39,6 +41,12 @@ def to_image(picture: Picture) -> QImage:
 
 
 class FrameDecoder(QObject):
+    """Decodes the wanted frame of one video, and the next few, on a thread of its own.
+
+    The window's thread calls `want` when the clock moves, and `take` after `arrived`. The two threads share the fields
+    of this class under one lock.
+    """
+
     arrived = Signal()
 
     def __init__(self, parent: QObject, clip_cache: ClipCache, cache_bytes: int) -> None:
@@ -49,60 +57,70 @@ class FrameDecoder(QObject):
         self._bounds = (960, 540)
         self._wanted = range(0)  # it counts down after a step back
         self._ready: dict[int, DecodedFrame] = {}
-        self._late: DecodedFrame | None = None  # the newest that is not the one wanted, but better than the one before
+        self._fallback: DecodedFrame | None = (
+            None  # the newest that is not the one wanted, but better than the one before
+        )
         self._taken: int | None = None
         self._scrubbing = False
         self._rough_due = 0.0
         self._request = 0  # work for an earlier request is abandoned
         # Each file has a thread of its own, so that one on a disk that has gone holds up no other.
         self._thread: threading.Thread | None = None
-        self._served: FrameIndex | None = None
+        self._thread_index: FrameIndex | None = None
 
     def open(self, footage: Footage | None) -> None:
         with self._wake:
             self._footage, self._wanted, self._taken = footage, range(0), None
-            self._start_over()
-            if footage and footage.index is not self._served:
-                self._served = footage.index
+            self._discard_frames()
+            if footage and footage.index is not self._thread_index:
+                self._thread_index = footage.index
                 make_qt_classes()
-                self._thread = threading.Thread(target=self._serve, args=(footage,), name="cuelens-decode", daemon=True)
+                self._thread = threading.Thread(
+                    target=self._decode_loop, args=(footage,), name="cuelens-decode", daemon=True
+                )
                 self._thread.start()
 
     def set_bounds(self, bounds: tuple[int, int]) -> None:
+        """Sets the size in pixels within which pictures are wanted."""
         with self._wake:
             fitted = self._footage.index.orientation.fitted if self._footage else None
             changes = fitted is not None and fitted(bounds) != fitted(self._bounds)
             self._bounds = bounds
             if changes:
-                self._start_over()
+                self._discard_frames()
 
     def want(self, number: int, *, jump: bool, scrubbing: bool = False) -> None:
-        """After a jump only this frame will do. Otherwise one that is late, or near, is better than none."""
+        """Asks for a frame. After a jump only that frame will do. Otherwise a late one is better than none."""
         with self._wake:
             assert self._footage
             if jump and self._wanted and number == self._wanted.start - 1:
-                self._wanted = range(number, max(number - _AHEAD, -1), -1)
+                self._wanted = range(number, max(number - _FRAMES_AHEAD, -1), -1)
             else:
-                self._wanted = range(number, min(number + (1 if scrubbing else _AHEAD), len(self._footage.index.times)))
+                self._wanted = range(
+                    number, min(number + (1 if scrubbing else _FRAMES_AHEAD), len(self._footage.index.times))
+                )
             self._scrubbing = scrubbing
             if jump:
                 self._request += 1
-                self._late = None
-            elif not scrubbing and (passed := [other for other in self._ready if other < number]):
-                self._late = self._ready[max(passed)]
-            self._ready = {other: frame for other, frame in self._ready.items() if other in self._wanted}
+                self._fallback = None
+            elif not scrubbing and (passed := [ready_number for ready_number in self._ready if ready_number < number]):
+                self._fallback = self._ready[max(passed)]
+            self._ready = {
+                ready_number: frame for ready_number, frame in self._ready.items() if ready_number in self._wanted
+            }
             self._wake.notify_all()
 
     def take(self) -> DecodedFrame | None:
-        """The best picture for now, if there is one that has not been taken."""
+        """Returns the wanted frame if it is ready, or else the best other one that has not been taken, or None."""
         with self._wake:
-            late, self._late = self._late, None
-            if frame := self._ready.get(self._wanted.start) or late:
+            fallback, self._fallback = self._fallback, None
+            if frame := self._ready.get(self._wanted.start) or fallback:
                 self._taken = frame.number
             return frame
 
     @property
     def settled(self) -> bool:
+        """Whether the wanted frame is ready."""
         return not self._wanted or self._wanted.start in self._ready
 
     @property
@@ -111,20 +129,20 @@ class FrameDecoder(QObject):
 
     def close(self) -> None:
         with self._wake:
-            thread, self._thread, self._served = self._thread, None, None
-            self._start_over()
+            thread, self._thread, self._thread_index = self._thread, None, None
+            self._discard_frames()
         if thread:
             thread.join(STUCK_SECONDS)
 
-    def _start_over(self) -> None:
-        self._ready, self._late = {}, None
+    def _discard_frames(self) -> None:
+        self._ready, self._fallback = {}, None
         self._request += 1
         self._wake.notify_all()
 
     def _is_stale(self, request: int) -> bool:
         return request != self._request
 
-    def _next(self) -> int | None:
+    def _next_to_decode(self) -> int | None:
         for number in self._wanted:
             if number not in self._ready:
                 return number
@@ -132,15 +150,15 @@ class FrameDecoder(QObject):
                 break  # what follows a damaged frame is tried when its turn comes
         return None
 
-    def _serve(self, footage: Footage) -> None:
+    def _decode_loop(self, footage: Footage) -> None:
         reader: VideoReader | None = None
-        own = threading.current_thread()
+        this_thread = threading.current_thread()
         lower_priority(VIDEO_NICENESS)
         while True:
             with self._wake:
-                self._wake.wait_for(lambda: self._thread is not own or self._next() is not None)
-                number, bounds, request = self._next(), self._bounds, self._request
-                if self._thread is not own or number is None:
+                self._wake.wait_for(lambda: self._thread is not this_thread or self._next_to_decode() is not None)
+                number, bounds, request = self._next_to_decode(), self._bounds, self._request
+                if self._thread is not this_thread or number is None:
                     break
             try:
                 reader = self._clip_cache.reader_for(footage, number, reader)
@@ -153,38 +171,41 @@ class FrameDecoder(QObject):
                 continue
             except Exception as error:  # noqa: BLE001 - the pane says why, and the next frame is tried
                 frame = DecodedFrame(number, None, error_message(error))
-            self._hand_over(frame, request)
+            self._deliver(frame, request)
         if reader:
             reader.close()
 
     def _scrub(self, reader: VideoReader, number: int, is_stale: Callable[[], bool]) -> tuple[int, Callable[[], bool]]:
-        """What to decode, and when to stop. A reader keeps its place when it is stopped, so that costs nothing.
+        """Returns which frame to decode while the playhead is dragged, and a test that says when to stop.
 
-        A frame that can be shown at once comes first, if it is nearer than the one on screen.
+        A frame that can be shown at once comes first, if it is nearer than the one on screen. A reader keeps its place
+        when it is stopped, so stopping costs nothing.
         """
         if time.monotonic() >= self._rough_due:
             self._rough_due = time.monotonic() + _ROUGH_EVERY
-            near, shown = reader.nearest_cheap_frame(number), late.number if (late := self._late) else self._taken
+            near, shown = (
+                reader.nearest_cheap_frame(number),
+                fallback.number if (fallback := self._fallback) else self._taken,
+            )
             if shown is None or abs(near - number) < abs(shown - number):
                 return near, is_stale
         return number, lambda: is_stale() or number != self._wanted.start or time.monotonic() >= self._rough_due
 
-    def _hand_over(self, frame: DecodedFrame, request: int) -> None:
+    def _deliver(self, frame: DecodedFrame, request: int) -> None:
         with self._wake:
             if self._is_stale(request):
                 return
             if frame.number in self._wanted:
                 self._ready[frame.number] = frame
             else:
-                self._late = frame
+                self._fallback = frame
             if frame.number == self._wanted.start or frame.number not in self._wanted:
                 self.arrived.emit()
 
 
-# JOINED: One view's picture, kept at the clock's time.
-
-
 class ViewPlayback(QObject):
+    """Holds the frame that one view shows now. The `Player` moves it, and the video pane paints it."""
+
     shown = Signal()  # `frame` changed
 
     def __init__(self, parent: QObject, clip_cache: ClipCache, cache_bytes: int) -> None:
@@ -208,6 +229,7 @@ class ViewPlayback(QObject):
         self.shown.emit()
 
     def is_behind(self, seconds: float) -> bool:
+        """Returns whether another frame is due at this time than the one that was last asked for."""
         return self.footage is not None and self.footage.frame_at(seconds) != self.wanted
 
     def go_to(self, seconds: float, *, jump: bool, scrubbing: bool) -> None:

@@ -1,4 +1,4 @@
-"""Moves the clock. Sound leads it where there is any, and the system's clock otherwise."""
+"""Plays, pauses, seeks and steps through the current clip, by moving the clock that every pane follows."""
 
 import time
 
@@ -13,15 +13,21 @@ from .frames import DecodedFrame, ViewPlayback
 from .sound import SoundOutput
 
 _TICK_MS = 4
-_LONGEST_STILL = 1 / 25  # the playhead and the body move at least this often, however few frames the video has
+_MAX_MOVE_GAP = 1 / 25  # the playhead and the body move at least this often, however few frames the video has
 _REFRESH = 1 / 60  # of a screen
 _STEP_WITHOUT_VIDEO = 1 / 30
 _LAST_MOMENT = 1e-4  # before the clip's end, which already belongs to the next frame
 # Decoded frames make stepping back immediate. These are the bytes for the first view on screen, and for each other.
-_CACHES = (192 << 20, 64 << 20)
+_FIRST_VIEW_CACHE, _OTHER_VIEW_CACHE = 192 << 20, 64 << 20
 
 
 class Player(QObject):
+    """The only thing that moves the `Clock`. It also keeps each view's picture and the sound at the clock's time.
+
+    While playing, time is measured by how much sound has been heard, so picture and sound cannot drift apart. Without
+    sound it is measured by the system's clock.
+    """
+
     shown = Signal()  # a picture changed
 
     def __init__(self, clock: Clock, scene: Scene, parent: QObject | None = None) -> None:
@@ -35,66 +41,68 @@ class Player(QObject):
         self._question: Question | None = None
         self._pool: list[ViewPlayback] = []  # kept from clip to clip, with their decoders
         self._start: tuple[float, float] | None = None  # clip time and system time; None until the picture is up
-        self._until = self._held_until = 0.0
+        self._stop_time = self._held_until = 0.0
         self._scrubbing = False
         self._cued: float | None = None  # where to go once the clip's length is known
         self._timer = QTimer(self, interval=_TICK_MS, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._tick)
         scene.cleared.connect(self._clear)
         scene.opened.connect(self._open)
-        scene.tracks_loaded.connect(self._measure)
+        scene.tracks_loaded.connect(self._update_duration)
 
     @property
     def frame(self) -> DecodedFrame | None:
-        """The current view's."""
-        screen = self.view_playbacks.get(self.scene.view)
-        return screen.frame if screen else None
+        """The frame that the current view shows."""
+        playback = self.view_playbacks.get(self.scene.view)
+        return playback.frame if playback else None
 
     @property
     def settled(self) -> bool:
         """Whether the pictures on screen are those for the clock's time."""
-        return all(screen.settled for screen in self.view_playbacks.values())
+        return all(playback.settled for playback in self.view_playbacks.values())
 
     @property
     def is_waiting(self) -> bool:
         """Whether the clip's first picture is still to come."""
         return self.scene.opening or any(
-            screen.wanted >= 0 and not screen.frame for screen in self.view_playbacks.values()
+            playback.wanted >= 0 and not playback.frame for playback in self.view_playbacks.values()
         )
 
     @property
     def is_struggling(self) -> bool:
-        """Whether it plays, and few frames are decoded ahead."""
-        return self._start is not None and any(screen.feed.is_running_low for screen in self.view_playbacks.values())
+        """Whether decoding is falling behind playback, so that other panes should draw less often."""
+        return self._start is not None and any(
+            playback.feed.is_running_low for playback in self.view_playbacks.values()
+        )
 
     @property
     def moment(self) -> float:
         """The clock's time, kept just inside the clip."""
-        return self._inside(self.clock.time)
+        return self._within_clip(self.clock.time)
 
     def cue(self, question: Question | None, play: bool) -> None:
         """Goes to the start of a question's interval. Call it after the scene was told its clip."""
         self._question = question
         self._cued = (question.start if question else None) or 0.0
         self.clock.playing = play
-        self._measure()
+        self._update_duration()
 
     def follow(self, question: Question | None) -> None:
-        """The same question after an edit. The playhead stays."""
+        """Takes the current question's new interval after an edit, without moving the playhead."""
         if question != self._question:
             self._question = question
-            self._measure()
+            self._update_duration()
 
     def play(self) -> None:
         clock = self.clock
-        at_end = clock.duration and self._beside(1) is None
+        at_end = clock.duration and self._adjacent_frame_time(1) is None
         clock.playing = True
         clock.changed.emit()
         self.seek(self._loop()[0] if at_end else clock.time)
 
     def pause(self) -> None:
         # On the frame's own time, so that the body and the caption belong to the picture.
-        footage = next(iter(self._covering()), None)
+        footage = next(iter(self._footage_now()), None)
         self.stop_at(footage.time_of(footage.frame_at(self.moment)) if footage else self.clock.time)
 
     def stop_at(self, seconds: float) -> None:
@@ -104,10 +112,13 @@ class Player(QObject):
         self.seek(seconds)
 
     def toggle(self) -> None:
-        self.pause() if self.clock.playing else self.play()
+        if self.clock.playing:
+            self.pause()
+        else:
+            self.play()
 
     def seek(self, seconds: float) -> None:
-        self._halt()
+        self._stop_ticking()
         if self.scene.opening or not self.clock.duration:
             self._cued = seconds
             return
@@ -116,16 +127,22 @@ class Player(QObject):
             self._timer.start()
 
     def step(self, direction: int) -> None:
-        seconds = self._beside(direction)
-        self.pause() if seconds is None else self.stop_at(seconds)
+        seconds = self._adjacent_frame_time(direction)
+        if seconds is None:
+            self.pause()
+        else:
+            self.stop_at(seconds)
 
     def rewind(self) -> None:
         self.seek(self._loop()[0])
 
     def set_scrubbing(self, scrubbing: bool) -> None:
-        """While the playhead is dragged the clip is silent, and each picture that is ready is shown."""
+        """Starts or ends a drag of the playhead. During one the clip is silent, and nearby frames may be shown."""
         self._scrubbing = scrubbing
-        self.seek(self.clock.time) if scrubbing or self.clock.playing else self.pause()
+        if scrubbing or self.clock.playing:
+            self.seek(self.clock.time)
+        else:
+            self.pause()
 
     def set_speed(self, speed: float) -> None:
         self.clock.speed = min(max(speed, SPEEDS[0]), SPEEDS[-1])
@@ -138,7 +155,7 @@ class Player(QObject):
 
     def set_looping(self, looping: bool) -> None:
         self.clock.looping = looping
-        self._until = self._end_from(self.clock.time)
+        self._stop_time = self._end_from(self.clock.time)
         self.clock.changed.emit()
 
     def set_volume(self, volume: float, muted: bool = False) -> None:
@@ -147,38 +164,39 @@ class Player(QObject):
         self.clock.changed.emit()
 
     def close(self) -> None:
-        self._halt()
-        self._keep_screens(0)
+        self._stop_ticking()
+        self._resize_pool(0)
         self.sound.close()
 
     def _clear(self) -> None:
-        self._halt()
+        self._stop_ticking()
         self._cued = self.clock.time  # another view of the clip goes on from here; a new question cues itself
         self.view_playbacks = {}
-        for screen in self._pool:
-            screen.open(None)
+        for playback in self._pool:
+            playback.open(None)
 
     def _open(self) -> None:
         pictures = self.scene.media.pictures
         views = [view for view in self.scene.shown if view in pictures]
-        self._keep_screens(max(len(views), 1))
+        self._resize_pool(max(len(views), 1))
         self.view_playbacks = dict(zip(views, self._pool, strict=False))
-        for view, screen in self.view_playbacks.items():
-            screen.open(pictures[view])
+        for view, playback in self.view_playbacks.items():
+            playback.open(pictures[view])
         if self.scene.sound:
             self.sound.prepare()
-        self._measure()
+        self._update_duration()
 
-    def _keep_screens(self, count: int) -> None:
+    def _resize_pool(self, count: int) -> None:
         while len(self._pool) > count:
             spare = self._pool.pop()
             spare.feed.close()
             spare.deleteLater()
         while len(self._pool) < count:
-            self._pool.append(ViewPlayback(self, self.scene.clip_cache, _CACHES[bool(self._pool)]))
+            cache_bytes = _OTHER_VIEW_CACHE if self._pool else _FIRST_VIEW_CACHE
+            self._pool.append(ViewPlayback(self, self.scene.clip_cache, cache_bytes))
             self._pool[-1].shown.connect(self.shown)
 
-    def _measure(self) -> None:
+    def _update_duration(self) -> None:
         """Takes the clip's length from the scene, and goes where the player was cued."""
         if self.scene.opening:
             return
@@ -187,7 +205,7 @@ class Player(QObject):
         clock.interval = self._question.interval(clock.duration) if self._question else None
         if not clock.duration:
             clock.time = 0.0  # not the last clip's
-        self._until = self._end_from(clock.time)
+        self._stop_time = self._end_from(clock.time)
         clock.changed.emit()
         if self._cued is not None and clock.duration:
             cued, self._cued = self._cued, None
@@ -196,7 +214,7 @@ class Player(QObject):
             self.seek(clock.duration)
 
     def _loop(self) -> tuple[float, float]:
-        """An interval that is one moment is no loop: the clip plays on from it."""
+        """Returns the stretch to loop. If the question's interval is a single moment, that is from there to the end."""
         start, end = self.clock.interval or (0.0, self.clock.duration)
         return start, end if end > start else self.clock.duration
 
@@ -204,20 +222,20 @@ class Player(QObject):
         end = self._loop()[1]
         return end if self.clock.looping and seconds < end else self.clock.duration
 
-    def _inside(self, seconds: float) -> float:
+    def _within_clip(self, seconds: float) -> float:
         return min(seconds, self.clock.duration - _LAST_MOMENT)
 
-    def _covering(self) -> list[Footage]:
-        """The views on screen that have a picture now, with the current one first."""
+    def _footage_now(self) -> list[Footage]:
+        """Returns the videos on screen that have a picture at the clock's time, with the current view's first."""
         views = sorted(self.view_playbacks, key=lambda view: view != self.scene.view)
         return [
             footage for view in views if (footage := self.view_playbacks[view].footage) and footage.covers(self.moment)
         ]
 
-    def _beside(self, direction: int) -> float | None:
-        """The time of the next frame or the one before, or None at that end of the clip."""
-        now, last = self.moment, self._inside(self.clock.duration)
-        covering = self._covering()
+    def _adjacent_frame_time(self, direction: int) -> float | None:
+        """Returns the time of the next frame or of the one before, or None at that end of the clip."""
+        now, last = self.moment, self._within_clip(self.clock.duration)
+        covering = self._footage_now()
         for footage in covering:
             number = footage.frame_at(now) + direction
             if footage.frame_at(0) <= number <= footage.frame_at(last):
@@ -231,44 +249,42 @@ class Player(QObject):
             seconds = min(footage.offset for footage in covering) - _STEP_WITHOUT_VIDEO
         return seconds if -_STEP_WITHOUT_VIDEO + _LAST_MOMENT < seconds < last else None
 
-    def _halt(self) -> None:
+    def _stop_ticking(self) -> None:
         self._timer.stop()
         self.sound.stop()
         self._start = None
 
     def _move(self, seconds: float, jump: bool) -> None:
         self.clock.time, self._moved_at = seconds, time.monotonic()
-        for screen in self.view_playbacks.values():
-            screen.go_to(self.moment, jump=jump, scrubbing=self._scrubbing)
+        for playback in self.view_playbacks.values():
+            playback.go_to(self.moment, jump=jump, scrubbing=self._scrubbing)
         self.clock.moved.emit()
 
-    def _just_missed(self, seconds: float) -> float | None:
-        """The time of the one frame that a late tick would skip. It is shown briefly, if there is room to catch up."""
-        screen = self.view_playbacks.get(self.scene.view)
-        if screen and (footage := screen.footage) and footage.frame_at(seconds) == screen.wanted + 2:
-            start, end = footage.time_of(screen.wanted + 1), footage.time_of(screen.wanted + 2)
+    def _skipped_frame_time(self, seconds: float) -> float | None:
+        """Returns the time of the one frame that a late tick would skip, if there is room to show it and catch up."""
+        playback = self.view_playbacks.get(self.scene.view)
+        if playback and (footage := playback.footage) and footage.frame_at(seconds) == playback.wanted + 2:
+            start, end = footage.time_of(playback.wanted + 1), footage.time_of(playback.wanted + 2)
             return max(start, self.clock.time) if end - start > 1.5 * _REFRESH * self.clock.speed else None
         return None
 
     def _tick(self) -> None:
+        """Moves the clock on while playing. The first tick waits for the pictures, and then starts the sound."""
         clock, view_playbacks = self.clock, self.view_playbacks.values()
         if self._start is None:
-            if not all(screen.feed.settled for screen in view_playbacks):
+            if not all(playback.feed.settled for playback in view_playbacks):
                 return
             if sound := self.scene.sound:
                 self.sound.start(sound.path, sound.start + clock.time, clock.speed)
-            self._start, self._until = (clock.time, time.monotonic()), self._end_from(clock.time)
+            self._start, self._stop_time = (clock.time, time.monotonic()), self._end_from(clock.time)
         now = time.monotonic()
         if (heard := self.sound.heard()) is not None:
-            self._start = (
-                self._start[0],
-                now - heard,
-            )  # so that the clock runs on from here if the sound fails
+            self._start = self._start[0], now - heard  # so that the clock runs on from here if the sound fails
         seconds = max(clock.time, self._start[0] + (now - self._start[1]) * clock.speed)
-        if seconds < self._until:
-            due = any(screen.is_behind(self._inside(seconds)) for screen in view_playbacks)
-            if now >= self._held_until and (due or now - self._moved_at >= _LONGEST_STILL + 0.005):
-                if (missed := self._just_missed(seconds)) is not None:
+        if seconds < self._stop_time:
+            due = any(playback.is_behind(self._within_clip(seconds)) for playback in view_playbacks)
+            if now >= self._held_until and (due or now - self._moved_at >= _MAX_MOVE_GAP + 0.005):
+                if (missed := self._skipped_frame_time(seconds)) is not None:
                     seconds, self._held_until = missed, now + _REFRESH
                 self._move(seconds, jump=False)
         elif clock.looping:

@@ -1,4 +1,4 @@
-"""Plays a file's sound, and says how much of it has been heard."""
+"""Plays a file's sound, and tells the player how much of it has been heard, so that the picture can follow."""
 
 import contextlib
 import importlib
@@ -33,6 +33,8 @@ def _load_libraries() -> None:
 
 
 class SoundOutput(QObject):
+    """Plays sound through Qt's audio sink. A worker thread decodes it, and each call of `heard` feeds the device."""
+
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.active = False
@@ -91,7 +93,7 @@ class SoundOutput(QObject):
             self._sink.setVolume(self._volume)
 
     def heard(self) -> float | None:
-        """Feeds the device, and returns the seconds heard since `start`. None once there is no sound."""
+        """Feeds the device, and returns the seconds heard since `start`, or None once there is no sound."""
         if not self.active:
             return None
         now = time.monotonic()
@@ -114,7 +116,7 @@ class SoundOutput(QObject):
         self._worker.close()
 
     def _follow(self, processed: float, now: float) -> None:
-        """The device reports in steps. Their average says when the sound began."""
+        """Updates the estimate of when the sound began. The device reports in steps, so its reports are averaged."""
         if processed <= self._processed:
             return
         error = now - processed - self._began

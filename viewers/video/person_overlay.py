@@ -1,4 +1,4 @@
-"""Each person's face, body and skeleton, outlined on the picture."""
+"""Paints each person's face box, body box, skeleton and name over the video."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,8 +21,10 @@ _ENDS = [
 
 
 class PersonOverlay:
+    """The boxes of one clip's people, converted to positions on its picture. The video pane makes one for each clip."""
+
     def __init__(self, people: list[BoxTrack], speaker_links: SpeakerLinks, orientation: Orientation | None) -> None:
-        """Without a video, the picture is taken to end where the boxes do."""
+        """Without a video there is no `orientation`, and the picture is taken to end where the boxes do."""
         reach = (16, 9) if all(person.estimated for person in people) else pixel_extent(people)
         orientation = orientation or Orientation(reach, reach, False, False, False)
         self._people = on_picture(people, orientation)
@@ -30,7 +32,12 @@ class PersonOverlay:
         self.size = orientation.size
 
     def draw(self, painter: QPainter, picture: QRectF, seconds: float, views: tuple[int, int] | None = None) -> None:
-        """`seconds` is within the frame on screen, which may lag behind the clock. `views` are this and the first."""
+        """Paints the people at a time, which should lie within the frame on screen, since that may lag behind the
+        clock.
+
+        `views` has the numbers of this view and of the clip's first one, so that people are drawn only on the view that
+        they were found in.
+        """
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setFont(theme.font(11, bold=True))
         outlined = {
@@ -47,23 +54,23 @@ class PersonOverlay:
                 painter.drawRects(boxes)
             if person.estimated and (sample := person.sample_at(seconds)) is not None:
                 _draw_skeleton(painter, picture, person.estimated, sample, ink)
-        tabs: list[QRectF] = []
+        labels: list[QRectF] = []
         for number, boxes in outlined.items():
             if boxes and boxes[-1].intersects(painter.clipBoundingRect()):
-                tabs.append(self._name(painter, boxes[-1], number, tabs))
+                labels.append(self._draw_name(painter, boxes[-1], number, labels))
 
-    def _name(self, painter: QPainter, box: QRectF, number: int, taken: list[QRectF]) -> QRectF:
-        """Above the box, or inside what can be seen of it, and clear of the other names."""
+    def _draw_name(self, painter: QPainter, box: QRectF, number: int, taken: list[QRectF]) -> QRectF:
+        """Paints a name above a box, or within its visible part, and clear of `taken`. Returns where it is."""
         tile, name = painter.clipBoundingRect(), self._names[number]
         width = painter.fontMetrics().horizontalAdvance(name) + 8
         left = max(min(box.left() - 1, tile.right() - width), tile.left())
-        tab = QRectF(left, max(box.top() - 15, tile.top()), width, 15)
-        while any(tab.intersects(other) for other in taken):
-            tab.translate(0, 4)
-        painter.fillRect(tab, theme.colour("people", number))
+        label = QRectF(left, max(box.top() - 15, tile.top()), width, 15)
+        while any(label.intersects(other) for other in taken):
+            label.translate(0, 4)
+        painter.fillRect(label, theme.colour("people", number))
         painter.setPen(theme.colour("screen"))
-        painter.drawText(tab, Qt.AlignmentFlag.AlignCenter, name)
-        return tab
+        painter.drawText(label, Qt.AlignmentFlag.AlignCenter, name)
+        return label
 
 
 def _rect(box: Box, picture: QRectF) -> QRectF:
@@ -76,7 +83,7 @@ def _point(shares: ArrayLike, picture: QRectF) -> QPointF:
 
 
 def _draw_skeleton(painter: QPainter, picture: QRectF, person: PoseTrack, sample: int, ink: QColor) -> None:
-    """A joint that is a guess is a grey ring, and its bones are thin and dashed."""
+    """Paints an estimated person's joints and bones. An unsure joint is a grey ring, and its bones are dashed."""
     assert person.sighting
     seen = zip(person.names, person.sighting.points[sample], person.sighting.confidence[sample], strict=True)
     joints = {name: (_point(at, picture), sure >= UNSURE) for name, at, sure in seen if np.isfinite(at).all()}

@@ -1,4 +1,4 @@
-"""The region that the user draws on the picture, for a crop or a red box."""
+"""Converts and paints the rectangle that the user drags on the video, to crop a try to it or to outline it in red."""
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
@@ -9,7 +9,7 @@ _SMALLEST = 0.02  # of the picture's side; less is a click
 
 
 def region_of(box: QRectF, picture: QRectF) -> Region | None:
-    """The part of a picture on screen that lies in a box."""
+    """Returns the part of the picture that lies in a box on screen, from 0 to 1 each way, or None if it is tiny."""
     inside = box.normalized().intersected(picture).translated(-picture.topLeft())
     left, right = (round(x / picture.width(), 3) for x in (inside.left(), inside.right()))
     top, bottom = (round(y / picture.height(), 3) for y in (inside.top(), inside.bottom()))

@@ -1,4 +1,4 @@
-"""Words over a picture, on a dark plate so that they can be read on any."""
+"""Paints captions and messages over a picture, on a dark background so that they can be read on any video."""
 
 from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QColor, QPainter
@@ -12,6 +12,7 @@ _CAPTION_SHARE = 0.3  # of the picture's height
 def draw_label(
     painter: QPainter, area: QRect, text: str, where: Qt.AlignmentFlag, pixels: int, ink: str = "on_screen"
 ) -> None:
+    """Paints wrapped text in a font of `pixels`, at the top, middle or bottom of an area."""
     painter.setFont(theme.font(pixels))
     box = painter.boundingRect(area, where | _WRAPPED, text)
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -23,7 +24,9 @@ def draw_label(
 
 
 def draw_caption(painter: QPainter, pane: QRect, text: str, *, alone: bool = False) -> None:
-    """At the foot of a picture, cut so as not to hide it; or large, in a pane that has nothing else."""
+    """Paints the spoken words at the foot of a picture, cut so as not to hide it. If `alone`, they are large and
+    centred.
+    """
     if not text:
         return
     area = pane.adjusted(16, 8, -16, -8)

@@ -1,4 +1,4 @@
-"""The views on screen, with their boxes and the caption. The wheel zooms and a drag pans."""
+"""The pane that shows the clip's video, with people's boxes and the caption. The wheel zooms and a drag pans."""
 
 import math
 from functools import partial
@@ -30,6 +30,11 @@ _WIDEST_NAME = 130
 
 
 class VideoView(QWidget):
+    """Paints the player's current frame for each view on screen, and has the buttons that choose a view.
+
+    It decodes nothing itself. It only tells each view's decoder how large a picture it needs.
+    """
+
     def __init__(
         self,
         player: Player,
@@ -46,15 +51,15 @@ class VideoView(QWidget):
         self.boxes_shown = True
         self.prefetched_frame: DecodedFrame | None = None
         self.tiles: list[Tile] = []
-        self._outlines: PersonOverlay | None = None
+        self._person_overlay: PersonOverlay | None = None
         self._notes: list[str] = []
         self._grabbed: tuple[Tile, QPointF] | None = None
         self._buttons: list[tuple[int, QToolButton]] = []  # each with its view
-        self._split = action_button(side_by_side, words=True)
-        self._split.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextOnly)
-        self._split.setObjectName("onScreen")
-        self._split.setParent(self)
-        self._split.hide()
+        self._side_by_side_button = action_button(side_by_side, words=True)
+        self._side_by_side_button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextOnly)
+        self._side_by_side_button.setObjectName("onScreen")
+        self._side_by_side_button.setParent(self)
+        self._side_by_side_button.hide()
         self.setMinimumSize(200, 120)
         self.setAccessibleName("Video")
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
@@ -65,7 +70,7 @@ class VideoView(QWidget):
         for signal in (self._scene.cleared, self._scene.opened):
             signal.connect(self._make_tiles)
         for signal in (self._scene.tracks_loaded, self._scene.tracks_moved):
-            signal.connect(self._take_tracks)
+            signal.connect(self._update_tracks)
 
     @property
     def caption(self) -> str:
@@ -73,11 +78,11 @@ class VideoView(QWidget):
 
     @property
     def problem(self) -> str:
-        """Why the current view has no picture."""
+        """The text that says why the current view has no picture."""
         return self._scene.problem or self.note(self._scene.view)
 
     def note(self, view: int) -> str:
-        """What a view's tile says in place of a picture."""
+        """Returns what a view's tile says in place of a picture, or an empty text if it has one."""
         media, screen = self._scene.media, self._player.view_playbacks.get(view)
         if self._scene.opening:
             return self._scene.delay
@@ -94,7 +99,7 @@ class VideoView(QWidget):
         return screen.frame.problem if screen.frame else self._scene.delay
 
     def paint_prefetched(self, clip: Clip | None, seconds: float) -> None:
-        """Paints the next clip's frame at once if it was fetched ahead. The other panes take far longer to fill."""
+        """Paints the next clip's frame at once if it was prefetched, before the other panes, which take far longer."""
         scene = self._scene
         if clip is None or scene.has_same_media(clip) or (clip.duration or math.inf) < seconds:
             return
@@ -121,7 +126,7 @@ class VideoView(QWidget):
         """Zooms the view under `about`, or else the current one."""
         if tile := self._tile(about):
             tile.zoom_by(factor, about)
-            self._refit()
+            self._lay_out()
 
     def pan_by(self, pixels: QPointF) -> None:
         if tile := self._tile():
@@ -129,10 +134,11 @@ class VideoView(QWidget):
             self.update()
 
     def picture_rect(self) -> QRectF:
-        """Where the current view's picture is."""
+        """Returns where the current view's picture is in the pane."""
         return tile.picture_rect() if (tile := self._tile()) else QRectF()
 
     def zoomed_part(self) -> Region | None:
+        """Returns the visible part of the current view's picture, or None if it is not zoomed in."""
         tile = self._tile()
         return region_of(QRectF(tile.area), tile.picture_rect()) if tile and tile.zoom > 1 else None
 
@@ -146,7 +152,7 @@ class VideoView(QWidget):
                 painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
                 painter.drawImage(whole.picture_rect().toRect(), image)
                 return
-            self._draw_bare_boxes(painter)
+            self._draw_boxes_without_video(painter)
             for tile in self.tiles:
                 painter.setClipRect(tile.area)
                 self._draw_tile(painter, tile)
@@ -161,10 +167,10 @@ class VideoView(QWidget):
                 draw_label(
                     painter, self.rect().adjusted(16, 8, -16, -8), scene.problem, Qt.AlignmentFlag.AlignVCenter, 13
                 )
-            draw_caption(painter, self.rect(), self.caption, alone=no_picture and not self._outlines)
+            draw_caption(painter, self.rect(), self.caption, alone=no_picture and not self._person_overlay)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self._refit()
+        self._lay_out()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         self.zoom_by(1.25 ** (event.angleDelta().y() / 120), event.position())
@@ -195,41 +201,44 @@ class VideoView(QWidget):
             return next((tile for tile in self.tiles if tile.view == self._scene.view), None)
         return next((tile for tile in self.tiles if tile.area.contains(point.toPoint())), None)
 
-    def _draw_bare_boxes(self, painter: QPainter) -> None:
-        """With no video under them, they still show who stands where."""
-        if self._outlines and self.boxes_shown and not self._scene.media.pictures:
+    def _draw_boxes_without_video(self, painter: QPainter) -> None:
+        """Paints people's boxes on a blank picture if the video is missing. They still show who stands where."""
+        if self._person_overlay and self.boxes_shown and not self._scene.media.pictures:
             room = QRectF(self.rect().adjusted(8, 32, -8, -8))
             picture = QRectF(
-                QPointF(), QSizeF(*self._outlines.size).scaled(room.size(), Qt.AspectRatioMode.KeepAspectRatio)
+                QPointF(), QSizeF(*self._person_overlay.size).scaled(room.size(), Qt.AspectRatioMode.KeepAspectRatio)
             )
             picture.moveCenter(room.center())
             painter.setClipRect(self.rect())
             painter.fillRect(picture, theme.colour("on_screen", alpha=14))
-            self._outlines.draw(painter, picture, self._player.moment)
+            self._person_overlay.draw(painter, picture, self._player.moment)
 
     def _draw_tile(self, painter: QPainter, tile: Tile) -> None:
         screen, picture = self._player.view_playbacks.get(tile.view), tile.picture_rect()
         footage, frame = (screen.footage, screen.frame) if screen else (None, None)
         area = tile.area.adjusted(16, 8, -16, -8)
+        buttons_height = _BUTTON_ROW if self._buttons else 0
         if note := self.note(tile.view):
-            is_clear = self._scene.media.pictures or not (self._outlines or self.caption or self._scene.tracks.turns)
+            is_clear = self._scene.media.pictures or not (
+                self._person_overlay or self.caption or self._scene.tracks.turns
+            )
             draw_label(
                 painter, area, note, Qt.AlignmentFlag.AlignVCenter if is_clear else Qt.AlignmentFlag.AlignTop, 13
             )
         elif footage and frame and frame.image is not None:
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             painter.drawImage(picture.toRect(), frame.image)
-            if self._outlines and self.boxes_shown:
+            if self._person_overlay and self.boxes_shown:
                 views = tile.view, self._scene.cameras[0]
-                self._outlines.draw(painter, picture, footage.middle_of(frame.number), views)
+                self._person_overlay.draw(painter, picture, footage.middle_of(frame.number), views)
             if self._debugging.region and tile.view == self._scene.view:
                 draw_region(painter, self._debugging.region, picture)
         if footage and footage.index.warning:
             warning = f"{footage.path.name}: {footage.index.warning}"
-            below = area.adjusted(0, _BUTTON_ROW * bool(self._buttons), 0, 0)
+            below = area.adjusted(0, buttons_height, 0, 0)
             draw_label(painter, below, warning, Qt.AlignmentFlag.AlignTop, 12, "screen_warning")
         if tile.zoom > 1:
-            corner = QRect(tile.area.right() - 57, tile.area.top() + 8 + _BUTTON_ROW * bool(self._buttons), 50, 30)
+            corner = QRect(tile.area.right() - 57, tile.area.top() + 8 + buttons_height, 50, 30)
             draw_label(painter, corner, f"{tile.zoom:.1f}×", Qt.AlignmentFlag.AlignTop, 12)
 
     def _make_tiles(self) -> None:
@@ -238,13 +247,13 @@ class VideoView(QWidget):
             Tile(view, pictures[view].index.orientation.size if view in pictures else None)
             for view in self._scene.shown
         ]
-        self._outlines = None
+        self._person_overlay = None
         self._make_buttons()
 
-    def _take_tracks(self) -> None:
+    def _update_tracks(self) -> None:
         tracks, footage = self._scene.tracks, self._scene.media.first_footage
         orientation = footage.index.orientation if footage else None
-        self._outlines = PersonOverlay(tracks.boxes, tracks.speaker_links, orientation) if tracks.boxes else None
+        self._person_overlay = PersonOverlay(tracks.boxes, tracks.speaker_links, orientation) if tracks.boxes else None
         if not self._alignment.sliding:
             self._make_buttons()  # a view may have been confirmed
         self.update()
@@ -270,18 +279,18 @@ class VideoView(QWidget):
                 )
                 confirm = self._add_button(number, f"{what} alignment: confirm", "unverified", why)
                 confirm.clicked.connect(partial(self._confirm, number))
-        self._split.setVisible(len(cameras) > 1)
-        self._refit()
+        self._side_by_side_button.setVisible(len(cameras) > 1)
+        self._lay_out()
 
     def _add_button(self, view: int, text: str, style: str, words: str) -> QToolButton:
-        made = QToolButton(self)
-        made.setObjectName(style)
-        made.setText(text.replace("&", "&&"))
-        made.setToolTip(plain_tooltip(words))
-        made.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        made.show()
-        self._buttons.append((view, made))
-        return made
+        view_button = QToolButton(self)
+        view_button.setObjectName(style)
+        view_button.setText(text.replace("&", "&&"))
+        view_button.setToolTip(plain_tooltip(words))
+        view_button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        view_button.show()
+        self._buttons.append((view, view_button))
+        return view_button
 
     def _choose(self, view: int, _checked: bool = False) -> None:
         self._scene.show(self._scene.clip, view)
@@ -290,7 +299,7 @@ class VideoView(QWidget):
     def _confirm(self, view: int, _checked: bool = False) -> None:
         self._alignment.place_view(view)
 
-    def _refit(self) -> None:
+    def _lay_out(self) -> None:
         lay_out(self.tiles, self.rect())
         for tile in self.tiles:
             if screen := self._player.view_playbacks.get(tile.view):
@@ -302,24 +311,24 @@ class VideoView(QWidget):
         self.update()
 
     def _place_buttons(self) -> None:
-        """Each view's go in the corner of its tile, or of the first if it has none, and wrap when they do not fit."""
-        self._split.adjustSize()
-        self._split.move(self.width() - self._split.width() - _MARGIN, _MARGIN)
+        """Puts each view's buttons in the corner of its tile, or of the first tile if it has none."""
+        self._side_by_side_button.adjustSize()
+        self._side_by_side_button.move(self.width() - self._side_by_side_button.width() - _MARGIN, _MARGIN)
         areas = {tile.view: tile.area for tile in self.tiles}
         first = self.tiles[0].area if self.tiles else self.rect()
-        placed = [] if self._split.isHidden() else [self._split.geometry()]
-        for view, each in self._buttons:
+        placed = [] if self._side_by_side_button.isHidden() else [self._side_by_side_button.geometry()]
+        for view, view_button in self._buttons:
             area = areas.get(view, first)
-            box = QRect(area.topLeft(), each.sizeHint()).translated(_MARGIN, _MARGIN)
+            box = QRect(area.topLeft(), view_button.sizeHint()).translated(_MARGIN, _MARGIN)
             while blocker := next((other for other in placed if other.intersects(box)), None):
                 box.moveLeft(blocker.right() + 4)
                 if box.right() > area.right():
                     box.moveTo(area.left() + _MARGIN, box.top() + _BUTTON_ROW)
-            each.setGeometry(box)
+            view_button.setGeometry(box)
             placed.append(box)
 
     def _follow_notes(self) -> None:
         notes = [self.note(tile.view) for tile in self.tiles]
-        if notes != self._notes or (self._outlines and not self._scene.media.pictures):
+        if notes != self._notes or (self._person_overlay and not self._scene.media.pictures):
             self._notes = notes
             self.update()

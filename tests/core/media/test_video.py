@@ -200,8 +200,8 @@ def test_frames_left_out_on_the_way_change_no_picture_whenever_a_request_is_give
 
 def test_a_seek_leaves_out_what_it_can_and_steps_back_decode_each_frame_once(tmp_path, monkeypatch):
     path = write_clip(tmp_path / "a.mp4", options={"x264-params": "keyint=250:bframes=3:b-adapt=0:scenecut=0"})
-    decoded, keep = [], VideoReader._keep
-    monkeypatch.setattr(VideoReader, "_keep", lambda *given: (decoded.append(given[1]), keep(*given)))
+    decoded, keep = [], VideoReader._remember
+    monkeypatch.setattr(VideoReader, "_remember", lambda *given: (decoded.append(given[1]), keep(*given)))
     with VideoReader(path) as reader:
         assert number_on(reader.frame(110)) == 110
         assert len(decoded) < 65
