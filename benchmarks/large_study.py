@@ -85,10 +85,10 @@ def race_score(path: Path, baseline: Baseline, step: str, ours: Scores, *groupin
 
 
 def analyses(study: Study) -> None:
-    for name, view in ANALYSES.items():
+    for analysis in ANALYSES:
         note(
-            f"Compare: {view.title}",
-            seconds_for(partial(run_analysis, study, name, AnalysisRequest(most_findings=500))),
+            f"Compare: {analysis.title}",
+            seconds_for(partial(run_analysis, study, analysis.name, AnalysisRequest(most_findings=500))),
         )
 
 
