@@ -7,27 +7,29 @@ never read the table of answers.
 import sqlite3
 import struct
 import zlib
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, lru_cache
 
 import numpy as np
 
 from cuelens.core.query.outcomes import LAYOUT, OUTCOME_CODES, PackedOutcomes
-from cuelens.core.records import Question, Run, VerdictSource
-from cuelens.core.scoring.assessment_cache import Cases, Circumstances, circumstances
-from cuelens.core.scoring.checks import reply_flags, verdict_flags
+from cuelens.core.records import Run
+from cuelens.core.scoring.assessment_cache import AssessmentSummary, Circumstances, QuestionAssessor, circumstances
+from cuelens.core.scoring.checks import reply_flags
 from cuelens.core.scoring.rules_version import RULES_VERSION
-from cuelens.core.scoring.verdicts import NO_LABEL, VERDICT_SOURCES, assess
+from cuelens.core.scoring.verdicts import NO_LABEL, VERDICT_SOURCES
 from cuelens.core.text import fold_text
 
 from . import questions
 from .answers import AnswerReader, ImportedAnswers
 
-_START = struct.Struct("<i?IH")
-_BY_SOURCE = struct.Struct(f"<{len(VERDICT_SOURCES)}B{len(VERDICT_SOURCES)}h")
+# The two halves of an entry of LAYOUT: the fields about the answer, and those with each source's outcome and reading.
+_ANSWER_FIELDS = struct.Struct("<i?IH")
+_SOURCE_FIELDS = struct.Struct(f"<{len(VERDICT_SOURCES)}B{len(VERDICT_SOURCES)}h")
 _VERSION = f"3/{RULES_VERSION}"  # raise the first number when the layout, or what makes an answer stale, changes
-_NO_LABEL: dict[str | None, int] = {label: -2 - at for at, label in enumerate(NO_LABEL)}
-_MOST_ENTRIES, _MOST_CASES = 1_000_000, 50_000  # that are remembered
+_NO_LABEL_POSITIONS: dict[str | None, int] = {label: -2 - number for number, label in enumerate(NO_LABEL)}
+_MOST_CACHED_ENTRIES = 1_000_000
+_LONGEST_CACHED_REPLY = 80  # characters; longer replies rarely recur
 
 
 def stored(db: sqlite3.Connection, run: Run) -> bytes | None:
@@ -93,50 +95,38 @@ class _Packer:
     def __init__(self, db: sqlite3.Connection, rows: Sequence[int] | None) -> None:
         self._reader = AnswerReader(db, rows)
         by_row = self._reader.questions
-        self._cases = cache(lambda row: Cases(by_row[row].question))
-        self._of_reply = lru_cache(maxsize=4096)(_of_reply)
-        self._by_case: dict[Hashable, tuple[bool, int, bytes]] = {}
-        # Many runs give the very same short reply to a question.
+        self._assessor = cache(lambda row: QuestionAssessor(by_row[row].question))
+        self._checksum_and_flags = lru_cache(maxsize=4096)(_checksum_and_flags)
+        # Many runs give the very same short reply to a question, so entries are cached by question.
         self._entries: dict[int, dict[tuple[str, Circumstances], bytes]] = {row: {} for row in by_row}
-        self._room = _MOST_ENTRIES
+        self._room = _MOST_CACHED_ENTRIES
 
     def pack(self, run: Run, written: ImportedAnswers | None = None) -> PackedOutcomes:
         entries = []
-        for row, response, given, stale, shown, finish in self._reader.evidence(run, written):
-            known, key = self._entries[row], (response, circumstances(given, stale, shown, finish))
-            entry = known.get(key)
+        for row, response, verdicts, stale, shown, finish in self._reader.evidence(run, written):
+            cached, key = self._entries[row], (response, circumstances(verdicts, stale, shown, finish))
+            entry = cached.get(key)
             if entry is None:
                 entry = self._entry(row, *key)
-                if self._room and len(response) < 80:
-                    known[key] = entry
+                if self._room and len(response) < _LONGEST_CACHED_REPLY:
+                    cached[key] = entry
                     self._room -= 1
             entries.append(entry)
         return np.frombuffer(b"".join(entries), LAYOUT)
 
-    def _entry(self, row: int, response: str, around: Circumstances) -> bytes:
-        cases = self._cases(row)
-        case = cases.of(response, around)
-        assessed = self._by_case.get(case)
-        if assessed is None:
-            if len(self._by_case) >= _MOST_CASES:
-                self._by_case.clear()
-            assessed = self._by_case[case] = _assessed(cases.question, response, around)
-        disputed, flags, by_source = assessed
-        checksum, own_flags = self._of_reply(response)
-        return _START.pack(row, disputed, checksum, flags | own_flags) + by_source
+    def _entry(self, row: int, response: str, context: Circumstances) -> bytes:
+        summary = self._assessor(row).summarise(response, context)
+        checksum, flags = self._checksum_and_flags(response)
+        return _ANSWER_FIELDS.pack(row, summary.disputed, checksum, summary.flags | flags) + _pack_sources(summary)
 
 
-def _of_reply(response: str) -> tuple[int, int]:
+def _checksum_and_flags(response: str) -> tuple[int, int]:
     return zlib.crc32(fold_text(response).encode()), reply_flags(response)
 
 
-def _assessed(question: Question, response: str, around: Circumstances) -> tuple[bool, int, bytes]:
-    """Whether it is disputed, its verdicts' flags, and what each source says."""
-    assessment = assess(question, response, around.given, around.stale, around.shown, around.finish)
-    position = _NO_LABEL | {option.key: at for at, option in enumerate(question.options)}
-    by_source = _BY_SOURCE.pack(
-        *[OUTCOME_CODES[assessment.outcome(source)] for source in VERDICT_SOURCES],
-        *[position.get(assessment.said(source), -1) for source in VERDICT_SOURCES],
-    )
-    disputed = VerdictSource.REVIEWER in assessment.by_source and assessment.disputed
-    return disputed, verdict_flags(question, assessment), by_source
+@lru_cache(maxsize=50_000)
+def _pack_sources(summary: AssessmentSummary) -> bytes:
+    """Returns the second half of an entry: each source's outcome, and the position of the option that it read."""
+    positions = _NO_LABEL_POSITIONS | {key: position for position, key in enumerate(summary.option_keys)}
+    codes = [OUTCOME_CODES[outcome] for outcome in summary.outcomes]
+    return _SOURCE_FIELDS.pack(*codes, *[positions.get(key, -1) for key in summary.readings])
