@@ -1,1 +1,4 @@
-"""Entry points and wiring: the command line, the main window and its actions."""
+"""The two ways into CueLens: `cli` is the command line, and `window` puts the panes together into the main window.
+
+Both only collect what the user wants and call `core`. `startup` starts Qt, and holds what makes the start quick.
+"""

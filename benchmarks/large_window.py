@@ -92,7 +92,7 @@ def use(window: MainWindow) -> None:
         wait(0.25)  # the bar filters after a pause
         window.query.set_query("")
 
-    def action_map(*names: str) -> list[Act]:
+    def triggers(*names: str) -> list[Act]:
         return [window.action_map[name].trigger for name in names]
 
     key, bar = Qt.Key, window.questions.verticalScrollBar()
@@ -105,13 +105,13 @@ def use(window: MainWindow) -> None:
         watch(window, f"Verdict keys, listing {query or 'all'}", keys(key.Key_O, key.Key_U) * 5, VERDICT_KEY)
     window.query.set_query("")
     watch(window, "Tag, star, accept and drop keys", keys(key.Key_1, key.Key_S, key.Key_Q, key.Key_Delete) * 2)
-    watch(window, "Undo and redo", action_map("review.undo", "review.redo") * 2)
+    watch(window, "Undo and redo", triggers("review.undo", "review.redo") * 2)
     watch(window, "Filtering", [partial(window.query.set_query, query) for query in QUERIES])
     watch(window, "Completing", [partial(type_in, text) for text in HALF_TYPED])
     window.questions.setFocus()
-    watch(window, "Opening Compare", action_map("page.compare"))
-    for name, view in list(ANALYSES.items())[::-1]:
-        watch(window, f"Compare: {view.title}", [partial(window.pages.compare.choose, name)])
+    watch(window, "Opening Compare", triggers("page.compare"))
+    for analysis in reversed(list(ANALYSES)):
+        watch(window, f"Compare: {analysis.title}", [partial(window.pages.compare.choose, analysis.name)])
 
 
 def main() -> None:

@@ -51,14 +51,14 @@ def watch():
     timer.timeout.connect(look)
     timer.start()
 
-from cuelens.app import cli, launch
+from cuelens.app import cli, startup
 
-def application(*arguments, made=launch.application):
+def application(*arguments, made=startup.application):
     running = made(*arguments)
     watch()
     return running
 
-launch.application = application
+startup.application = application
 cli.main()
 """
 

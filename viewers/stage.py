@@ -1,4 +1,4 @@
-"""The panes that follow the clock, laid out together. One with nothing to show gives up its room."""
+"""Lays out the panes that follow the clock: the video and the body, above the playback controls and the timeline."""
 
 from collections.abc import Mapping
 
@@ -7,7 +7,8 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QMenu, QMessageBox, QScrollArea, QScrollBar, QSplitter, QToolButton, QWidget
 
 from .body.view import BodyView
-from .common.basic_widgets import ElidedLabel, action_button, column, escape_markup, layout_widget, row
+from .common.basic_widgets import NO_SIZE_LIMIT, ElidedLabel, action_button, column, escape_markup, layout_widget, row
+from .common.settings import SavedSettings
 from .playback.player import Player
 from .playback.transport import TransportBar
 from .state.alignment import TrackAlignment
@@ -19,15 +20,19 @@ from .state.step_saver import StepSaver
 from .timeline.view import Timeline
 from .video.view import VideoView
 
-_UNLIMITED = 16_777_215
 # Lanes scroll once they would take more than this share of the height, or the room kept for video and controls.
 _LANES_SHARE = 0.6
-_KEPT = 230
+_ROOM_FOR_VIDEO = 230
 _LANES_WITHOUT_PICTURE = 190
 
 
 class Stage(QWidget):
-    collapsed = Signal(bool)
+    """Holds the panes that follow the clock. A pane with nothing to show for the clip gives up its room.
+
+    For what the clip lacks, the stage shows offers: buttons to locate, attach or estimate it.
+    """
+
+    collapsed = Signal(bool)  # `is_collapsed` changed
 
     def __init__(
         self,
@@ -41,7 +46,7 @@ class Stage(QWidget):
         super().__init__()
         self._scene = player.scene
         self._clock, self._selection = player.clock, selection
-        self._spare = False  # whether there is nothing to look at, and answers to give the room to
+        self._is_collapsed = False
         self.captions = Captions(player.clock, player.scene, self)
         self.alignment = TrackAlignment(player.scene, selection, saver, self)
         self.video = VideoView(player, self.captions, self.alignment, debugging, actions["video.split"])
@@ -56,9 +61,9 @@ class Stage(QWidget):
         self.panes.addWidget(self.video)
         self.panes.addWidget(self.body)
 
-        self._offers = {name: self._offer(actions[f"file.{name}"]) for name in ("locate", "pose", "speech")}
+        self._offers = {name: self._offer_button(actions[f"file.{name}"]) for name in ("locate", "pose", "speech")}
         for kind in ("pose", "speech"):
-            self._offers[f"estimate.{kind}"] = offer = self._offer(actions[f"estimate.{kind}"])
+            self._offers[f"estimate.{kind}"] = offer = self._offer_button(actions[f"estimate.{kind}"])
             offer.setPopupMode(QToolButton.ToolButtonPopupMode.MenuButtonPopup)
             offer.setMenu(others := QMenu(offer))
             actions[f"estimate.{kind}"].enabledChanged.connect(self._arrange)
@@ -82,30 +87,33 @@ class Stage(QWidget):
         self._controls.setLayout(column(self.transport, self._lanes, self._pan, spacing=0, margins=(0, 0, 0, 2)))
 
         self.absence = ElidedLabel(style="muted")
-        self._locate = self._offer(actions["file.locate"])
+        self._locate = self._offer_button(actions["file.locate"])
         self.transcript = ElidedLabel()
-        self._line = QFrame()
-        self._line.setObjectName("panel")
-        self._line.setLayout(row(self.absence, self._locate, self.transcript, None, margins=(10, 3, 6, 3)))
-        self._line.hide()
-        layout = column(self.panes, self._controls, self._line)
+        self._empty_line = QFrame()
+        self._empty_line.setObjectName("panel")
+        self._empty_line.setLayout(row(self.absence, self._locate, self.transcript, None, margins=(10, 3, 6, 3)))
+        self._empty_line.hide()
+        layout = column(self.panes, self._controls, self._empty_line)
         layout.setStretchFactor(self.panes, 1)
         self.setLayout(layout)
         self._scene.tracks_loaded.connect(self._arrange)
         selection.selected.connect(self._arrange)
-        self.alignment.failed.connect(self._report)
+        self.alignment.failed.connect(self._show_failure)
         self.timeline.changed.connect(self._fit_lanes)
 
     @property
     def is_collapsed(self) -> bool:
-        """With nothing to look at, only the caption and the lanes are left, or a line that says why."""
-        return self._spare
+        """Whether there is no picture, so that the answers get the room.
+
+        Only the caption and the lanes are left then, or a line that says why there is nothing to play.
+        """
+        return self._is_collapsed
 
     def reset_sizes(self) -> None:
         self.panes.setSizes([560, 440])
 
     def set_plain(self, plain: bool) -> None:
-        """Beside a mode's panel: no offers, and the body under the video."""
+        """Switches to the look for beside a mode's panel, with no offers and the body under the video, or back."""
         self._scene.plain = plain
         if plain:
             self._panes_before = self.panes.saveState()
@@ -115,6 +123,18 @@ class Stage(QWidget):
             self.panes.restoreState(self._panes_before)
         self._notices.setVisible(not plain)
 
+    def save_settings(self, saved: SavedSettings) -> None:
+        self.transport.save_settings(saved)
+        saved.general.update(
+            side_by_side=self._scene.side_by_side, boxes=self.video.boxes_shown, folded=self.timeline.is_folded
+        )
+
+    def restore_settings(self, saved: SavedSettings) -> None:
+        self.transport.restore_settings(saved)
+        self._scene.set_side_by_side(bool(saved.general.get("side_by_side")))
+        self.video.show_boxes(bool(saved.general.get("boxes", True)))
+        self.timeline.fold(bool(saved.general.get("folded")))
+
     def resizeEvent(self, event: object) -> None:
         self._fit_lanes()
 
@@ -123,7 +143,7 @@ class Stage(QWidget):
         self.timeline.shut_down()
 
     @staticmethod
-    def _offer(action: QAction) -> QToolButton:
+    def _offer_button(action: QAction) -> QToolButton:
         offer = action_button(action, words=True, pixels=14)
         offer.setObjectName("muted")
         offer.setMinimumWidth(28)  # in a narrow window only its icon is left
@@ -131,6 +151,7 @@ class Stage(QWidget):
         return offer
 
     def _arrange(self) -> None:
+        """Shows the panes for which the clip has something, and hides the others."""
         scene = self._scene
         if scene.loading:
             return
@@ -144,37 +165,46 @@ class Stage(QWidget):
         self.body.captioned = not has_video
         self.panes.setVisible(not (empty and has_answers))
         self._controls.setVisible(not empty)
-        self._line.setVisible(empty)
+        self._empty_line.setVisible(empty)
         problems = " ".join(problem for kind, problem in tracks.problems.items() if kind != "pose")
         self.absence.setText(f"{scene.problem} {problems}".strip() or "This clip has nothing to play.")
         facts = untimed_facts(scene)
         self.transcript.setText(
             " · ".join(words if title == "Transcript" else f"{title}: {words}" for title, words in facts.items())
         )
-        lost = bool(media.problems) or tracks.has_lost
-        self._locate.setVisible(lost)
-        self._offers["locate"].setVisible(lost)
-        done = {file.kind: estimate.done for file, estimate in tracks.estimated}
-        for kind, has, can in (("pose", tracks.people, media.pictures), ("speech", any(tracks.speakers), scene.sound)):
-            is_wanted = done[kind] < 1 if kind in done else not has
-            offer = self._offers[f"estimate.{kind}"]
-            offer.setVisible(offer.defaultAction().isEnabled() and is_wanted and kind not in tracks.problems)
-            self._offers[kind].setVisible(kind in tracks.problems or (kind == "pose" and not (has or can)))
+        self._show_offers()
         sound_problems = [problem for view, problem in media.problems.items() if view not in scene.cameras]
         self.track_problem.setText(" ".join([problems, *(sound_problems if scene.cameras else ())]))
-        was_spare, self._spare = self._spare, has_answers and not (media.pictures or has_body or tracks.boxes)
+        was_collapsed = self._is_collapsed
+        self._is_collapsed = has_answers and not (media.pictures or has_body or tracks.boxes)
         self._fit_lanes()
-        if self._spare != was_spare:
-            self.collapsed.emit(self._spare)
+        if self._is_collapsed != was_collapsed:
+            self.collapsed.emit(self._is_collapsed)
 
-    def _report(self, message: str) -> None:
+    def _show_offers(self) -> None:
+        """Offers to locate lost files, to estimate a track that is missing, and to attach one that cannot be."""
+        tracks, media = self._scene.tracks, self._scene.media
+        has_lost_files = bool(media.problems) or tracks.has_lost
+        self._locate.setVisible(has_lost_files)
+        self._offers["locate"].setVisible(has_lost_files)
+        share_estimated = {file.kind: estimate.done for file, estimate in tracks.estimated}
+        for kind, is_present in (("pose", bool(tracks.people)), ("speech", any(tracks.speakers))):
+            is_wanted = share_estimated[kind] < 1 if kind in share_estimated else not is_present
+            estimate = self._offers[f"estimate.{kind}"]
+            estimate.setVisible(estimate.defaultAction().isEnabled() and is_wanted and kind not in tracks.problems)
+            needs_file = kind == "pose" and not (is_present or media.pictures)
+            self._offers[kind].setVisible(kind in tracks.problems or needs_file)
+
+    def _show_failure(self, message: str) -> None:
         QMessageBox.warning(self, "The change was not kept", escape_markup(message))
 
     def _fit_lanes(self) -> None:
-        # A tall window gives the lanes some of its spare room too.
-        wanted = self.timeline.natural_height + max(0, (self.height() - 480) // 4) * (not self._scene.plain)
-        room = max(60, min(self.height() - _KEPT, int(self.height() * _LANES_SHARE)))
-        if self._spare:
+        """Sets the height of the timeline's lanes, and its scroll bar for panning."""
+        wanted = self.timeline.natural_height
+        if not self._scene.plain:  # a tall window gives the lanes some of its spare room too
+            wanted += max(0, (self.height() - 480) // 4)
+        room = max(60, min(self.height() - _ROOM_FOR_VIDEO, int(self.height() * _LANES_SHARE)))
+        if self._is_collapsed:
             wanted, room = self.timeline.natural_height + 16, _LANES_WITHOUT_PICTURE
         self._lanes.setFixedHeight(min(wanted, room) if self.timeline.lanes else 0)
         axis = self.timeline.axis
@@ -182,4 +212,4 @@ class Stage(QWidget):
         self._pan.setPageStep(round((axis.end - axis.start) * 1000))
         self._pan.setValue(round(axis.start * 1000))
         self._pan.setVisible(self._pan.maximum() > 0)
-        self.setMaximumHeight(self.minimumSizeHint().height() if self._spare else _UNLIMITED)
+        self.setMaximumHeight(self.minimumSizeHint().height() if self._is_collapsed else NO_SIZE_LIMIT)

@@ -1,21 +1,18 @@
-"""JOINED: say what this file does."""
+"""The banner at the top of the window, for messages that should be seen but need no answer."""
 
 from collections.abc import Sequence
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import (
-    QFrame,
-    QToolButton,
-)
+from PySide6.QtWidgets import QFrame, QToolButton
 
 from cuelens.viewers.common.basic_widgets import described, label, plain_tooltip, row
 
-_BANNER_LINES = 3
+_MOST_LINES = 3
 
 
 class Banner(QFrame):
-    """News that should be seen but needs no answer."""
+    """Shows the first lines of one message, until it is dismissed or replaced."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -34,13 +31,14 @@ class Banner(QFrame):
         self.setLayout(layout)
         self.hide()
 
-    def say(self, lines: Sequence[str], whole: QAction | None = None) -> None:
-        """`whole` shows all of the news."""
-        if whole:
-            self.more.setDefaultAction(whole)
-        self.more.setVisible(whole is not None)
-        rest = f"and {len(lines) - _BANNER_LINES} more" + (" in the report" if whole else "; point here to read them")
-        more = [rest] * (len(lines) > _BANNER_LINES)
-        self.text.setText("\n".join([*lines[:_BANNER_LINES], *more]))
-        self.text.setToolTip(plain_tooltip("\n".join(lines)) if more else "")
+    def say(self, lines: Sequence[str], action: QAction | None = None) -> None:
+        """Shows a message, or hides the banner if it has no lines. `action` gets a button, as for a whole report."""
+        if action:
+            self.more.setDefaultAction(action)
+        self.more.setVisible(action is not None)
+        shown, left_out = list(lines[:_MOST_LINES]), len(lines) - _MOST_LINES
+        if left_out > 0:
+            shown.append(f"and {left_out} more" + (" in the report" if action else "; point here to read them"))
+        self.text.setText("\n".join(shown))
+        self.text.setToolTip(plain_tooltip("\n".join(lines)) if left_out > 0 else "")
         self.setVisible(bool(lines))

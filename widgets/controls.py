@@ -1,4 +1,4 @@
-"""Buttons, choices and forms. Each is made with the words that a tooltip and a screen reader give."""
+"""Makes the buttons, choices and forms of dialogs. Each takes the words for its tooltip and for a screen reader."""
 
 from collections.abc import Iterable
 
@@ -21,11 +21,11 @@ _WIDEST_LIST = 900
 
 
 def push_button(text: str, about: str, style: str = "") -> QPushButton:
-    """Only the "primary" one answers to Return."""
-    made = QPushButton(text, autoDefault=False, default=style == "primary")
-    made.setObjectName(style)
-    made.setToolTip(plain_tooltip(about))
-    return made
+    """Returns a button with the tooltip `about`. Only one with the style "primary" answers to Return."""
+    button = QPushButton(text, autoDefault=False, default=style == "primary")
+    button.setObjectName(style)
+    button.setToolTip(plain_tooltip(about))
+    return button
 
 
 def close_button(style: str = "") -> QPushButton:
@@ -37,13 +37,13 @@ def cancel_button() -> QPushButton:
 
 
 def check_box(text: str, about: str) -> QCheckBox:
-    made = QCheckBox(text)
-    made.setToolTip(plain_tooltip(about))
-    return made
+    box = QCheckBox(text)
+    box.setToolTip(plain_tooltip(about))
+    return box
 
 
 class Dropdown(QComboBox):
-    """A long entry does not widen its dialog. It is shortened in the middle, and whole in the open list."""
+    """A combo box that a long entry does not widen. It is shortened in the middle, and whole in the open list."""
 
     def __init__(self, entries: Iterable[str] = ()) -> None:
         super().__init__()
@@ -66,8 +66,10 @@ class Dropdown(QComboBox):
 
 
 class Form(QFormLayout):
+    """A form layout whose fields each get a label, a tooltip and a name for screen readers."""
+
     def add(self, words: str, field: QWidget, about: str, whole: QLayout | None = None, at: int = -1) -> None:
-        """`words` have the mnemonic, and name the field. `whole` holds the field and others."""
+        """Adds a row. `words` are its label, with the mnemonic. `whole` is a layout of the field and its neighbours."""
         title = label(words)
         title.setBuddy(field)
         described(field, field.accessibleName() or words.replace("&", ""), about)

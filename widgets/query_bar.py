@@ -1,15 +1,18 @@
-"""The query bar. It filters and completes as you type."""
+"""The query bar, which filters the question list and offers completions as the user types."""
 
 from PySide6.QtCore import QStringListModel, Qt, QTimer, Signal
 from PySide6.QtWidgets import QCompleter, QLineEdit, QToolButton, QWidget
 
 from cuelens.viewers.common.basic_widgets import ElidedLabel, described, label, row
+from cuelens.viewers.common.settings import SavedSettings
 from cuelens.viewers.state.selection import Selection
 
-_ABOUT = "Words to find, and terms such as task:, tag:, is:, right: and wrong:. - negates, and a comma means or (/)"
+_TOOLTIP = "Words to find, and terms such as task:, tag:, is:, right: and wrong:. - negates, and a comma means or (/)"
 
 
 class QueryBar(QWidget):
+    """Hands its text to `Selection` after a pause in the typing, and shows the count of matches or the error."""
+
     finished = Signal()  # the keys should go back to the list
 
     def __init__(self, selection: Selection) -> None:
@@ -19,7 +22,7 @@ class QueryBar(QWidget):
         self.field.setPlaceholderText(
             'Filter: words, or terms such as  wrong:all  right:humans  task:"Hand Use"   ( / )'
         )
-        described(self.field, "Query", _ABOUT)
+        described(self.field, "Query", _TOOLTIP)
         for clear in self.field.findChildren(QToolButton):
             described(clear, "Clear the query", "List all questions again")
         self.problem = ElidedLabel(style="problem")
@@ -41,9 +44,9 @@ class QueryBar(QWidget):
         self._popup = popup
         popup.setObjectName("popup")
         popup.setAccessibleName("Completions")
-        self._completer.activated.connect(self._take)
+        self._completer.activated.connect(self._take_completion)
         self._pause = QTimer(self, singleShot=True, interval=200)
-        self._pause.timeout.connect(self._paused)
+        self._pause.timeout.connect(self._search_after_pause)
         self.field.textChanged.connect(lambda: self._pause.start())
         self.field.textEdited.connect(self._complete)
         self.field.returnPressed.connect(self._enter)
@@ -55,17 +58,27 @@ class QueryBar(QWidget):
         self.field.selectAll()
 
     def set_query(self, text: str, at_once: bool = False) -> None:
-        """With `at_once`, the list is made before this returns, and a bad query raises."""
+        """Shows and runs a query. With `at_once`, the list is made before this returns, and a bad query raises."""
         self.field.setText(text)
         self._pause.stop()
-        self._selection.search_now(text) if at_once else self._selection.search(text)
+        if at_once:
+            self._selection.search_now(text)
+        else:
+            self._selection.search(text)
+
+    def save_settings(self, saved: SavedSettings) -> None:
+        saved.of_study()["query"] = self._selection.query
+
+    def restore_settings(self, saved: SavedSettings) -> None:
+        if query := saved.of_study().get("query"):
+            self.set_query(query)
 
     def _search(self) -> None:
         self._pause.stop()
         self._selection.search(self.field.text())
 
-    def _paused(self) -> None:
-        """A value that is half typed would only empty the list, so wait while its completions show."""
+    def _search_after_pause(self) -> None:
+        """Searches, unless completions of a value are showing: a value that is half typed would only empty the list."""
         text, choices = self.field.text(), self._choices.stringList()
         if self._popup.isVisible() and text not in choices and not choices[0].endswith(":"):
             self._pause.start()
@@ -89,7 +102,7 @@ class QueryBar(QWidget):
 
         self._selection.complete(text, offer)
 
-    def _take(self, text: str) -> None:
+    def _take_completion(self, text: str) -> None:
         self.field.setText(text)
         if text.endswith((":", "=")):
             self._complete(text)

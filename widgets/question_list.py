@@ -1,4 +1,4 @@
-"""The list of questions, each with a strip of verdicts."""
+"""The list of questions at the left of the window. Each entry has its text, its badges and a strip of verdicts."""
 
 from functools import cache, lru_cache
 from typing import Any
@@ -28,12 +28,17 @@ from cuelens.viewers.state.selection import Selection
 from .verdict_strips import VerdictStrips
 
 Index = QModelIndex | QPersistentModelIndex
-_INLINE_RUNS = 8  # more get a line of their own
-_SIGNS = {"starred": ("star", "warning"), "reviewed": ("check-bold", "accent"), "noted": ("note-text-outline", "muted")}
+_INLINE_RUNS = 8  # the verdicts of more runs than this get a line of their own
+# The icon and the colour of each badge that an entry can have.
+_BADGES = {
+    "starred": ("star", "warning"),
+    "reviewed": ("check-bold", "accent"),
+    "noted": ("note-text-outline", "muted"),
+}
 
 
 class _QuestionListModel(QStandardItemModel):
-    """Reads a row's text only when it comes into view.
+    """Gives the view the selection's entries, and reads an entry's text only when it comes into view.
 
     It has no items. Qt asks for the number of rows once for each row of each layout, which must not reach Python.
     """
@@ -42,13 +47,13 @@ class _QuestionListModel(QStandardItemModel):
         super().__init__(0, 1, parent)
         self._selection = selection
         self._rows = selection.entries[:0]  # until the list shows, as building the window lays it out many times
-        self.words = lru_cache(maxsize=512)(self._words)
-        self.signs = lru_cache(maxsize=512)(self._signs)
+        self.texts = lru_cache(maxsize=512)(self._read_texts)
+        self.badges = lru_cache(maxsize=512)(self._read_badges)
 
     def reset(self) -> bool:
-        """Takes the selection's rows, and says whether they are other ones."""
-        self.words.cache_clear()
-        self.signs.cache_clear()
+        """Takes the selection's rows, and returns whether they have changed."""
+        self.texts.cache_clear()
+        self.badges.cache_clear()
         rows = self._selection.entries
         if len(rows) == len(self._rows) and (rows == self._rows).all():
             return False
@@ -59,24 +64,28 @@ class _QuestionListModel(QStandardItemModel):
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if role == Qt.ItemDataRole.DisplayRole:
-            return self.words(self.row_at(index))[0]
-        return plain_tooltip(self.words(self.row_at(index))[0]) if role == Qt.ItemDataRole.ToolTipRole else None
+            return self.texts(self.row_at(index))[0]
+        return plain_tooltip(self.texts(self.row_at(index))[0]) if role == Qt.ItemDataRole.ToolTipRole else None
 
     def row_at(self, index: Index) -> int:
         return int(self._rows[index.row()])
 
-    def _signs(self, row: int) -> set[str]:
-        only, found = self._selection.only_author, set()
+    def _read_badges(self, row: int) -> set[str]:
+        """Returns which of "starred", "dropped", "reviewed" and "noted" hold for a question."""
+        author, badges = self._selection.only_author, set()
         for edit in self._selection.study.catalog.edit_index.on(row):
             if edit.action == EditAction.STAR:
-                found.add("starred")
+                badges.add("starred")
             elif (edit.action, edit.value) == (EditAction.QUESTION, Status.DROPPED):
-                found.add("dropped")
-            elif edit.action in REVIEW_ACTIONS and only in (None, edit.author):
-                found |= {"reviewed", *["noted"] * (edit.action == EditAction.NOTE)}
-        return found
+                badges.add("dropped")
+            elif edit.action in REVIEW_ACTIONS and author in (None, edit.author):
+                badges.add("reviewed")
+                if edit.action == EditAction.NOTE:
+                    badges.add("noted")
+        return badges
 
-    def _words(self, row: int) -> tuple[str, str]:
+    def _read_texts(self, row: int) -> tuple[str, str]:
+        """Returns an entry's text, and the small line under it."""
         study = self._selection.study
         if row > clips.FIRST_CLIP_ENTRY and clips.exist(study, row - clips.FIRST_CLIP_ENTRY):
             clip = clips.load(study, row - clips.FIRST_CLIP_ENTRY)
@@ -87,10 +96,13 @@ class _QuestionListModel(QStandardItemModel):
         if stored is None:
             return "", ""
         question = stored.question
-        return " ".join(question.text.split()) or question.id, question.task or question.id * bool(question.text)
+        detail = question.task or (question.id if question.text else "")
+        return " ".join(question.text.split()) or question.id, detail
 
 
 class _QuestionDelegate(QStyledItemDelegate):
+    """Paints one entry: two lines of text, and under them its badges, its task and its verdicts."""
+
     def __init__(
         self,
         model: _QuestionListModel,
@@ -110,7 +122,7 @@ class _QuestionDelegate(QStyledItemDelegate):
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         row = self._model.row_at(index)
-        text, task = self._model.words(row)
+        text, task = self._model.texts(row)
         box = QRectF(option.rect).adjusted(4, 2, -4, -1)
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -121,10 +133,10 @@ class _QuestionDelegate(QStyledItemDelegate):
             painter.setBrush(theme.colour("picked" if is_picked else "raised"))
             painter.drawRoundedRect(box, 5, 5)
         box.adjust(7, 4, -7, -4)
-        signs, font = self._model.signs(row), theme.font(13)
-        font.setStrikeOut("dropped" in signs)
+        badges, font = self._model.badges(row), theme.font(13)
+        font.setStrikeOut("dropped" in badges)
         painter.setFont(font)
-        painter.setPen(theme.colour("muted" if "dropped" in signs else "text"))
+        painter.setPen(theme.colour("muted" if "dropped" in badges else "text"))
         lines = _two_lines(text, painter, box.width())
         has_strip_line = len(self._selection.runs) > _INLINE_RUNS
         top = box.top() + 8 * (2 - len(lines))
@@ -137,8 +149,8 @@ class _QuestionDelegate(QStyledItemDelegate):
         painter.drawImage(QPointF(left, top + (16 if has_strip_line else 3)), strip)
         painter.setFont(theme.font(11))
         painter.setPen(theme.colour("muted"))
-        for glyph, ink in (own for name, own in _SIGNS.items() if name in signs):
-            _glyph(glyph, ink, theme.name()).paint(painter, round(box.left()) - 1, round(top) + 2, 13, 13)
+        for glyph, ink in (look for name, look in _BADGES.items() if name in badges):
+            _badge_icon(glyph, ink, theme.name()).paint(painter, round(box.left()) - 1, round(top) + 2, 13, 13)
             box.adjust(15, 0, 0, 0)
         room = box.width() if has_strip_line else left - box.left() - 6
         painter.drawText(
@@ -149,11 +161,12 @@ class _QuestionDelegate(QStyledItemDelegate):
 
 
 @cache
-def _glyph(glyph: str, ink: str, _theme: str) -> QIcon:
+def _badge_icon(glyph: str, ink: str, _theme: str) -> QIcon:
     return theme.icon(glyph, theme.colour(ink))
 
 
 def _two_lines(text: str, painter: QPainter, width: float) -> list[str]:
+    """Breaks a text into at most two lines of this width, and shortens the second."""
     layout = QTextLayout(text[:400], painter.font())
     layout.beginLayout()
     first = layout.createLine()
@@ -170,12 +183,14 @@ def _two_lines(text: str, painter: QPainter, width: float) -> list[str]:
 
 
 class QuestionList(QListView):
+    """Shows the selection's entries. A click chooses one, and with Shift or Ctrl selects several questions."""
+
     def __init__(self, selection: Selection, reviewing: ReviewCursor) -> None:
         super().__init__()
         self._selection, self._reviewing = selection, reviewing
         self._model = _QuestionListModel(selection, self)
         self._strips = VerdictStrips(selection.study)
-        self._runs = len(selection.runs)
+        self._run_count = len(selection.runs)
         self.setModel(self._model)
         self.setItemDelegate(_QuestionDelegate(self._model, self._strips, selection, reviewing, self))
         self.setUniformItemSizes(True)
@@ -189,21 +204,23 @@ class QuestionList(QListView):
         reviewing.changed.connect(self.viewport().update)
         selection.replaced.connect(lambda: self._strips.set_study(selection.study))
         selection.listed.connect(self._relist)
-        selection.selected.connect(self._reveal)
+        selection.selected.connect(self._scroll_to_current)
         selection.updated.connect(self._relist)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if (index := self.indexAt(event.position().toPoint())).isValid():
             row, keys = self._model.row_at(index), event.modifiers()
-            if row > clips.FIRST_CLIP_ENTRY or self._selection.case.question is None:  # only questions are gathered
+            if row > clips.FIRST_CLIP_ENTRY or self._selection.case.question is None:  # clips are chosen singly
                 self._selection.select(row)
             elif keys & Qt.KeyboardModifier.ShiftModifier:
                 self._reviewing.extend_to(row)
+            elif keys & Qt.KeyboardModifier.ControlModifier:
+                self._reviewing.toggle(row)
             else:
-                (self._reviewing.toggle if keys & Qt.KeyboardModifier.ControlModifier else self._selection.select)(row)
+                self._selection.select(row)
 
     def keyboardSearch(self, search: str) -> None:
-        """Qt would read every question to find one that starts with a stray key."""
+        """Does nothing, because Qt would read every question to find one that starts with a stray key."""
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
@@ -230,13 +247,13 @@ class QuestionList(QListView):
 
     def _relist(self) -> None:
         if self._model.reset():
-            self._reveal()
-        if self._runs != len(self._selection.runs):
-            self._runs = len(self._selection.runs)
+            self._scroll_to_current()
+        if self._run_count != len(self._selection.runs):
+            self._run_count = len(self._selection.runs)
             self.scheduleDelayedItemsLayout()
         self.viewport().update()
 
-    def _reveal(self) -> None:
+    def _scroll_to_current(self) -> None:
         if (position := self._selection.position) is not None:
             self.setCurrentIndex(self._model.index(position, 0))
             self.scrollTo(self.currentIndex())

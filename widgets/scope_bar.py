@@ -1,4 +1,4 @@
-"""Above the question list: which figure of Compare the questions belong to, and the way back."""
+"""The bar above the question list that says which figure of Compare the questions belong to, and leads back to it."""
 
 from collections.abc import Mapping
 
@@ -10,6 +10,8 @@ from cuelens.viewers.state.selection import Selection
 
 
 class ScopeBar(QFrame):
+    """Shows the selection's scope, and is hidden while there is none."""
+
     def __init__(self, selection: Selection, actions: Mapping[str, QAction]) -> None:
         super().__init__()
         self.setObjectName("scope")

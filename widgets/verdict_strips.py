@@ -1,4 +1,4 @@
-"""For each question of the list, a picture with a mark for every run's verdict."""
+"""Draws, for each entry of the question list, a strip with one mark for every run's verdict."""
 
 import math
 import time
@@ -20,19 +20,22 @@ _MARGIN = 2  # pixels beside a mark, for its pen
 
 
 class VerdictStrips:
-    """People come first, then models."""
+    """Holds the verdicts of all runs, people first and then models, and draws a question's strip from them."""
 
     def __init__(self, study: Study) -> None:
         self._study = study
         self._catalog: object = None
         self._codes = np.zeros((0, 0), np.uint8)
-        self._people = 0
+        self._people_count = 0
 
     def set_study(self, study: Study) -> None:
         self._study = study
 
     def catch_up(self) -> bool:
-        """Says whether it has. A large study's runs take several calls to read, and until then the old strips stay."""
+        """Reads the study's verdicts for a moment, and returns whether it has them all.
+
+        A large study's runs take several calls to read, and until then the old strips stay.
+        """
         if self._catalog is self._study.catalog:
             return True
         with self._study.reading():
@@ -43,26 +46,28 @@ class VerdictStrips:
                     return False
                 catalog.codes([run], FINAL)  # the catalog keeps what it has read
             self._catalog, self._codes = catalog, catalog.codes(runs, FINAL)
-        self._people = sum(run.is_human for run in runs)
+        self._people_count = sum(run.is_human for run in runs)
         return True
 
     def of(self, row: int, room: int, ratio: float) -> QImage:
+        """Returns a question's strip, to fit `room` pixels on a screen with this device pixel ratio."""
         codes = self._codes[:, row - 1].tolist() if row <= self._codes.shape[1] else []
         outcomes = tuple(None if code == NOT_ASKED else OUTCOMES[code] for code in codes)
-        return _strip(outcomes, self._people, room, ratio, theme.name())
+        return _strip(outcomes, self._people_count, room, ratio, theme.name())
 
 
 @lru_cache(maxsize=256)
 def _strip(outcomes: tuple[Outcome | None, ...], people: int, room: int, ratio: float, _theme: str) -> QImage:
-    """Kept as a picture, since the marks of 40 runs on every row are most of what a step would draw."""
-    gap = 6 * bool(people)  # between people and models
+    """Draws a strip. It is cached, since the marks of 40 runs on every row are most of what a step would draw."""
+    gap = 6 if people else 0  # between people and models
     pitch = min(14.0, (room - gap) / max(len(outcomes), 1))
     size = min(11.0, pitch * 0.86)
     width = math.ceil(pitch * len(outcomes) + gap + 1)
     image = _blank(QSize(width, 12) * ratio)
     with QPainter(image) as painter:
         for number, outcome in enumerate(outcomes):
-            pixel, part = divmod((0.5 + number * pitch + gap * (number >= people)) * ratio, 1)
+            left = 0.5 + number * pitch + (gap if number >= people else 0)
+            pixel, part = divmod(left * ratio, 1)
             painter.drawImage(int(pixel) - _MARGIN, 0, _mark(outcome, size, part, ratio, _theme))
     image.setDevicePixelRatio(ratio)
     return image
@@ -70,7 +75,7 @@ def _strip(outcomes: tuple[Outcome | None, ...], people: int, room: int, ratio: 
 
 @lru_cache(maxsize=1024)
 def _mark(outcome: Outcome | None, size: float, part: float, ratio: float, _theme: str) -> QImage:
-    """In the screen's pixels, and shifted by `part` of one."""
+    """Draws one mark in the screen's pixels, shifted to the right by `part` of a pixel."""
     image = _blank(QSize(math.ceil(size * ratio) + 2 * _MARGIN + 1, math.ceil(12 * ratio)))
     with QPainter(image) as painter:
         painter.translate(_MARGIN + part, 0)

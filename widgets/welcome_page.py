@@ -1,4 +1,4 @@
-"""The first page: the demo, recent studies, and a place to drop files."""
+"""The page that a user sees first: the demo, recent studies, and a place to drop files."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,21 +14,23 @@ from cuelens.viewers.common.basic_widgets import column, described, label, plain
 
 from .controls import push_button
 
-_READS = (
+_WHAT_IT_READS = (
     "Clips, questions and result files of MimeQA, MMLA, SOMA, HumanVBench, lmms-eval, VLMEvalKit and Inspect AI are "
     "read as they are. So is any table, a study, or one video. Your files are never changed."
 )
 _LONGEST_PLACE = 80
-_DEMO = "Three short clips with poses, speech, questions and real models' answers. It needs no download."
+_ABOUT_THE_DEMO = "Three short clips with poses, speech, questions and real models' answers. It needs no download."
 
 
 class WelcomePage(QWidget):
-    chose = Signal(object)  # a recent study's path
+    """Only shows the choices. `WelcomeWindow` listens to its buttons, and opens what is chosen."""
+
+    recent_chosen = Signal(object)  # the study's path
 
     def __init__(self, recent: Sequence[Path]) -> None:
         super().__init__()
         self.demo = push_button(
-            "Open the &demo", "Your own copy, which keeps what you add to it", "primary" * (not recent)
+            "Open the &demo", "Your own copy, which keeps what you add to it", "" if recent else "primary"
         )
         self.folder = push_button("Open a &folder…", "A folder of clips, questions and answers (Ctrl+Shift+O)")
         self.files = push_button("&Open files…", "A study, question and answer files, or a video (Ctrl+O)")
@@ -44,32 +46,32 @@ class WelcomePage(QWidget):
             item.setToolTip(plain_tooltip(str(path)))
         self.recent.setCurrentRow(0)
         for signal in (self.recent.itemClicked, self.recent.itemActivated):
-            signal.connect(lambda item: self.chose.emit(item.data(Qt.ItemDataRole.UserRole)))
-        none = label("Studies that you open are listed here.", "muted", wrap=True)
-        none.setAlignment(Qt.AlignmentFlag.AlignTop)
-        studies = _panel("Recent studies", self.recent if recent else none)
-        demo = _panel("New here?", label(_DEMO, wrap=True), self._holder(self.demo))
-        self.target = self._drop_target()
+            signal.connect(lambda item: self.recent_chosen.emit(item.data(Qt.ItemDataRole.UserRole)))
+        no_studies = label("Studies that you open are listed here.", "muted", wrap=True)
+        no_studies.setAlignment(Qt.AlignmentFlag.AlignTop)
+        studies = _panel("Recent studies", self.recent if recent else no_studies)
+        demo = _panel("New here?", label(_ABOUT_THE_DEMO, wrap=True), self._left_aligned(self.demo))
+        self._drop_area = self._make_drop_area()
         left = column(demo, studies, spacing=12)
         left.setStretchFactor(studies, 1)
-        body = row(left, self.target, spacing=12)
+        body = row(left, self._drop_area, spacing=12)
         body.setStretch(0, 2)
         body.setStretch(1, 3)
         layout = column(self._heading(), body, spacing=18, margins=(28, 24, 28, 28))
         layout.setStretch(1, 1)
         self.setLayout(layout)
-        self.first = self.recent if recent else self.demo
+        self.first_focus = self.recent if recent else self.demo
 
-    def light_target(self, is_lit: bool) -> None:
-        self.target.setProperty("lit", is_lit)
-        self.target.style().polish(self.target)
+    def highlight_drop_area(self, is_lit: bool) -> None:
+        self._drop_area.setProperty("lit", is_lit)
+        self._drop_area.style().polish(self._drop_area)
 
     @staticmethod
-    def _holder(button: QWidget) -> QWidget:
-        made = QWidget()
-        made.setObjectName("clear")
-        made.setLayout(row(button, None))
-        return made
+    def _left_aligned(button: QWidget) -> QWidget:
+        holder = QWidget()
+        holder.setObjectName("clear")
+        holder.setLayout(row(button, None))
+        return holder
 
     @staticmethod
     def _heading() -> QWidget:
@@ -79,19 +81,23 @@ class WelcomePage(QWidget):
         heading.setLayout(row(logo, column(name, about, spacing=0), None, spacing=14))
         return heading
 
-    def _drop_target(self) -> QFrame:
-        target = QFrame()
-        target.setObjectName("drop")
-        arrow, words = _picture(theme.icon("tray-arrow-down", theme.colour("accent")), 56), label(_READS, "muted", True)
+    def _make_drop_area(self) -> QFrame:
+        area = QFrame()
+        area.setObjectName("drop")
+        arrow, words = (
+            _picture(theme.icon("tray-arrow-down", theme.colour("accent")), 56),
+            label(_WHAT_IT_READS, "muted", True),
+        )
         title = label("Drop a folder or files here", "large")
         for part in (arrow, title, words):
             part.setAlignment(Qt.AlignmentFlag.AlignCenter)
         buttons = row(None, self.folder, self.files, None)
-        target.setLayout(column(None, arrow, title, words, buttons, None, spacing=12, margins=(40, 16, 40, 16)))
-        return target
+        area.setLayout(column(None, arrow, title, words, buttons, None, spacing=12, margins=(40, 16, 40, 16)))
+        return area
 
 
 def describe_location(study: Path) -> str:
+    """Returns where a study is, in a few words for a list of recent studies."""
     if study.is_relative_to(data_folder().resolve()):
         return "Kept in CueLens's own folder"
     folder = study.parent
@@ -109,6 +115,6 @@ def _panel(title: str, *parts: QWidget) -> QFrame:
 
 
 def _picture(icon: QIcon, pixels: int) -> QLabel:
-    made = QLabel()
-    made.setPixmap(icon.pixmap(pixels, pixels))
-    return made
+    picture = QLabel()
+    picture.setPixmap(icon.pixmap(pixels, pixels))
+    return picture

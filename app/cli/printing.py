@@ -1,11 +1,13 @@
-"""Tables and messages for the terminal."""
+"""Everything that commands print: messages, JSON lines, tables and a line of progress.
+
+On a terminal, rich draws the tables and the progress. Into a pipe or a file they go as plain lines of any length. Text
+from a study is never taken as markup, and loses its control characters, with which a reply could drive the terminal.
+"""
 
 import json
-import shutil
 import sys
 import textwrap
 import time
-import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
@@ -13,157 +15,164 @@ from typing import TYPE_CHECKING, Any
 import click
 
 if TYPE_CHECKING:
+    from rich.live import Live
+
     from cuelens.core.analysis.table import ResultTable
 
+OutputRow = Mapping[str, Any]  # what --json prints as one line
 
-OutputRow = Mapping[str, Any]
+_MOST_RICH_ROWS = 500  # rich lays out about a thousand rows a second, so longer tables are printed plain
+_LOGGED_PROGRESS_SECONDS = 15
+_progress_displays: list["Live"] = []
+
+
+def say(message: str) -> None:
+    """Prints one line on standard output."""
+    _erase_progress()
+    click.echo(_one_line(message))
 
 
 def warn(message: str) -> None:
+    """Prints one line on standard error."""
+    _erase_progress()
     click.echo(f"cuelens: {_one_line(message)}", err=True)
 
 
-def print_json(entries: Iterable[OutputRow]) -> None:
-    for entry in entries:
-        print(json.dumps(entry))
+def print_json(rows: Iterable[OutputRow]) -> None:
+    _erase_progress()
+    for row in rows:
+        print(json.dumps(row))
 
 
-def print_answer(entry: OutputRow) -> None:
-    say(f"{entry['question']}: {entry['verdict']}: {entry['response']}")
+def print_answer(row: OutputRow) -> None:
+    say(f"{row['question']}: {row['verdict']}: {row['response']}")
 
 
-def print_lines(header: list[str], lines: Sequence[Sequence[object]]) -> None:
-    _print_columns(
-        header, [[_cut("" if cell is None else str(cell), 70) for cell in line] for line in lines], len(header)
-    )
-
-
-def say(words: str) -> None:
-    click.echo(_one_line(words))
-
-
-def print_rows(entries: Sequence[OutputRow]) -> None:
-    header = ["dataset", "question", "run", "verdict", "extracted", "response"]
-    _print_columns(header, [[_cut(entry[name] or "", 60) for name in header] for entry in entries], len(header))
-
-
-def print_scores(entries: Sequence[OutputRow]) -> None:
-    names = ["run", "dataset", *(["group"] if entries and "group" in entries[0] else [])]
-    figures = ["f1", "precision", "recall", "wf1", "wp"] if any("f1" in entry for entry in entries) else []
-    differs = any(entry["official"] not in (None, entry["accuracy"]) for entry in entries)
-    figures = ["official"] * differs + figures
-    marks = ["mean_mark"] if any("mean_mark" in entry for entry in entries) else []
-    lines = [
-        [
-            *(_one_line(entry[name]) for name in names),
-            *(f"{entry[name]:g}" for name in ("correct", "total", "unscored")),
-            "Not judged" if entry["accuracy"] is None else f"{entry['accuracy']:.1%}",
-            "{:.1%} to {:.1%}".format(*entry["ci"]) if entry["ci"] else "",
-            f"{entry['coverage']:.0%}",
-            *(f"{entry[name]:.1%}" if entry.get(name) is not None else "" for name in figures),
-            *(f"{entry[name]:.2f}" if name in entry else "" for name in marks),
-        ]
-        for entry in entries
-    ]
-    header = [*names, "correct", "total", "unscored", "accuracy", "95% interval", "coverage", *figures, *marks]
-    _print_columns(header, lines, len(names))
-
-
-def print_runs(entries: Sequence[OutputRow]) -> None:
-    """A question mark follows what only a file's name claims."""
-
-    def setting(entry: OutputRow, name: str) -> str:
-        value = entry[name]
-        text = "" if value is None else ("no", "yes")[value] if isinstance(value, bool) else _cut(str(value), 40)
-        if name == "frames" and text and entry["fps"]:
-            text = f"≤{text}"
-        return text + "?" * (name in entry["claimed"])
-
-    names = ["model", "frames", "video", "audio", "tuning", "sampling"]
-    lines = [
-        [
-            _one_line(entry["run"]) + " (removed)" * entry["removed"],
-            entry["kind"],
-            *(setting(entry, name) for name in names),
-            _cut(", ".join(entry["datasets"]), 40),
-            _one_line(", ".join(f"{twin['differs']}: {twin['run']}" for twin in entry["twins"])),
-            str(entry["questions"]),
-        ]
-        for entry in entries
-    ]
-    _print_columns(["run", "kind", *names, "datasets", "twins", "questions"], lines, 10)
-
-
-def print_table(table: "ResultTable", brief: bool) -> None:
-    from cuelens.core.analysis.table_text import as_text_rows
-
-    header, *lines = ([_one_line(text) for text in line] for line in as_text_rows(table, brief))
-    click.echo(_one_line(table.title))
-    _print_columns(header, lines, len(header) if table.is_prose else 1)
-    if table.note:
-        click.echo(textwrap.fill(_one_line(table.note), 120))
-
-
-def _print_columns(header: list[str], lines: list[list[str]], text_columns: int) -> None:
-    if not lines:
-        warn("no answers match.")
-        return
-    widths = [max(map(_width, column)) for column in zip(header, *lines, strict=True)]
-    for line in (header, *lines):
-        gaps = [" " * (width - _width(cell)) for cell, width in zip(line, widths, strict=True)]
-        cells = [cell + gaps[at] if at < text_columns else gaps[at] + cell for at, cell in enumerate(line)]
-        click.echo("  ".join(cells).rstrip())
-
-
-def _one_line(text: str) -> str:
-    """Also drops control characters, with which a reply could drive the terminal."""
-    text = " ".join(text.split())
-    return text if text.isprintable() else "".join(filter(str.isprintable, text))
-
-
-def _cut(text: str, length: int) -> str:
-    text = _one_line(text)
-    return text if len(text) <= length else text[: length - 1] + "…"
-
-
-def _width(text: str) -> int:
-    return len(text) if text.isascii() else sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
-
-
-def print_each(entries: Iterable[OutputRow], as_json: bool, show: Callable[[OutputRow], None]) -> None:
+def print_each(rows: Iterable[OutputRow], as_json: bool, show: Callable[[OutputRow], None]) -> None:
+    """Prints each result of long work as soon as it is stored, as JSON or with `show`."""
     try:
-        for entry in entries:
-            if sys.stderr.isatty():
-                click.echo("\x1b[K", err=True, nl=False)  # the line of progress
-            print_json([entry]) if as_json else show(entry)
+        for row in rows:
+            if as_json:
+                print_json([row])
+            else:
+                show(row)
             sys.stdout.flush()
     except KeyboardInterrupt:
         warn("Stopped. What is printed is stored; the same command goes on from there.")
         raise
 
 
-# JOINED: Showing a command's progress on standard error.
+def print_lines(header: list[str], lines: Sequence[Sequence[object]]) -> None:
+    """Prints a table of any values, as text. Long ones are shortened."""
+    print_columns(header, [[shorten("" if value is None else str(value), 70) for value in line] for line in lines])
 
-_SECONDS_APART = 15
-_CLEAR = "\x1b[K"
+
+def print_table(table: "ResultTable", brief: bool) -> None:
+    """Prints a table of an analysis, with its title and its note."""
+    from cuelens.core.analysis.table_text import as_text_rows
+
+    header, *lines = as_text_rows(table, brief)
+    say(table.title)
+    print_columns(header, lines, numbers_from=None if table.is_prose else 1)
+    if table.note:
+        click.echo(textwrap.fill(_one_line(table.note), 120))
+
+
+def print_columns(header: Sequence[str], lines: Sequence[Sequence[str]], numbers_from: int | None = None) -> None:
+    """Prints a table. Its columns from `numbers_from` on are aligned to the right."""
+    from rich.cells import cell_len
+
+    if not lines:
+        warn("no answers match.")
+        return
+    _erase_progress()
+    header, *lines = ([_one_line(cell) for cell in line] for line in (header, *lines))
+    is_number = [numbers_from is not None and index >= numbers_from for index in range(len(header))]
+    if sys.stdout.isatty() and len(lines) <= _MOST_RICH_ROWS:
+        _print_rich_table(header, lines, is_number)
+        return
+    widths = [max(map(cell_len, column)) for column in zip(header, *lines, strict=True)]
+    for line in (header, *lines):
+        cells = []
+        for cell, width, to_right in zip(line, widths, is_number, strict=True):
+            padding = " " * (width - cell_len(cell))
+            cells.append(padding + cell if to_right else cell + padding)
+        click.echo("  ".join(cells).rstrip())
+
+
+def _print_rich_table(header: Sequence[str], lines: Sequence[Sequence[str]], is_number: Sequence[bool]) -> None:
+    """Fits the table to the terminal by wrapping its cells. One with too many columns for that overflows it."""
+    from rich import box
+    from rich.cells import cell_len
+    from rich.console import Console
+    from rich.table import Table as RichTable
+    from rich.text import Text
+
+    console = Console()
+    table = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for column, to_right in zip(zip(header, *lines, strict=True), is_number, strict=True):
+        # Without a least width, rich would break up figures and names, or squeeze a column out altogether.
+        longest_word = max((cell_len(word) for cell in column for word in cell.split()), default=0)
+        table.add_column(Text(column[0]), justify="right" if to_right else "left", min_width=longest_word)
+    for line in lines:
+        table.add_row(*map(Text, line))
+    console.print(table, crop=False)
 
 
 @contextmanager
 def progress_line() -> Iterator[Callable[[str], None]]:
-    """On a terminal, one line that is written over. In a log, a line now and then."""
-    is_live, last = sys.stderr.isatty(), time.monotonic()
+    """Gives a function that shows progress on standard error.
 
-    def progress(words: str) -> None:
-        nonlocal last
-        if is_live:
-            line = "".join(filter(str.isprintable, words))[: shutil.get_terminal_size().columns - 1]
-            click.echo(f"{_CLEAR}{line}\r", err=True, nl=False)
-        elif time.monotonic() > last + _SECONDS_APART:
-            last = time.monotonic()
-            warn(words)
+    On a terminal that is one line, which is written over and makes way for whatever else is printed. In a log it is a
+    line now and then.
+    """
+    if not sys.stderr.isatty():
+        yield _logged_progress()
+        return
+    from rich.console import Console
+    from rich.live import Live
+    from rich.text import Text
 
+    # Standard output is not redirected through the display, because it may be a pipe.
+    display = Live(
+        console=Console(stderr=True), auto_refresh=False, transient=True, redirect_stdout=False, redirect_stderr=False
+    )
+
+    def show(message: str) -> None:
+        display.start()
+        display.update(Text(_one_line(message), no_wrap=True, overflow="ellipsis"), refresh=True)
+
+    _progress_displays.append(display)
     try:
-        yield progress
+        yield show
     finally:
-        if is_live:
-            click.echo(_CLEAR, err=True, nl=False)
+        display.stop()
+        _progress_displays.remove(display)
+
+
+def _logged_progress() -> Callable[[str], None]:
+    last_logged = time.monotonic()
+
+    def log(message: str) -> None:
+        nonlocal last_logged
+        if message and time.monotonic() > last_logged + _LOGGED_PROGRESS_SECONDS:
+            last_logged = time.monotonic()
+            warn(message)
+
+    return log
+
+
+def _erase_progress() -> None:
+    for display in _progress_displays:
+        display.stop()
+
+
+def shorten(text: str, length: int) -> str:
+    """Returns the text on one line, ending in … if it had more than `length` characters."""
+    text = _one_line(text)
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def _one_line(text: str) -> str:
+    text = " ".join(text.split())
+    return text if text.isprintable() else "".join(filter(str.isprintable, text))

@@ -1,9 +1,8 @@
-"""Reviewing, merging and exporting on the command line."""
+"""The commands for reviewing and for teams: `mark`, `history`, `sample` and `merge`."""
 
-import re
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -11,11 +10,7 @@ from cuelens.core.errors import CueLensError
 from cuelens.core.user import current_user
 
 from . import options
-from .printing import print_json, print_lines, progress_line, say, warn
-
-if TYPE_CHECKING:
-    from cuelens.core.study import Study
-
+from .printing import print_json, print_lines, say, warn
 
 _question = click.argument("question", required=False)
 
@@ -45,7 +40,7 @@ def mark(study: Path, question: str | None, where: str | None, run: str | None, 
         raise CueLensError("Name one question, or give --where.")
     if at is not None and given["note"] is None:
         raise CueLensError("--at says when a note is about. Give the --note too.")
-    times = _times(at, r"\.\.", "--at") if at is not None else None
+    times = options.parse_times(at, r"\.\.", "--at") if at is not None else None
     if times and len(times) > 2:
         raise CueLensError(f'--at "{at}" has more than a start and an end.')
     given["verdict"] = given["verdict"] and Outcome(given["verdict"])
@@ -169,83 +164,4 @@ def merge(study: Path, others: tuple[Path, ...], as_json: bool) -> None:
         say(f"{where}: " + "; ".join(f"{words} ({authors})" for authors, words, _ in own.options))
 
 
-@click.command()
-@options.study
-@options.where
-@click.option("--question", metavar="ID", help="Only this question.")
-@click.option("--reel", metavar="NAME", help="This reel's cases, in its order and with its captions.")
-@click.option("--out", required=True, type=options.PATH, metavar="FILE", help="Where to write. Its ending says what.")
-@click.option("--as", "form", type=click.Choice(["questions", "chat"]), help="Write the cleaned questions instead.")
-@click.option("--run", "runs", multiple=True, metavar="RUN", help="A run for a page, a movie or a figure to show.")
-@click.option("--frames", metavar="N|T,T,T", help="A figure's frames: how many, from 3 to 8, or their times.")
-@click.option("--highlight", "highlights", multiple=True, metavar="PHRASE", help="Words to mark in a figure.")
-@click.option("--names", is_flag=True, help="Name reviewers and raters in a page, a movie or a figure.")
-@click.option("--whole-clips", is_flag=True, help="In a part or a chat file, do not cut clips to questions' intervals.")
-@click.option("--dry-run", is_flag=True, help="Only say what would go in.")
-def export(
-    study: Path, out: Path, form: str | None, runs: tuple[str, ...], frames: str | None, highlights: tuple[str, ...],
-    names: bool, whole_clips: bool, dry_run: bool, **which: Any,
-) -> None:  # fmt: skip
-    """Write cases, reviews or cleaned questions to a file, after saying what goes in.
-
-    \b
-    .html            a page that works offline, with clips, bodies and answers
-    .mp4 .gif        video, body and answers together
-    .png .svg .pdf   a figure for a paper
-    .csv .jsonl      all verdicts, tags and notes; `cuelens import` reads them again
-    .cuelens         a study of these questions, with their stretches of clips and tracks
-    --as questions   the cleaned questions, in the format that they came in
-    --as chat        the cleaned questions as chat-style JSON Lines
-    """
-    from cuelens.core.export import exporting
-    from cuelens.core.study import Study
-
-    wanted = None if frames is None else int(frames) if frames.isdecimal() else _times(frames, ",", "--frames")
-    with Study(study) as opened:
-        shown = [opened.catalog.find_run(name) for name in runs]
-        title = which["reel"] or ""
-        order = exporting.ExportRequest(
-            _slides(opened, **which), out.expanduser(), form or "", title, shown, wanted, highlights, names, whole_clips
-        )
-        exporting.check(opened, order)
-        with progress_line() as progress:
-            sentences = exporting.describe(opened, order, progress)
-        for sentence in sentences:
-            say(sentence)
-        if dry_run:
-            return
-        if order.ending in (*exporting.MOVIES, *exporting.FIGURES):
-            from cuelens.app.startup import application
-            from cuelens.viewers.common import theme
-
-            application("offscreen")
-            theme.apply("dark")
-        with progress_line() as progress:
-            warnings = exporting.export(opened, order, progress)
-        for line in warnings:
-            warn(line)
-
-
-def _slides(study: "Study", where: str, question: str | None, reel: str | None) -> list[Any]:
-    from cuelens.core.cases import slides_for
-    from cuelens.core.query import language
-    from cuelens.core.review.reels import slides_of
-
-    catalog = study.catalog
-    rows = set(language.select(catalog, where).tolist())
-    rows &= rows if question is None else {catalog.find_question(question)}
-    if reel is None:
-        return slides_for(study, sorted(rows))
-    return [slide for slide in slides_of(catalog, reel) if catalog.rows_by_key.get(slide.target.key) in rows]
-
-
-def _times(text: str, between: str, flag: str) -> list[float]:
-    from cuelens.core.text import parse_time
-
-    times = [parse_time(part) for part in re.split(between, text)]
-    if None in times:
-        raise CueLensError(f'{flag} "{text}" has something that is not a time. Use seconds (62.5) or mm:ss (01:02.5).')
-    return [seconds for seconds in times if seconds is not None]
-
-
-COMMANDS = (mark, history, sample, merge, export)
+COMMANDS = (mark, history, sample, merge)

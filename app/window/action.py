@@ -1,60 +1,57 @@
-"""What is declared of an action."""
+"""The records in which `menus/` declares the window's actions and menus. `ActionMap` turns them into Qt's objects."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import Generic, TypeVar
 
-if TYPE_CHECKING:
-    from .main_window import MainWindow
+# The window shows one page at a time. Presenting, answering blind and judging blind, its modes, count as pages.
+REVIEW, COMPARE, MODES = ("review",), ("compare",), ("present", "answer", "judge")
+REVIEW_AND_COMPARE = (*REVIEW, *COMPARE)
+ALL_PAGES = (*REVIEW_AND_COMPARE, *MODES)
 
-MODES = ("present", "answer", "judge")
-_PAGES = {
-    "File": ("review", "compare"),
-    "Help": ("review", "compare", *MODES),
-    "Play": ("review", *MODES),
-    "View": ("review", *MODES),
-    "Body": ("review", *MODES),
-    "Figures": ("compare",),
-}
+Context = TypeVar("Context", contravariant=True)
 
 
 @dataclass(frozen=True)
-class Action:
-    id: str
-    menu: str
+class Action(Generic[Context]):
+    """One thing that the user can do, with its menu entry, its keys and its button.
+
+    Its functions are given the context of its menu. `pages`, `repeats` and `waits_for_import` are the menu's unless
+    the action sets them.
+    """
+
+    id: str  # by which panes and tests find its QAction
     title: str
     keys: tuple[str, ...]
-    run: Callable[["MainWindow"], object]
-    icon: str | Callable[["MainWindow"], str] = ""
-    short: str = ""  # on a button
-    checked: Callable[["MainWindow"], bool] | None = None
-    enabled: Callable[["MainWindow"], object] | None = None
-    anywhere: bool = False  # on Compare too
-    modes: tuple[str, ...] = ()  # it works only in these, where its keys come before any other action's
+    run: Callable[[Context], object]
+    icon: str | Callable[[Context], str] = ""  # the name of a Material Design icon
+    button_text: str = ""  # if it differs from the title
+    checked: Callable[[Context], bool] | None = None
+    enabled: Callable[[Context], object] | None = None
+    separated: bool = False  # whether its menu has a line above it
     in_menu: bool = True
-    parted: bool = False  # from the entry above it in its menu
+    keys_text: str = ""  # how the sheet of keys names its keys, if not one by one
+    pages: tuple[str, ...] | None = None
+    repeats: bool | None = None
+    waits_for_import: bool | None = None
+
+
+@dataclass(frozen=True)
+class Menu(Generic[Context]):
+    """A group of actions that share a heading and a context."""
+
+    title: str  # with & before its mnemonic
+    context: type[Context]  # the window hands `ActionMap` one object of this class
+    actions: Sequence[Action[Context]]
+    pages: tuple[str, ...] = REVIEW  # where its actions work; on other pages their keys are free
+    repeats: bool = True  # whether a key that is held down acts again and again
+    waits_for_import: bool = False  # whether its actions are off while this window imports
+    is_of_mode: bool = False  # a mode's menu is not in the menu bar, and its keys come before any other action's
+    before_each: Callable[[Context], object] | None = None
 
     @property
-    def repeats(self) -> bool:
-        """A key that is held down must not edit again and again."""
-        return self.id.startswith(("review.more", "review.fewer")) or not (
-            self.modes or self.menu in ("Edit", "Question")
-        )
+    def name(self) -> str:
+        return self.title.replace("&", "")
 
-    @property
-    def needs_study_free(self) -> bool:
-        """Whether it must wait for an import in this window to end."""
-        return self.id == "share.merge" or (self.menu == "File" and self.id not in ("file.quit", "file.report"))
-
-    @property
-    def pages(self) -> tuple[str, ...]:
-        """Where it works, so that the other pages have its keys free."""
-        return self.modes or (*_PAGES.get(self.menu, ("review",)), *["compare"] * self.anywhere)
-
-
-def has_question(w: "MainWindow") -> bool:
-    return w.selection.case.question is not None
-
-
-def has_listed(w: "MainWindow") -> bool:
-    return len(w.selection.rows) > 0
+    def pages_of(self, action: Action[Context]) -> tuple[str, ...]:
+        return action.pages or self.pages

@@ -1,109 +1,121 @@
-"""The window's actions as Qt's, with their menus and the sheet of keys."""
+"""Turns the declared menus into Qt's actions, the menu bar and the sheet of keys, and keeps them up to date."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
 
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QMenu, QMenuBar, QSizePolicy, QToolButton
+from PySide6.QtWidgets import QMenu, QMenuBar, QSizePolicy, QToolButton, QWidget
 
 from cuelens.viewers.common import theme
 from cuelens.viewers.common.basic_widgets import described
 from cuelens.widgets.dialogs.key_sheet import KeySheet
 
-from .action import MODES, Action
-from .actions import ACTIONS
+from .action import ALL_PAGES, Action, Menu
 
-if TYPE_CHECKING:
-    from .main_window import MainWindow
-
-_MENUS = (
-    "&File",
-    "&Edit",
-    "&Question",
-    "&Go",
-    "&Ask",
-    "&Play",
-    "&View",
-    "&Body",
-    "&Tracks",
-    "F&igures",
-    "&Share",
-    "&Help",
-)
-_MODE_KEYS = {mode: {key for action in ACTIONS if mode in action.modes for key in action.keys} for mode in MODES}
+_FIRST_IN_KEY_SHEET = ("Go", "Edit", "Question", "Share")
 
 
 class ActionMap(dict[str, QAction]):
-    def __init__(self, window: "MainWindow") -> None:
-        self._window = window
-        self._icons: dict[str, tuple[str, str]] = {}
-        self.is_closed = False
-        super().__init__({action.id: self._command(action) for action in ACTIONS})
+    """The window's QActions by their ids.
+
+    It is made before the panes, which put its actions on their buttons. Once the panes exist, the window calls `bind`
+    with the menus' contexts, and then `refresh` whenever its state changes.
+    """
+
+    def __init__(
+        self, window: QWidget, menus: Sequence[Menu[Any]], page: Callable[[], str], is_importing: Callable[[], bool]
+    ) -> None:
+        super().__init__()
+        self._window, self._menus, self._page, self._is_importing = window, menus, page, is_importing
+        self._contexts: dict[type, object] = {}
+        self._icons: dict[str, tuple[str, str]] = {}  # by action, the icon and the theme that it was last given
+        self._offered = {page: _actions_offered(menus, page) for page in ALL_PAGES}
+        for menu in menus:
+            for action in menu.actions:
+                self[action.id] = self._make_action(menu, action)
         self.bar = QMenuBar()
         self.bar.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
-        for more in self.bar.findChildren(QToolButton):
-            described(more, "More menus", "The menus that have no room")
-        self._menus = {title.replace("&", ""): QMenu(title, window) for title in _MENUS}
-        for name, menu in self._menus.items():
-            for own in ACTIONS:
-                if own.menu == name and own.in_menu:
-                    if own.parted:
-                        menu.addSeparator()
-                    menu.addAction(self[own.id])
-            self.bar.addMenu(menu)
-        self._batches: list[str] = []
-        window.asker.queue.changed.connect(self._follow_batches)
+        for overflow_button in self.bar.findChildren(QToolButton):
+            described(overflow_button, "More menus", "The menus that have no room")
+        self._in_bar = [(menu, self._add_to_bar(menu)) for menu in menus if not menu.is_of_mode]
 
-    def follow(self) -> None:
-        """Enables and ticks each as the window's state has it. A menu with nothing for this page is hidden."""
-        window, page, used = self._window, self._window.page, set()
-        for action in ACTIONS:
-            command = self[action.id]
-            if action.checked:
-                command.setChecked(action.checked(window))
-            here = page in action.pages and (action.modes or _MODE_KEYS.get(page, set()).isdisjoint(action.keys))
-            is_free = not (action.needs_study_free and window.background.busy)
-            command.setEnabled(bool(here and is_free and (action.enabled is None or action.enabled(window))))
-            used |= {action.menu} if here else set()
-            self._give_icon(action, command)
-        for name, menu in self._menus.items():
-            menu.menuAction().setVisible(name in used)
+    def bind(self, *contexts: object) -> None:
+        """Gives the menus their contexts. Each menu takes the one of the class that it names."""
+        self._contexts = {type(context): context for context in contexts}
+
+    def unbind(self) -> None:
+        """Stops `refresh` from looking at panes that are being shut down."""
+        self._contexts = {}
+
+    def refresh(self) -> None:
+        """Enables and ticks each action as the window's state has it. A menu with nothing for this page is hidden."""
+        if not self._contexts:
+            return
+        offered, is_importing = self._offered[self._page()], self._is_importing()
+        for menu in self._menus:
+            context = self._contexts[menu.context]
+            for action in menu.actions:
+                qt_action = self[action.id]
+                if action.checked:
+                    qt_action.setChecked(action.checked(context))
+                waits = menu.waits_for_import if action.waits_for_import is None else action.waits_for_import
+                is_available = action.id in offered and not (waits and is_importing)
+                qt_action.setEnabled(is_available and (action.enabled is None or bool(action.enabled(context))))
+                self._set_icon(action.id, action.icon if isinstance(action.icon, str) else action.icon(context))
+        for menu, qt_menu in self._in_bar:
+            qt_menu.menuAction().setVisible(any(action.id in offered for action in menu.actions))
 
     def show_keys(self) -> None:
-        groups: dict[str, list[tuple[str, str]]] = {}
-        for action in sorted(ACTIONS, key=lambda action: action.menu not in ("Edit", "Go", "Question", "Share")):
-            if action.keys and action.title:
-                keys = "1 to 9" if action.id == "review.type-1" else " or ".join(action.keys)
-                groups.setdefault(action.menu, []).append((keys, action.title.rstrip("…")))
+        """Opens the sheet that lists every key."""
+        groups: dict[str, list[tuple[str, str]]] = {name: [] for name in _FIRST_IN_KEY_SHEET}
+        for menu in self._menus:
+            groups[menu.name] = [
+                (action.keys_text or " or ".join(action.keys), action.title.rstrip("…"))
+                for action in menu.actions
+                if action.keys and action.title
+            ]
         KeySheet(groups, self._window).show()
 
-    def _follow_batches(self) -> None:
-        states = [task.state for task in self._window.asker.queue.tasks if not task.is_quick]
-        if states != self._batches and not self.is_closed:
-            self._batches = states
-            self.follow()
+    def _make_action(self, menu: Menu[Any], action: Action[Any]) -> QAction:
+        qt_action = QAction(action.title, self._window)
+        qt_action.setShortcuts([QKeySequence(key) for key in action.keys])
+        qt_action.setIconText(action.button_text or action.title)
+        qt_action.setToolTip(action.title.rstrip("…") + (f" ({action.keys[0]})" if action.keys else ""))
+        qt_action.setCheckable(action.checked is not None)
+        qt_action.setIconVisibleInMenu(False)
+        qt_action.setAutoRepeat(menu.repeats if action.repeats is None else action.repeats)
+        qt_action.triggered.connect(partial(self._run, menu, action))
+        self._window.addAction(qt_action)
+        return qt_action
 
-    def _command(self, action: Action) -> QAction:
-        command = QAction(action.title, self._window)
-        command.setShortcuts([QKeySequence(key) for key in action.keys])
-        command.setIconText(action.short or action.title)
-        command.setToolTip(action.title.rstrip("…") + (f" ({action.keys[0]})" if action.keys else ""))
-        command.setCheckable(action.checked is not None)
-        command.setIconVisibleInMenu(False)
-        command.setAutoRepeat(action.repeats)
-        command.triggered.connect(lambda: self._run(action))
-        self._give_icon(action, command)
-        self._window.addAction(command)
-        return command
+    def _add_to_bar(self, menu: Menu[Any]) -> QMenu:
+        qt_menu = QMenu(menu.title, self._window)
+        for action in menu.actions:
+            if action.separated:
+                qt_menu.addSeparator()
+            if action.in_menu:
+                qt_menu.addAction(self[action.id])
+        self.bar.addMenu(qt_menu)
+        return qt_menu
 
-    def _run(self, action: Action) -> None:
-        if action.menu == "File":  # so that a copy, or the study that is left, has the note being typed
-            self._window.notes.save()
-        action.run(self._window)
-        if not self.is_closed:
-            self.follow()
+    def _run(self, menu: Menu[Any], action: Action[Any], _checked: bool = False) -> None:
+        context = self._contexts.get(menu.context)
+        if context is None:  # the window has closed
+            return
+        if menu.before_each:
+            menu.before_each(context)
+        action.run(context)
+        self.refresh()
 
-    def _give_icon(self, action: Action, command: QAction) -> None:
-        glyph = action.icon if isinstance(action.icon, str) else action.icon(self._window)
-        if glyph and self._icons.get(action.id) != (glyph, theme.name()):
-            self._icons[action.id] = (glyph, theme.name())
-            command.setIcon(theme.icon(glyph))
+    def _set_icon(self, action_id: str, icon: str) -> None:
+        if icon and self._icons.get(action_id) != (icon, theme.name()):
+            self._icons[action_id] = (icon, theme.name())
+            self[action_id].setIcon(theme.icon(icon))
+
+
+def _actions_offered(menus: Sequence[Menu[Any]], page: str) -> set[str]:
+    """Returns the ids of the actions that work on a page. An action yields if a mode's action there has its key."""
+    on_page = [(menu, action) for menu in menus for action in menu.actions if page in menu.pages_of(action)]
+    mode_keys = {key for menu, action in on_page if menu.is_of_mode for key in action.keys}
+    return {action.id for menu, action in on_page if menu.is_of_mode or mode_keys.isdisjoint(action.keys)}

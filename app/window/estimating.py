@@ -1,129 +1,142 @@
-"""Estimating from the window: the queue does the work, and the panes show it as it comes."""
+"""Starts estimates of poses and speakers from the window, and shows their results as they come from the queue."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
 
 from cuelens.core.errors import CueLensError
 from cuelens.core.tracks.clip_tracks import ClipTracks
 from cuelens.core.tracks.estimates import seems_first_person
 from cuelens.viewers.state.model_queue import ModelTask
-from cuelens.viewers.state.scene import PickedJoint
+from cuelens.viewers.state.scene import PickedJoint, Scene
+from cuelens.viewers.state.selection import Selection
+from cuelens.widgets.asking.asker import Asker
+from cuelens.widgets.banner import Banner
 from cuelens.widgets.dialogs.prompts import ask_confirmation, showing_errors
 
 if TYPE_CHECKING:
     from cuelens.core.estimating.options import EstimateOptions
 
-    from .main_window import MainWindow
-
 _REFUSED = "Nothing was estimated"
 
 
-class Estimating(QObject):
-    def __init__(self, window: "MainWindow") -> None:
-        super().__init__(window)
-        self._window = window
-        self._own: dict[ModelTask, tuple[int, str]] = {}  # those of one clip, with the clip and the kind
-        self._not_kept: list[str] = []  # a line for each estimate that lost some of the reviewer's work
-        self._to_pick: Path | None = None  # the file whose first person is to be plotted once it has been read
-        window.asker.queue.stored.connect(self._stored)
-        window.asker.queue.changed.connect(self._changed)
-        window.scene.tracks_loaded.connect(self._pick)
+class EstimateController(QObject):
+    """Does the estimating of the Tracks menu. It holds the estimates that are under way for single clips."""
 
-    def can(self, kind: str) -> bool:
-        scene = self._window.scene
+    clip_finished = Signal()  # an estimate of one clip has ended, so `can_estimate` may have changed
+
+    def __init__(self, parent: QWidget, selection: Selection, scene: Scene, asker: Asker, banner: Banner) -> None:
+        super().__init__(parent)
+        self._parent, self._selection, self._scene, self._asker, self._banner = parent, selection, scene, asker, banner
+        self._clip_tasks: dict[ModelTask, tuple[int, str]] = {}  # each with its clip's row and its kind of track
+        self._losses: list[str] = []  # a line for each estimate that lost some of the reviewer's corrections
+        self._file_to_plot: Path | None = None  # a new estimate, whose first person is plotted once it has been read
+        asker.queue.stored.connect(self._show_result)
+        asker.queue.changed.connect(self._follow_task)
+        scene.tracks_loaded.connect(self._plot_new_estimate)
+
+    def can_estimate(self, kind: str) -> bool:
+        """Returns whether the clip on screen has the picture or the sound for this, and is not being estimated."""
+        scene = self._scene
         has_media = scene.opening or bool(scene.media.pictures if kind == "pose" else scene.sound)
-        return has_media and scene.clip is not None and (scene.clip.row, kind) not in self._own.values()
+        return has_media and scene.clip is not None and (scene.clip.row, kind) not in self._clip_tasks.values()
 
-    def this_clip(self, kind: str) -> None:
+    def estimate_clip(self, kind: str) -> None:
+        """Estimates the clip on screen, with the models that were last chosen."""
         from cuelens.core.estimating.options import POSE, EstimateOptions
 
-        kept = self._window.asker.preferences
-        with showing_errors(self._window, _REFUSED):
-            self._for_this_clip(EstimateOptions(kind, kept.detector if kind == POSE else kept.whisper, kept.weights))
+        preferences = self._asker.preferences
+        model = preferences.detector if kind == POSE else preferences.whisper
+        with showing_errors(self._parent, _REFUSED):
+            self._start_for_clip(EstimateOptions(kind, model, preferences.weights))
 
-    def choose(self) -> None:
+    def estimate_with_options(self) -> None:
+        """Asks what to estimate, with which models, and whether for this clip or for all listed ones."""
         from cuelens.core.estimating.study_clips import count_clips
         from cuelens.widgets.dialogs.estimate import EstimateDialog
 
-        window, selection = self._window, self._window.selection
-        clip, rows = selection.case.clip, selection.entries.tolist()
-        listed = count_clips(selection.study, rows)
-        if not (clip or listed):
-            window.banner.say(["The list has no clip to estimate."])
+        clip, rows = self._selection.case.clip, self._selection.entries.tolist()
+        clip_count = count_clips(self._selection.study, rows)
+        if not (clip or clip_count):
+            self._banner.say(["The list has no clip to estimate."])
             return
-        tracks = window.scene.tracks
-        has = [kind for kind in ("pose", "speech") if tracks.whole_estimate(kind) or tracks.has_recorded(kind)]
-        dialog = EstimateDialog(window.asker.preferences, clip.name if clip else None, listed, has, window)
-        with showing_errors(window, _REFUSED):
+        tracks = self._scene.tracks
+        present = [kind for kind in ("pose", "speech") if tracks.whole_estimate(kind) or tracks.has_recorded(kind)]
+        dialog = EstimateDialog(self._asker.preferences, clip.name if clip else None, clip_count, present, self._parent)
+        with showing_errors(self._parent, _REFUSED):
             if dialog.exec():
-                wish = dialog.wish()
-                possible = [choices for choices in wish.choices if wish.is_for_all or self.can(choices.kind)]
+                request = dialog.wish()
+                possible = [
+                    choices for choices in request.choices if request.is_for_all or self.can_estimate(choices.kind)
+                ]
                 if not possible:
                     raise CueLensError("Choose people for a clip with a picture, or speakers for one with sound.")
                 for choices in possible:
-                    window.asker.agree_to(choices)
-                window.asker.preferences = wish.preferences
+                    self._asker.agree_to(choices)
+                self._asker.preferences = request.preferences
                 for choices in possible:
-                    if wish.is_for_all:
-                        window.asker.estimate(choices, rows, listed, again=wish.again)
+                    if request.is_for_all:
+                        self._asker.estimate(choices, rows, clip_count, again=request.again)
                     else:
-                        self._for_this_clip(choices)
+                        self._start_for_clip(choices)
         dialog.deleteLater()
 
-    def _for_this_clip(self, choices: "EstimateOptions") -> None:
+    def _start_for_clip(self, choices: "EstimateOptions") -> None:
         """People are looked for in the view on screen, unless that is first-person and there are others."""
-        window, scene = self._window, self._window.scene
+        scene = self._scene
         clip, view = scene.clip, scene.view
         assert clip is not None
-        if (doubt := _doubt(scene.tracks, choices.kind)) and not ask_confirmation(window, "Estimate", doubt):
+        question = _question_before(scene.tracks, choices.kind)
+        if question and not ask_confirmation(self._parent, "Estimate", question):
             return
-        is_own = choices.kind == "pose" and view in scene.media.pictures and not seems_first_person(clip.views[view])
-        rows = [window.selection.case.row]
-        task = window.asker.estimate(choices, rows, clip.name, again=True, view=view if is_own else None)
-        self._own[task] = clip.row, choices.kind
+        uses_view = choices.kind == "pose" and view in scene.media.pictures and not seems_first_person(clip.views[view])
+        rows = [self._selection.case.row]
+        task = self._asker.estimate(choices, rows, clip.name, again=True, view=view if uses_view else None)
+        self._clip_tasks[task] = clip.row, choices.kind
 
-    def _changed(self, task: ModelTask) -> None:
-        if task in self._own and not task.is_open:
-            del self._own[task]
-            self._window.action_map.follow()
-            if task.state == "done":  # its lanes say so
-                self._window.asker.queue.forget(task)
+    def _follow_task(self, task: ModelTask) -> None:
+        if task in self._clip_tasks and not task.is_open:
+            del self._clip_tasks[task]
+            self.clip_finished.emit()
+            if task.state == "done":  # its lanes show that, so it needs no line in the bar
+                self._asker.queue.forget(task)
 
-    def _stored(self, task: ModelTask, item: object) -> None:
-        if item is None or not (task.order and "estimate" in task.order):
+    def _show_result(self, task: ModelTask, result: object) -> None:
+        if result is None or not (task.order and "estimate" in task.order):
             return
         from cuelens.core.estimating.study_clips import StoredEstimate
 
-        window, clip = self._window, self._window.scene.clip
-        if isinstance(item, StoredEstimate) and item.not_kept:
-            self._not_kept.append(item.not_kept)
-            if not window.modes.panel:  # a speaker's name could give an answer away
-                window.banner.say(self._not_kept[::-1])
-        if isinstance(item, StoredEstimate) and clip and clip.row == item.clip:
-            if item.is_new:
-                self._to_pick = item.file.path
-                window.selection.reload(if_changed=True)
-            else:
-                window.selection.reload(if_changed=True)  # corrections may have been carried over
-                window.scene.read_again()
+        if not isinstance(result, StoredEstimate):
+            return
+        if result.not_kept:
+            self._losses.append(result.not_kept)
+            if not self._scene.plain:  # in a mode, a speaker's name could give an answer away
+                self._banner.say(self._losses[::-1])
+        if self._scene.clip and self._scene.clip.row == result.clip:
+            if result.is_new:
+                self._file_to_plot = result.file.path
+            self._selection.reload(if_changed=True)  # the file is new, or corrections may have been carried over
+            if not result.is_new:
+                self._scene.read_again()
 
-    def _pick(self) -> None:
-        scene = self._window.scene
+    def _plot_new_estimate(self) -> None:
+        scene, new_file = self._scene, self._file_to_plot
         paths = [file.path for file in scene.tracks.people_from]
-        if scene.pick and self._to_pick and self._to_pick in paths and paths[scene.pick.person] != self._to_pick:
-            scene.set_pick(PickedJoint(paths.index(self._to_pick), scene.pick.joint, scene.pick.measure))
-        if self._to_pick in [file.path for file in scene.tracks.files]:
-            self._to_pick = None
+        if scene.pick and new_file and new_file in paths and paths[scene.pick.person] != new_file:
+            scene.set_pick(PickedJoint(paths.index(new_file), scene.pick.joint, scene.pick.measure))
+        if new_file in [file.path for file in scene.tracks.files]:
+            self._file_to_plot = None
 
 
-def _doubt(tracks: ClipTracks, kind: str) -> str:
-    """What to ask before an estimate that the user may not have meant."""
+def _question_before(tracks: ClipTracks, kind: str) -> str:
+    """Returns what to ask before an estimate that the user may not have meant, or "" if there is nothing to ask."""
     if tracks.whole_estimate(kind):
         return (
             "This clip has such an estimate already. Make a new one in its place?\n\nYour ties and corrections carry "
             "over where they still fit, and the others are listed. Detaching the new one (T) brings back the old."
         )
-    has_speakers = kind == "speech" and tracks.has_recorded(kind)
-    return "This clip came with its speakers. Estimate them too, in lanes beside those?" * has_speakers
+    if kind == "speech" and tracks.has_recorded(kind):
+        return "This clip came with its speakers. Estimate them too, in lanes beside those?"
+    return ""

@@ -1,4 +1,7 @@
-"""Imports that ask for what they lack. The readers are slow to load, so this is imported only when it is needed."""
+"""Imports files from the window, and asks the user whatever the import cannot tell for itself.
+
+The readers are slow to load, so other modules import this one only inside the functions that need it.
+"""
 
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -17,30 +20,31 @@ from cuelens.widgets.dialogs.import_choice import ImportChoiceDialog
 from cuelens.widgets.dialogs.import_mapping import ImportMappingDialog
 from cuelens.widgets.dialogs.progress import run_in_background, run_with_progress
 
-PerFile = Mapping[str, Mapping[str, Any]]
+PerFile = Mapping[str, Mapping[str, Any]]  # the options of `import_files` for single files, by their paths
 
 
-def import_loose(parent: QWidget | None, study: Path | None, paths: Sequence[Path]) -> tuple[Path, Report]:
-    """Into that study, or else into the one that these files have in the user's data folder."""
+def import_to_open(parent: QWidget | None, study: Path | None, paths: Sequence[Path]) -> tuple[Path, Report]:
+    """Imports into `study`, or else into the study that these files have in the user's data folder, and returns it."""
     target = study or run_in_background(parent, "Opening", lambda _: study_for(paths))
     try:
         return target, import_paths(parent, target, paths, reopening=study is None)
     except (FileError, Cancelled) as error:
         if study or not target.exists():
             raise
-        # The folder's study holds the user's work, and must open even if a file in it has gone bad.
+        # The folder's study holds the user's work, and must open even if a file in the folder has gone bad.
         cause = error.brief if isinstance(error, FileError) else "What is new in the folder was not imported."
         return target, Report(notes=[f"{cause} The study is as it was last time."])
 
 
 def import_mapped(parent: QWidget | None, study: Path, path: Path) -> Report:
+    """Imports one table, after asking which of its columns holds what."""
     return import_paths(parent, study, [path], per_file={str(absolute(path)): _ask_columns(parent, path)})
 
 
 def import_paths(
     parent: QWidget | None, study: Path, paths: Sequence[Path], per_file: PerFile | None = None, reopening: bool = False
 ) -> Report:
-    """Asks for the columns of each table that the import cannot do without, and about each doubt."""
+    """Imports files. Each time that the import stops at an unknown table or a doubt, this asks and imports again."""
     per_file = per_file or {}
     while True:
         work = partial(_import, study, paths, per_file, reopening)
@@ -59,7 +63,7 @@ def _import(study: Path, paths: Sequence[Path], per_file: PerFile, reopening: bo
 
 
 def _ask_choice(parent: QWidget | None, doubt: InDoubt) -> tuple[list[Path], ImportChoice]:
-    """Returns the files that the choice is for, and the choice."""
+    """Asks how to settle a doubt. Returns the files that the choice is for, and the choice."""
     dialog = ImportChoiceDialog(doubt, parent)
     try:
         if not dialog.exec():
@@ -70,7 +74,7 @@ def _ask_choice(parent: QWidget | None, doubt: InDoubt) -> tuple[list[Path], Imp
 
 
 def _ask_columns(parent: QWidget | None, path: Path) -> dict[str, Any]:
-    """Returns the options for this one table."""
+    """Asks which column of a table holds what. Returns the options of `import_files` for this one table."""
     try:
         table = run_with_progress(parent, "Reading", lambda _: detect.load_rows(path))
         settings = {}

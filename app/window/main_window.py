@@ -1,4 +1,4 @@
-"""The main window. It makes the state and the panes, and connects them."""
+"""The main window. It makes the shared state and the panes for one study, connects them, and closes them in order."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,20 +14,17 @@ from PySide6.QtGui import (
     QPaintEvent,
     QShowEvent,
 )
-from PySide6.QtWidgets import (
-    QMainWindow,
-    QMessageBox,
-    QSplitter,
-    QWidget,
-)
+from PySide6.QtWidgets import QMainWindow, QMessageBox, QWidget
 
+from cuelens.app import startup
 from cuelens.core.records import Run
 from cuelens.core.review import unsaved
 from cuelens.core.study import Study
 from cuelens.core.text import count_of
 from cuelens.viewers.common import theme
-from cuelens.viewers.common.basic_widgets import action_button, column, layout_widget, row
-from cuelens.viewers.common.threads import WorkerThread, make_qt_classes
+from cuelens.viewers.common.basic_widgets import NO_SIZE_LIMIT, action_button, column, layout_widget, row
+from cuelens.viewers.common.settings import Restorable, SavedSettings
+from cuelens.viewers.common.threads import WorkerThread
 from cuelens.viewers.playback.player import Player
 from cuelens.viewers.stage import Stage
 from cuelens.viewers.state.clock import Clock
@@ -52,76 +49,144 @@ from cuelens.widgets.review.pending_bar import PendingBar
 from cuelens.widgets.scope_bar import ScopeBar
 
 from .action_map import ActionMap
-from .estimating import Estimating
-from .keys import is_the_controls
-from .menus import file
+from .context import ActionContext
+from .estimating import EstimateController
+from .keys import focused_control_needs
+from .menus import all_menus
+from .menus.ask import AskContext
+from .menus.edit import EditContext
+from .menus.file import FileContext, announce_import, take_dropped
+from .menus.go import GoContext
+from .menus.share import ShareContext
+from .menus.tracks import TracksContext
+from .menus.viewing import ViewingContext
 from .modes import Modes
+from .opening import accept_drop
 from .pages import Pages
-from .review_page import Rows
+from .review_page import ReviewPage
 from .settings import WindowSettings
 
 if TYPE_CHECKING:
     from cuelens.core.importing import Report
-    from cuelens.widgets.render.figure_options import FigurePanel
 
 open_windows: list["MainWindow"] = []  # a window lives only while something refers to it
 
 
 class MainWindow(QMainWindow):
-    selection: Selection
-    clock: Clock
-    scene: Scene
-    player: Player
-    query: QueryBar
-    questions: QuestionList
-    stage: Stage
-    answers: AnswersPanel
-    pages: Pages
-    debugging: DebugState
-    asker: Asker
-    estimating: Estimating
-    jobs: JobsBar
-    background: BackgroundBar
-    reviewing: ReviewCursor
-    reviewer: ReviewCommands
-    review: ReviewPanel
-    notes: NoteLine
-    modes: Modes
-    action_map: ActionMap
+    """The window of one study.
 
-    def __init__(self, path: Path, memory: WindowSettings | None = None, *, recovers_work: bool = True) -> None:
-        """Without `memory`, no layout or place is restored or kept. `recovers_work` brings back drafts of notes."""
+    It owns the state that the panes share (`selection`, `clock`, `scene` and the others in `_make_state`) and the
+    panes. Neither panes nor actions are handed the window: each gets only the parts that it uses.
+    """
+
+    def __init__(self, path: Path, settings: WindowSettings | None = None, *, recovers_work: bool = True) -> None:
+        """Without `settings`, no layout or place is restored or saved. `recovers_work` brings back drafts of notes."""
         study = Study(path)
         super().__init__()
         open_windows.append(self)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle(f"{study.path.stem} – CueLens")
         self.setAcceptDrops(True)
-        self.report: Report | None = None  # of the last import
-        self._memory = memory
+        self._settings = settings
         self._path = study.path  # as the title has it
         self._recovers_work = recovers_work
+        self._was_painted = False
         self._closes_when_idle = False
-        self.figure_panels: dict[int, FigurePanel] = {}  # by question, what was last chosen for a figure
-        self.export_folder = Path.cwd()
+        self._batch_states: list[str] = []  # as the actions last saw them
+
+        self._make_state(study)
+        self.action_map = ActionMap(self, all_menus(), lambda: self.page, lambda: self.background.busy)
+        self._make_panes()
+        self._lay_out()
+        self._bind_actions()
+        self._connect_panes()
+        self._study_poll = QTimer(self, interval=1000)
+        self._study_poll.timeout.connect(self._show_outside_changes)
+        self._study_poll.start()
+
+        self.start_at(QSize(1366, 768))
+        if settings:
+            saved = settings.load(study.uid)
+            for part in self._restorables():
+                part.restore_settings(saved)
+            self.asker.batches_changed.connect(lambda: self._save_settings(self.asker))  # so that they outlast a crash
+        else:
+            self.selection.select(1, play=False)
+        self.reviewer.saver.retry()
+        self.action_map.refresh()
+        self.questions.setFocus()
+
+    # Building the window
+
+    def _make_state(self, study: Study) -> None:
         self.selection = Selection(study, self)
         self.clock = Clock(self)
         self.scene = Scene(study, self)
-        self.scene.is_deferred = True
+        self.scene.is_deferred = True  # until the window has been painted
         self.player = Player(self.clock, self.scene, self)
         self.prefetcher = Prefetcher(self.selection, self.scene, lambda: self.player.is_waiting)
+        # These are connected before any pane is, so that a step shows its picture first.
         self.selection.replaced.connect(self._follow_study)
-        self.selection.selected.connect(self._cue)
+        self.selection.selected.connect(self._open_clip)
         self.selection.updated.connect(self._reopen_clip)
         self.debugging = DebugState(self.selection)
         self.asker = Asker(self.selection, self)
-        self.estimating = Estimating(self)
         self.reviewing = ReviewCursor(self.selection)
         self.reviewer = ReviewCommands(self.selection, self.reviewing, self)
+
+    def _make_panes(self) -> None:
+        selection, actions = self.selection, self.action_map
+        self.banner = Banner()
+        self.estimating = EstimateController(self, selection, self.scene, self.asker, self.banner)
+        self.query = QueryBar(selection)
+        self.questions = QuestionList(selection, self.reviewing)
+        self.scope_bar = ScopeBar(selection, actions)
+        self.stage = Stage(self.player, selection, self.debugging, self.reviewing, self.reviewer.saver, actions)
+        self.form = ChangeForm(selection, self.scene, self.debugging, self.stage.video.zoomed_part, actions)
+        self.form.hide()
+        self.review = ReviewPanel(self.reviewer, actions)
+        self.review.hide()
+        self.notes = NoteLine(self.reviewer, self.player)
+        self.pending = PendingBar(self.reviewer.saver, actions["file.save-as"])
+        ask_card = AskCard(selection, self.scene, self.debugging, self.asker, self.form, actions)
+        self.answers = AnswersPanel(selection, self.debugging, self.reviewing, ask_card, actions)
+        self.jobs = JobsBar(self.asker)
         self.background = BackgroundBar()
-        self.background.changed.connect(self._follow_background)
-        self.action_map = ActionMap(self)
-        self._lay_out()
+
+    def _lay_out(self) -> None:
+        actions = self.action_map
+        side = layout_widget(column(self.scope_bar, self.questions, self.review, self.form))
+        self.review_page = ReviewPage(side, self.stage, self.answers)
+        self.modes = Modes(self.review_page, self.reviewer, self.player, self.banner, actions)
+        self.pages = Pages(self.modes, self.selection, self.player, self.debugging, self.query)
+        self.tabs = [action_button(actions[name]) for name in ("page.review", "page.compare")]
+        for tab in self.tabs:
+            tab.setObjectName("page")
+        buttons = [action_button(actions[name]) for name in ("go.saved", "view.theme", "help.keys")]
+        # The menus and the query share a line: at 768 pixels high, the video needs the room.
+        top = row(row(*self.tabs, spacing=2), actions.bar, self.query, *buttons)
+        top.setStretchFactor(self.query, 1)
+        self._top_bar = layout_widget(top)
+        parts = self._top_bar, self.pending, self.banner, self.pages, self.notes, self.jobs, self.background
+        layout = column(*parts, spacing=5, margins=(6, 5, 6, 6))
+        layout.setStretchFactor(self.pages, 1)
+        self.setCentralWidget(layout_widget(layout))
+
+    def _bind_actions(self) -> None:
+        """Gives each menu its context, and has the actions refreshed whenever what they depend on changes."""
+        common = self, self.selection, self.player, self.reviewer, self.banner, self.action_map
+        self.file_context = FileContext(*common, self.notes, self._replace_with, self._recent_studies)
+        self.share_context = ShareContext(*common, self.pages, self.modes)
+        self.action_map.bind(
+            ActionContext(*common),
+            self.file_context,
+            EditContext(*common, self.notes, self.query, self.modes),
+            GoContext(*common, self.pages, self.query, self.answers, self.review, self._escape),
+            AskContext(*common, self.asker, self.debugging, self.answers, self.form, self.jobs, self.background),
+            ViewingContext(*common, self.stage, self.review_page.reset_sizes, self._switch_theme),
+            TracksContext(*common, self.stage, self.estimating),
+            self.share_context,
+        )
         for signal in (
             self.clock.changed,
             self.scene.tracks_loaded,
@@ -130,114 +195,98 @@ class MainWindow(QMainWindow):
             self.pages.currentChanged,
             self.debugging.changed,
             self.reviewing.changed,
+            self.estimating.clip_finished,
         ):
-            signal.connect(self.action_map.follow)
-        self._watch = QTimer(self, interval=1000)
-        self._watch.timeout.connect(self._look_for_news)
-        self._watch.start()
-        self.start_at(QSize(1366, 768))
-        first = memory.restore(self) if memory else 1
-        self.selection.select(first, play=False)
-        if memory:
-            self.asker.queue.changed.connect(self._keep_batches)
-        self.reviewer.saver.retry()
-        self.action_map.follow()
-        self.questions.setFocus()
+            signal.connect(self.action_map.refresh)
+        self.asker.queue.changed.connect(self._follow_batches)
+
+    def _connect_panes(self) -> None:
+        for signal in (self.query.finished, self.notes.closed, self.answers.ask.started, self.pages.review_shown):
+            signal.connect(self._focus_home)
+        self.selection.selected.connect(self._show_review_panel)
+        self.debugging.changed.connect(self._show_debugging)
+        self.reviewer.said.connect(self._show_review_message)
+        self.reviewer.saver.changed.connect(self._follow_study)
+        self.notes.recovered.connect(lambda message: self.banner.say([message]))
+        self.answers.tries.promoted.connect(self._show_promoted)
+        self.background.changed.connect(self._follow_background)
+        self.modes.about_to_enter.connect(self._prepare_for_mode)
+        self.modes.switched.connect(self._follow_mode)
+
+    # What others ask of the window
 
     @property
     def settled(self) -> bool:
         """Whether every pane shows what it should for the present time."""
-        return self.player.settled and not (
-            self.scene.opening or any(own.busy for own in self.findChildren(WorkerThread))
-        )
-
-    @property
-    def home(self) -> QWidget:
-        """What has the focus while the keys are free for the actions."""
-        if self.pages.comparing:
-            return self.pages.compare.list
-        return self.modes.panel or (self.form if self.debugging.active else self.questions)
+        is_busy = self.scene.opening or any(thread.busy for thread in self.findChildren(WorkerThread))
+        return self.player.settled and not is_busy
 
     @property
     def page(self) -> str:
-        return self.modes.panel.page if self.modes.panel else "compare" if self.pages.comparing else "review"
+        """The name of the page or the mode on screen, which decides what actions work."""
+        if self.modes.panel:
+            return self.modes.panel.page
+        return "compare" if self.pages.comparing else "review"
 
     def start_at(self, size: QSize) -> None:
+        """Gives the window this size, and its panes their usual shares of it."""
         self.resize(size)
-        self.reset_panes()
+        self.review_page.reset_sizes()
 
-    def reset_panes(self) -> None:
-        self.columns.setSizes([266, 1082])
-        self.stage.reset_sizes()
-        self.rows.reset_sizes()
-
-    def replace_with(self, path: Path, report: "Report | None") -> None:
-        if self._memory:
-            self._memory.keep(self)
-        window = MainWindow(path, self._memory)
-        window.announce(report)
-        window.show()
-        self._memory = None
-        self.close()
-
-    def announce(self, report: "Report | None", even_if_idle: bool = False) -> None:
-        """Ends an import. Opening a folder that has nothing new shows only its warnings."""
+    def announce(self, report: "Report | None") -> None:
+        """Shows the report of the import that came before this window opened, if there was one."""
         if report is not None:
-            self.report = report = report.without_flags()
-            headline = [report.headline] * (even_if_idle or not report.is_idle)
-            self.banner.say([*headline, *report.warnings], self.action_map["file.report"] if report.files else None)
-            self.action_map.follow()
+            announce_import(self.file_context, report)
 
     def save_work(self) -> None:
         """Stores what is only on screen: a note being typed, a track being slid, and the place in the study."""
         self.notes.save()
         self.stage.alignment.keep()
-        if self._memory:
-            self._memory.keep(self)
+        self._save_settings(*self._restorables())
 
-    @property
-    def recent(self) -> list[Path]:
-        """The other studies that were open lately."""
-        return [path for path in (self._memory.recent if self._memory else ()) if path != self.selection.study.path]
+    # Settings
 
-    def recall_seen(self) -> None:
-        if self._memory:
-            self._memory.recall_seen(self.selection)
+    def save_settings(self, saved: SavedSettings) -> None:
+        saved.layout["geometry"] = self.saveGeometry()
 
-    def edit_runs(self) -> None:
-        from cuelens.widgets.dialogs.runs import RunsDialog
+    def restore_settings(self, saved: SavedSettings) -> None:
+        if "geometry" in saved.layout:
+            self.restoreGeometry(saved.layout["geometry"])
+            return
+        available, wanted = self.screen().availableSize(), QSize(1920, 1080)
+        self.start_at(available.boundedTo(wanted))
+        if available.height() <= wanted.height():  # maximising leaves room for the title bar
+            self.setWindowState(Qt.WindowState.WindowMaximized)
 
-        RunsDialog(self.selection, self).open()
+    def _restorables(self) -> list[Restorable]:
+        """Returns the parts that save themselves. The selection is last, because restoring it shows a question."""
+        panes: list[Restorable] = [self.review_page, self.stage, self.asker, self.answers.ask, self.pages, self.query]
+        return [self, *panes, self.share_context, self.selection]
 
-    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        if not self.background.busy:
-            file.accept_drop(event)
+    def _save_settings(self, *parts: Restorable) -> None:
+        if self._settings:
+            self._settings.save(self.selection.study.uid, self.selection.study.path, parts)
 
-    def dropEvent(self, event: QDropEvent) -> None:
-        paths = file.accept_drop(event)
-        QTimer.singleShot(0, self, lambda: file.take_dropped(self, paths))  # the file manager waits for this to return
+    def _recent_studies(self) -> list[Path]:
+        return self._settings.recent if self._settings else []
 
-    def back_to_list(self) -> None:
-        if not self.home.hasFocus():
-            self.home.setFocus()
-        elif self.banner.isVisible() or self.pages.comparing:
-            self.banner.hide()
-        else:
-            self.debugging.stop()
-
-    def switch_theme(self) -> None:
-        theme.apply("light" if theme.name() == "dark" else "dark")
-        self.selection.updated.emit()
-        self.answers.ask.refresh()
-        if self.pages.comparing:
-            self.pages.compare.refresh()
+    # Qt's events
 
     def event(self, event: QEvent) -> bool:
-        is_offer = event.type() == QEvent.Type.ShortcutOverride
-        if is_offer and isinstance(event, QKeyEvent) and is_the_controls(event.key(), self.page):
+        is_key_offer = event.type() == QEvent.Type.ShortcutOverride
+        if is_key_offer and isinstance(event, QKeyEvent) and focused_control_needs(event.key(), self.page):
             event.accept()
             return True
         return super().event(event)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if not self.background.busy:
+            accept_drop(event)
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        paths = accept_drop(event)
+        # The file manager waits for this to return.
+        QTimer.singleShot(0, self, lambda: take_dropped(self.file_context, paths))
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
@@ -246,8 +295,9 @@ class MainWindow(QMainWindow):
             QTimer.singleShot(0, self, self._recover_work)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        if self.scene.is_deferred:
-            QTimer.singleShot(0, self.scene, self._start_work)
+        if not self._was_painted:
+            self._was_painted = True
+            startup.after_first_paint(self, self._load_media)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.BackButton:
@@ -264,16 +314,54 @@ class MainWindow(QMainWindow):
             return
         self.stage.alignment.keep()
         self.reviewer.saver.retry()
-        if not (self.reviewer.saver.is_safe or self._may_lose_edits()):
+        if self.reviewer.saver.is_safe or self._confirm_losing_edits():
+            self._shut_down()
+        else:
             event.ignore()
+
+    # Opening and closing
+
+    def _load_media(self) -> None:
+        if self in open_windows:
+            self.stage.body.prepare()
+            self.scene.start_loading()
+
+    def _recover_work(self) -> None:
+        """Offers the unsaved edits of a study that is gone, and brings back the draft of a note."""
+        if self not in open_windows:
             return
+        saver = self.reviewer.saver
+        if saver.doubtful:
+            apply_here = QAction("Apply them here", self.banner)
+            apply_here.triggered.connect(self.banner.hide)
+            apply_here.triggered.connect(saver.take_doubtful)
+            names = " and ".join(dict.fromkeys(unsaved.read(path).get("study", "") for path in saver.doubtful))
+            message = f"Unsaved edits are waiting for {names}, which is gone. They fit this study, and may fit another."
+            self.banner.say([message], apply_here)
+        self.notes.recover()
+
+    def _replace_with(self, path: Path, report: "Report | None") -> None:
+        """Opens another study in a new window, and closes this one."""
+        self._save_settings(*self._restorables())
+        window = MainWindow(path, self._settings)
+        window.announce(report)
+        window.show()
+        self._settings = None  # they belong to the new window from here on
+        self.close()
+
+    def _confirm_losing_edits(self) -> bool:
+        edits = count_of(len(self.reviewer.saver.pending), "edit")
+        message = f"{edits} could not be saved anywhere, and would be lost."
+        discard, cancel = QMessageBox.StandardButton.Discard, QMessageBox.StandardButton.Cancel
+        return QMessageBox.warning(self, "Close anyway?", message, discard | cancel, cancel) == discard
+
+    def _shut_down(self) -> None:
         self.modes.leave()
-        self.action_map.is_closed = True
+        self.action_map.unbind()
         self.debugging.stop()
-        if self._memory:
-            self._memory.keep(self)
+        self._save_settings(*self._restorables())
         self.hide()
-        self._watch.stop()
+        self._study_poll.stop()
         self.player.close()
         self.asker.queue.close()
         self.answers.ask.shut_down()
@@ -286,96 +374,77 @@ class MainWindow(QMainWindow):
         self.reviewer.saver.study.close()
         open_windows.remove(self)
 
-    def _start_work(self) -> None:
-        if make_qt_classes(50):  # a few at a time, so that keys are taken meanwhile
-            QTimer.singleShot(0, self.scene, self._start_work)
+    # The focus, and what concerns several panes at once
+
+    def _home(self) -> QWidget:
+        """Returns the widget that has the focus while the keys are free for the actions."""
+        if self.pages.comparing:
+            return self.pages.compare.list
+        return self.modes.panel or (self.form if self.debugging.active else self.questions)
+
+    def _focus_home(self) -> None:
+        self._home().setFocus()
+
+    def _escape(self) -> None:
+        """Takes back one thing: a drag, the focus, a selection or a marked span, the banner, or debugging."""
+        if self.stage.timeline.cancel_drag() or self.stage.alignment.cancel():
+            return
+        if not self._home().hasFocus():
+            self._focus_home()
+        elif self.reviewing.clear_marking():
+            return
+        elif self.banner.isVisible() or self.pages.comparing:
+            self.banner.hide()
         else:
-            self.stage.body.prepare()
-            self.scene.start_loading()
+            self.debugging.stop()
 
-    def _may_lose_edits(self) -> bool:
-        words = f"{count_of(len(self.reviewer.saver.pending), 'edit')} could not be saved anywhere, and would be lost."
-        choices = QMessageBox.StandardButton.Discard | QMessageBox.StandardButton.Cancel
-        answer = QMessageBox.warning(self, "Close anyway?", words, choices, QMessageBox.StandardButton.Cancel)
-        return answer == QMessageBox.StandardButton.Discard
+    def _switch_theme(self) -> None:
+        theme.apply("light" if theme.name() == "dark" else "dark")
+        self.selection.updated.emit()
+        self.answers.ask.refresh()
+        if self.pages.comparing:
+            self.pages.compare.refresh()
 
-    def _lay_out(self) -> None:
-        self.query = QueryBar(self.selection)
-        self.query.finished.connect(lambda: self.home.setFocus())
-        self.banner = Banner()
-        self.questions = QuestionList(self.selection, self.reviewing)
-        self.scope_bar = ScopeBar(self.selection, self.action_map)
-        self.stage = Stage(
-            self.player, self.selection, self.debugging, self.reviewing, self.reviewer.saver, self.action_map
-        )
-        state = self.selection, self.scene, self.debugging
-        self.form = ChangeForm(*state, self.stage.video.zoomed_part, self.action_map)
-        self.form.hide()
-        self.review = ReviewPanel(self.reviewer, self.action_map)
-        self.selection.selected.connect(self._show_review_panel)
-        self.review.hide()
-        self.reviewer.said.connect(self._say_on_compare)
-        self.side = layout_widget(column(self.scope_bar, self.questions, self.review, self.form))
-        self.notes = NoteLine(self.reviewer, self.player)
-        self.notes.closed.connect(lambda: self.home.setFocus())
-        self.notes.recovered.connect(lambda words: self.banner.say([words]))
-        self.reviewer.saver.changed.connect(self._follow_study)
-        self.pending = PendingBar(self.reviewer.saver, self.action_map["file.save-as"])
-        ask = AskCard(*state, self.asker, self.form, self.action_map)
-        ask.started.connect(lambda: self.home.setFocus())
-        self.answers = AnswersPanel(self.selection, self.debugging, self.reviewing, ask, self.action_map)
-        self.answers.tries.promoted.connect(self._show_promoted)
-        self.debugging.changed.connect(self._show_debugging)
-        self.jobs = JobsBar(self.asker)
-        self.rows = Rows(self.stage, self.answers)
-        self.columns = QSplitter(childrenCollapsible=False, handleWidth=6)
-        self.columns.addWidget(self.side)
-        self.columns.addWidget(self.rows)
-        self.stage.collapsed.connect(lambda: None if self.modes.panel else self.rows.follow_stage())
+    def _prepare_for_mode(self, is_blind: bool) -> None:
+        if is_blind and self._settings:
+            self.selection.recall_seen(self._settings.load(self.selection.study.uid))
+        self.pages.show_review()
+        self.debugging.stop()
 
-        self.modes = Modes(self, self.columns)
-        self.pages = Pages(self, self.modes)
-        self.tabs = [action_button(self.action_map[name]) for name in ("page.review", "page.compare")]
-        for tab in self.tabs:
-            tab.setObjectName("page")
-        # The menus and the query share a line: at 768 pixels high, the video needs the room.
-        top = row(
-            row(*self.tabs, spacing=2),
-            self.action_map.bar,
-            self.query,
-            action_button(self.action_map["go.saved"]),
-            action_button(self.action_map["view.theme"]),
-            action_button(self.action_map["help.keys"]),
-        )
-        top.setStretchFactor(self.query, 1)
-        self.top = layout_widget(top)
-        parts = self.top, self.pending, self.banner, self.pages, self.notes, self.jobs, self.background
-        layout = column(*parts, spacing=5, margins=(6, 5, 6, 6))
-        layout.setStretchFactor(self.pages, 1)
-        self.setCentralWidget(layout_widget(layout))
+    def _follow_mode(self) -> None:
+        """Hides the window's bars during a mode, and shows them again after it."""
+        in_mode = self.modes.panel is not None
+        self._top_bar.setVisible(not in_mode)
+        # Hiding is not enough: a batch's progress would show this bar again, with a model's name.
+        self.jobs.setMaximumHeight(0 if in_mode else NO_SIZE_LIMIT)
+        self.notes.setEnabled(not in_mode)
+        self.action_map.refresh()
+        self._focus_home()
 
-    def _say_on_compare(self, words: str) -> None:
-        if self.pages.comparing or self.debugging.active:  # where the panel is not on screen
-            self.banner.say([words])
+    def _show_review_message(self, message: str) -> None:
+        if self.pages.comparing or self.debugging.active:  # the review panel, which shows it, is not on screen
+            self.banner.say([message])
 
     def _show_review_panel(self) -> None:
         self.review.setVisible(self.selection.case.question is not None and not self.debugging.active)
 
     def _show_debugging(self) -> None:
-        """The form takes the list's place."""
+        """Puts the form for tries in the list's place while an answer is being debugged."""
         active = self.debugging.active
         self.reviewing.hold_answer(self.debugging.original)
         if active == self.form.isHidden():
             self.form.setVisible(active)
             self.questions.setVisible(not active)
             self._show_review_panel()
-            self.home.setFocus()
+            self._focus_home()
 
     def _show_promoted(self, run: Run) -> None:
         self.selection.reload()
         self.banner.say([f"The try now counts, in the run “{run.name}”."])
 
-    def _cue(self, play: bool) -> None:
+    # Following the selection, the study and work in the background
+
+    def _open_clip(self, play: bool) -> None:
         clip, question = self.selection.case.clip, self.selection.case.question
         self.stage.video.paint_prefetched(clip, (question and question.start) or 0.0)
         self.scene.absence = "This question has no video." if question else "Nothing is chosen."
@@ -386,18 +455,14 @@ class MainWindow(QMainWindow):
     def _reopen_clip(self) -> None:
         clip = self.selection.case.clip
         if not self.scene.has_same_media(clip):
-            self._cue(False)
-        else:
-            if clip and clip != self.scene.clip:  # only its tracks have changed, so playback goes on
-                self.scene.show_edited(clip)
-            self.player.follow(self.selection.case.question)
+            self._open_clip(play=False)
+            return
+        if clip and clip != self.scene.clip:  # only its tracks have changed, so playback goes on
+            self.scene.show_edited(clip)
+        self.player.follow(self.selection.case.question)
 
-    def _keep_batches(self) -> None:
-        if self._memory:
-            self._memory.keep_batches(self)
-
-    def _look_for_news(self) -> None:
-        """Shows what a command, or another window, has added to the study."""
+    def _show_outside_changes(self) -> None:
+        """Shows what a command, or another window, has written to the study."""
         self.reviewer.saver.study.follow_rename()
         self._follow_study()
         self.reviewer.saver.watch_lock()
@@ -413,22 +478,16 @@ class MainWindow(QMainWindow):
             self.setWindowTitle(f"{path.stem} – CueLens")
             self.banner.say([f"The study has been renamed or moved. Your work goes on in {path}."])
 
+    def _follow_batches(self) -> None:
+        """Refreshes the actions when a batch starts or ends, but not for each word that a model writes."""
+        states = [task.state for task in self.asker.queue.tasks if not task.is_quick]
+        if states != self._batch_states:
+            self._batch_states = states
+            self.action_map.refresh()
+
     def _follow_background(self) -> None:
         self.reviewer.saver.retry()
-        self.action_map.follow()
+        self.action_map.refresh()
         if self._closes_when_idle and not self.background.busy:
             self._closes_when_idle = False
             QTimer.singleShot(0, self, self.close)
-
-    def _recover_work(self) -> None:
-        if self not in open_windows:
-            return
-        saver = self.reviewer.saver
-        if saver.doubtful:
-            take = QAction("Apply them here", self.banner)
-            take.triggered.connect(self.banner.hide)
-            take.triggered.connect(saver.take_doubtful)
-            names = " and ".join(dict.fromkeys(unsaved.read(path).get("study", "") for path in saver.doubtful))
-            words = f"Unsaved edits are waiting for {names}, which is gone. They fit this study, and may fit another."
-            self.banner.say([words], take)
-        self.notes.recover()

@@ -1,136 +1,169 @@
-"""Presenting, answering blind and judging blind: the clip stays, and all else gives way to one panel."""
+"""Switches the window into and out of its modes: presenting, answering blind and judging blind.
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+In a mode the clip stays on screen, and one panel takes the place of everything else.
+"""
 
-from PySide6.QtCore import QEvent, Qt
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from PySide6.QtCore import QEvent, QSize, Qt, Signal
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QApplication, QBoxLayout, QMessageBox, QWidget
 
 from cuelens.core.errors import CueLensError
 from cuelens.core.review.reels import Slide
 from cuelens.viewers.common.basic_widgets import escape_markup, row
+from cuelens.viewers.playback.player import Player
+from cuelens.widgets.banner import Banner
+from cuelens.widgets.review.commands import ReviewCommands
+
+from .review_page import ReviewPage
 
 if TYPE_CHECKING:
     from cuelens.widgets.presenting.blind import BlindAnswering, BlindJudging
     from cuelens.widgets.presenting.mode_panel import ModePanel
     from cuelens.widgets.presenting.presenter import Presenter
 
-    from .main_window import MainWindow
+
+class _BeforeMode(NamedTuple):
+    """What leaving a mode puts back."""
+
+    window_state: Qt.WindowState
+    window_size: QSize
+    column_widths: list[int]
+    question_row: int
 
 
 class Modes(QWidget):
-    """Holds the Review page."""
+    """Holds the Review page and, during a mode, that mode's panel beside it."""
 
+    about_to_enter = Signal(bool)  # true for a blind mode
+    switched = Signal()  # `panel` has come or gone
+
+    # Each is set when its mode starts.
     presenter: "Presenter"
     answering: "BlindAnswering"
     judging: "BlindJudging"
 
-    def __init__(self, window: "MainWindow", review: QWidget) -> None:
+    def __init__(
+        self,
+        review_page: ReviewPage,
+        reviewer: ReviewCommands,
+        player: Player,
+        banner: Banner,
+        actions: Mapping[str, QAction],
+    ) -> None:
         super().__init__()
-        self._window, self._review = window, review
+        self._review_page, self._reviewer, self._player = review_page, reviewer, player
+        self._selection, self._banner, self._actions = reviewer.selection, banner, actions
         self.panel: ModePanel | None = None
-        self._is_alone = False
-        self._layout = row(review)
+        self._close_after = False
+        self._layout = row(review_page)
         self.setLayout(self._layout)
-        window.stage.collapsed.connect(self._arrange)
+        review_page.stage.collapsed.connect(self._arrange)
 
     def present(self, title: str, slides: Sequence[Slide]) -> None:
+        """Shows these cases one by one, on the full screen."""
         from cuelens.widgets.presenting.presenter import Presenter
 
-        w = self._window
-        self.presenter = Presenter(w.reviewer, w.player, w.action_map, w.stage.video, title, slides)
+        self.about_to_enter.emit(False)
+        video = self._review_page.stage.video
+        self.presenter = Presenter(self._reviewer, self._player, self._actions, video, title, slides)
         self._enter(self.presenter)
-        # Else the least width is still the Review page's, and a narrow projector would not go full screen.
+        # Otherwise the minimum width is still the Review page's, and a narrow projector would not go full screen.
         QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
-        w.setWindowState(self._state | Qt.WindowState.WindowFullScreen)
+        self.window().setWindowState(self._before.window_state | Qt.WindowState.WindowFullScreen)
 
-    def go_blind(self, judging: bool, *, alone: bool = False) -> None:
-        """With `alone`, the window never shows anything else: it closes at the end."""
+    def go_blind(self, judging: bool, *, close_after: bool = False) -> None:
+        """Starts judging or answering the listed questions blind.
+
+        With `close_after` the window never shows anything else: it closes at the end, and this raises CueLensError if
+        there is nothing to do.
+        """
         from cuelens.widgets.presenting.blind import BlindAnswering, BlindJudging
 
-        w = self._window
-        w.recall_seen()
+        self.about_to_enter.emit(True)
         if judging:
-            self.judging = BlindJudging(w.reviewer, w.player, w.action_map)
+            self.judging = BlindJudging(self._reviewer, self._player, self._actions)
         else:
-            self.answering = BlindAnswering(w.reviewer, w.player, w.action_map)
+            self.answering = BlindAnswering(self._reviewer, self._player, self._actions)
         panel = self.judging if judging else self.answering
         self._enter(panel)
-        if alone and self.panel is None:
+        if close_after and self.panel is None:
             raise CueLensError(panel.summary)
-        self._is_alone = alone
+        self._close_after = close_after
 
     def skip(self) -> None:
-        (self.judging if self._window.page == "judge" else self.answering).skip()
+        """Skips the current question or answer of a blind mode."""
+        if self._is_in("judge"):
+            self.judging.skip()
+        else:
+            self.answering.skip()
 
     def escape(self) -> None:
-        if not (self._window.page == "present" and self.presenter.back_to_clip()):
-            self.finish()
-
-    def finish(self) -> None:
-        if self._is_alone and self.panel:
-            self._window.player.pause()
-            QMessageBox.information(self, "Done", escape_markup(self.panel.summary or "Nothing was answered."))
-            self._window.close()
-        else:
-            self.leave()
+        """Ends the replay of what a model received if one is on screen, and otherwise the mode."""
+        if not (self._is_in("present") and self.presenter.back_to_clip()):
+            self._finish()
 
     def leave(self) -> None:
-        w, panel, self.panel = self._window, self.panel, None
+        """Ends the mode, if there is one, and puts the Review page back as it was."""
+        panel, self.panel = self.panel, None
         if panel is None:
             return
         panel.shut_down()
         panel.hide()
         panel.deleteLater()
-        w.setWindowState(self._state)
-        if panel.page == "present" and self._state == Qt.WindowState.WindowNoState:
-            w.resize(self._size)
-        if panel.page != "present":  # the question on screen is still to be answered, and Review would give it away
-            w.selection.select(self._row, play=False)
-        self._show_rest(True)
-        w.scene.set_blind(False)
-        w.selection.show_only(None)
-        w.columns.setSizes(self._widths)
-        if w.stage.is_collapsed != self._was_collapsed:
-            w.stage.collapsed.emit(w.stage.is_collapsed)
-        w.player.pause()
-        w.banner.say([panel.summary] * bool(panel.summary))
+        self.window().setWindowState(self._before.window_state)
+        if panel.page != "present":
+            # The question on screen is still to be answered, and the Review page would give its answer away.
+            self._selection.select(self._before.question_row, play=False)
+        elif self._before.window_state == Qt.WindowState.WindowNoState:
+            self.window().resize(self._before.window_size)
+        self._switch_layout()
+        self._player.scene.set_blind(False)
+        self._selection.show_only(None)
+        self._review_page.setSizes(self._before.column_widths)
+        self._review_page.follow_stage()
+        self._player.pause()
+        self._banner.say([panel.summary] if panel.summary else [])
+
+    def _is_in(self, page: str) -> bool:
+        return self.panel is not None and self.panel.page == page
+
+    def _finish(self) -> None:
+        if self._close_after and self.panel:
+            self._player.pause()
+            QMessageBox.information(self, "Done", escape_markup(self.panel.summary or "Nothing was answered."))
+            self.window().close()
+        else:
+            self.leave()
 
     def _enter(self, panel: "ModePanel") -> None:
-        w = self._window
-        w.pages.show_review()
-        w.debugging.stop()
-        self._state, self._widths = w.windowState(), w.columns.sizes()
-        self._size, self._row = w.size(), w.selection.case.row
-        self.panel, self._was_collapsed = panel, w.stage.is_collapsed
+        window = self.window()
+        self._before = _BeforeMode(
+            window.windowState(), window.size(), self._review_page.sizes(), self._selection.case.row
+        )
+        self.panel = panel
         self._layout.addWidget(panel)
-        panel.finished.connect(self.finish)
-        w.banner.hide()
-        self._show_rest(False)
+        panel.finished.connect(self._finish)
+        self._banner.hide()
+        self._switch_layout()
         panel.show()
         panel.setFocus()
         panel.start()
 
-    def _show_rest(self, shown: bool) -> None:
-        w = self._window
-        for part in (w.top, w.side):
-            part.setVisible(shown)
-        w.answers.set_away(not shown)
-        w.jobs.setMaximumHeight(16_777_215 * shown)  # a batch's progress would bring it back, with a model's name
-        w.notes.setEnabled(shown)
-        self._review.setMinimumWidth(0 if shown else 360)
-        w.stage.set_plain(not shown)
+    def _switch_layout(self) -> None:
+        self._review_page.show_stage_alone(self.panel is not None)
+        self.switched.emit()
         self._arrange()
-        for splitter in (w.rows, w.columns):  # now, or their parts would be painted once at no size
-            splitter.refresh()
+        for splitter in (self._review_page.rows, self._review_page):
+            splitter.refresh()  # at once, or its panes would be painted once at no size
         self._layout.activate()
-        w.action_map.follow()
-        w.home.setFocus()
 
     def _arrange(self) -> None:
-        """With no picture to look at, the panel gets the whole width."""
-        is_below = self.panel is not None and self._window.stage.is_collapsed
+        """Puts the panel beside the stage, or below it at full width if the stage has no picture."""
+        is_below = self.panel is not None and self._review_page.stage.is_collapsed
         self._layout.setDirection(QBoxLayout.Direction.TopToBottom if is_below else QBoxLayout.Direction.LeftToRight)
-        self._layout.setStretchFactor(self._review, 0 if is_below else 58)
+        self._layout.setStretchFactor(self._review_page, 0 if is_below else 58)
         if self.panel:
             self._layout.setStretchFactor(self.panel, 42)

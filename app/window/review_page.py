@@ -1,4 +1,4 @@
-"""The stage above the answers, and how they share the window's height."""
+"""The layout of the Review page: the question list on the left, and on the right the stage above the answers."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -6,40 +6,80 @@ from contextlib import contextmanager
 from PySide6.QtCore import QByteArray, Qt
 from PySide6.QtWidgets import QSplitter, QWidget
 
+from cuelens.viewers.common.settings import SavedSettings
 from cuelens.viewers.stage import Stage
+from cuelens.widgets.answers.panel import AnswersPanel
 
 
-class Rows(QSplitter):
-    def __init__(self, stage: Stage, answers: QWidget) -> None:
-        super().__init__(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=6)
-        self._stage, self._answers = stage, answers
-        self._uncollapsed: QByteArray | None = None  # a state, as `sizes` include what a long question takes
-        self.addWidget(stage)
-        self.addWidget(answers)
+class ReviewPage(QSplitter):
+    """Shares the window's room among the panes. The user drags its splitters, and a stage with no picture collapses."""
+
+    def __init__(self, side: QWidget, stage: Stage, answers: AnswersPanel) -> None:
+        super().__init__(childrenCollapsible=False, handleWidth=6)
+        self.side, self.stage, self._answers = side, stage, answers
+        self._is_stage_alone = False
+        self._is_collapsed = False  # whether the heights are those for a collapsed stage
+        self._before_collapse: QByteArray | None = None  # a state, since `sizes` include what a long question takes
+        self.rows = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=6)
+        self.rows.addWidget(stage)
+        self.rows.addWidget(answers)
+        self.addWidget(side)
+        self.addWidget(self.rows)
+        stage.collapsed.connect(self.follow_stage)
 
     def reset_sizes(self) -> None:
-        """The answers get what three short replies need, and a fifth of any height beyond a laptop's."""
-        self._uncollapsed = None
-        if not self._stage.is_collapsed:
-            height = self.window().height()
-            answers = 256 + max(0, height - 768) // 5
-            with self._lasting():
-                self.setSizes([height - 48 - answers, answers])
+        self.setSizes([266, 1082])
+        self.stage.reset_sizes()
+        self._reset_heights()
+
+    def show_stage_alone(self, alone: bool) -> None:
+        """Hides the list and the answers for a mode's panel, or shows them again."""
+        self._is_stage_alone = alone
+        self.side.setVisible(not alone)
+        self._answers.set_away(alone)
+        self.setMinimumWidth(360 if alone else 0)
+        self.stage.set_plain(alone)
 
     def follow_stage(self) -> None:
-        if self._stage.is_collapsed:
-            self._uncollapsed = self.saveState()
-            self.setSizes([self._stage.maximumHeight(), 10_000])
-        elif self._uncollapsed:
-            with self._lasting():
-                self.restoreState(self._uncollapsed)
+        """Gives the answers the room of a stage that has collapsed, and takes it back for one that has not."""
+        if self._is_stage_alone or self._is_collapsed == self.stage.is_collapsed:
+            return
+        self._is_collapsed = self.stage.is_collapsed
+        if self._is_collapsed:
+            self._before_collapse = self.rows.saveState()
+            self.rows.setSizes([self.stage.maximumHeight(), 10_000])
+        elif self._before_collapse:
+            with self._without_answers_minimum():
+                self.rows.restoreState(self._before_collapse)
         else:
-            self.reset_sizes()
+            self._reset_heights()
+
+    def save_settings(self, saved: SavedSettings) -> None:
+        for name, splitter in self._splitters().items():
+            if all(splitter.sizes()) and not self.stage.is_collapsed:  # not while a pane has given up its room
+                saved.layout[name] = splitter.saveState()
+
+    def restore_settings(self, saved: SavedSettings) -> None:
+        for name, splitter in self._splitters().items():
+            if name in saved.layout:
+                splitter.restoreState(saved.layout[name])
+
+    def _splitters(self) -> dict[str, QSplitter]:
+        return {"columns": self, "rows": self.rows, "panes": self.stage.panes}
+
+    def _reset_heights(self) -> None:
+        """Gives the answers what three short replies need, and a fifth of any height beyond a laptop's."""
+        self._before_collapse = None
+        if not self.stage.is_collapsed:
+            height = self.window().height()
+            answers_height = 256 + max(0, height - 768) // 5
+            with self._without_answers_minimum():
+                self.rows.setSizes([height - 48 - answers_height, answers_height])
 
     @contextmanager
-    def _lasting(self) -> Iterator[None]:
-        """A splitter raises the sizes that it is given to each part's least, for good. The answers' is only for now."""
-        least = self._answers.minimumHeight()
+    def _without_answers_minimum(self) -> Iterator[None]:
+        """A splitter raises new sizes to each pane's minimum for good, but the answers' minimum is one question's."""
+        minimum = self._answers.minimumHeight()
         self._answers.setMinimumHeight(1)
         yield
-        self._answers.setMinimumHeight(least)
+        self._answers.setMinimumHeight(minimum)

@@ -1,13 +1,12 @@
-"""The real window, saved as a picture."""
+"""Saves the real main window as a picture, for `cuelens snapshot`. It needs no display."""
 
 import math
-import re
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cuelens.app.cli.printing import warn
 from cuelens.app.startup import application
 from cuelens.core.errors import CueLensError, FileError
 from cuelens.core.folders import atomic_write
@@ -17,14 +16,23 @@ from cuelens.core.study.study import is_study
 if TYPE_CHECKING:
     from .main_window import MainWindow
 
-_PATIENCE = 120.0
+_TIMEOUT = 120.0  # seconds
 
 
-def save_snapshot(path: Path, out: Path, question: str | None, seconds: float | None, size: str, colours: str) -> None:
-    """`path` is a study, or a folder or file to show as one."""
-    sides = re.fullmatch(r"(\d{3,4})[x×](\d{3,4})", size)
-    if not sides:
-        raise CueLensError(f'--size "{size}" is not a size. Write it as 1920x1080.')
+def save_snapshot(
+    path: Path,
+    out: Path,
+    *,
+    question: str | None,
+    seconds: float | None,
+    size: tuple[int, int],
+    theme_name: str,
+    warn: Callable[[str], None],
+) -> None:
+    """Opens a study, or a folder or file as one, at a question and a time, and writes the window to `out`.
+
+    `warn` is told of each video or track that could not be shown.
+    """
     if out.suffix.lower() != ".png":
         raise FileError(out, "a snapshot is a PNG picture. End its name in .png.")
     application("offscreen")
@@ -34,14 +42,15 @@ def save_snapshot(path: Path, out: Path, question: str | None, seconds: float | 
 
     from .main_window import MainWindow
 
-    theme.apply(colours)
+    theme.apply(theme_name)
     with tempfile.TemporaryDirectory() as scratch:
+        study = path
         if path.exists() and not is_study(path):
-            import_files(study := Path(scratch, "snapshot.cuelens"), [path])
-            path = study
-        window = MainWindow(path, recovers_work=False)
+            study = Path(scratch, "snapshot.cuelens")
+            import_files(study, [path])
+        window = MainWindow(study, recovers_work=False)
         try:
-            window.start_at(QSize(int(sides[1]), int(sides[2])))
+            window.start_at(QSize(*size))
             window.show()
             if question is not None:
                 window.selection.select(window.selection.study.catalog.find_question(question), play=False)
@@ -56,17 +65,17 @@ def save_snapshot(path: Path, out: Path, question: str | None, seconds: float | 
 
 
 def settle(window: "MainWindow") -> None:
-    """Runs the event loop until every pane has caught up."""
+    """Runs the event loop until every pane has caught up. Tests and benchmarks wait with this too."""
     from PySide6.QtCore import QEventLoop, QTimer
 
-    deadline, calm = time.monotonic() + _PATIENCE, 0
-    while calm < 5:  # drawing one pane can start work for another
+    deadline, quiet_rounds = time.monotonic() + _TIMEOUT, 0
+    while quiet_rounds < 5:  # drawing one pane can start work for another
         if time.monotonic() > deadline:
-            raise CueLensError(f"The window was still loading after {_PATIENCE:g} s.")
+            raise CueLensError(f"The window was still loading after {_TIMEOUT:g} s.")
         loop = QEventLoop()
         QTimer.singleShot(25, loop.quit)
         loop.exec()
-        calm = calm + 1 if window.settled else 0
+        quiet_rounds = quiet_rounds + 1 if window.settled else 0
 
 
 def _seek(window: "MainWindow", seconds: float) -> None:
@@ -80,8 +89,8 @@ def _seek(window: "MainWindow", seconds: float) -> None:
 def _write(window: "MainWindow", out: Path) -> None:
     try:
         out.parent.mkdir(parents=True, exist_ok=True)
-        with atomic_write(out) as partial:
-            if not window.grab().save(str(partial), "PNG"):
+        with atomic_write(out) as unfinished:
+            if not window.grab().save(str(unfinished), "PNG"):
                 raise FileError(out, "the picture cannot be written there.")
     except OSError as error:
         raise FileError.from_os(out, error) from error

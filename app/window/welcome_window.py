@@ -1,4 +1,4 @@
-"""The window that opens when CueLens is started with nothing. It gives way to the study that is chosen."""
+"""The window that opens when CueLens is started with no paths. It closes once a study has been chosen."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -11,43 +11,35 @@ from cuelens.core.demo import users_demo
 from cuelens.widgets.dialogs.prompts import showing_errors
 from cuelens.widgets.welcome_page import WelcomePage
 
-from .menus import file
+from .opening import NOT_OPENED, accept_drop, choose_files, choose_folder, prepare_study
 from .settings import WindowSettings
 
 
 class WelcomeWindow(QMainWindow):
-    def __init__(self, memory: WindowSettings) -> None:
+    """Shows the welcome page, and opens what the user chooses or drops there in a main window."""
+
+    def __init__(self, settings: WindowSettings) -> None:
         super().__init__()
-        self._memory = memory
+        self._settings = settings
         self._is_opening = False
         self.setWindowTitle("CueLens")
         self.setAcceptDrops(True)
-        self.page = WelcomePage(memory.recent)
+        self.page = WelcomePage(settings.recent)
         self.setCentralWidget(self.page)
         self.resize(940, 560)
-        self.page.chose.connect(lambda path: self.open(lambda: [path]))
-        self.page.demo.clicked.connect(lambda: self.open(lambda: [users_demo()]))
-        self.page.folder.clicked.connect(lambda: self.open(lambda: file.choose_folder(self)))
-        self.page.files.clicked.connect(lambda: self.open(lambda: file.choose_files(self)))
+        self.page.recent_chosen.connect(lambda path: self._open(lambda: [path]))
+        self.page.demo.clicked.connect(lambda: self._open(lambda: [users_demo()]))
+        self.page.folder.clicked.connect(lambda: self._open(lambda: choose_folder(self)))
+        self.page.files.clicked.connect(lambda: self._open(lambda: choose_files(self)))
         QShortcut("Ctrl+O", self, self.page.files.click)
         QShortcut("Ctrl+Shift+O", self, self.page.folder.click)
         QShortcut("Ctrl+Q", self, self.close)
-        self.page.first.setFocus()
+        self.page.first_focus.setFocus()
 
-    def open(self, paths: Callable[[], list[Path]]) -> None:
-        from .main_window import MainWindow
-
-        if self._is_opening or not self.isVisible():  # the second half of a double click
-            return
-        self._is_opening = True
-        with showing_errors(self, "It could not be opened"):
-            if chosen := paths():
-                study, report = file.prepare(self, chosen)
-                window = MainWindow(study, self._memory)
-                window.announce(report)
-                window.show()
-                self.close()
-        self._is_opening = False
+    def explain(self, error: Exception) -> None:
+        """Says why a study could not be opened. An unexpected error is raised again, to be logged and reported."""
+        with showing_errors(self, NOT_OPENED):
+            raise error
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         focus = self.focusWidget()
@@ -55,12 +47,29 @@ class WelcomeWindow(QMainWindow):
             focus.click()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        self.page.light_target(bool(file.accept_drop(event)))
+        self.page.highlight_drop_area(bool(accept_drop(event)))
 
     def dragLeaveEvent(self, event: QEvent) -> None:
-        self.page.light_target(False)
+        self.page.highlight_drop_area(False)
 
     def dropEvent(self, event: QDropEvent) -> None:
-        paths = file.accept_drop(event)
-        self.page.light_target(False)
-        QTimer.singleShot(0, self, lambda: self.open(lambda: paths))  # the file manager waits for this to return
+        paths = accept_drop(event)
+        self.page.highlight_drop_area(False)
+        QTimer.singleShot(0, self, lambda: self._open(lambda: paths))  # the file manager waits for this to return
+
+    def _open(self, get_paths: Callable[[], list[Path]]) -> None:
+        from .main_window import MainWindow  # slow to load, and the welcome page needs none of it
+
+        if self._is_opening or not self.isVisible():  # the second half of a double click
+            return
+        self._is_opening = True
+        try:
+            with showing_errors(self, NOT_OPENED):
+                if paths := get_paths():
+                    study, report = prepare_study(self, paths)
+                    window = MainWindow(study, self._settings)
+                    window.announce(report)
+                    window.show()
+                    self.close()
+        finally:
+            self._is_opening = False

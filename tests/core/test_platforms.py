@@ -11,7 +11,7 @@ import numpy as np
 import psutil
 import pytest
 
-from cuelens.app.cli import doctor
+from cuelens.core import diagnostics
 from cuelens.core.errors import FileError
 from cuelens.core.records import Clip, TrackFile, Turn
 from cuelens.core.tracks import read_pose, read_speech, write_pose
@@ -79,11 +79,11 @@ def test_a_track_that_stays_open_elsewhere_is_kept_and_the_error_says_so(tmp_pat
     assert (len(read_pose(pose)), list(tmp_path.iterdir())) == (1, [pose])
 
 
-@pytest.mark.skipif(platform.machine() not in doctor.OLDEST_GLIBC, reason="no oldest glibc is stated here")
+@pytest.mark.skipif(platform.machine() not in diagnostics.OLDEST_GLIBC, reason="no oldest glibc is stated here")
 def test_the_stated_glibc_is_the_one_that_qts_wheels_need():
     tags = distribution("PySide6-Essentials").read_text("WHEEL")
     needed = min((2, int(minor)) for minor in re.findall(r"manylinux_2_(\d+)", tags))
-    assert doctor.OLDEST_GLIBC[platform.machine()] == needed
+    assert diagnostics.OLDEST_GLIBC[platform.machine()] == needed
     assert f"glibc 2.{needed[1]}" in (ROOT / "docs" / "installing.md").read_text()
 
 
@@ -91,6 +91,6 @@ def test_the_stated_glibc_is_the_one_that_qts_wheels_need():
 def test_doctor_compares_the_systems_glibc_with_the_oldest_that_works(monkeypatch, version, ok):
     monkeypatch.setattr(platform, "libc_ver", lambda: ("glibc", version))
     monkeypatch.setattr(platform, "machine", lambda: "x86_64")
-    finding = next(finding for finding in doctor.findings() if finding.check == "glibc")
+    finding = next(finding for finding in diagnostics.check_system() if finding.check == "glibc")
     assert (finding.ok, bool(finding.mend)) == (ok, not ok)
     assert finding.found == f"This system has glibc {version}, and CueLens needs 2.34 or later."

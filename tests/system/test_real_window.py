@@ -158,9 +158,9 @@ def test_on_real_footage_the_body_is_at_the_bottom_of_the_squat_when_the_picture
 
 DRAW_BODY = """
 import sys
-from cuelens.app.launch import application
-from cuelens.app.snapshot import settle
-from cuelens.app.window import MainWindow
+from cuelens.app.startup import application
+from cuelens.app.window.snapshot import settle
+from cuelens.app.window.main_window import MainWindow
 application()
 window = MainWindow(sys.argv[1])
 window.show()

@@ -83,7 +83,7 @@ def test_every_control_has_a_name_and_a_tooltip_and_every_dialog_fits(window, qt
     for name in DIALOGS:
         window.action_map[name].trigger()
         look()
-    file.add_table(window, write("odd.csv", "item,said\n1,yes\n"))
+    file.add_table(window.file_context, write("odd.csv", "item,said\n1,yes\n"))
     FigureDialog(summarise(study, slides_for(study, [1])), window, tmp_path / "f.pdf").exec()
     ImportChoiceDialog(
         InDoubt("m.csv", "which?", [ImportChoice("--ids other", "They wait.", {})], [tmp_path]), window

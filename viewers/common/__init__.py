@@ -1,1 +1,1 @@
-"""JOINED: say what this package is for."""
+"""What all panes use: the theme and its icons, basic widgets, worker threads, and saved settings."""

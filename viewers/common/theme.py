@@ -1,4 +1,7 @@
-"""The colours, icons and verdict marks that every pane shares."""
+"""Gives every pane its colours, fonts, icons and verdict marks, in the dark or the light theme.
+
+The colours are in `resources/themes.json`, and the style sheet is `resources/style.qss`.
+"""
 
 import math
 from collections.abc import Iterator
@@ -15,7 +18,7 @@ from cuelens.resources import FOLDER, load_json
 
 from .icons import glyph_icon
 
-_PALETTE = {
+_PALETTE_ROLES = {
     "window": (QPalette.ColorRole.Window,),
     "panel": (QPalette.ColorRole.Base, QPalette.ColorRole.Button),
     "raised": (QPalette.ColorRole.AlternateBase,),
@@ -25,10 +28,11 @@ _PALETTE = {
     "on_accent": (QPalette.ColorRole.HighlightedText,),
 }
 _name = "dark"
-_fixed: ContextVar[str | None] = ContextVar("theme", default=None)
+_thread_theme: ContextVar[str | None] = ContextVar("theme", default=None)
 
 
 def name() -> str:
+    """Returns the name of the theme in use."""
     return _name
 
 
@@ -45,10 +49,10 @@ def apply(theme: str) -> None:
     base.setPixelSize(13)
     application.setFont(base)
     palette = QPalette(colour("panel"), colour("window"))
-    for key, roles in _PALETTE.items():
+    for key, roles in _PALETTE_ROLES.items():
         for role in roles:
             palette.setColor(role, colour(key))
-    for role in _PALETTE["text"]:
+    for role in _PALETTE_ROLES["text"]:
         palette.setColor(QPalette.ColorGroup.Disabled, role, colour("muted"))
     application.setPalette(palette)
     style = Template((FOLDER / "style.qss").read_text(encoding="utf-8"))
@@ -57,54 +61,43 @@ def apply(theme: str) -> None:
 
 
 @contextmanager
-def unstyled() -> Iterator[None]:
-    """For building a window while none is on screen. Qt styles a widget anew each time that it gets another parent."""
-    application = QApplication.instance()
-    assert isinstance(application, QApplication)
-    style = application.styleSheet()
-    application.setStyleSheet("")
-    try:
-        yield
-    finally:
-        application.setStyleSheet(style)
-
-
-@contextmanager
 def fixed(theme: str) -> Iterator[None]:
-    """What this thread draws meanwhile has one theme's colours, whichever the window has."""
-    token = _fixed.set(theme)
+    """Makes this thread draw in one theme's colours meanwhile, whichever theme the window has. Exports use it."""
+    token = _thread_theme.set(theme)
     try:
         yield
     finally:
-        _fixed.reset(token)
+        _thread_theme.reset(token)
 
 
 def colour(key: str, number: int = 0, alpha: int = 255, of: str | None = None) -> QColor:
-    """A named colour, or the one at `number` in a named series. `of` is a theme other than the one in use."""
+    """Returns a named colour, or the one at `number` in a named series. `of` is a theme other than the one in use."""
     themes = load_json("themes.json")
-    value = themes["both"].get(key) or themes[of or _fixed.get() or _name][key]
-    found = QColor(value[number % len(value)] if isinstance(value, list) else value)
-    found.setAlpha(alpha)
-    return found
+    value = themes["both"].get(key) or themes[of or _thread_theme.get() or _name][key]
+    result = QColor(value[number % len(value)] if isinstance(value, list) else value)
+    result.setAlpha(alpha)
+    return result
 
 
 def font(pixels: int, bold: bool = False) -> QFont:
-    sized = QApplication.font()
-    sized.setPixelSize(pixels)
-    sized.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
-    return sized
+    sized_font = QApplication.font()
+    sized_font.setPixelSize(pixels)
+    sized_font.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
+    return sized_font
 
 
 def icon(glyph: str, ink: QColor | None = None) -> QIcon:
+    """Returns the Material Design icon of this name, in the text's colour unless `ink` is given."""
     return glyph_icon(glyph, ink or colour("text"), colour("line"))
 
 
 def outcome_key(outcome: Outcome | None) -> str:
+    """Returns the name of a verdict's colour."""
     return "good" if outcome is Outcome.RIGHT else "bad" if outcome is Outcome.WRONG else "muted"
 
 
 def draw_verdict_mark(painter: QPainter, box: QRectF, outcome: Outcome | None) -> None:
-    """Right is a disc, wrong a cross, unscored a hollow diamond, and never asked a dash."""
+    """Draws a disc for right, a cross for wrong, a hollow diamond for unscored, and a dash for never asked (None)."""
 
     def at(x: float, y: float) -> QPointF:
         return QPointF(box.left() + x * box.width(), box.top() + y * box.height())
@@ -133,6 +126,7 @@ def draw_verdict_mark(painter: QPainter, box: QRectF, outcome: Outcome | None) -
 
 
 def verdict_mark(outcome: Outcome | None, pixels: int = 14) -> QPixmap:
+    """Returns a verdict's mark as a picture, sharp on every screen."""
     ratio = math.ceil(max(screen.devicePixelRatio() for screen in QApplication.screens()))
     pixmap = QPixmap(pixels * ratio, pixels * ratio)
     pixmap.setDevicePixelRatio(ratio)

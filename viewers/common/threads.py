@@ -1,8 +1,4 @@
-"""Makes the Qt classes that threads share, before there is a second thread.
-
-PySide makes each class when it is first needed, without a lock. Two threads that need one at once can crash.
-Its option to make them all on import would hold up the first paint by a tenth of a second.
-"""
+"""Runs slow work off the window's thread, for panes to which only the newest request matters."""
 
 import contextlib
 import os
@@ -20,30 +16,35 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from cuelens.core.errors import Cancelled
 from cuelens.core.faults import error_message
 
-_unmade = ((module, name) for module in (QtCore, QtGui) for name in dir(module))
+T = TypeVar("T")
+VIDEO_NICENESS, BODY_NICENESS, BACKGROUND_NICENESS = 4, 8, 14  # how far below the window's thread each kind runs
+STEP_SECONDS = 0.15  # about what the window takes to show another question
+STUCK_SECONDS = 0.3  # how long to wait for a thread that may be reading from a disk that has gone
+_CLOSE_SECONDS = 5.0  # how long to wait for any other thread to end
+
+_unmade_classes = ((module, name) for module in (QtCore, QtGui) for name in dir(module))
 
 
 def make_qt_classes(most: int | None = None) -> bool:
-    """Returns whether any were left to make. Only for the window's thread."""
-    return bool([getattr(module, name) for module, name in islice(_unmade, most)])
+    """Makes Qt's classes, or the next `most` of them, and returns whether any were left to make.
 
-
-# JOINED: Work on another thread, where only the newest request matters.
-
-T = TypeVar("T")
-_CLOSE_WAIT = 5.0
-VIDEO_NICENESS, BODY_NICENESS, BACKGROUND_NICENESS = 4, 8, 14  # how far threads give way to the window's own
-STEP_SECONDS = 0.15  # seconds: about what the window takes to show another question
-STUCK_SECONDS = 0.3  # seconds, for a thread that may be waiting for a disk that has gone
+    The window's thread must have made them all before another thread uses Qt. PySide makes each class when it is first
+    needed, without a lock, so two threads that need one at once can crash. Its option to make them all on import would
+    hold up the first paint by a tenth of a second.
+    """
+    classes = [getattr(module, name) for module, name in islice(_unmade_classes, most)]
+    return bool(classes)
 
 
 @dataclass(eq=False)
 class Job:
+    """One piece of work for a `WorkerThread`. The work is given its job, to post results and see if it is dropped."""
+
     work: Callable[["Job"], Any]
     done: Callable[[Any], object]
     failed: Callable[[str], None]
     _post: Callable[["Job", Callable[[], None]], None]
-    due: float
+    due: float  # the earliest time at which it starts, by `time.monotonic`
     dropped: bool = False
 
     def cancelled(self) -> bool:
@@ -62,10 +63,11 @@ def lower_priority(amount: int) -> None:
 
 
 class WorkerThread(QObject):
-    """One thread. A new job replaces the one that waits, and drops the one that runs unless told to keep it.
+    """Runs jobs one at a time on a thread, and reports their results on the window's thread.
 
-    With `reads_files`, a thread that is stuck in a dropped job is left behind, and a new one takes over.
-    One whose jobs never touch Qt can say so, and then does not hold up the program's start.
+    A new job replaces the one that waits, and drops the one that runs, whose result is then ignored. With
+    `reads_files`, a thread that is stuck in a dropped job is left behind, and a new one takes over. Without `uses_qt`,
+    the thread starts before `make_qt_classes` has run, and so does not hold up the program's start.
     """
 
     _posted = Signal(object, object)
@@ -76,19 +78,19 @@ class WorkerThread(QObject):
         super().__init__(parent)
         self._wake = threading.Condition()
         self._waiting: Job | None = None
-        self._open: list[Job] = []  # submitted, and not yet heard back from
+        self._unfinished: list[Job] = []  # submitted, and not yet heard back from
         self._closing = False
         self._on_close: Callable[[], None] | None = None
         self._posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
         self._name, self._niceness, self._reads_files, self._uses_qt = name, niceness, reads_files, uses_qt
-        self._relief = QTimer(self, singleShot=True, interval=round(1000 * STUCK_SECONDS))
-        self._relief.timeout.connect(self._relieve)
+        self._stuck_timer = QTimer(self, singleShot=True, interval=round(1000 * STUCK_SECONDS))
+        self._stuck_timer.timeout.connect(self._replace_stuck_thread)
         self._running: Job | None = None
         self._thread: threading.Thread | None = None
 
     @property
     def busy(self) -> bool:
-        return bool(self._open)
+        return bool(self._unfinished)
 
     def submit(
         self,
@@ -99,43 +101,48 @@ class WorkerThread(QObject):
         keep_running: bool = False,
         after: float = 0.0,
     ) -> None:
-        """A job that starts `after` some seconds leaves the interpreter to the window's thread until then."""
+        """Runs `work` on the thread, then calls `done` with its result or `failed` with a message for the user.
+
+        With `keep_running`, the job that is under way is not dropped. A job that starts `after` some seconds leaves the
+        interpreter to the window's thread until then.
+        """
         with self._wake:
             if not keep_running:
                 self.cancel()
             elif self._waiting:
-                self._open.remove(self._waiting)
+                self._unfinished.remove(self._waiting)
             self._waiting = Job(work, done, failed, self._post, time.monotonic() + after)
-            self._open.append(self._waiting)
+            self._unfinished.append(self._waiting)
             self._wake.notify()
             if self._thread is None:
                 self._start_thread()
-            elif self._running and self._reads_files and not self._relief.isActive():
-                self._relief.start()
+            elif self._running and self._reads_files and not self._stuck_timer.isActive():
+                self._stuck_timer.start()
 
     def cancel(self) -> None:
+        """Drops every job, so that nothing more is heard from them."""
         with self._wake:
-            for job in self._open:
+            for job in self._unfinished:
                 job.dropped = True
-            self._open, self._waiting = [], None
+            self._unfinished, self._waiting = [], None
 
     def close(self, on_close: Callable[[], None] | None = None) -> None:
-        """`on_close` runs on the thread, to release what belongs to it."""
+        """Drops every job and ends the thread. `on_close` runs on the thread first, to release what belongs to it."""
         with self._wake:
             self.cancel()
             self._closing, self._on_close = True, on_close
             self._wake.notify()
         if self._thread:
-            self._thread.join(STUCK_SECONDS if self._reads_files else _CLOSE_WAIT)
+            self._thread.join(STUCK_SECONDS if self._reads_files else _CLOSE_SECONDS)
 
     def _start_thread(self) -> None:
         if self._uses_qt:
             make_qt_classes()
         self._running = None
-        self._thread = threading.Thread(target=self._serve, name=f"cuelens-{self._name}", daemon=True)
+        self._thread = threading.Thread(target=self._run_jobs, name=f"cuelens-{self._name}", daemon=True)
         self._thread.start()
 
-    def _relieve(self) -> None:
+    def _replace_stuck_thread(self) -> None:
         with self._wake:
             if self._waiting and self._running and self._running.dropped:
                 self._start_thread()
@@ -148,7 +155,7 @@ class WorkerThread(QObject):
         if not job.dropped:
             call()
 
-    def _serve(self) -> None:
+    def _run_jobs(self) -> None:
         lower_priority(self._niceness)
         while True:
             with self._wake:
@@ -167,7 +174,7 @@ class WorkerThread(QObject):
 
     def _run(self, job: Job) -> None:
         def finish(report: Callable[[Any], object], value: object) -> None:
-            self._open.remove(job)
+            self._unfinished.remove(job)
             report(value)
 
         try:

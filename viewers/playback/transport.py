@@ -1,4 +1,4 @@
-"""The row of playback controls."""
+"""The row of playback controls under the video: the buttons, the time, the speed and the volume."""
 
 from collections.abc import Mapping
 
@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QMenu, QSlider, QToolButton, QWidget
 
 from cuelens.core.text import format_time
 from cuelens.viewers.common.basic_widgets import action_button, label, row
+from cuelens.viewers.common.settings import SavedSettings
 from cuelens.viewers.state.clock import SPEEDS
 
 from .player import Player
@@ -16,6 +17,8 @@ _TOOLS = ("track.edit", "timeline.out", "timeline.in", "timeline.fit", "timeline
 
 
 class TransportBar(QWidget):
+    """Shows the player's state, and saves its volume and looping. `notices` fills the free room in the row."""
+
     def __init__(self, player: Player, actions: Mapping[str, QAction], notices: QWidget) -> None:
         super().__init__()
         self._player = player
@@ -23,7 +26,7 @@ class TransportBar(QWidget):
         self.detail = label(style="muted")
         for readout, widest in ((self.time, "00:00.00 "), (self.detail, "/ 00:00.00   frame 0000")):
             font = readout.font()
-            font.setFeature(QFont.Tag("tnum"), 1)
+            font.setFeature(QFont.Tag("tnum"), 1)  # digits of one width, so that the time does not jitter
             readout.setFont(font)
             readout.setFixedSize(readout.fontMetrics().horizontalAdvance(widest) + 4, 22)
 
@@ -59,8 +62,15 @@ class TransportBar(QWidget):
         self.setLayout(layout)
         player.clock.moved.connect(self._show_time)
         player.shown.connect(self._show_time)
-        player.clock.changed.connect(self._show_settings)
-        self._show_settings()
+        player.clock.changed.connect(self._show_speed_and_volume)
+        self._show_speed_and_volume()
+
+    def save_settings(self, saved: SavedSettings) -> None:
+        saved.general.update(volume=self._player.volume, muted=self._player.muted, loop=self._player.clock.looping)
+
+    def restore_settings(self, saved: SavedSettings) -> None:
+        self._player.set_volume(saved.general.get("volume", 1.0), saved.general.get("muted", False))
+        self._player.set_looping(saved.general.get("loop", True))
 
     def _show_time(self) -> None:
         clock, frame = self._player.clock, self._player.frame
@@ -72,7 +82,7 @@ class TransportBar(QWidget):
             if (needed := readout.fontMetrics().horizontalAdvance(text) + 4) > readout.width():
                 readout.setFixedWidth(needed)
 
-    def _show_settings(self) -> None:
+    def _show_speed_and_volume(self) -> None:
         self._speed.setText(f"{self._player.clock.speed:g}×")
         self._volume.setValue(0 if self._player.muted else round(self._player.volume * 100))
         self._show_time()

@@ -1,4 +1,4 @@
-"""What the reviewer is looking at: the query's questions, the current one, its answers and the pinned runs."""
+"""Holds what the user is looking at: the listed questions, the current one and its answers, and the pinned runs."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -19,9 +19,11 @@ from cuelens.core.study import Study, clips, edits, questions
 from cuelens.core.study.answers import AnswerReader
 from cuelens.core.study.clips import FIRST_CLIP_ENTRY
 from cuelens.core.study.questions import StoredQuestion
+from cuelens.core.user import current_user
+from cuelens.viewers.common.settings import SavedSettings
 from cuelens.viewers.common.threads import Job, WorkerThread
 
-FIRST_PINS = 3
+FIRST_PINS = 3  # how many runs are shown until the user pins some
 
 
 @dataclass(frozen=True)
@@ -40,28 +42,31 @@ class SelectedCase:
 
 @dataclass(frozen=True, eq=False)
 class Scope:
-    """The questions behind one figure of Compare."""
+    """The questions behind one figure of Compare. While it is set, the list has only those."""
 
     title: str
     rows: NDArray[np.int64]
-    misses: NDArray[np.int64] | None  # those of them that are of most interest
-    misses_are: str
+    misses: NDArray[np.int64] | None  # those of them that are of most interest, such as the failures
+    misses_are: str  # a word for those, as in "Only the 12 wrong"
     runs: list[str]  # the uids of the runs that it is about
-    first: int | None = None
+    first: int | None = None  # the question to show first
 
     @property
     def is_mixed(self) -> bool:
+        """Whether some of its questions are misses and some are not."""
         return self.misses is not None and 0 < len(self.misses) < len(self.rows)
 
 
 class _Matches(NamedTuple):
+    """What a query selects."""
+
     rows: NDArray[np.int64]
-    sampled: dict[int, list[EditTarget]]
+    sampled: dict[int, list[EditTarget]]  # by question, the answers in the sets that the query asks for
     clip_entries: NDArray[np.int64]  # the clips without questions whose names fit
     clip_count: int  # of all clips without questions
 
 
-def _matches(study: Study, text: str) -> _Matches:
+def _find_matches(study: Study, text: str) -> _Matches:
     with study.reading():
         catalog, sampled = study.catalog, dict[int, list[EditTarget]]()
         names, words = clips.without_questions(study), text.strip().casefold()
@@ -75,6 +80,12 @@ def _matches(study: Study, text: str) -> _Matches:
 
 
 class Selection(QObject):
+    """Holds the list and the current case, which every pane reads. The list, the query bar and actions change it.
+
+    An entry of the list is a question's row in the study, or `FIRST_CLIP_ENTRY` plus the row of a clip that has no
+    question. Queries run on a worker thread, with a connection of its own.
+    """
+
     replaced = Signal()  # `study` is another object
     listed = Signal()  # `entries` or `query_error` changed
     selected = Signal(bool)  # `case` is another one; true if it should play
@@ -87,18 +98,18 @@ class Selection(QObject):
         self.query_error = ""
         self.case = SelectedCase()
         self.runs: list[Run] = study.catalog.runs
-        self._found = _matches(study, "")  # whatever the scope
-        self.rows = self._found.rows  # the listed questions
-        self.entries = np.concatenate([self.rows, self._found.clip_entries])  # and after them the listed clips
+        self._matches = _find_matches(study, "")  # whatever the scope
+        self.rows = self._matches.rows  # the listed questions
+        self.entries = np.concatenate([self.rows, self._matches.clip_entries])  # and after them the listed clips
         self.scope: Scope | None = None
         self.only_misses = False
         self.sampled: dict[int, list[EditTarget]] = {}  # by question, the answers in the sets that the query asks for
         self.only_author: str | None = None  # set while colleagues' tags and notes are hidden
         self.seen: set[int] = set()  # the questions that have been on screen with their answers
-        self._also: str | None = None  # the uid of a run that is shown beside the pinned ones, for this question
-        self._only: list[Run] | None = None  # shown in their place
+        self._extra_run: str | None = None  # the uid of a run that is shown beside the pinned ones, for this question
+        self._only_runs: list[Run] | None = None  # shown in their place
         self._cleared_from = 0  # the entry that was shown until a query matched nothing
-        self._listed_from = study.catalog
+        self._listed_catalog = study.catalog
         self._scope_pins: list[str] | None = None  # they last as long as the scope
         self._pins: list[str] | None = None  # run uids, once the user has chosen
         self.searching = WorkerThread(self, "query")
@@ -108,12 +119,12 @@ class Selection(QObject):
     @property
     def outdated(self) -> bool:
         """Whether the study has been written to since the list was made."""
-        return self._listed_from is not self.study.catalog
+        return self._listed_catalog is not self.study.catalog
 
     @property
     def total(self) -> int:
         """How many entries the list has without a query."""
-        return int((~self.study.catalog.has_status(Status.WITHDRAWN)).sum()) + self._found.clip_count
+        return int((~self.study.catalog.has_status(Status.WITHDRAWN)).sum()) + self._matches.clip_count
 
     @property
     def position(self) -> int | None:
@@ -127,38 +138,39 @@ class Selection(QObject):
 
     @property
     def pinned(self) -> list[Run]:
-        """Until the user chooses, the first runs that answered this question. Sampled answers come before both."""
-        if self._only is not None:
-            return self._only
+        """The runs whose answers are shown: the user's pins, or else the first runs that answered this question.
+
+        Runs whose answers to this question were sampled come before both.
+        """
+        if self._only_runs is not None:
+            return self._only_runs
         pins, by_uid = self.active_pins, {run.uid: run for run in self.models}
-        wanted = [own.run for own in self.sampled.get(self.case.row, ())] + [self._also]
-        first = [uid for uid in wanted if uid]
+        sampled = [member.run for member in self.sampled.get(self.case.row, ())]
+        first = [uid for uid in (*sampled, self._extra_run) if uid]
         if pins is None:
-            answered = self._by_claim([run for run in by_uid.values() if run.row in self.case.answers])
+            answered = self._by_relevance([run for run in by_uid.values() if run.row in self.case.answers])
             usual = [run.uid for run in answered[:FIRST_PINS]]
             pins = usual if set(first) <= set(usual) else list(dict.fromkeys([*first, *usual]))[:FIRST_PINS]
-        return [
-            by_uid[uid] for uid in dict.fromkeys([*(uid for uid in first if uid not in pins), *pins]) if uid in by_uid
-        ]
+        uids = [uid for uid in first if uid not in pins] + pins
+        return [by_uid[uid] for uid in dict.fromkeys(uids) if uid in by_uid]
 
     @property
     def active_pins(self) -> list[str] | None:
+        """The uids of the runs that the user has pinned, or None if they have not chosen. A scope has its own."""
         return self._scope_pins if self.scope else self._pins
 
     def show_also(self, run: Run) -> None:
-        self._also = run.uid
+        """Shows a run beside the pinned ones, until another question is chosen."""
+        self._extra_run = run.uid
         self.updated.emit()
 
     def show_only(self, runs: list[Run] | None) -> None:
-        self._only = runs
+        """Shows these runs in place of the pinned ones. None shows the pinned ones again."""
+        self._only_runs = runs
         self.updated.emit()
 
-    @property
-    def chosen_pins(self) -> list[str] | None:
-        return self._pins
-
     def set_pins(self, uids: list[str] | None) -> None:
-        self._also = None
+        self._extra_run = None
         if self.scope:
             self._scope_pins = uids
         else:
@@ -168,17 +180,16 @@ class Selection(QObject):
     def set_scope(self, scope: Scope | None) -> None:
         """Lists only the scope's questions, and plays its first miss. None lists the query's again."""
         self.scope, self._scope_pins = scope, None
-        self._list()
+        self._relist()
         if scope is None:
             self.updated.emit()
         else:
-            self.select(
-                scope.first or int(scope.misses[0] if scope.misses is not None and scope.is_mixed else scope.rows[0])
-            )
+            rows = scope.misses if scope.misses is not None and scope.is_mixed else scope.rows
+            self.select(scope.first or int(rows[0]))
 
     def set_only_misses(self, only: bool) -> None:
         self.only_misses = only
-        self._list()
+        self._relist()
         if len(self.rows) and self.position is None:
             self.select(int(self.rows[0]))
 
@@ -188,20 +199,24 @@ class Selection(QObject):
             self.set_pins([*uids, run.uid] if pinned else [uid for uid in uids if uid != run.uid])
 
     def select(self, row: int, play: bool = True) -> None:
-        """`row` is a question's, or a clip's entry. For one that the study lacks, the entry at that place is shown."""
-        case = self._load(row)
+        """Makes an entry the current case; 0 shows nothing. If the study lacks it, the entry at that place is shown."""
+        case = self._load_case(row)
         if case is None:
-            everything = _matches(self.study, "")
+            everything = _find_matches(self.study, "")
             entries = np.concatenate([everything.rows, everything.clip_entries])
-            case = self._load(int(entries[min(row, len(entries)) - 1])) if len(entries) else None
-        self.case, self._also = case or SelectedCase(), None
+            case = self._load_case(int(entries[min(row, len(entries)) - 1])) if len(entries) else None
+        self.case, self._extra_run = case or SelectedCase(), None
         self.selected.emit(play)
 
     def step(self, by: int) -> None:
-        here = self.position
-        at = here + by if here is not None else int(np.searchsorted(self.entries, self.case.row)) - (by < 0)
-        if 0 <= at < len(self.entries):
-            self.select(int(self.entries[at]))
+        """Moves down or up the list. From a case that is not listed, it goes to the nearest entry in that direction."""
+        if (position := self.position) is not None:
+            index = position + by
+        else:
+            index_after = int(np.searchsorted(self.entries, self.case.row))
+            index = index_after - 1 if by < 0 else index_after
+        if 0 <= index < len(self.entries):
+            self.select(int(self.entries[index]))
 
     def leave_withdrawn(self) -> None:
         """Goes from an added question that was taken back to its clip, or else to the question before it."""
@@ -217,24 +232,27 @@ class Selection(QObject):
         self.replaced.emit()
 
     def search(self, text: str, follow: bool = True) -> None:
-        """With `follow`, moves to the first match if the current question is not one."""
+        """Runs a query in the background. With `follow`, moves to the first match if the current case fails it."""
 
         def failed(message: str) -> None:
             self.query_error = message
             self.listed.emit()
 
         def work(job: Job) -> _Matches:
-            return _matches(self._own_study(self.searching), text)
+            return _find_matches(self._study_of(self.searching), text)
 
-        self.searching.submit(work, lambda found: self._take(text, found, follow), failed)
+        self.searching.submit(work, lambda matches: self._show_matches(text, matches, follow), failed)
 
     def search_now(self, text: str) -> None:
+        """Runs a query before it returns. Raises CueLensError for a bad one."""
         self.searching.cancel()
-        self._take(text, _matches(self.study, text), follow=True)
+        self._show_matches(text, _find_matches(self.study, text), follow=True)
 
     def complete(self, text: str, done: Callable[[list[str]], None]) -> None:
+        """Works out the completions of a query in the background, and calls `done` with them."""
+
         def work(job: Job) -> list[str]:
-            study = self._own_study(self._completing)
+            study = self._study_of(self._completing)
             with study.reading():
                 return language.completions(study.catalog, text)
 
@@ -246,12 +264,14 @@ class Selection(QObject):
         With `if_changed`, a batch that writes about other questions leaves the cards as the user has scrolled them.
         """
         with self.study.reading():
-            has_shrunk = self.study.catalog.size < self._listed_from.size  # an import was undone, and rows have moved
-            self._listed_from, before = self.study.catalog, (self.case, self.runs)
-            row = self._present_row()
-            case = self._load(row)
+            has_shrunk = (
+                self.study.catalog.size < self._listed_catalog.size
+            )  # an import was undone, and rows have moved
+            self._listed_catalog, before = self.study.catalog, (self.case, self.runs)
+            row = self._current_row()
+            case = self._load_case(row)
         if has_shrunk or case is None:
-            self._start_again(case)
+            self._rebuild_list(case)
         elif row != self.case.row:
             self.select(row, play=False)
         elif not (if_changed and case.row and (case, self.runs) == before):
@@ -260,28 +280,56 @@ class Selection(QObject):
         if not self.searching.busy and not self.query_error:
             self.search(self.query, follow=not self.case.row)
 
+    def save_settings(self, saved: SavedSettings) -> None:
+        question = self.case.question
+        saved.of_study().update(
+            question=question.key if question else None,
+            clip=None if question else self.case.row,
+            pins=self._pins,
+            alone=self.only_author is not None,
+        )
+        seen_by_user, user = saved.of_study("seen"), current_user()
+        seen_now = {target_of(stored.question).key for stored in questions.load(self.study.db, self.seen).values()}
+        seen_by_user[user] = sorted(seen_now | set(map(tuple, seen_by_user.get(user, ()))))
+
+    def restore_settings(self, saved: SavedSettings) -> None:
+        """Brings back the pins and the case that was shown, or shows the first one."""
+        settings = saved.of_study()
+        self.set_pins(settings.get("pins"))
+        self.only_author = current_user() if settings.get("alone") else None
+        try:
+            entry = self.study.catalog.find_question(settings.get("question") or "")
+        except CueLensError:
+            entry = int(settings.get("clip") or 1)
+        self.select(entry, play=False)
+
+    def recall_seen(self, saved: SavedSettings) -> None:
+        """Adds the questions that earlier windows showed this user, so that an answer to one is not taken for blind."""
+        keys = saved.of_study("seen").get(current_user(), ())
+        self.seen |= set(edits.rows_of(self.study.db, (EditTarget(*key) for key in keys)).values())
+
     def close(self) -> None:
         for worker in (self.searching, self._completing):
             worker.close(partial(self._close_study, worker))
 
-    def _start_again(self, case: SelectedCase | None) -> None:
+    def _rebuild_list(self, case: SelectedCase | None) -> None:
         """Makes the list anew after questions or clips have left the study. `case` is None if the current one has."""
         place = self.position or 0
         self.searching.cancel()
         try:
-            found = _matches(self.study, self.query)
+            matches = _find_matches(self.study, self.query)
         except CueLensError as error:  # it names a run or a field that has gone
-            found, self.query_error = _matches(self.study, ""), str(error)
-        self.scope, self._found, self.sampled = None, found, found.sampled
+            matches, self.query_error = _find_matches(self.study, ""), str(error)
+        self.scope, self._matches, self.sampled = None, matches, matches.sampled
         # Nothing may hear of the new list while the old case is still current.
         self._make_entries()
         if case is None and len(self.entries):
-            case = self._load(int(self.entries[min(place, len(self.entries) - 1)]))
+            case = self._load_case(int(self.entries[min(place, len(self.entries) - 1)]))
         self.select(case.row if case else 0, play=False)
         self.listed.emit()
 
-    def _present_row(self) -> int:
-        """The current question's row, which changes if an import is undone. -1 if the question is gone."""
+    def _current_row(self) -> int:
+        """Returns the current question's row, which changes if an import is undone, or -1 if the question is gone."""
         if self.case.question is None:
             return self.case.row
         target = target_of(self.case.question)
@@ -289,10 +337,10 @@ class Selection(QObject):
             return row
         return -1
 
-    def _take(self, text: str, found: _Matches, follow: bool) -> None:
+    def _show_matches(self, text: str, matches: _Matches, follow: bool) -> None:
         before = self.sampled.get(self.case.row)
-        self.query, self.query_error, self._found, self.sampled = text, "", found, found.sampled
-        self._list()
+        self.query, self.query_error, self._matches, self.sampled = text, "", matches, matches.sampled
+        self._relist()
         if follow and self.position is None:
             self._follow_list()
         elif self.sampled.get(self.case.row) != before:
@@ -307,45 +355,45 @@ class Selection(QObject):
             self._cleared_from = self.case.row
             self.select(0, play=False)
 
-    def _list(self) -> None:
+    def _relist(self) -> None:
         self._make_entries()
         self.listed.emit()
 
     def _make_entries(self) -> None:
         # The search has a connection of its own, which may have seen more questions than this one.
-        self.rows = self._found.rows[self._found.rows <= self.study.catalog.size]
+        self.rows = self._matches.rows[self._matches.rows <= self.study.catalog.size]
         if scope := self.scope:
             wanted = scope.misses if self.only_misses and scope.is_mixed and scope.misses is not None else scope.rows
             self.entries = self.rows = np.intersect1d(self.rows, wanted, assume_unique=True)
         else:
-            self.entries = np.concatenate([self.rows, self._found.clip_entries])
+            self.entries = np.concatenate([self.rows, self._matches.clip_entries])
 
-    def _by_claim(self, runs: list[Run]) -> list[Run]:
-        """First those that the figure or the query is about, and their failures."""
+    def _by_relevance(self, runs: list[Run]) -> list[Run]:
+        """Sorts first the runs that the figure or the query is about, and among those the suspect and the wrong."""
         suspect = {finding.answer.run.row for finding in self.case.findings if finding.answer}
         if self.scope is None:
             is_asked_for = suspect and any(f"is:{name}" in self.query for name in ("suspect", *Check))
             return sorted(runs, key=lambda run: run.row not in suspect) if is_asked_for else runs
         about = self.scope.runs
 
-        def claim(run: Run) -> tuple[int, ...]:
+        def rank(run: Run) -> tuple[int, ...]:
             if 0 < len(about) <= FIRST_PINS:
                 return (about.index(run.uid) if run.uid in about else FIRST_PINS, run.uid not in (self._pins or ()))
             right = self.case.answers[run.row][0].assessment.final.outcome is Outcome.RIGHT
             return (run.uid not in about, run.row not in suspect, right)
 
-        return sorted(runs, key=claim)
+        return sorted(runs, key=rank)
 
     def _close_study(self, worker: WorkerThread) -> None:
         if study := self._studies.pop(worker, None):
             study.close()
 
-    def _own_study(self, worker: WorkerThread) -> Study:
+    def _study_of(self, worker: WorkerThread) -> Study:
         if worker not in self._studies:
             self._studies[worker] = Study(self.study.path)
         return self._studies[worker]
 
-    def _load(self, row: int) -> SelectedCase | None:
+    def _load_case(self, row: int) -> SelectedCase | None:
         """Returns None if the study has no such question or clip."""
         study = self.study
         with study.reading():
@@ -359,8 +407,8 @@ class Selection(QObject):
             reader = AnswerReader(study.db, [row])
             stored = reader.questions[row]
             answers = {
-                run: [replace(answer, review_edits=tuple(self._visible(answer.review_edits))) for answer in own]
-                for run, own in reader.by_question(self.runs)[row].items()
+                run: [replace(answer, review_edits=tuple(self._visible(answer.review_edits))) for answer in repeats]
+                for run, repeats in reader.by_question(self.runs)[row].items()
             }
             findings = findings_on(study.catalog.setups, row, stored.question, answers)
             case = SelectedCase(
@@ -380,6 +428,7 @@ class Selection(QObject):
             )
 
     def _visible(self, review_edits: Sequence[Edit]) -> list[Edit]:
+        """Returns the edits without colleagues' tags and notes, if those are hidden."""
         return [
             edit
             for edit in review_edits

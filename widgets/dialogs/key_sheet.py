@@ -1,4 +1,4 @@
-"""The sheet of keys."""
+"""The dialog that lists every key of the window, for Help > Keys."""
 
 from collections.abc import Mapping, Sequence
 
@@ -10,6 +10,8 @@ from cuelens.viewers.common.basic_widgets import column, described, label, row
 
 
 class KeySheet(QDialog):
+    """Shows groups of keys in three columns, and filters them as the user types."""
+
     def __init__(self, groups: Mapping[str, Sequence[tuple[str, str]]], parent: QWidget) -> None:
         """`groups` has, under each title, the keys and what they do."""
         super().__init__(parent)
@@ -35,12 +37,13 @@ class KeySheet(QDialog):
     def _fill(self, wanted: str) -> None:
         grids = [QGridLayout() for _ in range(3)]
         for title, entries in self._groups.items():
-            if found := [own for own in entries if wanted.casefold() in " ".join([title, *own]).casefold()]:
+            matches = [entry for entry in entries if wanted.casefold() in " ".join([title, *entry]).casefold()]
+            if matches:
                 grid = min(grids, key=QGridLayout.rowCount)
                 heading = label(title, "question")
                 heading.setContentsMargins(0, 8, 0, 2)
                 grid.addWidget(heading, grid.rowCount(), 0, 1, 2)
-                for keys, words in found:
+                for keys, words in matches:
                     line = grid.rowCount()
                     grid.addWidget(label(keys, "title"), line, 0)
                     grid.addWidget(label(words), line, 1)

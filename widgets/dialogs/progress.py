@@ -1,17 +1,16 @@
-"""Long work that leaves the window usable, with a bar along the bottom for its progress."""
+"""Runs long work off the window's thread while its caller waits, with progress that the user can cancel.
+
+`run_with_progress` blocks the window behind a dialog. `run_in_background` leaves the window usable, with a bar along
+its bottom. Both return the work's result or raise its error, so the caller reads like ordinary code.
+"""
 
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import Generic, TypeVar
 
-from PySide6.QtCore import QEventLoop, Qt, QTimer, Signal
-from PySide6.QtWidgets import (
-    QFrame,
-    QProgressBar,
-    QProgressDialog,
-    QWidget,
-)
+from PySide6.QtCore import QEventLoop, QObject, Qt, QTimer, Signal
+from PySide6.QtWidgets import QFrame, QProgressBar, QProgressDialog, QWidget
 
 from cuelens.core.errors import Cancelled, CueLensError
 from cuelens.core.study import Study
@@ -19,11 +18,34 @@ from cuelens.viewers.common.basic_widgets import ElidedLabel, label, row
 from cuelens.viewers.common.threads import Job, WorkerThread
 from cuelens.widgets.controls import push_button
 
-from .prompts import T
+T = TypeVar("T")
+Work = Callable[[Callable[[str], None]], T]  # it reports each step to its argument, which raises once it is cancelled
+_QUIET_MS = 400  # quicker work shows no progress
+
+
+def run_with_progress(parent: QWidget | None, title: str, work: Work[T], *, uses_qt: bool = True) -> T:
+    """Runs `work` behind a modal progress dialog. Raises Cancelled if the user cancels it."""
+    dialog = QProgressDialog("", "Cancel", 0, 0, parent)
+    dialog.setLabel(label(title))
+    dialog.setWindowTitle(title)
+    dialog.setWindowModality(Qt.WindowModality.ApplicationModal)
+    dialog.setMinimumWidth(420)
+    dialog.reset()  # stops its own timer; it is shown below
+    running = _RunningWork(dialog, work, dialog.setLabelText, uses_qt)
+    dialog.canceled.connect(running.cancel)
+    # Until the dialog shows, the user's input waits.
+    QTimer.singleShot(_QUIET_MS, running.loop, running.loop.quit)
+    running.loop.exec(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
+    while not running.has_ended:
+        dialog.show()
+        running.loop.exec()
+    dialog.hide()
+    dialog.deleteLater()
+    return running.finish()
 
 
 def run_with_study(parent: QWidget, title: str, path: Path, work: Callable[[Study, Callable[[str], None]], T]) -> T:
-    """As `run_with_progress`, with a connection of the work's own."""
+    """Does as `run_with_progress`, and gives the work a connection of its own to the study."""
 
     def run(progress: Callable[[str], None]) -> T:
         with Study(path) as study:
@@ -32,70 +54,22 @@ def run_with_study(parent: QWidget, title: str, path: Path, work: Callable[[Stud
     return run_with_progress(parent, title, run)
 
 
-def run_with_progress(
-    parent: QWidget | None, title: str, work: Callable[[Callable[[str], None]], T], *, uses_qt: bool = True
-) -> T:
-    """Runs `work` off the window's thread. It reports steps through its argument, which raises once cancelled."""
-    dialog = QProgressDialog("", "Cancel", 0, 0, parent)
-    dialog.setLabel(label(title))
-    dialog.setWindowTitle(title)
-    dialog.setWindowModality(Qt.WindowModality.ApplicationModal)
-    dialog.setMinimumWidth(420)
-    dialog.reset()  # stops its own timer; it is shown below
-    worker, loop = WorkerThread(dialog, "task", uses_qt=uses_qt), QEventLoop()
-    stopped: list[bool] = []
-    outcome: list[T | Exception] = []
-    dialog.canceled.connect(lambda: stopped.append(True))
-
-    def run(job: Job) -> T | Exception:
-        def progress(words: str) -> None:
-            if stopped:
-                raise Cancelled
-            job.post(partial(dialog.setLabelText, words))
-
-        try:
-            return work(progress)
-        except (Cancelled, CueLensError) as error:
-            return error
-
-    def finish(result: T | Exception) -> None:
-        outcome.append(result)
-        loop.quit()
-
-    worker.submit(run, finish, lambda message: finish(CueLensError(message)))
-    # Quick work shows no dialog, and until one shows the user's input waits.
-    QTimer.singleShot(400, loop, loop.quit)
-    loop.exec(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
-    while not outcome:
-        dialog.show()
-        loop.exec()
-    worker.close()
-    dialog.hide()
-    dialog.deleteLater()
-    if isinstance(outcome[0], Exception):
-        raise outcome[0]
-    return outcome[0]
-
-
-ResultT = TypeVar("ResultT")
-Work = Callable[[Callable[[str], None]], ResultT]
-_QUIET_MS = 400  # quicker work shows no bar
-
-
-def run_in_background(parent: QWidget | None, title: str, work: Work[ResultT]) -> ResultT:
-    """As `run_with_progress`, but a main window goes on taking keys and clicks meanwhile."""
+def run_in_background(parent: QWidget | None, title: str, work: Work[T]) -> T:
+    """Does as `run_with_progress`, but a window that has a `BackgroundBar` goes on taking keys and clicks meanwhile."""
     bar = parent.findChild(BackgroundBar) if parent else None
     return bar.run(title, work) if bar else run_with_progress(parent, title, work)
 
 
 class BackgroundBar(QFrame):
-    changed = Signal()  # `busy` did
+    """The bar along the bottom of the window that shows one piece of work, such as an import."""
+
+    changed = Signal()  # `busy` changed
 
     def __init__(self) -> None:
         super().__init__()
         self.setObjectName("panel")
         self.busy = False
-        self._is_cancelled = False
+        self._cancel_work: Callable[[], None] | None = None
         self.title, self.status = label(style="title"), ElidedLabel(style="muted")
         progress = QProgressBar(textVisible=False, maximum=0)
         progress.setAccessibleName("Work is under way")
@@ -111,46 +85,25 @@ class BackgroundBar(QFrame):
         self.hide()
 
     def cancel(self) -> None:
-        self._is_cancelled = True
+        if self._cancel_work:
+            self._cancel_work()
         self.status.setText("Stopping")
 
-    def run(self, title: str, work: Work[ResultT]) -> ResultT:
-        """Returns once `work` is done. The window's events are handled meanwhile."""
+    def run(self, title: str, work: Work[T]) -> T:
+        """Returns once `work` is done, and handles the window's events meanwhile. Only one can be under way."""
         if self.busy:
             raise CueLensError(f"{self.title.text()} is still under way. Wait for it, or cancel it.")
-        worker, loop = WorkerThread(self, "task"), QEventLoop()
-        outcome: list[ResultT | Exception] = []
-
-        def finish(result: ResultT | Exception) -> None:
-            outcome.append(result)
-            loop.quit()
-
         self.title.setText(title)
         self.status.setText("")
-        self._is_cancelled = False
         self._set_busy(True)
-        worker.submit(partial(self._work, work), finish, lambda message: finish(CueLensError(message)))
-        loop.exec()
-        if not outcome:  # the application is quitting
-            self.cancel()
-        worker.close()
-        worker.deleteLater()
-        self._set_busy(False)
-        result = outcome[0] if outcome else Cancelled()
-        if isinstance(result, Exception):
-            raise result
-        return result
-
-    def _work(self, work: Work[ResultT], job: Job) -> ResultT | Exception:
-        def progress(words: str) -> None:
-            if self._is_cancelled:
-                raise Cancelled
-            job.post(partial(self.status.setText, words))
-
+        running = _RunningWork(self, work, self.status.setText)
+        self._cancel_work = running.cancel
+        running.loop.exec()
         try:
-            return work(progress)
-        except (Cancelled, CueLensError) as error:
-            return error
+            return running.finish()
+        finally:
+            self._cancel_work = None
+            self._set_busy(False)
 
     def _set_busy(self, busy: bool) -> None:
         self.busy = busy
@@ -160,3 +113,43 @@ class BackgroundBar(QFrame):
             self._show_later.stop()
             self.hide()
         self.changed.emit()
+
+
+class _RunningWork(Generic[T]):
+    """Starts work on a thread of its own. The caller runs `loop`, which quits when the work ends, and then `finish`."""
+
+    def __init__(self, owner: QObject, work: Work[T], show_step: Callable[[str], None], uses_qt: bool = True) -> None:
+        self._work, self._show_step = work, show_step
+        self._is_cancelled = False
+        self._outcome: T | Exception = Cancelled()  # it stays so if the application quits first
+        self.has_ended = False
+        self.loop = QEventLoop()
+        self._thread = WorkerThread(owner, "task", uses_qt=uses_qt)
+        self._thread.submit(self._run, self._end, lambda message: self._end(CueLensError(message)))
+
+    def cancel(self) -> None:
+        self._is_cancelled = True
+
+    def finish(self) -> T:
+        """Ends the thread. Returns the work's result, or raises its error."""
+        self.cancel()
+        self._thread.close()
+        self._thread.deleteLater()
+        if isinstance(self._outcome, Exception):
+            raise self._outcome
+        return self._outcome
+
+    def _run(self, job: Job) -> T | Exception:
+        def progress(step: str) -> None:
+            if self._is_cancelled:
+                raise Cancelled
+            job.post(partial(self._show_step, step))
+
+        try:
+            return self._work(progress)
+        except (Cancelled, CueLensError) as error:  # returned, so that the caller gets it whole and not as a message
+            return error
+
+    def _end(self, outcome: T | Exception) -> None:
+        self._outcome, self.has_ended = outcome, True
+        self.loop.quit()

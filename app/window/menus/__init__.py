@@ -1,1 +1,45 @@
-"""JOINED: say what this package is for."""
+"""Every action of the window, declared once. Menus, buttons, keys and the sheet of keys are all made from these.
+
+Each module has a context class, which lists the panes that its actions use, the functions that do the work, and the
+table of its actions. To add a key or a menu entry, add one `Action` to a table.
+"""
+
+from typing import Any
+
+from cuelens.app.window.action import ALL_PAGES, Action, Menu
+from cuelens.app.window.context import ActionContext
+
+from .ask import ASK_MENU
+from .edit import BLIND_MENU, EDIT_MENU, QUESTION_MENU
+from .file import file_menu
+from .go import GO_MENU
+from .share import FIGURES_MENU, PRESENTING_MENU, SHARE_MENU
+from .tracks import TRACKS_MENU
+from .viewing import BODY_MENU, PLAY_MENU, VIEW_MENU
+
+_HELP_MENU = Menu[ActionContext](
+    "&Help",
+    ActionContext,
+    [Action("help.keys", "Keys", ("?", "F1"), lambda ctx: ctx.action_map.show_keys(), "keyboard-outline")],
+    pages=ALL_PAGES,
+)
+
+
+def all_menus() -> list[Menu[Any]]:
+    """Returns the menus in the order of the menu bar. Each new window calls this, since registries fill some."""
+    return [
+        file_menu(),
+        EDIT_MENU,
+        QUESTION_MENU,
+        GO_MENU,
+        ASK_MENU,
+        PLAY_MENU,
+        VIEW_MENU,
+        BODY_MENU,
+        TRACKS_MENU,
+        FIGURES_MENU,
+        SHARE_MENU,
+        _HELP_MENU,
+        PRESENTING_MENU,
+        BLIND_MENU,
+    ]

@@ -1,69 +1,127 @@
-"""The Ask menu: dialogs collect the choices, and the queue does the work."""
+"""The Ask menu: asking a model, debugging an answer, and batches. Dialogs collect choices, and the queue works."""
 
-from dataclasses import replace
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, replace
 
+from cuelens.app.window.action import REVIEW_AND_COMPARE, Action, Menu
+from cuelens.app.window.context import ActionContext, has_listed_questions, has_question
 from cuelens.core.errors import CueLensError
 from cuelens.core.records import Kind
 from cuelens.core.text import count_of
+from cuelens.viewers.state.debugging import DebugState
+from cuelens.widgets.answers.panel import AnswersPanel
+from cuelens.widgets.asking.asker import Asker
+from cuelens.widgets.asking.change_form import ChangeForm
+from cuelens.widgets.asking.jobs_bar import JobsBar
+from cuelens.widgets.dialogs.progress import BackgroundBar
 from cuelens.widgets.dialogs.prompts import ask_confirmation, showing_errors
 
-if TYPE_CHECKING:
-    from cuelens.app.window.main_window import MainWindow
+
+@dataclass
+class AskContext(ActionContext):
+    asker: Asker
+    debugging: DebugState
+    answers: AnswersPanel  # with the Ask card and the row of tries
+    form: ChangeForm
+    jobs: JobsBar
+    background: BackgroundBar
 
 
-def debug(window: "MainWindow") -> None:
-    chosen = window.reviewing.answer
-    window.debugging.stop() if window.debugging.active else window.debugging.start(chosen.run if chosen else None)
+def _toggle_debugging(ctx: AskContext) -> None:
+    if ctx.debugging.active:
+        ctx.debugging.stop()
+    else:
+        answer = ctx.reviewer.reviewing.answer
+        ctx.debugging.start(answer.run if answer else None)
 
 
-def pick_frame(window: "MainWindow") -> None:
-    if not window.debugging.active:
-        window.debugging.start()
-    if footage := window.scene.footage:
-        window.debugging.pick(footage.frame_at(window.player.moment))
+def _pick_frame(ctx: AskContext) -> None:
+    if not ctx.debugging.active:
+        ctx.debugging.start()
+    if footage := ctx.player.scene.footage:
+        ctx.debugging.pick(footage.frame_at(ctx.player.moment))
 
 
-def choose_model(window: "MainWindow") -> None:
+def _choose_model(ctx: AskContext) -> None:
     from cuelens.widgets.asking.dialogs import ModelsDialog
 
-    box = window.answers.ask.model
-    dialog = ModelsDialog(window.asker, box.currentText().strip(), window)
+    box = ctx.answers.ask.model
+    dialog = ModelsDialog(ctx.asker, box.currentText().strip(), ctx.parent)
     dialog.accepted.connect(lambda: box.setCurrentText(dialog.name.text().strip()))
     dialog.open()
 
 
-def ask_listed(window: "MainWindow") -> None:
-    """As the Ask card would ask this question. One question's own frames and words do not carry over."""
+def _ask_listed(ctx: AskContext) -> None:
+    """Asks all listed questions as the Ask card would ask this one, but without its picked frames or its own prompt."""
     from cuelens.core.inference.setup import with_spread_frames
 
-    rows, question = window.selection.rows, window.selection.case.question
-    with showing_errors(window, "Nothing was asked"):
-        setup = window.answers.ask.setup()
+    rows, question = ctx.selection.rows, ctx.selection.case.question
+    with showing_errors(ctx.parent, "Nothing was asked"):
+        setup = ctx.answers.ask.setup()
         setup = with_spread_frames(setup, frames=len(setup.picked)) if setup.picked else setup
         kind = ""
-        if question and window.debugging.original and window.form.is_prompt_edited:  # for questions of its kind
-            rows, kind = rows[window.selection.study.catalog.is_kind(question.kind)[rows - 1]], f"{question.kind} "
+        if question and ctx.debugging.original and ctx.form.is_prompt_edited:  # it suits only questions of its kind
+            rows, kind = rows[ctx.selection.study.catalog.is_kind(question.kind)[rows - 1]], f"{question.kind} "
         else:
             setup = replace(setup, prompt=None)
         where = f"on {setup.model.server}" if setup.model.server else "on this computer"
-        words = (
+        message = (
             f"Ask the {count_of(len(rows), f'{kind}question')} in the list, {where}?\n\nThe answers go into the run "
             f"“{setup.run_name}”, and count. Those that it has already are skipped."
         )
-        if ask_confirmation(window, "Ask", words):
-            window.asker.ask_all(setup, rows.tolist())
+        if ask_confirmation(ctx.parent, "Ask", message):
+            ctx.asker.ask_all(setup, rows.tolist())
 
 
-def judge_listed(window: "MainWindow") -> None:
+def _judge_listed(ctx: AskContext) -> None:
     from cuelens.widgets.asking.dialogs import JudgeDialog
 
-    rows = window.selection.rows
-    with showing_errors(window, "Nothing was judged"):
-        rows = rows[window.selection.study.catalog.is_kind(Kind.OPEN)[rows - 1]]
+    rows = ctx.selection.rows
+    with showing_errors(ctx.parent, "Nothing was judged"):
+        rows = rows[ctx.selection.study.catalog.is_kind(Kind.OPEN)[rows - 1]]
         if not len(rows):
             raise CueLensError("The list has no open question. Choices and labels are read by the rules.")
-        dialog = JudgeDialog(window.asker, len(rows), window)
+        dialog = JudgeDialog(ctx.asker, len(rows), ctx.parent)
         if dialog.exec():
-            window.asker.judge_all(*dialog.chosen(), rows.tolist())
+            ctx.asker.judge_all(*dialog.chosen(), rows.tolist())
         dialog.deleteLater()
+
+
+def _cancel(ctx: AskContext) -> None:
+    if ctx.background.busy:
+        ctx.background.cancel()
+    else:
+        ctx.jobs.end_first()
+
+
+# fmt: off
+ASK_MENU = Menu[AskContext]("&Ask", AskContext, [
+    Action("answers.ask", "Ask the model, or cancel", ("A",), lambda ctx: ctx.answers.ask.ask_or_cancel(),
+           enabled=has_question),
+    Action("ask.why", "Why wrong? Run the standard tries", ("Y",), lambda ctx: ctx.answers.ask.why_wrong(),
+           enabled=lambda ctx: ctx.debugging.candidates),
+    Action("ask.debug", "Debug: change one thing", ("D",), _toggle_debugging,
+           checked=lambda ctx: ctx.debugging.active, enabled=has_question, separated=True),
+    Action("ask.leave", "Stop debugging", (), lambda ctx: ctx.debugging.stop(), "close",
+           enabled=lambda ctx: ctx.debugging.active),
+    Action("ask.pick", "Pick this frame for a try", ("X",), _pick_frame, enabled=lambda ctx: ctx.debugging.candidates),
+    Action("ask.next", "Choose the next try", (">",), lambda ctx: ctx.answers.tries.step(1),
+           enabled=lambda ctx: ctx.debugging.tries),
+    Action("ask.previous", "Choose the previous try", ("<",), lambda ctx: ctx.answers.tries.step(-1),
+           enabled=lambda ctx: ctx.debugging.tries),
+    Action("ask.given", "Show what it was given", ("I",), lambda ctx: ctx.answers.tries.show_given(),
+           enabled=lambda ctx: ctx.debugging.original),
+    Action("ask.promote", "Promote the try to a run", (), lambda ctx: ctx.answers.tries.promote(),
+           enabled=lambda ctx: ctx.debugging.chosen is not None),
+    Action("ask.listed", "Ask all listed questions…", ("Ctrl+Return",), _ask_listed, enabled=has_listed_questions,
+           pages=REVIEW_AND_COMPARE, separated=True),
+    Action("ask.judge", "Judge the listed open answers…", ("Ctrl+J",), _judge_listed, enabled=has_listed_questions,
+           pages=REVIEW_AND_COMPARE),
+    Action("ask.cancel", "Cancel an import, or cancel or dismiss a batch", ("Ctrl+.",), _cancel,
+           enabled=lambda ctx: ctx.background.busy or ctx.jobs.batches, pages=REVIEW_AND_COMPARE),
+    Action("ask.resume", "Resume a batch", (), lambda ctx: ctx.jobs.resume_first(),
+           enabled=lambda ctx: ctx.jobs.resumable, pages=REVIEW_AND_COMPARE),
+    Action("answers.model", "Type the model's name", ("Shift+A",), lambda ctx: ctx.answers.ask.model.setFocus(),
+           enabled=has_question, separated=True),
+    Action("ask.models", "Models and server…", ("Ctrl+,",), _choose_model, "cog-outline", pages=REVIEW_AND_COMPARE),
+])
+# fmt: on

@@ -1,176 +1,240 @@
-"""The Edit and Question menus: dialogs collect the choices, and the reviewer stores them."""
+"""The Edit and Question menus, and the blind modes' keys. Dialogs collect choices, and the reviewer stores them."""
 
-from dataclasses import replace
-from functools import partial
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, replace
 
-from PySide6.QtWidgets import QInputDialog, QMenu
+from PySide6.QtWidgets import QInputDialog
 
+from cuelens.app.window.action import REVIEW_AND_COMPARE, Action, Menu
+from cuelens.app.window.context import ActionContext, has_clip, has_listed_questions, has_question
+from cuelens.app.window.modes import Modes
 from cuelens.core.errors import CueLensError
 from cuelens.core.query.syntax import quote
-from cuelens.core.records import Change, EditAction, EditTarget, Kind, Question, Status
+from cuelens.core.records import EditAction, Kind, Outcome, Question, Status
 from cuelens.core.review import changes
 from cuelens.core.study import Study
 from cuelens.core.text import count_of
 from cuelens.core.user import current_user, set_user
-from cuelens.viewers.common.basic_widgets import escape_markup
 from cuelens.widgets.dialogs.progress import run_with_study
 from cuelens.widgets.dialogs.prompts import ask_lines, showing_errors
-
-if TYPE_CHECKING:
-    from cuelens.app.window.main_window import MainWindow
-
-
-def go(window: "MainWindow", found: bool, what: str) -> None:
-    if not found:
-        window.review.say(f"The list has no {what}.", True)
+from cuelens.widgets.query_bar import QueryBar
+from cuelens.widgets.review.note_line import NoteLine
+from cuelens.widgets.review.undoing import undo
 
 
-def show_history(window: "MainWindow") -> None:
+@dataclass
+class EditContext(ActionContext):
+    notes: NoteLine
+    query: QueryBar
+    modes: Modes
+
+
+def _has_answer(ctx: EditContext) -> bool:
+    return ctx.reviewer.reviewing.answer is not None
+
+
+def _has_time(ctx: EditContext) -> bool:
+    return has_question(ctx) and ctx.player.clock.duration > 0
+
+
+def _show_history(ctx: EditContext) -> None:
     from cuelens.widgets.review.history_dialog import HistoryDialog
 
-    HistoryDialog(window.reviewer, window).open()
+    HistoryDialog(ctx.reviewer, ctx.parent).open()
 
 
-def choose_tag(window: "MainWindow") -> None:
-    catalog, own = window.selection.study.catalog, window.reviewer.own(EditAction.TAG)
-    only = window.selection.only_author
-    used = sorted(
-        {edit.name for edit in catalog.edits if edit.action == EditAction.TAG and only in (None, edit.author)}
+def _choose_tag(ctx: EditContext) -> None:
+    """Offers the tags that the user gave here, then the error types, then every other tag in use."""
+    catalog, author = ctx.selection.study.catalog, ctx.selection.only_author
+    in_use = sorted(
+        {edit.name for edit in catalog.edits if edit.action == EditAction.TAG and author in (None, edit.author)}
     )
-    names = list(dict.fromkeys(["", *own, *window.reviewer.error_types, *used]))
-    name, chosen = QInputDialog.getItem(window, "Tag", "Type or choose a tag. One that you gave is taken away.", names)
-    if chosen and name.strip():
-        window.reviewer.toggle_tag(name.strip())
+    names = list(dict.fromkeys(["", *ctx.reviewer.own(EditAction.TAG), *ctx.reviewer.error_types, *in_use]))
+    prompt = "Type or choose a tag. One that you gave is taken away."
+    name, accepted = QInputDialog.getItem(ctx.parent, "Tag", prompt, names)
+    if accepted and name.strip():
+        ctx.reviewer.toggle_tag(name.strip())
 
 
-def edit_types(window: "MainWindow") -> None:
-    words = "One on each line; the first nine have the keys 1 to 9. Tags that were given keep their names."
-    if (lines := ask_lines(window, "Error types", words, window.reviewer.error_types)) is not None:
-        window.reviewer.do(changes.set_error_types(lines))
+def _edit_error_types(ctx: EditContext) -> None:
+    prompt = "One on each line; the first nine have the keys 1 to 9. Tags that were given keep their names."
+    if (lines := ask_lines(ctx.parent, "Error types", prompt, ctx.reviewer.error_types)) is not None:
+        ctx.reviewer.do(changes.set_error_types(lines))
 
 
-def hide_others(window: "MainWindow") -> None:
-    window.selection.only_author = None if window.selection.only_author else current_user()
-    window.selection.reload()
+def _toggle_colleagues(ctx: EditContext) -> None:
+    ctx.selection.only_author = None if ctx.selection.only_author else current_user()
+    ctx.selection.reload()
 
 
-def choose_name(window: "MainWindow") -> None:
-    words = "Your edits and answers carry this name from now on, in every study."
-    name, chosen = QInputDialog.getText(window, "Your name", words, text=current_user())
-    if chosen:
-        with showing_errors(window, "The name was not changed"):
+def _choose_name(ctx: EditContext) -> None:
+    prompt = "Your edits and answers carry this name from now on, in every study."
+    name, accepted = QInputDialog.getText(ctx.parent, "Your name", prompt, text=current_user())
+    if accepted:
+        with showing_errors(ctx.parent, "The name was not changed"):
             set_user(name)
-            window.selection.only_author = window.selection.only_author and current_user()
-            window.selection.reload()
+            if ctx.selection.only_author:
+                ctx.selection.only_author = current_user()
+            ctx.selection.reload()
 
 
-def draw_sample(window: "MainWindow") -> None:
+def _draw_sample(ctx: EditContext) -> None:
     from cuelens.widgets.review.sample_dialog import SampleDialog
 
-    dialog = SampleDialog(window.selection, window)
-    if dialog.exec() and dialog.change and window.reviewer.do(dialog.change):
-        window.selection.set_scope(None)
-        window.query.set_query(f"set:{quote(dialog.change.name)}")
+    dialog = SampleDialog(ctx.selection, ctx.parent)
+    if dialog.exec() and dialog.change and ctx.reviewer.do(dialog.change):
+        ctx.selection.set_scope(None)
+        ctx.query.set_query(f"set:{quote(dialog.change.name)}")
     dialog.deleteLater()
 
 
-def save_query(window: "MainWindow") -> None:
-    text = window.query.field.text().strip()
-    with showing_errors(window, "Nothing was saved"):
-        if not text or window.selection.query_error:
-            raise CueLensError("Type a query that works first; / goes to the bar.")
-        name, chosen = QInputDialog.getText(window, "Save the query", escape_markup(f"A name for: {text}"))
-        if chosen:
-            window.reviewer.do(changes.saved_query(name, text))
-
-
-def choose_query(window: "MainWindow") -> None:
-    catalog, menu = window.selection.study.catalog, QMenu(window)
-    saved = [(EditAction.QUERY, name, text) for name, text in sorted(catalog.named(EditAction.QUERY).items())]
-    saved += [
-        (act, name, f"{act}:{quote(name)}")
-        for act in (EditAction.SET, EditAction.REEL)
-        for name in sorted(catalog.named(act))
-    ]
-    usual = {"Starred": "is:starred", "Not reviewed": "is:unreviewed", "Dropped": "is:dropped", "All questions": ""}
-    for group in ([own[1:] for own in saved], usual.items()):
-        for name, text in group:
-            menu.addAction(f"{name}\t{text[:60]}".replace("&", "&&"), partial(window.query.set_query, text))
-        menu.addSeparator()
-    menu.addAction(window.action_map["go.save-query"])
-    forget = menu.addMenu("Forget")
-    forget.setEnabled(bool(saved))
-    for act, name, _ in saved:
-        gone = Change(act, EditTarget(), name, None)
-        forget.addAction(f"The {act} {name}".replace("&", "&&"), partial(window.reviewer.do, gone))
-    menu.aboutToHide.connect(menu.deleteLater)
-    menu.popup(window.query.mapToGlobal(window.query.rect().bottomLeft()))
-    menu.setActiveAction(next(action for action in menu.actions() if not action.isSeparator()))
-
-
-def edit_question(window: "MainWindow", start: Question | None = None) -> None:
-    case = window.selection.case
+def _edit_question(ctx: EditContext, draft: Question | None = None) -> None:
+    case = ctx.selection.case
     assert case.question is not None
-    if new := _ask_for(window, start or case.question, case.question):
-        window.reviewer.do(*changes.revision(window.selection.study.db, case.row, new))
+    if revised := _ask_for_question(ctx, draft or case.question, case.question):
+        ctx.reviewer.do(*changes.revision(ctx.selection.study.db, case.row, revised))
 
 
-def make_option(window: "MainWindow") -> None:
-    question, answer = window.selection.case.question, window.reviewing.answer
+def _make_option(ctx: EditContext) -> None:
+    question, answer = ctx.selection.case.question, ctx.reviewer.reviewing.answer
     assert question is not None and answer is not None
-    with showing_errors(window, "It was not made an option"):
+    with showing_errors(ctx.parent, "It was not made an option"):
         if question.options and answer.assessment.reading:
             raise CueLensError(f"{answer.run.name} chose {answer.assessment.reading}, which is an option already.")
-        edit_question(window, changes.with_option(question, answer.response))
+        _edit_question(ctx, changes.with_option(question, answer.response))
 
 
-def add_question(window: "MainWindow") -> None:
-    case, clock = window.selection.case, window.clock
-    study = window.selection.study
+def _add_question(ctx: EditContext) -> None:
+    case, study, clock = ctx.selection.case, ctx.selection.study, ctx.player.clock
     datasets = study.catalog.column("dataset").values
     like = case.question or Question("", "", dataset=datasets[0] if len(datasets) == 1 else study.path.stem)
-    start, end = window.reviewing.span or (clock.time, clock.time)
+    start, end = ctx.reviewer.reviewing.span or (clock.time, clock.time)
     end = end if end > start else min(start + 5, clock.duration)
     times = {"start": round(start, 2), "end": round(end, 2)} if clock.duration else {"start": None, "end": None}
-    blank = replace(like, text="", options=like.options * (like.kind is Kind.LABEL), references=(), **times)
-    if new := _ask_for(window, blank, None):
-        change = changes.addition(window.selection.study.db, new, case.clip.row if case.clip else None)
-        window.reviewer.do(change)
-        if row := window.selection.study.catalog.rows_by_key.get(change.target.key):
-            window.selection.select(row, play=False)
+    blank = replace(like, text="", options=like.options if like.kind is Kind.LABEL else (), references=(), **times)
+    if question := _ask_for_question(ctx, blank, None):
+        change = changes.addition(ctx.selection.study.db, question, case.clip.row if case.clip else None)
+        ctx.reviewer.do(change)
+        if row := ctx.selection.study.catalog.rows_by_key.get(change.target.key):
+            ctx.selection.select(row, play=False)
 
 
-def drop_solved_blind(window: "MainWindow") -> None:
+def _ask_for_question(ctx: EditContext, draft: Question, old: Question | None) -> Question | None:
+    """Lets the user edit a draft. Returns the result, or None if they cancel."""
+    from cuelens.widgets.review.question_dialog import QuestionDialog
+
+    ctx.player.pause()
+    answer_count = sum(map(len, ctx.selection.case.answers.values()))
+    dialog = QuestionDialog(draft, old, answer_count, ctx.player.clock.duration, ctx.parent)
+    question = dialog.question if dialog.exec() else None
+    dialog.deleteLater()
+    return question
+
+
+def _drop_solved_blind(ctx: EditContext) -> None:
+    """Asks how many runs without video must have solved a question, and drops the listed questions that pass."""
     from cuelens.core.analysis.data import AnalysisRequest
     from cuelens.core.analysis.registry import run_analysis
 
-    selection = window.selection
+    selection = ctx.selection
 
-    def work(study: Study, _: object) -> list[tuple[str, list[int]]]:
+    def count(study: Study, _: object) -> list[tuple[str, list[int]]]:
         (table,) = run_analysis(study, "blind", AnalysisRequest(selection.query))
         if not table.lines:
             raise CueLensError(table.note)
         return [(line.name, (at + 1).tolist()) for line in table.lines if (at := line.cells[0].at) is not None]
 
-    with showing_errors(window, "Nothing was dropped"):
-        found = run_with_study(window, "Counting", selection.study.path, work)
-        names = [f"{name}: {count_of(len(rows), 'question')}" for name, rows in found]
-        words = "Drop the listed questions that were answered right without the video in"
-        name, chosen = QInputDialog.getItem(window, "Drop", words, names, (len(names) - 1) // 2, editable=False)
-        if chosen:
-            keys = selection.study.catalog.keys_by_row
-            dropped = (Question(keys[row][1], "", dataset=keys[row][0]) for row in found[names.index(name)][1])
-            window.reviewer.do(*(changes.status(question, Status.DROPPED) for question in dropped))
+    with showing_errors(ctx.parent, "Nothing was dropped"):
+        groups = run_with_study(ctx.parent, "Counting", selection.study.path, count)
+        labels = [f"{name}: {count_of(len(rows), 'question')}" for name, rows in groups]
+        prompt = "Drop the listed questions that were answered right without the video in"
+        middle = (len(labels) - 1) // 2
+        label, accepted = QInputDialog.getItem(ctx.parent, "Drop", prompt, labels, middle, editable=False)
+        if accepted:
+            keys, (_, rows) = selection.study.catalog.keys_by_row, groups[labels.index(label)]
+            dropped = (Question(keys[row][1], "", dataset=keys[row][0]) for row in rows)
+            ctx.reviewer.do(*(changes.status(question, Status.DROPPED) for question in dropped))
 
 
-def _ask_for(window: "MainWindow", start: Question, old: Question | None) -> Question | None:
-    from cuelens.widgets.review.question_dialog import QuestionDialog
-
-    window.player.pause()
-    dialog = QuestionDialog(
-        start, old, sum(map(len, window.selection.case.answers.values())), window.clock.duration, window
+def _error_type_action(number: int) -> Action[EditContext]:
+    """Returns the action of one number key. Only the first has a title, which stands for all in the sheet of keys."""
+    return Action(
+        f"review.type-{number}",
+        "Give that error type, or take it away" if number == 1 else "",
+        (str(number),),
+        lambda ctx: ctx.reviewer.toggle_type(number - 1),
+        enabled=has_question,
+        in_menu=False,
+        keys_text="1 to 9",
     )
-    new = dialog.question if dialog.exec() else None
-    dialog.deleteLater()
-    return new
+
+
+# fmt: off
+EDIT_MENU = Menu[EditContext]("&Edit", EditContext, repeats=False, actions=[
+    Action("review.undo", "Undo", ("Ctrl+Z",), lambda ctx: undo(ctx.parent, ctx.reviewer), "undo",
+           pages=REVIEW_AND_COMPARE),
+    Action("review.redo", "Redo", ("Ctrl+Shift+Z", "Ctrl+Y"), lambda ctx: undo(ctx.parent, ctx.reviewer, redo=True),
+           "redo", pages=REVIEW_AND_COMPARE),
+    Action("review.history", "History…", ("Ctrl+H",), _show_history, pages=REVIEW_AND_COMPARE),
+    Action("review.next-answer", "Choose the next answer", ("Tab",), lambda ctx: ctx.reviewer.reviewing.cycle(1),
+           enabled=has_question, separated=True),
+    Action("review.last-answer", "Choose the previous answer", ("Shift+Tab",),
+           lambda ctx: ctx.reviewer.reviewing.cycle(-1), enabled=has_question),
+    Action("review.uphold", "Uphold the verdict; with none, right", ("U",), lambda ctx: ctx.reviewer.judge(True),
+           enabled=_has_answer),
+    Action("review.overturn", "Overturn the verdict; with none, wrong", ("O",), lambda ctx: ctx.reviewer.judge(False),
+           enabled=_has_answer),
+    Action("review.withdraw", "Withdraw your verdict", ("Shift+U",), lambda ctx: ctx.reviewer.withdraw_verdict(),
+           enabled=_has_answer),
+    *map(_error_type_action, range(1, 10)),
+    Action("review.tag", "Give any tag, or take it away…", ("#",), _choose_tag, enabled=has_question, separated=True),
+    Action("review.types", "Edit the error types…", ("Shift+T",), _edit_error_types, pages=REVIEW_AND_COMPARE),
+    Action("review.star", "Star the question", ("S",), lambda ctx: ctx.reviewer.toggle_star(), enabled=has_question),
+    Action("review.note", "Write a note", ("Return", "Enter"), lambda ctx: ctx.notes.open(), enabled=has_question,
+           separated=True),
+    Action("review.note-here", "Write a note at this moment", ("Shift+Return",),
+           lambda ctx: ctx.notes.open((ctx.player.clock.time, ctx.player.clock.time)), enabled=_has_time),
+    Action("review.from", "Mark a span from here", ("Shift+I",),
+           lambda ctx: ctx.reviewer.reviewing.mark_start(ctx.player.clock.time), enabled=_has_time),
+    Action("review.to", "Mark it to here", ("Shift+O",),
+           lambda ctx: ctx.reviewer.reviewing.mark_end(ctx.player.clock.time), enabled=_has_time),
+    Action("review.more", "Select the next question too", ("Shift+J",), lambda ctx: ctx.reviewer.reviewing.extend(1),
+           enabled=has_listed_questions, separated=True, repeats=True),
+    Action("review.fewer", "Select the previous one too", ("Shift+K",), lambda ctx: ctx.reviewer.reviewing.extend(-1),
+           enabled=has_listed_questions, repeats=True),
+    Action("review.all", "Select the whole list", ("Ctrl+A",), lambda ctx: ctx.reviewer.reviewing.choose_all(),
+           enabled=has_listed_questions),
+    Action("review.sample", "Draw a sample…", ("Ctrl+D",), _draw_sample, enabled=has_listed_questions,
+           pages=REVIEW_AND_COMPARE),
+    Action("review.alone", "Hide colleagues' tags and notes", ("Ctrl+Shift+H",), _toggle_colleagues,
+           checked=lambda ctx: ctx.selection.only_author is not None, separated=True),
+    Action("review.name", "Your name as a reviewer…", (), _choose_name, pages=REVIEW_AND_COMPARE),
+])
+
+QUESTION_MENU = Menu[EditContext]("&Question", EditContext, repeats=False, actions=[
+    Action("question.accept", "Accept it", ("Q",), lambda ctx: ctx.reviewer.toggle_status(Status.ACCEPTED),
+           enabled=has_question),
+    Action("question.drop", "Drop it, or bring it back", ("Del",),
+           lambda ctx: ctx.reviewer.toggle_status(Status.DROPPED), enabled=has_question),
+    Action("question.edit", "Edit it, or its reference…", ("F2", "Shift+Q"), _edit_question, enabled=has_question,
+           separated=True),
+    Action("question.interval", "Make the marked span its interval", ("Ctrl+K",),
+           lambda ctx: ctx.reviewer.take_span_as_interval(), enabled=_has_time),
+    Action("question.option", "Make the chosen answer an option…", ("Shift+F2",), _make_option, enabled=_has_answer),
+    Action("question.add", "Add a question at the playhead…", ("Ctrl+N",), _add_question,
+           enabled=lambda ctx: has_question(ctx) or has_clip(ctx)),
+    Action("question.blind", "Drop all that were solved without video…", (), _drop_solved_blind,
+           enabled=has_listed_questions, pages=REVIEW_AND_COMPARE, separated=True),
+    Action("answers.mine", "Answer the list blind", ("H",), lambda ctx: ctx.modes.go_blind(judging=False),
+           enabled=has_listed_questions, separated=True),
+    Action("question.judge", "Judge the list's answers blind", ("Shift+H",),
+           lambda ctx: ctx.modes.go_blind(judging=True), enabled=has_listed_questions),
+])
+
+BLIND_MENU = Menu[EditContext]("Blind", EditContext, pages=("judge",), repeats=False, is_of_mode=True, actions=[
+    Action("answer.go", "Give the answer, or go on", ("Return", "Enter"), lambda ctx: ctx.modes.answering.go_on(),
+           pages=("answer",)),
+    Action("judge.right", "The reply is right", ("R",), lambda ctx: ctx.modes.judging.judge(Outcome.RIGHT)),
+    Action("judge.wrong", "The reply is wrong", ("W",), lambda ctx: ctx.modes.judging.judge(Outcome.WRONG)),
+    Action("judge.back", "Take the last verdict back", ("Backspace",), lambda ctx: ctx.modes.judging.back()),
+    Action("blind.skip", "Skip", ("PgDown",), lambda ctx: ctx.modes.skip(), pages=("answer", "judge")),
+])

@@ -1,15 +1,21 @@
-"""The Share menu: presenting, exporting and merging."""
+"""The Share menu (presenting, exporting and merging), the keys of a presentation, and Compare's Figures menu."""
 
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from PySide6.QtWidgets import QFileDialog, QMenu
 
+from cuelens.app.window.action import COMPARE, MODES, REVIEW, REVIEW_AND_COMPARE, Action, Menu
+from cuelens.app.window.context import ActionContext, has_question
+from cuelens.app.window.modes import Modes
+from cuelens.app.window.pages import Pages
 from cuelens.core.cases import slides_for
+from cuelens.core.errors import Cancelled
 from cuelens.core.export import exporting
 from cuelens.core.records import EditAction
 from cuelens.core.review import reels
@@ -17,167 +23,231 @@ from cuelens.core.review.reels import Slide
 from cuelens.core.study import Study
 from cuelens.core.study.study import ENDING
 from cuelens.core.text import count_of
+from cuelens.viewers.common.basic_widgets import escape_mnemonics
+from cuelens.viewers.common.settings import SavedSettings
 from cuelens.widgets.dialogs.progress import run_with_study
 from cuelens.widgets.dialogs.prompts import showing_errors
 
 if TYPE_CHECKING:
-    from cuelens.app.window.main_window import MainWindow
-
-CaseChoices = dict[str, tuple[str, Callable[[], list[Slide]]]]  # by their words: a title, and how to get the cases
+    from cuelens.widgets.render.figure_options import FigurePanel
 
 
-def present(window: "MainWindow") -> None:
-    """A reel or the starred cases, with a choice if there are several; failing both, the list from here on."""
-    selection, choices = window.selection, _gathered(window)
-    if not choices:
+@dataclass
+class ShareContext(ActionContext):
+    pages: Pages
+    modes: Modes
+    export_folder: Path = field(default_factory=Path.cwd)  # where the last export went
+    figure_panels: "dict[int, FigurePanel]" = field(
+        default_factory=dict
+    )  # by question, what was last chosen for a figure
+
+    def save_settings(self, saved: SavedSettings) -> None:
+        saved.of_study()["exports"] = str(self.export_folder)
+
+    def restore_settings(self, saved: SavedSettings) -> None:
+        self.export_folder = Path(saved.of_study().get("exports", self.export_folder))
+
+
+class _CaseGroup(NamedTuple):
+    """Cases that the user can choose to present or export."""
+
+    label: str  # in a menu or a dialog
+    title: str  # of the presentation or the file
+    slides: Callable[[], list[Slide]]
+
+
+def _reels_and_starred(study: Study) -> list[_CaseGroup]:
+    catalog = study.catalog
+    collections = [
+        (f"The reel {name}", name, reels.slides_of(catalog, name)) for name in catalog.named(EditAction.REEL)
+    ]
+    collections.append(("The starred questions", "Starred", reels.starred(catalog)))
+    groups = []
+    for label, title, slides in collections:
+        if known := [slide for slide in slides if slide.target.key in catalog.rows_by_key]:
+            groups.append(_CaseGroup(f"{label} ({len(known)})", title, known.copy))
+    return groups
+
+
+def _present(ctx: ShareContext) -> None:
+    """Presents a reel or the starred cases, asking which if there are several. With neither, it takes the list."""
+    selection, groups = ctx.selection, _reels_and_starred(ctx.selection.study)
+
+    def start(group: _CaseGroup) -> None:
+        ctx.modes.present(group.title, group.slides())
+
+    if not groups:
         rows = selection.rows[selection.position or 0 :].tolist() or [selection.case.row]
-        shown = tuple(selection.active_pins or ())
-        window.modes.present(
-            selection.study.path.stem, [own._replace(runs=shown) for own in slides_for(selection.study, rows)]
-        )
-    elif len(choices) == 1:
-        _start(window, *next(iter(choices.values())))
+        runs = tuple(selection.active_pins or ())
+        slides = [slide._replace(runs=runs) for slide in slides_for(selection.study, rows)]
+        ctx.modes.present(selection.study.path.stem, slides)
+    elif len(groups) == 1:
+        start(groups[0])
     else:
-        menu = QMenu(window)
-        for words, choice in choices.items():
-            menu.addAction(words.replace("&", "&&"), partial(_start, window, *choice))
+        menu = QMenu(ctx.parent)
+        for group in groups:
+            menu.addAction(escape_mnemonics(group.label), partial(start, group))
         menu.aboutToHide.connect(menu.deleteLater)
-        menu.popup(window.mapToGlobal(window.rect().center()))
+        menu.popup(ctx.parent.mapToGlobal(ctx.parent.rect().center()))
         menu.setActiveAction(menu.actions()[0])
 
 
-def edit_reels(window: "MainWindow") -> None:
+def _edit_reels(ctx: ShareContext) -> None:
     from cuelens.widgets.presenting.reel_dialog import ReelDialog
 
-    dialog = ReelDialog(window.selection, window)
+    dialog = ReelDialog(ctx.selection, ctx.parent)
     accepted, name = dialog.exec(), dialog.name.text().strip()
     dialog.deleteLater()
-    if accepted and dialog.changes:
-        window.reviewer.do(*dialog.changes)
-    known = window.selection.study.catalog.rows_by_key
-    if accepted and dialog.then == "export":
-        export(window, name)
-    elif accepted and dialog.then and (slides := [own for own in dialog.slides if own.target.key in known]):
-        window.modes.present(name, slides)
+    if not accepted:
+        return
+    if dialog.changes:
+        ctx.reviewer.do(*dialog.changes)
+    known = ctx.selection.study.catalog.rows_by_key
+    if dialog.then == "export":
+        _export(ctx, name)
+    elif dialog.then and (slides := [slide for slide in dialog.slides if slide.target.key in known]):
+        ctx.modes.present(name, slides)
 
 
-def export(window: "MainWindow", reel: str | None = None) -> None:
+def _exportable_groups(ctx: ShareContext) -> list[_CaseGroup]:
+    """Returns this question, then the selected and the listed questions if there are any, then reels and stars."""
+    study, case = ctx.selection.study, ctx.selection.case
+    assert case.question is not None
+    groups = [
+        _CaseGroup(f"This question: {case.question.id}", case.question.id, partial(slides_for, study, [case.row]))
+    ]
+    for which, rows in (("selected", sorted(ctx.reviewer.reviewing.chosen)), ("listed", ctx.selection.rows.tolist())):
+        if rows:
+            label = f"The {count_of(len(rows), f'{which} question')}"
+            groups.append(_CaseGroup(label, study.path.stem, partial(slides_for, study, rows)))
+    return groups + _reels_and_starred(study)
+
+
+def _export(ctx: ShareContext, reel: str | None = None) -> None:
+    """Asks what to export and where, and writes it. The dialog starts on `reel`, or else on the selected questions."""
     from cuelens.core.export.cleaned import question_file_name
     from cuelens.widgets.export.export_dialog import ExportDialog
 
-    selection, study, question = window.selection, window.selection.study, window.selection.case.question
-    assert question is not None
-    name, chosen, listed = study.path.stem, sorted(window.reviewing.chosen), selection.rows.tolist()
-    choices: CaseChoices = {
-        f"This question: {question.id}": (question.id, partial(slides_for, study, [selection.case.row]))
-    }
-    for words, rows in (("selected", chosen), ("listed", listed)):
-        choices |= (
-            {f"The {count_of(len(rows), f'{words} question')}": (name, partial(slides_for, study, rows))}
-            if rows
-            else {}
-        )
-    choices |= _gathered(window)
-    titles = [title for title, _ in choices.values()]
-    first = len(titles) - 1 - titles[::-1].index(reel) if reel in titles else int(bool(chosen))
-    folder = window.export_folder
-    starts = [folder / re.sub(r'[<>:"/\\|?*.\x00-\x1f]+', "-", title)[:80] for title in titles]
+    selection, study, groups = ctx.selection, ctx.selection.study, _exportable_groups(ctx)
+    titles = [group.title for group in groups]
+    first = 1 if ctx.reviewer.reviewing.chosen else 0
+    first = max((index for index, title in enumerate(titles) if title == reel), default=first)
+    many_questions = titles.index(study.path.stem, 1) if len(selection.rows) else 0
+    file_stems = [ctx.export_folder / re.sub(r'[<>:"/\\|?*.\x00-\x1f]+', "-", title)[:80] for title in titles]
     ending = Path(question_file_name(study, [selection.case.row])).suffix
-    window.player.pause()
-    dialog = ExportDialog(list(choices), first, starts, ending, titles.index(name, 1) if listed else 0, window)
+    ctx.player.pause()
+    dialog = ExportDialog([group.label for group in groups], first, file_stems, ending, many_questions, ctx.parent)
 
-    def order() -> exporting.ExportRequest:
-        title, slides = list(choices.values())[dialog.what.currentIndex()]
-        runs = selection.pinned if dialog.only_pinned else ()
-        return exporting.ExportRequest(
-            slides(), dialog.out, dialog.form, title, runs, names=dialog.has_names, whole_clips=dialog.has_whole_clips
-        )
+    def request() -> exporting.ExportRequest:
+        group, runs = groups[dialog.what.currentIndex()], selection.pinned if dialog.only_pinned else ()
+        switches = {"names": dialog.has_names, "whole_clips": dialog.has_whole_clips}
+        return exporting.ExportRequest(group.slides(), dialog.out, dialog.form, group.title, runs, None, (), **switches)
 
-    def description() -> Callable[[Callable[[str], None]], list[str]]:
-        wanted, path = order(), study.path
+    def make_describer() -> Callable[[Callable[[str], None]], list[str]]:
+        """Reads the dialog on the window's thread, and returns the work for another."""
+        wanted, path = request(), study.path
 
-        def work(progress: Callable[[str], None]) -> list[str]:
+        def describe(progress: Callable[[str], None]) -> list[str]:
             with Study(path) as opened:
                 return exporting.describe(opened, wanted, progress)
 
-        return work
+        return describe
 
-    dialog.check = lambda: exporting.check(study, order())
-    dialog.describe_with(description)
+    dialog.check = lambda: exporting.check(study, request())
+    dialog.describe_with(make_describer)
     accepted = dialog.exec()
     dialog.deleteLater()
     if accepted:
-        window.export_folder = dialog.out.parent
-        with showing_errors(window, "Nothing was exported"):
-            _write(window, order())
+        ctx.export_folder = dialog.out.parent
+        with showing_errors(ctx.parent, "Nothing was exported"):
+            _write(ctx, request())
 
 
-def merge(window: "MainWindow") -> None:
+def _write(ctx: ShareContext, request: exporting.ExportRequest) -> None:
+    if request.ending in exporting.FIGURES:
+        warnings = _lay_out_figure(ctx, request)
+    else:
+        path = ctx.selection.study.path
+        warnings = run_with_study(
+            ctx.parent, "Exporting", path, lambda study, progress: exporting.export(study, request, progress)
+        )
+    lines = [f"Wrote {request.out}."] if request.out.is_file() else []
+    if ctx.reviewer.saver.pending:
+        lines.append("The edits that are not saved yet are not in it.")
+    ctx.banner.say([*lines, *warnings])
+
+
+def _lay_out_figure(ctx: ShareContext, request: exporting.ExportRequest) -> list[str]:
+    """Opens the dialog that lays a figure out and saves it. Returns its warnings, or raises Cancelled."""
+    from cuelens.widgets.export.figure_dialog import FigureDialog
+
+    with suppress(OSError):  # saving says what is wrong
+        request.out.parent.mkdir(parents=True, exist_ok=True)
+    path = ctx.selection.study.path
+    cases = run_with_study(ctx.parent, "Exporting", path, lambda study, _: exporting.cases_of(study, request))
+    dialog = FigureDialog(cases, ctx.parent, request.out, ctx.figure_panels, request.names)
+    accepted = dialog.exec()
+    dialog.deleteLater()
+    if not accepted:
+        raise Cancelled
+    return dialog.warnings
+
+
+def _merge(ctx: ShareContext) -> None:
     from cuelens.core.merge import merging
     from cuelens.core.review.disagreements import disagreements
 
-    path = window.selection.study.path
-    names, _ = QFileDialog.getOpenFileNames(window, "Merge into this study", "", f"Studies (*{ENDING});;All files (*)")
+    filters = f"Studies (*{ENDING});;All files (*)"
+    copies = [Path(name) for name in QFileDialog.getOpenFileNames(ctx.parent, "Merge into this study", "", filters)[0]]
+    if not copies:
+        return
 
-    def work(study: Study, progress: Callable[[str], None]) -> tuple[list[merging.MergeReport], int]:
-        return merging.merge(study, list(map(Path, names)), progress), len(disagreements(study))
+    def merge(study: Study, progress: Callable[[str], None]) -> tuple[list[merging.MergeReport], int]:
+        return merging.merge(study, copies, progress), len(disagreements(study))
 
-    if names:
-        with showing_errors(window, "Nothing was merged"):
-            gains, count = run_with_study(window, "Merging", path, work)
-            window.selection.reload()
-            lines = [f"{Path(name).name}: {gained.words}." for name, gained in zip(names, gains, strict=True)]
-            window.banner.say([f"Merged, with {count_of(count, 'disagreement')} to settle.", *lines])
-            if count:
-                settle(window)
+    with showing_errors(ctx.parent, "Nothing was merged"):
+        gains, disagreement_count = run_with_study(ctx.parent, "Merging", ctx.selection.study.path, merge)
+        ctx.selection.reload()
+        lines = [f"{copy.name}: {gained.words}." for copy, gained in zip(copies, gains, strict=True)]
+        ctx.banner.say([f"Merged, with {count_of(disagreement_count, 'disagreement')} to settle.", *lines])
+        if disagreement_count:
+            _show_disagreements(ctx)
 
 
-def settle(window: "MainWindow") -> None:
+def _show_disagreements(ctx: ShareContext) -> None:
     from cuelens.widgets.review.settle_dialog import SettleDialog
 
-    window.pages.show_review()
-    dialog = window.findChild(SettleDialog) or SettleDialog(window.reviewer, window)
+    ctx.pages.show_review()
+    dialog = ctx.parent.findChild(SettleDialog) or SettleDialog(ctx.reviewer, ctx.parent)
     dialog.show()
     dialog.activateWindow()
 
 
-def _gathered(window: "MainWindow") -> CaseChoices:
-    catalog = window.selection.study.catalog
-    found = [(f"The reel {name}", name, reels.slides_of(catalog, name)) for name in catalog.named(EditAction.REEL)]
-    found.append(("The starred questions", "Starred", reels.starred(catalog)))
-    known = [
-        (words, title, [own for own in each if own.target.key in catalog.rows_by_key]) for words, title, each in found
-    ]
-    return {f"{words} ({len(slides)})": (title, slides.copy) for words, title, slides in known if slides}
+# fmt: off
+SHARE_MENU = Menu[ShareContext]("&Share", ShareContext, pages=REVIEW_AND_COMPARE, actions=[
+    Action("share.present", "Present", ("F5",), _present, enabled=has_question),
+    Action("share.reels", "Reels…", ("Ctrl+R",), _edit_reels, enabled=has_question),
+    Action("share.export", "Export…", ("Ctrl+E",), _export, enabled=has_question, pages=REVIEW),
+    Action("share.merge", "Merge colleagues' copies…", ("Ctrl+Shift+M",), _merge, separated=True,
+           waits_for_import=True),
+    Action("share.settle", "Disagreements…", ("Ctrl+Shift+D",), _show_disagreements),
+])
 
+FIGURES_MENU = Menu[ShareContext]("F&igures", ShareContext, pages=COMPARE, actions=[
+    Action("figures.csv", "Copy the table as CSV", ("Ctrl+C",), lambda ctx: ctx.pages.copy_table("CSV")),
+    Action("figures.markdown", "Copy it as Markdown", ("Ctrl+M",), lambda ctx: ctx.pages.copy_table("Markdown")),
+    Action("figures.latex", "Copy it as LaTeX", ("Ctrl+L",), lambda ctx: ctx.pages.copy_table("LaTeX")),
+    Action("figures.save", "Save its chart…", ("Ctrl+E",), lambda ctx: ctx.pages.save_chart(), separated=True),
+])
 
-def _start(window: "MainWindow", title: str, slides: Callable[[], list[Slide]]) -> None:
-    window.modes.present(title, slides())
-
-
-def _write(window: "MainWindow", order: exporting.ExportRequest) -> None:
-    path = window.selection.study.path
-
-    if order.ending in exporting.FIGURES:
-        from cuelens.widgets.export.figure_dialog import FigureDialog
-
-        with suppress(OSError):  # saving says what is wrong
-            order.out.parent.mkdir(parents=True, exist_ok=True)
-        dialog = FigureDialog(
-            run_with_study(window, "Exporting", path, lambda study, _: exporting.cases_of(study, order)),
-            window,
-            order.out,
-            window.figure_panels,
-            order.names,
-        )
-        accepted = dialog.exec()
-        dialog.deleteLater()
-        if not accepted:
-            return
-        warnings = dialog.warnings
-    else:
-        warnings = run_with_study(
-            window, "Exporting", path, lambda study, progress: exporting.export(study, order, progress)
-        )
-    unsaved = ["The edits that are not saved yet are not in it."] * bool(window.reviewer.saver.pending)
-    window.banner.say([*[f"Wrote {order.out}."] * order.out.is_file(), *unsaved, *warnings])
+PRESENTING_MENU = Menu[ShareContext]("Presenting", ShareContext, [
+    Action("present.next", "Reveal more, or go on", ("Right", "PgDown", "Return"),
+           lambda ctx: ctx.modes.presenter.step(1)),
+    Action("present.back", "Go back", ("Left", "PgUp"), lambda ctx: ctx.modes.presenter.step(-1)),
+    Action("present.skip", "Next case", ("Down",), lambda ctx: ctx.modes.presenter.go(ctx.modes.presenter.place + 1)),
+    Action("present.previous", "Previous case", ("Up",),
+           lambda ctx: ctx.modes.presenter.go(ctx.modes.presenter.place - 1)),
+    Action("present.received", "Replay what each model received", ("R",), lambda ctx: ctx.modes.presenter.replay()),
+    Action("mode.leave", "Leave", ("Esc",), lambda ctx: ctx.modes.escape(), pages=MODES),
+], pages=("present",), repeats=False, is_of_mode=True)
+# fmt: on

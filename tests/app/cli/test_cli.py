@@ -130,9 +130,9 @@ WITHOUT_MODELS = """
 import sys
 sys.modules.update(torch=None, torchvision=None, transformers=None)  # as if they were not installed
 from cuelens.app.cli import main
-from cuelens.app.snapshot import settle
+from cuelens.app.window.snapshot import settle
 assert main(["snapshot", sys.argv[1], "--out", sys.argv[2]]) == 0
-from cuelens.app.window import MainWindow
+from cuelens.app.window.main_window import MainWindow
 window = MainWindow(sys.argv[1])
 window.answers.ask.button.click()
 print(window.answers.ask.text.toPlainText())
@@ -155,10 +155,12 @@ def test_without_the_models_extra_the_rest_works_and_ask_says_how_to_install_it(
 
 STARTING = """
 import sys
-from cuelens.app import cli, launch
-from cuelens.app.memory import Memory
-launch.application("offscreen")
-window = launch._window_for([launch.Path(sys.argv[1])], Memory(), None, "")
+from pathlib import Path
+from cuelens.app import cli, startup
+from cuelens.app.window import launch
+from cuelens.app.window.settings import WindowSettings
+startup.application("offscreen")
+window = launch._study_window([Path(sys.argv[1])], WindowSettings(), None, "")
 assert window.answers.cards
 print(*sys.modules)
 window.close()
@@ -173,11 +175,11 @@ def test_the_list_and_the_answers_need_none_of_the_slow_libraries(sample):
 
 LOADING = """
 import builtins, os
-from cuelens.app import launch
+from cuelens.app import startup
 os.environ.pop("OPENBLAS_NUM_THREADS", None), os.environ.pop("OMP_NUM_THREADS", None)
-launch._load_numpy()
+startup.load_numpy_without_threads()
 assert len(os.listdir("/proc/self/task")) == 1 and "OPENBLAS_NUM_THREADS" not in os.environ
-launch.application("offscreen")
+startup.application("offscreen")
 assert "feature" not in builtins.__import__.__name__
 """
 
@@ -190,14 +192,14 @@ def test_the_start_leaves_no_spinning_threads_and_no_hook_on_imports():
 RACING = """
 import sys, threading
 from PySide6 import QtCore, QtGui
-from cuelens.viewers.state.jobs import Worker
+from cuelens.viewers.common.threads import WorkerThread
 
 def kinds():
     return [(getattr(module, name), dir(getattr(module, name))) for module, name in names]
 
 names = [(module, name) for module in (QtCore, QtGui) for name in dir(module) if name.startswith("Q")]
 sys.setswitchinterval(1e-6)
-theirs, done, worker = [], threading.Event(), Worker(None, "racing")
+theirs, done, worker = [], threading.Event(), WorkerThread(None, "racing")
 worker.submit(lambda _: (theirs.extend(kinds()), done.set()), print)
 ours = kinds()
 assert done.wait(60) and ours == theirs == kinds()

@@ -177,9 +177,9 @@ TYPIST = """
 import sys
 from pathlib import Path
 from PySide6.QtTest import QTest
-from cuelens.app.launch import application
+from cuelens.app.startup import application
 app = application("offscreen")
-from cuelens.app.window import MainWindow
+from cuelens.app.window.main_window import MainWindow
 window = MainWindow(Path(sys.argv[1]))
 window.show()
 window.selection.select(2, play=False)

@@ -10,7 +10,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMessageBox
 
-from cuelens.app import startup
+from cuelens.app.window import launch
 from cuelens.app.window.error_reporter import ErrorReporter
 from cuelens.app.window.main_window import open_windows
 from cuelens.app.window.settings import WindowSettings
@@ -68,7 +68,7 @@ def test_a_recent_study_on_a_disk_that_has_gone_is_not_waited_for(open_window, s
 
 
 def test_what_the_desktop_could_not_open_is_explained_over_the_welcome_page(qtbot):
-    page, said = startup._welcome_after(FileError("gone.cuelens", "there is no such file."), WindowSettings()), []
+    page, said = launch._welcome_window(WindowSettings(), FileError("gone.cuelens", "there is no such file.")), []
     qtbot.addWidget(page)
     page.show()
     with answering({QMessageBox: lambda box: said.append(box.text())}):

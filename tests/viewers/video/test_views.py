@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QToolButton
 
-from cuelens.app.window.actions import ACTIONS
+from cuelens.app.window.menus import all_menus
 from cuelens.app.window.settings import WindowSettings
 from cuelens.app.window.snapshot import settle
 from cuelens.core.importing import import_files
@@ -184,7 +184,7 @@ def test_a_sound_file_gives_a_silent_camera_its_sound_at_its_own_offset(open_win
 
 def test_a_missing_video_in_a_study_without_questions_leaves_the_list_whole(open_window, study, tmp_path):
     window = open_window(add_clip(study, [view(tmp_path / "a.mp4")], transcript="Oh no", speech_emotion="SAD"))
-    assert window.side.height() > 700
+    assert window.review_page.side.height() > 700
     assert window.stage.transcript.text() == "Oh no · Speech emotion: SAD"
 
 
@@ -192,11 +192,12 @@ def test_a_missing_video_in_a_study_without_questions_leaves_the_list_whole(open
 def test_in_a_study_with_no_clips_every_viewer_key_is_harmless(open_window, no_clips, tmp_path, has_questions):
     Study(tmp_path / "empty.cuelens", create=True).close()
     window = open_window(no_clips if has_questions else tmp_path / "empty.cuelens")
-    for action in ACTIONS:
-        if action.menu in ("Play", "View", "Body", "Tracks"):
-            window.action_map[action.id].trigger()
+    for menu in all_menus():
+        if menu.name in ("Play", "View", "Body", "Tracks"):
+            for action in menu.actions:
+                window.action_map[action.id].trigger()
     press(window, "Down")
-    assert window.side.height() > 700
+    assert window.review_page.side.height() > 700
     if has_questions:
         settle(window)
         assert window.answers.cards[0].headline.text() == "Wrong: A. p"

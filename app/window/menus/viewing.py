@@ -1,0 +1,119 @@
+"""The Play, View and Body menus, which work the player and the panes of the stage."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from PySide6.QtCore import QPointF
+
+from cuelens.app.window.action import ALL_PAGES, MODES, REVIEW, Action, Menu
+from cuelens.app.window.context import ActionContext
+from cuelens.viewers.stage import Stage
+
+_WITH_STAGE = (*REVIEW, *MODES)  # the pages that show the clip
+_PAN_PIXELS = 40
+
+
+@dataclass
+class ViewingContext(ActionContext):
+    stage: Stage
+    reset_sizes: Callable[[], None]
+    switch_theme: Callable[[], None]
+
+
+def _has_body(ctx: ViewingContext) -> bool:
+    return bool(ctx.player.scene.tracks.people)
+
+
+def _pan_action(way: str, x: int, y: int) -> Action[ViewingContext]:
+    return Action(
+        f"video.{way}",
+        f"Pan {way}",
+        (f"Ctrl+Shift+{way.capitalize()}",),
+        lambda ctx: ctx.stage.video.pan_by(QPointF(_PAN_PIXELS * x, _PAN_PIXELS * y)),
+    )
+
+
+def _orbit_action(way: str, degrees_across: int, degrees_up: int, separated: bool = False) -> Action[ViewingContext]:
+    return Action(
+        f"body.{way}",
+        f"Orbit {way}",
+        (f"Ctrl+{way.capitalize()}",),
+        lambda ctx: ctx.stage.body.orbit(degrees_across, degrees_up),
+        enabled=_has_body,
+        separated=separated,
+    )
+
+
+# fmt: off
+PLAY_MENU = Menu[ViewingContext]("&Play", ViewingContext, pages=_WITH_STAGE, actions=[
+    Action("play.toggle", "Play or pause", ("Space",), lambda ctx: ctx.player.toggle(),
+           lambda ctx: "pause" if ctx.player.clock.playing else "play"),
+    Action("play.forward", "Next frame", ("Right",), lambda ctx: ctx.player.step(1), "chevron-right"),
+    Action("play.back", "Previous frame", ("Left",), lambda ctx: ctx.player.step(-1), "chevron-left"),
+    Action("play.later", "A second on", ("Shift+Right",), lambda ctx: ctx.player.seek(ctx.player.clock.time + 1)),
+    Action("play.earlier", "A second back", ("Shift+Left",), lambda ctx: ctx.player.seek(ctx.player.clock.time - 1)),
+    Action("play.next-seen", "Next frame a run saw", (".",), lambda ctx: ctx.stage.timeline.step_seen(1),
+           separated=True),
+    Action("play.last-seen", "Previous frame a run saw", (",",), lambda ctx: ctx.stage.timeline.step_seen(-1)),
+    Action("play.rewind", "To the interval's start", ("Home",), lambda ctx: ctx.player.rewind(), "skip-previous"),
+    Action("play.loop", "Loop the interval", ("L",), lambda ctx: ctx.player.set_looping(not ctx.player.clock.looping),
+           "repeat", checked=lambda ctx: ctx.player.clock.looping),
+    Action("play.faster", "Faster", ("]",), lambda ctx: ctx.player.change_speed(1), separated=True),
+    Action("play.slower", "Slower", ("[",), lambda ctx: ctx.player.change_speed(-1)),
+    Action("play.louder", "Louder", ("Shift+Up",), lambda ctx: ctx.player.set_volume(ctx.player.volume + 0.1),
+           separated=True),
+    Action("play.softer", "Softer", ("Shift+Down",), lambda ctx: ctx.player.set_volume(ctx.player.volume - 0.1)),
+    Action("play.mute", "Mute", ("M",), lambda ctx: ctx.player.set_volume(ctx.player.volume, not ctx.player.muted),
+           lambda ctx: "volume-off" if ctx.player.muted else "volume-high"),
+])
+
+VIEW_MENU = Menu[ViewingContext]("&View", ViewingContext, pages=_WITH_STAGE, actions=[
+    Action("video.view", "Next camera view", ("V",), lambda ctx: ctx.stage.video.next_view()),
+    Action("video.split", "Views side by side", ("Shift+V",),
+           lambda ctx: ctx.player.scene.set_side_by_side(not ctx.player.scene.side_by_side),
+           button_text="Side by side", checked=lambda ctx: ctx.player.scene.side_by_side),
+    Action("video.captions", "Captions", ("C",), lambda ctx: ctx.stage.captions.set_shown(not ctx.stage.captions.shown),
+           checked=lambda ctx: ctx.stage.captions.shown),
+    Action("video.boxes", "Person boxes and skeletons", ("Shift+C",),
+           lambda ctx: ctx.stage.video.show_boxes(not ctx.stage.video.boxes_shown),
+           checked=lambda ctx: ctx.stage.video.boxes_shown),
+    Action("video.in", "Zoom into the video", ("Z",), lambda ctx: ctx.stage.video.zoom_by(1.5), separated=True),
+    Action("video.out", "Zoom out of the video", ("Shift+Z",), lambda ctx: ctx.stage.video.zoom_by(1 / 1.5)),
+    _pan_action("left", 1, 0),
+    _pan_action("right", -1, 0),
+    _pan_action("up", 0, 1),
+    _pan_action("down", 0, -1),
+    Action("timeline.in", "Zoom into the timeline", ("+", "="), lambda ctx: ctx.stage.timeline.zoom_by(2),
+           "magnify-plus-outline", separated=True),
+    Action("timeline.out", "Zoom out of the timeline", ("-",), lambda ctx: ctx.stage.timeline.zoom_by(0.5),
+           "magnify-minus-outline"),
+    Action("timeline.fit", "Show the whole clip", ("0",), lambda ctx: ctx.stage.timeline.fit(),
+           "arrow-expand-horizontal"),
+    Action("timeline.fold", "Fold the lanes, for a larger picture", ("Shift+L",),
+           lambda ctx: ctx.stage.timeline.fold(not ctx.stage.timeline.is_folded), "unfold-less-horizontal",
+           checked=lambda ctx: ctx.stage.timeline.is_folded, pages=REVIEW),
+    Action("view.reset", "Reset the panes' sizes", (), lambda ctx: ctx.reset_sizes(), pages=REVIEW),
+    Action("view.theme", "Light or dark", ("Ctrl+T",), lambda ctx: ctx.switch_theme(), "brightness-6",
+           pages=ALL_PAGES, separated=True),
+])
+
+BODY_MENU = Menu[ViewingContext]("&Body", ViewingContext, pages=_WITH_STAGE, actions=[
+    Action("body.front", "From the front", ("Alt+1",), lambda ctx: ctx.stage.body.look_from("front"),
+           button_text="Front", enabled=_has_body),
+    Action("body.side", "From their left side", ("Alt+2",), lambda ctx: ctx.stage.body.look_from("side"),
+           button_text="Side", enabled=_has_body),
+    Action("body.top", "From above", ("Alt+3",), lambda ctx: ctx.stage.body.look_from("top"),
+           button_text="Top", enabled=_has_body),
+    Action("body.follow", "Follow as they move", ("F",),
+           lambda ctx: ctx.stage.body.set_following(not ctx.stage.body.following),
+           button_text="Follow", checked=lambda ctx: ctx.stage.body.following, enabled=_has_body),
+    _orbit_action("left", -15, 0, separated=True),
+    _orbit_action("right", 15, 0),
+    _orbit_action("up", 0, 10),
+    _orbit_action("down", 0, -10),
+    Action("body.in", "Move closer", ("B",), lambda ctx: ctx.stage.body.zoom_by(1.25), enabled=_has_body),
+    Action("body.out", "Move away", ("Shift+B",), lambda ctx: ctx.stage.body.zoom_by(0.8), enabled=_has_body),
+    Action("body.joint", "Choose the joint to plot…", ("P",), lambda ctx: ctx.stage.timeline.choose_joint(),
+           enabled=_has_body, separated=True),
+])
+# fmt: on
