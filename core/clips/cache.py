@@ -1,4 +1,4 @@
-"""Clips that were opened before they were asked for: their indexes, their tracks, and a reader at their first frame."""
+"""Holds the clips that the window's prefetcher has opened, so that stepping to one of them touches no disk."""
 
 import threading
 from collections.abc import Callable
@@ -16,126 +16,142 @@ from cuelens.core.records import Clip
 from cuelens.core.tracks.clip_tracks import ClipTracks
 from cuelens.core.tracks.discovery import track_files_of
 
-from .loading import ClipMedia, open_views
-from .shifting import load_with_margin
+from .loading import ClipMedia, open_tracks, open_views
 
-_CLIPS = 8
-_READER_PIXELS = 3 * 1920 * 1088  # in all; a decoder holds some twenty frames
+_MOST_CLIPS = 8
+_MOST_READER_PIXELS = 3 * 1920 * 1088  # a frame of each reader, in all. A decoder holds some twenty frames
 
 
 class CachedClip(NamedTuple):
+    """A clip that was opened with certain views on screen."""
+
     clip: Clip
-    shown: list[int]
+    shown: list[int]  # the positions of those views
     media: ClipMedia
     tracks: ClipTracks
-    stamp: object
+    file_versions: object  # as they were just before it was opened
 
     def is_current(self) -> bool:
-        """Whether its files are as they were. This asks the disk."""
-        return _stamp(self.clip) == self.stamp
-
-
-def _stamp(clip: Clip) -> object:
-    files, versions = track_files_of(clip), []
-    for path in filter(None, [*(view.path for view in clip.views), *(file.path for file in files)]):
-        with suppress(FileError):
-            versions.append(file_version(path))
-    return files, versions
+        """Returns whether the clip still has the same files, unchanged. This asks the disk."""
+        return _file_versions(self.clip) == self.file_versions
 
 
 class ClipCache:
-    """Threads share it."""
+    """The last few prefetched clips, and video readers that stand at the frames where their questions start.
+
+    The prefetcher's threads fill it. The scene takes clips from it, and playback takes over its readers.
+    """
 
     def __init__(self) -> None:
         self.recordings = RecordingCache()
         self._lock = threading.Condition()
-        self._prepared: list[CachedClip] = []
+        self._clips: list[CachedClip] = []
         self._readers: list[VideoReader] = []
-        self._decoding: list[tuple[FrameIndex, int]] = []
+        self._decoding: list[tuple[FrameIndex, int]] = []  # the frames that readers are on their way to
         self._closed = False
 
     def prepare(self, clip: Clip, shown: list[int], cancelled: Callable[[], bool]) -> CachedClip | None:
-        """Nothing is kept of a clip that has a problem, which is looked at afresh when it is shown."""
-        if ready := self.get(clip, shown):
-            return ready
-        stamp = _stamp(clip)
+        """Opens a clip and caches it. Returns None for one with a problem, which is tried afresh when it is shown."""
+        if cached := self.get(clip, shown):
+            return cached
+        file_versions = _file_versions(clip)
         media = open_views(clip, shown, self.recordings, lambda _: cancelled())
         if media.problems or cancelled():
             return None
-        tracks = load_with_margin(clip, media.first_footage.index.times if media.first_footage else None)
+        tracks = open_tracks(clip, media, with_margin=True)
         if tracks.problems:
             return None
+        cached = CachedClip(clip, shown, media, tracks, file_versions)
         with self._lock:
-            self._prepared = [*self._prepared, ready := CachedClip(clip, shown, media, tracks, stamp)][-_CLIPS:]
-        return ready
+            self._clips = [*self._clips, cached][-_MOST_CLIPS:]
+        return cached
 
     def get(self, clip: Clip, shown: list[int]) -> CachedClip | None:
-        return next((ready for ready in self._prepared if (ready.clip, ready.shown) == (clip, shown)), None)
+        """Returns the clip if it was prepared with these views. This touches no file."""
+        return next((cached for cached in self._clips if (cached.clip, cached.shown) == (clip, shown)), None)
 
     def forget(self, stale: CachedClip) -> None:
         with self._lock:
-            self._prepared = [ready for ready in self._prepared if ready is not stale]
+            self._clips = [cached for cached in self._clips if cached is not stale]
 
-    def decode(self, footage: Footage, number: int, cancelled: Callable[[], bool], *, needed: bool) -> None:
-        """Leaves a reader at that frame. Unless it is `needed`, only if three of its size would fit."""
-        if not needed and 3 * _pixels(footage.index.orientation.size) > _READER_PIXELS:
+    def decode(self, footage: Footage, frame: int, cancelled: Callable[[], bool], *, needed: bool) -> None:
+        """Caches a reader that stands at a frame. Unless it is `needed`, three readers of its size must fit."""
+        if not needed and 3 * _pixels(footage.index.orientation.size) > _MOST_READER_PIXELS:
             return
-        if self._standing_at(footage, number):
+        if self._reader_at(footage, frame):
             return
-        reader = VideoReader(footage.path, index=footage.index)
+        reader, destination = VideoReader(footage.path, index=footage.index), (footage.index, frame)
         with self._lock:
-            self._decoding.append(under_way := (footage.index, number))
-        spare = [reader]
+            self._decoding.append(destination)
+        to_close = [reader]
         try:
-            reader.load(number, cancelled)
+            reader.load(frame, cancelled)
             with self._lock:
-                self._readers.append(spare.pop())
+                self._readers.append(to_close.pop())
                 while self._readers and (self._closed or self._is_overfull()):
-                    spare.append(self._readers.pop(0))
+                    to_close.append(self._readers.pop(0))
         finally:
             with self._lock:
-                self._decoding = [other for other in self._decoding if other is not under_way]
+                self._decoding = [other for other in self._decoding if other is not destination]
                 self._lock.notify_all()
-            _close_all(spare)
+            _close_all(to_close)
 
     @property
     def is_decoding(self) -> bool:
         return bool(self._decoding)
 
-    def picture(self, footage: Footage, number: int, bounds: tuple[int, int]) -> Picture | None:
-        """That frame as BGRA, if it is decoded. This touches no file."""
+    def picture(self, footage: Footage, frame: int, bounds: tuple[int, int]) -> Picture | None:
+        """Returns a frame as BGRA if a cached reader has decoded it. This touches no file."""
         with self._lock:
-            return reader.bgra(number, bounds) if (reader := self._standing_at(footage, number)) else None
+            reader = self._reader_at(footage, frame)
+            return reader.bgra(frame, bounds) if reader else None
 
-    def reader_for(self, footage: Footage, number: int, own: VideoReader | None) -> VideoReader:
-        """One that stands at that frame, which then takes the place of the caller's own. Else that, or a new one."""
-        if own is not None and own.has(number):
-            return own
-        reader = self._take(footage, number)
-        if reader is not None and own is not None:
-            own.close()
-        return reader or own or VideoReader(footage.path, index=footage.index)
+    def reader_for(self, footage: Footage, frame: int, current: VideoReader | None) -> VideoReader:
+        """Returns the reader that gets to a frame soonest: the caller's `current` one, a cached one, or a new one.
+
+        A cached reader becomes the caller's, and the one that it replaces is closed.
+        """
+        if current is not None and current.has(frame):
+            return current
+        cached = self._take_reader(footage, frame)
+        if cached is not None and current is not None:
+            current.close()
+        return cached or current or VideoReader(footage.path, index=footage.index)
 
     def close(self) -> None:
         with self._lock:
-            readers, self._readers, self._prepared, self._closed = self._readers, [], [], True
+            readers, self._readers, self._clips, self._closed = self._readers, [], [], True
         # Closing a file can wait for its disk too.
         threading.Thread(target=_close_all, args=(readers,), name="cuelens-closing", daemon=True).start()
 
     def _is_overfull(self) -> bool:
+        """One reader always fits, however large its video is."""
         pixels = sum(_pixels(reader.size) for reader in self._readers)
-        return len(self._readers) > (1 if pixels > _READER_PIXELS else _CLIPS)
+        return len(self._readers) > (1 if pixels > _MOST_READER_PIXELS else _MOST_CLIPS)
 
-    def _take(self, footage: Footage, number: int) -> VideoReader | None:
-        """Waits for one that is on its way there."""
+    def _take_reader(self, footage: Footage, frame: int) -> VideoReader | None:
+        """Removes and returns the reader at a frame, after waiting for one that is on its way there."""
+
+        def has_arrived() -> bool:
+            return not any(index is footage.index and number == frame for index, number in self._decoding)
+
         with self._lock:
-            self._lock.wait_for(lambda: not any(own is footage.index and at == number for own, at in self._decoding))
-            if reader := self._standing_at(footage, number):
+            self._lock.wait_for(has_arrived)
+            if reader := self._reader_at(footage, frame):
                 self._readers.remove(reader)
             return reader
 
-    def _standing_at(self, footage: Footage, number: int) -> VideoReader | None:
-        return next((own for own in self._readers if own.index is footage.index and own.has(number)), None)
+    def _reader_at(self, footage: Footage, frame: int) -> VideoReader | None:
+        return next((reader for reader in self._readers if reader.index is footage.index and reader.has(frame)), None)
+
+
+def _file_versions(clip: Clip) -> object:
+    """Returns a token that changes whenever the clip gains or loses a track file, or one of its files is written."""
+    files, versions = track_files_of(clip), []
+    for path in filter(None, [*(view.path for view in clip.views), *(file.path for file in files)]):
+        with suppress(FileError):
+            versions.append(file_version(path))
+    return files, versions
 
 
 def _close_all(readers: list[VideoReader]) -> None:

@@ -1,4 +1,4 @@
-"""Where one person is in the picture over time."""
+"""Holds where one person's face and body are in the picture over time, and places such boxes on the shown picture."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -22,7 +22,7 @@ _ROUNDING = 1e-6
 
 @dataclass(frozen=True, eq=False)
 class BoxTrack:
-    """In the source's pixels; or, if estimated, from 0 to 1 of the upright picture."""
+    """One person's boxes, in the video's pixels or, if they are estimated, from 0 to 1 of the upright picture."""
 
     times: Series  # seconds, rising
     frames: NDArray[np.int64]  # the video's frame numbers, from 0
@@ -37,26 +37,35 @@ class BoxTrack:
 
     @classmethod
     def of(cls, person: PoseTrack, view: int | None) -> "BoxTrack":
+        """Returns the body boxes of an estimated person, who was seen in the view at position `view`."""
         assert person.sighting
         frames, bodies = np.rint(person.times / person.step).astype(np.int64), person.sighting.boxes.astype(np.float64)
         faces = np.full_like(bodies, np.nan)
         return cls(person.times, frames, faces, bodies, person.label, estimated=person, view=view)
 
+    @property
+    def end(self) -> float:
+        return self.spans[-1][1] if self.spans else 0.0
+
+    def shifted(self, seconds: float) -> "BoxTrack":
+        return replace(self, times=self.times + seconds)
+
     def is_in(self, view: int, first: int) -> bool:
+        """Returns whether the boxes belong to a view. `first` is the position of the first view with a picture."""
         return view == (first if self.view is None else self.view)
 
     def sample_at(self, time: float) -> int | None:
-        """For the picture that is shown at a time, or None if the person is not in it."""
+        """Returns the sample for the picture that is shown at a time, or None if the person is not in it."""
         sample = int(np.searchsorted(self.times, time + _ROUNDING, "right")) - 1
         return None if sample < 0 or time + _ROUNDING >= self._ends[sample] else sample
 
     def at(self, time: float) -> tuple[Box, Box] | None:
-        """The face and the body."""
+        """Returns the face's box and the body's at a time, or None if the person is not in the picture."""
         sample = self.sample_at(time)
         return None if sample is None else (self.faces[sample], self.bodies[sample])
 
     def known_at(self, time: float) -> list[Box]:
-        """The face and then the body, as far as they are known."""
+        """Returns the face's box and then the body's at a time, leaving out what is unknown."""
         return [box for box in self.at(time) or () if np.isfinite(box).all()]
 
     @cached_property
@@ -70,29 +79,29 @@ class BoxTrack:
 
     @cached_property
     def _ends(self) -> Series:
-        """Until when each sample holds."""
+        """The time until which each sample holds."""
         steps = np.diff(self.frames)
-        frame = float(np.median(np.diff(self.times) / np.maximum(steps, 1))) if len(steps) else 1 / DEFAULT_RATE
-        ends = self.times + frame
+        frame_seconds = float(np.median(np.diff(self.times) / np.maximum(steps, 1))) if len(steps) else 1 / DEFAULT_RATE
+        ends = self.times + frame_seconds
         joined = np.flatnonzero(steps <= _BRIDGED_FRAMES)
         ends[joined] = self.times[joined + 1]
         return ends
 
 
 def pixel_extent(people: Sequence[BoxTrack]) -> tuple[int, int]:
-    """How far right and down the boxes that are in pixels go."""
+    """Returns how far right and down the boxes that are in pixels reach."""
     corners = [boxes[:, 2:] for person in people if not person.estimated for boxes in (person.faces, person.bodies)]
     right, bottom = np.fmax.reduce(np.concatenate([np.zeros((1, 2)), *corners]))
     return max(round(right), 1), max(round(bottom), 1)
 
 
 def on_picture(people: Sequence[BoxTrack], orientation: "Orientation") -> list[BoxTrack]:
-    """With left, top, right and bottom from 0 to 1 of the picture as it is shown."""
+    """Returns the boxes with left, top, right and bottom from 0 to 1 of the picture as it is shown."""
     unturned = orientation.fits_only_unrotated(pixel_extent(people))
 
     def placed(boxes: Box) -> Box:
-        ends = np.array([orientation.place(boxes[:, at], boxes[:, at + 1], unturned) for at in (0, 2)])
-        return np.concatenate([ends.min(axis=0), ends.max(axis=0)]).T
+        corners = np.array([orientation.place(boxes[:, x], boxes[:, x + 1], unturned) for x in (0, 2)])
+        return np.concatenate([corners.min(axis=0), corners.max(axis=0)]).T
 
     return [
         person if person.estimated else replace(person, faces=placed(person.faces), bodies=placed(person.bodies))

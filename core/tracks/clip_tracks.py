@@ -1,220 +1,230 @@
-"""All of a clip's tracks, on the clip's clock. A bad file costs only itself."""
+"""Loads all of a clip's tracks onto the clip's clock. A file that cannot be read costs only itself."""
 
 import os
-import re
-from collections import Counter
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
+from typing import Self, TypeVar
 
-from cuelens.core.errors import FileError
+from cuelens.core.faults import error_message
 from cuelens.core.records import Clip, TrackFile, Turn
 
 from .boxes import BoxTrack
-from .corrections import corrected, shown_name
 from .discovery import track_files_of
-from .estimates import BYSTANDERS, EstimateLabel, as_bystander, shows_bystanders, view_of
-from .pose import PoseTrack, Series, on_the_floor
-from .readers.by_ending import estimate_in, read_boxes, read_pose, read_speech
+from .estimates import EstimateLabel, view_of
+from .kinds.boxes import PersonBoxes
+from .kinds.pose import Poses
+from .kinds.speech import Speech
+from .pose import PoseTrack, Series
 from .speaker_links import SpeakerLinks, VisiblePerson, link_speakers
+from .track import TRACK_KINDS, Track, track_key
 
-_Spoken = tuple[TrackFile, list[Turn]]
+T = TypeVar("T", bound=Track)
 
 
-@dataclass
+@dataclass(frozen=True, eq=False)
 class ClipTracks:
-    people: list[PoseTrack] = field(default_factory=list)
-    turns: list[Turn] = field(default_factory=list)
-    problems: dict[str, str] = field(default_factory=dict)  # by kind of track
-    has_lost: bool = False  # whether a problem is that a file is not there
-    boxes: list[BoxTrack] = field(default_factory=list)
-    files: list[TrackFile] = field(default_factory=list)  # with those that gave a problem, which a setting may mend
-    # The file of each item above.
-    people_from: list[TrackFile] = field(default_factory=list)
-    boxes_from: list[TrackFile] = field(default_factory=list)
-    turns_from: list[TrackFile] = field(default_factory=list)
-    estimates: dict[Path, EstimateLabel] = field(default_factory=dict)  # by file
+    """The tracks of one clip. `load_tracks` makes it, and nothing changes it.
+
+    `loaded` has the tracks of every kind. The panes need the built-in kinds across files, so `people`, `boxes` and
+    `turns` gather those, and `people_from`, `boxes_from` and `turns_from` give the file of each of their items.
+    """
+
+    files: Sequence[TrackFile] = ()  # with those that could not be read, which a setting may mend
+    loaded: Sequence[Track] = ()
+    problems: Mapping[str, str] = field(default_factory=dict)  # by kind of track
+    has_lost: bool = False  # whether one of the problems is that a file is not there
+    estimates: Mapping[Path, EstimateLabel] = field(default_factory=dict)  # by file
     speaker_links: SpeakerLinks = field(default_factory=SpeakerLinks)
+
+    def of_kind(self, kind: type[T]) -> list[T]:
+        return [track for track in self.loaded if isinstance(track, kind)]
+
+    def track_of(self, file: TrackFile) -> Track | None:
+        """Returns the contents of one of `files`, or None if it could not be read."""
+        return next((track for track in self.loaded if track_key(track.file) == track_key(file)), None)
+
+    def with_each(self, kind: type[T], change: Callable[[T], Track]) -> Self:
+        """Returns a copy in which each track of a kind is replaced by what `change` makes of it."""
+        return replace(self, loaded=[change(track) if isinstance(track, kind) else track for track in self.loaded])
 
     @property
     def end(self) -> float:
-        return max(
-            [
-                *(float(p.times[-1]) + p.step for p in self.people),
-                *(turn.end for turn in self.turns),
-                *(end for track in self.boxes for _, end in track.spans),
-            ],
-            default=0.0,
-        )
+        return max((track.end for track in self.loaded), default=0.0)
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether there is nothing to show."""
+        return not (self.people or self.boxes or self.turns or self.of_other_kinds)
+
+    @property
+    def of_other_kinds(self) -> list[Track]:
+        """The tracks that are not gathered in `people`, `boxes` and `turns`."""
+        return [track for track in self.loaded if not isinstance(track, Poses | PersonBoxes | Speech)]
+
+    @cached_property
+    def people(self) -> list[PoseTrack]:
+        """The bodies to show. Recorded ones come before estimates."""
+        return [person for person, _ in self._people_with_files]
+
+    @cached_property
+    def people_from(self) -> list[TrackFile]:
+        return [file for _, file in self._people_with_files]
+
+    @cached_property
+    def boxes(self) -> list[BoxTrack]:
+        """The people in the picture, in the order of their colours. Recorded ones come before estimates."""
+        return [boxes for boxes, _ in self._boxes_with_files]
+
+    @cached_property
+    def boxes_from(self) -> list[TrackFile]:
+        return [file for _, file in self._boxes_with_files]
+
+    @cached_property
+    def turns(self) -> list[Turn]:
+        """The turns of speech, in order of start."""
+        return [turn for turn, _ in self.turns_with_files]
+
+    @cached_property
+    def turns_from(self) -> list[TrackFile]:
+        return [file for _, file in self.turns_with_files]
+
+    @cached_property
+    def turns_with_files(self) -> list[tuple[Turn, TrackFile]]:
+        pairs = ((turn, track.file) for track in self.of_kind(Speech) for turn in track.turns)
+        return sorted(pairs, key=lambda pair: pair[0].start)
+
+    @property
+    def speakers(self) -> list[str]:
+        """The speakers' names, in the order in which they first speak. "" stands for words without a speaker."""
+        return list(dict.fromkeys(turn.speaker for turn in self.turns))
+
+    @property
+    def silent_files(self) -> list[TrackFile]:
+        """The speech files that have nothing to show. A copy of a transcript in another format is not among them."""
+        if Speech.kind in self.problems:
+            return []
+        shown_stems = {file.path.stem for file in self.turns_from} | {path.stem for path in self.estimates}
+        by_stem = {file.path.stem: file for file in self.files if file.kind == Speech.kind}
+        return [file for stem, file in by_stem.items() if stem not in shown_stems]
+
+    @property
+    def shown_files(self) -> list[TrackFile]:
+        """The files that have a lane on the timeline, in the order of the lanes."""
+        others = (track.file for track in self.of_other_kinds)
+        files = (*self.boxes_from, *self.turns_from, *self.silent_files, *others, *self.people_from)
+        return list({track_key(file): file for file in files}.values())
 
     @property
     def subject(self) -> PoseTrack | None:
-        """The body that a question is likeliest to be about, which a bystander's never is."""
+        """The body that a question is likeliest to be about. It is never a bystander's."""
         return next((person for person in self.people if not person.is_bystander), None)
 
     @property
     def estimated(self) -> list[tuple[TrackFile, EstimateLabel]]:
+        """The files that a model made, each with its label."""
         return [(file, self.estimates[file.path]) for file in self.files if file.path in self.estimates]
 
     def whole_estimate(self, kind: str) -> TrackFile | None:
+        """Returns the finished estimate of this kind, if there is one."""
         return next((file for file, estimate in self.estimated if file.kind == kind and estimate.done == 1), None)
 
     def has_recorded(self, kind: str) -> bool:
-        """Whether there are people, or named speakers, that are no estimate."""
-        if kind == "pose":
+        """Returns whether there are bodies (for "pose") or named speakers (for "speech") that no model estimated."""
+        if kind == Poses.kind:
             return any(not person.sighting for person in self.people)
-        spoken = zip(self.turns, self.turns_from, strict=True)
-        return any(turn.speaker and file.path not in self.estimates for turn, file in spoken)
+        return any(turn.speaker and file.path not in self.estimates for turn, file in self.turns_with_files)
 
     def describe_estimate(self, file: TrackFile) -> tuple[str, str]:
-        """An estimate's title, and what to say of it."""
-        estimate, is_pose = self.estimates[file.path], file.kind == "pose"
-        seen = [
-            boxes.estimated for boxes, its in zip(self.boxes, self.boxes_from, strict=True) if its.path == file.path
-        ]
-        is_empty = not (seen or any(its.path == file.path for its in self.turns_from))
-        found = "Nobody was found. " if is_pose else "No speech was found. "
-        warning = BYSTANDERS * any(person and person.is_bystander for person in seen)
-        return "Pose" if is_pose else "Speakers", found * is_empty + warning + estimate.words
+        """Returns a title for an estimated file, and a sentence or two that say what it found and who made it."""
+        kind, track = TRACK_KINDS[file.kind], self.track_of(file)
+        remark = track.estimate_remark if track else ""
+        return kind.estimate_title or kind.title, remark + self.estimates[file.path].words
 
-    @property
-    def speakers(self) -> list[str]:
-        return list(dict.fromkeys(turn.speaker for turn in self.turns))
+    @cached_property
+    def _people_with_files(self) -> list[tuple[PoseTrack, TrackFile]]:
+        pairs = ((person, track.file) for track in self.of_kind(Poses) for person in track.people)
+        return sorted(pairs, key=lambda pair: bool(pair[0].sighting))
+
+    @cached_property
+    def _boxes_with_files(self) -> list[tuple[BoxTrack, TrackFile]]:
+        recorded = [(track.person, track.file) for track in self.of_kind(PersonBoxes)]
+        return recorded + [(boxes, track.file) for track in self.of_kind(Poses) for boxes in track.boxes]
 
 
 def load_tracks(clip: Clip, frame_times: Series | None) -> ClipTracks:
-    """`frame_times` are the video's, for boxes, and for poses that state no rate or have a sample per frame."""
-    loaded = ClipTracks(files=track_files_of(clip))
-    loaded.estimates = {file.path: estimate for file in loaded.files if (estimate := estimate_in(file.path))}
-    newer = {file.kind for file in loaded.files if file.estimator}  # than one that lies beside the video
-    loaded.files = [f for f in loaded.files if f.estimator or f.kind not in newer or f.path not in loaded.estimates]
-    posed: list[tuple[TrackFile, PoseTrack]] = []
-    spoken: list[_Spoken] = []
-    for file in loaded.files:
-        try:
-            if file.kind == "pose":
-                posed += [(file, person) for person in _people(clip, file, frame_times)]
-            elif file.kind == "boxes":
-                loaded.boxes.append(_boxes(file, frame_times, f"Person {len(loaded.boxes) + 1}"))
-                loaded.boxes_from.append(file)
-            elif file.kind == "speech":
-                spoken.append((file, speech_of(clip, file.path, file.settings.get("recording"))))
-        except FileError as error:
-            loaded.problems[file.kind] = error.brief
-            loaded.has_lost |= not os.path.exists(file.path)  # noqa: PTH110 - unlike Path.exists, it never raises
-    _add_turns(loaded, spoken, clip.duration)
-    _add_people(loaded, posed, clip)
-    return loaded
+    """Reads the tracks that the study has for a clip, and those that lie beside its videos.
 
-
-def _add_turns(loaded: ClipTracks, spoken: list[_Spoken], duration: float | None) -> None:
-    heard = [(turn, file) for file, turns in _without_copies(spoken) for turn in corrected(turns, file)]
-    if duration is not None:
-        heard = [(turn, file) for turn, file in heard if turn.end > 0 and turn.start < duration]
-    heard.sort(key=lambda pair: pair[0].start)
-    loaded.turns_from = [file for _, file in heard]
-    loaded.turns = [
-        turn if turn.speaker else replace(turn, speaker=shown_name("", file))
-        for turn, file in zip(_with_speakers([turn for turn, _ in heard]), loaded.turns_from, strict=True)
-    ]
-
-
-def _add_people(loaded: ClipTracks, posed: list[tuple[TrackFile, PoseTrack]], clip: Clip) -> None:
-    """Gives each their name, boxes and colour. Bystanders stay out of the wearer's room: nothing relates the two."""
-    members = [
-        VisiblePerson(file.path.name, boxes.label, boxes=boxes)
-        for boxes, file in zip(loaded.boxes, loaded.boxes_from, strict=True)
-    ]
-    several_files, places = sum(file.kind == "pose" for file in loaded.files) > 1, {}
-    for at, (file, person) in sorted(enumerate(posed), key=lambda item: not item[1][1].sighting):
-        label = person.label or file.path.name * several_files
-        if person.sighting and any(member.label == label for member in members):
-            label += ", estimated"
-        person = replace(person, label=label)
-        if person.sighting:
-            loaded.boxes.append(BoxTrack.of(person, view_of(clip, file)))
-            loaded.boxes_from.append(file)
-        key = f"{file.path.name}/{posed[at][1].label or sum(other is file for other, _ in posed[:at])}"
-        unnamed = "The body" if len(posed) == 1 else f"Person {at + 1}"
-        places[at] = len(members)
-        members.append(VisiblePerson(key, label or unnamed, person, loaded.boxes[-1] if person.sighting else None))
-    loaded.speaker_links = link_speakers(members, loaded.turns, loaded.files)
-    has_recorded = any(not person.sighting for _, person in posed)
-    for at, (file, _) in sorted(enumerate(posed), key=lambda item: bool(item[1][1].sighting)):
-        shown = members[places[at]].pose
-        if shown and not (shown.is_bystander and has_recorded):
-            loaded.people.append(replace(shown, tint=loaded.speaker_links.tint_of(places[at])))
-            loaded.people_from.append(file)
-
-
-def _people(clip: Clip, file: TrackFile, frame_times: Series | None) -> list[PoseTrack]:
-    window = None if clip.duration is None else (-file.offset, clip.duration - file.offset)
-    chosen = {name: file.settings.get(name) for name in ("units", "up", "rate")}
-    people = on_the_floor(read_pose(file.path, window, **chosen))
-    if window:  # an estimate of a long recording has everyone who ever passes
-        people = [one for one in people if not one.sighting or (one.times.clip(*window) == one.times).any()]
-    if any(person.sighting for person in people) and shows_bystanders(clip, file):
-        people = [replace(one, label=as_bystander(one.label), is_bystander=True) for one in people]
-    return [(person if frame_times is None else person.aligned(frame_times)).shifted(file.offset) for person in people]
-
-
-def _boxes(file: TrackFile, frame_times: Series | None, label: str) -> BoxTrack:
-    track = read_boxes(file.path)
-    if frame_times is not None:
-        shown = track.frames < len(frame_times)
-        if not shown.any():
-            cause = (
-                f"it starts at frame {track.frames[0]}, and the video has {len(frame_times)}. Is it another video's?"
+    `frame_times` are those of its first video. Boxes need them, and so do poses that state no rate or have a sample
+    for each frame.
+    """
+    files = track_files_of(clip)
+    estimates = {file.path: label for file in files if (label := _estimate_in(file))}
+    # An estimate that the study made is newer than one that lies beside the video.
+    newer_kinds = {file.kind for file in files if file.estimator}
+    files = [file for file in files if file.estimator or file.kind not in newer_kinds or file.path not in estimates]
+    by_kind: dict[str, list[Track]] = defaultdict(list)
+    problems, has_lost = {}, False
+    for file in files:
+        if file.kind not in TRACK_KINDS:
+            problems[file.kind] = (
+                f'{file.path.name}: CueLens does not know its kind of track, "{file.kind}". '
+                "Update CueLens, or install the plug-in that adds that kind."
             )
-            raise FileError(file.path, cause)
-        frames = track.frames[shown]
-        track = BoxTrack(frame_times[frames], frames, track.faces[shown], track.bodies[shown])
-    settings = file.settings
-    return replace(
-        track,
-        times=track.times + file.offset,
-        label=settings.get("label") or label,
-        description=settings.get("description") or "",
-        expression=settings.get("expression") or "",
-        speaking=settings.get("speaking"),
-    )
+            continue
+        try:
+            by_kind[file.kind].append(TRACK_KINDS[file.kind].load(file, clip, frame_times))
+        except Exception as error:  # noqa: BLE001 - a fault in one reader must not cost the other tracks
+            problems[file.kind] = error_message(error)
+            has_lost |= not os.path.exists(file.path)  # noqa: PTH110 - unlike Path.exists, it never raises
+    loaded = [track for kind, tracks in by_kind.items() for track in TRACK_KINDS[kind].combined(tracks, clip)]
+    return _with_people_linked(ClipTracks(files, loaded, problems, has_lost, estimates), clip)
 
 
-def speech_of(clip: Clip, path: Path, recording: str | None = None) -> list[Turn]:
-    """From a file of several recordings, the one that was chosen, or else the one with the clip's name."""
-    if recording or path.suffix.lower() != ".rttm":
-        return read_speech(path, recording or None)
-    try:
-        return read_speech(path, clip.name)
-    except FileError:
-        return read_speech(path)
+def _estimate_in(file: TrackFile) -> EstimateLabel | None:
+    return TRACK_KINDS[file.kind].estimate_in(file.path) if file.kind in TRACK_KINDS else None
 
 
-def _without_copies(spoken: list[_Spoken]) -> list[_Spoken]:
-    """Whisper writes one transcript as JSON, SRT and WebVTT at once. The copy that names most speakers is shown."""
-    if len(spoken) < 2:
-        return spoken
-    kept: list[tuple[_Spoken, Counter[str]]] = []
-    for file, turns in sorted(spoken, key=lambda pair: -len({turn.speaker for turn in pair[1]} - {""})):
-        words = Counter(word for turn in turns for word in re.findall(r"[\u3040-\u9fff]|\w+", turn.text.casefold()))
-        if not any(
-            file.path.stem == other.path.stem and (words & its).total() > 0.8 * sum((words | its).values())
-            for (other, _), its in kept
-        ):
-            kept.append(((file, turns), words))
-    return [pair for pair, _ in kept]
+def _with_people_linked(tracks: ClipTracks, clip: Clip) -> ClipTracks:
+    """Gives each body its label, boxes and colour, and works out which speaker each person is."""
+    people, numbers = _visible_people(tracks, clip)
+    links = link_speakers(people, tracks.turns, tracks.files)
+    has_recorded = tracks.has_recorded(Poses.kind)
+
+    def linked(track: Poses) -> Poses:
+        bodies, boxes = [], []
+        for number in (numbers[body] for body in track.people):
+            person = people[number]
+            if person.boxes:
+                boxes.append(person.boxes)
+            # Bystanders stay out of the wearer's room, since nothing relates their places to the wearer's.
+            if person.pose and not (person.pose.is_bystander and has_recorded):
+                bodies.append(replace(person.pose, tint=links.tint_of(number)))
+        return replace(track, people=bodies, boxes=boxes)
+
+    return replace(tracks.with_each(Poses, linked), speaker_links=links)
 
 
-def _with_speakers(turns: list[Turn]) -> list[Turn]:
-    """Gives words with no speaker to whoever another file says spoke for most of them."""
-    silent = [turn for turn in turns if turn.speaker and not turn.text]
-
-    def speaker_of(words: Turn) -> str:
-        heard: dict[str, float] = {}
-        for turn in silent:
-            if turn.start < words.end and words.start < turn.end:
-                heard[turn.speaker] = (
-                    heard.get(turn.speaker, 0) + min(turn.end, words.end) - max(turn.start, words.start)
-                )
-        return next((name for name, seconds in heard.items() if 2 * seconds > sum(heard.values())), "")
-
-    return [turn if turn.speaker else replace(turn, speaker=speaker_of(turn)) for turn in turns]
+def _visible_people(tracks: ClipTracks, clip: Clip) -> tuple[list[VisiblePerson], dict[PoseTrack, int]]:
+    """Returns everyone who is seen, those with boxes first, and the position in that list of each body."""
+    people = [
+        VisiblePerson(track.file.path.name, track.person.label, boxes=track.person)
+        for track in tracks.of_kind(PersonBoxes)
+    ]
+    bodies = [(body, track) for track in tracks.of_kind(Poses) for body in track.people]
+    has_several_files = sum(file.kind == Poses.kind for file in tracks.files) > 1
+    numbers = {}
+    for position, (body, track) in sorted(enumerate(bodies), key=lambda entry: not entry[1][0].sighting):
+        file_name = track.file.path.name
+        label = body.label or (file_name if has_several_files else "")
+        if body.sighting and any(person.label == label for person in people):
+            label += ", estimated"
+        labelled = replace(body, label=label)
+        boxes = BoxTrack.of(labelled, view_of(clip, track.file)) if body.sighting else None
+        key = f"{file_name}/{body.label or track.people.index(body)}"
+        default_label = "The body" if len(bodies) == 1 else f"Person {position + 1}"
+        numbers[body] = len(people)
+        people.append(VisiblePerson(key, label or default_label, labelled, boxes))
+    return people, numbers

@@ -1,9 +1,12 @@
-"""A reviewer's changes to who speaks when. They are settings of the track, and its file stays as it is.
+"""Applies and records a reviewer's corrections to who speaks when. The speech file itself stays as it is.
 
-`names` maps a speaker in the file to the name shown, so two with one name are merged. `turns` lists the turns that were
-changed: what each `was` in the file, and its `start`, `end` and `speaker` now. `people` maps a name shown to a person's
-key, or to "" for nobody in view. `formerly` maps the key of an estimated person to the one they had in an earlier
-estimate, which the tie goes back to if the newer one is detached.
+Corrections are settings of the track, and the functions that make one return the `TrackFile` with new settings:
+
+- `names` maps a speaker in the file to the name shown, so two speakers with one name are merged.
+- `turns` lists the changed turns: what each `was` in the file, and its new `start`, `end` and `speaker`.
+- `people` maps a name shown to a person's key, or to "" for nobody in view.
+- `formerly` maps an estimated person's key to their key in an earlier estimate, to which the tie goes back if the
+  newer estimate is detached.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -14,81 +17,90 @@ from cuelens.core.errors import CueLensError
 from cuelens.core.records import TrackFile, Turn
 
 SETTINGS = ("names", "turns", "people")
-SHORTEST_TURN = 0.05
+_SHORTEST_TURN = 0.05  # seconds
 _SAME_TURN = 2 / 3  # the intersection over union from which two spans of one speaker are one turn
 
 TurnKey = tuple[str, float, float]  # a turn's speaker, start and end in its file
 
 
 def corrected(turns: Iterable[Turn], file: TrackFile) -> list[Turn]:
-    """A file's turns as the reviewer left them, on the clip's clock."""
+    """Returns a file's turns with the reviewer's corrections, on the clip's clock."""
     changes = {tuple(change["was"]): change for change in file.settings.get("turns", ())}
-    turns, found = list(turns), []
+    turns, shown = list(turns), []
     moved_from = _rewritten(turns, changes)
     for turn in turns:
         was = moved_from.get(turn_key(turn), turn_key(turn))
-        now = changes.get(was, {})
-        speaker = now.get("speaker", turn.speaker)
-        start, end = now.get("start", turn.start) + file.offset, now.get("end", turn.end) + file.offset
+        change = changes.get(was, {})
+        speaker = change.get("speaker", turn.speaker)
+        start, end = change.get("start", turn.start) + file.offset, change.get("end", turn.end) + file.offset
         words = tuple(Turn(word.start + file.offset, word.end + file.offset, "", word.text) for word in turn.words)
-        found.append(Turn(start, end, speaker and shown_name(speaker, file), turn.text, was, words))
-    return found
+        shown.append(Turn(start, end, speaker and shown_name(speaker, file), turn.text, was, words))
+    return shown
 
 
 def turn_key(turn: Turn) -> TurnKey:
-    """How a correction names one of the file's turns."""
+    """Returns the key by which a correction names one of the file's turns."""
     return turn.speaker, round(turn.start, 3), round(turn.end, 3)
 
 
 def with_names(file: TrackFile, names: Mapping[str, str]) -> TrackFile:
-    """With these names for the file's speakers, in place of any others."""
+    """Returns the file with these names for its speakers, in place of any others."""
     return _with(file, names={speaker: name for speaker, name in names.items() if speaker != name})
 
 
 def shown_name(speaker: str, file: TrackFile) -> str:
+    """Returns the name under which one of the file's speakers is shown."""
     return str(file.settings.get("names", {}).get(speaker, speaker))
 
 
 def renamed(file: TrackFile, turns: Iterable[Turn], old: str, new: str, joins: bool) -> TrackFile:
-    """`turns` are the file's own. One who `joins` another speaker takes that one's person too."""
+    """Returns the file with a speaker renamed. `turns` are the file's, as they are shown.
+
+    A speaker who `joins` another loses their tie to a person, and takes the other's.
+    """
     if not (new := " ".join(new.split())):
         raise CueLensError("A speaker needs a name.")
     names, people = dict(file.settings.get("names", {})), dict(file.settings.get("people", {}))
-    own = {turn.as_written[0] for turn in turns if turn.as_written}
-    own |= {change["speaker"] for change in file.settings.get("turns", ()) if "speaker" in change}
-    names |= {speaker: new for speaker in own | names.keys() if shown_name(speaker, file) == old}
+    speakers = {turn.as_written[0] for turn in turns if turn.as_written}
+    speakers |= {change["speaker"] for change in file.settings.get("turns", ()) if "speaker" in change}
+    names |= {speaker: new for speaker in speakers | names.keys() if shown_name(speaker, file) == old}
     if old in people:
         person = people.pop(old)
-        people |= {} if joins else {new: person}
+        if not joins:
+            people[new] = person
     return _with(with_names(file, names), people=people)
 
 
 def merged_into(file: TrackFile, turns: Iterable[Turn], name: str) -> list[str]:
-    """The file's own speakers who are shown under this name."""
-    own = dict.fromkeys(turn.as_written[0] for turn in turns if turn.as_written)
-    return [speaker for speaker in own if speaker and shown_name(speaker, file) == name]
+    """Returns the file's own names of the speakers who are shown under this name."""
+    speakers = dict.fromkeys(turn.as_written[0] for turn in turns if turn.as_written)
+    return [speaker for speaker in speakers if speaker and shown_name(speaker, file) == name]
 
 
 def separated(file: TrackFile, speaker: str) -> TrackFile:
-    """With one of the file's speakers under their own name again."""
-    return _with(file, names={own: name for own, name in file.settings.get("names", {}).items() if own != speaker})
+    """Returns the file with one of its speakers under their own name again."""
+    names = file.settings.get("names", {})
+    return _with(file, names={other: name for other, name in names.items() if other != speaker})
 
 
 def tied(file: TrackFile, name: str, person: str | None, formerly: str | None = None) -> TrackFile:
-    """None leaves it to be guessed. `formerly` is the same person's key in the estimate before."""
+    """Returns the file with a speaker tied to a person's key, or with None left to be guessed.
+
+    `formerly` is the same person's key in the estimate before.
+    """
     if formerly:
         file = _with(file, formerly={**file.settings.get("formerly", {}), person: formerly})
-    people = {own: key for own, key in file.settings.get("people", {}).items() if own != name}
+    people = {speaker: key for speaker, key in file.settings.get("people", {}).items() if speaker != name}
     return _with(file, people=people if person is None else people | {name: person})
 
 
 def moved(file: TrackFile, turn: Turn, start: float, end: float) -> TrackFile:
-    """To these clip times."""
+    """Returns the file with a turn at these clip times."""
     return _with_turn(file, turn, {"start": round(start - file.offset, 3), "end": round(end - file.offset, 3)})
 
 
 def reassigned(file: TrackFile, turn: Turn, name: str) -> TrackFile:
-    """To the speaker who is shown under this name."""
+    """Returns the file with a turn given to the speaker who is shown under this name."""
     names = file.settings.get("names", {})
     speaker = next((speaker for speaker, shown in names.items() if speaker and shown == name), name)
     if shown_name(speaker, file) != name:  # the file has a speaker of that name, who is shown under another
@@ -98,20 +110,28 @@ def reassigned(file: TrackFile, turn: Turn, name: str) -> TrackFile:
 
 
 def uncorrected(file: TrackFile) -> TrackFile:
+    """Returns the file without any corrections."""
     return _with(file, **dict.fromkeys(SETTINGS))
 
 
-def _rewritten(turns: Sequence[Turn], corrected: Iterable[TurnKey]) -> dict[TurnKey, TurnKey]:
-    """In a file that has been written again, finds the corrected turns whose times have changed a little."""
-    present, found = set(map(turn_key, turns)), {}
-    for was in (was for was in corrected if was not in present):
+def with_edge_at(turn: Turn, is_end: bool, time: float) -> tuple[float, float]:
+    """Returns a turn's start and end with one of them moved to a time, or as near to it as leaves a turn."""
+    if is_end:
+        return turn.start, max(time, turn.start + _SHORTEST_TURN)
+    return min(time, turn.end - _SHORTEST_TURN), turn.end
+
+
+def _rewritten(turns: Sequence[Turn], corrected_keys: Iterable[TurnKey]) -> dict[TurnKey, TurnKey]:
+    """Finds corrected turns whose times changed a little when the file was rewritten. Returns old keys by new."""
+    present, old_keys = set(map(turn_key, turns)), {}
+    for was in (key for key in corrected_keys if key not in present):
         speaker, start, end = was
         for turn in (turn for turn in turns if turn.speaker == speaker):
             shared = min(end, turn.end) - max(start, turn.start)
             if shared >= _SAME_TURN * (max(end, turn.end) - min(start, turn.start)):
-                found[turn_key(turn)] = was
+                old_keys[turn_key(turn)] = was
                 break
-    return found
+    return old_keys
 
 
 def _with_turn(file: TrackFile, turn: Turn, values: Mapping[str, Any]) -> TrackFile:
@@ -122,5 +142,6 @@ def _with_turn(file: TrackFile, turn: Turn, values: Mapping[str, Any]) -> TrackF
 
 
 def _with(file: TrackFile, **settings: Any) -> TrackFile:
-    kept = {name: value for name, value in file.settings.items() if name not in settings}
-    return replace(file, settings=kept | {name: value for name, value in settings.items() if value})
+    """Returns the file with these settings. An empty value removes its setting."""
+    others = {name: value for name, value in file.settings.items() if name not in settings}
+    return replace(file, settings=others | {name: value for name, value in settings.items() if value})

@@ -1,4 +1,8 @@
-"""JOINED: say what this file does."""
+"""Works out which files are tracks, of what kind, and which clip they belong to.
+
+Importing and the clip loader both ask here. Every answer comes from the registry of kinds as it is at the time of the
+call, so a newly registered kind is found like the built-in ones.
+"""
 
 import os
 import re
@@ -11,124 +15,145 @@ from pathlib import Path
 from cuelens.core.block_file import FileVersion, file_version, is_settled
 from cuelens.core.errors import FileError
 from cuelens.core.records import Clip, TrackFile
+from cuelens.core.text_files import encoding_of
 
-from . import limits
 from .estimates import without_older_estimates
-from .readers import data_juicer, egoexo4d, json_preview, rttm, whisper
-from .readers.by_ending import ENDINGS, recordings_in
+from .readers import rttm
+from .track import TRACK_KINDS, Track
 
-_MOST_CORPORA, _CORPUS_BYTES = 8, 2 * limits.MEGABYTE  # they are read whenever a clip with no speech is opened
-_NYMERIA_POSE, _NYMERIA_VIDEO = "body/xdata.npz", "preview_rgb"
+# Nymeria keeps a recording's pose in a folder beside its video, and under the same name for every recording.
+_NYMERIA_POSE, _NYMERIA_VIDEO = Path("body/xdata.npz"), "preview_rgb"
+_WHISPER_LEFTOVERS = (".txt", ".tsv")  # talk.txt is not a file that talk.vtt could belong to
+
+NamesByStem = dict[str, list[str]]
+
+
+def track_endings() -> frozenset[str]:
+    """Returns the file endings of all kinds of track."""
+    return frozenset(ending for kind in TRACK_KINDS for ending in kind.endings)
 
 
 def kind_of(path: Path) -> str | None:
-    """The kind of track: "pose", "speech", "boxes" or None. JSON files and pickles are told by how they begin."""
+    """Returns the kind of track that a file holds, or None. A file whose ending does not settle it is opened."""
     ending = path.suffix.lower()
-    try:
-        if ending == ".json":
-            return _kind_of_json(path) if path.is_file() else None
-        if ending == ".pkl":
-            return "boxes" if path.is_file() and data_juicer.recognises(path) else None
-    except OSError:
-        return None
-    return next((kind for kind, endings in ENDINGS.items() if ending in endings), None)
+    with suppress(OSError):
+        return next((kind.kind for kind in TRACK_KINDS if ending in kind.endings and kind.recognises(path)), None)
+    return None
 
 
-def _kind_of_json(path: Path) -> str | None:
-    opening = json_preview.opening(path)
-    if egoexo4d.recognises(opening):
-        return "pose"
-    if not whisper.recognises(opening):
-        return None
-    # A benchmark's row can begin with its clip's transcript, so the rest must agree.
-    try:
-        return "speech" if whisper.recognises(json_preview.read_json(path, limits.SPEECH_BYTES)) else None
-    except json_preview.SeveralDocuments:
-        return None
-    except FileError:
-        return "speech"  # whose reader will say what is wrong with it
+def track_files_of(clip: Clip) -> list[TrackFile]:
+    """Returns the tracks that a clip shows, without those that a reviewer detached.
+
+    First come the study's own. For a kind that it has none of, files beside the videos follow, or else the kind's
+    fallback, such as a video's own subtitles. The study's newest estimates come last.
+    """
+    stored = without_older_estimates(clip.tracks)
+    files = [file for file in stored if not file.estimator]
+    missing_kinds = [kind for kind in TRACK_KINDS if all(file.kind != kind.kind for file in files)]
+    videos = [(view.path, view.offset) for view in clip.views if view.path and missing_kinds]
+    listings = {folder: track_names(folder) for folder in {video.parent for video, _ in videos}}
+    for video, offset in videos:
+        beside = tracks_beside(video, listings[video.parent].get(video.stem, ()), offset)
+        files += [file for file in beside if TRACK_KINDS[file.kind] in missing_kinds]
+    for kind in missing_kinds:
+        for video, offset in videos:
+            if all(file.kind != kind.kind for file in files):
+                files += kind.fallback_files(video, chain.from_iterable(listings[video.parent].values()), offset)
+    files += [file for file in stored if file.estimator]
+    return [file for file in files if (file.kind, file.path) not in clip.detached]
 
 
-def track_names(folder: Path) -> dict[str, list[str]]:
-    """The files that may be tracks, under the stem of the video that they would belong to. None is opened.
+def track_names(folder: Path) -> NamesByStem:
+    """Returns the files in a folder that may be tracks, by the stem of the video that they would belong to.
 
-    talk.en.vtt and talk_0.pkl go with talk.mp4.
+    talk.en.vtt and talk_0.pkl go with talk.mp4. No file is opened, and the last few folders are cached.
     """
     try:
         version = file_version(folder)
     except FileError:
         return {}
-    return _kept_names(folder, version) if is_settled(version) else _names_in(folder)
-
-
-@lru_cache(8)
-def _kept_names(folder: Path, _version: FileVersion) -> dict[str, list[str]]:
-    return _names_in(folder)
-
-
-def _names_in(folder: Path) -> dict[str, list[str]]:
-    try:
-        names = sorted(os.listdir(folder))  # noqa: PTH208 - Path objects cost too much in a folder of 60,000 clips
-    except OSError:
-        return {}
-    endings = tuple(ending for endings in ENDINGS.values() for ending in endings)
-    # Whisper leaves talk.txt and talk.tsv too, which are not what a track belongs to.
-    stems = {name.rpartition(".")[0] for name in names if not name.lower().endswith((*endings, ".txt", ".tsv"))}
-    found: dict[str, list[str]] = {}
-    for name in names:
-        if name.lower().endswith(endings):
-            stem, _, ending = name.rpartition(".")
-            if ending.lower() == "pkl":
-                stem = re.sub(r"_\d+$", "", stem)
-            found.setdefault(stem if stem in stems else stem.rpartition(".")[0] or stem, []).append(name)
-    if "body" in names and os.path.isfile(folder / _NYMERIA_POSE):  # noqa: PTH113 - never raises
-        for stem in stems:
-            if stem.endswith(_NYMERIA_VIDEO):
-                found.setdefault(stem, []).append(_NYMERIA_POSE)
-    return found
+    kinds = tuple(TRACK_KINDS)
+    return _cached_names(folder, kinds, version) if is_settled(version) else _list_names(folder, kinds)
 
 
 def tracks_beside(video: Path, names: Iterable[str], offset: float = 0.0) -> list[TrackFile]:
-    """Nymeria's pose and video start at different moments, which only its VRS files state."""
+    """Returns the tracks among the named files in a video's folder.
+
+    Nymeria's pose is unverified: it and the video start at different moments, which only its VRS files state.
+    """
     return [
-        TrackFile(kind, video.parent / name, offset, verified=name != _NYMERIA_POSE)
+        TrackFile(kind, video.parent / name, offset, verified=name != _NYMERIA_POSE.as_posix())
         for name in names
         if (kind := kind_of(video.parent / name))
     ]
 
 
-def turns_in_corpus(video: Path, names: Iterable[str], offset: float = 0.0) -> list[TrackFile]:
-    """Among these files beside a video, the one RTTM of several recordings that has one named like it."""
-    corpora = [video.parent / name for name in names if name.lower().endswith(".rttm")]
-    found = []
-    for path in corpora if len(corpora) <= _MOST_CORPORA else ():
-        with suppress(FileError):
-            recordings = list(rttm.recordings(path)) if limits.check_size(path) <= _CORPUS_BYTES else []
-            if len(recordings) > 1 and (name := rttm.recording_named(recordings, video.stem)):
-                # dev00_part2.wav fits dev00 too, and starts somewhere else in it.
-                found.append(TrackFile("speech", path, offset, name == video.stem, {"recording": name}))
-    return found if len(found) == 1 else []
+def clip_names_for(file: TrackFile) -> list[str]:
+    """Returns the names of the clips that a track apart from its video may belong to, the likeliest first."""
+    stem = _telling_stem(file.path)
+    names = [stem, Path(stem).stem]  # talk.en.vtt belongs to talk
+    if TRACK_KINDS[file.kind].is_numbered:
+        names.append(stem.rpartition("_")[0])
+    return names
 
 
-def track_files_of(clip: Clip) -> list[TrackFile]:
-    """The study's tracks, and for a kind that it has none of, any beside the video. Its own subtitles come last."""
-    own = without_older_estimates(clip.tracks)
-    kinds = {track.kind for track in own if not track.estimator}
-    videos = [(view.path, view.offset) for view in clip.views if view.path is not None]
-    listed = (
-        {} if kinds >= ENDINGS.keys() else {folder: track_names(folder) for folder in {v.parent for v, _ in videos}}
-    )
-    beside = [
-        track
-        for video, offset in videos
-        for track in tracks_beside(video, listed.get(video.parent, {}).get(video.stem, ()), offset)
-    ]
-    files = [*(track for track in own if not track.estimator), *(track for track in beside if track.kind not in kinds)]
-    for video, offset in videos:
-        if all(file.kind != "speech" for file in files):
-            files += turns_in_corpus(video, chain.from_iterable(listed[video.parent].values()), offset)
-        with suppress(FileError):  # the video's pane says what is wrong with it
-            if all(file.kind != "speech" for file in files) and recordings_in(video):
-                files.append(TrackFile("speech", video, offset))
-    files += [track for track in own if track.estimator]
-    return [file for file in files if (file.kind, file.path) not in clip.detached]
+def lone_clip_name(file: TrackFile) -> str:
+    """Returns the name for the clip that a track becomes if it belongs to none."""
+    stem = _telling_stem(file.path)
+    return stem.rpartition("_")[0] or stem if TRACK_KINDS[file.kind].is_numbered else stem
+
+
+def corpus_recordings(path: Path) -> list[str]:
+    """Returns the recordings in a file that may hold a whole corpus, which only an RTTM file does."""
+    return list(rttm.recordings(path)) if path.suffix.lower() == ".rttm" else []
+
+
+def check_readable(file: TrackFile) -> None:
+    """Raises FileError if a track cannot be read. Of a long one, only the first second is read where it can be."""
+    TRACK_KINDS[file.kind].load(file, Clip(0, file.path.stem, (), duration=1.0), None)
+
+
+def text_encoding(file: TrackFile) -> str | None:
+    """Returns the encoding of a track that is saved as text. Returns None for any other, or if it cannot be read."""
+    size = TRACK_KINDS[file.kind].text_bytes(file.path) if file.kind in TRACK_KINDS else 0
+    if size:
+        with suppress(OSError), file.path.open("rb") as opened:
+            return encoding_of(opened.read(min(size, file.path.stat().st_size)))
+    return None
+
+
+def _telling_stem(path: Path) -> str:
+    """Returns a file's stem, or for Nymeria's pose the name of its recording's folder."""
+    if path.stem == _NYMERIA_POSE.stem and len(path.parents) > 2:
+        return path.parents[1].name
+    return path.stem
+
+
+@lru_cache(8)
+def _cached_names(folder: Path, kinds: tuple[type[Track], ...], _version: FileVersion) -> NamesByStem:
+    return _list_names(folder, kinds)
+
+
+def _list_names(folder: Path, kinds: tuple[type[Track], ...]) -> NamesByStem:
+    try:
+        names = sorted(os.listdir(folder))  # noqa: PTH208 - Path objects cost too much in a folder of 60,000 clips
+    except OSError:
+        return {}
+    endings = tuple(ending for kind in kinds for ending in kind.endings)
+    numbered_endings = tuple(ending for kind in kinds if kind.is_numbered for ending in kind.endings)
+    not_videos = (*endings, *_WHISPER_LEFTOVERS)
+    video_stems = {name.rpartition(".")[0] for name in names if not name.lower().endswith(not_videos)}
+    by_stem: NamesByStem = {}
+    for name in names:
+        if name.lower().endswith(endings):
+            stem = name.rpartition(".")[0]
+            if name.lower().endswith(numbered_endings):
+                stem = re.sub(r"_\d+$", "", stem)
+            if stem not in video_stems:
+                stem = stem.rpartition(".")[0] or stem  # without a language, as in talk.en
+            by_stem.setdefault(stem, []).append(name)
+    if _NYMERIA_POSE.parent.name in names and os.path.isfile(folder / _NYMERIA_POSE):  # noqa: PTH113 - never raises
+        for stem in video_stems:
+            if stem.endswith(_NYMERIA_VIDEO):
+                by_stem.setdefault(stem, []).append(_NYMERIA_POSE.as_posix())
+    return by_stem

@@ -1,4 +1,4 @@
-"""How large a track file may be. docs/tracks.md lists these."""
+"""The limits on the size of a track file, and the checks that readers make before they allocate anything large."""
 
 from pathlib import Path
 
@@ -10,16 +10,17 @@ POSE_TEXT_BYTES = 512 * MEGABYTE
 ARRAY_BYTES = 2048 * MEGABYTE
 PICKLE_BYTES = 32 * MEGABYTE
 ARRAYS = 1000  # in one .npz
-JOINTS = 2000
+JOINTS = 2000  # in one frame
 PEOPLE = 32
 POSITIONS = 100_000_000  # frames times joints
 NESTING = 200
 SECONDS = 1e10  # leaves room for times counted from 1970
-PAUSE_SECONDS = 86_400.0
-RATES = (0.01, 100_000.0)
+PAUSE_SECONDS = 86_400.0  # between two samples
+RATES = (0.01, 100_000.0)  # the lowest and the highest, in samples a second
 
 
 def check_size(path: Path, most: int | None = None) -> int:
+    """Returns a file's size in bytes. Raises FileError if it is missing, or larger than `most`."""
     try:
         size = path.stat().st_size
     except OSError as error:
@@ -30,6 +31,7 @@ def check_size(path: Path, most: int | None = None) -> int:
 
 
 def check_positions(path: Path, frames: int, joints: int, people: int = 1) -> None:
+    """Raises FileError if a pose has too many people, joints, or frames times joints."""
     if people > PEOPLE:
         raise FileError(path, f"it would hold {people:,} people, and the limit is {PEOPLE}.")
     if joints > JOINTS:
@@ -40,5 +42,6 @@ def check_positions(path: Path, frames: int, joints: int, people: int = 1) -> No
 
 
 def check_nesting(path: Path, depth: int) -> None:
+    """Raises FileError if a file's structure is nested too deeply."""
     if depth > NESTING:
         raise FileError(path, f"it is nested more than {NESTING} levels deep, the limit for a track.")

@@ -1,4 +1,4 @@
-"""One person's joints over time."""
+"""Holds one person's 3D joints over time, and aligns them with a video and with the floor."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 Points = NDArray[np.float32]
-Series = NDArray[np.float64]
-TimeWindow = tuple[float, float]
+Series = NDArray[np.float64]  # one number for each sample
+TimeWindow = tuple[float, float]  # a start and an end, in seconds
 
-DEFAULT_RATE = 30.0
-UNSURE = 0.5
-_ANKLE_HEIGHT = 0.08
+DEFAULT_RATE = 30.0  # frames a second, for a file that states none
+UNSURE = 0.5  # the confidence under which a joint is a guess
+_ANKLE_HEIGHT = 0.08  # metres
 _FOOT_HEIGHT = {"ankle": _ANKLE_HEIGHT, "heel": 0.04, "toe": 0.03}
 # A step this many times the usual one, or longer than a second, is a gap and is not bridged.
 _GAP_STEPS = 2.5
@@ -33,6 +33,11 @@ class Sighting:
 
 @dataclass(frozen=True, eq=False)
 class PoseTrack:
+    """One person's joints over time. It never changes: its methods return copies.
+
+    Readers make it, `Poses.load` puts it on a clip's clock, and `load_tracks` gives it its label and colour.
+    """
+
     times: Series  # seconds, rising
     joints: Points  # (T, J, 3): metres, Z up, NaN where missing
     names: list[str]
@@ -51,25 +56,28 @@ class PoseTrack:
 
     @cached_property
     def step(self) -> float:
+        """The usual time between two samples."""
         return float(np.median(np.diff(self.times))) if len(self.times) > 1 else 1 / DEFAULT_RATE
 
     @cached_property
     def longest_step(self) -> float:
+        """The longest time between two samples that is not a gap."""
         return min(_GAP_STEPS * self.step, _GAP_SECONDS)
 
     def joint(self, name: str) -> Points:
-        """One joint over time, (T, 3). All NaN if the track has none of that name."""
+        """Returns one joint over time, (T, 3). It is all NaN if the track has no joint of that name."""
         if name in self.names:
             return self.joints[:, self.names.index(name)]
         return np.full((len(self.times), 3), np.nan, np.float32)
 
     def unsure(self, name: str) -> NDArray[np.bool_]:
-        """For each sample, whether a joint is a model's guess."""
+        """Returns, for each sample, whether a joint is a model's guess."""
         if self.sighting is None or name not in self.names:
             return np.zeros(len(self.times), bool)
         return self.sighting.confidence[:, self.names.index(name)] < UNSURE
 
     def unsure_at(self, time: float) -> frozenset[str]:
+        """Returns the joints that are a model's guess in the sample nearest to a time."""
         if self.sighting is None:
             return frozenset()
         after = int(np.searchsorted(self.times, time))
@@ -78,7 +86,7 @@ class PoseTrack:
         return frozenset(compress(self.names, nearest < UNSURE))
 
     def at(self, time: float) -> Points | None:
-        """The joints at a time, (J, 3), or None in a gap."""
+        """Returns the joints at a time, (J, 3), interpolated between samples. Returns None in a gap."""
         after = int(np.searchsorted(self.times, time))
         around = [i for i in (after - 1, after) if 0 <= i < len(self.times)]
         if not around:
@@ -94,7 +102,10 @@ class PoseTrack:
         return pose if np.isfinite(pose).any() else None
 
     def aligned(self, frame_times: Series) -> "PoseTrack":
-        """On a video's clock: by index if it has a sample per frame, at the video's rate if it has no rate."""
+        """Returns the track on a video's clock.
+
+        With one sample for each frame, it takes the frames' times. Otherwise, if it has no rate, it takes the video's.
+        """
         count = len(self.times)
         if len(frame_times) < 2 or not self.by_index:
             return self
@@ -109,7 +120,7 @@ class PoseTrack:
         return replace(self, times=np.arange(count, dtype=np.float64) * step, timed=True, rate_is_guessed=guessed)
 
     def at_rate(self, rate: float) -> "PoseTrack":
-        """As if it had been recorded at this many frames a second."""
+        """Returns the track as if it had been recorded at this many frames a second."""
         stretch = (self.rate or 1 / self.step) / rate
         return replace(self, times=self.times * stretch, timed=True, rate=rate, by_index=False)
 
@@ -119,9 +130,10 @@ class PoseTrack:
     @cached_property
     def is_pinned(self) -> bool:
         """Whether the hips never move, as in the output of most models that lift 2D poses to 3D."""
-        root = (
-            self.joint("pelvis") if "pelvis" in self.names else (self.joint("left_hip") + self.joint("right_hip")) / 2
-        )
+        if "pelvis" in self.names:
+            root = self.joint("pelvis")
+        else:
+            root = (self.joint("left_hip") + self.joint("right_hip")) / 2
         root = root[np.isfinite(root).all(axis=1)]
         return len(root) > 1 and bool(np.abs(root).max() < 0.02)
 
@@ -140,7 +152,7 @@ class PoseTrack:
 
 
 def samples_within(times: Series, window: TimeWindow | None) -> slice:
-    """Those inside the window, and one on either side."""
+    """Returns the samples inside the window, and one on either side."""
     if window is None:
         return slice(0, len(times))
     first, last = np.searchsorted(times, window).tolist()
@@ -148,19 +160,19 @@ def samples_within(times: Series, window: TimeWindow | None) -> slice:
 
 
 def on_the_floor(tracks: list[PoseTrack]) -> list[PoseTrack]:
-    """Moves tracks from one file so that the floor is at height 0.
+    """Returns the people of one file, moved so that the floor is at height 0.
 
     A pinned body would lift its feet in a squat, so it is stood on its lower foot in every sample.
     """
     heights = np.concatenate(
         [track.floor[np.isfinite(track.floor)] for track in tracks if not track.is_pinned] or [np.zeros(0)]
     )
-    shared = float(np.percentile(heights, 10)) if len(heights) else 0.0
-    if abs(shared) < 0.12:
-        shared = 0.0  # the file's own floor is believable
+    shared_floor = float(np.percentile(heights, 10)) if len(heights) else 0.0
+    if abs(shared_floor) < 0.12:
+        shared_floor = 0.0  # the file's own floor is believable
     moved = []
     for track in tracks:
-        floor = np.full(len(track.times), shared)
+        floor = np.full(len(track.times), shared_floor)
         if track.is_pinned and (known := np.isfinite(track.floor)).any():
             floor = np.interp(track.times, track.times[known], track.floor[known])
         joints = track.joints.copy()

@@ -1,4 +1,4 @@
-"""A body's sides, size and up axis, and the way into metres with Z up."""
+"""Knows a body's sides, bones and proportions, and works out from them a pose file's units and up axis."""
 
 import numpy as np
 
@@ -18,31 +18,36 @@ _FITTED = "fitted"  # whatever makes the limbs an adult's
 UNITS = (*_METRES, _FITTED)
 UP_AXES = tuple(_TO_Z_UP)
 _FARTHEST = 1e9
-_LIMBS = {
+_LIMBS = {  # an adult's, in metres
     ("hip", "knee"): 0.43,
     ("knee", "ankle"): 0.42,
     ("shoulder", "elbow"): 0.29,
     ("elbow", "wrist"): 0.26,
 }
-_SIDE = (("shoulder", "elbow"), ("elbow", "wrist"), ("hip", "knee"), ("knee", "ankle"), ("shoulder", "hip"))
-BONES = [
-    *((f"{side}_{top}", f"{side}_{bottom}", side) for side in ("left", "right") for top, bottom in _SIDE),
+_BONES_OF_A_SIDE = (("shoulder", "elbow"), ("elbow", "wrist"), ("hip", "knee"), ("knee", "ankle"), ("shoulder", "hip"))
+BONES = [  # of a stick figure: two joints, and their side
+    *((f"{side}_{top}", f"{side}_{bottom}", side) for side in ("left", "right") for top, bottom in _BONES_OF_A_SIDE),
     *((f"left_{part}", f"right_{part}", "") for part in ("shoulder", "hip")),
 ]
 
 
 def side_of(name: str) -> str | None:
+    """Returns "left" or "right" for a common joint name, or None for a joint in the middle."""
     return next((side for side in ("left", "right") if name.startswith(f"{side}_")), None)
 
 
 def z_up(joints: Points, up: str) -> Points:
+    """Returns the joints turned so that the axis `up` becomes +Z."""
     turn = np.array(_TO_Z_UP[up], np.float32)
     source = np.abs(turn).argmax(axis=1)
     return np.asarray(joints[..., source] * turn[np.arange(3), source], np.float32)
 
 
 def likely_up(joints: Points, names: list[str], possible: tuple[str, ...], has_floor: bool) -> str:
-    """The axis along the body if that is one of those possible, else the first of them. `joints` are in metres."""
+    """Returns the axis along the body if it is among those `possible`, or else the first of them.
+
+    `joints` are in metres. If the format `has_floor`, a body that rests on the usual floor is left lying there.
+    """
     if len(possible) == 1:
         return possible[0]
     parts = [_between(joints, names, *pair) for pair in (("shoulder", "hip"), ("hip", "knee"), ("knee", "ankle"))]
@@ -56,13 +61,13 @@ def likely_up(joints: Points, names: list[str], possible: tuple[str, ...], has_f
 
 
 def _rests_on_floor(joints: Points, up: str, slack: float) -> bool:
-    """Whether the body's lowest point stays at height 0."""
+    """Returns whether the body's lowest point stays at height 0."""
     low, high = np.nanpercentile(np.fmin.reduce(z_up(joints, up)[..., 2], axis=1), (5, 60))
     return bool(-slack < low and high < slack + 0.1)
 
 
 def likely_units(joints: Points, names: list[str]) -> str:
-    """The usual unit that makes the limbs human in length, if one does."""
+    """Returns the usual unit that makes the limbs human in length, or "fitted" if none does."""
     fitted = _adult_scale(joints, names)
     if fitted is None:  # bare points, of which only the spread is known
         spread = np.fmax.reduce(np.fmax.reduce(joints, axis=1) - np.fmin.reduce(joints, axis=1), axis=1)
@@ -75,11 +80,12 @@ def likely_units(joints: Points, names: list[str]) -> str:
 
 
 def metres_per_unit(units: str, joints: Points, names: list[str]) -> float:
+    """Returns what lengths in one of `UNITS` must be multiplied by to be in metres."""
     return _METRES.get(units) or _adult_scale(joints, names) or 1.0
 
 
 def _adult_scale(joints: Points, names: list[str]) -> float | None:
-    """What the limbs must be multiplied by to be an adult's."""
+    """Returns what the limbs must be multiplied by to be an adult's, or None if no limb is seen."""
     pairs = [
         (length, median)
         for (top, bottom), length in _LIMBS.items()
@@ -90,7 +96,7 @@ def _adult_scale(joints: Points, names: list[str]) -> float | None:
 
 
 def cleaned_joints(joints: np.ndarray) -> Points:
-    """A joint is whole or missing. Some writers mark a missing one with a vast number."""
+    """Returns the joints with each either whole or all NaN. Some writers mark a missing one with a vast number."""
     with np.errstate(invalid="ignore", over="ignore"):
         points = np.array(joints, np.float32)
         points[~(np.abs(points) < _FARTHEST).all(axis=-1)] = np.nan
@@ -98,7 +104,8 @@ def cleaned_joints(joints: np.ndarray) -> Points:
 
 
 def _between(joints: Points, names: list[str], top: str, bottom: str) -> Points:
+    """Returns the vectors from one joint to another, for both sides and all samples that have them."""
     pairs = [(f"{side}_{top}", f"{side}_{bottom}") for side in ("left", "right")]
-    found = [joints[:, names.index(a)] - joints[:, names.index(b)] for a, b in pairs if a in names and b in names]
-    vectors = np.concatenate(found) if found else np.zeros((0, 3), np.float32)
+    by_side = [joints[:, names.index(a)] - joints[:, names.index(b)] for a, b in pairs if a in names and b in names]
+    vectors = np.concatenate(by_side) if by_side else np.zeros((0, 3), np.float32)
     return np.asarray(vectors[np.isfinite(vectors).all(axis=1)])

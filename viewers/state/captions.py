@@ -1,4 +1,4 @@
-"""The words being spoken now."""
+"""Works out the caption under the picture, and the words that are known only of the whole clip."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -12,24 +12,26 @@ _MOST_SPEAKERS = 3
 
 
 def untimed_words(fields: Mapping[str, Any]) -> str:
-    """The clip's transcript, after its speaker where that is known."""
+    """Returns the transcript in a clip's fields, after its speaker if that is known."""
     speaker, words = fields.get("speaker"), str(fields.get("transcript") or "")
     return f"{speaker}: {words}" if speaker and words else words
 
 
 def untimed_facts(scene: Scene) -> dict[str, str]:
-    """What is known of the clip as a whole, by title."""
+    """Returns what is known of the clip as a whole, such as its transcript, by title."""
     fields, transcript = scene.fields, untimed_words(scene.fields)
-    known = {
+    facts = {
         "Transcript": transcript,
         "Speaker": None if transcript else fields.get("speaker"),
         "Speech emotion": fields.get("speech_emotion"),
         "Description": fields.get("caption"),
     }
-    return {title: str(words) for title, words in known.items() if words}
+    return {title: str(words) for title, words in facts.items() if words}
 
 
 class Captions(QObject):
+    """Follows the clock, and keeps in `text` the words being spoken. The video and body panes draw it."""
+
     changed = Signal()
 
     def __init__(self, clock: Clock, scene: Scene, parent: QObject) -> None:
@@ -38,19 +40,19 @@ class Captions(QObject):
         self.shown = True
         self.text = ""
         for signal in (clock.moved, scene.cleared, scene.tracks_loaded, scene.tracks_moved):
-            signal.connect(self._follow)
+            signal.connect(self._update)
 
     def set_shown(self, shown: bool) -> None:
         self.shown = shown
-        self._follow()
+        self._update()
 
-    def _follow(self) -> None:
-        text = self._words() if self.shown and not self._scene.loading else ""
+    def _update(self) -> None:
+        text = self._current_text() if self.shown and not self._scene.loading else ""
         if text != self.text:
             self.text = text
             self.changed.emit()
 
-    def _words(self) -> str:
+    def _current_text(self) -> str:
         scene, now = self._scene, self._clock.time
         turns = [turn for turn in scene.tracks.turns if turn.start <= now < turn.end]
         if lines := [f"{turn.speaker}: {turn.text}" if turn.speaker else turn.text for turn in turns if turn.text]:

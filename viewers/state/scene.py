@@ -1,4 +1,4 @@
-"""The current clip's views, tracks and waveform, loaded off the window's thread."""
+"""Holds the clip that the window shows, and loads its views, tracks and waveform off the window's thread."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -11,8 +11,16 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from cuelens.core.clips.cache import CachedClip, ClipCache
-from cuelens.core.clips.loading import ClipMedia, Soundtrack, first_view, open_views, views_shown
-from cuelens.core.clips.shifting import load_with_margin, shifted, within
+from cuelens.core.clips.loading import (
+    ClipMedia,
+    Soundtrack,
+    clip_duration,
+    first_view,
+    open_tracks,
+    open_views,
+    views_shown,
+)
+from cuelens.core.clips.shifting import shifted, within
 from cuelens.core.media import audio
 from cuelens.core.media.footage import Footage, cameras_of
 from cuelens.core.records import Clip, TrackFile
@@ -30,12 +38,18 @@ _SLOW_MS = 1500
 class PickedJoint:
     """The joint whose trail and plot are shown."""
 
-    person: int
+    person: int  # their position in `ClipTracks.people`
     joint: str
     measure: str = "height"
 
 
 class Scene(QObject):
+    """The current clip with its opened views and tracks, which the panes read and redraw from on its signals.
+
+    The window calls `show` when the selection changes, and `TrackAlignment` when a reviewer changes a track. Loading
+    has three stages, each with its signal: the views, the tracks, and the waveform.
+    """
+
     cleared = Signal()  # another clip or view is on its way
     opened = Signal()  # `media` is known
     tracks_loaded = Signal()
@@ -50,9 +64,9 @@ class Scene(QObject):
         self.study = study
         self.clip: Clip | None = None
         self.absence = ""  # what to say when there is no clip
-        self.view = 0  # the one that is stepped through, heard and asked about
+        self.view = 0  # the position of the view that is stepped through, heard and asked about
         self.side_by_side = False
-        self.plain = False  # whether it stands beside a mode's panel, with only what is about this question
+        self.plain = False  # whether the stage stands beside a mode's panel, and shows only this question
         self.blind = False  # whether all is hidden that could give an answer away
         self.is_deferred = False  # nothing is read until `start_loading`, so that a new window can be painted first
         self.opening = False  # until `opened`
@@ -62,24 +76,25 @@ class Scene(QObject):
         self.waveform: NDArray[np.float32] | None = None
         self.pick: PickedJoint | None = None
         self.imported: dict[TrackKey, TrackFile] = {}  # the study's tracks before any reviewer changed them
-        self._as_read = ClipTracks()
-        self._trial: TrackFile | None = None
-        self._wanted: PickedJoint | None = None  # the user's last pick, which later clips keep if they can
+        self._loaded_tracks = ClipTracks()  # with a margin, and before any preview
+        self._preview: TrackFile | None = None  # see `preview_track`
+        self._last_pick: PickedJoint | None = None  # the user's last pick, which later clips keep if they can
         self.clip_cache = ClipCache()
-        self._slow = QTimer(self, singleShot=True, interval=_SLOW_MS)
-        self._slow.timeout.connect(self.delayed)
-        self._needed: set[Path | None] = set()
-        self._files = WorkerThread(self, "clip", reads_files=True)
-        self._checks = WorkerThread(self, "check", reads_files=True)
-        self._peaks = WorkerThread(self, "waveform", niceness=BACKGROUND_NICENESS, reads_files=True)
+        self._slow_timer = QTimer(self, singleShot=True, interval=_SLOW_MS)
+        self._slow_timer.timeout.connect(self.delayed)
+        self._needed_paths: set[Path | None] = set()  # the current clip's videos
+        self._clip_thread = WorkerThread(self, "clip", reads_files=True)
+        self._check_thread = WorkerThread(self, "check", reads_files=True)
+        self._waveform_thread = WorkerThread(self, "waveform", niceness=BACKGROUND_NICENESS, reads_files=True)
 
     @property
     def cameras(self) -> list[int]:
+        """The positions of the views that should have a picture."""
         return cameras_of(self.clip)
 
     @property
     def shown(self) -> list[int]:
-        """The views on screen."""
+        """The positions of the views on screen."""
         return views_shown(self.clip, self.view, self.side_by_side)
 
     @property
@@ -88,7 +103,7 @@ class Scene(QObject):
 
     @property
     def sound(self) -> Soundtrack | None:
-        return self.media.sounds.get(self.view) or next(iter(self.media.sounds.values()), None)
+        return self.media.sound_for(self.view)
 
     @property
     def problem(self) -> str:
@@ -99,61 +114,61 @@ class Scene(QObject):
     @property
     def delay(self) -> str:
         """What to say in place of a picture that is long in coming."""
-        if self.is_deferred or self._slow.isActive():
+        if self.is_deferred or self._slow_timer.isActive():
             return ""
         return "Waiting for the video. A long one is read through once, and a network disk may be slow or gone."
 
     @property
     def duration(self) -> float:
-        if self.clip is not None and self.clip.duration is not None:
-            return self.clip.duration
-        if self.media.pictures:
-            return max(footage.end for footage in self.media.pictures.values())
-        return self.sound.end if self.sound else self._as_read.end
+        return clip_duration(self.clip, self.media, self._loaded_tracks, self.view)
 
     @property
     def fields(self) -> Mapping[str, Any]:
-        """What is known of the whole clip. Under the veil, only words that cannot be heard."""
+        """What is known of the whole clip. When blind, that is only a transcript that cannot be heard."""
         fields = self.clip.fields if self.clip else {}
         return {"transcript": None if self.sound else fields.get("transcript")} if self.blind else fields
 
     @property
     def person(self) -> PoseTrack | None:
+        """The person whose joint is picked."""
         return self.tracks.people[self.pick.person] if self.pick else None
 
     def has_same_media(self, clip: Clip | None) -> bool:
-        """Whether that has the pictures and the sound of the clip that is shown."""
-        return _sources(clip) == _sources(self.clip) if clip and self.clip else clip is self.clip
+        """Returns whether a clip has the same pictures and sound as the one that is shown."""
+        return _media_key(clip) == _media_key(self.clip) if clip and self.clip else clip is self.clip
 
     def show(self, clip: Clip | None, view: int | None = None) -> None:
         """Loads what differs from the clip that is shown, and tries again whatever was wrong with it."""
         old = self.clip
-        if clip is None or old is None or _sources(clip) != _sources(old):
+        if clip is None or old is None or _media_key(clip) != _media_key(old):
             self._open(clip, first_view(clip) if view is None else view, keep_tracks=False)
         elif view not in (None, self.view) or (clip == old and self.media.problems):
-            same_tracks = clip == old and not (self.loading or self._files.busy or self.tracks.problems)
+            same_tracks = clip == old and not (self.loading or self._clip_thread.busy or self.tracks.problems)
             self._open(clip, self.view if view is None else view, same_tracks and not self.media.problems)
         elif clip != old or self.tracks.problems:
             self.show_edited(clip)
 
     def start_loading(self) -> None:
+        """Ends `is_deferred`, and opens the clip that has been waiting."""
         if self.is_deferred:
             self.is_deferred = False
             if self.opening and self.clip:
                 self._read_views(self.clip, self.shown, keep_tracks=False)
 
     def show_if_cached(self) -> None:
-        """Shows the clip at once if it was fetched ahead, and only then asks the disk whether it has changed."""
-        if self.opening and self.clip and (ready := self.clip_cache.get(self.clip, self.shown)):
-            self._files.cancel()
-            self._as_read = ready.tracks
+        """Shows the clip at once if it was prefetched, and only then asks the disk whether it has changed."""
+        if self.opening and self.clip and (cached := self.clip_cache.get(self.clip, self.shown)):
+            self._clip_thread.cancel()
+            self._loaded_tracks = cached.tracks
             self._note_imported(self.clip)
-            self._opened(ready.media, keep_tracks=True)
-            self._checks.submit(lambda _: ready.is_current(), partial(self._checked, ready), after=STEP_SECONDS)
+            self._opened(cached.media, keep_tracks=True)
+            self._check_thread.submit(
+                lambda _: cached.is_current(), partial(self._reopen_if_changed, cached), after=STEP_SECONDS
+            )
 
     def show_edited(self, clip: Clip) -> None:
-        """The same clip after a change. Unless its views have moved, the pictures and the playhead stay."""
-        if self.clip is None or _sources(clip) != _sources(self.clip):
+        """Shows the same clip after a reviewer's change. Unless its views moved, the picture and playhead stay."""
+        if self.clip is None or _media_key(clip) != _media_key(self.clip):
             self._open(clip, self.view, keep_tracks=False)
             return
         self.clip = clip
@@ -162,68 +177,69 @@ class Scene(QObject):
             self._read_tracks(clip)
 
     def read_again(self) -> None:
-        """A track's file has been written further."""
+        """Reads the tracks again, as when an estimate's file has grown."""
         if self.clip is not None and not self.opening:
             self._read_tracks(self.clip)
 
     def set_side_by_side(self, side_by_side: bool) -> None:
         self.side_by_side = side_by_side
         if len(self.cameras) > 1:
-            self._open(self.clip, self.view, keep_tracks=not (self.loading or self._files.busy))
+            self._open(self.clip, self.view, keep_tracks=not (self.loading or self._clip_thread.busy))
 
     def set_blind(self, blind: bool) -> None:
         if blind != self.blind:
             self.blind = blind
             if not self.loading:
-                self._tracks_loaded(self._as_read)
+                self._tracks_loaded(self._loaded_tracks)
 
     def preview_track(self, file: TrackFile | None) -> None:
         """Shows one track at an offset that the study does not have yet. None puts it back."""
-        self._trial = file
+        self._preview = file
         self._place_tracks()
         self.tracks_moved.emit()
 
     def set_pick(self, pick: PickedJoint) -> None:
-        self._wanted = pick
-        self.pick = self._usable(pick)
+        self._last_pick = pick
+        self.pick = self._nearest_pick(pick)
         self.picked.emit()
 
     def close(self) -> None:
         self.closed.emit()
-        self._needed = set()
-        for worker in (self._files, self._checks, self._peaks):
+        self._needed_paths = set()
+        for worker in (self._clip_thread, self._check_thread, self._waveform_thread):
             worker.close()
         self.clip_cache.close()
 
     def _place_tracks(self) -> None:
+        """Makes `tracks` from those that were read, at the offsets of the study and of any preview."""
         files, duration = (self.clip.tracks, self.clip.duration) if self.clip else ((), None)
-        self.tracks = within(shifted(self._as_read, filter(None, [*files, self._trial])), duration)
+        self.tracks = within(shifted(self._loaded_tracks, filter(None, [*files, self._preview])), duration)
         if self.blind and (self.media.pictures or self.media.sounds):  # else the tracks are all there is to go by
             self.tracks = ClipTracks()
 
     def _open(self, clip: Clip | None, view: int, keep_tracks: bool) -> None:
-        self._peaks.cancel()
-        self._checks.cancel()
+        self._waveform_thread.cancel()
+        self._check_thread.cancel()
         # Views that were shown stay open, so that switching never shortens the clip under the playhead.
-        known = list(self.media.pictures) if clip and self.clip and clip.row == self.clip.row else []
+        opened_views = list(self.media.pictures) if clip and self.clip and clip.row == self.clip.row else []
         self.clip, self.view, self.media, self.opening = clip, view, ClipMedia(), True
-        self.waveform, self.loading, self._trial = None, True, None
+        self.waveform, self.loading, self._preview = None, True, None
         # A file that the next clip needs too is indexed to its end, though the job that began it is dropped.
-        self._needed = {view.path for view in clip.views} if clip else set()
+        self._needed_paths = {view.path for view in clip.views} if clip else set()
         if not keep_tracks:
-            self.tracks = self._as_read = ClipTracks()
+            self.tracks = self._loaded_tracks = ClipTracks()
             self.pick = None
         self.cleared.emit()
         if clip is None:
-            self._files.cancel()
+            self._clip_thread.cancel()
             self._opened(ClipMedia(), keep_tracks)
         elif not self.is_deferred:
-            self._read_views(clip, [*self.shown, *known], keep_tracks)
+            self._read_views(clip, [*self.shown, *opened_views], keep_tracks)
 
     def _read_views(self, clip: Clip, shown: list[int], keep_tracks: bool) -> None:
-        self._slow.start()
-        self._files.submit(
-            lambda _: open_views(clip, shown, self.clip_cache.recordings, lambda path: path not in self._needed),
+        self._slow_timer.start()
+        self._clip_thread.submit(
+            lambda _: open_views(clip, shown, self.clip_cache.recordings, lambda path: path not in self._needed_paths),
             lambda media: self._opened(media, keep_tracks and self.clip is clip),
             lambda message: self._opened(ClipMedia(problems={self.view: message}), False),
         )
@@ -232,20 +248,20 @@ class Scene(QObject):
         self.media, self.opening = media, False
         self.opened.emit()
         if self.clip is None or keep_tracks:
-            self._tracks_loaded(self._as_read)
+            self._tracks_loaded(self._loaded_tracks)
         else:
             self._read_tracks(self.clip)
         if sound := self.sound:
             duration = self.duration
-            self._peaks.submit(
+            self._waveform_thread.submit(
                 lambda job: audio.waveform(sound.path, sound.start, duration, job.cancelled),
                 self._waveform_loaded,
                 after=STEP_SECONDS,
             )
 
-    def _checked(self, ready: CachedClip, is_current: bool) -> None:
+    def _reopen_if_changed(self, cached: CachedClip, is_current: bool) -> None:
         if not is_current:
-            self.clip_cache.forget(ready)
+            self.clip_cache.forget(cached)
             self._open(self.clip, self.view, keep_tracks=False)
 
     def _note_imported(self, clip: Clip) -> None:
@@ -253,38 +269,36 @@ class Scene(QObject):
             self.imported = {track_key(file): file for file in clips.load(self.study, clip.row, edited=False).tracks}
 
     def _read_tracks(self, clip: Clip) -> None:
-        footage = self.media.first_footage
+        media = self.media
         self._note_imported(clip)
-        self._files.submit(
-            lambda _: load_with_margin(clip, footage.index.times if footage else None),
+        self._clip_thread.submit(
+            lambda _: open_tracks(clip, media, with_margin=True),
             self._tracks_loaded,
             lambda message: self._tracks_loaded(ClipTracks(problems={"pose": message})),
         )
 
     def _tracks_loaded(self, tracks: ClipTracks) -> None:
-        self._as_read, self.loading = tracks, False
+        self._loaded_tracks, self.loading = tracks, False
         self._place_tracks()
-        self.pick = self._usable(self._wanted)
+        self.pick = self._nearest_pick(self._last_pick)
         self.tracks_loaded.emit()
 
     def _waveform_loaded(self, peaks: NDArray[np.float32]) -> None:
         self.waveform = peaks
         self.waveform_loaded.emit()
 
-    def _usable(self, pick: PickedJoint | None) -> PickedJoint | None:
+    def _nearest_pick(self, pick: PickedJoint | None) -> PickedJoint | None:
+        """Returns the nearest thing to a pick that this clip's people allow."""
         people = self.tracks.people
         if not people:
             return None
         person = pick.person if pick and pick.person < len(people) else 0
         if pick is None or pick.joint not in people[person].names:
             return PickedJoint(person, most_moving_joint(people[person]))
-        return PickedJoint(
-            person,
-            pick.joint,
-            pick.measure if pick.measure in measures_of(people[person], pick.joint) else "height",
-        )
+        measure = pick.measure if pick.measure in measures_of(people[person], pick.joint) else "height"
+        return PickedJoint(person, pick.joint, measure)
 
 
-def _sources(clip: Clip) -> object:
-    """What decides the pictures and the sound."""
+def _media_key(clip: Clip) -> object:
+    """Returns the parts of a clip that decide its pictures and its sound."""
     return clip.row, clip.duration, [replace(view, verified=True) for view in clip.views]

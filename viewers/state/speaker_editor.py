@@ -1,4 +1,4 @@
-"""Correcting who speaks when. Each change is one edit of the tracks that it touches."""
+"""Carries out a reviewer's corrections to who speaks when, for the speaker lanes and their menus."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -8,102 +8,106 @@ from cuelens.core.errors import CueLensError, FileError
 from cuelens.core.folders import absolute
 from cuelens.core.records import TrackFile, Turn
 from cuelens.core.tracks import corrections
+from cuelens.core.tracks.kinds.speech import Speech
 from cuelens.core.tracks.readers.by_ending import write_speech
 
 from .alignment import TrackAlignment
 from .scene import Scene
 
-Spoken = tuple[Turn, TrackFile]
-
 
 class SpeakerEditor:
+    """Corrects the scene's speech tracks. Each correction is one edit of the files' settings, stored by `alignment`."""
+
     def __init__(self, scene: Scene, alignment: TrackAlignment) -> None:
         self.scene, self._alignment = scene, alignment
 
     @property
-    def spoken(self) -> list[Spoken]:
-        tracks = self.scene.tracks
-        return list(zip(tracks.turns, tracks.turns_from, strict=True))
-
-    @property
-    def is_corrected(self) -> bool:
-        return any(name in file.settings for _, file in self.spoken for name in corrections.SETTINGS)
+    def has_corrections(self) -> bool:
+        return any(name in track.file.settings for track in self._tracks for name in corrections.SETTINGS)
 
     def rename(self, old: str, new: str) -> None:
-        """Another speaker's name merges the two."""
-        joins = " ".join(new.split()) in self.scene.tracks.speakers
+        """Renames a speaker. Another speaker's name merges the two."""
+        new = " ".join(new.split())
+        is_merge = new in self.scene.tracks.speakers
 
-        def renamed(file: TrackFile, turns: list[Turn]) -> TrackFile:
-            is_here = any(turn.speaker == old for turn in turns)
-            return corrections.renamed(file, turns, old, new, joins) if is_here or old else file
+        def renamed(track: Speech) -> TrackFile:
+            if not old and all(turn.speaker for turn in track.turns):
+                return track.file
+            return corrections.renamed(track.file, track.turns, old, new, is_merge)
 
-        if " ".join(new.split()) != old:
+        if new != old:
             self._change(renamed)
 
     def merged_into(self, name: str) -> list[str]:
-        found = [own for file, turns in self._by_file() for own in corrections.merged_into(file, turns, name)]
-        return [own for own in dict.fromkeys(found) if own != name] if len(set(found)) > 1 else []
+        """Returns the speakers who were merged into this one, by the names that their files give them."""
+        speakers = dict.fromkeys(
+            speaker for track in self._tracks for speaker in corrections.merged_into(track.file, track.turns, name)
+        )
+        return [speaker for speaker in speakers if speaker != name] if len(speakers) > 1 else []
 
     def separate(self, speaker: str) -> None:
-        self._change(lambda file, _: corrections.separated(file, speaker))
+        """Undoes the merging of a speaker from `merged_into`."""
+        self._change(lambda track: corrections.separated(track.file, speaker))
 
     def tie(self, name: str, person: str | None) -> None:
-        """To a member of the cast by their key, or with "" to nobody. None leaves it to be guessed."""
-        first = next(file for turn, file in self.spoken if turn.speaker == name)
-        self._change(lambda file, _: corrections.tied(file, name, person if file is first else None))
+        """Says which person a speaker is: a `VisiblePerson`'s key, "" for nobody in view, or None for a guess."""
+        first_file = next(file for turn, file in self.scene.tracks.turns_with_files if turn.speaker == name)
+        self._change(lambda track: corrections.tied(track.file, name, person if track.file is first_file else None))
 
-    def stated_for(self, name: str) -> str | None:
-        speaker_links = self.scene.tracks.speaker_links
-        if (tie := speaker_links.ties.get(name)) and not tie.guessed:
-            return speaker_links.people[tie.person].key
-        stated = (file.settings.get("people", {}).get(name) for file, _ in self._by_file())
-        return next((key for key in stated if key is not None), None)
+    def stated_person(self, name: str) -> str | None:
+        """Returns what a reviewer gave `tie` for a speaker."""
+        links = self.scene.tracks.speaker_links
+        if (tie := links.ties.get(name)) and not tie.guessed:
+            return links.people[tie.person].key
+        keys = (track.file.settings.get("people", {}).get(name) for track in self._tracks)
+        return next((key for key in keys if key is not None), None)
 
     def move(self, turn: Turn, file: TrackFile, start: float, end: float) -> None:
+        """Gives a turn these clip times."""
         self._alignment.change(corrections.moved(file, turn, start, end))
 
     def move_nearest_edge(self, time: float) -> None:
-        """Of the turn that is nearest to that time."""
-        turn, file = min(self.spoken, key=lambda pair: min(abs(pair[0].start - time), abs(pair[0].end - time)))
-        self.move(turn, file, *with_edge_at(turn, abs(turn.end - time) < abs(turn.start - time), time))
+        """Moves the start or end that is nearest to a clip time there."""
+        turns = self.scene.tracks.turns_with_files
+        turn, file = min(turns, key=lambda pair: min(abs(pair[0].start - time), abs(pair[0].end - time)))
+        is_end = abs(turn.end - time) < abs(turn.start - time)
+        self.move(turn, file, *corrections.with_edge_at(turn, is_end, time))
 
-    def give(self, turn: Turn, file: TrackFile, name: str) -> None:
+    def reassign(self, turn: Turn, file: TrackFile, name: str) -> None:
+        """Gives a turn to another speaker."""
         self._alignment.change(corrections.reassigned(file, turn, name))
 
     def new_name(self) -> str:
-        taken = {name for turn, _ in self.spoken for name in (turn.speaker, (turn.as_written or ("",))[0])}
+        """Returns the first name of the form "Speaker 3" that is neither shown nor used in a file."""
+        turns = self.scene.tracks.turns
+        taken = {turn.speaker for turn in turns} | {turn.as_written[0] for turn in turns if turn.as_written}
         return next(name for number in range(1, len(taken) + 2) if (name := f"Speaker {number}") not in taken)
 
     def reset(self) -> None:
-        self._change(lambda file, _: corrections.uncorrected(file))
+        """Drops all corrections."""
+        self._change(lambda track: corrections.uncorrected(track.file))
 
     def save(self, path: Path) -> None:
-        """As they are shown, on the clip's clock."""
+        """Writes the turns as they are shown, on the clip's clock, to a new WebVTT or RTTM file."""
         tracks, clip = self.scene.tracks, self.scene.clip
         assert clip is not None
         if path.suffix.lower() not in (".vtt", ".rttm"):
             raise FileError(path, "end its name in .vtt or .rttm.")
         if absolute(path) in [absolute(file.path) for file in tracks.files]:
             raise FileError(path, "this is one of the clip's own tracks, which are never changed.")
-        estimate = next((estimate for file, estimate in tracks.estimated if file.kind == "speech"), None)
+        estimate = next((estimate for file, estimate in tracks.estimated if file.kind == Speech.kind), None)
         turns = [replace(turn, start=max(turn.start, 0)) for turn in tracks.turns if turn.end > 0]
         write_speech(path, turns, estimate, clip.name)
 
-    def _by_file(self) -> list[tuple[TrackFile, list[Turn]]]:
-        files = {file.path: file for _, file in self.spoken}
-        return [(file, [turn for turn, its in self.spoken if its.path == path]) for path, file in files.items()]
+    @property
+    def _tracks(self) -> list[Speech]:
+        return [track for track in self.scene.tracks.of_kind(Speech) if track.turns]
 
-    def _change(self, changed: Callable[[TrackFile, list[Turn]], TrackFile]) -> None:
+    def _change(self, changed_file: Callable[[Speech], TrackFile]) -> None:
         try:
-            files = [new for file, turns in self._by_file() if (new := changed(file, turns)) != file]
+            files = [file for track in self._tracks if (file := changed_file(track)) != track.file]
         except CueLensError as error:
             self._alignment.failed.emit(str(error))
             return
         if files:
             self._alignment.change(*files)
-
-
-def with_edge_at(turn: Turn, is_end: bool, time: float) -> tuple[float, float]:
-    if is_end:
-        return turn.start, max(time, turn.start + corrections.SHORTEST_TURN)
-    return min(time, turn.end - corrections.SHORTEST_TURN), turn.end

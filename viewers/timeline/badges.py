@@ -1,4 +1,4 @@
-"""The tags at the end of a track's lane: its offset with a reset, or that its alignment or rate is a guess."""
+"""The badges at the right end of a track's lane: its offset with a reset, or that its alignment or rate is a guess."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -8,75 +8,68 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QFontMetrics, QPainter, QPen
 
 from cuelens.core.records import TrackFile
-from cuelens.core.tracks.clip_tracks import ClipTracks
 from cuelens.core.tracks.track import TrackKey, track_key
 from cuelens.viewers.common import theme
-from cuelens.viewers.state.alignment import TrackAlignment
 
-from .lane import Lane, PointerTarget
+from .lane import Lane, LaneContext, PointerTarget
 
 _HEIGHT = 15
-_PIXELS = 11
+_FONT_PIXELS = 11
 
 
 class Badge(NamedTuple):
     box: QRectF
     text: str
-    ink: str
+    ink: str  # a colour of the theme
     target: PointerTarget
 
 
-def tags_of(boxes: list[tuple[Lane, QRectF]], alignment: TrackAlignment, tracks: ClipTracks) -> list[Badge]:
-    """A file's tags stand on the first of its lanes."""
-    metrics = QFontMetrics(theme.font(_PIXELS))
-    tags, seen = [], set[TrackKey]()
-    posed = zip(tracks.people, tracks.people_from, strict=True)
-    guessed_rates = {track_key(file) for person, file in posed if person.rate_is_guessed}
+def badges_of(boxes: list[tuple[Lane, QRectF]], context: LaneContext) -> list[Badge]:
+    """Returns the badges of these lanes, placed from the right. A file's badges stand on the first of its lanes."""
+    metrics = QFontMetrics(theme.font(_FONT_PIXELS))
+    badges, done = [], set[TrackKey]()
     for lane, box in boxes:
         right = box.right() - 1
         for file in lane.files:
-            if track_key(file) in seen:
+            if track_key(file) in done:
                 continue
-            seen.add(track_key(file))
-            name = f"{file.path.name}: " if len(lane.files) > 1 else ""
-            words = list(_words(file, name, alignment))
-            if track_key(file) in guessed_rates:
-                why = f"{file.path.name} states no rate, and has another number of frames than the video."
-                words.append((f"{name}Rate is a guess: set it in Tracks (T)", "warning", PointerTarget(why)))
-            for text, ink, target in reversed(words):
+            done.add(track_key(file))
+            prefix = f"{file.path.name}: " if len(lane.files) > 1 else ""
+            for text, ink, target in reversed(list(_contents(file, prefix, context))):
                 width = metrics.horizontalAdvance(text) + 12
-                tags.append(Badge(QRectF(right - width, box.top(), width, _HEIGHT), text, ink, target))
+                badges.append(Badge(QRectF(right - width, box.top(), width, _HEIGHT), text, ink, target))
                 right -= width + 3
-    return tags
+    return badges
 
 
-def draw_tag(painter: QPainter, tag: Badge) -> None:
-    painter.setFont(theme.font(_PIXELS))
+def draw_badge(painter: QPainter, badge: Badge) -> None:
+    painter.setFont(theme.font(_FONT_PIXELS))
     painter.setBrush(theme.colour("panel"))
-    painter.setPen(QPen(theme.colour(tag.ink if tag.target.click else "line"), 1))
-    painter.drawRoundedRect(tag.box.adjusted(0.5, 0.5, -0.5, -0.5), 4, 4)
-    painter.setPen(theme.colour(tag.ink))
-    painter.drawText(tag.box, Qt.AlignmentFlag.AlignCenter, tag.text)
+    painter.setPen(QPen(theme.colour(badge.ink if badge.target.click else "line"), 1))
+    painter.drawRoundedRect(badge.box.adjusted(0.5, 0.5, -0.5, -0.5), 4, 4)
+    painter.setPen(theme.colour(badge.ink))
+    painter.drawText(badge.box, Qt.AlignmentFlag.AlignCenter, badge.text)
 
 
-def _words(file: TrackFile, name: str, alignment: TrackAlignment) -> Iterator[tuple[str, str, PointerTarget]]:
+def _contents(file: TrackFile, prefix: str, context: LaneContext) -> Iterator[tuple[str, str, PointerTarget]]:
+    """Yields the text, ink and target of each of a file's badges, from left to right."""
+    alignment, tracks, name = context.alignment, context.scene.tracks, file.path.name
     imported = alignment.imported(file).offset
-    moved = abs(file.offset - imported) > 1e-6
-    if moved or track_key(file) == alignment.chosen:
-        text = f"{name}offset {file.offset:+.2f} s" + f" (moved {file.offset - imported:+.2f})" * bool(
-            moved and imported
-        )
-        yield text.replace(" -", " −"), "text", PointerTarget(f"The offset of {file.path.name}", slides=file)
-    if alignment.sliding and track_key(file) == alignment.chosen:
+    is_moved, is_chosen = abs(file.offset - imported) > 1e-6, track_key(file) == alignment.chosen
+    if is_moved or is_chosen:
+        text = f"{prefix}offset {file.offset:+.2f} s"
+        if is_moved and imported:
+            text += f" (moved {file.offset - imported:+.2f})"
+        yield text.replace(" -", " −"), "text", PointerTarget(f"The offset of {name}", drag=context.slide_of(file))
+    if alignment.sliding and is_chosen:
         yield "Esc cancels", "muted", PointerTarget("")
-    elif moved:
-        yield (
-            "Reset",
-            "accent",
-            PointerTarget(f"Back to {imported:+.2f} s, as imported", partial(alignment.reset, file)),
-        )
+    elif is_moved:
+        reset = PointerTarget(f"Back to {imported:+.2f} s, as imported", partial(alignment.reset, file))
+        yield "Reset", "accent", reset
     if not file.verified:
-        why = (
-            f"Where {file.path.name} starts in this clip is a guess. Click if it lines up, or drag the lane to mend it."
-        )
-        yield f"{name}Unverified alignment: confirm", "warning", PointerTarget(why, partial(alignment.confirm, file))
+        why = f"Where {name} starts in this clip is a guess. Click if it lines up, or drag the lane to mend it."
+        yield f"{prefix}Unverified alignment: confirm", "warning", PointerTarget(why, partial(alignment.confirm, file))
+    bodies = zip(tracks.people, tracks.people_from, strict=True)
+    if any(person.rate_is_guessed and track_key(source) == track_key(file) for person, source in bodies):
+        why = f"{name} states no rate, and has another number of frames than the video."
+        yield f"{prefix}Rate is a guess: set it in Tracks (T)", "warning", PointerTarget(why)

@@ -1,55 +1,172 @@
-"""The timeline's lanes. Each draws itself, and says what is under the pointer."""
+"""What a lane of the timeline is, what it may ask of the timeline, and helpers for drawing one."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
-from itertools import pairwise
+from dataclasses import dataclass
+from enum import IntEnum, auto
 from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPen
+from PySide6.QtCore import QPointF, QRect, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter
+from PySide6.QtWidgets import QMenu, QWidget
 
-from cuelens.core.media.audio import PEAKS_PER_SECOND
-from cuelens.core.records import TrackFile, Turn
-from cuelens.core.study.questions import StoredQuestion
-from cuelens.core.text import format_time
+from cuelens.core.records import TrackFile
 from cuelens.viewers.common import theme
+from cuelens.viewers.playback.player import Player
+from cuelens.viewers.state.alignment import TrackAlignment
+from cuelens.viewers.state.debugging import DebugState
+from cuelens.viewers.state.review_cursor import ReviewCursor
+from cuelens.viewers.state.scene import Scene
+from cuelens.viewers.state.selection import Selection
 
 from .axis import TimeAxis
+from .drags import Drag, SlideTrack
 
-_MOST_QUESTION_ROWS = 3
-_QUESTION_LINE, _SLIM_LINE = 14, 5
-_SEEN_PIXELS = 6
+
+@dataclass
+class LaneContext:
+    """The state that lanes read and act on. The timeline makes one, and changes only its `drag`."""
+
+    player: Player
+    selection: Selection
+    alignment: TrackAlignment
+    debugging: DebugState
+    reviewing: ReviewCursor
+    drag: Drag | None = None  # the one that is under way
+
+    @property
+    def scene(self) -> Scene:
+        return self.player.scene
+
+    def slide_of(self, file: TrackFile) -> Drag | None:
+        """Returns the drag that slides a track, or None if the clip has nothing to slide it against."""
+        return SlideTrack(self.player, self.alignment, file) if self.alignment.files else None
 
 
 class PointerTarget(NamedTuple):
-    words: str
-    click: Callable[[], None] | None = None  # None leaves the click to move the playhead
-    slides: TrackFile | None = None  # what a drag from here slides; with None it moves the playhead
-    other_end: float | None = None  # set at one end of the question's interval, which a drag from here moves
-    turn: tuple[Turn, TrackFile] | None = None
-    is_end: bool | None = None  # set at an edge of that turn, which a drag from here moves
+    """What is under the pointer. With neither `click` nor `drag`, a press there moves the playhead."""
+
+    words: str  # the tooltip
+    click: Callable[[], None] | None = None
+    drag: Drag | None = None
+
+
+class LaneSection(IntEnum):
+    """Where lanes stand, from the top down. Within a section they keep the order in which they were built."""
+
+    QUESTION = auto()  # the ruler, the filmstrip, the questions, the notes, and the frames that runs saw
+    BOXES = auto()
+    ESTIMATED_PEOPLE = auto()
+    SPEECH = auto()
+    SPANS = auto()
+    UNTIMED = auto()
+    SOUND = auto()
+    CURVES = auto()
+    POSE = auto()
 
 
 class Lane:
+    """One row of the timeline. It draws itself, says what is under the pointer, and makes its own menus and drags.
+
+    Lanes are built anew whenever the clip, its tracks or the question changes, even during a drag, so they keep no
+    state. They are drawn once into a pixmap, which playing does not repaint.
+    """
+
     title = ""
     about = ""  # the tooltip of its title, if there is more to say
+    section = LaneSection.QUESTION
     files: Sequence[TrackFile] = ()  # the tracks that it shows
     height = 16
-    extra = 0  # what it takes of spare height before any is shared, if there is that much
-    stretch = 0  # its share of spare height
-    swatch: QColor | None = None
-    has_menu = False  # under its title
+    extra = 0  # what it takes of the spare height before any is shared, if there is that much
+    stretch = 0  # its share of the rest
+    overhang = 0  # how many pixels it may draw to the left of its box
+    swatch: QColor | None = None  # the colour of the dot or icon before its title
+    icon = ""  # drawn in place of the dot
+    has_menu = False  # whether `title_menu` returns one
+    has_readout = False  # whether `words_at` the playhead is shown under its title
+    stays_when_folded = False
 
     def draw(self, painter: QPainter, box: QRectF, axis: TimeAxis) -> None:
         raise NotImplementedError
 
     def target(self, point: QPointF, box: QRectF, axis: TimeAxis) -> PointerTarget | None:
+        """Returns what is at a point of the lane. This is asked on every move of the pointer, so it changes nothing."""
         return None
+
+    def title_menu(self, parent: QWidget) -> QMenu | None:
+        """Returns the menu that a click on the title opens."""
+        return None
+
+    def keyboard_menu(self, parent: QWidget) -> QMenu | None:
+        """Returns the menu that a key opens for the lane's kind of track, where no pointer says what is meant."""
+        return self.title_menu(parent)
+
+    def context_menu(self, point: QPointF, box: QRectF, axis: TimeAxis, parent: QWidget) -> QMenu | None:
+        """Returns the menu for a right click. Without one, the right button pans."""
+        return None
+
+    def words_at(self, seconds: float) -> str:
+        """Returns the lane's value at a time, in words."""
+        return ""
+
+    def link_to(self, lanes: Sequence["Lane"]) -> None:
+        """Is called once all the lanes are built, for a lane that draws something of the others."""
+
+    def draw_title(self, painter: QPainter, box: QRectF) -> None:
+        """Draws the title to the left of the lane's box."""
+        middle = box.top() + 10 if self.has_readout else box.center().y()
+        if self.icon:
+            theme.icon(self.icon, self.swatch).paint(painter, QRect(7, round(middle) - 6, 12, 12))
+        elif self.swatch is not None:
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(self.swatch)
+            painter.drawEllipse(QPointF(13, middle), 3.5, 3.5)
+        room = int(box.left()) - (42 if self.has_menu else 28)
+        title = painter.fontMetrics().elidedText(self.title, Qt.TextElideMode.ElideMiddle, room)
+        painter.setPen(theme.colour("text" if self.has_readout else "muted"))
+        painter.drawText(QRectF(22, middle - 9, room + 4, 18), Qt.AlignmentFlag.AlignVCenter, title)
+        if self.has_menu:
+            after_title = 23 + painter.fontMetrics().horizontalAdvance(title)
+            theme.icon("menu-down").paint(painter, QRect(after_title, int(middle) - 8, 16, 16))
+
+
+class TrackLane(Lane):
+    """A lane of one track file, which a drag anywhere on it slides."""
+
+    def __init__(self, context: LaneContext, file: TrackFile) -> None:
+        self.context, self.file, self.files = context, file, [file]
+
+    def tooltip_at(self, point: QPointF, box: QRectF, axis: TimeAxis) -> str:
+        return self.about
+
+    def target(self, point: QPointF, box: QRectF, axis: TimeAxis) -> PointerTarget | None:
+        return PointerTarget(self.tooltip_at(point, box, axis), drag=self.context.slide_of(self.file))
+
+
+def new_menu(parent: QWidget) -> QMenu:
+    """Returns an empty menu that deletes itself when it closes."""
+    menu = QMenu(parent)
+    menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    return menu
+
+
+def add_entry(
+    menu: QMenu, words: str, run: Callable[[], None], checked: bool | None = None, enabled: bool = True
+) -> None:
+    """Adds an entry that shows the words as they are. It has a tick box unless `checked` is None."""
+    action = menu.addAction(menu_text(words))
+    action.setCheckable(checked is not None)
+    action.setChecked(bool(checked))
+    action.setEnabled(enabled)
+    action.triggered.connect(lambda: run())
+
+
+def menu_text(words: str) -> str:
+    """Escapes "&", which Qt would take for the mark of a shortcut."""
+    return words.replace("&", "&&")
 
 
 def draw_block(painter: QPainter, box: QRectF, fill: QColor, ink: QColor, text: str) -> None:
+    """Draws a rounded block with words in it."""
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(fill)
     painter.drawRoundedRect(box, 3, 3)
@@ -57,179 +174,15 @@ def draw_block(painter: QPainter, box: QRectF, fill: QColor, ink: QColor, text: 
 
 
 def draw_words(painter: QPainter, box: QRectF, ink: QColor, text: str) -> None:
+    """Draws as much of the text as fits in the visible part of a box, on one line."""
     inside = box.intersected(painter.clipBoundingRect()).adjusted(5, -2, -3, 2)
     if text and inside.width() > 14:
         painter.setPen(ink)
-        shown = painter.fontMetrics().elidedText(
-            " ".join(text.split()), Qt.TextElideMode.ElideRight, int(inside.width())
-        )
-        painter.drawText(inside, Qt.AlignmentFlag.AlignVCenter, shown)
+        line = " ".join(text.split())
+        elided = painter.fontMetrics().elidedText(line, Qt.TextElideMode.ElideRight, int(inside.width()))
+        painter.drawText(inside, Qt.AlignmentFlag.AlignVCenter, elided)
 
 
 def span_box(axis: TimeAxis, start: float, end: float, top: float, height: float) -> QRectF:
+    """Returns the rectangle of a span of time, wide enough to be seen however short the span is."""
     return QRectF(axis.x(start), top, max(3.0, (end - start) * axis.scale - 1), height)
-
-
-class RulerLane(Lane):
-    height = 15
-
-    def draw(self, painter: QPainter, box: QRectF, axis: TimeAxis) -> None:
-        ticks, step = axis.ticks()
-        painter.setPen(theme.colour("muted"))
-        painter.setFont(theme.font(10))
-        for seconds in ticks:
-            x = round(axis.x(seconds)) + 0.5
-            painter.drawLine(QLineF(x, box.bottom() - 6, x, box.bottom()))
-            words = format_time(seconds, 0 if step >= 1 else 1 if step >= 0.1 else 2)
-            if x + 4 + painter.fontMetrics().horizontalAdvance(words) < box.right():
-                painter.drawText(QPointF(x + 4, box.bottom() - 3), words)
-
-
-class QuestionsLane(Lane):
-    """Where height is short, only the current question's line has words, and the others are slim."""
-
-    title = "Questions"
-
-    def __init__(
-        self, questions: list[StoredQuestion], current: int, duration: float, go: Callable[[int], None]
-    ) -> None:
-        self._current = current
-        self._go = go
-        self._duration = duration
-        self._bars = self._arrange(questions, duration)
-        self._lines = max((line for line, *_ in self._bars), default=0) + 1
-        self.height = _QUESTION_LINE + _SLIM_LINE * (self._lines - 1)
-        self.extra = _QUESTION_LINE * self._lines - self.height
-
-    @staticmethod
-    def _arrange(questions: list[StoredQuestion], duration: float) -> list[tuple[int, float, float, StoredQuestion]]:
-        """Each on the first line with room. Those about the whole clip share the last line, side by side."""
-        spans = [(stored.question.interval(duration) or (0.0, duration), stored) for stored in questions]
-        whole = [stored for span, stored in spans if span == (0.0, duration)]
-        ends: list[float] = []
-        bars = []
-        for (start, end), stored in sorted(
-            (pair for pair in spans if pair[0] != (0.0, duration)), key=lambda pair: pair[0]
-        ):
-            line = next((at for at, last in enumerate(ends) if last <= start), len(ends))
-            if line >= _MOST_QUESTION_ROWS:
-                line = ends.index(min(ends))
-            ends[line : line + 1] = [end]
-            bars.append((line, start, end, stored))
-        share = duration / max(len(whole), 1)
-        return bars + [(len(ends), at * share, (at + 1) * share, stored) for at, stored in enumerate(whole)]
-
-    def _boxes(self, box: QRectF, axis: TimeAxis) -> list[tuple[QRectF, StoredQuestion]]:
-        """The current question comes last, on top."""
-        bars = sorted(self._bars, key=lambda bar: bar[3].row == self._current)
-        others = (box.height() - _QUESTION_LINE) / max(self._lines - 1, 1)
-        heights = [_QUESTION_LINE if bars and line == bars[-1][0] else others for line in range(self._lines)]
-        return [
-            (span_box(axis, start, end, box.top() + sum(heights[:line]), heights[line] - 1), stored)
-            for line, start, end, stored in bars
-        ]
-
-    def draw(self, painter: QPainter, box: QRectF, axis: TimeAxis) -> None:
-        for bar, stored in self._boxes(box, axis):
-            is_slim = bar.height() <= _SLIM_LINE
-            fill, ink = (
-                ("accent", "on_accent") if stored.row == self._current else ("handle" if is_slim else "bar", "text")
-            )
-            question, words = stored.question, ""
-            if question.interval(self._duration) is None:
-                words = "Whole clip: " if question.start is None and question.end is None else "After the clip's end: "
-            painter.fillRect(
-                QRectF(bar.left() - 1, bar.top(), 2, bar.height()), theme.colour("panel")
-            )  # bars may overlap
-            draw_block(painter, bar, theme.colour(fill), theme.colour(ink), "" if is_slim else words + question.text)
-
-    def target(self, point: QPointF, box: QRectF, axis: TimeAxis) -> PointerTarget | None:
-        for bar, stored in self._boxes(box, axis)[-1:]:
-            span = stored.question.interval(self._duration)
-            if (
-                stored.row == self._current
-                and span
-                and span != (0.0, self._duration)
-                and bar.top() <= point.y() <= bar.bottom()
-            ):
-                near, other = sorted(span, key=lambda end: abs(axis.x(end) - point.x()))
-                if abs(axis.x(near) - point.x()) <= _SEEN_PIXELS:
-                    return PointerTarget("Drag to move this end of the interval", other_end=other)
-        under = [stored for bar, stored in self._boxes(box, axis) if bar.adjusted(-1, 0, 1, 1).contains(point)]
-        return PointerTarget(under[-1].question.text, partial(self._go, under[-1].row)) if under else None
-
-
-class SeenFramesLane(Lane):
-    """The frames that one run was given."""
-
-    height = 12
-
-    def __init__(
-        self, name: str, colour: QColor, frames: dict[int, float], note: str, show: Callable[[float], None]
-    ) -> None:
-        self.title, self.swatch = name, colour
-        self.about = f"The frames that {name} saw"
-        self.frames = frames  # each one's clip time
-        self._note = note
-        self.show = show
-        self._is_reconstructed = False
-
-    def reconstruct(self, rule: str) -> None:
-        """Says everywhere that these frames are worked out, and draws them hollow."""
-        self._is_reconstructed = True
-        self.about = f"The frames that {self.title} saw, reconstructed: {rule}"
-        self.title = f"Reconstructed: {self.title}"
-
-    def draw(self, painter: QPainter, box: QRectF, axis: TimeAxis) -> None:
-        painter.setPen(theme.colour("muted"))
-        painter.setFont(theme.font(10))
-        marks = sorted(min(max(axis.x(seconds), box.left()), box.right()) for seconds in self.frames.values())
-        left, right = max(pairwise([box.left(), *marks, box.right()]), key=lambda gap: gap[1] - gap[0])
-        widest_gap = QRectF(left + 6, box.top() - 2, max(right - left - 10, 0), box.height() + 4)
-        note = painter.fontMetrics().elidedText(self._note, Qt.TextElideMode.ElideRight, int(widest_gap.width()))
-        painter.drawText(widest_gap, Qt.AlignmentFlag.AlignVCenter, note)
-        ink = self.swatch or QColor()
-        painter.setPen(QPen(ink, 1) if self._is_reconstructed else QPen(Qt.PenStyle.NoPen))
-        painter.setBrush(theme.colour("panel") if self._is_reconstructed else ink)
-        for seconds in self.frames.values():
-            painter.drawRoundedRect(QRectF(axis.x(seconds) - 2, box.top() + 1, 4, box.height() - 2), 1.5, 1.5)
-
-    def frame_near(self, point: QPointF, axis: TimeAxis) -> int | None:
-        frame = min(self.frames, key=lambda number: abs(axis.x(self.frames[number]) - point.x()), default=None)
-        return None if frame is None or abs(axis.x(self.frames[frame]) - point.x()) > _SEEN_PIXELS else frame
-
-    def target(self, point: QPointF, box: QRectF, axis: TimeAxis) -> PointerTarget | None:
-        if (frame := self.frame_near(point, axis)) is None:
-            return None
-        return PointerTarget(
-            f"{self.title} saw frame {frame}, at {format_time(self.frames[frame])}",
-            partial(self.show, self.frames[frame]),
-        )
-
-
-class WaveformLane(Lane):
-    title = "Sound"
-    height = 18
-    stretch = 1
-
-    def __init__(self, peaks: NDArray[np.float32] | None) -> None:
-        self._peaks = peaks
-        # Not the very loudest, or one click would flatten all the speech.
-        self._full = max(float(np.percentile(peaks, 99.5)), 0.005) if peaks is not None else 1.0
-
-    def draw(self, painter: QPainter, box: QRectF, axis: TimeAxis) -> None:
-        if self._peaks is None:
-            return
-        columns = np.arange(int(box.left()), int(box.right()) + 1)
-        edges = ((axis.start + (columns - axis.left) / axis.scale) * PEAKS_PER_SECOND).astype(int)
-        edges = np.clip(edges, 0, len(self._peaks) - 1)
-        loudest = np.maximum.reduceat(self._peaks[: edges[-1] + 1], edges[:-1])
-        heights = np.maximum(np.minimum(loudest / self._full, 1) * box.height() / 2, 0.5)
-        middle = box.center().y()
-        painter.setPen(QPen(theme.colour("muted", alpha=200), 1, Qt.PenStyle.SolidLine, Qt.PenCapStyle.FlatCap))
-        painter.drawLines(
-            [
-                QLineF(x + 0.5, middle - h, x + 0.5, middle + h)
-                for x, h in zip(columns.tolist(), heights.tolist(), strict=False)
-            ]
-        )

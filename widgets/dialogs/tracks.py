@@ -1,47 +1,47 @@
-"""The clip's tracks and views, with their offsets and settings. A change shows in the window at once, and is kept."""
+"""The Tracks dialog, which lists the clip's tracks and views with their offsets and settings.
 
-from collections.abc import Iterable, Sequence
+A change shows in the window at once, and is stored as an edit. Each kind of track says which settings it has.
+"""
+
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QComboBox, QDialog, QDoubleSpinBox, QFrame, QPushButton, QScrollArea, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QDoubleSpinBox, QFrame, QPushButton, QScrollArea, QWidget
 
 from cuelens.core.errors import FileError
 from cuelens.core.records import CameraView, TrackFile
-from cuelens.core.tracks import recordings_in
-from cuelens.core.tracks.estimates import shows_bystanders
-from cuelens.core.tracks.limits import RATES
-from cuelens.core.tracks.skeleton import UNITS, UP_AXES
-from cuelens.core.tracks.track import TrackKey, track_key
+from cuelens.core.tracks.track import (
+    TRACK_KINDS,
+    ChoiceSetting,
+    NumberSetting,
+    SwitchSetting,
+    TrackKey,
+    track_key,
+)
 from cuelens.viewers.common.basic_widgets import ElidedLabel, clear_layout, column, described, label, plain_tooltip, row
 from cuelens.viewers.common.threads import WorkerThread
 from cuelens.viewers.state.alignment import TrackAlignment
 from cuelens.viewers.state.scene import Scene
-from cuelens.viewers.timeline.track_lanes import about_person
 from cuelens.widgets.controls import Dropdown, check_box, close_button, push_button
 
-_KINDS = {"pose": "3D pose", "speech": "Speech", "boxes": "Person boxes"}
-_PARTS = {".rttm": "Recording", ".eaf": "Tier"}
-_SETTINGS = {
-    "units": "What the file's lengths are in. Change it if the body has the wrong size",
-    "up": "The file's axis that points up. Change it if the body lies down",
-    "recording": "The part of the file that belongs to this clip",
-}
+_RECORDING_HELP = "The part of the file that belongs to this clip"
 _LONGEST_OFFSET = 1e7
 _MOST_HEIGHT = 420
 
 
 class TrackDialog(QDialog):
-    """It follows the current clip and is not modal, so that the clip can be played to check a change."""
+    """Has a card for each track and view. It follows the current clip, and is not modal, so the clip can be played."""
 
     def __init__(self, scene: Scene, alignment: TrackAlignment, attaching: Sequence[QAction], parent: QWidget) -> None:
+        """`attaching` has the actions that attach a file, one for each kind of track."""
         super().__init__(parent)
         self._scene, self._alignment = scene, alignment
         self._worker = WorkerThread(self, "recordings")
-        self._listed: object = None
+        self._listed: object = None  # the clip, views and files that the cards were made for
         self._row: int | None = None  # the clip that the cards are of
         self.cards: dict[TrackKey, TrackCard] = {}
         self.views: list[ViewCard] = []
@@ -55,13 +55,13 @@ class TrackDialog(QDialog):
         self._scroll.setWidget(self._inside)
         self._scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.problems = label(style="problem", wrap=True)
-        self._attaching = [push_button(action.text(), "Choose a file to add to this clip") for action in attaching]
-        for each, action in zip(self._attaching, attaching, strict=True):
-            each.clicked.connect(action.trigger)
+        self._attach_buttons = [push_button(action.text(), "Choose a file to add to this clip") for action in attaching]
+        for button, action in zip(self._attach_buttons, attaching, strict=True):
+            button.clicked.connect(action.trigger)
         close = close_button()
         close.clicked.connect(self.accept)
         note = label("A positive offset makes a track or a view later. Changes are kept as you make them.", "muted")
-        buttons = row(*self._attaching, None, close)
+        buttons = row(*self._attach_buttons, None, close)
         self.setLayout(column(note, self._scroll, self.problems, buttons, margins=(12, 10, 12, 12)))
         for signal in (scene.cleared, scene.tracks_loaded, scene.tracks_moved):
             signal.connect(self._refresh)
@@ -82,7 +82,8 @@ class TrackDialog(QDialog):
                 self._listed = None
                 clear_layout(self._list)
             return
-        if (listed := (clip and (clip.row, len(clip.views)), set(map(track_key, tracks.files)))) != self._listed:
+        listed = (clip and (clip.row, len(clip.views)), set(map(track_key, tracks.files)))
+        if listed != self._listed:
             self._listed = listed
             self._rebuild()
         for card, view in zip(self.views, clip.views if clip else (), strict=True):
@@ -97,42 +98,42 @@ class TrackDialog(QDialog):
         clip, files = self._scene.clip, self._scene.tracks.files
         self._row = clip.row if clip else None
         self.setWindowTitle(f"Tracks of {clip.name}" if clip else "Tracks")
-        for each in self._attaching:
-            each.setEnabled(clip is not None)
+        for button in self._attach_buttons:
+            button.setEnabled(clip is not None)
         clear_layout(self._list)
-        self.views = [ViewCard(at, view, self._alignment) for at, view in enumerate(clip.views if clip else ())]
+        self.views = [ViewCard(number, view, self._alignment) for number, view in enumerate(clip.views if clip else ())]
         self.cards = {track_key(file): TrackCard(file, self._scene, self._alignment) for file in files}
-        none = [] if files else [label("This clip has no tracks." if clip else "This question has no clip.")]
-        for widget in (*self.cards.values(), *none, *self.views):
+        notice = [] if files else [label("This clip has no tracks." if clip else "This question has no clip.")]
+        for widget in (*self.cards.values(), *notice, *self.views):
             self._list.addWidget(widget)
             widget.show()
-        paths = [file.path for file in files if file.kind == "speech"]
-        self._worker.submit(lambda _: _recordings(paths), self._offer_recordings)
+        self._worker.submit(lambda _: _recordings(files), self._offer_recordings)
 
-    def _offer_recordings(self, recordings: dict[Path, list[str]]) -> None:
+    def _offer_recordings(self, recordings: dict[TrackKey, list[str]]) -> None:
         if self._listed is not None:
-            for path, names in recordings.items():
-                self.cards["speech", path].offer_recordings(names)
+            for key, names in recordings.items():
+                self.cards[key].offer_recordings(names)
             self._fit()
 
     def _fit(self) -> None:
+        """Makes the dialog tall enough for its cards, up to a height from which they scroll."""
         self._list.invalidate()
         needed = max(self._list.heightForWidth(self.minimumWidth() - 24), self._list.minimumSize().height())
         self._scroll.setMinimumHeight(min(needed + 2, _MOST_HEIGHT))
 
 
 class _FileCard(QFrame):
-    """A file with its offset."""
+    """What the cards of tracks and views share: a file's name, its offset, and a button that confirms a guess."""
 
     def __init__(self, kind: str, name: str, path: str, *buttons: QPushButton) -> None:
         super().__init__()
         self.setObjectName("panel")
         title = ElidedLabel(name, "title", Qt.TextElideMode.ElideMiddle)
         title.setToolTip(plain_tooltip(path))
-        self.offset = _number(f"Offset of {name}", " s", -_LONGEST_OFFSET, _LONGEST_OFFSET, 0.1)
+        self.offset = _number_box(f"Offset of {name}", " s", -_LONGEST_OFFSET, _LONGEST_OFFSET, 0.1)
         self.offset.setToolTip("Clip time = the file's own time + offset")
         self.offset.setFixedWidth(128)
-        self._guard(self.offset)
+        self._ignore_wheel(self.offset)
         self.confirm = push_button("Unverified: confirm", "The offset is a guess. Click if it lines up.", "unverified")
         self._settings = row()
         heading = row(label(kind, "muted"), title, None, self.confirm, *buttons, label("Offset", "muted"), self.offset)
@@ -145,13 +146,15 @@ class _FileCard(QFrame):
             return True
         return False
 
-    def _guard(self, control: QWidget) -> None:
+    def _ignore_wheel(self, control: QWidget) -> None:
         """The wheel scrolls the list. It must not change, and so store, whatever passes under the pointer."""
         control.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         control.installEventFilter(self)
 
 
 class ViewCard(_FileCard):
+    """The card of a video or a sound file."""
+
     def __init__(self, number: int, view: CameraView, alignment: TrackAlignment) -> None:
         file = (view.path or Path(view.named)).name
         super().__init__("View", file if view.name in file else f"{view.name}: {file}", str(view.path or view.named))
@@ -165,102 +168,118 @@ class ViewCard(_FileCard):
 
 
 class TrackCard(_FileCard):
+    """The card of a track, with a control for each of its kind's settings. A kind that is unknown has none."""
+
     def __init__(self, file: TrackFile, scene: Scene, alignment: TrackAlignment) -> None:
+        self._kind = next((kind for kind in TRACK_KINDS if kind.kind == file.kind), None)
         reset = push_button("Reset", "Back to the offset that was imported")
         detach = push_button("Detach", "Takes it off this clip. The file itself stays.")
-        super().__init__(_KINDS.get(file.kind, file.kind), file.path.name, str(file.path), reset, detach)
+        super().__init__(self._kind.title if self._kind else file.kind, file.path.name, str(file.path), reset, detach)
         self._file, self._scene, self._alignment = file, scene, alignment
         self.reset, self.detach = reset, detach
-        self.choices: dict[str, QComboBox] = {}
         self.offset.valueChanged.connect(lambda seconds: alignment.set_offset(self._file, seconds))
         self.confirm.clicked.connect(lambda: alignment.confirm(self._file))
         reset.clicked.connect(lambda: alignment.reset(self._file))
         detach.clicked.connect(lambda: alignment.change(self._file, detached=True))
-        self.rate = _number("Rate", " a second", 0, RATES[1], 1)
-        self.rate.valueChanged.connect(lambda rate: self._set("rate", rate))
-        self.first_person = check_box(
-            "First-person video: these people are bystanders, not the camera's wearer",
-            "A bystander's pose is never given to a model as the subject's",
-        )
-        self.first_person.clicked.connect(self._set_first_person)
-        if file.kind == "pose" and file.path in scene.tracks.estimates:
-            self._settings.addWidget(self.first_person)
-        elif file.kind == "pose":
-            self._add_choice("units", "Units", UNITS)
-            self._add_choice("up", "Up axis", UP_AXES)
-            self._add("Rate", self.rate)
-            self.rate.setToolTip("Samples a second. 0 goes back to the file's or the video's rate.")
-            self.rate.setMinimumWidth(190)
+        # The controls, by the name of their setting.
+        self.choices: dict[str, QComboBox] = {}
+        self.numbers: dict[str, QDoubleSpinBox] = {}
+        self.switches: dict[str, QCheckBox] = {}
+        self._switch_settings: list[SwitchSetting] = []
+        for setting in self._kind.settings(file.path in scene.tracks.estimates) if self._kind else ():
+            if isinstance(setting, ChoiceSetting):
+                self._add_choice(setting, letters=9)
+            elif isinstance(setting, NumberSetting):
+                self._add_number(setting)
+            else:
+                self._add_switch(setting)
         self.about = label(style="muted", wrap=True)
         self.about.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self._lines.addWidget(self.about)
 
     def offer_recordings(self, names: list[str]) -> None:
-        if len(names) > 1 or self._file.settings.get("recording"):
-            self._add_choice("recording", _PARTS.get(self._file.path.suffix.lower(), "Subtitles"), names)
+        """Adds the choice between a file's recordings, if there is anything to choose or a choice to take back."""
+        if self._kind and (len(names) > 1 or self._file.settings.get("recording")):
+            title = self._kind.recording_title(self._file.path)
+            self._add_choice(ChoiceSetting("recording", title, _RECORDING_HELP, names), letters=36)
             self.show_file(self._file)
 
     def show_file(self, file: TrackFile) -> None:
+        """Makes the controls show the file's offset and settings, without storing anything."""
         self._file = file
-        tracks = self._scene.tracks
-        person = next(
-            (p for p, its in zip(tracks.people, tracks.people_from, strict=True) if its.path == file.path), None
-        )
-        found = {"units": person.units, "up": person.up} if person else {}
-        for setting, choice in self.choices.items():
-            chosen = file.settings.get(setting)
-            if not chosen and setting in found:
-                choice.setItemText(0, f"Automatic: {found[setting]}")
+        clip, tracks = self._scene.clip, self._scene.tracks
+        for name, choice in self.choices.items():
+            chosen = file.settings.get(name)
+            if not chosen:
+                choice.setItemText(0, self._automatic_text(name))
             choice.setCurrentIndex(max(choice.findData(chosen), 0) if chosen else 0)
-        rate = file.settings.get("rate") or 0
-        if not rate:
-            how = "" if person is None else f": {person.rate or 1 / person.step:.4g}"
-            if person and (person.rate_is_guessed or not person.timed):
-                how += " (a guess)"
-            self.rate.setSpecialValueText(f"Automatic{how}")
+        for name, box in self.numbers.items():
+            number = file.settings.get(name) or 0
+            if not number:
+                box.setSpecialValueText(self._automatic_text(name))
+            _show_number(box, number)
+        for setting in self._switch_settings:
+            self.switches[setting.name].setChecked(bool(clip and setting.is_on(clip, file)))
         _show_number(self.offset, file.offset)
-        _show_number(self.rate, rate)
         self.confirm.setVisible(not file.verified)
-        boxes = [each for each, its in zip(tracks.boxes, tracks.boxes_from, strict=True) if its.path == file.path]
-        is_estimate = file.path in tracks.estimates
-        self.about.setText(tracks.describe_estimate(file)[1] if is_estimate else "\n".join(map(about_person, boxes)))
-        self.about.setVisible(bool(self.about.text()))
-        self.first_person.setChecked(
-            bool(is_estimate and self._scene.clip and shows_bystanders(self._scene.clip, file))
-        )
         self.reset.setEnabled(abs(file.offset - self._alignment.imported(file).offset) > 1e-6)
+        if file.path in tracks.estimates:
+            self.about.setText(tracks.describe_estimate(file)[1])
+        else:
+            track = tracks.track_of(file)
+            self.about.setText(track.about if track else "")
+        self.about.setVisible(bool(self.about.text()))
 
-    def _add(self, title: str, control: QWidget) -> None:
+    def _automatic_text(self, name: str) -> str:
+        track = self._scene.tracks.track_of(self._file)
+        value = track.automatic_value(name) if track else ""
+        return f"Automatic: {value}" if value else "Automatic"
+
+    def _add_choice(self, setting: ChoiceSetting, letters: int) -> None:
+        choice = self.choices[setting.name] = described(Dropdown(), setting.title, setting.help)
+        choice.setMinimumContentsLength(letters)
+        choice.addItem("Automatic")
+        for value in setting.choices:
+            choice.addItem(value, value)
+        choice.activated.connect(lambda: self._store(setting.name, choice.currentData()))
+        self._add_control(setting.title, choice)
+
+    def _add_number(self, setting: NumberSetting) -> None:
+        box = self.numbers[setting.name] = _number_box(setting.title, f" {setting.unit}", 0, setting.most, 1)
+        box.setToolTip(setting.help)
+        box.setMinimumWidth(190)
+        box.valueChanged.connect(lambda number: self._store(setting.name, number or None))
+        self._add_control(setting.title, box)
+
+    def _add_switch(self, setting: SwitchSetting) -> None:
+        switch = self.switches[setting.name] = check_box(setting.title, setting.help)
+        switch.clicked.connect(lambda: self._store(setting.name, switch.isChecked()))
+        self._switch_settings.append(setting)
+        self._settings.addWidget(switch)
+
+    def _add_control(self, title: str, control: QWidget) -> None:
         self._settings.addWidget(label(title, "muted"))
         self._settings.addWidget(control)
         self._settings.addStretch(1)
-        self._guard(control)
+        self._ignore_wheel(control)
         control.show()
 
-    def _add_choice(self, setting: str, title: str, values: Iterable[str]) -> None:
-        choice = self.choices[setting] = described(Dropdown(), title, _SETTINGS[setting])
-        choice.setMinimumContentsLength(36 if setting == "recording" else 9)
-        choice.addItem("Automatic")
-        for value in values:
-            choice.addItem(value, value)
-        choice.activated.connect(lambda: self._set(setting, choice.currentData()))
-        self._add(title, choice)
-
-    def _set_first_person(self, is_so: bool) -> None:
-        self._alignment.change(replace(self._file, settings={**self._file.settings, "first_person": is_so}))
-
-    def _set(self, setting: str, value: object) -> None:
-        """No value leaves the setting to be worked out."""
-        settings = {name: old for name, old in self._file.settings.items() if name != setting}
-        self._alignment.change(replace(self._file, settings={**settings, setting: value} if value else settings))
+    def _store(self, name: str, value: object) -> None:
+        """None removes the setting, so that it is worked out again."""
+        settings = {other: stored for other, stored in self._file.settings.items() if other != name}
+        if value is not None:
+            settings[name] = value
+        self._alignment.change(replace(self._file, settings=settings))
 
 
-def _recordings(paths: list[Path]) -> dict[Path, list[str]]:
-    found = {}
-    for path in paths:
-        with suppress(FileError):  # the dialog already says what is wrong with the file
-            found[path] = recordings_in(path)
-    return found
+def _recordings(files: Sequence[TrackFile]) -> dict[TrackKey, list[str]]:
+    """Returns the recordings that each file holds. This reads the files."""
+    recordings = {}
+    for file in files:
+        if file.kind in TRACK_KINDS:
+            with suppress(FileError):  # the dialog already says what is wrong with the file
+                recordings[track_key(file)] = TRACK_KINDS[file.kind].recordings_in(file.path)
+    return recordings
 
 
 def _show_number(box: QDoubleSpinBox, value: float) -> None:
@@ -269,7 +288,7 @@ def _show_number(box: QDoubleSpinBox, value: float) -> None:
             box.setValue(value)
 
 
-def _number(name: str, suffix: str, least: float, most: float, step: float) -> QDoubleSpinBox:
+def _number_box(name: str, suffix: str, least: float, most: float, step: float) -> QDoubleSpinBox:
     box = QDoubleSpinBox(decimals=3, suffix=suffix, singleStep=step)
     box.setRange(least, most)
     box.setKeyboardTracking(False)

@@ -1,6 +1,6 @@
-"""What the page's timeline shows of one case."""
+"""Gathers what the timeline of an exported page shows for one case. `resources/page/timeline.html` draws it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -22,7 +22,7 @@ _WAVE_POINTS = 400
 
 
 class RunFramesLane(NamedTuple):
-    """The frames that one run saw."""
+    """The lane of the frames that one run saw."""
 
     number: int  # of its run in the summary
     answer: Answer
@@ -33,9 +33,11 @@ class RunFramesLane(NamedTuple):
 
 @dataclass
 class PageLanes:
-    span: Span
+    """The lanes of one case. The template reads these fields by name."""
+
+    span: Span  # the stretch that the page plays
     duration: float  # of the whole clip
-    interval: Span | None
+    interval: Span | None  # the question's
     seen: list[RunFramesLane] = field(default_factory=list)
     people: list[tuple[str, list[Span]]] = field(default_factory=list)
     speakers: list[tuple[tuple[str, int], str, list[Turn]]] = field(default_factory=list)  # each with their colour
@@ -44,33 +46,43 @@ class PageLanes:
 
 
 def lanes_of(summary: CaseSummary, sources: PageClip, span: Span) -> PageLanes:
-    def overlapping(spans: Iterable[Span]) -> list[Span]:
-        return [(max(a, c), min(b, d)) for a, b in spans for c, d in stretches if a < d and c < b]
-
+    """Returns a case's lanes for a stretch of its clip. They hold nothing from outside the case's own stretches."""
     tracks, stretches = sources.tracks, summary.stretches(sources.duration)
     turns = summary.speech(tracks.turns, sources.duration)
-    spoken = [
-        (tracks.speaker_links.colour_of(name, at), name, [turn for turn in turns if turn.speaker == name])
-        for at, name in enumerate(tracks.speakers)
+    speakers = [
+        (tracks.speaker_links.colour_of(name, number), name, [turn for turn in turns if turn.speaker == name])
+        for number, name in enumerate(tracks.speakers)
     ]
     return PageLanes(
         span,
         sources.duration,
         summary.question.interval(sources.duration),
-        [lane for at in range(len(summary.models)) if (lane := _seen(summary, at, sources, span))],
-        [(person.label, overlapping(person.spans)) for person in tracks.boxes],
-        [lane for lane in spoken if lane[2]],
+        [lane for number in range(len(summary.models)) if (lane := _run_frames(summary, number, sources, span))],
+        [(person.label, _overlaps(person.spans, stretches)) for person in tracks.boxes],
+        [(colour, name, its_turns) for colour, name, its_turns in speakers if its_turns],
         _wave(sources.sound, span) if sources.sound else "",
-        [_origin(tracks, file) for file, _ in tracks.estimated],
+        [_estimate_label(tracks, file) for file, _ in tracks.estimated],
     )
 
 
-def _origin(tracks: ClipTracks, file: TrackFile) -> tuple[str, str]:
+def _overlaps(spans: Iterable[Span], stretches: Sequence[Span]) -> list[Span]:
+    """Returns the parts of the spans that lie in the stretches."""
+    return [
+        (max(start, first), min(end, last))
+        for start, end in spans
+        for first, last in stretches
+        if start < last and first < end
+    ]
+
+
+def _estimate_label(tracks: ClipTracks, file: TrackFile) -> tuple[str, str]:
     title, words = tracks.describe_estimate(file)
-    return title, without_locations(words) + ". Grey limbs are guesses" * (file in tracks.people_from)
+    if file in tracks.people_from:
+        words += ". Grey limbs are guesses"
+    return title, without_locations(words)
 
 
-def _seen(summary: CaseSummary, number: int, sources: PageClip, span: Span) -> RunFramesLane | None:
+def _run_frames(summary: CaseSummary, number: int, sources: PageClip, span: Span) -> RunFramesLane | None:
     answer = summary.models[number].answer
     seen = frames_seen(summary, answer, sources.film_at, sources.duration)
     if seen.total is None or not sources.films:
@@ -89,6 +101,7 @@ def _seen(summary: CaseSummary, number: int, sources: PageClip, span: Span) -> R
 
 
 def _wave(sound: PageSound, span: Span) -> str:
+    """Returns the waveform of a stretch as an SVG path of upright strokes, or "" if the sound cannot be read."""
     try:
         peaks = audio.waveform(sound.path, sound.start + span[0], span[1] - span[0], never_cancelled)
     except FileError:
@@ -96,4 +109,4 @@ def _wave(sound: PageSound, span: Span) -> str:
     peaks = np.where(in_gaps(np.linspace(*span, len(peaks)), sound.gaps), 0, peaks)
     peaks = np.maximum.reduceat(peaks, np.arange(_WAVE_POINTS) * len(peaks) // _WAVE_POINTS)
     heights = np.maximum(np.rint(50 * peaks / max(float(peaks.max()), 0.05)), 2).astype(int).tolist()
-    return "".join(f"M{at}.5 {50 - height}v{2 * height}" for at, height in enumerate(heights))
+    return "".join(f"M{x}.5 {50 - height}v{2 * height}" for x, height in enumerate(heights))

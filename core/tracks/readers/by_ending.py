@@ -1,6 +1,5 @@
-"""Which reader a track file needs, and which files belong to a video."""
+"""Reads a pose, speech or box file with the reader for its ending, and writes speech. Scripts call these too."""
 
-import json
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -9,6 +8,7 @@ from cuelens.core.block_file import file_version
 from cuelens.core.errors import FileError
 from cuelens.core.folders import atomic_write
 from cuelens.core.records import Turn
+from cuelens.core.text_files import read_start
 from cuelens.core.tracks import limits
 from cuelens.core.tracks.boxes import BoxTrack
 from cuelens.core.tracks.estimates import EstimateLabel
@@ -30,30 +30,34 @@ from . import (
 )
 from .raw_pose import RawPose
 
-_POSE: dict[str, Callable[[Path], RawPose]] = {
+_POSE_READERS: dict[str, Callable[[Path], RawPose]] = {
     ".bvh": bvh.read,
     ".trc": trc.read,
     ".json": egoexo4d.read,
 }
-_LONG_POSE: dict[str, Callable[[Path, TimeWindow | None], RawPose]] = {
+_WINDOWED_POSE_READERS: dict[str, Callable[[Path, TimeWindow | None], RawPose]] = {
     ".h5": hdf5_pose.read,
     ".hdf5": hdf5_pose.read,
     ".npy": numpy_pose.read,
     ".npz": numpy_pose.read,
 }
-_SPEECH: dict[str, Callable[[Path], list[Turn]]] = {
+_SPEECH_READERS: dict[str, Callable[[Path], list[Turn]]] = {
     ".vtt": subtitles.read,
     ".srt": subtitles.read,
     ".json": whisper.read,
 }
-_SPEECH_IN_PARTS: dict[str, Callable[[Path, str | None], list[Turn]]] = {
+# For files that hold several recordings or tiers.
+_MULTI_SPEECH_READERS: dict[str, Callable[[Path, str | None], list[Turn]]] = {
     ".rttm": rttm.read,
     ".eaf": elan.read,
 }
-ENDINGS = {"pose": (*_LONG_POSE, *_POSE), "speech": (*_SPEECH, *_SPEECH_IN_PARTS), "boxes": (".pkl",)}
-_SUBTITLED = (".mp4", ".m4v", ".mov", ".mkv", ".webm")  # videos that can hold subtitles as text
-_LABEL_BYTES = 2048
-_LONG_BYTES = 16 * limits.MEGABYTE
+POSE_ENDINGS = (*_WINDOWED_POSE_READERS, *_POSE_READERS)
+SPEECH_ENDINGS = (*_SPEECH_READERS, *_MULTI_SPEECH_READERS)
+BOX_ENDINGS = (".pkl",)
+ENDINGS = {"pose": POSE_ENDINGS, "speech": SPEECH_ENDINGS, "boxes": BOX_ENDINGS}
+_VIDEO_ENDINGS = (".mp4", ".m4v", ".mov", ".mkv", ".webm")  # videos that can hold subtitles as text
+_LABEL_BYTES = 2048  # an estimate's label stands at the start of its file
+_LONG_BYTES = 16 * limits.MEGABYTE  # from this size on, a pose is read by window from the cache
 
 
 def read_pose(
@@ -64,12 +68,12 @@ def read_pose(
     up: str | None = None,
     rate: float | None = None,
 ) -> list[PoseTrack]:
-    """One track per person, in metres with Z up.
+    """Returns one track per person, in metres with Z up. Raises FileError if the file cannot be read.
 
     `units`, `up` and `rate` say what the file's are, in place of what it states or what is worked out. With `window`,
     an HDF5 or Nymeria file, and any other over 16 MB that states its rate, gives those seconds only.
     """
-    path = _usable(path, "pose", ENDINGS["pose"])
+    path = _checked_path(path, "pose", POSE_ENDINGS)
     for name, value, known in (("units", units, UNITS), ("up axis", up, UP_AXES)):
         if value and value not in known:
             raise FileError(path, f'its {name} cannot be "{value}". Use one of {", ".join(known)}.')
@@ -78,8 +82,11 @@ def read_pose(
     ending = path.suffix.lower()
 
     def read(part: TimeWindow | None) -> list[PoseTrack]:
-        capture = _POSE[ending](path) if ending in _POSE else _LONG_POSE[ending](path, None if rate else part)
-        return [person.at_rate(rate) if rate else person for person in capture.upright(units, up)]
+        if ending in _POSE_READERS:
+            raw = _POSE_READERS[ending](path)
+        else:  # at another rate, the file's own times do not say which samples the window holds
+            raw = _WINDOWED_POSE_READERS[ending](path, None if rate else part)
+        return [person.at_rate(rate) if rate else person for person in raw.upright(units, up)]
 
     if window and ending not in (".h5", ".hdf5") and (version := file_version(path))[1] > _LONG_BYTES:
         return long_pose_cache.window_of(version, (units, up, rate), window, lambda: read(None))
@@ -87,23 +94,24 @@ def read_pose(
 
 
 def read_speech(path: Path | str, recording: str | None = None) -> list[Turn]:
-    """Turns in order of start. `recording` picks an RTTM file's recording, an ELAN tier or a video's subtitles."""
-    path = _usable(path, "speech", (*ENDINGS["speech"], *_SUBTITLED))
+    """Returns the turns in order of start. `recording` picks an RTTM recording, an ELAN tier or a subtitle stream."""
+    path = _checked_path(path, "speech", (*SPEECH_ENDINGS, *_VIDEO_ENDINGS))
     ending = path.suffix.lower()
-    if ending in _SUBTITLED:
+    if ending in _VIDEO_ENDINGS:
         from . import embedded_subtitles  # PyAV is slow to load
 
         turns = embedded_subtitles.read(path, recording)
     else:
         limits.check_size(path, limits.SPEECH_BYTES)
-        turns = _SPEECH[ending](path) if ending in _SPEECH else _SPEECH_IN_PARTS[ending](path, recording)
+        reader = _SPEECH_READERS.get(ending)
+        turns = reader(path) if reader else _MULTI_SPEECH_READERS[ending](path, recording)
     return sorted(turns, key=lambda turn: turn.start)
 
 
 def write_speech(path: Path, turns: Sequence[Turn], estimate: EstimateLabel | None, recording: str) -> None:
-    """As RTTM or WebVTT, by its ending. The file appears whole or not at all."""
+    """Writes turns as RTTM or WebVTT, by the path's ending. The file appears whole or not at all."""
     is_rttm = path.suffix.lower() == ".rttm"
-    text = rttm.written(turns, recording, estimate) if is_rttm else subtitles.written(turns, estimate)
+    text = rttm.to_rttm(turns, recording, estimate) if is_rttm else subtitles.to_webvtt(turns, estimate)
     try:
         with atomic_write(path) as partial:
             partial.write_text(text, encoding="utf-8", errors="replace")
@@ -112,28 +120,26 @@ def write_speech(path: Path, turns: Sequence[Turn], estimate: EstimateLabel | No
 
 
 def estimate_in(path: Path) -> EstimateLabel | None:
-    """How a file that CueLens estimated is labelled. None for any other, and for one that cannot be read."""
+    """Returns the label of a file that CueLens estimated. Returns None for any other, or if it cannot be read."""
     ending = path.suffix.lower()
     with suppress(FileError, OSError):
         if ending in (".h5", ".hdf5"):
             return hdf5_pose.estimate_in(path)
         if ending in (".vtt", ".rttm"):
-            with path.open("rb") as file:
-                head = file.read(_LABEL_BYTES)
-            opening = "\n".join(head.decode(json.detect_encoding(head), "ignore").splitlines())
+            opening = read_start(path, _LABEL_BYTES)
             return subtitles.estimate_in(opening) if ending == ".vtt" else rttm.estimate_in(opening)
     return None
 
 
 def read_boxes(path: Path | str) -> BoxTrack:
-    """One person's boxes by frame number. Their times assume 30 frames a second."""
-    return data_juicer.read(_usable(path, "person track", ENDINGS["boxes"]))
+    """Returns one person's boxes by frame number. Their times assume 30 frames a second."""
+    return data_juicer.read(_checked_path(path, "person track", BOX_ENDINGS))
 
 
 def recordings_in(path: Path | str) -> list[str]:
-    """What `read_speech` can choose between in this file."""
+    """Returns the names that `read_speech` takes as `recording` for this file."""
     path = Path(path)
-    if path.suffix.lower() in _SUBTITLED:
+    if path.suffix.lower() in _VIDEO_ENDINGS:
         from . import embedded_subtitles
 
         return embedded_subtitles.streams_in(path)
@@ -142,7 +148,8 @@ def recordings_in(path: Path | str) -> list[str]:
     return list(rttm.recordings(path)) if path.suffix.lower() == ".rttm" else []
 
 
-def _usable(path: Path | str, kind: str, endings: tuple[str, ...]) -> Path:
+def _checked_path(path: Path | str, kind: str, endings: tuple[str, ...]) -> Path:
+    """Raises FileError if the file has another ending, is missing, or is empty where that has no meaning."""
     path = Path(path)
     ending = path.suffix.lower()
     if ending not in endings:

@@ -1,48 +1,49 @@
-"""Ego-Exo4D's pose annotations: the 3D joints of some of a take's frames, in metres with Z up."""
+"""Reads Ego-Exo4D's pose annotations: the 3D joints of some of a take's frames, in metres with Z up."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from cuelens.core.errors import FileError
+from cuelens.core.json_files import as_list, read_json
 from cuelens.core.text import parse_number, replace_surrogates
 from cuelens.core.tracks import limits
 from cuelens.core.tracks.pose import PoseTrack
 from cuelens.core.tracks.skeleton import cleaned_joints
 
 from .joint_orders import COCO
-from .json_preview import read_json
 from .raw_pose import RawPose
 
 _RATE = 30.0
-_Joints = dict[str, list[float]]
+_JointsByName = dict[str, list[float]]
 
 
 def recognises(document: object) -> bool:
+    """Returns whether a JSON document, or the start of one, has annotations under frame numbers."""
     return isinstance(document, dict) and any(
         key.isdecimal() and isinstance(entry, dict) and ("annotation3D" in entry or "annotation2D" in entry)
         for key, entries in document.items()
-        for entry in _listed(entries)
+        for entry in as_list(entries)
     )
 
 
 def read(path: Path) -> RawPose:
-    document = read_json(path, limits.POSE_TEXT_BYTES)
+    limits.check_size(path, limits.POSE_TEXT_BYTES)
+    document = read_json(path)
     if not recognises(document):
         raise FileError(path, 'this is not an Ego-Exo4D pose file: it has no frame with an "annotation3D".')
-    poses: dict[int, _Joints] = {}
+    poses: dict[int, _JointsByName] = {}
     for key, entries in document.items():
         if key.isdecimal() and len(key) < 10:
             # Further entries are other annotators' views of the same person.
-            annotated = [_joints(path, key, entry) for entry in _listed(entries)]
+            annotated = [_joints(path, key, entry) for entry in as_list(entries)]
             if joints := max(annotated, key=len, default=None):
                 poses[int(key)] = joints
     if not poses:
         raise FileError(path, "no frame has 3D joints. Its 2D points cannot be shown.")
-    found = {name for joints in poses.values() for name in joints}
-    is_body = any(name in COCO and "wrist" not in name for name in found)  # a hand file has wrists and fingers
-    names = [*COCO, *sorted(found - set(COCO))] if is_body else sorted(found)
+    all_names = {name for joints in poses.values() for name in joints}
+    is_body = any(name in COCO and "wrist" not in name for name in all_names)  # a hand file has wrists and fingers
+    names = [*COCO, *sorted(all_names - set(COCO))] if is_body else sorted(all_names)
     limits.check_positions(path, len(poses), len(names))
     frames = sorted(poses)
     points = np.array([[poses[frame].get(name, [np.nan] * 3) for name in names] for frame in frames])
@@ -50,11 +51,8 @@ def read(path: Path) -> RawPose:
     return RawPose([track], units="m", ups=("z",))
 
 
-def _listed(entries: object) -> list[Any]:
-    return entries if isinstance(entries, list) else [entries]
-
-
-def _joints(path: Path, frame: str, entry: object) -> _Joints:
+def _joints(path: Path, frame: str, entry: object) -> _JointsByName:
+    """Returns the joints in one annotator's entry for a frame, by their common names."""
     annotated = entry.get("annotation3D") if isinstance(entry, dict) else None
     joints = {}
     for written, point in annotated.items() if isinstance(annotated, dict) else ():

@@ -1,4 +1,4 @@
-"""ELAN annotation files. A tier is a row of annotations, and speech is one use of a tier among many."""
+"""Reads speech from ELAN annotation files. Their tiers, or rows of annotations, may hold other things too."""
 
 import re
 from collections import Counter
@@ -10,19 +10,18 @@ from xml.etree.ElementTree import Element, ParseError, XMLPullParser
 import numpy as np
 
 from cuelens.core.errors import FileError
-from cuelens.core.patterns import regex
 from cuelens.core.records import Turn
 from cuelens.core.text import parse_number
 from cuelens.core.text_files import read_text
 from cuelens.core.tracks import limits
 
 _SECONDS = {"milliseconds": 0.001, "PAL-frames": 1 / 25, "NTSC-frames": 1001 / 30000}
-_NOT_SPEECH = regex(
+_NOT_SPEECH = re.compile(
     r"gestur|gaze|postur|comment|marker|translat|gloss|(?<![a-z])(notes?|head|hands?|face|scenes?|topics?|events?)(?![a-z])"
 )
 # Toolbox and FLEx keep a number on the tier that has the times, and the words on a tier under it.
-_NUMBERING = regex(r"(?<![a-z])(ref|id|segnum)(?![a-z])")
-_WORDING = regex(r"(?<![a-z])(tx|txt|text|transcription|utterances?|orth\w*)(?![a-z])")
+_NUMBERING = re.compile(r"(?<![a-z])(ref|id|segnum)(?![a-z])")
+_WORDING = re.compile(r"(?<![a-z])(tx|txt|text|transcription|utterances?|orth\w*)(?![a-z])")
 _CHUNK = 1 << 16
 
 _Span = tuple[float, float]
@@ -30,6 +29,8 @@ _Span = tuple[float, float]
 
 @dataclass(frozen=True)
 class _Tier:
+    """One row of annotations."""
+
     name: str
     participant: str
     type: str
@@ -45,21 +46,22 @@ class _Tier:
 
 
 def tiers_in(path: Path) -> list[str]:
+    """Returns the names of the tiers that have annotations."""
     return [tier.name for tier in _tiers(_document(path)) if tier.annotations]
 
 
 def read(path: Path, wanted: str | None = None) -> list[Turn]:
-    """The tier of this name, or else every tier that holds speech. Times are those of the media file."""
+    """Returns the turns on the tier of this name, or else on every tier of speech. Times are the media file's."""
     document = _document(path)
     tiers = _tiers(document)
     spans = _spans(path, document, tiers)
     chosen = _speech_tiers(tiers) if wanted is None else [tier for tier in tiers if tier.name == wanted]
     if wanted is not None and not chosen:
         raise FileError(path, f'it has no tier "{wanted}", only {", ".join(tier.name for tier in tiers[:12])}.')
-    shared = Counter(tier.participant for tier in chosen)
+    tier_counts = Counter(tier.participant for tier in chosen)
     turns = []
     for tier in chosen:
-        speaker = tier.participant if tier.participant and shared[tier.participant] == 1 else tier.name
+        speaker = tier.participant if tier.participant and tier_counts[tier.participant] == 1 else tier.name
         for annotation in tier.annotations:
             name = annotation.get("ANNOTATION_ID", "")
             if name not in spans:
@@ -69,6 +71,7 @@ def read(path: Path, wanted: str | None = None) -> list[Turn]:
 
 
 def _document(path: Path) -> Element:
+    """Parses the file, a piece at a time so that deep nesting is refused early."""
     limits.check_size(path, limits.SPEECH_BYTES)
     text = read_text(path).lstrip()
     if "<!ENTITY" in text:
@@ -111,7 +114,10 @@ def _text(annotation: Element) -> str:
 
 
 def _speech_tiers(tiers: list[_Tier]) -> list[_Tier]:
-    """Tiers with no parent, less those named for something else. If some name a participant, those of their types."""
+    """Returns the tiers with no parent, less those that are named for something other than speech.
+
+    If some of them name a participant, only tiers of the same types as those count.
+    """
     top = [tier for tier in tiers if tier.parent is None and tier.annotations]
     top = [tier for tier in top if not tier.is_called(_NOT_SPEECH)] or top
     types = {tier.type for tier in top if tier.participant}
@@ -122,6 +128,7 @@ def _speech_tiers(tiers: list[_Tier]) -> list[_Tier]:
 
 
 def _with_words(tier: _Tier, children: list[_Tier]) -> _Tier:
+    """Returns a tier that has only numbers or no text with the annotations of its child that has the words."""
     if tier.has_text and not tier.is_called(_NUMBERING):
         return tier
     for child in children:
@@ -131,7 +138,7 @@ def _with_words(tier: _Tier, children: list[_Tier]) -> _Tier:
 
 
 def _spans(path: Path, document: Element, tiers: list[_Tier]) -> dict[str, _Span]:
-    """By annotation. Those that only refer to another share its time evenly."""
+    """Returns each annotation's times by its id. Those that only refer to another share its time evenly."""
     slots = _slots(path, document)
     spans: dict[str, _Span] = {}
     parts: dict[str, list[list[str]]] = {}  # for an annotation, those under it on each tier
@@ -143,18 +150,18 @@ def _spans(path: Path, document: Element, tiers: list[_Tier]) -> dict[str, _Span
                 under.setdefault(parent, []).append(annotation.get("ANNOTATION_ID", ""))
         for parent, names in under.items():
             parts.setdefault(parent, []).append(names)
-    waiting = list(spans)
-    while waiting:
-        start, end = spans[parent := waiting.pop()]
+    unvisited = list(spans)
+    while unvisited:
+        start, end = spans[parent := unvisited.pop()]
         for names in parts.pop(parent, []):
             share = (end - start) / len(names)
-            spans |= {name: (start + at * share, start + (at + 1) * share) for at, name in enumerate(names)}
-            waiting += names
+            spans |= {name: (start + index * share, start + (index + 1) * share) for index, name in enumerate(names)}
+            unvisited += names
     return spans
 
 
 def _slots(path: Path, document: Element) -> dict[str, float]:
-    """Seconds in the media file, or NaN for a slot that was never aligned."""
+    """Returns each time slot's seconds in the media file, or NaN for a slot that was never aligned."""
 
     def number(text: str, place: str) -> float:
         value = parse_number(text)
@@ -176,7 +183,10 @@ def _slots(path: Path, document: Element) -> dict[str, float]:
 
 
 def _aligned(path: Path, tier: _Tier, slots: dict[str, float]) -> dict[str, _Span]:
-    """Slots with no time are spread evenly between their neighbours on the tier, as ELAN shows them."""
+    """Returns the times of a tier's aligned annotations.
+
+    Slots with no time are spread evenly between their neighbours on the tier, as ELAN shows them.
+    """
     ends = {
         annotation.get("ANNOTATION_ID", ""): (
             annotation.get("TIME_SLOT_REF1", ""),

@@ -1,5 +1,6 @@
-"""Subtitles inside a video file. FFmpeg turns every text format into ASS events."""
+"""Reads the subtitles inside a video file. FFmpeg turns every text format into ASS events."""
 
+import re
 from pathlib import Path
 
 import av
@@ -10,36 +11,38 @@ from av.subtitles.subtitle import AssSubtitle
 
 from cuelens.core.errors import FileError
 from cuelens.core.media.container import open_container, picture_stream
-from cuelens.core.patterns import regex
 from cuelens.core.records import Turn
 from cuelens.core.text import replace_surrogates
 
 from .subtitle_text import SubtitleCue, turns_of
 
 _TEXT_CODECS = frozenset({"mov_text", "subrip", "srt", "ass", "ssa", "webvtt", "text"})
-_DRAWING = regex(r"\{[^{}]*\\p[1-9]")
+_DRAWING = re.compile(r"\{[^{}]*\\p[1-9]")
 
 
 def streams_in(path: Path) -> list[str]:
+    """Returns the names of a video's subtitle streams that are text."""
     with open_container(path) as container:
         return list(_streams(container))
 
 
 def read(path: Path, wanted: str | None) -> list[Turn]:
-    """The stream with this name, number or language; else the default one. Time 0 is the first picture."""
+    """Returns the turns of the stream with this name, number or language, or of the default one.
+
+    Time 0 is the first picture.
+    """
     with open_container(path) as container:
         streams = _streams(container)
         if not streams:
             if container.streams.subtitles:
                 raise FileError(path, "its subtitles are pictures, not text. Attach an SRT or WebVTT file.")
             return []
-        fitting = [s for name, s in streams.items() if wanted in (None, name, *name.replace(":", "").split()[:2])]
-        if not fitting:
+        matches = [
+            stream for name, stream in streams.items() if wanted in (None, name, *name.replace(":", "").split()[:2])
+        ]
+        if not matches:
             raise FileError(path, f'it has no subtitles "{wanted}", only {", ".join(streams)}.')
-        # Forced subtitles hold only signs and foreign lines.
-        stream = min(
-            fitting, key=lambda s: (bool(s.disposition & Disposition.forced), not s.disposition & Disposition.default)
-        )
+        stream = min(matches, key=_preference)
         try:
             cues = _cues(container, stream, _first_picture(path))
         except av.FFmpegError as error:
@@ -47,8 +50,13 @@ def read(path: Path, wanted: str | None) -> list[Turn]:
     return turns_of(cues)
 
 
+def _preference(stream: SubtitleStream) -> tuple[bool, bool]:
+    """Sorts the default stream first, and forced subtitles, which hold only signs and foreign lines, last."""
+    return bool(stream.disposition & Disposition.forced), not stream.disposition & Disposition.default
+
+
 def _streams(container: InputContainer) -> dict[str, SubtitleStream]:
-    """By names such as "1: eng"."""
+    """Returns the text streams by names such as "1: eng"."""
     named = {}
     for number, stream in enumerate(container.streams.subtitles, 1):
         if stream.codec_context is not None and stream.codec_context.name in _TEXT_CODECS:
@@ -58,6 +66,7 @@ def _streams(container: InputContainer) -> dict[str, SubtitleStream]:
 
 
 def _first_picture(path: Path) -> float:
+    """Returns the time of the first picture that can be decoded."""
     with open_container(path) as container:
         for packet in container.demux(picture_stream(container, path)) if container.streams.video else ():
             try:
@@ -76,9 +85,8 @@ def _cues(container: InputContainer, stream: SubtitleStream, origin: float) -> l
     for packet in container.demux(stream):
         if not packet.size or packet.pts is None:
             continue
-        start, end = (
-            round(float(t * packet.time_base) - origin, 6) for t in (packet.pts, packet.pts + (packet.duration or 0))
-        )
+        ticks = packet.pts, packet.pts + (packet.duration or 0)
+        start, end = (round(float(tick * packet.time_base) - origin, 6) for tick in ticks)
         for event in packet.decode():
             # ReadOrder, Layer, Style, Name, MarginL, MarginR, MarginV, Effect, Text
             fields = event.ass.decode(errors="replace").split(",", 8) if isinstance(event, AssSubtitle) else []

@@ -1,4 +1,8 @@
-"""CueLens's own pose track. docs/tracks.md gives the layout."""
+"""Reads and writes CueLens's own pose format, whose layout is in docs/tracks.md.
+
+The joints are stored in chunks, so a clip that is a window into a long recording reads only its own part. An estimate
+names its models in the file's attributes.
+"""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -60,6 +64,7 @@ def estimate_in(path: Path) -> EstimateLabel | None:
 
 @contextmanager
 def _opened(path: Path) -> Iterator[Any]:
+    """Opens a pose file. What h5py raises meanwhile becomes a FileError."""
     import h5py
 
     try:
@@ -97,6 +102,7 @@ def _sighting(path: Path, person: Any, part: slice, joints: int) -> Sighting:
 
 
 def _check(path: Path, times: np.ndarray, shape: tuple[int, ...], names: Sequence[str]) -> None:
+    """Raises FileError unless the joints' shape fits the times and the names, and the times rise."""
     if shape != (len(times), len(names), 3) or 0 in shape:
         raise FileError(path, f"joints of shape {shape} do not fit {len(times)} times and {len(names)} names.")
     if not (np.isfinite(times).all() and (np.diff(times) > 0).all()):

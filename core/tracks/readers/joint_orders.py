@@ -1,4 +1,4 @@
-"""The joint orders of arrays that do not name their joints."""
+"""Names the joints of arrays that do not, by the orders of well-known skeletons such as COCO and SMPL."""
 
 import numpy as np
 
@@ -8,11 +8,11 @@ from .joint_names import SIDES
 
 
 def _names(text: str) -> list[str]:
-    """`*knee` stands for left_knee and right_knee, and `-` for a joint with no common name."""
-    words = [
-        name for word in text.split() for name in ([f"{s}_{word[1:]}" for s in SIDES] if word[0] == "*" else [word])
-    ]
-    return [f"joint_{at}" if word == "-" else word for at, word in enumerate(words)]
+    """Expands a list of names. `*knee` stands for left_knee and right_knee, and `-` for a joint with no common name."""
+    words: list[str] = []
+    for word in text.split():
+        words += [f"{side}_{word[1:]}" for side in SIDES] if word[0] == "*" else [word]
+    return [f"joint_{index}" if word == "-" else word for index, word in enumerate(words)]
 
 
 COCO = _names("nose *eye *ear *shoulder *elbow *wrist *hip *knee *ankle")
@@ -42,13 +42,14 @@ _LIMB_BONES = (("hip", "knee"), ("knee", "ankle"), ("shoulder", "elbow"), ("elbo
 
 
 def names_for(joints: Points) -> list[str]:
-    """Names for (frames, joints, 3), by the number of joints and their geometry."""
+    """Returns names for the joints of an array of (frames, joints, 3), by their number and their geometry."""
     count = joints.shape[1]
     known = _BY_COUNT.get(count, [])
     if count == 17:
         # COCO begins with five points on the face; in Human3.6M those are a leg, as long as the limbs at the end.
         face, limbs = (
-            np.fmax.reduce([_bone(joints, at, at + 1)[0] for at in firsts]) for firsts in (range(4), range(11, 16))
+            np.fmax.reduce([_bone(joints, index, index + 1)[0] for index in firsts])
+            for firsts in (range(4), range(11, 16))
         )
         known = _HUMAN36M if face >= 0.5 * limbs else COCO
     elif count != 33 and known and not _has_limbs(joints, known):  # marker sets have such counts too
@@ -57,7 +58,7 @@ def names_for(joints: Points) -> list[str]:
 
 
 def are_rotations(joints: Points) -> bool:
-    """Whether these are SMPL's axis-angle parameters, which have the shape of its joints but make no body."""
+    """Returns whether these are SMPL's axis-angle parameters, which have the shape of its joints but make no body."""
     count = joints.shape[1]
     if count not in (22, 23, 24, 52, 55) or not np.isfinite(joints).all(axis=(1, 2)).any():
         return False
@@ -74,7 +75,7 @@ def are_rotations(joints: Points) -> bool:
 
 
 def _bone(joints: Points, first: int, second: int) -> tuple[float, float]:
-    """The usual distance between two joints, and how far it usually strays from that."""
+    """Returns the usual distance between two joints, and how far it usually strays from that."""
     lengths = np.linalg.norm(joints[:, first].astype(np.float64) - joints[:, second], axis=-1)
     lengths = lengths[np.isfinite(lengths)]
     if not len(lengths):
@@ -84,13 +85,13 @@ def _bone(joints: Points, first: int, second: int) -> tuple[float, float]:
 
 
 def _has_limbs(joints: Points, names: list[str]) -> bool:
-    """Whether these names give four limbs of human proportions. A bone that is never seen tells nothing."""
+    """Returns whether these names give four limbs of human proportions. A bone that is never seen tells nothing."""
     bones = [
         [_bone(joints, *(names.index(f"{side}_{part}") for part in bone)) for side in SIDES] for bone in _LIMB_BONES
     ]
     lengths, strays = np.moveaxis(np.array(bones), -1, 0)
     thigh, shin, upper_arm, forearm = lengths
-    pairs = (
+    pairs = (  # two lengths, and the most that either may be of the other
         (lengths[:, 0], lengths[:, 1], 1.35),
         (thigh, shin, 1.6),
         (upper_arm, forearm, 1.6),

@@ -1,4 +1,8 @@
-"""A long pose in a format that must be read from its start, kept so that any window of it can be read alone."""
+"""Caches long poses whose formats must be read from the start, so that any window of one can be read alone.
+
+Such a file is read whole once, which takes some seconds, and copied as HDF5 into the user's cache folder. Every clip
+that is a window into the recording then reads only its own samples from the copy.
+"""
 
 import json
 from collections.abc import Callable
@@ -17,18 +21,21 @@ _cache = DiskCache("poses", ".h5", 4 << 30)
 def window_of(
     version: FileVersion, chosen: object, window: TimeWindow, read: Callable[[], list[PoseTrack]]
 ) -> list[PoseTrack]:
-    """`read` gives the whole file, with the settings that were `chosen`."""
+    """Returns the people within a window. On a miss, `read` gives the whole file with the `chosen` settings."""
     key = _LAYOUT, version, chosen
     if (people := _cache.load(key, lambda path: _read(path, window))) is not None:
         return people
-    may_keep, whole = is_settled(version), read()
-    if may_keep:
+    may_cache, whole = is_settled(version), read()
+    if may_cache:
         _cache.store(key, lambda path: _write(path, whole))
     return [_cut(person, window) for person in whole]
 
 
 def _cut(person: PoseTrack, window: TimeWindow) -> PoseTrack:
-    """Its joints may be HDF5's, which reads only the part that is taken. A track with no rate cannot be cut."""
+    """Returns a person's samples in the window, or all of them if the track has no rate.
+
+    The joints may be an HDF5 dataset, of which only the part that is taken is read.
+    """
     times: Series = person.times
     part = samples_within(times, window if person.timed else None)
     by_index = person.by_index and part == slice(0, len(times))
@@ -41,7 +48,8 @@ def _read(path: Path, window: TimeWindow) -> list[PoseTrack]:
     with h5py.File(path, "r", locking=False) as file:
         groups = [file[str(number)] for number in range(len(file))]
         return [
-            _cut(PoseTrack(own["times"][:], own["joints"], **json.loads(own.attrs["rest"])), window) for own in groups
+            _cut(PoseTrack(group["times"][:], group["joints"], **json.loads(group.attrs["rest"])), window)
+            for group in groups
         ]
 
 

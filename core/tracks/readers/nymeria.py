@@ -1,4 +1,8 @@
-"""Nymeria's body/xdata.npz: the 23 segments of an Xsens suit, in metres with Z up. Time 0 is its first sample."""
+"""Reads Nymeria's body/xdata.npz: the 23 segments of an Xsens suit, in metres with Z up.
+
+Time 0 is the first sample. Timestamps that repeat or go back are mended as the authors' loader does, and a pause of
+over half a second is kept. Nymeria's narration files are not read.
+"""
 
 from pathlib import Path
 
@@ -15,8 +19,8 @@ from .raw_pose import RawPose
 
 POSITIONS = "segment_tXYZ"
 _RATE = 240.0
-_JITTER = 0.001
-_PAUSE = 0.5
+_JITTER = 0.001  # seconds by which a regular step may differ from the usual one
+_PAUSE = 0.5  # seconds
 
 
 def read(path: Path, arrays: dict[str, UnreadArray], window: TimeWindow | None) -> RawPose:
@@ -41,13 +45,14 @@ def read(path: Path, arrays: dict[str, UnreadArray], window: TimeWindow | None) 
 
 
 def _mended(stamps: Series, usual: float) -> Series:
-    """Seconds from microseconds that repeat and go back. As in the authors' loader, an odd step becomes the usual one.
+    """Returns rising seconds for timestamps in microseconds. An odd step becomes the `usual` one.
 
-    That loader refuses a recording with a real pause. Here the pause is kept, so that what follows stays in time.
+    The authors' loader refuses a recording with a real pause. Here it is kept, so that what follows stays in time.
     """
     with np.errstate(invalid="ignore", over="ignore"):
         steps = np.diff(stamps) / 1e6
         regular = (np.abs(steps - usual) <= _JITTER) & (steps > 0)
+        # From the latest stamp so far to the earliest one still to come: a real pause has nothing inside it.
         beyond = (np.fmin.accumulate(stamps[::-1])[::-1][1:] - np.fmax.accumulate(stamps)[:-1]) / 1e6
     padded = np.pad(regular, 1)
     pause = (beyond > _PAUSE) & (steps < limits.PAUSE_SECONDS) & padded[:-2] & padded[2:]

@@ -1,4 +1,4 @@
-"""A pose file as it was written, and its way into metres with Z up."""
+"""What the pose readers share: a pose in its file's own units and axes, and the parsing of rows of numbers."""
 
 import re
 from dataclasses import dataclass, replace
@@ -7,23 +7,29 @@ from pathlib import Path
 import numpy as np
 
 from cuelens.core.errors import FileError
-from cuelens.core.patterns import regex
 from cuelens.core.text import parse_number
 from cuelens.core.tracks.pose import PoseTrack, Series
 from cuelens.core.tracks.skeleton import UP_AXES, likely_units, likely_up, metres_per_unit, z_up
 
-_SAMPLES = 2000
+_SAMPLES = 2000  # of each person, from which the units and the up axis are worked out
+# Missing values, with the ways in which Windows C libraries print NaN and infinity.
+_MISSING = re.compile(r"|[-+]?(nan(\(\w*\))?|inf|1[.,]#\w+)|#?n/?a|null|none", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class RawPose:
+    """What a pose reader returns: the people as the file has them, and what its format says of their axes."""
+
     people: list[PoseTrack]  # in the file's own units and axes, with the same joints unless both are stated
     units: str = ""  # where the file states them
     ups: tuple[str, ...] = UP_AXES  # the axes that can be up, the usual one first
     has_floor: bool = False  # whether the format usually has the floor at height 0
 
     def upright(self, units: str | None, up: str | None) -> list[PoseTrack]:
-        """Units and an up axis that are given outrank the file's. What neither gives is worked out from the body."""
+        """Returns the people in metres with Z up.
+
+        Units and an up axis that are given outrank the file's. What neither gives is worked out from the body.
+        """
         if not self.people:
             return []
         names = self.people[0].names
@@ -36,14 +42,8 @@ class RawPose:
         return [replace(person, joints=z_up(person.joints, up) * scale, units=units, up=up) for person in self.people]
 
 
-# JOINED: Rows of numbers in motion capture text files.
-
-# With the ways in which Windows C libraries print NaN and infinity.
-_MISSING = regex(r"|[-+]?(nan(\(\w*\))?|inf|1[.,]#\w+)|#?n/?a|null|none", re.IGNORECASE)
-
-
 def numbers_of(path: Path, cells: list[str], line: int) -> Series:
-    """With decimal points or commas. A missing value is NaN."""
+    """Returns a row's numbers, which may have decimal points or commas. A missing value is NaN."""
     try:
         return np.array([float(cell.replace(",", ".") or "nan") for cell in cells])
     except ValueError:

@@ -10,11 +10,11 @@ from cuelens.core.tracks.pose import Points
 from .joint_names import SIDES, JointPositions, marked_side
 
 _Limb = tuple[int, int, int]  # such as hip, knee and ankle
-_LONGEST = 16  # how many pairs of bones are tried as limbs
+_MOST_CANDIDATES = 16  # how many pairs of bones are tried as limbs
 
 
 def find_limbs(names: Sequence[str], parents: Sequence[int], joints: Points) -> JointPositions:
-    """The twelve limb joints and the pelvis, or nothing if this is no body or its sides cannot be told apart."""
+    """Returns the twelve limb joints and the pelvis, or nothing if this is no body or its sides cannot be told."""
     points = joints[:: len(joints) // 200 + 1].astype(np.float64)
     points = points[np.isfinite(points).all(axis=(1, 2))]
     pairs = _mirrored_limbs(parents, points) if len(points) else []
@@ -22,15 +22,15 @@ def find_limbs(names: Sequence[str], parents: Sequence[int], joints: Points) -> 
         return {}
     # Both legs hang from a joint nearer to the root than both arms do.
     (leg_fork, legs), (arm_fork, arms) = sorted(
-        ((_shared_line(parents, first[0], second[0]), (first, second)) for first, second in pairs[:2]),
+        ((_shared_ancestors(parents, first[0], second[0]), (first, second)) for first, second in pairs[:2]),
         key=lambda pair: len(pair[0]),
     )
     if not leg_fork or len(leg_fork) == len(arm_fork):
         return {}
     leftwards = _leftwards(parents, points, legs, arms)
-    found = {"pelvis": leg_fork[-1]}
+    common = {"pelvis": leg_fork[-1]}
     for parts, (first, second) in ((("hip", "knee", "ankle"), legs), (("shoulder", "elbow", "wrist"), arms)):
-        marks = [next(filter(None, (marked_side(names[at]) for at in limb)), "") for limb in (first, second)]
+        marks = [next(filter(None, (marked_side(names[joint]) for joint in limb)), "") for limb in (first, second)]
         if set(marks) == set(SIDES):
             first_is_left = marks[0] == "left"
         elif leftwards is not None:
@@ -38,12 +38,12 @@ def find_limbs(names: Sequence[str], parents: Sequence[int], joints: Points) -> 
         else:
             return {}
         for side, limb in zip(SIDES, (first, second) if first_is_left else (second, first), strict=True):
-            found |= {f"{side}_{part}": at for part, at in zip(parts, limb, strict=True)}
-    return found
+            common |= {f"{side}_{part}": joint for part, joint in zip(parts, limb, strict=True)}
+    return common
 
 
 def _mirrored_limbs(parents: Sequence[int], points: np.ndarray) -> list[tuple[_Limb, _Limb]]:
-    """Pairs of limbs with the same two bone lengths, the longest first."""
+    """Returns pairs of limbs with the same two bone lengths, the longest first."""
     lengths = np.median(np.linalg.norm(points - points[:, list(parents)], axis=-1), axis=0)
     # A limb's first bone is about as long as its second, or longer. A collar bone is shorter than the arm after it.
     limbs = [
@@ -54,8 +54,8 @@ def _mirrored_limbs(parents: Sequence[int], points: np.ndarray) -> list[tuple[_L
     limbs.sort(key=lambda limb: -lengths[list(limb[1:])].sum())
     pairs: list[tuple[_Limb, _Limb]] = []
     used: set[int] = set()
-    for first, second in combinations(limbs[:_LONGEST], 2):
-        apart = not {first[0], second[0]} & set(_shared_line(parents, first[0], second[0]))
+    for first, second in combinations(limbs[:_MOST_CANDIDATES], 2):
+        apart = not {first[0], second[0]} & set(_shared_ancestors(parents, first[0], second[0]))
         alike = np.allclose(lengths[list(first[1:])], lengths[list(second[1:])], rtol=0.15, atol=0)
         if apart and alike and not used & {*first, *second}:
             pairs.append((first, second))
@@ -63,23 +63,26 @@ def _mirrored_limbs(parents: Sequence[int], points: np.ndarray) -> list[tuple[_L
     return pairs
 
 
-def _shared_line(parents: Sequence[int], first: int, second: int) -> list[int]:
-    """The joints from the root to where the ways to these two part."""
+def _shared_ancestors(parents: Sequence[int], first: int, second: int) -> list[int]:
+    """Returns the ancestors that two joints share, from the root down."""
 
-    def line(at: int) -> set[int]:
+    def ancestors(joint: int) -> set[int]:
         above = set()
-        while at >= 0:
-            above.add(at)
-            at = parents[at]
+        while joint >= 0:
+            above.add(joint)
+            joint = parents[joint]
         return above
 
-    return sorted(line(first) & line(second))  # a parent is listed before its children
+    return sorted(ancestors(first) & ancestors(second))  # a parent is listed before its children
 
 
 def _leftwards(
     parents: Sequence[int], points: np.ndarray, legs: tuple[_Limb, _Limb], arms: tuple[_Limb, _Limb]
 ) -> np.ndarray | None:
-    """Per frame, the way to the person's left. Toes point forwards, and so do bent knees."""
+    """Returns the direction to the person's left in each frame, or None if it is unclear.
+
+    It follows from the way forwards, in which toes and bent knees point.
+    """
     up = points[:, [arm[0] for arm in arms]].mean(axis=1) - points[:, [leg[0] for leg in legs]].mean(axis=1)
     ahead = np.zeros_like(up)
     for hip, knee, ankle in legs:

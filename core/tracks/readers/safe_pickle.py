@@ -15,7 +15,6 @@ from typing import Any
 import numpy as np
 
 from cuelens.core.errors import FileError
-from cuelens.core.patterns import regex
 
 
 class _NotPlainData(Exception):
@@ -37,7 +36,7 @@ def _dtype(code: str, *_: object) -> _PendingArray:
 
 @cache
 def _as_bytes(text: str) -> bytes:
-    """Cached while a file is read, since a pickle can use one long text any number of times."""
+    """The result is cached while a file is read, since a pickle can use one long text any number of times."""
     return text.encode("latin-1")
 
 
@@ -57,16 +56,19 @@ _ALLOWED: dict[str, Callable[..., object]] = {
     "_codecs.encode": lambda text, _: text,  # protocol 2 writes bytes as text
 }
 _CONSTANTS = {"NONE": None, "NEWTRUE": True, "NEWFALSE": False, "EMPTY_TUPLE": ()}
-_LITERAL = regex(r"BININT[12]?|LONG1|BINFLOAT|(SHORT_)?BIN(UNICODE|BYTES)8?|BYTEARRAY8")
+_LITERAL = re.compile(r"BININT[12]?|LONG1|BINFLOAT|(SHORT_)?BIN(UNICODE|BYTES)8?|BYTEARRAY8")
 
 
 def read_dict(path: Path) -> dict[str, Any]:
-    """Pass a value that may be an array through `unwrap_array`. The values are not walked here: they can be cyclic."""
+    """Returns the dictionary in a pickle, or an empty one if it holds something else.
+
+    Pass a value that may be an array through `unwrap_array`. The values are not walked here, as they can be cyclic.
+    """
     machine = _PickleMachine()
     try:
         for instruction, argument, _ in pickletools.genops(path.read_bytes()):
             machine.follow(instruction.name, argument)
-        (found,) = machine.stack
+        (value,) = machine.stack
     except OSError as error:
         raise FileError.from_os(path, error) from error
     except _NotPlainData as error:
@@ -75,15 +77,17 @@ def read_dict(path: Path) -> dict[str, Any]:
         raise FileError(path, "the pickle is cut off or damaged.") from error
     finally:
         _as_bytes.cache_clear()
-    return found if isinstance(found, dict) else {}
+    return value if isinstance(value, dict) else {}
 
 
 def unwrap_array(value: object) -> object:
-    """An array in place of its stand-in. Any other value is as it was."""
+    """Returns the array that a value of `read_dict` stands for. Any other value is returned as it is."""
     return value.value if isinstance(value, _PendingArray) else value
 
 
 class _PickleMachine:
+    """Follows the few pickle instructions that make plain data, on a stack as the unpickler does."""
+
     def __init__(self) -> None:
         self.stack: list[Any] = []
         self._marks: list[int] = []
@@ -127,16 +131,17 @@ class _PickleMachine:
                 raise _NotPlainData(f"the instruction {name}")
 
     def _take(self, count: int) -> list[Any]:
-        """The top of the stack: this many items, or for 0 all since the last mark."""
+        """Removes and returns the top of the stack: this many items, or for 0 all since the last mark."""
         start = len(self.stack) - count if count else self._marks.pop()
         taken = self.stack[start:]
         del self.stack[start:]
         return taken
 
     def _build(self, state: tuple[Any, ...]) -> None:
-        later = self.stack[-1]
-        if later.value is None:
+        """Completes the pending array or type on top of the stack."""
+        pending = self.stack[-1]
+        if pending.value is None:
             _, shape, dtype, by_column, data = state
-            later.value = _array(data, dtype, shape, "F" if by_column is True else "C")
+            pending.value = _array(data, dtype, shape, "F" if by_column is True else "C")
         else:
-            later.value = later.value.newbyteorder(state[1])
+            pending.value = pending.value.newbyteorder(state[1])

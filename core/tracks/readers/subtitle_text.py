@@ -1,4 +1,8 @@
-"""From the marked-up text of subtitles to who says what."""
+"""Turns the marked-up text of subtitle cues into who says what.
+
+Rolling captions, such as YouTube's automatic ones, show each line in several cues. Each line is read once, where it
+first appears, and a line that is said twice stays twice.
+"""
 
 import html
 import re
@@ -6,36 +10,37 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from cuelens.core.patterns import regex
 from cuelens.core.records import Turn
 
-_VOICE = regex(r"<v(?:\.[^\s<>]+)?\s++([^<>]*+)>")
-_BREAK = regex(r"\\[Nn]|<br\s*+/?>", re.IGNORECASE)
-_TAG = regex(
+_VOICE = re.compile(r"<v(?:\.[^\s<>]+)?\s++([^<>]*+)>")
+_BREAK = re.compile(r"\\[Nn]|<br\s*+/?>", re.IGNORECASE)
+_TAG = re.compile(
     r"</?(?:[cibusv]|lang|ruby|rt|font|span|em|strong)(?:[.\s][^<>]*)?>|<[\d:.]+>|\{(?:\\[^{}]*|/?[ibu])\}",
     re.IGNORECASE,
 )
 # A dash or ">>" marks a new voice, and "Ana:", "[Ana]:" or "[SPEAKER_01]" names it.
-_CHANGE = regex(r"(?P<arrows>>>+)\s*|[-–—](?![-\d])\s*")
-_NAME = regex(
+_CHANGE = re.compile(r"(?P<arrows>>>+)\s*|[-–—](?![-\d])\s*")
+_NAME = re.compile(
     r"[\[(](?P<bracketed>[^\[\]()]{1,40})[\])]\s*:\s*|[\[(](?P<numbered>speaker[ _]?\w{1,3})[\])]\s*"
     r"|(?P<plain>[^\W\d_][\w .'’#&-]{0,39}?)(?: ?\([^()]{1,30}\))?(?: ?:(?:\s+|$)|：\s*)",
     re.IGNORECASE,
 )
 _PARTICLES = frozenset({"de", "del", "der", "van", "von", "da", "di", "la", "le", "al", "bin", "and", "&"})
-_NOT_NAMES = regex(
+_NOT_NAMES = re.compile(
     r"(notes?|warning|caution|tip|hint|example|question|answer|step|chapter|part|episode|lesson|rule|number|source|title"
     r"|subtitles?|captions?|translation|translator|transcriber|reviewer|update|important|remember|reminder|attention"
     r"|summary|result|problem|solution|reason|fact|first|second|third|next|finally|also|and|but|so|now|well|okay|ok|yes"
     r"|no|look|listen|like|one|two|three|time|date|location|website|e-?mail|music|ps|注意|注|例如|比如)( [\w.]{1,5})?",
     re.IGNORECASE,
 )
-_WORD_TIME = regex(r"<\d+:[\d:.]+>")
+_WORD_TIME = re.compile(r"<\d+:[\d:.]+>")
 _BRIEF = 0.1  # seconds. YouTube puts a cue of 10 ms between two lines, which holds the finished one.
 _SENTENCE_ENDS = tuple(".?!…\"”')]♪-–—。？！")
 
 
 class SubtitleCue(NamedTuple):
+    """One subtitle, with its text as the file has it."""
+
     start: float
     end: float
     markup: str
@@ -43,6 +48,8 @@ class SubtitleCue(NamedTuple):
 
 
 class _SubtitleLine(NamedTuple):
+    """One line of a cue without markup, split where it may name its speaker."""
+
     change: str  # "-" or ">>" where a new voice is marked
     name: str  # what may be a speaker's name
     words: str  # what follows it
@@ -50,55 +57,76 @@ class _SubtitleLine(NamedTuple):
 
 
 def turns_of(cues: Sequence[SubtitleCue]) -> list[Turn]:
-    """Speakers come from voice tags or the format's own field. Only a file with neither has them in its words."""
-    cues = _unrolled(_unhighlighted(cues))
+    """Returns the turns in a file's cues.
+
+    Speakers come from voice tags or the format's own field. Only in a file with neither are they taken from the words,
+    as in "Ana: Hello".
+    """
+    cues = _without_rolled_lines(_without_highlight_repeats(cues))
     if any(cue.speaker or _VOICE.search(cue.markup) for cue in cues):
         return [turn for cue in cues for turn in _voices(cue)]
-    lines = [[_line(text) for text in _plain_lines(cue.markup)] for cue in cues]
-    names = _believable([line for cue in lines for line in cue])
+    return _turns_by_written_names(cues)
+
+
+def _turns_by_written_names(cues: Sequence[SubtitleCue]) -> list[Turn]:
+    lines = [[_split_line(text) for text in _plain_lines(cue.markup)] for cue in cues]
+    names = _speaker_names([line for cue in lines for line in cue])
     turns: list[Turn] = []
     speaker = ""
-    for cue, its_lines in zip(cues, lines, strict=True):
-        said: list[tuple[str, list[str]]] = []
-        dialogue = any(line.change for line in its_lines[1:])
-        for number, line in enumerate(its_lines):
+    for cue, cue_lines in zip(cues, lines, strict=True):
+        speeches: list[tuple[str, list[str]]] = []  # each speaker in the cue, with their lines
+        dialogue = any(line.change for line in cue_lines[1:])
+        for number, line in enumerate(cue_lines):
             named = line.name in names
             # A name holds until another voice is marked. A dash that opens a lone line may just carry a sentence on.
             changes = named or line.change == ">>" or (line.change == "-" and dialogue and bool(number or not speaker))
             if changes:
                 speaker = line.name if named else ""
-            if not said or (changes and (named or said[-1][0])):
-                said.append((speaker, []))
+            if not speeches or (changes and (named or speeches[-1][0])):
+                speeches.append((speaker, []))
             # A dash stays only where it alone shows that the voice changes, within one turn.
-            marks_voice = line.change == ">>" or (line.change and said[0][0] and not said[-1][0])
-            said[-1][1].append(line.words if named else line.whole.lstrip("->–— ") if marks_voice else line.whole)
-        turns += (Turn(cue.start, cue.end, name, text) for name, parts in said if (text := " ".join(parts).strip()))
+            marks_voice = line.change == ">>" or (line.change and speeches[0][0] and not speeches[-1][0])
+            whole = line.whole.lstrip("->–— ") if marks_voice else line.whole
+            speeches[-1][1].append(line.words if named else whole)
+        turns += (Turn(cue.start, cue.end, name, text) for name, parts in speeches if (text := " ".join(parts).strip()))
     return turns
 
 
-def _unrolled(cues: Sequence[SubtitleCue]) -> Sequence[SubtitleCue]:
-    """Rolling captions show the last line again above each new one. Each line is kept once, where it first appears.
+def _without_rolled_lines(cues: Sequence[SubtitleCue]) -> Sequence[SubtitleCue]:
+    """Returns rolling captions, which show the last line again above each new one, with each line only once.
 
     Only a file that does so throughout is taken to roll, and even there a line that is said twice is kept twice.
     """
     marked = [[line for line in _BREAK.sub("\n", cue.markup).split("\n") if _plain_lines(line)] for cue in cues]
-    lines = [[_plain_lines(line)[0] for line in its_lines] for its_lines in marked]
-    follows = [at for at in range(1, len(cues)) if lines[at - 1] and cues[at].start - cues[at - 1].end < _BRIEF]
-    carried = {at: _overlap(lines[at - 1], lines[at][:-1]) for at in follows if len(lines[at]) > 1}
-    rolls = sum(count > 0 and len(set(lines[at])) > 1 and lines[at] != lines[at - 1] for at, count in carried.items())
-    holds = {at for at in follows if cues[at].end - cues[at].start < _BRIEF and _overlap(lines[at - 1], lines[at])}
+    lines = [[_plain_lines(line)[0] for line in cue_lines] for cue_lines in marked]
+    # By their positions: the cues that follow another at once, how many lines each repeats, and YouTube's brief ones.
+    follows = [
+        index for index in range(1, len(cues)) if lines[index - 1] and cues[index].start - cues[index - 1].end < _BRIEF
+    ]
+    repeated = {index: _overlap(lines[index - 1], lines[index][:-1]) for index in follows if len(lines[index]) > 1}
+    rolls = sum(
+        count > 0 and len(set(lines[index])) > 1 and lines[index] != lines[index - 1]
+        for index, count in repeated.items()
+    )
+    brief_cues = {
+        index
+        for index in follows
+        if cues[index].end - cues[index].start < _BRIEF and _overlap(lines[index - 1], lines[index])
+    }
     has_word_times = any(_WORD_TIME.search(cue.markup) for cue in cues)
-    needed = 0 if holds and has_word_times else 1 if holds or has_word_times else 2
-    if rolls < needed or (not holds and 3 * rolls < 2 * len(carried)):
+    needed = 2  # cues that roll. Brief cues and word times are each a sign of rolling too
+    if brief_cues or has_word_times:
+        needed = 0 if brief_cues and has_word_times else 1
+    if rolls < needed or (not brief_cues and 3 * rolls < 2 * len(repeated)):
         return cues
-    for at in follows:
+    for index in follows:
         # The last line may also linger, with nothing new under it.
-        lingers = len(lines[at]) < len(lines[at - 1]) or at - 1 in holds
-        is_spoken = cues[at].markup.startswith((" \n", "\n")) or _WORD_TIME.search(cues[at].markup)
-        if at in holds or (lingers and not is_spoken and not carried.get(at)):
-            carried[at] = _overlap(lines[at - 1], lines[at])
-    kept = ((cue, marked[at][carried.get(at, 0) :]) for at, cue in enumerate(cues))
-    return [cue._replace(markup="\n".join(new)) for cue, new in kept if new]
+        lingers = len(lines[index]) < len(lines[index - 1]) or index - 1 in brief_cues
+        is_spoken = cues[index].markup.startswith((" \n", "\n")) or _WORD_TIME.search(cues[index].markup)
+        if index in brief_cues or (lingers and not is_spoken and not repeated.get(index)):
+            repeated[index] = _overlap(lines[index - 1], lines[index])
+    new_lines = ((cue, marked[index][repeated.get(index, 0) :]) for index, cue in enumerate(cues))
+    return [cue._replace(markup="\n".join(new)) for cue, new in new_lines if new]
 
 
 def _overlap(before: list[str], after: list[str]) -> int:
@@ -107,20 +135,20 @@ def _overlap(before: list[str], after: list[str]) -> int:
     return next((count for count in counts if before[-count:] == after[:count]), 0)
 
 
-def _unhighlighted(cues: Sequence[SubtitleCue]) -> list[SubtitleCue]:
-    """Whisper can write a line once for each of its words, with that word underlined."""
-    kept: list[SubtitleCue] = []
+def _without_highlight_repeats(cues: Sequence[SubtitleCue]) -> list[SubtitleCue]:
+    """Joins the cues in which Whisper writes one line again and again, each time with the next word underlined."""
+    joined: list[SubtitleCue] = []
     underlined = -1  # where the line's last underlined word starts
     for cue in cues:
-        at = cue.markup.find("<u>")
-        moves_on = at > underlined or (at < 0 <= underlined)
-        if kept and moves_on and abs(cue.start - kept[-1].end) < _BRIEF and _is_same(cue, kept[-1]):
-            kept[-1] = kept[-1]._replace(end=cue.end)
-            underlined = max(at, underlined)
+        underline = cue.markup.find("<u>")
+        moves_on = underline > underlined or (underline < 0 <= underlined)
+        if joined and moves_on and abs(cue.start - joined[-1].end) < _BRIEF and _is_same(cue, joined[-1]):
+            joined[-1] = joined[-1]._replace(end=cue.end)
+            underlined = max(underline, underlined)
         else:
-            kept.append(cue)
-            underlined = at
-    return kept
+            joined.append(cue)
+            underlined = underline
+    return joined
 
 
 def _is_same(cue: SubtitleCue, other: SubtitleCue) -> bool:
@@ -128,6 +156,7 @@ def _is_same(cue: SubtitleCue, other: SubtitleCue) -> bool:
 
 
 def _voices(cue: SubtitleCue) -> Iterator[Turn]:
+    """Yields a turn for each voice tag in a cue, and one for any words before the first."""
     parts = [cue.speaker, *_VOICE.split(cue.markup)]
     for speaker, markup in zip(parts[::2], parts[1::2], strict=True):
         text = " ".join(_plain_lines(markup))
@@ -136,24 +165,26 @@ def _voices(cue: SubtitleCue) -> Iterator[Turn]:
 
 
 def _plain_lines(markup: str) -> list[str]:
+    """Returns the lines of a cue's text without tags, character references or empty lines."""
     text = _TAG.sub("", _BREAK.sub("\n", markup)).replace("\\h", " ")
     # Only whole references: html.unescape alone would turn "R&regional" into "R®ional".
     text = re.sub(r"&#?\w{1,10};", lambda reference: html.unescape(reference[0]), text)
     return [" ".join(line.split()) for line in text.split("\n") if line.strip()]
 
 
-def _line(text: str) -> _SubtitleLine:
+def _split_line(text: str) -> _SubtitleLine:
     change = _CHANGE.match(text)
     rest = text[change.end() :] if change else text
     mark = "" if not change else ">>" if change["arrows"] else "-"
-    if (found := _NAME.match(rest)) and (not found["plain"] or _is_like_a_name(found["plain"])):
+    if (name := _NAME.match(rest)) and (not name["plain"] or _is_like_a_name(name["plain"])):
         return _SubtitleLine(
-            mark, (found["bracketed"] or found["numbered"] or found["plain"]).strip(), rest[found.end() :], text
+            mark, (name["bracketed"] or name["numbered"] or name["plain"]).strip(), rest[name.end() :], text
         )
     return _SubtitleLine(mark, "", rest, text)
 
 
 def _is_like_a_name(text: str) -> bool:
+    """Returns whether the words before a colon could be a speaker's name."""
     words = text.split()
     if re.fullmatch(r"(speaker|spk)[ _-]?\w{1,3}", text, re.IGNORECASE):
         return True
@@ -164,8 +195,8 @@ def _is_like_a_name(text: str) -> bool:
     return not text[0].islower() and all(not word[0].islower() or word in _PARTICLES for word in words)
 
 
-def _believable(lines: list[_SubtitleLine]) -> set[str]:
-    """The names that are speakers, and not just a word before a colon.
+def _speaker_names(lines: list[_SubtitleLine]) -> set[str]:
+    """Returns the names that are speakers, and not just a word before a colon.
 
     That is so if it comes back, is in capitals or brackets, follows a mark for a new voice or opens the file; and once
     a file is known to name its speakers, if it opens a sentence.

@@ -1,4 +1,8 @@
-"""WebVTT and SRT captions: a line of times, and the words under it."""
+"""Reads the cues of WebVTT and SRT files, each a line of times with words under it, and writes WebVTT.
+
+A line that looks like a cue's times and is not is an error, so that its words never join the cue before. An estimate
+names its models in a WebVTT NOTE, as "NOTE Estimated by MODELS".
+"""
 
 import html
 import re
@@ -6,7 +10,6 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from cuelens.core.errors import FileError
-from cuelens.core.patterns import regex
 from cuelens.core.records import Turn
 from cuelens.core.text import parse_time
 from cuelens.core.text_files import read_text
@@ -16,28 +19,30 @@ from cuelens.core.tracks.estimates import EstimateLabel
 from .subtitle_text import SubtitleCue, turns_of
 
 _LONGEST_CUE = 1_000_000
-_TIMING = regex(r"\s*([\d:.,]+)\s*-{1,3} ?>\s*([\d:.,]+)(?:\s|X1|$)")
-_LIKE_TIMING = regex(r"\s*+(?:-?\d+:\S*\s*+(?:-->|- ?>)|\S*\s*+-->\s*+\d+:\d)")
-_CUT_TIMING = regex(r"\d+(?::[\d:.,]*\s*-{0,2})?")
-_REMARK = regex(r"NOTE(?:\s|$)")
-_LABEL = regex(r"^NOTE Estimated by (.+?)(?:, (\d+)% done)?\s*$", re.MULTILINE)
+_TIMING = re.compile(r"\s*([\d:.,]+)\s*-{1,3} ?>\s*([\d:.,]+)(?:\s|X1|$)")
+_LIKE_TIMING = re.compile(r"\s*+(?:-?\d+:\S*\s*+(?:-->|- ?>)|\S*\s*+-->\s*+\d+:\d)")
+_CUT_TIMING = re.compile(r"\d+(?::[\d:.,]*\s*-{0,2})?")
+_REMARK = re.compile(r"NOTE(?:\s|$)")
+_LABEL = re.compile(r"^NOTE Estimated by (.+?)(?:, (\d+)% done)?\s*$", re.MULTILINE)
 
 
-def written(turns: Iterable[Turn], estimate: EstimateLabel | None = None) -> str:
-    """As WebVTT. A turn without words is a cue with only its voice."""
+def to_webvtt(turns: Iterable[Turn], estimate: EstimateLabel | None = None) -> str:
+    """Returns the text of a WebVTT file. A turn without words is a cue with only its voice."""
     blocks = ["WEBVTT", *([f"NOTE {estimate.words.replace('-->', '->')}"] if estimate else [])]
     for turn in turns:
         voice, words = (html.escape(" ".join(text.split()), quote=False) for text in (turn.speaker, turn.text))
-        blocks.append(f"{_stamp(turn.start)} --> {_stamp(turn.end)}\n{f'<v {voice}>' * bool(voice)}{words}")
+        voice_tag = f"<v {voice}>" if voice else ""
+        blocks.append(f"{_timestamp(turn.start)} --> {_timestamp(turn.end)}\n{voice_tag}{words}")
     return "\n\n".join(blocks) + "\n"
 
 
 def estimate_in(opening: str) -> EstimateLabel | None:
-    found = _LABEL.search(opening)
-    return EstimateLabel(found[1], int(found[2] or 100) / 100) if found else None
+    """Returns the label in the start of a file's text, if it has one."""
+    label = _LABEL.search(opening)
+    return EstimateLabel(label[1], int(label[2] or 100) / 100) if label else None
 
 
-def _stamp(seconds: float) -> str:
+def _timestamp(seconds: float) -> str:
     minutes, thousandths = divmod(round(1000 * max(seconds, 0)), 60_000)
     return f"{minutes // 60:02}:{minutes % 60:02}:{thousandths / 1000:06.3f}"
 
@@ -46,34 +51,48 @@ def read(path: Path) -> list[Turn]:
     text = read_text(path)
     lines = text.split("\n")
     is_vtt = text.lstrip().upper().startswith("WEBVTT")
-    # WebVTT forbids an arrow in the words, and SRT does not.
-    timings = [
-        at
-        for at, line in enumerate(lines)
-        if _LIKE_TIMING.match(line)
-        or (is_vtt and "-->" in line and not lines[at - 1].strip() and not _REMARK.match(line))
-    ]
-    timings = timings or [at for at, line in enumerate(lines) if _TIMING.fullmatch(line.rstrip())]  # in bare seconds
+    timings = _timing_lines(lines, is_vtt)
     if not timings and not is_vtt and text.strip():
         name = "SRT" if path.suffix.lower() == ".srt" else "WebVTT"
         raise FileError(path, f"this is not {name}, or it is cut off: it has no cue with times.")
     _check_ending(path, lines, timings)
     cues = []
-    for at, following in zip(timings, [*timings[1:], len(lines)], strict=False):
-        body = lines[at + 1 : following]
-        if following < len(lines) and body and body[-1].strip().isdecimal() and (len(body) > 1 or not is_vtt):
-            del body[-1]  # the next cue's number
-        if is_vtt:  # whose cues end at an empty line; in SRT those turn up inside the words
-            del body[next((n for n, line in enumerate(body) if not line.strip() and (n or not line)), len(body)) :]
+    for index, following in zip(timings, [*timings[1:], len(lines)], strict=False):
+        body = _cue_text(lines[index + 1 : following], is_vtt, is_last=following == len(lines))
         if sum(map(len, body)) > _LONGEST_CUE:
             cause = f"a cue holds more than {_LONGEST_CUE:,} characters, which is the limit. Split it."
-            raise FileError(path, cause, f"line {at + 1}")
-        cues.append(SubtitleCue(*_interval(path, lines[at], at + 1), "\n".join(body)))
+            raise FileError(path, cause, f"line {index + 1}")
+        cues.append(SubtitleCue(*_interval(path, lines[index], index + 1), "\n".join(body)))
     return turns_of(cues)
 
 
+def _timing_lines(lines: list[str], is_vtt: bool) -> list[int]:
+    """Returns the positions of the lines that are meant as a cue's times, whether or not they can be read."""
+
+    def is_timing(index: int, line: str) -> bool:
+        if _LIKE_TIMING.match(line):
+            return True
+        # WebVTT forbids an arrow in the words, and SRT does not.
+        return is_vtt and "-->" in line and not lines[index - 1].strip() and not _REMARK.match(line)
+
+    with_clock_times = [index for index, line in enumerate(lines) if is_timing(index, line)]
+    return with_clock_times or [index for index, line in enumerate(lines) if _TIMING.fullmatch(line.rstrip())]
+
+
+def _cue_text(lines: list[str], is_vtt: bool, is_last: bool) -> list[str]:
+    """Returns a cue's own lines among those between its times and the next cue's."""
+    if not is_last and lines and lines[-1].strip().isdecimal() and (len(lines) > 1 or not is_vtt):
+        lines = lines[:-1]  # the next cue's number
+    if is_vtt:  # its cues end at an empty line, which in SRT may turn up inside the words
+        for index, line in enumerate(lines):
+            if not line or (index and not line.strip()):  # rolling captions open with a line of one space
+                return lines[:index]
+    return lines
+
+
 def _check_ending(path: Path, lines: list[str], timings: list[int]) -> None:
-    last = max((at for at, line in enumerate(lines) if line.strip()), default=0)
+    """Raises FileError if the file stops in the middle of a cue's times."""
+    last = max((index for index, line in enumerate(lines) if line.strip()), default=0)
     before = lines[last - 1].strip() if last else ""
     opens_cue = not before or (before.isdecimal() and not lines[last - 2].strip())
     unended = last == len(lines) - 1 and last in timings[-1:]
@@ -82,6 +101,7 @@ def _check_ending(path: Path, lines: list[str], timings: list[int]) -> None:
 
 
 def _interval(path: Path, line: str, number: int) -> tuple[float, float]:
+    """Returns the start and the end in a line of times."""
     timing = _TIMING.match(line)
     # Some programs put a colon before the milliseconds.
     times = [parse_time(re.sub(r":(\d{3})$", r".\1", time)) for time in timing.groups()] if timing else [None, None]

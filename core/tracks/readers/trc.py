@@ -1,4 +1,4 @@
-"""TRC marker files, as OpenSim, Pose2Sim and motion capture systems write them."""
+"""Reads TRC marker files, as OpenSim, Pose2Sim and motion capture systems write them."""
 
 import re
 from collections.abc import Callable
@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 
 from cuelens.core.errors import FileError
-from cuelens.core.patterns import regex
 from cuelens.core.text import parse_number
 from cuelens.core.text_files import read_text
 from cuelens.core.tracks import limits
@@ -20,21 +19,23 @@ from .raw_pose import RawPose, numbers_of
 _UNITS = {"m": "m", "cm": "cm", "mm": "mm", "in": "in", "inches": "in"} | {
     f"{prefix}{word}": f"{prefix[:1]}m" for prefix in ("", "centi", "milli") for word in ("meters", "metres")
 }
-_HEADING = regex(r'[ "]*frame ?#?[ "]*([\t;, ])[ "]*time', re.IGNORECASE)
+_HEADING = re.compile(r'[ "]*frame ?#?[ "]*([\t;, ])[ "]*time', re.IGNORECASE)
 
 
 def read(path: Path) -> RawPose:
     limits.check_size(path, limits.POSE_TEXT_BYTES)
     text = read_text(path)
     lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip(' \t;,"')]
-    heading = next(((at, found) for at, (_, line) in enumerate(lines[:30]) if (found := _HEADING.match(line))), None)
-    if heading is None:
-        raise FileError(path, 'this is not a TRC file, or it is cut off: it has no "Frame#" row.')
-    at, separator = heading[0], heading[1][1].strip(" ")
+    heading, separator = _heading_row(path, lines)
     cells = _splitter(separator)
-    stated = dict(zip(*(cells(line.lower()) for _, line in lines[at - 2 : at]), strict=False)) if at > 1 else {}
-    markers = [name for name in cells(lines[at][1])[2:] if name]
-    body = lines[at + 1 :]
+    # The two rows above the heading have the names and the values of the rate, the units and so on.
+    stated = (
+        dict(zip(*(cells(line.lower()) for _, line in lines[heading - 2 : heading]), strict=False))
+        if heading > 1
+        else {}
+    )
+    markers = [name for name in cells(lines[heading][1])[2:] if name]
+    body = lines[heading + 1 :]
     if body and parse_number(cells(body[0][1])[0]) is None:
         del body[0]  # X1 Y1 Z1 ...
     if not markers or not body:
@@ -63,19 +64,27 @@ def read(path: Path) -> RawPose:
     return RawPose(people, _UNITS.get(unit, ""), ("y", "z", "-y"), has_floor=True)
 
 
+def _heading_row(path: Path, lines: list[tuple[int, str]]) -> tuple[int, str]:
+    """Returns the position of the row that names the markers, and the separator in it, which is "" for spaces."""
+    for position, (_, line) in enumerate(lines[:30]):
+        if match := _HEADING.match(line):
+            return position, match[1].strip(" ")
+    raise FileError(path, 'this is not a TRC file, or it is cut off: it has no "Frame#" row.')
+
+
 def _splitter(separator: str) -> Callable[[str], list[str]]:
-    """Tabs are the rule. A spreadsheet saves commas or semicolons, and an editor may leave spaces."""
+    """Returns a function that splits a row. Tabs are the rule, but spreadsheets and editors save other separators."""
     return lambda line: [cell.strip(' "') for cell in line.split(separator or None)]
 
 
 def _people(times: Series, joints: Points, markers: list[str]) -> list[PoseTrack]:
-    """Vicon and Motive write "Ana:LKNE", with every subject in one file."""
+    """Returns a track for each subject. Vicon and Motive write "Ana:LKNE", with every subject in one file."""
     subjects: dict[str, list[int]] = {}
-    for at, marker in enumerate(markers):
-        subjects.setdefault(marker.rpartition(":")[0], []).append(at)
+    for column, marker in enumerate(markers):
+        subjects.setdefault(marker.rpartition(":")[0], []).append(column)
     people = []
     for subject, columns in subjects.items():
-        points, names = joints[:, columns], common_names([markers[at] for at in columns])
+        points, names = joints[:, columns], common_names([markers[column] for column in columns])
         # Zeros stand for a marker that was not seen, but for the root of a body that is pinned there.
         zero = (points == 0).all(axis=-1)
         pinned = zero.all(axis=0) & (np.array(names) == "pelvis")
@@ -86,6 +95,7 @@ def _people(times: Series, joints: Points, markers: list[str]) -> list[PoseTrack
 
 
 def _times(path: Path, table: np.ndarray, rate: float | None) -> Series:
+    """Returns the file's times, or if those do not rise, times from its frame numbers and rate."""
     frames, times = table[:, 0], table[:, 1]
 
     def rise(values: np.ndarray) -> bool:

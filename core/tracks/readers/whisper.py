@@ -1,4 +1,4 @@
-"""Transcripts in JSON: Whisper, WhisperX, whisper.cpp, faster-whisper and the transformers pipeline."""
+"""Reads transcripts in JSON, as Whisper, WhisperX, whisper.cpp, faster-whisper and transformers write them."""
 
 import re
 from collections.abc import Iterator
@@ -8,81 +8,96 @@ from pathlib import Path
 from typing import Any
 
 from cuelens.core.errors import FileError
-from cuelens.core.patterns import regex
+from cuelens.core.json_files import SeveralDocuments, read_json
 from cuelens.core.records import Turn
 from cuelens.core.text import parse_number, parse_time, replace_surrogates
 from cuelens.core.tracks import limits
 
-from .json_preview import read_json
-
-Row = dict[str, Any]
+_JsonObject = dict[str, Any]
 
 # Best first. "speakers" is insanely-fast-whisper's copy of "chunks" with names.
-_LISTS = ("segments", "speakers", "chunks", "transcription", "word_segments", "words")
-_WORDS = ("word_segments", "words")
-_WRAPPERS = ("result", "results", "output", "data", "response", "transcript", "transcription")
+_LIST_KEYS = ("segments", "speakers", "chunks", "transcription", "word_segments", "words")
+_WORD_LIST_KEYS = ("word_segments", "words")
+_WRAPPER_KEYS = ("result", "results", "output", "data", "response", "transcript", "transcription")
 # A benchmark's or a harness's rows can have text and times too. Keys like these give them away.
-_OF_TABLES = regex(
+_TABLE_KEYS = re.compile(
     r"question|answer|resps|^(pred(iction)?s?|choices|options|candidates|labels?|query|target|correct|doc_id|qid|gt)$",
     re.IGNORECASE,
 )
-_OF_ROWS = regex(r"video|vid_|^vid$|clip|response|prompt|task|emotion|sentiment|intent", re.IGNORECASE)
-_SPECIAL_TOKEN = regex(r"<\|[^|<>]*\|>|\[_[A-Z]+_\d*\]|\[BLANK_AUDIO\]")
+_TABLE_ROW_KEYS = re.compile(r"video|vid_|^vid$|clip|response|prompt|task|emotion|sentiment|intent", re.IGNORECASE)
+_SPECIAL_TOKEN = re.compile(r"<\|[^|<>]*\|>|\[_[A-Z]+_\d*\]|\[BLANK_AUDIO\]")
 _SENTENCE_ENDS = tuple(".?!。？！")
-_PAUSE = 1.0
+_PAUSE = 1.0  # seconds
 _SLOWEST_LETTER = 20.0  # seconds
 
 
 def recognises(document: object) -> bool:
+    """Returns whether a JSON document, or the start of one, is a transcript."""
     return _rows(document) is not None
 
 
+def is_whole_transcript(path: Path) -> bool:
+    """Returns whether a file that starts as a transcript is one. A benchmark's row can start with its clip's."""
+    try:
+        return recognises(_document(path))
+    except SeveralDocuments:
+        return False
+    except FileError:
+        return True  # `read` will say what is wrong with it
+
+
 def read(path: Path) -> list[Turn]:
-    document = read_json(path, limits.SPEECH_BYTES)
-    found = _rows(document)
-    if found is None:
+    document = _document(path)
+    speech = _rows(document)
+    if speech is None:
         if isinstance(document, dict) and "text" in document:
             raise FileError(path, "this transcript has no times. Ask Whisper for segments or timestamps.")
         raise FileError(path, 'this is not a Whisper transcript: it has no "segments" with times and text.')
-    key, rows = found
+    key, rows = speech
     turns: list[Turn] = []
     for number, row in enumerate(rows, 1):
         place = f"segment {number}"
         if not isinstance(row, dict):
             raise FileError(path, "this is not a segment with times and text.", place)
         start, end = _interval(path, row, place)
-        if start is None and key not in _WORDS and not _timed_words(path, row, place):
+        if start is None and key not in _WORD_LIST_KEYS and not _timed_words(path, row, place):
             raise FileError(path, "it has no start time.", place)
-        if start is None and key in _WORDS:  # the aligner cannot time figures
+        if start is None and key in _WORD_LIST_KEYS:  # the aligner cannot time figures
             start = end = turns[-1].end if turns else 0.0
         turns += _turns(path, row, start, end, place)
     turns = _ended(_in_seconds(turns))
     one_word_each = key == "chunks" and len(turns) > 3 and all(len(turn.text.split()) == 1 for turn in turns)
-    by_word = key in _WORDS or (one_word_each and all(turn.end - turn.start < 2 * _PAUSE for turn in turns))
+    by_word = key in _WORD_LIST_KEYS or (one_word_each and all(turn.end - turn.start < 2 * _PAUSE for turn in turns))
     return list(_sentences(turns)) if by_word else turns
 
 
+def _document(path: Path) -> Any:
+    limits.check_size(path, limits.SPEECH_BYTES)
+    return read_json(path)
+
+
 def _rows(document: object, wrappers: int = 2) -> tuple[str, list[Any]] | None:
-    """The list that holds the speech, and its key."""
+    """Returns the key of the list that holds the speech, and that list. It may lie `wrappers` objects deep."""
     if isinstance(document, list):
-        if document and _is_segment(document[0], _OF_TABLES, _OF_ROWS) and "text" in document[0]:
+        if document and _is_segment(document[0], _TABLE_KEYS, _TABLE_ROW_KEYS) and "text" in document[0]:
             return "segments", document
         return _rows(document[0], wrappers - 1) if wrappers and len(document) == 1 else None
-    if not isinstance(document, dict) or any(map(_OF_TABLES.search, document)):
+    if not isinstance(document, dict) or any(map(_TABLE_KEYS.search, document)):
         return None
-    for key in _LISTS:
+    for key in _LIST_KEYS:
         if isinstance(rows := document.get(key), list) and rows:
             untimed = key == "word_segments" and isinstance(rows[0], dict) and "word" in rows[0]
-            if untimed or _is_segment(rows[0], _OF_TABLES):
+            if untimed or _is_segment(rows[0], _TABLE_KEYS):
                 return key, rows
     silent = any(document.get(key) == [] for key in ("segments", "chunks", "transcription"))
     if silent and (len(document) == 1 or {"text", "language", "word_segments", "systeminfo"} & document.keys()):
         return "segments", []
-    inner = (_rows(document.get(key), wrappers - 1) for key in _WRAPPERS if wrappers)
+    inner = (_rows(document.get(key), wrappers - 1) for key in _WRAPPER_KEYS if wrappers)
     return next(filter(None, inner), None)
 
 
 def _is_segment(row: object, *foreign_keys: re.Pattern[str]) -> bool:
+    """Returns whether a row has times and text, and no key that matches one of the patterns."""
     if not isinstance(row, dict) or any(pattern.search(key) for pattern in foreign_keys for key in row):
         return False
     timed = "start" in row or any(
@@ -95,7 +110,7 @@ def _is_segment(row: object, *foreign_keys: re.Pattern[str]) -> bool:
 
 
 def _in_seconds(turns: list[Turn]) -> list[Turn]:
-    """Some services write milliseconds under the same keys. No speech is so slow."""
+    """Converts times that are milliseconds, which some services write under the same keys. No speech is so slow."""
     whole = all(turn.start.is_integer() and turn.end.is_integer() for turn in turns)
     lasting = sum(max(turn.end - turn.start, 0) for turn in turns)
     if whole and lasting > _SLOWEST_LETTER * sum(len(turn.text) for turn in turns) > 0:
@@ -107,7 +122,8 @@ def _from_milliseconds(turn: Turn) -> Turn:
     return replace(turn, start=turn.start / 1000, end=turn.end / 1000, words=tuple(map(_from_milliseconds, turn.words)))
 
 
-def _interval(path: Path, row: Row, place: str) -> tuple[float | None, float | None]:
+def _interval(path: Path, row: _JsonObject, place: str) -> tuple[float | None, float | None]:
+    """Returns a row's start and end in seconds, each None if it is not given."""
     values, per_second = [row.get("start"), row.get("end")], 1
     if isinstance(offsets := row.get("offsets"), dict):
         values, per_second = [offsets.get("from"), offsets.get("to")], 1000
@@ -131,8 +147,8 @@ def _interval(path: Path, row: Row, place: str) -> tuple[float | None, float | N
     return start, end
 
 
-def _timed_words(path: Path, row: Row, place: str) -> list[Turn]:
-    """A segment's words. One without a time or a speaker takes them from its neighbour."""
+def _timed_words(path: Path, row: _JsonObject, place: str) -> list[Turn]:
+    """Returns a segment's words. One without a time or a speaker takes them from its neighbour."""
     listed = row.get("words")
     words = [word for word in listed if isinstance(word, dict)] if isinstance(listed, list) else []
     intervals = [_interval(path, word, place) for word in words]
@@ -149,8 +165,8 @@ def _timed_words(path: Path, row: Row, place: str) -> list[Turn]:
     return timed
 
 
-def _turns(path: Path, row: Row, start: float | None, end: float | None, place: str) -> list[Turn]:
-    """A segment is one turn. Its words say who speaks, and when, only where it does not."""
+def _turns(path: Path, row: _JsonObject, start: float | None, end: float | None, place: str) -> list[Turn]:
+    """Returns a segment as one turn, or as several if it names no speaker and its words name more than one."""
     speaker, text = _speaker(row), _text(row)
     try:
         words = _timed_words(path, row, place)
@@ -169,7 +185,7 @@ def _turns(path: Path, row: Row, start: float | None, end: float | None, place: 
 
 
 def _ended(turns: list[Turn]) -> list[Turn]:
-    """Whisper gives no end, or one before the start, where the sound stops in the middle of a segment."""
+    """Gives an end to turns that lack one, as Whisper's do where the sound stops in the middle of a segment."""
     ended = []
     for turn, following in zip(turns, [*turns[1:], None], strict=False):
         if turn.end < turn.start:
@@ -180,6 +196,7 @@ def _ended(turns: list[Turn]) -> list[Turn]:
 
 
 def _sentences(words: list[Turn]) -> Iterator[Turn]:
+    """Joins single words into turns, which end with a sentence, a pause or another speaker."""
     run: list[Turn] = []
     for word in words:
         changes = bool(run and word.speaker) and word.speaker != run[0].speaker
@@ -197,11 +214,11 @@ def _joined(words: list[Turn]) -> Turn:
     return Turn(words[0].start, max(word.end for word in words), words[0].speaker, text, words=tuple(words))
 
 
-def _speaker(row: Row) -> str:
+def _speaker(row: _JsonObject) -> str:
     name = row.get("speaker")
     return replace_surrogates(str(name)).strip() if isinstance(name, str | int) else ""
 
 
-def _text(row: Row) -> str:
+def _text(row: _JsonObject) -> str:
     text = row.get("text", row.get("word"))
     return " ".join(_SPECIAL_TOKEN.sub("", replace_surrogates(text)).split()) if isinstance(text, str) else ""

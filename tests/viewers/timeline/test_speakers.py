@@ -15,6 +15,7 @@ from cuelens.core.errors import CueLensError
 from cuelens.core.study import Study, clips
 from cuelens.core.tracks import read_speech
 from cuelens.viewers.common import theme
+from cuelens.viewers.state.speaker_editor import SpeakerEditor
 from cuelens.widgets.dialogs.tracks import TrackDialog
 from tests.support.clips import pixels
 from tests.support.driving import answering, drag_lane, lane_point, lane_titles, press, seek
@@ -158,7 +159,7 @@ def test_a_turn_is_given_away_and_an_edge_moved_by_keys(two):
 
 
 def test_corrected_speakers_are_saved_but_never_over_their_own_file(two, tmp_path):
-    speakers = two.stage.timeline.speakers
+    speakers = SpeakerEditor(two.scene, two.stage.alignment)
     speakers.rename("Speaker 3", "Speaker 1")
     settle(two)
     speakers.save(tmp_path / "out.rttm")
@@ -188,7 +189,7 @@ def test_an_exported_figure_says_that_its_words_and_a_page_that_its_bodies_are_e
 
 def test_a_clip_is_marked_as_first_person_in_its_tracks(two, tmp_path):
     press(two, "T")
-    two.findChild(TrackDialog).cards["pose", tmp_path / "p.h5"].first_person.click()
+    two.findChild(TrackDialog).cards["pose", tmp_path / "p.h5"].switches["first_person"].click()
     settle(two)
     assert [person.label for person in two.scene.tracks.people] == ["Bystander 1", "Bystander 2"]
 

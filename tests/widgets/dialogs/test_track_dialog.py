@@ -84,7 +84,7 @@ def test_the_up_axis_can_be_corrected_without_mirroring_the_body(open_window, st
 
 def test_a_typed_rate_and_offset_move_the_pose_in_time(posed, study):
     card = card_of(posed, "squat.h5")
-    enter(posed, card.rate, "30")  # half its own, so it is lowest at 2 s
+    enter(posed, card.numbers["rate"], "30")  # half its own, so it is lowest at 2 s
     enter(posed, card.offset, "0.5")
     posed.findChild(TrackDialog).accept()
     seek(posed, 2.5)
@@ -95,7 +95,7 @@ def test_a_typed_rate_and_offset_move_the_pose_in_time(posed, study):
 
 def test_the_wheel_changes_no_setting(posed, study):
     card = card_of(posed, "squat.h5")
-    for control in (card.offset, card.rate, card.choices["up"]):
+    for control in (card.offset, card.numbers["rate"], card.choices["up"]):
         for turn in (-120, 240):
             where, none = QPointF(5, 5), (Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier)
             wheel = QWheelEvent(where, where, QPoint(), QPoint(0, turn), *none, Qt.ScrollPhase.NoScrollPhase, False)

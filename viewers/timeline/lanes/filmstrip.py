@@ -1,4 +1,4 @@
-"""The lane of small pictures, and the thread that decodes them."""
+"""The lane of small pictures from the video, and the cache and thread that supply them."""
 
 import math
 import time
@@ -17,31 +17,32 @@ from cuelens.core.text import format_time
 from cuelens.viewers.common import theme
 from cuelens.viewers.common.threads import BACKGROUND_NICENESS, STEP_SECONDS, Job, WorkerThread
 from cuelens.viewers.playback.frames import to_image
-
-from .axis import TimeAxis
-from .lane import Lane
+from cuelens.viewers.timeline.axis import TimeAxis
+from cuelens.viewers.timeline.lane import Lane
 
 _BOUNDS = (256, 112)
-_KEPT = 600
+_MOST_IMAGES = 600
 
 
 class Thumbnails(QObject):
+    """Decodes small pictures on a background thread, and caches the latest. It outlives the lanes that show them."""
+
     arrived = Signal()
 
     def __init__(self, parent: QObject, must_wait: Callable[[], bool]) -> None:
-        """They can cost as much as playing the whole clip, so they wait while `must_wait` says so."""
+        """Decoding can cost as much as playing the whole clip, so it pauses while `must_wait` says so."""
         super().__init__(parent)
         self._must_wait = must_wait
         self._worker = WorkerThread(self, "thumbnails", niceness=BACKGROUND_NICENESS, reads_files=True)
         self._images: OrderedDict[tuple[object, int], QImage | None] = OrderedDict()
-        self._asked: set[tuple[object, int]] = set()
+        self._requested: set[tuple[object, int]] = set()
 
     def get(self, footage: Footage, numbers: list[int]) -> list[QImage | None]:
-        """Those that are ready. The rest are decoded, and `arrived` says when to ask again."""
+        """Returns the cached frames, and None for the rest. Those are decoded, and `arrived` says when to ask again."""
         file = (footage.path, len(footage.index.times), footage.index.duration)
         missing = sorted({number for number in numbers if (file, number) not in self._images})
-        if missing and not (self._worker.busy and self._asked >= {(file, number) for number in missing}):
-            self._asked = {(file, number) for number in missing}
+        if missing and not (self._worker.busy and self._requested >= {(file, number) for number in missing}):
+            self._requested = {(file, number) for number in missing}
 
             def decode(job: Job) -> None:
                 with VideoReader(footage.path, index=footage.index, cache_bytes=0) as reader:
@@ -50,7 +51,7 @@ class Thumbnails(QObject):
                             image = to_image(reader.bgra(number, _BOUNDS, partial(self._wait_for_turn, job)))
                         except FileError:
                             image = None  # the video pane says why when the playhead gets there
-                        job.post(partial(self._keep, (file, number), image))
+                        job.post(partial(self._store, (file, number), image))
                         if job.cancelled():
                             return
 
@@ -61,22 +62,25 @@ class Thumbnails(QObject):
         self._worker.close()
 
     def _wait_for_turn(self, job: Job) -> bool:
-        """Returns whether the job is off."""
+        """Waits while decoding must pause. Returns whether the job was cancelled."""
         while self._must_wait() and not job.cancelled():
             time.sleep(0.05)
         return job.cancelled()
 
-    def _keep(self, key: tuple[object, int], image: QImage | None) -> None:
+    def _store(self, key: tuple[object, int], image: QImage | None) -> None:
         self._images[key] = image
-        if len(self._images) > _KEPT:
+        if len(self._images) > _MOST_IMAGES:
             self._images.popitem(last=False)
         self.arrived.emit()
 
 
 class FilmstripLane(Lane):
+    """Fills the lane with pictures side by side, each from the stretch of time that it covers."""
+
     title = "Video"
     height = 28
     stretch = 2
+    stays_when_folded = True
 
     def __init__(self, footage: Footage, duration: float, thumbnails: Thumbnails) -> None:
         self._start, self._end = max(footage.offset, 0.0), min(footage.end, duration)
@@ -104,7 +108,7 @@ class FilmstripLane(Lane):
                 painter.drawImage(cell, image, QRectF(0, (image.height() - rows) / 2, image.width(), rows))
 
     def _frame_for(self, start: float, end: float) -> int:
-        """The slot's middle frame, or a key frame within it, which is far quicker to reach."""
+        """Returns the slot's middle frame, or a key frame within it, which is far quicker to reach."""
         footage, end = self._footage, min(end, self._end)
         middle = footage.frame_at((start + end) / 2)
         keys = footage.index.first_served

@@ -1,0 +1,73 @@
+"""The lanes that come from the clip itself and only show something: the ruler, the waveform and untimed words."""
+
+import numpy as np
+from numpy.typing import NDArray
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QPainter, QPen
+
+from cuelens.core.media.audio import PEAKS_PER_SECOND
+from cuelens.core.text import format_time
+from cuelens.viewers.common import theme
+from cuelens.viewers.timeline.axis import TimeAxis
+from cuelens.viewers.timeline.lane import Lane, LaneSection, PointerTarget, draw_words
+
+
+class RulerLane(Lane):
+    height = 15
+    stays_when_folded = True
+
+    def draw(self, painter: QPainter, box: QRectF, axis: TimeAxis) -> None:
+        ticks, step = axis.ticks()
+        decimals = 0 if step >= 1 else 1 if step >= 0.1 else 2
+        painter.setPen(theme.colour("muted"))
+        painter.setFont(theme.font(10))
+        for seconds in ticks:
+            x, words = round(axis.x(seconds)) + 0.5, format_time(seconds, decimals)
+            painter.drawLine(QLineF(x, box.bottom() - 6, x, box.bottom()))
+            if x + 4 + painter.fontMetrics().horizontalAdvance(words) < box.right():
+                painter.drawText(QPointF(x + 4, box.bottom() - 3), words)
+
+
+class WaveformLane(Lane):
+    """Shows the loudest sample in each column of pixels. It is empty until the scene has read the peaks."""
+
+    title = "Sound"
+    section = LaneSection.SOUND
+    height = 18
+    stretch = 1
+
+    def __init__(self, peaks: NDArray[np.float32] | None) -> None:
+        self._peaks = peaks
+        # Not the very loudest, or one click would flatten all the speech.
+        self._full_scale = max(float(np.percentile(peaks, 99.5)), 0.005) if peaks is not None else 1.0
+
+    def draw(self, painter: QPainter, box: QRectF, axis: TimeAxis) -> None:
+        if self._peaks is None:
+            return
+        columns = np.arange(int(box.left()), int(box.right()) + 1)
+        edges = ((axis.start + (columns - axis.left) / axis.scale) * PEAKS_PER_SECOND).astype(int)
+        edges = np.clip(edges, 0, len(self._peaks) - 1)
+        loudest = np.maximum.reduceat(self._peaks[: edges[-1] + 1], edges[:-1])
+        heights = np.maximum(np.minimum(loudest / self._full_scale, 1) * box.height() / 2, 0.5)
+        middle, strokes = box.center().y(), zip(columns.tolist(), heights.tolist(), strict=False)
+        painter.setPen(QPen(theme.colour("muted", alpha=200), 1, Qt.PenStyle.SolidLine, Qt.PenCapStyle.FlatCap))
+        painter.drawLines([QLineF(x + 0.5, middle - height, x + 0.5, middle + height) for x, height in strokes])
+
+
+class UntimedTextLane(Lane):
+    """Shows words about the whole clip, such as its transcript. A dashed outline tells it from a timed block."""
+
+    section = LaneSection.UNTIMED
+
+    def __init__(self, title: str, words: str) -> None:
+        self.title, self.words = title, words
+        self.about = f"{title}, for the whole clip:\n{words}"
+
+    def draw(self, painter: QPainter, box: QRectF, axis: TimeAxis) -> None:
+        painter.setPen(QPen(theme.colour("handle"), 1, Qt.PenStyle.DashLine))
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        painter.drawRoundedRect(box.adjusted(0.5, 0.5, -0.5, -0.5), 3, 3)
+        draw_words(painter, box, theme.colour("text"), self.words)
+
+    def target(self, point: QPointF, box: QRectF, axis: TimeAxis) -> PointerTarget | None:
+        return PointerTarget(self.about)

@@ -1,0 +1,242 @@
+"""The lanes of speech, one for each speaker, with the drag and the menus by which a reviewer corrects them."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QPainter
+from PySide6.QtWidgets import QFileDialog, QInputDialog, QMenu, QMessageBox, QWidget
+
+from cuelens.core.errors import CueLensError
+from cuelens.core.records import TrackFile, Turn
+from cuelens.core.text import format_time
+from cuelens.core.tracks.corrections import with_edge_at
+from cuelens.core.tracks.kinds.speech import Speech
+from cuelens.viewers.common import theme
+from cuelens.viewers.common.basic_widgets import escape_markup
+from cuelens.viewers.playback.player import Player
+from cuelens.viewers.state.speaker_editor import SpeakerEditor
+from cuelens.viewers.timeline.axis import TimeAxis
+from cuelens.viewers.timeline.drags import Drag
+from cuelens.viewers.timeline.lane import (
+    Lane,
+    LaneContext,
+    LaneSection,
+    PointerTarget,
+    TrackLane,
+    add_entry,
+    draw_block,
+    draw_words,
+    menu_text,
+    new_menu,
+    span_box,
+)
+
+from .plain import EstimateLane
+
+_EDGE_PIXELS = 4  # how near to a turn's edge the pointer takes hold of it
+_DRAG_PIXELS = 3  # a press on an edge that strays less than this is a click
+
+
+def build_lanes(context: LaneContext) -> list[Lane]:
+    tracks = context.scene.tracks
+    by_speaker: dict[str, list[tuple[Turn, TrackFile]]] = {}
+    for turn, file in tracks.turns_with_files:
+        by_speaker.setdefault(turn.speaker, []).append((turn, file))
+    return [
+        *(SpeakerLane(context, name, number, turns) for number, (name, turns) in enumerate(by_speaker.items())),
+        *(EstimateLane(context, file, LaneSection.SPEECH) for file, _ in tracks.estimated if file.kind == Speech.kind),
+        *(NoSpeechLane(context, file) for file in tracks.silent_files),
+    ]
+
+
+class SpeakerLane(Lane):
+    """Shows one speaker's turns. A drag on an edge moves that edge, and a drag elsewhere slides the file."""
+
+    section = LaneSection.SPEECH
+    has_menu = True
+
+    def __init__(self, context: LaneContext, name: str, number: int, turns: list[tuple[Turn, TrackFile]]) -> None:
+        self._context, self._name = context, name
+        self._editor = SpeakerEditor(context.scene, context.alignment)
+        self._turns = sorted(turns, key=lambda pair: bool(pair[0].text))  # words are drawn over bare turns
+        self.files = list({file.path: file for _, file in turns}.values())
+        links = context.scene.tracks.speaker_links
+        colour, tie = links.colour_of(name, number), links.ties.get(name)
+        self.swatch, self._fill = theme.colour(*colour), theme.colour(*colour, alpha=120)
+        self.title = links.title_of(name)
+        guess = "\nWho it is is a guess." if tie and tie.guessed else ""
+        self.about = f"{self.title}{guess}\nClick to rename, merge or tie to a person (Shift+W)"
+
+    def draw(self, painter: QPainter, box: QRectF, axis: TimeAxis) -> None:
+        drag = self._context.drag
+        for turn, _ in self._turns:
+            start, end = turn.start, turn.end
+            if isinstance(drag, MoveTurnEdge) and drag.turn == turn and drag.span:
+                start, end = drag.span
+            if end >= axis.start and start <= axis.end:
+                bar = span_box(axis, start, end, box.top(), box.height() - 1)
+                draw_block(painter, bar, self._fill, theme.colour("text"), turn.text)
+
+    def target(self, point: QPointF, box: QRectF, axis: TimeAxis) -> PointerTarget | None:
+        x = point.x()
+        if (under := self._turn_at(x, axis)) is None:
+            return PointerTarget("", drag=self._context.slide_of(self.files[0]))
+        bar, turn, file = under
+        words = f"{format_time(turn.start)} to {format_time(turn.end)}\n{turn.text}".strip()
+        edge_width, is_end = min(_EDGE_PIXELS, bar.width() / 4), x > bar.center().x()
+        if bar.left() + edge_width < x < bar.right() - edge_width:
+            return PointerTarget(words, drag=self._context.slide_of(file))
+        words = f"Drag to move this turn's {'end' if is_end else 'start'}\n{words}"
+        return PointerTarget(words, drag=MoveTurnEdge(self._context.player, self._editor, turn, file, is_end))
+
+    def title_menu(self, parent: QWidget) -> QMenu:
+        menu = new_menu(parent)
+        _add_speaker_entries(menu, self._editor, self._name, parent)
+        _add_clip_entries(menu, self._editor, parent)
+        return menu
+
+    def context_menu(self, point: QPointF, box: QRectF, axis: TimeAxis, parent: QWidget) -> QMenu:
+        """Offers the turn under the pointer before what the title's menu has."""
+        menu = new_menu(parent)
+        if point.x() >= box.left() - _EDGE_PIXELS and (under := self._turn_at(point.x(), axis)):
+            _, turn, file = under
+            _add_turn_entries(menu, self._editor, turn, file, "the turn")
+            menu.addSeparator()
+        _add_speaker_entries(menu, self._editor, self._name, parent)
+        _add_clip_entries(menu, self._editor, parent)
+        return menu
+
+    def keyboard_menu(self, parent: QWidget) -> QMenu:
+        """Offers every speaker of the clip, and the turns under the playhead."""
+        menu, editor = new_menu(parent), self._editor
+        tracks, now = self._context.scene.tracks, self._context.player.clock.time
+        for name in tracks.speakers:
+            _add_speaker_entries(menu.addMenu(menu_text(name or "Speech")), editor, name, parent)
+        menu.addSeparator()
+        for turn, file in tracks.turns_with_files:
+            if turn.start <= now < turn.end:
+                _add_turn_entries(menu, editor, turn, file, f"{turn.speaker}'s turn" if turn.speaker else "the turn")
+        add_entry(menu, "Move the nearest edge to the playhead", partial(editor.move_nearest_edge, now))
+        _add_clip_entries(menu, editor, parent)
+        return menu
+
+    def _turn_at(self, x: float, axis: TimeAxis) -> tuple[QRectF, Turn, TrackFile] | None:
+        """Returns the topmost turn under the pointer with its bar, or else one whose edge is near."""
+        bars = [(span_box(axis, turn.start, turn.end, 0, 1), turn, file) for turn, file in reversed(self._turns)]
+        for reach in (0, _EDGE_PIXELS):
+            for bar, turn, file in bars:
+                if bar.left() - reach <= x <= bar.right() + reach:
+                    return bar, turn, file
+        return None
+
+
+class NoSpeechLane(TrackLane):
+    """Stands for a speech file with nothing in this clip, so that it can be slid if its offset is wrong."""
+
+    title = "Speech"
+    section = LaneSection.SPEECH
+
+    def draw(self, painter: QPainter, box: QRectF, axis: TimeAxis) -> None:
+        draw_words(painter, box, theme.colour("muted"), f"{self.file.path.name} has no speech in this clip")
+
+
+class MoveTurnEdge(Drag):
+    """Moves the start or the end of a turn, with the picture following. A click moves the playhead."""
+
+    cursor = Qt.CursorShape.SplitHCursor
+    redraws_lanes = True
+
+    def __init__(self, player: Player, editor: SpeakerEditor, turn: Turn, file: TrackFile, is_end: bool) -> None:
+        self._player, self._editor, self._file, self._is_end = player, editor, file, is_end
+        self._start_x = 0.0
+        self.turn = turn
+        self.span: tuple[float, float] | None = None  # the turn's new times, once the pointer has moved
+
+    def press(self, x: float, axis: TimeAxis) -> None:
+        self._start_x = x
+
+    def move(self, x: float, axis: TimeAxis) -> None:
+        seconds = axis.clip_time(x, self._player.clock.duration)
+        if self.span or abs(x - self._start_x) >= _DRAG_PIXELS:
+            self.span = with_edge_at(self.turn, self._is_end, seconds)
+        self._player.stop_at(seconds)
+
+    def release(self, axis: TimeAxis) -> None:
+        if self.span:
+            self._editor.move(self.turn, self._file, *self.span)
+        else:
+            self._player.seek(axis.clip_time(self._start_x, self._player.clock.duration))
+
+    def cancel(self) -> bool:
+        return True
+
+
+def _add_speaker_entries(menu: QMenu, editor: SpeakerEditor, name: str, parent: QWidget) -> None:
+    """Adds the entries that rename, merge and separate a speaker, and tie them to a person."""
+    add_entry(menu, "Rename…" if name else "Name the speaker…", partial(_ask_for_name, editor, name, parent))
+    if others := [other for other in editor.scene.tracks.speakers if other and other != name]:
+        submenu = menu.addMenu("Merge into")
+        for other in others:
+            add_entry(submenu, other, partial(editor.rename, name, other))
+    for merged in editor.merged_into(name):
+        add_entry(menu, f"Separate {merged} again", partial(editor.separate, merged))
+    menu.addSeparator()
+    people = editor.scene.tracks.speaker_links.people
+    if name and people:
+        _add_tie_entries(menu, editor, name)
+    elif people:
+        menu.addAction("Tie to a person: name the speaker first").setEnabled(False)
+    elif editor.scene.media.pictures:
+        menu.addAction("Tie to a person: estimate the pose first").setEnabled(False)
+
+
+def _add_tie_entries(menu: QMenu, editor: SpeakerEditor, name: str) -> None:
+    links, stated = editor.scene.tracks.speaker_links, editor.stated_person(name)
+    tie = links.ties.get(name)
+    for number, person in enumerate(links.people):
+        words = f"Is {person.label}"
+        if tie and tie.guessed and tie.person == number:
+            words += " (a guess: choose to confirm)"
+        add_entry(menu, words, partial(editor.tie, name, person.key), stated == person.key)
+    add_entry(menu, "Is nobody in view", partial(editor.tie, name, ""), stated == "")
+    add_entry(menu, "Guess who it is", partial(editor.tie, name, None), stated is None)
+
+
+def _add_turn_entries(menu: QMenu, editor: SpeakerEditor, turn: Turn, file: TrackFile, turn_words: str) -> None:
+    """Adds the submenu that gives a turn to another speaker."""
+    submenu = menu.addMenu(menu_text(f"Give {turn_words} at {format_time(turn.start)} to"))
+    for other in editor.scene.tracks.speakers:
+        if other and other != turn.speaker:
+            add_entry(submenu, other, partial(editor.reassign, turn, file, other))
+    add_entry(submenu, "A new speaker", partial(editor.reassign, turn, file, editor.new_name()))
+
+
+def _add_clip_entries(menu: QMenu, editor: SpeakerEditor, parent: QWidget) -> None:
+    """Adds the entries that concern all of the clip's speakers."""
+    menu.addSeparator()
+    add_entry(menu, "Save the speakers as WebVTT or RTTM…", partial(_ask_where_to_save, editor, parent))
+    if editor.has_corrections:
+        add_entry(menu, "Drop all corrections to the speakers", editor.reset)
+
+
+def _ask_where_to_save(editor: SpeakerEditor, parent: QWidget) -> None:
+    assert editor.scene.clip
+    suggestion = f"{editor.scene.clip.name}-speakers"
+    dialog = QFileDialog(parent, "Save the speakers", suggestion, "WebVTT (*.vtt);;RTTM (*.rttm)")
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setDefaultSuffix("vtt")
+    dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix("rttm" if "rttm" in chosen else "vtt"))
+    if dialog.exec():
+        try:
+            editor.save(Path(dialog.selectedFiles()[0]))
+        except CueLensError as error:
+            QMessageBox.warning(parent, "The speakers were not saved", escape_markup(str(error)))
+    dialog.deleteLater()
+
+
+def _ask_for_name(editor: SpeakerEditor, name: str, parent: QWidget) -> None:
+    words = escape_markup(f"A name for {name or 'the speaker'}. Another speaker's name merges the two.")
+    new_name, accepted = QInputDialog.getText(parent, "Rename the speaker", words, text=name)
+    if accepted:
+        editor.rename(name, new_name)
