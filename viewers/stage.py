@@ -158,7 +158,7 @@ class Stage(QWidget):
         tracks, media = scene.tracks, scene.media
         has_answers = self._selection.case.question is not None
         has_body = bool(tracks.people) or "pose" in tracks.problems
-        empty = not (media.pictures or media.sounds or has_body or tracks.turns or tracks.boxes)
+        empty = not (media.pictures or media.sounds or has_body) and tracks.is_empty
         has_video = bool(media.pictures or media.problems)
         self.video.setVisible(has_video or not has_body)
         self.body.setVisible(has_body)

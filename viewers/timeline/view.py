@@ -169,9 +169,6 @@ class Timeline(QWidget):
     def choose_joint(self) -> None:
         self.open_menu("pose")
 
-    def choose_speaker(self) -> None:
-        self.open_menu("speech")
-
     def cancel_drag(self) -> bool:
         """Abandons the drag that is under way, if it can be abandoned. Returns whether it was."""
         if self._context.drag is None or not self._context.drag.cancel():

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QInputDialog
@@ -9,12 +10,11 @@ from PySide6.QtWidgets import QFileDialog, QInputDialog
 from cuelens.app.window.action import Action, Menu
 from cuelens.app.window.context import ActionContext, has_clip
 from cuelens.app.window.estimating import EstimateController
+from cuelens.core.clips.attaching import attach_track, read_new_track
 from cuelens.core.errors import Cancelled
-from cuelens.core.records import Clip, TrackFile
+from cuelens.core.records import Clip
 from cuelens.core.study import clips
-from cuelens.core.tracks import read_boxes, read_pose, read_speech, recordings_in
-from cuelens.core.tracks.clip_tracks import ClipTracks
-from cuelens.core.tracks.readers.by_ending import ENDINGS
+from cuelens.core.tracks import TRACK_KINDS, Track
 from cuelens.viewers.common.basic_widgets import escape_markup
 from cuelens.viewers.stage import Stage
 from cuelens.viewers.state.alignment import TrackAlignment
@@ -22,24 +22,32 @@ from cuelens.widgets.dialogs.progress import run_with_progress
 from cuelens.widgets.dialogs.prompts import showing_errors
 from cuelens.widgets.dialogs.tracks import TrackDialog
 
+# What the stage's buttons say that offer to attach a missing track.
+_OFFERS = {"pose": "No pose: attach…", "speech": "No speakers: attach…"}
+
 
 @dataclass
 class TracksContext(ActionContext):
+    """What the Tracks menu's actions need, beyond what all actions have."""
+
     stage: Stage
     estimating: EstimateController
 
 
-# fmt: off
 def attach_actions() -> list[Action[ActionContext]]:
     """Returns the File menu's entries that attach a file, one for each kind of track."""
     return [
-        Action("file.pose", "Attach a 3D pose…", (), lambda ctx: _attach(ctx, "pose"), "human", "No pose: attach…",
-               enabled=has_clip),
-        Action("file.speech", "Attach speakers or captions…", (), lambda ctx: _attach(ctx, "speech"), "account-voice",
-               "No speakers: attach…", enabled=has_clip),
-        Action("file.boxes", "Attach person boxes…", (), lambda ctx: _attach(ctx, "boxes"), enabled=has_clip),
+        Action(
+            f"file.{kind.kind}",
+            f"Attach {kind.noun}…",
+            (),
+            partial(_attach, kind=kind),
+            kind.icon,
+            _OFFERS.get(kind.kind, ""),
+            enabled=has_clip,
+        )
+        for kind in TRACK_KINDS
     ]
-# fmt: on
 
 
 def _edit_tracks(ctx: TracksContext) -> None:
@@ -50,12 +58,13 @@ def _edit_tracks(ctx: TracksContext) -> None:
     dialog.activateWindow()
 
 
-def _attach(ctx: ActionContext, kind: str) -> None:
+def _attach(ctx: ActionContext, kind: type[Track]) -> None:
+    """Asks for a file of this kind, and attaches it to the current clip."""
     clip = ctx.selection.case.clip
     assert clip is not None
     near = next(filter(None, [view.path for view in clip.views] + [file.path for file in clip.tracks]), None)
-    patterns = " ".join(f"*{ending}" for ending in ENDINGS[kind])
-    filters = f"{kind.capitalize()} ({patterns});;All files (*)"  # a video's own subtitles are a track too
+    patterns = " ".join(f"*{ending}" for ending in kind.endings)
+    filters = f"{kind.title} ({patterns});;All files (*)"  # a video's own subtitles are a track too
     folder = str(near.parent) if near else ""
     name, _ = QFileDialog.getOpenFileName(ctx.parent, f"Attach to {clip.name}", folder, filters)
     if name:
@@ -63,34 +72,18 @@ def _attach(ctx: ActionContext, kind: str) -> None:
             _attach_file(ctx, clip, kind, Path(name))
 
 
-def _attach_file(ctx: ActionContext, clip: Clip, kind: str, path: Path) -> None:
-    def read(_: object) -> ClipTracks:
-        if kind == "speech":
-            return ClipTracks(turns=read_speech(path, recording))
-        return ClipTracks(people=read_pose(path)) if kind == "pose" else ClipTracks(boxes=[read_boxes(path)])
-
-    scene = ctx.player.scene
-    recording = _choose_recording(ctx, clip, path) if kind == "speech" else None
-    new, old = run_with_progress(ctx.parent, "Reading", read), scene.tracks
-    # A track far longer than a window is likely to be of the whole recording, and to start with it.
-    is_whole = clip.duration is not None and bool(clip.views) and new.end > 1.5 * clip.duration
-    offset = clip.views[scene.view].offset if is_whole else 0.0
-    file = TrackFile(kind, path, offset, not is_whole, {"recording": recording} if recording else {})
-    # A file joins the others of its kind, unless none of them can be read or it has the name of one.
-    readable = {"pose": old.people, "speech": old.turns, "boxes": old.boxes}[kind] or kind not in old.problems
-    has_twin = any(other.path.name == path.name and other.path != path for other in old.files)
-    study = ctx.selection.study
-    with study.transaction():
-        clips.attach(study, clip.row, old.files)  # those that were only found beside the video
-        (clips.change_track if readable and not has_twin else clips.replace_tracks)(study, clip.row, file)
-    lengths = f"It lasts {new.end:.1f} s, and the clip {ctx.player.clock.duration:.1f} s."
+def _attach_file(ctx: ActionContext, clip: Clip, kind: type[Track], path: Path) -> None:
+    scene, recording = ctx.player.scene, _choose_recording(ctx, clip, kind, path)
+    track = run_with_progress(ctx.parent, "Reading", lambda _: read_new_track(clip, kind.kind, path, recording))
+    attach_track(ctx.selection.study, clip, scene.tracks, track, scene.view)
+    lengths = f"It lasts {track.end:.1f} s, and the clip {ctx.player.clock.duration:.1f} s."
     ctx.banner.say([f"{path.name} is attached to {clip.name}. {lengths}"])
     ctx.selection.reload()
 
 
-def _choose_recording(ctx: ActionContext, clip: Clip, path: Path) -> str | None:
+def _choose_recording(ctx: ActionContext, clip: Clip, kind: type[Track], path: Path) -> str | None:
     """Asks which recording is the clip's, if the file holds several."""
-    names = run_with_progress(ctx.parent, "Reading", lambda _: recordings_in(path))
+    names = run_with_progress(ctx.parent, "Reading", lambda _: kind.recordings_in(path))
     if len(names) < 2:
         return None
     question = escape_markup(f"{path.name} holds {len(names)} recordings. Which one is {clip.name}?")
@@ -126,7 +119,7 @@ TRACKS_MENU = Menu[TracksContext]("&Tracks", TracksContext, [
            lambda ctx: ctx.estimating.estimate_with_options(),
            enabled=lambda ctx: has_clip(ctx) or clips.exist(ctx.selection.study)),
     Action("track.speakers", "Rename, merge or tie speakers…", ("Shift+W",),
-           lambda ctx: ctx.stage.timeline.choose_speaker(), enabled=lambda ctx: ctx.player.scene.tracks.turns,
+           lambda ctx: ctx.stage.timeline.open_menu("speech"), enabled=lambda ctx: ctx.player.scene.tracks.turns,
            separated=True),
     Action("track.edit", "This clip's tracks…", ("T",), _edit_tracks, "tune-variant", enabled=has_clip),
     _alignment_action("next", "Choose the next track", "Alt+Down", lambda alignment: alignment.choose(1), True),
