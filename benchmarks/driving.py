@@ -1,4 +1,4 @@
-"""Works the real window as a user does, and sees what it paints."""
+"""Helpers for the window's benchmarks: they work the real window as a user does, and see what it paints."""
 
 import random
 import tempfile
@@ -29,11 +29,11 @@ def scratch_folder() -> Iterator[Path]:
 
 
 def write_study(folder: Path, starts: Sequence[tuple[Path, float]]) -> Path:
-    """A question for each video and start, with three runs' answers."""
-    questions, answers, chance = ["id,video,question,A,B,answer,start,end"], ["id,model,response"], random.Random(0)
+    """Writes a study with a question for each video and start time, and three runs' answers. Returns its path."""
+    questions, answers, generator = ["id,video,question,A,B,answer,start,end"], ["id,model,response"], random.Random(0)
     for number, (video, start) in enumerate(starts):
         questions.append(f"q{number},{video},Which hand moves in part {number}?,left,right,A,{start},{start + 5}")
-        answers += [f"q{number},{run},I watched both hands. The answer is {chance.choice('AB')}." for run in "xyz"]
+        answers += [f"q{number},{run},I watched both hands. The answer is {generator.choice('AB')}." for run in "xyz"]
     files = {folder / "questions.csv": questions, folder / "answers.csv": answers}
     for path, lines in files.items():
         path.write_text("\n".join(lines))
@@ -43,7 +43,7 @@ def write_study(folder: Path, starts: Sequence[tuple[Path, float]]) -> Path:
 
 @contextmanager
 def window_on(study: Path, size: QSize | None = LAPTOP) -> Iterator[MainWindow]:
-    """With no size, it fills the screen."""
+    """Opens a window on the study, and closes it afterwards. With no size, it fills the screen."""
     application()
     theme.apply("dark")
     window = MainWindow(study)
@@ -74,11 +74,11 @@ class Watcher(QObject):
         super().__init__(window)
         self._window = window
         self.frames: list[tuple[int, float]] = []
-        self.bodies: dict[float, str] = {}  # what drew the one for each time
-        self.longest_freeze, self._beat = 0.0, time.perf_counter()
-        self._pulse = QTimer(self, interval=20)
-        self._pulse.timeout.connect(self._note_beat)
-        self._pulse.start()
+        self.bodies: dict[float, str] = {}  # by clip time, the renderer that drew the body
+        self.longest_freeze, self._last_tick = 0.0, time.perf_counter()
+        self._ticker = QTimer(self, interval=20)
+        self._ticker.timeout.connect(self._note_tick)
+        self._ticker.start()
         self._loop = QEventLoop(self)
         self._painted: DecodedFrame | None = None
         for watched in (window, window.stage.video, window.stage.body):
@@ -105,15 +105,15 @@ class Watcher(QObject):
         return False
 
     def seconds_until(self, act: Callable[[], object], is_wanted: Callable[[int], bool]) -> float:
-        """From the start of `act` until a frame that `is_wanted` has been painted."""
+        """Returns the seconds from the start of `act` until a frame whose number `is_wanted` has been painted."""
         self.frames, started = [], time.perf_counter()
         act()
-        while not (found := [when for number, when in self.frames if is_wanted(number)]):
+        while not (times := [when for number, when in self.frames if is_wanted(number)]):
             assert time.perf_counter() < started + 60, "the frame never came"
             self._loop.exec()
-        return found[0] - started
+        return times[0] - started
 
-    def _note_beat(self) -> None:
+    def _note_tick(self) -> None:
         now = time.perf_counter()
-        self.longest_freeze, self._beat = max(self.longest_freeze, now - self._beat), now
+        self.longest_freeze, self._last_tick = max(self.longest_freeze, now - self._last_tick), now
         self._loop.quit()

@@ -43,7 +43,7 @@ HALF_TYPED = ("t", "task:", "id:q12", "wrong:r", "said:run-01=", "ref:", "questi
 
 
 def opened(path: Path) -> MainWindow:
-    """As far as its first picture."""
+    """Opens a window, and returns it as soon as it has been painted once."""
     window = MainWindow(path)
     window.show()
     window.activateWindow()
@@ -52,9 +52,9 @@ def opened(path: Path) -> MainWindow:
 
 
 def longest_gap(window: MainWindow, act: Act) -> tuple[float, float]:
-    """Between the ticks of a 5 ms timer, from the act until all that it started is done and drawn.
+    """Returns the longest gap between the ticks of a 5 ms timer, from the act until all that it started is drawn.
 
-    First by the clock, then in the CPU time of the window's thread, which a busy machine changes less.
+    The gap is given by the clock, and in the CPU time of the window's thread, which a busy machine changes less.
     """
 
     def tick() -> None:
@@ -73,6 +73,7 @@ def longest_gap(window: MainWindow, act: Act) -> tuple[float, float]:
 
 
 def watch(window: MainWindow, step: str, acts: Iterable[Act], usual: float = LONGEST_GAP) -> None:
+    """Does the acts, and prints whether the longest gap and the median one (`usual`) are within their limits."""
     gaps = [longest_gap(window, act) for act in acts]
     longest, (median, cpu) = max(gaps)[0], np.median(gaps, axis=0)
     figure = f"longest gap {1000 * longest:4.0f} ms; median {1000 * median:4.0f} ms, of CPU {1000 * cpu:4.0f} ms"
@@ -84,6 +85,7 @@ def pressing(window: MainWindow, *keys: Qt.Key) -> list[Act]:
 
 
 def use(window: MainWindow) -> None:
+    """Goes through what a reviewer does most, and measures each kind of step."""
     keys = partial(pressing, window)
 
     def type_in(text: str) -> None:
@@ -97,7 +99,7 @@ def use(window: MainWindow) -> None:
 
     key, bar = Qt.Key, window.questions.verticalScrollBar()
     watch(window, "Stepping", keys(key.Key_J) * 10)
-    watch(window, "Scrolling the list", [partial(bar.setValue, bar.maximum() * at // 10) for at in range(11)])
+    watch(window, "Scrolling the list", [partial(bar.setValue, bar.maximum() * tenth // 10) for tenth in range(11)])
     watch(window, "Next wrong, next unreviewed", keys(key.Key_N, key.Key_G) * 4)
     for query in ("", "is:unreviewed wrong:any", "is:suspect"):
         window.query.set_query(query)

@@ -1,6 +1,6 @@
-"""From starting the program until the list and the answers respond, and until every pane is drawn.
+"""Times the program's start: until the list and the answers respond, and until every pane is drawn.
 
-Each start is a new process, timed from outside, and is the program's own `main`. It needs a display.
+Each start is a new process, timed from outside, and is the program's environment `main`. It needs a display.
 """
 
 import argparse
@@ -37,12 +37,12 @@ def watch():
     from PySide6.QtCore import QTimer
     from PySide6.QtWidgets import QApplication
 
-    def look(said=[]):
+    def look(responded=[]):
         for window in getattr(sys.modules.get("cuelens.app.window.main_window"), "open_windows", ()):
             handle, stage = window.windowHandle(), window.stage
-            if not said and handle and handle.isExposed() and window.answers.cards:
-                said.append(QTimer.singleShot(0, lambda: print("responds", flush=True)))
-            elif said and (stage.body.shot or stage.body.isHidden()) and window.settled:
+            if not responded and handle and handle.isExposed() and window.answers.cards:
+                responded.append(QTimer.singleShot(0, lambda: print("responds", flush=True)))
+            elif responded and (stage.body.shot or stage.body.isHidden()) and window.settled:
                 window.repaint()
                 print("drawn", resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, flush=True)
                 os._exit(0)
@@ -53,8 +53,8 @@ def watch():
 
 from cuelens.app import cli, startup
 
-def application(*arguments, made=startup.application):
-    running = made(*arguments)
+def application(*arguments, start_qt=startup.application):
+    running = start_qt(*arguments)
     watch()
     return running
 
@@ -64,17 +64,17 @@ cli.main()
 
 
 def start(program: str, home: str, *arguments: str) -> dict[str, float]:
-    """When it said each word, and its memory at the most in MB."""
-    own = {f"XDG_{kind}_HOME": str(Path(home, kind)) for kind in ("CONFIG", "DATA", "STATE")}
-    own["PYTHONDONTWRITEBYTECODE"] = ""  # an installed program is compiled; the first round is not counted
-    started, said = time.perf_counter(), {}
+    """Runs a program. Returns the seconds until it printed "responds" and "drawn", and its peak "memory" in MB."""
+    environment = {f"XDG_{kind}_HOME": str(Path(home, kind)) for kind in ("CONFIG", "DATA", "STATE")}
+    environment["PYTHONDONTWRITEBYTECODE"] = ""  # an installed program is compiled; the first round is not counted
+    started, figures = time.perf_counter(), {}
     command = [sys.executable, "-c", program, *arguments]
-    with subprocess.Popen(command, env=os.environ | own, stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(command, env=os.environ | environment, stdout=subprocess.PIPE, text=True) as process:
         for line in process.stdout or ():
             word, *kilobytes = line.split()
-            said[word] = time.perf_counter() - started
-            said["memory"] = sum(map(int, kilobytes)) / 1024
-    return said
+            figures[word] = time.perf_counter() - started
+            figures["memory"] = sum(map(int, kilobytes)) / 1024
+    return figures
 
 
 def main() -> None:
@@ -86,17 +86,17 @@ def main() -> None:
         kinds = {"bare": [_BARE, home], "demo": [_WATCHED, home, str(write_demo(Path(home, "demo.cuelens")))]}
         if arguments.large:
             kinds["large"] = [_WATCHED, home, arguments.large]
-        rounds = [{kind: start(*how) for kind, how in kinds.items()} for _ in range(arguments.times + 1)][1:]
+        rounds = [{kind: start(*command) for kind, command in kinds.items()} for _ in range(arguments.times + 1)][1:]
 
-    def usual(kind: str, word: str) -> float:
-        return median(each[kind][word] for each in rounds)
+    def typical(kind: str, word: str) -> float:
+        return median(timings[kind][word] for timings in rounds)
 
-    within("start, until list and answers respond", usual("demo", "responds"), usual("bare", "responds"), 4)
-    within("start, until every pane is drawn", usual("demo", "drawn"), usual("bare", "responds"), 9)
+    within("start, until list and answers respond", typical("demo", "responds"), typical("bare", "responds"), 4)
+    within("start, until every pane is drawn", typical("demo", "drawn"), typical("bare", "responds"), 9)
     if arguments.large:
-        within("open the large study, against the demo", usual("large", "responds"), usual("demo", "responds"), 2)
-        memory = usual("large", "memory")
-        verdict("its memory", f"{memory:.0f} MB, and {usual('demo', 'memory'):.0f} MB for the demo", memory < 600)
+        within("open the large study, against the demo", typical("large", "responds"), typical("demo", "responds"), 2)
+        memory = typical("large", "memory")
+        verdict("its memory", f"{memory:.0f} MB, and {typical('demo', 'memory'):.0f} MB for the demo", memory < 600)
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ data += collect_data_files("chardet", includes=["models/*.bin"])
 modules += collect_submodules("chardet")
 modules += [path.name.partition(".")[0] for path in distribution("chardet").files if "__mypyc." in path.name]
 
-found = Analysis(
+analysis = Analysis(
     ["launcher.py"],
     datas=[*data, *copy_metadata("cuelens", recursive=True)],  # the metadata holds each library's licence
     binaries=collect_dynamic_libs("open3d", search_patterns=["lib*.so*"]),
@@ -23,7 +23,7 @@ found = Analysis(
     excludes=["tkinter", "PySide6.QtQml", "PySide6.QtQuick", "PySide6.QtWebEngineCore", "PySide6.QtPdf"],
 )
 # These must be the machine's own, or its graphics driver and its fonts' settings may not load.
-OWN = ("libstdc++.", "libgcc_s.", "libgbm.", "libdrm", "libX11.", "libX11-xcb.", "libfontconfig.", "libfreetype.")
-binaries = [entry for entry in found.binaries if not entry[0].startswith(OWN)]
-program = EXE(PYZ(found.pure), found.scripts, exclude_binaries=True, name="cuelens")
-COLLECT(program, binaries, found.datas, name="cuelens")
+FROM_THE_SYSTEM = ("libstdc++.", "libgcc_s.", "libgbm.", "libdrm", "libX11.", "libX11-xcb.", "libfontconfig.", "libfreetype.")
+binaries = [entry for entry in analysis.binaries if not entry[0].startswith(FROM_THE_SYSTEM)]
+program = EXE(PYZ(analysis.pure), analysis.scripts, exclude_binaries=True, name="cuelens")
+COLLECT(program, binaries, analysis.datas, name="cuelens")

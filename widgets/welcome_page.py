@@ -14,10 +14,6 @@ from cuelens.viewers.common.basic_widgets import column, described, label, plain
 
 from .controls import push_button
 
-_WHAT_IT_READS = (
-    "Clips, questions and result files of MimeQA, MMLA, SOMA, HumanVBench, lmms-eval, VLMEvalKit and Inspect AI are "
-    "read as they are. So is any table, a study, or one video. Your files are never changed."
-)
 _LONGEST_PLACE = 80
 _ABOUT_THE_DEMO = "Three short clips with poses, speech, questions and real models' answers. It needs no download."
 
@@ -27,7 +23,8 @@ class WelcomePage(QWidget):
 
     recent_chosen = Signal(object)  # the study's path
 
-    def __init__(self, recent: Sequence[Path]) -> None:
+    def __init__(self, recent: Sequence[Path], formats: Sequence[str]) -> None:
+        """`formats` are the titles of the file formats that can be dropped."""
         super().__init__()
         self.demo = push_button(
             "Open the &demo", "Your own copy, which keeps what you add to it", "" if recent else "primary"
@@ -51,7 +48,7 @@ class WelcomePage(QWidget):
         no_studies.setAlignment(Qt.AlignmentFlag.AlignTop)
         studies = _panel("Recent studies", self.recent if recent else no_studies)
         demo = _panel("New here?", label(_ABOUT_THE_DEMO, wrap=True), self._left_aligned(self.demo))
-        self._drop_area = self._make_drop_area()
+        self._drop_area = self._make_drop_area(formats)
         left = column(demo, studies, spacing=12)
         left.setStretchFactor(studies, 1)
         body = row(left, self._drop_area, spacing=12)
@@ -81,13 +78,15 @@ class WelcomePage(QWidget):
         heading.setLayout(row(logo, column(name, about, spacing=0), None, spacing=14))
         return heading
 
-    def _make_drop_area(self) -> QFrame:
+    def _make_drop_area(self, formats: Sequence[str]) -> QFrame:
         area = QFrame()
         area.setObjectName("drop")
-        arrow, words = (
-            _picture(theme.icon("tray-arrow-down", theme.colour("accent")), 56),
-            label(_WHAT_IT_READS, "muted", True),
+        arrow = _picture(theme.icon("tray-arrow-down", theme.colour("accent")), 56)
+        what_it_reads = (
+            "CueLens opens a study, a video, or clips with their questions and results. It reads these formats as they "
+            f"are: {', '.join(formats)}. Your files are never changed."
         )
+        words = label(what_it_reads, "muted", wrap=True)
         title = label("Drop a folder or files here", "large")
         for part in (arrow, title, words):
             part.setAlignment(Qt.AlignmentFlag.AlignCenter)

@@ -15,7 +15,18 @@ from . import options
 from .printing import print_json, warn
 
 
-@click.command("import")
+class _ImportCommand(click.Command):
+    """Ends its help with the formats in the registry of readers, which is loaded only when that help is asked for."""
+
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        from cuelens.core.formats import detect
+
+        with formatter.section("Questions and answers that it reads"):
+            formatter.write_text(f"{', '.join(detect.format_titles())}.")
+            formatter.write_text(f"Their files end in {' '.join(sorted(detect.endings()))}.")
+
+
+@click.command("import", cls=_ImportCommand)
 @options.study
 @click.argument("paths", nargs=-1, required=True, type=options.PATH)
 @click.option("--media", type=options.PATH, metavar="DIR", help="A folder to search for the videos.")
@@ -53,9 +64,9 @@ def import_command(
 
 def _options_by_file(flags: Mapping[str, Sequence[str]]) -> dict[str, dict[str, Any]]:
     """Returns the options by the file that each names, as in `model.csv:val`. Those for all files are under ""."""
-    from cuelens.core.formats.detect import ENDINGS
+    from cuelens.core.formats import detect
 
-    endings = "|".join(map(re.escape, sorted(ENDINGS)))
+    endings = "|".join(map(re.escape, sorted(detect.endings())))
     for_one_file = re.compile(f"(.+?(?:{endings})):(.+)", re.IGNORECASE | re.DOTALL)
     by_file: dict[str, dict[str, Any]] = defaultdict(dict)
     for name, texts in flags.items():

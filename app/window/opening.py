@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 from cuelens.core.errors import CueLensError
 from cuelens.core.folders import data_folder
 from cuelens.core.study import Study
-from cuelens.core.study.study import is_study
+from cuelens.core.study.study import ENDING, is_study
 from cuelens.widgets.dialogs.progress import run_with_progress
 
 if TYPE_CHECKING:
@@ -53,9 +53,17 @@ def accept_drop(event: QDropEvent) -> list[Path]:
     return paths
 
 
+def file_filters() -> str:
+    """Returns a file dialog's filters. All files come first, since videos and tracks are often chosen with the rest."""
+    from cuelens.core.formats import detect  # the readers are slow to load
+
+    patterns = " ".join(f"*{ending}" for ending in sorted(detect.endings()))
+    return f"All files (*);;Questions and answers ({patterns});;Studies (*{ENDING})"
+
+
 def choose_files(parent: QWidget, title: str = "Open a study, question and answer files, or a video") -> list[Path]:
     """Asks for files. Returns none if the user cancels."""
-    names, _ = QFileDialog.getOpenFileNames(parent, title)
+    names, _ = QFileDialog.getOpenFileNames(parent, title, "", file_filters())
     return [Path(name) for name in names]
 
 

@@ -8,6 +8,7 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeyEvent, QShortcut
 from PySide6.QtWidgets import QMainWindow, QPushButton
 
 from cuelens.core.demo import users_demo
+from cuelens.core.formats.detect import format_titles
 from cuelens.widgets.dialogs.prompts import showing_errors
 from cuelens.widgets.welcome_page import WelcomePage
 
@@ -24,7 +25,7 @@ class WelcomeWindow(QMainWindow):
         self._is_opening = False
         self.setWindowTitle("CueLens")
         self.setAcceptDrops(True)
-        self.page = WelcomePage(settings.recent)
+        self.page = WelcomePage(settings.recent, format_titles())
         self.setCentralWidget(self.page)
         self.resize(940, 560)
         self.page.recent_chosen.connect(lambda path: self._open(lambda: [path]))

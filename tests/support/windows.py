@@ -17,9 +17,9 @@ def open_window(qtbot, qapp):
     """Opens real windows, and fails the test if one leaves a thread behind."""
     windows = []
 
-    def open_window(path, memory=None):
+    def open_window(path, settings=None):
         theme.apply("dark")
-        window = MainWindow(path, memory)
+        window = MainWindow(path, settings)
         windows.append(window)
         window.destroyed.connect(lambda: windows.remove(window))
         window.resize(1366, 768)

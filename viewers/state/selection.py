@@ -57,7 +57,7 @@ class Scope:
         return self.misses is not None and 0 < len(self.misses) < len(self.rows)
 
 
-class _Matches(NamedTuple):
+class _QueryResult(NamedTuple):
     """What a query selects."""
 
     rows: NDArray[np.int64]
@@ -66,17 +66,17 @@ class _Matches(NamedTuple):
     clip_count: int  # of all clips without questions
 
 
-def _find_matches(study: Study, text: str) -> _Matches:
+def _find_matches(study: Study, text: str) -> _QueryResult:
     with study.reading():
         catalog, sampled = study.catalog, dict[int, list[EditTarget]]()
         names, words = clips.without_questions(study), text.strip().casefold()
         entries = np.array([FIRST_CLIP_ENTRY + row for row in names if words in names[row].casefold()], np.int64)
         if not catalog.size:
-            return _Matches(entries[:0], sampled, entries, len(names))
+            return _QueryResult(entries[:0], sampled, entries, len(names))
         for member in language.sampled_answers(catalog, text):
             if row := catalog.rows_by_key.get(member.key):
                 sampled.setdefault(row, []).append(member)
-        return _Matches(language.select(catalog, text), sampled, entries, len(names))
+        return _QueryResult(language.select(catalog, text), sampled, entries, len(names))
 
 
 class Selection(QObject):
@@ -238,7 +238,7 @@ class Selection(QObject):
             self.query_error = message
             self.listed.emit()
 
-        def work(job: Job) -> _Matches:
+        def work(job: Job) -> _QueryResult:
             return _find_matches(self._study_of(self.searching), text)
 
         self.searching.submit(work, lambda matches: self._show_matches(text, matches, follow), failed)
@@ -337,7 +337,7 @@ class Selection(QObject):
             return row
         return -1
 
-    def _show_matches(self, text: str, matches: _Matches, follow: bool) -> None:
+    def _show_matches(self, text: str, matches: _QueryResult, follow: bool) -> None:
         before = self.sampled.get(self.case.row)
         self.query, self.query_error, self._matches, self.sampled = text, "", matches, matches.sampled
         self._relist()

@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 
 @dataclass
 class FileContext(ActionContext):
+    """What the File menu uses. It also holds the report of the last import."""
+
     notes: NoteLine
     open_study: Callable[[Path, "Report | None"], None]  # in place of this window's, with the report of its import
     recent_studies: Callable[[], list[Path]]

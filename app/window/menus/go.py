@@ -29,6 +29,8 @@ _USUAL_QUERIES = {
 
 @dataclass
 class GoContext(ActionContext):
+    """What the Go menu uses. `escape` does what Esc should do at the moment, which depends on several panes."""
+
     pages: Pages
     query: QueryBar
     answers: AnswersPanel

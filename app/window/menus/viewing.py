@@ -15,6 +15,8 @@ _PAN_PIXELS = 40
 
 @dataclass
 class ViewingContext(ActionContext):
+    """What the Play, View and Body menus use."""
+
     stage: Stage
     reset_sizes: Callable[[], None]
     switch_theme: Callable[[], None]

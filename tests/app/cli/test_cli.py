@@ -169,8 +169,15 @@ window.close()
 
 def test_the_list_and_the_answers_need_none_of_the_slow_libraries(sample):
     done = subprocess.run([sys.executable, "-c", STARTING, sample], capture_output=True, text=True, check=True)
-    slow = {"av", "h5py", "open3d", "scipy", "pandas", "qtawesome", "PIL", "openpyxl", "cuelens.core.importing"}
+    slow = {"av", "h5py", "open3d", "scipy", "pandas", "qtawesome", "PIL", "openpyxl", "pyqtgraph", "openai", "rich"}
+    slow |= {"cuelens.core.importing", "cuelens.core.formats.registry"}
     assert "numpy" in done.stdout.split() and not slow & set(done.stdout.split())
+
+
+def test_help_loads_no_large_library():
+    program = "import sys; from cuelens.app.cli import main; main(['--help']); print(*sys.modules)"
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True)
+    assert "Commands:" in done.stdout and not {"numpy", "PySide6", "rich", "sqlite3"} & set(done.stdout.split())
 
 
 LOADING = """
