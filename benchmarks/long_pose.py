@@ -18,7 +18,7 @@ RATE, LENGTH, WINDOW = 240, 20 * 60, 35
 STARTS = range(30, LENGTH - WINDOW, 120)
 
 
-def write_own(path: Path, joints: Points) -> None:
+def write_hdf5(path: Path, joints: Points) -> None:
     write_pose(path, [PoseTrack(np.arange(len(joints)) / RATE, joints, list(XSENS))])
 
 
@@ -28,7 +28,7 @@ def write_nymeria(save: Callable[..., None], path: Path, joints: Points) -> None
 
 
 FORMATS: dict[str, tuple[str, Callable[[Path, Points], None]]] = {
-    "HDF5": (".h5", write_own),
+    "HDF5": (".h5", write_hdf5),
     "Nymeria": (".npz", partial(write_nymeria, np.savez)),
     "Nymeria, compressed": (".npz", partial(write_nymeria, np.savez_compressed)),
 }

@@ -11,7 +11,7 @@ from cuelens.core.stored_json import digest
 from cuelens.core.study.cuts import Cut, TrackCut, VideoCut
 from cuelens.core.text import parse_path
 from cuelens.core.tracks.clip_tracks import load_tracks
-from cuelens.core.tracks.track import CutRequest, EncodedVideo, Track
+from cuelens.core.tracks.track import CutRequest, ReencodedVideo, Track
 
 from . import cut_media
 from .cut_media import RecordingCut
@@ -100,7 +100,7 @@ class ClipWriter:
         tracks = load_tracks(self._clip, frame_times)
         self._files.problems += tracks.problems.values()
         videos = {
-            position: EncodedVideo(
+            position: ReencodedVideo(
                 frame_count=cut.in_cut(sum(cut.frames[-1]) - 1) + 1,
                 frame_in_cut=cut.in_cut,
                 orientation=indexes[position].orientation,

@@ -81,7 +81,7 @@ class SwitchSetting(NamedTuple):
 TrackSetting = ChoiceSetting | NumberSetting | SwitchSetting
 
 
-class EncodedVideo(NamedTuple):
+class ReencodedVideo(NamedTuple):
     """A video that was encoded anew for an exported part, so that its frames have other numbers."""
 
     frame_count: int
@@ -100,8 +100,8 @@ class CutRequest:
     frame_times: Series | None  # as they were given to `Track.load`
     estimate: EstimateLabel | None  # the label to write, if the track is an estimate. It names no folder
     clip_tracks: Sequence["Track"]  # all the tracks of the clip
-    encoded_videos: Sequence[EncodedVideo]
-    first_video: EncodedVideo | None  # the view whose frames tracks count, if it is among those
+    encoded_videos: Sequence[ReencodedVideo]
+    first_video: ReencodedVideo | None  # the view whose frames tracks count, if it is among those
 
 
 @dataclass(frozen=True)

@@ -46,8 +46,8 @@ class PickedJoint:
 class Scene(QObject):
     """The current clip with its opened views and tracks, which the panes read and redraw from on its signals.
 
-    The window calls `show` when the selection changes, and `TrackAlignment` when a reviewer changes a track. Loading
-    has three stages, each with its signal: the views, the tracks, and the waveform.
+    The window gives it a clip when the selection changes, and `TrackAlignment` gives it the clip again when a reviewer
+    changes a track. Loading has three stages, each with its signal: the views, the tracks, and the waveform.
     """
 
     cleared = Signal()  # another clip or view is on its way
@@ -218,6 +218,7 @@ class Scene(QObject):
             self.tracks = ClipTracks()
 
     def _open(self, clip: Clip | None, view: int, keep_tracks: bool) -> None:
+        """Starts to load a clip or another view of it. With `keep_tracks`, the tracks that are loaded still hold."""
         self._waveform_thread.cancel()
         self._check_thread.cancel()
         # Views that were shown stay open, so that switching never shortens the clip under the playhead.
@@ -245,6 +246,7 @@ class Scene(QObject):
         )
 
     def _opened(self, media: ClipMedia, keep_tracks: bool) -> None:
+        """Takes over the opened views, and starts on the tracks and the waveform."""
         self.media, self.opening = media, False
         self.opened.emit()
         if self.clip is None or keep_tracks:

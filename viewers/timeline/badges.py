@@ -18,6 +18,8 @@ _FONT_PIXELS = 11
 
 
 class Badge(NamedTuple):
+    """One badge, placed on its lane."""
+
     box: QRectF
     text: str
     ink: str  # a colour of the theme

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 SIDES = ("left", "right")
 _SIDE_MARKS = {"left": ("left", "lft", "lt", "l"), "right": ("right", "rgt", "rt", "r")}
 
-# In each table the best word comes first.
+# The words that rigs use for each common name. In each table the best word comes first.
 _CENTRE = {
     "pelvis": "pelvis hips hip midhip chip hipcenter spinebase root",
     "spine": "spine abdomen spinemid spine1 spine01 lowerback",
@@ -41,6 +41,7 @@ _BONES = {
     "ankle": "foot talus",
 }
 _LIMBS = (("shoulder", "elbow", "wrist"), ("hip", "knee", "ankle"))
+# What a name means once its first meaning has gone to another joint: a second "shoulder" is the collar bone.
 _LEFT_OVER = {"collar": "shoulder", "toe": "foot footend ankleend", "hand": "handend wristend handmiddle1 middle1"}
 _TOKEN = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _FILLERS = frozenset({"joint", "jnt", "bone", "bn", "bind", "study"})
@@ -84,12 +85,12 @@ def find_joints(names: Sequence[str], parents: Sequence[int] | None = None) -> J
     def take(side: str, part: str, words: str) -> None:
         """Gives a common name to the free joint that fits the earliest of the words, unless the name is taken."""
         name = f"{side}_{part}" if side else part
+        if name in common:
+            return
         candidates = (index for word in words.split() for index in plainest_first if parsed[index] == (side, word))
-        if (
-            name not in common
-            and (index := next((index for index in candidates if index not in common.values()), None)) is not None
-        ):
-            common[name] = index
+        free = next((index for index in candidates if index not in common.values()), None)
+        if free is not None:
+            common[name] = free
 
     for side in SIDES:
         for top, middle, end in _LIMBS:

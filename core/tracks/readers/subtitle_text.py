@@ -69,6 +69,7 @@ def turns_of(cues: Sequence[SubtitleCue]) -> list[Turn]:
 
 
 def _turns_by_written_names(cues: Sequence[SubtitleCue]) -> list[Turn]:
+    """Returns the turns of cues that name their speakers in their words, or mark a new voice with "-" or ">>"."""
     lines = [[_split_line(text) for text in _plain_lines(cue.markup)] for cue in cues]
     names = _speaker_names([line for cue in lines for line in cue])
     turns: list[Turn] = []
@@ -97,36 +98,35 @@ def _without_rolled_lines(cues: Sequence[SubtitleCue]) -> Sequence[SubtitleCue]:
 
     Only a file that does so throughout is taken to roll, and even there a line that is said twice is kept twice.
     """
-    marked = [[line for line in _BREAK.sub("\n", cue.markup).split("\n") if _plain_lines(line)] for cue in cues]
-    lines = [[_plain_lines(line)[0] for line in cue_lines] for cue_lines in marked]
-    # By their positions: the cues that follow another at once, how many lines each repeats, and YouTube's brief ones.
-    follows = [
-        index for index in range(1, len(cues)) if lines[index - 1] and cues[index].start - cues[index - 1].end < _BRIEF
-    ]
-    repeated = {index: _overlap(lines[index - 1], lines[index][:-1]) for index in follows if len(lines[index]) > 1}
-    rolls = sum(
-        count > 0 and len(set(lines[index])) > 1 and lines[index] != lines[index - 1]
-        for index, count in repeated.items()
-    )
-    brief_cues = {
-        index
-        for index in follows
-        if cues[index].end - cues[index].start < _BRIEF and _overlap(lines[index - 1], lines[index])
-    }
-    has_word_times = any(_WORD_TIME.search(cue.markup) for cue in cues)
-    needed = 2  # cues that roll. Brief cues and word times are each a sign of rolling too
-    if brief_cues or has_word_times:
-        needed = 0 if brief_cues and has_word_times else 1
-    if rolls < needed or (not brief_cues and 3 * rolls < 2 * len(repeated)):
+    marked_up = [[line for line in _BREAK.sub("\n", cue.markup).split("\n") if _plain_lines(line)] for cue in cues]
+    lines = [[_plain_lines(line)[0] for line in cue_lines] for cue_lines in marked_up]
+    following = []  # the positions of the cues that come straight after another
+    brief = set()  # of those, the ones that only hold a finished line for a moment
+    repeated = {}  # by position, how many of a cue's first lines the cue before had
+    rolled = 0  # how many cues have a new line under a repeated one
+    for index in range(1, len(cues)):
+        cue, before, current = cues[index], lines[index - 1], lines[index]
+        if not before or cue.start - cues[index - 1].end >= _BRIEF:
+            continue
+        following.append(index)
+        if cue.end - cue.start < _BRIEF and _overlap(before, current):
+            brief.add(index)
+        if len(current) > 1:
+            repeated[index] = _overlap(before, current[:-1])
+            if repeated[index] and len(set(current)) > 1 and current != before:
+                rolled += 1
+    # Brief cues and word times are each a sign of rolling, and it takes two signs.
+    signs = rolled + bool(brief) + any(_WORD_TIME.search(cue.markup) for cue in cues)
+    if signs < 2 or (not brief and 3 * rolled < 2 * len(repeated)):
         return cues
-    for index in follows:
+    for index in following:
         # The last line may also linger, with nothing new under it.
-        lingers = len(lines[index]) < len(lines[index - 1]) or index - 1 in brief_cues
+        lingers = len(lines[index]) < len(lines[index - 1]) or index - 1 in brief
         is_spoken = cues[index].markup.startswith((" \n", "\n")) or _WORD_TIME.search(cues[index].markup)
-        if index in brief_cues or (lingers and not is_spoken and not repeated.get(index)):
+        if index in brief or (lingers and not is_spoken and not repeated.get(index)):
             repeated[index] = _overlap(lines[index - 1], lines[index])
-    new_lines = ((cue, marked[index][repeated.get(index, 0) :]) for index, cue in enumerate(cues))
-    return [cue._replace(markup="\n".join(new)) for cue, new in new_lines if new]
+    new_lines = (cue_lines[repeated.get(index, 0) :] for index, cue_lines in enumerate(marked_up))
+    return [cue._replace(markup="\n".join(new)) for cue, new in zip(cues, new_lines, strict=True) if new]
 
 
 def _overlap(before: list[str], after: list[str]) -> int:
@@ -173,14 +173,14 @@ def _plain_lines(markup: str) -> list[str]:
 
 
 def _split_line(text: str) -> _SubtitleLine:
-    change = _CHANGE.match(text)
-    rest = text[change.end() :] if change else text
-    mark = "" if not change else ">>" if change["arrows"] else "-"
-    if (name := _NAME.match(rest)) and (not name["plain"] or _is_like_a_name(name["plain"])):
-        return _SubtitleLine(
-            mark, (name["bracketed"] or name["numbered"] or name["plain"]).strip(), rest[name.end() :], text
-        )
-    return _SubtitleLine(mark, "", rest, text)
+    mark, rest = "", text
+    if change := _CHANGE.match(text):
+        mark, rest = ">>" if change["arrows"] else "-", text[change.end() :]
+    match = _NAME.match(rest)
+    if not match or (match["plain"] and not _is_like_a_name(match["plain"])):
+        return _SubtitleLine(mark, "", rest, text)
+    name = match["bracketed"] or match["numbered"] or match["plain"]
+    return _SubtitleLine(mark, name.strip(), rest[match.end() :], text)
 
 
 def _is_like_a_name(text: str) -> bool:
@@ -191,7 +191,8 @@ def _is_like_a_name(text: str) -> bool:
     if len(words) > 4 or _NOT_NAMES.fullmatch(text) or any(len(word) > 5 and word.endswith(".") for word in words):
         return False
     if text.upper() == text.lower():  # a script without capitals
-        return len(words) <= 2 and len(text) <= (4 if ord(text[0]) >= 0x4E00 else 14) and text[-1] not in "说說道是"
+        longest = 4 if ord(text[0]) >= 0x4E00 else 14  # Chinese names are short
+        return len(words) <= 2 and len(text) <= longest and text[-1] not in "说說道是"  # "says" or "is"
     return not text[0].islower() and all(not word[0].islower() or word in _PARTICLES for word in words)
 
 

@@ -1,3 +1,5 @@
+"""Opening a clip with the one loader, and attaching a track to it."""
+
 import json
 
 import pytest

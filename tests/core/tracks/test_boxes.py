@@ -1,3 +1,5 @@
+"""Reading Data-Juicer's person boxes, and refusing pickles that hold anything but numbers."""
+
 import pickle
 
 import numpy as np

@@ -1,3 +1,5 @@
+"""Pose tracks: their formats, their alignment with a video, and the measures of their joints."""
+
 from dataclasses import replace
 
 import h5py
@@ -50,10 +52,10 @@ def test_npy_layout_units_and_up_axis_are_worked_out(tmp_path, names, convention
 
 @pytest.mark.parametrize("axis", [0, 1])
 def test_npy_with_several_people_gives_a_track_each(tmp_path, axis):
-    one = laid_out(HUMAN36M)
-    other = one + np.float32([2, 0, 0])
+    squat = laid_out(HUMAN36M)
+    other = squat + np.float32([2, 0, 0])
     other[:10] = 0
-    np.save(tmp_path / "a.npy", np.stack([one, other], axis))
+    np.save(tmp_path / "a.npy", np.stack([squat, other], axis))
     first, second = read_pose(tmp_path / "a.npy")
     assert_is_the_squat(first)
     assert second.at(0.1) is None

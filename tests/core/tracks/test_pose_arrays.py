@@ -1,3 +1,5 @@
+"""Poses in NumPy arrays and JSON, in the many shapes in which they are saved."""
+
 import io
 import json
 import zipfile
@@ -155,7 +157,7 @@ def test_a_glitch_in_nymerias_timestamps_moves_no_sample(write, glitches):
 
 
 def test_nymeria_keeps_a_real_pause_and_reads_a_window_alone(write):
-    path = write("xdata.npz", nymeria(STAMPS + (np.arange(480) >= 240) * 3_000_000))
+    path = write("xdata.npz", nymeria(STAMPS + np.where(np.arange(480) >= 240, 3_000_000, 0)))
     (whole,), (part,) = read_pose(path), read_pose(path, (4.501, 4.749))
     assert whole.at(2.5) is None
     assert np.array_equal(part.joints, whole.joints[360:421])

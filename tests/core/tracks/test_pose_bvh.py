@@ -1,3 +1,5 @@
+"""Poses in motion capture files, and the common names of their joints."""
+
 import re
 from itertools import permutations
 
@@ -55,8 +57,8 @@ def test_joints_get_the_common_names_whatever_the_rig_calls_them(write, rig):
 
 @pytest.mark.parametrize("rig", RIGS)
 def test_the_names_alone_are_enough_without_the_tree(rig):
-    found = dict(zip(BODY, common_names(list(map(renamer(rig), BODY))), strict=True))
-    assert [found[name] for name in LIMB_JOINTS] == LIMB_JOINTS
+    common = dict(zip(BODY, common_names(list(map(renamer(rig), BODY))), strict=True))
+    assert [common[name] for name in LIMB_JOINTS] == LIMB_JOINTS
 
 
 def test_markers_halfway_along_a_limb_are_not_its_joints():
@@ -103,7 +105,8 @@ def test_any_tree_with_any_channels_matches_scipys_rotations(write, data, positi
         order = data.draw(st.sampled_from(["".join(p) for n in (0, 1, 2, 3) for p in permutations("XYZ", n)]))
         moved = data.draw(st.permutations("XYZ")) if not at or data.draw(st.booleans()) else []
         offset = random.uniform(1, 2, 3) * random.choice([-1, 1], 3)
-        shift, angles = offset + random.uniform(-0.3, 0.3, 3) * bool(moved), random.uniform(-180, 180, len(order))
+        shift = offset + random.uniform(-0.3, 0.3, 3) if moved else offset
+        angles = random.uniform(-180, 180, len(order))
         written = shift if positions == "replace" else shift - offset
         moves = [(f"{axis}position", written["XYZ".index(axis)]) for axis in moved]
         turns = [(f"{axis}rotation", angle) for axis, angle in zip(order, angles, strict=True)]
@@ -111,8 +114,8 @@ def test_any_tree_with_any_channels_matches_scipys_rotations(write, data, positi
         joints.append((f"j{at}", parent, offset, [name for name, _ in channels]))
         row.append([value for _, value in channels])
         origin, axes = frames[parent] if at else (np.zeros(3), Rotation.identity())
-        own = Rotation.from_euler(order, angles, degrees=True) if order else Rotation.identity()
-        frames.append((origin + axes.apply(shift), axes * own))
+        rotation = Rotation.from_euler(order, angles, degrees=True) if order else Rotation.identity()
+        frames.append((origin + axes.apply(shift), axes * rotation))
     (track,) = read_pose(write("a.bvh", bvh_text(joints, [row])), units="m", up="z")
     for at, (place, _) in enumerate(frames):
         assert track.joint(f"j{at}")[0] == pytest.approx(place, abs=1e-4)

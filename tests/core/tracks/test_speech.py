@@ -1,3 +1,5 @@
+"""Reading WebVTT and RTTM, and joining the words of one with the speakers of the other."""
+
 import pytest
 
 from cuelens.core.errors import FileError
@@ -79,5 +81,5 @@ def test_captions_without_names_take_the_speaker_from_turns_and_offsets_apply(wr
     [("ami_debug.development.rttm", "dev00", 9, 2), ("ami_debug.train.rttm", "trn08", 16, 4)],
 )
 def test_real_rttm(shared, name, recording, turns, speakers):
-    found = read_speech(shared / "speech" / name, recording)
-    assert (len(found), len({turn.speaker for turn in found})) == (turns, speakers)
+    read_turns = read_speech(shared / "speech" / name, recording)
+    assert (len(read_turns), len({turn.speaker for turn in read_turns})) == (turns, speakers)

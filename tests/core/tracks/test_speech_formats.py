@@ -1,3 +1,5 @@
+"""Every format of speech, as programs write it and as people save it."""
+
 import json
 from fractions import Fraction
 from html import escape

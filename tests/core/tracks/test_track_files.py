@@ -1,3 +1,5 @@
+"""Telling tracks from other files, and reading damaged ones without a crash."""
+
 import json
 import os
 import pickle
@@ -84,15 +86,15 @@ def test_a_damaged_file_gives_a_sound_track_or_one_line_that_names_it(write, nam
     path = write(name, bytes(damaged))
     kind_of(path)
     try:
-        found = read(path)
+        contents = read(path)
     except FileError as error:
         assert error.path == path
         assert "\n" not in str(error)
         return
     if read is read_speech:
-        assert all(turn.start <= turn.end < 1e11 for turn in found)
+        assert all(turn.start <= turn.end < 1e11 for turn in contents)
     else:
-        for track in found if read is read_pose else [found]:
+        for track in contents if read is read_pose else [contents]:
             assert np.isfinite(track.times).all() and (np.diff(track.times) > 0).all()
 
 

@@ -58,9 +58,9 @@ def test_real_smplx_parameters_are_refused_with_or_without_their_keys(shared, wr
     path = shared / "pose/smplx_hands_front.npz"
     with np.load(path) as arrays:
         angles = arrays["poses"].reshape(len(arrays["poses"]), -1, 3)
-    for each in (path, write("a.npy", npy_bytes(angles)), write("b.npy", npy_bytes(angles[:, :24].reshape(-1, 72)))):
+    for file in (path, write("a.npy", npy_bytes(angles)), write("b.npy", npy_bytes(angles[:, :24].reshape(-1, 72)))):
         with pytest.raises(FileError, match=r"rotations and no joint positions.*smplx package"):
-            read_pose(each)
+            read_pose(file)
 
 
 @pytest.mark.parametrize("name", ["squat", "deadlift"])

@@ -176,14 +176,14 @@ def test_a_pose_that_misses_the_clip_says_by_how_much(open_window, tmp_path, fil
 
 
 def test_a_slide_that_cannot_be_stored_is_put_back_with_the_reason(open_window, guessed, monkeypatch):
-    said = []
-    monkeypatch.setattr(QMessageBox, "warning", lambda parent, title, text: said.append(text))
+    warnings = []
+    monkeypatch.setattr(QMessageBox, "warning", lambda parent, title, text: warnings.append(text))
     window = open_window(guessed)
     window.selection.study.db.execute("PRAGMA query_only = ON")
     seek(window, 1.5)
     drag_lane(window, "Pelvis height", 1.5, 2.5)
     assert pelvis_height(window) == LOWEST
-    assert "read-only" in said[0]
+    assert "read-only" in warnings[0]
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,5 @@
+"""Changing offsets and settings in the Tracks dialog, and attaching files from the File menu."""
+
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt

@@ -13,6 +13,8 @@ from cuelens.viewers.timeline.lane import Lane, LaneSection, PointerTarget, draw
 
 
 class RulerLane(Lane):
+    """Marks round times, as far apart as their labels need."""
+
     height = 15
     stays_when_folded = True
 

@@ -1,3 +1,5 @@
+"""Telling which person a speaker is by whose lips move."""
+
 from dataclasses import replace
 
 import numpy as np

@@ -1,4 +1,4 @@
-"""Clips that are fetched ahead, and disks that do not answer."""
+"""Clips that are prefetched, and disks that do not answer."""
 
 import io
 import os
@@ -120,13 +120,13 @@ def test_scrubbing_shows_the_nearest_key_frame_first_but_a_jump_shows_only_its_o
     QTest.mousePress(timeline, Qt.MouseButton.LeftButton, pos=lane_point(window, "Video", 0.52))
     settle(window)
     window.player.shown.connect(lambda: shown.append(window.player.frame.number))
-    held, decode = threading.Event(), VideoReader.bgra
+    is_shown, decode = threading.Event(), VideoReader.bgra
 
     def once_the_first_is_seen(reader, number, *rest):
-        assert number == 96 or held.wait(WAIT / 1000)
+        assert number == 96 or is_shown.wait(WAIT / 1000)
         return decode(reader, number, *rest)
 
-    window.player.shown.connect(held.set)
+    window.player.shown.connect(is_shown.set)
     with pytest.MonkeyPatch.context() as patched:
         patched.setattr(VideoReader, "bgra", once_the_first_is_seen)
         QTest.mouseMove(timeline, lane_point(window, "Video", 3.515))
