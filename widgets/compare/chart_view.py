@@ -17,7 +17,7 @@ from .grid import describe_cell
 Zoom = tuple[float, float] | None  # the values at the ends of the axis, or None for the whole chart
 
 _ZOOM_STEP = 1.5
-_WIDEST_VALUES = 460  # pixels
+_WIDEST_VALUES, _REACH = 460, 5  # pixels
 _KEYS = "The arrows go from figure to figure, and Return opens its questions. + and - zoom, and 0 resets."
 
 
@@ -175,7 +175,9 @@ class InteractivePlot(ChartPlot):
         return self.is_bars or bool(self.view_box.sceneBoundingRect().contains(self.mark_box(mark).center()))
 
     def _mark_at(self, point: QPointF) -> ChartMark | None:
-        marks = [mark for mark in self.marks if self.mark_box(mark).contains(point) and self._is_in_view(mark)]
+        """Returns the nearest figure that the point is on, or within a few pixels of."""
+        near = QRectF(point, point).adjusted(-_REACH, -_REACH, _REACH, _REACH)
+        marks = [mark for mark in self.marks if self.mark_box(mark).intersects(near) and self._is_in_view(mark)]
         return min(marks, key=lambda mark: (self.mark_box(mark).center() - point).manhattanLength(), default=None)
 
     def _hover(self, mark: ChartMark | None) -> None:
