@@ -25,7 +25,7 @@ _PNG_SCALE = 2
 _MOST_PIXELS, _LONGEST_SIDE = 120_000_000, 16_000
 
 
-class _Block(NamedTuple):
+class _PicturePart(NamedTuple):
     """A part of the picture: its size, and a function that paints it at the painter's origin."""
 
     size: QSize
@@ -47,27 +47,27 @@ def save_picture(table: ResultTable, path: Path) -> None:
         raise FileError.from_os(path, error) from error
 
 
-def _picture(table: ResultTable) -> _Block:
+def _picture(table: ResultTable) -> _PicturePart:
     """Returns the title, the figure and the note, one below the other."""
     figure = _chart(table) if table.chart else _heat_map(table)
     width = max(figure.size.width(), _NARROWEST)
-    blocks = [_paragraph(table.title, width, 15, "text", bold=True), figure]
+    parts = [_paragraph(table.title, width, 15, "text", bold=True), figure]
     if note := table.note if table.chart else f"{table.note} {table.key}".strip():
-        blocks.append(_paragraph(note, width, 11, "muted"))
-    height = sum(block.size.height() + _GAP for block in blocks) - _GAP
+        parts.append(_paragraph(note, width, 11, "muted"))
+    height = sum(part.size.height() + _GAP for part in parts) - _GAP
     size = QSize(width + 2 * _MARGIN, height + 2 * _MARGIN)
 
     def paint(painter: QPainter) -> None:
         painter.fillRect(QRect(0, 0, size.width(), size.height()), theme.colour("panel"))
         painter.translate(_MARGIN, _MARGIN)
-        for block in blocks:
-            block.paint(painter)
-            painter.translate(0, block.size.height() + _GAP)
+        for part in parts:
+            part.paint(painter)
+            painter.translate(0, part.size.height() + _GAP)
 
-    return _Block(size, paint)
+    return _PicturePart(size, paint)
 
 
-def _paragraph(text: str, width: int, pixels: int, colour: str, bold: bool = False) -> _Block:
+def _paragraph(text: str, width: int, pixels: int, colour: str, bold: bool = False) -> _PicturePart:
     font = theme.font(pixels, bold=bold)
     metrics = QFontMetricsF(font)
     # An SVG's viewer may have a wider font, so the lines stop short of the edge.
@@ -77,10 +77,10 @@ def _paragraph(text: str, width: int, pixels: int, colour: str, bold: bool = Fal
         for number, line in enumerate(lines):
             draw_text(painter, QRectF(0, number * spacing, width, spacing), line, font, theme.colour(colour))
 
-    return _Block(QSize(width, spacing * len(lines)), paint)
+    return _PicturePart(QSize(width, spacing * len(lines)), paint)
 
 
-def _chart(table: ResultTable) -> _Block:
+def _chart(table: ResultTable) -> _PicturePart:
     from .chart_plot import ChartPlot
 
     plot = ChartPlot(table, "light")
@@ -92,10 +92,10 @@ def _chart(table: ResultTable) -> _Block:
         plot.scene().render(painter, box, box)
         plot.deleteLater()
 
-    return _Block(plot.size(), paint)
+    return _PicturePart(plot.size(), paint)
 
 
-def _heat_map(table: ResultTable) -> _Block:
+def _heat_map(table: ResultTable) -> _PicturePart:
     metrics = TableMetrics(table, uncut=True)
     height = metrics.line_height
 
@@ -111,10 +111,10 @@ def _heat_map(table: ResultTable) -> _Block:
                 paint_cell(painter, QRectF(left, top, width, height), line.cells[column], metrics.is_numeric)
             left += width
 
-    return _Block(metrics.whole_size, paint)
+    return _PicturePart(metrics.whole_size, paint)
 
 
-def _as_svg(picture: _Block, table: ResultTable) -> bytes:
+def _as_svg(picture: _PicturePart, table: ResultTable) -> bytes:
     data, generator = QBuffer(), QSvgGenerator()
     generator.setOutputDevice(data)
     generator.setResolution(96)
@@ -127,7 +127,7 @@ def _as_svg(picture: _Block, table: ResultTable) -> bytes:
     return re.sub(rb'(?<=font-family=")[^"<>]+', rb"\g<0>, sans-serif", bytes(data.data().data()))
 
 
-def _as_png(picture: _Block, path: Path) -> bytes:
+def _as_png(picture: _PicturePart, path: Path) -> bytes:
     width, height = picture.size.width(), picture.size.height()
     if width * height * _PNG_SCALE**2 > _MOST_PIXELS or max(width, height) > _LONGEST_SIDE:
         raise FileError(path, "this table is too large for a PNG. Narrow it with a query, or save it as .svg.")
@@ -138,6 +138,6 @@ def _as_png(picture: _Block, path: Path) -> bytes:
     return bytes(data.data().data())
 
 
-def _paint_on(device: QPaintDevice, picture: _Block) -> None:
+def _paint_on(device: QPaintDevice, picture: _PicturePart) -> None:
     with QPainter(device) as painter:
         picture.paint(painter)

@@ -4,10 +4,9 @@ import sys
 
 from PySide6 import QtWidgets
 from PySide6.QtCore import QEvent, QSize, Qt, QTimer, Signal
-from PySide6.QtGui import QShowEvent
+from PySide6.QtGui import QColor, QShowEvent
 from PySide6.QtWidgets import (
     QApplication,
-    QGraphicsOpacityEffect,
     QListWidget,
     QListWidgetItem,
     QProgressBar,
@@ -67,9 +66,8 @@ class CompareView(QWidget):
         self.page.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.page.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.page.installEventFilter(self)
-        self._dimming = QGraphicsOpacityEffect(self.page, opacity=0.35)
-        self._dimming.setEnabled(False)
-        self.page.setGraphicsEffect(self._dimming)
+        self._cover = QWidget(self.page)  # not an opacity effect, which garbles a page that has a chart
+        self._cover.hide()
         self.setLayout(row(self.list, column(row(self.controls, None, self.busy, margins=(6, 2, 12, 0)), self.page)))
         self.setFocusProxy(self.list)
         self.list.currentItemChanged.connect(self.refresh)
@@ -140,8 +138,11 @@ class CompareView(QWidget):
     def _show_busy(self, busy: bool) -> None:
         """Dims the figures that are about to be replaced, and keeps them from being clicked."""
         self.busy.setVisible(busy)
-        self.page.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents, busy)
-        self._dimming.setEnabled(busy)
+        if busy:
+            shade = theme.colour("window", alpha=165)
+            self._cover.setStyleSheet(f"background: {shade.name(QColor.NameFormat.HexArgb)}")
+            self._cover.raise_()
+        self._cover.setVisible(busy)
 
     def _show_when_loaded(self, analysis: Analysis, tables: list[ResultTable], available: AvailableChoices) -> None:
         """Shows the tables. Before the first chart, the worker's thread imports pyqtgraph, since that is slow."""
@@ -185,6 +186,7 @@ class CompareView(QWidget):
         self.refresh()  # a chosen run may have gone
 
     def _fit(self) -> None:
+        self._cover.resize(self.page.size())
         for section in self.sections:
             section.fit(self.page.size() - QSize(_SCROLL_BAR, 0))
 
