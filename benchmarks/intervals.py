@@ -1,4 +1,4 @@
-"""How often each kind of 95% interval holds the truth, in simulated studies of many designs."""
+"""Measures how often each kind of 95% interval holds the true value, in simulated studies of many designs."""
 
 import argparse
 from collections.abc import Callable
@@ -13,7 +13,9 @@ from numpy.typing import NDArray
 from cuelens.core.scoring import statistics
 from cuelens.core.scoring.metrics import Proportion
 
-Outcome = tuple[tuple[float, float] | None, float]  # the interval that one simulated study gives, and the truth
+SimulatedInterval = tuple[
+    tuple[float, float] | None, float
+]  # the interval that one simulated study gives, and the truth
 
 TARGET = 0.93
 _CLIPS = (2, 3, 5, 10, 20, 50, 200)
@@ -31,6 +33,8 @@ CORRELATIONS: tuple[float | str, ...] = (0, 0.1, 0.5, 1, RARE)
 
 
 class Design(NamedTuple):
+    """One kind of simulated study: its number of clips, how questions spread over them, and how alike they fare."""
+
     clips: int
     sizes: str
     correlation: float | str
@@ -40,7 +44,7 @@ class Design(NamedTuple):
         return np.repeat(np.arange(self.clips), SIZES[self.sizes](random, self.clips))
 
     def successes(self, random: Generator, clips: NDArray[np.int64], rate: float) -> NDArray[np.bool_]:
-        """True with this probability, and correlated within a clip."""
+        """Returns a value for each question that is true with this probability, and correlated within a clip."""
         if isinstance(self.correlation, str):
             bad = min(0.1, (1 - rate) / 2)
             rates = np.where(random.random(self.clips) < bad, 0, rate / (1 - bad))
@@ -54,12 +58,12 @@ class Design(NamedTuple):
         return np.asarray(random.random(len(clips)) < rates[clips])
 
 
-def accuracy(design: Design, random: Generator) -> Outcome:
+def accuracy(design: Design, random: Generator) -> SimulatedInterval:
     clips = design.clip_of_each_question(random)
     return Proportion.of(design.successes(random, clips, design.rate).astype(float), clips).interval, design.rate
 
 
-def mean_of_tasks(design: Design, random: Generator) -> Outcome:
+def mean_of_tasks(design: Design, random: Generator) -> SimulatedInterval:
     clips = design.clip_of_each_question(random)
     tasks = (np.arange(len(clips)) < len(clips) / 4).astype(int)
     weights = 1 / np.bincount(tasks)[tasks]
@@ -68,20 +72,20 @@ def mean_of_tasks(design: Design, random: Generator) -> Outcome:
     ).interval, design.rate
 
 
-def difference_of_unrelated_runs(design: Design, random: Generator) -> Outcome:
+def difference_of_unrelated_runs(design: Design, random: Generator) -> SimulatedInterval:
     clips = design.clip_of_each_question(random)
     one, other = (design.successes(random, clips, rate) for rate in (design.rate, 0.5))
     return statistics.paired_difference(np.subtract(one, other, dtype=float), clips).interval, design.rate - 0.5
 
 
-def difference_of_close_runs(design: Design, random: Generator) -> Outcome:
+def difference_of_close_runs(design: Design, random: Generator) -> SimulatedInterval:
     """The second run loses some of the first one's questions, and wins none."""
     clips = design.clip_of_each_question(random)
     lost = ~design.successes(random, clips, design.rate)
     return statistics.paired_difference(lost.astype(float), clips).interval, 1 - design.rate
 
 
-def counting_error(design: Design, random: Generator) -> Outcome:
+def counting_error(design: Design, random: Generator) -> SimulatedInterval:
     """A wrong count of five things is 1 to 4 too low."""
     clips = design.clip_of_each_question(random)
     errors = np.where(design.successes(random, clips, design.rate), 0.0, -random.integers(1, 5, len(clips)))
@@ -99,23 +103,23 @@ def _ratings(
     return np.array([truth, *others], int), clips
 
 
-def kappa(design: Design, random: Generator, prevalence: float = 0.5) -> Outcome:
+def kappa(design: Design, random: Generator, prevalence: float = 0.5) -> SimulatedInterval:
     (one, other), clips = _ratings(design, random, 2, prevalence)
     estimate = statistics.cohens_kappa(one, other, clips)
     return estimate.interval if estimate else None, design.rate
 
 
-def kappa_of_a_rare_label(design: Design, random: Generator) -> Outcome:
+def kappa_of_a_rare_label(design: Design, random: Generator) -> SimulatedInterval:
     return kappa(design, random, 0.9)
 
 
-def alpha(design: Design, random: Generator) -> Outcome:
+def alpha(design: Design, random: Generator) -> SimulatedInterval:
     labels, clips = _ratings(design, random, 4, 0.7)
     estimate = statistics.krippendorffs_alpha(np.tile(np.arange(len(clips)), 4), labels.ravel(), np.tile(clips, 4))
     return estimate.interval if estimate else None, (design.rate + design.rate**2) / 2
 
 
-FIGURES: tuple[Callable[[Design, Generator], Outcome], ...] = (
+FIGURES: tuple[Callable[[Design, Generator], SimulatedInterval], ...] = (
     accuracy,
     mean_of_tasks,
     difference_of_unrelated_runs,
@@ -128,9 +132,9 @@ FIGURES: tuple[Callable[[Design, Generator], Outcome], ...] = (
 
 
 def coverage(
-    figure: Callable[[Design, Generator], Outcome], design: Design, studies: int, seed: int = 0
+    figure: Callable[[Design, Generator], SimulatedInterval], design: Design, studies: int, seed: int = 0
 ) -> tuple[float, float]:
-    """The share of studies in which no interval missed the truth, and the mean width of the intervals given."""
+    """Returns the share of studies in which no interval missed the truth, and the mean width of the intervals."""
     random = np.random.default_rng(seed)
     results = [figure(design, random) for _ in range(studies)]
     given = [(*interval, truth) for interval, truth in results if interval]

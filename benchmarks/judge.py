@@ -1,4 +1,4 @@
-"""How often a judge agrees with people, on a table with id, question, references, response and people's verdicts."""
+"""Measures how often a judge agrees with people, on a table of id, question, references, response and verdicts."""
 
 import argparse
 import tempfile
@@ -25,13 +25,8 @@ def main() -> None:
         import_files(path, [arguments.table], mapping={"correct": arguments.people})
         with Study(path) as study:
             started = time.perf_counter()
-            count = len(
-                list(
-                    judge_all(
-                        study, runner, Model(arguments.model), range(1, study.catalog.size + 1), ProgressReporter()
-                    )
-                )
-            )
+            rows = range(1, study.catalog.size + 1)
+            count = len(list(judge_all(study, runner, Model(arguments.model), rows, ProgressReporter())))
             seconds = time.perf_counter() - started
             (entry,) = analyse(study, "sources", sources=("recorded", "judge"))["sources"]
     print(f"{count} answers in {seconds:.0f} s. It agrees with people on {entry['agreement_of_all']:.1%}.")

@@ -1,4 +1,4 @@
-"""How often the rules agree with the verdicts recorded in a folder of result files."""
+"""Measures how often the extraction rules agree with the verdicts that are recorded in a folder of result files."""
 
 import argparse
 import tempfile
@@ -10,7 +10,7 @@ from cuelens.core.study import Study
 
 
 def compare(folder: Path) -> dict[str, Counter[str]]:
-    """For each run, its answers with a recorded verdict, and those that the rules also call right or not right."""
+    """Counts for each run its answers with a recorded verdict, those that the rules agree on, and those unread."""
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch) / "reading.cuelens"
         import_files(path, [folder])

@@ -1,4 +1,4 @@
-"""Which option each answer chose, beside the reference. The confusion, position and counting analyses count these."""
+"""Finds the option that each answer chose, beside the reference, for the analyses that count options."""
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
@@ -15,9 +15,8 @@ from .data import AnalysisData, Respondent
 from .table import QuestionIndices
 
 Codes = NDArray[np.int64]
-_Replies = tuple[
-    QuestionIndices, Codes, NDArray[np.bool_], NDArray[np.float64]
-]  # question, reading, whether right, weight
+# Parallel arrays: each answer's question, the option that was read, whether it is right, and its weight.
+_Replies = tuple[QuestionIndices, Codes, NDArray[np.bool_], NDArray[np.float64]]
 
 
 class ChosenOptions(NamedTuple):

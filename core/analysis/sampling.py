@@ -17,7 +17,7 @@ from cuelens.core.records import Change, EditAction, EditTarget, Outcome, Run
 from cuelens.core.review.changes import checked_name
 from cuelens.core.scoring.verdicts import FINAL
 from cuelens.core.study import Study
-from cuelens.core.study.answers import COUNTS
+from cuelens.core.study.answers import counted_repeats
 from cuelens.core.text import fold_text, normalise_name
 
 from .data import AnalysisData, AnalysisRequest, runs_of
@@ -77,7 +77,9 @@ def draw_sample(study: Study, request: SampleRequest) -> DrawnSample:
             row = int(population.questions[index]) + 1
             member = EditTarget(*data.catalog.keys_by_row[row])
             if runs:
-                member = _answer_of(study, member, runs[population.runs[index]], row, int(population.repeats[index]))
+                run = runs[population.runs[index]]
+                repeat = counted_repeats(study.db, run.row, row)[population.repeats[index]]
+                member = member._replace(run=run.uid, repeat=repeat)
             members.append(member)
         strata = [(name, quota, size) for name, quota, size in zip(names, quotas, sizes.tolist(), strict=True) if size]
         return DrawnSample(members, strata)
@@ -174,13 +176,6 @@ def _quotas(sizes: NDArray[np.int64], total: int, equal: bool) -> list[int]:
         whole[np.argsort(-remainders, kind="stable")[: left - whole.sum()]] += 1
         quotas = np.minimum(quotas + whole, sizes)
     return [int(quota) for quota in quotas]
-
-
-def _answer_of(study: Study, question: EditTarget, run: Run, row: int, place: int) -> EditTarget:
-    found = study.db.execute(
-        f"SELECT repeat FROM answers a WHERE run = ? AND question = ? AND {COUNTS} ORDER BY repeat", (run.row, row)
-    )
-    return question._replace(run=run.uid, repeat=found.fetchall()[place][0])
 
 
 def _hash(seed: int, name: str) -> int:

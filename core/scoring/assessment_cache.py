@@ -5,21 +5,18 @@ says wrong". So the second step of `assess` is cached here. `_summarise` gets on
 `assess`, so a cached result cannot differ from a fresh one.
 """
 
-from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import lru_cache
 
-from cuelens.core.records import AS_IT_IS, Finish, Kind, Outcome, Question, Shown, Verdict
+from cuelens.core.records import AS_IT_IS, Finish, Outcome, Question, Shown, Verdict
 
 from .checks import assessment_flags
-from .extraction import OptionMatcher, Reading, read_against
+from .extraction import Reading
 from .verdicts import (
     VERDICT_SOURCES,
     AnswerKey,
     ReplyReader,
     assess_reading,
-    needs_several,
-    right_keys,
     with_option_key,
 )
 
@@ -105,33 +102,3 @@ def _interned_circumstances(
 def _interned_key(answer_key: AnswerKey) -> AnswerKey:
     """Returns one object for all equal keys, which saves memory and makes them quick to compare."""
     return answer_key
-
-
-class Cases:
-    """Of the answers to one question."""
-
-    __slots__ = ("_shape", "_wording", "question")
-
-    def __init__(self, question: Question) -> None:
-        self.question = question
-        self._wording = None if question.kind is Kind.OPEN else OptionMatcher(question.options, question.text)
-        right = self._wording and (question.references, frozenset(right_keys(question)), needs_several(question))
-        self._shape = _shared(tuple([key for key, _ in question.options]), right)
-
-    def of(self, response: str, around: Circumstances) -> Hashable:
-        """All that `assess` goes by for outcomes and readings. Keep the two in step."""
-        if around.shown != AS_IT_IS:
-            return self, response, around
-        read: Hashable = bool(response.strip())
-        if read and self._wording and not around.stale:
-            key, _, _, refused, rival, denied = read_against(response, self._wording)
-            read = key, refused, rival, denied
-        if around.has_readings:
-            return self._shape, read, around, *[with_option_key(v, self.question).reading for v in around.given]
-        return self._shape, read, around
-
-
-@lru_cache(maxsize=4096)
-def _shared(*shape: Hashable) -> object:
-    """One token for all questions with these keys, of which the same are right."""
-    return object()

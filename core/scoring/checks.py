@@ -42,7 +42,7 @@ TITLES = {
 }
 # These checks doubt a question's reference. The others doubt one answer's verdict.
 QUESTION_CHECKS = (Check.BAD_REFERENCE, Check.CONSENSUS)
-BIT = {check: 1 << at for at, check in enumerate(Check)}
+BIT = {check: 1 << number for number, check in enumerate(Check)}
 # Two more bits say how the file or a judge has judged the reply, to compare with the same reply elsewhere.
 JUDGED = {Outcome.RIGHT: 1 << 14, Outcome.WRONG: 1 << 15}
 
@@ -172,7 +172,3 @@ def _explain_disagreement(question: Question, verdict: Verdict, rules: Verdict) 
 
 def _sentence(words: str) -> str:
     return words[:1].upper() + words[1:].rstrip(".") + "."
-
-
-def verdict_flags(question: Question, assessment: Assessment) -> int:
-    return assessment_flags(assessment)

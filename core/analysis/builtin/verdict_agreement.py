@@ -28,7 +28,7 @@ from cuelens.core.query.outcomes import OUTCOME_CODES
 from cuelens.core.records import EditAction, Outcome, Run, VerdictSource
 from cuelens.core.scoring.metrics import Proportion
 from cuelens.core.scoring.statistics import cohens_kappa
-from cuelens.core.scoring.verdicts import VERDICT_SOURCES
+from cuelens.core.scoring.verdicts import FINAL, VERDICT_SOURCES
 from cuelens.core.study.answers import AnswerReader, verdict_basis
 from cuelens.core.text import count_of
 
@@ -94,10 +94,14 @@ def _tables(data: AnalysisData) -> list[ResultTable]:
     if len(named) > 2:
         raise CueLensError("Name at most two verdict sources, such as: recorded rules.")
     runs = runs_of(data.requested) or data.runs
-    names = list(named) if len(named) == 2 else list(dict.fromkeys([*named, *source_names(data)[1:]]))
+    if len(named) == 2:
+        names = list(named)
+    else:  # the final verdict is always one of the others, so it is compared only on request
+        names = list(dict.fromkeys([*named, *(name for name in source_names(data) if name != FINAL)]))
     votes = {name: _votes(data, runs, name) for name in names}
     first = None  # the first pair of sources also gets a table of its own
     for one, other in combinations(names, 2):
+        # With one source named, only its pairs are wanted. "judge" is not set against its own part, "judge:NAME".
         wanted = len(named) == 2 or (named in ((), (one,)) and not other.startswith(f"{one}:"))
         by_run = zip(votes[one], votes[other], strict=True)
         if wanted and any(((ones != _NONE) & (others != _NONE)).any() for ones, others in by_run):
@@ -154,6 +158,7 @@ def _votes(data: AnalysisData, runs: Sequence[Run], name: str) -> list[Votes]:
 
 
 def _vote_of(answer: Answer, basis: str, source: str, author: str) -> int:
+    """Returns one author's vote on an answer. Blind verdicts on another `basis` than today's do not count."""
     if source == EditAction.BLIND:  # of several people, the majority; a tie is no verdict
         blind = (
             edit for edit in answer.review_edits if edit.action == EditAction.BLIND and edit.value["basis"] == basis
@@ -166,6 +171,7 @@ def _vote_of(answer: Answer, basis: str, source: str, author: str) -> int:
 
 
 def _figures(data: AnalysisData, counts: _ContingencyTable) -> tuple[list[Cell], JsonEntry]:
+    """Returns the cells and the figures of one pair of sources."""
     by_both = counts.by_question[:, :_NONE, :_NONE]
     questions, one, other = np.nonzero(by_both)
     numbers, clips, table = by_both[questions, one, other], data.catalog.clips[questions], by_both.sum(axis=0)

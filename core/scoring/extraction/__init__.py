@@ -7,7 +7,7 @@ They ignore thinking, markup, struck-out text, courtesies, an echo of the questi
 questions that the model makes up. Of a very long reply they read the first and last 10,000 characters. The first of
 these steps that fits decides:
 
-1. The whole reply is a letter or an option's text.
+1. The whole reply is a letter or an option's text (`whole_reply.py`).
 2. An answer is announced (`stated.py`). A final or boxed one outranks a plain one, then a heading, then one under an
    "if", and among equals the latest wins. Failing that, an answer opens the reply. A later correction replaces either.
    "Caption B", "Option 2" and "the third choice" count, unless an option's own words could be meant.
@@ -33,8 +33,32 @@ Each rule's docstring has examples, which a test checks. They answer these quest
 Any change to what is read needs a new `RULES_VERSION`: see `scoring/rules_version.py`.
 """
 
+from cuelens.core.records import Option
+
 from .option_matcher import OptionMatcher
+from .parse_cache import read_cached
 from .results import Reading
-from .rules import read_against, read_reply
+from .whole_reply import whole_reply
 
 __all__ = ["OptionMatcher", "Reading", "read_against", "read_reply"]
+
+
+def read_reply(reply: str, options: tuple[Option, ...], question: str = "") -> Reading:
+    """Returns the option that a reply settles on, with the reason and the span that says so."""
+    return read_against(reply, OptionMatcher(options, question))
+
+
+def read_against(reply: str, matcher: OptionMatcher) -> Reading:
+    """Does what `read_reply` does, for a caller that has many replies to one question and keeps its matcher."""
+    return read_cached(reply, matcher, _read)
+
+
+def _read(reply: str, matcher: OptionMatcher) -> Reading:
+    if len(reply) <= 3 and (key := reply.rstrip(".")) in matcher.keys:
+        return Reading(key, "the whole reply", (0, len(key)))
+    if reading := whole_reply(reply, matcher, " \t\n"):
+        return reading
+    # Compiling the other rules' patterns would slow every start, so they load when a reply first needs them.
+    from .rules import read_by_rules
+
+    return read_by_rules(reply, matcher)

@@ -85,17 +85,17 @@ def _may_think(reply: str) -> bool:
 def _without_thinking(reply: str) -> str:
     if not _may_think(reply):
         return reply
-    parts, at = [], 0
+    parts, position = [], 0
     opens, closes = _THINKING_OPENS.search(reply), _THINKING_CLOSES.search(reply)
     # Some chat templates put the opening tag in the prompt.
     if closes and closes[0] and not (opens and opens.start() < closes.start()):
-        parts, at = [" " * closes.end()], closes.end()
-    while opens := _THINKING_OPENS.search(reply, at):
+        parts, position = [" " * closes.end()], closes.end()
+    while opens := _THINKING_OPENS.search(reply, position):
         closes = _THINKING_CLOSES.search(reply, opens.end())
         end = closes.end() if closes else len(reply)
-        parts += [reply[at : opens.start()], " " * (end - opens.start())]
-        at = end
-    return "".join(parts) + reply[at:]
+        parts += [reply[position : opens.start()], " " * (end - opens.start())]
+        position = end
+    return "".join(parts) + reply[position:]
 
 
 def _spaces(match: re.Match[str]) -> str:

@@ -57,36 +57,38 @@ class LetterFinder:
         self.matcher = matcher
         self.keys = matcher.letters
 
-    def read_at(self, at: int, reason: str) -> Reading | None:
+    def read_at(self, position: int, reason: str) -> Reading | None:
         """Reads the letter at this position as the answer. Returns None if it is a word, or no option's letter.
 
         Example [hand]: "The answer is A or B." -> no answer
         """
-        match = _LETTER.match(self.text, at)
-        if not match or (key := match[0].upper()) not in self.keys or self._is_word(at):
+        match = _LETTER.match(self.text, position)
+        if not match or (key := match[0].upper()) not in self.keys or self._is_word(position):
             return None
-        words = self.words_after(at)
-        ends = [at + 1, *([words.end] if words and words.key == key else [])]
+        words = self.words_after(position)
+        ends = [position + 1, words.end] if words and words.key == key else [position + 1]
         for end in ends:
             other = _OR.match(self.text, end) or _OTHER_LETTER.match(self.text, end)
             if other and other[1] in self.keys and other[1] != key and not self._is_word(other.start(1)):
-                return Reading(None, f"the reply gives both {key} and {other[1]}", (at, other.end()))
-        return self.reading_with_words(at, words if words and ends_clause(self.text, words.end) else None, reason)
+                return Reading(None, f"the reply gives both {key} and {other[1]}", (position, other.end()))
+        return self.reading_with_words(position, words if words and ends_clause(self.text, words.end) else None, reason)
 
-    def reading_with_words(self, at: int, words: Mention | None, reason: str) -> Reading:
+    def reading_with_words(self, position: int, words: Mention | None, reason: str) -> Reading:
         """Reads the letter at this position as the answer. Words beside it that name another option are its rival.
 
         Example [hand]: "A. right hand" -> left hand
         """
-        key = self.text[at].upper()
+        key = self.text[position].upper()
         if words and not self.matcher.are_same(words.key, key):
-            return Reading(key, f"{reason}, though its words are option {words.key}", (at, at + 1), rival=words.key)
-        return Reading(key, reason, (at, at + 1))
+            return Reading(
+                key, f"{reason}, though its words are option {words.key}", (position, position + 1), rival=words.key
+            )
+        return Reading(key, reason, (position, position + 1))
 
-    def words_after(self, at: int) -> Mention | None:
+    def words_after(self, position: int) -> Mention | None:
         """Returns the option whose text directly follows the letter at this position."""
-        gap = _BEFORE_WORDS.match(self.text, at + 1)
-        start = gap.end() if gap else at + 1
+        gap = _BEFORE_WORDS.match(self.text, position + 1)
+        start = gap.end() if gap else position + 1
         return self.matcher.written_at(self.text, start) if start < len(self.text) else None
 
     def named(self, start: int, end: int) -> Iterator[Mention]:
@@ -95,21 +97,21 @@ class LetterFinder:
         Example [hand]: "Person A watches while she opens it, so B." -> right hand
         """
         for match in _NAMED.finditer(self.text, start, min(len(self.text), end + 8)):
-            at = match.start(match.lastindex or 0)
-            key = self.text[at]
-            if at < end and key in self.keys and (match[1] or not self._is_word(at)):
-                yield Mention(key, at, at + 1)
+            position = match.start(match.lastindex or 0)
+            key = self.text[position]
+            if position < end and key in self.keys and (match[1] or not self._is_word(position)):
+                yield Mention(key, position, position + 1)
 
-    def _is_word(self, at: int) -> bool:
+    def _is_word(self, position: int) -> bool:
         """Returns whether the letter at this position is the word "A" or "I", or another small letter within a
         sentence.
 
         Example [mood]: "Answer: A happy man" -> happy
         """
-        letter = self.text[at]
-        if not (letter in "AI" or letter.islower()) or not _RUNS_ON.match(self.text, at + 1):
+        letter = self.text[position]
+        if not (letter in "AI" or letter.islower()) or not _RUNS_ON.match(self.text, position + 1):
             return False
-        if letter == "A" and _MID_SENTENCE.search(self.text, max(0, at - 6), at):
+        if letter == "A" and _MID_SENTENCE.search(self.text, max(0, position - 6), position):
             return False
-        words = self.words_after(at)
+        words = self.words_after(position)
         return not (words and words.key == letter.upper() and (letter.isupper() or ends_clause(self.text, words.end)))

@@ -43,13 +43,13 @@ def without_copied_options(letters: LetterFinder) -> str:
     text = letters.text
     markers = [match.start() for match in _MARKER.finditer(text) if match[0] in letters.keys]
     copies: list[list[Mention]] = []
-    for at in markers if len(markers) > 1 else ():
-        words = letters.words_after(at)
-        if words and letters.matcher.texts[words.key] == letters.matcher.texts[text[at]]:
+    for position in markers if len(markers) > 1 else ():
+        words = letters.words_after(position)
+        if words and letters.matcher.texts[words.key] == letters.matcher.texts[text[position]]:
             last = copies[-1][-1] if copies else None
-            if not (last and last.key < text[at] and _BETWEEN_COPIES.fullmatch(text, last.end, at)):
+            if not (last and last.key < text[position] and _BETWEEN_COPIES.fullmatch(text, last.end, position)):
                 copies.append([])
-            copies[-1].append(Mention(text[at], at, words.end))
+            copies[-1].append(Mention(text[position], position, words.end))
     for copy in copies:
         if len(copy) >= min(3, max(2, len(letters.keys))):
             text = blank(text, copy[0].start, copy[-1].end)
@@ -64,16 +64,18 @@ def lettered_lists(letters: LetterFinder) -> list[list[LetteredLine]]:
     text = letters.text
     lists: list[list[LetteredLine]] = []
     for match in _LETTERED_LINE.finditer(text):
-        at = match.start(match.lastindex or 0)
-        if text[at] not in letters.keys:
+        position = match.start(match.lastindex or 0)
+        if text[position] not in letters.keys:
             continue
         last = lists[-1][-1] if lists else None
-        if last and last.key < text[at] and not _NEW_PARAGRAPH.search(text, last.letter, match.start() - 1):
+        if last and last.key < text[position] and not _NEW_PARAGRAPH.search(text, last.letter, match.start() - 1):
             lists[-1][-1] = last._replace(end=match.start())
         else:
             lists.append([])
-        line_end = _NEW_LINE.search(text, at, at + 600)
-        lists[-1].append(LetteredLine(text[at], match.start(), at, line_end.start() if line_end else at + 1))
+        line_end = _NEW_LINE.search(text, position, position + 600)
+        lists[-1].append(
+            LetteredLine(text[position], match.start(), position, line_end.start() if line_end else position + 1)
+        )
     return lists
 
 

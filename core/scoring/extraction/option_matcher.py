@@ -113,14 +113,14 @@ class OptionMatcher:
     def without_echo(self, text: str) -> str:
         return without_echo(text, self.question)
 
-    def written_at(self, text: str, at: int) -> Mention | None:
+    def written_at(self, text: str, position: int) -> Mention | None:
         """Returns the longest option whose text stands at this position, letter for letter."""
         longest = None
         for key, words in self.texts.items():
-            if words and text[at : (end := at + len(words))].casefold() == words:
+            if words and text[position : (end := position + len(words))].casefold() == words:
                 runs_on = text[end : end + 1].isascii() and text[end : end + 1].isalnum()
                 if not runs_on and (longest is None or end > longest.end):
-                    longest = Mention(key, at, end)
+                    longest = Mention(key, position, end)
         return longest
 
     def mentions(self, text: str, start: int, end: int, echoes: bool = False) -> list[Mention]:
@@ -248,9 +248,9 @@ class OptionMatcher:
         return neighbours
 
 
-def ends_clause(text: str, at: int) -> bool:
+def ends_clause(text: str, position: int) -> bool:
     """Returns whether a clause ends at this position, at punctuation or at a word such as "because"."""
-    return bool(_ENDS_CLAUSE.match(text, at))
+    return bool(_ENDS_CLAUSE.match(text, position))
 
 
 def _neighbours(words: Sequence[StemmedWord], first: int, last: int) -> tuple[str, str]:

@@ -36,10 +36,10 @@ class CleanedReply:
         """The positions of letters that only head an entry in a list."""
         return {line.letter for lines in self.lettered_lists if len(lines) > 1 for line in lines}
 
-    def sentence_from(self, at: int) -> Span:
+    def sentence_from(self, position: int) -> Span:
         """Returns the span from this position to the end of its sentence."""
-        match = SENTENCE.match(self.text, at)
-        return match.span() if match else (at, at)
+        match = SENTENCE.match(self.text, position)
+        return match.span() if match else (position, position)
 
     def denies(self, mention: Mention) -> bool:
         return is_denied(self.text, mention.start, mention.end, self.matcher)

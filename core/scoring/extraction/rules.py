@@ -1,25 +1,22 @@
 """Reads a reply by trying the extraction rules in order, until one applies. The package's docstring lists the steps.
 
-The rules that need no file of their own are here too: the whole reply, a correction, and why a reply has no answer.
+The rules that need no file of their own are here too: a made-up next turn, a correction, and why there is no answer.
 """
 
 import re
-
-from cuelens.core.records import Option
-from cuelens.core.text import fold_text
 
 from .cleaning import blank, clean, ends_in_thinking
 from .courtesy import without_courtesies
 from .letters import LetterFinder, with_plain_labels
 from .lists import accepted_by_list, without_copied_options
 from .option_matcher import OptionMatcher, ends_clause
-from .parse_cache import read_cached
 from .prose import in_prose, in_sentence
 from .reply import CleanedReply
 from .results import Reading
 from .stance import REFUSAL
 from .stated import STATED, AnswerCue, after_cue, at_opening, cues_in, in_statement, on_own_line
 from .tables import in_table
+from .whole_reply import whole_reply
 
 _WRAPPING = " \t\n.。!?:()[]{}\"'"
 _USUAL_ENDING = re.compile(
@@ -39,27 +36,13 @@ _SECOND_THOUGHT = re.compile(
 _RESTATES = re.compile(
     r"(?:[ ,.!:-]|no\b|actually\b)*+(?:it|s?he|they)(?:'s| is| are| was| uses) (?:actually )?(?:the |his |her )?", re.I
 )
-_LONGEST_OPTION = 300  # characters
 _EDGE = 10_000  # characters that are read at each end of a runaway reply
 
 
-def read_reply(reply: str, options: tuple[Option, ...], question: str = "") -> Reading:
-    """Returns the option that a reply settles on, with the reason and the span that says so."""
-    return read_against(reply, OptionMatcher(options, question))
-
-
-def read_against(reply: str, matcher: OptionMatcher) -> Reading:
-    """Does what `read_reply` does, for a caller that has many replies to one question and keeps its matcher."""
-    return read_cached(reply, matcher, _by_rules)
-
-
-def _by_rules(reply: str, matcher: OptionMatcher) -> Reading:
-    if len(reply) <= 3 and (key := reply.rstrip(".")) in matcher.keys:
-        return Reading(key, "the whole reply", (0, len(key)))
-    if reading := _whole_reply(reply, matcher, " \t\n"):
-        return reading
+def read_by_rules(reply: str, matcher: OptionMatcher) -> Reading:
+    """Reads a reply that is more than a bare letter or option."""
     text = matcher.without_echo(clean(reply))
-    if reading := _whole_reply(text, matcher, _WRAPPING):
+    if reading := whole_reply(text, matcher, _WRAPPING):
         return reading
     text = with_plain_labels(text, matcher)
     if reading := _usual_ending(text, matcher):
@@ -72,23 +55,6 @@ def _by_rules(reply: str, matcher: OptionMatcher) -> Reading:
     if not reading and ends_in_thinking(reply):
         return Reading(None, "the reply ends while still thinking")
     return _no_answer(cleaned, reading)
-
-
-def _whole_reply(text: str, matcher: OptionMatcher, wrapping: str) -> Reading | None:
-    """Reads a reply that is nothing but a letter or an option's text, apart from the characters in `wrapping`.
-
-    Example [hand]: "(b)" -> right hand
-    Example [hand]: "Left hand." -> left hand
-    """
-    bare = text.strip(wrapping)
-    if len(bare) > _LONGEST_OPTION:
-        return None
-    start = text.find(bare)
-    span = (start, start + len(bare))
-    if bare.upper() in matcher.letters:
-        return Reading(bare.upper(), "the whole reply", span)
-    key = matcher.key_of(folded) if (folded := fold_text(bare)) else None
-    return None if key is None else Reading(key, "the whole reply", span)
 
 
 def _usual_ending(text: str, matcher: OptionMatcher) -> Reading | None:
@@ -133,7 +99,7 @@ def _closing_statement(reply: CleanedReply, cues: list[AnswerCue]) -> Reading | 
     Example [mood]: "He looks sad. Final answer: bored" -> no answer
     """
     for cue in cues:
-        start, end = reply.sentence_from(cue.at)
+        start, end = reply.sentence_from(cue.position)
         if cue.firm and start < end and not reply.text[end:].strip(_WRAPPING):
             stray = Reading(None, "the stated answer is not an option", (start, end)) if cue.final else None
             return in_sentence(reply, (start, end), "the stated answer") or stray
@@ -185,12 +151,12 @@ def _corrected(reply: CleanedReply, reading: Reading) -> Reading | None:
     return None
 
 
-def _restated(reply: CleanedReply, at: int) -> Reading | None:
+def _restated(reply: CleanedReply, position: int) -> Reading | None:
     """Reads a correction that is given in an option's words.
 
     Example [mood]: "Sad. Wait, no, he is angry." -> angry
     """
-    lead = _RESTATES.match(reply.text, at)
+    lead = _RESTATES.match(reply.text, position)
     words = lead and reply.matcher.written_at(reply.text, lead.end())
     return (
         reply.read_only_option([words], "the reply corrects itself")

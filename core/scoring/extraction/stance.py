@@ -141,11 +141,11 @@ _REACH = 120  # characters around a mention in which its stance is looked for
 
 
 @lru_cache(maxsize=64)
-def clause_before(text: str, at: int) -> str:
+def clause_before(text: str, position: int) -> str:
     """Returns the text from the start of the clause up to this position."""
-    start = max(0, at - _CLAUSE_REACH)
-    breaks = [match.end() for match in _CLAUSE_BREAK.finditer(text, start, at + 40) if match.end() <= at]
-    return text[breaks[-1] if breaks else start : at]
+    start = max(0, position - _CLAUSE_REACH)
+    breaks = [match.end() for match in _CLAUSE_BREAK.finditer(text, start, position + 40) if match.end() <= position]
+    return text[breaks[-1] if breaks else start : position]
 
 
 def is_denied(text: str, start: int, end: int, matcher: OptionMatcher) -> bool:
@@ -219,9 +219,9 @@ def is_provisional(text: str, start: int, end: int, matcher: OptionMatcher) -> b
     return bool(_LATER.search(text, _clause_end(text, end), end + _REACH))
 
 
-def _lead(text: str, at: int) -> str:
+def _lead(text: str, position: int) -> str:
     """Returns the words before a position, back to the start of the sentence or to its last "but"."""
-    sentence = _SENTENCE_END.split(text[max(0, at - _REACH) : at])[-1]
+    sentence = _SENTENCE_END.split(text[max(0, position - _REACH) : position])[-1]
     return _TURNS.split(sentence)[-1]
 
 
@@ -235,6 +235,6 @@ def _is_early(text: str, lead: str, end: int) -> bool:
     return not _ASKS_OF_THE_END.search(rest) and bool(_EARLY.search(_MOVES_ON.split(lead)[-1] + " " + rest))
 
 
-def _clause_end(text: str, at: int) -> int:
-    match = _CLAUSE_END.search(text, at, at + _REACH)
-    return match.start() if match else at
+def _clause_end(text: str, position: int) -> int:
+    match = _CLAUSE_END.search(text, position, position + _REACH)
+    return match.start() if match else position

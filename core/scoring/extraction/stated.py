@@ -66,7 +66,7 @@ _NO_CUE_AFTER = re.compile(
 _CONDITION = re.compile(r"\b(?:if(?! I\b| forced)|unless|otherwise|at first|initially)\b[^.\n]*\Z|如果[^。\n]*\Z", re.I)
 _STRAY_LETTER = re.compile(r"[A-Z](?=[ \"')\]}]*+(?:[.:\n]|\Z))")
 _LETTER_IN_BRACKETS = re.compile(r"[ \"',]{0,6}(?:\((?:[Oo]ption )?([A-Z])\)|(?:which is )?option ([A-Z])\b)")
-_JOINED = re.compile(r"[ \"']*+(?:,? *(?:or|and)\b|[,/&、或和])[ \"']*+(?:the |maybe |possibly )?", re.I)
+_CONJUNCTION = re.compile(r"[ \"']*+(?:,? *(?:or|and)\b|[,/&、或和])[ \"']*+(?:the |maybe |possibly )?", re.I)
 _ENDS_LINE = re.compile(r"[ .\"')\]}]*+(?:\n|\Z)")
 # The name of a field at the start of a reply, as in "intent:".
 _FIELD = re.compile(r"\s*+[{\"' ]*+[^\W\d][\w ]{1,30}(?<!\d)[\"']?:")
@@ -94,7 +94,7 @@ class AnswerCue(NamedTuple):
     """
 
     rank: int  # _CONDITIONAL, _HEADING, _PLAIN or _FINAL
-    at: int  # where its answer would start
+    position: int  # where its answer would start
     firm: bool = True  # whether a whole sentence may follow, or only the answer itself
 
     @property
@@ -120,12 +120,12 @@ def after_cue(reply: CleanedReply, cues: list[AnswerCue]) -> Reading | None:
     Example [hand]: "I think C is correct." -> both hands
     """
     for cue in cues:
-        reading = _answer_at(reply, cue.at, STATED)
-        if reading and not cue.final and is_conceded(reply.text, cue.at, cue.at, reply.matcher):
+        reading = _answer_at(reply, cue.position, STATED)
+        if reading and not cue.final and is_conceded(reply.text, cue.position, cue.position, reply.matcher):
             continue
         if reading and reading.span and (cue.rank != _HEADING or _stands_apart(reply, *reading.span)):
             return reading
-        if cue.final and (reading := _no_option_at(reply, cue.at) or in_statement(reply, cue)):
+        if cue.final and (reading := _no_option_at(reply, cue.position) or in_statement(reply, cue)):
             return reading
     return None
 
@@ -135,9 +135,9 @@ def in_statement(reply: CleanedReply, cue: AnswerCue) -> Reading | None:
 
     Example [mood]: "The answer is that the man is rather sad. Nothing else happens." -> sad
     """
-    if not cue.firm or cue.at in reply.list_letters:
+    if not cue.firm or cue.position in reply.list_letters:
         return None
-    reading = in_sentence(reply, reply.sentence_from(cue.at), "the stated answer")
+    reading = in_sentence(reply, reply.sentence_from(cue.position), "the stated answer")
     return reading if reading and reading.key else None
 
 
@@ -149,8 +149,8 @@ def at_opening(reply: CleanedReply) -> Reading | None:
     """
     field = _FIELD.match(reply.text)
     for start in (0, field.end()) if field else (0,):
-        at = _past_filler(reply.text, start)
-        reading = _answer_at(reply, at, "the reply opens with it")
+        position = _past_filler(reply.text, start)
+        reading = _answer_at(reply, position, "the reply opens with it")
         if reading and reading.span and (reading.key is None or _stands_apart(reply, *reading.span)):
             return reading
     return None
@@ -165,12 +165,12 @@ def on_own_line(reply: CleanedReply) -> Reading | None:
     lines = [line for line in alone if _stands_apart(reply, line.letter, line.letter + 1)]
     if len({line.key for line in lines}) != 1:
         return None
-    at = lines[-1].letter
-    words = reply.letters.words_after(at)
+    position = lines[-1].letter
+    words = reply.letters.words_after(position)
     # In a reply that rambles, "A:" is as likely to follow "Q:".
-    if not words and reply.text.startswith("A:", at):
+    if not words and reply.text.startswith("A:", position):
         return None
-    return reply.letters.read_at(at, "a line opens with the letter")
+    return reply.letters.read_at(position, "a line opens with the letter")
 
 
 def _cues(reply: CleanedReply) -> Iterator[AnswerCue]:
@@ -200,32 +200,32 @@ def _rank(text: str, start: int, final: bool = False) -> int:
     return _FINAL if final else _PLAIN
 
 
-def _past_filler(text: str, at: int) -> int:
-    filler = _FILLER.match(text, at)
-    return filler.end() if filler else at
+def _past_filler(text: str, position: int) -> int:
+    filler = _FILLER.match(text, position)
+    return filler.end() if filler else position
 
 
-def _answer_at(reply: CleanedReply, at: int, reason: str) -> Reading | None:
+def _answer_at(reply: CleanedReply, position: int, reason: str) -> Reading | None:
     """Reads the letter, the option's words or the option's place that stands at this position."""
-    words = reply.matcher.written_at(reply.text, at)
+    words = reply.matcher.written_at(reply.text, position)
     # An option may itself open with "A" or "I".
-    if not (words and words.end > at + 2) and (reading := reply.letters.read_at(at, reason)):
-        heads_list = "\n" in reply.text[at : at + 2000] and at in reply.list_letters
+    if not (words and words.end > position + 2) and (reading := reply.letters.read_at(position, reason)):
+        heads_list = "\n" in reply.text[position : position + 2000] and position in reply.list_letters
         return None if heads_list else reading
-    return _words_at(reply, at, reason) or by_place(reply, at, reason)
+    return _words_at(reply, position, reason) or by_place(reply, position, reason)
 
 
-def _words_at(reply: CleanedReply, at: int, reason: str) -> Reading | None:
+def _words_at(reply: CleanedReply, position: int, reason: str) -> Reading | None:
     """Reads the option whose words start at this position, unless another option is offered with it.
 
     Example [mood]: "The answer is sad or angry." -> no answer
     """
     text = reply.text
-    mentions = reply.matcher.mentions(text, *reply.sentence_from(at), True)
-    written = reply.matcher.written_at(text, at)
+    mentions = reply.matcher.mentions(text, *reply.sentence_from(position), True)
+    written = reply.matcher.written_at(text, position)
     if written and _ENDS_LINE.match(text, written.end):
         mentions = [written]
-    if not mentions or text[at : mentions[0].start].strip().lower() not in ("", "a", "an", "the", "to the"):
+    if not mentions or text[position : mentions[0].start].strip().lower() not in ("", "a", "an", "the", "to the"):
         return None
     first, *others = mentions
     if reply.denies(first):
@@ -234,21 +234,21 @@ def _words_at(reply: CleanedReply, at: int, reason: str) -> Reading | None:
     if letter and text[place := letter.start(letter.lastindex or 0)] in reply.letters.keys:
         return reply.letters.reading_with_words(place, first, reason)
     others = [other for other in reply.asserted(others) if other.key != first.key]
-    joined = others and (others[0].start == first.start or _JOINED.fullmatch(text, first.end, others[0].start))
+    joined = others and (others[0].start == first.start or _CONJUNCTION.fullmatch(text, first.end, others[0].start))
     if joined and ends_clause(text, others[0].end) and not reply.read_only_option([first, others[0]], reason):
         return Reading(None, "the reply names several options", (first.start, others[0].end))
     return reply.read_only_option([first] if ends_clause(text, first.end) else [*others, first], reason)
 
 
-def _no_option_at(reply: CleanedReply, at: int) -> Reading | None:
+def _no_option_at(reply: CleanedReply, position: int) -> Reading | None:
     """Reads a final answer that is plainly no option.
 
     Example [hand]: "It looks like B. Final answer: E" -> no answer
     """
-    if none := NONE_OF_THEM.match(reply.text, at):
+    if none := NONE_OF_THEM.match(reply.text, position):
         return Reading(None, "the reply rejects every option", none.span())
-    stray = _STRAY_LETTER.match(reply.text, at)
-    if stray and reply.letters.keys and stray[0] not in reply.letters.keys and not reply.letters.words_after(at):
+    stray = _STRAY_LETTER.match(reply.text, position)
+    if stray and reply.letters.keys and stray[0] not in reply.letters.keys and not reply.letters.words_after(position):
         return Reading(None, f"the reply gives {stray[0]}, which is not an option", stray.span())
     return None
 
@@ -264,7 +264,7 @@ def _stands_apart(reply: CleanedReply, start: int, end: int) -> bool:
     return bool(words) or ends_clause(reply.text, end) or reply.text[end : end + 1] in (")", "]", "、")
 
 
-def by_place(reply: CleanedReply, at: int, reason: str) -> Reading | None:
+def by_place(reply: CleanedReply, position: int, reason: str) -> Reading | None:
     """Reads an option that is named by its place in the list.
 
     "The third one" alone may be a thing in the clip, and is not read.
@@ -273,13 +273,13 @@ def by_place(reply: CleanedReply, at: int, reason: str) -> Reading | None:
     Example [hand]: "The answer is the third option." -> both hands
     """
     text = reply.text
-    match = _PLACE.match(text, at)
+    match = _PLACE.match(text, position)
     if not match or not _may_be_numbered(reply, match["number"]):
         return None
     words = reply.letters.words_after(match.end() - 1)
     if not (ends_clause(text, words.end) if words else _ENDS_PLACE.match(text, match.end())):
         return None
-    before = _OPTION_BEFORE.search(text, max(0, at - 24), at)
+    before = _OPTION_BEFORE.search(text, max(0, position - 24), position)
     if not (match["noun"] or before) or (match["number"] and before and before["cue"]):
         return None
     options = reply.matcher.options
@@ -288,7 +288,7 @@ def by_place(reply: CleanedReply, at: int, reason: str) -> Reading | None:
         return None
     key = options[place - 1].key
     if words and words.key != key:
-        return Reading(None, f"the reply gives both {key} and {words.key}", (at, words.end))
+        return Reading(None, f"the reply gives both {key} and {words.key}", (position, words.end))
     return Reading(key, f"{reason}, by its place", match.span())
 
 

@@ -46,9 +46,13 @@ def _rows(reply: CleanedReply) -> Iterator[_ScoredOption]:
     text, start = reply.text, 0
     for value in _VALUE.finditer(text):
         opens = _ROW_OPENS.match(text, max(start, text.rfind("\n", start, value.start()) + 1))
-        at, start = opens.end() if opens else start, value.end()
-        lettered = text[at] in reply.letters.keys and _AFTER_LETTER.match(text, at + 1)
-        if option := Mention(text[at], at, at + 1) if lettered else reply.matcher.written_at(text, at):
+        position, start = opens.end() if opens else start, value.end()
+        lettered = text[position] in reply.letters.keys and _AFTER_LETTER.match(text, position + 1)
+        if (
+            option := Mention(text[position], position, position + 1)
+            if lettered
+            else reply.matcher.written_at(text, position)
+        ):
             yield _ScoredOption(option, _score(value))
 
 

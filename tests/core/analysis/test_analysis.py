@@ -36,7 +36,8 @@ def said(letters, frames=None):
         for name, letter in zip(IDS, letters, strict=True)
         if letter != "-"
     ]
-    return "id,response" + ",frames" * (frames is not None) + "\n" + "".join(rows)
+    header = "id,response" if frames is None else "id,response,frames"
+    return f"{header}\n" + "".join(rows)
 
 
 @pytest.fixture

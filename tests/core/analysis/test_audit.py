@@ -20,7 +20,7 @@ def answers(**replies):
     return lines({"id": name, "response": reply, "correct": correct} for name, reply, correct in rows)
 
 
-def found(path, **options):
+def findings_of(path, **options):
     return {(f["question"], f["run"], f["check"]): f["reason"] for f in analysed(path, "audit", **options)["findings"]}
 
 
@@ -48,11 +48,11 @@ def found(path, **options):
 )
 def test_what_is_found_in_one_answer(study_of, reply, recorded, checks, words):
     path = study_of({"q.csv": questions("one", "two"), "run.jsonl": answers(one=(reply, recorded), two=("A", True))})
-    findings = found(path)
+    findings = findings_of(path)
     assert [check for _, _, check in findings] == checks
     assert words in " ".join(findings.values())
     for state in ("suspect", *checks):
-        assert listed(path, "question", where=f"is:{state}") == [("one",)] * bool(checks)
+        assert listed(path, "question", where=f"is:{state}") == ([("one",)] if checks else [])
 
 
 def test_a_hundred_random_picks_are_each_found_and_none_counts(study_of):
@@ -75,17 +75,19 @@ def test_the_same_reply_judged_both_ways_names_the_other_run(study_of):
             "unjudged.jsonl": answers(why="For a break."),
         }
     )
-    assert found(path) == {
+    assert findings_of(path) == {
         ("why", "kind", "both_ways"): "This reply is recorded right, and recorded wrong in harsh.",
         ("why", "harsh", "both_ways"): "This reply is recorded wrong, and recorded right in kind.",
     }
     assert [entry["both_ways"] for entry in analysed(path, "audit")["runs"]] == [1, 1, 0]
-    assert list(found(path, runs=["harsh"])) == [("why", "harsh", "both_ways")]
+    assert list(findings_of(path, runs=["harsh"])) == [("why", "harsh", "both_ways")]
 
 
 def test_a_reference_that_is_no_option_is_found_without_any_answer(study_of):
     path = study_of({"q.csv": questions("fine") + "odd,Which?,cup,pan,lid,E\nhidden,Which one?,cup,pan,lid,\n"})
-    assert found(path) == {("odd", None, "bad_reference"): 'The reference, "E", is not among the options (A, B, C).'}
+    assert findings_of(path) == {
+        ("odd", None, "bad_reference"): 'The reference, "E", is not among the options (A, B, C).'
+    }
 
 
 @pytest.mark.parametrize(
@@ -106,7 +108,7 @@ def test_nearly_all_choosing_another_answer_casts_doubt_on_the_reference(study_o
     }
     if people:
         files["people.csv"] = "id,rater,response\n" + "".join(f"one,p{n},{said}\n" for n, said in enumerate(people))
-    assert found(study_of(files)) == ({("one", None, "consensus"): reason} if reason else {})
+    assert findings_of(study_of(files)) == ({("one", None, "consensus"): reason} if reason else {})
 
 
 def test_how_far_a_score_could_move_until_a_reviewer_settles_it(study_of):
@@ -130,4 +132,4 @@ def test_how_far_a_score_could_move_until_a_reviewer_settles_it(study_of):
 def test_a_verdict_on_an_earlier_reference_is_not_held_against_the_rules(study_of):
     path = study_of({"q.csv": questions("one"), "run.jsonl": answers(one=("A", True))})
     study_of({"q.csv": questions("one", reference="B")})
-    assert (listed(path, "verdict"), found(path)) == ([("wrong",)], {})
+    assert (listed(path, "verdict"), findings_of(path)) == ([("wrong",)], {})

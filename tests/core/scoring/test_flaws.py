@@ -1,3 +1,5 @@
+"""Replies that were cut off, or in which the model broke down, against sound ones that look a little like them."""
+
 import time
 
 import pytest

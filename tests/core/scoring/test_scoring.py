@@ -1,3 +1,5 @@
+"""How the rules' verdict and the other sources' add up to an answer's final verdict."""
+
 import pytest
 
 from cuelens.core.records import Finish, Kind, Option, Outcome, Question, Verdict, VerdictSource

@@ -26,7 +26,7 @@ def clustered(values, clips):
 @pytest.mark.parametrize("per_clip", [1, 5])
 def test_the_interval_is_the_exact_one_on_clips_whose_questions_fail_together(right, total, per_clip):
     clips = np.arange(total * per_clip) // per_clip
-    interval = Proportion.of((clips < right) * 1.0, clips).interval
+    interval = Proportion.of((clips < right).astype(float), clips).interval
     assert interval == pytest.approx(binomtest(right, total).proportion_ci())
 
 
@@ -67,7 +67,7 @@ def test_with_many_clips_the_intervals_are_about_as_narrow_as_the_usual_clustere
 
 
 def test_one_clip_gives_no_interval_and_no_test():
-    right, clips = (np.arange(100) < 70) * 1.0, np.full(100, 3)
+    right, clips = (np.arange(100) < 70).astype(float), np.full(100, 3)
     assert Proportion.of(right, clips).interval is None
     assert statistics.paired_difference(right, clips) == (0.7, None, None)
     assert statistics.mean_error(right, clips, 5) == (0.7, None)
@@ -77,7 +77,7 @@ def test_one_clip_gives_no_interval_and_no_test():
 
 
 def test_the_interval_leaves_out_zero_exactly_when_p_is_under_5_percent(chance):
-    found = []
+    significant = []
     for _ in range(600):
         design = Design(chance.integers(2, 30), chance.choice(list(intervals.SIZES)), chance.choice([0, 0.5, 1]), 0)
         clips = design.clip_of_each_question(chance)
@@ -85,8 +85,8 @@ def test_the_interval_leaves_out_zero_exactly_when_p_is_under_5_percent(chance):
         value, (low, high), p = statistics.paired_difference(one - other, clips)
         assert -1 <= low <= value <= high <= 1
         assert (p < 0.05) == (not low <= 0 <= high)
-        found.append(p < 0.05)
-    assert 100 < sum(found) < 500
+        significant.append(p < 0.05)
+    assert 100 < sum(significant) < 500
 
 
 def test_label_figures_equal_scikit_learns(chance):
@@ -118,7 +118,7 @@ def test_with_a_question_per_clip_the_test_is_mcnemars(one, other):
 @pytest.mark.parametrize("per_clip", [1, 6])
 def test_two_groups_are_compared_by_fishers_test_on_their_clips(per_clip):
     clips = np.arange(12 * per_clip) // per_clip
-    one, other = (Proportion.of((clips < right) * 1.0, clips) for right in (9, 4))
+    one, other = (Proportion.of((clips < right).astype(float), clips) for right in (9, 4))
     assert statistics.fisher_test(one, other) == pytest.approx(fisher_exact([[9, 3], [4, 8]]).pvalue)
 
 

@@ -1,0 +1,26 @@
+"""Reads the commonest kind of reply: one that is nothing but a letter, or an option's text."""
+
+from cuelens.core.text import fold_text
+
+from .option_matcher import OptionMatcher
+from .results import Reading
+
+_LONGEST_OPTION = 300  # characters
+
+
+def whole_reply(text: str, matcher: OptionMatcher, wrapping: str) -> Reading | None:
+    """Reads a reply that is only a letter or an option's text, apart from the characters in `wrapping` around it.
+
+    Example [hand]: "(b)" -> right hand
+    Example [hand]: "Left hand." -> left hand
+    """
+    bare = text.strip(wrapping)
+    if len(bare) > _LONGEST_OPTION:
+        return None
+    start = text.find(bare)
+    span = (start, start + len(bare))
+    if bare.upper() in matcher.letters:
+        return Reading(bare.upper(), "the whole reply", span)
+    folded = fold_text(bare)
+    key = matcher.key_of(folded) if folded else None
+    return None if key is None else Reading(key, "the whole reply", span)
