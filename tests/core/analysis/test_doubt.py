@@ -2,7 +2,7 @@
 
 import pytest
 
-from cuelens.app.cli.printing import print_scores
+from cuelens.app.cli.study_commands import print_scores
 from cuelens.core.analysis.table import format_points_range, p_cell
 from cuelens.core.records import Outcome, Status
 from cuelens.core.review.marking import mark
