@@ -1,6 +1,6 @@
-"""Imports made-up files, against `json.loads` of their rows, and against an import of a tenth of them.
+"""Times imports of made-up files, against `json.loads` of their rows, and against an import of a tenth of them.
 
-Times are the processor's. Each import has a process of its own, so that the peak of its memory is its own too.
+Times are the processor's. Each import runs in a new process, so that the peak of memory is that import's alone.
 """
 
 import argparse
@@ -23,8 +23,10 @@ AGAINST_JSON, AGAINST_A_TENTH = 6, 12
 
 
 class Variant(NamedTuple):
+    """One kind of import to measure: the shape of its files, and what the study holds beforehand."""
+
     shape: Shape = Shape()
-    before: Callable[[list[Path]], list[Path]] = lambda files: []  # the files that the study has already
+    imported_first: Callable[[list[Path]], list[Path]] = lambda files: []  # of all the files
     again: bool = False  # whether those are imported once more
     grown: bool = False  # and whether each has changed since, if only by a space
 
@@ -45,9 +47,9 @@ VARIANTS = {
     "csv": Variant(Shape("csv")),
     "lmms-eval": Variant(Shape(harness="lmms-eval")),
     "vlmevalkit": Variant(Shape("csv", harness="vlmevalkit")),
-    "added": Variant(before=lambda files: files[: len(files) // 2]),
-    "again": Variant(before=list, again=True),
-    "changed": Variant(before=list, again=True, grown=True),
+    "added": Variant(imported_first=lambda files: files[: len(files) // 2]),
+    "again": Variant(imported_first=list, again=True),
+    "changed": Variant(imported_first=list, again=True, grown=True),
 }
 
 
@@ -60,27 +62,27 @@ class Measured(NamedTuple):
 def measure(variant: Variant, questions: int, runs: int) -> Measured:
     with tempfile.TemporaryDirectory() as scratch:
         study = Path(scratch, "made-up.cuelens")
-        files = _written(Path(scratch, "files"), questions, runs, variant.shape)
+        files = _write(Path(scratch, "files"), questions, runs, variant.shape)
         lines = files
         if variant.shape.ending != "jsonl":
-            lines = _written(Path(scratch, "lines"), questions, runs, variant.shape._replace(ending="jsonl"))
-        if earlier := variant.before(files):
-            _apart(study, earlier)
+            lines = _write(Path(scratch, "lines"), questions, runs, variant.shape._replace(ending="jsonl"))
+        if earlier := variant.imported_first(files):
+            _import_in_new_process(study, earlier)
         for path in earlier if variant.grown else ():
             path.write_bytes(b" " + path.read_bytes())
         skipped = 0 if variant.again else len(earlier)
-        first = _loads(lines[skipped:])
-        seconds, megabytes = _apart(study, files[skipped:])
-        return Measured(seconds, (first + _loads(lines[skipped:])) / 2, megabytes)
+        first = _time_json_loads(lines[skipped:])
+        seconds, megabytes = _import_in_new_process(study, files[skipped:])
+        return Measured(seconds, (first + _time_json_loads(lines[skipped:])) / 2, megabytes)
 
 
-def _written(folder: Path, questions: int, runs: int, shape: Shape) -> list[Path]:
+def _write(folder: Path, questions: int, runs: int, shape: Shape) -> list[Path]:
     folder.mkdir()
     write_files(folder, questions, runs, shape)
     return sorted(folder.iterdir())
 
 
-def _loads(files: list[Path]) -> float:
+def _time_json_loads(files: list[Path]) -> float:
     started = time.process_time()
     for path in files:
         with path.open() as file:
@@ -89,7 +91,7 @@ def _loads(files: list[Path]) -> float:
     return time.process_time() - started
 
 
-def _apart(study: Path, files: list[Path]) -> tuple[float, float]:
+def _import_in_new_process(study: Path, files: list[Path]) -> tuple[float, float]:
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         return pool.submit(_import, study, files).result()
 

@@ -1,4 +1,4 @@
-"""Made-up question and result files, of any size and in the usual shapes."""
+"""Writes made-up question and result files for the benchmarks, of any size and in the usual shapes."""
 
 import csv
 import json
@@ -21,6 +21,8 @@ REPLIES = {
 
 
 class Shape(NamedTuple):
+    """The format of the files, and what their rows hold."""
+
     ending: str = "jsonl"  # or json, or csv
     replies: str = "short"  # one of REPLIES
     columns: tuple[str, ...] = ("correct",)  # also: model, explanation, frames, latency, question
@@ -33,11 +35,11 @@ _USUAL = Shape()
 
 
 def write_files(folder: Path, questions: int, runs: int, shape: Shape = _USUAL) -> None:
-    chance = random.Random(0)
-    asked = [_question(number, chance.choice("ABCD")) for number in range(questions)]
-    answers = {f"run-{run:02}": _answers(f"run-{run:02}", asked, shape, chance) for run in range(runs)}
+    generator = random.Random(0)
+    question_rows = [_question(number, generator.choice("ABCD")) for number in range(questions)]
+    answers = {f"run-{run:02}": _answers(f"run-{run:02}", question_rows, shape, generator) for run in range(runs)}
     if not shape.harness:
-        _write(folder / f"questions.{shape.ending}", asked)
+        _write(folder / f"questions.{shape.ending}", question_rows)
     for name, rows in ({"runs": chain(*answers.values())} if shape.one_file else answers).items():
         task = {"lmms-eval": "_samples_hands", "vlmevalkit": "_MMStar"}.get(shape.harness, "")
         _write(folder / f"{name}{task}.{shape.ending}", rows)
@@ -49,22 +51,22 @@ def _question(number: int, reference: str) -> Row:
     return row | {"question": f"What does the person do in part {number}?", "answer": reference} | options
 
 
-def _answers(run: str, asked: list[Row], shape: Shape, chance: random.Random) -> Iterator[Row]:
-    numbered = list(enumerate(asked))
+def _answers(run: str, question_rows: list[Row], shape: Shape, generator: random.Random) -> Iterator[Row]:
+    numbered = list(enumerate(question_rows))
     if shape.shuffled:
-        chance.shuffle(numbered)
+        generator.shuffle(numbered)
     for number, question in numbered:
-        said = question["answer"] if chance.random() < 0.3 else chance.choice("ABCD")
+        letter = question["answer"] if generator.random() < 0.3 else generator.choice("ABCD")
         time = f"{number}.{run[4:]}"
-        response = chance.choice(REPLIES[shape.replies]).format(letter=said, text=question[said], time=time)
-        right = said == question["answer"]
+        response = generator.choice(REPLIES[shape.replies]).format(letter=letter, text=question[letter], time=time)
+        is_right = letter == question["answer"]
         if shape.harness:
-            yield _logged(shape.harness, number, question, response, said)
+            yield _logged(shape.harness, number, question, response, letter)
             continue
         cells = {
             "model": run,
-            "correct": right,
-            "explanation": f"The reply at {time} s gives {said}, and the reference is {question['answer']}.",
+            "correct": is_right,
+            "explanation": f"The reply at {time} s gives {letter}, and the reference is {question['answer']}.",
             "frames": list(range(0, 8 * (step := 5 + number % 300), step)),
             "latency": float(time),
         }
@@ -72,15 +74,22 @@ def _answers(run: str, asked: list[Row], shape: Shape, chance: random.Random) ->
         yield row | {"response": response} | {name: cells[name] for name in shape.columns if name in cells}
 
 
-def _logged(harness: str, number: int, question: Row, response: str, said: str) -> Row:
-    right = question["answer"]
+def _logged(harness: str, number: int, question: Row, response: str, letter: str) -> Row:
+    """Returns an answer as this harness logs it."""
+    reference = question["answer"]
     if harness == "vlmevalkit":
-        own = {name: question[name] for name in ("video", "question", "answer", *"ABCD")}
-        return {"index": number, **own, "category": question["task"], "prediction": response, "hit": int(said == right)}
-    prompt = "\n".join([question["question"], *(f"{letter}. {question[letter]}" for letter in "ABCD")])
+        quoted = {name: question[name] for name in ("video", "question", "answer", *"ABCD")}
+        return {
+            "index": number,
+            **quoted,
+            "category": question["task"],
+            "prediction": response,
+            "hit": int(letter == reference),
+        }
+    prompt = "\n".join([question["question"], *(f"{key}. {question[key]}" for key in "ABCD")])
     score = {"question_id": question["id"], "videoID": question["video"], "task_category": question["task"]}
-    score |= {"pred_answer": said, "answer": right}
-    sample = {"doc_id": number, "target": right, "filtered_resps": [response], "input": prompt}
+    score |= {"pred_answer": letter, "answer": reference}
+    sample = {"doc_id": number, "target": reference, "filtered_resps": [response], "input": prompt}
     return sample | {"videomme_perception_score": score}
 
 

@@ -1,48 +1,66 @@
-"""Making the clips that files name, and linking them to their videos and tracks."""
+"""Makes the clips that tables name, links them to their videos and tracks, and repairs links that are broken or wrong.
 
+A clip is "listed" if a clips table describes it, apart from any question. Questions then find it by its name.
+"""
+
+import hashlib
 import json
-import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property
 from pathlib import Path
 
-from cuelens.core.folders import absolute
-from cuelens.core.formats.contents import Contents, ListedClip
+from cuelens.core.errors import FileError
+from cuelens.core.folders import absolute, atomic_write
+from cuelens.core.formats.contents import Contents, EmbeddedVideo, ListedClip
 from cuelens.core.records import CameraView, TrackFile
-from cuelens.core.study import Study, clips, links
+from cuelens.core.study import Study, clips, links, questions
+from cuelens.core.study.links import SingleViewClip, VideoLink
 from cuelens.core.text import count_of, parse_path
-from cuelens.core.tracks.discovery import track_names, tracks_beside
+from cuelens.core.text_files import encoding_note, is_unicode
+from cuelens.core.tracks.discovery import text_encoding, track_names, tracks_beside
 
-from .file_search import FileFinder, media_stem
-from .folder_names import FolderIndex, folders_of, shared_folders
-from .track_encodings import encoding_notes
+from .file_search import FileFinder
+from .folder_names import FolderIndex, folders_of, shared_depth
+from .video_identity import clip_name, view_names
 
-_KEYS = json.JSONEncoder(ensure_ascii=False)
-_CUT = "clip"  # the view of a listed clip that is its own cut file
+_EMBEDDED_FOLDER = "embedded-videos"
+_KEY_ENCODER = json.JSONEncoder(ensure_ascii=False)
+_CUT_VIEW = "clip"  # the name of a listed clip's view that is a file of just that clip, and not the long recording
+_MAX_NAMES_IN_NOTE = 10
+
+
+def locate_media(study: Study, folder: Path) -> list[str]:
+    """Links the study's missing videos and tracks to those under a folder, and says what is still missing."""
+    with study.transaction():
+        linker = ClipLinker(study, [], absolute(folder))
+        return linker.relink_missing() + linker.encoding_notes()
 
 
 class ClipLinker:
-    """Makes and mends clips. `media`, and then `folders`, are searched for files that are not where a table says."""
+    """Holds an index of the study's clips during one transaction, and writes all changes to them.
+
+    `media`, and then `folders`, are searched for files that are not where a table says.
+    """
 
     def __init__(self, study: Study, folders: Sequence[Path], media: Path | None = None) -> None:
-        self._study, self._db = study, study.db
+        self._study = study
         self._finder = FileFinder(folders, media)
         self._track_names = cache(track_names)
-        self.names = clips.names(study)
-        self.missing: list[str] = []  # as of the last `mend`
-        self._by_name: dict[tuple[tuple[str, ...], Path], int] = {}
-        self._by_key: dict[str, int] = dict(self._db.execute("SELECT key, id FROM clips"))
-        self._by_paths = {paths: clip for clip, paths in self._paths().items()}
+        self.names = clips.names(study)  # by row
+        self.missing: list[str] = []  # the videos that the last `relink_missing` did not find
+        self._clip_cache: dict[tuple[tuple[str, ...], Path], int] = {}  # the results of `clip_for`
+        self._by_key = clips.rows_by_key(study)
+        self._by_paths = links.whole_file_clips(study)
         self._released: set[int] = set()
-        self._unlinked: list[str] = []
-        self._old_tracks = {stored for _, _, stored in links.tracks(study)}
-        self._listed_index = FolderIndex[str]()
-        # The clips that a table lists: by name, then by the name as written, each with whether that is a video's.
+        self._removed_links: list[str] = []  # in words
+        self._old_tracks = {link.stored for link in links.tracks(study)}
+        # The listed clips: by name, then by the name as written, each with its row and whether that name is a video's.
         self._listed: dict[str, dict[str, tuple[int, bool]]] = defaultdict(dict)
-        for row, name, fields in self._db.execute("SELECT id, name, fields FROM clips WHERE source NOT NULL"):
-            written, by_video = json.loads(fields)["listed"]
+        self._listed_index = FolderIndex[str]()
+        for row, name, fields in clips.listed(study):
+            written, by_video = fields["listed"]
             self._listed[name][written] = (row, by_video)
             self._listed_index.add(name, parse_path(written), written)
 
@@ -51,156 +69,48 @@ class ClipLinker:
 
         A clip that turns out to have another recording's video loses it.
         """
-        videos = links.videos(self._study)
-        # A track's stored path is where it was found, so it says nothing about tracks of other names.
-        files = [(self._study.real_path(stored), kind) for _, kind, stored in links.tracks(self._study)]
-        tracks = [(path.as_posix(), kind, path.name) for path, kind in files]
-        known = [(link.named, "", link.dataset) for link in videos]
-        self._finder.expect([*(mention for table in tables for mention in _mentions(table)), *known, *tracks])
+        study, videos = self._study, links.videos(self._study)
+        paths = [path for table in tables for path in _paths_named_in(table)]
+        paths += [(link.named, "", link.dataset) for link in videos]
+        for track in links.tracks(study):
+            # A track's stored path is where it was found, so it says nothing about tracks of other names.
+            path = study.real_path(track.stored)
+            paths.append((path.as_posix(), track.kind, path.name))
+        self._finder.expect(paths)
         for link in videos:
             if link.stored and not link.stored.endswith(link.named):
-                path = self._study.real_path(link.stored)
+                path = study.real_path(link.stored)
                 is_wrong = self._finder.is_another_recording(link.named, path, may_be_chosen=True)
-                if is_wrong and not self._is_beside_table(link, path):
-                    links.unlink(self._study, link)
-                    self._unlinked.append(f"{link.named} to {path}")
-        if self._unlinked:
-            self._by_paths = {paths: clip for clip, paths in self._paths().items()}
+                if is_wrong and not self._is_where_table_says(link, path):
+                    links.unlink(study, link)
+                    self._removed_links.append(f"{link.named} to {path}")
+        if self._removed_links:
+            self._by_paths = links.whole_file_clips(study)
 
-    def encoding_notes(self) -> list[str]:
-        """Names those of the tracks that were attached since the start that are not in Unicode."""
-        new = {(kind, stored): None for _, kind, stored in links.tracks(self._study) if stored not in self._old_tracks}
-        return encoding_notes((kind, self._study.real_path(stored)) for kind, stored in new)
+    # Clips that questions name.
 
     def clip_for(self, videos: tuple[str, ...], folder: Path, dataset: str) -> int | None:
-        """The clip with these views, as a file in `folder` names them."""
+        """Returns the clip with these views, as a table in `folder` names them. It is made if it is new."""
         if not videos:
             return None
-        if (clip := self._by_name.get((videos, folder))) is None:
+        if (clip := self._clip_cache.get((videos, folder))) is None:
             paths = [self._finder.find(named, folder) for named in videos]
-            clip = self._listed_as(videos[0], paths[0]) if self._listed and len(videos) == 1 else None
-            clip = self._by_name[videos, folder] = clip or self._own_clip(videos, paths, dataset)
+            clip = self._listed_clip_for(videos[0], paths[0]) if self._listed and len(videos) == 1 else None
+            clip = self._clip_cache[videos, folder] = clip or self._unlisted_clip_for(videos, paths, dataset)
         return clip
 
-    def add_alone(self, key: str, name: str) -> int:
-        """A clip with no video, for tracks."""
+    def empty_clip(self, key: str, name: str) -> int:
+        """Returns the clip with this key. If it is new, it is made without views, for a loose video or track."""
         return self._by_key.get(_key("", key)) or self._add(_key("", key), name, [])
 
-    def add_listed(self, listed: Sequence[ListedClip], folder: Path, source: int) -> int:
-        """Stores clips that a table describes, in place of any that questions made. Returns how many are new."""
-        if not listed:
-            return 0
-        namesakes = Counter(clip_name((_written(clip),)) for clip in listed)
-        unlisted: dict[object, list[tuple[int, str, Path | None]]] = defaultdict(list)
-        for row, name, named, path in self._db.execute(
-            """SELECT id, c.name, named, path FROM clips c JOIN views ON clip = id WHERE source IS NULL
-               GROUP BY id HAVING count(*) = 1"""
-        ):
-            video = path and self._study.real_path(path)
-            for key in (name, (name, video), (name, folders_of(parse_path(named))[:1])):
-                unlisted[key].append((row, named, video))
-        has_namesakes = cache(lambda name: len({named for _, named, _ in unlisted[name]}) > 1)
-        taken: set[int] = set()
-        before = sum(map(len, self._listed.values()))
-        for clip in listed:
-            written = _written(clip)
-            name = clip_name((written,))
-            views = [replace(view, path=self._finder.find(view.named, folder)) for view in clip.views]
-            in_doubt = namesakes[name] > 1 or (clip.by_video and has_namesakes(name))
-            others = unlisted[name]
-            if in_doubt:  # only those with its video or in its folder can be this clip
-                by_path = unlisted[name, views[0].path] if views and views[0].path else []
-                others = list(dict.fromkeys(by_path + unlisted[name, folders_of(parse_path(written))[:1]]))
-            same = [other for other in others if other[0] not in taken and self._is_same(clip, views, other, in_doubt)]
-            taken.update(row for row, _, _ in same)
-            known = self._listed[name].get(written)
-            row = known[0] if known else same[0][0] if same else self._add(_key("", "listed", written), name, [])
-            self._listed[name][written] = (row, clip.by_video)
-            if not known:
-                self._listed_index.add(name, parse_path(written), written)
-            self._db.execute("UPDATE clips SET source = ? WHERE id = ?", (source, row))
-            self._store_listed(row, clip, views, folder)
-            for replaced, _, _ in same:
-                if replaced != row:
-                    self._db.execute("UPDATE questions SET clip = ? WHERE clip = ?", (row, replaced))
-                    self.release(replaced)
-        self._by_name.clear()
-        self._by_paths = {paths: clip for clip, paths in self._paths().items()}
-        return sum(map(len, self._listed.values())) - before
-
     def release(self, clip: int) -> None:
-        """Says that a question has left this clip, which `mend` deletes if nothing else needs it."""
+        """Notes that a question has left this clip. `relink_missing` deletes it if nothing else needs it."""
         self._released.add(clip)
 
-    def mend(self, beside: Sequence[Path] = ()) -> list[str]:
-        """Looks for every file that is missing, also as tables in these folders would name it. Says which still are."""
-        clips.discard(self._study, self._released)
-        self.expect(())
-        searched, folders, tracks = set(beside), links.table_folders(self._study), []
-
-        def find(clip: int, named: str, kind: str = "") -> Path | None:
-            return self._finder.find(named, folders.get(clip), kind, folders.get(clip) in searched)
-
-        self.missing = []
-        for link in links.videos(self._study):
-            old = self._study.real_path(link.stored) if link.stored else None
-            if old is None or not old.exists():
-                if path := find(link.clip, link.named):
-                    self._link(link.clip, link.position, path)
-                elif link.named not in self._finder.ambiguous:
-                    self.missing.append(link.named)
-            elif _is_by_name_alone(link.named, old):
-                self._link_better(link, old)
-        for clip, kind, stored in self._db.execute("SELECT clip, kind, path FROM tracks").fetchall():
-            if not (gone := self._study.real_path(stored)).exists():
-                if path := find(clip, gone.as_posix(), kind):
-                    clips.attach(self._study, clip, [TrackFile(kind, path)])
-                else:
-                    tracks.append(gone.name)
-        notes = self._finder.notes()
-        if self._unlinked:
-            count = count_of(len(self._unlinked), "link")
-            notes.append(f"Removed {count} to another recording of the same name, such as {self._unlinked[0]}.")
-        self.missing = list(dict.fromkeys(self.missing))
-        return notes + [
-            f"{count_of(len(names), what)} not found, such as {names[0]}. Use Locate media, or import --media."
-            for names, what in ((self.missing, "video"), (list(dict.fromkeys(tracks)), "track"))
-            if names
-        ]
-
-    @cached_property
-    def _table_folders(self) -> dict[int, Path]:
-        return links.table_folders(self._study)
-
-    def _link_better(self, link: links.VideoLink, old: Path) -> None:
-        """A video that matched by name alone gives way to one in the folder that its table names."""
-        path = self._finder.find_in_its_folder(link.named)
-        if path and path != old and not path.samefile(old):
-            links.unlink(self._study, link)
-            self._link(link.clip, link.position, path)
-            self._unlinked.append(f"{link.named} to {old}")
-
-    def _is_beside_table(self, link: links.VideoLink, path: Path) -> bool:
-        """The folder that a table names may be a link to one of another name."""
-        folder = self._table_folders.get(link.clip)
-        return folder is not None and absolute(folder / parse_path(link.named)) == path
-
-    def _is_same(
-        self, listed: ListedClip, views: list[CameraView], other: tuple[int, str, Path | None], in_doubt: bool
-    ) -> bool:
-        """Whether a question's video, which has this listed clip's name, is that clip."""
-        _, named, path = other
-        if listed.by_video and path and views[0].path:
-            return path == views[0].path
-        written = parse_path(_written(listed))
-        if self._finder.is_another_recording(named, written):
-            return False
-        return not in_doubt or shared_folders(folders_of(parse_path(named)), folders_of(written)) > 0
-
-    def _own_clip(self, videos: tuple[str, ...], paths: list[Path | None], dataset: str) -> int:
+    def _unlisted_clip_for(self, videos: tuple[str, ...], paths: list[Path | None], dataset: str) -> int:
         key = _key(dataset, *videos)
         clip = self._by_key.get(key) or self._by_paths.get(tuple(paths))
-        clip = clip or self._add(key, clip_name(videos), list(map(CameraView, _view_names(videos), videos, paths)))
+        clip = clip or self._add(key, clip_name(videos), list(map(CameraView, view_names(videos), videos, paths)))
         for position, path in enumerate(paths):
             if path is not None:
                 self._link(clip, position, path)
@@ -208,12 +118,8 @@ class ClipLinker:
             self._by_paths[tuple(paths)] = clip
         return clip
 
-    def _add(self, key: str, name: str, views: list[CameraView]) -> int:
-        clip = self._by_key[key] = clips.add(self._study, key, name, views)
-        self.names[clip] = name
-        return clip
-
-    def _listed_as(self, named: str, path: Path | None) -> int | None:
+    def _listed_clip_for(self, named: str, path: Path | None) -> int | None:
+        """Returns the listed clip that a question's video is, and gives it that file if it lacks it."""
         name = clip_name((named,))
         _, best = self._listed_index.nearest(name, folders_of(parse_path(named)))
         if len(best) != 1 or self._finder.is_another_recording(named, parse_path(best[0])):
@@ -226,31 +132,179 @@ class ClipLinker:
             views = (
                 [CameraView("", named, path)]
                 if by_video
-                else _with_cut(list(clip.views), CameraView(_CUT, named, path))
+                else _with_cut_view(clip.views, CameraView(_CUT_VIEW, named, path))
             )
             self._set_views(row, views, clip.duration)
         return row
 
+    # Clips that a table lists.
+
+    def add_listed(self, listed: Sequence[ListedClip], folder: Path, source: int) -> int:
+        """Stores clips that a table describes, in place of any that questions made. Returns how many are new."""
+        if not listed:
+            return 0
+        name_counts = Counter(clip_name((_written_name(clip),)) for clip in listed)
+        unlisted = _UnlistedClips(links.unlisted_single_views(self._study))
+        taken: set[int] = set()
+        new_clips = 0
+        for clip in listed:
+            written = _written_name(clip)
+            name = clip_name((written,))
+            views = [replace(view, path=self._finder.find(view.named, folder)) for view in clip.views]
+            is_ambiguous = name_counts[name] > 1 or (clip.by_video and unlisted.has_several_paths(name))
+            if is_ambiguous:  # only those with its video or in its folder can be this clip
+                candidates = unlisted.near(name, written, views[0].path if views else None)
+            else:
+                candidates = unlisted.by_name[name]
+            same = [
+                other.row
+                for other in candidates
+                if other.row not in taken and self._is_same_clip(clip, views, other, is_ambiguous)
+            ]
+            taken.update(same)
+            if written in self._listed[name]:
+                row, _ = self._listed[name][written]
+            else:
+                row = same[0] if same else self._add(_key("", "listed", written), name, [])
+                self._listed_index.add(name, parse_path(written), written)
+                new_clips += 1
+            self._listed[name][written] = (row, clip.by_video)
+            clips.set_source(self._study, row, source)
+            self._store_listed(row, clip, views, folder)
+            for replaced in same:
+                if replaced != row:
+                    questions.replace_clip(self._study.db, replaced, row)
+                    self.release(replaced)
+        self._clip_cache.clear()
+        self._by_paths = links.whole_file_clips(self._study)
+        return new_clips
+
+    def _is_same_clip(
+        self, listed: ListedClip, views: list[CameraView], other: SingleViewClip, is_ambiguous: bool
+    ) -> bool:
+        """Returns whether a question's video, which has this listed clip's name, is that clip."""
+        if listed.by_video and other.path and views[0].path:
+            return other.path == views[0].path
+        written = parse_path(_written_name(listed))
+        if self._finder.is_another_recording(other.named, written):
+            return False
+        return not is_ambiguous or shared_depth(folders_of(parse_path(other.named)), folders_of(written)) > 0
+
     def _store_listed(self, row: int, clip: ListedClip, views: list[CameraView], folder: Path) -> None:
         old = clips.as_imported(self._study, row)
+        was_listed = "listed" in old.fields
         if clip.by_video and not views[0].path and old.views:
             views = list(old.views)
         elif not clip.by_video:
-            # A question's own file for the clip stays as a view: the long recording may not be at hand.
-            cuts = [v for v in old.views if v.path and (v.name == _CUT or "listed" not in old.fields)]
+            # A question's file of just this clip stays as a view: the long recording may not be at hand.
+            cuts = [view for view in old.views if view.path and (view.name == _CUT_VIEW or not was_listed)]
             if cuts and cuts[0].path not in [view.path for view in views]:
-                views = _with_cut(views, replace(cuts[0], name=_CUT))
-        if "listed" in old.fields and not clip.by_video:
-            is_same = [(v.named, v.offset) for v in views] == [(v.named, v.offset) for v in old.views]
-            keeps_estimates = is_same and clip.duration == old.duration
-            self._db.execute(
-                "DELETE FROM tracks WHERE clip = ? AND NOT (? AND estimator NOT NULL)", (row, keeps_estimates)
-            )
+                views = _with_cut_view(views, replace(cuts[0], name=_CUT_VIEW))
+        if was_listed and not clip.by_video:
+            new_offsets, old_offsets = ([(view.named, view.offset) for view in some] for some in (views, old.views))
+            is_same_window = new_offsets == old_offsets and clip.duration == old.duration
+            links.remove_tracks(self._study, row, keep_estimates=is_same_window)
         self._set_views(row, views, clip.duration)
         for track in clip.tracks:
             path = self._finder.find(track.path.as_posix(), folder, kind=track.kind) or folder / track.path
             clips.attach(self._study, row, [replace(track, path=path)], stated=True)
-        clips.describe(self._study, row, clip.fields | {"listed": [_written(clip), clip.by_video]})
+        clips.describe(self._study, row, clip.fields | {"listed": [_written_name(clip), clip.by_video]})
+
+    # Files that are still missing once the tables are stored.
+
+    def extract_embedded_videos(self, tables: Iterable[Contents]) -> None:
+        """Gives each view whose video was not found the one that a log holds under its name.
+
+        These are written out beside the study, since only files can be played.
+        """
+        embedded = {named: video for table in tables for named, video in table.embedded.items()}
+        if not embedded:
+            return
+        for link in links.videos(self._study):
+            if link.stored is None and link.named in embedded:
+                path = _write_video(embedded[link.named], self._study.path.parent / _EMBEDDED_FOLDER)
+                clips.set_video(self._study, link.clip, link.position, path)
+
+    def relink_missing(self, table_folders: Sequence[Path] = ()) -> list[str]:
+        """Looks for every video and track that is missing, and returns notes on those that still are.
+
+        A file whose table lies in one of `table_folders` is searched for under that folder too.
+        """
+        study = self._study
+        clips.discard(study, self._released)
+        self.expect(())
+        searched, folders = set(table_folders), links.table_folders(study)
+
+        def find(clip: int, named: str, kind: str = "") -> Path | None:
+            return self._finder.find(named, folders.get(clip), kind, folders.get(clip) in searched)
+
+        missing_videos, missing_tracks = [], []
+        for link in links.videos(study):
+            old = study.real_path(link.stored) if link.stored else None
+            if old is None or not old.exists():
+                if path := find(link.clip, link.named):
+                    self._link(link.clip, link.position, path)
+                elif link.named not in self._finder.ambiguous:
+                    missing_videos.append(link.named)
+            elif _is_in_other_folder(link.named, old):
+                self._prefer_named_folder(link, old)
+        for track in links.tracks(study, with_estimates=True):
+            if not (old := study.real_path(track.stored)).exists():
+                if path := find(track.clip, old.as_posix(), track.kind):
+                    clips.attach(study, track.clip, [TrackFile(track.kind, path)])
+                else:
+                    missing_tracks.append(old.name)
+
+        notes = self._finder.notes()
+        if removed := self._removed_links:
+            count = count_of(len(removed), "link")
+            notes.append(f"Removed {count} to another recording of the same name, such as {removed[0]}.")
+        self.missing = list(dict.fromkeys(missing_videos))
+        return notes + [
+            f"{count_of(len(names), noun)} not found, such as {names[0]}. Use Locate media, or import --media."
+            for names, noun in ((self.missing, "video"), (list(dict.fromkeys(missing_tracks)), "track"))
+            if names
+        ]
+
+    def encoding_notes(self) -> list[str]:
+        """Returns notes that name the newly attached tracks whose text is not in Unicode."""
+        new_tracks = dict.fromkeys(
+            (link.kind, link.stored) for link in links.tracks(self._study) if link.stored not in self._old_tracks
+        )
+        by_encoding = defaultdict(list)
+        for kind, stored in new_tracks:
+            track = TrackFile(kind, self._study.real_path(stored))
+            if (encoding := text_encoding(track)) and not is_unicode(encoding):
+                by_encoding[encoding].append(track.path.name)
+        notes = []
+        for encoding, names in by_encoding.items():
+            more = f" and {len(names) - _MAX_NAMES_IN_NOTE:,} more" if len(names) > _MAX_NAMES_IN_NOTE else ""
+            notes.append(f"{', '.join(names[:_MAX_NAMES_IN_NOTE])}{more}: {encoding_note(encoding)}")
+        return notes
+
+    def _prefer_named_folder(self, link: VideoLink, old: Path) -> None:
+        """Replaces a video that matched by name alone, if there is one in the folder that its table names."""
+        path = self._finder.find_in_named_folder(link.named)
+        if path and path != old and not path.samefile(old):
+            links.unlink(self._study, link)
+            self._link(link.clip, link.position, path)
+            self._removed_links.append(f"{link.named} to {old}")
+
+    @cached_property
+    def _table_folders(self) -> dict[int, Path]:
+        return links.table_folders(self._study)
+
+    def _is_where_table_says(self, link: VideoLink, path: Path) -> bool:
+        """Returns whether the written path leads to this file. Its folder may be a symbolic link to another name."""
+        folder = self._table_folders.get(link.clip)
+        return folder is not None and absolute(folder / parse_path(link.named)) == path
+
+    # Writing.
+
+    def _add(self, key: str, name: str, views: list[CameraView]) -> int:
+        clip = self._by_key[key] = clips.add(self._study, key, name, views)
+        self.names[clip] = name
+        return clip
 
     def _set_views(self, row: int, views: list[CameraView], duration: float | None) -> None:
         clips.set_views(self._study, row, views, duration)
@@ -258,61 +312,46 @@ class ClipLinker:
             if view.path:
                 self._link(row, position, view.path)
 
-    def _paths(self) -> dict[int, tuple[Path | None, ...]]:
-        """Of the clips that are whole files."""
-        paths: dict[int, tuple[Path | None, ...]] = defaultdict(tuple)
-        for clip, stored in self._db.execute(
-            """SELECT clip, CASE WHEN duration IS NULL AND offset = 0 THEN path END FROM views JOIN clips ON id = clip
-               ORDER BY clip, position"""
-        ):
-            paths[clip] += (stored and self._study.real_path(stored),)
-        return {clip: found for clip, found in paths.items() if all(found)}
-
     def _link(self, clip: int, position: int, path: Path) -> None:
+        """Gives a view its video, and the clip the tracks that lie beside that video."""
         offset = clips.set_video(self._study, clip, position, path)
         clips.attach(self._study, clip, tracks_beside(path, self._track_names(path.parent).get(path.stem, ()), offset))
 
 
-def locate_media(study: Study, folder: Path) -> list[str]:
-    """Links the study's missing videos and tracks to those under a folder, and says what is still missing."""
-    with study.transaction():
-        locator = ClipLinker(study, [], absolute(folder))
-        return locator.mend() + locator.encoding_notes()
+class _UnlistedClips:
+    """The clips that questions have made of single videos, indexed for finding those that a listed clip replaces."""
 
+    def __init__(self, unlisted: Iterable[SingleViewClip]) -> None:
+        self.by_name: dict[str, list[SingleViewClip]] = defaultdict(list)
+        self._by_path: dict[tuple[str, Path | None], list[SingleViewClip]] = defaultdict(list)
+        self._by_folder: dict[tuple[str, tuple[str, ...]], list[SingleViewClip]] = defaultdict(list)
+        self._written_paths: dict[str, set[str]] = defaultdict(set)
+        for clip in unlisted:
+            self.by_name[clip.name].append(clip)
+            self._by_path[clip.name, clip.path].append(clip)
+            self._by_folder[clip.name, folders_of(parse_path(clip.named))[:1]].append(clip)
+            self._written_paths[clip.name].add(clip.named)
 
-@lru_cache(maxsize=2**17)  # each run's file may name every clip again
-def clip_name(videos: tuple[str, ...]) -> str:
-    """lift-front.mp4 and lift-side.mp4 are views of "lift"."""
-    stems = [media_stem(parse_path(named)) for named in videos]
-    return stems[0][: max(_shared_start(stems) - 1, 0)] or stems[0]
+    def has_several_paths(self, name: str) -> bool:
+        return len(self._written_paths[name]) > 1
 
-
-def _view_names(videos: tuple[str, ...]) -> list[str]:
-    if len(videos) == 1:
-        return [""]
-    stems = [media_stem(parse_path(named)) for named in videos]
-    if len(set(stems)) < len(stems):
-        return [parse_path(named).parent.name or f"view {n}" for n, named in enumerate(videos, 1)]
-    return [stem[_shared_start(stems) :].replace("_", " ") or stem for stem in stems]
-
-
-def _shared_start(stems: list[str]) -> int:
-    """The length of the whole words that several different names begin with."""
-    if len(stems) == 1 or len(set(stems)) < len(stems):
-        return 0
-    shared = os.path.commonprefix(stems)  # noqa: RUF071 - of names, so by character
-    return max(shared.rfind(mark) for mark in "-_. ") + 1
+    def near(self, name: str, named: str, path: Path | None) -> list[SingleViewClip]:
+        """Returns the clips of this name that have this file, or were written in the same folder as `named`."""
+        with_path = self._by_path[name, path] if path else []
+        return list(dict.fromkeys(with_path + self._by_folder[name, folders_of(parse_path(named))[:1]]))
 
 
 def _key(*parts: str) -> str:
-    return _KEYS.encode(parts)
+    """Returns a clip's key, by which edits name it: its dataset or "", then its videos as they were written."""
+    return _KEY_ENCODER.encode(parts)
 
 
-def _written(clip: ListedClip) -> str:
+def _written_name(clip: ListedClip) -> str:
     return clip.views[0].named if clip.by_video else clip.name
 
 
-def _mentions(table: Contents) -> Iterator[tuple[str, str, str]]:
+def _paths_named_in(table: Contents) -> Iterator[tuple[str, str, str]]:
+    """Yields each video and track that a table names, as `FileFinder.expect` takes them."""
     source = str(table.path)
     for videos in {question.videos for question in table.questions}:
         yield from ((named, "", source) for named in videos)
@@ -321,11 +360,23 @@ def _mentions(table: Contents) -> Iterator[tuple[str, str, str]]:
         yield from ((track.path.as_posix(), track.kind, source) for track in clip.tracks)
 
 
-def _is_by_name_alone(named: str, path: Path) -> bool:
+def _is_in_other_folder(named: str, path: Path) -> bool:
     folder = parse_path(named).parent.name
     return bool(folder) and folder.casefold() != path.parent.name.casefold()
 
 
-def _with_cut(views: list[CameraView], cut: CameraView) -> list[CameraView]:
-    views = [view for view in views if view.name != _CUT]
-    return [*views, cut] if any(view.path for view in views) else [cut, *views]
+def _with_cut_view(views: Sequence[CameraView], cut: CameraView) -> list[CameraView]:
+    """Returns the views with this one for the cut file. It comes first if no other has been found."""
+    others = [view for view in views if view.name != _CUT_VIEW]
+    return [*others, cut] if any(view.path for view in others) else [cut, *others]
+
+
+def _write_video(video: EmbeddedVideo, folder: Path) -> Path:
+    path = folder / f"{hashlib.sha256(video.data).hexdigest()[:16]}{video.ending}"
+    try:
+        folder.mkdir(exist_ok=True)
+        with atomic_write(path) as temporary:
+            temporary.write_bytes(video.data)
+    except OSError as error:
+        raise FileError.from_os(path, error) from error
+    return path

@@ -1,292 +1,185 @@
-"""Which dataset a file belongs to, and how questions move once their own file arrives."""
+"""Decides which dataset a file belongs to, where neither the file nor the user names one.
 
-import json
-from collections.abc import Container, Mapping, Sequence
-from dataclasses import replace
-from pathlib import Path
+A second question file joins a dataset only as a copy of its first: its ids must mean the same questions, and three in
+four of those that they share must be the same. Any other, such as a renumbered subset, is a separate dataset. A result
+file joins the dataset that its rows fit best. If several fit and nothing tells them apart, the import stops.
+"""
+
+from collections.abc import Container, Mapping
+from typing import NamedTuple
 
 from cuelens.core.errors import InDoubt
 from cuelens.core.formats.contents import Contents, IdKind
-from cuelens.core.records import EditTarget
-from cuelens.core.stored_json import to_json
-from cuelens.core.study import Study, edits, questions, sources
-from cuelens.core.study.questions import StoredQuestion
 
-from .datasets import Dataset
-from .id_joins import HINTS, FileRows, beside, choose_dataset
+from .datasets import Dataset, Datasets, default_dataset_name
+from .id_joins import WEAK_LEAD, JoinEvidence, choose_dataset, dataset_beside
 from .options import dataset_choice
-from .question_matching import NO_SUCH, SEVERAL, Matcher, Matches
+from .question_matching import AMBIGUOUS, NO_MATCH, MatchResult, QuestionMatcher
 from .similarity import are_distinctive
-from .video_identity import Videos
 
-_GENERIC = frozenset(
-    {
-        "questions",
-        "question",
-        "data",
-        "dataset",
-        "annotations",
-        "qa",
-        "study",
-        "table",
-        "benchmark",
-        "metadata",
-        "tasks",
-    }
-)
-_SPLITS = frozenset({"train", "dev", "val", "valid", "validation", "test"})
-_RIVAL = 0.8  # a dataset that fits this share of what the best one fits
-
-Move = tuple[Dataset, StoredQuestion, str]  # a question, the dataset that it is in, and the id that it is to have
+_RIVAL_SHARE = 0.8  # a dataset is a rival if bare ids fit it this well, against the one that they fit best
 
 
-class Datasets:
-    def __init__(self, study: Study, videos: Videos) -> None:
-        self._study, self._db, self.videos = study, study.db, videos
-        self.by_name = {
-            name: Dataset(row, name, source, json.loads(info), videos)
-            for row, name, source, info in self._db.execute("SELECT id, name, source, info FROM datasets")
-        }
-        for stored in questions.load(self._db, imported=True).values():
-            self.by_name[stored.question.dataset].put(stored)
+class DatasetMatch(NamedTuple):
+    """The dataset that a file belongs to, with the question that each of its rows means."""
 
-    def named(self, name: str, contents: Contents, source: int) -> Dataset:
-        if name not in self.by_name:
-            info, own = _info(contents), None if contents.quoted else source
-            values = (name, own, to_json(info))
-            row = self._db.execute("INSERT INTO datasets (name, source, info) VALUES (?, ?, ?)", values).lastrowid
-            assert row is not None
-            self.by_name[name] = Dataset(row, name, own, info, self.videos)
-        return self.by_name[name]
+    dataset: Dataset
+    result: MatchResult
+    is_supplement: bool = False  # the file only adds to these questions, which it was joined to by their text
 
-    def of_family(self, family: str, *, pools: bool) -> list[Dataset]:
-        return [
-            d for d in self.by_name.values() if family and d.info.get("family") == family and d.is_source_table == pools
-        ]
 
-    def without_file(self, contents: Contents) -> list[Dataset]:
-        """The datasets that are known only from result files, and that these questions could be the originals of."""
-        return [dataset for dataset in self._open_to(contents) if dataset.source is None]
+class _DatasetFit(NamedTuple):
+    """How well a file's rows fit a dataset. A greater tuple is a better fit."""
 
-    def for_questions(
-        self, contents: Contents, matcher: Matcher, source: int, warnings: list[str]
-    ) -> tuple[Dataset, Matches]:
-        """A file that was imported before keeps its dataset, and one that repeats a dataset's questions joins it."""
-        name = contents.dataset or _dataset_name(contents.path, contents.quoted)
-        open_to_it = self._open_to(contents)
-        own = {row for (row,) in self._db.execute("SELECT DISTINCT dataset FROM questions WHERE source = ?", (source,))}
-        answered = self.answered_by(contents)
-        for dataset in sorted(open_to_it, key=lambda dataset: dataset.row not in answered):
-            if dataset.source == source or dataset.row in own:
-                return dataset, matcher.match(dataset, known_to_belong=True)
-        sibling = next((d for d in open_to_it if d.name == name), None)
-        unsure: list[Dataset] = []
-        if contents.ids is not IdKind.PER_TASK and (best := self._best(contents, matcher, open_to_it, unsure)):
-            if best[0].source is None and not (contents.quoted or only_annotates(contents, best[0])):
-                self._adopt(best[0], name, contents, source)
-            return best
-        nothing = Matches([NO_SUCH] * len(matcher.mentions), False)
-        if sibling and contents.is_part and sibling.info.get("family") == contents.family:
-            return sibling, matcher.match(sibling, known_to_belong=True) if contents.ids is IdKind.PER_TASK else nothing
-        if sibling and contents.quoted and sibling.source is None and not any(map(sibling.with_id, matcher.mentions)):
-            return sibling, nothing  # result files side by side that cover different questions
-        own_dataset = self.named(self._free(name, contents.path), contents, source)
-        warnings += [
-            f"its questions look like those of {other.name}, but neither ids nor order say which is which, so they "
-            f"were kept apart as {own_dataset.name}."
-            for other in unsure[:1]
-        ]
-        return own_dataset, nothing
+    agreeing_rows: int
+    matched_rows: int
+    clip_score: int  # minus the number of rows, of the first 200, that name another video than their question has
+    was_answered_before: bool
+    by_id: bool
 
-    def for_answers(
-        self, contents: Contents, matcher: Matcher, but: Container[Dataset] = ()
-    ) -> tuple[Dataset, Matches] | None:
-        open_to_it = [dataset for dataset in self._open_to(contents) if dataset not in but]
-        if contents.ids is IdKind.PER_TASK and (own := self.of_family(contents.family, pools=False)):
-            return self._best(contents, matcher, own) or (own[0], matcher.match(own[0]))
-        pools = [] if contents.family else [dataset for dataset in self.by_name.values() if dataset.is_source_table]
-        return self._best(contents, matcher, open_to_it) or self._best(contents, matcher, pools)
 
-    def move(self, moves: Sequence[Move], target: Dataset) -> list[StoredQuestion]:
-        """Gives questions new ids in `target`. Their answers and reviews go with them."""
-        if not moves:
-            return []
-        new_keys = {}
-        for dataset, stored, _ in moves:
-            dataset.pop(stored.question.id)
-        wanted = {name for _, _, name in moves}
-        # A question that only a result file had, under an id that the question file gives to another.
-        in_the_way = [(target, target.pop(name), f"{name}~2") for name in wanted & target.questions.keys()]
-        moved = []
-        for dataset, stored, name in (*moves, *in_the_way):
-            question = replace(stored.question, id=target.free_id(name), dataset=target.name)
-            new_keys[dataset.name, stored.question.id] = (target.name, question.id)
-            moved.append(stored._replace(question=question))
-            target.put(moved[-1])
-        # In two passes, because a new id may be another question's old one.
-        for ids in ([f"\0{stored.row}" for stored in moved], [stored.question.id for stored in moved]):
-            values = [(target.row, name, stored.row) for name, stored in zip(ids, moved, strict=True)]
-            self._db.executemany("UPDATE questions SET dataset = ?, key = ? WHERE id = ?", values)
-        edits.move(self._db, lambda old: EditTarget(*new_keys.get(old[:2], old[:2]), *old[2:]))  # type: ignore[arg-type]
-        for dataset in {dataset for dataset, _, _ in moves} - {target}:
-            self._leave(dataset, target)
-        return moved[: len(moves)]
+class DatasetMatcher:
+    """Chooses the dataset for the rows that `matcher` holds, which are those of `contents` or some of them."""
 
-    def remember_ids(self, dataset: Dataset, changed: Mapping[str, str]) -> None:
-        """Keeps a numbering that the dataset's file had, for the answers that count by it."""
-        earlier = [{old: changed.get(new, new) for old, new in ids.items()} for ids in dataset.former_ids]
-        dataset.info["former_ids"] = [{**changed, **ids} for ids in (*earlier, changed)]
-        sources.describe_dataset(self._db, dataset.row, dataset.info)
+    def __init__(
+        self, datasets: Datasets, contents: Contents, matcher: QuestionMatcher, is_overwritten: bool = False
+    ) -> None:
+        self._datasets, self._contents, self._matcher = datasets, contents, matcher
+        self._is_overwritten = is_overwritten
+        self._is_question_file = bool(contents.questions) and not contents.quoted
+        self._answered_before = datasets.answered_by(contents.path)
+        self._ambiguous: list[Dataset] = []  # in which most of the file's questions fit several
 
-    def folders(self) -> dict[Dataset, Path]:
-        """Returns the folder of each dataset's question file."""
-        paths = sources.source_paths(self._db)
-        return {d: self._study.real_path(paths[d.source]).parent for d in self.by_name.values() if d.source in paths}
+    def for_questions(self, source: int, warnings: list[str]) -> DatasetMatch:
+        """Returns the dataset for a file's questions, which is a new one if none fits.
 
-    def free_name(self, path: Path) -> str:
-        return self._free(_dataset_name(path, False), path)
-
-    def _leave(self, dataset: Dataset, target: Dataset) -> None:
-        self._db.execute(
-            "INSERT OR IGNORE INTO run_sources SELECT run, source, ?, named FROM run_sources WHERE dataset = ?",
-            (target.row, dataset.row),
-        )
-        if not dataset.questions:
-            self._db.execute("DELETE FROM run_sources WHERE dataset = ?", (dataset.row,))
-            self._db.execute("DELETE FROM datasets WHERE id = ?", (dataset.row,))
-            del self.by_name[dataset.name]
-
-    def _open_to(self, contents: Contents) -> list[Dataset]:
-        """Two benchmarks' datasets are never one, nor are two tasks of a harness. A task may be a benchmark's."""
-
-        def is_open(dataset: Dataset) -> bool:
-            family = dataset.info.get("family")
-            if not (family and contents.family) or family == contents.family:
-                return True
-            return bool(dataset.info.get("benchmark")) != bool(contents.benchmark)
-
-        return [dataset for dataset in self.by_name.values() if not dataset.is_source_table and is_open(dataset)]
-
-    def _best(
-        self, contents: Contents, matcher: Matcher, among: list[Dataset], unsure: list[Dataset] | None = None
-    ) -> tuple[Dataset, Matches] | None:
-        """Returns the dataset that the rows fit. Where several do, and nothing tells them apart, the import stops.
-
-        `unsure` gains the datasets in which most rows fit several questions.
+        A file that was imported before keeps its dataset, and one that repeats a dataset's questions joins it.
         """
-        is_question_file = bool(contents.questions) and not contents.quoted
-        fits: dict[Dataset, Matches] = {}
-        ranks, answered = {}, self.answered_by(contents)
-        for dataset in sorted(among, key=lambda d: not any(map(d.with_id, matcher.mentions[:20]))):
-            is_rival = any(map(dataset.with_id, matcher.mentions))
-            if not is_rival and any(found.by_id and found.size == len(found.found) for found in fits.values()):
-                break
-            found = matcher.match(dataset)
-            if unsure is not None and 2 * found.found.count(SEVERAL) >= len(found.found):
-                unsure.append(dataset)
-            if is_question_file and dataset.source is not None and not matcher.repeats(dataset, found):
-                if _completes(contents, dataset, found):
-                    contents.key = "question"  # it is a supplement, whose ids say nothing
-                    return dataset, found
-                continue
-            if contents.questions and matcher.only_looks_alike(dataset, found):
-                continue
-            # A few like texts do not make two sets of questions one.
-            size = found.size
-            enough = found.by_id or not contents.questions or 2 * size >= min(len(found.found), len(dataset.questions))
-            if size and enough:
-                fits[dataset] = found
-                ranks[dataset] = (
-                    round(size * found.soundness),
-                    size,
-                    -sum(
-                        not isinstance(stored, str) and dataset.has_other_clip(about, stored)
-                        for about, stored in zip(matcher.mentions[:200], found.found, strict=False)
-                    ),
-                    dataset.row in answered,
-                    found.by_id,
+        datasets, contents, matcher = self._datasets, self._contents, self._matcher
+        name = contents.dataset or default_dataset_name(contents.path, contents.quoted)
+        candidates, filled_before = datasets.compatible_with(contents), datasets.with_questions_from(source)
+        for dataset in sorted(candidates, key=lambda dataset: dataset.row not in self._answered_before):
+            if dataset.source == source or dataset.row in filled_before:
+                return DatasetMatch(dataset, matcher.match(dataset, known_to_belong=True))
+        if contents.ids is not IdKind.PER_TASK and (best := self._best(candidates)):
+            if best.dataset.source is None and not (contents.quoted or best.dataset.is_only_annotated_by(contents)):
+                datasets.set_question_file(best.dataset, name, contents, source)
+            return best
+
+        nothing = MatchResult([NO_MATCH] * len(matcher.mentions), by_id=False)
+        if same_name := next((dataset for dataset in candidates if dataset.name == name), None):
+            if contents.is_part and same_name.info.get("family") == contents.family:
+                is_by_task = contents.ids is IdKind.PER_TASK
+                return DatasetMatch(
+                    same_name, matcher.match(same_name, known_to_belong=True) if is_by_task else nothing
                 )
-        if not ranks:
+            if contents.quoted and same_name.source is None and not any(map(same_name.with_id, matcher.mentions)):
+                return DatasetMatch(same_name, nothing)  # result files side by side that cover different questions
+        new = datasets.get_or_create(datasets.unused_name(name, contents.path), contents, source)
+        if self._ambiguous:
+            warnings.append(
+                f"its questions look like those of {self._ambiguous[0].name}, but neither ids nor order say which is "
+                f"which, so they were kept apart as {new.name}."
+            )
+        return DatasetMatch(new, nothing)
+
+    def for_answers(self, excluded: Container[Dataset] = ()) -> DatasetMatch | None:
+        """Returns the dataset that has the questions that the rows are about, or None if there is none."""
+        datasets, contents = self._datasets, self._contents
+        if contents.ids is IdKind.PER_TASK and (family := datasets.of_family(contents.family, pools=False)):
+            return self._best(family) or DatasetMatch(family[0], self._matcher.match(family[0]))
+        candidates = [dataset for dataset in datasets.compatible_with(contents) if dataset not in excluded]
+        pools = [] if contents.family else [dataset for dataset in datasets.by_name.values() if dataset.is_pool]
+        return self._best(candidates) or self._best(pools)
+
+    def _best(self, candidates: list[Dataset]) -> DatasetMatch | None:
+        """Returns the dataset that the rows fit best. Raises InDoubt if several do, and nothing tells them apart."""
+        contents, matcher = self._contents, self._matcher
+        fitting: dict[Dataset, MatchResult] = {}
+        for dataset in sorted(candidates, key=lambda dataset: not any(map(dataset.with_id, matcher.mentions[:20]))):
+            shares_ids = any(map(dataset.with_id, matcher.mentions))
+            if not shares_ids and any(result.by_id and result.is_complete for result in fitting.values()):
+                break  # matching by content is slow, and cannot do better
+            result = matcher.match(dataset)
+            if contents.questions and 2 * result.matches.count(AMBIGUOUS) >= len(result.matches):
+                self._ambiguous.append(dataset)
+            if self._is_question_file and dataset.source is not None and not matcher.is_copy_of(dataset, result):
+                if self._is_supplement_to(dataset, result):
+                    return DatasetMatch(dataset, result, is_supplement=True)
+            elif self._fits(dataset, result):
+                fitting[dataset] = result
+        if not fitting:
             return None
-        top, rows = max(ranks.values()), FileRows(contents, matcher.mentions)
-        rivals = [dataset for dataset, rank in ranks.items() if rank == top]
-        if not (contents.questions and not contents.has_only_ids) and not (contents.family or rows.say_which_question):
-            # Bare ids that fit one dataset a little better than another are no proof.
-            rivals = [dataset for dataset, rank in ranks.items() if rank[0] >= _RIVAL * top[0]]
-            fewest_other_clips = max(ranks[dataset][2] for dataset in rivals)
-            rivals = [dataset for dataset in rivals if ranks[dataset][2] == fewest_other_clips]
-            homes = [dataset for dataset in rivals if dataset.row in answered]
-            leads = (rows.lead(rival.with_id, home.with_id) for home in homes for rival in rivals)
-            if homes and not (contents.is_replaced and max(leads) >= HINTS):
-                rivals = homes
-        if len(rivals) == 1 or (is_question_file and all(dataset.source is None for dataset in rivals)):
-            best = rivals[0]
-        elif all(fits[dataset].by_id for dataset in rivals):
-            best = choose_dataset(rows, rivals, self.folders())
+        best = self._choose(fitting)
+        return DatasetMatch(best, fitting[best])
+
+    def _fits(self, dataset: Dataset, result: MatchResult) -> bool:
+        """Returns whether enough rows match for the file to belong to this dataset."""
+        matched = result.matched_count
+        if not (matched and self._contents.questions):
+            return matched > 0
+        if self._matcher.only_shares_template(dataset, result):
+            return False
+        # A few like texts do not make two sets of questions one.
+        return result.by_id or 2 * matched >= min(len(result.matches), len(dataset.questions))
+
+    def _is_supplement_to(self, dataset: Dataset, result: MatchResult) -> bool:
+        """Returns whether the file has all the dataset's questions under other ids, and is no full copy of them.
+
+        That is so if only one of the two has options, or only one has references.
+        """
+        rows = self._contents.questions
+        if result.by_id or not result.matched_count == len(rows) >= dataset.size:
+            return False
+        known = [stored.question for stored in dataset.questions.values()]
+        differs_in_options = any(row.options for row in rows) != any(question.options for question in known)
+        differs_in_references = any(row.references for row in rows) != any(question.references for question in known)
+        return (differs_in_options or differs_in_references) and are_distinctive(rows)
+
+    def _choose(self, fitting: Mapping[Dataset, MatchResult]) -> Dataset:
+        """Returns the one of the fitting datasets that the file means, or raises InDoubt."""
+        contents, evidence = self._contents, JoinEvidence(self._contents, self._matcher.mentions)
+        fits = {dataset: self._fit(dataset, result) for dataset, result in fitting.items()}
+        has_questions = contents.questions and not contents.has_only_ids
+        if has_questions or contents.family or evidence.has_distinctive_texts:
+            best_fit = max(fits.values())
+            rivals = [dataset for dataset, fit in fits.items() if fit == best_fit]
         else:
-            best = self._of_like_questions(rows, {dataset: fits[dataset] for dataset in rivals})
-        return best, fits[best]
+            rivals = self._rivals_for_bare_ids(fits, evidence)
+        if len(rivals) == 1 or (self._is_question_file and all(dataset.source is None for dataset in rivals)):
+            return rivals[0]
+        if all(fitting[dataset].by_id for dataset in rivals):
+            return choose_dataset(evidence, rivals, self._datasets.folders())
+        return self._choose_by_coverage({dataset: fitting[dataset] for dataset in rivals})
 
-    def _of_like_questions(self, rows: FileRows, fits: Mapping[Dataset, Matches]) -> Dataset:
-        """For rows whose texts are in several datasets, such as a benchmark and its mini set."""
-        covered = [dataset for dataset, matches in fits.items() if matches.size >= dataset.size]
-        if home := covered[0] if len(covered) == 1 else beside(rows.path, list(fits), self.folders()):
-            return home
-        choices = [dataset_choice(dataset.name, f"They join the questions of {dataset.name}.") for dataset in fits]
-        raise InDoubt(rows.path, f"its questions are in {' and '.join(d.name for d in fits)} alike.", choices)
-
-    def answered_by(self, contents: Contents) -> set[int]:
-        """Returns the datasets that this file's answers have joined before."""
-        found = self._db.execute(
-            "SELECT dataset FROM run_sources JOIN sources ON id = source WHERE path = ?",
-            (self._study.stored_path(contents.path),),
+    def _fit(self, dataset: Dataset, result: MatchResult) -> _DatasetFit:
+        other_clips = sum(
+            not isinstance(match, str) and dataset.has_other_clip(mention, match)
+            for mention, match in zip(self._matcher.mentions[:200], result.matches, strict=False)
         )
-        return {row for (row,) in found}
+        matched, was_answered = result.matched_count, dataset.row in self._answered_before
+        return _DatasetFit(round(matched * result.agreement), matched, -other_clips, was_answered, result.by_id)
 
-    def _adopt(self, dataset: Dataset, name: str, contents: Contents, source: int) -> None:
-        """Gives a dataset that was known only from result files to its question file, and that file's name."""
-        if name not in self.by_name:
-            old = dataset.name
-            self.by_name[name] = self.by_name.pop(old)
-            dataset.name = name
-            edits.move(self._db, lambda target: target._replace(dataset=name) if target.dataset == old else target)
-        dataset.source, dataset.info = source, _info(contents)
-        values = (dataset.name, source, to_json(dataset.info), dataset.row)
-        self._db.execute("UPDATE datasets SET name = ?, source = ?, info = ? WHERE id = ?", values)
+    def _rivals_for_bare_ids(self, fits: Mapping[Dataset, _DatasetFit], evidence: JoinEvidence) -> list[Dataset]:
+        """Returns the datasets that bare ids may mean. That they fit one a little better than another is no proof."""
+        most_agreeing = max(fit.agreeing_rows for fit in fits.values())
+        rivals = [dataset for dataset, fit in fits.items() if fit.agreeing_rows >= _RIVAL_SHARE * most_agreeing]
+        best_clip_score = max(fits[dataset].clip_score for dataset in rivals)
+        rivals = [dataset for dataset in rivals if fits[dataset].clip_score == best_clip_score]
+        # A file stays where it was, unless it has been written over with replies that favour a rival.
+        earlier = [dataset for dataset in rivals if fits[dataset].was_answered_before]
+        leads = (evidence.lead(rival.with_id, dataset.with_id) for dataset in earlier for rival in rivals)
+        if earlier and not (self._is_overwritten and max(leads) >= WEAK_LEAD):
+            return earlier
+        return rivals
 
-    def _free(self, name: str, path: Path) -> str:
-        tries = [
-            name,
-            *([] if path.stem.lower() in _GENERIC | _SPLITS else [path.stem]),
-            f"{path.parent.name}-{path.stem}",
-            *(f"{name}-{n}" for n in range(2, len(self.by_name) + 3)),
-        ]
-        return next(name for name in tries if name not in self.by_name)
-
-
-def only_annotates(contents: Contents, dataset: Dataset) -> bool:
-    """Whether a file has no options or references, for questions that have them. It is then not their own file."""
-    if any(question.options or question.references for question in contents.questions):
-        return False
-    return any(stored.question.options or stored.question.references for stored in dataset.questions.values())
-
-
-def _completes(contents: Contents, dataset: Dataset, matches: Matches) -> bool:
-    """Whether a file has all of a dataset's questions under other ids, and has options or references only in part."""
-    if matches.by_id or not matches.size == len(contents.questions) >= dataset.size:
-        return False
-    theirs = [stored.question for stored in dataset.questions.values()]
-    shapes = [(any(q.options for q in some), any(q.references for q in some)) for some in (contents.questions, theirs)]
-    return shapes[0] != shapes[1] and are_distinctive(contents.questions)
-
-
-def _info(contents: Contents) -> dict[str, object]:
-    info = {"benchmark": contents.benchmark, "family": contents.family, "pool": contents.is_source_table}
-    return {name: value for name, value in info.items() if value}
-
-
-def _dataset_name(path: Path, is_result_file: bool) -> str:
-    folder = path.parent.name or path.stem
-    if is_result_file or path.stem.lower() in _GENERIC:
-        return folder
-    return f"{folder}-{path.stem}" if path.stem.lower() in _SPLITS else path.stem
+    def _choose_by_coverage(self, rivals: Mapping[Dataset, MatchResult]) -> Dataset:
+        """Chooses for rows whose texts are in several datasets, such as a benchmark and its mini set."""
+        path = self._contents.path
+        covered = [dataset for dataset, result in rivals.items() if result.matched_count >= dataset.size]
+        if len(covered) == 1:
+            return covered[0]
+        if nearest := dataset_beside(path, list(rivals), self._datasets.folders()):
+            return nearest
+        choices = [dataset_choice(dataset.name, f"They join the questions of {dataset.name}.") for dataset in rivals]
+        raise InDoubt(path, f"its questions are in {' and '.join(dataset.name for dataset in rivals)} alike.", choices)

@@ -1,7 +1,11 @@
-"""The studies of folders and files that are opened directly. Each is found again after its folder is renamed or moved.
+"""Finds the study of a folder, or of files, that the user opens directly, even after it has been renamed or moved.
 
-Such a study lies in the user's data folder. `origin.json` beside it says where its files were last opened, and has
-fingerprints of some of them. Nothing is written to the opened folder.
+Such a study lies in the user's data folder, and nothing is written to the opened folder. `origin.json` beside the study
+has the folder's path and inode, and fingerprints of up to 48 of its files. A renamed folder is known by its inode. One
+that has moved to another disk is known if most of its tables and most of its videos are as they were. A copy whose
+original is still there gets a new study.
+
+A study without `origin.json` is recognised by the digests of its tables, or with only videos, by their names and times.
 """
 
 import hashlib
@@ -9,7 +13,7 @@ import json
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from itertools import combinations, count
 from pathlib import Path
 from typing import Any
@@ -17,21 +21,21 @@ from typing import Any
 from cuelens.core.errors import FileError
 from cuelens.core.folders import absolute, atomic_write, data_folder, file_digest, relative
 from cuelens.core.formats import detect
+from cuelens.core.json_files import read_json
 from cuelens.core.study import Study
 from cuelens.core.study import paths as stored_paths
 from cuelens.core.study.study import ENDING
 
-from .file_search import MEDIA_ENDINGS
-from .walking import walk
+from .file_search import MEDIA_ENDINGS, walk
 
 _ORIGIN = "origin.json"
-_SAMPLE = 24  # fingerprints are taken of this many media files, and as many others
+_SAMPLE_SIZE = 24  # fingerprints are taken of this many media files, and as many others
 _END_BYTES = 1 << 16
 
 
 @dataclass(frozen=True)
 class Fingerprint:
-    """Tells a file from another of the same name."""
+    """What tells a file from another of the same name, without reading all of a large one."""
 
     name: str  # relative to the opened folder
     is_media: bool
@@ -40,7 +44,10 @@ class Fingerprint:
     sha256: str = ""  # of the whole file, in place of the two above
 
     def fits(self, folder: Path, older_than: float | None) -> bool:
-        """With no digest to compare, a file fits if it was last written before `older_than`."""
+        """Returns whether the folder has this file.
+
+        With no digest, it must have been last written before `older_than`.
+        """
         path = folder / self.name
         with suppress(OSError, FileError):
             if self.ends:
@@ -52,21 +59,23 @@ class Fingerprint:
 
 
 @dataclass(frozen=True)
-class Place:
+class FolderLocation:
+    """One place at which a folder was opened."""
+
     folder: str  # the opened folder, or the one that holds all that was opened
     inode: int | None  # which a rename keeps, and a copy does not
 
 
 @dataclass(frozen=True)
 class FolderOrigin:
-    """Where a study's files were opened, and what they held."""
+    """Where a study's files were opened, and what they held. It is what `origin.json` stores."""
 
     study: Path
-    places: list[Place]  # the latest first
+    places: list[FolderLocation]  # the latest first
     members: list[str]  # what was opened, relative to the folder
     fingerprints: list[Fingerprint]
     # For a study that has no origin.json: when it was first used and last written, in seconds since the epoch.
-    used: tuple[float, float] | None = None
+    period: tuple[float, float] | None = None
 
     @property
     def folder(self) -> Path:
@@ -82,37 +91,39 @@ def study_for(paths: Sequence[Path]) -> Path:
     opened = sorted({absolute(path) for path in paths})
     folder = _common_folder(opened)
     members = [relative(path, folder) for path in opened]
-    known = [origin for origin in _origins() if origin.members == members]
-    origin = _origin_of(folder, known)
+    known = [origin for origin in _all_origins() if origin.members == members]
+    origin = _matching_origin(folder, known)
     if origin is None:
         study = _new_study(paths, folder, known)
     else:
         study = origin.study
         if origin.folder != folder:
-            _follow(origin, folder)
+            _repoint_study(origin, folder)
     if all(path.exists() for path in opened):
         earlier = [place for place in origin.places if place.folder != str(folder)] if origin else []
-        _save(
-            FolderOrigin(study, [Place(str(folder), _inode(folder)), *earlier], members, _fingerprints(opened, folder))
+        _save_origin(
+            FolderOrigin(
+                study, [FolderLocation(str(folder), _inode(folder)), *earlier], members, _fingerprints(opened, folder)
+            )
         )
     return study
 
 
 def follow_renamed_folder(study: Path) -> None:
-    """For a folder's study that is opened by its own path: finds the folder if it has a new name in the same place."""
-    origin = _load(study)
+    """Repairs a folder's study that is opened by its own path, if that folder has a new name in the same place."""
+    origin = _load_origin(study)
     if origin is None or origin.folder.exists():
         return
     if folder := _renamed_to(origin, origin.folder):
         study_for([folder / member for member in origin.members])
 
 
-def _origin_of(folder: Path, known: Sequence[FolderOrigin]) -> FolderOrigin | None:
-    """Chooses among the studies: the same folder under any name, then the same name, then the same contents."""
+def _matching_origin(folder: Path, known: Sequence[FolderOrigin]) -> FolderOrigin | None:
+    """Returns the origin that fits: the same folder under any name, then the same name, then the same contents."""
     here = [origin for origin in known if origin.folder == folder]
     elsewhere = [origin for origin in known if origin.folder != folder]
     for origin in (*here, *elsewhere):
-        if origin.used is None and _is_same_folder(origin, folder):
+        if origin.period is None and _is_same_folder(origin, folder):
             return origin
     for origin in here:
         if not _renamed_to(origin, folder):
@@ -125,12 +136,12 @@ def _origin_of(folder: Path, known: Sequence[FolderOrigin]) -> FolderOrigin | No
 
 
 def _is_same_folder(origin: FolderOrigin, folder: Path) -> bool:
-    """Whether this is the very folder that was opened, even if some of its files have changed since.
+    """Returns whether this is the very folder that was opened, even if some of its files have changed since.
 
     A new folder can get the inode of a deleted one, so one of the files must be untouched too.
     """
-    if origin.used is None:
-        here = Place(str(folder), _inode(folder))
+    if origin.period is None:
+        here = FolderLocation(str(folder), _inode(folder))
         may_be = here.inode == origin.places[0].inode or here in origin.places
     else:
         may_be = _may_have_moved(origin, folder)
@@ -138,26 +149,30 @@ def _is_same_folder(origin: FolderOrigin, folder: Path) -> bool:
 
 
 def _has_untouched_file(origin: FolderOrigin, folder: Path) -> bool:
+    """Returns whether some file in the folder has not been written or copied since the study saw it."""
     for file in origin.fingerprints:
         with suppress(OSError):
             status = (folder / file.name).stat()
-            if origin.used is None:
+            if origin.period is None:
                 is_untouched = status.st_mtime_ns == file.modified
             else:
-                is_untouched = bool(file.sha256) and status.st_ctime <= origin.used[0]
+                is_untouched = bool(file.sha256) and status.st_ctime <= origin.period[0]
             if is_untouched and file.fits(folder, None):
                 return True
     return False
 
 
 def _may_have_moved(origin: FolderOrigin, folder: Path) -> bool:
-    """Whether the folder, or one above it, may have got its name after the study was made. A rename sets the ctime."""
+    """Returns whether the folder, or one above it, may have got its name after the study was made.
+
+    A rename sets the ctime.
+    """
     renamed = [path for path in (folder, *folder.parents) if not origin.folder.is_relative_to(path)]
-    return origin.used is not None and any(_changed_at(path) >= origin.used[0] for path in renamed)
+    return origin.period is not None and any(_changed_at(path) >= origin.period[0] for path in renamed)
 
 
 def _has_same_contents(origin: FolderOrigin, folder: Path) -> bool:
-    """Whether most of the media, and most of the other files, are in this folder as they were."""
+    """Returns whether most of the media, and most of the other files, are in this folder as they were."""
     has_digests = any(file.ends or file.sha256 for file in origin.fingerprints)
     if not (has_digests or (origin.fingerprints and _may_have_moved(origin, folder))):
         return False
@@ -165,19 +180,20 @@ def _has_same_contents(origin: FolderOrigin, folder: Path) -> bool:
 
 
 def _mostly_fit(origin: FolderOrigin, folder: Path, *, is_media: bool) -> bool:
+    """Returns whether more than half of the media, or of the other files, match their fingerprints in this folder."""
     files = [file for file in origin.fingerprints if file.is_media == is_media]
-    older_than = origin.used[1] if origin.used else None
+    older_than = origin.period[1] if origin.period else None
     present = [file for file in files if (folder / file.name).exists()]
     has_tables = any(not file.is_media for file in origin.fingerprints)
-    has_inode = origin.used is None and _inode(folder) == origin.places[0].inode
+    has_inode = origin.period is None and _inode(folder) == origin.places[0].inode
     if is_media and (has_tables or has_inode):
         files = present  # something else identifies the folder, and videos may have been taken out of it
     return not files or 2 * sum(file.fits(folder, older_than) for file in present) > len(files)
 
 
 def _is_in_place(origin: FolderOrigin) -> bool:
-    """Whether the study's files are still where they were opened, so that any others like them are a copy."""
-    if origin.used is None:
+    """Returns whether the study's files are still where they were opened, so that any others like them are a copy."""
+    if origin.period is None:
         return any(file.fits(origin.folder, None) for file in origin.fingerprints)
     return _has_untouched_file(origin, origin.folder) or all(
         _mostly_fit(origin, origin.folder, is_media=is_media) for is_media in (False, True)
@@ -186,7 +202,7 @@ def _is_in_place(origin: FolderOrigin) -> bool:
 
 def _renamed_to(origin: FolderOrigin, other: Path) -> Path | None:
     """Returns the study's folder if it has a new name beside its old place or beside `other`, and is not `other`."""
-    if origin.used is not None:  # times are weaker evidence than an inode, so `other` gets the benefit of the doubt
+    if origin.period is not None:  # times are weaker evidence than an inode, so `other` gets the benefit of the doubt
         is_made_again = other == origin.folder and _has_same_contents(origin, other)
         if is_made_again or _has_untouched_file(origin, other):
             return None
@@ -199,7 +215,7 @@ def _renamed_to(origin: FolderOrigin, other: Path) -> Path | None:
     return None
 
 
-def _follow(origin: FolderOrigin, folder: Path) -> None:
+def _repoint_study(origin: FolderOrigin, folder: Path) -> None:
     """Makes the study's paths lead to `folder`. A file that was not itself opened is followed only if it has moved."""
     opened = [origin.folder / member for member in origin.members]
 
@@ -216,62 +232,70 @@ def _follow(origin: FolderOrigin, folder: Path) -> None:
 
 
 def _new_study(paths: Sequence[Path], folder: Path, known: Sequence[FolderOrigin]) -> Path:
-    """The usual place is named by a digest of the paths. The study of a folder that once had them may hold it."""
+    """Returns the path for a new study, in a directory that is named by a digest of the opened paths.
+
+    The study of a folder that once had those paths may hold that name, so a number may follow it.
+    """
     first = absolute(paths[0])
     name = (first.name if first.is_dir() else first.stem) or "study"
     usual = _digest_of_paths([absolute(path) for path in paths])
     for number in count():
-        home = _studies_folder() / (f"{usual}-{number}" if number else usual)
-        studies = _studies_in(home)
+        directory = _studies_folder() / (f"{usual}-{number}" if number else usual)
+        studies = _studies_in(directory)
         if not studies:
-            return home / f"{name}{ENDING}"
-        if not (home / _ORIGIN).exists() and all(origin.study != studies[0] for origin in known):
+            return directory / f"{name}{ENDING}"
+        if not (directory / _ORIGIN).exists() and all(origin.study != studies[0] for origin in known):
             return studies[0]  # its paths did not show where it came from, but its place does
     raise AssertionError
 
 
-def _origins() -> list[FolderOrigin]:
-    """Those of all studies in the data folder, the one that was written last first."""
-    homes = _studies_folder().iterdir() if _studies_folder().is_dir() else ()
-    studies = sorted((study for home in homes for study in _studies_in(home)[:1]), key=_changed_at, reverse=True)
-    return [origin for study in studies if (origin := _load(study) or _inferred(study))]
+def _all_origins() -> list[FolderOrigin]:
+    """Returns the origins of all the studies in the data folder, the one that was written last first."""
+    directories = _studies_folder().iterdir() if _studies_folder().is_dir() else ()
+    studies = sorted(
+        (study for directory in directories for study in _studies_in(directory)[:1]), key=_changed_at, reverse=True
+    )
+    return [origin for study in studies if (origin := _load_origin(study) or _infer_origin(study))]
 
 
-def _load(study: Path) -> FolderOrigin | None:
+def _load_origin(study: Path) -> FolderOrigin | None:
     try:
-        saved: dict[str, Any] = json.loads(study.with_name(_ORIGIN).read_text(encoding="utf-8"))
-        places = [Place(**place) for place in saved["places"]]
+        saved: dict[str, Any] = read_json(study.with_name(_ORIGIN))
+        places = [FolderLocation(**place) for place in saved["places"]]
         fingerprints = [Fingerprint(**file) for file in saved["fingerprints"]]
         return FolderOrigin(study.with_name(saved["study"]), places, saved["members"], fingerprints)
-    except (OSError, ValueError, KeyError, TypeError):
+    except (FileError, KeyError, TypeError):
         return None
 
 
-def _save(origin: FolderOrigin) -> None:
-    saved = asdict(replace(origin, used=None)) | {"study": origin.study.name}
+def _save_origin(origin: FolderOrigin) -> None:
+    saved = asdict(origin) | {"study": origin.study.name}
+    del saved["period"]
     try:
         origin.study.parent.mkdir(parents=True, exist_ok=True)
-        with atomic_write(origin.study.with_name(_ORIGIN)) as partial:
-            partial.write_text(json.dumps(saved), encoding="utf-8")
+        with atomic_write(origin.study.with_name(_ORIGIN)) as temporary:
+            temporary.write_text(json.dumps(saved), encoding="utf-8")
     except OSError as error:
         if not origin.study.exists():  # a study that is there must open even on a full disk
             raise FileError.from_os(origin.study.parent, error) from error
 
 
-def _inferred(study: Path) -> FolderOrigin | None:
+def _infer_origin(study: Path) -> FolderOrigin | None:
     """Works out the origin of a study that has no origin.json, from the paths and digests in the study."""
     stored = stored_paths.read_paths(study)
     if stored is None:
         return None
     everything = [*stored.digests, *stored.media, *stored.tracks]
-    opened = next((paths for paths in _guesses(everything) if _digest_of_paths(paths) == study.parent.name), None)
+    opened = next(
+        (paths for paths in _possible_selections(everything) if _digest_of_paths(paths) == study.parent.name), None
+    )
     if opened is None:
         return None
     is_folder = len(opened) == 1 and opened[0] not in everything
     folder = opened[0] if is_folder else Path(os.path.commonpath([path.parent for path in opened]))
 
     def sample(files: Sequence[Path]) -> list[Path]:
-        return _spread([file for file in sorted(files) if any(file.is_relative_to(path) for path in opened)])
+        return _sample([file for file in sorted(files) if any(file.is_relative_to(path) for path in opened)])
 
     tables = sample(list(stored.digests))
     fingerprints = [Fingerprint(relative(file, folder), False, sha256=stored.digests[file]) for file in tables]
@@ -279,12 +303,12 @@ def _inferred(study: Path) -> FolderOrigin | None:
     written = study.stat().st_mtime
     members = [relative(path, folder) for path in sorted(opened)]
     return FolderOrigin(
-        study, [Place(str(folder), None)], members, fingerprints, (stored.first_use or written, written)
+        study, [FolderLocation(str(folder), None)], members, fingerprints, (stored.first_use or written, written)
     )
 
 
-def _guesses(files: Sequence[Path]) -> Iterator[Sequence[Path]]:
-    """What may have been opened to give a study of these files: a folder above one, or up to three of them."""
+def _possible_selections(files: Sequence[Path]) -> Iterator[Sequence[Path]]:
+    """Yields what may have been opened to give a study of these files: a folder above one, or some of them."""
     folders = {folder for parent in {file.parent for file in files} for folder in (parent, *parent.parents)}
     yield from ([folder] for folder in folders)
     yield files
@@ -295,19 +319,21 @@ def _guesses(files: Sequence[Path]) -> Iterator[Sequence[Path]]:
 def _fingerprints(opened: Sequence[Path], folder: Path) -> list[Fingerprint]:
     files = [file for path in opened for file in (walk(path) if path.is_dir() else [path])]
     media = [file for file in files if file.suffix.lower() in MEDIA_ENDINGS]
-    tables = [file for file in files if file.suffix.lower() in detect.ENDINGS]
-    found = []
-    for file in [*_spread(media), *_spread(tables)] or _spread(files):
+    table_endings = detect.endings()
+    tables = [file for file in files if file.suffix.lower() in table_endings]
+    fingerprints = []
+    for file in [*_sample(media), *_sample(tables)] or _sample(files):
         with suppress(OSError):
             if file.is_file():
                 is_media = file.suffix.lower() in MEDIA_ENDINGS
                 modified = file.stat().st_mtime_ns
-                found.append(Fingerprint(relative(file, folder), is_media, _digest_of_ends(file), modified))
-    return found
+                fingerprints.append(Fingerprint(relative(file, folder), is_media, _digest_of_ends(file), modified))
+    return fingerprints
 
 
-def _spread(files: list[Path]) -> list[Path]:
-    return files[:: len(files) // _SAMPLE + 1]
+def _sample(files: list[Path]) -> list[Path]:
+    """Returns at most `_SAMPLE_SIZE` of the files, evenly spread."""
+    return files[:: len(files) // _SAMPLE_SIZE + 1]
 
 
 def _digest_of_ends(path: Path) -> str:
@@ -335,8 +361,8 @@ def _studies_folder() -> Path:
     return data_folder() / "studies"
 
 
-def _studies_in(home: Path) -> list[Path]:
-    return sorted(path for path in home.glob(f"*{ENDING}") if not path.name.startswith("."))
+def _studies_in(directory: Path) -> list[Path]:
+    return sorted(path for path in directory.glob(f"*{ENDING}") if not path.name.startswith("."))
 
 
 def _inode(path: Path) -> int | None:

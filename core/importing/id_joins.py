@@ -1,7 +1,8 @@
-"""Joins that rest on ids alone: which dataset they mean, and whether they count as its ids do.
+"""Checks the joins that rest on ids alone: which dataset the ids mean, and whether they count as its ids do.
 
-Replies are a witness. Under the right join a model's replies agree with the references more often than under a wrong
-one. That never makes a join by itself: it confirms what the ids suggest, or puts it in doubt.
+The replies are evidence. Under the right join, a model's replies agree with the references more often than under a
+wrong one. The "lead" of one join over another is that difference in standard errors, by a sign test on up to 200 rows.
+A lead never makes a join by itself: it confirms what the ids suggest, or puts it in doubt.
 """
 
 import re
@@ -21,15 +22,15 @@ from cuelens.core.text import count_of, fold_text
 
 from .datasets import Dataset
 from .options import Numbering, dataset_choice
-from .similarity import alike, are_distinctive, same_references
+from .question_matching import SAMPLE_SIZE
+from .similarity import are_distinctive, same_references, similar_text
 
-_COUNTER = re.compile(r"(.*?)([0-9]{1,9})")
-_SAMPLE = 200
-_FEW = 5  # fewer ids than these show no pattern
-# Standard errors by which one join must lead another, to reopen a tie, to confirm what the ids suggest, and to
-# contradict it.
-HINTS, CONFIRMS, _CONTRADICTS = 1.0, 2.0, 3.3
-_STEPS = {Numbering.PLUS_ONE: 1, Numbering.MINUS_ONE: -1}
+WEAK_LEAD = 1.0  # reopens a choice that the ids leave open
+CLEAR_LEAD = 2.0  # confirms what the ids suggest
+_DECISIVE_LEAD = 3.3  # contradicts what the ids suggest
+_MIN_IDS = 5  # fewer ids than these show no pattern
+_NUMBERED_ID = re.compile(r"(.*?)([0-9]{1,9})")
+_SHIFTS = {Numbering.PLUS_ONE: 1, Numbering.MINUS_ONE: -1}
 _TITLES = {
     Numbering.PLUS_ONE: "Add 1 to each id",
     Numbering.MINUS_ONE: "Take 1 from each id",
@@ -40,276 +41,307 @@ _TITLES = {
 Join = Callable[[Question], StoredQuestion | None]  # from what a row says of its question to that question
 
 
-class FileRows:
-    """A file's rows: what each says of its question, and its reply if the file has any."""
+class JoinEvidence:
+    """Holds a file's mentions and replies, and measures how well any join suits them."""
 
     def __init__(self, contents: Contents, mentions: Sequence[Question]) -> None:
         self.path, self.mentions, self.answers = contents.path, mentions, contents.answers
-        self._stated = contents.stated_references
-        self._sample = range(0, len(mentions), len(mentions) // _SAMPLE + 1)
+        self._stated_references = contents.stated_references
+        self._sample = range(0, len(mentions), len(mentions) // SAMPLE_SIZE + 1)
         self._verdicts: dict[tuple[int, int], bool] = {}  # by mention and question
 
     @cached_property
     def _replies(self) -> dict[int, str]:
-        """One for each mention of the sample. The references that a file states are better witnesses than replies."""
-        places = {self.mentions[at].id: at for at in self._sample}
-        if self._stated:
-            return {at: self._stated[name] for name, at in places.items() if name in self._stated}
-        return {places[row.about.id]: row.reply.response for row in self.answers if row.about.id in places}
+        """A reply for each mention of the sample.
+
+        References that the file states are better evidence, and replace them.
+        """
+        indices = {self.mentions[index].id: index for index in self._sample}
+        if stated := self._stated_references:
+            return {index: stated[name] for name, index in indices.items() if name in stated}
+        return {indices[row.about.id]: row.reply.response for row in self.answers if row.about.id in indices}
 
     @property
-    def say_which_question(self) -> bool:
-        """Whether their texts would show up a wrong join."""
-        return are_distinctive([self.mentions[at] for at in self._sample])
+    def has_distinctive_texts(self) -> bool:
+        """Whether the rows' texts would show up a wrong join."""
+        return are_distinctive([self.mentions[index] for index in self._sample])
 
     @property
-    def name_videos(self) -> bool:
-        return any(self.mentions[at].videos or self.mentions[at].fields for at in self._sample)
+    def may_name_videos(self) -> bool:
+        return any(self.mentions[index].videos or self.mentions[index].fields for index in self._sample)
 
     def lead(self, join: Join, rival: Join) -> float:
-        """Returns by how many standard errors the replies are right more often under `join` (a sign test)."""
-        pairs = [(self._is_right(at, join), self._is_right(at, rival)) for at in self._replies]
+        """Returns by how many standard errors the replies are right more often under `join` than under `rival`."""
+        pairs = [(self._is_right(index, join), self._is_right(index, rival)) for index in self._replies]
         wins, losses = pairs.count((True, False)), pairs.count((False, True))
         return (wins - losses) / sqrt(wins + losses or 1)
 
     def are_all_right(self, join: Join) -> bool:
-        return all(self._is_right(at, join) for at in self._replies)
+        return all(self._is_right(index, join) for index in self._replies)
 
-    def state_other_references(self, join: Join) -> bool:
-        """Whether more than a quarter of the references that the file states are not those of their questions."""
-        pairs = [(stored.question, self._replies[at]) for at in self._replies if (stored := join(self.mentions[at]))]
-        named = [
-            (question, cells.parse_references(stated, question.options)) for question, stated in pairs if self._stated
-        ]
-        known = [(q, keys) for q, keys in named if q.references and keys and (q.option_text(keys[0]) or not q.options)]
-        others = sum(not same_references(question, replace(question, references=keys)) for question, keys in known)
-        return others > max(1, len(known) / 4)
+    def states_other_references(self, join: Join) -> bool:
+        """Returns whether over a quarter of the references that the file states are not their questions'."""
+        if not self._stated_references:
+            return False
+        agreements = []
+        for index, stated in self._replies.items():
+            if stored := join(self.mentions[index]):
+                question = stored.question
+                keys = cells.parse_references(stated, question.options)
+                if question.references and keys and (question.option_text(keys[0]) or not question.options):
+                    agreements.append(same_references(question, replace(question, references=keys)))
+        return agreements.count(False) > max(1, len(agreements) / 4)
 
-    def all_fit(self, join: Join) -> bool:
+    def all_match(self, join: Join) -> bool:
         return all(map(join, self.mentions))
 
-    def cover(self, dataset: Dataset, join: Join) -> bool:
-        """Whether they are about each of the dataset's questions, and about no other."""
-        return self.all_fit(join) and len({about.id for about in self.mentions}) >= dataset.size
+    def covers(self, dataset: Dataset) -> bool:
+        """Returns whether the ids are those of each of the dataset's questions, and of no other."""
+        return self.all_match(dataset.with_id) and len({mention.id for mention in self.mentions}) >= dataset.size
 
-    def described(self, join: Join, dataset: Dataset) -> str:
-        """Returns what a join would give, in words."""
-        rows = {stored.row for about in self.mentions if (stored := join(about))}
+    def describe(self, join: Join, dataset: Dataset) -> str:
+        """Returns what a join would give, as a sentence for the user's choice."""
+        rows = {stored.row for mention in self.mentions if (stored := join(mention))}
         words = f"They join {len(rows):,} of the {count_of(len(dataset.questions), 'question')} of {dataset.name}"
-        judged = [right for at in self._replies if (right := self._is_right(at, join)) is not None]
-        return words + (f", and {sum(judged) / len(judged):.0%} match their references." if judged else ".")
+        verdicts = [is_right for index in self._replies if (is_right := self._is_right(index, join)) is not None]
+        return words + (f", and {sum(verdicts) / len(verdicts):.0%} match their references." if verdicts else ".")
 
-    def other_clips(self, dataset: Dataset, join: Join) -> float:
-        """Returns the share of them that name another video than their question has. It is 1 if none has one."""
-        pairs = [(about, stored) for at in self._sample if (stored := join(about := self.mentions[at]))]
+    def other_clip_share(self, dataset: Dataset, join: Join) -> float:
+        """Returns the share of the rows that name another video than their question's, or 1 if none is joined."""
+        sample = [self.mentions[index] for index in self._sample]
+        pairs = [(mention, stored) for mention in sample if (stored := join(mention))]
         return sum(dataset.has_other_clip(*pair) for pair in pairs) / len(pairs) if pairs else 1
 
-    def _is_right(self, at: int, join: Join) -> bool | None:
-        if (stored := join(self.mentions[at])) is None or not stored.question.references:
+    def _is_right(self, index: int, join: Join) -> bool | None:
+        if (stored := join(self.mentions[index])) is None or not stored.question.references:
             return None
-        question, reply = stored.question, self._replies[at]
+        question, reply = stored.question, self._replies[index]
         if question.kind is Kind.OPEN:
             return any(fold_text(reference) in fold_text(reply) for reference in question.references)
-        if (at, stored.row) not in self._verdicts:
-            self._verdicts[at, stored.row] = rule_verdict(question, reply).outcome is Outcome.RIGHT
-        return self._verdicts[at, stored.row]
+        if (index, stored.row) not in self._verdicts:
+            self._verdicts[index, stored.row] = rule_verdict(question, reply).outcome is Outcome.RIGHT
+        return self._verdicts[index, stored.row]
 
 
-def choose_dataset(rows: FileRows, rivals: Sequence[Dataset], folders: Mapping[Dataset, Path]) -> Dataset:
-    """Returns the one dataset that the rows must mean, of several that their ids fit, or stops the import.
+# Which dataset the ids mean.
 
-    `folders` has the folder of each dataset's question file.
+
+def choose_dataset(evidence: JoinEvidence, rivals: Sequence[Dataset], folders: Mapping[Dataset, Path]) -> Dataset:
+    """Returns the one dataset that a file must mean, of several that its ids fit, or raises InDoubt.
+
+    `folders` has the folder of each dataset's question file. No rival may have a clear lead, and one of these must
+    hold:
+
+    - The file lies in that dataset's folder, and the folders of the others lie elsewhere.
+    - It answers exactly that dataset's questions, and the others lack some of its ids.
+    - It answers exactly a subset of a larger dataset, and the subset has a clear lead, or makes every reply right.
     """
 
-    def leads(dataset: Dataset) -> list[float]:
-        return [rows.lead(dataset.with_id, rival.with_id) for rival in rivals if rival is not dataset]
+    def least_lead(dataset: Dataset) -> float:
+        return min(evidence.lead(dataset.with_id, rival.with_id) for rival in rivals if rival is not dataset)
 
-    if (home := beside(rows.path, rivals, folders)) and min(leads(home)) > -CONFIRMS:
-        return home
-    covered = [dataset for dataset in rivals if rows.cover(dataset, dataset.with_id)]
+    if (nearest := dataset_beside(evidence.path, rivals, folders)) and least_lead(nearest) > -CLEAR_LEAD:
+        return nearest
+    covered = [dataset for dataset in rivals if evidence.covers(dataset)]
     if len(covered) == 1:
-        others = [rival for rival in rivals if rival is not covered[0] and rows.all_fit(rival.with_id)]
-        if not others and min(leads(covered[0])) > -CONFIRMS:
-            return covered[0]
-        lead = min(leads(covered[0]))
-        is_confirmed = lead >= CONFIRMS or (lead > 0 and rows.are_all_right(covered[0].with_id))
-        if is_confirmed and all(is_subset(covered[0], other) for other in others):
-            return covered[0]
-    raise which_dataset(rows, rivals, f"its ids fit {' and '.join(dataset.name for dataset in rivals)} alike.")
+        dataset, lead = covered[0], least_lead(covered[0])
+        larger = [rival for rival in rivals if rival is not dataset and evidence.all_match(rival.with_id)]
+        if not larger and lead > -CLEAR_LEAD:
+            return dataset
+        is_confirmed = lead >= CLEAR_LEAD or (lead > 0 and evidence.are_all_right(dataset.with_id))
+        if is_confirmed and all(_is_subset(dataset, whole) for whole in larger):
+            return dataset
+    raise dataset_doubt(evidence, rivals, f"its ids fit {' and '.join(dataset.name for dataset in rivals)} alike.")
 
 
-def which_dataset(rows: FileRows, rivals: Sequence[Dataset], doubt: str) -> InDoubt:
-    choices = [dataset_choice(dataset.name, rows.described(dataset.with_id, dataset)) for dataset in rivals]
-    return InDoubt(rows.path, doubt, choices)
+def dataset_doubt(evidence: JoinEvidence, rivals: Sequence[Dataset], question: str) -> InDoubt:
+    """Returns the doubt that lets the user choose between these datasets."""
+    choices = [dataset_choice(dataset.name, evidence.describe(dataset.with_id, dataset)) for dataset in rivals]
+    return InDoubt(evidence.path, question, choices)
 
 
-def beside(path: Path, rivals: Sequence[Dataset], folders: Mapping[Dataset, Path]) -> Dataset | None:
+def dataset_beside(path: Path, rivals: Sequence[Dataset], folders: Mapping[Dataset, Path]) -> Dataset | None:
     """Returns the dataset in whose folder a file lies, if that folder holds no rival and lies in no rival's."""
-    homes = [dataset for dataset in rivals if dataset in folders and path.is_relative_to(folders[dataset])]
-    if len(homes) != 1 or any(rival not in folders for rival in rivals):
+    enclosing = [dataset for dataset in rivals if dataset in folders and path.is_relative_to(folders[dataset])]
+    if len(enclosing) != 1 or any(rival not in folders for rival in rivals):
         return None
-    inside = [rival for rival in rivals if folders[rival].is_relative_to(folders[homes[0]])]
-    return homes[0] if len(inside) == 1 else None
+    inside = [rival for rival in rivals if folders[rival].is_relative_to(folders[enclosing[0]])]
+    return enclosing[0] if len(inside) == 1 else None
 
 
-def is_subset(part: Dataset, whole: Dataset) -> bool:
-    """Whether nearly all of one dataset's questions are in the other, as those of a benchmark's mini set are."""
-    sample = list(part.questions.values())[:: len(part.questions) // _SAMPLE + 1]
-    return sum(
-        part.clip_name(stored) in map(whole.clip_name, whole.having("text", fold_text(stored.question.text)))
-        for stored in sample
-    ) >= 0.9 * len(sample)
-
-
-def renumbered(rows: FileRows, numbering: str, dataset: Dataset) -> list[Question]:
-    """Returns the mentions with the ids that their questions have in the dataset."""
-    return list(map(_renaming(rows, numbering, dataset), rows.mentions))
-
-
-def _renaming(rows: FileRows, numbering: str, dataset: Dataset) -> Callable[[Question], Question]:
-    if numbering == Numbering.FORMER:
-        return partial(_under, _likeliest_former(rows, dataset))
-    return partial(_shifted, _STEPS[Numbering(numbering)], dataset) if numbering in _STEPS else lambda about: about
-
-
-def _shifted(step: int, dataset: Dataset, about: Question) -> Question:
-    if not (counter := _COUNTER.fullmatch(about.id)):
-        return about
-    width = len(counter[2]) if counter[2].startswith("0") else 0
-    names = [f"{counter[1]}{int(counter[2]) + step:0{digits}d}" for digits in (width, len(counter[2]))]
-    shifted = [replace(about, id=name) for name in names]
-    return next(filter(dataset.with_id, shifted), shifted[0])
-
-
-def _likeliest_former(rows: FileRows, dataset: Dataset) -> Mapping[str, str]:
-    """Returns, of the numberings that the dataset had, the one that the rows fit best."""
-
-    def fit(ids: Mapping[str, str]) -> tuple[bool, float]:
-        join = partial(former_question, dataset, ids)
-        return rows.all_fit(join), rows.lead(join, dataset.with_id)
-
-    return max(reversed(dataset.former_ids), key=fit, default={})
-
-
-def check_numbering(rows: FileRows, dataset: Dataset) -> None:
-    """Stops the import if the ids seem to count from another number than the dataset's do."""
-    fits = all(dataset.with_ids(rows.mentions))
-    has_other_videos = rows.name_videos and rows.other_clips(dataset, dataset.with_id) > 0.5
-    for numbering, step in _STEPS.items():
-        shifted = _join(rows, numbering, dataset)
-        lead = rows.lead(shifted, dataset.with_id)
-        if not fits and (rows.all_fit(shifted) or _overhang(rows, dataset) == -step):
-            sign = "they fit better"
-        elif lead >= _CONTRADICTS:
-            sign = "its replies match the references far more often"
-        elif has_other_videos and rows.other_clips(dataset, shifted) == 0:
-            sign = "its videos are the right ones"
-        elif step < 0 and lead > -CONFIRMS and _starts_at_the_second(rows, dataset):
-            sign = "they start with the first question"
-        else:
-            continue
-        way = "added to" if step > 0 else "taken from"
-        doubt = f"its ids may count from another number than those of {dataset.name}: {sign} if 1 is {way} each."
-        raise which_numbering(rows, dataset, doubt, numbering)
-
-
-def which_numbering(rows: FileRows, dataset: Dataset, doubt: str, other: Numbering) -> InDoubt:
-    choices = [
-        ImportChoice(
-            f"--ids {way}", rows.described(_join(rows, way, dataset), dataset), {"ids": way.value}, _TITLES[way]
-        )
-        for way in (other, Numbering.AS_WRITTEN)
-    ]
-    return InDoubt(rows.path, doubt, choices)
-
-
-def _numbers(names: Iterable[str]) -> list[int]:
-    return [int(counter[2]) for name in names if (counter := _COUNTER.fullmatch(name))]
-
-
-def _overhang(rows: FileRows, dataset: Dataset) -> int:
-    """Returns -1 if the ids start at 0 for the dataset's 1 and end before its end, 1 for the reverse, and else 0."""
-    theirs, mine = _numbers(dataset.questions), _numbers(about.id for about in rows.mentions)
-    if not (theirs and mine) or {min(mine), min(theirs)} != {0, 1}:
-        return 0
-    step = min(mine) - min(theirs)
-    return step if (max(mine) < max(theirs) if step < 0 else max(mine) == max(theirs) + 1) else 0
-
-
-def _starts_at_the_second(rows: FileRows, dataset: Dataset) -> bool:
-    """Whether the ids are 1, 2, 3 and so on, for a dataset that has an id 0 too."""
-    first = _COUNTER.fullmatch(rows.mentions[0].id)
-    if not first or int(first[2]) != 1 or not dataset.with_id(_shifted(-1, dataset, rows.mentions[0])):
-        return False
-    numbers = set(_numbers(about.id for about in rows.mentions))
-    return len(numbers) >= _FEW and numbers == set(range(1, len(numbers) + 1))
-
-
-def check_belonging(rows: FileRows, dataset: Dataset) -> None:
-    """Stops the import if the ids that fit the dataset may do so only by chance."""
-    strangers = dataset.with_ids(rows.mentions).count(None)
-    if rows.name_videos and rows.other_clips(dataset, dataset.with_id) > 0.5:
-        doubt = f"its ids fit {dataset.name}, but its videos are other ones."
-    elif rows.state_other_references(dataset.with_id):
-        doubt = f"its ids fit {dataset.name}, but many of the references that it states are other ones."
+def check_belongs_to(evidence: JoinEvidence, dataset: Dataset) -> None:
+    """Raises InDoubt if the ids that fit the dataset may do so only by chance."""
+    unknown_ids = dataset.with_ids(evidence.mentions).count(None)
+    if evidence.may_name_videos and evidence.other_clip_share(dataset, dataset.with_id) > 0.5:
+        question = f"its ids fit {dataset.name}, but its videos are other ones."
+    elif evidence.states_other_references(dataset.with_id):
+        question = f"its ids fit {dataset.name}, but many of the references that it states are other ones."
     elif (
-        strangers >= max(_FEW, len(rows.mentions) / 5)
+        unknown_ids >= max(_MIN_IDS, len(evidence.mentions) / 5)
         and has_row_numbers(dataset)
-        and rows.lead(dataset.with_id, _join(rows, Numbering.PLUS_ONE, dataset)) < CONFIRMS
+        and evidence.lead(dataset.with_id, _join_under(Numbering.PLUS_ONE, evidence, dataset)) < CLEAR_LEAD
     ):
-        doubt = f"{strangers:,} of its ids are not in {dataset.name}, so the others may fit it by chance."
+        question = f"{unknown_ids:,} of its ids are not in {dataset.name}, so the others may fit it by chance."
     else:
         return
     wait = ImportChoice("--ids other", "They wait in the study for their own questions.", {"ids": "other"}, "Join none")
-    raise InDoubt(rows.path, doubt, [*which_dataset(rows, [dataset], doubt).choices, wait])
+    raise InDoubt(evidence.path, question, [*dataset_doubt(evidence, [dataset], question).choices, wait])
 
 
-def under_current_ids(rows: FileRows, dataset: Dataset, stored_replies: set[tuple[int, str]]) -> list[Question]:
-    """Returns the mentions with the ids that a renumbered dataset has now, or stops the import.
+def has_row_numbers(dataset: Dataset) -> bool:
+    """Returns whether a dataset's ids are row numbers, which any other question file could have too."""
+    numbers = _numbers_in(dataset.questions)
+    return len(numbers) == len(dataset.questions) and max(numbers, default=0) <= len(numbers)
+
+
+def _is_subset(part: Dataset, whole: Dataset) -> bool:
+    """Returns whether nearly all of one dataset's questions are in the other, as those of a mini set are."""
+    sample = list(part.questions.values())[:: len(part.questions) // SAMPLE_SIZE + 1]
+    shared = sum(
+        part.clip_name(stored) in map(whole.clip_name, whole.look_up("text", fold_text(stored.question.text)))
+        for stored in sample
+    )
+    return shared >= 0.9 * len(sample)
+
+
+# How the ids count.
+
+
+def check_numbering(evidence: JoinEvidence, dataset: Dataset) -> None:
+    """Raises InDoubt if the ids seem to count from another number than the dataset's do."""
+    all_match = all(dataset.with_ids(evidence.mentions))
+    has_other_videos = evidence.may_name_videos and evidence.other_clip_share(dataset, dataset.with_id) > 0.5
+    for numbering, shift in _SHIFTS.items():
+        shifted = _join_under(numbering, evidence, dataset)
+        lead = evidence.lead(shifted, dataset.with_id)
+        if not all_match and (evidence.all_match(shifted) or _range_offset(evidence, dataset) == -shift):
+            sign = "they fit better"
+        elif lead >= _DECISIVE_LEAD:
+            sign = "its replies match the references far more often"
+        elif has_other_videos and evidence.other_clip_share(dataset, shifted) == 0:
+            sign = "its videos are the right ones"
+        elif shift < 0 and lead > -CLEAR_LEAD and _starts_at_second_question(evidence, dataset):
+            sign = "they start with the first question"
+        else:
+            continue
+        way = "added to" if shift > 0 else "taken from"
+        question = f"its ids may count from another number than those of {dataset.name}: {sign} if 1 is {way} each."
+        raise _numbering_doubt(evidence, dataset, question, numbering)
+
+
+def apply_numbering(evidence: JoinEvidence, numbering: str, dataset: Dataset) -> list[Question]:
+    """Returns the mentions with the ids that their questions have in the dataset, under the user's `--ids`."""
+    return list(map(_id_converter(numbering, evidence, dataset), evidence.mentions))
+
+
+def with_current_ids(evidence: JoinEvidence, dataset: Dataset, stored_replies: set[tuple[int, str]]) -> list[Question]:
+    """Returns the mentions with the ids that their questions have in a renumbered dataset, or raises InDoubt.
 
     A file that is imported again keeps the numbering under which it repeats its `stored_replies`, each with its
-    question's row. Any other file counts as the question file does now, unless there are signs against that.
+    question's row. Any other file counts as the question file does, unless there are signs against that.
     """
 
-    def repeated(ids: Mapping[str, str]) -> int:
-        pairs = {(q.row, row.reply.response) for row in rows.answers if (q := former_question(dataset, ids, row.about))}
-        return len(pairs & stored_replies)
+    def repeated_replies(ids: Mapping[str, str]) -> int:
+        join = former_join(dataset, ids)
+        replies = {(stored.row, row.reply.response) for row in evidence.answers if (stored := join(row.about))}
+        return len(replies & stored_replies)
 
-    best = max([{}, *reversed(dataset.former_ids)], key=repeated)
-    former = _join(rows, Numbering.FORMER, dataset)
-    if stored_replies and repeated(best) >= 0.95 * len(stored_replies):
-        if rows.lead(dataset.with_id, partial(former_question, dataset, best)) < _CONTRADICTS:
-            return [_under(best, about) for about in rows.mentions]
-    elif (rows.all_fit(dataset.with_id) or not rows.all_fit(former)) and rows.lead(former, dataset.with_id) < CONFIRMS:
-        check_numbering(rows, dataset)
-        return list(rows.mentions)
-    raise before_or_after(rows, dataset)
-
-
-def before_or_after(rows: FileRows, dataset: Dataset) -> InDoubt:
-    doubt = f"the questions of {dataset.name} are renumbered, and these ids may be from before that or after."
-    return which_numbering(rows, dataset, doubt, Numbering.FORMER)
+    best_ids = max([{}, *reversed(dataset.former_ids)], key=repeated_replies)
+    former = _join_under(Numbering.FORMER, evidence, dataset)
+    if stored_replies and repeated_replies(best_ids) >= 0.95 * len(stored_replies):
+        if evidence.lead(dataset.with_id, former_join(dataset, best_ids)) < _DECISIVE_LEAD:
+            return [_with_new_id(best_ids, mention) for mention in evidence.mentions]
+    else:
+        only_former_ids_match = not evidence.all_match(dataset.with_id) and evidence.all_match(former)
+        if not only_former_ids_match and evidence.lead(former, dataset.with_id) < CLEAR_LEAD:
+            check_numbering(evidence, dataset)
+            return list(evidence.mentions)
+    raise renumbering_doubt(evidence, dataset)
 
 
-def _join(rows: FileRows, numbering: Numbering, dataset: Dataset) -> Join:
-    renamed = _renaming(rows, numbering, dataset)
+def renumbering_doubt(evidence: JoinEvidence, dataset: Dataset) -> InDoubt:
+    """Returns the doubt whether a file's ids are from before a dataset was renumbered, or after."""
+    question = f"the questions of {dataset.name} are renumbered, and these ids may be from before that or after."
+    return _numbering_doubt(evidence, dataset, question, Numbering.FORMER)
 
-    def join(about: Question) -> StoredQuestion | None:
-        stored = dataset.with_id(renamed(about))
-        return stored if stored and (not about.text or alike(about, stored.question)) else None
+
+def former_join(dataset: Dataset, ids: Mapping[str, str]) -> Join:
+    """Returns the join under one of the dataset's `former_ids`."""
+    return lambda mention: dataset.with_id(_with_new_id(ids, mention))
+
+
+def _numbering_doubt(evidence: JoinEvidence, dataset: Dataset, question: str, other: Numbering) -> InDoubt:
+    choices = []
+    for numbering in (other, Numbering.AS_WRITTEN):
+        does = evidence.describe(_join_under(numbering, evidence, dataset), dataset)
+        choices.append(ImportChoice(f"--ids {numbering}", does, {"ids": numbering.value}, _TITLES[numbering]))
+    return InDoubt(evidence.path, question, choices)
+
+
+def _join_under(numbering: Numbering, evidence: JoinEvidence, dataset: Dataset) -> Join:
+    """Returns the join by converted ids, which leaves out a row whose text is not its question's."""
+    convert = _id_converter(numbering, evidence, dataset)
+
+    def join(mention: Question) -> StoredQuestion | None:
+        stored = dataset.with_id(convert(mention))
+        return stored if stored and (not mention.text or similar_text(mention, stored.question)) else None
 
     return join
 
 
-def former_question(dataset: Dataset, ids: Mapping[str, str], about: Question) -> StoredQuestion | None:
-    return dataset.with_id(_under(ids, about))
+def _id_converter(numbering: str, evidence: JoinEvidence, dataset: Dataset) -> Callable[[Question], Question]:
+    if numbering == Numbering.FORMER:
+        return partial(_with_new_id, _likeliest_former_ids(evidence, dataset))
+    if numbering in _SHIFTS:
+        return partial(_with_shifted_id, _SHIFTS[Numbering(numbering)], dataset)
+    return lambda mention: mention
 
 
-def _under(ids: Mapping[str, str], about: Question) -> Question:
-    return replace(about, id=ids[about.id]) if about.id in ids else about
+def _with_new_id(ids: Mapping[str, str], mention: Question) -> Question:
+    return replace(mention, id=ids[mention.id]) if mention.id in ids else mention
 
 
-def has_row_numbers(dataset: Dataset) -> bool:
-    """Whether its ids are row numbers, which any other question file could have too."""
-    numbers = _numbers(dataset.questions)
-    return len(numbers) == len(dataset.questions) and max(numbers, default=0) <= len(numbers)
+def _with_shifted_id(shift: int, dataset: Dataset, mention: Question) -> Question:
+    """Returns the mention with `shift` added to the number in its id, padded with zeros as the dataset's ids are."""
+    if not (parts := _NUMBERED_ID.fullmatch(mention.id)):
+        return mention
+    prefix, digits = parts.groups()
+    widths = (len(digits) if digits.startswith("0") else 0, len(digits))
+    shifted = [replace(mention, id=f"{prefix}{int(digits) + shift:0{width}d}") for width in widths]
+    return next(filter(dataset.with_id, shifted), shifted[0])
+
+
+def _likeliest_former_ids(evidence: JoinEvidence, dataset: Dataset) -> Mapping[str, str]:
+    """Returns, of the numberings that the dataset had, the one that the rows fit best."""
+
+    def fit(ids: Mapping[str, str]) -> tuple[bool, float]:
+        join = former_join(dataset, ids)
+        return evidence.all_match(join), evidence.lead(join, dataset.with_id)
+
+    return max(reversed(dataset.former_ids), key=fit, default={})
+
+
+def _numbers_in(ids: Iterable[str]) -> list[int]:
+    return [int(parts[2]) for name in ids if (parts := _NUMBERED_ID.fullmatch(name))]
+
+
+def _range_offset(evidence: JoinEvidence, dataset: Dataset) -> int:
+    """Returns -1 if the ids start at 0 for the dataset's 1 and end before its end, 1 for the reverse, and else 0."""
+    in_dataset, in_file = _numbers_in(dataset.questions), _numbers_in(mention.id for mention in evidence.mentions)
+    if not (in_dataset and in_file):
+        return 0
+    starts = min(in_file), min(in_dataset)
+    if starts == (0, 1) and max(in_file) < max(in_dataset):
+        return -1
+    if starts == (1, 0) and max(in_file) == max(in_dataset) + 1:
+        return 1
+    return 0
+
+
+def _starts_at_second_question(evidence: JoinEvidence, dataset: Dataset) -> bool:
+    """Returns whether the ids are 1, 2, 3 and so on, for a dataset that has an id 0 too."""
+    first = evidence.mentions[0]
+    if _numbers_in([first.id]) != [1] or not dataset.with_id(_with_shifted_id(-1, dataset, first)):
+        return False
+    numbers = set(_numbers_in(mention.id for mention in evidence.mentions))
+    return len(numbers) >= _MIN_IDS and numbers == set(range(1, len(numbers) + 1))

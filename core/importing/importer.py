@@ -1,4 +1,15 @@
-"""An import from start to end. It either succeeds or changes nothing."""
+"""Runs an import from start to end. It either succeeds or changes nothing.
+
+1. `inputs` sorts the given files into tables, videos and tracks, and reads every table. Nothing is written yet.
+2. In one transaction, `table_loader` stores each table: its clips (`clip_linker`), its questions (`question_loader`)
+   and its answers (`answer_loader`). The `*_matching` modules say which dataset, question and run each row belongs to.
+3. In the same transaction, `review_tables` stores exported reviews, and `loose_files` the remaining videos and tracks.
+
+Nothing in an import guesses. Where a file can be read or joined in several ways, `InDoubt` is raised, which rolls the
+transaction back. The caller may then import again with the options of one of its choices.
+
+The study holds its new pages in memory until it commits, so an import's memory grows with its rows.
+"""
 
 import gc
 from collections.abc import Iterator, Mapping, Sequence
@@ -8,18 +19,18 @@ from pathlib import Path
 from typing import Any
 
 from cuelens.core.errors import CueLensError, FileError, InDoubt
-from cuelens.core.folders import absolute, atomic_write, file_digest
+from cuelens.core.folders import absolute, atomic_write
 from cuelens.core.formats import detect
-from cuelens.core.study import Study, operations, run_changes, runs
+from cuelens.core.study import Study, operations, run_changes, runs, sources
 from cuelens.core.study.operations import OperationDescription
 from cuelens.core.study.study import ENDING
 
-from . import embedded, loose_files, loose_videos, review_tables, source_files
+from . import loose_files, review_tables, source_files
 from .clip_linker import ClipLinker
 from .file_search import MEDIA_ENDINGS
-from .inputs import ImportInputs, Progress, gather
-from .options import FileOptions, Options, first_of, for_one_file
-from .reimport import Misplaced
+from .inputs import ImportInputs, Progress, read_inputs
+from .options import FileOptions, ImportOptions, combine_doubts, with_file_prefix
+from .reimport import AnswersBelongElsewhere
 from .report import SKIPPED, FileReport, Report
 from .table_loader import TableLoader
 
@@ -43,160 +54,177 @@ def import_files(
     It raises InDoubt, with nothing written, where a file can be read or joined in several ways. `per_file` has options
     for single files, by their names. With `reopening`, files whose import was undone stay out.
     """
-    if absolute(study).suffix.lower() in detect.ENDINGS | MEDIA_ENDINGS:
+    if absolute(study).suffix.lower() in detect.endings() | MEDIA_ENDINGS:
         raise FileError(study, f"the study's name comes first, and usually ends in {ENDING}.")
     if media is not None and not Path(media).expanduser().is_dir():
         raise FileError(media, "there is no such media folder.")
-    options = Options(FileOptions(run, dataset, mapping or {}, ids, on_conflict), per_file or {})
+    options = ImportOptions(FileOptions(run, dataset, mapping or {}, ids, on_conflict), per_file or {})
     while True:
         try:
-            with _no_collection():
+            with _garbage_collector_paused():
                 return _import(study, paths, media, options, reopening, progress)
-        except Misplaced as misplaced:
-            moved = {str(misplaced.path): {"dataset": misplaced.dataset}}
+        except AnswersBelongElsewhere as earlier_file:  # start again, with that file too
+            moved = {str(earlier_file.path): {"dataset": earlier_file.dataset}}
             options = replace(options, per_file={**options.per_file, **moved})
         except InDoubt as doubt:
-            raise for_one_file(doubt, list(map(absolute, paths))) from None
+            raise with_file_prefix(doubt, list(map(absolute, paths))) from None
 
 
 def _import(
     study: Path | str,
     paths: Sequence[Path | str],
     media: Path | str | None,
-    options: Options,
+    options: ImportOptions,
     reopening: bool,
     progress: Progress,
 ) -> Report:
-    """A function of its own, so that its rows are freed before the collector could look through them."""
+    """Reads and stores the files. It is a separate function so that its rows are freed before the collector resumes."""
     target = absolute(study)
-    known, undone = _known_files(target) if target.exists() else ({}, set())
-    found = gather(
-        list(map(absolute, paths)),
-        None if media is None else absolute(media),
-        options,
-        known,
-        undone if reopening else set(),
-        progress,
+    known, undone = _earlier_imports(target) if target.exists() else ({}, set())
+    media_folder = None if media is None else absolute(media)
+    inputs = read_inputs(
+        list(map(absolute, paths)), media_folder, options, known, undone if reopening else set(), progress
     )
-    if found.is_empty:
-        raise _nothing_in(paths, found)
+    if inputs.is_empty:
+        raise _nothing_found(paths, inputs)
     if target.exists():
-        description = OperationDescription("Imported")
-        with Study(target, create=True) as opened, operations.undoable(opened, description):
-            report = _store(opened, found, progress)
-            description.words = f"Imported {_names(report, paths)}: {report.changes}"
-            description.files = [file_digest(file.path) for file in report.files if file.rows and file.path.is_file()]
-            return report
+        return _extend_study(target, paths, inputs, progress)
+    return _create_study(study, inputs, progress)
+
+
+def _extend_study(path: Path, paths: Sequence[Path | str], inputs: ImportInputs, progress: Progress) -> Report:
+    """Stores the inputs as one step of the study's history, which can be undone."""
+    description = OperationDescription("Imported")
+    with Study(path, create=True) as study, operations.undoable(study, description):
+        report = _store(study, inputs, progress)
+        description.words = f"Imported {_file_names(report, paths)}: {report.changes}"
+        description.files = [inputs.digest_of(file.path) for file in report.files if file.rows and file.path.is_file()]
+        return report
+
+
+def _create_study(path: Path | str, inputs: ImportInputs, progress: Progress) -> Report:
+    """Stores the inputs in a temporary study, which gets its name only once it is complete."""
+    target = absolute(path)
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        with atomic_write(target) as partial, Study(partial, create=True) as opened:
-            return _store(opened, found, progress)
+        with atomic_write(target) as temporary, Study(temporary, create=True) as study:
+            return _store(study, inputs, progress)
     except OSError as error:
-        raise FileError.from_os(study, error) from error
+        raise FileError.from_os(path, error) from error
     except FileError as error:
-        if error.path.name.endswith(target.name):  # the partial file's name would mean nothing to the user
-            raise FileError(study, error.cause) from error
+        if error.path.name.endswith(target.name):  # the temporary file's name would mean nothing to the user
+            raise FileError(path, error.cause) from error
         raise
 
 
+def _store(study: Study, inputs: ImportInputs, progress: Progress) -> Report:
+    """Writes all the inputs in one transaction."""
+    report = Report([FileReport(path, "nothing new") for path in inputs.unchanged], unmapped=inputs.unmapped)
+    all_parts = [contents for table in inputs.tables for contents in table.parts]
+    with study.transaction():
+        linker = ClipLinker(study, [*inputs.folders, *(video.parent for video in inputs.videos)], inputs.media)
+        linker.expect(all_parts)
+        loader = TableLoader(study, linker, inputs.options)
+        report.files += _load_tables(loader, inputs, progress)
+        if any(file.new_questions or file.changed_questions for file in report.files):
+            report.files += loader.join_waiting_answers()
+        report.notes += loader.finish(progress)
+        report.files += [review_tables.load(study, table) for table in inputs.tables if table.first.reviews]
+
+        linker.extract_embedded_videos(all_parts)
+        report.notes += linker.relink_missing([path.parent for path in inputs.unchanged])
+        report.missing = linker.missing
+        report.files += loose_files.store_videos(study, linker, inputs.videos)
+        tracks, track_notes = loose_files.store_tracks(study, linker, inputs.tracks, inputs.named)
+        report.notes += linker.encoding_notes() + track_notes
+        inputs.skipped += [file for file in tracks if file.taken_for == SKIPPED]
+        report.files += [file for file in tracks if file.taken_for != SKIPPED]
+
+        if not (report.files or linker.names):
+            raise _nothing_found(inputs.folders, inputs)
+        report.files += inputs.skipped
+        report.notes += _restore_removed_runs(study, inputs)
+        progress("Saving")
+    report.make_names_distinct()
+    return report
+
+
+def _load_tables(loader: TableLoader, inputs: ImportInputs, progress: Progress) -> list[FileReport]:
+    """Stores every table but those of reviews.
+
+    After a doubt about a file of answers it goes on, so that the user can be asked once about all that share it.
+    """
+    reports, doubts = [], list[InDoubt]()
+    for table in inputs.tables:
+        if table.first.reviews:
+            continue
+        is_named = table.path in inputs.named
+        progress(f"Storing {table.path.name}")
+        try:
+            reports.append(loader.load(table, is_named))
+        except detect.NeedsMapping as error:
+            if is_named:
+                raise
+            inputs.skip(error)
+        except InDoubt as doubt:
+            doubts.append(doubt)
+            if table.first.questions:
+                break
+        for contents in table.parts:
+            contents.questions, contents.answers = [], []  # the study's unsaved pages need the memory
+    if doubts:
+        raise combine_doubts(doubts)
+    return reports
+
+
 @contextmanager
-def _no_collection() -> Iterator[None]:
-    """Millions of rows hold no cycles, and looking for some would take a third of the time."""
-    was_on = gc.isenabled()
+def _garbage_collector_paused() -> Iterator[None]:
+    """Pauses the collector: millions of rows hold no cycles, and looking for some would take a third of the time."""
+    was_enabled = gc.isenabled()
     gc.disable()
     try:
         yield
     finally:
-        if was_on:
+        if was_enabled:
             gc.enable()
 
 
-def _known_files(target: Path) -> tuple[dict[Path, source_files.Known], set[str]]:
-    with Study(target, create=True) as study, study.reading():
-        return source_files.known(study), operations.undone_files(study.db)
+def _earlier_imports(path: Path) -> tuple[dict[Path, source_files.KnownFile], set[str]]:
+    """Returns the files that a study has imported, and the digests of those whose import was undone."""
+    with Study(path, create=True) as study, study.reading():
+        return source_files.known_files(study), operations.undone_files(study.db)
 
 
-def _store(study: Study, found: ImportInputs, progress: Progress) -> Report:
-    report = Report([FileReport(path, "nothing new") for path in found.unchanged], unmapped=found.unmapped)
-    with study.transaction():
-        locator = ClipLinker(study, [*found.folders, *(video.parent for video in found.videos)], found.media)
-        locator.expect(part for parts in found.tables for part in parts)
-        loader = TableLoader(study, locator, found.options)
-        report.files += _load_tables(loader, found, progress)
-        if any(file.new_questions or file.changed_questions for file in report.files):
-            report.files += loader.join_waiting()
-        report.notes += loader.finish(progress)
-        report.files += [review_tables.load(study, parts[0]) for parts in found.tables if parts[0].reviews]
-        embedded.unpack(study, (part for parts in found.tables for part in parts))
-        report.notes += locator.mend([path.parent for path in found.unchanged])
-        report.missing = locator.missing
-        report.files += loose_videos.store(study, locator, found.videos)
-        tracks, strays = loose_files.store(study, locator, found.tracks)
-        report.notes += strays
-        found.skipped += [file for file in tracks if file.taken_for == SKIPPED]
-        report.files += [file for file in tracks if file.taken_for != SKIPPED]
-        if not (report.files or locator.names):
-            raise _nothing_in(found.folders, found)
-        report.files += found.skipped
-        report.notes += _removed_runs(study, found)
-        progress("Saving")
-    report.name_files()
-    return report
-
-
-def _load_tables(loader: TableLoader, found: ImportInputs, progress: Progress) -> list[FileReport]:
-    """After a doubt about a file of answers it goes on, to find the other files that have the same choices."""
-    reports, doubts = [], list[InDoubt]()
-    for parts in (parts for parts in found.tables if not parts[0].reviews):
-        path = parts[0].path
-        progress(f"Storing {path.name}")
-        try:
-            reports.append(loader.load(parts, path in found.named))
-        except detect.NeedsMapping as error:
-            if path in found.named:
-                raise
-            found.skipped.append(FileReport.skipped(error))
-            found.unmapped.append(path)
-        except InDoubt as doubt:
-            doubts.append(doubt)
-            if parts[0].questions:
-                break
-        for part in parts:
-            part.questions, part.answers = [], []  # the study's unsaved pages need the memory
-    if doubts:
-        raise first_of(doubts)
-    return reports
-
-
-def _names(report: Report, paths: Sequence[Path | str]) -> str:
+def _file_names(report: Report, paths: Sequence[Path | str]) -> str:
     names = [file.file for file in report.files if file.rows] or [Path(path).name for path in paths]
     return ", ".join(names[:3]) + (f" and {len(names) - 3:,} more" if len(names) > 3 else "")
 
 
-def _removed_runs(study: Study, found: ImportInputs) -> list[str]:
-    """Naming a removed run's file brings the run back. Finding it again in a folder does not."""
+def _restore_removed_runs(study: Study, inputs: ImportInputs) -> list[str]:
+    """Restores each removed run whose file the user named, and returns notes.
+
+    A file found in a folder restores none.
+    """
     notes, removed = [], {run.row: run for run in runs.load(study.db, removed=True)}
-    read = {parts[0].path for parts in found.tables}
-    for row, name, stored in study.db.execute(
-        """SELECT DISTINCT r.id, r.name, s.path FROM runs r JOIN run_sources ON run = r.id
-           JOIN sources s ON s.id = source WHERE removed"""
-    ).fetchall():
-        if study.real_path(stored) in found.named:
-            run_changes.set_removed(study, removed[row], False)
-            notes.append(f"{name} had been removed, and is back.")
-        elif study.real_path(stored) in read:
-            notes.append(f"{name} is removed, so its answers are hidden. Restore it in Runs.")
+    table_paths = {table.path for table in inputs.tables}
+    for row, stored_path in sources.files_of_removed_runs(study.db):
+        run, path = removed[row], study.real_path(stored_path)
+        if path in inputs.named:
+            run_changes.set_removed(study, run, False)
+            notes.append(f"{run.name} had been removed, and is back.")
+        elif path in table_paths:
+            notes.append(f"{run.name} is removed, so its answers are hidden. Restore it in Runs.")
     return list(dict.fromkeys(notes))
 
 
-def _nothing_in(paths: Sequence[Path | str], found: ImportInputs) -> CueLensError:
-    if found.unmapped:
-        return detect.NeedsMapping(found.unmapped[0], _why_skipped(found, found.unmapped[0]))
-    why = f" {found.skipped[0].file} was {found.skipped[0].warnings[0]}" if found.skipped else ""
-    if found.tables:
-        why = f" {found.tables[0][0].path.name} is {found.tables[0][0].format}. Give the whole folder."
-    return CueLensError(f"{', '.join(map(str, paths))}: no questions, answers, videos or tracks were found.{why}")
-
-
-def _why_skipped(found: ImportInputs, path: Path) -> str:
-    return next(file.warnings[0] for file in found.skipped if file.path == path).removeprefix("skipped: ")
+def _nothing_found(paths: Sequence[Path | str], inputs: ImportInputs) -> CueLensError:
+    """Returns the error for an import that has nothing to store, with the likeliest reason."""
+    if inputs.unmapped:
+        skipped = next(file for file in inputs.skipped if file.path == inputs.unmapped[0])
+        return detect.NeedsMapping(skipped.path, skipped.warnings[0].removeprefix(f"{SKIPPED}: "))
+    reason = ""
+    if inputs.tables:
+        reason = f" {inputs.tables[0].path.name} is {inputs.tables[0].first.format}. Give the whole folder."
+    elif inputs.skipped:
+        reason = f" {inputs.skipped[0].file} was {inputs.skipped[0].warnings[0]}"
+    return CueLensError(f"{', '.join(map(str, paths))}: no questions, answers, videos or tracks were found.{reason}")

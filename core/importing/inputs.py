@@ -1,8 +1,13 @@
-"""Reads the files and folders of an import, before anything is written."""
+"""The first step of an import: sorts its files into tables, videos and tracks, and reads the tables.
+
+Nothing is written yet. Which files are tables or tracks is up to the registries of readers and of track kinds. Of a
+file that has not changed since it was imported, only the checksum is worked out.
+"""
 
 from collections.abc import Callable, Mapping, Set
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 from cuelens.core.errors import CueLensError, FileError, InDoubt
@@ -10,143 +15,237 @@ from cuelens.core.folders import file_digest
 from cuelens.core.formats import detect
 from cuelens.core.formats.contents import Contents
 from cuelens.core.formats.tables.settings import SETTINGS
+from cuelens.core.formats.tables.spreadsheet_times import TimesInDoubt
 from cuelens.core.formats.tables.table import CellCache, NotATable
 from cuelens.core.records import TrackFile
+from cuelens.core.tracks import TRACK_KINDS
 from cuelens.core.tracks.discovery import kind_of
 
 from . import saved_mappings
-from .clip_lengths import read_with_clips
-from .file_search import MEDIA_ENDINGS, VIDEO_ENDINGS, FileFinder
-from .options import Options, names_file
+from .file_search import MEDIA_ENDINGS, VIDEO_ENDINGS, FileFinder, walk
+from .options import ImportOptions, names_file
 from .report import FileReport
-from .source_files import Known
-from .walking import walk
+from .source_files import InputTable, KnownFile
 
-Progress = Callable[[str], None]  # may raise Cancelled
+Progress = Callable[[str], None]  # is told what is being done, and may raise Cancelled
+
+_MAX_VIDEOS_MEASURED = 20  # to settle whether a table's times are minutes or hours
+_END_TOLERANCE = 1.5  # people round an end up, well past the end of a short clip
 
 
 @dataclass
 class ImportInputs:
-    options: Options
+    """Everything that one import is to store. `read_inputs` fills it, and the importer adds to `skipped`."""
+
+    options: ImportOptions
     media: Path | None  # the folder that the user chose for videos and tracks
-    tables: list[list[Contents]] = field(default_factory=list)  # each file's parts
+    tables: list[InputTable] = field(default_factory=list)  # in the order in which they must be stored
     videos: list[Path] = field(default_factory=list)
-    tracks: list[tuple[TrackFile, bool]] = field(default_factory=list)  # each with whether it is `named`
+    tracks: list[TrackFile] = field(default_factory=list)
     folders: list[Path] = field(default_factory=list)
-    named: list[Path] = field(default_factory=list)  # by the user, and not found in a folder
+    named: set[Path] = field(default_factory=set)  # by the user, and not just found in a folder: these must be usable
     unchanged: list[Path] = field(default_factory=list)
     skipped: list[FileReport] = field(default_factory=list)
-    unmapped: list[Path] = field(default_factory=list)
+    unmapped: list[Path] = field(default_factory=list)  # skipped tables that a mapping could open
+    _digests: dict[Path, str] = field(default_factory=dict)
 
     @property
     def is_empty(self) -> bool:
-        has_rows = any(part.rows for parts in self.tables for part in parts)
+        has_rows = any(contents.rows for table in self.tables for contents in table.parts)
         return not (has_rows or self.videos or self.tracks or self.unchanged)
 
+    def digest_of(self, path: Path) -> str:
+        """Returns a file's SHA-256, which is worked out only once."""
+        if path not in self._digests:
+            self._digests[path] = file_digest(path)
+        return self._digests[path]
 
-def gather(
+    def skip(self, error: FileError) -> None:
+        """Notes that a file is left out because of this error."""
+        self.skipped.append(FileReport.skipped(error))
+        if isinstance(error, detect.NeedsMapping):
+            self.unmapped.append(error.path)
+
+
+def read_inputs(
     paths: list[Path],
     media: Path | None,
-    options: Options,
-    known: Mapping[Path, Known],
+    options: ImportOptions,
+    known: Mapping[Path, KnownFile],
     undone: Set[str],
     progress: Progress,
 ) -> ImportInputs:
-    """A file that has not changed is read only if it has options. One whose digest is in `undone` is left out."""
-    found = ImportInputs(options, media)
-    files: dict[Path, bool] = {}  # whether it was named itself, and so must be usable
-    for path in paths:
-        if path.is_dir():
-            found.folders.append(path)
-            files |= {file: files.get(file, False) for file in walk(path)}
-        elif path.exists():
-            files[path] = True
-            found.named.append(path)
-        else:
-            raise FileError(path, "there is no such file or folder.")
+    """Returns what is in these files and folders.
 
-    for name in options.per_file:
-        if not any(names_file(name, path) for path in files):
-            if not (earlier := [path for path in known if names_file(name, path)]):
-                raise CueLensError(f"{name} is none of the files of this import or of this study.")
-            recalled = dict.fromkeys(filter(Path.is_file, earlier), False)
-            options = found.options = replace(options, recalled=options.recalled.union(recalled))
-            files |= recalled
+    A `known` file that has not changed is read only if it has options. One whose digest is in `undone` is left out.
+    """
+    inputs = ImportInputs(options, media)
+    files = _list_files(inputs, paths)
+    earlier_files = _earlier_files_with_options(files, options, known)
+    options = inputs.options = replace(options, earlier_files=frozenset(earlier_files))
 
     memory: CellCache = {}
-    read = partial(detect.read, saved=saved_mappings.saved(), memory=memory)
-    beside_videos = [path.parent for path in found.named if path.suffix.lower() in MEDIA_ENDINGS]
-    finder = FileFinder([*found.folders, *beside_videos], media)
-    for path, named in files.items():
+    read = partial(detect.read, saved=saved_mappings.load(), memory=memory)
+    beside_videos = [path.parent for path in paths if path in inputs.named and path.suffix.lower() in MEDIA_ENDINGS]
+    finder = FileFinder([*inputs.folders, *beside_videos], media)
+    table_endings = detect.endings()
+    for path in [*files, *earlier_files]:
         ending = path.suffix.lower()
         if ending in MEDIA_ENDINGS:
-            found.videos.append(path)
-        elif path in known and not options.of(path) and known[path].digest == file_digest(path):
-            found.unchanged.append(path)
+            inputs.videos.append(path)
+        elif path in known and not options.of(path) and known[path].digest == inputs.digest_of(path):
+            inputs.unchanged.append(path)
         elif kind := kind_of(path):
-            found.tracks.append((TrackFile(kind, path), named))
-        elif ending in detect.ENDINGS and undone and file_digest(path) in undone:
-            cause = "its import was undone. To have it after all, add it by its name."
-            found.skipped.append(FileReport.skipped(FileError(path, cause)))
-        elif ending in detect.ENDINGS:
+            inputs.tracks.append(TrackFile(kind, path))
+        elif ending in table_endings and undone and inputs.digest_of(path) in undone:
+            inputs.skip(FileError(path, "its import was undone. To have it after all, add it by its name."))
+        elif ending in table_endings:
             progress(f"Reading {path.name}")
-            mapping = _mapping_for(path, options, known)
-            _read(found, path, named, partial(read_with_clips, partial(read, path), mapping, finder))
-        elif named:
-            raise FileError(
-                path,
-                f"CueLens does not import {ending or 'such'} files. It reads video and sound, tables (CSV, TSV, xlsx, "
-                "JSON, JSON Lines), Inspect logs, and pose, speech and person tracks.",
-            )
-    # A video's own sound track, saved beside it, is no clip of its own.
-    filmed = {path.with_suffix("") for path in found.videos if path.suffix.lower() in VIDEO_ENDINGS}
-    found.videos = [p for p in found.videos if p.suffix.lower() in VIDEO_ENDINGS or p.with_suffix("") not in filmed]
-
-    used = {name for parts in found.tables for name in parts[0].mapping} | set(SETTINGS)
-    mapping = options.for_all.mapping
-    if unused := next((name for name in mapping if name not in used), None):
-        raise CueLensError(f'--map {unused}={mapping[unused]}: none of the files has a column "{mapping[unused]}".')
-    found.tables.sort(key=lambda parts: _turn(parts[0]))
-    return found
+            _add_table(inputs, path, partial(read, path), _mapping_for(path, options, known), finder)
+        elif path in inputs.named:
+            raise _unknown_ending(path)
+    inputs.videos = _without_sound_tracks(inputs.videos)
+    _check_mapping_was_used(inputs)
+    inputs.tables.sort(key=lambda table: _storing_order(table.first))
+    return inputs
 
 
-def _mapping_for(path: Path, options: Options, known: Mapping[Path, Known]) -> Mapping[str, str]:
-    """Columns for all files replace those that a file had. Settings, and columns for this file, add to them."""
-    for_all = {} if path in options.recalled else options.for_all.mapping
-    earlier = known[path].mapping if path in known else {}
-    if for_all.keys() <= set(SETTINGS):
-        for_all = {**earlier, **for_all}
-    return {**for_all, **options.for_named(path).mapping}
+def _list_files(inputs: ImportInputs, paths: list[Path]) -> list[Path]:
+    """Returns each file that is named or lies in a named folder, and notes in `inputs` which were named."""
+    files: list[Path] = []
+    for path in paths:
+        if path.is_dir():
+            inputs.folders.append(path)
+            files += walk(path)
+        elif path.exists():
+            inputs.named.add(path)
+            files.append(path)
+        else:
+            raise FileError(path, "there is no such file or folder.")
+    return list(dict.fromkeys(files))
 
 
-def _read(found: ImportInputs, path: Path, named: bool, read: Callable[[], list[Contents]]) -> None:
+def _earlier_files_with_options(
+    files: list[Path], options: ImportOptions, known: Mapping[Path, KnownFile]
+) -> list[Path]:
+    """Returns the files of earlier imports that `per_file` names, so that they are read again with those options."""
+    earlier: list[Path] = []
+    for name in options.per_file:
+        if not any(names_file(name, path) for path in (*files, *earlier)):
+            if not (matching := [path for path in known if names_file(name, path)]):
+                raise CueLensError(f"{name} is none of the files of this import or of this study.")
+            earlier += filter(Path.is_file, matching)
+    return earlier
+
+
+def _mapping_for(path: Path, options: ImportOptions, known: Mapping[Path, KnownFile]) -> Mapping[str, str]:
+    """Returns the column mapping with which to read a file.
+
+    Columns that are given for all files replace those that it had. Settings, and columns for this file, add to them.
+    """
+    mapping = {} if path in options.earlier_files else options.for_all.mapping
+    if path in known and mapping.keys() <= set(SETTINGS):
+        mapping = {**known[path].mapping, **mapping}
+    return {**mapping, **options.only_for(path).mapping}
+
+
+def _add_table(
+    inputs: ImportInputs,
+    path: Path,
+    read: Callable[[Mapping[str, str]], list[Contents]],
+    mapping: Mapping[str, str],
+    finder: FileFinder,
+) -> None:
+    """Reads a table into `inputs`. One that cannot be read is skipped, unless it was plainly meant to be imported."""
     try:
-        found.tables.append(read())
+        digest = inputs.digest_of(path)  # before the rows, so that any that are added meanwhile count as a change
+        try:
+            parts = read(mapping)
+        except TimesInDoubt as doubt:
+            if not _times_are_minutes(doubt, finder):
+                raise
+            parts = read({**mapping, "times": "=m:s"})
     except InDoubt:
         raise
     except FileError as error:
-        if named or (not isinstance(error, NotATable) and detect.mentions_our_columns(path)):
+        if path in inputs.named or (not isinstance(error, NotATable) and detect.mentions_our_columns(path)):
             raise
-        if path.suffix.lower() != ".txt":
-            found.skipped.append(FileReport.skipped(error))
-            found.unmapped += [path] * isinstance(error, detect.NeedsMapping)
+        if path.suffix.lower() != ".txt":  # notes and transcripts are too common to report
+            inputs.skip(error)
+    else:
+        inputs.tables.append(InputTable(parts, digest))
 
 
-def _turn(contents: Contents) -> tuple[bool, ...]:
-    """Lists of clips, question files, files that quote their questions, source tables, additions, then answers alone.
+def _times_are_minutes(doubt: TimesInDoubt, finder: FileFinder) -> bool:
+    """Returns whether times such as 1:30 lie within their videos as minutes and seconds, and not as hours."""
+    finder.expect((named, "", str(doubt.path)) for row in doubt.rows for named in row.videos)
+    with_videos = [row for row in doubt.rows if row.videos]
+    latest_first = sorted(with_videos, key=lambda row: -max(time or 0 for time in row.as_hours))
+    located = ((row, path) for row in latest_first if (path := finder.find(row.videos[0], doubt.path.parent)))
+    hours_are_ruled_out = False
+    for row, path in islice(located, _MAX_VIDEOS_MEASURED):
+        if duration := _duration(path):
+            if not _lies_within(*row.as_minutes, duration):
+                return False
+            hours_are_ruled_out = hours_are_ruled_out or not _lies_within(*row.as_hours, duration)
+    return hours_are_ruled_out
 
-    Of question files, those with options or references come first.
+
+def _lies_within(start: float | None, end: float | None, duration: float) -> bool:
+    return (start or 0) < duration and (end or 0) <= _END_TOLERANCE * duration + 1
+
+
+def _duration(path: Path) -> float | None:
+    """Returns a video's length, from its container where that states it, since indexing a long video takes seconds."""
+    from cuelens.core.media.container import open_container  # PyAV is slow to load
+    from cuelens.core.media.recording import RecordingCache
+
+    try:
+        with open_container(path) as container:
+            microseconds = container.duration
+        return microseconds / 1e6 if microseconds else RecordingCache().open(path).duration
+    except FileError:
+        return None
+
+
+def _unknown_ending(path: Path) -> FileError:
+    tables, tracks = ", ".join(sorted(detect.endings())), ", ".join(TRACK_KINDS.names())
+    return FileError(
+        path,
+        f"CueLens does not import {path.suffix.lower() or 'such'} files. It reads video and sound, "
+        f"questions and answers ({tables}), and tracks ({tracks}).",
+    )
+
+
+def _without_sound_tracks(media: list[Path]) -> list[Path]:
+    """Returns the files without those that are only the sound of a video beside them."""
+    video_stems = {path.with_suffix("") for path in media if path.suffix.lower() in VIDEO_ENDINGS}
+    return [path for path in media if path.suffix.lower() in VIDEO_ENDINGS or path.with_suffix("") not in video_stems]
+
+
+def _check_mapping_was_used(inputs: ImportInputs) -> None:
+    used = {name for table in inputs.tables for name in table.first.mapping} | set(SETTINGS)
+    for name, column in inputs.options.for_all.mapping.items():
+        if name not in used:
+            raise CueLensError(f'--map {name}={column}: none of the files has a column "{column}".')
+
+
+def _storing_order(contents: Contents) -> tuple[bool, ...]:
+    """Returns a sort key that puts each table after those that it may refer to.
+
+    The order is lists of clips, question files, files that quote their questions, source tables, supplements, and then
+    answers alone. Of question files, those with options or references come first.
     """
-    has_only_ids = contents.has_only_ids or not contents.questions
+    has_no_questions = contents.has_only_ids or not contents.questions
     has_options = not contents.has_inferred_labels and any(question.options for question in contents.questions)
-    lacking = not has_options, not any(q.references for q in contents.questions)
-    adds = bool(contents.key)
+    has_references = any(question.references for question in contents.questions)
     return (
         not contents.clips,
-        has_only_ids,
-        adds,
+        has_no_questions,
+        bool(contents.key),
         contents.is_source_table,
         contents.quoted,
         bool(contents.answers),
-        *lacking,
+        not has_options,
+        not has_references,
     )

@@ -1,4 +1,4 @@
-"""What the user says about the files of an import, for all of them or for one."""
+"""The options of an import, for all of its files or for one, and the choices that a stopped import offers."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -13,7 +13,7 @@ from cuelens.core.text import count_of
 
 
 class Numbering(StrEnum):
-    """How a file's ids stand to those of its questions."""
+    """The values of `--ids`, which say how a file's ids relate to those of its questions."""
 
     AS_WRITTEN = "as-written"
     PLUS_ONE = "plus-one"
@@ -23,7 +23,7 @@ class Numbering(StrEnum):
 
 
 class OnConflict(StrEnum):
-    """What becomes of what the study holds, where a file says otherwise."""
+    """The values of `--on-conflict`, which say what becomes of a stored question that a file contradicts."""
 
     KEEP = "keep"
     REPLACE = "replace"
@@ -32,6 +32,8 @@ class OnConflict(StrEnum):
 
 @dataclass(frozen=True)
 class FileOptions:
+    """The options that apply to one file. It is false if none is set."""
+
     run: str | None = None
     dataset: str | None = None
     mapping: Mapping[str, str] = field(default_factory=dict)
@@ -40,41 +42,46 @@ class FileOptions:
 
     def __post_init__(self) -> None:
         check_mapping(self.mapping)
-        for flag, value, known in (("--ids", self.ids, Numbering), ("--on-conflict", self.on_conflict, OnConflict)):
-            if value is not None and value not in list(known):
-                raise CueLensError(f'{flag} is one of {", ".join(known)}, and not "{value}".')
+        for flag, value, allowed in (("--ids", self.ids, Numbering), ("--on-conflict", self.on_conflict, OnConflict)):
+            if value is not None and value not in list(allowed):
+                raise CueLensError(f'{flag} is one of {", ".join(allowed)}, and not "{value}".')
 
     def __bool__(self) -> bool:
         return any(vars(self).values())
 
-    def with_more(self, more: Mapping[str, Any]) -> "FileOptions":
-        if unknown := more.keys() - vars(self).keys():
+    def overridden_by(self, values: Mapping[str, Any]) -> "FileOptions":
+        """Returns the options with these values in place of theirs. A mapping adds to the one that they have."""
+        if unknown := values.keys() - vars(self).keys():
             raise CueLensError(f"{min(unknown)} cannot be given for one file. Use one of: {', '.join(vars(self))}.")
-        return replace(self, **{**more, "mapping": {**self.mapping, **more.get("mapping", {})}})
+        return replace(self, **{**values, "mapping": {**self.mapping, **values.get("mapping", {})}})
 
 
 @dataclass(frozen=True)
-class Options:
+class ImportOptions:
+    """All the options of one import."""
+
     for_all: FileOptions = field(default_factory=FileOptions)
     # By a file's path, or by the end of it, such as its name, in which * stands for any text.
     per_file: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
-    recalled: frozenset[Path] = frozenset()  # files of earlier imports, read again only because `per_file` names them
+    earlier_files: frozenset[Path] = frozenset()  # of earlier imports, read again only because `per_file` names them
 
     def of(self, path: Path) -> FileOptions:
-        return self.for_named(path) if path in self.recalled else self._with_named(self.for_all, path)
+        """Returns the options that apply to a file."""
+        return self.only_for(path) if path in self.earlier_files else self._with_per_file(self.for_all, path)
 
-    def for_named(self, path: Path) -> FileOptions:
-        """Returns only what is said of this file by its name, for one that is not among those being imported."""
-        return self._with_named(FileOptions(), path)
+    def only_for(self, path: Path) -> FileOptions:
+        """Returns the options that were given for this file by its name, without those for all files."""
+        return self._with_per_file(FileOptions(), path)
 
-    def _with_named(self, options: FileOptions, path: Path) -> FileOptions:
-        for name, more in self.per_file.items():
+    def _with_per_file(self, options: FileOptions, path: Path) -> FileOptions:
+        for name, values in self.per_file.items():
             if names_file(name, path):
-                options = options.with_more(more)
+                options = options.overridden_by(values)
         return options
 
 
 def names_file(name: str, path: Path) -> bool:
+    """Returns whether a key of `per_file` means this file."""
     parts = PurePath(name).parts
     return path.parts[-len(parts) :] == parts or ("*" in name and path.match(name))
 
@@ -90,19 +97,20 @@ def with_choice(per_file: Mapping[str, Any], paths: Sequence[Path], choice: Impo
 
 
 def dataset_choice(name: str, does: str, verb: str = "Join") -> ImportChoice:
+    """Returns the choice `--dataset NAME`. `does` is its effect as a sentence, and `verb` begins its title."""
     return ImportChoice(f"--dataset {quote(name)}", does, {"dataset": name}, f"{verb} {name}")
 
 
-def first_of(doubts: Sequence[InDoubt]) -> InDoubt:
-    """Returns the first doubt, with the other files that have the same choices."""
+def combine_doubts(doubts: Sequence[InDoubt]) -> InDoubt:
+    """Returns the first doubt, with a list of the other files that have the same choices."""
     first, *others = doubts
     flags = [choice.flag for choice in first.choices]
     alike = [doubt.path for doubt in others if [choice.flag for choice in doubt.choices] == flags]
     return InDoubt(first.path, first.question, first.choices, alike)
 
 
-def for_one_file(doubt: InDoubt, paths: Sequence[Path]) -> InDoubt:
-    """Returns the doubt with flags that act on its file alone, where the import has other files too."""
+def with_file_prefix(doubt: InDoubt, paths: Sequence[Path]) -> InDoubt:
+    """Returns the doubt with flags that act on its file alone, as `--dataset a.csv:val`, if `paths` has others too."""
     if list(paths) == [doubt.path]:
         return doubt
     name = str(doubt.path)

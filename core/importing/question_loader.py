@@ -1,321 +1,393 @@
-"""Writes a file's questions into a study: new ones, new revisions, and the originals of quoted ones."""
+"""Stores a file's questions: it adds new ones, revises known ones, and takes over those that were only quoted.
+
+A question is "quoted" while it is known only from a result file's copy. What a question file may change about the
+questions that the study has is decided in `question_updates`.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 from cuelens.core.formats.contents import Contents, IdKind
 from cuelens.core.records import Question
-from cuelens.core.study import Study, clips, questions, runs
-from cuelens.core.study.answers import COUNTS, AnswerReader
+from cuelens.core.study import Study, answers, clips, questions, runs
+from cuelens.core.study.answers import AnswerReader
 from cuelens.core.study.questions import StoredQuestion, on_video, reworded, wording_of
-from cuelens.core.study.sql import among
 from cuelens.core.text import count_of
 
-from .clip_linker import ClipLinker, clip_name
-from .dataset_matching import Datasets, Move
-from .datasets import Dataset, bare_id
-from .options import FileOptions
-from .question_changes import content, parts_of
-from .question_matching import NO_SUCH, Found, Matcher
-from .question_updates import Planner, Update
-from .reference_places import with_option_keys
-from .renumbering import follow_corrected_videos, follow_renumbering
-from .report import FileReport
-from .similarity import agree, alike, same_options
-from .supplements import Joined
+from .clip_linker import ClipLinker
+from .dataset_matching import DatasetMatcher
+from .datasets import Dataset, Datasets, QuestionMove, bare_id
+from .question_matching import NO_MATCH, Match, QuestionMatcher, follow_corrected_videos, follow_renumbering
+from .question_updates import QuestionUpdate, UpdatePlanner, parts_of
+from .similarity import agree, content_of, same_options, similar_text
+from .source_files import SourceFile
+from .supplements import SupplementMatch, with_option_keys
+from .video_identity import clip_name
 
-Placed = dict[tuple[str, str], tuple[Dataset, StoredQuestion]]  # by the dataset and id that the file gives
+
+@dataclass
+class LoadedQuestions:
+    """Where a file's questions went, so that its answers need not be matched again. The question loader fills it."""
+
+    by_id: dict[tuple[str, str], tuple[Dataset, StoredQuestion]] = field(
+        default_factory=dict
+    )  # by the file's dataset and id
+    default_dataset: Dataset | None = None  # of those that name no dataset
+
+    def find(self, mention: Question) -> tuple[Dataset, StoredQuestion] | None:
+        by_id, dataset = self.by_id, mention.dataset
+        return by_id.get((dataset, mention.id)) or by_id.get((dataset, f"{mention.task}/{mention.id}"))
 
 
 class QuestionLoader:
-    """For one part of one file."""
+    """Stores the questions of one part of one file.
+
+    Call `load` or `load_supplement`. The table loader then reads `loaded`, `renumbered` and `has_revisions`.
+    """
 
     def __init__(
-        self,
-        study: Study,
-        datasets: Datasets,
-        locator: ClipLinker,
-        contents: Contents,
-        source: int,
-        options: FileOptions,
-        report: FileReport,
+        self, study: Study, datasets: Datasets, linker: ClipLinker, contents: Contents, source: SourceFile
     ) -> None:
-        self._study, self._db, self._datasets, self._locator = study, study.db, datasets, locator
-        self._contents, self._source, self._report = contents, source, report
-        self._options = options
-        self.placed: Placed = {}
-        self.unnamed: Dataset | None = None  # where the questions went that name no dataset
-        self.revised = False
+        self._study, self._db, self._datasets, self._linker = study, study.db, datasets, linker
+        self._contents, self._source, self._report = contents, source, source.report
+        self.loaded = LoadedQuestions()
         self.renumbered: list[Dataset] = []
-        self._new: list[StoredQuestion] = []  # not yet written
+        self.has_revisions = False
+        self._is_supplement = bool(contents.key)
+        self._unwritten: list[StoredQuestion] = []  # new questions, which are written together
         self._reworded: list[StoredQuestion] = []
-        self._other_videos: list[str] = []  # the questions that were given another video
-        self._other_intervals: list[StoredQuestion] = []
-        edited = "SELECT id FROM questions WHERE imported NOT NULL OR source IS NULL"
-        rows = [row for (row,) in self._db.execute(edited)] if contents.questions else []
-        self._edited, imported = (questions.load(self._db, rows, imported=own) for own in (False, True))
-        self._originals = {
-            _likeness(own.question, locator.names.get(own.clip or 0, "")): imported[row].question
-            for row, own in self._edited.items()
+        self._with_other_video: list[StoredQuestion] = []
+        self._with_other_interval: list[StoredQuestion] = []
+        rows = questions.edited_rows(self._db, with_written=True) if contents.questions else []
+        self._edited, imported = questions.load(self._db, rows), questions.load(self._db, rows, imported=True)
+        self._before_edits = {
+            _edit_key(edited.question, linker.names.get(edited.clip or 0, "")): imported[row].question
+            for row, edited in self._edited.items()
         }
 
     def load(self) -> None:
-        by_name: dict[str, list[Question]] = defaultdict(list)
-        for question in self._contents.questions:
-            by_name[self._options.dataset or question.dataset].append(question)
-        for name, found in by_name.items():
+        """Stores the questions of a question file, a result file or a source table."""
+        by_dataset: dict[str, list[Question]] = defaultdict(list)
+        for row in self._contents.questions:
+            by_dataset[self._source.options.dataset or row.dataset].append(row)
+        for name, rows in by_dataset.items():
             if self._contents.is_source_table and not name:
-                self._load_pool(found)
+                self._load_source_table(rows)
             else:
-                self._load(name, found)
-        self._warn_of_stale()
+                self._load_rows(name, rows)
+        self._warn_of_stale_answers()
 
-    def supplement(self, joined: Joined) -> None:
-        """Adds what a table without questions of its own holds to the questions that it was joined to."""
-        for at, update in self._plan(joined.dataset, joined.rows, joined.questions).items():
-            self._store(joined.dataset, joined.rows[at], joined.questions[at], update)
-        self._report.unmatched += len(joined.strangers)
-        for first in joined.strangers[:1]:
-            self._report.why_unmatched[NO_SUCH] = len(joined.strangers)
-            words = f"{len(joined.strangers):,} of its rows {NO_SUCH} of {joined.dataset.name}, and were left out"
-            self._report.warnings.append(f'{words} (first: "{first.text[:40] or first.id}").')
-        self._warn_of_stale()
+    def load_supplement(self, match: SupplementMatch) -> None:
+        """Adds what a supplement holds to the questions that it was matched with."""
+        for index, update in self._plan(match.dataset, match.rows, match.questions).items():
+            self._apply(match.dataset, match.rows[index], match.questions[index], update)
+        if unmatched := match.unmatched:
+            self._report.unmatched += len(unmatched)
+            self._report.why_unmatched[NO_MATCH] = len(unmatched)
+            words = f"{len(unmatched):,} of its rows {NO_MATCH} of {match.dataset.name}, and were left out"
+            self._report.warnings.append(f'{words} (first: "{unmatched[0].text[:40] or unmatched[0].id}").')
+        self._warn_of_stale_answers()
 
-    def _load(self, name: str, found: list[Question]) -> None:
+    def _load_rows(self, dataset_name: str, rows: list[Question]) -> None:
+        """Stores the rows that name one dataset, or those that name none."""
         contents = self._contents
-        matcher = Matcher(
-            [*map(self._as_imported, found)] if self._originals else found, contents.ids, not contents.answers
-        )
-        if name:
-            dataset = self._datasets.named(name, contents, self._source)
-            matches = matcher.match(dataset, known_to_belong=True)
+        mentions = list(map(self._as_imported, rows)) if self._before_edits else rows
+        matcher = QuestionMatcher(mentions, contents.ids, is_question_file=not contents.answers)
+        if dataset_name:
+            dataset = self._datasets.get_or_create(dataset_name, contents, self._source.row)
+            result = matcher.match(dataset, known_to_belong=True)
         else:
-            dataset, matches = self._datasets.for_questions(contents, matcher, self._source, self._report.warnings)
-            self.unnamed = dataset
+            dataset_matcher = DatasetMatcher(self._datasets, contents, matcher, self._source.is_overwritten)
+            dataset, result, is_supplement = dataset_matcher.for_questions(self._source.row, self._report.warnings)
+            self._is_supplement |= is_supplement
+            self.loaded.default_dataset = dataset
         if contents.has_only_ids and dataset.source is not None:
             return
-        olds = list(matches.found)
+
+        matches = list(result.matches)
         if contents.ids is IdKind.PER_TASK:
-            found, olds = self._kept_apart(dataset, found)
-        elif contents.ids is IdKind.BENCHMARK and matches.size and not (contents.quoted or contents.key):
-            olds = follow_renumbering(matcher.mentions, olds, dataset)
+            rows = self._with_task_prefixes(dataset, rows)
+            matches = [dataset.questions.get(row.id, NO_MATCH) for row in rows]
+        elif contents.ids is IdKind.BENCHMARK and result.matched_count and not (contents.quoted or self._is_supplement):
+            matches = follow_renumbering(mentions, matches, dataset)
         elif contents.ids is IdKind.DERIVED and not contents.quoted:
-            had = [stored for stored in dataset.questions.values() if stored.source == self._source]
-            olds = follow_corrected_videos(found, olds, had)
-        updates = {} if contents.quoted else self._plan(dataset, found, olds, matcher.mentions)
-        self._take(dataset, found, olds, matcher, updates)
-        known = len(dataset.questions)
-        # In a pass of their own, which is quicker than between the questions' searches for clips.
-        wordings = [wording_of(q) if isinstance(old, str) else "" for q, old in zip(found, olds, strict=True)]
-        for at, (question, old, wording) in enumerate(zip(found, olds, wordings, strict=True)):
-            if not isinstance(old, str) and at in updates:
-                self._store(dataset, question, old, updates[at])
-            elif not isinstance(old, str):
-                self._update(dataset, question, old)
-            elif old == NO_SUCH or not contents.answers:
-                self._add(dataset, question, wording)
+            earlier = [stored for stored in dataset.questions.values() if stored.source == self._source.row]
+            matches = follow_corrected_videos(rows, matches, earlier)
+        updates = {} if contents.quoted else self._plan(dataset, rows, matches, mentions)
+        self._move_known_questions(dataset, rows, matches, matcher, updates)
+        self._store_rows(dataset, rows, matches, updates)
+
+    def _store_rows(
+        self, dataset: Dataset, rows: list[Question], matches: list[Match], updates: Mapping[int, QuestionUpdate]
+    ) -> None:
+        size_before = len(dataset.questions)
+        # The digests get a separate pass, which is quicker than making each between two searches for clips.
+        wordings = [wording_of(row) if isinstance(match, str) else "" for row, match in zip(rows, matches, strict=True)]
+        for index, (row, match, wording) in enumerate(zip(rows, matches, wordings, strict=True)):
+            if isinstance(match, str):
+                if match == NO_MATCH or not self._contents.answers:
+                    self._add(dataset, row, wording)
+            elif index in updates:
+                self._apply(dataset, row, match, updates[index])
+            else:
+                self._update_unplanned(dataset, row, match)
         self._write_new(dataset)
-        if contents.quoted and dataset.source is not None and (added := len(dataset.questions) - known):
+        if self._contents.quoted and dataset.source is not None and (added := len(dataset.questions) - size_before):
             self._report.warnings.append(
                 f"it has {count_of(added, 'question')} that the question file of {dataset.name} lacks or words "
                 "differently. They were added as questions of their own."
             )
 
-    def _as_imported(self, question: Question) -> Question:
-        """For finding a question that comes back as reviewers left it, as from a file of cleaned questions."""
-        clip = clip_name(question.videos) if question.videos else ""
-        if (original := self._originals.get(_likeness(question, clip))) is None:
-            return question
-        known = self._datasets.by_name[original.dataset].questions if original.dataset in self._datasets.by_name else {}
-        name = question.id if question.id in known else original.id
-        return replace(original, id=name, videos=question.videos, dataset=question.dataset, position=question.position)
-
-    def _load_pool(self, found: list[Question]) -> None:
-        """A source table's rows go to the benchmark's datasets that have them, and the rest to one of their own."""
+    def _load_source_table(self, rows: list[Question]) -> None:
+        """Gives a source table's rows to the benchmark's datasets that have them, and the rest to a pool."""
         contents = self._contents
         for dataset in self._datasets.of_family(contents.family, pools=False):
-            pairs = list(zip(found, Matcher(found, contents.ids).checked(dataset), strict=True))
-            for question, old in pairs:
-                if old:
-                    self._update(dataset, question, old)
-            found = [question for question, old in pairs if not old]
-        if found:
-            pool = self._datasets.named(contents.dataset, contents, self._source)
-            for question, old in zip(found, Matcher(found, contents.ids).checked(pool), strict=True):
-                self._update(pool, question, old) if old else self._add(pool, question, wording_of(question))
-            self._write_new(pool)
+            pairs = list(zip(rows, QuestionMatcher(rows, contents.ids).match_confirmed_ids(dataset), strict=True))
+            for row, stored in pairs:
+                if stored:
+                    self._update_unplanned(dataset, row, stored)
+            rows = [row for row, stored in pairs if not stored]
+        if not rows:
+            return
+        pool = self._datasets.get_or_create(contents.dataset, contents, self._source.row)
+        for row, stored in zip(rows, QuestionMatcher(rows, contents.ids).match_confirmed_ids(pool), strict=True):
+            if stored:
+                self._update_unplanned(pool, row, stored)
+            else:
+                self._add(pool, row, wording_of(row))
+        self._write_new(pool)
 
-    def _kept_apart(self, dataset: Dataset, found: list[Question]) -> tuple[list[Question], list[Found]]:
-        """Once two tasks share an id, every id of the dataset has its task before it."""
-        task = found[0].task
-        others = [stored for stored in dataset.questions.values() if stored.question.task != task]
-        taken = {bare_id(stored.question) for stored in others}
-        if any(q.id in taken for q in found) or any(s.question.id != bare_id(s.question) for s in others):
-            bare = [s for s in dataset.questions.values() if s.question.id == bare_id(s.question)]
-            self._datasets.move([(dataset, s, f"{s.question.task}/{s.question.id}") for s in bare], dataset)
-            found = [replace(question, id=f"{task}/{question.id}") for question in found]
-        return found, [dataset.questions.get(question.id, NO_SUCH) for question in found]
+    def _as_imported(self, row: Question) -> Question:
+        """Returns a row without reviewers' edits, so that a file of cleaned questions is matched with its originals."""
+        clip = clip_name(row.videos) if row.videos else ""
+        if (original := self._before_edits.get(_edit_key(row, clip))) is None:
+            return row
+        dataset = self._datasets.by_name.get(original.dataset)
+        question_id = row.id if dataset and row.id in dataset.questions else original.id
+        return replace(original, id=question_id, videos=row.videos, dataset=row.dataset, position=row.position)
+
+    def _with_task_prefixes(self, dataset: Dataset, rows: list[Question]) -> list[Question]:
+        """Returns the rows of one task.
+
+        Once two tasks share an id, all the dataset's ids get their task before them.
+        """
+        task = rows[0].task
+        of_other_tasks = [stored.question for stored in dataset.questions.values() if stored.question.task != task]
+        taken_ids = set(map(bare_id, of_other_tasks))
+        has_prefixes = any(question.id != bare_id(question) for question in of_other_tasks)
+        if not (has_prefixes or any(row.id in taken_ids for row in rows)):
+            return rows
+        moves = [
+            QuestionMove(dataset, stored, f"{stored.question.task}/{stored.question.id}")
+            for stored in dataset.questions.values()
+            if stored.question.id == bare_id(stored.question)
+        ]
+        self._datasets.move_questions(moves, dataset)
+        return [replace(row, id=f"{task}/{row.id}") for row in rows]
 
     def _plan(
-        self, dataset: Dataset, rows: Sequence[Question], olds: Sequence[Found], mentions: Sequence[Question] = ()
-    ) -> dict[int, Update]:
-        """Returns what the rows would do to the questions that are known, or stops the import."""
-        known = {at: old for at, old in enumerate(olds) if not isinstance(old, str)}
+        self, dataset: Dataset, rows: Sequence[Question], matches: Sequence[Match], mentions: Sequence[Question] = ()
+    ) -> dict[int, QuestionUpdate]:
+        """Returns, by index, what the rows would do to the questions that are known. Raises InDoubt if they may not."""
+        known = {index: match for index, match in enumerate(matches) if not isinstance(match, str)}
         if not known:
             return {}
-        planner = Planner(self._study, self._datasets, dataset, self._contents, self._source, self._options)
-        clips_named = {at: self._clip(dataset, rows[at]) for at in known}
-        for clip in set(filter(None, clips_named.values())):
-            self._locator.release(clip)  # in case that the question keeps the clip it has
-        has_ids = bool(mentions) and self._contents.ids is IdKind.BENCHMARK and not self._contents.key
-        renamed = {at for at, old in known.items() if has_ids and dataset.with_id(mentions[at]) is not old}
-        updates = planner.plan(with_option_keys(self._contents, rows, known), known, clips_named, renamed, self._edited)
-        merged = [update.question for at, update in updates.items() if update.question.options and not rows[at].options]
-        if stray := [question.id for question in merged if not dict(question.options).keys() >= {*question.references}]:
+        planner = UpdatePlanner(self._study, self._datasets, dataset, self._contents, self._source, self._is_supplement)
+        row_clips = {index: self._clip_for(dataset, rows[index]) for index in known}
+        for clip in set(filter(None, row_clips.values())):
+            self._linker.release(clip)  # in case the question keeps the clip that it has
+        renamed = set()
+        if mentions and self._contents.ids is IdKind.BENCHMARK and not self._is_supplement:
+            renamed = {index for index, stored in known.items() if dataset.with_id(mentions[index]) is not stored}
+        updates = planner.plan(with_option_keys(self._contents, rows, known), known, row_clips, renamed, self._edited)
+        combined = [update.question for index, update in updates.items() if not rows[index].options]
+        if wrong := [question.id for question in combined if _has_reference_outside_options(question)]:
             self._report.warnings.append(
-                f"the reference is none of the options in {count_of(len(stray), 'question')}, first in {stray[0]}."
+                f"the reference is none of the options in {count_of(len(wrong), 'question')}, first in {wrong[0]}."
             )
         return updates
 
-    def _take(
+    # Moving known questions to the ids and the dataset that this file gives them.
+
+    def _move_known_questions(
         self,
         dataset: Dataset,
-        found: Sequence[Question],
-        olds: list[Found],
-        matcher: Matcher,
-        updates: Mapping[int, Update],
+        rows: Sequence[Question],
+        matches: list[Match],
+        matcher: QuestionMatcher,
+        updates: Mapping[int, QuestionUpdate],
     ) -> None:
-        """Moves in the questions that were known by other ids, or from a source table, and updates `olds`."""
-        moves: dict[int, Move] = {}
+        """Moves in the questions that were known by other ids or in other datasets, and puts them in `matches`."""
+        moves: dict[int, QuestionMove] = {}  # by the index of the row that the question is to be the match of
+        evictions: list[QuestionMove] = []
         if not self._contents.quoted:
-            for at, (question, old) in enumerate(zip(found, olds, strict=True)):
-                takes_id = at in updates and (updates[at].takes_id or (isinstance(old, StoredQuestion) and old.quoted))
-                if takes_id and isinstance(old, StoredQuestion) and old.question.id != question.id:
-                    moves[at] = (dataset, old, question.id)
-            # Quoted questions that this file lacks give up an id that it needs.
-            kept = {old.row for old in olds if not isinstance(old, str)} | {move[1].row for move in moves.values()}
-            for at, (question, old) in enumerate(zip(found, olds, strict=True)):
-                holder = dataset.questions.get(question.id)
-                if isinstance(old, str) and holder and holder.quoted and holder.row not in kept:
-                    moves[~at] = (dataset, holder, f"{question.id}~2")
-            moves |= self._quoted_elsewhere(dataset, olds, matcher)
+            moves = _id_changes(dataset, rows, matches, updates)
+            evictions = _evictions(dataset, rows, matches)
+            moves |= self._moves_from_result_files(dataset, matches, matcher)
         for pool in self._datasets.of_family(self._contents.family, pools=True):
-            for at, stored in enumerate(matcher.checked(pool) if pool is not dataset else ()):
-                if stored and isinstance(olds[at], str) and found[at].id not in dataset.questions:
-                    moves[at] = (pool, stored, found[at].id)
-        before = {stored.row: name for name, stored in dataset.questions.items() if moves and not stored.quoted}
-        for at, stored in zip(moves, self._datasets.move(list(moves.values()), dataset), strict=True):
-            if at >= 0:
-                olds[at] = stored
-        after = {stored.row: name for name, stored in dataset.questions.items() if stored.row in before}
-        if changed := {name: after[row] for row, name in before.items() if after[row] != name}:
-            self._datasets.remember_ids(dataset, changed)
-            self.renumbered.append(dataset)
-            self._report.changed_questions += len(changed)
-            old_id, new_id = next(iter(changed.items()))
-            self._report.warnings.append(
-                f"it renumbers {count_of(len(changed), 'question')} (first: {old_id} to {new_id}). Their answers and "
-                "reviews stay with them."
-            )
+            if pool is not dataset:
+                for index, stored in enumerate(matcher.match_confirmed_ids(pool)):
+                    if stored and isinstance(matches[index], str) and rows[index].id not in dataset.questions:
+                        moves[index] = QuestionMove(pool, stored, rows[index].id)
+        if not (moves or evictions):
+            return
+        old_ids = {stored.row: name for name, stored in dataset.questions.items() if not stored.quoted}
+        moved = self._datasets.move_questions([*moves.values(), *evictions], dataset)
+        for index, stored in zip(moves, moved, strict=False):
+            matches[index] = stored
+        new_ids = {stored.row: name for name, stored in dataset.questions.items()}
+        if changed := {old_id: new_ids[row] for row, old_id in old_ids.items() if new_ids[row] != old_id}:
+            self._record_renumbering(dataset, changed)
 
-    def _quoted_elsewhere(self, dataset: Dataset, olds: list[Found], matcher: Matcher) -> dict[int, Move]:
-        """A harness's log for each task has made a dataset of each, before their one question file came."""
-        moves: dict[int, Move] = {}
-        for other in self._datasets.without_file(self._contents):
-            if other is not dataset:
-                own = {
-                    at: (other, stored, about.id)
-                    for at, (about, stored) in enumerate(zip(matcher.mentions, matcher.match(other).found, strict=True))
-                    if isinstance(olds[at], str) and not isinstance(stored, str) and at not in moves
-                    if stored.question.text
-                    and agree(about, stored.question)
-                    and not other.has_other_clip(about, stored)
-                }
-                moves |= own if 2 * len(own) > len(other.questions) else {}
+    def _moves_from_result_files(
+        self, dataset: Dataset, matches: list[Match], matcher: QuestionMatcher
+    ) -> dict[int, QuestionMove]:
+        """Returns the moves out of the datasets that a harness's logs made, one per task, before this file came."""
+        moves: dict[int, QuestionMove] = {}
+        for other in self._datasets.compatible_with(self._contents):
+            if other.source is not None or other is dataset:
+                continue
+            pairs = zip(matcher.mentions, matcher.match(other).matches, strict=True)
+            from_other = {
+                index: QuestionMove(other, stored, mention.id)
+                for index, (mention, stored) in enumerate(pairs)
+                if isinstance(matches[index], str) and not isinstance(stored, str) and index not in moves
+                if stored.question.text
+                and agree(mention, stored.question)
+                and not other.has_other_clip(mention, stored)
+            }
+            if 2 * len(from_other) > len(other.questions):
+                moves |= from_other
         return moves
 
-    def _clip(self, dataset: Dataset, question: Question) -> int | None:
-        clip = self._locator.clip_for(question.videos, self._contents.path.parent, dataset.name)
+    def _record_renumbering(self, dataset: Dataset, changed: Mapping[str, str]) -> None:
+        self._datasets.remember_former_ids(dataset, changed)
+        self.renumbered.append(dataset)
+        self._report.changed_questions += len(changed)
+        old_id, new_id = next(iter(changed.items()))
+        self._report.warnings.append(
+            f"it renumbers {count_of(len(changed), 'question')} (first: {old_id} to {new_id}). Their answers and "
+            "reviews stay with them."
+        )
+
+    # Writing single questions.
+
+    def _clip_for(self, dataset: Dataset, question: Question) -> int | None:
+        """Returns the clip that a row names, which is made if it is new. An utterance becomes its transcript."""
+        clip = self._linker.clip_for(question.videos, self._contents.path.parent, dataset.name)
         if clip and "utterance" in question.fields:
             clips.describe(self._study, clip, {"transcript": question.fields["utterance"]})
         return clip
 
-    def _add(self, dataset: Dataset, question: Question, wording: str) -> None:
-        clip = self._clip(dataset, question)
-        own = question if question.id not in dataset.questions else replace(question, id=dataset.free_id(question.id))
-        row = self._new[-1].row + 1 if self._new else questions.next_row(self._db)
-        self._new.append(StoredQuestion(row, own, clip, 0, wording, self._source, self._contents.quoted))
-        self._place(dataset, question, self._new[-1])
+    def _add(self, dataset: Dataset, row: Question, wording: str) -> None:
+        clip = self._clip_for(dataset, row)
+        question = row if row.id not in dataset.questions else replace(row, id=dataset.free_id(row.id))
+        number = self._unwritten[-1].row + 1 if self._unwritten else questions.next_row(self._db)
+        stored = StoredQuestion(number, question, clip, 0, wording, self._source.row, self._contents.quoted)
+        self._unwritten.append(stored)
+        dataset.put(stored)
+        self.loaded.by_id[row.dataset, row.id] = (dataset, stored)
 
     def _write_new(self, dataset: Dataset) -> None:
-        questions.add_all(self._db, dataset.row, self._new)
-        self._report.new_questions += len(self._new)
-        self._new = []
+        questions.add_all(self._db, dataset.row, self._unwritten)
+        self._report.new_questions += len(self._unwritten)
+        self._unwritten = []
 
-    def _update(self, dataset: Dataset, given: Question, old: StoredQuestion) -> None:
-        """For a result file's copy of a question."""
-        quoted, source = self._contents.quoted, self._source
-        question = given if given.id == old.question.id else replace(given, id=old.question.id)
-        filled = quoted and not (old.quoted and old.source == source)
-        if filled:
-            # A result file's copy never outranks the question that is known, but may say what another left out.
-            if not (old.quoted and _says_more(given, old)):
-                self.placed[given.dataset, given.id] = (dataset, old)
-                return
-            question, source = _filled(old.question, given), old.source or source
-        elif quoted and old.question.text.endswith(question.text):
-            question = _filled(question, old.question)  # its own file again, after another filled it in
-        keeps_clip = old.clip and filled and self._contents.is_source_table
-        clip = old.clip if keeps_clip else self._clip(dataset, question) or old.clip
-        if filled and clip and "utterance" in question.fields:
-            clips.describe(self._study, clip, {"transcript": question.fields["utterance"]})
-        # Another result file only mends the spelling of the first one's copy: those answers stay good.
-        mends = filled and same_options(question, old.question) and alike(question, old.question)
-        is_same = mends or (self._contents.is_reread and not filled) or wording_of(question) == wording_of(old.question)
+    def _update_unplanned(self, dataset: Dataset, row: Question, old: StoredQuestion) -> None:
+        """Stores a row that has no planned update: a quoted one, or one whose question has just been moved in.
+
+        A quoted copy never outranks the question that is known. It may only correct the copy that its file gave
+        before, or complete another file's copy.
+        """
+        if not self._contents.quoted or (old.quoted and old.source == self._source.row):
+            self._apply(dataset, row, old, self._replacement(dataset, row, old))
+        elif old.quoted and _adds_to(row, old):
+            self._apply(dataset, row, old, self._completion(dataset, row, old))
+        else:
+            self.loaded.by_id[row.dataset, row.id] = (dataset, old)
+
+    def _replacement(self, dataset: Dataset, row: Question, old: StoredQuestion) -> QuestionUpdate:
+        """Returns the update that puts a row in the place of a quoted question."""
+        question = row if row.id == old.question.id else replace(row, id=old.question.id)
+        quoted, is_reread, videos = self._contents.quoted, self._source.is_reread, self._datasets.videos
+        if quoted and old.question.text.endswith(question.text):  # another file may have completed it since
+            question = _completed(question, old.question)
+        clip = self._clip_for(dataset, question) or old.clip
+        is_same = is_reread or wording_of(question) == wording_of(old.question)
         wording = old.wording if is_same else reworded(old.wording, question)
-        videos = self._datasets.videos
-        is_corrected = not (filled or self._contents.is_reread) and clip != old.clip
+        is_corrected = not is_reread and clip != old.clip
         has_other_video = bool(is_corrected and old.clip and clip and videos.differ(old.clip, clip))
         if has_other_video:
             before = videos.label(old.clip, replace(old.question, videos=()))
             wording = on_video(wording, before, videos.label(clip, question))
-        self._store(dataset, given, old, Update(question, clip, source, wording, quoted, False, has_other_video))
+        return QuestionUpdate(question, clip, self._source.row, wording, quoted, False, has_other_video)
 
-    def _store(self, dataset: Dataset, row: Question, old: StoredQuestion, update: Update) -> None:
+    def _completion(self, dataset: Dataset, row: Question, old: StoredQuestion) -> QuestionUpdate:
+        """Returns the update that gives a quoted question what only this row says."""
+        question = _completed(old.question, row)
+        keeps_clip = old.clip and self._contents.is_source_table
+        clip = old.clip if keeps_clip else self._clip_for(dataset, question) or old.clip
+        if clip and "utterance" in question.fields:
+            clips.describe(self._study, clip, {"transcript": question.fields["utterance"]})
+        # If it only mends the spelling of the first file's copy, the answers to that stay good.
+        is_respelt = same_options(question, old.question) and similar_text(question, old.question)
+        is_same = is_respelt or wording_of(question) == wording_of(old.question)
+        wording = old.wording if is_same else reworded(old.wording, question)
+        return QuestionUpdate(question, clip, old.source or self._source.row, wording, True, False, False)
+
+    def _apply(self, dataset: Dataset, row: Question, old: StoredQuestion, update: QuestionUpdate) -> None:
+        """Writes an update, unless it changes nothing."""
         question, clip, source, wording, quoted, _, has_other_video = update
         if question.id != old.question.id:  # it has been given another since the plan was made
             question = replace(question, id=old.question.id)
-        is_same = content(question) == content(old.question) and wording == old.wording
+        is_same = content_of(question) == content_of(old.question) and wording == old.wording
         if is_same and (clip, quoted, source) == (old.clip, old.quoted, old.source or source):
-            self.placed[row.dataset, row.id] = (dataset, old)
+            self.loaded.by_id[row.dataset, row.id] = (dataset, old)
             return
-        changed = questions.update(self._db, old, question, clip, source, wording, quoted)
-        self._place(dataset, row, changed)
+        new = questions.update(self._db, old, question, clip, source, wording, quoted)
+        dataset.put(new)
+        self.loaded.by_id[row.dataset, row.id] = (dataset, new)
         if old.clip and clip != old.clip:
-            self._locator.release(old.clip)
-        has_more = not quoted and parts_of(question) != parts_of(old.question)
-        self._report.changed_questions += changed.revision != old.revision or has_more or (bool(clip) and not old.clip)
-        self.revised |= changed.revision != old.revision
-        is_edit = old.row in self._edited and self._edited[old.row].revision == changed.revision
-        if wording != old.wording and not is_edit:
-            self._reworded.append(changed)
+            self._linker.release(old.clip)
+        is_revised = new.revision != old.revision
+        self.has_revisions |= is_revised
+        if is_revised or (clip and not old.clip) or (not quoted and parts_of(question) != parts_of(old.question)):
+            self._report.changed_questions += 1
+        repeats_edit = old.row in self._edited and self._edited[old.row].revision == new.revision
+        if wording != old.wording and not repeats_edit:
+            self._reworded.append(new)
         if has_other_video:
-            self._other_videos.append(question.id)
+            self._with_other_video.append(new)
         if wording == old.wording and (question.start, question.end) != (old.question.start, old.question.end):
-            self._note_other_interval(old, changed)
+            self._note_other_interval(old, new)
 
-    def _note_other_interval(self, old: StoredQuestion, changed: StoredQuestion) -> None:
-        if self._contents.is_reread and old.source == self._source:  # the file has always given this interval
-            questions.move_imported_answers(self._db, old.row, old.revision, changed.revision)
+    def _note_other_interval(self, old: StoredQuestion, new: StoredQuestion) -> None:
+        if self._source.is_reread and old.source == self._source.row:  # the file has always given this interval
+            questions.move_imported_answers(self._db, old.row, old.revision, new.revision)
         edited = self._edited.get(old.row, old).question
         if (edited.start, edited.end) == (old.question.start, old.question.end):  # else a reviewer's stays in force
-            self._other_intervals.append(changed)
+            self._with_other_interval.append(new)
+
+    # Warnings.
+
+    def _warn_of_stale_answers(self) -> None:
+        warnings = self._report.warnings
+        if self._with_other_video:
+            count, first = count_of(len(self._with_other_video), "question"), self._with_other_video[0].question.id
+            warnings.append(f"it gives {count} another video (first: {first}).")
+        if self._with_other_interval:
+            self._warn_of_other_intervals()
+        if self._reworded and (stale := answers.count_stale(self._db, [stored.row for stored in self._reworded])):
+            warnings.append(
+                f"new wording, options or videos (first in {self._reworded[0].question.id}) make "
+                f"{count_of(stale, 'answer')} stale and unscored. Undoing the import brings them back."
+            )
 
     def _warn_of_other_intervals(self) -> None:
-        reader = AnswerReader(self._db, [stored.row for stored in self._other_intervals])
+        reader = AnswerReader(self._db, [stored.row for stored in self._with_other_interval])
         counts = Counter(rests for run in runs.load(self._db) for rests in reader.on_other_intervals(run).values())
-        cause = f"new intervals (first in {self._other_intervals[0].question.id})"
+        cause = f"new intervals (first in {self._with_other_interval[0].question.id})"
         if stale := counts[True]:
             effect = f"make {count_of(stale, 'answer')} stale and unscored. Undoing the import brings them back."
             self._report.warnings.append(f"{cause} {effect}")
@@ -325,55 +397,59 @@ class QuestionLoader:
                 "was shown. If a run saw only the interval, set its sampling rule to mvbench."
             )
 
-    def _place(self, dataset: Dataset, given: Question, stored: StoredQuestion) -> None:
-        dataset.put(stored)
-        self.placed[given.dataset, given.id] = (dataset, stored)
 
-    def _warn_of_stale(self) -> None:
-        if self._other_videos:
-            changed = count_of(len(self._other_videos), "question")
-            self._report.warnings.append(f"it gives {changed} another video (first: {self._other_videos[0]}).")
-        if self._other_intervals:
-            self._warn_of_other_intervals()
-        if not self._reworded:
-            return
-        (stale,) = self._db.execute(
-            f"""SELECT count(*) FROM answers a JOIN questions q ON q.id = a.question
-                JOIN revisions asked ON asked.question = q.id AND asked.number = a.revision
-                JOIN revisions now ON now.question = q.id AND now.number = q.revision
-                WHERE {among("a.question", (stored.row for stored in self._reworded))}
-                AND asked.wording != now.wording AND {COUNTS}"""
-        ).fetchone()
-        if stale:
-            self._report.warnings.append(
-                f"new wording, options or videos (first in {self._reworded[0].question.id}) make "
-                f"{count_of(stale, 'answer')} stale and unscored. Undoing the import brings them back."
-            )
+def _id_changes(
+    dataset: Dataset, rows: Sequence[Question], matches: Sequence[Match], updates: Mapping[int, QuestionUpdate]
+) -> dict[int, QuestionMove]:
+    """Returns, by index, the moves of the questions that take their row's id: renumbered ones, and quoted ones."""
+    moves = {}
+    for index, update in updates.items():
+        stored, new_id = matches[index], rows[index].id
+        if isinstance(stored, StoredQuestion) and (update.takes_id or stored.quoted) and stored.question.id != new_id:
+            moves[index] = QuestionMove(dataset, stored, new_id)
+    return moves
 
 
-def _likeness(question: Question, clip: str) -> tuple[object, ...]:
+def _evictions(dataset: Dataset, rows: Sequence[Question], matches: Sequence[Match]) -> list[QuestionMove]:
+    """Returns the moves of the quoted questions that a question file lacks, and whose ids it needs for new ones."""
+    matched = {match.row for match in matches if not isinstance(match, str)}
+    evictions = []
+    for row, match in zip(rows, matches, strict=True):
+        holder = dataset.questions.get(row.id)
+        if isinstance(match, str) and holder and holder.quoted and holder.row not in matched:
+            evictions.append(QuestionMove(dataset, holder, f"{row.id}~2"))
+    return evictions
+
+
+def _edit_key(question: Question, clip: str) -> tuple[object, ...]:
+    """Returns what a row must share with an edited question to be that question."""
     return wording_of(question), frozenset(question.references), clip
 
 
-def _says_more(given: Question, old: StoredQuestion) -> bool:
-    known = old.question
-    adds = (
-        (given.text and not known.text)
-        or (given.options and not known.options)
-        or (given.references and not known.references)
-        or ("utterance" in given.fields and "utterance" not in known.fields)
-        or (given.videos and old.clip is None)
+def _has_reference_outside_options(question: Question) -> bool:
+    return bool(question.options) and not dict(question.options).keys() >= set(question.references)
+
+
+def _adds_to(row: Question, stored: StoredQuestion) -> bool:
+    """Returns whether a row agrees with a question, and has something that the question lacks."""
+    known = stored.question
+    has_more = (
+        (row.text and not known.text)
+        or (row.options and not known.options)
+        or (row.references and not known.references)
+        or ("utterance" in row.fields and "utterance" not in known.fields)
+        or (row.videos and stored.clip is None)
     )
-    return bool(adds) and same_options(given, known) and alike(given, known)
+    return bool(has_more) and same_options(row, known) and similar_text(row, known)
 
 
-def _filled(known: Question, other: Question) -> Question:
-    """`known`, with whatever only the other says."""
-    has_words = "utterance" in other.fields and "utterance" not in known.fields
+def _completed(known: Question, other: Question) -> Question:
+    """Returns `known`, with whatever only `other` says."""
+    gains_utterance = "utterance" in other.fields and "utterance" not in known.fields
     with_options = known if known.options or not other.options else other
     return replace(
         known,
-        text=other.text if has_words or not known.text else known.text,
+        text=other.text if gains_utterance or not known.text else known.text,
         kind=with_options.kind,
         options=with_options.options,
         references=with_options.references or (known.references if with_options is other else other.references),

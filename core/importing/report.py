@@ -1,4 +1,4 @@
-"""What an import did."""
+"""The report of what an import did, which the command prints and the window shows."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
@@ -13,6 +13,8 @@ SKIPPED = "skipped"
 
 @dataclass
 class FileReport:
+    """What an import did with one file. The loaders add to it as they store the file's rows."""
+
     path: Path
     taken_for: str  # such as "questions", "MimeQA answers" or "skipped"
     rows: int = 0
@@ -39,8 +41,9 @@ class FileReport:
 
     @classmethod
     def of(cls, parts: list[Contents]) -> "FileReport":
+        """Returns the report of a table that has been read, and not yet stored."""
         first = parts[0]
-        held = {
+        holds = {
             "additions to questions": first.key,
             "questions": first.questions
             and not (first.has_only_ids or first.key)
@@ -49,32 +52,32 @@ class FileReport:
             "answers": first.answers,
             "clips": first.clips,
         }
-        taken_for = f"{first.format} {' and '.join(name for name in held if held[name])}".strip()
-        notes = [note for part in parts for note in part.notes]
-        return cls(first.path, taken_for, sum(p.rows for p in parts), other_columns=first.other_columns, warnings=notes)
+        taken_for = f"{first.format} {' and '.join(name for name in holds if holds[name])}".strip()
+        rows, notes = sum(part.rows for part in parts), [note for part in parts for note in part.notes]
+        return cls(first.path, taken_for, rows, other_columns=first.other_columns, warnings=notes)
 
     @property
     def changes(self) -> str:
-        counts = (
-            (self.new_questions, "new question"),
-            (self.changed_questions, "changed question"),
-            (self.new_answers, "new answer"),
-            (self.new_verdicts, "new verdict"),
-            (self.new_clips, "new clip"),
-            (self.new_edits, "new edit"),
-        )
-        return ", ".join(count_of(count, noun) for count, noun in counts if count) or "nothing new"
+        """What the file added or changed, in words."""
+        return _describe_changes([self])
 
     def summary(self) -> str:
+        """Returns the line that the command prints for the file."""
         if not self.rows:
             return f"{self.file}: {self.taken_for}"
-        rows = f"{count_of(self.rows, 'row')} of {self.taken_for}"
-        kept = f" (kept as fields: {', '.join(self.other_columns[:8])})" * bool(self.other_columns)
-        return f"{self.file}: {rows}{kept}; {self.changes}{f'; {self.unmatched:,} unmatched' * bool(self.unmatched)}"
+        line = f"{self.file}: {count_of(self.rows, 'row')} of {self.taken_for}"
+        if self.other_columns:
+            line += f" (kept as fields: {', '.join(self.other_columns[:8])})"
+        line += f"; {self.changes}"
+        if self.unmatched:
+            line += f"; {self.unmatched:,} unmatched"
+        return line
 
 
 @dataclass
 class Report:
+    """What an import did with all of its files. `import_files` returns it."""
+
     files: list[FileReport] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # about no file in particular
     missing: list[str] = field(default_factory=list)  # the videos that were not found, as their files name them
@@ -82,29 +85,33 @@ class Report:
 
     @property
     def changes(self) -> str:
-        total = FileReport(Path(), "")
-        for name in ("new_questions", "changed_questions", "new_answers", "new_verdicts", "new_clips", "new_edits"):
-            setattr(total, name, sum(getattr(file, name) for file in self.files))
-        return total.changes
+        """What all the files added or changed, in words."""
+        return _describe_changes(self.files)
 
     @property
     def headline(self) -> str:
+        """The whole import in one sentence."""
         skipped = sum(file.taken_for == SKIPPED for file in self.files)
-        unmatched = sum(file.unmatched for file in self.files)
-        words = [
-            self.changes * any(file.rows for file in self.files),
-            f"{count_of(unmatched, 'row')} unmatched" * bool(unmatched),
-            f"{count_of(skipped, 'file')} skipped" * bool(skipped),
-        ]
-        return "; ".join(filter(None, [f"Read {count_of(len(self.files) - skipped, 'file')}", *words])) + "."
+        clauses = [f"Read {count_of(len(self.files) - skipped, 'file')}"]
+        if not self.is_idle:
+            clauses.append(self.changes)
+        if unmatched := sum(file.unmatched for file in self.files):
+            clauses.append(f"{count_of(unmatched, 'row')} unmatched")
+        if skipped:
+            clauses.append(f"{count_of(skipped, 'file')} skipped")
+        return "; ".join(clauses) + "."
 
     @property
     def is_idle(self) -> bool:
         """Whether no table was read, as when a folder is opened again."""
         return not any(file.rows for file in self.files)
 
-    def name_files(self) -> None:
-        """Seven files called test.jsonl are told apart by their folders."""
+    @property
+    def warnings(self) -> list[str]:
+        return [f"{file.file}: {warning}" for file in self.files for warning in file.warnings] + self.notes
+
+    def make_names_distinct(self) -> None:
+        """Puts folders before the names of files that share one, such as seven files called test.jsonl."""
         for depth in range(2, 6):
             paths = defaultdict(set)
             for file in self.files:
@@ -113,18 +120,26 @@ class Report:
                 if len(paths[file.file]) > 1:
                     file.file = "/".join(file.path.parts[-depth:])
 
-    def updated(self, later: "Report", notes: bool = True) -> "Report":
-        """With the files that a later import read again, and unless told otherwise, with its notes."""
-        again = {file.path for file in later.files}
-        newest = later if notes else self
-        files = later.files + [file for file in self.files if file.path not in again]
-        return Report(files, newest.notes, newest.missing, [path for path in self.unmapped if path not in again])
-
-    @property
-    def warnings(self) -> list[str]:
-        return [f"{file.file}: {warning}" for file in self.files for warning in file.warnings] + self.notes
+    def updated(self, later: "Report") -> "Report":
+        """Returns this report with the notes of a later import, and with the files that it read again."""
+        read_again = {file.path for file in later.files}
+        files = later.files + [file for file in self.files if file.path not in read_again]
+        return Report(files, later.notes, later.missing, [path for path in self.unmapped if path not in read_again])
 
     def without_flags(self) -> "Report":
-        """For the window, where a dialog does what --map does."""
-        words = [f"{SKIPPED} until you say which of its columns holds what."]
-        return replace(self, files=[replace(f, warnings=words) if f.path in self.unmapped else f for f in self.files])
+        """Returns the report without advice about `--map`, for the window, where a dialog does that."""
+        warnings = [f"{SKIPPED} until you say which of its columns holds what."]
+        files = [replace(file, warnings=warnings) if file.path in self.unmapped else file for file in self.files]
+        return replace(self, files=files)
+
+
+def _describe_changes(files: list[FileReport]) -> str:
+    counts = {
+        "new question": sum(file.new_questions for file in files),
+        "changed question": sum(file.changed_questions for file in files),
+        "new answer": sum(file.new_answers for file in files),
+        "new verdict": sum(file.new_verdicts for file in files),
+        "new clip": sum(file.new_clips for file in files),
+        "new edit": sum(file.new_edits for file in files),
+    }
+    return ", ".join(count_of(count, noun) for noun, count in counts.items() if count) or "nothing new"

@@ -1,4 +1,7 @@
-"""Column mappings that the user has saved. One applies to any table that no reader knows and that has its columns."""
+"""Reads and writes the column mappings that the user has saved, in a file beside the window's settings.
+
+A saved mapping applies, in any study, to a table that no reader knows and that has its columns.
+"""
 
 import json
 from collections.abc import Mapping
@@ -7,33 +10,33 @@ from pathlib import Path
 from cuelens.core.errors import CueLensError, FileError
 from cuelens.core.folders import atomic_write, settings_file
 from cuelens.core.formats.plain.columns import check_mapping
-from cuelens.core.text_files import read_text
+from cuelens.core.json_files import read_json
 
 
-def saved() -> list[dict[str, str]]:
-    """Newest first."""
-    path = _file()
+def load() -> list[dict[str, str]]:
+    """Returns the saved mappings, the newest first."""
+    path = _path()
     if not path.exists():
         return []
     try:
-        found = json.loads(read_text(path))
-        for mapping in found:
+        mappings = list(read_json(path))
+        for mapping in mappings:
             check_mapping(mapping)
-    except (ValueError, TypeError, AttributeError, RecursionError, CueLensError) as error:
+    except (ValueError, TypeError, AttributeError, CueLensError) as error:
         raise FileError(path, "these saved mappings are damaged. Mend the file, or delete it.") from error
-    return list(found)
+    return mappings
 
 
 def save(mapping: Mapping[str, str]) -> None:
-    path = _file()
-    kept = [dict(mapping), *(other for other in saved() if other != mapping)]
+    path = _path()
+    mappings = [dict(mapping), *(other for other in load() if other != mapping)]
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with atomic_write(path) as partial:
-            partial.write_text(json.dumps(kept, ensure_ascii=False, indent=2), encoding="utf-8")
+        with atomic_write(path) as temporary:
+            temporary.write_text(json.dumps(mappings, ensure_ascii=False, indent=2), encoding="utf-8")
     except OSError as error:
         raise FileError.from_os(path, error) from error
 
 
-def _file() -> Path:
+def _path() -> Path:
     return settings_file().with_name("mappings.json")

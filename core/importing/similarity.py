@@ -1,90 +1,101 @@
-"""Whether two files' accounts of a question are of the same one."""
+"""Comparisons of two files' versions of a question, by which an import decides whether they are the same one."""
 
 import re
 from collections.abc import Sequence
+from dataclasses import fields
 from difflib import SequenceMatcher
+from operator import attrgetter
 
 from cuelens.core.records import Option, Question
 from cuelens.core.text import fold_text
 
-_PADDING = ("none", "n/a")  # some prompts fill up to a fixed number of options with these
-_LONGEST_COMPARED = 2000
+_PADDING_OPTIONS = ("none", "n/a")  # some prompts fill up to a fixed number of options with these
+_MAX_COMPARED_LENGTH = 2000
+
+# Returns a tuple of all that a question holds, but for its videos and its dataset.
+content_of = attrgetter(*(field.name for field in fields(Question) if field.name not in ("videos", "dataset")))
 
 
-def contains(one: str, other: str) -> bool:
-    """Whether two folded texts are the same, but for a prompt around one of them."""
-    return one in other or other in one
+def either_contains(first: str, second: str) -> bool:
+    """Returns whether two folded texts are the same, but for a prompt around one of them."""
+    return first in second or second in first
 
 
-def alike(one: Question, other: Question) -> bool:
-    """Whether they ask the same, but for typos or a prompt. Of two utterances only the words count."""
-    if one.text == other.text:
+def similar_text(first: Question, second: Question) -> bool:
+    """Returns whether two questions ask the same, but for typos or a prompt. Of two utterances only the words count."""
+    if first.text == second.text:
         return True
-    if "utterance" in one.fields and "utterance" in other.fields:
-        return same_words(one.fields["utterance"], other.fields["utterance"])
-    first, second = fold_text(one.text), fold_text(other.text)
-    return contains(first, second) or _ratio(first, second) >= 0.9
+    if "utterance" in first.fields and "utterance" in second.fields:
+        return same_words(first.fields["utterance"], second.fields["utterance"])
+    texts = fold_text(first.text), fold_text(second.text)
+    return either_contains(*texts) or _similarity(*texts) >= 0.9
 
 
-def bare_words(text: str) -> str:
+def letters_of(text: str) -> str:
+    """Returns a text in lower case, without spaces and punctuation."""
     return re.sub(r"[\W_]+", "", text.casefold())
 
 
-def same_words(one: str, other: str) -> bool:
-    one, other = bare_words(one), bare_words(other)
-    return one == other or _ratio(one, other) >= 0.85
+def same_words(first: str, second: str) -> bool:
+    """Returns whether two transcripts of an utterance are nearly the same."""
+    first, second = letters_of(first), letters_of(second)
+    return first == second or _similarity(first, second) >= 0.85
 
 
 def option_texts(question: Question) -> frozenset[str]:
-    return frozenset(fold_text(text) for _, text in question.options).difference(_PADDING)
+    return frozenset(fold_text(text) for _, text in question.options).difference(_PADDING_OPTIONS)
 
 
-def same_options(one: Question, other: Question) -> bool:
-    """Whether each letter means the same in both. A question that gives no options contradicts none."""
-    if one.options == other.options or not (one.options and other.options):
+def same_options(first: Question, second: Question) -> bool:
+    """Returns whether each letter means the same in both. A question that gives no options contradicts none."""
+    if first.options == second.options or not (first.options and second.options):
         return True
-    if not (one.text and other.text):  # a bare row may know only some of the options
-        mine, theirs = dict(_folded(one.options)), dict(_folded(other.options))
-        return all(theirs[key] == text for key, text in mine.items() if key in theirs)
-    shorter, longer = sorted((_folded(one.options), _folded(other.options)), key=len)
-    return shorter == longer[: len(shorter)] and all(text in _PADDING for _, text in longer[len(shorter) :])
+    if not (first.text and second.text):  # a row without the question's text may know only some of the options
+        first_texts, second_texts = dict(_folded(first.options)), dict(_folded(second.options))
+        return all(second_texts[key] == text for key, text in first_texts.items() if key in second_texts)
+    shorter, longer = sorted((_folded(first.options), _folded(second.options)), key=len)
+    return shorter == longer[: len(shorter)] and all(text in _PADDING_OPTIONS for _, text in longer[len(shorter) :])
 
 
-def same_references(one: Question, other: Question) -> bool:
-    """Whether neither contradicts the other. A result file often has only one of several references."""
-    if one.references == other.references or not (one.references and other.references):
+def same_references(first: Question, second: Question) -> bool:
+    """Returns whether neither contradicts the other. A result file often has only one of several references."""
+    if first.references == second.references or not (first.references and second.references):
         return True
-    if one.options and other.options:
-        return set(one.references) == set(other.references)
-    return bool(_reference_texts(one) & _reference_texts(other))
+    if first.options and second.options:
+        return set(first.references) == set(second.references)
+    return bool(_reference_spellings(first) & _reference_spellings(second))
 
 
-def agree(one: Question, other: Question) -> bool:
-    return same_options(one, other) and same_references(one, other) and alike(one, other)
+def agree(first: Question, second: Question) -> bool:
+    """Returns whether two questions agree in options, references and text."""
+    return same_options(first, second) and same_references(first, second) and similar_text(first, second)
+
+
+def same_fields(first: Question, second: Question) -> bool:
+    """Returns whether two questions agree in their interval and in every column, as far as both have them."""
+    same_interval = None in (first.start, second.start) or (first.start, first.end) == (second.start, second.end)
+    return same_interval and all(second.fields.get(name, value) == value for name, value in first.fields.items())
 
 
 def are_distinctive(questions: Sequence[Question]) -> bool:
-    """Whether most have a wording of their own, and are not one template filled with different clips."""
+    """Returns whether most questions differ in wording, and are not one template that is asked of different clips."""
     return 2 * len({(question.text, question.options) for question in questions if question.text}) > len(questions)
 
 
-def same_fields(one: Question, other: Question) -> bool:
-    """Whether no column that both have contradicts, and neither does the interval."""
-    times = None in (one.start, other.start) or (one.start, one.end) == (other.start, other.end)
-    return times and all(other.fields.get(name, value) == value for name, value in one.fields.items())
+def have_other_id_prefixes(first: Question, second: Question) -> bool:
+    """Returns whether two ids are of different tasks in a harness's group.
+
+    Each counts its rows as task/0, task/1, ...
+    """
+    return "/" in first.id and "/" in second.id and first.id.rpartition("/")[0] != second.id.rpartition("/")[0]
 
 
-def of_other_part(about: Question, other: Question) -> bool:
-    """Each task of a harness's group counts its own rows, as task/0, task/1, ..."""
-    return "/" in about.id and "/" in other.id and about.id.rpartition("/")[0] != other.id.rpartition("/")[0]
-
-
-def _reference_texts(question: Question) -> set[str]:
-    """As keys, texts and places among the options, since a file without the options may give any of them."""
+def _reference_spellings(question: Question) -> set[str]:
+    """Returns the references as keys, texts and positions, since a file without the options may give any of them."""
     keys = [key for key, _ in question.options]
-    places = [str(keys.index(key)) for key in question.references if key in keys]
+    positions = [str(keys.index(key)) for key in question.references if key in keys]
     texts = [question.option_text(key) or key for key in question.references]
-    return {fold_text(text) for text in (*question.references, *texts, *places)}
+    return {fold_text(text) for text in (*question.references, *texts, *positions)}
 
 
 def _folded(options: tuple[Option, ...]) -> list[tuple[str, str]]:
@@ -92,5 +103,5 @@ def _folded(options: tuple[Option, ...]) -> list[tuple[str, str]]:
     return sorted(folded) if all(key == text for key, text in options) else folded  # labels have no order
 
 
-def _ratio(one: str, other: str) -> float:
-    return SequenceMatcher(None, one[:_LONGEST_COMPARED], other[:_LONGEST_COMPARED], autojunk=False).ratio()
+def _similarity(first: str, second: str) -> float:
+    return SequenceMatcher(None, first[:_MAX_COMPARED_LENGTH], second[:_MAX_COMPARED_LENGTH], autojunk=False).ratio()

@@ -1,159 +1,227 @@
-"""Tables that ask no questions, and add fields, references or options to questions that the study has."""
+"""Matches supplements with their questions.
+
+A supplement is a table that asks no questions, and adds fields, references or options to those that the study has. An
+example is a table of ids and their difficulty.
+"""
 
 import re
 from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from cuelens.core.errors import InDoubt
+from cuelens.core.errors import FileError, InDoubt
 from cuelens.core.formats.contents import Contents, IdKind
 from cuelens.core.formats.detect import NeedsMapping
-from cuelens.core.formats.tables.settings import map_choice
-from cuelens.core.records import Kind, Question
+from cuelens.core.formats.tables.settings import map_choice, setting_in
+from cuelens.core.records import Kind, Option, Question
 from cuelens.core.study.questions import StoredQuestion
 from cuelens.core.text import count_of, fold_text, normalise_name
 
 from . import id_joins
-from .clip_linker import clip_name
-from .dataset_matching import Datasets
-from .datasets import Dataset
-from .id_joins import FileRows
+from .dataset_matching import DatasetMatcher
+from .datasets import Dataset, Datasets
+from .id_joins import JoinEvidence
 from .options import FileOptions, dataset_choice
-from .question_matching import Matcher
-from .similarity import alike
+from .question_matching import QuestionMatcher
+from .similarity import similar_text
+from .video_identity import clip_name
 
 # The names that files of references have, such as val_a or test_answers.
-_KEY_FILE = re.compile(r"(^|_)(a|gt|keys?)($|_)|answer|ref|gold|truth|label|solution|correct|target|anno")
+_REFERENCE_FILE = re.compile(r"(^|_)(a|gt|keys?)($|_)|answer|ref|gold|truth|label|solution|correct|target|anno")
+# The ways to read references that are numbers, by the value of the setting `answers`.
+_READINGS = {"from_0": "counting from 0", "from_1": "counting from 1", "text": "as the options' own text"}
+_FIRST_NUMBERS = {"from_0": 0, "from_1": 1}
 
 
-class Joined(NamedTuple):
+class SupplementMatch(NamedTuple):
+    """The rows of a supplement that are for one dataset."""
+
     dataset: Dataset
     rows: list[Question]
     questions: list[StoredQuestion]  # the one that each row is about
-    strangers: list[Question]  # the rows that are about none
+    unmatched: list[Question]  # the rows that are about none
+    by_id: bool = False  # else by their texts or their videos
 
 
-def drop_inferred_labels(contents: Contents, datasets: Datasets) -> None:
-    """References of A to D are no set of labels where they are for questions that the study has, and has otherwise."""
-    first = contents.questions[:1]
-    if not (contents.has_inferred_labels and first and first[0].options):
-        return
-    known = [stored.question for d in datasets.by_name.values() if (stored := d.with_id(first[0]))]
-    if any(question.kind is not Kind.LABEL and question.text and alike(first[0], question) for question in known):
-        contents.questions = [replace(row, kind=Kind.OPEN, options=()) for row in contents.questions]
+def match_rows(contents: Contents, datasets: Datasets, options: FileOptions, is_named: bool) -> list[SupplementMatch]:
+    """Returns each row's question, for each dataset that the rows name.
 
-
-def join(contents: Contents, datasets: Datasets, options: FileOptions, is_named: bool) -> list[Joined]:
-    """Finds each row's question, for each dataset that the rows name.
-
-    It raises NeedsMapping if the table seems to be about something else.
-    A table that was only found in a folder, and not `is_named`, needs more than row numbers in common with a dataset.
+    Raises NeedsMapping if the table seems to be about something else. A table that was only found in a folder, and not
+    `is_named` by the user, needs more than row numbers in common with a dataset.
     """
-    by_name: dict[str, list[Question]] = defaultdict(list)
+    by_dataset: dict[str, list[Question]] = defaultdict(list)
     for row in contents.questions:
-        by_name[options.dataset or row.dataset].append(row)
+        by_dataset[options.dataset or row.dataset].append(row)
     return [
-        _join(replace(contents, questions=rows), datasets, replace(options, dataset=name or None), is_named)
-        for name, rows in by_name.items()
+        _checked_match(replace(contents, questions=rows), datasets, replace(options, dataset=name or None), is_named)
+        for name, rows in by_dataset.items()
     ]
 
 
-def _join(contents: Contents, datasets: Datasets, options: FileOptions, is_named: bool) -> Joined:
-    joined = (_by_video if contents.key == "video" else _by_id_or_text)(contents, datasets, options)
-    if joined is None or (len(joined.strangers) > len(joined.rows) and not options.dataset):
-        raise _not_about_questions(contents, "it asks no questions, and its rows match none that the study has.")
-    dataset = joined.dataset
+def may_precede_questions(contents: Contents) -> bool:
+    """Returns whether a supplement may be stored before its questions are: it holds references that the user mapped."""
+    return bool(contents.mapping and contents.reference_column and not contents.references_are_positions)
+
+
+def drop_inferred_labels(contents: Contents, datasets: Datasets) -> None:
+    """Takes from a table the options that were inferred from its references, if the study's questions have others.
+
+    References of A to D look like a set of labels, but may be the letters of options that another file gave.
+    """
+    if not (contents.has_inferred_labels and contents.questions and contents.questions[0].options):
+        return
+    first = contents.questions[0]
+    known = [stored.question for dataset in datasets.by_name.values() if (stored := dataset.with_id(first))]
+    if any(question.kind is not Kind.LABEL and question.text and similar_text(first, question) for question in known):
+        contents.questions = [replace(row, kind=Kind.OPEN, options=()) for row in contents.questions]
+
+
+def with_option_keys(
+    contents: Contents, rows: Sequence[Question], known: Mapping[int, StoredQuestion]
+) -> list[Question]:
+    """Returns the rows, with options' keys in place of references that are positions among another file's options.
+
+    `known` has the rows' questions, by index. Raises InDoubt if the numbers can be read in more than one way.
+    """
+    options = {
+        index: stored.question.options
+        for index, stored in known.items()
+        if stored.question.options and not rows[index].options
+    }
+    references = [(reference, options[index]) for index in options for reference in rows[index].references]
+    if not (references and all(text.isascii() and text.isdecimal() and len(text) < 4 for text, _ in references)):
+        return list(rows)
+    first = _FIRST_NUMBERS.get(_reading_of_numbers(contents, references))
+    if first is None:
+        return list(rows)
+    converted = list(rows)
+    for index in options:
+        keys = tuple(options[index][int(number) - first].key for number in rows[index].references)
+        converted[index] = replace(rows[index], references=keys)
+    return converted
+
+
+def _reading_of_numbers(contents: Contents, references: Sequence[tuple[str, tuple[Option, ...]]]) -> str:
+    """Returns which of `_READINGS` applies to these references, each of which comes with its question's options."""
+    possible = [
+        reading
+        for reading, first in _FIRST_NUMBERS.items()
+        if all(0 <= int(number) - first < len(options) for number, options in references)
+    ]
+    if all(any(number in option for option in options) for number, options in references):
+        possible.append("text")
+    if chosen := "from_0" if contents.references_are_positions else setting_in(contents.mapping, "answers"):
+        if chosen != "text" and chosen not in possible:
+            raise FileError(contents.path, f"some references are no place among the options, {_READINGS[chosen]}.")
+        return chosen
+    if len(possible) > 1:
+        choices = [map_choice("answers", f"={reading}", f"They are read {_READINGS[reading]}.") for reading in possible]
+        raise InDoubt(contents.path, "its references are numbers that can be read in more than one way.", choices)
+    return possible[0] if possible else "text"
+
+
+def _checked_match(contents: Contents, datasets: Datasets, options: FileOptions, is_named: bool) -> SupplementMatch:
+    match_by = _match_by_video if contents.key == "video" else _match_by_id_or_text
+    match = match_by(contents, datasets, options)
+    if match is None or (len(match.unmatched) > len(match.rows) and not options.dataset):
+        raise _needs_mapping(contents, "it asks no questions, and its rows match none that the study has.")
+    dataset = match.dataset
     if not contents.mapping:
-        is_partial = len(joined.rows) < dataset.size or joined.strangers
-        if not is_named and contents.key == "id" and is_partial and id_joins.has_row_numbers(dataset):
-            raise _not_about_questions(contents, f"its ids may fit {dataset.name} by chance. Import it by its name.")
-        for name in contents.other_columns:
-            if _looks_like_replies(name, joined):
+        is_partial = len(match.rows) < dataset.size or match.unmatched
+        if not is_named and match.by_id and is_partial and id_joins.has_row_numbers(dataset):
+            raise _needs_mapping(contents, f"its ids may fit {dataset.name} by chance. Import it by its name.")
+        for column in contents.other_columns:
+            if _looks_like_replies(column, match):
                 key = f"{contents.key}={contents.key_column}"
-                way = f"Say so with --map response={name}, or keep it as a field with --map {key}."
-                raise _not_about_questions(contents, f"{name} may hold a model's replies. {way}")
-    if contents.reference_column and not any(stored.question.references for stored in joined.questions):
-        _check_references(contents, joined, options)
-    return joined
+                advice = f"Say so with --map response={column}, or keep it as a field with --map {key}."
+                raise _needs_mapping(contents, f"{column} may hold a model's replies. {advice}")
+    if contents.reference_column and not any(stored.question.references for stored in match.questions):
+        _check_first_references(contents, match, options)
+    return match
 
 
-def _check_references(contents: Contents, joined: Joined, options: FileOptions) -> None:
-    """Nothing in the study can contradict the first references that it gets, so they must be beyond doubt."""
-    column, dataset = contents.reference_column, joined.dataset
-    if normalise_name(column) == "answer" and not (
-        contents.mapping or _KEY_FILE.search(normalise_name(contents.path.stem))
-    ):
+def _check_first_references(contents: Contents, match: SupplementMatch, options: FileOptions) -> None:
+    """Raises InDoubt unless the table surely holds these questions' references. Nothing in the study could show it."""
+    column, dataset = contents.reference_column, match.dataset
+    is_named_for_references = _REFERENCE_FILE.search(normalise_name(contents.path.stem))
+    if normalise_name(column) == "answer" and not (contents.mapping or is_named_for_references):
         choices = [
             map_choice("answer", column, f"They become the references of {dataset.name}.", "References"),
             map_choice("response", column, "They become a run.", "A model's replies"),
         ]
         raise InDoubt(contents.path, f"{column} may hold references or a model's replies.", choices)
-    if not options.dataset and 2 * len(joined.rows) < dataset.size and id_joins.has_row_numbers(dataset):
-        doubt = f"its ids are row numbers, and those of only {len(joined.rows):,} of the questions of {dataset.name}."
+    if not options.dataset and 2 * len(match.rows) < dataset.size and id_joins.has_row_numbers(dataset):
+        question = f"its ids are row numbers, and those of only {len(match.rows):,} of the questions of {dataset.name}."
         does = "Those questions gain its references. If it is for other questions, import those with it."
-        raise InDoubt(contents.path, doubt, [dataset_choice(dataset.name, does)])
+        raise InDoubt(contents.path, question, [dataset_choice(dataset.name, does)])
 
 
-def _by_id_or_text(contents: Contents, datasets: Datasets, options: FileOptions) -> Joined | None:
+def _match_by_id_or_text(contents: Contents, datasets: Datasets, options: FileOptions) -> SupplementMatch | None:
+    has_ids, by_id = contents.ids is IdKind.BENCHMARK, contents.key == "id"
     mentions = [
-        Question(row.id if contents.ids is IdKind.BENCHMARK else "", row.text, task=row.task, dataset=row.dataset)
-        for row in contents.questions
+        Question(row.id if has_ids else "", row.text, task=row.task, dataset=row.dataset) for row in contents.questions
     ]
-    name = options.dataset or ""
-    best = None if name else datasets.for_answers(contents, Matcher(mentions, contents.ids))
-    if (dataset := best[0] if best else datasets.by_name.get(name)) is None:
+    dataset = datasets.by_name.get(options.dataset or "")
+    if not options.dataset:
+        best = DatasetMatcher(datasets, contents, QuestionMatcher(mentions, contents.ids)).for_answers()
+        if best:
+            dataset, by_id = best.dataset, by_id and not best.is_supplement
+    if dataset is None:
         return None
-    rows = FileRows(contents, mentions)
+    evidence = JoinEvidence(contents, mentions)
     if options.ids:
-        mentions = id_joins.renumbered(rows, options.ids, dataset)
-    elif contents.ids is IdKind.BENCHMARK and dataset.former_ids:
-        mentions = id_joins.under_current_ids(rows, dataset, set())
-    elif contents.ids is IdKind.BENCHMARK:
-        id_joins.check_numbering(rows, dataset)
-    found = Matcher(mentions, contents.ids).match(dataset, known_to_belong=True).found
-    pairs = [
-        (row, stored)
-        for row, stored in zip(contents.questions, found, strict=True)
-        if isinstance(stored, StoredQuestion)
-    ]
-    strangers = [row for row, stored in zip(contents.questions, found, strict=True) if isinstance(stored, str)]
-    return Joined(dataset, [row for row, _ in pairs], [stored for _, stored in pairs], strangers)
+        mentions = id_joins.apply_numbering(evidence, options.ids, dataset)
+    elif has_ids and dataset.former_ids:
+        mentions = id_joins.with_current_ids(evidence, dataset, set())
+    elif has_ids:
+        id_joins.check_numbering(evidence, dataset)
+    result = QuestionMatcher(mentions, contents.ids).match(dataset, known_to_belong=True)
+    match = SupplementMatch(dataset, [], [], [], by_id)
+    for row, stored in zip(contents.questions, result.matches, strict=True):
+        if isinstance(stored, str):
+            match.unmatched.append(row)
+        else:
+            match.rows.append(row)
+            match.questions.append(stored)
+    return match
 
 
-def _by_video(contents: Contents, datasets: Datasets, options: FileOptions) -> Joined | None:
-    """A row is about every question on its clip."""
+def _match_by_video(contents: Contents, datasets: Datasets, options: FileOptions) -> SupplementMatch | None:
+    """Matches each row with every question about its clip."""
 
-    def joined(dataset: Dataset) -> Joined:
-        result = Joined(dataset, [], [], [])
+    def match_in(dataset: Dataset) -> SupplementMatch:
+        match = SupplementMatch(dataset, [], [], [])
         for row in contents.questions:
-            namesakes = dataset.having("clip", clip_name(row.videos).casefold()) if row.videos else []
-            found = [stored for stored in namesakes if not dataset.has_other_clip(row, stored)]
-            result.rows.extend([replace(row, videos=())] * len(found))
-            result.questions.extend(found)
-            if not found:
-                result.strangers.append(row)
-        return result
+            same_name = dataset.look_up("clip", clip_name(row.videos).casefold()) if row.videos else []
+            about_clip = [stored for stored in same_name if not dataset.has_other_clip(row, stored)]
+            match.rows.extend([replace(row, videos=())] * len(about_clip))
+            match.questions.extend(about_clip)
+            if not about_clip:
+                match.unmatched.append(row)
+        return match
 
     candidates = [dataset for dataset in datasets.by_name.values() if options.dataset in (None, dataset.name)]
-    fits = [result for result in map(joined, candidates) if result.rows]
-    if len(fits) > 1:
-        names = " and ".join(result.dataset.name for result in fits)
+    matches = [match for match in map(match_in, candidates) if match.rows]
+    if len(matches) > 1:
+        names = " and ".join(match.dataset.name for match in matches)
         choices = [
-            dataset_choice(fit.dataset.name, f"It adds to {count_of(len(fit.rows), 'question')}.") for fit in fits
+            dataset_choice(match.dataset.name, f"It adds to {count_of(len(match.rows), 'question')}.")
+            for match in matches
         ]
         raise InDoubt(contents.path, f"its videos are those of {names}.", choices)
-    return next(iter(fits), None)
+    return matches[0] if matches else None
 
 
-def _looks_like_replies(column: str, joined: Joined) -> bool:
-    """Whether most of a column's values are options of their questions."""
-    pairs = [(row.fields[column], q.question) for row, q in zip(joined.rows, joined.questions, strict=True)
-             if column in row.fields]  # fmt: skip
-    named = sum(
-        any(fold_text(value) in map(fold_text, option) for option in question.options) for value, question in pairs
-    )
-    return bool(pairs) and named >= 0.8 * len(pairs)
+def _looks_like_replies(column: str, match: SupplementMatch) -> bool:
+    """Returns whether most of a column's values are the key or the text of an option of their questions."""
+    names_option = [
+        any(fold_text(row.fields[column]) in map(fold_text, option) for option in stored.question.options)
+        for row, stored in zip(match.rows, match.questions, strict=True)
+        if column in row.fields
+    ]
+    return bool(names_option) and sum(names_option) >= 0.8 * len(names_option)
 
 
-def _not_about_questions(contents: Contents, cause: str) -> NeedsMapping:
+def _needs_mapping(contents: Contents, cause: str) -> NeedsMapping:
     return NeedsMapping(contents.path, f"{cause} If it is another kind of table: {contents.advice}")

@@ -1,73 +1,104 @@
-"""Whether two files name the same video for a question."""
+"""Names a clip after its videos, and decides whether two files mean the same video for a question."""
 
 import filecmp
+import os
 import re
 from collections import Counter
 from collections.abc import Mapping
 from functools import lru_cache
 
 from cuelens.core.records import Question
-from cuelens.core.study import Study, clips, sources
+from cuelens.core.study import Study, clips, links
 from cuelens.core.text import normalise_name, parse_path
 
-from .clip_linker import clip_name
+from .file_search import media_stem
 
 _VIDEO_COLUMN = re.compile(
     r"(video|vid|clip|youtube|yt|recording|take|media)_?(id|uid|name|file|file_?name|path|url|link|key)?"
     r"|file_?(name|path)?|url"
 )
+_WORD_SEPARATORS = "-_. "
+
+
+@lru_cache(maxsize=2**17)  # each run's file may name every clip again
+def clip_name(videos: tuple[str, ...]) -> str:
+    """Returns the name of the clip that has these views: lift-front.mp4 and lift-side.mp4 are views of "lift"."""
+    stems = [media_stem(parse_path(named)) for named in videos]
+    return stems[0][: max(_common_prefix_length(stems) - 1, 0)] or stems[0]
+
+
+def view_names(videos: tuple[str, ...]) -> list[str]:
+    """Returns a name for each view of a clip, from what differs between their files' names, or else their folders."""
+    if len(videos) == 1:
+        return [""]
+    stems = [media_stem(parse_path(named)) for named in videos]
+    if len(set(stems)) < len(stems):
+        return [parse_path(named).parent.name or f"view {number}" for number, named in enumerate(videos, 1)]
+    return [stem[_common_prefix_length(stems) :].replace("_", " ") or stem for stem in stems]
+
+
+def _common_prefix_length(stems: list[str]) -> int:
+    """Returns the length of the whole words that several different names begin with."""
+    if len(stems) == 1 or len(set(stems)) < len(stems):
+        return 0
+    prefix = os.path.commonprefix(stems)  # noqa: RUF071 - of names, so by character
+    return max(prefix.rfind(separator) for separator in _WORD_SEPARATORS) + 1
 
 
 @lru_cache(maxsize=4096)
 def is_video_column(name: str) -> bool:
-    """Whether a column that is only kept as a field says which video a question is about, as `video_id` does."""
+    """Returns whether a column that is only kept as a field says which video is meant, as `video_id` does."""
     return _VIDEO_COLUMN.fullmatch(normalise_name(name)) is not None
 
 
 def video_fields(fields: Mapping[str, str]) -> dict[str, str]:
-    return {name: _name_of(str(value)) for name, value in fields.items() if is_video_column(name)}
+    """Returns the fields that say which video is meant, each with that video's name."""
+    return {name: _video_name(str(value)) for name, value in fields.items() if is_video_column(name)}
 
 
-def _name_of(written: str) -> str:
-    return written if _is_page(written) else clip_name((written,))
-
-
-def _is_page(written: str) -> bool:
-    """Whether it is an address that does not end in a file's name, as those of video sites do not."""
-    return "://" in written and not parse_path(written).suffix
-
-
-def has_other_video_field(one: Question, other: Question) -> bool:
-    if not (one.fields and other.fields) or one.fields is other.fields:
+def has_other_video_field(first: Question, second: Question) -> bool:
+    """Returns whether two questions name different videos in a field that both have."""
+    if not (first.fields and second.fields) or first.fields is second.fields:
         return False
-    theirs = video_fields(other.fields)
-    return any(theirs.get(name, value) != value for name, value in video_fields(one.fields).items())
+    second_videos = video_fields(second.fields)
+    return any(second_videos.get(name, video) != video for name, video in video_fields(first.fields).items())
 
 
-class Videos:
-    """The study's clips by how their files are named."""
+def _video_name(named: str) -> str:
+    return named if _is_web_page(named) else clip_name((named,))
+
+
+def _is_web_page(named: str) -> bool:
+    """Returns whether this is an address that does not end in a file's name, as those of video sites do not."""
+    return "://" in named and not parse_path(named).suffix
+
+
+class VideoComparer:
+    """Compares the videos that rows name with the study's clips.
+
+    `names` has each clip's name by its row. The clip linker adds to it, and `refresh` takes in what it has added.
+    """
 
     def __init__(self, study: Study, names: Mapping[int, str]) -> None:
         self._study, self.names = study, names
-        self._written: dict[int, str] = {}
-        self._namesakes: Counter[str] = Counter()
+        self._written_paths: dict[int, str] = {}
+        self._name_counts: Counter[str] = Counter()
         self.refresh()
 
     def refresh(self) -> None:
-        """Takes in the clips that have been added since the last call."""
-        if self._namesakes.total() != len(self.names):
-            self._written = sources.written_paths(self._study.db)
-            self._namesakes = Counter(self.names.values())
+        if self._name_counts.total() != len(self.names):
+            self._written_paths = links.written_paths(self._study)
+            self._name_counts = Counter(self.names.values())
 
-    def written(self, clip: int | None) -> str:
-        """Returns the path of its first view, as its table wrote it."""
-        return self._written.get(clip or 0, "")
+    def named_video(self, clip: int | None) -> str:
+        """Returns the path of a clip's first view, as its table wrote it."""
+        return self._written_paths.get(clip or 0, "")
 
-    def identity(self, name: str, written: str) -> tuple[str, str]:
-        """Returns a clip's name, with its folder where several clips have that name."""
-        if _is_page(written):
-            return written, ""
-        return name, parse_path(written).parent.name if self._namesakes[name] > 1 else ""
+    def identity(self, name: str, named: str) -> tuple[str, str]:
+        """Returns a clip's name, with the folder of its written path where several clips have that name."""
+        if _is_web_page(named):
+            return named, ""
+        return name, parse_path(named).parent.name if self._name_counts[name] > 1 else ""
 
     def label(self, clip: int | None, question: Question) -> str:
         """Returns what tells a video from the others: its views' folders and names, and any column such as `video_id`.
@@ -75,39 +106,46 @@ class Videos:
         The views are those that the question names, or else the clip's.
         """
         views = question.videos or ([view.named for view in clips.as_imported(self._study, clip).views] if clip else ())
-        paths = [f"{parse_path(written).parent.name}/{_name_of(written)}" for written in views]
+        paths = [f"{parse_path(named).parent.name}/{_video_name(named)}" for named in views]
         return " ".join([*paths, *video_fields(question.fields).values()])
 
     def names_another(self, videos: tuple[str, ...], clip: int | None) -> bool:
-        """Whether these are neither this clip nor one of its views."""
+        """Returns whether these videos are neither this clip nor one of its views."""
         if not (videos and (known := self.names.get(clip or 0, "").casefold())):
             return False
-        named = clip_name(videos).casefold()
-        if named != known:
-            return not (named.startswith(known) and named[len(known)] in "-_. ")
-        written = self.written(clip)
-        return videos[0] != written and self._in_other_folder(videos[0], written, self.names[clip or 0])
+        name = clip_name(videos).casefold()
+        if name != known:
+            return not (name.startswith(known) and name[len(known)] in _WORD_SEPARATORS)
+        known_path = self.named_video(clip)
+        return videos[0] != known_path and self._folders_differ(videos[0], known_path, self.names[clip or 0])
 
     def differ(self, old: int, new: int) -> bool:
-        """Whether two clips show different videos, and not one that has moved or gained a view."""
+        """Returns whether two clips show different videos, and not one that has moved or gained a view."""
         before, after = (clips.as_imported(self._study, row) for row in (old, new))
         if not (before.views and after.views):
             return False
-        named = [{view.named for view in clip.views} for clip in (before, after)]
-        if not named[0].isdisjoint(named[1]):
-            return not (named[0] <= named[1] or named[1] <= named[0])
-        files = [[view.path for view in clip.views if view.path and view.path.is_file()] for clip in (before, after)]
-        if all(files) and before.duration is None and after.duration is None:
-            return not any(one == other or filecmp.cmp(one, other, False) for one in files[0] for other in files[1])
+        old_names, new_names = ({view.named for view in clip.views} for clip in (before, after))
+        if not old_names.isdisjoint(new_names):
+            return not (old_names <= new_names or new_names <= old_names)
+        old_files, new_files = (
+            [view.path for view in clip.views if view.path and view.path.is_file()] for clip in (before, after)
+        )
+        if old_files and new_files and before.duration is None and after.duration is None:
+            return not any(
+                file == other or filecmp.cmp(file, other, False) for file in old_files for other in new_files
+            )
         if before.name != after.name:
             return True
-        return self._in_other_folder(before.views[0].named, after.views[0].named, before.name)
+        return self._folders_differ(before.views[0].named, after.views[0].named, before.name)
 
-    def _in_other_folder(self, one: str, other: str, name: str) -> bool:
-        """A folder says which video is meant if it is numbered, as day1 is, or if several clips have that name."""
-        if _is_page(one) and _is_page(other):
-            return one != other
-        first, second = (parse_path(path).parent.name.casefold() for path in (one, other))
-        if first == second or not (first and second):
+    def _folders_differ(self, first: str, second: str, name: str) -> bool:
+        """Returns whether the folders of two paths show that they mean different videos of this name.
+
+        A folder says which video is meant if it is numbered, as day1 is, or if several clips have that name.
+        """
+        if _is_web_page(first) and _is_web_page(second):
+            return first != second
+        folder, other = (parse_path(named).parent.name.casefold() for named in (first, second))
+        if folder == other or not (folder and other):
             return False
-        return self._namesakes[name] > 1 or re.sub(r"\d+", "", first) == re.sub(r"\d+", "", second)
+        return self._name_counts[name] > 1 or re.sub(r"\d+", "", folder) == re.sub(r"\d+", "", other)

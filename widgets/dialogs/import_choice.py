@@ -1,4 +1,4 @@
-"""Asks which way an import should go on, where a file can be read or joined in several."""
+"""The dialog that asks how an import should go on, where a file can be read or joined in several ways."""
 
 from PySide6.QtWidgets import QButtonGroup, QDialog, QRadioButton, QWidget
 
@@ -9,7 +9,10 @@ from cuelens.widgets.controls import cancel_button, check_box, push_button
 
 
 class ImportChoiceDialog(QDialog):
-    """No choice is made at first, so that a stray Return changes nothing."""
+    """Offers the choices of a doubt. Once it is accepted, the caller reads `choice` and `for_all`.
+
+    No choice is made at first, so that a stray Return changes nothing.
+    """
 
     def __init__(self, doubt: InDoubt, parent: QWidget | None) -> None:
         super().__init__(parent)
@@ -17,14 +20,14 @@ class ImportChoiceDialog(QDialog):
         self._doubt = doubt
         self.buttons = QButtonGroup(self)
         entries = []
-        for at, choice in enumerate(doubt.choices):
-            title = choice.title or f"Reading {at + 1}"
-            button = described(QRadioButton(f"&{at + 1}   {title.replace('&', '&&')}"), title, choice.does)
-            self.buttons.addButton(button, at)
+        for index, choice in enumerate(doubt.choices):
+            title = choice.title or f"Reading {index + 1}"
+            button = described(QRadioButton(f"&{index + 1}   {title.replace('&', '&&')}"), title, choice.does)
+            self.buttons.addButton(button, index)
             entries.append(column(button, row(label(choice.does, "muted", True), margins=(24, 0, 0, 0)), spacing=2))
         others = count_of(len(doubt.alike), "other file")
         self.for_all = check_box(
-            f"The same for the {others} with &these choices", "\n".join(p.name for p in doubt.alike)
+            f"The same for the {others} with &these choices", "\n".join(path.name for path in doubt.alike)
         )
         self.go, cancel = push_button("&Import", "Go on with this choice", "primary"), cancel_button()
         self.go.setEnabled(False)

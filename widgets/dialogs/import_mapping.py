@@ -1,4 +1,4 @@
-"""Says which column of an unknown table holds what, and shows the first rows as they will be read."""
+"""The dialog in which the user says what each column of an unknown table holds, and sees how it will be read."""
 
 from functools import partial
 
@@ -14,7 +14,7 @@ from cuelens.viewers.common.basic_widgets import column, described, label, row
 from cuelens.widgets.controls import cancel_button, check_box, push_button
 from cuelens.widgets.tables import cell, fit_columns, table
 
-_WORDS = {
+_ROLE_TITLES = {
     "": "Keep as a field",
     "id": "Question id",
     "question": "Question text",
@@ -37,20 +37,23 @@ _WORDS = {
     "judge_explanation": "Second verdict's explanation",
     "repeat": "Repeat, fold or epoch",
 }
-_MOST_COLUMNS = 300
+_MAX_COLUMNS = 300
 
 
-class _Role(QComboBox):
+class _RoleBox(QComboBox):
+    """The list from which one column gets its role."""
+
     def __init__(self, name: str, role: str) -> None:
         super().__init__()
         described(self, f"What {name} holds", f"What the column {name} holds")
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setMaxVisibleItems(len(FIELDS) + 1)
         for field in ("", *FIELDS):
-            self.addItem(_WORDS.get(field, field.capitalize()), field)
+            self.addItem(_ROLE_TITLES.get(field, field.capitalize()), field)
         self.choose(role)
 
     def choose(self, role: str) -> None:
+        """Sets the role without a signal."""
         with QSignalBlocker(self):
             self.setCurrentIndex(self.findData(role))
 
@@ -59,6 +62,11 @@ class _Role(QComboBox):
 
 
 class ImportMappingDialog(QDialog):
+    """Edits the column mapping of a table.
+
+    Once it is accepted, the caller reads `mapping`, `dataset`, `run` and `remember`.
+    """
+
     def __init__(self, source: Table, parent: QWidget | None) -> None:
         super().__init__(parent)
         self._source = source
@@ -68,14 +76,14 @@ class ImportMappingDialog(QDialog):
             "Columns", "Select several rows to mark them together", ("Column", "Holds", "First values")
         )
         self._guessed = guessed_roles(source)
-        self.roles = {name: _Role(name, self._guessed.get(name, "")) for name in source.columns[:_MOST_COLUMNS]}
+        self.roles = {name: _RoleBox(name, self._guessed.get(name, "")) for name in source.columns[:_MAX_COLUMNS]}
         self.columns.setRowCount(len(self.roles))
-        for at, (name, role) in enumerate(self.roles.items()):
-            values = [cell_text(values.get(name))[:60] for _, values in source.rows[:6]]
-            self.columns.setItem(at, 0, cell(name))
-            self.columns.setCellWidget(at, 1, role)
-            self.columns.setItem(at, 2, cell("  ·  ".join(filter(None, values)), "muted"))
-            role.currentIndexChanged.connect(partial(self._chosen, at, role))
+        for index, (name, role) in enumerate(self.roles.items()):
+            values = [cell_text(cells.get(name))[:60] for _, cells in source.rows[:6]]
+            self.columns.setItem(index, 0, cell(name))
+            self.columns.setCellWidget(index, 1, role)
+            self.columns.setItem(index, 2, cell("  ·  ".join(filter(None, values)), "muted"))
+            role.currentIndexChanged.connect(partial(self._role_chosen, index, role))
         fit_columns(self.columns, 300)
         self.columns.setColumnWidth(1, 240)
 
@@ -94,48 +102,50 @@ class ImportMappingDialog(QDialog):
         self.go.clicked.connect(self.accept)
         cancel.clicked.connect(self.reject)
         hint = "Check the guesses. In a wide table, mark each model's column as a reply; select rows to mark many."
-        ending = row(
+        bottom_row = row(
             label("Dataset"), self.dataset, label("Run"), self.run, self.remember, None, cancel, self.go, spacing=8
         )
-        parts = (label(hint, "muted"), self.columns, self.summary, self.rows, self.problem, self.notes, ending)
+        parts = (label(hint, "muted"), self.columns, self.summary, self.rows, self.problem, self.notes, bottom_row)
         layout = column(*parts, spacing=8, margins=(12, 10, 12, 12))
         layout.setStretchFactor(self.columns, 1)
         layout.setStretchFactor(self.rows, 1)
         self.setLayout(layout)
         self.resize(980, 660)
-        self._show()
+        self._update_preview()
         QTimer.singleShot(0, self, self.go.setFocus)
 
-    def _chosen(self, at: int, changed: _Role, _: int) -> None:
+    def _role_chosen(self, changed_row: int, changed: _RoleBox, _: int) -> None:
+        """Gives the role to all the selected columns, or if only one may have it, takes it from any other."""
         field, roles = changed.currentData(), list(self.roles.values())
         selected = [index.row() for index in self.columns.selectionModel().selectedRows()]
         if field in ("", *MULTI_COLUMN_FIELDS):
-            for other in selected if at in selected else ():
-                roles[other].choose(field)
-        else:  # it takes one column, so the one that had it gives it up
+            if changed_row in selected:
+                for other in selected:
+                    roles[other].choose(field)
+        else:
             for role in roles:
                 if role is not changed and role.currentData() == field:
                     role.choose("")
-        self._show()
+        self._update_preview()
 
-    def _show(self) -> None:
+    def _update_preview(self) -> None:
         self.rows.setRowCount(0)
         try:
             chosen = self._guessed | {name: role.currentData() for name, role in self.roles.items()}
             self.mapping = mapping_of(self._source, chosen)
-            found = preview(self._source, self.mapping)
+            shown = preview(self._source, self.mapping)
         except CueLensError as error:
-            found = None
+            shown = None
             self.problem.setText(error.brief if isinstance(error, FileError) else str(error))
-        self.go.setEnabled(found is not None)
-        self.problem.setVisible(found is None)
-        self.summary.setText(f"It will be read as {found.summary}" if found else "It cannot be read yet")
-        self.notes.setText("\n".join(note[0].upper() + note[1:] for note in found.notes) if found else "")
+        self.go.setEnabled(shown is not None)
+        self.problem.setVisible(shown is None)
+        self.summary.setText(f"It will be read as {shown.summary}" if shown else "It cannot be read yet")
+        self.notes.setText("\n".join(note[0].upper() + note[1:] for note in shown.notes) if shown else "")
         self.notes.setVisible(bool(self.notes.text()))
-        if found:
-            self.rows.setRowCount(len(found.rows))
-            for at, texts in enumerate(zip(*found.rows, strict=True)):
-                self.rows.setColumnHidden(at, not any(texts))
+        if shown:
+            self.rows.setRowCount(len(shown.rows))
+            for index, texts in enumerate(zip(*shown.rows, strict=True)):
+                self.rows.setColumnHidden(index, not any(texts))
                 for line, text in enumerate(texts):
-                    self.rows.setItem(line, at, cell(text))
+                    self.rows.setItem(line, index, cell(text))
             fit_columns(self.rows, 260)

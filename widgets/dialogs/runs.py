@@ -1,4 +1,4 @@
-"""The runs table. A change is kept as soon as it is made."""
+"""The dialog that lists a study's runs, in which they are renamed, described, joined, split and removed."""
 
 from collections.abc import Callable
 from typing import Any
@@ -26,16 +26,16 @@ from cuelens.widgets.tables import cell, fit_columns, table
 from .progress import run_with_progress
 
 _EDITABLE = ("run", *runs.SETTINGS)
-_SWITCHES = {"": None, "yes": True, "no": False}
-_CLAIM = "Read from the file's name, which may be wrong. Enter it yourself to confirm it."
+_YES_OR_NO = {"": None, "yes": True, "no": False}
+_CLAIMED_TIP = "Read from the file's name, which may be wrong. Enter it yourself to confirm it."
 
 
-class _YesOrNo(QStyledItemDelegate):
+class _YesOrNoDelegate(QStyledItemDelegate):
     def createEditor(
         self, parent: QWidget, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
     ) -> QWidget:
         editor = described(QComboBox(parent), "Yes or no", "Blank is unknown")
-        editor.addItems(list(_SWITCHES))
+        editor.addItems(list(_YES_OR_NO))
         editor.activated.connect(lambda: self._finish(editor))
         QTimer.singleShot(0, editor, editor.showPopup)
         return editor
@@ -46,6 +46,8 @@ class _YesOrNo(QStyledItemDelegate):
 
 
 class RunsDialog(QDialog):
+    """Shows a line for each run, removed ones too. Each change is stored as soon as it is made."""
+
     def __init__(self, selection: Selection, parent: QWidget) -> None:
         super().__init__(parent)
         self._selection = selection
@@ -62,12 +64,12 @@ class RunsDialog(QDialog):
             QAbstractItemView.EditTrigger.AllEditTriggers & ~QAbstractItemView.EditTrigger.CurrentChanged
         )
         for name in ("video", "audio"):
-            self.table.setItemDelegateForColumn(_EDITABLE.index(name), _YesOrNo(self))
-        for at in range(len(_EDITABLE)):
+            self.table.setItemDelegateForColumn(_EDITABLE.index(name), _YesOrNoDelegate(self))
+        for index in range(len(_EDITABLE)):
             # Not itemChanged: entering a claimed value again must confirm it.
-            delegate = self.table.itemDelegateForColumn(at) or QStyledItemDelegate(self)
-            self.table.setItemDelegateForColumn(at, delegate)
-            delegate.commitData.connect(self._entered)
+            delegate = self.table.itemDelegateForColumn(index) or QStyledItemDelegate(self)
+            self.table.setItemDelegateForColumn(index, delegate)
+            delegate.commitData.connect(self._cell_entered)
         self.problem = label(style="problem", wrap=True)
         self.join = push_button("Join", "Makes one run of the selected ones, which must answer different questions")
         self.split = push_button("Split by dataset", "Makes a run for each dataset that the selected one answers")
@@ -82,22 +84,22 @@ class RunsDialog(QDialog):
         hint = (
             "Double-click a cell to change it. Values in italics come from a file's name. "
             "Runs of one model that differ in one setting are twins.\nSampling says how a run chose its frames, so "
-            f"that they can be reconstructed:\n{', '.join(SAMPLING_RULES)}, a rate such as 2fps, or none. With a rate, Frames "
-            "is the most that it took."
+            f"that they can be reconstructed:\n{', '.join(SAMPLING_RULES)}, a rate such as 2fps, or none. "
+            "With a rate, Frames is the most that it took."
         )
         buttons = row(self.join, self.split, self.remove, None, close)
         self.setLayout(column(label(hint, "muted"), self.table, self.problem, buttons, margins=(12, 10, 12, 12)))
-        self.table.itemSelectionChanged.connect(self._enable)
+        self.table.itemSelectionChanged.connect(self._update_buttons)
         self._fill()
         fit_columns(self.table, 280)
-        for at in range(1, len(_EDITABLE)):
-            self.table.setColumnWidth(at, max(self.table.columnWidth(at), 68))
+        for index in range(1, len(_EDITABLE)):
+            self.table.setColumnWidth(index, max(self.table.columnWidth(index), 68))
         datasets = self.table.columnCount() - 2
         self.table.setColumnWidth(datasets, min(self.table.columnWidth(datasets), 150))
         self.resize(min(1240, parent.width() - 40), min(620, 220 + 28 * len(self._runs)))
 
     @property
-    def _selected(self) -> list[int]:
+    def _selected_lines(self) -> list[int]:
         return sorted(index.row() for index in self.table.selectionModel().selectedRows())
 
     def _fill(self) -> None:
@@ -107,19 +109,19 @@ class RunsDialog(QDialog):
         with QSignalBlocker(self.table):
             self.table.setRowCount(len(self._runs))
             for line, entry in enumerate(self._entries):
-                for at, item in enumerate(_cells(entry)):
-                    self.table.setItem(line, at, item)
+                for index, item in enumerate(_cells(entry)):
+                    self.table.setItem(line, index, item)
         self.problem.setVisible(bool(self.problem.text()))
-        self._enable()
+        self._update_buttons()
 
-    def _enable(self) -> None:
-        chosen = [self._entries[line] for line in self._selected]
+    def _update_buttons(self) -> None:
+        chosen = [self._entries[line] for line in self._selected_lines]
         self.join.setEnabled(len(chosen) > 1)
         self.split.setEnabled(len(chosen) == 1 and len(chosen[0]["datasets"]) > 1)
         self.remove.setEnabled(bool(chosen))
         self.remove.setText("Restore" if chosen and all(entry["removed"] for entry in chosen) else "Remove")
 
-    def _entered(self, editor: QWidget) -> None:
+    def _cell_entered(self, editor: QWidget) -> None:
         index = self.table.indexAt(editor.geometry().center())
         run, name = self._runs[index.row()], _EDITABLE[index.column()]
         text = str(editor.property("currentText" if isinstance(editor, QComboBox) else "text")).strip()
@@ -127,36 +129,32 @@ class RunsDialog(QDialog):
         def store(study: Study) -> None:
             if name == "run":
                 run_changes.rename(study, run, text)
-            elif name == "frames" and text and not (text.isdecimal() and len(text) < 7):
-                raise CueLensError(f'Frames are a whole number, not "{text}".')
             else:
-                value = (
-                    int(text) if name == "frames" and text else _SWITCHES[text] if name in ("video", "audio") else text
-                )
-                run_changes.describe(study, run, {name: value})
+                run_changes.describe(study, run, {name: _parse_setting(name, text)})
 
-        QTimer.singleShot(0, self, lambda: self._change(store))  # once the editor has closed
+        QTimer.singleShot(0, self, lambda: self._apply(store))  # once the editor has closed
 
     def _join(self) -> None:
-        first, *others = (self._runs[line] for line in self._selected)
+        first, *others = (self._runs[line] for line in self._selected_lines)
         self.table.clearSelection()
-        self._change(lambda study: run_changes.join(study, first, others))
+        self._apply(lambda study: run_changes.join(study, first, others))
 
     def _split(self) -> None:
-        run = self._runs[self._selected[0]]
-        self._change(lambda study: run_changes.split(study, run))
+        run = self._runs[self._selected_lines[0]]
+        self._apply(lambda study: run_changes.split(study, run))
 
     def _remove(self) -> None:
-        chosen, removed = [self._runs[line] for line in self._selected], self.remove.text() == "Remove"
+        chosen, removed = [self._runs[line] for line in self._selected_lines], self.remove.text() == "Remove"
 
         def store(study: Study) -> None:
             with study.transaction():
                 for run in chosen:
                     run_changes.set_removed(study, run, removed)
 
-        self._change(store)
+        self._apply(store)
 
-    def _change(self, change: Callable[[Study], None]) -> None:
+    def _apply(self, change: Callable[[Study], None]) -> None:
+        """Makes a change on another thread, and then shows its result or its error."""
         path = self._selection.study.path
 
         def work(_: object) -> None:
@@ -172,22 +170,39 @@ class RunsDialog(QDialog):
         self._selection.reload()
 
 
+def _parse_setting(name: str, text: str) -> str | int | bool | None:
+    """Returns the value of a setting from the text that was entered in its cell."""
+    if name in ("video", "audio"):
+        return _YES_OR_NO[text]
+    if name != "frames" or not text:
+        return text
+    if not (text.isdecimal() and len(text) < 7):
+        raise CueLensError(f'Frames are a whole number, not "{text}".')
+    return int(text)
+
+
+def _setting_text(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return "" if value is None else str(value)
+
+
 def _cells(entry: dict[str, Any]) -> list[QTableWidgetItem]:
-    ink, is_model = "muted" * entry["removed"], entry["kind"] == "model"
+    """Returns the cells of one run's line. `entry` is what `cuelens runs --json` prints for it."""
+    style, is_model = "muted" if entry["removed"] else "", entry["kind"] == "model"
     items = []
     for name in _EDITABLE:
-        value = entry[name]
-        text = "" if value is None else ("yes" if value else "no") if isinstance(value, bool) else str(value)
+        text = _setting_text(entry[name])
         if name == "model" and not is_model:
             item = cell("person", "muted")
         else:
-            item = cell(text, ink, editable=is_model or name == "run")
+            item = cell(text, style, editable=is_model or name == "run")
         font = item.font()
         font.setItalic(name in entry["claimed"])
         font.setStrikeOut(name == "run" and entry["removed"])
         item.setFont(font)
         if name in entry["claimed"]:
-            item.setToolTip(_CLAIM)
+            item.setToolTip(_CLAIMED_TIP)
         if name == "frames" and text and entry["fps"]:
             item.setToolTip(f"At most: it took {entry['fps']:g} a second.\n{item.toolTip()}".strip())
         items.append(item)

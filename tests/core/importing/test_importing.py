@@ -138,7 +138,7 @@ def stop_at_the_end(step):
 @pytest.mark.parametrize("fault", ["bad row", "cancelled"])
 def test_a_failed_import_changes_nothing(write, sample, tmp_path, fault):
     write("more/good.csv", "id,response\ncount,A\n")
-    write("more/q.csv", QUESTIONS + "3,Late,x,y,A,extra\n" * (fault == "bad row"))
+    write("more/q.csv", QUESTIONS + "3,Late,x,y,A,extra\n" if fault == "bad row" else QUESTIONS)
     before = sample.read_bytes()
     for target in (sample, tmp_path / "new.cuelens"):
         with pytest.raises(CueLensError if fault == "bad row" else Cancelled):

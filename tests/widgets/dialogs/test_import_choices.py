@@ -2,7 +2,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLabel, QMessageBox
 
-from cuelens.app.window.menus import file
+from cuelens.app.window.opening import prepare_study
 from cuelens.core.importing import import_files
 from cuelens.widgets.dialogs.import_choice import ImportChoiceDialog
 from cuelens.widgets.review.history_dialog import HistoryDialog
@@ -32,7 +32,7 @@ def test_a_doubt_shows_what_each_choice_would_do_and_one_serves_all_its_files(op
 
     with answering({QMessageBox: agree, ImportChoiceDialog: choose}):
         drop(window, write("out/two.csv", FROM_ZERO).parent)
-        qtbot.waitUntil(lambda: window.report is not None, timeout=60_000)
+        qtbot.waitUntil(lambda: window.file_context.report is not None, timeout=60_000)
     assert seen[2:] == [
         "They join 3 of the 3 questions of q, and 100% match their references.",
         "They join 2 of the 3 questions of q, and 0% match their references.",
@@ -42,10 +42,10 @@ def test_a_doubt_shows_what_each_choice_would_do_and_one_serves_all_its_files(op
 
 def test_a_folder_opens_as_it_was_when_the_question_about_its_new_file_is_cancelled(qapp, write):
     folder = write("in/q.csv", QUESTIONS).parent
-    study, _ = file.prepare(None, [folder])
+    study, _ = prepare_study(None, [folder])
     write("in/m.csv", FROM_ZERO)
     with answering({ImportChoiceDialog: ImportChoiceDialog.reject}):
-        again, report = file.prepare(None, [folder])
+        again, report = prepare_study(None, [folder])
     assert (again, listed(study, "run")) == (study, [])
     assert "was not imported" in report.notes[0]
 

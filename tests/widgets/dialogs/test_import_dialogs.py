@@ -16,7 +16,7 @@ def test_a_dropped_folder_is_reported_and_its_unknown_table_is_mapped_from_the_r
     write("more/late.csv", "id,response\ncount,B\nnone,A\n")
     with answering({QMessageBox: lambda box: box.defaultButton().click()}):
         drop(window, write("more/odd.csv", ODD).parent)
-        qtbot.waitUntil(lambda: window.report is not None, timeout=60_000)
+        qtbot.waitUntil(lambda: window.file_context.report is not None, timeout=60_000)
     assert window.banner.text.text().startswith("Read 1 file; 1 new answer; 1 row unmatched; 1 file skipped.")
     assert "--map" not in window.banner.text.text()
     window.banner.more.click()
@@ -44,7 +44,7 @@ def test_a_dropped_folder_is_reported_and_its_unknown_table_is_mapped_from_the_r
         ("It will be read as 2 answers by 2 models to 1 question", True),
     ]
     assert listed(sample, "run", "response", where="id:count")[-2:] == [("Model Output", "B"), ("Second try", "A")]
-    assert not window.report.unmapped
+    assert not window.file_context.report.unmapped
     assert import_files(sample, [write("next.csv", ODD.replace("B,A", "A,B"))]).files[0].new_answers == 2
 
 
