@@ -132,6 +132,8 @@ class Lane:
 class TrackLane(Lane):
     """A lane of one track file, which a drag anywhere on it slides."""
 
+    section = LaneSection.SPANS
+
     def __init__(self, context: LaneContext, file: TrackFile) -> None:
         self.context, self.file, self.files = context, file, [file]
 

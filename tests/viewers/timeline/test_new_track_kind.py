@@ -21,7 +21,7 @@ from tests.support.scenes import add_clip, stored_clip, view
 TIMES = np.arange(120) / 10
 BLINKS = blinks_text(TIMES, np.where(np.isin(TIMES, [1, 9]), 0.1, 0.9))
 QUESTIONS = "id,video,question,answer,start,end\nlate,talk.mp4,Does she blink?,yes,8,10\n"
-LANES = ["Video", "Threshold", "Eyes shut", "Eyes open"]
+LANES = ["Video", "Eyes shut", "Threshold", "Eyes open"]
 
 
 @pytest.fixture

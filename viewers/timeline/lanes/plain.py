@@ -41,8 +41,6 @@ def described_lanes(context: LaneContext, track: Track) -> list[Lane]:
 class SpansLane(TrackLane):
     """Shows labelled spans as blocks."""
 
-    section = LaneSection.SPANS
-
     def __init__(self, context: LaneContext, file: TrackFile, spans: Spans) -> None:
         super().__init__(context, file)
         self.title, self._spans = spans.title, spans.spans
