@@ -54,7 +54,6 @@ _MULTI_SPEECH_READERS: dict[str, Callable[[Path, str | None], list[Turn]]] = {
 POSE_ENDINGS = (*_WINDOWED_POSE_READERS, *_POSE_READERS)
 SPEECH_ENDINGS = (*_SPEECH_READERS, *_MULTI_SPEECH_READERS)
 BOX_ENDINGS = (".pkl",)
-ENDINGS = {"pose": POSE_ENDINGS, "speech": SPEECH_ENDINGS, "boxes": BOX_ENDINGS}
 _VIDEO_ENDINGS = (".mp4", ".m4v", ".mov", ".mkv", ".webm")  # videos that can hold subtitles as text
 _LABEL_BYTES = 2048  # an estimate's label stands at the start of its file
 _LONG_BYTES = 16 * limits.MEGABYTE  # from this size on, a pose is read by window from the cache
