@@ -115,7 +115,7 @@ def test_a_long_question_takes_room_from_the_video_and_gives_it_back(open_window
 
 
 def test_the_panes_go_back_to_their_usual_sizes(window):
-    splitters = window.rows, window.columns, window.stage.panes
+    splitters = window.review_page.rows, window.review_page, window.stage.panes
     usual = [splitter.sizes() for splitter in splitters]
     for splitter in splitters:
         splitter.setSizes([500, 500])

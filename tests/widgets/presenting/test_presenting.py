@@ -151,7 +151,8 @@ def reel(window):
 
 def test_a_reel_is_revealed_one_key_at_a_time(reel):
     window, parts = reel, ("2 people", "I cannot tell.", "Close enough", "<i>Sides</i> are hard")
-    sizes = window.rows.sizes(), window.columns.sizes(), window.size()
+    page = window.review_page
+    sizes = page.rows.sizes(), page.sizes(), window.size()
     keys(window, "F5", "Return")
     assert (
         window.isFullScreen() and shows(window, "Talk · 1 of 3", "Which hand is raised?") and lane_titles(window) == []
@@ -168,7 +169,10 @@ def test_a_reel_is_revealed_one_key_at_a_time(reel):
     seek(window, 1.8)
     assert shows(window, "Hello there", "Two") == ["Hello there", "Two"]
     keys(window, "Esc")
-    assert not window.isFullScreen() and (window.rows.sizes(), window.columns.sizes(), window.size()) == sizes
+    assert (
+        not window.isFullScreen()
+        and (page.rows.sizes(), page.sizes(), window.size()) == sizes
+    )
 
 
 def test_one_key_replays_what_each_model_received(open_window, sample, qtbot):
@@ -203,7 +207,7 @@ def test_one_key_replays_what_each_model_received(open_window, sample, qtbot):
 
 def test_every_kind_of_export_is_written_from_the_window(reel, tmp_path):
     window = reel
-    window.export_folder = tmp_path
+    window.share_context.export_folder = tmp_path
     for at, (_, ending, form) in enumerate(KINDS):
         if ending in (".gif", ".svg", ".png"):
             continue
