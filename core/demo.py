@@ -2,6 +2,7 @@
 
 import shutil
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from cuelens.resources import FOLDER
 
@@ -24,10 +25,12 @@ def write_demo(path: Path | str) -> Path:
         for clip in (_DEMO / "clips").iterdir():
             shutil.copyfile(clip, files / "clips" / clip.name)
         shutil.copyfile(_DEMO / "questions.csv", files / "questions.csv")
-        with atomic_write(target) as partial:
-            shutil.copyfile(_DEMO / "demo.cuelens", partial)
-            with Study(partial) as study, study.transaction():
+        # Opening may upgrade the study, which leaves a backup beside it. So that is done in a scratch folder.
+        with TemporaryDirectory() as scratch, atomic_write(target) as partial:
+            copy = shutil.copyfile(_DEMO / "demo.cuelens", Path(scratch) / "demo.cuelens")
+            with Study(copy) as study, study.transaction():
                 rebase_paths(study.db, files, target.parent)
+            shutil.copyfile(copy, partial)
     except OSError as error:
         raise FileError.from_os(path, error) from error
     return target

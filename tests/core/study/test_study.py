@@ -1,4 +1,4 @@
-"""JOINED: say what this file does."""
+"""The study file: its transactions, its copies, and the upgrading of older formats."""
 
 import filecmp
 import shutil
@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from cuelens.core.demo import write_demo
 from cuelens.core.errors import CueLensError, FileError
 from cuelens.core.importing import import_files
 from cuelens.core.inference.given_pictures import stored_copies
@@ -180,8 +181,8 @@ def test_a_study_of_format_3_and_its_table_of_reviews_open_whole(tmp_path, name)
     with Study(path) as study:
         first = study.rows("set:few reel:Talk is:starred is:edited")[0]
         assert (first["verdict"], first["tags"], first["note"]) == ("stale", ["Visual Grounding"], "=see")
-        assert [(own["run"], own["verdict"]) for own in study.rows("is:added")] == [("one", "unjudged")]
-        assert [(own["verdict"], own["status"]) for own in study.rows("id:hand")][:1] == [("right", "dropped")]
+        assert [(row["run"], row["verdict"]) for row in study.rows("is:added")] == [("one", "unjudged")]
+        assert [(row["verdict"], row["status"]) for row in study.rows("id:hand")][:1] == [("right", "dropped")]
         assert not study.rows("is:disputed") and len(history(study)) == 13
         undo(study, "one", redo=True)
         assert study.rows("tag:undone")
@@ -200,8 +201,8 @@ def test_a_study_of_format_1_opens_whole(tmp_path, monkeypatch, writable):
     """The file holds the sample study and one review. It must never be written again."""
     monkeypatch.setattr("os.access", lambda *_: writable)
     with Study(shutil.copy(STUDIES / "format-1.cuelens", tmp_path)) as study:
-        kept = tmp_path / ("format-1.cuelens.v1.bak" if writable else "format-1.cuelens")
-        assert kept.exists() if writable else filecmp.cmp(kept, STUDIES / kept.name, shallow=False)
+        old_file = tmp_path / ("format-1.cuelens.v1.bak" if writable else "format-1.cuelens")
+        assert old_file.exists() if writable else filecmp.cmp(old_file, STUDIES / old_file.name, shallow=False)
         assert [(entry["run"], entry["correct"], entry["total"]) for entry in study.score()] == [
             ("alpha", 2, 4), ("blind", 0, 4), ("judged", 1, 3), ("p1", 2, 2), ("p2", 1, 2), ("p3", 0, 1),
         ]  # fmt: skip
@@ -209,3 +210,9 @@ def test_a_study_of_format_1_opens_whole(tmp_path, monkeypatch, writable):
         assert [(row["tags"], row["note"]) for row in study.rows() if row["note"]] == [(["judge slip"], "B is not C")]
         assert study.rows("difficulty:3")[0]["frames"] == [15, 45, 75, 105]
         assert [track.path for track in clips.load(study, 1).tracks] == [tmp_path / "clips" / "squat.h5"]
+
+
+def test_a_copy_of_the_demo_leaves_nothing_else_behind(tmp_path):
+    with Study(write_demo(tmp_path / "demo.cuelens")) as study:
+        assert all(path.exists() for path in clips.video_paths(study))
+    assert {path.name for path in tmp_path.iterdir()} == {"demo.cuelens", "demo-files"}
