@@ -1,4 +1,4 @@
-"""A copy of a large study for a benchmark to write to, with an imported column and some reviews to filter by."""
+"""Copies a large study for a benchmark to write to, and gives it a field and some reviews to filter by."""
 
 from pathlib import Path
 

@@ -34,13 +34,13 @@ BY_RUN, BY_TASK = ("run",), ("run", "task")
 
 
 def race(step: str, ours: Callable[[], object], theirs: Callable[[], object]) -> None:
-    """In turns, and the best of each, so that a busy machine favours neither."""
+    """Times both in turns and takes the best of each, so that a busy machine favours neither."""
     best, baseline = np.min([(seconds_for(ours), seconds_for(theirs)) for _ in range(ROUNDS)], axis=0)
     faster(step, best, baseline, TARGET)
 
 
 def first_time(path: Path, work: Callable[[Study], object]) -> float:
-    """No other connection may be left, or this one would share its outcomes."""
+    """Times the work on a new connection. No other may be open, or this one would share its outcomes."""
     with Study(path) as study:
         return seconds_for(partial(work, study))
 
@@ -63,9 +63,11 @@ def check_scores(entries: Sequence[dict[str, Any]], baseline: Baseline, by: Sequ
     expected = baseline.score(by)
     assert len(entries) == len(expected) and np.allclose(expected.accuracy, baseline.accuracy(by), rtol=1e-12)
     for entry in entries:
-        own = expected.loc[(entry["run"], entry["group"]) if "task" in by else entry["run"]]
+        expected_figures = expected.loc[(entry["run"], entry["group"]) if "task" in by else entry["run"]]
         figures = entry | dict(zip(("low", "high"), entry["ci"], strict=True))
-        assert all(abs(figures[name] - value) < 1e-9 for name, value in own.items() if name in figures), entry
+        assert all(abs(figures[name] - value) < 1e-9 for name, value in expected_figures.items() if name in figures), (
+            entry
+        )
 
 
 def scoreboard(study: Study) -> Sequence[dict[str, Any]]:
@@ -78,7 +80,7 @@ def race_score(path: Path, baseline: Baseline, step: str, ours: Scores, *groupin
     first = first_time(path, ours)
     with Study(path) as study:
         for by in groupings:
-            check_scores([own for own in ours(study) if bool(own.get("group")) == ("task" in by)], baseline, by)
+            check_scores([entry for entry in ours(study) if bool(entry.get("group")) == ("task" in by)], baseline, by)
         race(step, partial(ours, study), lambda: list(map(baseline.score, groupings)))
         race("  against the accuracy alone", partial(ours, study), lambda: list(map(baseline.accuracy, groupings)))
     note("  the first time", first)

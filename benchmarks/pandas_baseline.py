@@ -1,4 +1,4 @@
-"""Filters and scores as one would with pandas: a row per answer, in memory, with categorical keys.
+"""Filters and scores as one would with pandas, for `large_study` to compare with: a row per answer, in memory.
 
 It is for the made-up study, in which every run is a model that answers every question once.
 """
@@ -23,16 +23,18 @@ _REVIEWS = "SELECT q.id AS question FROM edits e JOIN questions q ON key = e.que
 
 
 class Baseline:
+    """All of a study's answers as one data frame, with categorical keys."""
+
     def __init__(self, path: Path) -> None:
         """What CueLens stores for each answer at import, such as its outcome and its flags, is in the rows here too."""
         with Study(path) as study:
             questions, self.reviews = (pd.read_sql(query, study.db) for query in (_QUESTIONS, _REVIEWS))
-            runs, each = study.catalog.runs, list(study.catalog.outcomes.values())
-        questions["difficulty"] = [json.loads(own)["difficulty"] for own in questions.fields]
+            runs, by_run = study.catalog.runs, list(study.catalog.outcomes.values())
+        questions["difficulty"] = [json.loads(fields)["difficulty"] for fields in questions.fields]
         questions["words"] = (questions.key + " " + questions.text + " " + questions.options).str.lower()
-        kept = ["question", "task", "clip", "reference", "difficulty", "words"]
-        questions = questions[kept].astype("category")
-        outcomes, packed, sizes = [outcome.value for outcome in Outcome], np.concatenate(each), list(map(len, each))
+        columns = ["question", "task", "clip", "reference", "difficulty", "words"]
+        questions = questions[columns].astype("category")
+        outcomes, packed, sizes = [outcome.value for outcome in Outcome], np.concatenate(by_run), list(map(len, by_run))
         self.answers = (
             questions.take(packed["question"] - 1)
             .reset_index(drop=True)
@@ -49,24 +51,24 @@ class Baseline:
         )
 
     def filters(self) -> dict[str, Callable[[], Any]]:
-        """By query, what finds the same questions."""
+        """Returns, by query, a function that finds the same questions."""
         rows = self.answers
 
         def where(chosen: Any) -> Any:
             return rows.question[chosen].unique()
 
         def wrong_in(run: str) -> Any:
-            own = rows.loc[rows.run == run, ["question", "outcome"]]
-            return own.question[own.outcome.isin(_WRONG)]
+            subset = rows.loc[rows.run == run, ["question", "outcome"]]
+            return subset.question[subset.outcome.isin(_WRONG)]
 
         def by_all(chosen: Any) -> Any:
             holds = chosen.groupby(rows.question, observed=True).all()
             return holds.index[holds]
 
         def three_terms() -> Any:
-            own = rows.loc[rows.task == "task 3", ["question", "run", "outcome"]]
-            wrong = own.question[(own.run == "run-01") & own.outcome.isin(_WRONG)]
-            return wrong[wrong.isin(own.question[own.outcome == "right"])]
+            subset = rows.loc[rows.task == "task 3", ["question", "run", "outcome"]]
+            wrong = subset.question[(subset.run == "run-01") & subset.outcome.isin(_WRONG)]
+            return wrong[wrong.isin(subset.question[subset.outcome == "right"])]
 
         return {
             'task:"task 3"': lambda: where(rows.task == "task 3"),
@@ -86,11 +88,11 @@ class Baseline:
         }
 
     def accuracy(self, by: Sequence[str]) -> Any:
-        """The least that a scoreboard could be."""
+        """Returns only the accuracy, which is the least that a scoreboard could work out."""
         return (self.answers.outcome == "right").groupby([self.answers[key] for key in by], observed=True).mean()
 
     def score(self, by: Sequence[str]) -> Any:
-        """With the counts, the official accuracy, and the 95% interval clustered by clip."""
+        """Returns the accuracy with its counts, the official accuracy, and the 95% interval clustered by clip."""
         rows, keys = self.answers, list(by)
         counted = rows[[*keys, "clip"]].assign(
             total=1,

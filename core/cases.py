@@ -24,6 +24,7 @@ from .scoring.verdicts import right_keys
 from .study import Study, clips
 from .study.answers import AnswerReader
 from .text import count_of
+from .tracks.turns import turns_within
 
 NO_OPTION, REPEATS_DIFFER = "No option read", "Repeats differ"
 GAP = " […] "  # stands for words that an excerpt leaves out
@@ -355,37 +356,6 @@ def joined_spans(spans: Iterable[tuple[Edge, Edge]], slack: float = 0.0) -> list
     return joined
 
 
-def turns_within(turns: Iterable[Turn], span: Span) -> list[Turn]:
-    """The turns of speech in a stretch. One that crosses its edge is cut there, with its words."""
-    return [_cut_turn(turn, span) for turn in turns if turn.start < span[1] and turn.end > span[0]]
-
-
-def _cut_turn(turn: Turn, span: Span) -> Turn:
-    start, end = max(turn.start, span[0]), min(turn.end, span[1])
-    if (start, end) == (turn.start, turn.end):
-        return turn
-    text = turn.text
-    # A word that the edge runs through is partly heard, so it stays.
-    if places := _places_of_words(turn):
-        heard = [at for word, at in zip(turn.words, places, strict=True) if word.start < span[1] and word.end > span[0]]
-        first, last = (heard[0][0], heard[-1][1]) if heard else (0, 0)
-    else:
-        first, last = (round(len(text) * (time - turn.start) / (turn.end - turn.start)) for time in (start, end))
-        first, last = _word_edge(text, first, -1), _word_edge(text, last, 1)
-    words = ("…" if text[:first].strip() else "", text[first:last].strip(), "…" if text[last:].strip() else "")
-    return Turn(start, end, turn.speaker, " ".join(filter(None, words)))
-
-
-def _places_of_words(turn: Turn) -> list[TextSpan]:
-    """Where each timed word stands in the turn's text. There are none if the text has other words than those."""
-    places, end = [], 0
-    for word in turn.words:
-        if (start := turn.text.find(word.text, end)) < 0:
-            return []
-        places.append((start, end := start + len(word.text)))
-    return places
-
-
 class ExcerptPart(NamedTuple):
     """A piece of an excerpt, which is plain text, highlighted text or a gap."""
 
@@ -459,9 +429,3 @@ def _cut_at(text: str, origin: int, reach: int) -> int:
     back = range(far, origin, -1 if reach > 0 else 1)
     nearest = origin if len(back) < _LONGEST_WORD else far
     return next((at for at in back[:_LONGEST_WORD] if text[at].isspace()), nearest)
-
-
-def _word_edge(text: str, place: int, direction: int) -> int:
-    """The nearest space or end of the text in this direction, or else the place itself."""
-    onward = range(place, place + direction * _LONGEST_WORD, direction)
-    return next((at for at in onward if at in (0, len(text)) or text[at].isspace()), place)

@@ -74,7 +74,9 @@ def test_counting_gives_the_interval_that_summing_each_clip_gives():
     assert scores[2] is None
     for line, score in zip(codes[:2], scores, strict=False):
         answered = indices[line[indices] != NOT_ASKED]
-        assert score.interval == pytest.approx(Proportion.of((line[answered] == 0) * 1.0, clips[answered]).interval)
+        assert score.interval == pytest.approx(
+            Proportion.of((line[answered] == 0).astype(float), clips[answered]).interval
+        )
 
 
 @pytest.mark.parametrize("word", ["", "a", "AB", "ba", "STRASSE", "é", "aab" * 9, "a long phrase", "a long phrasE!"])

@@ -1,3 +1,5 @@
+"""Which questions each term of the query language selects, and what the query bar completes."""
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st

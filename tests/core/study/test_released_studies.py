@@ -31,12 +31,14 @@ def seen_in(study):
     seen = {
         "answers": [[row[name] for name in STORED] for row in study.rows()],
         "questions": [
-            [own.question.text, own.question.options, own.question.references, own.question.fields, own.status]
-            for own in reader.questions.values()
+            [question.text, question.options, question.references, question.fields, status]
+            for question, status in ((stored.question, stored.status) for stored in reader.questions.values())
         ],
-        "tries": [[run.name, own.label, own.response] for run in runs for own in reader.tries(run)],
-        "edits": [[own.action, own.author, own.name] for own in study.catalog.edits],
-        "tracks": [[own.path.name, own.offset] for row in clips.names(study) for own in clips.load(study, row).tracks],
+        "tries": [[run.name, answer.label, answer.response] for run in runs for answer in reader.tries(run)],
+        "edits": [[edit.action, edit.author, edit.name] for edit in study.catalog.edits],
+        "tracks": [
+            [track.path.name, track.offset] for row in clips.names(study) for track in clips.load(study, row).tracks
+        ],
     }
     for source in ("reviewer", "recorded", "judge"):
         rows = study.rows(verdicts=source)

@@ -1,3 +1,5 @@
+"""What the answers pane shows, and how runs are pinned in it."""
+
 import csv
 
 import pytest

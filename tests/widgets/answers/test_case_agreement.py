@@ -73,11 +73,11 @@ def test_the_commands_give_the_verdicts_and_shares_that_a_case_is_summed_up_from
     rows = cli_json("rows", every_kind, "--where", "id:mixed")
     assert set(scores) == {*HEADLINES, "ali", "bea", "cem", "dana"}
     assert (scores["repeats"]["correct"], scores["torn"]["correct"], scores["outdated"]["unscored"]) == (0.8, 0, 1)
-    for each in (*case.models, *case.people):
-        score, listed = scores[each.run.name], [row for row in rows if row["run"] == each.run.name]
-        assert (each.outcome == "right", each.outcome.scored) == (score["correct"] > 0.5, score["unscored"] < 0.5)
-        shown = listed[each.answer.repeat]
-        assert (shown["verdict"], shown["extracted"]) == (each.outcome, each.answer.assessment.reading)
+    for summary in (*case.models, *case.people):
+        score, listed = scores[summary.run.name], [row for row in rows if row["run"] == summary.run.name]
+        assert (summary.outcome == "right", summary.outcome.scored) == (score["correct"] > 0.5, score["unscored"] < 0.5)
+        shown = listed[summary.answer.repeat]
+        assert (shown["verdict"], shown["extracted"]) == (summary.outcome, summary.answer.assessment.reading)
 
 
 def test_the_answers_pane_counts_every_kind_of_answer(open_window, every_kind):
@@ -105,7 +105,7 @@ def test_the_presenter_agrees_with_the_answers_pane(open_window, every_kind):
     window.selection.set_pins([uids[name] for name in ("repeats", "shuffled", "cut", "outdated", "refuses", "torn")])
     press(window, "F5", "Right", "Right", "Right")
     words = " ".join(window.modes.presenter.sheet.toPlainText().replace("\ufffc", "").split())
-    for said in (
+    for phrase in (
         f"4 people: {PEOPLE}",
         "repeats Right; 4 of 5 repeats right A. left",
         "shuffled Right The answer is C. options shuffled, so its C is A",
@@ -113,7 +113,7 @@ def test_the_presenter_agrees_with_the_answers_pane(open_window, every_kind):
         "outdated Stale",
         "0 of 2 other runs right, 1 unscored",
     ):
-        assert said in words
+        assert phrase in words
     press(window, "Right", "Right", "Right", "Right")
     words = window.modes.presenter.sheet.toPlainText()
     assert "1 other run unscored" in words
@@ -137,7 +137,7 @@ def test_the_figure_agrees_with_the_answers_pane(every_kind, tmp_path):
     panels = [FigurePanel(case_of(every_kind, key), runs=tuple(range(8))) for key in ("mixed", "open")]
     write_panels(panels, PageSetup(), tmp_path / "a.svg")
     mixed, _, unjudged = svg_text(tmp_path / "a.svg").partition("(b)")
-    for said in (
+    for phrase in (
         f"People stale ×1, A ×1, B ×1, no reply ×1 ({PEOPLE})",
         "repeats A (read as A. left; 4 of 5 repeats right)",
         "shuffled The answer is C. (read as A. left; options shuffled, so its C is A)",
@@ -146,7 +146,7 @@ def test_the_figure_agrees_with_the_answers_pane(every_kind, tmp_path):
         "cut It could be B, or (unparsed; cut off)",
         "failed (empty reply) (the call failed)",
     ):
-        assert said in mixed
+        assert phrase in mixed
     assert "removed" not in mixed
     assert "(1 unscored)" in unjudged
     assert "0 of" not in unjudged
@@ -155,13 +155,13 @@ def test_the_figure_agrees_with_the_answers_pane(every_kind, tmp_path):
 def test_the_movie_agrees_with_the_answers_pane(every_kind):
     assert f"Models: {MODELS}" in movie_text(case_of(every_kind))
     words = movie_text(case_of(every_kind, "mixed", "repeats", "outdated", "cut"))
-    for said in (
+    for phrase in (
         f"People {PEOPLE}",
         "repeats Right: A. left A 4 of 5 repeats right · Saw 4 frames",
         "outdated Stale",
         "cut Unparsed (cut off)",
     ):
-        assert said in words
+        assert phrase in words
     unjudged = movie_text(case_of(every_kind, "open"))
     assert "Models: 6 unscored" in unjudged
     assert "0 of" not in unjudged

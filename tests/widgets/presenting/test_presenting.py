@@ -1,3 +1,5 @@
+"""Presenting reels, answering blind and judging blind, in the window."""
+
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
@@ -32,7 +34,7 @@ def on_screen(window):
 
 
 def shows(window, *words):
-    return [own for own in words if own.casefold() in on_screen(window).casefold()]
+    return [word for word in words if word.casefold() in on_screen(window).casefold()]
 
 
 HINTS = (
@@ -169,10 +171,7 @@ def test_a_reel_is_revealed_one_key_at_a_time(reel):
     seek(window, 1.8)
     assert shows(window, "Hello there", "Two") == ["Hello there", "Two"]
     keys(window, "Esc")
-    assert (
-        not window.isFullScreen()
-        and (page.rows.sizes(), page.sizes(), window.size()) == sizes
-    )
+    assert not window.isFullScreen() and (page.rows.sizes(), page.sizes(), window.size()) == sizes
 
 
 def test_one_key_replays_what_each_model_received(open_window, sample, qtbot):
