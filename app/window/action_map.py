@@ -43,6 +43,7 @@ class ActionMap(dict[str, QAction]):
     def bind(self, *contexts: object) -> None:
         """Gives the menus their contexts. Each menu takes the one of the class that it names."""
         self._contexts = {type(context): context for context in contexts}
+        self.refresh()  # a button without its icon would show its text, and widen the window
 
     def unbind(self) -> None:
         """Stops `refresh` from looking at panes that are being shut down."""

@@ -76,7 +76,7 @@ class MainWindow(QMainWindow):
     """The window of one study.
 
     It owns the state that the panes share (`selection`, `clock`, `scene` and the others in `_make_state`) and the
-    panes. Neither panes nor actions are handed the window: each gets only the parts that it uses.
+    panes. Panes and actions know the window only as their dialogs' parent, and are given just the parts that they use.
     """
 
     def __init__(self, path: Path, settings: WindowSettings | None = None, *, recovers_work: bool = True) -> None:

@@ -1,3 +1,5 @@
+"""The strips of verdicts in the question list."""
+
 from itertools import count
 
 from cuelens.core.records import Outcome

@@ -1,3 +1,5 @@
+"""The commands from end to end, their errors, and what the program loads when it starts."""
+
 import subprocess
 import sys
 
@@ -231,8 +233,8 @@ def test_the_demo_is_small_moves_as_a_whole_and_its_answers_hold_by_construction
             ("model", False),
         }
         assert all(row["prompt"] and row["response"] for row in study.rows())
-        exercise, conversation, _ = found = [clips.load(study, row) for row in clips.names(study)]
-        assert all(file.path.is_file() for clip in found for file in (*clip.views, *clip.tracks))
+        exercise, conversation, _ = demo_clips = [clips.load(study, row) for row in clips.names(study)]
+        assert all(file.path.is_file() for clip in demo_clips for file in (*clip.views, *clip.tracks))
         assert study.rows("id:lift-count ref:5") and study.rows('id:lift-hand ref:"their left hand"')
     (person,) = read_pose(exercise.tracks[0].path)
     lifts = [

@@ -1,3 +1,5 @@
+"""The File menu, through its real dialogs."""
+
 import shutil
 
 import pytest
@@ -59,7 +61,7 @@ def test_attaching_a_pose_fills_the_empty_pane(window, sample_folder):
 @pytest.mark.parametrize("command", ["file.save-as", "file.folder"])
 def test_saving_a_copy_or_opening_a_folder_goes_on_in_that_study(window, sample, sample_folder, tmp_path, command):
     assert choose(window, command, tmp_path / "copy" if command == "file.save-as" else sample_folder) == []
-    (shown,) = (w for w in QApplication.topLevelWidgets() if isinstance(w, MainWindow) and w.isVisible())
+    (shown,) = (top for top in QApplication.topLevelWidgets() if isinstance(top, MainWindow) and top.isVisible())
     settle(shown)
     assert shown.selection.study.path != sample
     assert number_on_screen(shown) == 15

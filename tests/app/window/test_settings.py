@@ -4,6 +4,7 @@ import json
 
 from PySide6.QtCore import QSettings
 
+from cuelens.app.window.main_window import MainWindow
 from cuelens.app.window.settings import WindowSettings
 from cuelens.core.folders import settings_file
 from tests.support.driving import press
@@ -51,3 +52,9 @@ def test_a_damaged_section_costs_only_what_it_remembered(open_window, study):
     file.sync()
     window = open_window(study.path, WindowSettings())
     assert (window.player.volume, window.selection.case.question.id, window.pages.compare.view) == (1, "why", "audit")
+
+
+def test_without_settings_the_window_has_a_laptops_size(open_window, sample):
+    window = MainWindow(sample)
+    window.show()
+    assert (window.width(), window.height()) == (1366, 768)

@@ -23,10 +23,10 @@ from tests.support.driving import answering, drop, go_to, press
 @pytest.fixture
 def welcome(open_window, qtbot):
     def welcome():
-        qtbot.addWidget(made := WelcomeWindow(WindowSettings()))
-        made.show()
-        made.activateWindow()
-        return made
+        qtbot.addWidget(window := WelcomeWindow(WindowSettings()))
+        window.show()
+        window.activateWindow()
+        return window
 
     return welcome
 
@@ -47,7 +47,7 @@ def test_recent_studies_come_last_first_without_those_that_are_gone(welcome, ope
         open_window(path, WindowSettings()).close()
     copies[1].unlink()
     again = welcome()
-    assert [again.page.recent.item(at).text()[0] for at in range(again.page.recent.count())] == ["a", "c"]
+    assert [again.page.recent.item(index).text()[0] for index in range(again.page.recent.count())] == ["a", "c"]
     QTest.keyClick(again.focusWidget(), Qt.Key.Key_Return)
     assert opened() == ["a.cuelens"]
     open_windows[0].action_map["file.recent"].trigger()
@@ -68,20 +68,20 @@ def test_a_recent_study_on_a_disk_that_has_gone_is_not_waited_for(open_window, s
 
 
 def test_what_the_desktop_could_not_open_is_explained_over_the_welcome_page(qtbot):
-    page, said = launch._welcome_window(WindowSettings(), FileError("gone.cuelens", "there is no such file.")), []
+    page, messages = launch._welcome_window(WindowSettings(), FileError("gone.cuelens", "there is no such file.")), []
     qtbot.addWidget(page)
     page.show()
-    with answering({QMessageBox: lambda box: said.append(box.text())}):
-        qtbot.waitUntil(lambda: bool(said), timeout=60_000)
-    assert "gone.cuelens: there is no such file." in said[0] and page.isVisible()
+    with answering({QMessageBox: lambda box: messages.append(box.text())}):
+        qtbot.waitUntil(lambda: bool(messages), timeout=60_000)
+    assert "gone.cuelens: there is no such file." in messages[0] and page.isVisible()
 
 
 def test_a_dropped_folder_opens_and_a_bad_file_leaves_the_page_there(welcome, qtbot, write, sample_folder):
-    page, said = welcome(), []
-    with answering({QMessageBox: lambda box: said.append(box.text())}):
+    page, messages = welcome(), []
+    with answering({QMessageBox: lambda box: messages.append(box.text())}):
         drop(page, write("bad.cuelens", "not a study"))
-        qtbot.waitUntil(lambda: bool(said), timeout=60_000)
-    assert "bad.cuelens: this is not a CueLens study" in said[0] and page.isVisible()
+        qtbot.waitUntil(lambda: bool(messages), timeout=60_000)
+    assert "bad.cuelens: this is not a CueLens study" in messages[0] and page.isVisible()
     drop(page, sample_folder)
     qtbot.waitUntil(lambda: not page.isVisible(), timeout=60_000)
     assert open_windows[0].selection.total == 4
@@ -92,17 +92,17 @@ def test_an_unexpected_error_is_logged_and_shown_once_and_the_note_being_typed_i
         try:
             raise KeyError("gone")
         except KeyError:
-            faults.hook(*sys.exc_info())
+            reporter.hook(*sys.exc_info())
 
-    faults = ErrorReporter(window)
-    faults.happened.connect(window.save_work)
+    reporter = ErrorReporter(window)
+    reporter.happened.connect(window.save_work)
     go_to(window, "count")
     press(window, "Return")
     QTest.keyClicks(window.notes.text, "half a thou")
     for _ in range(3):
         (thread := threading.Thread(target=fail)).start()
         thread.join()
-    qtbot.waitUntil(lambda: faults.box is not None)
-    assert "KeyError" in faults.box.text() and str(log_file()) in faults.box.text()
-    assert log_file().read_text().count("KeyError: 'gone'") == faults.box.detailedText().count("Traceback") == 1
+    qtbot.waitUntil(lambda: reporter.box is not None)
+    assert "KeyError" in reporter.box.text() and str(log_file()) in reporter.box.text()
+    assert log_file().read_text().count("KeyError: 'gone'") == reporter.box.detailedText().count("Traceback") == 1
     assert "half a thou" in [row["note"] for row in study.rows("id:count")]
