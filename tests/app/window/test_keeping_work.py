@@ -18,7 +18,7 @@ from cuelens.app.window.main_window import open_windows
 from cuelens.app.window.settings import WindowSettings
 from cuelens.app.window.snapshot import settle
 from cuelens.core.folders import data_folder
-from cuelens.core.importing import importer
+from cuelens.core.importing import loose_files
 from cuelens.core.review.marking import mark
 from cuelens.core.study import Study, clips
 from cuelens.viewers.state.speaker_editor import SpeakerEditor
@@ -259,7 +259,7 @@ def test_a_track_is_slid_while_the_study_is_locked(window, sample, qtbot):
 @pytest.fixture
 def during_import(window, write, monkeypatch):
     """Imports a run from the File menu, and calls a function while that holds the study's lock."""
-    holds_lock, may_end, store = threading.Event(), threading.Event(), importer.loose_videos.store
+    holds_lock, may_end, store = threading.Event(), threading.Event(), loose_files.store_videos
 
     def slowly(*arguments):
         holds_lock.set()
@@ -280,7 +280,7 @@ def during_import(window, write, monkeypatch):
         timer.start()
         window.action_map["file.add"].trigger()
 
-    monkeypatch.setattr(importer.loose_videos, "store", slowly)
+    monkeypatch.setattr(loose_files, "store_videos", slowly)
     monkeypatch.setattr(QFileDialog, "getOpenFileNames", lambda *_: ([write("late.csv", "id,response\ncount,B\n")], ""))
     return during_import
 
