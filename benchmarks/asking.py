@@ -25,8 +25,8 @@ from cuelens.core.workers.networks import best_device
 from cuelens.core.workers.progress import ProgressReporter
 
 
-class Plain:
-    """As the model's card has it, but for the tiles, which CueLens also leaves off."""
+class PlainTransformers:
+    """Asks the model as its card describes, but without cutting pictures into tiles, as CueLens does too."""
 
     def __init__(self, name: str, study: Study) -> None:
         self._study, device = study, best_device()
@@ -63,25 +63,25 @@ def main() -> None:
         Study(write_demo(Path(scratch, "demo.cuelens"))) as study,
         ModelRunner() as runner,
     ):
-        plain = Plain(arguments.model, study)
+        plain = PlainTransformers(arguments.model, study)
 
         def ours(setup: Setup, row: int) -> str:
-            return prepare_question(study, runner, setup, row, ProgressReporter())().item.reply.response
+            return prepare_question(study, runner, setup, row, ProgressReporter())().incoming.reply.response
 
         for way in (plain.answer, ours):
             way(Setup(setup.model, 1), 1)  # loads and warms up
         for clip in clips.names(study):
             rows = [stored.row for stored in questions.of_clip(study.db, clip) if stored.question.kind is Kind.CHOICE]
-            for (turn, own), row in zip(ratios.items(), rows, strict=False):
+            for (turn, speedups), row in zip(ratios.items(), rows, strict=False):
                 (theirs, expected), (seconds, reply) = (timed(partial(way, setup, row)) for way in (plain.answer, ours))
-                own.append(theirs / seconds)
+                speedups.append(theirs / seconds)
                 print(
                     f"clip {clip}, {turn:6} question: plain {theirs:6.2f} s, CueLens {seconds:6.2f} s, {reply!r}",
                     flush=True,
                 )
                 if reply != expected:
                     raise SystemExit(f"Plain transformers said {expected!r}.")
-    first, second = (statistics.median(own) for own in ratios.values())
+    first, second = (statistics.median(speedups) for speedups in ratios.values())
     print(f"A first question takes {1 / first:.2f} times as long, and a second is {second:.1f} times as fast.")
 
 

@@ -105,8 +105,9 @@ def _check_folders() -> CheckResult:
 def _check_models() -> CheckResult:
     from importlib.metadata import PackageNotFoundError, version
 
-    from .inference.suggestions import suggestions_for, this_machine
+    from .inference.suggestions import suggestions_for
     from .workers.downloads import HOW_TO_INSTALL
+    from .workers.hardware import this_machine
 
     def installed(name: str) -> str | None:
         try:
@@ -119,12 +120,10 @@ def _check_models() -> CheckResult:
         return CheckResult(
             "models", False, f"{', '.join(missing)} not installed. A server still works.", HOW_TO_INSTALL
         )
-    from .inference.runner import ModelRunner
-    from .workers.progress import ProgressReporter
+    from .inference.backends.local.backend import torch_device
 
     try:
-        with ModelRunner() as runner:
-            device = runner.process.device(ProgressReporter())
+        device = torch_device()
     except CueLensError as error:
         return CheckResult("models", False, str(error), "pip install --force-reinstall torch torchvision transformers")
     machine, libraries = this_machine(), f"torch {versions['torch']} and transformers {versions['transformers']}"

@@ -1,4 +1,4 @@
-"""`estimate`: people or speakers for a video, a sound file, or a study's clips."""
+"""The `estimate` command, which finds the people or the speakers in a video, a sound file or a study's clips."""
 
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,8 @@ from . import model_options, options
 from .printing import OutputRow, print_each, say, warn
 
 _KINDS = {"pose": "pose", "speakers": "speech"}
-_FOR_STUDIES, _FOR_SPEAKERS = ("where", "view", "again"), ("speakers", "language", "no_words")
+_FLAGS_FOR_STUDIES = ("where", "view", "again")
+_FLAGS_FOR_SPEAKERS = ("speakers", "language", "no_words")
 
 
 @click.command()
@@ -34,43 +35,54 @@ def estimate(what: str, media: Path, out: Path | None, as_json: bool, **flags: A
     """
     from cuelens.core.estimating.jobs import estimate_file
     from cuelens.core.estimating.options import EstimateOptions
-    from cuelens.core.inference.runner import ModelRunner
     from cuelens.core.study.study import is_study
+    from cuelens.core.workers.process import WorkerPool
 
-    _refuse(flags, _FOR_SPEAKERS * (what == "pose"), "is for speakers, not for a pose")
-    own = {name: flags[name] for name in ("model", "weights", "speakers", "language")}
-    choices, reporter = (
-        EstimateOptions(_KINDS[what], words=not flags["no_words"], **own),
-        model_options.terminal_watch(every_status=True),
+    if what == "pose":
+        _refuse_flags(flags, _FLAGS_FOR_SPEAKERS, "is for speakers, not for a pose")
+    estimate_options = EstimateOptions(
+        _KINDS[what], flags["model"], flags["weights"], flags["speakers"], flags["language"], not flags["no_words"]
     )
-    with ModelRunner() as runner:
+    with WorkerPool() as workers, model_options.terminal_reporter(every_status=True) as reporter:
         if not (is_study(media) or media.is_dir()):
-            _refuse(flags, _FOR_STUDIES, f"needs a study, and {media.name} is none")
-            print_each([estimate_file(media, out, choices, runner, reporter)], as_json, _show)
+            _refuse_flags(flags, _FLAGS_FOR_STUDIES, f"needs a study, and {media.name} is none")
+            print_each([estimate_file(media, out, estimate_options, workers, reporter)], as_json, _print_estimate)
             return
-        _refuse({"out": out}, ("out",), "is for one video. A study keeps its tracks in a folder beside it")
+        if out:
+            raise CueLensError("--out is for one video. A study keeps its tracks in a folder beside it.")
         from cuelens.core.estimating.study_clips import clips_to_estimate, estimate_clips, listed_entries
         from cuelens.core.study import Study
 
         with Study(media) as study:
-            how = {"view": flags["view"] and flags["view"] - 1, "since": study.now() if flags["again"] else None}
             if not (targets := clips_to_estimate(study, listed_entries(study, flags["where"]))):
                 warn("There is no clip to estimate.")
-            stored = estimate_clips(
-                study, runner, choices, targets, reporter, how_to_redo="--again takes those too.", **how
+            steps = estimate_clips(
+                study,
+                workers,
+                estimate_options,
+                targets,
+                reporter,
+                view=flags["view"] and flags["view"] - 1,
+                since=study.now() if flags["again"] else None,
+                how_to_redo="--again takes those too.",
             )
-            print_each((item.entry for item in stored if item and item.entry), as_json, _show)
+            print_each((stored.entry for stored in steps if stored and stored.entry), as_json, _print_estimate)
 
 
-def _refuse(flags: dict[str, Any], names: tuple[str, ...], why: str) -> None:
+def _refuse_flags(flags: dict[str, Any], names: tuple[str, ...], reason: str) -> None:
+    """Raises CueLensError if one of these flags was given."""
     if given := next((name for name in names if flags[name]), None):
-        raise CueLensError(f"--{given.replace('_', '-')} {why}.")
+        raise CueLensError(f"--{given.replace('_', '-')} {reason}.")
 
 
-def _show(entry: OutputRow) -> None:
+def _print_estimate(row: OutputRow) -> None:
     from cuelens.core.text import count_of
 
-    people = ("bystander",) if entry["first_person"] else ("person", "people")
-    found = count_of(len(entry["found"]), *(people if entry["kind"] == "pose" else ("speaker",)))
-    why = " in first-person video" * (entry["first_person"] and entry["kind"] == "pose")
-    say(f"{entry['clip']}: {found}{why}, estimated by {entry['estimator']}: {entry['file']}")
+    count = len(row["found"])
+    if row["kind"] != "pose":
+        summary = count_of(count, "speaker")
+    elif row["first_person"]:
+        summary = f"{count_of(count, 'bystander')} in first-person video"
+    else:
+        summary = count_of(count, "person", "people")
+    say(f"{row['clip']}: {summary}, estimated by {row['estimator']}: {row['file']}")

@@ -1,8 +1,8 @@
-"""The flags that say how a model is asked, and how such work reports in a terminal."""
+"""The flags that the commands for models share, what they make of them, and how such work reports in a terminal."""
 
-import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,14 +12,16 @@ import click
 from cuelens.core.errors import CueLensError
 
 from . import options
-from .printing import warn
+from .printing import progress_line, warn
 
 if TYPE_CHECKING:
     from cuelens.core.inference.model import Model
+    from cuelens.core.inference.runner import ModelRunner
     from cuelens.core.inference.setup import Setup
     from cuelens.core.workers.progress import ProgressReporter
 
 Command = Callable[..., None]
+# The flag and its help for each field of a setup that is simply on or off.
 _SWITCHES = {
     "mirrored": ("--mirror", "Flip the frames left to right."),
     "pose": ("--pose", "Draw the 3D pose as a stick figure in a corner."),
@@ -29,9 +31,24 @@ _SWITCHES = {
     "title": ("--title", "Give it the video's title."),
     "shuffle_options": ("--shuffle-options", "List the options in another order."),
 }
+_FLAGS_THAT_NEED_FRAMES = ("order", "mirrored", "pose", "as_video", "crop", "box")
 
 
-def _all(*flags: Callable[[Command], Command]) -> Callable[[Command], Command]:
+class _BackendOption(click.Option):
+    """The --backend flag. Its help lists the registry, which is imported only when the help is shown."""
+
+    def get_help_record(self, ctx: click.Context) -> tuple[str, str] | None:
+        from cuelens.core.inference.backends import BACKENDS, DEFAULT_BACKEND_HELP
+
+        paragraphs = [f"How the model is run ({DEFAULT_BACKEND_HELP})."]
+        paragraphs += [f"{name}: {BACKENDS[name].summary}" for name in BACKENDS.names()]
+        self.help = "\n\n".join(paragraphs)
+        return super().get_help_record(ctx)
+
+
+def _flag_group(*flags: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    """Returns one decorator that adds all these flags to a command, in this order."""
+
     def decorate(command: Command) -> Command:
         for flag in reversed(flags):
             command = flag(command)
@@ -40,7 +57,8 @@ def _all(*flags: Callable[[Command], Command]) -> Callable[[Command], Command]:
     return decorate
 
 
-where_it_runs = _all(
+where_it_runs = _flag_group(
+    click.option("--backend", cls=_BackendOption, default="", metavar="NAME"),
     click.option("--adapter", default="", metavar="ID", help="A PEFT adapter: its hub id or its folder."),
     click.option("--remote-code", is_flag=True, help="Run the code in the model's repository. Only if you trust it."),
     click.option("--server", default="", metavar="URL", help="An OpenAI-compatible server. Key: CUELENS_API_KEY."),
@@ -50,7 +68,7 @@ where_it_runs = _all(
 max_tokens = click.option(
     "--max-tokens", type=click.IntRange(min=1), metavar="N", help="The most that it may write (raised as needed)."
 )
-changes = _all(
+changes = _flag_group(
     click.option("--frames", type=click.IntRange(min=1), metavar="N", help="How many frames it gets (8)."),
     click.option("--interval/--whole-clip", default=None, help="Take them from the question's interval, or not."),
     click.option("--no-video", is_flag=True, help="Ask without any frames."),
@@ -66,39 +84,56 @@ changes = _all(
 rubric = click.option("--rubric", type=options.PATH, metavar="FILE", help="The rubric for an instruction model.")
 
 
-def model_from(name: str, flags: dict[str, Any]) -> "Model":
-    """With what the `where_it_runs` flags say."""
-    from cuelens.core.inference.backends.servers.address import checked_url
+def model_from(flags: dict[str, Any]) -> "Model":
+    """Returns the model that --model and the `where_it_runs` flags name. Its name may be empty."""
+    from cuelens.core.inference.backends import checked_model
     from cuelens.core.inference.model import Model
 
-    return Model(name, flags["adapter"], flags["remote_code"], flags["server"] and checked_url(flags["server"]))
+    model = Model(flags["model"], flags["adapter"], flags["remote_code"], flags["server"], flags["backend"])
+    return checked_model(model)
 
 
-def changed(setup: "Setup", flags: dict[str, Any]) -> "Setup":
-    """With what the `changes` flags ask for."""
+def runner_from(flags: dict[str, Any]) -> "ModelRunner":
+    from cuelens.core.inference.backends import RequestLimits
+    from cuelens.core.inference.runner import ModelRunner
+
+    return ModelRunner(RequestLimits(flags["at_once"], flags["timeout"]))
+
+
+def apply_changes(setup: "Setup", flags: dict[str, Any]) -> "Setup":
+    """Returns the setup with what the `changes` flags and --pick ask for. A flag that is not given changes nothing."""
     from cuelens.core.inference.setup import with_spread_frames
     from cuelens.core.text_files import read_text
 
-    spread = {"frames": 0 if flags["no_video"] else flags["frames"], "interval_only": flags["interval"]}
-    spread["view"] = flags["view"] and flags["view"] - 1
-    if given := {name: value for name, value in spread.items() if value is not None}:
+    spread = {
+        "frames": 0 if flags["no_video"] else flags["frames"],
+        "interval_only": flags["interval"],
+        "view": flags["view"] and flags["view"] - 1,
+    }
+    if given := _without_none(spread):
         setup = with_spread_frames(setup, **given)
-    needing = [name for name in ("order", "mirrored", "pose", "as_video", "crop", "box") if flags[name]]
-    if needing and not setup.frames and not flags.get("pick"):
+    pick = flags.get("pick")
+    if any(flags[name] for name in _FLAGS_THAT_NEED_FRAMES) and not setup.frames and not pick:
         raise CueLensError("That changes the frames, and this is asked without video. Add --frames N.")
-    prompt = flags["prompt"]
-    values = {name: flags[name] for name in ("order", "thinking", "max_tokens")}
-    values |= {name: flags[name] or None for name in _SWITCHES}
-    values["prompt"] = read_text(Path(prompt[1:])).strip() if prompt and prompt.startswith("@") else prompt
+    values = {name: flags[name] for name in ("order", "thinking", "max_tokens", "prompt")}
+    values |= {name: True for name in _SWITCHES if flags[name]}
+    if flags["prompt"] and flags["prompt"].startswith("@"):
+        values["prompt"] = read_text(Path(flags["prompt"][1:])).strip()
     if flags["crop"] and flags["box"]:
         raise CueLensError("Give --crop or --box, not both.")
     for focus in ("crop", "box"):
         if flags[focus]:
-            setup = replace(setup, focus=focus, **_target(focus, flags[focus]))
-    return replace(setup, **{name: value for name, value in values.items() if value is not None})
+            setup = replace(setup, focus=focus, **_parse_focus_target(focus, flags[focus]))
+    setup = replace(setup, **_without_none(values))
+    return setup if pick is None else replace(setup, frames=1, picked=_parse_picked_frames(pick))
 
 
-def _target(flag: str, text: str) -> dict[str, Any]:
+def _without_none(values: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def _parse_focus_target(flag: str, text: str) -> dict[str, Any]:
+    """Returns a setup's `person` and `region` for the value of --crop or --box."""
     if text.isdecimal() and int(text) > 0:
         return {"person": int(text) - 1, "region": None}
     try:
@@ -108,22 +143,24 @@ def _target(flag: str, text: str) -> dict[str, Any]:
     return {"person": None, "region": (left, top, right, bottom)}
 
 
-def terminal_watch(every_status: bool = False) -> "ProgressReporter":
-    """Progress goes to standard error: on one line in a terminal, and otherwise now and then."""
+def _parse_picked_frames(text: str) -> tuple[int, ...]:
+    numbers = text.split(",")
+    if not all(number.strip().isdecimal() for number in numbers):
+        raise CueLensError(f'--pick "{text}": give frame numbers, such as 10,45,80.')
+    return tuple(sorted({int(number) for number in numbers}))
+
+
+@contextmanager
+def terminal_reporter(every_status: bool = False) -> Iterator["ProgressReporter"]:
+    """Gives a reporter that shows the count and the time left on standard error, and announces downloads.
+
+    With `every_status`, it also shows what the worker is doing.
+    """
     from cuelens.core.text import format_duration
     from cuelens.core.workers.downloads import format_size
     from cuelens.core.workers.progress import ProgressReporter
 
-    live, started, last = sys.stderr.isatty(), time.monotonic(), time.monotonic()
-    counted = ""
-
-    def show(words: str) -> None:
-        nonlocal last
-        if live:
-            click.echo(f"\x1b[K{words}\r", err=True, nl=False)
-        elif words and time.monotonic() - last > 30:
-            last = time.monotonic()
-            warn(words)
+    started, count = time.monotonic(), ""
 
     def on_event(kind: str, content: Any) -> None:
         if kind == "download":
@@ -131,13 +168,16 @@ def terminal_watch(every_status: bool = False) -> "ProgressReporter":
         elif kind == "status" and content.startswith("Downloading"):
             warn(content)
         elif kind == "status" and every_status:
-            show(". ".join(filter(None, [counted, content])))
+            show(f"{count}. {content}" if count else content)
 
     def progress(done: int, total: int) -> None:
-        nonlocal started, counted
-        started = started if done else time.monotonic()
-        left = f", about {format_duration((time.monotonic() - started) / done * (total - done))} left" if done else ""
-        counted = f"{done:,} of {total:,}{left}" * (done < total)
-        show(counted)
+        nonlocal started, count
+        if done == 0:
+            started = time.monotonic()
+        count = f"{done:,} of {total:,}" if done < total else ""
+        if 0 < done < total:
+            count += f", about {format_duration((time.monotonic() - started) / done * (total - done))} left"
+        show(count)
 
-    return ProgressReporter(on_event, warn=warn, progress=progress)
+    with progress_line() as show:
+        yield ProgressReporter(on_event, warn=warn, progress=progress)

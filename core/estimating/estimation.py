@@ -1,4 +1,4 @@
-"""What the worker process needs of an estimate in the making."""
+"""The protocol between the worker process and the engines: one estimate of one file, while it is being made."""
 
 from collections.abc import Iterator
 from typing import Protocol, TypeVar
@@ -7,14 +7,17 @@ T = TypeVar("T")
 
 
 class Estimation(Protocol[T]):
+    """An engine returns one for each job. `T` is what it finds: people's pose tracks, or speakers' turns."""
+
     @property
     def estimator(self) -> str:
-        """The models' names, as users are shown them."""
+        """The names of the models, as users are shown them."""
 
     def steps(self) -> Iterator[float]:
-        """Does the work, a short step at a time. Each gives the share that is done, up to 1."""
+        """Does the work a short step at a time, and after each yields the share that is done, up to 1."""
 
     def found(self) -> list[T]:
-        """What is known so far. It may be asked for between any two steps."""
+        """Returns what has been found so far. It may be called between any two steps."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Releases the media file."""

@@ -1,4 +1,4 @@
-"""One estimate of one file, as the worker process is asked for it."""
+"""Estimates one track for one media file, by having the worker process advance the job a second at a time."""
 
 import os
 from collections.abc import Iterator
@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 from cuelens.core.errors import FileError
 from cuelens.core.folders import absolute
-from cuelens.core.inference.runner import ModelRunner
 from cuelens.core.media.audio import has_sound
 from cuelens.core.media.container import has_picture, open_container
 from cuelens.core.records import CameraView, TrackFile
@@ -16,53 +15,107 @@ from cuelens.core.tracks.estimates import EstimateLabel, as_bystander, seems_fir
 from cuelens.core.tracks.pose import TimeWindow
 from cuelens.core.tracks.readers.by_ending import estimate_in, write_speech
 from cuelens.core.tracks.readers.hdf5_pose import write_pose
+from cuelens.core.workers.process import WorkerPool
 from cuelens.core.workers.progress import ProgressReporter
 
 from .carry_over import EstimateSnapshot, keep_old_labels
 from .options import NOUNS, POSE, SPEECH, EstimateOptions, check_installed
 
 ENDINGS = {POSE: (".h5", ".hdf5"), SPEECH: (".vtt", ".rttm")}
-_USE_LESS = "Try a smaller model."
 
 
 @dataclass(frozen=True)
 class EstimateJob:
+    """What the worker is asked to do. It is sent with every request, and `out` tells the worker which job it is."""
+
     options: EstimateOptions
     media: str
-    out: str
-    span: TimeWindow | None = None  # in the file's own time, like the next
-    first: TimeWindow | None = None
-    is_watched: bool = False  # whether what is found so far is written too
+    out: str  # the track's file
+    span: TimeWindow | None = None  # the stretch to estimate, in the media file's own time; None for all of it
+    first: TimeWindow | None = None  # the stretch to begin with, likewise
+    is_watched: bool = False  # whether what has been found so far is written too, for the window to show
 
     @classmethod
-    def restored(cls, kept: dict[str, Any]) -> "EstimateJob":
-        values: dict[str, Any] = {name: kept[name] and tuple(kept[name]) for name in ("span", "first")}
-        values["choices"] = EstimateOptions(**kept["choices"])
-        return cls(**kept | values)
+    def from_dict(cls, sent: dict[str, Any]) -> "EstimateJob":
+        """Restores a job from the JSON of its `asdict`."""
+        values: dict[str, Any] = {name: sent[name] and tuple(sent[name]) for name in ("span", "first")}
+        values["options"] = EstimateOptions(**sent["options"])
+        return cls(**sent | values)
 
 
 class JobProgress(NamedTuple):
-    done: float
+    """How far a job has got after one request."""
+
+    done: float  # from 0 to 1
     estimator: str
     names: list[str] | None  # of the people or the speakers; None if the file was not written this time
 
 
-def run_job(job: EstimateJob, runner: ModelRunner, reporter: ProgressReporter) -> Iterator[JobProgress]:
-    """Reports about once a second, until `done` is 1."""
+def run_job(job: EstimateJob, workers: WorkerPool, reporter: ProgressReporter) -> Iterator[JobProgress]:
+    """Runs the job, and yields about once a second until it is done. The caller may do other work in between."""
     check_installed(job.options.kind)
-    process, done = runner.worker(f"{__package__}.worker", _USE_LESS), 0.0
+    process = workers.process(f"{__package__}.worker", "Try a smaller model.")
+    done = 0.0
     while done < 1:
-        reporter.on_event(
-            "status", f"Finding the {NOUNS[job.options.kind]} in {Path(job.media).name}, {int(100 * done)}%"
-        )
-        reached = JobProgress(**process.call("advance", reporter, job=asdict(job)))
-        done = reached.done
+        reporter.status(f"Finding the {NOUNS[job.options.kind]} in {Path(job.media).name}, {int(100 * done)}%")
+        progress = JobProgress(**process.call("advance", reporter, job=asdict(job)))
+        done = progress.done
         reporter.on_event("share", done)
-        yield reached
+        yield progress
+
+
+def estimate_file(
+    media: Path, out: Path | None, options: EstimateOptions, workers: WorkerPool, reporter: ProgressReporter
+) -> dict[str, Any]:
+    """Writes the track for a video or sound file, and returns its row for the command to print.
+
+    By default the track goes beside the file and takes its name, so that it attaches itself.
+    """
+    check_media(media, options.kind)
+    out = _output_path(media, out, options.kind)
+    options = replace(options.resolved(), words=options.words and out.suffix.lower() != ".rttm")
+    file = TrackFile(options.kind, out)
+    is_beside = absolute(out).with_suffix("") == absolute(media).with_suffix("")
+    previous = EstimateSnapshot.of(file) if is_beside and estimate_in(out) else None
+    *_, progress = run_job(EstimateJob(options, str(absolute(media)), str(absolute(out))), workers, reporter)
+    unmatched: list[str] = []
+    if previous:  # a study may have names and ties for the old file's labels
+        relabelled, unmatched = keep_old_labels(previous, EstimateSnapshot.of(file))
+        if options.kind == POSE:
+            write_pose(out, relabelled.people, EstimateLabel(progress.estimator))
+        else:
+            write_speech(out, relabelled.turns, EstimateLabel(progress.estimator), media.stem)
+        names = [*(person.label for person in relabelled.people), *(turn.speaker for turn in relabelled.turns)]
+        progress = progress._replace(names=list(dict.fromkeys(names)))
+    if unmatched:
+        reporter.warn(
+            f"{out.name}: the new estimate has no clear match for {', '.join(unmatched)}. "
+            "Any names, ties and corrections that a study has for them no longer apply."
+        )
+    is_first_person = bool(seems_first_person(CameraView("", media.name, absolute(media))))
+    return estimate_row(media.stem, options.kind, out, progress, is_first_person, unmatched)
+
+
+def estimate_row(
+    clip: str, kind: str, out: Path, progress: JobProgress, is_first_person: bool, not_kept: list[str]
+) -> dict[str, Any]:
+    """Returns a finished estimate as the command prints it."""
+    names = progress.names or []
+    if is_first_person and kind == POSE:
+        names = [as_bystander(name) for name in names]
+    return {
+        "clip": clip,
+        "kind": kind,
+        "file": str(out),
+        "estimator": progress.estimator,
+        "found": names,
+        "first_person": is_first_person,
+        "not_kept": not_kept,
+    }
 
 
 def check_media(path: Path, kind: str) -> None:
-    """Fails before any model is fetched or loaded."""
+    """Raises FileError if the file lacks the sound or the picture that is needed, before any model is fetched."""
     if kind == SPEECH and not has_sound(path):
         raise FileError(path, "it has no sound, so no speakers can be found in it.")
     if kind == POSE:
@@ -71,51 +124,19 @@ def check_media(path: Path, kind: str) -> None:
                 raise FileError(path, "it has no picture, so no people can be found in it.")
 
 
-def estimate_file(
-    media: Path, out: Path | None, options: EstimateOptions, runner: ModelRunner, reporter: ProgressReporter
-) -> dict[str, Any]:
-    """By default the track goes beside the file and takes its name, so that it attaches itself."""
-    check_media(media, options.kind)
-    endings = ENDINGS[options.kind]
+def _output_path(media: Path, out: Path | None, kind: str) -> Path:
+    """Returns where the track goes. If it cannot be written there, it raises FileError now and not after the work."""
+    endings = ENDINGS[kind]
     if out is None:
         out = media.with_suffix(endings[0])
         if out.exists() and not estimate_in(out):
             raise FileError(out, "this exists already, and is no estimate. Choose another name with --out.")
     if out.suffix.lower() not in endings:
-        raise FileError(out, f"an estimate of the {NOUNS[options.kind]} is written as {' or '.join(endings)}.")
-    check_place(out)
-    options = replace(options.settled(), words=options.words and out.suffix.lower() != ".rttm")
-    file = TrackFile(options.kind, out)
-    is_beside = absolute(out).with_suffix("") == absolute(media).with_suffix("")
-    before = EstimateSnapshot.of(file) if is_beside and estimate_in(out) else None
-    *_, reached = run_job(EstimateJob(options, str(absolute(media)), str(absolute(out))), runner, reporter)
-    left: list[str] = []
-    if before:  # a study may have names and ties for the old file's labels
-        now, left = keep_old_labels(before, EstimateSnapshot.of(file))
-        if options.kind == POSE:
-            write_pose(out, now.people, EstimateLabel(reached.estimator))
-        else:
-            write_speech(out, now.turns, EstimateLabel(reached.estimator), media.stem)
-        names = [*(one.label for one in now.people), *(turn.speaker for turn in now.turns)]
-        reached = reached._replace(names=list(dict.fromkeys(names)))
-    if left:
-        lost = "Any names, ties and corrections that a study has for them no longer apply."
-        reporter.warn(f"{out.name}: the new estimate has no clear match for {', '.join(left)}. {lost}")
-    is_worn = bool(seems_first_person(CameraView("", media.name, absolute(media))))
-    return entry_of(media.stem, options.kind, out, reached, is_worn) | {"not_kept": left}
-
-
-def entry_of(clip: str, kind: str, out: Path, reached: JobProgress, is_worn: bool) -> dict[str, Any]:
-    names = [as_bystander(name) if is_worn and kind == POSE else name for name in reached.names or ()]
-    entry = {"clip": clip, "kind": kind, "file": str(out), "estimator": reached.estimator}
-    return entry | {"found": names, "first_person": is_worn, "not_kept": []}
-
-
-def check_place(out: Path) -> None:
-    """Fails now, and not after the work."""
+        raise FileError(out, f"an estimate of the {NOUNS[kind]} is written as {' or '.join(endings)}.")
     if out.is_dir():
         raise FileError(out, "this is a folder. Give a file's name.")
     if not out.parent.is_dir():
         raise FileError(out.parent, "there is no such folder.")
     if not os.access(out.parent, os.W_OK):
         raise FileError(out, "its folder cannot be written to. Choose another with --out.")
+    return out

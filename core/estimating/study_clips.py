@@ -1,4 +1,7 @@
-"""Estimates for a study's clips. Each is a new file in the study's own folder, attached as a track."""
+"""Estimates tracks for a study's clips. Each estimate is a new file in the study's own folder, attached to its clip.
+
+The reviewer's corrections to an earlier estimate are carried over to the new one where they still fit.
+"""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -8,14 +11,12 @@ from typing import Any, NamedTuple
 from uuid import uuid4
 
 from cuelens.core.errors import CueLensError, FileError
-from cuelens.core.inference.runner import ModelRunner
 from cuelens.core.media.footage import cameras_of
 from cuelens.core.query.language import select
 from cuelens.core.records import Clip, TrackFile
 from cuelens.core.review import steps
 from cuelens.core.study import Study, clips, questions
 from cuelens.core.study.clips import FIRST_CLIP_ENTRY
-from cuelens.core.study.sql import among
 from cuelens.core.study.study import estimates_folder
 from cuelens.core.text import count_of, parse_path
 from cuelens.core.tracks.clip_tracks import ClipTracks, load_tracks
@@ -28,64 +29,67 @@ from cuelens.core.tracks.estimates import (
 )
 from cuelens.core.tracks.pose import TimeWindow
 from cuelens.core.workers.errors import ModelUnavailable
+from cuelens.core.workers.process import WorkerPool
 from cuelens.core.workers.progress import ProgressReporter
 
 from .carry_over import CarriedOver, EstimateSnapshot, carry_over, has_corrections
-from .jobs import ENDINGS, EstimateJob, JobProgress, check_media, entry_of, run_job
+from .jobs import ENDINGS, EstimateJob, JobProgress, check_media, estimate_row, run_job
 from .options import NOUNS, POSE, EstimateOptions
 
 _FIRST_PERSON_BENCHMARKS = ("SOMA",)
-_CARRIER = "CueLens"  # the author of carried-over corrections, so that no reviewer's Undo takes them back
+_CARRY_OVER_AUTHOR = "CueLens"  # of the corrections that are carried over, so that no reviewer's Undo takes them back
 
 
 class ClipToEstimate(NamedTuple):
-    clip: int
+    """One of a study's clips, with what its questions say about how to estimate it."""
+
+    clip: int  # its row
     first: TimeWindow | None = None  # the seconds of the clip to begin with
-    is_worn: bool = False  # whether its benchmark is filmed by cameras that people wear
+    is_first_person: bool = False  # whether its benchmark is filmed by cameras that people wear
 
 
 class StoredEstimate(NamedTuple):
-    """A clip's estimate has been written, or written further."""
+    """Says that a clip's estimate has been written, or written further."""
 
     clip: int
     file: TrackFile
-    is_new: bool
-    entry: dict[str, Any] | None  # once it is whole
-    not_kept: str = ""  # tells of the reviewer's work that this write could not carry over
+    is_new: bool  # whether this is the first time that the file was written
+    entry: dict[str, Any] | None  # the row for the command to print, once the estimate is finished
+    not_kept: str = ""  # a sentence on the reviewer's work that this write could not carry over
 
 
 def listed_entries(study: Study, query: str) -> list[int]:
-    """The rows of a query's questions. With no query, the entries of the clips without questions follow."""
+    """Returns the rows of a query's questions. With no query, the entries of the clips without questions follow."""
     with study.reading():
         rows: list[int] = select(study.catalog, query).tolist() if study.catalog.size or query else []
         return rows if query else [*rows, *(FIRST_CLIP_ENTRY + row for row in clips.without_questions(study))]
 
 
-def count_clips(study: Study, rows: Sequence[int]) -> int:
-    found = study.db.execute(f"SELECT count(DISTINCT clip) FROM questions WHERE {among('id', rows)}")
-    return int(found.fetchone()[0]) + sum(row > FIRST_CLIP_ENTRY for row in rows)
+def count_clips(study: Study, entries: Sequence[int]) -> int:
+    """Returns how many clips these entries of the list are about."""
+    return questions.count_clips(study.db, entries) + sum(entry > FIRST_CLIP_ENTRY for entry in entries)
 
 
-def clips_to_estimate(study: Study, rows: Sequence[int]) -> list[ClipToEstimate]:
-    """The clips of these entries of the list. A clip with questions has the interval of the first."""
+def clips_to_estimate(study: Study, entries: Sequence[int]) -> list[ClipToEstimate]:
+    """Returns the clips of these entries of the list. A clip with questions begins at the first one's interval."""
     with study.reading():
-        found: dict[int, ClipToEstimate] = {}
-        worn = {name for name, benchmark in study.catalog.benchmarks.items() if benchmark in _FIRST_PERSON_BENCHMARKS}
-        for _, stored in sorted(questions.load(study.db, rows).items()):
-            if stored.clip is not None and stored.clip not in found:
-                question = stored.question
-                is_worn = question.dataset in worn or bool(names_first_person(question.dataset))
-                found[stored.clip] = ClipToEstimate(stored.clip, question.interval(1e9), is_worn)
-        alone = [row % FIRST_CLIP_ENTRY for row in rows if row > FIRST_CLIP_ENTRY or not study.catalog.size]
-        return [
-            *found.values(),
-            *(ClipToEstimate(row) for row in alone if row not in found and clips.exist(study, row)),
+        benchmarks = study.catalog.benchmarks
+        by_clip: dict[int, ClipToEstimate] = {}
+        for _, stored in sorted(questions.load(study.db, entries).items()):
+            if stored.clip is not None and stored.clip not in by_clip:
+                dataset = stored.question.dataset
+                is_first_person = benchmarks.get(dataset) in _FIRST_PERSON_BENCHMARKS or names_first_person(dataset)
+                by_clip[stored.clip] = ClipToEstimate(stored.clip, stored.question.interval(1e9), bool(is_first_person))
+        clip_rows = [
+            entry % FIRST_CLIP_ENTRY for entry in entries if entry > FIRST_CLIP_ENTRY or not study.catalog.size
         ]
+        without_questions = [row for row in clip_rows if row not in by_clip and clips.exist(study, row)]
+        return [*by_clip.values(), *map(ClipToEstimate, without_questions)]
 
 
 def estimate_clips(
     study: Study,
-    runner: ModelRunner,
+    workers: WorkerPool,
     options: EstimateOptions,
     targets: Sequence[ClipToEstimate],
     reporter: ProgressReporter,
@@ -95,170 +99,176 @@ def estimate_clips(
     is_watched: bool = False,
     how_to_redo: str = "",
 ) -> Iterator[StoredEstimate | None]:
-    """Yields about once a second. One of several clips that cannot be done costs a warning.
+    """Estimates each clip, and yields about once a second: what it has stored, or None.
 
-    A clip that has such a track already is skipped; or, with `since`, only one that was estimated after that time.
+    A clip that has such a track already is skipped; with `since`, only one that was estimated after that time is. If
+    one of several clips cannot be done, that costs a warning. With `is_watched`, unfinished estimates are stored too.
     """
     study.check_writable()
-    options, skipped, failed = options.settled(), 0, 0
+    options, skipped, failed = options.resolved(), 0, 0
     for done, target in enumerate(targets):
         reporter.progress(done - skipped - failed, len(targets) - skipped - failed)
         with study.reading():
             clip = clips.load(study, target.clip)
         tracks = load_tracks(clip, None)
-        if _is_done(tracks, options.kind, since):
+        if _has_track(tracks, options.kind, since):
             skipped += 1
             yield None
             continue
+        clip_options = _options_for(tracks, options)
         try:
-            yield from _estimate(
-                study, runner, _fitted(options, tracks), clip, tracks, target, view, is_watched, reporter
-            )
+            yield from _estimate_clip(study, workers, clip_options, clip, tracks, target, view, is_watched, reporter)
         except CueLensError as error:
             failed += 1
-            is_ours = isinstance(error, FileError) and error.path in (study.path, estimates_folder(study.path))
-            if isinstance(error, ModelUnavailable) or is_ours or len(targets) == 1:
+            is_about_study = isinstance(error, FileError) and error.path in (study.path, estimates_folder(study.path))
+            if isinstance(error, ModelUnavailable) or is_about_study or len(targets) == 1:
                 raise
             cause = error.brief if isinstance(error, FileError) else str(error)
             reporter.warn(cause if cause.startswith(clip.name) else f"{clip.name}: {cause}")
-    reporter.progress(*[len(targets) - skipped - failed] * 2)
+    estimated = len(targets) - skipped - failed
+    reporter.progress(estimated, estimated)
     if skipped:
-        what = "a pose" if options.kind == POSE else "speakers"
-        reporter.warn(f"Skipped {count_of(skipped, 'clip')} that had {what} already. {how_to_redo}".strip())
+        track = "a pose" if options.kind == POSE else "speakers"
+        reporter.warn(f"Skipped {count_of(skipped, 'clip')} that had {track} already. {how_to_redo}".strip())
     if failed and failed == len(targets):
         raise CueLensError(f"None of the {failed} clips could be estimated.")
 
 
-def _is_done(tracks: ClipTracks, kind: str, since: str | None) -> bool:
-    whole = tracks.whole_estimate(kind)
+def _has_track(tracks: ClipTracks, kind: str, since: str | None) -> bool:
+    finished = tracks.whole_estimate(kind)
     if since is not None:
-        return whole is not None and whole.settings.get("made", "") >= since
-    return whole is not None or tracks.has_recorded(kind)
+        return finished is not None and finished.settings.get("made", "") >= since
+    return finished is not None or tracks.has_recorded(kind)
 
 
-def _fitted(options: EstimateOptions, tracks: ClipTracks) -> EstimateOptions:
-    """A clip that came with timed words keeps them, and gains only their speakers."""
-    spoken = zip(tracks.turns, tracks.turns_from, strict=True)
-    has_words = any(turn.text and file.path not in tracks.estimates for turn, file in spoken)
+def _options_for(tracks: ClipTracks, options: EstimateOptions) -> EstimateOptions:
+    """Leaves out Whisper for a clip that came with timed words. It keeps them, and gains only their speakers."""
+    turns = zip(tracks.turns, tracks.turns_from, strict=True)
+    has_words = any(turn.text and file.path not in tracks.estimates for turn, file in turns)
     return replace(options, words=False) if has_words and options.kind != POSE else options
 
 
-def _estimate(
+def _estimate_clip(
     study: Study,
-    runner: ModelRunner,
+    workers: WorkerPool,
     options: EstimateOptions,
     clip: Clip,
     tracks: ClipTracks,
     target: ClipToEstimate,
-    wanted: int | None,
+    wanted_view: int | None,
     is_watched: bool,
     reporter: ProgressReporter,
 ) -> Iterator[StoredEstimate | None]:
-    position = _view_for(clip, options.kind, wanted)
-    view, out = clip.views[position], _new_file(study, clip, options.kind)
+    kind = options.kind
+    position = _choose_view(clip, kind, wanted_view)
+    view, out = clip.views[position], _new_path(study, clip, kind)
     span = None if clip.duration is None else (-view.offset, clip.duration - view.offset)
     first = target.first and (target.first[0] - view.offset, target.first[1] - view.offset)
+    job = EstimateJob(options, str(view.path), str(out), span, first)
     settings: dict[str, Any] = {"made": study.now(), "view": position}
-    if options.kind == POSE and target.is_worn and seems_first_person(view) is None:
+    if kind == POSE and target.is_first_person and seems_first_person(view) is None:
         settings["first_person"] = True
-    shown = [
-        file for file in tracks.files if file.kind == options.kind and (file.estimator or file.path in tracks.estimates)
-    ]
-    before = EstimateSnapshot.of(shown[-1]) if shown else None  # what the reviewer's corrections refer to
+    earlier = [file for file in tracks.files if file.kind == kind and (file.estimator or file.path in tracks.estimates)]
+    previous = EstimateSnapshot.of(earlier[-1]) if earlier else None  # what the reviewer's corrections refer to
 
-    def may_write_parts() -> bool:
+    def may_write_unfinished() -> bool:
         """An unfinished estimate must not hide a finished one, nor change under the reviewer's corrections."""
-        if not is_watched or tracks.whole_estimate(options.kind):
+        if not is_watched or tracks.whole_estimate(kind):
             return False
         with study.reading():
-            now = clips.load(study, clip.row)
-        return not (before and has_corrections(_as_edited(before.file, now), now.tracks))
+            current = clips.load(study, clip.row)
+        return not (previous and has_corrections(_as_edited(previous.file, current), current.tracks))
 
     file: TrackFile | None = None
     not_kept: list[str] = []
-    for reached in _advanced(
-        EstimateJob(options, str(view.path), str(out), span, first), runner, reporter, may_write_parts
-    ):
-        if reached.names is None:
+    for progress in _run_watched(job, workers, reporter, may_write_unfinished):
+        if progress.names is None:
             yield None
             continue
         is_new = file is None
-        file = file or TrackFile(options.kind, out, view.offset, True, settings, reached.estimator)
+        file = file or TrackFile(kind, out, view.offset, True, settings, progress.estimator)
         written = EstimateSnapshot.of(file)
         with study.transaction(keeps_questions=True):
-            carried = _store(study, clip.row, before, written)
-        before, not_kept = written, not_kept + carried.not_kept
-        if carried.not_kept:
-            reporter.warn(_not_kept_words(clip.name, carried.not_kept))
-        entry = entry_of(clip.name, options.kind, out, reached, shows_bystanders(clip, carried.files[0]))
-        whole = entry | {"not_kept": not_kept} if reached.done == 1 else None
-        yield StoredEstimate(clip.row, file, is_new, whole, _not_kept_words(clip.name, carried.not_kept))
+            carried = _attach(study, clip.row, previous, written)
+        previous, not_kept = written, not_kept + carried.not_kept
+        if warning := _not_kept_warning(clip.name, carried.not_kept):
+            reporter.warn(warning)
+        entry = None
+        if progress.done == 1:
+            entry = estimate_row(clip.name, kind, out, progress, shows_bystanders(clip, carried.files[0]), not_kept)
+        yield StoredEstimate(clip.row, file, is_new, entry, warning)
 
 
-def _advanced(
-    job: EstimateJob, runner: ModelRunner, reporter: ProgressReporter, may_write_parts: Callable[[], bool]
+def _run_watched(
+    job: EstimateJob, workers: WorkerPool, reporter: ProgressReporter, may_write_unfinished: Callable[[], bool]
 ) -> Iterator[JobProgress]:
-    """Carries out the job. What it has found so far is written for as long as `may_write_parts` allows."""
-    if may_write_parts():
-        for reached in run_job(replace(job, is_watched=True), runner, reporter):
-            yield reached
-            if reached.done < 1 and not may_write_parts():
+    """Runs the job. What it has found so far is written for as long as `may_write_unfinished` allows."""
+    if may_write_unfinished():
+        for progress in run_job(replace(job, is_watched=True), workers, reporter):
+            yield progress
+            if progress.done < 1 and not may_write_unfinished():
                 break
         else:
             return
-    yield from run_job(job, runner, reporter)
+    yield from run_job(job, workers, reporter)  # the worker goes on where it was
 
 
-def _store(study: Study, row: int, before: EstimateSnapshot | None, written: EstimateSnapshot) -> CarriedOver:
-    """Attaches an estimate that has been written, or written further, with the reviewer's work on the one before."""
+def _attach(study: Study, row: int, previous: EstimateSnapshot | None, written: EstimateSnapshot) -> CarriedOver:
+    """Attaches an estimate that has been written, or written further, with the reviewer's work on the previous one."""
     clip, path = clips.load(study, row), written.file.path
     if all(track.path != path for track in clip.tracks):  # its view may have been slid since the estimate began
         file = replace(written.file, offset=clip.views[written.file.settings["view"]].offset)
         clips.attach(study, row, [file])
     else:
         file = _as_edited(written.file, clip)
-    if before is None or (before.file.kind, before.file.path) in clip.detached:
+    if previous is None or (previous.file.kind, previous.file.path) in clip.detached:
         return CarriedOver([file])
-    old = _as_edited(before.file, clip)
+    old = _as_edited(previous.file, clip)
     if old.path == path and not has_corrections(old, clip.tracks):
         return CarriedOver([file])
     others = [track for track in without_older_estimates(clip.tracks) if track.path not in (old.path, path)]
     slid_by = old.offset - clip.views[view_of(clip, old) or 0].offset
-    carried = carry_over(before._replace(file=old), written._replace(file=file), others, slid_by)
+    carried = carry_over(previous._replace(file=old), written._replace(file=file), others, slid_by)
     changes = [clips.track_change(study, row, track) for track in carried.files if track != file]
-    steps.commit(study, steps.step_of(changes, _CARRIER))
+    steps.commit(study, steps.step_of(changes, _CARRY_OVER_AUTHOR))
     return carried
 
 
 def _as_edited(file: TrackFile, clip: Clip) -> TrackFile:
+    """Returns the track as the clip has it, with the reviewer's changes to its offset and settings."""
     return next((track for track in clip.tracks if (track.kind, track.path) == (file.kind, file.path)), file)
 
 
-def _not_kept_words(clip: str, not_kept: Sequence[str]) -> str:
+def _not_kept_warning(clip: str, not_kept: Sequence[str]) -> str:
     if not not_kept:
         return ""
     return f"{clip}: not kept, because the new estimate has no clear match: {'; '.join(not_kept)}."
 
 
-def _view_for(clip: Clip, kind: str, wanted: int | None) -> int:
-    """For people, one that shows them from outside if there is one. For speakers, the first with sound."""
-    if wanted is not None and not 0 <= wanted < len(clip.views):
-        raise CueLensError(f"{clip.name} has no view {wanted + 1}.")
-    views = cameras_of(clip) if kind == POSE else list(range(len(clip.views)))
-    views = sorted(views, key=lambda at: kind == POSE and bool(seems_first_person(clip.views[at])))
+def _choose_view(clip: Clip, kind: str, wanted: int | None) -> int:
+    """Returns the view to use: for people, one that shows them from outside; for speakers, the first with sound."""
+    if wanted is not None:
+        if not 0 <= wanted < len(clip.views):
+            raise CueLensError(f"{clip.name} has no view {wanted + 1}.")
+        positions = [wanted]
+    elif kind == POSE:
+        positions = sorted(cameras_of(clip), key=lambda position: bool(seems_first_person(clip.views[position])))
+    else:
+        positions = list(range(len(clip.views)))
     errors = []
-    for at in views if wanted is None else [wanted]:
+    for position in positions:
+        view = clip.views[position]
         try:
-            if (path := clip.views[at].path) is None:
-                raise FileError(parse_path(clip.views[at].named).name, "the file was not found. Locate it first.")
-            check_media(path, kind)
-            return at
+            if view.path is None:
+                raise FileError(parse_path(view.named).name, "the file was not found. Locate it first.")
+            check_media(view.path, kind)
+            return position
         except FileError as error:
             errors.append(error)
     raise errors[0] if errors else CueLensError(f"{clip.name} has no {'video' if kind == POSE else 'sound'}.")
 
 
-def _new_file(study: Study, clip: Clip, kind: str) -> Path:
+def _new_path(study: Study, clip: Clip, kind: str) -> Path:
     folder = estimates_folder(study.path)
     try:
         folder.mkdir(exist_ok=True)

@@ -1,4 +1,4 @@
-"""The process that estimates. Its one task is to carry a job on for a while, and to write what it has."""
+"""The worker process that estimates. Its one task, "advance", carries a job on for a second and writes its track."""
 
 import gc
 import math
@@ -17,98 +17,106 @@ from cuelens.core.workers.protocol import WorkerMain
 
 from . import weights
 from .estimation import Estimation
-from .jobs import EstimateJob
+from .jobs import EstimateJob, JobProgress
 from .options import LANDMARKS, POSE, EstimateOptions
-from .speech import model_files as speech_parts
 
-_MOST_OPEN = 3  # a job that is dropped to make room starts again when it is next asked for
-_STRETCH = 1.0  # seconds of work between two reports
+_MAX_OPEN_JOBS = 3  # a job that is dropped to make room starts again when it is next asked for
+_SECONDS_PER_REQUEST = 1.0
 _WORK_PER_WRITE = 10  # a long clip is written less often, so that writing stays a small part of the time
 
 
-class _Open(NamedTuple):
-    work: Estimation[Any]
+class _OpenJob(NamedTuple):
+    estimation: Estimation[Any]
     steps: Iterator[float]
 
 
-class _Estimator(WorkerMain):
+class _EstimateWorker(WorkerMain):
+    """Holds the loaded engine for each kind of estimate, and the jobs that have been begun and are not finished."""
+
     subject = "The estimate"
 
     def __init__(self, events: TextIO) -> None:
         super().__init__(events)
-        self._loaded: dict[str, tuple[EstimateOptions, Any]] = {}  # by kind
-        self._open: dict[str, _Open] = {}  # by the file to write
-        self._writing = 0.0
+        self._engines: dict[str, tuple[EstimateOptions, Any]] = {}  # by kind, with the options that they were made for
+        self._open_jobs: dict[str, _OpenJob] = {}  # by the file to write, the least recently used first
+        self._last_write_seconds = 0.0
 
     def perform(self, task: str, request: dict[str, Any]) -> object:
-        job = EstimateJob.restored(request["job"])
-        own = self._open.pop(job.out, None) or self._begin(job)
+        job = EstimateJob.from_dict(request["job"])
+        open_job = self._open_jobs.pop(job.out, None) or self._begin(job)
         try:
-            report = self._advance(job, own)
+            progress = self._advance(job, open_job)
         except BaseException:
-            own.work.close()
+            open_job.estimation.close()
             raise
-        if report["done"] < 1:
-            self._open[job.out] = own
+        if progress.done < 1:
+            self._open_jobs[job.out] = open_job
         else:
-            own.work.close()
-        if len(self._open) > _MOST_OPEN:
-            self._open.pop(next(iter(self._open))).work.close()
-        return report
+            open_job.estimation.close()
+        if len(self._open_jobs) > _MAX_OPEN_JOBS:
+            self._open_jobs.pop(next(iter(self._open_jobs))).estimation.close()
+        return progress._asdict()
 
-    def _advance(self, job: EstimateJob, own: _Open) -> dict[str, Any]:
-        until, done = time.monotonic() + max(_STRETCH, _WORK_PER_WRITE * self._writing * job.is_watched), 1.0
-        for share in own.steps:
-            if time.monotonic() > until:
-                done = min(share, math.nextafter(1, 0))
+    def _advance(self, job: EstimateJob, open_job: _OpenJob) -> JobProgress:
+        seconds = _SECONDS_PER_REQUEST
+        if job.is_watched:
+            seconds = max(seconds, _WORK_PER_WRITE * self._last_write_seconds)
+        deadline, done = time.monotonic() + seconds, 1.0
+        for share in open_job.steps:
+            if time.monotonic() > deadline:
+                done = min(share, math.nextafter(1, 0))  # it is done only once its steps have run out
                 break
-        report = {"done": done, "estimator": own.work.estimator, "names": None}
-        if done < 1 and not job.is_watched:
-            return report
-        began, found, estimate = time.monotonic(), own.work.found(), EstimateLabel(own.work.estimator, done)
-        if done < 1 and not found:
-            return report
-        if job.options.kind == POSE:
-            write_pose(job.out, found, estimate)
-        else:
-            write_speech(Path(job.out), found, estimate, Path(job.media).stem)
-        self._writing = (time.monotonic() - began) * (done < 1)
-        names = [each.label if job.options.kind == POSE else each.speaker for each in found]
-        return report | {"names": list(dict.fromkeys(names))}
+        names = self._write(job, open_job.estimation, done) if done == 1 or job.is_watched else None
+        return JobProgress(done, open_job.estimation.estimator, names)
 
-    def _begin(self, job: EstimateJob) -> _Open:
-        options, place = job.options, (Path(job.media), job.span, job.first)
-        engine = self._engine(replace(options, speakers=None, language=""))
-        if options.kind == POSE:
-            work = engine.search(*place, check=self.stop_if_cancelled)
+    def _write(self, job: EstimateJob, estimation: Estimation[Any], done: float) -> list[str] | None:
+        """Writes what has been found, and returns the people's or speakers' names; or None if there is nothing yet."""
+        started = time.monotonic()
+        results, label = estimation.found(), EstimateLabel(estimation.estimator, done)
+        if done < 1 and not results:
+            return None
+        if job.options.kind == POSE:
+            write_pose(job.out, results, label)
+            names = [person.label for person in results]
         else:
-            work = engine.listen(
-                *place, speakers=options.speakers, language=options.language or None, check=self.stop_if_cancelled
+            write_speech(Path(job.out), results, label, Path(job.media).stem)
+            names = [turn.speaker for turn in results]
+        self._last_write_seconds = time.monotonic() - started if done < 1 else 0.0
+        return list(dict.fromkeys(names))
+
+    def _begin(self, job: EstimateJob) -> _OpenJob:
+        options, stretch = job.options, (Path(job.media), job.span, job.first)
+        engine = self._engine(replace(options, speakers=None, language=""))  # these two need no other models
+        if options.kind == POSE:
+            estimation = engine.search(*stretch, check=self.stop_if_cancelled)
+        else:
+            estimation = engine.listen(
+                *stretch, speakers=options.speakers, language=options.language or None, check=self.stop_if_cancelled
             )
-        return _Open(work, work.steps())
+        return _OpenJob(estimation, estimation.steps())
 
     def _engine(self, options: EstimateOptions) -> Any:
-        if options.kind not in self._loaded or self._loaded[options.kind][0] != options:
-            self._loaded.pop(options.kind, None)
+        if options.kind not in self._engines or self._engines[options.kind][0] != options:
+            self._engines.pop(options.kind, None)
             gc.collect()  # frees the old models' memory first
             if model := options.hub_model:
-                self.fetch(model)
-            files = self._weights(options)
+                self.download_models(Path(model).name, [model])
+            files = self._fetch_weights(options)
             self.send(status="Loading the models")
-            self._loaded[options.kind] = options, _load(options, files)
-        return self._loaded[options.kind][1]
+            self._engines[options.kind] = options, _load_engine(options, files)
+        return self._engines[options.kind][1]
 
-    def _weights(self, options: EstimateOptions) -> dict[str, Path]:
-        is_pose, wanted, folder = options.kind == POSE, options.pose_weights, options.folder
-        if size := weights.download_size(wanted, folder) if is_pose else speech_parts.download_size(folder):
-            self.send(status=f"Downloading {'BlazePose' if is_pose else 'the voice models'}, {format_size(size)}")
-        if not is_pose:
-            return speech_parts.fetch(folder, self.downloaded)
-        files = weights.fetch(wanted, folder, self.downloaded)
-        return files | {LANDMARKS: Path(options.landmarks)} if options.landmarks else files
+    def _fetch_weights(self, options: EstimateOptions) -> dict[str, Path]:
+        if size := weights.download_size(options.needed_weights, options.weights_folder):
+            title = "BlazePose" if options.kind == POSE else "the voice models"
+            self.send(status=f"Downloading {title}, {format_size(size)}")
+        files = weights.fetch(options.needed_weights, options.weights_folder, self.report_download)
+        if options.landmarks:
+            files[LANDMARKS] = Path(options.landmarks)
+        return files
 
 
-def _load(options: EstimateOptions, files: dict[str, Path]) -> Any:
+def _load_engine(options: EstimateOptions, files: dict[str, Path]) -> Any:
     model = options.hub_model
     try:
         from cuelens.core.workers.networks import best_device
@@ -117,13 +125,13 @@ def _load(options: EstimateOptions, files: dict[str, Path]) -> Any:
             from .pose.estimator import PoseEstimator
 
             assert model
-            return PoseEstimator(files, model.name, best_device())
+            return PoseEstimator(files, model, best_device())
         from .speech.estimator import SpeechEstimator
 
-        return SpeechEstimator(files, model.name if model else None, best_device())
+        return SpeechEstimator(files, model, best_device())
     except ImportError as error:
         raise CueLensError(f"A library that the models need does not load: {error}") from error
 
 
 if __name__ == "__main__":
-    _Estimator.main()
+    _EstimateWorker.main()

@@ -1,4 +1,4 @@
-"""Asking a model a study's questions, and keeping its answers."""
+"""Asks a model a study's questions, one or a batch, and stores each answer in the run of its setup."""
 
 import time
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
@@ -10,7 +10,7 @@ from cuelens.core.errors import CueLensError, FileError
 from cuelens.core.media import audio
 from cuelens.core.media.orientation import Picture
 from cuelens.core.query.outcomes import OUTCOME_CODES
-from cuelens.core.records import Clip, Finish, Outcome, Question, Reply, Run, VerdictSource
+from cuelens.core.records import Finish, Outcome, Question, Reply, Run, VerdictSource
 from cuelens.core.scoring.checks import BIT, Check
 from cuelens.core.scoring.extraction import read_reply
 from cuelens.core.scoring.verdicts import FINAL
@@ -22,140 +22,157 @@ from cuelens.core.text import count_of
 from cuelens.core.workers.errors import MissingInput, QuestionRejected
 from cuelens.core.workers.progress import ProgressReporter
 
-from .backends.servers.address import server_id
-from .backends.servers.backend import OLLAMA_FINGERPRINT
+from .backends import backend_of
 from .message import SOUND_RATE, Completion, Message
 from .pictures import LONGEST_SIDE, picture_digest, render_pictures
 from .plan import InputPlan, plan_inputs
 from .runner import ModelRunner
 from .setup import Setup
 
-_BREAKDOWNS_IN_A_ROW, _REJECTED_CLIPS = 3, 20
+_MAX_BREAKDOWNS_IN_A_ROW, _MAX_REJECTED_CLIPS = 3, 20
 _LONGEST_SOUND = 600.0  # seconds
 
 
 class PendingAnswer(NamedTuple):
-    item: NewAnswer
-    details: dict[str, Any]  # of the model and the libraries
+    """A model's answer that is not stored yet."""
+
+    incoming: NewAnswer
+    details: dict[str, Any]  # of the model and the libraries, for the run's settings
     pictures: Sequence[Picture]
 
 
-def run_of(known: Iterable[Run], setup: Setup) -> Run | None:
-    """The run that earlier questions with this setup went into."""
-    return next((run for run in known if setup.made(run.settings)), None)
-
-
-def prepare_question(
-    study: Study, runner: ModelRunner, setup: Setup, row: int, reporter: ProgressReporter
-) -> Callable[[], PendingAnswer]:
-    """Reads the question now. What it returns does the asking, on any thread."""
-    with study.reading():
-        stored = questions.load(study.db, [row])[row]
-        clip = clips.load(study, stored.clip) if stored.clip else None
-        benchmark = study.catalog.benchmarks.get(stored.question.dataset, "")
-
-    def work() -> PendingAnswer:
-        started = time.monotonic()
-        reply, details, pictures = _ask(runner, setup, stored.question, clip, benchmark, reporter)
-        when = {"time": Study.now(), "seconds": round(time.monotonic() - started, 1)}
-        reply.fields = when | details | dict(reply.fields or {})
-        return PendingAnswer(NewAnswer(row, stored.revision, reply), details, pictures)
-
-    return work
-
-
-def store_answer(study: Study, setup: Setup, item: NewAnswer, details: dict[str, Any]) -> Run:
-    """Stores an answer in its setup's run, which is made if need be."""
-    with study.transaction(keeps_questions=True):
-        run = run_of(runs.load(study.db), setup)
-        settings = setup.settings | details | ({"prompt": setup.prompt} if setup.prompt else {})
-        run = run or runs.add(study.db, setup.run_name, "model", to_json(setup.settings), settings)
-        answer_writing.add_answer(study, run, item)
-    return run
+def run_of(known_runs: Iterable[Run], setup: Setup) -> Run | None:
+    """Returns the run that earlier answers with this setup went into, if there is one."""
+    return next((run for run in known_runs if setup.matches(run.settings)), None)
 
 
 def ask(study: Study, runner: ModelRunner, setup: Setup, row: int, reporter: ProgressReporter) -> Run:
-    """Stores the answer with its prompt and frames. A cancelled or failed one stores nothing."""
+    """Asks one question, stores the answer and returns its run. If it is cancelled or fails, nothing is stored."""
     study.check_writable()
     setup = runner.fit_setup(setup, reporter)
-    item, details, _ = prepare_question(study, runner, setup, row, reporter)()
-    return store_answer(study, setup, item, details)
+    answer = prepare_question(study, runner, setup, row, reporter)()
+    return store_answer(study, setup, answer.incoming, answer.details)
 
 
 def ask_all(
     study: Study, runner: ModelRunner, setup: Setup, rows: Sequence[int], reporter: ProgressReporter
 ) -> Iterator[dict[str, Any]]:
-    """Asks those of the questions that this setup has not answered, clip by clip, and gives each once it is stored.
+    """Asks those of the questions that this setup has not answered, and yields each answer's row once it is stored.
 
-    A question that lacks what the setup needs is left out with a warning. So is one on which the model fails,
-    but then the batch ends in an error. `_Failures` says when it ends early.
+    A question that lacks what the setup needs is skipped with a warning. So is one on which the model fails, but then
+    the batch raises CueLensError at its end. `_FailureCounter` says when it ends early.
     """
     study.check_writable()
     if not rows:
         raise CueLensError("No question matches, so there is nothing to ask.")
     if len(rows) > 1 and setup.prompt is not None and "{question}" not in setup.prompt:
         raise CueLensError("A prompt for several questions needs {question} in it, and {options} if they have any.")
-    if waiting := _waiting(study, setup, rows):
-        setup = runner.fit_setup(setup, reporter)
-        waiting = _waiting(study, setup, rows)
+    if waiting := _unanswered(study, setup, rows):
+        setup = runner.fit_setup(setup, reporter)  # which may make it another run's setup
+        waiting = _unanswered(study, setup, rows)
     run = run_of(runs.load(study.db), setup)
     if run and len(waiting) < len(rows):
         answered = f"{len(rows) - len(waiting)} of these {count_of(len(rows), 'question')}"
         reporter.warn(f"{run.name} has answered {answered} already.")
     if setup.normalised.mirrored or setup.normalised.order == "reversed":
         reporter.warn("Questions whose reference does not carry over stay unscored. Compare on -is:unjudged.")
-    lacking, cut, failures = 0, 0, _Failures(has_worked=run is not None)
+
+    def prepare(row: int, row_reporter: ProgressReporter) -> Callable[[], PendingAnswer]:
+        return prepare_question(study, runner, setup, row, row_reporter)
+
+    skipped = cut_off = 0
+    failures = _FailureCounter(has_worked=run is not None)
     reporter.progress(0, len(waiting))
-    results = runner.each(
-        setup.model, waiting, lambda row, own: prepare_question(study, runner, setup, row, own), reporter
-    )
-    for done, (row, result) in enumerate(results, 1):
-        if isinstance(result, MissingInput):
-            lacking += 1
-            if lacking == len(waiting):
-                raise result
-            reporter.warn(f"skipped: {result}")
-        elif isinstance(result, CueLensError):
+    for done, (row, outcome) in enumerate(runner.run_each(setup.model, waiting, prepare, reporter), 1):
+        if isinstance(outcome, MissingInput):
+            skipped += 1
+            if skipped == len(waiting):
+                raise outcome
+            reporter.warn(f"skipped: {outcome}")
+        elif isinstance(outcome, CueLensError):
             stored = questions.load(study.db, [row])[row]
-            failures.add(result, stored.clip or stored.question.key)
-            words = f"{stored.question.key} failed: {result}"
+            failures.add(outcome, stored.clip or stored.question.key)
+            warning = f"{stored.question.key} failed: {outcome}"
             if failures.count == len(waiting):
-                raise CueLensError(words)
-            if failures.are_lasting and done < len(waiting):
-                raise CueLensError(f"{words} That is {failures.in_a_row} in a row, so the batch ends.")
-            reporter.warn(words)
+                raise CueLensError(warning)
+            if failures.should_end_batch and done < len(waiting):
+                raise CueLensError(f"{warning} That is {failures.in_a_row} in a row, so the batch ends.")
+            reporter.warn(warning)
         else:
-            failures.note_success()
-            run = store_answer(study, setup, result.item, result.details)
-            if (result.item.reply.fields or {})["finish"] == Finish.LENGTH:
-                cut += 1
+            failures.add_success()
+            run = store_answer(study, setup, outcome.incoming, outcome.details)
+            if (outcome.incoming.reply.fields or {})["finish"] == Finish.LENGTH:
+                cut_off += 1
         reporter.progress(done, len(waiting))
-        if run and not isinstance(result, CueLensError):
+        if run and not isinstance(outcome, CueLensError):
             yield from list(reports.answer_rows(AnswerReader(study.db, [row]), [run], FINAL))
-    if cut:
-        reporter.warn(f"Cut off, and so unscored: {count_of(cut, 'answer')}. Ask again with a higher token limit.")
+    if cut_off:
+        reporter.warn(f"Cut off, and so unscored: {count_of(cut_off, 'answer')}. Ask again with a higher token limit.")
     if failures.count:
         raise CueLensError(
             f"The model failed on {count_of(failures.count, 'question')}. The rest are stored; ask again for those."
         )
 
 
-class _Failures:
+def prepare_question(
+    study: Study, runner: ModelRunner, setup: Setup, row: int, reporter: ProgressReporter
+) -> Callable[[], PendingAnswer]:
+    """Reads a question from the study, and returns a function that asks it. That function may run on any thread."""
+    with study.reading():
+        stored = questions.load(study.db, [row])[row]
+        clip = clips.load(study, stored.clip) if stored.clip else None
+        benchmark = study.catalog.benchmarks.get(stored.question.dataset, "")
+    question = stored.question
+
+    def ask_model() -> PendingAnswer:
+        started = time.monotonic()
+        plan = plan_inputs(setup, question, clip, benchmark)
+        message = _message(setup, question, plan, reporter)
+        try:
+            completion = runner.complete_answer(setup.model, message, setup.max_tokens, reporter)
+        except MissingInput as error:
+            raise MissingInput(f"{question.key}: {error}") from error
+        details = {name: value for name, value in completion.details.items() if name != "request"}
+        details["longest_side"] = LONGEST_SIDE
+        fields = {"time": Study.now(), "seconds": round(time.monotonic() - started, 1)}
+        fields |= details | _answer_fields(setup, question, plan, message, completion)
+        reply = Reply(completion.text, prompt=plan.prompt, frames=plan.recipe.frames, fields=fields, shown=plan.shown)
+        return PendingAnswer(NewAnswer(row, stored.revision, reply), details, message.pictures)
+
+    return ask_model
+
+
+def store_answer(study: Study, setup: Setup, incoming: NewAnswer, details: dict[str, Any]) -> Run:
+    """Stores an answer in its setup's run, and returns that run. A new run is given `details` among its settings."""
+    with study.transaction(keeps_questions=True):
+        run = run_of(runs.load(study.db), setup)
+        if run is None:
+            settings = setup.settings
+            settings |= {name: value for name, value in details.items() if name not in settings}
+            if setup.prompt:
+                settings["prompt"] = setup.prompt
+            run = runs.add(study.db, setup.run_name, "model", to_json(setup.settings), settings)
+        answer_writing.add_answer(study, run, incoming)
+    return run
+
+
+class _FailureCounter:
     """Counts a batch's failures, and tells when they show that the questions still to come would fail too.
 
-    A few breakdowns in a row do. Rejections do only if they concern many clips and the setup has never worked:
-    otherwise the same few questions would end the batch each time that it is resumed.
+    Three breakdowns in a row do: a worker that dies or runs out of memory, or a server that keeps failing. Rejections,
+    as by a service's moderation, do only if they concern 20 clips and the setup has never worked. Otherwise the same
+    few questions would end the batch each time that it is resumed.
     """
 
     def __init__(self, has_worked: bool) -> None:
-        self.count = self.in_a_row = self._breakdowns = 0
+        self.count = self.in_a_row = self._breakdowns_in_a_row = 0
         self._has_worked = has_worked
         self._rejected_clips: set[Hashable] = set()
 
     @property
-    def are_lasting(self) -> bool:
-        never_works = not self._has_worked and len(self._rejected_clips) >= _REJECTED_CLIPS
-        return never_works or self._breakdowns >= _BREAKDOWNS_IN_A_ROW
+    def should_end_batch(self) -> bool:
+        never_works = not self._has_worked and len(self._rejected_clips) >= _MAX_REJECTED_CLIPS
+        return never_works or self._breakdowns_in_a_row >= _MAX_BREAKDOWNS_IN_A_ROW
 
     def add(self, error: CueLensError, clip: Hashable) -> None:
         self.count += 1
@@ -163,48 +180,47 @@ class _Failures:
         if isinstance(error, QuestionRejected):
             self._rejected_clips.add(clip)
         else:
-            self._breakdowns += 1
+            self._breakdowns_in_a_row += 1
 
-    def note_success(self) -> None:
-        self.in_a_row = self._breakdowns = 0
+    def add_success(self) -> None:
+        self.in_a_row = self._breakdowns_in_a_row = 0
         self._has_worked = True
 
 
-def _waiting(study: Study, setup: Setup, rows: Sequence[int]) -> list[int]:
-    """In order of clip, so that what the model has seen of one serves all its questions."""
+def _unanswered(study: Study, setup: Setup, rows: Sequence[int]) -> list[int]:
+    """Returns the rows that are still to be asked, clip by clip, so that a clip's pictures are encoded only once."""
     with study.reading():
         catalog = study.catalog
         run = run_of(catalog.runs, setup)
-        done = _answered(study, run, setup) if run else set()
-        first: dict[int, int] = {}
-        places = {row: first.setdefault(int(catalog.clips[row - 1]), row) for row in rows}
-    return sorted((row for row in rows if row not in done), key=places.__getitem__)
+        answered = _answered(study, run, setup) if run else set()
+        first_row_of_clip: dict[int, int] = {}
+        sort_keys = {row: first_row_of_clip.setdefault(int(catalog.clips[row - 1]), row) for row in rows}
+    return sorted((row for row in rows if row not in answered), key=sort_keys.__getitem__)
 
 
 def _answered(study: Study, run: Run, setup: Setup) -> set[int]:
     """Returns the questions whose answer is neither stale, nor empty, nor cut off by a limit below this setup's."""
-    packed = study.catalog.outcomes[run.row]
-    holds = (packed[FINAL] != OUTCOME_CODES[Outcome.STALE]) & (
-        packed[VerdictSource.RULES] != OUTCOME_CODES[Outcome.MISSING]
+    outcomes = study.catalog.outcomes[run.row]
+    is_usable = (outcomes[FINAL] != OUTCOME_CODES[Outcome.STALE]) & (
+        outcomes[VerdictSource.RULES] != OUTCOME_CODES[Outcome.MISSING]
     )
-    answered = set(packed["question"][holds].tolist())
-    if cut := packed["question"][packed["flags"] & BIT[Check.CUT_OFF] > 0].tolist():
-        answers = AnswerReader(study.db, cut).answers(run)
+    answered = set(outcomes["question"][is_usable].tolist())
+    if cut_off := outcomes["question"][outcomes["flags"] & BIT[Check.CUT_OFF] > 0].tolist():
+        answers = AnswerReader(study.db, cut_off).answers(run)
         answered -= {answer.question for answer in answers if _had_lower_limit(answer, setup)}
-    if "server" in run.settings and "server_id" not in run.settings:
-        answers = AnswerReader(study.db).answers(run)
-        answered -= {answer.question for answer in answers if _was_served_wrongly(answer, setup.model.server)}
-    return answered
 
+    def all_answers() -> Iterator[Answer]:  # a generator, so that they are read only if the backend looks at them
+        yield from AnswerReader(study.db).answers(run)
 
-def _was_served_wrongly(answer: Answer, address: str) -> bool:
-    """Release 0.1.0 put other servers' answers into a server's run, and let Ollama drop frames."""
-    lost_frames = answer.fields.get("revision") == OLLAMA_FINGERPRINT and len(answer.frames or ()) > 1
-    return lost_frames or server_id(answer.fields.get("server", address)) != server_id(address)
+    faulty = backend_of(setup.model).faulty_answers(setup.model, run.settings, all_answers())
+    return answered - {answer.question for answer in faulty}
 
 
 def _had_lower_limit(answer: Answer, setup: Setup) -> bool:
-    """For an answer that the audit finds cut off. Release 0.1.0 kept no `finish`, and its limits were low."""
+    """Returns whether an answer that the audit finds cut off would get more tokens under this setup.
+
+    Release 0.1.0 stored no `finish`, and its limits were low.
+    """
     if answer.source is not None or answer.finish not in (Finish.LENGTH, None):
         return False
     if setup.max_tokens:
@@ -212,61 +228,57 @@ def _had_lower_limit(answer: Answer, setup: Setup) -> bool:
     return answer.finish is None or "max_tokens" in answer.fields["setup"]
 
 
-def _ask(
-    runner: ModelRunner, setup: Setup, question: Question, clip: Clip | None, benchmark: str, reporter: ProgressReporter
-) -> tuple[Reply, dict[str, Any], Sequence[Picture]]:
-    plan = plan_inputs(setup, question, clip, benchmark)
-    message = _message(setup, question, plan, reporter)
-    try:
-        result = runner.complete_answer(setup.model, message, setup.max_tokens, reporter)
-    except MissingInput as error:
-        raise MissingInput(f"{question.key}: {error}") from error
-    recipe = {name: value for name, value in asdict(plan.recipe).items() if value and name != "frames"}
-    fields = {"view": setup.settings["view"], "setup": setup.kept, "recipe": recipe}
-    fields |= {"pictures": [picture_digest(picture) for picture in message.pictures]} | _probabilities(
-        question, plan, result
-    )
-    fields["finish"] = result.finish.value
-    fields["new_tokens"] = result.token_limit
-    received: dict[str, Any] = {"prompt_tokens": result.prompt_tokens, "sound_seconds": result.sound_seconds}
-    details = result.details | {"longest_side": LONGEST_SIDE}
-    received["request"] = details.pop("request", None)  # it differs between answers, so the run does not keep it
-    fields |= {name: value for name, value in received.items() if value is not None}
-    reply = Reply(result.text, prompt=plan.prompt, frames=plan.recipe.frames, fields=fields, shown=plan.shown)
-    return reply, details, message.pictures
-
-
 def _message(setup: Setup, question: Question, plan: InputPlan, reporter: ProgressReporter) -> Message:
+    """Carries out a plan: decodes its pictures and its sound."""
     sound = None
     try:
         pictures = render_pictures(plan.video, plan.recipe, reporter.cancelled) if plan.video else []
         if plan.sound:
             if plan.sound.seconds > _LONGEST_SOUND:
-                raise MissingInput(
-                    f"{question.key} has over {_LONGEST_SOUND / 60:g} minutes of sound. Ask on its interval."
-                )
+                minutes = _LONGEST_SOUND / 60
+                raise MissingInput(f"{question.key} has over {minutes:g} minutes of sound. Ask on its interval.")
             sound = audio.mono(*plan.sound, SOUND_RATE)
     except FileError as error:
         raise MissingInput(str(error)) from error
-    return Message(
-        plan.prompt,
-        pictures,
-        sound,
-        [key for key, _ in question.options] if question.shown_in(plan.shown.order).is_listed_in(plan.prompt) else [],
-        setup.thinking,
-        video=plan.timing,
-    )
+    lists_options = question.shown_in(plan.shown.order).is_listed_in(plan.prompt)
+    letters = [key for key, _ in question.options] if lists_options else []
+    return Message(plan.prompt, pictures, sound, letters, setup.thinking, video=plan.timing)
 
 
-def _probabilities(question: Question, plan: InputPlan, result: Completion) -> dict[str, Any]:
-    """Of each option among the options, where the reply wrote the letter that counts."""
-    if result.finish is not Finish.STOP:
+def _answer_fields(
+    setup: Setup, question: Question, plan: InputPlan, message: Message, completion: Completion
+) -> dict[str, Any]:
+    """Returns what is stored with an answer about how it was asked and how it ended."""
+    fields = {
+        "view": setup.settings["view"],
+        "setup": setup.as_dict(),
+        "recipe": {name: value for name, value in asdict(plan.recipe).items() if value and name != "frames"},
+        "pictures": [picture_digest(picture) for picture in message.pictures],
+        **_probability_fields(question, plan, completion),
+        "finish": completion.finish.value,
+        "new_tokens": completion.token_limit,
+    }
+    received = {
+        "prompt_tokens": completion.prompt_tokens,
+        "sound_seconds": completion.sound_seconds,
+        "request": completion.details.get("request"),
+    }
+    return fields | {name: value for name, value in received.items() if value is not None}
+
+
+def _probability_fields(question: Question, plan: InputPlan, completion: Completion) -> dict[str, Any]:
+    """Returns each option's share of the probability, at the place where the reply wrote the letter that is scored.
+
+    The options go by the study's own letters, even where the model saw them shuffled.
+    """
+    if completion.finish is not Finish.STOP or not completion.probabilities:
         return {}
     shown = question.shown_in(plan.shown.order)
-    span = read_reply(result.response, shown.options, question.text).span if result.odds else None
-    for end, letters in result.odds:
-        if (end is None or (span and span[0] < end <= span[1] + 2)) and (total := sum(letters.values())) > 0:
-            keys = dict(zip((key for key, _ in shown.options), plan.shown.order, strict=False))
-            shares = {keys.get(letter, letter): round(chance / total, 4) for letter, chance in letters.items()}
+    study_keys = dict(zip((key for key, _ in shown.options), plan.shown.order, strict=False))
+    span = read_reply(completion.response, shown.options, question.text).span
+    for end, letters in completion.probabilities:
+        is_scored_place = end is None or (span and span[0] < end <= span[1] + 2)
+        if is_scored_place and (total := sum(letters.values())) > 0:
+            shares = {study_keys.get(letter, letter): round(value / total, 4) for letter, value in letters.items()}
             return {"probabilities": dict(sorted(shares.items())), "probabilities_forced": end is None}
     return {}

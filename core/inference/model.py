@@ -1,41 +1,27 @@
-"""JOINED: say what this file does."""
+"""Names a model and says where it runs. What the name means is up to the model's backend."""
 
-from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Self
-
-from cuelens.core.errors import CueLensError
-
-from .suggestions import hub_id
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, fields
+from typing import Any, Self
 
 
 @dataclass(frozen=True)
 class Model:
-    name: str  # a hub id, a folder, the name of a suggested model, or what a server calls it
-    adapter: str = ""
-    remote_code: bool = False
+    """The user's choice of a model. It is stored with every answer, so its fields must keep their names."""
+
+    name: str  # a hub id, a folder, the name of a suggested model, or what its server or backend calls it
+    adapter: str = ""  # the hub id or folder of a PEFT adapter
+    remote_code: bool = False  # whether the code in the model's repository may run
     server: str = ""
+    backend: str = ""  # a name in `backends.BACKENDS`; if it is empty, `backends.backend_of` chooses
 
-    def __post_init__(self) -> None:
-        if self.server and (self.adapter or self.remote_code):
-            raise CueLensError(
-                "A server loads its own adapters and code. Give the name that it serves the model under."
-            )
+    @classmethod
+    def from_dict(cls, values: Mapping[str, Any]) -> Self:
+        return cls(**{field.name: values[field.name] for field in fields(cls) if field.name in values})
 
-    @property
-    def resolved(self) -> Self:
-        """With the hub id or the whole path in place of a short name."""
-        if self.server:
-            return self
-        return replace(self, name=_located(hub_id(self.name)), adapter=self.adapter and _located(self.adapter))
-
-    @property
-    def short(self) -> str:
-        model = self.resolved
-        name = Path(model.name).name.removesuffix("-Instruct").removesuffix("-Video")
-        return name + f" + {Path(model.adapter).name}" * bool(model.adapter)
-
-
-def _located(name: str) -> str:
-    folder = Path(name).expanduser()
-    return str(folder.resolve()) if name and folder.is_dir() else name
+    def as_dict(self) -> dict[str, Any]:
+        """Returns the model as it is stored. A backend is listed only if one was named."""
+        values = asdict(self)
+        if not self.backend:
+            del values["backend"]
+        return values

@@ -1,10 +1,9 @@
-"""Making the pictures that a model is given. The same recipe and video always give the same pixels."""
+"""Makes the pictures that a model is given, from a video and a recipe. The same two always give the same pixels."""
 
 import hashlib
 import io
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -12,22 +11,28 @@ from PIL import Image, ImageDraw, ImageOps
 
 from cuelens.core.errors import FileError, never_cancelled
 from cuelens.core.media import VideoReader
-from cuelens.core.media.index import FrameIndex, build_index
+from cuelens.core.media.index import FrameIndex
 from cuelens.core.media.orientation import Picture
+from cuelens.core.media.recording import RecordingCache
 
 from .message import Region
 from .pose_inset import Bone, draw_inset
 
 # Larger pictures cost some models thousands of tokens each.
 LONGEST_SIDE = 768
-_last: list[tuple[FrameIndex, str, list[Picture]]] = []
+RECORDINGS = RecordingCache()  # the videos that models were last asked about
+# At most one entry: the index, the video and recipe, and the pictures of the last call of `render_pictures`.
+_last_rendered: list[tuple[FrameIndex, str, list[Picture]]] = []
 
 
 @dataclass(frozen=True)
 class PictureRecipe:
-    """All that is needed to make them again, whatever becomes of the clip's tracks."""
+    """All that is needed to make an answer's pictures again, whatever becomes of the clip's tracks.
 
-    frames: tuple[int, ...] = ()  # in the order given
+    It is stored with the answer, so its fields must keep their names.
+    """
+
+    frames: tuple[int, ...] = ()  # in the order in which the model gets them
     mirrored: bool = False
     crop: Region | None = None
     boxes: tuple[Region | None, ...] = ()  # one per frame, if any
@@ -35,35 +40,31 @@ class PictureRecipe:
 
 
 def frame_index_of(video: Path) -> FrameIndex:
-    try:
-        status = video.stat()
-    except OSError as error:
-        raise FileError.from_os(video, error) from error
-    return _index(video, status.st_mtime_ns, status.st_size)
-
-
-@lru_cache(maxsize=4)
-def _index(video: Path, *_version: int) -> FrameIndex:
-    return build_index(video)
+    """Returns a video's index of frames. Raises FileError if it cannot be read or has no picture."""
+    index = RECORDINGS.open(video).index
+    if index is None:
+        raise FileError(video, "the file has no picture.")
+    return index
 
 
 def render_pictures(
     video: Path, recipe: PictureRecipe, cancelled: Callable[[], bool] = never_cancelled
 ) -> list[Picture]:
-    """The last set is kept, as a clip's questions come one after another."""
+    """Returns the recipe's pictures. The last set is cached, because a clip's questions come one after another."""
     index, key = frame_index_of(video), repr((video, recipe))
-    for last_index, last_key, pictures in list(_last):
+    for last_index, last_key, pictures in list(_last_rendered):
         if last_index is index and last_key == key:
             return pictures
     bounds = None if recipe.crop else (LONGEST_SIDE, LONGEST_SIDE)
-    made: dict[int, Picture] = {}
+    by_position: dict[int, Picture] = {}
     with VideoReader(video, index=index, cache_bytes=0) as reader:
-        for at in np.argsort(recipe.frames).tolist():  # decoding forwards is quickest
-            if not 0 <= recipe.frames[at] < len(reader):
-                raise FileError(video, f"it has frames 0 to {len(reader) - 1}, not {recipe.frames[at]}.")
-            made[at] = _changed(reader.frame(recipe.frames[at], bounds, cancelled), recipe, at)
-    pictures = [made[at] for at in range(len(made))]
-    _last[:] = [(index, key, pictures)]
+        for position in np.argsort(recipe.frames).tolist():  # decoding forwards is quickest
+            frame = recipe.frames[position]
+            if not 0 <= frame < len(reader):
+                raise FileError(video, f"it has frames 0 to {len(reader) - 1}, not {frame}.")
+            by_position[position] = _apply_recipe(reader.frame(frame, bounds, cancelled), recipe, position)
+    pictures = [by_position[position] for position in range(len(by_position))]
+    _last_rendered[:] = [(index, key, pictures)]
     return pictures
 
 
@@ -71,10 +72,10 @@ def picture_digest(picture: Picture) -> str:
     return hashlib.sha256(repr(picture.shape).encode() + picture.tobytes()).hexdigest()[:16]
 
 
-def encode_picture(picture: Picture, kind: str) -> bytes:
-    """As "PNG", which keeps every pixel, or as "JPEG"."""
+def encode_picture(picture: Picture, file_format: str) -> bytes:
+    """Returns the picture as a "PNG" file, which keeps every pixel, or as a "JPEG" file."""
     data = io.BytesIO()
-    Image.fromarray(picture).save(data, kind, quality=85, compress_level=1)
+    Image.fromarray(picture).save(data, file_format, quality=85, compress_level=1)
     return data.getvalue()
 
 
@@ -82,18 +83,19 @@ def decode_picture(data: bytes) -> Picture:
     return np.array(Image.open(io.BytesIO(data)).convert("RGB"))
 
 
-def _changed(picture: Picture, recipe: PictureRecipe, at: int) -> Picture:
+def _apply_recipe(picture: Picture, recipe: PictureRecipe, position: int) -> Picture:
+    """Draws the box, crops, draws the pose and mirrors, for the frame at this position in the recipe."""
     image = Image.fromarray(picture)
 
-    def pixels(region: Region) -> tuple[int, int, int, int]:
+    def in_pixels(region: Region) -> tuple[int, int, int, int]:
         left, top, right, bottom = (round(side * size) for side, size in zip(region, image.size * 2, strict=True))
         return left, top, max(right, left + 2), max(bottom, top + 2)
 
-    if recipe.boxes and (box := recipe.boxes[at]):
-        ImageDraw.Draw(image).rectangle(pixels(box), outline=(255, 0, 0), width=max(2, max(image.size) // 150))
+    if recipe.boxes and (box := recipe.boxes[position]):
+        ImageDraw.Draw(image).rectangle(in_pixels(box), outline=(255, 0, 0), width=max(2, max(image.size) // 150))
     if recipe.crop:
-        image = image.crop(pixels(recipe.crop))
+        image = image.crop(in_pixels(recipe.crop))
         image.thumbnail((LONGEST_SIDE, LONGEST_SIDE), Image.Resampling.BILINEAR)
     if recipe.poses:
-        draw_inset(image, recipe.poses[at], recipe.mirrored)
+        draw_inset(image, recipe.poses[position], recipe.mirrored)
     return np.array(ImageOps.mirror(image) if recipe.mirrored else image)

@@ -1,4 +1,9 @@
-"""From a setup and a question to exactly what the model will be given."""
+"""Works out from a setup and a question exactly what the model will be given. It decodes nothing.
+
+A model is asked only on what the recording holds, and `media.coverage` has the rules: times may overshoot a recording
+by up to a second and by at most half their stretch, as rounded times do. A question is also refused if the setup needs
+a track whose alignment is a guess. Every refusal is a MissingInput, which a batch skips.
+"""
 
 import random
 import re
@@ -10,11 +15,12 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from cuelens.core.clips.loading import open_views
 from cuelens.core.errors import FileError
 from cuelens.core.formats.sampling import Sampling
 from cuelens.core.media.audio import has_sound
 from cuelens.core.media.coverage import NotRecorded, Span, check_interval, recorded_part, recorded_span
-from cuelens.core.media.footage import Footage, cameras_of
+from cuelens.core.media.footage import Footage
 from cuelens.core.media.index import FrameIndex
 from cuelens.core.records import Clip, Question, Shown, TrackFile
 from cuelens.core.study.cuts import Cut
@@ -26,25 +32,30 @@ from cuelens.core.workers.errors import MissingInput
 
 from . import prompts
 from .message import Region
-from .pictures import PictureRecipe, frame_index_of
+from .pictures import RECORDINGS, PictureRecipe, frame_index_of
 from .pose_inset import Bone, bones_at
 from .setup import Setup
 
 _CROP_MARGIN = 0.12
-_OVERRUN = 1.25  # times its video's length, beyond which a pose cannot be at that video's rate
-_TICKS = 1000  # a second, in the times of frames that go as one video
-_BY_PLACE = re.compile(r"\b(?:none|all|both|neither|any) of (?:the (?:above|below)|these)\b|以上", re.I)
-_BY_LETTER = re.compile(r"^(?i:both |either |neither |options? )?[A-H],? (?:and|or|nor|&) [A-H]\.?$")
+_MAX_POSE_OVERRUN = 1.25  # times its video's length, beyond which a pose cannot be at that video's rate
+_TICKS_PER_SECOND = 1000  # in the times of frames that go as one video
+# Options that refer to others, by their place ("none of the above") or by their letters ("both A and B").
+_REFERS_BY_PLACE = re.compile(r"\b(?:none|all|both|neither|any) of (?:the (?:above|below)|these)\b|以上", re.I)
+_REFERS_BY_LETTER = re.compile(r"^(?i:both |either |neither |options? )?[A-H],? (?:and|or|nor|&) [A-H]\.?$")
 T = TypeVar("T")
 
 
 class SoundSpan(NamedTuple):
+    """The stretch of a file's sound that a model is given."""
+
     path: Path
     start: float  # on the file's own clock
     seconds: float
 
 
 class InputPlan(NamedTuple):
+    """What a model is to be given for one question: the prompt, and how to get its pictures and its sound."""
+
     prompt: str
     shown: Shown
     video: Path | None
@@ -54,38 +65,34 @@ class InputPlan(NamedTuple):
 
 
 def plan_inputs(setup: Setup, question: Question, clip: Clip | None, benchmark: str = "") -> InputPlan:
+    """Returns the plan for one question. Raises MissingInput if the question lacks something that the setup needs."""
     try:
-        return _Planner(setup.normalised, question, clip).plan(benchmark)
+        return _InputPlanner(setup.normalised, question, clip).plan(benchmark)
     except FileError as error:
         raise MissingInput(str(error)) from error
     except NotRecorded as error:
         raise MissingInput(f"{question.key} {error}") from error
 
 
-class _Planner:
+class _InputPlanner:
+    """Makes one plan. It reads the video's index and the clip's tracks only if the setup needs them."""
+
     def __init__(self, setup: Setup, question: Question, clip: Clip | None) -> None:
-        self._setup, self._question, self._clip = setup, question, clip
+        self._setup = setup
+        self._question = question
+        self._clip = clip
 
     def plan(self, benchmark: str) -> InputPlan:
         setup, question = self._setup, self._question
-        order = self._options_order() if setup.shuffle_options else ()
+        order = self._shuffled_options() if setup.shuffle_options else ()
         template = setup.prompt or prompts.template_for(question, benchmark)
-        takes_clip = (setup.frames and not setup.picked) or setup.audio or setup.transcript
-        if takes_clip and not setup.interval_only and self._clip and Cut.of(self._clip.fields).is_shortened(self._clip):
-            raise MissingInput(f"This part holds only the interval of {question.key}'s clip. Ask on its interval.")
+        self._check_clip_is_whole()
         if setup.frames or setup.audio:
             check_interval(question, self._footage, self._span, "{interval}" in template)
         recipe = self._recipe() if setup.frames else PictureRecipe()
-        context = {
-            "title": self._title() if setup.title else None,
-            "transcript": self._transcript() if setup.transcript else None,
-            "box": "" if setup.focus == "box" else None,
-            "pose": "" if setup.pose else None,
-        }
-        prompt = prompts.fill_template(template, question, order)
-        given = {name: text for name, text in context.items() if text is not None}
+        context = self._context()
         return InputPlan(
-            prompts.with_context(prompt, given, bool(setup.thinking)),
+            prompts.with_context(prompts.fill_template(template, question, order), context, bool(setup.thinking)),
             Shown(order, setup.mirrored, setup.order == "reversed"),
             self._video if setup.frames else None,
             recipe,
@@ -93,109 +100,139 @@ class _Planner:
             self._sound() if setup.audio else None,
         )
 
-    def _options_order(self) -> tuple[str, ...]:
-        """An option such as "none of the above" stays where it is."""
+    def _check_clip_is_whole(self) -> None:
+        """Refuses to ask on a whole clip of which an exported part holds only the question's interval."""
+        setup, clip = self._setup, self._clip
+        spans_clip = (setup.frames and not setup.picked) or setup.audio or setup.transcript
+        if spans_clip and not setup.interval_only and clip and Cut.of(clip.fields).is_shortened(clip):
+            raise MissingInput(
+                f"This part holds only the interval of {self._question.key}'s clip. Ask on its interval."
+            )
+
+    def _context(self) -> dict[str, str]:
+        """Returns the lines that go before the prompt, as `prompts.with_context` takes them."""
+        context = {}
+        if self._setup.title:
+            context["title"] = self._title()
+        if self._setup.transcript:
+            context["transcript"] = self._transcript()
+        if self._setup.focus == "box":
+            context["box"] = ""
+        if self._setup.pose:
+            context["pose"] = ""
+        return context
+
+    def _shuffled_options(self) -> tuple[str, ...]:
+        """Returns the options' keys in a new order. An option such as "none of the above" stays where it is."""
         options = self._question.options
-        free = [key for key, text in options if not _BY_PLACE.search(text)]
-        if len(free) < 2 or any(_BY_LETTER.search(text) for _, text in options):
-            raise self._lacks("options that can change places")
-        moved = dict(zip(free, self._shuffled(free), strict=True))
-        return tuple(moved.get(key, key) for key, _ in options)
+        movable = [key for key, text in options if not _REFERS_BY_PLACE.search(text)]
+        if len(movable) < 2 or any(_REFERS_BY_LETTER.search(text) for _, text in options):
+            raise self._missing("options that can change places")
+        replacements = dict(zip(movable, self._shuffled(movable), strict=True))
+        return tuple(replacements.get(key, key) for key, _ in options)
 
     def _recipe(self) -> PictureRecipe:
-        setup, offset = self._setup, self._offset
-        start, end = self._span
-        frames = setup.picked or Sampling(setup.sampling, setup.frames).between(
-            self._index, start - offset, end - offset
-        )
-        if not 0 <= min(frames) <= max(frames) < len(self._index.times):
-            raise FileError(
-                self._video, f"it has frames 0 to {len(self._index.times) - 1}, not {max(frames, key=abs)}."
-            )
-        frames = {"forward": frames, "reversed": frames[::-1], "shuffled": self._shuffled(frames)}[setup.order]
-        times = [float(self._index.times[frame]) + offset + 1e-4 for frame in frames]
+        setup, frames = self._setup, self._frames()
+        times = [float(self._index.times[frame]) + self._offset + 1e-4 for frame in frames]
         regions = self._regions(times) if setup.focus else ()
         poses = self._poses(times) if setup.pose else ()
         if setup.focus == "crop":
-            return PictureRecipe(frames, setup.mirrored, setup.region or _around(regions), poses=poses)
+            return PictureRecipe(frames, setup.mirrored, setup.region or _crop_around(regions), poses=poses)
         return PictureRecipe(frames, setup.mirrored, boxes=regions, poses=poses)
 
+    def _frames(self) -> tuple[int, ...]:
+        """Returns the frames' numbers, in the order in which the model gets them."""
+        setup, offset, count = self._setup, self._offset, len(self._index.times)
+        start, end = self._span
+        sampling = Sampling(setup.sampling, setup.frames)
+        frames = setup.picked or sampling.between(self._index, start - offset, end - offset)
+        if not 0 <= min(frames) <= max(frames) < count:
+            raise FileError(self._video, f"it has frames 0 to {count - 1}, not {max(frames, key=abs)}.")
+        if setup.order == "shuffled":
+            return self._shuffled(frames)
+        return frames[::-1] if setup.order == "reversed" else frames
+
     def _timing(self, frames: Sequence[int]) -> dict[str, Any]:
-        """On the clip's clock, which the question's times are on. A file's own frame rate may vary."""
-        ticks = [round(max(self._footage.time_of(frame), 0) * _TICKS) for frame in frames]
-        return {"frames": ticks, "rate": _TICKS, "duration": max(self._span[1], max(ticks) / _TICKS)}
+        """Returns the frames' times on the clip's clock, as the question's times are. A file's frame rate may vary."""
+        ticks = [round(max(self._footage.time_of(frame), 0) * _TICKS_PER_SECOND) for frame in frames]
+        duration = max(self._span[1], max(ticks) / _TICKS_PER_SECOND)
+        return {"frames": ticks, "rate": _TICKS_PER_SECOND, "duration": duration}
 
     def _regions(self, times: list[float]) -> tuple[Region | None, ...]:
+        """Returns the region to focus on at each time, or None where the person is not in the picture."""
         number = self._setup.person
         if number is None:
             return (self._setup.region,) * len(times)
         people = on_picture(self._tracks.boxes, self._index.orientation)
         if number >= len(people) or not people[number].is_in(self._setup.view, 0):
-            raise self._lacks(f"boxes for person {number + 1} in this view")
-        regions = tuple(_region(people[number], time) for time in times)
+            raise self._missing(f"boxes for person {number + 1} in this view")
+        regions = tuple(_region_of(people[number], time) for time in times)
         if not any(regions):
-            raise self._lacks(f"frame among these with person {number + 1} in it")
+            raise self._missing(f"frame among these with person {number + 1} in it")
         return regions
 
     def _poses(self, times: list[float]) -> tuple[tuple[Bone, ...], ...]:
-        person = self._tracks.subject
-        if person:
+        if person := self._tracks.subject:
             self._check_aligned(person, self._tracks.people_from[self._tracks.people.index(person)])
-        if not (poses := bones_at(person, times) if person else ()):
-            raise self._lacks("body pose at these frames")
-        return poses
+            if poses := bones_at(person, times):
+                return poses
+        raise self._missing("body pose at these frames")
 
     def _check_aligned(self, person: PoseTrack, file: TrackFile) -> None:
-        """A pose from another moment would contradict the picture that it is drawn on."""
+        """Refuses a pose whose times are a guess. One from another moment would contradict its picture."""
         if not file.verified:
-            guess, way = "where it starts", "Confirm or slide it in the window, or give its offset in the clips table"
-        elif person.rate_is_guessed or not person.timed or self._outlasts_its_take(person, file):
-            guess, way = "its rate", "Set the rate in Tracks (T), or save the pose with its times"
+            guess, advice = (
+                "where it starts",
+                "Confirm or slide it in the window, or give its offset in the clips table",
+            )
+        elif person.rate_is_guessed or not person.timed or self._outlasts_its_video(person, file):
+            guess, advice = "its rate", "Set the rate in Tracks (T), or save the pose with its times"
         else:
             return
-        raise MissingInput(f"{self._question.key} has the pose {file.path.name}, but {guess} is a guess. {way}.")
+        raise MissingInput(f"{self._question.key} has the pose {file.path.name}, but {guess} is a guess. {advice}.")
 
-    def _outlasts_its_take(self, person: PoseTrack, file: TrackFile) -> bool:
+    def _outlasts_its_video(self, person: PoseTrack, file: TrackFile) -> bool:
         """Ego-Exo4D's files state no rate. Those that count 60 frames a second run twice as long as their video."""
         if file.path.suffix.lower() != ".json" or file.settings.get("rate") or abs(file.offset - self._offset) > 1:
             return False
-        return float(person.times[-1]) - file.offset > _OVERRUN * self._index.duration
+        return float(person.times[-1]) - file.offset > _MAX_POSE_OVERRUN * self._index.duration
 
     def _title(self) -> str:
         if not (title := prompts.title_of(self._question, self._clip)):
-            raise self._lacks("title")
+            raise self._missing("title")
         return title
 
     def _transcript(self) -> str:
-        question, fields = self._question, self._clip.fields if self._clip else {}
+        """Returns the timed words, or else the clip's untimed transcript, or else the question's own utterance."""
+        question, clip_fields = self._question, self._clip.fields if self._clip else {}
         interval = question.interval(np.inf) if self._setup.interval_only else None
         start, end = interval or (-np.inf, np.inf)
         turns = [turn for turn in self._tracks.turns if turn.text and turn.end > start and turn.start < end]
         lines = [f"{turn.speaker}: {turn.text}" if turn.speaker else turn.text for turn in turns]
-        untimed = None if interval else fields.get("transcript")  # it cannot be cut to the interval
+        untimed = None if interval else clip_fields.get("transcript")  # it cannot be cut to the interval
         if not (text := "\n".join(lines) or untimed or question.fields.get("utterance")):
-            raise self._lacks("transcript of its interval" if interval else "transcript")
+            raise self._missing("transcript of its interval" if interval else "transcript")
         return str(text)
 
     def _sound(self) -> SoundSpan:
         if not has_sound(self._video):
-            raise self._lacks("sound in this view")
+            raise self._missing("sound in this view")
         start, end = self._span
         return SoundSpan(self._video, self._index.origin - self._offset + start, end - start)
 
     def _shuffled(self, items: Sequence[T]) -> tuple[T, ...]:
-        """The same way each time for one question, and with every item moved."""
-        chance, order = random.Random(self._question.id), list(range(len(items)))
-        while len(order) > 1 and any(at == place for at, place in enumerate(order)):
-            chance.shuffle(order)
-        return tuple(items[at] for at in order)
+        """Returns the items with every one of them moved, in the same way each time for one question."""
+        generator, order = random.Random(self._question.id), list(range(len(items)))
+        while len(order) > 1 and any(position == source for position, source in enumerate(order)):
+            generator.shuffle(order)
+        return tuple(items[source] for source in order)
 
     @cached_property
     def _video(self) -> Path:
         if self._clip is None or not self._clip.views:
             raise MissingInput(f"{self._question.key} has no video. Ask without one.")
         if self._setup.view >= len(self._clip.views):
-            raise self._lacks(f"view {self._setup.view + 1}")
+            raise self._missing(f"view {self._setup.view + 1}")
         view = self._clip.views[self._setup.view]
         if view.path is None:
             raise MissingInput(f"{view.named}: the video was not found. Locate it, or ask with no video.")
@@ -215,6 +252,7 @@ class _Planner:
 
     @cached_property
     def _span(self) -> Span:
+        """The stretch of the clip that the frames and the sound are taken from."""
         footage = self._footage
         assert self._clip  # or there would be no footage
         if self._setup.picked and not self._setup.audio:
@@ -223,31 +261,30 @@ class _Planner:
 
     @cached_property
     def _tracks(self) -> ClipTracks:
-        """Speech whose alignment is a guess is left out, since it would put the wrong speakers to the words."""
+        """The clip's tracks, without speech whose alignment is a guess: it would give words the wrong speakers."""
         clip = self._clip
         if clip is None:
             return ClipTracks()
         guessed = {
             (file.kind, file.path) for file in track_files_of(clip) if file.kind == "speech" and not file.verified
         }
-        first = next((path for at in cameras_of(clip) if (path := clip.views[at].path)), None)
-        frame_times = frame_index_of(first).times if first and self._setup.frames else None
+        frame_times = open_views(clip, (), RECORDINGS).frame_times if self._setup.frames else None
         return load_tracks(replace(clip, detached=clip.detached | guessed), frame_times)
 
-    def _lacks(self, what: str) -> MissingInput:
+    def _missing(self, what: str) -> MissingInput:
         return MissingInput(f"{self._question.key} has no {what}.")
 
 
-def _region(person: BoxTrack, time: float) -> Region | None:
-    """Their body, or else their face."""
+def _region_of(person: BoxTrack, time: float) -> Region | None:
+    """Returns the box of a person's body at this time, or else of their face."""
     if not (boxes := person.known_at(time)):
         return None
     left, top, right, bottom = np.clip(boxes[-1], 0, 1).round(4).tolist()
     return left, top, right, bottom
 
 
-def _around(regions: Sequence[Region | None]) -> Region:
-    """One crop for all frames, so that movement still shows."""
+def _crop_around(regions: Sequence[Region | None]) -> Region:
+    """Returns one crop that holds the regions of all the frames, so that movement still shows."""
     known = np.array([region for region in regions if region])
     low, high = known[:, :2].min(axis=0), known[:, 2:].max(axis=0)
     margin = _CROP_MARGIN * (high - low)

@@ -1,4 +1,7 @@
-"""The words that a model is given."""
+"""Writes the prompt for a question from a template. The templates and other stock words are in resources/prompts.json.
+
+A template may hold the placeholders {question}, {options} and {interval}.
+"""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -8,69 +11,92 @@ from cuelens.core.records import Clip, Kind, Option, Question
 from cuelens.core.text import normalise_name
 from cuelens.resources import load_json
 
-_PLACE = re.compile(r"\{(question|options|interval)\}")
-# Where a harness put the video. Left in, a processor would look for pictures to match.
+_PLACEHOLDER = re.compile(r"\{(question|options|interval)\}")
+# Where a harness put the video. If it were left in, a processor would look for pictures to match it.
 _MEDIA_MARK = re.compile(r"<(?:image|video|audio)(?:[ _]\d+)?>\n?")
 
 
 def stock_wording(name: str) -> str:
+    """Returns one of the fixed texts that go into prompts, such as the line that introduces a transcript."""
     return str(load_json("prompts.json")["wording"][name])
 
 
+def default_rubric() -> str:
+    return stock_wording("rubric")
+
+
 def template_for(question: Question, benchmark: str) -> str:
+    """Returns the benchmark's template for this kind of question, or else the general one."""
     templates = load_json("prompts.json")["templates"]
     return str(templates.get(benchmark, {}).get(question.kind) or templates["any"][question.kind])
 
 
 def fill_template(template: str, question: Question, order: Sequence[str] = ()) -> str:
-    """`order` has the options' keys as they are to be shown. Other braces in the template stay as they are."""
+    """Returns the prompt. `order` has the options' keys as they are to be shown. Other braces stay as they are."""
     if order and "{options}" not in template:
-        template = _reordered(template, question, order)
-    start, end = question.start or 0, "the end" if question.end is None else f"{question.end:g} s"
-    is_timed = question.start is not None or question.end is not None
+        template = _with_options_reordered(template, question, order)
     values = {
         "question": question.text,
-        "options": _listed(question, question.shown_in(order).options),
-        "interval": stock_wording("interval").format(start=f"{start:g} s", end=end) * is_timed,
+        "options": _format_options(question, question.shown_in(order).options),
+        "interval": _format_interval(question),
     }
-    return _MEDIA_MARK.sub("", _PLACE.sub(lambda place: values[place[1]], template))
+    return _MEDIA_MARK.sub("", _PLACEHOLDER.sub(lambda placeholder: values[placeholder[1]], template))
 
 
 def template_from_prompt(prompt: str, question: Question) -> str:
-    """A recorded prompt with places for the question and options, if it holds both as we would write them."""
-    options = _listed(question, question.options)
+    """Turns a recorded prompt into a template, if it holds the question and the options as CueLens would write them.
+
+    Any other prompt is returned as it is.
+    """
+    options = _format_options(question, question.options)
     if not question.text or question.text not in prompt or options not in prompt:
         return prompt
-    made = prompt.replace(question.text, "{question}", 1)
-    made = made.replace(options, "{options}", 1) if options else made
-    return made if fill_template(made, question) == _MEDIA_MARK.sub("", prompt) else prompt
+    template = prompt.replace(question.text, "{question}", 1)
+    if options:
+        template = template.replace(options, "{options}", 1)
+    return template if fill_template(template, question) == _MEDIA_MARK.sub("", prompt) else prompt
 
 
 def with_context(prompt: str, context: Mapping[str, str], thinking: bool) -> str:
-    """`context` has the text, if any, for each line of the wording that goes before the prompt."""
+    """Puts a line before the prompt for each entry of `context`, and perhaps one after it that asks the model to think.
+
+    The keys of `context` name stock wordings, and its values are the text that goes into them.
+    """
     lines = [stock_wording(name).replace("{text}", _MEDIA_MARK.sub("", text)) for name, text in context.items()]
-    return "\n".join([*lines, prompt, *[stock_wording("thinking")] * thinking])
+    lines.append(prompt)
+    if thinking:
+        lines.append(stock_wording("thinking"))
+    return "\n".join(lines)
 
 
 def title_of(question: Question, clip: Clip | None) -> str:
-    fields = {normalise_name(name): text for name, text in {**(clip.fields if clip else {}), **question.fields}.items()}
+    """Returns the video's title from the question's or the clip's fields, or an empty string."""
+    fields = {**(clip.fields if clip else {}), **question.fields}
+    fields = {normalise_name(name): text for name, text in fields.items()}
     return str(fields.get("title") or fields.get("video_title") or "")
 
 
-def _listed(question: Question, options: Sequence[Option]) -> str:
+def _format_options(question: Question, options: Sequence[Option]) -> str:
     if question.kind is Kind.LABEL:
         return ", ".join(option.text for option in options)
     return "\n".join(f"{key}. {text}" for key, text in options)
 
 
-def _reordered(prompt: str, question: Question, order: Sequence[str]) -> str:
-    """Changes the options over where they stand, so that nothing else about the prompt differs."""
-    pieces, at = [], 0
-    for (key, text), new in zip(question.options, question.shown_in(order).options, strict=True):
-        before = rf"(?<!\w){key}\W{{1,5}}" if question.kind is Kind.CHOICE else r"(?<!\w)"
-        found = re.compile(rf"{before}({re.escape(text)})(?!\w)").search(prompt, at)
-        if found is None:
+def _format_interval(question: Question) -> str:
+    if question.start is None and question.end is None:
+        return ""
+    end = "the end" if question.end is None else f"{question.end:g} s"
+    return stock_wording("interval").format(start=f"{question.start or 0:g} s", end=end)
+
+
+def _with_options_reordered(prompt: str, question: Question, order: Sequence[str]) -> str:
+    """Exchanges the options where they stand in a prompt, so that nothing else about it differs."""
+    pieces, position = [], 0
+    for (key, text), replacement in zip(question.options, question.shown_in(order).options, strict=True):
+        lead_in = rf"(?<!\w){key}\W{{1,5}}" if question.kind is Kind.CHOICE else r"(?<!\w)"
+        match = re.compile(rf"{lead_in}({re.escape(text)})(?!\w)").search(prompt, position)
+        if match is None:
             raise CueLensError("The options cannot be found in this prompt to shuffle them. Put {options} in it.")
-        pieces += [prompt[at : found.start(1)], new.text]
-        at = found.end(1)
-    return "".join([*pieces, prompt[at:]])
+        pieces += [prompt[position : match.start(1)], replacement.text]
+        position = match.end(1)
+    return "".join([*pieces, prompt[position:]])

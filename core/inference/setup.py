@@ -1,8 +1,10 @@
-"""How a model is asked: which one, where it runs, and what it is given."""
+"""The setup says how a model is asked: which model, and which frames, sound and words it is given.
+
+It also decides which run an answer belongs to, names that run, and says in words how two setups differ.
+"""
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields, replace
-from pathlib import Path
 from typing import Any, Self
 
 from cuelens.core.errors import CueLensError
@@ -10,14 +12,14 @@ from cuelens.core.formats.sampling import MIDDLE, SAMPLING_RULES
 from cuelens.core.stored_json import digest
 from cuelens.core.text import count_of
 
-from .backends.servers.address import server_id, server_id_in
+from .backends import backend_of, backend_settings_in, describe_model, resolve_model
 from .message import Region
 from .model import Model
 
 MAX_FRAMES = 64
 ORDERS = ("forward", "reversed", "shuffled")
-# Words for each change that is simply on or off.
-SWITCHES = {
+# The words for each field that is simply on or off.
+_SWITCH_WORDS = {
     "mirrored": "mirrored",
     "pose": "pose drawn",
     "as_video": "as one video",
@@ -26,19 +28,24 @@ SWITCHES = {
     "title": "with title",
     "shuffle_options": "options shuffled",
 }
-_OF_PICTURES = ("interval_only", "view", "picked", "sampling", "order", "mirrored", "pose", "as_video", "focus")
-_OWN_SETTINGS = ("tuning", "subtitles", "thinking", "variant", "served", "server_id", "adapter")
+# The fields that mean nothing without frames.
+_FRAME_FIELDS = ("interval_only", "view", "picked", "sampling", "order", "mirrored", "pose", "as_video", "focus")
+# The run settings that are left out where they have their default value.
+_OPTIONAL_SETTINGS = ("subtitles", "thinking", "variant")
 
 
 @dataclass(frozen=True)
 class Setup:
-    """Equal setups add to one run."""
+    """All the choices for asking a question. It is stored with every answer, so its fields must keep their names.
+
+    Answers to setups with equal `settings` go into one run.
+    """
 
     model: Model
     frames: int = 8  # 0 asks without the video
     interval_only: bool = False
     view: int = 0  # which of a clip's cameras
-    picked: tuple[int, ...] = ()  # these frames, in place of a spread
+    picked: tuple[int, ...] = ()  # exactly these frames, in place of an even spread
     sampling: str = MIDDLE
     order: str = ORDERS[0]
     mirrored: bool = False
@@ -58,6 +65,7 @@ class Setup:
     def __post_init__(self) -> None:
         if not self.model.name.strip():
             raise CueLensError("Name a model: its id on the Hugging Face hub, or its folder.")
+        backend_of(self.model).check(self.model)
         if not 0 <= (count := len(self.picked) or self.frames) <= MAX_FRAMES:
             raise CueLensError(f"A model gets at most {MAX_FRAMES} frames, not {count}.")
         if self.prompt is not None and not self.prompt.strip():
@@ -70,109 +78,142 @@ class Setup:
                 raise CueLensError(f"A {self.focus} needs a person, or a region within the picture.")
 
     @classmethod
-    def restored(cls, kept: Mapping[str, Any]) -> Self:
-        known = {field.name for field in fields(cls)}
+    def from_dict(cls, stored: Mapping[str, Any]) -> Self:
+        """Restores a setup from `as_dict`. Fields that this release does not know are ignored."""
+        known = {field.name for field in fields(cls)} - {"model"}
         values: dict[str, Any] = {
-            name: tuple(own) if isinstance(own, list) else own for name, own in kept.items() if name in known
+            name: tuple(value) if isinstance(value, list) else value for name, value in stored.items() if name in known
         }
-        return cls(Model(**values.pop("model")), **values)
+        return cls(Model.from_dict(stored["model"]), **values)
 
-    @property
-    def kept(self) -> dict[str, Any]:
-        """As JSON, without what is usual."""
-        own, usual = asdict(self.normalised), asdict(Setup(Model("-")))
-        return {name: value for name, value in own.items() if value != usual[name]}
+    def as_dict(self) -> dict[str, Any]:
+        """Returns the setup as it is stored, without the fields that have their default value."""
+        setup = self.normalised
+        defaults = {field.name: field.default for field in fields(self)}
+        changed = {name: value for name, value in asdict(setup).items() if value != defaults[name]}
+        return changed | {"model": setup.model.as_dict()}
 
     @property
     def normalised(self) -> Self:
-        """Without the choices that have no effect, so that setups which ask the same are equal."""
-        own = replace(self, model=self.model.resolved)
+        """The setup without the choices that have no effect, so that setups which ask the same are equal."""
+        setup = replace(self, model=resolve_model(self.model))
         if not self.frames:
-            usual = Setup(self.model)
-            own = replace(own, **{name: getattr(usual, name) for name in _OF_PICTURES})
-        if own.picked:
-            own = replace(own, frames=len(own.picked), sampling=MIDDLE)
-        if own.picked or not own.frames:
-            own = replace(own, interval_only=self.interval_only and (self.audio or self.transcript))
-        if own.frames == 1:
-            own = replace(own, order=ORDERS[0])
-        if not own.focus:
-            return replace(own, person=None, region=None)
-        return own if own.person is None else replace(own, region=None)
+            default = Setup(self.model)
+            setup = replace(setup, **{name: getattr(default, name) for name in _FRAME_FIELDS})
+        if setup.picked:
+            setup = replace(setup, frames=len(setup.picked), sampling=MIDDLE)
+        if setup.picked or not setup.frames:
+            setup = replace(setup, interval_only=self.interval_only and (self.audio or self.transcript))
+        if setup.frames == 1:
+            setup = replace(setup, order=ORDERS[0])
+        if not setup.focus:
+            return replace(setup, person=None, region=None)
+        return setup if setup.person is None else replace(setup, region=None)
 
     @property
     def settings(self) -> dict[str, Any]:
-        """What tells its run from others."""
-        own = self.normalised
-        rest = replace(own, audio=False, transcript=False, thinking=None)._extras(for_a_run=True)
-        extra = {
-            "tuning": own.model.adapter and Path(own.model.adapter).name,
-            "adapter": own.model.adapter,
-            "served": bool(own.model.server),
-            "server_id": own.model.server and server_id(own.model.server),
-            "subtitles": own.transcript,
-            "variant": ", ".join(rest.values()),
+        """The settings that tell this setup's run from others."""
+        setup = self.normalised
+        settings = {
+            "model": setup.model.name,
+            "frames": setup.frames,
+            "video": setup.frames > 0,
+            "audio": setup.audio,
+            "interval_only": setup.interval_only,
+            "view": setup.view,
+            **describe_model(setup.model).settings,
         }
-        return (
-            {"model": own.model.name, "frames": own.frames, "video": own.frames > 0, "audio": own.audio}
-            | {"interval_only": own.interval_only, "view": own.view}
-            | {name: value for name, value in extra.items() if value}
-            | ({} if own.thinking is None else {"thinking": own.thinking})
-        )
+        if setup.transcript:
+            settings["subtitles"] = True
+        # Sound, transcript and thinking have settings of their own, which imported runs have too.
+        if variant := replace(setup, audio=False, transcript=False, thinking=None)._run_words():
+            settings["variant"] = ", ".join(variant)
+        if setup.thinking is not None:
+            settings["thinking"] = setup.thinking
+        return settings
 
-    def made(self, settings: Mapping[str, Any]) -> bool:
-        """Whether a run with these settings is this setup's."""
-        own = self.settings
-        settings = {**settings, "server_id": server_id_in(settings)}
-        return all(own.get(name) == settings.get(name) for name in (*own, *_OWN_SETTINGS))
+    def matches(self, run_settings: Mapping[str, Any]) -> bool:
+        """Returns whether a run with these settings is the one that this setup's answers go into."""
+        settings = self.settings
+        expected = dict.fromkeys(_OPTIONAL_SETTINGS) | backend_settings_in(settings) | settings
+        recorded = {**run_settings, **backend_settings_in(run_settings)}
+        return all(recorded.get(name) == value for name, value in expected.items())
 
     @property
     def run_name(self) -> str:
-        own = self.normalised
-        frames = count_of(own.frames, "frame") + " of interval" * own.interval_only if own.frames else "no video"
-        rest = [*[f"view {own.view + 1}"] * (own.view > 0), *own._extras(for_a_run=True).values()]
-        return ", ".join([f"{own.model.short} {frames}", *rest, *["on a server"] * bool(own.model.server)])
+        """The name for a new run of this setup, such as "SmolVLM2-256M 8 frames, mirrored"."""
+        setup, model = self.normalised, describe_model(self.model)
+        frames = count_of(setup.frames, "frame") if setup.frames else "no video"
+        if setup.frames and setup.interval_only:
+            frames += " of interval"
+        parts = [f"{model.short_name} {frames}"]
+        if setup.view > 0:
+            parts.append(f"view {setup.view + 1}")
+        parts += setup._run_words()
+        if model.run_suffix:
+            parts.append(model.run_suffix)
+        return ", ".join(parts)
 
-    def changes_from(self, before: "Setup") -> list[str]:
-        """What differs in what the model is given, in words."""
-        now, then = self.normalised, before.normalised
-        words = []
-        if not now.frames:
-            words += ["no video"] * bool(then.frames)
-            then = replace(then, frames=0).normalised
-        elif now.picked:
-            words += [count_of(now.frames, "picked frame")] * (now.picked != then.picked)
-        elif now.frames != then.frames:
-            words.append(count_of(now.frames, "frame"))
-        elif (then.picked or now.sampling != then.sampling) and now.interval_only == then.interval_only:
-            words.append("frames evenly spread")
-        if now.interval_only != then.interval_only:
-            words.append("interval only" if now.interval_only else "whole clip")
-        words += [f"view {now.view + 1}"] * (now.view != then.view)
-        new, old = now._extras(), then._extras()
-        words += [text for name, text in new.items() if text != old.get(name)]
-        words += [f"not {text}".replace("not with ", "without ") for name, text in old.items() if name not in new]
-        if now.max_tokens != then.max_tokens:
-            words.append(f"at most {count_of(now.max_tokens, 'token')}" if now.max_tokens else "token limit automatic")
-        return words + ["prompt edited"] * (now.prompt != then.prompt)
+    def changes_from(self, earlier: "Setup") -> list[str]:
+        """Returns a few words for each difference in what the model is given, such as "no video"."""
+        new, old = self.normalised, earlier.normalised
+        changes = []
+        if not new.frames:
+            if old.frames:
+                changes.append("no video")
+            old = replace(old, frames=0).normalised
+        elif new.picked:
+            if new.picked != old.picked:
+                changes.append(count_of(new.frames, "picked frame"))
+        elif new.frames != old.frames:
+            changes.append(count_of(new.frames, "frame"))
+        elif (old.picked or new.sampling != old.sampling) and new.interval_only == old.interval_only:
+            changes.append("frames evenly spread")
+        if new.interval_only != old.interval_only:
+            changes.append("interval only" if new.interval_only else "whole clip")
+        if new.view != old.view:
+            changes.append(f"view {new.view + 1}")
+        new_words, old_words = new._words_by_field(), old._words_by_field()
+        changes += [words for name, words in new_words.items() if words != old_words.get(name)]
+        changes += [_negated(words) for name, words in old_words.items() if name not in new_words]
+        if new.max_tokens != old.max_tokens:
+            limit = f"at most {count_of(new.max_tokens, 'token')}" if new.max_tokens else "token limit automatic"
+            changes.append(limit)
+        if new.prompt != old.prompt:
+            changes.append("prompt edited")
+        return changes
 
-    def _extras(self, for_a_run: bool = False) -> dict[str, str]:
-        """Words for each choice that is not the usual one."""
-        corners = " ".join(f"{100 * side:.0f}" for side in self.region or ())
-        target = f"region {corners}" if self.person is None else f"person {self.person + 1}"
-        words = {
-            "order": f"frames {self.order}" * (self.order != ORDERS[0]),
-            "focus": {"": "", "crop": f"cropped to {target}", "box": f"red box on {target}"}[self.focus],
-            **{name: text * getattr(self, name) for name, text in SWITCHES.items()},
-            "thinking": {None: "", True: "thinking on", False: "thinking off"}[self.thinking],
-        }
-        if for_a_run:
-            words["picked"] = "picked frames" * bool(self.picked)
-            words["sampling"] = f"sampled as {self.sampling}" * (self.sampling != MIDDLE)
-            words["prompt"] = f"edited prompt {digest(self.prompt)[:4]}" * (self.prompt is not None)
-        return {name: text for name, text in words.items() if text}
+    def _words_by_field(self) -> dict[str, str]:
+        """Returns words for the order, the focus, each switch and the thinking, where they are not the default."""
+        words = {}
+        if self.order != ORDERS[0]:
+            words["order"] = f"frames {self.order}"
+        if self.focus:
+            corners = " ".join(f"{100 * side:.0f}" for side in self.region or ())
+            target = f"region {corners}" if self.person is None else f"person {self.person + 1}"
+            words["focus"] = f"cropped to {target}" if self.focus == "crop" else f"red box on {target}"
+        words |= {name: text for name, text in _SWITCH_WORDS.items() if getattr(self, name)}
+        if self.thinking is not None:
+            words["thinking"] = "thinking on" if self.thinking else "thinking off"
+        return words
+
+    def _run_words(self) -> list[str]:
+        """Returns the words that set this setup's run apart. They are stored, so changing them would start new runs."""
+        words = list(self._words_by_field().values())
+        if self.picked:
+            words.append("picked frames")
+        if self.sampling != MIDDLE:
+            words.append(f"sampled as {self.sampling}")
+        if self.prompt is not None:
+            words.append(f"edited prompt {digest(self.prompt)[:4]}")
+        return words
 
 
 def with_spread_frames(setup: Setup, **changes: Any) -> Setup:
-    """With another number of frames or another stretch, so that the original's own frames no longer hold."""
-    return replace(setup, picked=(), sampling=setup.sampling if setup.sampling in SAMPLING_RULES else MIDDLE, **changes)
+    """Returns the setup with another number of frames, interval or view, and so without its picked frames."""
+    sampling = setup.sampling if setup.sampling in SAMPLING_RULES else MIDDLE
+    return replace(setup, picked=(), sampling=sampling, **changes)
+
+
+def _negated(words: str) -> str:
+    return f"not {words}".replace("not with ", "without ")

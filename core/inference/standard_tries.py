@@ -1,4 +1,7 @@
-"""The standard set of tries for a wrong answer, and what was observed in them. It names no cause."""
+"""Runs the standard set of tries behind "Why wrong?", and puts what was observed in them into sentences.
+
+The sentences say what changed and what did not. They never name a cause.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -14,166 +17,190 @@ from cuelens.core.text import count_of, fold_text
 from cuelens.core.workers.errors import ModelUnavailable
 from cuelens.core.workers.progress import ProgressReporter
 
+from .backends import describe_model
 from .model import Model
 from .runner import ModelRunner
 from .setup import MAX_FRAMES, Setup, with_spread_frames
 from .tries import setup_of, try_again
 
-_FEW, _MANY = 2, 16
-_QUOTED = 60
+_FEW_FRAMES, _MANY_FRAMES = 2, 16
+_LONGEST_QUOTE = 60
 _UNFINISHED = {Finish.LENGTH: "was cut off", Finish.FILTER: "was withheld by the service's filter"}
 
 
-class Observation(NamedTuple):
+class TryObservation(NamedTuple):
+    """One sentence about one try, or about the whole set."""
+
     step: str
     words: str
     attempt: Answer | None = None  # None for a remark about the whole set
-    same: bool | None = None
+    same: bool | None = None  # whether the try gave the answer that it is compared with
 
 
 def why_wrong(
     study: Study, runner: ModelRunner, original: Answer, model: Model, reporter: ProgressReporter
 ) -> Iterator[Answer]:
-    """Gives each try once it is stored. A step that fails is left out with a warning, unless it is the repeat."""
+    """Yields each try once it is stored. One that fails is left out with a warning, unless it is the repeat."""
     question = questions.load(study.db, [original.question])[original.question].question
-    wanted = setup_of(study, original, question, model)
-    base = runner.fit_setup(wanted, reporter)
-    sees = runner.fit_setup(replace(wanted, frames=1), replace(reporter, warn=lambda _: None)).frames > 0
-    steps, batch = _steps(base, question, sees), str(uuid4())
-    reporter.progress(0, len(steps))
-    for done, (step, setup) in enumerate(steps.items(), 1):
-        marks, made = {"why": {"set": batch, "step": step, "steps": list(steps)}}, []
+    base = runner.fit_setup(setup_of(study, original, question, model), reporter)
+    setups = _setups_by_step(base, question, runner.abilities(model, reporter).sees)
+    set_id = str(uuid4())
+    reporter.progress(0, len(setups))
+    for done, (step, setup) in enumerate(setups.items(), 1):
+        fields = {"why": {"set": set_id, "step": step, "steps": list(setups)}}
         try:
-            made.append(try_again(study, runner, original, setup, reporter, marks))
+            attempt = try_again(study, runner, original, setup, reporter, fields)
         except CueLensError as error:
             if step == "repeat" or isinstance(error, ModelUnavailable):
                 raise
             reporter.warn(f"Left out ({', '.join(setup.changes_from(base))}): {error}")
-        reporter.progress(done, len(steps))
-        yield from made
+            attempt = None
+        reporter.progress(done, len(setups))
+        if attempt:
+            yield attempt
 
 
-def observations(question: Question, original: Answer, tries: Sequence[Answer]) -> list[Observation]:
-    """From the newest set among an answer's tries."""
-    marked = [
-        own for own in tries if "why" in own.fields and own.parent == original.attempt and own.repeat == original.repeat
+def observations(question: Question, original: Answer, tries: Sequence[Answer]) -> list[TryObservation]:
+    """Returns what was observed in the newest standard set among an answer's tries."""
+    standard = [
+        attempt
+        for attempt in tries
+        if "why" in attempt.fields and attempt.parent == original.attempt and attempt.repeat == original.repeat
     ]
-    latest = [own for own in marked if own.fields["why"]["set"] == marked[-1].fields["why"]["set"]]
-    if not latest:
+    if not standard:
         return []
-    repeat, *rest = latest
-    found = [*_cautions(original, repeat), _came_back(question, original, repeat)]
-    found += [*(_observed(question, repeat, own) for own in rest), *_unknowns(original, repeat)]
-    if len(latest) < (wanted := len(repeat.fields["why"]["steps"])):
-        found.append(Observation("unfinished", f"That is {len(latest)} of the {wanted} tries."))
-    return found
+    newest = [attempt for attempt in standard if attempt.fields["why"]["set"] == standard[-1].fields["why"]["set"]]
+    repeat, *variations = newest
+    observed = [*_cautions(original, repeat), _observe_repeat(question, original, repeat)]
+    observed += [_observe_variation(question, repeat, attempt) for attempt in variations]
+    if unknowns := _unknowns(original, repeat):
+        observed.append(TryObservation("unknown", " ".join(unknowns)))
+    if len(newest) < (planned := len(repeat.fields["why"]["steps"])):
+        observed.append(TryObservation("unfinished", f"That is {len(newest)} of the {planned} tries."))
+    return observed
 
 
-def _steps(base: Setup, question: Question, sees: bool) -> dict[str, Setup]:
-    steps = {"repeat": base}
-    count = base.frames
-    if count:
-        steps["no_video"] = replace(base, frames=0)
-    if sees:
-        few, many = _FEW if count > _FEW or not count else 1, min(MAX_FRAMES, max(_MANY, 2 * count))
-        steps |= {
-            step: with_spread_frames(base, frames=n)
-            for step, n in (("few_frames", few), ("many_frames", many))
-            if n != count
-        }
-    if count and (question.start is not None or question.end is not None):
-        steps["interval"] = with_spread_frames(base, interval_only=not base.interval_only)
-    if count:
-        steps["mirrored"] = replace(base, mirrored=not base.mirrored)
+def _setups_by_step(base: Setup, question: Question, model_sees: bool) -> dict[str, Setup]:
+    """Returns the repeat, and each variation that makes sense for this question and model."""
+    setups = {"repeat": base}
+    frames = base.frames
+    if frames:
+        setups["no_video"] = replace(base, frames=0)
+    if model_sees:
+        few = _FEW_FRAMES if frames > _FEW_FRAMES or not frames else 1
+        many = min(MAX_FRAMES, max(_MANY_FRAMES, 2 * frames))
+        for step, count in (("few_frames", few), ("many_frames", many)):
+            if count != frames:
+                setups[step] = with_spread_frames(base, frames=count)
+    if frames and (question.start is not None or question.end is not None):
+        setups["interval"] = with_spread_frames(base, interval_only=not base.interval_only)
+    if frames:
+        setups["mirrored"] = replace(base, mirrored=not base.mirrored)
     if len(question.options) > 1:
-        steps["options"] = replace(base, shuffle_options=not base.shuffle_options)
-    return steps
+        setups["options"] = replace(base, shuffle_options=not base.shuffle_options)
+    return setups
 
 
-def _cautions(original: Answer, repeat: Answer) -> list[Observation]:
-    is_right = original.assessment.final.outcome is Outcome.RIGHT
-    found = [Observation("right", "The original answer is right.")] * is_right
+def _cautions(original: Answer, repeat: Answer) -> list[TryObservation]:
+    cautions = []
+    if original.assessment.final.outcome is Outcome.RIGHT:
+        cautions.append(TryObservation("right", "The original answer is right."))
     if repeat.fields["stand_in"]:
-        name = Setup.restored(repeat.fields["setup"]).model.short
+        name = describe_model(Setup.from_dict(repeat.fields["setup"]).model).short_name
         words = f"{name} is a stand-in: this is how it behaves, not why the original erred."
-        found.append(Observation("stand_in", words))
-    return found
+        cautions.append(TryObservation("stand_in", words))
+    return cautions
 
 
-def _unknowns(original: Answer, repeat: Answer) -> list[Observation]:
-    unknown = ["The prompt was not recorded, so ours was used."] * (not original.prompt)
+def _unknowns(original: Answer, repeat: Answer) -> list[str]:
+    """Returns a sentence for each way in which the repeat may not have been asked as the original was."""
+    sentences = []
+    if not original.prompt:
+        sentences.append("The prompt was not recorded, so ours was used.")
     if original.frames is None and repeat.frames:
-        how = "reconstructed" if original.sampling else "not recorded, so they were spread evenly"
-        unknown.append(f"The frames were {how}.")
+        origin = "reconstructed" if original.sampling else "not recorded, so they were spread evenly"
+        sentences.append(f"The frames were {origin}.")
     elif original.frames and not repeat.frames:
-        unknown.append("This model takes no pictures.")
+        sentences.append("This model takes no pictures.")
     elif original.frames is not None and original.frames != repeat.frames:
-        unknown.append(f"It was given {len(repeat.frames or ())} of the {len(original.frames)} frames.")
-    return [Observation("unknown", " ".join(unknown))] * bool(unknown)
+        sentences.append(f"It was given {len(repeat.frames or ())} of the {len(original.frames)} frames.")
+    return sentences
 
 
-def _came_back(question: Question, original: Answer, repeat: Answer) -> Observation:
-    same, said = repeat.is_same_as(original), _said(question, repeat)
+def _observe_repeat(question: Question, original: Answer, repeat: Answer) -> TryObservation:
+    """Says whether the original answer came back."""
     if repeat.finish in _UNFINISHED:
-        return Observation("repeat", f"The reply {_UNFINISHED[repeat.finish]}, so nothing is compared with it.", repeat)
-    if repeat.fields["stand_in"]:
-        words = (
-            f"The stand-in gives the same answer, {said}." if same else f"The stand-in says {said}{_scored(repeat)}."
+        return TryObservation(
+            "repeat", f"The reply {_UNFINISHED[repeat.finish]}, so nothing is compared with it.", repeat
         )
+    same, quote, is_stand_in = repeat.is_same_as(original), _quote(question, repeat), repeat.fields["stand_in"]
+    if same:
+        words = f"The stand-in gives the same answer, {quote}." if is_stand_in else f"The answer came back: {quote}."
     else:
-        words = (
-            f"The answer came back: {said}." if same else f"The answer did not come back: now {said}{_scored(repeat)}."
-        )
-    return Observation("repeat", words + " The rest is compared with that." * (not same), repeat, same)
+        opening = "The stand-in says" if is_stand_in else "The answer did not come back: now"
+        words = f"{opening} {quote}{_verdict_suffix(repeat)}. The rest is compared with that."
+    return TryObservation("repeat", words, repeat, same)
 
 
-def _observed(question: Question, repeat: Answer, attempt: Answer) -> Observation:
-    step, same, said = attempt.fields["why"]["step"], attempt.is_same_as(repeat), _said(question, attempt)
-    setup = Setup.restored(attempt.fields["setup"])
-    frames = f"with {count_of(len(attempt.frames or ()), 'frame')}"
-    when = {
+def _observe_variation(question: Question, repeat: Answer, attempt: Answer) -> TryObservation:
+    """Says how one of the other tries compares with the repeat."""
+    step, same = attempt.fields["why"]["step"], attempt.is_same_as(repeat)
+    quote, verdict = _quote(question, attempt), _verdict_suffix(attempt)
+    setup = Setup.from_dict(attempt.fields["setup"])
+    with_frames = f"with {count_of(len(attempt.frames or ()), 'frame')}"
+    condition = {
         "no_video": "without the video",
-        "few_frames": frames,
-        "many_frames": frames,
+        "few_frames": with_frames,
+        "many_frames": with_frames,
         "interval": "on the interval only" if setup.interval_only else "on the whole clip",
         "mirrored": "when mirrored" if setup.mirrored else "when not mirrored",
         "options": "with the options shuffled" if setup.shuffle_options else "with the options in order",
     }[step]
-    before = question.option_text(repeat.assessment.reading or "") or repeat.response
     if attempt.finish in _UNFINISHED:
-        words = f"The reply {when} {_UNFINISHED[attempt.finish]}."
-    elif (
-        same and step == "mirrored" and swap_left_and_right(before) != swap_left_and_right(swap_left_and_right(before))
-    ):
-        words = f"Still says {said} {when}{_scored(attempt)}."
+        words = f"The reply {condition} {_UNFINISHED[attempt.finish]}."
+    elif same and step == "mirrored" and _names_a_side(_answer_text(question, repeat)):
+        words = f"Still says {quote} {condition}{verdict}."
     elif same:
-        words = f"Same answer {when}."
+        words = f"Same answer {condition}."
     elif step == "options" and _keeps_letter(question, repeat, attempt):
-        words = f"Keeps the letter {_letter(question, attempt)} {when}, which is now {said}{_scored(attempt)}."
+        words = f"Keeps the letter {_shown_letter(question, attempt)} {condition}, which is now {quote}{verdict}."
     else:
-        words = f"{'Says' if question.options else 'Words it as'} {said} {when}{_scored(attempt)}."
-    return Observation(step, words, attempt, same)
+        words = f"{'Says' if question.options else 'Words it as'} {quote} {condition}{verdict}."
+    return TryObservation(step, words, attempt, same)
+
+
+def _names_a_side(text: str) -> bool:
+    mirrored = swap_left_and_right(
+        text
+    )  # this also tidies the text, so it is compared with its own mirror and not with `text`
+    return mirrored != swap_left_and_right(mirrored)
 
 
 def _keeps_letter(question: Question, repeat: Answer, attempt: Answer) -> bool:
-    letter = _letter(question, attempt) if question.kind is Kind.CHOICE else None
-    return letter is not None and letter == _letter(question, repeat)
+    letter = _shown_letter(question, attempt) if question.kind is Kind.CHOICE else None
+    return letter is not None and letter == _shown_letter(question, repeat)
 
 
-def _letter(question: Question, answer: Answer) -> str | None:
-    """Where the chosen option stood as the model saw them."""
+def _shown_letter(question: Question, answer: Answer) -> str | None:
+    """Returns the letter that the chosen option had as the model saw the options."""
     key, order = answer.assessment.reading, answer.shown.order
     return question.options[order.index(key)].key if key in order else key
 
 
-def _said(question: Question, answer: Answer) -> str:
-    text = question.option_text(answer.assessment.reading or "")
-    text = " ".join((text or answer.response).split()).rstrip(".")
-    return '"' + (text if len(text) <= _QUOTED else text[: _QUOTED - 1] + "…") + '"' if fold_text(text) else "nothing"
+def _answer_text(question: Question, answer: Answer) -> str:
+    """Returns the text of the chosen option, or else the reply."""
+    return question.option_text(answer.assessment.reading or "") or answer.response
 
 
-def _scored(answer: Answer) -> str:
-    outcome = answer.assessment.final.outcome
+def _quote(question: Question, answer: Answer) -> str:
+    text = " ".join(_answer_text(question, answer).split()).rstrip(".")
+    if not fold_text(text):
+        return "nothing"
+    return f'"{text}"' if len(text) <= _LONGEST_QUOTE else f'"{text[: _LONGEST_QUOTE - 1]}…"'
+
+
+def _verdict_suffix(answer: Answer) -> str:
+    outcome, is_mirrored = answer.assessment.final.outcome, answer.shown.mirrored
     if outcome.scored:
-        return f" ({outcome}{' for the mirrored clip' * answer.shown.mirrored})"
-    return " (not scored)" if outcome is Outcome.UNJUDGED and answer.shown.mirrored else ""
+        return f" ({outcome} for the mirrored clip)" if is_mirrored else f" ({outcome})"
+    return " (not scored)" if outcome is Outcome.UNJUDGED and is_mirrored else ""

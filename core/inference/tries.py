@@ -1,4 +1,7 @@
-"""Asking again with something changed, beside the answer that is being debugged."""
+"""Makes tries, promotes them into runs, and works out how their original answer was asked and by which model.
+
+A try asks one question again with something changed. It is stored beside the original, and counts in no score.
+"""
 
 import re
 from collections.abc import Mapping
@@ -7,16 +10,18 @@ from pathlib import Path
 from typing import Any
 
 from cuelens.core.answer import Answer
+from cuelens.core.errors import CueLensError
 from cuelens.core.records import Question, Reply, Run
 from cuelens.core.study import Study, questions
 from cuelens.core.study.answer_writing import NewAnswer
+from cuelens.core.study.answers import AnswerReader
 from cuelens.core.study.runs import with_implied_settings
 from cuelens.core.study.tries import add_try, tries_of
 from cuelens.core.workers.errors import MissingInput
 from cuelens.core.workers.progress import ProgressReporter
 
 from .asking import prepare_question, store_answer
-from .backends.servers.address import server_id, server_id_in
+from .backends import backend_of, checked_model, resolve_model
 from .model import Model
 from .pictures import encode_picture, picture_digest
 from .prompts import fill_template, template_for, template_from_prompt
@@ -24,43 +29,79 @@ from .runner import ModelRunner
 from .setup import MAX_FRAMES, Setup
 from .suggestions import suggestions
 
-_OF_THE_MODEL = ("revision", "device", "dtype", "torch", "transformers", "peft", "adapter_revision", "remote_code")
-_DETAILS = (*_OF_THE_MODEL, "server", "served_as", "longest_side")
-_ENDINGS = re.compile(r"(?:video|instruct|chat|hf|it)+$")
+_TRY_ONLY_FIELDS = ("changes", "stand_in", "why")
+_OPTIONAL_NAME_ENDINGS = re.compile(r"(?:video|instruct|chat|hf|it)+$")
+
+
+def find_original(study: Study, question: str, run: str | None) -> tuple[Question, Answer]:
+    """Returns the question with this id, and the answer of this run or else of the only model that answered it."""
+    with study.reading():
+        row = study.catalog.find_question(question)
+        reader = AnswerReader(study.db, [row])
+        runs = [study.catalog.find_run(run)] if run else study.catalog.runs
+        answers = [repeats[0] for repeats in reader.by_question(runs)[row].values() if not repeats[0].run.is_human]
+    if not answers:
+        subject = f"{run} has not" if run else "No model has"
+        raise CueLensError(f"{subject} answered {question} as a model. Use `cuelens ask`.")
+    if len(answers) > 1:
+        raise CueLensError(f"Say whose answer with --run: {', '.join(answer.run.name for answer in answers[:8])}.")
+    return reader.questions[row].question, answers[0]
 
 
 def original_model(study: Study, original: Answer) -> Model | None:
-    """The model that gave an answer, if CueLens asked it or can tell which it is. A server is never assumed."""
-    if kept := original.fields.get("setup") if original.source is None else None:
-        model = Setup.restored(kept).model
-        return None if model.server else replace(model, remote_code=False)
+    """Returns the model that gave an answer, if CueLens asked it or can tell which it is.
+
+    A study may come from anyone. So it never chooses a model that runs elsewhere, nor allows remote code.
+    """
+    if setup := _stored_setup(original):
+        return replace(setup.model, remote_code=False) if backend_of(setup.model).is_local else None
+    for suggestion in suggestions():
+        if is_original_model(study, original, Model(suggestion.id)):
+            return Model(suggestion.id)
     name = str(with_implied_settings(study.db, original.run).settings.get("model", ""))
-    known = next((model.id for model in suggestions() if is_original_model(study, original, Model(model.id))), None)
-    return Model(known or name) if known or (original.source is None and name) else None
+    return Model(name) if original.source is None and name else None
+
+
+def model_for_try(study: Study, original: Answer, wanted: Model) -> Model:
+    """Completes the model that the user asked for, whose name may be empty, from the original answer's."""
+    if wanted.name:
+        return checked_model(wanted)
+    if wanted.server or resolve_model(wanted).backend:
+        name = original.run.settings.get("model")
+        model = replace(wanted, name=name) if name else None
+    elif model := original_model(study, original):
+        model = replace(model, adapter=wanted.adapter or model.adapter, remote_code=wanted.remote_code)
+    if model is None:
+        raise CueLensError(f"Name the model to ask with --model. Any but that of {original.run.name} is a stand-in.")
+    return checked_model(model)
 
 
 def is_original_model(study: Study, original: Answer, model: Model) -> bool:
-    """Whether this is the model that gave the answer, and no stand-in."""
-    settings, model = with_implied_settings(study.db, original.run).settings, model.resolved
-    theirs, tuning = str(settings.get("model", "")), str(settings.get("adapter") or settings.get("tuning") or "")
-    if not theirs or Path(tuning).name != Path(model.adapter).name:
+    """Returns whether this is the model that gave the answer, with the same tuning. Any other is a stand-in."""
+    settings, model = with_implied_settings(study.db, original.run).settings, resolve_model(model)
+    recorded_name = str(settings.get("model", ""))
+    recorded_tuning = str(settings.get("adapter") or settings.get("tuning") or "")
+    if not recorded_name or Path(recorded_tuning).name != Path(model.adapter).name:
         return False
-    if model.server and server_id_in(settings) not in (None, server_id(model.server)):
-        return False
-    if theirs.startswith("/") and model.name.startswith("/") and original.source is None:
-        return theirs == model.name
-    one, other = (re.sub(r"[\W_]+", "", Path(name).name.casefold()) for name in (theirs, model.name))
+    if original.source is None:
+        if not backend_of(model).may_have_answered(model, settings):
+            return False
+        if recorded_name.startswith("/") and model.name.startswith("/"):
+            return recorded_name == model.name
+    recorded, offered = _name_key(recorded_name), _name_key(model.name)
     # People shorten a model's name when they name a file, but a hub id means just what it says.
-    return one == other or ("/" not in theirs and one == _ENDINGS.sub("", other))
+    return recorded == offered or ("/" not in recorded_name and recorded == _OPTIONAL_NAME_ENDINGS.sub("", offered))
 
 
 def setup_of(study: Study, original: Answer, question: Question, model: Model) -> Setup:
-    """How the original was asked, as far as that is known."""
-    if kept := original.fields.get("setup") if original.source is None else None:
-        return replace(Setup.restored(kept), model=model)
+    """Returns the setup that asks `model` as the original was asked, as far as that is known."""
+    if stored := _stored_setup(original):
+        return replace(stored, model=model)
     settings = with_implied_settings(study.db, original.run).settings
-    ours = fill_template(template_for(question, study.catalog.benchmarks.get(question.dataset, "")), question)
-    prompt = template_from_prompt(original.prompt, question) if original.prompt and original.prompt != ours else None
+    default_prompt = fill_template(template_for(question, study.catalog.benchmarks.get(question.dataset, "")), question)
+    prompt = None
+    if original.prompt and original.prompt != default_prompt:
+        prompt = template_from_prompt(original.prompt, question)
     setup = Setup(model, min(settings.get("frames", Setup(model).frames), MAX_FRAMES), prompt=prompt)
     if original.source is None:
         return replace(setup, interval_only=settings.get("interval_only", False), view=settings.get("view", 0))
@@ -68,7 +109,7 @@ def setup_of(study: Study, original: Answer, question: Question, model: Model) -
         return replace(setup, frames=0)
     if frames := original.frames:
         count = min(len(frames), MAX_FRAMES)
-        return replace(setup, frames=count, picked=tuple(frames[at * len(frames) // count] for at in range(count)))
+        return replace(setup, frames=count, picked=tuple(frames[i * len(frames) // count] for i in range(count)))
     if sampling := original.sampling:
         count = min(sampling.frames or MAX_FRAMES, MAX_FRAMES)
         return replace(setup, sampling=sampling.rule, frames=count, interval_only=sampling.interval is not None)
@@ -81,34 +122,68 @@ def try_again(
     original: Answer,
     setup: Setup,
     reporter: ProgressReporter,
-    marks: Mapping[str, Any] | None = None,
+    extra_fields: Mapping[str, Any] | None = None,
 ) -> Answer:
-    """Keeps the try beside the original, labelled by what differs. A cancelled or failed one stores nothing."""
+    """Makes a try, stores it labelled by what differs, and returns it. A cancelled or failed one stores nothing."""
     study.check_writable()
     row = original.question
     question = questions.load(study.db, [row])[row].question
-    before = setup_of(study, original, question, setup.model)
-    if setup.interval_only and not before.interval_only and question.start is None and question.end is None:
+    original_setup = setup_of(study, original, question, setup.model)
+    if setup.interval_only and not original_setup.interval_only and question.start is None and question.end is None:
         raise MissingInput(f"{question.key} has no interval.")
-    if setup.prompt not in (None, before.prompt) and question.text not in fill_template(setup.prompt or "", question):
+    is_prompt_edited = setup.prompt not in (None, original_setup.prompt)
+    if is_prompt_edited and question.text not in fill_template(setup.prompt or "", question):
         reporter.warn("The prompt does not hold the question. Put {question} in it, if it should.")
     setup = runner.fit_setup(setup, reporter)
-    item, _, pictures = prepare_question(study, runner, setup, row, reporter)()
-    if original.frames and item.reply.frames == original.frames and not setup.picked:
-        before = replace(before, picked=(), frames=setup.frames, sampling=setup.sampling)  # spread, they are the same
-    about = {"changes": setup.changes_from(before), "stand_in": not is_original_model(study, original, setup.model)}
-    item.reply.fields = {**(item.reply.fields or {}), **about, **(marks or {})}
-    attempt = add_try(
-        study, original, item, {picture_digest(picture): encode_picture(picture, "JPEG") for picture in pictures}
-    )
-    return next(own for own in tries_of(study, original) if own.attempt == attempt)
+    incoming, _, pictures = prepare_question(study, runner, setup, row, reporter)()
+    if original.frames and incoming.reply.frames == original.frames and not setup.picked:
+        # The even spread gave the original's own frames, so the frames are no change.
+        original_setup = replace(original_setup, picked=(), frames=setup.frames, sampling=setup.sampling)
+    incoming.reply.fields = {
+        **(incoming.reply.fields or {}),
+        "changes": setup.changes_from(original_setup),
+        "stand_in": not is_original_model(study, original, setup.model),
+        **(extra_fields or {}),
+    }
+    copies = {picture_digest(picture): encode_picture(picture, "JPEG") for picture in pictures}
+    number = add_try(study, original, incoming, copies)
+    return next(attempt for attempt in tries_of(study, original) if attempt.attempt == number)
 
 
 def promote(study: Study, attempt: Answer) -> Run:
-    """Copies a try into the run of its setup, where it counts."""
-    own = {name: value for name, value in attempt.fields.items() if name not in ("changes", "stand_in", "why")}
-    reply = Reply(attempt.response, prompt=attempt.prompt, frames=attempt.frames, fields=own, shown=attempt.shown)
-    details = {name: value for name, value in own.items() if name in _DETAILS}
-    return store_answer(
-        study, Setup.restored(own["setup"]), NewAnswer(attempt.question, attempt.revision, reply), details
-    )
+    """Copies a try into the run of its setup, where it counts, and returns that run."""
+    fields = {name: value for name, value in attempt.fields.items() if name not in _TRY_ONLY_FIELDS}
+    setup = Setup.from_dict(fields["setup"])
+    reply = Reply(attempt.response, prompt=attempt.prompt, frames=attempt.frames, fields=fields, shown=attempt.shown)
+    detail_names = (*backend_of(setup.model).detail_names, "longest_side")
+    details = {name: value for name, value in fields.items() if name in detail_names}
+    return store_answer(study, setup, NewAnswer(attempt.question, attempt.revision, reply), details)
+
+
+def try_row(original: Answer, attempt: Answer) -> dict[str, Any]:
+    """Returns a try as the commands print it."""
+    return {
+        "try": attempt.attempt,
+        "run": attempt.run.name,
+        "label": attempt.label,
+        "model": attempt.fields["setup"]["model"]["name"],
+        "stand_in": attempt.fields["stand_in"],
+        "response": attempt.response,
+        "extracted": attempt.assessment.reading,
+        "verdict": attempt.assessment.final.outcome.value,
+        "finish": attempt.finish and attempt.finish.value,
+        "same": attempt.is_same_as(original),
+        "probabilities": attempt.probabilities,
+        "frames": attempt.frames,
+        "prompt": attempt.prompt,
+    }
+
+
+def _stored_setup(answer: Answer) -> Setup | None:
+    """Returns the setup that CueLens stored with an answer. An imported answer's field of that name is not one."""
+    stored = answer.fields.get("setup") if answer.source is None else None
+    return Setup.from_dict(stored) if stored else None
+
+
+def _name_key(name: str) -> str:
+    return re.sub(r"[\W_]+", "", Path(name).name.casefold())

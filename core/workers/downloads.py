@@ -1,4 +1,8 @@
-"""What a model would fetch from the hub, and fetching it."""
+"""Finds out what a model lacks on this computer, downloads it, and explains why a model could not be had.
+
+Models come from the Hugging Face hub and stay in its cache. Plain files come through pooch. Both libraries are slow to
+import, so they are imported where they are used.
+"""
 
 import json
 import sys
@@ -7,34 +11,37 @@ from contextlib import suppress
 from fnmatch import fnmatch
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from cuelens.core.errors import Cancelled, first_line
-from cuelens.core.inference.model import Model
 
 from .errors import ModelUnavailable
 
-DownloadProgress = Callable[[int, int], None]  # bytes so far, and in all
+DownloadProgress = Callable[[int, int], None]  # it is given the bytes so far, and in all
 
 HOW_TO_INSTALL = (
     "This bundle is the viewer alone. Use a server, or install CueLens with pip and its models extra."
     if getattr(sys, "frozen", False)
     else 'Local models need the models extra. Run make models, or pip install ".[models]", in the CueLens folder.'
 )
-_WEIGHTS = ("*.safetensors", "*.bin")
-_SMALL = ("*.json", "*.txt", "*.model", "*.jinja", "*.tiktoken", "*.spm")
-_SAFETENSORS, _PICKLED = "model.safetensors", "pytorch_model.bin"
-_OF_ADAPTERS = ("adapter_model.safetensors", "adapter_model.bin")
+_HOW_TO_LOG_IN = "log in with `hf auth login` or set HF_TOKEN"
+_SAFE_PATTERN, _PICKLED_PATTERN = "*.safetensors", "*.bin"
+_SMALL_FILE_PATTERNS = ("*.json", "*.txt", "*.model", "*.jinja", "*.tiktoken", "*.spm")
+_SAFE_WEIGHTS, _PICKLED_WEIGHTS = "model.safetensors", "pytorch_model.bin"
+_ALL_WEIGHTS = (_SAFE_WEIGHTS, _PICKLED_WEIGHTS, "adapter_model.safetensors", "adapter_model.bin")
 # The models that CueLens chooses by itself, at the revisions that it is tested with.
-_PINNED = {
+_PINNED_REVISIONS = {
     "facebook/detr-resnet-50": "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b",
     "openai/whisper-small": "973afd24965f72e36ca33b3055d56a652f456b4d",
     "openai/whisper-large-v3-turbo": "41f01f3fe87f28c78e2fbf8b568835947dd65ed9",
     "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli": "6f5cf0a2b59cabb106aca4c287eed12e357e90eb",
 }
+_CHUNK_BYTES = 1 << 18
 
 
 class HubFile(NamedTuple):
+    """One file of a repository on the hub."""
+
     repository: str
     name: str
     size: int
@@ -42,26 +49,57 @@ class HubFile(NamedTuple):
 
 
 def format_size(size: float) -> str:
+    """Returns a number of bytes as "1.2 GB" or "35 MB"."""
     return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{max(size / 1e6, 1):.0f} MB"
 
 
 def models_installed() -> bool:
+    """Returns whether the libraries that local models need are installed."""
     return all(find_spec(name) for name in ("torch", "torchvision", "transformers"))
 
 
-def missing(model: Model) -> list[HubFile]:
-    """Asks the hub for the sizes, and fetches nothing."""
-    model = model.resolved
-    names = [name for name in (model.name, model.adapter) if name and not model.server and not _has_weights(name)]
-    return [file for name in names for file in _files(name, model.remote_code)]
+def absolute_if_folder(name: str) -> str:
+    """Returns the absolute path if a model's name is an existing folder, and otherwise the name as it is."""
+    folder = Path(name).expanduser()
+    return str(folder.resolve()) if name and folder.is_dir() else name
 
 
-def fetch(files: list[HubFile], progress: Callable[[int, int], None]) -> list[Path]:
-    """`progress` gets the bytes so far, and in all. What is fetched stays in the hub's cache."""
+def check_folder(name: str) -> None:
+    """Raises ModelUnavailable if a model's name is written as a path, and there is no such folder."""
+    if _is_path(name) and not Path(name).is_dir():
+        raise ModelUnavailable(f"{name}: there is no such model folder.")
+
+
+def missing(name: str, with_code: bool = False) -> list[HubFile]:
+    """Returns the files that a model needs and the cache lacks, smallest first. It may ask the hub for their sizes."""
+    if _has_weights(name):
+        return []
+    from huggingface_hub import snapshot_download
+    from huggingface_hub.utils import disable_progress_bars
+
+    disable_progress_bars()
+    revision = _PINNED_REVISIONS.get(name)
+    patterns = [_SAFE_PATTERN, _PICKLED_PATTERN, *_SMALL_FILE_PATTERNS]
+    if with_code:
+        patterns.append("*.py")
+    try:
+        listing = snapshot_download(name, revision=revision, dry_run=True, allow_patterns=patterns)
+    except Exception as error:
+        raise load_failure(name, error) from error
+    files = [file for file in listing if "/" not in file.filename and not file.filename.startswith("consolidated")]
+    if any(fnmatch(file.filename, _SAFE_PATTERN) for file in files):
+        files = [file for file in files if not fnmatch(file.filename, _PICKLED_PATTERN)]
+    files.sort(key=lambda file: file.file_size)
+    return [HubFile(name, file.filename, file.file_size, revision) for file in files if file.will_download]
+
+
+def fetch(files: list[HubFile], progress: DownloadProgress) -> list[Path]:
+    """Downloads files into the hub's cache, and returns their paths there."""
     from huggingface_hub import hf_hub_download
     from huggingface_hub.utils import tqdm
 
-    total, before = sum(file.size for file in files), 0
+    total = sum(file.size for file in files)
+    finished_bytes = 0
 
     class Bar(tqdm):  # type: ignore[misc]
         def __init__(self, *arguments: Any, **options: Any) -> None:
@@ -70,20 +108,52 @@ def fetch(files: list[HubFile], progress: Callable[[int, int], None]) -> list[Pa
 
         def update(self, n: float = 1) -> None:
             self.so_far += n
-            progress(min(total, before + int(self.so_far)), total)
+            progress(min(total, finished_bytes + int(self.so_far)), total)
 
     paths = []
     for file in files:
-        progress(before, total)
+        progress(finished_bytes, total)
         try:
             paths.append(Path(hf_hub_download(file.repository, file.name, revision=file.revision, tqdm_class=Bar)))
         except Cancelled:
             raise
         except Exception as error:
             raise load_failure(file.repository, error) from error
-        before += file.size
+        finished_bytes += file.size
     progress(total, total)
     return paths
+
+
+def fetch_url(url: str, size: int, file: IO[bytes], progress: DownloadProgress) -> None:
+    """Downloads a plain file of a known size into `file`. Raises OSError if that fails."""
+    import ssl
+
+    import pooch
+
+    # The system's certificates hold a company's own, which the bundle that requests brings does not.
+    certificates = ssl.get_default_verify_paths().cafile or True
+    bar = _PoochBar(size, progress)
+    pooch.HTTPDownloader(progressbar=bar, chunk_size=_CHUNK_BYTES, timeout=60, verify=certificates)(url, file, None)
+
+
+class _PoochBar:
+    """Stands in for the tqdm bar that pooch updates, and passes each advance on."""
+
+    def __init__(self, size: int, progress: DownloadProgress) -> None:
+        self._size = size
+        self._progress = progress
+        self._done = 0
+
+    def update(self, count: int) -> None:
+        if self._done < self._size:
+            self._done = min(self._done + count, self._size)
+            self._progress(self._done, self._size)
+
+    def reset(self) -> None:
+        """pooch resets the bar before it fills it for the last time, which must not show."""
+
+    def close(self) -> None:
+        """There is nothing to release."""
 
 
 def revision_of(name: str) -> str | None:
@@ -92,40 +162,65 @@ def revision_of(name: str) -> str | None:
     So a model that is here does not change, or start a download, when its authors publish another revision.
     """
     folder = _cached_folder(name)
-    return _PINNED.get(name) or (folder.name if folder else None)
+    return _PINNED_REVISIONS.get(name) or (folder.name if folder else None)
 
 
 def has_only_pickled_weights(name: str) -> bool:
-    """Whether the cache has a model's .bin weights whole but not its safetensors, which transformers would prefer."""
+    """Returns whether the cache has a model's .bin weights but not its safetensors, which transformers would prefer."""
     folder = _cached_folder(name)
-    return folder is not None and _is_whole(folder, _PICKLED) and not _is_whole(folder, _SAFETENSORS)
+    return folder is not None and _is_complete(folder, _PICKLED_WEIGHTS) and not _is_complete(folder, _SAFE_WEIGHTS)
 
 
-def _is_local(name: str) -> bool:
+def load_failure(name: str, error: BaseException) -> ModelUnavailable:
+    """Turns an error of the hub or of transformers into one that says what the user can do about it."""
+    from huggingface_hub.errors import GatedRepoError, RepositoryNotFoundError
+
+    causes = list(_causes(error))
+    if any(isinstance(cause, GatedRepoError) for cause in causes):
+        advice = f"Accept its terms at https://huggingface.co/{name}, then {_HOW_TO_LOG_IN}"
+        return ModelUnavailable(f"{name} is gated. {advice}.")
+    if any(isinstance(cause, RepositoryNotFoundError) for cause in causes):
+        advice = f"Check the hub id or folder. If it is a private model, {_HOW_TO_LOG_IN}"
+        return ModelUnavailable(f"{name} could not be loaded: there is no such model. {advice}.")
+    if "trust_remote_code" in str(error):
+        advice = "If you trust its authors, allow remote code (--remote-code)"
+        return ModelUnavailable(f"{name} needs its own code to run. {advice}.")
+    advice = "Check the hub id or folder, and the connection"
+    return ModelUnavailable(f"{name} could not be loaded. {advice}. ({first_line(error)})")
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    """Yields an error and those that caused it. The hub's client and transformers each wrap the telling one."""
+    while error:
+        yield error
+        error = error.__cause__
+
+
+def _is_path(name: str) -> bool:
     return name.startswith(("/", ".", "~")) or Path(name).is_dir()
 
 
 def _cached_folder(name: str) -> Path | None:
-    if _is_local(name):
+    if _is_path(name):
         return None
     from huggingface_hub import try_to_load_from_cache
 
-    with suppress(ValueError):  # it is no hub id
+    with suppress(ValueError):  # the name is no hub id
         for config in ("config.json", "adapter_config.json"):
-            if isinstance(path := try_to_load_from_cache(name, config, revision=_PINNED.get(name)), str):
+            if isinstance(path := try_to_load_from_cache(name, config, revision=_PINNED_REVISIONS.get(name)), str):
                 return Path(path).parent
     return None
 
 
 def _has_weights(name: str) -> bool:
-    if _is_local(name):
-        return True  # loading it says what is wrong with it
+    if _is_path(name):
+        return True  # if something is wrong with the folder, loading it says what
     folder = _cached_folder(name)
-    return folder is not None and any(_is_whole(folder, file) for file in (_SAFETENSORS, _PICKLED, *_OF_ADAPTERS))
+    return folder is not None and any(_is_complete(folder, weights) for weights in _ALL_WEIGHTS)
 
 
-def _is_whole(folder: Path, weights: str) -> bool:
-    """Whether the file is there, or every shard that its index lists. A model may have an index for each format."""
+def _is_complete(folder: Path, weights: str) -> bool:
+    """Returns whether the file is there, or every shard in its index. A model may have an index for each format."""
     if (folder / weights).exists():
         return True
     try:
@@ -133,48 +228,3 @@ def _is_whole(folder: Path, weights: str) -> bool:
     except (OSError, ValueError, KeyError):
         return False
     return all((folder / shard).exists() for shard in set(shards))
-
-
-def _files(name: str, with_code: bool) -> list[HubFile]:
-    from huggingface_hub import snapshot_download
-    from huggingface_hub.utils import disable_progress_bars
-
-    disable_progress_bars()
-    revision, patterns = _PINNED.get(name), [*_WEIGHTS, *_SMALL, *(["*.py"] if with_code else [])]
-    try:
-        listed = snapshot_download(name, revision=revision, dry_run=True, allow_patterns=patterns)
-    except Exception as error:
-        raise load_failure(name, error) from error
-    files = [file for file in listed if "/" not in file.filename and not file.filename.startswith("consolidated")]
-    safe = any(fnmatch(file.filename, _WEIGHTS[0]) for file in files)
-    files = [file for file in files if file.will_download and not (safe and fnmatch(file.filename, _WEIGHTS[1]))]
-    files.sort(key=lambda file: file.file_size)
-    return [HubFile(name, file.filename, file.file_size, revision) for file in files]
-
-
-# JOINED: Saying why a model could not be had, and what to do about it.
-
-_LOG_IN = "log in with `hf auth login` or set HF_TOKEN"
-
-
-def load_failure(name: str, error: BaseException) -> ModelUnavailable:
-    from huggingface_hub.errors import GatedRepoError, RepositoryNotFoundError
-
-    causes = list(_causes(error))
-    if any(isinstance(cause, GatedRepoError) for cause in causes):
-        return ModelUnavailable(f"{name} is gated. Accept its terms at https://huggingface.co/{name}, then {_LOG_IN}.")
-    if any(isinstance(cause, RepositoryNotFoundError) for cause in causes):
-        way = f"Check the hub id or folder. If it is a private model, {_LOG_IN}"
-        return ModelUnavailable(f"{name} could not be loaded: there is no such model. {way}.")
-    if "trust_remote_code" in str(error):
-        way = "If you trust its authors, allow remote code (--remote-code)"
-        return ModelUnavailable(f"{name} needs its own code to run. {way}.")
-    way = "Check the hub id or folder, and the connection"
-    return ModelUnavailable(f"{name} could not be loaded. {way}. ({first_line(error)})")
-
-
-def _causes(error: BaseException | None) -> Iterator[BaseException]:
-    """The hub's client and transformers each wrap the error that tells."""
-    while error:
-        yield error
-        error = error.__cause__

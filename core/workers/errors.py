@@ -1,4 +1,4 @@
-"""JOINED: say what this file does."""
+"""The ways in which a model can fail to answer. Batches go on or stop according to which one it is."""
 
 from cuelens.core.errors import CueLensError
 
@@ -12,4 +12,4 @@ class QuestionRejected(CueLensError):
 
 
 class MissingInput(CueLensError):
-    """This question lacks something that the setup needs, such as its video. Others may be fine."""
+    """This question lacks something that the model is to be given, such as its video. Other questions may be fine."""

@@ -1,40 +1,43 @@
-"""JOINED: say what this file does."""
+"""Helpers for any transformers network, whether it answers or estimates.
+
+Importing this module loads torch, so only worker processes do.
+"""
 
 import os
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import torch
 import transformers
 
-from cuelens.core.inference.model import Model
-
-from .downloads import load_failure, revision_of
-from .errors import ModelUnavailable
+from .downloads import check_folder, load_failure, revision_of
 
 
 def best_device() -> str:
-    found = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
-    return os.environ.get("CUELENS_DEVICE") or found
+    """Returns the device that CUELENS_DEVICE names, or else the fastest that torch can use."""
+    if device := os.environ.get("CUELENS_DEVICE"):
+        return device
+    if torch.cuda.is_available():
+        return "cuda"
+    return "mps" if torch.backends.mps.is_available() else "cpu"
 
 
-def read_config(model: Model) -> Any:
+def read_config(name: str, remote_code: bool = False) -> Any:
+    """Returns the configuration of the model with this hub id or folder. Raises ModelUnavailable if there is none."""
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    for name in filter(None, (model.name, model.adapter)):
-        if name.startswith(("/", ".", "~")) and not Path(name).is_dir():
-            raise ModelUnavailable(f"{name}: there is no such model folder.")
+    check_folder(name)
     try:
-        return transformers.AutoConfig.from_pretrained(
-            model.name, trust_remote_code=model.remote_code, revision=revision_of(model.name)
-        )
+        return transformers.AutoConfig.from_pretrained(name, trust_remote_code=remote_code, revision=revision_of(name))
     except (OSError, ValueError, ImportError) as error:
-        raise load_failure(model.name, error) from error
+        raise load_failure(name, error) from error
 
 
 def before_each_layer(network: Any, call: Callable[..., None]) -> None:
-    """For stopping in time: on a CPU most of the wait comes before the first word."""
+    """Has the network call `call` before each of its layers, which lets it be cancelled in the middle of a pass.
+
+    On a CPU, most of the wait for a reply comes before its first word.
+    """
     for module in network.modules():
         if isinstance(module, torch.nn.ModuleList):
             for layer in module:

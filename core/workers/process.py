@@ -1,4 +1,4 @@
-"""Starting, asking and stopping a worker process."""
+"""Starts worker processes, sends them tasks and ends them. `protocol` describes the messages."""
 
 import contextlib
 import json
@@ -14,43 +14,39 @@ from typing import IO, Any, Self
 from cuelens.core.errors import Cancelled, CueLensError
 
 from .downloads import HOW_TO_INSTALL, models_installed
-from .errors import MissingInput, ModelUnavailable, QuestionRejected
+from .errors import ModelUnavailable
 from .progress import ProgressReporter
+from .protocol import ERROR_EVENTS, PROGRESS_EVENTS
 
-_GRACE = 2.0  # seconds for a cancelled answer to stop, before the process is ended and its model lost
-_ERRORS = {"unavailable": ModelUnavailable, "rejected": QuestionRejected, "lacking": MissingInput}
+_GRACE_SECONDS = 2.0  # for a cancelled task to stop, before the process is ended and its model lost
 
 
 class WorkerProcess:
-    """Runs a module with a `WorkerMain` in it. After a crash the next call gets a fresh process."""
+    """A process that runs a module with a `WorkerMain` in it. It starts on the first call, and again after a crash."""
 
-    def __init__(self, module: str, use_less: str) -> None:
-        """`use_less` is the advice for when memory runs out."""
-        self._module, self._use_less = module, use_less
+    def __init__(self, module: str, memory_advice: str) -> None:
+        """`memory_advice` is the sentence that ends the error message when memory runs out."""
+        self._module = module
+        self._memory_advice = memory_advice
         self._process: subprocess.Popen[str] | None = None
-        self._number = 0
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
+        self._request_number = 0
 
     @property
     def pid(self) -> int | None:
         return self._process.pid if self._process else None
 
     def call(self, task: str, reporter: ProgressReporter, **values: object) -> Any:
+        """Has the worker perform a task, and returns the result. Raises the worker's error, or Cancelled."""
         if self._process is None or self._process.poll() is not None:
             self._start()
-        self._number += 1
-        self._send({"number": self._number, "task": task, **values})
-        deadline = None
+        self._request_number += 1
+        self._send({"number": self._request_number, "task": task, **values})
+        cancel_deadline = None
         while True:
-            if deadline is None and reporter.cancelled():
-                self._send({"cancel": self._number})
-                deadline = time.monotonic() + _GRACE
-            if deadline is not None and time.monotonic() > deadline:
+            if cancel_deadline is None and reporter.cancelled():
+                self._send({"cancel": self._request_number})
+                cancel_deadline = time.monotonic() + _GRACE_SECONDS
+            if cancel_deadline is not None and time.monotonic() > cancel_deadline:
                 self.close()
                 raise Cancelled
             try:
@@ -58,19 +54,19 @@ class WorkerProcess:
             except queue.Empty:
                 continue
             if event is None:
-                raise self._death()
+                raise self._crash_error()
             ((kind, content),) = event.items()
-            if kind in ("status", "text", "download"):
+            if kind in PROGRESS_EVENTS:
                 reporter.on_event(kind, content)
-            elif kind == "cancelled" or deadline is not None:
+            elif kind == "cancelled" or cancel_deadline is not None:
                 raise Cancelled
             elif kind == "exhausted":
-                self.close()  # it may not give back what it took
-                raise CueLensError(f"The model ran out of memory. {self._use_less}")
+                self.close()  # the process may not give back the memory that it took
+                raise CueLensError(f"The model ran out of memory. {self._memory_advice}")
             elif kind == "done":
                 return content
             else:
-                raise _ERRORS.get(kind, CueLensError)(content)
+                raise ERROR_EVENTS.get(kind, CueLensError)(content)
 
     def close(self) -> None:
         if process := self._process:
@@ -89,34 +85,57 @@ class WorkerProcess:
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 - it lives as long as the process
         self._events: queue.Queue[dict[str, Any] | None] = queue.Queue()
         self._process = subprocess.Popen(
-            # -P: a file in the user's folder must not stand in for a library.
+            # -P: a file in the user's folder must not be imported in place of a library.
             [sys.executable, "-P", "-m", self._module],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,
             text=True,
-            # Ctrl+C is for whoever started it. In a session of its own, Linux would ignore its low priority.
+            # Ctrl+C must reach only the parent. In a session of its own, Linux would ignore the worker's low priority.
             process_group=0 if os.name == "posix" else None,
         )
-        threading.Thread(target=_forward, args=(self._process.stdout, self._events), daemon=True).start()
+        threading.Thread(target=_read_events, args=(self._process.stdout, self._events), daemon=True).start()
 
-    def _send(self, message: dict[str, Any]) -> None:
+    def _send(self, request: dict[str, Any]) -> None:
         assert self._process and self._process.stdin
-        with contextlib.suppress(OSError):  # if it has died, the end of its output says so
-            print(json.dumps(message), file=self._process.stdin, flush=True)
+        with contextlib.suppress(OSError):  # if the process has died, the end of its output says so
+            print(json.dumps(request), file=self._process.stdin, flush=True)
 
-    def _death(self) -> CueLensError:
+    def _crash_error(self) -> CueLensError:
+        """Cleans up after a process that has died, and returns the error that explains it."""
         assert self._process
         code = self._process.wait()
         self._log.seek(0)
-        last = self._log.read().decode(errors="replace").strip().rpartition("\n")[2]
+        last_line = self._log.read().decode(errors="replace").strip().rpartition("\n")[2]
         self.close()
         if code == -9:
-            return CueLensError(f"The model's process was killed, perhaps for lack of memory. {self._use_less}")
-        return CueLensError(f"The model's process stopped (exit code {code}). {last}".strip())
+            return CueLensError(f"The model's process was killed, perhaps for lack of memory. {self._memory_advice}")
+        return CueLensError(f"The model's process stopped (exit code {code}). {last_line}".strip())
 
 
-def _forward(lines: IO[str], events: "queue.Queue[dict[str, Any] | None]") -> None:
+class WorkerPool:
+    """Holds one process for each worker module, so that an estimate does not put the answering model out of memory."""
+
+    def __init__(self) -> None:
+        self._processes: dict[str, WorkerProcess] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def process(self, module: str, memory_advice: str) -> WorkerProcess:
+        """Returns the process that runs this module."""
+        return self._processes.setdefault(module, WorkerProcess(module, memory_advice))
+
+    def close(self) -> None:
+        for process in self._processes.values():
+            process.close()
+
+
+def _read_events(lines: IO[str], events: "queue.Queue[dict[str, Any] | None]") -> None:
+    """Puts each whole line of a worker's output on the queue, and None when the output ends."""
     with lines:
         for line in lines:
             if line.endswith("\n"):

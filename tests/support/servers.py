@@ -36,7 +36,7 @@ class Request(NamedTuple):
         return re.search(rf"([A-Z])\W+{text}", self.prompt)[1]
 
 
-def with_odds(text, **chances):
+def with_logprobs(text, **chances):
     """A reply of one token, with log probabilities as vLLM gives them."""
     top = [{"token": token, "logprob": math.log(chance)} for token, chance in chances.items()]
     steps = [{"token": text, "top_logprobs": top}, {"token": "<|end|>", "top_logprobs": []}]

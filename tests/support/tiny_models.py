@@ -79,8 +79,8 @@ def write_all(folder, source):
     lora = peft.LoraConfig(target_modules=["v_proj", "o_proj"], init_lora_weights=False, lora_alpha=200)
     peft.get_peft_model(tf.AutoModelForCausalLM.from_pretrained(folder / "text"), lora).save_pretrained(folder / "lora")
     config = json.loads((folder / "own/config.json").read_text())
-    own = {"AutoConfig": "own.OwnConfig", "AutoModelForCausalLM": "own.OwnModel"}
-    (folder / "own/config.json").write_text(json.dumps(config | {"model_type": "own", "auto_map": own}))
+    auto_map = {"AutoConfig": "own.OwnConfig", "AutoModelForCausalLM": "own.OwnModel"}
+    (folder / "own/config.json").write_text(json.dumps(config | {"model_type": "own", "auto_map": auto_map}))
     (folder / "own/own.py").write_text(OWN_CODE.format(mark=str(folder / "own code ran")))
 
 

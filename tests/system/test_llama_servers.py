@@ -1,12 +1,16 @@
 """Real llama.cpp and Ollama servers on loopback, with a tiny model that says B."""
 
+from dataclasses import replace
+
 import pytest
 
+from cuelens.core.inference.asking import ask_all
 from cuelens.core.inference.backends.servers import client
 from cuelens.core.inference.model import Model
+from cuelens.core.inference.setup import Setup
 from cuelens.core.workers.errors import ModelUnavailable, QuestionRejected
 from tests.support import real_servers
-from tests.support.asking import tried
+from tests.support.asking import QUIET, tried
 from tests.support.tiny_gguf import CONTEXT, PICTURE_TOKENS, RAMBLES, THINKS, write_model, write_projector
 
 pytestmark = pytest.mark.xdist_group("llama servers")
@@ -96,6 +100,12 @@ def test_ollama_gives_no_answer_where_it_breaks_off_a_loop(again, ollama):
 def test_ollama_names_a_model_that_it_lacks(again, ollama):
     with pytest.raises(ModelUnavailable, match="'other' not found"):
         again(ollama("other"))
+
+
+def test_ollama_has_one_run_whether_it_is_named_or_recognised(study, runner, ollama):
+    named = replace(ollama("sees"), backend="ollama")
+    assert len(list(ask_all(study, runner, Setup(named, 0), [1], QUIET))) == 1
+    assert list(ask_all(study, runner, Setup(ollama("sees"), 0), [1], QUIET)) == []
 
 
 def test_llama_cpp_gets_every_frame_or_refuses_the_question(again, llama_cpp):

@@ -24,9 +24,12 @@ from cuelens.app.window.menus import file
 from cuelens.app.window.settings import WindowSettings
 from cuelens.app.window.snapshot import settle
 from cuelens.app.window.welcome_window import WelcomeWindow
+from cuelens.core.batches import AskBatch
 from cuelens.core.cases import slides_for, summarise
 from cuelens.core.errors import ImportChoice, InDoubt
 from cuelens.core.importing import Report, import_files
+from cuelens.core.inference.model import Model
+from cuelens.core.inference.setup import Setup
 from cuelens.widgets.dialogs.import_choice import ImportChoiceDialog
 from cuelens.widgets.export.figure_dialog import FigureDialog
 from tests.support.driving import go_to, is_whole_on_screen, lane_titles, press
@@ -78,7 +81,7 @@ def test_every_control_has_a_name_and_a_tooltip_and_every_dialog_fits(window, qt
     timer = QTimer(interval=10, timeout=look)
     timer.start()
     window.announce(Report())
-    window.asker.offer_again({"title": "A batch"})
+    window.asker.offer_again(AskBatch.create(Setup(Model("any")), [1]))
     press(window, "D")
     for name in DIALOGS:
         window.action_map[name].trigger()
@@ -126,7 +129,7 @@ def test_a_long_question_and_every_bar_at_once_do_not_enlarge_the_window(open_wi
     go_to(window, "long")
     window.banner.say(["One", "Two"])
     settle(window)
-    window.asker.offer_again({"title": "A batch"})
+    window.asker.offer_again(AskBatch.create(Setup(Model("any")), [1]))
     settle(window)
     press(window, "Return")
     assert window.height() == 768 and is_whole_on_screen(window.jobs)

@@ -1,4 +1,4 @@
-"""The answer that is being debugged, its tries, and the frames and region that the user has marked for the next."""
+"""The state of debugging one answer, which the form, the tries' cards, the video and the timeline all show."""
 
 from PySide6.QtCore import QObject, Signal
 
@@ -12,7 +12,12 @@ from .selection import Selection
 
 
 class DebugState(QObject):
-    changed = Signal()  # whether it is active, the original, or the tries
+    """Holds the answer that is being debugged, its tries, and the frames and region marked for the next try.
+
+    The Ask menu starts and stops it, and the timeline and the video mark it. It follows the selected question itself.
+    """
+
+    changed = Signal()  # `active`, `original` or `tries`
     marked = Signal()  # `picked`, `region` or `chosen`
 
     def __init__(self, selection: Selection) -> None:
@@ -22,55 +27,72 @@ class DebugState(QObject):
         self.original: Answer | None = None
         self.tries: list[Answer] = []
         self.chosen: Answer | None = None  # the try whose frames the timeline shows
-        self.picked: tuple[int, ...] = ()
+        self.picked: tuple[int, ...] = ()  # frames
         self.region: Region | None = None
-        self._wanted: Run | None = None
+        self._preferred_run: Run | None = None  # whose answer is debugged on each question, if it has one
         selection.selected.connect(self._load)
         selection.updated.connect(self._load)
 
     @property
     def candidates(self) -> list[Answer]:
-        """The models' answers to this question: the pinned ones first, and of those the failures."""
+        """The models' answers to this question: the pinned ones first, and among those the failures."""
         pinned = [run.row for run in self._selection.pinned]
-        found = [own[0] for own in self._selection.case.answers.values() if not own[0].run.is_human]
-        return sorted(found, key=lambda a: (a.run.row not in pinned, a.assessment.final.outcome is Outcome.RIGHT))
+        answers = [repeats[0] for repeats in self._selection.case.answers.values() if not repeats[0].run.is_human]
+        return sorted(
+            answers, key=lambda answer: (answer.run.row not in pinned, answer.assessment.final.outcome is Outcome.RIGHT)
+        )
 
     def start(self, run: Run | None = None) -> None:
-        self.active, self._wanted = True, run
+        """Starts debugging this run's answer, or else the first candidate."""
+        self.active, self._preferred_run = True, run
         self._load()
 
     def stop(self) -> None:
-        self.active, self._wanted = False, None
+        self.active, self._preferred_run = False, None
         self._load()
         self.changed.emit()
 
     def choose(self, attempt: Answer | None) -> None:
+        """Chooses the try whose frames the timeline shows."""
         self.chosen = attempt
         self.marked.emit()
 
     def pick(self, frame: int) -> None:
-        """Or lets it go again."""
+        """Adds a frame to those picked for the next try, or removes it if it is among them."""
         frames = set(self.picked) ^ {frame}
         if len(frames) <= MAX_FRAMES:
             self.mark(tuple(sorted(frames)), self.region)
 
     def mark(self, picked: tuple[int, ...] = (), region: Region | None = None) -> None:
+        """Replaces the picked frames and the drawn region."""
         self.picked, self.region = picked, region
         self.marked.emit()
 
     def _load(self) -> None:
-        before, newest = self.original, self.tries[-1].attempt if self.tries else None
-        found = self.candidates if self.active else []
-        wanted = (answer for answer in found if self._wanted and answer.run.row == self._wanted.row)
-        self.original, self.tries = next(wanted, next(iter(found), None)), []
-        if original := self.original:
-            self._wanted = self._wanted or original.run
+        previous = self.original
+        previous_newest = self.tries[-1].attempt if self.tries else None
+        original = self.original = self._find_original()
+        self.tries = []
+        if original:
+            self._preferred_run = self._preferred_run or original.run
             self.tries = tries_of(self._selection.study, original)
-        if not (before and original and (before.question, before.run.row) == (original.question, original.run.row)):
-            self.picked, self.region, newest = (), None, None
-        kept = (own for own in self.tries if self.chosen and own.attempt == self.chosen.attempt)
-        self.chosen = (
-            next(kept, None) if self.tries and newest == self.tries[-1].attempt else next(reversed(self.tries), None)
-        )
+        if not (
+            previous and original and (previous.question, previous.run.row) == (original.question, original.run.row)
+        ):
+            self.picked, self.region, previous_newest = (), None, None
+        if not self.tries:
+            self.chosen = None
+        elif self.tries[-1].attempt != previous_newest:
+            self.chosen = self.tries[-1]
+        elif self.chosen:
+            number = self.chosen.attempt
+            self.chosen = next((attempt for attempt in self.tries if attempt.attempt == number), None)
         if self.active:
             self.changed.emit()
+
+    def _find_original(self) -> Answer | None:
+        candidates = self.candidates if self.active else []
+        for answer in candidates:
+            if self._preferred_run and answer.run.row == self._preferred_run.row:
+                return answer
+        return candidates[0] if candidates else None

@@ -1,4 +1,4 @@
-"""The queue of work for models. It runs off the window's thread, an answer at a time."""
+"""The window's queue of work for models. It runs off the window's thread, one step of one task at a time."""
 
 import time
 from collections.abc import Callable, Generator
@@ -10,39 +10,44 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtCore import QObject, Signal
 
 from cuelens.core.errors import Cancelled
+from cuelens.core.inference.backends import RequestLimits
+from cuelens.core.inference.runner import ModelRunner
 from cuelens.core.study import Study
 from cuelens.core.workers.progress import ProgressReporter
 from cuelens.viewers.common.threads import Job, WorkerThread
 
 if TYPE_CHECKING:
-    from cuelens.core.inference.runner import ModelRunner
+    from cuelens.core.batches import Batch
 
 Steps = Generator[object, None, None]
 _ENDED = object()
-_KEPT_WARNINGS = 20
+_MAX_WARNINGS = 20
 
 
 @dataclass(eq=False)
 class ModelTask:
+    """One piece of work in the queue, and how far it has got. Only the queue changes it."""
+
     title: str
-    steps: Callable[[Study, "ModelRunner", ProgressReporter], Steps]  # each item is something that has been stored
-    is_quick: bool = False  # the user is waiting for it, so it goes between a batch's answers
-    is_pressing: bool = False  # a batch that goes before the others
-    order: dict[str, Any] | None = None  # what a batch needs to be started again, as JSON
+    steps: Callable[[Study, ModelRunner, ProgressReporter], Steps]  # yields each thing that it has stored
+    is_quick: bool = False  # whether the user is waiting for it, so that it goes between a batch's steps
+    is_urgent: bool = False  # whether it is a batch that goes before the others
+    batch: "Batch | None" = None  # what is stored, so that the task can be started again
     state: str = "waiting"  # then "running", and "done", "failed" or "cancelled"; or "interrupted"
     status: str = ""
     text: str = ""  # the reply so far
-    download: tuple[int, int] | None = None
+    download: tuple[int, int] | None = None  # the bytes so far, and in all
     done: int = 0
     total: int = 0
     share: float = 0.0  # of the item that is under way
-    seconds: float = 0.0  # spent since its first answer began
-    warnings: list[str] = field(default_factory=list)
-    warned: int = 0
-    running: Steps | None = None
+    seconds: float = 0.0  # spent on the items that are done
+    warnings: list[str] = field(default_factory=list)  # the first few
+    warning_count: int = 0
+    running_steps: Steps | None = None
 
     @property
     def is_open(self) -> bool:
+        """Whether it is waiting or running."""
         return self.state in ("waiting", "running")
 
     @property
@@ -51,33 +56,37 @@ class ModelTask:
 
 
 class ModelQueue(QObject):
+    """Holds the tasks. After each step it picks the next task afresh, so a quick one need not wait for a batch."""
+
     changed = Signal(object)  # a task
     stored = Signal(object, object)  # a task, and what it has stored
 
     def __init__(self, path: Path, parent: QObject) -> None:
         super().__init__(parent)
         self.tasks: list[ModelTask] = []
-        self.limits: tuple[int, float] | None = None  # requests at once, and their time-out
-        self.path = path
-        self._worker = WorkerThread(self, "models")
+        self.limits = RequestLimits()  # shared with the runner
+        self.path = path  # of the study
+        self._thread = WorkerThread(self, "models")
         self._job: Job | None = None
-        self._since = 0.0
-        self._study: Study | None = None  # these two belong to the worker's thread
-        self._engines: ModelRunner | None = None
+        self._last_progress_time = 0.0
+        # These two belong to the queue's thread.
+        self._study: Study | None = None
+        self._runner = ModelRunner(self.limits)
 
     def add(self, task: ModelTask) -> ModelTask:
         self.tasks.append(task)
         self.changed.emit(task)
-        self._next()
+        self._start_next_step()
         return task
 
     def cancel(self, task: ModelTask) -> None:
         if task.is_open:
             task.state = "cancelled"
             self.changed.emit(task)
-            self._next()
+            self._start_next_step()
 
     def forget(self, task: ModelTask) -> None:
+        """Cancels a task, and takes it off the list."""
         self.cancel(task)
         if task in self.tasks:
             self.tasks.remove(task)
@@ -86,49 +95,49 @@ class ModelQueue(QObject):
     def close(self) -> None:
         def release() -> None:
             for task in self.tasks:
-                if task.running:
-                    task.running.close()
-            if self._engines:
-                self._engines.close()
+                if task.running_steps:
+                    task.running_steps.close()
+            self._runner.close()
             if self._study:
                 self._study.close()
 
-        self._worker.close(release)
+        self._thread.close(release)
 
-    def _next(self) -> None:
-        waiting = (task for task in self.tasks if task.is_open)
-        task = min(waiting, key=lambda task: (not task.is_quick, not task.is_pressing), default=None)
-        if task and not self._worker.busy:
-            task.state, self._since = "running", time.monotonic()
+    def _start_next_step(self) -> None:
+        open_tasks = (task for task in self.tasks if task.is_open)
+        task = min(open_tasks, key=lambda task: (not task.is_quick, not task.is_urgent), default=None)
+        if task and not self._thread.busy:
+            task.state, self._last_progress_time = "running", time.monotonic()
             self.changed.emit(task)
-            self._worker.submit(partial(self._step, task), partial(self._stepped, task), partial(self._failed, task))
+            self._thread.submit(
+                partial(self._run_step, task), partial(self._on_step_done, task), partial(self._on_step_failed, task)
+            )
 
-    def _step(self, task: ModelTask, job: Job) -> object:
-        from cuelens.core.inference.runner import ModelRunner
-
+    def _run_step(self, task: ModelTask, job: Job) -> object:
+        """Runs on the queue's thread. Returns what the step stored, or _ENDED."""
         self._job = job
-        self._study, self._engines = self._study or Study(self.path), self._engines or ModelRunner()
-        if self.limits:
-            self._engines.at_once, self._engines.timeout = self.limits
-        task.running = task.running or task.steps(self._study, self._engines, self._watch(task))
+        self._study = self._study or Study(self.path)
+        task.running_steps = task.running_steps or task.steps(self._study, self._runner, self._reporter_for(task))
         try:
-            return next(task.running, _ENDED)
+            return next(task.running_steps, _ENDED)
         except Cancelled:
             return _ENDED
 
-    def _watch(self, task: ModelTask) -> ProgressReporter:
+    def _reporter_for(self, task: ModelTask) -> ProgressReporter:
+        """Returns a reporter that hands each event to the window's thread."""
+
         def post(kind: str, content: Any) -> None:
             assert self._job
-            self._job.post(partial(self._hear, task, kind, content))
+            self._job.post(partial(self._on_event, task, kind, content))
 
         return ProgressReporter(
-            post,
-            lambda: not task.is_open or (self._job is not None and self._job.cancelled()),
-            partial(post, "warning"),
-            lambda *counts: post("progress", counts),
+            on_event=post,
+            cancelled=lambda: not task.is_open or (self._job is not None and self._job.cancelled()),
+            warn=partial(post, "warning"),
+            progress=lambda *counts: post("progress", counts),
         )
 
-    def _hear(self, task: ModelTask, kind: str, content: Any) -> None:
+    def _on_event(self, task: ModelTask, kind: str, content: Any) -> None:
         if not task.is_open:
             return
         if kind == "text":
@@ -140,26 +149,28 @@ class ModelQueue(QObject):
         elif kind == "download":
             task.download = content[0], content[1]
         elif kind == "warning":
-            task.warnings, task.warned = [*task.warnings, content][:_KEPT_WARNINGS], task.warned + 1
-        else:
+            task.warnings = [*task.warnings, content][:_MAX_WARNINGS]
+            task.warning_count += 1
+        elif kind == "progress":
             (task.done, task.total), task.share = content, 0.0
-            task.seconds += (time.monotonic() - self._since) * bool(task.done)
-            self._since = time.monotonic()
+            if task.done:  # the wait before the first item is for loading the model
+                task.seconds += time.monotonic() - self._last_progress_time
+            self._last_progress_time = time.monotonic()
         self.changed.emit(task)
 
-    def _stepped(self, task: ModelTask, item: object) -> None:
-        if item is not _ENDED:
-            self.stored.emit(task, item)
+    def _on_step_done(self, task: ModelTask, stored: object) -> None:
+        if stored is not _ENDED:
+            self.stored.emit(task, stored)
         elif task.is_open:
             task.state = "done"
-        self._ended_a_step(task)
+        self._after_step(task)
 
-    def _failed(self, task: ModelTask, message: str) -> None:
+    def _on_step_failed(self, task: ModelTask, message: str) -> None:
         if task.is_open:
             task.state, task.status = "failed", message
-        self._ended_a_step(task)
+        self._after_step(task)
 
-    def _ended_a_step(self, task: ModelTask) -> None:
+    def _after_step(self, task: ModelTask) -> None:
         self.changed.emit(task)
-        self.tasks = [own for own in self.tasks if own.is_open or not own.is_quick]
-        self._next()
+        self.tasks = [other for other in self.tasks if other.is_open or not other.is_quick]
+        self._start_next_step()

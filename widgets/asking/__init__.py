@@ -1,1 +1,4 @@
-"""Asking models from the window: the Ask card, tries, batches and the judge."""
+"""The parts of the window that ask models: the Ask card, the form and cards for tries, the dialogs and the jobs bar.
+
+Start with `asker`, through which they all put work into the queue.
+"""

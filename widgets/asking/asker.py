@@ -1,26 +1,23 @@
-"""Turns what the user wants asked, judged or estimated into tasks for the queue."""
+"""Turns what the user wants asked, judged or estimated into tasks for the queue, and asks before any download."""
 
-import base64
-import zlib
-from collections.abc import Callable, Sequence
-from contextlib import closing, suppress
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
 
-import numpy as np
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from cuelens.core.answer import Answer
+from cuelens.core.batches import AskBatch, Batch, EstimateBatch, JudgeBatch, batch_from_dict
 from cuelens.core.errors import Cancelled, CueLensError
-from cuelens.core.inference.message import AT_ONCE, TIMEOUT
+from cuelens.core.estimating.options import NOUNS, EstimateOptions, download_size
+from cuelens.core.inference.backends import BACKENDS, RequestLimits, backend_of, resolve_model, without_unused_options
 from cuelens.core.inference.model import Model
+from cuelens.core.inference.runner import ModelRunner
 from cuelens.core.inference.setup import Setup
-from cuelens.core.scoring.default_judge.equivalence import DEFAULT_MODEL
-from cuelens.core.study import Study, operations
-from cuelens.core.text import count_of
-from cuelens.core.workers import downloads
+from cuelens.core.study import Study
+from cuelens.core.workers.downloads import format_size
 from cuelens.core.workers.progress import ProgressReporter
 from cuelens.viewers.common.settings import SavedSettings
 from cuelens.viewers.state.model_queue import ModelQueue, ModelTask, Steps
@@ -28,30 +25,32 @@ from cuelens.viewers.state.selection import Selection
 from cuelens.widgets.dialogs.progress import run_with_progress
 from cuelens.widgets.dialogs.prompts import ask_confirmation
 
-if TYPE_CHECKING:
-    from cuelens.core.estimating.options import EstimateOptions
-    from cuelens.core.inference.runner import ModelRunner
-
 
 @dataclass
 class ModelPreferences:
-    """What comes back on reopening. Leave to run remote code does not."""
+    """The choices of the models, judge and estimate dialogs. They are saved, so the fields must keep their names."""
 
+    backend: str = ""  # empty for the default
     server: str = ""
-    at_once: int = AT_ONCE
-    timeout: float = TIMEOUT
+    at_once: int = RequestLimits.at_once
+    timeout: float = RequestLimits.timeout
     max_tokens: int = 0  # 0 raises the limit as needed
     judge_max_tokens: int = 0
     judge: str = ""  # empty for the default
-    judge_on_server: bool = False
+    judge_on_server: bool = False  # whether the judge uses `backend` and `server` too
     rubric: str | None = None
-    detector: str = ""  # likewise empty for the defaults
+    detector: str = ""  # these three are empty for the defaults
     whisper: str = ""
     weights: str = ""
 
 
 class Asker(QObject):
-    changed = Signal()  # the preferences, the adapter or `trusted`
+    """Holds the queue and the user's choices about models. The dialogs change the choices.
+
+    Its methods that start work raise Cancelled if the user declines a download, and CueLensError if it cannot start.
+    """
+
+    changed = Signal()  # `preferences`, `adapters` or `trusted`
     batches_changed = Signal()  # which batches are unfinished, and so should be saved
 
     def __init__(self, selection: Selection, window: QWidget) -> None:
@@ -60,38 +59,18 @@ class Asker(QObject):
         self.queue = ModelQueue(selection.study.path, self)
         self.preferences = ModelPreferences()
         self.adapters: dict[str, str] = {}  # by model
-        self.trusted: set[str] = set()  # the models whose own code may run
-        self._fetchable: set[object] = set()
-        self._orders: list[dict[str, Any]] = []
+        self.trusted: set[str] = set()  # the models whose own code may run. It is never saved
+        self._agreed_downloads: set[Hashable] = set()
+        self._unfinished_batches: list[Batch] = []
         self.queue.changed.connect(self._note_unfinished_batches)
 
-    def save_settings(self, saved: SavedSettings) -> None:
-        saved.general["asking"] = asdict(self.preferences)
-        saved.general["adapters"] = {name: adapter for name, adapter in self.adapters.items() if adapter}
-        saved.of_study("batches")["orders"] = self._orders
-
-    def restore_settings(self, saved: SavedSettings) -> None:
-        with suppress(TypeError):
-            self.preferences = ModelPreferences(**saved.general.get("asking", {}))
-        self.adapters = dict(saved.general.get("adapters", {}))
-        self.changed.emit()
-        for order in list(saved.of_study("batches").get("orders", ())):
-            self.offer_again(order)
-
-    def _note_unfinished_batches(self) -> None:
-        tasks = self.queue.tasks
-        orders = [task.order for task in tasks if task.order and (task.is_open or task.state == "interrupted")]
-        if orders != self._orders:
-            self._orders = orders
-            self.batches_changed.emit()
-
     def model_named(self, name: str) -> Model:
-        if self.preferences.server:
-            return Model(name, server=self.preferences.server)
-        return Model(name, self.adapters.get(name, ""), name in self.trusted)
+        """Returns the model of this name, with the backend, server, adapter and trust that the user has chosen."""
+        backend, server = self.preferences.backend, self.preferences.server
+        return without_unused_options(Model(name, self.adapters.get(name, ""), name in self.trusted, server, backend))
 
     def ask(self, setup: Setup, row: int, title: str) -> ModelTask:
-        def steps(study: Study, runner: "ModelRunner", reporter: ProgressReporter) -> Steps:
+        def steps(study: Study, runner: ModelRunner, reporter: ProgressReporter) -> Steps:
             from cuelens.core.inference.asking import ask
 
             yield ask(study, runner, setup, row, reporter)
@@ -99,7 +78,7 @@ class Asker(QObject):
         return self._add(ModelTask(title, steps, is_quick=True), setup.model)
 
     def try_again(self, original: Answer, setup: Setup, title: str) -> ModelTask:
-        def steps(study: Study, runner: "ModelRunner", reporter: ProgressReporter) -> Steps:
+        def steps(study: Study, runner: ModelRunner, reporter: ProgressReporter) -> Steps:
             from cuelens.core.inference.tries import try_again
 
             yield try_again(study, runner, original, setup, reporter)
@@ -107,127 +86,83 @@ class Asker(QObject):
         return self._add(ModelTask(title, steps, is_quick=True), setup.model)
 
     def why_wrong(self, original: Answer, model: Model, title: str) -> ModelTask:
-        def steps(study: Study, runner: "ModelRunner", reporter: ProgressReporter) -> Steps:
+        def steps(study: Study, runner: ModelRunner, reporter: ProgressReporter) -> Steps:
             from cuelens.core.inference.standard_tries import why_wrong
 
             yield from why_wrong(study, runner, original, model, reporter)
 
-        return self._add(ModelTask(title, steps, is_quick=True), Setup(model).model)
-
-    def ask_all(self, setup: Setup, rows: Sequence[int]) -> ModelTask:
-        title = f"{setup.run_name}: {count_of(len(rows), 'question')}"
-        return self.start({"title": title, "setup": setup.kept, "rows": _packed(rows)})
+        Setup(model)  # raises if the model has no name
+        return self._add(ModelTask(title, steps, is_quick=True), model)
 
     def judge_all(self, model: Model, rubric: str | None, rows: Sequence[int]) -> ModelTask:
-        title = f"Judge: the open answers to {count_of(len(rows), 'question')}"
-        how = {"judge": asdict(model), "rubric": rubric, "max_tokens": self.preferences.judge_max_tokens or None}
-        return self.start({"title": title, **how, "rows": _packed(rows)})
+        return self.start(JudgeBatch.create(model, rows, rubric, self.preferences.judge_max_tokens or None))
 
     def estimate(
-        self, choices: "EstimateOptions", rows: Sequence[int], clips: str | int, *, again: bool, view: int | None = None
+        self, options: EstimateOptions, rows: Sequence[int], clips: str | int, *, again: bool, view: int | None = None
     ) -> ModelTask:
         """`clips` is the name of the one clip, or their number."""
-        from cuelens.core.estimating.options import NOUNS
+        return self.start(EstimateBatch.create(options, rows, clips, again=again, view=view))
 
-        what = clips if isinstance(clips, str) else count_of(clips, "clip")
-        order = {"title": f"{NOUNS[choices.kind].capitalize()}: {what}", "estimate": asdict(choices.settled())}
-        how = {"since": Study.now() if again else None, "view": view, "alone": isinstance(clips, str)}
-        return self.start({**order, **how, "rows": _packed(rows)})
+    def start(self, batch: Batch) -> ModelTask:
+        """Starts a batch. What it has done already is skipped, so this also resumes one."""
+        batch = batch.trusting(self.trusted)
+        if isinstance(batch, EstimateBatch):
+            self.agree_to(batch.options)
+            return self.queue.add(ModelTask(batch.title, batch.run, is_urgent=batch.is_one_clip, batch=batch))
+        assert isinstance(batch, AskBatch | JudgeBatch)
+        return self._add(ModelTask(batch.title, batch.run, batch=batch), batch.model)
 
-    def agree_to(self, choices: "EstimateOptions") -> None:
-        """Finds its models, or has leave to download them, or raises."""
-        from cuelens.core.estimating.options import NOUNS, download_size
+    def offer_again(self, batch: Batch) -> None:
+        """Lists a batch that was under way when the window last closed, so that the user can resume it."""
+        self.queue.add(ModelTask(batch.title, batch.run, batch=batch, state="interrupted"))
 
-        words = f"The models that find {NOUNS[choices.kind]} are not on this computer yet.\n\nDownload {{size}}?"
-        self._agree(settled := choices.settled(), partial(download_size, settled), words)
+    def agree_to(self, options: EstimateOptions) -> None:
+        """Returns once an estimate's models are found, or the user has agreed to download them."""
+        options = options.resolved()
+        question = f"The models that find {NOUNS[options.kind]} are not on this computer yet.\n\nDownload {{size}}?"
+        self._agree_to_download(options, partial(download_size, options), question)
 
-    def start(self, order: dict[str, Any]) -> ModelTask:
-        """A batch. What it has done already is skipped, so this also resumes one."""
-        order.setdefault("made", Study.now())
-        if "estimate" in order:
-            from cuelens.core.estimating.options import EstimateOptions
+    def save_settings(self, saved: SavedSettings) -> None:
+        saved.general["asking"] = asdict(self.preferences)
+        saved.general["adapters"] = {name: adapter for name, adapter in self.adapters.items() if adapter}
+        saved.of_study("batches")["orders"] = [batch.as_dict() for batch in self._unfinished_batches]
 
-            self.agree_to(EstimateOptions(**order["estimate"]))
-            return self.queue.add(ModelTask(order["title"], _batch(order), is_pressing=order["alone"], order=order))
-        kept = order["setup"]["model"] if "setup" in order else order["judge"]
-        trusted = {Model(name).resolved.name for name in self.trusted}
-        kept["remote_code"] &= Model(kept["name"]).resolved.name in trusted  # leave does not outlast the window
-        model = Model(**kept)
-        return self._add(
-            ModelTask(order["title"], _batch(order), order=order),
-            model if model.name or model.server else Model(DEFAULT_MODEL),
-        )
+    def restore_settings(self, saved: SavedSettings) -> None:
+        with suppress(TypeError):
+            self.preferences = ModelPreferences(**saved.general.get("asking", {}))
+        if self.preferences.backend and self.preferences.backend not in BACKENDS:
+            # Its server goes too, or the default backend would send frames there.
+            self.preferences = replace(self.preferences, backend="", server="")
+        self.adapters = dict(saved.general.get("adapters", {}))
+        self.changed.emit()
+        for stored in list(saved.of_study("batches").get("orders", ())):
+            with suppress(CueLensError):  # a damaged one costs only itself
+                self.offer_again(batch_from_dict(stored))
 
-    def offer_again(self, order: dict[str, Any]) -> None:
-        """A batch that was under way when the window last closed."""
-        self.queue.add(ModelTask(order["title"], _batch(order), order=order, state="interrupted"))
+    def _note_unfinished_batches(self) -> None:
+        tasks = self.queue.tasks
+        batches = [task.batch for task in tasks if task.batch and (task.is_open or task.state == "interrupted")]
+        if batches != self._unfinished_batches:
+            self._unfinished_batches = batches
+            self.batches_changed.emit()
 
     def _add(self, task: ModelTask, model: Model) -> ModelTask:
-        def size() -> int:
-            if not downloads.models_installed():
-                raise CueLensError(downloads.HOW_TO_INSTALL)
-            return sum(file.size for file in downloads.missing(model))
-
-        if not model.server:
-            self._agree(
-                model, size, f"{model.resolved.name} is not on this computer yet. Download {{size}} from the hub?"
-            )
-        self.queue.limits = self.preferences.at_once, self.preferences.timeout
+        backend = backend_of(model)
+        if advice := backend.how_to_install():
+            raise CueLensError(advice)
+        if backend.is_local:
+            model = resolve_model(replace(model, name=model.name or backend.default_judge))
+            question = f"{model.name} is not on this computer yet. Download {{size}} from the hub?"
+            self._agree_to_download(model, partial(backend.download_size, model), question)
+        self.queue.limits.at_once = self.preferences.at_once
+        self.queue.limits.timeout = self.preferences.timeout
         return self.queue.add(task)
 
-    def _agree(self, models: object, size: Callable[[], int], question: str) -> None:
-        """Raises Cancelled if something would have to be downloaded, and the user does not want that."""
-        if models not in self._fetchable:
-            needed = run_with_progress(self._window, "Looking for the model", lambda _: size())
-            if needed and not ask_confirmation(
-                self._window, "Download", question.replace("{size}", downloads.format_size(needed))
-            ):
-                raise Cancelled
-            self._fetchable.add(models)
-
-
-def _batch(order: dict[str, Any]) -> Callable[[Study, "ModelRunner", ProgressReporter], Steps]:
-    def checked(study: Study, runner: "ModelRunner", reporter: ProgressReporter) -> Steps:
-        def check() -> None:
-            if operations.was_inverted_since(study.db, order["made"]):
-                raise CueLensError("An import or a merge was undone after this batch was started. Start it anew.")
-
-        check()
-        with closing(steps(study, runner, reporter)) as work:
-            for step in work:
-                yield step
-                check()
-
-    def steps(study: Study, runner: "ModelRunner", reporter: ProgressReporter) -> Steps:
-        from cuelens.core.inference.asking import ask_all
-        from cuelens.core.inference.judging import judge_all
-
-        rows = np.cumsum(np.frombuffer(zlib.decompress(base64.b64decode(order["rows"])), "<i4"))
-        if "estimate" in order:
-            yield from _estimates(order, rows.tolist(), study, runner, reporter)
+    def _agree_to_download(self, models: Hashable, find_size: Callable[[], int], question: str) -> None:
+        """Asks the question, once for each window, if `find_size` says that something would be downloaded."""
+        if models in self._agreed_downloads:
             return
-        with study.reading():
-            own = rows[rows <= study.catalog.size].tolist()
-        if "setup" in order:
-            yield from ask_all(study, runner, Setup.restored(order["setup"]), own, reporter)
-        else:
-            judge, limit = Model(**order["judge"]), order.get("max_tokens")
-            yield from judge_all(study, runner, judge, own, reporter, order["rubric"], max_tokens=limit)
-
-    return checked
-
-
-def _estimates(
-    order: dict[str, Any], rows: list[int], study: Study, runner: "ModelRunner", reporter: ProgressReporter
-) -> Steps:
-    from cuelens.core.estimating.options import EstimateOptions
-    from cuelens.core.estimating.study_clips import clips_to_estimate, estimate_clips
-
-    how = {"view": order["view"], "since": order["since"], "is_watched": True}
-    yield from estimate_clips(
-        study, runner, EstimateOptions(**order["estimate"]), clips_to_estimate(study, rows), reporter, **how
-    )
-
-
-def _packed(rows: Sequence[int]) -> str:
-    return base64.b64encode(zlib.compress(np.diff(rows, prepend=0).astype("<i4").tobytes())).decode()
+        size = run_with_progress(self._window, "Looking for the model", lambda _: find_size())
+        if size and not ask_confirmation(self._window, "Download", question.replace("{size}", format_size(size))):
+            raise Cancelled
+        self._agreed_downloads.add(models)

@@ -1,4 +1,4 @@
-"""How far a task has got, in words and as a bar."""
+"""Shows how far a task has got, in words and as a bar, for the Ask card and the jobs bar."""
 
 from PySide6.QtWidgets import QProgressBar
 
@@ -6,25 +6,26 @@ from cuelens.core.text import format_duration
 from cuelens.core.workers.downloads import format_size
 from cuelens.viewers.state.model_queue import ModelTask
 
-_STEPS = 1000
+_BAR_STEPS = 1000
 
 
 def status_of(task: ModelTask) -> str:
+    """Returns what an open task is doing, such as "2 of 4 done, about 1 min left. Looking at 8 frames"."""
     if task.state == "waiting":
         return "Waiting for its turn"
     if task.download:
         return f"Downloading, {format_size(task.download[0])} of {format_size(task.download[1])}"
-    left = None if task.status.startswith("Loading") else task.seconds_left
-    is_counted = bool(task.total) and not task.is_pressing
-    words = [
-        f"{task.done:,} of {task.total:,} done" * is_counted,
-        f"about {format_duration(left)} left" if left else "",
-        task.status or "Starting",
-    ]
-    return ", ".join(filter(None, words[:2])) + ". " * is_counted + words[2]
+    status = task.status or "Starting"
+    if not task.total or task.is_urgent:
+        return status
+    count = f"{task.done:,} of {task.total:,} done"
+    if task.seconds_left and not task.status.startswith("Loading"):
+        count += f", about {format_duration(task.seconds_left)} left"
+    return f"{count}. {status}"
 
 
 def show_progress(bar: QProgressBar, task: ModelTask) -> None:
+    """Fills the bar by the download or by the items done. While a running task has no total, the bar only moves."""
     done, total = task.download or (task.done + task.share, task.total)
-    bar.setMaximum(_STEPS if total or task.state == "waiting" else 0)
-    bar.setValue(int(_STEPS * done / total) if total else 0)
+    bar.setMaximum(_BAR_STEPS if total or task.state == "waiting" else 0)
+    bar.setValue(int(_BAR_STEPS * done / total) if total else 0)

@@ -1,6 +1,6 @@
-"""Lays out the cards of the answer that is being debugged, and finds their pictures off the window's thread."""
+"""The row of cards that replaces the runs' answers while debugging: the original answer, and each of its tries."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import partial
 
 from PySide6.QtCore import Qt, QTimer, Signal
@@ -20,19 +20,22 @@ from cuelens.viewers.state.selection import Selection
 from .given_dialog import GivenDialog, image_of
 from .try_cards import ObservedCard, TryCard
 
-_THUMBNAIL = 76  # pixels high, for screens with two to a point
+_THUMBNAIL_HEIGHT = 76  # pixels, for screens with two to a point
 _HINT = "Change one thing on the left and ask again (A), or press Y for the standard set of tries."
 
 
 class TriesRow(QScrollArea):
+    """Holds the cards, which follow the debug state, and their thumbnails, which it makes off the window's thread."""
+
     promoted = Signal(object)  # the run
 
     def __init__(self, selection: Selection, debugging: DebugState) -> None:
         super().__init__(widgetResizable=True)
-        self._selection, self._debugging = selection, debugging
-        self._worker = WorkerThread(self, "pictures")
-        self._images: dict[object, list[QImage]] = {}
-        self._shown: object = None
+        self._selection = selection
+        self._debugging = debugging
+        self._thread = WorkerThread(self, "pictures")
+        self._thumbnails: dict[Hashable, list[QImage]] = {}
+        self._shown: object = None  # what the cards were made from
         self.cards: list[TryCard] = []
         self.observed: ObservedCard | None = None
         self._row = row()
@@ -46,17 +49,20 @@ class TriesRow(QScrollArea):
         debugging.marked.connect(self._mark_chosen)
 
     def show_given(self, answer: Answer | None = None) -> None:
+        """Shows what the model was given for this answer, or else for the chosen try or the original."""
         answer = answer or self._debugging.chosen or self._debugging.original
         if answer:
             GivenDialog(self._selection.study.path, answer, self._selection.case.clip, self).show()
 
     def step(self, by: int) -> None:
+        """Chooses the try that is this many cards to the right. The newest is on the left."""
         if tries := self._debugging.tries:
             chosen = self._debugging.chosen
             self._debugging.choose(tries[(tries.index(chosen) - by) % len(tries) if chosen else -1])
             self.ensureWidgetVisible(next(card for card in self.cards if card.answer is self._debugging.chosen))
 
     def promote(self, attempt: Answer | None = None) -> None:
+        """Copies this try, or else the chosen one, into a run where it counts."""
         from cuelens.core.inference.tries import promote
 
         if attempt := attempt or self._debugging.chosen:
@@ -66,12 +72,12 @@ class TriesRow(QScrollArea):
                 QMessageBox.warning(self, "The try was not promoted", escape_markup(str(error)))
 
     def shut_down(self) -> None:
-        self._worker.close()
+        self._thread.close()
 
     def _refresh(self) -> None:
         original, tries, question = self._debugging.original, self._debugging.tries, self._selection.case.question
         shown = (theme.name(), original, tries)
-        if shown == self._shown:
+        if shown == self._shown:  # the answers were read again, and the cards find the chosen one by identity
             for card, answer in zip(self.cards, (original, *reversed(tries)), strict=False):
                 card.answer = answer or card.answer
             return
@@ -82,56 +88,65 @@ class TriesRow(QScrollArea):
             return
         self.observed = ObservedCard(question, original, tries)
         self.cards = [TryCard(question, answer, original) for answer in (original, *reversed(tries))]
-        parts: list[QWidget] = [*[self.observed] * bool(self.observed.found), *self.cards]
-        for part in parts if tries else [*parts, label(_HINT, "muted")]:
+        parts: list[QWidget] = list(self.cards)
+        if self.observed.observations:
+            parts.insert(0, self.observed)
+        if not tries:
+            parts.append(label(_HINT, "muted"))
+        for part in parts:
             self._row.addWidget(part)
             part.show()
         for card in self.cards:
-            card.pressed.connect(
-                lambda card=card: self._debugging.choose(None if card.answer.parent is None else card.answer)
-            )
+            card.pressed.connect(lambda card=card: self._choose(card.answer))
             card.promoted.connect(lambda card=card: self.promote(card.answer))
             card.strip.clicked.connect(lambda _=False, card=card: self.show_given(card.answer))
         self._mark_chosen()
-        self._find_pictures()
+        self._load_thumbnails()
         QTimer.singleShot(0, self, lambda: self.horizontalScrollBar().setValue(0))
+
+    def _choose(self, answer: Answer) -> None:
+        is_try = answer.parent is not None
+        self._debugging.choose(answer if is_try else None)
 
     def _mark_chosen(self) -> None:
         for card in self.cards:
             card.set_chosen(card.answer is self._debugging.chosen)
 
-    def _find_pictures(self) -> None:
-        answers = {_key(card.answer): card.answer for card in self.cards}
-        self._images = {key: images for key, images in self._images.items() if key in answers}
-        wanted = [answer for key, answer in answers.items() if key not in self._images]
+    def _load_thumbnails(self) -> None:
+        answers = {_thumbnail_key(card.answer): card.answer for card in self.cards}
+        self._thumbnails = {key: images for key, images in self._thumbnails.items() if key in answers}
+        missing = {key: answer for key, answer in answers.items() if key not in self._thumbnails}
         path, clip = self._selection.study.path, self._selection.case.clip
 
-        def work(job: Job) -> None:
+        def make_missing(job: Job) -> None:
             with Study(path) as study:
-                for answer in wanted:
+                for key, answer in missing.items():
                     if not job.cancelled():
-                        job.post(partial(self._found, _key(answer), _thumbnails(study, answer, clip, job.cancelled)))
+                        images = _make_thumbnails(study, answer, clip, job.cancelled)
+                        job.post(partial(self._add_thumbnails, key, images))
 
-        self._found(None, [])
-        self._worker.submit(work, lambda _: None)
+        self._show_thumbnails()
+        self._thread.submit(make_missing, lambda _: None)
 
-    def _found(self, key: object, images: list[QImage]) -> None:
-        self._images[key] = images
+    def _add_thumbnails(self, key: Hashable, images: list[QImage]) -> None:
+        self._thumbnails[key] = images
+        self._show_thumbnails()
+
+    def _show_thumbnails(self) -> None:
         for card in self.cards:
-            card.strip.show_images(self._images.get(_key(card.answer), []))
+            card.strip.show_images(self._thumbnails.get(_thumbnail_key(card.answer), []))
 
 
-def _key(answer: Answer) -> object:
+def _thumbnail_key(answer: Answer) -> Hashable:
     return answer.run.row, answer.question, answer.key, answer.sampling
 
 
-def _thumbnails(study: Study, answer: Answer, clip: Clip | None, cancelled: Callable[[], bool]) -> list[QImage]:
+def _make_thumbnails(study: Study, answer: Answer, clip: Clip | None, cancelled: Callable[[], bool]) -> list[QImage]:
     from cuelens.core.inference.given_pictures import pictures_given_for, stored_copies
 
     try:
         pictures = stored_copies(study, answer) or pictures_given_for(study, answer, clip, cancelled).pictures
     except CueLensError:
         return []
-    return [
-        image_of(picture).scaledToHeight(_THUMBNAIL, Qt.TransformationMode.SmoothTransformation) for picture in pictures
-    ]
+    smooth = Qt.TransformationMode.SmoothTransformation
+    return [image_of(picture).scaledToHeight(_THUMBNAIL_HEIGHT, smooth) for picture in pictures]

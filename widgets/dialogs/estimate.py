@@ -1,4 +1,4 @@
-"""The choices for estimating one clip or all that are listed."""
+"""The dialog in which the user chooses what to estimate, for this clip or for all that are listed."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
@@ -11,26 +11,29 @@ from cuelens.core.text import count_of
 from cuelens.viewers.common.basic_widgets import column, label, row
 from cuelens.widgets.asking.asker import ModelPreferences
 from cuelens.widgets.controls import Dropdown, Form, check_box, push_button
+from cuelens.widgets.dialogs.prompts import accept_cancel_buttons
 
-from .prompts import accept_cancel_buttons
-
-_WHISPERS = ("tiny", "base", "small", "medium", "large-v3-turbo")
-_FOUND = "Find it"
+_WHISPER_SIZES = ("tiny", "base", "small", "medium", "large-v3-turbo")
+_AUTOMATIC = "Find it"
 
 
 @dataclass(frozen=True)
 class EstimateRequest:
-    choices: list[EstimateOptions]
-    is_for_all: bool
-    again: bool
-    preferences: ModelPreferences  # with its models and folder, for the one-click offers too
+    """What the user chose in the dialog."""
+
+    options: list[EstimateOptions]  # one for each kind of estimate
+    is_for_all: bool  # whether it is for the listed clips, and not just this one
+    again: bool  # whether clips that have such a track are estimated too
+    preferences: ModelPreferences  # with the chosen models and folder, which the one-click estimates then use too
 
 
 class EstimateDialog(QDialog):
+    """Collects the choices, and starts nothing itself."""
+
     def __init__(
-        self, preferences: ModelPreferences, clip: str | None, listed: int, has: Collection[str], parent: QWidget
+        self, preferences: ModelPreferences, clip: str | None, listed: int, kinds: Collection[str], parent: QWidget
     ) -> None:
-        """`clip` is the current one's name, `has` the kinds of track that it has, and `listed` a number of clips."""
+        """`clip` is the current clip's name, `kinds` the kinds of track that it has, and `listed` a number of clips."""
         super().__init__(parent)
         self.setWindowTitle("Estimate people and speakers")
         self._preferences = preferences
@@ -47,11 +50,35 @@ class EstimateDialog(QDialog):
         self.speech = check_box("&Speakers and their words", "Finds who speaks when, and writes down what they say")
         self.detector = QLineEdit(preferences.detector, placeholderText=DETECTOR)
         self.count = QSpinBox(maximum=32)
-        self.count.setSpecialValueText(_FOUND)
-        self.language = _choice([_FOUND, "English", "Chinese"], _FOUND)
-        whispers, usual = [f"openai/whisper-{size}" for size in _WHISPERS], preferences.whisper or default_whisper()
-        self.whisper = _choice(whispers, usual)
+        self.count.setSpecialValueText(_AUTOMATIC)
+        self.language = _editable_choice([_AUTOMATIC, "English", "Chinese"], _AUTOMATIC)
+        whispers = [f"openai/whisper-{size}" for size in _WHISPER_SIZES]
+        self.whisper = _editable_choice(whispers, preferences.whisper or default_whisper())
         self.weights = QLineEdit(preferences.weights, placeholderText="None: download them, checked by hash")
+        self._lay_out()
+        for kind, tick in ((POSE, self.pose), (SPEECH, self.speech)):
+            tick.setChecked(kind not in kinds or len(kinds) > 1)  # what the clip lacks, or else both
+            tick.toggled.connect(self._enable_controls)
+        self.clips.currentIndexChanged.connect(self._enable_controls)
+        self._enable_controls()
+
+    def request(self) -> EstimateRequest:
+        whisper, language = self.whisper.currentText().strip(), self.language.currentText().strip()
+        preferences = replace(
+            self._preferences,
+            detector=self.detector.text().strip(),
+            weights=self.weights.text().strip(),
+            whisper="" if whisper == default_whisper() else whisper,
+        )
+        options = []
+        if self.pose.isChecked():
+            options.append(EstimateOptions(POSE, preferences.detector, preferences.weights))
+        if self.speech.isChecked():
+            speakers, language = self.count.value() or None, "" if language == _AUTOMATIC else language
+            options.append(EstimateOptions(SPEECH, preferences.whisper, preferences.weights, speakers, language))
+        return EstimateRequest(options, bool(self.clips.currentData()), self.again.isChecked(), preferences)
+
+    def _lay_out(self) -> None:
         browse = push_button("Choose…", "Choose the folder of weights")
         browse.clicked.connect(self._browse)
         form = Form()
@@ -63,34 +90,14 @@ class EstimateDialog(QDialog):
         form.add("&How many speak", self.count, "Give the number if you know it: quiet speakers are often missed")
         form.add("&Language", self.language, "Any that Whisper knows, by name or code")
         form.add("&Whisper", self.whisper, "A Whisper model: its hub id or its folder. Larger ones are slower.")
-        offline = "A folder with BlazePose's and the voice models' files, for working offline"
-        form.add("&Folder of weights", self.weights, offline, row(self.weights, browse))
-        words = "It runs on this computer, and can be cancelled. A clip that came with timed words keeps them."
+        tooltip = "A folder with BlazePose's and the voice models' files, for working offline"
+        form.add("&Folder of weights", self.weights, tooltip, row(self.weights, browse))
+        note = "It runs on this computer, and can be cancelled. A clip that came with timed words keeps them."
         buttons = accept_cancel_buttons(self, "&Estimate", "Start, in the background")
-        self.setLayout(column(form, label(words, "muted", wrap=True), buttons, spacing=10, margins=(16, 14, 16, 14)))
+        self.setLayout(column(form, label(note, "muted", wrap=True), buttons, spacing=10, margins=(16, 14, 16, 14)))
         self.setMinimumWidth(520)
-        for kind, tick in ((POSE, self.pose), (SPEECH, self.speech)):
-            tick.setChecked(kind not in has or len(has) > 1)
-            tick.toggled.connect(self._follow)
-        self.clips.currentIndexChanged.connect(self._follow)
-        self._follow()
 
-    def wish(self) -> EstimateRequest:
-        kept, language, whisper = (
-            replace(self._preferences),
-            self.language.currentText().strip(),
-            self.whisper.currentText(),
-        )
-        kept.detector, kept.weights = self.detector.text().strip(), self.weights.text().strip()
-        kept.whisper = "" if whisper.strip() == default_whisper() else whisper.strip()
-        count, language = self.count.value() or None, "" if language == _FOUND else language
-        choices = [
-            *[EstimateOptions(POSE, kept.detector, kept.weights)] * self.pose.isChecked(),
-            *[EstimateOptions(SPEECH, kept.whisper, kept.weights, count, language)] * self.speech.isChecked(),
-        ]
-        return EstimateRequest(choices, bool(self.clips.currentData()), self.again.isChecked(), kept)
-
-    def _follow(self) -> None:
+    def _enable_controls(self) -> None:
         self.again.setEnabled(bool(self.clips.currentData()))
         self.detector.setEnabled(self.pose.isChecked())
         for control in (self.count, self.language, self.whisper):
@@ -101,8 +108,8 @@ class EstimateDialog(QDialog):
             self.weights.setText(name)
 
 
-def _choice(items: list[str], current: str) -> QComboBox:
+def _editable_choice(entries: list[str], current: str) -> QComboBox:
     box = QComboBox(editable=True)
-    box.addItems(items)
+    box.addItems(entries)
     box.setCurrentText(current)
     return box

@@ -1,10 +1,12 @@
 """The Ask menu: asking a model, debugging an answer, and batches. Dialogs collect choices, and the queue works."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from cuelens.app.window.action import REVIEW_AND_COMPARE, Action, Menu
 from cuelens.app.window.context import ActionContext, has_listed_questions, has_question
+from cuelens.core.batches import AskBatch, rows_of_kind
 from cuelens.core.errors import CueLensError
+from cuelens.core.inference.backends import describe_model
 from cuelens.core.records import Kind
 from cuelens.core.text import count_of
 from cuelens.viewers.state.debugging import DebugState
@@ -18,6 +20,8 @@ from cuelens.widgets.dialogs.prompts import ask_confirmation, showing_errors
 
 @dataclass
 class AskContext(ActionContext):
+    """The parts of the window that the Ask menu's actions use."""
+
     asker: Asker
     debugging: DebugState
     answers: AnswersPanel  # with the Ask card and the row of tries
@@ -52,37 +56,30 @@ def _choose_model(ctx: AskContext) -> None:
 
 def _ask_listed(ctx: AskContext) -> None:
     """Asks all listed questions as the Ask card would ask this one, but without its picked frames or its own prompt."""
-    from cuelens.core.inference.setup import with_spread_frames
-
-    rows, question = ctx.selection.rows, ctx.selection.case.question
+    question = ctx.selection.case.question
+    prompt_kind = question.kind if question and ctx.debugging.original and ctx.form.is_prompt_edited else None
     with showing_errors(ctx.parent, "Nothing was asked"):
-        setup = ctx.answers.ask.setup()
-        setup = with_spread_frames(setup, frames=len(setup.picked)) if setup.picked else setup
-        kind = ""
-        if question and ctx.debugging.original and ctx.form.is_prompt_edited:  # it suits only questions of its kind
-            rows, kind = rows[ctx.selection.study.catalog.is_kind(question.kind)[rows - 1]], f"{question.kind} "
-        else:
-            setup = replace(setup, prompt=None)
-        where = f"on {setup.model.server}" if setup.model.server else "on this computer"
+        rows = ctx.selection.rows.tolist()
+        batch = AskBatch.from_one_question(ctx.selection.study, ctx.answers.ask.setup(), rows, prompt_kind)
+        questions = count_of(len(batch.rows), f"{prompt_kind} question" if prompt_kind else "question")
         message = (
-            f"Ask the {count_of(len(rows), f'{kind}question')} in the list, {where}?\n\nThe answers go into the run "
-            f"“{setup.run_name}”, and count. Those that it has already are skipped."
+            f"Ask the {questions} in the list, {describe_model(batch.model).place}?\n\nThe answers go into the run "
+            f"“{batch.setup.run_name}”, and count. Those that it has already are skipped."
         )
         if ask_confirmation(ctx.parent, "Ask", message):
-            ctx.asker.ask_all(setup, rows.tolist())
+            ctx.asker.start(batch)
 
 
 def _judge_listed(ctx: AskContext) -> None:
     from cuelens.widgets.asking.dialogs import JudgeDialog
 
-    rows = ctx.selection.rows
     with showing_errors(ctx.parent, "Nothing was judged"):
-        rows = rows[ctx.selection.study.catalog.is_kind(Kind.OPEN)[rows - 1]]
-        if not len(rows):
+        rows = rows_of_kind(ctx.selection.study, ctx.selection.rows.tolist(), Kind.OPEN)
+        if not rows:
             raise CueLensError("The list has no open question. Choices and labels are read by the rules.")
         dialog = JudgeDialog(ctx.asker, len(rows), ctx.parent)
         if dialog.exec():
-            ctx.asker.judge_all(*dialog.chosen(), rows.tolist())
+            ctx.asker.judge_all(*dialog.chosen(), rows)
         dialog.deleteLater()
 
 

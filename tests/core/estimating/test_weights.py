@@ -80,9 +80,9 @@ def test_a_cancelled_download_keeps_nothing(published):
 
 def test_the_users_folder_may_hold_the_files_or_the_wheel_for_any_platform(published, write, tmp_path):
     wheel, wanted = published
-    own = write("own/a.bin", b"retrained")
-    wheel.rename(own.parent / "maker-1.0-cp312-cp312-macosx_11_0_arm64.whl")
-    assert download_size(wanted, own.parent) == 0
-    assert [path.read_bytes() for path in fetch(wanted, own.parent).values()] == [b"retrained", b"second"]
+    retrained = write("mine/a.bin", b"retrained")
+    wheel.rename(retrained.parent / "maker-1.0-cp312-cp312-macosx_11_0_arm64.whl")
+    assert download_size(wanted, retrained.parent) == 0
+    assert [path.read_bytes() for path in fetch(wanted, retrained.parent).values()] == [b"retrained", b"second"]
     with pytest.raises(ModelUnavailable, match="no such folder of weights"):
         fetch(wanted, tmp_path / "nowhere")

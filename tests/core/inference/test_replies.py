@@ -17,7 +17,7 @@ from cuelens.core.study import Study, answer_writing, questions, runs
 from cuelens.core.study.answer_writing import NewAnswer
 from cuelens.core.workers.errors import ModelUnavailable, QuestionRejected
 from tests.support.asking import QUIET, answer_of, tried
-from tests.support.servers import Scripted, ended, error, with_odds
+from tests.support.servers import Scripted, ended, error, with_logprobs
 from tests.support.studies import cli_json
 
 RAMBLING = "B, since " + "".join(f"reason {number} holds, " for number in range(1000))
@@ -36,7 +36,7 @@ def batch(study, runner, served):
         asked = ask_all(study, runner, Setup(served, 0, **changes), rows, QUIET)
         return [(row["verdict"], row["finish"]) for row in asked]
 
-    runner.at_once = 1
+    runner.limits.at_once = 1
     return batch
 
 
@@ -185,7 +185,7 @@ def test_questions_that_are_always_rejected_never_keep_a_batch_from_the_rest(bat
 @pytest.mark.parametrize(("failure", "count"), [(error(400, "Too many images"), 20), (error(500, "Broken"), 3)])
 def test_a_batch_in_which_nothing_works_ends_early(study_of, runner, served, server, failure, count):
     path = study_of({"q.csv": "id,question,answer\n" + "".join(f"{n},What is {n}?,it\n" for n in range(30))})
-    runner.at_once, server.reply = 1, lambda _: failure
+    runner.limits.at_once, server.reply = 1, lambda _: failure
     with Study(path) as study, pytest.raises(CueLensError, match=f"That is {count} in a row"):
         list(ask_all(study, runner, Setup(served, 0), range(1, 31), QUIET))
 
@@ -202,7 +202,7 @@ def test_what_the_first_release_stored_for_failures_is_asked_again(batch, study,
     with study.transaction():
         run = runs.add(study.db, setup.run_name, "model", "", settings)
         for row, (response, address) in stored.items():
-            fields = {"setup": setup.kept, "new_tokens": 128, "server": address}
+            fields = {"setup": setup.as_dict(), "new_tokens": 128, "server": address}
             revision = questions.load(study.db, [row])[row].revision
             answer_writing.add_answer(study, run, NewAnswer(row, revision, Reply(response, fields=fields)))
     assert len(batch([1, 2, 3, 4])) == 3 and len(study.catalog.runs) == 7
@@ -223,7 +223,7 @@ def reasoning_model(request):
     """Gives the errors of OpenAI's reasoning models to all but the model called plain."""
     body = request.body
     if body["model"] == "plain":
-        return with_odds("B", B=0.9)
+        return with_logprobs("B", B=0.9)
     if "chat_template_kwargs" in body:
         return error(400, "Unknown parameter: 'chat_template_kwargs'.", param="chat_template_kwargs")
     if "max_tokens" in body:
@@ -294,7 +294,7 @@ def test_two_addresses_with_one_name_are_two_runs_and_two_judges(study, runner, 
 def test_only_a_prompt_that_shows_the_options_gives_their_probabilities(
     study, runner, served, server, prompt, has_probabilities
 ):
-    server.reply = lambda _: with_odds("B", A=0.2, B=0.6)
+    server.reply = lambda _: with_logprobs("B", A=0.2, B=0.6)
     attempt = tried(study, runner, served, "count", "blind", prompt=prompt)
     assert attempt.probabilities == ({"A": 0.25, "B": 0.75, "C": 0} if has_probabilities else None)
 

@@ -18,7 +18,7 @@ from cuelens.core.scoring.judge_replies import parse_judge_reply
 from cuelens.core.workers.errors import ModelUnavailable
 from cuelens.core.workers.progress import ProgressReporter
 from tests.support.asking import QUIET, answer_of, tried
-from tests.support.servers import error
+from tests.support.servers import Scripted, error
 
 
 @pytest.fixture(autouse=True)
@@ -29,7 +29,7 @@ def short_waits(monkeypatch):
 
 
 def test_several_requests_are_under_way_at_once_and_no_more(study, runner, served, server):
-    runner.at_once, pair, under_way, most = 2, threading.Barrier(2, timeout=30), [], []
+    runner.limits.at_once, pair, under_way, most = 2, threading.Barrier(2, timeout=30), [], []
 
     def reply(_):
         under_way.append(1)
@@ -69,7 +69,7 @@ def test_the_time_out_is_for_the_whole_reply_and_ends_one_that_drips(study, runn
         finally:
             hung_up.set()
 
-    runner.timeout, server.reply = 0.3, lambda _: (200, drip())
+    runner.limits.timeout, server.reply = 0.3, lambda _: (200, drip())
     with pytest.raises(CueLensError, match=r"no whole reply within 0\.3 s"):
         ask(study, runner, Setup(served, 0), 1, QUIET)
     assert hung_up.wait(30)
@@ -105,17 +105,17 @@ def test_the_key_is_sent_and_is_in_no_message_or_file(study, runner, served, ser
     ],
 )
 def test_a_server_that_will_not_serve_ends_the_batch_at_once(study, runner, served, server, reply, cause):
-    runner.at_once, server.reply = 1, lambda _: reply
+    runner.limits.at_once, server.reply = 1, lambda _: reply
     with pytest.raises(ModelUnavailable, match=cause):
         list(ask_all(study, runner, Setup(served, 0), [1, 2, 3], QUIET))
     assert len(server.requests) == 1 and len(study.catalog.runs) == 6
 
 
 def test_one_that_is_not_running_is_named(study, runner):
-    with socket.socket() as own:
-        own.bind(("127.0.0.1", 0))  # ours, and not listening
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))  # ours, and not listening
         with pytest.raises(ModelUnavailable, match="cannot be reached: Connection refused"):
-            ask(study, runner, Setup(Model("m", server=f"127.0.0.1:{own.getsockname()[1]}"), 0), 1, QUIET)
+            ask(study, runner, Setup(Model("m", server=f"127.0.0.1:{unused.getsockname()[1]}"), 0), 1, QUIET)
 
 
 @pytest.mark.parametrize(
@@ -157,6 +157,44 @@ def test_another_server_is_not_sent_the_key_for_openai(study, runner, served, se
     monkeypatch.setenv("OPENAI_API_KEY", "for-openai")
     ask(study, runner, Setup(served, 0), 1, QUIET)
     assert "Authorization" not in server.requests[0].headers
+
+
+def test_nothing_that_the_environment_sets_for_openai_reaches_another_server(
+    study, runner, served, server, monkeypatch
+):
+    for name in ("API_KEY", "ADMIN_KEY", "ORG_ID", "PROJECT_ID"):
+        monkeypatch.setenv(f"OPENAI_{name}", "for-openai")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "Authorization: for-openai\nUser-Agent: for-openai\nX-Team: for-openai")
+    ask(study, runner, Setup(served, 0), 1, QUIET)
+    headers = server.requests[0].headers
+    assert set(headers) == {"Host", "Content-Type", "Content-Length", "User-Agent"} and "for-openai" not in str(headers)
+
+
+def test_no_proxy_or_other_address_in_the_environment_is_used(study, runner, served, server, monkeypatch):
+    with Scripted() as elsewhere:
+        for name in ("http_proxy", "HTTP_PROXY", "all_proxy", "ALL_PROXY", "OPENAI_BASE_URL"):
+            monkeypatch.setenv(name, elsewhere.url.removesuffix("/v1"))
+        for name in ("no_proxy", "NO_PROXY"):
+            monkeypatch.delenv(name, raising=False)
+        ask(study, runner, Setup(served, 0), 1, QUIET)
+        elsewhere.shutdown()
+    assert (len(server.requests), elsewhere.requests) == (1, [])
+
+
+def test_a_connection_that_breaks_is_tried_again_and_fails_only_its_question(study, runner, served, server):
+    def hang_up(_):
+        raise ConnectionResetError
+
+    server.reply = hang_up
+    with pytest.raises(CueLensError, match="broke off the connection") as caught:
+        ask(study, runner, Setup(served, 0), 1, QUIET)
+    assert len(server.requests) == 5 and not isinstance(caught.value, ModelUnavailable)
+
+
+def test_the_ollama_backend_asks_no_other_server(study, runner, server):
+    with pytest.raises(ModelUnavailable, match="does not answer as Ollama does"):
+        ask(study, runner, Setup(Model("m", server=server.url, backend="ollama"), 0), 1, QUIET)
+    assert server.requests == []
 
 
 def test_a_key_that_no_header_can_hold_is_refused_without_being_quoted(study, runner, served, monkeypatch):
@@ -212,7 +250,7 @@ def test_a_judge_follows_the_rubric_and_does_not_judge_twice(study, runner, serv
             for v in judge_all(study, runner, Model("", server=server.url), [1, 4], QUIET, rubric)
         ]
 
-    runner.at_once = 1
+    runner.limits.at_once = 1
     server.reply = lambda request: "Not resting.\nVerdict: wrong" if "For fun" in request.prompt else "Verdict: right"
     assert judge() == [("alpha", "wrong", "Not resting."), ("judged", "right", "Verdict: right")]
     assert server.requests[0].body["model"] == "only-one" and "- They are tired\n- To rest" in server.requests[0].prompt
@@ -222,11 +260,11 @@ def test_a_judge_follows_the_rubric_and_does_not_judge_twice(study, runner, serv
 
 @pytest.mark.parametrize("failure", ["babbles", "fails", "hangs", "gives no JSON"])
 def test_a_judge_that_fails_never_makes_an_answer_wrong_and_is_asked_again(study, runner, served, server, failure):
-    release, runner.timeout = threading.Event(), 0.3 if failure == "hangs" else 60
+    release, runner.limits.timeout = threading.Event(), 0.3 if failure == "hangs" else 60
     replies = {"babbles": "The the the", "fails": (500, {}), "gives no JSON": (200, b"<html>")}
     server.reply = lambda _: replies.get(failure) or (release.wait(60) and "Verdict: wrong")
     assert [verdict["verdict"] for verdict in judge_all(study, runner, served, [4], QUIET)] == ["judge_failed"] * 2
     assert [row["verdict"] for row in study.rows("id:why")] == ["judge_failed", "missing", "right"]
     release.set()
-    runner.timeout, server.reply = 60, lambda _: "Verdict: right"
+    runner.limits.timeout, server.reply = 60, lambda _: "Verdict: right"
     assert [verdict["verdict"] for verdict in judge_all(study, runner, served, [4], QUIET)] == ["right"] * 2

@@ -15,17 +15,18 @@ from cuelens.core.inference.asking import ask, ask_all, run_of
 from cuelens.core.inference.given_pictures import pictures_given_for, reconstructed_frames
 from cuelens.core.inference.model import Model
 from cuelens.core.inference.setup import Setup
-from cuelens.core.inference.suggestions import Machine, suggestions_for
+from cuelens.core.inference.suggestions import suggestions_for
 from cuelens.core.inference.tries import is_original_model, original_model, promote
 from cuelens.core.records import Kind, Option, Question, Run, TrackFile
 from cuelens.core.scoring.mirrored_references import transformed_references
 from cuelens.core.study import clips, run_changes
 from cuelens.core.workers.errors import MissingInput
+from cuelens.core.workers.hardware import Machine
 from tests.support.asking import QUIET, answer_of, tried
 from tests.support.clips import BEEP_EVERY, beep_pitch, number_on, pitch_of, write_clip
 from tests.support.reading import lines
 from tests.support.scenes import write_boxes
-from tests.support.servers import with_odds
+from tests.support.servers import with_logprobs
 from tests.support.studies import MODEL
 
 
@@ -114,9 +115,11 @@ def test_a_prompt_can_be_edited_and_thinking_asked_for(again):
 
 
 def test_shuffled_options_are_scored_by_what_they_say_in_a_try_and_in_a_run(again, study, server):
-    server.reply = lambda request: with_odds(
-        own := request.letter_of("two"), **{own: 0.6, request.letter_of("one"): 0.2}
-    )
+    def reply(request):
+        right, wrong = request.letter_of("two"), request.letter_of("one")
+        return with_logprobs(right, **{right: 0.6, wrong: 0.2})
+
+    server.reply = reply
     attempt, request = again(shuffle_options=True)
     assert request.letter_of("two") == attempt.response != "B"
     assert (attempt.assessment.reading, attempt.assessment.final.outcome) == ("B", "right")
@@ -170,7 +173,7 @@ def test_the_pictures_shown_are_the_ones_received_or_else_say_that_they_are_copi
 
 
 def test_a_batch_goes_clip_by_clip_with_its_benchmarks_prompt(study, runner, served, server):
-    runner.at_once = 1
+    runner.limits.at_once = 1
     with study.transaction():
         study.db.execute("UPDATE questions SET clip = 1 + (id + 1) % 2")
         study.db.execute("""UPDATE datasets SET info = '{"benchmark": "SOMA"}'""")
@@ -198,7 +201,7 @@ def test_each_change_is_another_run_and_a_released_runs_settings_still_fit():
 
 
 @pytest.mark.parametrize(
-    ("settings", "model", "own"),
+    ("settings", "model", "is_original"),
     [
         ({"model": "smolvlm2-256m"}, Model(MODEL), True),
         ({"model": "Qwen2.5-VL-7B-Instruct"}, Model("Qwen/Qwen2.5-VL-7B-Instruct"), True),
@@ -209,9 +212,9 @@ def test_each_change_is_another_run_and_a_released_runs_settings_still_fit():
         ({}, Model(MODEL), False),
     ],
 )
-def test_any_model_but_the_one_that_erred_is_a_stand_in(study, settings, model, own):
+def test_any_model_but_the_one_that_erred_is_a_stand_in(study, settings, model, is_original):
     run_changes.describe(study, study.catalog.find_run("alpha"), settings)
-    assert is_original_model(study, answer_of(study, "count", "alpha"), model) is own
+    assert is_original_model(study, answer_of(study, "count", "alpha"), model) is is_original
 
 
 def test_a_study_never_chooses_a_server_or_remote_code_for_the_user(study, runner, served):
@@ -286,4 +289,4 @@ def test_an_imported_runs_frames_are_reconstructed_and_never_passed_off_as_recor
 def test_the_suggested_models_fit_the_machine_and_leave_out_the_test_model(machine, first):
     suited = suggestions_for(Machine(*machine))
     assert suited[0].name == first and MODEL not in [model.id for model in suited]
-    assert all(Machine(*machine).needs(model) <= machine[0] for model in suited[1:])
+    assert all(model.memory_needed(Machine(*machine)) <= machine[0] for model in suited[1:])

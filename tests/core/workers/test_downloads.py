@@ -12,10 +12,11 @@ from cuelens.core.estimating.pose.model_files import DETECTOR
 from cuelens.core.estimating.speech import model_files
 from cuelens.core.inference.message import Message
 from cuelens.core.inference.model import Model
-from cuelens.core.inference.suggestions import suggestions_for, this_machine
-from cuelens.core.scoring.default_judge.equivalence import DEFAULT_MODEL
+from cuelens.core.inference.suggestions import suggestions_for
+from cuelens.core.scoring.default_judge import DEFAULT_MODEL
 from cuelens.core.workers import downloads
 from cuelens.core.workers.errors import ModelUnavailable
+from cuelens.core.workers.hardware import this_machine
 from cuelens.core.workers.networks import read_config
 
 pytestmark = pytest.mark.xdist_group("families")
@@ -70,12 +71,10 @@ def hub(tmp_path, monkeypatch):
 
 
 def test_a_gated_model_says_how_to_log_in_at_each_step(hub):
-    from cuelens.core.workers.networks import read_config
-
     steps = (
-        lambda: downloads.missing(Model("maker/gated")),
+        lambda: downloads.missing("maker/gated"),
         lambda: downloads.fetch([downloads.HubFile("maker/gated", "config.json", 2)], lambda *_: None),
-        lambda: read_config(Model("maker/gated")),
+        lambda: read_config("maker/gated"),
     )
     for step in steps:
         with pytest.raises(
@@ -87,13 +86,13 @@ def test_a_gated_model_says_how_to_log_in_at_each_step(hub):
 
 def test_an_unknown_model_may_be_a_private_one(hub):
     with pytest.raises(ModelUnavailable, match=r"there is no such model\..*private model, log in"):
-        downloads.missing(Model("maker/unknown"))
+        downloads.missing("maker/unknown")
 
 
 @pytest.mark.parametrize("name", [DETECTOR, DEFAULT_MODEL, *sorted(set(model_files.WHISPERS.values()))])
 def test_the_models_that_cuelens_chooses_are_fetched_at_one_commit(hub, name):
     with pytest.raises(ModelUnavailable):
-        downloads.missing(Model(name))
+        downloads.missing(name)
     commit = downloads.revision_of(name)
     assert len(commit) == 40 and all(commit in path for path in hub if name in path) and commit in "".join(hub)
 
@@ -134,8 +133,8 @@ def test_a_cached_model_with_an_index_for_each_format_loads_offline(cached, hub,
     for shard in list(cached.glob(absent)):
         shard.unlink()
     model = Model("maker/both")
-    assert downloads.missing(model) == []
-    result = generation.ReplyGenerator(model, read_config(model)).answer(
+    assert downloads.missing(model.name) == []
+    result = generation.ReplyGenerator(model, read_config(model.name)).answer(
         Message("Hm", new_tokens=1), "", lambda _: None
     )
     assert (result.details["revision"], hub) == (COMMIT, [])
@@ -146,7 +145,7 @@ def test_a_cached_model_that_lacks_a_shard_is_fetched_whatever_else_lies_beside_
         shard.unlink()
     (cached / "training_args.bin").touch()
     with pytest.raises(ModelUnavailable):
-        downloads.missing(Model("maker/both"))
+        downloads.missing("maker/both")
     assert any("maker/both" in path for path in hub)
 
 

@@ -15,10 +15,11 @@ from cuelens.core.study import run_changes
 from cuelens.core.workers import downloads
 from cuelens.widgets.asking.dialogs import JudgeDialog
 from cuelens.widgets.asking.given_dialog import GivenDialog
+from tests.support.backends import CountingBackend, registered
 from tests.support.clips import number_on, pixels
 from tests.support.driving import answering, click_lane, go_to, is_whole_on_screen, lane_titles, press, seek
 from tests.support.reading import listed, runs_of
-from tests.support.servers import ended, with_odds
+from tests.support.servers import ended, with_logprobs
 
 LEFT = Qt.MouseButton.LeftButton
 AGREEING = {QMessageBox: lambda box: box.defaultButton().click()}
@@ -46,7 +47,7 @@ def debugging(window, server):
 
 def test_frames_picked_on_the_timeline_and_a_drawn_crop_reach_the_model(debugging, server):
     window, video = debugging, debugging.stage.video
-    server.reply = lambda _: with_odds("C", C=0.7, B=0.3)
+    server.reply = lambda _: with_logprobs("C", C=0.7, B=0.3)
     assert "127.0.0.1" in window.answers.ask.text.toPlainText() and "stand-in" in window.answers.ask.text.toPlainText()
     click_lane(window, "Picked frames", 1.01)
     seek(window, 3.0)
@@ -60,7 +61,7 @@ def test_frames_picked_on_the_timeline_and_a_drawn_crop_reach_the_model(debuggin
     original, card = window.answers.tries.cards
     assert card.answer.frames == (30, 90) and abs(server.requests[0].pictures[0].shape[1] - 160) < 4
     assert (original.headline.text(), card.headline.text()) == ("Right: B. two", "Wrong: C. three")
-    assert card.about.text() == "Stand-in: scripted" and card.odds.shares == {"A": 0, "B": 0.3, "C": 0.7}
+    assert card.about.text() == "Stand-in: scripted" and card.probabilities.shares == {"A": 0, "B": 0.3, "C": 0.7}
     assert (len(original.strip.images), len(card.strip.images)) == (4, 2)
     assert card.answer.label in lane_titles(window) and is_whole_on_screen(card)
 
@@ -197,7 +198,7 @@ def test_the_dialogs_token_limits_reach_the_model_and_the_judge(window, server):
 
 
 def test_nothing_is_fetched_until_the_user_has_seen_the_size(window, monkeypatch):
-    monkeypatch.setattr(downloads, "missing", lambda _: [downloads.HubFile("some/model", "weights", 4_300_000_000)])
+    monkeypatch.setattr(downloads, "missing", lambda *_: [downloads.HubFile("some/model", "weights", 4_300_000_000)])
     asked = []
     with answering({QMessageBox: lambda box: asked.append(box.text())}):
         press(window, "A")
@@ -216,7 +217,7 @@ def test_reconstructed_frames_say_so_on_the_lane_and_the_card(window):
 def test_a_mirrored_try_says_what_is_right_for_it(open_window, study_of, sample_folder, server):
     row = f"1,{sample_folder / 'clips' / 'squat.mp4'},Which hand is raised?,left hand,right hand,B,A\n"
     window = open_window(study_of({"q.csv": "id,video,question,A,B,answer,response\n" + row}))
-    server.reply = lambda _: with_odds("B", A=0.3, B=0.7)
+    server.reply = lambda _: with_logprobs("B", A=0.3, B=0.7)
     use_server(window, server)
     press(window, "Y")
     (card,) = (card for card in window.answers.tries.cards if card.answer.shown.mirrored)
@@ -232,3 +233,28 @@ def test_the_debugged_run_keeps_its_colour(window):
     window.debugging.start(window.selection.study.catalog.find_run("alpha"))
     settle(window)
     assert "Picked frames" in lane_titles(window) and colour_of("alpha") == before
+
+
+def test_a_new_backend_is_offered_in_the_dialog_and_then_answers_and_judges(window, sample):
+    def judge_with_it(dialog):
+        assert dialog.on_server.text() == "With the counting backend"
+        dialog.model.setCurrentText("counter")
+        dialog.on_server.setChecked(True)
+        dialog.accept()
+
+    with registered("counting", CountingBackend):
+        press(window, "Ctrl+,")
+        dialog = QApplication.activeModalWidget()
+        dialog.name.setText("counter")
+        dialog.backend.setCurrentText("counting")
+        assert dialog.about.text() == "Answers by the number of frames."
+        assert not any(field.isEnabled() for field in (dialog.table, dialog.adapter, dialog.server, dialog.at_once))
+        dialog.accept()
+        window.activateWindow()
+        settle(window)
+        assert "go to the counting backend" in window.answers.ask.text.toPlainText()
+        press(window, "A")
+        assert window.answers.cards[-1].run.name == "counter 8 frames, with counting"
+        with answering({JudgeDialog: judge_with_it}):
+            press(window, "Ctrl+J")
+    assert listed(sample, "verdict", where="id:why", verdicts="judge") == [("wrong",), ("missing",), ("wrong",)]

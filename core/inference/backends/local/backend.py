@@ -1,55 +1,118 @@
-"""JOINED: say what this file does."""
+"""The transformers backend. It hands each message to a worker process, which keeps the model loaded."""
 
 import tempfile
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from cuelens.core.errors import FileError
+from cuelens.core.inference.backends.base import Abilities, Backend, ModelDescription, RequestLimits
 from cuelens.core.inference.message import Completion, Message
 from cuelens.core.inference.model import Model
-from cuelens.core.inference.pictures import picture_digest
-from cuelens.core.scoring.default_judge.equivalence import Grade
+from cuelens.core.inference.suggestions import hub_id, suggestion_named
+from cuelens.core.scoring.default_judge import DEFAULT_MODEL
 from cuelens.core.stored_json import digest
-from cuelens.core.workers.process import WorkerProcess
+from cuelens.core.workers import downloads
+from cuelens.core.workers.process import WorkerPool, WorkerProcess
 from cuelens.core.workers.progress import ProgressReporter
 
+if TYPE_CHECKING:
+    from cuelens.core.scoring.default_judge.equivalence import Grade
 
-class ModelProcess(WorkerProcess):
-    """Keeps a model loaded between questions."""
 
-    def __init__(self) -> None:
-        super().__init__(f"{__package__}.worker", "Try fewer frames or a smaller model.")
+class TransformersBackend(Backend):
+    """Runs any transformers model, named by its hub id, its folder or a suggestion's name."""
 
-    def device(self, reporter: ProgressReporter) -> str:
-        """Loads the libraries, and says where a model would run."""
-        return str(self.call("device", reporter))
+    summary = "Runs a transformers model on this computer."
+    options = frozenset({"adapter", "remote_code"})
+    is_local = True
+    uses_hub = True
+    default_judge = DEFAULT_MODEL
+    detail_names = ("revision", "device", "dtype", "torch", "transformers", "peft", "adapter_revision", "remote_code")
 
-    def abilities(self, model: Model, reporter: ProgressReporter) -> dict[str, bool]:
-        """Loads it, and says whether it `sees`, `hears`, or only `grades`."""
-        return dict(self._call("load", model, reporter))
+    @property
+    def process(self) -> WorkerProcess:
+        return self.workers.process(f"{__package__}.worker", "Try fewer frames or a smaller model.")
+
+    def abilities(self, model: Model, reporter: ProgressReporter) -> Abilities:
+        return Abilities(**self._call("load", model, reporter))
 
     def answer(self, model: Model, message: Message, reporter: ProgressReporter) -> Completion:
+        from cuelens.core.inference.pictures import picture_digest  # it loads Pillow
+
+        arrays: dict[str, Any] = {}
+        pictures_key = ""
+        if message.pictures:
+            arrays["pictures"] = np.array(message.pictures)
+            pictures_key = digest([picture_digest(picture) for picture in message.pictures])
+        if message.sound is not None:
+            arrays["sound"] = message.sound
         values = {name: getattr(message, name) for name in ("prompt", "letters", "thinking", "new_tokens", "video")}
-        key = digest([picture_digest(picture) for picture in message.pictures]) if message.pictures else ""
-        arrays = {"pictures": np.array(message.pictures) if key else None, "sound": message.sound}
-        given: dict[str, Any] = {name: array for name, array in arrays.items() if array is not None}
         with tempfile.TemporaryDirectory(prefix="cuelens-") as folder:
             media = Path(folder, "media.npz")
             try:
-                np.savez(media, **given)
+                np.savez(media, **arrays)
             except OSError as error:
                 raise FileError.from_os(media, error) from error
-            done = self._call("answer", model, reporter, media=str(media), key=key, **values)
-        return Completion.from_json(done)
+            reply = self._call("answer", model, reporter, media=str(media), pictures_key=pictures_key, **values)
+        return Completion.from_dict(reply)
 
     def grade(
         self, model: Model, question: str, references: Sequence[str], reply: str, reporter: ProgressReporter
-    ) -> Grade:
+    ) -> "Grade":
+        from cuelens.core.scoring.default_judge.equivalence import Grade  # it is slow to import
+
         return Grade(**self._call("grade", model, reporter, question=question, references=references, reply=reply))
 
     def _call(self, task: str, model: Model, reporter: ProgressReporter, **values: object) -> Any:
-        return self.call(task, reporter, model=asdict(model.resolved), **values)
+        return self.process.call(task, reporter, model=self.resolve(model).as_dict(), **values)
+
+    @classmethod
+    def resolve(cls, model: Model) -> Model:
+        """Puts the hub id in place of a suggestion's name, and makes folders absolute."""
+        name = downloads.absolute_if_folder(hub_id(model.name))
+        return replace(model, name=name, adapter=downloads.absolute_if_folder(model.adapter))
+
+    @classmethod
+    def describe(cls, model: Model) -> ModelDescription:
+        short_name, judge_name = super().describe(model).short_name, model.name
+        settings = {}
+        if model.adapter:
+            tuning = Path(model.adapter).name
+            settings = {"tuning": tuning, "adapter": model.adapter}
+            short_name += f" + {tuning}"
+            judge_name += f" + {model.adapter}"
+        return ModelDescription(short_name, "", settings, judge_name, "on this computer", _notice(model))
+
+    @classmethod
+    def how_to_install(cls) -> str:
+        return "" if downloads.models_installed() else downloads.HOW_TO_INSTALL
+
+    @classmethod
+    def download_size(cls, model: Model) -> int:
+        model = cls.resolve(model)
+        names = filter(None, (model.name, model.adapter))
+        return sum(file.size for name in names for file in downloads.missing(name, model.remote_code))
+
+
+def torch_device() -> str:
+    """Loads the libraries in a worker process, and returns the device that a model would run on."""
+    with WorkerPool() as workers:
+        return str(TransformersBackend(workers, RequestLimits()).process.call("device", ProgressReporter()))
+
+
+def _notice(model: Model) -> str:
+    if suggestion := suggestion_named(model.name):
+        sentences = [f"It runs on this computer, from a {suggestion.download:g}\u00a0GB download."]
+    elif model.name:
+        sentences = ["It runs on this computer."]
+    else:
+        sentences = ["Give a folder, or a hub id such as owner/name."]
+    if model.adapter:
+        sentences.append(f"With the adapter {model.adapter}.")
+    if model.remote_code:
+        sentences.append("Its own code may run.")
+    return " ".join(sentences)

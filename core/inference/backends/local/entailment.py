@@ -1,23 +1,26 @@
-"""A model that says whether one sentence follows from another. Importing this loads torch, so only the worker does."""
+"""Runs an entailment (NLI) model, which says whether one sentence follows from another. The default judge uses it.
+
+Importing this module loads torch, so only the worker process does.
+"""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import torch
 import transformers
 
 from cuelens.core.errors import CueLensError, first_line
-from cuelens.core.workers.downloads import revision_of
+from cuelens.core.workers.downloads import check_folder, revision_of
 
-_LONGEST = 512
-_BATCH = 8
+_MAX_TOKENS = 512
+_BATCH_SIZE = 8
 
 
 class EntailmentModel:
+    """Holds one loaded entailment model and its tokenizer."""
+
     def __init__(self, name: str, device: str) -> None:
         transformers.logging.set_verbosity_error()
-        if name.startswith(("/", ".", "~")) and not Path(name).is_dir():
-            raise CueLensError(f"{name}: there is no such model folder.")
+        check_folder(name)
         options = {"trust_remote_code": False, "revision": revision_of(name)}
         try:
             config = transformers.AutoConfig.from_pretrained(name, **options)
@@ -39,21 +42,21 @@ class EntailmentModel:
         self._device = device
 
     def __call__(self, pairs: Sequence[tuple[str, str]]) -> list[tuple[float, float]]:
-        """For each premise and hypothesis, the probabilities of entailment and of contradiction."""
-        found = []
-        for start in range(0, len(pairs), _BATCH):
-            premises, hypotheses = zip(*pairs[start : start + _BATCH], strict=True)
+        """Returns the probabilities of entailment and of contradiction, for each premise and hypothesis."""
+        probabilities = []
+        for start in range(0, len(pairs), _BATCH_SIZE):
+            premises, hypotheses = zip(*pairs[start : start + _BATCH_SIZE], strict=True)
             inputs = self._tokenizer(
                 list(premises),
                 list(hypotheses),
                 padding=True,
                 truncation=True,
-                max_length=min(self._tokenizer.model_max_length, _LONGEST),
+                max_length=min(self._tokenizer.model_max_length, _MAX_TOKENS),
                 # A reply may spell out a separator such as "</s>", on which BART fails.
                 split_special_tokens=True,
                 return_tensors="pt",
             )
             with torch.inference_mode():
                 rows = self.model(**inputs.to(self._device)).logits.softmax(-1).cpu()
-            found += [(float(row[self._entailed].sum()), float(row[self._contradicted].sum())) for row in rows]
-        return found
+            probabilities += [(float(row[self._entailed].sum()), float(row[self._contradicted].sum())) for row in rows]
+        return probabilities

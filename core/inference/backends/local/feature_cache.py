@@ -1,55 +1,64 @@
-"""Remembering what was worked out from a set of pictures. On a CPU that is nine tenths of an answer."""
+"""Caches what a model works out from a set of pictures. On a CPU, that is nine tenths of the time of an answer."""
 
 import copy
 from collections import OrderedDict
 from collections.abc import Mapping
 from functools import wraps
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 
-_ROOM = 1 << 30  # bytes
+_MAX_BYTES = 1 << 30
+
+
+class _CachedResult(NamedTuple):
+    value: Any
+    size: int
 
 
 class FeatureCache:
-    """Holds the results of some of one model's methods, by the pictures that they came from."""
+    """Holds the results of some of one model's methods, by the pictures that they came from. The oldest go first."""
 
     def __init__(self) -> None:
-        self._key = ""
-        self._used: set[tuple[str, str]] = set()
-        self._kept: OrderedDict[tuple[str, str], tuple[Any, int]] = OrderedDict()
+        self._pictures_key = ""
+        self._used_in_pass: set[tuple[str, str]] = set()
+        self._results: OrderedDict[tuple[str, str], _CachedResult] = OrderedDict()
 
-    def remember(self, owner: Any, name: str) -> None:
-        """The method must depend on nothing but the pictures. Only its first call in a pass is remembered."""
+    def cache_method(self, owner: Any, name: str) -> None:
+        """Replaces a method of `owner`, if it has it, with one that uses the cache.
+
+        The method must depend on nothing but the pictures. Only its first call in a pass is cached.
+        """
         method = getattr(owner, name, None)
         if method is None:
             return
 
         @wraps(method)  # generate() reads the signature
-        def remembering(*arguments: Any, **options: Any) -> Any:
+        def cached(*arguments: Any, **options: Any) -> Any:
             shapes = [tuple(value.shape) for value in (*arguments, *options.values()) if hasattr(value, "shape")]
-            key = (self._key, f"{name} {shapes}")
-            if not self._key or key in self._used:
+            key = (self._pictures_key, f"{name} {shapes}")
+            if not self._pictures_key or key in self._used_in_pass:
                 return method(*arguments, **options)
-            self._used.add(key)
-            if key not in self._kept:
-                result = method(*arguments, **options)
-                self._kept[key] = result, _size(result)
-            self._kept.move_to_end(key)
-            result = self._kept[key][0]
-            while len(self._kept) > 2 and sum(size for _, size in self._kept.values()) > _ROOM:
-                self._kept.popitem(last=False)
-            return copy.copy(result)  # callers take entries out of it
+            self._used_in_pass.add(key)
+            if key not in self._results:
+                value = method(*arguments, **options)
+                self._results[key] = _CachedResult(value, _bytes_in(value))
+            self._results.move_to_end(key)
+            while len(self._results) > 2 and sum(result.size for result in self._results.values()) > _MAX_BYTES:
+                self._results.popitem(last=False)
+            return copy.copy(self._results[key].value)  # callers take entries out of it
 
-        setattr(owner, name, remembering)
+        setattr(owner, name, cached)
 
-    def turn_to(self, key: str) -> None:
-        """Starts a pass over the pictures with this digest. With none, nothing is remembered."""
-        self._key, self._used = key, set()
+    def start_pass(self, pictures_key: str) -> None:
+        """Starts a pass over the pictures that have this digest. With an empty one, nothing is cached."""
+        self._pictures_key = pictures_key
+        self._used_in_pass = set()
 
 
-def _size(value: Any) -> int:
+def _bytes_in(value: Any) -> int:
     if isinstance(value, torch.Tensor):
         return int(value.nbytes)
-    parts = value.values() if isinstance(value, Mapping) else value if isinstance(value, list | tuple) else ()
-    return sum(map(_size, parts))
+    if isinstance(value, Mapping):
+        return sum(map(_bytes_in, value.values()))
+    return sum(map(_bytes_in, value)) if isinstance(value, list | tuple) else 0

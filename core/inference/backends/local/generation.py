@@ -1,4 +1,7 @@
-"""A transformers model that writes answers. Importing this loads torch, so only the worker does."""
+"""Has a transformers model write the reply to a message: builds its inputs, decodes, and notes option probabilities.
+
+Importing this module loads torch, so only the worker process does.
+"""
 
 import hashlib
 from collections.abc import Callable, Mapping, Sequence
@@ -10,6 +13,7 @@ import transformers
 from numpy.typing import NDArray
 
 from cuelens.core.errors import CueLensError
+from cuelens.core.inference.backends.base import Abilities
 from cuelens.core.inference.message import SOUND_RATE, Completion, Message, OptionProbabilities, letter_of
 from cuelens.core.inference.model import Model
 from cuelens.core.records import Finish
@@ -21,92 +25,111 @@ from .feature_cache import FeatureCache
 from .sound_limit import SoundLimitFinder
 from .thinking import CLOSE, ReplyDecoder, split_reply
 
-_ASKS_FOR_THE_LETTER = "Answer:"
-_SHORTEST_LOOP, _LONGEST_PERIOD, _REPEATS = 128, 64, 6  # in tokens, tokens and times
-_TILING = ("do_image_splitting", "crop_to_patches")
+_ANSWER_CUE = "Answer:"
+# A reply is in a loop if it ends in at least this many tokens, made of a short stretch repeated this many times.
+_SHORTEST_LOOP, _LONGEST_PERIOD, _REPEATS = 128, 64, 6
+_TILING_SWITCHES = ("do_image_splitting", "crop_to_patches")
 
 
 class _Generated(NamedTuple):
     tokens: list[int]
     prompt_tokens: int
-    limit: int  # the most tokens that it was let write
+    limit: int  # the most tokens that the model was allowed to write
 
 
 class ReplyGenerator:
+    """Holds one loaded model with its processor, and what has been worked out from recent pictures."""
+
     def __init__(self, model: Model, config: Any) -> None:
         self._name = model.name
         self.model, self._processor = loading.load(model, config, best_device())
         self._tokenizer = getattr(self._processor, "tokenizer", self._processor)
         self._decoder = ReplyDecoder(self._tokenizer)
         self._details = loading.details_of(model, self.model)
-        self._images, self._videos = (
-            getattr(self._processor, f"{kind}_processor", None) for kind in ("image", "video")
-        )
+        self._image_processor = getattr(self._processor, "image_processor", None)
+        self._video_processor = getattr(self._processor, "video_processor", None)
         takes_sound = any(hasattr(self._processor, part) for part in ("feature_extractor", "audio_processor"))
-        # A family's processor takes sound even for those of its models that have no audio encoder.
-        hears = takes_sound and getattr(config, "audio_config", True) is not None
-        self.abilities = {"sees": bool(self._images or self._videos), "hears": hears}
-        self._hearing = SoundLimitFinder(self._digest_sound_inputs)
+        self.abilities = Abilities(
+            sees=bool(self._image_processor or self._video_processor),
+            # A family's processor takes sound even for those of its models that have no audio encoder.
+            hears=takes_sound and getattr(config, "audio_config", True) is not None,
+            takes_video=bool(self._video_processor),
+        )
+        self._sound_limit = SoundLimitFinder(self._digest_sound_inputs)
         # A frame is one picture. Cutting each into tiles would take up to 17 times as long. Some processors read
         # the attribute, and others override it with a default of their own unless they are given the argument.
-        self._no_tiles = {switch: False for switch in _TILING if hasattr(self._images, switch)}
+        self._no_tiles = {switch: False for switch in _TILING_SWITCHES if hasattr(self._image_processor, switch)}
         for switch in self._no_tiles:
-            setattr(self._images, switch, False)
-        self._seen = FeatureCache()
-        self._seen.remember(self._images, "preprocess")
-        for kind in ("image", "video"):
-            self._seen.remember(self.model.base_model, f"get_{kind}_features")
+            setattr(self._image_processor, switch, False)
+        self._feature_cache = FeatureCache()
+        self._feature_cache.cache_method(self._image_processor, "preprocess")
+        self._feature_cache.cache_method(self.model.base_model, "get_image_features")
+        self._feature_cache.cache_method(self.model.base_model, "get_video_features")
 
-    def answer(self, message: Message, key: str, on_text: Callable[[str], None]) -> Completion:
-        """Greedy decoding, so that asking again gives the same reply. `key` names the pictures."""
-        if self._is_video(message) and not self._videos:
+    def answer(self, message: Message, pictures_key: str, on_text: Callable[[str], None]) -> Completion:
+        """Returns the reply, and passes its pieces to `on_text` as they are written.
+
+        Decoding is greedy, so asking again gives the same reply. `pictures_key` is a digest of the message's pictures.
+        """
+        if self._is_video(message) and not self._video_processor:
             raise CueLensError(f"{self._name} takes pictures, but no video.")
         sound_seconds = None if message.sound is None else self._seconds_heard(message.sound)
-        text = self._text(message)
+        prompt = self._full_prompt(message)
         streamer = transformers.TextStreamer(self._decoder, skip_prompt=True)
         streamer.on_finalized_text = lambda piece, stream_end=False: on_text(piece)
-        watcher = _Letters(self._tokenizer, message.letters)
-        tokens, prompt_tokens, limit = self._generate(text, message, key, watcher, message.new_tokens, streamer)
-        closing, reply = self._decoder.closing_for(text), self._decoder.decode(tokens)
-        starts_thinking = bool(closing) or CLOSE in reply
+        recorder = _LetterRecorder(self._tokenizer, message.letters)
+        generated = self._generate(prompt, message, pictures_key, recorder, message.new_tokens, streamer)
+        tokens = generated.tokens
+
+        closing_mark, reply = self._decoder.closing_for(prompt), self._decoder.decode(tokens)
+        starts_thinking = bool(closing_mark) or CLOSE in reply
         thinking, response = split_reply(reply, starts_thinking)
-        is_cut = len(tokens) >= limit and tokens[-1] not in self.model.generation_config.eos_token_id
-        if self._continues_text:
+        is_cut = len(tokens) >= generated.limit and tokens[-1] not in self.model.generation_config.eos_token_id
+        if self._only_continues_text:
             response, line_ended, _ = response.partition("\n")
             is_cut = is_cut and not line_ended
-        odds = []
-        for count, (token, chances) in enumerate(zip(tokens, watcher.steps, strict=False), 1):
-            if letter_of(self._tokenizer.decode([token])) in chances:
-                so_far = split_reply(self._decoder.decode(tokens[:count]), starts_thinking).answer
-                if so_far:
-                    odds.append(OptionProbabilities(len(so_far), chances))
-        if message.letters and not odds and not self.model.config.is_encoder_decoder:
-            lead = text + closing + (" " if text.endswith(":") else "") + _ASKS_FOR_THE_LETTER
-            self._generate(lead, message, key, watcher, 1, None)
-            odds = [OptionProbabilities(None, watcher.steps[-1])]
+
+        probabilities = self._probabilities_in(tokens, recorder, starts_thinking)
+        if message.letters and not probabilities and not self.model.config.is_encoder_decoder:
+            # The reply has no letter, so the model is prompted for one.
+            cued_prompt = prompt + closing_mark + (" " if prompt.endswith(":") else "") + _ANSWER_CUE
+            self._generate(cued_prompt, message, pictures_key, recorder, 1, None)
+            probabilities = [OptionProbabilities(None, recorder.steps[-1])]
         return Completion(
             response,
             self._details,
-            odds,
+            probabilities,
             finish=Finish.LENGTH if is_cut else Finish.STOP,
             thinking=thinking,
-            prompt_tokens=prompt_tokens,
-            token_limit=limit if limit < message.new_tokens else None,
+            prompt_tokens=generated.prompt_tokens,
+            token_limit=generated.limit if generated.limit < message.new_tokens else None,
             sound_seconds=sound_seconds,
         )
 
+    def _probabilities_in(
+        self, tokens: list[int], recorder: "_LetterRecorder", starts_thinking: bool
+    ) -> list[OptionProbabilities]:
+        """Returns the letters' probabilities at each place where the reply has a letter outside its thinking."""
+        places = []
+        for count, (token, letters) in enumerate(zip(tokens, recorder.steps, strict=False), 1):
+            if letter_of(self._tokenizer.decode([token])) in letters:
+                answer_so_far = split_reply(self._decoder.decode(tokens[:count]), starts_thinking).answer
+                if answer_so_far:
+                    places.append(OptionProbabilities(len(answer_so_far), letters))
+        return places
+
     @property
-    def _continues_text(self) -> bool:
-        """A model that was not tuned to chat has no end to its turn, so its answer is the line that it writes."""
+    def _only_continues_text(self) -> bool:
+        """Whether the model was not tuned to chat. Its turn then has no end, so its answer is its first line."""
         return not (self._processor.chat_template or self.model.config.is_encoder_decoder)
 
     def _is_video(self, message: Message) -> bool:
-        return bool(message.pictures) and (message.video is not None or not self._images)
+        return bool(message.pictures) and (message.video is not None or not self._image_processor)
 
     def _seconds_heard(self, sound: NDArray[np.int16]) -> float:
-        """Refuses a sound of which the model would hear only the start."""
+        """Returns the sound's length. Raises MissingInput if the model would hear only its start."""
         seconds = len(sound) / SOUND_RATE
-        if (limit := self._hearing.limit_below(len(sound))) is not None:
+        if (limit := self._sound_limit.limit_below(len(sound))) is not None:
             raise MissingInput(
                 f"{self._name} hears at most {limit} s of sound, and this is {seconds:.1f} s. "
                 "Ask on a shorter interval, or without sound."
@@ -116,16 +139,17 @@ class ReplyGenerator:
     def _digest_sound_inputs(self, sound: NDArray[np.int16]) -> str:
         transformers.set_seed(0)  # some processors add noise
         message, digest = Message("", sound=sound), hashlib.sha256()
-        for value in self._inputs(self._text(message), message).values():
+        for value in self._inputs(self._full_prompt(message), message).values():
             if isinstance(value, torch.Tensor):
                 digest.update(value.float().numpy().tobytes())
         return digest.hexdigest()
 
-    def _text(self, message: Message) -> str:
+    def _full_prompt(self, message: Message) -> str:
+        """Returns the prompt in the model's chat template, with placeholders for the pictures and the sound."""
         if not self._processor.chat_template:
-            media = [getattr(self._processor, "image_token", "")] * len(message.pictures)
-            ending = "" if self.model.config.is_encoder_decoder else f"\n{_ASKS_FOR_THE_LETTER}"
-            return "".join(map(str, media)) + message.prompt + ending
+            placeholders = str(getattr(self._processor, "image_token", "")) * len(message.pictures)
+            ending = "" if self.model.config.is_encoder_decoder else f"\n{_ANSWER_CUE}"
+            return placeholders + message.prompt + ending
         kinds = ["video"] if self._is_video(message) else ["image"] * len(message.pictures)
         if message.sound is not None:
             kinds.append("audio")
@@ -135,35 +159,43 @@ class ReplyGenerator:
         chat = [{"role": "user", "content": content}]
         return str(self._processor.apply_chat_template(chat, add_generation_prompt=True, tokenize=False, **switch))
 
-    def _inputs(self, text: str, message: Message) -> Any:
+    def _inputs(self, prompt: str, message: Message) -> Any:
+        """Returns the tensors that the processor makes of a full prompt and the message's pictures and sound."""
         pictures = [torch.from_numpy(picture).permute(2, 0, 1) for picture in message.pictures]
         media: dict[str, Any] = {}
         if self._is_video(message):
-            media = _as_video(pictures, message.video, getattr(self._videos, "temporal_patch_size", 1))
+            media = _video_arguments(pictures, message.video, getattr(self._video_processor, "temporal_patch_size", 1))
         elif pictures:
             media = {"images": [pictures], **self._no_tiles}
         if message.sound is not None:
             media |= {"audio": [message.sound.astype("float32") / 32768], "sampling_rate": SOUND_RATE}
-        has_start = bool(self._tokenizer.bos_token) and text.startswith(self._tokenizer.bos_token)
-        return self._processor(text=[text], **media, add_special_tokens=not has_start, return_tensors="pt")
+        has_start_token = bool(self._tokenizer.bos_token) and prompt.startswith(self._tokenizer.bos_token)
+        return self._processor(text=[prompt], **media, add_special_tokens=not has_start_token, return_tensors="pt")
 
     def _generate(
-        self, text: str, message: Message, key: str, watcher: "_Letters", most: int, streamer: Any
+        self,
+        prompt: str,
+        message: Message,
+        pictures_key: str,
+        recorder: "_LetterRecorder",
+        max_tokens: int,
+        streamer: Any,
     ) -> _Generated:
-        self._seen.turn_to(key and f"{key} {message.video}")  # some processors draw the times on the frames
-        inputs = {name: self._placed(value) for name, value in self._inputs(text, message).items()}
-        length = inputs["input_ids"].shape[1]
-        room = getattr(self.model.config.get_text_config(), "max_position_embeddings", None)
-        if room and length >= room:
+        # Some processors draw the times on the frames, so the times are part of the key.
+        self._feature_cache.start_pass(pictures_key and f"{pictures_key} {message.video}")
+        inputs = {name: self._on_device(value) for name, value in self._inputs(prompt, message).items()}
+        prompt_tokens = inputs["input_ids"].shape[1]
+        context = getattr(self.model.config.get_text_config(), "max_position_embeddings", None)
+        if context and prompt_tokens >= context:
             raise CueLensError(
-                f"That is {length:,} tokens, and {self._name} takes {room:,}. Use fewer frames or words."
+                f"That is {prompt_tokens:,} tokens, and {self._name} takes {context:,}. Use fewer frames or words."
             )
-        start = 1 if self.model.config.is_encoder_decoder else length
-        limit = min(most, room - start) if room else most
+        reply_start = 1 if self.model.config.is_encoder_decoder else prompt_tokens
+        limit = min(max_tokens, context - reply_start) if context else max_tokens
 
         def should_stop(tokens: Any, *_: Any, **__: Any) -> Any:
-            written = tokens[0, start:].tolist()
-            ended_line = self._continues_text and "\n" in self._decoder.decode(written).lstrip()
+            written = tokens[0, reply_start:].tolist()
+            ended_line = self._only_continues_text and "\n" in self._decoder.decode(written).lstrip()
             return torch.tensor([ended_line or _is_looping(written)], device=tokens.device)
 
         with torch.inference_mode():
@@ -173,20 +205,20 @@ class ReplyGenerator:
                 do_sample=False,
                 num_beams=1,
                 streamer=streamer,
-                logits_processor=[watcher],
+                logits_processor=[recorder],
                 stopping_criteria=[should_stop],
             )
-        written = tokens[0, start:].tolist()
-        return _Generated(written, length, len(written) if _is_looping(written) else limit)
+        written = tokens[0, reply_start:].tolist()
+        return _Generated(written, prompt_tokens, len(written) if _is_looping(written) else limit)
 
-    def _placed(self, value: Any) -> Any:
+    def _on_device(self, value: Any) -> Any:
         if not isinstance(value, torch.Tensor):
             return value
         return value.to(self.model.device, self.model.dtype if value.is_floating_point() else None)
 
 
 def _is_looping(tokens: Sequence[int]) -> bool:
-    """Whether they end in one run of tokens said over and over, which greedy decoding would go on with."""
+    """Returns whether the tokens end in one stretch said over and over, which greedy decoding would go on with."""
     for period in range(1, _LONGEST_PERIOD + 1):
         length = max(_SHORTEST_LOOP, _REPEATS * period)
         if len(tokens) >= length and tokens[-length:-period] == tokens[period - length :]:
@@ -194,8 +226,8 @@ def _is_looping(tokens: Sequence[int]) -> bool:
     return False
 
 
-def _as_video(pictures: list[Any], timing: Mapping[str, Any] | None, frames_per_patch: int) -> dict[str, Any]:
-    """The processor's arguments for pictures that are one video. Each family reads the times from another place."""
+def _video_arguments(pictures: list[Any], timing: Mapping[str, Any] | None, frames_per_patch: int) -> dict[str, Any]:
+    """Returns the processor's arguments for pictures that are one video. Each family reads the times elsewhere."""
     # The times must rise, even where the frames are reversed or shuffled.
     frames = sorted(timing["frames"]) if timing else list(range(len(pictures)))
     rate = timing["rate"] if timing else 1
@@ -214,19 +246,27 @@ def _as_video(pictures: list[Any], timing: Mapping[str, Any] | None, frames_per_
     }
 
 
-class _Letters:
-    """Notes each letter's probability at each step of decoding, and changes nothing."""
+class _LetterRecorder:
+    """A logits processor that changes nothing, and notes each letter's probability at each step of decoding."""
 
     def __init__(self, tokenizer: Any, letters: Sequence[str]) -> None:
         self.steps: list[dict[str, float]] = []
-        self._tokens = {letter: set[int]() for letter in letters}
-        for letter, found in self._tokens.items():
-            for form in (letter, f" {letter}", f"({letter}", f"{letter}.", f"{letter})"):
-                tokens = tokenizer.encode(form, add_special_tokens=False)
-                found.update(token for token in tokens if letter_of(tokenizer.decode([token])) == letter)
+        self._tokens_by_letter = {letter: list(_tokens_spelling(tokenizer, letter)) for letter in letters}
 
     def __call__(self, _tokens: Any, scores: Any) -> Any:
-        if self._tokens:
-            chances = scores[0].float().softmax(-1).cpu()
-            self.steps.append({letter: float(chances[list(found)].sum()) for letter, found in self._tokens.items()})
+        if self._tokens_by_letter:
+            probabilities = scores[0].float().softmax(-1).cpu()
+            self.steps.append(
+                {letter: float(probabilities[tokens].sum()) for letter, tokens in self._tokens_by_letter.items()}
+            )
         return scores
+
+
+def _tokens_spelling(tokenizer: Any, letter: str) -> set[int]:
+    """Returns the tokens with which a model may write an option's letter, such as "B", " B" and "(B"."""
+    return {
+        token
+        for form in (letter, f" {letter}", f"({letter}", f"{letter}.", f"{letter})")
+        for token in tokenizer.encode(form, add_special_tokens=False)
+        if letter_of(tokenizer.decode([token])) == letter
+    }

@@ -1,4 +1,7 @@
-"""Loading any transformers model. Importing this loads torch, so only the worker does."""
+"""Loads any transformers model that writes text, with its processor and its adapter.
+
+Importing this module loads torch, so only the worker process does.
+"""
 
 from importlib.metadata import version
 from typing import Any
@@ -11,14 +14,14 @@ from cuelens.core.inference.model import Model
 from cuelens.core.workers.downloads import has_only_pickled_weights, load_failure, revision_of
 from cuelens.core.workers.errors import ModelUnavailable
 
-# In order of preference: which configurations each takes, and its class.
-_KINDS = (
+# transformers' auto classes in order of preference, each after the mapping of the configurations that it takes.
+_AUTO_CLASSES = (
     ("MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING", "AutoModelForImageTextToText"),
     ("MODEL_FOR_MULTIMODAL_LM_MAPPING", "AutoModelForMultimodalLM"),
     ("MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING", "AutoModelForSeq2SeqLM"),
     ("MODEL_FOR_CAUSAL_LM_MAPPING", "AutoModelForCausalLM"),
 )
-_UNUSED_SHARE = 0.01  # of the weights; some checkpoints leave out small parts that answering never uses
+_MAX_MISSING_SHARE = 0.01  # of the weights; some checkpoints leave out small parts that answering never uses
 
 
 def is_classifier(config: Any) -> bool:
@@ -26,31 +29,35 @@ def is_classifier(config: Any) -> bool:
 
 
 def load(model: Model, config: Any, device: str) -> tuple[Any, Any]:
-    """The network, and its processor or else its tokenizer."""
-    options = {"trust_remote_code": model.remote_code, "revision": revision_of(model.name)}
+    """Returns the network, and its processor or else its tokenizer. Raises ModelUnavailable if they do not load."""
+    options: dict[str, Any] = {"trust_remote_code": model.remote_code, "revision": revision_of(model.name)}
     try:
-        kind = _class_for(model, config)
-        is_text = kind in (transformers.AutoModelForCausalLM, transformers.AutoModelForSeq2SeqLM)
+        auto_class = _auto_class_for(model, config)
+        is_text_model = auto_class in (transformers.AutoModelForCausalLM, transformers.AutoModelForSeq2SeqLM)
         # Models with their own code often call themselves language models, though they see.
         sees = model.remote_code and any("vision" in name or "img" in name for name in config.to_dict())
-        reader = transformers.AutoTokenizer if is_text and not sees else transformers.AutoProcessor
-        processor = reader.from_pretrained(model.name, **options)
-        dtype = torch.float32 if device == "cpu" else "auto"
-        # Straight onto a GPU, so that a large model need not fit in the computer's own memory too.
-        place = {"device_map": device} if device.startswith("cuda") else {}
-        pickled = {"use_safetensors": False} if has_only_pickled_weights(model.name) else {}
-        network = _whole_network(kind, model.name, config, dtype=dtype, **options, **place, **pickled)
+        processor_class = transformers.AutoTokenizer if is_text_model and not sees else transformers.AutoProcessor
+        processor = processor_class.from_pretrained(model.name, **options)
+        options["dtype"] = torch.float32 if device == "cpu" else "auto"
+        if device.startswith("cuda"):  # straight onto the GPU, so that it need not fit in the computer's memory too
+            options["device_map"] = device
+        if has_only_pickled_weights(model.name):
+            options["use_safetensors"] = False
+        network = _load_complete(auto_class, model.name, config, **options)
     except (OSError, ValueError, ImportError) as error:
         raise load_failure(model.name, error) from error
     writer = getattr(network, "thinker", network)  # models that also speak keep the part that writes here
     end_tokens = _end_tokens(network, writer, getattr(processor, "tokenizer", processor))
-    writer = _adapted(writer, model.adapter) if model.adapter else writer
+    if model.adapter:
+        writer = _with_adapter(writer, model.adapter)
+    writer.generation_config.eos_token_id = end_tokens
     # An end token that is forced at the limit would pass a cut reply off as a whole one.
-    writer.generation_config.eos_token_id, writer.generation_config.forced_eos_token_id = end_tokens, None
+    writer.generation_config.forced_eos_token_id = None
     return writer.to(device).eval(), processor
 
 
 def details_of(model: Model, network: Any) -> dict[str, Any]:
+    """Returns what is stored with each answer so that it can be reproduced: revisions, device and versions."""
     details = {
         "revision": revision_of(model.name),
         "device": network.device.type,
@@ -60,26 +67,28 @@ def details_of(model: Model, network: Any) -> dict[str, Any]:
     }
     if model.adapter:
         details |= {"adapter_revision": revision_of(model.adapter), "peft": version("peft")}
-    return details | ({"remote_code": True} if model.remote_code else {})
+    if model.remote_code:
+        details["remote_code"] = True
+    return details
 
 
-def _class_for(model: Model, config: Any) -> Any:
-    own_code = getattr(config, "auto_map", None) or {}
-    for mapping, name in _KINDS:
-        if type(config) in getattr(transformers, mapping, ()) or (model.remote_code and name in own_code):
+def _auto_class_for(model: Model, config: Any) -> Any:
+    remote_classes = getattr(config, "auto_map", None) or {}
+    for mapping, name in _AUTO_CLASSES:
+        if type(config) in getattr(transformers, mapping, ()) or (model.remote_code and name in remote_classes):
             return getattr(transformers, name)
-    if model.remote_code and "AutoModel" in own_code:
+    if model.remote_code and "AutoModel" in remote_classes:
         return transformers.AutoModel
     raise ModelUnavailable(f"{model.name} is a {config.model_type} model, which writes no answers.")
 
 
-def _whole_network(kind: Any, name: str, config: Any, **options: Any) -> Any:
-    """Refuses a model whose files lack some of its weights. transformers would fill those with random numbers."""
+def _load_complete(auto_class: Any, name: str, config: Any, **options: Any) -> Any:
+    """Loads a network, and refuses one whose files lack weights. transformers would fill those with random numbers."""
     if config.model_type == "qwen2_5_omni":  # its loader fails when it is asked for the report
-        return kind.from_pretrained(name, **options)
-    network, report = kind.from_pretrained(name, output_loading_info=True, **options)
+        return auto_class.from_pretrained(name, **options)
+    network, report = auto_class.from_pretrained(name, output_loading_info=True, **options)
     missing = {key: values.numel() for key, values in network.named_parameters() if key in report["missing_keys"]}
-    if sum(missing.values()) > _UNUSED_SHARE * network.num_parameters():
+    if sum(missing.values()) > _MAX_MISSING_SHARE * network.num_parameters():
         raise ModelUnavailable(
             f"{name} lacks some of its weights, such as {max(missing, key=missing.__getitem__)}, so its answers would "
             "be random. Fetch it again, or save the whole model."
@@ -88,7 +97,7 @@ def _whole_network(kind: Any, name: str, config: Any, **options: Any) -> Any:
 
 
 def _end_tokens(network: Any, writer: Any, tokenizer: Any) -> list[int]:
-    """Every token that ends a reply. Qwen3-Omni's writing part knows none, and is told by the whole model."""
+    """Returns every token that ends a reply. Qwen3-Omni's writing part knows none, so the whole model is asked too."""
     stated = [
         writer.generation_config.eos_token_id,
         network.generation_config.eos_token_id,
@@ -99,13 +108,12 @@ def _end_tokens(network: Any, writer: Any, tokenizer: Any) -> list[int]:
     return [token for token in dict.fromkeys(tokens) if token is not None]
 
 
-def _adapted(network: Any, adapter: str) -> Any:
-    """Merged into the weights, so that it costs no time."""
+def _with_adapter(network: Any, adapter: str) -> Any:
+    """Returns the network with the adapter merged into its weights, so that the adapter costs no time."""
     try:
         import peft
 
         return peft.PeftModel.from_pretrained(network, adapter, revision=revision_of(adapter)).merge_and_unload()
     except (OSError, ValueError, ImportError, RuntimeError, AttributeError) as error:
-        raise ModelUnavailable(
-            f"{adapter} could not be loaded as this model's adapter. ({first_line(error)})"
-        ) from error
+        cause = first_line(error)
+        raise ModelUnavailable(f"{adapter} could not be loaded as this model's adapter. ({cause})") from error

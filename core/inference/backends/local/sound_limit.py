@@ -1,4 +1,4 @@
-"""Finding how much sound a local model takes. Processors cut a longer one without a word, each in its own way."""
+"""Finds how much sound a local model takes. Processors cut a longer sound without a word, each in its own way."""
 
 from bisect import bisect_left
 from collections.abc import Callable
@@ -8,26 +8,26 @@ from numpy.typing import NDArray
 
 from cuelens.core.inference.message import SOUND_RATE
 
-_TAIL = SOUND_RATE // 10  # longer than the remainder that cutting a sound into frames leaves out
+_TAIL = SOUND_RATE // 10  # samples; more than the remainder that cutting a sound into frames leaves out
 
 
 class SoundLimitFinder:
-    """A sound is heard to its end if changing that end changes the model's inputs."""
+    """Holds what is known of one model's limit. A sound is heard to its end if changing that end changes the inputs."""
 
     def __init__(self, digest_inputs: Callable[[NDArray[np.int16]], str]) -> None:
         """`digest_inputs` runs the model's processor on a sound, and returns a digest of all that comes out."""
         self._digest_inputs = digest_inputs
-        self._heard = 0  # the most samples that are known to be heard
-        self._limit: int | None = None
+        self._longest_heard = 0  # samples
+        self._limit: int | None = None  # seconds
 
     def limit_below(self, samples: int) -> int | None:
-        """Returns the whole seconds that the model hears, if it would not hear all of a sound of this length."""
-        if samples <= self._heard:
+        """Returns the whole seconds that the model hears, or None if it hears all of a sound of this length."""
+        if samples <= self._longest_heard:
             return None
         if self._limit is not None and samples >= (self._limit + 1) * SOUND_RATE:
             return self._limit
         if self._hears_end(samples):
-            self._heard = samples
+            self._longest_heard = samples
             return None
         if self._limit is None:
             seconds = range(1, samples // SOUND_RATE + 1)

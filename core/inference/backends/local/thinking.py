@@ -1,10 +1,10 @@
-"""Telling a local model's thinking from its answer. Each family marks it in its own way, often with special tokens."""
+"""Separates a local model's thinking from its answer. Each family marks it in its own way, often by special tokens."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 OPEN, CLOSE = "<think>", "</think>"
-# What opens the thinking, and what closes it.
+# Each family's marks: what opens the thinking, and what closes it.
 _MARKS = (
     (OPEN, CLOSE),
     ("<|channel>thought", "<channel|>"),  # Gemma 4
@@ -14,10 +14,12 @@ _MARKS = (
     ("◁think▷", "◁/think▷"),  # Kimi-VL
 )
 _BETWEEN_CHANNELS = "<|start|>assistant"  # gpt-oss names its role again before the answer
-_FIELDS = ("reasoning_content", "thinking")  # of a response template
+_THINKING_FIELDS = ("reasoning_content", "thinking")  # of a tokenizer's response template
 
 
 class ReplyParts(NamedTuple):
+    """A reply's thinking and its answer, without the tags. Either may be empty."""
+
     thinking: str
     answer: str
 
@@ -30,35 +32,35 @@ class ReplyDecoder:
         self._marks = [*_declared_marks(tokenizer), *_MARKS]
         special = {number: token.content for number, token in tokenizer.added_tokens_decoder.items() if token.special}
         marks = [_BETWEEN_CHANNELS, *(mark for pair in self._marks for mark in pair)]
-        # The unfinished forms of the marks that are a special token and then more.
-        self._unfinished = [
+        # A mark may be a special token and then more. While a reply streams, it may end in the first part of one.
+        self._unfinished_marks = [
             mark[:length]
             for mark in marks
             for token in special.values()
             if mark.startswith(token)
             for length in range(len(token), len(mark))
         ]
-        self._in_marks = {number: text for number, text in special.items() if any(text in mark for mark in marks)}
-        self._dropped = {*special, *tokenizer.all_special_ids} - self._in_marks.keys()
+        self._mark_tokens = {number: text for number, text in special.items() if any(text in mark for mark in marks)}
+        self._dropped_tokens = {*special, *tokenizer.all_special_ids} - self._mark_tokens.keys()
 
     def decode(self, tokens: Sequence[int] | int) -> str:
-        tokens = [tokens] if isinstance(tokens, int) else tokens  # as a streamer may give it
-        text = str(self._tokenizer.decode([token for token in tokens if token not in self._dropped]))
-        text = text.removesuffix(max(filter(text.endswith, self._unfinished), key=len, default=""))
+        tokens = [tokens] if isinstance(tokens, int) else tokens  # a streamer may give a single token
+        text = str(self._tokenizer.decode([token for token in tokens if token not in self._dropped_tokens]))
+        text = text.removesuffix(max(filter(text.endswith, self._unfinished_marks), key=len, default=""))
         for opening, closing in self._marks:
             text = text.replace(opening, OPEN).replace(closing, CLOSE)
-        for rest in (_BETWEEN_CHANNELS, *self._in_marks.values()):
-            if rest not in (OPEN, CLOSE):
-                text = text.replace(rest, "")
+        for leftover in (_BETWEEN_CHANNELS, *self._mark_tokens.values()):
+            if leftover not in (OPEN, CLOSE):
+                text = text.replace(leftover, "")
         return text
 
     def closing_for(self, prompt: str) -> str:
-        """Returns the mark that ends the thinking, if the prompt leaves the model inside it, or else nothing."""
+        """Returns the mark that ends the thinking if the prompt leaves the model inside it, or else an empty string."""
         return next((closing for opening, closing in self._marks if prompt.rstrip().endswith(opening)), "")
 
 
 def split_reply(text: str, starts_thinking: bool) -> ReplyParts:
-    """Thinking that is never closed runs to the end, so a reply that was cut off in it has no answer."""
+    """Splits a decoded reply. Thinking that is never closed runs to the end, so a reply cut off in it has no answer."""
     thinking, closed, answer = text.rpartition(CLOSE)
     if closed:
         return ReplyParts(thinking.replace(OPEN, "").replace(CLOSE, "").strip(), answer.strip())
@@ -68,9 +70,9 @@ def split_reply(text: str, starts_thinking: bool) -> ReplyParts:
 
 
 def _declared_marks(tokenizer: Any) -> list[tuple[str, str]]:
-    """The marks that the model's own response template gives, where they are plain text."""
+    """Returns the marks that the model's own response template gives, where they are plain text."""
     fields = (getattr(tokenizer, "response_template", None) or {}).get("fields", {})
-    pairs = [(field.get("open"), field.get("close")) for field in map(fields.get, _FIELDS) if field]
+    pairs = [(field.get("open"), field.get("close")) for field in map(fields.get, _THINKING_FIELDS) if field]
     return [(start.strip(), end.strip()) for start, end in pairs if _is_text(start) and _is_text(end)]
 
 

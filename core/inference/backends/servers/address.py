@@ -1,4 +1,4 @@
-"""What follows from a server's address alone, without contacting it."""
+"""Checks a server's address, and decides from it alone which key the server gets and which runs are its own."""
 
 import os
 import re
@@ -11,18 +11,21 @@ from cuelens.core.stored_json import digest
 
 KEY_NAME, OPENAI_KEY_NAME = "CUELENS_API_KEY", "OPENAI_API_KEY"
 _OPENAI = "https://api.openai.com/"
-_USUAL_PORTS = {"http": 80, "https": 443}
+_DEFAULT_PORTS = {"http": 80, "https": 443}
 # Their documentation says that they take sound out of a request, and answer without it.
-_DROP_SOUND = ("api.anthropic.com", "api.poe.com")
+_HOSTS_THAT_DROP_SOUND = ("api.anthropic.com", "api.poe.com")
 _KEY_IN_PATH = re.compile(r"[@=]|/(?:sk|gsk|hf|xai)[-_][\w-]{16,}")
 _SHORTEST_KEY = 12  # A shorter one is a placeholder such as "ollama", which may well be part of an address.
 
 
 def checked_url(url: str) -> str:
-    """Returns the address up to /v1, in one spelling. Its errors never quote the address, which may hold a key."""
+    """Returns the address up to /v1, in one spelling.
+
+    Raises CueLensError if it is no address or seems to hold a key. The error never quotes the address.
+    """
     try:
-        parts = _parts(url)
-        is_valid = parts.scheme in _USUAL_PORTS and parts.hostname and parts.port != 0
+        parts = _split(url)
+        is_valid = parts.scheme in _DEFAULT_PORTS and parts.hostname and parts.port != 0
     except ValueError:
         is_valid = False
     if not is_valid or re.search(r"[\s\\]", url.strip()):
@@ -39,11 +42,11 @@ def server_id(url: str) -> str:
     return digest(_normalised(url))[:8]
 
 
-def server_id_in(settings: Mapping[str, Any]) -> str | None:
-    """Returns that of the server which answered for a run. Runs of release 0.1.0 have only its address."""
-    if not settings.get("served"):
-        return None
-    return settings.get("server_id") or (server_id(settings["server"]) if settings.get("server") else None)
+def with_server_id(settings: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Returns a run's settings with the id of its server. Runs of release 0.1.0 have only the address."""
+    if settings.get("served") and settings.get("server") and not settings.get("server_id"):
+        return {**settings, "server_id": server_id(settings["server"])}
+    return settings
 
 
 def key_name_for(url: str) -> str:
@@ -63,16 +66,17 @@ def key_for(url: str) -> str:
 
 
 def drops_sound(url: str) -> bool:
-    return (_parts(url).hostname or "").rstrip(".") in _DROP_SOUND
+    """Returns whether this service is known to ignore the sound in a request."""
+    return (_split(url).hostname or "").rstrip(".") in _HOSTS_THAT_DROP_SOUND
 
 
 def _normalised(url: str) -> str:
-    parts = _parts(url)
-    host = parts.netloc.lower().removesuffix(f":{_USUAL_PORTS.get(parts.scheme)}")
+    parts = _split(url)
+    host = parts.netloc.lower().removesuffix(f":{_DEFAULT_PORTS.get(parts.scheme)}")
     return f"{parts.scheme}://{host}{parts.path.rstrip('/').removesuffix('/chat/completions') or '/v1'}"
 
 
-def _parts(url: str) -> SplitResult:
+def _split(url: str) -> SplitResult:
     return urlsplit(url.strip() if "://" in url else f"http://{url.strip()}")
 
 

@@ -1,41 +1,45 @@
-"""HTTP requests to a model server: its key, deadlines, retries, and what its errors mean."""
+"""Sends requests to one chat server through the openai library, and works out what the server's errors mean.
 
-import contextlib
+The library writes the requests and raises the errors. This module decides when to try again, because the library's
+retries cannot be cancelled, repeat requests that can never succeed, and set no deadline for a whole reply.
+"""
+
 import json
 import queue
 import random
 import re
+import ssl
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, closing
+from email.utils import parsedate_to_datetime
 from typing import Any, NamedTuple
 
-import urllib3
+import httpx2
+import openai
 
 from cuelens.core.errors import Cancelled, CueLensError
-from cuelens.core.inference.message import TIMEOUT
+from cuelens.core.inference.backends.base import RequestLimits
 from cuelens.core.text import format_duration, parse_number, replace_surrogates
 from cuelens.core.workers.errors import ModelUnavailable, QuestionRejected
 from cuelens.core.workers.progress import ProgressReporter
 
 from .address import checked_url, key_for, key_name_for
 
-_TRIES, _TIMEOUTS = 5, 2
-_FIRST_WAIT, _LONGEST_WAIT, _CONNECTING = 0.5, 600.0, 10.0  # seconds
-_BUSY = (408, 409, 425, 429)
+_MAX_ATTEMPTS, _MAX_TIMEOUTS = 5, 2
+_FIRST_WAIT, _LONGEST_WAIT, _CONNECT_TIMEOUT = 0.5, 600.0, 10.0  # seconds
+_BUSY_STATUSES = (408, 409, 425, 429)
 _LONGEST_QUOTE = 300
 _LACKS_INPUT = re.compile(r"(?:image|audio) input is not supported|not a multimodal model|for image input", re.I)
 _ABOUT_CONTENT = re.compile(r"moderat|flagged|content|guardrail|safety|polic[yi]", re.I)
 _ABOUT_LOGPROBS = re.compile(r"log.?prob", re.I)
 _ABOUT_ACCESS = re.compile(r"(?:\b|_|api)key\b|authenticat|credential|country", re.I)
+_NETWORK_ERRORS = (openai.APIConnectionError, httpx2.HTTPError, httpx2.InvalidURL, ValueError)
+_BROKEN_CONNECTION = (httpx2.ReadError, httpx2.WriteError, httpx2.RemoteProtocolError)
 
-
-class BadRequest(QuestionRejected):
-    """The server found fault with one request, and perhaps only with one of its parameters."""
-
-    def __init__(self, url: str, problem: "ReportedError") -> None:
-        super().__init__(problem.words(url))
-        self.problem = problem
+# Sends one request with the given time-outs, and gives the response while its body is still unread.
+_Send = Callable[[httpx2.Timeout], AbstractContextManager[Any]]
 
 
 class ReportedError(NamedTuple):
@@ -48,18 +52,30 @@ class ReportedError(NamedTuple):
 
     @property
     def is_about_content(self) -> bool:
-        """Whether it blames what was asked, as a service's moderation does."""
+        """Whether the error blames what was asked, as a service's moderation does."""
         return _ABOUT_CONTENT.search(self.message) is not None
 
-    def words(self, url: str) -> str:
+    def sentence(self, url: str) -> str:
         answered = "reported an error" if self.status < 300 else f"answered {self.status}"
         return f"{url} {answered}: {self.message}." if self.message else f"{url} {answered}."
+
+
+class BadRequest(QuestionRejected):
+    """The server found fault with one request, and perhaps only with one of its parameters."""
+
+    def __init__(self, url: str, reported: ReportedError) -> None:
+        super().__init__(reported.sentence(url))
+        self.reported = reported
 
 
 class _Response(NamedTuple):
     status: int
     headers: Mapping[str, str]
-    text: str
+    body: bytes
+
+    @property
+    def text(self) -> str:
+        return self.body.decode("utf-8-sig", errors="replace")
 
     def json(self) -> dict[str, Any] | None:
         """Returns None unless the body is a JSON object, or a list that begins with one, as Gemini's errors are."""
@@ -71,64 +87,128 @@ class _Response(NamedTuple):
         return body if isinstance(body, dict) else None
 
 
+class _PrivateTransport(httpx2.HTTPTransport):
+    """Sends each request with CueLens's own headers and no others.
+
+    The openai library adds an organisation, a project and any headers that OPENAI_* variables name, to whichever host
+    it is given, and describes the computer. None of that may reach a server that the user named for something else.
+    """
+
+    def __init__(self, key: str) -> None:
+        super().__init__(verify=ssl.create_default_context())
+        self._headers = {"Content-Type": "application/json", "User-Agent": "CueLens"}
+        if key:
+            self._headers["Authorization"] = f"Bearer {key}"
+
+    def handle_request(self, request: httpx2.Request) -> httpx2.Response:
+        private = httpx2.Request(
+            request.method, request.url, headers=self._headers, content=request.content, extensions=request.extensions
+        )
+        return super().handle_request(private)
+
+
 class ServerClient:
-    """Several threads may use one. It follows no redirect, so frames and key go only where the user said."""
+    """The connection to one server. Several threads may use one.
 
-    def __init__(self, url: str, timeout: float = TIMEOUT) -> None:
-        self.url, self._timeout = checked_url(url), timeout
-        self._pool = urllib3.PoolManager(maxsize=64, retries=False)
+    It follows no redirect and uses no proxy, so that the frames and the key go only where the user said.
+    """
+
+    def __init__(self, url: str, limits: RequestLimits) -> None:
+        self.url = checked_url(url)
+        self._limits = limits
         self._key = key_for(url)
+        http = httpx2.Client(transport=_PrivateTransport(self._key), follow_redirects=False, trust_env=False)
+        # Without a key the library would take OpenAI's from the environment. The transport sends the real one.
+        self._openai = openai.OpenAI(base_url=self.url, api_key="unused", max_retries=0, http_client=http)
+        self._completions = self._openai.chat.completions.with_streaming_response
 
-    def request(self, url: str, body: dict[str, Any] | None, reporter: ProgressReporter) -> dict[str, Any]:
-        """Tries again while the server is busy, failing or away, and waits twice as long each time."""
-        timeouts = 0
-        for attempt in range(_TRIES):
-            wait = _FIRST_WAIT * 2**attempt * random.uniform(1, 1.3)
-            try:
-                response = self._exchange(url, body, self._timeout, reporter)
-            except (TimeoutError, urllib3.exceptions.ReadTimeoutError):
-                timeouts += 1
-                failure = CueLensError(f"{self.url} gave no whole reply within {self._timeout:g} s.")
-            except urllib3.exceptions.ProtocolError:
-                failure = CueLensError(f"{self.url} broke off the connection.")
-            except (urllib3.exceptions.HTTPError, ValueError) as error:
-                cause = self.quoted(str(error.__cause__ or error).rpartition("] ")[2])
-                failure = ModelUnavailable(f"{self.url} cannot be reached: {cause}. Is the server running?")
-            else:
-                reply = response.json()
-                problem = self._problem_in(response, reply)
-                if problem is None:
-                    if reply is None:
-                        raise CueLensError(f"{self.url} gave no JSON: {self.quoted(response.text)}")
-                    return reply
-                self._raise_if_lasting(problem)
-                failure = CueLensError(problem.words(self.url))
-                wait = max(wait, _retry_after(response.headers))
-                if wait > _LONGEST_WAIT:
-                    raise ModelUnavailable(f"{failure} It asks to be left for {format_duration(wait)}. Ask again then.")
-            if attempt == _TRIES - 1 or timeouts == _TIMEOUTS:
-                break
-            reporter.on_event("status", f"The server did not answer; trying again in {wait:.0f} s")
-            _sleep(wait, reporter)
-        raise failure
+    def close(self) -> None:
+        self._openai.close()
 
-    def probe(self, url: str, body: dict[str, Any] | None, reporter: ProgressReporter) -> dict[str, Any]:
+    def chat_completion(self, body: Mapping[str, Any], reporter: ProgressReporter) -> dict[str, Any]:
+        """Returns the reply to a request for /chat/completions as plain JSON, since servers differ in its shape."""
+        parameters = dict(body)
+        if "chat_template_kwargs" in parameters:  # vLLM's addition, which the library does not know
+            parameters["extra_body"] = {"chat_template_kwargs": parameters.pop("chat_template_kwargs")}
+        return self._with_retries(lambda timeout: self._completions.create(**parameters, timeout=timeout), reporter)
+
+    def model_names(self, reporter: ProgressReporter) -> list[str]:
+        models = self._with_retries(self._plain_request(f"{self.url}/models", None), reporter).get("data")
+        if not isinstance(models, list):
+            return []
+        return [str(model.get("id")) for model in models if isinstance(model, dict)]
+
+    def post(self, url: str, body: Mapping[str, Any], reporter: ProgressReporter) -> dict[str, Any]:
+        """Returns the JSON reply of an endpoint of this server that is not one of OpenAI's."""
+        return self._with_retries(self._plain_request(url, body), reporter)
+
+    def probe(self, url: str, body: Mapping[str, Any] | None, reporter: ProgressReporter) -> dict[str, Any]:
         """Asks once for something that the server need not offer. Returns an empty object if it does not."""
+        seconds = min(self._limits.timeout, _CONNECT_TIMEOUT)
         try:
-            response = self._exchange(url, body, min(self._timeout, _CONNECTING), reporter)
-        except (TimeoutError, urllib3.exceptions.HTTPError, ValueError):
+            response = _send_within(seconds, self._plain_request(url, body), reporter)
+        except (TimeoutError, *_NETWORK_ERRORS):
             return {}
         return (response.json() or {}) if response.status == 200 else {}
 
-    def quoted(self, text: str) -> str:
+    def quote(self, text: str) -> str:
         """Shortens a server's words for a message. Servers quote a key that they reject, so it is taken out."""
         if self._key:
             text = text.replace(self._key, "[key]").replace(self._key.replace("/", "\\/"), "[key]")
         return replace_surrogates(" ".join(text.split())[:_LONGEST_QUOTE].rstrip("."))
 
-    def _problem_in(self, response: _Response, reply: dict[str, Any] | None) -> ReportedError | None:
-        """A gateway that has sent its 200 before the model fails puts the error in the body, or in a choice."""
-        reply = reply or {}
+    def _plain_request(self, url: str, body: Mapping[str, Any] | None) -> _Send:
+        """Returns what sends a POST with this body, or a GET if there is none."""
+
+        def send(timeout: httpx2.Timeout) -> AbstractContextManager[Any]:
+            options: Any = {"cast_to": httpx2.Response, "options": {"timeout": timeout}, "stream": True}
+            if body is None:
+                return closing(self._openai.get(url, **options))
+            return closing(self._openai.post(url, body=body, **options))
+
+        return send
+
+    def _with_retries(self, send: _Send, reporter: ProgressReporter) -> dict[str, Any]:
+        """Tries again while the server is busy, failing or away, and waits twice as long each time."""
+        timeouts = 0
+        for attempt in range(_MAX_ATTEMPTS):
+            wait = _FIRST_WAIT * 2**attempt * random.uniform(1, 1.3)
+            try:
+                response = _send_within(self._limits.timeout, send, reporter)
+            except TimeoutError:
+                timeouts += 1
+                failure = CueLensError(f"{self.url} gave no whole reply within {self._limits.timeout:g} s.")
+            except _NETWORK_ERRORS as error:
+                failure = self._network_failure(error)
+            else:
+                reply = response.json()
+                reported = self._error_in(response, reply or {})
+                if reported is None:
+                    if reply is None:
+                        raise CueLensError(f"{self.url} gave no JSON: {self.quote(response.text)}")
+                    return reply
+                self._raise_if_permanent(reported)
+                failure = CueLensError(reported.sentence(self.url))
+                wait = max(wait, _retry_after(response.headers))
+                if wait > _LONGEST_WAIT:
+                    raise ModelUnavailable(f"{failure} It asks to be left for {format_duration(wait)}. Ask again then.")
+            if attempt == _MAX_ATTEMPTS - 1 or timeouts == _MAX_TIMEOUTS:
+                break
+            reporter.status(f"The server did not answer; trying again in {wait:.0f} s")
+            _sleep(wait, reporter)
+        raise failure
+
+    def _network_failure(self, error: BaseException) -> CueLensError:
+        if isinstance(error, _BROKEN_CONNECTION):
+            return CueLensError(f"{self.url} broke off the connection.")
+        cause = self.quote(str(error).rpartition("] ")[2])  # without "[Errno 111] "
+        return ModelUnavailable(f"{self.url} cannot be reached: {cause}. Is the server running?")
+
+    def _error_in(self, response: _Response, reply: dict[str, Any]) -> ReportedError | None:
+        """Returns the error that a response reports, if any.
+
+        A gateway that has sent its 200 before the model fails puts the error in the body, or in a choice.
+        """
         choices = reply.get("choices")
         choice = choices[0] if isinstance(choices, list) and choices and isinstance(choices[0], dict) else {}
         error = reply.get("error") or choice.get("error")
@@ -139,80 +219,83 @@ class ServerClient:
         code, status = str(fields.get("code") or ""), response.status
         if status < 300 and re.fullmatch("[45][0-9][0-9]", code):
             status = int(code)
-        return ReportedError(status, self.quoted(str(message)), code, str(fields.get("param") or ""))
+        return ReportedError(status, self.quote(str(message)), code, str(fields.get("param") or ""))
 
-    def _raise_if_lasting(self, problem: ReportedError) -> None:
+    def _raise_if_permanent(self, error: ReportedError) -> None:
         """Raises unless the same request may succeed after a wait."""
-        status, words = problem.status, problem.words(self.url)
-        if _LACKS_INPUT.search(problem.message):
-            raise ModelUnavailable(f"{words} Serve a model that takes it, or ask without it.")
-        is_about_request = problem.parameter or problem.is_about_content or _ABOUT_LOGPROBS.search(problem.message)
-        if status == 401 or (status == 403 and _ABOUT_ACCESS.search(problem.message) and not is_about_request):
-            raise ModelUnavailable(f"{words} Set {key_name_for(self.url)} to its key.")
-        if status == 402 or problem.code == "insufficient_quota":
-            raise ModelUnavailable(words)
+        status, sentence = error.status, error.sentence(self.url)
+        if _LACKS_INPUT.search(error.message):
+            raise ModelUnavailable(f"{sentence} Serve a model that takes it, or ask without it.")
+        is_about_request = error.parameter or error.is_about_content or _ABOUT_LOGPROBS.search(error.message)
+        if status == 401 or (status == 403 and _ABOUT_ACCESS.search(error.message) and not is_about_request):
+            raise ModelUnavailable(f"{sentence} Set {key_name_for(self.url)} to its key.")
+        if status == 402 or error.code == "insufficient_quota":
+            raise ModelUnavailable(sentence)
         if status in (404, 405) or 300 <= status < 400:
-            raise ModelUnavailable(f"{words} Check the address and the model's name.")
-        if status < 500 and status not in _BUSY:
-            raise BadRequest(self.url, problem)
+            raise ModelUnavailable(f"{sentence} Check the address and the model's name.")
+        if status < 500 and status not in _BUSY_STATUSES:
+            raise BadRequest(self.url, error)
 
-    def _exchange(self, url: str, body: dict[str, Any] | None, seconds: float, reporter: ProgressReporter) -> _Response:
-        """Raises TimeoutError unless the whole reply arrives in time. A socket's own time-out is for each read."""
-        outcome: queue.Queue[_Response | Exception] = queue.Queue()
-        abandoned = threading.Event()
 
-        def run() -> None:
-            try:
-                outcome.put(self._send(url, body, seconds, abandoned))
-            except Exception as error:  # noqa: BLE001 - raised again by whoever waits
-                outcome.put(error)
+def _send_within(seconds: float, send: _Send, reporter: ProgressReporter) -> _Response:
+    """Sends on another thread, so that cancelling need not wait for the server.
 
-        if reporter.cancelled():
-            raise Cancelled
-        deadline = time.monotonic() + seconds
-        threading.Thread(target=run, daemon=True).start()
+    Raises TimeoutError unless the whole reply arrives in time. The library's own time-out is for each read.
+    """
+    outcomes: queue.Queue[_Response | Exception] = queue.Queue()
+    abandoned = threading.Event()
+
+    def run() -> None:
         try:
-            while not reporter.cancelled():
-                try:
-                    result = outcome.get(timeout=0.05)
-                except queue.Empty:
-                    if time.monotonic() > deadline:
-                        raise TimeoutError from None
-                    continue
-                if isinstance(result, Exception):
-                    raise result
-                return result
-            raise Cancelled
-        finally:
-            abandoned.set()
+            outcomes.put(_read_response(seconds, send, abandoned))
+        except Exception as error:  # noqa: BLE001 - it is raised again on the thread that waits
+            outcomes.put(error)
 
-    def _send(self, url: str, body: dict[str, Any] | None, seconds: float, abandoned: threading.Event) -> _Response:
-        headers = {"Content-Type": "application/json"} | ({"Authorization": f"Bearer {self._key}"} if self._key else {})
-        response = self._pool.request(
-            "GET" if body is None else "POST",
-            url,
-            body=None if body is None else json.dumps(body).encode(),
-            headers=headers,
-            timeout=urllib3.Timeout(connect=min(_CONNECTING, seconds), read=seconds),
-            redirect=False,
-            preload_content=False,
-        )
-        data = bytearray()
-        while piece := response.read1(1 << 16):
-            if abandoned.is_set():
-                response.close()
-                raise Cancelled
-            data += piece
-        response.release_conn()
-        return _Response(response.status, response.headers, data.decode("utf-8-sig", errors="replace"))
+    if reporter.cancelled():
+        raise Cancelled
+    deadline = time.monotonic() + seconds
+    threading.Thread(target=run, daemon=True).start()
+    try:
+        while not reporter.cancelled():
+            try:
+                outcome = outcomes.get(timeout=0.05)
+            except queue.Empty:
+                if time.monotonic() > deadline:
+                    raise TimeoutError from None
+                continue
+            if isinstance(outcome, httpx2.ReadTimeout):
+                raise TimeoutError from outcome
+            if isinstance(outcome, Exception):
+                raise outcome
+            return outcome
+        raise Cancelled
+    finally:
+        abandoned.set()
+
+
+def _read_response(seconds: float, send: _Send, abandoned: threading.Event) -> _Response:
+    """Returns the response, whatever its status. It hangs up once nobody waits for the rest."""
+    try:
+        with send(httpx2.Timeout(seconds, connect=min(_CONNECT_TIMEOUT, seconds))) as response:
+            body = bytearray()
+            for piece in response.iter_bytes():
+                if abandoned.is_set():
+                    raise Cancelled
+                body += piece
+            return _Response(response.status_code, response.headers, bytes(body))
+    except openai.APIStatusError as error:
+        return _Response(error.status_code, error.response.headers, error.response.content)
+    except openai.APIConnectionError as error:
+        raise (error.__cause__ or error) from None  # only the cause says what went wrong
 
 
 def _retry_after(headers: Mapping[str, str]) -> float:
-    """Returns the seconds that the header asks for, whether it gives a number or a date."""
+    """Returns the seconds that the Retry-After header asks for, whether it gives a number or a date."""
     value = headers.get("Retry-After", "")
-    with contextlib.suppress(urllib3.exceptions.InvalidHeader, ValueError, OverflowError):
-        return parse_number(value) or urllib3.Retry().parse_retry_after(value)
-    return 0
+    try:
+        return parse_number(value) or parsedate_to_datetime(value).timestamp() - time.time()
+    except (ValueError, OverflowError):
+        return 0
 
 
 def _sleep(seconds: float, reporter: ProgressReporter) -> None:

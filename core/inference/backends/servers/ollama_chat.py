@@ -1,11 +1,11 @@
-"""Ollama's own chat interface. Through its copy of OpenAI's, it drops whatever does not fit its context."""
+"""Asks a model through Ollama's own chat interface. Its copy of OpenAI's drops whatever does not fit the context."""
 
 import base64
 import re
 from typing import Any, Self
 
 from cuelens.core.errors import CueLensError
-from cuelens.core.inference.message import ALTERNATIVES, Completion, Message, odds_in
+from cuelens.core.inference.message import Completion, Message
 from cuelens.core.inference.pictures import encode_picture
 from cuelens.core.records import Finish
 from cuelens.core.text import count_of, replace_surrogates
@@ -13,6 +13,7 @@ from cuelens.core.workers.errors import ModelUnavailable, QuestionRejected
 from cuelens.core.workers.progress import ProgressReporter
 
 from .client import BadRequest, ServerClient
+from .logprobs import LOGPROBS_PARAMETERS, probabilities_in
 
 _SMALLEST_CONTEXT, _LARGEST_CONTEXT = 4096, 262_144  # the latter for a model that states none
 _PICTURE_TOKENS, _BYTES_PER_TOKEN = 768, 3  # for a first guess at the context that a message needs
@@ -22,22 +23,29 @@ _OVERFLOW = re.compile(r"exceeds the (?:available )?context|longer than the cont
 class OllamaChat:
     """One model on one Ollama server. Its context only ever grows, since each change makes Ollama load it again."""
 
-    def __init__(self, server: ServerClient, model: str, version: str, about: dict[str, Any]) -> None:
-        self._server, self._model, self._version = server, model, version
-        self._capabilities: list[str] | None = about.get("capabilities")
-        facts = about.get("model_info") or {}
-        self._largest = int(facts.get(f"{facts.get('general.architecture')}.context_length") or _LARGEST_CONTEXT)
-        self._context = min(_SMALLEST_CONTEXT, self._largest)
+    def __init__(self, client: ServerClient, model: str, version: str, shown: dict[str, Any]) -> None:
+        """`shown` is what /api/show says of the model."""
+        self._client = client
+        self._model = model
+        self._version = version
+        self._capabilities: list[str] | None = shown.get("capabilities")
+        facts = shown.get("model_info") or {}
+        stated_context = facts.get(f"{facts.get('general.architecture')}.context_length")
+        self._largest_context = int(stated_context or _LARGEST_CONTEXT)
+        self._context = min(_SMALLEST_CONTEXT, self._largest_context)
 
     @classmethod
-    def found_at(cls, server: ServerClient, model: str, reporter: ProgressReporter) -> Self | None:
-        """Returns None unless the server is Ollama."""
-        version = server.probe(_url(server, "version"), None, reporter).get("version") if _has_root(server) else None
+    def find(cls, client: ServerClient, model: str, reporter: ProgressReporter) -> Self | None:
+        """Returns the chat with this model if the server is Ollama, and otherwise None."""
+        if not client.url.endswith("/v1"):  # so there is no telling where its /api would be
+            return None
+        version = client.probe(_api_url(client, "version"), None, reporter).get("version")
         if not isinstance(version, str):
             return None
-        return cls(server, model, version, server.probe(_url(server, "show"), {"model": model}, reporter))
+        return cls(client, model, version, client.probe(_api_url(client, "show"), {"model": model}, reporter))
 
     def answer(self, message: Message, reporter: ProgressReporter) -> Completion:
+        """Returns the reply. It asks again with a larger context until the prompt and the reply fit."""
         if message.sound is not None:
             raise ModelUnavailable("Ollama does not say how much of a sound its model hears. Ask without sound.")
         if message.pictures and not self._can("vision"):
@@ -46,25 +54,26 @@ class OllamaChat:
         body = {"model": self._model, "messages": [{"role": "user", "content": message.prompt, "images": images}]}
         needed = len(images) * _PICTURE_TOKENS + len(message.prompt.encode()) // _BYTES_PER_TOKEN + message.new_tokens
         while True:
-            context = self._grown_to(needed)
+            context = self._grow_context(needed)
             parameters = self._parameters(message, context)
-            reply = self._chat(body | parameters, context, reporter)
+            reply = self._send(body | parameters, context, reporter)
             if reply is not None:
-                result = self._result(reply, message, parameters)
-                if context == self._largest or not _filled(reply, context):
-                    return result
-            elif context == self._largest:
-                given = f"{count_of(len(images), 'frame')} and the prompt do" if images else "The prompt does"
+                completion = self._read_reply(reply, message, parameters)
+                if context == self._largest_context or not _used_up(context, reply):
+                    return completion
+            elif context == self._largest_context:
+                subject = f"{count_of(len(images), 'frame')} and the prompt do" if images else "The prompt does"
                 raise QuestionRejected(
-                    f"{given} not fit the {context:,} tokens of {self._model}. Use fewer frames or words."
+                    f"{subject} not fit the {context:,} tokens of {self._model}. Use fewer frames or words."
                 )
             needed = context + 1
 
     def _can(self, capability: str) -> bool:
         return self._capabilities is None or capability in self._capabilities
 
-    def _grown_to(self, tokens: int) -> int:
-        context = min(max(self._context, 1 << (tokens - 1).bit_length()), self._largest)
+    def _grow_context(self, tokens: int) -> int:
+        """Raises the context to the power of two that holds this many tokens, if the model allows, and returns it."""
+        context = min(max(self._context, 1 << (tokens - 1).bit_length()), self._largest_context)
         self._context = context
         return context
 
@@ -73,47 +82,45 @@ class OllamaChat:
         parameters: dict[str, Any] = {"stream": False, "truncate": False, "shift": False}
         parameters["options"] = {"temperature": 0, "num_ctx": context, "num_predict": message.new_tokens}
         if message.letters:
-            parameters |= {"logprobs": True, "top_logprobs": ALTERNATIVES}
+            parameters |= LOGPROBS_PARAMETERS
         if message.thinking is not None and self._can("thinking"):
             parameters["think"] = message.thinking
         return parameters
 
-    def _chat(self, body: dict[str, Any], context: int, reporter: ProgressReporter) -> dict[str, Any] | None:
+    def _send(self, body: dict[str, Any], context: int, reporter: ProgressReporter) -> dict[str, Any] | None:
         """Returns None if the prompt does not fit. Versions that lack `truncate` cut it to just the context's size."""
         try:
-            reply = self._server.request(_url(self._server, "chat"), body, reporter)
+            reply = self._client.post(_api_url(self._client, "chat"), body, reporter)
         except BadRequest as error:
-            if _OVERFLOW.search(error.problem.message):
+            if _OVERFLOW.search(error.reported.message):
                 return None
             raise
         return None if (reply.get("prompt_eval_count") or 0) >= context else reply
 
-    def _result(self, reply: dict[str, Any], message: Message, parameters: dict[str, Any]) -> Completion:
-        said = reply.get("message")
-        if not isinstance(said, dict):
-            raise CueLensError(f"{self._server.url} gave no chat reply: {self._server.quoted(str(reply))}")
+    def _read_reply(self, reply: dict[str, Any], message: Message, parameters: dict[str, Any]) -> Completion:
+        turn = reply.get("message")
+        if not isinstance(turn, dict):
+            raise CueLensError(f"{self._client.url} gave no chat reply: {self._client.quote(str(reply))}")
         if reply.get("done") is False:
-            raise QuestionRejected(f"{self._server.url} broke off the reply, as it does when a model repeats itself.")
-        response, is_cut = replace_surrogates(said.get("content") or "").strip(), reply.get("done_reason") == "length"
+            raise QuestionRejected(f"{self._client.url} broke off the reply, as it does when a model repeats itself.")
+        response = replace_surrogates(turn.get("content") or "").strip()
+        is_cut = reply.get("done_reason") == "length"
+        is_cut_by_context = is_cut and _used_up(parameters["options"]["num_ctx"], reply)
         return Completion(
             response,
             {"served_as": reply.get("model"), "revision": f"Ollama {self._version}", "request": parameters},
-            odds_in(reply.get("logprobs"), response, message.letters),
-            Finish.LENGTH if is_cut else Finish.STOP,
-            replace_surrogates(said.get("thinking") or "").strip(),
-            reply.get("prompt_eval_count"),
-            reply.get("eval_count") if is_cut and _filled(reply, parameters["options"]["num_ctx"]) else None,
+            probabilities_in(reply.get("logprobs"), response, message.letters),
+            finish=Finish.LENGTH if is_cut else Finish.STOP,
+            thinking=replace_surrogates(turn.get("thinking") or "").strip(),
+            prompt_tokens=reply.get("prompt_eval_count"),
+            token_limit=reply.get("eval_count") if is_cut_by_context else None,
         )
 
 
-def _filled(reply: dict[str, Any], context: int) -> bool:
-    """Whether the prompt and the reply together used up the context."""
+def _used_up(context: int, reply: dict[str, Any]) -> bool:
+    """Returns whether the prompt and the reply together filled the context."""
     return bool((reply.get("prompt_eval_count") or 0) + (reply.get("eval_count") or 0) >= context)
 
 
-def _has_root(server: ServerClient) -> bool:
-    return server.url.endswith("/v1")
-
-
-def _url(server: ServerClient, name: str) -> str:
-    return f"{server.url.removesuffix('/v1')}/api/{name}"
+def _api_url(client: ServerClient, endpoint: str) -> str:
+    return f"{client.url.removesuffix('/v1')}/api/{endpoint}"

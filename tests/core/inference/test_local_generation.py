@@ -44,7 +44,7 @@ def backend_of(folder_of):
     @cache
     def backend_of(family):
         model = Model(str(folder_of(family)))
-        return generation.ReplyGenerator(model, read_config(model))
+        return generation.ReplyGenerator(model, read_config(model.name))
 
     return backend_of
 
@@ -152,7 +152,7 @@ def test_a_model_whose_processor_cuts_nothing_hears_a_long_sound(answer):
 
 
 def test_a_model_without_an_audio_encoder_does_not_claim_to_hear(backend_of):
-    assert [backend_of(family).abilities["hears"] for family in ("gemma4", "gemma4_deaf")] == [True, False]
+    assert [backend_of(family).abilities.hears for family in ("gemma4", "gemma4_deaf")] == [True, False]
 
 
 def test_a_batch_skips_the_sounds_that_are_too_long_and_records_what_was_heard(folder_of, runner, write, path):
@@ -200,7 +200,7 @@ def test_gemma_4s_thinking_is_kept_apart_and_its_letters_give_no_probabilities(a
     says = "<|channel>thought\nA is out.<channel|>So B<eos>"
     result, received = answer("gemma4", Message("Which?", letters="AB", thinking=True), says)
     assert (result.thinking, result.response, result.finish) == ("A is out.", "So B", Finish.STOP)
-    assert [(end, round(letters["B"])) for end, letters in result.odds] == [(4, 1)]
+    assert [(end, round(letters["B"])) for end, letters in result.probabilities] == [(4, 1)]
     assert "".join(received["streamed"]) == "<think>\nA is out.</think>So B"
     cut = answer("gemma4", Message("Which?", thinking=True, new_tokens=12), says)[0]
     assert (cut.thinking, cut.response, cut.finish) == ("A i", "", Finish.LENGTH)
@@ -245,4 +245,4 @@ def test_a_model_whose_files_lack_weights_is_refused_and_not_filled_with_random_
     del weights["lm_head.weight"]
     safetensors.torch.save_file(weights, folder / "model.safetensors")
     with pytest.raises(ModelUnavailable, match=r"lacks some of its weights, such as lm_head\.weight"):
-        loading.load(Model(str(folder)), read_config(Model(str(folder))), "cpu")
+        loading.load(Model(str(folder)), read_config(str(folder)), "cpu")

@@ -25,6 +25,10 @@ pytestmark = pytest.mark.xdist_group("models")
 SMALL = Model(MODEL)
 
 
+def worker_pid(runner):
+    return runner.backend(SMALL).process.pid
+
+
 @pytest.fixture(scope="module")
 def runner(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch, ModelRunner() as runner:
@@ -52,15 +56,15 @@ def test_the_model_sees_the_frames_and_its_answer_is_kept_with_them(study, runne
     assert seeing["prompt"] == "Which colours are in the picture?\nAnswer in one short sentence."
     assert {"model": MODEL, "frames": 1, "video": True}.items() <= run.settings.items()
     assert run.settings["revision"] and run.settings["transformers"]
-    assert runner.process.pid != os.getpid()
+    assert worker_pid(runner) != os.getpid()
 
 
 def test_the_letter_that_it_writes_is_the_likeliest_under_the_options_own_keys(study, runner):
     for shuffled in (False, True):
         attempt = tried(study, runner, SMALL, "count", "blind", shuffle_options=shuffled, frames=1)
-        odds = attempt.probabilities
-        assert sum(odds.values()) == pytest.approx(1, abs=0.001) and list(odds) == ["A", "B", "C"]
-        assert max(odds, key=odds.get) == attempt.assessment.reading
+        shares = attempt.probabilities
+        assert sum(shares.values()) == pytest.approx(1, abs=0.001) and list(shares) == ["A", "B", "C"]
+        assert max(shares, key=shares.get) == attempt.assessment.reading
 
 
 def test_a_cancelled_answer_stores_nothing_and_the_next_one_works(study, runner):
@@ -82,26 +86,26 @@ def test_a_batch_outlives_a_killed_worker_and_asks_only_the_rest_next_time(study
 
     def kill_once(kind, _):
         if kind == "text" and not killed:
-            killed.append(runner.process.pid)
+            killed.append(worker_pid(runner))
             os.kill(killed[0], signal.SIGKILL)
 
     with pytest.raises(CueLensError, match="failed on 1 question"):
         list(ask_all(study, runner, setup, [1, 2], ProgressReporter(kill_once, warn=warnings.append)))
     assert "sample/count failed: The model's process was killed" in warnings[0]
-    assert runner.process.pid not in (None, *killed)
+    assert worker_pid(runner) not in (None, *killed)
     assert [row["question"] for row in ask_all(study, runner, setup, [1, 2], QUIET)] == ["count"]
 
 
 @pytest.mark.parametrize(("family", "as_video"), [("llava", False), ("qwen", False), ("qwen", True)])
 def test_other_families_take_the_frames_and_remember_only_the_same_ones(runner, tiny, family, as_video):
-    def odds(*numbers, prompt="Which?"):
+    def probabilities(*numbers, prompt="Which?"):
         video = {"frames": numbers, "rate": 30} if as_video else None
         message = Message(prompt, [numbered(n) for n in numbers], letters="AB", new_tokens=2, video=video)
-        return runner.answer(tiny(family), message, QUIET).odds[-1].letters
+        return runner.answer(tiny(family), message, QUIET).probabilities[-1].letters
 
-    first = odds(5, 90)
-    assert first not in (odds(127, 1), odds(5, 90, prompt="Who?"), odds())
-    assert odds(5, 90) == first
+    first = probabilities(5, 90)
+    assert first not in (probabilities(127, 1), probabilities(5, 90, prompt="Who?"), probabilities())
+    assert probabilities(5, 90) == first
 
 
 def test_a_model_that_hears_gets_the_sound_and_one_that_does_not_says_so(study, runner, tiny):
@@ -144,8 +148,8 @@ def test_a_models_own_code_runs_only_when_it_is_allowed(study, runner, tiny):
 @pytest.mark.skipif(sys.platform != "linux", reason="limits another process's memory")
 def test_running_out_of_memory_says_so_and_ends_the_worker(runner, tiny):
     runner.answer(tiny("llava"), Message("Hm", new_tokens=1), QUIET)
-    worker = psutil.Process(runner.process.pid)
+    worker = psutil.Process(worker_pid(runner))
     worker.rlimit(psutil.RLIMIT_AS, (worker.memory_info().vms + (20 << 20),) * 2)
     with pytest.raises(CueLensError, match="ran out of memory"):
         runner.answer(tiny("llava"), Message("Hm", [numbered(1, 2000, 2000)] * 16), QUIET)
-    assert runner.process.pid is None
+    assert worker_pid(runner) is None
