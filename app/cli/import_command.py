@@ -16,14 +16,17 @@ from .printing import print_json, warn
 
 
 class _ImportCommand(click.Command):
-    """Ends its help with the formats in the registry of readers, which is loaded only when that help is asked for."""
+    """Ends its help with the formats in the registries, which are loaded only when that help is asked for."""
 
     def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         from cuelens.core.formats import detect
+        from cuelens.core.tracks import TRACK_KINDS
 
         with formatter.section("Questions and answers that it reads"):
             formatter.write_text(f"{', '.join(detect.format_titles())}.")
             formatter.write_text(f"Their files end in {' '.join(sorted(detect.endings()))}.")
+        with formatter.section("Kinds of track"):
+            formatter.write_dl([(kind.title, " ".join(kind.endings)) for kind in TRACK_KINDS])
 
 
 @click.command("import", cls=_ImportCommand)

@@ -5,6 +5,7 @@ from a study is never taken as markup, and loses its control characters, with wh
 """
 
 import json
+import shutil
 import sys
 import textwrap
 import time
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 OutputRow = Mapping[str, Any]  # what --json prints as one line
 
 _MOST_RICH_ROWS = 500  # rich lays out about a thousand rows a second, so longer tables are printed plain
+_GAP = "  "  # between columns
 _LOGGED_PROGRESS_SECONDS = 15
 _progress_displays: list["Live"] = []
 
@@ -80,43 +82,55 @@ def print_table(table: "ResultTable", brief: bool) -> None:
 
 def print_columns(header: Sequence[str], lines: Sequence[Sequence[str]], numbers_from: int | None = None) -> None:
     """Prints a table. Its columns from `numbers_from` on are aligned to the right."""
-    from rich.cells import cell_len
-
     if not lines:
         warn("no answers match.")
         return
     _erase_progress()
-    header, *lines = ([_one_line(cell) for cell in line] for line in (header, *lines))
-    is_number = [numbers_from is not None and index >= numbers_from for index in range(len(header))]
-    if sys.stdout.isatty() and len(lines) <= _MOST_RICH_ROWS:
-        _print_rich_table(header, lines, is_number)
-        return
-    widths = [max(map(cell_len, column)) for column in zip(header, *lines, strict=True)]
-    for line in (header, *lines):
-        cells = []
-        for cell, width, to_right in zip(line, widths, is_number, strict=True):
-            padding = " " * (width - cell_len(cell))
-            cells.append(padding + cell if to_right else cell + padding)
-        click.echo("  ".join(cells).rstrip())
+    cells = [[_one_line(cell) for cell in line] for line in (header, *lines)]
+    to_right = [numbers_from is not None and index >= numbers_from for index in range(len(header))]
+    if sys.stdout.isatty() and len(lines) <= _MOST_RICH_ROWS and _fits_terminal(cells):
+        _print_rich_table(cells, to_right)
+    else:
+        _print_plain_table(cells, to_right)
 
 
-def _print_rich_table(header: Sequence[str], lines: Sequence[Sequence[str]], is_number: Sequence[bool]) -> None:
-    """Fits the table to the terminal by wrapping its cells. One with too many columns for that overflows it."""
-    from rich import box
+def _fits_terminal(cells: list[list[str]]) -> bool:
+    """Returns whether wrapping its cells between words can make a table narrow enough for the terminal."""
+    least_widths = [_longest_word(column) for column in zip(*cells, strict=True)]
+    return sum(least_widths) + len(_GAP) * (len(least_widths) - 1) <= shutil.get_terminal_size().columns
+
+
+def _longest_word(column: Iterable[str]) -> int:
     from rich.cells import cell_len
+
+    return max((cell_len(word) for cell in column for word in cell.split()), default=0)
+
+
+def _print_rich_table(cells: list[list[str]], to_right: list[bool]) -> None:
+    from rich import box
     from rich.console import Console
-    from rich.table import Table as RichTable
+    from rich.table import Table
     from rich.text import Text
 
-    console = Console()
-    table = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for column, to_right in zip(zip(header, *lines, strict=True), is_number, strict=True):
-        # Without a least width, rich would break up figures and names, or squeeze a column out altogether.
-        longest_word = max((cell_len(word) for cell in column for word in cell.split()), default=0)
-        table.add_column(Text(column[0]), justify="right" if to_right else "left", min_width=longest_word)
-    for line in lines:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for column, is_right in zip(zip(*cells, strict=True), to_right, strict=True):
+        # Without a least width, rich would cut figures and names short.
+        table.add_column(Text(column[0]), justify="right" if is_right else "left", min_width=_longest_word(column))
+    for line in cells[1:]:
         table.add_row(*map(Text, line))
-    console.print(table, crop=False)
+    Console().print(table, crop=False)
+
+
+def _print_plain_table(cells: list[list[str]], to_right: list[bool]) -> None:
+    from rich.cells import cell_len
+
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+    for line in cells:
+        padded = []
+        for cell, width, is_right in zip(line, widths, to_right, strict=True):
+            padding = " " * (width - cell_len(cell))
+            padded.append(padding + cell if is_right else cell + padding)
+        click.echo(_GAP.join(padded).rstrip())
 
 
 @contextmanager

@@ -51,10 +51,11 @@ def test_on_a_terminal_a_reply_is_neither_markup_nor_a_control_sequence(terminal
     assert "\x1b]" not in screen.getvalue() and "\x07" not in screen.getvalue()
 
 
-def test_a_table_that_is_too_wide_for_the_terminal_loses_no_word(terminal):
+@pytest.mark.parametrize("columns", [4, 5, 12])
+def test_a_table_that_is_too_wide_for_the_terminal_loses_no_word(terminal, columns):
     screen = terminal("stdout")
-    header = [f"column-{number}" for number in range(12)]
-    line = [f"{number}.25% to {number}.75%" for number in range(12)]
+    header = [f"column-{number}" for number in range(columns)]
+    line = [f"{number}.25% to {number}.75%" for number in range(columns)]
     print_columns(header, [line], numbers_from=1)
     assert set(" ".join(header + line).split()) <= set(screen.text.split())
 
