@@ -128,11 +128,11 @@ def _file_error(path: Path, error: ValueError | RecursionError, place: str = "")
     if isinstance(error, RecursionError):
         return _too_deep(path, place)
     if not isinstance(error, json.JSONDecodeError):
-        return FileError(path, "a number is too long to read.", place)
+        return FileError(path, "a number is too long to read. Put it in quotation marks.", place)
     if _is_cut_off(error):
         cause = "the file is cut off here. Complete or remove its last entry."
     else:
-        cause = f"this is not valid JSON ({error.msg.lower()}, column {error.colno})."
+        cause = f"this is not valid JSON ({error.msg.lower()}, column {error.colno}). Correct it there."
     return FileError(path, cause, f"line {error.lineno}")
 
 
@@ -143,7 +143,7 @@ def _is_cut_off(error: Exception) -> bool:
 
 
 def _too_deep(path: Path, place: str) -> FileError:
-    return FileError(path, f"a value is nested too deep: the limit is {MAX_DEPTH} levels.", place)
+    return FileError(path, f"a value is nested too deep: the limit is {MAX_DEPTH} levels. Remove it.", place)
 
 
 def _has_many_brackets(source: str) -> bool:

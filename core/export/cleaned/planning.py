@@ -44,9 +44,7 @@ def plan_files(study: Study, rows: Sequence[int]) -> list[PlannedFile]:
 
     @cache
     def home_source(dataset: str, task: str) -> int | None:
-        find = """SELECT q.source FROM questions q JOIN datasets d ON d.id = q.dataset
-                  WHERE d.name = ? AND q.source NOT NULL ORDER BY quoted, task = ? DESC, q.id LIMIT 1"""
-        return next((source for (source,) in study.db.execute(find, (dataset, task))), None)
+        return questions.home_source(study.db, dataset, task)
 
     groups = defaultdict(list)
     for stored in questions.load(study.db, rows).values():

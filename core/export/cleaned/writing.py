@@ -15,7 +15,7 @@ from cuelens.core.formats.tables.layout import NO_QUESTION_FILE
 from cuelens.core.formats.tables.loading import TABLE_ENDINGS
 from cuelens.core.merge.extract import private_fields
 from cuelens.core.records import Status
-from cuelens.core.study import Study, questions
+from cuelens.core.study import Study, clips, questions
 from cuelens.core.study.questions import StoredQuestion
 
 from .checking import check_file
@@ -40,7 +40,7 @@ def write_questions(study: Study, rows: Sequence[int], out: Path, progress: Prog
             raise CueLensError("There are no questions to export, other than dropped ones.")
         paths = output_paths(files, out)
         refuse_imported(study, [out, *paths])
-        videos = _named_videos(study)
+        videos = clips.named_videos(study)
 
     written: dict[Path, WrittenFile] = {}
     try:
@@ -105,7 +105,7 @@ def _reviewed_file(study: Study, file: PlannedFile, original: QuestionFile, vide
         ]
 
     with study.reading():
-        rows = [row for (row,) in study.db.execute("SELECT id FROM questions WHERE source = ?", (original.source,))]
+        rows = questions.rows_of_source(study.db, original.source)
         imported = questions.load(study.db, rows, imported=True).values()
     chosen = {stored.row for stored in file.questions}
     return ReviewedFile(
@@ -130,13 +130,3 @@ def _write_plain_table(study: Study, file: PlannedFile, videos: _VideosByClip, o
         written.notes.append(f"it leaves out these columns, which came with answers: {', '.join(left_out)}.")
     write_new_table(out, written.questions)
     return written
-
-
-def _named_videos(study: Study) -> _VideosByClip:
-    videos: dict[int | None, tuple[str, ...]] = {None: ()}
-    for clip, named_as, listed, by_video in study.db.execute(
-        """SELECT id, named, json_extract(fields, '$.listed[0]'), json_extract(fields, '$.listed[1]')
-           FROM clips LEFT JOIN views ON clip = id ORDER BY id, position"""
-    ):
-        videos[clip] = (listed,) if listed and not by_video else (*videos.get(clip, ()), *filter(None, [named_as]))
-    return videos
