@@ -49,7 +49,7 @@ def decode_text(path: Path, data: bytes) -> tuple[str, str]:
     try:
         return data.decode(encoding), encoding
     except UnicodeDecodeError as error:
-        if error.end >= len(error.object) and is_unicode(encoding):
+        if error.reason in ("unexpected end of data", "truncated data"):
             raise FileError(path, "the file is cut off in the middle of a character.") from error
         raise FileError(path, f"this is not readable text (byte {error.start}). Save it as UTF-8.") from error
 
