@@ -106,8 +106,3 @@ def _tidy(text: str) -> str:
     """Makes line ends Unix's, and drops the padding of old programs and the byte-order marks of joined files."""
     text = text.rstrip("\x1a\0").replace("\ufeff", "")
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
-
-
-def decode(data: bytes, errors: str) -> tuple[str, str]:
-    encoding = encoding_of(data)
-    return data.decode(encoding, errors), encoding

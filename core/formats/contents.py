@@ -101,8 +101,6 @@ class Contents:
     ids: IdKind = IdKind.BENCHMARK
     stated_references: dict[str, str] = field(default_factory=dict)  # by id, in a file of answers without questions
     has_inferred_labels: bool = False  # no column lists its options: any that it has are the values of its references
-    is_replaced: bool = False  # the study has other replies from a file at this path, which has been written over
-    is_reread: bool = False  # the file is unchanged, and older readers made what the study has of it
 
     # These are set only for a supplement, which is a table that adds to questions that the study has already.
     key: str = ""  # the field that says which question a row is about: "id", "question" or "video"

@@ -29,9 +29,6 @@ def endings() -> frozenset[str]:
     return frozenset(ending for reader in READERS for ending in reader.endings)
 
 
-ENDINGS = endings()
-
-
 def format_titles() -> list[str]:
     """Returns the names of the formats that CueLens reads, for help texts and errors."""
     return [reader.title for reader in READERS if reader.title]

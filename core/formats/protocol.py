@@ -128,6 +128,8 @@ class CannotWrite(Exception):
 class WritingReader(Reader):
     """A reader that can also write a cleaned file: the reviewed questions, in the format that they came in."""
 
+    questions_come_with_answers = False  # else a file that gave answers is a result file, which is never written
+
     @property
     def formats(self) -> tuple[str, ...]:
         """The formats that a study may have stored for this reader's files."""

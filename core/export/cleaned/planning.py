@@ -1,6 +1,5 @@
 """Decides which of the chosen questions go into which cleaned file, and what each file is called."""
 
-import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
@@ -12,7 +11,7 @@ from cuelens.core.formats.protocol import WritingReader
 from cuelens.core.formats.registry import writer_of
 from cuelens.core.formats.tables.writing import file_type
 from cuelens.core.records import Status
-from cuelens.core.study import Study, questions
+from cuelens.core.study import Study, questions, sources
 from cuelens.core.study.questions import StoredQuestion
 
 
@@ -88,16 +87,15 @@ def output_paths(files: Sequence[PlannedFile], out: Path) -> list[Path]:
 
 
 def _question_files(study: Study) -> dict[int, QuestionFile]:
-    """A file with answers is a result file, except AnnoMI's, whose answers are its labels."""
-    found = study.db.execute(
-        """SELECT id, path, digest, format, json_extract(info, '$.mapping') FROM sources
-           WHERE format = 'AnnoMI' OR id NOT IN (SELECT source FROM run_sources)"""
-    )
-    return {
-        row: QuestionFile(row, study.real_path(path), digest, json.loads(mapping or "{}"), writer)
-        for row, path, digest, kind, mapping in found
-        if (writer := writer_of(kind))
-    }
+    """Returns the imported files that can be written again, by their row. Result files are not among them."""
+    mappings, with_answers = sources.info_entries(study.db, "mapping"), sources.with_runs(study.db)
+    files = {}
+    for source in sources.load(study.db):
+        writer = writer_of(source.format)
+        if writer and (writer.questions_come_with_answers or source.row not in with_answers):
+            path, mapping = study.real_path(source.path), mappings.get(source.row, {})
+            files[source.row] = QuestionFile(source.row, path, source.digest, mapping, writer)
+    return files
 
 
 def _safe_name(name: str) -> str:

@@ -15,7 +15,7 @@ from cuelens.core.formats.tables.layout import NO_QUESTION_FILE
 from cuelens.core.formats.tables.loading import TABLE_ENDINGS
 from cuelens.core.merge.extract import private_fields
 from cuelens.core.records import Status
-from cuelens.core.study import Study, clips, questions
+from cuelens.core.study import Study, clips, questions, sources
 from cuelens.core.study.questions import StoredQuestion
 
 from .checking import check_file
@@ -76,8 +76,9 @@ def refuse_imported(study: Study, paths: Sequence[Path]) -> None:
 
     That holds even if the file is gone, since the study would take the new one for it.
     """
-    found = study.db.execute("SELECT path FROM sources UNION SELECT path FROM tracks WHERE path LIKE '%.json'")
-    imported = [study.path, *(study.real_path(stored) for (stored,) in found)]
+    stored_paths = [source.path for source in sources.load(study.db)]
+    stored_paths += [track for track in clips.track_paths(study) if track.lower().endswith(".json")]
+    imported = [study.path, *map(study.real_path, stored_paths)]
     for path in paths:
         for other in imported:
             with suppress(OSError):

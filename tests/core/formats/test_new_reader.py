@@ -3,7 +3,6 @@
 import tomllib
 
 import pytest
-from click.testing import CliRunner
 
 from cuelens.app.cli import main
 from cuelens.core.errors import FileError
@@ -32,11 +31,13 @@ def test_a_folder_walk_finds_a_new_ending_and_a_new_table_is_found_under_its_tit
         assert [(row["question"], row["verdict"]) for row in study.rows()] == [("wave", "right"), ("sit", "wrong")]
 
 
-def test_the_commands_name_and_import_the_new_format(write, path):
-    assert "Quiz" in CliRunner().invoke(main, ["import", "--help"]).output
-    assert "Quiz" in CliRunner().invoke(main, ["import", str(path), str(write("a.xyz", "x"))]).output
-    result = CliRunner().invoke(main, ["import", str(path), str(write("a.quiz", QUIZ)), "--dataset", "a.quiz:val"])
-    assert result.exit_code == 0 and "Quiz" in result.output
+def test_the_commands_name_and_import_the_new_format(write, path, capsys):
+    assert main(["import", "--help"]) == 0
+    assert "Quiz" in capsys.readouterr().out
+    assert main(["import", str(path), str(write("a.xyz", "x"))]) == 2
+    assert ".quiz" in capsys.readouterr().err
+    assert main(["import", str(path), str(write("a.quiz", QUIZ)), "--dataset", "a.quiz:val"]) == 0
+    assert "Quiz" in capsys.readouterr().out
     with Study(path) as study:
         assert [stored.question.dataset for stored in questions.load(study.db).values()] == ["val", "val"]
 

@@ -94,6 +94,7 @@ class AnnoMIReader(TableReader, WritingReader):
     """
 
     name = "AnnoMI"
+    questions_come_with_answers = True
 
     def recognises_header(self, header: Header) -> bool:
         return header.has("transcript_id", "utterance_id", "interlocutor", "utterance_text")
