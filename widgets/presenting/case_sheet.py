@@ -198,6 +198,7 @@ def _verdict_details(answer: Answer) -> list[str]:
         if verdict.reason and verdict.source is not VerdictSource.RULES:
             lines.append(muted(f"{verdict.source.capitalize()}, {verdict.outcome}: {_shortened(verdict.reason, 200)}"))
             break
-    if tags := escape_markup(", ".join(answer.answer_tags)):
+    if answer.answer_tags:
+        tags = escape_markup(", ".join(answer.answer_tags))
         lines.append(f'<span style="color: {theme.colour("warning").name()}">{tags}</span>')
     return lines
