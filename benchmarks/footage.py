@@ -1,4 +1,4 @@
-"""The clips that speed is measured on: H.264 at 30 frames a second, with B-frames and 250-frame groups."""
+"""Makes the clips that speed is measured on: H.264 at 30 frames a second, with B-frames and 250-frame groups."""
 
 import os
 import shutil

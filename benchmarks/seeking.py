@@ -1,4 +1,4 @@
-"""VideoReader against OpenCV, both giving whole pictures: steps back, and seeks with nothing decoded beforehand."""
+"""Times VideoReader against OpenCV at stepping back, and at seeking with nothing decoded beforehand."""
 
 import random
 from functools import partial

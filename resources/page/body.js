@@ -1,4 +1,4 @@
-// The body in a 2D canvas, so that it needs no graphics driver. Lengths are millimetres and Z is up.
+// Draws the 3D body of an exported page. It uses a 2D canvas, so that it needs no graphics driver. Lengths are millimetres and Z is up.
 
 const dot = (a, b) => a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
 const cross = (a, b) => [a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]];

@@ -1,4 +1,4 @@
-// One case at a time, named by the address, and the keys.
+// Runs an exported page: shows the one case that the address names, and handles the keys.
 
 const player = new Player();
 const cases = [...document.querySelectorAll(".case")];
@@ -44,7 +44,7 @@ function openList(open) {
 const followAddress = () =>
   showCase(
     Math.max(
-      cases.findIndex((own) => `#${own.id}` === location.hash),
+      cases.findIndex((section) => `#${section.id}` === location.hash),
       0,
     ),
   );

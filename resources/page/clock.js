@@ -1,4 +1,4 @@
-/** Clip time within one case's stretch. The video leads where there is one, and else the system's clock. */
+/** Keeps the clip time of the case that is shown. It follows the video if there is one, and else the system's clock. */
 class Clock {
   time = 0;
   from = 0;

@@ -1,4 +1,4 @@
-/** The page's one video, body and set of controls, which move to the case that is shown. */
+/** Plays the case that an exported page shows. The page has one video, body and set of controls, which all cases share. */
 class Player {
   element = byId("player");
   video = this.element.querySelector("video");
@@ -58,7 +58,7 @@ class Player {
   go(time, { stop = false, view } = {}) {
     if (stop) this.clock.pause();
     this.clock.seek(time);
-    const wanted = this.#views.find((own) => own.position === Number(view));
+    const wanted = this.#views.find((candidate) => candidate.position === Number(view));
     if (wanted && wanted !== this.#view) this.#load(wanted);
   }
 

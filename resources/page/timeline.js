@@ -1,3 +1,5 @@
+// Runs the timeline of an exported page.
+
 function timeWords(seconds, decimals = 2) {
   const rounded = Number(Math.max(seconds, 0).toFixed(decimals));
   const [hours, minutes] = [Math.floor(rounded / 3600), Math.floor(rounded / 60) % 60];

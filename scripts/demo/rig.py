@@ -72,7 +72,7 @@ class Actor:
             outwards, forwards, upwards = eased(self.hands.get(side, ((0, REST),)), time)
             target = neck + out * outwards + ahead * forwards + UP * upwards
             elbow, wrist = _middle_joint(shoulder, target, 0.29, 0.26, out * 0.4 - ahead * 0.25 - UP)
-            phase = 2 * np.pi * walked / _STRIDE + (sign > 0) * np.pi
+            phase = 2 * np.pi * walked / _STRIDE + (np.pi if sign > 0 else 0)
             foot = (
                 ground
                 + out * 0.115

@@ -119,8 +119,8 @@ def test_a_long_pose_is_read_once_and_then_by_window(tmp_path, monkeypatch):
     (whole,), reads = read_pose(path), counted(monkeypatch, numpy_pose, "open_arrays")
     for start in (2.0, 0.5, 2.0):
         (part,) = read_pose(path, (start, start + 1))
-        own = slice(round(60 * start) - 1, round(60 * start) + 61)
-        assert np.array_equal(part.times, whole.times[own]) and np.array_equal(part.joints, whole.joints[own])
+        rows = slice(round(60 * start) - 1, round(60 * start) + 61)
+        assert np.array_equal(part.times, whole.times[rows]) and np.array_equal(part.joints, whole.joints[rows])
         assert (part.names, part.units, part.up, part.by_index) == (NAMES, "cm", "z", False)
     assert len(reads) == 1
     assert read_pose(path, (2, 3), units="mm")[0].joints == pytest.approx(part.joints / 10)

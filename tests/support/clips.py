@@ -46,7 +46,7 @@ def beeps(seconds, rate=48_000):
     """Beep n lasts 80 ms from n * BEEP_EVERY."""
     time = np.arange(round(seconds * rate)) / rate
     number, within = np.divmod(time, BEEP_EVERY)
-    return (0.5 * np.sin(2 * np.pi * beep_pitch(number) * within) * (within < 0.08)).astype(np.float32)
+    return np.where(within < 0.08, 0.5 * np.sin(2 * np.pi * beep_pitch(number) * within), 0).astype(np.float32)
 
 
 def pitch_of(samples, rate=48_000):

@@ -39,23 +39,24 @@ def state_of(study):
     """All that a user can see of a study, free of its row ids and paths."""
     reader, catalog = AnswerReader(study.db, language.select(study.catalog, "").tolist()), study.catalog
     answers = {
-        (reader.questions[own.question].question.key, run.name, own.key): (
-            own.response, own.parent, own.frames, own.source, own.assessment.verdicts, own.tags, own.note, own.fields,
+        (reader.questions[answer.question].question.key, run.name, answer.key): (
+            answer.response, answer.parent, answer.frames, answer.source, answer.assessment.verdicts,
+            answer.tags, answer.note, answer.fields,
         )
         for run in catalog.runs
-        for own in (*reader.answers(run), *reader.tries(run))
+        for answer in (*reader.answers(run), *reader.tries(run))
     }  # fmt: skip
-    used = [clips.load(study, own.clip) for own in reader.questions.values() if own.clip]
+    used = [clips.load(study, stored.clip) for stored in reader.questions.values() if stored.clip]
     return {
-        "questions": {own.question.key: (own.question, own.status) for own in reader.questions.values()},
+        "questions": {stored.question.key: (stored.question, stored.status) for stored in reader.questions.values()},
         "answers": answers,
         "runs": {run.name: run.settings for run in catalog.runs if any(key[1] == run.name for key in answers)},
-        "scores": sorted((own["run"], own["dataset"], own["correct"], own["total"]) for own in study.score()),
+        "scores": sorted((score["run"], score["dataset"], score["correct"], score["total"]) for score in study.score()),
         "edits": sorted(
-            repr((own.action, own.target, own.name, own.value))
-            for own in catalog.edits
-            if own.action not in ("run", "track")
+            repr((edit.action, edit.target, edit.name, edit.value))
+            for edit in catalog.edits
+            if edit.action not in ("run", "track")
         ),
         "tracks": {clip.name: [(track.path.name, track.offset) for track in clip.tracks] for clip in used},
-        "disagreements": sorted(repr(own.entry) for own in disagreements(study)),
+        "disagreements": sorted(repr(dispute.entry) for dispute in disagreements(study)),
     }

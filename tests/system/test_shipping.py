@@ -27,14 +27,14 @@ def test_the_wheel_has_every_file_and_runs_the_demo_and_ask_outside_the_checkout
     source, venv = tmp_path / "source", tmp_path / "venv"
     for name in PACKAGES:
         shutil.copytree(ROOT / name, source / name, ignore=shutil.ignore_patterns("__pycache__"))
-    own = {f"cuelens/{path.relative_to(source).as_posix()}" for path in source.rglob("*") if path.is_file()}
+    shipped = {f"cuelens/{path.relative_to(source).as_posix()}" for path in source.rglob("*") if path.is_file()}
     for name in ("pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, source)
     run(sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", tmp_path, source)
     shutil.rmtree(source)
     (wheel,) = tmp_path.glob("*.whl")
     with zipfile.ZipFile(wheel) as archive:
-        assert {name for name in archive.namelist() if ".dist-info/" not in name} == own
+        assert {name for name in archive.namelist() if ".dist-info/" not in name} == shipped
 
     run(sys.executable, "-m", "venv", "--without-pip", venv)
     run(sys.executable, "-m", "pip", "--python", venv, "install", "--no-deps", "--no-compile", wheel)
