@@ -1,4 +1,4 @@
-"""How well and how quickly people are found in a folder of clips.
+"""Measures how well and how quickly people are found in a folder of clips.
 
 A clip with a pose file of the same name beside it (.trc or .h5) is also scored against that.
 """
@@ -25,22 +25,23 @@ from cuelens.core.tracks.readers.by_ending import read_pose
 
 
 def aligned_error(estimate: PoseTrack, truth: PoseTrack) -> float:
-    """PA-MPJPE on the 12 limb joints, in millimetres. Each pose is moved, turned and scaled, but never mirrored."""
+    """Returns the PA-MPJPE of the 12 limb joints in millimetres. Poses are moved, turned and scaled, not mirrored."""
     errors = []
-    for at, moment in enumerate(truth.times - truth.times[0]):
-        true = np.stack([truth.joint(name)[at] for name in MAIN_JOINTS])
+    for index, moment in enumerate(truth.times - truth.times[0]):
+        true = np.stack([truth.joint(name)[index] for name in MAIN_JOINTS])
         if (pose := estimate.at(moment)) is not None and np.isfinite(true).all():
-            found = pose[[estimate.names.index(name) for name in MAIN_JOINTS]]
-            true, found = true - true.mean(axis=0), found - found.mean(axis=0)
-            found = Rotation.align_vectors(true, found)[0].apply(found)
-            errors.append(np.linalg.norm(found * (found * true).sum() / (found**2).sum() - true, axis=1).mean())
+            estimated = pose[[estimate.names.index(name) for name in MAIN_JOINTS]]
+            true, estimated = true - true.mean(axis=0), estimated - estimated.mean(axis=0)
+            estimated = Rotation.align_vectors(true, estimated)[0].apply(estimated)
+            scale = (estimated * true).sum() / (estimated**2).sum()
+            errors.append(np.linalg.norm(estimated * scale - true, axis=1).mean())
     return 1000 * float(np.mean(errors)) if errors else np.inf
 
 
 def knee_dips(person: PoseTrack) -> list[float]:
-    """The times at which both knees together are most bent."""
+    """Returns the times at which both knees together are most bent."""
     angle = (measure(person, "left_knee", "angle") + measure(person, "right_knee", "angle")) / 2
-    return [float(person.times[at]) for at in find_peaks(-angle, prominence=45)[0]]
+    return [float(person.times[index]) for index in find_peaks(-angle, prominence=45)[0]]
 
 
 def main() -> None:
@@ -52,15 +53,15 @@ def main() -> None:
     arguments = parser.parse_args()
     files = weights.fetch(WEIGHTS, arguments.weights)
     started = time.perf_counter()
-    finder = PoseEstimator(files, arguments.detector, arguments.device)
-    print(f"{finder.estimator} loaded in {time.perf_counter() - started:.1f} s.")
-    detections = _timed_detections(finder)
+    estimator = PoseEstimator(files, arguments.detector, arguments.device)
+    print(f"{estimator.estimator} loaded in {time.perf_counter() - started:.1f} s.")
+    detections = _timed_detections(estimator)
     print("Frames a second: the clip's own; once detected, with later detections; and without any.")
     print(f"{'clip':28} length people detections  total    own   once without")
     for clip in sorted(path for folder in arguments.folders for path in folder.glob("*.m[pk][4v]")):
         detections.clear()
         started = time.perf_counter()
-        search = finder.search(clip)
+        search = estimator.search(clip)
         for _ in search.steps():
             pass
         people, seconds = search.found(), time.perf_counter() - started
@@ -73,16 +74,17 @@ def main() -> None:
         print(f"{clip.name:28}{figures}", *(f"{rate:6.0f}" for rate in rates), *_scores(clip, people), flush=True)
 
 
-def _timed_detections(finder: PoseEstimator) -> list[float]:
-    seconds, people = [], finder.detector.people
+def _timed_detections(estimator: PoseEstimator) -> list[float]:
+    """Makes the estimator time its person detector, and returns the list that gains each run's seconds."""
+    seconds, people = [], estimator.detector.people
 
     def timed(picture: Picture, check: Callable[[], None]) -> list[Detection]:
         started = time.perf_counter()
-        found = people(picture, check)
+        detections = people(picture, check)
         seconds.append(time.perf_counter() - started)
-        return found
+        return detections
 
-    finder.detector.people = timed  # type: ignore[method-assign]
+    estimator.detector.people = timed  # type: ignore[method-assign]
     return seconds
 
 

@@ -27,7 +27,7 @@ def pictures_of(video, numbers):
 
 
 def film(path, pictures, times=None, prepare=None, codec="libx264"):
-    """`times` are in steps of 1 / RATE."""
+    """Writes the pictures as a video. `times` are in steps of 1 / RATE."""
     with av.open(path, "w") as file:
         stream = file.add_stream(codec, rate=RATE)
         stream.codec_context.height, stream.codec_context.width = pictures[0].shape[:2]
@@ -42,8 +42,8 @@ def film(path, pictures, times=None, prepare=None, codec="libx264"):
     return path
 
 
-def people_in(finder, video, **options):
-    search = finder.search(video, **options)
+def people_in(estimator, video, **options):
+    search = estimator.search(video, **options)
     shares = list(search.steps())
     assert shares == sorted(shares)
     assert shares[-1] == 1
@@ -52,36 +52,36 @@ def people_in(finder, video, **options):
 
 
 def across(person):
-    """Where their box's middle is in the picture, from 0 to 1."""
+    """Returns how far across the picture the middle of a person's box is, from 0 to 1."""
     return person.sighting.boxes[:, ::2].mean(axis=1)
 
 
 def standing():
     joints = np.zeros((len(NAMES), 3), np.float32)
-    for at, name in enumerate(NAMES):
+    for index, name in enumerate(NAMES):
         side, part = [*name.split("_"), name][:2]
         out, down = _STANDING.get(part, (0.24, 0.03))
-        joints[at, :2] = (-out if side == "right" else out, down)
+        joints[index, :2] = (-out if side == "right" else out, down)
     return joints
 
 
 def body_at(x, y=180, metre=100, joints=None):
-    """With the hips at a place in the picture, where a metre is so many pixels."""
+    """Returns a body with its hips at a place in the picture, where a metre is so many pixels."""
     joints = standing() if joints is None else joints.astype(np.float32)
     points = (joints[:, :2] * metre + (x, y)).astype(np.float32)
     confidence = np.where(((points >= 0) & (points <= SIZE)).all(axis=1), 1, 0.1).astype(np.float32)
     return BodyLandmarks(1.0, points, joints, confidence, Crop(x, y, 2.3 * metre), SIZE)
 
 
-def findings_of(*stints, cuts=(), rate=RATE):
-    """Before a camera at rest. Each stint is its first frame, its bodies, and the colour that the person is."""
-    findings = VideoObservations(
-        np.arange(max(first + len(bodies) for first, bodies, _ in stints)) / rate, cuts=set(cuts)
-    )
-    findings.steady[:], findings.scenes[:, 0] = True, 1
-    for first, bodies, colour in stints:
-        stint, look = Tracklet(first, first), appearance_of(np.full((*SIZE[::-1], 3), colour, np.uint8), bodies[0])
+def observations_of(*tracklets, cuts=(), rate=RATE):
+    """Returns what a camera at rest saw. Each tracklet is given as its first frame, its bodies and their colour."""
+    frame_count = max(first + len(bodies) for first, bodies, _ in tracklets)
+    observations = VideoObservations(np.arange(frame_count) / rate, cuts=set(cuts))
+    observations.is_camera_still[:], observations.scene_vectors[:, 0] = True, 1
+    for first, bodies, colour in tracklets:
+        tracklet = Tracklet(first, first)
+        appearance = appearance_of(np.full((*SIZE[::-1], 3), colour, np.uint8), bodies[0])
         for number, body in enumerate(bodies, first):
-            stint.add(number, body, look)
-        findings.stints.append(stint)
-    return findings
+            tracklet.add(number, body, appearance)
+        observations.tracklets.append(tracklet)
+    return observations

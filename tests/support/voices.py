@@ -50,8 +50,8 @@ def write_sound(path, samples, rate=RATE):
     return path
 
 
-def heard(listener, path, *windows, **options):
-    work = listener.listen(path, *windows, **options)
+def heard(estimator, path, *windows, **options):
+    work = estimator.listen(path, *windows, **options)
     shares = list(work.steps())
     assert shares == sorted(shares)
     assert shares[-1] == 1

@@ -1,1 +1,12 @@
-"""Finding the people in a video and their joints. Only `parts` may be imported outside the worker process."""
+"""Pose estimation: finds the people in a video, and gives each a track of 3D joints. Start at `estimator.py`.
+
+1. A detector looks at the start of each shot, and again after a loss, a new head or an unexplained change, and every 12
+   s (`tracking_pass`).
+2. A box becomes a person only if it has a head in it, or is a whole body clear of the edges (`track_initiation`).
+3. BlazePose tracks each person forwards and backwards, 15 times a second, or 30 in fast movement (`tracking`).
+4. People are recognised after a cut or an exit by their colours, and by place and time (`reidentification`).
+5. The other frames are interpolated (`track_builder`), and everyone is stood upright on one floor, assuming a 60° field
+   of view (`world_coordinates`).
+
+Only `model_files` may be imported outside the worker process.
+"""

@@ -1,4 +1,7 @@
-"""The colours of each part of a person, by which they are known again. No face is recognised."""
+"""Describes a person by a colour histogram of each body part, for tracking and re-identification.
+
+No face is recognised.
+"""
 
 from collections.abc import Iterator
 
@@ -10,65 +13,67 @@ from cuelens.core.tracks.pose import Points
 
 from .body import ANKLES, EARS, ELBOWS, HIPS, KNEES, NOSE, SHOULDERS, BodyLandmarks
 
-# (parts, colours): how much of each colour was seen on each part. Looks add up, and a part never seen has zeros.
-Look = Points
+# (parts, colours): how much of each colour was seen on each part. They add up over frames. An unseen part has zeros.
+Appearance = Points
 
 # Hair, face, back of the head, chest, upper back, waist, sleeves, thighs and shins.
-_WEIGHTS = np.array([0.6, 1.0, 1.0, 1.0, 1.0, 1.5, 0.75, 1.0, 0.5], np.float32)
-# Lightness and the two hues of Lab, on OpenCV's scale. Dull colours are the commonest, so steps are finer there.
-_LEVELS = ([0, 35, 80, 135, 195, 255], [88, 116, 128, 140, 168], [88, 114, 128, 142, 172])
-_SHARES = [
-    np.stack([np.interp(np.arange(256), levels, row) for row in np.eye(len(levels))], axis=1).astype(np.float32)
-    for levels in _LEVELS
+_PART_WEIGHTS = np.array([0.6, 1.0, 1.0, 1.0, 1.0, 1.5, 0.75, 1.0, 0.5], np.float32)
+# Lightness and the two hues of Lab, on OpenCV's scale. Dull colours are the commonest, so the bins are finer there.
+_BIN_CENTRES = ([0, 35, 80, 135, 195, 255], [88, 116, 128, 140, 168], [88, 114, 128, 142, 172])
+# For each channel and each of its 256 values, the share that goes to each bin.
+_BIN_SHARES = [
+    np.stack([np.interp(np.arange(256), centres, row) for row in np.eye(len(centres))], axis=1).astype(np.float32)
+    for centres in _BIN_CENTRES
 ]
-_ACROSS, _DOWN = (np.indices((8, 8), np.float32).reshape(2, -1, 1) + 0.5) / 8
+_ACROSS, _DOWN = (np.indices((8, 8), np.float32).reshape(2, -1, 1) + 0.5) / 8  # the points sampled on each part
 
 
-def no_look() -> Look:
-    return np.zeros((len(_WEIGHTS), np.prod([len(levels) for levels in _LEVELS])), np.float32)
+def empty_appearance() -> Appearance:
+    return np.zeros((len(_PART_WEIGHTS), np.prod([len(centres) for centres in _BIN_CENTRES])), np.float32)
 
 
-def appearance_of(picture: Picture, body: BodyLandmarks) -> Look:
-    points, shown = map(np.array, zip(*_parts(body), strict=True))
-    seen = ((points >= 0) & (points < body.size)).all(axis=2) & shown[:, None]
-    seen[seen.mean(axis=1) < 0.3] = False
-    x, y = np.moveaxis(np.clip(points, 0, np.subtract(body.size, 1)).astype(int), 2, 0)
+def appearance_of(picture: Picture, body: BodyLandmarks) -> Appearance:
+    """Returns the colour histograms of a person in one picture."""
+    points, in_view = map(np.array, zip(*_sample_points(body), strict=True))
+    usable = ((points >= 0) & (points < body.picture_size)).all(axis=2) & in_view[:, None]
+    usable[usable.mean(axis=1) < 0.3] = False
+    x, y = np.moveaxis(np.clip(points, 0, np.subtract(body.picture_size, 1)).astype(int), 2, 0)
     lab = cv2.cvtColor(picture[y, x], cv2.COLOR_RGB2Lab)
-    light, red, yellow = (shares[lab[..., at]] for at, shares in enumerate(_SHARES))
-    hues = (red[..., None] * yellow[:, :, None]).reshape(*seen.shape, -1)
-    counts = (light * seen[..., None]).transpose(0, 2, 1) @ hues
-    look: Look = (counts.reshape(len(points), -1) / seen.shape[1]).astype(np.float32)
-    return look
+    light, red, yellow = (shares[lab[..., channel]] for channel, shares in enumerate(_BIN_SHARES))
+    hues = (red[..., None] * yellow[:, :, None]).reshape(*usable.shape, -1)
+    counts = np.where(usable[..., None], light, 0).transpose(0, 2, 1) @ hues
+    appearance: Appearance = (counts.reshape(len(points), -1) / usable.shape[1]).astype(np.float32)
+    return appearance
 
 
-def profiles(looks: Points) -> Points:
-    """Looks made ready to compare. For each part: the root of each colour's share, then of the part's weight.
+def descriptors(appearances: Points) -> Points:
+    """Returns appearances in the form that `distances` compares.
 
-    A part that was seldom seen has zeros.
+    Each part has the square root of each colour's share, and then of the part's weight. A seldom seen part has zeros.
     """
-    totals = looks.sum(axis=2, keepdims=True)
-    weights = (totals > 0.2 * totals.max(axis=1, keepdims=True)) * _WEIGHTS[:, None]
-    roots: Points = np.sqrt(np.concatenate([looks / np.maximum(totals, 1e-6) * weights, weights], axis=2))
+    totals = appearances.sum(axis=2, keepdims=True)
+    weights = np.where(totals > 0.2 * totals.max(axis=1, keepdims=True), _PART_WEIGHTS[:, None], 0)
+    roots: Points = np.sqrt(np.concatenate([appearances / np.maximum(totals, 1e-6) * weights, weights], axis=2))
     return roots
 
 
-def differences(some: Points, others: Points) -> Points:
-    """Between each of some profiles and each of others: 0 for the same colours, up to 1 for none in common.
+def distances(some: Points, others: Points) -> Points:
+    """Returns the matrix of distances between two sets of descriptors: 0 for the same colours, 1 for none in common.
 
-    It is the root mean square of the Hellinger distances of the parts that both show, so one unlike part tells.
+    It is the root mean square of the Hellinger distances of the parts that both show, so one unlike part is enough.
     """
-    shared = some[..., -1] @ others[..., -1].T
-    alike = some.reshape(len(some), -1) @ others.reshape(len(others), -1).T - shared
-    mean: Points = np.sqrt(np.clip(1 - alike / np.maximum(shared, 1e-6), 0, 1))
-    return mean
+    shared_weight = some[..., -1] @ others[..., -1].T
+    similarity = some.reshape(len(some), -1) @ others.reshape(len(others), -1).T - shared_weight
+    matrix: Points = np.sqrt(np.clip(1 - similarity / np.maximum(shared_weight, 1e-6), 0, 1))
+    return matrix
 
 
-def difference(one: Look, other: Look) -> float:
-    return float(differences(profiles(one[None]), profiles(other[None]))[0, 0])
+def appearance_distance(first: Appearance, second: Appearance) -> float:
+    return float(distances(descriptors(first[None]), descriptors(second[None]))[0, 0])
 
 
-def _parts(body: BodyLandmarks) -> Iterator[tuple[Points, bool]]:
-    """Where in the picture to take each part's colours from, and whether that part is in view."""
+def _sample_points(body: BodyLandmarks) -> Iterator[tuple[Points, bool]]:
+    """Yields, for each part, where in the picture to take its colours from, and whether that part is in view."""
     shoulders, elbows, hips, knees, ankles, ears = (
         body.points[part] for part in (SHOULDERS, ELBOWS, HIPS, KNEES, ANKLES, EARS)
     )
@@ -84,24 +89,23 @@ def _parts(body: BodyLandmarks) -> Iterator[tuple[Points, bool]]:
         (shoulders, _grid(skull - 1.05 * up + 0.7 * side, skull - 1.6 * up + 0.8 * side)),
     ):
         from_behind = bool((pair[1] - pair[0]) @ side[0] > 0.3 * body.head_size**2)
-        yield from ((grid, not from_behind), (grid, from_behind))
-    has_hips = bool(body.sure[HIPS].any())
+        yield grid, not from_behind
+        yield grid, from_behind
+    has_hips = bool(body.is_visible[HIPS].any())
     yield _grid(0.65 * shoulders + 0.35 * hips, 0.2 * shoulders + 0.8 * hips), has_hips
     for upper, lower, ends in (
         ((shoulders + 2 * elbows) / 3, elbows, ELBOWS),
         (0.9 * hips + 0.1 * knees, 0.2 * hips + 0.8 * knees, KNEES),
         (0.9 * knees + 0.1 * ankles, 0.2 * knees + 0.8 * ankles, ANKLES),
     ):
-        # A line down each limb that is seen, as between the two is the background.
-        sure = body.sure[ends]
-        yield (
-            _grid(upper, lower, np.clip(_ACROSS.round(), 1 - int(sure[0]), int(sure[1]))),
-            has_hips and bool(sure.any()),
-        )
+        # The points lie on a line down each limb that is seen, as between the two is the background.
+        has_left, has_right = body.is_visible[ends]
+        across = np.clip(_ACROSS.round(), 0 if has_left else 1, 1 if has_right else 0)
+        yield _grid(upper, lower, across), has_hips and bool(has_left or has_right)
 
 
 def _grid(upper: Points, lower: Points, across: Points = _ACROSS) -> Points:
-    """Between two pairs of corners."""
+    """Returns a grid of points between two upper corners and two lower ones."""
     top, bottom = (left + across * (right - left) for left, right in (upper, lower))
     points: Points = top + _DOWN * (bottom - top)
     return points

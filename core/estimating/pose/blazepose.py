@@ -1,111 +1,181 @@
-"""MediaPipe's networks: a body's landmarks, the heads in a picture, and a face's lips."""
+"""Runs MediaPipe's networks with LiteRT. They give a body's landmarks, the heads in a picture, and a face's lips."""
 
 import math
+import os
+import struct
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from ai_edge_litert import schema_py_generated as schema
+from ai_edge_litert.interpreter import Interpreter
+from ai_edge_litert.tools.flatbuffer_utils import convert_object_to_bytearray
 from scipy.special import expit
 
+from cuelens.core.errors import first_line
 from cuelens.core.media.orientation import Picture
 from cuelens.core.tracks.pose import Points
+from cuelens.core.workers.errors import ModelUnavailable
 
 from .body import EARS, EYES, LIPS, NAMES, NOSE, BodyLandmarks
 from .geometry import Crop
-from .hiding import Patch, hide
+from .masking import MaskShape, paint_over
 from .model_files import BODY, FACE, HEADS
-from .network import Network
 
 _LANDMARKS = 39  # the joints, then two points that give the next crop, then four that are not used
-# The head detector answers for each cell of three grids: cells across, and answers to a cell.
+# The head detector predicts for the cells of three grids. Each has so many cells across, and anchors to a cell.
 _ANCHORS = np.concatenate(
     [
-        np.repeat((np.indices((cells, cells))[::-1].reshape(2, -1).T + 0.5) / cells, each, axis=0)
-        for cells, each in ((28, 2), (14, 2), (7, 6))
+        np.repeat((np.indices((cells, cells))[::-1].reshape(2, -1).T + 0.5) / cells, anchors, axis=0)
+        for cells, anchors in ((28, 2), (14, 2), (7, 6))
     ]
 ).astype(np.float32)
 _FACE_POINTS = 468
 _EYE_CORNERS, _INNER_LIPS = ([33, 133], [362, 263]), ([82, 13, 312], [87, 14, 317])
-_LEAST_EYE_DISTANCE = 12  # pixels; on a smaller face the lips part by less than the network's error
-_LEAST_FACING = 0.55  # the cosine of the head's turn
-_LEAST_FACE = 6.0  # a logit: clear faces score about 20, and a doll's or a half-hidden one under 8
+_MIN_EYE_DISTANCE = 12  # pixels; on a smaller face the lips part by less than the network's error
+_MIN_FACING = 0.55  # the cosine of the head's turn
+_MIN_FACE_LOGIT = 6.0  # clear faces score about 20, and a doll's or a half-hidden one under 8
 
 
 class HeadDetection(NamedTuple):
+    """A head that BlazePose's detector found, in pixels of the picture."""
+
     score: float
-    middle: Points
+    centre: Points
     side: float
-    crop: Crop  # for the body under it
+    body_crop: Crop  # where the body under it would be
+
+    def belongs_to(self, body: BodyLandmarks) -> bool:
+        return float(np.linalg.norm(self.centre - body.head_centre)) < max(self.side, 0.15 * body.pixels_per_metre)
 
 
-class Blaze:
+class BlazePose:
+    """Holds the three networks, which are loaded from `weights`: their files, by name."""
+
     def __init__(self, weights: Mapping[str, Path]) -> None:
-        self._body = Network(
+        self._body = _LiteNetwork(
             weights[BODY.name], "BlazePose's landmark network", 256, (_LANDMARKS * 5, 1, _LANDMARKS * 3)
         )
-        self._heads = Network(weights[HEADS.name], "BlazePose's detector", 224, (len(_ANCHORS) * 12, len(_ANCHORS)))
-        self._face = Network(weights[FACE.name], "MediaPipe's face landmark network", 192, (_FACE_POINTS * 3, 1))
+        self._heads = _LiteNetwork(
+            weights[HEADS.name], "BlazePose's detector", 224, (len(_ANCHORS) * 12, len(_ANCHORS))
+        )
+        self._face = _LiteNetwork(weights[FACE.name], "MediaPipe's face landmark network", 192, (_FACE_POINTS * 3, 1))
 
-    def body(
-        self, picture: Picture, crop: Crop, others: Sequence[Patch] = (), own: Sequence[Patch] = ()
+    def landmarks(
+        self, picture: Picture, crop: Crop, hidden: Sequence[MaskShape] = (), spared: Sequence[MaskShape] = ()
     ) -> BodyLandmarks:
+        """Returns the landmarks of the person in a crop, once `hidden` is painted over except where it is `spared`."""
         square = crop.cut(picture, self._body.side)
-        if others:
-            hide(square, crop, others, own)
-        marks, score, solid = self._body(square)
-        marks, count = marks.reshape(_LANDMARKS, 5), len(NAMES)
-        points = crop.placed(marks[:, :2] / self._body.side)
-        joints = solid.reshape(_LANDMARKS, 3)[:count]
+        if hidden:
+            paint_over(square, crop, hidden, spared)
+        landmarks, score, world_landmarks = self._body(square)
+        landmarks, count = landmarks.reshape(_LANDMARKS, 5), len(NAMES)
+        points = crop.to_picture(landmarks[:, :2] / self._body.side)
+        joints = world_landmarks.reshape(_LANDMARKS, 3)[:count]
         joints[:, :2] = joints[:, :2] @ crop.axes
         size = picture.shape[1], picture.shape[0]
         # The network can be sure of a joint that lies beyond the picture's edge, as the crop goes on there.
         inside = ((points >= 0) & (points <= size)).all(axis=1)
-        confidence = np.minimum(expit(marks[:, 3:].min(axis=1)), np.where(inside, 1, 0.2))[:count].astype(np.float32)
-        return BodyLandmarks(
-            float(score[0]), points[:count], joints, confidence, Crop.of_body(*points[count : count + 2]), size
-        )
+        confidence = np.minimum(expit(landmarks[:, 3:].min(axis=1)), np.where(inside, 1, 0.2))[:count]
+        next_crop = Crop.of_body(*points[count : count + 2])
+        return BodyLandmarks(float(score[0]), points[:count], joints, confidence.astype(np.float32), next_crop, size)
 
-    def heads(self, picture: Picture, crop: Crop, least: float = 0.5) -> list[HeadDetection]:
-        """The likeliest first. It misses heads that are under about a twentieth of the crop."""
-        places, logits = self._heads(crop.cut(picture, self._heads.side), black=-1)
+    def heads(self, picture: Picture, crop: Crop, min_score: float = 0.5) -> list[HeadDetection]:
+        """Returns the heads in a crop, the likeliest first. It misses those under about a twentieth of the crop."""
+        offsets, logits = self._heads(crop.cut(picture, self._heads.side), black=-1)
         scores = expit(logits)
-        likely = np.flatnonzero(scores >= least)
+        likely = np.flatnonzero(scores >= min_score)
         likely = likely[np.argsort(-scores[likely])]
-        # Each answer is a face's middle and size, then the hips and the point above, then two more points.
-        answers = places.reshape(-1, 6, 2)[likely] / self._heads.side
-        sides, points = answers[:, 1, 0] * crop.side, crop.placed(answers[:, [0, 2, 3]] + _ANCHORS[likely, None])
-        heads, left = [], np.ones(len(likely), bool)
-        while left.any():
-            best = int(left.argmax())
-            same = left & (np.linalg.norm(points[:, 0] - points[best, 0], axis=1) <= abs(sides[best]) / 2)
-            middle, hips, above = np.average(points[same], axis=0, weights=scores[likely[same]])
-            heads.append(
-                HeadDetection(float(scores[likely[best]]), middle, float(sides[best]), Crop.of_body(hips, above))
-            )
-            left &= ~same
+        # Each prediction is a face's centre and size, then the hips and the point above the head, then two more points.
+        predictions = offsets.reshape(-1, 6, 2)[likely] / self._heads.side
+        sides = predictions[:, 1, 0] * crop.side
+        points = crop.to_picture(predictions[:, [0, 2, 3]] + _ANCHORS[likely, None])
+        # Non-maximum suppression, in which the predictions of one head are averaged.
+        heads, remaining = [], np.ones(len(likely), bool)
+        while remaining.any():
+            best = int(remaining.argmax())
+            same = remaining & (np.linalg.norm(points[:, 0] - points[best, 0], axis=1) <= abs(sides[best]) / 2)
+            centre, hips, above = np.average(points[same], axis=0, weights=scores[likely[same]])
+            score = float(scores[likely[best]])
+            heads.append(HeadDetection(score, centre, float(sides[best]), Crop.of_body(hips, above)))
+            remaining &= ~same
         return heads
 
-    def mouth(self, picture: Picture, body: BodyLandmarks) -> float:
-        """The gap between the lips over the distance between the eyes. NaN unless there is clearly a face."""
+    def lip_gap(self, picture: Picture, body: BodyLandmarks) -> float:
+        """Returns the gap between the lips over the distance between the eyes, or NaN unless a face is clearly seen."""
         (left, right), lips = body.points[EYES], body.points[LIPS].mean(axis=0)
         eyes = (left + right) / 2
         side = max(5.0 * math.dist(eyes, lips), 2.0 * math.dist(*body.points[EARS]))
-        if left[0] <= right[0] or side < 3.5 * _LEAST_EYE_DISTANCE or not body.sure[NOSE]:
+        if left[0] <= right[0] or side < 3.5 * _MIN_EYE_DISTANCE or not body.is_visible[NOSE]:
             return math.nan
         x, y = ((eyes + lips) / 2).tolist()
         crop = Crop(x, y, side, math.atan2(*(left - right)[::-1]))
-        # The body's few face points give a rough crop, and the face's own points a better one.
+        # The body's few face points give a rough crop, and the face mesh then gives a better one.
         for _ in range(2):
-            marks, logit = self._face(crop.cut(picture, self._face.side))
-            solid = marks.reshape(_FACE_POINTS, 3) / self._face.side
-            points, scale = crop.placed(solid[:, :2]), crop.side
+            landmarks, logit = self._face(crop.cut(picture, self._face.side))
+            mesh = landmarks.reshape(_FACE_POINTS, 3) / self._face.side
+            points, scale = crop.to_picture(mesh[:, :2]), crop.side
             right, left = (points[corners].mean(axis=0) for corners in _EYE_CORNERS)
             crop = Crop.around(np.concatenate([points.min(axis=0), points.max(axis=0)]), 1.5)
-            crop = crop._replace(turn=math.atan2(*(left - right)[::-1]))
-        across = solid[_EYE_CORNERS[1]].mean(axis=0) - solid[_EYE_CORNERS[0]].mean(axis=0)
-        distance = float(np.linalg.norm(across))
-        if logit[0] < _LEAST_FACE or distance * scale < _LEAST_EYE_DISTANCE or across[0] < _LEAST_FACING * distance:
+            crop = crop._replace(angle=math.atan2(*(left - right)[::-1]))
+        eye_line = mesh[_EYE_CORNERS[1]].mean(axis=0) - mesh[_EYE_CORNERS[0]].mean(axis=0)
+        distance = float(np.linalg.norm(eye_line))
+        if logit[0] < _MIN_FACE_LOGIT or distance * scale < _MIN_EYE_DISTANCE or eye_line[0] < _MIN_FACING * distance:
             return math.nan
-        upper, lower = (solid[lip, :2].mean(axis=0) for lip in _INNER_LIPS)
+        upper, lower = (mesh[lip, :2].mean(axis=0) for lip in _INNER_LIPS)
         return max(float(lower[1] - upper[1]), 0) / distance
+
+
+class _LiteNetwork:
+    """A .tflite network that takes one square picture.
+
+    `output_sizes` picks its outputs, by how many numbers each has.
+    """
+
+    def __init__(self, path: Path, title: str, side: int, output_sizes: Sequence[int]) -> None:
+        self.side = side
+        try:
+            content = _pruned(path.read_bytes(), output_sizes)
+            self._interpreter = Interpreter(model_content=content, num_threads=_thread_count())
+            self._interpreter.allocate_tensors()
+        except (OSError, ValueError, RuntimeError, TypeError, IndexError, struct.error) as error:
+            raise ModelUnavailable(f"{path} could not be loaded as {title}. ({first_line(error)})") from error
+        tensor = self._interpreter.get_input_details()[0]
+        if list(tensor["shape"]) != [1, side, side, 3] or tensor["dtype"] != np.float32:
+            raise ModelUnavailable(f"{path} is not {title}: it does not take a picture {side} pixels square.")
+        self._input = tensor["index"]
+        self._outputs = [output["index"] for output in self._interpreter.get_output_details()]
+
+    def __call__(self, picture: Picture, black: float = 0.0) -> list[Points]:
+        """Returns the outputs, flattened. Brightness is given to the network on a scale from `black` to 1."""
+        values = picture[None] * np.float32((1 - black) / 255)
+        self._interpreter.set_tensor(self._input, values + np.float32(black) if black else values)
+        self._interpreter.invoke()
+        return [self._interpreter.get_tensor(index).ravel() for index in self._outputs]
+
+
+def _pruned(content: bytes, output_sizes: Sequence[int]) -> bytes:
+    """Returns a network without the layers that only other outputs need. BlazePose spends half its time on those."""
+    if content[4:8] != b"TFL3":
+        raise ValueError("it is not a .tflite file")
+    model = schema.ModelT.InitFromPackedBuf(content, 0)
+    graph = model.subgraphs[0]
+    by_size = {int(np.prod(graph.tensors[output].shape)): output for output in graph.outputs}
+    if not by_size.keys() >= set(output_sizes):
+        raise ValueError("it is another kind of network")
+    graph.outputs = [by_size[size] for size in output_sizes]
+    needed_tensors, needed_operators = set(graph.outputs), []
+    for operator in reversed(graph.operators):
+        if needed_tensors.intersection(operator.outputs):
+            needed_operators.append(operator)
+            needed_tensors.update(operator.inputs)
+    graph.operators = needed_operators[::-1]
+    model.signatureDefs = None
+    return bytes(convert_object_to_bytearray(model))
+
+
+def _thread_count() -> int:
+    """Returns at most 4: these networks are too small to gain from more, and the video's decoder needs some."""
+    setting = os.environ.get("OMP_NUM_THREADS", "")
+    return max(1, min(4, int(setting) if setting.isdecimal() else (os.cpu_count() or 1) // 2))

@@ -1,4 +1,4 @@
-"""One person in one frame, as BlazePose's landmark network sees them."""
+"""The landmarks of one person in one frame, as BlazePose gives them, and the numbers of its 33 joints."""
 
 import math
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ NAMES = names_for(np.zeros((1, 33, 3), np.float32))
 
 
 def pair(*parts: str) -> list[int]:
-    """The numbers of each part's left and right joints."""
+    """Returns the numbers of each part's left and right joints."""
     return [NAMES.index(f"{side}_{part}") for part in parts for side in ("left", "right")]
 
 
@@ -25,27 +25,30 @@ ELBOWS, KNEES, ANKLES = pair("elbow"), pair("knee"), pair("ankle")
 FEET = pair("ankle", "heel", "toe")
 LEGS = KNEES + FEET
 HEAD = list(range(SHOULDERS[0]))
-_CORE = [NOSE, *EARS, *SHOULDERS, *HIPS]
-_SAME_BODY, _SAME_HEAD = 0.15, 0.08  # metres
+_HEAD_AND_TRUNK = [NOSE, *EARS, *SHOULDERS, *HIPS]
+_SAME_BODY, _SAME_HEAD = 0.15, 0.08  # metres within which two sets of landmarks are of one person
 
 
 @dataclass(frozen=True, eq=False)
 class BodyLandmarks:
-    score: float  # that there is a person in the crop
+    """What the landmark network found in one crop of one frame."""
+
+    score: float  # the probability that there is a person in the crop
     points: Points  # (33, 2), in pixels
     joints: Points  # (33, 3): metres from the hips; right, down and away, as seen along the line of sight
     confidence: Points  # (33,)
-    crop: Crop  # where to look for them next
-    size: tuple[int, int]  # the picture's width and height
+    next_crop: Crop  # where to look for the person in the next frame
+    picture_size: tuple[int, int]  # width and height
 
     @property
-    def sure(self) -> np.ndarray:
+    def is_visible(self) -> np.ndarray:
+        """For each joint, whether the network is confident that it sees it."""
         return self.confidence >= UNSURE
 
     @property
-    def head(self) -> Points:
-        middle: Points = self.points[[NOSE, *EARS]].mean(axis=0)
-        return middle
+    def head_centre(self) -> Points:
+        centre: Points = self.points[[NOSE, *EARS]].mean(axis=0)
+        return centre
 
     @property
     def head_size(self) -> float:
@@ -54,40 +57,42 @@ class BodyLandmarks:
         return max(math.hypot(math.dist(left, right), 1.25 * math.dist((left + right) / 2, self.points[NOSE])), 1.0)
 
     @cached_property
-    def metre(self) -> float:
-        """In pixels, at the person's distance."""
+    def pixels_per_metre(self) -> float:
+        """The picture's scale at the person's distance, from the spread of the joints in pixels and in metres."""
         weights = self.confidence[:, None] + 1e-3
-        flat, solid = (
+        pixels, metres = (
             part - (part * weights).sum(axis=0) / weights.sum() for part in (self.points, self.joints[:, :2])
         )
-        return max(float(np.sqrt((weights * flat**2).sum() / max((weights * solid**2).sum(), 1e-9))), 1e-3)
+        return max(float(np.sqrt((weights * pixels**2).sum() / max((weights * metres**2).sum(), 1e-9))), 1e-3)
 
     @cached_property
     def box(self) -> Box:
-        """Around what is in the picture, with room for the flesh and the hair."""
-        metre = self.metre
-        room = np.full((len(NAMES), 1), 0.06 * metre)
-        room[EYES + EARS] = 0.12 * metre
+        """The box around as much of the person as is in the picture, with a margin for the flesh and the hair."""
+        scale = self.pixels_per_metre
+        margin = np.full((len(NAMES), 1), 0.06 * scale)
+        margin[EYES + EARS] = 0.12 * scale
         # Where a body is cut off by the picture's edge, its box reaches that edge.
-        outside = np.asarray(((self.points < 0) | (self.points > self.size)).any(axis=1))
-        counted = self.sure.copy()
-        counted[_CORE] = True
-        counted[KNEES + ANKLES] |= outside[KNEES + ANKLES] & self.sure[HIPS + KNEES]
-        corners = [(self.points - room)[counted].min(axis=0), (self.points + room)[counted].max(axis=0)]
-        return np.array(np.clip(corners, 0, self.size).ravel(), np.float32)
+        outside = np.asarray(((self.points < 0) | (self.points > self.picture_size)).any(axis=1))
+        counted = self.is_visible.copy()
+        counted[_HEAD_AND_TRUNK] = True
+        counted[KNEES + ANKLES] |= outside[KNEES + ANKLES] & self.is_visible[HIPS + KNEES]
+        corners = [(self.points - margin)[counted].min(axis=0), (self.points + margin)[counted].max(axis=0)]
+        return np.array(np.clip(corners, 0, self.picture_size).ravel(), np.float32)
 
     @property
-    def share(self) -> float:
-        """Of the picture."""
-        return area(self.box) / (self.size[0] * self.size[1])
+    def picture_share(self) -> float:
+        """The share of the picture that the person's box covers."""
+        return area(self.box) / (self.picture_size[0] * self.picture_size[1])
 
-    def apart(self, other: "BodyLandmarks") -> float:
-        """How far two bodies' heads and trunks are from each other in the picture, in metres."""
-        weights = np.minimum(self.confidence, other.confidence)[_CORE] + 1e-3
-        distances = np.linalg.norm(self.points[_CORE] - other.points[_CORE], axis=1)
-        return float(distances @ weights / weights.sum()) / min(self.metre, other.metre)
+    def distance_to(self, other: "BodyLandmarks") -> float:
+        """Returns how far two bodies' heads and trunks are from each other in the picture, in metres."""
+        weights = np.minimum(self.confidence, other.confidence)[_HEAD_AND_TRUNK] + 1e-3
+        distances = np.linalg.norm(self.points[_HEAD_AND_TRUNK] - other.points[_HEAD_AND_TRUNK], axis=1)
+        return float(distances @ weights / weights.sum()) / min(self.pixels_per_metre, other.pixels_per_metre)
 
     def coincides(self, other: "BodyLandmarks") -> bool:
-        """Whether the two are one body, found twice."""
-        metre = min(self.metre, other.metre)
-        return self.apart(other) < _SAME_BODY or float(np.linalg.norm(self.head - other.head)) < _SAME_HEAD * metre
+        """Returns whether the two are one body that was found twice."""
+        if self.distance_to(other) < _SAME_BODY:
+            return True
+        scale = min(self.pixels_per_metre, other.pixels_per_metre)
+        return float(np.linalg.norm(self.head_centre - other.head_centre)) < _SAME_HEAD * scale

@@ -1,4 +1,4 @@
-"""The networks that find people. This imports none of their runtimes."""
+"""Says which networks pose estimation needs, and where they are published. It imports none of their runtimes."""
 
 from cuelens.core.estimating.weights import Weights, WheelSource
 

@@ -1,84 +1,96 @@
-"""Which stints are of one person."""
+"""Re-identification: decides which of a video's tracklets are of one person, by appearance and by continuity."""
 
 import math
 from collections.abc import Sequence
 
 import numpy as np
 
-from .appearance import differences, profiles
-from .geometry import overlap, touches_edge
+from .appearance import descriptors, distances
+from .geometry import iou, touches_edge
 from .tracklets import Tracklet, VideoObservations
 
-# Looks that differ by less than this are one person's, seen from another side or in another light.
-_SAME_LOOK = 0.37
-# Added to the difference where the view and the light are the same, and across a cut between two like shots.
-_DOUBT = 0.09
-# Taken off where one stint begins near where another just ended: more if neither can have left the picture.
-_CARRIED_ON, _NEVER_LEFT = 0.2, 0.42
+# Appearances at less than this distance are one person's, seen from another side or in another light.
+_SAME_PERSON = 0.37
+# Added to the distance where the view and the light are the same, and across a cut between two like shots.
+_PENALTY = 0.09
+# Taken off where one tracklet begins near where another just ended: more if neither can have left the picture.
+_CONTINUITY_BONUS, _NEVER_LEFT_BONUS = 0.2, 0.42
 _LONGEST_PAUSE = 3.0  # seconds
-_HANDOVER = 0.5  # seconds for which two stints may follow one body, however badly
+_HANDOVER = 0.5  # seconds for which two tracklets may follow one body, however badly
 _SAME_SCENE = 0.75
 
 
-def people_among(stints: Sequence[Tracklet], findings: VideoObservations) -> list[list[Tracklet]]:
-    """The likest are joined first. Two who are in the picture together never are."""
-    if not stints:
+def group_by_person(tracklets: Sequence[Tracklet], observations: VideoObservations) -> list[list[Tracklet]]:
+    """Returns each person's tracklets, in order of time.
+
+    This is agglomerative clustering: the two closest groups are merged until none are close. Two people who are in the
+    picture together are never merged.
+    """
+    if not tracklets:
         return []
-    looks = np.stack([stint.look for stint in stints])
-    apart, doubt, bonus = _relations(stints, findings)
-    shown = profiles(looks)
-    costs = np.where(apart, np.inf, differences(shown, shown) + doubt - bonus)
-    people = [[stint] for stint in stints]
-    while costs.min() < _SAME_LOOK:
-        kept, gone = divmod(int(costs.argmin()), len(stints))
-        people[kept], people[gone] = people[kept] + people[gone], []
-        looks[kept] += looks[gone]
-        shown[kept] = profiles(looks[[kept]])[0]
-        for table in (apart, doubt, bonus):
-            table[kept] = table[:, kept] = np.maximum(table[kept], table[gone])
-        apart[gone] = apart[:, gone] = True
-        costs[gone] = costs[:, gone] = np.inf
-        unlike = differences(shown[[kept]], shown)[0] + doubt[kept] - bonus[kept]
-        costs[kept] = costs[:, kept] = np.where(apart[kept], np.inf, unlike)
-    return [sorted(person, key=lambda stint: stint.first) for person in people if person]
+    appearances = np.stack([tracklet.appearance for tracklet in tracklets])
+    cannot_link, penalty, bonus = _constraints(tracklets, observations)
+    features = descriptors(appearances)
+    costs = np.where(cannot_link, np.inf, distances(features, features) + penalty - bonus)
+    people = [[tracklet] for tracklet in tracklets]
+    while costs.min() < _SAME_PERSON:
+        target, merged = divmod(int(costs.argmin()), len(tracklets))
+        people[target], people[merged] = people[target] + people[merged], []
+        appearances[target] += appearances[merged]
+        features[target] = descriptors(appearances[[target]])[0]
+        for matrix in (cannot_link, penalty, bonus):
+            matrix[target] = matrix[:, target] = np.maximum(matrix[target], matrix[merged])
+        cannot_link[merged] = cannot_link[:, merged] = True
+        costs[merged] = costs[:, merged] = np.inf
+        new_costs = distances(features[[target]], features)[0] + penalty[target] - bonus[target]
+        costs[target] = costs[:, target] = np.where(cannot_link[target], np.inf, new_costs)
+    return [sorted(person, key=lambda tracklet: tracklet.first) for person in people if person]
 
 
-def _relations(stints: Sequence[Tracklet], findings: VideoObservations) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For each two stints: whether they must be two people, and what speaks against and for their being one."""
-    firsts, lasts = np.array([stint.first for stint in stints]), np.array([stint.last for stint in stints])
-    apart = (firsts <= lasts[:, None]) & (firsts[:, None] <= lasts)
-    for one, other in np.argwhere(np.triu(apart, 1)):
-        apart[one, other] = apart[other, one] = not _are_one_body(stints[one], stints[other], findings)
-    scenes = findings.scenes[(firsts + lasts) // 2]
-    doubt, bonus = _DOUBT * (scenes @ scenes.T > _SAME_SCENE), np.zeros(apart.shape)
-    shots = np.searchsorted(np.array(sorted(findings.cuts)), firsts, "right")
-    pauses = findings.times[firsts] - findings.times[lasts, None]
+def _constraints(
+    tracklets: Sequence[Tracklet], observations: VideoObservations
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Returns three matrices over pairs of tracklets: whether they must be two people, a penalty and a bonus."""
+    firsts = np.array([tracklet.first for tracklet in tracklets])
+    lasts = np.array([tracklet.last for tracklet in tracklets])
+    cannot_link = (firsts <= lasts[:, None]) & (firsts[:, None] <= lasts)
+    for i, j in np.argwhere(np.triu(cannot_link, 1)):
+        cannot_link[i, j] = cannot_link[j, i] = not _follow_one_body(tracklets[i], tracklets[j], observations)
+    scenes = observations.scene_vectors
+    middle_scenes = scenes[(firsts + lasts) // 2]
+    penalty = np.where(middle_scenes @ middle_scenes.T > _SAME_SCENE, _PENALTY, 0.0)
+    bonus = np.zeros(cannot_link.shape)
+    shots = np.searchsorted(np.array(sorted(observations.cuts)), firsts, "right")
+    pauses = observations.times[firsts] - observations.times[lasts, None]
     follows = (firsts > firsts[:, None]) & (lasts > lasts[:, None]) & (pauses > -_HANDOVER) & (pauses < _LONGEST_PAUSE)
-    for one, other in np.argwhere(follows):
-        before, after, pause = stints[one], stints[other], max(float(pauses[one, other]), 0)
-        went, came = before.near(after.first) or before.bodies[before.last], after.bodies[after.first]
-        both = ([one, other], [other, one])
-        if shots[one] != shots[other]:
+    for i, j in np.argwhere(follows):
+        before, after, pause = tracklets[i], tracklets[j], max(float(pauses[i, j]), 0)
+        leaving, arriving = before.body_near(after.first) or before.bodies[before.last], after.bodies[after.first]
+        both_ways = ([i, j], [j, i])
+        if shots[i] != shots[j]:
             # An editor cuts to the same person nearer or further, and to the one who answers at the same size.
-            if pause < _HANDOVER and 0.6 < went.head_size / came.head_size < 1 / 0.6:
-                doubt[both] = _DOUBT
-            continue
-        if went.apart(came) < 0.6 + 3 * min(pause, 1):
-            same_view = findings.scenes[before.last] @ findings.scenes[after.first] > _SAME_SCENE
-            stayed = same_view and (pause < 0.2 or not any(touches_edge(body.box, body.size) for body in (went, came)))
-            bonus[both] = (_NEVER_LEFT if stayed else _CARRIED_ON) * min(1, (_LONGEST_PAUSE - pause) / 2)
-    return apart, doubt, bonus
+            if pause < _HANDOVER and 0.6 < leaving.head_size / arriving.head_size < 1 / 0.6:
+                penalty[both_ways] = _PENALTY
+        elif leaving.distance_to(arriving) < 0.6 + 3 * min(pause, 1):
+            is_same_view = scenes[before.last] @ scenes[after.first] > _SAME_SCENE
+            is_at_edge = any(touches_edge(body.box, body.picture_size) for body in (leaving, arriving))
+            never_left = is_same_view and (pause < 0.2 or not is_at_edge)
+            fading = min(1, (_LONGEST_PAUSE - pause) / 2)
+            bonus[both_ways] = (_NEVER_LEFT_BONUS if never_left else _CONTINUITY_BONUS) * fading
+    return cannot_link, penalty, bonus
 
 
-def _are_one_body(one: Tracklet, other: Tracklet, findings: VideoObservations) -> bool:
-    """Whether two stints are in one place for all the time that they share."""
-    first, last = max(one.first, other.first), min(one.last, other.last)
-    is_brief = findings.times[last] - findings.times[first] < _HANDOVER
-    pairs = ((one.near(at), other.near(at)) for at in (first + (last - first) * part // 4 for part in range(5)))
-    seen = False
-    for a, b in pairs:
-        if a and b:
-            seen = True
-            if overlap(a.box, b.box) < 0.4 or not (is_brief or math.dist(a.head, b.head) < a.head_size):
+def _follow_one_body(tracklet: Tracklet, other: Tracklet, observations: VideoObservations) -> bool:
+    """Returns whether two tracklets are in one place for all the time that they share, judged at five moments."""
+    first, last = max(tracklet.first, other.first), min(tracklet.last, other.last)
+    is_brief = observations.times[last] - observations.times[first] < _HANDOVER
+    was_compared = False
+    for quarter in range(5):
+        number = first + (last - first) * quarter // 4
+        body, other_body = tracklet.body_near(number), other.body_near(number)
+        if body and other_body:
+            was_compared = True
+            has_same_head = math.dist(body.head_centre, other_body.head_centre) < body.head_size
+            if iou(body.box, other_body.box) < 0.4 or not (is_brief or has_same_head):
                 return False
-    return seen
+    return was_compared

@@ -1,4 +1,7 @@
-"""Steadying what the network gave. Each sample is smoothed from both sides, so nothing lags."""
+"""Filters for the landmark network's noisy output. Each sample is smoothed from both sides, so nothing lags.
+
+`step` is always the seconds between samples, and `seconds` the standard deviation of the Gaussian.
+"""
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
@@ -7,51 +10,52 @@ from cuelens.core.tracks.pose import Points, Series
 
 from .body import HIPS, LEGS, NAMES, SHOULDERS
 
-_OTHER_SIDE = np.array(
+_MIRRORED = np.array(
     [NAMES.index(name.replace("left", "right") if "left" in name else name.replace("right", "left")) for name in NAMES]
 )
 _LONGEST_FLIP = 0.5  # seconds
-_LEAST_LEAP = 0.08  # metres
+_MIN_LEAP = 0.08  # metres
 
 
-def smoothed(values: np.ndarray, step: float, seconds: float) -> Points:
-    """The ends are carried on in a straight line, so that someone who walks out does not slow down."""
+def smooth_motion(values: np.ndarray, step: float, seconds: float) -> Points:
+    """Smooths a movement. Its ends are carried on in a straight line, so that someone who walks out does not slow."""
     sigma = seconds / step
     if len(values) < 3 or sigma < 0.3:
         return values.astype(np.float32)
     reach = min(int(3 * sigma) + 1, len(values) - 1)
     padded = np.pad(values, [(reach, reach)] + [(0, 0)] * (values.ndim - 1), "reflect", reflect_type="odd")
-    result: Points = gaussian_filter1d(padded.astype(np.float32), sigma, axis=0, mode="nearest", truncate=3)
-    return result[reach:-reach]
+    smoothed: Points = gaussian_filter1d(padded.astype(np.float32), sigma, axis=0, mode="nearest", truncate=3)
+    return smoothed[reach:-reach]
 
 
-def level(values: np.ndarray, step: float, seconds: float) -> Points:
-    """For what changes slowly and is measured badly, where the last sample must not count for more than the others."""
-    result: Points = gaussian_filter1d(values.astype(np.float32), max(seconds / step, 0.01), axis=0, truncate=3)
-    return result
+def moving_average(values: np.ndarray, step: float, seconds: float) -> Points:
+    """Smooths what changes slowly and is measured badly. The first and last samples count no more than the others."""
+    smoothed: Points = gaussian_filter1d(values.astype(np.float32), max(seconds / step, 0.01), axis=0, truncate=3)
+    return smoothed
 
 
-def resampled(values: np.ndarray, times: Series, wanted: Series) -> Points:
-    place = np.interp(wanted, times, np.arange(len(times)))
-    before, after = np.floor(place).astype(int), np.ceil(place).astype(int)
-    share = (place - before).astype(np.float32).reshape(-1, *[1] * (values.ndim - 1))
-    result: Points = (values[before] * (1 - share) + values[after] * share).astype(np.float32)
-    return result
+def resample(values: np.ndarray, times: Series, new_times: Series) -> Points:
+    """Returns the values at other times, by linear interpolation."""
+    position = np.interp(new_times, times, np.arange(len(times)))
+    before, after = np.floor(position).astype(int), np.ceil(position).astype(int)
+    share = (position - before).astype(np.float32).reshape(-1, *[1] * (values.ndim - 1))
+    resampled: Points = (values[before] * (1 - share) + values[after] * share).astype(np.float32)
+    return resampled
 
 
-def mend_flips(times: Series, points: Points, joints: Points, confidence: Points, metres: Points) -> None:
-    """Undoes moments in which left and right changed places: in the whole body, then in the legs alone."""
+def undo_flips(times: Series, points: Points, joints: Points, confidence: Points, pixels_per_metre: Points) -> None:
+    """Undoes, in place, the moments in which left and right were swapped: in the whole body, then in the legs alone."""
     for watched, swapped in ((SHOULDERS + HIPS, list(range(len(NAMES)))), (LEGS, LEGS)):
-        kept, crossed = (
-            np.linalg.norm(points[1:, order] - points[:-1, watched], axis=2).mean(axis=1) / metres[1:]
-            for order in (watched, _OTHER_SIDE[watched])
+        leap, leap_if_swapped = (
+            np.linalg.norm(points[1:, order] - points[:-1, watched], axis=2).mean(axis=1) / pixels_per_metre[1:]
+            for order in (watched, _MIRRORED[watched])
         )
-        flips = (np.flatnonzero((kept > _LEAST_LEAP) & (crossed < 0.5 * kept)) + 1).tolist()
+        flips = (np.flatnonzero((leap > _MIN_LEAP) & (leap_if_swapped < 0.5 * leap)) + 1).tolist()
         while len(flips) > 1:
             start = flips.pop(0)
             if times[flips[0]] - times[start] <= _LONGEST_FLIP:
                 moment = slice(start, flips.pop(0))
                 for values in (points, joints, confidence):
-                    values[moment, swapped] = values[moment, _OTHER_SIDE[swapped]]
-                if watched != LEGS:  # it took their front for their back
+                    values[moment, swapped] = values[moment, _MIRRORED[swapped]]
+                if watched != LEGS:  # the network took the person's front for their back
                     joints[moment, :, 2] *= -1

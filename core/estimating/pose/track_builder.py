@@ -1,4 +1,4 @@
-"""From stints to each person's track."""
+"""Builds each person's `PoseTrack` from a video's tracklets: it groups them, fills short gaps, and smooths them."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -9,123 +9,143 @@ from cuelens.core.tracks import limits
 from cuelens.core.tracks.pose import UNSURE, Points, PoseTrack, Series, Sighting
 
 from .body import KNEES, LEGS, NAMES, BodyLandmarks
-from .reidentification import people_among
-from .smoothing import level, mend_flips, resampled, smoothed
+from .reidentification import group_by_person
+from .smoothing import moving_average, resample, smooth_motion, undo_flips
 from .tracklets import Tracklet, VideoObservations
-from .world_coordinates import placed
+from .world_coordinates import to_world
 
 _LONGEST_GAP = 0.35  # seconds for which a person who was missed is filled in
-_LEAST_SECONDS = 0.4  # someone seen for less is a false alarm, unless the search itself was as short
-_STALE = 1.02  # tracks are worked out again only when the samples have grown by this much
-_MOST_STINTS = 500
-_LEADS = 3.0  # times as much of the picture, over time, as anyone else
+_MIN_SECONDS = 0.4  # someone seen for less is a false alarm, unless the search itself was as short
+_REBUILD_GROWTH = 1.02  # tracks are built again only when the samples have grown by this factor
+_MAX_TRACKLETS = 500
+_MAIN_PERSON_RATIO = 3.0  # the main person fills so many times as much of the picture, over time, as anyone else
+
+_Chain = tuple[Tracklet, ...]  # one person's tracklets that follow on within a shot, and so are smoothed as one
 
 
-class _Piece(NamedTuple):
+class _TrackSegment(NamedTuple):
+    """A part of a person's track, with a sample for every frame."""
+
     times: Series
     joints: Points
     confidence: Points
     points: Points
     boxes: Points
-    mouth: Points
+    lip_gaps: Points
 
 
 class TrackBuilder:
-    def __init__(self, findings: VideoObservations, seconds: float) -> None:
-        """`seconds` is how much of the video is searched."""
-        self._findings = findings
-        self._least = min(_LEAST_SECONDS, seconds / 2)
-        self._made: dict[tuple[Tracklet, ...], tuple[int, list[_Piece]]] = {}
-        self._count = 0
+    """Builds the tracks whenever it is asked while a search goes on, and caches the parts that have not grown."""
+
+    def __init__(self, observations: VideoObservations, searched_seconds: float) -> None:
+        self._observations = observations
+        self._min_seconds = min(_MIN_SECONDS, searched_seconds / 2)
+        self._cache: dict[_Chain, tuple[int, list[_TrackSegment]]] = {}  # with the number of samples that each had
+        self._built_samples = 0
         self._tracks: list[PoseTrack] = []
 
     def tracks(self, exact: bool) -> list[PoseTrack]:
-        """Unless `exact`, the newest moments of a long search may be missing, which keeps this quick."""
-        count = sum(len(stint.bodies) for stint in self._findings.stints)
-        if exact or not self._count <= count <= self._count * _STALE:
-            self._count, self._tracks = count, self._made_anew()
+        """Returns a track per person. Unless `exact`, the newest moments may be missing, which keeps this quick."""
+        samples = _sample_count(self._observations.tracklets)
+        if exact or not self._built_samples <= samples <= self._built_samples * _REBUILD_GROWTH:
+            self._built_samples, self._tracks = samples, self._build()
         return list(self._tracks)
 
-    def _made_anew(self) -> list[PoseTrack]:
-        findings, made = self._findings, {}
-        stints = [stint for stint in findings.stints if findings.seconds(stint) >= self._least / 4]
-        stints.sort(key=lambda stint: -stint.prominence)
-        people = [
-            person
-            for person in people_among(stints[:_MOST_STINTS], findings)
-            if sum(findings.seconds(stint) for stint in person) >= self._least
-        ]
-        people.sort(key=_prominence, reverse=True)
-        wholes = []
+    def _build(self) -> list[PoseTrack]:
+        people = self._people()
+        old_cache, self._cache = self._cache, {}
+        joined = []
         for person in people[: limits.PEOPLE]:
-            pieces = []
-            for run in self._runs(person):
-                count = sum(len(stint.bodies) for stint in run)
-                had, old = self._made.get(run, (0, []))
-                made[run] = (had, old) if had == count else (count, list(self._pieces(run)))
-                pieces += made[run][1]
-            wholes.append(_Piece(*map(np.concatenate, zip(*pieces, strict=True))))
-        self._made = made
+            segments = []
+            for chain in self._chains(person):
+                samples = _sample_count(chain)
+                cached_samples, cached = old_cache.get(chain, (0, []))
+                self._cache[chain] = samples, cached if cached_samples == samples else list(self._segments(chain))
+                segments += self._cache[chain][1]
+            joined.append(_TrackSegment(*map(np.concatenate, zip(*segments, strict=True))))
         # Someone whom the clip is plainly about is Person 1. The others go by when they come, and then from the left.
-        lead = int(len(people) > 1 and _prominence(people[0]) >= _LEADS * _prominence(people[1]))
-        wholes[lead:] = sorted(wholes[lead:], key=lambda whole: (whole.times[0], whole.boxes[0, 0] + whole.boxes[0, 2]))
+        has_main_person = len(people) > 1 and _prominence(people[0]) >= _MAIN_PERSON_RATIO * _prominence(people[1])
+        start = 1 if has_main_person else 0
+        joined[start:] = sorted(
+            joined[start:], key=lambda track: (track.times[0], track.boxes[0, 0] + track.boxes[0, 2])
+        )
         return [
-            PoseTrack(times, joints, list(NAMES), f"Person {number}", by_index=False, sighting=Sighting(*seen))
-            for number, (times, joints, *seen) in enumerate(wholes, start=1)
+            PoseTrack(times, joints, list(NAMES), f"Person {number}", by_index=False, sighting=Sighting(*in_picture))
+            for number, (times, joints, *in_picture) in enumerate(joined, start=1)
         ]
 
-    def _runs(self, person: Sequence[Tracklet]) -> Iterator[tuple[Tracklet, ...]]:
-        """Stints that follow on in one shot, and so are smoothed as one."""
-        times, run = self._findings.times, [person[0]]
-        for stint in person[1:]:
-            last = max(before.last for before in run)
-            is_near = times[stint.first] - times[last] <= _LONGEST_GAP
-            if not is_near or not self._findings.cuts.isdisjoint(range(last + 1, stint.first + 1)):
-                yield tuple(run)
-                run = []
-            run.append(stint)
-        yield tuple(run)
+    def _people(self) -> list[list[Tracklet]]:
+        """Returns the tracklets of each person who is seen for long enough, the most prominent person first."""
+        duration_of = self._observations.duration_of
+        tracklets = [
+            tracklet for tracklet in self._observations.tracklets if duration_of(tracklet) >= self._min_seconds / 4
+        ]
+        tracklets.sort(key=lambda tracklet: -tracklet.prominence)
+        people = group_by_person(tracklets[:_MAX_TRACKLETS], self._observations)
+        people = [person for person in people if sum(map(duration_of, person)) >= self._min_seconds]
+        return sorted(people, key=_prominence, reverse=True)
 
-    def _pieces(self, run: Sequence[Tracklet]) -> Iterator[_Piece]:
+    def _chains(self, person: Sequence[Tracklet]) -> Iterator[_Chain]:
+        times, chain = self._observations.times, [person[0]]
+        for tracklet in person[1:]:
+            last = max(before.last for before in chain)
+            is_near = times[tracklet.first] - times[last] <= _LONGEST_GAP
+            if not is_near or not self._observations.cuts.isdisjoint(range(last + 1, tracklet.first + 1)):
+                yield tuple(chain)
+                chain = []
+            chain.append(tracklet)
+        yield tuple(chain)
+
+    def _segments(self, chain: _Chain) -> Iterator[_TrackSegment]:
+        """Yields a segment for each part of a chain that has no long gap."""
         bodies: dict[int, BodyLandmarks] = {}
-        for stint in sorted(run, key=lambda stint: len(stint.bodies)):  # where two overlap, the longer is kept
-            bodies = {at: body for at, body in bodies.items() if not stint.first <= at <= stint.last} | stint.bodies
-        mouths = {at: mouth for stint in run for at, mouth in stint.mouths.items()}
+        for tracklet in sorted(
+            chain, key=lambda tracklet: len(tracklet.bodies)
+        ):  # of two that overlap, the longer wins
+            outside = {number: body for number, body in bodies.items() if not tracklet.first <= number <= tracklet.last}
+            bodies = outside | tracklet.bodies
+        lip_gaps = {number: gap for tracklet in chain for number, gap in tracklet.lip_gaps.items()}
         numbers = np.array(sorted(bodies))
-        gaps = (np.diff(self._findings.times[numbers]) > _LONGEST_GAP) & (np.diff(numbers) > 1)
-        for part in np.split(numbers, np.flatnonzero(gaps) + 1):
-            yield _piece(part, [bodies[at] for at in part], mouths, self._findings)
+        is_gap = (np.diff(self._observations.times[numbers]) > _LONGEST_GAP) & (np.diff(numbers) > 1)
+        for part in np.split(numbers, np.flatnonzero(is_gap) + 1):
+            yield _segment(part, [bodies[number] for number in part], lip_gaps, self._observations)
+
+
+def _sample_count(tracklets: Sequence[Tracklet]) -> int:
+    return sum(len(tracklet.bodies) for tracklet in tracklets)
 
 
 def _prominence(person: Sequence[Tracklet]) -> float:
-    return sum(stint.prominence for stint in person)
+    return sum(tracklet.prominence for tracklet in person)
 
 
-def _piece(
-    numbers: np.ndarray, bodies: Sequence[BodyLandmarks], mouths: dict[int, float], findings: VideoObservations
-) -> _Piece:
+def _segment(
+    numbers: np.ndarray, bodies: Sequence[BodyLandmarks], lip_gaps: dict[int, float], observations: VideoObservations
+) -> _TrackSegment:
+    """Returns the smoothed track through every frame from the first of `numbers` to the last. Each has a body."""
     frames = slice(numbers[0], numbers[-1] + 1)
-    sampled, times, size = findings.times[numbers], findings.times[frames], bodies[0].size
+    sampled_times, times, size = observations.times[numbers], observations.times[frames], bodies[0].picture_size
     step = max(float(np.median(np.diff(times))), 1e-3) if len(times) > 1 else 1.0
-    points, joints, confidence, metres, boxes = (
-        np.array([getattr(body, name) for body in bodies], np.float32)
-        for name in ("points", "joints", "confidence", "metre", "box")
+    points = np.array([body.points for body in bodies], np.float32)
+    joints = np.array([body.joints for body in bodies], np.float32)
+    confidence = np.array([body.confidence for body in bodies], np.float32)
+    scales = np.array([body.pixels_per_metre for body in bodies], np.float32)
+    boxes = np.array([body.box for body in bodies], np.float32)
+    undo_flips(sampled_times, points, joints, confidence, scales)
+    points, joints, confidence, scales, boxes = (
+        resample(values, sampled_times, times) for values in (points, joints, confidence, scales, boxes)
     )
-    mend_flips(sampled, points, joints, confidence, metres)
-    points, joints, confidence, metres, boxes = (
-        resampled(values, sampled, times) for values in (points, joints, confidence, metres, boxes)
-    )
-    confidence = level(confidence, step, 0.06)
-    # Legs whose knees are hidden are stood straight, so the network's word on their feet no longer holds.
+    confidence = moving_average(confidence, step, 0.06)
+    # Legs whose knees are hidden are stood straight, so the network's confidence in their feet does not apply.
     no_knees = confidence[:, KNEES].max(axis=1, keepdims=True) < UNSURE
     confidence[:, LEGS] = np.where(no_knees, np.minimum(confidence[:, LEGS], 0.8 * UNSURE), confidence[:, LEGS])
     trust = np.clip(confidence / UNSURE, 0, 1)[..., None]
-    joints = trust * smoothed(joints, step, 0.045) + (1 - trust) * level(joints, step, 0.12)
-    points = smoothed(points, step, 0.025)
-    joints = placed(joints, points, confidence, metres, size, findings.steady[frames], step)
-    boxes = np.clip(smoothed(boxes, step, 0.05) / (size * 2), 0, 1).astype(np.float32)
-    read = [at for at in numbers if at in mouths]
-    mouth = np.full(len(times), np.nan, np.float32)
-    if read:  # straight lines between readings, and NaN beside one that failed
-        mouth = resampled(np.array([mouths[at] for at in read]), findings.times[read], times)
-    return _Piece(times, joints, confidence, (points / size).astype(np.float32), boxes, mouth)
+    joints = trust * smooth_motion(joints, step, 0.045) + (1 - trust) * moving_average(joints, step, 0.12)
+    points = smooth_motion(points, step, 0.025)
+    joints = to_world(joints, points, confidence, scales, size, observations.is_camera_still[frames], step)
+    boxes = np.clip(smooth_motion(boxes, step, 0.05) / (size * 2), 0, 1).astype(np.float32)
+    gaps = np.full(len(times), np.nan, np.float32)
+    if measured := [number for number in numbers if number in lip_gaps]:
+        # There are straight lines between the measurements, and NaN beside one that failed.
+        gaps = resample(np.array([lip_gaps[number] for number in measured]), observations.times[measured], times)
+    return _TrackSegment(times, joints, confidence, (points / size).astype(np.float32), boxes, gaps)

@@ -1,4 +1,4 @@
-"""From what the detectors saw to bodies worth following.
+"""Track initiation: decides which of the detectors' boxes and heads are people who are not tracked yet.
 
 The landmark network makes a whole body of a hand, a leg or a chair, so its own score never decides.
 """
@@ -10,107 +10,119 @@ import numpy as np
 
 from cuelens.core.media.orientation import Picture
 
-from . import hiding
-from .blazepose import Blaze, HeadDetection
+from .blazepose import BlazePose, HeadDetection
 from .body import HEAD, HIPS, KNEES, BodyLandmarks
-from .geometry import Box, Crop, Detection, area, common, holds, overlap, touches_edge
+from .geometry import Box, Crop, Detection, area, contains, intersection, iou, touches_edge
+from .masking import MaskShape, body_mask, box_mask
 
-_LEAST_SCORE, _SURE_SCORE = 0.7, 0.9  # the detector's
-_LEAST_SIDE = 32  # pixels
-_LIKELY_HEAD, _CLEAR_HEAD, _CERTAIN_HEAD = 0.55, 0.8, 0.92
-
-
-def unclaimed(detections: Sequence[Detection], bodies: Sequence[BodyLandmarks]) -> list[Detection]:
-    """Those that are none of these bodies, the largest first."""
-    left = [found for found in detections if found.score >= _LEAST_SCORE and Crop.around(found.box).side >= _LEAST_SIDE]
-    for body in bodies:
-        fits = [overlap(found.box, body.box) * holds(found.box, body.head, 0.1 * body.metre) for found in left]
-        if max(fits, default=0) > 0.3:
-            del left[int(np.argmax(fits))]
-    return sorted(left, key=lambda found: -area(found.box))
+_MIN_SCORE, _SURE_SCORE = 0.7, 0.9  # of the person detector
+_MIN_SIDE = 32  # pixels
+_LIKELY_HEAD, _CLEAR_HEAD, _CERTAIN_HEAD = 0.55, 0.8, 0.92  # scores of the head detector
 
 
-def worth_retrying(detections: Sequence[Detection], bodies: Sequence[BodyLandmarks]) -> list[Detection]:
-    """Someone may turn round in a moment. Their box is stale by then, so it no longer counts as sure."""
-    sure = [found for found in unclaimed(detections, bodies) if found.score >= _SURE_SCORE]
-    return [found._replace(score=_LEAST_SCORE) for found in sure[:3]]
+def unmatched_detections(detections: Sequence[Detection], tracked: Sequence[BodyLandmarks]) -> list[Detection]:
+    """Returns the usable detections that are none of the tracked bodies, the largest first."""
+    unmatched = [
+        detection
+        for detection in detections
+        if detection.score >= _MIN_SCORE and Crop.around(detection.box).side >= _MIN_SIDE
+    ]
+    for body in tracked:
+        margin = 0.1 * body.pixels_per_metre
+        overlaps = [iou(box, body.box) if contains(box, body.head_centre, margin) else 0.0 for _, box in unmatched]
+        if max(overlaps, default=0) > 0.3:
+            del unmatched[int(np.argmax(overlaps))]
+    return sorted(unmatched, key=lambda detection: -area(detection.box))
 
 
-def is_head_of(head: HeadDetection, body: BodyLandmarks) -> bool:
-    return float(np.linalg.norm(head.middle - body.head)) < max(head.side, 0.15 * body.metre)
+def detections_to_retry(detections: Sequence[Detection], tracked: Sequence[BodyLandmarks]) -> list[Detection]:
+    """Returns up to three sure detections in which no body was found, since the person may turn round in a moment.
+
+    Their boxes are stale by then, so their scores are lowered.
+    """
+    sure = [detection for detection in unmatched_detections(detections, tracked) if detection.score >= _SURE_SCORE]
+    return [detection._replace(score=_MIN_SCORE) for detection in sure[:3]]
 
 
-def is_supported(body: BodyLandmarks, detections: Sequence[Detection], heads: Sequence[HeadDetection]) -> bool:
-    boxed = any(overlap(found.box, body.box) > 0.2 for found in detections)
-    return boxed or any(is_head_of(head, body) for head in heads)
+def is_confirmed(body: BodyLandmarks, detections: Sequence[Detection], heads: Sequence[HeadDetection]) -> bool:
+    """Returns whether either detector sees a person where this body is."""
+    is_in_box = any(iou(detection.box, body.box) > 0.2 for detection in detections)
+    return is_in_box or any(head.belongs_to(body) for head in heads)
 
 
-def body_in(
-    blaze: Blaze, picture: Picture, found: Detection, others: Sequence[Box], known: Sequence[BodyLandmarks]
+def body_in_box(
+    networks: BlazePose,
+    picture: Picture,
+    detection: Detection,
+    other_boxes: Sequence[Box],
+    tracked: Sequence[BodyLandmarks],
 ) -> BodyLandmarks | None:
-    """The person in a detector's box, if their head is in it."""
-    box = found.box
-    own = hiding.of_box(box)
-    hidden = [patch for other in others for patch in hiding.of_box(other)]
+    """Returns the person in a detector's box, if their head is in it and they are not tracked already."""
+    box = detection.box
+    hidden = [shape for other in other_boxes for shape in box_mask(other)]
     heads = [
         head
-        for head in blaze.heads(picture, Crop.around(box, 1.2), 0.3)
-        if holds(box, head.middle) and not any(is_head_of(head, body) for body in known)
+        for head in networks.heads(picture, Crop.around(box, 1.2), 0.3)
+        if contains(box, head.centre) and not any(map(head.belongs_to, tracked))
     ]
-    if found.score < _SURE_SCORE and not any(head.score >= _CLEAR_HEAD for head in heads):
+    if detection.score < _SURE_SCORE and not any(head.score >= _CLEAR_HEAD for head in heads):
         return None
-    for crop in [*(head.crop for head in heads[:2]), Crop.around(box, 1.3)]:
-        body = _settled(blaze, picture, crop, hidden, own)
-        if body is None or not holds(box, body.head) or any(body.coincides(other) for other in known):
+    for crop in [*(head.body_crop for head in heads[:2]), Crop.around(box, 1.3)]:
+        body = _converged_body(networks, picture, crop, hidden, box_mask(box))
+        if body is None or not contains(box, body.head_centre) or any(map(body.coincides, tracked)):
             continue
-        has_face = not math.isnan(blaze.mouth(picture, body))
-        head = max((head.score for head in heads if is_head_of(head, body)), default=0)
-        if _is_believable(body, found, max(head, _CLEAR_HEAD * (has_face and head > 0))):
+        head_score = max((head.score for head in heads if head.belongs_to(body)), default=0)
+        if head_score > 0 and not math.isnan(networks.lip_gap(picture, body)):  # a face makes a faint head a clear one
+            head_score = max(head_score, _CLEAR_HEAD)
+        if _is_plausible(body, detection, head_score):
             return body
     return None
 
 
-def body_under(
-    blaze: Blaze, picture: Picture, head: HeadDetection, known: Sequence[BodyLandmarks]
+def body_under_head(
+    networks: BlazePose, picture: Picture, head: HeadDetection, tracked: Sequence[BodyLandmarks]
 ) -> BodyLandmarks | None:
-    """A person whom the detector missed. That takes a head beyond doubt, on a body seen down to the knees."""
-    if head.score < _LIKELY_HEAD or any(is_head_of(head, body) for body in known):
+    """Returns a person whom the person detector missed. That takes a certain head, on a body seen down to the knees."""
+    if head.score < _LIKELY_HEAD or any(map(head.belongs_to, tracked)):
         return None
-    closer = blaze.heads(picture, head.crop._replace(turn=0), _CERTAIN_HEAD)
-    if not any(math.dist(head.middle, again.middle) < head.side for again in closer):
+    close_up = networks.heads(picture, head.body_crop._replace(angle=0), _CERTAIN_HEAD)
+    if not any(math.dist(head.centre, again.centre) < head.side for again in close_up):
         return None
-    hidden = [patch for other in known if not holds(other.box, head.middle) for patch in hiding.of_body(other)]
-    body = _settled(blaze, picture, head.crop, hidden, [])
-    if body is None or body.score < 0.95 or not (body.sure[HIPS].all() and body.sure[KNEES].any()):
+    hidden = [shape for other in tracked if not contains(other.box, head.centre) for shape in body_mask(other)]
+    body = _converged_body(networks, picture, head.body_crop, hidden, [])
+    if body is None or body.score < 0.95 or not (body.is_visible[HIPS].all() and body.is_visible[KNEES].any()):
         return None
-    is_new = not any(body.coincides(other) or common(body.box, other.box) > 0.7 * area(body.box) for other in known)
-    return body if is_new and is_head_of(head, body) else None
+    if any(body.coincides(other) or intersection(body.box, other.box) > 0.7 * area(body.box) for other in tracked):
+        return None
+    return body if head.belongs_to(body) else None
 
 
-def _is_believable(body: BodyLandmarks, found: Detection, head: float) -> bool:
-    """The less clear the head, the better all else must fit."""
-    fit, (_, top, _, bottom) = overlap(found.box, body.box), found.box
-    if head >= _CLEAR_HEAD:
-        return fit > 0.35
-    if fit < 0.5 or found.score < _SURE_SCORE:
+def _is_plausible(body: BodyLandmarks, detection: Detection, head_score: float) -> bool:
+    """Returns whether a body is that of the person in a box. The less clear the head, the better all else must fit."""
+    overlap = iou(detection.box, body.box)
+    if head_score >= _CLEAR_HEAD:
+        return overlap > 0.35
+    if overlap < 0.5 or detection.score < _SURE_SCORE:
         return False
-    if head >= _LIKELY_HEAD and abs(body.crop.turn) < 1 and body.head[1] < 0.6 * top + 0.4 * bottom:
+    _, top, _, bottom = detection.box
+    is_upright = abs(body.next_crop.angle) < 1 and body.head_centre[1] < 0.6 * top + 0.4 * bottom
+    if head_score >= _LIKELY_HEAD and is_upright:
         return True
-    return not touches_edge(found.box, body.size) and bool(body.sure[KNEES].any())
+    return not touches_edge(detection.box, body.picture_size) and bool(body.is_visible[KNEES].any())
 
 
-def _settled(
-    blaze: Blaze, picture: Picture, crop: Crop, hidden: Sequence[hiding.Patch], own: Sequence[hiding.Patch]
+def _converged_body(
+    networks: BlazePose, picture: Picture, crop: Crop, hidden: Sequence[MaskShape], spared: Sequence[MaskShape]
 ) -> BodyLandmarks | None:
-    """A real body stays put when the network is given the crop that it asks for."""
-    last = None
+    """Runs the network up to four times, each on the crop that the last run asks for. Only a real body stays put."""
+    previous = None
     for _ in range(4):
         if not crop.side > 8:
             return None
-        body = blaze.body(picture, crop, hidden, own)
-        if last and body.score < 0.5:
+        body = networks.landmarks(picture, crop, hidden, spared)
+        if previous and body.score < 0.5:
             return None
-        if last and min(last.score, body.score) >= 0.8 and body.apart(last) < 0.2:
-            return body if body.sure[HEAD].any() else None
-        last, crop = body, body.crop
+        if previous and min(previous.score, body.score) >= 0.8 and body.distance_to(previous) < 0.2:
+            return body if body.is_visible[HEAD].any() else None
+        previous, crop = body, body.next_crop
     return None

@@ -1,96 +1,194 @@
-"""Following one person from frame to frame, forwards or backwards."""
+"""Tracks people from frame to frame within one shot, with the landmark network alone."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
 from cuelens.core.media.orientation import Picture
 
-from . import hiding
-from .appearance import Look, appearance_of, difference
-from .blazepose import Blaze
+from . import track_initiation
+from .appearance import Appearance, appearance_distance, appearance_of
+from .blazepose import BlazePose, HeadDetection
 from .body import HEAD, HIPS, SHOULDERS, BodyLandmarks
-from .geometry import Crop, common
-from .tracklets import Tracklet
+from .geometry import Crop, Detection, area, intersection
+from .masking import MaskShape, body_mask
+from .tracklets import Tracklet, VideoObservations
 
+_MAX_PEOPLE = 8  # who are tracked at once
+_MAX_CANDIDATES = 12  # boxes, and heads, that are tried from one run of the detectors
 # Seconds between runs of the network: at most 30 a second, and 15 while the person moves too slowly to need more.
 _QUICK_STEP, _SLOW_STEP = 0.028, 0.06
-_SLOW = 2.5  # metres a second, of the fastest joint
-_PATIENCE = 0.4  # seconds for which a person who was lost is sought where they were heading
-_FAINT, _KEEP, _REGAIN = 0.1, 0.5, 0.8  # the network's scores
-_OTHER_LOOK = 0.62
-_LOOK_SECONDS = 0.7
+_SLOW_SPEED = 2.5  # metres a second, of the fastest joint
+_PATIENCE = 0.4  # seconds for which a person who was missed is sought where they were heading
+# The network's scores: below which there is nobody, to go on tracking someone, and to find them again after a miss.
+_MIN_SCORE, _KEEP_SCORE, _REGAIN_SCORE = 0.1, 0.5, 0.8
+_OTHER_PERSON = 0.62  # the distance between two appearances from which they are two people's
+_APPEARANCE_SECONDS = 0.7  # the time constant of the running mean of a person's appearance
 
 
-class Observation(NamedTuple):
+class BodyCandidate(NamedTuple):
+    """A body in a new frame that may be the tracked person."""
+
     body: BodyLandmarks
-    look: Look
-    surprise: float  # how unlike the person's last place and look this is
+    appearance: Appearance
+    cost: float  # how unlike the person's last place and appearance this is
 
 
-class Follower:
-    def __init__(self, blaze: Blaze, stint: Tracklet, time: float, read_lips: bool) -> None:
-        self.stint = stint
-        self.body = stint.bodies[stint.first]
-        self.doubted_since: int | None = None  # the frame in which the detectors did not see them
-        self._blaze, self._read_lips = blaze, read_lips
-        self._crop = self.body.crop
-        self._look: Look = stint.look / np.float32(len(stint.bodies))
-        self._seen = self._tried = self._mouth_seen = time
+class PersonTracker:
+    """Tracks one person forwards or backwards from the first frame of their tracklet, and extends that tracklet."""
+
+    def __init__(self, networks: BlazePose, tracklet: Tracklet, time: float, measure_lips: bool) -> None:
+        self.tracklet = tracklet
+        self.body = tracklet.bodies[tracklet.first]  # as it was last seen
+        self.unconfirmed_since: int | None = None  # the frame in which the detectors did not see the person
+        self._networks, self._measure_lips = networks, measure_lips
+        self._crop = self.body.next_crop
+        self._appearance: Appearance = tracklet.appearance / np.float32(len(tracklet.bodies))
+        self._seen_at = self._sought_at = self._lips_measured_at = time
         self._velocity = np.zeros(2)
         self._step = _QUICK_STEP
 
     @property
-    def in_sight(self) -> bool:
-        return self._seen == self._tried
+    def is_in_sight(self) -> bool:
+        """Whether the last search found the person."""
+        return self._seen_at == self._sought_at
 
     @property
     def is_lost(self) -> bool:
-        return abs(self._tried - self._seen) > _PATIENCE
+        return abs(self._sought_at - self._seen_at) > _PATIENCE
 
-    def is_due(self, time: float, at_the_end: bool = False) -> bool:
-        return time != self._tried and (at_the_end or abs(time - self._tried) >= self._step)
+    def is_due(self, time: float, force: bool = False) -> bool:
+        """Returns whether to run the network on the frame at this time. With `force`, any new frame is due."""
+        return time != self._sought_at and (force or abs(time - self._sought_at) >= self._step)
 
-    def seek(self, picture: Picture, time: float, others: Sequence[BodyLandmarks]) -> Observation | None:
-        """The person in the next picture. It counts as a miss unless it is then taken."""
-        least, self._tried, self._step = _KEEP if self.in_sight else _REGAIN, time, _SLOW_STEP
-        seconds = min(abs(time - self._seen), _PATIENCE)
+    def seek(self, picture: Picture, time: float, others: Sequence[BodyLandmarks]) -> BodyCandidate | None:
+        """Looks for the person in the next picture. It counts as a miss unless `accept` is called with the result."""
+        min_score = _KEEP_SCORE if self.is_in_sight else _REGAIN_SCORE
+        self._sought_at, self._step = time, _SLOW_STEP
+        seconds = min(abs(time - self._seen_at), _PATIENCE)
         across, down = (self._velocity * seconds).tolist()
         crop = self._crop._replace(x=self._crop.x + across, y=self._crop.y + down)
-        near = [patch for other in others if common(other.box, crop.box) for patch in hiding.of_body(other)]
-        body = self._blaze.body(picture, crop, near, hiding.of_body(self.body, 0.05) if near else ())
-        if not (body.score >= _FAINT and body.crop.side > 8 and body.sure[HEAD + SHOULDERS + HIPS].any()):
+        hidden = [shape for other in others if intersection(other.box, crop.box) for shape in body_mask(other)]
+        body = self._networks.landmarks(picture, crop, hidden, body_mask(self.body, 0.05) if hidden else ())
+        is_anything_visible = body.is_visible[HEAD + SHOULDERS + HIPS].any()
+        if not (body.score >= _MIN_SCORE and body.next_crop.side > 8 and is_anything_visible):
             return None
-        look = appearance_of(picture, body)
-        leap, change = body.apart(self.body), difference(look, self._look)
-        growth = abs(math.log(body.metre / self.body.metre))
-        if leap > 0.3 + 5 * seconds or growth > 0.4 + seconds or change > _OTHER_LOOK:
+        appearance = appearance_of(picture, body)
+        leap, colour_change = body.distance_to(self.body), appearance_distance(appearance, self._appearance)
+        growth = abs(math.log(body.pixels_per_metre / self.body.pixels_per_metre))
+        if leap > 0.3 + 5 * seconds or growth > 0.4 + seconds or colour_change > _OTHER_PERSON:
             return None
         # The score wavers when a neighbour is in the crop, though the person is plainly still there.
-        if body.score < least and not (leap < 0.06 and growth < 0.12 and change < 0.2):
+        if body.score < min_score and not (leap < 0.06 and growth < 0.12 and colour_change < 0.2):
             return None
-        return Observation(body, look, leap + change + growth + 1 - body.score)
+        return BodyCandidate(body, appearance, leap + colour_change + growth + 1 - body.score)
 
-    def take(self, number: int, picture: Picture, sample: Observation) -> None:
-        body, last, seconds = sample.body, self.body, abs(self._tried - self._seen)
-        moves = (body.points - last.points) / seconds
-        trunk = np.average(moves[SHOULDERS + HIPS], axis=0, weights=body.confidence[SHOULDERS + HIPS] + 1e-3)
+    def accept(self, number: int, picture: Picture, candidate: BodyCandidate) -> None:
+        """Adds what `seek` returned to the tracklet, as the frame with this number."""
+        body, previous, seconds = candidate.body, self.body, abs(self._sought_at - self._seen_at)
+        velocities = (body.points - previous.points) / seconds
+        trunk = np.average(velocities[SHOULDERS + HIPS], axis=0, weights=body.confidence[SHOULDERS + HIPS] + 1e-3)
         self._velocity = (self._velocity + trunk) / 2
-        fastest = np.linalg.norm(moves[body.sure], axis=1).max() / body.metre
-        self._step = _SLOW_STEP if fastest < _SLOW else _QUICK_STEP
-        self._crop = body.crop if body.sure[HIPS].any() else _steadied(self._crop, body, last)
-        self._look = self._look + min(seconds / _LOOK_SECONDS, 0.3) * (sample.look - self._look)
-        self.body, self._seen = body, self._tried
-        self.stint.add(number, body, sample.look)
-        if self._read_lips and abs(self._seen - self._mouth_seen) >= _SLOW_STEP:
-            self.stint.mouths[number], self._mouth_seen = self._blaze.mouth(picture, body), self._seen
+        top_speed = np.linalg.norm(velocities[body.is_visible], axis=1).max() / body.pixels_per_metre
+        self._step = _SLOW_STEP if top_speed < _SLOW_SPEED else _QUICK_STEP
+        self._crop = body.next_crop if body.is_visible[HIPS].any() else _crop_following_head(self._crop, body, previous)
+        weight = min(seconds / _APPEARANCE_SECONDS, 0.3)
+        self._appearance = self._appearance + weight * (candidate.appearance - self._appearance)
+        self.body, self._seen_at = body, self._sought_at
+        self.tracklet.add(number, body, candidate.appearance)
+        if self._measure_lips and abs(self._seen_at - self._lips_measured_at) >= _SLOW_STEP:
+            self.tracklet.lip_gaps[number] = self._networks.lip_gap(picture, body)
+            self._lips_measured_at = self._seen_at
 
 
-def _steadied(crop: Crop, body: BodyLandmarks, last: BodyLandmarks) -> Crop:
-    """A crop hangs on the hips. Where those are guesses it would feed on its own errors, so it follows the head."""
-    across, down = (body.head - last.head).tolist()
-    turn = body.crop.turn + math.remainder(crop.turn - body.crop.turn, math.tau)
-    kept = (crop.x + across, crop.y + down, crop.side, turn)
-    return Crop(*(0.7 * old + 0.3 * new for old, new in zip(kept, body.crop, strict=True)))
+def _crop_following_head(crop: Crop, body: BodyLandmarks, previous: BodyLandmarks) -> Crop:
+    """Returns the next crop for a body whose hips are not seen.
+
+    One centred on guessed hips would feed on its errors.
+    """
+    across, down = (body.head_centre - previous.head_centre).tolist()
+    angle = body.next_crop.angle + math.remainder(crop.angle - body.next_crop.angle, math.tau)
+    moved = (crop.x + across, crop.y + down, crop.side, angle)
+    return Crop(*(0.7 * old + 0.3 * new for old, new in zip(moved, body.next_crop, strict=True)))
+
+
+class ShotTracker:
+    """Holds a `PersonTracker` for each person in one shot, and adds their tracklets to the video's observations."""
+
+    def __init__(self, networks: BlazePose, observations: VideoObservations, measure_lips: bool) -> None:
+        self._networks, self._observations, self._measure_lips = networks, observations, measure_lips
+        self._trackers: list[PersonTracker] = []
+
+    @property
+    def bodies(self) -> list[BodyLandmarks]:
+        """The latest landmarks of the people who are in sight."""
+        return [tracker.body for tracker in self._trackers if tracker.is_in_sight]
+
+    def advance(self, number: int, picture: Picture, everyone: bool) -> list[BodyLandmarks]:
+        """Tracks the people who are due into this frame. Returns the last landmarks of any who are thereby lost."""
+        time, bodies = float(self._observations.times[number]), self.bodies
+        due = [tracker for tracker in self._trackers if tracker.is_due(time, everyone)]
+        not_due = [tracker.body for tracker in self._trackers if tracker.is_in_sight and tracker not in due]
+        matches: dict[PersonTracker, BodyCandidate] = {}
+        for tracker in due:
+            candidate = tracker.seek(picture, time, [body for body in bodies if body is not tracker.body])
+            if candidate and not any(map(candidate.body.coincides, not_due)):
+                matches[tracker] = candidate
+        # When one person passes behind another, both trackers end on the one in front.
+        for (tracker, candidate), (rival, rival_candidate) in combinations(list(matches.items()), 2):
+            if candidate.body.coincides(rival_candidate.body):
+                matches.pop(tracker if candidate.cost > rival_candidate.cost else rival, None)
+        for tracker, candidate in matches.items():
+            tracker.accept(number, picture, candidate)
+        self._trackers = [tracker for tracker in self._trackers if not tracker.is_lost]
+        return [tracker.body for tracker in due if tracker.is_lost]
+
+    def drop_unconfirmed(self, number: int, detections: Sequence[Detection], heads: Sequence[HeadDetection]) -> None:
+        """Ends the tracklets that the detectors miss twice running. A tracker can stay on a chair that someone left."""
+        for tracker in [tracker for tracker in self._trackers if tracker.is_in_sight]:
+            if track_initiation.is_confirmed(tracker.body, detections, heads):
+                tracker.unconfirmed_since = None
+            elif tracker.unconfirmed_since is None:
+                tracker.unconfirmed_since = number
+            else:
+                tracker.tracklet.end_at(tracker.unconfirmed_since)
+                self._trackers.remove(tracker)
+
+    def start_tracklets(
+        self, number: int, picture: Picture, detections: Sequence[Detection], heads: Sequence[HeadDetection]
+    ) -> Iterator[Tracklet | None]:
+        """Tries each box and head that is nobody's yet. Yields the tracklet that each try begins, or None."""
+        for detection in track_initiation.unmatched_detections(detections, self.bodies)[:_MAX_CANDIDATES]:
+            bodies = self.bodies
+            if len(bodies) < _MAX_PEOPLE or area(detection.box) > 2 * min(area(body.box) for body in bodies):
+                other_boxes = [other.box for other in detections if other is not detection]
+                body = track_initiation.body_in_box(self._networks, picture, detection, other_boxes, bodies)
+                yield self._start(number, picture, body) if body else None
+        for head in heads[:_MAX_CANDIDATES]:
+            if len(self.bodies) < _MAX_PEOPLE:
+                body = track_initiation.body_under_head(self._networks, picture, head, self.bodies)
+                yield self._start(number, picture, body) if body else None
+
+    def has_untracked_body(self, picture: Picture, head: HeadDetection) -> bool:
+        """Returns whether there may be a body under a head, other than one that is tracked already."""
+        hidden = [shape for body in self.bodies for shape in body_mask(body)]
+        spared = [MaskShape(np.stack([head.centre] * 2), head.side)]
+        body = self._networks.landmarks(picture, head.body_crop, hidden, spared)
+        return body.score >= 0.8 and head.belongs_to(body)
+
+    def new_tracker(self, tracklet: Tracklet) -> PersonTracker:
+        """Returns a tracker that starts from the tracklet's first frame."""
+        time = float(self._observations.times[tracklet.first])
+        return PersonTracker(self._networks, tracklet, time, self._measure_lips)
+
+    def _start(self, number: int, picture: Picture, body: BodyLandmarks) -> Tracklet:
+        tracklet = Tracklet(number, number)
+        tracklet.add(number, body, appearance_of(picture, body))
+        self._observations.tracklets.append(tracklet)
+        self._trackers.append(self.new_tracker(tracklet))
+        self._trackers.sort(key=lambda tracker: (not tracker.is_in_sight, -tracker.body.picture_share))
+        del self._trackers[_MAX_PEOPLE:]
+        return tracklet

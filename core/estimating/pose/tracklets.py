@@ -1,4 +1,4 @@
-"""A stretch of one shot through which one person was followed."""
+"""What tracking collects from a video: tracklets, and what is known about each frame."""
 
 from dataclasses import dataclass, field
 
@@ -6,50 +6,53 @@ import numpy as np
 
 from cuelens.core.tracks.pose import Series
 
-from .appearance import Look, no_look
+from .appearance import Appearance, empty_appearance
 from .body import BodyLandmarks
-from .shots import SCENE_SIZE
+from .shots import SCENE_VECTOR_SIZE
 
-_NEAR = (0, -1, 1, -2, 2, -3, 3, -4, 4)
+_NEAREST_FIRST = (0, -1, 1, -2, 2, -3, 3, -4, 4)
 
 
 @dataclass(eq=False)
 class Tracklet:
+    """A stretch of one shot through which one person was tracked. A `PersonTracker` extends it at either end."""
+
     first: int  # frame numbers
     last: int
     bodies: dict[int, BodyLandmarks] = field(default_factory=dict)  # for the frames that the network was run on
-    mouths: dict[int, float] = field(default_factory=dict)
-    look: Look = field(default_factory=no_look)
+    lip_gaps: dict[int, float] = field(default_factory=dict)
+    appearance: Appearance = field(default_factory=empty_appearance)  # summed over `bodies`
     prominence: float = 0.0  # the sum of the person's shares of the picture
 
-    def add(self, number: int, body: BodyLandmarks, look: Look) -> None:
+    def add(self, number: int, body: BodyLandmarks, appearance: Appearance) -> None:
         self.bodies[number] = body
         self.first, self.last = min(self.first, number), max(self.last, number)
-        self.look = self.look + look
-        self.prominence += body.share
+        self.appearance = self.appearance + appearance
+        self.prominence += body.picture_share
 
-    def end_at(self, number: int) -> None:
-        self.bodies = {at: body for at, body in self.bodies.items() if at <= max(number, self.first)}
+    def end_at(self, last: int) -> None:
+        """Drops the frames after this one. The first frame always stays."""
+        self.bodies = {number: body for number, body in self.bodies.items() if number <= max(last, self.first)}
         self.last = max(self.bodies)
 
-    def near(self, number: int) -> BodyLandmarks | None:
-        """The body in a frame, or in the nearest one that the network was run on."""
+    def body_near(self, number: int) -> BodyLandmarks | None:
+        """Returns the body in a frame, or in the nearest one that the network was run on, up to four frames away."""
         if not self.first <= number <= self.last:
             return None
-        return next((self.bodies[number + by] for by in _NEAR if number + by in self.bodies), None)
+        return next((self.bodies[number + step] for step in _NEAREST_FIRST if number + step in self.bodies), None)
 
 
 @dataclass(eq=False)
 class VideoObservations:
-    """All that is known of a video so far."""
+    """All that is known of a video so far. A `TrackingPass` fills it, and the `TrackBuilder` reads it."""
 
     times: Series  # of every frame
-    stints: list[Tracklet] = field(default_factory=list)
+    tracklets: list[Tracklet] = field(default_factory=list)
     cuts: set[int] = field(default_factory=set)  # the frames that begin a shot
 
     def __post_init__(self) -> None:
-        self.steady = np.zeros(len(self.times), bool)  # whether the camera stood still in each frame
-        self.scenes = np.zeros((len(self.times), SCENE_SIZE), np.float32)
+        self.is_camera_still = np.zeros(len(self.times), bool)  # by frame
+        self.scene_vectors = np.zeros((len(self.times), SCENE_VECTOR_SIZE), np.float32)
 
-    def seconds(self, stint: Tracklet) -> float:
-        return float(self.times[stint.last] - self.times[stint.first])
+    def duration_of(self, tracklet: Tracklet) -> float:
+        return float(self.times[tracklet.last] - self.times[tracklet.first])

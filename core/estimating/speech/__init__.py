@@ -1,1 +1,11 @@
-"""Finding who says what, and when. Only `parts` may be imported outside the worker process."""
+"""Speech estimation: finds who speaks when (diarization), and what they say. Start at `estimator.py`.
+
+1. pyannote's segmentation says how many speak at each moment, up to two. Silero must agree that it is speech
+   (`voice_activity`, `diarization`).
+2. The speech is cut into segments of 1.6 s, and each gets a speaker embedding (`embeddings`).
+3. The segments are clustered, until the clusters differ or the given count is reached (`clustering`).
+4. Whisper is given only the speech, in passages of up to 28 s, and finds the language of each (`passages`, `whisper`).
+5. Its loops, notes and stock phrases are dropped, and the other words go to speakers by their times (`words`).
+
+Only `model_files` may be imported outside the worker process.
+"""

@@ -1,72 +1,67 @@
-"""Speaker embeddings: a direction for each piece of speech, which is much the same for the same voice."""
+"""Speaker embeddings: a unit vector for each short segment of speech, which is much the same for the same voice."""
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Protocol
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from scipy.ndimage import uniform_filter1d
 
-from .bands import PER_SECOND, kaldi_bands, librosa_bands
-from .networks import loading, session
-from .waveform import RATE, Floats, at_level
+from .model_files import reporting_load_errors
+from .waveform import RATE, Floats, normalise_loudness
 
-PIECE = 1.6  # seconds, as in Resemblyzer's training
-_LEVEL = -20  # Resemblyzer's bands are not logarithmic, and it tells voices apart best at about this many decibels
-
-
-class Voices(Protocol):
-    name: str
-    usual: float  # the cosine between two pieces of one voice
-
-    def embed(self, pieces: Sequence[Floats]) -> Floats:
-        """A unit vector for each."""
+ENCODER_NAME = "Resemblyzer"
+SEGMENT_SECONDS = 1.6  # as in Resemblyzer's training
+SAME_VOICE_COSINE = 0.68  # the usual one between two segments of one voice
+_LOUDNESS = -20  # Resemblyzer's bands are not logarithmic, and it tells voices apart best at about this many decibels
+_BANDS, _FRAME_LENGTH, _FRAMES_PER_SECOND = 40, 400, 100
 
 
-class Resemblyzer:
-    name = "Resemblyzer"
-    usual = 0.68
+class SpeakerEncoder:
+    """Resemblyzer's network, which runs on the CPU."""
 
     def __init__(self, path: Path) -> None:
         self._network = torch.nn.ModuleDict(
-            {"lstm": torch.nn.LSTM(40, 256, 3, batch_first=True), "linear": torch.nn.Linear(256, 256)}
+            {"lstm": torch.nn.LSTM(_BANDS, 256, 3, batch_first=True), "linear": torch.nn.Linear(256, 256)}
         )
-        with loading(path, "Resemblyzer's voice encoder"):
+        with reporting_load_errors(path, "Resemblyzer's voice encoder"):
             state = torch.load(path, map_location="cpu", weights_only=True)["model_state"]
             self._network.load_state_dict({name: state[name] for name in self._network.state_dict()})
 
-    def embed(self, pieces: Sequence[Floats]) -> Floats:
+    def embed(self, segments: Sequence[Floats]) -> Floats:
+        """Returns an embedding for the samples of each segment."""
         batch = []
-        for samples in pieces:
-            mels = librosa_bands(at_level(samples, _LEVEL))
+        for samples in segments:
+            mels = mel_spectrogram(normalise_loudness(samples, _LOUDNESS))
             power = uniform_filter1d(mels.sum(axis=1), 6)
-            # It was trained without pauses, and on one length.
-            batch.append(np.resize(mels[power >= 0.02 * power.mean()], (round(PIECE * PER_SECOND), 40)))
+            # The network was trained without pauses, and on one length.
+            voiced = mels[power >= 0.02 * power.mean()]
+            batch.append(np.resize(voiced, (round(SEGMENT_SECONDS * _FRAMES_PER_SECOND), _BANDS)))
         with torch.inference_mode():
             _, (states, _) = self._network["lstm"](torch.from_numpy(np.stack(batch)))
-            return unit(self._network["linear"](states[-1]).relu().numpy())
+            return unit_vectors(self._network["linear"](states[-1]).relu().numpy())
 
 
-class WeSpeaker:
-    name = "WeSpeaker"
-    usual = 0.45
-
-    def __init__(self, path: Path) -> None:
-        with loading(path, "a WeSpeaker model"):
-            self._session = session(path)
-            self.embed([np.zeros(RATE, np.float32)])
-
-    def embed(self, pieces: Sequence[Floats]) -> Floats:
-        vectors = []
-        for samples in pieces:
-            bands = kaldi_bands(np.resize(at_level(samples, _LEVEL), max(len(samples), RATE)))
-            (vector,) = self._session.run(
-                None, {self._session.get_inputs()[0].name: (bands - bands.mean(axis=0))[None]}
-            )
-            vectors.append(vector.ravel())
-        return unit(np.stack(vectors))
-
-
-def unit(vectors: Floats) -> Floats:
+def unit_vectors(vectors: Floats) -> Floats:
     return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9), np.float32)
+
+
+def _mel_filters() -> NDArray[np.floating]:
+    """Returns triangular filters of equal area on Slaney's scale: linear up to 1 kHz (15 mel), logarithmic above."""
+    mels = np.linspace(0, 15 + 27 * np.log(RATE / 2000) / np.log(6.4), _BANDS + 2)
+    edges = np.where(mels < 15, mels * 1000 / 15, 1000 * 6.4 ** ((mels - 15) / 27))
+    frequencies = np.fft.rfftfreq(_FRAME_LENGTH, 1 / RATE)
+    triangles = np.stack([np.interp(frequencies, edges[n : n + 3], [0, 1, 0]) for n in range(_BANDS)], axis=1)
+    return np.asarray(triangles * 2 / (edges[2:] - edges[:-2]))
+
+
+_MEL_FILTERS = _mel_filters()
+
+
+def mel_spectrogram(samples: Floats) -> Floats:
+    """Returns the power in each mel band, as librosa gives it. transformers has this, but takes seconds to import."""
+    padded = np.pad(samples, _FRAME_LENGTH // 2)
+    frames = np.lib.stride_tricks.sliding_window_view(padded, _FRAME_LENGTH)[:: RATE // _FRAMES_PER_SECOND]
+    spectra = np.fft.rfft(frames * np.hanning(_FRAME_LENGTH + 1)[:-1])
+    return np.asarray(np.abs(spectra) ** 2 @ _MEL_FILTERS, np.float32)

@@ -1,4 +1,4 @@
-"""Who said what, and when. Importing this loads torch, so only the worker does."""
+"""The entry point of speech estimation. Importing it loads torch, so only the worker process does."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping
@@ -10,35 +10,37 @@ from cuelens.core.media.recording import RecordingCache
 from cuelens.core.records import Turn
 from cuelens.core.tracks.pose import TimeWindow
 
-from . import model_files
-from .captions import captions, owners
-from .diarization import Ears, diarize
-from .embeddings import Resemblyzer, WeSpeaker
+from .diarization import DiarizationNetworks, diarize
+from .embeddings import ENCODER_NAME, SpeakerEncoder
+from .model_files import RESEMBLYZER, SEGMENTATION, SILERO
 from .passages import Passage, passages_of
-from .voice_activity import Segmentation, Silero
+from .voice_activity import SpeakerSegmentation, VoiceActivityDetector
 from .waveform import RATE, Waveform
-from .words import TimedWord
+from .words import TimedWord, assign_to_turns, split_into_captions
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # transformers takes seconds to import, and diarization does not need it
     from .whisper import Whisper
 
-_DIARIZING = 0.2  # its share of the work, when there are words to write too
+_DIARIZATION_SHARE = 0.2  # of the work, when there are words to transcribe too
 
 
 class SpeechEstimator:
-    """`whisper` is a hub id or a folder. Without one, turns have no words."""
+    """Holds the networks, and starts a `SpeechEstimation` for each recording.
+
+    `whisper` is a hub id or a folder, and is loaded when it is first needed. Without one, turns have no words.
+    """
 
     def __init__(self, weights: Mapping[str, Path], whisper: str | None, device: str) -> None:
-        own = weights.get(model_files.WESPEAKER.name)
-        voices = WeSpeaker(own) if own else Resemblyzer(weights[model_files.RESEMBLYZER.name])
-        self._ears = Ears(
-            Segmentation(weights[model_files.SEGMENTATION.name]), Silero(weights[model_files.SILERO.name]), voices
+        self._networks = DiarizationNetworks(
+            SpeakerSegmentation(weights[SEGMENTATION.name]),
+            VoiceActivityDetector(weights[SILERO.name]),
+            SpeakerEncoder(weights[RESEMBLYZER.name]),
         )
-        self._name, self._device = whisper, device
+        self._whisper_name, self._device = whisper, device
         self._whisper: Whisper | None = None
         self._recordings = RecordingCache()
         names = [Path(whisper).name] if whisper else []
-        self.estimator = " + ".join([*names, Path(model_files.SEGMENTATION.name).stem, voices.name])
+        self.estimator = " + ".join([*names, Path(SEGMENTATION.name).stem, ENCODER_NAME])  # as users are shown them
 
     def listen(
         self,
@@ -50,10 +52,13 @@ class SpeechEstimator:
         language: str | None = None,
         check: Callable[[], None] = lambda: None,
     ) -> "SpeechEstimation":
-        """Times count from the recording's origin. The words within `first` are written before the others."""
+        """Returns an estimation of the seconds in `span`, which transcribes those in `first` before the others.
+
+        Times count from the recording's origin. `check` raises to stop the work.
+        """
         if speakers is not None and speakers < 1:
             raise CueLensError(f"There cannot be {speakers} speakers. Give 1 or more, or let them be counted.")
-        if self._name and language:
+        if self._whisper_name and language:
             from .whisper import language_code
 
             language = language_code(language)
@@ -62,78 +67,85 @@ class SpeechEstimator:
             check()
             return False
 
-        sound = Waveform(media, self._recordings.open(media, cancelled), span, check)
-        whisper = self._loaded if self._name else None
-        return SpeechEstimation(self.estimator, sound, self._ears, whisper, first, speakers, language or None, check)
+        waveform = Waveform(media, self._recordings.open(media, cancelled), span, check)
+        load_whisper = self._load_whisper if self._whisper_name else None
+        return SpeechEstimation(
+            self.estimator, waveform, self._networks, load_whisper, first, speakers, language or None, check
+        )
 
-    def close(self) -> None:
-        self._whisper = None
-
-    def _loaded(self) -> "Whisper":
+    def _load_whisper(self) -> "Whisper":
         from .whisper import Whisper
 
-        assert self._name
-        self._whisper = self._whisper or Whisper(self._name, self._device)
+        assert self._whisper_name
+        self._whisper = self._whisper or Whisper(self._whisper_name, self._device)
         return self._whisper
 
 
 class SpeechEstimation:
-    """One recording's `Work`. Turns come first without words, which are then added a passage at a time."""
+    """The work on one recording, which the worker process runs in short steps, and may read between them.
+
+    The turns come first, without words. Those are then added a passage at a time.
+    """
 
     def __init__(
         self,
         estimator: str,
-        sound: Waveform,
-        ears: Ears,
-        whisper: Callable[[], "Whisper"] | None,
+        waveform: Waveform,
+        networks: DiarizationNetworks,
+        load_whisper: Callable[[], "Whisper"] | None,
         first: TimeWindow | None,
         speakers: int | None,
         language: str | None,
         check: Callable[[], None],
     ) -> None:
         self.estimator = estimator
-        self._sound, self._ears, self._whisper, self._check = sound, ears, whisper, check
+        self._waveform, self._networks, self._load_whisper, self._check = waveform, networks, load_whisper, check
         self._first, self._speakers, self._language = first, speakers, language
-        self._stretches: list[Turn] = []
-        self._words: dict[int, list[TimedWord]] = defaultdict(list)  # by stretch
+        self._turns: list[Turn] = []
+        self._words: dict[int, list[TimedWord]] = defaultdict(list)  # by the index of their turn
 
     def steps(self) -> Iterator[float]:
-        share = _DIARIZING if self._whisper else 0.99
+        """Does the work, and yields the share that is done after each short step."""
+        share = _DIARIZATION_SHARE if self._load_whisper else 0.99
         for done in self._diarize():
             self._check()
             yield share * done
-        if self._whisper and self._stretches:
+        if self._load_whisper and self._turns:
             yield share
-            for done in self._transcribe(self._whisper()):
+            for done in self._transcribe(self._load_whisper()):
                 yield share + (1 - share) * done
         yield 1.0
 
     def found(self) -> list[Turn]:
-        start, turns = self._sound.start, []
-        for number, stretch in enumerate(self._stretches):
-            for turn in captions(stretch, self._words.get(number, ())):
-                turns.append(Turn(round(start + turn.start, 3), round(start + turn.end, 3), turn.speaker, turn.text))
-        return sorted(turns, key=lambda turn: turn.start)
+        """Returns the turns that are known so far, cut to the length of captions, in order of start."""
+        offset = self._waveform.start
+        captions = [
+            Turn(round(offset + caption.start, 3), round(offset + caption.end, 3), caption.speaker, caption.text)
+            for index, turn in enumerate(self._turns)
+            for caption in split_into_captions(turn, self._words.get(index, ()))
+        ]
+        return sorted(captions, key=lambda caption: caption.start)
 
     def close(self) -> None:
-        self._sound.close()
+        self._waveform.close()
 
     def _diarize(self) -> Iterator[float]:
-        self._stretches = yield from diarize(self._sound, self._ears, self._speakers)
+        self._turns = yield from diarize(self._waveform, self._networks, self._speakers)
 
     def _transcribe(self, whisper: "Whisper") -> Iterator[float]:
-        passages = sorted(passages_of(self._stretches, self._sound), key=self._wait)
-        heard: Counter[str] = Counter()
+        passages = sorted(passages_of(self._turns, self._waveform), key=self._ends_before_first)
+        seconds_by_language: Counter[str] = Counter()
         for done, passage in enumerate(passages, 1):
-            said = whisper.transcribe(passage.samples(self._sound), self._language, heard, self._check)
-            words = [TimedWord(passage.time_of(word.start), passage.time_of(word.end), word.text) for word in said]
-            owned = owners(words, self._stretches)
-            for word, number in zip(words, owned, strict=True):
-                self._words[number].append(word)
-            for number in set(owned):
-                self._words[number].sort(key=lambda word: word.start)
+            words = whisper.transcribe(
+                passage.samples(self._waveform), self._language, seconds_by_language, self._check
+            )
+            words = [TimedWord(passage.time_of(word.start), passage.time_of(word.end), word.text) for word in words]
+            indices = assign_to_turns(words, self._turns)
+            for word, index in zip(words, indices, strict=True):
+                self._words[index].append(word)
+            for index in set(indices):
+                self._words[index].sort(key=lambda word: word.start)
             yield done / len(passages)
 
-    def _wait(self, passage: Passage) -> bool:
-        """Passages that end before `first` come last."""
-        return self._first is not None and self._sound.start + passage.pieces[-1][1] / RATE <= self._first[0]
+    def _ends_before_first(self, passage: Passage) -> bool:
+        return self._first is not None and self._waveform.start + passage.spans[-1][1] / RATE <= self._first[0]

@@ -1,12 +1,14 @@
-"""The networks that find speech and tell voices apart, and which Whisper writes the words."""
+"""Says which networks speech estimation needs, and where they are published. It imports none of their runtimes."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from cuelens.core.estimating import weights
+from cuelens.core.errors import first_line
 from cuelens.core.estimating.weights import HubSource, Weights, WheelSource
-from cuelens.core.workers.downloads import DownloadProgress
+from cuelens.core.workers.errors import ModelUnavailable
 
-WHISPERS = {
+WHISPERS = {  # the default for each device
     "cpu": "openai/whisper-small",
     "cuda": "openai/whisper-large-v3-turbo",
     "mps": "openai/whisper-large-v3-turbo",
@@ -37,23 +39,16 @@ RESEMBLYZER = Weights(
     ),
     "resemblyzer/pretrained.pt",
 )
-# Never downloaded: it takes Resemblyzer's place when it lies in the user's folder.
-WESPEAKER = Weights(
-    "voxceleb_resnet34_LM.onnx",
-    "7bb2f06e9df17cdf1ef14ee8a15ab08ed28e8d0ef5054ee135741560df2ec068",
-    HubSource("Wespeaker/wespeaker-voxceleb-resnet34-LM", 26_530_309, "f0c48c298fd835726c27956a5d617bad7115627e"),
-    "voxceleb_resnet34_LM.onnx",
-)
 WEIGHTS: tuple[Weights, ...] = (SEGMENTATION, SILERO, RESEMBLYZER)
 
 
-def fetch(folder: Path | None, progress: DownloadProgress) -> dict[str, Path]:
-    return weights.fetch(_wanted(folder), folder, progress)
+@contextmanager
+def reporting_load_errors(path: Path, title: str) -> Iterator[None]:
+    """Turns any error in the block into one that names the file.
 
-
-def download_size(folder: Path | None) -> int:
-    return weights.download_size(_wanted(folder), folder)
-
-
-def _wanted(folder: Path | None) -> tuple[Weights, ...]:
-    return (SEGMENTATION, SILERO, WESPEAKER) if folder and (folder / WESPEAKER.name).is_file() else WEIGHTS
+    Run the network once inside the block too, since a user's file may hold another network.
+    """
+    try:
+        yield
+    except Exception as error:  # the runtimes' errors share no other class
+        raise ModelUnavailable(f"{path} could not be loaded as {title}. ({first_line(error)})") from error

@@ -1,4 +1,4 @@
-"""The speech of a recording, packed into pieces that Whisper can take. It never hears what lies between them."""
+"""Packs a recording's speech into passages that are short enough for Whisper, without the sound between the turns."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -11,53 +11,57 @@ from cuelens.core.records import Turn
 from .waveform import RATE, Floats, Waveform
 
 _LONGEST = 28 * RATE
-_MARGIN = round(0.3 * RATE)  # soft first and last sounds lie outside a stretch
+_MARGIN = round(0.3 * RATE)  # soft first and last sounds lie outside a turn
 
 
 class Passage(NamedTuple):
-    pieces: list[tuple[int, int]]  # the first and last samples of each
+    """Spans of a waveform that Whisper is given one after another, as a single input."""
+
+    spans: list[tuple[int, int]]  # the first and last samples of each
 
     @property
     def length(self) -> int:
-        return sum(last - first for first, last in self.pieces)
+        return sum(last - first for first, last in self.spans)
 
-    def samples(self, sound: Waveform) -> Floats:
-        return np.concatenate([sound.read(first, last) for first, last in self.pieces])
+    def samples(self, waveform: Waveform) -> Floats:
+        return np.concatenate([waveform.read(first, last) for first, last in self.spans])
 
     def time_of(self, seconds: float) -> float:
-        """A time in its samples, as a time in the sound."""
-        left = seconds * RATE
-        for first, last in self.pieces:
-            if left < last - first:
-                return (first + left) / RATE
-            left -= last - first
-        return (self.pieces[-1][1] - 1) / RATE
+        """Converts a time in the passage to a time in the waveform."""
+        remaining = seconds * RATE
+        for first, last in self.spans:
+            if remaining < last - first:
+                return (first + remaining) / RATE
+            remaining -= last - first
+        return (self.spans[-1][1] - 1) / RATE
 
 
-def passages_of(stretches: Sequence[Turn], sound: Waveform) -> list[Passage]:
+def passages_of(turns: Sequence[Turn], waveform: Waveform) -> list[Passage]:
+    """Returns passages that cover all the turns. Speech that is too long for one is cut where it is quietest."""
     passages: list[Passage] = []
-    for first, last in _regions(stretches, sound.length):
+    for first, last in _regions(turns, waveform.length):
         while first < last:
             end = last
             if last - first > _LONGEST:
-                end = first + quietest(sound.read(first, first + min(_LONGEST, last - first - 3 * RATE)))
+                end = first + quietest_sample(waveform.read(first, first + min(_LONGEST, last - first - 3 * RATE)))
             if not passages or passages[-1].length + end - first > _LONGEST:
                 passages.append(Passage([]))
-            passages[-1].pieces.append((first, end))
+            passages[-1].spans.append((first, end))
             first = end
     return passages
 
 
-def quietest(samples: Floats, within: tuple[float, float] = (0.6, 1.0)) -> int:
-    """Where a cut is least likely to split a word."""
+def quietest_sample(samples: Floats, within: tuple[float, float] = (0.6, 1.0)) -> int:
+    """Returns where a cut is least likely to split a word, between two shares of the samples' length."""
     first, last = (round(share * len(samples)) for share in within)
     return first + int(uniform_filter1d(np.square(samples), RATE // 4)[first:last].argmin())
 
 
-def _regions(stretches: Sequence[Turn], length: int) -> list[tuple[int, int]]:
+def _regions(turns: Sequence[Turn], length: int) -> list[tuple[int, int]]:
+    """Returns the turns as spans of samples, with a margin, and joined where they overlap."""
     regions: list[tuple[int, int]] = []
-    for stretch in stretches:
-        first, last = max(0, round(stretch.start * RATE) - _MARGIN), min(length, round(stretch.end * RATE) + _MARGIN)
+    for turn in turns:
+        first, last = max(0, round(turn.start * RATE) - _MARGIN), min(length, round(turn.end * RATE) + _MARGIN)
         if regions and first <= regions[-1][1]:
             regions[-1] = (regions[-1][0], max(last, regions[-1][1]))
         else:

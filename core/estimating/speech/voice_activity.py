@@ -1,49 +1,70 @@
-"""Who is speaking within ten seconds of sound, and whether it is speech at all."""
+"""Voice activity detection on ten seconds of sound: where there is speech, and where each of three speakers is heard.
 
+Both networks run on the CPU, where they take far less time than Whisper.
+"""
+
+import os
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import onnxruntime
 
-from .networks import loading, session
-from .waveform import RATE, Floats, at_level
+from .model_files import reporting_load_errors
+from .waveform import RATE, Floats, normalise_loudness
 
-WINDOW = 10 * RATE
+WINDOW = 10 * RATE  # the samples that the segmentation takes at once
 HOP = 270  # samples from one of the segmentation's frames to the next
 FRAMES = 589  # in a window
 LEAD = 360  # samples before the first frame
-# The network's classes: nobody, each of three speakers, and each pair of them.
+# The segmentation's classes: nobody, each of three speakers, and each pair of them.
 _CLASSES = np.array([[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1], [1, 1, 0], [1, 0, 1], [0, 1, 1]], np.float32)
 _SILERO_HOP, _SILERO_LEAD = 512, 64
 
 
-class Segmentation:
-    def __init__(self, path: Path) -> None:
-        with loading(path, "pyannote's segmentation-3.0"):
-            self._session = session(path)
-            self.speaking(np.zeros(WINDOW, np.float32))
-
-    def speaking(self, samples: Floats) -> Floats:
-        """For each frame of a window, the chance that each of three speakers is heard. Their order means nothing."""
-        whole = np.pad(at_level(samples, -26), (0, WINDOW - len(samples)))
-        (scores,) = self._session.run(None, {self._session.get_inputs()[0].name: whole[None, None]})
-        chances: Floats = np.exp(scores.reshape(FRAMES, len(_CLASSES))) @ _CLASSES
-        chances[max(0, len(samples) - LEAD) // HOP :] = 0
-        return chances
-
-
-class Silero:
-    """A second opinion: the segmentation was trained on conversations, and takes much music and laughter for one."""
+class SpeakerSegmentation:
+    """pyannote's network, which tells up to three speakers apart within one window."""
 
     def __init__(self, path: Path) -> None:
-        with loading(path, "Silero's voice activity detector"):
-            self._session = session(path)
-            self.speech(np.zeros(RATE, np.float32))
+        with reporting_load_errors(path, "pyannote's segmentation-3.0"):
+            self._session = _onnx_session(path)
+            self.probabilities(np.zeros(WINDOW, np.float32))
 
-    def speech(self, samples: Floats) -> Floats:
-        """The chance of speech at each of the segmentation's frames."""
-        padded = np.pad(at_level(samples, -26), (_SILERO_LEAD, WINDOW + _SILERO_HOP - len(samples)))
-        pieces = np.lib.stride_tricks.sliding_window_view(padded, _SILERO_LEAD + _SILERO_HOP)[::_SILERO_HOP]
+    def probabilities(self, samples: Floats) -> Floats:
+        """Returns, for each frame of a window, the probability that each speaker is heard.
+
+        Their order means nothing.
+        """
+        padded = np.pad(normalise_loudness(samples, -26), (0, WINDOW - len(samples)))
+        (scores,) = self._session.run(None, {self._session.get_inputs()[0].name: padded[None, None]})
+        probabilities: Floats = np.exp(scores.reshape(FRAMES, len(_CLASSES))) @ _CLASSES
+        probabilities[max(0, len(samples) - LEAD) // HOP :] = 0
+        return probabilities
+
+
+class VoiceActivityDetector:
+    """Silero's network, as a second opinion: the segmentation takes much music and laughter for conversation."""
+
+    def __init__(self, path: Path) -> None:
+        with reporting_load_errors(path, "Silero's voice activity detector"):
+            self._session = _onnx_session(path)
+            self.probabilities(np.zeros(RATE, np.float32))
+
+    def probabilities(self, samples: Floats) -> Floats:
+        """Returns the probability of speech at each of the segmentation's frames."""
+        padded = np.pad(normalise_loudness(samples, -26), (_SILERO_LEAD, WINDOW + _SILERO_HOP - len(samples)))
+        chunks = np.lib.stride_tricks.sliding_window_view(padded, _SILERO_LEAD + _SILERO_HOP)[::_SILERO_HOP]
         state = np.zeros((1, 1, 128), np.float32)
-        (chances,) = self._session.run(["speech_probs"], {"input": pieces.copy(), "h": state, "c": state})
-        at_frames: Floats = chances.ravel()[(LEAD + HOP // 2 + HOP * np.arange(FRAMES)) // _SILERO_HOP]
-        return at_frames
+        (by_chunk,) = self._session.run(["speech_probs"], {"input": chunks.copy(), "h": state, "c": state})
+        by_frame: Floats = by_chunk.ravel()[(LEAD + HOP // 2 + HOP * np.arange(FRAMES)) // _SILERO_HOP]
+        return by_frame
+
+
+def _onnx_session(path: Path) -> Any:
+    options = onnxruntime.SessionOptions()
+    threads = os.environ.get("OMP_NUM_THREADS", "")
+    options.intra_op_num_threads = int(threads) if threads.isdigit() else 0
+    options.log_severity_level = 4
+    # Several runtimes take turns, and a waiting one must not keep the cores busy.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    return onnxruntime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])

@@ -1,4 +1,4 @@
-"""Timed words from up to thirty seconds of speech."""
+"""Transcribes up to thirty seconds of speech with Whisper, into words with their times."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -9,22 +9,22 @@ import transformers
 from transformers.models.whisper.tokenization_whisper import LANGUAGES, TO_LANGUAGE_CODE
 
 from cuelens.core.errors import CueLensError
-from cuelens.core.inference.model import Model
 from cuelens.core.workers.downloads import load_failure, revision_of
 from cuelens.core.workers.errors import ModelUnavailable
 from cuelens.core.workers.networks import before_each_layer, read_config
 
-from .passages import quietest
-from .waveform import RATE, Floats, at_level
-from .words import SIMPLIFIED, TimedWord, loop_start, spoken, words_of
+from .passages import quietest_sample
+from .waveform import RATE, Floats, normalise_loudness
+from .words import SIMPLIFIED_CHINESE_PROMPT, TimedWord, loop_start, spoken_words, words_from_tokens
 
-_EXPECTED = ("en", "zh")
-_LEAST_TOKENS, _TOKENS_PER_SECOND = 32, 14  # the longest passage then just fits the decoder
-_LEAST_TO_SPLIT = 8 * RATE  # a loop hides what follows it, so such a passage is tried again in halves
+_LIKELY_LANGUAGES = ("en", "zh")
+_MIN_TOKENS, _TOKENS_PER_SECOND = 32, 14  # the longest passage then just fits the decoder
+_MIN_SPLIT_LENGTH = 8 * RATE  # a loop hides what follows it, so such a passage is tried again in halves
 _NO_SPEECH, _FEW_TOKENS = 0.5, 8
 
 
 def language_code(language: str) -> str:
+    """Returns Whisper's code for a language that is given by a code or a name."""
     name = language.strip().lower()
     code: str = TO_LANGUAGE_CODE.get(name, name.replace("_", "-").partition("-")[0])
     if code not in LANGUAGES:
@@ -33,9 +33,11 @@ def language_code(language: str) -> str:
 
 
 class Whisper:
+    """Holds one Whisper model, which `name` gives as a hub id or a folder."""
+
     def __init__(self, name: str, device: str) -> None:
         self._name = name
-        config = read_config(Model(name))
+        config = read_config(name)
         if config.model_type != "whisper":
             raise ModelUnavailable(f"{name} is a {config.model_type} model, not Whisper.")
         dtype = torch.float16 if device.startswith("cuda") else torch.float32
@@ -47,8 +49,8 @@ class Whisper:
         except Exception as error:  # safetensors has errors of its own
             raise load_failure(name, error) from error
         settings = network.generation_config
-        known = getattr(settings, "lang_to_id", {}) if getattr(settings, "is_multilingual", False) else {}
-        self._languages: dict[str, int] = {token.strip("<|>"): number for token, number in known.items()}
+        language_tokens = getattr(settings, "lang_to_id", {}) if getattr(settings, "is_multilingual", False) else {}
+        self._languages: dict[str, int] = {token.strip("<|>"): number for token, number in language_tokens.items()}
         # The token before this one says that there is no speech.
         self._no_timestamps: int = getattr(settings, "no_timestamps_token_id", 0)
         if not self._no_timestamps:
@@ -62,51 +64,58 @@ class Whisper:
         before_each_layer(network, lambda *_: self._check())
 
     def transcribe(
-        self, samples: Floats, language: str | None, heard: Counter[str], check: Callable[[], None]
+        self, samples: Floats, language: str | None, seconds_by_language: Counter[str], check: Callable[[], None]
     ) -> list[TimedWord]:
-        """`heard` counts the recording's seconds in each language so far, and is added to."""
+        """Returns the words that are spoken in the samples. Without a `language`, it is detected.
+
+        `seconds_by_language` counts what the recording has had so far, and is added to.
+        """
         if language and language not in (self._languages or ["en"]):
             raise ModelUnavailable(f"{self._name} does not know {LANGUAGES[language].title()}. Choose another Whisper.")
         self._check = check
         features = self._processor.feature_extractor(
-            at_level(samples, -23), sampling_rate=RATE, return_tensors="pt", return_attention_mask=True
+            normalise_loudness(samples, -23), sampling_rate=RATE, return_tensors="pt", return_attention_mask=True
         ).to(self._network.device)
         # Timing the words switches the whole network to slow attention, which only the decoder needs.
         self._network.set_attn_implementation("sdpa")
         encoded = self._network.get_encoder()(features.input_features.to(self._network.dtype))
         start = torch.tensor([[self._network.generation_config.decoder_start_token_id]], device=self._network.device)
-        opening = self._network(encoder_outputs=encoded, decoder_input_ids=start, use_cache=False).logits[0, 0]
-        chances = opening.float().softmax(0).tolist()
-        language = language or self._language_of(chances, heard)
-        tokens, ends = self._decode(encoded, features.attention_mask, language, len(samples) / RATE)
+        first_logits = self._network(encoder_outputs=encoded, decoder_input_ids=start, use_cache=False).logits[0, 0]
+        probabilities = first_logits.float().softmax(0).tolist()
+        language = language or self._detect_language(probabilities, seconds_by_language)
+        tokens, end_times = self._decode(encoded, features.attention_mask, language, len(samples) / RATE)
         loop = loop_start(tokens)
-        if loop is not None and len(samples) > _LEAST_TO_SPLIT:
-            cut = quietest(samples, (0.3, 0.7))
-            before = self.transcribe(samples[:cut], language, heard, check)
-            after = self.transcribe(samples[cut:], language, heard, check)
+        if loop is not None and len(samples) > _MIN_SPLIT_LENGTH:
+            cut = quietest_sample(samples, (0.3, 0.7))
+            before = self.transcribe(samples[:cut], language, seconds_by_language, check)
+            after = self.transcribe(samples[cut:], language, seconds_by_language, check)
             return before + [TimedWord(word.start + cut / RATE, word.end + cut / RATE, word.text) for word in after]
-        tokens, ends = tokens[:loop], ends[:loop]
-        # It can doubt a long passage that is speech, but what it then makes up is short.
-        if chances[self._no_timestamps - 1] > _NO_SPEECH and len(set(tokens)) <= _FEW_TOKENS:
+        tokens, end_times = tokens[:loop], end_times[:loop]
+        # Whisper can doubt a long passage that is speech, but what it then makes up is short.
+        if probabilities[self._no_timestamps - 1] > _NO_SPEECH and len(set(tokens)) <= _FEW_TOKENS:
             return []
-        heard[language] += round(len(samples) / RATE)
-        words = spoken(words_of(tokens, ends, self._processor.tokenizer.decode))
+        seconds_by_language[language] += round(len(samples) / RATE)
+        words = spoken_words(words_from_tokens(tokens, end_times, self._processor.tokenizer.decode))
         return [word._replace(text=" " + word.text) for word in words[:1]] + words[1:]
 
-    def _language_of(self, chances: list[float], heard: Counter[str]) -> str:
-        """A word or two could be almost any language, so the likely ones, and those heard so far, are favoured."""
+    def _detect_language(self, probabilities: list[float], seconds_by_language: Counter[str]) -> str:
+        """Returns the likeliest language, given the probabilities of the first token.
+
+        A word or two could be almost any language, so common ones, and those heard so far, are favoured.
+        """
 
         def weight(code: str) -> float:
-            return chances[self._languages[code]] * (1 + 10 * (code in _EXPECTED) + min(heard[code], 30))
+            prior = 11 if code in _LIKELY_LANGUAGES else 1
+            return probabilities[self._languages[code]] * (prior + min(seconds_by_language[code], 30))
 
         return max(self._languages, key=weight, default="en")
 
     def _decode(self, encoded: Any, mask: Any, language: str, seconds: float) -> tuple[list[int], list[float]]:
-        """The text's tokens, and when each ends."""
+        """Returns the text's tokens, and the time at which each ends."""
         tokenizer = self._processor.tokenizer
         options: dict[str, Any] = {"language": language, "task": "transcribe"} if self._languages else {}
         if language == "zh":
-            options["prompt_ids"] = tokenizer.get_prompt_ids(SIMPLIFIED, "pt").to(self._network.device)
+            options["prompt_ids"] = tokenizer.get_prompt_ids(SIMPLIFIED_CHINESE_PROMPT, "pt").to(self._network.device)
 
         def loops(tokens: Any, *_: Any, **__: Any) -> Any:
             return torch.tensor([loop_start(tokens[0].tolist()) is not None], device=tokens.device)
@@ -114,7 +123,7 @@ class Whisper:
         output = self._network.generate(
             encoder_outputs=encoded,
             attention_mask=mask,
-            max_new_tokens=_LEAST_TOKENS + round(seconds * _TOKENS_PER_SECOND),
+            max_new_tokens=_MIN_TOKENS + round(seconds * _TOKENS_PER_SECOND),
             stopping_criteria=transformers.StoppingCriteriaList([loops]),
             num_beams=1,
             return_timestamps=False,
@@ -123,6 +132,8 @@ class Whisper:
             force_unique_generate_call=True,
             **options,
         )
-        tokens, ends = output["sequences"][0].tolist(), output["token_timestamps"][0].tolist()
-        kept = [n for n in range(tokens.index(self._no_timestamps), len(tokens)) if tokens[n] < tokenizer.eos_token_id]
-        return [tokens[n] for n in kept], [ends[n] for n in kept]
+        tokens, end_times = output["sequences"][0].tolist(), output["token_timestamps"][0].tolist()
+        text_positions = [
+            n for n in range(tokens.index(self._no_timestamps), len(tokens)) if tokens[n] < tokenizer.eos_token_id
+        ]
+        return [tokens[n] for n in text_positions], [end_times[n] for n in text_positions]

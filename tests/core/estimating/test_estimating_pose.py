@@ -28,7 +28,7 @@ def files():
 
 
 @pytest.fixture(scope="module")
-def finder(files):
+def estimator(files):
     return PoseEstimator(files, DETECTOR, "cpu")
 
 
@@ -37,23 +37,23 @@ def clips(shared):
     return shared / "first-study" / "clips"
 
 
-def test_a_squat_dips_twice_with_the_feet_on_the_floor(finder, clips):
-    (person,) = people_in(finder, clips / "squat.mp4")
+def test_a_squat_dips_twice_with_the_feet_on_the_floor(estimator, clips):
+    (person,) = people_in(estimator, clips / "squat.mp4")
     assert len(person.times) == 213
     assert knee_dips(person) == pytest.approx([2.3, 5.3], abs=0.2)
     assert np.ptp(person.joint("left_hip")[:, 2]) > 0.35
     assert np.abs(person.floor).max() < 0.05
 
 
-def test_the_balancing_man_lifts_his_right_leg_as_the_cameras_measured(finder, clips):
-    man, _bystander = people_in(finder, clips / "balance.mp4")
+def test_the_balancing_man_lifts_his_right_leg_as_the_cameras_measured(estimator, clips):
+    man, _bystander = people_in(estimator, clips / "balance.mp4")
     assert len(man.times) == 100
     assert man.joint("right_ankle")[:, 2].max() > man.joint("left_ankle")[:, 2].max() + 0.15
     assert aligned_error(man, read_pose(clips / "balance.trc")[0]) <= 85
 
 
-def test_two_people_keep_their_identities_through_a_late_entry_and_a_somersault(finder, shared):
-    jumper, walker = people_in(finder, shared / "video" / "sports2d_demo.mp4")
+def test_two_people_keep_their_identities_through_a_late_entry_and_a_somersault(estimator, shared):
+    jumper, walker = people_in(estimator, shared / "video" / "sports2d_demo.mp4")
     assert (jumper.times[0], walker.times[0]) == pytest.approx((0, 1.25), abs=0.2)
     assert jumper.times[-1] > 7
     assert across(jumper)[0] < 0.5 < across(jumper)[-1]
@@ -61,8 +61,8 @@ def test_two_people_keep_their_identities_through_a_late_entry_and_a_somersault(
     assert np.abs(np.diff(across(walker))).max() < 0.03
 
 
-def test_of_two_men_shown_to_the_waist_the_one_who_speaks_is_told(finder, clips):
-    people = people_in(finder, clips / "statement.mp4", span=(0.5, 3.5))
+def test_of_two_men_shown_to_the_waist_the_one_who_speaks_is_told(estimator, clips):
+    people = people_in(estimator, clips / "statement.mp4", span=(0.5, 3.5))
     assert [(person.times[0], len(person.times)) for person in people] == [(0.5, 36)] * 2
     assert match_by_lips(read_speech(clips / "statement.vtt"), people) == {"Speaker 1": 1}
     for person in people:
@@ -70,28 +70,28 @@ def test_of_two_men_shown_to_the_waist_the_one_who_speaks_is_told(finder, clips)
         assert np.ptp(person.joint("left_shoulder")[:, 2]) < 0.06
 
 
-def test_people_are_found_again_after_cuts_to_other_people_and_other_distances(finder, clips, tmp_path):
+def test_people_are_found_again_after_cuts_to_other_people_and_other_distances(estimator, clips, tmp_path):
     both = pictures_of(clips / "statement.mp4", range(24))
     views = (np.s_[20:200], np.s_[20:110, 150:310], np.s_[35:125, :160], np.s_[20:110, 150:310])
     shots = [picture[views[at // 6]] for at, picture in enumerate(both)]
     shots = [shot if len(shot) == 180 else shot.repeat(2, 0).repeat(2, 1) for shot in shots]
-    left, right = people_in(finder, film(tmp_path / "cuts.mp4", shots))
+    left, right = people_in(estimator, film(tmp_path / "cuts.mp4", shots))
     assert (left.times * 10).round().tolist() == [*range(6), *range(12, 18)]
     assert (right.times * 10).round().tolist() == [*range(12), *range(18, 24)]
 
 
-def test_someone_who_leaves_and_comes_back_is_one_person_and_another_is_not(finder, tmp_path):
+def test_someone_who_leaves_and_comes_back_is_one_person_and_another_is_not(estimator, tmp_path):
     (mime,), (other,) = (pictures_of(DEMO / name, [20]) for name in ("mime.mp4", "exercise-third_person.mp4"))
     room = np.concatenate([mime[:, :384], *[mime[:, 384:], mime[:, :383:-1]] * 2], axis=1)
     lefts = [0, 0, 0, *range(0, 400, 40), *[400] * 10, *range(400, 0, -40), 0, 0, 0]
     pictures = [room[:, left : left + 768] for left in lefts] + [other] * 6
-    first, second = people_in(finder, film(tmp_path / "exit.mp4", pictures))
+    first, second = people_in(estimator, film(tmp_path / "exit.mp4", pictures))
     assert (first.times[0], first.times[-1], second.times[0]) == pytest.approx((0, 3.5, 3.6))
     assert first.at(1.8) is None
 
 
-def test_the_interval_comes_first_and_is_joined_to_the_rest(finder):
-    search = finder.search(DEMO / "conversation.mp4", span=(2, 4), first=(3, 3.6))
+def test_the_interval_comes_first_and_is_joined_to_the_rest(estimator):
+    search = estimator.search(DEMO / "conversation.mp4", span=(2, 4), first=(3, 3.6))
     steps = search.steps()
     next(share for share in steps if share >= 0.3)
     assert [(person.times[0], person.times[-1]) for person in search.found()] == [pytest.approx((3, 3.56))] * 2
@@ -105,37 +105,37 @@ def test_the_interval_comes_first_and_is_joined_to_the_rest(finder):
         assert person.joint("left_hip")[0, 0] == pytest.approx(truth.joint("left_hip")[50, 0], abs=0.25)
 
 
-def test_a_wearers_own_arm_is_nobody(finder):
-    assert people_in(finder, DEMO / "exercise-first_person.mp4", span=(5.6, 6)) == []
+def test_a_wearers_own_arm_is_nobody(estimator):
+    assert people_in(estimator, DEMO / "exercise-first_person.mp4", span=(5.6, 6)) == []
 
 
-def test_real_legs_and_hands_without_a_head_are_nobody(finder, clips, tmp_path):
+def test_real_legs_and_hands_without_a_head_are_nobody(estimator, clips, tmp_path):
     legs = [picture[:359:-1, 250:890] for picture in pictures_of(clips / "deadlift.mp4", range(50, 55))]
     hands = [
         picture[200:380, 150:470].repeat(2, 0).repeat(2, 1)
         for picture in pictures_of(clips / "sign.mkv", range(20, 25))
     ]
-    assert people_in(finder, film(tmp_path / "limbs.mp4", legs + hands)) == []
+    assert people_in(estimator, film(tmp_path / "limbs.mp4", legs + hands)) == []
 
 
-def test_clips_without_people_give_none(finder, tmp_path):
-    assert people_in(finder, film(tmp_path / "black.mp4", [np.zeros((180, 320, 3), np.uint8)] * 30)) == []
-    assert people_in(finder, write_clip(tmp_path / "tiny.mp4", 3, size=(16, 2))) == []
-    assert people_in(finder, DEMO / "mime.mp4", span=(100, 110)) == []
+def test_clips_without_people_give_none(estimator, tmp_path):
+    assert people_in(estimator, film(tmp_path / "black.mp4", [np.zeros((180, 320, 3), np.uint8)] * 30)) == []
+    assert people_in(estimator, write_clip(tmp_path / "tiny.mp4", 3, size=(16, 2))) == []
+    assert people_in(estimator, DEMO / "mime.mp4", span=(100, 110)) == []
 
 
-def test_a_single_frame_that_is_stored_on_its_side_gives_an_upright_person(finder, tmp_path):
+def test_a_single_frame_that_is_stored_on_its_side_gives_an_upright_person(estimator, tmp_path):
     (picture,) = pictures_of(DEMO / "mime.mp4", [20])
     video = film(
         tmp_path / "turned.mp4", [np.rot90(picture, -1)], prepare=lambda stream: stream.set_display_rotation(90)
     )
-    (person,) = people_in(finder, video)
+    (person,) = people_in(estimator, video)
     left, top, right, bottom = person.sighting.boxes[0]
     assert (left, top, right, bottom) == pytest.approx((0.25, 0.17, 0.38, 0.9), abs=0.05)
     assert person.joint("nose")[0, 2] > 1.3
 
 
-def test_uneven_times_are_kept_and_a_damaged_frame_is_passed_over(finder, tmp_path):
+def test_uneven_times_are_kept_and_a_damaged_frame_is_passed_over(estimator, tmp_path):
     times = [0, 1, 2, 4, 5, 6, 7, 9, 12, 13]
     video = film(tmp_path / "uneven.mov", pictures_of(DEMO / "mime.mp4", range(10)), times, codec="mjpeg")
     with av.open(video) as file:
@@ -143,15 +143,15 @@ def test_uneven_times_are_kept_and_a_damaged_frame_is_passed_over(finder, tmp_pa
     with video.open("r+b") as file:
         file.seek(packet.pos)
         file.write(bytes(packet.size))
-    (person,) = people_in(finder, video)
+    (person,) = people_in(estimator, video)
     assert person.times * 10 == pytest.approx(times)
 
 
-def test_a_search_can_be_stopped_inside_the_detector(finder):
+def test_a_search_can_be_stopped_inside_the_detector(estimator):
     def check():
         raise Cancelled
 
-    search = finder.search(DEMO / "mime.mp4", check=check)
+    search = estimator.search(DEMO / "mime.mp4", check=check)
     with pytest.raises(Cancelled) as stopped:
         next(search.steps())
     search.close()

@@ -1,21 +1,21 @@
-"""Identity, smoothing and placing, on made-up bodies."""
+"""Tests of re-identification, smoothing and world coordinates, on made-up bodies that need no network."""
 
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
 from cuelens.core.estimating.pose.body import FEET, HIPS, LEGS, NAMES, SHOULDERS, pair
-from cuelens.core.estimating.pose.shots import CutDetector, thumbnail
+from cuelens.core.estimating.pose.shots import CutDetector, thumbnail_of
 from cuelens.core.estimating.pose.track_builder import TrackBuilder
 from cuelens.core.tracks import limits
 from cuelens.core.tracks.pose import UNSURE
-from tests.support.people import DEMO, across, body_at, findings_of, pictures_of, standing
+from tests.support.people import DEMO, across, body_at, observations_of, pictures_of, standing
 
 RED, BLUE, GREY, PALER = (200, 30, 30), (30, 30, 200), (110, 110, 110), (142, 142, 142)
 
 
-def tracks(*stints, **options):
-    return TrackBuilder(findings_of(*stints, **options), 60).tracks(exact=True)
+def tracks(*tracklets, **options):
+    return TrackBuilder(observations_of(*tracklets, **options), 60).tracks(exact=True)
 
 
 def still(x, count=10):
@@ -39,7 +39,7 @@ def test_twins_in_one_picture_stay_two_and_are_numbered_from_the_left():
     assert len(left.times) + len(right.times) == 30
 
 
-def test_two_followers_on_one_body_give_one_person():
+def test_two_tracklets_on_one_body_give_one_person():
     (person,) = tracks((0, still(300, 30), RED), (8, still(303, 12), RED))
     assert len(person.times) == 30
 
@@ -82,10 +82,10 @@ def test_a_camera_that_looks_down_does_not_tip_people_over():
 
 def test_a_jump_leaves_the_floor_unless_it_is_the_camera_that_moves():
     heights = np.maximum(0.3 - 4.9 * (np.arange(60) / 30 - 1) ** 2, 0)
-    findings = findings_of((0, [body_at(320, 200 - 100 * height) for height in heights], RED), rate=30)
-    assert TrackBuilder(findings, 2).tracks(exact=True)[0].floor == pytest.approx(heights, abs=0.05)
-    findings.steady[:] = False
-    assert TrackBuilder(findings, 2).tracks(exact=True)[0].floor.max() < 0.01
+    observations = observations_of((0, [body_at(320, 200 - 100 * height) for height in heights], RED), rate=30)
+    assert TrackBuilder(observations, 2).tracks(exact=True)[0].floor == pytest.approx(heights, abs=0.05)
+    observations.is_camera_still[:] = False
+    assert TrackBuilder(observations, 2).tracks(exact=True)[0].floor.max() < 0.01
 
 
 def test_in_a_close_up_wild_guesses_at_the_rest_do_not_move_the_body():
@@ -120,11 +120,11 @@ def test_a_cut_is_noticed_even_in_the_dark_but_a_flash_and_a_pan_are_not():
     (mime,), (talk,) = (pictures_of(DEMO / name, [0]) for name in ("mime.mp4", "conversation.mp4"))
     pan = [np.roll(mime, 12 * step, axis=1) for step in range(5)]
     pictures = [*pan, pan[-1] // 2 + 120, pan[-1], *[pan[-1]] * 3, talk, *[talk // 4] * 5, mime // 4]
-    shots = CutDetector()
-    assert [at for at, picture in enumerate(pictures) if shots.is_cut(thumbnail(picture))] == [10, 16]
+    cuts = CutDetector()
+    assert [at for at, picture in enumerate(pictures) if cuts.is_cut(thumbnail_of(picture))] == [10, 16]
 
 
 def test_a_sudden_fast_pan_is_not_a_cut_in_every_frame():
     (talk,) = pictures_of(DEMO / "conversation.mp4", [0])
-    shots = CutDetector()
-    assert sum(shots.is_cut(thumbnail(np.roll(talk, by, axis=1))) for by in (0, 0, 0, *range(0, 500, 60))) <= 1
+    cuts = CutDetector()
+    assert sum(cuts.is_cut(thumbnail_of(np.roll(talk, by, axis=1))) for by in (0, 0, 0, *range(0, 500, 60))) <= 1

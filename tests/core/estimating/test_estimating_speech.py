@@ -12,6 +12,7 @@ from benchmarks.speakers import EXCERPTS, diarization_error, word_error
 from cuelens.core.errors import Cancelled, CueLensError, FileError
 from cuelens.core.estimating.speech import model_files
 from cuelens.core.estimating.speech.estimator import SpeechEstimator
+from cuelens.core.estimating.weights import download_size, fetch
 from cuelens.core.tracks.readers.by_ending import read_speech
 from cuelens.core.workers.errors import ModelUnavailable
 from tests.support import voices
@@ -23,7 +24,7 @@ pytestmark = pytest.mark.xdist_group("speech")
 
 @pytest.fixture(scope="module")
 def weights():
-    return model_files.fetch(None, lambda *_: None)
+    return fetch(model_files.WEIGHTS)
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +33,7 @@ def wordless(weights):
 
 
 @pytest.fixture(scope="module")
-def listener(weights):
+def estimator(weights):
     return SpeechEstimator(weights, "openai/whisper-tiny", "cpu")
 
 
@@ -45,8 +46,8 @@ def text_of(turns):
     return " ".join(turn.text for turn in turns)
 
 
-def test_a_conversation_gets_its_speakers_first_and_then_each_ones_words(listener):
-    work = listener.listen(CONVERSATION)
+def test_a_conversation_gets_its_speakers_first_and_then_each_ones_words(estimator):
+    work = estimator.listen(CONVERSATION)
     steps = work.steps()
     while not work.found():
         next(steps)
@@ -67,12 +68,12 @@ def test_a_given_count_is_kept(wordless, count):
     assert speakers_in(turns) == [f"Speaker {n + 1}" for n in range(count)]
 
 
-def test_a_window_is_timed_from_the_recordings_start(listener):
-    (turn,) = heard(listener, CONVERSATION, (3.2, 7.0), language="English")
+def test_a_window_is_timed_from_the_recordings_start(estimator):
+    (turn,) = heard(estimator, CONVERSATION, (3.2, 7.0), language="English")
     assert (turn.start, turn.end) == pytest.approx((LINES[1].start, LINES[1].end), abs=0.2)
     assert turn.speaker == "Speaker 1"
     assert "train" in turn.text
-    assert heard(listener, CONVERSATION, (50, 60)) == []
+    assert heard(estimator, CONVERSATION, (50, 60)) == []
 
 
 def test_times_count_from_the_first_picture(wordless, tmp_path):
@@ -91,8 +92,8 @@ def test_sound_without_speech_gives_no_turns_and_needs_no_whisper(weights, wav, 
     assert heard(SpeechEstimator(weights, "/no/such/whisper", "cpu"), wav(sound), speakers=2) == []
 
 
-def test_music_around_a_line_adds_nothing_to_it(listener, wav):
-    (turn,) = heard(listener, wav(voices.music(4), line(1), voices.music(3)))
+def test_music_around_a_line_adds_nothing_to_it(estimator, wav):
+    (turn,) = heard(estimator, wav(voices.music(4), line(1), voices.music(3)))
     assert (turn.start, turn.end) == pytest.approx((4.2, 7.1), abs=0.6)
     assert word_error(LINES[1].text, turn.text) == 0
 
@@ -135,8 +136,8 @@ def test_meetings_are_diarized_better_than_by_a_simple_pipeline(wordless, shared
         assert times == sorted(times)
 
 
-def test_a_long_reading_is_one_speaker_in_captions_and_begins_where_asked(listener, shared):
-    work = listener.listen(shared / "speech" / "aesop_fables.ogg", (21, 57.5), first=(55, 57))
+def test_a_long_reading_is_one_speaker_in_captions_and_begins_where_asked(estimator, shared):
+    work = estimator.listen(shared / "speech" / "aesop_fables.ogg", (21, 57.5), first=(55, 57))
     steps = work.steps()
     while not text_of(work.found()).strip():
         next(steps)
@@ -149,7 +150,7 @@ def test_a_long_reading_is_one_speaker_in_captions_and_begins_where_asked(listen
     assert next(turn.text for turn in work.found() if turn.start > 43).startswith("At last")
 
 
-def test_it_stops_inside_whisper_and_can_be_used_again(listener):
+def test_it_stops_inside_whisper_and_can_be_used_again(estimator):
     checks = []
 
     def check():
@@ -158,15 +159,15 @@ def test_it_stops_inside_whisper_and_can_be_used_again(listener):
             raise Cancelled
 
     work = None
-    work = listener.listen(CONVERSATION, (0, 3), check=check)
+    work = estimator.listen(CONVERSATION, (0, 3), check=check)
     with pytest.raises(Cancelled):
         list(work.steps())
     assert text_of(work.found()) == ""
-    assert "camera" in text_of(heard(listener, CONVERSATION, (0, 3)))
+    assert "camera" in text_of(heard(estimator, CONVERSATION, (0, 3)))
 
 
 def test_without_a_whisper_transformers_is_not_imported():
-    code = "import sys, cuelens.core.estimating.speech.listener; sys.exit('transformers' in sys.modules)"
+    code = "import sys, cuelens.core.estimating.speech.estimator; sys.exit('transformers' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
@@ -175,9 +176,9 @@ def test_a_clip_without_sound_says_so(wordless):
         wordless.listen(CONVERSATION.with_name("mime.mp4"))
 
 
-def test_an_unknown_language_is_refused_at_once(listener):
+def test_an_unknown_language_is_refused_at_once(estimator):
     with pytest.raises(CueLensError, match='no language "Elvish"'):
-        listener.listen(CONVERSATION, language="Elvish")
+        estimator.listen(CONVERSATION, language="Elvish")
 
 
 def test_another_kind_of_model_is_not_taken_for_whisper(weights, write):
@@ -186,10 +187,10 @@ def test_another_kind_of_model_is_not_taken_for_whisper(weights, write):
         heard(SpeechEstimator(weights, str(folder), "cpu"), CONVERSATION, (0, 3))
 
 
-@pytest.mark.parametrize("part", [*model_files.WEIGHTS, model_files.WESPEAKER], ids=lambda part: part.name)
+@pytest.mark.parametrize("part", model_files.WEIGHTS, ids=lambda part: part.name)
 def test_a_file_in_the_users_folder_is_used_and_named_if_it_is_another_network(weights, write, part):
     other = model_files.SEGMENTATION if part == model_files.SILERO else model_files.SILERO
     folder = write(f"weights/{part.name}", weights[other.name].read_bytes()).parent
-    assert model_files.download_size(folder) == 0
+    assert download_size(model_files.WEIGHTS, folder) == 0
     with pytest.raises(ModelUnavailable, match=f"weights/{part.name} could not be loaded as "):
-        SpeechEstimator(model_files.fetch(folder, lambda *_: None), None, "cpu")
+        SpeechEstimator(fetch(model_files.WEIGHTS, folder), None, "cpu")

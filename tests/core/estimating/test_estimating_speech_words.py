@@ -4,13 +4,19 @@ import numpy as np
 import pytest
 
 from benchmarks.speakers import diarization_error, word_error
-from cuelens.core.estimating.speech.bands import kaldi_bands, librosa_bands
-from cuelens.core.estimating.speech.captions import captions, owners
-from cuelens.core.estimating.speech.clustering import SpeechSegment, speakers_of
-from cuelens.core.estimating.speech.embeddings import Resemblyzer, unit
+from cuelens.core.estimating.speech.clustering import SpeechSegment, cluster_speakers
+from cuelens.core.estimating.speech.embeddings import mel_spectrogram, unit_vectors
 from cuelens.core.estimating.speech.passages import passages_of
 from cuelens.core.estimating.speech.waveform import RATE, Waveform
-from cuelens.core.estimating.speech.words import TimedWord, joined, loop_start, spoken, words_of
+from cuelens.core.estimating.speech.words import (
+    TimedWord,
+    assign_to_turns,
+    join_words,
+    loop_start,
+    split_into_captions,
+    spoken_words,
+    words_from_tokens,
+)
 from cuelens.core.media.recording import RecordingCache
 from cuelens.core.records import Turn
 from tests.support import voices
@@ -26,7 +32,7 @@ def words_in():
 
     def words_in(text):
         tokens = tokenizer.encode(text, add_special_tokens=False)
-        return spoken(words_of(tokens, range(1, len(tokens) + 1), tokenizer.decode))
+        return spoken_words(words_from_tokens(tokens, range(1, len(tokens) + 1), tokenizer.decode))
 
     return words_in
 
@@ -36,7 +42,7 @@ def evenly(text, start, step=0.4):
 
 
 @pytest.mark.parametrize(
-    ("written", "kept"),
+    ("written", "spoken"),
     [
         (" Well, it's 3.5 o'clock. Haha! Hank laughed.", "Well, it's 3.5 o'clock. Hank laughed."),
         (" [Music] Hello (audience laughing) there. ♪", "Hello there."),
@@ -49,8 +55,8 @@ def evenly(text, start, step=0.4):
         ("以下是普通话的句子。", ""),
     ],
 )
-def test_only_what_was_said_is_kept(words_in, written, kept):
-    assert joined(words_in(written)) == kept
+def test_only_what_was_said_is_kept(words_in, written, spoken):
+    assert join_words(words_in(written)) == spoken
 
 
 def test_chinese_can_be_cut_between_characters_but_not_inside_one(words_in):
@@ -64,15 +70,15 @@ def test_a_loop_is_found_but_not_an_emphatic_repeat():
 
 
 def test_a_sentence_stays_with_its_speaker_through_anothers_murmur_and_a_late_boundary():
-    stretches = [Turn(0, 2.9, "A"), Turn(0.7, 1.3, "B"), Turn(2.9, 5, "B")]
-    assert owners(evenly("I left it on the train. Oh, that is bad.", 0.1), stretches) == [0] * 6 + [2] * 4
+    turns = [Turn(0, 2.9, "A"), Turn(0.7, 1.3, "B"), Turn(2.9, 5, "B")]
+    assert assign_to_turns(evenly("I left it on the train. Oh, that is bad.", 0.1), turns) == [0] * 6 + [2] * 4
 
 
-def test_a_long_stretch_is_cut_at_a_sentences_end_and_still_covered():
+def test_a_long_turn_is_cut_at_a_sentences_end_and_still_covered():
     words = evenly("It was a dark and stormy night. The rain fell in torrents, except at occasional intervals.", 1, 0.6)
-    first, second = captions(Turn(0.9, 10.7, "A"), words)
+    first, second = split_into_captions(Turn(0.9, 10.7, "A"), words)
     assert (first.start, first.end, second.end) == (0.9, second.start, 10.7)
-    assert (first.text, f"{first.text} {second.text}") == ("It was a dark and stormy night.", joined(words))
+    assert (first.text, f"{first.text} {second.text}") == ("It was a dark and stormy night.", join_words(words))
 
 
 def test_unbroken_speech_is_handed_to_whisper_once_and_cut_in_its_pauses(tmp_path):
@@ -80,34 +86,29 @@ def test_unbroken_speech_is_handed_to_whisper_once_and_cut_in_its_pauses(tmp_pat
     for pause in (22, 47):
         samples[pause * RATE : pause * RATE + RATE // 2] = 0
     path = voices.write_sound(tmp_path / "long.wav", samples)
-    sound = Waveform(path, RecordingCache().open(path), None, lambda: None)
-    passages = passages_of([Turn(0, 40, "A"), Turn(39, 70, "B")], sound)
+    waveform = Waveform(path, RecordingCache().open(path), None, lambda: None)
+    passages = passages_of([Turn(0, 40, "A"), Turn(39, 70, "B")], waveform)
     assert [passage.time_of(0) for passage in passages] == pytest.approx([0, 22.25, 47.25], abs=0.25)
-    joined_up = np.concatenate([passage.samples(sound) for passage in passages])
+    joined_up = np.concatenate([passage.samples(waveform) for passage in passages])
     assert np.corrcoef(joined_up, samples)[0, 1] > 0.99
 
 
-def test_hours_of_pieces_are_sorted_into_their_speakers():
+def test_hours_of_segments_are_sorted_into_their_speakers():
     random = np.random.default_rng(0)
     truth = random.choice(7, 20_000, p=[0.5, 0.2, 0.1, 0.1, 0.05, 0.04, 0.01])
-    vectors = unit(random.normal(size=(7, 64))[truth] + 0.7 * random.normal(size=(len(truth), 64)))
-    pieces = [SpeechSegment(n, 0, 100 * n, 100 * n + 95, 1.6, vector) for n, vector in enumerate(vectors)]
-    labels = speakers_of(pieces, Resemblyzer.usual, None)
+    vectors = unit_vectors(random.normal(size=(7, 64))[truth] + 0.7 * random.normal(size=(len(truth), 64)))
+    segments = [SpeechSegment(n, 0, 100 * n, 100 * n + 95, 1.6, vector) for n, vector in enumerate(vectors)]
+    labels = cluster_speakers(segments, None)
     assert len(set(zip(truth, labels, strict=True))) == len(set(labels)) == 7
 
 
-def test_the_bands_are_those_that_the_networks_were_trained_on():
+def test_the_bands_are_those_that_the_network_was_trained_on():
     from transformers.audio_utils import mel_filter_bank, spectrogram, window_function
 
     samples = (voices.line(0) + voices.noise(3)[: len(voices.line(0))] / 50).astype(np.float32)
     slaney = mel_filter_bank(201, 40, 0, 8000, RATE, "slaney", "slaney")
     expected = spectrogram(samples, window_function(400), 400, 160, power=2, pad_mode="constant", mel_filters=slaney)
-    assert np.allclose(librosa_bands(samples), expected.T, rtol=1e-3, atol=1e-8)
-    kaldi = mel_filter_bank(257, 80, 20, 8000, RATE, None, "kaldi", triangularize_in_mel_space=True)
-    options = {"power": 2, "center": False, "preemphasis": 0.97, "remove_dc_offset": True, "log_mel": "log"}
-    window = window_function(400, "hamming", periodic=False)
-    expected = spectrogram(samples * 32768, window, 400, 160, 512, mel_filters=kaldi, **options)
-    assert np.allclose(kaldi_bands(samples), expected.T, atol=1e-2)
+    assert np.allclose(mel_spectrogram(samples), expected.T, rtol=1e-3, atol=1e-8)
 
 
 def test_the_measures_count_misses_confusions_and_inventions():
