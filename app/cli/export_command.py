@@ -1,7 +1,7 @@
 """The `export` command, which writes cases, reviews or cleaned questions to a file."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -9,7 +9,7 @@ from . import options
 from .printing import progress_line, say, warn
 
 if TYPE_CHECKING:
-    from cuelens.core.study import Study
+    from cuelens.core.export.exporting import Draw
 
 
 @click.command()
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 @click.option("--dry-run", is_flag=True, help="Only say what would go in.")
 def export(
     study: Path, out: Path, form: str | None, runs: tuple[str, ...], frames: str | None, highlights: tuple[str, ...],
-    names: bool, whole_clips: bool, dry_run: bool, **which: Any,
+    names: bool, whole_clips: bool, dry_run: bool, where: str, question: str | None, reel: str | None,
 ) -> None:  # fmt: skip
     """Write cases, reviews or cleaned questions to a file, after saying what goes in.
 
@@ -43,42 +43,46 @@ def export(
     from cuelens.core.export import exporting
     from cuelens.core.study import Study
 
-    wanted = (
-        None if frames is None else int(frames) if frames.isdecimal() else options.parse_times(frames, ",", "--frames")
-    )
+    frame_choice = _parse_frames(frames)
     with Study(study) as opened:
-        shown = [opened.catalog.find_run(name) for name in runs]
-        title = which["reel"] or ""
-        order = exporting.ExportRequest(
-            _slides(opened, **which), out.expanduser(), form or "", title, shown, wanted, highlights, names, whole_clips
+        request = exporting.ExportRequest(
+            exporting.select_slides(opened, where, question, reel),
+            out.expanduser(),
+            form or "",
+            title=reel or "",
+            runs=[opened.catalog.find_run(name) for name in runs],
+            frames=frame_choice,
+            highlights=highlights,
+            names=names,
+            whole_clips=whole_clips,
         )
-        exporting.check(opened, order)
+        exporting.check(opened, request)
         with progress_line() as progress:
-            sentences = exporting.describe(opened, order, progress)
+            sentences = exporting.describe(opened, request, progress)
         for sentence in sentences:
             say(sentence)
         if dry_run:
             return
-        if order.ending in (*exporting.MOVIES, *exporting.FIGURES):
-            from cuelens.app.startup import application
-            from cuelens.viewers.common import theme
-
-            application("offscreen")
-            theme.apply("dark")
+        draw = _start_drawing() if request.is_drawn else None
         with progress_line() as progress:
-            warnings = exporting.export(opened, order, progress)
+            warnings = exporting.export(opened, request, progress, draw=draw)
         for line in warnings:
             warn(line)
 
 
-def _slides(study: "Study", where: str, question: str | None, reel: str | None) -> list[Any]:
-    from cuelens.core.cases import slides_for
-    from cuelens.core.query import language
-    from cuelens.core.review.reels import slides_of
+def _parse_frames(text: str | None) -> int | list[float] | None:
+    """Returns what --frames gives: a number of frames, or their times."""
+    if text is None:
+        return None
+    return int(text) if text.isdecimal() else options.parse_times(text, ",", "--frames")
 
-    catalog = study.catalog
-    rows = set(language.select(catalog, where).tolist())
-    rows &= rows if question is None else {catalog.find_question(question)}
-    if reel is None:
-        return slides_for(study, sorted(rows))
-    return [slide for slide in slides_of(catalog, reel) if catalog.rows_by_key.get(slide.target.key) in rows]
+
+def _start_drawing() -> "Draw":
+    """Starts Qt without a display, and returns the function that draws movies and figures."""
+    from cuelens.app.startup import application
+    from cuelens.viewers.common import theme
+    from cuelens.widgets.render.drawing import draw
+
+    application("offscreen")
+    theme.apply("dark")
+    return draw

@@ -7,7 +7,6 @@ from typing import Any
 import click
 
 from cuelens.core.errors import CueLensError
-from cuelens.core.user import current_user
 
 from . import options
 from .printing import print_json, print_lines, say, warn
@@ -27,38 +26,37 @@ _question = click.argument("question", required=False)
 @click.option("--at", metavar="TIME[..TIME]", help="The moment or span of the clip that the note is about.")
 @click.option("--star/--no-star", default=None, help="Star the question, or take its star away.")
 @click.option("--status", type=click.Choice(["accepted", "dropped", "open"]), help="What becomes of the question.")
-def mark(study: Path, question: str | None, where: str | None, run: str | None, at: str | None, **given: Any) -> None:
+def mark(study: Path, question: str | None, where: str | None, run: str | None, at: str | None, **review: Any) -> None:
     """Give a question or an answer your verdict, tags or a note."""
     from cuelens.core.query import language
     from cuelens.core.records import Outcome, Status
     from cuelens.core.review import marking
     from cuelens.core.study import Study
 
-    if all(value in (None, ()) for name, value in given.items() if name != "repeat"):
+    if all(value in (None, ()) for name, value in review.items() if name != "repeat"):
         raise CueLensError("There is nothing to mark. Give --verdict, --tag, --note, --star or --status.")
     if (question is None) == (where is None):
         raise CueLensError("Name one question, or give --where.")
-    if at is not None and given["note"] is None:
+    if at is not None and review["note"] is None:
         raise CueLensError("--at says when a note is about. Give the --note too.")
     times = options.parse_times(at, r"\.\.", "--at") if at is not None else None
     if times and len(times) > 2:
         raise CueLensError(f'--at "{at}" has more than a start and an end.')
-    given["verdict"] = given["verdict"] and Outcome(given["verdict"])
-    given["status"] = given["status"] and Status(given["status"].replace("open", ""))
+    review["verdict"] = review["verdict"] and Outcome(review["verdict"])
+    review["status"] = review["status"] and Status(review["status"].replace("open", ""))
     with Study(study) as opened, opened.transaction(keeps_questions=True):
         catalog = opened.catalog
-        rows = (
-            [catalog.find_question(question)]
-            if question is not None
-            else language.select(catalog, where or "").tolist()
-        )
+        if question is not None:
+            rows = [catalog.find_question(question)]
+        else:
+            rows = language.select(catalog, where or "").tolist()
         if not rows:
             raise CueLensError("No question matches, so nothing was marked.")
-        whose = catalog.find_run(run) if run is not None else None
+        marked_run = catalog.find_run(run) if run is not None else None
         span = (times[0], times[-1]) if times else None
-        count = marking.mark(opened, rows, whose, span=span, warn=warn, **given)
+        count = marking.mark(opened, rows, marked_run, span=span, warn=warn, **review)
     if count > 1:
-        warn(f"marked {count:,} {'answers' if whose else 'questions'}. `cuelens history --undo` takes that back.")
+        warn(f"marked {count:,} {'answers' if marked_run else 'questions'}. `cuelens history --undo` takes that back.")
 
 
 @click.command()
@@ -71,28 +69,24 @@ def mark(study: Path, question: str | None, where: str | None, run: str | None, 
 def history(study: Path, question: str | None, undo: bool, redo: bool, undo_import: bool, as_json: bool) -> None:
     """List who changed what and when, newest first."""
     from cuelens.core.review import steps
-    from cuelens.core.review.history import history as events_of
+    from cuelens.core.review.history import history as read_history
     from cuelens.core.study import Study
 
-    if undo + redo + undo_import + (question is not None) > 1:
+    if [undo, redo, undo_import, question is not None].count(True) > 1:
         raise CueLensError("Give one of a question, --undo, --redo and --undo-import.")
+    inverts = undo or redo or undo_import
     with Study(study) as opened:
-        if undo or redo or undo_import:
-            db, user = opened.db, current_user()
-            with opened.transaction():
-                operation = steps.last_operation(db) if undo_import else steps.next_operation(db, user, redo=redo)
-                if operation:
-                    steps.invert_operation(opened, operation)
-                else:
-                    steps.commit(opened, step := steps.next_inverse(db, user, redo=redo))
-                    if step.caveat:
-                        warn(step.caveat)
+        if inverts and (caveat := steps.undo_last(opened, redo=redo, import_only=undo_import)):
+            warn(caveat)
         rows = None if question is None else [opened.catalog.find_question(question)]
-        events = events_of(opened, rows, 1 if undo or redo or undo_import else None)
+        entries = read_history(opened, rows, 1 if inverts else None)
     if as_json:
-        print_json(event.entry for event in events)
-    elif events:
-        lines = [(e.time[:19].replace("T", " "), e.author, e.target.question, e.run, e.words) for e in events]
+        print_json(step.entry for step in entries)
+    elif entries:
+        lines = [
+            (step.time[:19].replace("T", " "), step.author, step.target.question, step.run, step.words)
+            for step in entries
+        ]
         print_lines(["time (UTC)", "author", "question", "run", "did"], lines)
     else:
         warn("nothing has been changed.")
@@ -117,27 +111,29 @@ def sample(study: Path, name: str, ids: Path | None, as_json: bool, **wanted: An
     from cuelens.core.study import Study
     from cuelens.core.text_files import read_text
 
-    how = sampling.SampleRequest(**wanted)
-    if (ids is None) == (how.size is None) or (ids and how != sampling.SampleRequest(how.size)):
+    request = sampling.SampleRequest(**wanted)
+    if (ids is None) == (request.size is None) or (ids and request != sampling.SampleRequest(request.size)):
         raise CueLensError("Give either --size, with how to draw, or --ids alone.")
-    text = None if ids is None else sys.stdin.read() if str(ids) == "-" else read_text(ids)
+    text = None
+    if ids is not None:
+        text = sys.stdin.read() if str(ids) == "-" else read_text(ids)
     with Study(study) as opened, opened.transaction():
-        members, strata = (
-            sampling.draw_sample(opened, how) if text is None else (sampling.parse_pasted_ids(opened.catalog, text), [])
-        )
+        if text is None:
+            members, strata = sampling.draw_sample(opened, request)
+        else:
+            members, strata = sampling.parse_pasted_ids(opened.catalog, text), []
         names = {run.uid: run.name for run in opened.catalog.runs}
-        steps.commit(
-            opened, steps.step_of([sampling.freeze_as_set(opened.catalog, name, members, None if ids else how)])
-        )
-    if strata and len(members) < how.size:
+        frozen = sampling.freeze_as_set(opened.catalog, name, members, None if ids else request)
+        steps.commit(opened, steps.step_of([frozen]))
+    if strata and len(members) < request.size:
         warn(f"there are only {len(members):,}, so the set has them all.")
     if as_json:
         print_json(
-            {"dataset": m.dataset, "question": m.question, "run": names.get(m.run or ""), "repeat": m.repeat}
-            for m in members
+            {"dataset": dataset, "question": question, "run": names.get(run or ""), "repeat": repeat}
+            for dataset, question, run, repeat in members
         )
     else:
-        print_lines([how.by or "stratum", "drawn", "of"], strata or [("All", len(members), len(members))])
+        print_lines([request.by or "stratum", "drawn", "of"], strata or [("All", len(members), len(members))])
 
 
 @click.command()
@@ -152,16 +148,17 @@ def merge(study: Path, others: tuple[Path, ...], as_json: bool) -> None:
     from cuelens.core.text import count_of
 
     with Study(study) as opened:
-        for path, gained in zip(others, merging.merge(opened, others) if others else (), strict=True):
-            (warn if as_json else say)(f"{path}: {gained.words}")
-        found = disagreements(opened)
+        reports = merging.merge(opened, others) if others else []
+        for path, report in zip(others, reports, strict=True):
+            (warn if as_json else say)(f"{path}: {report.words}")
+        unsettled = disagreements(opened)
     if as_json:
-        print_json(own.entry for own in found)
+        print_json(disagreement.entry for disagreement in unsettled)
         return
-    say(f"{count_of(len(found), 'disagreement')} to settle" + (", in the window under Share:" if found else "."))
-    for own in found:
-        where = " ".join(filter(None, ["/".join(filter(None, own.matter.target[:2])), own.run, own.about]))
-        say(f"{where}: " + "; ".join(f"{words} ({authors})" for authors, words, _ in own.options))
+    say(f"{count_of(len(unsettled), 'disagreement')} to settle{', in the window under Share:' if unsettled else '.'}")
+    for disagreement in unsettled:
+        sides = "; ".join(f"{side.words} ({side.authors})" for side in disagreement.options)
+        say(f"{disagreement.where}: {sides}")
 
 
 COMMANDS = (mark, history, sample, merge)

@@ -1,4 +1,7 @@
-"""What a page, a movie or a figure gives away, and what is taken out of its cases first."""
+"""Takes folders, servers' addresses and people's names out of cases before a page, a movie or a figure shows them.
+
+Replies, notes and tags stay as they are written. `core.merge.redaction` does the like for parts and tables.
+"""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -12,19 +15,21 @@ from cuelens.core.records import Edit, Outcome, Run, Verdict, VerdictSource
 
 
 def redact_cases(cases: Sequence[CaseSummary], names: bool) -> list[CaseSummary]:
-    """The cases without locations and, unless `names` is set, without the names of reviewers and raters."""
-    redactor = _Redactor(cases, names)
+    """Returns the cases without locations and, unless `names` is set, without the names of reviewers and raters."""
+    redactor = _CaseRedactor(cases, names)
     return [redactor.case(case) for case in cases]
 
 
-class _Redactor:
-    """A run has one name throughout the export, and no two runs share one."""
+class _CaseRedactor:
+    """Redacts the cases of one export, in which a run has one name throughout and no two runs share one."""
 
     def __init__(self, cases: Sequence[CaseSummary], names: bool) -> None:
         self._names = names
-        summaries = [each for case in cases for each in (*case.models, *case.people)]
-        runs = sorted({each.run.uid: each.run for each in summaries}.values(), key=lambda run: run.row)
-        answers = [answer for each in summaries for answer in each.answers]
+        summaries = [run_summary for case in cases for run_summary in (*case.models, *case.people)]
+        runs = sorted(
+            {run_summary.run.uid: run_summary.run for run_summary in summaries}.values(), key=lambda run: run.row
+        )
+        answers = [answer for run_summary in summaries for answer in run_summary.answers]
         self._people = {run.name for run in runs if run.is_human}
         self._people |= {edit.author for case in cases for edit in case.review_edits}
         self._people |= {edit.author for answer in answers for edit in answer.review_edits}
@@ -43,22 +48,25 @@ class _Redactor:
     def case(self, case: CaseSummary) -> CaseSummary:
         question = replace(case.question, id=self._text(case.question.id), dataset=self._text(case.question.dataset))
         models, people = (
-            [RunSummary([self._answer(answer) for answer in each.answers]) for each in runs]
+            [RunSummary([self._answer(answer) for answer in run_summary.answers]) for run_summary in runs]
             for runs in (case.models, case.people)
         )
         return replace(
-            case, question=question, models=models, people=people, review_edits=self._marks(case.review_edits)
+            case, question=question, models=models, people=people, review_edits=self._review_edits(case.review_edits)
         )
 
     def _answer(self, answer: Answer) -> Answer:
-        found = answer.assessment
-        assessment = found._replace(
-            verdicts=tuple(map(self._verdict, found.verdicts)),
-            by_source={source: self._verdict(verdict) for source, verdict in found.by_source.items()},
-            final=self._verdict(found.final),
+        private = answer.assessment
+        assessment = private._replace(
+            verdicts=tuple(map(self._verdict, private.verdicts)),
+            by_source={source: self._verdict(verdict) for source, verdict in private.by_source.items()},
+            final=self._verdict(private.final),
         )
         return replace(
-            answer, run=self._run(answer.run), assessment=assessment, review_edits=self._marks(answer.review_edits)
+            answer,
+            run=self._run(answer.run),
+            assessment=assessment,
+            review_edits=self._review_edits(answer.review_edits),
         )
 
     def _run(self, run: Run) -> Run:
@@ -70,7 +78,7 @@ class _Redactor:
         is_error = bool(verdict.fault) or verdict.outcome in (Outcome.JUDGE_FAILED, Outcome.MISSING)
         return verdict._replace(author=author, reason=self._text(verdict.reason) if is_error else verdict.reason)
 
-    def _marks(self, review_edits: Sequence[Edit]) -> tuple[Edit, ...]:
+    def _review_edits(self, review_edits: Sequence[Edit]) -> tuple[Edit, ...]:
         return tuple(edit if self._names else edit._replace(author="") for edit in review_edits)
 
     def _text(self, text: str) -> str:
@@ -79,7 +87,7 @@ class _Redactor:
 
 
 def _hosts_pattern(servers: Iterable[object]) -> re.Pattern[str] | None:
-    """Finds the hosts that runs were asked on. A bare name such as "gpu7" has no shape to be told by."""
+    """Returns a pattern for the hosts that runs were asked on, since a name like "gpu7" looks like any word."""
     hosts = {urlsplit(server).hostname for server in servers if isinstance(server, str)}
     known = sorted(filter(None, hosts), key=len, reverse=True)
     return re.compile(rf"(?<![\w.-])(?:{'|'.join(map(re.escape, known))})(?::\d+)?(?![\w-])") if known else None

@@ -1,4 +1,4 @@
-"""Questions with their references as conversations, in the JSON Lines that video models are fine-tuned on."""
+"""Writes questions with their references as conversations, in the JSON Lines that video models are fine-tuned on."""
 
 import json
 from collections import defaultdict
@@ -32,6 +32,8 @@ _NOT_FOUND = "The video was not found, so its path may lead nowhere"
 
 
 class ChatExample(NamedTuple):
+    """One question as a prompt, the reply to learn, and the video that goes with them."""
+
     question: Question
     prompt: str
     reply: str
@@ -41,13 +43,18 @@ class ChatExample(NamedTuple):
 
 
 class ChatExamples(NamedTuple):
-    found: list[ChatExample]
+    """The examples for some questions, with warnings about those that were left out or lack their video."""
+
+    examples: list[ChatExample]
     warnings: list[str]
 
 
-def examples_of(study: Study, rows: Sequence[int], footages: RecordingOpener, whole_clips: bool) -> ChatExamples:
-    """Of the questions that are not dropped. Trainers take a file whole, so windows and intervals are cut out."""
-    found, concerns = [], defaultdict(list)
+def examples_of(study: Study, rows: Sequence[int], opener: RecordingOpener, whole_clips: bool) -> ChatExamples:
+    """Returns an example for each question that is not dropped. It writes nothing.
+
+    Trainers take a video file whole, so windows and intervals are planned as cuts.
+    """
+    examples, concerns = [], defaultdict(list)
     clip_of = cache(lambda row: clips.load(study, row) if row else None)
     for stored in questions.load(study.db, rows).values():
         if stored.status in (Status.DROPPED, Status.WITHDRAWN):
@@ -59,33 +66,36 @@ def examples_of(study: Study, rows: Sequence[int], footages: RecordingOpener, wh
             concerns[_NO_REFERENCE].append(question.key)
         elif not (clip and (cameras := cameras_of(clip))):
             concerns[_NO_VIDEO].append(question.key)
-            found.append(example)
+            examples.append(example)
         else:
-            position = next((at for at in cameras if clip.views[at].path), cameras[0])
+            position = next((camera for camera in cameras if clip.views[camera].path), cameras[0])
             example, view = example._replace(clip=clip, position=position), clip.views[position]
             try:
-                found.append(example._replace(cut=_cut_for(example, footages, whole_clips, "{interval}" in template)))
+                examples.append(example._replace(cut=_cut_for(example, opener, whole_clips, "{interval}" in template)))
             except NotRecorded:
                 concerns[_NOT_RECORDED].append(question.key)
             except FileError:
                 is_window = bool(clip.duration or view.offset < 0)
                 concerns[_NOT_CUT if is_window else _NOT_FOUND].append(question.key)
                 if not is_window:
-                    found.append(example)
+                    examples.append(example)
     warnings = [f"{what}: {count_of(len(keys), 'question')}, such as {keys[0]}." for what, keys in concerns.items()]
-    return ChatExamples(found, warnings)
+    return ChatExamples(examples, warnings)
 
 
 def _cut_for(
-    example: ChatExample, footages: RecordingOpener, whole_clips: bool, prompt_has_times: bool
+    example: ChatExample, opener: RecordingOpener, whole_clips: bool, prompt_has_times: bool
 ) -> RecordingCut | None:
-    """A prompt that gives the interval's times needs the whole clip, in which they count."""
+    """Returns the stretch of its video that an example needs, or None if that is the whole file.
+
+    A prompt that gives the interval's times needs the whole clip, in which they count.
+    """
     question, clip = example.question, example.clip
     assert clip
     view, is_timed = clip.views[example.position], question.start is not None or question.end is not None
     if not (is_timed or clip.duration or view.offset < 0) and view.path and view.path.exists():
         return None
-    recording = footages.open(clip, example.position)
+    recording = opener.open(clip, example.position)
     assert view.path
     if not recording.index:
         raise FileError(view.path, "the file has no picture.")
@@ -107,18 +117,18 @@ def _cut_for(
 def write_chat(
     study: Study, rows: Sequence[int], out: Path, progress: Progress = lambda _: None, *, whole_clips: bool = False
 ) -> list[str]:
-    """Returns warnings. Videos that have to be cut are written to a folder beside the file."""
-    out, footages = absolute(out), RecordingOpener(progress)
+    """Writes the file, and returns warnings. Videos that have to be cut are written to a folder beside it."""
+    out, opener = absolute(out), RecordingOpener(progress)
     progress("Reading the questions")
     with study.reading():
         refuse_imported(study, [out])
-        examples, warnings = examples_of(study, rows, footages, whole_clips)
+        examples, warnings = examples_of(study, rows, opener, whole_clips)
     if not examples:
         raise CueLensError(" ".join(["There are no questions with a usable reference to export.", *warnings]))
     try:
         out.parent.mkdir(parents=True, exist_ok=True)
         with MediaFolder(out) as folder, atomic_write(out) as partial:
-            videos = _Videos(folder.path, footages, progress)
+            videos = _ChatVideos(folder.path, opener, progress)
             with partial.open("w", encoding="utf-8", newline="\n") as file:
                 for number, example in enumerate(examples):
                     if number % 2000 == 0:
@@ -129,11 +139,11 @@ def write_chat(
     return folder.reminder + warnings
 
 
-class _Videos:
-    """Cuts each stretch once."""
+class _ChatVideos:
+    """Gives each example the path of its video, and writes each cut once."""
 
-    def __init__(self, folder: Path, footages: RecordingOpener, progress: Progress) -> None:
-        self._folder, self._footages, self._progress = folder, footages, progress
+    def __init__(self, folder: Path, opener: RecordingOpener, progress: Progress) -> None:
+        self._folder, self._opener, self._progress = folder, opener, progress
         self._written: dict[object, Path] = {}
 
     def path_for(self, example: ChatExample) -> str | None:
@@ -149,14 +159,14 @@ class _Videos:
         if key not in self._written:
             out = self._written[key] = self._folder / f"{len(self._written) + 1}-{view.path.stem[:120]}.mp4"
             self._folder.mkdir(exist_ok=True)
-            recording = self._footages.open(example.clip, example.position)
+            recording = self._opener.open(example.clip, example.position)
             reached = cut_media.each_second(self._progress, f"Writing {out.name}")
             cut_media.encode(view.path, recording, example.cut, out, reached)
         return relative(self._written[key], self._folder.parent)
 
 
 def _reply(question: Question) -> str:
-    """The letter, the label or the text, as each prompt asks. Of several references, the first."""
+    """Returns the reference as the prompt asks for it: a letter, a label or text. Of several, it takes the first."""
     if question.kind is Kind.OPEN:
         return next(filter(str.strip, question.references), "")
     texts = dict(question.options)
@@ -166,6 +176,7 @@ def _reply(question: Question) -> str:
 
 
 def _conversation(example: ChatExample, video: str | None) -> dict[str, Any]:
+    """Returns one line of the file. Its interval is on the clock of the video that it names."""
     question, interval = example.question, None
     if question.start is not None or question.end is not None:
         offset = example.clip.views[example.position].offset if example.clip else 0.0
@@ -173,7 +184,7 @@ def _conversation(example: ChatExample, video: str | None) -> dict[str, Any]:
         times = question.start or 0.0, question.end
         interval = [None if time is None else round(max(time - offset, 0.0), 6) for time in times]
     # transformers also takes "path" and "url", but TRL's video example only "video".
-    shown = [{"type": "video", "video": video}] if video else []
+    video_content = [{"type": "video", "video": video}] if video else []
     return {
         "id": question.id,
         "dataset": question.dataset,
@@ -181,7 +192,7 @@ def _conversation(example: ChatExample, video: str | None) -> dict[str, Any]:
         "interval": interval,
         "window": None,  # a window is always cut out
         "messages": [
-            {"role": "user", "content": [*shown, {"type": "text", "text": example.prompt}]},
+            {"role": "user", "content": [*video_content, {"type": "text", "text": example.prompt}]},
             {"role": "assistant", "content": [{"type": "text", "text": example.reply}]},
         ],
     }

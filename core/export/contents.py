@@ -1,7 +1,4 @@
-"""What a part, a table of reviews or a file of questions would hold, in sentences, before it is written.
-
-`disclosure.describe` does the same for pages, movies and figures.
-"""
+"""Says in sentences what an export would hold and leave out, which the dialog and the command show first."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -19,18 +16,20 @@ from .stretches import CONTEXT, ClipStretches, RecordingOpener, stretches_for
 
 
 def of_cases(cases: Sequence[CaseSummary], medium: Medium, names: bool) -> list[str]:
-    """What goes into the export and what stays behind, in whole sentences. It opens no file."""
+    """Describes a page, a movie or a figure. It opens no file."""
     models = {model.run.uid for case in cases for model in case.models}
     people = {person.run.uid for case in cases for person in case.people}
-    held = [f"{count_of(len(cases), 'question')} with options and references"]
+    contents = [f"{count_of(len(cases), 'question')} with options and references"]
     if models:
-        held.append(f"the replies and verdicts of {'' if medium == 'page' else 'up to '}{count_of(len(models), 'run')}")
+        contents.append(
+            f"the replies and verdicts of {'' if medium == 'page' else 'up to '}{count_of(len(models), 'run')}"
+        )
     if people:
-        held.append(f"the answers of {count_of(len(people), 'person', 'people')}")
+        contents.append(f"the answers of {count_of(len(people), 'person', 'people')}")
     if medium == "page":
         notes = sum(len(case.notes) for case in cases)
-        held.append(f"tags and {count_of(notes, 'note')}" if notes else "tags")
-    sentences = [f"The {medium} holds {'; '.join(held)}."]
+        contents.append(f"tags and {count_of(notes, 'note')}" if notes else "tags")
+    sentences = [f"The {medium} holds {'; '.join(contents)}."]
     if any(case.clip for case in cases):
         sentences.append(_CLIP_WORDS[medium])
     who = "reviewers and raters" if medium == "page" else "raters"
@@ -49,7 +48,7 @@ _CLIP_WORDS: dict[Medium, str] = {
     "there is no picture.",
 }
 
-_MARKS: dict[str, str] = {
+_REVIEW_NOUNS: dict[str, str] = {
     EditAction.VERDICT: "verdict",
     EditAction.BLIND: "blind verdict",
     EditAction.TAG: "tag",
@@ -57,17 +56,19 @@ _MARKS: dict[str, str] = {
     EditAction.STAR: "star",
     EditAction.QUESTION: "question edit",
 }
-_NAMED: dict[str, str] = {EditAction.SET: "set", EditAction.REEL: "reel", EditAction.QUERY: "saved query"}
+_LIST_NOUNS: dict[str, str] = {EditAction.SET: "set", EditAction.REEL: "reel", EditAction.QUERY: "saved query"}
 _MOST_NAMES = 6
 _LEFT_OUT = "what was undone or replaced, removed runs, raters' other columns, servers' addresses and folders"
 
 
 def of_table(study: Study, rows: Sequence[int]) -> list[str]:
+    """Describes a table of reviews."""
     with study.reading():
         return [*_reviews(study, rows, "table"), f"It leaves out videos, tracks, other questions, {_LEFT_OUT}."]
 
 
 def of_part(study: Study, rows: Sequence[int], whole_clips: bool, progress: Progress) -> list[str]:
+    """Describes a part. It opens the recordings, to see how they would be cut."""
     with study.reading():
         planned = stretches_for(study, rows, RecordingOpener(progress), whole_clips)
         left_out = f"It leaves out videos' metadata, other questions, {_LEFT_OUT}."
@@ -75,17 +76,19 @@ def of_part(study: Study, rows: Sequence[int], whole_clips: bool, progress: Prog
 
 
 def of_questions(study: Study, rows: Sequence[int]) -> list[str]:
+    """Describes a file of cleaned questions."""
     with study.reading():
         statuses = Counter(stored.status for stored in questions.load(study.db, rows).values())
-    kept = count_of(statuses[Status.OPEN] + statuses[Status.ACCEPTED], "question")
+    exported = count_of(statuses[Status.OPEN] + statuses[Status.ACCEPTED], "question")
     dropped = [count_of(statuses[Status.DROPPED], "dropped question")] if statuses[Status.DROPPED] else []
     return [
-        f"The file holds {kept} as reviewers left them, with their own file's columns and video paths.",
+        f"The file holds {exported} as reviewers left them, with their own file's columns and video paths.",
         f"It leaves out {_listed([*dropped, 'videos', 'answers', 'reviews', 'names'])}.",
     ]
 
 
 def of_chat(study: Study, rows: Sequence[int], whole_clips: bool, progress: Progress) -> list[str]:
+    """Describes a file of conversations. It opens the recordings that may have to be cut."""
     with study.reading():
         examples, _ = examples_of(study, rows, RecordingOpener(progress), whole_clips)
     sentences = [f"The file holds the prompt and the reference of {count_of(len(examples), 'question')}."]
@@ -97,36 +100,41 @@ def of_chat(study: Study, rows: Sequence[int], whole_clips: bool, progress: Prog
 
 
 def _reviews(study: Study, rows: Sequence[int], noun: str) -> list[str]:
+    """Returns the sentences on questions, answers, reviews and names, which parts and tables share."""
     extract, catalog = StudyExtract(study, rows), study.catalog
     runs = [run for run in catalog.runs if run.uid in extract.runs]
-    held = [f"{count_of(len(rows), 'question')} with references and columns"]
+    contents = [f"{count_of(len(rows), 'question')} with references and columns"]
     if models := [run for run in runs if not run.is_human]:
         answers = count_of(sum(extract.runs[run.uid].answers for run in models), "answer")
-        held.append(f"{answers} of {_listed([run.name for run in models])}, with prompts, settings and verdicts")
-    if tries := sum(each.tries for each in extract.runs.values()):
-        held.append(count_of(tries, "try", "tries"))
+        contents.append(f"{answers} of {_listed([run.name for run in models])}, with prompts, settings and verdicts")
+    if tries := sum(inventory.tries for inventory in extract.runs.values()):
+        contents.append(count_of(tries, "try", "tries"))
     if people := [run for run in runs if run.is_human]:
-        held.append(count_of(sum(extract.runs[run.uid].answers for run in people), "answer") + " of people")
+        contents.append(count_of(sum(extract.runs[run.uid].answers for run in people), "answer") + " of people")
     review_edits = [edit for edit in catalog.edits if extract.is_about_chosen(edit.target)]
     counts = Counter(edit.action for edit in review_edits)
-    if given := [count_of(counts[action], word) for action, word in _MARKS.items() if counts[action]]:
-        held.append(f"{_listed(given)} by reviewers")
-    loose = [edit for edit in extract.head.edits if edit.value != "null"]
-    if named := [f"the {_NAMED[edit.action]} “{edit.name}”" for edit in loose if edit.action in _NAMED]:
-        held.append(_listed(list(dict.fromkeys(named))))
-    sentences = [f"The {noun} holds {'; '.join(held)}."]
+    if given := [count_of(counts[action], word) for action, word in _REVIEW_NOUNS.items() if counts[action]]:
+        contents.append(f"{_listed(given)} by reviewers")
+    of_no_question = [edit for edit in extract.header.edits if not edit.is_withdrawal]
+    if named := [
+        f"the {_LIST_NOUNS[edit.action]} “{edit.name}”" for edit in of_no_question if edit.action in _LIST_NOUNS
+    ]:
+        contents.append(_listed(list(dict.fromkeys(named))))
+    sentences = [f"The {noun} holds {'; '.join(contents)}."]
     if names := sorted(extract.authors | {run.name for run in people}):
         sentences.append(f"It names {_listed(names)}, so that it can be merged back.")
     return sentences
 
 
 def _clips(planned: Sequence[ClipStretches]) -> list[str]:
-    def total(some: Sequence[ClipStretches]) -> str:
-        seconds = sum(end - start for each in some for start, end in each.spans)
+    """Returns the sentences on a part's folder of media."""
+
+    def total(clips: Sequence[ClipStretches]) -> str:
+        seconds = sum(end - start for stretches in clips for start, end in stretches.spans)
         return f" ({format_time(seconds, 1)} in all)" if seconds < float("inf") else ""
 
-    shortened = [each for each in planned if each.is_shortened]
-    windows = [each for each in planned if not each.is_shortened and each.clip.duration]
+    shortened = [stretches for stretches in planned if stretches.is_shortened]
+    windows = [stretches for stretches in planned if not stretches.is_shortened and stretches.clip.duration]
     kinds = []
     if windows:
         kinds.append(f"{count_of(len(windows), 'window')} cut out of longer recordings{total(windows)}")
@@ -138,12 +146,15 @@ def _clips(planned: Sequence[ClipStretches]) -> list[str]:
     if whole := len(planned) - len(shortened) - len(windows):
         kinds.append(count_of(whole, "whole clip"))
     sentences = [f"A folder beside it holds the video, sound and tracks of {'; '.join(kinds)}."] if kinds else []
-    if seen := sum(each.seen_outside for each in planned):
-        sentences.append(f"For {count_of(seen, 'clip')}, more than the intervals goes, because a model was given more.")
+    if count := sum(stretches.seen_outside for stretches in planned):
+        sentences.append(
+            f"For {count_of(count, 'clip')}, more than the intervals goes, because a model was given more."
+        )
     return sentences
 
 
 def _listed(names: Sequence[str]) -> str:
+    """Returns names as "a, b and c", with a count in place of the rest if there are many."""
     if len(names) > _MOST_NAMES:
         names = [*names[: _MOST_NAMES - 1], f"{len(names) - _MOST_NAMES + 1:,} more"]
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

@@ -1,4 +1,8 @@
-"""Writing stretches of a recording to a file of their own, with one picture, one sound and none of its tags."""
+"""Writes a recording, or stretches of it, to a file with one picture, one sound and none of its metadata.
+
+A whole H.264, HEVC, VP8, VP9 or AV1 video is copied without encoding it again. Any other, and every cut, is encoded as
+H.264 and AAC. Between two stretches the file is black and silent, so that its clock stays the recording's.
+"""
 
 from collections.abc import Callable, Generator, Sequence
 from contextlib import ExitStack, closing
@@ -25,6 +29,7 @@ from cuelens.core.text import format_time
 from .output import Progress
 
 SecondsWritten = Callable[[float], None]  # is told how many seconds have been written, and may raise
+StreamWriter = Generator[float, None, None]  # writes one stream, and yields how many seconds it has written
 
 _TICK = Fraction(1, 360_000)  # every usual frame rate has a whole number of these to a frame
 _BT709 = 1
@@ -38,18 +43,19 @@ _FILTERS = {
     "vp8": "null",
     "vp9": "null",
 }
-_BLACK = -1
+_BLACK = -1  # in place of a frame's number
 
 
 class RecordingCut(NamedTuple):
-    """Of one recording, on its own clock."""
+    """Stretches of one recording, on its own clock."""
 
     spans: list[Span]
-    frames: list[range]  # the runs of frames that are on screen in them; none for sound alone
+    frames: list[range]  # the frames that are on screen in them; none for sound alone
     start: float  # of the first frame, or of the first sound
 
     @classmethod
     def of(cls, recording: Recording, spans: Sequence[Span]) -> "RecordingCut":
+        """Returns the cut that covers these spans, as far as the recording has them."""
         inside = [(max(start, 0.0), min(end, recording.duration)) for start, end in spans]
         inside = [(start, end) for start, end in inside if end - start > 1e-3]
         if not (inside and (index := recording.index)):
@@ -62,6 +68,7 @@ class RecordingCut(NamedTuple):
 
 
 def each_second(progress: Progress, words: str) -> SecondsWritten:
+    """Returns a function that reports to `progress` once for each second of video that is written."""
     last = 0
 
     def reached(seconds: float) -> None:
@@ -96,83 +103,86 @@ def copy_without_tags(path: Path, recording: Recording, out: Path, reached: Seco
 
 
 def _remux(path: Path, recording: Recording, out: Path, reached: SecondsWritten) -> bool:
+    """Copies the packets of the picture and the sound. Returns False if the codec is none that can be copied."""
     with open_container(path) as source:
         picture, sound = picture_stream(source, path), audio.sound_stream(source)
-        if not (recipe := _FILTERS.get(picture.codec_context.codec.canonical_name)):
+        if not (bitstream_filter := _FILTERS.get(picture.codec_context.codec.canonical_name)):
             return False
         with av.open(f"file:{out}", "w", format=_CONTAINERS[out.suffix.lower()]) as copy:
             streams = [stream for stream in (picture, sound) if stream is not None]
             copies = {stream.index: copy.add_stream_from_template(stream, opaque=True) for stream in streams}
-            cleaner = BitStreamFilterContext(recipe, picture, copies[picture.index])
+            cleaner = BitStreamFilterContext(bitstream_filter, picture, copies[picture.index])
             for packet in source.demux(streams):
-                seconds, number = (
-                    float((packet.pts or 0) * (packet.time_base or 0)) - recording.origin,
-                    packet.stream_index,
-                )
+                seconds = float((packet.pts or 0) * (packet.time_base or 0)) - recording.origin
                 if not packet.size or seconds > recording.duration:
                     continue
                 reached(seconds)
-                time_base = packet.time_base
+                number, time_base = packet.stream_index, packet.time_base
                 for cleaned in cleaner.filter(packet) if number == picture.index else [packet]:
                     cleaned.time_base, cleaned.stream = time_base, copies[number]
                     copy.mux(cleaned)
     return True
 
 
-def encode(path: Path, recording: Recording, stretches: RecordingCut, out: Path, reached: SecondsWritten) -> None:
-    """Writes an MP4 that starts at `stretches.start`, upright and at full size. Each frame keeps its own time."""
+def encode(path: Path, recording: Recording, cut: RecordingCut, out: Path, reached: SecondsWritten) -> None:
+    """Writes an MP4 that starts at `cut.start`, upright and at full size. Each frame keeps its own time."""
     try:
-        with ExitStack() as stack:
-            container = stack.enter_context(av.open(f"file:{out}", "w", format="mp4"))
-            writers = [_pictures(container, path, recording.index, stretches)] if recording.index else []
+        with av.open(f"file:{out}", "w", format="mp4") as container:
+            writers = [_picture_writer(container, path, recording.index, cut)] if recording.index else []
             if recording.has_sound:
-                writers.append(_sound(container, path, recording.origin, stretches))
-            # Each adds its stream when it is first run. Then the one that is behind goes on, so that little is held.
-            times = {stack.enter_context(closing(writer)): next(writer) for writer in writers}
-            while times:
-                behind = min(times, key=times.__getitem__)
-                reached(times.pop(behind))
-                if (time := next(behind, None)) is not None:
-                    times[behind] = time
+                writers.append(_sound_writer(container, path, recording.origin, cut))
+            interleave(writers, reached)
     except av.FFmpegError as error:
         if isinstance(error, OSError):
             raise
         raise FileError(path, f"it could not be cut ({error.strerror}).") from error
 
 
-def _timeline(index: FrameIndex, runs: Sequence[range]) -> list[tuple[float, int]]:
-    """Returns each frame after the time from which it shows, with black ones in the gaps. Last comes the end."""
+def interleave(writers: Sequence[StreamWriter], reached: SecondsWritten) -> None:
+    """Runs the writers of one file's streams to their ends, always the one that is behind, so that little is held.
+
+    Each adds its stream when it is first run, which all must have done before any packet is written.
+    """
+    with ExitStack() as stack:
+        times = {stack.enter_context(closing(writer)): next(writer) for writer in writers}
+        while times:
+            behind = min(times, key=times.__getitem__)
+            reached(times.pop(behind))
+            if (time := next(behind, None)) is not None:
+                times[behind] = time
+
+
+def _timeline(index: FrameIndex, ranges: Sequence[range]) -> list[tuple[float, int]]:
+    """Returns each frame's time and number, with black frames in the gaps. The last entry is the end."""
     times = np.append(index.times, index.duration).tolist()
-    shown = []
-    for run, following in zip(runs, [*runs[1:], None], strict=True):
-        shown += [(times[number], number) for number in run]
+    timeline = []
+    for frames, following in zip(ranges, [*ranges[1:], None], strict=True):
+        timeline += [(times[number], number) for number in frames]
         blacks = (
-            np.linspace(times[run.stop], times[following.start], GAP_FRAMES, endpoint=False)
+            np.linspace(times[frames.stop], times[following.start], GAP_FRAMES, endpoint=False)
             if following
-            else [times[run.stop]]
+            else [times[frames.stop]]
         )
-        shown += [(float(time), _BLACK) for time in blacks]
-    return shown
+        timeline += [(float(time), _BLACK) for time in blacks]
+    return timeline
 
 
-def _pictures(
-    container: OutputContainer, path: Path, index: FrameIndex, stretches: RecordingCut
-) -> Generator[float, None, None]:
+def _picture_writer(container: OutputContainer, path: Path, index: FrameIndex, cut: RecordingCut) -> StreamWriter:
     width, height = index.orientation.size
-    form = "yuv444p" if width % 2 or height % 2 else "yuv420p"
+    pixel_format = "yuv444p" if width % 2 or height % 2 else "yuv420p"
     rate = max(1, round(len(index.times) / index.duration))
     # Without B-frames, packets come in the order in which they are shown, and each can be given its own length.
     stream = container.add_stream(
         "libx264", rate=rate, options={"crf": "16", "preset": "veryfast", "bf": "0", "g": "30"}
     )
     context = stream.codec_context
-    context.width, context.height, context.pix_fmt = width, height, form
+    context.width, context.height, context.pix_fmt = width, height, pixel_format
     context.time_base = stream.time_base = _TICK
     context.colorspace = context.color_primaries = context.color_trc = _BT709
     yield 0.0
 
-    timeline = _timeline(index, stretches.frames)
-    stamps = [round((time - stretches.start) / _TICK) for time, _ in timeline]
+    timeline = _timeline(index, cut.frames)
+    stamps = [round((time - cut.start) / _TICK) for time, _ in timeline]
     lengths = {stamp: after - stamp for stamp, after in pairwise(stamps)}
     reformatter = VideoReformatter()
 
@@ -186,7 +196,7 @@ def _pictures(
             pixels = np.zeros((height, width, 3), np.uint8) if number == _BLACK else reader.frame(number)
             frame = reformatter.reformat(
                 av.VideoFrame.from_numpy_buffer(pixels),
-                format=form,
+                format=pixel_format,
                 dst_colorspace=Colorspace.ITU709,
                 dst_color_range=ColorRange.MPEG,
             )
@@ -196,34 +206,32 @@ def _pictures(
     write(None)
 
 
-def _sound(
-    container: OutputContainer, path: Path, origin: float, stretches: RecordingCut
-) -> Generator[float, None, None]:
+def _sound_writer(container: OutputContainer, path: Path, origin: float, cut: RecordingCut) -> StreamWriter:
     stream = container.add_stream("aac", rate=audio.RATE, layout="stereo", options={"aac_coder": "fast"})
     stream.codec_context.bit_rate = 192_000
     yield 0.0
 
-    def write(block: audio.Samples, at: int) -> int:
+    def write(block: audio.Samples, sample: int) -> int:
         if len(block):
             frame = av.AudioFrame.from_ndarray(
                 np.ascontiguousarray(block).reshape(1, -1), format="s16", layout="stereo"
             )
-            frame.rate, frame.pts, frame.time_base = audio.RATE, at, Fraction(1, audio.RATE)
+            frame.rate, frame.pts, frame.time_base = audio.RATE, sample, Fraction(1, audio.RATE)
             container.mux(stream.encode(frame))
-        return at + len(block)
+        return sample + len(block)
 
     def silence(length: int) -> audio.Samples:
         return np.zeros((length, 2), np.int16)
 
-    at = 0
-    for number, (start, end) in enumerate(stretches.spans):
-        first, last = (round((time - stretches.start) * audio.RATE) for time in (start, end))
+    sample = 0
+    for number, (start, end) in enumerate(cut.spans):
+        first, last = (round((time - cut.start) * audio.RATE) for time in (start, end))
         if number:  # the clock jumps between two whole blocks of silence
-            at = write(silence(2 * _AAC_BLOCK + -at % _AAC_BLOCK), at)
-            at = max(at, (first // _AAC_BLOCK - 2) * _AAC_BLOCK)
-        at = write(silence(max(first - at, 0)), at)
+            sample = write(silence(2 * _AAC_BLOCK + -sample % _AAC_BLOCK), sample)
+            sample = max(sample, (first // _AAC_BLOCK - 2) * _AAC_BLOCK)
+        sample = write(silence(max(first - sample, 0)), sample)
         with closing(audio.stream_samples(path, origin + start)) as blocks:
-            while at < last:
-                at = write(next(blocks)[: last - at], at)
-                yield at / audio.RATE
+            while sample < last:
+                sample = write(next(blocks)[: last - sample], sample)
+                yield sample / audio.RATE
     container.mux(stream.encode(None))

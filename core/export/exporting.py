@@ -1,158 +1,229 @@
-"""Which writer each kind of export needs. The command and the window both come here."""
+"""Checks a request for an export, says what it would hold, and passes it to the right writer.
 
-from collections.abc import Sequence
+The window and `cuelens export` both come here. The writers are imported on first use, because most load video or table
+libraries, which would slow the start of the program.
+"""
+
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
-from cuelens.core.cases import CaseSummary, summarise
+from cuelens.core.cases import CaseSummary, slides_for, summarise
 from cuelens.core.errors import CueLensError, FileError
 from cuelens.core.folders import absolute
+from cuelens.core.query.language import select
 from cuelens.core.records import Run
-from cuelens.core.review.reels import Slide
-from cuelens.core.study import Study
-from cuelens.core.study.study import ENDING, is_study
+from cuelens.core.review.reels import Slide, slides_of
+from cuelens.core.study import Study, paths
+from cuelens.core.study.study import ENDING as PART
+from cuelens.core.study.study import is_study
 
-from .contents import of_cases
 from .limits import Medium, check_length
 from .output import Progress
 
-MOVIES, FIGURES, TABLES = (".mp4", ".gif"), (".png", ".svg", ".pdf"), (".csv", ".jsonl")
-ENDINGS = (".html", *MOVIES, *FIGURES, *TABLES, ENDING)
+PAGE, MOVIES, FIGURES, TABLES = ".html", (".mp4", ".gif"), (".png", ".svg", ".pdf"), (".csv", ".jsonl")
+ENDINGS = (PAGE, *MOVIES, *FIGURES, *TABLES, PART)
+_LONGEST_STEM = 80  # characters of a suggested file name
+
+
+class ExportKind(NamedTuple):
+    """A kind of file that can be exported, as the dialog offers it."""
+
+    label: str
+    ending: str  # empty where it is that of the question file
+    form: str = ""  # as in `ExportRequest`
+    name_suffix: str = ""  # is added to the suggested name
+
+    @property
+    def shows_cases(self) -> bool:
+        """Whether it is a page, a movie or a figure, for which runs and names can be chosen."""
+        return not self.form and self.ending in (PAGE, *MOVIES, *FIGURES)
+
+    @property
+    def cuts_clips(self) -> bool:
+        """Whether it cuts clips to the questions' intervals unless it is told to keep them whole."""
+        return self.form == "chat" or self.ending == PART
+
+
+KINDS = (
+    ExportKind("HTML page: works offline, with clips, body, answers and notes", PAGE),
+    ExportKind("MP4 movie for slides: video, body and answers", ".mp4"),
+    ExportKind("GIF for slides: the same, without sound", ".gif"),
+    ExportKind("PDF figure for a paper, with a preview", ".pdf"),
+    ExportKind("SVG figure for a paper, with a preview", ".svg"),
+    ExportKind("PNG figure for a paper, with a preview", ".png"),
+    ExportKind("CSV of all verdicts, tags and notes", ".csv"),
+    ExportKind("JSON Lines of all verdicts, tags and notes", ".jsonl"),
+    ExportKind("Study for a colleague: these questions with their stretches of video", PART, name_suffix="-part"),
+    ExportKind("Cleaned questions, in the format that they came in", "", "questions", "-cleaned"),
+    ExportKind("Chat-style JSON Lines of the cleaned questions, for fine-tuning", ".jsonl", "chat", "-chat"),
+)
 
 
 @dataclass(frozen=True)
 class ExportRequest:
-    slides: Sequence[Slide]
+    """What the user wants exported, as what, and where. The dialog or the command's flags fill it in."""
+
+    slides: Sequence[Slide]  # the questions
     out: Path
     form: str = ""  # "questions" or "chat"; else the ending decides
-    title: str = ""
-    runs: Sequence[Run] = ()
-    frames: int | Sequence[float] | None = None
-    highlights: Sequence[str] = ()
+    title: str = ""  # of a page
+    runs: Sequence[Run] = ()  # that a page, a movie or a figure shows; with none, each slide chooses
+    frames: int | Sequence[float] | None = None  # of a figure: how many, or their times
+    highlights: Sequence[str] = ()  # phrases that a figure marks in the replies
     names: bool = False  # whether a page, a movie or a figure names reviewers and raters
     whole_clips: bool = False  # whether a part or a chat file keeps what is outside the questions' intervals
 
     @property
     def ending(self) -> str:
+        """The ending that chooses the writer. It is empty where `form` does."""
         return "" if self.form else self.out.suffix.lower()
 
     @property
     def medium(self) -> Medium | None:
-        """None for the exports that hold data, and show no cases."""
+        """How the cases are shown. It is None for the exports that hold data."""
         if self.ending in MOVIES:
             return "movie"
-        return "figure" if self.ending in FIGURES else "page" if self.ending == ".html" else None
+        if self.ending in FIGURES:
+            return "figure"
+        return "page" if self.ending == PAGE else None
+
+    @property
+    def is_drawn(self) -> bool:
+        """Whether Qt draws it, so that `export` needs its `draw`."""
+        return self.medium in ("movie", "figure")
 
 
-def check(study: Study, order: ExportRequest) -> None:
+Draw = Callable[[ExportRequest, Sequence[CaseSummary], Progress], list[str]]  # writes it, and returns warnings
+
+
+def select_slides(study: Study, where: str = "", question: str | None = None, reel: str | None = None) -> list[Slide]:
+    """Returns the cases that meet all of a query, a question's id and a reel's name. A reel gives its own order."""
+    catalog = study.catalog
+    rows = set(select(catalog, where).tolist())
+    if question is not None:
+        rows &= {catalog.find_question(question)}
+    if reel is None:
+        return slides_for(study, sorted(rows))
+    return [slide for slide in slides_of(catalog, reel) if catalog.rows_by_key.get(slide.target.key) in rows]
+
+
+def file_stem(title: str) -> str:
+    """Returns a title as a name that any system allows for a file, without an ending."""
+    return re.sub(r'[<>:"/\\|?*.\x00-\x1f]+', "-", title)[:_LONGEST_STEM]
+
+
+def check(study: Study, request: ExportRequest) -> None:
+    """Raises CueLensError, with the way out, if the export cannot work or would write over something precious."""
+    _check_ending(request)
     try:
-        _check(study, order, absolute(order.out))
+        _check_file(study, request)
     except OSError as error:
-        raise FileError.from_os(order.out, error) from error
-
-
-def _check_ending(order: ExportRequest) -> None:
-    if not order.form and order.ending not in ENDINGS:
-        raise FileError(order.out, f"its ending must say what to write. Use one of: {', '.join(ENDINGS)}.")
-
-
-def _check(study: Study, order: ExportRequest, out: Path) -> None:
-    _check_ending(order)
-    if order.form == "chat" and out.suffix.lower() != ".jsonl":
-        raise FileError(order.out, "chat is written as JSON Lines. End its name in .jsonl.")
-    if out.is_dir():
-        raise FileError(order.out, "this is a folder. Give a file's name.")
-    own = "SELECT path FROM sources WHERE format != 'CueLens reviews' UNION SELECT path FROM views WHERE path NOT NULL"
-    kept = [
-        study.path,
-        *(study.real_path(path) for (path,) in study.db.execute(f"{own} UNION SELECT path FROM tracks")),
-    ]
-    if out in kept or out.resolve() in kept:
-        raise FileError(
-            order.out, "the study is made from this file, so it is never written over. Choose another name."
-        )
-    if out.exists() and is_study(out):
-        raise FileError(order.out, "this study exists already, and may hold reviews. Choose another name.")
-    if not any(slide.target.key in study.catalog.rows_by_key for slide in order.slides):
+        raise FileError.from_os(request.out, error) from error
+    if not _rows(study, request):
         raise CueLensError("No question matches, so there is nothing to export.")
-    if order.runs and not order.medium:
-        raise CueLensError(
-            "--run chooses the runs that a page, a movie or a figure shows. Other exports have them all."
-        )
-    if order.names and not order.medium:
-        raise CueLensError("--names is for pages, movies and figures. Parts and tables always have the names.")
-    if order.whole_clips and not (order.ending == ENDING or order.form == "chat"):
-        raise CueLensError("--whole-clips is for parts (.cuelens) and for --as chat.")
-    if (order.frames is not None or order.highlights) and order.ending not in FIGURES:
-        raise CueLensError("--frames and --highlight are for figures: .png, .svg or .pdf.")
+    _check_options(request)
 
 
-def describe(study: Study, order: ExportRequest, progress: Progress = lambda _: None) -> list[str]:
-    """Returns, in sentences, what the export would hold and leave out. It refuses a case that is too long."""
+def describe(study: Study, request: ExportRequest, progress: Progress = lambda _: None) -> list[str]:
+    """Returns, in sentences, what the export would hold and leave out. Raises CueLensError if a case is too long."""
     from . import contents
 
-    _check_ending(order)
-    rows = _rows(study, order)
-    if order.medium:
-        cases = cases_of(study, order)
-        check_length(cases, order.medium)
-        return of_cases(cases, order.medium, order.names)
-    if order.form == "questions":
+    _check_ending(request)
+    if request.medium:
+        cases = cases_of(study, request)
+        check_length(cases, request.medium)
+        return contents.of_cases(cases, request.medium, request.names)
+    rows = _rows(study, request)
+    if request.form == "questions":
         return contents.of_questions(study, rows)
-    if order.form == "chat":
-        return contents.of_chat(study, rows, order.whole_clips, progress)
-    if order.ending == ENDING:
-        return contents.of_part(study, rows, order.whole_clips, progress)
+    if request.form == "chat":
+        return contents.of_chat(study, rows, request.whole_clips, progress)
+    if request.ending == PART:
+        return contents.of_part(study, rows, request.whole_clips, progress)
     return contents.of_table(study, rows)
 
 
-def export(study: Study, order: ExportRequest, progress: Progress = lambda _: None) -> list[str]:
-    """Returns warnings. Movies and figures need Qt to have been started."""
-    check(study, order)
+def export(
+    study: Study, request: ExportRequest, progress: Progress = lambda _: None, *, draw: Draw | None = None
+) -> list[str]:
+    """Writes the export, and returns warnings. A movie or a figure needs `draw`, from `widgets.render.drawing`."""
+    check(study, request)
     try:
-        order.out.parent.mkdir(parents=True, exist_ok=True)
-        return _write(study, order, progress)
+        request.out.parent.mkdir(parents=True, exist_ok=True)
+        if not request.is_drawn:
+            return _write(study, request, progress)
+        if draw is None:
+            raise ValueError(f"A {request.medium} cannot be exported without `draw`.")
+        return draw(request, cases_of(study, request), progress)
     except OSError as error:
-        raise FileError.from_os(order.out, error) from error
+        raise FileError.from_os(request.out, error) from error
 
 
-def cases_of(study: Study, order: ExportRequest) -> list[CaseSummary]:
-    return summarise(study, order.slides, order.runs)
+def cases_of(study: Study, request: ExportRequest) -> list[CaseSummary]:
+    """Returns the cases that a page, a movie or a figure shows."""
+    return summarise(study, request.slides, request.runs)
 
 
-def _rows(study: Study, order: ExportRequest) -> list[int]:
-    known = study.catalog.rows_by_key
-    return sorted({known[slide.target.key] for slide in order.slides if slide.target.key in known})
+def _check_ending(request: ExportRequest) -> None:
+    if not request.form and request.ending not in ENDINGS:
+        raise FileError(request.out, f"its ending must say what to write. Use one of: {', '.join(ENDINGS)}.")
 
 
-def _write(study: Study, order: ExportRequest, progress: Progress) -> list[str]:
-    out, rows = order.out, _rows(study, order)
-    if order.form == "questions":
+def _check_file(study: Study, request: ExportRequest) -> None:
+    out = absolute(request.out)
+    if request.form == "chat" and out.suffix.lower() != ".jsonl":
+        raise FileError(request.out, "chat is written as JSON Lines. End its name in .jsonl.")
+    if out.is_dir():
+        raise FileError(request.out, "this is a folder. Give a file's name.")
+    protected = {study.path, *paths.protected_files(study)}
+    if out in protected or out.resolve() in protected:
+        raise FileError(
+            request.out, "the study is made from this file, so it is never written over. Choose another name."
+        )
+    if out.exists() and is_study(out):
+        raise FileError(request.out, "this study exists already, and may hold reviews. Choose another name.")
+
+
+def _check_options(request: ExportRequest) -> None:
+    if request.runs and not request.medium:
+        raise CueLensError(
+            "--run chooses the runs that a page, a movie or a figure shows. Other exports have them all."
+        )
+    if request.names and not request.medium:
+        raise CueLensError("--names is for pages, movies and figures. Parts and tables always have the names.")
+    if request.whole_clips and not (request.ending == PART or request.form == "chat"):
+        raise CueLensError("--whole-clips is for parts (.cuelens) and for --as chat.")
+    if (request.frames is not None or request.highlights) and request.medium != "figure":
+        raise CueLensError("--frames and --highlight are for figures: .png, .svg or .pdf.")
+
+
+def _rows(study: Study, request: ExportRequest) -> list[int]:
+    """Returns the rows of those of the requested questions that the study has."""
+    rows_by_key = study.catalog.rows_by_key
+    return sorted({rows_by_key[slide.target.key] for slide in request.slides if slide.target.key in rows_by_key})
+
+
+def _write(study: Study, request: ExportRequest, progress: Progress) -> list[str]:
+    out, rows = request.out, _rows(study, request)
+    if request.form == "questions":
         from .cleaned import write_questions
 
         return write_questions(study, rows, out, progress)
-    if order.form == "chat":
+    if request.form == "chat":
         from .chat import write_chat
 
-        return write_chat(study, rows, out, progress, whole_clips=order.whole_clips)
-    if order.ending in TABLES:
+        return write_chat(study, rows, out, progress, whole_clips=request.whole_clips)
+    if request.ending in TABLES:
         from .table import write_table
 
         return write_table(study, rows, out, progress)
-    if order.ending == ENDING:
+    if request.ending == PART:
         from .part import write_part
 
-        return write_part(study, rows, out, progress, whole_clips=order.whole_clips)
-    if order.ending in MOVIES:
-        from cuelens.widgets.render.movie import write_movie
-
-        return write_movie(cases_of(study, order), out, progress, names=order.names)
-    if order.ending in FIGURES:
-        from cuelens.widgets.render.figure import write_figure
-
-        return write_figure(
-            cases_of(study, order), out, progress, frames=order.frames, highlights=order.highlights, names=order.names
-        )
+        return write_part(study, rows, out, progress, whole_clips=request.whole_clips)
     from .page.writing import write_page
 
-    return write_page(cases_of(study, order), out, order.title or study.path.stem, progress, names=order.names)
+    return write_page(cases_of(study, request), out, request.title or study.path.stem, progress, names=request.names)

@@ -1,7 +1,7 @@
-"""Which frames a run saw, for exports that show pictures beside its reply."""
+"""Works out which frames a run saw, for the exports that show pictures beside its reply."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,11 +12,9 @@ from cuelens.core.media.footage import Footage
 from cuelens.core.records import Outcome, VerdictSource
 from cuelens.core.text import count_of
 
-T = TypeVar("T")
-
 
 class FramesSeen(NamedTuple):
-    """Runs that were given the same pictures have equal ones."""
+    """The frames that a run was given for one question. Runs that were given the same pictures have equal ones."""
 
     total: int | None  # how many the run saw; None if that is not known
     view: int = 0  # the position in the clip of the view that they come from
@@ -26,7 +24,7 @@ class FramesSeen(NamedTuple):
     why_unknown: str = ""
 
     def words(self, detail: str = "") -> str:
-        """It follows the names of the runs. `detail` replaces the plain count of frames."""
+        """Returns words such as "saw 8 frames", to follow the runs' names. `detail` replaces the plain count."""
         if self.total is None:
             return self.why_unknown
         if not self.total:
@@ -43,7 +41,10 @@ class FramesSeen(NamedTuple):
 def frames_seen(
     case: CaseSummary, answer: Answer, footage_of: Callable[[int], Footage | None], duration: float
 ) -> FramesSeen:
-    """`footage_of` gives a view's pictures by its position, and `duration` is the clip's."""
+    """Returns the frames behind an answer, or why they are not known.
+
+    `footage_of` gives a view's pictures by its position, and `duration` is the clip's.
+    """
     if saw_no_video(answer):
         return FramesSeen(0)
     if answer.frames is None and answer.sampling is None:
@@ -60,7 +61,7 @@ def frames_seen(
 
 
 def grouped(answers: Sequence[Answer], seen: Sequence[FramesSeen]) -> dict[FramesSeen, list[str]]:
-    """The names of the runs that saw the same."""
+    """Returns the names of the runs, grouped by the frames that they saw."""
     groups: dict[FramesSeen, list[str]] = {}
     for answer, frames in zip(answers, seen, strict=True):
         groups.setdefault(frames, []).append(answer.run.name)
@@ -68,16 +69,16 @@ def grouped(answers: Sequence[Answer], seen: Sequence[FramesSeen]) -> dict[Frame
 
 
 def nearest_frames(frames: Sequence[int], footage: Footage, interval: tuple[float, float], most: int) -> list[int]:
-    """At most `most` of the frames, in order: spread over those in the interval, and then the nearest to it."""
+    """Returns at most `most` of the frames, in order: spread over those in the interval, then the nearest to it."""
 
     def distance(frame: int) -> float:
         time = footage.time_of(frame)
         return max(interval[0] - time, time - interval[1], 0.0)
 
     inside = [frame for frame in frames if not distance(frame)]
-    return thinned(inside, most) if len(inside) >= most else sorted(sorted(frames, key=distance)[:most])
+    return _thinned(inside, most) if len(inside) >= most else sorted(sorted(frames, key=distance)[:most])
 
 
-def thinned(items: Sequence[T], most: int) -> list[T]:
-    """At most `most` of them, evenly from the first to the last."""
-    return [items[at] for at in np.linspace(0, len(items) - 1, min(most, len(items))).round().astype(int)]
+def _thinned(frames: Sequence[int], most: int) -> list[int]:
+    """Returns at most `most` of the frames, spread evenly from the first to the last."""
+    return [frames[place] for place in np.linspace(0, len(frames) - 1, min(most, len(frames))).round().astype(int)]

@@ -1,4 +1,4 @@
-"""How much of a clip one case of a page or a movie may play."""
+"""Limits how long one case of a page or a movie may play, so that an export cannot grow without bound."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -16,7 +16,7 @@ _SLACK = 5  # seconds, for the context around an interval of just the limit
 
 
 def seconds_played(case: CaseSummary, medium: Medium, duration: float) -> float:
-    """Of a clip of this length. A page has the case's stretch, a movie its interval, and a figure only frames."""
+    """Returns how long a case plays, given its clip's length: its stretch in a page, and its interval in a movie."""
     if medium == "figure":
         return 0.0
     span = case.stretch(duration) if medium == "page" else case.interval(duration)
@@ -24,13 +24,14 @@ def seconds_played(case: CaseSummary, medium: Medium, duration: float) -> float:
 
 
 def check_length(cases: Sequence[CaseSummary], medium: Medium) -> None:
-    """Refuses a case that is too long. It reads only headers, and only for cases that could be."""
+    """Raises CueLensError if a case is too long. It reads only videos' headers, and only for cases that could be."""
     for case in cases:
         if case.clip and _is_too_long(case, medium, float("inf")):
             check_case(case, medium, stated_duration(case.clip))
 
 
 def check_case(case: CaseSummary, medium: Medium, duration: float) -> None:
+    """Raises CueLensError, with the way out, if a case on a clip of this length would play for too long."""
     if _is_too_long(case, medium, duration):
         raise CueLensError(
             f"{case.question.key} would play for {format_time(seconds_played(case, medium, duration), 0)}, and a "
@@ -40,7 +41,7 @@ def check_case(case: CaseSummary, medium: Medium, duration: float) -> None:
 
 
 def stated_duration(clip: Clip) -> float:
-    """The length of its window, or else what its first readable file says of itself. It is 0 if nothing says."""
+    """Returns the length of a clip's window, or else what its first readable file states, or else 0."""
     if clip.duration is not None:
         return clip.duration
     for view in clip.views:

@@ -1,4 +1,4 @@
-"""Pictures and sound into an MP4 or a GIF, one frame at a time."""
+"""Encodes a movie's pictures and sound as an MP4 or a GIF, one frame at a time."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -19,14 +19,17 @@ AddFrame = Callable[[Picture, Samples], None]  # a picture, and the sound that p
 _BT709 = 1
 _CLEAR = 255  # the palette's last entry, which leaves a pixel as it was
 _UNNOTICED = 9  # levels of 255 by which a pixel may be out of date. Repainting a camera's noise triples a GIF
-_CUT = 0.4  # when this share of the pixels changes all are repainted, so that no ghost of the last case stays
+_SCENE_CHANGE = 0.4  # when this share of the pixels changes all are repainted, so that no ghost of the last case stays
 _PALETTE_SAMPLES = 10_000
-_RESERVED = 55
+_RESERVED = 55  # entries of the palette that are kept for rare colours
 
 
 @contextmanager
 def mp4(path: Path, size: tuple[int, int], rate: int) -> Iterator[AddFrame]:
-    """H.264 and AAC, with the index first, as slide programs and browsers want them."""
+    """Yields the function that adds a frame to an MP4.
+
+    The file is H.264 and AAC with the index first, as slide programs and browsers want it.
+    """
     file = av.open(f"file:{path}", "w", format="mp4", options={"movflags": "+faststart"})
     try:
         video = file.add_stream("libx264", rate=rate, options={"crf": "19", "preset": "veryfast", "g": str(2 * rate)})
@@ -35,18 +38,18 @@ def mp4(path: Path, size: tuple[int, int], rate: int) -> Iterator[AddFrame]:
         codec.colorspace = codec.color_primaries = codec.color_trc = _BT709
         sound = file.add_stream("aac", rate=RATE, layout="stereo")
         sound.codec_context.bit_rate = 160_000
-        numbers, heard, reformatter = count(), 0, VideoReformatter()
+        frame_numbers, samples_written, reformatter = count(), 0, VideoReformatter()
 
         def add(picture: Picture, samples: Samples) -> None:
-            nonlocal heard
+            nonlocal samples_written
             rgb = av.VideoFrame.from_numpy_buffer(picture, format="rgb24")
             frame = reformatter.reformat(
                 rgb, format="yuv420p", dst_colorspace=Colorspace.ITU709, dst_color_range=ColorRange.MPEG
             )
-            frame.pts, frame.time_base = next(numbers), Fraction(1, rate)
+            frame.pts, frame.time_base = next(frame_numbers), Fraction(1, rate)
             block = av.AudioFrame.from_ndarray(samples.reshape(1, -1), format="s16", layout="stereo")
-            block.rate, block.pts, block.time_base = RATE, heard, Fraction(1, RATE)
-            heard += len(samples)
+            block.rate, block.pts, block.time_base = RATE, samples_written, Fraction(1, RATE)
+            samples_written += len(samples)
             file.mux([*video.encode(frame), *sound.encode(block)])
 
         yield add
@@ -60,23 +63,26 @@ def mp4(path: Path, size: tuple[int, int], rate: int) -> Iterator[AddFrame]:
 
 @contextmanager
 def gif(path: Path, size: tuple[int, int], rate: int) -> Iterator[AddFrame]:
-    """It loops. Each frame holds only the pixels that changed, with a palette made for them."""
-    shown = np.full((size[1], size[0], 3), -255, np.int16)
+    """Yields the function that adds a frame to a GIF, which loops and has no sound.
+
+    Each frame holds only the pixels that changed, with a palette made for them.
+    """
+    on_screen = np.full((size[1], size[0], 3), -255, np.int16)
 
     def add(picture: Picture, _: Samples) -> None:
-        apart = np.abs(picture - shown)
-        changed = (apart[..., 0] > _UNNOTICED) | (apart[..., 1] > _UNNOTICED) | (apart[..., 2] > _UNNOTICED)
-        changed |= changed.mean() > _CUT
+        distance = np.abs(picture - on_screen)
+        changed = (distance[..., 0] > _UNNOTICED) | (distance[..., 1] > _UNNOTICED) | (distance[..., 2] > _UNNOTICED)
+        changed |= changed.mean() > _SCENE_CHANGE
         changed[0, 0] |= not changed.any()  # a frame cannot be empty
         numbers, palette = _quantised(picture[changed])
-        shown[changed] = palette[numbers]
+        on_screen[changed] = palette[numbers]
         indexed = np.full(changed.shape, _CLEAR, np.uint8)
         indexed[changed] = numbers
         rows, columns = (np.flatnonzero(changed.any(axis=axis)) for axis in (1, 0))
         patch = Image.fromarray(indexed[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1])
         patch.putpalette(palette.tobytes())
-        how = {"duration": 1000 // rate, "transparency": _CLEAR, "disposal": 1, "include_color_table": True}
-        file.writelines(GifImagePlugin.getdata(patch, (int(columns[0]), int(rows[0])), **how))
+        frame_options = {"duration": 1000 // rate, "transparency": _CLEAR, "disposal": 1, "include_color_table": True}
+        file.writelines(GifImagePlugin.getdata(patch, (int(columns[0]), int(rows[0])), **frame_options))
 
     with path.open("wb") as file:
         file.writelines(GifImagePlugin.getheader(Image.new("P", size), info={"loop": 0})[0])
@@ -85,7 +91,7 @@ def gif(path: Path, size: tuple[int, int], rate: int) -> Iterator[AddFrame]:
 
 
 def _quantised(colours: Picture) -> tuple[Picture, Picture]:
-    """Each colour's number in a palette of 256, whose last entry is left free."""
+    """Returns each colour's number in a palette of 256, and the palette. Its last entry is left free."""
     from scipy.spatial import KDTree  # slow to import. Pillow's own mapping rounds to six bits, which bands walls
 
     packed = colours.astype(np.uint32) @ np.array([1 << 16, 1 << 8, 1], np.uint32)

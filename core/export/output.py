@@ -1,4 +1,4 @@
-"""How an export reports its progress."""
+"""What all exports share: reporting progress, the file that is written, and the folder of media beside it."""
 
 import shutil
 from collections.abc import Callable, Iterator, Sequence
@@ -13,12 +13,14 @@ from cuelens.core.text import count_of
 
 Progress = Callable[[str], None]  # is told each step, and may raise Cancelled
 
-
-# JOINED: The folder beside an export that holds the media which go with it.
+_CALLS_PER_REPORT = 5000
 
 
 class MediaFolder:
-    """A name that is free. Nothing is left of the folder if the block fails, or puts no file in it."""
+    """The folder beside an export that holds its videos and tracks, under a name that is free.
+
+    Use it in a `with` block. Nothing is left of it if the block fails, or puts no file in it.
+    """
 
     def __init__(self, out: Path) -> None:
         names = (f"{out.stem}-files" if number == 1 else f"{out.stem}-files-{number}" for number in count(1))
@@ -37,20 +39,19 @@ class MediaFolder:
 
     @property
     def reminder(self) -> list[str]:
+        """A sentence that tells the user to send the folder too, or none if it is empty."""
         if not (files := self._files):
             return []
         size = sum(path.stat().st_size for path in files) / 1e6
         return [f"Send {self.path.name} with it: {count_of(len(files), 'file')}, {size:,.1f} MB."]
 
 
-# JOINED: What writing a movie and writing a figure have in common: the file, and being cancelled.
-
-_CALLS_APART = 5000
-
-
 @contextmanager
 def saved_as(out: Path, endings: Sequence[str], cases: int) -> Iterator[Path]:
-    """A name to write to. Nothing is left of it if the block fails."""
+    """Yields a temporary path that becomes `out` when the block ends. Nothing is left of it if the block fails.
+
+    Raises CueLensError if `out` has none of the `endings`, or if there are no `cases` to write.
+    """
     if out.suffix.lower() not in endings:
         raise FileError(out, f"end its name in {' or '.join(endings)}.")
     if not cases:
@@ -65,11 +66,14 @@ def saved_as(out: Path, endings: Sequence[str], cases: int) -> Iterator[Path]:
 
 
 def progress_ticker(progress: Progress, words: str) -> Callable[[], bool]:
-    """For work that asks at every packet whether it is cancelled. Now and then `progress` is told, and may raise."""
+    """Returns a `cancelled` function for work that asks at every packet, such as indexing a long recording.
+
+    It always answers False. Now and then it reports `words` to `progress`, which cancels by raising.
+    """
     calls = count()
 
     def cancelled() -> bool:
-        if next(calls) % _CALLS_APART == _CALLS_APART - 1:
+        if next(calls) % _CALLS_PER_REPORT == _CALLS_PER_REPORT - 1:
             progress(words)
         return False
 

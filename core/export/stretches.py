@@ -1,8 +1,8 @@
-"""Which stretches of their clips the chosen questions are about."""
+"""Plans which stretches of their clips a part needs for the chosen questions."""
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,16 +19,17 @@ from cuelens.core.study.answers import AnswerReader
 from cuelens.core.study.cuts import Cut
 from cuelens.core.text import parse_path
 
-from .output import Progress
+from .output import Progress, progress_ticker
 
 CONTEXT = 1.5  # seconds on either side of a question's interval
-_AROUND_NOTES = 0.5
-_SAME_LENGTH = 0.5
-_PACKETS_A_REPORT = 5000
+_AROUND_NOTES = 0.5  # seconds on either side of a timed note
+_SAME_LENGTH = 0.5  # seconds by which a clip that was cut to its interval may differ from it
 
 
 @dataclass
 class ClipStretches:
+    """The stretches of one clip that go into a part."""
+
     clip: Clip
     spans: list[Span]  # in clip time, in order. The last may be endless
     is_shortened: bool = False  # whether they leave out some of the clip
@@ -36,71 +37,75 @@ class ClipStretches:
 
 
 class RecordingOpener:
-    """Opens clips' recordings. Reading a long one through can be cancelled by way of `progress`."""
+    """Opens clips' recordings, each once. Indexing a long one can be cancelled by way of `progress`."""
 
     def __init__(self, progress: Progress) -> None:
-        self._progress, self._recordings, self._packets = progress, RecordingCache(), 0
+        self._progress, self._recordings = progress, RecordingCache()
 
     def open(self, clip: Clip, position: int) -> Recording:
+        """Returns the recording of a clip's view. Raises FileError if it is missing or cannot be read."""
         view = clip.views[position]
         if view.path is None:
             raise FileError(Path(parse_path(view.named).name), "the file was not found.")
-        words = f"Reading {view.path.name}"
-
-        def cancelled() -> bool:
-            self._packets += 1
-            if self._packets % _PACKETS_A_REPORT == 0:
-                self._progress(words)
-            return False
-
-        self._progress(words)
-        return self._recordings.open(view.path, cancelled)
+        return self._recordings.open(view.path, progress_ticker(self._progress, f"Reading {view.path.name}"))
 
     def readable(self, clip: Clip) -> dict[int, Recording]:
-        """By the view's position."""
-        found = {}
+        """Returns those of a clip's recordings that can be read, by the view's position."""
+        recordings = {}
         for position in range(len(clip.views)):
             with suppress(FileError):
-                found[position] = self.open(clip, position)
-        return found
+                recordings[position] = self.open(clip, position)
+        return recordings
 
 
 def length_of(clip: Clip, recordings: Mapping[int, Recording]) -> float:
-    """Endless where neither the clip nor a recording of it tells."""
+    """Returns a clip's length in seconds, which is infinite where neither the clip nor a recording of it tells."""
     ends = [clip.views[position].offset + recording.duration for position, recording in recordings.items()]
     return clip.duration or max(ends, default=math.inf)
 
 
 def is_cut_to(question: Question, length: float) -> bool:
-    """Whether a clip of this length is the question's interval, whose times are then those of a longer video."""
+    """Returns whether a clip of this length is the question's interval, whose times are those of a longer video."""
     return question.end is not None and abs(question.end - (question.start or 0.0) - length) <= _SAME_LENGTH
 
 
-def stretches_for(
-    study: Study, rows: Sequence[int], footages: RecordingOpener, whole_clips: bool
-) -> list[ClipStretches]:
-    """A clip is cut to its questions' intervals and timed notes, unless they or their answers need all of it."""
+def stretches_for(study: Study, rows: Sequence[int], opener: RecordingOpener, whole_clips: bool) -> list[ClipStretches]:
+    """Returns the stretches of each clip that these questions are about.
+
+    A clip is cut to its questions' intervals and timed notes, unless they or their answers need all of it.
+    """
     by_clip = defaultdict(list)
     for row, stored in questions.load(study.db, rows).items():
         if stored.clip:
             by_clip[stored.clip].append((row, stored.question))
-    found = []
+    planned = []
     for row, asked in by_clip.items():
         clip = clips.load(study, row)
         stretches = ClipStretches(clip, [(0.0, clip.duration or math.inf)])
         if not whole_clips and all(question.interval(math.inf) for _, question in asked):
-            stretches = _shortened(study, stretches, dict(asked), footages.readable(clip))
+            stretches = _shortened(study, stretches, dict(asked), opener.readable(clip))
         cut = Cut.of(clip.fields)
         if cut.is_shortened(clip):  # a part of a part
-            spans = [(max(a, c), min(b, d)) for a, b in stretches.spans for c, d in cut.spans or () if a < d and c < b]
+            spans = overlaps(stretches.spans, cut.spans or ())
             stretches = ClipStretches(clip, spans, is_shortened=True)
-        found.append(stretches)
-    return found
+        planned.append(stretches)
+    return planned
+
+
+def overlaps(spans: Iterable[Span], stretches: Sequence[Sequence[float]]) -> list[Span]:
+    """Returns the parts of the spans that lie in the stretches."""
+    return [
+        (max(start, first), min(end, last))
+        for start, end in spans
+        for first, last in stretches
+        if start < last and first < end
+    ]
 
 
 def _shortened(
     study: Study, whole: ClipStretches, asked: Mapping[int, Question], recordings: Mapping[int, Recording]
 ) -> ClipStretches:
+    """Returns the intervals and timed notes with their context, or `whole` if nothing can be left out."""
     clip, length = whole.clip, length_of(whole.clip, recordings)
     if any(is_cut_to(question, length) for question in asked.values()):
         return whole
@@ -108,7 +113,7 @@ def _shortened(
     answers = [answer for run in study.catalog.runs for answer in (*reader.answers(run), *reader.tries(run))]
     review_edits = [
         *(edit for row in asked for edit in reader.question_edits(row)),
-        *(e for answer in answers for e in answer.review_edits),
+        *(edit for answer in answers for edit in answer.review_edits),
     ]
     intervals = filter(None, (question.interval(length) for question in asked.values()))
     spans = [(start - CONTEXT, end + CONTEXT) for start, end in intervals]
@@ -124,7 +129,7 @@ def _shortened(
 
 
 def _saw_outside(answer: Answer, clip: Clip, recordings: Mapping[int, Recording], spans: Sequence[Span]) -> bool:
-    """Whether the model is known to have been given frames, sound or words from outside these stretches."""
+    """Returns whether the model is known to have been given frames, sound or words from outside these stretches."""
     setup = answer.fields.get("setup", {}) if answer.source is None else {}
     if (setup.get("audio") or setup.get("transcript")) and not setup.get("interval_only"):
         return True
@@ -134,10 +139,11 @@ def _saw_outside(answer: Answer, clip: Clip, recordings: Mapping[int, Recording]
     if answer.sampling:
         return True
     offset = clip.views[position].offset
-    kept = [range(index.frame_at(start - offset), index.frame_at(end - offset - 1e-4) + 1) for start, end in spans]
+    exported = [range(index.frame_at(start - offset), index.frame_at(end - offset - 1e-4) + 1) for start, end in spans]
     in_clip = range(index.frame_at(-offset), index.frame_at((clip.duration or math.inf) - offset - 1e-4) + 1)
-    return any(frame in in_clip and not any(frame in frames for frames in kept) for frame in answer.frames or ())
+    return any(frame in in_clip and not any(frame in frames for frames in exported) for frame in answer.frames or ())
 
 
 def _within(start: float, end: float, length: float) -> Span:
+    """Returns a span inside the clip, stretched to the clip's start or end if it comes near."""
     return 0.0 if start < LEAST_GAP else start, length if end > length - LEAST_GAP else end

@@ -1,4 +1,4 @@
-"""Writing the table of verdicts, tags and notes as CSV or JSON Lines."""
+"""Writes the table of reviews as CSV or JSON Lines. `core.merge.review_table` says what its rows hold."""
 
 import csv
 import json
@@ -24,6 +24,11 @@ _COMPACT = json.JSONEncoder(separators=(",", ":"), check_circular=False)
 
 
 def write_table(study: Study, rows: Sequence[int], out: Path, progress: Progress = lambda _: None) -> list[str]:
+    """Writes the table for some questions, and returns warnings, of which it has none.
+
+    Raises FileError if `out` is such a table already, in which someone has typed what the study does not have.
+    """
+
     def counted() -> Iterator[dict[str, Any]]:
         for number, row in enumerate(table_rows(study, rows)):
             if not number % 2000:
@@ -42,33 +47,38 @@ def write_table(study: Study, rows: Sequence[int], out: Path, progress: Progress
 
 
 def _write_csv(rows: Iterator[dict[str, Any]], path: Path) -> None:
-    """The header comes last, once the longest record is known."""
+    """Writes the rows to a temporary file first, because the header needs a column for each piece of a record."""
     with tempfile.TemporaryFile("w+", encoding="utf-8", newline="", dir=path.parent) as body:
-        writer, most = csv.writer(body), 1
+        writer, most_pieces = csv.writer(body), 1
         for row in rows:
             record = _COMPACT.encode(row.pop(RECORD_COLUMN))
-            parts = [record[at : at + _LONGEST_CELL] for at in range(0, len(record), _LONGEST_CELL)]
-            most = max(most, len(parts))
+            pieces = [record[start : start + _LONGEST_CELL] for start in range(0, len(record), _LONGEST_CELL)]
+            most_pieces = max(most_pieces, len(pieces))
             cells = [_cell(value, name in EDITABLE) for name, value in row.items()]
             writer.writerow(
-                cells + [CONTINUATION_MARK + part + CONTINUATION_MARK if len(parts) > 1 else part for part in parts]
+                cells
+                + [CONTINUATION_MARK + piece + CONTINUATION_MARK if len(pieces) > 1 else piece for piece in pieces]
             )
         body.seek(0)
         # Without the byte order mark, Excel takes UTF-8 for a local encoding.
         with path.open("w", encoding="utf-8-sig", newline="") as file:
-            csv.writer(file).writerow([*COLUMNS, *(f"{RECORD_COLUMN}_{number}" for number in range(2, most + 1))])
+            csv.writer(file).writerow(
+                [*COLUMNS, *(f"{RECORD_COLUMN}_{number}" for number in range(2, most_pieces + 1))]
+            )
             shutil.copyfileobj(body, file)
 
 
-def _cell(value: object, is_whole: bool) -> object:
+def _cell(value: object, is_editable: bool) -> object:
+    """Returns a value as a spreadsheet can hold it."""
     if isinstance(value, bool):
-        return "yes" * value
+        return "yes" if value else ""
     text = LIST_SEPARATOR.join(value) if isinstance(value, list) else value
-    return _safe(text, is_whole) if text and isinstance(text, str) else text
+    return _text_cell(text, is_editable) if text and isinstance(text, str) else text
 
 
 @lru_cache(maxsize=256)  # a question's cells come again for each of its answers
-def _safe(text: str, is_whole: bool) -> str:
+def _text_cell(text: str, is_editable: bool) -> str:
+    """Returns text that is no formula. Text that is too long is cut, unless an import would read it back."""
     return escape_formula(
-        (text if is_whole or len(text) <= _LONGEST_CELL else text[:_LONGEST_CELL] + "…").replace("\0", " ")
+        (text if is_editable or len(text) <= _LONGEST_CELL else text[:_LONGEST_CELL] + "…").replace("\0", " ")
     )

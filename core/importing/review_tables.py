@@ -18,21 +18,13 @@ from cuelens.core.formats import detect
 from cuelens.core.formats.contents import RECORD_COLUMN, Contents
 from cuelens.core.formats.tables.table import BadCell, Row, cell_text
 from cuelens.core.merge import merging
-from cuelens.core.merge.review_table import CONTINUATION_MARK, EDITABLE, RECORD_VERSION
+from cuelens.core.merge.review_table import CONTINUATION_MARK, EDITABLE, RECORD_VERSION, RecordUnpacker
 from cuelens.core.records import Change, Edit, EditAction, EditTarget, Outcome, Status
 from cuelens.core.review import changes, steps
 from cuelens.core.stored_json import to_json
 from cuelens.core.study import Study, runs, sources
 from cuelens.core.study.answers import AnswerReader, verdict_basis
 from cuelens.core.study.edits import rows_of
-from cuelens.core.study.portable import (
-    CHUNK_SIZE,
-    AttemptRecord,
-    EditRecord,
-    QuestionRecord,
-    RevisionRecord,
-    StudyHeader,
-)
 from cuelens.core.study.questions import StoredQuestion
 from cuelens.core.text import count_of, fold_text, parse_number, unescape_formula
 from cuelens.core.user import current_user
@@ -60,7 +52,7 @@ class _ReviewTable:
     """The records of a table of reviews, and the rows that have been edited since it was exported or last imported."""
 
     def __init__(self, study: Study, contents: Contents) -> None:
-        self.header, self.records = StudyHeader(contents.path.parent, False), dict[tuple[str, str], QuestionRecord]()
+        self.records = RecordUnpacker(contents.path.parent)
         self.edited: list[_EditedRow] = []
         self.lacks_first_row = False
         # By export and row, the cells as they were last imported, where that is not as they were exported.
@@ -82,8 +74,8 @@ class _ReviewTable:
         record = json.loads(_record_text(row)) if is_csv else row[RECORD_COLUMN]
         if record["version"] > RECORD_VERSION:
             raise BadCell("a newer CueLens wrote this table. Update CueLens.")
-        target = _unpack(record, self.header, self.records)
-        self.lacks_first_row = record["has_more"] and not self.header.edits
+        target = self.records.add(record)
+        self.lacks_first_row = record["has_more"] and not self.records.header.edits
         key = to_json([record["export"], *target])
         before = record["shown"] | self.imported_cells.get(key, {})
         if after := _changed_cells(row, record["shown"], before, is_csv):
@@ -94,18 +86,15 @@ class _ReviewTable:
 def load(study: Study, file: InputTable) -> FileReport:
     """Merges a table of reviews into the study, and stores its edited cells as one step."""
     table, report = _ReviewTable(study, file.first), FileReport.of([file.first])
-    records = list(table.records.values())
-
-    def chunks() -> Iterator[list[QuestionRecord]]:
-        return (records[start : start + CHUNK_SIZE] for start in range(0, len(records), CHUNK_SIZE))
-
     try:
-        merged = merging.merge_records(study, table.header, chunks, file.path)
+        merged = merging.merge_records(study, table.records.header, table.records.read_chunks, file.path)
     except (*_DAMAGE_ERRORS, sqlite3.IntegrityError, sqlite3.ProgrammingError) as error:
         raise FileError(file.path, f"its {RECORD_COLUMN} column is damaged ({first_line(error)}).") from error
     new_changes, outdated_places = list[Change | None](), list[str]()
     for edited in table.edited:
-        target = merged.home(edited.target)
+        target = merged.target_here(edited.target)
+        if target is None:
+            raise FileError(file.path, merged.left_out.refusal, edited.place)
         stored, answer, edits = _current_state(study, target)
         if answer and edited.after.keys() & {"reviewer", "verdict"} and verdict_basis(stored, answer) != edited.basis:
             outdated_places.append(edited.place)
@@ -129,7 +118,7 @@ def load(study: Study, file: InputTable) -> FileReport:
             f"the reply or question of {outdated_places[0]} has changed since, so its verdict is retired."
         )
     if merged.left_out:
-        report.warnings.append(f"{merged.left_out_words}.")
+        report.warnings.append(f"{merged.left_out.words}.")
     if table.lacks_first_row:
         report.warnings.append("its first row is gone, and with it any sets, reels and saved queries.")
     return report
@@ -152,43 +141,6 @@ def _record_text(row: Row) -> str:
     )
     parts = [cell_text(row[name]).strip() for name in (RECORD_COLUMN, *rest)]
     return "".join(part.removeprefix(CONTINUATION_MARK).removesuffix(CONTINUATION_MARK) for part in parts)
-
-
-def _unpack_edits(log: Sequence[Sequence[Any]], header: StudyHeader) -> list[EditRecord]:
-    """Returns a record's edits.
-
-    In version 1 each ends with the uids of those that it replaced, which go to `header`.
-    """
-    length = len(EditRecord._fields)
-    header.links += [(old, edit[0]) for edit in log for replaced in edit[length:] for old in replaced]
-    return [EditRecord(*edit[:length]) for edit in log]
-
-
-def _unpack(
-    record: dict[str, Any], header: StudyHeader, questions: dict[tuple[str, str], QuestionRecord]
-) -> EditTarget:
-    """Adds what one row's record holds to `header` and `questions`, and returns what the row is about."""
-    target = EditTarget(*record["target"])
-    details, source, clip, imported, revisions = record["question"]
-    question = questions.setdefault(target.key, QuestionRecord(*target.key, details, source, clip, imported))
-    question.revisions = [RevisionRecord(tuple(content), *rest) for content, *rest in revisions]
-    question.edits += _unpack_edits(record["log"], header)
-    header.links += [(old, new) for old, new in (*record.get("links", ()), *record.get("loose_links", ()))]
-    header.sources |= {row: values for row, *values in record["sources"]}
-    header.datasets[question.dataset] = record["dataset"]
-    if clip:
-        header.clips[clip] = record["clip"]
-    header.edits += _unpack_edits(record.get("edits", ()), header)
-    header.rubrics |= record.get("rubrics", {})
-    if target.run:
-        *run, files = record["run"]
-        known_files = header.runs.setdefault(target.run, [*run, []])[-1]
-        known_files += [file for file in files if file not in known_files]
-        question.answers[target.run, target.repeat or 0] = [
-            AttemptRecord._make((*values, tuple(content), list(map(tuple, verdicts))))
-            for *values, content, verdicts in record["attempts"]
-        ]
-    return target
 
 
 # Turning edited cells into changes.

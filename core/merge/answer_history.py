@@ -1,11 +1,14 @@
-"""Joining two histories of one answer. The result is the same whichever copy takes in the other."""
+"""Merges two copies' histories of one answer: its replies, its tries and their verdicts.
+
+The result is the same whichever copy takes in the other.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, TypeVar
 
 from cuelens.core.stored_json import digest
-from cuelens.core.study.portable import AttemptRecord
+from cuelens.core.study.portable import AttemptRecord, VerdictRecord
 
 from .redaction import asked_at, attempt_id, is_withheld_attempt, public_answer_fields, public_verdict
 
@@ -13,62 +16,72 @@ T = TypeVar("T")
 
 
 def merge_attempts(
-    ours: Sequence[AttemptRecord], other: Sequence[AttemptRecord], revisions: Sequence[str]
+    ours: Sequence[AttemptRecord], theirs: Sequence[AttemptRecord], revision_ids: Sequence[str]
 ) -> list[AttemptRecord]:
-    """Numbered anew. The other's revisions and sources must have their numbers in this study.
+    """Returns the attempts of both histories, each once and numbered anew.
 
-    `revisions` has the id of each of the question's revisions.
+    Their revisions and sources must already have our numbers. `revision_ids` has the id of each of our revisions.
     """
-
-    def verdict_id(verdict: Sequence[Any]) -> str:
-        return digest([revisions[verdict[0]], public_verdict(verdict)[1:]])
-
-    woven = _weave(ours, other, attempt_id, lambda attempt: (asked_at(attempt), attempt_id(attempt)))
-    numbers = [{one.number: at for at, pair in enumerate(woven) if (one := pair[side])} for side in (0, 1)]
-    found = []
-    for at, (mine, theirs) in enumerate(woven):
-        kept = max(filter(None, (mine, theirs)), key=_fullness)
-        pairs = _weave(mine.verdicts if mine else (), theirs.verdicts if theirs else (), verdict_id, verdict_id)
-        verdicts = [max(filter(None, pair), key=lambda verdict: verdict != public_verdict(verdict)) for pair in pairs]
-        parent = None if kept.parent is None else numbers[kept is not mine].get(kept.parent, 0)
-        if mine and not is_withheld_attempt(mine):  # whether a person took it back follows from the edits
-            kept = kept._replace(withdrawn=mine.withdrawn)
-        found.append(kept._replace(number=at, parent=parent, verdicts=verdicts))
-    return found
+    pairs = _align(ours, theirs, attempt_id, lambda attempt: (asked_at(attempt), attempt_id(attempt)))
+    our_places = {attempt.number: place for place, (attempt, _) in enumerate(pairs) if attempt}
+    their_places = {attempt.number: place for place, (_, attempt) in enumerate(pairs) if attempt}
+    merged = []
+    for place, (our_attempt, their_attempt) in enumerate(pairs):
+        attempt = max(filter(None, (our_attempt, their_attempt)), key=_completeness)
+        places = our_places if attempt is our_attempt else their_places
+        parent = None if attempt.parent is None else places.get(attempt.parent, 0)
+        if our_attempt and not is_withheld_attempt(our_attempt):  # whether a person took it back follows from the edits
+            attempt = attempt._replace(withdrawn=our_attempt.withdrawn)
+        verdicts = _merge_verdicts(our_attempt, their_attempt, revision_ids)
+        merged.append(attempt._replace(number=place, parent=parent, verdicts=verdicts))
+    return merged
 
 
-def _fullness(attempt: AttemptRecord) -> tuple[bool, bool, int, str]:
-    """Of two forms of one attempt, the greater is the one from which an export has taken less."""
-    fields = attempt.content[3]
-    return (
-        not is_withheld_attempt(attempt),
-        fields != public_answer_fields(fields),
-        len(fields or ""),
-        repr(attempt.content),
-    )
+def _merge_verdicts(
+    ours: AttemptRecord | None, theirs: AttemptRecord | None, revision_ids: Sequence[str]
+) -> list[VerdictRecord]:
+    """Of a verdict that both have, it keeps the form from which no export has taken anything."""
+
+    def verdict_id(verdict: VerdictRecord) -> str:
+        return digest([revision_ids[verdict.revision], public_verdict(verdict)[1:]])
+
+    pairs = _align(ours.verdicts if ours else (), theirs.verdicts if theirs else (), verdict_id, verdict_id)
+    return [max(filter(None, pair), key=lambda verdict: verdict != public_verdict(verdict)) for pair in pairs]
 
 
-def _weave(
-    own: Sequence[T], other: Sequence[T], identity: Callable[[T], Hashable], order: Callable[[T], Any]
+def _completeness(attempt: AttemptRecord) -> tuple[bool, bool, int, str]:
+    """Returns a key by which the greater of two forms of an attempt is the one that has lost less in exports."""
+    fields = attempt.content.fields
+    has_private_fields = fields != public_answer_fields(fields)
+    return not is_withheld_attempt(attempt), has_private_fields, len(fields or ""), repr(tuple(attempt.content))
+
+
+def _align(
+    ours: Sequence[T], theirs: Sequence[T], identity: Callable[[T], Hashable], order: Callable[[T], Any]
 ) -> list[tuple[T | None, T | None]]:
-    """Each item once, beside its twin. Both lists keep their order; where they part, the lower `order` goes first."""
-    mine, theirs = _keyed(own, identity), _keyed(other, identity)
-    queues, keys = (list(mine)[::-1], list(theirs)[::-1]), {}
-    while heads := [queue for queue in queues if queue]:
-        # One that both have waits for what comes before it in either.
-        free = [queue for queue in heads if all(queue[-1] not in rest[:-1] for rest in heads)] or heads
-        key = min((queue[-1] for queue in free), key=lambda key: order(mine[key] if key in mine else theirs[key]))
-        keys[key] = (mine.get(key), theirs.get(key))
-        for queue in heads:
-            queue[:] = [own for own in queue if own != key]
-    return list(keys.values())
+    """Returns each entry of two lists once, as our form and their form of it.
+
+    Both lists keep their order. Where that leaves a choice, the entry with the lower `order` goes first.
+    """
+    our_entries, their_entries = _by_occurrence(ours, identity), _by_occurrence(theirs, identity)
+    entries = their_entries | our_entries
+    queues, pairs = [list(our_entries), list(their_entries)], []
+    while queues := [queue for queue in queues if queue]:
+        heads = [queue[0] for queue in queues]
+        # An entry that both have waits for what comes before it in either.
+        ready = [head for head in heads if all(head not in queue[1:] for queue in queues)]
+        chosen = min(ready or heads, key=lambda key: order(entries[key]))
+        pairs.append((our_entries.get(chosen), their_entries.get(chosen)))
+        queues = [[key for key in queue if key != chosen] for queue in queues]
+    return pairs
 
 
-def _keyed(items: Sequence[T], identity: Callable[[T], Hashable]) -> dict[Hashable, T]:
-    """The same reply may have been given twice."""
-    seen: Counter[Hashable] = Counter()
-    found: dict[Hashable, T] = {}
-    for item in items:
-        seen[name := identity(item)] += 1
-        found[name, seen[name]] = item
-    return found
+def _by_occurrence(entries: Sequence[T], identity: Callable[[T], Hashable]) -> dict[Hashable, T]:
+    """Keys entries by their identity and by how often it has occurred, since one reply may have been given twice."""
+    occurrences: Counter[Hashable] = Counter()
+    keyed: dict[Hashable, T] = {}
+    for entry in entries:
+        name = identity(entry)
+        occurrences[name] += 1
+        keyed[name, occurrences[name]] = entry
+    return keyed

@@ -1,168 +1,231 @@
-"""Finding a place in a study for another's files, datasets, runs and clips."""
+"""Maps another study's files, datasets, runs and clips to this study's, and adds those that it lacks."""
 
 import json
 import os
-from collections.abc import Sequence
-from functools import cache, cached_property
+import sqlite3
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any
 
+from cuelens.core.records import EditAction
 from cuelens.core.stored_json import digest, to_json
-from cuelens.core.study import Study, cuts
-from cuelens.core.study.portable import StudyHeader
+from cuelens.core.study import Study, cuts, datasets, edits, portable_writing, runs, sources
+from cuelens.core.study.edits import EditRecord
+from cuelens.core.study.portable import ClipRecord, StudyHeader, TrackRecord, ViewRecord
 
-from .redaction import public_clip_key, public_source_path, restored_settings
+from .partial_lists import LIST_ACTIONS
+from .redaction import public_clip_key, public_source_path, restored_corrections, restored_settings
 from .run_moves import RunMoves
+
+IN_PART = "in_part"  # in a source's info: the study has only some of the file's rows, from an export
+
+
+def match_datasets(db: sqlite3.Connection, header: StudyHeader) -> dict[str, str]:
+    """Returns our name for each of their datasets.
+
+    Two people who open one folder under two names have one dataset, which is told by its question file's digest.
+    """
+    digests: dict[int | None, str] = {source.row: source.digest for source in sources.load(db)}
+    our_digests, names = {dataset.name: digests.get(dataset.source) for dataset in datasets.load(db)}, {}
+    for name, dataset in header.datasets.items():
+        their_digest = header.sources[dataset.source].digest if dataset.source else None
+        matches = [
+            ours
+            for ours, our_digest in our_digests.items()
+            if ours == name or (their_digest and our_digest == their_digest and ours not in header.datasets)
+        ]
+        names[name] = matches[0] if len(matches) == 1 else name
+    return names
 
 
 class IdMapping:
-    """Each is added when it is first asked for, so that a part of a study brings only what it needs."""
+    """Gives our row for each of their sources, datasets and clips during one merge.
 
-    def __init__(self, study: Study, head: StudyHeader, undone_sources: set[int]) -> None:
+    Each is added to the study when it is first asked for, so that a part brings only what it needs.
+    """
+
+    def __init__(
+        self, study: Study, header: StudyHeader, dataset_names: Mapping[str, str], undone_sources: set[int]
+    ) -> None:
+        self._study, self._db, self._header = study, study.db, header
         self._undone_sources = undone_sources
-        self._study, self._db, self._head = study, study.db, head
-        self.source, self.dataset, self.clip = cache(self._source), cache(self._dataset), cache(self._clip)
-        self.names = {name: self._name_of(name) for name in head.datasets}  # what this study calls each dataset
-        self.new_runs: dict[str, str] = {}  # their own names, by uid
-        self._unrelated: set[int] = set()  # the other's sources that only runs which are new here came from
+        self.dataset_names = dataset_names
+        self.source_row = cache(self._find_or_add_source)
+        self.dataset_row = cache(self._find_or_add_dataset)
+        self.clip_row = cache(self._find_or_add_clip)
+        self.new_runs: dict[str, str] = {}  # by uid, their name for each run that the merge adds
+        self._only_of_new_runs: set[int] = set()  # their sources that gave answers to no run that we had
 
-    def add_runs(self, head: StudyHeader, moves: RunMoves) -> None:
-        """Adds the runs of `head`, which is the first head without what was undone here."""
-        db, self._head = self._db, head
-        everyone = {uid for (uid,) in db.execute("SELECT uid FROM runs")} | self._head.runs.keys()
-        for uid, (name, kind, settings, removed, _) in self._head.runs.items():
-            if known := db.execute("SELECT settings FROM runs WHERE uid = ?", (uid,)).fetchone():
-                ours, theirs = json.loads(known[0]), json.loads(settings)
-                first, second = sorted([restored_settings(ours, theirs), restored_settings(theirs, ours)], key=to_json)
-                db.execute("UPDATE runs SET settings = ? WHERE uid = ?", (to_json(first | second), uid))
-            elif moves.home(uid, None) not in everyone - {uid}:
-                db.execute("INSERT INTO runs VALUES (NULL, ?1, ?1, ?2, ?3, ?4)", (uid, kind, settings, removed))
-                self.new_runs[uid] = name
-        sources = {uid: {file[0] for file in run[-1]} for uid, run in self._head.runs.items()}
-        self._unrelated = {source for uid in self.new_runs for source in sources[uid]}
-        self._unrelated -= {source for uid in sources.keys() - self.new_runs.keys() for source in sources[uid]}
-        for uid, (*_, files) in self._head.runs.items():
-            for source, dataset, named in files:
-                db.execute(
-                    """INSERT OR IGNORE INTO run_sources SELECT id, ?1, ?2, ?3 FROM runs WHERE uid = ?4
-                       AND (?3 != '' OR NOT EXISTS
-                            (SELECT 1 FROM run_sources WHERE run = runs.id AND source = ?1 AND dataset = ?2))""",
-                    (self.source(source), self.dataset(dataset), named, moves.home(uid, self.names[dataset])),
+    # Runs
+
+    def add_runs(self, moves: RunMoves) -> None:
+        """Adds the runs that we lack, and joins the settings and the files of those that both have."""
+        our_runs = {run.uid: run for run in runs.load(self._db, removed=None)}
+        all_uids = our_runs.keys() | self._header.runs.keys()
+        for uid, run in self._header.runs.items():
+            if ours := our_runs.get(uid):
+                runs.set_edited_state(
+                    self._db, ours.row, _joined_settings(ours.settings, json.loads(run.settings)), None
                 )
+            elif moves.destination(uid, None) not in all_uids - {uid}:  # else it has been joined to another run
+                portable_writing.add_run(self._db, uid, run)
+                self.new_runs[uid] = run.name
+        of_new_runs, of_our_runs = set[int](), set[int]()
+        for uid, run in self._header.runs.items():
+            (of_new_runs if uid in self.new_runs else of_our_runs).update(run.sources)
+        self._only_of_new_runs = of_new_runs - of_our_runs
+        for uid, run in self._header.runs.items():
+            for file in run.files:
+                destination = moves.destination(uid, self.dataset_names[file.dataset])
+                source, dataset = self.source_row(file.source), self.dataset_row(file.dataset)
+                portable_writing.add_run_file(self._db, destination, source, dataset, file.named)
 
-    def _places(self, stored: str) -> list[Path]:
-        """A copy that was sent back has the paths of the study that it was made from."""
-        places = [Path(os.path.normpath(self._head.folder / stored)), self._study.real_path(stored)]
-        return sorted(places, key=lambda path: not os.path.exists(path))  # noqa: PTH110 - it never raises
+    # Files and datasets
 
-    def _path(self, stored: str) -> str:
-        return self._study.stored_path(self._places(stored)[0])
+    def _possible_paths(self, stored: str) -> list[Path]:
+        """Returns where a file of theirs may be, any that exists first.
 
-    def _source(self, number: int | None) -> int | None:
-        """The same file, or else another version of it. A namesake that gave another run is another file."""
+        A copy that was sent back still has the paths of the study that it was made from, which may be ours.
+        """
+        paths = [Path(os.path.normpath(self._header.folder / stored)), self._study.real_path(stored)]
+        return sorted(paths, key=lambda path: not os.path.exists(path))  # noqa: PTH110 - it never raises
+
+    def _path_here(self, stored: str) -> str:
+        return self._study.stored_path(self._possible_paths(stored)[0])
+
+    def _exists(self, stored: str) -> bool:
+        return os.path.exists(self._possible_paths(stored)[0])  # noqa: PTH110 - it never raises
+
+    def _find_or_add_source(self, number: int | None) -> int | None:
+        """Finds the same file, or else another version of it. A namesake that gave another run is another file."""
         if number is None:
             return None
-        stored, name, content, kind, imported, info = self._head.sources[number]
-        places = set(map(self._study.stored_path, self._places(stored)))
-        namesakes = self._db.execute("SELECT id, path, digest FROM sources WHERE name = ?", (name,)).fetchall()
-        ranked = [
-            (other != content, path not in places and public_source_path(path) != public_source_path(stored), row)
-            for row, path, other in namesakes
-        ]
-        differs, is_elsewhere, row = min(ranked, default=(True, True, 0))
-        if not differs or not (is_elsewhere or number in self._unrelated):
-            return int(row)
+        source = self._header.sources[number]
+        paths = set(map(self._study.stored_path, self._possible_paths(source.path)))
+
+        def is_elsewhere(path: str) -> bool:
+            return path not in paths and public_source_path(path) != public_source_path(source.path)
+
+        namesakes = sources.with_name(self._db, source.name)
+        ranked = [(ours.digest != source.digest, is_elsewhere(ours.path), ours.row) for ours in namesakes]
+        if ranked:
+            differs, has_other_path, row = min(ranked)
+            is_other_version = not has_other_path and number not in self._only_of_new_runs
+            if not differs or is_other_version or number in self._undone_sources:
+                return row
         if number in self._undone_sources:  # with a row of its own, the file would pass for imported
-            return row or None
-        path = self._path(stored) if stored != public_source_path(stored) else stored
-        if path in (other for _, other, _ in namesakes):
-            path = public_source_path(f"{digest(content)}/{name}")
-        info = info if self._head.is_whole else to_json(json.loads(info) | {"in_part": True})
-        values = (path, name, content, kind, imported, info)
-        return self._db.execute("INSERT INTO sources VALUES (NULL, ?, ?, ?, ?, ?, NULL, ?)", values).lastrowid
+            return None
+        is_withheld = source.path == public_source_path(source.path)
+        path = source.path if is_withheld else self._path_here(source.path)
+        if any(path == ours.path for ours in namesakes):
+            path = public_source_path(f"{digest(source.digest)}/{source.name}")
+        info = source.info if self._header.is_whole else to_json(json.loads(source.info) | {IN_PART: True})
+        return portable_writing.add_source(self._db, source._replace(path=path, info=info))
 
-    def _name_of(self, name: str) -> str:
-        """Two people who open one folder under two names have one dataset."""
-        source = self._head.datasets[name][0]
-        found = self._db.execute(
-            "SELECT d.name FROM datasets d LEFT JOIN sources s ON s.id = source WHERE d.name = ? OR digest = ?",
-            (name, source and self._head.sources[source][2]),
-        )
-        own = [own for (own,) in found if own == name or own not in self._head.datasets]
-        return str(own[0]) if len(own) == 1 else name
+    def _find_or_add_dataset(self, name: str) -> int:
+        for ours in datasets.load(self._db):
+            if ours.name == self.dataset_names[name]:
+                return ours.row
+        theirs = self._header.datasets[name]
+        return datasets.add(self._db, name, self.source_row(theirs.source), json.loads(theirs.info))
 
-    def _dataset(self, name: str) -> int:
-        source, info = self._head.datasets[name]
-        find = "SELECT id FROM datasets WHERE name = ?", (self.names[name],)
-        if not self._db.execute(*find).fetchone():
-            self._db.execute("INSERT INTO datasets VALUES (NULL, ?, ?, ?)", (name, self.source(source), info))
-        return int(self._db.execute(*find).fetchone()[0])
+    # Clips
 
     @cached_property
     def _clip_keys(self) -> dict[str, str]:
-        return {public_clip_key(key): key for (key,) in self._db.execute("SELECT key FROM clips")}
+        return {public_clip_key(key): key for key in portable_writing.clip_names(self._db)}
 
-    def clip_key(self, key: str) -> str:
-        """Returns what this study calls a clip of the other."""
+    def _clip_key_here(self, key: str) -> str:
         return self._clip_keys.get(public_clip_key(key), key)
 
-    def track_settings(self, name: str) -> list[dict[str, Any]]:
-        """Returns all the settings that edits here have given the track of this name, oldest first."""
-        found = self._db.execute(
-            """SELECT json_extract(value, '$.settings') FROM edits WHERE dataset IS NULL AND question IS NULL
-               AND action = 'track' AND name = ? ORDER BY time""",
-            (name,),
-        )
-        return [json.loads(settings) for (settings,) in found if settings]
-
     def has_clip(self, key: str) -> bool:
-        return bool(self._db.execute("SELECT 1 FROM clips WHERE key = ?", (self.clip_key(key),)).fetchone())
+        return portable_writing.find_clip(self._db, self._clip_key_here(key)) is not None
 
-    def _clip(self, key: str | None) -> int | None:
-        """A clip that the study has keeps its files, and gains those that it lacks or has only cuts of."""
+    def _find_or_add_clip(self, key: str | None) -> int | None:
+        """A clip that we have keeps its files, and gains those that it lacks or has only cuts of.
+
+        So of two parts that cut one clip differently, the first one's cut stays until the whole study is merged in.
+        """
         if key is None:
             return None
-        db, (name, duration, fields, source, views, tracks) = self._db, self._head.clips[key]
-        is_new, key = not self.has_clip(key), self.clip_key(key)
-        if is_new:
-            db.execute(
-                "INSERT INTO clips VALUES (NULL, ?, ?, ?, ?, ?)", (key, name, duration, fields, self.source(source))
-            )
-        row, known = db.execute("SELECT id, fields FROM clips WHERE key = ?", (key,)).fetchone()
-        ours, theirs = json.loads(known), json.loads(fields)
-        if lacking := {name: theirs[name] for name in theirs.keys() - ours.keys() - {cuts.FIELD, "listed"}}:
-            db.execute("UPDATE clips SET fields = ? WHERE id = ?", (to_json(ours | lacking), row))
-        if not is_new:  # a cut never stands in for a recording that the study knows
-            cut = cuts.Cut.of(theirs)
-            views = [
-                [view[0], cut.original_named(view[1]), None, *view[3:]] if cut.video(view[2]) else view
-                for view in views
-            ]
-            tracks = [track for track in tracks if Path(track[1]).name not in cut.tracks]
-            if cut.spans is not None:  # nor does an estimate of a stretch stand for the whole clip
-                tracks = [track for track in tracks if not track[4]]
-        self._add_views(row, views, cuts.Cut.of(ours))
-        self._add_tracks(row, tracks, cuts.Cut.of(ours), is_new)
-        return int(row)
+        clip, key_here = self._header.clips[key], self._clip_key_here(key)
+        stored = portable_writing.find_clip(self._db, key_here)
+        if stored:
+            row, our_fields, their_fields = stored[0], json.loads(stored[1]), json.loads(clip.fields)
+            if lacking := their_fields.keys() - our_fields.keys() - {cuts.FIELD, "listed"}:
+                gained = {name: their_fields[name] for name in lacking}
+                portable_writing.set_clip_fields(self._db, row, to_json(our_fields | gained))
+            clip = _without_cuts(clip, cuts.Cut.of(their_fields))
+        else:
+            row = portable_writing.add_clip(self._db, key_here, clip, self.source_row(clip.source))
+            our_fields = json.loads(clip.fields)
+        our_cut = cuts.Cut.of(our_fields)
+        self._add_views(row, clip.views, our_cut)
+        self._add_tracks(row, clip.tracks, our_cut, is_new_clip=stored is None)
+        return row
 
-    def _add_views(self, clip: int, views: Sequence[Sequence[Any]], cut: cuts.Cut) -> None:
-        known = dict(self._db.execute("SELECT position, path FROM views WHERE clip = ?", (clip,)))
-        for at, (view, named, path, *timing) in enumerate(views):
-            if at not in known or (path and (known[at] is None or (cut.video(known[at]) and self._exists(path)))):
-                values = (clip, at, view, named, path and self._path(path), *timing)
-                self._db.execute("INSERT OR REPLACE INTO views VALUES (?, ?, ?, ?, ?, ?, ?)", values)
+    def _add_views(self, clip: int, views: Sequence[ViewRecord], our_cut: cuts.Cut) -> None:
+        our_paths = portable_writing.view_paths(self._db, clip)
+        for position, view in enumerate(views):
+            ours = our_paths.get(position)
+            is_better = view.path and (ours is None or (our_cut.video(ours) and self._exists(view.path)))
+            if position not in our_paths or is_better:
+                path = view.path and self._path_here(view.path)
+                portable_writing.set_view(self._db, clip, position, view._replace(path=path))
 
-    def _add_tracks(self, clip: int, tracks: Sequence[Sequence[Any]], cut: cuts.Cut, is_new: bool) -> None:
-        found = self._db.execute("SELECT kind, path FROM tracks WHERE clip = ?", (clip,))
-        known = {(kind, Path(path).name) for kind, path in found}
-        originals = {origin.name for origin in cut.tracks.values()}
-        for kind, path, *rest in tracks:
-            name = Path(path).name
+    def _add_tracks(self, clip: int, tracks: Sequence[TrackRecord], our_cut: cuts.Cut, is_new_clip: bool) -> None:
+        ours = {(kind, Path(path).name) for kind, path in portable_writing.track_paths(self._db, clip)}
+        originals = {origin.name for origin in our_cut.tracks.values()}
+        for track in tracks:
+            name = Path(track.path).name
             # A file that is only named would hide the cut of it, or the tracks that lie beside the video.
-            is_useful = is_new or (self._head.is_whole and name not in originals) or self._exists(path)
-            if (kind, name) not in known and is_useful:
-                values = (clip, kind, self._path(path), *rest)
-                self._db.execute("INSERT OR IGNORE INTO tracks VALUES (?, ?, ?, ?, ?, ?, ?)", values)
+            is_useful = is_new_clip or (self._header.is_whole and name not in originals) or self._exists(track.path)
+            if (track.kind, name) not in ours and is_useful:
+                portable_writing.add_track(self._db, clip, track._replace(path=self._path_here(track.path)))
 
-    def _exists(self, stored: str) -> bool:
-        return os.path.exists(self._places(stored)[0])  # noqa: PTH110 - it never raises
+    # Edits
+
+    def edit_here(self, edit: EditRecord) -> EditRecord:
+        """Returns one of their edits with our names for datasets and clips, and with what an export withheld."""
+        names = self.dataset_names
+        edit = edit._replace(dataset=names.get(edit.dataset or "", edit.dataset))
+        if edit.action in LIST_ACTIONS and (value := json.loads(edit.value)):
+            members = [[names.get(dataset, dataset), *rest] for dataset, *rest in value["members"]]
+            return edit._replace(value=to_json(value | {"members": members}))
+        if edit.action in (EditAction.TRACK, EditAction.VIEW):
+            clip, *rest = json.loads(edit.name)
+            edit = edit._replace(name=to_json([self._clip_key_here(clip), *rest]))
+            return _with_restored(edit, partial(restored_corrections, known=edits.track_settings(self._db, edit.name)))
+        if (edit.action, edit.name) == (EditAction.RUN, "settings"):
+            ours = next((run.settings for run in runs.load(self._db, removed=None) if run.uid == edit.run), {})
+            return _with_restored(edit, partial(restored_settings, known=ours))
+        return edit
+
+
+def _joined_settings(ours: Mapping[str, Any], theirs: Mapping[str, Any]) -> dict[str, Any]:
+    """Returns the union of two copies' settings of a run. It is the same whichever copy is ours."""
+    first, second = sorted([restored_settings(ours, theirs), restored_settings(theirs, ours)], key=to_json)
+    return first | second
+
+
+def _without_cuts(clip: ClipRecord, cut: cuts.Cut) -> ClipRecord:
+    """Returns a part's clip without its cut files, since a cut never stands in for a recording that we know."""
+    views = [
+        view._replace(named=cut.original_named(view.named), path=None) if cut.video(view.path) else view
+        for view in clip.views
+    ]
+    tracks = [track for track in clip.tracks if Path(track.path).name not in cut.tracks]
+    if cut.spans is not None:  # nor does an estimate of a stretch stand for the whole clip
+        tracks = [track for track in tracks if not track.estimator]
+    return clip._replace(views=views, tracks=tracks)
+
+
+def _with_restored(edit: EditRecord, restore: Callable[[Any], dict[str, Any]]) -> EditRecord:
+    """Returns an edit with `restore` applied to its value, and to the value that an undo goes back to."""
+
+    def restored(text: str) -> str:
+        value = json.loads(text)
+        return to_json(restore(value) if value else value)
+
+    return edit._replace(value=restored(edit.value), prior=edit.prior and restored(edit.prior))

@@ -13,17 +13,16 @@ from pathlib import Path
 
 from cuelens.core.errors import FileError
 from cuelens.core.records import VerdictSource
+from cuelens.core.study import portable_writing
 from cuelens.core.study.portable import AttemptRecord, QuestionRecord, StudyHeader
 
 from .redaction import attempt_id
 
-AnswerKey = tuple[str, str, int]  # dataset, question and repeat
-Arrival = tuple[
-    str, AnswerKey, Sequence[AttemptRecord]
-]  # an answer of the other study, after this study's uid for its run
+_AnswerPlace = tuple[str, str, int]  # our name for the dataset, the question's id, and the repeat
+TheirAnswer = tuple[str, _AnswerPlace, Sequence[AttemptRecord]]  # it starts with our uid for its run
 
 
-class Newer(Enum):
+class NewerSide(Enum):
     """Which copy has the newer version of an imported answer."""
 
     OURS = auto()
@@ -36,18 +35,19 @@ class _RunComparison:
     """How the two copies of one run differ, as far as the merge has read them."""
 
     name: str
-    our_rerun_answers: set[AnswerKey]  # those from a rerun here whose file the other study does not have
-    newer: dict[Newer, str] = field(default_factory=dict)  # the first question on which each side is newer
+    our_rerun_answers: set[_AnswerPlace]  # those from a rerun here whose file the other study does not have
+    newer: dict[NewerSide, str] = field(default_factory=dict)  # the first question on which each side is newer
     their_added: dict[int, str] = field(default_factory=dict)  # by their file, the first answer that only they have
 
 
 class RerunCheck:
     """Is shown each answer in which the copies differ, before that is stored, and judges each run as a whole."""
 
-    def __init__(self, db: sqlite3.Connection, head: StudyHeader, origin: Path) -> None:
-        self._db, self._head, self._origin = db, head, origin
-        our_digests = {digest for (digest,) in db.execute("SELECT digest FROM sources")}
-        self._their_new_files = {number for number, source in head.sources.items() if source[2] not in our_digests}
+    def __init__(self, db: sqlite3.Connection, ours: StudyHeader, theirs: StudyHeader, origin: Path) -> None:
+        self._db, self._origin = db, origin
+        our_digests = {source.digest for source in ours.sources.values()}
+        self._their_digests = {source.digest for source in theirs.sources.values()}
+        self._their_new_files = {row for row, source in theirs.sources.items() if source.digest not in our_digests}
         self._runs: dict[str, _RunComparison] = {}
 
     def compare(
@@ -67,23 +67,25 @@ class RerunCheck:
                 comparison.their_added.setdefault(source, place)
         elif newer := newer_side(ours, theirs):
             comparison.newer.setdefault(newer, place)
-            if newer is Newer.IN_DOUBT:
+            if newer is NewerSide.IN_DOUBT:
                 raise self._refusal(comparison, place)
             if len(comparison.newer) > 1:
                 raise self._refusal(comparison, *comparison.newer.values())
 
-    def check(self, arrivals: Callable[[], Iterable[Arrival]]) -> None:
+    def check(self, their_answers: Callable[[], Iterable[TheirAnswer]]) -> None:
         """Raises FileError if one copy's rerun would be filled up with answers from another rerun.
 
         That happens where the copy that is behind on the shared answers has a rerun of its own for other questions.
-        `arrivals` reads the other study's answers once more, which is seldom needed.
+        `their_answers` reads the other study's answers once more, which is seldom needed.
         """
-        ours_behind = {uid for uid, run in self._runs.items() if Newer.THEIRS in run.newer and run.our_rerun_answers}
-        theirs_behind = {uid for uid, run in self._runs.items() if Newer.OURS in run.newer and run.their_added}
+        ours_behind = {
+            uid for uid, run in self._runs.items() if NewerSide.THEIRS in run.newer and run.our_rerun_answers
+        }
+        theirs_behind = {uid for uid, run in self._runs.items() if NewerSide.OURS in run.newer and run.their_added}
         if not (ours_behind or theirs_behind):
             return
         their_reruns: dict[str, set[int]] = defaultdict(set)
-        for uid, key, attempts in arrivals():
+        for uid, key, attempts in their_answers():
             if uid in ours_behind:
                 self._runs[uid].our_rerun_answers.discard(key)
             elif uid in theirs_behind:
@@ -91,22 +93,15 @@ class RerunCheck:
         for uid, run in self._runs.items():
             if uid in ours_behind and run.our_rerun_answers:
                 dataset, question, _ = min(run.our_rerun_answers)
-                raise self._refusal(run, run.newer[Newer.THEIRS], f"{dataset}/{question}")
+                raise self._refusal(run, run.newer[NewerSide.THEIRS], f"{dataset}/{question}")
             if files := their_reruns[uid] & run.their_added.keys():
-                raise self._refusal(run, run.newer[Newer.OURS], run.their_added[min(files)])
+                raise self._refusal(run, run.newer[NewerSide.OURS], run.their_added[min(files)])
 
-    def _our_rerun_answers(self, run: str) -> set[AnswerKey]:
-        their_digests = {source[2] for source in self._head.sources.values()}
-        rows = self._db.execute(
-            """WITH given AS (SELECT question, repeat, attempt, source FROM answers
-                              WHERE run = (SELECT id FROM runs WHERE uid = ?) AND parent IS NULL)
-               SELECT s.digest, d.name, q.key, a.repeat FROM given a JOIN sources s ON s.id = a.source
-               JOIN questions q ON q.id = a.question JOIN datasets d ON d.id = q.dataset
-               WHERE a.source IN (SELECT source FROM given WHERE attempt > 0)""",
-            (run,),
-        )
+    def _our_rerun_answers(self, run: str) -> set[_AnswerPlace]:
         return {
-            (dataset, question, repeat) for digest, dataset, question, repeat in rows if digest not in their_digests
+            (dataset, question, repeat)
+            for digest, dataset, question, repeat in portable_writing.answers_from_reruns(self._db, run)
+            if digest not in self._their_digests
         }
 
     def _refusal(self, run: _RunComparison, *places: str) -> FileError:
@@ -117,7 +112,7 @@ class RerunCheck:
         )
 
 
-def newer_side(ours: Sequence[AttemptRecord], theirs: Sequence[AttemptRecord]) -> Newer | None:
+def newer_side(ours: Sequence[AttemptRecord], theirs: Sequence[AttemptRecord]) -> NewerSide | None:
     """Returns which copy's files have replaced what the other's say of one answer, or None if they say the same."""
     our_attempts, their_attempts = (
         [attempt for attempt in attempts if attempt.parent is None] for attempts in (ours, theirs)
@@ -126,25 +121,26 @@ def newer_side(ours: Sequence[AttemptRecord], theirs: Sequence[AttemptRecord]) -
         return None
     our_last, their_last = our_attempts[-1], their_attempts[-1]
     newer = _newer_history(list(map(attempt_id, our_attempts)), list(map(attempt_id, their_attempts)))
-    has_same_reply = our_last.content[0].split() == their_last.content[0].split()
-    if has_same_reply and newer in (None, Newer.IN_DOUBT):
-        return _newer_history(_recorded_outcomes(our_last), _recorded_outcomes(their_last))
+    has_same_reply = our_last.content.response.split() == their_last.content.response.split()
+    if has_same_reply and newer in (None, NewerSide.IN_DOUBT):
+        return _newer_history(recorded_outcomes(our_last), recorded_outcomes(their_last))
     return newer
 
 
-def _newer_history(ours: Sequence[str], theirs: Sequence[str]) -> Newer | None:
+def _newer_history(ours: Sequence[str], theirs: Sequence[str]) -> NewerSide | None:
     """A history is the newer if it holds the other's last entry, and the other does not hold its own."""
     if not (ours and theirs) or ours[-1] == theirs[-1]:
         return None
     we_have_theirs = ours.count(theirs[-1]) >= theirs.count(theirs[-1])
     they_have_ours = theirs.count(ours[-1]) >= ours.count(ours[-1])
     if we_have_theirs == they_have_ours:
-        return Newer.IN_DOUBT
-    return Newer.OURS if we_have_theirs else Newer.THEIRS
+        return NewerSide.IN_DOUBT
+    return NewerSide.OURS if we_have_theirs else NewerSide.THEIRS
 
 
-def _recorded_outcomes(attempt: AttemptRecord) -> list[str]:
-    return [verdict[2] for verdict in attempt.verdicts if verdict[1] == VerdictSource.RECORDED]
+def recorded_outcomes(attempt: AttemptRecord) -> list[str]:
+    """Returns the outcomes that files have recorded for an attempt, oldest first."""
+    return [verdict.outcome for verdict in attempt.verdicts if verdict.source == VerdictSource.RECORDED]
 
 
 def _replacing_files(attempts: Sequence[AttemptRecord]) -> Iterator[int]:

@@ -1,6 +1,13 @@
-"""The table of verdicts, tags and notes: a row for each answer, whose last column has what a merge needs."""
+"""Defines the table of reviews: a row for each answer, with its verdicts, tags and notes.
 
-from collections.abc import Iterator, Sequence
+Most columns are for people to read, and the `EDITABLE` ones for them to change in a spreadsheet. The last column holds
+the row's portable records as JSON, by which an import merges it. `table_rows` packs them, and `RecordUnpacker` unpacks
+them. `core.export.table` writes the file, and `core.importing.review_tables` reads it.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
@@ -10,7 +17,25 @@ from cuelens.core.records import Edit, EditAction, EditTarget, Status, VerdictSo
 from cuelens.core.review.notes import notes_in
 from cuelens.core.study import Study
 from cuelens.core.study.answers import AnswerReader, verdict_basis
-from cuelens.core.study.portable import QuestionRecord, StudyHeader
+from cuelens.core.study.edits import EditRecord
+from cuelens.core.study.portable import (
+    CHUNK_SIZE,
+    AnswerContent,
+    AttemptRecord,
+    ClipRecord,
+    DatasetRecord,
+    QuestionDetails,
+    QuestionRecord,
+    RevisionContent,
+    RevisionRecord,
+    RunFileRecord,
+    RunRecord,
+    SourceRecord,
+    StudyHeader,
+    TrackRecord,
+    VerdictRecord,
+    ViewRecord,
+)
 from cuelens.core.study.questions import StoredQuestion
 
 from .extract import StudyExtract
@@ -23,43 +48,50 @@ COLUMNS = (
     *("run", "kind", "repeat", "response", "extracted", "verdict", *map(str, VerdictSource), "blind", "explanation"),
     *("tags", "note", "timed_notes", "reviewers", RECORD_COLUMN),
 )
-LIST_SEPARATOR = " | "
-CONTINUATION_MARK = "~"  # around each part of a record that takes several cells
+LIST_SEPARATOR = " | "  # between the entries of a list in a CSV cell
+CONTINUATION_MARK = "~"  # around each piece of a record that takes several cells
 
 
 def table_rows(study: Study, rows: Sequence[int]) -> Iterator[dict[str, Any]]:
-    """Each row can be imported without the others. Only the first has what belongs to no question, such as sets."""
-    extract, catalog = StudyExtract(study, rows), study.catalog
-    head = extract.head
-    sets: dict[EditTarget, list[str]] = {}
-    for name, own in catalog.named(EditAction.SET).items():
-        for member in own["members"]:
-            sets.setdefault(EditTarget(*member), []).append(name)
-    loose = {"edits": head.edits, "rubrics": head.rubrics, "loose_links": head.links}
-    every_row = {"export": uuid4().hex[:8], "has_more": bool(head.edits)}
+    """Yields the table's rows for some questions. A question that nobody has answered has one row too.
+
+    Each row can be imported without the others. Only the first has what belongs to no question, such as sets.
+    """
+    extract, sets = StudyExtract(study, rows), _sets_by_member(study)
+    header = extract.header
+    only_in_first_row = {"edits": header.edits, "rubrics": header.rubrics, "loose_links": header.links}
+    in_every_row = {"export": uuid4().hex[:8], "has_more": bool(header.edits)}
     for chunk in extract.chunks():
         reader = AnswerReader(study.db, list(chunk))
-        answers = reader.by_question(catalog.runs)
-        for row, dossier in chunk.items():
-            of_question = dict.fromkeys(COLUMNS) | _of_question(reader.questions[row])
-            given: list[Answer | None] = [answer for own in answers[row].values() for answer in own]
-            for answer in given or [None]:
-                target = EditTarget(dossier.dataset, dossier.id, *((answer.run.uid, answer.repeat) if answer else ()))
-                review_edits = answer.review_edits if answer else reader.question_edits(row)
-                cells = of_question | _of_marks(review_edits)
-                cells |= _of_answer(answer, extract.run_names[answer.run.uid]) if answer else {}
-                cells["sets"] = list(dict.fromkeys([*sets.get(EditTarget(*target.key), ()), *sets.get(target, ())]))
-                record = _record(head, dossier, target) | every_row | loose
-                record["basis"] = answer and verdict_basis(reader.questions[row], answer)
-                shown = {name: cells[name] or "" for name in ("id", "run", *EDITABLE)}
-                cells[RECORD_COLUMN] = record | {
-                    "shown": shown | {"tags": cells["tags"], "starred": "yes" if cells["starred"] else ""}
-                }
-                loose = {}
+        answers_by_row = reader.by_question(study.catalog.runs)
+        for row, question in chunk.items():
+            stored, question_target = reader.questions[row], EditTarget(question.dataset, question.id)
+            question_cells = dict.fromkeys(COLUMNS) | _question_cells(stored)
+            answers: list[Answer | None] = [answer for repeats in answers_by_row[row].values() for answer in repeats]
+            for answer in answers or [None]:
+                if answer:
+                    target = EditTarget(question.dataset, question.id, answer.run.uid, answer.repeat)
+                    cells = question_cells | _review_cells(answer.review_edits)
+                    cells |= _answer_cells(answer, extract.run_names[answer.run.uid])
+                else:
+                    target, cells = question_target, question_cells | _review_cells(reader.question_edits(row))
+                cells["sets"] = list(dict.fromkeys([*sets.get(question_target, ()), *sets.get(target, ())]))
+                record = _pack(header, question, target) | in_every_row | only_in_first_row
+                record["basis"] = answer and verdict_basis(stored, answer)
+                record["shown"] = _as_shown(cells)
+                cells[RECORD_COLUMN], only_in_first_row = record, {}
                 yield cells
 
 
-def _of_question(stored: StoredQuestion) -> dict[str, Any]:
+def _sets_by_member(study: Study) -> dict[EditTarget, list[str]]:
+    names = defaultdict(list)
+    for name, value in study.catalog.named(EditAction.SET).items():
+        for member in value["members"]:
+            names[EditTarget(*member)].append(name)
+    return names
+
+
+def _question_cells(stored: StoredQuestion) -> dict[str, Any]:
     question = stored.question
     return {
         "dataset": question.dataset,
@@ -75,10 +107,10 @@ def _of_question(stored: StoredQuestion) -> dict[str, Any]:
     }
 
 
-def _of_answer(answer: Answer, run: str) -> dict[str, Any]:
+def _answer_cells(answer: Answer, run_name: str) -> dict[str, Any]:
     assessment, final = answer.assessment, answer.assessment.final
     return {
-        "run": run,
+        "run": run_name,
         "kind": answer.run.kind,
         "repeat": answer.repeat,
         "response": answer.response,
@@ -88,7 +120,7 @@ def _of_answer(answer: Answer, run: str) -> dict[str, Any]:
     } | {str(source): verdict.outcome.value for source, verdict in assessment.by_source.items() if not verdict.retired}
 
 
-def _of_marks(review_edits: Sequence[Edit]) -> dict[str, Any]:
+def _review_cells(review_edits: Sequence[Edit]) -> dict[str, Any]:
     notes = notes_in(review_edits)
     return {
         "starred": any(edit.action == EditAction.STAR for edit in review_edits),
@@ -102,22 +134,84 @@ def _of_marks(review_edits: Sequence[Edit]) -> dict[str, Any]:
     }
 
 
-def _record(head: StudyHeader, dossier: QuestionRecord, target: EditTarget) -> dict[str, Any]:
-    clip = head.clips.get(dossier.clip or "")
-    attempts = dossier.answers.get((target.run or "", target.repeat or 0), [])
-    run = head.runs.get(target.run or "")
-    files = [file for file in run[-1] if file[1] == dossier.dataset] if run else []
-    sources = {dossier.source, head.datasets[dossier.dataset][0], clip[3] if clip else None, *(own[0] for own in files)}
-    sources |= {own.source for own in dossier.revisions} | {own.source for own in attempts}
+def _as_shown(cells: Mapping[str, Any]) -> dict[str, Any]:
+    """Returns the cells as they were exported, from which an import tells what has been typed since."""
+    shown = {name: cells[name] or "" for name in ("id", "run", *EDITABLE)}
+    return shown | {"tags": cells["tags"], "starred": "yes" if cells["starred"] else ""}
+
+
+def _pack(header: StudyHeader, question: QuestionRecord, target: EditTarget) -> dict[str, Any]:
+    """Returns all that a merge needs for one answer: its question, dataset, clip, run, files and edits."""
+    dataset, clip = header.datasets[question.dataset], header.clips.get(question.clip or "")
+    attempts = question.answers.get((target.run or "", target.repeat or 0), [])
+    run = header.runs.get(target.run or "")
+    files = [file for file in run.files if file.dataset == question.dataset] if run else []
+    sources = {question.source, dataset.source, clip.source if clip else None, *(file.source for file in files)}
+    sources |= {revision.source for revision in question.revisions} | {attempt.source for attempt in attempts}
+    edit_keys = dict.fromkeys([(None, None), (target.run, target.repeat)])  # the question's, and this answer's
     return {
         "version": RECORD_VERSION,
         "target": target,
-        "question": [dossier.details, dossier.source, dossier.clip, dossier.imported, dossier.revisions],
-        "dataset": head.datasets[dossier.dataset],
+        "question": [question.details, question.source, question.clip, question.imported, question.revisions],
+        "dataset": dataset,
         "clip": clip,
-        "run": run and [*run[:-1], files],
+        "run": run and [run.name, run.kind, run.settings, run.removed, files],
         "attempts": attempts,
-        "log": [edit for edit in dossier.edits if (edit.run, edit.repeat) in (target[2:], (None, None))],
-        "links": [link for key in dict.fromkeys([(None, None), target[2:]]) for link in dossier.links.get(key, ())],
-        "sources": [[number, *head.sources[number]] for number in sorted(filter(None, sources))],
+        "log": [edit for edit in question.edits if (edit.run, edit.repeat) in edit_keys],
+        "links": [link for key in edit_keys for link in question.links.get(key, ())],
+        "sources": [[number, *header.sources[number]] for number in sorted(filter(None, sources))],
     }
+
+
+class RecordUnpacker:
+    """Gathers the records of a table's rows into the header and the questions that `merge_records` takes."""
+
+    def __init__(self, folder: Path) -> None:
+        self.header = StudyHeader(folder, is_whole=False)
+        self._questions: dict[tuple[str, str], QuestionRecord] = {}
+
+    def add(self, record: Mapping[str, Any]) -> EditTarget:
+        """Returns the question or answer that a row is about. A damaged record raises TypeError, KeyError or such."""
+        header, target = self.header, EditTarget(*record["target"])
+        details, source, clip, imported, revisions = record["question"]
+        question = self._questions.setdefault(
+            target.key, QuestionRecord(*target.key, QuestionDetails(*details), source, clip, imported)
+        )
+        question.revisions = [RevisionRecord(RevisionContent(*content), *rest) for content, *rest in revisions]
+        question.edits += self._unpack_edits(record["log"])
+        header.links += [(old, new) for old, new in (*record.get("links", ()), *record.get("loose_links", ()))]
+        header.sources |= {number: SourceRecord(*columns) for number, *columns in record["sources"]}
+        header.datasets[question.dataset] = DatasetRecord(*record["dataset"])
+        header.edits += self._unpack_edits(record.get("edits", ()))
+        header.rubrics |= record.get("rubrics", {})
+        if clip:
+            header.clips[clip] = _unpack_clip(*record["clip"])
+        if target.run:
+            name, kind, settings, removed, files = record["run"]
+            run = header.runs.setdefault(target.run, RunRecord(name, kind, settings, removed, []))
+            run.files.extend(file for file in map(RunFileRecord._make, files) if file not in run.files)
+            question.answers[target.run, target.repeat or 0] = [
+                AttemptRecord._make((*start, AnswerContent._make(content), list(map(VerdictRecord._make, verdicts))))
+                for *start, content, verdicts in record["attempts"]
+            ]
+        return target
+
+    def read_chunks(self) -> Iterator[list[QuestionRecord]]:
+        """Yields the questions, some hundreds at a time."""
+        questions = list(self._questions.values())
+        for start in range(0, len(questions), CHUNK_SIZE):
+            yield questions[start : start + CHUNK_SIZE]
+
+    def _unpack_edits(self, log: Sequence[Sequence[Any]]) -> list[EditRecord]:
+        """In a record of version 1, each edit ends with the uids of those that it replaced."""
+        length = len(EditRecord._fields)
+        self.header.links += [(old, edit[0]) for edit in log for replaced in edit[length:] for old in replaced]
+        return [EditRecord(*edit[:length]) for edit in log]
+
+
+def _unpack_clip(
+    name: str, duration: float | None, fields: str, source: int | None, views: list[Any], tracks: list[Any]
+) -> ClipRecord:
+    return ClipRecord(
+        name, duration, fields, source, list(map(ViewRecord._make, views)), list(map(TrackRecord._make, tracks))
+    )

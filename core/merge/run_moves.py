@@ -1,81 +1,87 @@
-"""Runs that one copy of a study has joined or split, and that the other must follow."""
+"""Follows the joins and splits of runs that only one of two copies has made, so that both end with the same runs."""
 
 import json
+import sqlite3
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from cuelens.core.records import EditAction, EditTarget
-from cuelens.core.study import Study, runs
-from cuelens.core.study.portable import EditRecord
+from cuelens.core.study import Study, datasets, portable_writing, runs
+from cuelens.core.study.edits import EditRecord
 from cuelens.core.study.run_changes import hand_over
 
-MERGE_AUTHOR = "CueLens"  # of the joins that a merge makes, between runs that say the same
+MERGE_AUTHOR = "CueLens"  # the author of the joins that a merge itself makes, between duplicate runs
 
 
-def retire_outdated(study: Study) -> None:
-    """An edit that one copy has moved to another run or id is superseded by whatever replaced it in another copy."""
-    study.db.execute(
-        """INSERT OR IGNORE INTO supersedes SELECT moved.uid, later.uid FROM supersedes one
-           JOIN supersedes other ON other.old = one.old JOIN edits first ON first.uid = one.old
-           JOIN edits moved ON moved.uid = one.new JOIN edits later ON later.uid = other.new
-           WHERE (moved.run, moved.question) IS NOT (first.run, first.question)
-           AND moved.time = first.time AND later.time != first.time"""
-    )
+class _RunMove(NamedTuple):
+    """Answers went from one run to another, each named by its uid."""
+
+    old: str
+    dataset: str | None  # a split moves one dataset's answers, and a join all
+    new: str
 
 
 class RunMoves:
-    def __init__(self, own: Iterable[EditRecord], theirs: Iterable[EditRecord]) -> None:
-        """Those since the two copies parted. Where both joined a run, all that it was joined with become one."""
-        mine, others = ({edit.uid: edit for edit in log} for log in (own, theirs))
-        self._moves: list[tuple[str, str | None, str]] = []  # from a run, one dataset's answers or all, to a run
-        self.twins: list[str] = []  # the runs that such a join has done away with
-        parted = None
-        for edit in sorted((mine | others).values(), key=lambda edit: (edit.time, edit.uid)):
+    """The joins and splits since two copies parted, in order. It is false if there are none."""
+
+    def __init__(self, our_edits: Iterable[EditRecord], their_edits: Iterable[EditRecord]) -> None:
+        """Where both copies joined a run, all the runs that it was joined with become one."""
+        ours, theirs = {edit.uid: edit for edit in our_edits}, {edit.uid: edit for edit in their_edits}
+        self._moves: list[_RunMove] = []
+        self.duplicates: list[str] = []  # the runs that a merge has joined to an equal one
+        first_unshared = None
+        for edit in sorted((ours | theirs).values(), key=lambda edit: (edit.time, edit.uid)):
             if edit.action == EditAction.RUN and edit.name in ("joined", "split") and edit.run:
-                if parted is None and not (edit.uid in mine and edit.uid in others):
-                    parted = len(self._moves)
-                value = json.loads(edit.value)
-                old, only, new = (edit.run, None, value) if edit.name == "joined" else (*value, edit.run)
-                old, new = self.home(old, None), new if only else self.home(new, None)
-                if edit.author == MERGE_AUTHOR:
-                    new, old = sorted([old, new])
-                    self.twins.append(old)
-                self._moves.append((old, only, new))
-        self._moves = [] if parted is None else self._moves[parted:]
+                if first_unshared is None and not (edit.uid in ours and edit.uid in theirs):
+                    first_unshared = len(self._moves)
+                self._add(edit, edit.run)
+        self._moves = [] if first_unshared is None else self._moves[first_unshared:]
+
+    def _add(self, edit: EditRecord, run: str) -> None:
+        if edit.name == "split":
+            whole, dataset = json.loads(edit.value)
+            self._moves.append(_RunMove(self.destination(whole, None), dataset, run))
+            return
+        old, new = self.destination(run, None), self.destination(json.loads(edit.value), None)
+        if edit.author == MERGE_AUTHOR:
+            new, old = sorted([old, new])
+            self.duplicates.append(old)
+        self._moves.append(_RunMove(old, None, new))
 
     def __bool__(self) -> bool:
         return bool(self._moves)
 
-    def home(self, run: str, dataset: str | None) -> str:
-        for old, only, new in self._moves:
-            if run == old and only in (None, dataset):
-                run = new
+    def destination(self, run: str, dataset: str | None) -> str:
+        """Returns the uid of the run in which a run's answers to a dataset end up. With None, only joins count."""
+        for move in self._moves:
+            if run == move.old and move.dataset in (None, dataset):
+                run = move.new
         return run
 
-    def moved(self, study: Study, target: EditTarget) -> EditTarget:
-        """Where an edit belongs, once the answers have moved."""
-        if not (target.run and target.dataset) or (home := self.home(target.run, target.dataset)) == target.run:
+    def moved_target(self, db: sqlite3.Connection, target: EditTarget) -> EditTarget:
+        """Returns where an edit belongs, once `move_answers` has run."""
+        if not (target.run and target.dataset):
             return target
-        stays = study.db.execute(
-            """SELECT 1 FROM runs r, datasets d JOIN questions q ON q.dataset = d.id JOIN answers a
-               ON a.run = r.id AND a.question = q.id WHERE d.name = ? AND q.key = ? AND r.uid = ?""",
-            target[:3],
-        )
-        return target if stays.fetchone() else target._replace(run=home)
+        destination = self.destination(target.run, target.dataset)
+        if destination == target.run or portable_writing.run_has_answered(db, target.run, *target.key):
+            return target
+        return target._replace(run=destination)
 
-    def make(self, study: Study) -> list[str]:
-        """Returns the uids of the runs that changed. One stays where it has since answered what its new run has."""
-        db, changed = study.db, []
-        everyone = {run.uid: run for run in runs.load(db, removed=None)}
-        for run in everyone.values() if self else ():
-            for dataset in db.execute("SELECT id, name FROM datasets").fetchall():
-                new = everyone.get(self.home(run.uid, dataset[1]), run)
-                shared = """SELECT 1 FROM answers a JOIN answers b USING (question, repeat) JOIN questions q
-                            ON q.id = question WHERE a.run = ? AND b.run = ? AND q.dataset = ?"""
-                if new != run and not db.execute(shared, (run.row, new.row, dataset[0])).fetchone():
-                    hand_over(study, run, new, dataset)
-                    changed += [run.uid, new.uid]
-            is_empty = not db.execute("SELECT 1 FROM answers WHERE run = ?", (run.row,)).fetchone()
-            if is_empty and self.home(run.uid, None) in everyone.keys() - {run.uid}:
-                for table, column in (("outcomes", "run"), ("run_sources", "run"), ("runs", "id")):
-                    db.execute(f"DELETE FROM {table} WHERE {column} = ?", (run.row,))
+    def move_answers(self, study: Study) -> set[str]:
+        """Makes the moves in our study, and returns the uids of the runs that changed.
+
+        A run's answers stay where they are if their destination has since answered one of the same questions.
+        """
+        if not self:
+            return set()
+        db, changed = study.db, set()
+        by_uid = {run.uid: run for run in runs.load(db, removed=None)}
+        for run in by_uid.values():
+            for dataset in datasets.load(db):
+                new = by_uid.get(self.destination(run.uid, dataset.name), run)
+                if new != run and not portable_writing.runs_overlap(db, run.row, new.row, dataset.row):
+                    hand_over(study, run, new, (dataset.row, dataset.name))
+                    changed |= {run.uid, new.uid}
+            if self.destination(run.uid, None) in by_uid.keys() - {run.uid}:
+                portable_writing.delete_run_if_empty(db, run.row)
         return changed

@@ -1,1 +1,5 @@
-"""What reviewers do to a study: their edits, undoing them, and joining their copies."""
+"""What reviewers do to a study: verdicts, tags, notes and corrections, and undoing them.
+
+Start at `changes`, which builds what a reviewer asks for. `steps` stores changes as one step and undoes steps, and
+`applying` then makes the study's tables follow the edits in force.
+"""

@@ -1,4 +1,4 @@
-"""Edits in words."""
+"""Puts edits into words, for the history, the list of disagreements and the review panel's messages."""
 
 import json
 import sqlite3
@@ -21,23 +21,28 @@ _SUBJECTS: dict[str, str] = {
 
 
 class EditDescriber:
+    """Describes the edits of one study. It holds the runs' names, since edits name runs by uid."""
+
     def __init__(self, db: sqlite3.Connection) -> None:
         self._names = {run.uid: run.name for run in runs.load(db, removed=None)}
 
     def run_name(self, uid: str | None) -> str:
         return self._names.get(uid or "", "")
 
-    def step(self, made: Sequence[Edit | Change]) -> str:
-        """What was done, without saying to what."""
-        each = list(dict.fromkeys(map(self.edit, made)))
-        if each[:2] in (["Verdict: right", "Verdict: wrong"], ["Verdict: wrong", "Verdict: right"]):
-            each[:2] = ["Verdicts, some right and some wrong"]
-        targets = {edit.target for edit in made}
-        noun = "answer" if all(target.run for target in targets) else "question"
-        words = "; ".join(each[:3]) + "; …" * (len(each) > 3)
-        return words + f" ({count_of(len(targets), noun)})" * (len(targets) > 1)
+    def step(self, step_edits: Sequence[Edit | Change]) -> str:
+        """Returns what one step did, without saying to which questions."""
+        phrases = list(dict.fromkeys(map(self.edit, step_edits)))
+        if set(phrases[:2]) == {"Verdict: right", "Verdict: wrong"}:
+            phrases[:2] = ["Verdicts, some right and some wrong"]
+        words = "; ".join(phrases if len(phrases) <= 3 else [*phrases[:3], "…"])
+        targets = {edit.target for edit in step_edits}
+        if len(targets) > 1:
+            noun = "answer" if all(target.run for target in targets) else "question"
+            words += f" ({count_of(len(targets), noun)})"
+        return words
 
     def edit(self, edit: Edit | Change) -> str:
+        """Returns what one edit did, such as "Verdict: right"."""
         action, name, value = edit.action, edit.name, edit.value
         if action == EditAction.TAG:
             return f"{'Tagged' if value else 'Untagged'} “{name}”"
@@ -57,6 +62,7 @@ class EditDescriber:
         return f"{subject[0].upper()}{subject[1:]}: {self.value(action, name, value)}"
 
     def subject(self, action: str, name: str) -> str:
+        """Returns what an edit is about, such as "references"."""
         if action in (EditAction.SET, EditAction.REEL, EditAction.QUERY):
             return f"{action} “{name}”"
         if action in (EditAction.TRACK, EditAction.VIEW):
@@ -66,6 +72,7 @@ class EditDescriber:
         return name if action == EditAction.QUESTION else _SUBJECTS.get(action, str(action))
 
     def value(self, action: str, name: str, value: Any) -> str:
+        """Returns an edit's value in words."""
         if value is None:
             return "as imported" if action in (EditAction.QUESTION, EditAction.TRACK, EditAction.VIEW) else "removed"
         match action, name, value:
@@ -76,7 +83,7 @@ class EditDescriber:
             case EditAction.ANSWER, _, {"response": response}:
                 return str(response)
             case EditAction.QUESTION, "wording", {"text": text, "options": options}:
-                return " ".join([text, *(key if key == own else f"{key}. {own}" for key, own in options)])
+                return " ".join([text, *(key if key == option else f"{key}. {option}" for key, option in options)])
             case EditAction.QUESTION, "interval", [start, end]:
                 return interval_words(start, end, 2) or "the whole clip"
             case EditAction.SET | EditAction.REEL, _, {"members": members}:
@@ -92,22 +99,23 @@ class EditDescriber:
             case _, _, bool():
                 return "yes" if value else "no"
             case _, _, dict():
-                return ", ".join(f"{key} {own}" for key, own in value.items())
+                return ", ".join(f"{key} {setting}" for key, setting in value.items())
             case _, _, list():
                 return ", ".join(value) or "none"
         return str(value)
 
 
 def _setting_words(setting: tuple[str, Any]) -> str:
+    """Returns one setting of a track as words that follow its offset, or "" if users never see it."""
     match setting:
         case "made" | "view" | "withheld", _:
             return ""
         case "names", names:
-            return "".join(f", {own or 'the speaker'} is {name}" for own, name in names.items())
+            return "".join(f", {speaker or 'the speaker'} is {name}" for speaker, name in names.items())
         case "people", people:
             return "".join(f", {name} is {key.rpartition('/')[2] or 'nobody in view'}" for name, key in people.items())
         case "turns", turns:
             return f", {count_of(len(turns), 'turn')} changed"
-        case "first_person", is_so:
-            return ", first-person" if is_so else ", not first-person"
+        case "first_person", is_first_person:
+            return ", first-person" if is_first_person else ", not first-person"
     return ", {} {}".format(*setting)

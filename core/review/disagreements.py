@@ -1,9 +1,10 @@
-"""Where reviewers differ, and nobody has settled it."""
+"""Lists the disagreements between reviewers that nobody has settled, each with the ways to settle it."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from cuelens.core.answer import target_of
-from cuelens.core.records import Change, EditAction, EditTarget
+from cuelens.core.records import Change, Edit, EditAction, EditTarget
 from cuelens.core.study import Study, edit_conflicts, edits
 from cuelens.core.study.answers import AnswerReader, verdict_basis
 from cuelens.core.study.edit_conflicts import Opinion, ReviewTopic
@@ -13,57 +14,79 @@ from .changes import error_types
 from .descriptions import EditDescriber
 
 
+class DisagreementSide(NamedTuple):
+    """What some of the reviewers hold."""
+
+    authors: str  # their names, with commas between
+    words: str
+    settlement: Change  # settles the disagreement in their favour
+
+
 class Disagreement(NamedTuple):
-    matter: ReviewTopic
-    row: int | None  # its question's
-    run: str
-    about: str
-    options: list[tuple[str, str, Change]]  # who holds each, in words, and the change that settles it so
+    """One topic on which reviewers differ, such as an answer's verdict or a question's references."""
+
+    topic: ReviewTopic
+    row: int | None  # of its question, if it has one
+    run: str  # the name of the run whose answer it is about, or ""
+    about: str  # the topic in words
+    options: list[DisagreementSide]
+
+    @property
+    def where(self) -> str:
+        """Its question, run and topic in one phrase, such as "val/q17 gpt-4o verdict"."""
+        question = "/".join(filter(None, self.topic.target.key))
+        return " ".join(filter(None, [question, self.run, self.about]))
 
     @property
     def entry(self) -> dict[str, Any]:
-        target = self.matter.target
-        sides = [{"authors": authors.split(", "), "holds": words} for authors, words, _ in self.options]
-        return {"dataset": target.dataset, "question": target.question, "run": self.run or None} | {
+        """As `cuelens merge --json` prints it."""
+        target = self.topic.target
+        return {
+            "dataset": target.dataset,
+            "question": target.question,
+            "run": self.run or None,
             "about": self.about,
-            "sides": sides,
+            "sides": [{"authors": side.authors.split(", "), "holds": side.words} for side in self.options],
         }
 
 
 def disagreements(study: Study) -> list[Disagreement]:
+    """Returns the unsettled disagreements, in the order of their questions."""
     with study.reading():
-        standing, catalog = edit_conflicts.by_target(edits.standing(study.db)), study.catalog
+        by_target = edit_conflicts.by_target(edits.standing(study.db))
+        contested = {target: standing for target, standing in by_target.items() if len(standing) > 1}
+        bases = _verdict_bases(study, [target for target in contested if target.run and target.question])
         types, describer = set(map(fold_text, error_types(study.db))), EditDescriber(study.db)
-        contested = {target: own for target, own in standing.items() if len(own) > 1}
-        found, bases = [], _bases(study, [target for target in contested if target.run and target.question])
-        for target, own in contested.items():
+        catalog, unsettled = study.catalog, []
+        for target, standing in contested.items():
             row = catalog.rows_by_key.get(target.key)
             if target.question is not None and (row is None or (target.run and target not in bases)):
-                continue
-            tags = edit_conflicts.tag_topic(own)
-            typed = {frozenset(types & set(map(fold_text, side.value))) for side in tags.sides} - {frozenset()}
-            matters = [matter for matter in edit_conflicts.shared_topics(own) if _is_worth_asking(matter)]
-            matters += [edit_conflicts.verdict_topic(own, bases.get(target, "")), *[tags] * (len(typed) > 1)]
-            found += [
-                Disagreement(
-                    matter,
-                    row,
-                    describer.run_name(target.run),
-                    describer.subject(matter.action, matter.name),
-                    _options(matter, describer, types),
-                )
-                for matter in matters
-                if matter.is_split and not matter.settlement(own)
-            ]
-        return sorted(found, key=lambda own: (own.row or 0, own.run, own.about))
+                continue  # the study does not have the question or the answer
+            for topic in _topics(standing, bases.get(target, ""), types):
+                if topic.is_split and not topic.settlement(standing):
+                    run, about = describer.run_name(target.run), describer.subject(topic.action, topic.name)
+                    unsettled.append(Disagreement(topic, row, run, about, _sides(topic, describer, types)))
+        return sorted(unsettled, key=lambda disagreement: (disagreement.row or 0, disagreement.run, disagreement.about))
 
 
-def _is_worth_asking(matter: ReviewTopic) -> bool:
-    """Of the others, the newest stands."""
-    return matter.action != EditAction.STAR and (matter.action != EditAction.RUN or matter.name == "name")
+def _topics(standing: Sequence[Edit], basis: str, types: set[str]) -> list[ReviewTopic]:
+    """Returns the topics of one target that are worth settling. Tags are that only where the error types differ."""
+    topics = [topic for topic in edit_conflicts.shared_topics(standing) if _is_worth_asking(topic)]
+    topics.append(edit_conflicts.verdict_topic(standing, basis))
+    tags = edit_conflicts.tag_topic(standing)
+    types_given = {frozenset(types & set(map(fold_text, side.value))) for side in tags.sides} - {frozenset()}
+    if len(types_given) > 1:
+        topics.append(tags)
+    return topics
 
 
-def _bases(study: Study, targets: list[EditTarget]) -> dict[EditTarget, str]:
+def _is_worth_asking(topic: ReviewTopic) -> bool:
+    """Of stars, and of all about a run but its name, the newest edit stands without asking."""
+    return topic.action != EditAction.STAR and (topic.action != EditAction.RUN or topic.name == "name")
+
+
+def _verdict_bases(study: Study, targets: list[EditTarget]) -> dict[EditTarget, str]:
+    """Returns the basis that a verdict on each of these answers must have in order to count."""
     catalog, uids = study.catalog, {target.run for target in targets}
     reader = AnswerReader(study.db, [row for target in targets if (row := catalog.rows_by_key.get(target.key))])
     answers = (answer for run in catalog.runs if run.uid in uids for answer in reader.answers(run))
@@ -71,21 +94,22 @@ def _bases(study: Study, targets: list[EditTarget]) -> dict[EditTarget, str]:
     return {target_of(stored.question, answer): verdict_basis(stored, answer) for stored, answer in pairs}
 
 
-def _options(matter: ReviewTopic, describer: EditDescriber, types: set[str]) -> list[tuple[str, str, Change]]:
-    def chosen(side: Opinion) -> Any:
+def _sides(topic: ReviewTopic, describer: EditDescriber, types: set[str]) -> list[DisagreementSide]:
+    def settled_value(opinion: Opinion) -> Any:
         """Settling error types leaves everyone's other tags."""
-        if matter.action != EditAction.TAG:
-            return side.value
-        return sorted({*side.value, *(tag for own in matter.sides for tag in own.value if fold_text(tag) not in types)})
+        if topic.action != EditAction.TAG:
+            return opinion.value
+        other_tags = (tag for side in topic.sides for tag in side.value if fold_text(tag) not in types)
+        return sorted({*opinion.value, *other_tags})
 
-    holders: dict[str, list[Opinion]] = {}
-    for side in sorted(matter.sides, key=lambda side: side.author):
-        holders.setdefault(repr(chosen(side)), []).append(side)
+    by_value: dict[str, list[Opinion]] = {}
+    for opinion in sorted(topic.sides, key=lambda opinion: opinion.author):
+        by_value.setdefault(repr(settled_value(opinion)), []).append(opinion)
     return [
-        (
-            ", ".join(dict.fromkeys(side.author for side in sides)),
-            describer.value(matter.action, matter.name, sides[0].value),
-            matter.settled_as(chosen(sides[0])),
+        DisagreementSide(
+            ", ".join(dict.fromkeys(opinion.author for opinion in opinions)),
+            describer.value(topic.action, topic.name, opinions[0].value),
+            topic.settled_as(settled_value(opinions[0])),
         )
-        for sides in holders.values()
+        for opinions in by_value.values()
     ]

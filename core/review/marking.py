@@ -1,4 +1,4 @@
-"""Reviewing from a script."""
+"""Records a review of many questions or answers at once, for `cuelens mark` and for scripts."""
 
 from collections.abc import Callable, Sequence
 
@@ -42,18 +42,20 @@ def mark(
         if span and note:
             rows = _long_enough(study, rows, max(span), warn)
         reader = AnswerReader(study.db, rows)
-        answers = [own for own in reader.answers(run) if repeat in (None, own.repeat)] if run else []
+        answers = [answer for answer in reader.answers(run) if repeat in (None, answer.repeat)] if run else []
         if run and not answers:
             which = reader.questions[rows[0]].question.key if len(rows) == 1 else "these questions"
             raise CueLensError(f"{run.name} has no answer to {which}.")
-        made = [changes.verdict(reader.questions[own.question], own, verdict) for own in answers if verdict]
-        targets = [target_of(reader.questions[own.question].question, own) for own in answers]
+        made = [changes.verdict(reader.questions[answer.question], answer, verdict) for answer in answers if verdict]
+        targets = [target_of(reader.questions[answer.question].question, answer) for answer in answers]
         for target in targets or [target_of(stored.question) for stored in reader.questions.values()]:
             made += [changes.tag(target, name) for name in tags]
-            made += [changes.note(target, note, span)] if note is not None else []
+            if note is not None:
+                made.append(changes.note(target, note, span))
+        starred_runs = [run.uid] if run else []
         for stored in reader.questions.values():
             if star is not None:
-                made.append(changes.star(stored.question, ([run.uid] if run else []) if star else None))
+                made.append(changes.star(stored.question, starred_runs if star else None))
             if status is not None:
                 made.append(changes.status(stored.question, status))
         steps.commit(study, steps.step_of(made, author))

@@ -1,4 +1,4 @@
-"""Reviewers' notes, as they are shown."""
+"""Reviewers' notes: those that are stored, as they are shown, and one that is still being typed."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
@@ -10,6 +10,8 @@ from .changes import Span
 
 
 class Note(NamedTuple):
+    """A stored note on a question or an answer, perhaps at a moment or a span of its clip."""
+
     author: str
     text: str
     span: Span | None
@@ -36,12 +38,15 @@ class NoteDraft(NamedTuple):
         return cls([(dataset, key) for dataset, key in questions], run, repeat, span and tuple(span), text, replaces)
 
 
-def notes_in(marks: Iterable[Edit]) -> list[Note]:
-    """Each once, though a question's notes come with each of its answers."""
-    own = {edit.uid: edit for edit in marks if edit.action == EditAction.NOTE}.values()
-    spans = [(edit, edit.value.get("span")) for edit in own]
-    return [Note(edit.author, edit.value["text"], span and (span[0], span[1]), edit.target.run) for edit, span in spans]
+def notes_in(review_edits: Iterable[Edit]) -> list[Note]:
+    """Returns the notes among some edits, each once, though a question's notes come with each of its answers."""
+    notes = []
+    for edit in {edit.uid: edit for edit in review_edits if edit.action == EditAction.NOTE}.values():
+        span = edit.value.get("span")
+        notes.append(Note(edit.author, edit.value["text"], (span[0], span[1]) if span else None, edit.target.run))
+    return notes
 
 
 def span_words(span: Span) -> str:
+    """Returns a span as "0:01 to 0:02", or a moment as one time."""
     return " to ".join(dict.fromkeys(format_time(seconds) for seconds in span))

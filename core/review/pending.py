@@ -1,4 +1,7 @@
-"""Steps that wait until the study can take them. Storing one never overwrites what was written meanwhile."""
+"""Stores steps that had to wait because the study was locked, read-only or gone.
+
+Storing one late never overwrites what was written meanwhile. The window keeps them in a file of `unsaved` until then.
+"""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -11,12 +14,14 @@ from .steps import Step
 
 
 class PendingStep(NamedTuple):
+    """A step that is not in the study yet."""
+
     step: Step
     seen_notes: Sequence[str] | None = None  # if the step writes a note, the texts that it is meant to replace
 
 
 def commit(study: Study, pending: PendingStep, wait: float | None = None) -> None:
-    """`wait` is how many seconds other connections may hold the study. Storing a step again does nothing."""
+    """Stores a step, unless it is stored already. `wait` is how many seconds other connections may hold the study."""
     study.check_writable()
     timeout = {} if wait is None else {"wait": wait}
     with study.transaction(**timeout, keeps_questions=True):  # or else the step says so itself
@@ -24,24 +29,28 @@ def commit(study: Study, pending: PendingStep, wait: float | None = None) -> Non
 
 
 def to_json(waiting: Sequence[PendingStep]) -> dict[str, Any]:
+    """Returns steps as they are reconciled in a file, which `from_json` reads."""
     return {"steps": [pending.step for pending in waiting], "seen_notes": [pending.seen_notes for pending in waiting]}
 
 
 def from_json(saved: dict[str, Any]) -> list[PendingStep]:
-    found = [
+    saved_steps = [
         Step(author, time, [Change(action, EditTarget(*target), *rest) for action, target, *rest in changes], *more)
         for author, time, changes, *more in saved.get("steps", ())
     ]
-    return list(map(PendingStep, found, saved.get("seen_notes") or [None] * len(found)))
+    return list(map(PendingStep, saved_steps, saved.get("seen_notes") or [None] * len(saved_steps)))
 
 
 def _reconciled(study: Study, pending: PendingStep) -> list[Change]:
-    """A note joins those that its author had not seen. Any other change gives way to the author's later one."""
+    """Returns a step's changes as they fit the study now.
+
+    A note is joined to those that its author had not seen. Any other change is dropped if they have made a later one.
+    """
     step, seen = pending
     is_late = edits.has_later(study.db, step.author, step.time)
     if seen is None and not is_late:
         return list(step.changes)
-    kept = []
+    reconciled = []
     for change in step.changes:
         standing = [
             edit
@@ -50,13 +59,14 @@ def _reconciled(study: Study, pending: PendingStep) -> list[Change]:
         ]
         later = [edit for edit in standing if edit.time > step.time]
         if change.action == EditAction.NOTE:
-            kept.append(_with_notes(change, later if seen is None else standing, seen or ()))
+            reconciled.append(_with_notes(change, later if seen is None else standing, seen or ()))
         elif not later:
-            kept.append(change)
-    return kept
+            reconciled.append(change)
+    return reconciled
 
 
 def _with_notes(change: Change, standing: Sequence[Edit], seen: Sequence[str]) -> Change:
+    """Returns the change of a note with the unseen texts of the same note before it, a line each."""
     unseen = [edit.value for edit in standing if edit.value and edit.value["text"] not in seen]
     if not unseen:
         return change

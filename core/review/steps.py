@@ -1,4 +1,8 @@
-"""Storing a reviewer's changes as one step, and undoing steps."""
+"""Stores a reviewer's changes as one step, and undoes and redoes steps, imports and merges.
+
+An undo deletes nothing: it is a new step that gives each thing its earlier value. Undo and Redo are worked out from the
+log of edits, so they outlast the window.
+"""
 
 import json
 import sqlite3
@@ -9,14 +13,11 @@ from typing import NamedTuple
 from cuelens.core.errors import CueLensError
 from cuelens.core.records import PERSONAL_ACTIONS, Change, Edit, EditAction
 from cuelens.core.study import Study, edits, operations, outcomes, runs
-from cuelens.core.study.edits import COLUMNS
 from cuelens.core.study.operations import Operation, OperationDescription
 from cuelens.core.text import count_of
 from cuelens.core.user import current_user
 
 from .applying import apply_edits, revise_questions, revise_runs
-
-_NEW_STEP = "SELECT 1 FROM edits WHERE author = ? AND time > ? AND undoes IS NULL"
 
 
 class Step(NamedTuple):
@@ -30,52 +31,64 @@ class Step(NamedTuple):
 
     @property
     def caveat(self) -> str:
-        """For when it is not the author's last step that is undone."""
-        return f"Passed over {count_of(self.skipped, 'later step')} that cannot be undone. " * bool(self.skipped)
+        """A sentence for the user if it is not their last step that this undoes, and else ""."""
+        return f"Passed over {count_of(self.skipped, 'later step')} that cannot be undone. " if self.skipped else ""
 
 
 def step_of(changes: Sequence[Change], author: str | None = None) -> Step:
+    """Returns changes as a step that is made now, by `author` or else by the user."""
     return Step(author or current_user(), Study.now(), changes)
 
 
 def commit(study: Study, step: Step) -> int:
-    """Returns how many of its changes changed anything. Storing a step again does nothing."""
-    revises = any(
-        own.action in (EditAction.QUESTION, EditAction.SETTLE) and own.name != "status" for own in step.changes
+    """Stores a step, unless it is stored already. Returns how many of its changes changed anything."""
+    revises_questions = any(
+        change.action in (EditAction.QUESTION, EditAction.SETTLE) and change.name != "status" for change in step.changes
     )
-    with study.transaction(keeps_questions=not revises):
+    with study.transaction(keeps_questions=not revises_questions):
         db = study.db
-        if edits_of(db, step.author, step.time):
+        if edits.of_step(db, step.author, step.time):
             return 0
-        count = sum(edits.append(db, step.author, step.time, own, undoes=step.undoes) for own in step.changes)
-        apply_edits(db, edits_of(db, step.author, step.time))
+        count = sum(edits.append(db, step.author, step.time, change, undoes=step.undoes) for change in step.changes)
+        apply_edits(db, edits.of_step(db, step.author, step.time))
         return count
 
 
-def edits_of(db: sqlite3.Connection, author: str, time: str) -> list[Edit]:
-    return list(
-        map(edits.edit_of, db.execute(f"SELECT {COLUMNS} FROM edits WHERE author = ? AND time = ?", (author, time)))
-    )
+def undo_last(study: Study, *, redo: bool = False, import_only: bool = False) -> str:
+    """Undoes or redoes the user's last step, which may be an import or a merge. Returns the step's `caveat`.
+
+    With `import_only`, it undoes the newest import or merge, whoever made it.
+    """
+    db, user = study.db, current_user()
+    with study.transaction():
+        operation = last_operation(db) if import_only else next_operation(db, user, redo=redo)
+        if operation:
+            invert_operation(study, operation)
+            return ""
+        step = next_inverse(db, user, redo=redo)
+        commit(study, step)
+        return step.caveat
 
 
 def inverse(db: sqlite3.Connection, author: str, time: str) -> Step:
-    """The step that undoes one of the author's. What has been changed again since is left as it is."""
-    found = db.execute(
-        f"""SELECT {COLUMNS}, prior FROM edits WHERE author = ?1 AND time = ?2 AND NOT EXISTS (SELECT 1 FROM supersedes
-            JOIN edits later ON later.uid = new WHERE old = edits.uid AND later.author = ?1 AND later.time = ?2)""",
-        (author, time),
-    ).fetchall()
-    made = [(edits.edit_of(row[:-1]), row[-1]) for row in found]
-    if any(edit.action == EditAction.RUN and edit.name in ("joined", "split") for edit, _ in made):
+    """Returns the step that undoes one of an author's. Raises CueLensError if nothing of that can be undone.
+
+    What has been changed again since is left as it is.
+    """
+    records = edits.last_of_step(db, author, time)
+    if any(record.action == EditAction.RUN and record.name in ("joined", "split") for record in records):
         raise CueLensError("Joining and splitting runs undo each other, in the runs table.")
-    changes = [change for edit, prior in made if prior is not None and (change := _undoing(db, edit, prior))]
+    changes = []
+    for record in records:
+        if record.prior is not None and (change := _inverse_change(db, record.parsed(), record.prior)):
+            changes.append(change)
     if not changes:
         raise CueLensError("That has been changed again since, so there is nothing of it to undo.")
     return Step(author, Study.now(), changes, time)
 
 
 def next_inverse(db: sqlite3.Connection, author: str, *, redo: bool = False) -> Step:
-    """What Undo or Redo stores. Both go by the log, so they outlast the window."""
+    """Returns the step of edits that Undo or Redo stores. Raises CueLensError if there is none."""
     for skipped, time in enumerate(reversed(_stack(db, author, redo))):
         try:
             return inverse(db, author, time)._replace(skipped=skipped)
@@ -86,10 +99,11 @@ def next_inverse(db: sqlite3.Connection, author: str, *, redo: bool = False) -> 
 
 def next_operation(db: sqlite3.Connection, author: str, *, redo: bool = False) -> Operation | None:
     """Returns the import or merge that Undo or Redo reaches, or None if a step of edits comes before it."""
-    stack = operations.stacks(db)[redo]
+    done, undone = operations.stacks(db)
+    stack = undone if redo else done
     if not stack or stack[-1].author != author:
         return None
-    if redo and db.execute(_NEW_STEP, (author, stack[-1].time)).fetchone():
+    if redo and edits.has_later(db, author, stack[-1].time, count_undos=False):
         return None
     for time in reversed(_stack(db, author, redo)):
         if time > stack[-1].time:
@@ -122,12 +136,10 @@ def invert_operation(study: Study, operation: Operation) -> None:
 
 
 def _stack(db: sqlite3.Connection, author: str, redo: bool) -> list[str]:
-    """The times of the author's steps that can be undone, or of the undos that can be redone, oldest first."""
+    """Returns the times of the author's steps that can be undone, or of the undos that can be redone, oldest first."""
     done: list[str] = []
     undone: list[str] = []
-    for time, undoes in db.execute(
-        "SELECT time, max(undoes) FROM edits WHERE author = ? GROUP BY time ORDER BY time", (author,)
-    ):
+    for time, undoes in edits.steps_of(db, author):
         if undoes in undone:
             undone.remove(undoes)
             done.append(time)
@@ -140,15 +152,20 @@ def _stack(db: sqlite3.Connection, author: str, redo: bool) -> list[str]:
     return undone if redo else done
 
 
-def _undoing(db: sqlite3.Connection, edit: Edit, prior: str) -> Change | None:
-    """None if it no longer holds. Beside an edit that another copy made at the same time, that one is what is left."""
+def _inverse_change(db: sqlite3.Connection, edit: Edit, prior: str) -> Change | None:
+    """Returns the change that takes an edit back, or None if its value no longer holds.
+
+    If another copy of the study edited the same thing meanwhile, it goes back to that edit's value, not to `prior`.
+    """
     standing = [
         other
         for other in edits.at(db, edit.target)
         if (other.action, other.name) == (edit.action, edit.name)
         and (other.author == edit.author or edit.action not in PERSONAL_ACTIONS)
     ]
-    if not (own := [other for other in standing if other.value == edit.value]):
+    with_its_value = [other for other in standing if other.value == edit.value]
+    if not with_its_value:
         return None
-    left = [other.value for other in standing if other != (edit if edit in own else own[-1])]
+    undone = edit if edit in with_its_value else with_its_value[-1]
+    left = [other.value for other in standing if other != undone]
     return Change(edit.action, edit.target, edit.name, left[-1] if left else json.loads(prior))

@@ -1,6 +1,7 @@
-"""Files in the user's data folder that hold a window's unsaved work, and which study each belongs to.
+"""Reads and writes the files that hold a window's unsaved work, and tells which study each belongs to.
 
-Copies of a study share its uid, so a file also records the study's path and inode.
+The files are in the user's data folder, and hold pending steps or the draft of a note. Copies of a study share its uid,
+so a file also records the study's path and inode.
 """
 
 import json
@@ -22,7 +23,7 @@ def new_file(study: Study, kind: str) -> Path:
 
 
 def identity_of(study: Study) -> dict[str, Any]:
-    """What `write` needs to record whose work a file holds."""
+    """Returns what `write` needs to record whose work a file holds."""
     newest = edits.newest_uid(study.db, current_user())
     return {"study": str(study.path), "uid": study.uid, "file": renames.file_id(study.path), "edit": newest}
 
@@ -33,7 +34,7 @@ def write(path: Path, identity: Mapping[str, Any], work: Mapping[str, Any]) -> N
 
 
 def read(path: Path) -> dict[str, Any]:
-    """Returns nothing for a file that is gone or damaged."""
+    """Returns what `write` wrote, or nothing for a file that is gone or damaged."""
     try:
         return dict(json.loads(path.read_text(encoding="utf-8")))
     except (OSError, ValueError, TypeError):
@@ -57,7 +58,10 @@ def files_for(study: Study, kind: str) -> tuple[list[Path], list[Path]]:
 
 
 def _is_same_study(study: Study, saved: Mapping[str, Any]) -> bool | None:
-    """A copy stands for the study only once the study itself is gone, as after a move to another disk."""
+    """Returns whether a file of unsaved work is this study's, or None if that cannot be told.
+
+    A copy stands for the study only once the study itself is gone, as after a move to another disk.
+    """
     old, file_id = Path(saved["study"]), tuple(saved["file"])
     if saved["uid"] != study.uid:
         return False
@@ -73,7 +77,7 @@ def _is_same_study(study: Study, saved: Mapping[str, Any]) -> bool | None:
 
 
 def _fits_by_contents(study: Study, old: Path, steps: list[Any]) -> bool | None:
-    """For a file that names its study by the path alone. A study renamed since then is told by its contents."""
+    """Does the same for a file that names its study by path alone. A renamed study is told by its contents."""
     if old == study.path:
         return True
     targets = {EditTarget(*change[1]) for step in steps for change in step[2]}

@@ -1,12 +1,14 @@
-"""Changesets: the rows that a block of work changed, as they were before it, so that they can be put back.
+"""Records the rows that a block of work changes, as they were before it, so that they can be put back.
 
-Temporary triggers copy the rows into the table `changed_rows` while the work goes on.
+`operations` keeps one such changeset for each import and merge. Temporary triggers copy the rows into the table
+`changed_rows` while the work goes on. Its columns c0, c1 and so on, the "slots", hold a row of any table, key first.
+`existed` says whether the row was there before the work, and `remains` whether it is there afterwards.
 """
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 # Outcomes are worked out again, and pictures and rubrics are named by their contents, so a spare one does no harm.
 _UNWATCHED = ("meta", "outcomes", "pictures", "operations", "changed_rows")
@@ -14,30 +16,34 @@ _UNWATCHED = ("meta", "outcomes", "pictures", "operations", "changed_rows")
 _OF_RUNS = ("answers", "verdicts")
 
 
-class _Table(NamedTuple):
+class _WatchedTable(NamedTuple):
+    """A table whose changes are recorded. Its methods return pieces of SQL."""
+
     name: str
     columns: list[str]  # those of its primary key first
     key_size: int
 
     def names(self, prefix: str = "", *, key: bool = False) -> str:
+        """Returns its columns, or only those of its key."""
         return ", ".join(f'{prefix}"{name}"' for name in self.columns[: self.key_size if key else None])
 
     def slots(self, prefix: str = "", *, key: bool = False) -> str:
-        """The columns of `changed_rows` that hold this table's."""
+        """Returns the slots that hold its columns, or only its key."""
         return ", ".join(f"{prefix}c{at}" for at in range(self.key_size if key else len(self.columns)))
 
     def changed_in(self, changeset: int) -> str:
+        """Returns what follows FROM in a query for its rows in a changeset."""
         return f"changed_rows WHERE changeset = {changeset:d} AND tbl = '{self.name}'"
 
     def has_row(self, *, key: bool) -> str:
-        """An SQL condition on a row of `changed_rows`: the table has a row with its key, or an equal row."""
+        """Returns a condition on a row of `changed_rows`: the table has a row with its key, or an equal row."""
         same = f"({self.names('t.', key=key)}) IS ({self.slots(key=key)})"
         return f"EXISTS (SELECT 1 FROM main.{self.name} t WHERE {same})"
 
 
 @contextmanager
 def recording(db: sqlite3.Connection, changeset: int) -> Iterator[None]:
-    """Keeps what the block changes under this number. It must be inside a transaction."""
+    """Records what the block changes as the changeset with this number. Use it inside a transaction."""
     tables = _tables(db)
     (last_run,) = db.execute("SELECT coalesce(max(id), 0) FROM runs").fetchone()
     triggers = {
@@ -60,13 +66,25 @@ def recording(db: sqlite3.Connection, changeset: int) -> Iterator[None]:
 
 def changed_tables(db: sqlite3.Connection, changeset: int) -> set[tuple[str, bool]]:
     """Returns each table's name, with true if rows that it had were changed and with false if it gained rows."""
-    found = db.execute("SELECT DISTINCT tbl, existed FROM changed_rows WHERE changeset = ?", (changeset,))
-    return {(name, bool(existed)) for name, existed in found}
+    rows = db.execute("SELECT DISTINCT tbl, existed FROM changed_rows WHERE changeset = ?", (changeset,))
+    return {(name, bool(existed)) for name, existed in rows}
 
 
 def added(table: str, changeset: int) -> str:
     """Returns an SQL query for the keys of the rows that were added to a table with a key of one column."""
     return f"SELECT c0 FROM changed_rows WHERE changeset = {changeset:d} AND tbl = '{table}' AND NOT existed"
+
+
+def deleted(table: str, changeset: int) -> str:
+    """Returns an SQL query for the keys of the rows that were deleted from a table with a key of one column."""
+    return f"SELECT c0 FROM changed_rows WHERE changeset = {changeset:d} AND tbl = '{table}' AND NOT remains"
+
+
+def former_rows(db: sqlite3.Connection, changeset: int, table: str, columns: str, where: str = "1") -> list[Any]:
+    """Returns some columns of the rows that were changed or deleted, as they were before."""
+    (watched,) = (watched for watched in _tables(db) if watched.name == table)
+    slots = ", ".join(f"c{watched.columns.index(column)}" for column in columns.split(", "))
+    return db.execute(f"SELECT {slots} FROM {watched.changed_in(changeset)} AND existed AND {where}").fetchall()
 
 
 def slot_of(db: sqlite3.Connection, table: str, column: str) -> str:
@@ -89,21 +107,26 @@ def restore(db: sqlite3.Connection, changeset: int) -> None:
     db.execute(guard)
 
 
-def forget(db: sqlite3.Connection, changeset: int) -> None:
-    db.execute("DELETE FROM changed_rows WHERE changeset = ?", (changeset,))
+def forget(db: sqlite3.Connection, changeset: int, keep: Sequence[str] = ()) -> None:
+    """Deletes a changeset, except for the former rows of the tables in `keep`. It cannot be restored afterwards."""
+    of_deleted_run = f"tbl IN ('answers', 'verdicts') AND c0 IN ({deleted('runs', changeset)})"
+    is_kept = f"existed AND tbl IN ({', '.join('?' * len(keep))}) AND NOT ({of_deleted_run})" if keep else "0"
+    db.execute(f"DELETE FROM changed_rows WHERE changeset = ? AND NOT ({is_kept})", (changeset, *keep))
 
 
-def _tables(db: sqlite3.Connection) -> list[_Table]:
+def _tables(db: sqlite3.Connection) -> list[_WatchedTable]:
     tables = []
     for (name,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall():
         if name not in _UNWATCHED and name.isidentifier() and not name.startswith("sqlite_"):
             columns = db.execute("SELECT name, pk FROM pragma_table_info(?) ORDER BY pk = 0, pk, cid", (name,))
             names, places = zip(*columns, strict=True)
-            tables.append(_Table(name, list(names), max(places)))
+            tables.append(_WatchedTable(name, list(names), max(places)))
     return [table for table in tables if table.key_size]
 
 
-def _triggers(table: _Table, changeset: int, last_run: int) -> dict[str, str]:
+def _triggers(table: _WatchedTable, changeset: int, last_run: int) -> dict[str, str]:
+    """Returns, by event, the triggers that copy a table's rows. Of an added row they copy only the key."""
+
     def copy(row: str, existed: bool) -> str:
         slots, values = table.slots(key=not existed), table.names(f"{row}.", key=not existed)
         return f"""INSERT INTO changed_rows (changeset, tbl, existed, {slots})
@@ -118,7 +141,7 @@ def _triggers(table: _Table, changeset: int, last_run: int) -> dict[str, str]:
     }
 
 
-def _keep_net_change(db: sqlite3.Connection, table: _Table, changeset: int) -> None:
+def _keep_net_change(db: sqlite3.Connection, table: _WatchedTable, changeset: int) -> None:
     """Keeps the first state of each row, and only if the row ended up otherwise."""
     rows = table.changed_in(changeset)
     if table.name in _OF_RUNS:

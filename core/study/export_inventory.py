@@ -1,4 +1,4 @@
-"""What a study holds about some of its questions, as an export needs to know it before reading them."""
+"""Counts and lists what a study holds about some questions, which an export needs to know before it reads them."""
 
 import sqlite3
 from collections import defaultdict
@@ -14,7 +14,7 @@ _RATERS_FILES = "SELECT source FROM run_sources JOIN runs ON id = run WHERE kind
 
 
 class RunInventory(NamedTuple):
-    """One run's share of the questions."""
+    """How much one run holds about the chosen questions."""
 
     answers: int
     tries: int
@@ -22,8 +22,8 @@ class RunInventory(NamedTuple):
 
 
 def answers_by_run(db: sqlite3.Connection, rows: Sequence[int]) -> dict[str, RunInventory]:
-    """By uid, for the runs in use that have an answer which counts."""
-    found = {}
+    """Returns, by uid, the inventory of each run in use that has an answer which counts."""
+    inventories = {}
     for run, uid in db.execute("SELECT id, uid FROM runs WHERE NOT removed ORDER BY id").fetchall():
         by_source = db.execute(
             f"""SELECT source, sum(parent IS NULL), sum(parent NOT NULL) FROM answers a WHERE run = {run:d}
@@ -31,8 +31,8 @@ def answers_by_run(db: sqlite3.Connection, rows: Sequence[int]) -> dict[str, Run
         ).fetchall()
         if answers := sum(count for _, count, _ in by_source):
             sources = {source for source, _, _ in by_source if source}
-            found[uid] = RunInventory(answers, sum(tries for _, _, tries in by_source), sources)
-    return found
+            inventories[uid] = RunInventory(answers, sum(tries for _, _, tries in by_source), sources)
+    return inventories
 
 
 def raters_files(db: sqlite3.Connection) -> set[int]:
@@ -41,8 +41,8 @@ def raters_files(db: sqlite3.Connection) -> set[int]:
 
 
 def private_columns(db: sqlite3.Connection, rows: Sequence[int]) -> dict[int, set[str]]:
-    """By question, its fields that came from raters' rows, or from a removed run's row that brought the question."""
-    found = defaultdict(set)
+    """Returns, by question, its fields that came from raters' rows, or from the removed run that brought it."""
+    columns = defaultdict(set)
     for row, name in db.execute(
         f"""SELECT a.question, cell.key FROM runs r CROSS JOIN answers a ON a.run = r.id
             JOIN questions q ON q.id = a.question, json_each(a.fields) cell, json_each(q.fields) field
@@ -52,8 +52,8 @@ def private_columns(db: sqlite3.Connection, rows: Sequence[int]) -> dict[int, se
             UNION SELECT q.id, field.key FROM questions q, json_each(q.fields) field
             WHERE {among("q.id", rows)} AND q.quoted AND q.source IN ({_RATERS_FILES})"""
     ):
-        found[row].add(name)
-    return found
+        columns[row].add(name)
+    return columns
 
 
 def columns_of_answer_rows(db: sqlite3.Connection, rows: Sequence[int]) -> list[tuple[int, str]]:
@@ -66,33 +66,14 @@ def columns_of_answer_rows(db: sqlite3.Connection, rows: Sequence[int]) -> list[
 
 def rubrics_used(db: sqlite3.Connection, rows: Sequence[int]) -> dict[str, str]:
     """Returns, by name, the rubrics by which the runs in use were judged on these questions."""
-    found = db.execute(
+    rubrics = db.execute(
         f"""SELECT key, value FROM meta WHERE key LIKE 'rubric %' AND EXISTS (
                 SELECT 1 FROM verdicts WHERE run IN (SELECT id FROM runs WHERE NOT removed)
                 AND {among("question", rows)} AND instr(author, key))"""
     )
-    return dict(found)
+    return dict(rubrics)
 
 
 def question_count(db: sqlite3.Connection) -> int:
-    """Without the questions that were added and taken back."""
+    """Returns how many questions the study has, without those that were added and taken back."""
     return int(db.execute("SELECT count(*) FROM questions WHERE status != ?", (Status.WITHDRAWN,)).fetchone()[0])
-
-
-def kept_questions(db: sqlite3.Connection, source: int) -> set[int]:
-    """Returns the rows of a file's questions that are not dropped."""
-    found = db.execute("SELECT id FROM questions WHERE source = ? AND status != ?", (source, Status.DROPPED))
-    return {row for (row,) in found}
-
-
-def wordings(db: sqlite3.Connection) -> list[tuple[str, str, str, str | None]]:
-    """Returns each question's dataset, id, imported wording and clip's name."""
-    return db.execute(
-        """SELECT d.name, q.key, r.wording, c.name FROM questions q JOIN datasets d ON d.id = q.dataset
-           JOIN revisions r ON r.question = q.id AND r.number = coalesce(q.imported, q.revision)
-           LEFT JOIN clips c ON c.id = q.clip"""
-    ).fetchall()
-
-
-def has_answers(db: sqlite3.Connection, row: int) -> bool:
-    return bool(db.execute("SELECT 1 FROM runs r JOIN answers ON run = r.id AND question = ?", (row,)).fetchone())

@@ -1,8 +1,12 @@
-"""Imports and merges as steps of a study's history, each with the changeset that undoes it."""
+"""The repository of operations: imports and merges as steps of a study's history, which can be undone.
+
+Each operation has a changeset with the rows as they were before it. Undoing it puts those rows back and fits later
+reviews to them. The undo is recorded as an operation too, and inverting that one is the redo.
+"""
 
 import json
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -18,9 +22,11 @@ from .study import Study
 MOST_KEPT = 20  # changesets; older operations stay in the history, and cannot be undone
 # Finding a moved file, or reading a file again to no effect, changes rows of these. That is no step.
 _HOUSEKEEPING = {("sources", True), ("views", True), ("tracks", True)}
+# Of the undo of an import, these outlast the rest of its changeset, so that no merge brings the import back.
+_KEPT_OF_UNDOS = ("sources", "questions", "revisions", "clips", "verdicts")
 _COLUMNS = "id, author, time, words, undoes, files, counts"
 
-Keys = dict[int, tuple[str, str]]  # by a question's row, its dataset and id
+_QuestionKeys = dict[int, tuple[str, str]]  # by a question's row, its dataset and id
 
 
 class Operation(NamedTuple):
@@ -37,7 +43,7 @@ class Operation(NamedTuple):
 
 @dataclass
 class OperationDescription:
-    """What the block that is being recorded says of itself."""
+    """What an operation will be called in the history. The work that is being recorded may still change it."""
 
     words: str
     files: list[str] = field(default_factory=list)
@@ -46,7 +52,7 @@ class OperationDescription:
 
 @contextmanager
 def undoable(study: Study, description: OperationDescription) -> Iterator[None]:
-    """A transaction that becomes one step of the history, unless it changes nothing."""
+    """Runs the block in a transaction that becomes one step of the history, unless it changes nothing."""
     db = study.db
     with study.transaction():
         (row,) = db.execute("SELECT coalesce(max(id), 0) + 1 FROM operations").fetchone()
@@ -56,24 +62,26 @@ def undoable(study: Study, description: OperationDescription) -> Iterator[None]:
         if not (description.undoes or changed - _HOUSEKEEPING):
             changesets.forget(db, row)
             return
-        said = (description.words, description.undoes, to_json(description.files), to_json(_counts(db, row)))
-        values = (row, current_user(), study.now(), *said)
+        summary = (description.words, description.undoes, to_json(description.files), to_json(_counts(db, row)))
+        values = (row, current_user(), study.now(), *summary)
         db.execute(f"INSERT INTO operations ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?)", values)
         for old in [operation for operation in load(db) if operation.counts is not None][:-MOST_KEPT]:
-            forget(db, old)
+            is_undone_import = old.undoes and undone_files(db).intersection(old.files)
+            forget(db, old, keep=_KEPT_OF_UNDOS if is_undone_import else ())
 
 
 def load(db: sqlite3.Connection) -> list[Operation]:
-    """Oldest first."""
-    found = db.execute(f"SELECT {_COLUMNS} FROM operations ORDER BY id")
+    """Returns all operations, oldest first."""
+    rows = db.execute(f"SELECT {_COLUMNS} FROM operations ORDER BY id")
     return [
         Operation(row, author, time, words, undoes, json.loads(files), counts and json.loads(counts))
-        for row, author, time, words, undoes, files, counts in found
+        for row, author, time, words, undoes, files, counts in rows
     ]
 
 
-def forget(db: sqlite3.Connection, operation: Operation) -> None:
-    changesets.forget(db, operation.row)
+def forget(db: sqlite3.Connection, operation: Operation, keep: Sequence[str] = ()) -> None:
+    """Drops an operation's changeset, but for the tables in `keep`. It stays in the history, and cannot be undone."""
+    changesets.forget(db, operation.row, keep)
     db.execute("UPDATE operations SET counts = NULL WHERE id = ?", (operation.row,))
 
 
@@ -101,14 +109,14 @@ def undone_files(db: sqlite3.Connection) -> set[str]:
 
 
 def was_inverted_since(db: sqlite3.Connection, time: str) -> bool:
-    """Whether an operation has been undone or redone since then, after which a row may be another question's."""
+    """Returns whether an operation was undone or redone since then, after which a row may be another question's."""
     return db.execute("SELECT 1 FROM operations WHERE undoes NOT NULL AND time > ?", (time,)).fetchone() is not None
 
 
 def take_back(db: sqlite3.Connection, operation: Operation, *, redo: bool) -> None:
     """Restores the rows that an operation changed, and fits later edits to them. The caller applies the edits.
 
-    It refuses where work that was done since would be lost, or would end up on another question.
+    Raises CueLensError where work that was done since would be lost, or would end up on another question.
     """
     _check_untouched(db, operation, redo)
     keys, links = _question_keys(db), _links_across(db, operation)
@@ -119,13 +127,13 @@ def take_back(db: sqlite3.Connection, operation: Operation, *, redo: bool) -> No
         _check_whole(db, operation)
     except sqlite3.IntegrityError as error:
         raise _refusal(operation, "something that was added since has taken the place of what it replaced") from error
-    db.executemany(edits.LINK, links)
+    edits.link_existing(db, links)
     _follow_questions(db, operation, keys, redo)
     _close_gaps(db)
 
 
 def _counts(db: sqlite3.Connection, changeset: int) -> dict[str, list[int]]:
-    """How much the study holds, and how much the runs that were added hold. More means that work was done since."""
+    """Counts what the study holds, and what the operation's new runs hold. Higher counts later mean further work."""
     of_new_runs = f"WHERE run IN ({changesets.added('runs', changeset)})"
 
     def count(*selections: str) -> list[int]:
@@ -138,6 +146,7 @@ def _counts(db: sqlite3.Connection, changeset: int) -> dict[str, list[int]]:
 
 
 def _check_untouched(db: sqlite3.Connection, operation: Operation, redo: bool) -> None:
+    """Raises CueLensError if the study has changed in a way that the changeset does not fit."""
     if operation.counts is None:
         raise _refusal(operation, f"only the last {MOST_KEPT} imports and merges are kept for that")
     regrouped = "SELECT 1 FROM edits WHERE action = 'run' AND name IN ('joined', 'split') AND time > ?"
@@ -169,8 +178,8 @@ def _keep_revisions_in_use(db: sqlite3.Connection, operation: Operation) -> None
     ).fetchall()
     newest = dict(in_use)
     added = db.execute(f"SELECT rowid, c0, c1 FROM {rows} AND tbl = 'revisions'").fetchall() if newest else []
-    kept = [(row,) for row, question, number in added if number <= newest.get(question, -1)]
-    db.executemany("DELETE FROM changed_rows WHERE rowid = ?", kept)
+    still_needed = [(row,) for row, question, number in added if number <= newest.get(question, -1)]
+    db.executemany("DELETE FROM changed_rows WHERE rowid = ?", still_needed)
 
 
 def _drop_leftovers(db: sqlite3.Connection) -> None:
@@ -184,6 +193,7 @@ def _drop_leftovers(db: sqlite3.Connection) -> None:
 
 
 def _check_whole(db: sqlite3.Connection, operation: Operation) -> None:
+    """Raises CueLensError if restoring the rows has left later work without what it belongs to."""
     same_answer = "b.run = a.run AND b.question = a.question AND b.repeat = a.repeat"
     for query, cause in (
         ("answers WHERE question NOT IN (SELECT id FROM questions)", "its questions have been answered here since"),
@@ -201,14 +211,14 @@ def _check_whole(db: sqlite3.Connection, operation: Operation) -> None:
             raise _refusal(operation, f"{cause}, and that work would be lost")
 
 
-def _question_keys(db: sqlite3.Connection) -> Keys:
-    """Of those that were imported. The ones that reviewers wrote keep their ids, and may change their rows."""
-    found = db.execute("SELECT q.id, name, key FROM questions q JOIN datasets d ON d.id = dataset WHERE q.source")
-    return {row: (dataset, key) for row, dataset, key in found}
+def _question_keys(db: sqlite3.Connection) -> _QuestionKeys:
+    """Returns the imported questions' keys. Those that reviewers wrote keep their ids, and may change their rows."""
+    rows = db.execute("SELECT q.id, name, key FROM questions q JOIN datasets d ON d.id = dataset WHERE q.source")
+    return {row: (dataset, key) for row, dataset, key in rows}
 
 
 def _links_across(db: sqlite3.Connection, operation: Operation) -> list[tuple[str, str]]:
-    """An edit that replaced one of the operation's edits also replaces whatever that one had replaced."""
+    """Returns links that bridge the operation's edits: what replaced one of them also replaces what that replaced."""
     going = changesets.added("edits", operation.row)
     return db.execute(
         f"""WITH RECURSIVE chain (old, new) AS (
@@ -219,7 +229,7 @@ def _links_across(db: sqlite3.Connection, operation: Operation) -> list[tuple[st
     ).fetchall()
 
 
-def _follow_questions(db: sqlite3.Connection, operation: Operation, keys: Keys, redo: bool) -> None:
+def _follow_questions(db: sqlite3.Connection, operation: Operation, keys: _QuestionKeys, redo: bool) -> None:
     """Moves later edits with their questions, where those get other ids.
 
     The edits of a question that goes away are set aside under an id of their own, so that no later question with its
@@ -243,11 +253,12 @@ def _follow_questions(db: sqlite3.Connection, operation: Operation, keys: Keys, 
 
 
 def _aside(time: str) -> str:
+    """Returns what is added to the id of a question that went away with the operation of this time."""
     return f"~undone-{digest(time)[:6]}"
 
 
 def _close_gaps(db: sqlite3.Connection) -> None:
-    """Questions' rows count up from 1, so those that reviewers wrote since move down."""
+    """Moves down the questions that reviewers wrote since, because questions' rows must count up from 1."""
     rows = [row for (row,) in db.execute("SELECT id FROM questions ORDER BY id")]
     moves = [(place, row) for place, row in enumerate(rows, 1) if place != row]
     for table in ("questions", "revisions", "answers", "verdicts"):

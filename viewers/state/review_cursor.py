@@ -1,5 +1,6 @@
-"""What a review key acts on: one answer or the question, any questions selected with it, and a marked span."""
+"""Holds what a review key acts on: one answer or the question, any questions selected with it, and a marked span."""
 
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -16,15 +17,23 @@ from .selection import Selection
 
 
 class ReviewProgress(NamedTuple):
+    """How many of the listed questions have been reviewed or, in a sample of answers, how many of those."""
+
     done: int
     total: int
     of_answers: bool
 
 
 class ReviewCursor(QObject):
-    changed = Signal()  # `answer` or `chosen` did
-    marked = Signal()  # `span` did
-    interval_dragged = Signal()  # to `span`
+    """The chosen answer, the selected questions and the marked span of one window.
+
+    Keys and clicks move it, and it follows the `Selection` to each new question. `ReviewCommands` acts on it, and the
+    answers pane, the list and the timeline show it.
+    """
+
+    changed = Signal()  # `answer` or `chosen` has changed
+    marked = Signal()  # `span` has changed
+    interval_dragged = Signal()  # the question's interval was dragged to `span`
     note_clicked = Signal(object)  # a Note
 
     def __init__(self, selection: Selection) -> None:
@@ -33,11 +42,11 @@ class ReviewCursor(QObject):
         self.answer: Answer | None = None  # None is the question itself
         self.chosen: set[int] = set()  # empty, unless several questions are selected
         self.span: Span | None = None
-        self.is_held = False  # to an answer that is being debugged, which need not be pinned
-        self._anchor = 0
-        self._kept_to: str | None = None  # the run that the user went to, by its uid; empty for the question itself
+        self.is_held = False  # whether it stays on an answer that is being debugged, which need not be pinned
+        self._anchor = 0  # the row from which a selection is extended
+        self._preferred_run: str | None = None  # the uid of the run that the user went to; "" for the question
         self._is_extending = False
-        selection.selected.connect(self._arrive)
+        selection.selected.connect(self._follow_question)
         selection.updated.connect(self._refresh)
         selection.listed.connect(self._keep_listed)
 
@@ -49,13 +58,13 @@ class ReviewCursor(QObject):
 
     @property
     def review_edits(self) -> list[Edit]:
-        """Those of the chosen answer alone, or of the question."""
+        """The edits in force on the chosen answer alone, or on the question if that is chosen."""
         if self.answer is None:
             return list(self._selection.case.review_edits)
         return [edit for edit in self.answer.review_edits if edit.target.run]
 
     @property
-    def stops(self) -> list[Answer]:
+    def shown_answers(self) -> list[Answer]:
         """The answers on screen, in the order that the keys go through them."""
         answers, people = self._selection.case.answers, [run for run in self._selection.runs if run.is_human]
         return [answer for run in (*self._selection.pinned, *people) for answer in answers.get(run.row, ())]
@@ -69,11 +78,12 @@ class ReviewCursor(QObject):
         return ReviewProgress(int(self._is_reviewed()[selection.rows - 1].sum()), len(selection.rows), False)
 
     def choose(self, answer: Answer | None) -> None:
-        self.answer, self._kept_to = answer, answer.run.uid if answer else ""
+        """Chooses an answer, or with None the question. Later questions then start on the same run."""
+        self.answer, self._preferred_run = answer, answer.run.uid if answer else ""
         self.changed.emit()
 
     def hold_answer(self, answer: Answer | None) -> None:
-        """None lets go."""
+        """Keeps the cursor on an answer while that is debugged. None releases it."""
         self.is_held = answer is not None
         if answer is None:
             self._refresh()
@@ -82,79 +92,98 @@ class ReviewCursor(QObject):
             self.changed.emit()
 
     def cycle(self, direction: int) -> None:
-        stops = [*self.stops, None]
-        self.choose(stops[(self._place_in(stops) + direction) % len(stops)])
+        """Goes to the next or the previous answer on screen. The question itself comes after the last."""
+        choices = [*self.shown_answers, None]
+        self.choose(choices[(self._place_in(choices) + direction) % len(choices)])
 
     def go_to(self, row: int, run: str | None = None, repeat: int | None = None) -> None:
-        """With a run, to its answer, which is shown even if it is not pinned."""
+        """Selects a question. With a run's uid it chooses that run's answer, which is shown even if not pinned."""
         selection = self._selection
         if row != selection.case.row:
             selection.select(row)
-        found = (own for each in selection.case.answers.values() for own in each if own.run.uid == run)
-        if answer := next((own for own in found if repeat in (None, own.repeat)), None):
-            if not answer.run.is_human and answer.run not in selection.pinned:
-                selection.show_also(answer.run)
-            self.answer = next((own for own in self.stops if _is_same(own, answer)), None)
-            self.changed.emit()
+        for answer in chain.from_iterable(selection.case.answers.values()):
+            if answer.run.uid == run and repeat in (None, answer.repeat):
+                if not answer.run.is_human and answer.run not in selection.pinned:
+                    selection.show_also(answer.run)
+                self.answer = _find_same(answer, self.shown_answers)
+                self.changed.emit()
+                return
 
     def next_wrong(self, direction: int = 1) -> bool:
-        """Among the pinned runs, or all models until some are pinned. Says whether there was one."""
-        selection = self._selection
-        shown = [own for own in self.stops if not own.run.is_human][::direction]
+        """Goes to the next wrong answer of the pinned runs, or of all models until some are pinned.
+
+        A `direction` of -1 goes back. Returns whether there was one.
+        """
+        selection, shown = self._selection, self._shown_models(direction)
         here = self._place_in(shown) if self.answer and not self.answer.run.is_human else len(shown)
-        if wrong := next(filter(_is_wrong, shown[here + 1 :]), None):
-            self.go_to(selection.case.row, wrong.run.uid, wrong.repeat)
+        if self._go_to_first_wrong(shown[here + 1 :]):
             return True
-        catalog, pins = selection.study.catalog, selection.active_pins
+        catalog, pins, rows = selection.study.catalog, selection.active_pins, selection.rows
         runs = [run for run in selection.models if pins is None or run.uid in pins]
-        has_wrong = language.with_outcome(catalog, runs, language.COUNTED["wrong"])
-        onward = selection.rows[has_wrong[selection.rows - 1] & ((selection.rows - selection.case.row) * direction > 0)]
+        has_wrong = language.with_outcome(catalog, runs, language.COUNTED["wrong"])[rows - 1]
+        is_ahead = rows > selection.case.row if direction > 0 else rows < selection.case.row
+        onward = rows[has_wrong & is_ahead][::direction]
         if not len(onward):
             return False
-        selection.select(int(onward[::direction][0]))
-        others = [own for run in selection.models for own in selection.case.answers.get(run.row, ())]
-        shown = [own for own in self.stops if not own.run.is_human][::direction]
-        if wrong := next(filter(_is_wrong, [*shown, *others]), None):
-            self.go_to(selection.case.row, wrong.run.uid, wrong.repeat)
+        selection.select(int(onward[0]))
+        of_all_models = [answer for run in selection.models for answer in selection.case.answers.get(run.row, ())]
+        self._go_to_first_wrong([*self._shown_models(direction), *of_all_models])
         return True
 
+    def _shown_models(self, direction: int) -> list[Answer]:
+        return [answer for answer in self.shown_answers if not answer.run.is_human][::direction]
+
+    def _go_to_first_wrong(self, answers: list[Answer]) -> bool:
+        wrong = next(filter(_is_wrong, answers), None)
+        if wrong:
+            self.go_to(self._selection.case.row, wrong.run.uid, wrong.repeat)
+        return wrong is not None
+
     def next_unreviewed(self) -> bool:
-        """It goes round to the list's start. In a sample of answers, it goes answer by answer."""
-        selection = self._selection
-        rows, case = selection.rows, selection.case
+        """Goes to the next question without a review, round to the list's start. Returns whether there was one.
+
+        In a sample of answers, it goes answer by answer.
+        """
+        rows, case = self._selection.rows, self._selection.case
         rows = np.roll(rows, -int(np.searchsorted(rows, case.row)))
-        if selection.sampled:
-            now = target_of(case.question, self.answer) if case.question else None
-            members = self._members(rows)
-            after = next((at + 1 for at, (_, own) in enumerate(members) if own == now), 0)
-            onward = members[after:] + members[:after]
-            found = [(row, own) for row, own in onward if own != now and not self._has_review(row, own)]
-        else:
-            found = [(int(row), EditTarget()) for row in rows[~self._is_reviewed()[rows - 1] & (rows != case.row)][:1]]
-        if found:
-            self.go_to(found[0][0], found[0][1].run, found[0][1].repeat)
-        return bool(found)
+        if not self._selection.sampled:
+            unreviewed = rows[~self._is_reviewed()[rows - 1] & (rows != case.row)]
+            if len(unreviewed):
+                self.go_to(int(unreviewed[0]))
+            return len(unreviewed) > 0
+        current = target_of(case.question, self.answer) if case.question else None
+        members = self._members(rows)
+        after = next((place + 1 for place, (_, target) in enumerate(members) if target == current), 0)
+        for row, target in members[after:] + members[:after]:
+            if target != current and not self._has_review(row, target):
+                self.go_to(row, target.run, target.repeat)
+                return True
+        return False
 
     def extend_to(self, row: int) -> None:
+        """Selects the listed questions from where the selection began to this one."""
         rows, anchor = self._selection.rows, self._anchor or row
         self._select(set(rows[(rows >= min(anchor, row)) & (rows <= max(anchor, row))].tolist()), row)
 
     def extend(self, by: int) -> None:
+        """Extends the selection by so many places in the list."""
         rows, here = self._selection.rows, self._selection.position
         if here is not None and max(here, here + by) < len(rows) and here + by >= 0:
             self.extend_to(int(rows[here + by]))
 
     def toggle(self, row: int) -> None:
+        """Adds a question to the selection, or takes it out."""
         chosen = set(self.rows) ^ {row}
         self._select(chosen, row if row in chosen else min(chosen, default=row))
 
     def choose_all(self) -> None:
+        """Selects all the listed questions."""
         if len(rows := self._selection.rows):
             current = self._selection.case.row
             self._select(set(rows.tolist()), current if current in rows else int(rows[0]))
 
     def clear_marking(self) -> bool:
-        """Of the marked span, or else of the selection. Says whether there was either."""
+        """Clears the marked span, or else the selection. Returns whether there was either."""
         if self.span:
             self.mark(None)
         elif self.chosen:
@@ -164,6 +193,7 @@ class ReviewCursor(QObject):
         return True
 
     def mark(self, span: Span | None) -> None:
+        """Marks a span of the clip, for the next note or interval. None clears it."""
         self.span = span and (min(span), max(span))
         self.marked.emit()
 
@@ -175,73 +205,81 @@ class ReviewCursor(QObject):
 
     def _select(self, chosen: set[int], row: int) -> None:
         self.chosen = chosen if len(chosen) > 1 else set()
-        self._kept_to = self.answer.run.uid if self.answer else ""
+        self._preferred_run = self.answer.run.uid if self.answer else ""
         self._is_extending = True
         if row != self._selection.case.row:
-            self.go_to(row, self._kept_to)
+            self.go_to(row, self._preferred_run)
         self._is_extending = False
         self.changed.emit()
 
-    def _arrive(self) -> None:
+    def _follow_question(self) -> None:
         if not self._is_extending:
             self.chosen, self._anchor = set(), self._selection.case.row
         if self.span:
             self.mark(None)
         if not (self.is_held and self.answer and self.answer.question == self._selection.case.row):
-            self.answer = self._first_stop()
+            self.answer = self._default_answer()
         self.changed.emit()
 
     def _refresh(self) -> None:
+        """Finds the chosen answer again after the question's answers were read anew."""
         if old := self.answer:
-            known = self._selection.case.answers.get(old.run.row, []) if self.is_held else self.stops
-            self.answer = next((own for own in known if _is_same(own, old)), None) or self._first_stop()
-        elif self._kept_to != "":
-            self.answer = self._first_stop()
+            known = self._selection.case.answers.get(old.run.row, []) if self.is_held else self.shown_answers
+            self.answer = _find_same(old, known) or self._default_answer()
+        elif self._preferred_run != "":
+            self.answer = self._default_answer()
         self.changed.emit()
 
     def _keep_listed(self) -> None:
-        """An edit never reaches a question that the list does not show."""
+        """Drops the selected questions that have left the list, so that no edit reaches one unseen."""
         if self.chosen and (listed := self.chosen & set(self._selection.rows.tolist())) != self.chosen:
             self.chosen = listed if len(listed) > 1 else set()
             self.changed.emit()
 
-    def _first_stop(self) -> Answer | None:
-        stops, case = self.stops, self._selection.case
-        if case.question is None or self._kept_to == "":
+    def _default_answer(self) -> Answer | None:
+        """Returns the answer to start on. It prefers one that is sampled, the preferred run's, a model's, not right."""
+        shown, case = self.shown_answers, self._selection.case
+        if case.question is None or self._preferred_run == "":
             return None
         sampled = self._selection.sampled.get(case.row, ())
 
-        def claim(answer: Answer) -> tuple[bool, ...]:
+        def rank(answer: Answer) -> tuple[bool, ...]:
             assert case.question is not None
             is_right = answer.assessment.final.outcome is Outcome.RIGHT
             return (
                 target_of(case.question, answer) not in sampled,
-                answer.run.uid != self._kept_to,
+                answer.run.uid != self._preferred_run,
                 answer.run.is_human,
                 is_right,
             )
 
-        return min(stops, key=claim, default=None)
+        return min(shown, key=rank, default=None)
 
-    def _place_in(self, stops: list[Answer] | list[Answer | None]) -> int:
-        return next((at for at, own in enumerate(stops) if own is self.answer), -1)
+    def _place_in(self, answers: list[Answer] | list[Answer | None]) -> int:
+        return next((place for place, answer in enumerate(answers) if answer is self.answer), -1)
 
     def _members(self, rows: NDArray[np.int64]) -> list[tuple[int, EditTarget]]:
-        """The sampled answers to these questions."""
-        return [(row, own) for row in rows.tolist() for own in self._selection.sampled.get(row, ())]
+        """Returns the sampled answers to these questions, each after its row."""
+        return [(row, target) for row in rows.tolist() for target in self._selection.sampled.get(row, ())]
 
     def _has_review(self, row: int, target: EditTarget) -> bool:
-        """Here and below, while colleagues' tags are hidden, only one's own reviews count."""
-        own = self._selection.study.catalog.edit_index.on(row)
-        return any(edit.target == target and is_review(edit, self._selection.only_author) for edit in own)
+        """Returns whether an answer is reviewed. While colleagues' tags are hidden, only the user's reviews count."""
+        question_edits = self._selection.study.catalog.edit_index.on(row)
+        return any(edit.target == target and is_review(edit, self._selection.only_author) for edit in question_edits)
 
     def _is_reviewed(self) -> NDArray[np.bool_]:
+        """Returns the same for every question. A dropped one counts as reviewed."""
         catalog = self._selection.study.catalog
         return catalog.edit_index.reviewed(self._selection.only_author) | catalog.has_status(Status.DROPPED)
 
 
-def _is_same(one: Answer, other: Answer) -> bool:
-    return (one.question, one.run.uid, one.repeat) == (other.question, other.run.uid, other.repeat)
+def _is_same(answer: Answer, other: Answer) -> bool:
+    """Returns whether two readings, perhaps from before and after a reload, are of one answer."""
+    return (answer.question, answer.run.uid, answer.repeat) == (other.question, other.run.uid, other.repeat)
+
+
+def _find_same(wanted: Answer, answers: list[Answer]) -> Answer | None:
+    return next((answer for answer in answers if _is_same(answer, wanted)), None)
 
 
 def _is_wrong(answer: Answer) -> bool:

@@ -1,6 +1,7 @@
-"""Storing a reviewer's steps. One that cannot be stored waits, with all after it, and is tried again.
+"""Stores a reviewer's steps for the window. One that cannot be stored waits, with all after it, and is tried again.
 
-While an import or another program holds the study's lock, the window shows a `MappingPreview` with the waiting steps in it.
+Waiting steps are kept in a file, so that they outlast the window. While an import or another program holds the study's
+lock, the window shows a `StudyPreview`: a copy in memory with the waiting steps in it.
 """
 
 import sqlite3
@@ -22,13 +23,15 @@ from cuelens.viewers.common.threads import WorkerThread
 from .selection import Selection
 from .unsaved_file import UnsavedFile
 
-_FOR_WRITERS, _FOR_READERS = 0.05, 0.25  # seconds that a key waits for other connections
+_WRITER_WAIT, _READER_WAIT = 0.05, 0.25  # seconds that a key waits for other connections
 _RETRY_MS = 500
 _COPIED_AT_ONCE = 32 << 20  # bytes; a larger study is copied off the window's thread
 
 
 class StepSaver(QObject):
-    changed = Signal()  # `pending` or `problem` did
+    """Holds one window's pending steps, and the preview that shows them. `ReviewCommands` hands it each step."""
+
+    changed = Signal()  # `pending` or `problem` has changed
     stored = Signal(object)  # a Step that is in the study
     shown = Signal(object)  # a Step that waits, and is in the preview
 
@@ -37,7 +40,7 @@ class StepSaver(QObject):
         self._selection = selection
         self.study = selection.study  # the study itself, also while the selection shows a preview
         self.pending: list[PendingStep] = []
-        self.problem = ""
+        self.problem = ""  # why the pending steps are not stored
         self.is_safe = True  # whether what is pending outlasts the window
         self._preview: StudyPreview | None = None
         self._previewed = 0  # how many of the pending steps it holds
@@ -46,8 +49,9 @@ class StepSaver(QObject):
         self._identity = unsaved.identity_of(self.study)
         self._file = UnsavedFile(unsaved.new_file(self.study, "pending"))
         self._inherited: list[UnsavedFile] = []  # of closed windows, until their steps are stored or in `_file`
-        self._again = QTimer(self, interval=_RETRY_MS)
-        self._again.timeout.connect(self.retry)
+        self._retry_timer = QTimer(self, interval=_RETRY_MS)
+        self._retry_timer.timeout.connect(self.retry)
+        # The doubtful files hold steps for a study that may be this one. The window asks the user about them.
         sure, self.doubtful = unsaved.files_for(self.study, "pending")
         self._inherit(sure)
 
@@ -58,33 +62,34 @@ class StepSaver(QObject):
     @property
     def is_locked(self) -> bool:
         """Whether another connection is writing to the study."""
-        return self.is_previewing or preview.is_locked(self.study, _FOR_WRITERS)
+        return self.is_previewing or preview.is_locked(self.study, _WRITER_WAIT)
 
     def store(self, step: Step, seen_notes: Sequence[str] | None = None) -> bool:
-        """Says whether it is in the study now."""
+        """Stores a step, or keeps it pending. Returns whether it is in the study."""
         self.pending.append(PendingStep(step, seen_notes))
         if len(self.pending) > 1 or self._preview:
             self.problem = BUSY if self._preview else self.problem
-            self._announce()
+            self._save_pending()
             self._show_pending()
         else:
-            self._flush(_FOR_WRITERS)
+            self._flush(_WRITER_WAIT)
         return not self.pending
 
     def hold(self, waiting: PendingStep, error: FileError) -> None:
-        """For a step that was tried elsewhere."""
+        """Keeps a step pending that another connection has failed to store."""
         self.pending.append(waiting)
         self.problem = error.cause
-        self._announce()
+        self._save_pending()
 
     def retry(self) -> None:
+        """Tries to store the pending steps, without waiting for a lock."""
         if self.pending or self._preview or self._copying.busy:
             self._flush(0.0)
 
     def watch_lock(self) -> None:
-        """Call it now and then. A long write gets a preview before its commit, during which nothing can be read."""
+        """Starts a preview during another's long write, before its commit blocks all reading. Call it now and then."""
         saw_journal, self._saw_journal = self._saw_journal, preview.has_journal(self.study)
-        if saw_journal and self._saw_journal and not self._again.isActive():
+        if saw_journal and self._saw_journal and not self._retry_timer.isActive():
             self._flush(0.0)
 
     def take_doubtful(self) -> None:
@@ -92,23 +97,25 @@ class StepSaver(QObject):
         files, self.doubtful = self.doubtful, []
         self._inherit(files)
         self._end_preview()
-        self._announce()
+        self._save_pending()
         self.retry()
 
     def take_back(self) -> Step:
-        """Drops the last pending step. In a preview, store its inverse instead."""
+        """Drops the last pending step, and returns it. In a preview, store its inverse instead."""
         step = self.pending.pop().step
-        self._announce()
+        self._save_pending()
         return step
 
     def store_in(self, copy: Study) -> None:
+        """Stores the pending steps in a copy of the study, as Save as does."""
         for waiting in self.pending:
             pending.commit(copy, waiting)
         self.pending = []
-        self._announce()
+        self._save_pending()
 
     def close(self) -> None:
-        self._again.stop()
+        """Stops trying, and leaves what is pending to the next window that opens the study."""
+        self._retry_timer.stop()
         self._copying.close()
         for file in (self._file, *self._inherited):
             file.release()
@@ -116,12 +123,14 @@ class StepSaver(QObject):
             self._preview.close()
 
     def _inherit(self, paths: Sequence[Path]) -> None:
+        """Takes over the steps in these files, unless a window that is still open has them."""
         for file in filter(None, map(UnsavedFile.take_over, paths)):
             self._inherited.append(file)
             self.pending += pending.from_json(file.read())
         self.pending.sort(key=lambda waiting: waiting.step.time)
 
     def _flush(self, wait: float) -> None:
+        """Stores the pending steps in order until one fails, and starts or ends the preview to suit."""
         done, before = [], self.problem
         if preview.is_locked(self.study, wait):
             self.problem = BUSY
@@ -129,14 +138,14 @@ class StepSaver(QObject):
             self.problem = ""
             try:
                 while self.pending:
-                    pending.commit(self.study, self.pending[0], _FOR_READERS if wait else _FOR_WRITERS)
+                    pending.commit(self.study, self.pending[0], _READER_WAIT if wait else _WRITER_WAIT)
                     done.append(self.pending.pop(0).step)
             except FileError as error:
                 self.problem = error.cause
         self._previewed = max(self._previewed - len(done), 0)
         had_preview = self.problem != BUSY and self._end_preview()
-        if done or self.problem != before or not self._again.isActive():
-            self._announce()
+        if done or self.problem != before or not self._retry_timer.isActive():
+            self._save_pending()
         if done or had_preview:
             self._selection.reload()
         if done:
@@ -144,19 +153,19 @@ class StepSaver(QObject):
         if self.problem == BUSY:
             self._begin_preview()
         elif not self.pending:
-            self._again.stop()
+            self._retry_timer.stop()
 
     def _begin_preview(self) -> None:
         path = self.study.path
-        self._again.start()
+        self._retry_timer.start()
         if self._preview or self._copying.busy:
             return
         with suppress(OSError):
             if path.stat().st_size <= _COPIED_AT_ONCE:
-                self._take_copy(preview.copy_into_memory(path, _FOR_WRITERS))
+                self._take_copy(preview.copy_into_memory(path, _WRITER_WAIT))
             else:
                 self._copying.submit(
-                    lambda job: preview.copy_into_memory(path, _FOR_READERS, job.cancelled), self._take_copy
+                    lambda job: preview.copy_into_memory(path, _READER_WAIT, job.cancelled), self._take_copy
                 )
 
     def _take_copy(self, copy: sqlite3.Connection | None) -> None:
@@ -175,7 +184,7 @@ class StepSaver(QObject):
             self.shown.emit(new[-1].step)
 
     def _end_preview(self) -> bool:
-        """Says whether there was one."""
+        """Shows the study itself again. Returns whether there was a preview."""
         self._copying.cancel()
         if self._preview is None:
             return False
@@ -183,11 +192,12 @@ class StepSaver(QObject):
         self._selection.show_study(self.study)
         return True
 
-    def _announce(self) -> None:
+    def _save_pending(self) -> None:
+        """Writes the pending steps to this window's file, and emits `changed`."""
         if self.pending:
             self._identity |= {"study": str(self.study.path)}
             self.is_safe = self._file.write(self._identity, pending.to_json(self.pending))
-            self._again.start()
+            self._retry_timer.start()
         else:
             self.is_safe = True
             self._file.delete()

@@ -1,4 +1,4 @@
-"""A window's file of unsaved work. It is locked while the window lives, so that no other window takes it over."""
+"""Locks a window's file of unsaved work while the window lives, so that no other window takes it over."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -11,6 +11,8 @@ from cuelens.core.review import unsaved
 
 
 class UnsavedFile:
+    """One file of pending steps, or of a note's draft, with its lock. `core.review.unsaved` knows the format."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self._lock = QLockFile(f"{path}.lock")
@@ -18,7 +20,7 @@ class UnsavedFile:
 
     @classmethod
     def take_over(cls, path: Path) -> "UnsavedFile | None":
-        """Returns None if another window has the file."""
+        """Returns an existing file, locked for this window, or None if another window has it."""
         file = cls(path)
         if not file._lock.tryLock(0) and file._lock.error() == QLockFile.LockError.LockFailedError:
             return None
@@ -28,7 +30,7 @@ class UnsavedFile:
         return unsaved.read(self.path)
 
     def write(self, identity: Mapping[str, Any], work: Mapping[str, Any]) -> bool:
-        """Says whether the work is safe from a crash. It is not if this disk is full too."""
+        """Writes the work. Returns whether it is safe from a crash, which it is not if this disk is full too."""
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
             if not self._lock.isLocked():

@@ -1,4 +1,4 @@
-"""Choosing what to export, as what, and where."""
+"""The Export dialog, in which the user chooses what to export, as what, and where."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -7,52 +7,49 @@ from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QListWidget, QPlainTextEdit, QWidget
 
 from cuelens.core.errors import Cancelled, CueLensError, FileError
+from cuelens.core.export.exporting import KINDS, ExportKind
 from cuelens.core.export.output import Progress
 from cuelens.viewers.common.basic_widgets import column, label, row
 from cuelens.viewers.common.threads import Job, WorkerThread
 from cuelens.widgets.controls import Dropdown, Form, check_box, push_button
 from cuelens.widgets.dialogs.prompts import accept_cancel_buttons
 
-# What each is called, its file's ending, and the form that the ending does not tell.
-KINDS = (
-    ("HTML page: works offline, with clips, body, answers and notes", ".html", ""),
-    ("MP4 movie for slides: video, body and answers", ".mp4", ""),
-    ("GIF for slides: the same, without sound", ".gif", ""),
-    ("PDF figure for a paper, with a preview", ".pdf", ""),
-    ("SVG figure for a paper, with a preview", ".svg", ""),
-    ("PNG figure for a paper, with a preview", ".png", ""),
-    ("CSV of all verdicts, tags and notes", ".csv", ""),
-    ("JSON Lines of all verdicts, tags and notes", ".jsonl", ""),
-    ("Study for a colleague: these questions with their stretches of video", ".cuelens", ""),
-    ("Cleaned questions, in the format that they came in", "", "questions"),
-    ("Chat-style JSON Lines of the cleaned questions, for fine-tuning", ".jsonl", "chat"),
-)
-_WITH_RUNS = 6  # the first kinds, which show chosen runs
 _CONTENTS_HEIGHT = 176
 
-Description = Callable[[Progress], list[str]]  # works out, on any thread, what an export would hold
+DescribeExport = Callable[[Progress], list[str]]  # works out, on any thread, what an export would hold
 
 
 class ExportDialog(QDialog):
+    """Collects the choices for an export, and shows what it would hold.
+
+    The caller makes an `ExportRequest` of its properties, and sets `check` and `describe_with` to functions of that.
+    """
+
     def __init__(
-        self, choices: Sequence[str], first: int, starts: Sequence[Path], own_ending: str, whole: int, parent: QWidget
+        self,
+        choices: Sequence[str],
+        choice_for_cases: int,
+        stems: Sequence[Path],
+        questions_ending: str,
+        choice_for_data: int,
+        parent: QWidget,
     ) -> None:
-        """Each choice has a file to suggest, without an ending. Tables and studies go to the choice `whole`, unless
-        the user has chosen. `own_ending` is the question file's."""
+        """`choices` name the sets of questions on offer, and `stems` has a file without an ending for each.
+
+        Until the user picks one, pages, movies and figures start on `choice_for_cases`. If that is the first, other
+        kinds start on `choice_for_data`. `questions_ending` is the ending of the question file.
+        """
         super().__init__(parent)
         self.setWindowTitle("Export")
-        self._starts, self._own_ending, self._first, self._whole = (
-            starts,
-            own_ending,
-            first,
-            whole if first == 0 else first,
-        )
+        self._stems, self._questions_ending = stems, questions_ending
+        self._choice_for_cases = choice_for_cases
+        self._choice_for_data = choice_for_cases or choice_for_data
         self.what, self.kind, self.file = Dropdown(choices), QListWidget(), QLineEdit()
-        self.what.setCurrentIndex(first)
+        self.what.setCurrentIndex(choice_for_cases)
         self.kind.setObjectName("views")
-        self.kind.addItems([words for words, *_ in KINDS])
-        for at in range(len(KINDS)):
-            self.kind.item(at).setSizeHint(QSize(0, 26))
+        self.kind.addItems([kind.label for kind in KINDS])
+        for index in range(len(KINDS)):
+            self.kind.item(index).setSizeHint(QSize(0, 26))
         self.kind.setFixedHeight(26 * len(KINDS) + 12)
         self.check: Callable[[], object] = lambda: None  # raises if the choices cannot work
         self.pinned = check_box("Show only the &pinned runs", "Leave the other models' answers out")
@@ -62,7 +59,7 @@ class ExportDialog(QDialog):
         self.whole_clips = check_box("Keep whole &clips", "Do not cut clips to the questions' intervals")
         self.contents = QPlainTextEdit(readOnly=True, tabChangesFocus=True, placeholderText="Working it out…")
         self.contents.setFixedHeight(_CONTENTS_HEIGHT)
-        self._description: Callable[[], Description] | None = None
+        self._description: Callable[[], DescribeExport] | None = None
         self._worker = WorkerThread(self, "export-contents", reads_files=True)
         self.finished.connect(lambda _: self._worker.close())
         self.problem = label(style="warning", wrap=True)
@@ -95,12 +92,13 @@ class ExportDialog(QDialog):
 
     @property
     def out(self) -> Path:
+        """The file to write. A bare name goes into the suggested folder, and gains the kind's ending."""
         path = Path(self.file.text().strip()).expanduser()
-        return self._start.parent / (path if path.suffix or not path.name else path.with_suffix(self._ending))
+        return self._stem.parent / (path if path.suffix or not path.name else path.with_suffix(self._ending))
 
     @property
     def form(self) -> str:
-        return KINDS[self.kind.currentRow()][2]
+        return self._kind.form
 
     @property
     def only_pinned(self) -> bool:
@@ -115,19 +113,24 @@ class ExportDialog(QDialog):
         return self.whole_clips.isEnabled() and self.whole_clips.isChecked()
 
     @property
-    def _start(self) -> Path:
-        return self._starts[self.what.currentIndex()]
+    def _kind(self) -> ExportKind:
+        return KINDS[self.kind.currentRow()]
+
+    @property
+    def _stem(self) -> Path:
+        return self._stems[self.what.currentIndex()]
 
     @property
     def _ending(self) -> str:
-        return KINDS[self.kind.currentRow()][1] or self._own_ending
+        return self._kind.ending or self._questions_ending
 
-    def describe_with(self, description: Callable[[], Description]) -> None:
-        """`description` reads the dialog's choices, and is called again whenever they change."""
+    def describe_with(self, description: Callable[[], DescribeExport]) -> None:
+        """Sets the function that is called at each change, and returns the work of describing the choices."""
         self._description = description
         self._describe()
 
     def _describe(self) -> None:
+        """Fills the box that says what goes in, off the window's thread."""
         if self._description is None:
             return
         describe = self._description()
@@ -145,6 +148,7 @@ class ExportDialog(QDialog):
         )
 
     def accept(self) -> None:
+        """Closes only if the choices can work. An existing file is replaced only at the second press."""
         try:
             self.check()
         except CueLensError as error:
@@ -156,26 +160,26 @@ class ExportDialog(QDialog):
         else:
             super().accept()
 
-    def _keep_choice(self, at: int) -> None:
-        self._first = self._whole = at
+    def _keep_choice(self, index: int) -> None:
+        self._choice_for_cases = self._choice_for_data = index
         self._suggest()
 
-    def _follow_kind(self, at: int) -> None:
-        self.what.setCurrentIndex(self._first if at < _WITH_RUNS else self._whole)
+    def _follow_kind(self, index: int) -> None:
+        self.what.setCurrentIndex(self._choice_for_cases if KINDS[index].shows_cases else self._choice_for_data)
         self._suggest()
 
     def _suggest(self) -> None:
-        """A name that the user has typed keeps all but its ending."""
+        """Fits the boxes and the file's name to the kind. A name that the user has typed keeps all but its ending."""
         for box in (self.pinned, self.names):
-            box.setEnabled(self.kind.currentRow() < _WITH_RUNS)
-        self.whole_clips.setEnabled(self.form == "chat" or self._ending == ".cuelens")
+            box.setEnabled(self._kind.shows_cases)
+        self.whole_clips.setEnabled(self._kind.cuts_clips)
         for box in (self.names, self.whole_clips):  # a part has names, which an empty box would seem to deny
             box.setVisible(box.isEnabled())
         self.problem.clear()
-        own = {"questions": "-cleaned", "chat": "-chat"}.get(self.form, "-part" * (self._ending == ".cuelens"))
-        typed = self.file.isModified() and bool(self.out.name)
-        self.file.setText(f"{self.out.with_suffix('') if typed else f'{self._start}{own}'}{self._ending}")
-        self.file.setModified(typed)
+        is_typed = self.file.isModified() and bool(self.out.name)
+        stem = self.out.with_suffix("") if is_typed else f"{self._stem}{self._kind.name_suffix}"
+        self.file.setText(f"{stem}{self._ending}")
+        self.file.setModified(is_typed)
         self._describe()
 
     def _browse(self) -> None:

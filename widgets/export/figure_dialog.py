@@ -1,4 +1,4 @@
-"""Making up a figure, beside a preview of its page."""
+"""The dialog in which the user makes up a figure, beside a preview of its page."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -40,6 +40,8 @@ _NOTICES = 3
 
 
 class _FigurePreview(NamedTuple):
+    """The page that the chosen case is on, as the worker has drawn it."""
+
     image: QImage
     top: int  # of the chosen case
     about: str
@@ -48,12 +50,14 @@ class _FigurePreview(NamedTuple):
 
 
 def _resumed(earlier: FigurePanel | None, summary: CaseSummary) -> FigurePanel:
-    runs = [[model.run.uid for model in own.models] for own in (summary, earlier.summary if earlier else summary)]
-    return replace(earlier, summary=summary) if earlier and runs[0] == runs[1] else FigurePanel(summary)
+    """Returns a case's panel with the choices from last time, unless it has other runs now."""
+    if earlier and [model.run.uid for model in earlier.summary.models] == [model.run.uid for model in summary.models]:
+        return replace(earlier, summary=summary)
+    return FigurePanel(summary)
 
 
 class FigureDialog(QDialog):
-    """Once accepted it has written `out`, and `warnings` says what the user should know."""
+    """Holds a panel for each case. Once accepted it has written `out`, and `warnings` says what to tell the user."""
 
     def __init__(
         self,
@@ -72,13 +76,15 @@ class FigureDialog(QDialog):
         self._earlier = {} if earlier is None else earlier
         self.panels = [_resumed(self._earlier.get(summary.row), summary) for summary in redact_cases(summaries, names)]
         self._names = names
-        self._out, self._press, self._worker = out, FigureRenderer(), WorkerThread(self, "figure")
-        self._shown: int | None = None  # the case that the preview was last scrolled to
-        self._soon = QTimer(self, singleShot=True, interval=60)
-        self._soon.timeout.connect(self._draw)
+        self._out, self._renderer, self._worker = out, FigureRenderer(), WorkerThread(self, "figure")
+        self._scrolled_to: int | None = None  # the case that the preview was last scrolled to
+        self._redraw_timer = QTimer(self, singleShot=True, interval=60)
+        self._redraw_timer.timeout.connect(self._draw)
 
         self.case = Dropdown()
-        self.case.addItems([f"{at}. {printable(each.question.text)[:120]}" for at, each in enumerate(summaries, 1)])
+        self.case.addItems(
+            [f"{place}. {printable(summary.question.text)[:120]}" for place, summary in enumerate(summaries, 1)]
+        )
         self.form = CaseForm(self.panels[0])
         self.columns = Dropdown()
         self.columns.addItem("Two columns (6.9 in)", 2)
@@ -109,23 +115,23 @@ class FigureDialog(QDialog):
     @property
     def drawing(self) -> bool:
         """Whether the preview is behind the controls."""
-        return self._soon.isActive() or self._worker.busy
+        return self._redraw_timer.isActive() or self._worker.busy
 
     def accept(self) -> None:
-        self._say(self.problem, [])
+        self._show_lines(self.problem, [])
         work = partial(write_panels, list(self.panels), self.paper, self._out)
         try:
             self.warnings = run_with_progress(self, "Saving the figure", work)
         except Cancelled:
             return
         except CueLensError as error:
-            self._say(self.problem, [str(error)])
+            self._show_lines(self.problem, [str(error)])
             return
         super().accept()
 
     def done(self, result: int) -> None:
         self._earlier |= {panel.summary.row: panel for panel in self.panels}
-        self._soon.stop()
+        self._redraw_timer.stop()
         self._worker.close()
         super().done(result)
 
@@ -159,8 +165,8 @@ class FigureDialog(QDialog):
         self.case.setFocus()
         self.resize(QSize(1240, 680).boundedTo(self.screen().availableSize() - QSize(20, 60)))
 
-    def _choose_case(self, at: int) -> None:
-        self.form.show_panel(self.panels[at])
+    def _choose_case(self, place: int) -> None:
+        self.form.show_panel(self.panels[place])
         self._redraw()
 
     def _take_panel(self) -> None:
@@ -168,8 +174,9 @@ class FigureDialog(QDialog):
         self._redraw()
 
     def _redraw(self) -> None:
+        """Draws the preview again after a short pause, so that a run of changes costs one drawing."""
         self._worker.cancel()
-        self._soon.start()
+        self._redraw_timer.start()
 
     def _draw(self) -> None:
         room = self.scroll_area.viewport().width() - 2 * _PAPER_MARGIN
@@ -178,9 +185,9 @@ class FigureDialog(QDialog):
         self._worker.submit(partial(work, self.devicePixelRatioF()), self._show, self._fail)
 
     def _preview(
-        self, panels: list[FigurePanel], at: int, paper: PageSetup, scale: float, ratio: float, job: Job
+        self, panels: list[FigurePanel], place: int, paper: PageSetup, scale: float, ratio: float, job: Job
     ) -> _FigurePreview:
-        """Runs on the worker's thread."""
+        """Draws the page of the case at `place`. It runs on the worker's thread."""
 
         def starting(_: int) -> Callable[[], bool]:
             if job.cancelled():
@@ -188,32 +195,32 @@ class FigureDialog(QDialog):
             return job.cancelled
 
         pages = pages_of(len(panels), paper, self._out)
-        number, page = next((number, page) for number, page in enumerate(pages, 1) if at in page)
+        number, page = next((number, page) for number, page in enumerate(pages, 1) if place in page)
         with theme.fixed("light"):
-            sheet = self._press.sheet(panels[page.start : page.stop], paper, starting)
-            image = as_image(sheet.block, theme.colour("panel"), scale * ratio)
+            laid_out = self._renderer.page(panels[page.start : page.stop], paper, starting)
+            image = as_image(laid_out.block, theme.colour("panel"), scale * ratio)
         image.setDevicePixelRatio(ratio)
-        size = f"{sheet.block.width / DPI:.1f} × {sheet.block.height / DPI:.1f} in"
+        size = f"{laid_out.block.width / DPI:.1f} × {laid_out.block.height / DPI:.1f} in"
         about = f"Page {number} of {len(pages)}, {size}" if len(pages) > 1 else size
-        facts = ClipFacts.of(panels[at], self._press.assets(panels[at].summary, job.cancelled), paper)
-        warnings = unfound_phrases([panels[at]]) + sheet.warnings
-        return _FigurePreview(image, round(sheet.tops[at - page.start] * scale), about, warnings, facts)
+        facts = ClipFacts.of(panels[place], self._renderer.assets(panels[place].summary, job.cancelled), paper)
+        warnings = unfound_phrases([panels[place]]) + laid_out.warnings
+        return _FigurePreview(image, round(laid_out.tops[place - page.start] * scale), about, warnings, facts)
 
     def _show(self, preview: _FigurePreview) -> None:
         self.picture.setPixmap(QPixmap.fromImage(preview.image))
         self.about.setText(preview.about)
-        self._say(self.notices, preview.warnings)
+        self._show_lines(self.notices, preview.warnings)
         self.form.show_facts(preview.facts)
-        if self._shown != self.case.currentIndex():
-            self._shown = self.case.currentIndex()
+        if self._scrolled_to != self.case.currentIndex():
+            self._scrolled_to = self.case.currentIndex()
             QTimer.singleShot(0, self, partial(self.scroll_area.verticalScrollBar().setValue, preview.top))
 
     def _fail(self, message: str) -> None:
         self.picture.clear()
-        self._say(self.notices, [message])
+        self._show_lines(self.notices, [message])
 
     @staticmethod
-    def _say(where: QLabel, lines: list[str]) -> None:
-        more = [f"and {len(lines) - _NOTICES} more"] * (len(lines) > _NOTICES)
+    def _show_lines(where: QLabel, lines: list[str]) -> None:
+        more = [f"and {len(lines) - _NOTICES} more"] if len(lines) > _NOTICES else []
         where.setText("\n".join([*(line[:300] for line in lines[:_NOTICES]), *more]))
         where.setVisible(bool(lines))

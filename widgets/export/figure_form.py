@@ -1,4 +1,4 @@
-"""The controls for one case of a figure: its frames, its runs and its highlights."""
+"""The figure dialog's controls for one case: its frames, its runs and the phrases to highlight."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -27,8 +27,8 @@ from cuelens.widgets.render.figure_options import (
     MOST_FRAMES,
     FigurePanel,
     PageSetup,
-    filled,
     strip_for,
+    with_more_times,
 )
 
 _BY_HAND = -2  # the other choices of frames are EVEN, and the places of the runs that saw them
@@ -36,7 +36,7 @@ _TIME = "When in the clip this frame is taken"
 
 
 class ClipFacts(NamedTuple):
-    """What the controls need to know, and only opening the clip tells."""
+    """What the controls need to know of a case, and only opening its clip tells. The preview's worker gathers it."""
 
     times: list[float]  # of the panel's frames
     duration: float
@@ -54,7 +54,7 @@ class ClipFacts(NamedTuple):
         return cls(
             list(strip.times),
             assets.duration,
-            {at: count for at, count in enumerate(counts) if count},
+            {place: count for place, count in enumerate(counts) if count},
             strip.seen_by,
             assets.span(case),
             assets.footage is not None,
@@ -64,6 +64,8 @@ class ClipFacts(NamedTuple):
 
 
 class CaseForm(QWidget):
+    """Edits one `FigurePanel`. Each change replaces `panel` and emits `changed`."""
+
     changed = Signal()
 
     def __init__(self, panel: FigurePanel) -> None:
@@ -84,11 +86,11 @@ class CaseForm(QWidget):
         self.phrases.setFixedHeight(76)
         grid = QGridLayout()
         grid.setSpacing(4)
-        for at, box in enumerate(self.times):
-            described(box, f"Time of frame {at + 1}", _TIME)
-            box.valueChanged.connect(partial(self._move, at))
-            grid.addWidget(box, *divmod(at, 3))
-            grid.setColumnStretch(at % 3, 1)
+        for place, box in enumerate(self.times):
+            described(box, f"Time of frame {place + 1}", _TIME)
+            box.valueChanged.connect(partial(self._change_time, place))
+            grid.addWidget(box, *divmod(place, 3))
+            grid.setColumnStretch(place % 3, 1)
         frames = row(self.count, self.source)
         frames.setStretchFactor(self.source, 1)
         self.rows = Form(self)
@@ -109,13 +111,13 @@ class CaseForm(QWidget):
         self.show_panel(panel)
 
     def show_panel(self, panel: FigurePanel) -> None:
-        """Its frames cannot be changed until `show_facts`."""
+        """Shows another case. Its frames cannot be changed until `show_facts` is called."""
         self.panel, self._facts = panel, None
         with QSignalBlocker(self.runs), QSignalBlocker(self.phrases):
             self.runs.clear()
-            for at, answer in enumerate(model.answer for model in panel.summary.models):
+            for place, answer in enumerate(model.answer for model in panel.summary.models):
                 item = QListWidgetItem(theme.verdict_mark(answer.assessment.final.outcome), answer.run.name, self.runs)
-                item.setCheckState(Qt.CheckState.Checked if at in panel.runs else Qt.CheckState.Unchecked)
+                item.setCheckState(Qt.CheckState.Checked if place in panel.runs else Qt.CheckState.Unchecked)
                 item.setData(Qt.ItemDataRole.AccessibleDescriptionRole, headline(panel.summary.question, answer))
                 item.setToolTip(plain_tooltip(f"{answer.run.name}\n{answer.response}"))
             self.runs.setCurrentRow(0)
@@ -124,6 +126,7 @@ class CaseForm(QWidget):
             control.setEnabled(False)
 
     def show_facts(self, facts: ClipFacts) -> None:
+        """Enables the controls that the clip allows, and shows the times of the frames."""
         is_new, self._facts, panel = self._facts is None, facts, self.panel
         for control in (self.count, self.source, *self.times):
             control.setEnabled(facts.has_picture or facts.has_body)
@@ -141,8 +144,8 @@ class CaseForm(QWidget):
 
     def _list_sources(self, facts: ClipFacts) -> None:
         self.source.clear()
-        for at, count in facts.seen.items():
-            self.source.addItem(f"Seen by {self.panel.summary.models[at].run.name} ({count})", at)
+        for place, count in facts.seen.items():
+            self.source.addItem(f"Seen by {self.panel.summary.models[place].run.name} ({count})", place)
         self.source.addItem("Spread evenly", EVEN)
         self.source.addItem("At the times below", _BY_HAND)
 
@@ -151,14 +154,14 @@ class CaseForm(QWidget):
         self._facts = self._facts._replace(times=times)
         with QSignalBlocker(self.count):
             self.count.setMinimum(min(len(times), FEWEST_FRAMES))  # a run may have seen fewer
-        _put(self.count, len(times))
-        for at, box in enumerate(self.times):
-            box.setVisible(at < len(times))
+        _set_value(self.count, len(times))
+        for place, box in enumerate(self.times):
+            box.setVisible(place < len(times))
             if box.maximum() != (last := round(self._facts.duration, 2)):
                 with QSignalBlocker(box):
                     box.setMaximum(last)
-            if at < len(times):
-                _put(box, round(times[at], 2))
+            if place < len(times):
+                _set_value(box, round(times[place], 2))
 
     def _change(self, panel: FigurePanel) -> None:
         self.panel = panel
@@ -175,25 +178,27 @@ class CaseForm(QWidget):
 
     def _choose_frames(self, count: int) -> None:
         if self._facts and isinstance(self.panel.frames, tuple):
-            self._choose_times(filled(self._facts.times[:count], count, self._facts.span))
+            self._choose_times(with_more_times(self._facts.times[:count], count, self._facts.span))
         else:
             self._change(replace(self.panel, frames=max(count, FEWEST_FRAMES)))
 
-    def _move(self, at: int, time: float) -> None:
-        """The other times stay exact: rounded as they are shown, they could name the frame before."""
+    def _change_time(self, place: int, time: float) -> None:
+        """Takes one typed time. The others stay exact: rounded as they are shown, they could name the frame before."""
         if self._facts is not None:
             self.source.setCurrentIndex(self.source.findData(_BY_HAND))
             times = self._facts.times
-            self._choose_times([*times[:at], time, *times[at + 1 :]])
+            self._choose_times([*times[:place], time, *times[place + 1 :]])
 
     def _choose_times(self, times: list[float]) -> None:
         assert self._facts is not None
         if len(times) < FEWEST_FRAMES:
-            times = filled(times, FEWEST_FRAMES, self._facts.span)
+            times = with_more_times(times, FEWEST_FRAMES, self._facts.span)
         self._change(replace(self.panel, frames=tuple(times), seen_by=self._facts.seen_by))
 
     def _choose_runs(self) -> None:
-        ticked = [at for at in range(self.runs.count()) if self.runs.item(at).checkState() is Qt.CheckState.Checked]
+        ticked = [
+            place for place in range(self.runs.count()) if self.runs.item(place).checkState() is Qt.CheckState.Checked
+        ]
         self._change(replace(self.panel, runs=tuple(ticked)))
 
     def _choose_phrases(self) -> None:
@@ -201,8 +206,8 @@ class CaseForm(QWidget):
         self._change(replace(self.panel, phrases=tuple(filter(None, lines))))
 
 
-def _put(box: QSpinBox | QDoubleSpinBox, value: float) -> None:
-    """Leaves alone a box that has the value, in which the user may be typing the next."""
+def _set_value(box: QSpinBox | QDoubleSpinBox, value: float) -> None:
+    """Sets a box without a signal. It leaves one that has the value, where the user may be typing the next."""
     if box.value() != value:
         with QSignalBlocker(box):
             box.setProperty("value", value)

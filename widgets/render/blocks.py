@@ -1,4 +1,4 @@
-"""Things of a known size that can be painted, and ways to put them together."""
+"""Lays out movies and figures from blocks: things of a known size that can paint themselves."""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
@@ -13,6 +13,8 @@ SMOOTH = QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTran
 
 
 class Block(NamedTuple):
+    """A size, and a function that paints within it from the painter's origin. A block without one is a gap."""
+
     width: float
     height: float
     paint: Callable[[QPainter], object] = lambda _: None
@@ -25,6 +27,8 @@ class Block(NamedTuple):
 
 
 def placed(parts: Sequence[tuple[float, float, Block]]) -> Block:
+    """Returns one block from several, each given after its x and y. Later ones are painted over earlier ones."""
+
     def paint(painter: QPainter) -> None:
         for x, y, block in parts:
             block.paint_at(painter, x, y)
@@ -34,6 +38,7 @@ def placed(parts: Sequence[tuple[float, float, Block]]) -> Block:
 
 
 def stack(blocks: Iterable[Block | None], gap: float = 0) -> Block:
+    """Returns blocks one under another. Missing and empty ones take no room."""
     parts, y = [], 0.0
     for block in blocks:
         if block and block.height:
@@ -43,6 +48,7 @@ def stack(blocks: Iterable[Block | None], gap: float = 0) -> Block:
 
 
 def beside(blocks: Iterable[Block], gap: float = 0) -> Block:
+    """Returns blocks side by side."""
     parts, x = [], 0.0
     for block in blocks:
         parts.append((x, 0.0, block))
@@ -51,7 +57,7 @@ def beside(blocks: Iterable[Block], gap: float = 0) -> Block:
 
 
 def flow(blocks: Iterable[Block], width: float, across: float, down: float) -> Block:
-    """Side by side, going on to a new row when one is full."""
+    """Returns blocks side by side, going on to a new row when one is full. `across` and `down` are the gaps."""
     rows: list[list[Block]] = [[]]
     for block in blocks:
         if rows[-1] and sum(other.width + across for other in rows[-1]) + block.width > width:
@@ -61,6 +67,8 @@ def flow(blocks: Iterable[Block], width: float, across: float, down: float) -> B
 
 
 def rectangle(width: float, height: float, fill: QColor, edge: QColor | None = None, radius: float = 0) -> Block:
+    """Returns a filled rectangle, perhaps with an outline and round corners."""
+
     def paint(painter: QPainter) -> None:
         painter.setPen(QPen(edge, 2) if edge else QPen(Qt.PenStyle.NoPen))
         painter.setBrush(fill)
@@ -71,18 +79,20 @@ def rectangle(width: float, height: float, fill: QColor, edge: QColor | None = N
 
 
 def picture(image: QImage, width: float, height: float) -> Block:
+    """Returns an image stretched to a size."""
     return Block(width, height, lambda painter: painter.drawImage(QRectF(0, 0, width, height), image))
 
 
 def mark(outcome: Outcome, pixels: float, line: float) -> Block:
-    """A verdict's mark, in the middle of a line's height."""
+    """Returns a verdict's mark, in the middle of a line's height."""
     box = QRectF(0, (line - pixels) / 2, pixels, pixels)
     return Block(pixels, line, lambda painter: theme.draw_verdict_mark(painter, box, outcome))
 
 
-def as_image(block: Block, ground: QColor, scale: float = 1.0) -> QImage:
+def as_image(block: Block, background: QColor, scale: float = 1.0) -> QImage:
+    """Paints a block on a background colour, at `scale` times its size."""
     image = QImage(round(block.width * scale), round(block.height * scale), QImage.Format.Format_RGB32)
-    image.fill(ground)
+    image.fill(background)
     with QPainter(image) as painter:
         painter.setRenderHints(SMOOTH)
         painter.scale(scale, scale)

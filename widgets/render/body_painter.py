@@ -1,4 +1,4 @@
-"""The people of a clip, painted as the body pane paints them, but with no OpenGL."""
+"""Paints the 3D bodies of a clip for a movie or a figure, as the body pane does but without OpenGL."""
 
 from functools import partial
 
@@ -13,25 +13,27 @@ from cuelens.viewers.common import theme
 
 from .clip_assets import ClipAssets, Size
 
-_SAMPLES = 140_000
-_ELBOW_ROOM = 0.72  # nobody can zoom out of a movie, so a narrow pane leaves room for a stretched arm
+_SAMPLES = 140_000  # rays for one picture
+_ARM_ROOM = 0.72  # nobody can zoom out of a movie, so a narrow pane leaves room for a stretched arm
 
 
 class BodyPainter:
+    """Paints one clip's bodies at one size. It holds the camera, which follows them from time to time."""
+
     def __init__(self, assets: ClipAssets, start: float, size: Size, scale: float) -> None:
         """Lines and labels are `scale` times as large as in the window."""
         self._assets, self._scale = assets, scale
         self._size = round(size[0] / scale), round(size[1] / scale)
-        self._framing = CameraRig(assets.tracks.people)
-        share = _ELBOW_ROOM if len(assets.tracks.people) == 1 else 1.0
-        self._framing.look_from("start", start, aspect=min(1.5, share * size[0] / size[1]))
+        self._rig = CameraRig(assets.tracks.people)
+        share = _ARM_ROOM if len(assets.tracks.people) == 1 else 1.0
+        self._rig.look_from("start", start, aspect=min(1.5, share * size[0] / size[1]))
 
     def paint(self, painter: QPainter, time: float, labelled: bool) -> None:
-        """From the painter's origin. Times should rise, for the camera follows."""
-        framing, area = self._framing, QRectF(0, 0, *self._size)
-        shapes = framing.advance(time)
+        """Paints from the painter's origin. Times should rise from call to call, because the camera follows."""
+        rig, area = self._rig, QRectF(0, 0, *self._size)
+        shapes = rig.advance(time)
         rendering = BodyRendering(
-            time, framing.camera, self._size, shapes, self._scale, ground=framing.ground, palettes=framing.palettes
+            time, rig.camera, self._size, shapes, self._scale, ground=rig.ground, palettes=rig.palettes
         )
         try:
             render_bodies(rendering, partial(ray_cast, budget=_SAMPLES))
@@ -43,13 +45,13 @@ class BodyPainter:
         overlays.draw_floor(painter, rendering)
         overlays.draw_bodies(painter, rendering)
         # Even without labels: an estimate, or a bystander, must not pass for a recording of the subject.
-        taken = overlays.draw_origin(painter, area, framing.people)
+        origin_height = overlays.draw_origin(painter, area, rig.people)
         if labelled:
-            overlays.draw_names(painter, rendering, framing.people)
-            overlays.draw_legend(painter, area, framing.people)
+            overlays.draw_names(painter, rendering, rig.people)
+            overlays.draw_legend(painter, area, rig.people)
             painter.setPen(theme.colour("muted"))
             at_foot = Qt.AlignmentFlag.AlignBottom | Qt.TextFlag.TextWordWrap
             painter.drawText(
-                area.adjusted(10, 6, -10, -6 - taken), at_foot, overlays.describe_missing(rendering, framing.people)
+                area.adjusted(10, 6, -10, -6 - origin_height), at_foot, overlays.describe_missing(rendering, rig.people)
             )
         painter.restore()

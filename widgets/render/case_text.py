@@ -1,4 +1,4 @@
-"""A case in words: its options, what people chose, and replies cut around what matters in them."""
+"""Words a case for a movie or a figure: its options, what people chose, and replies cut around what matters."""
 
 from collections.abc import Sequence
 
@@ -9,7 +9,7 @@ from .text import RichText, StyledText, TextStyle
 
 
 def options_of(summary: CaseSummary, most: int) -> list[tuple[str, bool]]:
-    """At most so many options, each with whether it is a reference. An open question has only its references."""
+    """Returns at most so many options, each with whether it is a reference. An open question has its references."""
     choices, others = summary.tally(most)
     listed = [choice for choice in choices if choice.is_listed]
     if not others and len(listed) <= most:
@@ -20,21 +20,21 @@ def options_of(summary: CaseSummary, most: int) -> list[tuple[str, bool]]:
 
 
 def people_words(summary: CaseSummary, names: bool) -> str:
-    """What people said, the commonest first."""
+    """Returns what people answered, the commonest first. With `names`, it says who."""
     is_counted = len(summary.people) > 1 and bool(summary.question.options)
-    each = []
-    for said in summary.people_groups():
-        words = f"“{said.words}”" if said.is_quoted else said.key or said.words
-        if is_counted or len(said.runs) > 1:
-            words += f" ×{len(said.runs)}"
-        each.append(f"{words} [{', '.join(run.name for run in said.runs)}]" if names else words)
-    return ", ".join(each)
+    phrases = []
+    for group in summary.people_groups():
+        words = f"“{group.words}”" if group.is_quoted else group.key or group.words
+        if is_counted or len(group.runs) > 1:
+            words += f" ×{len(group.runs)}"
+        phrases.append(f"{words} [{', '.join(run.name for run in group.runs)}]" if names else words)
+    return ", ".join(phrases)
 
 
 def quoted(
-    answer: Answer, phrases: Sequence[str], face: TextStyle, width: float, lines: int, *around: RichText
+    answer: Answer, phrases: Sequence[str], style: TextStyle, width: float, lines: int, *around: RichText
 ) -> RichText:
-    """The reply's excerpt, as long as fits. `around` are the pieces before it and after it.
+    """Returns as much of a reply as fits, around its highlights. `around` is the text before it and after it.
 
     The result is too long if the highlights alone are.
     """
@@ -48,6 +48,6 @@ def quoted(
         pieces = (StyledText(part.text, "muted" if part.is_gap else "text", marked=part.is_marked) for part in parts)
         return [*before, *pieces, *after]
 
-    most = face.capacity(width, lines)
+    most = style.capacity(width, lines)
     whole = version(None if len(excerpt.text) <= 4 * most else most)
-    return whole if face.fits(whole, width, lines) else face.longest(version, most, width, lines)
+    return whole if style.fits(whole, width, lines) else style.longest(version, most, width, lines)

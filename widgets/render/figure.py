@@ -1,4 +1,4 @@
-"""Cases as a figure for a paper: a PNG, or an SVG or a PDF with real text."""
+"""Writes cases as a figure for a paper: a PNG, or an SVG or a PDF with real text."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -31,39 +31,45 @@ _PAGE_INCHES = 9  # the height of a paper's text
 
 
 class FigurePage(NamedTuple):
+    """One page of a figure, laid out and ready to paint."""
+
     block: Block
     tops: list[float]  # of its cases
     warnings: list[str]
 
 
 class FigureRenderer:
-    """Makes up pages, and keeps the clips and frames of the last. Use it from one thread."""
+    """Lays out pages. It caches the last page's clips and frames, so a preview redraws quickly. Use one thread."""
 
     def __init__(self) -> None:
         self._recordings = RecordingCache()
-        self._materials: dict[int | None, ClipAssets] = {}
+        self._assets: dict[int | None, ClipAssets] = {}
         self._strips: dict[object, Block] = {}
 
     def assets(self, summary: CaseSummary, cancelled: Callable[[], bool] = never_cancelled) -> ClipAssets:
+        """Returns a case's opened clip."""
         key = summary.clip.row if summary.clip else None
-        assets = _kept(self._materials, key, lambda: ClipAssets(summary.clip, self._recordings, cancelled))
+        assets = _cached(self._assets, key, lambda: ClipAssets(summary.clip, self._recordings, cancelled))
         assets.cancelled = cancelled
         return assets
 
-    def sheet(
+    def page(
         self, panels: Sequence[FigurePanel], paper: PageSetup, starting: Callable[[int], Callable[[], bool]]
     ) -> FigurePage:
-        """`starting` is told the place of each panel, and returns how to ask whether the work is cancelled."""
-        parts, warnings, top, left = [], [], float(_MARGIN), names_width(panels, paper)
-        for at, panel in enumerate(panels):
-            assets, question = self.assets(panel.summary, starting(at)), panel.summary.question
+        """Lays out panels one under another.
+
+        `starting` is called with each panel's place, and returns the function that says whether the work is cancelled.
+        """
+        parts, warnings, top, names_column = [], [], float(_MARGIN), names_width(panels, paper)
+        for place, panel in enumerate(panels):
+            assets, question = self.assets(panel.summary, starting(place)), panel.summary.question
             times = () if panel.frames is None or isinstance(panel.frames, int) else tuple(panel.frames)
             strip = strip_for(panel, assets, paper)
             unseen = unseen_frames(panel, assets, strip)
             key = panel.summary.clip and panel.summary.clip.row, strip, unseen, panel.body, paper.columns
-            pictures = _kept(self._strips, key, partial(draw_strip, strip, unseen, panel.body, assets, paper))
-            label = f"({ascii_lowercase[at]})" if len(panels) > 1 else ""
-            block = draw_panel(panel, assets, paper, label, strip, pictures, left)
+            pictures = _cached(self._strips, key, partial(draw_strip, strip, unseen, panel.body, assets, paper))
+            label = f"({ascii_lowercase[place]})" if len(panels) > 1 else ""
+            block = draw_panel(panel, assets, paper, label, strip, pictures, names_column)
             parts.append((float(_MARGIN), top, block))
             top += block.height + _BETWEEN
             warnings += assets.warnings(panel.summary)
@@ -88,7 +94,10 @@ def write_figure(
     highlights: Sequence[str] = (),
     names: bool = False,
 ) -> list[str]:
-    """Returns warnings. It needs a QApplication but no display, and may run on any thread. `names` names the raters."""
+    """Writes cases with the same choices for each, as the command does. Returns warnings.
+
+    It needs a QApplication but no display, and may run on any thread. `names` names the raters.
+    """
     phrases = tuple(phrase for phrase in highlights if phrase.strip())
     panels = [FigurePanel(summary, frames, phrases=phrases) for summary in redact_cases(summaries, names)]
     warnings = write_panels(panels, PageSetup(names=names), out, progress)
@@ -100,21 +109,22 @@ def write_figure(
 def write_panels(
     panels: Sequence[FigurePanel], paper: PageSetup, out: Path, progress: Progress = lambda _: None
 ) -> list[str]:
+    """Writes panels whose cases have been redacted, as the figure dialog does. Returns warnings."""
     for panel in panels:
         check_frames(panel.frames)
-    press, warnings = FigureRenderer(), unfound_phrases(panels)
+    renderer, warnings = FigureRenderer(), unfound_phrases(panels)
 
-    def made_up(places: range) -> Block:
-        def starting(at: int) -> Callable[[], bool]:
-            return progress_ticker(progress, f"Case {places[at] + 1} of {len(panels)}")
+    def lay_out(places: range) -> Block:
+        def starting(place: int) -> Callable[[], bool]:
+            return progress_ticker(progress, f"Case {places[place] + 1} of {len(panels)}")
 
-        sheet = press.sheet([panels[at] for at in places], paper, starting)
-        warnings.extend(sheet.warnings)
-        return sheet.block
+        page = renderer.page([panels[place] for place in places], paper, starting)
+        warnings.extend(page.warnings)
+        return page.block
 
     with saved_as(out, ENDINGS, len(panels)) as partial_file, theme.fixed("light"):
         pages = pages_of(len(panels), paper, out)
-        data = _WRITERS[out.suffix.lower()](map(made_up, pages))
+        data = _WRITERS[out.suffix.lower()](map(lay_out, pages))
         progress("Saving the figure")
         partial_file.write_bytes(data)
     return list(dict.fromkeys(warnings))
@@ -125,9 +135,9 @@ def has_pages(out: Path) -> bool:
 
 
 def pages_of(cases: int, paper: PageSetup, out: Path) -> list[range]:
-    """The places of the cases on each page. A picture is one page, with all of them."""
+    """Returns the places of the cases on each page. A PNG or an SVG is one page, with all of them."""
     if has_pages(out):
-        return [range(at, min(at + paper.cases, cases)) for at in range(0, cases, paper.cases)]
+        return [range(first, min(first + paper.cases, cases)) for first in range(0, cases, paper.cases)]
     if cases > MOST_ON_A_PAGE:
         raise CueLensError(
             f"One picture holds {count_of(MOST_ON_A_PAGE, 'case')}, not {cases:,}. "
@@ -137,15 +147,21 @@ def pages_of(cases: int, paper: PageSetup, out: Path) -> list[range]:
 
 
 def unfound_phrases(panels: Sequence[FigurePanel]) -> list[str]:
-    found: dict[str, bool] = {}
+    """Returns a warning for each phrase to highlight that no reply has."""
+    is_in_a_reply: dict[str, bool] = {}
     for panel in panels:
         for phrase in panel.phrases:
-            found[phrase] = found.get(phrase) or any(places_of(phrase, answer.response) for answer in panel.answers)
-    return [f'"{phrase}" is in none of the replies shown.' for phrase, is_found in found.items() if not is_found]
+            is_in_a_reply[phrase] = is_in_a_reply.get(phrase) or any(
+                places_of(phrase, answer.response) for answer in panel.answers
+            )
+    return [
+        f'"{phrase}" is in none of the replies shown.' for phrase, is_found in is_in_a_reply.items() if not is_found
+    ]
 
 
-def _kept(kept: dict[K, V], key: K, make: Callable[[], V]) -> V:
-    kept[key] = kept.pop(key) if key in kept else make()
-    if len(kept) > MOST_ON_A_PAGE:
-        del kept[next(iter(kept))]
-    return kept[key]
+def _cached(cache: dict[K, V], key: K, make: Callable[[], V]) -> V:
+    """Returns a cached value, or makes it. The cache drops the least recently used when it exceeds one page."""
+    cache[key] = cache.pop(key) if key in cache else make()
+    if len(cache) > MOST_ON_A_PAGE:
+        del cache[next(iter(cache))]
+    return cache[key]

@@ -1,4 +1,4 @@
-"""Made-up pages as the bytes of a PNG, an SVG or a PDF."""
+"""Turns the laid-out pages of a figure into the bytes of a PNG, an SVG or a PDF."""
 
 import math
 import re
@@ -23,6 +23,7 @@ _LOOKALIKE = re.compile(rb"<(0009|2F[0-9A-D][0-9A-F])>", re.IGNORECASE)
 
 
 def png(pages: Iterable[Block]) -> bytes:
+    """Returns the only page as a picture that states its resolution."""
     (page,) = pages
     if page.height > _TALLEST_PICTURE:
         raise CueLensError("The figure is too tall for a PNG. Choose fewer cases or runs, or save a .pdf.")
@@ -41,6 +42,7 @@ def _paint(page: Block, painter: QPainter) -> None:
 
 
 def svg(pages: Iterable[Block]) -> bytes:
+    """Returns the only page as an SVG with real text."""
     (page,) = pages
     drawing, drawn, size = QSvgGenerator(), QBuffer(), QSize(round(page.width), round(page.height))
     drawing.setOutputDevice(drawn)
@@ -52,12 +54,13 @@ def svg(pages: Iterable[Block]) -> bytes:
         _paint(page, painter)
     # Qt names one font, and a reader without it would get a serif.
     family = figure_style().font().family()
-    stand_ins = ", ".join(dict.fromkeys([family, *FAMILIES, "sans-serif"]))
+    fallbacks = ", ".join(dict.fromkeys([family, *FAMILIES, "sans-serif"]))
     text = bytes(drawn.data().data()).decode()
-    return text.replace(f'font-family="{family}"', f'font-family="{stand_ins}"').encode()
+    return text.replace(f'font-family="{family}"', f'font-family="{fallbacks}"').encode()
 
 
 def pdf(pages: Iterable[Block]) -> bytes:
+    """Returns the pages as a PDF, each cropped to its content."""
     data = QBuffer()
     data.open(QBuffer.OpenModeFlag.WriteOnly)
     writer, painter = QPdfWriter(data), QPainter()
@@ -80,12 +83,13 @@ def pdf(pages: Iterable[Block]) -> bytes:
 
 
 def _as_typed(table: re.Match[bytes]) -> bytes:
-    """Qt says that a glyph is the lowest character that has it: a space copies as a tab, and 手 as its radical.
+    """Mends a PDF's table of characters, so that its text copies as it was typed.
 
-    The table keeps its length, so the file's offsets hold.
+    Qt says that a glyph is the lowest character that has it: a space copies as a tab, and 手 as its radical. The table
+    keeps its length, so the file's offsets hold.
     """
 
-    def usual(found: re.Match[bytes]) -> bytes:
-        return b"<%04X>" % ord(normalize("NFKC", chr(int(found[1], 16))).replace("\t", " "))
+    def usual(character: re.Match[bytes]) -> bytes:
+        return b"<%04X>" % ord(normalize("NFKC", chr(int(character[1], 16))).replace("\t", " "))
 
     return _LETTERS.sub(lambda letters: _LOOKALIKE.sub(usual, letters[0]), table[0])

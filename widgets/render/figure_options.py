@@ -1,4 +1,4 @@
-"""What a figure shows of each case, and how its pages are made up."""
+"""Holds the user's choices for a figure, and works out from them which frames each case shows."""
 
 import math
 from collections.abc import Sequence
@@ -25,6 +25,8 @@ FrameChoice = int | Sequence[float] | None  # how many, or their clip times, or 
 
 @dataclass(frozen=True)
 class FigurePanel:
+    """One case of a figure, with what is shown of it. The figure dialog replaces it as the user chooses."""
+
     summary: CaseSummary
     frames: FrameChoice = None
     runs: tuple[int, ...] = tuple(range(RUNS_SHOWN))  # places among the summary's models
@@ -35,11 +37,12 @@ class FigurePanel:
 
     @property
     def places(self) -> list[int]:
-        return [at for at in self.runs if at < len(self.summary.models)]
+        """The places, among the summary's models, of the runs that are shown."""
+        return [place for place in self.runs if place < len(self.summary.models)]
 
     @property
     def models(self) -> list[RunSummary]:
-        return [self.summary.models[at] for at in self.places]
+        return [self.summary.models[place] for place in self.places]
 
     @property
     def answers(self) -> list[Answer]:
@@ -55,16 +58,20 @@ class FrameStrip(NamedTuple):
 
 
 class PageSetup(NamedTuple):
+    """The choices that hold for all of a figure's cases."""
+
     columns: int = 2
     cases: int = 3  # to a page of a PDF
     names: bool = False  # whether the raters are named
 
     @property
     def width(self) -> int:
+        """In dots."""
         return round(_WIDTHS[self.columns] * DPI)
 
 
 def check_frames(frames: FrameChoice) -> None:
+    """Raises CueLensError if there are too few or too many frames, or a time is negative."""
     if frames is None:
         return
     count = frames if isinstance(frames, int) else len(frames)
@@ -75,9 +82,9 @@ def check_frames(frames: FrameChoice) -> None:
 
 
 def strip_for(panel: FigurePanel, assets: ClipAssets, paper: PageSetup) -> FrameStrip:
-    """The times that were asked for, or else frames that a run saw, or else the middles of equal parts."""
+    """Returns the times that were asked for, or else frames that a run saw, or else times spread evenly."""
     frames, span = panel.frames, assets.span(panel.summary)
-    seen_by, seen = _source(panel, assets)
+    seen_by, seen = _run_with_frames(panel, assets)
     view = seen.view if seen else assets.view
     footage = assets.footage_of(view) if seen else assets.footage
     if footage and max(span[0], footage.offset) < min(span[1], footage.end):
@@ -87,25 +94,30 @@ def strip_for(panel: FigurePanel, assets: ClipAssets, paper: PageSetup) -> Frame
         times = list(frames)
     elif seen and footage:
         count = frames or (len(seen.frames) if len(seen.frames) <= MOST_FRAMES else usual)
-        times = filled(assets.times_of(view, nearest_frames(seen.frames, footage, span, count)), count, span)
+        times = with_more_times(assets.times_of(view, nearest_frames(seen.frames, footage, span, count)), count, span)
     else:
         times = _spread(span, frames or usual) if span[0] < span[1] else []
     return FrameStrip(view, tuple(max(0.0, min(time, assets.duration - 1e-4)) for time in times), seen_by)
 
 
-def _source(panel: FigurePanel, assets: ClipAssets) -> tuple[int, FramesSeen | None]:
-    places = panel.places if panel.seen_by is None else [] if panel.seen_by == EVEN else [panel.seen_by]
-    each = ((at, assets.seen(panel.summary, panel.summary.models[at].answer)) for at in places)
-    return next(((at, seen) for at, seen in each if seen.frames), (EVEN, None))
+def _run_with_frames(panel: FigurePanel, assets: ClipAssets) -> tuple[int, FramesSeen | None]:
+    """Returns the place of the run whose frames the panel shows, with those frames, or else EVEN and None."""
+    if panel.seen_by != EVEN:
+        for place in panel.places if panel.seen_by is None else [panel.seen_by]:
+            seen = assets.seen(panel.summary, panel.summary.models[place].answer)
+            if seen.frames:
+                return place, seen
+    return EVEN, None
 
 
 def _spread(span: tuple[float, float], count: int) -> list[float]:
-    return [span[0] + (span[1] - span[0]) * (at + 0.5) / count for at in range(count)]
+    """Returns the middles of so many equal parts of a span."""
+    return [span[0] + (span[1] - span[0]) * (part + 0.5) / count for part in range(count)]
 
 
-def filled(times: Sequence[float], count: int, span: tuple[float, float]) -> list[float]:
-    """With more times from the span, each as far from the others as can be, until there are `count`."""
-    found, candidates = list(times), _spread(span, 4 * count)
-    while len(found) < count:
-        found.append(max(candidates, key=lambda time: min((abs(time - other) for other in found), default=0)))
-    return sorted(found)
+def with_more_times(times: Sequence[float], count: int, span: tuple[float, float]) -> list[float]:
+    """Returns the times with more from the span, each as far from the others as can be, until there are `count`."""
+    chosen, candidates = list(times), _spread(span, 4 * count)
+    while len(chosen) < count:
+        chosen.append(max(candidates, key=lambda time: min((abs(time - other) for other in chosen), default=0)))
+    return sorted(chosen)

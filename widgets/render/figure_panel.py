@@ -1,4 +1,4 @@
-"""One case of a figure: a strip of frames, and under it the question and the answers."""
+"""Draws one case of a figure: a strip of frames, and under it the question and the answers."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -39,6 +39,7 @@ _TableRow = Callable[[float, RichText], Block]  # from its width, and the words 
 
 @cache
 def figure_style() -> TextStyle:
+    """Returns the type in which figures are set."""
     family = next((family for family in FAMILIES if family in QFontDatabase.families()), "")
     return TextStyle(round(_POINTS * DPI / 72), "#ffe98a", family)
 
@@ -50,36 +51,39 @@ def draw_panel(
     label: str,
     strip: FrameStrip,
     pictures: Block,
-    left: float,
+    names_column: float,
 ) -> Block:
-    """`pictures` are the strip's. `left` is the width of the column of names. With none, names open their rows."""
-    face, summary = figure_style(), panel.summary
-    title = face.sized(1.1).set([StyledText(f"{label} {summary.title}", bold=True)], paper.width, 2)
-    caption = replace(face, italic=True).set([StyledText(summary.caption)], paper.width, _MOST_LINES)
+    """Returns a case's title, frames, table and caption as one block.
+
+    `pictures` come from `draw_strip`. `names_column` is that column's width; with 0, each name opens its row instead.
+    """
+    style, summary = figure_style(), panel.summary
+    title = style.sized(1.1).typeset([StyledText(f"{label} {summary.title}", bold=True)], paper.width, 2)
+    caption = replace(style, italic=True).typeset([StyledText(summary.caption)], paper.width, _MOST_LINES)
     words = _seen_words(panel, assets, strip)
-    seen = face.sized(0.88).set(words, paper.width, _MOST_LINES) if words else None
-    return stack([title, pictures, seen, _table(panel, assets, paper, left), caption], _ROW_GAP + 2)
+    seen = style.sized(0.88).typeset(words, paper.width, _MOST_LINES) if words else None
+    return stack([title, pictures, seen, _table(panel, assets, paper, names_column), caption], _ROW_GAP + 2)
 
 
 def names_width(panels: Sequence[FigurePanel], paper: PageSetup) -> float:
-    """One for the whole page, so that its cases line up. A narrow page has no room for the column."""
+    """Returns the width of the column of names, which is one for the whole page. A narrow page has none."""
     names = {"Reference", *(answer.run.name for panel in panels for answer in panel.answers)}
     return max(_name(text, paper).width for text in names) + _INDENT * 0.6 if paper.columns > 1 else 0
 
 
 def _name(text: str, paper: PageSetup) -> Block:
-    return figure_style().set([StyledText(text, bold=True)], paper.width * _NAME_SHARE, 3)
+    return figure_style().typeset([StyledText(text, bold=True)], paper.width * _NAME_SHARE, 3)
 
 
 def unseen_frames(panel: FigurePanel, assets: ClipAssets, strip: FrameStrip) -> frozenset[int]:
-    """Those of the strip that none of the panel's runs saw, of the runs whose frames are known."""
+    """Returns the strip's frames that none of the panel's runs saw, of the runs whose frames are known."""
     footage = assets.footage_of(strip.view) if assets.footage else None
     known = [seen for answer in panel.answers if (seen := assets.seen(panel.summary, answer)).total is not None]
     # Beside runs whose frames are unknown, one that saw no video is no reason to mark every frame.
     if footage is None or not (any(seen.total for seen in known) or 0 < len(known) == len(panel.answers)):
         return frozenset()
-    saw = {frame for seen in known if seen.view == strip.view for frame in seen.frames}
-    return frozenset(_frames_shown(footage, strip)) - saw
+    seen_by_any = {frame for seen in known if seen.view == strip.view for frame in seen.frames}
+    return frozenset(_frames_shown(footage, strip)) - seen_by_any
 
 
 def _frames_shown(footage: Footage, strip: FrameStrip) -> list[int]:
@@ -87,7 +91,7 @@ def _frames_shown(footage: Footage, strip: FrameStrip) -> list[int]:
 
 
 def _seen_words(panel: FigurePanel, assets: ClipAssets, strip: FrameStrip) -> RichText:
-    """How the strip stands to what each run saw."""
+    """Returns the line under the frames, which says of each run whether it saw these, others or none."""
     footage = assets.footage_of(strip.view) if assets.footage else None
     if footage is None or not strip.times:
         return []
@@ -133,45 +137,49 @@ def _short(name: str) -> str:
 def draw_strip(
     strip: FrameStrip, unseen: frozenset[int], with_body: bool, assets: ClipAssets, paper: PageSetup
 ) -> Block:
-    """The frames with their times, the `unseen` ones marked. It is empty with neither a picture nor a body."""
-    footage, face = assets.footage and assets.footage_of(strip.view), figure_style().sized(0.88)
+    """Returns the frames with their times, the `unseen` ones marked. It is empty with neither picture nor body."""
+    footage, style = assets.footage and assets.footage_of(strip.view), figure_style().sized(0.88)
     has_body = bool(assets.tracks.people) and (with_body or footage is None)
     if not strip.times or (footage is None and not has_body):
         return Block(0, 0)
     size = footage.index.orientation.size if footage else (1, 1)
     times, aspect = sorted(strip.times), size[0] / size[1]
-    across = len(times)
-    if paper.width / across / aspect < _LOWEST_FRAME and across > 3:
-        across = math.ceil(across / 2)
-    width = min((paper.width + _GAP) / across - _GAP, _TALLEST_FRAME * aspect)
+    per_row = len(times)
+    if paper.width / per_row / aspect < _LOWEST_FRAME and per_row > 3:
+        per_row = math.ceil(per_row / 2)
+    width = min((paper.width + _GAP) / per_row - _GAP, _TALLEST_FRAME * aspect)
     height = width / aspect
     cells: list[list[Block]] = [[] for _ in times]
     signs = [""] * len(times)
     if footage:
-        signs = [f" {_UNSEEN}" if footage.covers(t) and footage.frame_at(t) in unseen else "" for t in times]
+        signs = [f" {_UNSEEN}" if footage.covers(time) and footage.frame_at(time) in unseen else "" for time in times]
         with assets.pictures(strip.view) as pictures:
             for cell, time in zip(cells, times, strict=True):
                 frame = pictures(time, (round(width * _SHARPNESS), round(height * _SHARPNESS)))
-                cell.append(_blank(width, height, face) if frame is None else picture(frame, width, height))
+                cell.append(_blank(width, height, style) if frame is None else picture(frame, width, height))
         # The time of the frame that is shown, which may have begun a little earlier.
-        times = [max(footage.time_of(footage.frame_at(t)), 0) if footage.covers(t) else t for t in times]
+        times = [max(footage.time_of(footage.frame_at(time)), 0) if footage.covers(time) else time for time in times]
     if has_body:
         size = round(width), round(max(height, min(width, DPI)))
         for cell, body in zip(cells, _bodies(assets, times, size), strict=True):
             cell.append(body._replace(width=width))
     for cell, words, sign in zip(cells, _time_words(times), signs, strict=True):
-        cell.append(_centred(face.set([StyledText(words, "muted"), StyledText(sign, bold=True)], width), width))
+        cell.append(_centred(style.typeset([StyledText(words, "muted"), StyledText(sign, bold=True)], width), width))
     columns = [stack(cell, 4) for cell in cells]
-    rows = [_centred(beside(columns[at : at + across], _GAP), paper.width) for at in range(0, len(columns), across)]
-    return stack([*rows, _centred(_legend(face), paper.width) if has_body else None], _GAP)
+    rows = [
+        _centred(beside(columns[first : first + per_row], _GAP), paper.width)
+        for first in range(0, len(columns), per_row)
+    ]
+    return stack([*rows, _centred(_legend(style), paper.width) if has_body else None], _GAP)
 
 
 def _centred(block: Block, width: float) -> Block:
     return placed([((width - block.width) / 2, 0, block)])._replace(width=width)
 
 
-def _blank(width: float, height: float, face: TextStyle) -> Block:
-    words = _centred(face.set([StyledText("no picture", "muted")], width), width)
+def _blank(width: float, height: float, style: TextStyle) -> Block:
+    """Returns what stands in for a frame where the video has none."""
+    words = _centred(style.typeset([StyledText("no picture", "muted")], width), width)
     return placed([(0, 0, rectangle(width, height, theme.colour("raised"))), (0, (height - words.height) / 2, words)])
 
 
@@ -181,84 +189,92 @@ def _bodies(assets: ClipAssets, times: Sequence[float], size: Size) -> list[Bloc
     return [picture(as_image(block, theme.colour("raised")), *size) for block in blocks]
 
 
-def _legend(face: TextStyle) -> Block:
-    keys = []
+def _legend(style: TextStyle) -> Block:
+    """Returns the key to the colours of a body's left and right."""
+    entries = []
     for side in ("left", "right"):
         swatch = rectangle(30, 14, theme.colour(side), radius=7)
-        keys.append(
-            placed([(0, face.line / 2 - 7, swatch), (40, 0, face.set([StyledText(f"their {side}", "muted")], DPI))])
+        entries.append(
+            placed(
+                [(0, style.line / 2 - 7, swatch), (40, 0, style.typeset([StyledText(f"their {side}", "muted")], DPI))]
+            )
         )
-    return beside(keys, _INDENT)
+    return beside(entries, _INDENT)
 
 
 def _time_words(times: Sequence[float]) -> list[str]:
+    """Returns the frames' times, with a second decimal only where one would not tell them apart."""
     decimals = 1 if len({round(time, 1) for time in times}) == len(set(times)) else 2
     return [f"{time:.{decimals}f} s" if times[-1] < 100 else format_time(time, decimals) for time in times]
 
 
-def _table(panel: FigurePanel, assets: ClipAssets, paper: PageSetup, left: float) -> Block:
-    face, summary = figure_style(), panel.summary
+def _table(panel: FigurePanel, assets: ClipAssets, paper: PageSetup, names_column: float) -> Block:
+    """Returns the rows under the frames: speech, question, options, people, and each run's reply."""
+    style, summary = figure_style(), panel.summary
     question, options = summary.question, options_of(summary, _MOST_OPTIONS)
 
     def words(*pieces: StyledText, lines: int = _MOST_LINES) -> _TableRow:
-        return lambda width, opening: face.set([*opening, *pieces], width, lines)
+        return lambda width, opening: style.typeset([*opening, *pieces], width, lines)
 
-    asked: list[tuple[str, _TableRow]] = []
+    rows: list[tuple[str, _TableRow]] = []
     start, end = assets.span(summary)
     if (panel.speech or assets.footage is None) and (spoken := assets.spoken(summary, start, end - 1e-3)):
         title = "Speech, estimated" if assets.transcript_notice else "Speech"  # the words may be cut short
-        asked.append((title, words(StyledText(" / ".join(spoken)), lines=_REPLY_LINES[paper.columns] + 1)))
-    asked.append(("Question", words(StyledText(question.text))))
+        rows.append((title, words(StyledText(" / ".join(spoken)), lines=_REPLY_LINES[paper.columns] + 1)))
+    rows.append(("Question", words(StyledText(question.text))))
     if question.options:
-        asked.append(("Options", partial(_options, options)))
+        rows.append(("Options", partial(_options, options)))
     elif options:
-        asked.append(("Reference", words(StyledText(" / ".join(text for text, _ in options), "good", bold=True))))
+        rows.append(("Reference", words(StyledText(" / ".join(text for text, _ in options), "good", bold=True))))
     if summary.people:
-        score, said = score_of(summary.people).words(), people_words(summary, paper.names)
-        asked.append(("People", words(StyledText(f"{said} "), StyledText(f"({score})", "muted"), lines=4)))
+        score, answered = score_of(summary.people).words(), people_words(summary, paper.names)
+        rows.append(("People", words(StyledText(f"{answered} "), StyledText(f"({score})", "muted"), lines=4)))
 
     def line(text: str, row: _TableRow, sign: Block | None = None) -> Block:
-        indent = left + (_INDENT if sign else 0)
+        indent = names_column + (_INDENT if sign else 0)
         opening = [StyledText(f"{_short(text)}: ", bold=True)]
-        content = row(paper.width - indent, () if left else opening)
-        parts = [(0, 0, _name(text, paper) if left else None), (left, 0, sign), (indent, 0, content)]
+        content = row(paper.width - indent, () if names_column else opening)
+        parts = [(0, 0, _name(text, paper) if names_column else None), (names_column, 0, sign), (indent, 0, content)]
         return placed([(x, y, block) for x, y, block in parts if block])
 
     replies = [
         line(
             model.run.name,
             partial(_reply, question, model, panel.phrases, _REPLY_LINES[paper.columns]),
-            mark(model.outcome, face.pixels * 0.88, face.line),
+            mark(model.outcome, style.pixels * 0.88, style.line),
         )
         for model in panel.models
     ]
     rule = rectangle(paper.width, 2, theme.colour("line")) if replies else None
-    return stack([*(line(text, row) for text, row in asked), rule, *replies], _ROW_GAP)
+    return stack([*(line(text, row) for text, row in rows), rule, *replies], _ROW_GAP)
 
 
 def _options(options: Sequence[tuple[str, bool]], width: float, opening: RichText) -> Block:
-    face = figure_style()
-    each = [
+    """Returns the options on one line if they fit, and else in columns."""
+    style = figure_style()
+    texts = [
         [StyledText(words, "good", bold=True), StyledText(" (reference)", "good")]
         if is_reference
         else [StyledText(words)]
         for words, is_reference in options
     ]
-    blocks = [face.set(pieces, width, _MOST_LINES // 2) for pieces in each]
-    gap, lead = face.pixels * (0.9 if opening else 1.6), [face.set(opening, width)] * bool(opening)
+    blocks = [style.typeset(pieces, width, _MOST_LINES // 2) for pieces in texts]
+    gap = style.pixels * (0.9 if opening else 1.6)
+    lead = [style.typeset(opening, width)] if opening else []
     running = flow([*lead, *blocks], width, gap, 0)
-    if running.height <= face.line or len(blocks) > _MOST_IN_COLUMNS:
+    if running.height <= style.line or len(blocks) > _MOST_IN_COLUMNS:
         return running
     widest = max(block.width for block in blocks)
     across = max(1, min(int((width + gap) / (widest + gap)), math.ceil(len(blocks) / 2)))
-    rows = [blocks[at : at + across] for at in range(0, len(blocks), across)]
+    rows = [blocks[first : first + across] for first in range(0, len(blocks), across)]
     return stack([*lead, *(beside((block._replace(width=widest) for block in row), gap) for row in rows)])
 
 
 def _reply(
     question: Question, model: RunSummary, phrases: Sequence[str], lines: int, width: float, opening: RichText
 ) -> Block:
-    face, answer = figure_style(), model.answer
+    """Returns a run's reply, cut to fit, with how it was read and asked in brackets."""
+    style, answer = figure_style(), model.answer
     notes = result_notes(answer)
     if not model.outcome.scored and answer.response.strip():  # its mark says only that it is unscored
         notes.insert(0, outcome_words(model.outcome))
@@ -269,4 +285,4 @@ def _reply(
             notes.append(f"read as {chosen}" if len(chosen) < 50 else f"read as {key}")
     notes += filter(None, [asked_words(question, answer), model.repeats_words])
     closing = [StyledText(f" ({'; '.join(notes)})", "muted")] if notes else []
-    return face.set(quoted(answer, phrases, face, width, lines, opening, closing), width, _MOST_LINES)
+    return style.typeset(quoted(answer, phrases, style, width, lines, opening, closing), width, _MOST_LINES)

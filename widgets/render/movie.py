@@ -1,4 +1,4 @@
-"""Cases, one after another, as an MP4 or a GIF for slides."""
+"""Writes cases, one after another, as an MP4 or a GIF for slides."""
 
 import math
 from collections.abc import Generator, Sequence
@@ -36,16 +36,20 @@ _NUDGE = 0.002  # seconds. Some files round their frames' times to milliseconds
 def write_movie(
     summaries: Sequence[CaseSummary], out: Path, progress: Progress = lambda _: None, *, names: bool = False
 ) -> list[str]:
-    """Returns warnings. It needs a QApplication but no display, and may run on any thread. `names` names the raters."""
+    """Writes the movie, and returns warnings.
+
+    It needs a QApplication but no display, and may run on any thread. `names` names the raters.
+    """
     check_length(summaries, "movie")
     summaries = redact_cases(summaries, names)
     is_gif, recordings, warnings = out.suffix.lower() == ".gif", RecordingCache(), []
     scale = _GIF_SCALE if is_gif else 1.0
 
-    def opened(at: int) -> tuple[ClipAssets, str]:
-        words = f"Case {at + 1} of {len(summaries)}"
+    def opened(place: int) -> tuple[ClipAssets, str]:
+        """Returns a case's opened clip, and the words with which its progress is reported."""
+        words = f"Case {place + 1} of {len(summaries)}"
         return ClipAssets(
-            summaries[at].clip, recordings, progress_ticker(progress, f"{words}: reading its clip")
+            summaries[place].clip, recordings, progress_ticker(progress, f"{words}: reading its clip")
         ), words
 
     try:
@@ -54,21 +58,16 @@ def write_movie(
             rate = _GIF_RATE if is_gif else _rate_for(first[0])
             encoder = movie_encoding.gif if is_gif else movie_encoding.mp4
             with encoder(partial, (round(WIDTH * scale), round(HEIGHT * scale)), rate) as add:
-                for at, summary in enumerate(summaries):
-                    assets, words = opened(at) if at else first
+                for place, summary in enumerate(summaries):
+                    assets, words = opened(place) if place else first
                     check_case(summary, "movie", assets.duration)
-                    start, end = assets.span(summary)
+                    seconds = _seconds(summary, assets)
                     with closing(_frames(summary, assets, rate, scale, names)) as frames:
                         for number, frame in enumerate(frames):
                             if number % rate == 0:
-                                progress(f"{words}: {number // rate} of {max(end - start, LEAST_SECONDS):.0f} s")
+                                progress(f"{words}: {number // rate} of {max(seconds, LEAST_SECONDS):.0f} s")
                             add(*frame)
-                    warnings += assets.warnings(summary)
-                    if end - start > _LONG_SECONDS:
-                        warnings.append(
-                            f"{summary.question.key}: it plays for {format_duration(end - start)}. "
-                            "Give the question a shorter interval for a shorter movie."
-                        )
+                    warnings += _warnings(summary, assets)
     except av.FFmpegError as error:
         raise FileError(out, f"it cannot be encoded: {first_line(error)}") from error
     if is_gif and (size := out.stat().st_size) > _LARGE_GIF:
@@ -76,25 +75,40 @@ def write_movie(
     return warnings
 
 
+def _seconds(summary: CaseSummary, assets: ClipAssets) -> float:
+    start, end = assets.span(summary)
+    return end - start
+
+
+def _warnings(summary: CaseSummary, assets: ClipAssets) -> list[str]:
+    warnings, seconds = assets.warnings(summary), _seconds(summary, assets)
+    if seconds > _LONG_SECONDS:
+        warnings.append(
+            f"{summary.question.key}: it plays for {format_duration(seconds)}. "
+            "Give the question a shorter interval for a shorter movie."
+        )
+    return warnings
+
+
 def _rate_for(assets: ClipAssets) -> int:
-    """The rate that shows this video's frames evenly, if a common one does."""
+    """Returns the common frame rate that shows this video's frames evenly, or else 30."""
     if assets.footage is None:
         return _RATES[0]
     index = assets.footage.index
-    own = len(index.times) / index.duration
-    return next((rate for rate in _RATES for times in (1, 2) if abs(own / times - rate) < 0.3), _RATES[0])
+    video_rate = len(index.times) / index.duration
+    return next((rate for rate in _RATES for step in (1, 2) if abs(video_rate / step - rate) < 0.3), _RATES[0])
 
 
 def _frames(
     summary: CaseSummary, assets: ClipAssets, rate: int, scale: float, names: bool
 ) -> Generator[tuple[Picture, audio.Samples], None, None]:
-    """Every picture comes with exactly its own length of sound, so the two cannot drift apart."""
+    """Yields a case's pictures, each with exactly its own length of sound, so that the two cannot drift apart."""
     slide, (start, end) = MovieSlide(summary, assets, scale, names), assets.span(summary)
     count = max(1, math.ceil((end - start - _NUDGE) * rate))
     silence = np.zeros((audio.RATE // rate, 2), np.int16)
     with assets.pictures() as pictures, closing(assets.sound_blocks(start, end, len(silence))) as sound:
         for number in range(count):
-            picture = _array(slide.at(start + number / rate + _NUDGE, pictures))
+            picture = _array(slide.picture_at(start + number / rate + _NUDGE, pictures))
             yield picture, next(sound, silence)
     for _ in range(count, LEAST_SECONDS * rate):
         yield picture, silence

@@ -1,4 +1,4 @@
-"""One case of a movie: where its parts go, and its picture at any moment."""
+"""Lays out one case of a movie, and paints its picture at any moment."""
 
 from PySide6.QtCore import QRect, QRectF, Qt
 from PySide6.QtGui import QImage, QPainter
@@ -16,39 +16,43 @@ from .text import StyledText, TextStyle, printable
 
 WIDTH, HEIGHT = 1280, 720
 _MARGIN, _GAP = 20, 10
-_BAR = 34
+_BAR = 34  # the time bar's height
 _CLOCK = 96  # the width of the time beside the bar
-_LEAST_STAGE = 300
-_LEAST_TEXT, _LEAST_BODY = 440, 300
+_LEAST_STAGE = 300  # the height of the stage, which holds the video and the body
+_LEAST_TEXT, _LEAST_BODY = 440, 300  # widths
 _ZOOM = 1.3  # of captions and the legend, against the window's
-_CONTEXT = 12  # the bar spans the whole clip unless that is so many times the interval
+_MOST_CONTEXT = 12  # the bar spans the whole clip unless that is so many times the interval
 
 
 class MovieSlide:
+    """One case's layout. The text and the time bar are painted once, and the video and the body for each picture."""
+
     def __init__(self, summary: CaseSummary, assets: ClipAssets, scale: float, names: bool = False) -> None:
         """Its pictures are `scale` times the size of the layout."""
         self._summary, self._assets, self._scale = summary, assets, scale
         self._span = start, end = assets.span(summary)
-        is_whole = assets.duration <= _CONTEXT * max(end - start, 2)
+        is_whole = assets.duration <= _MOST_CONTEXT * max(end - start, 2)
         self._axis = (0.0, assets.duration) if is_whole else (max(start - 1, 0), min(end + 1, assets.duration))
         inside = QRect(_MARGIN, _MARGIN - 4, WIDTH - 2 * _MARGIN, HEIGHT - 2 * _MARGIN + 8)
         caption = _caption(summary.caption, inside.width())
         parts = [(float(inside.x()), float(inside.y()), caption)]
-        inside.setTop(inside.top() + round(caption.height + _GAP) * bool(caption.height))
+        if caption.height:
+            inside.setTop(inside.top() + round(caption.height + _GAP))
 
         stage, text_at = self._divide(summary, inside, names)
         self._bar = QRectF(stage.x() + _CLOCK, stage.bottom() + 7, stage.width() - _CLOCK, _BAR - 6)
         self.video, self.body = _panes(stage, assets)
         self._captioned = self.body if self.video.isEmpty() else self.video
         parts += [(*text_at, self._text), (0, 0, self._time_bar())]
-        for pane, ground in ((self.video, "screen"), (self.body, "panel")):
-            parts.append((pane.x(), pane.y(), rectangle(pane.width(), pane.height(), theme.colour(ground))))
-        self._still = as_image(Block(WIDTH, HEIGHT, placed(parts).paint), theme.colour("window"), scale)
+        for pane, background in ((self.video, "screen"), (self.body, "panel")):
+            parts.append((pane.x(), pane.y(), rectangle(pane.width(), pane.height(), theme.colour(background))))
+        self._background = as_image(Block(WIDTH, HEIGHT, placed(parts).paint), theme.colour("window"), scale)
         size = self.body.width(), self.body.height()
         self._bodies = None if self.body.isEmpty() else BodyPainter(assets, start, size, _ZOOM)
 
-    def at(self, time: float, pictures: Pictures) -> QImage:
-        image = self._still.copy()
+    def picture_at(self, time: float, pictures: Pictures) -> QImage:
+        """Returns the whole picture at a time of the clip. Times should rise from call to call."""
+        image = self._background.copy()
         with QPainter(image) as painter:
             painter.setRenderHints(SMOOTH)
             painter.scale(self._scale, self._scale)
@@ -56,7 +60,9 @@ class MovieSlide:
             if not self.video.isEmpty():
                 self._paint_video(painter, time, pictures, bool(words))
             if bodies := self._bodies:
-                Block(0, 0, lambda own: bodies.paint(own, time, True)).paint_at(painter, self.body.x(), self.body.y())
+                Block(0, 0, lambda moved: bodies.paint(moved, time, True)).paint_at(
+                    painter, self.body.x(), self.body.y()
+                )
             if self._assets.duration:
                 self._paint_playhead(painter, time)
             painter.setClipRect(self._captioned)
@@ -66,7 +72,7 @@ class MovieSlide:
         return image
 
     def _divide(self, summary: CaseSummary, inside: QRect, names: bool) -> tuple[QRect, tuple[float, float]]:
-        """The stage, and where the words go: under a wide video and its body, and else beside the stage."""
+        """Sets the text, and returns the stage and the text's place: under a wide video and body, or else beside."""
         aspect, has_body = self._assets.aspect, bool(self._assets.tracks.people)
         if has_body and aspect and aspect > 1:
             room = inside.height() - _LEAST_STAGE - _BAR - _GAP
@@ -74,7 +80,7 @@ class MovieSlide:
             top = inside.bottom() - round(self._text.height)
             return inside.adjusted(0, 0, 0, top - _GAP - _BAR - inside.bottom()), (inside.x(), top)
         height = inside.height() - _BAR
-        wanted = (height * aspect if aspect else 0) + (_LEAST_BODY + 60 + _GAP) * has_body
+        wanted = (height * aspect if aspect else 0) + (_LEAST_BODY + 60 + _GAP if has_body else 0)
         width = round(min(max(wanted, 360 if aspect else 620), inside.width() - _LEAST_TEXT - _MARGIN))
         self._text, self._runs = slide_text(summary, inside.width() - width - _MARGIN, inside.height(), names)
         if aspect and not has_body:  # no more black than the caption needs
@@ -97,24 +103,26 @@ class MovieSlide:
             painter.drawText(pane, Qt.AlignmentFlag.AlignCenter, words)
 
     def _x(self, time: float) -> float:
+        """Returns where a time is on the time bar."""
         first, last = self._axis
         return self._bar.left() + self._bar.width() * (time - first) / max(last - first, 1e-6)
 
     def _time_bar(self) -> Block:
-        """The question's interval, and a row of ticks for each run that is known to have seen frames."""
+        """Returns the bar with the question's interval, and a row of ticks for each run whose frames are known."""
         if not self._assets.duration:
             return Block(0, 0)
         seen = enumerate(self._assets.seen(self._summary, model.answer) for model in self._runs)
-        rows = [(at, self._assets.times_of(each.view, each.frames)) for at, each in seen if each.frames]
-        key = TextStyle(15, MARKER).set([StyledText("frames seen" * bool(rows), "muted")], 200)
-        self._bar.adjust(0, 0, -(key.width + _GAP) * bool(rows), 0)
-        if not rows:
+        rows = [(place, self._assets.times_of(frames.view, frames.frames)) for place, frames in seen if frames.frames]
+        legend = TextStyle(15, MARKER).typeset([StyledText("frames seen" if rows else "", "muted")], 200)
+        if rows:
+            self._bar.adjust(0, 0, -(legend.width + _GAP), 0)
+        else:
             self._bar.adjust(0, 8, 0, -8)
         bar, (left, right) = self._bar, map(self._x, self._span)
         parts = [
             (bar.x(), bar.y(), rectangle(bar.width(), bar.height(), theme.colour("raised"), radius=3)),
             (left, bar.y(), rectangle(right - left, bar.height(), theme.colour("accent", alpha=70), radius=3)),
-            (bar.right() + _GAP, bar.center().y() - key.height / 2, key),
+            (bar.right() + _GAP, bar.center().y() - legend.height / 2, legend),
         ]
         for row, (number, times) in enumerate(rows):
             pitch = (bar.height() - 2) / len(rows)
@@ -133,12 +141,12 @@ class MovieSlide:
 
 
 def _caption(text: str, width: float) -> Block:
-    face, pieces = TextStyle(26, MARKER), [StyledText(text, bold=True)]
-    return (face if face.fits(pieces, width, 1) else face.sized(0.77)).set(pieces, width, 2)
+    style, pieces = TextStyle(26, MARKER), [StyledText(text, bold=True)]
+    return (style if style.fits(pieces, width, 1) else style.sized(0.77)).typeset(pieces, width, 2)
 
 
 def _panes(stage: QRect, assets: ClipAssets) -> tuple[QRect, QRect]:
-    """The video's and the body's. One that has nothing to show is empty."""
+    """Returns the video's pane and the body's. One that has nothing to show is empty."""
     if not assets.tracks.people:
         return stage, QRect()
     if assets.aspect is None:

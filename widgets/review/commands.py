@@ -1,16 +1,15 @@
-"""What the review keys do: each makes one step, for the chosen answer or for a whole selection."""
+"""Carries out the review keys. Each makes one step, for the chosen answer or for a whole selection."""
 
-import json
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from cuelens.core.answer import Answer, target_of
 from cuelens.core.errors import Cancelled, CueLensError, FileError
-from cuelens.core.records import Change, EditAction, EditTarget, Outcome, Status
+from cuelens.core.records import Change, EditAction, EditTarget, Status
 from cuelens.core.review import changes, pending, steps
 from cuelens.core.review.descriptions import EditDescriber
 from cuelens.core.review.notes import NoteDraft
@@ -27,20 +26,32 @@ from cuelens.widgets.dialogs.progress import run_with_study
 
 _MANY = 200  # more questions or changes than this are worked through off the window's thread
 
-Chosen = tuple[list[int], str | None, int | None]  # questions, and the run and repeat whose answers are meant
-Make = Callable[[StoredQuestion, Answer | None], list[Change]]
+_MakeChanges = Callable[[StoredQuestion, Answer | None], list[Change]]  # for one answer, or for the question
+
+
+class _Subjects(NamedTuple):
+    """What a command acts on: some questions, or one run's answers to them."""
+
+    rows: list[int]
+    run: str | None = None  # its uid
+    repeat: int | None = None
 
 
 class ReviewCommands(QObject):
+    """Turns keys and buttons into steps for what the `ReviewCursor` is on, and hands them to its `StepSaver`.
+
+    All edits that one window makes go through it. It reports what happened by the signal `said`.
+    """
+
     said = Signal(str, bool)  # what happened, and whether it is a problem
 
     def __init__(self, selection: Selection, reviewing: ReviewCursor, window: QWidget) -> None:
         super().__init__(window)
         self.selection, self.reviewing, self._window = selection, reviewing, window
         self.saver = StepSaver(selection)
-        self.saver.stored.connect(self._tell)
-        self.saver.shown.connect(self._tell)
-        self._prefix = ""
+        self.saver.stored.connect(self._announce)
+        self.saver.shown.connect(self._announce)
+        self._prefix = ""  # for the next announcement, such as "Undone. "
         reviewing.interval_dragged.connect(self.take_span_as_interval)
 
     @property
@@ -48,20 +59,26 @@ class ReviewCommands(QObject):
         return changes.error_types(self.selection.study.db)
 
     @property
-    def held_right(self) -> bool | None:
+    def is_right_without_me(self) -> bool | None:
+        """The verdict on the chosen answer without the user's own, or None if nothing else has judged it."""
         answer, question = self.reviewing.answer, self.selection.case.question
         return changes.is_right_without_reviewer(question, answer, current_user()) if answer and question else None
 
-    def own(self, action: EditAction) -> dict[str, Any]:
-        """The user's own edits of what is chosen, by name."""
+    def my_edits(self, action: EditAction) -> dict[str, Any]:
+        """Returns the values of the user's edits of one kind on what is chosen, by name."""
         author = current_user()
-        return {e.name: e.value for e in self.reviewing.review_edits if (e.action, e.author) == (action, author)}
+        return {
+            edit.name: edit.value
+            for edit in self.reviewing.review_edits
+            if (edit.action, edit.author) == (action, author)
+        }
 
     def do(self, *made: Change) -> bool:
-        """Says whether they are stored. Otherwise they are pending."""
+        """Stores changes as one step. Returns False if they are pending instead."""
         return self.store(steps.step_of(made))
 
     def store(self, step: Step, prefix: str = "", seen_notes: Sequence[str] | None = None) -> bool:
+        """Stores a step, off the window's thread if it is large. Returns False if it is pending instead."""
         self._prefix = prefix
         if not step.changes:
             self.said.emit("Nothing was changed.", False)
@@ -73,7 +90,7 @@ class ReviewCommands(QObject):
             try:
                 run_with_study(self._window, "Saving", path, lambda study, _: pending.commit(study, waiting))
                 self.selection.reload()
-                self._tell(step)
+                self._announce(step)
             except FileError as error:
                 self.saver.hold(waiting, error)
             stored = not self.saver.pending
@@ -82,14 +99,11 @@ class ReviewCommands(QObject):
         return stored
 
     def judge(self, agree: bool) -> None:
-        """Where nothing has judged an answer, agreeing means right and disagreeing wrong."""
+        """Upholds or overturns the verdict. Where nothing has judged an answer, agreeing means right."""
         author = current_user()
 
         def make(stored: StoredQuestion, answer: Answer | None) -> list[Change]:
-            if answer is None:
-                return []
-            held = changes.is_right_without_reviewer(stored.question, answer, author)
-            return [changes.verdict(stored, answer, Outcome.RIGHT if agree == (held is not False) else Outcome.WRONG)]
+            return [changes.uphold_or_overturn(stored, answer, author, agree)] if answer else []
 
         self._for_each(make)
 
@@ -97,48 +111,34 @@ class ReviewCommands(QObject):
         self._for_each(lambda stored, answer: [changes.verdict(stored, answer, None)] if answer else [])
 
     def toggle_tag(self, name: str) -> None:
-        """A selection follows the current question: all gain the tag, or all lose it."""
-        given = name not in self.own(EditAction.TAG)
-
-        def make(stored: StoredQuestion, answer: Answer | None) -> list[Change]:
-            """New tags reopen a disagreement on tags, even where they restore the ones that were settled."""
-            target = target_of(stored.question, answer)
-            settled = [
-                e
-                for e in (answer.review_edits if answer else ())
-                if (e.action, e.target) == (EditAction.SETTLE, target)
-            ]
-            reopened = [
-                Change(EditAction.SETTLE, target, e.name, None)
-                for e in settled
-                if json.loads(e.name)[0] == EditAction.TAG
-            ]
-            return [changes.tag(target, name, given), *reopened]
-
-        self._for_each(make)
+        """Gives a tag or takes it away. A selection follows the current question: all gain it, or all lose it."""
+        given = name not in self.my_edits(EditAction.TAG)
+        self._for_each(lambda stored, answer: changes.retag(stored.question, answer, name, given))
 
     def toggle_type(self, number: int) -> None:
+        """Toggles the error type at this place in the study's list, counted from 0."""
         if number < len(types := self.error_types):
             self.toggle_tag(types[number])
         else:
             self.said.emit(f"There is no error type {number + 1}. Shift+T edits the list.", True)
 
     def blank_draft(self) -> NoteDraft:
-        """A note, still without words, on what is chosen."""
+        """Returns a note, still without words, on what is chosen."""
         study, answer = self.selection.study, self.reviewing.answer
         keys = [target_of(stored.question).key for stored in questions.load(study.db, self.reviewing.rows).values()]
         return NoteDraft(keys, answer.run.uid, answer.repeat) if answer else NoteDraft(keys, None, None)
 
     def rows_of(self, draft: NoteDraft) -> list[int]:
+        """Returns the rows of those of a draft's questions that the study has."""
         return sorted(edits.rows_of(self.selection.study.db, (EditTarget(*key) for key in draft.questions)).values())
 
     def note(self, draft: NoteDraft) -> None:
-        """It replaces the notes that the draft started from, and is added to any other that the user has there."""
+        """Stores a note. It replaces those that the draft started from, and is added to any other of the user's."""
 
         def make(stored: StoredQuestion, answer: Answer | None) -> list[Change]:
             return [changes.note(target_of(stored.question, answer), draft.text.strip(), draft.span)]
 
-        made = self._gather(make, (self.rows_of(draft), draft.run, draft.repeat))
+        made = self._gather(make, _Subjects(self.rows_of(draft), draft.run, draft.repeat))
         if not made:  # its question or answer has left the study, and has it again if that import is repeated
             targets = [EditTarget(*key, draft.run, draft.repeat) for key in draft.questions[:1]]
             made = [changes.note(target, draft.text.strip(), draft.span) for target in targets]
@@ -146,17 +146,19 @@ class ReviewCommands(QObject):
         self.reviewing.mark(None)
 
     def toggle_star(self) -> None:
-        """A star remembers the runs on screen, with the chosen one first."""
+        """Stars the questions, or unstars them. A star remembers the runs on screen, with the chosen one first."""
         case, first = self.selection.case, self.reviewing.answer
         runs = [run.uid for run in sorted(self.selection.pinned, key=lambda run: not (first and run == first.run))]
         shown = None if any(edit.action == EditAction.STAR for edit in case.review_edits) else runs
-        self._for_each(lambda stored, _: [changes.star(stored.question, shown)], (self.reviewing.rows, None, None))
+        self._for_each(lambda stored, _: [changes.star(stored.question, shown)], _Subjects(self.reviewing.rows))
 
     def toggle_status(self, status: Status) -> None:
+        """Accepts or drops the questions, or takes that back if the current one has this status."""
         new = Status.OPEN if self.selection.case.status is status else status
-        self._for_each(lambda stored, _: [changes.status(stored.question, new)], (self.reviewing.rows, None, None))
+        self._for_each(lambda stored, _: [changes.status(stored.question, new)], _Subjects(self.reviewing.rows))
 
     def take_span_as_interval(self) -> None:
+        """Makes the marked span the question's interval."""
         case, span = self.selection.case, self.reviewing.span
         if span is None or case.question is None:
             self.said.emit("Mark a span first: Shift+I and Shift+O, or Shift and a drag on the timeline.", True)
@@ -166,39 +168,45 @@ class ReviewCommands(QObject):
         self.do(*changes.revision(self.selection.study.db, case.row, new))
 
     def undo(self, redo: bool = False, follow: bool = True) -> None:
+        """Undoes or redoes the user's last step of edits. With `follow`, it goes to the question that changed."""
         if self.saver.pending and not (redo or self.saver.is_previewing):
             self.said.emit(f"Taken back before it was saved: {self._words(self.saver.take_back())}", False)
             return
         try:
             with self.selection.study.reading():
                 step = steps.next_inverse(self.selection.study.db, current_user(), redo=redo)
-            self.invert(step, redo) if follow else self.store(step)
+            if follow:
+                self.invert(step, redo)
+            else:
+                self.store(step)
         except CueLensError as error:
             self.said.emit(str(error), True)
 
     def invert(self, step: Step, redo: bool = False) -> None:
-        """Stores an inverse, and shows what it changed."""
+        """Stores the inverse of a step, and shows what it changed."""
         if not (self.store(step, "Redone. " if redo else "Undone. ") or self.saver.is_previewing):
             return
         selection, target = self.selection, step.changes[0].target
-        known = edits.rows_of(selection.study.db, (change.target for change in step.changes))
-        rows = {known.get(change.target.key) for change in step.changes}
-        row, is_gone = known.get(target.key), selection.study.catalog.has_status(Status.WITHDRAWN)
+        rows_by_key = edits.rows_of(selection.study.db, (change.target for change in step.changes))
+        rows = {rows_by_key.get(change.target.key) for change in step.changes}
+        row, is_gone = rows_by_key.get(target.key), selection.study.catalog.has_status(Status.WITHDRAWN)
         if selection.case.status is Status.WITHDRAWN:
             selection.leave_withdrawn()
         elif row and not is_gone[row - 1] and (len(rows) == 1 or selection.case.row not in rows):
             self.reviewing.go_to(row, target.run, target.repeat)
         self._prefix = "Redone. " if redo else "Undone. "
-        self._tell(step)
+        self._announce(step)
 
-    def _for_each(self, make: Make, on: Chosen | None = None) -> None:
-        answer = self.reviewing.answer
-        on = on or (self.reviewing.rows, answer.run.uid if answer else None, answer.repeat if answer else None)
+    def _for_each(self, make: _MakeChanges, on: _Subjects | None = None) -> None:
+        """Stores, as one step, what `make` gives for each of the subjects, which are by default what is chosen."""
+        if on is None:
+            rows, answer = self.reviewing.rows, self.reviewing.answer
+            on = _Subjects(rows, answer.run.uid, answer.repeat) if answer else _Subjects(rows)
         if (made := self._gather(make, on)) is not None:
             self.do(*made)
 
-    def _gather(self, make: Make, on: Chosen) -> list[Change] | None:
-        """Returns None if it was cancelled or failed, which the user has then been told."""
+    def _gather(self, make: _MakeChanges, on: _Subjects) -> list[Change] | None:
+        """Returns what `make` gives for each of the subjects, or None if that was cancelled or has failed."""
         rows, run_uid, repeat = on
         sampled = self.selection.sampled
 
@@ -233,6 +241,6 @@ class ReviewCommands(QObject):
     def _words(self, step: Step) -> str:
         return EditDescriber(self.selection.study.db).step(step.changes)
 
-    def _tell(self, step: Step) -> None:
+    def _announce(self, step: Step) -> None:
         prefix, self._prefix = self._prefix, ""
         self.said.emit(step.caveat + prefix + self._words(step), False)

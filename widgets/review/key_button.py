@@ -1,4 +1,4 @@
-"""A flat button that shows its key."""
+"""A flat button that shows its key, for the review panel and the list of disagreements."""
 
 from collections.abc import Callable
 
@@ -11,6 +11,8 @@ from cuelens.viewers.common.basic_widgets import described
 
 
 class KeyButton(QAbstractButton):
+    """Paints a key's cap and some words, and calls `action` when it is clicked. It never takes the focus."""
+
     def __init__(self, key: str, words: str, action: Callable[[], object], about: str = "", pixels: int = 12) -> None:
         super().__init__()
         self._key, self._pixels, self._about = key, pixels, about
@@ -27,6 +29,7 @@ class KeyButton(QAbstractButton):
         described(self, text, self._about if text in self._about else f"{text}\n{self._about}".strip())
 
     def show_state(self, is_on: bool, words: str | None = None) -> None:
+        """Highlights the button or not, and perhaps changes its words."""
         self.is_on = is_on
         if words is not None and words != self.text():
             self.setText(words)

@@ -1,4 +1,4 @@
-"""The line in which a note is typed."""
+"""The line at the foot of the window in which a note is typed."""
 
 from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QKeyEvent
@@ -19,7 +19,10 @@ _LONGEST = 1_000_000  # characters; Qt's own limit of 32,767 would cut a pasted 
 
 
 class NoteLine(QFrame):
-    """Going elsewhere keeps what was typed, and only Esc drops it. Until then it is kept as a draft on disk."""
+    """Edits one of the user's notes, with a choice of the moment or span that it is about.
+
+    Going elsewhere saves what was typed, and only Esc drops it. Until then it is kept as a draft on disk.
+    """
 
     closed = Signal()
     recovered = Signal(str)  # what to tell the user about a draft
@@ -42,7 +45,7 @@ class NoteLine(QFrame):
         described(self.when, "What the note points at", "The moment or span that the note is about (Up, Down)")
         self.when.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.when.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
-        self.when.currentIndexChanged.connect(self._load)
+        self.when.currentIndexChanged.connect(self._change_time)
         hint = label("Up, Down: its time   Return: save   Esc: cancel", "muted")
         layout = row(self.about, self.text, self.when, hint, spacing=10, margins=(10, 4, 10, 4))
         layout.setStretchFactor(self.text, 1)
@@ -52,6 +55,7 @@ class NoteLine(QFrame):
         reviewer.reviewing.note_clicked.connect(self._open_note)
 
     def open(self, span: Span | None = None) -> None:
+        """Opens the line for what is chosen, at `span`, or else at the marked span, or else with no time."""
         self.save()
         reviewing, clock = self._reviewer.reviewing, self._player.clock
         notes: dict[Span | None, list[str]] = {}
@@ -63,12 +67,13 @@ class NoteLine(QFrame):
         now = (round(clock.time, 3), round(clock.time, 3)) if clock.duration else None
         spans: list[Span | None] = [None] if reviewing.chosen else list(dict.fromkeys([None, wanted, now, *notes]))
         self._subject = self._reviewer.blank_draft()
-        self._offer([(span, notes.get(span, [])) for span in spans], wanted)
+        self._offer_times([(span, notes.get(span, [])) for span in spans], wanted)
         self.about.setText(f"Note on {reviewing.answer.run.name if reviewing.answer else 'the question'}")
         self.show()
         self.text.setFocus()
 
     def save(self) -> None:
+        """Stores what was typed, and closes the line."""
         if not self.isHidden():
             draft = self._draft()
             self.hide()
@@ -89,13 +94,14 @@ class NoteLine(QFrame):
             file.delete()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """Handles Return, Esc, Up and Down before the window's own keys do, and saves when the focus leaves."""
         keys = (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Escape, Qt.Key.Key_Up, Qt.Key.Key_Down)
         if event.type() == QEvent.Type.FocusOut and self.window().focusWidget() is not self.text:
             self.save()
         if not (isinstance(event, QKeyEvent) and event.key() in keys):
             return False
         event.accept()
-        if event.type() == QEvent.Type.KeyPress and event.key() in keys[3:]:
+        if event.type() == QEvent.Type.KeyPress and event.key() in (Qt.Key.Key_Up, Qt.Key.Key_Down):
             step = 1 if event.key() == Qt.Key.Key_Down else -1
             self.when.setCurrentIndex((self.when.currentIndex() + step) % self.when.count())
         elif event.type() == QEvent.Type.KeyPress:
@@ -107,15 +113,16 @@ class NoteLine(QFrame):
             self.closed.emit()
         return True
 
-    def _offer(self, choices: list[tuple[Span | None, list[str]]], wanted: Span | None) -> None:
+    def _offer_times(self, choices: list[tuple[Span | None, list[str]]], wanted: Span | None) -> None:
+        """Lists the times that a note can have, and chooses `wanted`."""
         self._choices, self._loaded = choices, {}
         self.text.clear()
         self.when.clear()
         self.when.addItems([_time_words(span, bool(notes)) for span, notes in choices])
-        self.when.setCurrentIndex(next((at for at, (span, _) in enumerate(choices) if span == wanted), 0))
+        self.when.setCurrentIndex(next((index for index, (span, _) in enumerate(choices) if span == wanted), 0))
 
     def _reopen(self, draft: NoteDraft) -> bool:
-        """Says whether the study has a question of the draft. One that is in the line already is saved first."""
+        """Puts a draft in the line, after saving what is there. Returns False if the study lacks its questions."""
         rows = self._reviewer.rows_of(draft)
         if not rows:
             return False
@@ -126,7 +133,7 @@ class NoteLine(QFrame):
             reviewing.choose(None)
         self._player.pause()
         self._subject = draft
-        self._offer(list({None: [], draft.span: list(draft.replaces)}.items()), draft.span)
+        self._offer_times(list({None: [], draft.span: list(draft.replaces)}.items()), draft.span)
         self.text.setText(draft.text)
         whose = reviewing.answer.run.name if reviewing.answer else "the question"
         self.about.setText(f"Note on {whose if len(rows) == 1 else count_of(len(rows), 'question')}")
@@ -136,7 +143,7 @@ class NoteLine(QFrame):
         return True
 
     def _draft(self) -> NoteDraft | None:
-        """What saving would store, or None if that would change nothing."""
+        """Returns what saving would store, or None if that would change nothing."""
         span, _ = self._choices[self.when.currentIndex()]
         replaced = self._loaded.get(span, [])
         if self.text.text() == _as_one_line(replaced):
@@ -152,22 +159,26 @@ class NoteLine(QFrame):
         else:
             self._file.delete()
 
-    def _load(self, at: int) -> None:
-        """Words that were just typed go along to another time, where they are added to any note."""
-        if at < 0:
+    def _change_time(self, index: int) -> None:
+        """Shows the note at another time. Words that were just typed go along instead, to be added to it."""
+        if index < 0:
             return
         if self.text.text() == _as_one_line(next(iter(self._loaded.values()), [])):
-            span, notes = self._choices[at]
+            span, notes = self._choices[index]
             self._loaded = {span: notes}
             self.text.setText(_as_one_line(notes))
         self._keep_draft()
 
     def _open_note(self, note: Note) -> None:
+        """Goes to a note that was clicked on the timeline, and opens it if it is the user's."""
         assert note.span is not None
         self._player.stop_at(note.span[0])
         if note.author == current_user() and self.isEnabled():
             reviewing = self._reviewer.reviewing
-            reviewing.go_to(self._reviewer.selection.case.row, note.run) if note.run else reviewing.choose(None)
+            if note.run:
+                reviewing.go_to(self._reviewer.selection.case.row, note.run)
+            else:
+                reviewing.choose(None)
             self.open(note.span)
 
 

@@ -1,4 +1,4 @@
-"""Under the list: the review's progress, and the keys with what they would do to the chosen answer."""
+"""The panel under the list: the review's progress, and the keys with what they would do to the chosen answer."""
 
 from collections.abc import Mapping
 from functools import partial
@@ -18,11 +18,14 @@ MOST_KEYS = 9
 
 
 class ReviewPanel(QFrame):
+    """Shows the `ReviewCursor`'s state, and the messages of `ReviewCommands`. Its buttons trigger the actions."""
+
     def __init__(self, reviewer: ReviewCommands, actions: Mapping[str, QAction]) -> None:
         super().__init__()
         self.setObjectName("panel")
         self._reviewer, self._selection, self._reviewing = reviewer, reviewer.selection, reviewer.reviewing
-        self._scores: tuple[object, dict[object, str]] = (None, {})
+        self._scores: dict[tuple[int, str], str] = {}  # in words, by run and dataset
+        self._scored_catalog: object = None  # the catalog that they were worked out from
 
         def key(name: str, cap: str, words: str) -> KeyButton:
             return KeyButton(cap, words, actions[name].trigger, actions[name].text().rstrip("…"))
@@ -47,10 +50,10 @@ class ReviewPanel(QFrame):
         )
         pairs = [(self.uphold, self.overturn), (self.star, self.note), (self.accept, self.drop)]
         lines = [row(*pair, spacing=2) for pair in pairs]
-        for line_, pair in zip(lines, pairs, strict=True):
-            for own in pair:
-                line_.setStretchFactor(own, 1)
-                own.setMinimumWidth(90)
+        for layout, pair in zip(lines, pairs, strict=True):
+            for key_button in pair:
+                layout.setStretchFactor(key_button, 1)
+                key_button.setMinimumWidth(90)
         parts: list[LayoutItem] = [
             head,
             self.bar,
@@ -70,6 +73,7 @@ class ReviewPanel(QFrame):
         reviewer.said.connect(self.say)
 
     def say(self, words: str, is_problem: bool) -> None:
+        """Shows a message in the panel's last line."""
         self.message.setText(words)
         self.message.setObjectName("problem" if is_problem else "muted")
         self.message.style().polish(self.message)
@@ -79,61 +83,71 @@ class ReviewPanel(QFrame):
         if case.question is None:
             return
         done, total, of_answers = self._reviewing.progress
-        mine = " by you" * bool(self._selection.only_author)
-        self.progress.setText(f"{done:,} of {total:,}{' answers' * of_answers} reviewed{mine}")
+        by_whom = " by you" if self._selection.only_author else ""
+        unit = " answers" if of_answers else ""
+        self.progress.setText(f"{done:,} of {total:,}{unit} reviewed{by_whom}")
         self.bar.setRange(0, max(total, 1))
         self.bar.setValue(done)
-        selected = len(self._reviewing.chosen)
-        whose = "their sampled answers" if answer and of_answers and selected else answer.run.name if answer else ""
-        words = f"{selected:,} selected: {whose or 'the questions'}" if selected else whose or "The question itself"
-        self.target.show_state(bool(selected), words)
+        self.target.show_state(bool(self._reviewing.chosen), self._target_words(of_answers))
         self.score.setText(self._score())
 
-        held, verdict = reviewer.held_right, reviewer.own(EditAction.VERDICT).get("")
-        agrees = verdict and (verdict["outcome"] == Outcome.RIGHT) == (held is not False)
-        is_unjudged = answer is not None and held is None
+        is_right, verdict = reviewer.is_right_without_me, reviewer.my_edits(EditAction.VERDICT).get("")
+        agrees = verdict and (verdict["outcome"] == Outcome.RIGHT) == (is_right is not False)
+        is_unjudged = answer is not None and is_right is None
         self.uphold.show_state(bool(verdict and agrees), "Right" if is_unjudged else "Uphold")
         self.overturn.show_state(bool(verdict and not agrees), "Wrong" if is_unjudged else "Overturn")
-        for own in (self.uphold, self.overturn):
-            own.setEnabled(answer is not None)
+        for key_button in (self.uphold, self.overturn):
+            key_button.setEnabled(answer is not None)
         self._show_types()
         self.star.show_state(any(edit.action == EditAction.STAR for edit in case.review_edits))
-        self.note.show_state(bool(reviewer.own(EditAction.NOTE)))
+        self.note.show_state(bool(reviewer.my_edits(EditAction.NOTE)))
         self.accept.show_state(case.status is Status.ACCEPTED)
         self.drop.show_state(case.status is Status.DROPPED)
 
+    def _target_words(self, is_sample_of_answers: bool) -> str:
+        """Returns what the keys would act on."""
+        answer, selected = self._reviewing.answer, len(self._reviewing.chosen)
+        if not selected:
+            return answer.run.name if answer else "The question itself"
+        if answer is None:
+            return f"{selected:,} selected: the questions"
+        return f"{selected:,} selected: {'their sampled answers' if is_sample_of_answers else answer.run.name}"
+
     def _show_types(self) -> None:
-        names, own = self._reviewer.error_types[:MOST_KEYS], self._reviewer.own(EditAction.TAG)
+        """Shows a key for each error type, highlighted if the user has given it."""
+        names, my_tags = self._reviewer.error_types[:MOST_KEYS], self._reviewer.my_edits(EditAction.TAG)
         if names != list(self.types):
             clear_layout(self._types)
             self.types = {
                 name: KeyButton(
-                    str(at + 1), name, partial(self._reviewer.toggle_tag, name), f"{name}\nShift+T edits the list"
+                    str(place + 1), name, partial(self._reviewer.toggle_tag, name), f"{name}\nShift+T edits the list"
                 )
-                for at, name in enumerate(names)
+                for place, name in enumerate(names)
             }
-            for made in self.types.values():
-                self._types.addWidget(made)
-        for name, made in self.types.items():
-            made.show_state(name in own)
+            for key_button in self.types.values():
+                self._types.addWidget(key_button)
+        for name, key_button in self.types.items():
+            key_button.show_state(name in my_tags)
 
     def _score(self) -> str:
-        """The chosen run's, on this question's dataset."""
+        """Returns the chosen run's score on this question's dataset, in words."""
         answer, catalog, case = self._reviewing.answer, self._selection.study.catalog, self._selection.case
         if answer is None or case.question is None or answer.run.row not in catalog.outcomes:
             return ""
-        if self._scores[0] is not catalog:
-            self._scores = (catalog, {})
+        if self._scored_catalog is not catalog:
+            self._scored_catalog, self._scores = catalog, {}
         key = (answer.run.row, case.question.dataset)
-        if key not in self._scores[1]:
+        if key not in self._scores:
             shares, datasets = QuestionShares.of(catalog, answer.run, FINAL), catalog.column("dataset")
-            own = shares.asked & counted_questions(catalog, FINAL) & (datasets.codes == datasets.codes[case.row - 1])
-            right, unscored = sum_shares(shares.right[own]), sum_shares(shares.unscored[own])
-            total = int(own.sum())
+            counted = (
+                shares.asked & counted_questions(catalog, FINAL) & (datasets.codes == datasets.codes[case.row - 1])
+            )
+            right, unscored = sum_shares(shares.right[counted]), sum_shares(shares.unscored[counted])
+            total = int(counted.sum())
             if unscored == total:
                 words = f"Not judged; {total:,} unscored" if total else ""
             else:
                 words = f"{right:,g} of {total:,} right, {right / total:.1%}"
                 words += f"; {unscored:,g} unscored" if unscored else ""
-            self._scores[1][key] = words
-        return self._scores[1][key]
+            self._scores[key] = words
+        return self._scores[key]

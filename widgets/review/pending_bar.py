@@ -1,4 +1,4 @@
-"""Across the window for as long as an edit is not saved."""
+"""The bar across the window that shows for as long as an edit is not saved."""
 
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame
@@ -10,6 +10,8 @@ from cuelens.viewers.state.step_saver import StepSaver
 
 
 class PendingBar(QFrame):
+    """Says how many steps wait and why. It turns red, and offers Save as, if waiting alone may not help."""
+
     def __init__(self, saver: StepSaver, save_as: QAction) -> None:
         super().__init__()
         self._saver = saver
@@ -24,14 +26,14 @@ class PendingBar(QFrame):
     def _refresh(self) -> None:
         saver, count = self._saver, len(self._saver.pending)
         edits, them = count_of(count, "edit"), "it" if count == 1 else "them"
-        fate = "even if you close the window" if saver.is_safe else "but only while this window is open"
+        how_long = "even if you close the window" if saver.is_safe else "but only while this window is open"
         only_waits = saver.problem == BUSY and saver.is_safe
         if only_waits:
             words = f"{edits} to save: an import or another program is writing to the study. CueLens keeps {them}"
-            self.text.setText(f"{words} until that is done, {fate}.")
+            self.text.setText(f"{words} until that is done, {how_long}.")
         else:
             cause = saver.problem.partition(". ")[0].rstrip(".")
-            words = f"{edits} not saved: {cause}. CueLens keeps {them} and tries again, {fate}."
+            words = f"{edits} not saved: {cause}. CueLens keeps {them} and tries again, {how_long}."
             self.text.setText(f"{words} Save as puts all in a copy of the study.")
         self._save_as.setVisible(not only_waits)
         self.setObjectName("banner" if only_waits else "alarm")

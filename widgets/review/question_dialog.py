@@ -1,4 +1,4 @@
-"""Editing a question, or writing a new one."""
+"""The dialog in which a reviewer edits a question, or writes a new one."""
 
 import string
 from dataclasses import replace
@@ -27,6 +27,8 @@ _KINDS = {Kind.CHOICE: "Choice: lettered options", Kind.LABEL: "Label: one of a 
 
 
 class QuestionDialog(QDialog):
+    """Collects a question's text, options, references and interval, and says what saving would do to its answers."""
+
     def __init__(self, start: Question, old: Question | None, answers: int, duration: float, parent: QWidget) -> None:
         """`start` fills the fields. `old` is the question as it stands, with this many answers; None for a new one."""
         super().__init__(parent)
@@ -47,7 +49,7 @@ class QuestionDialog(QDialog):
         self._area.setWidget(inside)
         self._area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._area.setMinimumHeight(190)
-        self.start, self.end = (QLineEdit("" if own is None else f"{own:.10g}") for own in (start.start, start.end))
+        self.start, self.end = (QLineEdit("" if time is None else f"{time:.10g}") for time in (start.start, start.end))
         self.start.setPlaceholderText("The clip's start")
         self.end.setPlaceholderText("The clip's end")
         self.task = QLineEdit(start.task)
@@ -86,18 +88,19 @@ class QuestionDialog(QDialog):
 
     @property
     def question(self) -> Question:
+        """The question as the fields have it. Raises CueLensError if it is not valid."""
         kind, start = list(_KINDS)[self.kind.currentIndex()], self._start
         filled = [(box.isChecked(), line.text()) for box, line in self.lines if line.text().strip()]
-        known = {_on_one_line(text): text for text in (*dict(start.options).values(), *start.references)}
-        texts = [known.get(text, text.strip()) for _, text in filled]
+        originals = {_on_one_line(text): text for text in (*dict(start.options).values(), *start.references)}
+        texts = [originals.get(text, text.strip()) for _, text in filled]
         keys = texts
         if kind is Kind.CHOICE:
             if len(texts) > len(string.ascii_uppercase):
                 raise CueLensError("A choice can have 26 options at most.")
-            same = start.kind is Kind.CHOICE and len(texts) == len(start.options)
-            keys = [key for key, _ in start.options] if same else list(string.ascii_uppercase[: len(texts)])
+            keeps_keys = start.kind is Kind.CHOICE and len(texts) == len(start.options)
+            keys = [key for key, _ in start.options] if keeps_keys else list(string.ascii_uppercase[: len(texts)])
         references = tuple(key for key, (right, _) in zip(keys, filled, strict=True) if right or kind is Kind.OPEN)
-        made = replace(
+        question = replace(
             start,
             text=self.text.toPlainText().strip() if self.text.document().isModified() else start.text,
             kind=kind,
@@ -107,14 +110,15 @@ class QuestionDialog(QDialog):
             end=_seconds(self.end),
             task=self.task.text().strip(),
         )
-        changes.check_question(made)
-        return made
+        changes.check_question(question)
+        return question
 
     def accept(self) -> None:
         if self._changed():
             super().accept()
 
     def _add_line(self, text: str, is_right: bool) -> None:
+        """Adds a line for one option or reference."""
         box, line = QCheckBox(), QLineEdit(_on_one_line(text))
         box.setChecked(is_right)
         box.setFixedWidth(42)
@@ -147,8 +151,9 @@ class QuestionDialog(QDialog):
         return True
 
     def _effect(self, new: Question) -> str:
+        """Returns warnings about what saving this question would do."""
         old, answers = self._old, count_of(self._answers, "answer")
-        words = "It has no reference, so no answer can be right. " * (not new.references)
+        words = "It has no reference, so no answer can be right. " if not new.references else ""
         if (new.start or 0) >= self._duration > 0:
             words += f"The interval starts after the clip's end, at {self._duration:.2f} s. "
         if old and self._answers and wording_of(new) != wording_of(old):

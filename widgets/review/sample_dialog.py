@@ -1,4 +1,4 @@
-"""Drawing a sample from the list, or pasting its ids."""
+"""The dialog that draws a sample from the list, or takes pasted ids, and freezes it as a set."""
 
 from PySide6.QtWidgets import QDialog, QLineEdit, QPlainTextEdit, QSpinBox, QWidget
 
@@ -18,6 +18,8 @@ _STRATA_SHOWN = 14
 
 
 class SampleDialog(QDialog):
+    """Previews the sample as the choices change. Once it is accepted, `change` stores the set."""
+
     def __init__(self, selection: Selection, parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle("Draw a sample")
@@ -61,8 +63,8 @@ class SampleDialog(QDialog):
             )
         )
         for signal in (
-            *(own.valueChanged for own in (self.count, self.seed)),
-            *(own.currentIndexChanged for own in (self.of, self.run, self.by)),
+            *(control.valueChanged for control in (self.count, self.seed)),
+            *(control.currentIndexChanged for control in (self.of, self.run, self.by)),
             self.equal.toggled,
             self.ids.textChanged,
         ):
@@ -73,16 +75,17 @@ class SampleDialog(QDialog):
 
     @property
     def wanted(self) -> SampleRequest | None:
-        """None while there are ids."""
+        """The draw that the controls ask for, or None while there are pasted ids."""
         of = list(UNITS)[self.of.currentIndex()]
         runs = (self.run.currentText(),) if self.run.currentIndex() and of != "questions" else ()
         by = self.by.currentText() if self.by.currentIndex() else None
-        own = SampleRequest(
+        request = SampleRequest(
             self.count.value(), self._selection.query, of, runs, by, self.equal.isChecked(), self.seed.value()
         )
-        return None if self.ids.toPlainText().strip() else own
+        return None if self.ids.toPlainText().strip() else request
 
     def accept(self) -> None:
+        """Closes with the sample, as soon as the draw that is under way has ended."""
         self._wants_to_close = self._worker.busy
         if self._drawn is None:
             return
@@ -116,7 +119,7 @@ class SampleDialog(QDialog):
     def _show(self, drawn: DrawnSample) -> None:
         self._drawn = drawn
         parts = [f"{name}: {share:,} of {size:,}" for name, share, size in drawn.strata[:_STRATA_SHOWN]]
-        more = f"; and {len(drawn.strata) - _STRATA_SHOWN:,} more" * (len(drawn.strata) > _STRATA_SHOWN)
+        more = f"; and {len(drawn.strata) - _STRATA_SHOWN:,} more" if len(drawn.strata) > _STRATA_SHOWN else ""
         self.preview.setText(f"The set will have {len(drawn.members):,}. " + "; ".join(parts) + more)
         if self._wants_to_close:
             self.accept()

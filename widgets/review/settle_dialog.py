@@ -1,4 +1,4 @@
-"""The reviewers' disagreements. The window behind follows the chosen one."""
+"""The dialog that lists the reviewers' disagreements, and settles each with a number key."""
 
 from functools import partial
 
@@ -18,12 +18,14 @@ from .panel import MOST_KEYS
 
 
 class SettleDialog(QDialog):
+    """Holds the unsettled disagreements. It is not modal, and the window behind shows the chosen one."""
+
     def __init__(self, reviewer: ReviewCommands, parent: QWidget) -> None:
         super().__init__(parent)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle("Disagreements")
         self._reviewer = reviewer
-        self.found: list[Disagreement] = []
+        self.unsettled: list[Disagreement] = []
         self.table = table(
             "Disagreements", "The window behind shows the chosen one", ("Question", "Run", "About", "Who holds what")
         )
@@ -47,34 +49,38 @@ class SettleDialog(QDialog):
         self._fill()
 
     def _fill(self) -> None:
-        at, self.found = max(self.table.currentRow(), 0), disagreements(self._reviewer.selection.study)
+        current, self.unsettled = max(self.table.currentRow(), 0), disagreements(self._reviewer.selection.study)
         self.table.blockSignals(True)
-        self.table.setRowCount(len(self.found))
-        for line, own in enumerate(self.found):
-            sides = "; ".join(f"{authors}: {words}" for authors, words, _ in own.options)
-            for place, text in enumerate((own.matter.target.question or "", own.run, own.about, sides)):
+        self.table.setRowCount(len(self.unsettled))
+        for line, disagreement in enumerate(self.unsettled):
+            sides = "; ".join(f"{authors}: {words}" for authors, words, _ in disagreement.options)
+            for place, text in enumerate(
+                (disagreement.topic.target.question or "", disagreement.run, disagreement.about, sides)
+            ):
                 self.table.setItem(line, place, cell(text))
         fit_columns(self.table, 150)
-        self.table.setCurrentCell(min(at, len(self.found) - 1), 0)
+        self.table.setCurrentCell(min(current, len(self.unsettled) - 1), 0)
         self.table.blockSignals(False)
-        left = (
-            f"{count_of(len(self.found), 'disagreement')}. A number settles this one; each reviewer's own edit is kept."
-        )
-        self.words.setText(left if self.found else "There is nothing to settle.")
+        count = count_of(len(self.unsettled), "disagreement")
+        left = f"{count}. A number settles this one; each reviewer's own edit is kept."
+        self.words.setText(left if self.unsettled else "There is nothing to settle.")
         self._show()
 
     def _show(self) -> None:
+        """Offers the chosen disagreement's sides, and takes the window to its answer."""
         clear_layout(self._options)
-        if self.found:
-            own = self.found[self.table.currentRow()]
-            for number, (authors, words, _) in enumerate(own.options):
+        if self.unsettled:
+            disagreement = self.unsettled[self.table.currentRow()]
+            for number, (authors, words, _) in enumerate(disagreement.options):
                 choice = KeyButton(
                     str(number + 1), f"{authors}: {' '.join(words.split())}", partial(self._settle, number), pixels=13
                 )
                 self._options.addWidget(choice)
-            if own.row:
-                self._reviewer.reviewing.go_to(own.row, own.matter.target.run, own.matter.target.repeat)
+            if disagreement.row:
+                self._reviewer.reviewing.go_to(
+                    disagreement.row, disagreement.topic.target.run, disagreement.topic.target.repeat
+                )
 
     def _settle(self, number: int) -> None:
-        if self.found and number < len(options := self.found[self.table.currentRow()].options):
+        if self.unsettled and number < len(options := self.unsettled[self.table.currentRow()].options):
             self._reviewer.do(options[number][2])

@@ -13,6 +13,7 @@ from .commands import ReviewCommands
 
 
 def undo(parent: QWidget, reviewer: ReviewCommands, redo: bool = False) -> None:
+    """Undoes or redoes the user's last step, whether that is some edits, an import or a merge."""
     study = reviewer.selection.study
     try:
         operation = None
@@ -28,7 +29,7 @@ def undo(parent: QWidget, reviewer: ReviewCommands, redo: bool = False) -> None:
 
 
 def invert(parent: QWidget, reviewer: ReviewCommands, operation: Operation, redo: bool = False) -> None:
-    """It asks first, because one key too many would otherwise take whole runs away."""
+    """Undoes or redoes an import or a merge. It asks first, because one key too many would take runs away."""
     verb, selection = "Redo" if redo else "Undo", reviewer.selection
     if not ask_confirmation(parent, verb, f"{verb} this step? Reviews made since then stay.\n\n{operation.words}"):
         return

@@ -1,15 +1,14 @@
 """The Edit and Question menus, and the blind modes' keys. Dialogs collect choices, and the reviewer stores them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from PySide6.QtWidgets import QInputDialog
 
 from cuelens.app.window.action import REVIEW_AND_COMPARE, Action, Menu
 from cuelens.app.window.context import ActionContext, has_clip, has_listed_questions, has_question
 from cuelens.app.window.modes import Modes
-from cuelens.core.errors import CueLensError
 from cuelens.core.query.syntax import quote
-from cuelens.core.records import EditAction, Kind, Outcome, Question, Status
+from cuelens.core.records import EditAction, Outcome, Question, Status
 from cuelens.core.review import changes
 from cuelens.core.study import Study
 from cuelens.core.text import count_of
@@ -23,6 +22,8 @@ from cuelens.widgets.review.undoing import undo
 
 @dataclass
 class EditContext(ActionContext):
+    """What the actions of these menus need beyond the usual."""
+
     notes: NoteLine
     query: QueryBar
     modes: Modes
@@ -48,7 +49,7 @@ def _choose_tag(ctx: EditContext) -> None:
     in_use = sorted(
         {edit.name for edit in catalog.edits if edit.action == EditAction.TAG and author in (None, edit.author)}
     )
-    names = list(dict.fromkeys(["", *ctx.reviewer.own(EditAction.TAG), *ctx.reviewer.error_types, *in_use]))
+    names = list(dict.fromkeys(["", *ctx.reviewer.my_edits(EditAction.TAG), *ctx.reviewer.error_types, *in_use]))
     prompt = "Type or choose a tag. One that you gave is taken away."
     name, accepted = QInputDialog.getItem(ctx.parent, "Tag", prompt, names)
     if accepted and name.strip():
@@ -98,19 +99,13 @@ def _make_option(ctx: EditContext) -> None:
     question, answer = ctx.selection.case.question, ctx.reviewer.reviewing.answer
     assert question is not None and answer is not None
     with showing_errors(ctx.parent, "It was not made an option"):
-        if question.options and answer.assessment.reading:
-            raise CueLensError(f"{answer.run.name} chose {answer.assessment.reading}, which is an option already.")
-        _edit_question(ctx, changes.with_option(question, answer.response))
+        _edit_question(ctx, changes.with_reply_as_option(question, answer))
 
 
 def _add_question(ctx: EditContext) -> None:
     case, study, clock = ctx.selection.case, ctx.selection.study, ctx.player.clock
-    datasets = study.catalog.column("dataset").values
-    like = case.question or Question("", "", dataset=datasets[0] if len(datasets) == 1 else study.path.stem)
-    start, end = ctx.reviewer.reviewing.span or (clock.time, clock.time)
-    end = end if end > start else min(start + 5, clock.duration)
-    times = {"start": round(start, 2), "end": round(end, 2)} if clock.duration else {"start": None, "end": None}
-    blank = replace(like, text="", options=like.options if like.kind is Kind.LABEL else (), references=(), **times)
+    span = ctx.reviewer.reviewing.span or (clock.time, clock.time)
+    blank = changes.blank_question(study.catalog, case.question, study.path.stem, span, clock.duration)
     if question := _ask_for_question(ctx, blank, None):
         change = changes.addition(ctx.selection.study.db, question, case.clip.row if case.clip else None)
         ctx.reviewer.do(change)
@@ -132,16 +127,12 @@ def _ask_for_question(ctx: EditContext, draft: Question, old: Question | None) -
 
 def _drop_solved_blind(ctx: EditContext) -> None:
     """Asks how many runs without video must have solved a question, and drops the listed questions that pass."""
-    from cuelens.core.analysis.data import AnalysisRequest
-    from cuelens.core.analysis.registry import run_analysis
+    from cuelens.core.analysis.builtin.solved_blind import questions_solved_blind
 
     selection = ctx.selection
 
     def count(study: Study, _: object) -> list[tuple[str, list[int]]]:
-        (table,) = run_analysis(study, "blind", AnalysisRequest(selection.query))
-        if not table.lines:
-            raise CueLensError(table.note)
-        return [(line.name, (at + 1).tolist()) for line in table.lines if (at := line.cells[0].at) is not None]
+        return questions_solved_blind(study, selection.query)
 
     with showing_errors(ctx.parent, "Nothing was dropped"):
         groups = run_with_study(ctx.parent, "Counting", selection.study.path, count)
@@ -150,9 +141,8 @@ def _drop_solved_blind(ctx: EditContext) -> None:
         middle = (len(labels) - 1) // 2
         label, accepted = QInputDialog.getItem(ctx.parent, "Drop", prompt, labels, middle, editable=False)
         if accepted:
-            keys, (_, rows) = selection.study.catalog.keys_by_row, groups[labels.index(label)]
-            dropped = (Question(keys[row][1], "", dataset=keys[row][0]) for row in rows)
-            ctx.reviewer.do(*(changes.status(question, Status.DROPPED) for question in dropped))
+            _, rows = groups[labels.index(label)]
+            ctx.reviewer.do(*changes.drops(selection.study.catalog, rows))
 
 
 def _error_type_action(number: int) -> Action[EditContext]:

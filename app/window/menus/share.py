@@ -1,6 +1,5 @@
 """The Share menu (presenting, exporting and merging), the keys of a presentation, and Compare's Figures menu."""
 
-import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -17,7 +16,6 @@ from cuelens.app.window.pages import Pages
 from cuelens.core.cases import slides_for
 from cuelens.core.errors import Cancelled
 from cuelens.core.export import exporting
-from cuelens.core.records import EditAction
 from cuelens.core.review import reels
 from cuelens.core.review.reels import Slide
 from cuelens.core.study import Study
@@ -27,6 +25,7 @@ from cuelens.viewers.common.basic_widgets import escape_mnemonics
 from cuelens.viewers.common.settings import SavedSettings
 from cuelens.widgets.dialogs.progress import run_with_study
 from cuelens.widgets.dialogs.prompts import showing_errors
+from cuelens.widgets.render.drawing import draw
 
 if TYPE_CHECKING:
     from cuelens.widgets.render.figure_options import FigurePanel
@@ -34,12 +33,13 @@ if TYPE_CHECKING:
 
 @dataclass
 class ShareContext(ActionContext):
+    """What the Share menu's actions need beyond the usual, and what they remember between exports."""
+
     pages: Pages
     modes: Modes
     export_folder: Path = field(default_factory=Path.cwd)  # where the last export went
-    figure_panels: "dict[int, FigurePanel]" = field(
-        default_factory=dict
-    )  # by question, what was last chosen for a figure
+    # By question, what was last chosen for a figure.
+    figure_panels: "dict[int, FigurePanel]" = field(default_factory=dict)
 
     def save_settings(self, saved: SavedSettings) -> None:
         saved.of_study()["exports"] = str(self.export_folder)
@@ -57,16 +57,7 @@ class _CaseGroup(NamedTuple):
 
 
 def _reels_and_starred(study: Study) -> list[_CaseGroup]:
-    catalog = study.catalog
-    collections = [
-        (f"The reel {name}", name, reels.slides_of(catalog, name)) for name in catalog.named(EditAction.REEL)
-    ]
-    collections.append(("The starred questions", "Starred", reels.starred(catalog)))
-    groups = []
-    for label, title, slides in collections:
-        if known := [slide for slide in slides if slide.target.key in catalog.rows_by_key]:
-            groups.append(_CaseGroup(f"{label} ({len(known)})", title, known.copy))
-    return groups
+    return [_CaseGroup(label, title, slides.copy) for label, title, slides in reels.collections(study.catalog)]
 
 
 def _present(ctx: ShareContext) -> None:
@@ -133,15 +124,22 @@ def _export(ctx: ShareContext, reel: str | None = None) -> None:
     first = 1 if ctx.reviewer.reviewing.chosen else 0
     first = max((index for index, title in enumerate(titles) if title == reel), default=first)
     many_questions = titles.index(study.path.stem, 1) if len(selection.rows) else 0
-    file_stems = [ctx.export_folder / re.sub(r'[<>:"/\\|?*.\x00-\x1f]+', "-", title)[:80] for title in titles]
+    file_stems = [ctx.export_folder / exporting.file_stem(title) for title in titles]
     ending = Path(question_file_name(study, [selection.case.row])).suffix
     ctx.player.pause()
     dialog = ExportDialog([group.label for group in groups], first, file_stems, ending, many_questions, ctx.parent)
 
     def request() -> exporting.ExportRequest:
         group, runs = groups[dialog.what.currentIndex()], selection.pinned if dialog.only_pinned else ()
-        switches = {"names": dialog.has_names, "whole_clips": dialog.has_whole_clips}
-        return exporting.ExportRequest(group.slides(), dialog.out, dialog.form, group.title, runs, None, (), **switches)
+        return exporting.ExportRequest(
+            group.slides(),
+            dialog.out,
+            dialog.form,
+            group.title,
+            runs,
+            names=dialog.has_names,
+            whole_clips=dialog.has_whole_clips,
+        )
 
     def make_describer() -> Callable[[Callable[[str], None]], list[str]]:
         """Reads the dialog on the window's thread, and returns the work for another."""
@@ -164,17 +162,20 @@ def _export(ctx: ShareContext, reel: str | None = None) -> None:
 
 
 def _write(ctx: ShareContext, request: exporting.ExportRequest) -> None:
-    if request.ending in exporting.FIGURES:
+    """Writes an export, and says so in the banner. A figure is first laid out in a dialog."""
+    if request.medium == "figure":
         warnings = _lay_out_figure(ctx, request)
     else:
-        path = ctx.selection.study.path
-        warnings = run_with_study(
-            ctx.parent, "Exporting", path, lambda study, progress: exporting.export(study, request, progress)
-        )
+        work = partial(_export_from, request)
+        warnings = run_with_study(ctx.parent, "Exporting", ctx.selection.study.path, work)
     lines = [f"Wrote {request.out}."] if request.out.is_file() else []
     if ctx.reviewer.saver.pending:
         lines.append("The edits that are not saved yet are not in it.")
     ctx.banner.say([*lines, *warnings])
+
+
+def _export_from(request: exporting.ExportRequest, study: Study, progress: Callable[[str], None]) -> list[str]:
+    return exporting.export(study, request, progress, draw=draw)
 
 
 def _lay_out_figure(ctx: ShareContext, request: exporting.ExportRequest) -> list[str]:
@@ -194,6 +195,7 @@ def _lay_out_figure(ctx: ShareContext, request: exporting.ExportRequest) -> list
 
 
 def _merge(ctx: ShareContext) -> None:
+    """Asks for colleagues' copies, merges them, and opens the list of disagreements if there are any."""
     from cuelens.core.merge import merging
     from cuelens.core.review.disagreements import disagreements
 
@@ -206,9 +208,9 @@ def _merge(ctx: ShareContext) -> None:
         return merging.merge(study, copies, progress), len(disagreements(study))
 
     with showing_errors(ctx.parent, "Nothing was merged"):
-        gains, disagreement_count = run_with_study(ctx.parent, "Merging", ctx.selection.study.path, merge)
+        reports, disagreement_count = run_with_study(ctx.parent, "Merging", ctx.selection.study.path, merge)
         ctx.selection.reload()
-        lines = [f"{copy.name}: {gained.words}." for copy, gained in zip(copies, gains, strict=True)]
+        lines = [f"{copy.name}: {report.words}." for copy, report in zip(copies, reports, strict=True)]
         ctx.banner.say([f"Merged, with {count_of(disagreement_count, 'disagreement')} to settle.", *lines])
         if disagreement_count:
             _show_disagreements(ctx)

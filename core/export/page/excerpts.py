@@ -1,4 +1,9 @@
-"""Cuts the clips of a page's cases. Cases whose stretches of one clip overlap share an excerpt."""
+"""Cuts the clips of a page's cases into excerpts: videos, boxes and bodies that the page's script plays.
+
+A case has its interval with some context, and its timed notes. Cases whose stretches of one clip overlap share an
+excerpt. A turn of speech that crosses a cut keeps the words that are spoken inside if its file times them, and else
+loses the same share of its words. A transcript without times goes only with a whole clip.
+"""
 
 import base64
 import gzip
@@ -13,7 +18,7 @@ import av
 from cuelens.core.cases import PAST_THE_END, CaseSummary, joined_spans
 from cuelens.core.errors import FileError
 from cuelens.core.export.limits import check_case
-from cuelens.core.export.output import Progress
+from cuelens.core.export.output import Progress, progress_ticker
 from cuelens.core.media.recording import RecordingCache
 from cuelens.core.records import Clip
 from cuelens.core.review.changes import Span
@@ -25,18 +30,21 @@ from .sources import BLANK, PageClip, PageSound, PageView, open_page_clip
 from .stills import StillStrip, StillWriter
 
 _MOST_VIEWS = 3
-_PACKETS_A_REPORT = 5000
 
 
 @dataclass
 class PageExcerpt:
+    """An excerpt that has been written, as the template refers to it."""
+
     block: str  # the id of the element that holds its numbers
-    films: list[PageView]
+    views: list[PageView]
     problems: list[str]
 
 
 @dataclass
 class PageCase:
+    """All that the template shows of one case. `ExcerptWriter` fills it in."""
+
     summary: CaseSummary
     excerpt: PageExcerpt | None = None  # None when there is nothing to play
     lanes: PageLanes | None = None
@@ -46,104 +54,114 @@ class PageCase:
 
 
 class ExcerptWriter:
-    """Writes each excerpt's numbers and videos to `blocks`, as hidden elements."""
+    """Writes each excerpt's numbers, videos and stills to `blocks`, as hidden HTML elements."""
 
     def __init__(self, blocks: IO[bytes], progress: Progress) -> None:
         self._blocks, self._progress = blocks, progress
         self._recordings = RecordingCache()
-        self._count = self._packets = 0
+        self._count = 0
         self._step = ""
 
     def cases(self, summaries: Sequence[CaseSummary]) -> list[PageCase]:
+        """Writes the excerpts for some cases, clip by clip. Returns the cases in their order."""
         cases = [PageCase(summary) for summary in summaries]
         by_clip: dict[int, tuple[Clip, list[PageCase]]] = {}
         for case in cases:
             if clip := case.summary.clip:
                 by_clip.setdefault(clip.row, (clip, []))[1].append(case)
-        for number, (clip, own) in enumerate(by_clip.values(), 1):
+        for number, (clip, clip_cases) in enumerate(by_clip.values(), 1):
             self._step = f"Clip {number} of {len(by_clip)}"
             self._progress(self._step)
-            self._cut(clip, own)
+            self._cut(clip, clip_cases)
         return cases
 
     def _cut(self, clip: Clip, cases: list[PageCase]) -> None:
-        sources = open_page_clip(clip, self._recordings, self._indexing)
+        """Writes the excerpts and stills of one clip, and gives them to its cases."""
+        ticker = progress_ticker(self._progress, f"{self._step}: reading the recording")
+        opened = open_page_clip(clip, self._recordings, ticker)
         for case in cases:
-            case.duration = sources.duration
-            case.problems += sources.problems
-            check_case(case.summary, "page", sources.duration)
-        if sources.duration <= 0 or not (sources.films or sources.sound or sources.tracks.end):
+            case.duration = opened.duration
+            case.problems += opened.problems
+            check_case(case.summary, "page", opened.duration)
+        if opened.duration <= 0 or not (opened.views or opened.sound or opened.tracks.end):
             return
-        stills = StillWriter(
-            sources, self._still, lambda: self._progress(f"{self._step}: the frames that the runs saw")
-        )
-        placed = []
+        stills = StillWriter(opened, self._still, lambda: self._progress(f"{self._step}: the frames that the runs saw"))
+        with_stretch = []
         for case in cases:
-            case.strips = stills.strips(case.summary) if sources.films else []
-            if stretch := case.summary.stretch(sources.duration):
-                placed.append((case, stretch))
+            case.strips = stills.strips(case.summary) if opened.views else []
+            if stretch := case.summary.stretch(opened.duration):
+                with_stretch.append((case, stretch))
             else:
                 case.problems.append(PAST_THE_END)
-        for start, end in joined_spans(span for _, span in placed):
-            sharing = [(case, span) for case, span in placed if start <= span[0] <= end]
-            kept = joined_spans(span for case, _ in sharing for span in case.summary.stretches(sources.duration))
-            held = sources.without([(before[1], after[0]) for before, after in pairwise(kept)])
-            lanes = [lanes_of(case.summary, held, span) for case, span in sharing]
-            seen = {lane.view for own in lanes for lane in own.seen}
-            excerpt = self._excerpt(held, (start, end), seen)
-            for (case, _), own in zip(sharing, lanes, strict=True):
-                case.excerpt, case.lanes = excerpt, own
-                case.problems += excerpt.problems
+        for start, end in joined_spans(span for _, span in with_stretch):
+            self._share_excerpt(opened, (start, end), [pair for pair in with_stretch if start <= pair[1][0] <= end])
 
-    def _excerpt(self, sources: PageClip, span: Span, seen: set[int]) -> PageExcerpt:
-        films = [film for film in sources.films if any(number != BLANK for _, number in film.frames(span))]
-        kept = sorted(films, key=lambda film: film is not films[0] and film.position not in seen)[:_MOST_VIEWS]
+    def _share_excerpt(self, opened: PageClip, span: Span, sharing: list[tuple[PageCase, Span]]) -> None:
+        """Writes one excerpt for cases whose stretches overlap. Between intervals and notes it is blank."""
+        needed = joined_spans(part for case, _ in sharing for part in case.summary.stretches(opened.duration))
+        blanked = opened.without([(before[1], after[0]) for before, after in pairwise(needed)])
+        seen_views = set()
+        for case, stretch in sharing:
+            case.lanes = lanes_of(case.summary, blanked, stretch)
+            seen_views |= {lane.view for lane in case.lanes.seen}
+        excerpt = self._excerpt(blanked, span, seen_views)
+        for case, _ in sharing:
+            case.excerpt = excerpt
+            case.problems += excerpt.problems
+
+    def _excerpt(self, opened: PageClip, span: Span, seen_views: set[int]) -> PageExcerpt:
+        """Writes a span's videos and numbers. Of many views it prefers the first, and those that runs saw."""
+        views = [view for view in opened.views if any(number != BLANK for _, number in view.frames(span))]
+        chosen = sorted(views, key=lambda view: view is not views[0] and view.position not in seen_views)[:_MOST_VIEWS]
         problems = [
-            f"{film.path.name}: left out, as a page holds {_MOST_VIEWS} views." for film in films if film not in kept
+            f"{view.path.name}: left out, as a page holds {_MOST_VIEWS} views." for view in views if view not in chosen
         ]
-        if sources.films and not films:
-            problems.append(f"{sources.films[0].path.name}: it has no picture at the time of this question.")
-        views, shown = [], []
-        for film in (film for film in films if film in kept):
-            if view := self._view(film, film.sound or sources.sound, span, problems):
-                view["boxes"] = motion.boxes(sources.tracks.boxes, film, view["times"], film is sources.films[0])
-                views.append(view)
-                shown.append(film)
-        if not views and sources.sound and (view := self._view(None, sources.sound, span, problems)):
-            views.append(view)
-        people, body = sources.tracks.people, None
-        if people:
-            times = motion.moments(views[0]["times"] if views else [], span)
-            body = motion.bodies(people, times, sources.gaps, self._reporter("body", span))
-        numbers = json.dumps({"views": views, "body": body}, separators=(",", ":"), allow_nan=False)
+        if opened.views and not views:
+            problems.append(f"{opened.views[0].path.name}: it has no picture at the time of this question.")
+        videos, shown = [], []
+        for view in views:
+            if view in chosen and (described := self._video(view, view.sound or opened.sound, span, problems)):
+                is_first = view is opened.views[0]
+                described["boxes"] = motion.boxes(opened.tracks.boxes, view, described["times"], is_first)
+                videos.append(described)
+                shown.append(view)
+        if not videos and opened.sound and (described := self._video(None, opened.sound, span, problems)):
+            videos.append(described)
+        body = None
+        if opened.tracks.people:
+            times = motion.moments(videos[0]["times"] if videos else [], span)
+            body = motion.bodies(opened.tracks.people, times, opened.gaps, self._reporter("body", span))
+        numbers = json.dumps({"views": videos, "body": body}, separators=(",", ":"), allow_nan=False)
         return PageExcerpt(self._block(gzip.compress(numbers.encode(), 6, mtime=0)), shown, problems)
 
-    def _view(
-        self, film: PageView | None, sound: PageSound | None, span: Span, problems: list[str]
+    def _video(
+        self, view: PageView | None, sound: PageSound | None, span: Span, problems: list[str]
     ) -> dict[str, Any] | None:
+        """Writes one video, and returns what the script must know of it. Returns None if it could not be made."""
         try:
-            encoded = video.encode(film, sound, span, self._reporter("video" if film else "sound", span))
+            encoded = video.encode(view, sound, span, self._reporter("video" if view else "sound", span))
         except FileError as error:
             problems.append(error.brief)
             return None
         except av.FFmpegError as error:
-            source = film or sound
+            source = view or sound
             assert source is not None
             problems.append(f"{source.path.name}: it could not be converted ({error.strerror}).")
             return None
         problems += encoded.problems
-        frames = film.frames(span) if film else []
+        frames = view.frames(span) if view else []
         return {
             "block": self._block(encoded.data),
-            "position": film and film.position,
+            "position": view and view.position,
             "origin": span[0] - video.LEAD,
-            "size": film and film.index.orientation.size,
+            "size": view and view.index.orientation.size,
             "sound": sound is not None,
             "times": [round(time, 7) for time, _ in frames],
             "frames": [number for _, number in frames],
         }
 
     def _block(self, data: bytes) -> str:
+        """Writes bytes as a hidden element, and returns its id."""
         self._count += 1
         name = f"block-{self._count}"
         # Chromium reads a div's text about twice as fast as a script's.
@@ -160,12 +178,13 @@ class ExcerptWriter:
         return name
 
     def _reporter(self, what: str, span: Span) -> Callable[[float], None]:
-        whole = format_time(span[1] - span[0], 0)
-        return lambda seconds: self._progress(f"{self._step}: {format_time(seconds, 0)} of {what}, of {whole}")
+        """Returns a function that reports the seconds of a span that are done, each whole second once."""
+        whole, last = format_time(span[1] - span[0], 0), 0
 
-    def _indexing(self) -> bool:
-        """A long recording takes a while to read through, and `progress` is the only way to cancel."""
-        self._packets += 1
-        if self._packets % _PACKETS_A_REPORT == 0:
-            self._progress(f"{self._step}: reading the recording")
-        return False
+        def reached(seconds: float) -> None:
+            nonlocal last
+            if seconds >= last + 1:
+                last = int(seconds)
+                self._progress(f"{self._step}: {format_time(last, 0)} of {what}, of {whole}")
+
+        return reached

@@ -1,6 +1,5 @@
 """Gathers what the timeline of an exported page shows for one case. `resources/page/timeline.html` draws it."""
 
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -10,6 +9,7 @@ from cuelens.core.answer import Answer
 from cuelens.core.cases import CaseSummary
 from cuelens.core.errors import FileError, never_cancelled
 from cuelens.core.export.frames_seen import frames_seen
+from cuelens.core.export.stretches import overlaps
 from cuelens.core.locations import without_locations
 from cuelens.core.media import audio
 from cuelens.core.records import TrackFile, Turn
@@ -45,34 +45,24 @@ class PageLanes:
     origins: list[tuple[str, str]] = field(default_factory=list)  # for each estimate, a title and its label
 
 
-def lanes_of(summary: CaseSummary, sources: PageClip, span: Span) -> PageLanes:
+def lanes_of(summary: CaseSummary, clip: PageClip, span: Span) -> PageLanes:
     """Returns a case's lanes for a stretch of its clip. They hold nothing from outside the case's own stretches."""
-    tracks, stretches = sources.tracks, summary.stretches(sources.duration)
-    turns = summary.speech(tracks.turns, sources.duration)
+    tracks, stretches = clip.tracks, summary.stretches(clip.duration)
+    turns = summary.speech(tracks.turns, clip.duration)
     speakers = [
         (tracks.speaker_links.colour_of(name, number), name, [turn for turn in turns if turn.speaker == name])
         for number, name in enumerate(tracks.speakers)
     ]
     return PageLanes(
         span,
-        sources.duration,
-        summary.question.interval(sources.duration),
-        [lane for number in range(len(summary.models)) if (lane := _run_frames(summary, number, sources, span))],
-        [(person.label, _overlaps(person.spans, stretches)) for person in tracks.boxes],
-        [(colour, name, its_turns) for colour, name, its_turns in speakers if its_turns],
-        _wave(sources.sound, span) if sources.sound else "",
+        clip.duration,
+        summary.question.interval(clip.duration),
+        [lane for number in range(len(summary.models)) if (lane := _run_frames(summary, number, clip, span))],
+        [(person.label, overlaps(person.spans, stretches)) for person in tracks.boxes],
+        [(colour, name, spoken) for colour, name, spoken in speakers if spoken],
+        _wave(clip.sound, span) if clip.sound else "",
         [_estimate_label(tracks, file) for file, _ in tracks.estimated],
     )
-
-
-def _overlaps(spans: Iterable[Span], stretches: Sequence[Span]) -> list[Span]:
-    """Returns the parts of the spans that lie in the stretches."""
-    return [
-        (max(start, first), min(end, last))
-        for start, end in spans
-        for first, last in stretches
-        if start < last and first < end
-    ]
 
 
 def _estimate_label(tracks: ClipTracks, file: TrackFile) -> tuple[str, str]:
@@ -82,20 +72,20 @@ def _estimate_label(tracks: ClipTracks, file: TrackFile) -> tuple[str, str]:
     return title, without_locations(words)
 
 
-def _run_frames(summary: CaseSummary, number: int, sources: PageClip, span: Span) -> RunFramesLane | None:
+def _run_frames(summary: CaseSummary, number: int, clip: PageClip, span: Span) -> RunFramesLane | None:
     answer = summary.models[number].answer
-    seen = frames_seen(summary, answer, sources.film_at, sources.duration)
-    if seen.total is None or not sources.films:
+    seen = frames_seen(summary, answer, clip.view_at, clip.duration)
+    if seen.total is None or not clip.views:
         return None
-    film = sources.film_at(seen.view) if seen.total else None
-    if film is None:
+    view = clip.view_at(seen.view) if seen.total else None
+    if view is None:
         return RunFramesLane(number, answer, seen.view, [], "no video")
     wanted = set(seen.frames)
-    frames = [(time, frame) for time, frame in film.frames(span) if frame in wanted]
+    frames = [(time, frame) for time, frame in view.frames(span) if frame in wanted]
     notes = [
         "reconstructed" if seen.is_reconstructed else "",
         f"{seen.total - len(frames)} of {seen.total} outside this part" if len(frames) < seen.total else "",
-        "" if film is sources.films[0] else f"in {without_locations(film.name) or 'another view'}",
+        "" if view is clip.views[0] else f"in {without_locations(view.name) or 'another view'}",
     ]
     return RunFramesLane(number, answer, seen.view, frames, ", ".join(filter(None, notes)))
 

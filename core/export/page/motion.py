@@ -1,4 +1,4 @@
-"""The bodies and the person boxes of a stretch, as numbers for the page's script to draw."""
+"""Turns the bodies and the person boxes of a stretch into numbers for the page's script to draw."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -24,7 +24,7 @@ _CAMERA_STEP = 0.5  # seconds
 
 
 def moments(frame_times: Sequence[float], span: Span) -> list[float]:
-    """When to take a pose: at each picture, and also between pictures that are far apart."""
+    """Returns the times at which to take a pose: at each picture, and between pictures that are far apart."""
     times: list[float] = []
     for time, after in pairwise([*(frame_times or span[:1]), span[1]]):
         times += np.arange(time, after, 1 / DEFAULT_RATE).tolist() if after - time > _LONGEST_HOLD else [time]
@@ -35,25 +35,26 @@ def moments(frame_times: Sequence[float], span: Span) -> list[float]:
 def bodies(
     people: Sequence[PoseTrack], times: list[float], gaps: Sequence[Span], reached: Callable[[float], None]
 ) -> dict[str, Any] | None:
-    """Per moment, the solids in millimetres and where the camera looks. None if nobody is there at any time."""
-    framing = CameraRig(people)
-    palettes = framing.palettes
+    """Returns, for each time, the bodies' solids in millimetres and where the camera looks. None if nobody is there."""
+    rig = CameraRig(people)
+    palettes = rig.palettes
     colours: dict[Colour, int] = {}
-    poses, fronts, centres, wide = [], [], {}, 0.0
+    poses, fronts, centres, widest = [], [], {}, 0.0
     is_left_out = in_gaps(np.array(times), gaps)
     for count, time in enumerate(times):
         if count % 100 == 99:
             reached(time - times[0])
-        shapes = {} if is_left_out[count] else framing.shapes(time)
-        solids = [solid for at, figure in shapes.items() for solid in figure.solids(palettes[at])]
-        sizes = np.array([[s.start, s.end, s.start_radii, s.end_radii, s.across] for s in solids]).reshape(-1, 15)
-        inks = [colours.setdefault(solid.colour, len(colours)) for solid in solids]
-        poses.append(np.column_stack([np.rint(sizes * 1000), inks]).astype(int).tolist())
+        shapes = {} if is_left_out[count] else rig.shapes(time)
+        solids = [solid for person, shape in shapes.items() for solid in shape.solids(palettes[person])]
+        vectors = [[solid.start, solid.end, solid.start_radii, solid.end_radii, solid.across] for solid in solids]
+        sizes = np.array(vectors).reshape(-1, 15)
+        colour_numbers = [colours.setdefault(solid.colour, len(colours)) for solid in solids]
+        poses.append(np.column_stack([np.rint(sizes * 1000), colour_numbers]).astype(int).tolist())
         fronts.append(_front(list(shapes.values())) if shapes else None)
         if shapes:
-            places = np.array([figure.centre[:2] for figure in shapes.values()])
+            places = np.array([shape.centre[:2] for shape in shapes.values()])
             centres[time] = (places.min(axis=0) + places.max(axis=0)) / 2
-            wide = max(wide, float(np.linalg.norm(np.ptp(places, axis=0))))
+            widest = max(widest, float(np.linalg.norm(np.ptp(places, axis=0))))
     if not centres:
         return None
     return {
@@ -63,23 +64,23 @@ def bodies(
         "fronts": fronts,
         "targets": _targets(people, centres, times),
         "tall": max(map(top_height, people)),
-        "wide": wide,
+        "wide": widest,
         "home": -90 if faces_the_camera(people) else None,  # the video's own view
         "turn": -30 if len(people) == 1 else 0,
     }
 
 
 def _front(shapes: list[BodyShape]) -> int:
-    """The azimuth from which one person is seen from the front, or several side by side."""
+    """Returns the azimuth from which one person is seen from the front, or several side by side."""
     facing = shapes[0].facing
     if len(shapes) > 1:
         across = np.cross(shapes[1].centre - shapes[0].centre, [0, 0, 1])
-        facing = across if across @ sum(figure.facing for figure in shapes) >= 0 else -across
+        facing = across if across @ sum(shape.facing for shape in shapes) >= 0 else -across
     return round(math.degrees(math.atan2(facing[1], facing[0])))
 
 
 def _targets(people: Sequence[PoseTrack], centres: dict[float, Any], times: list[float]) -> list[list[int]]:
-    """The spot on the ground that the camera follows, smoothed so that the body moves and not the floor."""
+    """Returns the spots on the ground that the camera follows, smoothed so that the body moves and not the floor."""
     steps = np.arange(times[0], times[-1] + _CAMERA_STEP, _CAMERA_STEP)
     path = [np.interp(steps, list(centres), axis) for axis in np.array(list(centres.values())).T]
     path = [np.convolve(np.pad(axis, 2, "edge"), np.ones(5) / 5, "valid") for axis in path]
@@ -88,11 +89,11 @@ def _targets(people: Sequence[PoseTrack], centres: dict[float, Any], times: list
 
 
 def boxes(
-    people: Sequence[BoxTrack], film: PageView, times: Sequence[float], is_first: bool
+    people: Sequence[BoxTrack], view: PageView, times: Sequence[float], is_first: bool
 ) -> list[list[list[list[float]]]]:
-    """Per person and picture, the face and then the body: left, top, right and bottom, from 0 to 1."""
-    first = film.position if is_first else -1
+    """Returns, per person and picture, the boxes of the face and the body: left, top, right and bottom, from 0 to 1."""
+    first = view.position if is_first else -1
     return [
-        [np.round(person.known_at(time), 4).tolist() if person.is_in(film.position, first) else [] for time in times]
-        for person in on_picture(people, film.index.orientation)
+        [np.round(person.known_at(time), 4).tolist() if person.is_in(view.position, first) else [] for time in times]
+        for person in on_picture(people, view.index.orientation)
     ]

@@ -62,7 +62,7 @@ class PageView(Footage):
 class PageClip:
     """A clip's views, sound and tracks, from which the page's videos, stills and lanes are made."""
 
-    films: list[PageView] = field(default_factory=list)
+    views: list[PageView] = field(default_factory=list)
     sound: PageSound | None = None  # for the views that have none of their own
     tracks: ClipTracks = field(default_factory=ClipTracks)
     duration: float = 0.0
@@ -75,12 +75,12 @@ class PageClip:
         def silenced(sound: PageSound | None) -> PageSound | None:
             return sound and sound._replace(gaps=gaps)
 
-        films = [replace(film, sound=silenced(film.sound), gaps=gaps) for film in self.films]
-        return replace(self, films=films, sound=silenced(self.sound), gaps=gaps)
+        views = [replace(view, sound=silenced(view.sound), gaps=gaps) for view in self.views]
+        return replace(self, views=views, sound=silenced(self.sound), gaps=gaps)
 
-    def film_at(self, position: int) -> PageView | None:
+    def view_at(self, position: int) -> PageView | None:
         """Returns the view at a position in the clip, if it has pictures."""
-        return next((film for film in self.films if film.position == position), None)
+        return next((view for view in self.views if view.position == position), None)
 
 
 def open_page_clip(clip: Clip, recordings: RecordingCache, cancelled: Callable[[], bool]) -> PageClip:

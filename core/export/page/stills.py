@@ -1,4 +1,4 @@
-"""Stills of the frames that a page's runs saw. The player has all frames, so it cannot show that."""
+"""Makes stills of the frames that a page's runs saw. The player has every frame, so it cannot show that."""
 
 import io
 from collections.abc import Callable, Sequence
@@ -22,13 +22,15 @@ _QUALITY = 70
 
 
 class Still(NamedTuple):
+    """One frame that a run saw."""
+
     id: str  # of the element that holds its picture
     frame: int
     time: float
 
 
 class StillStrip(NamedTuple):
-    """What some runs all saw."""
+    """The frames that some runs all saw, with a description. It has no stills if they cannot be shown."""
 
     runs: list[str]
     words: str
@@ -37,49 +39,50 @@ class StillStrip(NamedTuple):
 
 
 class StillWriter:
-    """Those of one clip. Each is stored once, however many runs and cases have it."""
+    """Writes the stills of one clip. Each is stored once, however many runs and cases have it."""
 
-    def __init__(self, sources: PageClip, store: Callable[[bytes], str], step: Callable[[], None]) -> None:
+    def __init__(self, clip: PageClip, store: Callable[[bytes], str], step: Callable[[], None]) -> None:
         """`store` keeps a JPEG and returns its id. `step` is called before each frame is read, and may raise."""
-        self._sources, self._store, self._step = sources, store, step
+        self._clip, self._store, self._step = clip, store, step
         self._ids: dict[tuple[int, int], str] = {}  # by view and frame
 
     def strips(self, case: CaseSummary) -> list[StillStrip]:
-        sources, answers = self._sources, [model.answer for model in case.models]
-        seen = [frames_seen(case, answer, sources.film_at, sources.duration) for answer in answers]
+        """Returns a strip for each set of frames that the case's runs saw."""
+        clip, answers = self._clip, [model.answer for model in case.models]
+        seen = [frames_seen(case, answer, clip.view_at, clip.duration) for answer in answers]
         strips: list[StillStrip] = []
         for frames, runs in grouped(answers, seen).items():
-            film = sources.film_at(frames.view)
-            if film and frames.frames and sum(bool(strip.stills) for strip in strips) < _MOST_STRIPS:
-                strips.append(self._strip(case, film, frames, runs))
+            view = clip.view_at(frames.view)
+            if view and frames.frames and sum(bool(strip.stills) for strip in strips) < _MOST_STRIPS:
+                strips.append(self._strip(case, view, frames, runs))
             else:
                 strips.append(StillStrip(runs, frames.words()))
         return strips
 
-    def _strip(self, case: CaseSummary, film: PageView, seen: FramesSeen, runs: list[str]) -> StillStrip:
-        duration = self._sources.duration
-        wanted = nearest_frames(seen.frames, film, case.interval(duration) or (duration, duration), _MOST_STILLS)
-        self._read(film, [frame for frame in wanted if (film.position, frame) not in self._ids])
+    def _strip(self, case: CaseSummary, view: PageView, seen: FramesSeen, runs: list[str]) -> StillStrip:
+        duration = self._clip.duration
+        wanted = nearest_frames(seen.frames, view, case.interval(duration) or (duration, duration), _MOST_STILLS)
+        self._read(view, [frame for frame in wanted if (view.position, frame) not in self._ids])
         stills = [
-            Still(self._ids[film.position, frame], frame, max(film.time_of(frame), 0.0))
+            Still(self._ids[view.position, frame], frame, max(view.time_of(frame), 0.0))
             for frame in wanted
-            if (film.position, frame) in self._ids
+            if (view.position, frame) in self._ids
         ]
         words = seen.words()
-        if film is not self._sources.films[0]:
-            words += f" in {without_locations(film.name) or 'another view'}"
+        if view is not self._clip.views[0]:
+            words += f" in {without_locations(view.name) or 'another view'}"
         if len(stills) < len(seen.frames):
             words += f"; {len(stills)} are shown"
-        return StillStrip(runs, words, stills, film.index.orientation.fitted(_BOUNDS))
+        return StillStrip(runs, words, stills, view.index.orientation.fitted(_BOUNDS))
 
-    def _read(self, film: PageView, frames: Sequence[int]) -> None:
-        """A frame that cannot be read has no still."""
+    def _read(self, view: PageView, frames: Sequence[int]) -> None:
+        """Reads and stores frames. One that cannot be read gets no still."""
         if not frames:
             return
-        with suppress(FileError), VideoReader(film.path, index=film.index, cache_bytes=0) as reader:
+        with suppress(FileError), VideoReader(view.path, index=view.index, cache_bytes=0) as reader:
             for frame in frames:
                 self._step()
                 with suppress(FileError):
                     jpeg = io.BytesIO()
                     Image.fromarray(reader.frame(frame, _BOUNDS)).save(jpeg, "JPEG", quality=_QUALITY)
-                    self._ids[film.position, frame] = self._store(jpeg.getvalue())
+                    self._ids[view.position, frame] = self._store(jpeg.getvalue())

@@ -1,8 +1,11 @@
-"""A stretch of one view as an MP4 that browsers play. Every frame keeps its own time."""
+"""Encodes a stretch of one view as an MP4 that browsers play. Every frame keeps its own time.
+
+Longer stretches get smaller pictures, so that no video takes much more than 30 MB.
+"""
 
 import io
-from collections.abc import Callable, Generator
-from contextlib import ExitStack, closing
+from collections.abc import Generator
+from contextlib import closing
 from fractions import Fraction
 from itertools import chain, pairwise
 from typing import NamedTuple
@@ -13,6 +16,7 @@ from av.container import OutputContainer
 from av.video.reformatter import Colorspace, VideoReformatter
 
 from cuelens.core.errors import FileError
+from cuelens.core.export.cut_media import SecondsWritten, StreamWriter, interleave
 from cuelens.core.media import VideoReader, audio
 from cuelens.core.media.orientation import Picture
 from cuelens.core.review.changes import Span
@@ -29,45 +33,38 @@ _BT709 = 1
 
 
 class EncodedVideo(NamedTuple):
+    """An MP4, with what went wrong in reading its source."""
+
     data: bytes
     problems: list[str]
 
 
-def encode(
-    film: PageView | None, sound: PageSound | None, span: Span, reached: Callable[[float], None]
-) -> EncodedVideo:
-    """`reached` is told each whole second that is done, and may raise."""
-    start, end = span[0] - LEAD, span[1]
+def encode(view: PageView | None, sound: PageSound | None, span: Span, reached: SecondsWritten) -> EncodedVideo:
+    """Returns a span of a view's picture, of a sound, or of both, as an MP4."""
     file, problems = io.BytesIO(), list[str]()
-    with ExitStack() as stack:
-        container = stack.enter_context(av.open(file, "w", format="mp4"))
-        writers = [_picture_writer(container, film, span, problems)] if film else []
-        writers += [_sound_writer(container, sound, start, end)] if sound else []
-        # Each writer adds its stream when it is first run, and all must have done so before any packet is written.
-        done = {stack.enter_context(closing(writer)): next(writer) for writer in writers}
-        second = 0
-        while done:
-            writer = min(done, key=done.__getitem__)
-            if done[writer] >= second + 1:
-                reached(second := int(done[writer]))
-            if (time := next(writer, None)) is None:
-                del done[writer]
-            else:
-                done[writer] = time
+    with av.open(file, "w", format="mp4") as container:
+        writers = [_picture_writer(container, view, span, problems)] if view else []
+        if sound:
+            writers.append(_sound_writer(container, sound, span[0] - LEAD, span[1]))
+        interleave(writers, reached)
     return EncodedVideo(file.getvalue(), problems)
 
 
-def _picture_writer(
-    container: OutputContainer, film: PageView, span: Span, problems: list[str]
-) -> Generator[float, None, None]:
-    """Yields how many seconds it has written."""
+def _picture_writer(container: OutputContainer, view: PageView, span: Span, problems: list[str]) -> StreamWriter:
     start, end = span[0] - LEAD, span[1]
-    most = int(min(max(_BUDGET / (end - start), _LEAST_RATE), _SIZES[0][0]))
-    bounds = next(size for rate, size in _SIZES if most >= rate)
-    width, height = (max(2, side // 2 * 2) for side in film.index.orientation.fitted(bounds))
-    frames = film.frames(span)
+    bit_rate = int(min(max(_BUDGET / (end - start), _LEAST_RATE), _SIZES[0][0]))
+    bounds = next(size for rate, size in _SIZES if bit_rate >= rate)
+    width, height = (max(2, side // 2 * 2) for side in view.index.orientation.fitted(bounds))
+    frames = view.frames(span)
     # Without B-frames, packets come in the order they are shown, and so each can be given its exact length.
-    options = {"crf": "26", "preset": "veryfast", "bf": "0", "g": "60", "maxrate": f"{most}", "bufsize": f"{2 * most}"}
+    options = {
+        "crf": "26",
+        "preset": "veryfast",
+        "bf": "0",
+        "g": "60",
+        "maxrate": f"{bit_rate}",
+        "bufsize": f"{2 * bit_rate}",
+    }
     stream = container.add_stream("libx264", rate=max(1, round(len(frames) / (end - start))), options=options)
     context = stream.codec_context
     context.width, context.height, context.pix_fmt = width, height, "yuv420p"
@@ -85,7 +82,7 @@ def _picture_writer(
             packet.duration = lengths[packet.pts or 0]
             container.mux(packet)
 
-    with closing(_pictures(film, [number for _, number in frames], bounds, problems)) as pictures:
+    with closing(_pictures(view, [number for _, number in frames], bounds, problems)) as pictures:
         for (stamp, after), picture in zip(pairwise(stamps), pictures, strict=True):
             if after > stamp:
                 frame = av.VideoFrame.from_numpy_buffer(picture)
@@ -99,12 +96,12 @@ def _picture_writer(
 
 
 def _pictures(
-    film: PageView, numbers: list[int], bounds: tuple[int, int], problems: list[str]
+    view: PageView, numbers: list[int], bounds: tuple[int, int], problems: list[str]
 ) -> Generator[Picture, None, None]:
-    """Black where there is none. Damage lasts until the next key frame."""
-    width, height = film.index.orientation.fitted(bounds)
-    keys, readable_from = film.index.first_served, 0
-    with VideoReader(film.path, index=film.index, cache_bytes=0) as reader:
+    """Yields these frames, black where there is none. After damage, all are black until the next key frame."""
+    width, height = view.index.orientation.fitted(bounds)
+    key_frames, readable_from = view.index.first_served, 0
+    with VideoReader(view.path, index=view.index, cache_bytes=0) as reader:
         for number in numbers:
             picture = None
             if number != BLANK and number >= readable_from:
@@ -112,20 +109,18 @@ def _pictures(
                     picture = reader.frame(number, bounds)
                 except FileError as error:
                     problems[:] = problems or [error.brief]
-                    readable_from = int(keys[keys > number].min(initial=len(reader)))
+                    readable_from = int(key_frames[key_frames > number].min(initial=len(reader)))
             yield np.zeros((height, width, 3), np.uint8) if picture is None else picture
 
 
-def _sound_writer(
-    container: OutputContainer, sound: PageSound, start: float, end: float
-) -> Generator[float, None, None]:
+def _sound_writer(container: OutputContainer, sound: PageSound, start: float, end: float) -> StreamWriter:
     stream = container.add_stream("aac", rate=audio.RATE, layout="stereo", options={"aac_coder": "fast"})
     stream.codec_context.bit_rate = 96_000 if end - start < 600 else 48_000
     yield 0.0
     written, wanted = 0, round((end - start) * audio.RATE)
-    with closing(audio.stream_samples(sound.path, sound.start + start + LEAD)) as heard:
+    with closing(audio.stream_samples(sound.path, sound.start + start + LEAD)) as recorded:
         # What is heard just before the stretch is no part of it.
-        blocks = chain([np.zeros((round(LEAD * audio.RATE), 2), np.int16)], heard)
+        blocks = chain([np.zeros((round(LEAD * audio.RATE), 2), np.int16)], recorded)
         while written < wanted:
             block = next(blocks)[: wanted - written].copy()
             block[in_gaps(start + (written + np.arange(len(block))) / audio.RATE, sound.gaps)] = 0

@@ -1,4 +1,4 @@
-"""Cases as one HTML file that holds its own clips and works offline."""
+"""Writes cases as one HTML file that holds its own clips and works offline."""
 
 import base64
 import hashlib
@@ -26,7 +26,7 @@ from . import words as page_words
 from .excerpts import ExcerptWriter, PageCase
 
 MAILABLE = 18_000_000  # bytes; mail adds a third, and many servers stop at 25 MB
-_PARTS = FOLDER / "page"
+_RESOURCES = FOLDER / "page"
 _STYLES = ("page.css", "stage.css")
 _SCRIPTS = ("blocks.js", "clock.js", "body.js", "timeline.js", "player.js", "cases.js")
 # Runs before the cases are read, so that the browser does not lay them all out first.
@@ -36,7 +36,10 @@ _OPENING = 'document.documentElement.classList.add("live")'
 def write_page(
     summaries: Sequence[CaseSummary], out: Path, title: str, progress: Progress = lambda _: None, *, names: bool = False
 ) -> list[str]:
-    """Returns warnings: what is missing from the page, and that it is large. `names` keeps people's names in it."""
+    """Writes the page. Returns warnings: what is missing from it, and that it is large.
+
+    `names` keeps the names of reviewers and raters in it.
+    """
     if not summaries:
         raise CueLensError("There are no cases to export.")
     check_length(summaries, "page")
@@ -58,20 +61,21 @@ def write_page(
 
 
 def _markup(cases: list[PageCase], title: str) -> Iterator[str]:
-    style = _colours() + "".join((_PARTS / name).read_text(encoding="utf-8") for name in _STYLES)
-    script = '"use strict";\n' + "".join((_PARTS / name).read_text(encoding="utf-8") for name in _SCRIPTS)
+    """Yields the page's HTML. Its security policy lets only its own script and style run, and reaches no network."""
+    style = _colours() + "".join((_RESOURCES / name).read_text(encoding="utf-8") for name in _STYLES)
+    script = '"use strict";\n' + "".join((_RESOURCES / name).read_text(encoding="utf-8") for name in _SCRIPTS)
     policy = (
         f"default-src 'none'; script-src '{_digest(_OPENING)}' '{_digest(script)}'; style-src '{_digest(style)}'; "
         "media-src blob:; img-src data:; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
     )
-    own = {"style": style, "opening": _OPENING, "script": script, "policy": policy}
-    return _template().generate({name: Markup(text) for name, text in own.items()}, cases=cases, title=title)
+    trusted = {"style": style, "opening": _OPENING, "script": script, "policy": policy}
+    return _template().generate({name: Markup(text) for name, text in trusted.items()}, cases=cases, title=title)
 
 
 @cache
 def _template() -> jinja2.Template:
     templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(_PARTS),
+        loader=jinja2.FileSystemLoader(_RESOURCES),
         autoescape=True,
         finalize=_as_typed,
         undefined=jinja2.StrictUndefined,
@@ -86,7 +90,7 @@ def _template() -> jinja2.Template:
 
 
 def _as_typed(value: object) -> Markup:
-    """A browser would drop a zero byte without a trace."""
+    """Escapes a value for the template. It marks zero bytes, which a browser would drop without a trace."""
     return Markup(str(escape(value)).replace("\0", "\ufffd"))
 
 
@@ -95,17 +99,17 @@ def _digest(text: str) -> str:
 
 
 def _colours() -> str:
-    """The window's themes as variables. A series becomes classes, such as `runs-2`, that set `--ink`."""
+    """Returns the window's themes as CSS variables. A series becomes classes, such as `runs-2`, that set `--ink`."""
     themes = load_json("themes.json")
 
     def rules(theme: str) -> str:
-        found = []
+        declarations = []
         for name, value in themes[theme].items():
             if isinstance(value, str):
-                found.append(f":root{{--{name.replace('_', '-')}:{value}}}")
+                declarations.append(f":root{{--{name.replace('_', '-')}:{value}}}")
             else:
-                found += [f".{name}-{number}{{--ink:{colour}}}" for number, colour in enumerate(value)]
-        return "".join(found)
+                declarations += [f".{name}-{number}{{--ink:{colour}}}" for number, colour in enumerate(value)]
+        return "".join(declarations)
 
     return f"{rules('both')}\n{rules('light')}\n@media screen and (prefers-color-scheme: dark){{{rules('dark')}}}\n"
 
@@ -116,7 +120,8 @@ def _warnings(cases: list[PageCase], size: int) -> Iterator[str]:
         for problem in dict.fromkeys(case.problems):
             affected.setdefault(problem, []).append(case.summary.question.key)
     for problem, (first, *others) in affected.items():
-        yield first + f" and {len(others)} more" * bool(others) + f": {problem}"
+        questions = f"{first} and {len(others)} more" if others else first
+        yield f"{questions}: {problem}"
     if size > MAILABLE:
         yield (
             f"The page takes {size / 1e6:.0f} MB, which is too much for most mail. "

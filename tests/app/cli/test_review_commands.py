@@ -1,3 +1,5 @@
+"""The commands `mark`, `history`, `sample` and `merge`."""
+
 import json
 import shutil
 import sqlite3
@@ -37,7 +39,7 @@ def test_nothing_reported_as_done_is_lost_in_100_kills(tmp_path):
 def test_marks_have_a_history_and_are_undone(cli, sample):
     cli("mark", sample, "--where", "is:choice", "--run", "alpha", "--verdict", "wrong", "--tag", "dark")
     cli("mark", sample, "tone", "--note", "here", "--at", "1..0:02.5", "--star", "--status", "dropped")
-    assert [(own["author"], own["did"]) for own in cli("history", sample, "--json")] == [
+    assert [(step["author"], step["did"]) for step in cli("history", sample, "--json")] == [
         ("tester", "Starred; Dropped; Note: “here” at 00:01.00 to 00:02.50"),
         ("tester", "Verdict: wrong; Tagged “dark” (2 answers)"),
     ]
@@ -50,7 +52,7 @@ def test_marks_have_a_history_and_are_undone(cli, sample):
 
 def test_a_sample_travels_to_a_colleague_and_their_verdict_comes_back(cli, sample, tmp_path, monkeypatch):
     drawn = cli("sample", sample, "few", "-n", 2, "--of", "wrong", "--run", "blind", "--by", "task", "--json")
-    assert len(drawn) == 2 and {own["run"] for own in drawn} == {"blind"}
+    assert len(drawn) == 2 and {member["run"] for member in drawn} == {"blind"}
     cli("export", sample, "--where", "set:few", "--out", part := tmp_path / "new" / "part.cuelens")
     assert listed(part, "question", where="set:few") == listed(sample, "question", where="set:few")
     cli("mark", sample, drawn[0]["question"], "--run", "blind", "--verdict", "wrong")

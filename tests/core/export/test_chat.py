@@ -1,3 +1,5 @@
+"""Exporting questions as conversations for fine-tuning."""
+
 import json
 
 import pytest

@@ -1,3 +1,5 @@
+"""Merging copies, parts and tables of reviews, and settling what reviewers disagree on."""
+
 import csv
 import json
 import random
@@ -96,7 +98,7 @@ def test_copies_merge_to_the_same_in_any_order(sample, seed):
     assert merged(copies[0], copies[1]) == merged(copies[1], copies[0], copies[2], copies[0]) == first
     with Study(copy_of(copies[0], "all")) as study:
         merge(study, copies[1:])
-        assert [gained.words for gained in merge(study, copies)] == ["nothing new"] * 3
+        assert [report.words for report in merge(study, copies)] == ["nothing new"] * 3
         log = set(study.db.execute("SELECT * FROM edits"))
         pictures = set(study.db.execute("SELECT * FROM pictures"))
     for path in copies:
@@ -121,7 +123,8 @@ def differing(sample):
 
 def test_disagreements_are_listed_and_both_sides_kept(differing):
     assert [
-        (own.entry["question"], own.about, [side[:2] for side in own.options]) for own in disagreements(differing)
+        (disagreement.entry["question"], disagreement.about, [side[:2] for side in disagreement.options])
+        for disagreement in disagreements(differing)
     ] == [
         ("hand", "references", [("one", "A"), ("two", "B")]),
         ("why", "tags", [("one", f"{TYPES[0]}, one"), ("two", f"{TYPES[1]}, two")]),
@@ -138,7 +141,7 @@ def test_settling_decides_and_leaves_the_reviewers_agreement_as_it_was(differing
         return sources[0]["agreement"], analyse(differing, "errors")["reviewers"][0]["agreement"]
 
     before = state_of(differing)
-    do(differing, *(own.options[0][2] for own in disagreements(differing)), author="two")
+    do(differing, *(disagreement.options[0][2] for disagreement in disagreements(differing)), author="two")
     (row,) = differing.rows("id:why")[:1]
     assert (row["verdict"], sorted(row["tags"])) == ("right", [TYPES[0], "one", "two"])
     assert stored(differing, "hand").question.references == ("A",) and agreement() == (0.5, 0.5)
@@ -263,7 +266,8 @@ def test_a_table_of_reviews_imports_again_without_loss(sample, sample_folder, tm
         write_table(study, language.select(study.catalog, "").tolist(), out := tmp_path / f"reviews{ending}")
         expected = state_of(study)
     again = tmp_path / "new" / "again.cuelens"
-    assert import_files(again, [out, *[sample_folder] * (into != "nothing")], media=sample_folder).warnings == []
+    files = [out] if into == "nothing" else [out, sample_folder]
+    assert import_files(again, files, media=sample_folder).warnings == []
     with Study(again) as study:
         assert state_of(study) == expected and clips.load(study, 1).views[0].path.exists()
     assert import_files(sample, [out]).files[0].changes == "nothing new"
@@ -376,15 +380,14 @@ def test_rival_joins_end_as_one_run_in_any_order(study_of, theirs):
     files = {f"{name}.csv": f"id,response\n{at},A\n" for at, name in enumerate("prt")}
     path = study_of({"q.csv": "id,question,A,B,answer\n" + "".join(f"{n},Q{n}?,x,y,A\n" for n in range(3))} | files)
     other = copy_of(path, "other")
-    for own, names in ((path, ("p", "r")), (other, theirs)):
-        with Study(own) as study:
-            mark(study, [2], study.catalog.find_run("r"), tags=[own.stem])
+    for copy, names in ((path, ("p", "r")), (other, theirs)):
+        with Study(copy) as study:
+            mark(study, [2], study.catalog.find_run("r"), tags=[copy.stem])
             run_changes.join(study, study.catalog.find_run(names[0]), [study.catalog.find_run(names[1])])
     state = merged(path, other)
     assert state == merged(other, path) == merged(path, other, path, other) == merged(other, path, other)
-    assert [sorted(own[5]) for own in state["answers"].values() if own[5]] == [["other", "s"]] and len(
-        state["answers"]
-    ) == 3
+    assert [sorted(answer[5]) for answer in state["answers"].values() if answer[5]] == [["other", "s"]]
+    assert len(state["answers"]) == 3
 
 
 def test_the_later_import_of_a_question_wins_even_when_it_goes_back(study_of, write):

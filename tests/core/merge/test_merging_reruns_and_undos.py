@@ -9,7 +9,7 @@ from cuelens.core.importing import import_files
 from cuelens.core.records import Outcome
 from cuelens.core.review import steps
 from cuelens.core.review.marking import mark
-from cuelens.core.study import Study
+from cuelens.core.study import Study, operations
 from tests.core.export.test_sharing import export, opened, state, take
 from tests.core.merge.test_merging import Sheet, copy_of, merged
 from tests.support.reading import listed
@@ -147,6 +147,18 @@ def test_a_colleagues_own_imports_arrive_beside_an_undone_one(whole, write, kind
     with Study(whole) as study:
         assert [run["run"] for run in study.runs()] == ["m", "p"]
     assert "difficulty" not in repr(state(whole))
+
+
+@pytest.mark.parametrize("undone", ["a field", "recorded verdicts"])
+def test_an_undo_holds_after_it_has_become_too_old_to_redo(whole, write, monkeypatch, undone):
+    monkeypatch.setattr(operations, "MOST_KEPT", 1)
+    import_files(whole, [write(*UNDONE[undone])])
+    sent = sent_before_undo(whole, "copy")
+    for name in ("later.csv", "latest.csv"):
+        import_files(whole, [write(name, results("AAA"))])
+    before = state(whole)
+    assert "left out 1 row" in take(whole, sent)
+    assert state(whole) == before
 
 
 def test_a_corrected_file_of_fields_arrives_whole_though_its_first_version_was_undone(whole, write):

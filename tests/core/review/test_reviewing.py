@@ -1,3 +1,5 @@
+"""Reviewers' edits: storing and undoing them, what they do to scores, and samples."""
+
 import random
 from collections import Counter
 from dataclasses import replace
@@ -139,7 +141,9 @@ def test_new_wording_makes_answers_stale_and_a_new_reference_rescores_them(study
 
 def test_a_dropped_question_leaves_final_scores_and_stays_in_recorded(study):
     mark(study, [2], status=Status.DROPPED)
-    final, recorded = ({e["run"]: e for e in study.score(verdicts=own)}["judged"] for own in ("final", "recorded"))
+    final, recorded = (
+        {e["run"]: e for e in study.score(verdicts=source)}["judged"] for source in ("final", "recorded")
+    )
     assert (final["correct"], final["total"], final["official"]) == (1, 2, 2 / 3)
     assert (recorded["correct"], recorded["total"]) == (2, 3)
     (entry,) = analyse(study, "official", where="")["official"][2:3]
@@ -270,9 +274,8 @@ def test_a_set_is_frozen_and_holds_answers(large):
 
 
 def test_ids_are_pasted_in_any_usual_way(large):
-    assert [own.question for own in sampling.parse_pasted_ids(large.catalog, '["q3", "q1"]\r\nq4\tq5 q/q6;q3\n')] == [
-        "q3", "q1", "q4", "q5", "q6",
-    ]  # fmt: skip
+    members = sampling.parse_pasted_ids(large.catalog, '["q3", "q1"]\r\nq4\tq5 q/q6;q3\n')
+    assert [member.question for member in members] == ["q3", "q1", "q4", "q5", "q6"]
     with pytest.raises(CueLensError, match='no question "q99"'):
         sampling.parse_pasted_ids(large.catalog, "q1, q99")
 
@@ -280,15 +283,21 @@ def test_ids_are_pasted_in_any_usual_way(large):
 def test_error_types_are_counted_and_kappa_is_scikit_learns(large):
     chance, run = random.Random(3), large.catalog.find_run("two")
     first = [chance.choice(TYPES) for _ in range(40)]
-    second = [own if chance.random() < 0.7 else chance.choice(TYPES) for own in first]
+    second = [error_type if chance.random() < 0.7 else chance.choice(TYPES) for error_type in first]
     for author, given in (("one", first), ("other", second)):
         for name in TYPES:
-            mark(large, [n + 1 for n, own in enumerate(given) if own == name], run, tags=[name.lower()], author=author)
+            mark(
+                large,
+                [n + 1 for n, error_type in enumerate(given) if error_type == name],
+                run,
+                tags=[name.lower()],
+                author=author,
+            )
     mark(large, [50], run, tags=["funny"])
     found = analyse(large, "errors")
     counts = [sum(name in pair for pair in zip(first, second, strict=True)) for name in TYPES]
-    assert [(own["count"], own["total"]) for own in found["types"]] == [(count, 40) for count in counts]
-    assert {(own["group"], own["total"]) for own in found["groups"] + found["runs"]} == {
+    assert [(row["count"], row["total"]) for row in found["types"]] == [(count, 40) for count in counts]
+    assert {(row["group"], row["total"]) for row in found["groups"] + found["runs"]} == {
         ("a", 36),
         ("b", 4),
         ("two", 40),

@@ -1,3 +1,5 @@
+"""The Export dialog."""
+
 from cuelens.core.cases import slides_for
 from cuelens.core.export import exporting
 from cuelens.widgets.export.export_dialog import KINDS, ExportDialog
@@ -6,7 +8,7 @@ from tests.widgets.review.test_review_keys import keys
 
 
 def test_the_dialog_says_what_the_command_says_and_follows_each_choice(window, qtbot, tmp_path):
-    window.export_folder, study, said = tmp_path, window.selection.study, []
+    window.share_context.export_folder, study, said = tmp_path, window.selection.study, []
     go_to(window, "count")
 
     def choose(dialog):

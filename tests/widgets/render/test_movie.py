@@ -42,7 +42,7 @@ def where(picture, colour, within=40):
 
 def video_in(picture):
     """Found by its red quarter."""
-    rows, columns = (np.flatnonzero(np.bincount(own) > 50) for own in where(picture, (200, 30, 30), 25))
+    rows, columns = (np.flatnonzero(np.bincount(axis) > 50) for axis in where(picture, (200, 30, 30), 25))
     return np.s_[2 * rows[0] - rows[-1] : rows[-1], columns[0] : 2 * columns[-1] - columns[0]]
 
 

@@ -1,3 +1,5 @@
+"""Reviewing in the real window, by its keys and dialogs."""
+
 import shutil
 import sqlite3
 from collections import Counter
@@ -9,8 +11,8 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QDialog, QFileDialog, QInputDialog, QPlainTextEdit
 
-from cuelens.app.window.action import MODES
-from cuelens.app.window.actions import ACTIONS
+from cuelens.app.window.action import ALL_PAGES
+from cuelens.app.window.menus import all_menus
 from cuelens.app.window.snapshot import settle
 from cuelens.core.analysis import analyse
 from cuelens.core.records import Outcome
@@ -46,12 +48,11 @@ def of(path, run, *names):
 
 
 def test_no_two_actions_have_one_key_on_one_page(qapp):
-    for page in ("review", "compare", *MODES):
-        for own in (True, False):
-            found = (
-                key for action in ACTIONS if page in action.pages and bool(action.modes) == own for key in action.keys
-            )
-            used = Counter(QKeySequence(key).toString() for key in found)
+    for page in ALL_PAGES:
+        for is_of_mode in (True, False):
+            menus = [menu for menu in all_menus() if menu.is_of_mode == is_of_mode]
+            actions = [action for menu in menus for action in menu.actions if page in menu.pages_of(action)]
+            used = Counter(QKeySequence(key).toString() for action in actions for key in action.keys)
             assert "" not in used
             assert [key for key, count in used.items() if count > 1] == []
 
@@ -169,7 +170,7 @@ def test_a_sample_of_answers_is_reviewed_answer_by_answer(window):
         keys(window, "4", "G")
     assert window.review.progress.text() == "3 of 3 answers reviewed"
     found = analyse(window.selection.study, "errors", where="set:sample1")["types"]
-    assert [own["count"] for own in found] == [0, 0, 0, 3]
+    assert [row["count"] for row in found] == [0, 0, 0, 3]
 
 
 def test_a_query_is_saved_and_chosen_again(window):
@@ -206,7 +207,7 @@ def test_an_interval_is_dragged_or_marked(window, sample):
     down = next(
         down
         for down in (0.25, 0.75)
-        if (target := timeline._target(lane_point(window, "Questions", 3.5, down).toPointF())) and target.other_end
+        if (target := timeline.target_at(lane_point(window, "Questions", 3.5, down).toPointF())) and target.drag
     )
     first, last = (lane_point(window, "Questions", seconds, down) for seconds in (3.5, 3.0))
     QTest.mousePress(timeline, Qt.MouseButton.LeftButton, pos=first)
@@ -283,7 +284,7 @@ def test_merging_lists_a_disagreement_that_one_key_settles(window, sample, monke
     assert dialog.table.item(0, 3).text() == "other: wrong; tester: right" and chosen(window) == ("count", "blind")
     assert "(disputed)" in window.answers.cards[1].headline.text()
     QTest.keyClick(dialog.table, Qt.Key.Key_1)
-    assert dialog.found == [] and window.answers.cards[1].headline.text() == "Wrong: A. one"
+    assert dialog.unsettled == [] and window.answers.cards[1].headline.text() == "Wrong: A. one"
 
 
 def test_an_edit_is_in_the_file_before_it_is_shown_as_done(window, sample):
