@@ -45,10 +45,6 @@ class Cell:
         return self.missed() if callable(self.missed) else self.missed
 
     @property
-    def at(self) -> QuestionIndices | None:
-        return self.questions
-
-    @property
     def opens(self) -> bool:
         """Whether it has any questions for a click to open."""
         return self.questions is not None and len(self.questions) > 0

@@ -7,18 +7,19 @@ says wrong". So the second step of `assess` is cached here. `_summarise` gets on
 
 from dataclasses import dataclass
 from functools import lru_cache
+from operator import attrgetter
+from typing import Any
 
 from cuelens.core.records import AS_IT_IS, Finish, Outcome, Question, Shown, Verdict
 
 from .checks import assessment_flags
 from .extraction import Reading
-from .verdicts import (
-    VERDICT_SOURCES,
-    AnswerKey,
-    ReplyReader,
-    assess_reading,
-    with_option_key,
-)
+from .verdicts import VERDICT_SOURCES, AnswerKey, ReplyReader, assess_reading, with_option_key
+
+# These fields of a verdict are only shown to the user. They differ from answer to answer, and would defeat the cache.
+_ONLY_SHOWN = ("author", "reason", "score")
+_DECIDING_FIELDS = tuple(name for name in Verdict._fields if name not in _ONLY_SHOWN)
+_deciding_values = attrgetter(*_DECIDING_FIELDS)
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -68,13 +69,8 @@ class QuestionAssessor:
 
 @lru_cache(maxsize=4096)
 def circumstances(given: tuple[Verdict, ...], stale: bool, shown: Shown, finish: Finish | None) -> Circumstances:
-    """Returns the circumstances of an answer.
-
-    The verdicts lose their authors, reasons and scores. Those are only shown to the user, and as they differ from
-    answer to answer they would defeat the cache.
-    """
-    unexplained = tuple([verdict._replace(author="", reason="", score=None) for verdict in given])
-    return _interned_circumstances(unexplained, stale, shown, finish)
+    """Returns the circumstances of an answer. Its verdicts lose the fields in `_ONLY_SHOWN`."""
+    return _interned_circumstances(stale, shown, finish, *map(_deciding_values, given))
 
 
 @lru_cache(maxsize=50_000)
@@ -93,8 +89,9 @@ def _summarise(
 
 @lru_cache(maxsize=4096)
 def _interned_circumstances(
-    given: tuple[Verdict, ...], stale: bool, shown: Shown, finish: Finish | None
+    stale: bool, shown: Shown, finish: Finish | None, *values_of_verdicts: tuple[Any, ...]
 ) -> Circumstances:
+    given = tuple(Verdict(**dict(zip(_DECIDING_FIELDS, values, strict=True))) for values in values_of_verdicts)
     return Circumstances(given, stale, shown, finish, any(verdict.reading for verdict in given))
 
 

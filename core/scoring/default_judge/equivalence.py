@@ -25,9 +25,6 @@ from .word_matching import (
     word_overlap,
 )
 
-DEFAULT_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
-VERSION = 2
-
 _HALF = 0.5
 _WORD = re.compile(r"\S{1,100}")  # a longer run of characters counts as several words
 _WORDS_AT_EACH_END = 60
