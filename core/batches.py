@@ -60,10 +60,12 @@ class Batch(ABC):
         return {"title": self.title, **self._stored_values(), "rows": _pack_rows(self.rows), "made": self.started}
 
     @abstractmethod
-    def _stored_values(self) -> dict[str, Any]: ...
+    def _stored_values(self) -> dict[str, Any]:
+        """Returns the subclass's own fields as they are stored."""
 
     @abstractmethod
-    def _steps(self, study: Study, runner: ModelRunner, reporter: ProgressReporter) -> Iterator[object]: ...
+    def _steps(self, study: Study, runner: ModelRunner, reporter: ProgressReporter) -> Iterator[object]:
+        """Starts the work."""
 
     def _question_rows(self, study: Study) -> list[int]:
         with study.reading():

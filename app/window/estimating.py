@@ -1,13 +1,12 @@
 """Starts estimates of poses and speakers from the window, and shows their results as they come from the queue."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
-from cuelens.core.batches import EstimateBatch
 from cuelens.core.errors import CueLensError
-from cuelens.core.estimating.options import POSE, SPEECH, EstimateOptions
 from cuelens.core.tracks.clip_tracks import ClipTracks
 from cuelens.core.tracks.estimates import seems_first_person
 from cuelens.viewers.state.model_queue import ModelTask
@@ -16,6 +15,9 @@ from cuelens.viewers.state.selection import Selection
 from cuelens.widgets.asking.asker import Asker
 from cuelens.widgets.banner import Banner
 from cuelens.widgets.dialogs.prompts import ask_confirmation, showing_errors
+
+if TYPE_CHECKING:
+    from cuelens.core.estimating.options import EstimateOptions
 
 _REFUSED = "Nothing was estimated"
 
@@ -38,13 +40,15 @@ class EstimateController(QObject):
     def can_estimate(self, kind: str) -> bool:
         """Returns whether the clip on screen has the picture or the sound for this, and is not being estimated."""
         scene = self._scene
-        has_media = scene.opening or bool(scene.media.pictures if kind == POSE else scene.sound)
+        has_media = scene.opening or bool(scene.media.pictures if kind == "pose" else scene.sound)
         return has_media and scene.clip is not None and (scene.clip.row, kind) not in self._clip_tasks.values()
 
     def estimate_clip(self, kind: str) -> None:
         """Estimates the clip on screen, with the models that were last chosen."""
+        from cuelens.core.estimating.options import EstimateOptions
+
         preferences = self._asker.preferences
-        model = preferences.detector if kind == POSE else preferences.whisper
+        model = preferences.detector if kind == "pose" else preferences.whisper
         with showing_errors(self._parent, _REFUSED):
             self._start_for_clip(EstimateOptions(kind, model, preferences.weights))
 
@@ -59,7 +63,7 @@ class EstimateController(QObject):
             self._banner.say(["The list has no clip to estimate."])
             return
         tracks = self._scene.tracks
-        present = [kind for kind in (POSE, SPEECH) if tracks.whole_estimate(kind) or tracks.has_recorded(kind)]
+        present = [kind for kind in ("pose", "speech") if tracks.whole_estimate(kind) or tracks.has_recorded(kind)]
         dialog = EstimateDialog(self._asker.preferences, clip.name if clip else None, clip_count, present, self._parent)
         with showing_errors(self._parent, _REFUSED):
             if dialog.exec():
@@ -79,7 +83,7 @@ class EstimateController(QObject):
                         self._start_for_clip(options)
         dialog.deleteLater()
 
-    def _start_for_clip(self, options: EstimateOptions) -> None:
+    def _start_for_clip(self, options: "EstimateOptions") -> None:
         """Starts on the clip on screen. People are looked for in the view shown, unless that is first-person."""
         scene = self._scene
         clip, view = scene.clip, scene.view
@@ -87,7 +91,7 @@ class EstimateController(QObject):
         question = _question_before(scene.tracks, options.kind)
         if question and not ask_confirmation(self._parent, "Estimate", question):
             return
-        uses_view = options.kind == POSE and view in scene.media.pictures and not seems_first_person(clip.views[view])
+        uses_view = options.kind == "pose" and view in scene.media.pictures and not seems_first_person(clip.views[view])
         rows = [self._selection.case.row]
         task = self._asker.estimate(options, rows, clip.name, again=True, view=view if uses_view else None)
         self._clip_tasks[task] = clip.row, options.kind
@@ -100,7 +104,7 @@ class EstimateController(QObject):
                 self._asker.queue.forget(task)
 
     def _show_result(self, task: ModelTask, result: object) -> None:
-        if result is None or not isinstance(task.batch, EstimateBatch):
+        if result is None or task.is_quick:
             return
         from cuelens.core.estimating.study_clips import StoredEstimate
 
@@ -133,6 +137,6 @@ def _question_before(tracks: ClipTracks, kind: str) -> str:
             "This clip has such an estimate already. Make a new one in its place?\n\nYour ties and corrections carry "
             "over where they still fit, and the others are listed. Detaching the new one (T) brings back the old."
         )
-    if kind == SPEECH and tracks.has_recorded(kind):
+    if kind == "speech" and tracks.has_recorded(kind):
         return "This clip came with its speakers. Estimate them too, in lanes beside those?"
     return ""

@@ -1,4 +1,4 @@
-"""Short ways to ask, try and judge."""
+"""Shortcuts for the tests of asking: finding an answer, and trying it again with some changes."""
 
 from dataclasses import replace
 

@@ -17,10 +17,11 @@ _STARTING = 300  # seconds
 
 
 def program(name):
-    found = shutil.which(name, path=Path(sys.prefix, "servers", name, "bin"))
-    if not found:
+    """Returns the path of a server's program, and skips the test if it is not installed."""
+    path = shutil.which(name, path=Path(sys.prefix, "servers", name, "bin"))
+    if not path:
         pytest.skip(f"needs {name}, which `make test` installs if micromamba, mamba or conda is present")
-    return found
+    return path
 
 
 def free_port():
@@ -48,7 +49,7 @@ def running(command, environment, ready_url, log):
 
 @contextlib.contextmanager
 def llama_cpp(folder, model, *flags):
-    """Gives its address."""
+    """Runs llama.cpp's server with this model, and gives its address."""
     port = free_port()
     command = [program("llama-server"), "--model", model, "--host", "127.0.0.1", "--port", str(port), "--offline"]
     command += ["--threads", "1", "--parallel", "1", *flags]
@@ -58,7 +59,7 @@ def llama_cpp(folder, model, *flags):
 
 @contextlib.contextmanager
 def ollama(folder, modelfiles):
-    """Gives its address, once it has a model for each Modelfile's text. Its cloud features are off."""
+    """Runs Ollama with its cloud features off, makes a model of each Modelfile's text, and gives its address."""
     host, executable = f"127.0.0.1:{free_port()}", program("ollama")
     environment = {"HOME": str(folder), "OLLAMA_HOST": host, "OLLAMA_NO_CLOUD": "1"}
     with running([executable, "serve"], environment, f"http://{host}/api/version", folder / "ollama.log"):

@@ -1,17 +1,19 @@
-"""Turns what the user wants asked, judged or estimated into tasks for the queue, and asks before any download."""
+"""Turns what the user wants asked, judged or estimated into tasks for the queue, and asks before any download.
+
+The modules that do the work are imported where they are used, so that the window opens sooner.
+"""
 
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from cuelens.core.answer import Answer
-from cuelens.core.batches import AskBatch, Batch, EstimateBatch, JudgeBatch, batch_from_dict
 from cuelens.core.errors import Cancelled, CueLensError
-from cuelens.core.estimating.options import NOUNS, EstimateOptions, download_size
 from cuelens.core.inference.backends import BACKENDS, RequestLimits, backend_of, resolve_model, without_unused_options
 from cuelens.core.inference.model import Model
 from cuelens.core.inference.runner import ModelRunner
@@ -24,6 +26,10 @@ from cuelens.viewers.state.model_queue import ModelQueue, ModelTask, Steps
 from cuelens.viewers.state.selection import Selection
 from cuelens.widgets.dialogs.progress import run_with_progress
 from cuelens.widgets.dialogs.prompts import ask_confirmation
+
+if TYPE_CHECKING:
+    from cuelens.core.batches import Batch
+    from cuelens.core.estimating.options import EstimateOptions
 
 
 @dataclass
@@ -95,16 +101,22 @@ class Asker(QObject):
         return self._add(ModelTask(title, steps, is_quick=True), model)
 
     def judge_all(self, model: Model, rubric: str | None, rows: Sequence[int]) -> ModelTask:
+        from cuelens.core.batches import JudgeBatch
+
         return self.start(JudgeBatch.create(model, rows, rubric, self.preferences.judge_max_tokens or None))
 
     def estimate(
-        self, options: EstimateOptions, rows: Sequence[int], clips: str | int, *, again: bool, view: int | None = None
+        self, options: "EstimateOptions", rows: Sequence[int], clips: str | int, *, again: bool, view: int | None = None
     ) -> ModelTask:
         """`clips` is the name of the one clip, or their number."""
+        from cuelens.core.batches import EstimateBatch
+
         return self.start(EstimateBatch.create(options, rows, clips, again=again, view=view))
 
-    def start(self, batch: Batch) -> ModelTask:
+    def start(self, batch: "Batch") -> ModelTask:
         """Starts a batch. What it has done already is skipped, so this also resumes one."""
+        from cuelens.core.batches import AskBatch, EstimateBatch, JudgeBatch
+
         batch = batch.trusting(self.trusted)
         if isinstance(batch, EstimateBatch):
             self.agree_to(batch.options)
@@ -112,12 +124,14 @@ class Asker(QObject):
         assert isinstance(batch, AskBatch | JudgeBatch)
         return self._add(ModelTask(batch.title, batch.run, batch=batch), batch.model)
 
-    def offer_again(self, batch: Batch) -> None:
+    def offer_again(self, batch: "Batch") -> None:
         """Lists a batch that was under way when the window last closed, so that the user can resume it."""
         self.queue.add(ModelTask(batch.title, batch.run, batch=batch, state="interrupted"))
 
-    def agree_to(self, options: EstimateOptions) -> None:
+    def agree_to(self, options: "EstimateOptions") -> None:
         """Returns once an estimate's models are found, or the user has agreed to download them."""
+        from cuelens.core.estimating.options import NOUNS, download_size
+
         options = options.resolved()
         question = f"The models that find {NOUNS[options.kind]} are not on this computer yet.\n\nDownload {{size}}?"
         self._agree_to_download(options, partial(download_size, options), question)
@@ -136,6 +150,8 @@ class Asker(QObject):
         self.adapters = dict(saved.general.get("adapters", {}))
         self.changed.emit()
         for stored in list(saved.of_study("batches").get("orders", ())):
+            from cuelens.core.batches import batch_from_dict
+
             with suppress(CueLensError):  # a damaged one costs only itself
                 self.offer_again(batch_from_dict(stored))
 

@@ -90,7 +90,7 @@ class ModelsDialog(QDialog):
         form.addRow("", self.remote_code)
         form.add("&Token limit", self.max_tokens, self.max_tokens.toolTip())
         form.add("&Backend", self.backend, "The way in which the model is run")
-        form.add("&Server", self.server, "The frames, sound and questions go to it. Leave it empty to send nothing")
+        form.add("&Server", self.server, "The address that the frames, sound and questions go to")
         form.addRow("", row(self.at_once, self.timeout, None))
         intro = label(f"These fit in {machine.words}. You are asked before anything is downloaded.", "muted")
         buttons = accept_cancel_buttons(self, "Use", "Ask with these from now on")

@@ -15,13 +15,12 @@ def status_of(task: ModelTask) -> str:
         return "Waiting for its turn"
     if task.download:
         return f"Downloading, {format_size(task.download[0])} of {format_size(task.download[1])}"
-    status = task.status or "Starting"
     if not task.total or task.is_urgent:
-        return status
+        return task.status or "Starting"
     count = f"{task.done:,} of {task.total:,} done"
     if task.seconds_left and not task.status.startswith("Loading"):
         count += f", about {format_duration(task.seconds_left)} left"
-    return f"{count}. {status}"
+    return f"{count}. {task.status}" if task.status else count
 
 
 def show_progress(bar: QProgressBar, task: ModelTask) -> None:

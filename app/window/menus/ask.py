@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from cuelens.app.window.action import REVIEW_AND_COMPARE, Action, Menu
 from cuelens.app.window.context import ActionContext, has_listed_questions, has_question
-from cuelens.core.batches import AskBatch, rows_of_kind
 from cuelens.core.errors import CueLensError
 from cuelens.core.inference.backends import describe_model
 from cuelens.core.records import Kind
@@ -56,6 +55,8 @@ def _choose_model(ctx: AskContext) -> None:
 
 def _ask_listed(ctx: AskContext) -> None:
     """Asks all listed questions as the Ask card would ask this one, but without its picked frames or its own prompt."""
+    from cuelens.core.batches import AskBatch
+
     question = ctx.selection.case.question
     prompt_kind = question.kind if question and ctx.debugging.original and ctx.form.is_prompt_edited else None
     with showing_errors(ctx.parent, "Nothing was asked"):
@@ -71,6 +72,7 @@ def _ask_listed(ctx: AskContext) -> None:
 
 
 def _judge_listed(ctx: AskContext) -> None:
+    from cuelens.core.batches import rows_of_kind
     from cuelens.widgets.asking.dialogs import JudgeDialog
 
     with showing_errors(ctx.parent, "Nothing was judged"):

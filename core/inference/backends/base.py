@@ -65,7 +65,7 @@ class Backend(ABC):
     the backend's module should import slow libraries only where it uses them.
     """
 
-    summary: ClassVar[str]  # one sentence, for --help and the window
+    summary: ClassVar[str]  # a sentence or two, for --help and the window
     # Which of "adapter", "remote_code", "server", "at_once" and "timeout" it takes. The window offers only these.
     options: ClassVar[frozenset[str]] = frozenset()
     # Whether nothing leaves this computer. Only such a backend is used for a try without the user naming it.

@@ -82,8 +82,8 @@ def test_the_list_is_estimated_in_the_background_and_can_be_resumed_after_closin
     settle(window)
     assert (task.state, task.done, task.total) == ("done", 1, 1)
     assert task.warnings == ["cut: mime.mp4: it has no sound, so no speakers can be found in it."]
-    said = [(turn.speaker, turn.text) for turn in window.scene.tracks.turns if turn.text]
-    assert said == [("Speaker 1", "Morning"), ("Speaker 2", "Sorry")]
+    spoken = [(turn.speaker, turn.text) for turn in window.scene.tracks.turns if turn.text]
+    assert spoken == [("Speaker 1", "Morning"), ("Speaker 2", "Sorry")]
     assert window.asker.preferences.whisper == "openai/whisper-tiny"
 
 
@@ -92,14 +92,14 @@ def test_a_model_that_cannot_be_had_starts_nothing_and_is_not_remembered(open_wi
         dialog.weights.setText(str(tmp_path / "nowhere"))
         dialog.accept()
 
-    window, said = open_window(bare), []
-    with answering({EstimateDialog: mistype}), answering({QMessageBox: lambda box: said.append(box.text())}):
+    window, messages = open_window(bare), []
+    with answering({EstimateDialog: mistype}), answering({QMessageBox: lambda box: messages.append(box.text())}):
         press(window, "Ctrl+Shift+P")
-    assert "nowhere: there is no such folder of weights" in said[0]
+    assert "nowhere: there is no such folder of weights" in messages[0]
     assert (window.asker.queue.tasks, window.asker.preferences.weights) == ([], "")
 
 
-def test_nothing_is_downloaded_without_leave(open_window, bare, tmp_path, monkeypatch):
+def test_nothing_is_downloaded_unless_the_user_agrees(open_window, bare, tmp_path, monkeypatch):
     window, asked = open_window(bare), []
     monkeypatch.setattr("cuelens.core.estimating.weights.cache_folder", lambda: tmp_path / "cache")
     with answering({QMessageBox: lambda box: asked.append(box.text())}):

@@ -53,7 +53,7 @@ def test_a_new_backend_answers_tries_and_judges_through_the_commands(sample, cap
 def test_the_help_lists_every_backend(command, capsys):
     assert main([command, "--help"]) == 0
     text = " ".join(capsys.readouterr().out.split())
-    assert "counting: Answers by the number of frames." in text and "ollama: Asks an Ollama server" in text
+    assert "counting: Answers by the number of frames." in text and "ollama: Sends the frames" in text
 
 
 @pytest.mark.usefixtures("counting")

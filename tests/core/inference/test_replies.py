@@ -75,8 +75,8 @@ def test_a_reply_that_stays_cut_off_is_kept_but_neither_scored_nor_judged(batch,
     run = study.catalog.runs[-1]
     assert [(e["correct"], e["unscored"]) for e in study.score() if e["run"] == run.name] == [(0, 2)]
     assert list(judge_all(study, runner, served, [4], QUIET, runs=[run])) == []
-    found = analyse(study, "audit", runs=[run.name])["findings"]
-    assert {row["question"] for row in found if row["check"] == "cut_off"} == {"count", "why"}
+    findings = analyse(study, "audit", runs=[run.name])["findings"]
+    assert {row["question"] for row in findings if row["check"] == "cut_off"} == {"count", "why"}
     assert batch([1, 4]) == []
 
 
@@ -301,10 +301,10 @@ def test_only_a_prompt_that_shows_the_options_gives_their_probabilities(
 
 def test_probabilities_that_the_first_release_kept_for_options_never_shown_are_left_out(study):
     run, revision = study.catalog.find_run("blind"), questions.load(study.db, [1])[1].revision
-    for prompt, kept in (("How many?", None), ("How many?\nA. one\nB. two\nC. three", {"B": 1})):
+    for prompt, expected in (("How many?", None), ("How many?\nA. one\nB. two\nC. three", {"B": 1})):
         reply = Reply("B", prompt=prompt, fields={"probabilities": {"B": 1}})
         answer_writing.add_answer(study, run, NewAnswer(1, revision, reply))
-        assert answer_of(study, "count", "blind").probabilities == kept
+        assert answer_of(study, "count", "blind").probabilities == expected
 
 
 @pytest.mark.parametrize("most", [30, 300])

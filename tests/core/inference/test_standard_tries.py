@@ -19,8 +19,9 @@ def observe(study, runner, server):
 
     def observe(reply, model="scripted", question="hand"):
         server.reply, original = reply, answer_of(study, question, "alpha")
-        made = list(why_wrong(study, runner, original, Model(model, server=server.url), QUIET))
-        return {found.step: found.words for found in observations(question_of(study, original), original, made)}
+        tries = list(why_wrong(study, runner, original, Model(model, server=server.url), QUIET))
+        observed = observations(question_of(study, original), original, tries)
+        return {observation.step: observation.words for observation in observed}
 
     return observe
 

@@ -1,3 +1,5 @@
+"""The Ask card, with a real local model."""
+
 from cuelens.core.study import Study
 from tests.support.driving import go_to, lane_titles, press
 from tests.support.studies import MODEL

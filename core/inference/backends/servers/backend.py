@@ -108,7 +108,8 @@ class ServerBackend(Backend):
         """Returns the sound's length if the model heard it all, and None if that cannot be told.
 
         No server says that it has cut a sound. So the question is sent once more without the sound's last window, and
-        QuestionRejected is raised if the server counts as many tokens as before.
+        QuestionRejected is raised if the server counts as many tokens as before. A sound under 31 s is not checked,
+        and nor is one that is shorter than a sound which this model has been shown to hear.
         """
         assert message.sound is not None
         seconds = len(message.sound) / SOUND_RATE
@@ -165,8 +166,8 @@ class OpenAIBackend(ServerBackend):
     """Asks through OpenAI's chat interface, unless the server is Ollama, whose copy of that interface drops frames."""
 
     summary = (
-        "Asks a server that has OpenAI's chat interface, and recognises Ollama. The key is read from "
-        f"{KEY_NAME}, or for OpenAI from {OPENAI_KEY_NAME}, and is never stored."
+        "Sends the frames, sound and questions to a server with OpenAI's chat interface, and recognises Ollama. Its "
+        f"key is read from {KEY_NAME}, or for OpenAI from {OPENAI_KEY_NAME}, and is never stored."
     )
 
     def _open_chat(self, model: Model, reporter: ProgressReporter) -> Chat:
@@ -194,7 +195,7 @@ class OpenAIBackend(ServerBackend):
 class OllamaBackend(ServerBackend):
     """Asks through Ollama's own chat interface, and refuses any other server."""
 
-    summary = f"Asks an Ollama server, through its own interface. A key, if it needs one, is read from {KEY_NAME}."
+    summary = f"Sends the frames and questions to an Ollama server. A key, if it needs one, is read from {KEY_NAME}."
 
     def _open_chat(self, model: Model, reporter: ProgressReporter) -> Chat:
         if chat := self._find_ollama(model, reporter):

@@ -2,6 +2,10 @@
 
 The library writes the requests and raises the errors. This module decides when to try again, because the library's
 retries cannot be cancelled, repeat requests that can never succeed, and set no deadline for a whole reply.
+
+A server that is busy, failing or away is tried five times, with waits that double from half a second, and one that
+times out is tried twice. Retry-After is followed for up to ten minutes, and a longer wait ends the batch. So does a
+wrong key, a lack of credit, a redirect, or a model that takes no pictures.
 """
 
 import json

@@ -1,4 +1,10 @@
-"""Asks a model through OpenAI's chat interface, which vLLM, SGLang, llama.cpp and most hosted services also offer."""
+"""Asks a model through OpenAI's chat interface, which vLLM, SGLang, llama.cpp and most hosted services also offer.
+
+A request has the frames as PNG, and asks for temperature 0, for `logprobs`, and for thinking by both
+`chat_template_kwargs` and `reasoning_effort`. What a model refuses is left out, `max_tokens` becomes
+`max_completion_tokens` when the server says so, and a token limit that is too large is halved. The parameters that
+were sent are stored with the answer as "request".
+"""
 
 import base64
 import io
