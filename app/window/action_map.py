@@ -13,7 +13,7 @@ from cuelens.widgets.dialogs.key_sheet import KeySheet
 
 from .action import ALL_PAGES, Action, Menu
 
-_FIRST_IN_KEY_SHEET = ("Go", "Edit", "Question", "Share")
+_FIRST_IN_KEY_SHEET = ("Go", "Edit", "Question", "Share", "File", "Presenting", "Blind")
 
 
 class ActionMap(dict[str, QAction]):

@@ -115,7 +115,7 @@ BODY_MENU = Menu[ViewingContext]("&Body", ViewingContext, pages=_WITH_STAGE, act
     _orbit_action("down", 0, -10),
     Action("body.in", "Move closer", ("B",), lambda ctx: ctx.stage.body.zoom_by(1.25), enabled=_has_body),
     Action("body.out", "Move away", ("Shift+B",), lambda ctx: ctx.stage.body.zoom_by(0.8), enabled=_has_body),
-    Action("body.joint", "Choose the joint to plot…", ("P",), lambda ctx: ctx.stage.timeline.choose_joint(),
+    Action("body.joint", "Choose the joint to plot…", ("P",), lambda ctx: ctx.stage.timeline.open_menu("pose"),
            enabled=_has_body, separated=True),
 ])
 # fmt: on
