@@ -166,9 +166,6 @@ class Timeline(QWidget):
                 self._pop_up_under_title(menu, box)
                 return
 
-    def choose_joint(self) -> None:
-        self.open_menu("pose")
-
     def cancel_drag(self) -> bool:
         """Abandons the drag that is under way, if it can be abandoned. Returns whether it was."""
         if self._context.drag is None or not self._context.drag.cancel():
