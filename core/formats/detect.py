@@ -85,9 +85,10 @@ def mentions_our_columns(path: Path) -> bool:
     if path.suffix.lower() not in TABLE_ENDINGS - {".xlsx"}:
         return True
     try:
-        return _TELLING_COLUMN.search(read_start(path, 4096).lower()) is not None
+        start = read_start(path, 4096)
     except FileError:
         return True
+    return _TELLING_COLUMN.search(start.replace("\0", "").lower()) is not None
 
 
 def _table_with_rows(file: InputFile) -> Table:

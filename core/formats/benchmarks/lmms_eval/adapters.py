@@ -43,6 +43,7 @@ def frame_settings(adapter: str, arguments: Mapping[str, str], is_old: bool) -> 
 
 
 def _llava_vid(arguments: Mapping[str, str], is_old: bool) -> dict[str, Any]:
+    """LLaVA-Video's adapter takes frames at a rate, up to a limit, unless it is forced to take a fixed number."""
     frames = _whole_argument(arguments, "max_frames_num")
     if arguments.get("force_sample", "").casefold() == "true":
         return _settings(frames or 20, None, "lmms-eval")
@@ -54,10 +55,12 @@ def _llava_vid(arguments: Mapping[str, str], is_old: bool) -> dict[str, Any]:
 
 
 def _whole_argument(arguments: Mapping[str, str], *names: str) -> int | None:
+    """Returns the first of these arguments that is a whole number."""
     texts = (arguments.get(name, "") for name in names)
     return next((int(text) for text in texts if text.isascii() and text.isdecimal() and len(text) <= 6), None)
 
 
 def _settings(frames: int | None, rate: float | None, rule: str | None) -> dict[str, Any]:
+    """Returns the settings that are known. A run that saw no frames has no rule."""
     settings = {"frames": frames, "fps": f"{rate:g}" if rate else None, "sampling": rule if frames != 0 else None}
     return {name: value for name, value in settings.items() if value is not None}
