@@ -5,6 +5,7 @@ from PySide6.QtGui import QShortcut
 from PySide6.QtWidgets import QDialog, QLineEdit, QListWidget, QWidget
 
 from cuelens.core.answer import target_of
+from cuelens.core.errors import CueLensError
 from cuelens.core.records import Change, EditAction
 from cuelens.core.review import reels
 from cuelens.core.review.reels import Slide
@@ -96,12 +97,7 @@ class ReelDialog(QDialog):
     @property
     def changes(self) -> list[Change]:
         """The changes that store what was edited. A reel that is empty is deleted."""
-        edited = {name.strip(): slides for name, slides in self._reels if slides}
-        return [
-            reels.reel(name, edited.get(name))
-            for name in {**self._saved, **edited}
-            if edited.get(name) != self._saved.get(name)
-        ]
+        return reels.changes_to(self._saved, self._reels)
 
     def reject(self) -> None:
         """Closes the dialog. With unsaved changes, it only warns the first time."""
@@ -111,10 +107,12 @@ class ReelDialog(QDialog):
             super().reject()
 
     def _finish(self, then: str) -> None:
-        names = [name.strip().casefold() for name, slides in self._reels if slides]
-        if "" in names or len(set(names)) < len(names):
-            self.problem.setText("Each reel needs a name of its own.")
-        elif then and not self.slides:
+        try:
+            reels.check_names(self._reels)
+        except CueLensError as error:
+            self.problem.setText(str(error))
+            return
+        if then and not self.slides:
             self.problem.setText("The reel is empty. Star some questions with S, or add this one.")
         else:
             self.then = then
