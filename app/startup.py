@@ -6,9 +6,10 @@ A window opens in this order, which `benchmarks/starting.py` times:
 2. The window is built inside `without_style_sheet`. It paints its list and its answers, and reads no clip yet.
 3. `after_first_paint` makes Qt safe for threads, and only then lets the window load the clip and the body.
 
-Whatever the first paint does not need is imported where it is first used: PyAV (`core.media.library`), Open3D
-(`core.body.library`), h5py, SciPy, the importers, Compare and the dialogs. A test lists these, and fails if one is
-loaded too early. This file imports Qt only inside its functions, because `cuelens doctor` must work without it.
+Whatever the first paint does not need is imported where it is first used: PyAV (`core.media.lazy_av`), Open3D
+(`core.body.lazy_open3d`), h5py, SciPy, the readers, the importers, Compare and the dialogs. A test lists the slow ones,
+and fails if one is loaded too early. This file imports Qt only inside its functions, because `cuelens doctor` must
+work without it.
 """
 
 import builtins

@@ -14,6 +14,7 @@ data += collect_data_files("chardet", includes=["models/*.bin"])
 # Much of chardet is compiled, so PyInstaller cannot see its imports. One is a library beside it, named by a hash.
 modules += collect_submodules("chardet")
 modules += [path.name.partition(".")[0] for path in distribution("chardet").files if "__mypyc." in path.name]
+modules += collect_submodules("rich._unicode_data")  # rich imports its tables of letters' widths by name
 
 analysis = Analysis(
     ["launcher.py"],

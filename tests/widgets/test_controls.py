@@ -52,7 +52,7 @@ def is_qts_own(widget):
 
 
 def lacking(top):
-    found = set()
+    problems = set()
     for widget in top.findChildren(QWidget):
         if is_qts_own(widget):
             continue
@@ -60,21 +60,21 @@ def lacking(top):
         is_painted = "paintEvent" in vars(type(widget)) and type(widget).__module__.startswith("cuelens")
         where = f"{type(widget.parent()).__name__} > {type(widget).__name__} {name!r}"
         if not name and (isinstance(widget, CONTROLS + PANES) or (is_painted and not isinstance(widget, QLabel))):
-            found.add(f"{where} has no accessible name")
+            problems.add(f"{where} has no accessible name")
         if isinstance(widget, CONTROLS) and not widget.toolTip():
-            found.add(f"{where} has no tooltip")
-    return found
+            problems.add(f"{where} has no tooltip")
+    return problems
 
 
 def test_every_control_has_a_name_and_a_tooltip_and_every_dialog_fits(window, qtbot, write, tmp_path):
-    found, seen, study = set(), set(), window.selection.study
+    problems, seen, study = set(), set(), window.selection.study
 
     def look():
         for top in QApplication.topLevelWidgets():
             if top.isVisible() and top is not window:
-                found.update(lacking(top))
+                problems.update(lacking(top))
                 if top.width() > 1366 or top.height() > 740:
-                    found.add(f"{type(top).__name__} does not fit a laptop's screen")
+                    problems.add(f"{type(top).__name__} does not fit a laptop's screen")
                 seen.add(type(top))
                 top.close()
 
@@ -97,12 +97,12 @@ def test_every_control_has_a_name_and_a_tooltip_and_every_dialog_fits(window, qt
         window.player.pause()
         if window.pages.comparing:
             settle(window)
-        found |= lacking(window)
+        problems |= lacking(window)
         window.modes.leave()
     qtbot.addWidget(welcome := WelcomeWindow(WindowSettings()))
-    found |= lacking(welcome)
-    assert not found, "\n".join(sorted(found))
-    assert {own for own in QDialog.__subclasses__() if own.__module__.startswith("cuelens")} <= seen
+    problems |= lacking(welcome)
+    assert not problems, "\n".join(sorted(problems))
+    assert {dialog for dialog in QDialog.__subclasses__() if dialog.__module__.startswith("cuelens")} <= seen
 
 
 def test_a_small_screen_has_room_for_the_picture_and_the_ask_card(window):

@@ -1,4 +1,7 @@
-"""Material Design's icons, from the font that QtAwesome ships. Importing QtAwesome takes longer than Qt itself."""
+"""Draws Material Design's icons from the font that QtAwesome ships. Panes get them through `theme.icon`.
+
+QtAwesome itself is not imported: with QtPy and all its fonts, it would make the window's start a fifth slower.
+"""
 
 import json
 from functools import cache, lru_cache
@@ -11,17 +14,17 @@ from PySide6.QtGui import QColor, QFont, QFontDatabase, QIcon, QIconEngine, QPai
 
 @cache
 def _font() -> tuple[str, dict[str, str]]:
-    """Its family, and each glyph's code by name."""
+    """Loads the font. Returns its family, and the hexadecimal code of each glyph by name."""
     spec = find_spec("qtawesome")
     assert spec and spec.submodule_search_locations
     folder = Path(spec.submodule_search_locations[0], "fonts")
-    number = QFontDatabase.addApplicationFont(str(max(folder.glob("materialdesignicons6-*.ttf"))))
+    font_id = QFontDatabase.addApplicationFont(str(max(folder.glob("materialdesignicons6-*.ttf"))))
     codes = json.loads(max(folder.glob("materialdesignicons6-*.json")).read_bytes())
-    return QFontDatabase.applicationFontFamilies(number)[0], codes
+    return QFontDatabase.applicationFontFamilies(font_id)[0], codes
 
 
 @lru_cache(512)
-def _drawn(letter: str, ink: int, width: int, height: int, scale: float) -> QPixmap:
+def _draw_glyph(letter: str, ink: int, width: int, height: int, scale: float) -> QPixmap:
     pixmap = QPixmap(round(width * scale), round(height * scale))
     pixmap.setDevicePixelRatio(scale)
     pixmap.fill(Qt.GlobalColor.transparent)
@@ -35,17 +38,19 @@ def _drawn(letter: str, ink: int, width: int, height: int, scale: float) -> QPix
     return pixmap
 
 
-class _Glyph(QIconEngine):
+class _GlyphEngine(QIconEngine):
+    """Draws one letter of the font at whatever size Qt asks for. The colours are RGBA numbers."""
+
     def __init__(self, letter: str, ink: int, disabled: int) -> None:
         super().__init__()
         self._letter, self._ink, self._disabled = letter, ink, disabled
 
     def clone(self) -> QIconEngine:
-        return _Glyph(self._letter, self._ink, self._disabled)
+        return _GlyphEngine(self._letter, self._ink, self._disabled)
 
     def scaledPixmap(self, size: QSize, mode: QIcon.Mode, state: QIcon.State, scale: float) -> QPixmap:
         ink = self._disabled if mode == QIcon.Mode.Disabled else self._ink
-        return _drawn(self._letter, ink, max(size.width(), 1), max(size.height(), 1), scale)
+        return _draw_glyph(self._letter, ink, max(size.width(), 1), max(size.height(), 1), scale)
 
     def pixmap(self, size: QSize, mode: QIcon.Mode, state: QIcon.State) -> QPixmap:
         return self.scaledPixmap(size, mode, state, 1.0)
@@ -55,4 +60,5 @@ class _Glyph(QIconEngine):
 
 
 def glyph_icon(name: str, ink: QColor, disabled: QColor) -> QIcon:
-    return QIcon(_Glyph(chr(int(_font()[1][name], 16)), ink.rgba(), disabled.rgba()))
+    """Returns the icon of this name, in the colour `ink`, or in `disabled` on a control that is off."""
+    return QIcon(_GlyphEngine(chr(int(_font()[1][name], 16)), ink.rgba(), disabled.rgba()))

@@ -121,7 +121,9 @@ def test_a_window_past_the_end_of_its_recording_says_so(open_window, study, tmp_
 
 def test_a_lost_track_offers_to_be_located(open_window, two_views, tmp_path):
     def offered():
-        return "Locate media…" in [button.text() for button in window.stage.findChildren(QToolButton) if button.isVisible()]
+        return "Locate media…" in [
+            button.text() for button in window.stage.findChildren(QToolButton) if button.isVisible()
+        ]
 
     add_clip(two_views, [view(tmp_path / "front.mp4")], [TrackFile("pose", tmp_path / "gone.h5")])
     window = open_window(two_views)
