@@ -109,4 +109,4 @@ def served(server):
 @pytest.fixture
 def old_files(monkeypatch):
     """Files count as old at once. Nothing is kept of one that has only just been written."""
-    monkeypatch.setattr("cuelens.core.block_file._SETTLED", -1)
+    monkeypatch.setattr("cuelens.core.block_file._SETTLING_SECONDS", -1)
