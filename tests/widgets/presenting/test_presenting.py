@@ -8,9 +8,10 @@ from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QLabel, QLineE
 from cuelens.app.window.main_window import MainWindow
 from cuelens.app.window.snapshot import settle
 from cuelens.core.analysis import analyse
+from cuelens.core.export.exporting import KINDS
 from cuelens.core.review.marking import mark
 from cuelens.core.study import Study, clips, run_changes
-from cuelens.widgets.export.export_dialog import KINDS, ExportDialog
+from cuelens.widgets.export.export_dialog import ExportDialog
 from cuelens.widgets.export.figure_dialog import FigureDialog
 from cuelens.widgets.presenting.reel_dialog import ReelDialog
 from tests.support.clips import number_on, pixels
@@ -207,7 +208,8 @@ def test_one_key_replays_what_each_model_received(open_window, sample, qtbot):
 def test_every_kind_of_export_is_written_from_the_window(reel, tmp_path):
     window = reel
     window.share_context.export_folder = tmp_path
-    for at, (_, ending, form) in enumerate(KINDS):
+    for at, kind in enumerate(KINDS):
+        ending, form = kind.ending, kind.form
         if ending in (".gif", ".svg", ".png"):
             continue
 
