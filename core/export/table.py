@@ -54,7 +54,7 @@ def _write_csv(rows: Iterator[dict[str, Any]], path: Path) -> None:
             record = _COMPACT.encode(row.pop(RECORD_COLUMN))
             pieces = [record[start : start + _LONGEST_CELL] for start in range(0, len(record), _LONGEST_CELL)]
             most_pieces = max(most_pieces, len(pieces))
-            cells = [_cell(value, name in EDITABLE) for name, value in row.items()]
+            cells = [None if value is None else _cell(value, name in EDITABLE) for name, value in row.items()]
             writer.writerow(
                 cells
                 + [CONTINUATION_MARK + piece + CONTINUATION_MARK if len(pieces) > 1 else piece for piece in pieces]

@@ -312,12 +312,17 @@ class _Merger:
     def _store_answer(
         self, row: int, run: str, repeat: int, before: list[AttemptRecord], merged: list[AttemptRecord]
     ) -> None:
+        """Puts an answer's merged history in the place of ours, and counts what that gains."""
+        report = self._report
         if before:
             portable_writing.delete_attempts(self._db, self._run_rows[run], row, repeat)
         portable_writing.add_attempts(self._db, self._run_rows[run], row, repeat, merged)
         self._answered_rows[run].add(row)
-        self._report.answers += _count_replies(merged) - _count_replies(before)
-        self._report.verdicts += _count_verdicts(merged) - _count_verdicts(before)
+        for attempts, sign in ((merged, 1), (before, -1)):
+            for attempt in attempts:
+                report.verdicts += sign * len(attempt.verdicts)
+                if not is_withheld_attempt(attempt):
+                    report.answers += sign
 
     # Clips and edits
 
@@ -387,11 +392,3 @@ def _version_rank(version: QuestionRecord, rival: QuestionRecord, imported: str)
     has_replaced_rival = revision_id(rival.imported_revision.content) in revision_ids
     tie_breaker = digest([revision_ids[version.imported], version.details])
     return not version.details.quoted, has_replaced_rival, imported, len(version.details.fields), tie_breaker
-
-
-def _count_replies(attempts: Iterable[AttemptRecord]) -> int:
-    return sum(not is_withheld_attempt(attempt) for attempt in attempts)
-
-
-def _count_verdicts(attempts: Iterable[AttemptRecord]) -> int:
-    return sum(len(attempt.verdicts) for attempt in attempts)

@@ -98,6 +98,7 @@ class RerunCheck:
                 raise self._refusal(run, run.newer[NewerSide.OURS], run.their_added[min(files)])
 
     def _our_rerun_answers(self, run: str) -> set[_AnswerPlace]:
+        """Returns our answers from those reruns of a run whose files they do not have."""
         return {
             (dataset, question, repeat)
             for digest, dataset, question, repeat in portable_writing.answers_from_reruns(self._db, run)

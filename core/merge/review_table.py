@@ -121,6 +121,8 @@ def _answer_cells(answer: Answer, run_name: str) -> dict[str, Any]:
 
 
 def _review_cells(review_edits: Sequence[Edit]) -> dict[str, Any]:
+    if not review_edits:  # as for most answers
+        return {"starred": False, "blind": [], "tags": [], "note": "", "timed_notes": [], "reviewers": []}
     notes = notes_in(review_edits)
     return {
         "starred": any(edit.action == EditAction.STAR for edit in review_edits),
