@@ -2,7 +2,8 @@
 
 from cuelens.core.cases import slides_for
 from cuelens.core.export import exporting
-from cuelens.widgets.export.export_dialog import KINDS, ExportDialog
+from cuelens.core.export.exporting import KINDS
+from cuelens.widgets.export.export_dialog import ExportDialog
 from tests.support.driving import answering, go_to
 from tests.widgets.review.test_review_keys import keys
 
@@ -17,7 +18,7 @@ def test_the_dialog_says_what_the_command_says_and_follows_each_choice(window, q
             said.append(dialog.contents.toPlainText().splitlines())
 
         read()
-        dialog.kind.setCurrentRow([ending for _, ending, _ in KINDS].index(".cuelens"))
+        dialog.kind.setCurrentRow([kind.ending for kind in KINDS].index(".cuelens"))
         read()
         said.append((dialog.names.isEnabled(), dialog.whole_clips.isEnabled()))
         dialog.kind.setCurrentRow(0)

@@ -63,7 +63,7 @@ def still(summary, time):
     assets = ClipAssets(summary.clip, RecordingCache())
     with theme.fixed("dark"), assets.pictures() as pictures:
         slide = MovieSlide(summary, assets, 1)
-        return slide, pixels(slide.at(time, pictures))
+        return slide, pixels(slide.picture_at(time, pictures))
 
 
 def test_cases_follow_one_another_with_their_own_frames_and_sound(study, tmp_path):
