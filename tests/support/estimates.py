@@ -49,15 +49,15 @@ def spoken(path, turns=TURNS, done=1.0, **settings):
 
 def scripted_estimates(monkeypatch, *results):
     """Stands in for the worker process. The next estimate finds each list of people or turns in turn."""
-    left = list(results)
+    remaining = list(results)
 
-    def carried_out(job, runner, reporter):
-        while left:
-            found, done = left.pop(0), 0.5 if left else 1.0
+    def run_job(job, workers, reporter):
+        while remaining:
+            result, done = remaining.pop(0), 0.5 if remaining else 1.0
             is_written = done == 1 or job.is_watched
             if is_written:
-                (posed if job.options.kind == "pose" else spoken)(Path(job.out), found, done)
+                (posed if job.options.kind == "pose" else spoken)(Path(job.out), result, done)
             yield JobProgress(done, "a-net", ["someone"] if is_written else None)
 
-    for module in ("of_clips", "jobs"):
-        monkeypatch.setattr(f"cuelens.core.estimating.{module}.carried_out", carried_out)
+    for module in ("study_clips", "jobs"):
+        monkeypatch.setattr(f"cuelens.core.estimating.{module}.run_job", run_job)
