@@ -164,3 +164,13 @@ def test_a_chart_without_any_value_is_still_drawn(qapp, tmp_path, kind):
 def test_compare_loads_pyqtgraph_only_for_a_chart():
     code = "import sys, cuelens.widgets.compare.view; sys.exit('pyqtgraph' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_chart_is_dimmed_but_whole_while_new_figures_are_worked_out(window, chart):
+    compare = window.pages.compare
+    point = chart.plot.mapTo(compare, point_of(chart.plot, "judged", 2) - QPoint(chart.plot.width() // 4, 0))
+    bright = compare.grab().toImage().pixelColor(point)
+    compare._show_busy(True)
+    dimmed = compare.grab().toImage().pixelColor(point)
+    assert bright == theme.colour("series", 2) and theme.colour("panel").green() + 20 < dimmed.green() < bright.green()
+    assert not chart.isAncestorOf(compare.childAt(point))
