@@ -8,4 +8,4 @@ RULES_VERSION = 4
 
 # The version, and a digest of what its rules make of a corpus of replies. tests/core/scoring/test_rules_version.py
 # fails when the rules stop matching it, and gives the new values.
-RULES_DIGEST = "4-26e79f80cef37c54"
+RULES_DIGEST = "4-4979b53b58223a25"

@@ -1,6 +1,8 @@
 """RULES_VERSION must rise whenever the rules read, score or audit a reply differently.
 
-rules_corpus.json holds made-up questions and replies that between them reach every rule.
+rules_corpus.json holds made-up questions and replies for every rule. rules_phrases.txt holds a match for each
+alternative in the rules' patterns, and each is tried in several sentences. A new phrase in a pattern is seen only once
+it is added there.
 """
 
 import hashlib
@@ -14,6 +16,8 @@ from cuelens.core.scoring.rules_version import RULES_DIGEST, RULES_VERSION
 from cuelens.core.scoring.verdicts import VERDICT_SOURCES, assess
 
 CORPUS = json.loads(Path(__file__).with_name("rules_corpus.json").read_text(encoding="utf-8"))
+PHRASES = Path(__file__).with_name("rules_phrases.txt").read_text(encoding="utf-8").splitlines()
+SENTENCES = ["Well, {} right hand.", "Well, right hand {}.", "Left hand. {} B", "She jumps 2 {} and 3 times."]
 GIVEN = [
     Verdict(VerdictSource.RECORDED, Outcome.RIGHT),
     Verdict(VerdictSource.RECORDED, Outcome.WRONG, reading="B: right hand"),
@@ -36,7 +40,7 @@ def question_of(text, options, kind="choice", references=1):
 
 
 def assessments():
-    """Yields each reply's assessment on its own question and on three others, then those of varied circumstances."""
+    """Yields each reply's assessment on its own question and on three others; then the phrases'; then varied cases."""
     hands = question_of("Which hand opens the door?", "left hand | right hand")
     others = [
         hands,
@@ -47,6 +51,8 @@ def assessments():
         questions = [question_of(group["question"], group["options"], group["kind"]), *others]
         for reply, question in product(group["replies"], questions):
             yield assess(question, reply)
+    for phrase, sentence in product(PHRASES, SENTENCES):
+        yield assess(others[1] if "jumps" in sentence else hands, sentence.format(phrase))
     for reply, older, newer in product(["A", "B", "Not the left hand.", "I cannot tell.", ""], GIVEN, GIVEN):
         yield assess(hands, reply, [older, newer])
     questions = [
