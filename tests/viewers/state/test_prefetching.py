@@ -98,6 +98,7 @@ def test_a_file_that_never_answers_holds_up_no_other_clip(open_window, clips, pa
     os.mkfifo(clips / name)
     try:
         window = open_window(path)
+        first_clip = window.scene.clip
         window.selection.select(3, play=False)
         assert window.answers.question.text() == "What is the tone?"
         if name == "talk.mp4":
@@ -105,7 +106,7 @@ def test_a_file_that_never_answers_holds_up_no_other_clip(open_window, clips, pa
         else:
             qtbot.waitUntil(lambda: window.player.frame is not None, timeout=WAIT)
             assert window.scene.loading
-        window.scene.clip_cache.forget(window.scene.clip_cache.get(window.selection._load(1).clip, [0]))
+        window.scene.clip_cache.forget(window.scene.clip_cache.get(first_clip, [0]))
         go_to(window, "count")
         assert number_on_screen(window) == 15 and window.stage.body.rendering.image is not None
         window.close()
