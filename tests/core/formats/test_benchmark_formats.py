@@ -10,6 +10,7 @@ from cuelens.core.errors import FileError
 from cuelens.core.importing import import_files
 from cuelens.core.study import Study, clips
 from tests.support.reading import clips_of, lines, listed, questions_of, runs_of, scores
+from tests.support.reviewing import do
 
 MIME = """file,question,question type,timestamp,answer_1,answer_2
 0002.webm,What does he hold?,Grounding the Imagined,"(4.0, 11.5)",A rope,A cord
@@ -111,15 +112,15 @@ def test_meld_da_finds_its_speakers_by_the_words_and_never_by_the_numbers(write,
     emotions = f"id\tutterance\temotion\n1154_0\t{turns[2][2]}\tneutral\n1153_0\tSomething else entirely.\tjoy\n"
     files = [write("test_sent_emo.csv", table), write("MELD-DA/test.tsv", acts), write("MELD/test.tsv", emotions)]
     import_files(path, files)
-    clips = clips_of(path)
-    assert {name: clip.fields.get("speaker") for name, clip in clips.items() if name.startswith("MELD")} == {
+    by_name = clips_of(path)
+    assert {name: clip.fields.get("speaker") for name, clip in by_name.items() if name.startswith("MELD")} == {
         "MELD-DA_1_0": "Ana",
         "MELD-DA_1_1": "Ben",
         "MELD-DA_0_0": None,
         "MELD_1154_0": "Cy",
         "MELD_1153_0": None,
     }
-    assert clips["MELD-DA_1_1"].fields["dialogue"] == [
+    assert by_name["MELD-DA_1_1"].fields["dialogue"] == [
         ["Ana", turns[0][2], False],
         ["Ben", turns[1][2], True],
     ]
@@ -232,13 +233,13 @@ def test_a_clips_table_makes_windows_of_recordings(path, windows, step):
     for file in files[::step]:
         report = import_files(path, [file], media=media)
     assert not report.missing
-    clips = clips_of(path)
-    assert list(clips) == ["dip", "rise"]
-    assert [(view.name, view.path.name, view.offset) for view in clips["dip"].views] == [
+    by_name = clips_of(path)
+    assert list(by_name) == ["dip", "rise"]
+    assert [(view.name, view.path.name, view.offset) for view in by_name["dip"].views] == [
         ("exo", "squat.mp4", -1.5),
         ("ego", "talk.mp4", -0.5),
     ]
-    poses = [(c.duration, t.offset, t.verified) for c in clips.values() for t in c.tracks if t.kind == "pose"]
+    poses = [(c.duration, t.offset, t.verified) for c in by_name.values() for t in c.tracks if t.kind == "pose"]
     assert poses == [(1.5, -1.75, True), (1, -2, False)]
 
 
@@ -248,7 +249,7 @@ def test_a_reviewers_offsets_outlast_a_changed_clips_table(write, path, windows)
     dip = clips_of(path)["dip"]
     pose = next(track for track in dip.tracks if track.kind == "pose")
     with Study(path) as study:
-        clips.change_view(study, dip.row, replace(dip.views[1], offset=-0.75))
+        do(study, clips.view_change(study, dip.row, replace(dip.views[1], offset=-0.75)))
         clips.change_track(study, dip.row, replace(pose, offset=-1))
     import_files(path, [write("clips.csv", CLIPS + "late;squat.mp4;0;1;;;\n")], media=media)
     dip = clips_of(path)["dip"]
