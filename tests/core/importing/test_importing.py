@@ -1,10 +1,13 @@
+"""The basics of an import: repeating it, its order, its runs and datasets, its failures, and finding videos."""
+
 import json
 import shutil
 
 import pytest
 
 from cuelens.core.errors import Cancelled, CueLensError
-from cuelens.core.importing import import_files
+from cuelens.core.folders import file_digest
+from cuelens.core.importing import import_files, inputs
 from cuelens.core.importing.clip_linker import locate_media
 from cuelens.core.study import Study, clips
 from tests.support.reading import clips_of, listed
@@ -193,3 +196,21 @@ def test_tracks_apart_from_their_videos_attach_by_name_and_the_rest_are_reported
         "ami_dev00": [("corpus.rttm", False)],
     }
     assert "1 track file, such as other.rttm" in report.warnings[-1]
+
+
+def test_a_changed_file_is_hashed_once(write, path, monkeypatch):
+    import_files(path, [write("q.csv", QUESTIONS), write("m.csv", "id,response\n1,B\n")])
+    hashed = []
+    monkeypatch.setattr(inputs, "file_digest", lambda file: hashed.append(file.name) or file_digest(file))
+    report = import_files(path, [write("m.csv", "id,response\n1,B\n2,A\n")])
+    assert (report.changes, hashed) == ("1 new answer", ["m.csv"])
+
+
+def test_rows_that_a_running_script_adds_during_an_import_come_with_the_next(write, path):
+    def append_a_row(step):
+        if step == "Storing m.csv":
+            write("m.csv", "id,response\n1,B\n2,A\n")
+
+    files = [write("q.csv", QUESTIONS), write("m.csv", "id,response\n1,B\n")]
+    import_files(path, files, progress=append_a_row)
+    assert import_files(path, files).changes == "1 new answer"

@@ -1,3 +1,5 @@
+"""Importing tables whose columns the user maps."""
+
 import shlex
 
 import pytest

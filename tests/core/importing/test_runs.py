@@ -1,3 +1,5 @@
+"""Changing runs after they have been imported."""
+
 import json
 
 import pytest

@@ -1,3 +1,5 @@
+"""The dialog that asks which way an import in doubt should go on."""
+
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLabel, QMessageBox

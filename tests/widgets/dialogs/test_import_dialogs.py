@@ -1,3 +1,5 @@
+"""The dialogs for a table's columns, an import's report, and the runs."""
+
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMessageBox
