@@ -107,7 +107,8 @@ def _exportable_groups(ctx: ShareContext) -> list[_CaseGroup]:
     groups = [
         _CaseGroup(f"This question: {case.question.id}", case.question.id, partial(slides_for, study, [case.row]))
     ]
-    for which, rows in (("selected", sorted(ctx.reviewer.reviewing.chosen)), ("listed", ctx.selection.rows.tolist())):
+    selected, listed = sorted(ctx.reviewer.reviewing.chosen), ctx.selection.rows.tolist()
+    for which, rows in (("selected", selected), ("listed", listed)):
         if rows:
             label = f"The {count_of(len(rows), f'{which} question')}"
             groups.append(_CaseGroup(label, study.path.stem, partial(slides_for, study, rows)))

@@ -30,7 +30,7 @@ from cuelens.core.tracks.clip_tracks import load_tracks
 from cuelens.core.workers.errors import MissingInput
 from tests.support.clips import BEEP_EVERY, beep_pitch, beeps, number_on, pitch_of, write_clip
 from tests.support.markers import add_tags, marker, markers_in, numbers_in
-from tests.support.reviewing import answer_of, stored
+from tests.support.reviewing import answer_of, do, stored
 from tests.support.scenes import write_boxes
 from tests.support.studies import squatting
 
@@ -198,7 +198,7 @@ def test_what_is_done_in_a_part_comes_back_on_the_recordings_clock(whole, tmp_pa
         reply = Reply("y", frames=(0, 7), fields={"changes": [], "setup": {"picked": [0, 7]}})
         tries.add_try(part, answer, answer_writing.NewAnswer(answer.question, 0, reply), {})
         assert tries.tries_of(part, answer)[0].frames == (0, 7)
-        clips.change_view(part, clip.row, replace(clip.views[0], offset=clip.views[0].offset + 0.5))
+        do(part, clips.view_change(part, clip.row, replace(clip.views[0], offset=clip.views[0].offset + 0.5)))
         boxes, pose, speech = clip.tracks
         clips.change_track(part, clip.row, replace(boxes, offset=boxes.offset + 0.5))
         clips.change_track(part, clip.row, corrections.tied(speech, "One", boxes.path.name))
