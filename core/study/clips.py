@@ -241,12 +241,6 @@ def view_change(study: Study, clip: int, view: CameraView) -> Change:
     return Change(EditAction.VIEW, EditTarget(), _view_name(key_of(study, clip), view, cut), value)
 
 
-def change_view(study: Study, clip: int, view: CameraView) -> None:
-    """Keeps a reviewer's offset for a view. Later imports leave it alone."""
-    with study.transaction():
-        study.note(view_change(study, clip, view))
-
-
 def replace_tracks(study: Study, clip: int, track: TrackFile) -> None:
     """Makes a file the clip's only track of its kind."""
     with study.transaction():

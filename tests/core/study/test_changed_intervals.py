@@ -154,3 +154,14 @@ def test_times_that_are_not_the_questions_intervals_make_nothing_stale(study_of)
     estimates = "id,response,start,end\nq1,A,1.4,2.2\nq2,B,4,7\n"
     with Study(study_of({"q.csv": QUESTIONS.format("1,2"), "model.csv": estimates})) as study:
         assert [row["verdict"] for row in study.rows()] == ["right", "right"]
+
+
+def test_mending_misread_times_keeps_imported_answers(study_of):
+    path = study_of({"q.csv": QUESTIONS.format("1,2"), "timed.csv": TIMED_ANSWERS.format("1,2")})
+    with Study(path) as study:
+        with study.transaction():  # as if older readers had taken the minutes for hours
+            study.db.execute("UPDATE revisions SET start = 60 * start, end = 60 * end")
+            study.db.execute("UPDATE sources SET info = json_remove(info, '$.readers')")
+        import_files(path, [path.with_name("q.csv")])
+        assert [row["verdict"] for row in study.rows()] == ["right", "right"]
+        assert stored(study, "q1").question.start == 1 and not stale_runs(study, "q1")
