@@ -4,8 +4,8 @@ A study stores its answers' outcomes with this version, and works them out again
 must rise whenever any reply would be read, scored or audited differently.
 """
 
-RULES_VERSION = 4
+RULES_VERSION = 5
 
 # The version, and a digest of what its rules make of a corpus of replies. tests/core/scoring/test_rules_version.py
 # fails when the rules stop matching it, and gives the new values.
-RULES_DIGEST = "4-4979b53b58223a25"
+RULES_DIGEST = "5-6dc97a5add080044"

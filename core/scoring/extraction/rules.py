@@ -15,7 +15,7 @@ from .reply import CleanedReply
 from .results import Reading
 from .stance import REFUSAL
 from .stated import STATED, AnswerCue, after_cue, at_opening, cues_in, in_statement, on_own_line
-from .tables import in_table
+from .tables import in_table, without_table
 from .whole_reply import whole_reply
 
 _WRAPPING = " \t\n.。!?:()[]{}\"'"
@@ -87,9 +87,12 @@ def _before_next_turn(reply: CleanedReply) -> Reading | None:
 
 
 def _read_cleaned(reply: CleanedReply) -> Reading | None:
+    from_table = in_table(reply)
+    if not from_table:
+        reply = without_table(reply)
     cues = cues_in(reply)
     stated = _announced(reply, cues) or _closing_statement(reply, cues)
-    return stated or on_own_line(reply) or in_table(reply) or _after_argument(reply, cues)
+    return stated or on_own_line(reply) or from_table or _after_argument(reply, cues)
 
 
 def _closing_statement(reply: CleanedReply, cues: list[AnswerCue]) -> Reading | None:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from .cleaning import blank
 from .reply import CleanedReply
 from .results import Mention, Reading
 
@@ -26,6 +27,7 @@ _MAJORITY = 0.5
 class _ScoredOption(NamedTuple):
     option: Mention
     score: float
+    end: int  # of its row
 
 
 def in_table(reply: CleanedReply) -> Reading | None:
@@ -36,10 +38,33 @@ def in_table(reply: CleanedReply) -> Reading | None:
     rows = list(_rows(reply))
     if len(rows) < 2 or len({row.option.key for row in rows}) < len(rows):
         return None
-    if any(map(_LIKE_A_VALUE.search, reply.matcher.texts.values())) or not _judges(reply.text, rows[0].option):
+    if _has_options_like_values(reply) or not _judges(reply.text, rows[0].option):
         return None
     chosen = [row.option for row in rows if row.score > _MAJORITY]
     return reply.read_only_option(chosen, "the only option that its table favours")
+
+
+def without_table(reply: CleanedReply) -> CleanedReply:
+    r"""Blanks a table that gave no answer, so that a row is not taken for a sentence that asserts its option.
+
+    Example [mood]: "| Mood | Ruled out? |\n| sad | yes |\n| happy | no |" -> no answer
+    Example [mood]: "sad: no\nhappy: no" -> no answer
+    Example [mood]: "sad: yes\nhappy: yes" -> no answer
+    Example [mood]: "| Mood | Ruled out? |\n| sad | yes |\n| angry | yes |\nSo he is happy." -> happy
+    """
+    # Rows that start with a letter are left for the rule on lists.
+    rows = [row for row in _rows(reply) if row.option.end - row.option.start > 1]
+    if len(rows) < 2 or _has_options_like_values(reply):
+        return reply
+    text = reply.text
+    for row in rows:
+        text = blank(text, row.option.start, row.end)
+    return CleanedReply(text, reply.matcher)
+
+
+def _has_options_like_values(reply: CleanedReply) -> bool:
+    """Returns whether an option reads like a table's value, so that "A: yes" may only be quoting it."""
+    return any(map(_LIKE_A_VALUE.search, reply.matcher.texts.values()))
 
 
 def _rows(reply: CleanedReply) -> Iterator[_ScoredOption]:
@@ -53,7 +78,7 @@ def _rows(reply: CleanedReply) -> Iterator[_ScoredOption]:
             if lettered
             else reply.matcher.written_at(text, position)
         ):
-            yield _ScoredOption(option, _score(value))
+            yield _ScoredOption(option, _score(value), value.end())
 
 
 def _score(value: re.Match[str]) -> float:

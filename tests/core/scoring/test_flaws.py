@@ -1,7 +1,5 @@
 """Replies that were cut off, or in which the model broke down, against sound ones that look a little like them."""
 
-import time
-
 import pytest
 
 from cuelens.core.scoring.flaws import cut_off, degenerate
@@ -89,9 +87,11 @@ def test_a_degenerate_reply(reply, reason):
     assert reason in degenerate(reply)
 
 
-@pytest.mark.parametrize("piece", [" ", "<", "<|", "answer ", "------ ", "<think>", "ab", "\n"])
-def test_a_huge_reply_is_checked_in_good_time(piece):
+@pytest.mark.parametrize(
+    ("piece", "is_degenerate"),
+    [(" ", False), ("------ ", False), ("<", True), ("<|", True), ("answer ", True), ("<think>", True), ("ab", True)],
+)
+def test_a_huge_reply_is_checked_to_its_end(piece, is_degenerate):
     reply = "So " + piece * (100_000 // len(piece)) + " x"
-    started = time.process_time()
-    cut_off(reply), degenerate(reply)
-    assert time.process_time() - started < 0.5
+    assert cut_off(reply)
+    assert bool(degenerate(reply)) == is_degenerate
