@@ -14,17 +14,16 @@ from typing import Any, Self
 
 import numpy as np
 
-from cuelens.core.estimating.options import NOUNS, EstimateOptions
-from cuelens.core.inference.backends import resolve_model
-from cuelens.core.inference.model import Model
-from cuelens.core.inference.runner import ModelRunner
-from cuelens.core.inference.setup import Setup, with_spread_frames
-from cuelens.core.study import Study, operations
-from cuelens.core.workers.progress import ProgressReporter
-
 from .errors import CueLensError
+from .estimating.options import NOUNS, EstimateOptions
+from .inference.backends import resolve_model
+from .inference.model import Model
+from .inference.runner import ModelRunner
+from .inference.setup import Setup, with_spread_frames
 from .records import Kind
+from .study import Study, operations
 from .text import count_of
+from .workers.progress import ProgressReporter
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,7 +110,7 @@ class AskBatch(Batch):
         return {"setup": self.setup.as_dict()}
 
     def _steps(self, study: Study, runner: ModelRunner, reporter: ProgressReporter) -> Iterator[object]:
-        from cuelens.core.inference.asking import ask_all
+        from .inference.asking import ask_all
 
         return ask_all(study, runner, self.setup, self._question_rows(study), reporter)
 
@@ -135,7 +134,7 @@ class JudgeBatch(Batch):
         return {"judge": self.model.as_dict(), "rubric": self.rubric, "max_tokens": self.max_tokens}
 
     def _steps(self, study: Study, runner: ModelRunner, reporter: ProgressReporter) -> Iterator[object]:
-        from cuelens.core.inference.judging import judge_all
+        from .inference.judging import judge_all
 
         rows = self._question_rows(study)
         return judge_all(study, runner, self.model, rows, reporter, self.rubric, max_tokens=self.max_tokens)
@@ -164,7 +163,7 @@ class EstimateBatch(Batch):
         return {"estimate": asdict(self.options), "since": self.since, "view": self.view, "alone": self.is_one_clip}
 
     def _steps(self, study: Study, runner: ModelRunner, reporter: ProgressReporter) -> Iterator[object]:
-        from cuelens.core.estimating.study_clips import clips_to_estimate, estimate_clips
+        from .estimating.study_clips import clips_to_estimate, estimate_clips
 
         targets = clips_to_estimate(study, self.rows)
         return estimate_clips(

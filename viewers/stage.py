@@ -39,7 +39,7 @@ class Stage(QWidget):
         player: Player,
         selection: Selection,
         debugging: DebugState,
-        reviewing: ReviewCursor,
+        review_cursor: ReviewCursor,
         saver: StepSaver,
         actions: Mapping[str, QAction],
     ) -> None:
@@ -71,7 +71,7 @@ class Stage(QWidget):
         self.track_problem = ElidedLabel(style="problem")
         self._notices = layout_widget(row(None, self.track_problem, *self._offers.values(), spacing=2))
         self.transport = TransportBar(player, actions, layout_widget(row(self._notices)))
-        self.timeline = Timeline(player, selection, self.alignment, debugging, reviewing)
+        self.timeline = Timeline(player, selection, self.alignment, debugging, review_cursor)
         self._lanes = QScrollArea(widgetResizable=True)
         self._lanes.setWidget(self.timeline)
         self._lanes.setFocusPolicy(Qt.FocusPolicy.NoFocus)

@@ -108,12 +108,12 @@ class _QuestionDelegate(QStyledItemDelegate):
         model: _QuestionListModel,
         strips: VerdictStrips,
         selection: Selection,
-        reviewing: ReviewCursor,
+        review_cursor: ReviewCursor,
         parent: QListView,
     ) -> None:
         super().__init__(parent)
         self._strips = strips
-        self._reviewing = reviewing
+        self._review_cursor = review_cursor
         self._model = model
         self._selection = selection
 
@@ -127,9 +127,11 @@ class _QuestionDelegate(QStyledItemDelegate):
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         is_current = row == self._selection.case.row
-        is_picked = is_current or row in self._reviewing.chosen
+        is_picked = is_current or row in self._review_cursor.chosen
         if is_picked or option.state & QStyle.StateFlag.State_MouseOver:
-            painter.setPen(QPen(theme.colour("accent") if is_current and self._reviewing.chosen else Qt.PenStyle.NoPen))
+            painter.setPen(
+                QPen(theme.colour("accent") if is_current and self._review_cursor.chosen else Qt.PenStyle.NoPen)
+            )
             painter.setBrush(theme.colour("picked" if is_picked else "raised"))
             painter.drawRoundedRect(box, 5, 5)
         box.adjust(7, 4, -7, -4)
@@ -185,14 +187,14 @@ def _two_lines(text: str, painter: QPainter, width: float) -> list[str]:
 class QuestionList(QListView):
     """Shows the selection's entries. A click chooses one, and with Shift or Ctrl selects several questions."""
 
-    def __init__(self, selection: Selection, reviewing: ReviewCursor) -> None:
+    def __init__(self, selection: Selection, review_cursor: ReviewCursor) -> None:
         super().__init__()
-        self._selection, self._reviewing = selection, reviewing
+        self._selection, self._review_cursor = selection, review_cursor
         self._model = _QuestionListModel(selection, self)
         self._strips = VerdictStrips(selection.study)
         self._run_count = len(selection.runs)
         self.setModel(self._model)
-        self.setItemDelegate(_QuestionDelegate(self._model, self._strips, selection, reviewing, self))
+        self.setItemDelegate(_QuestionDelegate(self._model, self._strips, selection, review_cursor, self))
         self.setUniformItemSizes(True)
         self.setMouseTracking(True)
         self.setMinimumWidth(200)
@@ -201,7 +203,7 @@ class QuestionList(QListView):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setSelectionMode(QListView.SelectionMode.NoSelection)
         self.setEditTriggers(QListView.EditTrigger.NoEditTriggers)
-        reviewing.changed.connect(self.viewport().update)
+        review_cursor.changed.connect(self.viewport().update)
         selection.replaced.connect(lambda: self._strips.set_study(selection.study))
         selection.listed.connect(self._relist)
         selection.selected.connect(self._scroll_to_current)
@@ -213,9 +215,9 @@ class QuestionList(QListView):
             if row > clips.FIRST_CLIP_ENTRY or self._selection.case.question is None:  # clips are chosen singly
                 self._selection.select(row)
             elif keys & Qt.KeyboardModifier.ShiftModifier:
-                self._reviewing.extend_to(row)
+                self._review_cursor.extend_to(row)
             elif keys & Qt.KeyboardModifier.ControlModifier:
-                self._reviewing.toggle(row)
+                self._review_cursor.toggle(row)
             else:
                 self._selection.select(row)
 

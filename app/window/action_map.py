@@ -116,7 +116,7 @@ class ActionMap(dict[str, QAction]):
 
 
 def _actions_offered(menus: Sequence[Menu[Any]], page: str) -> set[str]:
-    """Returns the ids of the actions that work on a page. An action yields if a mode's action there has its key."""
+    """Returns the ids of the actions that work on a page, less those whose key a mode such as presenting uses."""
     on_page = [(menu, action) for menu in menus for action in menu.actions if page in menu.pages_of(action)]
     mode_keys = {key for menu, action in on_page if menu.is_of_mode for key in action.keys}
     return {action.id for menu, action in on_page if menu.is_of_mode or mode_keys.isdisjoint(action.keys)}

@@ -131,17 +131,17 @@ class MainWindow(QMainWindow):
         self.selection.updated.connect(self._reopen_clip)
         self.debugging = DebugState(self.selection)
         self.asker = Asker(self.selection, self)
-        self.reviewing = ReviewCursor(self.selection)
-        self.reviewer = ReviewCommands(self.selection, self.reviewing, self)
+        self.review_cursor = ReviewCursor(self.selection)
+        self.reviewer = ReviewCommands(self.selection, self.review_cursor, self)
 
     def _make_panes(self) -> None:
         selection, actions = self.selection, self.action_map
         self.banner = Banner()
         self.estimating = EstimateController(self, selection, self.scene, self.asker, self.banner)
         self.query = QueryBar(selection)
-        self.questions = QuestionList(selection, self.reviewing)
+        self.questions = QuestionList(selection, self.review_cursor)
         self.scope_bar = ScopeBar(selection, actions)
-        self.stage = Stage(self.player, selection, self.debugging, self.reviewing, self.reviewer.saver, actions)
+        self.stage = Stage(self.player, selection, self.debugging, self.review_cursor, self.reviewer.saver, actions)
         self.form = ChangeForm(selection, self.scene, self.debugging, self.stage.video.zoomed_part, actions)
         self.form.hide()
         self.review = ReviewPanel(self.reviewer, actions)
@@ -149,7 +149,7 @@ class MainWindow(QMainWindow):
         self.notes = NoteLine(self.reviewer, self.player)
         self.pending = PendingBar(self.reviewer.saver, actions["file.save-as"])
         ask_card = AskCard(selection, self.scene, self.debugging, self.asker, self.form, actions)
-        self.answers = AnswersPanel(selection, self.debugging, self.reviewing, ask_card, actions)
+        self.answers = AnswersPanel(selection, self.debugging, self.review_cursor, ask_card, actions)
         self.jobs = JobsBar(self.asker)
         self.background = BackgroundBar()
 
@@ -194,7 +194,7 @@ class MainWindow(QMainWindow):
             self.selection.listed,
             self.pages.currentChanged,
             self.debugging.changed,
-            self.reviewing.changed,
+            self.review_cursor.changed,
             self.estimating.clip_finished,
         ):
             signal.connect(self.action_map.refresh)
@@ -391,7 +391,7 @@ class MainWindow(QMainWindow):
             return
         if not self._home().hasFocus():
             self._focus_home()
-        elif self.reviewing.clear_marking():
+        elif self.review_cursor.clear_marking():
             return
         elif self.banner.isVisible() or self.pages.comparing:
             self.banner.hide()
@@ -431,7 +431,7 @@ class MainWindow(QMainWindow):
     def _show_debugging(self) -> None:
         """Puts the form for tries in the list's place while an answer is being debugged."""
         active = self.debugging.active
-        self.reviewing.hold_answer(self.debugging.original)
+        self.review_cursor.hold_answer(self.debugging.original)
         if active == self.form.isHidden():
             self.form.setVisible(active)
             self.questions.setVisible(not active)

@@ -47,10 +47,12 @@ class BenchmarkQuestions(NamedTuple):
             return float(np.average(1 / options, weights=weights))
         return float(np.average(catalog.choices.chance[questions], weights=weights))
 
-    def published(self, catalog: Catalog, questions: QuestionIndices, by: str | None, name: str) -> float | None:
+    def published_human_score(
+        self, catalog: Catalog, questions: QuestionIndices, by: str | None, name: str
+    ) -> float | None:
         """Returns people's score in the paper on the task or group `name`, or on the whole benchmark if `by` is None.
 
-        Returns None for only some of those questions, and for other questions in the benchmark's layout.
+        Returns None if `questions` is only a subset of those, or if the dataset merely uses the benchmark's format.
         """
         if self.benchmark is None or not self.is_published or not len(questions) or by not in (None, "task", "group"):
             return None

@@ -9,7 +9,7 @@ import numpy as np
 from cuelens.core.tracks.pose import PoseTrack
 
 from .camera import Camera
-from .ground import faces_the_camera, ground_at, seen_times, top_height
+from .ground import ground_at, is_in_camera_coordinates, seen_times, top_height
 from .palette import BodyPalette, palette_for
 from .shape import BodyShape, body_scale
 
@@ -65,7 +65,7 @@ class CameraRig:
             turn = 0.0
         self.ground = ground_at(self.people, time)
         azimuth = math.degrees(math.atan2(facing[1], facing[0])) + turn
-        if angle == "start" and faces_the_camera(self.people):
+        if angle == "start" and is_in_camera_coordinates(self.people):
             azimuth = -90.0  # the video's own view
         centres = np.array([shape.centre for shape in shapes.values()])
         tall = max(top_height(track) for track in self.people)

@@ -44,7 +44,7 @@ def _places(people: Sequence[PoseTrack]) -> Points:
     return np.array([np.median(cloud, axis=0) if len(cloud) else np.zeros(3) for cloud in known], np.float32)
 
 
-def faces_the_camera(people: Sequence[PoseTrack]) -> bool:
+def is_in_camera_coordinates(people: Sequence[PoseTrack]) -> bool:
     """Returns whether the poses are in the video camera's coordinates, with Y pointing away from it."""
     return people[0].was_pinned or people[0].sighting is not None
 
@@ -82,7 +82,7 @@ def _low(heights: Series) -> float | None:
 
 
 def top_height(person: PoseTrack) -> float:
-    """Returns how high above the floor a person gets, leaving out rare outliers."""
+    """Returns the height that a picture needs for a person: their highest joint, less outliers, plus the head."""
     samples = np.unique(np.linspace(0, len(person.times) - 1, _SAMPLES).astype(int))
     tops = np.fmax.reduce(person.joints[samples, :, 2], axis=1)
     tops -= [ground_at([person], time) for time in person.times[samples]]

@@ -13,7 +13,10 @@ _WIDEST_MARGIN = 60.0  # seconds
 
 
 def load_with_margin(clip: Clip, frame_times: Series | None) -> ClipTracks:
-    """Loads the tracks of a window into a longer recording with a margin on either side, for a drag to bring in."""
+    """Loads a clip's tracks with extra time on both sides, so that a dragged track has more to show.
+
+    This is for a clip that is cut from a longer recording, whose tracks are otherwise read only within the clip.
+    """
     margin = min(clip.duration or 0.0, _WIDEST_MARGIN)
     wider = replace(
         clip,

@@ -32,7 +32,7 @@ class EstimateJob:
     media: str
     out: str  # the track's file
     span: TimeWindow | None = None  # the stretch to estimate, in the media file's own time; None for all of it
-    first: TimeWindow | None = None  # the stretch to begin with, likewise
+    first: TimeWindow | None = None  # the stretch to estimate first, such as the question's interval
     is_watched: bool = False  # whether what has been found so far is written too, for the window to show
 
     @classmethod
@@ -79,7 +79,7 @@ def estimate_file(
     previous = EstimateSnapshot.of(file) if is_beside and estimate_in(out) else None
     *_, progress = run_job(EstimateJob(options, str(absolute(media)), str(absolute(out))), workers, reporter)
     unmatched: list[str] = []
-    if previous:  # a study may have names and ties for the old file's labels
+    if previous:  # studies may have corrections that name the old file's speakers and people
         relabelled, unmatched = keep_old_labels(previous, EstimateSnapshot.of(file))
         if options.kind == POSE:
             write_pose(out, relabelled.people, EstimateLabel(progress.estimator))

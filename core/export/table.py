@@ -24,9 +24,9 @@ _COMPACT = json.JSONEncoder(separators=(",", ":"), check_circular=False)
 
 
 def write_table(study: Study, rows: Sequence[int], out: Path, progress: Progress = lambda _: None) -> list[str]:
-    """Writes the table for some questions, and returns warnings, of which it has none.
+    """Writes the table of reviews for some questions. It returns warnings as every writer does, but never has any.
 
-    Raises FileError if `out` is such a table already, in which someone has typed what the study does not have.
+    Raises FileError rather than write over a table that has edits which were not imported.
     """
 
     def counted() -> Iterator[dict[str, Any]]:

@@ -29,7 +29,7 @@ class AnswerRow:
     reply: Reply
     run: str = ""  # empty when the file as a whole is one run
     human: bool = False
-    batch: int = 0  # which of the runs that were appended to one file it belongs to
+    appended_run: int = 0  # which of the runs that were appended to one file it belongs to
 
 
 class StatedRun(NamedTuple):
@@ -78,7 +78,7 @@ class Contents:
 
     path: Path
     format: str = ""  # the reader's name, which the report shows and the study stores; empty for a plain table
-    unit: str = "row"  # what the file's rows are called in messages, such as "line" or "sample"
+    unit: str = "row"  # what errors and warnings call one of its rows, such as "line" or "sample"
     rows: int = 0  # how many were read
     questions: list[Question] = field(default_factory=list)
     answers: list[AnswerRow] = field(default_factory=list)
@@ -94,8 +94,8 @@ class Contents:
     dataset: str = ""  # the dataset's name, should the file start a new one
     family: str = ""  # the file joins no dataset of another family, however alike their questions are
     benchmark: str = ""  # the name of its entry in resources/benchmarks
-    is_part: bool = False  # it is one of several files that make up `dataset`
-    is_source_table: bool = False  # a benchmark was made from it, and takes only those questions that are its own
+    is_one_of_several: bool = False  # it is one of several files that make up `dataset`
+    is_source_table: bool = False  # it is a corpus, such as MELD, of whose rows a benchmark uses only some
     is_secondary: bool = False  # it is a second question file, which the main one overrules
     has_only_ids: bool = False  # its questions are only ids, which serve until a question file is imported
     ids: IdKind = IdKind.BENCHMARK

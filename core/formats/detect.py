@@ -5,15 +5,15 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from cuelens.core.errors import FileError
-from cuelens.core.formats.plain.columns import Columns
-from cuelens.core.formats.plain.guessing import mapping_advice
-from cuelens.core.formats.tables.loading import TABLE_ENDINGS
-from cuelens.core.formats.tables.table import CellCache, Header, NotATable, Table
 from cuelens.core.text_files import read_start
 
 from .contents import Contents
+from .plain.columns import Columns
+from .plain.guessing import mapping_advice
 from .protocol import InputFile, TableReader
 from .registry import READERS
+from .tables.loading import TABLE_ENDINGS
+from .tables.table import CellCache, Header, NotATable, Table
 
 _TELLING_COLUMN = re.compile(
     r"\b(question|response|prediction|pred|doc_id|utterance|recording|conversations|run_id|cuelens_record|__dj__\w+)\b"

@@ -1,7 +1,20 @@
 """What a reader is: the classes to derive from when adding a format, and the values that they are given.
 
 Derive from `TableReader` for a table that is known by its columns, and from `Reader` for any other file. Add
-`WritingReader` if reviewed questions can be written back in the format. Then register an instance in `registry.py`.
+`WritingReader` if reviewed questions can be written back in the format. Put the module in `benchmarks/`, and register
+an instance in `registry.py`. This reader takes a question from each line of a text file:
+
+    class LinesReader(Reader):
+        name = "Lines"
+        endings = frozenset({".lines"})
+
+        def recognises(self, file: InputFile) -> bool:
+            return True
+
+        def read(self, file: InputFile) -> list[Contents]:
+            lines = read_text(file.path).splitlines()
+            questions = [Question(str(number), text) for number, text in enumerate(lines, 1)]
+            return [Contents(file.path, self.name, rows=len(lines), questions=questions)]
 """
 
 from abc import ABC, abstractmethod
@@ -12,18 +25,19 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from cuelens.core.formats.tables.loading import TABLE_ENDINGS, load_table
-from cuelens.core.formats.tables.table import CellCache, Header, IsHeader, Table
 from cuelens.core.records import Question
 
 from .contents import Contents
+from .tables.loading import TABLE_ENDINGS, load_table
+from .tables.table import CellCache, Header, IsHeader, Table
 
 
 @dataclass
 class InputFile:
     """A file that is to be read, with the user's options for it. Every reader is given one.
 
-    A reader of tables uses `table`, which is parsed once for all readers. Any other reader opens `path` itself.
+    A reader of tables uses `table`, which is parsed once for all readers. Any other reader reads `path`
+    itself, with `core.text_files.read_text` if it is text, which handles its encoding.
     """
 
     path: Path

@@ -1,19 +1,19 @@
 """The registry of readers, with the built-in ones. A new format needs one call of `register_reader`."""
 
-from cuelens.core.formats.benchmarks.data_juicer import DataJuicerReader
-from cuelens.core.formats.benchmarks.humanvbench import HumanVBenchReader
-from cuelens.core.formats.benchmarks.inspect_ai import InspectReader
-from cuelens.core.formats.benchmarks.lmms_eval.reader import LmmsEvalReader
-from cuelens.core.formats.benchmarks.mimeqa import MimeQACompanionReader, MimeQAReader
-from cuelens.core.formats.benchmarks.mmla.reader import MMLAReader
-from cuelens.core.formats.benchmarks.mmla.source_tables import AnnoMIReader, MELDReader, MIntRecReader, MUStARDReader
-from cuelens.core.formats.benchmarks.summaries import SummaryReader
-from cuelens.core.formats.benchmarks.vlmevalkit.reader import VLMEvalKitReader
-from cuelens.core.formats.plain.clips_table import ClipsTableReader
-from cuelens.core.formats.plain.reader import MappedTableReader, PlainTableReader, SupplementReader
-from cuelens.core.formats.plain.reviews_table import ReviewsTableReader
 from cuelens.core.registry import Registry
 
+from .benchmarks.data_juicer import DataJuicerReader
+from .benchmarks.humanvbench import HumanVBenchReader
+from .benchmarks.inspect_ai import InspectReader
+from .benchmarks.lmms_eval.reader import LmmsEvalReader
+from .benchmarks.mimeqa import MimeQACompanionReader, MimeQAReader
+from .benchmarks.mmla.reader import MMLAReader
+from .benchmarks.mmla.source_tables import AnnoMIReader, MELDReader, MIntRecReader, MUStARDReader
+from .benchmarks.summaries import SummaryReader
+from .benchmarks.vlmevalkit.reader import VLMEvalKitReader
+from .plain.clips_table import ClipsTableReader
+from .plain.reader import MappedTableReader, PlainTableReader, SupplementReader
+from .plain.reviews_table import ReviewsTableReader
 from .protocol import Reader, WritingReader
 
 READERS: Registry[Reader] = Registry("reader")

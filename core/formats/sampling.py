@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from cuelens.core.errors import CueLensError
-from cuelens.core.formats.benchmarks.vlmevalkit.datasets import chooses_own_frames, rules_for_dataset
 from cuelens.core.records import Question
 from cuelens.core.text import parse_number
+
+from .benchmarks.vlmevalkit.datasets import chooses_own_frames, rules_for_dataset
 
 if TYPE_CHECKING:
     from cuelens.core.media.index import FrameIndex

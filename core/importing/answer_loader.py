@@ -152,7 +152,7 @@ class AnswerLoader:
     ) -> tuple[list[Dataset | None], list[Match]]:
         """Returns each row's dataset and question.
 
-        Rows are matched in groups, by the dataset and batch that they name.
+        Rows are matched in groups, by their dataset and by which of the file's appended runs they are in.
         """
         datasets: list[Dataset | None] = [None] * len(rows)
         matches: list[Match] = [NO_MATCH] * len(rows)
@@ -162,7 +162,7 @@ class AnswerLoader:
             if gave_questions and (location := self._loaded.find(row.about)):
                 datasets[index], matches[index] = location
             else:
-                groups[chosen_dataset or row.about.dataset, row.batch].append(index)
+                groups[chosen_dataset or row.about.dataset, row.appended_run].append(index)
         for (dataset_name, _), indices in groups.items():
             dataset, group_matches = self._match([mentions[index] for index in indices], dataset_name)
             if len(indices) == len(rows):

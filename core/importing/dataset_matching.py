@@ -68,7 +68,7 @@ class DatasetMatcher:
 
         nothing = MatchResult([NO_MATCH] * len(matcher.mentions), by_id=False)
         if same_name := next((dataset for dataset in candidates if dataset.name == name), None):
-            if contents.is_part and same_name.info.get("family") == contents.family:
+            if contents.is_one_of_several and same_name.info.get("family") == contents.family:
                 is_by_task = contents.ids is IdKind.PER_TASK
                 return DatasetMatch(
                     same_name, matcher.match(same_name, known_to_belong=True) if is_by_task else nothing

@@ -93,7 +93,7 @@ class Report:
         """The whole import in one sentence."""
         skipped = sum(file.taken_for == SKIPPED for file in self.files)
         clauses = [f"Read {count_of(len(self.files) - skipped, 'file')}"]
-        if not self.is_idle:
+        if not self.found_nothing_new:
             clauses.append(self.changes)
         if unmatched := sum(file.unmatched for file in self.files):
             clauses.append(f"{count_of(unmatched, 'row')} unmatched")
@@ -102,7 +102,7 @@ class Report:
         return "; ".join(clauses) + "."
 
     @property
-    def is_idle(self) -> bool:
+    def found_nothing_new(self) -> bool:
         """Whether no table was read, as when a folder is opened again."""
         return not any(file.rows for file in self.files)
 

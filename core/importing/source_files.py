@@ -175,7 +175,7 @@ def _part_from_json(path: Path, part: dict[str, Any]) -> WaitingAnswers:
 
 
 def _row_to_json(row: AnswerRow) -> list[Any]:
-    return [row.number, astuple(row.about), astuple(row.reply), row.run, row.human, row.batch]
+    return [row.number, astuple(row.about), astuple(row.reply), row.run, row.human, row.appended_run]
 
 
 def _row_from_json(number: int, question_values: list[Any], reply_values: list[Any], *rest: Any) -> AnswerRow:

@@ -73,9 +73,11 @@ class RerunCheck:
                 raise self._refusal(comparison, *comparison.newer.values())
 
     def check(self, their_answers: Callable[[], Iterable[TheirAnswer]]) -> None:
-        """Raises FileError if one copy's rerun would be filled up with answers from another rerun.
+        """Raises FileError if the merged run would mix two reruns in a way that `compare` cannot see.
 
-        That happens where the copy that is behind on the shared answers has a rerun of its own for other questions.
+        For example, their rerun replaced the answer to q1, and ours kept the old answer to q1 but reran q2, which they
+        do not have. No answer conflicts, yet the merged run would match neither copy's file.
+
         `their_answers` reads the other study's answers once more, which is seldom needed.
         """
         ours_behind = {
@@ -129,7 +131,11 @@ def newer_side(ours: Sequence[AttemptRecord], theirs: Sequence[AttemptRecord]) -
 
 
 def _newer_history(ours: Sequence[str], theirs: Sequence[str]) -> NewerSide | None:
-    """A history is the newer if it holds the other's last entry, and the other does not hold its own."""
+    """Returns which of two lists of versions, each oldest first, continues the other.
+
+    Of [A] and [A, B], the second is newer. [A, B] and [A, C] are in doubt, and lists that end alike give None. Versions
+    are counted, because a file may go back to an earlier one, as in [A, B, A].
+    """
     if not (ours and theirs) or ours[-1] == theirs[-1]:
         return None
     we_have_theirs = ours.count(theirs[-1]) >= theirs.count(theirs[-1])

@@ -34,7 +34,8 @@ def mark(
 ) -> int:
     """Records, as one step, a review of some questions or of one run's answers to them. Returns how many those are.
 
-    A question whose clip ends before `span` does is skipped with a warning. It is an error if that leaves none.
+    For a `note` with a `span`, a question whose clip ends before the span does is skipped with a warning. It is an
+    error if that leaves none.
     """
     if (verdict, repeat) != (None, None) and run is None:
         raise CueLensError("A verdict or a repeat belongs to one answer. Say whose with --run.")

@@ -23,7 +23,7 @@ from .track import TRACK_KINDS, Track
 
 # Nymeria keeps a recording's pose in a folder beside its video, and under the same name for every recording.
 _NYMERIA_POSE, _NYMERIA_VIDEO = Path("body/xdata.npz"), "preview_rgb"
-_WHISPER_LEFTOVERS = (".txt", ".tsv")  # talk.txt is not a file that talk.vtt could belong to
+_WHISPER_LEFTOVERS = (".txt", ".tsv")  # Whisper writes these beside its .vtt, so they are no media
 
 NamesByStem = dict[str, list[str]]
 
@@ -90,7 +90,7 @@ def tracks_beside(video: Path, names: Iterable[str], offset: float = 0.0) -> lis
 
 def clip_names_for(file: TrackFile) -> list[str]:
     """Returns the names of the clips that a track apart from its video may belong to, the likeliest first."""
-    stem = _telling_stem(file.path)
+    stem = _clip_stem(file.path)
     names = [stem, Path(stem).stem]  # talk.en.vtt belongs to talk
     if TRACK_KINDS[file.kind].is_numbered:
         names.append(stem.rpartition("_")[0])
@@ -99,7 +99,7 @@ def clip_names_for(file: TrackFile) -> list[str]:
 
 def lone_clip_name(file: TrackFile) -> str:
     """Returns the name for the clip that a track becomes if it belongs to none."""
-    stem = _telling_stem(file.path)
+    stem = _clip_stem(file.path)
     return stem.rpartition("_")[0] or stem if TRACK_KINDS[file.kind].is_numbered else stem
 
 
@@ -122,7 +122,7 @@ def text_encoding(file: TrackFile) -> str | None:
     return None
 
 
-def _telling_stem(path: Path) -> str:
+def _clip_stem(path: Path) -> str:
     """Returns a file's stem, or for Nymeria's pose the name of its recording's folder."""
     if path.stem == _NYMERIA_POSE.stem and len(path.parents) > 2:
         return path.parents[1].name

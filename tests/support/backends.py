@@ -2,7 +2,8 @@
 
 from contextlib import contextmanager
 
-from cuelens.core.inference.backends import BACKENDS, Backend
+from cuelens.core.inference.backends import BACKENDS
+from cuelens.core.inference.backends.base import Backend
 from cuelens.core.inference.message import Completion, OptionProbabilities
 
 

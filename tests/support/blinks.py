@@ -8,8 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cuelens.core.errors import FileError
-from cuelens.core.tracks import Track
-from cuelens.core.tracks.track import Curve, CutFile, NumberSetting, Spans, in_spans
+from cuelens.core.tracks.track import Curve, CutFile, NumberSetting, Spans, Track, in_spans
 
 HEADER = "time,eyes_open"
 

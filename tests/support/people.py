@@ -8,7 +8,8 @@ from cuelens.core.estimating.pose.body import NAMES, BodyLandmarks
 from cuelens.core.estimating.pose.geometry import Crop
 from cuelens.core.estimating.pose.tracklets import Tracklet, VideoObservations
 from cuelens.core.media.video import VideoReader
-from tests.support.folders import ROOT
+
+from .folders import ROOT
 
 DEMO = ROOT / "resources" / "demo" / "clips"
 SIZE = (640, 360)

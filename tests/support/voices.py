@@ -6,7 +6,8 @@ from scipy.signal import lfilter
 
 from cuelens.core.media.audio import mono
 from cuelens.core.tracks.readers.by_ending import read_speech
-from tests.support.folders import ROOT
+
+from .folders import ROOT
 
 RATE = 16_000
 CONVERSATION = ROOT / "resources" / "demo" / "clips" / "conversation.mp4"

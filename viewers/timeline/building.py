@@ -44,7 +44,7 @@ def _question_lanes(context: LaneContext) -> list[Lane]:
     answer_edits = (edit for answers in case.answers.values() for answer in answers for edit in answer.review_edits)
     notes = notes_in([*case.review_edits, *answer_edits])
     if any(note.span for note in notes):
-        lanes.append(NotesLane(notes, context.reviewing.note_clicked.emit))
+        lanes.append(NotesLane(notes, context.review_cursor.note_clicked.emit))
     return [*lanes, *frame_lanes(context)]
 
 

@@ -75,8 +75,8 @@ class MarkSpan(Drag):
 
     pins_view = False
 
-    def __init__(self, player: Player, reviewing: ReviewCursor, fixed_end: float = 0.0) -> None:
-        self._player, self._reviewing, self._fixed_end = player, reviewing, fixed_end
+    def __init__(self, player: Player, review_cursor: ReviewCursor, fixed_end: float = 0.0) -> None:
+        self._player, self._review_cursor, self._fixed_end = player, review_cursor, fixed_end
 
     def press(self, x: float, axis: TimeAxis) -> None:
         self._fixed_end = axis.clip_time(x, self._player.clock.duration)
@@ -84,7 +84,7 @@ class MarkSpan(Drag):
 
     def move(self, x: float, axis: TimeAxis) -> None:
         seconds = axis.clip_time(x, self._player.clock.duration)
-        self._reviewing.mark((self._fixed_end, seconds))
+        self._review_cursor.mark((self._fixed_end, seconds))
         self._player.stop_at(seconds)
 
 

@@ -30,7 +30,7 @@ class LaneContext:
     selection: Selection
     alignment: TrackAlignment
     debugging: DebugState
-    reviewing: ReviewCursor
+    review_cursor: ReviewCursor
     drag: Drag | None = None  # the one that is under way
 
     @property

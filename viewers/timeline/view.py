@@ -45,10 +45,10 @@ class Timeline(QWidget):
         selection: Selection,
         alignment: TrackAlignment,
         debugging: DebugState,
-        reviewing: ReviewCursor,
+        review_cursor: ReviewCursor,
     ) -> None:
         super().__init__()
-        self._context = LaneContext(player, selection, alignment, debugging, reviewing)
+        self._context = LaneContext(player, selection, alignment, debugging, review_cursor)
         self._clock, self._scene = player.clock, player.scene
         self._thumbnails = Thumbnails(self, lambda: player.is_struggling or player.scene.clip_cache.is_decoding)
         self._span: tuple[float, float] | None = None  # the seconds in view; None shows the whole clip
@@ -75,7 +75,7 @@ class Timeline(QWidget):
         ):
             signal.connect(self._build)
         scene.cleared.connect(self.cancel_drag)
-        for signal in (scene.cleared, alignment.chose, reviewing.marked):
+        for signal in (scene.cleared, alignment.chose, review_cursor.marked):
             signal.connect(self._redraw)
         self._clock.changed.connect(self._frame_interval)
         self._clock.moved.connect(self._follow_playhead)
@@ -209,7 +209,7 @@ class Timeline(QWidget):
         elif button != Qt.MouseButton.LeftButton:
             self._start_drag(Pan(self.show_span), event)
         elif event.modifiers() & Qt.KeyboardModifier.ShiftModifier and is_on_axis:
-            self._start_drag(MarkSpan(context.player, context.reviewing), event)
+            self._start_drag(MarkSpan(context.player, context.review_cursor), event)
         elif target.click:
             target.click()
         elif target.drag:
@@ -323,7 +323,7 @@ class Timeline(QWidget):
             for lane, box in boxes:
                 if box.intersects(area):
                     self._draw_lane(painter, lane, box, axis)
-            if span := self._context.reviewing.span:
+            if span := self._context.review_cursor.span:
                 self._draw_marked_span(painter, span, axis, bottom)
             for badge in self.badges():
                 draw_badge(painter, badge)

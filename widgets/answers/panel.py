@@ -46,14 +46,14 @@ class AnswersPanel(QFrame):
         self,
         selection: Selection,
         debugging: DebugState,
-        reviewing: ReviewCursor,
+        review_cursor: ReviewCursor,
         ask: AskCard,
         actions: Mapping[str, QAction],
     ) -> None:
         super().__init__()
         self.setObjectName("panel")
         self.setAccessibleName("The question and its answers")
-        self._selection, self._debugging, self._reviewing = selection, debugging, reviewing
+        self._selection, self._debugging, self._review_cursor = selection, debugging, review_cursor
         self._is_away = False
         self.cards: list[RunCard] = []
         self._cards_made_for: object = None  # the pinned runs and the theme
@@ -68,7 +68,7 @@ class AnswersPanel(QFrame):
         self.reviews = label(style="muted", wrap=True)
         self.tally = TallyView()
         self.dialogue = DialogueCard()
-        self.people = PeopleCard(selection, reviewing, actions["answers.mine"])
+        self.people = PeopleCard(selection, review_cursor, actions["answers.mine"])
         self.tries = TriesRow(selection, debugging)
         self.tries.hide()
         self.ask = ask
@@ -91,7 +91,7 @@ class AnswersPanel(QFrame):
         debugging.changed.connect(self._show_tries)
         debugging.changed.connect(self._fit_question)
         selection.updated.connect(self.refresh)
-        reviewing.changed.connect(self._show_choice)
+        review_cursor.changed.connect(self._show_choice)
 
     def set_away(self, away: bool) -> None:
         """Hides the pane while presenting or working blind, or brings it back."""
@@ -160,7 +160,7 @@ class AnswersPanel(QFrame):
             for number, run in enumerate(selection.pinned)
         ]
         for card in self.cards:
-            card.chosen.connect(self._reviewing.choose)
+            card.chosen.connect(self._review_cursor.choose)
             self._cards_layout.addWidget(card, 1)
             card.show()
         if not self.cards:
@@ -179,7 +179,7 @@ class AnswersPanel(QFrame):
 
     def _show_choice(self) -> None:
         """Outlines the card of the answer that the review keys act on, and scrolls to it."""
-        answer = self._reviewing.answer
+        answer = self._review_cursor.answer
         for card in self.cards:
             card.show_chosen(answer)
             if answer and card.run.row == answer.run.row:

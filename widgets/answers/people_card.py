@@ -20,10 +20,10 @@ from .run_card import CARD_MARGINS
 class PeopleCard(QFrame):
     """Lists each person's answer to the current question. `AnswersPanel` refreshes it."""
 
-    def __init__(self, selection: Selection, reviewing: ReviewCursor, answer_blind: QAction) -> None:
+    def __init__(self, selection: Selection, review_cursor: ReviewCursor, answer_blind: QAction) -> None:
         super().__init__()
         self.setObjectName("card")
-        self._selection, self._reviewing = selection, reviewing
+        self._selection, self._review_cursor = selection, review_cursor
         self.setFixedWidth(164)
         self.score = ElidedLabel(style="muted")
         self.text = TextBox("People's answers")
@@ -50,7 +50,7 @@ class PeopleCard(QFrame):
         # The line beside the title has room only for the first part of the score.
         score, _, unscored = score_of(people).words().partition(", ")
         self.score.setText(score)
-        chosen = self._reviewing.answer
+        chosen = self._review_cursor.answer
         markup.show_as_chosen(self, chosen is not None and chosen.run.is_human)
         lines = [markup.muted(unscored)] if unscored else []
         for answer in answers:

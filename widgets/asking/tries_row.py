@@ -20,7 +20,7 @@ from cuelens.viewers.state.selection import Selection
 from .given_dialog import GivenDialog, image_of
 from .try_cards import ObservedCard, TryCard
 
-_THUMBNAIL_HEIGHT = 76  # pixels, for screens with two to a point
+_THUMBNAIL_HEIGHT = 76  # device pixels, which is 38 points on a 2x screen
 _HINT = "Change one thing on the left and ask again (A), or press Y for the standard set of tries."
 
 
@@ -61,13 +61,13 @@ class TriesRow(QScrollArea):
             self._debugging.choose(tries[(tries.index(chosen) - by) % len(tries) if chosen else -1])
             self.ensureWidgetVisible(next(card for card in self.cards if card.answer is self._debugging.chosen))
 
-    def promote(self, attempt: Answer | None = None) -> None:
+    def promote(self, chosen_try: Answer | None = None) -> None:
         """Copies this try, or else the chosen one, into a run where it counts."""
         from cuelens.core.inference.tries import promote
 
-        if attempt := attempt or self._debugging.chosen:
+        if chosen_try := chosen_try or self._debugging.chosen:
             try:
-                self.promoted.emit(promote(self._selection.study, attempt))
+                self.promoted.emit(promote(self._selection.study, chosen_try))
             except CueLensError as error:
                 QMessageBox.warning(self, "The try was not promoted", escape_markup(str(error)))
 

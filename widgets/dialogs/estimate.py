@@ -11,7 +11,8 @@ from cuelens.core.text import count_of
 from cuelens.viewers.common.basic_widgets import column, label, row
 from cuelens.widgets.asking.asker import ModelPreferences
 from cuelens.widgets.controls import Dropdown, Form, check_box, push_button
-from cuelens.widgets.dialogs.prompts import accept_cancel_buttons
+
+from .prompts import accept_cancel_buttons
 
 _WHISPER_SIZES = ("tiny", "base", "small", "medium", "large-v3-turbo")
 _AUTOMATIC = "Find it"

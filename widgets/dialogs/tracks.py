@@ -14,14 +14,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QDoubleSpinBox, QFr
 
 from cuelens.core.errors import FileError
 from cuelens.core.records import CameraView, TrackFile
-from cuelens.core.tracks.track import (
-    TRACK_KINDS,
-    ChoiceSetting,
-    NumberSetting,
-    SwitchSetting,
-    TrackKey,
-    track_key,
-)
+from cuelens.core.tracks.track import TRACK_KINDS, ChoiceSetting, NumberSetting, SwitchSetting, TrackKey, track_key
 from cuelens.viewers.common.basic_widgets import ElidedLabel, clear_layout, column, described, label, plain_tooltip, row
 from cuelens.viewers.common.threads import WorkerThread
 from cuelens.viewers.state.alignment import TrackAlignment

@@ -45,14 +45,14 @@ class ReviewCommands(QObject):
 
     said = Signal(str, bool)  # what happened, and whether it is a problem
 
-    def __init__(self, selection: Selection, reviewing: ReviewCursor, window: QWidget) -> None:
+    def __init__(self, selection: Selection, review_cursor: ReviewCursor, window: QWidget) -> None:
         super().__init__(window)
-        self.selection, self.reviewing, self._window = selection, reviewing, window
+        self.selection, self.review_cursor, self._window = selection, review_cursor, window
         self.saver = StepSaver(selection)
         self.saver.stored.connect(self._announce)
         self.saver.shown.connect(self._announce)
         self._prefix = ""  # for the next announcement, such as "Undone. "
-        reviewing.interval_dragged.connect(self.take_span_as_interval)
+        review_cursor.interval_dragged.connect(self.take_span_as_interval)
 
     @property
     def error_types(self) -> list[str]:
@@ -61,7 +61,7 @@ class ReviewCommands(QObject):
     @property
     def is_right_without_me(self) -> bool | None:
         """The verdict on the chosen answer without the user's own, or None if nothing else has judged it."""
-        answer, question = self.reviewing.answer, self.selection.case.question
+        answer, question = self.review_cursor.answer, self.selection.case.question
         return changes.is_right_without_reviewer(question, answer, current_user()) if answer and question else None
 
     def my_edits(self, action: EditAction) -> dict[str, Any]:
@@ -69,7 +69,7 @@ class ReviewCommands(QObject):
         author = current_user()
         return {
             edit.name: edit.value
-            for edit in self.reviewing.review_edits
+            for edit in self.review_cursor.review_edits
             if (edit.action, edit.author) == (action, author)
         }
 
@@ -124,8 +124,8 @@ class ReviewCommands(QObject):
 
     def blank_draft(self) -> NoteDraft:
         """Returns a note, still without words, on what is chosen."""
-        study, answer = self.selection.study, self.reviewing.answer
-        keys = [target_of(stored.question).key for stored in questions.load(study.db, self.reviewing.rows).values()]
+        study, answer = self.selection.study, self.review_cursor.answer
+        keys = [target_of(stored.question).key for stored in questions.load(study.db, self.review_cursor.rows).values()]
         return NoteDraft(keys, answer.run.uid, answer.repeat) if answer else NoteDraft(keys, None, None)
 
     def rows_of(self, draft: NoteDraft) -> list[int]:
@@ -143,28 +143,28 @@ class ReviewCommands(QObject):
             targets = [EditTarget(*key, draft.run, draft.repeat) for key in draft.questions[:1]]
             made = [changes.note(target, draft.text.strip(), draft.span) for target in targets]
         self.store(steps.step_of(made), seen_notes=draft.replaces)
-        self.reviewing.mark(None)
+        self.review_cursor.mark(None)
 
     def toggle_star(self) -> None:
         """Stars the questions, or unstars them. A star remembers the runs on screen, with the chosen one first."""
-        case, first = self.selection.case, self.reviewing.answer
+        case, first = self.selection.case, self.review_cursor.answer
         runs = [run.uid for run in sorted(self.selection.pinned, key=lambda run: not (first and run == first.run))]
         shown = None if any(edit.action == EditAction.STAR for edit in case.review_edits) else runs
-        self._for_each(lambda stored, _: [changes.star(stored.question, shown)], _Subjects(self.reviewing.rows))
+        self._for_each(lambda stored, _: [changes.star(stored.question, shown)], _Subjects(self.review_cursor.rows))
 
     def toggle_status(self, status: Status) -> None:
         """Accepts or drops the questions, or takes that back if the current one has this status."""
         new = Status.OPEN if self.selection.case.status is status else status
-        self._for_each(lambda stored, _: [changes.status(stored.question, new)], _Subjects(self.reviewing.rows))
+        self._for_each(lambda stored, _: [changes.status(stored.question, new)], _Subjects(self.review_cursor.rows))
 
     def take_span_as_interval(self) -> None:
         """Makes the marked span the question's interval."""
-        case, span = self.selection.case, self.reviewing.span
+        case, span = self.selection.case, self.review_cursor.span
         if span is None or case.question is None:
             self.said.emit("Mark a span first: Shift+I and Shift+O, or Shift and a drag on the timeline.", True)
             return
         new = replace(case.question, start=round(span[0], 3), end=round(span[1], 3))
-        self.reviewing.mark(None)
+        self.review_cursor.mark(None)
         self.do(*changes.revision(self.selection.study.db, case.row, new))
 
     def undo(self, redo: bool = False, follow: bool = True) -> None:
@@ -193,14 +193,14 @@ class ReviewCommands(QObject):
         if selection.case.status is Status.WITHDRAWN:
             selection.leave_withdrawn()
         elif row and not is_gone[row - 1] and (len(rows) == 1 or selection.case.row not in rows):
-            self.reviewing.go_to(row, target.run, target.repeat)
+            self.review_cursor.go_to(row, target.run, target.repeat)
         self._prefix = "Redone. " if redo else "Undone. "
         self._announce(step)
 
     def _for_each(self, make: _MakeChanges, on: _Subjects | None = None) -> None:
         """Stores, as one step, what `make` gives for each of the subjects, which are by default what is chosen."""
         if on is None:
-            rows, answer = self.reviewing.rows, self.reviewing.answer
+            rows, answer = self.review_cursor.rows, self.review_cursor.answer
             on = _Subjects(rows, answer.run.uid, answer.repeat) if answer else _Subjects(rows)
         if (made := self._gather(make, on)) is not None:
             self.do(*made)

@@ -87,5 +87,5 @@ class HistoryDialog(QDialog):
 
     def _go(self) -> None:
         if (entry := self._entry) and (row := self._selection.study.catalog.rows_by_key.get(entry.target.key)):
-            self._reviewer.reviewing.go_to(row, entry.target.run, entry.target.repeat)
+            self._reviewer.review_cursor.go_to(row, entry.target.run, entry.target.repeat)
             self.accept()

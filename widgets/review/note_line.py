@@ -52,23 +52,23 @@ class NoteLine(QFrame):
         self.setLayout(layout)
         self.text.installEventFilter(self)
         self.hide()
-        reviewer.reviewing.note_clicked.connect(self._open_note)
+        reviewer.review_cursor.note_clicked.connect(self._open_note)
 
     def open(self, span: Span | None = None) -> None:
         """Opens the line for what is chosen, at `span`, or else at the marked span, or else with no time."""
         self.save()
-        reviewing, clock = self._reviewer.reviewing, self._player.clock
+        review_cursor, clock = self._reviewer.review_cursor, self._player.clock
         notes: dict[Span | None, list[str]] = {}
-        for note in () if reviewing.chosen else notes_in(reviewing.review_edits):
+        for note in () if review_cursor.chosen else notes_in(review_cursor.review_edits):
             if note.author == current_user():
                 notes.setdefault(note.span, []).append(note.text)
-        wanted = span or reviewing.span
+        wanted = span or review_cursor.span
         wanted = wanted and (round(wanted[0], 3), round(wanted[1], 3))
         now = (round(clock.time, 3), round(clock.time, 3)) if clock.duration else None
-        spans: list[Span | None] = [None] if reviewing.chosen else list(dict.fromkeys([None, wanted, now, *notes]))
+        spans: list[Span | None] = [None] if review_cursor.chosen else list(dict.fromkeys([None, wanted, now, *notes]))
         self._subject = self._reviewer.blank_draft()
         self._offer_times([(span, notes.get(span, [])) for span in spans], wanted)
-        self.about.setText(f"Note on {reviewing.answer.run.name if reviewing.answer else 'the question'}")
+        self.about.setText(f"Note on {review_cursor.answer.run.name if review_cursor.answer else 'the question'}")
         self.show()
         self.text.setFocus()
 
@@ -127,15 +127,15 @@ class NoteLine(QFrame):
         if not rows:
             return False
         self.save()
-        reviewing = self._reviewer.reviewing
-        reviewing.go_to(rows[0], draft.run, draft.repeat)
+        review_cursor = self._reviewer.review_cursor
+        review_cursor.go_to(rows[0], draft.run, draft.repeat)
         if draft.run is None:
-            reviewing.choose(None)
+            review_cursor.choose(None)
         self._player.pause()
         self._subject = draft
         self._offer_times(list({None: [], draft.span: list(draft.replaces)}.items()), draft.span)
         self.text.setText(draft.text)
-        whose = reviewing.answer.run.name if reviewing.answer else "the question"
+        whose = review_cursor.answer.run.name if review_cursor.answer else "the question"
         self.about.setText(f"Note on {whose if len(rows) == 1 else count_of(len(rows), 'question')}")
         self.show()
         self.text.setFocus()
@@ -174,11 +174,11 @@ class NoteLine(QFrame):
         assert note.span is not None
         self._player.stop_at(note.span[0])
         if note.author == current_user() and self.isEnabled():
-            reviewing = self._reviewer.reviewing
+            review_cursor = self._reviewer.review_cursor
             if note.run:
-                reviewing.go_to(self._reviewer.selection.case.row, note.run)
+                review_cursor.go_to(self._reviewer.selection.case.row, note.run)
             else:
-                reviewing.choose(None)
+                review_cursor.choose(None)
             self.open(note.span)
 
 

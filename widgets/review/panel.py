@@ -23,7 +23,7 @@ class ReviewPanel(QFrame):
     def __init__(self, reviewer: ReviewCommands, actions: Mapping[str, QAction]) -> None:
         super().__init__()
         self.setObjectName("panel")
-        self._reviewer, self._selection, self._reviewing = reviewer, reviewer.selection, reviewer.reviewing
+        self._reviewer, self._selection, self._review_cursor = reviewer, reviewer.selection, reviewer.review_cursor
         self._scores: dict[tuple[int, str], str] = {}  # in words, by run and dataset
         self._scored_catalog: object = None  # the catalog that they were worked out from
 
@@ -67,7 +67,7 @@ class ReviewPanel(QFrame):
         layout = column(*parts, spacing=1, margins=(6, 2, 6, 5))
         layout.insertSpacing(2, 3)
         self.setLayout(layout)
-        self._reviewing.changed.connect(self.refresh)
+        self._review_cursor.changed.connect(self.refresh)
         self._selection.listed.connect(self.refresh)
         self._selection.selected.connect(lambda: self.say("N: next wrong · G: next unreviewed", False))
         reviewer.said.connect(self.say)
@@ -79,16 +79,16 @@ class ReviewPanel(QFrame):
         self.message.style().polish(self.message)
 
     def refresh(self) -> None:
-        case, reviewer, answer = self._selection.case, self._reviewer, self._reviewing.answer
+        case, reviewer, answer = self._selection.case, self._reviewer, self._review_cursor.answer
         if case.question is None:
             return
-        done, total, of_answers = self._reviewing.progress
+        done, total, of_answers = self._review_cursor.progress
         by_whom = " by you" if self._selection.only_author else ""
         unit = " answers" if of_answers else ""
         self.progress.setText(f"{done:,} of {total:,}{unit} reviewed{by_whom}")
         self.bar.setRange(0, max(total, 1))
         self.bar.setValue(done)
-        self.target.show_state(bool(self._reviewing.chosen), self._target_words(of_answers))
+        self.target.show_state(bool(self._review_cursor.chosen), self._target_words(of_answers))
         self.score.setText(self._score())
 
         is_right, verdict = reviewer.is_right_without_me, reviewer.my_edits(EditAction.VERDICT).get("")
@@ -106,7 +106,7 @@ class ReviewPanel(QFrame):
 
     def _target_words(self, is_sample_of_answers: bool) -> str:
         """Returns what the keys would act on."""
-        answer, selected = self._reviewing.answer, len(self._reviewing.chosen)
+        answer, selected = self._review_cursor.answer, len(self._review_cursor.chosen)
         if not selected:
             return answer.run.name if answer else "The question itself"
         if answer is None:
@@ -131,7 +131,7 @@ class ReviewPanel(QFrame):
 
     def _score(self) -> str:
         """Returns the chosen run's score on this question's dataset, in words."""
-        answer, catalog, case = self._reviewing.answer, self._selection.study.catalog, self._selection.case
+        answer, catalog, case = self._review_cursor.answer, self._selection.study.catalog, self._selection.case
         if answer is None or case.question is None or answer.run.row not in catalog.outcomes:
             return ""
         if self._scored_catalog is not catalog:

@@ -77,7 +77,7 @@ class SettleDialog(QDialog):
                 )
                 self._options.addWidget(choice)
             if disagreement.row:
-                self._reviewer.reviewing.go_to(
+                self._reviewer.review_cursor.go_to(
                     disagreement.row, disagreement.topic.target.run, disagreement.topic.target.repeat
                 )
 

@@ -33,7 +33,7 @@ def _toggle_debugging(ctx: AskContext) -> None:
     if ctx.debugging.active:
         ctx.debugging.stop()
     else:
-        answer = ctx.reviewer.reviewing.answer
+        answer = ctx.reviewer.review_cursor.answer
         ctx.debugging.start(answer.run if answer else None)
 
 

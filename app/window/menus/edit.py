@@ -30,7 +30,7 @@ class EditContext(ActionContext):
 
 
 def _has_answer(ctx: EditContext) -> bool:
-    return ctx.reviewer.reviewing.answer is not None
+    return ctx.reviewer.review_cursor.answer is not None
 
 
 def _has_time(ctx: EditContext) -> bool:
@@ -96,7 +96,7 @@ def _edit_question(ctx: EditContext, draft: Question | None = None) -> None:
 
 
 def _make_option(ctx: EditContext) -> None:
-    question, answer = ctx.selection.case.question, ctx.reviewer.reviewing.answer
+    question, answer = ctx.selection.case.question, ctx.reviewer.review_cursor.answer
     assert question is not None and answer is not None
     with showing_errors(ctx.parent, "It was not made an option"):
         _edit_question(ctx, changes.with_reply_as_option(question, answer))
@@ -104,7 +104,7 @@ def _make_option(ctx: EditContext) -> None:
 
 def _add_question(ctx: EditContext) -> None:
     case, study, clock = ctx.selection.case, ctx.selection.study, ctx.player.clock
-    span = ctx.reviewer.reviewing.span or (clock.time, clock.time)
+    span = ctx.reviewer.review_cursor.span or (clock.time, clock.time)
     blank = changes.blank_question(study.catalog, case.question, study.path.stem, span, clock.duration)
     if question := _ask_for_question(ctx, blank, None):
         change = changes.addition(ctx.selection.study.db, question, case.clip.row if case.clip else None)
@@ -165,10 +165,10 @@ EDIT_MENU = Menu[EditContext]("&Edit", EditContext, repeats=False, actions=[
     Action("review.redo", "Redo", ("Ctrl+Shift+Z", "Ctrl+Y"), lambda ctx: undo(ctx.parent, ctx.reviewer, redo=True),
            "redo", pages=REVIEW_AND_COMPARE),
     Action("review.history", "History…", ("Ctrl+H",), _show_history, pages=REVIEW_AND_COMPARE),
-    Action("review.next-answer", "Choose the next answer", ("Tab",), lambda ctx: ctx.reviewer.reviewing.cycle(1),
+    Action("review.next-answer", "Choose the next answer", ("Tab",), lambda ctx: ctx.reviewer.review_cursor.cycle(1),
            enabled=has_question, separated=True),
     Action("review.last-answer", "Choose the previous answer", ("Shift+Tab",),
-           lambda ctx: ctx.reviewer.reviewing.cycle(-1), enabled=has_question),
+           lambda ctx: ctx.reviewer.review_cursor.cycle(-1), enabled=has_question),
     Action("review.uphold", "Uphold the verdict; with none, right", ("U",), lambda ctx: ctx.reviewer.judge(True),
            enabled=_has_answer),
     Action("review.overturn", "Overturn the verdict; with none, wrong", ("O",), lambda ctx: ctx.reviewer.judge(False),
@@ -184,16 +184,16 @@ EDIT_MENU = Menu[EditContext]("&Edit", EditContext, repeats=False, actions=[
     Action("review.note-here", "Write a note at this moment", ("Shift+Return",),
            lambda ctx: ctx.notes.open((ctx.player.clock.time, ctx.player.clock.time)), enabled=_has_time),
     Action("review.from", "Mark a span from here", ("Shift+I",),
-           lambda ctx: ctx.reviewer.reviewing.mark_start(ctx.player.clock.time), enabled=_has_time),
+           lambda ctx: ctx.reviewer.review_cursor.mark_start(ctx.player.clock.time), enabled=_has_time),
     Action("review.to", "Mark it to here", ("Shift+O",),
-           lambda ctx: ctx.reviewer.reviewing.mark_end(ctx.player.clock.time), enabled=_has_time),
+           lambda ctx: ctx.reviewer.review_cursor.mark_end(ctx.player.clock.time), enabled=_has_time),
     Action("review.more", "Select the next question too", ("Shift+J",),
-           lambda ctx: ctx.reviewer.reviewing.extend(1), enabled=has_listed_questions, separated=True,
+           lambda ctx: ctx.reviewer.review_cursor.extend(1), enabled=has_listed_questions, separated=True,
            repeats=True),
     Action("review.fewer", "Select the previous one too", ("Shift+K",),
-           lambda ctx: ctx.reviewer.reviewing.extend(-1), enabled=has_listed_questions, repeats=True),
+           lambda ctx: ctx.reviewer.review_cursor.extend(-1), enabled=has_listed_questions, repeats=True),
     Action("review.all", "Select the whole list", ("Ctrl+A",),
-           lambda ctx: ctx.reviewer.reviewing.choose_all(), enabled=has_listed_questions),
+           lambda ctx: ctx.reviewer.review_cursor.choose_all(), enabled=has_listed_questions),
     Action("review.sample", "Draw a sample…", ("Ctrl+D",), _draw_sample, enabled=has_listed_questions,
            pages=REVIEW_AND_COMPARE),
     Action("review.alone", "Hide colleagues' tags and notes", ("Ctrl+Shift+H",), _toggle_colleagues,

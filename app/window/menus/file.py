@@ -36,16 +36,21 @@ class FileContext(ActionContext):
     report: "Report | None" = None  # of the last import; `announce_import` sets it
 
 
-def announce_import(ctx: FileContext, report: "Report", even_if_idle: bool = False) -> None:
-    """Shows what an import did. Unless `even_if_idle`, one that found nothing new shows only its warnings."""
+def announce_import(ctx: FileContext, report: "Report", even_if_nothing_new: bool = False) -> None:
+    """Shows what an import did. If it found nothing new, only its warnings are shown by default."""
     ctx.report = report = report.without_flags()
-    lines = [report.headline, *report.warnings] if even_if_idle or not report.is_idle else report.warnings
+    lines = (
+        [report.headline, *report.warnings] if even_if_nothing_new or not report.found_nothing_new else report.warnings
+    )
     ctx.banner.say(lines, ctx.action_map["file.report"] if report.files else None)
     ctx.action_map.refresh()
 
 
 def take_dropped(ctx: FileContext, paths: list[Path]) -> None:
-    """Opens a dropped study. For other files it asks whether to add them or start a new study, except on the demo."""
+    """Opens a dropped study, or asks whether other files go into this study or a new one.
+
+    Files that are dropped on the demo always start a new study.
+    """
     study = ctx.selection.study.path
     if any(map(is_study, paths)) or study == users_demo_path():
         _open(ctx, lambda: paths)
@@ -101,7 +106,7 @@ def _add(ctx: FileContext, paths: list[Path]) -> None:
         with showing_errors(ctx.parent, "Nothing was added"):
             report = import_paths(ctx.parent, ctx.selection.study.path, paths)
             ctx.selection.reload()
-            announce_import(ctx, report, even_if_idle=True)
+            announce_import(ctx, report, even_if_nothing_new=True)
 
 
 def _show_report(ctx: FileContext) -> None:

@@ -39,12 +39,12 @@ class GoContext(ActionContext):
 
 
 def _go_to_wrong(ctx: GoContext, step: int) -> None:
-    if not ctx.reviewer.reviewing.next_wrong(step):
+    if not ctx.reviewer.review_cursor.next_wrong(step):
         ctx.review.say(f"The list has no wrong answer {'after' if step > 0 else 'before'} this.", True)
 
 
 def _go_to_unreviewed(ctx: GoContext) -> None:
-    if not ctx.reviewer.reviewing.next_unreviewed():
+    if not ctx.reviewer.review_cursor.next_unreviewed():
         ctx.review.say("The list has no other to review.", True)
 
 

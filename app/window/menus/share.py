@@ -107,7 +107,7 @@ def _exportable_groups(ctx: ShareContext) -> list[_CaseGroup]:
     groups = [
         _CaseGroup(f"This question: {case.question.id}", case.question.id, partial(slides_for, study, [case.row]))
     ]
-    selected, listed = sorted(ctx.reviewer.reviewing.chosen), ctx.selection.rows.tolist()
+    selected, listed = sorted(ctx.reviewer.review_cursor.chosen), ctx.selection.rows.tolist()
     for which, rows in (("selected", selected), ("listed", listed)):
         if rows:
             label = f"The {count_of(len(rows), f'{which} question')}"
@@ -122,7 +122,7 @@ def _export(ctx: ShareContext, reel: str | None = None) -> None:
 
     selection, study, groups = ctx.selection, ctx.selection.study, _exportable_groups(ctx)
     titles = [group.title for group in groups]
-    first = 1 if ctx.reviewer.reviewing.chosen else 0
+    first = 1 if ctx.reviewer.review_cursor.chosen else 0
     first = max((index for index, title in enumerate(titles) if title == reel), default=first)
     many_questions = titles.index(study.path.stem, 1) if len(selection.rows) else 0
     file_stems = [ctx.export_folder / exporting.file_stem(title) for title in titles]

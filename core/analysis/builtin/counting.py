@@ -73,7 +73,7 @@ def _errors(data: AnalysisData, given: _GivenCounts, true_counts: Numbers) -> tu
     if len(read):
         sums = np.bincount(questions[is_read], (weights * errors)[is_read])[read]
         by_question = sums / np.bincount(questions[is_read], weights[is_read])[read]
-        # A count can be too low by all that there is to count.
+        # No count is below 0, so the mean true count bounds how negative the error can be.
         mean, interval = mean_error(by_question, data.catalog.clips[read], float(true_counts[read].mean()))
     text = "" if mean is None else format_signed(mean, 2)
     detail = " to ".join(format_signed(end, 2) for end in interval or ())

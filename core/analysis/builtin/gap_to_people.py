@@ -67,7 +67,7 @@ def _gap(
         entry |= {"total": len(shared), "ci": figures["ci"], "p": figures["p"]}
     else:
         shared, units = data.answered(model, part.questions), benchmark.units(data.catalog)
-        published = benchmark.published(data.catalog, shared, by, part.name)
+        published = benchmark.published_human_score(data.catalog, shared, by, part.name)
         score, _ = data.accuracy(model, part.questions, units=units)
         if published is None or score.value is None:
             return None

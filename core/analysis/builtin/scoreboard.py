@@ -109,7 +109,7 @@ class _Scoreboard:
                 value, tip = self._benchmark.chance(catalog, column.questions), "What guessing would score"
             else:
                 by = column.kind if column.group else None
-                value = self._benchmark.published(catalog, column.questions, by, column.group or "")
+                value = self._benchmark.published_human_score(catalog, column.questions, by, column.group or "")
                 tip = "From the paper"
             if value is None:
                 cells.append(Cell())

@@ -28,7 +28,7 @@ def smooth_motion(values: np.ndarray, step: float, seconds: float) -> Points:
     return smoothed[reach:-reach]
 
 
-def moving_average(values: np.ndarray, step: float, seconds: float) -> Points:
+def gaussian_smoothed(values: np.ndarray, step: float, seconds: float) -> Points:
     """Smooths what changes slowly and is measured badly. The first and last samples count no more than the others."""
     smoothed: Points = gaussian_filter1d(values.astype(np.float32), max(seconds / step, 0.01), axis=0, truncate=3)
     return smoothed

@@ -10,7 +10,7 @@ from cuelens.core.tracks.pose import UNSURE, Points, PoseTrack, Series, Sighting
 
 from .body import KNEES, LEGS, NAMES, BodyLandmarks
 from .reidentification import group_by_person
-from .smoothing import moving_average, resample, smooth_motion, undo_flips
+from .smoothing import gaussian_smoothed, resample, smooth_motion, undo_flips
 from .tracklets import Tracklet, VideoObservations
 from .world_coordinates import to_world
 
@@ -135,12 +135,12 @@ def _segment(
     points, joints, confidence, scales, boxes = (
         resample(values, sampled_times, times) for values in (points, joints, confidence, scales, boxes)
     )
-    confidence = moving_average(confidence, step, 0.06)
+    confidence = gaussian_smoothed(confidence, step, 0.06)
     # Legs whose knees are hidden are stood straight, so the network's confidence in their feet does not apply.
     no_knees = confidence[:, KNEES].max(axis=1, keepdims=True) < UNSURE
     confidence[:, LEGS] = np.where(no_knees, np.minimum(confidence[:, LEGS], 0.8 * UNSURE), confidence[:, LEGS])
     trust = np.clip(confidence / UNSURE, 0, 1)[..., None]
-    joints = trust * smooth_motion(joints, step, 0.045) + (1 - trust) * moving_average(joints, step, 0.12)
+    joints = trust * smooth_motion(joints, step, 0.045) + (1 - trust) * gaussian_smoothed(joints, step, 0.12)
     points = smooth_motion(points, step, 0.025)
     joints = to_world(joints, points, confidence, scales, size, observations.is_camera_still[frames], step)
     boxes = np.clip(smooth_motion(boxes, step, 0.05) / (size * 2), 0, 1).astype(np.float32)

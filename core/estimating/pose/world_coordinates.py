@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 from cuelens.core.tracks.pose import UNSURE, Points
 
 from .body import ANKLES, FEET, HIPS, KNEES, LEGS, NAMES, SHOULDERS, pair
-from .smoothing import moving_average, smooth_motion
+from .smoothing import gaussian_smoothed, smooth_motion
 
 _FIELD_OF_VIEW = math.radians(60)  # along the picture's longer side; videos do not say
 _MAX_TILT = math.radians(45)  # a body that leans more than this is lying, whatever the camera does
@@ -40,8 +40,8 @@ def to_world(
     `points` are the same joints in pixels, in a picture of this `size`. Samples are `step` seconds apart.
     """
     joints = joints[..., [0, 2, 1]] * np.array([1, 1, -1], np.float32)
-    pixels_per_metre = np.exp(moving_average(np.log(pixels_per_metre), step, 0.4))
-    weights = moving_average(confidence, step, 0.2)[..., None] ** 2 + 1e-4
+    pixels_per_metre = np.exp(gaussian_smoothed(np.log(pixels_per_metre), step, 0.4))
+    weights = gaussian_smoothed(confidence, step, 0.2)[..., None] ** 2 + 1e-4
     weights /= weights.sum(axis=1, keepdims=True)
     # The middle of what is seen is the anchor, as the hips may be a guess.
     across = smooth_motion((points[..., :1] * weights).sum(axis=(1, 2)) - size[0] / 2, step, 0.06) / pixels_per_metre
@@ -67,7 +67,7 @@ def to_world(
 
 def _visibility(confidence: Points, step: float) -> Points:
     """Returns how well the best of some joints is seen at each sample, as a weight that moves smoothly from 0 to 1."""
-    share: Points = np.clip((moving_average(confidence.max(axis=1), step, 0.25) - UNSURE) / 0.3 + 0.5, 0, 1)
+    share: Points = np.clip((gaussian_smoothed(confidence.max(axis=1), step, 0.25) - UNSURE) / 0.3 + 0.5, 0, 1)
     return share
 
 
@@ -100,8 +100,8 @@ def _with_unseen_limbs_at_rest(joints: Points, confidence: Points, leg_visibilit
     hip_visibility = np.maximum(_visibility(confidence[:, HIPS], step), leg_visibility)
     joints = joints.copy()
     shoulders = joints[:, SHOULDERS]
-    left = _unit(moving_average(shoulders[:, 0] - shoulders[:, 1], step, 0.3) * (1, 1, 0))
-    lean = _unit(moving_average(shoulders.mean(axis=1) - joints[:, HIPS].mean(axis=1), step, 0.25))
+    left = _unit(gaussian_smoothed(shoulders[:, 0] - shoulders[:, 1], step, 0.3) * (1, 1, 0))
+    lean = _unit(gaussian_smoothed(shoulders.mean(axis=1) - joints[:, HIPS].mean(axis=1), step, 0.25))
     trunk = _TRUNK_LENGTH * _unit(_UP + hip_visibility[:, None] * (lean - _UP))
     hips = (shoulders.mean(axis=1) - trunk)[:, None] + 0.11 * np.stack([left, -left], axis=1)
     joints[:, HIPS] += (1 - leg_visibility)[:, None, None] * (hips - joints[:, HIPS])

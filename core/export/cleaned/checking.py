@@ -43,7 +43,7 @@ def check_file(path: Path, written: WrittenFile) -> list[str]:
     notes = []
     if renamed := differing.pop("id", None):
         notes.append(f"an import of it gives other ids to {list_ids(renamed, 3)}, as its layout cannot keep them.")
-    if parts[0].is_part and differing.pop("task", []):
+    if parts[0].is_one_of_several and differing.pop("task", []):
         notes.append(f"its name is taken for its task. Call it {expected[0].task}{path.suffix}.")
     losses = [f"its layout cannot hold the {name} of {list_ids(questions)}." for name, questions in differing.items()]
     return losses + notes

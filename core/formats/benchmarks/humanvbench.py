@@ -48,7 +48,7 @@ class HumanVBenchReader(TableReader, WritingReader):
 
 
 def _read_task(table: Table, header: Header, contents: Contents) -> None:
-    contents.other_columns, contents.is_part = header.others(*_TASK_COLUMNS), True
+    contents.other_columns, contents.is_one_of_several = header.others(*_TASK_COLUMNS), True
 
     def question_of(_: int, row: Row) -> Question:
         options = _parse_options(header.text(row, "choices"))
@@ -100,9 +100,9 @@ def _read_fold(table: Table, header: Header, contents: Contents) -> None:
 
     contents.answers = table.map_rows(answer_of)
     if table.unit == "item":  # each array is a whole run, and one that was appended is a rerun
-        batches = [batch for batch, (_, array) in enumerate(table.documents) for _ in array]
-        for answer, batch in zip(contents.answers, batches, strict=True):
-            answer.batch = batch
+        appended_runs = [appended_run for appended_run, (_, array) in enumerate(table.documents) for _ in array]
+        for answer, appended_run in zip(contents.answers, appended_runs, strict=True):
+            answer.appended_run = appended_run
     if fold:
         folder, stem = table.path.parent, table.path.stem
         name = (stem[: fold.start()] + stem[fold.end() :]).strip("_- ")

@@ -40,11 +40,12 @@ class NumericReference(NamedTuple):
 
 
 def meaning_of_references(
-    table: Table, column: str, references: Sequence[NumericReference], rivals_of_text: Sequence[str]
+    table: Table, column: str, references: Sequence[NumericReference], also_plausible: Sequence[str]
 ) -> str:
-    """Returns "text", "from_0" or "from_1": the one meaning that fits every row, or else the file's setting.
+    """Returns what a column's numbers mean: "text" of an option, or its position "from_0" or "from_1".
 
-    Where every number is an option's text, only the meanings in `rivals_of_text` put that in doubt.
+    The meaning that fits the most rows wins, and the user's setting breaks a tie. If "text" is among the best, it wins
+    unless one of `also_plausible` fits as well. Raises InDoubt if the remaining meanings give different options.
     """
     keys = {meaning: [row.option_key(meaning) for row in references] for meaning in ("text", *FIRST_POSITION)}
     misses = {meaning: keys[meaning].count(None) for meaning in keys}
@@ -53,7 +54,7 @@ def meaning_of_references(
     if setting in best:
         best = [setting]
     elif "text" in best:
-        best = ["text", *(meaning for meaning in rivals_of_text if meaning in best)]
+        best = ["text", *(meaning for meaning in also_plausible if meaning in best)]
     elif misses[best[0]]:  # nothing fits every row
         best = [setting] if setting else list(keys)
     for index, reference in enumerate(references):

@@ -86,7 +86,7 @@ def cell_texts(values: list[Any]) -> list[str]:
 
 
 def _cache_keys(values: list[Any]) -> list[Any]:
-    """Returns a dictionary key for each cell. Not all can be their own, since lists have no hash and 1 equals true."""
+    """Returns a dictionary key for each cell. Lists have no hash and 1 equals True, so those are keyed by repr."""
     if set(map(type, values)) <= _SAFE_KEY_TYPES:
         return values
     return [value if type(value) in _SAFE_KEY_TYPES else (repr(value),) for value in values]

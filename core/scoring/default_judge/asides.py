@@ -43,9 +43,13 @@ def without_asides(reply: str, context: JudgeContext) -> str:
     for start, end in clauses(reply):
         for aside in _ASIDE.finditer(reply, start, end):
             main = _LOOSE_END.sub("", reply[start : aside.start()])
-            is_asked_for = aside[0].split()[0] != "of" and context.is_given(aside[0].split()[0])
+            is_asked_for = aside[0].split()[0] != "of" and context.is_in_question_or_reference(aside[0].split()[0])
             is_vague = re.search(r"\b(?:it|this|something|object|thing|what|s?he|they)\Z", main, re.I)
-            if context.is_mentioned(aside[0]) and not (is_asked_for or is_vague) and context.is_rival(main):
+            if (
+                context.mentions_reference(aside[0])
+                and not (is_asked_for or is_vague)
+                and context.contradicts_references(main)
+            ):
                 dropped.append(aside.span())
     return without(reply, dropped)
 
@@ -57,12 +61,12 @@ def without_other_subjects(reply: str, context: JudgeContext) -> str:
     others = [
         match
         for match in statements
-        if context.is_mentioned(match["rest"])
+        if context.mentions_reference(match["rest"])
         and not NormalisedText(match["subject"]).content & context.question.content
         and not _ASPECT.search(match["subject"])
         and any(match["verb"] == statement["verb"] for statement in on_topic)
     ]
-    if others and not context.asks(r"^why\b") and context.is_rival(on_topic[-1][0]):
+    if others and not context.asks(r"^why\b") and context.contradicts_references(on_topic[-1][0]):
         return without(reply, [match.span() for match in others])
     return reply
 
@@ -75,10 +79,10 @@ def without_off_topic(reply: str, context: JudgeContext) -> str:
         return reply
     texts = {span: reply[slice(*span)] for span in clauses(reply)}
     on_topic = [text for text in texts.values() if asked <= NormalisedText(text).content]
-    mentioning = {span: text for span, text in texts.items() if context.is_mentioned(text)}
+    mentioning = {span: text for span, text in texts.items() if context.mentions_reference(text)}
     if not mentioning or not on_topic:
         return reply
     for text in mentioning.values():
         if asked & NormalisedText(text).content or _IDENTIFIES.search(text) or len(text.split()) <= _SAYS_ENOUGH:
             return reply
-    return without(reply, mentioning) if context.is_rival(on_topic[-1]) else reply
+    return without(reply, mentioning) if context.contradicts_references(on_topic[-1]) else reply

@@ -57,15 +57,27 @@ def without_compounds(reply: str, context: JudgeContext) -> str:
     """Puts "something else" in place of each compound that holds the reference's word and is not what it names."""
 
     def listed(match: re.Match[str]) -> str:
-        is_given = any(_joined(match[0]) in _joined(text.folded) for text in (context.question, *context.references))
+        is_in_question_or_reference = any(
+            _joined(match[0]) in _joined(text.folded) for text in (context.question, *context.references)
+        )
         last = max((word for word in _BY_LAST_WORD if word in match[0].casefold()[2:]), key=len)
         parts = [NormalisedText(part).content for part in (last, match[0].casefold().rpartition(last)[0])]
         is_the_word = any(reference.content in parts for reference in context.references)
-        return _ANOTHER_THING if not is_given and (is_the_word or context.is_mentioned(match[0])) else match[0]
+        return (
+            _ANOTHER_THING
+            if not is_in_question_or_reference and (is_the_word or context.mentions_reference(match[0]))
+            else match[0]
+        )
 
     def imitation(match: re.Match[str]) -> str:
-        is_given = context.is_given(match[0].split()[0]) or context.asks(r"\b(?:toy|play)")
-        return f"{_ANOTHER_THING} " if context.is_mentioned(match[0]) and not is_given else match[0]
+        is_in_question_or_reference = context.is_in_question_or_reference(match[0].split()[0]) or context.asks(
+            r"\b(?:toy|play)"
+        )
+        return (
+            f"{_ANOTHER_THING} "
+            if context.mentions_reference(match[0]) and not is_in_question_or_reference
+            else match[0]
+        )
 
     reply = _IMITATION.sub(imitation, _COMPOUND.sub(listed, reply))
     for pair in dict.fromkeys(match["pair"] for match in _NOUN_PAIR.finditer(reply) if _only_modifies(match, context)):
@@ -76,7 +88,12 @@ def without_compounds(reply: str, context: JudgeContext) -> str:
 def _only_modifies(match: re.Match[str], context: JudgeContext) -> bool:
     """Returns whether the reference is only the first word of a pair, like the dog of "dog leash"."""
     first, last = NormalisedText(match["first"]).content, NormalisedText(match["last"]).content
-    if not last or _NO_NOUN.fullmatch(match["last"]) or not match["last"].islower() or context.is_given(match["last"]):
+    if (
+        not last
+        or _NO_NOUN.fullmatch(match["last"])
+        or not match["last"].islower()
+        or context.is_in_question_or_reference(match["last"])
+    ):
         return False
     reference = next((reference for reference in context.references if reference.content == first), None)
     if reference is None or not first or reference.numbers:

@@ -54,7 +54,12 @@ def without_suppositions(reply: str, context: JudgeContext) -> str:
     """Takes out "whether it is a book" and "If it were a book, he would ..."."""
     suppositions = (match for match in _SUPPOSED.finditer(reply) if not reply.endswith("as ", 0, match.start()))
     return without(
-        reply, [m.span() for m in suppositions if context.is_mentioned(m[0]) and not context.is_given("whether")]
+        reply,
+        [
+            m.span()
+            for m in suppositions
+            if context.mentions_reference(m[0]) and not context.is_in_question_or_reference("whether")
+        ],
     )
 
 
@@ -63,14 +68,14 @@ def without_concessions(reply: str, context: JudgeContext) -> str:
     dropped = []
     for granted, maintained in list(_concessions(reply))[-_MOST:]:
         first, second = reply[slice(*granted)], reply[slice(*maintained)]
-        if _CAVEAT.search(second) and context.is_mentioned(first):
+        if _CAVEAT.search(second) and context.mentions_reference(first):
             dropped.append((granted[1], maintained[1]) if granted < maintained else maintained)
-        elif context.is_mentioned(second):
+        elif context.mentions_reference(second):
             dropped.append(granted)
-        elif context.is_mentioned(first) or not context.is_mentioned(reply):
+        elif context.mentions_reference(first) or not context.mentions_reference(reply):
             is_corrected = _CORRECTS.search(reply, granted[1], maintained[1]) or _SAYS_WHAT_IT_IS.match(second)
             is_impression = _HEDGED.search(first) and not context.asks(_ASKS_OF_THE_START)
-            if (is_corrected or is_impression) and context.is_rival(second):
+            if (is_corrected or is_impression) and context.contradicts_references(second):
                 dropped.append(granted)
     return without(reply, dropped)
 

@@ -40,20 +40,20 @@ class JudgeContext:
         """Returns whether the question matches a pattern."""
         return bool(re.search(pattern, self.question.folded))
 
-    def is_given(self, words: str) -> bool:
+    def is_in_question_or_reference(self, words: str) -> bool:
         """Returns whether the question or a reference uses these words itself."""
         pattern = re.compile(rf"\b{re.escape(words.casefold())}\b")
         return any(pattern.search(text.folded) for text in (self.question, *self.references))
 
-    def is_mentioned(self, text: str) -> bool:
+    def mentions_reference(self, text: str) -> bool:
         """Returns whether the text has most of the words that some reference adds to the question."""
         answer = NormalisedText(text)
         return any(self._has_words_of(answer, reference) for reference in self.references)
 
-    def is_rival(self, text: str) -> bool:
+    def contradicts_references(self, text: str) -> bool:
         """Returns whether the text, taken as the answer, goes against the references. This runs the model."""
         answer = NormalisedText(text.strip(" ,;:"))
-        if answer.content <= self.question.content or self.is_mentioned(text):
+        if answer.content <= self.question.content or self.mentions_reference(text):
             return False
         return all(
             self.entail([(as_statement(self.question, answer), as_statement(self.question, reference))])[0][1]
@@ -65,7 +65,7 @@ class JudgeContext:
         """Returns whether the text, taken as the answer, comes near no reference. It need not go against them."""
         answer = as_statement(self.question, NormalisedText(text.strip(" ,;:")))
         pairs = [(answer, as_statement(self.question, reference)) for reference in self.references_at_stake]
-        return not self.is_mentioned(text) and all(follows < _FOLLOWS for follows, _ in self.entail(pairs))
+        return not self.mentions_reference(text) and all(follows < _FOLLOWS for follows, _ in self.entail(pairs))
 
     def _has_words_of(self, answer: NormalisedText, reference: NormalisedText) -> bool:
         return word_overlap(answer, reference, self.question) > 0.5

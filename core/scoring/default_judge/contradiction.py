@@ -34,7 +34,7 @@ def contradiction_probability(reply: NormalisedText, context: JudgeContext) -> f
     if (
         len(added) < _LEAST_ADDED
         or len(claims) < len(context.references_at_stake)
-        or not context.is_mentioned(reply.text)
+        or not context.mentions_reference(reply.text)
     ):
         return 0.0
     if _MIMED.search(reply.text):

@@ -46,7 +46,7 @@ class CannotJudge(Exception):
 def grade(question: str, references: Sequence[str], reply: str, entail: Entail) -> Grade:
     """Returns the grade of a reply, which is right if it agrees with any one of the references.
 
-    Raises CannotJudge if the reply is empty after cleaning, or if its words do not match and it is not in English.
+    Raises CannotJudge if cleaning leaves no reply, or if it matches no reference and is not in Latin script.
     """
     if not clean(reply).strip():
         raise CannotJudge("the reply holds only thinking or markup")

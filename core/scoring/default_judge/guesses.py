@@ -53,7 +53,7 @@ def without_guesses(reply: str, context: JudgeContext) -> str:
 def _is_guessing(sentence: str, context: JudgeContext) -> bool:
     """Returns whether the sentence has the reference, and has it only as one of several guesses."""
     phrases = list(_split_list(sentence))
-    places = [place for place, phrase in enumerate(phrases) if context.is_mentioned(phrase.text)]
+    places = [place for place, phrase in enumerate(phrases) if context.mentions_reference(phrase.text)]
     return bool(places) and all(_is_one_of_several(phrases, place, sentence, context) for place in places)
 
 
@@ -77,7 +77,7 @@ def _is_one_of_several(phrases: list[_ListedPhrase], place: int, sentence: str, 
         _bare(phrase.text) for phrase in listed if phrase is not phrases[place] and not _DENIAL.search(phrase.text)
     ]
     others = others[:_MOST_RIVALS]
-    if _at_least(needed, map(context.is_rival, others)):
+    if _at_least(needed, map(context.contradicts_references, others)):
         return True
     return "or" in conjunctions and _at_least(2, map(context.is_different, others))
 
@@ -86,7 +86,7 @@ def _list_around(phrases: list[_ListedPhrase], place: int, context: JudgeContext
     """Returns the phrase that has the reference, with those of its neighbours that stand in one list with it."""
     first = last = place
     opening = " ".join(_bare(phrases[place].text).split()[: _SHORT + 1])
-    if context.is_mentioned(opening):
+    if context.mentions_reference(opening):
         while first > 0 and _is_listed(phrases[first], is_last=first == place and phrases[first].conjunction == "or"):
             first -= 1
     if _ends_with_reference(phrases[place].text, context):  # "knitting a scarf or a hat" does not doubt the knitting

@@ -46,7 +46,7 @@ def what_is_answered(reply: str, context: JudgeContext) -> Answered:
     why_not = ""
     for step, reason in _STEPS:
         rest = step(reply, context)
-        if rest != reply and context.is_mentioned(reply) and not context.is_mentioned(rest):
+        if rest != reply and context.mentions_reference(reply) and not context.mentions_reference(rest):
             why_not = reason
         reply = rest
     return Answered(NormalisedText(reply), why_not)

@@ -123,7 +123,10 @@ def _subjects(reply: str, asked: _Subject) -> list[tuple[Span, _Subject]]:
 
 
 def _who_does_it(reply: str, deed: frozenset[str], context: JudgeContext) -> str:
-    """Returns only the name of the doer, if the question asks who does something and the reply names someone else."""
+    """For a question such as "Who waves?", cuts the reply down to the person who it says waves.
+
+    The reply is left whole unless that person contradicts the references.
+    """
     doers = []
     for start, end in clauses(reply):
         clause, subject = reply[start:end], _OPENS_CLAUSE.match(reply, start, end)
@@ -132,6 +135,6 @@ def _who_does_it(reply: str, deed: frozenset[str], context: JudgeContext) -> str
         if not subject or not subject["noun"] or re.search(r"\b(?:by|who|that|and|not)\b|n't", clause[4:]):
             return reply
         doers.append(subject[0])
-    if doers and context.is_mentioned(reply) and all(map(context.is_rival, doers)):
+    if doers and context.mentions_reference(reply) and all(map(context.contradicts_references, doers)):
         return doers[-1]
     return reply

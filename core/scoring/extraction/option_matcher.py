@@ -50,8 +50,8 @@ def _letters_among(keys: tuple[str, ...]) -> frozenset[str]:
 class OptionMatcher:
     """Holds one question's text and options, and finds those options in replies. It never changes.
 
-    This is all that the rules know of a question. `parse_cache` records what they ask of it, so the less that a rule
-    asks, the more questions share a reading.
+    This is all that the rules know of a question. `parse_cache` caches each reading by the facts that the rules looked
+    up here, so a rule should look up as few as it can.
     """
 
     def __init__(self, options: tuple[Option, ...], question: str) -> None:

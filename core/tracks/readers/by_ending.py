@@ -15,19 +15,7 @@ from cuelens.core.tracks.estimates import EstimateLabel
 from cuelens.core.tracks.pose import PoseTrack, TimeWindow
 from cuelens.core.tracks.skeleton import UNITS, UP_AXES
 
-from . import (
-    bvh,
-    data_juicer,
-    egoexo4d,
-    elan,
-    hdf5_pose,
-    long_pose_cache,
-    numpy_pose,
-    rttm,
-    subtitles,
-    trc,
-    whisper,
-)
+from . import bvh, data_juicer, egoexo4d, elan, hdf5_pose, long_pose_cache, numpy_pose, rttm, subtitles, trc, whisper
 from .raw_pose import RawPose
 
 _POSE_READERS: dict[str, Callable[[Path], RawPose]] = {

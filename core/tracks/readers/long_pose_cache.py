@@ -13,16 +13,16 @@ from cuelens.core.block_file import FileVersion, is_settled
 from cuelens.core.disk_cache import DiskCache
 from cuelens.core.tracks.pose import PoseTrack, Series, TimeWindow, samples_within
 
-_LAYOUT = 1  # change it with PoseTrack, or with what a reader gives
-_SETTINGS = [field.name for field in fields(PoseTrack) if field.name not in ("times", "joints")]
+_CACHE_VERSION = 1  # change it with PoseTrack, or with what a reader gives
+_OTHER_FIELDS = [field.name for field in fields(PoseTrack) if field.name not in ("times", "joints")]
 _cache = DiskCache("poses", ".h5", 4 << 30)
 
 
 def window_of(
-    version: FileVersion, chosen: object, window: TimeWindow, read: Callable[[], list[PoseTrack]]
+    version: FileVersion, settings: object, window: TimeWindow, read: Callable[[], list[PoseTrack]]
 ) -> list[PoseTrack]:
-    """Returns the people within a window. On a miss, `read` gives the whole file with the `chosen` settings."""
-    key = _LAYOUT, version, chosen
+    """Returns the people within a window. On a miss, `read` gives the whole file with the `settings` settings."""
+    key = _CACHE_VERSION, version, settings
     if (people := _cache.load(key, lambda path: _read(path, window))) is not None:
         return people
     may_cache, whole = is_settled(version), read()
@@ -60,4 +60,4 @@ def _write(path: Path, people: list[PoseTrack]) -> None:
         for number, person in enumerate(people):
             group = file.create_group(str(number))
             group["times"], group["joints"] = person.times, person.joints
-            group.attrs["rest"] = json.dumps({name: getattr(person, name) for name in _SETTINGS})
+            group.attrs["rest"] = json.dumps({name: getattr(person, name) for name in _OTHER_FIELDS})

@@ -20,7 +20,8 @@ _MISSING = re.compile(r"|[-+]?(nan(\(\w*\))?|inf|1[.,]#\w+)|#?n/?a|null|none", r
 class RawPose:
     """What a pose reader returns: the people as the file has them, and what its format says of their axes."""
 
-    people: list[PoseTrack]  # in the file's own units and axes, with the same joints unless both are stated
+    # In the file's own units and axes. All have the same joints, unless the file states its units and its up axis.
+    people: list[PoseTrack]
     units: str = ""  # where the file states them
     ups: tuple[str, ...] = UP_AXES  # the axes that can be up, the usual one first
     has_floor: bool = False  # whether the format usually has the floor at height 0

@@ -183,7 +183,7 @@ from cuelens.app.window.main_window import MainWindow
 window = MainWindow(Path(sys.argv[1]))
 window.show()
 window.selection.select(2, play=False)
-window.reviewing.go_to(2, window.selection.study.catalog.find_run("judged").uid)
+window.review_cursor.go_to(2, window.selection.study.catalog.find_run("judged").uid)
 window.notes.open((2.25, 2.25))
 QTest.keyClicks(window.notes.text, "the left hand is hid")
 print("typed", flush=True)

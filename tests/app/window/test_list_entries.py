@@ -116,7 +116,7 @@ def test_the_window_goes_on_when_an_undo_takes_its_question_and_run_away(open_wi
     keys(window, "Shift+J")
     with answering({QMessageBox: lambda box: box.defaultButton().click()}):
         keys(window, "Ctrl+Z")
-    assert (len(titles(window)), chosen(window)[0], window.reviewing.chosen) == (4, "hand", set())
+    assert (len(titles(window)), chosen(window)[0], window.review_cursor.chosen) == (4, "hand", set())
     keys(window, "Down", "N", "G", "S")
     assert window.review.star.is_on
 

@@ -24,8 +24,8 @@ from cuelens.core.review.disagreements import disagreements
 from cuelens.core.review.marking import mark
 from cuelens.core.study import Study, answer_writing, clips, run_changes, runs
 from tests.core.merge.test_merging import copy_of, work_on
-from tests.core.study.test_study import STUDIES
 from tests.support.asking import QUIET
+from tests.support.folders import STUDIES
 from tests.support.markers import marker, markers_in
 from tests.support.reviewing import answer_as, answer_of, do, revise, state_of, stored, undo
 

@@ -24,7 +24,7 @@ from cuelens.core.review.marking import mark
 from cuelens.core.study import Study, answer_writing, clips, run_changes, runs, tries
 from cuelens.core.tracks.clip_tracks import load_tracks
 from tests.core.review.test_reviewing import TYPES, add_question
-from tests.core.study.test_study import STUDIES
+from tests.support.folders import STUDIES
 from tests.support.reading import listed
 from tests.support.reviewing import answer_as, answer_of, do, revise, state_of, stored, undo
 

@@ -95,7 +95,7 @@ def test_the_answers_pane_counts_every_kind_of_answer(open_window, every_kind):
 
 def test_the_review_panel_gives_no_score_for_a_run_of_which_nothing_is_judged(open_window, every_kind):
     window = open_window(every_kind)
-    assert window.reviewing.answer.run.name == "outdated"
+    assert window.review_cursor.answer.run.name == "outdated"
     assert "Not judged; 1 unscored" in [label.text() for label in window.findChildren(QLabel)]
 
 

@@ -17,8 +17,7 @@ from cuelens.core.study import Study
 from cuelens.viewers.common import theme
 from cuelens.widgets.compare.pictures import save_picture
 from tests.support.driving import is_whole_on_screen, press
-
-from .test_compare import LEFT, listed_ids, show
+from tests.widgets.compare.test_compare import LEFT, listed_ids, show
 
 LONG = "Qwen2.5-VL-72B-Instruct-AWQ_finetuned-on-mimeqa_lr1e-5_checkpoint-12000_" + "x" * 90
 MARKUP = '<b>tiny</b> & <img src="x">'

@@ -8,8 +8,7 @@ from cuelens.app.cli import main
 from cuelens.core.analysis import ANALYSES, Analysis, Needs, RunChoice, analyse
 from cuelens.core.analysis.table import Chart, ResultTable, TableLine, count_cell
 from tests.support.driving import press
-
-from .test_compare import click_cell, listed_ids, show
+from tests.widgets.compare.test_compare import click_cell, listed_ids, show
 
 
 def answered_tables(data):

@@ -39,7 +39,7 @@ def keys(window, *pressed):
 
 
 def chosen(window):
-    answer = window.reviewing.answer
+    answer = window.review_cursor.answer
     return window.selection.case.question.id, answer and answer.run.name
 
 

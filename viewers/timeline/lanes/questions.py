@@ -64,7 +64,7 @@ class QuestionsLane(Lane):
         if is_on_current and interval and interval != (0.0, self._duration):
             near_end, far_end = sorted(interval, key=lambda end: abs(axis.x(end) - point.x()))
             if abs(axis.x(near_end) - point.x()) <= _END_PIXELS:
-                drag = MoveIntervalEnd(context.player, context.reviewing, far_end)
+                drag = MoveIntervalEnd(context.player, context.review_cursor, far_end)
                 return PointerTarget("Drag to move this end of the interval", drag=drag)
         for bar, stored in reversed(boxes):
             if bar.adjusted(-1, 0, 1, 1).contains(point):
@@ -87,8 +87,8 @@ class MoveIntervalEnd(MarkSpan):
         """Nothing is marked until the pointer moves."""
 
     def release(self, axis: TimeAxis) -> None:
-        if self._reviewing.span:
-            self._reviewing.interval_dragged.emit()
+        if self._review_cursor.span:
+            self._review_cursor.interval_dragged.emit()
 
 
 class NotesLane(Lane):

@@ -1,7 +1,8 @@
 """Lists what each metric of lmms-eval's video tasks says of one reply, as the task's own code defines it.
 
-A sample has a key for each metric. Its value is a number, or an object that holds a verdict or only the makings of
-one. A metric that is not listed here gives no verdict, since one field name means different things in different tasks.
+A sample has a key for each metric. Its value is a number, or an object with a verdict or with a prediction and a
+reference to compare. A metric that is not listed here gives no verdict, since one field name means different things in
+different tasks.
 """
 
 import re
@@ -36,7 +37,7 @@ class GuessingParser(NamedTuple):
     """
 
     letter: str  # a pattern that matches wherever it finds a letter; {letters} stands for the question's own
-    fault: str  # what it does on finding nothing
+    fault: str  # says how it guesses when it finds no letter, for the verdict's note
     min_words: int | None = None  # from which length of reply it also searches for the options' texts
 
     def had_to_guess(self, reply: str, options: tuple[Option, ...]) -> bool:
@@ -59,7 +60,7 @@ class Metric(NamedTuple):
     parser: GuessingParser | None = None
     # Where tasks share a key: a part of this task's name, or a field that only its samples have. Either will do.
     task: str = ""
-    telltale: str = ""
+    identifying_field: str = ""
 
 
 def letter_at(position: Any) -> str | None:
@@ -196,21 +197,25 @@ METRICS = (
     # A verdict of 1 or 0.
     Metric("accuracy", _binary(), task="hdepic"),
     Metric("accuracy", _binary(), task="vsisuper"),
-    Metric("accuracy", _binary("correct", "pred_answer", "answer", is_open=True), telltale="eval_method"),  # MMVU
     Metric(
-        "accuracy", _binary("correct", "pred_id", "answer_id", by_position=True), telltale="pred_id"
+        "accuracy", _binary("correct", "pred_answer", "answer", is_open=True), identifying_field="eval_method"
+    ),  # MMVU
+    Metric(
+        "accuracy", _binary("correct", "pred_id", "answer_id", by_position=True), identifying_field="pred_id"
     ),  # Perception Test
-    Metric("accuracy", _binary("overall"), _SITEBENCH, telltale="total"),
+    Metric("accuracy", _binary("overall"), _SITEBENCH, identifying_field="total"),
     Metric("av_odyssey_score", _binary("score"), _WORLDSENSE),
     Metric("av_speakerbench_score", _binary("score"), _AV_SPEAKERBENCH),
-    Metric("binary_acc", _binary("correct", reference="ground_truth"), telltale="question_key"),  # VideoNet
+    Metric("binary_acc", _binary("correct", reference="ground_truth"), identifying_field="question_key"),  # VideoNet
     Metric("cgbench_accuracy", _SCORE),
     Metric("cinepile_accuracy", _binary("correct", reference="answer")),
     Metric("cover_accuracy", _SCORE),
-    Metric("exact_match", _binary("score", is_open=True), telltale="gt_primary"),  # PushupBench
+    Metric("exact_match", _binary("score", is_open=True), identifying_field="gt_primary"),  # PushupBench
     Metric("intphys2_accuracy", _binary()),
     Metric("lvbench_score", _binary()),
-    Metric("mcq_acc", _binary("correct", "model_prediction", "ground_truth"), telltale="question_key"),  # VideoNet
+    Metric(
+        "mcq_acc", _binary("correct", "model_prediction", "ground_truth"), identifying_field="question_key"
+    ),  # VideoNet
     Metric("MCQ_ACC", _binary()),  # VSTAT
     Metric("minerva_acc", _SCORE, _MINERVA),
     Metric("mmou_accuracy", _binary("score", reference="gt")),
@@ -235,17 +240,17 @@ METRICS = (
     Metric("videoevalpro_score", _binary("judge_result", is_open=True)),
     Metric("videomme_perception_score", _SCORE),
     Metric("videomme_v2_overall_acc", _SCORE),
-    Metric("vrbench_score", _binary("score", "parsed_prediction", "answer"), telltale="parsed_prediction"),
+    Metric("vrbench_score", _binary("score", "parsed_prediction", "answer"), identifying_field="parsed_prediction"),
     Metric("worldsense_score", _binary("score"), _WORLDSENSE),
     *(
         Metric(key, rule)
         for key in ("vsibench_overall", "vsibench_score")
         for rule in (_binary("accuracy", reference="ground_truth"), _share(_MRA, "ground_truth"))
     ),
-    Metric("accuracy", ScoringRule(("rating",), _read_rating), telltale="match_success"),  # VITATECS
+    Metric("accuracy", ScoringRule(("rating",), _read_rating), identifying_field="match_success"),  # VITATECS
     Metric("avg_accuracy", ScoringRule(("rating",), _read_rating, is_open=True)),  # TempCompass
     # What was read from the reply, beside the reference.
-    Metric("acc", _PARSED, _LEMONADE, telltale="QID"),
+    Metric("acc", _PARSED, _LEMONADE, identifying_field="QID"),
     Metric("acc", _PARSED, _FALCONBENCH, task="falconbench"),
     Metric("accuracy", _compared("pred_id", "answer_id", by_position=True)),  # Perception Test, by likelihood
     Metric("accuracy", _PICKED, task="lsdbench"),
@@ -257,7 +262,7 @@ METRICS = (
     Metric("mmmu_acc", _PARSED._replace(read=_read_mmmu), _MMMU),
     Metric("mmworld_accuracy", _PICKED),
     Metric("paibench_u_perception_score", _PICKED, _LONGVIDEOBENCH),
-    Metric("score", _POSITIONS, _EGOSCHEMA, task="egoschema", telltale="submission"),
+    Metric("score", _POSITIONS, _EGOSCHEMA, task="egoschema", identifying_field="submission"),
     Metric("temporalbench_score", _FIRST_LETTER._replace(read=_read_temporalbench)),
     Metric("timescope_perception_score", _PICKED),
     Metric("videomathqa_perception_score", _PICKED),
@@ -272,12 +277,12 @@ METRICS = (
     Metric("gpt_eval_acc", _judged("acc")),  # MovieChat
     Metric("gpt_eval_score_acc", _judged("acc")),  # FALCONBench
     # A mark alone.
-    Metric("gpt_eval_score", _marks("score", 5), task="videodc", telltale="review"),
+    Metric("gpt_eval_score", _marks("score", 5), task="videodc", identifying_field="review"),
     Metric("gpt_eval_score_correctness", _marks("score", 5)),  # Video-ChatGPT
     Metric("gpt_eval_score_temporal", _marks("score", 5)),
     Metric("videott_open_ended_score", _marks("correctness", 5, least_right=3)),
     Metric("mra", _share(), task="vsisuper"),
     Metric("Numeric_MRA", _share()),  # VSTAT
     Metric("overall", _share("score"), task="osibench"),
-    Metric("overall_acc", _share("acc", "ground_truth"), task="revsi", telltale="object_counting_acc"),
+    Metric("overall_acc", _share("acc", "ground_truth"), task="revsi", identifying_field="object_counting_acc"),
 )

@@ -81,7 +81,9 @@ class LmmsEvalReader(TableReader):
         dataset, subtask = (
             match.groups() if (match := _SUBTASK.fullmatch(task)) else (task.removesuffix(_SUBTITLES), "")
         )
-        contents = Contents(table.path, _NAME, table.unit, len(table.rows), notes=table.notes, is_part=bool(subtask))
+        contents = Contents(
+            table.path, _NAME, table.unit, len(table.rows), notes=table.notes, is_one_of_several=bool(subtask)
+        )
         contents.dataset = dataset
         contents.family = name_key(dataset) if file_name or log else ""  # a renamed file may be of any task
         contents.run = _run(table, file_name["prefix"] if file_name else "", task.endswith(_SUBTITLES))

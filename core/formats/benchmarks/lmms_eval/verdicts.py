@@ -106,8 +106,10 @@ class LogVerdicts:
             if (value := row.get(metric.key)) is None:
                 continue
             record = merged_metrics | value if isinstance(value, dict) else {VALUE: value}
-            fits_task = metric.task in self._task_key if metric.task else not metric.telltale
-            is_meant = fits_task or (metric.telltale and (metric.telltale in record or metric.telltale in row))
+            fits_task = metric.task in self._task_key if metric.task else not metric.identifying_field
+            is_meant = fits_task or (
+                metric.identifying_field and (metric.identifying_field in record or metric.identifying_field in row)
+            )
             if is_meant and all(field in record for field in metric.rule.fields):
                 return SampleScore(metric, record)
         return None
