@@ -30,7 +30,7 @@ class Answer:
     fields: Mapping[str, Any]  # its file's other columns, or the settings with which CueLens asked
     assessment: Assessment
     review_edits: tuple[Edit, ...]  # the edits in force of its question, then its own
-    on_other_interval: bool = False  # it rests on an interval that its question does not have, and so is stale
+    on_other_interval: bool = False  # it is stale, as it rests on another interval or another window of the clip
 
     @property
     def tags(self) -> tuple[str, ...]:

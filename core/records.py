@@ -244,7 +244,7 @@ class EditAction(StrEnum):
     blind                                       outcome, basis and seconds, for a verdict that was given blind
     tag       The tag                           true
     note      Its span, if it has one           text, span
-    answer    A random id                       response, blind, seconds, and the wording and interval that were shown
+    answer    A random id                       response, blind, seconds, and the wording, interval and window shown
     star                                        runs: those to show with the question
     question  wording, references, interval,    That part, in place of the imported one. For `added`, the whole new
               status or added                   question

@@ -15,8 +15,9 @@ from cuelens.core.errors import FileError
 from cuelens.core.folders import absolute, atomic_write
 from cuelens.core.formats.contents import Contents, EmbeddedVideo, ListedClip
 from cuelens.core.records import CameraView, TrackFile
-from cuelens.core.study import Study, clips, links, questions
+from cuelens.core.study import Study, clips, links, questions, windows
 from cuelens.core.study.links import SingleViewClip, VideoLink
+from cuelens.core.study.windows import CUT_VIEW
 from cuelens.core.text import count_of, parse_path
 from cuelens.core.text_files import encoding_note, is_unicode
 from cuelens.core.tracks.discovery import text_encoding, track_names, tracks_beside
@@ -27,7 +28,6 @@ from .video_identity import clip_name, view_names
 
 _EMBEDDED_FOLDER = "embedded-videos"
 _KEY_ENCODER = json.JSONEncoder(ensure_ascii=False)
-_CUT_VIEW = "clip"  # the name of a listed clip's view that is a file of just that clip, and not the long recording
 _MAX_NAMES_IN_NOTE = 10
 
 
@@ -132,7 +132,7 @@ class ClipLinker:
             views = (
                 [CameraView("", named, path)]
                 if by_video
-                else _with_cut_view(clip.views, CameraView(_CUT_VIEW, named, path))
+                else _with_cut_view(clip.views, CameraView(CUT_VIEW, named, path))
             )
             self._set_views(row, views, clip.duration)
         return row
@@ -197,13 +197,15 @@ class ClipLinker:
             views = list(old.views)
         elif not clip.by_video:
             # A question's file of just this clip stays as a view: the long recording may not be at hand.
-            cuts = [view for view in old.views if view.path and (view.name == _CUT_VIEW or not was_listed)]
+            cuts = [view for view in old.views if view.path and (view.name == CUT_VIEW or not was_listed)]
             if cuts and cuts[0].path not in [view.path for view in views]:
-                views = _with_cut_view(views, replace(cuts[0], name=_CUT_VIEW))
+                views = _with_cut_view(views, replace(cuts[0], name=CUT_VIEW))
         if was_listed and not clip.by_video:
             new_offsets, old_offsets = ([(view.named, view.offset) for view in some] for some in (views, old.views))
             is_same_window = new_offsets == old_offsets and clip.duration == old.duration
             links.remove_tracks(self._study, row, keep_estimates=is_same_window)
+        if not clip.by_video and (sizes := windows.new_sizes(old, views)):
+            clips.describe(self._study, row, {windows.SIZES: sizes})
         self._set_views(row, views, clip.duration)
         for track in clip.tracks:
             path = self._finder.find(track.path.as_posix(), folder, kind=track.kind) or folder / track.path
@@ -367,7 +369,7 @@ def _is_in_other_folder(named: str, path: Path) -> bool:
 
 def _with_cut_view(views: Sequence[CameraView], cut: CameraView) -> list[CameraView]:
     """Returns the views with this one for the cut file. It comes first if no other has been found."""
-    others = [view for view in views if view.name != _CUT_VIEW]
+    others = [view for view in views if view.name != CUT_VIEW]
     return [*others, cut] if any(view.path for view in others) else [cut, *others]
 
 

@@ -21,9 +21,11 @@ from typing import Any
 from cuelens.core.errors import CueLensError, FileError, InDoubt
 from cuelens.core.folders import absolute, atomic_write
 from cuelens.core.formats import detect
-from cuelens.core.study import Study, operations, run_changes, runs, sources
+from cuelens.core.study import Study, operations, outcomes, run_changes, runs, sources, windows
+from cuelens.core.study.answers import AnswerReader
 from cuelens.core.study.operations import OperationDescription
 from cuelens.core.study.study import ENDING
+from cuelens.core.text import count_of
 
 from . import loose_files, review_tables, source_files
 from .clip_linker import ClipLinker
@@ -122,6 +124,7 @@ def _store(study: Study, inputs: ImportInputs, progress: Progress) -> Report:
     report = Report([FileReport(path, "nothing new") for path in inputs.unchanged], unmapped=inputs.unmapped)
     all_parts = [contents for table in inputs.tables for contents in table.parts]
     with study.transaction():
+        old_windows = windows.load(study.db) if any(part.clips or part.questions for part in all_parts) else {}
         linker = ClipLinker(study, [*inputs.folders, *(video.parent for video in inputs.videos)], inputs.media)
         linker.expect(all_parts)
         loader = TableLoader(study, linker, inputs.options)
@@ -129,6 +132,7 @@ def _store(study: Study, inputs: ImportInputs, progress: Progress) -> Report:
         if any(file.new_questions or file.changed_questions for file in report.files):
             report.files += loader.join_waiting_answers()
         report.notes += loader.finish(progress)
+        report.notes += _follow_windows(study, old_windows)
         report.files += [review_tables.load(study, table) for table in inputs.tables if table.first.reviews]
 
         linker.extract_embedded_videos(all_parts)
@@ -147,6 +151,21 @@ def _store(study: Study, inputs: ImportInputs, progress: Progress) -> Report:
         progress("Saving")
     report.make_names_distinct()
     return report
+
+
+def _follow_windows(study: Study, before: Mapping[int, windows.ClipWindows]) -> list[str]:
+    """Scores again the questions whose clips have got other windows. Returns a note if answers are stale for it."""
+    if not (rows := windows.keep_first(study.db, before)):
+        return []
+    outcomes.update(study.db, runs.load(study.db, removed=None), rows)
+    reader = AnswerReader(study.db, rows)
+    stale = [row for run in runs.load(study.db) for row, _, _ in reader.on_other_windows(run)]
+    if not stale:
+        return []
+    return [
+        f"New windows or recordings (first in {reader.questions[min(stale)].question.id}) make "
+        f"{count_of(len(stale), 'answer')} stale and unscored. Undoing the import brings them back."
+    ]
 
 
 def _load_tables(loader: TableLoader, inputs: ImportInputs, progress: Progress) -> list[FileReport]:

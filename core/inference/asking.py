@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from cuelens.core.answer import Answer
 from cuelens.core.errors import CueLensError, FileError
 from cuelens.core.media import audio
+from cuelens.core.media.footage import Footage
 from cuelens.core.media.orientation import Picture
 from cuelens.core.query.outcomes import OUTCOME_CODES
 from cuelens.core.records import Finish, Outcome, Question, Reply, Run, VerdictSource
@@ -15,7 +16,7 @@ from cuelens.core.scoring.checks import BIT, Check
 from cuelens.core.scoring.extraction import read_reply
 from cuelens.core.scoring.verdicts import FINAL
 from cuelens.core.stored_json import to_json
-from cuelens.core.study import Study, answer_writing, clips, questions, reports, runs
+from cuelens.core.study import Study, answer_writing, clips, questions, reports, runs, windows
 from cuelens.core.study.answer_writing import NewAnswer
 from cuelens.core.study.answers import AnswerReader
 from cuelens.core.text import count_of
@@ -24,7 +25,7 @@ from cuelens.core.workers.progress import ProgressReporter
 
 from .backends import backend_of
 from .message import SOUND_RATE, Completion, Message
-from .pictures import LONGEST_SIDE, picture_digest, render_pictures
+from .pictures import LONGEST_SIDE, frame_index_of, picture_digest, render_pictures
 from .plan import InputPlan, plan_inputs
 from .runner import ModelRunner
 from .setup import Setup
@@ -121,13 +122,17 @@ def prepare_question(
     with study.reading():
         stored = questions.load(study.db, [row])[row]
         clip = clips.load(study, stored.clip) if stored.clip else None
+        clip_windows = windows.load(study.db, [row]).get(row)
         benchmark = study.catalog.benchmarks.get(stored.question.dataset, "")
     question = stored.question
 
     def ask_model() -> PendingAnswer:
         started = time.monotonic()
         plan = plan_inputs(setup, question, clip, benchmark)
-        message = _message(setup, question, plan, reporter)
+        message, window = _message(setup, question, plan, reporter), None
+        if plan.video and clip and clip_windows:
+            footage = Footage(plan.video, frame_index_of(plan.video), clip.views[setup.view].offset)
+            window = windows.to_store(clip_windows, setup.view, clip, footage)
         try:
             completion = runner.complete_answer(setup.model, message, setup.max_tokens, reporter)
         except MissingInput as error:
@@ -136,6 +141,8 @@ def prepare_question(
         details["longest_side"] = LONGEST_SIDE
         fields = {"time": Study.now(), "seconds": round(time.monotonic() - started, 1)}
         fields |= details | _answer_fields(setup, question, plan, message, completion)
+        if window:
+            fields[windows.FIELD] = window
         reply = Reply(completion.text, prompt=plan.prompt, frames=plan.recipe.frames, fields=fields, shown=plan.shown)
         return PendingAnswer(NewAnswer(row, stored.revision, reply), details, message.pictures)
 

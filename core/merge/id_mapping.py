@@ -10,7 +10,7 @@ from typing import Any
 
 from cuelens.core.records import EditAction
 from cuelens.core.stored_json import digest, to_json
-from cuelens.core.study import Study, cuts, datasets, edits, portable_writing, runs, sources
+from cuelens.core.study import Study, cuts, datasets, edits, portable_writing, runs, sources, windows
 from cuelens.core.study.edits import EditRecord
 from cuelens.core.study.portable import ClipRecord, StudyHeader, TrackRecord, ViewRecord
 
@@ -55,6 +55,7 @@ class IdMapping:
         self.dataset_row = cache(self._find_or_add_dataset)
         self.clip_row = cache(self._find_or_add_clip)
         self.new_runs: dict[str, str] = {}  # by uid, their name for each run that the merge adds
+        self.changed_clips: set[int] = set()  # ours that may have got other windows
         self._only_of_new_runs: set[int] = set()  # their sources that gave answers to no run that we had
 
     # Runs
@@ -153,9 +154,10 @@ class IdMapping:
         stored = portable_writing.find_clip(self._db, key_here)
         if stored:
             row, our_fields, their_fields = stored[0], json.loads(stored[1]), json.loads(clip.fields)
-            if lacking := their_fields.keys() - our_fields.keys() - {cuts.FIELD, "listed"}:
+            if lacking := their_fields.keys() - our_fields.keys() - {cuts.FIELD, windows.SIZES, "listed"}:
                 gained = {name: their_fields[name] for name in lacking}
                 portable_writing.set_clip_fields(self._db, row, to_json(our_fields | gained))
+                self.changed_clips.add(row)
             clip = _without_cuts(clip, cuts.Cut.of(their_fields))
         else:
             row = portable_writing.add_clip(self._db, key_here, clip, self.source_row(clip.source))
@@ -173,6 +175,8 @@ class IdMapping:
             if position not in our_paths or is_better:
                 path = view.path and self._path_here(view.path)
                 portable_writing.set_view(self._db, clip, position, view._replace(path=path))
+                if our_paths:
+                    self.changed_clips.add(clip)
 
     def _add_tracks(self, clip: int, tracks: Sequence[TrackRecord], our_cut: cuts.Cut, is_new_clip: bool) -> None:
         ours = {(kind, Path(path).name) for kind, path in portable_writing.track_paths(self._db, clip)}

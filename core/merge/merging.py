@@ -15,7 +15,7 @@ from cuelens.core.errors import FileError
 from cuelens.core.records import PERSONAL_ACTIONS, Edit, EditTarget
 from cuelens.core.review import applying
 from cuelens.core.stored_json import digest
-from cuelens.core.study import Study, edits, operations, outcomes, portable, portable_writing, runs
+from cuelens.core.study import Study, edits, operations, outcomes, portable, portable_writing, runs, windows
 from cuelens.core.study.copy_comparison import find_differences
 from cuelens.core.study.edits import EditRecord
 from cuelens.core.study.portable import AttemptRecord, QuestionRecord, StudyHeader
@@ -370,6 +370,8 @@ class _Merger:
         applying.revise_questions(db, self._revised_rows)
         applying.apply_edits(db, list({edit.uid: edit for edit in (*self._new_edits, *changed_edits)}.values()))
         all_runs = runs.load(db, removed=None)
+        if on_changed_clips := windows.questions_on(db, self._ids.changed_clips):
+            outcomes.update(db, all_runs, on_changed_clips)
         outcomes.update(db, [run for run in all_runs if run.uid in moved_runs or run.uid in new_runs])
         for run in all_runs:
             if run.uid not in new_runs and (rows := self._answered_rows[run.uid] | set(self._revised_rows)):

@@ -11,7 +11,17 @@ from dataclasses import replace
 from typing import Any
 
 from cuelens.core.records import Change, Edit, EditAction, EditTarget, Kind, Option, Question, Reply, Run, Status
-from cuelens.core.study import answer_writing, clips, datasets, edit_conflicts, edits, outcomes, questions, runs
+from cuelens.core.study import (
+    answer_writing,
+    clips,
+    datasets,
+    edit_conflicts,
+    edits,
+    outcomes,
+    questions,
+    runs,
+    windows,
+)
 from cuelens.core.study.answer_writing import NewAnswer
 from cuelens.core.study.edits import rows_of
 from cuelens.core.study.intervals import interval_of
@@ -41,6 +51,7 @@ def apply_edits(db: sqlite3.Connection, new: Sequence[Edit]) -> None:
     all_runs = runs.load(db, removed=None)
     if described := {edit.target.run for edit in new if (edit.action, edit.name) == (EditAction.RUN, "settings")}:
         outcomes.update_for_settings(db, [run for run in all_runs if run.uid in described])
+    outcomes.update_for_views(db, list(filter(None, map(windows.edited_view, new))))
     if revised:
         outcomes.update(db, all_runs, revised)
     for run in all_runs:
@@ -143,6 +154,10 @@ def _apply_answer(db: sqlite3.Connection, row: int, edit: Edit) -> Run | None:
         restored = Change(EditAction.RUN, EditTarget(run=run.uid), "removed", False)
         edits.append(db, edit.author, edit.time, restored, was=True)
     fields = {"time": edit.time, "edit": edit.name, "blind": value["blind"], "seconds": value["seconds"]}
+    if windows.FIELD in value:
+        fields[windows.FIELD] = value[windows.FIELD]
+    elif clip := windows.load(db, [row]).get(row):
+        fields[windows.FIELD] = clip.views[0]._asdict()  # the edit does not say what was shown
     interval = interval_of(*value["interval"]) if "interval" in value else None
     revision = questions.revision_asked(db, questions.load(db, [row])[row], value["wording"], interval)
     answer_writing.append_answer(db, run, NewAnswer(row, revision, Reply(value["response"], fields=fields)))

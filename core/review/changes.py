@@ -8,6 +8,7 @@ import sqlite3
 import string
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import Any
 from uuid import uuid4
 
 from cuelens.core.answer import Answer, target_of
@@ -16,7 +17,7 @@ from cuelens.core.query.catalog import Catalog
 from cuelens.core.records import Change, EditAction, EditTarget, Kind, Option, Outcome, Question, Status, VerdictSource
 from cuelens.core.scoring.verdicts import assess
 from cuelens.core.stored_json import digest
-from cuelens.core.study import clips, edit_conflicts, questions
+from cuelens.core.study import clips, edit_conflicts, questions, windows
 from cuelens.core.study.answers import verdict_basis
 from cuelens.core.study.questions import StoredQuestion
 from cuelens.core.text import fold_text
@@ -144,10 +145,21 @@ def blank_question(
     return replace(blank, start=round(start, 2), end=round(end, 2))
 
 
-def person_answer(stored: StoredQuestion, response: str, seconds: float | None = None, blind: bool = False) -> Change:
-    """Returns the user's answer to a question, with the wording and the interval that they were shown."""
+def person_answer(
+    stored: StoredQuestion,
+    response: str,
+    seconds: float | None = None,
+    blind: bool = False,
+    window: dict[str, Any] | None = None,
+) -> Change:
+    """Returns the user's answer to a question, with the wording, the interval and the window that they were shown.
+
+    An empty `window` says that they saw no video. Without one, the answer gets the first view's when it is stored.
+    """
     asked = {"wording": stored.wording, "interval": [stored.question.start, stored.question.end]}
-    value = {"response": response, "blind": blind, "seconds": seconds and round(seconds, 1), **asked}
+    value: dict[str, Any] = {"response": response, "blind": blind, "seconds": seconds and round(seconds, 1), **asked}
+    if window is not None:
+        value[windows.FIELD] = window
     return Change(EditAction.ANSWER, target_of(stored.question), uuid4().hex[:12], value)
 
 

@@ -1,7 +1,7 @@
 """Reads answers, each with all its verdicts and reviews, and works out which are stale and which verdicts retired.
 
-An answer is stale if its question has had its wording changed since, or an interval that the answer rests on. A verdict
-is retired if the wording, the references or such an interval have changed since it was given.
+An answer is stale if its question has had its wording changed since, or an interval that the answer rests on, or if its
+clip has other pictures than it was given on. A verdict is retired if any of these or the references have changed.
 """
 
 import itertools
@@ -30,9 +30,9 @@ from cuelens.core.records import (
 from cuelens.core.scoring.verdicts import assess
 from cuelens.core.stored_json import digest
 
-from . import edit_conflicts, edits, questions
+from . import edit_conflicts, edits, questions, windows
 from .cuts import FrameConverter
-from .intervals import STATES_INTERVALS, AnswerOrigin, Interval, interval_of, rests_on_interval
+from .intervals import STATES_INTERVALS, WHOLE_CLIP, AnswerOrigin, Interval, interval_of, rests_on_interval
 from .questions import StoredQuestion
 from .sql import among
 
@@ -123,13 +123,22 @@ class AnswerReader:
         """Returns, for each answer that counts and was asked on another interval, whether it rests on that one."""
         return self._on_other_intervals(run, COUNTS)
 
+    def on_other_windows(self, run: Run) -> set[AnswerKey]:
+        """Returns the answers that count and were given on other pictures than their clips have."""
+        return self._on_other_windows(run, COUNTS)
+
+    @cached_property
+    def _windows(self) -> dict[int, windows.ClipWindows]:
+        return windows.load(self._db, self._rows)
+
     @cached_property
     def _frame_converter(self) -> FrameConverter:
         return FrameConverter(self._db, self._rows)
 
     def _read(self, run: Run, condition: str) -> Iterator[Answer]:
-        moved = self._on_other_intervals(run, condition)
-        stored_verdicts, converter = self._stored_verdicts(run, moved), self._frame_converter
+        off_window = self._on_other_windows(run, condition)
+        moved = self._on_other_intervals(run, condition) | dict.fromkeys(off_window, True)
+        stored_verdicts, converter = self._stored_verdicts(run, moved, off_window), self._frame_converter
         cursor = self._db.execute(
             f"""SELECT question, repeat, attempt, revision, response, prompt, frames, parent, shown, fields, s.name,
                 s.format FROM answers a LEFT JOIN sources s ON s.id = a.source
@@ -154,7 +163,7 @@ class AnswerReader:
             frames, fields = converter.in_cut(row, frames, json.loads(fields_json or "{}"), was_asked)
             sampling = None
             if frames is None and row not in converter.shortened:
-                as_asked = self._on_interval_of(row, revision) if is_moved else question
+                as_asked = self._on_interval_of(row, revision) if is_moved and not was_asked else question
                 sampling = sampling_of(run.settings, file_format, file_name, as_asked)
             finish = _FINISHES.get(fields.get("finish")) if was_asked else None
             # Release 0.1.0 kept no finish, and it kept the probabilities of letters that the prompt had not shown.
@@ -169,15 +178,17 @@ class AnswerReader:
             )  # fmt: skip
 
     def _stored_evidence(self, run: Run, reviewed_ids: Container[str | None]) -> Iterator[Evidence]:
-        moved = self.on_other_intervals(run)
-        stored_verdicts = self._stored_verdicts(run, moved)
+        off_window = self.on_other_windows(run)
+        moved = self.on_other_intervals(run) | dict.fromkeys(off_window, True)
+        stored_verdicts = self._stored_verdicts(run, moved, off_window)
         for row, repeat, attempt, revision, response, shown, finish in self._db.execute(
             f"""SELECT question, repeat, attempt, revision, response, shown, {_FINISH} FROM answers a
                 WHERE run = ? AND {among("question", self._rows)} AND {COUNTS} ORDER BY question, repeat""",
             (run.row,),
         ):
             verdicts, stale = stored_verdicts.get((row, repeat, attempt), ()), False
-            if (row, revision) in self._earlier or (reviewed_ids and self.questions[row].question.id in reviewed_ids):
+            may_be_stale = off_window or (row, revision) in self._earlier
+            if may_be_stale or (reviewed_ids and self.questions[row].question.id in reviewed_ids):
                 is_moved = bool(moved.get((row, repeat, attempt)))
                 stale = is_moved or self._is_reworded(row, revision)
                 verdicts += self._reviewer_verdicts(self._answer_edits(run, row, repeat), row, response, is_moved)
@@ -212,6 +223,28 @@ class AnswerReader:
                 rests[row, repeat, attempt] = rests_on_interval(run, answer_origin, question, asked_on)
         return rests
 
+    def _on_other_windows(self, run: Run, condition: str) -> set[AnswerKey]:
+        keys = set()
+        for row, repeat, attempt, revision, fields in self._db.execute(
+            f"""SELECT question, repeat, attempt, revision,
+                json_extract(coalesce(fields, '{{}}'), '$.{windows.FIELD}', '$.view', '$.setup') FROM answers a
+                WHERE run = ? AND {among("question", self._rows)} AND source IS NULL AND frames IS NOT ''
+                AND {condition}""",
+            (run.row,),
+        ):
+            stored_window, position, setup = json.loads(fields)
+            clip, position = self._windows.get(row), position or 0
+            is_known = clip and (stored_window or (stored_window is None and position < len(clip.first)))
+            if not (clip and is_known):
+                continue
+            seen = windows.ViewWindow(**stored_window) if stored_window else clip.first[position]
+            interval = WHOLE_CLIP
+            if run.is_human or (setup or run.settings).get("interval_only"):
+                interval = self._other_intervals.get((row, revision)) or self._interval(row)
+            if not seen.is_shown_by(clip.views, interval):
+                keys.add((row, repeat, attempt))
+        return keys
+
     def _answer_edits(self, run: Run, row: int, repeat: int) -> Sequence[Edit]:
         question = self.questions[row].question
         return self._edits.get(EditTarget(question.dataset, question.id, run.uid, repeat), ())
@@ -240,7 +273,7 @@ class AnswerReader:
         return tuple(verdicts)
 
     def _stored_verdicts(
-        self, run: Run, moved: Mapping[AnswerKey, bool | None]
+        self, run: Run, moved: Mapping[AnswerKey, bool | None], off_window: Container[AnswerKey]
     ) -> dict[AnswerKey, tuple[Verdict, ...]]:
         """Returns each answer's recorded and judge verdicts, oldest first."""
         by_answer: dict[AnswerKey, tuple[Verdict, ...]] = {}
@@ -255,7 +288,7 @@ class AnswerReader:
             verdict = by_content.get(content)
             if verdict is None:
                 verdict = by_content[content] = Verdict(VerdictSource(content[0]), Outcome(content[1]), *content[2:])
-            if self._earlier and self._retires(values[0], values[3], bool(moved.get(key))):
+            if key in off_window or (self._earlier and self._retires(values[0], values[3], bool(moved.get(key)))):
                 verdict = verdict._replace(retired=True)
             by_answer[key] = (*by_answer.get(key, ()), verdict)
         return by_answer

@@ -13,9 +13,8 @@ from typing import Any
 
 from cuelens.core.records import CameraView, Change, Clip, EditAction, EditTarget, Status, TrackFile
 from cuelens.core.stored_json import to_json
-from cuelens.core.text import parse_path
 
-from . import edit_conflicts
+from . import edit_conflicts, windows
 from .cuts import Cut
 from .sql import among
 from .study import Study
@@ -263,4 +262,4 @@ def _track_name(clip_key: str, track: TrackFile, cut: Cut) -> str:
 
 
 def _view_name(clip_key: str, view: CameraView, cut: Cut) -> str:
-    return to_json([clip_key, view.name, parse_path(cut.original_named(view.named)).name])
+    return windows.view_edit_name(clip_key, view.name, cut.original_named(view.named))

@@ -59,7 +59,7 @@ def undoable(study: Study, description: OperationDescription) -> Iterator[None]:
         with changesets.recording(db, row):
             yield
         changed = changesets.changed_tables(db, row)
-        if not (description.undoes or changed - _HOUSEKEEPING):
+        if not (description.undoes or changed - _HOUSEKEEPING or _has_shifted_views(db, row)):
             changesets.forget(db, row)
             return
         summary = (description.words, description.undoes, to_json(description.files), to_json(_counts(db, row)))
@@ -130,6 +130,13 @@ def take_back(db: sqlite3.Connection, operation: Operation, *, redo: bool) -> No
     edits.link_existing(db, links)
     _follow_questions(db, operation, keys, redo)
     _close_gaps(db)
+
+
+def _has_shifted_views(db: sqlite3.Connection, changeset: int) -> bool:
+    """Returns whether a view has got another offset. Unlike finding its file, that is a step."""
+    former = changesets.former_rows(db, changeset, "views", "clip, position, offset")
+    query = "SELECT 1 FROM views WHERE clip = ? AND position = ? AND offset != ?"
+    return any(db.execute(query, view).fetchone() for view in former)
 
 
 def _counts(db: sqlite3.Connection, changeset: int) -> dict[str, list[int]]:

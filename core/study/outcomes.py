@@ -20,8 +20,9 @@ from cuelens.core.scoring.rules_version import RULES_VERSION
 from cuelens.core.scoring.verdicts import NO_LABEL, VERDICT_SOURCES
 from cuelens.core.text import fold_text
 
-from . import questions
+from . import questions, windows
 from .answers import AnswerReader, ImportedAnswers
+from .runs import load as load_runs
 
 # The two halves of an entry of LAYOUT: the fields about the answer, and those with each source's outcome and reading.
 _ANSWER_FIELDS = struct.Struct("<i?IH")
@@ -79,6 +80,12 @@ def update_for_settings(db: sqlite3.Connection, runs: Iterable[Run]) -> None:
     """Updates outcomes after runs' settings have changed, which say whether an answer rests on its interval."""
     if rows := questions.with_several_intervals(db):
         update(db, runs, rows)
+
+
+def update_for_views(db: sqlite3.Connection, edit_names: Sequence[str]) -> None:
+    """Updates outcomes after edits of views' offsets, which say what pictures their clips have."""
+    if edit_names and (rows := windows.questions_on(db, windows.clips_of(db, edit_names))):
+        update(db, load_runs(db, removed=None), rows)
 
 
 def _replace_entries(old: PackedOutcomes, rows: Sequence[int], new: PackedOutcomes) -> bytes:

@@ -130,7 +130,7 @@ CREATE TABLE answers (
     response      TEXT NOT NULL,
     prompt        TEXT,
     frames        TEXT,                   -- zero-based numbers with spaces between; '' none, NULL unknown
-    fields        TEXT,                   -- JSON: other columns, or the view, settings and time of an ask
+    fields        TEXT,                   -- JSON: other columns, or the view, window, settings and time of an ask
     reconstructed INTEGER NOT NULL DEFAULT 0,  -- unused: frames are reconstructed when they are read
     parent        INTEGER,                -- set for a try: the attempt that it varies
     shown         TEXT,                   -- JSON: the options' order, mirrored, reversed; NULL if nothing was changed

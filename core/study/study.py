@@ -17,7 +17,7 @@ from cuelens.core import renames
 from cuelens.core.errors import FileError
 from cuelens.core.folders import absolute, atomic_write, relative
 from cuelens.core.query.catalog import Catalog
-from cuelens.core.records import Change, Run
+from cuelens.core.records import Change, EditAction, Run
 from cuelens.core.user import current_user
 
 from . import changesets, edits, outcomes, reports, runs
@@ -213,6 +213,8 @@ class Study:
         The edits of one transaction are one step, and are undone together.
         """
         edits.append(self.db, current_user(), self._step_time, change, was=was)
+        if change.action == EditAction.VIEW:
+            outcomes.update_for_views(self.db, [change.name])
 
     @contextmanager
     def _in_transaction(self, begin: str) -> Iterator[None]:

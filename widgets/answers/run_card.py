@@ -22,6 +22,7 @@ _VERDICTS_SHARE = 0.36  # of the room for text, beside a reply that needs all of
 # These fields of an answer that CueLens asked for are left out of its details, because other parts show them.
 _SHOWN_OTHERWISE = (
     "recipe",
+    "window",
     "pictures",
     "why",
     "setup",

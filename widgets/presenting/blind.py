@@ -15,7 +15,7 @@ from cuelens.core.answer_words import option_words, reference_words
 from cuelens.core.cases import slides_for, summarise
 from cuelens.core.records import Kind, Outcome
 from cuelens.core.review import blind, changes
-from cuelens.core.study import questions
+from cuelens.core.study import questions, windows
 from cuelens.core.study.questions import StoredQuestion
 from cuelens.core.text import count_of, fold_text
 from cuelens.core.user import current_user
@@ -143,7 +143,10 @@ class BlindAnswering(BlindPanel):
             return
         is_blind = blind.is_unseen(study, stored, self.user, self.selection.seen)
         seconds = self.seconds
-        self.reviewer.do(changes.person_answer(stored, response, seconds, blind=is_blind))
+        scene, window = self.player.scene, {}
+        if scene.clip and scene.footage and (clip_windows := windows.load(study.db, [stored.row]).get(stored.row)):
+            window = windows.to_store(clip_windows, scene.view, scene.clip, scene.footage)
+        self.reviewer.do(changes.person_answer(stored, response, seconds, blind=is_blind, window=window))
         self.given += 1
         self._show_controls(asking=False)
         self.selection.seen.add(stored.row)

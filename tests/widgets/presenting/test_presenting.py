@@ -92,6 +92,22 @@ def test_an_answer_to_a_question_that_was_on_screen_is_not_called_blind(window):
     assert ("tester",) not in listed(window.selection.study.path, "run")
 
 
+def test_shifting_the_view_that_a_person_answered_on_makes_the_answer_stale_until_it_is_undone(window):
+    def verdict():
+        settle(window)
+        return next(row["verdict"] for row in window.selection.study.rows("id:count") if row["run"] == "tester")
+
+    window.query.set_query("id:count", at_once=True)
+    keys(window, "H")
+    settle(window)
+    keys(window, "B", "2", "Return", "Esc")
+    before = verdict()
+    window.stage.alignment.place_view(0, -1.0)
+    assert verdict() == "stale" != before
+    keys(window, "Ctrl+Z")
+    assert verdict() == before
+
+
 def test_leaving_does_not_show_the_question_that_is_still_to_be_answered(window):
     window.query.set_query("is:choice", at_once=True)
     keys(window, "H")

@@ -1,0 +1,169 @@
+"""Decides which answers a change of a clip's window, of its recording or of a view's offset makes stale.
+
+An answer that is given in CueLens keeps its view's `ViewWindow` among its fields. It is stale while the clip does not
+have those pictures. Nothing is stored about that, so going back makes it current again. All values are those of the
+whole study, as in `cuts`, so they hold in a part too.
+"""
+
+import json
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from math import inf
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from cuelens.core.records import CameraView, Clip, Edit, EditAction
+from cuelens.core.stored_json import digest, to_json
+from cuelens.core.text import parse_path
+
+from . import cuts, edit_conflicts
+from .cuts import Cut
+from .intervals import Interval
+from .sql import among
+
+if TYPE_CHECKING:
+    from cuelens.core.media.footage import Footage
+
+FIELD = "window"  # of an answer; empty if a person answered without the video
+# A clip's field with its recordings' sizes in bytes. They tell a video that has moved from another of the same name.
+SIZES = "recording_sizes"
+# A clip's field with its windows before an import first corrected them. Answers that keep no window go by those.
+FIRST_WINDOWS = "first_windows"
+CUT_VIEW = "clip"  # the name of a listed clip's view that is a file of just that clip, and not the long recording
+
+
+class ViewWindow(NamedTuple):
+    """What one view of a clip shows of its video. It is stored with answers, so its fields must keep their names."""
+
+    view: str
+    recording: str | None  # a digest of the file's name; None if a question names the video, whose wording covers it
+    size: int | None
+    offset: float
+    duration: float | None  # the clip's
+    video_seconds: float | None = None
+    frame_seconds: float = 1 / 30  # assumed, where the video was not at hand
+
+    def is_shown_by(self, views: Sequence["ViewWindow"], interval: Interval) -> bool:
+        """Returns whether a clip with these views has the same pictures in the interval, to within a frame."""
+        same_view = [new for new in views if (new.view, bool(new.recording)) == (self.view, bool(self.recording))]
+        return any(self._has_recording_of(new) and self._has_stretch_of(new, interval) for new in same_view or views)
+
+    def _has_recording_of(self, new: "ViewWindow") -> bool:
+        if not (self.recording and new.recording):
+            return True
+        return self.size == new.size if self.size and new.size else self.recording == new.recording
+
+    def _has_stretch_of(self, new: "ViewWindow", interval: Interval) -> bool:
+        length = self.video_seconds or inf
+        if length == inf and not (self.recording or self.duration) and new.duration:
+            length = new.duration - new.offset  # a question's own video is taken to be the clip that a table lists
+        times = zip(self._stretch(interval, length), new._stretch(interval, length), strict=True)
+        return all(before == now or abs(before - now) < self.frame_seconds - 1e-6 for before, now in times)
+
+    def _stretch(self, interval: Interval, length: float) -> tuple[float, float]:
+        """Returns the interval in the time of the video, which lasts `length` seconds."""
+        start, end = interval
+        end = min(inf if end is None else end, self.duration or inf)
+        return max(start - self.offset, 0), min(end - self.offset, length)
+
+
+class ClipWindows(NamedTuple):
+    """The windows of a clip's views, in their order and with reviewers' offsets."""
+
+    clip: int
+    views: list[ViewWindow]
+    first: list[ViewWindow]  # see FIRST_WINDOWS; empty if there has been no correction
+
+
+def load(db: sqlite3.Connection, rows: Sequence[int] | None = None) -> dict[int, ClipWindows]:
+    """Returns, by the question's row, the windows of its clip. Questions whose clip has no views are left out."""
+    edited = edit_conflicts.named(db, EditAction.VIEW)
+    views: dict[int, list[ViewWindow]] = defaultdict(list)
+    by_clip = {}
+    for clip, key, duration, fields_json, name, named, offset in db.execute(
+        f"""SELECT id, key, duration, json_extract(fields, '$.listed[1]', '$.{SIZES}', '$.{FIRST_WINDOWS}',
+            '$.{cuts.FIELD}'), v.name, named, offset FROM clips JOIN views v ON clip = id
+            WHERE id IN (SELECT clip FROM questions WHERE {among("id", rows)}) ORDER BY id, position"""
+    ):
+        is_listed_by_video, sizes, first, cut_field = json.loads(fields_json)
+        if cut_field:
+            named = Cut.of({cuts.FIELD: cut_field}).original_named(named)
+        if edited:
+            offset = edited.get(view_edit_name(key, name, named), {}).get("offset", offset)
+        recording = size = None
+        if is_listed_by_video is False and name != CUT_VIEW:
+            recording, size = digest(parse_path(named).name), (sizes or {}).get(_size_key(name, named))
+        views[clip].append(ViewWindow(name, recording, size, offset, duration))
+        by_clip[clip] = ClipWindows(clip, views[clip], [ViewWindow(*values) for values in first or ()])
+    questions = db.execute(f"SELECT id, clip FROM questions WHERE {among('id', rows)}")
+    return {row: by_clip[clip] for row, clip in questions if clip in by_clip}
+
+
+def to_store(windows: ClipWindows, position: int, clip: Clip, footage: "Footage") -> dict[str, Any]:
+    """Returns the field for an answer that is given on the view at this position, whose video is `footage`."""
+    window, index = windows.views[position], footage.index
+    if len(index.times) > 1:
+        window = window._replace(frame_seconds=round(float(np.median(np.diff(index.times))), 9))
+    if not Cut.of(clip.fields).video(footage.path):
+        window = window._replace(video_seconds=float(index.duration))
+        if window.recording and not window.size:
+            window = window._replace(size=_size_of(footage.path))
+    return window._asdict()
+
+
+def new_sizes(old: Clip, views: Iterable[CameraView]) -> dict[str, int | None]:
+    """Returns the entries of SIZES that change as a table gives a clip these views. None removes an entry."""
+    known, old_names = old.fields.get(SIZES, {}), {(view.name, view.named) for view in old.views}
+    return {
+        _size_key(view.name, view.named): _size_of(view.path) if view.path else None
+        for view in views
+        if (view.name, view.named) not in old_names or _size_key(view.name, view.named) not in known
+    }
+
+
+def view_edit_name(clip_key: str, view: str, named: str) -> str:
+    """Returns the name of the edits of a view, whose video a table has `named`."""
+    return to_json([clip_key, view, parse_path(named).name])
+
+
+def edited_view(edit: Edit) -> str | None:
+    """Returns the name of the view whose offset an edit changes or settles, or None for any other edit."""
+    action, name = json.loads(edit.name) if edit.action == EditAction.SETTLE else (edit.action, edit.name)
+    return str(name) if action == EditAction.VIEW else None
+
+
+def clips_of(db: sqlite3.Connection, view_edit_names: Iterable[str]) -> list[int]:
+    """Returns the rows of the clips that have these views."""
+    keys = to_json([json.loads(name)[0] for name in view_edit_names])
+    return [row for (row,) in db.execute("SELECT id FROM clips WHERE key IN (SELECT value FROM json_each(?))", (keys,))]
+
+
+def questions_on(db: sqlite3.Connection, clips: Iterable[int]) -> list[int]:
+    """Returns the rows of the questions about these clips."""
+    return [row for (row,) in db.execute(f"SELECT id FROM questions WHERE {among('clip', clips)} ORDER BY id")]
+
+
+def keep_first(db: sqlite3.Connection, before: Mapping[int, ClipWindows]) -> list[int]:
+    """Stores FIRST_WINDOWS for the clips that an import has corrected. Returns the questions whose windows changed."""
+    after = load(db) if before else {}
+    changed = [row for row, old in before.items() if row not in after or after[row].views != old.views]
+    for row in changed:
+        clip, views, first = before[row]
+        if not first and any(view.recording for view in views) and row in after and after[row].clip == clip:
+            patch = to_json({FIRST_WINDOWS: views})
+            db.execute("UPDATE clips SET fields = json_patch(fields, ?) WHERE id = ?", (patch, clip))
+    return changed
+
+
+def _size_key(view: str, named: str) -> str:
+    return f"{view}/{parse_path(named).name}"
+
+
+def _size_of(path: Path) -> int | None:
+    with suppress(OSError):
+        return path.stat().st_size
+    return None

@@ -1,0 +1,142 @@
+"""Which answers a corrected window or offset makes stale, and which it leaves alone."""
+
+import shutil
+from dataclasses import replace
+
+import pytest
+
+from cuelens.core.export.part import write_part
+from cuelens.core.importing import import_files
+from cuelens.core.inference.asking import ask, ask_all
+from cuelens.core.inference.setup import Setup
+from cuelens.core.merge.merging import merge
+from cuelens.core.records import Outcome, Verdict, VerdictSource
+from cuelens.core.review import changes, steps
+from cuelens.core.review.marking import mark
+from cuelens.core.study import Study, answer_writing, clips
+from tests.core.study.test_changed_intervals import stale_runs
+from tests.support.asking import QUIET
+from tests.support.clips import write_clip
+from tests.support.reviewing import answer_as, answer_of, do, stored, undo
+
+QUESTIONS = "id,video,question,A,B,answer,start,end\ncount,pour.mp4,Who waves?,Ann,Bo,A,0.2,0.6\n"
+
+
+@pytest.fixture
+def listed(path, write):
+    """Imports the clips table, and returns the report's notes."""
+
+    def listed(window="1,2", recording="kitchen/cam.mp4", other="1,2"):
+        table = f"clip,recording,start,end,view\npour,{recording},{window},exo\npour,ego.mp4,{other},ego\n"
+        return " ".join(import_files(path, [write("clips.csv", table)]).notes)
+
+    return listed
+
+
+@pytest.fixture
+def study(tmp_path, listed, study_of):
+    for name, count in (("kitchen/cam.mp4", 40), ("garage/cam.mp4", 45), ("ego.mp4", 50)):
+        write_clip(tmp_path / name, count, rate=10)
+    listed()
+    with Study(study_of({"q.csv": QUESTIONS, "imported.csv": "id,response\ncount,A\n"})) as study:
+        yield study
+
+
+@pytest.fixture
+def asked(study, runner, served):
+    return lambda on=study, **choices: ask(on, runner, Setup(served, **{"frames": 2} | choices), 1, QUIET).name
+
+
+def shifted(study, position, seconds):
+    clip = clips.load(study, stored(study, 1).clip)
+    return clip.row, replace(clip.views[position], offset=clip.views[position].offset + seconds)
+
+
+@pytest.mark.parametrize("correction", [{"window": "2,3"}, {"window": "1.1,2.1"}, {"recording": "garage/cam.mp4"}])
+def test_a_correction_makes_answers_stale_until_it_is_taken_back(study, listed, asked, correction):
+    asked(frames=0), asked(view=1)
+    do(study, changes.person_answer(stored(study, 1), "A", window={}), author="without video")
+    answer_as(study, "tester", "count", "A")
+    resting, before = {asked(), asked(interval_only=True), "tester"}, study.score()
+    assert "make 3 answers stale" in listed(**correction)
+    assert stale_runs(study) == resting
+    assert "stale" not in listed() and study.score() == before
+    steps.undo_last(study, import_only=True)
+    assert stale_runs(study) == resting
+    steps.undo_last(study, import_only=True)
+    assert study.score() == before
+
+
+def test_a_new_end_spares_answers_on_an_interval_before_it(study, listed, asked):
+    asked(interval_only=True)
+    whole = asked()
+    listed("1,3", other="1,3")
+    assert stale_runs(study) == {whole}
+
+
+def test_the_same_pictures_make_nothing_stale(study, listed, asked, tmp_path):
+    listed("1,", other="1,")
+    asked()
+    shutil.move(tmp_path / "kitchen/cam.mp4", tmp_path / "renamed.mp4")
+    for window in ("1,", "1.05,", "1,4", "1,9"):
+        assert "stale" not in listed(window, "renamed.mp4", other="2,")
+        assert not stale_runs(study)
+
+
+def test_listing_a_clip_that_was_asked_on_as_a_cut_file_makes_nothing_stale(study, study_of, runner, served, tmp_path):
+    write_clip(tmp_path / "stir.mp4", 10, rate=10)
+    study_of({"q.csv": QUESTIONS + "stir,stir.mp4,Who stirs?,Ann,Bo,A,,\n"})
+    ask(study, runner, Setup(served, 2), 2, QUIET)
+    answer_as(study, "tester", 2, "A")
+    study_of({"more.csv": "clip,recording,start,end\nstir,ego.mp4,2,3\n"})
+    assert len(clips.load(study, stored(study, 2).clip).views) == 2 and not stale_runs(study, "stir")
+
+
+def test_asking_again_replaces_a_stale_answer_whose_verdicts_were_retired(study, listed, asked, runner, served):
+    name = asked()
+    answer_writing.add_verdict(study, answer_of(study, 1, name), 0, Verdict(VerdictSource.JUDGE, Outcome.RIGHT))
+    mark(study, [1], study.catalog.find_run(name), verdict=Outcome.RIGHT)
+    listed("2,3")
+    assert stale_runs(study) == {name}
+    (answer,) = ask_all(study, runner, Setup(served, 2), [1], QUIET)
+    assert min(answer["frames"]) >= 20 and not stale_runs(study)
+
+
+@pytest.mark.parametrize("as_step", [False, True])
+def test_an_edited_offset_makes_stale_the_answers_on_that_view(study, asked, as_step):
+    asked()
+    name, change = asked(view=1), shifted(study, 1, 0.5)
+    if as_step:
+        do(study, clips.view_change(study, *change))
+    else:
+        with study.transaction():  # as the window stores it
+            study.note(clips.view_change(study, *change))
+    assert stale_runs(study) == {name}
+    undo(study)
+    assert not stale_runs(study)
+
+
+def test_answers_that_kept_no_window_go_by_the_one_before_the_first_correction(study, listed, asked):
+    asked(frames=0), asked(view=1)
+    answer_as(study, "tester", "count", "A")
+    name = asked()
+    study.db.execute("UPDATE answers SET fields = json_remove(fields, '$.window')")
+    assert "make 2 answers stale" in listed("2,3")
+    listed("3,4")
+    assert stale_runs(study) == {name, "tester"}
+    listed()
+    assert not stale_runs(study)
+
+
+def test_a_part_and_a_merge_agree_with_the_study(study, listed, asked, tmp_path):
+    old = asked()
+    listed(recording="garage/cam.mp4")
+    on_interval = asked(interval_only=True)
+    write_part(study, [1], tmp_path / "part.cuelens", whole_clips=True)
+    with Study(tmp_path / "part.cuelens") as part:
+        in_part = asked(part, frames=3)
+        merge(study, [part.path])
+        assert stale_runs(part) == stale_runs(study) == {old}
+        do(part, clips.view_change(part, *shifted(part, 0, 0.5)))
+        merge(study, [part.path])
+        assert stale_runs(part) == stale_runs(study) == {old, on_interval, in_part}
