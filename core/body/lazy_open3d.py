@@ -3,12 +3,14 @@
 import importlib
 import sys
 import threading
+from contextlib import suppress
 from types import ModuleType
 from typing import Any
 
 from cuelens.core.errors import CueLensError
 
 _PLOTS = "open3d.visualization"
+_RETRIES = 5
 _lock = threading.Lock()
 
 
@@ -23,9 +25,17 @@ def load_open3d() -> Any:
         if is_first:
             sys.modules[_PLOTS] = ModuleType(_PLOTS)
         try:
-            return importlib.import_module("open3d")
+            return _import_open3d()
         except ImportError as error:
             raise CueLensError(f"The body cannot be drawn, because Open3D does not load: {error}") from error
         finally:
             if is_first:
                 del sys.modules[_PLOTS]
+
+
+def _import_open3d() -> ModuleType:
+    """Open3D walks `sys.modules` while it loads, which fails if another thread imports just then, so this retries."""
+    for _ in range(_RETRIES):
+        with suppress(RuntimeError):
+            return importlib.import_module("open3d")
+    return importlib.import_module("open3d")

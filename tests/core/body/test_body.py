@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -49,3 +52,26 @@ def test_any_single_joint_is_enough_to_draw_without_failing(kept):
     figure = BodyShape(joints, NAMES)
     assert figure.centre == pytest.approx(STANDING[kept])
     assert all(np.isfinite(solid.start).all() for solid in figure.solids(lambda _, side: COLOURS[side]))
+
+
+@pytest.mark.slow
+def test_open3d_loads_while_another_thread_imports():
+    script = """
+import sys
+from cuelens.core.body.lazy_open3d import load_open3d
+
+class Interrupting(str):
+    '''Adds a module the first time that Open3D looks at this name, as an import on another thread would.'''
+
+    def __contains__(self, part):
+        if part == "open3d.pybind":
+            sys.modules.setdefault("latecomer", sys)
+        return False
+
+sys.modules[Interrupting("bystander")] = sys
+open3d = load_open3d()
+assert "latecomer" in sys.modules
+assert len(open3d.geometry.TriangleMesh.create_sphere(1.0, 3).vertices) == 14
+open3d.t.geometry.RaycastingScene()
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
