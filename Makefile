@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PACKAGES := app core resources viewers widgets
 
-.PHONY: demo install models test lint format links remake-demo pictures bench bundle
+.PHONY: demo install models check test lint format links remake-demo pictures bench bundle
 
 demo: install
 	$(BIN)/cuelens demo
@@ -14,6 +14,12 @@ install:
 
 models: install
 	@$(MAKE) --no-print-directory .venv/has-models
+
+# Lint and the quick tests, for use while working. It installs no torch.
+check:
+	@sh scripts/system-packages.sh run $(PYTHON)
+	@$(MAKE) --no-print-directory lint
+	$(BIN)/pytest -q -n auto --maxprocesses 8 --without-models -m "not slow"
 
 # Two at a time, with one thread for each model. Those that listen and watch get the machine to themselves.
 ALONE := tests/system/test_sound.py tests/system/test_real_window.py

@@ -8,6 +8,40 @@ os.environ.update(QT_QPA_PLATFORM="offscreen", QT_AUDIO_BACKEND="pulseaudio", PU
 for name in ("DISPLAY", "WAYLAND_DISPLAY", "CUELENS_API_KEY", "OPENAI_API_KEY"):
     os.environ.pop(name, None)
 
+# These files need torch or a model. Some import it, so a mark would come too late to leave them out.
+_NEED_MODELS = {
+    "test_ask_card.py",
+    "test_downloads.py",
+    "test_equivalence.py",
+    "test_estimate.py",
+    "test_estimating.py",
+    "test_estimating_pose.py",
+    "test_estimating_pose_tracks.py",
+    "test_estimating_speech.py",
+    "test_estimating_speech_words.py",
+    "test_llama_servers.py",
+    "test_local_generation.py",
+    "test_local_models.py",
+    "test_real_server.py",
+    "test_shipping.py",
+}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--without-models", action="store_true", help="leave out the tests that need torch or a model")
+
+
+def pytest_ignore_collect(collection_path, config):
+    return (config.getoption("without_models") and collection_path.name in _NEED_MODELS) or None
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Marks as slow the tests that open a window, start the program or a browser, or read the real sample files."""
+    for item in items:
+        if {"open_window", "browser", "shared"} & set(item.fixturenames) or item.path.parent.name in ("cli", "system"):
+            item.add_marker(pytest.mark.slow)
+
 
 @pytest.fixture(autouse=True)
 def own_folders(tmp_path_factory, monkeypatch):

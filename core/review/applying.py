@@ -78,7 +78,7 @@ def revise_questions(db: sqlite3.Connection, rows: Sequence[int] | None = None) 
         if was_added and "added" not in in_force:
             status = Status.WITHDRAWN
         questions.set_review_state(db, row, number, base.revision, status)
-        if _scored_by(question) != _scored_by(as_stored[row].question):
+        if _scoring_inputs(question) != _scoring_inputs(as_stored[row].question):
             changed.append(row)
     return changed
 
@@ -100,7 +100,7 @@ def revise_runs(db: sqlite3.Connection, wanted: Mapping[str, str] = {}) -> None:
     runs.set_names(db, names)
 
 
-def person_of(known: Iterable[Run], name: str) -> Run | None:
+def run_of_user(known: Iterable[Run], name: str) -> Run | None:
     """Returns the run that holds the answers which this user gives in CueLens, if there is one."""
     people = [run for run in known if run.is_human]
     by_user = (run for run in people if run.settings.get("user") == name)
@@ -116,7 +116,7 @@ def _suffix(uid: str) -> str:
     return f" ({uid[:6]})"
 
 
-def _scored_by(question: Question) -> object:
+def _scoring_inputs(question: Question) -> object:
     """Returns all of a question that its answers' outcomes depend on."""
     return question.text, question.kind, question.options, question.references, question.start, question.end
 
@@ -149,7 +149,7 @@ def _apply_answer(db: sqlite3.Connection, row: int, edit: Edit) -> Run | None:
     holders = answer_writing.set_withdrawn(db, people, row, edit.name, value is None)
     if holders or value is None:
         return next((run for run in all_runs if run.row in holders), None)
-    run = person_of(all_runs, edit.author) or runs.add(db, edit.author, "human", "window", {"user": edit.author})
+    run = run_of_user(all_runs, edit.author) or runs.add(db, edit.author, "human", "window", {"user": edit.author})
     if runs.restore(db, run.row):
         restored = Change(EditAction.RUN, EditTarget(run=run.uid), "removed", False)
         edits.append(db, edit.author, edit.time, restored, was=True)

@@ -14,7 +14,7 @@ from cuelens.core.study import Study, questions
 from cuelens.core.study.answers import AnswerReader, verdict_basis
 from cuelens.core.study.questions import StoredQuestion
 
-from .applying import person_of
+from .applying import run_of_user
 
 
 def shuffled_rows(catalog: Catalog, rows: NDArray[np.int64], user: str, mode: str, seen: Container[int]) -> list[int]:
@@ -31,7 +31,7 @@ def shuffled_rows(catalog: Catalog, rows: NDArray[np.int64], user: str, mode: st
 
 def answered_rows(catalog: Catalog, user: str) -> set[int]:
     """Returns the questions that the user need not be asked again, since they have an answer which is not stale."""
-    run = person_of(catalog.runs, user)
+    run = run_of_user(catalog.runs, user)
     if run is None:
         return set()
     answers = catalog.outcomes_of(run)

@@ -43,7 +43,7 @@ def test_a_block_file_gives_the_files_own_bytes_in_few_accesses_that_its_readers
 
 
 def test_a_file_that_is_written_again_is_read_again_even_with_its_old_size_and_date(write, monkeypatch):
-    monkeypatch.setattr("cuelens.core.block_file._SETTLED", 2.0)
+    monkeypatch.setattr("cuelens.core.block_file._SETTLING_SECONDS", 2.0)
     for content in (b"one", b"two", b"six"):
         os.utime(path := write("a.bin", content), (1, 1))
         with BlockFile(path) as file:
@@ -59,8 +59,8 @@ def test_a_disk_that_fails_is_not_taken_for_a_video_that_is_cut_off(tmp_path, mo
         return real(file, start, length)
 
     with monkeypatch.context() as patched:
-        patched.setattr("cuelens.core.block_file._BLOCK", 256)
-        patched.setattr("cuelens.core.block_file._KEPT", 0)
+        patched.setattr("cuelens.core.block_file._BLOCK_BYTES", 256)
+        patched.setattr("cuelens.core.block_file._CACHED_BLOCKS", 0)
         patched.setattr("cuelens.core.media.container._BUFFER", 256)
         patched.setattr(BlockFile, "_read", fail_halfway)
         with pytest.raises(FileError, match=r"a\.mkv: input/output error"):

@@ -128,6 +128,7 @@ def damaged(name, text, chance):
     return text[:index] + odd + text[index + chance.choice([0, 1, 5, len(text)]) :]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", FILES)
 def test_a_damaged_file_is_imported_or_refused_by_name(write, tmp_path, name):
     assert import_files(tmp_path / "whole.cuelens", [write(name, FILES[name])]).files[0].rows

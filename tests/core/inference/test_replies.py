@@ -104,6 +104,7 @@ def test_a_cut_try_stays_unscored_when_it_is_promoted(study, runner, served, ser
     ]
 
 
+@pytest.mark.slow
 def test_the_commands_take_a_token_limit_and_print_the_finish(sample, server):
     server.reply = lambda _: ended("Verdict: right", "length")
     flags = ("--server", server.url, "--model", "m", "--max-tokens", 7)

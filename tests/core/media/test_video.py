@@ -49,6 +49,7 @@ def shuffled_numbers(path):
     return [found[index] for index in sorted(found)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", CLIPS)
 def test_every_frame_is_the_one_asked_for_at_its_own_time(tmp_path, name):
     settings = CLIPS[name]
@@ -72,6 +73,7 @@ def test_a_cut_between_keyframes_starts_at_the_cut(tmp_path):
     assert shuffled_numbers(cut) == list(range(31, 120))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ending", ["mp4", "mkv", "ts"])
 @pytest.mark.parametrize(
     "settings", [{}, {"options": OPEN_GROUPS}, {"codec": "libx265"}], ids=["closed", "open", "hevc"]

@@ -84,6 +84,7 @@ def work_on(path, author, chance, count):
                     undo(study, author)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", [0, 1, 2, 8, 22])
 def test_copies_merge_to_the_same_in_any_order(sample, seed):
     chance = random.Random(seed)

@@ -54,6 +54,7 @@ def three_files(draw):
     return [(draw(st.sampled_from(contents)), draw(line_ends)) for _ in range(3)]
 
 
+@pytest.mark.slow
 @settings(max_examples=4, deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
 @given(three_files())
 @example([(["A,1", "", ""], "\n"), (["A,1", "B,0", ""], "\n"), (["A,1", "A,1", ""], "\n")])

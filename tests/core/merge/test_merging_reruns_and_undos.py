@@ -101,6 +101,7 @@ def said_by(path, sent):
     return take(path, sent) if sent.suffix == ".cuelens" else " ".join(import_files(path, [sent]).warnings)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", [".cuelens", ".csv", "copy"])
 @pytest.mark.parametrize("undone", UNDONE)
 def test_what_was_undone_stays_undone_until_it_is_imported_again(whole, write, kind, undone):

@@ -38,6 +38,7 @@ def test_the_interval_of_a_mean_of_tasks_has_the_clustered_width(chance):
     assert Proportion.of(right, clips, weights).interval == pytest.approx(fit.conf_int()[0], abs=1e-3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("figure", intervals.FIGURES)
 @pytest.mark.parametrize(
     "design",

@@ -74,6 +74,7 @@ PATCHES = st.one_of(
 )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", FILES)
 @settings(made.seeded, max_examples=200)
 @given(st.data())
