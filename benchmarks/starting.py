@@ -42,7 +42,7 @@ def watch():
             handle, stage = window.windowHandle(), window.stage
             if not responded and handle and handle.isExposed() and window.answers.cards:
                 responded.append(QTimer.singleShot(0, lambda: print("responds", flush=True)))
-            elif responded and (stage.body.shot or stage.body.isHidden()) and window.settled:
+            elif responded and (stage.body.rendering or stage.body.isHidden()) and window.settled:
                 window.repaint()
                 print("drawn", resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, flush=True)
                 os._exit(0)

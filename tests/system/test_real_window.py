@@ -168,7 +168,7 @@ settle(window)
 window.player.seek(1.0)
 settle(window)
 window.stage.body.grab().save(sys.argv[2])
-print(window.stage.body.shot.drawn_by)
+print(window.stage.body.rendering.drawn_by)
 window.close()
 """
 
