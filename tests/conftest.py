@@ -37,9 +37,9 @@ def pytest_ignore_collect(collection_path, config):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Marks as slow the tests that open a window, start the program or a browser, or read the real sample files."""
+    """Marks as slow the tests that use Qt, start the program or a browser, or read the real sample files."""
     for item in items:
-        if {"open_window", "browser", "shared"} & set(item.fixturenames) or item.path.parent.name in ("cli", "system"):
+        if {"qapp", "browser", "shared"} & set(item.fixturenames) or item.path.parent.name in ("cli", "system"):
             item.add_marker(pytest.mark.slow)
 
 

@@ -34,6 +34,8 @@ from tests.support.reviewing import answer_of, do, stored
 from tests.support.scenes import write_boxes
 from tests.support.studies import squatting
 
+pytestmark = pytest.mark.slow
+
 RATE = 10
 SPEECH = f"""WEBVTT
 

@@ -29,6 +29,8 @@ from tests.support.folders import STUDIES
 from tests.support.markers import marker, markers_in
 from tests.support.reviewing import answer_as, answer_of, do, revise, state_of, stored, undo
 
+pytestmark = pytest.mark.slow
+
 KINDS = [".cuelens", ".csv", ".jsonl"]
 
 
