@@ -55,8 +55,9 @@ class Screen:
             stderr=subprocess.PIPE,
             text=True,
         ) as app:
-            self.do("search", "--sync", "--onlyvisible", "--name", "– CueLens", "windowfocus", "--sync")
+            # A search fails if any window goes away during it, so it waits until the start is over.
             self.until(lambda picture: body_height(picture) > 50)
+            self.do("search", "--sync", "--onlyvisible", "--name", "– CueLens", "windowfocus", "--sync")
             yield
             self.do("key", "ctrl+q")
             assert app.wait(60) == 0
