@@ -19,6 +19,8 @@ from tests.support.question_files import ANSWERED, CHOICES, LABELS, MIME, TABLE,
 from tests.support.reading import questions_of
 from tests.support.reviewing import revise, stored, undo
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def opened(path):

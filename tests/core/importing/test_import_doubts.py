@@ -14,6 +14,8 @@ from cuelens.core.importing import import_files
 from cuelens.core.study import Study
 from tests.support.reading import listed, questions_of, scores
 
+pytestmark = pytest.mark.slow
+
 HEADER = "id,video,question,A,B,C,D,answer\n"
 
 
@@ -274,7 +276,6 @@ def test_a_corrected_question_file_keeps_what_other_files_added_and_what_it_no_l
     assert questions_of(path)[0].fields == {"difficulty": "hard"}
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("repeats", [1, 10])
 @pytest.mark.parametrize("mapping", [{}, {"answer": "answer"}])
 @pytest.mark.parametrize("kept", [["question_id"], ["question_id", "question"]])

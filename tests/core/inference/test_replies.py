@@ -20,6 +20,8 @@ from tests.support.asking import QUIET, answer_of, tried
 from tests.support.servers import Scripted, ended, error, with_logprobs
 from tests.support.studies import cli_json
 
+pytestmark = pytest.mark.slow
+
 RAMBLING = "B, since " + "".join(f"reason {number} holds, " for number in range(1000))
 
 
@@ -104,7 +106,6 @@ def test_a_cut_try_stays_unscored_when_it_is_promoted(study, runner, served, ser
     ]
 
 
-@pytest.mark.slow
 def test_the_commands_take_a_token_limit_and_print_the_finish(sample, server):
     server.reply = lambda _: ended("Verdict: right", "length")
     flags = ("--server", server.url, "--model", "m", "--max-tokens", 7)

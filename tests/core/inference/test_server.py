@@ -20,6 +20,8 @@ from cuelens.core.workers.progress import ProgressReporter
 from tests.support.asking import QUIET, answer_of, tried
 from tests.support.servers import Scripted, error
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def short_waits(monkeypatch):

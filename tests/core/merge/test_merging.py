@@ -28,6 +28,8 @@ from tests.support.folders import STUDIES
 from tests.support.reading import listed
 from tests.support.reviewing import answer_as, answer_of, do, revise, state_of, stored, undo
 
+pytestmark = pytest.mark.slow
+
 
 def copy_of(path, name):
     return shutil.copy(path, path.with_name(f"{name}.cuelens"))
@@ -84,7 +86,6 @@ def work_on(path, author, chance, count):
                     undo(study, author)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("seed", [0, 1, 2, 8, 22])
 def test_copies_merge_to_the_same_in_any_order(sample, seed):
     chance = random.Random(seed)

@@ -14,6 +14,8 @@ from tests.core.export.test_sharing import export, opened, state, take
 from tests.core.merge.test_merging import Sheet, copy_of, merged
 from tests.support.reading import listed
 
+pytestmark = pytest.mark.slow
+
 QUESTIONS = "id,question,A,B,answer\n" + "".join(f"{n},Is it {n}?,x,y,A\n" for n in range(1, 6))
 
 
@@ -101,7 +103,6 @@ def said_by(path, sent):
     return take(path, sent) if sent.suffix == ".cuelens" else " ".join(import_files(path, [sent]).warnings)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("kind", [".cuelens", ".csv", "copy"])
 @pytest.mark.parametrize("undone", UNDONE)
 def test_what_was_undone_stays_undone_until_it_is_imported_again(whole, write, kind, undone):

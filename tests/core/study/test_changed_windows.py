@@ -19,6 +19,8 @@ from tests.support.asking import QUIET
 from tests.support.clips import write_clip
 from tests.support.reviewing import answer_as, answer_of, do, stored, undo
 
+pytestmark = pytest.mark.slow
+
 QUESTIONS = "id,video,question,A,B,answer,start,end\ncount,pour.mp4,Who waves?,Ann,Bo,A,0.2,0.6\n"
 
 

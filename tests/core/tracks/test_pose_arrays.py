@@ -16,6 +16,8 @@ from cuelens.core.tracks.clip_tracks import load_tracks
 from cuelens.core.tracks.skeleton import UNITS, UP_AXES
 from tests.support.track_files import BODY, assert_stands, egoexo_text, npy_bytes, npz_bytes, seeded, standing, trc_text
 
+pytestmark = pytest.mark.slow
+
 
 def order(size, **places):
     """Each part's left and right place, as the format's authors list them."""
