@@ -21,14 +21,9 @@ def ask(study: Path, where: str, as_json: bool, **flags: Any) -> None:
     from cuelens.core.inference.asking import ask_all
     from cuelens.core.inference.setup import Setup
     from cuelens.core.query.language import select
-    from cuelens.core.study import Study
 
     setup = model_options.apply_changes(Setup(model_options.model_from(flags)), flags)
-    with (
-        Study(study) as opened,
-        model_options.runner_from(flags) as runner,
-        model_options.terminal_reporter() as reporter,
-    ):
+    with model_options.open_for_asking(study, flags) as (opened, runner, reporter):
         with opened.reading():
             rows = select(opened.catalog, where).tolist()
         print_each(ask_all(opened, runner, setup, rows, reporter), as_json, print_answer)
@@ -49,16 +44,11 @@ def judge(
     """Add a judge's verdicts to open answers. Those that it has judged are skipped."""
     from cuelens.core.inference.judging import judge_all
     from cuelens.core.query.language import select
-    from cuelens.core.study import Study
     from cuelens.core.text_files import read_text
 
     model = model_options.model_from(flags)
     rubric_text = read_text(rubric) if rubric else None
-    with (
-        Study(study) as opened,
-        model_options.runner_from(flags) as runner,
-        model_options.terminal_reporter() as reporter,
-    ):
+    with model_options.open_for_asking(study, flags) as (opened, runner, reporter):
         with opened.reading():
             rows = select(opened.catalog, where).tolist()
             runs = [opened.catalog.find_run(name) for name in run_names]

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from cuelens.core.inference.model import Model
     from cuelens.core.inference.runner import ModelRunner
     from cuelens.core.inference.setup import Setup
+    from cuelens.core.study import Study
     from cuelens.core.workers.progress import ProgressReporter
 
 Command = Callable[..., None]
@@ -181,3 +182,12 @@ def terminal_reporter(every_status: bool = False) -> Iterator["ProgressReporter"
 
     with progress_line() as show:
         yield ProgressReporter(on_event, warn=warn, progress=progress)
+
+
+@contextmanager
+def open_for_asking(path: Path, flags: dict[str, Any]) -> Iterator[tuple["Study", "ModelRunner", "ProgressReporter"]]:
+    """Opens a study, with the model runner that the flags describe and a reporter for the terminal."""
+    from cuelens.core.study import Study
+
+    with Study(path) as study, runner_from(flags) as runner, terminal_reporter() as reporter:
+        yield study, runner, reporter

@@ -27,13 +27,8 @@ _model = click.option("--model", default="", metavar="ID", help="The model to as
 def try_command(study: Path, question_id: str, run: str | None, as_json: bool, **flags: Any) -> None:
     """Ask one question again with something changed. The try counts in no score."""
     from cuelens.core.inference.tries import find_original, model_for_try, setup_of, try_again, try_row
-    from cuelens.core.study import Study
 
-    with (
-        Study(study) as opened,
-        model_options.runner_from(flags) as runner,
-        model_options.terminal_reporter() as reporter,
-    ):
+    with model_options.open_for_asking(study, flags) as (opened, runner, reporter):
         question, original = find_original(opened, question_id, run)
         model = model_for_try(opened, original, model_options.model_from(flags))
         setup = model_options.apply_changes(setup_of(opened, original, question, model), flags)
@@ -52,13 +47,8 @@ def why(study: Path, question_id: str, run: str | None, as_json: bool, **flags: 
     """Repeat an answer, run a standard set of tries, and say what was observed."""
     from cuelens.core.inference.standard_tries import observations, why_wrong
     from cuelens.core.inference.tries import find_original, model_for_try, try_row
-    from cuelens.core.study import Study
 
-    with (
-        Study(study) as opened,
-        model_options.runner_from(flags) as runner,
-        model_options.terminal_reporter() as reporter,
-    ):
+    with model_options.open_for_asking(study, flags) as (opened, runner, reporter):
         question, original = find_original(opened, question_id, run)
         model = model_for_try(opened, original, model_options.model_from(flags))
         attempts = list(why_wrong(opened, runner, original, model, reporter))
