@@ -50,6 +50,28 @@ class Cell:
         return self.questions is not None and len(self.questions) > 0
 
 
+class Bar(NamedTuple):
+    """One bar of a card's small chart."""
+
+    label: str
+    value: float  # a share, from 0 to 1
+    interval: Interval | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Card:
+    """A line of a table as a statement about some questions, such as a finding. The window shows it as a card."""
+
+    words: str  # the statement, as a plain sentence
+    query: str  # selects exactly `questions`
+    questions: QuestionIndices
+    misses: QuestionIndices | None = None  # those that were not got right, the worst first
+    figures: str = ""  # its size, effect, interval and p, on one line
+    bars: tuple[Bar, ...] = ()
+    notes: tuple[str, ...] = ()  # sentences, such as that it only restates the task
+    examples: tuple[tuple[int, str], ...] = ()  # each is a question's index, and an excerpt of it or of a reply
+
+
 class TableLine(NamedTuple):
     """One line of a table: its name, and a cell under each heading."""
 
@@ -57,6 +79,7 @@ class TableLine(NamedTuple):
     cells: list[Cell]
     runs: tuple[Run, ...] = ()  # the runs to show when one of its cells is opened
     fixed: bool = False  # a baseline, such as chance, which stays on top when the rest is sorted
+    card: Card | None = None  # either all of a table's lines have one, or none has
 
 
 class Chart(NamedTuple):
