@@ -1,4 +1,4 @@
-"""A batch is long work with models over many questions: asking, judging or estimating.
+"""A batch is long work over many questions: asking, judging, estimating or measuring.
 
 A batch can be stored as JSON and started again, even after a crash. Whatever it has stored already is then skipped.
 The modules that do the work are slow to import, and a window restores its batches as it opens, so they are imported
@@ -171,6 +171,24 @@ class EstimateBatch(Batch):
         )
 
 
+@dataclass(frozen=True, eq=False)
+class MeasureBatch(Batch):
+    """Measures the clip of each question. Its rows may also be the list's entries for bare clips."""
+
+    measures: tuple[str, ...]  # their names
+
+    def _stored_values(self) -> dict[str, Any]:
+        return {"measures": self.measures}
+
+    def _steps(self, study: Study, runner: ModelRunner, reporter: ProgressReporter) -> Iterator[object]:
+        from .measuring.job import measure
+        from .measuring.protocol import MeasureTools
+        from .measuring.registry import MEASURES
+
+        measures = [MEASURES[name] for name in self.measures]
+        return measure(study, measures, self.rows, MeasureTools(runner.workers, reporter))
+
+
 def batch_from_dict(stored: Mapping[str, Any]) -> Batch:
     """Restores a batch from `Batch.as_dict`. Raises CueLensError if it is damaged."""
     try:
@@ -180,6 +198,8 @@ def batch_from_dict(stored: Mapping[str, Any]) -> Batch:
         if "judge" in stored:
             judge = Model.from_dict(stored["judge"])
             return JudgeBatch(title, rows, judge, stored["rubric"], stored.get("max_tokens"), started=started)
+        if "measures" in stored:
+            return MeasureBatch(title, rows, tuple(stored["measures"]), started=started)
         options = EstimateOptions(**stored["estimate"])
         return EstimateBatch(title, rows, options, stored["view"], stored["since"], stored["alone"], started=started)
     except (KeyError, TypeError, ValueError, AttributeError, zlib.error) as error:

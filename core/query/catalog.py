@@ -35,12 +35,19 @@ _REUSED_WITH_QUESTIONS = frozenset(
         "clips",
         "rows_by_key",
         "keys_by_row",
-        "field_names",
+        "_unmeasured_field_names",
         "options",
         "references",
         "choices",
     ]
 )
+
+
+class MeasuredColumns(Protocol):
+    """The measured fields of a study. `study.measurements.MeasuredValues` has them for a study file."""
+
+    def column(self, field: str) -> Column:
+        """Returns a measured field of every question. It is blank where what was measured has changed since."""
 
 
 class CatalogStore(Protocol):
@@ -75,6 +82,12 @@ class CatalogStore(Protocol):
 
     def column(self, name: str) -> Column:
         """Returns one of BUILT_IN_FIELDS, or else "options", "references" or "file fields", which hold JSON."""
+
+    def measured_fields(self) -> list[str]:
+        """Returns the names of the fields that have been measured."""
+
+    def measured_columns(self, earlier: MeasuredColumns | None) -> MeasuredColumns:
+        """Returns what has their values. With an `earlier` one, it reads only what is new."""
 
     def clip_numbers(self) -> list[int]:
         """Returns for each question its clip's row, or a negative number of its own if it has no clip."""
@@ -111,6 +124,7 @@ class Catalog:
         self.size = store.size
         self._columns: dict[str, Column] = {}
         self._last_edit_index: EditIndex | None = None
+        self._last_measured: MeasuredColumns | None = earlier._last_measured if earlier else None
         self._indices_by_status: dict[str, NDArray[np.int64]] | None = None
         self._most_frames: dict[int, int | None] = {}  # by the run's row, as the next two are
         self._outcomes: dict[int, RunOutcomes] = {}
@@ -263,7 +277,31 @@ class Catalog:
 
     @cached_property
     def field_names(self) -> list[str]:
-        """The built-in fields, then the other columns of the questions' files."""
+        """The built-in fields, then the other columns of the questions' files, then the measured fields."""
+        return [*self._unmeasured_field_names, *self.measured_fields]
+
+    @cached_property
+    def measured_fields(self) -> dict[str, str]:
+        """By its name as a field, the name under which each measured field is stored.
+
+        The two are the same unless an imported column has that name. Then "measured_" is put before it.
+        """
+        names = {}
+        for stored in self._store.measured_fields():
+            name = stored
+            while name in self._unmeasured_field_names:
+                name = f"measured_{name}"
+            names[name] = stored
+        return names
+
+    @cached_property
+    def measured(self) -> MeasuredColumns:
+        """The measured values. Asking for them looks at the clips' files, so the window's thread must not."""
+        self._last_measured = self._store.measured_columns(self._last_measured)
+        return self._last_measured
+
+    @cached_property
+    def _unmeasured_field_names(self) -> list[str]:
         return [*BUILT_IN_FIELDS, *sorted(set().union(*self._parsed_file_fields) - set(BUILT_IN_FIELDS))]
 
     def column(self, name: str) -> Column:
@@ -272,11 +310,15 @@ class Catalog:
         if name not in self._columns:
             if name in BUILT_IN_FIELDS:
                 self._columns[name] = self._store.column(name)
+            elif name in self.measured_fields:  # it is not kept here, because a clip's file may change at any time
+                return self.measured.column(self.measured_fields[name])
             elif name in self.field_names:
                 distinct = Column.of([fields.get(name, "") for fields in self._parsed_file_fields])
                 self._columns[name] = Column(distinct.values, distinct.codes[self._file_fields.codes])
             else:
-                raise CueLensError(f'There is no field "{name}". This study has: {", ".join(self.field_names)}.')
+                advice = " Measure the clips to get such fields." if name.startswith("clip_") else ""
+                known = ", ".join(self.field_names)
+                raise CueLensError(f'There is no field "{name}". This study has: {known}.{advice}')
         return self._columns[name]
 
     def is_kind(self, kind: Kind) -> Mask:

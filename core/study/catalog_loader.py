@@ -4,17 +4,19 @@ import json
 import sqlite3
 from collections.abc import Iterable
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from cuelens.core.query.catalog import MeasuredColumns
 from cuelens.core.query.columns import Column
 from cuelens.core.query.edit_index import EditIndex, LogSize
 from cuelens.core.query.outcomes import PackedOutcomes
 from cuelens.core.records import Edit, EditTarget, Run
 
-from . import edit_conflicts, edits, outcomes, runs
+from . import edit_conflicts, edits, measurements, outcomes, runs
 
 # The SQL expression for each column, in terms of a question `q`, its current revision `r` and its clip `c`.
 _EXPRESSIONS = {
@@ -46,8 +48,9 @@ _MOST_NEW_EDITS = 2000  # of one author; with more, reading all edits again is a
 class CatalogLoader:
     """Loads the parts of one catalog. `Study` makes a new one for each catalog."""
 
-    def __init__(self, db: sqlite3.Connection) -> None:
-        self._db = db
+    def __init__(self, db: sqlite3.Connection, folder: Path) -> None:
+        """`folder` is the one that the study lies in."""
+        self._db, self._folder = db, folder
         self.size: int = db.execute("SELECT coalesce(max(id), 0) FROM questions").fetchone()[0]
         self.questions_version: object = db.execute("SELECT value FROM meta WHERE key = 'questions'").fetchone()
 
@@ -88,6 +91,14 @@ class CatalogLoader:
             names = dict(self._db.execute("SELECT id, name FROM datasets"))
             return Column([names[dataset] for dataset in ids.values], ids.codes)
         return Column.of(self._per_question(_EXPRESSIONS[name]))
+
+    def measured_fields(self) -> list[str]:
+        return measurements.stored_fields(self._db)
+
+    def measured_columns(self, earlier: MeasuredColumns | None) -> MeasuredColumns:
+        if isinstance(earlier, measurements.MeasuredValues) and earlier.db is self._db:
+            return earlier
+        return measurements.MeasuredValues(self._db, self._folder)
 
     def clip_numbers(self) -> list[int]:
         return self._per_question("coalesce(q.clip, -q.id)")

@@ -55,7 +55,7 @@ def _add_undo(db: sqlite3.Connection) -> None:
 
 
 def _add_operations(db: sqlite3.Connection) -> None:
-    """Format 4 keeps imports and merges so that they can be undone, and takes the foreign keys off `supersedes`."""
+    """Format 4 keeps what undoes imports and merges, takes the foreign keys off `supersedes`, and has measurements."""
     db.execute(
         """CREATE TABLE operations (id INTEGER PRIMARY KEY, author TEXT NOT NULL, time TEXT NOT NULL,
            words TEXT NOT NULL, undoes TEXT, files TEXT NOT NULL, counts TEXT)"""
@@ -71,6 +71,11 @@ def _add_operations(db: sqlite3.Connection) -> None:
     db.execute("DROP TABLE supersedes")
     db.execute("ALTER TABLE links RENAME TO supersedes")
     db.execute("CREATE INDEX supersedes_by_new ON supersedes (new)")
+    db.execute(
+        """CREATE TABLE measurements (id INTEGER PRIMARY KEY, subject TEXT NOT NULL, measure TEXT NOT NULL,
+           version INTEGER NOT NULL, fingerprint TEXT NOT NULL, fields TEXT NOT NULL, problem TEXT NOT NULL,
+           UNIQUE (subject, measure))"""
+    )
 
 
 # STEPS[n] takes a file from format n to n + 1, so the current format is len(STEPS). The first step is the exception:

@@ -4,7 +4,7 @@
 -- Paths are relative to the study file. Times are UTC in ISO 8601. Columns marked JSON hold text.
 
 -- Facts about the study as a whole: its 'uid', a token under 'questions' that changes whenever a question or a clip
--- does, and the text of each judge's rubric under 'rubric ...'.
+-- does, the text of each judge's rubric under 'rubric ...', and the names of the 'measured fields'.
 CREATE TABLE meta (
     key   TEXT PRIMARY KEY,
     value TEXT NOT NULL
@@ -221,4 +221,17 @@ CREATE TABLE outcomes (
     run     INTEGER PRIMARY KEY REFERENCES runs,
     version TEXT NOT NULL,                -- of the layout and the rules; any other is worked out again
     packed  BLOB NOT NULL
+);
+
+-- What has been measured of clips and of questions' words (measurements.py). It refers to no row, and an undo leaves it
+-- alone. A row counts only while its clip has the same fingerprint, or a question has its wording.
+CREATE TABLE measurements (
+    id          INTEGER PRIMARY KEY,      -- it only rises, so that a reader can tell which rows are new
+    subject     TEXT NOT NULL,            -- a clip's key, or a question's wording
+    measure     TEXT NOT NULL,
+    version     INTEGER NOT NULL,         -- of the measure
+    fingerprint TEXT NOT NULL,            -- of the clip as it was measured (fingerprints.py); '' for a question
+    fields      TEXT NOT NULL,            -- JSON: the values that are not blank
+    problem     TEXT NOT NULL,            -- why some are blank, with one cause a line
+    UNIQUE (subject, measure)
 );

@@ -1,4 +1,4 @@
-"""Turns what the user wants asked, judged or estimated into tasks for the queue, and asks before any download.
+"""Turns what the user wants asked, judged, estimated or measured into tasks, and asks before any download.
 
 The modules that do the work are imported where they are used, so that the window opens sooner.
 """
@@ -113,14 +113,44 @@ class Asker(QObject):
 
         return self.start(EstimateBatch.create(options, rows, clips, again=again, view=view))
 
+    def measure(self, entries: Sequence[int] | None = None) -> list[ModelTask]:
+        """Measures what is not measured yet of these entries of the list, or of all. Returns the tasks that do it.
+
+        A measure whose download the user declines is left out, and so is one that is under way for the same entries.
+        """
+        from cuelens.core.batches import MeasureBatch
+        from cuelens.core.measuring.job import all_entries, unmeasured
+
+        def plan(_: object) -> list[MeasureBatch]:
+            with Study(self.queue.path) as study:
+                study.check_writable()
+                rows = all_entries(study) if entries is None else list(entries)
+                work = unmeasured(study, rows)
+            return [MeasureBatch(part.words, rows, tuple(measure.name for measure in part.measures)) for part in work]
+
+        tasks = []
+        for batch in run_with_progress(self._window, "Looking for what is not measured yet", plan):
+            under_way = [
+                task
+                for task in self.queue.tasks
+                if task.is_open and isinstance(task.batch, MeasureBatch)
+                if (task.batch.measures, task.batch.rows) == (batch.measures, batch.rows)
+            ]
+            with suppress(Cancelled):
+                tasks += under_way or [self.start(batch)]
+        return tasks
+
     def start(self, batch: "Batch") -> ModelTask:
         """Starts a batch. What it has done already is skipped, so this also resumes one."""
-        from cuelens.core.batches import AskBatch, EstimateBatch, JudgeBatch
+        from cuelens.core.batches import AskBatch, EstimateBatch, JudgeBatch, MeasureBatch
 
         batch = batch.trusting(self.trusted)
         if isinstance(batch, EstimateBatch):
             self.agree_to(batch.options)
             return self.queue.add(ModelTask(batch.title, batch.run, is_urgent=batch.is_one_clip, batch=batch))
+        if isinstance(batch, MeasureBatch):
+            self._agree_to_measures(batch.measures)
+            return self.queue.add(ModelTask(batch.title, batch.run, batch=batch))
         assert isinstance(batch, AskBatch | JudgeBatch)
         return self._add(ModelTask(batch.title, batch.run, batch=batch), batch.model)
 
@@ -173,6 +203,14 @@ class Asker(QObject):
         self.queue.limits.at_once = self.preferences.at_once
         self.queue.limits.timeout = self.preferences.timeout
         return self.queue.add(task)
+
+    def _agree_to_measures(self, names: Sequence[str]) -> None:
+        from cuelens.core.measuring.registry import MEASURES
+
+        for measure in (MEASURES[name] for name in names):
+            if measure.needs_models:
+                question = f"{measure.title} needs a model that is not on this computer yet.\n\nDownload {{size}}?"
+                self._agree_to_download(measure.name, measure.download_size, question)
 
     def _agree_to_download(self, models: Hashable, find_size: Callable[[], int], question: str) -> None:
         """Asks the question, once for each window, if `find_size` says that something would be downloaded."""

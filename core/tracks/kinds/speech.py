@@ -149,17 +149,20 @@ def _read(file: TrackFile, clip: Clip) -> list[Turn]:
     return by_ending.read_speech(file.path, recording)
 
 
+def possible_corpora(folder_names: Iterable[str]) -> list[str]:
+    """Returns those of a folder's files that may hold the speech of several videos. A folder with many has none."""
+    names = [name for name in folder_names if name.lower().endswith(".rttm")]
+    return names if len(names) <= _MOST_CORPORA else []
+
+
 def _in_corpus(video: Path, folder_names: Iterable[str], offset: float) -> TrackFile | None:
     """Looks beside a video for an RTTM file of several recordings, one of which is named like the video.
 
     Returns None unless exactly one file has such a recording. A name that only resembles the video's is unverified:
     dev00_part2.wav fits the recording dev00 too, and starts somewhere else in it.
     """
-    corpora = [video.parent / name for name in folder_names if name.lower().endswith(".rttm")]
-    if len(corpora) > _MOST_CORPORA:
-        return None
     matches = []
-    for path in corpora:
+    for path in (video.parent / name for name in possible_corpora(folder_names)):
         with suppress(FileError):
             recordings = list(rttm.recordings(path)) if limits.check_size(path) <= _CORPUS_BYTES else []
             if len(recordings) > 1 and (name := rttm.recording_named(recordings, video.stem)):

@@ -1,0 +1,11 @@
+"""Lists the measures. To add one, write a module with a `ClipMeasure` or a `QuestionMeasure`, and register it here."""
+
+from cuelens.core.registry import Registry
+
+from . import length
+from .protocol import Measure
+
+MEASURES = Registry[Measure]("measure")
+
+for _measure in (length.MEASURE,):
+    MEASURES.register(_measure.name, _measure)

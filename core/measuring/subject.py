@@ -1,0 +1,82 @@
+"""A clip as measures see it: its picture, its sound and its tracks, each opened once and only if it is needed."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+
+from cuelens.core.clips.loading import ClipMedia, Soundtrack, clip_duration, first_view, open_views
+from cuelens.core.errors import CueLensError, FileError
+from cuelens.core.media.footage import Footage
+from cuelens.core.media.recording import RecordingCache
+from cuelens.core.records import Clip
+from cuelens.core.study.cuts import Cut
+from cuelens.core.tracks.clip_tracks import ClipTracks, load_tracks
+
+
+class ClipSubject:
+    """The clip that is being measured. Its properties raise CueLensError, with the cause, if it is broken or missing.
+
+    Of several cameras, the first whose file was found is measured, which is the one that the window shows first.
+    """
+
+    def __init__(self, clip: Clip, recordings: RecordingCache, cancelled: Callable[[], bool]) -> None:
+        self.clip = clip
+        self._recordings, self._cancelled = recordings, cancelled
+        self._view = first_view(clip)
+        self.problems: list[str] = []  # a measure adds why it has left some of its fields blank
+
+    @property
+    def footage(self) -> Footage | None:
+        """The video, or None for a clip that has only sound or tracks."""
+        return self._media.pictures.get(self._view)
+
+    @property
+    def sound(self) -> Soundtrack | None:
+        return self._media.sound_for(self._view)
+
+    @cached_property
+    def tracks(self) -> ClipTracks:
+        """The tracks on the clip's clock, with reviewers' corrections."""
+        return load_tracks(self.clip, self._media.frame_times)
+
+    @cached_property
+    def span(self) -> tuple[float, float]:
+        """The clip times between which there is something to see or hear. A window may reach past its recording."""
+        footage, sound = self.footage, self.sound
+        if footage:
+            start, end = max(0.0, footage.offset), footage.end
+        else:
+            start, end = 0.0, sound.end if sound else clip_duration(self.clip, self._media, self.tracks)
+        end = end if self.clip.duration is None else min(end, self.clip.duration)
+        if end <= start:
+            if footage or sound:
+                raise FileError(self.clip.views[self._view].path or "", "the clip's window lies outside this file.")
+            raise CueLensError(next(iter(self.tracks.problems.values()), "It has no video, sound or track."))
+        return start, end
+
+    @property
+    def frames(self) -> range:
+        """The numbers of the video's frames that are within the clip. It is empty without a video."""
+        if self.footage is None:
+            return range(0)
+        start, end = self.span
+        last = int(np.searchsorted(self.footage.index.times, end - self.footage.offset - 1e-6)) - 1
+        first = self.footage.frame_at(start)
+        return range(first, max(first, last) + 1)
+
+    @property
+    def _media(self) -> ClipMedia:
+        media = self._opened_media
+        if Cut.of(self.clip.fields).is_shortened(self.clip):
+            raise CueLensError("This part holds only stretches of the clip. Measure it in the whole study.")
+        if problem := media.problems.get(self._view):
+            raise CueLensError(problem)
+        footage = media.pictures.get(self._view)
+        if footage and footage.index.warning and (self.clip.duration is None or self.clip.duration > footage.end):
+            raise FileError(footage.path, footage.index.warning)
+        return media
+
+    @cached_property
+    def _opened_media(self) -> ClipMedia:
+        return open_views(self.clip, [self._view], self._recordings, lambda _: self._cancelled())
