@@ -18,6 +18,7 @@ from .doctor import doctor
 from .estimate_command import estimate
 from .export_command import export
 from .import_command import import_command
+from .measure_command import measure
 from .printing import warn
 
 _NEED_NO_STUDY = ("demo", "doctor", "models")
@@ -48,6 +49,7 @@ for command in (
     import_command,
     export,
     estimate,
+    measure,
     doctor,
     *window_commands.COMMANDS,
     *study_commands.COMMANDS,
