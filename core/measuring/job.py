@@ -96,7 +96,12 @@ def clips_of(study: Study, entries: Sequence[int] | None) -> list[int]:
 
 
 def measure(
-    study: Study, measures: Sequence[Measure], entries: Sequence[int] | None, tools: MeasureTools, *, again: bool = False
+    study: Study,
+    measures: Sequence[Measure],
+    entries: Sequence[int] | None,
+    tools: MeasureTools,
+    *,
+    again: bool = False,
 ) -> Iterator[StoredMeasurements | None]:
     """Does the work of one `Unmeasured`. It yields several times a second: what it has stored, or None.
 

@@ -150,7 +150,8 @@ class Study:
     def catalog(self) -> Catalog:
         """The questions, runs and outcomes as arrays. Use it inside `reading` to be sure of the newest state."""
         if self._catalog is None:
-            self._catalog = Catalog(CatalogLoader(self.db), self._earlier_catalog, self._write_tracker.take())
+            loader = CatalogLoader(self.db, self.path.parent)
+            self._catalog = Catalog(loader, self._earlier_catalog, self._write_tracker.take())
             self._earlier_catalog = None
         return self._catalog
 
