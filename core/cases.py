@@ -334,7 +334,7 @@ def _display_order(model: RunSummary) -> tuple[bool, bool, bool]:
 
 
 def _is_reviewed(answer: Answer) -> bool:
-    return any(edit.target.run for edit in answer.review_edits)
+    return any(edit.target.run and not edit.is_bulk_tag for edit in answer.review_edits)
 
 
 def _is_tallied(answer: Answer) -> bool:

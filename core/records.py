@@ -242,7 +242,7 @@ class EditAction(StrEnum):
     ========  ================================  =====================================================================
     verdict                                     outcome, reason, and basis: a digest of what was judged
     blind                                       outcome, basis and seconds, for a verdict that was given blind
-    tag       The tag                           true
+    tag       The tag                           true, or `BULK`
     note      Its span, if it has one           text, span
     answer    A random id                       response, blind, seconds, and the wording, interval and window shown
     star                                        runs: those to show with the question
@@ -281,8 +281,8 @@ class EditAction(StrEnum):
 # An edit of these actions supersedes only its author's earlier ones. The others supersede anyone's, so two of those
 # stand side by side only after a merge.
 PERSONAL_ACTIONS = frozenset({EditAction.VERDICT, EditAction.BLIND, EditAction.TAG, EditAction.NOTE, EditAction.ANSWER})
-# An edit of these actions makes its question count as reviewed.
-REVIEW_ACTIONS = frozenset({EditAction.VERDICT, EditAction.TAG, EditAction.NOTE, EditAction.QUESTION})
+_REVIEW_ACTIONS = frozenset({EditAction.VERDICT, EditAction.TAG, EditAction.NOTE, EditAction.QUESTION})
+BULK = "bulk"  # the value of a tag that was put on a whole list of questions, without a look at each
 
 
 class EditTarget(NamedTuple):
@@ -327,3 +327,12 @@ class Edit(NamedTuple):
     target: EditTarget
     name: str
     value: Any
+
+    @property
+    def is_bulk_tag(self) -> bool:
+        return self.action == EditAction.TAG and self.value == BULK
+
+    @property
+    def is_review(self) -> bool:
+        """Whether it shows that its author has looked at the question, which then counts as reviewed."""
+        return self.action in _REVIEW_ACTIONS and not self.is_bulk_tag

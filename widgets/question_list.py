@@ -17,7 +17,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
-from cuelens.core.records import REVIEW_ACTIONS, EditAction, Status
+from cuelens.core.records import EditAction, Status
 from cuelens.core.study import clips, questions
 from cuelens.core.text import parse_path
 from cuelens.viewers.common import theme
@@ -78,7 +78,7 @@ class _QuestionListModel(QStandardItemModel):
                 badges.add("starred")
             elif (edit.action, edit.value) == (EditAction.QUESTION, Status.DROPPED):
                 badges.add("dropped")
-            elif edit.action in REVIEW_ACTIONS and author in (None, edit.author):
+            elif edit.is_review and author in (None, edit.author):
                 badges.add("reviewed")
                 if edit.action == EditAction.NOTE:
                     badges.add("noted")

@@ -1,4 +1,4 @@
-"""The commands for reviewing and for teams: `mark`, `history`, `sample` and `merge`."""
+"""The commands for reviewing and for teams: `mark`, `bulk-tag`, `history`, `sample` and `merge`."""
 
 import sys
 from pathlib import Path
@@ -57,6 +57,32 @@ def mark(study: Path, question: str | None, where: str | None, run: str | None, 
         count = marking.mark(opened, rows, marked_run, span=span, warn=warn, **review)
     if count > 1:
         warn(f"marked {count:,} {'answers' if marked_run else 'questions'}. `cuelens history --undo` takes that back.")
+
+
+@click.command("bulk-tag")
+@options.study
+@click.argument("tag")
+@click.option("--where", metavar="QUERY", required=True, help="The questions to tag, such as a finding's query.")
+@click.option("--remove", is_flag=True, help="Take your bulk tag off these questions.")
+def bulk_tag(study: Path, tag: str, where: str, remove: bool) -> None:
+    """Tag many questions, without marking them as reviewed."""
+    from cuelens.core.query import language
+    from cuelens.core.review import changes, steps
+    from cuelens.core.study import Study
+    from cuelens.core.text import count_of
+    from cuelens.core.user import current_user
+
+    with Study(study) as opened, opened.transaction(keeps_questions=True):
+        rows = language.select(opened.catalog, where).tolist()
+        if not rows:
+            raise CueLensError("No question matches, so nothing was changed.")
+        made = changes.bulk_tag(opened, rows, tag, current_user(), given=not remove)
+        steps.commit(opened, steps.step_of(made))
+    if made:
+        did = f"{'untagged' if remove else 'tagged'} {count_of(len(made), 'question')}"
+        warn(f"{did}. `cuelens history --undo` takes that back.")
+    else:
+        warn(f"nothing was changed: {'none of them has your bulk' if remove else 'they all have your'} tag “{tag}”.")
 
 
 @click.command()
@@ -161,4 +187,4 @@ def merge(study: Path, others: tuple[Path, ...], as_json: bool) -> None:
         say(f"{disagreement.where}: {sides}")
 
 
-COMMANDS = (mark, history, sample, merge)
+COMMANDS = (mark, bulk_tag, history, sample, merge)

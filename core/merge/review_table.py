@@ -132,7 +132,7 @@ def _review_cells(review_edits: Sequence[Edit]) -> dict[str, Any]:
         "tags": list(dict.fromkeys(edit.name for edit in review_edits if edit.action == EditAction.TAG)),
         "note": "\n".join(note.text for note in notes if not note.span),
         "timed_notes": [f"{note.when}: {note.text}" for note in notes if note.span],
-        "reviewers": sorted({edit.author for edit in review_edits}),
+        "reviewers": sorted({edit.author for edit in review_edits if not edit.is_bulk_tag}),
     }
 
 

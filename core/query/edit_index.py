@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from cuelens.core.records import REVIEW_ACTIONS, Edit, EditTarget
+from cuelens.core.records import Edit, EditTarget
 
 
 class LogSize(NamedTuple):
@@ -68,4 +68,4 @@ class EditIndex:
 
 def is_review(edit: Edit, author: str | None = None) -> bool:
     """Returns whether the edit makes its question count as reviewed by this author, or with None by anyone."""
-    return edit.action in REVIEW_ACTIONS and author in (None, edit.author)
+    return edit.is_review and author in (None, edit.author)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cuelens.core.errors import CueLensError
-from cuelens.core.records import REVIEW_ACTIONS, Edit, EditAction, EditTarget, Kind, Outcome, Run, Status
+from cuelens.core.records import Edit, EditAction, EditTarget, Kind, Outcome, Run, Status
 from cuelens.core.scoring.checks import Check
 from cuelens.core.scoring.verdicts import FINAL
 from cuelens.core.stored_json import parse_options
@@ -94,7 +94,7 @@ def _possible_values(catalog: Catalog, field: str, typed: str) -> Iterable[str]:
     if field == "set" or (field == "reel" and field not in catalog.field_names):
         return sorted(catalog.named(EditAction(field)))
     if field == "reviewer" and field not in catalog.field_names:
-        return ["me", *sorted({edit.author for edit in catalog.edits if edit.action in REVIEW_ACTIONS})]
+        return ["me", *sorted({edit.author for edit in catalog.edits if edit.is_review})]
     if field == "said" and "=" not in typed:
         return [f"{name}=" for name in names]
     if field in ("ref", "said"):
@@ -144,7 +144,7 @@ class _TermEvaluator:
                 return self._members(EditAction.REEL, value)
             case "reviewer" if "reviewer" not in catalog.field_names:
                 fits = wildcard_matcher(current_user() if value.casefold() == "me" else value)
-                return catalog.edit_index.having(lambda edit: edit.action in REVIEW_ACTIONS and fits(edit.author))
+                return catalog.edit_index.having(lambda edit: edit.is_review and fits(edit.author))
             case "id":
                 return self._with_id(value)
             case name:

@@ -14,10 +14,21 @@ from uuid import uuid4
 from cuelens.core.answer import Answer, target_of
 from cuelens.core.errors import CueLensError
 from cuelens.core.query.catalog import Catalog
-from cuelens.core.records import Change, EditAction, EditTarget, Kind, Option, Outcome, Question, Status, VerdictSource
+from cuelens.core.records import (
+    BULK,
+    Change,
+    EditAction,
+    EditTarget,
+    Kind,
+    Option,
+    Outcome,
+    Question,
+    Status,
+    VerdictSource,
+)
 from cuelens.core.scoring.verdicts import assess
 from cuelens.core.stored_json import digest
-from cuelens.core.study import clips, edit_conflicts, questions, windows
+from cuelens.core.study import Study, clips, edit_conflicts, edits, questions, windows
 from cuelens.core.study.answers import verdict_basis
 from cuelens.core.study.questions import StoredQuestion
 from cuelens.core.text import fold_text
@@ -62,6 +73,25 @@ def uphold_or_overturn(stored: StoredQuestion, answer: Answer, author: str, upho
 def tag(target: EditTarget, name: str, given: bool = True) -> Change:
     """Returns the change that gives a tag to a question or an answer, or takes it away."""
     return Change(EditAction.TAG, target, checked_name(name, "A tag"), given or None)
+
+
+def bulk_tag(study: Study, rows: Sequence[int], name: str, author: str, given: bool = True) -> list[Change]:
+    """Returns the changes that put a tag on many questions, or take it off, without counting as a review of any.
+
+    A question to which the author gave this tag by hand is left as it is, both ways.
+    """
+    name = checked_name(name, "A tag")
+    with study.reading():
+        keys = study.catalog.keys_by_row
+        tags = edits.standing(study.db, rows, [EditAction.TAG])
+    own = [edit for edit in tags if edit.value and (edit.name, edit.author) == (name, author)]
+    by_hand = {edit.target for edit in own if not edit.is_bulk_tag}
+    in_bulk = {edit.target for edit in own if edit.is_bulk_tag}
+    return [
+        Change(EditAction.TAG, target, name, BULK if given else None)
+        for target in (EditTarget(*keys[row]) for row in rows)
+        if target not in by_hand and (target in in_bulk) != given
+    ]
 
 
 def retag(question: Question, answer: Answer | None, name: str, given: bool) -> list[Change]:

@@ -91,10 +91,10 @@ def verdict_topic(standing: Sequence[Edit], basis: str) -> ReviewTopic:
 
 
 def tag_topic(standing: Sequence[Edit]) -> ReviewTopic:
-    """Returns each reviewer's tags on one question or answer."""
+    """Returns each reviewer's tags on one question or answer. A bulk tag is nobody's opinion of it."""
     by_author: dict[str, list[Edit]] = defaultdict(list)
     for edit in standing:
-        if edit.action == EditAction.TAG and edit.value:
+        if edit.action == EditAction.TAG and edit.value and not edit.is_bulk_tag:
             by_author[edit.author].append(edit)
     sides = [Opinion(author, sorted({edit.name for edit in tags}), tags[-1].time) for author, tags in by_author.items()]
     return ReviewTopic(EditAction.TAG, standing[0].target, "", sides)
@@ -114,7 +114,7 @@ def in_force(standing: Sequence[Edit]) -> list[Edit]:
     for edit in standing:
         thing = (edit.action, edit.name)
         is_overruled = settled_tags and edit.action == EditAction.TAG and edit.name not in settled_tags.value["chosen"]
-        if edit.value is None or is_overruled:
+        if edit.value is None or (is_overruled and not edit.is_bulk_tag):
             continue
         if thing not in shared_values:  # one person may have made the same edit in two copies
             distinct[*thing, edit.author, to_json(edit.value)] = edit

@@ -10,7 +10,7 @@ import sqlite3
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from cuelens.core.records import Kind, Question, Status
+from cuelens.core.records import BULK, Kind, Question, Status
 from cuelens.core.stored_json import digest, parse_options, parse_references, to_json
 from cuelens.core.text import fold_text
 
@@ -116,9 +116,13 @@ def edited_rows(db: sqlite3.Connection, *, with_written: bool = False) -> list[i
 
 
 def has_edits_by(db: sqlite3.Connection, question: Question, author: str) -> bool:
-    """Returns whether the author has ever made an edit of the question or of its answers, even one that was undone."""
-    query = "SELECT 1 FROM edits WHERE dataset = ? AND question = ? AND author = ? AND action != 'set'"
-    return db.execute(query, (question.dataset, question.id, author)).fetchone() is not None
+    """Returns whether the author has ever made an edit of the question or of its answers, even one that was undone.
+
+    Giving a bulk tag or taking one away does not count.
+    """
+    query = """SELECT 1 FROM edits WHERE dataset = ? AND question = ? AND author = ? AND action != 'set'
+               AND NOT (action = 'tag' AND coalesce(nullif(value, 'null'), prior) IS ?)"""
+    return db.execute(query, (question.dataset, question.id, author, to_json(BULK))).fetchone() is not None
 
 
 def count_clips(db: sqlite3.Connection, rows: Iterable[int]) -> int:

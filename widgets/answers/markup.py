@@ -117,8 +117,10 @@ def _author_suffix(author: str) -> str:
 
 
 def _tag_words(edits: Sequence[Edit]) -> list[str]:
-    names = [edit.name + _author_suffix(edit.author) for edit in edits if edit.action == EditAction.TAG]
-    return [f"Tags: {', '.join(names)}"] if names else []
+    tags = [edit for edit in edits if edit.action == EditAction.TAG]
+    given = [edit.name + _author_suffix(edit.author) for edit in tags if not edit.is_bulk_tag]
+    in_bulk = [edit.name + _author_suffix(edit.author) for edit in tags if edit.is_bulk_tag]
+    return [f"{kind}: {', '.join(names)}" for kind, names in (("Tags", given), ("Bulk tags", in_bulk)) if names]
 
 
 def _note_words(edits: Sequence[Edit]) -> list[str]:

@@ -70,7 +70,10 @@ def _tables(data: AnalysisData) -> list[ResultTable]:
 
 
 def _tagged_errors(data: AnalysisData, types: list[str]) -> list[_TaggedError]:
-    """Returns all that has an error type. If the query names a set of answers, only those answers count."""
+    """Returns all that has an error type. If the query names a set of answers, only those answers count.
+
+    Bulk tags are left out, since the shares are estimates from the answers that someone has looked at.
+    """
     catalog, spellings = data.catalog, {fold_text(name): name for name in types}
     requested = runs_of(data.requested)
     runs = {run.uid: run for run in requested or catalog.runs}
@@ -89,9 +92,7 @@ def _tagged_errors(data: AnalysisData, types: list[str]) -> list[_TaggedError]:
         edits.standing(data.db, None, (EditAction.TAG, EditAction.SETTLE))
     ).items():
         row = catalog.rows_by_key.get(target.key)
-        in_force = types_among(
-            [edit.name for edit in edit_conflicts.in_force(tag_edits) if edit.action == EditAction.TAG]
-        )
+        in_force = types_among([edit.name for edit in edit_conflicts.in_force(tag_edits) if edit.is_review])
         if row and data.is_selected[row - 1] and in_force and is_wanted(target):
             sides = edit_conflicts.tag_topic(tag_edits).sides
             by_author = {side.author: given for side in sides if (given := types_among(side.value))}
