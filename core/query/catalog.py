@@ -1,9 +1,9 @@
 """The catalog: a study's questions, runs and outcomes as arrays in memory, on which every filter and score works."""
 
 import json
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,7 @@ from .run_setups import find_run, imply_all_settings
 from .suspects import Suspects
 
 Mask = NDArray[np.bool_]  # one item per question
+TextKind = Literal["reply", "reason"]  # what a run replied, or why a judge gave its verdict on that
 NOT_ASKED = 255  # in place of an outcome's code, where a run has no answer
 
 # The fields that every question has. Any other column of its file is a field too.
@@ -50,11 +51,22 @@ class MeasuredColumns(Protocol):
         """Returns a measured field of every question. It is blank where what was measured has changed since."""
 
 
+class TextStore(Protocol):
+    """Searches replies and reasons, which are too many to hold. `study.replies.StoredTexts` does this for a study."""
+
+    def candidates(self, kind: TextKind, run: Run, phrase: Sequence[str]) -> Iterator[tuple[str, list[int]]]:
+        """Yields every text of the run that may hold the phrase, with the rows of the questions that have that text."""
+
+
 class CatalogStore(Protocol):
     """What a catalog reads from. `study.catalog_loader.CatalogLoader` does this for a study file."""
 
     size: int  # the number of questions
     questions_version: object  # a value that changes whenever a question or a clip does
+
+    @property
+    def texts(self) -> TextStore:
+        """Where the replies, and the judges' reasons, are read from."""
 
     def runs(self) -> list[Run]:
         """Returns the runs that are not removed."""
@@ -122,6 +134,7 @@ class Catalog:
         """`written` is all that was written since `earlier` was made, or None if that is not known."""
         self._store = store
         self.size = store.size
+        self.texts = store.texts
         self._columns: dict[str, Column] = {}
         self._last_edit_index: EditIndex | None = None
         self._last_measured: MeasuredColumns | None = earlier._last_measured if earlier else None

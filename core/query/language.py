@@ -18,6 +18,7 @@ from cuelens.core.user import current_user
 
 from .catalog import Catalog, Mask
 from .outcomes import OUTCOME_CODES, RunOutcomes
+from .reply_terms import REPLY_KEYWORDS, is_reply_term, reply_completions, select_by_words
 from .syntax import parse, quote, unfinished
 from .wildcards import wildcard_matcher
 
@@ -52,7 +53,10 @@ def select(catalog: Catalog, query: str, verdicts: str = FINAL) -> NDArray[np.in
     chosen = ~catalog.has_status(Status.WITHDRAWN)
     evaluator = _TermEvaluator(catalog, verdicts)
     for term in parse(query):
-        holds = reduce(np.logical_or, (evaluator.holds(term.field, value) for value in term.values))
+        if is_reply_term(catalog, term.field):
+            holds = select_by_words(catalog, term)
+        else:
+            holds = reduce(np.logical_or, (evaluator.holds(term.field, value) for value in term.values))
         chosen &= ~holds if term.negated else holds
     return np.flatnonzero(chosen) + 1
 
@@ -75,8 +79,10 @@ def completions(catalog: Catalog, query: str, limit: int = 40) -> list[str]:
     beginning, field, typed = unfinished(query)
     typed = typed.casefold()
     if field is None:
-        names = dict.fromkeys([*_KEYWORDS, *catalog.field_names])
+        names = dict.fromkeys([*_KEYWORDS, *REPLY_KEYWORDS, *catalog.field_names])
         return [f"{beginning}{quote(name)}:" for name in names if typed and name.startswith(typed)]
+    if is_reply_term(catalog, field):
+        return [beginning + value for value in reply_completions(catalog, typed)[:limit]]
     values = _possible_values(catalog, normalise_name(field), typed)
     fitting = [value for value in values if value and typed in value.casefold()]
     fitting.sort(key=lambda value: not value.casefold().startswith(typed))

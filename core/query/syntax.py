@@ -4,7 +4,7 @@ A query is terms with spaces between them. A term is `field:value,value` or bare
 """
 
 import re
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from cuelens.core.errors import CueLensError
 
@@ -14,11 +14,27 @@ _FIELD = re.compile(rf"({_QUOTED}|[^\W\d][\w.-]*):")
 _VALUE = re.compile(rf'(?:{_QUOTED}|[^,"])+')
 
 
+class Value(str):
+    """One value of a term, without its quotation marks. It remembers what stood inside them."""
+
+    written: str
+
+    def __new__(cls, written: str) -> Self:
+        value = super().__new__(cls, _unquote(written))
+        value.written = written
+        return value
+
+    def unquoted_places(self, sign: str) -> list[int]:
+        """Returns the positions at which a character stands that was written outside all quotation marks."""
+        matches = re.finditer(f"{_QUOTED}|({re.escape(sign)})", self.written)
+        return [len(_unquote(self.written[: match.start()])) for match in matches if match[1]]
+
+
 class Term(NamedTuple):
     """One condition of a query."""
 
     field: str | None  # None for words to search for
-    values: tuple[str, ...]  # the term holds if any one of them does
+    values: tuple[Value, ...]  # the term holds if any one of them does
     negated: bool = False
 
 
@@ -33,7 +49,7 @@ def parse(query: str) -> list[Term]:
         if negated:
             text = text[1:]
         field = _FIELD.match(text)
-        values = tuple(map(_unquote, _VALUE.findall(text, field.end() if field else 0)))
+        values = tuple(map(Value, _VALUE.findall(text, field.end() if field else 0)))
         if field and not values:
             raise CueLensError(f'"{text}" needs a value after the colon. For an empty one, write {field[0]}"".')
         if values:

@@ -17,6 +17,7 @@ from cuelens.core.query.outcomes import PackedOutcomes
 from cuelens.core.records import Edit, EditTarget, Run
 
 from . import edit_conflicts, edits, measurements, outcomes, runs
+from .replies import StoredTexts
 
 # The SQL expression for each column, in terms of a question `q`, its current revision `r` and its clip `c`.
 _EXPRESSIONS = {
@@ -51,6 +52,7 @@ class CatalogLoader:
     def __init__(self, db: sqlite3.Connection, folder: Path) -> None:
         """`folder` is the one that the study lies in."""
         self._db, self._folder = db, folder
+        self.texts = StoredTexts(db)
         self.size: int = db.execute("SELECT coalesce(max(id), 0) FROM questions").fetchone()[0]
         self.questions_version: object = db.execute("SELECT value FROM meta WHERE key = 'questions'").fetchone()
 
