@@ -1,4 +1,4 @@
-"""A batch is long work over many questions: asking, judging, estimating or measuring.
+"""A batch is long work over many questions: asking, judging, estimating, measuring or indexing.
 
 A batch can be stored as JSON and started again, even after a crash. Whatever it has stored already is then skipped.
 The modules that do the work are slow to import, and a window restores its batches as it opens, so they are imported
@@ -189,6 +189,25 @@ class MeasureBatch(Batch):
         return measure(study, measures, self.rows, MeasureTools(runner.workers, reporter))
 
 
+@dataclass(frozen=True, eq=False)
+class IndexBatch(Batch):
+    """Indexes the clip of each question for searching. Its rows may also be the list's entries for bare clips."""
+
+    by_movement: bool
+
+    @classmethod
+    def create(cls, rows: Sequence[int], by_movement: bool) -> Self:
+        return cls(f"Search index: {'poses' if by_movement else 'frames'}", rows, by_movement)
+
+    def _stored_values(self) -> dict[str, Any]:
+        return {"index_movement": self.by_movement}
+
+    def _steps(self, study: Study, runner: ModelRunner, reporter: ProgressReporter) -> Iterator[object]:
+        from .search.searching import build_index
+
+        return build_index(study, self.by_movement, self.rows, runner.workers, reporter)
+
+
 def batch_from_dict(stored: Mapping[str, Any]) -> Batch:
     """Restores a batch from `Batch.as_dict`. Raises CueLensError if it is damaged."""
     try:
@@ -200,6 +219,8 @@ def batch_from_dict(stored: Mapping[str, Any]) -> Batch:
             return JudgeBatch(title, rows, judge, stored["rubric"], stored.get("max_tokens"), started=started)
         if "measures" in stored:
             return MeasureBatch(title, rows, tuple(stored["measures"]), started=started)
+        if "index_movement" in stored:
+            return IndexBatch(title, rows, stored["index_movement"], started=started)
         options = EstimateOptions(**stored["estimate"])
         return EstimateBatch(title, rows, options, stored["view"], stored["since"], stored["alone"], started=started)
     except (KeyError, TypeError, ValueError, AttributeError, zlib.error) as error:

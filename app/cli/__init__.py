@@ -20,6 +20,7 @@ from .export_command import export
 from .import_command import import_command
 from .measure_command import measure
 from .printing import warn
+from .search_command import search
 
 _NEED_NO_STUDY = ("demo", "doctor", "models")
 
@@ -50,6 +51,7 @@ for command in (
     export,
     estimate,
     measure,
+    search,
     doctor,
     *window_commands.COMMANDS,
     *study_commands.COMMANDS,

@@ -5,10 +5,11 @@ from collections.abc import Generator, Sequence
 
 import numpy as np
 
+from cuelens.core.media.orientation import Picture
 from cuelens.core.workers.process import WorkerPool, WorkerProcess
 from cuelens.core.workers.progress import ProgressReporter
 
-from .vectors import Vectors, unpack
+from .vectors import Vectors, pack_picture, unpack
 
 ENGLISH_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -53,6 +54,17 @@ def embed_sentences(
         return np.zeros((0, 0), np.float32)
     rows = {sentence: row for row, sentence in enumerate(distinct)}
     return np.concatenate(parts)[[rows[sentence] for sentence in sentences]]
+
+
+def embed_pictures(pictures: Sequence[Picture], model: str, workers: WorkerPool, reporter: ProgressReporter) -> Vectors:
+    """Returns the vector that a SigLIP model gives each of a few RGB pictures."""
+    packed = list(map(pack_picture, pictures))
+    return unpack(embedding_process(workers).call("pictures", reporter, model=model, pictures=packed))
+
+
+def embed_captions(captions: Sequence[str], model: str, workers: WorkerPool, reporter: ProgressReporter) -> Vectors:
+    """Returns the vector of each of a few texts, which can be compared with the same model's vectors of pictures."""
+    return unpack(embedding_process(workers).call("captions", reporter, model=model, captions=list(captions)))
 
 
 def _seems_foreign(sentence: str) -> bool:

@@ -28,6 +28,10 @@ _LEAD_UP = 4
 _STEP_BACK = 30  # a frame that is at most this far before the last one is likely to be followed by earlier ones
 
 
+class DamagedFrame(FileError):
+    """One frame cannot be decoded. The video's other frames may be fine."""
+
+
 class VideoReader:
     """Reads frames by number or by time, where time 0 is the file's first picture. Use one reader per thread.
 
@@ -158,7 +162,7 @@ class VideoReader:
             if frame := self._advance(number, cancelled):
                 return frame
             self._cache_from = 0
-        raise FileError(self.path, f"frame {number} cannot be decoded: the file is damaged there.")
+        raise DamagedFrame(self.path, f"frame {number} cannot be decoded: the file is damaged there.")
 
     def _advance(self, number: int, cancelled: Callable[[], bool]) -> av.VideoFrame | None:
         """Decodes on until a frame comes out. Returns None if the decoder passes it or the video ends first."""

@@ -31,6 +31,7 @@ _SAFE_WEIGHTS, _PICKLED_WEIGHTS = "model.safetensors", "pytorch_model.bin"
 _ALL_WEIGHTS = (_SAFE_WEIGHTS, _PICKLED_WEIGHTS, "adapter_model.safetensors", "adapter_model.bin")
 # The models that CueLens chooses by itself, at the revisions that it is tested with.
 _PINNED_REVISIONS = {
+    "google/siglip2-base-patch16-224": "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",
     "facebook/detr-resnet-50": "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b",
     "openai/whisper-small": "973afd24965f72e36ca33b3055d56a652f456b4d",
     "openai/whisper-large-v3-turbo": "41f01f3fe87f28c78e2fbf8b568835947dd65ed9",
