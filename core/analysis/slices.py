@@ -1,5 +1,6 @@
 """Splits questions into slices by the value of a field, for analyses that have a line or a column for each value."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from cuelens.core.query.scores import group_by_code
 from cuelens.core.records import EditAction
 from cuelens.core.text import normalise_name, parse_number
 
-from .data import AnalysisData
+from .data import AnalysisData, Respondent
 from .table import QuestionIndices, distinct
 
 MOST_SLICES = 80
@@ -67,6 +68,33 @@ def split(catalog: Catalog, questions: QuestionIndices, by: str, most: int | Non
         slices.sort(key=lambda part: -len(part.questions))
         slices[most:] = [_joined(f"({len(slices) - most:,} others)", slices[most:])]
     return slices + blank
+
+
+def split_by_frames_in_interval(
+    catalog: Catalog, questions: QuestionIndices, respondents: Sequence[Respondent]
+) -> dict[str, list[QuestionIndices]]:
+    """Returns, by the slice's name, the questions of each respondent. Each is split by its own frames in the interval.
+
+    Over 16 distinct counts are put in ranges that double, as 3 to 4 and 5 to 8. Unknown counts come last, and so do all
+    questions of a respondent that is several runs.
+    """
+    catalog.seen_frames.check_measured()
+    counts = np.full((len(respondents), len(questions)), np.nan)
+    for line, respondent in zip(counts, respondents, strict=True):
+        if len(respondent.runs) == 1:
+            line[:] = catalog.frames_in_interval(respondent.runs[0])[questions]
+    known = distinct(counts[~np.isnan(counts)].astype(np.int64)).tolist()
+    ranges: dict[int, list[int]] = {}
+    for count in known:
+        ranges.setdefault(
+            count if len(known) <= _MOST_NUMBERS or not count else (2 * count - 1).bit_length(), []
+        ).append(count)
+    masks = {
+        " to ".join(map(str, dict.fromkeys([first, last]))): (first <= counts) & (counts <= last)
+        for first, last in ((values[0], values[-1]) for values in ranges.values())
+    }
+    masks[_NONE] = np.isnan(counts)
+    return {name: [questions[line] for line in mask] for name, mask in masks.items() if mask.any()}
 
 
 def _references(catalog: Catalog) -> Column:

@@ -8,6 +8,7 @@ import numpy as np
 from cuelens.core.answer import Answer
 from cuelens.core.answer_words import changes_words, saw_no_video
 from cuelens.core.cases import CaseSummary
+from cuelens.core.media.clip_frames import ClipFrames
 from cuelens.core.media.footage import Footage
 from cuelens.core.records import Outcome, VerdictSource
 from cuelens.core.text import count_of
@@ -55,7 +56,7 @@ def frames_seen(
     if case.clip is None or (footage := footage_of(view)) is None:
         return FramesSeen(None, why_unknown="frames not known, as the video is missing")
     frames = sorted(set(answer.frames_in(footage, case.clip)))
-    in_clip = range(footage.frame_at(0), footage.frame_at(duration - 1e-4) + 1)
+    in_clip = ClipFrames.of(footage, duration).in_clip
     inside = tuple(frame for frame in frames if frame in in_clip)
     return FramesSeen(len(frames), view, inside, answer.sampling is not None, changes_words(answer))
 

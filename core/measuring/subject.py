@@ -31,6 +31,10 @@ class ClipSubject:
         """The video, or None for a clip that has only sound or tracks."""
         return self._media.pictures.get(self._view)
 
+    def footage_of(self, position: int) -> Footage | None:
+        """Returns the video of any one of the clip's views, or None if it cannot be read."""
+        return open_views(self.clip, [position], self._recordings, lambda _: self._cancelled()).pictures.get(position)
+
     @property
     def sound(self) -> Soundtrack | None:
         return self._media.sound_for(self._view)

@@ -56,10 +56,19 @@ class FrameIndex:
     orientation: Orientation
     warning: str | None
 
+    @property
+    def frame_count(self) -> int:
+        return len(self.times)
+
     def frame_at(self, seconds: float) -> int:
         """Returns the number of the frame on screen at a time, counted from the first picture."""
-        # The microsecond forgives a time that was rounded on its way here.
-        return max(0, int(np.searchsorted(self.times, seconds + 1e-6, "right")) - 1)
+        return frame_on_screen(self.times, seconds)
+
+
+def frame_on_screen(times: NDArray[np.float64], seconds: float) -> int:
+    """Returns the position of the last of these rising times that is not after `seconds`, or else 0."""
+    # The microsecond forgives a time that was rounded on its way here.
+    return max(0, int(times.searchsorted(seconds + 1e-6, "right")) - 1)
 
 
 def decode_packets(

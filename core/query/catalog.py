@@ -17,6 +17,7 @@ from .edit_index import EditIndex
 from .option_arrays import OptionArrays
 from .outcomes import OUTCOME_CODES, PackedByRun, RunOutcomes, share_outcomes
 from .run_setups import find_run, imply_all_settings
+from .seen_frames import FRAME_TIMES, FRAMES_IN_INTERVAL, GivenFrames, SeenFrames
 from .suspects import Suspects
 
 Mask = NDArray[np.bool_]  # one item per question
@@ -76,6 +77,9 @@ class CatalogStore(Protocol):
 
     def packed_outcomes(self, run: Run) -> bytes:
         """Returns the run's outcomes, in `outcomes.LAYOUT`."""
+
+    def given_frames(self, run: Run, wanted: Mask) -> Iterable[tuple[int, GivenFrames | None]]:
+        """Returns the question's index and the frames, if known, of the run's answers to the wanted questions."""
 
     def benchmarks(self) -> dict[str, str]:
         """Returns, by dataset, the benchmark of each dataset that belongs to one."""
@@ -138,6 +142,7 @@ class Catalog:
         self._columns: dict[str, Column] = {}
         self._last_edit_index: EditIndex | None = None
         self._last_measured: MeasuredColumns | None = earlier._last_measured if earlier else None
+        self._seen_frames: SeenFrames | None = None
         self._indices_by_status: dict[str, NDArray[np.int64]] | None = None
         self._most_frames: dict[int, int | None] = {}  # by the run's row, as the next two are
         self._outcomes: dict[int, RunOutcomes] = {}
@@ -218,6 +223,22 @@ class Catalog:
     def suspects(self) -> Suspects:
         """Which questions and answers fail which of the audit's checks."""
         return Suspects(self.setups, {run.row: self.outcomes_of(run) for run in self.runs}, self.choices)
+
+    @property
+    def seen_frames(self) -> SeenFrames:
+        """Which frames the runs saw. Like `measured`, it looks at the clips' files."""
+        frame_times = self.measured.column(FRAME_TIMES)
+        if self._seen_frames is None or self._seen_frames.frame_times is not frame_times:
+            self._seen_frames = SeenFrames(self, frame_times, self._store.given_frames)
+        return self._seen_frames
+
+    def frames_in_interval(self, run: Run) -> NDArray[np.float64]:
+        """Returns, for each question, how many of the run's frames lie in its interval, or NaN if that is unknown."""
+        return self.seen_frames.counts(run).inside
+
+    def is_per_run(self, field: str) -> bool:
+        """Returns whether each run has its own values of a field. An imported column of that name comes first."""
+        return normalise_name(field) == FRAMES_IN_INTERVAL and FRAMES_IN_INTERVAL not in self.field_names
 
     # Reviews
 
@@ -328,6 +349,8 @@ class Catalog:
             elif name in self.field_names:
                 distinct = Column.of([fields.get(name, "") for fields in self._parsed_file_fields])
                 self._columns[name] = Column(distinct.values, distinct.codes[self._file_fields.codes])
+            elif name == FRAMES_IN_INTERVAL:
+                raise CueLensError(f"Each run has its own {name}. Split by it in the scoreboard, or with score --by.")
             else:
                 advice = " Measure the clips to get such fields." if name.startswith("clip_") else ""
                 known = ", ".join(self.field_names)

@@ -10,13 +10,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cuelens.core.query.catalog import MeasuredColumns
+from cuelens.core.query.catalog import Mask, MeasuredColumns
 from cuelens.core.query.columns import Column
 from cuelens.core.query.edit_index import EditIndex, LogSize
 from cuelens.core.query.outcomes import PackedOutcomes
+from cuelens.core.query.seen_frames import GivenFrames
 from cuelens.core.records import Edit, EditTarget, Run
 
 from . import edit_conflicts, edits, measurements, outcomes, runs
+from .answer_inputs import GivenFramesReader
 from .replies import StoredTexts
 
 # The SQL expression for each column, in terms of a question `q`, its current revision `r` and its clip `c`.
@@ -70,6 +72,13 @@ class CatalogLoader:
     def _unstored_outcomes(self) -> dict[int, PackedOutcomes]:
         """These are needed for a read-only study whose outcomes were stored under other rules."""
         return outcomes.load(self._db, self.runs())
+
+    def given_frames(self, run: Run, wanted: Mask) -> Iterable[tuple[int, GivenFrames | None]]:
+        return self._frames_reader.read(run, wanted)
+
+    @cached_property
+    def _frames_reader(self) -> GivenFramesReader:
+        return GivenFramesReader(self._db)
 
     def benchmarks(self) -> dict[str, str]:
         rows = self._db.execute("SELECT name, json_extract(info, '$.benchmark') FROM datasets")

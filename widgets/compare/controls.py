@@ -10,6 +10,7 @@ from cuelens.core.analysis import ANALYSES, Analysis, RunChoice
 from cuelens.core.analysis.builtin.verdict_agreement import source_names
 from cuelens.core.analysis.data import MODELS, PEOPLE, AnalysisData, AnalysisRequest
 from cuelens.core.analysis.slices import slice_fields
+from cuelens.core.query.seen_frames import FRAMES_IN_INTERVAL
 from cuelens.core.scoring.verdicts import VERDICT_SOURCES
 from cuelens.viewers.common.basic_widgets import described, label, row
 from cuelens.widgets.controls import Dropdown, check_box
@@ -24,6 +25,7 @@ class AvailableChoices(NamedTuple):
     fields: list[str]
     runs: list[str]
     sources: list[str]
+    run_fields: Sequence[str] = ()  # the fields of which each run has its own values
 
     @classmethod
     def of(cls, data: AnalysisData, analysis: Analysis) -> Self:
@@ -32,7 +34,13 @@ class AvailableChoices(NamedTuple):
         persons = [run.name for run in catalog.runs if run.is_human]
         groups = [name for name, members in ((MODELS, models), (PEOPLE, persons)) if len(members) > 1]
         sources = source_names(data) if analysis.needs.sources else []
-        return cls(catalog.column("dataset").values, slice_fields(catalog), [*models, *groups, *persons], sources)
+        has_counts = analysis.needs.by_run_fields and catalog.is_per_run(FRAMES_IN_INTERVAL)
+        run_fields = [FRAMES_IN_INTERVAL] if has_counts and catalog.seen_frames.can_count else []
+        datasets = catalog.column("dataset").values
+        return cls(datasets, slice_fields(catalog), [*models, *groups, *persons], sources, run_fields)
+
+    def fields_for(self, analysis: Analysis) -> list[str]:
+        return [*self.fields, *self.run_fields] if analysis.needs.by_run_fields else self.fields
 
 
 class _LabelledDropdown(QWidget):
@@ -101,7 +109,7 @@ class AnalysisControls(QWidget):
             where=where,
             verdicts=chosen("verdicts", VERDICT_SOURCES) or VERDICT_SOURCES[0],
             dataset=chosen("dataset", available.datasets),
-            by=chosen("by", available.fields),
+            by=chosen("by", available.fields_for(self._analysis)),
             runs=tuple(runs),
             sources=tuple(filter(None, sources)),
             shared=self._is_needed("shared") and self.tick_boxes["shared"].isChecked(),
@@ -122,7 +130,7 @@ class AnalysisControls(QWidget):
             "other_source": ("Any", available.sources),
             "run": (first.unchosen, [name for name in available.runs if name != first.unchosen]),
             "other": (second.unchosen, available.runs),
-            "by": ("Automatic", available.fields),
+            "by": ("Automatic", available.fields_for(analysis)),
             "verdicts": (VERDICT_SOURCES[0], VERDICT_SOURCES[1:]),
         }.items():
             self.dropdowns[name].offer(unchosen, names, self._chosen.get(self._key(name)))

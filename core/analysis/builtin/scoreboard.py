@@ -1,14 +1,16 @@
 """The scoreboard: every run's accuracy, overall and by task, group or any other field, beside chance and people."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cuelens.core.analysis.benchmark_questions import BenchmarkQuestions, split_by_benchmark
 from cuelens.core.analysis.data import AnalysisData, Respondent
 from cuelens.core.analysis.protocol import Analysis, Needs
-from cuelens.core.analysis.slices import field_to_split_by, split
+from cuelens.core.analysis.slices import field_to_split_by, split, split_by_frames_in_interval
 from cuelens.core.analysis.table import NO_ANSWERS, Cell, JsonEntry, QuestionIndices, ResultTable, TableLine, count_cell
 from cuelens.core.text import count_of, normalise_name
 
@@ -27,6 +29,7 @@ class _ScoreColumn(NamedTuple):
     kind: str  # `column` in JSON: "average", "shared", or the field that it is a slice of
     group: str | None  # the slice's name
     questions: QuestionIndices
+    own: Sequence[QuestionIndices] = ()  # each respondent's questions, where each is split by a value of its own
 
 
 class _Scoreboard:
@@ -39,15 +42,26 @@ class _Scoreboard:
             benchmark = benchmark._replace(questions=self._shared)
         self._benchmark, questions = benchmark, benchmark.questions
         self._by = normalise_name(field_to_split_by(data, questions))
-        slices = split(data.catalog, questions, self._by)
-        self._slices = slices if len(slices) > 1 or (data.request.by and self._by != "dataset") else []
+        self._people = self._answering(data.people, benchmark)
+        persons = self._answering(data.persons, benchmark) if data.request.each_person else []
+        self._respondents = [*self._people, *self._models, *persons]
+        self._slices = self._split(questions)
         most = max((len(data.answered(model, questions)) for model in data.judged(self._models, questions)), default=0)
         self._shows_shared = 0 < len(self._shared) < most
         self._columns = [_ScoreColumn("Average", "average", None, questions)]
         if self._shows_shared:
             self._columns.append(_ScoreColumn("Shared questions", "shared", None, self._shared))
-        self._columns += [_ScoreColumn(part.name, self._by, part.name, part.questions) for part in self._slices]
+        self._columns += self._slices
         self._entries: list[JsonEntry] = []
+
+    def _split(self, questions: QuestionIndices) -> list[_ScoreColumn]:
+        data, by = self._data, self._by
+        if data.catalog.is_per_run(by):
+            by_run = split_by_frames_in_interval(data.catalog, questions, self._respondents)
+            return [_ScoreColumn(name, by, name, questions, own) for name, own in by_run.items()]
+        slices = split(data.catalog, questions, by)
+        is_worth_showing = len(slices) > 1 or (data.request.by and by != "dataset")
+        return [_ScoreColumn(name, by, name, part) for name, part in slices] if is_worth_showing else []
 
     def table(self) -> ResultTable:
         data, benchmark = self._data, self._benchmark
@@ -58,13 +72,18 @@ class _Scoreboard:
         if not len(benchmark.questions):
             table.note = "The models have no question in common."
             return table
-        headings = [f"{column.heading}\nn = {len(column.questions):,}" for column in self._columns]
+        headings = [
+            column.heading if column.own else f"{column.heading}\nn = {len(column.questions):,}"
+            for column in self._columns
+        ]
         table.headings = self._after_totals(headings, ["Coverage", "Unscored"])
-        people = self._answering(data.people, benchmark)
-        persons = self._answering(data.persons, benchmark) if data.request.each_person else []
-        respondents, slices = [*people, *self._models, *persons], [column.questions for column in self._columns]
-        accuracies = data.accuracies(respondents, slices, benchmark.units(data.catalog))
-        chances = [benchmark.chance(data.catalog, questions) for questions in slices]
+        people, respondents, units = self._people, self._respondents, benchmark.units(data.catalog)
+        slices = [column.questions for column in self._columns if not column.own]
+        accuracies = data.accuracies(respondents, slices, units)
+        for column in self._columns[len(slices) :]:
+            for results, respondent, questions in zip(accuracies, respondents, column.own, strict=True):
+                results.append(self._own_accuracy(respondent, questions, units))
+        chances = [benchmark.chance(data.catalog, column.questions) for column in self._columns]
         lines = [
             TableLine(respondent.name, self._cells(respondent, results, chances), respondent.runs, respondent in people)
             for respondent, results in zip(respondents, accuracies, strict=True)
@@ -74,6 +93,20 @@ class _Scoreboard:
         table.lines = lines[: len(people)] + baselines + lines[len(people) :]
         table.note, table.key = self._note(table.lines), "Green is above chance, and red below."
         return table
+
+    def _own_accuracy(
+        self, respondent: Respondent, questions: QuestionIndices, units: NDArray[np.int64] | None
+    ) -> tuple[Cell, JsonEntry]:
+        """Returns the accuracy on a slice that is the respondent's own, with its size, which no heading can give."""
+        data = self._data
+        questions = data.answered(respondent, questions)
+        if not len(questions):
+            return Cell(), {}
+        cell, figures = data.accuracy(respondent, questions, units=units)
+        is_reconstructed = bool(data.catalog.seen_frames.counts(respondent.runs[0]).is_reconstructed[questions].any())
+        text = f"{cell.text}†" if is_reconstructed else cell.text
+        detail = ", ".join(filter(None, [cell.detail, f"n = {len(questions):,}"]))
+        return replace(cell, text=text, detail=detail), figures | {"reconstructed": is_reconstructed}
 
     def _answering(self, respondents: list[Respondent], benchmark: BenchmarkQuestions) -> list[Respondent]:
         return [respondent for respondent in respondents if len(self._data.answered(respondent, benchmark.questions))]
@@ -105,7 +138,9 @@ class _Scoreboard:
         """Returns the line for chance, or for people's published score, and adds its entries."""
         catalog, cells = self._data.catalog, []
         for column in self._columns:
-            if kind == "chance":
+            if column.own:  # its lines are on different questions
+                value, tip = None, ""
+            elif kind == "chance":
                 value, tip = self._benchmark.chance(catalog, column.questions), "What guessing would score"
             else:
                 by = column.kind if column.group else None
@@ -128,6 +163,10 @@ class _Scoreboard:
             sentences.append(f"The average is the mean of the {self._benchmark.unit}s.")
         if any("*" in cell.text for line in lines for cell in line.cells):
             sentences.append("* marks a run that answered only some of the questions.")
+        if any(column.own for column in self._slices):
+            sentences.append("Each run is split by how many of its own frames lie in the question's interval.")
+        if any("†" in cell.text for line in lines for cell in line.cells):
+            sentences.append("† marks frames that are reconstructed from the run's sampling rule.")
         if self._shows_shared:
             sentences.append(f"Runs are ranked on the {count_of(len(self._shared), 'question')} that they share.")
         if not len(self._shared) and len(self._data.judged(self._models, self._benchmark.questions)) > 1:
@@ -150,5 +189,5 @@ ANALYSIS = Analysis(
     summary="runs by task, group or any field",
     table_names=("scoreboard",),
     tables=_tables,
-    needs=Needs(by=True, verdicts=True, shared=True, each_person=True),
+    needs=Needs(by=True, by_run_fields=True, verdicts=True, shared=True, each_person=True),
 )

@@ -8,7 +8,10 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from cuelens.core.answer import Answer
+from cuelens.core.media.clip_frames import ClipFrames
 from cuelens.core.media.footage import Footage
+from cuelens.core.records import Outcome, Question, VerdictSource
+from cuelens.core.study.cuts import Cut
 from cuelens.core.text import format_time
 from cuelens.viewers.common import theme
 from cuelens.viewers.playback.player import Player
@@ -110,14 +113,16 @@ def frame_lanes(context: LaneContext) -> list[SeenFramesLane]:
     lanes = [
         lane
         for colour, (name, answer) in enumerate(answers, first_colour)
-        if answer and (lane := _lane_of(player, name, colour, answer))
+        if answer and (lane := _lane_of(player, selection.case.question, name, colour, answer))
     ]
     if debugging.original and player.scene.footage:
         lanes.append(PickedFramesLane(player, player.scene.footage, debugging))
     return lanes
 
 
-def _lane_of(player: Player, name: str, colour: int, answer: Answer) -> SeenFramesLane | None:
+def _lane_of(
+    player: Player, question: Question | None, name: str, colour: int, answer: Answer
+) -> SeenFramesLane | None:
     """Returns None if the answer's frames are unknown, or the clip has no picture to show them in."""
     scene, clip = player.scene, player.scene.clip
     if clip is None or (answer.frames is None and answer.sampling is None) or not scene.cameras:
@@ -126,11 +131,17 @@ def _lane_of(player: Player, name: str, colour: int, answer: Answer) -> SeenFram
     if view >= len(clip.views) or not scene.media.pictures:
         return None
     frames: dict[int, float] = {}
+    inside = None
     notes = ["no video"] if answer.frames == () else []
     if footage := scene.media.pictures.get(view):  # each view has its own rate, so no other can place these frames
         seen = answer.frames_in(footage, clip)
-        first, last = footage.frame_at(0), footage.frame_at(scene.duration - 1e-4)
-        frames = {frame: max(footage.time_of(frame), 0) for frame in seen if first <= frame <= last}
+        clip_frames = ClipFrames.of(footage, clip.duration)
+        frames = {frame: max(footage.time_of(frame), 0) for frame in seen if frame in clip_frames.in_clip}
+        is_stale = answer.assessment.outcome(VerdictSource.RULES) is Outcome.STALE
+        if question and not (is_stale or Cut.of(clip.fields).is_shortened(clip)):
+            inside = clip_frames.count_within(seen, clip_frames.in_interval(question))
+        if inside == 0:
+            notes.append("none in the interval")
         if beyond := sum(frame >= len(footage.index.times) for frame in seen):
             notes.append(f"{beyond} beyond the video's last frame")
         if (outside := len(set(seen)) - len(frames) - beyond) > 0:
@@ -146,4 +157,6 @@ def _lane_of(player: Player, name: str, colour: int, answer: Answer) -> SeenFram
     lane = SeenFramesLane(name, theme.colour("runs", colour), frames, ", ".join(notes), show)
     if answer.sampling:
         lane.mark_reconstructed(answer.sampling.words)
+    if inside is not None:
+        lane.about += f". In the question's interval: {inside}"
     return lane

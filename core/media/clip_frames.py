@@ -1,0 +1,90 @@
+"""Says which of a video's frames belong to a clip, and which of those lie in a question's interval.
+
+The timeline, the exports, queries and scores all count by these rules.
+"""
+
+import base64
+import zlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cuelens.core.records import Question
+
+from .footage import Footage
+from .index import frame_on_screen
+
+_TICKS_PER_SECOND = 1e9  # an index rounds its times to these, so storing them as whole ticks loses nothing
+# Decoders differ by a frame or two about a video's length. Numbers that go further past its end are another video's.
+_MOST_EXTRA_FRAMES = 2
+
+
+@dataclass(frozen=True, eq=False)
+class ClipFrames:
+    """The times of one view's frames within a clip. A study stores it, so that it can count without the video.
+
+    It can stand for the video's `FrameIndex` at times within the clip, and like that counts in the video's own time.
+    """
+
+    first: int  # the number of the first frame in `times`
+    times: NDArray[np.float64]
+    frame_count: int  # of the whole video, as the duration is
+    duration: float
+    offset: float  # clip time = the video's own time + offset
+    window: float | None  # the clip's length, if it is a window into the video
+
+    @classmethod
+    def of(cls, footage: Footage, window: float | None) -> Self:
+        index = footage.index
+        first, last = (footage.frame_at(0), footage.frame_at(window)) if window else (0, index.frame_count - 1)
+        return cls(first, index.times[first : last + 1], index.frame_count, index.duration, footage.offset, window)
+
+    def as_json(self) -> list[Any]:
+        """Returns it as plain values. An hour at a steady rate takes a few kilobytes."""
+        steps = np.diff(np.rint(self.times * _TICKS_PER_SECOND).astype("<i8"), prepend=0)
+        packed = base64.b64encode(zlib.compress(steps.astype("<i8").tobytes())).decode()
+        return [self.first, packed, self.frame_count, self.duration, self.offset, self.window]
+
+    @classmethod
+    def from_json(cls, values: list[Any]) -> Self:
+        first, packed, *rest = values
+        steps = np.frombuffer(zlib.decompress(base64.b64decode(packed)), "<i8")
+        return cls(first, steps.cumsum() / _TICKS_PER_SECOND, *rest)
+
+    def frame_at(self, seconds: float) -> int:
+        """Returns the number of the frame on screen at one of the video's own times."""
+        return self.first + frame_on_screen(self.times, seconds)
+
+    @cached_property
+    def in_clip(self) -> range:
+        """The numbers of the frames that the clip shows."""
+        return range(self.frame_at(-self.offset), self.frame_at(self._end - self.offset - 1e-4) + 1)
+
+    def in_interval(self, question: Question) -> range | None:
+        """Returns the frames that are on screen at some moment of the question's interval, its two ends included.
+
+        It returns None if the question has no interval, or the video does not reach it.
+        """
+        interval = question.interval(min(self._end, self.offset + self.duration))
+        if interval is None or interval[1] < max(self.offset, 0):
+            return None
+        first, last = (self.frame_at(time - self.offset) for time in interval)
+        return range(max(first, self.in_clip.start), min(last + 1, self.in_clip.stop))
+
+    def count_within(self, frames: Iterable[int], wanted: range | None) -> int | None:
+        """Returns how many different ones of these frames are wanted.
+
+        It returns None if that is unknown, if there are no frames, or if their numbers cannot be this video's.
+        """
+        different = set(frames)
+        if wanted is None or not different or max(different) >= self.frame_count + _MOST_EXTRA_FRAMES:
+            return None
+        return sum(map(wanted.__contains__, different))
+
+    @property
+    def _end(self) -> float:
+        return self.offset + self.duration if self.window is None else self.window
