@@ -17,15 +17,20 @@ from cuelens.core.text import normalise_name, parse_number, parse_time
 from cuelens.core.user import current_user
 
 from .catalog import Catalog, Mask
+from .columns import Column
 from .outcomes import OUTCOME_CODES, RunOutcomes
+from .question_kinds import KINDS, SIDES, kinds_of
 from .reply_terms import REPLY_KEYWORDS, is_reply_term, reply_completions, select_by_words
-from .syntax import parse, quote, unfinished
+from .syntax import FIELD_NAME, parse, quote, quoted, unfinished
 from .wildcards import wildcard_matcher
 
 # The outcomes that `right:` and `wrong:` select.
 COUNTED = {"right": (Outcome.RIGHT,), "wrong": (Outcome.WRONG, Outcome.UNPARSED, Outcome.REFUSED)}
 
-_KEYWORDS = ("wrong", "right", "is", "ref", "said", "tag", "set", "reel", "reviewer")  # other terms name a field
+# Other terms name a field. An imported column may have a keyword's name. The first of these keywords then keep their
+# meaning, and the column is `field.NAME:`. The others give way to the column, and are then `term.NAME:`.
+_FIRM_KEYWORDS = ("wrong", "right", "is", "ref", "said", "tag", "set")
+_YIELDING_KEYWORDS = ("reel", "reviewer", "judged", "asks", "about", "side")
 _RUN_GROUPS = ("all", "any", "humans")  # these can stand for a run's name
 _UNSCORED = tuple(outcome for outcome in Outcome if not outcome.scored)
 _EDIT_STATES: dict[str, Callable[[Edit], bool]] = {
@@ -66,6 +71,39 @@ def with_outcome(catalog: Catalog, runs: Iterable[Run], outcomes: Iterable[Outco
     return _with_any_answer(catalog, runs, _outcome_test(outcomes, verdicts))
 
 
+def judged_answers(catalog: Catalog, answers: RunOutcomes, verdicts: str) -> NDArray[np.bool_]:
+    """Returns, for each of a run's answers, whether it counts as right or wrong.
+
+    A refusal of an open question counts only once the run's other open answers are judged. Until then the refusals
+    would be all that is known of those questions.
+    """
+    is_judged = _outcome_test((*COUNTED["right"], *COUNTED["wrong"]), verdicts)(answers)
+    is_unjudged = _outcome_test([Outcome.UNJUDGED], verdicts)(answers)
+    if is_unjudged.any() and (is_unjudged & (is_open := catalog.is_kind(Kind.OPEN)[answers.where])).any():
+        is_judged &= ~is_open | _outcome_test([Outcome.RIGHT, Outcome.WRONG], verdicts)(answers)
+    return is_judged
+
+
+def field_term(field: str, value: str) -> str:
+    """Returns the term for a field's value, also where the field has the name of a keyword."""
+    name = f"field.{field}" if field in _FIRM_KEYWORDS else field
+    return f"{name if re.fullmatch(FIELD_NAME, name) else quoted(name)}:{quote(value)}"
+
+
+def keyword_term(catalog: Catalog, keyword: str, values: str) -> str:
+    """Returns a keyword's term, also where a column has its name. `values` are written as in a query."""
+    return f"{'term.' if _keyword(catalog, keyword) is None else ''}{keyword}:{values}"
+
+
+def with_value(column: Column, value: str, is_id: bool = False) -> Mask:
+    """Returns a mask of the questions that fit a wildcard pattern or, if no text fits that, a number or a range."""
+    fits = column.fitting(value)
+    # An id is text, so 7 is not 007. It takes only a range that is written out as one.
+    if not fits.any() and (in_range := _range_test(value)) and (not is_id or re.search(r"\.\.|[<>]", value)):
+        fits = in_range(column.numbers)
+    return column.spread(fits)
+
+
 def sampled_answers(catalog: Catalog, query: str) -> list[EditTarget]:
     """Returns the answers that are members of the sets which the query asks for."""
     terms = [term for term in parse(query) if normalise_name(term.field or "") == "set" and not term.negated]
@@ -79,7 +117,7 @@ def completions(catalog: Catalog, query: str, limit: int = 40) -> list[str]:
     beginning, field, typed = unfinished(query)
     typed = typed.casefold()
     if field is None:
-        names = dict.fromkeys([*_KEYWORDS, *REPLY_KEYWORDS, *catalog.field_names])
+        names = dict.fromkeys([*_FIRM_KEYWORDS, *_YIELDING_KEYWORDS, *REPLY_KEYWORDS, *catalog.field_names])
         return [f"{beginning}{quote(name)}:" for name in names if typed and name.startswith(typed)]
     if is_reply_term(catalog, field):
         return [beginning + value for value in reply_completions(catalog, typed)[:limit]]
@@ -89,24 +127,40 @@ def completions(catalog: Catalog, query: str, limit: int = 40) -> list[str]:
     return [beginning + quote(value) for value in fitting[:limit]]
 
 
-def _possible_values(catalog: Catalog, field: str, typed: str) -> Iterable[str]:
-    names = [run.name for run in catalog.runs]
-    if field in COUNTED:
+def _keyword(catalog: Catalog, name: str) -> str | None:
+    """Returns the keyword that a term's name stands for, or None if it names a field."""
+    keyword = name.removeprefix("term.")
+    if name in _FIRM_KEYWORDS or (keyword in _YIELDING_KEYWORDS and name not in catalog.field_names):
+        return keyword
+    return None
+
+
+def _field(catalog: Catalog, name: str) -> str:
+    return name if name in catalog.field_names else name.removeprefix("field.")
+
+
+def _possible_values(catalog: Catalog, name: str, typed: str) -> Iterable[str]:
+    names, field = [run.name for run in catalog.runs], _keyword(catalog, name)
+    if field is None:
+        return catalog.column(name).values if (name := _field(catalog, name)) in catalog.field_names else []
+    if field in (*COUNTED, "judged"):
         return [*_RUN_GROUPS, *names]
+    if field in ("about", "side"):
+        return KINDS if field == "about" else SIDES
     if field == "is":
         return _STATES
     if field == "tag":
         return sorted({edit.name for edit in catalog.edits if edit.action == EditAction.TAG})
-    if field == "set" or (field == "reel" and field not in catalog.field_names):
+    if field in ("set", "reel"):
         return sorted(catalog.named(EditAction(field)))
-    if field == "reviewer" and field not in catalog.field_names:
+    if field == "reviewer":
         return ["me", *sorted({edit.author for edit in catalog.edits if edit.is_review})]
     if field == "said" and "=" not in typed:
         return [f"{name}=" for name in names]
     if field in ("ref", "said"):
         keys = sorted({option.key for text in catalog.options.values[:2000] for option in parse_options(text)})
         return keys if field == "ref" else [f"{name}={key}" for name in names for key in keys]
-    return catalog.column(field).values if field in catalog.field_names else []
+    return []
 
 
 def _outcome_test(outcomes: Iterable[Outcome], verdicts: str) -> _AnswerTest:
@@ -132,7 +186,7 @@ class _TermEvaluator:
         catalog = self._catalog
         if field is None:
             return catalog.containing(value)
-        match normalise_name(field):
+        match _keyword(catalog, field := normalise_name(field)):
             case "right" | "wrong" as name:
                 return self._passed_by(value, _outcome_test(COUNTED[name], self._verdicts))
             case "is":
@@ -146,24 +200,39 @@ class _TermEvaluator:
                 return catalog.edit_index.having(lambda edit: edit.action == EditAction.TAG and fits(edit.name))
             case "set":
                 return self._members(EditAction.SET, value)
-            case "reel" if "reel" not in catalog.field_names:
+            case "judged":
+                return self._judged(value)
+            case "asks":
+                return kinds_of(catalog).asking(value)
+            case "about":
+                return kinds_of(catalog).about(value.casefold())
+            case "side":
+                return kinds_of(catalog).on_side(value.casefold())
+            case "reel":
                 return self._members(EditAction.REEL, value)
-            case "reviewer" if "reviewer" not in catalog.field_names:
+            case "reviewer":
                 fits = wildcard_matcher(current_user() if value.casefold() == "me" else value)
                 return catalog.edit_index.having(lambda edit: edit.is_review and fits(edit.author))
-            case "id":
-                return self._with_id(value)
-            case name:
-                return self._with_field(name, value)
+            case _:
+                return self._with_id(value) if field == "id" else self._with_field(_field(catalog, field), value)
 
     def _with_field(self, name: str, value: str) -> Mask:
-        """The value is a wildcard pattern or, if no text fits that, a number or a range."""
-        column = self._catalog.column(name)
-        fits = column.fitting(value)
-        # An id is text, so 7 is not 007. It takes only a range that is written out as one.
-        if not fits.any() and (in_range := _range_test(value)) and (name != "id" or re.search(r"\.\.|[<>]", value)):
-            fits = in_range(column.numbers)
-        return column.spread(fits)
+        return with_value(self._catalog.column(name), value, is_id=name == "id")
+
+    def _judged(self, who: str) -> Mask:
+        """One judged answer is enough, of a run's repeats, of "any" model or of the "humans"."""
+        catalog, group = self._catalog, who.casefold()
+
+        def is_judged(answers: RunOutcomes) -> NDArray[np.bool_]:
+            return judged_answers(catalog, answers, self._verdicts)
+
+        if group == "all":
+            return self._passed_by(who, is_judged)
+        if group not in _RUN_GROUPS:
+            return _with_any_answer(catalog, [catalog.find_run(who)], is_judged)
+        return _with_any_answer(
+            catalog, (run for run in catalog.runs if run.is_human == (group == "humans")), is_judged
+        )
 
     def _with_id(self, value: str) -> Mask:
         """The value is a bare id, or `dataset/id`."""

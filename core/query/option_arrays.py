@@ -70,6 +70,13 @@ class OptionArrays:
         fits[pairs[spellings.spread(spellings.fitting(pattern))]] = True
         return fits.take(self._pair_of_question)
 
+    def common_references(self, questions: NDArray[np.int64], least: int) -> list[str]:
+        """Returns the keys and texts that at least `least` of these questions have as a reference, commonest first."""
+        spellings, pairs = self._reference_spellings
+        uses = np.bincount(self._pair_of_question[questions], minlength=len(self._pairs))[pairs]
+        counts = np.bincount(spellings.codes, uses)
+        return [spellings.values[code] for code in np.argsort(-counts, kind="stable") if counts[code] >= least]
+
     @cached_property
     def _reference_spellings(self) -> tuple[Column, NDArray[np.int64]]:
         """Every reference's key and text, and for each the pair of options and references that it belongs to."""

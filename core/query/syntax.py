@@ -10,7 +10,8 @@ from cuelens.core.errors import CueLensError
 
 _QUOTED = r'"(?:[^"]|"")*"'
 _TERM = re.compile(rf'(?:{_QUOTED}|[^\s"])+')
-_FIELD = re.compile(rf"({_QUOTED}|[^\W\d][\w.-]*):")
+FIELD_NAME = r"[^\W\d][\w.-]*"  # any other name needs quotation marks
+_FIELD = re.compile(rf"({_QUOTED}|{FIELD_NAME}):")
 _VALUE = re.compile(rf'(?:{_QUOTED}|[^,"])+')
 
 
@@ -59,7 +60,11 @@ def parse(query: str) -> list[Term]:
 
 def quote(value: str) -> str:
     """Returns the value written so that it parses back to itself."""
-    return value if re.fullmatch(r'[^\s",:-][^\s",:]*', value) else '"' + value.replace('"', '""') + '"'
+    return value if re.fullmatch(r'[^\s",:“”-][^\s",:“”]*', value) else quoted(value)
+
+
+def quoted(value: str) -> str:
+    return '"' + value.replace('"', '""') + '"'
 
 
 def unfinished(query: str) -> tuple[str, str | None, str]:

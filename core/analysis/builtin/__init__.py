@@ -7,6 +7,7 @@ from . import (
     confusion,
     counting,
     error_types,
+    findings,
     frame_count,
     gap_to_people,
     left_and_right,
@@ -21,6 +22,7 @@ from . import (
 )
 
 for _analysis in (
+    findings.ANALYSIS,
     scoreboard.ANALYSIS,
     two_runs.ANALYSIS,
     official.ANALYSIS,

@@ -21,9 +21,10 @@ from cuelens.core.analysis.table import (
     format_signed,
 )
 from cuelens.core.query.outcomes import OUTCOME_CODES
+from cuelens.core.query.question_kinds import COUNTING, kinds_of
 from cuelens.core.query.scores import sum_shares
 from cuelens.core.records import Finish, Outcome
-from cuelens.core.scoring.counts import asks_for_a_count, count_in
+from cuelens.core.scoring.counts import count_in
 from cuelens.core.scoring.statistics import mean_error
 from cuelens.core.stored_json import parse_references
 from cuelens.core.study.answers import AnswerReader
@@ -63,16 +64,31 @@ def _tables(data: AnalysisData) -> list[ResultTable]:
     return [table]
 
 
+def count_errors(data: AnalysisData, respondent: Respondent) -> tuple[QuestionIndices, Numbers, Numbers]:
+    """Returns the counting questions on which the respondent gave a count, their true counts, and its mean errors."""
+    true_counts = _true_counts(data)
+    among = np.flatnonzero(np.isfinite(true_counts))
+    open_answers = AnswerReader(data.db, (among[data.catalog.choices.counts[among] == 0] + 1).tolist())
+    read, errors = _mean_errors(_given_counts(data, respondent, among, open_answers, true_counts), true_counts)
+    return read, true_counts[read], errors
+
+
+def _mean_errors(given: _GivenCounts, true_counts: Numbers) -> tuple[QuestionIndices, Numbers]:
+    """Returns the questions for which some count was given, and the mean error on each."""
+    questions, counts, weights = (array[np.isfinite(given.counts)] for array in given)
+    read = distinct(questions)
+    sums = np.bincount(questions, weights * (counts - true_counts[questions]))[read]
+    return read, sums / np.bincount(questions, weights)[read]
+
+
 def _errors(data: AnalysisData, given: _GivenCounts, true_counts: Numbers) -> tuple[list[Cell], JsonEntry]:
     """Returns one respondent's mean error, and how many of its answers are too low, exact, too high and unread."""
     questions, counts, weights = given
     errors = counts - true_counts[questions]
     is_read = np.isfinite(errors)
-    read = distinct(questions[is_read])
+    read, by_question = _mean_errors(given, true_counts)
     mean, interval = None, None
     if len(read):
-        sums = np.bincount(questions[is_read], (weights * errors)[is_read])[read]
-        by_question = sums / np.bincount(questions[is_read], weights[is_read])[read]
         # No count is below 0, so the mean true count bounds how negative the error can be.
         mean, interval = mean_error(by_question, data.catalog.clips[read], float(true_counts[read].mean()))
     text = "" if mean is None else format_signed(mean, 2)
@@ -88,9 +104,7 @@ def _errors(data: AnalysisData, given: _GivenCounts, true_counts: Numbers) -> tu
 def _true_counts(data: AnalysisData) -> Numbers:
     """Returns the reference of every question as a number, or NaN if the question is not about counting."""
     catalog, choices = data.catalog, data.catalog.choices
-    texts, tasks = catalog.column("question"), catalog.column("task")
-    asks = texts.spread([asks_for_a_count(text) for text in texts.values])
-    asks |= tasks.spread([asks_for_a_count(task.replace("_", " ")) for task in tasks.values])
+    asks = kinds_of(catalog).about(COUNTING)
     counts = np.full(catalog.size, math.nan)
     for index in data.questions[asks[data.questions]].tolist():
         if choices.reference[index] >= 0:

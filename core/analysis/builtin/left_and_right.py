@@ -3,9 +3,7 @@
 Other answers that are a side, such as "turns left", get a second table.
 """
 
-import re
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
@@ -22,65 +20,18 @@ from cuelens.core.analysis.table import (
     format_points,
     p_cell,
 )
+from cuelens.core.query.question_kinds import kinds_of
 from cuelens.core.scoring.metrics import Proportion
 from cuelens.core.scoring.statistics import fisher_test
-from cuelens.core.stored_json import parse_options, parse_references
-from cuelens.core.text import fold_text
-
-_ANY_SIDE = re.compile("left|right|[左右]", re.I)
-_SIDE = re.compile(r"\b(left|right)\b|([左右])")
-_HAND = re.compile(r"\b(?:left|right)[ -]hand(?:ed)?\b(?![ -](?:side|corner|lane|turn))|[左右]手(?!边)")
-_ONLY_A_SIDE = re.compile(
-    r"(?:(?:with|using|in|only|just|the|their|his|her|my|your|its|person's)\s+)*(?:left|right)(?:[ -](?:hand|one))?"
-    r"(?:\s+(?:only|alone))?|用?[左右][手边]?"
-)
-_ASKS_FOR_A_HAND = re.compile(r"\b(?:which|what)\b(?:\s+\S+){0,3}?\s+hands?\b|哪.?手", re.I)
-_OTHER = {"left": "right", "right": "left", "左": "右", "右": "左"}
-
-
-class Side(NamedTuple):
-    """The side that a question's reference names."""
-
-    is_hand: bool
-    is_left: bool
 
 
 def _tables(data: AnalysisData) -> list[ResultTable]:
-    catalog = data.catalog
-    options, references = catalog.options, catalog.references
-    may_have_side = np.zeros(catalog.size, bool)
-    for column in (options, references):
-        may_have_side |= column.spread([bool(_ANY_SIDE.search(text)) for text in column.values])
-    by_side: dict[Side, list[int]] = {}
-    for index in data.questions[may_have_side[data.questions]].tolist():
-        texts = dict(parse_options(options.at(index + 1)))
-        right_texts = [texts.get(key, key) for key in parse_references(references.at(index + 1))]
-        if side := side_of(catalog.column("question").at(index + 1), right_texts, list(texts.values())):
-            by_side.setdefault(side, []).append(index)
+    def questions(side: str) -> QuestionIndices:
+        return np.flatnonzero(data.is_selected & kinds_of(data.catalog).on_side(side))
 
-    def questions(is_hand: bool, is_left: bool) -> QuestionIndices:
-        return np.array(by_side.get(Side(is_hand, is_left), ()), np.int64)
-
-    hands = _table(data, "hands", "Left against right hand", questions(True, True), questions(True, False))
-    sides = _table(
-        data, "sides", "Other answers of left against right", questions(False, True), questions(False, False)
-    )
+    hands = _table(data, "hands", "Left against right hand", questions("left hand"), questions("right hand"))
+    sides = _table(data, "sides", "Other answers of left against right", questions("left"), questions("right"))
     return [hands, sides] if sides.lines else [hands]
-
-
-def side_of(question: str, references: list[str], options: list[str]) -> Side | None:
-    """Returns the side that the reference names, or None if the side is not what the question asks.
-
-    It is what is asked if the answer is only a hand, or if another option is the same but for the side.
-    """
-    sides = {english or chinese for text in references for english, chinese in _SIDE.findall(fold_text(text))}
-    if len(sides) != 1:
-        return None
-    text = next(fold_text(text) for text in references if _SIDE.search(fold_text(text)))
-    has_mirrored_option = _SIDE.sub(lambda side: _OTHER[side[0]], text) in map(fold_text, options)
-    is_bare = bool(_ONLY_A_SIDE.fullmatch(text))
-    is_hand = bool(_HAND.search(text) or (is_bare and _ASKS_FOR_A_HAND.search(question)))
-    return Side(is_hand, sides <= {"left", "左"}) if has_mirrored_option or (is_bare and is_hand) else None
 
 
 def _table(data: AnalysisData, name: str, title: str, left: QuestionIndices, right: QuestionIndices) -> ResultTable:

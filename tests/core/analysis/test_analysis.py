@@ -5,12 +5,12 @@ import io
 
 import pytest
 
-from cuelens.core.analysis.builtin.left_and_right import side_of
 from cuelens.core.analysis.data import AnalysisRequest
 from cuelens.core.analysis.registry import ANALYSES, run_analysis
 from cuelens.core.analysis.table import Cell, ResultTable, TableLine
 from cuelens.core.analysis.table_text import as_csv, as_latex, as_markdown
 from cuelens.core.errors import CueLensError
+from cuelens.core.query.question_kinds import side_of
 from cuelens.core.records import Outcome
 from cuelens.core.review.marking import mark
 from cuelens.core.scoring.counts import asks_for_a_count, count_in

@@ -1,0 +1,143 @@
+"""Lists the conditions that findings are searched among: fields' values and ranges, kinds, references and words.
+
+They are chosen without looking at any answer, which the control of false findings relies on. Each is a query term, and
+the query language itself says which questions it holds for.
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cuelens.core.analysis.data import AnalysisData
+from cuelens.core.analysis.table import QuestionIndices
+from cuelens.core.query.catalog import Catalog, Mask
+from cuelens.core.query.columns import Column
+from cuelens.core.query.language import field_term, keyword_term, with_value
+from cuelens.core.query.question_kinds import KINDS, kinds_of
+from cuelens.core.query.syntax import quote
+from cuelens.core.query.words import phrase_text
+
+WORDS = "asks"  # the source of the conditions on a question's words
+TASK_FIELDS = ("task", "group", "dataset")  # the benchmark's own ways of sorting its questions
+_UNSEARCHED = ("id", "question", "video", "clip")  # each value of these is about one clip
+_PROSE = ("clip_problem", "clip_words")  # measured fields that are sentences
+_MOST_VALUES = 100  # of one field; the commonest are searched
+_MOST_PHRASES = 800
+_MOST_DECIMALS = 12  # a field with more distinct numbers than this, not all whole, is searched only by ranges
+_CUTS = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 3 / 4, 7 / 8, 15 / 16)  # the quantiles at which a field of numbers is cut
+_LARGEST_SHARE = 0.8  # a larger slice is better described by what it leaves out
+_LONGEST_VALUE = 60  # characters in a finding's sentence
+
+
+class Condition(NamedTuple):
+    """Something that holds for some of the questions."""
+
+    source: str  # the field or the keyword that it tests
+    term: str  # in the query language
+    clause: str  # goes on from "questions", as in "about counting"
+
+
+class Conditions(NamedTuple):
+    """The conditions of one search. No two hold for the same questions."""
+
+    listed: list[Condition]
+    holds: NDArray[np.bool_]  # a line for each condition, and a column for each question
+    least: int  # the fewest questions that a slice may have, and that it may leave out
+
+    @classmethod
+    def of(cls, data: AnalysisData, questions: QuestionIndices) -> "Conditions":
+        """Where two conditions hold for the same questions the plainer one is kept, so a task comes before words."""
+        catalog, least = data.catalog, max(10, len(questions) // 2000)
+        most = min(_LARGEST_SHARE * len(questions), len(questions) - least)
+        by_mask: dict[bytes, Condition] = {}
+
+        for condition, holds_anywhere in _candidates(catalog, questions, least):
+            data.check_cancelled()
+            if least <= np.count_nonzero(holds := holds_anywhere[questions]) <= most:
+                by_mask.setdefault(np.packbits(holds).tobytes(), condition)
+        packed = np.frombuffer(b"".join(by_mask), np.uint8).reshape(len(by_mask), (len(questions) + 7) // 8)
+        return cls(list(by_mask.values()), np.unpackbits(packed, axis=1, count=len(questions)).view(bool), least)
+
+
+def _candidates(catalog: Catalog, questions: QuestionIndices, least: int) -> Iterator[tuple[Condition, Mask]]:
+    """Yields conditions, the plainest first, each with a mask of all the study's questions."""
+    for name in dict.fromkeys([*TASK_FIELDS, *catalog.field_names]):
+        if name not in _UNSEARCHED and catalog.measured_fields.get(name) not in _PROSE:
+            yield from _field_conditions(catalog, name, questions, least)
+    for kind in KINDS:
+        yield Condition("about", keyword_term(catalog, "about", kind), f"about {kind}"), kinds_of(catalog).about(kind)
+    for text in _literal(catalog.choices.common_references(questions, least))[:_MOST_VALUES]:
+        is_letter = len(text) == 1 and "A" <= text <= "Z"
+        clause = f"whose answer is {f'option {text}' if is_letter else _quoted(text)}"
+        yield Condition("ref", f"ref:{quote(text)}", clause), catalog.choices.references_fitting(text)
+    yield from _word_conditions(catalog, questions, least)
+
+
+def _field_conditions(
+    catalog: Catalog, name: str, questions: QuestionIndices, least: int
+) -> Iterator[tuple[Condition, Mask]]:
+    column = catalog.column(name)
+
+    def condition(value: str, clause: str) -> tuple[Condition, Mask]:
+        return Condition(name, field_term(name, value), clause), with_value(column, value)
+
+    counts = np.bincount(column.codes[questions], minlength=len(column.values))
+    numbers = None if name in TASK_FIELDS else _numbers(column, counts)
+    distinct = np.unique(numbers) if numbers is not None else np.zeros(0)
+    if len(distinct) <= _MOST_DECIMALS or not (distinct % 1).any():
+        commonest = np.argsort(-counts, kind="stable")[:_MOST_VALUES]
+        for value in _literal(column.values[code] for code in commonest if counts[code] >= least):
+            shown = value if numbers is not None else _quoted(value)
+            clause = f"in the {name} {shown}" if name in TASK_FIELDS else f"where {name} is {shown}"
+            yield condition(value, clause)
+    if numbers is not None and len(distinct) > 2:
+        for cut in dict.fromkeys(_round_cut(numbers, share) for share in _CUTS):
+            yield condition(f"<={cut}", f"where {name} is at most {cut}")
+            yield condition(f">{cut}", f"where {name} is over {cut}")
+
+
+def _numbers(column: Column, counts: NDArray[np.int64]) -> NDArray[np.float64] | None:
+    """Returns the questions' values in rising order if nearly all that are not blank are numbers, and else None."""
+    is_number = np.isfinite(column.numbers)
+    filled = counts[np.array([bool(value.strip()) for value in column.values], bool)].sum()
+    if not filled or counts[is_number].sum() < 0.9 * filled:
+        return None
+    return np.sort(np.repeat(column.numbers[is_number], counts[is_number]))
+
+
+def _round_cut(rising: NDArray[np.float64], share: float) -> str:
+    """Returns the number with the fewest digits that cuts the values nearly where their quantile does."""
+    quantile = float(rising[int(share * (len(rising) - 1))])
+    below, tolerance = np.searchsorted(rising, quantile, "right"), 0.1 * min(share, 1 - share) * len(rising)
+    for digits in range(1, 18):
+        text = np.format_float_positional(quantile, digits, fractional=False, trim="-")
+        if abs(np.searchsorted(rising, float(text), "right") - below) <= tolerance:
+            break
+    return text
+
+
+def _word_conditions(catalog: Catalog, questions: QuestionIndices, least: int) -> Iterator[tuple[Condition, Mask]]:
+    """Yields the commonest phrases of the questions' texts, the shorter ones first."""
+    kinds = kinds_of(catalog)
+    uses = np.bincount(kinds.texts.codes[questions], minlength=len(kinds.texts.values))
+    phrases, texts = kinds.words.common_phrases(least, weights=uses)
+    for number in np.sort(np.argsort(-(texts @ uses), kind="stable")[:_MOST_PHRASES]).tolist():
+        holds = np.zeros(len(uses), bool)
+        holds[texts.indices[texts.indptr[number] : texts.indptr[number + 1]]] = True
+        text = phrase_text(phrases[number])
+        yield (
+            Condition(WORDS, keyword_term(catalog, WORDS, quote(text)), f"that say {_quoted(text)}"),
+            kinds.texts.spread(holds),
+        )
+
+
+def _literal(values: Iterable[str]) -> list[str]:
+    """Leaves out blanks, and the values that a query would take for a pattern."""
+    return [value for value in values if value.strip() and "*" not in value]
+
+
+def _quoted(value: str) -> str:
+    value = " ".join(value.split())
+    return f"“{value if len(value) <= _LONGEST_VALUE else value[: _LONGEST_VALUE - 1] + '…'}”"
