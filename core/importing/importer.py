@@ -21,7 +21,7 @@ from typing import Any
 from cuelens.core.errors import CueLensError, FileError, InDoubt
 from cuelens.core.folders import absolute, atomic_write
 from cuelens.core.formats import detect
-from cuelens.core.study import Study, operations, outcomes, run_changes, runs, sources, windows
+from cuelens.core.study import Study, clips, operations, outcomes, run_changes, runs, sources, windows
 from cuelens.core.study.answers import AnswerReader
 from cuelens.core.study.operations import OperationDescription
 from cuelens.core.study.study import ENDING
@@ -98,10 +98,19 @@ def _extend_study(path: Path, paths: Sequence[Path | str], inputs: ImportInputs,
     """Stores the inputs as one step of the study's history, which can be undone."""
     description = OperationDescription("Imported")
     with Study(path, create=True) as study, operations.undoable(study, description):
+        loose = _new_loose_files(study, inputs)
         report = _store(study, inputs, progress)
         description.words = f"Imported {_file_names(report, paths)}: {report.changes}"
         description.files = [inputs.digest_of(file.path) for file in report.files if file.rows and file.path.is_file()]
+        stored = loose & {file.path for file in report.files if file.taken_for != SKIPPED}
+        description.files += sorted(map(operations.loose_file_id, stored))
         return report
+
+
+def _new_loose_files(study: Study, inputs: ImportInputs) -> set[Path]:
+    """Returns the videos and tracks among the inputs that no clip has yet."""
+    files = {*inputs.videos, *(track.path for track in inputs.tracks)}
+    return files and files - clips.video_paths(study) - set(map(study.real_path, clips.track_paths(study)))
 
 
 def _create_study(path: Path | str, inputs: ImportInputs, progress: Progress) -> Report:
@@ -163,7 +172,7 @@ def _follow_windows(study: Study, before: Mapping[int, windows.ClipWindows]) -> 
     if not stale:
         return []
     return [
-        f"New windows or recordings (first in {reader.questions[min(stale)].question.id}) make "
+        f"New windows, offsets or recordings (first in {reader.questions[min(stale)].question.id}) make "
         f"{count_of(len(stale), 'answer')} stale and unscored. Undoing the import brings them back."
     ]
 

@@ -18,6 +18,7 @@ from cuelens.core.formats.tables.settings import SETTINGS
 from cuelens.core.formats.tables.spreadsheet_times import TimesInDoubt
 from cuelens.core.formats.tables.table import CellCache, NotATable
 from cuelens.core.records import TrackFile
+from cuelens.core.study.operations import loose_file_id
 from cuelens.core.tracks import TRACK_KINDS
 from cuelens.core.tracks.discovery import kind_of
 
@@ -31,6 +32,8 @@ Progress = Callable[[str], None]  # is told what is being done, and may raise Ca
 
 _MAX_VIDEOS_MEASURED = 20  # to settle whether a table's times are minutes or hours
 _END_TOLERANCE = 1.5  # people round an end up, well past the end of a short clip
+
+_UNDONE = "its import was undone. To have it after all, add it by its name."
 
 
 @dataclass
@@ -91,14 +94,16 @@ def read_inputs(
     table_endings = detect.endings()
     for path in [*files, *earlier_files]:
         ending = path.suffix.lower()
-        if ending in MEDIA_ENDINGS:
+        if undone and loose_file_id(path) in undone:
+            inputs.skip(FileError(path, _UNDONE))
+        elif ending in MEDIA_ENDINGS:
             inputs.videos.append(path)
         elif path in known and not options.of(path) and known[path].digest == inputs.digest_of(path):
             inputs.unchanged.append(path)
         elif kind := kind_of(path):
             inputs.tracks.append(TrackFile(kind, path))
         elif ending in table_endings and undone and inputs.digest_of(path) in undone:
-            inputs.skip(FileError(path, "its import was undone. To have it after all, add it by its name."))
+            inputs.skip(FileError(path, _UNDONE))
         elif ending in table_endings:
             progress(f"Reading {path.name}")
             _add_table(inputs, path, partial(read, path), _mapping_for(path, options, known), finder)

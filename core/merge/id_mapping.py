@@ -187,6 +187,8 @@ class IdMapping:
             is_useful = is_new_clip or (self._header.is_whole and name not in originals) or self._exists(track.path)
             if (track.kind, name) not in ours and is_useful:
                 portable_writing.add_track(self._db, clip, track._replace(path=self._path_here(track.path)))
+                if not is_new_clip:
+                    self.changed_clips.add(clip)
 
     # Edits
 

@@ -101,7 +101,7 @@ def merge_records(study: Study, header: StudyHeader, read_chunks: ReadChunks, or
         joins = duplicate_runs.find_joins(study, our_header, header, read_chunks, dataset_names)
         header = replace(header, edits=[*header.edits, *joins])
         moves = RunMoves(our_header.edits, header.edits)
-        undone = UndoneImports(study.db, header)
+        undone = UndoneImports(study.db, our_header, header)
         header = undone.filter_header(header, read_chunks, dataset_names, moves)
         ids = IdMapping(study, header, dataset_names, undone.sources)
         return _Merger(study, our_header, header, origin, ids, moves, undone).merge(read_chunks)
@@ -330,10 +330,13 @@ class _Merger:
         """Completes the clips that both have. A study without questions, which has only clips, takes all of theirs."""
         has_questions = portable_writing.has_questions(self._db)
         for key in self._header.clips:
-            if not has_questions or self._ids.has_clip(key):
+            if self._ids.has_clip(key):
                 self._ids.clip_row(key)
-        if not has_questions:
-            self._report.clips = len(self._header.clips.keys() - self._our_header.clips.keys())
+            elif not has_questions and self._undone.clips.was_undone(key):
+                self._report.left_out.rows += 1
+            elif not has_questions:
+                self._ids.clip_row(key)
+                self._report.clips += 1
 
     def _add_edits(self, records: Iterable[EditRecord]) -> None:
         for record in map(self._ids.edit_here, records):

@@ -1,7 +1,7 @@
 """Keeps a merge from bringing back an import that was undone in this study, and says what it left out for that.
 
-Questions and answers name the file that they came from. Added fields, references and recorded verdicts do not, so
-those are recognised by the rows that the undo took away.
+Questions and answers name the file that they came from. Added fields, references, recorded verdicts and runs'
+settings do not, so those are recognised by the rows that the undo took away. `undone_clips` does the same for clips.
 """
 
 import json
@@ -18,9 +18,9 @@ from cuelens.core.study.answers import AnswerReader, verdict_basis
 from cuelens.core.study.edits import EditRecord, Link
 from cuelens.core.study.portable import (
     AttemptRecord,
-    ClipRecord,
     QuestionDetails,
     QuestionRecord,
+    RunRecord,
     StudyHeader,
     VerdictRecord,
 )
@@ -28,15 +28,24 @@ from cuelens.core.study.undone_rows import UndoneVersion
 from cuelens.core.text import count_of
 
 from .duplicate_runs import ReadChunks
-from .redaction import attempt_id, is_withheld_attempt, public_question_fields, public_verdict, revision_id
+from .redaction import (
+    attempt_id,
+    is_withheld_attempt,
+    public_clip_key,
+    public_question_fields,
+    public_settings,
+    public_verdict,
+    revision_id,
+)
 from .run_moves import RunMoves
+from .undone_clips import UndoneClips
 
 
 @dataclass
 class LeftOut:
     """What a merge did not take, because it belongs to an import that was undone."""
 
-    rows: int = 0  # questions, versions of questions, answers and recorded verdicts
+    rows: int = 0  # questions, their versions, clips, tracks, answers and recorded verdicts
     reviewers: list[str] = field(default_factory=list)  # the author of each review of those
     files: set[str] = field(default_factory=set)  # the names of the files whose import was undone
 
@@ -65,18 +74,19 @@ class LeftOut:
 class UndoneImports:
     """Takes what undone imports had added out of their records, as one merge reads them.
 
-    It is false if no import was undone that they could hold. It notes what it takes out in `left_out`.
+    It is false if their questions and runs can hold nothing that was undone. It notes what it takes out in `left_out`.
     """
 
-    def __init__(self, db: sqlite3.Connection, header: StudyHeader) -> None:
-        self._db = db
+    def __init__(self, db: sqlite3.Connection, our_header: StudyHeader, header: StudyHeader) -> None:
+        self._db, self._our_header = db, our_header
         digests = operations.undone_files(db)
         self.sources = {row for row, source in header.sources.items() if source.digest in digests}  # their rows
         self.left_out = LeftOut(files={header.sources[row].name for row in self.sources})
         # What the undos took away from things that are still here:
         self._versions: dict[int, list[UndoneVersion]] = defaultdict(list)  # by the question's row
         self._verdicts: dict[tuple[str, int, int], set[Any]] = defaultdict(set)  # by run, row and repeat
-        self._clip_fields: dict[str, dict[str, Any]] = defaultdict(dict)  # by the clip's key
+        self._settings: dict[str, dict[str, Any]] = defaultdict(dict)  # by the run's uid
+        self.clips = UndoneClips(db, our_header)
         # What this merge has left out, under their names:
         self._runs: set[str] = set()
         self._targets: set[EditTarget] = set()  # questions and single answers
@@ -86,19 +96,21 @@ class UndoneImports:
             self._read_undo(undo, header)
 
     def __bool__(self) -> bool:
-        return bool(self.sources or self._versions or self._verdicts or self._clip_fields)
+        return bool(self.sources or self._versions or self._verdicts or self._settings)
 
     def _read_undo(self, undo: operations.Operation, header: StudyHeader) -> None:
         """Notes what an undo took away, unless they may have the same from a later file, such as a corrected one."""
         db, files = self._db, undone_rows.files(self._db, undo)
         self.left_out.files.update(name for name, _ in files)
         later_files = self._later_files(undo, header, min((imported for _, imported in files), default=""))
-        if not later_files.difference(*(run.sources for run in header.runs.values())):
+        if not (files and later_files.difference(*(run.sources for run in header.runs.values()))):
             for version in undone_rows.question_versions(db, undo):
                 self._versions[version.row].append(version)
-            for key, fields in undone_rows.clip_fields(db, undo):
-                self._clip_fields[key] |= json.loads(fields)
+            self.clips.read_undo(undo)
         rescored = {uid for uid, run in header.runs.items() if run.sources & later_files}
+        for uid, settings in undone_rows.run_settings(db, undo):
+            if uid not in rescored:
+                self._settings[uid] |= public_settings(json.loads(settings))
         uids = {run.row: run.uid for run in runs.load(db, removed=None) if run.uid not in rescored}
         for run, row, repeat, verdict in undone_rows.verdicts(db, undo, uids):
             self._verdicts[uids[run], row, repeat].add(_verdict_id(verdict))
@@ -115,6 +127,8 @@ class UndoneImports:
         self, header: StudyHeader, read_chunks: ReadChunks, dataset_names: Mapping[str, str], moves: RunMoves
     ) -> StudyHeader:
         """Returns their header without undone files, and without the new runs that would be left with no answers."""
+        header, count = self.clips.filter_header(header)
+        self.left_out.rows += count
         if not self:
             return header
         remaining_datasets = set(header.datasets)
@@ -130,11 +144,10 @@ class UndoneImports:
                 files = [
                     file for file in run.files if file.source not in self.sources and file.dataset in remaining_datasets
                 ]
-                remaining_runs[uid] = run._replace(files=files)
+                remaining_runs[uid] = self._filter_settings(uid, run)._replace(files=files)
         return replace(
             header,
             runs=remaining_runs,
-            clips={key: self._filter_clip(key, clip) for key, clip in header.clips.items()},
             edits=[edit for edit in header.edits if edit.run not in self._runs],
         )
 
@@ -159,11 +172,15 @@ class UndoneImports:
                         emptied.add(uid)
         return remaining, answered, emptied
 
-    def _filter_clip(self, key: str, clip: ClipRecord) -> ClipRecord:
-        if not (undone := self._clip_fields.get(key)):
-            return clip
-        fields = {name: value for name, value in json.loads(clip.fields).items() if (name, value) not in undone.items()}
-        return clip._replace(fields=to_json(fields))
+    def _filter_settings(self, uid: str, run: RunRecord) -> RunRecord:
+        """Returns a run that we have too, without the settings that an undone import gave it."""
+        if uid not in self._settings or uid not in self._our_header.runs:
+            return run
+        settings = json.loads(run.settings)
+        undone = {
+            name for name, value in public_settings(settings).items() if (name, value) in self._settings[uid].items()
+        }
+        return run._replace(settings=to_json({name: value for name, value in settings.items() if name not in undone}))
 
     def filter_question(
         self, row: int | None, ours: QuestionRecord | None, theirs: QuestionRecord, run_here: Callable[[str], str]
@@ -238,9 +255,13 @@ class UndoneImports:
                 self.left_out.rows += 1
             return replace(theirs, is_undone=True)
         details = _without_undone(theirs.details, ours.details, undone)
-        if details != theirs.details:
+        undone_clips = {
+            public_clip_key(version.clip) for version in undone if version.clip and version.clip != ours.clip
+        }
+        has_undone_clip = theirs.clip is not None and public_clip_key(theirs.clip) in undone_clips
+        if details != theirs.details or has_undone_clip:
             self.left_out.rows += 1
-        return replace(theirs, details=details)
+        return replace(theirs, details=details, clip=None if has_undone_clip else theirs.clip)
 
     def is_left_out(self, target: EditTarget) -> bool:
         """Returns whether a question or an answer, as they name it, was not taken."""

@@ -9,6 +9,7 @@ import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
 
 from cuelens.core.errors import CueLensError
@@ -23,7 +24,8 @@ MOST_KEPT = 20  # changesets; older operations stay in the history, and cannot b
 # Finding a moved file, or reading a file again to no effect, changes rows of these. That is no step.
 _HOUSEKEEPING = {("sources", True), ("views", True), ("tracks", True)}
 # Of the undo of an import, these outlast the rest of its changeset, so that no merge brings the import back.
-_KEPT_OF_UNDOS = ("sources", "questions", "revisions", "clips", "verdicts")
+_KEPT_OF_UNDOS = ("sources", "questions", "revisions", "clips", "views", "tracks", "runs", "verdicts")
+_KEPT_OF_IMPORTS = ("tracks",)  # so that no merge brings back the tracks that a corrected table took off
 _COLUMNS = "id, author, time, words, undoes, files, counts"
 
 _QuestionKeys = dict[int, tuple[str, str]]  # by a question's row, its dataset and id
@@ -37,7 +39,7 @@ class Operation(NamedTuple):
     time: str
     words: str  # such as "Imported val.csv"
     undoes: str | None  # the time of the operation that it inverts
-    files: list[str]  # the digests of the files that it imported
+    files: list[str]  # the digests of the tables that it imported, and the `loose_file_id` of its tracks and videos
     counts: dict[str, list[int]] | None  # see `_counts`; None once its changeset is forgotten
 
 
@@ -59,7 +61,7 @@ def undoable(study: Study, description: OperationDescription) -> Iterator[None]:
         with changesets.recording(db, row):
             yield
         changed = changesets.changed_tables(db, row)
-        if not (description.undoes or changed - _HOUSEKEEPING or _has_shifted_views(db, row)):
+        if not (description.undoes or changed - _HOUSEKEEPING or _has_shifted(db, row)):
             changesets.forget(db, row)
             return
         summary = (description.words, description.undoes, to_json(description.files), to_json(_counts(db, row)))
@@ -67,7 +69,7 @@ def undoable(study: Study, description: OperationDescription) -> Iterator[None]:
         db.execute(f"INSERT INTO operations ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?)", values)
         for old in [operation for operation in load(db) if operation.counts is not None][:-MOST_KEPT]:
             is_undone_import = old.undoes and undone_files(db).intersection(old.files)
-            forget(db, old, keep=_KEPT_OF_UNDOS if is_undone_import else ())
+            forget(db, old, keep=_KEPT_OF_UNDOS if is_undone_import else _KEPT_OF_IMPORTS if old.files else ())
 
 
 def load(db: sqlite3.Connection) -> list[Operation]:
@@ -108,6 +110,11 @@ def undone_files(db: sqlite3.Connection) -> set[str]:
     return imported - {digest for operation in stacks(db)[0] for digest in operation.files}
 
 
+def loose_file_id(path: Path) -> str:
+    """Returns what stands for a track or a video among an operation's files. Its contents would take long to read."""
+    return digest(path.parts[-2:])
+
+
 def was_inverted_since(db: sqlite3.Connection, time: str) -> bool:
     """Returns whether an operation was undone or redone since then, after which a row may be another question's."""
     return db.execute("SELECT 1 FROM operations WHERE undoes NOT NULL AND time > ?", (time,)).fetchone() is not None
@@ -132,11 +139,14 @@ def take_back(db: sqlite3.Connection, operation: Operation, *, redo: bool) -> No
     _close_gaps(db)
 
 
-def _has_shifted_views(db: sqlite3.Connection, changeset: int) -> bool:
-    """Returns whether a view has got another offset. Unlike finding its file, that is a step."""
-    former = changesets.former_rows(db, changeset, "views", "clip, position, offset")
-    query = "SELECT 1 FROM views WHERE clip = ? AND position = ? AND offset != ?"
-    return any(db.execute(query, view).fetchone() for view in former)
+def _has_shifted(db: sqlite3.Connection, changeset: int) -> bool:
+    """Returns whether a view or a track has got another offset. Unlike finding its file, that is a step."""
+    for table, key in (("views", "clip, position"), ("tracks", "clip, path")):
+        query = f"SELECT 1 FROM {table} WHERE ({key}) = (?, ?) AND offset != ?"
+        former = changesets.former_rows(db, changeset, table, f"{key}, offset")
+        if any(db.execute(query, values).fetchone() for values in former):
+            return True
+    return False
 
 
 def _counts(db: sqlite3.Connection, changeset: int) -> dict[str, list[int]]:

@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 from . import changesets, operations
 from .operations import Operation
-from .portable import RevisionContent, VerdictRecord
+from .portable import RevisionContent, VerdictRecord, ViewRecord
 
 _REVISION_COLUMNS = "text, kind, options, refs, start, end, wording"
+_VIEW_COLUMNS = "name, named, path, offset, verified"
 _VERDICT_COLUMNS = "revision, source, outcome, author, reading, reason, score, derived, fault"
 
 
@@ -23,6 +24,7 @@ class UndoneVersion(NamedTuple):
     task: str
     group: str
     fields: str
+    clip: str | None  # its key
 
 
 def undos_of(db: sqlite3.Connection, digests: set[str]) -> list[Operation]:
@@ -40,18 +42,48 @@ def question_versions(db: sqlite3.Connection, undo: Operation) -> Iterator[Undon
     """Yields the versions of questions that the undo replaced with earlier ones."""
     revisions = changesets.former_rows(db, undo.row, "revisions", f"question, number, {_REVISION_COLUMNS}")
     deleted = {(question, number): content for question, number, *content in revisions}
-    for row, revision, imported, task, group, fields in changesets.former_rows(
-        db, undo.row, "questions", "id, revision, imported, task, grp, fields", "remains"
+    keys = _keys_by_row(db, undo)
+    for row, revision, imported, task, group, fields, clip in changesets.former_rows(
+        db, undo.row, "questions", "id, revision, imported, task, grp, fields, clip", "remains"
     ):
         key = (row, revision if imported is None else imported)
         query = f"SELECT {_REVISION_COLUMNS} FROM revisions WHERE question = ? AND number = ?"
         if content := deleted.get(key) or db.execute(query, key).fetchone():
-            yield UndoneVersion(row, RevisionContent(*content), task, group, fields)
+            yield UndoneVersion(row, RevisionContent(*content), task, group, fields, keys.get(clip))
 
 
 def clip_fields(db: sqlite3.Connection, undo: Operation) -> list[tuple[str, str]]:
     """Returns the key of each clip that the undo changed, with the fields that it had until then."""
     return changesets.former_rows(db, undo.row, "clips", "key, fields", "remains")
+
+
+def clip_keys(db: sqlite3.Connection, undo: Operation) -> list[str]:
+    """Returns the keys of the clips that the undo deleted."""
+    return [key for (key,) in changesets.former_rows(db, undo.row, "clips", "key", "NOT remains")]
+
+
+def views(db: sqlite3.Connection, undo: Operation) -> list[tuple[str, ViewRecord]]:
+    """Returns the views that the undo changed or deleted, each with its clip's key."""
+    keys, rows = _keys_by_row(db, undo), changesets.former_rows(db, undo.row, "views", f"clip, {_VIEW_COLUMNS}")
+    return [(keys[clip], ViewRecord(*view)) for clip, *view in rows if clip in keys]
+
+
+def tracks(db: sqlite3.Connection, operation: Operation) -> list[tuple[str, str, str]]:
+    """Returns the clip's key, the kind and the path of each track that an undo, or an import, took off a clip."""
+    rows = changesets.former_rows(db, operation.row, "tracks", "clip, kind, path", "NOT remains")
+    keys = _keys_by_row(db, operation) if rows else {}
+    return [(keys[clip], kind, path) for clip, kind, path in rows if clip in keys]
+
+
+def run_settings(db: sqlite3.Connection, undo: Operation) -> list[tuple[str, str]]:
+    """Returns the uid of each run that the undo changed, with the settings that it had until then."""
+    return changesets.former_rows(db, undo.row, "runs", "uid, settings", "remains")
+
+
+def _keys_by_row(db: sqlite3.Connection, operation: Operation) -> dict[int, str]:
+    """Returns the key of each clip, by the row that it had before the operation."""
+    keys = dict(db.execute("SELECT id, key FROM clips"))
+    return keys | dict(changesets.former_rows(db, operation.row, "clips", "id, key"))
 
 
 def verdicts(

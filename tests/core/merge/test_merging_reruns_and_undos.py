@@ -6,12 +6,13 @@ import pytest
 
 from cuelens.core.errors import FileError
 from cuelens.core.importing import import_files
-from cuelens.core.records import Outcome
+from cuelens.core.records import Outcome, TrackFile
 from cuelens.core.review import steps
 from cuelens.core.review.marking import mark
-from cuelens.core.study import Study, operations
+from cuelens.core.study import Study, clips, operations, questions, runs
 from tests.core.export.test_sharing import export, opened, state, take
 from tests.core.merge.test_merging import Sheet, copy_of, merged
+from tests.support.clips import write_clip
 from tests.support.reading import listed
 
 pytestmark = pytest.mark.slow
@@ -182,3 +183,95 @@ def test_a_sheet_with_cells_typed_about_what_was_undone_is_refused(whole, write,
     import_files(whole, [file])
     sheet.take(question, run)
     assert (run, "typed") in listed(whole, "run", "note")
+
+
+CLIPS = "clip,recording,start,end,view,speech,offset\n"
+ATTACHED = {
+    "a track": ("pour.vtt", "WEBVTT\n\n00:00.100 --> 00:00.500\nHello.\n"),
+    "a track in a table": ("clips.csv", CLIPS + "pour,cam.mp4,0,1,exo,words.vtt,\n"),
+    "a view": ("clips.csv", CLIPS + "pour,cam.mp4,0,1,exo,,\npour,ego.mp4,0,1,ego,,\n"),
+    "a recording": ("clips.csv", CLIPS + "pour,ego.mp4,0,1,exo,,\n"),
+    "a window for a video with a local path": ("more.csv", CLIPS + "stir,ego.mp4,0,1,exo,words.vtt,0\n"),
+    "a question's video": ("v.csv", "id,video\n3,ego.mp4\n"),
+}
+
+
+@pytest.fixture
+def with_clips(path, write, tmp_path):
+    """A study of three questions: on a window into a missing recording, on a video, and on no video."""
+    for name in ("ego.mp4", "stir.mp4"):
+        write_clip(tmp_path / name, 10, rate=10)
+    write("words.vtt", ATTACHED["a track"][1])
+    videos = enumerate(["pour.mp4", tmp_path / "stir.mp4", ""], 1)
+    table = "id,question,answer,video\n" + "".join(f"{n},Is it {n}?,yes,{video}\n" for n, video in videos)
+    import_files(path, [write("clips.csv", CLIPS + "pour,cam.mp4,0,1,exo,,\n"), write("q.csv", table)])
+    return path
+
+
+def clips_of(path):
+    with Study(path) as study:
+        rows = [stored.clip for stored in questions.load(study.db).values()]
+        return [row and clips.load(study, row) for row in rows], clips.names(study)
+
+
+@pytest.mark.parametrize("kind", [".cuelens", ".csv", "copy"])
+@pytest.mark.parametrize("undone", ATTACHED)
+def test_what_an_undone_import_attached_to_a_clip_stays_undone(with_clips, write, monkeypatch, kind, undone):
+    before = clips_of(with_clips)
+    import_files(with_clips, [file := write(*ATTACHED[undone])])
+    after = clips_of(with_clips)
+    sent = sent_before_undo(with_clips, kind)
+    if kind == "copy":  # by now the undo is too old to redo
+        monkeypatch.setattr(operations, "MOST_KEPT", 1)
+        import_files(with_clips, [write("m.csv", results("A"))])
+    assert "of an import that you have undone" in said_by(with_clips, sent)
+    assert clips_of(with_clips) == before != after
+    import_files(with_clips, [file])
+    assert "left out" not in said_by(with_clips, sent)
+    assert clips_of(with_clips) == after
+
+
+def test_a_colleagues_own_track_arrives_beside_an_undone_one(with_clips, write):
+    import_files(with_clips, [write(*ATTACHED["a track"])])
+    sent = sent_before_undo(with_clips, "copy")
+    import_files(sent, [write("pour.en.vtt", ATTACHED["a track"][1])])
+    take(with_clips, sent)
+    assert [track.path.name for track in clips_of(with_clips)[0][0].tracks] == ["pour.en.vtt"]
+
+
+def test_opening_the_folder_again_leaves_out_an_undone_track(with_clips, write):
+    import_files(with_clips, [file := write("speech/pour.vtt", ATTACHED["a track"][1])])
+    sent_before_undo(with_clips, "copy")
+    import_files(with_clips, [file.parent, file.parents[1] / "q.csv"], reopening=True)
+    assert not clips_of(with_clips)[0][0].tracks
+
+
+def test_a_study_of_videos_alone_does_not_get_an_undone_one_back(path, tmp_path):
+    for name in ("a.mp4", "b.mp4"):
+        write_clip(tmp_path / name, 5)
+        import_files(path, [tmp_path / name])
+    assert "left out 1 row" in take(path, sent_before_undo(path, "copy"))
+    assert list(clips_of(path)[1].values()) == ["a"]
+
+
+def test_an_older_copy_does_not_bring_back_the_tracks_that_a_correction_took_off(with_clips, write):
+    import_files(with_clips, [write(*ATTACHED["a track in a table"])])
+    old = copy_of(with_clips, "old")
+    with Study(old) as study, study.transaction():
+        estimate = TrackFile("speech", write("estimate.vtt", ATTACHED["a track"][1]), estimator="whisper")
+        clips.attach(study, clips_of(with_clips)[0][0].row, [estimate])
+    import_files(with_clips, [write("clips.csv", CLIPS + "pour,cam.mp4,5,6,exo,,\n")])
+    before = clips_of(with_clips)
+    take(with_clips, old)
+    assert clips_of(with_clips) == before
+
+
+def test_a_setting_that_an_undone_import_gave_a_run_stays_undone(whole):
+    with Study(whole) as study:
+        before = study.runs()
+        with operations.undoable(study, operations.OperationDescription("Imported", ["a digest"])):
+            run = study.catalog.find_run("m")
+            runs.set_edited_state(study.db, run.row, {**run.settings, "frames": 99}, None)
+    take(whole, sent_before_undo(whole, "copy"))
+    with Study(whole) as study:
+        assert study.runs() == before
