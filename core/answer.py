@@ -31,6 +31,8 @@ class Answer:
     assessment: Assessment
     review_edits: tuple[Edit, ...]  # the edits in force of its question, then its own
     on_other_interval: bool = False  # it is stale, as it rests on another interval or another window of the clip
+    # The interval that an imported answer was given on, if the question has another and the answer may rest on it.
+    old_interval: tuple[float, float | None] | None = None
 
     @property
     def tags(self) -> tuple[str, ...]:

@@ -50,6 +50,8 @@ def result_notes(answer: Answer) -> list[str]:
         notes.append("the call failed")
     if answer.assessment.disputed:
         notes.append("disputed")
+    if answer.old_interval:
+        notes.append("old interval")
     return notes
 
 

@@ -14,7 +14,7 @@ from .printing import OutputRow, print_columns, print_json, shorten
 
 _ANSWER_COLUMNS = ["dataset", "question", "run", "verdict", "extracted", "response"]
 _LABEL_METRICS = ["f1", "precision", "recall", "wf1", "wp"]
-_RUN_SETTINGS = ["model", "frames", "video", "audio", "tuning", "sampling"]
+_RUN_SETTINGS = ["model", "frames", "video", "audio", "tuning", "sampling", "interval_only"]
 
 
 @click.command()
@@ -31,6 +31,8 @@ def rows(study: Path, where: str, verdicts: str, as_json: bool) -> None:
     if as_json:
         print_json(answers)
     else:
+        for answer in answers:
+            answer["verdict"] += " (old interval)" if answer["old_interval"] else ""
         lines = [[shorten(answer[name] or "", 60) for name in _ANSWER_COLUMNS] for answer in answers]
         print_columns(_ANSWER_COLUMNS, lines)
 
@@ -54,7 +56,7 @@ def score(study: Path, where: str, by: str | None, verdicts: str, as_json: bool)
 
 
 def print_scores(scores: Sequence[OutputRow]) -> None:
-    """Prints scores as a table. The official score, label metrics and marks get columns only if some row has them."""
+    """Prints scores as a table. Columns such as the official score and marks are there only if some row has them."""
     names = ["run", "dataset", "group"] if scores and "group" in scores[0] else ["run", "dataset"]
     shares = []
     if any(row["official"] not in (None, row["accuracy"]) for row in scores):
@@ -62,6 +64,7 @@ def print_scores(scores: Sequence[OutputRow]) -> None:
     if any("f1" in row for row in scores):
         shares += _LABEL_METRICS
     marks = ["mean_mark"] if any("mean_mark" in row for row in scores) else []
+    in_doubt = ["old_interval"] if any("old_interval" in row for row in scores) else []
     lines = [
         [
             *(row[name] for name in names),
@@ -71,11 +74,12 @@ def print_scores(scores: Sequence[OutputRow]) -> None:
             f"{row['coverage']:.0%}",
             *(f"{row[name]:.1%}" if row.get(name) is not None else "" for name in shares),
             *(f"{row[name]:.2f}" if name in row else "" for name in marks),
+            *(str(row.get(name, "")) for name in in_doubt),
         ]
         for row in scores
     ]
     header = [*names, "correct", "total", "unscored", "accuracy", "95% interval", "coverage", *shares, *marks]
-    print_columns(header, lines, numbers_from=len(names))
+    print_columns(header + in_doubt, lines, numbers_from=len(names))
 
 
 @click.command("runs")
@@ -88,6 +92,7 @@ def print_scores(scores: Sequence[OutputRow]) -> None:
 @click.option("--audio/--no-audio", default=None, help="Whether it heard the sound.")
 @click.option("--tuning", metavar="TEXT", help="How it was tuned, such as LoRA.")
 @click.option("--sampling", metavar="RULE", help="How it chose frames, such as middle, lmms-eval, qwen, 2fps or none.")
+@click.option("--interval/--whole-clip", "interval_only", default=None, help="Whether it saw only each interval.")
 @click.option("--join", "others", multiple=True, metavar="RUN", help="Take in this run, which answers other questions.")
 @click.option("--split", is_flag=True, help="Make a run for each of its datasets.")
 @click.option("--remove/--restore", "removed", default=None, help="Hide the run and its answers, or bring them back.")
@@ -143,7 +148,7 @@ def _print_runs(runs: Sequence[OutputRow]) -> None:
         ]
         for run in runs
     ]
-    print_columns(["run", "kind", *_RUN_SETTINGS, "datasets", "twins", "questions"], lines, numbers_from=10)
+    print_columns(["run", "kind", *_RUN_SETTINGS, "datasets", "twins", "questions"], lines, numbers_from=11)
 
 
 def _setting_text(run: OutputRow, name: str) -> str:

@@ -206,6 +206,7 @@ class MainWindow(QMainWindow):
         self.selection.selected.connect(self._show_review_panel)
         self.debugging.changed.connect(self._show_debugging)
         self.reviewer.said.connect(self._show_review_message)
+        self.reviewer.warned.connect(self._show_staleness)
         self.reviewer.saver.changed.connect(self._follow_study)
         self.notes.recovered.connect(lambda message: self.banner.say([message]))
         self.answers.tries.promoted.connect(self._show_promoted)
@@ -424,6 +425,10 @@ class MainWindow(QMainWindow):
     def _show_review_message(self, message: str) -> None:
         if self.pages.comparing or self.debugging.active:  # the review panel, which shows it, is not on screen
             self.banner.say([message])
+
+    def _show_staleness(self, message: str, earlier: str) -> None:
+        if message or self.banner.text.text() == earlier:
+            self.banner.say([message] if message else [])
 
     def _show_review_panel(self) -> None:
         self.review.setVisible(self.selection.case.question is not None and not self.debugging.active)

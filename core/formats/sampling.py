@@ -104,7 +104,7 @@ def sampling_of(
         rule = _vlmevalkit_rule(settings, file_name or "")
     if not rule or not (_RATE.fullmatch(rule) or (rule in SAMPLING_RULES and frames)):
         return None
-    if rule == "mvbench" and question.end is not None:
+    if (rule == "mvbench" or settings.get("interval_only")) and question.end is not None:
         return Sampling(rule, frames, (question.start or 0, question.end))
     return Sampling(rule, frames)
 

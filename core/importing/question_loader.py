@@ -4,14 +4,14 @@ A question is "quoted" while it is known only from a result file's copy. What a 
 questions that the study has is decided in `question_updates`.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from cuelens.core.formats.contents import Contents, IdKind
 from cuelens.core.records import Question
-from cuelens.core.study import Study, answers, clips, questions, runs
-from cuelens.core.study.answers import AnswerReader
+from cuelens.core.study import Study, answers, clips, questions, staleness
+from cuelens.core.study.intervals import HOW_TO_SETTLE
 from cuelens.core.study.questions import StoredQuestion, on_video, reworded, wording_of
 from cuelens.core.text import count_of
 
@@ -385,16 +385,15 @@ class QuestionLoader:
             )
 
     def _warn_of_other_intervals(self) -> None:
-        reader = AnswerReader(self._db, [stored.row for stored in self._with_other_interval])
-        counts = Counter(rests for run in runs.load(self._db) for rests in reader.on_other_intervals(run).values())
+        stale, unknown = staleness.of_questions(self._db, [stored.row for stored in self._with_other_interval])
         cause = f"new intervals (first in {self._with_other_interval[0].question.id})"
-        if stale := counts[True]:
+        if stale:
             effect = f"make {count_of(stale, 'answer')} stale and unscored. Undoing the import brings them back."
             self._report.warnings.append(f"{cause} {effect}")
-        if unknown := counts[None]:
+        if unknown:
             self._report.warnings.append(
-                f"{cause} leave {count_of(unknown, 'imported answer')} scored, because their files do not say what "
-                "was shown. If a run saw only the interval, set its sampling rule to mvbench."
+                f"{cause} leave {count_of(unknown, 'imported answer')} scored and marked “old interval”, since it is "
+                f"not known what was shown. {HOW_TO_SETTLE}"
             )
 
 

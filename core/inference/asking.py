@@ -8,24 +8,24 @@ from typing import Any, NamedTuple
 from cuelens.core.answer import Answer
 from cuelens.core.errors import CueLensError, FileError
 from cuelens.core.media import audio
-from cuelens.core.media.footage import Footage
 from cuelens.core.media.orientation import Picture
 from cuelens.core.query.outcomes import OUTCOME_CODES
-from cuelens.core.records import Finish, Outcome, Question, Reply, Run, VerdictSource
+from cuelens.core.records import Clip, Finish, Outcome, Question, Reply, Run, VerdictSource
 from cuelens.core.scoring.checks import BIT, Check
 from cuelens.core.scoring.extraction import read_reply
 from cuelens.core.scoring.verdicts import FINAL
 from cuelens.core.stored_json import to_json
-from cuelens.core.study import Study, answer_writing, clips, questions, reports, runs, windows
+from cuelens.core.study import Study, answer_writing, clips, questions, reports, runs, track_windows, windows
 from cuelens.core.study.answer_writing import NewAnswer
 from cuelens.core.study.answers import AnswerReader
+from cuelens.core.study.intervals import WHOLE_CLIP, interval_of
 from cuelens.core.text import count_of
 from cuelens.core.workers.errors import MissingInput, QuestionRejected
 from cuelens.core.workers.progress import ProgressReporter
 
 from .backends import backend_of
 from .message import SOUND_RATE, Completion, Message
-from .pictures import LONGEST_SIDE, frame_index_of, picture_digest, render_pictures
+from .pictures import LONGEST_SIDE, picture_digest, render_pictures
 from .plan import InputPlan, plan_inputs
 from .runner import ModelRunner
 from .setup import Setup
@@ -129,10 +129,8 @@ def prepare_question(
     def ask_model() -> PendingAnswer:
         started = time.monotonic()
         plan = plan_inputs(setup, question, clip, benchmark)
-        message, window = _message(setup, question, plan, reporter), None
-        if plan.video and clip and clip_windows:
-            footage = Footage(plan.video, frame_index_of(plan.video), clip.views[setup.view].offset)
-            window = windows.to_store(clip_windows, setup.view, clip, footage)
+        message = _message(setup, question, plan, reporter)
+        shown = _window_fields(setup.normalised, question, plan, clip, clip_windows) if clip and clip_windows else {}
         try:
             completion = runner.complete_answer(setup.model, message, setup.max_tokens, reporter)
         except MissingInput as error:
@@ -140,9 +138,7 @@ def prepare_question(
         details = {name: value for name, value in completion.details.items() if name != "request"}
         details["longest_side"] = LONGEST_SIDE
         fields = {"time": Study.now(), "seconds": round(time.monotonic() - started, 1)}
-        fields |= details | _answer_fields(setup, question, plan, message, completion)
-        if window:
-            fields[windows.FIELD] = window
+        fields |= details | _answer_fields(setup, question, plan, message, completion) | shown
         reply = Reply(completion.text, prompt=plan.prompt, frames=plan.recipe.frames, fields=fields, shown=plan.shown)
         return PendingAnswer(NewAnswer(row, stored.revision, reply), details, message.pictures)
 
@@ -250,6 +246,19 @@ def _message(setup: Setup, question: Question, plan: InputPlan, reporter: Progre
     lists_options = question.shown_in(plan.shown.order).is_listed_in(plan.prompt)
     letters = [key for key, _ in question.options] if lists_options else []
     return Message(plan.prompt, pictures, sound, letters, setup.thinking, video=plan.timing)
+
+
+def _window_fields(
+    setup: Setup, question: Question, plan: InputPlan, clip: Clip, clip_windows: windows.ClipWindows
+) -> dict[str, Any]:
+    """Returns the fields by which an answer goes stale if the view or a track that it was given gets other times."""
+    seen = windows.to_store(clip_windows, setup.view, clip, plan.footage) if plan.footage else None
+    fields: dict[str, Any] = {windows.FIELD: seen._asdict() if seen else {}} if seen or setup.transcript else {}
+    if plan.tracks:
+        interval = interval_of(question.start, question.end) if setup.interval_only else WHOLE_CLIP
+        kept = [track_windows.to_store(track, clip_windows, clip, seen, interval) for track in plan.tracks]
+        fields[track_windows.FIELD] = kept
+    return fields
 
 
 def _answer_fields(

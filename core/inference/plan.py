@@ -24,9 +24,11 @@ from cuelens.core.media.footage import Footage
 from cuelens.core.media.index import FrameIndex
 from cuelens.core.records import Clip, Question, Shown, TrackFile
 from cuelens.core.study.cuts import Cut
+from cuelens.core.study.track_windows import GivenTrack
 from cuelens.core.tracks.boxes import BoxTrack, on_picture
 from cuelens.core.tracks.clip_tracks import ClipTracks, load_tracks
 from cuelens.core.tracks.discovery import track_files_of
+from cuelens.core.tracks.kinds.speech import Speech
 from cuelens.core.tracks.pose import PoseTrack
 from cuelens.core.workers.errors import MissingInput
 
@@ -62,6 +64,8 @@ class InputPlan(NamedTuple):
     recipe: PictureRecipe
     timing: dict[str, Any] | None  # of the frames, as `Message.video` takes it, if they go as one video
     sound: SoundSpan | None
+    footage: Footage | None  # of the view that the frames or the sound come from
+    tracks: Sequence[GivenTrack]
 
 
 def plan_inputs(setup: Setup, question: Question, clip: Clip | None, benchmark: str = "") -> InputPlan:
@@ -81,6 +85,7 @@ class _InputPlanner:
         self._setup = setup
         self._question = question
         self._clip = clip
+        self._given_tracks: list[GivenTrack] = []
 
     def plan(self, benchmark: str) -> InputPlan:
         setup, question = self._setup, self._question
@@ -98,6 +103,8 @@ class _InputPlanner:
             recipe,
             self._timing(recipe.frames) if setup.as_video else None,
             self._sound() if setup.audio else None,
+            self._footage if setup.frames or setup.audio else None,
+            self._given_tracks,
         )
 
     def _check_clip_is_whole(self) -> None:
@@ -169,12 +176,15 @@ class _InputPlanner:
         regions = tuple(_region_of(people[number], time) for time in times)
         if not any(regions):
             raise self._missing(f"frame among these with person {number + 1} in it")
+        self._given_tracks.append(GivenTrack(self._tracks.boxes_from[number]))
         return regions
 
     def _poses(self, times: list[float]) -> tuple[tuple[Bone, ...], ...]:
         if person := self._tracks.subject:
-            self._check_aligned(person, self._tracks.people_from[self._tracks.people.index(person)])
+            file = self._tracks.people_from[self._tracks.people.index(person)]
+            self._check_aligned(person, file)
             if poses := bones_at(person, times):
+                self._given_tracks.append(GivenTrack(file))
                 return poses
         raise self._missing("body pose at these frames")
 
@@ -212,6 +222,12 @@ class _InputPlanner:
         untimed = None if interval else clip_fields.get("transcript")  # it cannot be cut to the interval
         if not (text := "\n".join(lines) or untimed or question.fields.get("utterance")):
             raise self._missing("transcript of its interval" if interval else "transcript")
+        for track in self._tracks.of_kind(Speech):
+            assert self._clip
+            whole = Speech.load(track.file, self._clip, None)  # with the turns that lie outside the clip's window
+            self._given_tracks.append(
+                GivenTrack(track.file, [(turn.start, turn.end) for turn in whole.turns if turn.text])
+            )
         return str(text)
 
     def _sound(self) -> SoundSpan:

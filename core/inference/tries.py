@@ -103,8 +103,9 @@ def setup_of(study: Study, original: Answer, question: Question, model: Model) -
     if original.prompt and original.prompt != default_prompt:
         prompt = template_from_prompt(original.prompt, question)
     setup = Setup(model, min(settings.get("frames", Setup(model).frames), MAX_FRAMES), prompt=prompt)
+    setup = replace(setup, interval_only=settings.get("interval_only", False))
     if original.source is None:
-        return replace(setup, interval_only=settings.get("interval_only", False), view=settings.get("view", 0))
+        return replace(setup, view=settings.get("view", 0))
     if settings.get("video") is False or original.frames == ():
         return replace(setup, frames=0)
     if frames := original.frames:

@@ -50,6 +50,8 @@ def findings_on(
     for answer, verdicts in judged:
         for check, reason in findings_in(question, answer.response, answer.assessment):
             findings.append(AuditFinding(row, check, reason, answer))
+        if answer.old_interval:
+            findings.append(AuditFinding(row, Check.OLD_INTERVAL, _old_interval_reason(*answer.old_interval), answer))
         if contradiction := _contradiction(answer, verdicts, by_reply[fold_text(answer.response)]):
             findings.append(AuditFinding(row, Check.BOTH_WAYS, contradiction, answer))
     return findings
@@ -78,6 +80,11 @@ def _question_findings(checks: QuestionChecks, question: Question) -> Iterator[t
         ]
         chosen = describe_option(question, question.options[favourite].key)
         yield Check.CONSENSUS, f"{' and '.join(voters)} chose {chosen}, but the reference is {references}."
+
+
+def _old_interval_reason(start: float, end: float | None) -> str:
+    interval = f"from {start:g} s" if end is None else f"{start:g} to {end:g} s"
+    return f"It was given when the interval was {interval}. Say in Runs whether its run saw the interval only."
 
 
 def _contradiction(answer: Answer, verdicts: list[Verdict], same_reply: Iterable[_JudgedAnswer]) -> str:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from cuelens.core.errors import CueLensError
 from cuelens.core.records import Kind, Outcome, Run, Status, VerdictSource
+from cuelens.core.scoring.checks import BIT, Check
 from cuelens.core.scoring.metrics import LABEL_METRICS, Proportion, label_metrics
 from cuelens.core.scoring.verdicts import FINAL, VERDICT_SOURCES
 
@@ -153,6 +154,7 @@ def score_table(
     is_label, is_counted = catalog.is_kind(Kind.LABEL), counted_questions(catalog, verdicts)
     scorer = Scorer(catalog, catalog.runs, verdicts)
     official_scorer = Scorer(catalog, catalog.runs, VerdictSource.RECORDED)
+    on_old_interval = [_on_old_interval(catalog.outcomes[run.row]) for run in catalog.runs]
 
     entries_by_run: list[list[dict[str, Any]]] = [[] for _ in catalog.runs]
     for cell in group_by_code(chosen, cells):
@@ -172,6 +174,8 @@ def score_table(
                 **score_fields(score, len(counted)),
                 "official": official,
             }
+            if in_doubt := int(np.isin(on_old_interval[number], counted).sum() if len(on_old_interval[number]) else 0):
+                entry["old_interval"] = in_doubt
             if run.row in marks and (mean_mark := marks[run.row].mean(counted)) is not None:
                 entry["mean_mark"] = mean_mark
             if has_labels and is_label[answered := scorer.answered(number, counted)].all():
@@ -180,6 +184,11 @@ def score_table(
                 entry |= dict.fromkeys(LABEL_METRICS) if score.accuracy is None else figures
             entries_by_run[number].append(entry)
     return [entry for entries in entries_by_run for entry in entries]
+
+
+def _on_old_interval(packed: PackedOutcomes) -> Indices:
+    """Returns the questions on which a run's answer is marked "old interval"."""
+    return np.unique(packed["question"].compress(packed["flags"] & BIT[Check.OLD_INTERVAL] > 0)).astype(np.int64) - 1
 
 
 def score_fields(score: RunScore, questions: int) -> dict[str, Any]:

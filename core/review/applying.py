@@ -51,7 +51,7 @@ def apply_edits(db: sqlite3.Connection, new: Sequence[Edit]) -> None:
     all_runs = runs.load(db, removed=None)
     if described := {edit.target.run for edit in new if (edit.action, edit.name) == (EditAction.RUN, "settings")}:
         outcomes.update_for_settings(db, [run for run in all_runs if run.uid in described])
-    outcomes.update_for_views(db, list(filter(None, map(windows.edited_view, new))))
+    outcomes.update_for_offsets(db, list(filter(None, map(windows.edited_offset, new))))
     if revised:
         outcomes.update(db, all_runs, revised)
     for run in all_runs:
@@ -156,7 +156,7 @@ def _apply_answer(db: sqlite3.Connection, row: int, edit: Edit) -> Run | None:
     fields = {"time": edit.time, "edit": edit.name, "blind": value["blind"], "seconds": value["seconds"]}
     if windows.FIELD in value:
         fields[windows.FIELD] = value[windows.FIELD]
-    elif clip := windows.load(db, [row]).get(row):
+    elif (clip := windows.load(db, [row]).get(row)) and clip.views:
         fields[windows.FIELD] = clip.views[0]._asdict()  # the edit does not say what was shown
     interval = interval_of(*value["interval"]) if "interval" in value else None
     revision = questions.revision_asked(db, questions.load(db, [row])[row], value["wording"], interval)

@@ -2,7 +2,7 @@
 
 This file names them all, and runs those that need only one answer. A study stores the results as one bit for each check
 (`reply_flags`, `assessment_flags`), and asks for the reasons in words only when it shows them (`findings_in`). The
-checks that compare several answers are in `core/query`.
+checks that compare several answers are in `core/query`, and `core/study/intervals.py` decides on OLD_INTERVAL.
 """
 
 import re
@@ -27,6 +27,7 @@ class Check(StrEnum):
     BOTH_WAYS = "both_ways"
     BAD_REFERENCE = "bad_reference"
     CONSENSUS = "consensus"
+    OLD_INTERVAL = "old_interval"
 
 
 TITLES = {
@@ -39,6 +40,7 @@ TITLES = {
     Check.BOTH_WAYS: "Judged both ways",
     Check.BAD_REFERENCE: "Reference is no option",
     Check.CONSENSUS: "Nearly all chose another option",
+    Check.OLD_INTERVAL: "Given on the old interval",
 }
 # These checks doubt a question's reference. The others doubt one answer's verdict.
 QUESTION_CHECKS = (Check.BAD_REFERENCE, Check.CONSENSUS)

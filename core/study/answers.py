@@ -1,7 +1,8 @@
 """Reads answers, each with all its verdicts and reviews, and works out which are stale and which verdicts retired.
 
 An answer is stale if its question has had its wording changed since, or an interval that the answer rests on, or if its
-clip has other pictures than it was given on. A verdict is retired if any of these or the references have changed.
+clip has other pictures, sound or timed words than it was given. A verdict is retired if any of these or the references
+have changed.
 """
 
 import itertools
@@ -30,7 +31,7 @@ from cuelens.core.records import (
 from cuelens.core.scoring.verdicts import assess
 from cuelens.core.stored_json import digest
 
-from . import edit_conflicts, edits, questions, windows
+from . import edit_conflicts, edits, questions, track_windows, windows
 from .cuts import FrameConverter
 from .intervals import STATES_INTERVALS, WHOLE_CLIP, AnswerOrigin, Interval, interval_of, rests_on_interval
 from .questions import StoredQuestion
@@ -72,15 +73,20 @@ class ImportedAnswers(NamedTuple):
 class AnswerReader:
     """Reads the answers to some questions, or to all. It loads the questions and their edits once, for all runs."""
 
-    def __init__(self, db: sqlite3.Connection, rows: Sequence[int] | None = None) -> None:
+    def __init__(
+        self, db: sqlite3.Connection, rows: Sequence[int] | None = None, proposed: Mapping[int, Interval] = {}
+    ) -> None:
+        """`proposed` has, by row, intervals that `on_other_intervals` takes for those of the questions."""
         self._db = db
         self._rows = rows
         self.questions = questions.load(db, rows)
         self._earlier = questions.earlier_revisions(db, rows)
+        intervals = {key: revision.interval for key, revision in self._earlier.items()}
+        intervals |= {(row, self.questions[row].revision): self._interval(row) for row in proposed}
         self._other_intervals = {  # by question and revision, where it differs from the current one
-            (row, number): revision.interval
-            for (row, number), revision in self._earlier.items()
-            if revision.interval and revision.interval != self._interval(row)
+            (row, number): interval
+            for (row, number), interval in intervals.items()
+            if interval and interval != (proposed.get(row) or self._interval(row))
         }
         self._edits = {
             target: edit_conflicts.in_force(standing)
@@ -123,8 +129,20 @@ class AnswerReader:
         """Returns, for each answer that counts and was asked on another interval, whether it rests on that one."""
         return self._on_other_intervals(run, COUNTS)
 
+    def in_doubt(self, run: Run) -> list[bool]:
+        """Says of each answer, in the order of `evidence`, whether it has an `old_interval`. Empty if none has."""
+        rests = self.on_other_intervals(run)
+        if None not in rests.values():
+            return []
+        answers = self._db.execute(
+            f"""SELECT question, repeat, attempt FROM answers a
+                WHERE run = ? AND {among("question", self._rows)} AND {COUNTS} ORDER BY question, repeat""",
+            (run.row,),
+        )
+        return [rests.get(key, False) is None for key in answers]
+
     def on_other_windows(self, run: Run) -> set[AnswerKey]:
-        """Returns the answers that count and were given on other pictures than their clips have."""
+        """Returns the answers that count and were given other pictures, sound or tracks than their clips have."""
         return self._on_other_windows(run, COUNTS)
 
     @cached_property
@@ -172,9 +190,11 @@ class AnswerReader:
                 del fields["probabilities"]
 
             assessment = assess(question, response, verdicts, stale, shown, finish)
+            is_in_doubt = moved.get((row, repeat, attempt), False) is None
+            old_interval = self._other_intervals[row, revision] if is_in_doubt else None
             yield Answer(
                 run, row, repeat, attempt, parent, revision, response, prompt, frames, sampling, shown, file_name,
-                fields, assessment, review_edits, is_moved,
+                fields, assessment, review_edits, is_moved, old_interval,
             )  # fmt: skip
 
     def _stored_evidence(self, run: Run, reviewed_ids: Container[str | None]) -> Iterator[Evidence]:
@@ -220,28 +240,32 @@ class AnswerReader:
             if asked_on := self._other_intervals.get((row, revision)):
                 answer_origin = AnswerOrigin(json.loads(fields) if fields else {}, *origin)
                 question = self.questions[row].question
-                rests[row, repeat, attempt] = rests_on_interval(run, answer_origin, question, asked_on)
+                rests_on = rests_on_interval(run, answer_origin, question, asked_on)
+                if rests_on is not None or not self._is_reworded(row, revision):  # which leaves nothing in doubt
+                    rests[row, repeat, attempt] = rests_on
         return rests
 
     def _on_other_windows(self, run: Run, condition: str) -> set[AnswerKey]:
         keys = set()
-        for row, repeat, attempt, revision, fields in self._db.execute(
-            f"""SELECT question, repeat, attempt, revision,
-                json_extract(coalesce(fields, '{{}}'), '$.{windows.FIELD}', '$.view', '$.setup') FROM answers a
-                WHERE run = ? AND {among("question", self._rows)} AND source IS NULL AND frames IS NOT ''
-                AND {condition}""",
+        for row, repeat, attempt, revision, frames, fields in self._db.execute(
+            f"""SELECT question, repeat, attempt, revision, frames, json_extract(coalesce(fields, '{{}}'),
+                '$.{windows.FIELD}', '$.{track_windows.FIELD}', '$.view', '$.setup') FROM answers a
+                WHERE run = ? AND {among("question", self._rows)} AND source IS NULL AND {condition}""",
             (run.row,),
         ):
-            stored_window, position, setup = json.loads(fields)
-            clip, position = self._windows.get(row), position or 0
-            is_known = clip and (stored_window or (stored_window is None and position < len(clip.first)))
-            if not (clip and is_known):
+            stored_window, tracks, position, setup = json.loads(fields)
+            setup, position = setup or run.settings, position or 0
+            was_given_clip = frames != "" or any(map(setup.get, ("audio", "transcript", "subtitles")))
+            if not (was_given_clip and (clip := self._windows.get(row))):
                 continue
-            seen = windows.ViewWindow(**stored_window) if stored_window else clip.first[position]
+            seen = windows.ViewWindow(**stored_window) if stored_window else None
+            if stored_window is None and position < len(clip.first):
+                seen = clip.first[position]
             interval = WHOLE_CLIP
-            if run.is_human or (setup or run.settings).get("interval_only"):
+            if run.is_human or setup.get("interval_only"):
                 interval = self._other_intervals.get((row, revision)) or self._interval(row)
-            if not seen.is_shown_by(clip.views, interval):
+            has_tracks = all(track_windows.TrackWindow(*track).is_given_by(clip, interval) for track in tracks or ())
+            if not has_tracks or (seen and clip.views and not seen.is_shown_by(clip.views, interval)):
                 keys.add((row, repeat, attempt))
         return keys
 

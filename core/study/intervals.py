@@ -2,7 +2,8 @@
 
 An answer keeps the revision of the question that it was given on, and so that revision's interval. It is stale while
 the question has another interval, but only if it is known to rest on the interval. Nothing is stored about this, so
-an undo makes the answer current again.
+an undo makes the answer current again. Where that is not known, the answer stays scored, since most harnesses show the
+whole clip. It is then marked "old interval" wherever it is shown, until the user says what its run was given.
 """
 
 from collections.abc import Mapping
@@ -16,6 +17,7 @@ from cuelens.resources import load_json
 Interval = tuple[float, float | None]  # in clip time; an end of None is the clip's end
 WHOLE_CLIP: Interval = (0.0, None)
 STATES_INTERVALS = "states_intervals"  # in a source's info: its rows of answers give their questions' intervals
+HOW_TO_SETTLE = "Say what a run saw under Interval only in Runs, or with `cuelens runs --interval` or `--whole-clip`."
 _WITHIN_INTERVAL = "mvbench"  # the one sampling rule that takes its frames from the interval
 
 
@@ -43,16 +45,22 @@ def rests_on_interval(run: Run, origin: AnswerOrigin, question: Question, asked_
     if run.is_human:  # the window plays the interval to the person who answers
         return asked_on != WHOLE_CLIP
     # A try has a setup of its own. The first release kept one only for the run.
-    if origin.fields.get("setup", run.settings).get("interval_only"):
+    setup = origin.fields.get("setup", run.settings)
+    if setup.get("interval_only"):
         return True
-    return bool(origin.frames) and _names_interval(origin.prompt)
+    return bool(origin.frames or setup.get("audio")) and _names_interval(origin.prompt)
 
 
 def _imported_rests_on_interval(run: Run, origin: AnswerOrigin, question: Question) -> bool | None:
-    if origin.frames == "" or run_setups.is_without_video(run_setups.imply_settings(run, None)):
-        return False
-    if run.settings.get("interval_only") or _names_interval(origin.prompt):
+    interval_only, implied = run.settings.get("interval_only"), run_setups.imply_settings(run, None)
+    if interval_only:
         return True
+    if (origin.frames == "" or run_setups.is_without_video(implied)) and not implied.settings.get("audio"):
+        return False
+    if _names_interval(origin.prompt):
+        return True
+    if interval_only is False:
+        return False
     sampling = sampling_of(run.settings, origin.file_format, origin.file_name, question)
     rule = sampling.rule if sampling else run.settings.get("sampling")
     if rule and rule != NONE:

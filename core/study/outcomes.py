@@ -15,7 +15,7 @@ import numpy as np
 from cuelens.core.query.outcomes import LAYOUT, OUTCOME_CODES, PackedOutcomes
 from cuelens.core.records import Run
 from cuelens.core.scoring.assessment_cache import AssessmentSummary, Circumstances, QuestionAssessor, circumstances
-from cuelens.core.scoring.checks import reply_flags
+from cuelens.core.scoring.checks import BIT, Check, reply_flags
 from cuelens.core.scoring.rules_version import RULES_VERSION
 from cuelens.core.scoring.verdicts import NO_LABEL, VERDICT_SOURCES
 from cuelens.core.text import fold_text
@@ -23,11 +23,12 @@ from cuelens.core.text import fold_text
 from . import questions, windows
 from .answers import AnswerReader, ImportedAnswers
 from .runs import load as load_runs
+from .sql import among
 
 # The two halves of an entry of LAYOUT: the fields about the answer, and those with each source's outcome and reading.
 _ANSWER_FIELDS = struct.Struct("<i?IH")
 _SOURCE_FIELDS = struct.Struct(f"<{len(VERDICT_SOURCES)}B{len(VERDICT_SOURCES)}h")
-_VERSION = f"3/{RULES_VERSION}"  # raise the first number when the layout, or what makes an answer stale, changes
+_VERSION = f"4/{RULES_VERSION}"  # raise the first number when the layout, or what makes an answer stale, changes
 _NO_LABEL_POSITIONS: dict[str | None, int] = {label: -2 - number for number, label in enumerate(NO_LABEL)}
 _MOST_CACHED_ENTRIES = 1_000_000
 _LONGEST_CACHED_REPLY = 80  # characters; longer replies rarely recur
@@ -82,10 +83,11 @@ def update_for_settings(db: sqlite3.Connection, runs: Iterable[Run]) -> None:
         update(db, runs, rows)
 
 
-def update_for_views(db: sqlite3.Connection, edit_names: Sequence[str]) -> None:
-    """Updates outcomes after edits of views' offsets, which say what pictures their clips have."""
+def update_for_offsets(db: sqlite3.Connection, edit_names: Sequence[str]) -> None:
+    """Updates outcomes after edits of views or tracks. Their offsets bear only on answers given in CueLens."""
     if edit_names and (rows := windows.questions_on(db, windows.clips_of(db, edit_names))):
-        update(db, load_runs(db, removed=None), rows)
+        query = f"SELECT 1 FROM answers WHERE run = ? AND {among('question', rows)} AND source IS NULL"
+        update(db, [run for run in load_runs(db, removed=None) if db.execute(query, (run.row,)).fetchone()], rows)
 
 
 def _replace_entries(old: PackedOutcomes, rows: Sequence[int], new: PackedOutcomes) -> bytes:
@@ -119,7 +121,11 @@ class _Packer:
                     cached[key] = entry
                     self._room -= 1
             entries.append(entry)
-        return np.frombuffer(b"".join(entries), LAYOUT)
+        packed = np.frombuffer(b"".join(entries), LAYOUT)
+        if any(in_doubt := self._reader.in_doubt(run)):
+            packed = packed.copy()
+            packed["flags"][in_doubt] |= BIT[Check.OLD_INTERVAL]
+        return packed
 
     def _entry(self, row: int, response: str, context: Circumstances) -> bytes:
         summary = self._assessor(row).summarise(response, context)

@@ -39,6 +39,7 @@ def answer_rows(reader: AnswerReader, runs: Iterable[Run], verdicts: str) -> Ite
                 "extracted": answer.assessment.said(verdicts),
                 "verdict": answer.assessment.outcome(verdicts).value,
                 "finish": answer.finish and answer.finish.value,
+                "old_interval": answer.old_interval is not None,
                 "frames": None if answer.frames is None else list(answer.frames),
                 "prompt": answer.prompt,
                 "probabilities": answer.probabilities,

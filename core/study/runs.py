@@ -10,7 +10,7 @@ from cuelens.core.query.run_setups import imply_settings
 from cuelens.core.records import Run
 from cuelens.core.stored_json import to_json
 
-SETTINGS = ("model", "frames", "video", "audio", "tuning", "sampling")  # those that a user can set
+SETTINGS = ("model", "frames", "video", "audio", "tuning", "sampling", "interval_only")  # those that a user can set
 _SAMPLED_ANSWERS = 200
 
 

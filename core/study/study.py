@@ -214,8 +214,8 @@ class Study:
         The edits of one transaction are one step, and are undone together.
         """
         edits.append(self.db, current_user(), self._step_time, change, was=was)
-        if change.action == EditAction.VIEW:
-            outcomes.update_for_views(self.db, [change.name])
+        if change.action in (EditAction.VIEW, EditAction.TRACK):
+            outcomes.update_for_offsets(self.db, [change.name])
 
     @contextmanager
     def _in_transaction(self, begin: str) -> Iterator[None]:

@@ -1,8 +1,8 @@
 """Decides which answers a change of a clip's window, of its recording or of a view's offset makes stale.
 
 An answer that is given in CueLens keeps its view's `ViewWindow` among its fields. It is stale while the clip does not
-have those pictures. Nothing is stored about that, so going back makes it current again. All values are those of the
-whole study, as in `cuts`, so they hold in a part too.
+have those pictures or that sound. Nothing is stored about that, so going back makes it current again. All values are
+those of the whole study, as in `cuts`, so they hold in a part too. `track_windows` does the same for tracks.
 """
 
 import json
@@ -12,7 +12,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from math import inf
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -28,7 +28,8 @@ from .sql import among
 if TYPE_CHECKING:
     from cuelens.core.media.footage import Footage
 
-FIELD = "window"  # of an answer; empty if a person answered without the video
+FIELD = "window"  # of an answer; empty if it was given without pictures and sound, and so rests on no view
+OFFSET_ACTIONS = (EditAction.VIEW, EditAction.TRACK)
 # A clip's field with its recordings' sizes in bytes. They tell a video that has moved from another of the same name.
 SIZES = "recording_sizes"
 # A clip's field with its windows before an import first corrected them. Answers that keep no window go by those.
@@ -49,8 +50,12 @@ class ViewWindow(NamedTuple):
 
     def is_shown_by(self, views: Sequence["ViewWindow"], interval: Interval) -> bool:
         """Returns whether a clip with these views has the same pictures in the interval, to within a frame."""
+        return any(self._has_stretch_of(new, interval) for new in self.successors(views))
+
+    def successors(self, views: Sequence["ViewWindow"]) -> list["ViewWindow"]:
+        """Returns those of a clip's views that stand for this one and have its recording."""
         same_view = [new for new in views if (new.view, bool(new.recording)) == (self.view, bool(self.recording))]
-        return any(self._has_recording_of(new) and self._has_stretch_of(new, interval) for new in same_view or views)
+        return list(filter(self._has_recording_of, same_view or views))
 
     def _has_recording_of(self, new: "ViewWindow") -> bool:
         if not (self.recording and new.recording):
@@ -72,24 +77,29 @@ class ViewWindow(NamedTuple):
 
 
 class ClipWindows(NamedTuple):
-    """The windows of a clip's views, in their order and with reviewers' offsets."""
+    """The windows of a clip's views, in their order, and where its tracks lie. The offsets are the reviewers'."""
 
     clip: int
     views: list[ViewWindow]
     first: list[ViewWindow]  # see FIRST_WINDOWS; empty if there has been no correction
+    duration: float | None
+    tracks: dict[str, float]  # the offset of each track that the study has a row for, by its `track_id`
 
 
 def load(db: sqlite3.Connection, rows: Sequence[int] | None = None) -> dict[int, ClipWindows]:
-    """Returns, by the question's row, the windows of its clip. Questions whose clip has no views are left out."""
-    edited = edit_conflicts.named(db, EditAction.VIEW)
-    views: dict[int, list[ViewWindow]] = defaultdict(list)
-    by_clip = {}
+    """Returns, by the question's row, the windows of its clip. Questions without a clip are left out."""
+    edited, tracks = edit_conflicts.named(db, EditAction.VIEW), _track_offsets(db, rows)
+    by_clip: dict[int, ClipWindows] = {}
     for clip, key, duration, fields_json, name, named, offset in db.execute(
         f"""SELECT id, key, duration, json_extract(fields, '$.listed[1]', '$.{SIZES}', '$.{FIRST_WINDOWS}',
-            '$.{cuts.FIELD}'), v.name, named, offset FROM clips JOIN views v ON clip = id
+            '$.{cuts.FIELD}'), v.name, named, offset FROM clips LEFT JOIN views v ON clip = id
             WHERE id IN (SELECT clip FROM questions WHERE {among("id", rows)}) ORDER BY id, position"""
     ):
         is_listed_by_video, sizes, first, cut_field = json.loads(fields_json)
+        if clip not in by_clip:
+            by_clip[clip] = ClipWindows(clip, [], [ViewWindow(*old) for old in first or ()], duration, tracks[clip])
+        if name is None:
+            continue
         if cut_field:
             named = Cut.of({cuts.FIELD: cut_field}).original_named(named)
         if edited:
@@ -97,14 +107,13 @@ def load(db: sqlite3.Connection, rows: Sequence[int] | None = None) -> dict[int,
         recording = size = None
         if is_listed_by_video is False and name != CUT_VIEW:
             recording, size = digest(parse_path(named).name), (sizes or {}).get(_size_key(name, named))
-        views[clip].append(ViewWindow(name, recording, size, offset, duration))
-        by_clip[clip] = ClipWindows(clip, views[clip], [ViewWindow(*values) for values in first or ()])
+        by_clip[clip].views.append(ViewWindow(name, recording, size, offset, duration))
     questions = db.execute(f"SELECT id, clip FROM questions WHERE {among('id', rows)}")
     return {row: by_clip[clip] for row, clip in questions if clip in by_clip}
 
 
-def to_store(windows: ClipWindows, position: int, clip: Clip, footage: "Footage") -> dict[str, Any]:
-    """Returns the field for an answer that is given on the view at this position, whose video is `footage`."""
+def to_store(windows: ClipWindows, position: int, clip: Clip, footage: "Footage") -> ViewWindow:
+    """Returns the window of an answer that is given on the view at this position, whose video is `footage`."""
     window, index = windows.views[position], footage.index
     if len(index.times) > 1:
         window = window._replace(frame_seconds=round(float(np.median(np.diff(index.times))), 9))
@@ -112,7 +121,7 @@ def to_store(windows: ClipWindows, position: int, clip: Clip, footage: "Footage"
         window = window._replace(video_seconds=float(index.duration))
         if window.recording and not window.size:
             window = window._replace(size=_size_of(footage.path))
-    return window._asdict()
+    return window
 
 
 def new_sizes(old: Clip, views: Iterable[CameraView]) -> dict[str, int | None]:
@@ -130,15 +139,20 @@ def view_edit_name(clip_key: str, view: str, named: str) -> str:
     return to_json([clip_key, view, parse_path(named).name])
 
 
-def edited_view(edit: Edit) -> str | None:
-    """Returns the name of the view whose offset an edit changes or settles, or None for any other edit."""
+def track_id(kind: str, file_name: str) -> str:
+    """Returns what tells a track from the others of its clip, in every copy of the study."""
+    return digest([kind, file_name])
+
+
+def edited_offset(edit: Edit) -> str | None:
+    """Returns the name of the view or track that an edit changes or settles, or None for any other edit."""
     action, name = json.loads(edit.name) if edit.action == EditAction.SETTLE else (edit.action, edit.name)
-    return str(name) if action == EditAction.VIEW else None
+    return str(name) if action in OFFSET_ACTIONS else None
 
 
-def clips_of(db: sqlite3.Connection, view_edit_names: Iterable[str]) -> list[int]:
-    """Returns the rows of the clips that have these views."""
-    keys = to_json([json.loads(name)[0] for name in view_edit_names])
+def clips_of(db: sqlite3.Connection, edit_names: Iterable[str]) -> list[int]:
+    """Returns the rows of the clips that have these views or tracks."""
+    keys = to_json([json.loads(name)[0] for name in edit_names])
     return [row for (row,) in db.execute("SELECT id FROM clips WHERE key IN (SELECT value FROM json_each(?))", (keys,))]
 
 
@@ -150,13 +164,27 @@ def questions_on(db: sqlite3.Connection, clips: Iterable[int]) -> list[int]:
 def keep_first(db: sqlite3.Connection, before: Mapping[int, ClipWindows]) -> list[int]:
     """Stores FIRST_WINDOWS for the clips that an import has corrected. Returns the questions whose windows changed."""
     after = load(db) if before else {}
-    changed = [row for row, old in before.items() if row not in after or after[row].views != old.views]
+    changed = [row for row, old in before.items() if after.get(row) != old]
     for row in changed:
-        clip, views, first = before[row]
-        if not first and any(view.recording for view in views) and row in after and after[row].clip == clip:
-            patch = to_json({FIRST_WINDOWS: views})
-            db.execute("UPDATE clips SET fields = json_patch(fields, ?) WHERE id = ?", (patch, clip))
+        old, new = before[row], after.get(row)
+        is_corrected = new and new.clip == old.clip and new.views != old.views
+        if is_corrected and not old.first and any(view.recording for view in old.views):
+            patch = to_json({FIRST_WINDOWS: old.views})
+            db.execute("UPDATE clips SET fields = json_patch(fields, ?) WHERE id = ?", (patch, old.clip))
     return changed
+
+
+def _track_offsets(db: sqlite3.Connection, rows: Sequence[int] | None) -> dict[int, dict[str, float]]:
+    """Returns `ClipWindows.tracks` by the clip's row, for the clips of these questions."""
+    edited = edit_conflicts.named(db, EditAction.TRACK)
+    offsets: dict[int, dict[str, float]] = defaultdict(dict)
+    for clip, key, cut_field, kind, path, offset in db.execute(
+        f"""SELECT id, key, json_extract(fields, '$.{cuts.FIELD}'), kind, path, offset FROM tracks
+            JOIN clips ON clip = id WHERE id IN (SELECT clip FROM questions WHERE {among("id", rows)})"""
+    ):
+        name = Cut.of({cuts.FIELD: cut_field and json.loads(cut_field)}).original_name(path)
+        offsets[clip][track_id(kind, name)] = edited.get(to_json([key, kind, name]), {}).get("offset", offset)
+    return offsets
 
 
 def _size_key(view: str, named: str) -> str:

@@ -181,6 +181,7 @@ class TrackAlignment(QObject):
         if edited:
             scene.show_edited(edited)
         self._selection.reload()
+        self._saver.stored.emit(step_of(changes))
 
     def _clear_choice(self) -> None:
         self.chosen = None

@@ -26,6 +26,7 @@ from cuelens.widgets.tables import cell, fit_columns, table
 from .progress import run_with_progress
 
 _EDITABLE = ("run", *runs.SETTINGS)
+_SWITCHES = ("video", "audio", "interval_only")
 _YES_OR_NO = {"": None, "yes": True, "no": False}
 _CLAIMED_TIP = "Read from the file's name, which may be wrong. Enter it yourself to confirm it."
 
@@ -58,12 +59,12 @@ class RunsDialog(QDialog):
         self.table = table(
             "Runs",
             "Double-click a cell to change it",
-            (*map(str.capitalize, _EDITABLE), "Questions", "Datasets", "Twins"),
+            (*(name.replace("_", " ").capitalize() for name in _EDITABLE), "Questions", "Datasets", "Twins"),
         )
         self.table.setEditTriggers(
             QAbstractItemView.EditTrigger.AllEditTriggers & ~QAbstractItemView.EditTrigger.CurrentChanged
         )
-        for name in ("video", "audio"):
+        for name in _SWITCHES:
             self.table.setItemDelegateForColumn(_EDITABLE.index(name), _YesOrNoDelegate(self))
         for index in range(len(_EDITABLE)):
             # Not itemChanged: entering a claimed value again must confirm it.
@@ -85,7 +86,8 @@ class RunsDialog(QDialog):
             "Double-click a cell to change it. Values in italics come from a file's name. "
             "Runs of one model that differ in one setting are twins.\nSampling says how a run chose its frames, so "
             f"that they can be reconstructed:\n{', '.join(SAMPLING_RULES)}, a rate such as 2fps, or none. "
-            "With a rate, Frames is the most that it took."
+            "With a rate, Frames is the most that it took.\nInterval only says whether it was given just each "
+            "question's interval. If so, a new interval makes its answer stale."
         )
         buttons = row(self.join, self.split, self.remove, None, close)
         self.setLayout(column(label(hint, "muted"), self.table, self.problem, buttons, margins=(12, 10, 12, 12)))
@@ -172,7 +174,7 @@ class RunsDialog(QDialog):
 
 def _parse_setting(name: str, text: str) -> str | int | bool | None:
     """Returns the value of a setting from the text that was entered in its cell."""
-    if name in ("video", "audio"):
+    if name in _SWITCHES:
         return _YES_OR_NO[text]
     if name != "frames" or not text:
         return text

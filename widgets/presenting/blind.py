@@ -144,8 +144,12 @@ class BlindAnswering(BlindPanel):
         is_blind = blind.is_unseen(study, stored, self.user, self.selection.seen)
         seconds = self.seconds
         scene, window = self.player.scene, {}
-        if scene.clip and scene.footage and (clip_windows := windows.load(study.db, [stored.row]).get(stored.row)):
-            window = windows.to_store(clip_windows, scene.view, scene.clip, scene.footage)
+        if scene.clip and (clip_windows := windows.load(study.db, [stored.row]).get(stored.row)):
+            if scene.footage:
+                window = windows.to_store(clip_windows, scene.view, scene.clip, scene.footage)._asdict()
+            elif scene.sound:
+                heard = [view.path for view in scene.clip.views].index(scene.sound.path)
+                window = clip_windows.views[heard]._asdict()
         self.reviewer.do(changes.person_answer(stored, response, seconds, blind=is_blind, window=window))
         self.given += 1
         self._show_controls(asking=False)

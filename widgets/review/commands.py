@@ -15,7 +15,7 @@ from cuelens.core.review.descriptions import EditDescriber
 from cuelens.core.review.notes import NoteDraft
 from cuelens.core.review.pending import PendingStep
 from cuelens.core.review.steps import Step
-from cuelens.core.study import Study, edits, questions
+from cuelens.core.study import Study, edits, questions, staleness
 from cuelens.core.study.answers import AnswerReader
 from cuelens.core.study.questions import StoredQuestion
 from cuelens.core.user import current_user
@@ -44,6 +44,8 @@ class ReviewCommands(QObject):
     """
 
     said = Signal(str, bool)  # what happened, and whether it is a problem
+    # What a new interval or offset has done to answers, or "" if nothing, and the earlier message that it replaces.
+    warned = Signal(str, str)
 
     def __init__(self, selection: Selection, review_cursor: ReviewCursor, window: QWidget) -> None:
         super().__init__(window)
@@ -52,6 +54,7 @@ class ReviewCommands(QObject):
         self.saver.stored.connect(self._announce)
         self.saver.shown.connect(self._announce)
         self._prefix = ""  # for the next announcement, such as "Undone. "
+        self._last_warning: tuple[list[int], str] = ([], "")  # the questions' rows, and the message
         review_cursor.interval_dragged.connect(self.take_span_as_interval)
 
     @property
@@ -244,3 +247,8 @@ class ReviewCommands(QObject):
     def _announce(self, step: Step) -> None:
         prefix, self._prefix = self._prefix, ""
         self.said.emit(step.caveat + prefix + self._words(step), False)
+        db = self.selection.study.db
+        if rows := staleness.questions_moved_by(db, step.changes):
+            earlier, self._last_warning = self._last_warning, (rows, staleness.of_questions(db, rows).words())
+            if self._last_warning != earlier:
+                self.warned.emit(self._last_warning[1], earlier[1])

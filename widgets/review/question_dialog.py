@@ -1,6 +1,7 @@
 """The dialog in which a reviewer edits a question, or writes a new one."""
 
 import string
+from collections.abc import Callable
 from dataclasses import replace
 
 from PySide6.QtCore import Qt
@@ -17,7 +18,9 @@ from PySide6.QtWidgets import (
 from cuelens.core.errors import CueLensError
 from cuelens.core.records import Kind, Option, Question
 from cuelens.core.review import changes
+from cuelens.core.study.intervals import Interval, interval_of
 from cuelens.core.study.questions import wording_of
+from cuelens.core.study.staleness import StaleCounts
 from cuelens.core.text import count_of, parse_time
 from cuelens.viewers.common.basic_widgets import column, described, label, row
 from cuelens.widgets.controls import Form
@@ -29,12 +32,23 @@ _KINDS = {Kind.CHOICE: "Choice: lettered options", Kind.LABEL: "Label: one of a 
 class QuestionDialog(QDialog):
     """Collects a question's text, options, references and interval, and says what saving would do to its answers."""
 
-    def __init__(self, start: Question, old: Question | None, answers: int, duration: float, parent: QWidget) -> None:
-        """`start` fills the fields. `old` is the question as it stands, with this many answers; None for a new one."""
+    def __init__(
+        self,
+        start: Question,
+        old: Question | None,
+        answers: int,
+        count_stale: Callable[[Interval], StaleCounts],
+        duration: float,
+        parent: QWidget,
+    ) -> None:
+        """`start` fills the fields. `old` is the question as it stands, with this many answers; None for a new one.
+
+        `count_stale` says what another interval would do to those answers.
+        """
         super().__init__(parent)
         self.setWindowTitle(f"Edit {start.id}" if old else "Add a question")
         self._start, self._old, self._answers = start, old, answers
-        self._duration = duration
+        self._count_stale, self._duration = count_stale, duration
         self.text = QPlainTextEdit(start.text, tabChangesFocus=True)
         self.text.setFixedHeight(76)
         self.kind = QComboBox()
@@ -158,8 +172,8 @@ class QuestionDialog(QDialog):
             words += f"The interval starts after the clip's end, at {self._duration:.2f} s. "
         if old and self._answers and wording_of(new) != wording_of(old):
             return f"{words}Its {answers} to the earlier wording will be marked stale, which counts as not right."
-        if old and self._answers and (new.start or 0, new.end) != (old.start or 0, old.end):
-            words += "Answers that were given on the earlier interval will be marked stale. "
+        if old and self._answers and (interval := interval_of(new.start, new.end)) != interval_of(old.start, old.end):
+            words += f"{self._count_stale(interval).words(is_forecast=True) or 'No answer will be stale.'} "
         if old and self._answers and set(new.references) != set(old.references):
             return f"{words}Its {answers} will be read again. Verdicts against the old reference stop counting."
         return words

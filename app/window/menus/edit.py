@@ -1,6 +1,7 @@
 """The Edit and Question menus, and the blind modes' keys. Dialogs collect choices, and the reviewer stores them."""
 
 from dataclasses import dataclass
+from functools import partial
 
 from PySide6.QtWidgets import QInputDialog
 
@@ -10,7 +11,7 @@ from cuelens.app.window.modes import Modes
 from cuelens.core.query.syntax import quote
 from cuelens.core.records import EditAction, Outcome, Question, Status
 from cuelens.core.review import changes
-from cuelens.core.study import Study
+from cuelens.core.study import Study, staleness
 from cuelens.core.text import count_of
 from cuelens.core.user import current_user, set_user
 from cuelens.widgets.dialogs.progress import run_with_study
@@ -119,7 +120,8 @@ def _ask_for_question(ctx: EditContext, draft: Question, old: Question | None) -
 
     ctx.player.pause()
     answer_count = sum(map(len, ctx.selection.case.answers.values()))
-    dialog = QuestionDialog(draft, old, answer_count, ctx.player.clock.duration, ctx.parent)
+    count_stale = partial(staleness.of_interval, ctx.selection.study.db, ctx.selection.case.row)
+    dialog = QuestionDialog(draft, old, answer_count, count_stale, ctx.player.clock.duration, ctx.parent)
     question = dialog.question if dialog.exec() else None
     dialog.deleteLater()
     return question

@@ -2,16 +2,18 @@
 
 import pytest
 
+from cuelens.core.answer_words import headline
 from cuelens.core.export.part import write_part
 from cuelens.core.importing import import_files
 from cuelens.core.inference.asking import ask, ask_all
 from cuelens.core.inference.setup import Setup
 from cuelens.core.merge.merging import merge
+from cuelens.core.query.audit_findings import findings_on
 from cuelens.core.query.outcomes import OUTCOME_CODES
 from cuelens.core.records import Outcome, Verdict, VerdictSource
 from cuelens.core.review import changes, steps
 from cuelens.core.review.marking import mark
-from cuelens.core.study import Study, answer_writing, run_changes
+from cuelens.core.study import Study, answer_writing, run_changes, staleness
 from cuelens.core.study.tries import tries_of
 from tests.support.asking import QUIET, tried
 from tests.support.reviewing import answer_as, answer_of, do, revise, stored, undo
@@ -165,3 +167,43 @@ def test_mending_misread_times_keeps_imported_answers(study_of):
         import_files(path, [path.with_name("q.csv")])
         assert [row["verdict"] for row in study.rows()] == ["right", "right"]
         assert stored(study, "q1").question.start == 1 and not stale_runs(study, "q1")
+
+
+def test_a_model_that_only_heard_the_clip_and_was_told_the_times_goes_stale(study, asked):
+    run = asked("tone", frames=0, audio=True, prompt="{interval}{question}")
+    revise(study, "tone", start=0.25, end=0.75)
+    assert stale_runs(study, "tone") == {run.name}
+
+
+@pytest.mark.parametrize("interval_only", [True, False])
+def test_an_answer_whose_file_does_not_say_what_was_shown_is_marked_until_its_run_says(
+    study_of, tmp_path, interval_only
+):
+    def marked(study):
+        """Rows, scores, the audit and the card's headline must agree."""
+        names = {row["run"] for row in study.rows() if row["old_interval"]}
+        assert names == {score["run"] for score in study.score() if score.get("old_interval") == 1}
+        assert names == {row["run"] for row in study.rows("is:old_interval") if row["old_interval"]}
+        question, answer = stored(study, "q1").question, answer_of(study, "q1", "plain")
+        assert headline(question, answer).startswith("Right (old interval)") == bool(names)
+        findings = findings_on(study.catalog.setups, 1, question, {answer.run.row: [answer]})
+        assert ["1 to 2 s" in finding.reason for finding in findings] == [True] * len(names)
+        return names
+
+    files = {"q.csv": QUESTIONS.format("1,2"), "timed.csv": TIMED_ANSWERS.format("1,2")}
+    with Study(study_of(files | {"plain.csv": "id,response\nq2,A\nq1,A\n"})) as study:
+        assert not marked(study)
+        assert staleness.of_interval(study.db, 1, (3.0, 4.0)) == (1, 1)
+        assert staleness.of_interval(study.db, 1, (1.0, 2.0)) == (0, 0)
+        revise(study, "q1", start=3.0, end=4.0)
+        assert staleness.of_questions(study.db, [1]) == (1, 1)
+        assert marked(study) == {"plain"} and stale_runs(study, "q1") == {"timed"}
+        write_part(study, [1], tmp_path / "part.cuelens")
+        run_changes.describe(study, study.catalog.find_run("plain"), {"interval_only": interval_only})
+        assert not marked(study) and ("plain" in stale_runs(study, "q1")) == interval_only
+        undo(study)
+        assert marked(study) == {"plain"}
+        undo(study)
+        assert not marked(study)
+    with Study(tmp_path / "part.cuelens") as part:
+        assert marked(part) == {"plain"}

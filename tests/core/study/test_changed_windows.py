@@ -10,26 +10,29 @@ from cuelens.core.importing import import_files
 from cuelens.core.inference.asking import ask, ask_all
 from cuelens.core.inference.setup import Setup
 from cuelens.core.merge.merging import merge
-from cuelens.core.records import Outcome, Verdict, VerdictSource
+from cuelens.core.records import Outcome, TrackFile, Verdict, VerdictSource
 from cuelens.core.review import changes, steps
 from cuelens.core.review.marking import mark
 from cuelens.core.study import Study, answer_writing, clips
 from tests.core.study.test_changed_intervals import stale_runs
 from tests.support.asking import QUIET
-from tests.support.clips import write_clip
+from tests.support.clips import beeps, write_clip
 from tests.support.reviewing import answer_as, answer_of, do, stored, undo
+from tests.support.scenes import write_boxes
 
 pytestmark = pytest.mark.slow
 
 QUESTIONS = "id,video,question,A,B,answer,start,end\ncount,pour.mp4,Who waves?,Ann,Bo,A,0.2,0.6\n"
+SPEECH = "WEBVTT\n\n00:01.300 --> 00:01.700\nHello.\n\n00:02.300 --> 00:02.700\nGoodbye.\n"
 
 
 @pytest.fixture
 def listed(path, write):
     """Imports the clips table, and returns the report's notes."""
 
-    def listed(window="1,2", recording="kitchen/cam.mp4", other="1,2"):
-        table = f"clip,recording,start,end,view\npour,{recording},{window},exo\npour,ego.mp4,{other},ego\n"
+    def listed(window="1,2", recording="kitchen/cam.mp4", other="1,2", speech=","):
+        table = "clip,recording,start,end,view,speech,offset\n"
+        table += f"pour,{recording},{window},exo,{speech}\npour,ego.mp4,{other},ego,,\n"
         return " ".join(import_files(path, [write("clips.csv", table)]).notes)
 
     return listed
@@ -38,7 +41,7 @@ def listed(path, write):
 @pytest.fixture
 def study(tmp_path, listed, study_of):
     for name, count in (("kitchen/cam.mp4", 40), ("garage/cam.mp4", 45), ("ego.mp4", 50)):
-        write_clip(tmp_path / name, count, rate=10)
+        write_clip(tmp_path / name, count, rate=10, sound=beeps(count / 10))
     listed()
     with Study(study_of({"q.csv": QUESTIONS, "imported.csv": "id,response\ncount,A\n"})) as study:
         yield study
@@ -142,3 +145,79 @@ def test_a_part_and_a_merge_agree_with_the_study(study, listed, asked, tmp_path)
         do(part, clips.view_change(part, *shifted(part, 0, 0.5)))
         merge(study, [part.path])
         assert stale_runs(part) == stale_runs(study) == {old, on_interval, in_part}
+
+
+@pytest.mark.parametrize("correction", [{"window": "2,3"}, {"recording": "garage/cam.mp4"}])
+@pytest.mark.parametrize("has_window", [True, False])
+def test_a_correction_makes_stale_what_was_asked_with_sound_or_words_alone(
+    study, listed, asked, write, correction, has_window
+):
+    write("words.vtt", SPEECH)
+    listed(speech="words.vtt,0")
+    asked(frames=0)
+    resting = {asked(frames=0, audio=True, view=1), asked(frames=0, transcript=True)}
+    if not has_window:  # as in release 0.1.0
+        study.db.execute("UPDATE answers SET fields = json_remove(fields, '$.window', '$.track_windows')")
+    assert "make 2 answers stale" in listed(speech="words.vtt,0", **correction)
+    assert stale_runs(study) == resting
+    steps.undo_last(study, import_only=True)
+    assert not stale_runs(study)
+
+
+def test_a_transcript_is_stale_only_if_other_words_would_be_in_it(study, listed, asked, write, tmp_path):
+    write("words.vtt", SPEECH)
+    listed(speech="words.vtt,0")
+    whole, on_interval = asked(frames=0, transcript=True), asked(frames=0, transcript=True, interval_only=True)
+    for window, stale in [("1.3,2.3", set()), ("1.4,2.4", {whole}), ("0.7,1.7", {on_interval}), ("1,2", set())]:
+        listed(window, speech="words.vtt,0")
+        assert stale_runs(study) == stale
+    do(study, clips.view_change(study, *shifted(study, 0, -1)))  # which leaves these words where they are
+    assert not stale_runs(study)
+    clip = clips.load(study, stored(study, 1).clip)
+    clips.change_track(study, clip.row, replace(clip.tracks[0], offset=-0.6))
+    assert stale_runs(study) == {on_interval}
+    write_part(study, [1], tmp_path / "part.cuelens")
+    with Study(tmp_path / "part.cuelens") as part:
+        assert stale_runs(part) == {on_interval}
+    undo(study)
+    assert not stale_runs(study)
+
+
+def test_sound_and_words_that_lie_beside_the_video_follow_its_offset(study, asked, write):
+    write("kitchen/cam.vtt", SPEECH)
+    resting = {asked(frames=0, audio=True), asked(frames=0, transcript=True)}
+    do(study, clips.view_change(study, *shifted(study, 1, -1)))
+    assert not stale_runs(study)
+    do(study, clips.view_change(study, *shifted(study, 0, -1)))
+    assert stale_runs(study) == resting
+
+
+def test_a_transcript_without_times_rests_on_no_window(study, listed, asked):
+    with study.transaction():
+        clips.describe(study, stored(study, 1).clip, {"transcript": "Hello."})
+    asked(frames=0, transcript=True)
+    listed("2,3")
+    assert not stale_runs(study)
+
+
+def test_sliding_a_track_makes_stale_the_answers_that_had_it_drawn(study, asked, tmp_path):
+    clip = stored(study, 1).clip
+    boxes = TrackFile("boxes", write_boxes(tmp_path / "p.pkl", range(40), (20, 20, 40, 40), (10, 10, 60, 80)), -1.0)
+    clips.change_track(study, clip, boxes)
+    asked()
+    name = asked(focus="box", person=0)
+    clips.change_track(study, clip, replace(boxes, offset=-1.05))  # less than a frame
+    assert not stale_runs(study)
+    clips.change_track(study, clip, replace(boxes, offset=-1.5))
+    assert stale_runs(study) == {name}
+    undo(study)
+    assert not stale_runs(study)
+
+
+def test_an_import_that_only_corrects_a_tracks_offset_can_be_undone(study, path, write):
+    write("pose.json", "{}")
+    for offset in (0, 0.5):
+        table = f"clip,recording,start,end,pose,offset\npour,ego.mp4,1,2,pose.json,{offset}\n"
+        import_files(path, [write("clips.csv", table)])
+    steps.undo_last(study, import_only=True)
+    assert [track.offset for track in clips.load(study, stored(study, 1).clip).tracks] == [-1]

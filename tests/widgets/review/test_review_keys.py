@@ -16,9 +16,10 @@ from cuelens.app.window.menus import all_menus
 from cuelens.app.window.snapshot import settle
 from cuelens.core.analysis import analyse
 from cuelens.core.records import Outcome
+from cuelens.core.review import changes
 from cuelens.core.review.disagreements import disagreements
 from cuelens.core.review.marking import mark
-from cuelens.core.study import Study
+from cuelens.core.study import Study, questions
 from cuelens.widgets.review.history_dialog import HistoryDialog
 from cuelens.widgets.review.question_dialog import QuestionDialog
 from cuelens.widgets.review.sample_dialog import SampleDialog
@@ -219,6 +220,30 @@ def test_an_interval_is_dragged_or_marked(window, sample):
     assert (questions_of(sample)[0].start, questions_of(sample)[0].end) == window.clock.interval == (1, 2)
     drag_lane(window, "Video", 1.2, 1.8)  # a plain drag only scrubs
     assert window.clock.interval == (1, 2) and of(sample, "alpha", "verdict")[0] == "right"
+
+
+def test_a_new_interval_says_what_it_does_to_answers_before_and_after(window):
+    def edit(dialog):
+        dialog.end.setText("2")
+        assert "imported answers will be marked “old interval” and still scored" in dialog.effect.text()
+        forecasts.append(dialog.effect.text().strip())
+        dialog.accept()
+
+    forecasts = []
+    with answering({QuestionDialog: edit}):
+        keys(window, "F2")
+    assert window.banner.isVisible() and window.banner.text.text() == forecasts[0].replace("will be", "are")
+    assert "(old interval)" in window.answers.cards[0].headline.text()
+    keys(window, "Ctrl+Z")
+    assert not window.banner.isVisible() and "old interval" not in window.answers.cards[0].headline.text()
+
+
+def test_a_new_offset_says_how_many_answers_it_makes_stale(window):
+    window.reviewer.do(changes.person_answer(questions.load(window.selection.study.db, [1])[1], "B"))
+    window.stage.alignment.place_view(0, -1.0)
+    assert window.banner.isVisible() and window.banner.text.text().startswith("1 answer is stale")
+    window.stage.alignment.place_view(0, 0.0)
+    assert not window.banner.isVisible()
 
 
 def test_a_question_is_added_at_the_playhead_and_an_answer_becomes_an_option(window, sample):
