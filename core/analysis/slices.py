@@ -8,6 +8,7 @@ import numpy as np
 from cuelens.core.formats.benchmarks.definitions import known_benchmarks, name_key
 from cuelens.core.query.catalog import Catalog
 from cuelens.core.query.columns import Column
+from cuelens.core.query.question_kinds import KINDS, kinds_of
 from cuelens.core.query.scores import group_by_code
 from cuelens.core.records import EditAction
 from cuelens.core.text import normalise_name, parse_number
@@ -31,7 +32,7 @@ class Slice(NamedTuple):
 def slice_fields(catalog: Catalog) -> list[str]:
     """Returns the names of the fields that questions can be split by."""
     imported = [name for name in catalog.field_names if name not in ("id", "question", "video")]
-    return list(dict.fromkeys(["task", "group", "dataset", *imported, "reference", "tag"]))
+    return list(dict.fromkeys(["task", "group", "dataset", *imported, "reference", "about", "tag"]))
 
 
 def field_to_split_by(data: AnalysisData, questions: QuestionIndices) -> str:
@@ -53,6 +54,8 @@ def split(catalog: Catalog, questions: QuestionIndices, by: str, most: int | Non
     name = normalise_name(by)
     if name == "tag" and name not in catalog.field_names:
         return _by_tag(catalog, questions)
+    if name == "about" and name not in catalog.field_names:
+        return _by_kind(catalog, questions)
     by_reference = name == "reference" and name not in catalog.field_names
     column = _references(catalog) if by_reference else catalog.column(by)
     slices = [Slice(column.at(group[0] + 1), group) for group in group_by_code(questions, column.codes)]
@@ -112,6 +115,13 @@ def _by_tag(catalog: Catalog, questions: QuestionIndices) -> list[Slice]:
     slices = [Slice(tag, np.intersect1d(questions, tagged[tag])) for tag in sorted(tagged)]
     slices.append(Slice(_NONE, np.setdiff1d(questions, [index for indices in tagged.values() for index in indices])))
     return [part for part in slices if len(part.questions)]
+
+
+def _by_kind(catalog: Catalog, questions: QuestionIndices) -> list[Slice]:
+    """Splits by what the questions' wording is about. A question of several kinds is in several slices."""
+    masks = {kind: kinds_of(catalog).about(kind)[questions] for kind in KINDS}
+    masks[_NONE] = ~np.any(list(masks.values()), axis=0)
+    return [Slice(name, questions[mask]) for name, mask in masks.items() if mask.any()]
 
 
 def _in_ranges(rising: list[Slice]) -> list[Slice]:

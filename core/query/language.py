@@ -21,6 +21,7 @@ from .columns import Column
 from .outcomes import OUTCOME_CODES, RunOutcomes
 from .question_kinds import KINDS, SIDES, kinds_of
 from .reply_terms import REPLY_KEYWORDS, is_reply_term, reply_completions, select_by_words
+from .seen_frames import FRAMES_IN_INTERVAL
 from .syntax import FIELD_NAME, parse, quote, quoted, unfinished
 from .wildcards import wildcard_matcher
 
@@ -30,7 +31,7 @@ COUNTED = {"right": (Outcome.RIGHT,), "wrong": (Outcome.WRONG, Outcome.UNPARSED,
 # Other terms name a field. An imported column may have a keyword's name. The first of these keywords then keep their
 # meaning, and the column is `field.NAME:`. The others give way to the column, and are then `term.NAME:`.
 _FIRM_KEYWORDS = ("wrong", "right", "is", "ref", "said", "tag", "set")
-_YIELDING_KEYWORDS = ("reel", "reviewer", "judged", "asks", "about", "side")
+_YIELDING_KEYWORDS = ("reel", "reviewer", "judged", "asks", "about", "side", FRAMES_IN_INTERVAL)
 _RUN_GROUPS = ("all", "any", "humans")  # these can stand for a run's name
 _UNSCORED = tuple(outcome for outcome in Outcome if not outcome.scored)
 _EDIT_STATES: dict[str, Callable[[Edit], bool]] = {
@@ -155,6 +156,8 @@ def _possible_values(catalog: Catalog, name: str, typed: str) -> Iterable[str]:
         return sorted(catalog.named(EditAction(field)))
     if field == "reviewer":
         return ["me", *sorted({edit.author for edit in catalog.edits if edit.is_review})]
+    if field == FRAMES_IN_INTERVAL:
+        return [f"{name}=0" for name in ("any", "all", *(run.name for run in catalog.runs if not run.is_human))]
     if field == "said" and "=" not in typed:
         return [f"{name}=" for name in names]
     if field in ("ref", "said"):
@@ -208,6 +211,8 @@ class _TermEvaluator:
                 return kinds_of(catalog).about(value.casefold())
             case "side":
                 return kinds_of(catalog).on_side(value.casefold())
+            case "frames_in_interval":
+                return catalog.seen_frames.passing(value, _range_test)
             case "reel":
                 return self._members(EditAction.REEL, value)
             case "reviewer":
