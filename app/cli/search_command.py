@@ -92,13 +92,13 @@ def _print_report(report: "SearchReport", as_json: bool) -> None:
     elif report.results:
         lines = [
             (
-                f"{clip.name} ({match.person})" if match.person else clip.name,
-                format_time(match.start, 1),
-                format_time(match.end, 1),
-                f"{match.score:.2f}{' weak' if match.is_weak else ''}",
-                ", ".join(names),
+                result.title,
+                format_time(result.match.start, 1),
+                format_time(result.match.end, 1),
+                f"{result.match.score:.2f}{' weak' if result.match.is_weak else ''}",
+                ", ".join(result.names),
             )
-            for clip, match, _, names in report.results
+            for result in report.results
         ]
         print_lines(["clip", "start", "end", "score", "questions"], lines)
     warn(f"{report.coverage} {report.caution}")

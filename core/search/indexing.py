@@ -102,8 +102,8 @@ def index_entries(
         steps, clip_done = index.build(clip), 0
         try:
             while not reporter.cancelled():
-                clip_done += next(steps)
-                if clip_done < work:
+                clip_done += (units := next(steps))
+                if units and clip_done < work:
                     reporter.progress(done + clip_done, total)
                 yield None
             raise Cancelled

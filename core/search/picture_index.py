@@ -28,11 +28,13 @@ from cuelens.core.media.video import DamagedFrame, VideoReader
 from cuelens.core.records import Clip
 from cuelens.core.text import count_of, parse_path
 from cuelens.core.tracks.pose import TimeWindow
-from cuelens.core.workers.downloads import absolute_if_folder, check_folder, revision_of
+from cuelens.core.workers.downloads import absolute_if_folder, check_folder, models_installed, revision_of
+from cuelens.core.workers.errors import ModelUnavailable
 from cuelens.core.workers.process import WorkerPool
 from cuelens.core.workers.progress import ProgressReporter
 
 from .indexing import IndexEntry, SearchIndex, Unsearchable
+from .request import HOW_TO_SEARCH
 
 _LAYOUT = 1  # change it with the sampling, or with what a chunk holds
 _FEWEST_FRAMES = 4
@@ -88,6 +90,8 @@ class PictureIndex(SearchIndex[FrameVectors]):
 
     def __init__(self, model: str, workers: WorkerPool, reporter: ProgressReporter) -> None:
         self._model, self._workers, self._reporter = absolute_if_folder(model), workers, reporter
+        if not models_installed():
+            raise ModelUnavailable(HOW_TO_SEARCH)
         check_folder(self._model)
         self._recordings = RecordingCache()
 
@@ -110,9 +114,8 @@ class PictureIndex(SearchIndex[FrameVectors]):
         stretches, problems = _stretches_of(clip)
         parts = []
         for stretch in stretches:
-            chunks = self._cached_chunks(stretch)
-            if len(whole := [chunk for chunk in chunks if chunk]) == len(chunks):
-                parts.append(_joined(stretch, whole))
+            if frames := self._cached_frames(stretch):
+                parts.append(frames)
             elif problem := self._problem_with(stretch):
                 problems.append(problem)
             else:
@@ -153,9 +156,8 @@ class PictureIndex(SearchIndex[FrameVectors]):
 
     def _embed(self, stretch: _Stretch) -> Generator[int, None, FrameVectors]:
         """Embeds the chunks that the cache lacks. Raises FileError if the video cannot be read."""
-        cached = self._cached_chunks(stretch)
-        if len(whole := [chunk for chunk in cached if chunk]) == len(cached):
-            return _joined(stretch, whole)
+        if cached := self._cached_frames(stretch):
+            return cached
         may_cache = self._wait_until_settled(stretch.version)
         index = self._recordings.open(stretch.path, self._reporter.cancelled).index
         if index is None:
@@ -170,8 +172,7 @@ class PictureIndex(SearchIndex[FrameVectors]):
         chunks = []
         with VideoReader(stretch.path, index=index, cache_bytes=0) as reader:
             for position, first in enumerate(range(0, count, _FRAMES_PER_CHUNK)):
-                chunk = cached[position] if position < len(cached) else None
-                if chunk is None:
+                if (chunk := _cache.load(self._key(stretch, position), _read_chunk)) is None:
                     vectors = yield from self._embed_frames(reader, numbers[first : first + _FRAMES_PER_CHUNK])
                     if file_version(stretch.path) != stretch.version:
                         raise FileError(stretch.path, "the file changed while it was being indexed. Search again.")
@@ -196,6 +197,10 @@ class PictureIndex(SearchIndex[FrameVectors]):
         missing = np.full(max(map(len, by_number.values()), default=0), np.nan)
         # They are rounded as the cache rounds them, so that a search gives the same scores the second time.
         return np.array([by_number.get(number, missing) for number in numbers], np.float16).astype(np.float32)
+
+    def _cached_frames(self, stretch: _Stretch) -> FrameVectors | None:
+        chunks = self._cached_chunks(stretch)
+        return _joined(stretch, list(filter(None, chunks))) if all(chunks) else None
 
     def _cached_chunks(self, stretch: _Stretch) -> list[_Chunk | None]:
         """Returns the stretch's chunks, with None for a missing one. Only the first says how many there are."""

@@ -11,6 +11,10 @@ from cuelens.core.text import count_of
 from cuelens.core.tracks.pose import TimeWindow
 
 PICTURE_MODEL = "google/siglip2-base-patch16-224"
+HOW_TO_SEARCH = (
+    'A search of pictures needs local models, which come with the models extra: pip install ".[models]" in the '
+    "CueLens folder. A search by movement needs none."
+)
 _MOVEMENTS_PER_CLIP = 5
 
 
@@ -48,7 +52,8 @@ class Match(NamedTuple):
     score: float  # a similarity, and no probability
     is_weak: bool | None  # whether unrelated clips often score as much; None for a model that has not been measured
     view: int | None = None  # the camera that shows it
-    person: str | None = None  # who makes the movement, in a clip with several people
+    person: int | None = None  # who makes the movement, from 0
+    label: str = ""  # what they are called, if the clip has several people
 
 
 class SearchResult(NamedTuple):
@@ -58,6 +63,11 @@ class SearchResult(NamedTuple):
     match: Match
     questions: Sequence[StoredQuestion]
     names: Sequence[str]  # of those questions, as commands take them
+
+    @property
+    def title(self) -> str:
+        """The clip's name, with the person's if it has several."""
+        return f"{self.clip.name} ({self.match.label})" if self.match.label else self.clip.name
 
     @property
     def entry(self) -> dict[str, Any]:
@@ -74,7 +84,7 @@ class SearchResult(NamedTuple):
             "time": round(match.time, 3),
             "file": path and str(path),
             "view": None if match.view is None else match.view + 1,
-            "person": match.person,
+            "person": None if match.person is None else match.person + 1,
         }
 
 

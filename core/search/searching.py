@@ -206,8 +206,8 @@ def _by_movement(
         for movement in comparable:
             apart_from = own_span if (clip.row, movement.person) == (example.clip, wanted.person) else None
             for start, end, score in matcher.matches(movement, request.most_per_clip, apart_from):
-                person = movement.label or None
-                matches.append(Match(start, end, (start + end) / 2, score, score < WEAK_BELOW, person=person))
+                match = Match(start, end, (start + end) / 2, score, score < WEAK_BELOW)
+                matches.append(match._replace(person=movement.person, label=movement.label))
         return matches
 
     return _Comparison(index, matches_in)

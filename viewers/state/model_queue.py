@@ -73,8 +73,8 @@ class ModelQueue(QObject):
         self._study: Study | None = None
         self._runner = ModelRunner(self.limits)
 
-    def add(self, task: ModelTask) -> ModelTask:
-        self.tasks.append(task)
+    def add(self, task: ModelTask, *, goes_first: bool = False) -> ModelTask:
+        self.tasks.insert(0 if goes_first else len(self.tasks), task)
         self.changed.emit(task)
         self._start_next_step()
         return task

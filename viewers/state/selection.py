@@ -42,7 +42,7 @@ class SelectedCase:
 
 @dataclass(frozen=True, eq=False)
 class Scope:
-    """The questions behind one figure of Compare. While it is set, the list has only those."""
+    """The questions behind a figure of Compare, or those kept from a search. While it is set, only they are listed."""
 
     title: str
     rows: NDArray[np.int64]
@@ -50,6 +50,7 @@ class Scope:
     misses_are: str  # a word for those, as in "Only the 12 wrong"
     runs: list[str]  # the uids of the runs that it is about
     first: int | None = None  # the question to show first
+    is_of_search: bool = False
 
     @property
     def is_mixed(self) -> bool:

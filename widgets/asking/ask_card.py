@@ -204,7 +204,7 @@ class AskCard(QFrame):
             self.streamed.emit(task.text)
 
     def _on_stored(self, task: ModelTask, stored: object) -> None:
-        if task.is_quick:
+        if task.is_quick and stored is not None:
             self._selection.reload()
             if isinstance(stored, Run):
                 self.answered.emit(stored)

@@ -19,7 +19,7 @@ from cuelens.core.inference.model import Model
 from cuelens.core.inference.runner import ModelRunner
 from cuelens.core.inference.setup import Setup
 from cuelens.core.study import Study
-from cuelens.core.workers.downloads import format_size
+from cuelens.core.workers.downloads import format_size, missing, models_installed
 from cuelens.core.workers.progress import ProgressReporter
 from cuelens.viewers.common.settings import SavedSettings
 from cuelens.viewers.state.model_queue import ModelQueue, ModelTask, Steps
@@ -142,7 +142,7 @@ class Asker(QObject):
 
     def start(self, batch: "Batch") -> ModelTask:
         """Starts a batch. What it has done already is skipped, so this also resumes one."""
-        from cuelens.core.batches import AskBatch, EstimateBatch, JudgeBatch, MeasureBatch
+        from cuelens.core.batches import AskBatch, EstimateBatch, IndexBatch, JudgeBatch, MeasureBatch
 
         batch = batch.trusting(self.trusted)
         if isinstance(batch, EstimateBatch):
@@ -151,6 +151,10 @@ class Asker(QObject):
         if isinstance(batch, MeasureBatch):
             self._agree_to_measures(batch.measures)
             return self.queue.add(ModelTask(batch.title, batch.run, batch=batch))
+        if isinstance(batch, IndexBatch):
+            if not batch.by_movement:
+                self.agree_to_search()
+            return self.queue.add(ModelTask(batch.title, batch.run, batch=batch), goes_first=True)  # a search waits
         assert isinstance(batch, AskBatch | JudgeBatch)
         return self._add(ModelTask(batch.title, batch.run, batch=batch), batch.model)
 
@@ -165,6 +169,17 @@ class Asker(QObject):
         options = options.resolved()
         question = f"The models that find {NOUNS[options.kind]} are not on this computer yet.\n\nDownload {{size}}?"
         self._agree_to_download(options, partial(download_size, options), question)
+
+    def agree_to_search(self) -> None:
+        """Returns once the model that searches pictures is found, or the user has agreed to download it."""
+        from cuelens.core.search.request import HOW_TO_SEARCH, PICTURE_MODEL
+
+        if not models_installed():
+            raise CueLensError(HOW_TO_SEARCH)
+        question = (
+            f"Search needs {PICTURE_MODEL}, which is not on this computer yet.\n\nDownload {{size}} from the hub?"
+        )
+        self._agree_to_download(PICTURE_MODEL, lambda: sum(file.size for file in missing(PICTURE_MODEL)), question)
 
     def save_settings(self, saved: SavedSettings) -> None:
         saved.general["asking"] = asdict(self.preferences)
