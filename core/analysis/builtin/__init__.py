@@ -14,6 +14,7 @@ from . import (
     official,
     option_position,
     people_agreement,
+    phrases,
     scoreboard,
     solved_blind,
     two_runs,
@@ -23,6 +24,7 @@ from . import (
 
 for _analysis in (
     findings.ANALYSIS,
+    phrases.ANALYSIS,
     scoreboard.ANALYSIS,
     two_runs.ANALYSIS,
     official.ANALYSIS,
