@@ -46,7 +46,7 @@ EDITABLE = ("reviewer", "verdict", "tags", "note", "status", "starred")
 COLUMNS = (
     *("dataset", "id", "task", "group", "question", "options", "answer", "start", "end", "status", "starred", "sets"),
     *("run", "kind", "repeat", "response", "extracted", "verdict", *map(str, VerdictSource), "blind", "explanation"),
-    *("tags", "note", "timed_notes", "reviewers", RECORD_COLUMN),
+    *("old_interval", "tags", "note", "timed_notes", "reviewers", RECORD_COLUMN),
 )
 LIST_SEPARATOR = " | "  # between the entries of a list in a CSV cell
 CONTINUATION_MARK = "~"  # around each piece of a record that takes several cells
@@ -116,6 +116,7 @@ def _answer_cells(answer: Answer, run_name: str) -> dict[str, Any]:
         "response": answer.response,
         "extracted": assessment.reading,
         "verdict": final.outcome.value,
+        "old_interval": answer.old_interval is not None,
         "explanation": public_reason(final.reason, final.outcome, final.fault),
     } | {str(source): verdict.outcome.value for source, verdict in assessment.by_source.items() if not verdict.retired}
 

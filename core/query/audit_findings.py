@@ -84,7 +84,7 @@ def _question_findings(checks: QuestionChecks, question: Question) -> Iterator[t
 
 def _old_interval_reason(start: float, end: float | None) -> str:
     interval = f"from {start:g} s" if end is None else f"{start:g} to {end:g} s"
-    return f"It was given when the interval was {interval}. Say in Runs whether its run saw the interval only."
+    return f"It was given when the interval was {interval}. Set Interval only in the runs table to settle it."
 
 
 def _contradiction(answer: Answer, verdicts: list[Verdict], same_reply: Iterable[_JudgedAnswer]) -> str:

@@ -17,7 +17,7 @@ from cuelens.resources import load_json
 Interval = tuple[float, float | None]  # in clip time; an end of None is the clip's end
 WHOLE_CLIP: Interval = (0.0, None)
 STATES_INTERVALS = "states_intervals"  # in a source's info: its rows of answers give their questions' intervals
-HOW_TO_SETTLE = "Say what a run saw under Interval only in Runs, or with `cuelens runs --interval` or `--whole-clip`."
+HOW_TO_SETTLE = "To settle it, set Interval only in the runs table (Shift+R), or use `cuelens runs`."
 _WITHIN_INTERVAL = "mvbench"  # the one sampling rule that takes its frames from the interval
 
 

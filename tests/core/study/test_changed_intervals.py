@@ -8,6 +8,7 @@ from cuelens.core.importing import import_files
 from cuelens.core.inference.asking import ask, ask_all
 from cuelens.core.inference.setup import Setup
 from cuelens.core.merge.merging import merge
+from cuelens.core.merge.review_table import table_rows
 from cuelens.core.query.audit_findings import findings_on
 from cuelens.core.query.outcomes import OUTCOME_CODES
 from cuelens.core.records import Outcome, Verdict, VerdictSource
@@ -180,10 +181,11 @@ def test_an_answer_whose_file_does_not_say_what_was_shown_is_marked_until_its_ru
     study_of, tmp_path, interval_only
 ):
     def marked(study):
-        """Rows, scores, the audit and the card's headline must agree."""
+        """Rows, scores, a table of reviews, the audit and the card's headline must agree."""
         names = {row["run"] for row in study.rows() if row["old_interval"]}
         assert names == {score["run"] for score in study.score() if score.get("old_interval") == 1}
         assert names == {row["run"] for row in study.rows("is:old_interval") if row["old_interval"]}
+        assert names == {row["run"] for row in table_rows(study, [1]) if row["old_interval"]}
         question, answer = stored(study, "q1").question, answer_of(study, "q1", "plain")
         assert headline(question, answer).startswith("Right (old interval)") == bool(names)
         findings = findings_on(study.catalog.setups, 1, question, {answer.run.row: [answer]})
