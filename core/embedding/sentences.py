@@ -6,6 +6,7 @@ import numpy as np
 import torch
 import transformers
 
+from cuelens.core.text import replace_surrogates
 from cuelens.core.workers.downloads import load_failure, revision_of
 from cuelens.core.workers.networks import best_device, read_config
 
@@ -34,8 +35,7 @@ class SentenceEncoder:
         parts = []
         for start in range(0, len(sentences), _BATCH_SIZE):
             check()
-            # The tokenizer refuses half of a surrogate pair, which a JSON file can hold.
-            batch = [sentence.encode(errors="replace").decode() for sentence in sentences[start : start + _BATCH_SIZE]]
+            batch = [replace_surrogates(sentence) for sentence in sentences[start : start + _BATCH_SIZE]]
             inputs = self._tokenizer(batch, padding=True, truncation=True, max_length=_MAX_TOKENS, return_tensors="pt")
             inputs = inputs.to(self._device)
             with torch.inference_mode():

@@ -17,7 +17,7 @@ from cuelens.core.study.measurements import PROBLEM, MeasuredValues, Measurement
 from cuelens.core.text import count_of
 from cuelens.core.workers.errors import ModelUnavailable
 
-from .protocol import ClipMeasure, Measure, MeasureTools, QuestionMeasure, T, Values, Work
+from .protocol import ClipMeasure, Measure, MeasureTools, QuestionMeasure, T, Values, Work, within
 from .registry import MEASURES
 from .subject import ClipSubject
 
@@ -204,7 +204,8 @@ def _measure_clip(
         assert isinstance(measure, ClipMeasure)
         subject.problems.clear()
         try:
-            values = yield from _as_part(measure.measure(subject, tools), number, len(measures))
+            start, end = number / len(measures), (number + 1) / len(measures)
+            values = yield from within(measure.measure(subject, tools), start, end)
         except (Cancelled, ModelUnavailable):
             raise
         except Exception as error:  # noqa: BLE001 - one bad clip must not cost the others
@@ -216,16 +217,6 @@ def _measure_clip(
     if cause := str(measurements.combined(found).get(PROBLEM, "")):
         tools.reporter.warn(cause if cause.startswith(clip.name) else f"{clip.name}: {cause}")
     return found
-
-
-def _as_part(work: Work[T], number: int, count: int) -> Work[T]:
-    """Runs one of `count` pieces of work, and yields the share of all of them that is done."""
-    with closing(work):
-        while True:
-            try:
-                yield (number + next(work)) / count
-            except StopIteration as end:
-                return cast("T", end.value)
 
 
 def _paced(work: Work[T], tools: MeasureTools) -> Generator[None, None, T]:

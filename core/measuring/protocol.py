@@ -1,8 +1,10 @@
 """What a measure is: some named fields, and a function that works them out for a clip or for all questions."""
 
 from collections.abc import Callable, Generator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypeVar
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypeVar, cast
 
 from cuelens.core.records import Question
 from cuelens.core.workers.process import WorkerPool
@@ -44,7 +46,7 @@ class Measure:
     version: int = 1  # raise it when the values would differ, so that studies are measured again
     needs_models: bool = False  # such a measure has a batch of its own, which comes after the others
     is_installed: Callable[[], bool] = lambda: True  # it is asked often, so it must be quick
-    download_size: Callable[[], int] = lambda: 0  # the bytes that it would download first
+    download_size: Callable[[Path], int] = lambda _: 0  # the bytes that it would download first, for this study
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,3 +70,13 @@ class QuestionMeasure(Measure):
     """
 
     measure: Callable[[Sequence[Question], MeasureTools], Work[Sequence[Values]]]
+
+
+def within(work: Work[T], start: float, end: float) -> Work[T]:
+    """Runs work that is the stretch from `start` to `end` of a larger one, and yields the share of that."""
+    with closing(work):
+        while True:
+            try:
+                yield start + next(work) * (end - start)
+            except StopIteration as stop:
+                return cast("T", stop.value)

@@ -225,7 +225,7 @@ class Asker(QObject):
         for measure in (MEASURES[name] for name in names):
             if measure.needs_models:
                 question = f"{measure.title} needs a model that is not on this computer yet.\n\nDownload {{size}}?"
-                self._agree_to_download(measure.name, measure.download_size, question)
+                self._agree_to_download(measure.name, partial(measure.download_size, self.queue.path), question)
 
     def _agree_to_download(self, models: Hashable, find_size: Callable[[], int], question: str) -> None:
         """Asks the question, once for each window, if `find_size` says that something would be downloaded."""

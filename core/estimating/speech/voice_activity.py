@@ -3,12 +3,11 @@
 Both networks run on the CPU, where they take far less time than Whisper.
 """
 
-import os
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-import onnxruntime
+
+from cuelens.core.workers.onnx import onnx_session
 
 from .model_files import reporting_load_errors
 from .waveform import RATE, Floats, normalise_loudness
@@ -27,7 +26,7 @@ class SpeakerSegmentation:
 
     def __init__(self, path: Path) -> None:
         with reporting_load_errors(path, "pyannote's segmentation-3.0"):
-            self._session = _onnx_session(path)
+            self._session = onnx_session(path)
             self.probabilities(np.zeros(WINDOW, np.float32))
 
     def probabilities(self, samples: Floats) -> Floats:
@@ -47,7 +46,7 @@ class VoiceActivityDetector:
 
     def __init__(self, path: Path) -> None:
         with reporting_load_errors(path, "Silero's voice activity detector"):
-            self._session = _onnx_session(path)
+            self._session = onnx_session(path)
             self.probabilities(np.zeros(RATE, np.float32))
 
     def probabilities(self, samples: Floats) -> Floats:
@@ -58,13 +57,3 @@ class VoiceActivityDetector:
         (by_chunk,) = self._session.run(["speech_probs"], {"input": chunks.copy(), "h": state, "c": state})
         by_frame: Floats = by_chunk.ravel()[(LEAD + HOP // 2 + HOP * np.arange(FRAMES)) // _SILERO_HOP]
         return by_frame
-
-
-def _onnx_session(path: Path) -> Any:
-    options = onnxruntime.SessionOptions()
-    threads = os.environ.get("OMP_NUM_THREADS", "")
-    options.intra_op_num_threads = int(threads) if threads.isdigit() else 0
-    options.log_severity_level = 4
-    # Several runtimes take turns, and a waiting one must not keep the cores busy.
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    return onnxruntime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
