@@ -1,13 +1,25 @@
 """Prints a step beside its baseline, with the ratio and whether it meets its target."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Generator
+from typing import TypeVar, cast
+
+T = TypeVar("T")
 
 
 def seconds_for(work: Callable[[], object]) -> float:
     started = time.perf_counter()
     work()
     return time.perf_counter() - started
+
+
+def finish(work: Generator[object, None, T]) -> T:
+    """Runs work that yields its progress, and returns its result."""
+    while True:
+        try:
+            next(work)
+        except StopIteration as stop:
+            return cast("T", stop.value)
 
 
 def note(step: str, seconds: float) -> None:

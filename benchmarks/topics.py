@@ -14,27 +14,19 @@ from collections import Counter
 from pathlib import Path
 
 import numpy as np
+from measuring import finish
 from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_mutual_info_score
 
 from cuelens.core.embedding.client import embed_sentences, sentence_model_for
 from cuelens.core.importing import import_files
-from cuelens.core.measuring.protocol import MeasureTools, T, Work
+from cuelens.core.measuring.protocol import MeasureTools
 from cuelens.core.measuring.topics.measure import topics_of
 from cuelens.core.study import Study
 from cuelens.core.workers.process import WorkerPool
 from cuelens.core.workers.progress import ProgressReporter
 
 _LARGE_STUDY = 61_016
-
-
-def finish(work: Work[T]) -> T:
-    while True:
-        try:
-            next(work)
-        except StopIteration as stop:
-            result: T = stop.value
-            return result
 
 
 def agreement(tasks: list[str], groups: list[str]) -> str:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 _MIN_CONFIDENCE, _MIN_DETECTION = 0.9, 0.7
 _MIN_CONFIDENCE_OF_TWO, _MIN_DETECTION_OF_TWO = 0.98, 0.85
 _MIN_CHARACTERS_PER_SQUARE = 0.7  # with fewer for its length, most of a line was not read
-_MIN_DETECTION_UNREAD, _MIN_ELONGATION_UNREAD = 0.91, 3.0
+_MIN_DETECTION_UNREAD, _MIN_ELONGATION_UNREAD, _MIN_VARIETY_UNREAD = 0.9, 3.0, 0.4
 _SAME_LINE = 0.9  # two readings that are this much alike are of one line
 _MAX_CHARACTERS = 1000
 
@@ -22,6 +22,7 @@ class TextLine(NamedTuple):
     confidence: float  # the recogniser's, that it says this
     detection: float  # the detector's, that it is text
     elongation: float  # its length over its height
+    variety: float  # near 0 for a regular pattern, such as a fence
 
     @property
     def is_read(self) -> bool:
@@ -36,7 +37,11 @@ class TextLine(NamedTuple):
     @property
     def is_text(self) -> bool:
         """Whether it is text, even if in a script that the recogniser does not know, such as Cyrillic or Arabic."""
-        return self.is_read or (self.detection >= _MIN_DETECTION_UNREAD and self.elongation >= _MIN_ELONGATION_UNREAD)
+        return self.is_read or (
+            self.detection >= _MIN_DETECTION_UNREAD
+            and self.elongation >= _MIN_ELONGATION_UNREAD
+            and self.variety >= _MIN_VARIETY_UNREAD
+        )
 
 
 class ClipText:

@@ -46,8 +46,8 @@ class TextReader:
         lines = []
         for corners, score in sorted(boxes, key=lambda box: box[0][:, 1].mean()):
             thickness, length = sorted(_sides(corners))
-            text, confidence = self._recognise(_cut_out(bgr, corners))
-            lines.append(TextLine(text, confidence, score, length / thickness))
+            line = _cut_out(bgr, corners)
+            lines.append(TextLine(*self._recognise(line), score, length / thickness, _variety(line)))
         return lines
 
     def _detect(self, bgr: Picture) -> Iterator[tuple[Corners, float]]:
@@ -78,6 +78,23 @@ class TextReader:
         starts = np.flatnonzero((classes > 0) & (np.diff(classes, prepend=0) != 0))
         text = "".join(self._alphabet[number] for number in classes[starts])
         return " ".join(text.split()), float(probabilities.max(1)[starts].mean()) if len(starts) else 0.0
+
+
+def _variety(line: Picture) -> float:
+    """Returns how unlike a regular pattern the picture of a line is, from 0 to 1.
+
+    It is low if the rows are alike, as in a fence or a bar code, and if one shape repeats, as in a chain.
+    """
+    grey = line.mean(axis=2)
+    grey -= grey.mean(axis=1, keepdims=True)
+    height, width = grey.shape
+    energies = np.linalg.svd(grey, compute_uv=False) ** 2
+    if energies.sum() < 1:
+        return 0.0
+    overlaps = np.fft.irfft((np.abs(np.fft.rfft(grey, 2 * width)) ** 2).sum(axis=0))
+    shifts = np.arange(height // 3, width // 2)
+    repetition = (overlaps[shifts] / overlaps[0] * width / (width - shifts)).max(initial=0)
+    return 1 - float(max(energies[0] / energies.sum(), repetition))
 
 
 def _run(session: Any, bgr: Picture) -> NDArray[np.float32]:
