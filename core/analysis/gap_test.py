@@ -5,6 +5,7 @@ is a likelihood-ratio test of two proportions, at the number of independent ques
 `benchmarks/findings.py` checks it by simulation. scipy is imported inside the functions, as it would slow every start.
 """
 
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from cuelens.core.scoring.metrics import TAIL
 Numbers = NDArray[np.float64]
 
 ALPHA = 0.05  # the chance of any false finding in one search
+_MOST_GROUPINGS = 3
 
 
 class Gap(NamedTuple):
@@ -25,10 +27,37 @@ class Gap(NamedTuple):
     interval: tuple[float, float]  # 95%, for this slice alone
 
 
+class Grouping(NamedTuple):
+    """A way of dividing each clip's questions into groups, such as by their task."""
+
+    groups: NDArray[np.int64]  # each question's group; no two clips share one
+    sizes: Numbers  # of each group
+
+
+def groupings(clips: NDArray[np.int64], fields: Iterable[NDArray[np.int64]]) -> list[Grouping]:
+    """Returns the ways in which these fields divide clips. Each field has a code for each question.
+
+    Two questions of one kind about one clip are often nearly the same question, and so are worth less than two of
+    different kinds. Fields that never divide a clip, or never leave two questions together, are left out.
+    """
+    clip_count, found = len(np.unique(clips)), []
+    for codes in fields if clip_count < len(clips) else ():
+        _, groups, sizes = np.unique(clips * (codes.max() + 1) + codes, return_inverse=True, return_counts=True)
+        if clip_count < len(sizes) < len(clips):
+            found.append(Grouping(groups, sizes.astype(float)))
+    return found
+
+
 class GapTest:
     """Holds one value for each question, and how much the values of one clip go together."""
 
-    def __init__(self, values: NDArray[np.number], clips: NDArray[np.int64], lowest: float = 0.0) -> None:
+    def __init__(
+        self,
+        values: NDArray[np.number],
+        clips: NDArray[np.int64],
+        lowest: float = 0.0,
+        within_clips: Sequence[Grouping] = (),
+    ) -> None:
         """`values` lie from `lowest` to 1: they are shares of right answers, or differences of two such shares."""
         self._span = 1 - lowest
         self._values = (np.asarray(values, float) - lowest) / self._span
@@ -43,6 +72,14 @@ class GapTest:
         pairs, largest_share = squared_sizes - self.size, squared_sizes / self.size**2
         products = float(self._clip_sums @ self._clip_sums) / max(1 - largest_share, 1e-9) - self._variance * self.size
         self._covariance = min(max(products / pairs, 0.0), self._variance) if pairs else 0.0
+        # The groupings in which questions go together most beyond that: each with the excess, and its share of pairs.
+        closer = []
+        for grouping in within_clips:
+            sums, its_pairs = np.bincount(grouping.groups, self.residuals), grouping.sizes @ grouping.sizes - self.size
+            covariance = min((sums @ sums - self.residuals @ self.residuals) / its_pairs, self._variance)
+            if covariance > self._covariance:
+                closer.append((grouping, float(covariance - self._covariance), float(its_pairs / pairs)))
+        self._closer = sorted(closer, key=lambda item: -item[1] * item[2] ** 0.5)[:_MOST_GROUPINGS]
 
     def gap(self, inside: NDArray[np.int64]) -> Gap:
         """Tests the questions at these positions against the others. Both must have at least one."""
@@ -55,7 +92,8 @@ class GapTest:
         value = total / (count * (1 - share))
         # The variance of the total, once as if the slice were like any other, and once from its own clips. The first is
         # steadier, and the second allows for questions that are more alike than most. The larger counts.
-        assumed = self._assumed_variance(count, float(contrasts @ contrasts))
+        by_clips = float(contrasts @ contrasts)
+        assumed = self._assumed_variance(count, by_clips) + self._variance_from_groups(inside, by_clips)
         by_clip = np.bincount(clips, residuals, len(counts)) - share * self._clip_sums
         by_clip -= value * ((1 - share) ** 2 * counts + share**2 * (self._clip_sizes - counts))
         squares = contrasts**2
@@ -88,6 +126,16 @@ class GapTest:
     def _assumed_variance(self, count: int, squared_contrasts: float) -> float:
         independent = count * (1 - count / self.size)
         return self._variance * independent + self._covariance * max(squared_contrasts - independent, 0.0)
+
+    def _variance_from_groups(self, inside: NDArray[np.int64], by_clips: float) -> float:
+        """Returns what is added to the variance because the slice keeps closely related questions together."""
+        share, most = len(inside) / self.size, 0.0
+        for (groups, sizes), excess, pair_share in self._closer:
+            contrasts = np.bincount(groups[inside], minlength=len(sizes)) - share * sizes
+            by_groups = float(contrasts @ contrasts)
+            within, across = by_groups - len(inside) * (1 - share), by_clips - by_groups
+            most = max(most, excess * (within - across * pair_share / (1 - pair_share)))
+        return most
 
     def _z(self, counts: NDArray[np.number], totals: Numbers, variances: Numbers) -> Numbers:
         """Returns the signed root of the likelihood ratio, with a correction for continuity."""

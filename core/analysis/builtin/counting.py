@@ -75,7 +75,8 @@ def count_errors(data: AnalysisData, respondent: Respondent) -> tuple[QuestionIn
 
 def _mean_errors(given: _GivenCounts, true_counts: Numbers) -> tuple[QuestionIndices, Numbers]:
     """Returns the questions for which some count was given, and the mean error on each."""
-    questions, counts, weights = (array[np.isfinite(given.counts)] for array in given)
+    is_read = np.isfinite(given.counts)
+    questions, counts, weights = given.questions[is_read], given.counts[is_read], given.weights[is_read]
     read = distinct(questions)
     sums = np.bincount(questions, weights * (counts - true_counts[questions]))[read]
     return read, sums / np.bincount(questions, weights)[read]

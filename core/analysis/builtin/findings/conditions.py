@@ -4,20 +4,23 @@ They are chosen without looking at any answer, which the control of false findin
 the query language itself says which questions it holds for.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from cuelens.core.analysis.data import AnalysisData
+from cuelens.core.analysis.data import AnalysisData, Respondent
 from cuelens.core.analysis.table import QuestionIndices
 from cuelens.core.query.catalog import Catalog, Mask
 from cuelens.core.query.columns import Column
-from cuelens.core.query.language import field_term, keyword_term, with_value
+from cuelens.core.query.language import field_term, keyword_term, select, with_value
 from cuelens.core.query.question_kinds import KINDS, kinds_of
+from cuelens.core.query.seen_frames import FRAMES_IN_INTERVAL
 from cuelens.core.query.syntax import quote
 from cuelens.core.query.words import phrase_text
+from cuelens.core.text import count_of
 
 WORDS = "asks"  # the source of the conditions on a question's words
 TASK_FIELDS = ("task", "group", "dataset")  # the benchmark's own ways of sorting its questions
@@ -47,13 +50,17 @@ class Conditions(NamedTuple):
     least: int  # the fewest questions that a slice may have, and that it may leave out
 
     @classmethod
-    def of(cls, data: AnalysisData, questions: QuestionIndices) -> "Conditions":
-        """Where two conditions hold for the same questions the plainer one is kept, so a task comes before words."""
+    def of(cls, data: AnalysisData, questions: QuestionIndices, seen_by: Sequence[Respondent] = ()) -> "Conditions":
+        """Where two conditions hold for the same questions the plainer one is kept, so a task comes before words.
+
+        The frames that the respondents `seen_by` saw make conditions too.
+        """
         catalog, least = data.catalog, max(10, len(questions) // 2000)
         most = min(_LARGEST_SHARE * len(questions), len(questions) - least)
         by_mask: dict[bytes, Condition] = {}
 
-        for condition, holds_anywhere in _candidates(catalog, questions, least):
+        by_frames = (_frame_conditions(data, respondent, questions) for respondent in seen_by)
+        for condition, holds_anywhere in chain(*by_frames, _candidates(catalog, questions, least)):
             data.check_cancelled()
             if least <= np.count_nonzero(holds := holds_anywhere[questions]) <= most:
                 by_mask.setdefault(np.packbits(holds).tobytes(), condition)
@@ -73,6 +80,24 @@ def _candidates(catalog: Catalog, questions: QuestionIndices, least: int) -> Ite
         clause = f"whose answer is {f'option {text}' if is_letter else _quoted(text)}"
         yield Condition("ref", f"ref:{quote(text)}", clause), catalog.choices.references_fitting(text)
     yield from _word_conditions(catalog, questions, least)
+
+
+def _frame_conditions(
+    data: AnalysisData, respondent: Respondent, questions: QuestionIndices
+) -> Iterator[tuple[Condition, Mask]]:
+    """Yields that no frame lay in the question's interval and, for a single run, that only a few did."""
+    catalog, runs = data.catalog, respondent.runs
+    if runs[0].is_human or not catalog.seen_frames.can_count:
+        return
+    who, name = (runs[0].name, runs[0].name) if len(runs) == 1 else ("all", "the models")
+    clauses = {"=0": f"where {name} saw no frame of the interval"}
+    counts = catalog.frames_in_interval(runs[0])[questions]
+    if len(runs) == 1 and len(known := np.sort(counts[np.isfinite(counts)])):
+        for most in {int(known[int(share * (len(known) - 1))]) for share in _CUTS[:4]} - {0}:
+            clauses[f"<={most}"] = f"where {name} saw at most {count_of(most, 'frame')} of the interval"
+    for value, clause in clauses.items():
+        term = keyword_term(catalog, FRAMES_IN_INTERVAL, quote(who + value))
+        yield Condition(FRAMES_IN_INTERVAL, term, clause), data.mask(select(catalog, term) - 1)
 
 
 def _field_conditions(

@@ -25,7 +25,7 @@ from cuelens.core.scoring.metrics import Proportion
 from cuelens.core.scoring.statistics import mean_error, paired_difference
 
 from .scores import FindingSubject, QuestionScores
-from .search import LEAST_CLIPS
+from .search import LEAST_CLIPS, Mask
 
 WEIGHT = 0.1  # the diagnoses' share of ALPHA
 _LEAST = 10  # questions
@@ -183,7 +183,7 @@ def _is_enough(subject: FindingSubject, questions: QuestionIndices) -> bool:
     return len(questions) >= _LEAST and len(distinct(subject.data.catalog.clips[questions])) >= LEAST_CLIPS
 
 
-def _bar(subject: FindingSubject, label: str, questions: QuestionIndices, values: Numbers) -> Bar:
+def _bar(subject: FindingSubject, label: str, questions: QuestionIndices, values: Numbers | Mask) -> Bar:
     share = Proportion.of(values.astype(float), subject.data.catalog.clips[questions])
     return Bar(label, share.mean, share.interval)
 

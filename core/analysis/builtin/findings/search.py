@@ -44,17 +44,17 @@ class FoundSlice(NamedTuple):
 class SliceSearch:
     """The slices that can be made from some conditions, with their weights. It can search several sets of scores."""
 
-    def __init__(self, conditions: Conditions, clips: NDArray[np.int64], with_pairs: bool = True) -> None:
+    def __init__(self, conditions: Conditions, clips: NDArray[np.int64]) -> None:
         self._holds, self._clips = conditions.holds, clips
         sizes = np.count_nonzero(self._holds, axis=1)
         is_word = np.array([condition.source == WORDS for condition in conditions.listed], bool)
         per_source = Counter(condition.source for condition in conditions.listed)
-        weights = np.array([min(1, _FULL_WEIGHT_VALUES / per_source[item.source]) for item in conditions.listed])
+        weights = np.array([min(1.0, _FULL_WEIGHT_VALUES / per_source[item.source]) for item in conditions.listed])
 
         commonest = np.lexsort((-sizes, -weights))
         self._paired = np.sort(
             np.concatenate([commonest[is_word[commonest] == kind][:most] for kind, most in _MOST_PAIRED.items()])
-        )[: None if with_pairs else 0]
+        )
         pair_sizes, parent_sizes = self._pair_sums(np.arange(len(clips))), sizes[self._paired]
         is_new = pair_sizes <= _LARGEST_PAIR * np.minimum.outer(parent_sizes, parent_sizes)
         self._pairs = np.nonzero(np.triu(is_new & (pair_sizes >= 2 * conditions.least)))
@@ -65,6 +65,7 @@ class SliceSearch:
         self._sizes = np.concatenate([sizes, pair_sizes[self._pairs]]).astype(np.float64)
         tiers = np.concatenate([is_word, 2 + (is_word[one] | is_word[other])]).astype(np.int64)
         weights = np.concatenate([weights, weights[one] * weights[other]])
+        weights *= 1 - self._sizes / len(clips) / 5  # of a slice and its complement, the smaller one should be found
         weights *= np.take(_WEIGHTS, tiers) / np.bincount(tiers, weights, len(_WEIGHTS))[tiers]
         self._log_weights = np.log(weights / weights.sum())
 
@@ -110,13 +111,13 @@ class SliceSearch:
             z = signs[hopeful] * test.largest_z(self._sizes[hopeful], totals[hopeful])
             bounds = log_tail(z) - log_weights[hopeful]
             best, best_log_p = None, math.log(ALPHA)
-            for place in np.lexsort((self._sizes[hopeful], bounds.round(6)))[:_MOST_TESTED].tolist():
+            for place in np.argsort(bounds, kind="stable")[:_MOST_TESTED].tolist():
                 number = int(hopeful[place])
                 if bounds[place] > best_log_p:
                     break
                 if alone.get(number, -math.inf) > math.log(ALPHA):
                     continue
-                if (log_p := log_p_of(number, test)) < best_log_p - 1e-6:
+                if (log_p := log_p_of(number, test)) < best_log_p:
                     alone[number] = log_p_of(number, whole) if self._has_enough_clips(number) else 0.0
                     if alone[number] <= math.log(ALPHA):
                         best, best_log_p = number, log_p

@@ -12,8 +12,8 @@ from cuelens.core.text import count_of
 from . import diagnoses
 from .conditions import Conditions
 from .scores import FindingSubject, QuestionScores
-from .search import MOST_FINDINGS, SliceSearch
-from .wording import SAME, Finding, as_line, describe_diagnosis, describe_slice, headings, overlap
+from .search import MOST_FINDINGS, Mask, SliceSearch
+from .wording import SAME, Finding, as_line, as_second_sentence, describe_diagnosis, describe_slice, headings, overlap
 
 _EACH_MODEL_WEIGHT = 0.2  # the share of ALPHA for the table of each model's strongest finding
 _MOST_MODELS = 12  # with more, that table would be no short list
@@ -33,12 +33,12 @@ def _tables(data: AnalysisData) -> list[ResultTable]:
     models = subject.first.respondent.runs
     lists_models = not subject.second and names[0] == MODELS and 1 < len(models) <= _MOST_MODELS
     weight = 1.0 if subject.second else 1 - diagnoses.WEIGHT - (_EACH_MODEL_WEIGHT if lists_models else 0)
-    conditions = Conditions.of(data, subject.questions)
+    conditions = Conditions.of(data, subject.questions, [scores.respondent for scores in subject.sides])
     search = SliceSearch(conditions, subject.clips)
     findings = _slices(subject, conditions, search, weight, MOST_FINDINGS)
     if not subject.second:
         for diagnosis in diagnoses.diagnose(subject):
-            _merge(findings, describe_diagnosis(subject, diagnosis))
+            _merge(findings, subject, diagnosis)
     for finding in sorted(findings, key=lambda finding: finding.log_p):
         _add(table, subject, finding)
     table.note = _method(subject, search) if findings else _nothing_found(subject, search, weight)
@@ -75,7 +75,7 @@ def _slices(
         check_cancelled=subject.data.check_cancelled,
     )
 
-    def is_plain_to_see(holds: np.ndarray) -> bool:
+    def is_plain_to_see(holds: Mask) -> bool:
         """The figures that are shown must go the way of those that were tested."""
         shown, tested = (values[holds].mean() - values.mean() for values in (subject.values, subject.adjusted_values))
         return bool(shown * tested > 0)
@@ -83,15 +83,16 @@ def _slices(
     return [describe_slice(subject, conditions, item) for item in found if is_plain_to_see(item.holds)]
 
 
-def _merge(findings: list[Finding], diagnosis: Finding) -> None:
+def _merge(findings: list[Finding], subject: FindingSubject, diagnosis: diagnoses.Diagnosis) -> None:
     """Adds a diagnosis to the findings. If one of them has the same questions, it becomes part of that one."""
-    if not diagnosis.holds.any():
+    described = describe_diagnosis(subject, diagnosis)
+    if not described.holds.any():
         return
     for finding in findings:
-        if finding.kind == "slice" and overlap(finding.holds, diagnosis.holds) >= SAME:
-            finding.sentence += f" {diagnosis.sentence}"
+        if finding.kind == "slice" and overlap(finding.holds, described.holds) >= SAME:
+            finding.sentence += f" {as_second_sentence(subject, diagnosis)}"
             return
-    findings.append(diagnosis)
+    findings.append(described)
 
 
 def _add(table: ResultTable, subject: FindingSubject, finding: Finding) -> None:
@@ -137,7 +138,7 @@ def _nothing_found(subject: FindingSubject, search: SliceSearch, weight: float) 
 
     size = len(subject.questions)
     if not np.ptp(subject.values):
-        return f"Nothing was found, since the result is the same on all {count_of(size, 'question')}."
+        return "Nothing was found, since the result is the same on every question."
     if not search.single_count:
         return (
             f"Nothing was found, and no effect of any size could have been: no field, reference or wording splits "

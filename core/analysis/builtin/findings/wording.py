@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from cuelens.core.analysis.data import MODELS, Respondent
-from cuelens.core.analysis.gap_test import GapTest
+from cuelens.core.analysis.gap_test import GapTest, Numbers
 from cuelens.core.analysis.table import (
     Bar,
     Card,
@@ -84,7 +84,15 @@ def describe_diagnosis(subject: FindingSubject, diagnosis: Diagnosis) -> Finding
     return Finding(diagnosis.kind, sentence, query, holds, math.log(max(diagnosis.p, 1e-300)), diagnosis.bars)
 
 
-def overlap(one: Mask, others: Mask) -> np.ndarray:
+def as_second_sentence(subject: FindingSubject, diagnosis: Diagnosis) -> str:
+    """Returns a diagnosis as it reads after a sentence that has named the respondent."""
+    who = subject.first.respondent
+    if _is_plural(who) or who.kind == "human":
+        return diagnosis.sentence.format(who="They", s="")
+    return diagnosis.sentence.format(who="It", s="s")
+
+
+def overlap(one: Mask, others: Mask) -> Numbers:
     """Returns the share of their union that a set of questions has in common with another, or with each of several."""
     shared = np.count_nonzero(others.compress(one, axis=-1), axis=-1)
     return np.asarray(shared / (np.count_nonzero(one) + np.count_nonzero(others, axis=-1) - shared))
