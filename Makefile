@@ -55,6 +55,8 @@ bench: install .venv/has-bench
 	$(BIN)/python benchmarks/playback.py
 	$(BIN)/python benchmarks/importing.py
 	$(BIN)/python benchmarks/intervals.py
+	$(BIN)/python benchmarks/findings.py
+	$(BIN)/python benchmarks/findings_speed.py
 	$(BIN)/python benchmarks/large_study.py --keep $(LARGE)
 	$(BIN)/python benchmarks/large_window.py $(LARGE)
 	$(BIN)/python benchmarks/starting.py $(LARGE)
