@@ -26,16 +26,24 @@ class Banner(QFrame):
         dismiss.clicked.connect(self.hide)
         self.more = described(QToolButton(), "Show all", "Show all of this message")
         self.more.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        layout = row(self.text, self.more, dismiss, margins=(10, 4, 6, 4))
+        self.next_step = described(QToolButton(), "Next step", "What could be done next")
+        self.next_step.setObjectName("offer")
+        self.next_step.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.next_step.triggered.connect(self.hide)
+        layout = row(self.text, self.next_step, self.more, dismiss, margins=(10, 4, 6, 4))
         layout.setStretchFactor(self.text, 1)
         self.setLayout(layout)
         self.hide()
 
-    def say(self, lines: Sequence[str], action: QAction | None = None) -> None:
-        """Shows a message, or hides the banner if it has no lines. `action` gets a button, as for a whole report."""
-        if action:
-            self.more.setDefaultAction(action)
-        self.more.setVisible(action is not None)
+    def say(self, lines: Sequence[str], action: QAction | None = None, next_step: QAction | None = None) -> None:
+        """Shows a message, or hides the banner if it has no lines.
+
+        `action` gets a button, as for a whole report. `next_step` gets one that stands out.
+        """
+        for button, its_action in ((self.more, action), (self.next_step, next_step)):
+            if its_action:
+                button.setDefaultAction(its_action)
+            button.setVisible(its_action is not None)
         shown, left_out = list(lines[:_MOST_LINES]), len(lines) - _MOST_LINES
         if left_out > 0:
             shown.append(f"and {left_out} more" + (" in the report" if action else "; point here to read them"))

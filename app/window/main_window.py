@@ -158,7 +158,7 @@ class MainWindow(QMainWindow):
         side = layout_widget(column(self.scope_bar, self.questions, self.review, self.form))
         self.review_page = ReviewPage(side, self.stage, self.answers)
         self.modes = Modes(self.review_page, self.reviewer, self.player, self.banner, actions)
-        self.pages = Pages(self.modes, self.selection, self.player, self.debugging, self.query)
+        self.pages = Pages(self.modes, self.selection, self.player, self.debugging, self.query, self.asker, actions)
         self.tabs = [action_button(actions[name]) for name in ("page.review", "page.compare")]
         for tab in self.tabs:
             tab.setObjectName("page")
@@ -193,6 +193,7 @@ class MainWindow(QMainWindow):
             self.selection.selected,
             self.selection.listed,
             self.pages.currentChanged,
+            self.pages.card_changed,
             self.debugging.changed,
             self.review_cursor.changed,
             self.estimating.clip_finished,

@@ -1,14 +1,17 @@
 """Switches between the Review and Compare pages, and leads from a figure of Compare to its questions and back."""
 
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from cuelens.viewers.common.settings import SavedSettings
 from cuelens.viewers.playback.player import Player
 from cuelens.viewers.state.debugging import DebugState
 from cuelens.viewers.state.selection import Scope, Selection
+from cuelens.widgets.asking.asker import Asker
 from cuelens.widgets.query_bar import QueryBar
 
 if TYPE_CHECKING:
@@ -19,16 +22,27 @@ class Pages(QStackedWidget):
     """Holds the two pages, and shows one of them."""
 
     review_shown = Signal()  # the Review page was asked for, and should get the focus
+    card_changed = Signal()  # `card` may be another
 
     def __init__(
-        self, review: QWidget, selection: Selection, player: Player, debugging: DebugState, query: QueryBar
+        self,
+        review: QWidget,
+        selection: Selection,
+        player: Player,
+        debugging: DebugState,
+        query: QueryBar,
+        asker: Asker,
+        actions: Mapping[str, QAction],
     ) -> None:
         super().__init__()
         self._selection, self._player, self._debugging, self._query = selection, player, debugging, query
+        self._asker, self._actions = asker, actions
         self._compare: CompareView | None = None
         self._compare_query = ""  # what Compare was filtered by when a figure was opened
-        self._first_analysis = "scoreboard"  # what Compare shows when it is made
+        self._first_analysis = ""  # what Compare shows when it is made, if not the first in its list
+        self._once_listed: Callable[[], object] | None = None  # waits for the query of a card that was opened
         self.addWidget(review)
+        selection.listed.connect(self._follow_list)
 
     @property
     def comparing(self) -> bool:
@@ -40,11 +54,19 @@ class Pages(QStackedWidget):
         if self._compare is None:
             from cuelens.widgets.compare.view import CompareView
 
-            self._compare = CompareView(self._selection)
+            self._compare = CompareView(self._selection, self._asker)
             self._compare.choose(self._first_analysis)
-            self._compare.opened.connect(self._show_questions)
+            self._compare.opened.connect(self.show_questions)
+            self._compare.card_changed.connect(self.card_changed)
+            self._compare.card_menu_wanted.connect(self._actions["card.menu"].trigger)
             self.addWidget(self._compare)
         return self._compare
+
+    @property
+    def card(self) -> Scope | None:
+        """The questions of the card that has the focus in Compare, if one has."""
+        frame = self.compare.card if self.comparing else None
+        return self.compare.scope_of(frame.line) if frame else None
 
     def show_review(self) -> None:
         self.setCurrentIndex(0)
@@ -54,16 +76,43 @@ class Pages(QStackedWidget):
         """Shows Compare. If the listed questions came from one of its figures, it gets back the query that it had."""
         if self._player.clock.playing:
             self._player.toggle()
-        if self._selection.scope is not None:
+        if (scope := self._selection.scope) is not None:
             self._selection.set_scope(None)
-            if self._query.field.text() != self._compare_query:
-                self._query.set_query(self._compare_query)
+            if not scope.is_of_search:
+                self._restore_query()
         last_focus = self.compare.focusWidget()
         self.setCurrentWidget(self.compare)
         if last_focus and last_focus.isVisible():
             last_focus.setFocus()
         else:
             self.compare.setFocus()
+
+    def show_findings(self) -> None:
+        from cuelens.widgets.compare.view import FINDINGS
+
+        self.compare.choose(FINDINGS)
+        self.show_compare()
+        self.compare.setFocus()
+        self.compare.enter_table()
+
+    def show_questions(self, scope: Scope, then: Callable[[], object] | None = None) -> None:
+        """Shows the questions of a figure or a card in Review. `then` is called once all of them are listed."""
+        self._compare_query = self._selection.query
+        self._debugging.stop()
+        self.show_review()
+        if then:
+            self._selection.only_misses = False
+        if scope.query is not None:
+            self._query.set_query(scope.query)
+        self._once_listed = then
+        self._selection.set_scope(scope)
+
+    def leave_scope(self) -> None:
+        """Lists what Compare was showing, in place of the questions of one of its figures or cards."""
+        scope = self._selection.scope
+        self._selection.set_scope(None)
+        if scope is not None and scope.query is not None:
+            self._restore_query()
 
     def copy_table(self, table_format: str) -> None:
         """Copies Compare's current table to the clipboard."""
@@ -76,7 +125,8 @@ class Pages(QStackedWidget):
             section.save()
 
     def save_settings(self, saved: SavedSettings) -> None:
-        saved.of_study()["view"] = self._compare.view if self._compare else self._first_analysis
+        if self._compare:
+            saved.of_study()["view"] = self._compare.view
 
     def restore_settings(self, saved: SavedSettings) -> None:
         self._first_analysis = saved.of_study().get("view", self._first_analysis)
@@ -85,8 +135,14 @@ class Pages(QStackedWidget):
         if self._compare:
             self._compare.shut_down()
 
-    def _show_questions(self, scope: Scope) -> None:
-        self._compare_query = self._selection.query
-        self._debugging.stop()
-        self.show_review()
-        self._selection.set_scope(scope)
+    def _restore_query(self) -> None:
+        self._once_listed = None
+        if self._query.field.text() != self._compare_query:
+            self._query.set_query(self._compare_query)
+
+    def _follow_list(self) -> None:
+        if self._once_listed and not self._selection.searching.busy:
+            then, self._once_listed = self._once_listed, None
+            if self._selection.scope is not None and not self._selection.query_error:
+                self._player.pause()
+                QTimer.singleShot(0, self, then)  # after the panes and the actions have heard of the list

@@ -113,6 +113,10 @@ class ResultTable:
     is_prose: bool = False  # whether its cells are words, and not figures
     misses_are: str = "not right"  # what its cells' misses are called
 
+    @property
+    def has_cards(self) -> bool:
+        return bool(self.lines) and self.lines[0].card is not None
+
     def cell_title(self, line: TableLine, column: int) -> str:
         """Returns what a cell's questions are called once they are opened."""
         heading = self.headings[column].partition("\nn = ")[0]

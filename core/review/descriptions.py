@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from cuelens.core.answer_words import interval_words
-from cuelens.core.records import Change, Edit, EditAction
+from cuelens.core.records import BULK, Change, Edit, EditAction
 from cuelens.core.study import runs
 from cuelens.core.text import count_of
 
@@ -45,7 +45,7 @@ class EditDescriber:
         """Returns what one edit did, such as "Verdict: right"."""
         action, name, value = edit.action, edit.name, edit.value
         if action == EditAction.TAG:
-            return f"{'Tagged' if value else 'Untagged'} “{name}”"
+            return f"{'Bulk-tagged' if value == BULK else 'Tagged' if value else 'Untagged'} “{name}”"
         if action == EditAction.STAR:
             return "Starred" if value else "Unstarred"
         if action == EditAction.SETTLE:

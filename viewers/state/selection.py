@@ -13,6 +13,7 @@ from cuelens.core.answer import Answer, target_of
 from cuelens.core.errors import CueLensError
 from cuelens.core.query import language
 from cuelens.core.query.audit_findings import AuditFinding, findings_on
+from cuelens.core.query.syntax import parse
 from cuelens.core.records import Clip, Edit, EditAction, EditTarget, Outcome, Question, Run, Status
 from cuelens.core.scoring.checks import Check
 from cuelens.core.study import Study, clips, edits, questions
@@ -50,6 +51,10 @@ class Scope:
     misses_are: str  # a word for those, as in "Only the 12 wrong"
     runs: list[str]  # the uids of the runs that it is about
     first: int | None = None  # the question to show first
+    # A query that selects exactly its questions. That goes into the query bar, where the user may narrow it. Any other
+    # change to it ends the scope.
+    query: str | None = None
+    pins_runs: bool = False  # whether only its runs are shown, if they are few, so that N goes through their failures
     is_of_search: bool = False
 
     @property
@@ -181,6 +186,10 @@ class Selection(QObject):
     def set_scope(self, scope: Scope | None) -> None:
         """Lists only the scope's questions, and plays its first miss. None lists the query's again."""
         self.scope, self._scope_pins = scope, None
+        if scope is not None and scope.pins_runs:
+            models = {run.uid for run in self.models}
+            pins = [uid for uid in scope.runs if uid in models]
+            self._scope_pins = pins if 0 < len(pins) <= FIRST_PINS else None
         self._relist()
         if scope is None:
             self.updated.emit()
@@ -341,7 +350,10 @@ class Selection(QObject):
     def _show_matches(self, text: str, matches: _QueryResult, follow: bool) -> None:
         before = self.sampled.get(self.case.row)
         self.query, self.query_error, self._matches, self.sampled = text, "", matches, matches.sampled
-        self._relist()
+        if self.scope and self.scope.query and not set(parse(self.scope.query)) <= set(parse(text)):
+            self.set_scope(None)
+        else:
+            self._relist()
         if follow and self.position is None:
             self._follow_list()
         elif self.sampled.get(self.case.row) != before:

@@ -1,4 +1,4 @@
-"""Saves a result table's chart, or else its heat map, as a PNG or an SVG, with its title and its note.
+"""Saves a result table's cards or its chart, or else its heat map, as a PNG or an SVG, with its title and its note.
 
 Pictures are on white, for papers and slides, and no text in them is cut short.
 """
@@ -12,15 +12,17 @@ from PySide6.QtCore import QBuffer, QRect, QRectF, QSize
 from PySide6.QtGui import QFontMetricsF, QImage, QPaintDevice, QPainter
 from PySide6.QtSvg import QSvgGenerator
 
-from cuelens.core.analysis.table import ResultTable
+from cuelens.core.analysis.table import Card, ResultTable
 from cuelens.core.errors import FileError
 from cuelens.core.folders import atomic_write
 from cuelens.viewers.common import theme
 
+from .card_painting import bars_height, paint_bars
 from .cell_painting import TableMetrics, draw_text, paint_cell, paint_heading, paint_name, wrap_text
 
 ENDINGS = (".png", ".svg")
 _MARGIN, _GAP, _CHART_WIDTH, _NARROWEST = 16, 8, 760, 420
+_RANK_WIDTH, _BARS_WIDTH = 24, 220
 _PNG_SCALE = 2
 _MOST_PIXELS, _LONGEST_SIDE = 120_000_000, 16_000
 
@@ -49,22 +51,57 @@ def save_picture(table: ResultTable, path: Path) -> None:
 
 def _picture(table: ResultTable) -> _PicturePart:
     """Returns the title, the figure and the note, one below the other."""
-    figure = _chart(table) if table.chart else _heat_map(table)
+    if table.has_cards:
+        figure = _stacked([_card(rank, line.card) for rank, line in enumerate(table.lines, 1) if line.card], _GAP)
+    else:
+        figure = _chart(table) if table.chart else _heat_map(table)
     width = max(figure.size.width(), _NARROWEST)
     parts = [_paragraph(table.title, width, 15, "text", bold=True), figure]
-    if note := table.note if table.chart else f"{table.note} {table.key}".strip():
+    if note := table.note if table.chart or table.has_cards else f"{table.note} {table.key}".strip():
         parts.append(_paragraph(note, width, 11, "muted"))
-    height = sum(part.size.height() + _GAP for part in parts) - _GAP
-    size = QSize(width + 2 * _MARGIN, height + 2 * _MARGIN)
+    whole = _stacked(parts, _GAP)
+    size = whole.size + QSize(2 * _MARGIN, 2 * _MARGIN)
 
     def paint(painter: QPainter) -> None:
         painter.fillRect(QRect(0, 0, size.width(), size.height()), theme.colour("panel"))
         painter.translate(_MARGIN, _MARGIN)
-        for part in parts:
-            part.paint(painter)
-            painter.translate(0, part.size.height() + _GAP)
+        whole.paint(painter)
 
     return _PicturePart(size, paint)
+
+
+def _stacked(parts: list[_PicturePart], gap: int) -> _PicturePart:
+    """Returns the parts, one below the other."""
+    height = sum(part.size.height() + gap for part in parts) - gap
+
+    def paint(painter: QPainter) -> None:
+        painter.save()
+        for part in parts:
+            part.paint(painter)
+            painter.translate(0, part.size.height() + gap)
+        painter.restore()
+
+    return _PicturePart(QSize(max(part.size.width() for part in parts), height), paint)
+
+
+def _card(rank: int, card: Card) -> _PicturePart:
+    """Returns a card under a rule, with its bars beside its text. It has no examples and no thumbnails."""
+    width = _CHART_WIDTH - _RANK_WIDTH - _BARS_WIDTH - _MARGIN
+    details = [_paragraph(words, width, 11, "muted") for words in (card.figures, *card.notes) if words]
+    text = _stacked([_paragraph(card.words, width, 13, "text", bold=True), *details], 2)
+    number = _paragraph(str(rank), _RANK_WIDTH, 13, "muted", bold=True)
+
+    def paint(painter: QPainter) -> None:
+        painter.fillRect(QRectF(0, 0, _CHART_WIDTH, 1), theme.colour("line"))
+        painter.save()
+        painter.translate(0, _GAP)
+        number.paint(painter)
+        paint_bars(painter, QRectF(_CHART_WIDTH - _BARS_WIDTH, 0, _BARS_WIDTH, bars_height(card.bars)), card.bars)
+        painter.translate(_RANK_WIDTH, 0)
+        text.paint(painter)
+        painter.restore()
+
+    return _PicturePart(QSize(_CHART_WIDTH, _GAP + max(text.size.height(), bars_height(card.bars))), paint)
 
 
 def _paragraph(text: str, width: int, pixels: int, colour: str, bold: bool = False) -> _PicturePart:

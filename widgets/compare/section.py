@@ -15,6 +15,7 @@ from cuelens.core.errors import CueLensError
 from cuelens.viewers.common import theme
 from cuelens.viewers.common.basic_widgets import ElidedLabel, column, described, escape_markup, label, row
 
+from .cards import CardList
 from .grid import TableGrid
 from .pictures import ENDINGS, save_picture
 
@@ -26,7 +27,10 @@ _NARROWEST_CHART, _ROOMY_CHART, _WIDEST_CHART = 360, 480, 900
 
 
 class TableSection(QFrame):
-    """Holds one table's widgets. A table without lines has only its note, which says what the analysis needs."""
+    """Holds one table's widgets. A table without lines has only its note, which says what the analysis needs.
+
+    A table whose lines have cards is shown as `cards`, and any other as a `grid`.
+    """
 
     opened = Signal(object, object, int)  # the table, a line, and a column
 
@@ -34,9 +38,11 @@ class TableSection(QFrame):
         super().__init__()
         self.setObjectName("panel")
         self.table = table
-        self.grid = TableGrid(table) if table.lines else None
-        self.chart = _chart_view(table) if table.lines and table.chart else None
-        self.note = label(f"{table.note} {table.key}".strip(), "muted" if table.lines else "", wrap=True)
+        self.cards = CardList(table) if table.has_cards else None
+        self.grid = TableGrid(table) if table.lines and not self.cards else None
+        self.chart = _chart_view(table) if self.grid and table.chart else None
+        key = "" if self.cards else table.key
+        self.note = label(f"{table.note} {key}".strip(), "muted" if table.lines else "", wrap=True)
         self.note.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.done = ElidedLabel(style="muted")
         self._room = QSize()
@@ -48,13 +54,21 @@ class TableSection(QFrame):
             if part is not None:
                 part.opened.connect(partial(self.opened.emit, table))
                 self._body.addWidget(part, 0, Qt.AlignmentFlag.AlignTop | Qt.AlignmentFlag.AlignLeft)
-        self._body.addStretch(1)
+        if self.cards:
+            self._body.addWidget(self.cards, 1)
+        self._body.addStretch(0 if self.cards else 1)
         if self.grid:
             self.grid.sorted.connect(lambda: self.fit(self._room))
+        if table.lines:
             for tool in self._tools():
                 head.addWidget(tool)
         self.setLayout(column(head, self.note, self._body, spacing=4, margins=(_MARGIN, 8, _MARGIN, 6)))
         self.note.setVisible(bool(table.note))
+
+    def focus_table(self) -> None:
+        """Gives the keys to the grid, or to the current card."""
+        if table := self.grid or (self.cards and self.cards.current):
+            table.setFocus()
 
     def fit(self, room: QSize) -> None:
         """Lays the section out for a page of this size.
@@ -62,6 +76,8 @@ class TableSection(QFrame):
         A table that is taller than the page scrolls under its own headings. The chart goes beside it if there is room.
         """
         self._room = room
+        if self.cards:
+            self.cards.fit(room.width() - 2 * _MARGIN)
         if self.grid is None or not room.isValid():
             return
         width, whole = room.width() - 2 * _MARGIN, self.grid.whole_size()
@@ -86,6 +102,8 @@ class TableSection(QFrame):
 
     def continue_from(self, old: "TableSection", had_focus: QWidget | None) -> None:
         """Takes over the order, the cursor, the zoom and the focus of the section whose figures this one updates."""
+        if old.cards and self.cards:
+            self.cards.continue_from(old.cards, had_focus)
         if not (old.grid and self.grid):
             return
         if old.table.headings == self.table.headings:
@@ -103,13 +121,13 @@ class TableSection(QFrame):
 
     def copy_as(self, form: str) -> None:
         """Copies the table, as it is sorted, to the clipboard in one of FORMATS."""
-        if self.grid:
+        if self.table.lines:
             QApplication.clipboard().setText(FORMATS[form](self._as_sorted(), not self.with_details.isChecked()))
             self.done.setText(f"Copied as {form}")
 
     def save(self) -> None:
         """Asks for a file, and saves the chart or the heat map there."""
-        if not self.grid:
+        if not self.table.lines:
             return
         kinds = {f"{ending[1:].upper()} (*{ending})": ending for ending in ENDINGS}
         dialog = QFileDialog(self, "Save the chart", "", ";;".join(kinds))

@@ -68,12 +68,15 @@ class ReviewCommands(QObject):
         return changes.is_right_without_reviewer(question, answer, current_user()) if answer and question else None
 
     def my_edits(self, action: EditAction) -> dict[str, Any]:
-        """Returns the values of the user's edits of one kind on what is chosen, by name."""
+        """Returns the values of the user's edits of one kind on what is chosen, by name.
+
+        Bulk tags are left out, so that a tag's key makes a review of one, and does not take it away.
+        """
         author = current_user()
         return {
             edit.name: edit.value
             for edit in self.review_cursor.review_edits
-            if (edit.action, edit.author) == (action, author)
+            if (edit.action, edit.author) == (action, author) and not edit.is_bulk_tag
         }
 
     def do(self, *made: Change) -> bool:
@@ -117,6 +120,14 @@ class ReviewCommands(QObject):
         """Gives a tag or takes it away. A selection follows the current question: all gain it, or all lose it."""
         given = name not in self.my_edits(EditAction.TAG)
         self._for_each(lambda stored, answer: changes.retag(stored.question, answer, name, given))
+
+    def bulk_tag(self, rows: list[int], name: str, given: bool) -> None:
+        """Puts a tag on many questions, or takes it off them, without marking them as reviewed."""
+        author = current_user()
+        if (
+            made := self._read(len(rows), lambda study: changes.bulk_tag(study, rows, name, author, given))
+        ) is not None:
+            self.do(*made)
 
     def toggle_type(self, number: int) -> None:
         """Toggles the error type at this place in the study's list, counted from 0."""
@@ -213,7 +224,7 @@ class ReviewCommands(QObject):
         rows, run_uid, repeat = on
         sampled = self.selection.sampled
 
-        def gather(study: Study, _: object = None) -> list[Change]:
+        def gather(study: Study) -> list[Change]:
             with study.reading():
                 reader = AnswerReader(study.db, rows)
                 if run_uid is None:
@@ -230,11 +241,15 @@ class ReviewCommands(QObject):
                     made += make(stored, answer)
             return made
 
+        return self._read(len(rows), gather)
+
+    def _read(self, count: int, gather: Callable[[Study], list[Change]]) -> list[Change] | None:
+        """Runs `gather`, off the window's thread if it is for many questions. None if cancelled or failed."""
         try:
             study = self.selection.study
-            if len(rows) <= _MANY or self.saver.is_previewing:
+            if count <= _MANY or self.saver.is_previewing:
                 return gather(study)
-            return run_with_study(self._window, "Reading", study.path, gather)
+            return run_with_study(self._window, "Reading", study.path, lambda opened, _: gather(opened))
         except Cancelled:
             return None
         except CueLensError as error:

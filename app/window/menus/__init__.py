@@ -10,6 +10,7 @@ from cuelens.app.window.action import ALL_PAGES, Action, Menu
 from cuelens.app.window.context import ActionContext
 
 from .ask import ASK_MENU
+from .cards import CARD_MENU
 from .edit import BLIND_MENU, EDIT_MENU, QUESTION_MENU
 from .file import file_menu
 from .go import GO_MENU
@@ -38,6 +39,7 @@ def all_menus() -> list[Menu[Any]]:
         BODY_MENU,
         TRACKS_MENU,
         FIGURES_MENU,
+        CARD_MENU,
         SHARE_MENU,
         _HELP_MENU,
         PRESENTING_MENU,

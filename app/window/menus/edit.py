@@ -44,12 +44,26 @@ def _show_history(ctx: EditContext) -> None:
     HistoryDialog(ctx.reviewer, ctx.parent).open()
 
 
+def _tags_in_use(ctx: ActionContext) -> list[str]:
+    edits, author = ctx.selection.study.catalog.edits, ctx.selection.only_author
+    return sorted({edit.name for edit in edits if edit.action == EditAction.TAG and author in (None, edit.author)})
+
+
+def bulk_tag(ctx: ActionContext, rows: list[int]) -> None:
+    """Asks for a tag, and puts it on these questions or takes it off them, without marking them as reviewed."""
+    from cuelens.widgets.review.bulk_tag_dialog import BulkTagDialog
+
+    index, user = ctx.selection.study.catalog.edit_index, current_user()
+    own = {edit.name for row in rows for edit in index.on(row) if edit.is_bulk_tag and edit.author == user}
+    dialog = BulkTagDialog(len(rows), _tags_in_use(ctx), sorted(own), ctx.parent)
+    if dialog.exec():
+        ctx.reviewer.bulk_tag(rows, dialog.tag, dialog.given)
+    dialog.deleteLater()
+
+
 def _choose_tag(ctx: EditContext) -> None:
     """Offers the tags that the user gave here, then the error types, then every other tag in use."""
-    catalog, author = ctx.selection.study.catalog, ctx.selection.only_author
-    in_use = sorted(
-        {edit.name for edit in catalog.edits if edit.action == EditAction.TAG and author in (None, edit.author)}
-    )
+    in_use = _tags_in_use(ctx)
     names = list(dict.fromkeys(["", *ctx.reviewer.my_edits(EditAction.TAG), *ctx.reviewer.error_types, *in_use]))
     prompt = "Type or choose a tag. One that you gave is taken away."
     name, accepted = QInputDialog.getItem(ctx.parent, "Tag", prompt, names)
@@ -179,6 +193,9 @@ EDIT_MENU = Menu[EditContext]("&Edit", EditContext, repeats=False, actions=[
            enabled=_has_answer),
     *map(_error_type_action, range(1, 10)),
     Action("review.tag", "Give any tag, or take it away…", ("#",), _choose_tag, enabled=has_question, separated=True),
+    Action("review.bulk-tag", "Bulk-tag the listed questions…", ("Ctrl+Shift+B",),
+           lambda ctx: bulk_tag(ctx, ctx.selection.rows.tolist()), enabled=has_listed_questions,
+           pages=REVIEW_AND_COMPARE),
     Action("review.types", "Edit the error types…", ("Shift+T",), _edit_error_types, pages=REVIEW_AND_COMPARE),
     Action("review.star", "Star the question", ("S",), lambda ctx: ctx.reviewer.toggle_star(), enabled=has_question),
     Action("review.note", "Write a note", ("Return", "Enter"), lambda ctx: ctx.notes.open(), enabled=has_question,

@@ -12,6 +12,8 @@ from cuelens.app.window.action import REVIEW_AND_COMPARE, Action, Menu
 from cuelens.app.window.context import ActionContext
 from cuelens.app.window.opening import NOT_OPENED, choose_files, choose_folder, prepare_study
 from cuelens.core.demo import users_demo, users_demo_path
+from cuelens.core.query import language
+from cuelens.core.query.catalog import Catalog
 from cuelens.core.study import Study
 from cuelens.core.study.study import ENDING, is_study
 from cuelens.viewers.common.basic_widgets import escape_markup, escape_mnemonics
@@ -37,13 +39,24 @@ class FileContext(ActionContext):
 
 
 def announce_import(ctx: FileContext, report: "Report", even_if_nothing_new: bool = False) -> None:
-    """Shows what an import did. If it found nothing new, only its warnings are shown by default."""
+    """Shows what an import did. If it found nothing new, only its warnings are shown by default.
+
+    If it brought judged answers of a model, the message also leads to Findings.
+    """
     ctx.report = report = report.without_flags()
     lines = (
         [report.headline, *report.warnings] if even_if_nothing_new or not report.found_nothing_new else report.warnings
     )
-    ctx.banner.say(lines, ctx.action_map["file.report"] if report.files else None)
+    findings = ctx.action_map["page.findings"] if _brought_verdicts(ctx.selection.study.catalog, report) else None
+    ctx.banner.say(lines, ctx.action_map["file.report"] if report.files else None, findings)
     ctx.action_map.refresh()
+
+
+def _brought_verdicts(catalog: Catalog, report: "Report") -> bool:
+    """Returns whether an import added to the run of a model that has wrong answers."""
+    names = {name for file in report.files if file.new_answers or file.new_verdicts for name in file.runs}
+    runs = [run for run in catalog.runs if run.name in names and not run.is_human]
+    return bool(language.with_outcome(catalog, runs, language.COUNTED["wrong"]).any())
 
 
 def take_dropped(ctx: FileContext, paths: list[Path]) -> None:

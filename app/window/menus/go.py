@@ -48,10 +48,14 @@ def _go_to_unreviewed(ctx: GoContext) -> None:
         ctx.review.say("The list has no other to review.", True)
 
 
-def _save_query(ctx: GoContext) -> None:
-    text = ctx.query.field.text().strip()
+def _save_typed_query(ctx: GoContext) -> None:
+    save_query(ctx, "" if ctx.selection.query_error else ctx.query.field.text().strip())
+
+
+def save_query(ctx: ActionContext, text: str) -> None:
+    """Asks for a name, and saves the query under it."""
     with showing_errors(ctx.parent, "Nothing was saved"):
-        if not text or ctx.selection.query_error:
+        if not text:
             raise CueLensError("Type a query that works first; / goes to the bar.")
         name, accepted = QInputDialog.getText(ctx.parent, "Save the query", escape_markup(f"A name for: {text}"))
         if accepted:
@@ -91,6 +95,8 @@ GO_MENU = Menu[GoContext]("&Go", GoContext, [
            checked=lambda ctx: not ctx.pages.comparing, pages=REVIEW_AND_COMPARE),
     Action("page.compare", "Compare", ("Ctrl+2",), lambda ctx: ctx.pages.show_compare(),
            checked=lambda ctx: ctx.pages.comparing, pages=REVIEW_AND_COMPARE),
+    Action("page.findings", "Findings", ("Ctrl+3",), lambda ctx: ctx.pages.show_findings(),
+           button_text="See what the failures have in common", pages=REVIEW_AND_COMPARE),
     Action("go.back", "Back to the figure", ("Backspace",), lambda ctx: ctx.pages.show_compare(), "arrow-left", "Back",
            enabled=lambda ctx: ctx.selection.scope, separated=True),
     Action("go.misses", "Only the figure's failures", ("W",),
@@ -98,7 +104,7 @@ GO_MENU = Menu[GoContext]("&Go", GoContext, [
            lambda ctx: "checkbox-marked" if ctx.selection.only_misses else "checkbox-blank-outline",
            checked=lambda ctx: ctx.selection.only_misses,
            enabled=lambda ctx: (scope := ctx.selection.scope) and scope.is_mixed),
-    Action("go.all", "Leave the figure's questions", ("Shift+Backspace",), lambda ctx: ctx.selection.set_scope(None),
+    Action("go.all", "Leave the figure's questions", ("Shift+Backspace",), lambda ctx: ctx.pages.leave_scope(),
            "close", enabled=lambda ctx: ctx.selection.scope),
     Action("go.next", "Next question", ("Down", "J"), lambda ctx: ctx.selection.step(1), separated=True),
     Action("go.previous", "Previous question", ("Up", "K"), lambda ctx: ctx.selection.step(-1)),
@@ -108,7 +114,7 @@ GO_MENU = Menu[GoContext]("&Go", GoContext, [
     Action("go.unreviewed", "Next unreviewed", ("G",), _go_to_unreviewed, enabled=has_listed_questions),
     Action("go.saved", "Saved queries and sets…", ("Ctrl+G",), _choose_query, "bookmark-outline",
            pages=REVIEW_AND_COMPARE, separated=True),
-    Action("go.save-query", "Save the query…", ("Ctrl+S",), _save_query, pages=REVIEW_AND_COMPARE),
+    Action("go.save-query", "Save the query…", ("Ctrl+S",), _save_typed_query, pages=REVIEW_AND_COMPARE),
     Action("go.query", "Filter the questions", ("/", "Ctrl+F"), lambda ctx: ctx.query.focus(),
            pages=REVIEW_AND_COMPARE),
     Action("go.list", "Back to the list", ("Esc",), lambda ctx: ctx.escape(), pages=REVIEW_AND_COMPARE),

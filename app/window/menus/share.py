@@ -95,7 +95,7 @@ def _edit_reels(ctx: ShareContext) -> None:
         ctx.reviewer.do(*dialog.changes)
     known = ctx.selection.study.catalog.rows_by_key
     if dialog.then == "export":
-        _export(ctx, name)
+        export(ctx, name)
     elif dialog.then and (slides := [slide for slide in dialog.slides if slide.target.key in known]):
         ctx.modes.present(name, slides)
 
@@ -115,8 +115,11 @@ def _exportable_groups(ctx: ShareContext) -> list[_CaseGroup]:
     return groups + _reels_and_starred(study)
 
 
-def _export(ctx: ShareContext, reel: str | None = None) -> None:
-    """Asks what to export and where, and writes it. The dialog starts on `reel`, or else on the selected questions."""
+def export(ctx: ShareContext, reel: str | None = None, *, listed: bool = False) -> None:
+    """Asks what to export and where, and writes it.
+
+    The dialog starts on `reel`, with `listed` on the listed questions, or else on the selected ones.
+    """
     from cuelens.core.export.cleaned import question_file_name
     from cuelens.widgets.export.export_dialog import ExportDialog
 
@@ -125,6 +128,8 @@ def _export(ctx: ShareContext, reel: str | None = None) -> None:
     first = 1 if ctx.reviewer.review_cursor.chosen else 0
     first = max((index for index, title in enumerate(titles) if title == reel), default=first)
     many_questions = titles.index(study.path.stem, 1) if len(selection.rows) else 0
+    if listed:
+        first = many_questions
     file_stems = [ctx.export_folder / exporting.file_stem(title) for title in titles]
     ending = Path(question_file_name(study, [selection.case.row])).suffix
     ctx.player.pause()
@@ -230,7 +235,7 @@ def _show_disagreements(ctx: ShareContext) -> None:
 SHARE_MENU = Menu[ShareContext]("&Share", ShareContext, pages=REVIEW_AND_COMPARE, actions=[
     Action("share.present", "Present", ("F5",), _present, enabled=has_question),
     Action("share.reels", "Reels…", ("Ctrl+R",), _edit_reels, enabled=has_question),
-    Action("share.export", "Export…", ("Ctrl+E",), _export, enabled=has_question, pages=REVIEW),
+    Action("share.export", "Export…", ("Ctrl+E",), export, enabled=has_question, pages=REVIEW),
     Action("share.merge", "Merge colleagues' copies…", ("Ctrl+Shift+M",), _merge, separated=True,
            waits_for_import=True),
     Action("share.settle", "Disagreements…", ("Ctrl+Shift+D",), _show_disagreements),

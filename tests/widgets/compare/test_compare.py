@@ -24,7 +24,7 @@ LEFT = Qt.MouseButton.LeftButton
 @pytest.fixture
 def compare(window):
     QTest.mouseClick(window.tabs[1], LEFT)
-    settle(window)
+    show(window, "scoreboard")
     return window.pages.compare
 
 

@@ -44,7 +44,8 @@ def test_the_command_lists_prints_and_draws_it(qapp, sample, study, tmp_path, ca
 def test_compare_lists_it_in_its_section_with_only_the_controls_that_it_needs(window):
     press(window, "Ctrl+2")
     compare = window.pages.compare
-    assert [compare.list.item(row).text() for row in range(5)][2:] == ["Two runs", "Reach", "VERDICTS"]
+    titles = [compare.list.item(row).text() for row in range(compare.list.count())]
+    assert titles[titles.index("Two runs") :][:3] == ["Two runs", "Reach", "VERDICTS"]
     assert show(window, "reach")[0].chart is not None
     (dropdown,) = (dropdown for dropdown in compare.controls.dropdowns.values() if dropdown.isVisible())
     assert (dropdown.words.text(), dropdown.box.currentText()) == ("Model", "Every model")

@@ -1,0 +1,75 @@
+"""The Finding menu, which acts on the card that has the focus in Compare. A card's own button opens it too."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtWidgets import QApplication, QMenu
+
+from cuelens.app.window.action import COMPARE, Action, Menu
+from cuelens.viewers.state.selection import Scope
+
+from .edit import bulk_tag
+from .go import save_query
+from .share import ShareContext, export
+
+
+def _has_card(ctx: ShareContext) -> bool:
+    return ctx.pages.card is not None
+
+
+def _has_query(ctx: ShareContext) -> bool:
+    return (scope := ctx.pages.card) is not None and bool(scope.query)
+
+
+def _can_be_sampled(ctx: ShareContext) -> bool:
+    """A sample is drawn from a query, which may be the empty one."""
+    return (scope := ctx.pages.card) is not None and scope.query is not None
+
+
+def _on_card(act: Callable[[ShareContext, Scope], object]) -> Callable[[ShareContext], None]:
+    def run(ctx: ShareContext) -> None:
+        if (scope := ctx.pages.card) is not None:
+            act(ctx, scope)
+
+    return run
+
+
+def _copy_query(ctx: ShareContext, scope: Scope) -> None:
+    QApplication.clipboard().setText(scope.query or "")
+    ctx.banner.say([f"Copied the query: {scope.query}"])
+
+
+def _on_its_list(act: Callable[[ShareContext], object]) -> Callable[[ShareContext], None]:
+    """Returns an action that lists all of the card's questions in Review, and then does `act` with that list."""
+    return _on_card(lambda ctx, scope: ctx.pages.show_questions(scope, then=partial(act, ctx)))
+
+
+def _trigger(action: str) -> Callable[[ShareContext], None]:
+    return lambda ctx: ctx.action_map[action].trigger()
+
+
+def _show_menu(ctx: ShareContext) -> None:
+    if frame := ctx.pages.compare.card:
+        menu = QMenu(ctx.parent)
+        menu.addActions([ctx.action_map[action.id] for action in CARD_MENU.actions if action.in_menu])
+        menu.aboutToHide.connect(menu.deleteLater)
+        menu.popup(frame.menu_place(menu.sizeHint()))
+        menu.setActiveAction(menu.actions()[0])
+
+
+# fmt: off
+CARD_MENU = Menu[ShareContext]("Fi&nding", ShareContext, pages=COMPARE, repeats=False, actions=[
+    Action("card.open", "Open its questions", ("O",), _on_card(lambda ctx, scope: ctx.pages.show_questions(scope)),
+           enabled=_has_card, keys_text="Return or O"),
+    Action("card.copy", "Copy its query", ("C",), _on_card(_copy_query), enabled=_has_query),
+    Action("card.save", "Save its query…", ("S",), _on_card(lambda ctx, scope: save_query(ctx, scope.query or "")),
+           enabled=_has_query),
+    Action("card.tag", "Bulk-tag its questions…", ("T", "#"),
+           _on_card(lambda ctx, scope: bulk_tag(ctx, scope.rows.tolist())), enabled=_has_card),
+    Action("card.sample", "Draw a sample of them…", ("D",), _on_its_list(_trigger("review.sample")),
+           enabled=_can_be_sampled),
+    Action("card.ask", "Ask a model these questions…", ("A",), _on_its_list(_trigger("ask.listed")), enabled=_has_card),
+    Action("card.export", "Export them…", ("E",), _on_its_list(partial(export, listed=True)), enabled=_has_card),
+    Action("card.menu", "Show this menu at the card", ("M",), _show_menu, enabled=_has_card, in_menu=False),
+])
+# fmt: on

@@ -1,0 +1,131 @@
+"""Decodes a picture from a few of each card's failing clips, off the window's thread."""
+
+from collections import OrderedDict
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QImage
+
+from cuelens.core.analysis.table import Card
+from cuelens.core.block_file import file_version
+from cuelens.core.clips.loading import first_view
+from cuelens.core.errors import Cancelled
+from cuelens.core.media import VideoReader
+from cuelens.core.media.footage import Footage
+from cuelens.core.media.recording import RecordingCache
+from cuelens.core.records import Clip, Question
+from cuelens.core.study import Study, clips, questions
+from cuelens.viewers.common.threads import BACKGROUND_NICENESS, Job, WorkerThread
+from cuelens.viewers.playback.frames import to_image
+
+MOST_THUMBNAILS = 4
+_MOST_QUESTIONS, _MOST_CLIPS = 300, 12  # of a card, how many are looked through, and how many are opened
+_BOUNDS = (320, 180)
+_MOST_CACHED = 240
+
+_Rows = tuple[int, ...]
+
+
+class Thumbnail(NamedTuple):
+    """A picture from the interval of one question."""
+
+    index: int  # the question's, in the catalog
+    question: Question
+    image: QImage
+
+
+class CardThumbnails(QObject):
+    """Holds the thumbnails of the cards on the page. Cards that are made anew get theirs from `of` without a wait."""
+
+    arrived = Signal()
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._worker = WorkerThread(self, "card-thumbnails", niceness=BACKGROUND_NICENESS, reads_files=True)
+        self._found: dict[_Rows, list[Thumbnail]] = {}
+        # These two belong to the worker's thread. A picture that cannot be decoded is None until its file changes.
+        self._recordings = RecordingCache()
+        self._images: OrderedDict[object, QImage | None] = OrderedDict()
+
+    def of(self, card: Card) -> list[Thumbnail]:
+        """Returns what has been decoded for a card so far."""
+        return self._found.get(_rows_to_show(card), [])
+
+    def load(self, path: Path, cards: Sequence[Card]) -> None:
+        """Starts decoding for these cards of the study at `path`, from the first on, and forgets all others."""
+        wanted = list(dict.fromkeys(map(_rows_to_show, cards)))
+        self._found = {rows: self._found[rows] for rows in wanted if rows in self._found}
+
+        def work(job: Job) -> None:
+            for rows in wanted:
+                thumbnails: list[Thumbnail] = []
+                for row, question, clip in _one_question_per_clip(path, rows):
+                    if len(thumbnails) < MOST_THUMBNAILS and (image := self._image(clip, question, job.cancelled)):
+                        thumbnails.append(Thumbnail(row - 1, question, image))
+                if job.cancelled():
+                    raise Cancelled
+                job.post(partial(self._store, rows, thumbnails))
+
+        if wanted:
+            self._worker.submit(work, lambda _: None)
+        else:
+            self._worker.cancel()
+
+    def close(self) -> None:
+        self._worker.close()
+
+    def _store(self, rows: _Rows, thumbnails: list[Thumbnail]) -> None:
+        self._found[rows] = thumbnails
+        self.arrived.emit()
+
+    def _image(self, clip: Clip, question: Question, cancelled: Callable[[], bool]) -> QImage | None:
+        view = clip.views[first_view(clip)]
+        assert view.path is not None
+        key = None
+        try:
+            key = (file_version(view.path), view.offset, clip.duration, question.start, question.end)
+            if key not in self._images:
+                index = self._recordings.open(view.path, cancelled).index
+                footage = None if index is None else Footage(view.path, index, view.offset)
+                self._images[key] = footage and _decode(footage, clip, question, cancelled)
+        except Cancelled:
+            raise
+        except Exception:  # noqa: BLE001 - a broken clip costs only its thumbnail; Review says why when it is opened
+            self._images[key] = None
+        self._images.move_to_end(key)
+        if len(self._images) > _MOST_CACHED:
+            self._images.popitem(last=False)
+        return self._images[key]
+
+
+def _rows_to_show(card: Card) -> _Rows:
+    """Returns the first of a card's failures, or of its questions if it has no failures."""
+    indices = card.misses if card.misses is not None and len(card.misses) else card.questions
+    return tuple((indices[:_MOST_QUESTIONS] + 1).tolist())
+
+
+def _one_question_per_clip(path: Path, rows: _Rows) -> list[tuple[int, Question, Clip]]:
+    """Returns the first question about each clip that has a file, with its row and its clip."""
+    found: list[tuple[int, Question, Clip]] = []
+    with Study(path) as study, study.reading():
+        loaded, seen = questions.load(study.db, rows), set[int | None]()
+        for stored in (loaded[row] for row in rows if row in loaded):
+            if stored.clip is not None and stored.clip not in seen and len(found) < _MOST_CLIPS:
+                seen.add(stored.clip)
+                clip = clips.load(study, stored.clip)
+                if clip.views and clip.views[first_view(clip)].path:
+                    found.append((stored.row, stored.question, clip))
+    return found
+
+
+def _decode(footage: Footage, clip: Clip, question: Question, cancelled: Callable[[], bool]) -> QImage | None:
+    """Returns the frame in the middle of the question's interval, or None if the video has none of the interval."""
+    start = max(question.start or 0.0, footage.offset)
+    end = min(limit for limit in (question.end, clip.duration, footage.end) if limit is not None)
+    if end < start:
+        return None
+    with VideoReader(footage.path, index=footage.index, cache_bytes=0) as reader:
+        return to_image(reader.bgra(footage.frame_at((start + end) / 2), _BOUNDS, cancelled))
