@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 
@@ -12,6 +13,9 @@ from cuelens.core.media.recording import RecordingCache
 from cuelens.core.records import Clip
 from cuelens.core.study.cuts import Cut
 from cuelens.core.tracks.clip_tracks import ClipTracks, load_tracks
+from cuelens.core.tracks.track import Track
+
+T = TypeVar("T", bound=Track)
 
 
 class ClipSubject:
@@ -44,14 +48,27 @@ class ClipSubject:
         """The tracks on the clip's clock, with reviewers' corrections."""
         return load_tracks(self.clip, self._media.frame_times)
 
+    def finished_tracks(self, kind: type[T]) -> list[T]:
+        """Returns the tracks of one kind, without estimates that are still being made.
+
+        If a file of that kind cannot be read, there are none, and its cause is added to `problems`.
+        """
+        if problem := self.tracks.problems.get(kind.kind):
+            self.problems.append(problem)
+            return []
+        unfinished = {path for path, label in self.tracks.estimates.items() if label.done < 1}
+        return [track for track in self.tracks.of_kind(kind) if track.file.path not in unfinished]
+
     @cached_property
     def span(self) -> tuple[float, float]:
         """The clip times between which there is something to see or hear. A window may reach past its recording."""
         footage, sound = self.footage, self.sound
         if footage:
             start, end = max(0.0, footage.offset), footage.end
+        elif sound:
+            start, end = max(0.0, self.clip.views[self._view].offset), sound.end
         else:
-            start, end = 0.0, sound.end if sound else clip_duration(self.clip, self._media, self.tracks)
+            start, end = 0.0, clip_duration(self.clip, self._media, self.tracks)
         end = end if self.clip.duration is None else min(end, self.clip.duration)
         if end <= start:
             if footage or sound:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections import OrderedDict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from itertools import chain, islice
 from pathlib import Path
@@ -47,6 +47,7 @@ class VideoReader:
         self._last_requested, self._going_back = -1, False
         self._cache_from = 0  # frames before this one are decoded only to reach it, and are not cached
         self._last_skippable = -1  # the last frame that the decoder was allowed to leave out
+        self._only_wanted: frozenset[int] | None = None  # while `thumbnails` runs, the frames that it yields
         self._last_uncached: tuple[int, av.VideoFrame] | None = None  # the last frame decoded, if not cached
         self._open_files = ExitStack()
         self._cache: OrderedDict[int, av.VideoFrame] = OrderedDict()
@@ -95,6 +96,20 @@ class VideoReader:
     ) -> Picture:
         """Returns a frame as `frame` does, but as BGRA for the screen. Shrinking into that takes under half as long."""
         return self.index.orientation.picture(self._get_frame(number, cancelled), bounds, self._reformatter, "bgra")
+
+    def thumbnails(self, numbers: Sequence[int], size: tuple[int, int]) -> Iterator[Picture]:
+        """Yields these frames, whose numbers must rise, as RGB arrays of this width and height. They are not turned.
+
+        The decoder leaves out what it can of the frames between them.
+        """
+        self._only_wanted = frozenset(numbers)
+        try:
+            for number in numbers:
+                frame = self._get_frame(number, never_cancelled)
+                small = self._reformatter.reformat(frame, *size, "rgb24", interpolation="AREA", threads=1)
+                yield np.array(small.to_ndarray(), np.uint8)
+        finally:
+            self._only_wanted = self._frames = None
 
     def load(self, number: int, cancelled: Callable[[], bool] = never_cancelled) -> None:
         """Decodes a frame into the cache, ahead of when it is needed."""
@@ -201,7 +216,9 @@ class VideoReader:
         for number, packet in zip(self.index.frame_of[first:], packets, strict=False):
             if context.codec.canonical_name == "h264":
                 may_skip = 0 <= number < self._cache_from
-                context.skip_frame = "NONREF" if may_skip else "DEFAULT"
+                # `_cache_from` is 0 on a second try, which leaves nothing out.
+                is_between = self._only_wanted is not None and self._cache_from > 0 and number not in self._only_wanted
+                context.skip_frame = "NONREF" if may_skip or is_between else "DEFAULT"
                 if may_skip:
                     self._last_skippable = max(self._last_skippable, int(number))
             yield packet

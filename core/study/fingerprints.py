@@ -26,7 +26,7 @@ _READ_PERMISSIONS = 0o444
 _FileState = tuple[int, int, int] | None  # its size, its time of writing and who may read it; None if it is not there
 
 
-class Fingerprint(NamedTuple):
+class ClipFingerprint(NamedTuple):
     """Two digests of one clip. Each changes whenever what it covers does."""
 
     media: str  # covers its window, its video and sound files, and their offsets
@@ -97,11 +97,11 @@ class Fingerprinter:
         self._states: dict[str, _FileState] = {}
         self._listings: dict[str, tuple[NamesByStem, list[str]]] = {}
 
-    def take(self, inputs: ClipInputs) -> Fingerprint:
+    def take(self, inputs: ClipInputs) -> ClipFingerprint:
         media = _digest(inputs.media, [self._state(video) for video in inputs.videos])
         paths = [*inputs.track_paths, *(path for video in inputs.videos if video for path in self._beside(video))]
         files = [(path.rpartition("/")[2], self._state(path)) for path in paths]
-        return Fingerprint(media, _digest(media + inputs.tracks, files))
+        return ClipFingerprint(media, _digest(media + inputs.tracks, files))
 
     # These work on texts, because Path objects cost too much for 60,000 clips.
 

@@ -19,7 +19,7 @@ from cuelens.core.stored_json import to_json
 from .sql import among
 
 if TYPE_CHECKING:
-    from .fingerprints import ClipInputs, Fingerprint
+    from .fingerprints import ClipInputs, ClipFingerprint
 
 Value = float | int | str
 PROBLEM = "clip_problem"  # the field that says why a clip's measures are blank
@@ -126,7 +126,7 @@ class MeasuredValues:
         self._inputs_version: object = None
         self._inputs: dict[int, ClipInputs] = {}
         self._questions: list[Any] = []  # as `subjects_of_questions` returns them
-        self._fingerprints: dict[int, Fingerprint] = {}
+        self._fingerprints: dict[int, ClipFingerprint] = {}
         self._seen: set[str] = set()  # the digests in those
         self._next_check = 0.0
         self._by_clip: dict[int | None, dict[str, Value]] | None = None

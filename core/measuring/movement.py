@@ -1,0 +1,127 @@
+"""Works out from one person's pose how fast they move, and how often they repeat a movement."""
+
+from itertools import combinations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cuelens.core.tracks.pose import PoseTrack, Series, TimeWindow
+
+Joints = NDArray[np.float64]  # (T, J, 3): metres, at `_RATE` samples a second, NaN where unknown
+
+_RATE = 30  # every pose is brought to this, so that its own rate does not matter
+_MAIN_JOINTS = [
+    f"{side}_{part}" for part in ("shoulder", "elbow", "wrist", "hip", "knee", "ankle") for side in ("left", "right")
+]
+_MOST_UNNAMED = 16  # of the points of a pose that does not name its joints
+_SPEED_SAMPLES = 3  # a tenth of a second. Over less, a speed is mostly the tracker's noise
+_FASTEST = 15.0  # metres a second. More is a jump of the tracker, as at a cut
+
+_LEAST_SECONDS = 1.0  # of a pose, to say whether anything repeats
+_LEAST_SWING = 0.12  # metres by which the distance between some two joints must change
+_PATTERNS = 3  # how many of the ways in which the posture varies most are searched
+_PROMINENCE = 0.4  # of a turning point, as a share of the pattern's range
+_CYCLE_SAMPLES = 16
+_MOST_MISFIT = 0.3  # the squared difference of two cycles that are alike, over their own variances
+_MOST_TEMPO_RATIO = 2.0
+_LEAST_ALIKE = 0.6  # the share of a pattern's cycles. Among many aimless swings, some are alike by chance
+_MOST_COMPARED = 60  # the cycles that each is compared with
+
+
+def main_joints(person: PoseTrack, span: TimeWindow) -> Joints:
+    """Returns the joints of the limbs within a stretch of the clip. Those that a model only guessed are left out."""
+    names = [name for name in _MAIN_JOINTS if name in person.names]
+    names = names or person.names[:: -(-len(person.names) // _MOST_UNNAMED)]
+    times = np.arange(max(span[0], person.times[0]), min(span[1], person.times[-1] + 1e-6), 1 / _RATE)
+    joints = np.full((len(times), len(names), 3), np.nan)
+    for column, name in enumerate(names):
+        points = person.joint(name)
+        is_known = np.isfinite(points).all(axis=1) & ~person.unsure(name)
+        known_times = person.times[is_known]
+        if len(known_times) > 1:
+            after = np.clip(np.searchsorted(known_times, times), 1, len(known_times) - 1)
+            earlier, later = known_times[after - 1], known_times[after]
+            is_covered = (later - earlier <= person.longest_step) & (earlier - 1e-6 <= times) & (times <= later + 1e-6)
+            for axis in range(3):
+                joints[is_covered, column, axis] = np.interp(times[is_covered], known_times, points[is_known, axis])
+    return joints
+
+
+def joint_speeds(joints: Joints) -> Series:
+    """Returns, for each moment at which it is known, the joints' mean speed in metres a second."""
+    speeds = np.linalg.norm(joints[_SPEED_SAMPLES:] - joints[:-_SPEED_SAMPLES], axis=2) * _RATE / _SPEED_SAMPLES
+    is_known = speeds <= _FASTEST
+    counts = is_known.sum(axis=1)
+    means: Series = np.where(is_known, speeds, 0).sum(axis=1)[counts > 0] / counts[counts > 0]
+    return means
+
+
+def repetitions(joints: Joints) -> int | None:
+    """Returns how often the most repeated movement is made. It is 0 if none is made twice, and None if little is seen.
+
+    The posture is followed along the few patterns in which it varies most. Each swing out and back along one of them
+    is a cycle, and cycles count together if the whole body does the same in them at about the same tempo.
+    """
+    postures = _postures(joints)
+    if postures is None:
+        return None
+    _, patterns = np.linalg.eigh(postures.T @ postures)
+    rise_and_fall = np.eye(postures.shape[1])[-1]
+    most = 0
+    for pattern in (*patterns.T[::-1][:_PATTERNS], rise_and_fall):
+        signal = postures @ pattern
+        extent = float(np.ptp(np.percentile(signal, (2, 98))))
+        if extent * np.abs(pattern).max() < _LEAST_SWING:
+            continue
+        most = max(most, *(_alike_cycles(postures, sign * signal, _PROMINENCE * extent) for sign in (1, -1)))
+    return most if most > 1 else 0
+
+
+def _postures(joints: Joints) -> NDArray[np.float64] | None:
+    """Returns for each moment the distances between the joints and their mean height, smoothed and less their means.
+
+    These stay the same wherever the person stands and whichever way they face.
+    """
+    from scipy.ndimage import gaussian_filter1d
+
+    seen = np.isfinite(joints[..., 0]).sum(axis=0)
+    if not seen.size or seen.max() < _LEAST_SECONDS * _RATE:
+        return None
+    joints = joints[:, seen >= seen.max() / 2].copy()
+    moments = np.arange(len(joints))
+    for values in joints.reshape(len(joints), -1).T:
+        is_known = np.isfinite(values)
+        values[:] = np.interp(moments, moments[is_known], values[is_known])
+    pairs = combinations(range(joints.shape[1]), 2)
+    columns = [np.linalg.norm(joints[:, first] - joints[:, second], axis=1) for first, second in pairs]
+    postures = gaussian_filter1d(np.stack([*columns, *joints[..., 2].T, joints[..., 2].mean(axis=1)], axis=1), 1.0, axis=0)
+    centred: NDArray[np.float64] = postures - postures.mean(axis=0)
+    return centred
+
+
+def _alike_cycles(postures: NDArray[np.float64], signal: Series, prominence: float) -> int:
+    """Returns the size of the largest group of alike cycles. Each lies around a peak of the signal."""
+    from scipy.signal import find_peaks, peak_widths
+
+    peaks, _ = find_peaks(signal, prominence=prominence)
+    if len(peaks) < 2:
+        return 0
+    # A cycle ends where the signal is lowest before the next peak, so that pauses between cycles do not count.
+    troughs = [0, *(left + int(signal[left:right].argmin()) for left, right in zip(peaks, peaks[1:], strict=False))]
+    lefts, rights = np.array(troughs), np.array([*troughs[1:], len(signal) - 1])
+    floors = [max(signal[a : peak + 1].min(), signal[peak : b + 1].min()) for a, peak, b in zip(lefts, peaks, rights)]
+    widths, _, starts, ends = peak_widths(signal, peaks, 0.75, (signal[peaks] - np.array(floors), lefts, rights))
+    moments = np.linspace(starts, ends, _CYCLE_SAMPLES, axis=1)
+    whole = np.minimum(moments.astype(int), len(signal) - 2)
+    cycles = postures[whole] + (postures[whole + 1] - postures[whole]) * (moments - whole)[..., None]
+    cycles -= cycles.mean(axis=1, keepdims=True)
+    cycles = cycles.reshape(len(peaks), -1)
+    variances = np.square(cycles).sum(axis=1)
+    models = np.unique(np.linspace(0, len(peaks) - 1, _MOST_COMPARED).astype(int))
+    together = variances[models, None] + variances
+    misfit = 1 - 2 * cycles[models] @ cycles.T / together
+    tempo = widths[models, None] / widths
+    is_alike = (misfit <= _MOST_MISFIT) & (tempo <= _MOST_TEMPO_RATIO) & (tempo >= 1 / _MOST_TEMPO_RATIO)
+    count = int(is_alike.sum(axis=1).max())
+    return count if count >= _LEAST_ALIKE * len(peaks) else 0
+
