@@ -1,4 +1,4 @@
-"""Starts estimates of poses and speakers from the window, and shows their results as they come from the queue."""
+"""Starts estimates and measures from the window, and shows the estimates as they come from the queue."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -23,7 +23,7 @@ _REFUSED = "Nothing was estimated"
 
 
 class EstimateController(QObject):
-    """Does the estimating of the Tracks menu. It holds the estimates that are under way for single clips."""
+    """Does the estimating and measuring of the Tracks menu. It holds the estimates that are under way for single clips."""
 
     clip_finished = Signal()  # an estimate of one clip has ended, so `can_estimate` may have changed
 
@@ -82,6 +82,12 @@ class EstimateController(QObject):
                     else:
                         self._start_for_clip(options)
         dialog.deleteLater()
+
+    def measure_list(self) -> None:
+        """Measures what is not measured yet of the listed questions and clips."""
+        with showing_errors(self._parent, "Nothing was measured"):
+            if not self._asker.measure(self._selection.entries.tolist()):
+                self._banner.say(["The list has nothing more to measure."])
 
     def _start_for_clip(self, options: "EstimateOptions") -> None:
         """Starts on the clip on screen. People are looked for in the view shown, unless that is first-person."""

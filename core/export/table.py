@@ -13,7 +13,7 @@ from cuelens.core.errors import FileError
 from cuelens.core.folders import absolute, atomic_write
 from cuelens.core.formats.contents import RECORD_COLUMN
 from cuelens.core.importing.review_tables import has_unimported_edits
-from cuelens.core.merge.review_table import COLUMNS, CONTINUATION_MARK, EDITABLE, LIST_SEPARATOR, table_rows
+from cuelens.core.merge.review_table import CONTINUATION_MARK, EDITABLE, LIST_SEPARATOR, table_columns, table_rows
 from cuelens.core.study import Study
 from cuelens.core.text import escape_formula
 
@@ -39,14 +39,14 @@ def write_table(study: Study, rows: Sequence[int], out: Path, progress: Progress
         raise FileError(out, "it has changes that the study lacks. Import it first, or choose another name.")
     with study.reading(), atomic_write(out) as partial:
         if out.suffix.lower() == ".csv":
-            _write_csv(counted(), partial)
+            _write_csv(table_columns(study), counted(), partial)
         else:
             with partial.open("w", encoding="utf-8", newline="") as file:
                 file.writelines(json.dumps(row) + "\n" for row in counted())
     return []
 
 
-def _write_csv(rows: Iterator[dict[str, Any]], path: Path) -> None:
+def _write_csv(columns: list[str], rows: Iterator[dict[str, Any]], path: Path) -> None:
     """Writes the rows to a temporary file first, because the header needs a column for each piece of a record."""
     with tempfile.TemporaryFile("w+", encoding="utf-8", newline="", dir=path.parent) as body:
         writer, most_pieces = csv.writer(body), 1
@@ -63,7 +63,7 @@ def _write_csv(rows: Iterator[dict[str, Any]], path: Path) -> None:
         # Without the byte order mark, Excel takes UTF-8 for a local encoding.
         with path.open("w", encoding="utf-8-sig", newline="") as file:
             csv.writer(file).writerow(
-                [*COLUMNS, *(f"{RECORD_COLUMN}_{number}" for number in range(2, most_pieces + 1))]
+                [*columns, *(f"{RECORD_COLUMN}_{number}" for number in range(2, most_pieces + 1))]
             )
             shutil.copyfileobj(body, file)
 

@@ -1,12 +1,34 @@
 """Reads what has been measured, as the command prints it and the window shows it."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
-from cuelens.core.study import Study, clips
-from cuelens.core.study.measurements import INTERVAL_SHARE, PROBLEM, combined, subjects_of_questions
+from cuelens.core.study import Study, clips, fingerprints, measurements
+from cuelens.core.study.measurements import INTERVAL_SHARE, LENGTH, PROBLEM, Value, combined, subjects_of_questions
 
 from .job import clips_of, current_measurements
+from .protocol import MeasuredField
+from .registry import MEASURES
+
+
+class MeasuredValue(NamedTuple):
+    """One field of one question."""
+
+    name: str  # by which queries know the field
+    field: MeasuredField
+    text: str
+
+    @property
+    def words(self) -> str:
+        """Such as "Length 7.1 s"."""
+        return f"{self.field.title} {self.text} {self.field.unit}".strip()
+
+
+class QuestionMeasures(NamedTuple):
+    """The measured fields of one question that are not blank, and the cause if its clip is broken or missing."""
+
+    values: list[MeasuredValue]
+    problem: str
 
 
 def clip_entries(study: Study, entries: Sequence[int]) -> list[dict[str, Any]]:
@@ -29,3 +51,26 @@ def clip_entries(study: Study, entries: Sequence[int]) -> list[dict[str, Any]]:
         values = combined(measured.of_clip(row))
         found.append({"clip": names[row], "questions": keys} | {name: values.get(fields[name]) for name in fields})
     return found
+
+
+def measures_of(study: Study, row: int) -> QuestionMeasures:
+    """Returns what is known of one question and its clip. It reads only theirs, so it is quick in any study."""
+    db = study.db
+    with study.reading():
+        subjects = subjects_of_questions(db, [row])
+        if not subjects:
+            return QuestionMeasures([], "")
+        clip, wording, start, end = subjects[0]
+        inputs = fingerprints.read_inputs(db, [] if clip is None else [clip]).get(clip)
+        stored = measurements.of_subjects(db, [wording, inputs.key] if inputs else [wording])
+        names = {field: name for name, field in study.catalog.measured_fields.items()}
+    counting = ("", *(fingerprints.Fingerprinter(study.path.parent).take(inputs) if inputs else ()))
+    values: dict[str, Value | None] = dict(combined(entry for entry in stored if entry.fingerprint in counting))
+    values[INTERVAL_SHARE] = measurements.interval_share(start, end, values.get(LENGTH))
+    shown = [
+        MeasuredValue(names.get(field.name, field.name), field, text)
+        for measure in MEASURES
+        for field in measure.fields
+        if (text := measurements.as_text(values.get(field.name)))
+    ]
+    return QuestionMeasures(shown, str(values.get(PROBLEM, "")))

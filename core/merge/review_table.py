@@ -5,6 +5,7 @@ the row's portable records as JSON, by which an import merges it. `table_rows` p
 them. `core.export.table` writes the file, and `core.importing.review_tables` reads it.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -52,13 +53,19 @@ LIST_SEPARATOR = " | "  # between the entries of a list in a CSV cell
 CONTINUATION_MARK = "~"  # around each piece of a record that takes several cells
 
 
+def table_columns(study: Study) -> list[str]:
+    """Returns the table's columns. The measured fields come last but for the record, and an import ignores them."""
+    return [*COLUMNS[:-1], *study.catalog.measured_fields, RECORD_COLUMN]
+
+
 def table_rows(study: Study, rows: Sequence[int]) -> Iterator[dict[str, Any]]:
     """Yields the table's rows for some questions. A question that nobody has answered has one row too.
 
     Each row can be imported without the others. Only the first has what belongs to no question, such as sets.
     """
     extract, sets = StudyExtract(study, rows), _sets_by_member(study)
-    header = extract.header
+    header, columns = extract.header, table_columns(study)
+    measured = {name: study.catalog.column(name) for name in study.catalog.measured_fields}
     only_in_first_row = {"edits": header.edits, "rubrics": header.rubrics, "loose_links": header.links}
     in_every_row = {"export": uuid4().hex[:8], "has_more": bool(header.edits)}
     for chunk in extract.chunks():
@@ -66,7 +73,8 @@ def table_rows(study: Study, rows: Sequence[int]) -> Iterator[dict[str, Any]]:
         answers_by_row = reader.by_question(study.catalog.runs)
         for row, question in chunk.items():
             stored, question_target = reader.questions[row], EditTarget(question.dataset, question.id)
-            question_cells = dict.fromkeys(COLUMNS) | _question_cells(stored)
+            question_cells = dict.fromkeys(columns) | _question_cells(stored)
+            question_cells |= {name: _measured_cell(column.at(row)) for name, column in measured.items()}
             answers: list[Answer | None] = [answer for repeats in answers_by_row[row].values() for answer in repeats]
             for answer in answers or [None]:
                 if answer:
@@ -105,6 +113,13 @@ def _question_cells(stored: StoredQuestion) -> dict[str, Any]:
         "end": question.end,
         "status": None if stored.status is Status.OPEN else stored.status.value,
     }
+
+
+def _measured_cell(text: str) -> float | str | None:
+    """Returns a number as a number, since a spreadsheet would be given the text "-23.5" with a mark before it."""
+    if re.fullmatch(r"-?\d+(\.\d+)?", text):
+        return float(text) if "." in text else int(text)
+    return text or None
 
 
 def _answer_cells(answer: Answer, run_name: str) -> dict[str, Any]:

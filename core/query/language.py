@@ -16,7 +16,7 @@ from cuelens.core.stored_json import parse_options
 from cuelens.core.text import normalise_name, parse_number, parse_time
 from cuelens.core.user import current_user
 
-from .catalog import Catalog, Mask
+from .catalog import CLIP_PROBLEM, Catalog, Mask
 from .columns import Column
 from .outcomes import OUTCOME_CODES, RunOutcomes
 from .question_kinds import KINDS, SIDES, kinds_of
@@ -48,6 +48,7 @@ _STATES = (  # all that can follow `is:`
     "disputed",
     "suspect",
     "unscored",
+    "broken_clip",
     *map(str, (*_STATUSES, *_UNSCORED, *Kind, *Check)),
 )
 
@@ -286,6 +287,9 @@ class _TermEvaluator:
             return catalog.has_status(Status(state))
         if state == "suspect" or state in tuple(Check):
             return catalog.suspects.questions(list(Check) if state == "suspect" else [Check(state)])
+        if state == "broken_clip":
+            problems = catalog.measured.column(CLIP_PROBLEM)
+            return problems.spread([bool(cause) for cause in problems.values])
         if state == "disputed":
             return _with_any_answer(catalog, catalog.runs, lambda answers: answers["disputed"])
         outcomes = [outcome for outcome in _UNSCORED if state in (outcome, "unscored")]

@@ -118,6 +118,8 @@ TRACKS_MENU = Menu[TracksContext]("&Tracks", TracksContext, [
     Action("estimate.choose", "Estimate with options, or for the whole list…", ("Ctrl+Shift+P",),
            lambda ctx: ctx.estimating.estimate_with_options(),
            enabled=lambda ctx: has_clip(ctx) or clips.exist(ctx.selection.study)),
+    Action("measure.clips", "Measure the listed clips", ("Ctrl+Shift+E",), lambda ctx: ctx.estimating.measure_list(),
+           enabled=lambda ctx: len(ctx.selection.entries)),
     Action("track.speakers", "Rename, merge or tie speakers…", ("Shift+W",),
            lambda ctx: ctx.stage.timeline.open_menu("speech"), enabled=lambda ctx: ctx.player.scene.tracks.turns,
            separated=True),
