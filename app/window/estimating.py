@@ -23,7 +23,7 @@ _REFUSED = "Nothing was estimated"
 
 
 class EstimateController(QObject):
-    """Does the estimating and measuring of the Tracks menu. It holds the estimates that are under way for single clips."""
+    """Estimates and measures for the Tracks menu. It holds the estimates that are under way for single clips."""
 
     clip_finished = Signal()  # an estimate of one clip has ended, so `can_estimate` may have changed
 

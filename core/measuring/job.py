@@ -10,10 +10,11 @@ import numpy as np
 from cuelens.core.errors import Cancelled
 from cuelens.core.faults import error_message
 from cuelens.core.media.recording import RecordingCache
+from cuelens.core.query.catalog import CLIP_PROBLEM
 from cuelens.core.records import Status
 from cuelens.core.study import Study, clips, fingerprints, measurements, questions
 from cuelens.core.study.clips import FIRST_CLIP_ENTRY
-from cuelens.core.study.measurements import PROBLEM, MeasuredValues, Measurement, Value
+from cuelens.core.study.measurements import MeasuredValues, Measurement, Value
 from cuelens.core.text import count_of
 from cuelens.core.workers.errors import ModelUnavailable
 
@@ -164,7 +165,7 @@ def _measure_clips(
         measured = current_measurements(study)
         work = {row: _lacking(measures, [] if again else measured.of_clip(row)) for row in clips_of(study, entries)}
     work = {row: lacking for row, lacking in work.items() if lacking}
-    fields = [*(field.name for measure in measures for field in measure.fields), PROBLEM]
+    fields = [*(field.name for measure in measures for field in measure.fields), CLIP_PROBLEM]
     recordings, last_write = RecordingCache(), time.monotonic()
     unwritten: dict[int, list[Measurement]] = {}
 
@@ -214,7 +215,7 @@ def _measure_clip(
         digest = fingerprint.tracks if measure.uses_tracks or not clip.views else fingerprint.media
         problem = "\n".join(subject.problems)
         found.append(Measurement(measure.name, inputs.key, measure.version, digest, _without_blanks(values), problem))
-    if cause := str(measurements.combined(found).get(PROBLEM, "")):
+    if cause := str(measurements.combined(found).get(CLIP_PROBLEM, "")):
         tools.reporter.warn(cause if cause.startswith(clip.name) else f"{clip.name}: {cause}")
     return found
 

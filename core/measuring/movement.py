@@ -1,6 +1,6 @@
 """Works out from one person's pose how fast they move, and how often they repeat a movement."""
 
-from itertools import combinations
+from itertools import combinations, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +21,7 @@ _LEAST_SECONDS = 1.0  # of a pose, to say whether anything repeats
 _LEAST_SWING = 0.12  # metres by which the distance between some two joints must change
 _PATTERNS = 3  # how many of the ways in which the posture varies most are searched
 _PROMINENCE = 0.4  # of a turning point, as a share of the pattern's range
+_CYCLE_DEPTH = 0.75  # a cycle reaches this far down both sides of its peak, so that pauses are no part of it
 _CYCLE_SAMPLES = 16
 _MOST_MISFIT = 0.3  # the squared difference of two cycles that are alike, over their own variances
 _MOST_TEMPO_RATIO = 2.0
@@ -59,8 +60,8 @@ def joint_speeds(joints: Joints) -> Series:
 def repetitions(joints: Joints) -> int | None:
     """Returns how often the most repeated movement is made. It is 0 if none is made twice, and None if little is seen.
 
-    The posture is followed along the few patterns in which it varies most. Each swing out and back along one of them
-    is a cycle, and cycles count together if the whole body does the same in them at about the same tempo.
+    The posture is followed along the few patterns in which it varies most, and up and down. Each swing out and back is
+    a cycle, and cycles count together if the whole body does the same in them at about the same tempo.
     """
     postures = _postures(joints)
     if postures is None:
@@ -78,7 +79,7 @@ def repetitions(joints: Joints) -> int | None:
 
 
 def _postures(joints: Joints) -> NDArray[np.float64] | None:
-    """Returns for each moment the distances between the joints and their mean height, smoothed and less their means.
+    """Returns for each moment the joints' distances, their heights and last their mean height, less the means.
 
     These stay the same wherever the person stands and whichever way they face.
     """
@@ -94,7 +95,9 @@ def _postures(joints: Joints) -> NDArray[np.float64] | None:
         values[:] = np.interp(moments, moments[is_known], values[is_known])
     pairs = combinations(range(joints.shape[1]), 2)
     columns = [np.linalg.norm(joints[:, first] - joints[:, second], axis=1) for first, second in pairs]
-    postures = gaussian_filter1d(np.stack([*columns, *joints[..., 2].T, joints[..., 2].mean(axis=1)], axis=1), 1.0, axis=0)
+    postures = gaussian_filter1d(
+        np.stack([*columns, *joints[..., 2].T, joints[..., 2].mean(axis=1)], axis=1), 1.0, axis=0
+    )
     centred: NDArray[np.float64] = postures - postures.mean(axis=0)
     return centred
 
@@ -106,11 +109,13 @@ def _alike_cycles(postures: NDArray[np.float64], signal: Series, prominence: flo
     peaks, _ = find_peaks(signal, prominence=prominence)
     if len(peaks) < 2:
         return 0
-    # A cycle ends where the signal is lowest before the next peak, so that pauses between cycles do not count.
-    troughs = [0, *(left + int(signal[left:right].argmin()) for left, right in zip(peaks, peaks[1:], strict=False))]
-    lefts, rights = np.array(troughs), np.array([*troughs[1:], len(signal) - 1])
-    floors = [max(signal[a : peak + 1].min(), signal[peak : b + 1].min()) for a, peak, b in zip(lefts, peaks, rights)]
-    widths, _, starts, ends = peak_widths(signal, peaks, 0.75, (signal[peaks] - np.array(floors), lefts, rights))
+    bounds = [0, *(left + int(signal[left:right].argmin()) for left, right in pairwise(peaks)), len(signal) - 1]
+    heights = [
+        signal[peak] - max(signal[left : peak + 1].min(), signal[peak : right + 1].min())
+        for peak, (left, right) in zip(peaks, pairwise(bounds), strict=True)
+    ]
+    limits = np.array(heights), np.array(bounds[:-1]), np.array(bounds[1:])
+    widths, _, starts, ends = peak_widths(signal, peaks, _CYCLE_DEPTH, limits)
     moments = np.linspace(starts, ends, _CYCLE_SAMPLES, axis=1)
     whole = np.minimum(moments.astype(int), len(signal) - 2)
     cycles = postures[whole] + (postures[whole + 1] - postures[whole]) * (moments - whole)[..., None]
@@ -124,4 +129,3 @@ def _alike_cycles(postures: NDArray[np.float64], signal: Series, prominence: flo
     is_alike = (misfit <= _MOST_MISFIT) & (tempo <= _MOST_TEMPO_RATIO) & (tempo >= 1 / _MOST_TEMPO_RATIO)
     count = int(is_alike.sum(axis=1).max())
     return count if count >= _LEAST_ALIKE * len(peaks) else 0
-

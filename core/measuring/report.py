@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from cuelens.core.query.catalog import CLIP_PROBLEM
 from cuelens.core.study import Study, clips, fingerprints, measurements
-from cuelens.core.study.measurements import INTERVAL_SHARE, LENGTH, PROBLEM, Value, combined, subjects_of_questions
+from cuelens.core.study.measurements import INTERVAL_SHARE, LENGTH, Value, combined, subjects_of_questions
 
 from .job import clips_of, current_measurements
 from .protocol import MeasuredField
@@ -40,7 +41,7 @@ def clip_entries(study: Study, entries: Sequence[int]) -> list[dict[str, Any]]:
             for name, stored in catalog.measured_fields.items()
             if stored.startswith("clip_") and stored != INTERVAL_SHARE
         }
-        fields = dict(sorted(fields.items(), key=lambda field: field[1] == PROBLEM))
+        fields = dict(sorted(fields.items(), key=lambda field: field[1] == CLIP_PROBLEM))
         questions: dict[int, list[str]] = {row: [] for row in clips_of(study, entries)}
         rows = sorted(entry for entry in entries if entry <= catalog.size)
         for row, (clip, *_) in zip(rows, subjects_of_questions(study.db, rows), strict=True):
@@ -73,4 +74,4 @@ def measures_of(study: Study, row: int) -> QuestionMeasures:
         for field in measure.fields
         if (text := measurements.as_text(values.get(field.name)))
     ]
-    return QuestionMeasures(shown, str(values.get(PROBLEM, "")))
+    return QuestionMeasures(shown, str(values.get(CLIP_PROBLEM, "")))

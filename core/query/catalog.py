@@ -26,6 +26,7 @@ NOT_ASKED = 255  # in place of an outcome's code, where a run has no answer
 
 # The fields that every question has. Any other column of its file is a field too.
 BUILT_IN_FIELDS = ("id", "dataset", "task", "group", "clip", "video", "kind", "question", "start", "end")
+CLIP_PROBLEM = "clip_problem"  # the measured field that says why a clip's other measures are blank
 # The attributes of a catalog that its successor takes over as long as no question has changed.
 _REUSED_WITH_QUESTIONS = frozenset(
     [

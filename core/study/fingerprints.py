@@ -65,16 +65,19 @@ def read_inputs(db: sqlite3.Connection, rows: Iterable[int] | None = None) -> di
     ):
         tracks[clip].append(track)
     view_edits, track_edits = _edits_by_clip(db, EditAction.VIEW), _edits_by_clip(db, EditAction.TRACK)
-    clips = db.execute(f"SELECT id, key, duration, json_extract(fields, '$.cut') FROM clips WHERE {among('id', rows)}")
+    clips = db.execute(
+        f"SELECT id, key, name, duration, json_extract(fields, '$.cut') FROM clips WHERE {among('id', rows)}"
+    )
     return {
         row: ClipInputs(
             key,
             repr((duration, cut, [view[1:] for view in views[row]], view_edits.get(key))),
             tuple(view[0] or "" for view in views[row]),
-            repr(([track[1:] for track in tracks[row]], track_edits.get(key))),
+            # The clip's name chooses its recording in a file of several.
+            repr((name, [track[1:] for track in tracks[row]], track_edits.get(key))),
             tuple(track[0] for track in tracks[row]),
         )
-        for row, key, duration, cut in clips
+        for row, key, name, duration, cut in clips
     }
 
 

@@ -13,16 +13,16 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from cuelens.core.query.catalog import CLIP_PROBLEM
 from cuelens.core.query.columns import Column
 from cuelens.core.stored_json import to_json
 
 from .sql import among
 
 if TYPE_CHECKING:
-    from .fingerprints import ClipInputs, ClipFingerprint
+    from .fingerprints import ClipFingerprint, ClipInputs
 
 Value = float | int | str
-PROBLEM = "clip_problem"  # the field that says why a clip's measures are blank
 LENGTH = "clip_length"
 INTERVAL_SHARE = "clip_interval_share"  # it is not stored, but follows from the length and the present interval
 
@@ -94,7 +94,7 @@ def combined(measurements: Iterable[Measurement]) -> dict[str, Value]:
     for measurement in measurements:
         values |= measurement.values
         problems += measurement.problem.splitlines()
-    return values | {PROBLEM: " ".join(dict.fromkeys(problems))} if problems else values
+    return values | {CLIP_PROBLEM: " ".join(dict.fromkeys(problems))} if problems else values
 
 
 def interval_share(start: float | None, end: float | None, length: Value | None) -> float | None:
