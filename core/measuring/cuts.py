@@ -18,7 +18,7 @@ _STEPS_AROUND = 5  # on each side, which say how much the picture usually change
 _KEPT_AROUND = 9  # thumbnails on each side of the step that is being judged; they outlast the longest flash
 
 _LEAST_CHANGE = 0.15  # of the pixels' values, over the contrast
-_LEAST_JUMP = 1.4  # how many times the usual change
+_LEAST_JUMP = 1.0  # how many times the usual change
 _LEAST_FADING = 0.15  # the share of a step's change that its neighbours must continue, for it to be part of a fade
 _LEAST_NOVELTY = 0.62  # see `_novelty`. Cuts between scenes give 0.9 or more, and captions and sudden moves under 0.6
 # Less will do where little else moves, as when another person sits before the same wall.

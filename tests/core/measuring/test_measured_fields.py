@@ -8,7 +8,7 @@ import pytest
 
 from cuelens.core.batches import MeasureBatch, batch_from_dict
 from cuelens.core.errors import Cancelled
-from cuelens.core.export.cleaned import write_cleaned
+from cuelens.core.export.cleaned import write_questions
 from cuelens.core.export.part import write_part
 from cuelens.core.export.table import write_table
 from cuelens.core.importing import import_files
@@ -112,8 +112,8 @@ def test_a_slid_view_is_blank_and_an_undo_brings_its_values_back(study):
 
 def test_a_corrected_window_is_blank(tmp_path, study_of):
     write_clip(tmp_path / "long.mp4")
-    table = "clip,video,start,end\na,long.mp4,0,2\nb,long.mp4,2,4\n"
-    path = study_of({"clips.csv": table, "questions.csv": "id,clip,question,answer\n1,a,Why?,So\n2,b,How?,So\n"})
+    table = "clip,recording,start,end\na,long.mp4,0,2\nb,long.mp4,2,4\n"
+    path = study_of({"clips.csv": table, "questions.csv": "id,video,question,answer\n1,a,Why?,So\n2,b,How?,So\n"})
     measured(path)
     study_of({"clips.csv": table.replace("2,4", "1,3")})
     with Study(path) as study:
@@ -159,12 +159,16 @@ def test_measures_outlast_a_re_import_an_undone_import_a_merge_and_a_move(study,
     study.save_as(tmp_path / "copy.cuelens")
     merge(study, [tmp_path / "copy.cuelens"])
     assert values(study, "clip_people") == ["1", "1", "", ""]
-    steps.undo_last(study, import_only=True)
-    assert study.catalog.size == 0
+    write_clip(folder / "more.mp4", 30)
+    (folder / "more.csv").write_text("id,video,question,answer\nnew,more.mp4,Why?,So\n")
+    import_files(study.path, [folder / "more.csv"])
+    list(measuring(study))
+    steps.undo_last(study)
+    assert values(study, "clip_length") == ["4"] * 4
     steps.undo_last(study, redo=True)
-    assert left(study) == []
+    assert values(study, "clip_length") == [*["4"] * 4, "1"]
     with Study(shutil.copytree(folder, tmp_path / "moved") / "s.cuelens") as moved:
-        assert values(moved, "clip_people") == ["1", "1", "", ""]
+        assert values(moved, "clip_people") == ["1", "1", "", "", ""]
 
 
 def test_tables_have_the_measures_and_question_files_do_not(study, tmp_path):
@@ -176,7 +180,7 @@ def test_tables_have_the_measures_and_question_files_do_not(study, tmp_path):
     import_files(study.path, [tmp_path / "reviews.csv"])
     study.refresh()
     assert study.catalog.field_names == before
-    write_cleaned(study, [1, 2, 3, 4], tmp_path / "cleaned.csv")
+    write_questions(study, [1, 2, 3, 4], tmp_path / "cleaned.csv")
     assert "clip_" not in (tmp_path / "cleaned.csv").read_text()
 
 
