@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .thumbnails import Difference, Plane, Thumbnail, difference, pixel_change
+from .thumbnails import PictureChange, Plane, Thumbnail, difference, pixel_change
 
 _SHORTEST_SHOT = 0.1  # seconds. Less than this at either end of a clip is a slip in trimming it
 _LONGEST_FLASH = 0.45  # seconds
@@ -34,7 +34,7 @@ class CutFinder:
         self._frames: dict[int, Thumbnail] = {}  # by their position among all
         # A step goes by the position of the thumbnail that it leads to.
         self._changes: dict[int, float] = {}
-        self._differences: dict[int, Difference] = {}
+        self._differences: dict[int, PictureChange] = {}
         self._count = 0
         self.steps: list[float] = []  # the times of the cuts so far, even of those at the clip's very ends
 
@@ -71,11 +71,11 @@ class CutFinder:
         if change < _LEAST_JUMP * usual_change or self._is_in_fade(step):
             return False
         around = [[self._difference(other) for other in side] for side in sides]
-        usual = Difference(*(_usual([[other[part] for other in side] for side in around]) for part in range(3)))
+        usual = PictureChange(*(_usual([[other[part] for other in side] for side in around]) for part in range(3)))
         least = _LEAST_NOVELTY_IN_CALM if change >= _JUMP_FROM_CALM * usual_change else _LEAST_NOVELTY
         return _novelty(self._difference(step), usual) >= least and not self._comes_back(step, usual)
 
-    def _difference(self, step: int) -> Difference:
+    def _difference(self, step: int) -> PictureChange:
         if step not in self._differences:
             self._differences[step] = difference(self._frames[step - 1], self._frames[step])
         return self._differences[step]
@@ -93,7 +93,7 @@ class CutFinder:
         ]
         return any(all(goes_along[first : first + 3]) for first in range(3))
 
-    def _comes_back(self, step: int, usual: Difference) -> bool:
+    def _comes_back(self, step: int, usual: PictureChange) -> bool:
         """Returns whether a frame soon after the step shows the same as one just before it, as around a flash."""
         earlier = [frame for at, frame in self._frames.items() if at < step]
         later = [frame for at, frame in self._frames.items() if at >= step]
@@ -108,7 +108,7 @@ class CutFinder:
         return False
 
 
-def _novelty(found: Difference, usual: Difference) -> float:
+def _novelty(found: PictureChange, usual: PictureChange) -> float:
     """Returns how much more two frames differ than is usual. Colours count only as far as the edges differ too."""
     edges = (found.edges - usual.edges) / max(1 - usual.edges, 0.5)
     colours = min(found.edges, max(0.0, found.colours - usual.colours))

@@ -53,7 +53,7 @@ def thumbnails_of(footage: Footage, frames: range) -> Iterator[Thumbnail]:
             yield Thumbnail(footage.time_of(number), rgb)
 
 
-class Difference(NamedTuple):
+class PictureChange(NamedTuple):
     """How unlike two thumbnails are. Each figure is from 0 to 1."""
 
     edges: float  # the share of the edges that are new, after the camera's move is taken out
@@ -66,7 +66,7 @@ def pixel_change(first: Thumbnail, second: Thumbnail) -> float:
     return float(np.abs(first.rgb.astype(np.int16) - second.rgb).mean())
 
 
-def difference(first: Thumbnail, second: Thumbnail) -> Difference:
+def difference(first: Thumbnail, second: Thumbnail) -> PictureChange:
     is_lit = np.maximum(first.grey, second.grey) > _BLACK
     inside = _inside_bars(is_lit.any(axis=1)), _inside_bars(is_lit.any(axis=0))
     before, after = first.rgb[inside], second.rgb[inside]
@@ -76,12 +76,12 @@ def difference(first: Thumbnail, second: Thumbnail) -> Difference:
     edges = first.edges[inside], second.edges[inside]
     less, more = sorted(float(np.square(plane).mean()) for plane in edges)
     if less < _BLANK:  # such a picture has only its colour to go by
-        return Difference(colours, colours, area)
+        return PictureChange(colours, colours, area)
     # This leans to the plainer picture, so that a caption which appears leaves most edges kept.
     new_edges = max(0.0, 1 - _best_overlap(*edges) / (less**0.75 * more**0.25))
     if less < _PLAIN:  # such as a drawing that is put on another colour
         new_edges = max(new_edges, float((np.abs(_hues(before) - _hues(after)).sum(axis=2) > 0.3).mean()))
-    return Difference(new_edges, colours, area)
+    return PictureChange(new_edges, colours, area)
 
 
 def _inside_bars(is_lit: NDArray[np.bool_]) -> slice:

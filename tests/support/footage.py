@@ -54,7 +54,9 @@ def measuring(study, reporter=None):
     """The steps of measuring what is left, without models."""
     for work in job.unmeasured(study):
         if not work.needs_models:
-            yield from job.measure(study, work.measures, None, MeasureTools(WorkerPool(), reporter or ProgressReporter()))
+            yield from job.measure(
+                study, work.measures, None, MeasureTools(WorkerPool(), reporter or ProgressReporter())
+            )
 
 
 def measured(path):

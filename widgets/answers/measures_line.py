@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from cuelens.core.study import Study, measurements
@@ -21,8 +22,11 @@ class MeasuresLine(QWidget):
     Whether a value still counts depends on the clip's files, so the values are read on a thread of its own.
     """
 
+    appeared = Signal()
+
     def __init__(self, selection: Selection) -> None:
         super().__init__()
+        self.setObjectName("clear")
         self.setAccessibleName("Measures")
         self._selection = selection
         self.problem, self.values = ElidedLabel(style="warning"), ElidedLabel(style="muted")
@@ -30,6 +34,7 @@ class MeasuresLine(QWidget):
         layout.setStretchFactor(self.values, 1)
         self.setLayout(layout)
         self.hide()
+        self.problem.hide()
         self._thread = WorkerThread(self, "measures")
         self._study: Study | None = None  # the thread's own connection
         selection.selected.connect(self._follow_question)
@@ -44,10 +49,14 @@ class MeasuresLine(QWidget):
 
     def _refresh(self) -> None:
         study, case = self._selection.study, self._selection.case
-        self.setVisible(case.question is not None and bool(measurements.stored_fields(study.db)))
-        if self.isHidden():
+        if case.question is None:
             self._thread.cancel()
             return
+        if self.isHidden():
+            if not measurements.stored_fields(study.db):
+                return
+            self.show()
+            self.appeared.emit()
         path = study.path
 
         def read(_: Job) -> "QuestionMeasures":

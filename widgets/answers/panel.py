@@ -28,6 +28,7 @@ from cuelens.widgets.asking.tries_row import TriesRow
 
 from .dialogue_card import DialogueCard
 from .markup import question_review_words
+from .measures_line import MeasuresLine
 from .people_card import PeopleCard
 from .run_card import RunCard, open_in_full
 from .run_picker import RunPicker, RunStrip
@@ -66,6 +67,7 @@ class AnswersPanel(QFrame):
         self._pin_button = action_button(actions["answers.runs"], words=True, pixels=15)
         self.doubts = label(style="warning", wrap=True)
         self.reviews = label(style="muted", wrap=True)
+        self.measures = MeasuresLine(selection)
         self.tally = TallyView()
         self.dialogue = DialogueCard()
         self.people = PeopleCard(selection, review_cursor, actions["answers.mine"])
@@ -75,7 +77,8 @@ class AnswersPanel(QFrame):
         self.ask.answered.connect(self._pin_new_run)
 
         self._question_area = _scrolling(
-            column(self.question, self.tally, self.doubts, self.reviews, spacing=5), Qt.Orientation.Vertical
+            column(self.question, self.tally, self.doubts, self.reviews, self.measures, spacing=5),
+            Qt.Orientation.Vertical,
         )
         self._cards_layout = row()
         self._run_area = _scrolling(self._cards_layout, Qt.Orientation.Horizontal)
@@ -87,6 +90,7 @@ class AnswersPanel(QFrame):
         self.setLayout(layout)
         self._after_layout = QTimer(self, singleShot=True)
         self._after_layout.timeout.connect(self._fit_question)
+        self.measures.appeared.connect(self._after_layout.start)
         selection.selected.connect(self.refresh)
         debugging.changed.connect(self._show_tries)
         debugging.changed.connect(self._fit_question)

@@ -85,7 +85,9 @@ def test_loudness_is_the_power_of_the_sound_and_blank_without_any(measure):
 def test_a_window_is_measured_on_its_own_stretch_of_the_recording(tmp_path, study_of):
     frames = flat(51, 60) + shot(1) + shot(2)
     write_frames(tmp_path / "long.mp4", frames, sound=np.concatenate([tone(2, 0.5), tone(2, 0.05)]))
-    windows = "clip,recording,start,end\nearly,long.mp4,0,2\nlate,long.mp4,2,4\nover,long.mp4,3.5,9\npast,long.mp4,7,9\n"
+    windows = (
+        "clip,recording,start,end\nearly,long.mp4,0,2\nlate,long.mp4,2,4\nover,long.mp4,3.5,9\npast,long.mp4,7,9\n"
+    )
     questions = "id,video,question,answer\n" + "".join(f"{n},{n},Why?,So\n" for n in ("early", "late", "over", "past"))
     clips = measured(study_of({"clips.csv": windows, "questions.csv": questions}))
     assert [clips[name]["clip_length"] for name in clips] == [2, 2, 0.5, None]
