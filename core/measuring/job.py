@@ -70,7 +70,7 @@ def unmeasured(study: Study, entries: Sequence[int] | None = None, *, again: boo
         clip_rows = clips_of(study, entries)
         for title, group in (("Measures", quick), *((measure.title, (measure,)) for measure in others)):
             if group and isinstance(group[0], QuestionMeasure):
-                rows = _questions_to_measure(study, group[0], again)
+                rows = _questions_to_measure(study, measured, group[0], again)
                 count = len(rows) and int((~study.catalog.has_status(Status.WITHDRAWN)).sum())
             else:
                 count = sum(bool(group if again else _lacking(group, measured.of_clip(row))) for row in clip_rows)
@@ -129,9 +129,11 @@ def _lacking(measures: Sequence[Measure], stored: Sequence[Measurement]) -> list
     return [measure for measure in measures if versions.get(measure.name) != measure.version]
 
 
-def _questions_to_measure(study: Study, measure: QuestionMeasure, again: bool) -> dict[str, int]:
+def _questions_to_measure(
+    study: Study, measured: MeasuredValues, measure: QuestionMeasure, again: bool
+) -> dict[str, int]:
     """Returns the row of one question for each wording, or nothing if every wording has been measured."""
-    measured, is_withdrawn = current_measurements(study), study.catalog.has_status(Status.WITHDRAWN).tolist()
+    is_withdrawn = study.catalog.has_status(Status.WITHDRAWN).tolist()
     rows: dict[str, int] = {}
     for index, wording in enumerate(measured.wordings):
         if not is_withdrawn[index]:
@@ -143,7 +145,7 @@ def _measure_questions(
     study: Study, measure: QuestionMeasure, tools: MeasureTools, again: bool
 ) -> Iterator[StoredMeasurements | None]:
     with study.reading():
-        rows = _questions_to_measure(study, measure, again)
+        rows = _questions_to_measure(study, current_measurements(study), measure, again)
         stored = questions.load(study.db, rows.values())
     if not rows:
         return

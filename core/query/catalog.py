@@ -49,6 +49,9 @@ _REUSED_WITH_QUESTIONS = frozenset(
 class MeasuredColumns(Protocol):
     """The measured fields of a study. `study.measurements.MeasuredValues` has them for a study file."""
 
+    def expire(self) -> None:
+        """Says that the clips' files may have changed, so that they are looked at before the next column is given."""
+
     def column(self, field: str) -> Column:
         """Returns a measured field of every question. It is blank where what was measured has changed since."""
 
@@ -334,6 +337,11 @@ class Catalog:
         """The measured values. Asking for them looks at the clips' files, so the window's thread must not."""
         self._last_measured = self._store.measured_columns(self._last_measured)
         return self._last_measured
+
+    def expire_measured(self) -> None:
+        """Has the clips' files looked at again when a measured field is next needed."""
+        if self._last_measured:
+            self._last_measured.expire()
 
     @cached_property
     def _unmeasured_field_names(self) -> list[str]:

@@ -108,6 +108,7 @@ class CatalogLoader:
 
     def measured_columns(self, earlier: MeasuredColumns | None) -> MeasuredColumns:
         if isinstance(earlier, measurements.MeasuredValues) and earlier.db is self._db:
+            earlier.expire()
             return earlier
         return measurements.MeasuredValues(self._db, self._folder)
 

@@ -9,6 +9,7 @@ import sqlite3
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from sys import intern
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -27,9 +28,9 @@ LENGTH = "clip_length"
 INTERVAL_SHARE = "clip_interval_share"  # it is not stored, but follows from the length and the present interval
 
 _FIELDS_KEY = "measured fields"
-# The files are looked at again once this many times as long has passed as it took. In a small study that is at once.
-_RECHECK_AFTER = 10
-_QUICK_CHECK = 0.01  # seconds. A check that is quicker than this is simply made each time
+_ROWS_AT_ONCE = 8192
+# With more clips than this, their files are looked at again only after so many times as long as that took.
+_MANY_CLIPS, _LOOK_AGAIN_AFTER = 2000, 10
 
 
 class Measurement(NamedTuple):
@@ -62,17 +63,20 @@ def stored_fields(db: sqlite3.Connection) -> list[str]:
 
 def of_subjects(db: sqlite3.Connection, subjects: Sequence[str]) -> list[Measurement]:
     """Returns the measurements of a few subjects, whether or not they still count."""
-    return [entry for _, entry in _load(db, f"subject IN ({', '.join('?' * len(subjects))})", subjects)]
+    return _load(db, f"subject IN ({', '.join('?' * len(subjects))})", subjects)
 
 
-def _load(db: sqlite3.Connection, condition: str, values: Sequence[object]) -> list[tuple[int, Measurement]]:
+def _load(db: sqlite3.Connection, condition: str, values: Sequence[object]) -> list[Measurement]:
     # All rows come as one JSON text. Row by row takes Python's lock from the window's thread for each.
     (text,) = db.execute(
-        f"""SELECT json_group_array(json_array(id, measure, subject, version, fingerprint, json(fields), problem))
+        f"""SELECT json_group_array(json_array(measure, subject, version, fingerprint, json(fields), problem))
             FROM measurements WHERE {condition}""",
         values,
     ).fetchone()
-    return [(row, Measurement(*entry)) for row, *entry in json.loads(text)]
+    return [
+        Measurement(intern(measure), intern(subject), version, intern(fingerprint), fields, problem)
+        for measure, subject, version, fingerprint, fields, problem in json.loads(text)
+    ]
 
 
 def subjects_of_questions(db: sqlite3.Connection, rows: Iterable[int] | None = None) -> list[Any]:
@@ -115,57 +119,61 @@ class MeasuredValues:
     """The measurements of a study that still count, in memory.
 
     One connection's catalogs hand it on from one to the next, and it reads only what has changed. Files can change
-    while the study does not, so it looks at them whenever it is asked, as far as that is quick. It must therefore not
-    be asked for values on the window's thread.
+    while the study does not, so it looks at them again in each transaction in which it is asked for values. It must
+    therefore not be asked on the window's thread.
     """
 
     def __init__(self, db: sqlite3.Connection, folder: Path) -> None:
         self.db, self._folder = db, folder
+        self._is_current = False
         self._by_subject: dict[str, dict[str, Measurement]] = {}  # and then by measure
         self._last_row = 0
         self._inputs_version: object = None
         self._inputs: dict[int, ClipInputs] = {}
         self._questions: list[Any] = []  # as `subjects_of_questions` returns them
-        self._fingerprints: dict[int, ClipFingerprint] = {}
-        self._seen: set[str] = set()  # the digests in those
-        self._next_check = 0.0
-        self._by_clip: dict[int | None, dict[str, Value]] | None = None
+        self._fingerprints: dict[str, ClipFingerprint] = {}  # by the clip's key
+        self._next_look = 0.0  # at the files
+        self._values: dict[str, dict[str, Value]] = {}  # those that count, by subject, as far as they were needed
         self._columns: dict[str, Column] = {}
+
+    def expire(self) -> None:
+        """Says that the study or the clips' files may have changed."""
+        self._is_current = False
 
     def column(self, field: str) -> Column:
         """Returns one measured field of every question."""
-        self.update()
+        if not self._is_current:
+            self.update(may_skip_files=True)
         if field not in self._columns:
             self._columns[field] = self._make_column(field)
         return self._columns[field]
 
-    def update(self) -> None:
-        """Catches up with the study and with the clips' files. `of_clip` and `of_wording` tell the state after this."""
+    def update(self, *, may_skip_files: bool = False) -> None:
+        """Catches up with the study and with the clips' files. `of_clip` and `of_wording` tell the state after this.
+
+        With `may_skip_files`, the files of a very large study are not looked at if they were a moment ago.
+        """
         from . import fingerprints  # it imports the readers of tracks, which most commands do not need
 
-        if new := _load(self.db, "id > ?", [self._last_row]):
-            self._last_row = max(row for row, _ in new)
-            for _, measurement in new:
-                self._by_subject.setdefault(measurement.subject, {})[measurement.measure] = measurement
-        version = fingerprints.inputs_version(self.db)
-        has_changed = version != self._inputs_version
-        if has_changed:
+        changed = self._read_new()
+        if (version := fingerprints.inputs_version(self.db)) != self._inputs_version:
             self._inputs_version, self._inputs = version, fingerprints.read_inputs(self.db)
-            self._questions = subjects_of_questions(self.db)
-        if has_changed or time.monotonic() >= self._next_check or any(map(self._is_of_unseen_files, new)):
-            started, fingerprinter = time.monotonic(), fingerprints.Fingerprinter(self._folder)
-            taken = {row: fingerprinter.take(inputs) for row, inputs in self._inputs.items()}
-            has_changed, self._fingerprints = has_changed or taken != self._fingerprints, taken
-            self._seen = {digest for fingerprint in taken.values() for digest in fingerprint}
-            seconds = time.monotonic() - started
-            self._next_check = 0.0 if seconds < _QUICK_CHECK else time.monotonic() + _RECHECK_AFTER * seconds
-        if new or has_changed:
-            self._by_clip, self._columns = None, {}
-
-    @property
-    def clips(self) -> list[int | None]:
-        """The row of each question's clip."""
-        return [clip for clip, *_ in self._questions]
+            self._questions, self._columns, self._next_look = subjects_of_questions(self.db), {}, 0.0
+        looks_at_all = not may_skip_files or len(self._inputs) <= _MANY_CLIPS or time.monotonic() >= self._next_look
+        started, fingerprinter = time.monotonic(), fingerprints.Fingerprinter(self._folder)
+        for inputs in self._inputs.values() if looks_at_all or changed else ():
+            if inputs.key in changed or (looks_at_all and inputs.key in self._by_subject):
+                fingerprint = fingerprinter.take(inputs)
+                if fingerprint != self._fingerprints.get(inputs.key):
+                    self._fingerprints[inputs.key] = fingerprint
+                    changed.add(inputs.key)
+        if looks_at_all:
+            self._next_look = time.monotonic() + _LOOK_AGAIN_AFTER * (time.monotonic() - started)
+        for subject in changed:
+            self._values.pop(subject, None)
+        if changed:
+            self._columns = {}
+        self._is_current = True
 
     @property
     def wordings(self) -> list[str]:
@@ -174,31 +182,42 @@ class MeasuredValues:
 
     def of_clip(self, row: int) -> list[Measurement]:
         """Returns the measurements of a clip that still count."""
-        if row not in self._inputs:
-            return []
-        stored = self._by_subject.get(self._inputs[row].key, {})
-        return [entry for entry in stored.values() if entry.fingerprint in self._fingerprints[row]]
+        return self._counting(self._inputs[row].key) if row in self._inputs else []
 
     def of_wording(self, wording: str) -> list[Measurement]:
         """Returns the measurements of the questions with this wording."""
-        return [entry for entry in self._by_subject.get(wording, {}).values() if not entry.fingerprint]
+        return self._counting(wording)
 
-    def _is_of_unseen_files(self, new: tuple[int, Measurement]) -> bool:
-        """Returns whether a measurement was made on files that may have changed since they were last looked at."""
-        return bool(new[1].fingerprint) and new[1].fingerprint not in self._seen
+    def _counting(self, subject: str) -> list[Measurement]:
+        fingerprints = ("", *self._fingerprints.get(subject, ()))
+        return [entry for entry in self._by_subject.get(subject, {}).values() if entry.fingerprint in fingerprints]
+
+    def _read_new(self) -> set[str]:
+        """Reads the measurements that have been stored since the last call, and returns their subjects."""
+        (last_row,) = self.db.execute("SELECT coalesce(max(id), 0) FROM measurements").fetchone()
+        subjects = set()
+        for after in range(self._last_row, last_row, _ROWS_AT_ONCE):
+            for measurement in _load(self.db, "id > ? AND id <= ?", [after, after + _ROWS_AT_ONCE]):
+                self._by_subject.setdefault(measurement.subject, {})[measurement.measure] = measurement
+                subjects.add(measurement.subject)
+        self._last_row = last_row
+        return subjects
+
+    def _value(self, subject: str, field: str) -> Value | None:
+        if subject not in self._values:
+            self._values[subject] = combined(self._counting(subject))
+        return self._values[subject].get(field)
 
     def _make_column(self, field: str) -> Column:
-        if self._by_clip is None:
-            self._by_clip = {row: combined(self.of_clip(row)) for row in self._inputs}
-            self._by_clip[None] = {}
-        by_clip = self._by_clip
         values: list[Value | None]
-        if field == INTERVAL_SHARE:
-            values = [interval_share(start, end, by_clip[clip].get(LENGTH)) for clip, _, start, end in self._questions]
-        elif field.startswith("question_"):
-            by_wording = {wording: combined(self.of_wording(wording)).get(field) for wording in set(self.wordings)}
-            values = [by_wording[wording] for wording in self.wordings]
+        if field.startswith("question_"):
+            values = [self._value(wording, field) for wording in self.wordings]
         else:
-            values = [by_clip[clip].get(field) for clip in self.clips]
+            stored = LENGTH if field == INTERVAL_SHARE else field
+            by_clip = {row: self._value(inputs.key, stored) for row, inputs in self._inputs.items()}
+            values = [by_clip.get(question[0]) for question in self._questions]
+        if field == INTERVAL_SHARE:
+            lengths = zip(self._questions, values, strict=True)
+            values = [interval_share(start, end, length) for (_, _, start, end), length in lengths]
         texts = {value: as_text(value) for value in set(values)}
         return Column.of([texts[value] for value in values])

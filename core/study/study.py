@@ -226,6 +226,8 @@ class Study:
         with self.explained(), self.db:
             self.db.execute(begin)
             self.refresh()
+            if self._catalog:
+                self._catalog.expire_measured()
             yield
 
     @contextmanager
