@@ -368,6 +368,7 @@ class MainWindow(QMainWindow):
         self.asker.queue.close()
         self.answers.ask.shut_down()
         self.answers.tries.shut_down()
+        self.answers.measures.shut_down()
         self.stage.shut_down()
         self.pages.shut_down()
         self.scene.close()

@@ -119,7 +119,7 @@ TRACKS_MENU = Menu[TracksContext]("&Tracks", TracksContext, [
            lambda ctx: ctx.estimating.estimate_with_options(),
            enabled=lambda ctx: has_clip(ctx) or clips.exist(ctx.selection.study)),
     Action("measure.clips", "Measure the listed clips", ("Ctrl+Shift+E",), lambda ctx: ctx.estimating.measure_list(),
-           enabled=lambda ctx: len(ctx.selection.entries), pages=REVIEW_AND_COMPARE, repeats=False,
+           enabled=lambda ctx: clips.exist(ctx.selection.study), pages=REVIEW_AND_COMPARE, repeats=False,
            waits_for_import=True),
     Action("track.speakers", "Rename, merge or tie speakers…", ("Shift+W",),
            lambda ctx: ctx.stage.timeline.open_menu("speech"), enabled=lambda ctx: ctx.player.scene.tracks.turns,
