@@ -67,7 +67,10 @@ def print_scores(scores: Sequence[OutputRow]) -> None:
     in_doubt = ["old_interval"] if any("old_interval" in row for row in scores) else []
     lines = [
         [
-            *(row[name] for name in names),
+            *(
+                f"{row[name]} (reconstructed)" if name == "group" and row.get("reconstructed") else row[name]
+                for name in names
+            ),
             *(f"{row[name]:g}" for name in ("correct", "total", "unscored")),
             "Not judged" if row["accuracy"] is None else f"{row['accuracy']:.1%}",
             "{:.1%} to {:.1%}".format(*row["ci"]) if row["ci"] else "",

@@ -16,6 +16,7 @@ from cuelens.core.text import parse_number
 from .benchmarks.vlmevalkit.datasets import chooses_own_frames, rules_for_dataset
 
 if TYPE_CHECKING:
+    from cuelens.core.media.clip_frames import ClipFrames
     from cuelens.core.media.index import FrameIndex
 
 MIDDLE, NONE = "middle", "none"
@@ -54,20 +55,20 @@ class Sampling(NamedTuple):
             parts.append(f"by {_STYLE_TITLES[rate['style']]} rule")
         return ", ".join(parts)
 
-    def of_clip(self, index: "FrameIndex", offset: float, duration: float | None) -> tuple[int, ...]:
+    def of_clip(self, index: "FrameIndex | ClipFrames", offset: float, duration: float | None) -> tuple[int, ...]:
         """Returns the frames chosen from a clip. Where it is a window into a recording, a harness saw only that."""
         start, end = (-offset, duration - offset) if duration else (0, index.duration)
         if self.interval:
             start, end = start + self.interval[0], min(start + self.interval[1], end)
         return self.between(index, start, end)
 
-    def between(self, index: "FrameIndex", start: float, end: float) -> tuple[int, ...]:
+    def between(self, index: "FrameIndex | ClipFrames", start: float, end: float) -> tuple[int, ...]:
         """Returns the frames chosen between two times of a video, or none if the video does not reach them."""
         if start >= index.duration or end <= 0:
             return ()
         seconds = max(min(end, index.duration) - max(start, 0), 1e-3)
         if self.rule == "mvbench":  # it rounds both times to the nearest frame, at the video's average rate
-            size, rate = len(index.times), round(len(index.times) / index.duration, 9)
+            size, rate = index.frame_count, round(index.frame_count / index.duration, 9)
             first, last = (min(max(round(time * rate), 0), size - 1) for time in (start, end))
         else:
             first, last = index.frame_at(start), index.frame_at(end - 1e-4)

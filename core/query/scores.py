@@ -16,6 +16,7 @@ from cuelens.core.scoring.metrics import LABEL_METRICS, Proportion, label_metric
 from cuelens.core.scoring.verdicts import FINAL, VERDICT_SOURCES
 
 from .catalog import NOT_ASKED, Catalog, Mask
+from .columns import Column
 from .language import select
 from .option_arrays import OptionArrays
 from .outcomes import OUTCOME_CODES, PackedOutcomes
@@ -148,20 +149,40 @@ def score_table(
     `file_names` are the result files by a run's row and a dataset, and `marks` is by a run's row.
     """
     chosen = select_checked(catalog, where, verdicts) - 1
+    if not (by and catalog.is_per_run(by)):
+        groups = catalog.column(by) if by else None
+        return _score_entries(catalog, catalog.runs, chosen, groups, verdicts, file_names, marks)
+    entries, seen = [], catalog.seen_frames
+    for run in catalog.runs:
+        groups, is_reconstructed = seen.column(run), seen.counts(run).is_reconstructed[chosen]
+        reconstructed = {(catalog.column("dataset").at(row), groups.at(row)) for row in chosen[is_reconstructed] + 1}
+        for entry in _score_entries(catalog, [run], chosen, groups, verdicts, file_names, marks):
+            entries.append(entry | {"reconstructed": (entry["dataset"], entry["group"]) in reconstructed})
+    return entries
+
+
+def _score_entries(
+    catalog: Catalog,
+    runs: Sequence[Run],
+    chosen: Indices,
+    groups: Column | None,
+    verdicts: str,
+    file_names: Mapping[tuple[int, str], list[str]],
+    marks: Mapping[int, RecordedMarks],
+) -> list[dict[str, Any]]:
     datasets = catalog.column("dataset")
-    groups = catalog.column(by) if by else None
     cells = datasets.codes if groups is None else datasets.codes * len(groups.values) + groups.codes
     is_label, is_counted = catalog.is_kind(Kind.LABEL), counted_questions(catalog, verdicts)
-    scorer = Scorer(catalog, catalog.runs, verdicts)
-    official_scorer = Scorer(catalog, catalog.runs, VerdictSource.RECORDED)
-    on_old_interval = [_on_old_interval(catalog.outcomes[run.row]) for run in catalog.runs]
+    scorer = Scorer(catalog, runs, verdicts)
+    official_scorer = Scorer(catalog, runs, VerdictSource.RECORDED)
+    on_old_interval = [_on_old_interval(catalog.outcomes[run.row]) for run in runs]
 
-    entries_by_run: list[list[dict[str, Any]]] = [[] for _ in catalog.runs]
+    entries_by_run: list[list[dict[str, Any]]] = [[] for _ in runs]
     for cell in group_by_code(chosen, cells):
         counted, dataset = cell.compress(is_counted.take(cell)), datasets.at(cell[0] + 1)
         group = {} if groups is None else {"group": groups.at(cell[0] + 1)}
         has_labels = is_label.take(counted).any()
-        results = zip(catalog.runs, scorer.tallies(counted), official_scorer.accuracies(cell), strict=True)
+        results = zip(runs, scorer.tallies(counted), official_scorer.accuracies(cell), strict=True)
         for number, (run, score, official) in enumerate(results):
             if score is None:
                 continue
