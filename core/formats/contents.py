@@ -40,6 +40,7 @@ class StatedRun(NamedTuple):
     settings: Mapping[str, Any] = {}
     human: bool = False
     stamp: str = ""  # when it ran, to tell it from a run with the same name
+    recorded: Mapping[str, str] = {}  # all the settings in its harness's files, as `flat_settings` gives them
 
 
 @dataclass

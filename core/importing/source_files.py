@@ -14,12 +14,13 @@ from cuelens.core.formats.contents import AnswerRow, Contents, IdKind, StatedRun
 from cuelens.core.records import AS_IT_IS, Kind, Option, Outcome, Question, Reply, Verdict, VerdictSource
 from cuelens.core.stored_json import digest
 from cuelens.core.study import Study, sources
+from cuelens.core.study.answer_inputs import IMPLIED_SETTINGS, RECORDED_SETTINGS
 
 from .options import FileOptions, Numbering
 from .report import FileReport
 
 # Raise this whenever a reader would make something else of a file. Unchanged files are then read again.
-READERS_VERSION = 2
+READERS_VERSION = 3
 
 # The entries of a source's `info` that other modules read or write.
 CHOSEN_DATASET, CHOSEN_IDS = "dataset", "ids"  # the user's --dataset and --ids
@@ -121,6 +122,8 @@ def record(study: Study, table: InputTable, options: FileOptions) -> int:
     }
     if answers := table.first.answers:
         info["opening"] = _opening(table.first, _OPENING_ROWS)
+    if run := table.first.run:
+        info[RECORDED_SETTINGS], info[IMPLIED_SETTINGS] = dict(run.recorded), dict(run.settings)
     if options.ids in (Numbering.PLUS_ONE, Numbering.MINUS_ONE, Numbering.AS_WRITTEN):
         info[CHOSEN_IDS] = options.ids
     if answers and not any(row.about.text or row.about.videos or row.about.dataset for row in answers):

@@ -15,6 +15,7 @@ from cuelens.core.locations import names_a_server_or_key, without_folders, witho
 from cuelens.core.records import PERSONAL_ACTIONS, EditAction, EditTarget
 from cuelens.core.stored_json import to_json
 from cuelens.core.study import Study, cuts, edit_conflicts, edits, export_inventory, portable
+from cuelens.core.study.answer_inputs import IMPLIED_SETTINGS
 from cuelens.core.study.edits import EditRecord, LinkGraph
 from cuelens.core.study.intervals import STATES_INTERVALS
 from cuelens.core.study.portable import (
@@ -262,7 +263,10 @@ def _public_details(details: QuestionDetails, private: set[str]) -> QuestionDeta
 
 
 def _public_source(source: SourceRecord) -> SourceRecord:
-    info = {STATES_INTERVALS: True} if json.loads(source.info).get(STATES_INTERVALS) else {}
+    private = json.loads(source.info)
+    info: dict[str, Any] = {STATES_INTERVALS: True} if private.get(STATES_INTERVALS) else {}
+    if IMPLIED_SETTINGS in private:  # the run's own settings leave too. A harness's whole configuration does not
+        info[IMPLIED_SETTINGS] = redaction.public_settings(private[IMPLIED_SETTINGS])
     return source._replace(path=redaction.public_source_path(source.path), info=to_json(info))
 
 

@@ -1,8 +1,13 @@
-"""Reads what a run's answers were given, such as their frames. It leaves their replies unread, so it is quick."""
+"""Reads how a run's answers came about: their frames, prompts, settings and judges.
 
+It leaves their replies unread, so it is many times quicker than `AnswerReader`.
+"""
+
+import json
 import sqlite3
 from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +18,80 @@ from cuelens.core.records import Question, Run
 
 from .answers import COUNTS
 from .cuts import FrameConverter
+
+# In a source's info: what its harness recorded, and the run's settings as the reader worked them out from this file.
+RECORDED_SETTINGS, IMPLIED_SETTINGS = "recorded_settings", "implied_settings"
+
+
+class AnswerBatch(NamedTuple):
+    """Those answers of a run that come from one file and are to revisions of one number."""
+
+    source: int | None  # None for answers that were given in CueLens
+    revision: int
+    questions: NDArray[np.int64]  # their indices, once for each repeat
+    has_prompts: bool
+    has_fields: bool
+
+
+class SourceSettings(NamedTuple):
+    """What one result file says about how its run was made."""
+
+    format: str
+    recorded: dict[str, str]
+    implied: dict[str, Any]
+
+
+def batches(db: sqlite3.Connection, run: Run) -> list[AnswerBatch]:
+    """Returns the run's answers that count, grouped by file and revision."""
+    rows = db.execute(
+        f"""SELECT source, revision, json_group_array(question - 1), count(prompt), count(fields) FROM answers a
+            WHERE run = ? AND {COUNTS} GROUP BY source, revision""",
+        (run.row,),
+    )
+    return [
+        AnswerBatch(source, revision, np.array(json.loads(indices), np.int64), prompts > 0, fields > 0)
+        for source, revision, indices, prompts, fields in rows
+    ]
+
+
+def source_settings(db: sqlite3.Connection, source: int) -> SourceSettings:
+    query = (
+        f"SELECT format, json_extract(info, '$.{RECORDED_SETTINGS}', '$.{IMPLIED_SETTINGS}') FROM sources WHERE id = ?"
+    )
+    file_format, info = db.execute(query, (source,)).fetchone()
+    recorded, implied = json.loads(info)
+    return SourceSettings(file_format, recorded or {}, implied or {})
+
+
+def prompts(db: sqlite3.Connection, run: Run) -> dict[int, set[str]]:
+    """Returns the recorded prompts of the run's answers, by the question's index. Repeats may have several."""
+    by_question: dict[int, set[str]] = {}
+    query = f"SELECT question - 1, prompt FROM answers a WHERE run = ? AND prompt != '' AND {COUNTS}"
+    for index, prompt in db.execute(query, (run.row,)):
+        by_question.setdefault(index, set()).add(prompt)
+    return by_question
+
+
+def fields(db: sqlite3.Connection, run: Run, source: int | None) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Yields the question's index and the fields of each of the run's answers from one source."""
+    query = f"SELECT question - 1, fields FROM answers a WHERE run = ? AND source IS ? AND {COUNTS}"
+    parse = lru_cache(maxsize=256)(json.loads)
+    return ((index, parse(text or "{}")) for index, text in db.execute(query, (run.row, source)))
+
+
+def verdict_authors(db: sqlite3.Connection, run: Run) -> dict[tuple[str, str], NDArray[np.int64]]:
+    """Returns the indices of the questions by the source and the author of their newest recorded and judge verdicts."""
+    rows = db.execute(
+        """SELECT source, author, json_group_array(question - 1) FROM (
+               SELECT question, source, author, max(attempt * 1000000 + number) FROM verdicts
+               WHERE run = ? AND author != '' AND attempt NOT IN (
+                   SELECT attempt FROM answers a WHERE (a.run, a.question, a.repeat)
+                   = (verdicts.run, verdicts.question, verdicts.repeat) AND a.parent NOT NULL)
+               GROUP BY question, source)
+           GROUP BY source, author""",
+        (run.row,),
+    )
+    return {(source, author): np.array(json.loads(indices), np.int64) for source, author, indices in rows}
 
 
 class GivenFramesReader:

@@ -22,7 +22,7 @@ from cuelens.core.records import Kind, Option, Outcome, Question, Reply, Verdict
 from cuelens.core.text import count_of
 from cuelens.core.text_files import check_size
 
-from . import harness_verdicts, prompts
+from . import harness_settings, harness_verdicts, prompts
 from .definitions import name_key
 
 if sys.version_info >= (3, 14):
@@ -128,7 +128,7 @@ def _contents(path: Path, header: dict[str, Any], samples: list[Row], videos: _V
         notes.append("its evaluation did not finish, so samples may be missing.")
     task = cell_text(dig(header, "eval", "task")).rpartition("/")[2] or path.stem
     contents = Contents(path, _NAME, "sample", len(samples), notes=notes, dataset=task, family=name_key(task))
-    contents.run = _run(path, as_dict(header.get("eval")))
+    contents.run = _run(path, as_dict(header.get("eval")))._replace(recorded=harness_settings.of_inspect(header))
     scorer = _deciding_scorer(header, samples)
     if scorer is None and (scorers := _scorer_names(samples)):
         notes.append(harness_verdicts.unknown_metric_note(scorers, len(samples), len(samples)))

@@ -10,7 +10,7 @@ from dataclasses import replace
 from sys import intern
 from typing import Any
 
-from cuelens.core.formats.benchmarks import prompts
+from cuelens.core.formats.benchmarks import harness_settings, prompts
 from cuelens.core.formats.benchmarks.definitions import name_key
 from cuelens.core.formats.benchmarks.harness_verdicts import mark_failed_call
 from cuelens.core.formats.contents import AnswerRow, Contents, IdKind, StatedRun
@@ -86,7 +86,7 @@ class LmmsEvalReader(TableReader):
         )
         contents.dataset = dataset
         contents.family = name_key(dataset) if file_name or log else ""  # a renamed file may be of any task
-        contents.run = _run(table, file_name["prefix"] if file_name else "", task.endswith(_SUBTITLES))
+        contents.run = _run(table, file_name["prefix"] if file_name else "", task)
         _read_samples(table, task, subtask, contents)
         return [contents]
 
@@ -247,7 +247,7 @@ def _innermost(value: Any) -> str:
     return cell_text(value)
 
 
-def _run(table: Table, prefix: str, has_subtitles: bool) -> StatedRun:
+def _run(table: Table, prefix: str, task: str) -> StatedRun:
     """Returns the log's run. `prefix` is what comes before "samples" in its name, which is usually a time stamp."""
     path, folder = table.path, table.path.parent
     results = read_optional_object(folder / f"{prefix}_results.json") if prefix else {}
@@ -265,10 +265,14 @@ def _run(table: Table, prefix: str, has_subtitles: bool) -> StatedRun:
         name = f"{folder.name} {prefix}"  # a run of several tasks is not named after one of them
     # One call of the harness writes its tasks into one folder, under one stamp.
     key = f"{_NAME} {folder.name}/{prefix}"
-    if has_subtitles:
+    if task.endswith(_SUBTITLES):
         settings["subtitles"] = True
         name, key = f"{name} with subtitles", f"{key} subtitles"
-    return StatedRun(name, key if prefix or table.top_object else "", settings, stamp=stamp[0] if stamp else "")
+    task_config = as_dict(dig(results, "configs", task) or table.top_object.get("model_configs"))
+    generation = _parse_arguments(config.get("gen_kwargs"))
+    recorded = harness_settings.of_lmms_eval(results, config, task_config, arguments, generation)
+    key = key if prefix or table.top_object else ""
+    return StatedRun(name, key, settings, stamp=stamp[0] if stamp else "", recorded=recorded)
 
 
 def _parse_arguments(model_args: Any) -> dict[str, str]:

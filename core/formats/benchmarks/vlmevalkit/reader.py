@@ -5,7 +5,7 @@ import string
 from collections import defaultdict
 from dataclasses import replace
 
-from cuelens.core.formats.benchmarks import harness_verdicts, prompts
+from cuelens.core.formats.benchmarks import harness_settings, harness_verdicts, prompts
 from cuelens.core.formats.benchmarks.definitions import name_key
 from cuelens.core.formats.contents import AnswerRow, Contents
 from cuelens.core.formats.protocol import InputFile, TableReader
@@ -42,6 +42,7 @@ class VLMEvalKitReader(TableReader):
     def read(self, file: InputFile) -> list[Contents]:
         table, header = file.table, file.header
         file_name = parse_file_name(table.path, has_verdicts=any(name in header for name in _MARK_COLUMNS))
+        file_name = file_name._replace(run=file_name.run._replace(recorded=harness_settings.of_vlmevalkit(table.path)))
         if not header.has("sub_dataset", "original_index"):
             return [_read_dataset(table, header, file_name, "index")]
         rows_by_dataset = defaultdict(list)
