@@ -4,12 +4,11 @@ from dataclasses import replace
 
 from cuelens.core.analysis.benchmark_questions import BenchmarkQuestions, split_by_benchmark
 from cuelens.core.analysis.data import MODELS, AnalysisData, Respondent
+from cuelens.core.analysis.paired import compare_paired
 from cuelens.core.analysis.protocol import Analysis, Needs, RunChoice
 from cuelens.core.analysis.slices import Slice, field_to_split_by, split
 from cuelens.core.analysis.table import Cell, Chart, JsonEntry, ResultTable, TableLine, count_cell, format_points
 from cuelens.core.text import normalise_name
-
-from .two_runs import compare_paired
 
 _GAP_COLUMN = 2
 

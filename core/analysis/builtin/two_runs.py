@@ -1,14 +1,10 @@
-"""Tests two runs against each other on the questions that they share. Other analyses use its `compare_paired`."""
+"""Tests two runs against each other on the questions that they share, and says how they were made differently."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 from itertools import product
-from typing import NamedTuple
-
-import numpy as np
-from numpy.typing import NDArray
 
 from cuelens.core.analysis.data import AnalysisData, Respondent
+from cuelens.core.analysis.paired import METHOD, PairedCells, agreement_counts, are_whole, compare_paired
 from cuelens.core.analysis.protocol import Analysis, Needs, RunChoice
 from cuelens.core.analysis.slices import Slice, field_to_split_by, split
 from cuelens.core.analysis.table import (
@@ -19,38 +15,26 @@ from cuelens.core.analysis.table import (
     QuestionIndices,
     ResultTable,
     TableLine,
-    count_cell,
-    format_points,
-    format_points_range,
-    p_cell,
 )
 from cuelens.core.errors import CueLensError
-from cuelens.core.query.scores import sum_shares
-from cuelens.core.scoring.statistics import mcnemar, paired_difference
 from cuelens.core.text import count_of
-
-METHOD = (
-    "The difference is in points, with its 95% interval. The interval and the test are paired and clustered by clip."
-)
-
-
-class PairedCells(NamedTuple):
-    """The cells that compare two respondents on the same questions."""
-
-    first: Cell  # its accuracy
-    second: Cell
-    difference: Cell
-    p: Cell
-    only_first: Cell  # the questions that only it got right
-    only_second: Cell
-    shared: Cell
 
 
 def _tables(data: AnalysisData) -> list[ResultTable]:
     pair = _chosen_pair(data)
     if pair is None:
         return _lacking("This needs two runs with judged answers to the same questions.")
-    one, other = pair
+    # It is imported only here, so that the window starts without it.
+    from cuelens.core.analysis.differences.tables import differences
+
+    scores = _scores(data, *pair)
+    summary, more = differences(data, *pair)
+    scores[0].note = f"{scores[0].note} {summary}".strip()
+    return [*scores, *more]
+
+
+def _scores(data: AnalysisData, one: Respondent, other: Respondent) -> list[ResultTable]:
+    pair = one, other
     shared = data.shared(pair)
     if not len(shared):
         return _lacking(f"{one.name} and {other.name} share none of these questions.")
@@ -69,38 +53,6 @@ def _tables(data: AnalysisData) -> list[ResultTable]:
         group = None if part is whole else part.name
         groups.entries.append({"run": one.name, "other": other.name, "group": group} | entry)
     return [_two_by_two(data, one, other, shared, PairedCells(*groups.lines[0].cells), groups.entries[0]), groups]
-
-
-def compare_paired(
-    data: AnalysisData, one: Respondent, other: Respondent, shared: QuestionIndices
-) -> tuple[PairedCells, JsonEntry]:
-    """Compares two respondents on questions that both answered. The difference is `one` minus `other`."""
-    (first, first_figures), (second, second_figures) = data.accuracy(one, shared), data.accuracy(other, shared)
-    (both, only_one), (only_other, neither) = _agreement_counts(data, one, other, shared)
-    entry: JsonEntry = {"shared": len(shared), "accuracy": first.value, "other_accuracy": second.value}
-    entry |= {"unscored": first_figures["unscored"], "other_unscored": second_figures["unscored"]}
-    counts = {"both_right": both, "only_run": only_one, "only_other": only_other, "both_wrong": neither}
-    if first.value is None or second.value is None:  # answers that nobody has scored are no evidence
-        blank = dict.fromkeys([*counts, "difference", "ci", "p", "mcnemar_p"])
-        return PairedCells(first, second, Cell(), Cell(), Cell(), Cell(), count_cell(shared)), entry | blank
-    differences = np.subtract(data.shares(one).right[shared], data.shares(other).right[shared], dtype=float)
-    clips, differing = data.catalog.clips[shared], shared[differences != 0]
-    mean, interval, p = paired_difference(differences, clips)
-    difference = Cell(
-        format_points(mean),
-        mean,
-        differing,
-        detail=format_points_range(interval),
-        interval=interval,
-        heat=float(np.clip(4 * mean, -1, 1)) if p is not None and p < 0.05 else 0.0,
-        tip="" if interval else ONE_CLIP,
-    )
-    entry |= {name: cell.value for name, cell in counts.items()}
-    entry |= {"difference": mean, "ci": interval and list(interval), "p": p, "mcnemar_p": None}
-    # McNemar's test takes questions to be independent, and each to be right or wrong.
-    if p is not None and np.bincount(clips).max() == 1 and _are_whole(counts.values()):
-        entry["mcnemar_p"] = mcnemar(int((differences > 0).sum()), int((differences < 0).sum()))
-    return PairedCells(first, second, difference, p_cell(p, differing), only_one, only_other, count_cell(shared)), entry
 
 
 def _lacking(note: str) -> list[ResultTable]:
@@ -125,26 +77,6 @@ def _chosen_pair(data: AnalysisData) -> tuple[Respondent, Respondent] | None:
     return None
 
 
-def _agreement_counts(
-    data: AnalysisData, one: Respondent, other: Respondent, shared: QuestionIndices
-) -> list[list[Cell]]:
-    """Returns the two-by-two counts of questions by whether each respondent got them right, right first.
-
-    A question on which repeats or people differ is shared out between the cells.
-    """
-
-    def cell(weights: NDArray[np.number]) -> Cell:
-        return count_cell(shared[weights > 0], sum_shares(weights))
-
-    first, second = data.shares(one).right[shared], data.shares(other).right[shared]
-    return [[cell(weights * second), cell(weights * (1 - second))] for weights in (first, 1 - first)]
-
-
-def _are_whole(counts: Iterable[Cell]) -> bool:
-    """Returns whether no question is shared out between these cells."""
-    return all(cell.questions is not None and cell.value == len(cell.questions) for cell in counts)
-
-
 def _two_by_two(
     data: AnalysisData,
     one: Respondent,
@@ -163,8 +95,8 @@ def _two_by_two(
         note += f" Left out: {left_out:,} that only one answered."
     if unscored := entry["unscored"] + entry["other_unscored"]:
         note += f" Unscored answers ({unscored:g}) count as not right."
-    (both, only_one), (only_other, neither) = _agreement_counts(data, one, other, shared)
-    if not _are_whole([both, only_one, only_other, neither]):
+    (both, only_one), (only_other, neither) = agreement_counts(data, one, other, shared)
+    if not are_whole([both, only_one, only_other, neither]):
         note += " A question on which repeats or people differ is shared out between the cells."
 
     def labelled(cell: Cell, words: str, heat: int = 0) -> Cell:
@@ -184,8 +116,8 @@ ANALYSIS = Analysis(
     name="pair",
     title="Two runs",
     section="Scores",
-    summary="two runs on their shared questions",
-    table_names=("pair", "groups"),
+    summary="two runs' scores, and what differs between them",
+    table_names=("pair", "groups", "settings", "prompts", "frames", "frame_changes", "causes"),
     tables=_tables,
     needs=Needs(runs=(RunChoice("Run", "The best"), RunChoice("against", "The next best")), by=True, verdicts=True),
 )

@@ -4,12 +4,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from cuelens.core.analysis.data import AnalysisData, Respondent
+from cuelens.core.analysis.paired import METHOD, compare_paired
 from cuelens.core.analysis.protocol import Analysis, Needs
 from cuelens.core.analysis.slices import field_to_split_by, split
 from cuelens.core.analysis.table import Cell, Chart, ResultTable, TableLine
 from cuelens.core.query.run_setups import is_without_video, twins
-
-from .two_runs import METHOD, compare_paired
 
 HOW_TO_SET_INPUTS = "Say which model, frames, video and audio each run had in the runs table, or with `cuelens runs`."
 
