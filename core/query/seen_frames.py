@@ -8,7 +8,7 @@ import json
 import re
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,10 +19,8 @@ from cuelens.core.media.clip_frames import ClipFrames
 from cuelens.core.records import Outcome, Question, Run, VerdictSource
 
 from .columns import Column
-from .outcomes import OUTCOME_CODES
-
-if TYPE_CHECKING:
-    from .catalog import Catalog
+from .outcomes import OUTCOME_CODES, RunOutcomes
+from .run_setups import find_run
 
 FRAMES_IN_INTERVAL = "frames_in_interval"  # its name in queries and after --by
 # The measured value with a clip's frame times. It is JSON: for each camera, its position and its `ClipFrames` or null.
@@ -48,12 +46,25 @@ class FrameCounts(NamedTuple):
     is_reconstructed: Mask  # where it rests on the run's sampling rule, and not on recorded frames
 
 
+class QuestionsAndRuns(Protocol):
+    """What `SeenFrames` needs of the `Catalog` that owns it."""
+
+    size: int
+
+    @property
+    def runs(self) -> list[Run]: ...
+
+    def outcomes_of(self, run: Run) -> RunOutcomes: ...
+
+    def column(self, name: str) -> Column: ...
+
+
 class SeenFrames:
     """Counts frames for one catalog and one state of the videos. It keeps what it has worked out."""
 
     def __init__(
         self,
-        catalog: "Catalog",
+        catalog: QuestionsAndRuns,
         frame_times: Column,
         read: Callable[[Run, Mask], Iterable[tuple[int, GivenFrames | None]]],
     ) -> None:
@@ -72,7 +83,7 @@ class SeenFrames:
 
     @cached_property
     def has_interval(self) -> Mask:
-        return ~np.isnan(self._bounds).all(axis=0)
+        return np.asarray(~np.isnan(self._bounds).all(axis=0))
 
     @property
     def can_count(self) -> bool:
@@ -151,7 +162,7 @@ class SeenFrames:
                 f"or {FRAMES_IN_INTERVAL}:any=1..3."
             )
         group = parts["who"].casefold()
-        runs = self._catalog.runs if group in ("all", "any") else [self._catalog.find_run(parts["who"])]
+        runs = self._catalog.runs if group in ("all", "any") else [find_run(self._catalog.runs, parts["who"])]
         self.check_measured()
         passes, fails = np.zeros((2, self._catalog.size), bool)
         for run in runs:

@@ -67,9 +67,9 @@ def compare_the_rest(pair: RunPair) -> DifferenceTables:
 
     faults = [_faults(answers, data.request.verdicts) for answers in outcomes]
     for kind, words in _FAULTS.items():
-        for (run, line), answers, by_kind in zip(pair.for_each_run(words), outcomes, faults, strict=True):
+        for (run, title), answers, by_kind in zip(pair.for_each_run(words), outcomes, faults, strict=True):
             has_fault = answers.count(by_kind[kind], data.catalog.size)[shared] > 0
-            pair.add_line(table, line, shared[has_fault], kind=kind, of=run.name)
+            pair.add_line(table, title, shared[has_fault], kind=kind, of=run.name)
 
     replies = (
         f"The replies are the same on {int(has_same_reply.sum()):,} of the {count_of(len(shared), 'shared question')}."

@@ -35,7 +35,7 @@ class SettingStatus(StrEnum):
     SAME = "same"
 
 
-class _Comparison(NamedTuple):
+class _ComparedSetting(NamedTuple):
     name: str
     status: SettingStatus
     values: list[list[SettingValue]]  # each run's
@@ -98,11 +98,13 @@ def compare_settings(pair: RunPair) -> DifferenceTables:
     return DifferenceTables([table], "; ".join(parts), ", ".join(in_one))
 
 
-def _compare(name: str, columns: list[SettingColumn], questions: list[QuestionIndices], pair: RunPair) -> _Comparison:
+def _compare(
+    name: str, columns: list[SettingColumn], questions: list[QuestionIndices], pair: RunPair
+) -> _ComparedSetting:
     values = [column.on(among) if column.values else [] for column, among in zip(columns, questions, strict=True)]
     shared = pair.shared
     if not all(values):
-        return _Comparison(name, SettingStatus.NOT_RECORDED, values, shared)
+        return _ComparedSetting(name, SettingStatus.NOT_RECORDED, values, shared)
     numbers: dict[str, int] = {}  # one for each text that counts as different
     codes = []
     for column, among in zip(columns, questions, strict=True):
@@ -112,16 +114,16 @@ def _compare(name: str, columns: list[SettingColumn], questions: list[QuestionIn
         are_known = (codes[0] >= 0) & (codes[1] >= 0)
         differing = shared[are_known & (codes[0] != codes[1])]
         if not len(differing):
-            return _Comparison(
+            return _ComparedSetting(
                 name, SettingStatus.SAME if are_known.any() else SettingStatus.NOT_RECORDED, values, shared
             )
         values = [column.on(differing) for column in columns]
     elif set(codes[0].tolist()) - {-1} == set(codes[1].tolist()) - {-1}:
-        return _Comparison(name, SettingStatus.SAME, values, shared)
+        return _ComparedSetting(name, SettingStatus.SAME, values, shared)
     else:
         differing = shared
     are_recorded = all(any(value.origin is SettingOrigin.RECORDED for value in of_run) for of_run in values)
-    return _Comparison(name, SettingStatus.DIFFERS if are_recorded else SettingStatus.IMPLIED, values, differing)
+    return _ComparedSetting(name, SettingStatus.DIFFERS if are_recorded else SettingStatus.IMPLIED, values, differing)
 
 
 def _comparable(name: str, value: SettingValue) -> str:
@@ -129,7 +131,7 @@ def _comparable(name: str, value: SettingValue) -> str:
     return value.text.rstrip("/").rpartition("/")[2].casefold() if name == "model" else value.text
 
 
-def _line(pair: RunPair, setting: _Comparison) -> TableLine:
+def _line(pair: RunPair, setting: _ComparedSetting) -> TableLine:
     first, second = setting.values
     if len(first) == len(second) == 1:  # two long texts may differ only far into them
         parts = differing_parts(first[0].text, second[0].text)
@@ -158,7 +160,7 @@ def _words(values: list[SettingValue]) -> str:
     return listed(texts, _MOST_VALUES, "or") if texts else _NOT_RECORDED
 
 
-def _entry(pair: RunPair, setting: _Comparison) -> dict[str, object]:
+def _entry(pair: RunPair, setting: _ComparedSetting) -> dict[str, object]:
     entry = pair.entry(setting=setting.name, status=setting.status.value)
     for prefix, values in zip(("", "other_"), setting.values, strict=True):
         entry[f"{prefix}value"] = "; ".join(dict.fromkeys(value.text for value in values)) or None
