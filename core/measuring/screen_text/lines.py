@@ -53,24 +53,25 @@ class ClipText:
 
     @property
     def words(self) -> str:
-        return " / ".join(line.text for line in self._lines)
+        """The lines as one text, which ends in "…" if there may have been more."""
+        words = " / ".join(line.text for line in self._lines)
+        return f"{words} …" if self.is_full else words
 
     @property
     def is_full(self) -> bool:
         """Whether there are as many words as a field should hold."""
-        return len(self.words) >= _MAX_CHARACTERS
+        return sum(len(line.text) for line in self._lines) >= _MAX_CHARACTERS
 
     def add(self, line: TextLine) -> None:
         """Adds a line. Of several readings of one line, such as while it slides in, the fullest and surest is kept."""
         self.has_text |= line.is_text
-        if not line.is_read:
+        if not line.is_read or self.is_full:
             return
         for at, known in enumerate(self._lines):
             if _are_alike(_characters(known.text), _characters(line.text)):
                 self._lines[at] = max(known, line, key=lambda kept: len(_characters(kept.text)) * kept.confidence**4)
                 return
-        if not self.is_full:
-            self._lines.append(line)
+        self._lines.append(line)
 
 
 def _characters(text: str) -> str:
