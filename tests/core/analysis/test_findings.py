@@ -12,10 +12,15 @@ from cuelens.core.analysis.gap_test import GapTest, groupings
 from cuelens.core.analysis.registry import run_analysis
 from cuelens.core.errors import CueLensError
 from cuelens.core.importing import import_files
+from cuelens.core.measuring import job
+from cuelens.core.measuring.protocol import MeasureTools
 from cuelens.core.query.language import completions, select
 from cuelens.core.records import Status
 from cuelens.core.review.marking import mark
 from cuelens.core.study import Study
+from cuelens.core.workers.process import WorkerPool
+from cuelens.core.workers.progress import ProgressReporter
+from tests.support.clips import write_clip
 from tests.support.reading import analysed, scores
 
 SIZE = 900
@@ -291,3 +296,17 @@ def test_counting_is_gpt_4os_weakness_on_vlm4d(shared, path):
     first = findings(path, runs=["gpt-4o"])[0]
     assert first["query"] == "about:counting" and round(100 * first["accuracy"]) == 41
     assert first["finding"].startswith("gpt-4o_32frame gets 41% right on questions about counting")
+
+
+def test_frames_that_missed_the_interval_are_a_finding_once_the_clips_are_measured(study_of, tmp_path):
+    for clip in range(12):
+        write_clip(tmp_path / f"v{clip}.mp4", 30, size=(160, 96))
+    missed = NUMBERS % 7 == 0
+    asked = questions(video=[f"v{number % 12}.mp4" for number in NUMBERS], start=0.5, end=0.8)
+    path = study_of({"q.csv": asked, "m.csv": run(0.8 - 0.5 * missed, frames=np.where(missed, "0 5", "0 20"))})
+    assert findings(path) == []
+    with Study(path) as study, WorkerPool() as workers:
+        list(job.measure(study, job.unmeasured(study)[0].measures, None, MeasureTools(workers, ProgressReporter())))
+    (found,) = findings(path)
+    assert found["query"] == "frames_in_interval:m=0" and found["total"] == missed.sum()
+    assert "where m saw no frame of the interval" in found["finding"]
