@@ -23,6 +23,7 @@ from cuelens.core.study import Study
 
 RUNS = ("first", "second", "third")
 VIEWS = {"one run": ("first",), "two runs": ("first", "second"), "each model": ()}
+COLUMNS = ("id", "video", "task", "question", "answer", "model", "response", "correct")
 PLANTED = "faint outline"
 WORDS = np.array([f"{a}{b}{c}{d}" for a in "bdgkmpt" for b in "aiou" for c in "lnrvz" for d in "aiou"])
 FREQUENCIES = 1 / np.arange(5, len(WORDS) + 5) / (1 / np.arange(5, len(WORDS) + 5)).sum()
@@ -41,22 +42,30 @@ def simulated(seed: int, *, longer: float = 1.0, planted: tuple[float, float] = 
     accuracy = random.choice([0.05, 0.2, 0.5, 0.8, 0.95]) if is_plain else 0.6
     clips = np.repeat(np.arange(size), random.geometric(1 / random.choice([1, 3, 10]), size))[:size]
     difficulty = random.normal(0, random.choice([0.5, 1, 2]), size)
+    # In half of the studies, a clip's questions of one task are nearly one question, in their words and their outcome.
+    tasks = random.integers(3, size=size)
+    groups, alike = 3 * clips + tasks, random.choice([0, 3]) if is_plain else 0
     rows = []
-    topics = random.choice(WORDS, (size, 4))  # what every run says of a clip
+    topics = random.choice(WORDS, (3 * size, 4))  # what every run says of a clip, or of such a group
     for run in RUNS:
-        quirks = random.choice(WORDS[:100], (size, 2))  # what only this run says of it
-        is_right = random.random(size) < expit(logit(accuracy) + (difficulty + random.normal(0, 0.7, size))[clips])
+        quirks = random.choice(WORDS[:100], (size, 2))  # what only this run says: of a clip, or for one run at random
+        ease = (difficulty + random.normal(0, 0.7, size))[clips] + random.normal(0, alike, 3 * size)[groups]
+        is_right = random.random(size) < expit(logit(accuracy) + ease)
         lengths = random.poisson(np.where(is_right, 10, 10 * longer))
         filler = np.split(random.choice(WORDS, lengths.sum(), p=FREQUENCIES), np.cumsum(lengths))
         for number, clip in enumerate(clips):
-            words = [*topics[clip][random.random(4) < 0.8], *filler[number], *quirks[clip]]
+            words = [
+                *topics[groups[number] if alike else clip][random.random(4) < 0.8],
+                *filler[number],
+                *quirks[number if run == "second" else clip],
+            ]
             if run == "first" and random.random() < planted[int(is_right[number])]:
                 words.insert(int(random.integers(len(words))), PLANTED)
             reply = f"Looking closely, {' '.join(words)}."
-            rows.append([number, f"{clip}.mp4", "What happens?", "a fall", run, reply, is_right[number]])
+            rows.append([number, f"{clip}.mp4", tasks[number], "What happens?", "a fall", run, reply, is_right[number]])
     with tempfile.TemporaryDirectory() as folder:
         with (table := Path(folder, "answers.csv")).open("w", newline="") as file:
-            csv.writer(file).writerows([["id", "video", "question", "answer", "model", "response", "correct"], *rows])
+            csv.writer(file).writerows([COLUMNS, *rows])
         import_files(path := Path(folder, "simulated.cuelens"), [table])
         with Study(path) as study:
             yield study

@@ -7,7 +7,7 @@ from cuelens.viewers.common.basic_widgets import ElidedLabel, described, label, 
 from cuelens.viewers.common.settings import SavedSettings
 from cuelens.viewers.state.selection import Selection
 
-_TOOLTIP = "Words to find, and terms such as task:, tag:, is:, right: and wrong:. - negates, and a comma means or (/)"
+_TOOLTIP = "Words to find, and terms such as task:, tag:, is:, wrong: and reply:. - negates, and a comma means or (/)"
 
 
 class QueryBar(QWidget):
@@ -47,6 +47,8 @@ class QueryBar(QWidget):
         self._completer.activated.connect(self._take_completion)
         self._pause = QTimer(self, singleShot=True, interval=200)
         self._pause.timeout.connect(self._search_after_pause)
+        self._slow = QTimer(self, singleShot=True, interval=300)  # a search of millions of replies takes a while
+        self._slow.timeout.connect(self._say_if_searching)
         self.field.textChanged.connect(lambda: self._pause.start())
         self.field.textEdited.connect(self._complete)
         self.field.returnPressed.connect(self._enter)
@@ -65,6 +67,7 @@ class QueryBar(QWidget):
             self._selection.search_now(text)
         else:
             self._selection.search(text)
+            self._slow.start()
 
     def save_settings(self, saved: SavedSettings) -> None:
         saved.of_study()["query"] = self._selection.query
@@ -76,6 +79,11 @@ class QueryBar(QWidget):
     def _search(self) -> None:
         self._pause.stop()
         self._selection.search(self.field.text())
+        self._slow.start()
+
+    def _say_if_searching(self) -> None:
+        if self._selection.searching.busy:
+            self.count.setText("Searching…")
 
     def _search_after_pause(self) -> None:
         """Searches, unless completions of a value are showing: a value that is half typed would only empty the list."""

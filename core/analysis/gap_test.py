@@ -11,6 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from cuelens.core.query.catalog import Catalog
+from cuelens.core.query.columns import Column
 from cuelens.core.scoring.metrics import TAIL
 
 Numbers = NDArray[np.float64]
@@ -46,6 +48,16 @@ def groupings(clips: NDArray[np.int64], fields: Iterable[NDArray[np.int64]]) -> 
         if clip_count < len(sizes) < len(clips):
             found.append(Grouping(groups, sizes.astype(float)))
     return found
+
+
+def groupings_of(catalog: Catalog, questions: NDArray[np.int64]) -> list[Grouping]:
+    """Returns the groupings of some questions, which may be alike by a field, their reference or how they begin."""
+    fields = [catalog.column(name).codes for name in catalog.field_names if name not in catalog.measured_fields]
+    references = catalog.choices.texts[np.arange(catalog.size), catalog.choices.reference].astype(np.int64) + 1
+    texts = catalog.column("question")
+    openings = Column.of([" ".join(text.casefold().split(maxsplit=2)[:2]) for text in texts.values])
+    codes = (*fields, references, openings.codes[texts.codes])
+    return groupings(catalog.clips[questions], (field[questions] for field in codes))
 
 
 class GapTest:

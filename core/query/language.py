@@ -60,7 +60,7 @@ def select(catalog: Catalog, query: str, verdicts: str = FINAL) -> NDArray[np.in
     chosen = ~catalog.has_status(Status.WITHDRAWN)
     evaluator = _TermEvaluator(catalog, verdicts)
     for term in parse(query):
-        if is_reply_term(catalog, term.field):
+        if is_reply_term(catalog, term.field, term.values):
             holds = select_by_words(catalog, term)
         else:
             holds = reduce(np.logical_or, (evaluator.holds(term.field, value) for value in term.values))

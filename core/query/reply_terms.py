@@ -14,8 +14,9 @@ from typing import Literal, NamedTuple, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from cuelens.core.answer import Answer
 from cuelens.core.errors import CueLensError
-from cuelens.core.records import Outcome, Run
+from cuelens.core.records import Outcome, Run, VerdictSource
 from cuelens.core.scoring.verdicts import FINAL
 from cuelens.core.text import normalise_name
 
@@ -38,10 +39,12 @@ class WordSearch(NamedTuple):
     needs: Literal["any", "most", "all"] = "any"  # how many of the runs that replied must have the phrase
 
 
-def is_reply_term(catalog: Catalog, field: str | None) -> bool:
-    """Returns whether a term's field is `reply` or `reason`, and no imported column has that name."""
+def is_reply_term(catalog: Catalog, field: str | None, values: Sequence[Value] = ()) -> bool:
+    """Returns whether a term is `reply:` or `reason:`. An imported column of that name wins, unless a run is named."""
     name = normalise_name(field or "")
-    return name in REPLY_KEYWORDS and name not in catalog.field_names
+    if name.removeprefix("term.") not in REPLY_KEYWORDS:
+        return False
+    return bool(values and values[0].unquoted_places("=")) or name not in catalog.field_names
 
 
 def reply_term(kind: TextKind, runs: Iterable[Run], phrases: Iterable[Phrase]) -> str:
@@ -73,14 +76,27 @@ def select_by_words(catalog: Catalog, term: Term) -> Mask:
 
 def word_searches(catalog: Catalog, query: str) -> list[WordSearch]:
     """Returns what a query looks for in replies and reasons, so that hits can be marked. Negated terms have none."""
-    terms = [term for term in parse(query) if not term.negated and is_reply_term(catalog, term.field)]
+    terms = [term for term in parse(query) if not term.negated and is_reply_term(catalog, term.field, term.values)]
     return [search for term in terms for search in _searches_of(catalog, term)]
 
 
-def phrases_sought(searches: Iterable[WordSearch], kind: TextKind, run: Run) -> list[Phrase]:
-    """Returns the phrases that the searches look for in one run's replies, or in the reasons for its verdicts."""
-    mine = (search for search in searches if any(other.uid == run.uid for other in search.runs))
-    return [search.phrase for search in mine if search.kind == kind]
+def sought_in(searches: Iterable[WordSearch], kind: TextKind, answer: Answer) -> list[tuple[str, list[Phrase]]]:
+    """Returns an answer's reply, or each judge's reason for its verdict, with the phrases that are looked for in it."""
+    mine = [search for search in searches if search.kind == kind and answer.run.uid in (run.uid for run in search.runs)]
+    by_source = answer.assessment.by_source
+    reasons = [by_source[name].reason for name in (VerdictSource.RECORDED, VerdictSource.JUDGE) if name in by_source]
+    texts = [answer.response] if kind == "reply" else reasons
+    return [(text, [search.phrase for search in mine]) for text in texts if mine]
+
+
+def has_hit(searches: Sequence[WordSearch], answer: Answer) -> bool:
+    """Returns whether the searches find anything in an answer's reply, or in a judge's reason for its verdict."""
+    return any(
+        holds_phrase(text, phrase)
+        for kind in REPLY_KEYWORDS
+        for text, phrases in sought_in(searches, kind, answer)
+        for phrase in phrases
+    )
 
 
 def holds_phrase(text: str, phrase: Phrase) -> bool:
@@ -132,7 +148,7 @@ def _run_name(name: str) -> str:
 
 def _searches_of(catalog: Catalog, term: Term) -> list[WordSearch]:
     """A run that one value names also goes for the values after it, as in `reply:RUN=left,right`."""
-    kind = cast(TextKind, normalise_name(term.field or ""))
+    kind = cast(TextKind, normalise_name(term.field or "").removeprefix("term."))
     searches, search = [], WordSearch(kind, tuple(catalog.runs), ())
     for value in term.values:
         start = 0

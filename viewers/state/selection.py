@@ -13,6 +13,7 @@ from cuelens.core.answer import Answer, target_of
 from cuelens.core.errors import CueLensError
 from cuelens.core.query import language
 from cuelens.core.query.audit_findings import AuditFinding, findings_on
+from cuelens.core.query.reply_terms import WordSearch, has_hit, word_searches
 from cuelens.core.query.syntax import parse
 from cuelens.core.records import Clip, Edit, EditAction, EditTarget, Outcome, Question, Run, Status
 from cuelens.core.scoring.checks import Check
@@ -25,6 +26,7 @@ from cuelens.viewers.common.settings import SavedSettings
 from cuelens.viewers.common.threads import Job, WorkerThread
 
 FIRST_PINS = 3  # how many runs are shown until the user pins some
+_STEPS_BETWEEN_CHECKS = 200_000  # of SQLite, which is a few hundredths of a second
 
 
 @dataclass(frozen=True)
@@ -70,9 +72,10 @@ class _QueryResult(NamedTuple):
     sampled: dict[int, list[EditTarget]]  # by question, the answers in the sets that the query asks for
     clip_entries: NDArray[np.int64]  # the clips without questions whose names fit
     clip_count: int  # of all clips without questions
+    word_searches: Sequence[WordSearch] = ()  # what it looks for in replies and in judges' reasons
 
 
-def _find_matches(study: Study, text: str) -> _QueryResult:
+def _find_matches(study: Study, text: str, cancelled: Callable[[], bool] | None = None) -> _QueryResult:
     with study.reading():
         catalog, sampled = study.catalog, dict[int, list[EditTarget]]()
         names, words = clips.without_questions(study), text.strip().casefold()
@@ -82,7 +85,13 @@ def _find_matches(study: Study, text: str) -> _QueryResult:
         for member in language.sampled_answers(catalog, text):
             if row := catalog.rows_by_key.get(member.key):
                 sampled.setdefault(row, []).append(member)
-        return _QueryResult(language.select(catalog, text), sampled, entries, len(names))
+        # Searching millions of replies takes seconds, for which the next query must not wait.
+        study.db.set_progress_handler(cancelled, _STEPS_BETWEEN_CHECKS)
+        try:
+            rows = language.select(catalog, text)
+        finally:
+            study.db.set_progress_handler(None, 0)
+        return _QueryResult(rows, sampled, entries, len(names), word_searches(catalog, text))
 
 
 class Selection(QObject):
@@ -143,6 +152,19 @@ class Selection(QObject):
         return [run for run in self.runs if not run.is_human]
 
     @property
+    def word_searches(self) -> Sequence[WordSearch]:
+        """What the query looks for in replies and in judges' reasons, which the answer cards mark."""
+        return self._matches.word_searches
+
+    @property
+    def runs_with_hits(self) -> list[Run]:
+        """The runs in whose answers to this question the query found its words."""
+        searches, answers = self.word_searches, self.case.answers
+        return [
+            run for run in self.runs if searches and any(has_hit(searches, one) for one in answers.get(run.row, ()))
+        ]
+
+    @property
     def pinned(self) -> list[Run]:
         """The runs whose answers are shown: the user's pins, or else the first runs that answered this question.
 
@@ -155,7 +177,8 @@ class Selection(QObject):
         first = [uid for uid in (*sampled, self._extra_run) if uid]
         if pins is None:
             answered = self._by_relevance([run for run in by_uid.values() if run.row in self.case.answers])
-            usual = [run.uid for run in answered[:FIRST_PINS]]
+            with_hits = self.runs_with_hits
+            usual = [run.uid for run in sorted(answered, key=lambda run: run not in with_hits)[:FIRST_PINS]]
             pins = usual if set(first) <= set(usual) else list(dict.fromkeys([*first, *usual]))[:FIRST_PINS]
         uids = [uid for uid in first if uid not in pins] + pins
         return [by_uid[uid] for uid in dict.fromkeys(uids) if uid in by_uid]
@@ -249,7 +272,7 @@ class Selection(QObject):
             self.listed.emit()
 
         def work(job: Job) -> _QueryResult:
-            return _find_matches(self._study_of(self.searching), text)
+            return _find_matches(self._study_of(self.searching), text, job.cancelled)
 
         self.searching.submit(work, lambda matches: self._show_matches(text, matches, follow), failed)
 
@@ -348,7 +371,7 @@ class Selection(QObject):
         return -1
 
     def _show_matches(self, text: str, matches: _QueryResult, follow: bool) -> None:
-        before = self.sampled.get(self.case.row)
+        before, searched_before = self.sampled.get(self.case.row), list(self.word_searches)
         self.query, self.query_error, self._matches, self.sampled = text, "", matches, matches.sampled
         if self.scope and self.scope.query and not set(parse(self.scope.query)) <= set(parse(text)):
             self.set_scope(None)
@@ -358,6 +381,8 @@ class Selection(QObject):
             self._follow_list()
         elif self.sampled.get(self.case.row) != before:
             self.select(self.case.row, play=False)
+        elif list(self.word_searches) != searched_before:
+            self.updated.emit()
 
     def _follow_list(self) -> None:
         """Shows the first entry or, if there is none, nothing that a key could act on."""

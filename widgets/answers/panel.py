@@ -133,13 +133,13 @@ class AnswersPanel(QFrame):
         self.summary.setText(f"Models: {score_of(summary.models).words()}" if summary.models else "")
         self.strip.refresh()
         self.tally.show_case(summary)
-        self.doubts.setText(" ".join(self._audit_warnings()))
+        self.doubts.setText(" ".join([*self._audit_warnings(), *self._unshown_hits()]))
         self.doubts.setVisible(bool(self.doubts.text()))
         self._show_tries()
 
         if self.cards and self._cards_made_for == (selection.pinned, theme.name()):
             for card in self.cards:  # far quicker than making them
-                card.show_case(case)
+                card.show_case(case, selection.word_searches)
         else:
             self._make_cards(has_answers=bool(summary.models))
         self._show_choice()
@@ -160,7 +160,15 @@ class AnswersPanel(QFrame):
         before = [card.run.row for card in self.cards]
         clear_layout(self._cards_layout)
         self.cards = [
-            RunCard(run, number, case, partial(selection.pin, run, False), partial(self._debugging.start, run), elide)
+            RunCard(
+                run,
+                number,
+                case,
+                selection.word_searches,
+                partial(selection.pin, run, False),
+                partial(self._debugging.start, run),
+                elide,
+            )
             for number, run in enumerate(selection.pinned)
         ]
         for card in self.cards:
@@ -208,6 +216,14 @@ class AnswersPanel(QFrame):
             more = f" and {len(unpinned) - 3} more" if len(unpinned) > 3 else ""
             warnings.append(f"Suspect answers that are not shown: {', '.join(unpinned[:3])}{more}.")
         return warnings
+
+    def _unshown_hits(self) -> list[str]:
+        """Names the runs in whose answers the query found its words, if no card shows such an answer."""
+        found = [run for run in self._selection.runs_with_hits if not run.is_human]
+        if not found or any(run in self._selection.pinned for run in found):
+            return []
+        more = f" and {len(found) - 3} more" if len(found) > 3 else ""
+        return [f"The words are in answers that are not shown: {', '.join(run.name for run in found[:3])}{more}."]
 
     def _fit_question(self) -> None:
         """Gives the question and its options the height that they need, as far as the clip and cards allow."""

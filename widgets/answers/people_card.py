@@ -7,12 +7,14 @@ from PySide6.QtWidgets import QFrame, QPushButton
 from cuelens.core.answer import Answer
 from cuelens.core.answer_words import reference_words
 from cuelens.core.cases import CaseSummary, published_human_score, score_of
+from cuelens.core.query.reply_terms import REPLY_KEYWORDS, sought_in
 from cuelens.core.records import Question
 from cuelens.viewers.common.basic_widgets import ElidedLabel, column, escape_markup, label, row
 from cuelens.viewers.state.review_cursor import ReviewCursor
 from cuelens.viewers.state.selection import Selection
 
 from . import markup
+from .hits import mark_hits, scroll_to_hit
 from .markup import TextBox
 from .run_card import CARD_MARGINS
 
@@ -64,7 +66,13 @@ class PeopleCard(QFrame):
             accuracy, subject = published
             lines.append(markup.muted(f"In the paper, people score {accuracy:.1%} on {subject}."))
         self.text.setHtml(f'<div style="font-size: 12px">{"<br>".join(lines)}</div>')
-        self.text.scrollToAnchor("chosen")
+        searches = self._selection.word_searches
+        mark_hits(
+            self.text,
+            [hit for answer in answers for kind in REPLY_KEYWORDS for hit in sought_in(searches, kind, answer)],
+        )
+        if (chosen and chosen.run.is_human) or not scroll_to_hit(self.text):
+            self.text.scrollToAnchor("chosen")
 
 
 def _answer_markup(question: Question, answer: Answer) -> str:

@@ -1,6 +1,7 @@
 """The card that shows one pinned run's answer, and the window that shows answers in full."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from PySide6.QtCore import QSignalBlocker, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QMouseEvent, QResizeEvent
@@ -9,12 +10,14 @@ from PySide6.QtWidgets import QComboBox, QDialog, QFrame, QLabel, QToolButton
 from cuelens.core.answer import Answer
 from cuelens.core.answer_words import frames_words, headline
 from cuelens.core.cases import RunSummary
+from cuelens.core.query.reply_terms import REPLY_KEYWORDS, WordSearch, has_hit, sought_in
 from cuelens.core.records import Run
 from cuelens.viewers.common import theme
 from cuelens.viewers.common.basic_widgets import ElidedLabel, column, described, escape_markup, row
 from cuelens.viewers.state.selection import SelectedCase
 
 from . import markup
+from .hits import mark_hits, scroll_to_hit
 from .markup import TextBox
 
 CARD_MARGINS = (9, 5, 6, 7)
@@ -44,6 +47,7 @@ class RunCard(QFrame):
         run: Run,
         number: int,
         case: SelectedCase,
+        searches: Sequence[WordSearch],
         unpin: Callable[[], None],
         debug: Callable[[], None],
         elide: Qt.TextElideMode,
@@ -83,9 +87,11 @@ class RunCard(QFrame):
         self.setLayout(layout)
         self._after_layout = QTimer(self, singleShot=True)
         self._after_layout.timeout.connect(self._fit_texts)
-        self.show_case(case)
+        self.show_case(case, searches)
 
-    def show_case(self, case: SelectedCase) -> None:
+    def show_case(self, case: SelectedCase, searches: Sequence[WordSearch]) -> None:
+        """Shows the run's answer with these searches' hits marked. Of several repeats, one with a hit is shown."""
+        self.searches = searches
         assert case.question is not None
         answers = case.answers.get(self.run.row, [])
         self._question, self._answers, self._findings = case.question, answers, case.findings
@@ -95,7 +101,8 @@ class RunCard(QFrame):
                 self._repeat_box.addItem(theme.verdict_mark(answer.assessment.final.outcome), f"Repeat {answer.repeat}")
             if answers:
                 summary = RunSummary(answers)
-                self._repeat_box.setCurrentIndex(answers.index(summary.answer))
+                shown = next((one for one in (summary.answer, *answers) if has_hit(searches, one)), summary.answer)
+                self._repeat_box.setCurrentIndex(answers.index(shown))
                 self.repeats.setText(summary.repeats_score.words())
         for part in (self.repeats, self._repeat_box):
             part.setVisible(len(answers) > 1)
@@ -143,16 +150,21 @@ class RunCard(QFrame):
             markup.reply_markup(answer) if answer else markup.muted("This run has no answer to this question.")
         )
         self.facts.setHtml(markup.facts_markup(answer, self.suspicions) if answer else "")
+        mark_hits(self.reply, sought_in(self.searches, "reply", answer) if answer else [])
+        mark_hits(self.facts, sought_in(self.searches, "reason", answer) if answer else [])
         self._after_layout.start()
 
     def _fit_texts(self) -> None:
-        """Gives the verdicts the room they need, up to a share, and scrolls the reply to the words that decided."""
+        """Gives the verdicts the room they need, up to a share, and scrolls to a hit or to the words that decided."""
         needed = int(self.facts.document().size().height()) + 1
         room = self.reply.height() + self.facts.height()
         spare = room - int(self.reply.document().size().height()) - 1
         self.facts.setFixedHeight(max(18, min(needed, max(spare, int(room * _VERDICTS_SHARE)))))
         if layout := self.layout():
             layout.activate()
+        scroll_to_hit(self.facts)
+        if scroll_to_hit(self.reply):
+            return
         self.reply.scrollToAnchor("read")
         bar = self.reply.verticalScrollBar()
         if bar.value() < bar.maximum():
@@ -168,7 +180,9 @@ def open_in_full(cards: list[RunCard]) -> None:
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     dialog.setWindowTitle("Answers in full")
     boxes = [TextBox(answer.run.name, whole_markup(answer, suspicions)) for answer, suspicions in answers]
-    for box in boxes:
+    for box, (answer, _) in zip(boxes, answers, strict=True):
+        mark_hits(box, [hit for kind in REPLY_KEYWORDS for hit in sought_in(cards[0].searches, kind, answer)])
+        QTimer.singleShot(0, box, partial(scroll_to_hit, box))
         box.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
     dialog.setLayout(row(*boxes, spacing=18, margins=(16, 12, 10, 12)))
     dialog.resize(min(260 + 360 * len(boxes), cards[0].window().width() - 60), 560)

@@ -117,9 +117,11 @@ def test_completions_offer_runs_and_never_words_of_replies(study):
     assert completions(study.catalog, "reply:sti") == completions(study.catalog, "reply:qwen=") == []
 
 
-def test_an_imported_column_of_the_same_name_wins(study_of):
-    with Study(study_of({"questions.csv": "id,question,answer,reason\na,Why?,so,causal\nb,How?,so,other\n"})) as study:
-        assert found(study, "reason:causal") == "a"
+def test_an_imported_column_of_the_same_name_wins_unless_a_run_is_named(study_of):
+    questions = "id,question,answer,reason\na,Why?,so,causal\nb,How?,so,other\n"
+    with Study(study_of({"q.csv": questions, "one.csv": "id,response,correct,explanation\nb,no,0,causal\n"})) as study:
+        assert (found(study, "reason:causal"), found(study, "reason:one=causal")) == ("a", "b")
+        assert found(study, "term.reason:causal") == "b"
 
 
 @settings(derandomize=True, deadline=None, max_examples=500)

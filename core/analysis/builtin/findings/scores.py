@@ -8,9 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cuelens.core.analysis.data import AnalysisData, Respondent
-from cuelens.core.analysis.gap_test import GapTest, Grouping, Numbers, groupings
+from cuelens.core.analysis.gap_test import GapTest, Grouping, Numbers, groupings_of
 from cuelens.core.analysis.table import QuestionIndices
-from cuelens.core.query.columns import Column
 from cuelens.core.query.language import judged_answers, keyword_term, select
 from cuelens.core.query.outcomes import OUTCOME_CODES
 from cuelens.core.query.syntax import quote
@@ -88,15 +87,7 @@ class FindingSubject:
 
     @cached_property
     def _groupings(self) -> list[Grouping]:
-        """Questions about one clip may be alike by a field, by their reference or by how they begin."""
-        catalog = self.data.catalog
-        fields = [catalog.column(name).codes for name in catalog.field_names if name not in catalog.measured_fields]
-        references = catalog.choices.texts[np.arange(catalog.size), catalog.choices.reference].astype(np.int64) + 1
-        texts = catalog.column("question")
-        openings = Column.of([" ".join(text.casefold().split(maxsplit=2)[:2]) for text in texts.values])
-        return groupings(
-            self.clips, (codes[self.questions] for codes in (*fields, references, openings.codes[texts.codes]))
-        )
+        return groupings_of(self.data.catalog, self.questions)
 
     def query(self, terms: str) -> tuple[str, QuestionIndices]:
         """Returns a query for those of `questions` that these terms select, and which questions they are.

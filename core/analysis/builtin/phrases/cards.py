@@ -19,7 +19,7 @@ from cuelens.core.analysis.table import (
     p_cell,
 )
 from cuelens.core.query.catalog import Mask, TextKind
-from cuelens.core.query.language import select
+from cuelens.core.query.language import keyword_term, select
 from cuelens.core.query.reply_terms import holds_phrase, reply_term
 from cuelens.core.query.syntax import quote
 from cuelens.core.query.words import Phrase, phrase_text
@@ -35,7 +35,7 @@ _MOST_EXAMPLES, _MOST_NAMED = 3, 3
 _MUCH_ECHO = 0.3  # of a phrase's replies
 
 
-class Comparison(NamedTuple):
+class NamedContrast(NamedTuple):
     """A contrast, with whose replies its sides are. Without `second`, they are the first's wrong and right ones."""
 
     data: AnalysisData
@@ -60,7 +60,7 @@ class Comparison(NamedTuple):
         return [self.label(sign), self.label(-sign)]
 
 
-def habit_line(comparison: Comparison, habit: Habit) -> tuple[TableLine, JsonEntry]:
+def habit_line(comparison: NamedContrast, habit: Habit) -> tuple[TableLine, JsonEntry]:
     """Returns a phrase as a line of its table, and as JSON."""
     data, contrast, sign = comparison.data, comparison.contrast, habit.sign
     corpus, owner, other = contrast.corpus, comparison.owner(sign), comparison.owner(-sign)
@@ -68,7 +68,7 @@ def habit_line(comparison: Comparison, habit: Habit) -> tuple[TableLine, JsonEnt
     term = reply_term("reply", owner.runs, [phrase])
     query, questions = _exact_query(data, term)
     if not comparison.second:  # its unjudged and stale replies were on neither side
-        judged = _exact_query(data, f"{term} judged:{_names(owner)}")
+        judged = _exact_query(data, f"{term} {keyword_term(data.catalog, 'judged', _names(owner))}")
         query, questions = judged if len(judged[1]) < len(questions) else (query, questions)
     on_side = habit.holds & (contrast.weights[sign] > 0)
     misses = np.intersect1d(questions, select(data.catalog, f"wrong:{_names(owner)}", data.request.verdicts) - 1)
@@ -192,7 +192,7 @@ def _examples(corpus: Corpus, among: Mask, phrases: Sequence[Phrase]) -> tuple[t
 def _other_wordings(corpus: Corpus, habit: Habit) -> list[str]:
     """Returns a few of the merged phrases that bring words of their own."""
     said, wordings = set(corpus.phrases[habit.phrase]), list[str]()
-    for phrase in habit.merged[:50]:
+    for phrase in sorted(habit.merged, key=lambda phrase: -len(telling_words(corpus.phrases[phrase]))):
         words = telling_words(corpus.phrases[phrase])
         if len(wordings) < _MOST_NAMED and said.isdisjoint(words) and not corpus.spans_sentences(phrase):
             said.update(words)

@@ -12,11 +12,10 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from cuelens.core.analysis.gap_test import ALPHA, GapTest, Numbers, log_tail
+from cuelens.core.analysis.gap_test import ALPHA, GapTest, Numbers, groupings_of, log_tail
 from cuelens.core.analysis.table import Interval
 from cuelens.core.query.catalog import Mask
 from cuelens.core.query.words import phrase_text
-from cuelens.core.scoring.statistics import paired_difference
 
 from .corpus import LONGEST, Corpus
 
@@ -38,7 +37,7 @@ class Evidence(NamedTuple):
 
 
 class Contrast(ABC):
-    """Two sides of a corpus, each with a weight for every text. `sign` is 1 for the first side, and -1 for the other."""
+    """Two sides of a corpus, each with a weight for every text. `sign` is 1 for the first, and -1 for the other."""
 
     def __init__(self, corpus: Corpus, first: Numbers, second: Numbers, least: float, searches: int = 1) -> None:
         """It tests the phrases that at least `least` texts hold. The 5% is shared among this many `searches`."""
@@ -130,7 +129,8 @@ class Contrast(ABC):
 
     def _ratio_z(self, holds: Mask, sign: int, *, ratio: float = 1.0, among: Mask | None = None) -> float:
         high, low = (self.weights[side] if among is None else self.weights[side] * among for side in (sign, -sign))
-        return ratio_z(float(high @ holds), float(high.sum()), float(low @ holds), float(low.sum()), ratio)
+        # `high @ holds` would start BLAS's threads, which is many times slower on a busy machine.
+        return ratio_z(float(high[holds].sum()), float(high.sum()), float(low[holds].sum()), float(low.sum()), ratio)
 
     @cached_property
     def _words(self) -> tuple[NDArray[np.int64], dict[int, Numbers], dict[int, float]]:
@@ -154,7 +154,7 @@ class Contrast(ABC):
         It counts the words that a reply chose itself, without those that come with this very phrase.
         """
         (_, means, lengths), (holders, totals) = self._words, self._word_holders
-        inside, size = holders @ (self._both * holds), float(self._both @ holds)
+        inside, size = holders @ (self._both * holds), float(self._both[holds].sum())
         is_tied = inside / size - (totals - inside) / (self._both.sum() - size) > _TIED
         high, low = (lengths[side] - float(means[side][is_tied].sum()) + 1 for side in (sign, -sign))
         return max(high / low, 1.0)
@@ -167,7 +167,9 @@ class WrongAgainstRight(Contrast):
         """Every text of the corpus is either wrong or right."""
         self._wrong = corpus.texts.is_wrong.astype(float)
         super().__init__(corpus, self._wrong, 1 - self._wrong, least)
-        self._test = GapTest(self._wrong, corpus.clips)
+        self._test = GapTest(
+            self._wrong, corpus.clips, within_clips=groupings_of(corpus.catalog, corpus.texts.questions)
+        )
 
     def _quick_z(self) -> Numbers:
         z, tested = np.zeros(len(self.is_tested)), np.flatnonzero(self.is_tested)
@@ -220,34 +222,31 @@ class RunAgainstRun(Contrast):
         return np.asarray(-np.abs((self.counts[1][phrase] - self.counts[-1][phrase]) * z / self.largest_z[phrase]))
 
     def _quick_z(self) -> Numbers:
-        """This is the sign test on each clip's difference, with a correction for continuity."""
+        """This is the sign test on each clip's difference, with one more clip that goes wholly against the phrase.
+
+        Without it the test is too bold where one run's phrase is scattered, and the other's comes in whole clips.
+        """
         from scipy.sparse import csr_array
 
-        corpus, excess = self.corpus, self.counts[1] - self.counts[-1]
+        corpus, excess, added = self.corpus, self.counts[1] - self.counts[-1], self._clip_sizes.mean()
         by_clip = csr_array((self.weights[1] - self.weights[-1], (np.arange(corpus.size), corpus.clips)))
-        # No z is above the root of the excess, which rules out most phrases at once.
-        z, hopeful = np.zeros(len(excess)), np.flatnonzero(self.is_tested & (np.abs(excess) > 4))
+        z, hopeful = np.zeros(len(excess)), np.flatnonzero(self.is_tested & (np.abs(excess) > added))
         squares = (corpus.holders[hopeful] @ by_clip).power(2).sum(axis=1)
-        z[hopeful] = (excess[hopeful] - np.sign(excess[hopeful])) / np.sqrt(squares)
+        z[hopeful] = (excess[hopeful] - added * np.sign(excess[hopeful])) / np.sqrt(squares + added**2)
         return z
 
-    def _clustered_z(self, phrase: int, holds: Mask) -> float:
-        """The sign test is too bold where one side's phrases come in whole clips, and the other's are scattered."""
-        from scipy.special import ndtri
+    @cached_property
+    def _clip_sizes(self) -> Numbers:
+        sizes = np.bincount(self.corpus.clips, self.weights[1]).astype(float)
+        return np.asarray(sizes[sizes > 0])
 
-        corpus, z = self.corpus, abs(float(self.largest_z[phrase]))
-        if z > 10:
-            return z
-        questions, size = corpus.texts.questions, corpus.catalog.size
-        shared = np.flatnonzero(np.bincount(questions, self._both, size))
-        differences = np.bincount(questions, (self.weights[1] - self.weights[-1]) * holds, size)[shared]
-        p = paired_difference(differences.round(9), corpus.catalog.clips[shared]).p
-        return 0.0 if p is None else min(z, -float(ndtri(p / 2)))
+    def _clustered_z(self, phrase: int, holds: Mask) -> float:
+        return abs(float(self.largest_z[phrase]))
 
     def _expected_z(self, share: float, other_share: float) -> float:
-        sizes = np.bincount(self.corpus.clips, self.weights[1])
-        differing = share * (1 - other_share) + other_share * (1 - share)
-        return float(((share - other_share) * sizes.sum() - 1) / math.sqrt(differing * (sizes @ sizes)))
+        sizes, differing = self._clip_sizes, share * (1 - other_share) + other_share * (1 - share)
+        excess = (share - other_share) * sizes.sum() - sizes.mean()
+        return float(excess / math.sqrt(differing * (sizes @ sizes) + sizes.mean() ** 2))
 
 
 def ratio_z(hits: float, total: float, other_hits: float, other_total: float, ratio: float = 1.0) -> float:
@@ -269,4 +268,4 @@ def _stratified_z(holds: Mask, wrong: Numbers, strata: NDArray[np.int64]) -> flo
     sizes = np.maximum(np.bincount(strata), 1)
     shares, rates = np.bincount(strata, holds) / sizes, np.bincount(strata, wrong) / sizes
     variance = float(sizes @ (shares * (1 - shares) * rates * (1 - rates)))
-    return float(holds @ (wrong - rates[strata])) / math.sqrt(variance) if variance > 1e-9 else 0.0
+    return float((wrong - rates[strata])[holds].sum()) / math.sqrt(variance) if variance > 1e-9 else 0.0

@@ -34,7 +34,7 @@ class Habit:
 
 
 @dataclass
-class SearchResult:
+class FoundHabits:
     """The phrases of one side of a contrast, strongest first, and those that something plainer accounts for."""
 
     habits: list[Habit] = field(default_factory=list)
@@ -44,9 +44,9 @@ class SearchResult:
 
 def find_habits(
     contrast: Contrast, sign: int, most: int, check_cancelled: Callable[[], None], ratio: float = 1.0
-) -> SearchResult:
+) -> FoundHabits:
     """Returns up to `most` phrases that are commoner on this side, and at least `ratio` times as common."""
-    corpus, result, limit = contrast.corpus, SearchResult(), math.log(ALPHA)
+    corpus, result, limit = contrast.corpus, FoundHabits(), math.log(ALPHA)
     shares = {side: contrast.counts[side] / contrast.totals[side] for side in (1, -1)}
     mine = np.flatnonzero((sign * contrast.largest_z > 0) & (shares[sign] >= ratio * shares[-sign]))
     mine = mine[contrast.log_p(mine, contrast.largest_z[mine]) < limit]
@@ -93,10 +93,14 @@ def find_habits(
         if len(telling_words(corpus.phrases[phrase])) > 1 and 2 * size < total:  # the rest of a stock sentence
             joins |= ~is_merged & (shared >= _SAME * sizes)
         is_merged |= joins
-        wordings = candidates[joins & is_same & (is_akin | is_correlated | (sizes == size))].tolist()
+        # A phrase can stand for this one if this side has it in the same replies, and the other has it no more often.
+        is_sharper = (shared >= _SAME * (sizes + size - shared)) & (shares[-sign][candidates] <= shares[-sign][phrase])
+        is_wording = (is_same & (is_akin | is_correlated | (sizes == size))) | (is_akin & is_sharper)
+        wordings = candidates[joins & is_wording].tolist()
         goes_on = {corpus.phrases[other][-3:-1] for other in wordings}
         wordings.sort(key=lambda other: _awkwardness(corpus.phrases[other], goes_on))
-        shown = next(other for other in wordings if other == phrase or is_usable(other))
+        usable = (other for other in wordings if is_usable(other))
+        shown = next((other for other in usable if "," not in corpus.as_written(other)), phrase)
         merged = [other for other in candidates[joins & (is_same | is_correlated)].tolist() if other != shown]
         result.habits.append(Habit(shown, sign, log_p(shown), corpus.holding(shown), merged))
     for phrase in (int(candidates[place]) for place in explained if not is_merged[place]):

@@ -11,10 +11,10 @@ from cuelens.core.errors import CueLensError
 from cuelens.core.query.catalog import TextKind
 from cuelens.core.scoring.verdicts import FINAL
 
-from .cards import Comparison, habit_line, theme_line
+from .cards import NamedContrast, habit_line, theme_line
 from .contrast import ECHO, LENGTH, RunAgainstRun, WrongAgainstRight
 from .corpus import Corpus, read_reasons, read_replies, sample_questions
-from .search import SearchResult, find_habits
+from .search import FoundHabits, find_habits
 from .themes import LEAST_TEXTS, find_themes
 
 _MOST_PHRASES, _MOST_OF_EACH_MODEL = 12, 3
@@ -59,8 +59,8 @@ def _wrong_against_right(data: AnalysisData, respondent: Respondent, corpus: Cor
         return [ResultTable("phrases", title, note=f"{note} Unjudged, stale and empty replies are neither.")]
     if not corpus.clips.any():
         return [ResultTable("phrases", title, note=ONE_CLIP)]
-    comparison = Comparison(data, WrongAgainstRight(corpus, _least(corpus.size)), respondent)
-    basis = f"It sets {wrong:,} wrong replies against {corpus.size - wrong:,} right ones."
+    comparison = NamedContrast(data, WrongAgainstRight(corpus, _least(corpus.size)), respondent)
+    basis = f"The replies compared are {wrong:,} wrong and {corpus.size - wrong:,} right."
     return _both_sides(comparison, [title, f"{name}: phrases that go with right replies"], basis)
 
 
@@ -81,7 +81,7 @@ def _between_runs(data: AnalysisData, first: Respondent, second: Respondent) -> 
         return [ResultTable("phrases", titles[0], note=note)]
     least = _least(2 * len(both))
     corpus = Corpus(data.catalog, replies, least, len(questions) < len(shared))
-    comparison = Comparison(data, RunAgainstRun(corpus, is_first, ~is_first, least), first, second)
+    comparison = NamedContrast(data, RunAgainstRun(corpus, is_first, ~is_first, least), first, second)
     return _both_sides(comparison, titles, f"It pairs their replies to the same {len(both):,} questions.")
 
 
@@ -97,7 +97,7 @@ def _kinds(group: Respondent) -> str:
     return "people" if group.kind == "human" else "models"
 
 
-def _both_sides(comparison: Comparison, titles: Sequence[str], basis: str) -> list[ResultTable]:
+def _both_sides(comparison: NamedContrast, titles: Sequence[str], basis: str) -> list[ResultTable]:
     """Returns a table for each side. Scripts get one list of both sides' phrases, strongest first."""
     tables, contrast = [], comparison.contrast
     for sign, title in zip((1, -1), titles, strict=True):
@@ -136,7 +136,7 @@ def _of_each_model(data: AnalysisData) -> ResultTable:
         habits = []
         if len(np.unique(data.catalog.clips[shared])) > 1:
             contrast = RunAgainstRun(corpus, is_mine, ~is_mine, least, searches=len(data.models))
-            comparison = Comparison(data, contrast, model, _without(everyone, model), names_run=True)
+            comparison = NamedContrast(data, contrast, model, _without(everyone, model), names_run=True)
             if widest is None or contrast.totals[1] > widest.contrast.totals[1]:
                 widest = comparison
             habits = find_habits(contrast, 1, _MOST_OF_EACH_MODEL, data.check_cancelled, _HABIT_RATIO).habits
@@ -179,7 +179,7 @@ def _sampled(corpus: Corpus) -> str:
     return f"The study is large, so the shares are those of {corpus.size:,} replies, on clips drawn at random."
 
 
-def _detectable(comparison: Comparison, sign: int) -> str:
+def _detectable(comparison: NamedContrast, sign: int) -> str:
     if sign < 0:
         return ""
     if (share := comparison.contrast.detectable_share(_USUAL_SHARE)) is None:
@@ -188,7 +188,7 @@ def _detectable(comparison: Comparison, sign: int) -> str:
     return f"A phrase in {share:.0%} of {one} and {_USUAL_SHARE:.0%} of {other} would usually have been found."
 
 
-def _left_out(comparison: Comparison, sign: int, result: SearchResult) -> list[str]:
+def _left_out(comparison: NamedContrast, sign: int, result: FoundHabits) -> list[str]:
     """Returns sentences on this side's length, and on the phrases that have a plainer cause."""
     contrast, sentences = comparison.contrast, []
 

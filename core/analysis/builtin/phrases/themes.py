@@ -76,7 +76,7 @@ def _named_themes(corpus: Corpus, kind: TextKind) -> Iterator[Theme]:
             for words, numbers in sorted(holders.items())
             if sum(corpus.question_says(number, words) for number in numbers) <= _MOST_ECHO * len(numbers)
         }
-        phrases, covered = [], set[int]()
+        phrases, covered = list[Phrase](), set[int]()
         while own and len(phrases) < _MOST_PHRASES:
             words = max(own, key=lambda words: len(own[words] - covered))
             if own[words] <= covered:
