@@ -14,7 +14,15 @@ from .errors import CueLensError, first_line
 # For each processor, the oldest glibc for which every library that the window needs has a wheel.
 OLDEST_GLIBC = {"x86_64": (2, 34), "aarch64": (2, 39)}
 _DECODERS = ("h264", "hevc", "vp9", "av1", "mpeg4", "aac", "mp3", "opus")
-_MODEL_PACKAGES = ("torch", "torchvision", "transformers", "peft", "ai-edge-litert", "onnxruntime")
+_MODEL_PACKAGES = (
+    "torch",
+    "torchvision",
+    "transformers",
+    "peft",
+    "ai-edge-litert",
+    "onnxruntime",
+    "opencv-python-headless",
+)
 
 
 class CheckResult(NamedTuple):

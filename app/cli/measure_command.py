@@ -15,15 +15,17 @@ from .printing import print_json, print_lines, warn
 @click.option("--again", is_flag=True, help="Also what has been measured already.")
 @options.as_json
 def measure(study: Path, where: str, no_models: bool, again: bool, as_json: bool) -> None:
-    """Measure the clips' length, cuts, motion, sound, people and speech into fields.
+    """Measure the clips' cuts, motion, sound, people and text, and the questions' topics, into fields.
 
     Queries, `score --by` and findings then use them, as in clip_cuts:>2. What is measured already is skipped.
     """
     from cuelens.core.measuring import job
     from cuelens.core.measuring.protocol import MeasureTools
+    from cuelens.core.measuring.registry import MEASURES
     from cuelens.core.measuring.report import clip_entries
     from cuelens.core.query.language import select
     from cuelens.core.study import Study
+    from cuelens.core.workers.downloads import HOW_TO_INSTALL
     from cuelens.core.workers.errors import ModelUnavailable
     from cuelens.core.workers.process import WorkerPool
 
@@ -40,6 +42,8 @@ def measure(study: Path, where: str, no_models: bool, again: bool, as_json: bool
             except ModelUnavailable as error:
                 warn(f"{work.title} was not measured: {error}")
         rows = clip_entries(opened, entries)
+    if not no_models and (left_out := [measure.title for measure in MEASURES if not measure.is_installed()]):
+        warn(f"Not measured: {' and '.join(left_out).lower()}. {HOW_TO_INSTALL}")
     if not rows:
         warn("There is no clip to measure.")
     elif as_json:
