@@ -13,8 +13,6 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from cuelens.core.records import Question
-
 from .footage import Footage
 from .index import frame_on_screen
 
@@ -64,16 +62,16 @@ class ClipFrames:
         """The numbers of the frames that the clip shows."""
         return range(self.frame_at(-self.offset), self.frame_at(self._end - self.offset - 1e-4) + 1)
 
-    def in_interval(self, question: Question) -> range | None:
-        """Returns the frames that are on screen at some moment of the question's interval, its two ends included.
+    def in_interval(self, start: float | None, end: float | None) -> range | None:
+        """Returns the frames that are on screen at some moment of a question's interval, its two ends included.
 
         It returns None if the question has no interval, or the video does not reach it.
         """
-        interval = question.interval(min(self._end, self.offset + self.duration))
-        if interval is None or interval[1] < max(self.offset, 0):
+        shown_until = min(self._end, self.offset + self.duration)
+        since, until = max(start or 0.0, self.offset, 0.0), shown_until if end is None else min(end, shown_until)
+        if (start is None and end is None) or since > until or since >= shown_until:
             return None
-        first, last = (self.frame_at(time - self.offset) for time in interval)
-        return range(max(first, self.in_clip.start), min(last + 1, self.in_clip.stop))
+        return range(self.frame_at(since - self.offset), min(self.frame_at(until - self.offset) + 1, self.in_clip.stop))
 
     def count_within(self, frames: Iterable[int], wanted: range | None) -> int | None:
         """Returns how many different ones of these frames are wanted.

@@ -231,10 +231,14 @@ class Catalog:
     @property
     def seen_frames(self) -> SeenFrames:
         """Which frames the runs saw. Like `measured`, it looks at the clips' files."""
-        frame_times = self.measured.column(FRAME_TIMES)
+        frame_times = self.measured.column(FRAME_TIMES) if self.measured_fields else self._blank_column
         if self._seen_frames is None or self._seen_frames.frame_times is not frame_times:
             self._seen_frames = SeenFrames(self, frame_times, self._store.given_frames)
         return self._seen_frames
+
+    @cached_property
+    def _blank_column(self) -> Column:
+        return Column([""], np.zeros(self.size, np.int64))
 
     def frames_in_interval(self, run: Run) -> NDArray[np.float64]:
         """Returns, for each question, how many of the run's frames lie in its interval, or NaN if that is unknown."""

@@ -5,6 +5,7 @@ answers as they are now, so no count can outlive what it rests on.
 """
 
 import json
+import math
 import re
 from collections.abc import Callable, Iterable
 from functools import cached_property
@@ -16,7 +17,7 @@ from numpy.typing import NDArray
 from cuelens.core.errors import CueLensError
 from cuelens.core.formats.sampling import Sampling
 from cuelens.core.media.clip_frames import ClipFrames
-from cuelens.core.records import Outcome, Question, Run, VerdictSource
+from cuelens.core.records import Outcome, Run, VerdictSource
 
 from .columns import Column
 from .outcomes import OUTCOME_CODES, RunOutcomes
@@ -73,7 +74,8 @@ class SeenFrames:
         self._catalog, self._read = catalog, read
         self._views: dict[int, dict[int | None, ClipFrames | None]] = {}  # by the code in `frame_times`
         self._reconstructed: dict[tuple[ClipFrames, Sampling], tuple[int, ...]] = {}
-        self._intervals: dict[tuple[int, ClipFrames], range | None] = {}
+        self._intervals: dict[tuple[int, int | None], range | None] = {}  # by question and view
+        self._given: dict[int, dict[int, tuple[GivenFrames | None, ...]]] = {}
         self._counts: dict[int, FrameCounts] = {}  # by the run's row
 
     @cached_property
@@ -96,17 +98,21 @@ class SeenFrames:
         if not self.is_measured.any():
             raise CueLensError(NOT_MEASURED)
 
-    def given(self, run: Run, wanted: Mask) -> dict[int, set[GivenFrames | None]]:
-        """Returns, by the index of each wanted question, the frames of the run's repeats. None is for unknown ones.
+    def given(self, run: Run) -> dict[int, tuple[GivenFrames | None, ...]]:
+        """Returns, by the question's index, the different frames of the run's repeats. None is for unknown ones.
 
         Questions with a stale answer are left out, as their video may have been another.
         """
-        outcomes = self._catalog.outcomes_of(run)
-        is_stale = outcomes[VerdictSource.RULES] == OUTCOME_CODES[Outcome.STALE]
-        by_question: dict[int, set[GivenFrames | None]] = {}
-        for index, frames in self._read(run, wanted & (outcomes.count(is_stale, len(wanted)) == 0)):
-            by_question.setdefault(index, set()).add(frames)
-        return by_question
+        if run.row not in self._given:
+            outcomes = self._catalog.outcomes_of(run)
+            is_stale = outcomes[VerdictSource.RULES] == OUTCOME_CODES[Outcome.STALE]
+            by_question: dict[int, tuple[GivenFrames | None, ...]] = {}
+            for index, frames in self._read(run, outcomes.count(is_stale, self._catalog.size) == 0):
+                if frames not in (earlier := by_question.get(index, ())):
+                    by_question[index] = (*earlier, frames)
+            # Only the last two runs' are kept, which is what comparing them needs. All would take much memory.
+            self._given = dict([*list(self._given.items())[-1:], (run.row, by_question)])
+        return self._given[run.row]
 
     def view_of(self, index: int, given: GivenFrames) -> ClipFrames | None:
         """Returns the view that an answer's frames are from, or None if it is not measured."""
@@ -132,12 +138,14 @@ class SeenFrames:
         if run.row not in self._counts:
             size = self._catalog.size
             counts = FrameCounts(np.full(size, np.nan), np.zeros(size, bool))
-            if not run.is_human and self.is_measured.any():
-                for index, repeats in self.given(run, self.is_measured & self.has_interval).items():
-                    count, *others = {given and self._count(index, given) for given in repeats}
-                    if count is not None and not others:
-                        counts.inside[index] = count
-                        counts.is_reconstructed[index] = any(given and given.sampling for given in repeats)
+            is_wanted = [] if run.is_human or not self.can_count else (self.is_measured & self.has_interval).tolist()
+            for index, repeats in self.given(run).items() if is_wanted else ():
+                if not is_wanted[index]:
+                    continue
+                count, *others = {given and self._count(index, given) for given in repeats}
+                if count is not None and not others:
+                    counts.inside[index] = count
+                    counts.is_reconstructed[index] = any(given and given.sampling for given in repeats)
             for values in counts:
                 values.flags.writeable = False
             self._counts[run.row] = counts
@@ -174,10 +182,10 @@ class SeenFrames:
     def _count(self, index: int, given: GivenFrames) -> int | None:
         if (view := self.view_of(index, given)) is None:
             return None
-        if (index, view) not in self._intervals:
-            start, end = (None if np.isnan(time) else float(time) for time in self._bounds[:, index])
-            self._intervals[index, view] = view.in_interval(Question("", "", start=start, end=end))
-        return view.count_within(self.numbers(index, given) or (), self._intervals[index, view])
+        if (key := (index, given.view)) not in self._intervals:
+            start, end = (None if math.isnan(time) else time for time in self._bounds[:, index].tolist())
+            self._intervals[key] = view.in_interval(start, end)
+        return view.count_within(self.numbers(index, given) or (), self._intervals[key])
 
     @cached_property
     def _codes(self) -> list[int]:

@@ -111,21 +111,21 @@ class GivenFramesReader:
         if not (any(rule_of.values()) or self._db.execute(has_frames, (run.row,)).fetchone()):
             return
         for row, source, text, view, start, end in self._db.execute(
-            f"""SELECT a.question, a.source, frames, iif(a.source IS NULL, json_extract(a.fields, '$.view'), NULL),
-                r.start, r.end FROM answers a JOIN questions q ON q.id = a.question
+            f"""SELECT a.question, a.source, frames,
+                iif(a.source IS NULL, coalesce(json_extract(a.fields, '$.view'), 0), NULL), r.start, r.end
+                FROM answers a JOIN questions q ON q.id = a.question
                 JOIN revisions r ON r.question = q.id AND r.number = q.revision WHERE run = ? AND {COUNTS}""",
             (run.row,),
         ):
             if not is_wanted[row - 1]:
                 continue
-            was_asked = source is None
-            view = view or 0 if was_asked else None
-            if text is not None:
-                frames, _ = converter.in_cut(row, _parse_frames(text), {"view": view}, was_asked)
-                yield row - 1, GivenFrames(frames, None, view)
-            else:
+            if text is None:
                 rule = None if row in converter.shortened else rule_of.get(source)
                 yield row - 1, rule and GivenFrames(None, rule(start, end), view)
+                continue
+            given = _recorded(text, view)
+            frames, _ = converter.in_cut(row, given.recorded, {"view": view}, source is None)
+            yield row - 1, given if frames is given.recorded else given._replace(recorded=frames)
 
     def _rules(self, run: Run) -> dict[int | None, Callable[[float | None, float | None], Sampling | None] | None]:
         """Returns, by source, a function that gives the sampling for an interval, or None if the file has no rule."""
@@ -147,5 +147,5 @@ class GivenFramesReader:
 
 
 @lru_cache(maxsize=4096)
-def _parse_frames(text: str) -> tuple[int, ...]:
-    return tuple(map(int, text.split()))
+def _recorded(frames: str, view: int | None) -> GivenFrames:
+    return GivenFrames(tuple(map(int, frames.split())), None, view)

@@ -90,10 +90,9 @@ def _frames_of(pair: RunPair, run: Run) -> _RunFrames:
     """Leaves out the questions on which the run's repeats saw different frames."""
     pair.data.check_cancelled()
     seen = pair.data.catalog.seen_frames
-    given = {}
-    for index, (frames, *others) in seen.given(run, pair.is_shared).items():
-        if frames and not others:
-            given[index] = frames
+    by_question = seen.given(run)
+    repeats = ((index, by_question.get(index, ())) for index in (pair.shared.tolist() if by_question else ()))
+    given = {index: frames[0] for index, frames in repeats if len(frames) == 1 and frames[0]}
     is_assumed = not given and is_without_video(run)
     if is_assumed:
         given = dict.fromkeys(pair.shared.tolist(), GivenFrames((), None, None))

@@ -10,14 +10,15 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 from enum import StrEnum
 from functools import lru_cache
-from itertools import pairwise, takewhile
+from itertools import pairwise
 from typing import NamedTuple
 
 from cuelens.core.formats.recorded_settings import without_secrets
-from cuelens.core.records import Question
 
 QUESTION, OPTIONS = "{question}", "{options}"
-_MARKER = re.compile(r"(?<!\w)[(\[]?(?P<letter>[A-Za-z]|\d{1,2})(?:[.):\]]{1,2}|\s-)\s*")
+_LETTER = r"[(\[]?(?:[A-Za-z]|\d{1,2})(?:[.):\]]{1,2}| -) *"
+_MARKER = re.compile(rf"(?<!\w){_LETTER}")
+_LETTERED_LINE = re.compile(rf"\n{_LETTER}(?P<text>.*)")
 _SEGMENT_BREAK = re.compile(rf"\n|(?<=[.!?。！？])\s|({re.escape(QUESTION)}|{re.escape(OPTIONS)})")
 _LONGEST_SEPARATOR = 12  # characters between two options of one list
 _LONGEST_QUOTE = 70  # characters
@@ -76,65 +77,84 @@ class PromptTemplate(NamedTuple):
     style: str = ""  # how its first two options are written, such as "(A) … ⏎ (B) …"
 
     @classmethod
-    def of(cls, prompt: str, question: Question) -> "PromptTemplate":
-        text = question.text.strip()
-        if text and (start := prompt.rfind(text)) >= 0:  # an earlier one would be in a worked example or the subtitles
-            prompt = prompt[:start] + QUESTION + prompt[start + len(text) :]
-        options = [option.text.strip() for option in question.options]
-        found = len(options) > 1 and all(options) and (_lettered(prompt, options) or _unlettered(prompt, options))
+    def of(cls, prompt: str, question: str, options: Sequence[str]) -> "PromptTemplate":
+        start = prompt.rfind(question) if question else -1  # an earlier one is in a worked example or the subtitles
+        if start >= 0:
+            prompt = prompt[:start] + QUESTION + prompt[start + len(question) :]
+        if len(options) < 2 or not all(options):
+            return cls(prompt)
+        found = _on_own_lines(prompt, options, start) or _lettered(prompt, options) or _unlettered(prompt, options)
         if not found:
             return cls(prompt)
-        first, second = found[:2]
-        style = f"{prompt[first.start : first.text_start]}…{prompt[first.end : second.text_start]}…"
-        text = prompt[: first.start] + OPTIONS + prompt[found[-1].end :]
-        return cls(text, tuple(option.position for option in found), style.replace("\n", " ⏎ "))
+        order, starts, text_starts, ends = zip(*found, strict=True)
+        style = f"{prompt[starts[0] : text_starts[0]]}…{prompt[ends[0] : text_starts[1]]}…"
+        return cls(prompt[: starts[0]] + OPTIONS + prompt[ends[-1] :], order, style.replace("\n", " ⏎ "))
 
 
-class _ListedOption(NamedTuple):
-    position: int  # in the question
-    start: int  # in the prompt, with its letter
-    text_start: int
-    end: int
+# Where a prompt has one option: its position in the question, where its letter and its text start, and where it ends.
+_ListedOption = tuple[int, int, int, int]
+
+
+def _on_own_lines(prompt: str, options: Sequence[str], start: int) -> list[_ListedOption]:
+    """Does what `_lettered` does, several times as fast, for the usual list with a line for each option."""
+    found, end = [], -1
+    for line in _LETTERED_LINE.finditer(prompt, start):
+        if (text := line["text"]) not in options or (found and line.start() != end):
+            return []
+        end = line.end()
+        found.append((options.index(text), line.start() + 1, line.start("text"), end))
+    return found if len(found) == len(options) == len({option[0] for option in found}) else []
 
 
 def _lettered(prompt: str, options: Sequence[str]) -> list[_ListedOption]:
     """Returns the last whole list of the options in which each follows a letter or a number, or else nothing."""
     longest_first = sorted(enumerate(options), key=lambda option: -len(option[1]))
     whole: list[_ListedOption] = []
-    current: list[_ListedOption] = []
+    current: dict[int, _ListedOption] = {}
+    reached = 0
     for marker in _MARKER.finditer(prompt):
-        if current and marker.start() < current[-1].end:
+        if marker.start() < reached:
             continue
-        if current and (len(current) == len(options) or marker.start() - current[-1].end > _LONGEST_SEPARATOR):
-            current = []
-        taken, start = [option.position for option in current], marker.end()
+        if len(current) == len(options) or marker.start() - reached > _LONGEST_SEPARATOR:
+            current = {}
+        start = marker.end()
         for position, text in longest_first:
-            if position not in taken and prompt.startswith(bare := text.rstrip(".") or text, start):
+            if position not in current and prompt.startswith(bare := text.rstrip(".") or text, start):
                 end = start + len(text if prompt.startswith(text, start) else bare)
                 if not (prompt[end : end + 1].isalnum() and bare[-1].isascii()):
-                    current.append(_ListedOption(position, marker.start(), start, end))
+                    current[position], reached = (position, marker.start(), start, end), end
                     break
         if len(current) == len(options):
-            whole = current
+            whole = list(current.values())
     return whole
 
 
 def _unlettered(prompt: str, options: Sequence[str]) -> list[_ListedOption]:
     """Returns the options if the prompt has them all next to each other, as in "joy, anger, fear", or else nothing."""
-    remaining, found = prompt, []
+    remaining, spans = prompt, []
     for position, text in sorted(enumerate(options), key=lambda option: -len(option[1])):
         if (start := remaining.rfind(text)) < 0:
             return []
         end = start + len(text)
         remaining = remaining[:start] + "\0" * len(text) + remaining[end:]
-        found.append(_ListedOption(position, start, start, end))
-    found.sort(key=lambda option: option.start)
-    return found if all(0 < b.start - a.end <= _LONGEST_SEPARATOR for a, b in pairwise(found)) else []
+        spans.append((start, end, position))
+    spans.sort()
+    if not all(0 < start - end <= _LONGEST_SEPARATOR for (_, end, _), (start, _, _) in pairwise(spans)):
+        return []
+    return [(position, start, start, end) for start, end, position in spans]
 
 
 def edits_between(first: PromptTemplate, second: PromptTemplate) -> list[PromptEdit]:
     """Returns the edits that turn the first of two different prompts into the second. There is at least one."""
-    edits = list(_text_edits(first.text, second.text))
+    old_start, old_question, old_end = first.text.partition(QUESTION)
+    new_start, new_question, new_end = second.text.partition(QUESTION)
+    if old_question and new_question:
+        edits = [
+            *_text_edits(old_start, new_start, "before the question"),
+            *_text_edits(old_end, new_end, "after the question"),
+        ]
+    else:
+        edits = list(_text_edits(first.text, second.text, ""))
     if first.order and second.order:
         if first.order != second.order:
             edits.append(PromptEdit(EditKind.OPTION_ORDER))
@@ -146,21 +166,25 @@ def edits_between(first: PromptTemplate, second: PromptTemplate) -> list[PromptE
 
 
 @lru_cache(maxsize=256)
-def _text_edits(first: str, second: str) -> tuple[PromptEdit, ...]:
-    """Compares two templates sentence by sentence."""
-    old, new = _segments(first), _segments(second)
+def _text_edits(first: str, second: str, place: str) -> tuple[PromptEdit, ...]:
+    """Compares the parts of two templates that are at one place, sentence by sentence."""
+    _, old_lines, new_lines, _ = _split_at_change(first.split("\n"), second.split("\n"))
+    old_text, new_text = "\n".join(old_lines), "\n".join(new_lines)
+    if old_text.strip() and new_text.strip():
+        old, new = _segments(old_text), _segments(new_text)
+        changes = [
+            (" ".join(old[old_start:old_end]), " ".join(new[new_start:new_end]))
+            for _, old_start, old_end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes()
+        ]
+    else:
+        changes = [(" ".join(old_text.split()), " ".join(new_text.split()))]
     edits = []
-    for action, old_start, old_end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
-        removed, added = " ".join(old[old_start:old_end]), " ".join(new[new_start:new_end])
-        if action == "equal" or removed == added:
+    for removed, added in changes:
+        if removed == added:
             continue
         if not (removed and added):
-            segments, start = (new, new_start) if added else (old, old_start)
-            place = ""
-            if QUESTION in segments and QUESTION not in added + removed:
-                place = "before the question" if start < segments.index(QUESTION) else "after the question"
             edits.append(PromptEdit(EditKind.ADDS if added else EditKind.REMOVES, removed, added, place))
-        elif QUESTION in (removed, added) and (QUESTION in first) != (QUESTION in second):
+        elif QUESTION in (removed, added):
             edits.append(PromptEdit(EditKind.WORDING))
         else:
             edits.append(PromptEdit(EditKind.REPLACES, removed, added))
@@ -235,35 +259,33 @@ def _by_key(edits: Iterable[PromptEdit], key: Callable[[PromptEdit], PromptEdit]
 
 
 def _first_words(edit: PromptEdit) -> PromptEdit:
-    return edit._replace(removed=edit.removed.partition(" ")[0], added=edit.added.partition(" ")[0])
+    return PromptEdit(edit.kind, edit.removed.partition(" ")[0], edit.added.partition(" ")[0], edit.place)
 
 
 def _changed_words(edit: PromptEdit) -> PromptEdit:
     if edit.kind is not EditKind.REPLACES:
         return edit
-    removed, added = map(" ".join, _split_at_change(edit.removed, edit.added)[1:3])
+    removed, added = map(" ".join, _split_at_change(edit.removed.split(), edit.added.split())[1:3])
     if removed and added:
         return PromptEdit(EditKind.REPLACES, removed, added)
     return PromptEdit(EditKind.ADDS if added else EditKind.REMOVES, removed, added, "within a sentence")
 
 
-def _split_at_change(first: str, second: str) -> tuple[list[str], list[str], list[str], list[str]]:
-    """Returns the words that both texts start with, each text's own words, and the words that both end with."""
-    old, new = first.split(), second.split()
-    start = len(list(_common_words([old, new])))
-    end = len(list(_common_words([old[start:][::-1], new[start:][::-1]])))
+def _split_at_change(old: list[str], new: list[str]) -> tuple[list[str], list[str], list[str], list[str]]:
+    """Returns the items that both lists start with, each list's own items, and the items that both end with."""
+    start = end = 0
+    most = min(len(old), len(new))
+    while start < most and old[start] == new[start]:
+        start += 1
+    while start + end < most and old[-1 - end] == new[-1 - end]:
+        end += 1
     return old[:start], old[start : len(old) - end], new[start : len(new) - end], old[len(old) - end :]
-
-
-def _common_words(texts: Sequence[Sequence[str]]) -> Iterator[str]:
-    return (words[0] for words in takewhile(lambda words: len(set(words)) == 1, zip(*texts, strict=False)))
 
 
 def _opening(texts: Sequence[str]) -> str:
     """Returns the text if all are equal, and else the words that they start with and "…"."""
-    return (
-        texts[0] if len(set(texts)) == 1 else " ".join([*_common_words([text.split(" ", 40) for text in texts]), "…"])
-    )
+    first, last = min(texts, default=""), max(texts, default="")  # in sorted order, these two have the least in common
+    return first if first == last else " ".join([*_split_at_change(first.split(), last.split())[0], "…"])
 
 
 def _is_telling(opening: str) -> bool:
@@ -273,7 +295,7 @@ def _is_telling(opening: str) -> bool:
 
 def differing_parts(first: str, second: str) -> tuple[str, str]:
     """Returns two texts as they are if they are short, and else with only a few words around where they differ."""
-    before, old, new, after = _split_at_change(first, second)
+    before, old, new, after = _split_at_change(first.split(), second.split())
     if max(len(first), len(second)) <= _LONGEST_QUOTE or not (old or new):
         return first, second
     before = ["…", *before[-3:]] if len(before) > 3 else before

@@ -1,16 +1,17 @@
 """Lists the commonest differences between two runs' prompts, each with both runs' scores on its questions."""
 
 from collections import defaultdict
+from functools import cache
 
 from cuelens.core.formats.recorded_settings import without_secrets
-from cuelens.core.study import answer_inputs, questions
+from cuelens.core.stored_json import parse_options
+from cuelens.core.study import answer_inputs
 from cuelens.core.text import count_of
 
 from .prompt_edits import EditGrouper, PromptEdit, PromptTemplate, edits_between
 from .run_pair import SCORES_NOTE, DifferenceTables, RunPair
 
 _MOST_EDITS = 10
-_QUESTIONS_AT_ONCE = 4096
 
 
 def compare_prompts(pair: RunPair) -> DifferenceTables:
@@ -38,18 +39,21 @@ def compare_prompts(pair: RunPair) -> DifferenceTables:
         table.note = f"The prompts are the same on {'all' if len(known) > 1 else 'the'} {among}."
         return DifferenceTables([table])
 
-    by_edit: dict[PromptEdit, list[int]] = defaultdict(list)
-    for start in range(0, len(differing), _QUESTIONS_AT_ONCE):
+    catalog, by_edit = pair.data.catalog, defaultdict[PromptEdit, list[int]](list)
+    texts, listed = catalog.column("question"), catalog.options
+    options_in = cache(lambda code: [option.text.strip() for option in parse_options(listed.values[code])])
+    for index, text_code, options_code in zip(
+        differing, texts.codes[differing].tolist(), listed.codes[differing].tolist(), strict=True
+    ):
         pair.data.check_cancelled()
-        rows = [index + 1 for index in differing[start : start + _QUESTIONS_AT_ONCE]]
-        for row, stored in questions.load(pair.data.db, rows).items():
-            old, new = first[row - 1], second[row - 1]
-            # Of repeats with several prompts, it takes one that the other run lacks.
-            templates = (
-                PromptTemplate.of(min(own - other or own), stored.question) for own, other in ((old, new), (new, old))
-            )
-            for edit in dict.fromkeys(edits_between(*templates)):
-                by_edit[edit].append(row - 1)
+        question, old, new = (texts.values[text_code].strip(), options_in(options_code)), first[index], second[index]
+        # Of repeats with several prompts, it takes one that the other run lacks.
+        templates = (
+            PromptTemplate.of(min(old - new or old), *question),
+            PromptTemplate.of(min(new - old or new), *question),
+        )
+        for edit in dict.fromkeys(edits_between(*templates)):
+            by_edit[edit].append(index)
     groups = EditGrouper(by_edit, pair.data.catalog.clips.tolist()).groups()
 
     no_text = {"removed": None, "added": None}
@@ -59,10 +63,10 @@ def compare_prompts(pair: RunPair) -> DifferenceTables:
         pair.add_line(table, "Any difference", differing, kind="any", **no_text)
     table.lines = [line._replace(fixed=True) for line in table.lines]
     for edit, words, indices in groups[:_MOST_EDITS]:
-        texts = {
+        quoted = {
             name: without_secrets(text) or None for name, text in (("removed", edit.removed), ("added", edit.added))
         }
-        pair.add_line(table, words, indices, kind=edit.kind.value, **texts)
+        pair.add_line(table, words, indices, kind=edit.kind.value, **quoted)
     if rest := groups[_MOST_EDITS:]:
         indices = sorted({index for group in rest for index in group.questions})
         pair.add_line(table, count_of(len(rest), "rarer difference"), indices, kind="other", **no_text)

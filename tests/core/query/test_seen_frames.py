@@ -187,7 +187,7 @@ def test_the_quick_reader_gives_the_frames_that_the_timeline_draws(study):
         clip, seen = clips.load(study, stored(study, "early").clip), study.catalog.seen_frames
         footage = Footage(clip.views[0].path, build_index(clip.views[0].path), 0)
         for run in study.catalog.runs:
-            given = seen.given(run, seen.is_measured)
+            given = seen.given(run)
             for answer in AnswerReader(study.db, [1, 2, 3, 4]).answers(run):
                 (frames,) = given[answer.question - 1]
                 assert seen.numbers(answer.question - 1, frames) == answer.frames_in(footage, clip)

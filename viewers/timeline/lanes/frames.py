@@ -139,7 +139,7 @@ def _lane_of(
         frames = {frame: max(footage.time_of(frame), 0) for frame in seen if frame in clip_frames.in_clip}
         is_stale = answer.assessment.outcome(VerdictSource.RULES) is Outcome.STALE
         if question and not (is_stale or Cut.of(clip.fields).is_shortened(clip)):
-            inside = clip_frames.count_within(seen, clip_frames.in_interval(question))
+            inside = clip_frames.count_within(seen, clip_frames.in_interval(question.start, question.end))
         if inside == 0:
             notes.append("none in the interval")
         if beyond := sum(frame >= len(footage.index.times) for frame in seen):
