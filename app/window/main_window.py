@@ -57,6 +57,7 @@ from .menus.ask import AskContext
 from .menus.edit import EditContext
 from .menus.file import FileContext, announce_import, take_dropped
 from .menus.go import GoContext
+from .menus.search import SearchContext
 from .menus.share import ShareContext
 from .menus.tracks import TracksContext
 from .menus.viewing import ViewingContext
@@ -185,6 +186,7 @@ class MainWindow(QMainWindow):
             AskContext(*common, self.asker, self.debugging, self.answers, self.form, self.jobs, self.background),
             ViewingContext(*common, self.stage, self.review_page.reset_sizes, self._switch_theme),
             TracksContext(*common, self.stage, self.estimating),
+            SearchContext(*common, self.asker, self.pages, self.query, self.modes),
             self.share_context,
         )
         for signal in (

@@ -103,8 +103,8 @@ def index_entries(
         try:
             while not reporter.cancelled():
                 clip_done += (units := next(steps))
-                if units and clip_done < work:
-                    reporter.progress(done + clip_done, total)
+                if units:
+                    reporter.progress(done + min(clip_done, work), total)
                 yield None
             raise Cancelled
         except StopIteration as finished:
@@ -114,6 +114,7 @@ def index_entries(
         finally:
             steps.close()
         done += work
-        reporter.progress(done, total)
+        if clip_done < work:
+            reporter.progress(done, total)
         yield clip, entry
         yield None

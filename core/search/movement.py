@@ -15,7 +15,7 @@ from cuelens.core.tracks.pose import Points, TimeWindow
 
 from .limbs import HAS_POSTURE, RATE, Movement
 
-WEAK_BELOW = 0.6  # docs/figures.md has the scores of like and unlike movements
+WEAK_BELOW = 0.55  # docs/figures.md has the scores of like and unlike movements
 SHORTEST_SECONDS, LONGEST_SECONDS = 0.3, 60.0
 
 _STRIDE = 3  # every third sample of the example is lined up
@@ -25,7 +25,9 @@ _LEAST_SEEN = 0.5  # the share of the example's movement that a match must show
 _UNSEEN_COST = 2.0  # of a sample that shows less, which is about that of an unrelated one
 _SLOW = 0.05  # radians in a stride. Well above this speed only the direction of a movement counts, and not its tempo
 _STILL = 0.004  # the variance of the limbs' directions, summed, of someone who holds a pose
-_POSTURE_TOLERANCE = 0.8  # radians between mean directions, at which the score falls to about a third
+# The radians between mean directions at which a score falls to a third: for a held pose, and for a large movement.
+# Two estimates of one squat differ by half a radian.
+_POSTURE_TOLERANCES, _LARGE_MOVEMENT = (0.6, 1.1), 0.4
 _MOST_OVERLAP = 0.3  # the share of the shorter that two spans may have in common, as repetitions do at their ends
 _CANDIDATES_PER_MATCH = 4
 
@@ -69,6 +71,7 @@ class MovementMatcher:
         self._weights = np.isfinite(self._limbs[..., 0]) * shares
         self._posture_weights = HAS_POSTURE * (spreads + 0.25 * spreads.max() + 0.01)
         self._posture_scale = 0.1 + float(np.average(spreads**2, weights=shares))
+        self._posture_tolerance = float(np.interp(amount_of(example), (0, _LARGE_MOVEMENT), _POSTURE_TOLERANCES))
 
     def can_compare(self, movement: Movement) -> bool:
         """Returns whether a person ever shows enough of the limbs that move in the example."""
@@ -134,7 +137,7 @@ class MovementMatcher:
         motion = (2 * (ours * theirs).sum() + still) / ((ours**2).sum() + (theirs**2).sum() + still)
         weights = self._posture_weights * counts
         apart = ((means[0] - means[1]) ** 2).sum(axis=1) @ weights / max(weights.sum(), 1e-9)
-        return float(motion * np.exp(-apart / _POSTURE_TOLERANCE**2))
+        return float(motion * np.exp(-apart / self._posture_tolerance**2))
 
 
 class _Distances:

@@ -19,7 +19,8 @@ from cuelens.core.block_file import FileVersion, file_version, is_settled
 from cuelens.core.disk_cache import DiskCache
 from cuelens.core.embedding.client import embed_captions, embed_pictures
 from cuelens.core.embedding.vectors import Vectors
-from cuelens.core.errors import Cancelled, FileError
+from cuelens.core.errors import Cancelled, CueLensError, FileError
+from cuelens.core.faults import error_message
 from cuelens.core.media.container import open_container, picture_stream
 from cuelens.core.media.footage import cameras_of
 from cuelens.core.media.lazy_av import av
@@ -152,6 +153,10 @@ class PictureIndex(SearchIndex[FrameVectors]):
                 problems.append(error.brief)
             except av.FFmpegError as error:
                 problems.append(f"{stretch.path.name}: it cannot be read ({error.strerror}).")
+            except (Cancelled, CueLensError):  # the model has failed, and would for the other clips too
+                raise
+            except Exception as error:  # noqa: BLE001 - a fault with one odd video must not cost the others
+                problems.append(f"{stretch.path.name}: {error_message(error)}")
         return _entry(clip, parts, problems)
 
     def _embed(self, stretch: _Stretch) -> Generator[int, None, FrameVectors]:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QPoint, Signal
 from PySide6.QtWidgets import QDialog, QInputDialog, QLineEdit, QProgressBar, QSpinBox, QWidget
 
 from cuelens.core.analysis.sampling import freeze_as_set
@@ -32,7 +32,7 @@ from .runner import SearchRunner
 _MOST_RESULTS = 500
 _USUALLY_KEPT = 20
 _CAUSES_SHOWN, _CAUSES_IN_TOOLTIP = 2, 15
-_WIDTH = 440
+_WIDTH = 400
 
 
 class SearchDialog(QDialog):
@@ -53,7 +53,7 @@ class SearchDialog(QDialog):
         self._show_progress()
         self._show_kept()
         self.resize(_WIDTH, max(parent.height() - 110, 400))
-        self.move(parent.mapToGlobal(parent.rect().topRight()).x() - _WIDTH - 8, parent.geometry().top() + 44)
+        self.move(parent.mapToGlobal(QPoint(0, 38)))  # over the question list, so that the clip stays in sight
 
     def ask_for_words(self) -> None:
         """Shows the dialog as it was left, ready for typing."""
@@ -82,10 +82,13 @@ class SearchDialog(QDialog):
         self.title = label(style="title", wrap=True)
         self.person = described(Dropdown(), "Person", "Whose movement is the example")
         self.only_listed = check_box("&Only the listed questions", "Search only the clips that Review lists now")
-        self.per_clip = QSpinBox(maximum=100, specialValueText="Usual", keyboardTracking=False)
+        self.per_clip = QSpinBox(maximum=100)
+        self.per_clip.setSpecialValueText("Usual")
+        self.per_clip.setKeyboardTracking(False)
         described(self.per_clip, "Results from one clip", "The usual is one moment, or five movements")
         self.status = ElidedLabel(style="muted")
-        self.bar = QProgressBar(textVisible=False, accessibleName="Progress of the search")
+        self.bar = QProgressBar(textVisible=False)
+        self.bar.setAccessibleName("Progress of the search")
         self.bar.setFixedWidth(70)
         self.stop = push_button("Sto&p", "What is indexed so far is kept, and searched")
         self.summary, self.problem = label(style="muted", wrap=True), label(style="problem", wrap=True)

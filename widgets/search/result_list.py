@@ -22,12 +22,12 @@ _THUMBNAILS_AHEAD = 16  # from the first row on screen
 class ResultList(QListWidget):
     """Shows results best first. Only the thumbnails near the screen are decoded."""
 
-    chosen = Signal(object)  # a SearchResult
+    chosen = Signal(object, bool)  # a SearchResult, and whether it should play
     kept_changed = Signal()
 
     def __init__(self) -> None:
         super().__init__()
-        described(self, "Results", "The arrow keys or a click open a result. Space keeps it or leaves it out.")
+        described(self, "Results", "The arrow keys or a click open a result, Return plays it and Space ticks it.")
         self.results: Sequence[SearchResult] = ()
         self.pictured: set[int] = set()  # the rows that have their thumbnail
         self.setIconSize(THUMBNAIL_SIZE / 2)
@@ -39,7 +39,8 @@ class ResultList(QListWidget):
         self._scroll_pause = QTimer(self, singleShot=True, interval=80)
         self._scroll_pause.timeout.connect(self._load_thumbnails)
         self.verticalScrollBar().valueChanged.connect(lambda: self._scroll_pause.start())
-        self.itemClicked.connect(self._choose_current)
+        self.itemClicked.connect(lambda: self._choose_current(plays=False))
+        self.itemDoubleClicked.connect(lambda: self._choose_current(plays=True))
         self.itemChanged.connect(self.kept_changed)
 
     @property
@@ -73,19 +74,19 @@ class ResultList(QListWidget):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            self._choose_current()
+            self._choose_current(plays=True)
             return
         row = self.currentRow()
         super().keyPressEvent(event)
         if self.currentRow() != row:
-            self._choose_current()
+            self._choose_current(plays=False)
 
     def _is_ticked(self, row: int) -> bool:
         return row < self.count() and self.item(row).checkState() == Qt.CheckState.Checked
 
-    def _choose_current(self) -> None:
+    def _choose_current(self, plays: bool) -> None:
         if self.currentRow() >= 0:
-            self.chosen.emit(self.results[self.currentRow()])
+            self.chosen.emit(self.results[self.currentRow()], plays)
 
     def _load_thumbnails(self) -> None:
         first, results = self.verticalScrollBar().value(), self.results
@@ -114,7 +115,7 @@ def _icon_of(image: QImage) -> QIcon:
 def _words_for(result: SearchResult) -> str:
     match, questions = result.match, result.questions
     span = f"{format_time(match.start, 1)} to {format_time(match.end, 1)}"
-    score = f"similarity {match.score:.2f}{', weak' if match.is_weak else ''}"
+    score = f"{'Weak' if match.is_weak else 'Score'} {match.score:.2f}"
     about = questions[0].question.text if questions else "No question is about this moment"
     more = f"(+{len(questions) - 1:,}) " if len(questions) > 1 else ""
-    return "\n".join(" ".join(line.split()) for line in (result.title, f"{span}, {score}", more + about))
+    return "\n".join(" ".join(line.split()) for line in (result.title, f"{score}, {span}", more + about))

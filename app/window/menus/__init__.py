@@ -14,6 +14,7 @@ from .cards import CARD_MENU
 from .edit import BLIND_MENU, EDIT_MENU, QUESTION_MENU
 from .file import file_menu
 from .go import GO_MENU
+from .search import SEARCH_MENU
 from .share import FIGURES_MENU, PRESENTING_MENU, SHARE_MENU
 from .tracks import TRACKS_MENU
 from .viewing import BODY_MENU, PLAY_MENU, VIEW_MENU
@@ -33,6 +34,7 @@ def all_menus() -> list[Menu[Any]]:
         EDIT_MENU,
         QUESTION_MENU,
         GO_MENU,
+        SEARCH_MENU,
         ASK_MENU,
         PLAY_MENU,
         VIEW_MENU,

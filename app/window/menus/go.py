@@ -38,6 +38,13 @@ class GoContext(ActionContext):
     escape: Callable[[], None]
 
 
+def _go_back(ctx: GoContext) -> None:
+    if ctx.selection.scope and ctx.selection.scope.is_of_search:
+        ctx.action_map["search.words"].trigger()
+    else:
+        ctx.pages.show_compare()
+
+
 def _go_to_wrong(ctx: GoContext, step: int) -> None:
     if not ctx.reviewer.review_cursor.next_wrong(step):
         ctx.review.say(f"The list has no wrong answer {'after' if step > 0 else 'before'} this.", True)
@@ -97,7 +104,7 @@ GO_MENU = Menu[GoContext]("&Go", GoContext, [
            checked=lambda ctx: ctx.pages.comparing, pages=REVIEW_AND_COMPARE),
     Action("page.findings", "Findings", ("Ctrl+3",), lambda ctx: ctx.pages.show_findings(),
            button_text="See what the failures have in common", pages=REVIEW_AND_COMPARE),
-    Action("go.back", "Back to the figure", ("Backspace",), lambda ctx: ctx.pages.show_compare(), "arrow-left", "Back",
+    Action("go.back", "Back to the figure or the search", ("Backspace",), _go_back, "arrow-left", "Back",
            enabled=lambda ctx: ctx.selection.scope, separated=True),
     Action("go.misses", "Only the figure's failures", ("W",),
            lambda ctx: ctx.selection.set_only_misses(not ctx.selection.only_misses),

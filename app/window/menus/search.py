@@ -62,7 +62,7 @@ def _search_like(ctx: SearchContext, by_movement: bool) -> None:
     _dialog(ctx).search_like(SearchExample(scene.clip.row, span, scene.view), by_movement, title, people)
 
 
-def _open_result(ctx: SearchContext, result: "SearchResult") -> None:
+def _open_result(ctx: SearchContext, result: "SearchResult", plays: bool) -> None:
     """Shows a result's question at its moment, with the matching span marked on the timeline."""
     study, match = ctx.selection.study, result.match
     with study.reading():
@@ -70,10 +70,10 @@ def _open_result(ctx: SearchContext, result: "SearchResult") -> None:
             ctx.banner.say([f"{result.clip.name} is no longer in the study. Search again."])
             return
     ctx.pages.show_review()
-    ctx.selection.select(result.questions[0].row if result.questions else FIRST_CLIP_ENTRY + result.clip.row, False)
+    ctx.selection.select(result.questions[0].row if result.questions else FIRST_CLIP_ENTRY + result.clip.row, plays)
     if match.view is not None:
         ctx.player.scene.show(ctx.selection.case.clip, match.view)
-    ctx.player.seek(match.time if match.person is None else match.start)
+    ctx.player.seek(match.start if plays else match.time)
     ctx.reviewer.review_cursor.mark((match.start, match.end))
 
 

@@ -98,6 +98,12 @@ def test_nothing_is_found_in_a_gap(lifter):
     assert middles(sure_matches(lifter, FIRST_LIFT, with_gap)) == pytest.approx([1.88, 7.5, 8.75], abs=0.2)
 
 
+def test_a_pose_outside_the_span_or_without_named_joints_has_no_movement(lifter):
+    assert len(movement_of(lifter, (20, 30)).limbs) == 0
+    assert len(movement_of(replace(lifter, names=[str(at) for at in range(len(lifter.names))]), WHOLE).limbs) == 0
+    assert len(movement_of(replace(lifter, times=lifter.times[:1], joints=lifter.joints[:1]), WHOLE).limbs) == 1
+
+
 def test_a_held_pose_finds_only_where_it_is_held(lifter):
     def held(frame):
         return replace(lifter, joints=np.repeat(lifter.joints[frame : frame + 1], len(lifter.times), axis=0))
