@@ -65,6 +65,7 @@ bench: install .venv/has-bench
 	$(BIN)/python benchmarks/network.py
 	$(BIN)/python benchmarks/soak.py
 	$(BIN)/python benchmarks/asking.py
+	$(BIN)/python benchmarks/search.py
 	$(BIN)/python benchmarks/pose.py resources/demo/clips
 
 bundle:
