@@ -81,7 +81,8 @@ def analyse(study: Path, view: str, **flags: Any) -> None:
 def compare(study: Path, named: tuple[str, ...], runs: tuple[str, ...], **flags: Any) -> None:
     """Test two runs against each other on the questions that they share.
 
-    Without names it takes the best two. The tables are `pair` and `groups`.
+    It also says how their settings, prompts and frames differ. Without names it takes the best two. The tables are
+    `pair`, `groups`, `settings`, `prompts`, `frames`, `frame_changes` and `causes`.
     """
     _show(study, ["pair"], runs=named + runs, first="groups" if flags["by"] else None, **flags)
 
@@ -126,13 +127,16 @@ def _show(
 ) -> None:
     """Runs the analyses and prints their tables, beginning with the one called `first`."""
     from cuelens.core.analysis.data import AnalysisRequest
-    from cuelens.core.analysis.registry import run_analysis
+    from cuelens.core.analysis.registry import ANALYSES, run_analysis
     from cuelens.core.study import Study
 
     if as_json and form != "text":
         raise CueLensError("Give --json or --format, not both.")
+    by_view = []
     with Study(study) as opened:
-        by_view = [run_analysis(opened, view, AnalysisRequest(**request)) for view in views]
+        for view in views:
+            only = table or (first or ANALYSES[view].table_names[0] if as_json or form == "csv" else None)
+            by_view.append(run_analysis(opened, view, AnalysisRequest(**request, only_table=only)))
     for results in by_view:
         results.sort(key=lambda result: result.name != first)
     printed = drawable = [result for results in by_view for result in results]

@@ -34,6 +34,7 @@ class AnalysisRequest:
     shared: bool = False  # whether to score only the questions that all models answered
     each_person: bool = False  # whether each person gets a line, beside their mean
     most_findings: int | None = None  # for how many questions the audit explains its findings
+    only_table: str | None = None  # if nobody will read its other tables, so that it may leave out the slow ones
 
 
 class Respondent(NamedTuple):

@@ -24,10 +24,11 @@ def _tables(data: AnalysisData) -> list[ResultTable]:
     pair = _chosen_pair(data)
     if pair is None:
         return _lacking("This needs two runs with judged answers to the same questions.")
-    # It is imported only here, so that the window starts without it.
-    from cuelens.core.analysis.differences.tables import differences
-
     scores = _scores(data, *pair)
+    if data.request.only_table in ("pair", "groups"):
+        return scores
+    from cuelens.core.analysis.differences.tables import differences  # only here, so that the window starts without it
+
     summary, more = differences(data, *pair)
     scores[0].note = f"{scores[0].note} {summary}".strip()
     return [*scores, *more]

@@ -83,7 +83,7 @@ def compare_frames(pair: RunPair) -> DifferenceTables:
     changes.note = (
         f"The frames differ on {len(differing):,} of the {among}.{_example(pair, differing, sides)} {SCORES_NOTE}"
     )
-    return DifferenceTables([summary, changes], f"which frames they saw, on {count_of(len(differing), 'question')}")
+    return DifferenceTables([summary, changes], f"The frames differ on {count_of(len(differing), 'question')}.")
 
 
 def _frames_of(pair: RunPair, run: Run) -> _RunFrames:
@@ -125,7 +125,7 @@ def _fill_summary(pair: RunPair, table: ResultTable, sides: list[_RunFrames], co
     catalog, shared, seen = pair.data.catalog, pair.shared, pair.data.catalog.seen_frames
     has_intervals = seen.has_interval[shared].any()
     table.headings = list(_FIGURES.values())[: None if has_intervals else -2]
-    sentences = ["A figure per question is the mean, and has its range below it if that varies."]
+    sentences = ["Numbers of frames are means over the questions, with their range where they vary."]
     for run, side in zip(pair.runs, sides, strict=True):
         counts, inside = np.full(catalog.size, np.nan), catalog.frames_in_interval(run)
         counts[list(side.numbers)] = list(map(len, side.numbers.values()))
@@ -144,6 +144,8 @@ def _fill_summary(pair: RunPair, table: ResultTable, sides: list[_RunFrames], co
         sentences.append(_NEEDS_VIDEOS)
     elif has_intervals and not seen.is_measured[shared].any():
         sentences.append("Measure the clips to count the frames in the interval.")
+    if not any(side.numbers for side in sides):
+        table.lines, table.entries, sentences = [], [], sentences[1:]
     table.note = " ".join(sentences)
 
 

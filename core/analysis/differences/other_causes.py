@@ -13,6 +13,7 @@ from cuelens.core.text import count_of
 from .run_pair import SCORES_NOTE, DifferenceTables, RunPair
 
 _NOTHING = "They answered the same questions, equal answers got equal verdicts, and no miss was an unusable reply."
+_NOTABLE_GAP = 0.005  # half a point
 _RULES = VerdictSource.RULES
 _NO_VALUE = -(2**40)  # stands for the reply or the reading of a question without one, or whose repeats disagree
 # By its name in JSON, each way in which an answer can miss without being a wrong choice. Each answer gets the first.
@@ -45,7 +46,7 @@ def compare_the_rest(pair: RunPair) -> DifferenceTables:
         table, "Answered on different revisions of the question", shared[is_revised], kind="revision", of=None
     )
     if is_revised.any():
-        summary.append(f"the revisions of {count_of(int(is_revised.sum()), 'question')}")
+        summary.append(f"They answered different revisions of {count_of(int(is_revised.sum()), 'question')}.")
 
     first, second = (data.shares(respondent) for respondent in pair.respondents)
     are_scored = (first.unscored[shared] == 0) & (second.unscored[shared] == 0)
@@ -63,7 +64,7 @@ def compare_the_rest(pair: RunPair) -> DifferenceTables:
         of=None,
     )
     if count := int((same_reply | same_option).sum()):
-        summary.append(f"their verdicts on the same answer, on {count_of(count, 'question')}")
+        summary.append(f"The same answer got different verdicts on {count_of(count, 'question')}.")
 
     faults = [_faults(answers, data.request.verdicts) for answers in outcomes]
     for kind, words in _FAULTS.items():
@@ -78,12 +79,22 @@ def compare_the_rest(pair: RunPair) -> DifferenceTables:
         table.note = f"{table.note} {replies} {SCORES_NOTE}".strip()
     else:
         table.note = f"{_NOTHING} {replies}"
-    return DifferenceTables([table], "; ".join(summary))
+    return DifferenceTables([table], " ".join(summary), remark=_costliest_fault(table))
+
+
+def _costliest_fault(table: ResultTable) -> str:
+    """Returns a sentence about the kind of unusable reply on which most of the gap falls, if that is much at all."""
+    faults = [entry for entry in table.entries if entry["kind"] in _FAULTS and abs(entry["gap"] or 0) >= _NOTABLE_GAP]
+    if not faults:
+        return ""
+    worst = max(faults, key=lambda entry: abs(entry["gap"]))
+    questions = count_of(worst["questions"], "question")
+    return f"{worst['words']}: {questions}, on which {format_points(worst['gap'])} points of the gap fall."
 
 
 def _add_unshared(pair: RunPair, table: ResultTable) -> list[str]:
     """Adds a line for the questions that only one run answered, which count in its score and not in the comparison."""
-    data, count = pair.data, 0
+    data = pair.data
     answered = [data.answered(respondent) for respondent in pair.respondents]
     for side, (run, words) in enumerate(pair.for_each_run("Answered only by {}")):
         if not len(own := answered[side][~pair.is_shared[answered[side]]]):
@@ -94,14 +105,13 @@ def _add_unshared(pair: RunPair, table: ResultTable) -> list[str]:
             ("difference", "ci", "gap")
         )
         table.entries.append(pair.entry(kind="unshared", of=run.name, words=words, questions=len(own), **figures))
-        count += len(own)
-    if not count:
+    if not table.lines:
         return []
     first, second = (data.accuracy(*arguments)[0].value for arguments in zip(pair.respondents, answered, strict=True))
     if first is not None and second is not None:
         gap = format_points(first - second)
         table.note = f"Each on all its own questions, they score {first:.1%} and {second:.1%}: {gap} points."
-    return [f"{count_of(count, 'question')} that only one answered"]
+    return ["They answered different sets of questions."]
 
 
 def _per_question(answers: RunOutcomes, values: NDArray[np.integer], size: int) -> NDArray[np.int64]:

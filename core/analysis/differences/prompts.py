@@ -71,4 +71,4 @@ def compare_prompts(pair: RunPair) -> DifferenceTables:
         indices = sorted({index for group in rest for index in group.questions})
         pair.add_line(table, count_of(len(rest), "rarer difference"), indices, kind="other", **no_text)
     table.note = f"The prompts differ on {len(differing):,} of the {among}. {SCORES_NOTE}"
-    return DifferenceTables([table], f"prompts, on {count_of(len(differing), 'question')}")
+    return DifferenceTables([table], f"The prompts differ on {count_of(len(differing), 'question')}.")

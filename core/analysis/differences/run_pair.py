@@ -30,8 +30,9 @@ class DifferenceTables(NamedTuple):
     """The tables about one kind of difference, and what the summary says about it."""
 
     tables: list[ResultTable]
-    differs: str = ""  # such as "their prompts on 12 questions"; empty if nothing that is recorded differs
+    differs: str = ""  # sentences such as "The prompts differ on 12 questions."; empty if nothing differs
     unknown: str = ""  # such as "prompts", if they could not be compared
+    remark: str = ""  # a sentence about the replies, which are a result and no difference in how a run was made
 
 
 class RunPair:

@@ -75,8 +75,16 @@ class SettingOrigin(StrEnum):
 
 
 class SettingValue(NamedTuple):
+    """A setting's value as text, and how it is known."""
+
     text: str
     origin: SettingOrigin = SettingOrigin.RECORDED
+    remark: str = ""  # for a recorded value, says which part of it is only implied
+
+    @property
+    def words(self) -> str:
+        remark = self.remark if self.origin is SettingOrigin.RECORDED else self.origin
+        return f"{self.text} ({remark})" if remark else self.text
 
 
 class SettingColumn:
@@ -116,11 +124,20 @@ def _add_rates(frames: SettingColumn, rates: SettingColumn) -> None:
     limits, limit_codes = [*frames.values, None], frames.codes.copy()
     for rate, rate_code in rates.values.items():
         for code in np.unique(limit_codes[rates.codes == rate_code]):
-            text, origin = f"{rate.text} a second", rate.origin
-            if limit := limits[code]:
-                text = limit.text if limit.text == "0" else f"{text}, at most {limit.text}"
-                origin = limit.origin if origin is SettingOrigin.RECORDED else origin
-            frames.set(np.flatnonzero((rates.codes == rate_code) & (limit_codes == code)), SettingValue(text, origin))
+            questions = np.flatnonzero((rates.codes == rate_code) & (limit_codes == code))
+            frames.set(questions, _rate_with_limit(rate, limits[code]))
+
+
+def _rate_with_limit(rate: SettingValue, limit: SettingValue | None) -> SettingValue:
+    if limit is None:
+        return rate._replace(text=f"{rate.text} a second")
+    if limit.text == "0":
+        return limit
+    text = f"{rate.text} a second, at most {limit.text}"
+    if rate.origin is limit.origin or SettingOrigin.RECORDED not in (rate.origin, limit.origin):
+        return SettingValue(text, rate.origin)
+    is_rate_implied = limit.origin is SettingOrigin.RECORDED
+    return SettingValue(text, remark=f"rate {rate.origin}" if is_rate_implied else f"limit {limit.origin}")
 
 
 class _SettingsReader:
@@ -239,8 +256,14 @@ class _SettingsReader:
         else:
             yield questions, _values({"repeats": 1})
         is_scored = outcomes[wanted] <= OUTCOME_CODES[Outcome.WRONG]
-        for source in reversed(VerdictSource) if wanted == FINAL else [VerdictSource(wanted)]:  # the strongest last
-            yield questions[is_scored & (outcomes[source] == outcomes[wanted])], _values({"verdicts": source.value})
+        sources = list(VerdictSource) if wanted == FINAL else [VerdictSource(wanted)]
+        # Where a file's or a judge's verdict was set aside, the rules stand in. That is no setting of the run.
+        has_no_other = np.all([outcomes[source] == OUTCOME_CODES[Outcome.UNJUDGED] for source in sources[:-1]], axis=0)
+        for source in reversed(sources):  # the strongest comes last, and so overrules the others
+            decides = is_scored & (outcomes[source] == outcomes[wanted])
+            if source is VerdictSource.RULES:
+                decides &= has_no_other
+            yield questions[decides], _values({"verdicts": source.value})
         for (source_name, author), judged in answer_inputs.verdict_authors(self._data.db, self._run).items():
             yield judged, _values({"judge" if source_name == VerdictSource.JUDGE else "scorer": author})
 

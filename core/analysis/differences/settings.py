@@ -58,7 +58,9 @@ def compare_settings(pair: RunPair) -> DifferenceTables:
     names = [*TITLES, *sorted({*settings[0], *settings[1]} - TITLES.keys())]
     blank = SettingColumn(data.catalog.size)
     compared = [_compare(name, [columns.get(name, blank) for columns in settings], questions, pair) for name in names]
+    model = next(setting for setting in compared if setting.name == "model")
     compared = [setting for setting in compared if any(setting.values)]
+    compared = [setting for setting in compared if (setting.name, setting.values) != ("checkpoint", model.values)]
     by_status = {status: [setting for setting in compared if setting.status is status] for status in SettingStatus}
     # Between two harnesses nearly every argument is known on one side only. Within one, such an argument was added.
     has_one_harness = any(setting.name == "harness" for setting in by_status[SettingStatus.SAME])
@@ -89,13 +91,13 @@ def compare_settings(pair: RunPair) -> DifferenceTables:
 
     parts = []
     for status, words in (
-        (SettingStatus.DIFFERS, "{}"),
-        (SettingStatus.IMPLIED, "{} (only implied)"),
-        (SettingStatus.NOT_RECORDED, "{} (recorded by only one)"),
+        (SettingStatus.DIFFERS, "Settings that differ: {}."),
+        (SettingStatus.IMPLIED, "By what is only implied, they differ in {}."),
+        (SettingStatus.NOT_RECORDED, "Only one of them records {}."),
     ):
         if by_status[status] and (status is not SettingStatus.NOT_RECORDED or has_one_harness):
             parts.append(words.format(listed((setting.in_sentence for setting in by_status[status]), 5)))
-    return DifferenceTables([table], "; ".join(parts), ", ".join(in_one))
+    return DifferenceTables([table], " ".join(parts), ", ".join(in_one))
 
 
 def _compare(
@@ -156,8 +158,7 @@ def _line(pair: RunPair, setting: _ComparedSetting) -> TableLine:
 
 
 def _words(values: list[SettingValue]) -> str:
-    texts = [text if origin is SettingOrigin.RECORDED else f"{text} ({origin})" for text, origin in values]
-    return listed(texts, _MOST_VALUES, "or") if texts else _NOT_RECORDED
+    return listed((value.words for value in values), _MOST_VALUES, "or") if values else _NOT_RECORDED
 
 
 def _entry(pair: RunPair, setting: _ComparedSetting) -> dict[str, object]:

@@ -9,6 +9,8 @@ from .prompts import compare_prompts
 from .run_pair import RunPair
 from .settings import compare_settings
 
+_NOTHING = "Nothing that is recorded differs between the two runs."
+
 
 def differences(data: AnalysisData, one: Respondent, other: Respondent) -> tuple[str, list[ResultTable]]:
     """Returns the summary and the tables. There are none unless each of the two is one model's run."""
@@ -19,8 +21,8 @@ def differences(data: AnalysisData, one: Respondent, other: Respondent) -> tuple
     parts = [compare_settings(pair)]
     if len(pair.shared):
         parts += [compare_prompts(pair), compare_frames(pair), compare_the_rest(pair)]
-    differing = "; ".join(part.differs for part in parts if part.differs)
-    summary = f"What differs: {differing}." if differing else "Nothing that is recorded differs between the two runs."
+    sentences = [part.differs for part in parts if part.differs] or [_NOTHING]
+    sentences += [part.remark for part in parts if part.remark]
     if unknown := ", ".join(part.unknown for part in parts if part.unknown):
-        summary += f" Not known for both: {unknown}."
-    return summary, [table for part in parts for table in part.tables]
+        sentences.append(f"Not known for one or both: {unknown}.")
+    return " ".join(sentences), [table for part in parts for table in part.tables]

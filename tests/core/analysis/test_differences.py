@@ -83,10 +83,10 @@ def compared_values(entry):
 # Settings
 
 
-def lmms_log(write, stamp, arguments, generation="", commit="55057fb"):
+def lmms_log(write, stamp, arguments, generation="", commit="55057fb", adapter="llava_onevision"):
     task = {"dataset_kwargs": {"token": True}, "doc_to_text": f"<function to_text at 0x7b{stamp[-4:]}>"}
     task["generation_kwargs"] = {"max_new_tokens": 16, "temperature": 0.0, "until": ["\n\n"]}
-    config = {"model": "llava_onevision", "model_args": arguments, "gen_kwargs": generation}
+    config = {"model": adapter, "model_args": arguments, "gen_kwargs": generation}
     write(f"{stamp}_results.json", json.dumps({"configs": {"dance": task}, "config": config, "git_hash": commit}))
     rows = ({"doc_id": at, "target": "A", "filtered_resps": ["A"], "input": prompt(at)} for at in range(SIZE))
     return write(f"{stamp}_samples_dance.jsonl", lines_of(rows))
@@ -110,6 +110,16 @@ def test_a_harnesss_settings_differ_or_are_implied_or_not_recorded(path, write):
         assert compared_values(settings["max_tokens"]) == ("same", "16", "16")
         run_changes.describe(study, study.catalog.runs[0], {"frames": 4})
         assert compared_values(settings_of(study)["frames"]) == ("differs", "4", "8")
+
+
+def test_a_recorded_limit_differs_even_if_its_rate_is_only_implied(path, write):
+    logs = [
+        lmms_log(write, f"20260101_0000{limit}", f"max_frames_num={limit}", adapter="llava_vid") for limit in (16, 64)
+    ]
+    import_files(path, logs)
+    with Study(path) as study:
+        (line,) = tables_of(study)["settings"].lines
+    assert [cell.text for cell in line.cells[1:]] == ["1 a second, at most 64 (rate implied by the harness)", "Differs"]
 
 
 def test_two_calls_of_one_command_have_nothing_that_differs(path, write):
@@ -275,7 +285,7 @@ def test_other_causes_of_a_gap_are_each_counted(compared):
         ("same_reply", None): (1, 0.1),
         ("same_option", None): (1, 0.1),
     } | {(kind, "m-two"): (1, 0.1) for kind in ("unparsed", "cut_off", "failed")}
-    assert "2 questions that only one answered" in tables["pair"].note
+    assert "different sets of questions. The same answer got different verdicts on 2" in tables["pair"].note
 
 
 def test_answers_to_another_revision_are_named(compared, runner, served):
