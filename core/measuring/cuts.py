@@ -70,6 +70,8 @@ class CutFinder:
         usual_change = _usual([[self._changes[other] for other in side] for side in sides])
         if change < _LEAST_JUMP * usual_change or self._is_in_fade(step):
             return False
+        if _novelty(self._difference(step), PictureChange(0, 0, 0)) < _LEAST_NOVELTY_IN_CALM / 2:
+            return False  # it is no cut whatever is usual, and that takes long to work out
         around = [[self._difference(other) for other in side] for side in sides]
         usual = PictureChange(*(_usual([[other[part] for other in side] for side in around]) for part in range(3)))
         least = _LEAST_NOVELTY_IN_CALM if change >= _JUMP_FROM_CALM * usual_change else _LEAST_NOVELTY

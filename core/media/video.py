@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 _EARLIER_TRIES = 2
 # Before the frame that is asked for, this many are decoded in full and kept, so that a step back needs no seek.
 _LEAD_UP = 4
+_LARGE_SIDE, _SAMPLES_ACROSS = 640, 4  # from this many pixels, a thumbnail's pixel is the mean of 4 by 4 samples
 _STEP_BACK = 30  # a frame that is at most this far before the last one is likely to be followed by earlier ones
 
 
@@ -100,16 +101,24 @@ class VideoReader:
     def thumbnails(self, numbers: Sequence[int], size: tuple[int, int]) -> Iterator[Picture]:
         """Yields these frames, whose numbers must rise, as RGB arrays of this width and height. They are not turned.
 
-        The decoder leaves out what it can of the frames between them.
+        The decoder leaves out what it can of the frames between them, and of the fine detail of a large video. So
+        call it on a new reader, which it closes.
         """
         self._only_wanted = frozenset(numbers)
+        sampled_size = _SAMPLES_ACROSS * size[0], _SAMPLES_ACROSS * size[1]
+        is_large = min(self.size) >= _LARGE_SIDE and max(sampled_size) < min(self.size)
+        if is_large:
+            self._stream.codec_context.options = {"skip_loop_filter": "all"}
+        sampler = av.video.reformatter.VideoReformatter()
         try:
             for number in numbers:
                 frame = self._get_frame(number, never_cancelled)
+                if is_large:  # averaging a few samples for each pixel takes half as long as averaging them all
+                    frame = sampler.reformat(frame, *sampled_size, interpolation="FAST_BILINEAR", threads=1)
                 small = self._reformatter.reformat(frame, *size, "rgb24", interpolation="AREA", threads=1)
                 yield np.array(small.to_ndarray(), np.uint8)
         finally:
-            self._only_wanted = self._frames = None
+            self.close()
 
     def load(self, number: int, cancelled: Callable[[], bool] = never_cancelled) -> None:
         """Decodes a frame into the cache, ahead of when it is needed."""

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from cuelens.core.importing import import_files
-from tests.support.clips import write_clip
+from cuelens.core.media import VideoReader
+from tests.support.clips import number_on, write_clip
 from tests.support.footage import measured, shot, tone, write_frames
 
 
@@ -99,13 +100,9 @@ def test_a_window_is_measured_on_its_own_stretch_of_the_recording(tmp_path, stud
 
 @pytest.mark.parametrize("codec", ["libx264", "libx265", "mpeg4"])
 def test_thumbnails_are_of_the_frames_that_were_asked_for(tmp_path, codec):
-    from cuelens.core.media import VideoReader
-    from tests.support.clips import number_on
-
     wanted = list(range(5, 100, 3))
     with VideoReader(write_clip(tmp_path / "clip.mp4", 100, codec)) as reader:
         assert [number_on(picture) for picture in reader.thumbnails(wanted, (80, 48))] == wanted
-        assert number_on(reader.frame(97)) == 97
 
 
 def test_real_clips_have_their_cuts_and_no_others(shared, path):
