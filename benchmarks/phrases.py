@@ -1,7 +1,7 @@
 """Checks by simulation how often Phrases reports a false phrase and finds a planted one, and times `reply:`.
 
 Each made-up study is imported and analysed as a user's would be. Its clips differ in size and in difficulty, and each
-has words of its own, so a test that took the questions for independent would find phrases in most studies.
+has words of its own, which must not be taken for a habit.
 """
 
 import argparse

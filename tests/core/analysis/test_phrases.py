@@ -151,10 +151,12 @@ def test_two_runs_are_compared_both_ways_and_each_model_against_the_rest(made):
 def test_two_runs_are_compared_only_where_both_replied(made):
     def answer(run, number, generator):
         is_late = number >= SIZE / 2
-        return {"response": "" if is_late and run == "two" else filler(generator) + " Late clip." * is_late}
+        habit = " Late stage." * is_late + " Perhaps." * (run == "one" and number % 2)
+        return {"response": "" if is_late and run == "two" else filler(generator) + habit}
 
     table = tables(made(answer, runs=("one", "two")), "one", "two")[0]
-    assert not table.lines and "the same 200 questions" in table.note
+    assert [(entry["phrase"], entry["count"]) for entry in table.entries] == [("perhaps", 100)]
+    assert "the same 200 questions" in table.note and "also opens 100 questions" in table.lines[0].card.notes[0]
 
 
 def test_wrong_replies_and_reasons_fall_into_themes_that_open_their_questions(made):

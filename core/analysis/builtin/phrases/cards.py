@@ -87,14 +87,22 @@ def habit_line(comparison: NamedContrast, habit: Habit) -> tuple[TableLine, Json
         notes.append(
             f"In {echo:.0%} of them the question has some of these words. The difference holds on the rest too."
         )
+    compared = corpus.texts.questions[contrast.weights[sign] + contrast.weights[-sign] > 0]
+    if not corpus.is_sample and (more := len(np.setdiff1d(questions, compared))):
+        notes.append(f"Its query also opens {count_of(more, 'question')} on which there was nothing to compare.")
 
     bars = tuple(_bar(comparison.label(side), corpus, habit.holds, contrast.weights[side]) for side in (sign, -sign))
     gap = Cell(format_points(difference), difference, questions, misses, format_points_range(interval), interval)
     cells = [Cell(f"{bar.value:.1%}", bar.value, interval=bar.interval) for bar in bars]
     cells[0] = Cell(cells[0].text, cells[0].value, questions, misses, interval=cells[0].interval)
     cells += [gap, p_cell(p, questions), Cell(query, None, questions, misses)]
+
+    def counted(side: int) -> str:
+        is_mean = comparison.second and (contrast.weights[side] % 1).any()  # of several runs, or of repeats
+        return f"{counts[side]:,} of {round(contrast.totals[side]):,}{' on average' if is_mean else ''}"
+
     figures = [
-        " against ".join(f"{counts[side]:,} of {round(contrast.totals[side]):,}" for side in (sign, -sign)),
+        " against ".join(map(counted, (sign, -sign))),
         f"{gap.text} points ({gap.detail})",
         f"adjusted p {'' if p < 0.001 else '= '}{cells[3].text}",
     ]

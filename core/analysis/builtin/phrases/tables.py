@@ -143,7 +143,8 @@ def _of_each_model(data: AnalysisData) -> ResultTable:
             found += [habit_line(comparison, habit) for habit in habits]
         if not habits:
             without.append(model.name)
-    table.lines, table.entries = [line for line, _ in found], sorted((entry for _, entry in found), key=_weakness)
+    table.lines = [line for line, _ in sorted(found, key=lambda item: -item[1]["difference"])]
+    table.entries = sorted((entry for _, entry in found), key=_weakness)
     if widest is None:
         notes = ["The models have too few questions in common to be compared."]
     elif found:
@@ -250,6 +251,6 @@ ANALYSIS = Analysis(
     summary="wording that goes with wrong replies or with one run, and themes of wrong replies",
     table_names=("phrases", "themes", "reasons"),
     tables=_tables,
-    needs=Needs(runs=(RunChoice("Run", "Each model"), RunChoice("against", "Its right replies")), verdicts=True),
+    needs=Needs(runs=(RunChoice("Run", "Each model"), RunChoice("against", "None")), verdicts=True),
     pools_datasets=True,
 )

@@ -44,8 +44,9 @@ def find_themes(corpus: Corpus, kind: TextKind, check_cancelled: Callable[[], No
     wrong, right = corpus.texts.is_wrong, corpus.texts.is_right
     least = max(LEAST_TEXTS, _LEAST_SHARE * wrong.sum())
 
-    def excess(theme: Theme) -> float:
-        return float(theme.holds[wrong].mean() - theme.holds[right].sum() / max(right.sum(), 1))
+    def interest(theme: Theme) -> float:
+        """Mostly how much commoner it is in wrong texts. Where that is slight, its size decides."""
+        return float(1.1 * theme.holds[wrong].mean() - theme.holds[right].sum() / max(right.sum(), 1))
 
     def is_broad(theme: Theme) -> bool:
         clips = corpus.clips[theme.holds & wrong]
@@ -59,7 +60,7 @@ def find_themes(corpus: Corpus, kind: TextKind, check_cancelled: Callable[[], No
             themes.append(theme)
         if len(themes) == most:
             break
-    return sorted(themes, key=lambda theme: -excess(theme))[:_MOST_THEMES]
+    return sorted(themes, key=lambda theme: -interest(theme))[:_MOST_THEMES]
 
 
 def _named_themes(corpus: Corpus, kind: TextKind) -> Iterator[Theme]:
