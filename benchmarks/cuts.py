@@ -110,7 +110,9 @@ def main() -> None:
     paths = {path.stem: path for path in arguments.folder.rglob("*") if path.suffix in _ENDINGS}
     found = {name: len(cuts_in(paths[name])) for name in counts}
     wrong = [f"{name} has {counts[name]}, not {count}" for name, count in found.items() if count != counts[name]]
-    print(f"whole clips: the right count in {len(counts) - len(wrong)} of {len(counts)}. {'; '.join(wrong)}", flush=True)
+    print(
+        f"whole clips: the right count in {len(counts) - len(wrong)} of {len(counts)}. {'; '.join(wrong)}", flush=True
+    )
     shots = [_shrunk(paths[name]) for name, count in counts.items() if not count]
     with tempfile.TemporaryDirectory() as folder:
         for variant in _VARIANTS:

@@ -117,7 +117,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("study", type=Path, nargs="?", help="a large study to time, as large_study.py keeps")
     parser.add_argument("--studies", type=int, default=200, help="how many null studies to simulate")
-    parser.add_argument("--seed", type=int, default=1000, help="that of the first study")
+    parser.add_argument("--seed", type=int, default=5000, help="that of the first study")
     arguments = parser.parse_args()
     if arguments.studies:
         false_phrases(arguments.studies, arguments.seed)

@@ -47,7 +47,7 @@ class StoredTexts:
     def of_run(self, kind: TextKind, run: Run, rows: Sequence[int]) -> list[AnswerText]:
         """Returns a run's replies or reasons on the questions with these rows, in order of question and repeat."""
         column, source = _SOURCES[kind]
-        texts = []
+        texts: list[AnswerText] = []
         for start in range(0, len(rows), _QUESTIONS_AT_ONCE):
             wanted = f"run = ? AND {among('question', rows[start : start + _QUESTIONS_AT_ONCE])}"
             query = (

@@ -13,7 +13,7 @@ _MOST_MARKS = 200  # a reply that loops can hold a phrase thousands of times
 
 def mark_hits(box: QTextEdit, hits: Iterable[tuple[str, Sequence[Phrase]]]) -> None:
     """Marks phrases, in place of any earlier marks. Each of `hits` is a text that the box shows, and its phrases."""
-    shown, spans = None, set()
+    shown, spans = None, set[tuple[int, int]]()
     for text, phrases in hits:
         shown = shown or box.toPlainText()
         # The box can have labels too, and its own spacing, so the text is first found by its words.
