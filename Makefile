@@ -58,6 +58,7 @@ bench: install .venv/has-bench
 	$(BIN)/python benchmarks/findings.py
 	$(BIN)/python benchmarks/findings_speed.py
 	$(BIN)/python benchmarks/large_study.py --keep $(LARGE)
+	$(BIN)/python benchmarks/two_runs.py
 	$(BIN)/python benchmarks/phrases.py $(LARGE)
 	$(BIN)/python benchmarks/large_window.py $(LARGE)
 	$(BIN)/python benchmarks/starting.py $(LARGE)

@@ -96,7 +96,7 @@ def split_by_frames_in_interval(
         " to ".join(map(str, dict.fromkeys([first, last]))): (first <= counts) & (counts <= last)
         for first, last in ((values[0], values[-1]) for values in ranges.values())
     }
-    masks[_NONE] = np.isnan(counts)
+    masks["(unknown)"] = np.isnan(counts)  # beside a slice called 0, "(none)" would mislead
     return {name: [questions[line] for line in mask] for name, mask in masks.items() if mask.any()}
 
 

@@ -70,5 +70,6 @@ def compare_prompts(pair: RunPair) -> DifferenceTables:
     if rest := groups[_MOST_EDITS:]:
         indices = sorted({index for group in rest for index in group.questions})
         pair.add_line(table, count_of(len(rest), "rarer difference"), indices, kind="other", **no_text)
-    table.note = f"The prompts differ on {len(differing):,} of the {among}. {SCORES_NOTE}"
+    direction = "Each edit turns the first run's prompt into the second's."
+    table.note = f"The prompts differ on {len(differing):,} of the {among}. {direction} {SCORES_NOTE}"
     return DifferenceTables([table], f"The prompts differ on {count_of(len(differing), 'question')}.")

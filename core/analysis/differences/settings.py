@@ -82,7 +82,8 @@ def compare_settings(pair: RunPair) -> DifferenceTables:
     in_one = [words for words, any_of in _EXPECTED.items() if not all(names & set(any_of) for names in known)]
     sentences = ["No setting that is recorded or implied differs."] if is_all_same else []
     if same and not is_all_same:
-        sentences.append(f"The same in both: {listed((setting.in_sentence for setting in same), 12)}.")
+        same_names = (setting.in_sentence + ("" if _are_recorded(setting.values) else " (implied)") for setting in same)
+        sentences.append(f"The same in both: {listed(same_names, 12)}.")
     if unlisted:
         sentences.append(f"Also recorded by only one: {listed(setting.name for setting in unlisted)}.")
     if in_neither:
@@ -124,8 +125,11 @@ def _compare(
         return _ComparedSetting(name, SettingStatus.SAME, values, shared)
     else:
         differing = shared
-    are_recorded = all(any(value.origin is SettingOrigin.RECORDED for value in of_run) for of_run in values)
-    return _ComparedSetting(name, SettingStatus.DIFFERS if are_recorded else SettingStatus.IMPLIED, values, differing)
+    return _ComparedSetting(name, SettingStatus.DIFFERS if _are_recorded(values) else SettingStatus.IMPLIED, values, differing)
+
+
+def _are_recorded(values: list[list[SettingValue]]) -> bool:
+    return all(any(value.origin is SettingOrigin.RECORDED for value in of_run) for of_run in values)
 
 
 def _comparable(name: str, value: SettingValue) -> str:

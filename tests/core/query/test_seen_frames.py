@@ -111,7 +111,7 @@ def test_scores_split_each_run_by_its_own_counts(study):
     assert {(row["run"], row["group"]): row["total"] for row in study.score(by="frames_in_interval")} == expected
     entries = analyse(study, "scoreboard", by="frames_in_interval")["scoreboard"]
     sliced = [entry for entry in entries if entry["column"] == "frames_in_interval"]
-    assert {(entry["run"], entry["group"].replace("(none)", "")): entry["total"] for entry in sliced} == expected
+    assert {(entry["run"], entry["group"].replace("(unknown)", "")): entry["total"] for entry in sliced} == expected
     assert {entry["accuracy"] for entry in sliced if entry["run"] == "middle"} == {0}
 
 
