@@ -1,5 +1,6 @@
 """The search dialog. It is not modal, so a result can be watched in Review while the others stay listed."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from PySide6.QtCore import QPoint, Signal
@@ -9,7 +10,7 @@ from cuelens.core.analysis.sampling import freeze_as_set
 from cuelens.core.errors import Cancelled, CueLensError
 from cuelens.core.estimating.study_clips import listed_entries
 from cuelens.core.records import EditAction
-from cuelens.core.search.request import SearchExample, SearchReport, SearchRequest, members_of
+from cuelens.core.search.request import SearchExample, SearchReport, SearchRequest, SearchResult, members_of
 from cuelens.core.text import count_of
 from cuelens.viewers.common.basic_widgets import (
     ElidedLabel,
@@ -127,7 +128,7 @@ class SearchDialog(QDialog):
         self.save.clicked.connect(self._save_kept)
         for signal in (self.only_listed.clicked, self.per_clip.valueChanged, self.person.activated):
             signal.connect(self._search_again)
-        self.keep.valueChanged.connect(self.results.keep_first)
+        self.keep.valueChanged.connect(lambda count: self.results.keep_only(self.results.results[:count]))
         self.results.kept_changed.connect(self._show_kept)
         self.runner.changed.connect(self._show_progress)
         self.runner.found.connect(self._show_report)
@@ -188,11 +189,13 @@ class SearchDialog(QDialog):
         self.summary.show()
         self._show_problem("\n".join(report.causes(_CAUSES_SHOWN)))
         self.problem.setToolTip(plain_tooltip("\n".join(report.causes(_CAUSES_IN_TOOLTIP))))
+        earlier, kept = self.results.results, self.results.kept
         self.results.show_results(report.results)
-        count = min(sum(not result.match.is_weak for result in report.results), _USUALLY_KEPT)
         self.keep.setMaximum(len(report.results))
-        self.keep.setValue(count)
-        self.results.keep_first(count)
+        if kept == _usually_kept(earlier):
+            kept = _usually_kept(report.results)  # otherwise the user has chosen while the index was being built
+        self.keep.setValue(len(kept))
+        self.results.keep_only(kept)
 
     def _show_kept(self) -> None:
         kept = self.results.kept
@@ -219,3 +222,7 @@ class SearchDialog(QDialog):
                 change = freeze_as_set(self._selection.study.catalog, name, members, None)
                 self.hide()
                 self.frozen.emit(change)
+
+
+def _usually_kept(results: Sequence[SearchResult]) -> list[SearchResult]:
+    return [result for result in results if not result.match.is_weak][:_USUALLY_KEPT]

@@ -60,11 +60,13 @@ class ResultList(QListWidget):
             self.addItem(item)
         self._load_thumbnails()
 
-    def keep_first(self, count: int) -> None:
-        """Ticks the best results, and no others."""
+    def keep_only(self, kept: Sequence[SearchResult]) -> None:
+        """Ticks these results, and no others."""
+        spans = {(result.clip.row, result.match.person, result.match.time) for result in kept}
         self.blockSignals(True)
-        for row in range(self.count()):
-            self.item(row).setCheckState(Qt.CheckState.Checked if row < count else Qt.CheckState.Unchecked)
+        for row, result in enumerate(self.results):
+            is_kept = (result.clip.row, result.match.person, result.match.time) in spans
+            self.item(row).setCheckState(Qt.CheckState.Checked if is_kept else Qt.CheckState.Unchecked)
         self.blockSignals(False)
         self.kept_changed.emit()
 

@@ -88,8 +88,11 @@ def test_stopped_indexing_gives_what_is_indexed_and_can_be_resumed(window, qtbot
     dialog = search(window, qtbot)
     assert "Not indexed yet: 2 clips" in dialog.summary.text()
     assert {result.clip.name for result in dialog.results.results} == {"lifts"}
+    dialog.keep.setValue(2)
+    chosen = dialog.results.kept
     window.jobs.resume_first()
     qtbot.waitUntil(lambda: dialog.summary.text().startswith("Searched 3 clips"), timeout=30_000)
+    assert len(chosen) == 2 and dialog.results.kept == chosen
 
 
 def test_a_pose_without_video_is_pictured_as_a_figure(window, qtbot, tmp_path):
