@@ -29,7 +29,7 @@ class Banner(QFrame):
         self.next_step = described(QToolButton(), "Next step", "What could be done next")
         self.next_step.setObjectName("offer")
         self.next_step.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.next_step.triggered.connect(self.hide)
+        self.next_step.triggered.connect(self.next_step.hide)  # the message stays, since it may have warnings
         layout = row(self.text, self.next_step, self.more, dismiss, margins=(10, 4, 6, 4))
         layout.setStretchFactor(self.text, 1)
         self.setLayout(layout)

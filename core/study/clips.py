@@ -138,6 +138,16 @@ def without_questions(study: Study) -> dict[int, str]:
     return dict(rows)
 
 
+def questions_with_files(study: Study) -> list[int]:
+    """Returns the rows of the questions whose clip has a track, or a video or sound file that has been found."""
+    rows = study.db.execute(
+        """SELECT id FROM questions WHERE status != ?
+           AND clip IN (SELECT clip FROM views WHERE path NOT NULL UNION SELECT clip FROM tracks) ORDER BY id""",
+        (Status.WITHDRAWN,),
+    )
+    return [row for (row,) in rows]
+
+
 def has_imported_questions(study: Study) -> bool:
     """Returns whether any question came from a file, and was not written by a reviewer."""
     return study.db.execute("SELECT 1 FROM questions WHERE source NOT NULL").fetchone() is not None

@@ -15,8 +15,8 @@ from .card_painting import bars_height, bars_in_words, paint_bars
 from .card_thumbnails import MOST_THUMBNAILS, Thumbnail
 
 _MOST_EXAMPLES = 3
-_LONGEST_TEXT, _LONGEST_EXAMPLE = 600, 240  # characters
-_WIDEST = 1560  # on a wider page, the eye would lose its way from a sentence to its chart
+_LONGEST_TEXT, _LONGEST_EXAMPLE, _LONGEST_FIGURE = 600, 240, 32  # characters
+_WIDEST = 1760  # on a wider page, the eye would lose its way from a sentence to its chart
 _ROOMY = 1400  # from this width on, charts and thumbnails are larger
 _NARROWEST_TEXT = 430
 _TOP = Qt.AlignmentFlag.AlignTop
@@ -28,6 +28,12 @@ def _wrappable(text: str, most: int = _LONGEST_TEXT) -> str:
     text = " ".join(text.split())
     text = text if len(text) <= most else f"{text[:most]}…"
     return re.sub(r"(\S{32})(?=\S)", "\\1\u200b", text)
+
+
+def _with_whole_figures(figures: str) -> str:
+    """Returns a line of figures that breaks between them, and not within one."""
+    parts = _wrappable(figures).split(" · ")
+    return " · ".join(part.replace(" ", "\u00a0") if len(part) <= _LONGEST_FIGURE else part for part in parts)
 
 
 def _is_click(widget: QWidget, event: QMouseEvent) -> bool:
@@ -139,9 +145,10 @@ class CardFrame(QFrame):
         number = label(str(rank), "rank")
         number.setFixedWidth(22)
         text = column(self.words, spacing=3)
-        for sentence, style in ((self.card.figures, "figures"), *((note, "muted") for note in self.card.notes)):
-            if sentence:
-                text.addWidget(label(_wrappable(sentence), style, wrap=True))
+        if self.card.figures:
+            text.addWidget(label(_with_whole_figures(self.card.figures), "figures", wrap=True))
+        for note in self.card.notes:
+            text.addWidget(label(_wrappable(note), "muted", wrap=True))
         for example in self.examples:
             example.opened.connect(self.opened)
             text.addWidget(example)
@@ -166,7 +173,7 @@ class CardFrame(QFrame):
         shown = [(link.index, link.image.cacheKey()) for link in self.thumbnails]
         if shown == [(thumbnail.index, thumbnail.image.cacheKey()) for thumbnail in thumbnails]:
             return
-        if any(link.hasFocus() for link in self.thumbnails):
+        if self.window().focusWidget() in self.thumbnails:
             self.setFocus()
         clear_layout(self._strip)
         self.thumbnails = [_ThumbnailLink(thumbnail) for thumbnail in thumbnails]

@@ -22,7 +22,7 @@ from .cell_painting import TableMetrics, draw_text, paint_cell, paint_heading, p
 
 ENDINGS = (".png", ".svg")
 _MARGIN, _GAP, _CHART_WIDTH, _NARROWEST = 16, 8, 760, 420
-_RANK_WIDTH, _BARS_WIDTH = 24, 220
+_CARD_WIDTH, _RANK_WIDTH, _BARS_WIDTH = 860, 24, 220
 _PNG_SCALE = 2
 _MOST_PIXELS, _LONGEST_SIDE = 120_000_000, 16_000
 
@@ -86,22 +86,22 @@ def _stacked(parts: list[_PicturePart], gap: int) -> _PicturePart:
 
 def _card(rank: int, card: Card) -> _PicturePart:
     """Returns a card under a rule, with its bars beside its text. It has no examples and no thumbnails."""
-    width = _CHART_WIDTH - _RANK_WIDTH - _BARS_WIDTH - _MARGIN
+    width = _CARD_WIDTH - _RANK_WIDTH - _BARS_WIDTH - _MARGIN
     details = [_paragraph(words, width, 11, "muted") for words in (card.figures, *card.notes) if words]
     text = _stacked([_paragraph(card.words, width, 13, "text", bold=True), *details], 2)
     number = _paragraph(str(rank), _RANK_WIDTH, 13, "muted", bold=True)
 
     def paint(painter: QPainter) -> None:
-        painter.fillRect(QRectF(0, 0, _CHART_WIDTH, 1), theme.colour("line"))
+        painter.fillRect(QRectF(0, 0, _CARD_WIDTH, 1), theme.colour("line"))
         painter.save()
         painter.translate(0, _GAP)
         number.paint(painter)
-        paint_bars(painter, QRectF(_CHART_WIDTH - _BARS_WIDTH, 0, _BARS_WIDTH, bars_height(card.bars)), card.bars)
+        paint_bars(painter, QRectF(_CARD_WIDTH - _BARS_WIDTH, 0, _BARS_WIDTH, bars_height(card.bars)), card.bars)
         painter.translate(_RANK_WIDTH, 0)
         text.paint(painter)
         painter.restore()
 
-    return _PicturePart(QSize(_CHART_WIDTH, _GAP + max(text.size.height(), bars_height(card.bars))), paint)
+    return _PicturePart(QSize(_CARD_WIDTH, _GAP + max(text.size.height(), bars_height(card.bars))), paint)
 
 
 def _paragraph(text: str, width: int, pixels: int, colour: str, bold: bool = False) -> _PicturePart:

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 _MARGIN, _GAP, _TOOLS = 12, 24, 200
 _NARROWEST_CHART, _ROOMY_CHART, _WIDEST_CHART = 360, 480, 900
+_WIDEST_NOTE = 760  # where the note is all there is to read
 
 
 class TableSection(QFrame):
@@ -42,7 +43,7 @@ class TableSection(QFrame):
         self.grid = TableGrid(table) if table.lines and not self.cards else None
         self.chart = _chart_view(table) if self.grid and table.chart else None
         key = "" if self.cards else table.key
-        self.note = label(f"{table.note} {key}".strip(), "muted" if table.lines else "", wrap=True)
+        self.note = label(f"{table.note} {key}".strip(), "muted" if table.lines else "empty", wrap=True)
         self.note.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.done = ElidedLabel(style="muted")
         self._room = QSize()
@@ -62,7 +63,12 @@ class TableSection(QFrame):
         if table.lines:
             for tool in self._tools():
                 head.addWidget(tool)
-        self.setLayout(column(head, self.note, self._body, spacing=4, margins=(_MARGIN, 8, _MARGIN, 6)))
+        note = row()
+        note.addWidget(self.note, 1)
+        if not table.lines:
+            self.note.setMaximumWidth(_WIDEST_NOTE)
+            note.addStretch(0)
+        self.setLayout(column(head, note, self._body, spacing=4, margins=(_MARGIN, 8, _MARGIN, 6)))
         self.note.setVisible(bool(table.note))
 
     def focus_table(self) -> None:

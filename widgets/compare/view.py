@@ -20,7 +20,6 @@ from cuelens.core.analysis import ANALYSES, Analysis
 from cuelens.core.analysis.data import AnalysisData
 from cuelens.core.analysis.table import Card, ResultTable, TableLine
 from cuelens.core.errors import Cancelled, CueLensError
-from cuelens.core.measuring.job import Unmeasured, unmeasured
 from cuelens.core.query import language
 from cuelens.core.scoring.verdicts import FINAL
 from cuelens.core.study import Study
@@ -33,7 +32,7 @@ from cuelens.widgets.asking.asker import Asker
 from .card_thumbnails import CardThumbnails
 from .cards import CardFrame, frame_holding
 from .controls import AnalysisControls, AvailableChoices
-from .measure_offer import MeasureOffer
+from .measure_offer import MeasureOffer, MeasuringLeft
 from .section import TableSection
 
 FINDINGS = "findings"
@@ -51,7 +50,7 @@ class _PageContents(NamedTuple):
 
     tables: list[ResultTable]
     available: AvailableChoices | None = None
-    unmeasured: tuple[Unmeasured, ...] = ()
+    to_measure: MeasuringLeft | None = None
     standalone: frozenset[Card] = frozenset()  # the cards whose queries can go into the query bar
 
 
@@ -116,7 +115,7 @@ class CompareView(QWidget):
     @property
     def section(self) -> TableSection | None:
         """The section that has the focus, or else the first that has a table."""
-        focus = QApplication.focusWidget()
+        focus = self.focusWidget()
         filled = [section for section in self.sections if section.table.lines]
         return next((section for section in filled if focus and section.isAncestorOf(focus)), next(iter(filled), None))
 
@@ -175,8 +174,8 @@ class CompareView(QWidget):
                 tables = analysis.tables(data)
                 cards = (line.card for table in tables for line in table.lines if line.card)
                 standalone = frozenset(card for card in cards if _stands_alone(data, card))
-                offered = tuple(unmeasured(study)) if analysis.name == FINDINGS and data.runs else ()
-                return _PageContents(tables, AvailableChoices.of(data, analysis), offered, standalone)
+                to_measure = MeasuringLeft.of(study) if analysis.name == FINDINGS and data.runs else None
+                return _PageContents(tables, AvailableChoices.of(data, analysis), to_measure, standalone)
 
         self._worker.submit(
             work,
@@ -262,11 +261,11 @@ class CompareView(QWidget):
         QTimer.singleShot(_PAINT_DELAY, self, lambda: self.page.setUpdatesEnabled(True))
         self._show_busy(False)
         self.controls.show_for(analysis, contents.available)
-        self.offer.offer(contents.unmeasured)
+        self.offer.offer(contents.to_measure)
         self._standalone = contents.standalone
         before = self.sections if analysis is self._shown else []
         self._shown, self.sections = analysis, [TableSection(table) for table in contents.tables]
-        focus = QApplication.focusWidget()
+        focus = self.window().focusWidget()  # also while a dialog or another program is active
         if focus and self.page.isAncestorOf(focus):
             self.list.setFocus()
         clear_layout(self._column)
@@ -285,7 +284,7 @@ class CompareView(QWidget):
             new.continue_from(old, focus)
         if not before:
             self.page.verticalScrollBar().setValue(0)
-        if self._to_enter == analysis.name and self.list.hasFocus():
+        if self._to_enter == analysis.name and self.window().focusWidget() is self.list:
             self.enter_table()
         self._to_enter = None
         self.refresh()  # a chosen run may have gone

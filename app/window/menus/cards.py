@@ -1,5 +1,6 @@
 """The Finding menu, which acts on the card that has the focus in Compare. A card's own button opens it too."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 
@@ -51,7 +52,11 @@ def _trigger(action: str) -> Callable[[ShareContext], None]:
 def _show_menu(ctx: ShareContext) -> None:
     if frame := ctx.pages.compare.card:
         menu = QMenu(ctx.parent)
-        menu.addActions([ctx.action_map[action.id] for action in CARD_MENU.actions if action.in_menu])
+        for action in (action for action in CARD_MENU.actions if action.in_menu):
+            # An open menu keeps the keys from the window's actions, so each entry has its key as its mnemonic.
+            key, original = action.keys[0], ctx.action_map[action.id]
+            title = re.sub(key, r"&\g<0>", action.title, count=1, flags=re.IGNORECASE)
+            menu.addAction(f"{title}\t{key}", original.trigger).setEnabled(original.isEnabled())
         menu.aboutToHide.connect(menu.deleteLater)
         menu.popup(frame.menu_place(menu.sizeHint()))
         menu.setActiveAction(menu.actions()[0])
