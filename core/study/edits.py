@@ -180,9 +180,10 @@ def of_step(db: sqlite3.Connection, author: str, time: str) -> list[Edit]:
 
 def last_of_step(db: sqlite3.Connection, author: str, time: str) -> list[EditRecord]:
     """Returns a step's edits, without those that the same step superseded, as it does when an edit is moved."""
+    # CROSS JOIN fixes the order. Otherwise SQLite goes through the whole step again for each of its edits.
     rows = db.execute(
         f"""SELECT {_RECORD_COLUMNS} FROM edits WHERE author = ?1 AND time = ?2 AND NOT EXISTS (
-                SELECT 1 FROM supersedes JOIN edits later ON later.uid = new
+                SELECT 1 FROM supersedes CROSS JOIN edits later ON later.uid = new
                 WHERE old = edits.uid AND later.author = ?1 AND later.time = ?2)""",
         (author, time),
     )
