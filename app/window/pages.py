@@ -43,6 +43,7 @@ class Pages(QStackedWidget):
         self._once_listed: Callable[[], object] | None = None  # waits for the query of a card that was opened
         self.addWidget(review)
         selection.listed.connect(self._follow_list)
+        selection.selected.connect(self._follow_question)
 
     @property
     def comparing(self) -> bool:
@@ -74,8 +75,7 @@ class Pages(QStackedWidget):
 
     def show_compare(self) -> None:
         """Shows Compare. If the listed questions came from one of its figures, it gets back the query that it had."""
-        if self._player.clock.playing:
-            self._player.toggle()
+        self._stop_playing()
         if (scope := self._selection.scope) is not None:
             self._selection.set_scope(None)
             if not scope.is_of_search:
@@ -134,6 +134,15 @@ class Pages(QStackedWidget):
     def shut_down(self) -> None:
         if self._compare:
             self._compare.shut_down()
+
+    def _stop_playing(self) -> None:
+        if self._player.clock.playing:
+            self._player.toggle()
+
+    def _follow_question(self) -> None:
+        """An undo goes to the question that it changed, which must not play behind Compare."""
+        if self.comparing:
+            self._stop_playing()
 
     def _restore_query(self) -> None:
         self._once_listed = None

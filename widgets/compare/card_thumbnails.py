@@ -32,7 +32,7 @@ _Rows = tuple[int, ...]
 class Thumbnail(NamedTuple):
     """A picture from the interval of one question."""
 
-    index: int  # the question's, in the catalog
+    question_index: int  # in the catalog
     question: Question
     image: QImage
 
@@ -90,7 +90,7 @@ class CardThumbnails(QObject):
             if key not in self._images:
                 index = self._recordings.open(view.path, cancelled).index
                 footage = None if index is None else Footage(view.path, index, view.offset)
-                self._images[key] = footage and _decode(footage, clip, question, cancelled)
+                self._images[key] = _decode(footage, clip, question, cancelled) if footage else None
         except Cancelled:
             raise
         except Exception:  # noqa: BLE001 - a broken clip costs only its thumbnail; Review says why when it is opened

@@ -85,7 +85,7 @@ class _ThumbnailLink(_QuestionLink):
 
     def __init__(self, thumbnail: Thumbnail) -> None:
         question = thumbnail.question
-        super().__init__(thumbnail.index, f"The clip of {question.id}", f"{question.id}: {question.text}")
+        super().__init__(thumbnail.question_index, f"The clip of {question.id}", f"{question.id}: {question.text}")
         self.image = thumbnail.image
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -171,7 +171,7 @@ class CardFrame(QFrame):
 
     def show_thumbnails(self, thumbnails: Sequence[Thumbnail]) -> None:
         shown = [(link.index, link.image.cacheKey()) for link in self.thumbnails]
-        if shown == [(thumbnail.index, thumbnail.image.cacheKey()) for thumbnail in thumbnails]:
+        if shown == [(thumbnail.question_index, thumbnail.image.cacheKey()) for thumbnail in thumbnails]:
             return
         if self.window().focusWidget() in self.thumbnails:
             self.setFocus()

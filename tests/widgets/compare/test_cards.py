@@ -141,8 +141,9 @@ def test_a_bulk_tag_on_a_finding_is_one_step_and_no_review_until_it_is_given_by_
         press(window, "T")
     assert window.pages.comparing and window.banner.text.text() == "Bulk-tagged “murky” (80 questions)"
     assert len(selected(window, "tag:murky is:unreviewed")) == 80
+    window.selection.select(200, play=False)
     press(window, "Ctrl+Z")
-    assert selected(window, "tag:murky") == []
+    assert selected(window, "tag:murky") == [] and not window.clock.playing
     keys(window, "Ctrl+Y", "Return")
     assert window.review.progress.text() == "0 of 80 reviewed"
     window.review_cursor.choose(None)
