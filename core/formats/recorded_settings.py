@@ -50,7 +50,9 @@ _NAMED_SECRET = re.compile(
     re.I,
 )
 _URL = re.compile(r"""(?<![\w+])([a-z][a-z\d+]{0,15}://)(?:[^\s"']*@)?([^\s/?#"']*)([^\s?#"']*)[^\s"']*""", re.I)
-_RANDOM_TEXT = re.compile(r"(?<![^\W_])(?=[^\W_]*\d)(?=[^\W_]*[A-Za-z])[^\W_]{20,}|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}")
+_RANDOM_TEXT = re.compile(
+    r"(?<![^\W_])(?=[^\W_]*\d)(?=[^\W_]*[A-Za-z])[^\W_]{20,}|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}"
+)
 _ONE_WORD = re.compile(r"[\w+=-][\w+/=.:-]*")  # and no absolute path
 _FUNCTION = re.compile(r"<(?:function|bound method) ([\w.<>]+) .*>")
 

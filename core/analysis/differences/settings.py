@@ -125,7 +125,9 @@ def _compare(
         return _ComparedSetting(name, SettingStatus.SAME, values, shared)
     else:
         differing = shared
-    return _ComparedSetting(name, SettingStatus.DIFFERS if _are_recorded(values) else SettingStatus.IMPLIED, values, differing)
+    return _ComparedSetting(
+        name, SettingStatus.DIFFERS if _are_recorded(values) else SettingStatus.IMPLIED, values, differing
+    )
 
 
 def _are_recorded(values: list[list[SettingValue]]) -> bool:
