@@ -255,9 +255,9 @@ def test_counting_too_few_is_diagnosed(study_of):
 def test_a_weak_side_is_diagnosed_in_the_finding_that_has_its_questions(study_of):
     hands = questions(question="Which hand waves?", A="Left hand", B="Right hand", C="Both", D="Neither")
     path = study_of({"q.csv": hands, "m.csv": run(0.8 - 0.4 * (REFERENCES == 0))})
-    (found,) = (entry for entry in findings(path) if "left hand" in entry["finding"])
+    (found,) = (entry for entry in findings(path) if "hand”" in entry["finding"])
     assert found["selected"].tolist() == np.flatnonzero(REFERENCES == 0).tolist()
-    assert "where it is “right hand”" in found["finding"]
+    assert "is “right hand”" in found["finding"]
 
 
 @pytest.mark.parametrize(("accuracy", "holds"), [(0.45, True), (0.25, False)])

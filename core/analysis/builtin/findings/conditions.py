@@ -77,7 +77,7 @@ def _candidates(catalog: Catalog, questions: QuestionIndices, least: int) -> Ite
         yield Condition("about", keyword_term(catalog, "about", kind), f"about {kind}"), kinds_of(catalog).about(kind)
     for text in _literal(catalog.choices.common_references(questions, least))[:_MOST_VALUES]:
         is_letter = len(text) == 1 and "A" <= text <= "Z"
-        clause = f"whose answer is {f'option {text}' if is_letter else _quoted(text)}"
+        clause = f"whose reference is {f'option {text}' if is_letter else _quoted(text)}"
         yield Condition("ref", f"ref:{quote(text)}", clause), catalog.choices.references_fitting(text)
     yield from _word_conditions(catalog, questions, least)
 
@@ -144,11 +144,12 @@ def _round_cut(rising: NDArray[np.float64], share: float) -> str:
 
 
 def _word_conditions(catalog: Catalog, questions: QuestionIndices, least: int) -> Iterator[tuple[Condition, Mask]]:
-    """Yields the commonest phrases of the questions' texts, the shorter ones first."""
+    """Yields the commonest phrases of the questions' texts, the shorter first, but "how many" before "many"."""
     kinds = kinds_of(catalog)
     uses = np.bincount(kinds.texts.codes[questions], minlength=len(kinds.texts.values))
     phrases, texts = kinds.words.common_phrases(least, weights=uses)
-    for number in np.sort(np.argsort(-(texts @ uses), kind="stable")[:_MOST_PHRASES]).tolist():
+    commonest = np.argsort(-(texts @ uses), kind="stable")[:_MOST_PHRASES].tolist()
+    for number in sorted(commonest, key=lambda number: (phrases[number][:-1] != ("how",), number)):
         holds = np.zeros(len(uses), bool)
         holds[texts.indices[texts.indptr[number] : texts.indptr[number + 1]]] = True
         text = phrase_text(phrases[number])

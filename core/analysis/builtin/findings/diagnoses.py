@@ -39,6 +39,7 @@ class Diagnosis(NamedTuple):
     terms: str  # select the questions that show it
     bars: tuple[Bar, ...]
     p: float
+    sequel: str = ""  # what it adds to a finding about the same questions, if not its whole sentence
 
 
 def diagnose(subject: FindingSubject) -> list[Diagnosis]:
@@ -73,11 +74,14 @@ def _side_bias(subject: FindingSubject) -> Iterator[Diagnosis]:
         weak, strong = bars if gap.value < 0 else bars[::-1]
         if weak.value < strong.value:
             sentence = (
-                f"{{who}} get{{s}} {weak.value:.0%} right where the answer is “{weak.label}”, against "
+                f"{{who}} get{{s}} {weak.value:.0%} right where the reference is “{weak.label}”, against "
                 f"{strong.value:.0%} where it is “{strong.label}”."
             )
+            sequel = f"{{who}} get{{s}} {strong.value:.0%} where the reference is “{strong.label}”, a side bias."
             p = 4 * math.exp(log_tail(abs(gap.z)))  # two tests, each in two directions
-            yield Diagnosis("side bias", sentence, keyword_term(catalog, "side", quote(weak.label)), (weak, strong), p)
+            yield Diagnosis(
+                "side bias", sentence, keyword_term(catalog, "side", quote(weak.label)), (weak, strong), p, sequel
+            )
 
 
 def _count_bias(subject: FindingSubject) -> Iterator[Diagnosis]:
@@ -145,7 +149,7 @@ def _position_bias(subject: FindingSubject) -> Iterator[Diagnosis]:
         name = letter(position)
         bars = _bar(subject, f"picks {name}", questions, picks), _bar(subject, "is right", questions, is_reference)
         sentence = (
-            f"{{who}} pick{{s}} option {name} in {bars[0].value:.0%} of answers, though it is the answer to "
+            f"{{who}} pick{{s}} option {name} in {bars[0].value:.0%} of answers, though it is the reference of "
             f"{bars[1].value:.0%} of the questions."
         )
         terms = f"said:{subject.who(respondent)}={name}"

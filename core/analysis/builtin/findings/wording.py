@@ -87,9 +87,8 @@ def describe_diagnosis(subject: FindingSubject, diagnosis: Diagnosis) -> Finding
 def as_second_sentence(subject: FindingSubject, diagnosis: Diagnosis) -> str:
     """Returns a diagnosis as it reads after a sentence that has named the respondent."""
     who = subject.first.respondent
-    if _is_plural(who) or who.kind == "human":
-        return diagnosis.sentence.format(who="They", s="")
-    return diagnosis.sentence.format(who="It", s="s")
+    pronoun, ending = ("They", "") if _is_plural(who) or who.kind == "human" else ("It", "s")
+    return (diagnosis.sequel or diagnosis.sentence).format(who=pronoun, s=ending)
 
 
 def overlap(one: Mask, others: Mask) -> Numbers:
