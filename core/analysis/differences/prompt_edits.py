@@ -97,7 +97,8 @@ _ListedOption = tuple[int, int, int, int]
 
 def _on_own_lines(prompt: str, options: Sequence[str], start: int) -> list[_ListedOption]:
     """Does what `_lettered` does, several times as fast, for the usual list with a line for each option."""
-    found, end = [], -1
+    found: list[_ListedOption] = []
+    end = -1
     for line in _LETTERED_LINE.finditer(prompt, start):
         if (text := line["text"]) not in options or (found and line.start() != end):
             return []

@@ -31,7 +31,7 @@ TITLES = {
     "sampling": "Sampling rule",
     "interval_only": "Interval only",
     "resolution": "Resolution",
-    "longest_side": "Longest side, in pixels",
+    "longest_side": "Longest side in pixels",
     "max_pixels": "Most pixels",
     "min_pixels": "Fewest pixels",
     "audio": "Sound",
