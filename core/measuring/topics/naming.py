@@ -73,7 +73,7 @@ def _choose(
         gains = 2 * hits / (selected + inside.sum()) - fit
         if gains.max() < _MIN_GAIN:
             break
-        good = np.flatnonzero(gains >= _NEARLY * gains.max())
+        good = np.flatnonzero(gains >= _NEARLY * gains.max()).tolist()
         best = max(good, key=lambda at: (_clarity(phrases[at]), gains[at], phrases[at]))
         chosen.append(phrases[best])
         covered, fit = covered | holders[[best]].toarray()[0], fit + gains[best]
@@ -82,7 +82,7 @@ def _choose(
 
 def _shared_question_word(outlines: Sequence[Phrase], inside: NDArray[np.intp]) -> str | None:
     tally: Counter[str] = Counter()
-    for at in np.flatnonzero(inside):
+    for at in np.flatnonzero(inside).tolist():
         tally[opening_of(outlines[at]).split()[0]] += int(inside[at])
     ((word, count),) = tally.most_common(1)
     return word if is_question_word(word) and count >= _MIN_WITH_QUESTION_WORD * inside.sum() else None
