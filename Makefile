@@ -67,6 +67,8 @@ bench: install .venv/has-bench
 	$(BIN)/python benchmarks/soak.py
 	$(BIN)/python benchmarks/asking.py
 	$(BIN)/python benchmarks/search.py
+	$(BIN)/python benchmarks/topics.py
+	$(BIN)/python benchmarks/screen_text.py resources/demo/clips/*.mp4
 	$(BIN)/python benchmarks/pose.py resources/demo/clips
 
 bundle:
