@@ -11,7 +11,7 @@ from cuelens.core.media.orientation import Picture
 from cuelens.core.text import replace_surrogates
 from cuelens.core.workers.downloads import load_failure, revision_of
 from cuelens.core.workers.errors import ModelUnavailable
-from cuelens.core.workers.networks import best_device, read_config
+from cuelens.core.workers.networks import best_device, fastest_precision, read_config
 
 from .vectors import Vectors
 
@@ -28,7 +28,7 @@ class PictureEncoder:
         if config.model_type not in _MODEL_TYPES:
             raise ModelUnavailable(f"{name} is a model of the type {config.model_type}. Search needs a SigLIP model.")
         self._device = best_device()
-        self._precision = _fastest_precision(self._device)
+        self._precision = fastest_precision(self._device)
         try:
             self._processor = transformers.AutoProcessor.from_pretrained(name, revision=revision)
             model = transformers.AutoModel.from_pretrained(
@@ -84,15 +84,6 @@ class PictureEncoder:
             count = max(-(-len(tokens) // room), 1)
             pieces += [tokens[len(tokens) * at // count : len(tokens) * (at + 1) // count] for at in range(count)]
         return [[*piece, tokenizer.eos_token_id, *[tokenizer.pad_token_id] * (room - len(piece))] for piece in pieces]
-
-
-def _fastest_precision(device: str) -> torch.dtype:
-    """Returns bfloat16 where the hardware computes in it. Elsewhere it would be slower than float32."""
-    if device.startswith("cuda"):
-        is_native = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        is_native = device == "cpu" and torch.cpu._is_avx512_bf16_supported()
-    return torch.bfloat16 if is_native else torch.float32
 
 
 def _as_array(vectors: Any) -> Vectors:

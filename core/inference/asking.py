@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any, NamedTuple
 
 from cuelens.core.answer import Answer
@@ -43,14 +43,30 @@ class PendingAnswer(NamedTuple):
 
 
 def run_of(known_runs: Iterable[Run], setup: Setup) -> Run | None:
-    """Returns the run that earlier answers with this setup went into, if there is one."""
-    return next((run for run in known_runs if setup.matches(run.settings)), None)
+    """Returns the run that earlier answers with this setup went into, if there is one. No run mixes precisions."""
+    precision = setup.model.precision
+    matching = (run for run in known_runs if setup.matches(run.settings))
+    return next((run for run in matching if not precision or run.settings.get("dtype", precision) == precision), None)
+
+
+def _in_precision_of_run(study: Study, setup: Setup) -> Setup:
+    """Returns the setup with the precision that its run was begun in, unless the user has chosen one."""
+    run = run_of(runs.load(study.db), setup)
+    return replace(setup, model=setup.model.preferring(run and run.settings.get("dtype")))
+
+
+def _fitted(study: Study, runner: ModelRunner, setup: Setup, reporter: ProgressReporter) -> Setup:
+    """Returns the setup as the model can take it, in the precision of its run."""
+    fitted = runner.fit_setup(_in_precision_of_run(study, setup), reporter)
+    if fitted.frames != setup.frames:  # the model cannot see, so its answers go into another run
+        return _fitted(study, runner, replace(setup, frames=fitted.frames), reporter)
+    return fitted
 
 
 def ask(study: Study, runner: ModelRunner, setup: Setup, row: int, reporter: ProgressReporter) -> Run:
     """Asks one question, stores the answer and returns its run. If it is cancelled or fails, nothing is stored."""
     study.check_writable()
-    setup = runner.fit_setup(setup, reporter)
+    setup = _fitted(study, runner, setup, reporter)
     answer = prepare_question(study, runner, setup, row, reporter)()
     return store_answer(study, setup, answer.incoming, answer.details)
 
@@ -68,8 +84,8 @@ def ask_all(
         raise CueLensError("No question matches, so there is nothing to ask.")
     if len(rows) > 1 and setup.prompt is not None and "{question}" not in setup.prompt:
         raise CueLensError("A prompt for several questions needs {question} in it, and {options} if they have any.")
-    if waiting := _unanswered(study, setup, rows):
-        setup = runner.fit_setup(setup, reporter)  # which may make it another run's setup
+    if waiting := _unanswered(study, _in_precision_of_run(study, setup), rows):
+        setup = _fitted(study, runner, setup, reporter)  # which may make it another run's setup
         waiting = _unanswered(study, setup, rows)
     run = run_of(runs.load(study.db), setup)
     if run and len(waiting) < len(rows):
@@ -148,13 +164,18 @@ def prepare_question(
 def store_answer(study: Study, setup: Setup, incoming: NewAnswer, details: dict[str, Any]) -> Run:
     """Stores an answer in its setup's run, and returns that run. A new run is given `details` among its settings."""
     with study.transaction(keeps_questions=True):
-        run = run_of(runs.load(study.db), setup)
+        known_runs, precision = runs.load(study.db), details.get("dtype", "")
+        run = run_of(known_runs, replace(setup, model=replace(setup.model, precision=precision)))
         if run is None:
             settings = setup.settings
             settings |= {name: value for name, value in details.items() if name not in settings}
             if setup.prompt:
                 settings["prompt"] = setup.prompt
-            run = runs.add(study.db, setup.run_name, "model", to_json(setup.settings), settings)
+            has_twin = any(setup.matches(other.settings) for other in known_runs)  # in another precision
+            name = f"{setup.run_name}, {precision}" if has_twin else setup.run_name
+            # With the precision in its origin, a merge does not join it to a run of another precision.
+            origin = setup.settings | ({"dtype": precision} if precision not in ("", "float32") else {})
+            run = runs.add(study.db, name, "model", to_json(origin), settings)
         answer_writing.add_answer(study, run, incoming)
     return run
 

@@ -27,9 +27,10 @@ class Message:
     sound: NDArray[np.int16] | None = None  # one channel, at SOUND_RATE
     letters: Sequence[str] = ()  # the letters of the options whose probabilities are wanted
     thinking: bool | None = None  # None leaves it to the model
-    new_tokens: int = NEW_TOKENS  # the most that the model may write, thinking included
+    new_tokens: int = NEW_TOKENS  # the most that the model may write, thinking included; a local model also takes 0
     # Set if the pictures are one video: their times as `frames`, which count `rate` to a second, and its `duration`.
     video: Mapping[str, Any] | None = None
+    scored: Sequence[str] = ()  # replies whose likelihood is wanted; none may be empty
 
 
 class OptionProbabilities(NamedTuple):
@@ -52,6 +53,9 @@ class Completion(NamedTuple):
     prompt_tokens: int | None = None  # that the model received, with those of pictures and sound
     token_limit: int | None = None  # where it may differ from the message's, as when the context had no more room
     sound_seconds: float | None = None  # how much of the message's sound the model received
+    # For each of the message's `scored` replies, the mean log-probability of its tokens, without an end token. It is
+    # empty where the backend cannot give them.
+    log_likelihoods: Sequence[float] = ()
 
     @classmethod
     def from_dict(cls, values: Mapping[str, Any]) -> "Completion":

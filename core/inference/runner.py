@@ -84,13 +84,17 @@ class ModelRunner:
             reporter.status(f"The reply was cut off; asking again with {limit:,} tokens")
 
     def fit_setup(self, setup: Setup, reporter: ProgressReporter) -> Setup:
-        """Returns the setup, without its frames if the model cannot see. This may load the model.
+        """Returns the setup, in the precision that the model is loaded in, and without its frames if it cannot see.
 
         Raises ModelUnavailable if the model writes no answers, or cannot take something else that the setup gives it.
         """
         abilities, name = self.abilities(setup.model, reporter), describe_model(setup.model).short_name
         if abilities.grades:
             raise ModelUnavailable(f"{name} sorts texts into classes, and writes no answers.")
+        if abilities.precision:
+            if (wanted := setup.model.preferring("").precision) not in ("", abilities.precision):
+                reporter.warn(f"This computer lacks {wanted}, so {name} answers in {abilities.precision}.")
+            setup = replace(setup, model=replace(setup.model, precision=abilities.precision))
         if setup.audio and not abilities.hears:
             raise ModelUnavailable(f"{abilities.sound_refusal or f'{name} cannot hear.'} Ask without sound.")
         if setup.frames and not abilities.sees:

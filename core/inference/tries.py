@@ -96,7 +96,8 @@ def is_original_model(study: Study, original: Answer, model: Model) -> bool:
 def setup_of(study: Study, original: Answer, question: Question, model: Model) -> Setup:
     """Returns the setup that asks `model` as the original was asked, as far as that is known."""
     if stored := _stored_setup(original):
-        return replace(stored, model=model)
+        is_same_model = resolve_model(model) == resolve_model(stored.model)
+        return replace(stored, model=model.preferring(original.fields.get("dtype")) if is_same_model else model)
     settings = with_implied_settings(study.db, original.run).settings
     default_prompt = fill_template(template_for(question, study.catalog.benchmarks.get(question.dataset, "")), question)
     prompt = None
@@ -135,7 +136,7 @@ def try_again(
     is_prompt_edited = setup.prompt not in (None, original_setup.prompt)
     if is_prompt_edited and question.text not in fill_template(setup.prompt or "", question):
         reporter.warn("The prompt does not hold the question. Put {question} in it, if it should.")
-    setup = runner.fit_setup(setup, reporter)
+    setup = runner.fit_setup(replace(setup, model=original_setup.model), reporter)  # in the original's precision
     incoming, _, pictures = prepare_question(study, runner, setup, row, reporter)()
     if original.frames and incoming.reply.frames == original.frames and not setup.picked:
         # The even spread gave the original's own frames, so the frames are no change.

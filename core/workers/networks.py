@@ -22,6 +22,15 @@ def best_device() -> str:
     return "mps" if torch.backends.mps.is_available() else "cpu"
 
 
+def fastest_precision(device: str) -> torch.dtype:
+    """Returns bfloat16 where the hardware computes in it. Elsewhere it would be slower than float32."""
+    if device.startswith("cuda"):
+        is_native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        is_native = device == "cpu" and torch.backends.mkldnn.is_available() and torch.cpu._is_avx512_bf16_supported()
+    return torch.bfloat16 if is_native else torch.float32
+
+
 def read_config(name: str, remote_code: bool = False) -> Any:
     """Returns the configuration of the model with this hub id or folder. Raises ModelUnavailable if there is none."""
     transformers.logging.set_verbosity_error()

@@ -102,10 +102,14 @@ class WorkerMain(ABC):
                 self.send(**{kind: str(error)})
             except Exception as error:  # noqa: BLE001 - a model can fail in any way, and the user must hear of it
                 traceback.print_exc()
-                if isinstance(error, MemoryError) or any(sign in str(error).lower() for sign in _OUT_OF_MEMORY):
+                if is_out_of_memory(error):
                     self.send(exhausted=True)
                 else:
                     self.send(error=f"{self.subject} failed: {type(error).__name__}: {first_line(error)}")
+
+
+def is_out_of_memory(error: Exception) -> bool:
+    return isinstance(error, MemoryError) or any(sign in str(error).lower() for sign in _OUT_OF_MEMORY)
 
 
 def _lower_priority() -> None:

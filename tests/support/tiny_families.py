@@ -4,6 +4,7 @@ import torch
 import transformers as tf
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 
+from . import tiny_models
 from .tiny_models import TEXT, template
 
 ROPE = {"rope_type": "default", "mrope_section": [2, 3, 3]}
@@ -33,7 +34,9 @@ def byte_tokenizer(**special):
 
 def _language(tokenizer, **more):
     ends = {"bos_token_id": None, "eos_token_id": None, "pad_token_id": tokenizer.pad_token_id}
-    return TEXT | ends | {"vocab_size": len(tokenizer), "num_key_value_heads": 2} | more
+    # With two layers and large weights, what a token attends to shows in the probabilities.
+    sensitive = {"num_hidden_layers": 2, "initializer_range": 0.2}
+    return TEXT | ends | sensitive | {"vocab_size": len(tokenizer), "num_key_value_heads": 2} | more
 
 
 def _qwen_ids(tokenizer, *more):
@@ -94,24 +97,103 @@ def qwen3_omni():
     return tf.Qwen3OmniMoeForConditionalGeneration(config), tf.Qwen3OmniMoeProcessor(*_omni_parts(tokenizer, 16, 3))
 
 
-def gemma4(hears=True):
+def gemma4(hears=True, **language):
     marks = {"image": "<|image|>", "boi": "<|image>", "eoi": "<image|>", "audio": "<|audio|>", "boa": "<|audio>"}
     marks |= {"eoa": "<audio|>", "video": "<|video|>", "soc": "<|channel>", "eoc": "<channel|>"}
     tokenizer = byte_tokenizer(**{f"{name}_token": mark for name, mark in marks.items()})
     per_layer = {"vocab_size_per_layer_input": len(tokenizer), "hidden_size_per_layer_input": 4}
     config = tf.Gemma4Config(
-        text_config=_language(tokenizer, head_dim=16, global_head_dim=16, **per_layer),
+        text_config=_language(tokenizer, head_dim=16, global_head_dim=16, sliding_window=40, **per_layer, **language),
         vision_config=TEXT | {"num_key_value_heads": 2, "head_dim": 16, "position_embedding_size": 256},
         audio_config={"hidden_size": 32, "num_hidden_layers": 1, "output_proj_dims": 32} if hears else None,
         **{f"{kind}_token_id": getattr(tokenizer, f"{kind}_token_id") for kind in ("image", "video", "audio")},
     )
-    parts = tf.Gemma4AudioFeatureExtractor(), tf.Gemma4ImageProcessor(), tokenizer, tf.Gemma4VideoProcessor()
+    parts = (
+        tf.Gemma4AudioFeatureExtractor(),
+        tf.Gemma4ImageProcessor(max_soft_tokens=70),
+        tokenizer,
+        tf.Gemma4VideoProcessor(),
+    )
     chat = template(image="<|image|>", video="<|video|>", audio="<|audio|>")
     return tf.Gemma4ForConditionalGeneration(config), tf.Gemma4Processor(*parts, chat_template=chat)
 
 
 def gemma4_deaf():
     return gemma4(hears=False)
+
+
+def gemma4_two_way():
+    """A picture's tokens attend to each other both ways, and the last layers share the keys of earlier ones."""
+    layers = {"num_hidden_layers": 4, "layer_types": ["sliding_attention", "full_attention"] * 2}
+    return gemma4(hears=False, use_bidirectional_attention="vision", num_kv_shared_layers=2, **layers)
+
+
+def gemma3():
+    tokenizer = byte_tokenizer(image_token="<image>", boi_token="<start_of_image>", eoi_token="<end_of_image>")
+    layers = {"layer_types": ["sliding_attention", "full_attention"], "sliding_window": 20, "head_dim": 16}
+    config = tf.Gemma3Config(
+        text_config=_language(tokenizer, **layers),
+        vision_config=TEXT | {"image_size": 56, "patch_size": 14},
+        mm_tokens_per_image=16,
+        image_token_index=tokenizer.image_token_id,
+    )
+    network = tf.Gemma3ForConditionalGeneration(config)
+    torch.nn.init.normal_(network.model.multi_modal_projector.mm_input_projection_weight)  # it starts as zeros
+    pictures, chat = tf.Gemma3ImageProcessor(size={"height": 56, "width": 56}), template(image="<start_of_image>")
+    return network, tf.Gemma3Processor(pictures, tokenizer, chat_template=chat, image_seq_length=16)
+
+
+def smolvlm():
+    marks = {"image": "<image>", "fake_image": "<fake_token_around_image>", "global_image": "<global-img>"}
+    tokenizer = byte_tokenizer(**{f"{name}_token": mark for name, mark in marks.items()})
+    config = tf.SmolVLMConfig(
+        vision_config=TEXT | {"image_size": 64, "patch_size": 8},
+        text_config=_language(tokenizer, model_type="llama"),
+        image_token_id=tokenizer.image_token_id,
+        pad_token_id=tokenizer.pad_token_id,
+    )
+    sizes = {"size": {"longest_edge": 64}, "max_image_size": {"longest_edge": 64}}
+    parts = tf.SmolVLMImageProcessor(**sizes), tokenizer, tf.SmolVLMVideoProcessor(**sizes)
+    return tf.SmolVLMForConditionalGeneration(config), tf.SmolVLMProcessor(*parts, 16, template(image="<image>"))
+
+
+def qwen3_5():
+    """A hybrid, whose first layer is recurrent."""
+    tokenizer = byte_tokenizer(**QWEN_TOKENS)
+    linear = {f"linear_{size}": 2 for size in ("num_key_heads", "num_value_heads")}
+    linear |= {"layer_types": ["linear_attention", "full_attention"], "head_dim": 64}
+    config = tf.Qwen3_5Config(
+        text_config=_language(tokenizer, rope_parameters=dict(ROPE), **linear),
+        vision_config=VISION,
+        **_qwen_ids(tokenizer),
+    )
+    parts = tf.Qwen2VLImageProcessor(patch_size=16), tokenizer, tf.Qwen3VLVideoProcessor()
+    return tf.Qwen3_5ForConditionalGeneration(config), tf.Qwen3VLProcessor(*parts, chat_template=QWEN_CHAT)
+
+
+def llava():
+    return tiny_models.llava(byte_tokenizer(image_token="<image>"))
+
+
+def qwen2_vl():
+    return tiny_models.qwen(byte_tokenizer(image_token="<image>"))
+
+
+def mistral():
+    """Every layer has a sliding window, and its settings put a penalty on repeating."""
+    tokenizer = byte_tokenizer()
+    tokenizer.chat_template = "{{ messages[0]['content'] }}"
+    network = tf.MistralForCausalLM(tf.MistralConfig(**_language(tokenizer, sliding_window=12)))
+    network.generation_config.repetition_penalty = 1.3
+    return network, tokenizer
+
+
+def t5():
+    """An encoder-decoder."""
+    tokenizer = byte_tokenizer()
+    start = dict.fromkeys(("decoder_start_token_id", "pad_token_id"), tokenizer.pad_token_id)
+    config = tf.T5Config(vocab_size=len(tokenizer), d_model=32, d_kv=16, d_ff=32, num_layers=1, num_heads=2, **start)
+    return tf.T5ForConditionalGeneration(config), tokenizer
 
 
 def internvl():

@@ -45,6 +45,7 @@ class Abilities(NamedTuple):
     takes_video: bool = False  # whether it can take the pictures as one video, with their times
     grades: bool = False  # whether it is a judge that writes nothing, and is used through `Backend.grade`
     sound_refusal: str = ""  # why it takes no sound, where "it cannot hear" would mislead
+    precision: str = ""  # in which the model has been loaded, such as "bfloat16", if that is known
 
 
 class ModelDescription(NamedTuple):

@@ -68,7 +68,7 @@ def answer(backend_of, monkeypatch):
 
         with monkeypatch.context() as patch, backend.model.lm_head.register_forward_hook(write):
             patch.setattr(backend.model, "generate", spy)
-            return backend.answer(message, "", received["streamed"].append), received
+            return backend.answer(message, received["streamed"].append), received
 
     return answer
 

@@ -6,15 +6,18 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import psutil
 import pytest
 
 from cuelens.core.errors import Cancelled, CueLensError
-from cuelens.core.inference.asking import ask, ask_all
+from cuelens.core.inference.asking import ask, ask_all, prepare_question
+from cuelens.core.inference.backends.local import batching
 from cuelens.core.inference.message import Message
 from cuelens.core.inference.model import Model
 from cuelens.core.inference.runner import ModelRunner
 from cuelens.core.inference.setup import Setup
+from cuelens.core.inference.tries import promote
 from cuelens.core.workers.progress import ProgressReporter
 from tests.support.asking import QUIET, answer_of, tried
 from tests.support.clips import numbered
@@ -129,6 +132,66 @@ def test_a_text_model_is_asked_without_video_and_an_adapter_makes_another_run(st
     assert (plain.name, tuned.name, tuned.settings["tuning"]) == ("text no video", "text + lora no video", "lora")
     assert "takes no pictures" in warnings[0] and tuned.settings["peft"]
     assert answer_of(study, "count", plain.name).response != answer_of(study, "count", tuned.name).response
+
+
+def test_a_run_keeps_the_precision_that_it_began_in_and_another_makes_another_run(study, runner, tiny, monkeypatch):
+    setup = Setup(tiny("text"), 0, max_tokens=2)
+    if runner.abilities(setup.model, QUIET).precision != "bfloat16":
+        pytest.skip("this computer lacks bfloat16")
+    monkeypatch.setenv("CUELENS_PRECISION", "float32")
+    run = ask(study, runner, setup, 1, QUIET)
+    monkeypatch.delenv("CUELENS_PRECISION")
+    (row,) = ask_all(study, runner, setup, [1, 2], QUIET)
+    answers = [answer_of(study, question, run.name) for question in ("count", row["question"])]
+    answers.append(tried(study, runner, setup.model, "count", run.name, shuffle_options=True))
+    assert [answer.fields["dtype"] for answer in answers] == [run.settings["dtype"]] * 3 == ["float32"] * 3
+
+    monkeypatch.setenv("CUELENS_PRECISION", "bfloat16")
+    assert [row["run"] for row in ask_all(study, runner, setup, [1], QUIET)] == [f"{run.name}, bfloat16"]
+    attempt = tried(study, runner, setup.model, "count", run.name)
+    monkeypatch.delenv("CUELENS_PRECISION")
+    assert promote(study, attempt).name == f"{run.name}, bfloat16"
+    monkeypatch.setenv("CUELENS_PRECISION", "half")
+    with pytest.raises(CueLensError, match="Set it to float32 or bfloat16"):
+        ask(study, runner, setup, 1, QUIET)
+
+
+def test_a_run_begun_in_a_precision_that_this_computer_lacks_goes_on_in_a_run_of_its_own(study, runner, tiny):
+    setup, warnings = Setup(tiny("text"), 0, max_tokens=2), []
+    run = ask(study, runner, setup, 1, QUIET)
+    with study.transaction():
+        study.db.execute(
+            "UPDATE runs SET settings = json_set(settings, '$.dtype', 'float16') WHERE name = ?", [run.name]
+        )
+    rows = list(ask_all(study, runner, setup, [1, 2], ProgressReporter(warn=warnings.append)))
+    assert [row["run"] for row in rows] == [f"{run.name}, {run.settings['dtype']}"] * 2 and "lacks float16" in warnings[
+        0
+    ]
+    assert not list(ask_all(study, runner, setup, [1, 2], QUIET))
+
+
+def test_a_batch_run_gives_the_answers_that_single_questions_get(study, runner, tiny, monkeypatch):
+    monkeypatch.setenv("CUELENS_PRECISION", "float32")
+    setup, statuses = Setup(tiny("llava"), 2, max_tokens=3), []
+    alone = {row: prepare_question(study, runner, setup, row, QUIET)().incoming.reply for row in (1, 2, 3, 4)}
+    monkeypatch.setenv("CUELENS_BATCH_SIZE", "4")
+    monkeypatch.setattr(batching, "_QUIET_SECONDS", 20)
+    rows = list(ask_all(study, runner, setup, list(alone), ProgressReporter(lambda _, text: statuses.append(text))))
+    monkeypatch.delenv("CUELENS_BATCH_SIZE")
+    runner.abilities(setup.model, QUIET)
+    assert "Answering 4 at once" in statuses
+    for row in rows:
+        assert row["response"] == alone[study.catalog.find_question(row["question"])].response
+
+
+def test_the_likelihood_of_a_reply_follows_the_pictures(runner):
+    def likelihoods(colour):
+        picture = np.full((48, 64, 3), colour, np.uint8)
+        message = Message("What colour is this?", [picture], new_tokens=0, scored=["It is red.", "It is blue."])
+        return runner.answer(SMALL, message, QUIET).log_likelihoods
+
+    (red_on_red, blue_on_red), (red_on_blue, blue_on_blue) = likelihoods((255, 0, 0)), likelihoods((0, 0, 255))
+    assert 0 > red_on_red > blue_on_red + 0.5 and 0 > blue_on_blue > red_on_blue + 0.5
 
 
 def test_thinking_reaches_the_chat_template(runner, tiny):

@@ -1,6 +1,8 @@
-"""The transformers backend. It hands each message to a worker process, which keeps the model loaded."""
+"""The transformers backend. It hands messages to a worker process, which keeps the model loaded."""
 
+import os
 import tempfile
+import threading
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -8,19 +10,23 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from cuelens.core.errors import FileError
+from cuelens.core.errors import Cancelled, CueLensError, FileError
 from cuelens.core.inference.backends.base import Abilities, Backend, ModelDescription, RequestLimits
 from cuelens.core.inference.message import Completion, Message
 from cuelens.core.inference.model import Model
 from cuelens.core.inference.suggestions import hub_id, suggestion_named
 from cuelens.core.scoring.default_judge import DEFAULT_MODEL
-from cuelens.core.stored_json import digest
 from cuelens.core.workers import downloads
+from cuelens.core.workers.errors import ModelUnavailable
 from cuelens.core.workers.process import WorkerPool, WorkerProcess
 from cuelens.core.workers.progress import ProgressReporter
 
+from .batching import Batcher, Request
+
 if TYPE_CHECKING:
     from cuelens.core.scoring.default_judge.equivalence import Grade
+
+_SENT_FIELDS = ("prompt", "letters", "thinking", "new_tokens", "video", "scored")
 
 
 class TransformersBackend(Backend):
@@ -33,32 +39,62 @@ class TransformersBackend(Backend):
     default_judge = DEFAULT_MODEL
     detail_names = ("revision", "device", "dtype", "torch", "transformers", "peft", "adapter_revision", "remote_code")
 
+    def __init__(self, workers: WorkerPool, limits: RequestLimits) -> None:
+        super().__init__(workers, limits)
+        self._batcher = Batcher(self._serve)
+        self._worker_lock = threading.Lock()
+
+    @property
+    def concurrency(self) -> int:
+        """One on a CPU. On a GPU, once `abilities` has found it, two batches: one is prepared while the other runs."""
+        return 2 * self._batcher.size if self._batcher.size > 1 else 1
+
     @property
     def process(self) -> WorkerProcess:
         return self.workers.process(f"{__package__}.worker", "Try fewer frames or a smaller model.")
 
     def abilities(self, model: Model, reporter: ProgressReporter) -> Abilities:
-        return Abilities(**self._call("load", model, reporter))
+        loaded = self._call("load", model, reporter)
+        self._batcher.size = _chosen_batch_size() or loaded["batch_size"]
+        return Abilities(**loaded["abilities"])
 
     def answer(self, model: Model, message: Message, reporter: ProgressReporter) -> Completion:
-        from cuelens.core.inference.pictures import picture_digest  # it loads Pillow
-
         arrays: dict[str, Any] = {}
-        pictures_key = ""
         if message.pictures:
             arrays["pictures"] = np.array(message.pictures)
-            pictures_key = digest([picture_digest(picture) for picture in message.pictures])
         if message.sound is not None:
             arrays["sound"] = message.sound
-        values = {name: getattr(message, name) for name in ("prompt", "letters", "thinking", "new_tokens", "video")}
+        values = {name: getattr(message, name) for name in _SENT_FIELDS}
         with tempfile.TemporaryDirectory(prefix="cuelens-") as folder:
             media = Path(folder, "media.npz")
             try:
                 np.savez(media, **arrays)
             except OSError as error:
                 raise FileError.from_os(media, error) from error
-            reply = self._call("answer", model, reporter, media=str(media), pictures_key=pictures_key, **values)
+            reply = self._batcher.submit(Request((model, model.precision), values | {"media": str(media)}, reporter))
         return Completion.from_dict(reply)
+
+    def _serve(self, batch: Sequence[Request]) -> None:
+        """Has the worker answer a batch. A message that fails in it is sent alone, and so gets an error of its own."""
+        model = batch[0].group[0]
+        if len(batch) > 1:
+            reporter = replace(batch[0].reporter, cancelled=lambda: all(other.reporter.cancelled() for other in batch))
+            try:
+                replies = self._call("answer_batch", model, reporter, messages=[request.values for request in batch])
+            except (Cancelled, ModelUnavailable):
+                raise
+            except CueLensError:  # the process has died, perhaps for lack of memory
+                self._serve(batch[: len(batch) // 2])
+                self._serve(batch[len(batch) // 2 :])
+                return
+            for request, reply in zip(batch, replies, strict=True):
+                request.outcome = reply
+        for request in batch:
+            if request.outcome is None:
+                try:
+                    (request.outcome,) = self._call("answer", model, request.reporter, messages=[request.values])
+                except (Cancelled, CueLensError) as error:
+                    request.outcome = error
 
     def grade(
         self, model: Model, question: str, references: Sequence[str], reply: str, reporter: ProgressReporter
@@ -68,7 +104,11 @@ class TransformersBackend(Backend):
         return Grade(**self._call("grade", model, reporter, question=question, references=references, reply=reply))
 
     def _call(self, task: str, model: Model, reporter: ProgressReporter, **values: object) -> Any:
-        return self.process.call(task, reporter, model=self.resolve(model).as_dict(), **values)
+        sent = self.resolve(model).as_dict() | {"precision": model.preferring("").precision}
+        with self._worker_lock:
+            if reporter.cancelled():
+                raise Cancelled
+            return self.process.call(task, reporter, model=sent, **values)
 
     @classmethod
     def resolve(cls, model: Model) -> Model:
@@ -102,6 +142,14 @@ def torch_device() -> str:
     """Loads the libraries in a worker process, and returns the device that a model would run on."""
     with WorkerPool() as workers:
         return str(TransformersBackend(workers, RequestLimits()).process.call("device", ProgressReporter()))
+
+
+def _chosen_batch_size() -> int | None:
+    if not (text := os.environ.get("CUELENS_BATCH_SIZE", "").strip()):
+        return None
+    if not text.isdecimal() or int(text) < 1:
+        raise CueLensError(f'CUELENS_BATCH_SIZE is "{text}". Set it to a whole number from 1 up, or unset it.')
+    return int(text)
 
 
 def _notice(model: Model) -> str:

@@ -1,50 +1,46 @@
-"""Has a transformers model write the reply to a message: builds its inputs, decodes, and notes option probabilities.
+"""Has a transformers model write the reply to a message: builds its inputs, and makes a reply of its tokens.
 
 Importing this module loads torch, so only the worker process does.
 """
 
+import gc
 import hashlib
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
 import transformers
 from numpy.typing import NDArray
 
-from cuelens.core.errors import CueLensError
+from cuelens.core.errors import Cancelled, CueLensError
 from cuelens.core.inference.backends.base import Abilities
 from cuelens.core.inference.message import SOUND_RATE, Completion, Message, OptionProbabilities, letter_of
 from cuelens.core.inference.model import Model
 from cuelens.core.records import Finish
 from cuelens.core.workers.errors import MissingInput
 from cuelens.core.workers.networks import best_device
+from cuelens.core.workers.protocol import is_out_of_memory
 
 from . import loading
+from .decoding import Continuation, Decoder, Inputs
 from .feature_cache import FeatureCache
 from .sound_limit import SoundLimitFinder
 from .thinking import CLOSE, ReplyDecoder, split_reply
 
 _ANSWER_CUE = "Answer:"
-# A reply is in a loop if it ends in at least this many tokens, made of a short stretch repeated this many times.
-_SHORTEST_LOOP, _LONGEST_PERIOD, _REPEATS = 128, 64, 6
 _TILING_SWITCHES = ("do_image_splitting", "crop_to_patches")
 
 
-class _Generated(NamedTuple):
-    tokens: list[int]
-    prompt_tokens: int
-    limit: int  # the most tokens that the model was allowed to write
-
-
 class ReplyGenerator:
-    """Holds one loaded model with its processor, and what has been worked out from recent pictures."""
+    """Holds one loaded model with its processor, and what has been worked out from recent pictures and prompts."""
 
     def __init__(self, model: Model, config: Any) -> None:
         self._name = model.name
         self.model, self._processor = loading.load(model, config, best_device())
         self._tokenizer = getattr(self._processor, "tokenizer", self._processor)
-        self._decoder = ReplyDecoder(self._tokenizer)
+        self._text = ReplyDecoder(self._tokenizer)
+        self._spellings: dict[str, set[int]] = {}
         self._details = loading.details_of(model, self.model)
         self._image_processor = getattr(self._processor, "image_processor", None)
         self._video_processor = getattr(self._processor, "video_processor", None)
@@ -54,6 +50,7 @@ class ReplyGenerator:
             # A family's processor takes sound even for those of its models that have no audio encoder.
             hears=takes_sound and getattr(config, "audio_config", True) is not None,
             takes_video=bool(self._video_processor),
+            precision=self._details["dtype"],
         )
         self._sound_limit = SoundLimitFinder(self._digest_sound_inputs)
         # A frame is one picture. Cutting each into tiles would take up to 17 times as long. Some processors read
@@ -61,62 +58,180 @@ class ReplyGenerator:
         self._no_tiles = {switch: False for switch in _TILING_SWITCHES if hasattr(self._image_processor, switch)}
         for switch in self._no_tiles:
             setattr(self._image_processor, switch, False)
-        self._feature_cache = FeatureCache()
-        self._feature_cache.cache_method(self._image_processor, "preprocess")
-        self._feature_cache.cache_method(self.model.base_model, "get_image_features")
-        self._feature_cache.cache_method(self.model.base_model, "get_video_features")
+        self.feature_cache = FeatureCache(self.model, self._image_processor)
+        self.decoder = Decoder(self.model, has_own_code=not type(self.model).__module__.startswith("transformers."))
 
-    def answer(self, message: Message, pictures_key: str, on_text: Callable[[str], None]) -> Completion:
+    def answer(self, message: Message, on_text: Callable[[str], None]) -> Completion:
         """Returns the reply, and passes its pieces to `on_text` as they are written.
 
-        Decoding is greedy, so asking again gives the same reply. `pictures_key` is a digest of the message's pictures.
+        Decoding is greedy, so asking again gives the same reply.
         """
-        if self._is_video(message) and not self._video_processor:
-            raise CueLensError(f"{self._name} takes pictures, but no video.")
-        sound_seconds = None if message.sound is None else self._seconds_heard(message.sound)
-        prompt = self._full_prompt(message)
-        streamer = transformers.TextStreamer(self._decoder, skip_prompt=True)
+        streamer = transformers.TextStreamer(self._text, skip_prompt=True)
         streamer.on_finalized_text = lambda piece, stream_end=False: on_text(piece)
-        recorder = _LetterRecorder(self._tokenizer, message.letters)
-        generated = self._generate(prompt, message, pictures_key, recorder, message.new_tokens, streamer)
-        tokens = generated.tokens
+        try:
+            return self._answer_all([message], streamer)[0]
+        except Exception as error:
+            if not (
+                is_out_of_memory(error) and self.feature_cache.results.size + self.decoder.prefix_cache.blocks.size
+            ):
+                raise
+        self._free_memory()
+        return self._answer_all([message])[0]
 
-        closing_mark, reply = self._decoder.closing_for(prompt), self._decoder.decode(tokens)
-        starts_thinking = bool(closing_mark) or CLOSE in reply
+    def answer_batch(self, messages: Sequence[Message]) -> list[Completion | None]:
+        """Returns the replies, with None for each message that fails. Asking that one alone gives its error.
+
+        A batch that runs out of memory, or fails in any other way, is halved.
+        """
+        try:
+            return list(self._answer_all(messages))
+        except Cancelled:
+            raise
+        except Exception as error:  # noqa: BLE001 - a model can fail in any way
+            lacks_memory = is_out_of_memory(error)
+        if lacks_memory:  # only now, since the error held on to the batch's tensors
+            self._free_memory()
+        if len(messages) == 1:
+            return [None]
+        half = len(messages) // 2
+        return self.answer_batch(messages[:half]) + self.answer_batch(messages[half:])
+
+    def _free_memory(self) -> None:
+        self.feature_cache.results.clear()
+        self.decoder.prefix_cache.blocks.clear()
+        gc.collect()
+        torch.cuda.empty_cache()
+
+    def _answer_all(self, messages: Sequence[Message], streamer: Any = None) -> list[Completion]:
+        if not self._video_processor and any(map(self._is_video, messages)):
+            raise CueLensError(f"{self._name} takes pictures, but no video.")
+        heard = [None if message.sound is None else self._seconds_heard(message.sound) for message in messages]
+        prompts = {message: self._full_prompt(message) for message in messages}
+        replies = {
+            message: self._continuation(prompt, message, message.new_tokens) for message, prompt in prompts.items()
+        }
+        self.decoder.write([reply for reply in replies.values() if reply.limit], streamer)
+        completions = {message: self._completion(message, prompts[message], replies[message]) for message in prompts}
+
+        # Where a reply has no letter, the model is prompted for one.
+        cued = {
+            message: self._continuation(self._cued(prompts[message]), message, 1)
+            for message, completion in completions.items()
+            if message.letters and not completion.probabilities and not self.model.config.is_encoder_decoder
+        }
+        self.decoder.write(list(cued.values()))
+        for message, continuation in cued.items():
+            letters = self._letter_probabilities(message, continuation.probabilities[0])
+            completions[message] = completions[message]._replace(probabilities=[OptionProbabilities(None, letters)])
+
+        likelihoods = self._log_likelihoods(prompts, {message: reply.inputs for message, reply in replies.items()})
+        return [
+            completions[message]._replace(sound_seconds=seconds, log_likelihoods=likelihoods.get(message, ()))
+            for message, seconds in zip(messages, heard, strict=True)
+        ]
+
+    def _continuation(self, prompt: str, message: Message, max_tokens: int) -> Continuation:
+        inputs = self._inputs(prompt, message)
+        watched = [token for letter in message.letters for token in self._tokens_spelling(letter)]
+        return Continuation(inputs, self._room_after(inputs, max_tokens), watched, self._has_ended_line)
+
+    def _room_after(self, inputs: Inputs, wanted: int) -> int:
+        """Returns how many of the wanted tokens fit after a prompt. Raises CueLensError if the prompt does not fit."""
+        prompt_tokens = inputs["input_ids"].shape[1]
+        context = getattr(self.model.config.get_text_config(), "max_position_embeddings", None)
+        if not context:
+            return wanted
+        if prompt_tokens >= context:
+            raise CueLensError(
+                f"That is {prompt_tokens:,} tokens, and {self._name} takes {context:,}. Use fewer frames or words."
+            )
+        return int(min(wanted, context - (1 if self.model.config.is_encoder_decoder else prompt_tokens)))
+
+    def _has_ended_line(self, tokens: list[int]) -> bool:
+        return self._only_continues_text and "\n" in self._text.decode(tokens).lstrip()
+
+    def _cued(self, prompt: str) -> str:
+        return prompt + self._text.closing_for(prompt) + (" " if prompt.endswith(":") else "") + _ANSWER_CUE
+
+    def _completion(self, message: Message, prompt: str, written: Continuation) -> Completion:
+        tokens, reply = written.tokens, self._text.decode(written.tokens)
+        starts_thinking = bool(self._text.closing_for(prompt)) or CLOSE in reply
         thinking, response = split_reply(reply, starts_thinking)
-        is_cut = len(tokens) >= generated.limit and tokens[-1] not in self.model.generation_config.eos_token_id
+        is_cut = len(tokens) >= written.limit and not set(tokens[-1:]) & set(self.model.generation_config.eos_token_id)
         if self._only_continues_text:
             response, line_ended, _ = response.partition("\n")
             is_cut = is_cut and not line_ended
-
-        probabilities = self._probabilities_in(tokens, recorder, starts_thinking)
-        if message.letters and not probabilities and not self.model.config.is_encoder_decoder:
-            # The reply has no letter, so the model is prompted for one.
-            cued_prompt = prompt + closing_mark + (" " if prompt.endswith(":") else "") + _ANSWER_CUE
-            self._generate(cued_prompt, message, pictures_key, recorder, 1, None)
-            probabilities = [OptionProbabilities(None, recorder.steps[-1])]
         return Completion(
             response,
             self._details,
-            probabilities,
+            self._probabilities_in(message, written, starts_thinking),
             finish=Finish.LENGTH if is_cut else Finish.STOP,
             thinking=thinking,
-            prompt_tokens=generated.prompt_tokens,
-            token_limit=generated.limit if generated.limit < message.new_tokens else None,
-            sound_seconds=sound_seconds,
+            prompt_tokens=written.inputs["input_ids"].shape[1],
+            token_limit=written.limit if written.limit < message.new_tokens else None,
         )
 
     def _probabilities_in(
-        self, tokens: list[int], recorder: "_LetterRecorder", starts_thinking: bool
+        self, message: Message, written: Continuation, starts_thinking: bool
     ) -> list[OptionProbabilities]:
         """Returns the letters' probabilities at each place where the reply has a letter outside its thinking."""
         places = []
-        for count, (token, letters) in enumerate(zip(tokens, recorder.steps, strict=False), 1):
-            if letter_of(self._tokenizer.decode([token])) in letters:
-                answer_so_far = split_reply(self._decoder.decode(tokens[:count]), starts_thinking).answer
+        for count, (token, step) in enumerate(zip(written.tokens, written.probabilities, strict=False), 1):
+            if letter_of(self._tokenizer.decode([token])) in tuple(message.letters):
+                answer_so_far = split_reply(self._text.decode(written.tokens[:count]), starts_thinking).answer
                 if answer_so_far:
-                    places.append(OptionProbabilities(len(answer_so_far), letters))
+                    places.append(OptionProbabilities(len(answer_so_far), self._letter_probabilities(message, step)))
         return places
+
+    def _letter_probabilities(self, message: Message, by_token: Mapping[int, float]) -> dict[str, float]:
+        return {letter: sum(by_token[token] for token in self._tokens_spelling(letter)) for letter in message.letters}
+
+    def _tokens_spelling(self, letter: str) -> set[int]:
+        """Returns the tokens with which the model may write an option's letter, such as "B", " B" and "(B"."""
+        if letter not in self._spellings:
+            self._spellings[letter] = {
+                token
+                for form in (letter, f" {letter}", f"({letter}", f"{letter}.", f"{letter})")
+                for token in self._tokenizer.encode(form, add_special_tokens=False)
+                if letter_of(self._tokenizer.decode([token])) == letter
+            }
+        return self._spellings[letter]
+
+    def _log_likelihoods(
+        self, prompts: Mapping[Message, str], prompt_inputs: Mapping[Message, Inputs]
+    ) -> dict[Message, list[float]]:
+        """Returns how likely each message's scored replies are as its answer, with no thinking before them."""
+        inputs, replies = {}, {}
+        for message, prompt in prompts.items():
+            if message.scored:
+                closed = prompt + self._text.closing_for(prompt)
+                inputs[message] = prompt_inputs[message] if closed == prompt else self._inputs(closed, message)
+                replies[message] = [self._tokens_after(closed, reply) for reply in message.scored]
+                longest = max(map(len, replies[message]))
+                if self._room_after(inputs[message], longest) < longest:
+                    raise CueLensError(f"{self._name} has no room for that reply. Use fewer frames or words.")
+        results: dict[Message, list[float]] = {message: [] for message in replies}
+        # One reply of each message at a time, so that a single message reads its prompt from the cache.
+        for index in range(max(map(len, replies.values()), default=0)):
+            batch = {message: tokens[index] for message, tokens in replies.items() if index < len(tokens)}
+            values = self.decoder.log_likelihoods([inputs[message] for message in batch], list(batch.values()))
+            for message, value in zip(batch, values, strict=True):
+                results[message].append(value)
+        return results
+
+    def _tokens_after(self, prompt: str, reply: str) -> list[int]:
+        """Returns a reply's tokens as the model would write them after the prompt. A space follows a colon."""
+
+        def encode(text: str) -> list[int]:
+            return list(self._tokenizer.encode(text, add_special_tokens=False, split_special_tokens=True))
+
+        if not reply.strip():
+            raise CueLensError("An empty reply has no likelihood.")
+        last = "" if self.model.config.is_encoder_decoder else prompt[-1:]
+        text = (" " if last == ":" else "") + reply.strip()
+        # Some tokenizers put a space before any text, so the reply is encoded after the prompt's last character.
+        before, together = encode(last), encode(last + text)
+        return together[len(before) :] if together[: len(before)] == before else encode(text)
 
     @property
     def _only_continues_text(self) -> bool:
@@ -172,59 +287,6 @@ class ReplyGenerator:
         has_start_token = bool(self._tokenizer.bos_token) and prompt.startswith(self._tokenizer.bos_token)
         return self._processor(text=[prompt], **media, add_special_tokens=not has_start_token, return_tensors="pt")
 
-    def _generate(
-        self,
-        prompt: str,
-        message: Message,
-        pictures_key: str,
-        recorder: "_LetterRecorder",
-        max_tokens: int,
-        streamer: Any,
-    ) -> _Generated:
-        # Some processors draw the times on the frames, so the times are part of the key.
-        self._feature_cache.start_pass(pictures_key and f"{pictures_key} {message.video}")
-        inputs = {name: self._on_device(value) for name, value in self._inputs(prompt, message).items()}
-        prompt_tokens = inputs["input_ids"].shape[1]
-        context = getattr(self.model.config.get_text_config(), "max_position_embeddings", None)
-        if context and prompt_tokens >= context:
-            raise CueLensError(
-                f"That is {prompt_tokens:,} tokens, and {self._name} takes {context:,}. Use fewer frames or words."
-            )
-        reply_start = 1 if self.model.config.is_encoder_decoder else prompt_tokens
-        limit = min(max_tokens, context - reply_start) if context else max_tokens
-
-        def should_stop(tokens: Any, *_: Any, **__: Any) -> Any:
-            written = tokens[0, reply_start:].tolist()
-            ended_line = self._only_continues_text and "\n" in self._decoder.decode(written).lstrip()
-            return torch.tensor([ended_line or _is_looping(written)], device=tokens.device)
-
-        with torch.inference_mode():
-            tokens = self.model.generate(
-                **inputs,
-                max_new_tokens=limit,
-                do_sample=False,
-                num_beams=1,
-                streamer=streamer,
-                logits_processor=[recorder],
-                stopping_criteria=[should_stop],
-            )
-        written = tokens[0, reply_start:].tolist()
-        return _Generated(written, prompt_tokens, len(written) if _is_looping(written) else limit)
-
-    def _on_device(self, value: Any) -> Any:
-        if not isinstance(value, torch.Tensor):
-            return value
-        return value.to(self.model.device, self.model.dtype if value.is_floating_point() else None)
-
-
-def _is_looping(tokens: Sequence[int]) -> bool:
-    """Returns whether the tokens end in one stretch said over and over, which greedy decoding would go on with."""
-    for period in range(1, _LONGEST_PERIOD + 1):
-        length = max(_SHORTEST_LOOP, _REPEATS * period)
-        if len(tokens) >= length and tokens[-length:-period] == tokens[period - length :]:
-            return True
-    return False
-
 
 def _video_arguments(pictures: list[Any], timing: Mapping[str, Any] | None, frames_per_patch: int) -> dict[str, Any]:
     """Returns the processor's arguments for pictures that are one video. Each family reads the times elsewhere."""
@@ -243,30 +305,4 @@ def _video_arguments(pictures: list[Any], timing: Mapping[str, Any] | None, fram
         "video_metadata": [metadata],
         "do_sample_frames": False,
         "fps": rate / step,  # the Omni models read this and not the metadata
-    }
-
-
-class _LetterRecorder:
-    """A logits processor that changes nothing, and notes each letter's probability at each step of decoding."""
-
-    def __init__(self, tokenizer: Any, letters: Sequence[str]) -> None:
-        self.steps: list[dict[str, float]] = []
-        self._tokens_by_letter = {letter: list(_tokens_spelling(tokenizer, letter)) for letter in letters}
-
-    def __call__(self, _tokens: Any, scores: Any) -> Any:
-        if self._tokens_by_letter:
-            probabilities = scores[0].float().softmax(-1).cpu()
-            self.steps.append(
-                {letter: float(probabilities[tokens].sum()) for letter, tokens in self._tokens_by_letter.items()}
-            )
-        return scores
-
-
-def _tokens_spelling(tokenizer: Any, letter: str) -> set[int]:
-    """Returns the tokens with which a model may write an option's letter, such as "B", " B" and "(B"."""
-    return {
-        token
-        for form in (letter, f" {letter}", f"({letter}", f"{letter}.", f"{letter})")
-        for token in tokenizer.encode(form, add_special_tokens=False)
-        if letter_of(tokenizer.decode([token])) == letter
     }

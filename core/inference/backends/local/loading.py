@@ -13,6 +13,7 @@ from cuelens.core.errors import first_line
 from cuelens.core.inference.model import Model
 from cuelens.core.workers.downloads import has_only_pickled_weights, load_failure, revision_of
 from cuelens.core.workers.errors import ModelUnavailable
+from cuelens.core.workers.networks import fastest_precision
 
 # transformers' auto classes in order of preference, each after the mapping of the configurations that it takes.
 _AUTO_CLASSES = (
@@ -22,10 +23,20 @@ _AUTO_CLASSES = (
     ("MODEL_FOR_CAUSAL_LM_MAPPING", "AutoModelForCausalLM"),
 )
 _MAX_MISSING_SHARE = 0.01  # of the weights; some checkpoints leave out small parts that answering never uses
+_WEIGHTS_SHARE = 0.85  # of each GPU's free memory, when there are several; the rest is for answering
 
 
 def is_classifier(config: Any) -> bool:
     return any(name.endswith("ForSequenceClassification") for name in config.architectures or ())
+
+
+def precision_for(wanted: str, config: Any, device: str) -> str:
+    """Returns the precision to load a model in: the wanted one if the device computes in it, or else the fastest."""
+    fastest = _name_of(fastest_precision(device))
+    saved = _name_of(config.dtype or config.get_text_config().dtype or torch.float32)
+    # On a GPU, a model that was saved in 16 bits stays as it is, since it may not fit in 32.
+    default = saved if device != "cpu" and saved != "float32" else fastest
+    return wanted if wanted in ("float32", fastest) else default
 
 
 def load(model: Model, config: Any, device: str) -> tuple[Any, Any]:
@@ -38,14 +49,20 @@ def load(model: Model, config: Any, device: str) -> tuple[Any, Any]:
         sees = model.remote_code and any("vision" in name or "img" in name for name in config.to_dict())
         processor_class = transformers.AutoTokenizer if is_text_model and not sees else transformers.AutoProcessor
         processor = processor_class.from_pretrained(model.name, **options)
-        options["dtype"] = torch.float32 if device == "cpu" else "auto"
+        options["dtype"] = getattr(torch, precision_for(model.precision, config, device))
         if device.startswith("cuda"):  # straight onto the GPU, so that it need not fit in the computer's memory too
-            options["device_map"] = device
+            budgets = gpu_budgets() if device == "cuda" else {}
+            options |= {"device_map": "sequential", "max_memory": budgets} if budgets else {"device_map": device}
         if has_only_pickled_weights(model.name):
             options["use_safetensors"] = False
         network = _load_complete(auto_class, model.name, config, **options)
+    except torch.OutOfMemoryError as error:
+        raise _too_large(model, device) from error
     except (OSError, ValueError, ImportError) as error:
-        raise load_failure(model.name, error) from error
+        lacks_room = "max_memory" in options and "offload" in str(error)
+        raise (_too_large(model, device) if lacks_room else load_failure(model.name, error)) from error
+    if "disk" in getattr(network, "hf_device_map", {}).values():
+        raise _too_large(model, device)
     writer = getattr(network, "thinker", network)  # models that also speak keep the part that writes here
     end_tokens = _end_tokens(network, writer, getattr(processor, "tokenizer", processor))
     if model.adapter:
@@ -53,7 +70,31 @@ def load(model: Model, config: Any, device: str) -> tuple[Any, Any]:
     writer.generation_config.eos_token_id = end_tokens
     # An end token that is forced at the limit would pass a cut reply off as a whole one.
     writer.generation_config.forced_eos_token_id = None
-    return writer.to(device).eval(), processor
+    return (writer if "device_map" in options else writer.to(device)).eval(), processor
+
+
+def gpu_budgets() -> dict[int, int]:
+    """Returns the bytes of weights that each GPU may hold, or nothing if there is only one.
+
+    The emptiest comes first, and a model goes on to the next only where it does not fit.
+    """
+    if torch.cuda.device_count() < 2:
+        return {}
+    budgets = {gpu: int(_WEIGHTS_SHARE * torch.cuda.mem_get_info(gpu)[0]) for gpu in range(torch.cuda.device_count())}
+    return dict(sorted(budgets.items(), key=lambda entry: -entry[1]))
+
+
+def _too_large(model: Model, device: str) -> ModelUnavailable:
+    count = torch.cuda.device_count() if device == "cuda" else 1
+    place = f"the {count} GPUs together" if count > 1 else "the GPU"
+    return ModelUnavailable(
+        f"{model.name} does not fit in the free memory of {place}. Choose a smaller model, use a server, or set "
+        "CUELENS_DEVICE=cpu."
+    )
+
+
+def _name_of(dtype: Any) -> str:
+    return str(dtype).removeprefix("torch.")
 
 
 def details_of(model: Model, network: Any) -> dict[str, Any]:
@@ -61,7 +102,7 @@ def details_of(model: Model, network: Any) -> dict[str, Any]:
     details = {
         "revision": revision_of(model.name),
         "device": network.device.type,
-        "dtype": str(network.dtype).removeprefix("torch."),
+        "dtype": _name_of(network.dtype),
         "torch": str(torch.__version__),
         "transformers": transformers.__version__,
     }

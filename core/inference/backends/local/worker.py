@@ -1,4 +1,7 @@
-"""The worker process in which local models answer and judge. Its tasks are "device", "load", "answer" and "grade"."""
+"""The worker process in which local models answer and judge.
+
+Its tasks are "device", "load", "answer", "answer_batch" and "grade".
+"""
 
 import gc
 from importlib import import_module
@@ -8,7 +11,7 @@ import numpy as np
 
 from cuelens.core.errors import CueLensError
 from cuelens.core.inference.backends.base import Abilities
-from cuelens.core.inference.message import Message
+from cuelens.core.inference.message import Completion, Message
 from cuelens.core.inference.model import Model
 from cuelens.core.scoring.default_judge import equivalence
 from cuelens.core.text import count_of, replace_surrogates
@@ -16,6 +19,8 @@ from cuelens.core.workers.downloads import check_folder, load_failure
 from cuelens.core.workers.protocol import WorkerMain
 
 from .backend import TransformersBackend
+
+_GPU_BATCH_SIZE = 16
 
 
 class _ModelWorker(WorkerMain):
@@ -26,6 +31,8 @@ class _ModelWorker(WorkerMain):
         self._model: Model | None = None
         self._loaded: Any = None  # a ReplyGenerator, or an EntailmentModel
         self._abilities = Abilities()
+        self._config: Any = None
+        self._device = ""
 
     def perform(self, task: str, request: dict[str, Any]) -> object:
         if task == "device":
@@ -35,13 +42,19 @@ class _ModelWorker(WorkerMain):
             return best_device()
         model = Model.from_dict(request.pop("model"))
         self.subject = model.name
-        if model != self._model:
+        if model != self._model or self._precision_of(model) != self._precision_of(self._model):
             self._load(model)
-        if task == "answer":
-            return self._answer(**request)
+        if task in ("answer", "answer_batch"):
+            return self._answer([_read_message(**values) for values in request["messages"]], task == "answer_batch")
         if task == "grade":
             return self._grade(**request)
-        return self._abilities._asdict()
+        batch_size = _GPU_BATCH_SIZE if self._device.startswith("cuda") else 1
+        return {"abilities": self._abilities._asdict(), "batch_size": batch_size}
+
+    def _precision_of(self, model: Model) -> str:
+        from . import loading
+
+        return loading.precision_for(model.precision, self._config, self._device) if self._abilities.precision else ""
 
     def _load(self, model: Model) -> None:
         self._model = self._loaded = None
@@ -55,10 +68,11 @@ class _ModelWorker(WorkerMain):
 
         if model.adapter:
             check_folder(model.adapter)
-        config = networks.read_config(model.name, model.remote_code)
+        config = self._config = networks.read_config(model.name, model.remote_code)
+        self._device = networks.best_device()
         if loading.is_classifier(config):
             try:
-                self._loaded = entailment.EntailmentModel(model.name, networks.best_device())
+                self._loaded = entailment.EntailmentModel(model.name, self._device)
             except (OSError, ValueError, CueLensError) as error:
                 raise load_failure(model.name, error) from error
             self._abilities = Abilities(sees=False, grades=True)
@@ -68,23 +82,29 @@ class _ModelWorker(WorkerMain):
         networks.before_each_layer(self._loaded.model, self.stop_if_cancelled)
         self._model = model
 
-    def _answer(self, media: str, pictures_key: str, **values: Any) -> dict[str, Any]:
-        with np.load(media) as arrays:
-            message = Message(pictures=list(arrays.get("pictures", ())), sound=arrays.get("sound"), **values)
-        count = len(message.pictures)
+    def _answer(self, messages: list[Message], as_batch: bool) -> list[dict[str, Any] | None]:
+        if as_batch:
+            self.send(status=f"Answering {len(messages)} at once")
+            return [reply and _as_json(reply) for reply in self._loaded.answer_batch(messages)]
+        count = len(messages[0].pictures)
         self.send(status=f"Looking at {count_of(count, 'frame')}" if count else "Reading the question")
-        completion = self._loaded.answer(message, pictures_key, lambda piece: self.send(text=piece))
-        texts = {
-            "response": replace_surrogates(completion.response),
-            "thinking": replace_surrogates(completion.thinking),
-        }
-        return {**completion._asdict(), **texts}
+        return [_as_json(self._loaded.answer(messages[0], lambda piece: self.send(text=piece)))]
 
     def _grade(self, question: str, references: list[str], reply: str) -> dict[str, Any]:
         try:
             return equivalence.grade(question, references, reply, self._loaded)._asdict()
         except equivalence.CannotJudge as error:
             raise CueLensError(str(error)) from error
+
+
+def _read_message(media: str, **values: Any) -> Message:
+    with np.load(media) as arrays:
+        return Message(pictures=list(arrays.get("pictures", ())), sound=arrays.get("sound"), **values)
+
+
+def _as_json(completion: Completion) -> dict[str, Any]:
+    texts = {"response": replace_surrogates(completion.response), "thinking": replace_surrogates(completion.thinking)}
+    return completion._asdict() | texts
 
 
 if __name__ == "__main__":
