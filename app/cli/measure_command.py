@@ -1,11 +1,14 @@
 """The `measure` command, which measures a study's clips into fields that queries and scores can use."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import click
 
 from . import model_options, options
 from .printing import print_json, print_lines, warn
+
+_MOST_WARNINGS = 10
 
 
 @click.command()
@@ -30,6 +33,14 @@ def measure(study: Path, where: str, no_models: bool, again: bool, as_json: bool
     from cuelens.core.workers.process import WorkerPool
 
     with Study(study) as opened, WorkerPool() as workers, model_options.terminal_reporter() as reporter:
+        causes: set[str] = set()
+
+        def warn_of_first_few(cause: str) -> None:
+            if cause not in causes and len(causes) < _MOST_WARNINGS:
+                warn(cause)
+            causes.add(cause)
+
+        tools = MeasureTools(workers, replace(reporter, warn=warn_of_first_few))
         with opened.reading():
             entries = select(opened.catalog, where).tolist() if where else job.all_entries(opened)
         for work in job.unmeasured(opened, entries, again=again) if entries else ():
@@ -37,11 +48,13 @@ def measure(study: Path, where: str, no_models: bool, again: bool, as_json: bool
                 continue
             warn(f"{work.words}.")
             try:
-                for _ in job.measure(opened, work.measures, entries, MeasureTools(workers, reporter), again=again):
+                for _ in job.measure(opened, work.measures, entries, tools, again=again):
                     pass
             except ModelUnavailable as error:
                 warn(f"{work.title} was not measured: {error}")
         rows = clip_entries(opened, entries)
+    if len(causes) > _MOST_WARNINGS:
+        warn(f"{len(causes) - _MOST_WARNINGS:,} more clips have a problem. The query is:broken_clip finds them all.")
     if not no_models and (left_out := [measure.title for measure in MEASURES if not measure.is_installed()]):
         warn(f"Not measured: {' and '.join(left_out).lower()}. {HOW_TO_INSTALL}")
     if not rows:

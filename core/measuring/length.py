@@ -8,7 +8,7 @@ from .subject import ClipSubject
 
 def _measure(subject: ClipSubject, _: MeasureTools) -> Work[Values]:
     yield 0.0
-    return {LENGTH: round(subject.span[1], 2)}
+    return {} if subject.is_still else {LENGTH: round(subject.span[1], 2)}
 
 
 MEASURE = ClipMeasure(

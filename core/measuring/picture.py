@@ -73,7 +73,7 @@ def _measure(subject: ClipSubject, _: MeasureTools) -> Work[Values]:
     cuts = finder.finish(start, end)
     motion = meter.mean(finder.steps)
     return {
-        "clip_cuts": len(cuts),
+        "clip_cuts": None if subject.is_still else len(cuts),
         "clip_motion": None if motion is None else round(motion, 4),
         "clip_brightness": round(float(np.average(brightness, weights=np.diff([*times, end]))), 3),
     }

@@ -35,6 +35,11 @@ class ClipSubject:
         """The video, or None for a clip that has only sound or tracks."""
         return self._media.pictures.get(self._view)
 
+    @property
+    def is_still(self) -> bool:
+        """Whether the clip is one picture, such as a photograph, which has no length."""
+        return self.footage is not None and len(self.footage.index.times) == 1
+
     def footage_of(self, position: int) -> Footage | None:
         """Returns the video of any one of the clip's views, or None if it cannot be read."""
         return open_views(self.clip, [position], self._recordings, lambda _: self._cancelled()).pictures.get(position)

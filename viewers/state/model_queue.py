@@ -69,6 +69,7 @@ class ModelQueue(QObject):
         self._thread = WorkerThread(self, "models")
         self._job: Job | None = None
         self._last_progress_time = 0.0
+        self._unended: list[ModelTask] = []  # those whose steps have begun and not ended, even if they are cancelled
         # These two belong to the queue's thread.
         self._study: Study | None = None
         self._runner = ModelRunner(self.limits)
@@ -94,9 +95,8 @@ class ModelQueue(QObject):
 
     def close(self) -> None:
         def release() -> None:
-            for task in self.tasks:
-                if task.running_steps:
-                    task.running_steps.close()
+            for task in self._unended:
+                _close_steps(task)
             self._runner.close()
             if self._study:
                 self._study.close()
@@ -104,9 +104,18 @@ class ModelQueue(QObject):
         self._thread.close(release)
 
     def _start_next_step(self) -> None:
+        if self._thread.busy:
+            return
+        # A task that was cancelled between two steps ends on the queue's thread, where it may store what it has done.
+        if stopped := next((task for task in self._unended if not task.is_open), None):
+            on_done, on_failed = partial(self._on_step_done, stopped), partial(self._on_step_failed, stopped)
+            self._thread.submit(lambda _: _close_steps(stopped), on_done, on_failed)
+            return
         open_tasks = (task for task in self.tasks if task.is_open)
         task = min(open_tasks, key=lambda task: (not task.is_quick, not task.is_urgent), default=None)
-        if task and not self._thread.busy:
+        if task:
+            if task not in self._unended:
+                self._unended.append(task)
             task.state, self._last_progress_time = "running", time.monotonic()
             self.changed.emit(task)
             self._thread.submit(
@@ -161,11 +170,14 @@ class ModelQueue(QObject):
     def _on_step_done(self, task: ModelTask, stored: object) -> None:
         if stored is not _ENDED:
             self.stored.emit(task, stored)
-        elif task.is_open:
-            task.state = "done"
+        else:
+            self._unended.remove(task)
+            if task.is_open:
+                task.state = "done"
         self._after_step(task)
 
     def _on_step_failed(self, task: ModelTask, message: str) -> None:
+        self._unended.remove(task)
         if task.is_open:
             task.state, task.status = "failed", message
         self._after_step(task)
@@ -174,3 +186,10 @@ class ModelQueue(QObject):
         self.changed.emit(task)
         self.tasks = [other for other in self.tasks if other.is_open or not other.is_quick]
         self._start_next_step()
+
+
+def _close_steps(task: ModelTask) -> object:
+    """Runs on the queue's thread, and returns _ENDED."""
+    if task.running_steps:
+        task.running_steps.close()
+    return _ENDED

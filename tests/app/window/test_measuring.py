@@ -5,6 +5,7 @@ import pytest
 
 from cuelens.app.window.snapshot import settle
 from cuelens.core.importing import import_files
+from cuelens.core.measuring.job import unmeasured
 from cuelens.core.measuring.registry import MEASURES
 
 
@@ -38,3 +39,15 @@ def test_measuring_the_list_shows_the_values_or_the_cause_under_the_question(
 
     window.action_map["measure.clips"].trigger()
     assert window.jobs.batches == [task]
+
+
+def test_a_batch_that_is_cancelled_between_two_steps_keeps_the_clips_that_it_has_finished(qtbot, window, study):
+    queue = window.asker.queue
+
+    def cancel_after_one_clip(task, _):
+        if task.done == 1:
+            queue.forget(task)
+
+    queue.stored.connect(cancel_after_one_clip)
+    window.asker.measure()
+    qtbot.waitUntil(lambda: [work.count for work in unmeasured(study)] == [1], timeout=30_000)

@@ -76,6 +76,11 @@ def test_brightness_runs_from_black_to_white(measure):
     assert levels == pytest.approx([0, 1, 0.6], abs=0.01)
 
 
+def test_a_still_picture_has_only_a_brightness(measure):
+    entry = measure(flat(51, 1))
+    assert {name for name in entry if name.startswith("clip_") and entry[name] is not None} == {"clip_brightness"}
+
+
 def test_loudness_is_the_power_of_the_sound_and_blank_without_any(measure):
     assert measure(shot(1), sound=tone(1, 0.5))["clip_loudness"] == pytest.approx(-9.0, abs=0.3)
     assert measure(shot(1), sound=tone(1, 0.05))["clip_loudness"] == pytest.approx(-29.0, abs=0.3)
