@@ -3,6 +3,7 @@
 import time
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
+from dataclasses import dataclass
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -27,7 +28,8 @@ _SECONDS_BETWEEN_WRITES = 3.0
 _SECONDS_BETWEEN_YIELDS = 0.25
 
 
-class Unmeasured(NamedTuple):
+@dataclass(frozen=True)
+class Unmeasured:
     """One batch's worth of work that is still to be done."""
 
     title: str

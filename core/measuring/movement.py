@@ -1,6 +1,6 @@
 """Works out from one person's pose how fast they move, and how often they repeat a movement."""
 
-from itertools import combinations, pairwise
+from itertools import combinations
 
 import numpy as np
 from numpy.typing import NDArray
@@ -83,8 +83,6 @@ def _postures(joints: Joints) -> NDArray[np.float64] | None:
 
     These stay the same wherever the person stands and whichever way they face.
     """
-    from scipy.ndimage import gaussian_filter1d
-
     seen = np.isfinite(joints[..., 0]).sum(axis=0)
     if not seen.size or seen.max() < _LEAST_SECONDS * _RATE:
         return None
@@ -95,37 +93,54 @@ def _postures(joints: Joints) -> NDArray[np.float64] | None:
         values[:] = np.interp(moments, moments[is_known], values[is_known])
     pairs = combinations(range(joints.shape[1]), 2)
     columns = [np.linalg.norm(joints[:, first] - joints[:, second], axis=1) for first, second in pairs]
-    postures = gaussian_filter1d(
-        np.stack([*columns, *joints[..., 2].T, joints[..., 2].mean(axis=1)], axis=1), 1.0, axis=0
-    )
+    columns += [*joints[..., 2].T, joints[..., 2].mean(axis=1)]
+    padded = np.pad(np.stack(columns, axis=1), ((1, 1), (0, 0)), "edge")  # for a running mean
+    postures = (padded[:-2] + padded[1:-1] + padded[2:]) / 3
     centred: NDArray[np.float64] = postures - postures.mean(axis=0)
     return centred
 
 
+def _swings(signal: Series, least: float) -> list[tuple[int, int, int]]:
+    """Returns the trough, the peak and the next trough of each swing that rises and falls again by `least` or more.
+
+    SciPy's `find_peaks` would do, but importing it takes as long as measuring several clips.
+    """
+    values, turns, extreme, direction = signal.tolist(), [], 0, -1
+    for at, value in enumerate(values):
+        if direction * (value - values[extreme]) > 0:
+            extreme = at
+        elif abs(value - values[extreme]) >= least:
+            turns.append(extreme)
+            extreme, direction = at, -direction
+    turns.append(extreme)
+    return list(zip(turns[::2], turns[1::2], turns[2::2], strict=False))
+
+
+def _cycle_of(signal: Series, before: int, peak: int, after: int) -> tuple[float, float]:
+    """Returns where a swing's cycle starts and ends, in samples."""
+    level = signal[peak] - _CYCLE_DEPTH * (signal[peak] - max(signal[before], signal[after]))
+    first = before + int(np.flatnonzero(signal[before:peak] <= level)[-1])
+    last = peak + int(np.flatnonzero(signal[peak : after + 1] <= level)[0])
+    start = first + (level - signal[first]) / (signal[first + 1] - signal[first])
+    return start, last - (level - signal[last]) / (signal[last - 1] - signal[last])
+
+
 def _alike_cycles(postures: NDArray[np.float64], signal: Series, prominence: float) -> int:
     """Returns the size of the largest group of alike cycles. Each lies around a peak of the signal."""
-    from scipy.signal import find_peaks, peak_widths
-
-    peaks, _ = find_peaks(signal, prominence=prominence)
-    if len(peaks) < 2:
+    swings = _swings(signal, prominence)
+    if len(swings) < 2:
         return 0
-    bounds = [0, *(left + int(signal[left:right].argmin()) for left, right in pairwise(peaks)), len(signal) - 1]
-    heights = [
-        signal[peak] - max(signal[left : peak + 1].min(), signal[peak : right + 1].min())
-        for peak, (left, right) in zip(peaks, pairwise(bounds), strict=True)
-    ]
-    limits = np.array(heights), np.array(bounds[:-1]), np.array(bounds[1:])
-    widths, _, starts, ends = peak_widths(signal, peaks, _CYCLE_DEPTH, limits)
-    moments = np.linspace(starts, ends, _CYCLE_SAMPLES, axis=1)
+    starts, ends = np.array([_cycle_of(signal, *swing) for swing in swings]).T
+    widths, moments = ends - starts, np.linspace(starts, ends, _CYCLE_SAMPLES, axis=1)
     whole = np.minimum(moments.astype(int), len(signal) - 2)
     cycles = postures[whole] + (postures[whole + 1] - postures[whole]) * (moments - whole)[..., None]
     cycles -= cycles.mean(axis=1, keepdims=True)
-    cycles = cycles.reshape(len(peaks), -1)
+    cycles = cycles.reshape(len(swings), -1)
     variances = np.square(cycles).sum(axis=1)
-    models = np.unique(np.linspace(0, len(peaks) - 1, _MOST_COMPARED).astype(int))
+    models = np.unique(np.linspace(0, len(swings) - 1, _MOST_COMPARED).astype(int))
     together = variances[models, None] + variances
     misfit = 1 - 2 * cycles[models] @ cycles.T / together
     tempo = widths[models, None] / widths
     is_alike = (misfit <= _MOST_MISFIT) & (tempo <= _MOST_TEMPO_RATIO) & (tempo >= 1 / _MOST_TEMPO_RATIO)
     count = int(is_alike.sum(axis=1).max())
-    return count if count >= _LEAST_ALIKE * len(peaks) else 0
+    return count if count >= _LEAST_ALIKE * len(swings) else 0

@@ -68,7 +68,7 @@ def pixel_change(first: Thumbnail, second: Thumbnail) -> float:
 
 def difference(first: Thumbnail, second: Thumbnail) -> PictureChange:
     is_lit = np.maximum(first.grey, second.grey) > _BLACK
-    inside = _inside_bars(is_lit.any(axis=1)), _inside_bars(is_lit.any(axis=0))
+    inside = _inside_bars(is_lit), _inside_bars(is_lit.T)
     before, after = first.rgb[inside], second.rgb[inside]
     colours = float(np.abs(_histogram(before) - _histogram(after)).sum() / 2)
     has_changed = np.abs(before.astype(np.int16) - after).max(axis=2) > 2 + 0.12 * min(first.contrast, second.contrast)
@@ -85,8 +85,8 @@ def difference(first: Thumbnail, second: Thumbnail) -> PictureChange:
 
 
 def _inside_bars(is_lit: NDArray[np.bool_]) -> slice:
-    """Returns the rows, or the columns, inside the black bars of a picture. A bar's edge would outlast any cut."""
-    lit = np.flatnonzero(is_lit)
+    """Returns the rows inside the black bars of a picture. A bar's edge would outlast any cut."""
+    lit = np.flatnonzero(is_lit.any(axis=1))
     if len(lit) < len(is_lit) // 4:
         return slice(None)
     first, last = lit[0], lit[-1] + 1

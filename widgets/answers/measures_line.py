@@ -41,7 +41,11 @@ class MeasuresLine(QWidget):
         selection.listed.connect(self._refresh)  # the list is made anew after each write to the study
 
     def shut_down(self) -> None:
-        self._thread.close(lambda: self._study and self._study.close())
+        def close_study() -> None:
+            if self._study:
+                self._study.close()
+
+        self._thread.close(close_study)
 
     def _follow_question(self) -> None:
         self._show_words("", "", "")
