@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .thumbnails import PictureChange, Plane, Thumbnail, difference, pixel_change
+from .thumbnails import PictureChange, Plane, SmallFrame, difference, pixel_change
 
 _SHORTEST_SHOT = 0.1  # seconds. Less than this at either end of a clip is a slip in trimming it
 _LONGEST_FLASH = 0.45  # seconds
@@ -31,14 +31,14 @@ class CutFinder:
     """Takes a video's thumbnails in order, and keeps only the last few. `finish` returns the times of the cuts."""
 
     def __init__(self) -> None:
-        self._frames: dict[int, Thumbnail] = {}  # by their position among all
+        self._frames: dict[int, SmallFrame] = {}  # by their position among all
         # A step goes by the position of the thumbnail that it leads to.
         self._changes: dict[int, float] = {}
         self._differences: dict[int, PictureChange] = {}
         self._count = 0
         self.steps: list[float] = []  # the times of the cuts so far, even of those at the clip's very ends
 
-    def add(self, frame: Thumbnail) -> None:
+    def add(self, frame: SmallFrame) -> None:
         at, self._count = self._count, self._count + 1
         self._frames[at] = frame
         if at:

@@ -8,7 +8,7 @@ import numpy as np
 from .cuts import CutFinder
 from .protocol import ClipMeasure, MeasuredField, MeasureTools, Values, Work
 from .subject import ClipSubject
-from .thumbnails import Thumbnail, thumbnails_of
+from .thumbnails import SmallFrame, thumbnails_of
 
 _MOTION_SECONDS = 0.1
 # A pixel has not changed up to the first of these shares of the picture's contrast, and has wholly from the second.
@@ -22,10 +22,10 @@ class _MotionMeter:
     """
 
     def __init__(self) -> None:
-        self._recent: deque[Thumbnail] = deque(maxlen=3)
+        self._recent: deque[SmallFrame] = deque(maxlen=3)
         self._readings: list[tuple[float, float, float]] = []  # the times of the frames compared, and the share
 
-    def add(self, frame: Thumbnail) -> None:
+    def add(self, frame: SmallFrame) -> None:
         ages, shares = [0.0], [0.0]
         for earlier in reversed(self._recent):
             ages.append(frame.time - earlier.time)
@@ -44,7 +44,7 @@ class _MotionMeter:
         return float(np.average(shares[in_one_shot], weights=np.diff(ends, prepend=starts[0])[in_one_shot]))
 
 
-def _changed_share(first: Thumbnail, second: Thumbnail) -> float:
+def _changed_share(first: SmallFrame, second: SmallFrame) -> float:
     """Returns the share of the picture that has changed, other than by getting lighter or darker as a whole."""
     contrast = max(first.contrast, second.contrast) + 8
 

@@ -23,7 +23,7 @@ _REACH = (9, 16)  # how many pixels the camera may move down and across between 
 _SOFT_BINS = np.maximum(0, 1 - np.abs(np.arange(16)[:, None] / 3 - np.arange(6)))  # shares 16 levels among 6
 
 
-class Thumbnail:
+class SmallFrame:
     """One frame, shrunk, with its time in the clip."""
 
     def __init__(self, time: float, rgb: Picture) -> None:
@@ -42,7 +42,7 @@ class Thumbnail:
         return edges
 
 
-def thumbnails_of(footage: Footage, frames: range) -> Iterator[Thumbnail]:
+def thumbnails_of(footage: Footage, frames: range) -> Iterator[SmallFrame]:
     """Yields thumbnails of some of these frames, in order. Raises FileError where the video is damaged."""
     times = footage.index.times
     wanted = [frames.start]
@@ -50,7 +50,7 @@ def thumbnails_of(footage: Footage, frames: range) -> Iterator[Thumbnail]:
         wanted.append(following)
     with VideoReader(footage.path, index=footage.index, cache_bytes=0) as reader:
         for number, rgb in zip(wanted, reader.thumbnails(wanted, SIZE), strict=True):
-            yield Thumbnail(footage.time_of(number), rgb)
+            yield SmallFrame(footage.time_of(number), rgb)
 
 
 class PictureChange(NamedTuple):
@@ -61,12 +61,12 @@ class PictureChange(NamedTuple):
     area: float  # the share of the pixels that have changed, without those that are black in both
 
 
-def pixel_change(first: Thumbnail, second: Thumbnail) -> float:
+def pixel_change(first: SmallFrame, second: SmallFrame) -> float:
     """Returns the mean change of the pixels' values, from 0 to 255."""
     return float(np.abs(first.rgb.astype(np.int16) - second.rgb).mean())
 
 
-def difference(first: Thumbnail, second: Thumbnail) -> PictureChange:
+def difference(first: SmallFrame, second: SmallFrame) -> PictureChange:
     is_lit = np.maximum(first.grey, second.grey) > _BLACK
     inside = _inside_bars(is_lit), _inside_bars(is_lit.T)
     before, after = first.rgb[inside], second.rgb[inside]
