@@ -16,6 +16,7 @@ from cuelens.core.errors import CueLensError, FileError
 from . import analysis_commands, model_commands, review_commands, study_commands, try_commands, window_commands
 from .doctor import doctor
 from .estimate_command import estimate
+from .evidence_command import evidence
 from .export_command import export
 from .import_command import import_command
 from .measure_command import measure
@@ -52,6 +53,7 @@ for command in (
     estimate,
     measure,
     search,
+    evidence,
     doctor,
     *window_commands.COMMANDS,
     *study_commands.COMMANDS,

@@ -145,7 +145,7 @@ def prepare_question(
     def ask_model() -> PendingAnswer:
         started = time.monotonic()
         plan = plan_inputs(setup, question, clip, benchmark)
-        message = _message(setup, question, plan, reporter)
+        message = message_for(setup, question, plan, reporter)
         shown = _window_fields(setup.normalised, question, plan, clip, clip_windows) if clip and clip_windows else {}
         try:
             completion = runner.complete_answer(setup.model, message, setup.max_tokens, reporter)
@@ -252,7 +252,7 @@ def _had_lower_limit(answer: Answer, setup: Setup) -> bool:
     return answer.finish is None or "max_tokens" in answer.fields["setup"]
 
 
-def _message(setup: Setup, question: Question, plan: InputPlan, reporter: ProgressReporter) -> Message:
+def message_for(setup: Setup, question: Question, plan: InputPlan, reporter: ProgressReporter) -> Message:
     """Carries out a plan: decodes its pictures and its sound."""
     sound = None
     try:
@@ -291,7 +291,7 @@ def _answer_fields(
         "setup": setup.as_dict(),
         "recipe": {name: value for name, value in asdict(plan.recipe).items() if value and name != "frames"},
         "pictures": [picture_digest(picture) for picture in message.pictures],
-        **_probability_fields(question, plan, completion),
+        **probability_fields(question, plan, completion),
         "finish": completion.finish.value,
         "new_tokens": completion.token_limit,
     }
@@ -303,7 +303,7 @@ def _answer_fields(
     return fields | {name: value for name, value in received.items() if value is not None}
 
 
-def _probability_fields(question: Question, plan: InputPlan, completion: Completion) -> dict[str, Any]:
+def probability_fields(question: Question, plan: InputPlan, completion: Completion) -> dict[str, Any]:
     """Returns each option's share of the probability, at the place where the reply wrote the letter that is scored.
 
     The options go by the study's own letters, even where the model saw them shuffled.

@@ -78,6 +78,15 @@ def plan_inputs(setup: Setup, question: Question, clip: Clip | None, benchmark: 
         raise MissingInput(f"{question.key} {error}") from error
 
 
+def tracks_to_give(clip: Clip | None, with_frames: bool) -> ClipTracks:
+    """Returns a clip's tracks, without speech whose alignment is a guess: it would give words the wrong speakers."""
+    if clip is None:
+        return ClipTracks()
+    guessed = {(file.kind, file.path) for file in track_files_of(clip) if file.kind == "speech" and not file.verified}
+    frame_times = open_views(clip, (), RECORDINGS).frame_times if with_frames else None
+    return load_tracks(replace(clip, detached=clip.detached | guessed), frame_times)
+
+
 class _InputPlanner:
     """Makes one plan. It reads the video's index and the clip's tracks only if the setup needs them."""
 
@@ -277,15 +286,7 @@ class _InputPlanner:
 
     @cached_property
     def _tracks(self) -> ClipTracks:
-        """The clip's tracks, without speech whose alignment is a guess: it would give words the wrong speakers."""
-        clip = self._clip
-        if clip is None:
-            return ClipTracks()
-        guessed = {
-            (file.kind, file.path) for file in track_files_of(clip) if file.kind == "speech" and not file.verified
-        }
-        frame_times = open_views(clip, (), RECORDINGS).frame_times if self._setup.frames else None
-        return load_tracks(replace(clip, detached=clip.detached | guessed), frame_times)
+        return tracks_to_give(self._clip, with_frames=self._setup.frames > 0)
 
     def _missing(self, what: str) -> MissingInput:
         return MissingInput(f"{self._question.key} has no {what}.")

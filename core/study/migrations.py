@@ -55,7 +55,7 @@ def _add_undo(db: sqlite3.Connection) -> None:
 
 
 def _add_operations(db: sqlite3.Connection) -> None:
-    """Format 4 keeps what undoes imports and merges, takes the foreign keys off `supersedes`, and has measurements."""
+    """Format 4 keeps measurements, evidence and what undoes imports, and takes the foreign keys off `supersedes`."""
     db.execute(
         """CREATE TABLE operations (id INTEGER PRIMARY KEY, author TEXT NOT NULL, time TEXT NOT NULL,
            words TEXT NOT NULL, undoes TEXT, files TEXT NOT NULL, counts TEXT)"""
@@ -75,6 +75,10 @@ def _add_operations(db: sqlite3.Connection) -> None:
         """CREATE TABLE measurements (id INTEGER PRIMARY KEY, subject TEXT NOT NULL, measure TEXT NOT NULL,
            version INTEGER NOT NULL, fingerprint TEXT NOT NULL, fields TEXT NOT NULL, problem TEXT NOT NULL,
            UNIQUE (subject, measure))"""
+    )
+    db.execute(
+        """CREATE TABLE evidence (id INTEGER PRIMARY KEY, dataset TEXT NOT NULL, question TEXT NOT NULL,
+           kind TEXT NOT NULL, basis TEXT NOT NULL, record TEXT NOT NULL, UNIQUE (dataset, question, kind, basis))"""
     )
 
 

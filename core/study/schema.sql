@@ -235,3 +235,15 @@ CREATE TABLE measurements (
     problem     TEXT NOT NULL,            -- why some are blank, with one cause a line
     UNIQUE (subject, measure)
 );
+
+-- What answers rest on (evidence_rows.py). It refers to no row, an undo leaves it alone, and no merge or export copies
+-- it. A row counts only for an answer that has the same basis now.
+CREATE TABLE evidence (
+    id       INTEGER PRIMARY KEY,         -- it only rises, so the newest row has the highest
+    dataset  TEXT NOT NULL,
+    question TEXT NOT NULL,               -- the benchmark's own id
+    kind     TEXT NOT NULL,               -- what was left out, such as frames or words
+    basis    TEXT NOT NULL,               -- a digest of the model, the setup, the question, the reply and the clip
+    record   TEXT NOT NULL,               -- JSON: the setup, the prompt, and each pass's recipe and reply
+    UNIQUE (dataset, question, kind, basis)
+);

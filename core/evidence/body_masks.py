@@ -1,0 +1,85 @@
+"""Outlines each part of a body in the picture, from where an estimated pose has its joints."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cuelens.core.tracks.pose import UNSURE, PoseTrack
+from cuelens.core.tracks.skeleton import BONES
+
+from .records import FrameMask, MaskOutline
+
+_SIDES = ("left", "right")
+BODY_PARTS = ("head", "trunk", *(f"{side} {limb}" for limb in ("arm", "hand", "leg") for side in _SIDES))
+_HEAD_JOINTS = ("left_ear", "left_eye", "head", "right_eye", "right_ear", "nose")
+_FINGERS = ("hand", "thumb", "index", "middle", "ring", "pinky")
+# In metres from the joints. They leave room for hair, clothes and a small thing that is held.
+_RADII = {"head": 0.15, "trunk": 0.08, "arm": 0.075, "hand": 0.11, "leg": 0.11}
+_HAND_REACH = 0.4  # from the wrist to the knuckles, as a share of the forearm
+_BODY_HEIGHT = 1.7
+
+Point = NDArray[np.float64]
+
+
+def body_masks(person: PoseTrack, sample: int, aspect: float) -> dict[str, FrameMask]:
+    """Returns a mask for each of `BODY_PARTS` that is seen at one sample. `aspect` is width over height.
+
+    A part whose joints are all guesses has none. The hands are spared by the other parts' masks, as they are often held
+    in front of those.
+    """
+    assert person.sighting
+    seen = zip(person.names, person.sighting.points[sample], person.sighting.confidence[sample], strict=True)
+    known = {name: (point.astype(np.float64), level) for name, point, level in seen if np.isfinite(point).all()}
+    points = {name: point for name, (point, _) in known.items()}
+    sure = {name for name, (_, level) in known.items() if level >= UNSURE}
+    scale = _heights_per_metre(person, sample, points, aspect)
+
+    def outline(limb: str, corners: Sequence[Point]) -> MaskOutline:
+        return MaskOutline(tuple((x, y) for x, y in np.round(corners, 4).tolist()), round(_RADII[limb] * scale, 4))
+
+    def around(limb: str, names: Sequence[str]) -> list[MaskOutline]:
+        return [outline(limb, [points[name] for name in names if name in points])] if sure & set(names) else []
+
+    def along(limb: str, side: str, joints: Sequence[str]) -> list[MaskOutline]:
+        names = [name for joint in joints if (name := f"{side}_{joint}") in points]
+        return [bone for ends in pairwise(names) for bone in around(limb, ends)]
+
+    def hand(side: str) -> list[MaskOutline]:
+        if f"{side}_wrist" not in sure:
+            return []
+        wrist = points[f"{side}_wrist"]
+        tips = [points[name] for name in sorted(sure) if name.startswith(tuple(f"{side}_{f}" for f in _FINGERS))]
+        tips = tips or [wrist + _HAND_REACH * (wrist - points.get(f"{side}_elbow", wrist))]
+        return [outline("hand", [(wrist + tip) / 2, tip]) for tip in tips]
+
+    hands = {f"{side} hand": tuple(hand(side)) for side in _SIDES}
+    others = {
+        "head": around("head", _HEAD_JOINTS),
+        "trunk": around("trunk", ("left_shoulder", "right_shoulder", "right_hip", "left_hip")),
+        **{f"{side} arm": along("arm", side, ("shoulder", "elbow", "wrist")) for side in _SIDES},
+        **{f"{side} leg": along("leg", side, ("hip", "knee", "ankle", "heel", "toe")) for side in _SIDES},
+    }
+    spared = tuple(each for outlines in hands.values() for each in outlines)
+    masks = {part: FrameMask(tuple(outlines), spared) for part, outlines in others.items()}
+    masks |= {part: FrameMask(outlines) for part, outlines in hands.items()}
+    return {part: mask for part, mask in masks.items() if mask.covered}
+
+
+def _heights_per_metre(person: PoseTrack, sample: int, points: dict[str, Point], aspect: float) -> float:
+    """Returns how much of the picture's height a metre takes where the person is.
+
+    A bone that points at the camera looks too short, so the bones that look longest decide.
+    """
+    ratios = []
+    for start, end, _ in BONES:
+        if start in points and end in points:
+            metres = float(np.linalg.norm(person.joint(start)[sample] - person.joint(end)[sample]))
+            if metres > 0:
+                ratios.append(float(np.linalg.norm((points[start] - points[end]) * (aspect, 1))) / metres)
+    if ratios:
+        return float(np.percentile(ratios, 75))
+    assert person.sighting
+    _, top, _, bottom = person.sighting.boxes[sample]
+    return float(np.nan_to_num(bottom - top)) / _BODY_HEIGHT

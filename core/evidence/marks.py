@@ -1,0 +1,184 @@
+"""Turns evidence into marks: for each thing that was left out, how far the probability of a chosen answer fell."""
+
+from dataclasses import asdict
+from typing import Any, NamedTuple
+
+from cuelens.core.answer import Answer
+from cuelens.core.errors import CueLensError
+from cuelens.core.records import Kind, Question, Shown
+from cuelens.core.scoring.verdicts import AnswerKey, needs_several
+from cuelens.core.text import fold_text
+
+from .records import Evidence, EvidencePass, Omission, PassReply, PassRole
+
+GIVEN, REFERENCE = "given", "reference"
+# The controls are only a few draws of the noise, so the floor lies at this many times the largest of them.
+_FLOOR_MARGIN = 2.0
+_LOWEST_FLOOR = 0.01
+
+
+class ChosenAnswer(NamedTuple):
+    """The answer that marks are shown for."""
+
+    names: tuple[str, ...]  # the keys of its options, or else its texts. A reference may have several
+    words: str
+
+
+class EvidenceMark(NamedTuple):
+    """What leaving out one thing did to the chosen answer."""
+
+    number: int  # of its pass, in `Evidence.passes`
+    omission: Omission
+    response: str
+    reading: str | None  # the option that the response chose
+    probability: float | None  # of the chosen answer in this pass
+    raw_effect: float | None  # the baseline's probability less this one. It is negative where the probability rose
+    effect: float | None  # the same, but 0 where it is within the noise floor. Both are None without probabilities
+    changed: bool | None  # whether the reply is another answer than the baseline's; None if it was cut off
+    gives_chosen: bool | None  # whether the reply is the chosen answer; None where only a judge could tell
+    matters: bool  # whether to draw it: it has an effect, or there are no probabilities and only it changed the answer
+
+
+def own_words(answer: Answer) -> str:
+    """Returns an answer's reply without its thinking."""
+    return answer.response.rpartition("</think>")[2].strip()
+
+
+def reference_names(question: Question, shown: Shown) -> tuple[str, ...]:
+    """Returns the keys or texts that are right for the clip as it was shown, or none if that is in doubt."""
+    if question.kind is Kind.OPEN:
+        return () if shown.is_turned else tuple(text for text in question.references if text.strip())
+    return () if needs_several(question) else tuple(sorted(AnswerKey.of(question, shown).right_keys))
+
+
+def choose_answer(question: Question, original: Answer, shown: Shown, wanted: str) -> ChosenAnswer:
+    """Returns the answer that `wanted` names: GIVEN, REFERENCE, or an option's key or text."""
+    if wanted == GIVEN:
+        names: tuple[str, ...] = (original.assessment.reading or own_words(original),)
+    elif wanted == REFERENCE:
+        if not (names := reference_names(question, shown)):
+            clip = " that holds for the mirrored or reversed clip" if shown.is_turned else ""
+            raise CueLensError(f"{question.key} has no single reference{clip}. Choose the answer given, or an option.")
+    else:
+        by_key = [key for key, _ in question.options if key.casefold() == wanted.casefold()]
+        by_text = [key for key, text in question.options if fold_text(text) == fold_text(wanted)]
+        if not (names := tuple(by_key or by_text)[:1]):
+            choices = ", ".join([GIVEN, REFERENCE, *(key for key, _ in question.options)])
+            raise CueLensError(f'{question.key} has no answer "{wanted}". Choose one of: {choices}.')
+    return ChosenAnswer(names, question.option_text(names[0]) or names[0])
+
+
+def chosen_in(evidence: Evidence, wanted: str) -> ChosenAnswer:
+    return choose_answer(evidence.question, evidence.original, evidence.shown, wanted)
+
+
+def probability_of(evidence: Evidence, reply: PassReply, chosen: ChosenAnswer) -> float | None:
+    """Returns the probability of the chosen answer in one pass, or None if the model gave none."""
+    values = [reply.probabilities[name] for name in chosen.names if name in reply.probabilities]
+    if len(values) < len(chosen.names):
+        return None
+    return max(values) if chosen.names[0] in evidence.scored else sum(values)
+
+
+def noise_floor(evidence: Evidence, wanted: str = GIVEN) -> float | None:
+    """Returns the size up to which an effect counts as nothing, or None without probabilities."""
+    chosen = chosen_in(evidence, wanted)
+    if probability_of(evidence, evidence.baseline.reply, chosen) is None:
+        return None
+    falls = [_fall(evidence, control.reply, chosen) or 0.0 for control in evidence.with_role(PassRole.CONTROL)]
+    return round(max([_LOWEST_FLOOR, *(_FLOOR_MARGIN * abs(fall) for fall in falls)]), 4)
+
+
+def is_unsteady(evidence: Evidence) -> bool:
+    """Returns whether masking something irrelevant was enough to change the answer."""
+    controls = evidence.with_role(PassRole.CONTROL)
+    return any(control.reply.is_same_as(evidence.baseline.reply) is False for control in controls)
+
+
+def marks_of(evidence: Evidence, wanted: str = GIVEN, role: PassRole = PassRole.OMISSION) -> list[EvidenceMark]:
+    """Returns a mark for each thing that was left out, coarse first. `wanted` is as `choose_answer` takes it."""
+    chosen, floor, unsteady = chosen_in(evidence, wanted), noise_floor(evidence, wanted), is_unsteady(evidence)
+    baseline = evidence.baseline.reply
+
+    def mark(number: int, made: EvidencePass) -> EvidenceMark:
+        reply = made.reply
+        fall, is_same = _fall(evidence, reply, chosen), reply.is_same_as(baseline)
+        effect = fall if fall is None or abs(fall) > (floor or 0) else 0.0
+        gives_chosen = _gives(evidence.question, reply, chosen)
+        concerns_chosen = wanted == GIVEN or gives_chosen != _gives(evidence.question, baseline, chosen)
+        return EvidenceMark(
+            number,
+            made.omission,
+            reply.response,
+            reply.reading,
+            probability_of(evidence, reply, chosen),
+            fall,
+            effect,
+            None if is_same is None else not is_same,
+            gives_chosen,
+            is_same is False and concerns_chosen and not unsteady if effect is None else effect != 0,
+        )
+
+    return [mark(number, made) for number, made in enumerate(evidence.passes) if made.role is role]
+
+
+def strongest_first(marks: list[EvidenceMark]) -> list[EvidenceMark]:
+    """Returns the marks that matter, by falling effect. Of two that are equal, the finer one is first."""
+    return sorted((mark for mark in marks if mark.matters), key=lambda m: (-(m.effect or 0), -m.omission.level))
+
+
+def places_to_refine(evidence: Evidence, level: int) -> list[Omission]:
+    """Returns what mattered at one level, strongest first. It looks at every answer, so the passes serve all."""
+    strengths: dict[Omission, float] = {}
+    has_reference = bool(reference_names(evidence.question, evidence.shown))
+    for wanted in (GIVEN, *([REFERENCE] if has_reference else []), *(key for key, _ in evidence.question.options)):
+        for mark in marks_of(evidence, wanted):
+            if mark.matters and mark.omission.level == level:
+                strengths[mark.omission] = max(strengths.get(mark.omission, 0.0), abs(mark.effect or 1.0))
+    return sorted(strengths, key=lambda omission: (-strengths[omission], omission.part))
+
+
+def ignores_video(evidence: Evidence) -> bool | None:
+    """Returns whether neither the whole video nor anything in it made a difference to the answer given.
+
+    It is None while the evidence is unfinished, and for a kind that does not tell.
+    """
+    blind = marks_of(evidence, role=PassRole.BLIND)
+    if not (evidence.is_complete and evidence.kind.is_visual and blind) or blind[0].changed is None:
+        return None
+    return not any(mark.matters or mark.changed for mark in (*blind, *marks_of(evidence)))
+
+
+def mark_row(evidence: Evidence, mark: EvidenceMark, wanted: str = GIVEN) -> dict[str, Any]:
+    """Returns a mark as the command prints it."""
+    return {
+        **asdict(mark.omission),
+        "response": mark.response,
+        "effect": mark.effect,
+        "raw_effect": mark.raw_effect,
+        "noise_floor": noise_floor(evidence, wanted),
+        "probability": mark.probability,
+        "extracted": mark.reading,
+        "changed": mark.changed,
+        "gives_chosen": mark.gives_chosen,
+        "matters": mark.matters,
+        "for": chosen_in(evidence, wanted).words,
+        "by": evidence.kind.value,
+        "pass": mark.number,
+        "run": evidence.original.run.name,
+        "model": evidence.setup.model.name,
+        "stand_in": evidence.stand_in,
+    }
+
+
+def _fall(evidence: Evidence, reply: PassReply, chosen: ChosenAnswer) -> float | None:
+    before, after = (probability_of(evidence, each, chosen) for each in (evidence.baseline.reply, reply))
+    return None if before is None or after is None else round(before - after, 4)
+
+
+def _gives(question: Question, reply: PassReply, chosen: ChosenAnswer) -> bool | None:
+    if not reply.is_finished:
+        return None
+    if question.option_text(chosen.names[0]) is not None:
+        return reply.reading in chosen.names
+    return True if fold_text(reply.response) in map(fold_text, chosen.names) else None

@@ -1,0 +1,197 @@
+"""Puts evidence into a few plain sentences. They say what changed and what did not, and never name a cause."""
+
+from collections.abc import Sequence
+
+from cuelens.core.inference.backends import describe_model
+from cuelens.core.text import fold_text, format_time
+
+from .kinds.words import quoted
+from .marks import (
+    GIVEN,
+    REFERENCE,
+    EvidenceMark,
+    chosen_in,
+    ignores_video,
+    is_unsteady,
+    marks_of,
+    noise_floor,
+    own_words,
+    probability_of,
+    reference_names,
+    strongest_first,
+)
+from .records import Evidence, EvidenceKind, Omission, PassRole
+
+_NOUNS = {
+    EvidenceKind.FRAMES: "frame",
+    EvidenceKind.REGIONS: "region",
+    EvidenceKind.PEOPLE: "person",
+    EvidenceKind.PARTS: "part of a body",
+    EvidenceKind.WORDS: "word or turn",
+    EvidenceKind.SOUND: "stretch of sound",
+}
+_MOST_NAMED = 3
+
+
+def sentences_of(evidence: Evidence, wanted: str = GIVEN) -> list[str]:
+    """Returns what was observed, for the answer that `wanted` names. Unfinished evidence gets no conclusion."""
+    opening = [*_cautions(evidence), _baseline(evidence, wanted)]
+    if not evidence.is_complete:
+        return [*opening, "The measurement is unfinished."]
+    found = _sweep(evidence, wanted) if evidence.kind is EvidenceKind.SWEEP else _effects(evidence, wanted)
+    return [*opening, *_blind(evidence, wanted), *found, *_noise(evidence, wanted), *evidence.notes]
+
+
+def _cautions(evidence: Evidence) -> list[str]:
+    """Returns a sentence for each way in which the baseline may not be the original."""
+    original, baseline, sentences = evidence.original, evidence.baseline, []
+    frames = baseline.inputs.recipe.frames
+    if evidence.stand_in:
+        name = describe_model(evidence.setup.model).short_name
+        sentences.append(f"{name} is a stand-in: this is how it behaves, not what the original relied on.")
+    if original.frames is None and frames:
+        origin = "reconstructed" if original.sampling else "not recorded, so they were spread evenly"
+        sentences.append(f"The original's frames were {origin}.")
+    elif original.frames and original.frames != frames:
+        sentences.append(f"The model was given {len(frames)} frames, and not the original's {len(original.frames)}.")
+    elif original.source is None and original.fields.get("pictures", []) not in ([], list(baseline.reply.pictures)):
+        sentences.append("The video no longer gives the pixels that the original received.")
+    if original.source is not None and evidence.setup.audio and not original.run.settings.get("audio"):
+        sentences.append("It was not recorded whether the original heard the sound.")
+    elif original.run.settings.get("audio") and not evidence.setup.audio:
+        sentences.append("The original heard the sound, and these passes did not.")
+    if evidence.shown.mirrored and evidence.kind in (EvidenceKind.REGIONS, EvidenceKind.PARTS):
+        sentences.append("The model saw the clip mirrored. Left and right here are those of the clip itself.")
+    return sentences
+
+
+def _baseline(evidence: Evidence, wanted: str) -> str:
+    reply, original, chosen = evidence.baseline.reply, evidence.original, chosen_in(evidence, wanted)
+    if original.assessment.reading or reply.reading:
+        is_same = reply.reading == original.assessment.reading
+    else:
+        is_same = fold_text(reply.response) == fold_text(own_words(original))
+    said = _said(evidence, reply.reading, reply.response)
+    opening = f"With nothing left out it says {said}, {'as the original did' if is_same else 'unlike the original'}"
+    probability = probability_of(evidence, reply, chosen)
+    if probability is None:
+        return f"{opening}. It gives no probabilities, so only changes of the answer are shown."
+    measure = "a likelihood per token" if chosen.names[0] in evidence.scored else "a probability"
+    return f"{opening}, and gives {_quote(chosen.words)} {measure} of {probability:.0%}."
+
+
+def _blind(evidence: Evidence, wanted: str) -> list[str]:
+    if ignores_video(evidence):
+        return ["The answer ignores the video: it is the same without it, and nothing that was left out moves it."]
+    return [
+        f"Without {mark.omission.part} {_outcome(evidence, mark, wanted)}."
+        for mark in marks_of(evidence, wanted, PassRole.BLIND)
+    ]
+
+
+def _effects(evidence: Evidence, wanted: str) -> list[str]:
+    marks, noun = marks_of(evidence, wanted), _NOUNS[evidence.kind]
+    ranked = strongest_first(marks)
+    falls = [mark for mark in ranked if mark.effect is None or mark.effect > 0]
+    rises = [mark for mark in ranked[::-1] if mark.effect is not None and mark.effect < 0]
+    if not ranked:
+        return [] if ignores_video(evidence) and wanted == GIVEN else [f"No single {noun} has an effect beyond noise."]
+    sentences = []
+    if falls:
+        first = falls[0]
+        opening = "Without" if first.effect is None else "The largest fall is without"
+        link = "" if first.effect is None else ":"
+        sentences.append(f"{opening} {_name(evidence, first.omission)}{link} {_outcome(evidence, first, wanted)}.")
+        if others := [_name(evidence, mark.omission) for mark in falls[1:]]:
+            verb = "The answer also changes" if first.effect is None else "It also falls"
+            sentences.append(f"{verb} without {_listed(others)}.")
+    if rises:
+        name, outcome = _name(evidence, rises[0].omission), _outcome(evidence, rises[0], wanted)
+        sentences.append(f"The largest rise is without {name}: {outcome}.")
+    return sentences
+
+
+def _sweep(evidence: Evidence, wanted: str) -> list[str]:
+    """Says which stretches give the reference, or the option that is wanted, and whether the original saw them."""
+    if wanted == GIVEN and reference_names(evidence.question, evidence.shown):
+        wanted = REFERENCE
+    chosen, marks = chosen_in(evidence, wanted), marks_of(evidence, wanted)
+    answer = f"the reference, {_quote(chosen.words)}" if wanted == REFERENCE else _quote(chosen.words)
+    stretches = sorted((mark for mark in marks if mark.omission.level == 0), key=lambda mark: mark.omission.start or 0)
+    giving = [mark.omission for mark in stretches if mark.gives_chosen]
+    if not giving:
+        is_open = evidence.question.option_text(chosen.names[0]) is None
+        sentences = [f"No stretch of the clip, shown alone, gives {'the very words of ' if is_open else ''}{answer}."]
+        if rises := [mark for mark in strongest_first(stretches) if (mark.effect or 0) < 0]:
+            sentences.append(f"It comes closest on {_spans([rises[-1].omission])}, with {rises[-1].probability:.0%}.")
+        return sentences
+    if len(giving) == len(stretches):
+        return [f"Every stretch of the clip, shown alone, gives {answer}."]
+    sentences = [f"These stretches, each shown alone, give {answer}: {_spans(giving)}."]
+    alone = [mark for mark in marks if mark.omission.level > 0]
+    seen_giving = sorted(frame for mark in alone if mark.gives_chosen for frame in mark.omission.frames)
+    if not any(omission.frames for omission in giving):
+        sentences.append("It never saw them: none of the frames that it was given lies there.")
+    elif seen_giving:
+        frames = _listed([f"frame {frame}" for frame in seen_giving])
+        sentences.append(f"It saw that moment: it gives that answer on {frames} alone, but not among the other frames.")
+    elif any(mark.omission.frames == omission.frames for mark in alone for omission in giving):
+        sentences.append("It was given frames from there, but those alone do not give that answer.")
+    else:
+        sentences.append("It was given frames from there.")
+    return sentences
+
+
+def _noise(evidence: Evidence, wanted: str) -> list[str]:
+    floor, sentences = noise_floor(evidence, wanted), []
+    if is_unsteady(evidence):
+        sentences.append("Masking something irrelevant also changed the answer, so a change alone shows nothing.")
+    if floor is not None:
+        sentences.append(f"Effects of up to {100 * floor:.0f} in 100 count as noise, going by irrelevant masks.")
+    return sentences
+
+
+def _outcome(evidence: Evidence, mark: EvidenceMark, wanted: str) -> str:
+    if mark.changed is None:
+        return "its reply was cut off or withheld"
+    said = f"it {'says' if mark.changed else 'still says'} {_said(evidence, mark.reading, mark.response)}"
+    if mark.probability is None:
+        return said
+    return f"{said}, and gives {_quote(chosen_in(evidence, wanted).words)} {mark.probability:.0%}"
+
+
+def _name(evidence: Evidence, omission: Omission) -> str:
+    if evidence.kind is EvidenceKind.FRAMES:
+        return f"{omission.part} (at {format_time(omission.start or 0)})"
+    if evidence.kind is EvidenceKind.REGIONS:
+        return f"the region ({omission.part})" if omission.level else f"the {omission.part}"
+    if omission.body_part:
+        owner = "" if omission.part == omission.body_part else f" of {omission.person}"
+        return f"the {omission.body_part}{owner}"
+    return omission.part
+
+
+def _said(evidence: Evidence, reading: str | None, response: str) -> str:
+    return _quote(evidence.question.option_text(reading or "") or response)
+
+
+def _quote(text: str) -> str:
+    return quoted(text.strip().rstrip(".")) if text.strip() else "nothing"
+
+
+def _spans(omissions: Sequence[Omission]) -> str:
+    """Lists stretches that are in order of time, with those that touch joined."""
+    spans: list[list[float]] = []
+    for omission in omissions:
+        start, end = omission.start or 0.0, omission.end or 0.0
+        if spans and start - spans[-1][1] < 1e-3:
+            spans[-1][1] = end
+        else:
+            spans.append([start, end])
+    return _listed([f"{format_time(start)} to {format_time(end)}" for start, end in spans])
+
+
+def _listed(names: Sequence[str]) -> str:
+    if len(names) > _MOST_NAMED + 1:
+        names = [*names[:_MOST_NAMED], f"{len(names) - _MOST_NAMED} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

@@ -1,0 +1,212 @@
+"""Keeps evidence in a study, and finds the evidence that is current for an answer.
+
+Evidence is stored with its basis: a digest of the model, the setup, the question, the reply and the contents of the
+clip's files. It counts for an answer only while that answer gives the same basis. So nothing has to delete it when
+something changes, and undoing the change brings it back.
+"""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any
+
+from cuelens.core.answer import Answer
+from cuelens.core.inference.model import Model
+from cuelens.core.inference.pictures import PictureRecipe
+from cuelens.core.inference.prompts import title_of
+from cuelens.core.inference.setup import Setup
+from cuelens.core.inference.tries import is_original_model, setup_of
+from cuelens.core.records import Clip, Outcome, Question, Shown, VerdictSource
+from cuelens.core.stored_json import digest
+from cuelens.core.study import Study, clips, evidence_rows, questions
+from cuelens.core.study.answers import AnswerReader
+from cuelens.core.study.fingerprints import ClipInputs, read_inputs
+from cuelens.core.study.runs import with_implied_settings
+from cuelens.core.tracks.discovery import track_files_of
+
+from .records import (
+    Evidence,
+    EvidenceKind,
+    EvidencePass,
+    FrameMask,
+    MaskOutline,
+    Omission,
+    PassInputs,
+    PassReply,
+    PassRole,
+)
+
+_KINDS_FROM_TRACKS = (EvidenceKind.PEOPLE, EvidenceKind.PARTS, EvidenceKind.WORDS, EvidenceKind.SOUND)
+# A file is read whole up to the size of this many blocks. Of a larger one, this many are read, evenly spread.
+_BLOCKS, _BLOCK_BYTES = 128, 1 << 16
+
+
+@dataclass(frozen=True)
+class AnswerContext:
+    """An answer with its question and its clip, as the study has them now."""
+
+    study: Study
+    original: Answer
+    question: Question
+    clip: Clip | None
+    clip_inputs: ClipInputs | None
+    benchmark: str
+    is_stale: bool  # it is also set if the study no longer has the answer
+
+    @classmethod
+    def read(cls, study: Study, answer: Answer) -> "AnswerContext":
+        row = answer.question
+        with study.reading():
+            stored = questions.load(study.db, [row])[row]
+            run = next((run for run in study.catalog.runs if run.uid == answer.run.uid), None)
+            answers = list(AnswerReader(study.db, [row]).answers(run)) if run else []
+            current = next((other for other in answers if other.key == answer.key), None)
+            return cls(
+                study,
+                current or answer,
+                stored.question,
+                clips.load(study, stored.clip) if stored.clip else None,
+                read_inputs(study.db, [stored.clip])[stored.clip] if stored.clip else None,
+                study.catalog.benchmarks.get(stored.question.dataset, ""),
+                current is None or current.assessment.outcome(VerdictSource.RULES) is Outcome.STALE,
+            )
+
+    def setup_for(self, model: Model, kind: EvidenceKind) -> Setup:
+        """Returns the setup of the baseline. It is a try's, with the sound or transcript that an imported run had."""
+        setup = setup_of(self.study, self.original, self.question, model)
+        if self.original.source is None:
+            return setup
+        settings = with_implied_settings(self.study.db, self.original.run).settings
+        has_transcript = kind is EvidenceKind.WORDS and bool(settings.get("subtitles")) and not self.original.prompt
+        has_sound = kind is EvidenceKind.SOUND and settings.get("audio") is not False
+        return replace(setup, audio=has_sound, transcript=has_transcript)
+
+    def asking_digest(self, setup: Setup) -> str:
+        """Returns a digest of what all passes with this setup share, apart from their prompts."""
+        return digest([setup.as_dict(), self.question.kind, self.question.options, self._videos])
+
+    def basis(self, setup: Setup, kind: EvidenceKind) -> str:
+        """Returns a digest of all that evidence of this kind rests on."""
+        question, original = self.question, self.original
+        needs_tracks = kind in _KINDS_FROM_TRACKS or setup.transcript or setup.pose or setup.person is not None
+        untimed_words = [self.clip and self.clip.fields.get("transcript"), question.fields.get("utterance")]
+        return digest(
+            [
+                self.asking_digest(setup),
+                [question.text, question.start, question.end, self.benchmark, original.response],
+                self._tracks if needs_tracks else None,
+                untimed_words if setup.transcript else None,
+                title_of(question, self.clip) if setup.title else None,
+            ]
+        )
+
+    @cached_property
+    def _videos(self) -> object:
+        if self.clip is None or self.clip_inputs is None:
+            return None
+        return [self.clip_inputs.media, [_content_digest(view.path) for view in self.clip.views]]
+
+    @cached_property
+    def _tracks(self) -> object:
+        if self.clip is None or self.clip_inputs is None:
+            return None
+        files = [[file.kind, file.verified, _content_digest(file.path)] for file in track_files_of(self.clip)]
+        return [self.clip_inputs.tracks, files]
+
+
+def current_evidence(study: Study, answer: Answer) -> list[Evidence]:
+    """Returns the evidence that holds for an answer now: its own model's before stand-ins', and then the newest first.
+
+    It loads no model and decodes nothing, but it reads from the clip's files. A stale answer has no evidence.
+    """
+    context = AnswerContext.read(study, answer)
+    rows = [] if context.is_stale else evidence_rows.of_question(study.db, context.question)
+    found = []
+    for row in rows:
+        setup, kind = Setup.from_dict(row.record["setup"]), EvidenceKind(row.kind)
+        if row.basis == context.basis(context.setup_for(setup.model, kind), kind):
+            found.append(
+                Evidence(
+                    kind,
+                    context.question,
+                    context.original,
+                    replace(setup, model=replace(setup.model, precision=row.record["precision"])),
+                    not is_original_model(study, context.original, setup.model),
+                    row.record["prompt"],
+                    Shown(*_as_tuples(row.record["shown"])),
+                    row.record["scored"],
+                    tuple(row.record["notes"]),
+                    tuple(map(_restore_pass, row.record["passes"])),
+                    row.record["is_complete"],
+                )
+            )
+    return sorted(found, key=lambda evidence: evidence.stand_in)
+
+
+def store_evidence(study: Study, evidence: Evidence, basis: str) -> None:
+    """Stores evidence in place of any earlier state of it."""
+    record = {
+        "setup": evidence.setup.as_dict(),
+        "precision": evidence.setup.model.precision,
+        "prompt": evidence.prompt,
+        "shown": evidence.shown,
+        "scored": evidence.scored,
+        "notes": evidence.notes,
+        "passes": list(map(asdict, evidence.passes)),
+        "is_complete": evidence.is_complete,
+    }
+    evidence_rows.store(study, evidence.question, evidence_rows.EvidenceRow(evidence.kind, basis, record))
+
+
+def earlier_replies(study: Study, question: Question, model: Model) -> dict[str, dict[str, PassReply]]:
+    """Returns a model's replies in all passes for a question, by precision, the newest first, and by a pass's key."""
+    replies: dict[str, dict[str, PassReply]] = {}
+    for row in evidence_rows.of_question(study.db, question):
+        if row.record["setup"]["model"] == model.as_dict():
+            by_key = replies.setdefault(row.record["precision"], {})
+            for stored in row.record["passes"]:
+                by_key.setdefault(stored["key"], PassReply(**_with_tuples(stored["reply"])))
+    return replies
+
+
+def _restore_pass(stored: Mapping[str, Any]) -> EvidencePass:
+    omission, inputs, reply = (_with_tuples(stored[name]) for name in ("omission", "inputs", "reply"))
+    inputs["recipe"] = PictureRecipe(**_with_tuples(inputs["recipe"]))
+    inputs["masks"] = tuple(
+        FrameMask(*(tuple(MaskOutline(*outline) for outline in outlines) for outlines in mask))
+        for mask in inputs["masks"]
+    )
+    role = PassRole(stored["role"])
+    return EvidencePass(stored["key"], role, Omission(**omission), PassInputs(**inputs), PassReply(**reply))
+
+
+def _with_tuples(fields: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: _as_tuples(value) for name, value in fields.items()}
+
+
+def _as_tuples(value: Any) -> Any:
+    return tuple(map(_as_tuples, value)) if isinstance(value, list) else value
+
+
+def _content_digest(path: Path | None) -> str | None:
+    """Returns a digest of a file, or None if it cannot be read. It stays the same when the file is moved or copied."""
+    if path is None:
+        return None
+    try:
+        status = path.stat()
+        return _read_digest(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    except OSError:
+        return None
+
+
+@lru_cache(maxsize=4096)
+def _read_digest(path: Path, size: int, *_times: int) -> str:
+    """The times only keep the cache from answering for a file that has been written since."""
+    content = hashlib.sha256(str(size).encode())
+    with path.open("rb") as file:
+        for start in range(0, size, max(_BLOCK_BYTES, size // _BLOCKS)):
+            file.seek(start)
+            content.update(file.read(_BLOCK_BYTES))
+    return content.hexdigest()[:16]
