@@ -29,7 +29,7 @@ _EXPLAINED = 0.7  # a cause accounts for a difference if it leaves less than thi
 _POWER_Z = 0.84  # a z that is expected to lie this far above a threshold passes it four times in five
 
 
-class Evidence(NamedTuple):
+class AdjustedZ(NamedTuple):
     """What is left of a phrase's z once the plainer causes are allowed for."""
 
     z: float  # it is never below 0
@@ -86,7 +86,7 @@ class Contrast(ABC):
         margin, difference = 1.96 * math.sqrt(max(by_clip @ by_clip, least)), shares[0] - shares[1]
         return max(difference - margin, -1.0), min(difference + margin, 1.0)
 
-    def evidence(self, phrase: int) -> Evidence:
+    def evidence(self, phrase: int) -> AdjustedZ:
         """Returns how strongly the phrase goes with the side that has it more, beyond every plainer cause."""
         sign, holds = int(np.sign(self.largest_z[phrase])), self.corpus.holding(phrase)
         plain = self._ratio_z(holds, sign)
@@ -97,7 +97,7 @@ class Contrast(ABC):
         cause = ECHO if left[ECHO] < 0.5 else min(left, key=left.__getitem__)
         z, part = self._clustered_z(phrase, holds), max(0.0, min(1.0, *left.values()))
         is_explained = part < _EXPLAINED and self.log_p(phrase, z) < math.log(ALPHA)
-        return Evidence(z * part, cause if is_explained else "")
+        return AdjustedZ(z * part, cause if is_explained else "")
 
     def detectable_share(self, other_share: float) -> float | None:
         """Returns the first side's least share that would be found four times in five, against this of the second's.
