@@ -2,6 +2,7 @@
 
 import csv
 import io
+import shutil
 
 import numpy as np
 import pytest
@@ -145,6 +146,43 @@ def test_one_bad_clip_is_no_finding(study_of):
     videos = np.where(is_first, "long.mp4", [f"v{number}.mp4" for number in NUMBERS])
     path = study_of({"q.csv": questions(video=videos, odd=is_first), "m.csv": run(0.8 * ~is_first)})
     assert findings(path) == []
+
+
+@pytest.mark.parametrize(("clips", "said"), [(1, "no effect of any size"), (5, "With only 5 clips")])
+def test_with_few_clips_the_note_promises_no_effect_that_would_be_missed(study_of, clips, said):
+    videos = NUMBERS * clips // SIZE
+    asked = questions(video=[f"v{clip}.mp4" for clip in videos])
+    path = study_of({"q.csv": asked, "m.csv": run(0.6)})
+    assert findings(path) == [] and said in note_of(path)
+
+
+@pytest.mark.parametrize(("value", "query"), [("", 'rating:""'), ("5*", "rating:5*")])
+def test_a_blank_and_a_value_with_a_star_are_searched(study_of, value, query):
+    weak = NUMBERS % 5 == 0
+    ratings = np.where(weak, value, np.where(NUMBERS % 2, "3*", "4*"))
+    path = study_of({"q.csv": questions(rating=ratings), "m.csv": run(0.8 - 0.5 * weak)})
+    assert [(entry["query"], entry["total"]) for entry in findings(path)] == [(query, weak.sum())]
+
+
+@pytest.mark.parametrize("long_is_hard", [False, True])
+def test_a_measure_of_only_some_clips_is_a_finding_only_if_it_holds_among_those(study_of, tmp_path, long_is_hard):
+    """The clips that can be measured are the harder half, as when someone measures a list of failures."""
+    clips = NUMBERS // 15
+    is_long, is_measured = clips % 2 == 1, clips < 30
+    for clip in range(2):
+        write_clip(tmp_path / f"v{clip}.mp4", 6 + 6 * clip)
+    for clip in range(2, 30):
+        shutil.copy(tmp_path / f"v{clip % 2}.mp4", tmp_path / f"v{clip}.mp4")
+    asked = questions(video=[f"v{clip}.mp4" for clip in clips])
+    accuracy = np.where(is_measured, np.where(is_long, 0.1, 0.7) if long_is_hard else 0.2, 0.9)
+    path = study_of({"q.csv": asked, "m.csv": run(accuracy)})
+    with Study(path) as study, WorkerPool() as workers:
+        list(job.measure(study, job.unmeasured(study)[0].measures, None, MeasureTools(workers, ProgressReporter())))
+    found = findings(path)
+    assert [entry["selected"].tolist() for entry in found] == [NUMBERS[is_long & is_measured].tolist()] * long_is_hard
+    if long_is_hard:
+        rest = (choices(accuracy) == REFERENCES)[is_measured & ~is_long].mean()
+        assert found[0]["notes"][-1].startswith("Only 450 of the 900") and f"{rest:.0%}" in found[0]["notes"][-1]
 
 
 def test_conditions_on_the_same_questions_are_merged_and_a_task_in_disguise_is_named(study_of):

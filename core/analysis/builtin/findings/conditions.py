@@ -40,6 +40,7 @@ class Condition(NamedTuple):
     source: str  # the field or the keyword that it tests
     term: str  # in the query language
     clause: str  # goes on from "questions", as in "about counting"
+    measured: Mask | None = None  # for a measure, which of the search's questions have a value
 
 
 class Conditions(NamedTuple):
@@ -48,6 +49,14 @@ class Conditions(NamedTuple):
     listed: list[Condition]
     holds: NDArray[np.bool_]  # a line for each condition, and a column for each question
     least: int  # the fewest questions that a slice may have, and that it may leave out
+
+    def partly_measured(self) -> list[tuple[Mask, list[int]]]:
+        """Returns each set of questions to which a measure is confined, with the positions of its conditions."""
+        by_mask: dict[bytes, tuple[Mask, list[int]]] = {}
+        for number, condition in enumerate(self.listed):
+            if condition.measured is not None and not condition.measured.all():
+                by_mask.setdefault(condition.measured.tobytes(), (condition.measured, []))[1].append(number)
+        return list(by_mask.values())
 
     @classmethod
     def of(cls, data: AnalysisData, questions: QuestionIndices, seen_by: Sequence[Respondent] = ()) -> "Conditions":
@@ -75,7 +84,8 @@ def _candidates(catalog: Catalog, questions: QuestionIndices, least: int) -> Ite
             yield from _field_conditions(catalog, name, questions, least)
     for kind in KINDS:
         yield Condition("about", keyword_term(catalog, "about", kind), f"about {kind}"), kinds_of(catalog).about(kind)
-    for text in _literal(catalog.choices.common_references(questions, least))[:_MOST_VALUES]:
+    references = catalog.choices.common_references(questions, least)
+    for text in [text for text in references if text.strip() and "*" not in text][:_MOST_VALUES]:
         is_letter = len(text) == 1 and "A" <= text <= "Z"
         clause = f"whose reference is {f'option {text}' if is_letter else _quoted(text)}"
         yield Condition("ref", f"ref:{quote(text)}", clause), catalog.choices.references_fitting(text)
@@ -95,25 +105,28 @@ def _frame_conditions(
     if len(runs) == 1 and len(known := np.sort(counts[np.isfinite(counts)])):
         for most in {int(known[int(share * (len(known) - 1))]) for share in _CUTS[:4]} - {0}:
             clauses[f"<={most}"] = f"where {name} saw at most {count_of(most, 'frame')} of the interval"
+    measured = np.any([np.isfinite(catalog.frames_in_interval(run)[questions]) for run in runs], axis=0)
     for value, clause in clauses.items():
         term = keyword_term(catalog, FRAMES_IN_INTERVAL, quote(who + value))
-        yield Condition(FRAMES_IN_INTERVAL, term, clause), data.mask(select(catalog, term) - 1)
+        yield Condition(FRAMES_IN_INTERVAL, term, clause, measured), data.mask(select(catalog, term) - 1)
 
 
 def _field_conditions(
     catalog: Catalog, name: str, questions: QuestionIndices, least: int
 ) -> Iterator[tuple[Condition, Mask]]:
-    column = catalog.column(name)
+    column, is_measure = catalog.column(name), name in catalog.measured_fields
+    is_blank = with_value(column, "")[questions]
+    measured = ~is_blank if is_measure else None
 
     def condition(value: str, clause: str) -> tuple[Condition, Mask]:
-        return Condition(name, field_term(name, value), clause), with_value(column, value)
+        return Condition(name, field_term(name, value), clause, measured), with_value(column, value)
 
     counts = np.bincount(column.codes[questions], minlength=len(column.values))
     numbers = None if name in TASK_FIELDS else _numbers(column, counts)
     distinct = np.unique(numbers) if numbers is not None else np.zeros(0)
     if len(distinct) <= _MOST_DECIMALS or not (distinct % 1).any():
         commonest = np.argsort(-counts, kind="stable")[:_MOST_VALUES]
-        for value in _literal(column.values[code] for code in commonest if counts[code] >= least):
+        for value in _literal(column, (column.values[code] for code in commonest if counts[code] >= least)):
             shown = value if numbers is not None else _quoted(value)
             clause = f"in the {name} {shown}" if name in TASK_FIELDS else f"where {name} is {shown}"
             yield condition(value, clause)
@@ -121,6 +134,8 @@ def _field_conditions(
         for cut in dict.fromkeys(_round_cut(numbers, share) for share in _CUTS):
             yield condition(f"<={cut}", f"where {name} is at most {cut}")
             yield condition(f">{cut}", f"where {name} is over {cut}")
+    if is_blank.any() and not is_measure:  # a blank measure says only that nobody has measured it
+        yield condition("", f"where {name} is blank")
 
 
 def _numbers(column: Column, counts: NDArray[np.int64]) -> NDArray[np.float64] | None:
@@ -159,9 +174,9 @@ def _word_conditions(catalog: Catalog, questions: QuestionIndices, least: int) -
         )
 
 
-def _literal(values: Iterable[str]) -> list[str]:
-    """Leaves out blanks, and the values that a query would take for a pattern."""
-    return [value for value in values if value.strip() and "*" not in value]
+def _literal(column: Column, values: Iterable[str]) -> list[str]:
+    """Leaves out blanks, and the values with a star that would select other values too, as a query's pattern."""
+    return [value for value in values if value.strip() and ("*" not in value or column.fitting(value).sum() == 1)]
 
 
 def _quoted(value: str) -> str:

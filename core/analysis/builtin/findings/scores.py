@@ -85,6 +85,11 @@ class FindingSubject:
     def test_of(self, values: Numbers) -> GapTest:
         return GapTest(values, self.clips, -1.0 if self.second else 0.0, self._groupings)
 
+    def test_among(self, among: NDArray[np.bool_]) -> GapTest:
+        """Returns the test of the adjusted values on only these of `questions`."""
+        within_clips = groupings_of(self.data.catalog, self.questions[among])
+        return GapTest(self.adjusted_values[among], self.clips[among], -1.0 if self.second else 0.0, within_clips)
+
     @cached_property
     def _groupings(self) -> list[Grouping]:
         return groupings_of(self.data.catalog, self.questions)

@@ -6,11 +6,15 @@ Simple slices weigh more than pairs and words, as there are far fewer of them an
 
 One weakness makes hundreds of overlapping slices significant. So the strongest slice is taken, its effect is
 subtracted, and the search is repeated on what is left, until nothing more holds up.
+
+People often measure, or estimate tracks for, only the clips that a model failed on. Every value of such a measure would
+then look hard. So a slice that rests on a measure must also hold up among the questions that have that measure.
 """
 
 import math
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -45,7 +49,7 @@ class SliceSearch:
     """The slices that can be made from some conditions, with their weights. It can search several sets of scores."""
 
     def __init__(self, conditions: Conditions, clips: NDArray[np.int64]) -> None:
-        self._holds, self._clips = conditions.holds, clips
+        self._holds, self._clips, self._least = conditions.holds, clips, conditions.least
         sizes = np.count_nonzero(self._holds, axis=1)
         is_word = np.array([condition.source == WORDS for condition in conditions.listed], bool)
         per_source = Counter(condition.source for condition in conditions.listed)
@@ -68,6 +72,11 @@ class SliceSearch:
         weights *= 1 - self._sizes / len(clips) / 5  # of a slice and its complement, the smaller one should be found
         weights *= np.take(_WEIGHTS, tiers) / np.bincount(tiers, weights, len(_WEIGHTS))[tiers]
         self._log_weights = np.log(weights / weights.sum())
+        # Each set of questions to which a measure is confined, and which slices rest on such a measure.
+        self._partly_measured = [
+            (measured, np.isin(self._members, numbers).any(axis=1))
+            for measured, numbers in conditions.partly_measured()
+        ]
 
     @property
     def best_weight(self) -> float:
@@ -78,6 +87,7 @@ class SliceSearch:
         self,
         values: Numbers,
         test_of: Callable[[Numbers], GapTest],
+        test_among: Callable[[Mask], GapTest],
         *,
         weight: float = 1.0,
         both_ways: bool = False,
@@ -87,7 +97,7 @@ class SliceSearch:
         """Returns the slices whose values are lower than the rest's, or with `both_ways` also higher.
 
         `weight` is this search's share of ALPHA. Each slice is significant by itself, and after allowing for those
-        before it.
+        before it. `test_among` makes the test of the values on only some of the questions.
         """
         if not len(self._sizes):
             return []
@@ -96,14 +106,32 @@ class SliceSearch:
         totals = whole_totals = self._sums(np.arange(len(values)), whole.residuals)
         whole_z = whole.largest_z(self._sizes, whole_totals)
         signs = np.sign(whole_z) if both_ways else np.full(len(whole_z), -1.0)
-        hopeful = np.flatnonzero(log_tail(signs * whole_z) - log_weights <= math.log(ALPHA))
+        is_hopeful = log_tail(signs * whole_z) - log_weights <= math.log(ALPHA)
+        among_measured: list[tuple[Mask, Mask, GapTest]] = []
+        for measured, rests_on_it in self._partly_measured:
+            is_hopeful &= ~rests_on_it | (self._sizes <= measured.sum() - self._least)
+            if len(numbers := np.flatnonzero(is_hopeful & rests_on_it)):
+                among_measured.append((measured, rests_on_it, its_test := test_among(measured)))
+                sizes = self._sizes[numbers]
+                z = its_test.largest_z(sizes, whole_totals[numbers] - sizes * whole.residuals[measured].mean())
+                is_hopeful[numbers] = log_tail(signs[numbers] * z) - log_weights[numbers] <= math.log(ALPHA)
+        hopeful = np.flatnonzero(is_hopeful)
         alone: dict[int, float] = {}  # each tested slice's `log_p` by itself
         found: list[FoundSlice] = []
         overlaps: list[Numbers] = []  # for each found slice, how many questions every slice shares with it
 
-        def log_p_of(number: int, by: GapTest) -> float:
-            inside = np.flatnonzero(self._mask(number))
+        def log_p_of(number: int, by: GapTest, among: Mask | slice = slice(None)) -> float:
+            inside = np.flatnonzero(self._mask(number)[among])
             return float(log_tail(signs[number] * by.gap(inside).z) - log_weights[number])
+
+        @cache
+        def log_p_among_measured(number: int) -> float:
+            log_ps = [
+                log_p_of(number, its_test, measured) if self._has_enough_clips(number, measured) else 0.0
+                for measured, rests_on_it, its_test in among_measured
+                if rests_on_it[number]
+            ]
+            return max(log_ps, default=-math.inf)
 
         while len(found) < most:
             check_cancelled()
@@ -117,8 +145,9 @@ class SliceSearch:
                     break
                 if alone.get(number, -math.inf) > math.log(ALPHA):
                     continue
-                if (log_p := log_p_of(number, test)) < best_log_p:
-                    alone[number] = log_p_of(number, whole) if self._has_enough_clips(number) else 0.0
+                if (log_p := max(log_p_of(number, test), log_p_among_measured(number))) < best_log_p:
+                    by_itself = log_p_of(number, whole) if self._has_enough_clips(number) else 0.0
+                    alone[number] = max(by_itself, log_p_among_measured(number))
                     if alone[number] <= math.log(ALPHA):
                         best, best_log_p = number, log_p
             if best is None:
@@ -138,9 +167,9 @@ class SliceSearch:
         one, other = self._members[number]
         return np.asarray(self._holds[one] & self._holds[other])
 
-    def _has_enough_clips(self, number: int) -> bool:
-        holds = self._mask(number)
-        return all(np.count_nonzero(np.bincount(self._clips[side])) >= LEAST_CLIPS for side in (holds, ~holds))
+    def _has_enough_clips(self, number: int, among: Mask | slice = slice(None)) -> bool:
+        holds, clips = self._mask(number)[among], self._clips[among]
+        return all(np.count_nonzero(np.bincount(clips[side])) >= LEAST_CLIPS for side in (holds, ~holds))
 
     def _sums(self, questions: NDArray[np.int64], values: Numbers | None = None) -> Numbers:
         """Returns for every slice the sum of the values over these questions. Without values it counts them."""

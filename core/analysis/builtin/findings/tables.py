@@ -12,7 +12,7 @@ from cuelens.core.text import count_of
 from . import diagnoses
 from .conditions import Conditions
 from .scores import FindingSubject, QuestionScores
-from .search import MOST_FINDINGS, Mask, SliceSearch
+from .search import LEAST_CLIPS, MOST_FINDINGS, Mask, SliceSearch
 from .wording import SAME, Finding, as_line, as_second_sentence, describe_diagnosis, describe_slice, headings, overlap
 
 _EACH_MODEL_WEIGHT = 0.2  # the share of ALPHA for the table of each model's strongest finding
@@ -69,6 +69,7 @@ def _slices(
     found = search.find(
         subject.adjusted_values,
         subject.test_of,
+        subject.test_among,
         weight=weight,
         both_ways=subject.second is not None,
         most=most,
@@ -136,9 +137,14 @@ def _nothing_found(subject: FindingSubject, search: SliceSearch, weight: float) 
     """Says how large an effect the search would probably have seen."""
     from scipy.special import ndtri
 
-    size = len(subject.questions)
+    size, clips = len(subject.questions), len(distinct(subject.clips))
     if not np.ptp(subject.values):
         return "Nothing was found, since the result is the same on every question."
+    if clips < LEAST_CLIPS:
+        return (
+            f"Nothing was found, and no effect of any size could have been: a finding needs questions on at least "
+            f"{LEAST_CLIPS} clips, and these are on {count_of(clips, 'clip')}."
+        )
     if not search.single_count:
         return (
             f"Nothing was found, and no effect of any size could have been: no field, reference or wording splits "
@@ -148,12 +154,11 @@ def _nothing_found(subject: FindingSubject, search: SliceSearch, weight: float) 
     z = -float(ndtri(ALPHA * weight * search.best_weight / sides))
     seen = []
     for count in dict.fromkeys(max(10, size // parts) for parts in (10, 3)):
-        if drop := test.detectable_drop(count, z):
+        if count * clips >= LEAST_CLIPS * size and (drop := test.detectable_drop(count, z)):
             seen.append(f"{100 * drop:.0f} points on {count:,} questions")
     said = f"Nothing was found among {_searched(subject, search)}."
     if not seen:
-        clips = count_of(len(distinct(subject.clips)), "clip")
-        return f"{said} With so few questions, on {clips}, even the largest possible gap would probably be missed."
+        return f"{said} With only {count_of(clips, 'clip')}, even the largest possible gap between clips may be missed."
     return (
         f"{said} A gap of {', or of '.join(seen)}, marked by one field, would have been seen four times in five. "
         "Smaller gaps may well exist."

@@ -73,6 +73,14 @@ def describe_slice(subject: FindingSubject, conditions: Conditions, found: Found
         finding.restates_task = True
         finding.sentence += f" {restatement}"
     finding.notes += _aliases(conditions, found)
+    for condition in {condition.source: condition for condition in chosen}.values():
+        if (measured := condition.measured) is not None and not measured.all():
+            rest = float(subject.values[measured & ~found.holds].mean())
+            figure = f"difference is {format_points(rest)} points" if subject.second else f"accuracy is {rest:.0%}"
+            finding.notes.append(
+                f"Only {measured.sum():,} of the {len(measured):,} questions have a value for {condition.source}. On "
+                f"the rest of those, the {figure}."
+            )
     return finding
 
 
