@@ -9,6 +9,7 @@ import pytest
 
 from cuelens.core.analysis.data import AnalysisRequest
 from cuelens.core.analysis.registry import analyse, run_analysis
+from cuelens.core.analysis.table_text import as_csv
 from cuelens.core.errors import CueLensError
 from cuelens.core.importing import import_files
 from cuelens.core.query.language import select
@@ -83,6 +84,21 @@ def test_a_phrase_of_wrong_replies_is_listed_once_in_its_natural_wording(made):
     assert entry["ci"][0] < entry["difference"] < entry["ci"][1]
     assert (select(study.catalog, entry["query"]) - 1).tolist() == saying
     assert tables(study)[0].lines[0].card.examples[0][1] == "It is a «still image»."
+
+
+def test_csv_has_both_sides_under_one_set_of_headings(made):
+    def answer(run, number, generator):
+        is_wrong = number % 3 == 0
+        ending = (" Pure guesswork." if is_wrong else " Plain sight.") * (number % 2)
+        return {"response": filler(generator) + ending, "correct": not is_wrong}
+
+    study = made(answer)
+    (table,) = (table for table in tables(study, "one", only_table="phrases") if table.name == "phrases")
+    rows, entries = list(csv.DictReader(io.StringIO(as_csv(table)))), phrases(study, "one")
+    assert {entry["more_in"] for entry in entries} == {"wrong", "right"} and table.entries == entries
+    for row, entry in zip(rows, entries, strict=True):
+        figures = [float(row[name]) for name in ("Wrong replies", "Right replies", "Difference", "Difference low")]
+        assert figures == pytest.approx([entry["share"], entry["other_share"], entry["difference"], entry["ci"][0]])
 
 
 def test_queries_keep_the_filter_and_leave_out_dropped_questions(made):

@@ -60,8 +60,8 @@ class NamedContrast(NamedTuple):
         return [self.label(sign), self.label(-sign)]
 
 
-def habit_line(comparison: NamedContrast, habit: Habit) -> tuple[TableLine, JsonEntry]:
-    """Returns a phrase as a line of its table, and as JSON."""
+def habit_line(comparison: NamedContrast, habit: Habit, first_side: int = 1) -> tuple[TableLine, JsonEntry]:
+    """Returns a phrase as a line under the comparison's headings for `first_side`, and as JSON."""
     data, contrast, sign = comparison.data, comparison.contrast, habit.sign
     corpus, owner, other = contrast.corpus, comparison.owner(sign), comparison.owner(-sign)
     words, phrase = corpus.as_written(habit.phrase), corpus.phrases[habit.phrase]
@@ -95,7 +95,15 @@ def habit_line(comparison: NamedContrast, habit: Habit) -> tuple[TableLine, Json
     gap = Cell(format_points(difference), difference, questions, misses, format_points_range(interval), interval)
     cells = [Cell(f"{bar.value:.1%}", bar.value, interval=bar.interval) for bar in bars]
     cells[0] = Cell(cells[0].text, cells[0].value, questions, misses, interval=cells[0].interval)
-    cells += [gap, p_cell(p, questions), Cell(query, None, questions, misses)]
+    if sign == first_side:
+        cells.append(gap)
+    else:
+        turned = (-interval[1], -interval[0])
+        cells = [
+            *cells[::-1],
+            Cell(format_points(-difference), -difference, questions, misses, format_points_range(turned), turned),
+        ]
+    cells += [p_cell(p, questions), Cell(query, None, questions, misses)]
 
     def counted(side: int) -> str:
         is_mean = comparison.second and (contrast.weights[side] % 1).any()  # of several runs, or of repeats

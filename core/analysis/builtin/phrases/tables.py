@@ -98,13 +98,17 @@ def _kinds(group: Respondent) -> str:
 
 
 def _both_sides(comparison: NamedContrast, titles: Sequence[str], basis: str) -> list[ResultTable]:
-    """Returns a table for each side. Scripts get one list of both sides' phrases, strongest first."""
+    """Returns a table for each side. Scripts get one list of both sides' phrases, strongest first.
+
+    Whoever asks for only this table, as CSV does, gets both sides under one set of headings.
+    """
     tables, contrast = [], comparison.contrast
+    is_one_table = comparison.data.request.only_table == "phrases"
     for sign, title in zip((1, -1), titles, strict=True):
         result = find_habits(contrast, sign, _MOST_PHRASES, comparison.data.check_cancelled)
         table = _phrase_table(title, comparison.headings(sign))
         for habit in result.habits:
-            line, entry = habit_line(comparison, habit)
+            line, entry = habit_line(comparison, habit, 1 if is_one_table else sign)
             table.lines.append(line)
             table.entries.append(entry)
         opening = [_CONTROL] if result.habits else ["No phrase stands out.", _detectable(comparison, sign)]
@@ -115,6 +119,15 @@ def _both_sides(comparison: NamedContrast, titles: Sequence[str], basis: str) ->
         if table.lines or sign > 0 or LENGTH in result.left_out:
             tables.append(table)
     entries = sorted((entry for table in tables for entry in table.entries), key=_weakness)
+    if is_one_table:
+        both = _phrase_table(f"Phrases: {' against '.join(comparison.headings(1))}", comparison.headings(1))
+        rows = sorted(
+            (row for table in tables for row in zip(table.lines, table.entries, strict=True)),
+            key=lambda row: _weakness(row[1]),
+        )
+        both.lines, both.entries = [line for line, _ in rows], entries
+        both.note = next((table for table in tables if table.lines), tables[0]).note
+        return [both]
     for table in tables:
         table.entries, entries = (entries, []) if table.lines else ([], entries)
     return tables
@@ -194,7 +207,7 @@ def _left_out(comparison: NamedContrast, sign: int, result: FoundHabits) -> list
     contrast, sentences = comparison.contrast, []
 
     def such_as(cause: str) -> str:
-        phrases = sorted(result.left_out[cause][:6], key=contrast.corpus.spans_sentences)
+        phrases = [phrase for phrase in result.left_out[cause][:6] if not contrast.corpus.spans_sentences(phrase)]
         return " and ".join(f"“{contrast.corpus.as_written(phrase)}”" for phrase in phrases[:2])
 
     longer, shorter = contrast.mean_length(sign), contrast.mean_length(-sign)
@@ -203,7 +216,8 @@ def _left_out(comparison: NamedContrast, sign: int, result: FoundHabits) -> list
         sentences.append(f"On average, {one} are longer: {longer:,.{digits}f} words against {shorter:,.{digits}f}.")
     for cause in list(result.left_out)[:3]:
         why = {LENGTH: "length could account for", ECHO: "echoes the question or its options"}.get(cause)
-        sentences.append(f"Wording that {why or f'only goes with {cause}'} is left out, such as {such_as(cause)}.")
+        if examples := such_as(cause):
+            sentences.append(f"Wording that {why or f'only goes with {cause}'} is left out, such as {examples}.")
     return sentences
 
 
