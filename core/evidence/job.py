@@ -63,6 +63,8 @@ class EvidenceJob:
     answer is stale, or has nothing of this kind to leave out. With `again`, stored passes are made anew.
     """
 
+    evidence: Evidence  # so far. It has no passes until `run` has yielded
+
     def __init__(
         self,
         study: Study,

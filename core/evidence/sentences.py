@@ -128,6 +128,10 @@ def _sweep(evidence: Evidence, wanted: str) -> list[str]:
     if len(giving) == len(stretches):
         return [f"Every stretch of the clip, shown alone, gives {answer}."]
     sentences = [f"These stretches, each shown alone, give {answer}: {_spans(giving)}."]
+    original, frames_given = evidence.original, evidence.baseline.inputs.recipe.frames
+    are_frames_known = original.sampling if original.frames is None else original.frames == frames_given
+    if marks_of(evidence, wanted, PassRole.BASELINE)[0].gives_chosen or not are_frames_known:
+        return sentences
     alone = [mark for mark in marks if mark.omission.level > 0]
     seen_giving = sorted(frame for mark in alone if mark.gives_chosen for frame in mark.omission.frames)
     if not any(omission.frames for omission in giving):

@@ -82,7 +82,7 @@ class PicturePlanner(PassPlanner):
         return [PlannedPass(PassRole.BLIND, Omission("the video"), PassInputs(PictureRecipe()))]
 
     def controls(self) -> list[PlannedPass]:
-        strips = {
+        strips: dict[str, list[Region]] = {
             "the top edge": [(0, 0, 1, _EDGE)],
             "the bottom edge": [(0, 1 - _EDGE, 1, 1)],
             "the side edges": [(0, 0, _EDGE, 1), (1 - _EDGE, 0, 1, 1)],

@@ -169,3 +169,10 @@ def test_a_failed_pass_gives_no_mark_and_is_all_that_is_made_again(served, serve
     server.reply = lambda request: "A"
     server.requests.clear()
     assert mattering(served.by_server()) == ["frame 17"] and len(server.requests) == 1
+
+
+def test_the_sweep_does_not_say_what_was_seen_if_the_frames_are_unknown(planted, write):
+    cli = planted(frames=[10])
+    cli("import", write("theirs.csv", "id,response\nq,A\n"))
+    cli.evidence("sweep")
+    assert "00:00.90 to 00:01.20" in cli.said and "not recorded" in cli.said and "never saw" not in cli.said

@@ -5,6 +5,7 @@ import pytest
 
 from cuelens.core.evidence.body_masks import BODY_PARTS
 from cuelens.core.tracks import write_pose
+from cuelens.core.tracks.readers import data_juicer
 from tests.support.cues import QUESTIONS, SIZE, LookingBackend, mattering
 from tests.support.estimates import posed, seen
 from tests.support.studies import squatting
@@ -136,3 +137,25 @@ def test_a_pose_with_no_place_in_the_picture_says_how_to_get_one(planted, tmp_pa
     cli.ask()
     cli.evidence(kind, code=2)
     assert "does not say where the person is in the picture" in cli.said and "cuelens estimate pose" in cli.said
+
+
+def test_recorded_boxes_give_people_and_faces(planted, tmp_path):
+    faces, bodies = np.tile([100.0, 10, 130, 40], (40, 1)), np.tile([90.0, 5, 140, 115], (40, 1))
+    data_juicer.write(tmp_path / "clip.pkl", np.arange(40), faces, bodies)
+    cli = planted(at=(0.72, 0.2))
+    cli.ask("--frames", 2)
+    assert mattering(cli.evidence("people")) == ["Person 1"]
+    (face,) = cli.evidence("parts")
+    assert (face["part"], face["effect"]) == ("face", 0.8) and "do not say where limbs are" in cli.said
+    assert face["box"] == pytest.approx([100 / 160, 10 / 120, 130 / 160, 40 / 120], abs=1e-3)
+
+
+def test_an_imported_answer_gets_the_sound_and_the_subtitles_that_it_had(planted, write):
+    write("clip.vtt", CAPTIONS.format("scarlet"))
+    cli = planted(frames=[], sound=np.zeros(4 * 48_000))
+    prompt = "Subtitles:\nYes\nIt is scarlet\nYes\nIs there anything red?\n(A) Nothing\n(B) A square"
+    cli("import", write("theirs.csv", f'id,response,prompt\nq,B,"{prompt}"\n'))
+    assert mattering(cli.evidence("words")) == ['Bob: "It is scarlet"']
+    assert len(cli.evidence("sound")) == 3 and "not recorded whether the original heard" in cli.said
+    cli("runs", "theirs", "--no-audio")
+    cli.evidence("sound", code=2)
