@@ -7,11 +7,12 @@ from dataclasses import replace
 from functools import cache
 
 import numpy as np
+import peft
 import pytest
 import torch
 
 from cuelens.core.errors import Cancelled, CueLensError
-from cuelens.core.inference.backends.local import generation, loading, tensor_cache
+from cuelens.core.inference.backends.local import feature_cache, generation, loading, tensor_cache
 from cuelens.core.inference.message import SOUND_RATE, Message
 from cuelens.core.inference.model import Model
 from cuelens.core.records import Finish
@@ -162,7 +163,7 @@ def test_in_the_fastest_precision_an_answer_does_not_depend_on_what_was_asked_be
 
 def test_the_caches_stay_within_their_memory_and_keep_the_start_of_a_prompt(load):
     generator, plain = load("smolvlm")
-    caches = generator.feature_cache.results, generator.decoder.prefix_cache.blocks
+    caches = generator.feature_cache.features, generator.decoder.prefix_cache.blocks
     for held in caches:
         held.max_bytes = 14_000  # three blocks of 8 tokens
     read = sizes_given_to(generator.model.get_decoder().layers[0], 1)
@@ -218,6 +219,33 @@ def test_a_batch_that_runs_out_of_memory_is_halved_and_a_cancelled_one_stops(loa
     errors[0] = Cancelled
     with pytest.raises(Cancelled):
         generator.answer_batch(messages)
+
+
+def test_a_small_adapter_is_not_rounded_away_in_bfloat16(load, monkeypatch, tmp_path):
+    monkeypatch.setattr(loading, "fastest_precision", lambda _: torch.bfloat16)
+    generator, plain = load("thinker", "bfloat16")
+    layer = plain.model.layers[0].self_attn.v_proj
+    tuned = peft.get_peft_model(plain, peft.LoraConfig(r=1, lora_alpha=1, target_modules=["v_proj"]))
+    for name, weights in tuned.named_parameters():
+        if "lora_" in name:
+            torch.nn.init.constant_(weights, 0.01)  # it adds 0.0001 to weights that are 0.001 apart
+    tuned.save_pretrained(tmp_path)
+    model = Model(generator._name, adapter=str(tmp_path))
+    adapted = loading.load(model, read_config(model.name), plain.device.type)[0].model.layers[0].self_attn.v_proj
+    # The inputs add up to over 32, and the layer's first output is next to 0 without the adapter.
+    row = layer.weight[0].detach().float()
+    inputs = (2 - row * 2 * row.sum() / row.dot(row)).to(layer.weight)
+    with torch.inference_mode():
+        assert float(adapted(inputs)[0] - layer(inputs)[0]) == pytest.approx(1e-4 * float(inputs.sum()), rel=0.05)
+
+
+def test_a_family_that_is_not_known_to_encode_frames_alone_is_cached_by_the_whole_set(load, monkeypatch):
+    monkeypatch.setattr(feature_cache, "_ENCODE_FRAMES_ALONE", ())
+    generator, plain = load("llava")
+    encoded = sizes_given_to(generator.model.base_model.vision_tower, 0)
+    for sent in messages_for("llava"):
+        assert_same_as_plain(generator, plain, sent, answer(generator, sent))
+    assert encoded == [4, 3, 4]
 
 
 def test_the_likeliest_logits_are_finer_than_bfloat16(load, monkeypatch):

@@ -24,20 +24,22 @@ _ENCODE_FRAMES_ALONE = frozenset({
 })  # fmt: skip
 _ROW_FOR_EACH_FRAME = frozenset({"pixel_values", "pixel_attention_mask", "image_position_ids"})
 _PATCHES_AND_GRID = ({"pixel_values", "image_grid_thw"}, {"pixel_values_videos", "video_grid_thw"})
+_PIXEL_BYTES = 1 << 29  # for what the image processor makes, which is large and quick to make again
 
 
 class FeatureCache:
     """Makes a network's encoders and its image processor use a cache, by replacing their methods."""
 
     def __init__(self, network: Any, image_processor: Any) -> None:
-        self.results = TensorCache()
+        self.pixels, self.features = TensorCache(_PIXEL_BYTES), TensorCache()
         self._is_encoding = False
         by_frame = network.config.model_type in _ENCODE_FRAMES_ALONE
-        self._cache_method(image_processor, "preprocess", by_frame=False)
+        self._cache_method(image_processor, "preprocess", self.pixels, by_frame=False)
         for name in ("get_image_features", "get_video_features"):
-            self._cache_method(network.base_model if hasattr(network.base_model, name) else network, name, by_frame)
+            owner = network.base_model if hasattr(network.base_model, name) else network
+            self._cache_method(owner, name, self.features, by_frame)
 
-    def _cache_method(self, owner: Any, name: str, by_frame: bool) -> None:
+    def _cache_method(self, owner: Any, name: str, results: TensorCache, by_frame: bool) -> None:
         method = getattr(owner, name, None)
         if method is None:
             return
@@ -52,36 +54,38 @@ class FeatureCache:
                 arguments = dict(zip(parameter_names, values, strict=False)) | options
                 if by_frame and options.get("return_dict") and (frames := _split_arguments(arguments)):
                     return self._encode_frames(method, arguments, frames)
-                return self._whole_result(name, method, values, options)
+                return _whole_result(results, method, values, options)
             finally:
                 self._is_encoding = False
 
         setattr(owner, name, cached)
 
-    def _whole_result(self, name: str, method: Callable[..., Any], values: Sequence[Any], options: Arguments) -> Any:
-        try:
-            key = content_digest([name, values, options])
-        except TypeError:
-            return method(*values, **options)
-        if (result := self.results.get(key)) is None:
-            result = method(*values, **options)
-            self.results.put(key, result)
-        return copy.copy(result)  # callers take entries out of it
-
     def _encode_frames(self, method: Callable[..., Any], arguments: Arguments, frames: list[Arguments]) -> Any:
         """Returns the encoder's output for all the frames, having encoded only those that are new."""
         settings = {name: value for name, value in arguments.items() if name not in frames[0]}
         keys = [content_digest(settings | frame) for frame in frames]
-        outputs = {key: self.results.get(key) for key in keys}
+        outputs = {key: self.features.get(key) for key in keys}
         new = list({key: frame for key, frame in zip(keys, frames, strict=True) if outputs[key] is None}.items())
         # A CPU is no quicker with several frames at once, and one at a time they round alike in any company.
         is_cpu = next(iter(frames[0].values())).is_cpu
         for group in [[entry] for entry in new] if is_cpu or not new else [new]:
             output = method(**settings, **{name: torch.cat([frame[name] for _, frame in group]) for name in frames[0]})
+            sizes = [max(map(len, frame.values())) for _, frame in group]
             for index, (key, _) in enumerate(group):
-                outputs[key] = _frame_of(output, index, [max(map(len, frame.values())) for _, frame in group])
-                self.results.put(key, outputs[key])
+                outputs[key] = _frame_of(output, index, sizes)
+                self.features.put(key, outputs[key])
         return _joined([outputs[key] for key in keys])
+
+
+def _whole_result(results: TensorCache, method: Callable[..., Any], values: Sequence[Any], options: Arguments) -> Any:
+    try:
+        key = content_digest([method.__name__, values, options])
+    except TypeError:
+        return method(*values, **options)
+    if (result := results.get(key)) is None:
+        result = method(*values, **options)
+        results.put(key, result)
+    return copy.copy(result)  # callers take entries out of it
 
 
 def _split_arguments(arguments: Arguments) -> list[Arguments]:

@@ -72,7 +72,7 @@ class ReplyGenerator:
             return self._answer_all([message], streamer)[0]
         except Exception as error:
             if not (
-                is_out_of_memory(error) and self.feature_cache.results.size + self.decoder.prefix_cache.blocks.size
+                is_out_of_memory(error) and self.feature_cache.features.size + self.decoder.prefix_cache.blocks.size
             ):
                 raise
         self._free_memory()
@@ -97,7 +97,7 @@ class ReplyGenerator:
         return self.answer_batch(messages[:half]) + self.answer_batch(messages[half:])
 
     def _free_memory(self) -> None:
-        self.feature_cache.results.clear()
+        self.feature_cache.features.clear()
         self.decoder.prefix_cache.blocks.clear()
         gc.collect()
         torch.cuda.empty_cache()

@@ -150,11 +150,18 @@ def _end_tokens(network: Any, writer: Any, tokenizer: Any) -> list[int]:
 
 
 def _with_adapter(network: Any, adapter: str) -> Any:
-    """Returns the network with the adapter merged into its weights, so that the adapter costs no time."""
+    """Returns the network with the adapter in it. Merged into the weights, an adapter costs no time.
+
+    In 16 bits a plain LoRA stays beside the weights, since merging would round its small changes away.
+    """
     try:
         import peft
 
-        return peft.PeftModel.from_pretrained(network, adapter, revision=revision_of(adapter)).merge_and_unload()
+        tuned = peft.PeftModel.from_pretrained(network, adapter, revision=revision_of(adapter))
+        config = tuned.active_peft_config
+        is_plain_lora = type(config) is peft.LoraConfig and not getattr(config, "alora_invocation_tokens", None)
+        is_coarse = network.dtype is not torch.float32
+        return tuned.get_base_model() if is_plain_lora and is_coarse else tuned.merge_and_unload()
     except (OSError, ValueError, ImportError, RuntimeError, AttributeError) as error:
         cause = first_line(error)
         raise ModelUnavailable(f"{adapter} could not be loaded as this model's adapter. ({cause})") from error

@@ -43,7 +43,7 @@ class PrefixCache:
         self.block_tokens = CPU_BLOCK_TOKENS if network.device.type == "cpu" else GPU_BLOCK_TOKENS
         self.needed_outputs = 1  # of how many of a prompt's last tokens the caller reads the output
         decoder = network.get_decoder()
-        self._config = getattr(decoder, "config", None)
+        self._config: Any = getattr(decoder, "config", None)
         self.is_used = not network.config.is_encoder_decoder and decoder is not network and _is_plain(decoder)
         if not self.is_used:
             return

@@ -48,7 +48,7 @@ class _ModelWorker(WorkerMain):
             return self._answer([_read_message(**values) for values in request["messages"]], task == "answer_batch")
         if task == "grade":
             return self._grade(**request)
-        batch_size = _GPU_BATCH_SIZE if self._device.startswith("cuda") else 1
+        batch_size = _GPU_BATCH_SIZE if self._device.startswith("cuda") and not self._abilities.grades else 1
         return {"abilities": self._abilities._asdict(), "batch_size": batch_size}
 
     def _precision_of(self, model: Model) -> str:
