@@ -73,8 +73,8 @@ class SliceSearch:
         weights *= np.take(_WEIGHTS, tiers) / np.bincount(tiers, weights, len(_WEIGHTS))[tiers]
         self._log_weights = np.log(weights / weights.sum())
         # Each set of questions to which a measure is confined, and which slices rest on such a measure.
-        self._partly_measured = [
-            (measured, np.isin(self._members, numbers).any(axis=1))
+        self._partly_measured: list[tuple[Mask, Mask]] = [
+            (measured, np.asarray(np.isin(self._members, numbers).any(axis=1)))
             for measured, numbers in conditions.partly_measured()
         ]
 
