@@ -76,11 +76,14 @@ class ClipFrames:
     def count_within(self, frames: Iterable[int], wanted: range | None) -> int | None:
         """Returns how many different ones of these frames are wanted.
 
-        It returns None if that is unknown, if there are no frames, or if their numbers cannot be this video's.
+        It returns None if that is unknown, if there are no frames, or if their numbers seem not to be this video's.
         """
         different = set(frames)
         if wanted is None or not different or max(different) >= self.frame_count + _MOST_EXTRA_FRAMES:
             return None
+        begins_too_early = self.window and min(different) < self.in_clip.start - _MOST_EXTRA_FRAMES
+        if begins_too_early and max(different) < len(self.in_clip) + _MOST_EXTRA_FRAMES:
+            return None  # they fit a file of only this window, and were probably counted in one
         return sum(map(wanted.__contains__, different))
 
     @property

@@ -168,6 +168,19 @@ def test_an_imported_column_of_the_same_name_comes_first(study_of):
         assert selected(study, "frames_in_interval:0") == {"b"}
 
 
+def test_frames_counted_in_a_cut_of_a_window_are_not_taken_for_a_missed_interval(tmp_path, study_of):
+    write_clip(tmp_path / "long.mp4", 100, rate=10)
+    files = {
+        "clips.csv": "clip,recording,start,end\nlater,long.mp4,4,8\n",
+        "q.csv": "id,video,question,A,B,answer,start,end\nq,later,Who waves?,Ann,Bo,A,1,2\n",
+        "in-recording.csv": "id,response,frames\nq,A,40 55 79\n",
+        "in-cut.csv": "id,response,frames\nq,B,0 15 39\n",
+    }
+    with Study(study_of(files)) as study:
+        measure(study)
+        assert (counts(study, "in-recording"), counts(study, "in-cut")) == ({"q": 1}, {})
+
+
 def test_each_view_of_a_window_has_its_own_frames(tmp_path, path, write, study_of, runner, served):
     write_clip(tmp_path / "exo.mp4", 60, rate=10)
     write_clip(tmp_path / "ego.mp4", 150, rate=25)
