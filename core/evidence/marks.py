@@ -12,9 +12,8 @@ from cuelens.core.text import fold_text
 from .records import Evidence, EvidencePass, Omission, PassReply, PassRole
 
 GIVEN, REFERENCE = "given", "reference"
-# The controls are only a few draws of the noise, so the floor lies at this many times the largest of them.
-_FLOOR_MARGIN = 2.0
-_LOWEST_FLOOR = 0.01
+# The floor lies this far above the largest effect of a control. Rounding in bfloat16 moves a probability by as much.
+_FLOOR_MARGIN = 0.02
 
 
 class ChosenAnswer(NamedTuple):
@@ -86,7 +85,7 @@ def noise_floor(evidence: Evidence, wanted: str = GIVEN) -> float | None:
     if probability_of(evidence, evidence.baseline.reply, chosen) is None:
         return None
     falls = [_fall(evidence, control.reply, chosen) or 0.0 for control in evidence.with_role(PassRole.CONTROL)]
-    return round(max([_LOWEST_FLOOR, *(_FLOOR_MARGIN * abs(fall) for fall in falls)]), 4)
+    return round(max(map(abs, falls), default=0.0) + _FLOOR_MARGIN, 4)
 
 
 def is_unsteady(evidence: Evidence) -> bool:

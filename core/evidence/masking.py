@@ -30,7 +30,7 @@ class MaskStyle(NamedTuple):
     """How things are left out of pictures. benchmarks/evidence.py compares the choices."""
 
     fill: str = "grey"
-    drops_frames: bool = True  # if not, a frame is painted over and keeps its place
+    drops_frames: bool = False  # if not, a frame is painted over, and the others keep their places
 
 
 DEFAULT_STYLE = MaskStyle()

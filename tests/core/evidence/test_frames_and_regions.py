@@ -4,6 +4,13 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from cuelens.core.evidence.job import EvidenceJob
+from cuelens.core.evidence.marks import marks_of
+from cuelens.core.evidence.masking import MaskStyle
+from cuelens.core.evidence.records import EvidenceKind
+from cuelens.core.inference.model import Model
+from cuelens.core.study import Study
+from tests.support.asking import QUIET, answer_of
 from tests.support.cues import QUESTIONS, LookingBackend, has_red, mattering
 from tests.support.servers import error, with_logprobs
 
@@ -20,8 +27,8 @@ def test_only_the_frame_with_the_cue_has_an_effect(planted, flags):
     assert len(rows) == 8 and mattering(rows) == ["frame 17"]
     (cue,) = (row for row in rows if row["effect"])
     assert (cue["start"], cue["end"], cue["box"], cue["extracted"]) == (1.7, 1.8, None, "A")
-    assert cue["effect"] == pytest.approx(0.805) and not cue["stand_in"]
-    assert all(row["raw_effect"] == pytest.approx(0.005) for row in rows if row is not cue)
+    assert cue["effect"] == pytest.approx(0.8) and not cue["stand_in"]
+    assert cue["noise_floor"] == 0.025
     assert 'The largest fall is without frame 17 (at 00:01.70): it says "Nothing"' in cli.said
     assert "13 passes to make" in cli.said.splitlines()[0]
     assert all(len(sent.video["frames"]) == len(sent.pictures) for sent in LookingBackend.messages if sent.video)
@@ -32,7 +39,7 @@ def test_any_answer_can_be_shown_without_asking_again(planted):
     cli.ask()
     cli.evidence("frames")
     LookingBackend.messages.clear()
-    for wanted, effect in (("reference", 0.805), ("a", -0.805), ("A square", 0.805)):
+    for wanted, effect in (("reference", 0.8), ("a", -0.8), ("A square", 0.8)):
         assert [row["effect"] for row in cli.evidence("frames", "--for", wanted) if row["effect"]] == [effect]
     cli.evidence("regions", "--for", "Z", code=2)
     assert "Choose one of: given, reference, A, B" in cli.said and not LookingBackend.messages
@@ -40,7 +47,19 @@ def test_any_answer_can_be_shown_without_asking_again(planted):
     assert len(LookingBackend.messages) == 13
 
 
-def test_an_answer_that_ignores_the_video_is_said_to(planted):
+@pytest.mark.parametrize("flags", [(), ("--as-video",)])
+def test_an_effect_no_larger_than_a_controls_is_nothing(planted, path, runner, flags):
+    cli = planted(frames=[17])
+    run = cli.ask(*flags)["run"]
+    with Study(path) as study:
+        answer, model = answer_of(study, "q", run), Model("looker", backend="looking")
+        job = EvidenceJob(study, answer, model, EvidenceKind.FRAMES, style=MaskStyle(drops_frames=True))
+        *_, evidence = job.run(runner, QUIET)
+    assert sorted((mark.raw_effect, mark.effect) for mark in marks_of(evidence)) == [(0.005, 0)] * 7 + [(0.805, 0.805)]
+    assert all(len(sent.video["frames"]) == len(sent.pictures) for sent in LookingBackend.messages if sent.video)
+
+
+def test_another_model_is_labelled_as_a_stand_in(planted):
     cli = planted(frames=[17])
     cli.ask("--model", "stubborn")
     assert not mattering(cli.evidence("frames", "--model", "stubborn")) and "ignores the video" not in cli.said
@@ -109,7 +128,7 @@ def test_an_answer_without_letters_goes_by_the_likelihood_of_its_words(planted, 
     cli = planted(f"id,video,question,{row}\n", frames=[17])
     cli.ask()
     for wanted in ("given", "reference"):
-        assert [row["effect"] for row in cli.evidence("frames", "--for", wanted) if row["matters"]] == [0.805]
+        assert [row["effect"] for row in cli.evidence("frames", "--for", wanted) if row["matters"]] == [0.8]
     assert "a likelihood per token of 94%" in cli.said
 
 
@@ -144,7 +163,7 @@ def test_a_server_that_ignores_the_video_is_said_to(served, server, reply):
 
 
 def test_a_change_that_an_irrelevant_mask_also_causes_is_not_marked(served, server):
-    server.reply = lambda request: "B" if len(request.pictures) == 4 else "A"
+    server.reply = lambda request: "A" if any(np.ptp(picture) < 3 for picture in request.pictures) else "B"
     rows = served.by_server()
     assert all(row["changed"] for row in rows) and not mattering(rows)
     assert "Masking something irrelevant also changed the answer" in served.said
@@ -162,7 +181,7 @@ def test_a_server_that_takes_no_more_pictures_gets_other_controls(served, server
 
 def test_a_failed_pass_gives_no_mark_and_is_all_that_is_made_again(served, server):
     def reply(request):
-        return error(400, "Refused") if len(request.pictures) == 3 and not has_red(request.pictures) else "B"
+        return error(400, "Refused") if len(request.pictures) == 4 and not has_red(request.pictures) else "B"
 
     server.reply = reply
     assert len(served.by_server(code=2)) == 3 and "failed on 1 pass" in served.said
