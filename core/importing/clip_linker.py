@@ -24,6 +24,7 @@ from cuelens.core.tracks.discovery import text_encoding, track_names, tracks_bes
 
 from .file_search import FileFinder
 from .folder_names import FolderIndex, folders_of, shared_depth
+from .report import FileReport
 from .video_identity import clip_name, view_names
 
 _EMBEDDED_FOLDER = "embedded-videos"
@@ -139,14 +140,13 @@ class ClipLinker:
 
     # Clips that a table lists.
 
-    def add_listed(self, listed: Sequence[ListedClip], folder: Path, source: int) -> int:
-        """Stores clips that a table describes, in place of any that questions made. Returns how many are new."""
+    def add_listed(self, listed: Sequence[ListedClip], folder: Path, source: int, report: FileReport) -> None:
+        """Stores clips that a table describes, in place of any that questions made, and counts them in the report."""
         if not listed:
-            return 0
+            return
         name_counts = Counter(clip_name((_written_name(clip),)) for clip in listed)
         unlisted = _UnlistedClips(links.unlisted_single_views(self._study))
         taken: set[int] = set()
-        new_clips = 0
         for clip in listed:
             written = _written_name(clip)
             name = clip_name((written,))
@@ -162,22 +162,25 @@ class ClipLinker:
                 if other.row not in taken and self._is_same_clip(clip, views, other, is_ambiguous)
             ]
             taken.update(same)
+            before = None
             if written in self._listed[name]:
                 row, _ = self._listed[name][written]
+                before = clips.as_imported(self._study, row)
             else:
                 row = same[0] if same else self._add(_key("", "listed", written), name, [])
                 self._listed_index.add(name, parse_path(written), written)
-                new_clips += 1
+                report.new_clips += 1
             self._listed[name][written] = (row, clip.by_video)
             clips.set_source(self._study, row, source)
             self._store_listed(row, clip, views, folder)
+            if before and before != clips.as_imported(self._study, row):
+                report.changed_clips += 1
             for replaced in same:
                 if replaced != row:
                     questions.replace_clip(self._study.db, replaced, row)
                     self.release(replaced)
         self._clip_cache.clear()
         self._by_paths = links.whole_file_clips(self._study)
-        return new_clips
 
     def _is_same_clip(
         self, listed: ListedClip, views: list[CameraView], other: SingleViewClip, is_ambiguous: bool

@@ -23,6 +23,7 @@ class FileReport:
     new_answers: int = 0
     new_verdicts: int = 0
     new_clips: int = 0
+    changed_clips: int = 0
     new_edits: int = 0
     unmatched: int = 0
     why_unmatched: dict[str, int] = field(default_factory=dict)
@@ -140,6 +141,7 @@ def _describe_changes(files: list[FileReport]) -> str:
         "new answer": sum(file.new_answers for file in files),
         "new verdict": sum(file.new_verdicts for file in files),
         "new clip": sum(file.new_clips for file in files),
+        "changed clip": sum(file.changed_clips for file in files),
         "new edit": sum(file.new_edits for file in files),
     }
     return ", ".join(count_of(count, noun) for noun, count in counts.items() if count) or "nothing new"

@@ -70,7 +70,7 @@ class TableLoader:
         had_answers = bool(sources.run_links(study.db, source.row))
         waiting, datasets = [], set[Dataset]()
         for contents in parts:
-            report.new_clips += self._linker.add_listed(contents.clips, contents.path.parent, source.row)
+            self._linker.add_listed(contents.clips, contents.path.parent, source.row, report)
             loaded = self._load_questions(contents, source, supplemented)
             datasets |= {dataset for dataset, _ in loaded.by_id.values()}
             self._datasets.videos.refresh()

@@ -221,3 +221,14 @@ def test_an_import_that_only_corrects_a_tracks_offset_can_be_undone(study, path,
         import_files(path, [write("clips.csv", table)])
     steps.undo_last(study, import_only=True)
     assert [track.offset for track in clips.load(study, stored(study, 1).clip).tracks] == [-1]
+
+
+def test_the_report_counts_the_clips_that_a_corrected_table_changed(path, write, tmp_path):
+    write_clip(tmp_path / "cam.mp4", 40, rate=10)
+
+    def changes_of(rows):
+        return import_files(path, [write("clips.csv", f"clip,recording,start,end\n{rows}")]).changes
+
+    assert changes_of("a,cam.mp4,0,1\nb,cam.mp4,1,2\n") == "2 new clips"
+    assert changes_of("a,cam.mp4,0,1\nb,cam.mp4,2,3\n") == "1 changed clip"
+    assert changes_of("b,cam.mp4,2,3\na,cam.mp4,0,1\n") == "nothing new"
