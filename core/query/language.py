@@ -21,6 +21,7 @@ from .columns import Column
 from .outcomes import OUTCOME_CODES, RunOutcomes
 from .question_kinds import KINDS, SIDES, kinds_of
 from .reply_terms import REPLY_KEYWORDS, is_reply_term, reply_completions, select_by_words
+from .run_setups import RUN_GROUPS, name_in_query
 from .seen_frames import FRAMES_IN_INTERVAL
 from .syntax import FIELD_NAME, parse, quote, quoted, unfinished
 from .wildcards import wildcard_matcher
@@ -32,7 +33,6 @@ COUNTED = {"right": (Outcome.RIGHT,), "wrong": (Outcome.WRONG, Outcome.UNPARSED,
 # meaning, and the column is `field.NAME:`. The others give way to the column, and are then `term.NAME:`.
 _FIRM_KEYWORDS = ("wrong", "right", "is", "ref", "said", "tag", "set")
 _YIELDING_KEYWORDS = ("reel", "reviewer", "judged", "asks", "about", "side", FRAMES_IN_INTERVAL)
-_RUN_GROUPS = ("all", "any", "humans")  # these can stand for a run's name
 _UNSCORED = tuple(outcome for outcome in Outcome if not outcome.scored)
 _EDIT_STATES: dict[str, Callable[[Edit], bool]] = {
     "starred": lambda edit: edit.action == EditAction.STAR,
@@ -142,11 +142,11 @@ def _field(catalog: Catalog, name: str) -> str:
 
 
 def _possible_values(catalog: Catalog, name: str, typed: str) -> Iterable[str]:
-    names, field = [run.name for run in catalog.runs], _keyword(catalog, name)
+    names, field = [name_in_query(run) for run in catalog.runs], _keyword(catalog, name)
     if field is None:
         return catalog.column(name).values if (name := _field(catalog, name)) in catalog.field_names else []
     if field in (*COUNTED, "judged"):
-        return [*_RUN_GROUPS, *names]
+        return [*RUN_GROUPS, *names]
     if field in ("about", "side"):
         return KINDS if field == "about" else SIDES
     if field == "is":
@@ -234,7 +234,7 @@ class _TermEvaluator:
 
         if group == "all":
             return self._passed_by(who, is_judged)
-        if group not in _RUN_GROUPS:
+        if group not in RUN_GROUPS:
             return _with_any_answer(catalog, [catalog.find_run(who)], is_judged)
         return _with_any_answer(
             catalog, (run for run in catalog.runs if run.is_human == (group == "humans")), is_judged
@@ -257,7 +257,7 @@ class _TermEvaluator:
     def _passed_by(self, who: str, test: _AnswerTest) -> Mask:
         """`who` is a run's name, or "all" models that replied, "any" model, or most "humans"."""
         group = who.casefold()
-        if group not in _RUN_GROUPS:
+        if group not in RUN_GROUPS:
             return self._replied_and_passed(self._catalog.find_run(who), test)[1]
         runs = [run for run in self._catalog.runs if run.is_human == (group == "humans")]
         replies, passes = np.zeros((2, self._catalog.size), np.min_scalar_type(2 * len(runs)))

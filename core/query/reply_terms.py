@@ -22,11 +22,11 @@ from cuelens.core.text import normalise_name
 
 from .catalog import Catalog, Mask, TextKind
 from .outcomes import OUTCOME_CODES
+from .run_setups import RUN_GROUPS
 from .syntax import Term, Value, parse, quote
 from .words import Phrase, phrase_text, words_of
 
 REPLY_KEYWORDS: tuple[TextKind, ...] = ("reply", "reason")
-_GROUPS = ("all", "any", "humans")
 _MOST_CACHED = 4096  # searches of one run for one phrase, each of which takes a bit for every answer
 
 
@@ -55,7 +55,7 @@ def reply_term(kind: TextKind, runs: Iterable[Run], phrases: Iterable[Phrase]) -
 
 def reply_completions(catalog: Catalog, typed: str) -> list[str]:
     """Returns the values that could follow `reply:`. It offers only runs, as words of replies give answers away."""
-    names = [name for name in (*(run.name for run in catalog.runs), *_GROUPS) if typed in name.casefold()]
+    names = [name for name in (*(run.name for run in catalog.runs), *RUN_GROUPS) if typed in name.casefold()]
     names.sort(key=lambda name: not name.casefold().startswith(typed))
     return [f"{_run_name(name)}=" for name in names]
 
@@ -176,7 +176,7 @@ def _end_of_run_name(runs: Sequence[Run], value: Value) -> int | None:
 def _search_among(catalog: Catalog, kind: TextKind, value: Value, equals: int) -> WordSearch:
     """Returns a search, still without its phrase, of the run or the group that the value names."""
     who = value[:equals].casefold()
-    if who in _GROUPS and not any(run.name.casefold() == who for run in catalog.runs):
+    if who in RUN_GROUPS and not any(run.name.casefold() == who for run in catalog.runs):
         runs = tuple(run for run in catalog.runs if run.is_human == (who == "humans"))
         return WordSearch(kind, runs, (), "most" if who == "humans" else "all" if who == "all" else "any")
     if not who:

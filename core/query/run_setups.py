@@ -12,6 +12,7 @@ from typing import Any
 from cuelens.core.errors import CueLensError
 from cuelens.core.records import Run
 
+RUN_GROUPS = ("all", "any", "humans")  # in a query, these can stand for a run's name
 _OFF_UNLESS_SET = ("tuning", "subtitles", "thinking", "variant")
 # What a run's name may say about its setup, as in "qwen-16f" or "omni (no audio)".
 _NAME_HINTS = {
@@ -28,6 +29,7 @@ def find_run(runs: Sequence[Run], name: str) -> Run:
     """Returns the run with this name, or the only one whose name contains it. Raises CueLensError otherwise."""
     wanted = name.casefold()
     matches = [run for run in runs if run.name.casefold() == wanted]
+    matches = matches or [run for run in runs if name_in_query(run).casefold() == wanted]
     matches = matches or [run for run in runs if wanted in run.name.casefold()]
     if len(matches) == 1:
         return matches[0]
@@ -35,6 +37,11 @@ def find_run(runs: Sequence[Run], name: str) -> Run:
     if matches:
         raise CueLensError(f'"{name}" fits several runs: {names}.')
     raise CueLensError(f'There is no run "{name}". Runs: {names}.')
+
+
+def name_in_query(run: Run) -> str:
+    """Returns what a query calls a run. One that has the name of a group of runs, such as "all", is "run.all"."""
+    return f"run.{run.name}" if run.name.casefold() in RUN_GROUPS else run.name
 
 
 def twins(run: Run, among: Sequence[Run]) -> list[tuple[Run, str]]:

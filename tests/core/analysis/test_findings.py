@@ -348,3 +348,9 @@ def test_frames_that_missed_the_interval_are_a_finding_once_the_clips_are_measur
     (found,) = findings(path)
     assert found["query"] == "frames_in_interval:m=0" and found["total"] == missed.sum()
     assert "where m saw no frame of the interval" in found["finding"]
+
+
+def test_a_run_that_is_called_all_is_not_taken_for_all_runs(study_of):
+    answers = run(0.8 - 0.6 * (SCENES == "park"), only=NUMBERS % 4 > 0)
+    path = study_of({"q.csv": questions(), "all.csv": answers, "b.csv": run(0.8, 2)})
+    assert [entry["query"] for entry in findings(path, runs=["all"])] == ["scene:park judged:run.all"]

@@ -17,6 +17,7 @@ from cuelens.core.query.catalog import Catalog, Mask
 from cuelens.core.query.columns import Column
 from cuelens.core.query.language import field_term, keyword_term, select, with_value
 from cuelens.core.query.question_kinds import KINDS, kinds_of
+from cuelens.core.query.run_setups import name_in_query
 from cuelens.core.query.seen_frames import FRAMES_IN_INTERVAL
 from cuelens.core.query.syntax import quote
 from cuelens.core.query.words import phrase_text
@@ -99,7 +100,7 @@ def _frame_conditions(
     catalog, runs = data.catalog, respondent.runs
     if runs[0].is_human or not catalog.seen_frames.can_count:
         return
-    who, name = (runs[0].name, runs[0].name) if len(runs) == 1 else ("all", "the models")
+    who, name = (name_in_query(runs[0]), runs[0].name) if len(runs) == 1 else ("all", "the models")
     clauses = {"=0": f"where {name} saw no frame of the interval"}
     counts = catalog.frames_in_interval(runs[0])[questions]
     if len(runs) == 1 and len(known := np.sort(counts[np.isfinite(counts)])):

@@ -17,7 +17,7 @@ from cuelens.core.analysis.gap_test import ALPHA, GapTest, Numbers, log_tail
 from cuelens.core.analysis.table import Bar, QuestionIndices, distinct
 from cuelens.core.query.language import keyword_term
 from cuelens.core.query.question_kinds import COUNTING, kinds_of
-from cuelens.core.query.run_setups import is_varied, is_without_video
+from cuelens.core.query.run_setups import is_varied, is_without_video, name_in_query
 from cuelens.core.query.syntax import quote
 from cuelens.core.records import Kind
 from cuelens.core.scoring.counts import count_in
@@ -154,7 +154,7 @@ def _position_bias(subject: FindingSubject) -> Iterator[Diagnosis]:
         )
         terms = f"said:{subject.who(respondent)}={name}"
         if "," in subject.who(respondent):
-            terms = "said:" + ",".join(f"{quote(run.name)}={name}" for run in runs)
+            terms = "said:" + ",".join(f"{quote(name_in_query(run))}={name}" for run in runs)
         yield Diagnosis("position bias", sentence, terms, bars, p)
 
 
@@ -179,7 +179,9 @@ def _blind(subject: FindingSubject) -> Iterator[Diagnosis]:
         sentence = f"Without the video, {name} gets {solved.value:.0%} right, where guessing gives {guessed.value:.0%}."
         if excess.value > 0:
             p = _p(excess.p) / 2 * len(blind)
-            tested.append(Diagnosis("solved blind", sentence, f"right:{quote(run.name)}", (solved, guessed), p))
+            tested.append(
+                Diagnosis("solved blind", sentence, f"right:{quote(name_in_query(run))}", (solved, guessed), p)
+            )
     yield from sorted(tested, key=lambda diagnosis: diagnosis.p)[:1]
 
 

@@ -12,6 +12,7 @@ from cuelens.core.analysis.gap_test import GapTest, Grouping, Numbers, groupings
 from cuelens.core.analysis.table import QuestionIndices
 from cuelens.core.query.language import judged_answers, keyword_term, select
 from cuelens.core.query.outcomes import OUTCOME_CODES
+from cuelens.core.query.run_setups import name_in_query
 from cuelens.core.query.syntax import quote
 from cuelens.core.records import Outcome
 
@@ -118,7 +119,7 @@ class FindingSubject:
         is_human = respondent.runs[0].is_human
         if 1 < len(respondent.runs) == sum(run.is_human == is_human for run in self.data.catalog.runs):
             return "humans" if is_human else "any"
-        return ",".join(quote(run.name) for run in respondent.runs)
+        return ",".join(quote(name_in_query(run)) for run in respondent.runs)
 
     def _judged_term(self, respondent: Respondent) -> str:
         return keyword_term(self.data.catalog, "judged", self.who(respondent))

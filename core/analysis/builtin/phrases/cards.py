@@ -21,6 +21,7 @@ from cuelens.core.analysis.table import (
 from cuelens.core.query.catalog import Mask, TextKind
 from cuelens.core.query.language import keyword_term, select
 from cuelens.core.query.reply_terms import holds_phrase, reply_term
+from cuelens.core.query.run_setups import name_in_query
 from cuelens.core.query.syntax import quote
 from cuelens.core.query.words import Phrase, phrase_text
 from cuelens.core.scoring.metrics import Proportion
@@ -180,7 +181,7 @@ def _exact_query(data: AnalysisData, terms: str) -> tuple[str, QuestionIndices]:
 
 
 def _names(respondent: Respondent) -> str:
-    return ",".join(quote(run.name) for run in respondent.runs)
+    return ",".join(quote(name_in_query(run)) for run in respondent.runs)
 
 
 def _bar(label: str, corpus: Corpus, holds: Mask, weights: np.ndarray) -> Bar:
