@@ -13,6 +13,7 @@ import numpy as np
 import transformers
 
 from cuelens.core.errors import CueLensError
+from cuelens.core.inference.backends.local.precision import weights_type
 from cuelens.core.inference.message import Completion, Message
 from cuelens.core.inference.model import Model
 from cuelens.core.inference.runner import ModelRunner
@@ -31,7 +32,7 @@ class PlainBatches:
             name, do_image_splitting=False, padding_side="left"
         )
         auto_class = transformers.AutoModelForImageTextToText
-        self._model = auto_class.from_pretrained(name, dtype=precision, device_map=best_device())
+        self._model = auto_class.from_pretrained(name, dtype=weights_type(precision), device_map=best_device())
 
     def answer_all(self, messages: Sequence[Message]) -> None:
         for start in range(0, len(messages), BATCH_SIZE):

@@ -7,7 +7,8 @@ from typing import Any, Self
 
 from cuelens.core.errors import CueLensError
 
-_PRECISIONS = ("float32", "bfloat16")
+MIXED_PRECISION = "bfloat16-mixed"  # the picture encoder computes in bfloat16, and the language model in float32
+_PRECISIONS = ("float32", MIXED_PRECISION, "bfloat16")
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,7 @@ class Model:
     remote_code: bool = False  # whether the code in the model's repository may run
     server: str = ""
     backend: str = ""  # a name in `backends.BACKENDS`; if it is empty, `backends.backend_of` chooses
-    # The precision for a local model to compute in; if it is empty, the fastest. It does not make another model, and it
+    # The precision for a local model to compute in; if it is empty, the default. It does not make another model, and it
     # is not stored here: runs and answers have the precision that was really used, as `dtype`.
     precision: str = field(default="", compare=False)
 
@@ -39,5 +40,5 @@ class Model:
         """Returns the model in the precision of earlier answers, unless it has one or CUELENS_PRECISION names one."""
         forced = os.environ.get("CUELENS_PRECISION", "").strip()
         if forced not in ("", *_PRECISIONS):
-            raise CueLensError(f'CUELENS_PRECISION is "{forced}". Set it to {" or ".join(_PRECISIONS)}, or unset it.')
+            raise CueLensError(f'CUELENS_PRECISION is "{forced}". Set it to {", ".join(_PRECISIONS)}, or unset it.')
         return replace(self, precision=self.precision or forced or str(precision or ""))

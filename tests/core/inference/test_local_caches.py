@@ -12,7 +12,7 @@ import pytest
 import torch
 
 from cuelens.core.errors import Cancelled, CueLensError
-from cuelens.core.inference.backends.local import feature_cache, generation, loading, tensor_cache
+from cuelens.core.inference.backends.local import feature_cache, generation, loading, precision, tensor_cache
 from cuelens.core.inference.message import SOUND_RATE, Message
 from cuelens.core.inference.model import Model
 from cuelens.core.records import Finish
@@ -35,8 +35,8 @@ QUESTION = "Which of the two people in it lifts a hand?"
 def load(tmp_path_factory):
     folder_of = cache(lambda family: str(tiny_families.write(tmp_path_factory.mktemp(family), family)))
 
-    def load(family, precision="float32"):
-        model = Model(folder_of(family), precision=precision)
+    def load(family, wanted="float32"):
+        model = Model(folder_of(family), precision=wanted)
         generator = generation.ReplyGenerator(model, read_config(model.name))
         generator.decoder.prefix_cache.block_tokens = 8
         plain = loading.load(model, read_config(model.name), generator.model.device.type)[0]
@@ -153,7 +153,7 @@ def test_only_new_frames_are_encoded_and_only_the_new_end_of_a_prompt_is_read(lo
 
 
 @pytest.mark.parametrize("family", ["smolvlm", "qwen3_vl"])
-def test_in_the_fastest_precision_an_answer_does_not_depend_on_what_was_asked_before(load, family):
+def test_in_the_default_precision_an_answer_does_not_depend_on_what_was_asked_before(load, family):
     used, fresh = load(family, "")[0], load(family, "")[0]
     for earlier in messages_for(family):
         answer(used, earlier)
@@ -222,7 +222,7 @@ def test_a_batch_that_runs_out_of_memory_is_halved_and_a_cancelled_one_stops(loa
 
 
 def test_a_small_adapter_is_not_rounded_away_in_bfloat16(load, monkeypatch, tmp_path):
-    monkeypatch.setattr(loading, "fastest_precision", lambda _: torch.bfloat16)
+    monkeypatch.setattr(precision, "fastest_precision", lambda _: torch.bfloat16)
     generator, plain = load("thinker", "bfloat16")
     layer = plain.model.layers[0].self_attn.v_proj
     tuned = peft.get_peft_model(plain, peft.LoraConfig(r=1, lora_alpha=1, target_modules=["v_proj"]))
@@ -230,7 +230,7 @@ def test_a_small_adapter_is_not_rounded_away_in_bfloat16(load, monkeypatch, tmp_
         if "lora_" in name:
             torch.nn.init.constant_(weights, 0.01)  # it adds 0.0001 to weights that are 0.001 apart
     tuned.save_pretrained(tmp_path)
-    model = Model(generator._name, adapter=str(tmp_path))
+    model = Model(generator._name, adapter=str(tmp_path), precision="bfloat16")
     adapted = loading.load(model, read_config(model.name), plain.device.type)[0].model.layers[0].self_attn.v_proj
     # The inputs add up to over 32, and the layer's first output is next to 0 without the adapter.
     row = layer.weight[0].detach().float()
@@ -248,8 +248,28 @@ def test_a_family_that_is_not_known_to_encode_frames_alone_is_cached_by_the_whol
     assert encoded == [4, 3, 4]
 
 
+@pytest.mark.parametrize("family", SEEING)
+def test_in_mixed_precision_only_the_picture_encoder_is_rounded(load, monkeypatch, family):
+    monkeypatch.setattr(precision, "fastest_precision", lambda _: torch.bfloat16)
+    mixed, full = load(family, "bfloat16-mixed")[0], load(family)[0]
+    seeing, blind = message(family, (0,), letters="", new_tokens=0), message(family, (), letters="", new_tokens=0)
+    rounded, exact = (answer(generator, seeing).log_likelihoods for generator in (mixed, full))
+    assert rounded != exact and rounded == pytest.approx(exact, abs=0.1)
+    assert answer(mixed, blind).log_likelihoods == answer(full, blind).log_likelihoods
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"scale": 1.0}, {"is_causal": True}, {"attn_mask": torch.arange(256)[None] < 99}]
+)
+def test_attention_by_head_is_torchs_attention(options):
+    parts = torch.randn(3, 2, 256, 4, 8).transpose(2, 3).unbind()
+    with precision._AttentionByHead():
+        found = torch.nn.functional.scaled_dot_product_attention(*parts, **options)
+    assert torch.allclose(found, torch.nn.functional.scaled_dot_product_attention(*parts, **options), atol=1e-4)
+
+
 def test_the_likeliest_logits_are_finer_than_bfloat16(load, monkeypatch):
-    monkeypatch.setattr(loading, "fastest_precision", lambda _: torch.bfloat16)
+    monkeypatch.setattr(precision, "fastest_precision", lambda _: torch.bfloat16)
     head = load("thinker", "bfloat16")[0].model.lm_head
     hidden = (20 * torch.randn(2, 3, 32)).to(head.weight)
     with torch.inference_mode():
@@ -261,12 +281,14 @@ def test_the_likeliest_logits_are_finer_than_bfloat16(load, monkeypatch):
 @pytest.mark.parametrize(
     ("device", "native", "saved", "wanted", "used"),
     [
-        ("cpu", "bfloat16", "float32", "", "bfloat16"),
+        ("cpu", "bfloat16", "float32", "", "bfloat16-mixed"),
+        ("cpu", "bfloat16", "float32", "bfloat16", "bfloat16"),
         ("cpu", "bfloat16", "bfloat16", "float32", "float32"),
         ("cpu", "float32", "bfloat16", "", "float32"),
         ("cpu", "float32", "bfloat16", "bfloat16", "float32"),
-        ("cpu", "bfloat16", "float16", "float16", "bfloat16"),
-        ("cuda", "bfloat16", "float32", "", "bfloat16"),
+        ("cpu", "float32", "bfloat16", "bfloat16-mixed", "float32"),
+        ("cpu", "bfloat16", "float16", "float16", "bfloat16-mixed"),
+        ("cuda", "bfloat16", "float32", "", "float32"),
         ("cuda", "bfloat16", "float16", "", "float16"),
     ],
 )
@@ -274,7 +296,7 @@ def test_bfloat16_is_used_only_where_the_hardware_has_it(monkeypatch, device, na
     monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: native == "bfloat16")
     monkeypatch.setattr(torch.backends.mkldnn, "is_available", lambda: True)
     monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda **_: native == "bfloat16")
-    assert loading.precision_for(wanted, tiny_families.tf.LlamaConfig(dtype=saved), device) == used
+    assert precision.precision_for(wanted, tiny_families.tf.LlavaConfig(dtype=saved), device) == used
 
 
 def test_the_checksums_for_a_gpu_tell_apart_values_that_differ_in_one_bit_or_in_order():

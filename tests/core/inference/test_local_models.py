@@ -135,8 +135,8 @@ def test_a_text_model_is_asked_without_video_and_an_adapter_makes_another_run(st
 
 
 def test_a_run_keeps_the_precision_that_it_began_in_and_another_makes_another_run(study, runner, tiny, monkeypatch):
-    setup = Setup(tiny("text"), 0, max_tokens=2)
-    if runner.abilities(setup.model, QUIET).precision != "bfloat16":
+    setup = Setup(tiny("llava"), 0, max_tokens=2)
+    if runner.abilities(setup.model, QUIET).precision != "bfloat16-mixed":
         pytest.skip("this computer lacks bfloat16")
     monkeypatch.setenv("CUELENS_PRECISION", "float32")
     run = ask(study, runner, setup, 1, QUIET)
@@ -152,7 +152,7 @@ def test_a_run_keeps_the_precision_that_it_began_in_and_another_makes_another_ru
     monkeypatch.delenv("CUELENS_PRECISION")
     assert promote(study, attempt).name == f"{run.name}, bfloat16"
     monkeypatch.setenv("CUELENS_PRECISION", "half")
-    with pytest.raises(CueLensError, match="Set it to float32 or bfloat16"):
+    with pytest.raises(CueLensError, match="Set it to float32, "):
         ask(study, runner, setup, 1, QUIET)
 
 

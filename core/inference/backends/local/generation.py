@@ -41,7 +41,7 @@ class ReplyGenerator:
         self._tokenizer = getattr(self._processor, "tokenizer", self._processor)
         self._text = ReplyDecoder(self._tokenizer)
         self._spellings: dict[str, set[int]] = {}
-        self._details = loading.details_of(model, self.model)
+        self._details = loading.details_of(model, config, best_device())
         self._image_processor = getattr(self._processor, "image_processor", None)
         self._video_processor = getattr(self._processor, "video_processor", None)
         takes_sound = any(hasattr(self._processor, part) for part in ("feature_extractor", "audio_processor"))

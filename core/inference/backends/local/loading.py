@@ -10,10 +10,11 @@ import torch
 import transformers
 
 from cuelens.core.errors import first_line
-from cuelens.core.inference.model import Model
+from cuelens.core.inference.model import MIXED_PRECISION, Model
 from cuelens.core.workers.downloads import has_only_pickled_weights, load_failure, revision_of
 from cuelens.core.workers.errors import ModelUnavailable
-from cuelens.core.workers.networks import fastest_precision
+
+from .precision import mix_precision, precision_for, weights_type
 
 # transformers' auto classes in order of preference, each after the mapping of the configurations that it takes.
 _AUTO_CLASSES = (
@@ -30,18 +31,10 @@ def is_classifier(config: Any) -> bool:
     return any(name.endswith("ForSequenceClassification") for name in config.architectures or ())
 
 
-def precision_for(wanted: str, config: Any, device: str) -> str:
-    """Returns the precision to load a model in: the wanted one if the device computes in it, or else the fastest."""
-    fastest = _name_of(fastest_precision(device))
-    saved = _name_of(config.dtype or config.get_text_config().dtype or torch.float32)
-    # On a GPU, a model that was saved in 16 bits stays as it is, since it may not fit in 32.
-    default = saved if device != "cpu" and saved != "float32" else fastest
-    return wanted if wanted in ("float32", fastest) else default
-
-
 def load(model: Model, config: Any, device: str) -> tuple[Any, Any]:
     """Returns the network, and its processor or else its tokenizer. Raises ModelUnavailable if they do not load."""
     options: dict[str, Any] = {"trust_remote_code": model.remote_code, "revision": revision_of(model.name)}
+    precision = precision_for(model.precision, config, device)
     try:
         auto_class = _auto_class_for(model, config)
         is_text_model = auto_class in (transformers.AutoModelForCausalLM, transformers.AutoModelForSeq2SeqLM)
@@ -49,7 +42,7 @@ def load(model: Model, config: Any, device: str) -> tuple[Any, Any]:
         sees = model.remote_code and any("vision" in name or "img" in name for name in config.to_dict())
         processor_class = transformers.AutoTokenizer if is_text_model and not sees else transformers.AutoProcessor
         processor = processor_class.from_pretrained(model.name, **options)
-        options["dtype"] = getattr(torch, precision_for(model.precision, config, device))
+        options["dtype"] = weights_type(precision)
         if device.startswith("cuda"):  # straight onto the GPU, so that it need not fit in the computer's memory too
             budgets = gpu_budgets() if device == "cuda" else {}
             options |= {"device_map": "sequential", "max_memory": budgets} if budgets else {"device_map": device}
@@ -70,7 +63,11 @@ def load(model: Model, config: Any, device: str) -> tuple[Any, Any]:
     writer.generation_config.eos_token_id = end_tokens
     # An end token that is forced at the limit would pass a cut reply off as a whole one.
     writer.generation_config.forced_eos_token_id = None
-    return (writer if "device_map" in options else writer.to(device)).eval(), processor
+    if "device_map" not in options:
+        writer.to(device)
+    if precision == MIXED_PRECISION:
+        mix_precision(writer)
+    return writer.eval(), processor
 
 
 def gpu_budgets() -> dict[int, int]:
@@ -93,16 +90,12 @@ def _too_large(model: Model, device: str) -> ModelUnavailable:
     )
 
 
-def _name_of(dtype: Any) -> str:
-    return str(dtype).removeprefix("torch.")
-
-
-def details_of(model: Model, network: Any) -> dict[str, Any]:
+def details_of(model: Model, config: Any, device: str) -> dict[str, Any]:
     """Returns what is stored with each answer so that it can be reproduced: revisions, device and versions."""
     details = {
         "revision": revision_of(model.name),
-        "device": network.device.type,
-        "dtype": _name_of(network.dtype),
+        "device": torch.device(device).type,
+        "dtype": precision_for(model.precision, config, device),
         "torch": str(torch.__version__),
         "transformers": transformers.__version__,
     }

@@ -52,9 +52,9 @@ class _ModelWorker(WorkerMain):
         return {"abilities": self._abilities._asdict(), "batch_size": batch_size}
 
     def _precision_of(self, model: Model) -> str:
-        from . import loading
+        from .precision import precision_for
 
-        return loading.precision_for(model.precision, self._config, self._device) if self._abilities.precision else ""
+        return precision_for(model.precision, self._config, self._device) if self._abilities.precision else ""
 
     def _load(self, model: Model) -> None:
         self._model = self._loaded = None
