@@ -16,6 +16,7 @@ from cuelens.core.inference.backends.local import feature_cache, generation, loa
 from cuelens.core.inference.message import SOUND_RATE, Message
 from cuelens.core.inference.model import Model
 from cuelens.core.records import Finish
+from cuelens.core.workers.errors import ModelUnavailable
 from cuelens.core.workers.networks import read_config
 from tests.support import tiny_families
 from tests.support.clips import beeps
@@ -297,6 +298,19 @@ def test_bfloat16_is_used_only_where_the_hardware_has_it(monkeypatch, device, na
     monkeypatch.setattr(torch.backends.mkldnn, "is_available", lambda: True)
     monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda **_: native == "bfloat16")
     assert precision.precision_for(wanted, tiny_families.tf.LlavaConfig(dtype=saved), device) == used
+
+
+def test_the_emptiest_gpu_is_filled_first_and_a_model_that_fits_in_none_is_refused(load, monkeypatch):
+    model = Model(load("thinker")[0]._name)
+    monkeypatch.setattr(precision, "fastest_precision", lambda _: torch.float32)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    monkeypatch.setattr(torch.cuda, "mem_get_info", lambda gpu: (1000 * (gpu + 1), 9000))
+    assert list(loading.gpu_budgets().items()) == [(1, 1700), (0, 850)]
+    monkeypatch.setattr(loading, "gpu_budgets", lambda: {"cpu": 10**9})  # the processor stands in for the GPUs
+    assert loading.load(model, read_config(model.name), "cuda")[0].device.type == "cpu"
+    monkeypatch.setattr(loading, "gpu_budgets", lambda: {"cpu": 90_000})
+    with pytest.raises(ModelUnavailable, match="does not fit in the free memory of the 2 GPUs together"):
+        loading.load(model, read_config(model.name), "cuda")
 
 
 def test_the_checksums_for_a_gpu_tell_apart_values_that_differ_in_one_bit_or_in_order():

@@ -55,7 +55,7 @@ def _in_bfloat16(forward: Callable[..., Any], device_type: str) -> Callable[...,
     return mixed
 
 
-class _AttentionByHead(torch.overrides.TorchFunctionMode):
+class _AttentionByHead(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
     """Works out unmasked attention one head at a time, as plain matrix products.
 
     On some CPUs torch's own attention is no quicker in bfloat16 than in float32, and this takes under half as long.
