@@ -52,8 +52,8 @@ class PassForecast(NamedTuple):
         count = count_of(self.most_passes, "pass", "passes")
         if self.passes < self.most_passes:
             count = f"{self.passes} to {count}"
-        how = "a guess of" if self.is_guess else "about"
-        return f"{count} to make, in {how} {format_duration(self.most_passes * self.seconds_each)}."
+        doubt = " That is a guess, as this model has not been timed." if self.is_guess else ""
+        return f"{count} to make, in about {format_duration(self.most_passes * self.seconds_each)}.{doubt}"
 
 
 class EvidenceJob:

@@ -82,7 +82,7 @@ def _baseline(evidence: Evidence, wanted: str) -> str:
 
 def _blind(evidence: Evidence, wanted: str) -> list[str]:
     if ignores_video(evidence):
-        return ["The answer ignores the video: it is the same without it, and nothing that was left out moves it."]
+        return ["The answer ignores the video: it is the same without it, and nothing left out moves it beyond noise."]
     return [
         f"Without {mark.omission.part} {_outcome(evidence, mark, wanted)}."
         for mark in marks_of(evidence, wanted, PassRole.BLIND)
