@@ -39,7 +39,7 @@ PANES = (QAbstractItemView, QProgressBar, QTextEdit)
 DIALOGS = (
     "answers.runs", "answers.table", "answers.read", "ask.given", "ask.judge", "ask.models", "estimate.choose",
     "file.report", "help.keys", "question.add", "review.bulk-tag", "review.history", "review.sample", "review.types",
-    "share.export", "share.reels", "share.settle", "track.edit",
+    "search.words", "share.export", "share.reels", "share.settle", "track.edit",
 )  # fmt: skip
 
 
