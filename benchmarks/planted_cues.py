@@ -78,11 +78,11 @@ def in_one_hand(path: Path, colour: str, chance: random.Random) -> PlantedCue:
     _write(path, [picture] * _FRAMES)
     points = camera.project(joints, _SIZE)[:, :2] / _SIZE
     box = np.concatenate([np.nanmin(points, axis=0), np.nanmax(points, axis=0)])
-    confidence, points, boxes, mouth, moving = (
+    confidence, places, boxes, mouth, moving = (
         np.stack([values] * _FRAMES).astype(np.float32)
         for values in (np.ones(len(points)), points, box, np.array(np.nan), joints)
     )
-    sighting = Sighting(confidence, points, boxes, mouth)
+    sighting = Sighting(confidence, places, boxes, mouth)
     person = PoseTrack(np.arange(_FRAMES, dtype=np.float64) / _RATE, moving, track.names, "Person 1", sighting=sighting)
     write_pose(path.with_suffix(".h5"), [person], EstimateLabel("the renderer", 1.0))
     return PlantedCue("What colour is the ball?", 1, lambda omission: omission.body_part == f"{side} hand")
