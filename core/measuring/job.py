@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from typing import NamedTuple, cast
 
@@ -203,22 +203,28 @@ def _measure_clip(
         clip = clips.load(study, row)
     # The fingerprint is taken first, so a file that changes while it is being measured leaves nothing that counts.
     fingerprint = fingerprints.Fingerprinter(study.path.parent).take(inputs)
-    subject, found = ClipSubject(clip, recordings, tools.reporter.cancelled), []
     tools.reporter.status(f"Measuring {clip.name}")
-    for number, measure in enumerate(measures):
-        assert isinstance(measure, ClipMeasure)
-        subject.problems.clear()
-        try:
-            start, end = number / len(measures), (number + 1) / len(measures)
-            values = yield from within(measure.measure(subject, tools), start, end)
-        except (Cancelled, ModelUnavailable):
-            raise
-        except Exception as error:  # noqa: BLE001 - one bad clip must not cost the others
-            values = {}
-            subject.problems.append(error_message(error))
-        digest = fingerprint.tracks if measure.uses_tracks or not clip.views else fingerprint.media
-        problem = "\n".join(subject.problems)
-        found.append(Measurement(measure.name, inputs.key, measure.version, digest, _without_blanks(values), problem))
+    found = []
+    with closing(ClipSubject(clip, recordings, tools.reporter.cancelled)) as subject:
+        of_clips = [measure for measure in measures if isinstance(measure, ClipMeasure)]
+        for prefetch in filter(None, (measure.prefetch for measure in of_clips)):
+            with suppress(Exception):  # the measure itself meets the same error, and reports it
+                prefetch(subject)
+        for number, measure in enumerate(sorted(of_clips, key=lambda measure: measure.prefetch is not None)):
+            subject.problems.clear()
+            try:
+                start, end = number / len(measures), (number + 1) / len(measures)
+                values = yield from within(measure.measure(subject, tools), start, end)
+            except (Cancelled, ModelUnavailable):
+                raise
+            except Exception as error:  # noqa: BLE001 - one bad clip must not cost the others
+                values = {}
+                subject.problems.append(error_message(error))
+            digest = fingerprint.tracks if measure.uses_tracks or not clip.views else fingerprint.media
+            problem = "\n".join(subject.problems)
+            found.append(
+                Measurement(measure.name, inputs.key, measure.version, digest, _without_blanks(values), problem)
+            )
     if cause := str(measurements.combined(found).get(CLIP_PROBLEM, "")):
         tools.reporter.warn(cause if cause.startswith(clip.name) else f"{clip.name}: {cause}")
     return found

@@ -8,7 +8,7 @@ import numpy as np
 from .cuts import CutFinder
 from .protocol import ClipMeasure, MeasuredField, MeasureTools, Values, Work
 from .subject import ClipSubject
-from .thumbnails import SmallFrame, thumbnails_of
+from .thumbnails import SmallFrame
 
 _MOTION_SECONDS = 0.1
 # A pixel has not changed up to the first of these shares of the picture's contrast, and has wholly from the second.
@@ -64,7 +64,7 @@ def _measure(subject: ClipSubject, _: MeasureTools) -> Work[Values]:
         return {}
     start, end = subject.span
     finder, meter, times, brightness = CutFinder(), _MotionMeter(), [], []
-    for frame in thumbnails_of(subject.footage, subject.frames):
+    for frame in subject.thumbnails():
         finder.add(frame)
         meter.add(frame)
         times.append(max(frame.time, start))
@@ -88,4 +88,5 @@ MEASURE = ClipMeasure(
         MeasuredField("clip_brightness", "Brightness", "", "The mean grey level, from 0 for black to 1 for white."),
     ),
     measure=_measure,
+    prefetch=ClipSubject.thumbnails,
 )

@@ -59,6 +59,8 @@ class ClipMeasure(Measure):
 
     measure: Callable[["ClipSubject", MeasureTools], Work[Values]]
     uses_tracks: bool = False  # whether a change to the clip's tracks undoes it
+    # Starts reading in the background. A measure that has this is made after a clip's others, which it overlaps.
+    prefetch: Callable[["ClipSubject"], object] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

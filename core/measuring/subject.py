@@ -1,6 +1,6 @@
 """A clip as measures see it: its picture, its sound and its tracks, each opened once and only if it is needed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import TypeVar
 
@@ -14,6 +14,8 @@ from cuelens.core.records import Clip
 from cuelens.core.study.cuts import Cut
 from cuelens.core.tracks.clip_tracks import ClipTracks, load_tracks
 from cuelens.core.tracks.track import Track
+
+from .thumbnails import SmallFrame, ThumbnailPrefetcher
 
 T = TypeVar("T", bound=Track)
 
@@ -29,6 +31,17 @@ class ClipSubject:
         self._recordings, self._cancelled = recordings, cancelled
         self._view = first_view(clip)
         self.problems: list[str] = []  # a measure adds why it has left some of its fields blank
+        self._thumbnails: ThumbnailPrefetcher | None = None
+
+    def close(self) -> None:
+        if self._thumbnails:
+            self._thumbnails.close()
+
+    def thumbnails(self) -> Iterable[SmallFrame]:
+        """Returns the clip's thumbnails, which can be gone through once. The first call starts to decode them."""
+        if self._thumbnails is None and self.footage:
+            self._thumbnails = ThumbnailPrefetcher(self.footage, self.frames)
+        return self._thumbnails or ()
 
     @property
     def footage(self) -> Footage | None:

@@ -1,7 +1,10 @@
 """Decodes a stretch of a video into thumbnails, about 15 a second, and works out how two thumbnails differ."""
 
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Generator, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +18,7 @@ Plane = NDArray[np.float32]
 
 SIZE = (64, 36)  # whatever the video's shape
 _LEAST_GAP = 0.055  # seconds between two thumbnails, which takes every other frame at 24 to 30 a second
+_PER_CHUNK, _CHUNKS_AHEAD = 16, 32  # thumbnails, which are decoded about half a minute ahead
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 _BLACK = 6  # the grey level up to which a pixel is unlit
 _FAINT_EDGE = 3.0  # grey levels. Stronger edges all count about the same, so that a logo cannot outweigh the rest
@@ -42,7 +46,7 @@ class SmallFrame:
         return edges
 
 
-def thumbnails_of(footage: Footage, frames: range) -> Iterator[SmallFrame]:
+def thumbnails_of(footage: Footage, frames: range) -> Generator[SmallFrame, None, None]:
     """Yields thumbnails of some of these frames, in order. Raises FileError where the video is damaged."""
     times = footage.index.times
     wanted = [frames.start]
@@ -51,6 +55,26 @@ def thumbnails_of(footage: Footage, frames: range) -> Iterator[SmallFrame]:
     with VideoReader(footage.path, index=footage.index, cache_bytes=0) as reader:
         for number, rgb in zip(wanted, reader.thumbnails(wanted, SIZE), strict=True):
             yield SmallFrame(footage.time_of(number), rgb)
+
+
+class ThumbnailPrefetcher:
+    """Gives what `thumbnails_of` does, but decodes ahead on a thread from the moment that it is made. Close it."""
+
+    def __init__(self, footage: Footage, frames: range) -> None:
+        self._thumbnails, self._thread = thumbnails_of(footage, frames), ThreadPoolExecutor(1, "thumbnails")
+        self._chunks = deque(self._decode_chunk() for _ in range(_CHUNKS_AHEAD))
+
+    def __iter__(self) -> Iterator[SmallFrame]:
+        while chunk := self._chunks.popleft().result():
+            self._chunks.append(self._decode_chunk())
+            yield from chunk
+
+    def close(self) -> None:
+        self._thread.shutdown(cancel_futures=True)
+        self._thumbnails.close()
+
+    def _decode_chunk(self) -> Future[list[SmallFrame]]:
+        return self._thread.submit(lambda: list(islice(self._thumbnails, _PER_CHUNK)))
 
 
 class PictureChange(NamedTuple):

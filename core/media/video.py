@@ -22,6 +22,7 @@ from .orientation import Picture
 if TYPE_CHECKING:
     from av.video.stream import VideoStream
 
+_THUMBNAIL_THREADS = 8  # a frame that is skipped still holds a thread, so one for each core would leave cores idle
 _EARLIER_TRIES = 2
 # Before the frame that is asked for, this many are decoded in full and kept, so that a step back needs no seek.
 _LEAD_UP = 4
@@ -108,6 +109,7 @@ class VideoReader:
         sampled_size = _SAMPLES_ACROSS * size[0], _SAMPLES_ACROSS * size[1]
         is_large = min(self.size) >= _LARGE_SIDE and max(sampled_size) < min(self.size)
         if is_large:
+            self._stream.codec_context.thread_count = _THUMBNAIL_THREADS
             self._stream.codec_context.options = {"skip_loop_filter": "all"}
         sampler = av.video.reformatter.VideoReformatter()
         try:
