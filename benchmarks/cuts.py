@@ -66,7 +66,7 @@ _VARIANTS: dict[str, tuple[Callable[[Frames], Frames], int]] = {
     "three times as fast": (lambda frames: frames, 3),
     "a flash in each": (_flashed, 1),
     "the light dimmed in each": (_dimmed, 1),
-    "a fifth as bright": (lambda frames: frames / 5, 1),
+    "a fifth as bright": (lambda frames: frames / np.float32(5), 1),
     "between black bars": (_between_bars, 1),
     "faded into each other": (_faded, 1),
 }

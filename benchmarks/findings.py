@@ -137,7 +137,7 @@ def recovery(simulation: Simulation, studies: int) -> None:
     with study_of(simulation) as (path, add):
         with Study(path) as study:
             planted = {label: select(study.catalog, query) for label, query in PLANTED.items()}
-        drops = {label: DROP * np.isin(np.arange(QUESTIONS) + 1, rows) for label, rows in planted.items()}
+        drops = {label: np.where(np.isin(np.arange(QUESTIONS) + 1, rows), DROP, 0) for label, rows in planted.items()}
         names = {label: [f"{label} {number:04}" for number in range(studies)] for label in PLANTED}
         add(
             "runs.csv",

@@ -10,6 +10,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -106,11 +107,11 @@ def timings(path: Path) -> None:
     with Study(path) as study:
         run = study.catalog.runs[0].name
         for query in ('reply:"still image"', 'reply:"the answer"', f"reply:{run}=is", "reason:reference"):
-            note(f"Filter: {query}", seconds_for(lambda query=query: select(study.catalog, query)))
-            note("  again", seconds_for(lambda query=query: select(study.catalog, query)))
+            note(f"Filter: {query}", seconds_for(partial(select, study.catalog, query)))
+            note("  again", seconds_for(partial(select, study.catalog, query)))
         for count, view in enumerate(("each model", "one run", "two runs")):
             runs = [run.name for run in study.catalog.runs[:count]]
-            note(f"Phrases: {view}", seconds_for(lambda runs=runs: analyse(study, "phrases", runs=runs)))
+            note(f"Phrases: {view}", seconds_for(partial(analyse, study, "phrases", runs=runs)))
 
 
 def main() -> None:

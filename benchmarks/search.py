@@ -42,15 +42,19 @@ def _results(study: Study, request: SearchRequest, workers: WorkerPool, where: s
 
 def _time_the_demo(scratch: Path, workers: WorkerPool) -> None:
     with Study(write_demo(scratch / "demo.cuelens")) as study:
-        entries, request, times = listed_entries(study, ""), SearchRequest("a person lifts a weight"), {}
-        reporter = ProgressReporter(progress=lambda done, _: times.setdefault(done, time.perf_counter()))
-        list(build_index(study, False, entries, workers, reporter))
+        entries, request = listed_entries(study, ""), SearchRequest("a person lifts a weight")
+        times: dict[int, float] = {}
+
+        def on_progress(done: int, total: int) -> None:
+            times.setdefault(done, time.perf_counter())
+
+        list(build_index(study, False, entries, workers, ProgressReporter(progress=on_progress)))
         note(f"Indexing a second of video (the demo's {max(times)} s)", (times[max(times)] - times[0]) / max(times))
         _results(study, request, workers)
         note("A search by words, once the model is loaded", seconds_for(lambda: _results(study, request, workers)))
     pose = read_pose(FOLDER / "demo" / "clips" / "exercise-third_person.h5")[0]
     joints = np.tile(pose.joints, (360, 1, 1))
-    hour = replace(pose, times=np.arange(len(joints)) * pose.step, joints=joints)
+    hour = replace(pose, times=np.arange(len(joints), dtype=np.float64) * pose.step, joints=joints)
     note("Indexing an hour of pose", seconds_for(lambda: movement_of(hour, (0, 3600))))
     matcher, movement = MovementMatcher(movement_of(pose, (1, 4))), movement_of(hour, (0, 3600))
     note("Looking for 3 s of movement in that hour", seconds_for(lambda: matcher.matches(movement, 5)))

@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from measuring import finish, note, seconds_for
+from measuring import note, seconds_for
 
 from cuelens.core.analysis.registry import analyse
 from cuelens.core.importing import import_files
@@ -57,7 +57,7 @@ def write_study(folder: Path, size: int) -> Path:
         files.append(write(f"{name}.jsonl", (answer(number, shift, "detailed" in name) for number in range(size))))
     import_files(path := folder / "pairs.cuelens", files)
     with Study(path) as study, WorkerPool() as workers:
-        finish(job.measure(study, [frame_times.MEASURE], None, MeasureTools(workers, ProgressReporter())))
+        list(job.measure(study, [frame_times.MEASURE], None, MeasureTools(workers, ProgressReporter())))
     return path
 
 
