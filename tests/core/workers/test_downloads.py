@@ -135,7 +135,7 @@ def test_a_cached_model_with_an_index_for_each_format_loads_offline(cached, hub,
     model = Model("maker/both")
     assert downloads.missing(model.name) == []
     result = generation.ReplyGenerator(model, read_config(model.name)).answer(
-        Message("Hm", new_tokens=1), "", lambda _: None
+        Message("Hm", new_tokens=1), lambda _: None
     )
     assert (result.details["revision"], hub) == (COMMIT, [])
 
