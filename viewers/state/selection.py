@@ -1,5 +1,6 @@
 """Holds what the user is looking at: the listed questions, the current one and its answers, and the pinned runs."""
 
+import sqlite3
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QObject, Signal
 
 from cuelens.core.answer import Answer, target_of
-from cuelens.core.errors import CueLensError
+from cuelens.core.errors import Cancelled, CueLensError
 from cuelens.core.query import language
 from cuelens.core.query.audit_findings import AuditFinding, findings_on
 from cuelens.core.query.reply_terms import WordSearch, has_hit, word_searches
@@ -89,6 +90,10 @@ def _find_matches(study: Study, text: str, cancelled: Callable[[], bool] | None 
         study.db.set_progress_handler(cancelled, _STEPS_BETWEEN_CHECKS)
         try:
             rows = language.select(catalog, text)
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode == sqlite3.SQLITE_INTERRUPT:
+                raise Cancelled from error
+            raise
         finally:
             study.db.set_progress_handler(None, 0)
         return _QueryResult(rows, sampled, entries, len(names), word_searches(catalog, text))
