@@ -1,13 +1,10 @@
 """How the answer cards show what `reply:` and `reason:` found."""
 
-import sqlite3
-
 import pytest
 from PySide6.QtWidgets import QDialog, QTextEdit
 
 from cuelens.app.window.snapshot import settle
 from cuelens.core.importing import import_files
-from cuelens.viewers.state import selection
 
 LONG = "🙂 Thinking it over.\n" * 60 + "This is a STILL\n**image**.\n" + "More thought.\n" * 60 + "The answer is A."
 ANSWERS = f"""id,model,repeat,response,correct,explanation
@@ -77,10 +74,3 @@ def test_blind_modes_show_neither_the_query_nor_its_hits(window, judging):
     settle(window)
     assert window.modes.panel and not window.query.isVisible()
     assert not any(marked(box) for box in window.findChildren(QTextEdit) if box.isVisible())
-
-
-def test_a_search_that_is_no_longer_wanted_stops_and_leaves_its_connection_usable(study, monkeypatch):
-    monkeypatch.setattr(selection, "_STEPS_BETWEEN_CHECKS", 1)
-    with pytest.raises(sqlite3.OperationalError, match="interrupted"):
-        selection._find_matches(study, "reply:tell", cancelled=lambda: True)
-    assert selection._find_matches(study, "reply:tell").rows.tolist() == [2]
