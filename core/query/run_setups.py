@@ -12,6 +12,8 @@ from typing import Any
 from cuelens.core.errors import CueLensError
 from cuelens.core.records import Run
 
+from .syntax import quote
+
 RUN_GROUPS = ("all", "any", "humans")  # in a query, these can stand for a run's name
 _OFF_UNLESS_SET = ("tuning", "subtitles", "thinking", "variant")
 # What a run's name may say about its setup, as in "qwen-16f" or "omni (no audio)".
@@ -42,6 +44,11 @@ def find_run(runs: Sequence[Run], name: str) -> Run:
 def name_in_query(run: Run) -> str:
     """Returns what a query calls a run. One that has the name of a group of runs, such as "all", is "run.all"."""
     return f"run.{run.name}" if run.name.casefold() in RUN_GROUPS else run.name
+
+
+def runs_in_query(runs: Sequence[Run]) -> str:
+    """Returns the values of a term that holds for any of these runs."""
+    return ",".join(quote(name_in_query(run)) for run in runs)
 
 
 def twins(run: Run, among: Sequence[Run]) -> list[tuple[Run, str]]:

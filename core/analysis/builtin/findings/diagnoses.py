@@ -21,11 +21,10 @@ from cuelens.core.query.run_setups import is_varied, is_without_video, name_in_q
 from cuelens.core.query.syntax import quote
 from cuelens.core.records import Kind
 from cuelens.core.scoring.counts import count_in
-from cuelens.core.scoring.metrics import Proportion
 from cuelens.core.scoring.statistics import mean_error, paired_difference
 
 from .scores import FindingSubject, QuestionScores
-from .search import LEAST_CLIPS, Mask
+from .search import LEAST_CLIPS
 
 WEIGHT = 0.1  # the diagnoses' share of ALPHA
 _LEAST = 10  # questions
@@ -68,7 +67,7 @@ def _side_bias(subject: FindingSubject) -> Iterator[Diagnosis]:
         either = masks[0] | masks[1]
         gap = GapTest(subject.adjusted_values[either], subject.clips[either]).gap(np.flatnonzero(masks[0][either]))
         bars = [
-            _bar(subject, name, subject.questions[mask], subject.values[mask])
+            subject.bar(name, subject.questions[mask], subject.values[mask])
             for name, mask in zip(names, masks, strict=True)
         ]
         weak, strong = bars if gap.value < 0 else bars[::-1]
@@ -103,7 +102,7 @@ def _count_bias(subject: FindingSubject) -> Iterator[Diagnosis]:
             f"{{who}} count{{s}} too {'few' if mean < 0 else 'many'}, by {abs(mean):.2f} on average "
             f"(95% interval {interval[0]:+.2f} to {interval[1]:+.2f})."
         )
-        bars = _bar(subject, "too few", questions, errors < 0), _bar(subject, "too many", questions, errors > 0)
+        bars = subject.bar("too few", questions, errors < 0), subject.bar("too many", questions, errors > 0)
         yield Diagnosis(
             "count bias",
             sentence,
@@ -147,7 +146,7 @@ def _position_bias(subject: FindingSubject) -> Iterator[Diagnosis]:
         mean, position, excess, picks, is_reference = max(tested, key=lambda test: test[0])
         p = _p(paired_difference(excess, data.catalog.clips[questions]).p) / 2 * option_counts.max() if mean > 0 else 1
         name = letter(position)
-        bars = _bar(subject, f"picks {name}", questions, picks), _bar(subject, "is right", questions, is_reference)
+        bars = subject.bar(f"picks {name}", questions, picks), subject.bar("is right", questions, is_reference)
         sentence = (
             f"{{who}} pick{{s}} option {name} in {bars[0].value:.0%} of answers, though it is the reference of "
             f"{bars[1].value:.0%} of the questions."
@@ -173,7 +172,7 @@ def _blind(subject: FindingSubject) -> Iterator[Diagnosis]:
         if not _is_enough(subject, questions):
             continue
         excess = paired_difference(right[questions] - choices.chance[questions], data.catalog.clips[questions])
-        solved = _bar(subject, "without video", questions, right[questions])
+        solved = subject.bar("without video", questions, right[questions])
         guessed = Bar("guessing", float(choices.chance[questions].mean()))
         name = run.name.replace("{", "{{").replace("}", "}}")
         sentence = f"Without the video, {name} gets {solved.value:.0%} right, where guessing gives {guessed.value:.0%}."
@@ -187,11 +186,6 @@ def _blind(subject: FindingSubject) -> Iterator[Diagnosis]:
 
 def _is_enough(subject: FindingSubject, questions: QuestionIndices) -> bool:
     return len(questions) >= _LEAST and len(distinct(subject.data.catalog.clips[questions])) >= LEAST_CLIPS
-
-
-def _bar(subject: FindingSubject, label: str, questions: QuestionIndices, values: Numbers | Mask) -> Bar:
-    share = Proportion.of(values.astype(float), subject.data.catalog.clips[questions])
-    return Bar(label, share.mean, share.interval)
 
 
 def _p(p: float | None) -> float:

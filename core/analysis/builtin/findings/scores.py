@@ -9,12 +9,13 @@ from numpy.typing import NDArray
 
 from cuelens.core.analysis.data import AnalysisData, Respondent
 from cuelens.core.analysis.gap_test import GapTest, Grouping, Numbers, groupings_of
-from cuelens.core.analysis.table import QuestionIndices
+from cuelens.core.analysis.table import Bar, QuestionIndices
 from cuelens.core.query.language import judged_answers, keyword_term, select
 from cuelens.core.query.outcomes import OUTCOME_CODES
-from cuelens.core.query.run_setups import name_in_query
+from cuelens.core.query.run_setups import runs_in_query
 from cuelens.core.query.syntax import quote
 from cuelens.core.records import Outcome
+from cuelens.core.scoring.metrics import Proportion
 
 
 class QuestionScores(NamedTuple):
@@ -114,12 +115,17 @@ class FindingSubject:
                 query, selected = f"{query} {term}", narrower
         return query, wanted
 
+    def bar(self, label: str, questions: QuestionIndices, values: Numbers | NDArray[np.bool_]) -> Bar:
+        """Returns the mean of one value for each of these questions, with its interval, as a bar of a card's chart."""
+        share = Proportion.of(values.astype(float), self.data.catalog.clips[questions])
+        return Bar(label, share.mean, share.interval)
+
     def who(self, respondent: Respondent) -> str:
         """Returns how a query says "any of these runs"."""
         is_human = respondent.runs[0].is_human
         if 1 < len(respondent.runs) == sum(run.is_human == is_human for run in self.data.catalog.runs):
             return "humans" if is_human else "any"
-        return ",".join(quote(name_in_query(run)) for run in respondent.runs)
+        return runs_in_query(respondent.runs)
 
     def _judged_term(self, respondent: Respondent) -> str:
         return keyword_term(self.data.catalog, "judged", self.who(respondent))

@@ -107,13 +107,13 @@ def _each_model(together: FindingSubject, conditions: Conditions, search: SliceS
     table = _empty_table("models", "Each model's strongest finding", together)
     table.note = "This search is shared among the models, and so is stricter. Choose a run to see all its findings."
     data, runs = together.data, together.first.respondent.runs
-    searches = {together.questions.tobytes(): (conditions, search)}
+    searched = together.questions
     for run in runs:
         subject = FindingSubject(data, QuestionScores.of(data, Respondent.of(run)))
-        if (key := subject.questions.tobytes()) not in searches:
-            its_conditions = Conditions.of(data, subject.questions)
-            searches = {key: (its_conditions, SliceSearch(its_conditions, subject.clips))}
-        for finding in _slices(subject, *searches[key], _EACH_MODEL_WEIGHT / len(runs), 1):
+        if not np.array_equal(subject.questions, searched):
+            searched, conditions = subject.questions, Conditions.of(data, subject.questions)
+            search = SliceSearch(conditions, subject.clips)
+        for finding in _slices(subject, conditions, search, _EACH_MODEL_WEIGHT / len(runs), 1):
             _add(table, subject, finding)
     return table
 

@@ -18,7 +18,6 @@ from cuelens.core.analysis.table import (
     format_points_range,
     p_cell,
 )
-from cuelens.core.scoring.metrics import Proportion
 from cuelens.core.scoring.statistics import paired_difference
 from cuelens.core.text import count_of
 
@@ -206,8 +205,8 @@ def _aliases(conditions: Conditions, found: FoundSlice) -> list[str]:
 
 
 def _bar(subject: FindingSubject, scores: QuestionScores, holds: Mask, label: str) -> Bar:
-    share = Proportion.of(scores.right[subject.questions[holds]], subject.clips[holds])
-    return Bar(label, share.mean, share.interval)
+    questions = subject.questions[holds]
+    return subject.bar(label, questions, scores.right[questions])
 
 
 def _lead(difference: float, other: str) -> str:

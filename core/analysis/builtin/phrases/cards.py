@@ -21,7 +21,7 @@ from cuelens.core.analysis.table import (
 from cuelens.core.query.catalog import Mask, TextKind
 from cuelens.core.query.language import keyword_term, select
 from cuelens.core.query.reply_terms import holds_phrase, reply_term
-from cuelens.core.query.run_setups import name_in_query
+from cuelens.core.query.run_setups import runs_in_query
 from cuelens.core.query.syntax import quote
 from cuelens.core.query.words import Phrase, phrase_text
 from cuelens.core.scoring.metrics import Proportion
@@ -69,10 +69,12 @@ def habit_line(comparison: NamedContrast, habit: Habit, first_side: int = 1) -> 
     term = reply_term("reply", owner.runs, [phrase])
     query, questions = _exact_query(data, term)
     if not comparison.second:  # its unjudged and stale replies were on neither side
-        judged = _exact_query(data, f"{term} {keyword_term(data.catalog, 'judged', _names(owner))}")
+        judged = _exact_query(data, f"{term} {keyword_term(data.catalog, 'judged', runs_in_query(owner.runs))}")
         query, questions = judged if len(judged[1]) < len(questions) else (query, questions)
     on_side = habit.holds & (contrast.weights[sign] > 0)
-    misses = np.intersect1d(questions, select(data.catalog, f"wrong:{_names(owner)}", data.request.verdicts) - 1)
+    misses = np.intersect1d(
+        questions, select(data.catalog, f"wrong:{runs_in_query(owner.runs)}", data.request.verdicts) - 1
+    )
     shares = {side: contrast.share(habit.phrase, side) for side in (sign, -sign)}
     counts = {side: round(float(contrast.counts[side][habit.phrase])) for side in (sign, -sign)}
     interval, difference, p = contrast.interval(habit.phrase, sign), shares[sign] - shares[-sign], math.exp(habit.log_p)
@@ -142,7 +144,7 @@ def theme_line(
     data: AnalysisData, respondent: Respondent, kind: TextKind, corpus: Corpus, theme: Theme
 ) -> tuple[TableLine, JsonEntry] | None:
     """Returns a theme as a line of its table, and as JSON. With repeats it may have no wrong question, and is None."""
-    terms = f"wrong:{_names(respondent)} {reply_term(kind, respondent.runs, theme.phrases)}"
+    terms = f"wrong:{runs_in_query(respondent.runs)} {reply_term(kind, respondent.runs, theme.phrases)}"
     query, questions = _exact_query(data, terms)
     if not len(questions):
         return None
@@ -178,10 +180,6 @@ def _exact_query(data: AnalysisData, terms: str) -> tuple[str, QuestionIndices]:
     selected = select(data.catalog, query, request.verdicts) - 1
     questions = selected[data.is_selected[selected]]
     return (query if len(questions) == len(selected) else f"{query} -is:dropped"), questions
-
-
-def _names(respondent: Respondent) -> str:
-    return ",".join(quote(name_in_query(run)) for run in respondent.runs)
 
 
 def _bar(label: str, corpus: Corpus, holds: Mask, weights: np.ndarray) -> Bar:
