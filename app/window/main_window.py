@@ -29,6 +29,7 @@ from cuelens.viewers.playback.player import Player
 from cuelens.viewers.stage import Stage
 from cuelens.viewers.state.clock import Clock
 from cuelens.viewers.state.debugging import DebugState
+from cuelens.viewers.state.evidence import EvidenceState
 from cuelens.viewers.state.prefetcher import Prefetcher
 from cuelens.viewers.state.review_cursor import ReviewCursor
 from cuelens.viewers.state.scene import Scene
@@ -133,6 +134,7 @@ class MainWindow(QMainWindow):
         self.debugging = DebugState(self.selection)
         self.asker = Asker(self.selection, self)
         self.review_cursor = ReviewCursor(self.selection)
+        self.evidence = EvidenceState(self.selection, self.scene, self.debugging, self.review_cursor)
         self.reviewer = ReviewCommands(self.selection, self.review_cursor, self)
 
     def _make_panes(self) -> None:

@@ -1,4 +1,4 @@
-"""Outlines each part of a body in the picture, from where an estimated pose has its joints."""
+"""Outlines people in the picture by their boxes, and each part of a body by where an estimate has its joints."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -6,9 +6,15 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from cuelens.core.media.footage import cameras_of
+from cuelens.core.media.orientation import Orientation
+from cuelens.core.records import Clip
+from cuelens.core.tracks.boxes import Box, BoxTrack, on_picture
+from cuelens.core.tracks.clip_tracks import ClipTracks
 from cuelens.core.tracks.pose import UNSURE, PoseTrack
 from cuelens.core.tracks.skeleton import BONES
 
+from .masking import rectangle
 from .records import FrameMask, MaskOutline
 
 _SIDES = ("left", "right")
@@ -21,6 +27,31 @@ _HAND_REACH = 0.4  # from the wrist to the knuckles, as a share of the forearm
 _BODY_HEIGHT = 1.7
 
 Point = NDArray[np.float64]
+
+
+def people_in_view(tracks: ClipTracks, clip: Clip | None, view: int, orientation: Orientation) -> dict[str, BoxTrack]:
+    """Returns the people who have a place in one view's picture, by the names that their marks have."""
+    first_view = next(iter(cameras_of(clip)), 0)
+    people: dict[str, BoxTrack] = {}
+    for number, person in enumerate(on_picture(tracks.boxes, orientation), 1):
+        if person.is_in(view, first_view):
+            name = person.label or f"Person {number}"
+            people[f"{name} ({number})" if name in people else name] = person
+    return people
+
+
+def person_mask(person: BoxTrack, seconds: float) -> FrameMask:
+    """Returns the mask of a person's boxes at a time."""
+    return _box_mask(person.known_at(seconds))
+
+
+def part_masks(person: BoxTrack, seconds: float, aspect: float) -> dict[str, FrameMask]:
+    """Returns the masks of a person's parts at a time. A track of boxes gives only the face."""
+    if (sample := person.sample_at(seconds)) is None:
+        return {}
+    if person.estimated is None:
+        return {"face": _box_mask([person.faces[sample]])}
+    return body_masks(person.estimated, sample, aspect)
 
 
 def body_masks(person: PoseTrack, sample: int, aspect: float) -> dict[str, FrameMask]:
@@ -83,3 +114,8 @@ def _heights_per_metre(person: PoseTrack, sample: int, points: dict[str, Point],
     assert person.sighting
     _, top, _, bottom = person.sighting.boxes[sample]
     return float(np.nan_to_num(bottom - top)) / _BODY_HEIGHT
+
+
+def _box_mask(boxes: Sequence[Box]) -> FrameMask:
+    known = [np.clip(box, 0, 1).round(4).tolist() for box in boxes if np.isfinite(box).all()]
+    return FrameMask(tuple(rectangle((left, top, right, bottom)) for left, top, right, bottom in known))

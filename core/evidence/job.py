@@ -64,6 +64,7 @@ class EvidenceJob:
     """
 
     evidence: Evidence  # so far. It has no passes until `run` has yielded
+    made: int  # how many passes it has asked the model for
 
     def __init__(
         self,
@@ -86,11 +87,16 @@ class EvidenceJob:
         self._basis = context.basis(setup, kind)
         self._replies_by_precision = {} if again else earlier_replies(study, context.question, setup.model)
         setup = replace(setup, model=setup.model.preferring(next(iter(self._replies_by_precision), "")))
-        self._is_fitted, self._failures, self._failures_in_a_row, self._made = False, 0, 0, 0
+        self._is_fitted, self._failures, self._failures_in_a_row, self.made = False, 0, 0, 0
         self._plan(setup)
 
+    @property
+    def unmade_keys(self) -> set[str]:
+        """The keys of the passes that will be made for certain."""
+        return set(self._unmade([self._baseline, *self._planner.blind(), *self._planner.controls(), *self._coarse]))
+
     def forecast(self, runner: ModelRunner) -> PassForecast:
-        passes = len(self._unmade([self._baseline, *self._planner.blind(), *self._planner.controls(), *self._coarse]))
+        passes = len(self.unmade_keys)
         most_passes = passes + self._refinements_left(passes)
         seconds = self._timed_seconds()
         guess = _GUESSED_SECONDS * (1 + len(self._coarse[0].inputs.recipe.frames))
@@ -105,7 +111,7 @@ class EvidenceJob:
         """
         if total := self.forecast(runner).most_passes:
             self._study.check_writable()
-            self._fit(runner, reporter)
+            self.fit(runner, reporter)
             total = self.forecast(runner).most_passes
         planner = self._planner
         reporter.progress(0, total)
@@ -148,7 +154,7 @@ class EvidenceJob:
         self.evidence = replace(self.evidence, notes=tuple(planner.notes))
         self._shared_key = digest([context.asking_digest(setup), plan.prompt, plan.sound and plan.sound[1:], scored])
 
-    def _fit(self, runner: ModelRunner, reporter: ProgressReporter) -> None:
+    def fit(self, runner: ModelRunner, reporter: ProgressReporter) -> None:
         """Loads the model, which settles its precision. The passes are planned again if it cannot see."""
         if self._is_fitted:
             return
@@ -233,7 +239,7 @@ class EvidenceJob:
             yield self.evidence
         if not unmade:
             return
-        self._fit(runner, reporter)
+        self.fit(runner, reporter)
 
         def prepare(key: str, item_reporter: ProgressReporter) -> Callable[[], PassReply]:
             baseline = self._baseline_message
@@ -248,8 +254,8 @@ class EvidenceJob:
             self._replies[key], self._failures_in_a_row = reply, 0
             self.evidence = self._with_replies(self.evidence, [planned for other, planned in keyed if other == key])
             store_evidence(self._study, self.evidence, self._basis)
-            self._made += 1
-            reporter.progress(self._made, max(total, self._made))
+            self.made += 1
+            reporter.progress(self.made, max(total, self.made))
             yield self.evidence
 
     def _note_failure(self, planned: PlannedPass, error: CueLensError, reporter: ProgressReporter) -> None:

@@ -14,6 +14,7 @@ from PySide6.QtWidgets import QWidget
 
 from cuelens.core.answer import Answer
 from cuelens.core.errors import Cancelled, CueLensError
+from cuelens.core.evidence.records import EvidenceKind
 from cuelens.core.inference.backends import BACKENDS, RequestLimits, backend_of, resolve_model, without_unused_options
 from cuelens.core.inference.model import Model
 from cuelens.core.inference.runner import ModelRunner
@@ -30,6 +31,14 @@ from cuelens.widgets.dialogs.prompts import ask_confirmation
 if TYPE_CHECKING:
     from cuelens.core.batches import Batch
     from cuelens.core.estimating.options import EstimateOptions
+
+
+@dataclass(eq=False, kw_only=True)
+class EvidenceTask(ModelTask):
+    """A task that measures what one answer rests on. It leaves the queue's list when it ends."""
+
+    original: Answer
+    model: Model
 
 
 @dataclass
@@ -69,6 +78,7 @@ class Asker(QObject):
         self._agreed_downloads: set[Hashable] = set()
         self._unfinished_batches: list[Batch] = []
         self.queue.changed.connect(self._note_unfinished_batches)
+        self.queue.changed.connect(self._forget_ended_evidence)
 
     def model_named(self, name: str) -> Model:
         """Returns the model of this name, with the backend, server, adapter and trust that the user has chosen."""
@@ -99,6 +109,22 @@ class Asker(QObject):
 
         Setup(model)  # raises if the model has no name
         return self._add(ModelTask(title, steps, is_quick=True), model)
+
+    def measure_evidence(
+        self, original: Answer, model: Model, title: str, kinds: Sequence[EvidenceKind] = (), *, again: bool = False
+    ) -> ModelTask:
+        """Measures these kinds, or else the usual ones, as far as the answer allows. Stored passes are not made again.
+
+        The task stores an `Evidence` with each step, and its status has the time left.
+        """
+
+        def steps(study: Study, runner: ModelRunner, reporter: ProgressReporter) -> Steps:
+            from cuelens.core.evidence.series import USUAL_KINDS, EvidenceSeries
+
+            yield from EvidenceSeries(study, original, model, kinds or USUAL_KINDS, again=again).run(runner, reporter)
+
+        Setup(model)  # raises if the model has no name
+        return self._add(EvidenceTask(title, steps, is_urgent=True, original=original, model=model), model)
 
     def judge_all(self, model: Model, rubric: str | None, rows: Sequence[int]) -> ModelTask:
         from cuelens.core.batches import JudgeBatch
@@ -206,6 +232,10 @@ class Asker(QObject):
         if batches != self._unfinished_batches:
             self._unfinished_batches = batches
             self.batches_changed.emit()
+
+    def _forget_ended_evidence(self, task: ModelTask) -> None:
+        if isinstance(task, EvidenceTask) and not task.is_open and task in self.queue.tasks:
+            self.queue.forget(task)
 
     def _add(self, task: ModelTask, model: Model) -> ModelTask:
         backend = backend_of(model)

@@ -3,13 +3,11 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-import numpy as np
-
-from cuelens.core.evidence.body_masks import BODY_PARTS, body_masks
-from cuelens.core.evidence.masking import bounds_of, rectangle
+from cuelens.core.evidence.body_masks import BODY_PARTS, part_masks, people_in_view, person_mask
+from cuelens.core.evidence.masking import bounds_of
 from cuelens.core.evidence.records import FrameMask, Omission, PlannedPass
 from cuelens.core.media.footage import cameras_of
-from cuelens.core.tracks.boxes import Box, BoxTrack, on_picture
+from cuelens.core.tracks.boxes import BoxTrack
 from cuelens.core.workers.errors import MissingInput
 
 from .base import PicturePlanner
@@ -20,9 +18,8 @@ class PersonPlanner(PicturePlanner):
 
     def omissions(self) -> list[PlannedPass]:
         passes = []
-        for person in self._people():
-            masks = [_box_mask(person.known_at(time)) for time in self._times]
-            passes += self._following(person.label, masks, person.label)
+        for name, person in self._people().items():
+            passes += self._following(name, [person_mask(person, time) for time in self._times], name)
         return self._checked(passes)
 
     @cached_property
@@ -34,19 +31,19 @@ class PersonPlanner(PicturePlanner):
         width, height = self.footage.index.orientation.size
         return width / height
 
-    def _people(self) -> list[BoxTrack]:
+    def _people(self) -> dict[str, BoxTrack]:
         """Returns the people who have a place in this view's picture. Raises MissingInput if nobody has."""
         tracks, first_view = self.tracks, next(iter(cameras_of(self.context.clip)), 0)
-        placed = zip(on_picture(tracks.boxes, self.footage.index.orientation), tracks.boxes_from, strict=True)
-        in_view = [(person, file) for person, file in placed if person.is_in(self.setup.view, first_view)]
-        if guessed := next((file for _, file in in_view if not file.verified), None):
+        with_files = zip(tracks.boxes, tracks.boxes_from, strict=True)
+        files = [file for person, file in with_files if person.is_in(self.setup.view, first_view)]
+        if guessed := next((file for file in files if not file.verified), None):
             raise MissingInput(
                 f"{self.question.key} has the track {guessed.path.name}, but where it starts is a guess. "
                 "Confirm or slide it in the window, or give its offset in the clips table."
             )
         self.notes += [f"A track could not be read. {problem}" for problem in tracks.problems.values()]
-        if in_view:
-            return [person for person, _ in in_view]
+        if files:
+            return people_in_view(tracks, self.context.clip, self.setup.view, self.footage.index.orientation)
         if any(not person.sighting for person in tracks.people):
             cause = "has a 3D pose, but that does not say where the person is in the picture"
         else:
@@ -84,17 +81,17 @@ class BodyPartPlanner(PersonPlanner):
 
     def omissions(self) -> list[PlannedPass]:
         people = self._people()
-        people = [person for person in people if person.estimated] or people
-        people = [person for person in people if any(person.known_at(time) for time in self._times)]
+        people = {label: person for label, person in people.items() if person.estimated} or people
+        people = {label: person for label, person in people.items() if any(map(person.known_at, self._times))}
         passes, unseen = [], []
-        for person in people:
+        for label, person in people.items():
             for body_part, masks in self._masks_by_part(person).items():
-                name = body_part if len(people) == 1 else f"{person.label}: {body_part}"
-                planned = self._following(name, masks, person.label, body_part)
+                name = body_part if len(people) == 1 else f"{label}: {body_part}"
+                planned = self._following(name, masks, label, body_part)
                 passes += planned
                 if not planned:
                     unseen.append(name)
-        if people and not people[0].estimated:
+        if any(not person.estimated for person in people.values()):
             lack = f"The boxes of {self.question.key} do not say where limbs are. {self._how_to_estimate}"
             if not passes:
                 raise MissingInput(lack)
@@ -104,13 +101,6 @@ class BodyPartPlanner(PersonPlanner):
         return self._checked(passes)
 
     def _masks_by_part(self, person: BoxTrack) -> dict[str, list[FrameMask]]:
-        samples = [person.sample_at(time) for time in self._times]
-        if person.estimated is None:
-            return {"face": [_box_mask([] if sample is None else [person.faces[sample]]) for sample in samples]}
-        by_frame = [{} if sample is None else body_masks(person.estimated, sample, self._aspect) for sample in samples]
-        return {part: [masks.get(part, FrameMask()) for masks in by_frame] for part in BODY_PARTS}
-
-
-def _box_mask(boxes: Sequence[Box]) -> FrameMask:
-    known = [np.clip(box, 0, 1).round(4).tolist() for box in boxes if np.isfinite(box).all()]
-    return FrameMask(tuple(rectangle((left, top, right, bottom)) for left, top, right, bottom in known))
+        by_frame = [part_masks(person, time, self._aspect) for time in self._times]
+        parts = BODY_PARTS if person.estimated else ("face",)
+        return {part: [masks.get(part, FrameMask()) for masks in by_frame] for part in parts}

@@ -1,0 +1,164 @@
+"""Works out all that is drawn of an answer's evidence, as plain values. The window and every export draw from this."""
+
+import math
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cuelens.core.inference.backends import describe_model
+from cuelens.core.inference.message import Region
+from cuelens.core.inference.model import Model
+from cuelens.core.tracks.boxes import BoxTrack
+
+from .body_masks import part_masks, person_mask
+from .marks import GIVEN, REFERENCE, EvidenceMark, chosen_in, ignores_video, marks_of, noise_floor, reference_names
+from .records import Evidence, EvidenceKind, FrameMask
+
+FULL_EFFECT = 0.5  # an effect of this size has the full colour, in every answer, so that colours can be compared
+
+
+class DrawnMark(NamedTuple):
+    """A mark with its kind and its colour."""
+
+    kind: EvidenceKind
+    mark: EvidenceMark
+    strength: float  # from -1 to 1. It is positive if the chosen answer rests on the thing, and 0 to draw nothing
+
+    @property
+    def amount(self) -> str:
+        """The effect in a few characters: "↓23" is a fall by 23 in 100. It is empty if nothing is drawn."""
+        if not self.strength:
+            return ""
+        effect = self.mark.effect
+        return "changes" if effect is None else f"{'↓' if effect > 0 else '↑'}{100 * abs(effect):.0f}"
+
+
+class HeatMap(NamedTuple):
+    """The strength of each cell of a grid that is laid over the upright, unmirrored video."""
+
+    box: Region  # what the model saw of the picture, which the grid covers
+    strengths: NDArray[np.float64]  # by row and column
+
+
+class EvidenceDisplay:
+    """One model's evidence for one answer, with the marks for the answer that `wanted` names.
+
+    `found` is what `current_evidence` returned, and must not be empty. The model is `model` if that has evidence, and
+    otherwise the first one's. Raises CueLensError if `wanted` names no answer.
+    """
+
+    def __init__(self, found: Sequence[Evidence], wanted: str = GIVEN, model: Model | None = None) -> None:
+        self.first = next((evidence for evidence in found if evidence.setup.model == model), found[0])
+        self.model, self.wanted = self.first.setup.model, wanted
+        of_model = {evidence.kind: evidence for evidence in reversed(found) if evidence.setup.model == self.model}
+        self.by_kind = {kind: of_model[kind] for kind in EvidenceKind if kind in of_model}
+        self.chosen = chosen_in(self.first, wanted)
+        self._marks: dict[EvidenceKind, list[DrawnMark]] = {}
+
+    @property
+    def view(self) -> int:
+        """The position of the view that the model saw. No other view is drawn on."""
+        return self.first.setup.view
+
+    @property
+    def label(self) -> str:
+        """Says whose answer it is, which model made the passes, and whether that is a stand-in."""
+        name = describe_model(self.model).short_name
+        stand_in = "the stand-in " if self.first.stand_in else ""
+        return f"{self.first.original.run.name}'s answer, measured with {stand_in}{name}"
+
+    @property
+    def has_probabilities(self) -> bool:
+        return noise_floor(self.first, self.wanted) is not None
+
+    @cached_property
+    def ignores_video(self) -> bool:
+        """Whether every kind that has been measured on the pictures says so."""
+        visual = [evidence for kind, evidence in self.by_kind.items() if kind.is_visual]
+        return bool(visual) and all(map(ignores_video, visual))
+
+    def wanted_for(self, kind: EvidenceKind) -> str:
+        """A sweep looks for the reference, unless an option is wanted."""
+        has_reference = reference_names(self.first.question, self.first.shown)
+        return REFERENCE if kind is EvidenceKind.SWEEP and self.wanted == GIVEN and has_reference else self.wanted
+
+    def marks(self, kind: EvidenceKind) -> list[DrawnMark]:
+        """Returns every mark of a kind, coarse first, or none if it has not been measured."""
+        if kind not in self._marks:
+            marks = marks_of(self.by_kind[kind], self.wanted_for(kind)) if kind in self.by_kind else []
+            self._marks[kind] = [DrawnMark(kind, mark, self._strength(mark)) for mark in marks]
+        return self._marks[kind]
+
+    def strongest(self, kind: EvidenceKind) -> list[DrawnMark]:
+        """Returns the marks that are drawn, from the largest fall to the largest rise, and the finer first."""
+        drawn = (each for each in self.marks(kind) if each.strength)
+        return sorted(drawn, key=lambda each: (-(each.mark.effect or each.strength), -each.mark.omission.level))
+
+    @cached_property
+    def heat_map(self) -> HeatMap | None:
+        """The map of the regions, or None if none has an effect.
+
+        A region is drawn with the part of its effect that no finer region within it accounts for. Where regions of one
+        size overlap, the strongest counts.
+        """
+        regions = [(each, box) for each in self.strongest(EvidenceKind.REGIONS) if (box := each.mark.omission.box)]
+        if not regions:
+            return None
+        evidence = self.by_kind[EvidenceKind.REGIONS]
+        left, top, right, bottom = seen = evidence.baseline.inputs.recipe.crop or (0.0, 0.0, 1.0, 1.0)
+        finest = max(each.mark.omission.level for each, _ in regions)
+        cells, floor = 2 ** max(finest + 1, 2), noise_floor(evidence, self.wanted) or 0.0
+        by_level = np.zeros((finest + 1, cells, cells))
+        for each, box in regions:
+            level, effect = each.mark.omission.level, _effect(each)
+            finer = [_effect(other) for other, inner in regions if inner != box and _holds(box, inner)]
+            rest = abs(effect) - max((abs(other) for other in finer if other * effect > 0), default=0.0)
+            if rest > floor:
+                shares = (np.array(box) - (left, top) * 2) / ((right - left, bottom - top) * 2)
+                x0, y0, x1, y1 = np.rint(shares * cells).astype(int)
+                covered = by_level[level, y0:y1, x0:x1]
+                covered[np.abs(covered) < rest] = math.copysign(rest, effect)
+        return HeatMap(seen, np.vectorize(strength_of)(by_level.sum(axis=0)))
+
+    def masks_at(
+        self, kind: EvidenceKind, people: Mapping[str, BoxTrack], seconds: float, aspect: float
+    ) -> list[tuple[DrawnMark, FrameMask]]:
+        """Returns the people or the parts that have an effect, each where its track has it at any time of the clip.
+
+        `people` is what `body_masks.people_in_view` returns, and `aspect` is the picture's width over its height.
+        """
+        parts: dict[str, dict[str, FrameMask]] = {}
+        masks = []
+        for each in self.strongest(kind):
+            name, body_part = each.mark.omission.person or "", each.mark.omission.body_part
+            if person := people.get(name):
+                if body_part and name not in parts:
+                    parts[name] = part_masks(person, seconds, aspect)
+                masks.append((each, parts[name].get(body_part) if body_part else person_mask(person, seconds)))
+        return [(each, mask) for each, mask in masks if mask and mask.covered]
+
+    def body_strengths(self, kind: EvidenceKind, person: str) -> dict[str | None, float] | None:
+        """Returns the strength of each of a person's parts, or under None of the whole. It is None if not measured."""
+        marks = [each for each in self.marks(kind) if each.mark.omission.person == person]
+        return {each.mark.omission.body_part: each.strength for each in marks} or None
+
+    def _strength(self, mark: EvidenceMark) -> float:
+        if mark.effect is not None:
+            return strength_of(mark.effect)
+        return (-1.0 if mark.gives_chosen else 1.0) if mark.matters else 0.0
+
+
+def strength_of(effect: float) -> float:
+    """Returns how strongly an effect is drawn, from -1 to 1. Small ones are lifted, so that they can be seen."""
+    return math.copysign(math.sqrt(min(abs(effect) / FULL_EFFECT, 1.0)), effect) if effect else 0.0
+
+
+def _effect(drawn: DrawnMark) -> float:
+    return drawn.strength if drawn.mark.effect is None else drawn.mark.effect
+
+
+def _holds(outer: Region, inner: Region) -> bool:
+    return all(outer[axis] - 1e-3 <= inner[axis] and inner[axis + 2] <= outer[axis + 2] + 1e-3 for axis in (0, 1))
