@@ -7,14 +7,16 @@ case choose how much of it fits, and count nothing themselves.
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self, TypeVar
 
 from .answer import Answer
 from .answer_words import option_words
+from .clips.interval_frames import interval_notice
 from .formats.benchmarks.definitions import known_benchmarks
+from .media.footage import Footage
 from .query.catalog import Catalog
 from .records import Clip, Edit, EditAction, EditTarget, Outcome, Question, Run, Status, Turn, VerdictSource
 from .review.changes import Span
@@ -240,6 +242,12 @@ class CaseSummary:
         # A clip that has been cut to the interval keeps the times of the video that it came from.
         is_cut_to_it = end is not None and duration <= end - (start or 0) + _CONTEXT
         return self.question.interval(duration) or ((0.0, duration) if is_cut_to_it else None)
+
+    def interval_notice(self, answer: Answer, footage_of: Callable[[int], Footage | None]) -> str:
+        """Returns a sentence if none of an answer's frames lies in the interval. `footage_of` gives an open view."""
+        if self.clip is None:
+            return ""
+        return interval_notice(self.question, self.clip, answer, footage_of(answer.view_in(self.clip)))
 
     def stretches(self, duration: float) -> list[Span]:
         """Returns the spans to show, in order: the interval with some context, and the timed notes, within the clip."""

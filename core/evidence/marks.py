@@ -145,7 +145,8 @@ def ignores_video(evidence: Evidence) -> bool | None:
     blind = marks_of(evidence, role=PassRole.BLIND)
     if not (evidence.is_complete and evidence.kind.is_visual and blind) or blind[0].changed is None:
         return None
-    return not any(mark.matters or mark.changed for mark in (*blind, *marks_of(evidence)))
+    marks = (*blind, *marks_of(evidence, role=PassRole.INTERVAL), *marks_of(evidence))
+    return not any(mark.matters or mark.changed for mark in marks)
 
 
 def mark_row(evidence: Evidence, mark: EvidenceMark, wanted: str = GIVEN) -> dict[str, Any]:

@@ -34,6 +34,7 @@ class PassRole(StrEnum):
 
     BASELINE = "baseline"  # nothing is left out; every other pass is compared with it
     BLIND = "blind"  # the whole video is left out, or for evidence by sound, the whole sound
+    INTERVAL = "interval"  # all the frames in the question's interval are masked at once
     CONTROL = "control"  # something irrelevant is masked, which gives the noise floor
     OMISSION = "omission"  # one thing is left out, which gives a mark
 
@@ -75,7 +76,7 @@ class Omission:
     end: float | None = None
     box: Region | None = None  # for what moves, the box that holds it in all the frames
     level: int = 0  # 0 is the coarsest; a higher one looks closer at a place that mattered
-    frames: tuple[int, ...] = ()  # the frame that is left out; in a sweep, those of the stretch that the original saw
+    frames: tuple[int, ...] = ()  # those that are left out; in a sweep, those of the stretch that the original saw
     person: str | None = None  # the label of a person or a speaker
     body_part: str | None = None  # such as "left hand", by the person's own sides, even if the model saw a mirror
 

@@ -35,14 +35,14 @@ _MOST_NAMED = 3
 
 def sentences_of(evidence: Evidence, wanted: str = GIVEN) -> list[str]:
     """Returns what was observed, for the answer that `wanted` names. Unfinished evidence gets no conclusion."""
-    opening = [*_cautions(evidence), _baseline(evidence, wanted)]
+    opening = [*cautions_on(evidence), _baseline(evidence, wanted)]
     if not evidence.is_complete:
         return [*opening, "The measurement is unfinished."]
-    found = _sweep(evidence, wanted) if evidence.kind is EvidenceKind.SWEEP else _effects(evidence, wanted)
+    found = sweep_sentences(evidence, wanted) if evidence.kind is EvidenceKind.SWEEP else _effects(evidence, wanted)
     return [*opening, *_blind(evidence, wanted), *found, *_noise(evidence, wanted), *evidence.notes]
 
 
-def _cautions(evidence: Evidence) -> list[str]:
+def cautions_on(evidence: Evidence) -> list[str]:
     """Returns a sentence for each way in which the baseline may not be the original."""
     original, baseline, sentences = evidence.original, evidence.baseline, []
     frames = baseline.inputs.recipe.frames
@@ -83,10 +83,9 @@ def _baseline(evidence: Evidence, wanted: str) -> str:
 def _blind(evidence: Evidence, wanted: str) -> list[str]:
     if ignores_video(evidence):
         return ["The answer ignores the video: it is the same without it, and nothing left out moves it beyond noise."]
-    return [
-        f"Without {mark.omission.part} {_outcome(evidence, mark, wanted)}."
-        for mark in marks_of(evidence, wanted, PassRole.BLIND)
-    ]
+    marks = marks_of(evidence, wanted, PassRole.BLIND)
+    marks += [mark for mark in marks_of(evidence, wanted, PassRole.INTERVAL) if mark.omission.frames]
+    return [f"Without {mark.omission.part} {_outcome(evidence, mark, wanted)}." for mark in marks]
 
 
 def _effects(evidence: Evidence, wanted: str) -> list[str]:
@@ -101,17 +100,19 @@ def _effects(evidence: Evidence, wanted: str) -> list[str]:
         first = falls[0]
         opening = "Without" if first.effect is None else "The largest fall is without"
         link = "" if first.effect is None else ":"
-        sentences.append(f"{opening} {_name(evidence, first.omission)}{link} {_outcome(evidence, first, wanted)}.")
-        if others := [_name(evidence, mark.omission) for mark in falls[1:]]:
+        sentences.append(
+            f"{opening} {omission_name(evidence, first.omission)}{link} {_outcome(evidence, first, wanted)}."
+        )
+        if others := [omission_name(evidence, mark.omission) for mark in falls[1:]]:
             verb = "The answer also changes" if first.effect is None else "It also falls"
-            sentences.append(f"{verb} without {_listed(others)}.")
+            sentences.append(f"{verb} without {listed(others)}.")
     if rises:
-        name, outcome = _name(evidence, rises[0].omission), _outcome(evidence, rises[0], wanted)
+        name, outcome = omission_name(evidence, rises[0].omission), _outcome(evidence, rises[0], wanted)
         sentences.append(f"The largest rise is without {name}: {outcome}.")
     return sentences
 
 
-def _sweep(evidence: Evidence, wanted: str) -> list[str]:
+def sweep_sentences(evidence: Evidence, wanted: str) -> list[str]:
     """Says which stretches give the reference, or the option that is wanted, and whether the original saw them."""
     if wanted == GIVEN and reference_names(evidence.question, evidence.shown):
         wanted = REFERENCE
@@ -137,7 +138,7 @@ def _sweep(evidence: Evidence, wanted: str) -> list[str]:
     if not any(omission.frames for omission in giving):
         sentences.append("It never saw them: none of the frames that it was given lies there.")
     elif seen_giving:
-        frames = _listed([f"frame {frame}" for frame in seen_giving])
+        frames = listed([f"frame {frame}" for frame in seen_giving])
         sentences.append(f"It saw that moment: it gives that answer on {frames} alone, but not among the other frames.")
     elif any(mark.omission.frames == omission.frames for mark in alone for omission in giving):
         sentences.append("It was given frames from there, but those alone do not give that answer.")
@@ -164,7 +165,8 @@ def _outcome(evidence: Evidence, mark: EvidenceMark, wanted: str) -> str:
     return f"{said}, and gives {_quote(chosen_in(evidence, wanted).words)} {mark.probability:.0%}"
 
 
-def _name(evidence: Evidence, omission: Omission) -> str:
+def omission_name(evidence: Evidence, omission: Omission) -> str:
+    """Returns what was left out, in words that can follow "without"."""
     if evidence.kind is EvidenceKind.FRAMES:
         return f"{omission.part} (at {format_time(omission.start or 0)})"
     if evidence.kind is EvidenceKind.REGIONS:
@@ -192,10 +194,11 @@ def _spans(omissions: Sequence[Omission]) -> str:
             spans[-1][1] = end
         else:
             spans.append([start, end])
-    return _listed([f"{format_time(start)} to {format_time(end)}" for start, end in spans])
+    return listed([f"{format_time(start)} to {format_time(end)}" for start, end in spans])
 
 
-def _listed(names: Sequence[str]) -> str:
+def listed(names: Sequence[str]) -> str:
+    """Returns "a, b and c". Of a long list it names the first few, and counts the rest."""
     if len(names) > _MOST_NAMED + 1:
         names = [*names[:_MOST_NAMED], f"{len(names) - _MOST_NAMED} more"]
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

@@ -23,6 +23,7 @@ class FramesSeen(NamedTuple):
     is_reconstructed: bool = False
     changes: str = ""  # how the run's pictures differed from the video's, such as "mirrored"
     why_unknown: str = ""
+    misses_interval: bool = False  # whether none of them lies in the question's interval
 
     def words(self, detail: str = "") -> str:
         """Returns words such as "saw 8 frames", to follow the runs' names. `detail` replaces the plain count."""
@@ -35,6 +36,8 @@ class FramesSeen(NamedTuple):
             notes.append(f"given to it {self.changes}")
         if outside := self.total - len(self.frames):
             notes.append(f"{outside} of them not in this clip")
+        if self.misses_interval:
+            notes.append("none in the question's interval")
         words = f"saw {detail or count_of(self.total, 'frame')}"
         return f"{words} ({'; '.join(notes)})" if notes else words
 
@@ -58,7 +61,8 @@ def frames_seen(
     frames = sorted(set(answer.frames_in(footage, case.clip)))
     in_clip = ClipFrames.of(footage, duration).in_clip
     inside = tuple(frame for frame in frames if frame in in_clip)
-    return FramesSeen(len(frames), view, inside, answer.sampling is not None, changes_words(answer))
+    is_reconstructed, misses_interval = answer.sampling is not None, bool(case.interval_notice(answer, footage_of))
+    return FramesSeen(len(frames), view, inside, is_reconstructed, changes_words(answer), "", misses_interval)
 
 
 def grouped(answers: Sequence[Answer], seen: Sequence[FramesSeen]) -> dict[FramesSeen, list[str]]:

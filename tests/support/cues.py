@@ -16,6 +16,7 @@ from .footage import write_frames
 RATE, SIZE = 10, (160, 120)
 FLAGS = ("--backend", "looking", "--model", "looker")
 QUESTIONS = "id,video,question,A,B,answer\nq,clip.mp4,Is there anything red?,Nothing,A square,B\n"
+WITH_INTERVAL = "id,video,question,A,B,answer,start,end\nq,clip.mp4,Is there anything red?,Nothing,A square,B,1,2\n"
 
 
 def write_cue(path, frames=range(40), at=(0.5, 0.5), sound=None):
@@ -37,7 +38,7 @@ class LookingBackend(Backend):
     messages: ClassVar[list] = []
 
     def abilities(self, model, reporter):
-        return Abilities(sees=model.name != "reader", hears=True, takes_video=True)
+        return Abilities(sees=model.name != "reader", hears=True, takes_video=True, converses=True)
 
     def answer(self, model, message, reporter):
         self.messages.append(message)

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from cuelens.core.clips.interval_frames import frames_of_interval
 from cuelens.core.evidence.marks import GIVEN, marks_of
 from cuelens.core.evidence.masking import WHOLE_PICTURE, rectangle
 from cuelens.core.evidence.records import Evidence, FrameMask, Omission, PassInputs, PassRole, PlannedPass
@@ -20,6 +21,7 @@ from .base import PicturePlanner
 
 _FEWEST_STRETCHES, _MOST_STRETCHES = 8, 32
 _FRAMES_IN_STRETCH = 4
+_BLANK = FrameMask((rectangle(WHOLE_PICTURE),))
 
 
 class FramePlanner(PicturePlanner):
@@ -33,9 +35,24 @@ class FramePlanner(PicturePlanner):
                 passes.append(self.planned(omission, dropped=position))
             else:
                 masks = [FrameMask()] * len(self.frames)
-                masks[position] = FrameMask((rectangle(WHOLE_PICTURE),))
+                masks[position] = _BLANK
                 passes.append(self.planned(omission, masks=tuple(masks), fill=self.style.fill))
         return passes
+
+    def blind(self) -> list[PlannedPass]:
+        """Frames that show the same thing have no effect one at a time, so the interval's are also masked together.
+
+        If it holds none of them, that pass is the baseline, and costs nothing.
+        """
+        assert self.context.clip
+        interval = frames_of_interval(self.question, self.context.clip, self.footage)
+        if not interval:
+            return super().blind()
+        inside = tuple(frame for frame in self.frames if frame in interval)
+        omission = Omission("the frames in the interval", *self.span_of([interval[0], interval[-1]]), frames=inside)
+        masks = tuple(_BLANK if frame in interval else FrameMask() for frame in self.frames)
+        changes = {"masks": masks, "fill": self.style.fill} if inside else {}
+        return [*super().blind(), self.planned(omission, PassRole.INTERVAL, **changes)]
 
     def controls(self) -> list[PlannedPass]:
         count = len(self.frames)
@@ -78,6 +95,9 @@ class SweepPlanner(FramePlanner):
             lacking = count_of(count - len(passes), "stretch", "stretches")
             self.notes.append(f"The sweep skips {lacking} without the person or the pose that the model was shown.")
         return passes
+
+    def blind(self) -> list[PlannedPass]:
+        return PicturePlanner.blind(self)
 
     @property
     def most_refinements(self) -> int:

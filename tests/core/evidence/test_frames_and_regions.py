@@ -11,7 +11,7 @@ from cuelens.core.evidence.records import EvidenceKind
 from cuelens.core.inference.model import Model
 from cuelens.core.study import Study
 from tests.support.asking import QUIET, answer_of
-from tests.support.cues import QUESTIONS, LookingBackend, has_red, mattering
+from tests.support.cues import QUESTIONS, WITH_INTERVAL, LookingBackend, has_red, mattering
 from tests.support.servers import error, with_logprobs
 
 
@@ -195,3 +195,10 @@ def test_the_sweep_does_not_say_what_was_seen_if_the_frames_are_unknown(planted,
     cli("import", write("theirs.csv", "id,response\nq,A\n"))
     cli.evidence("sweep")
     assert "00:00.90 to 00:01.20" in cli.said and "not recorded" in cli.said and "never saw" not in cli.said
+
+
+def test_frames_that_show_the_same_are_also_masked_together_if_they_are_the_interval(planted):
+    cli = planted(WITH_INTERVAL, frames=range(10, 20))
+    cli.ask()
+    assert mattering(cli.evidence("frames")) == []
+    assert 'Without the frames in the interval it says "Nothing", and gives "A square" 14%.' in cli.said
