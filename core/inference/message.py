@@ -1,6 +1,6 @@
 """What is sent to a model and what comes back. Every backend takes a `Message` and returns a `Completion`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from types import MappingProxyType
 from typing import Any, NamedTuple
@@ -31,6 +31,17 @@ class Message:
     # Set if the pictures are one video: their times as `frames`, which count `rate` to a second, and its `duration`.
     video: Mapping[str, Any] | None = None
     scored: Sequence[str] = ()  # replies whose likelihood is wanted; none may be empty
+    # The conversation after `prompt`: each of the model's replies, with what the user said next. The pictures and the
+    # sound stay with `prompt`. Only a model whose abilities have `converses` is given any.
+    later_turns: Sequence[tuple[str, str]] = ()
+
+    def chat(self, first_content: Any, content_of: Callable[[str], Any] = str) -> list[dict[str, Any]]:
+        """Returns the turns as chat interfaces take them. `first_content` holds the prompt and what goes with it."""
+        turns = [{"role": "user", "content": first_content}]
+        for reply, asked in self.later_turns:
+            turns.append({"role": "assistant", "content": content_of(reply)})
+            turns.append({"role": "user", "content": content_of(asked)})
+        return turns
 
 
 class OptionProbabilities(NamedTuple):

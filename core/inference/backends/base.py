@@ -46,6 +46,7 @@ class Abilities(NamedTuple):
     grades: bool = False  # whether it is a judge that writes nothing, and is used through `Backend.grade`
     sound_refusal: str = ""  # why it takes no sound, where "it cannot hear" would mislead
     precision: str = ""  # in which the model has been loaded, such as "bfloat16", if that is known
+    converses: bool = False  # whether it takes `Message.later_turns`
 
 
 class ModelDescription(NamedTuple):

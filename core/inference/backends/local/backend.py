@@ -26,7 +26,7 @@ from .batching import Batcher, Request
 if TYPE_CHECKING:
     from cuelens.core.scoring.default_judge.equivalence import Grade
 
-_SENT_FIELDS = ("prompt", "letters", "thinking", "new_tokens", "video", "scored")
+_SENT_FIELDS = ("prompt", "letters", "thinking", "new_tokens", "video", "scored", "later_turns")
 
 
 class TransformersBackend(Backend):

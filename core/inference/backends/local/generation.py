@@ -51,6 +51,7 @@ class ReplyGenerator:
             hears=takes_sound and getattr(config, "audio_config", True) is not None,
             takes_video=bool(self._video_processor),
             precision=self._details["dtype"],
+            converses=bool(self._processor.chat_template),
         )
         self._sound_limit = SoundLimitFinder(self._digest_sound_inputs)
         # A frame is one picture. Cutting each into tiles would take up to 17 times as long. Some processors read
@@ -269,9 +270,11 @@ class ReplyGenerator:
         if message.sound is not None:
             kinds.append("audio")
         parts = [*({"type": kind} for kind in kinds), {"type": "text", "text": message.prompt}]
-        content = message.prompt if self._processor is self._tokenizer else parts
+        if self._processor is self._tokenizer:
+            chat = message.chat(message.prompt)
+        else:
+            chat = message.chat(parts, lambda text: [{"type": "text", "text": text}])
         switch = {} if message.thinking is None else {"enable_thinking": message.thinking}
-        chat = [{"role": "user", "content": content}]
         return str(self._processor.apply_chat_template(chat, add_generation_prompt=True, tokenize=False, **switch))
 
     def _inputs(self, prompt: str, message: Message) -> Any:

@@ -58,8 +58,8 @@ class ServerBackend(Backend):
     def abilities(self, model: Model, reporter: ProgressReporter) -> Abilities:
         """Goes by the address alone. A server says what its model lacks only when it is asked a question."""
         if drops_sound(model.server):
-            return Abilities(sound_refusal=f"{model.server} drops sound, and answers without it.")
-        return Abilities(hears=True)
+            return Abilities(sound_refusal=f"{model.server} drops sound, and answers without it.", converses=True)
+        return Abilities(hears=True, converses=True)
 
     def answer(self, model: Model, message: Message, reporter: ProgressReporter) -> Completion:
         if message.video is not None:

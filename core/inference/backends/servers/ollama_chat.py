@@ -51,8 +51,10 @@ class OllamaChat:
         if message.pictures and not self._can("vision"):
             raise ModelUnavailable(f"{self._model} takes no pictures, and Ollama would drop them. Ask with no video.")
         images = [base64.b64encode(encode_picture(picture, "PNG")).decode() for picture in message.pictures]
-        body = {"model": self._model, "messages": [{"role": "user", "content": message.prompt, "images": images}]}
-        needed = len(images) * _PICTURE_TOKENS + len(message.prompt.encode()) // _BYTES_PER_TOKEN + message.new_tokens
+        first, *later = turns = message.chat(message.prompt)
+        body = {"model": self._model, "messages": [first | {"images": images}, *later]}
+        text_bytes = sum(len(turn["content"].encode()) for turn in turns)
+        needed = len(images) * _PICTURE_TOKENS + text_bytes // _BYTES_PER_TOKEN + message.new_tokens
         while True:
             context = self._grow_context(needed)
             parameters = self._parameters(message, context)

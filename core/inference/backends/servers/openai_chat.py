@@ -58,7 +58,7 @@ class OpenAIChat:
 
     def answer(self, message: Message, reporter: ProgressReporter) -> Completion:
         """Returns the reply. It asks again without a parameter that is refused, or with a lower token limit."""
-        body = {"model": self._model, "messages": [{"role": "user", "content": _content(message)}], "stream": False}
+        body = {"model": self._model, "messages": message.chat(_content(message)), "stream": False}
         refused, limit = set(self._refused), message.new_tokens
         while True:
             parameters = _parameters(message, limit, refused)
