@@ -14,6 +14,7 @@ from pathlib import Path
 from cuelens.core.errors import FileError
 from cuelens.core.folders import absolute, atomic_write
 from cuelens.core.formats.contents import Contents, EmbeddedVideo, ListedClip
+from cuelens.core.media.frame_folders import assumed_rate_note, is_folder, stated_rate
 from cuelens.core.records import CameraView, TrackFile
 from cuelens.core.study import Study, clips, links, questions, windows
 from cuelens.core.study.links import SingleViewClip, VideoLink
@@ -22,7 +23,7 @@ from cuelens.core.text import count_of, parse_path
 from cuelens.core.text_files import encoding_note, is_unicode
 from cuelens.core.tracks.discovery import text_encoding, track_names, tracks_beside
 
-from .file_search import FileFinder
+from .file_search import MEDIA_ENDINGS, FileFinder
 from .folder_names import FolderIndex, folders_of, shared_depth
 from .report import FileReport
 from .video_identity import clip_name, view_names
@@ -55,6 +56,7 @@ class ClipLinker:
         self._by_key = clips.rows_by_key(study)
         self._by_paths = links.whole_file_clips(study)
         self._released: set[int] = set()
+        self._linked_folders: dict[Path, None] = {}  # the videos that may be folders of frames, in order
         self._removed_links: list[str] = []  # in words
         self._old_tracks = {link.stored for link in links.tracks(study)}
         # The listed clips: by name, then by the name as written, each with its row and whether that name is a video's.
@@ -260,7 +262,7 @@ class ClipLinker:
                 else:
                     missing_tracks.append(old.name)
 
-        notes = self._finder.notes()
+        notes = self._finder.notes() + self._rate_notes()
         if removed := self._removed_links:
             count = count_of(len(removed), "link")
             notes.append(f"Removed {count} to another recording of the same name, such as {removed[0]}.")
@@ -286,6 +288,14 @@ class ClipLinker:
             more = f" and {len(names) - _MAX_NAMES_IN_NOTE:,} more" if len(names) > _MAX_NAMES_IN_NOTE else ""
             notes.append(f"{', '.join(names[:_MAX_NAMES_IN_NOTE])}{more}: {encoding_note(encoding)}")
         return notes
+
+    def _rate_notes(self) -> list[str]:
+        """Returns a note if folders of frames were linked whose names do not say how fast they play."""
+        folders = [path for path in self._linked_folders if not stated_rate(path) and is_folder(path)]
+        if not folders:
+            return []
+        more = f" (as for {len(folders) - 1:,} more)" if len(folders) > 1 else ""
+        return [f"{folders[0].name}{more}: {assumed_rate_note(folders[0])}"]
 
     def _prefer_named_folder(self, link: VideoLink, old: Path) -> None:
         """Replaces a video that matched by name alone, if there is one in the folder that its table names."""
@@ -320,6 +330,8 @@ class ClipLinker:
     def _link(self, clip: int, position: int, path: Path) -> None:
         """Gives a view its video, and the clip the tracks that lie beside that video."""
         offset = clips.set_video(self._study, clip, position, path)
+        if path.suffix.lower() not in MEDIA_ENDINGS:
+            self._linked_folders[path] = None
         clips.attach(self._study, clip, tracks_beside(path, self._track_names(path.parent).get(path.stem, ()), offset))
 
 

@@ -4,6 +4,8 @@ A file is looked for where its table says, and then by name under the media fold
 ending may differ. The longest matching end of the path wins, then a file under the media folder, then one in the
 imported folder that holds the table. A tie is left unlinked.
 
+A name without a video's ending may also mean a folder of frames, if no video has it.
+
 A file is never given to another recording of its name. day2/cam01.mp4 stays missing if the only cam01.mp4 is
 
 - in a sibling folder, such as day1, unless the user chose that folder and the tables name no other of its series;
@@ -13,7 +15,7 @@ A file is never given to another recording of its name. day2/cam01.mp4 stays mis
 
 import os
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import islice
 from pathlib import Path, PurePath
@@ -21,12 +23,14 @@ from typing import NamedTuple
 
 from cuelens.core.errors import FileError
 from cuelens.core.folders import absolute
+from cuelens.core.media.frame_folders import PICTURE_ENDINGS, frame_names
 from cuelens.core.text import count_of, parse_path
 from cuelens.core.tracks.discovery import kind_of, track_endings
 
 from .folder_names import (
     IN_EVERY_RECORDING,
     FolderIndex,
+    Folders,
     WrittenPath,
     WrittenPaths,
     are_siblings,
@@ -40,6 +44,7 @@ VIDEO_ENDINGS = frozenset(
     {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".ts", ".mts", ".mpg", ".mpeg", ".flv", ".wmv", ".ogv"}
 )
 MEDIA_ENDINGS = VIDEO_ENDINGS | {".wav", ".flac", ".mp3", ".m4a", ".ogg", ".opus", ".aac"}
+_FRAMES = "frames"  # in the place of a kind of track, it asks for a folder of frames
 _MAX_DEPTH = 100  # of nested folders
 _MAX_BASE_FOLDERS = 8  # with more folders than this, as when each video is named, files are found by name alone
 
@@ -115,10 +120,17 @@ class FileFinder:
 
         With `search_folder`, that folder is searched by name too.
         """
+        path = self._find(named, folder, kind, search_folder)
+        if path or kind or named in self.ambiguous or parse_path(named).suffix.lower() in MEDIA_ENDINGS:
+            return path
+        return self._find(named, folder, _FRAMES, search_folder)
+
+    def _find(self, named: str, folder: Path | None, kind: str, search_folder: bool) -> Path | None:
+        # os.path is quicker than pathlib, and never raises.
+        is_there: Callable[[str], object] = _holds_frames if kind == _FRAMES else os.path.isfile
         written, base_of_table = parse_path(named), self._base_of(folder)
         for base in dict.fromkeys(filter(None, (folder, self._media, base_of_table, *self._bases))):
-            # os.path is quicker than pathlib, and never raises.
-            if "://" not in named and os.path.isfile(os.path.join(base, written)):  # noqa: PTH113, PTH118
+            if "://" not in named and is_there(os.path.join(base, written)):  # noqa: PTH118
                 path = absolute(base / written)
                 is_sure = base in (folder, self._media, base_of_table) or len(self._bases) == 1
                 if not is_sure and self._is_in_index(named, kind):
@@ -177,7 +189,11 @@ class FileFinder:
         return next((base for base in self._bases if folder and folder.parts[: len(base.parts)] == base.parts), None)
 
     def _is_in_index(self, named: str, kind: str) -> bool:
-        return bool(self._index_of(None).nearest(_index_key(named, kind), ())[1])
+        return bool(self._nearest(None, named, kind, ())[1])
+
+    def _nearest(self, searched: Path | None, named: str, kind: str, folders: Folders) -> tuple[int, list[Path]]:
+        files, frame_folders = self._index_of(searched)
+        return (frame_folders if kind == _FRAMES else files).nearest(_index_key(named, kind), folders)
 
     def _best(self, named: str, kind: str, searched: Path | None, base_of_table: Path | None) -> tuple[int, list[Path]]:
         """Returns how many folders agree, and the file that fits best, or two that fit equally.
@@ -186,7 +202,7 @@ class FileFinder:
         """
         written, key = parse_path(named), _index_key(named, kind)
         wanted = folders_of(written)
-        depth, paths = self._index_of(searched).nearest(key, wanted)
+        depth, paths = self._nearest(searched, named, kind, wanted)
         generic_folder = written.parent.name if IN_EVERY_RECORDING.fullmatch(written.parent.name) else ""
         differs = depth < len(wanted)
         if differs and ((generic_folder and not depth) or self._expected.has_rival(named, key, wanted, depth)):
@@ -195,12 +211,12 @@ class FileFinder:
         scope = self._expected.scope(named) if differs else None
         cache_key = searched, base_of_table, kind, written.name, generic_folder, wanted[:depth], scope
         if cache_key not in self._ranking_cache:
-            usable = [path for path in paths if not kind or kind_of(path) == kind]
+            usable = [path for path in paths if _is_of_kind(path, kind)]
             if scope:
                 usable = [path for path in usable if not self._is_claimed(path, scope, key, depth)]
             self._ranking_cache[cache_key] = self._ranked(usable, written, depth, base_of_table)
         # videos_720 may stand for videos_1080 if the user chose it, and the tables name no other folder of the series.
-        may_be_renamed = differs and not self._expected.has_sibling(named, kind, wanted, depth)
+        may_be_renamed = differs and not self._expected.has_sibling(named, _track_kind(kind), wanted, depth)
         possible = (
             candidate
             for candidate in self._ranking_cache[cache_key]
@@ -246,18 +262,35 @@ class FileFinder:
                 return not is_named and are_siblings(normalise_name(of_table), normalise_name(of_file))
         return False
 
-    def _index(self, folders: Sequence[Path]) -> FolderIndex[Path]:
-        """Returns an index of the media and the tracks under these folders, by `_index_key`."""
-        index, endings = FolderIndex[Path](), track_endings()
+    def _index(self, folders: Sequence[Path]) -> tuple[FolderIndex[Path], FolderIndex[Path]]:
+        """Returns indexes by `_index_key`: of the media and tracks under these folders, and of those with pictures."""
+        index, frame_folders, endings = FolderIndex[Path](), FolderIndex[Path](), track_endings()
+        with_pictures = {}
         for path in dict.fromkeys(path for folder in folders for path in walk(folder, self._too_deep)):
             if path.suffix.lower() in MEDIA_ENDINGS:
                 index.add((False, normalise_name(path.stem)), path, path)
             elif path.suffix.lower() in endings:
                 index.add((True, normalise_name(path.name)), path, path)
-        return index
+            elif path.suffix.lower() in PICTURE_ENDINGS:
+                with_pictures[path.parent] = True
+        for folder in with_pictures:
+            frame_folders.add((False, normalise_name(folder.name)), folder, folder)
+        return index, frame_folders
+
+
+def _holds_frames(path: Path | str) -> bool:
+    return bool(frame_names(Path(path)))
+
+
+def _is_of_kind(path: Path, kind: str) -> bool:
+    return _holds_frames(path) if kind == _FRAMES else not kind or kind_of(path) == kind
+
+
+def _track_kind(kind: str) -> str:
+    return "" if kind == _FRAMES else kind
 
 
 def _index_key(named: str, kind: str) -> tuple[bool, str]:
     """Returns whether a file is a track, and what it is found by: a track by its name, and a video by its stem."""
-    written = parse_path(named)
+    written, kind = parse_path(named), _track_kind(kind)
     return bool(kind), normalise_name(written.name if kind else media_stem(written))

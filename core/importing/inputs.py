@@ -17,6 +17,7 @@ from cuelens.core.formats.contents import Contents
 from cuelens.core.formats.tables.settings import SETTINGS
 from cuelens.core.formats.tables.spreadsheet_times import TimesInDoubt
 from cuelens.core.formats.tables.table import CellCache, NotATable
+from cuelens.core.media.frame_folders import PICTURE_ENDINGS, frame_names
 from cuelens.core.records import TrackFile
 from cuelens.core.study.operations import loose_file_id
 from cuelens.core.tracks import TRACK_KINDS
@@ -96,7 +97,7 @@ def read_inputs(
         ending = path.suffix.lower()
         if undone and loose_file_id(path) in undone:
             inputs.skip(FileError(path, _UNDONE))
-        elif ending in MEDIA_ENDINGS:
+        elif ending in MEDIA_ENDINGS or path in inputs.folders:
             inputs.videos.append(path)
         elif path in known and not options.of(path) and known[path].digest == inputs.digest_of(path):
             inputs.unchanged.append(path)
@@ -116,12 +117,17 @@ def read_inputs(
 
 
 def _list_files(inputs: ImportInputs, paths: list[Path]) -> list[Path]:
-    """Returns each file that is named or lies in a named folder, and notes in `inputs` which were named."""
+    """Returns each file that is named or lies in a named folder, and notes in `inputs` which were named.
+
+    A named folder that holds nothing but frames is returned itself, as a video.
+    """
     files: list[Path] = []
     for path in paths:
         if path.is_dir():
             inputs.folders.append(path)
-            files += walk(path)
+            inside = list(walk(path))
+            is_clip = all(file.suffix.lower() in PICTURE_ENDINGS for file in inside) and frame_names(path)
+            files += [path] if is_clip else inside
         elif path.exists():
             inputs.named.add(path)
             files.append(path)

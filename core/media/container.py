@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING, Any, cast
 from cuelens.core.block_file import BlockFile
 from cuelens.core.errors import FileError
 
+from .frame_folders import is_folder, playlist
 from .lazy_av import av
 
 if TYPE_CHECKING:
@@ -21,10 +23,25 @@ _BUFFER = 256 << 10
 
 
 @contextmanager
-def open_container(path: Path) -> Iterator[InputContainer]:
-    """Opens a video or sound file. Raises FileError if it is empty, damaged or not a media file."""
-    with BlockFile(path) as file, _open_with_av(path, file) as container:
-        yield container
+def open_container(path: Path, first_frame: int = 0) -> Iterator[InputContainer]:
+    """Opens a video, a sound file or a folder of frames. Raises FileError if it is empty, damaged or none of these.
+
+    A folder cannot seek, so it is opened at its `first_frame` instead.
+    """
+    if is_folder(path):
+        with _open_frames(path, first_frame) as container:
+            yield container
+    else:
+        with BlockFile(path) as file, _open_with_av(path, file) as container:
+            yield container
+
+
+def _open_frames(folder: Path, first: int) -> InputContainer:
+    options = {"safe": "0", "protocol_whitelist": "file"}  # the list is ours, and names only the folder's pictures
+    try:
+        return av.open(io.BytesIO(playlist(folder, first)), "r", format="concat", options=options)
+    except av.FFmpegError as error:
+        raise FileError(folder, f"frame {first} is not a picture that can be read, or it is damaged.") from error
 
 
 def _open_with_av(path: Path, file: BlockFile) -> InputContainer:

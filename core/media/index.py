@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 
 from cuelens.core.errors import Cancelled, FileError, never_cancelled
 
+from . import frame_folders
 from .container import open_container, picture_stream
 from .lazy_av import av
 from .orientation import Orientation
@@ -105,6 +106,8 @@ def build_index(path: Path, cancelled: Callable[[], bool] = never_cancelled) -> 
     The order of the frames comes from the timestamps where those can be trusted. Otherwise the whole video is decoded
     to find it.
     """
+    if frame_folders.is_folder(path):
+        return _index_of_folder(path)
     with open_container(path) as container:
         stream = picture_stream(container, path)
         packets_info, cut_off = _scan_packets(container, stream, path, cancelled)
@@ -156,6 +159,22 @@ def build_index(path: Path, cancelled: Callable[[], bool] = never_cancelled) -> 
         first_served=np.maximum.accumulate(first_served),
         orientation=orientation,
         warning=f"the file is cut off; only its first {duration:.1f} s can be played." if cut_off else None,
+    )
+
+
+def _index_of_folder(folder: Path) -> FrameIndex:
+    """Returns the index of a folder of frames, in which each picture is a key packet. Only the first is read."""
+    with open_container(folder) as container:
+        stream = picture_stream(container, folder)
+        first = next(decode_packets(stream, islice(packets_of(container, stream), 1), 0), None)
+        if first is None:
+            raise FileError(folder, "its first frame is damaged.")
+        orientation = Orientation.of(first, stream)
+    numbers = np.arange(len(frame_folders.frame_names(folder)), dtype=np.int64)
+    rate, packet = frame_folders.frame_rate(folder, len(numbers)), PacketInfo(None, None, None, 0, True, True)
+    starts = [(number, packet) for number in range(len(numbers))]
+    return FrameIndex(
+        np.round(numbers / rate, 9), len(numbers) / rate, 0.0, numbers, starts, numbers, orientation, None
     )
 
 

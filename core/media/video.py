@@ -15,6 +15,7 @@ import numpy as np
 from cuelens.core.errors import Cancelled, FileError, never_cancelled
 
 from .container import open_container, picture_stream
+from .frame_folders import is_folder
 from .index import FrameIndex, PacketInfo, build_index, decode_packets, packets_of
 from .lazy_av import av
 from .orientation import Picture
@@ -37,6 +38,7 @@ class DamagedFrame(FileError):
 class VideoReader:
     """Reads frames by number or by time, where time 0 is the file's first picture. Use one reader per thread.
 
+    The path may be a folder of numbered pictures.
     It keeps its decoder's place and a cache of recent frames, so stepping either way seldom needs a seek.
     """
 
@@ -157,12 +159,12 @@ class VideoReader:
             raise IndexError(f"{self.path.name} has frames 0 to {len(self) - 1}, not {number}.")
         return number % len(self)
 
-    def _open(self) -> None:
+    def _open(self, first_frame: int = 0) -> None:
+        self._frames = None
         self._open_files.close()
-        self._container = self._open_files.enter_context(open_container(self.path))
+        self._container = self._open_files.enter_context(open_container(self.path, first_frame))
         self._stream = picture_stream(self._container, self.path)
         self._stream.codec_context.thread_type = "AUTO"
-        self._frames = None
         self._last_decoded = -1  # the last frame that the decoder gave
 
     def _key_packet_for(self, number: int) -> int:
@@ -239,8 +241,12 @@ class VideoReader:
         number, info = self.index.starts[start]
         packets = self._seek(start, info)
         if packets is None:
-            self._open()
-            packets = islice(packets_of(self._container, self._stream), number, None)
+            first = number if is_folder(self.path) else 0
+            try:
+                self._open(first)
+            except FileError as error:
+                raise DamagedFrame(self.path, error.cause) if first else error from None
+            packets = islice(packets_of(self._container, self._stream), number - first, None)
         self._stream.codec_context.flush_buffers()
         self._frames = decode_packets(self._stream, self._skip_unreferenced(packets, number), number)
         # Pictures that follow a key packet but are shown before it refer to packets that were skipped.
