@@ -27,6 +27,7 @@ test:
 	@sh scripts/system-packages.sh test $(PYTHON)
 	@$(MAKE) --no-print-directory .venv/has-serving lint
 	@sh scripts/test-servers.sh .venv/servers
+	@$(BIN)/python -m compileall -q $(PACKAGES)
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadgroup $(addprefix --ignore=,$(ALONE))
 	$(BIN)/pytest $(ALONE)
 

@@ -1,12 +1,10 @@
 """Plans the passes for one answer, says how long they will take, and makes them. Stored passes are not made again."""
 
 import math
-import statistics
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, replace
 from functools import cached_property
-from typing import NamedTuple
 
 from cuelens.core.answer import Answer
 from cuelens.core.errors import CueLensError
@@ -21,11 +19,12 @@ from cuelens.core.inference.tries import is_original_model
 from cuelens.core.records import Finish, Kind
 from cuelens.core.scoring.verdicts import assess
 from cuelens.core.stored_json import digest
-from cuelens.core.study import Study, evidence_rows
-from cuelens.core.text import count_of, format_duration
+from cuelens.core.study import Study
+from cuelens.core.text import count_of
 from cuelens.core.workers.errors import MissingInput, ModelUnavailable
 from cuelens.core.workers.progress import ProgressReporter
 
+from .forecast import PassForecast, speed_of_answer, timed_speed, work_of
 from .kinds import PLANNERS
 from .marks import own_words, reference_names
 from .masking import DEFAULT_STYLE, MaskStyle, pass_message
@@ -33,27 +32,6 @@ from .records import Evidence, EvidenceKind, EvidencePass, Omission, PassReply, 
 from .stored import AnswerContext, earlier_replies, store_evidence
 
 _MAX_FAILURES_IN_A_ROW = 4  # one more than the controls, which a server may reject for their number of pictures
-_ROWS_FOR_TIMING = 20
-_GUESSED_SECONDS = 0.5  # for a pass, and again for each of its pictures
-
-
-class PassForecast(NamedTuple):
-    """How much is left to do."""
-
-    passes: int  # that will be made for certain
-    most_passes: int  # with those that look closer, if anything matters
-    seconds_each: float  # allowing for passes that are made at once
-    is_guess: bool  # whether the study has no timing of this model to go by
-
-    @property
-    def words(self) -> str:
-        if not self.most_passes:
-            return "Every pass is stored already."
-        count = count_of(self.most_passes, "pass", "passes")
-        if self.passes < self.most_passes:
-            count = f"{self.passes} to {count}"
-        doubt = " That is a guess, as this model has not been timed." if self.is_guess else ""
-        return f"{count} to make, in about {format_duration(self.most_passes * self.seconds_each)}.{doubt}"
 
 
 class EvidenceJob:
@@ -93,15 +71,23 @@ class EvidenceJob:
     @property
     def unmade_keys(self) -> set[str]:
         """The keys of the passes that will be made for certain."""
-        return set(self._unmade([self._baseline, *self._planner.blind(), *self._planner.controls(), *self._coarse]))
+        return set(self._unmade(self._certain_passes))
 
     def forecast(self, runner: ModelRunner) -> PassForecast:
-        passes = len(self.unmade_keys)
-        most_passes = passes + self._refinements_left(passes)
-        seconds = self._timed_seconds()
-        guess = _GUESSED_SECONDS * (1 + len(self._coarse[0].inputs.recipe.frames))
-        at_once = runner.backend(self.evidence.setup.model).concurrency
-        return PassForecast(passes, most_passes, (seconds or guess) / at_once, seconds is None)
+        """Returns how many passes are left, and how long they should take once the model is loaded."""
+        model, certain = self.evidence.setup.model, self._certain_passes
+        unmade = [planned.inputs for planned in self._unmade(certain).values()]
+        works = work_of(unmade, [planned.inputs for planned in certain if planned.inputs not in unmade])
+        # A closer look is taken to be as much work as the last of the coarse passes.
+        works += work_of([self._coarse[-1].inputs], [self._baseline.inputs]) * self._refinements_left(len(unmade))
+        backend, timed, original = (
+            runner.backend(model),
+            timed_speed(self._study.db, model),
+            self._seconds_of_original(),
+        )
+        speed = timed or speed_of_answer(original, len(self._baseline.inputs.recipe.frames), backend.is_local)
+        seconds_each = sum(map(speed.seconds, works)) / max(len(works), 1) / backend.concurrency
+        return PassForecast(len(unmade), len(works), seconds_each, not (timed or original))
 
     def run(self, runner: ModelRunner, reporter: ProgressReporter) -> Iterator[Evidence]:
         """Yields the evidence so far each time that a pass is stored, or found stored. The coarse passes come first.
@@ -138,6 +124,10 @@ class EvidenceJob:
             store_evidence(self._study, self.evidence, self._basis)
         reporter.progress(total, total)
         yield self.evidence
+
+    @property
+    def _certain_passes(self) -> list[PlannedPass]:
+        return [self._baseline, *self._planner.blind(), *self._planner.controls(), *self._coarse]
 
     def _plan(self, setup: Setup) -> None:
         context = self._context
@@ -213,17 +203,8 @@ class EvidenceJob:
             evidence = self._with_replies(evidence, finer)
         return 0
 
-    def _timed_seconds(self) -> float | None:
-        """Returns how long a pass should take, going by the model's recent passes or else by the original answer."""
-        model, pictures = self.evidence.setup.model.as_dict(), len(self._coarse[0].inputs.recipe.frames)
-        rows = evidence_rows.newest(self._study.db, _ROWS_FOR_TIMING)
-        rows = [row for row in rows if row.record["setup"]["model"] == model]
-        alike = [made for row in rows if row.kind == self._kind for made in row.record["passes"]]
-        # A baseline had nothing cached, so it does not make too short a forecast for a kind that has not been timed.
-        passes = [made for made in alike if made["role"] == PassRole.OMISSION]
-        passes = passes or [row.record["passes"][0] for row in rows]
-        if timings := [made["reply"]["seconds"] / (1 + len(made["reply"]["pictures"])) for made in passes]:
-            return float(statistics.median(timings) * (1 + pictures)) or 1e-3
+    def _seconds_of_original(self) -> float | None:
+        """Returns how long the original answer took, if this model gave it in this study."""
         original = self._context.original
         is_timed = original.source is None and not self.evidence.stand_in and original.fields.get("seconds")
         return float(original.fields["seconds"]) if is_timed else None

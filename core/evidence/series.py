@@ -13,7 +13,8 @@ from cuelens.core.text import count_of, format_duration
 from cuelens.core.workers.errors import MissingInput, ModelUnavailable
 from cuelens.core.workers.progress import ProgressReporter
 
-from .job import EvidenceJob, PassForecast
+from .forecast import PassForecast
+from .job import EvidenceJob
 from .records import Evidence, EvidenceKind
 
 # A sweep answers another question than what the answer rests on, so it is made only when it is asked for.

@@ -1,0 +1,108 @@
+"""Says how long passes will take, going by the passes that the model has made before.
+
+A local model encodes each picture once, and that is most of its work. So a pass that masks a region, which changes
+every picture, takes many times as long as one that masks a frame or a word. The two costs are timed apart.
+"""
+
+import sqlite3
+import statistics
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from cuelens.core.inference.model import Model
+from cuelens.core.study import evidence_rows
+from cuelens.core.text import count_of, format_duration
+
+from .masking import WHOLE_PICTURE, rectangle
+from .records import FrameMask, PassInputs
+
+_ROWS_FOR_TIMING = 20
+_GUESSED_SECONDS = 1.0  # for each picture of a first answer
+_LOCAL_ENCODING_SHARE = 0.9  # of the time of a local model's first answer
+
+
+class PassForecast(NamedTuple):
+    """How much is left to do."""
+
+    passes: int  # that will be made for certain
+    most_passes: int  # with those that look closer, if anything matters
+    seconds_each: float  # on average, allowing for passes that are made at once
+    is_guess: bool  # whether the study has no timing of this model to go by
+
+    @property
+    def words(self) -> str:
+        if not self.most_passes:
+            return "Every pass is stored already."
+        count = count_of(self.most_passes, "pass", "passes")
+        least, duration = (format_duration(passes * self.seconds_each) for passes in (self.passes, self.most_passes))
+        if self.passes < self.most_passes:
+            count = f"{self.passes} to {count}"
+            duration = f"{least} to {duration}" if self.passes and least != duration else duration
+        doubt = " That is a guess, as this model has not been timed." if self.is_guess else ""
+        return f"{count} to make, in about {duration}.{doubt}"
+
+
+class PassWork(NamedTuple):
+    """What one pass gives a model to do."""
+
+    parts: int  # its pictures, and one for the prompt
+    new_pictures: int  # those that no earlier pass had
+
+
+class PassSpeed(NamedTuple):
+    """The seconds that a model takes for the two kinds of work."""
+
+    for_part: float
+    for_new_picture: float
+
+    def seconds(self, work: PassWork) -> float:
+        return work.parts * self.for_part + work.new_pictures * self.for_new_picture
+
+
+def work_of(passes: Sequence[PassInputs], earlier: Sequence[PassInputs]) -> list[PassWork]:
+    """Returns the work of each of these passes, when they are made in order after the earlier ones."""
+    return list(_works(map(_pictures_in, [*earlier, *passes])))[len(earlier) :]
+
+
+def speed_of_answer(seconds: float | None, pictures: int, is_local: bool) -> PassSpeed:
+    """Returns the speed that one answer's time implies, or a guess if there is none. A server may cache nothing."""
+    seconds = seconds or _GUESSED_SECONDS * (1 + pictures)
+    encoding = _LOCAL_ENCODING_SHARE * seconds if is_local and pictures else 0.0
+    return PassSpeed((seconds - encoding) / (1 + pictures), encoding / max(pictures, 1))
+
+
+def timed_speed(db: sqlite3.Connection, model: Model) -> PassSpeed | None:
+    """Returns the speed of the model's recent passes, or None if the study has none."""
+    timings: list[tuple[PassWork, float]] = []
+    for row in evidence_rows.newest(db, _ROWS_FOR_TIMING):
+        if row.record["setup"]["model"] == model.as_dict():
+            replies = [made["reply"] for made in row.record["passes"]]
+            works = _works(reply["pictures"] for reply in replies)
+            timings += zip(works, (reply["seconds"] for reply in replies), strict=True)
+    if not timings:
+        return None
+    # A pass without pictures is mostly the cost of any call, which says little about the others.
+    timings = [(work, seconds) for work, seconds in timings if work.parts > 1] or timings
+    light = [seconds / work.parts for work, seconds in timings if not work.new_pictures]
+    for_part = statistics.median(light) if light else min(seconds / work.parts for work, seconds in timings)
+    heavy = [(work, seconds) for work, seconds in timings if work.new_pictures]
+    new_pictures = sum(work.new_pictures for work, _ in heavy)
+    beyond_reading = sum(seconds - work.parts * for_part for work, seconds in heavy)
+    return PassSpeed(for_part, max(beyond_reading, 0.0) / max(new_pictures, 1))
+
+
+def _works(pictures_by_pass: Iterable[Sequence[Hashable]]) -> Iterator[PassWork]:
+    known: set[Hashable] = set()
+    for pictures in pictures_by_pass:
+        yield PassWork(1 + len(pictures), len(set(pictures) - known))
+        known.update(pictures)
+
+
+def _pictures_in(inputs: PassInputs) -> list[Hashable]:
+    """Returns a value for each picture of a pass, which is equal for pictures that will be the same."""
+    frames, blank = inputs.recipe.frames, FrameMask((rectangle(WHOLE_PICTURE),))
+    masks = inputs.masks or [FrameMask()] * len(frames)
+    pictures: list[Hashable] = [
+        blank if mask == blank else (frame, mask) for frame, mask in zip(frames, masks, strict=True)
+    ]
+    return pictures if inputs.blank_before is None else [*pictures, blank]
