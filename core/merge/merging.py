@@ -15,7 +15,17 @@ from cuelens.core.errors import FileError
 from cuelens.core.records import PERSONAL_ACTIONS, Edit, EditTarget
 from cuelens.core.review import applying
 from cuelens.core.stored_json import digest
-from cuelens.core.study import Study, edits, operations, outcomes, portable, portable_writing, runs, windows
+from cuelens.core.study import (
+    Study,
+    edits,
+    evidence_rows,
+    operations,
+    outcomes,
+    portable,
+    portable_writing,
+    runs,
+    windows,
+)
 from cuelens.core.study.copy_comparison import find_differences
 from cuelens.core.study.edits import EditRecord
 from cuelens.core.study.portable import AttemptRecord, QuestionRecord, StudyHeader
@@ -24,6 +34,7 @@ from cuelens.core.text import count_of
 from . import duplicate_runs, partial_lists
 from .answer_history import merge_attempts
 from .duplicate_runs import ReadChunks
+from .evidence_copying import copy_evidence, is_part
 from .id_mapping import IN_PART, IdMapping, match_datasets
 from .question_check import QuestionCheck
 from .redaction import is_withheld_attempt, is_withheld_revision, public_question_fields, revision_id
@@ -44,6 +55,8 @@ class MergeReport:
     edits: int = 0
     authors: list[str] = field(default_factory=list)  # of those edits
     withdrawals: int = 0  # edits that an export says have been taken back
+    evidence: int = 0  # measurements, each of one kind for one answer
+    evidence_left: int = 0  # those that were made on a part's own videos
     left_out: LeftOut = field(default_factory=LeftOut)
     # Returns our name for one of their questions or answers, or None if that was left out.
     target_here: Callable[[EditTarget], EditTarget | None] = lambda target: target
@@ -61,7 +74,12 @@ class MergeReport:
         }
         gains = [f"{count_of(self.edits, 'edit')} by {', '.join(self.authors)}"] if self.edits else []
         gains += [count_of(count, noun) for noun, count in counts.items() if count]
+        if self.evidence:
+            gains.append(f"{count_of(self.evidence, 'measurement')} of evidence")
         words = "; ".join(gains) or "nothing new"
+        if self.evidence_left:
+            left = count_of(self.evidence_left, "measurement")
+            words += f"; left out {left} of evidence, which can be shown only with the part's own videos"
         return f"{words}; {self.left_out.words}" if self.left_out else words
 
 
@@ -91,7 +109,12 @@ def _merge_study(study: Study, other: Study, progress: Callable[[str], None]) ->
                 portable_writing.copy_pictures(study, other, portable.pictures_in(chunk))
                 yield chunk
 
-    return merge_records(study, header, read_chunks, other.path)
+    report = merge_records(study, header, read_chunks, other.path)
+    if (measured := evidence_rows.count(other.db)) and is_part(header) and not is_part(portable.read_header(study)):
+        report.evidence_left = measured
+    else:
+        report.evidence = copy_evidence(study, other, report.target_here)
+    return report
 
 
 def merge_records(study: Study, header: StudyHeader, read_chunks: ReadChunks, origin: Path) -> MergeReport:

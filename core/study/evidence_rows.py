@@ -1,12 +1,12 @@
 """Reads and writes the rows of evidence. `core.evidence.stored` says what is in them, and when one counts.
 
 They name a question by its dataset and id, and no run. So undoing an import, or joining or removing runs, need not know
-of them. No merge or export reads them.
+of them.
 """
 
 import json
 import sqlite3
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from cuelens.core.records import Question
@@ -28,9 +28,37 @@ def store(study: Study, question: Question, row: EvidenceRow) -> None:
     with study.transaction(keeps_questions=True):
         study.db.execute(
             """INSERT OR REPLACE INTO evidence (id, dataset, question, kind, basis, record)
-               VALUES ((SELECT coalesce(max(id), 0) + 1 FROM evidence), ?, ?, ?, ?, ?)""",
+               VALUES ((SELECT max(coalesce(max(id), 0), 0) + 1 FROM evidence), ?, ?, ?, ?, ?)""",
             (question.dataset, question.id, row.kind, row.basis, to_json(row.record)),
         )
+
+
+def adopt(db: sqlite3.Connection, dataset: str, question: str, row: EvidenceRow) -> bool:
+    """Stores a row that was made elsewhere, unless the study's own is as far on. Returns whether it was stored.
+
+    It counts as older than all that the study has, so that the user's own passes and timings come first.
+    """
+    where = "WHERE dataset = ? AND question = ? AND kind = ? AND basis = ?"
+    ours = _load(db, where, dataset, question, row.kind, row.basis)
+    if ours and _progress(ours[0]) >= _progress(row):
+        return False
+    db.execute(
+        """INSERT OR REPLACE INTO evidence (id, dataset, question, kind, basis, record)
+           VALUES ((SELECT min(coalesce(min(id), 0), 0) - 1 FROM evidence), ?, ?, ?, ?, ?)""",
+        (dataset, question, row.kind, row.basis, to_json(row.record)),
+    )
+    return True
+
+
+def every_row(db: sqlite3.Connection) -> Iterator[tuple[str, str, EvidenceRow]]:
+    """Yields all rows, the newest first, each after its question's dataset and id."""
+    rows = db.execute("SELECT dataset, question, kind, basis, record FROM evidence ORDER BY id DESC")
+    for dataset, question, kind, basis, record in rows:
+        yield dataset, question, EvidenceRow(kind, basis, json.loads(record))
+
+
+def count(db: sqlite3.Connection) -> int:
+    return int(db.execute("SELECT count(*) FROM evidence").fetchone()[0])
 
 
 def of_question(db: sqlite3.Connection, question: Question) -> list[EvidenceRow]:
@@ -41,6 +69,11 @@ def of_question(db: sqlite3.Connection, question: Question) -> list[EvidenceRow]
 def newest(db: sqlite3.Connection, count: int) -> list[EvidenceRow]:
     """Returns the rows that were written last, for any question."""
     return _load(db, "ORDER BY id DESC LIMIT ?", count)
+
+
+def _progress(row: EvidenceRow) -> tuple[bool, int]:
+    """Returns a key by which complete evidence comes after unfinished, and more passes after fewer."""
+    return (True, 0) if row.record["is_complete"] else (False, len(row.record["passes"]))
 
 
 def _load(db: sqlite3.Connection, clause: str, *values: object) -> list[EvidenceRow]:

@@ -73,8 +73,8 @@ def read_inputs(db: sqlite3.Connection, rows: Iterable[int] | None = None) -> di
             key,
             repr((duration, cut, [view[1:] for view in views[row]], view_edits.get(key))),
             tuple(view[0] or "" for view in views[row]),
-            # The clip's name chooses its recording in a file of several.
-            repr((name, [track[1:] for track in tracks[row]], track_edits.get(key))),
+            # The clip's name chooses its recording in a file of several. Paths, which moving changes, set no order.
+            repr((name, sorted(repr(track[1:]) for track in tracks[row]), track_edits.get(key))),
             tuple(track[0] for track in tracks[row]),
         )
         for row, key, name, duration, cut in clips

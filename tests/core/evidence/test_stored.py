@@ -1,8 +1,6 @@
 """Evidence is stored as it comes, and is shown only while its answer, question and clip are what they were."""
 
 import shutil
-import sqlite3
-from contextlib import closing
 from dataclasses import replace
 from itertools import islice
 
@@ -17,10 +15,11 @@ from cuelens.core.evidence.records import EvidenceKind
 from cuelens.core.evidence.sentences import sentences_of
 from cuelens.core.evidence.stored import current_evidence
 from cuelens.core.inference.model import Model
+from cuelens.core.merge.merging import merge
 from cuelens.core.review import changes, steps
 from cuelens.core.study import Study
 from tests.support.asking import QUIET, answer_of, question_of
-from tests.support.cues import QUESTIONS, LookingBackend, write_cue
+from tests.support.cues import FLAGS, QUESTIONS, LookingBackend, write_cue
 from tests.support.estimates import posed, seen
 
 LOOKER = Model("looker", backend="looking")
@@ -115,16 +114,39 @@ def test_a_copied_folder_keeps_its_evidence(cli, path, tmp_path_factory):
     assert kinds(copy / path.name) == ["frames"]
 
 
-def test_no_export_or_merge_takes_evidence_along(cli, path, tmp_path, server):
-    other = shutil.copyfile(path, tmp_path / "other.cuelens")
+def test_no_export_takes_evidence_along_unasked(cli, path, tmp_path, server):
     cli("evidence", "q", "--server", server.url, "--model", "private-model")
     assert b"private-model" in path.read_bytes()
     for name in ("part.cuelens", "page.html", "table.csv"):
         assert main(["export", str(path), "--question", "q", "--out", str(tmp_path / "out" / name)]) == 0
-    assert main(["merge", str(other), str(path)]) == 0
-    for file in (other, *(tmp_path / "out").rglob("*.*")):
+    for file in (tmp_path / "out").rglob("*.*"):
         assert file.is_dir() or b"private-model" not in file.read_bytes()
-    with closing(sqlite3.connect(tmp_path / "out" / "part.cuelens")) as part:
-        assert part.execute("SELECT count(*) FROM evidence").fetchone() == (0,)
-    assert main(["merge", str(path), str(tmp_path / "out" / "part.cuelens")]) == 0
+
+
+def test_a_merge_brings_a_copys_evidence_once_and_the_complete_replaces_the_unfinished(cli, path, runner, tmp_path):
+    theirs = shutil.copyfile(path, tmp_path / "theirs.cuelens")
+    with Study(path) as study:
+        job = EvidenceJob(study, answer_of(study, "q", "theirs"), LOOKER, EvidenceKind.FRAMES)
+        list(islice(job.run(runner, QUIET), 6))
+    unfinished = shutil.copyfile(path, tmp_path / "unfinished.cuelens")
+    for kind in ("frames", "regions"):
+        assert main(["evidence", str(theirs), "q", "--by", kind, *FLAGS]) == 0
+    with Study(path) as study:
+        reports = merge(study, [theirs, theirs, unfinished])
+        assert [report.words for report in reports] == ["2 measurements of evidence", "nothing new", "nothing new"]
+        found = current_evidence(study, answer_of(study, "q", "theirs"))
+        assert [(evidence.kind, evidence.is_complete) for evidence in found] == [("regions", True), ("frames", True)]
+        assert len(pictures_of_pass(study, found[0], 5)) == 4
+
+
+def test_a_merge_says_that_evidence_on_a_parts_videos_stays_behind(cli, path, tmp_path):
+    cli.evidence("frames")
+    part = tmp_path / "part.cuelens"
+    assert main(["export", str(path), "--question", "q", "--out", str(part)]) == 0
+    copy = shutil.copyfile(part, tmp_path / "copy.cuelens")
+    assert kinds(part) == []
+    assert main(["evidence", str(part), "q", "--by", "regions", *FLAGS]) == 0
+    with Study(path) as study:
+        assert merge(study, [part])[0].words.startswith("nothing new; left out 1 measurement of evidence")
     assert kinds(path) == ["frames"]
+    assert main(["merge", str(copy), str(part)]) == 0 and kinds(copy) == ["regions"]
