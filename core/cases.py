@@ -8,9 +8,9 @@ import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple, Self, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, Self, TypeVar
 
 from .answer import Answer
 from .answer_words import option_words
@@ -28,6 +28,9 @@ from .study.answers import AnswerReader
 from .text import count_of
 from .tracks.turns import turns_within
 
+if TYPE_CHECKING:
+    from .evidence.summary import EvidenceSummary
+
 NO_OPTION, REPEATS_DIFFER = "No option read", "Repeats differ"
 GAP = " […] "  # stands for words that an excerpt leaves out
 PAST_THE_END = "its interval starts after the clip's end, so the clip is not played."
@@ -39,6 +42,26 @@ _LONGEST_WORD = 14  # characters, beyond which a cut falls inside the word, as i
 
 TextSpan = tuple[int, int]  # where a part of a text starts and ends
 Edge = TypeVar("Edge", int, float)  # one end of a span: a position in a text, or a time
+
+
+class JointChoice(NamedTuple):
+    """What the joint plot shows."""
+
+    joint: str = ""  # with none, the one that moves most
+    measure: str = "height"
+    person: int = 0  # their position among the clip's people
+
+
+class Extras(NamedTuple):
+    """What is shown of a case besides its clip and its answers. `export.extras.with_extras` applies the choice."""
+
+    evidence: bool = False
+    kinds: tuple[str, ...] = ()  # of evidence; with none, all that were measured
+    wanted: str = "given"  # the answer that evidence is shown for
+    tries: bool = False
+    plot: JointChoice | None = None
+    notes: bool = False
+    tags: bool = False
 
 
 class CaseScore(NamedTuple):
@@ -71,6 +94,9 @@ class RunSummary:
     """The answers of one model or person to one question. However many repeats there are, the run counts once."""
 
     answers: Sequence[Answer]  # one for each repeat
+    # These two are filled in only where they are among a case's extras.
+    tries: Sequence[Answer] = ()
+    evidence: "EvidenceSummary | None" = None
 
     @property
     def run(self) -> Run:
@@ -168,6 +194,7 @@ class CaseSummary:
     review_edits: Sequence[Edit] = ()  # the edits in force of the question itself
     caption: str = ""  # from its reel
     status: Status = Status.OPEN
+    extras: Extras = field(default_factory=Extras)
 
     @classmethod
     def of(cls, row: int, question: Question, clip: Clip | None, answers: Iterable[Sequence[Answer]]) -> Self:

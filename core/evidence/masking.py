@@ -11,7 +11,7 @@ from PIL import Image, ImageDraw
 
 from cuelens.core.errors import never_cancelled
 from cuelens.core.inference.message import Message, Region
-from cuelens.core.inference.pictures import render_pictures
+from cuelens.core.inference.pictures import PictureRecipe, render_pictures
 from cuelens.core.media.orientation import Picture
 
 from .records import FrameMask, MaskOutline, PassInputs
@@ -66,7 +66,7 @@ def pass_pictures(
     for position, mask in enumerate(inputs.masks):
         if mask.covered:
             picture = pictures[position].copy()  # the rendered one is cached
-            picture[_covered_pixels(picture, mask, inputs)] = FILLS[inputs.fill](picture)
+            picture[covered_pixels(picture, mask, inputs.recipe)] = FILLS[inputs.fill](picture)
             pictures[position] = picture
     if inputs.dropped is not None:
         del pictures[inputs.dropped]
@@ -99,10 +99,10 @@ def pass_message(baseline: Message, video: Path | None, inputs: PassInputs, canc
     return replace(baseline, prompt=pass_prompt(baseline.prompt, inputs), pictures=pictures, sound=sound, video=timing)
 
 
-def _covered_pixels(picture: Picture, mask: FrameMask, inputs: PassInputs) -> NDArray[np.bool_]:
+def covered_pixels(picture: Picture, mask: FrameMask, recipe: PictureRecipe) -> NDArray[np.bool_]:
     """Returns which pixels a mask covers, once it has been cropped and mirrored as the picture was."""
     height, width = picture.shape[:2]
-    left, top, right, bottom = inputs.recipe.crop or WHOLE_PICTURE
+    left, top, right, bottom = recipe.crop or WHOLE_PICTURE
     scale = np.array([width / (right - left), height / (bottom - top)])
     image = Image.new("1", (width, height))
     draw = ImageDraw.Draw(image)
@@ -117,4 +117,4 @@ def _covered_pixels(picture: Picture, mask: FrameMask, inputs: PassInputs) -> ND
                 for point in points:
                     draw.circle(point, radius, value)
     covered = np.array(image)
-    return covered[:, ::-1] if inputs.recipe.mirrored else covered
+    return covered[:, ::-1] if recipe.mirrored else covered

@@ -7,6 +7,8 @@ from .pose import PoseTrack, Series
 from .skeleton import side_of
 
 UNITS = {"height": "m", "speed": "m/s", "angle": "°"}
+# The least range that a plot shows, so that a joint at rest looks at rest and not like its noise.
+LEAST_RANGES = {"height": 0.1, "speed": 0.3, "angle": 15.0}
 # The joints on either side of one, between which its angle is measured.
 _NEIGHBOURS = {
     "elbow": ("shoulder", "wrist"),

@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QPainter, QPen
 from PySide6.QtWidgets import QMenu, QWidget
 
 from cuelens.core.body.ground import seen_times
-from cuelens.core.tracks.joint_measures import UNITS, is_unsure, measure, measures_of
+from cuelens.core.tracks.joint_measures import LEAST_RANGES, UNITS, is_unsure, measure, measures_of
 from cuelens.core.tracks.kinds.pose import Poses
 from cuelens.core.tracks.skeleton import side_of
 from cuelens.viewers.body.overlays import joint_colour_key, name_of
@@ -31,8 +31,6 @@ from cuelens.viewers.timeline.lane import (
 from .frames import SeenFramesLane
 from .plain import EstimateLane, absence_of, draw_curve, value_range, value_scale
 
-# The least range that is shown, so that a joint at rest looks at rest and not like its noise.
-_LEAST_RANGE = {"height": 0.1, "speed": 0.3, "angle": 15.0}
 _LINE_HEIGHT, _MOST_PEOPLE_HEIGHT = 14, 56
 
 
@@ -162,7 +160,7 @@ class JointPlotLane(TrackLane):
         return f"{self.title}: {self.words_at(axis.time(point.x()))}"
 
     def draw(self, painter: QPainter, box: QRectF, axis: TimeAxis) -> None:
-        y_of = value_scale(box, self._low, self._high, _LEAST_RANGE[self._pick.measure])
+        y_of = value_scale(box, self._low, self._high, LEAST_RANGES[self._pick.measure])
         times, longest_step = self._person.times, self._person.longest_step
         draw_words(painter, box, theme.colour("muted"), self.absence)
         if self._unsure.any():

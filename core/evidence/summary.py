@@ -1,0 +1,176 @@
+"""Sums up an answer's evidence for a figure, a movie, a page or the presenter: lanes, stills, words and sentences.
+
+They all show these values, and work out nothing themselves. No prompt, setting or address is among the words.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+from PIL import ImageColor
+
+from cuelens.core.inference.backends import describe_model
+from cuelens.core.inference.pictures import PictureRecipe
+from cuelens.core.media.orientation import Picture
+from cuelens.resources import load_json
+
+from .display import DrawnMark, EvidenceDisplay, HeatMap
+from .kinds.words import quoted
+from .masking import covered_pixels
+from .records import EvidenceKind, FrameMask
+from .sentences import sentences_of
+
+_LANE_TITLES = {
+    EvidenceKind.FRAMES: "Without one frame",
+    EvidenceKind.SWEEP: "One stretch alone",
+    EvidenceKind.WORDS: "Without a turn's words",
+    EvidenceKind.SOUND: "Without some sound",
+}
+_STILL_KINDS = (EvidenceKind.REGIONS, EvidenceKind.PEOPLE, EvidenceKind.PARTS)
+_MOST_NAMED = 4  # under a still
+_MOST_WORDS = 12
+_OPACITY = 0.6  # of the strongest colour, so that the picture still shows
+
+
+class EffectBar(NamedTuple):
+    """One frame, stretch or turn on a lane."""
+
+    start: float
+    end: float
+    strength: float  # as in `DrawnMark`
+    amount: str
+    is_outlined: bool  # in a sweep, whether the stretch gives the answer that is looked for
+
+
+class EffectLane(NamedTuple):
+    """The marks of one kind that have a time."""
+
+    title: str
+    bars: Sequence[EffectBar]
+
+
+class EffectLabel(NamedTuple):
+    """The name of something that has an effect, with its size."""
+
+    name: str
+    strength: float
+    amount: str
+
+
+class EffectStill(NamedTuple):
+    """One of the frames seen, with the marks of one kind to paint over it."""
+
+    title: str
+    frame: int
+    heat_map: HeatMap | None
+    masks: Sequence[tuple[FrameMask, float]]  # each with its strength, the strongest first
+    labels: Sequence[EffectLabel]
+
+    def painted_over(self, frame: Picture) -> Picture:
+        """Returns the upright, unmirrored frame, of any size, with the marks on it."""
+        strengths = np.zeros(frame.shape[:2])
+        if self.heat_map:
+            left, top, right, bottom = np.rint(np.multiply(self.heat_map.box, frame.shape[1::-1] * 2)).astype(int)
+            cells = self.heat_map.strengths
+            rows, columns = (
+                np.arange(length) * count // max(length, 1)
+                for length, count in zip((bottom - top, right - left), cells.shape, strict=True)
+            )
+            strengths[top:bottom, left:right] = cells[np.ix_(rows, columns)]
+        for mask, strength in reversed(self.masks):
+            strengths[covered_pixels(frame, mask, PictureRecipe())] = strength
+        fall, rise = (ImageColor.getrgb(load_json("themes.json")["both"][name]) for name in ("fall", "rise"))
+        colours, opacity = np.where(strengths[..., None] > 0, fall, rise), _OPACITY * np.abs(strengths)[..., None]
+        return np.array(np.rint(frame * (1 - opacity) + colours * opacity), np.uint8)
+
+
+class EvidenceSummary(NamedTuple):
+    """All that is shown of one answer's evidence."""
+
+    display: EvidenceDisplay  # for painting over a video that plays
+    about: str  # the answer that the marks are for, and the model that was measured
+    key: str  # what the colours mean
+    lanes: Sequence[EffectLane]
+    stills: Sequence[EffectStill]  # of the kinds that have an effect
+    words: Sequence[EffectLabel]
+    sentences: Sequence[tuple[str, str]]  # each kind's title, and what it adds to those before it
+
+    @classmethod
+    def of(cls, display: EvidenceDisplay, names_repeat: bool = False) -> Self:
+        """`names_repeat` is for the evidence of another repeat than the one that is shown for its run."""
+        name = describe_model(display.model).short_name
+        repeat = f" in repeat {display.first.original.repeat}" if names_repeat else ""
+        model = f"the stand-in {name}" if display.first.stand_in else name
+        return cls(
+            display,
+            f"for {quoted(display.chosen.words)}{repeat}, measured with {model}",
+            _key(display),
+            [lane for kind in _LANE_TITLES if (lane := _lane(display, kind)).bars],
+            [_still(display, kind) for kind in _STILL_KINDS if display.strongest(kind)],
+            list(map(_label, display.strongest(EvidenceKind.WORDS)[:_MOST_WORDS])),
+            _sentences(display),
+        )
+
+    @property
+    def is_stand_in(self) -> bool:
+        return self.display.first.stand_in
+
+    def reworded(self, change: Callable[[str], str]) -> Self:
+        """Returns the summary with a change made to the texts that can name a model or a file."""
+        return self._replace(
+            about=change(self.about), sentences=[(title, change(text)) for title, text in self.sentences]
+        )
+
+
+def _key(display: EvidenceDisplay) -> str:
+    if display.has_probabilities:
+        words = "Red (↓) makes the answer less likely and blue (↑) likelier, by so many in 100."
+    else:
+        words = "A colour marks where the answer changes."
+    if EvidenceKind.SWEEP not in display.by_kind:
+        return words
+    wanted = display.wanted_for(EvidenceKind.SWEEP)
+    sought = "that answer" if wanted == display.wanted else "the reference"
+    return f"{words} The stretches are coloured for {sought}, and outlined where they give it."
+
+
+def _label(drawn: DrawnMark) -> EffectLabel:
+    return EffectLabel(drawn.mark.omission.part, drawn.strength, drawn.amount)
+
+
+def _lane(display: EvidenceDisplay, kind: EvidenceKind) -> EffectLane:
+    bars = []
+    for drawn in display.marks(kind):
+        omission, gives = drawn.mark.omission, kind is EvidenceKind.SWEEP and bool(drawn.mark.gives_chosen)
+        if omission.start is not None and omission.end is not None and not omission.level:
+            bars.append(EffectBar(omission.start, omission.end, drawn.strength, drawn.amount, gives))
+    return EffectLane(_LANE_TITLES[kind], bars)
+
+
+def _still(display: EvidenceDisplay, kind: EvidenceKind) -> EffectStill:
+    """Chooses a frame in which the strongest mark was masked, and of those the one that matters most."""
+    evidence, drawn = display.by_kind[kind], display.strongest(kind)
+    frames = evidence.baseline.inputs.recipe.frames
+    masks = [evidence.passes[each.mark.number].inputs.masks for each in drawn]
+    by_frame = {each.mark.omission.frames[0]: each.strength for each in display.marks(EvidenceKind.FRAMES)}
+    position = max(
+        range(len(frames)),
+        key=lambda at: (bool(masks[0][at].covered), by_frame.get(frames[at], 0.0), -abs(at - len(frames) // 2)),
+    )
+    labels = list(map(_label, sorted(drawn, key=lambda each: -abs(each.strength))[:_MOST_NAMED]))
+    if kind is EvidenceKind.REGIONS:
+        return EffectStill(kind.capitalize(), frames[position], display.heat_map, (), labels[:1])
+    painted = [(mask[position], each.strength) for mask, each in zip(masks, drawn, strict=True)]
+    return EffectStill(kind.capitalize(), frames[position], None, painted, labels)
+
+
+def _sentences(display: EvidenceDisplay) -> list[tuple[str, str]]:
+    """Returns first what all kinds say alike, under no title, and then the rest of each kind's sentences."""
+    by_kind = {kind: sentences_of(evidence, display.wanted) for kind, evidence in display.by_kind.items()}
+    first, *others = by_kind.values()
+    shared = [sentence for sentence in first if all(sentence in other for other in others)] if others else []
+    groups = {"": shared} | {
+        kind.capitalize(): [sentence for sentence in sentences if sentence not in shared]
+        for kind, sentences in by_kind.items()
+    }
+    return [(title, " ".join(sentences)) for title, sentences in groups.items() if sentences]
