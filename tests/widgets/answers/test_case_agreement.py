@@ -43,6 +43,8 @@ HEADLINES = {
     "torn": "Wrong: B. right",
 }
 
+MISSED = "(none in the question's interval)"
+
 
 @pytest.fixture(scope="module")
 def every_kind(tmp_path_factory):
@@ -178,21 +180,21 @@ def test_a_figure_shows_the_frames_that_the_run_saw_and_marks_any_others(every_k
     case, out = case_of(every_kind, "mixed", "repeats"), tmp_path / "a.svg"
     write_figure([case], out)
     assert svg_frames(out) == [15, 45, 75, 105]
-    assert "3.5 s repeats: saw these frames. The question is about 00:01.0 to 00:01.2." in svg_text(out)
+    assert f"3.5 s repeats: saw these frames {MISSED}. The question is about 00:01.0 to 00:01.2." in svg_text(out)
     write_figure([case], out, frames=5)
     assert svg_frames(out) == [15, 30, 45, 75, 105]
     assert svg_text(out).startswith("0.5 s 1.0 s † 1.5 s 2.5 s 3.5 s † Not seen by repeats.")
     write_panels([FigurePanel(case, 3, seen_by=EVEN)], PageSetup(), out)
     assert svg_text(out).count("†") == 4
-    assert "repeats: saw none of these frames, but 4 others." in svg_text(out)
+    assert f"repeats: saw none of these frames, but 4 others {MISSED}." in svg_text(out)
 
 
 def test_a_figure_says_which_runs_saw_other_frames_none_or_unknown_ones(every_kind, tmp_path):
     write_figure([case_of(every_kind, "mixed", "refuses", "mistaken", "shuffled", "repeats")], tmp_path / "a.svg")
     assert svg_frames(tmp_path / "a.svg") == [0, 45, 119]
     assert (
-        "refuses: frames not recorded. mistaken: saw no video. shuffled: saw these frames. "
-        "repeats: saw only 1.5 s of these, and 3 more."
+        f"refuses: frames not recorded. mistaken: saw no video. shuffled: saw these frames {MISSED}. "
+        f"repeats: saw only 1.5 s of these, and 3 more {MISSED}."
     ) in svg_text(tmp_path / "a.svg")
 
 
@@ -237,8 +239,8 @@ def test_a_page_shows_the_frames_that_each_run_saw_and_marks_others(browser, eve
     write_page([case_of(every_kind, "mixed", "repeats", "shuffled", "mistaken", "refuses")], tmp_path / "a.html", "")
     browser.open(tmp_path / "a.html")
     assert browser.texts(".strip > p") == [
-        "repeats: saw 4 frames",
-        "shuffled: saw 3 frames",
+        f"repeats: saw 4 frames {MISSED}",
+        f"shuffled: saw 3 frames {MISSED}",
         "mistaken: saw no video",
         "refuses: frames not recorded",
     ]
