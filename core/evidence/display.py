@@ -11,11 +11,14 @@ from numpy.typing import NDArray
 from cuelens.core.inference.backends import describe_model
 from cuelens.core.inference.message import Region
 from cuelens.core.inference.model import Model
+from cuelens.core.records import Turn
 from cuelens.core.tracks.boxes import BoxTrack
 
 from .body_masks import part_masks, person_mask
-from .marks import GIVEN, REFERENCE, EvidenceMark, chosen_in, ignores_video, marks_of, noise_floor, reference_names
-from .records import Evidence, EvidenceKind, FrameMask
+from .kinds.words import turn_omission
+from .marks import GIVEN, REFERENCE, EvidenceMark, chosen_in, marks_of, noise_floor, reference_names
+from .records import Evidence, EvidenceKind, FrameMask, PassRole
+from .sentences import all_ignore_video, omission_name, outcome_of
 
 FULL_EFFECT = 0.5  # an effect of this size has the full colour, in every answer, so that colours can be compared
 
@@ -56,7 +59,7 @@ class EvidenceDisplay:
         of_model = {evidence.kind: evidence for evidence in reversed(found) if evidence.setup.model == self.model}
         self.by_kind = {kind: of_model[kind] for kind in EvidenceKind if kind in of_model}
         self.chosen = chosen_in(self.first, wanted)
-        self._marks: dict[EvidenceKind, list[DrawnMark]] = {}
+        self._marks: dict[tuple[EvidenceKind, PassRole], list[DrawnMark]] = {}
 
     @property
     def view(self) -> int:
@@ -77,20 +80,19 @@ class EvidenceDisplay:
     @cached_property
     def ignores_video(self) -> bool:
         """Whether every kind that has been measured on the pictures says so."""
-        visual = [evidence for kind, evidence in self.by_kind.items() if kind.is_visual]
-        return bool(visual) and all(map(ignores_video, visual))
+        return all_ignore_video(list(self.by_kind.values()))
 
     def wanted_for(self, kind: EvidenceKind) -> str:
         """A sweep looks for the reference, unless an option is wanted."""
         has_reference = reference_names(self.first.question, self.first.shown)
         return REFERENCE if kind is EvidenceKind.SWEEP and self.wanted == GIVEN and has_reference else self.wanted
 
-    def marks(self, kind: EvidenceKind) -> list[DrawnMark]:
+    def marks(self, kind: EvidenceKind, role: PassRole = PassRole.OMISSION) -> list[DrawnMark]:
         """Returns every mark of a kind, coarse first, or none if it has not been measured."""
-        if kind not in self._marks:
-            marks = marks_of(self.by_kind[kind], self.wanted_for(kind)) if kind in self.by_kind else []
-            self._marks[kind] = [DrawnMark(kind, mark, self._strength(mark)) for mark in marks]
-        return self._marks[kind]
+        if (kind, role) not in self._marks:
+            marks = marks_of(self.by_kind[kind], self.wanted_for(kind), role) if kind in self.by_kind else []
+            self._marks[kind, role] = [DrawnMark(kind, mark, self._strength(mark)) for mark in marks]
+        return self._marks[kind, role]
 
     def strongest(self, kind: EvidenceKind) -> list[DrawnMark]:
         """Returns the marks that are drawn, from the largest fall to the largest rise, and the finer first."""
@@ -144,6 +146,33 @@ class EvidenceDisplay:
         """Returns the strength of each of a person's parts, or under None of the whole. It is None if not measured."""
         marks = [each for each in self.marks(kind) if each.mark.omission.person == person]
         return {each.mark.omission.body_part: each.strength for each in marks} or None
+
+    def turn_marks(self, turn: Turn) -> list[DrawnMark]:
+        """Returns the marks that hid a turn's words or silenced it, whether or not they have an effect."""
+        whole = turn_omission(turn)
+        return [
+            each
+            for each in (*self.marks(EvidenceKind.WORDS), *self.marks(EvidenceKind.SOUND))
+            if (heard := each.mark.omission).part == whole.part
+            if turn.start - 1e-3 <= (heard.start or 0) and (heard.end or 0) <= turn.end + 1e-3
+        ]
+
+    def word_marks(self, word_of: str) -> list[tuple[tuple[int, int], DrawnMark]]:
+        """Returns the words that have an effect in an option, or with "" in the question, with their characters."""
+        drawn = (each for each in self.marks(EvidenceKind.WORDS) if each.strength)
+        omissions = ((each.mark.omission, each) for each in drawn)
+        return [(word.characters, each) for word, each in omissions if word.word_of == word_of and word.characters]
+
+    def describe(self, drawn: DrawnMark) -> str:
+        """Says in two lines what was left out, and what became of the chosen answer."""
+        evidence, mark = self.by_kind[drawn.kind], drawn.mark
+        is_stretch = drawn.kind is EvidenceKind.SWEEP and evidence.passes[mark.number].role is PassRole.OMISSION
+        opening = "With" if is_stretch or evidence.passes[mark.number].role is PassRole.CONTROL else "Without"
+        outcome = outcome_of(evidence, mark, self.wanted_for(drawn.kind))
+        if mark.raw_effect is not None and not is_stretch:
+            change = f"a {'fall' if mark.raw_effect > 0 else 'rise'} of {100 * abs(mark.raw_effect):.0f} in 100"
+            outcome += f": {change if mark.effect else 'no more than noise'}"
+        return f"{opening} {omission_name(evidence, mark.omission)}\n{outcome}."
 
     def _strength(self, mark: EvidenceMark) -> float:
         if mark.effect is not None:

@@ -79,6 +79,8 @@ class Omission:
     frames: tuple[int, ...] = ()  # those that are left out; in a sweep, those of the stretch that the original saw
     person: str | None = None  # the label of a person or a speaker
     body_part: str | None = None  # such as "left hand", by the person's own sides, even if the model saw a mirror
+    word_of: str | None = None  # for a word, the key of the option that it is in, or "" for the question
+    characters: tuple[int, int] | None = None  # and where it is in that text, as the study has it
 
 
 @dataclass(frozen=True)

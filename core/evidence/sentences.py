@@ -35,11 +35,39 @@ _MOST_NAMED = 3
 
 def sentences_of(evidence: Evidence, wanted: str = GIVEN) -> list[str]:
     """Returns what was observed, for the answer that `wanted` names. Unfinished evidence gets no conclusion."""
-    opening = [*cautions_on(evidence), _baseline(evidence, wanted)]
-    if not evidence.is_complete:
-        return [*opening, "The measurement is unfinished."]
-    found = sweep_sentences(evidence, wanted) if evidence.kind is EvidenceKind.SWEEP else _effects(evidence, wanted)
-    return [*opening, *_blind(evidence, wanted), *found, *_noise(evidence, wanted), *evidence.notes]
+    general, by_kind = sentences_by_kind([evidence], wanted)
+    return [*general, *by_kind[evidence.kind]]
+
+
+def sentences_by_kind(measured: Sequence[Evidence], wanted: str) -> tuple[list[str], dict[EvidenceKind, list[str]]]:
+    """Returns the sentences that several kinds of one model's evidence share, and then each kind's own."""
+    general = [*dict.fromkeys(caution for evidence in measured for caution in cautions_on(evidence))]
+    general.append(_baseline(measured[0], wanted))
+    if ignores := all_ignore_video(measured):
+        general.append(
+            "The answer ignores the video: it is the same without it, and nothing left out moves it beyond noise."
+        )
+    elif visual := next((evidence for evidence in measured if evidence.kind.is_visual and evidence.is_complete), None):
+        general += _blind(visual, wanted, PassRole.BLIND)
+    by_kind = {}
+    for evidence in measured:
+        own = [_baseline(evidence, wanted)]  # evidence by sound may give the model more than the others do
+        if evidence.is_complete:
+            if not (ignores and evidence.kind.is_visual):
+                own += [*_blind(evidence, wanted, PassRole.BLIND), *_blind(evidence, wanted, PassRole.INTERVAL)]
+            is_sweep = evidence.kind is EvidenceKind.SWEEP
+            own += sweep_sentences(evidence, wanted) if is_sweep else _effects(evidence, wanted, ignores)
+            own += [*_noise(evidence, wanted), *evidence.notes]
+        else:
+            own.append("The measurement is unfinished.")
+        by_kind[evidence.kind] = [sentence for sentence in own if sentence not in general]
+    return general, by_kind
+
+
+def all_ignore_video(measured: Sequence[Evidence]) -> bool:
+    """Returns whether some kinds leave out pictures, and by all of those the answer ignores the video."""
+    visual = [evidence for evidence in measured if evidence.kind.is_visual]
+    return bool(visual) and all(map(ignores_video, visual))
 
 
 def cautions_on(evidence: Evidence) -> list[str]:
@@ -80,34 +108,33 @@ def _baseline(evidence: Evidence, wanted: str) -> str:
     return f"{opening}, and gives {_quote(chosen.words)} {measure} of {probability:.0%}."
 
 
-def _blind(evidence: Evidence, wanted: str) -> list[str]:
-    if ignores_video(evidence):
-        return ["The answer ignores the video: it is the same without it, and nothing left out moves it beyond noise."]
-    marks = marks_of(evidence, wanted, PassRole.BLIND)
-    marks += [mark for mark in marks_of(evidence, wanted, PassRole.INTERVAL) if mark.omission.frames]
-    return [f"Without {mark.omission.part} {_outcome(evidence, mark, wanted)}." for mark in marks]
+def _blind(evidence: Evidence, wanted: str, role: PassRole) -> list[str]:
+    """Says what became of the answer without the whole video or sound, or without the interval's frames."""
+    marks = [mark for mark in marks_of(evidence, wanted, role) if role is PassRole.BLIND or mark.omission.frames]
+    return [f"Without {mark.omission.part} {outcome_of(evidence, mark, wanted)}." for mark in marks]
 
 
-def _effects(evidence: Evidence, wanted: str) -> list[str]:
+def _effects(evidence: Evidence, wanted: str, ignores: bool) -> list[str]:
     marks, noun = marks_of(evidence, wanted), _NOUNS[evidence.kind]
     ranked = strongest_first(marks)
     falls = [mark for mark in ranked if mark.effect is None or mark.effect > 0]
     rises = [mark for mark in ranked[::-1] if mark.effect is not None and mark.effect < 0]
     if not ranked:
-        return [] if ignores_video(evidence) and wanted == GIVEN else [f"No single {noun} has an effect beyond noise."]
+        is_said = ignores and evidence.kind.is_visual and wanted == GIVEN
+        return [] if is_said else [f"No single {noun} has an effect beyond noise."]
     sentences = []
     if falls:
         first = falls[0]
         opening = "Without" if first.effect is None else "The largest fall is without"
         link = "" if first.effect is None else ":"
         sentences.append(
-            f"{opening} {omission_name(evidence, first.omission)}{link} {_outcome(evidence, first, wanted)}."
+            f"{opening} {omission_name(evidence, first.omission)}{link} {outcome_of(evidence, first, wanted)}."
         )
         if others := [omission_name(evidence, mark.omission) for mark in falls[1:]]:
             verb = "The answer also changes" if first.effect is None else "It also falls"
             sentences.append(f"{verb} without {listed(others)}.")
     if rises:
-        name, outcome = omission_name(evidence, rises[0].omission), _outcome(evidence, rises[0], wanted)
+        name, outcome = omission_name(evidence, rises[0].omission), outcome_of(evidence, rises[0], wanted)
         sentences.append(f"The largest rise is without {name}: {outcome}.")
     return sentences
 
@@ -129,9 +156,7 @@ def sweep_sentences(evidence: Evidence, wanted: str) -> list[str]:
     if len(giving) == len(stretches):
         return [f"Every stretch of the clip, shown alone, gives {answer}."]
     sentences = [f"These stretches, each shown alone, give {answer}: {_spans(giving)}."]
-    original, frames_given = evidence.original, evidence.baseline.inputs.recipe.frames
-    are_frames_known = original.sampling if original.frames is None else original.frames == frames_given
-    if marks_of(evidence, wanted, PassRole.BASELINE)[0].gives_chosen or not are_frames_known:
+    if marks_of(evidence, wanted, PassRole.BASELINE)[0].gives_chosen or not has_original_frames(evidence):
         return sentences
     alone = [mark for mark in marks if mark.omission.level > 0]
     seen_giving = sorted(frame for mark in alone if mark.gives_chosen for frame in mark.omission.frames)
@@ -147,6 +172,14 @@ def sweep_sentences(evidence: Evidence, wanted: str) -> list[str]:
     return sentences
 
 
+def has_original_frames(evidence: Evidence) -> bool:
+    """Returns whether the baseline was given the frames that the original saw, as recorded or reconstructed."""
+    original = evidence.original
+    if original.frames is None:
+        return original.sampling is not None
+    return original.frames == evidence.baseline.inputs.recipe.frames
+
+
 def _noise(evidence: Evidence, wanted: str) -> list[str]:
     floor, sentences = noise_floor(evidence, wanted), []
     if is_unsteady(evidence):
@@ -156,7 +189,8 @@ def _noise(evidence: Evidence, wanted: str) -> list[str]:
     return sentences
 
 
-def _outcome(evidence: Evidence, mark: EvidenceMark, wanted: str) -> str:
+def outcome_of(evidence: Evidence, mark: EvidenceMark, wanted: str) -> str:
+    """Returns what the model said in a mark's pass, as in 'it still says "red", and gives "red" 61%'."""
     if mark.changed is None:
         return "its reply was cut off or withheld"
     said = f"it {'says' if mark.changed else 'still says'} {_said(evidence, mark.reading, mark.response)}"

@@ -27,10 +27,10 @@ class WordPlanner(PassPlanner):
     def omissions(self) -> list[PlannedPass]:
         passes = list(self._turns())
         if self._question_span:
-            passes += self._words(self._question_span, "the question")
+            passes += self._words(self._question_span, "")
         else:
             self.notes.append("The prompt words the question differently, so each of the prompt's words was left out.")
-            return passes + self._words(self._body, "the prompt")
+            return passes + self._words(self._body, None)
         return passes + [planned for key, span in self._options() for planned in self._words(span, key)]
 
     def controls(self) -> list[PlannedPass]:
@@ -61,7 +61,7 @@ class WordPlanner(PassPlanner):
         return (start, start + len(text)) if start >= 0 else None
 
     def _options(self) -> Iterator[tuple[str, TextSpan]]:
-        """Yields a name for each option, by the study's letters, and where its words are."""
+        """Yields each option's key in the study, and where its words are."""
         assert self._question_span
         question, order, prompt = self.question, self.plan.shown.order, self.plan.prompt
         study_keys = order or [key for key, _ in question.options]
@@ -74,13 +74,23 @@ class WordPlanner(PassPlanner):
                 lacking.append(key)
                 continue
             position = max(position, match.end())
-            yield f"option {key}" if question.kind is Kind.CHOICE else "the labels", match.span(1)
+            yield key, match.span(1)
         if lacking:
             self.notes.append(f"These options were not found in the prompt: {', '.join(lacking)}.")
 
-    def _words(self, span: TextSpan, place: str) -> list[PlannedPass]:
-        words = _WORD.finditer(self.plan.prompt, *span)
-        return [self.planned(Omission(f'"{word[0]}" in {place}'), hidden_text=word.span()) for word in words]
+    def _words(self, span: TextSpan, word_of: str | None) -> list[PlannedPass]:
+        """Returns a pass for each word of a span. `word_of` is as `Omission` has it, and None for the whole prompt."""
+        if word_of:
+            place = f"option {word_of}" if self.question.kind is Kind.CHOICE else "the labels"
+            text = self.question.option_text(word_of) or ""
+        else:
+            place, text = ("the prompt", "") if word_of is None else ("the question", self.question.text)
+        passes, in_study = [], _WORD.finditer(text)  # the prompt lacks such marks as "<video>"
+        for word in _WORD.finditer(self.plan.prompt, *span):
+            characters = next((other.span() for other in in_study if other[0] == word[0]), None)
+            omission = Omission(f'"{word[0]}" in {place}', word_of=word_of, characters=characters)
+            passes.append(self.planned(omission, hidden_text=word.span()))
+        return passes
 
     def _turns(self) -> Iterator[PlannedPass]:
         """Yields a pass for each turn that is a line of the prompt, or else for each line of an untimed transcript."""
