@@ -15,7 +15,7 @@ from cuelens.core.media.footage import cameras_of
 from cuelens.core.query.language import select
 from cuelens.core.records import Clip, TrackFile
 from cuelens.core.review import steps
-from cuelens.core.study import Study, clips, questions
+from cuelens.core.study import Study, clips, questions, windows
 from cuelens.core.study.clips import FIRST_CLIP_ENTRY
 from cuelens.core.study.study import estimates_folder
 from cuelens.core.text import count_of, parse_path
@@ -190,6 +190,7 @@ def _estimate_clip(
         written = EstimateSnapshot.of(file)
         with study.transaction(keeps_questions=True):
             carried = _attach(study, clip.row, previous, written)
+            study.check_inputs(windows.questions_on(study.db, [clip.row]))
         previous, not_kept = written, not_kept + carried.not_kept
         if warning := _not_kept_warning(clip.name, carried.not_kept):
             reporter.warn(warning)

@@ -15,7 +15,7 @@ from cuelens.core.merge import merging, redaction
 from cuelens.core.merge.extract import StudyExtract
 from cuelens.core.records import EditAction, Turn
 from cuelens.core.stored_json import to_json
-from cuelens.core.study import Study, clips, cuts, portable_writing, runs
+from cuelens.core.study import Study, clips, cuts, input_checks, outcomes, portable_writing, runs
 from cuelens.core.study.answers import AnswerReader
 from cuelens.core.study.edits import EditRecord
 from cuelens.core.study.portable import StudyHeader, TrackRecord
@@ -57,6 +57,7 @@ def write_part(
                     part, extract.header, lambda: (list(chunk.values()) for chunk in extract.chunks()), study.path
                 )
                 portable_writing.copy_pictures(part, study, _pictures_to_copy(part))
+                outcomes.update(part.db, runs.load(part.db), input_checks.copy(part.db, study.db))
     except FileError as error:
         if error.path.name.endswith(f"-{out.name}"):  # its name while it is written
             raise FileError(out, error.cause) from error

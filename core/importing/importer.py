@@ -141,7 +141,7 @@ def _store(study: Study, inputs: ImportInputs, progress: Progress) -> Report:
         if any(file.new_questions or file.changed_questions for file in report.files):
             report.files += loader.join_waiting_answers()
         report.notes += loader.finish(progress)
-        report.notes += _follow_windows(study, old_windows)
+        moved_rows = windows.keep_first(study.db, old_windows)
         report.files += [review_tables.load(study, table) for table in inputs.tables if table.first.reviews]
 
         linker.extract_embedded_videos(all_parts)
@@ -149,7 +149,7 @@ def _store(study: Study, inputs: ImportInputs, progress: Progress) -> Report:
         report.missing = linker.missing
         report.files += loose_files.store_videos(study, linker, inputs.videos)
         tracks, track_notes = loose_files.store_tracks(study, linker, inputs.tracks, inputs.named)
-        report.notes += linker.encoding_notes() + track_notes
+        report.notes += linker.encoding_notes() + track_notes + _follow_clips(study, moved_rows)
         inputs.skipped += [file for file in tracks if file.taken_for == SKIPPED]
         report.files += [file for file in tracks if file.taken_for != SKIPPED]
 
@@ -162,9 +162,9 @@ def _store(study: Study, inputs: ImportInputs, progress: Progress) -> Report:
     return report
 
 
-def _follow_windows(study: Study, before: Mapping[int, windows.ClipWindows]) -> list[str]:
-    """Scores again the questions whose clips have got other windows. Returns a note if answers are stale for it."""
-    if not (rows := windows.keep_first(study.db, before)):
+def _follow_clips(study: Study, moved_rows: list[int]) -> list[str]:
+    """Scores again the questions whose clips have other windows or tracks. Returns a note if that made any stale."""
+    if not (rows := sorted({*moved_rows, *study.check_inputs()})):
         return []
     outcomes.update(study.db, runs.load(study.db, removed=None), rows)
     reader = AnswerReader(study.db, rows)
@@ -172,7 +172,7 @@ def _follow_windows(study: Study, before: Mapping[int, windows.ClipWindows]) -> 
     if not stale:
         return []
     return [
-        f"New windows, offsets or recordings (first in {reader.questions[min(stale)].question.id}) make "
+        f"New windows, offsets, recordings or tracks (first in {reader.questions[min(stale)].question.id}) make "
         f"{count_of(len(stale), 'answer')} stale and unscored. Undoing the import brings them back."
     ]
 

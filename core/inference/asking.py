@@ -10,15 +10,14 @@ from cuelens.core.errors import CueLensError, FileError
 from cuelens.core.media import audio
 from cuelens.core.media.orientation import Picture
 from cuelens.core.query.outcomes import OUTCOME_CODES
-from cuelens.core.records import Clip, Finish, Outcome, Question, Reply, Run, VerdictSource
+from cuelens.core.records import Finish, Outcome, Question, Reply, Run, VerdictSource
 from cuelens.core.scoring.checks import BIT, Check
 from cuelens.core.scoring.extraction import read_reply
 from cuelens.core.scoring.verdicts import FINAL
 from cuelens.core.stored_json import to_json
-from cuelens.core.study import Study, answer_writing, clips, questions, reports, runs, track_windows, windows
+from cuelens.core.study import Study, answer_writing, clips, questions, reports, runs, windows
 from cuelens.core.study.answer_writing import NewAnswer
 from cuelens.core.study.answers import AnswerReader
-from cuelens.core.study.intervals import WHOLE_CLIP, interval_of
 from cuelens.core.text import count_of
 from cuelens.core.workers.errors import MissingInput, QuestionRejected
 from cuelens.core.workers.progress import ProgressReporter
@@ -84,6 +83,7 @@ def ask_all(
         raise CueLensError("No question matches, so there is nothing to ask.")
     if len(rows) > 1 and setup.prompt is not None and "{question}" not in setup.prompt:
         raise CueLensError("A prompt for several questions needs {question} in it, and {options} if they have any.")
+    study.check_inputs()  # a track's file may have been written over
     if waiting := _unanswered(study, _in_precision_of_run(study, setup), rows):
         setup = _fitted(study, runner, setup, reporter)  # which may make it another run's setup
         waiting = _unanswered(study, setup, rows)
@@ -146,7 +146,9 @@ def prepare_question(
         started = time.monotonic()
         plan = plan_inputs(setup, question, clip, benchmark)
         message = message_for(setup, question, plan, reporter)
-        shown = _window_fields(setup.normalised, question, plan, clip, clip_windows) if clip and clip_windows else {}
+        shown = {}
+        if clip and clip_windows and plan.footage:
+            shown[windows.FIELD] = windows.to_store(clip_windows, setup.normalised.view, clip, plan.footage)._asdict()
         try:
             completion = runner.complete_answer(setup.model, message, setup.max_tokens, reporter)
         except MissingInput as error:
@@ -267,19 +269,6 @@ def message_for(setup: Setup, question: Question, plan: InputPlan, reporter: Pro
     lists_options = question.shown_in(plan.shown.order).is_listed_in(plan.prompt)
     letters = [key for key, _ in question.options] if lists_options else []
     return Message(plan.prompt, pictures, sound, letters, setup.thinking, video=plan.timing)
-
-
-def _window_fields(
-    setup: Setup, question: Question, plan: InputPlan, clip: Clip, clip_windows: windows.ClipWindows
-) -> dict[str, Any]:
-    """Returns the fields by which an answer goes stale if the view or a track that it was given gets other times."""
-    seen = windows.to_store(clip_windows, setup.view, clip, plan.footage) if plan.footage else None
-    fields: dict[str, Any] = {windows.FIELD: seen._asdict() if seen else {}} if seen or setup.transcript else {}
-    if plan.tracks:
-        interval = interval_of(question.start, question.end) if setup.interval_only else WHOLE_CLIP
-        kept = [track_windows.to_store(track, clip_windows, clip, seen, interval) for track in plan.tracks]
-        fields[track_windows.FIELD] = kept
-    return fields
 
 
 def _answer_fields(

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw, ImageOps
 
+from cuelens.core.body.stick_figure import Bone
 from cuelens.core.errors import FileError, never_cancelled
 from cuelens.core.media import VideoReader
 from cuelens.core.media.index import FrameIndex
@@ -16,7 +17,7 @@ from cuelens.core.media.orientation import Picture
 from cuelens.core.media.recording import RecordingCache
 
 from .message import Region
-from .pose_inset import Bone, draw_inset
+from .pose_inset import draw_inset
 
 # Larger pictures cost some models thousands of tokens each.
 LONGEST_SIDE = 768

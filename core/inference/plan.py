@@ -8,13 +8,13 @@ a track whose alignment is a guess. Every refusal is a MissingInput, which a bat
 import random
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from cuelens.core.body.stick_figure import Bone, bones_at
 from cuelens.core.clips.loading import open_views
 from cuelens.core.errors import FileError
 from cuelens.core.formats.sampling import Sampling
@@ -24,21 +24,16 @@ from cuelens.core.media.footage import Footage
 from cuelens.core.media.index import FrameIndex
 from cuelens.core.records import Clip, Question, Shown, TrackFile
 from cuelens.core.study.cuts import Cut
-from cuelens.core.study.track_windows import GivenTrack
-from cuelens.core.tracks.boxes import BoxTrack, on_picture
-from cuelens.core.tracks.clip_tracks import ClipTracks, load_tracks
-from cuelens.core.tracks.discovery import track_files_of
-from cuelens.core.tracks.kinds.speech import Speech
+from cuelens.core.tracks import given
+from cuelens.core.tracks.clip_tracks import ClipTracks
 from cuelens.core.tracks.pose import PoseTrack
 from cuelens.core.workers.errors import MissingInput
 
 from . import prompts
 from .message import Region
 from .pictures import RECORDINGS, PictureRecipe, frame_index_of
-from .pose_inset import Bone, bones_at
 from .setup import Setup
 
-_CROP_MARGIN = 0.12
 _MAX_POSE_OVERRUN = 1.25  # times its video's length, beyond which a pose cannot be at that video's rate
 _TICKS_PER_SECOND = 1000  # in the times of frames that go as one video
 # Options that refer to others, by their place ("none of the above") or by their letters ("both A and B").
@@ -65,7 +60,6 @@ class InputPlan(NamedTuple):
     timing: dict[str, Any] | None  # of the frames, as `Message.video` takes it, if they go as one video
     sound: SoundSpan | None
     footage: Footage | None  # of the view that the frames or the sound come from
-    tracks: Sequence[GivenTrack]
 
 
 def plan_inputs(setup: Setup, question: Question, clip: Clip | None, benchmark: str = "") -> InputPlan:
@@ -79,12 +73,10 @@ def plan_inputs(setup: Setup, question: Question, clip: Clip | None, benchmark: 
 
 
 def tracks_to_give(clip: Clip | None, with_frames: bool) -> ClipTracks:
-    """Returns a clip's tracks, without speech whose alignment is a guess: it would give words the wrong speakers."""
+    """Returns the tracks of a clip that a model may be given."""
     if clip is None:
         return ClipTracks()
-    guessed = {(file.kind, file.path) for file in track_files_of(clip) if file.kind == "speech" and not file.verified}
-    frame_times = open_views(clip, (), RECORDINGS).frame_times if with_frames else None
-    return load_tracks(replace(clip, detached=clip.detached | guessed), frame_times)
+    return given.load(clip, open_views(clip, (), RECORDINGS).frame_times if with_frames else None)
 
 
 class _InputPlanner:
@@ -94,7 +86,6 @@ class _InputPlanner:
         self._setup = setup
         self._question = question
         self._clip = clip
-        self._given_tracks: list[GivenTrack] = []
 
     def plan(self, benchmark: str) -> InputPlan:
         setup, question = self._setup, self._question
@@ -113,7 +104,6 @@ class _InputPlanner:
             self._timing(recipe.frames) if setup.as_video else None,
             self._sound() if setup.audio else None,
             self._footage if setup.frames or setup.audio else None,
-            self._given_tracks,
         )
 
     def _check_clip_is_whole(self) -> None:
@@ -149,11 +139,11 @@ class _InputPlanner:
 
     def _recipe(self) -> PictureRecipe:
         setup, frames = self._setup, self._frames()
-        times = [float(self._index.times[frame]) + self._offset + 1e-4 for frame in frames]
+        times = given.times_of(self._footage, frames)
         regions = self._regions(times) if setup.focus else ()
         poses = self._poses(times) if setup.pose else ()
         if setup.focus == "crop":
-            return PictureRecipe(frames, setup.mirrored, setup.region or _crop_around(regions), poses=poses)
+            return PictureRecipe(frames, setup.mirrored, setup.region or given.crop_around(regions), poses=poses)
         return PictureRecipe(frames, setup.mirrored, boxes=regions, poses=poses)
 
     def _frames(self) -> tuple[int, ...]:
@@ -179,13 +169,11 @@ class _InputPlanner:
         number = self._setup.person
         if number is None:
             return (self._setup.region,) * len(times)
-        people = on_picture(self._tracks.boxes, self._index.orientation)
-        if number >= len(people) or not people[number].is_in(self._setup.view, 0):
+        if not (person := given.person_in(self._tracks, number, self._setup.view, self._footage)):
             raise self._missing(f"boxes for person {number + 1} in this view")
-        regions = tuple(_region_of(people[number], time) for time in times)
+        regions = tuple(given.region_of(person, time) for time in times)
         if not any(regions):
             raise self._missing(f"frame among these with person {number + 1} in it")
-        self._given_tracks.append(GivenTrack(self._tracks.boxes_from[number]))
         return regions
 
     def _poses(self, times: list[float]) -> tuple[tuple[Bone, ...], ...]:
@@ -193,7 +181,6 @@ class _InputPlanner:
             file = self._tracks.people_from[self._tracks.people.index(person)]
             self._check_aligned(person, file)
             if poses := bones_at(person, times):
-                self._given_tracks.append(GivenTrack(file))
                 return poses
         raise self._missing("body pose at these frames")
 
@@ -222,22 +209,11 @@ class _InputPlanner:
         return title
 
     def _transcript(self) -> str:
-        """Returns the timed words, or else the clip's untimed transcript, or else the question's own utterance."""
-        question, clip_fields = self._question, self._clip.fields if self._clip else {}
-        interval = question.interval(np.inf) if self._setup.interval_only else None
-        start, end = interval or (-np.inf, np.inf)
-        turns = [turn for turn in self._tracks.turns if turn.text and turn.end > start and turn.start < end]
-        lines = [f"{turn.speaker}: {turn.text}" if turn.speaker else turn.text for turn in turns]
-        untimed = None if interval else clip_fields.get("transcript")  # it cannot be cut to the interval
-        if not (text := "\n".join(lines) or untimed or question.fields.get("utterance")):
-            raise self._missing("transcript of its interval" if interval else "transcript")
-        for track in self._tracks.of_kind(Speech):
-            assert self._clip
-            whole = Speech.load(track.file, self._clip, None)  # with the turns that lie outside the clip's window
-            self._given_tracks.append(
-                GivenTrack(track.file, [(turn.start, turn.end) for turn in whole.turns if turn.text])
-            )
-        return str(text)
+        interval_only = self._setup.interval_only
+        if not (text := given.transcript(self._tracks, self._clip, self._question, interval_only)):
+            has_interval = interval_only and self._question.interval(np.inf)
+            raise self._missing("transcript of its interval" if has_interval else "transcript")
+        return text
 
     def _sound(self) -> SoundSpan:
         if not has_sound(self._video):
@@ -290,20 +266,3 @@ class _InputPlanner:
 
     def _missing(self, what: str) -> MissingInput:
         return MissingInput(f"{self._question.key} has no {what}.")
-
-
-def _region_of(person: BoxTrack, time: float) -> Region | None:
-    """Returns the box of a person's body at this time, or else of their face."""
-    if not (boxes := person.known_at(time)):
-        return None
-    left, top, right, bottom = np.clip(boxes[-1], 0, 1).round(4).tolist()
-    return left, top, right, bottom
-
-
-def _crop_around(regions: Sequence[Region | None]) -> Region:
-    """Returns one crop that holds the regions of all the frames, so that movement still shows."""
-    known = np.array([region for region in regions if region])
-    low, high = known[:, :2].min(axis=0), known[:, 2:].max(axis=0)
-    margin = _CROP_MARGIN * (high - low)
-    left, top, right, bottom = np.clip([*low - margin, *high + margin], 0, 1).round(4).tolist()
-    return left, top, right, bottom

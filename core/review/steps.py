@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from cuelens.core.errors import CueLensError
 from cuelens.core.records import PERSONAL_ACTIONS, Change, Edit, EditAction
-from cuelens.core.study import Study, edits, operations, outcomes, runs
+from cuelens.core.study import Study, edits, operations, outcomes, runs, windows
 from cuelens.core.study.operations import Operation, OperationDescription
 from cuelens.core.text import count_of
 from cuelens.core.user import current_user
@@ -50,7 +50,10 @@ def commit(study: Study, step: Step) -> int:
         if edits.of_step(db, step.author, step.time):
             return 0
         count = sum(edits.append(db, step.author, step.time, change, undoes=step.undoes) for change in step.changes)
-        apply_edits(db, edits.of_step(db, step.author, step.time))
+        new = edits.of_step(db, step.author, step.time)
+        apply_edits(db, new)
+        if names := list(filter(None, map(windows.edited_offset, new))):
+            study.check_inputs(windows.questions_on(db, windows.clips_of(db, names)))
         return count
 
 

@@ -138,6 +138,7 @@ def add_answer(study: Study, run: Run, answer: NewAnswer) -> None:
     with study.transaction(keeps_questions=True):
         append_answer(study.db, run, answer)
         outcomes.update(study.db, [run], [answer.question])
+        study.check_inputs([answer.question])  # a track may have changed while the model was answering
 
 
 def append_answer(db: sqlite3.Connection, run: Run, answer: NewAnswer, parent: int | None = None) -> int:

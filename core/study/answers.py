@@ -1,7 +1,7 @@
 """Reads answers, each with all its verdicts and reviews, and works out which are stale and which verdicts retired.
 
 An answer is stale if its question has had its wording changed since, or an interval that the answer rests on, or if its
-clip has other pictures, sound or timed words than it was given. A verdict is retired if any of these or the references
+clip has other pictures, sound or tracks than it was given. A verdict is retired if any of these or the references
 have changed.
 """
 
@@ -31,7 +31,7 @@ from cuelens.core.records import (
 from cuelens.core.scoring.verdicts import assess
 from cuelens.core.stored_json import digest
 
-from . import edit_conflicts, edits, questions, track_windows, windows
+from . import edit_conflicts, edits, questions, windows
 from .cuts import FrameConverter
 from .intervals import STATES_INTERVALS, WHOLE_CLIP, AnswerOrigin, Interval, interval_of, rests_on_interval
 from .questions import StoredQuestion
@@ -150,6 +150,12 @@ class AnswerReader:
         return windows.load(self._db, self._rows)
 
     @cached_property
+    def _changed_inputs(self) -> set[tuple[int, str]]:
+        """The question's row and the time of each answer that `input_checks` has found would be given other inputs."""
+        query = f"SELECT question, asked FROM input_checks WHERE has_changed AND {among('question', self._rows)}"
+        return set(self._db.execute(query))
+
+    @cached_property
     def _frame_converter(self) -> FrameConverter:
         return FrameConverter(self._db, self._rows)
 
@@ -249,13 +255,15 @@ class AnswerReader:
         keys = set()
         for row, repeat, attempt, revision, frames, fields in self._db.execute(
             f"""SELECT question, repeat, attempt, revision, frames, json_extract(coalesce(fields, '{{}}'),
-                '$.{windows.FIELD}', '$.{track_windows.FIELD}', '$.view', '$.setup') FROM answers a
+                '$.{windows.FIELD}', '$.time', '$.view', '$.setup') FROM answers a
                 WHERE run = ? AND {among("question", self._rows)} AND source IS NULL AND {condition}""",
             (run.row,),
         ):
-            stored_window, tracks, position, setup = json.loads(fields)
+            stored_window, asked, position, setup = json.loads(fields)
+            if (row, asked) in self._changed_inputs:
+                keys.add((row, repeat, attempt))
             setup, position = setup or run.settings, position or 0
-            was_given_clip = frames != "" or any(map(setup.get, ("audio", "transcript", "subtitles")))
+            was_given_clip = frames != "" or setup.get("audio")
             if not (was_given_clip and (clip := self._windows.get(row))):
                 continue
             seen = windows.ViewWindow(**stored_window) if stored_window else None
@@ -264,8 +272,7 @@ class AnswerReader:
             interval = WHOLE_CLIP
             if run.is_human or setup.get("interval_only"):
                 interval = self._other_intervals.get((row, revision)) or self._interval(row)
-            has_tracks = all(track_windows.TrackWindow(*track).is_given_by(clip, interval) for track in tracks or ())
-            if not has_tracks or (seen and clip.views and not seen.is_shown_by(clip.views, interval)):
+            if seen and clip.views and not seen.is_shown_by(clip.views, interval):
                 keys.add((row, repeat, attempt))
         return keys
 

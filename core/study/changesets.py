@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 # Outcomes are worked out again. Pictures, rubrics, measurements and evidence say what they are of, so a spare row does
 # no harm.
-_UNWATCHED = ("meta", "outcomes", "pictures", "measurements", "evidence", "operations", "changed_rows")
+_UNWATCHED = ("meta", "outcomes", "input_checks", "pictures", "measurements", "evidence", "operations", "changed_rows")
 # An import adds millions of these to its new runs. They go with their run, so they need no rows of their own.
 _OF_RUNS = ("answers", "verdicts")
 

@@ -7,14 +7,13 @@ over them, so a later import leaves it alone.
 import json
 import sqlite3
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from cuelens.core.records import CameraView, Change, Clip, EditAction, EditTarget, Status, TrackFile
 from cuelens.core.stored_json import to_json
 
-from . import edit_conflicts, windows
+from . import clip_rows
 from .cuts import Cut
 from .sql import among
 from .study import Study
@@ -28,38 +27,12 @@ def load(study: Study, row: int, *, edited: bool = True) -> Clip:
 
     In an exported part, its offsets and settings are converted to fit the cut files.
     """
-    clip, key = as_imported(study, row), key_of(study, row)
-    cut = Cut.of(clip.fields)
-    if not edited:
-        return cut.applied(clip)
-    views = [replace(view, **_edited_values(study, EditAction.VIEW, _view_name(key, view, cut))) for view in clip.views]
-    tracks, detached = [], set()
-    for track in clip.tracks:
-        changes = _edited_values(study, EditAction.TRACK, _track_name(key, track, cut))
-        if changes.pop("detached", False):
-            detached.add((track.kind, track.path))
-        else:
-            tracks.append(replace(track, **changes))
-    return cut.applied(replace(clip, views=tuple(views), tracks=tuple(tracks), detached=frozenset(detached)))
+    return clip_rows.load(study.db, study.real_path, row, edited=edited)
 
 
 def as_imported(study: Study, row: int) -> Clip:
     """Returns a clip exactly as the tables hold it."""
-    db = study.db
-    name, duration, fields = db.execute("SELECT name, duration, fields FROM clips WHERE id = ?", (row,)).fetchone()
-    views = [
-        CameraView(view, named, path and study.real_path(path), offset, bool(verified))
-        for view, named, path, offset, verified in db.execute(
-            "SELECT name, named, path, offset, verified FROM views WHERE clip = ? ORDER BY position", (row,)
-        )
-    ]
-    tracks = [
-        TrackFile(kind, study.real_path(path), offset, bool(verified), json.loads(settings), estimator or "")
-        for kind, path, offset, verified, settings, estimator in db.execute(
-            "SELECT kind, path, offset, verified, settings, estimator FROM tracks WHERE clip = ?", (row,)
-        )
-    ]
-    return Clip(row, name, tuple(views), tuple(tracks), duration, json.loads(fields))
+    return clip_rows.as_imported(study.db, study.real_path, row)
 
 
 def names(study: Study) -> dict[int, str]:
@@ -237,8 +210,10 @@ def track_change(study: Study, clip: int, track: TrackFile, *, detached: bool = 
     imported = as_imported(study, clip)
     attached = next((other for other in imported.tracks if other.path == track.path), track)
     cut = Cut.of(imported.fields)
-    name = _track_name(key_of(study, clip), track, cut)
-    track = cut.stored_track(track, _edited_values(study, EditAction.TRACK, name).get("settings", attached.settings))
+    name = clip_rows.track_name(key_of(study, clip), track, cut)
+    track = cut.stored_track(
+        track, clip_rows.edited_values(study.db, EditAction.TRACK, name).get("settings", attached.settings)
+    )
     value = {"offset": track.offset, "verified": track.verified, "settings": track.settings, "detached": detached}
     return Change(EditAction.TRACK, EditTarget(), name, value)
 
@@ -247,7 +222,7 @@ def view_change(study: Study, clip: int, view: CameraView) -> Change:
     """Returns the change that gives a view this offset."""
     cut = Cut.of(as_imported(study, clip).fields)
     value = {"offset": cut.stored_view(view).offset, "verified": view.verified}
-    return Change(EditAction.VIEW, EditTarget(), _view_name(key_of(study, clip), view, cut), value)
+    return Change(EditAction.VIEW, EditTarget(), clip_rows.view_name(key_of(study, clip), view, cut), value)
 
 
 def replace_tracks(study: Study, clip: int, track: TrackFile) -> None:
@@ -260,16 +235,3 @@ def replace_tracks(study: Study, clip: int, track: TrackFile) -> None:
             elif other.kind == track.kind:
                 change_track(study, clip, other, detached=True)
         change_track(study, clip, track)
-
-
-def _edited_values(study: Study, action: EditAction, name: str) -> dict[str, Any]:
-    return dict(edit_conflicts.named(study.db, action, name).get(name, {}))
-
-
-def _track_name(clip_key: str, track: TrackFile, cut: Cut) -> str:
-    """Edits name a track by its file's name. Its path would change when the study or the media move."""
-    return to_json([clip_key, track.kind, cut.original_name(track.path)])
-
-
-def _view_name(clip_key: str, view: CameraView, cut: Cut) -> str:
-    return windows.view_edit_name(clip_key, view.name, cut.original_named(view.named))

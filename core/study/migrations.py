@@ -72,6 +72,11 @@ def _add_operations(db: sqlite3.Connection) -> None:
     db.execute("ALTER TABLE links RENAME TO supersedes")
     db.execute("CREATE INDEX supersedes_by_new ON supersedes (new)")
     db.execute(
+        """CREATE TABLE input_checks (question INTEGER NOT NULL, asked TEXT NOT NULL, fingerprint TEXT NOT NULL,
+           has_changed INTEGER NOT NULL, PRIMARY KEY (question, asked)) WITHOUT ROWID"""
+    )
+    db.execute("CREATE INDEX answers_given_here ON answers (question) WHERE source IS NULL")
+    db.execute(
         """CREATE TABLE measurements (id INTEGER PRIMARY KEY, subject TEXT NOT NULL, measure TEXT NOT NULL,
            version INTEGER NOT NULL, fingerprint TEXT NOT NULL, fields TEXT NOT NULL, problem TEXT NOT NULL,
            UNIQUE (subject, measure))"""

@@ -60,6 +60,7 @@ def undoable(study: Study, description: OperationDescription) -> Iterator[None]:
         (row,) = db.execute("SELECT coalesce(max(id), 0) + 1 FROM operations").fetchone()
         with changesets.recording(db, row):
             yield
+        study.check_inputs()
         changed = changesets.changed_tables(db, row)
         if not (description.undoes or changed - _HOUSEKEEPING or _has_shifted(db, row)):
             changesets.forget(db, row)

@@ -223,6 +223,17 @@ CREATE TABLE outcomes (
     packed  BLOB NOT NULL
 );
 
+-- Whether answers would still be given the same of their clips' tracks (input_checks.py). It follows from the other
+-- tables and the tracks' files, and an undo works it out again.
+CREATE TABLE input_checks (
+    question    INTEGER NOT NULL,
+    asked       TEXT NOT NULL,            -- the answer's time, which it keeps when it moves to another run
+    fingerprint TEXT NOT NULL,            -- of the clip and the question as they were checked
+    has_changed INTEGER NOT NULL,         -- 1 makes the answer stale
+    PRIMARY KEY (question, asked)
+) WITHOUT ROWID;
+CREATE INDEX answers_given_here ON answers (question) WHERE source IS NULL;
+
 -- What has been measured of clips and of questions' words (measurements.py). It refers to no row, and an undo leaves it
 -- alone. A row counts only while its clip has the same fingerprint, or a question has its wording.
 CREATE TABLE measurements (

@@ -6,7 +6,7 @@ Each change is one transaction, and so survives a kill at any moment.
 import os
 import shutil
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -20,7 +20,7 @@ from cuelens.core.query.catalog import Catalog
 from cuelens.core.records import Change, EditAction, Run
 from cuelens.core.user import current_user
 
-from . import changesets, edits, outcomes, reports, runs
+from . import changesets, edits, input_checks, outcomes, reports, runs, windows
 from .catalog_loader import CatalogLoader
 from .migrations import copy_database, migrate, upgraded_for_reading
 from .write_tracker import WriteTracker
@@ -216,6 +216,17 @@ class Study:
         edits.append(self.db, current_user(), self._step_time, change, was=was)
         if change.action in (EditAction.VIEW, EditAction.TRACK):
             outcomes.update_for_offsets(self.db, [change.name])
+            self.check_inputs(windows.questions_on(self.db, windows.clips_of(self.db, [change.name])))
+
+    def check_inputs(self, rows: Sequence[int] | None = None) -> list[int]:
+        """Makes answers stale, or current again, by what their clips' tracks would now give the model.
+
+        It checks these questions or all, and returns those on which that changed an outcome. See `input_checks`.
+        """
+        with self.transaction(keeps_questions=True):
+            if changed := input_checks.update(self.db, self.path.parent, self.real_path, rows):
+                outcomes.update(self.db, runs.load(self.db, removed=None), changed)
+        return changed
 
     @contextmanager
     def _in_transaction(self, begin: str) -> Iterator[None]:
@@ -266,6 +277,8 @@ class Study:
                 self.check_writable()
                 with self.transaction():
                     outcomes.update(self.db, runs_with_progress())
+                    progress("Checking answers against their clips")
+                    self.check_inputs()
 
     def _data_version(self) -> int:
         return int(self.db.execute("PRAGMA data_version").fetchone()[0])

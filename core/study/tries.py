@@ -18,7 +18,9 @@ def add_try(study: Study, original: Answer, answer: NewAnswer, pictures: Mapping
             raise CueLensError(f"{original.run.name} has been joined or split meanwhile. Ask again.")
         study.db.executemany("INSERT OR IGNORE INTO pictures (digest, data) VALUES (?, ?)", pictures.items())
         answer.reply.repeat = original.repeat
-        return answer_writing.append_answer(study.db, original.run, answer, original.attempt)
+        attempt = answer_writing.append_answer(study.db, original.run, answer, original.attempt)
+        study.check_inputs([answer.question])
+        return attempt
 
 
 def tries_of(study: Study, original: Answer) -> list[Answer]:

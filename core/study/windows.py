@@ -2,12 +2,11 @@
 
 An answer that is given in CueLens keeps its view's `ViewWindow` among its fields. It is stale while the clip does not
 have those pictures or that sound. Nothing is stored about that, so going back makes it current again. All values are
-those of the whole study, as in `cuts`, so they hold in a part too. `track_windows` does the same for tracks.
+those of the whole study, as in `cuts`, so they hold in a part too. `input_checks` does the same for tracks.
 """
 
 import json
 import sqlite3
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from math import inf
@@ -35,6 +34,7 @@ SIZES = "recording_sizes"
 # A clip's field with its windows before an import first corrected them. Answers that keep no window go by those.
 FIRST_WINDOWS = "first_windows"
 CUT_VIEW = "clip"  # the name of a listed clip's view that is a file of just that clip, and not the long recording
+ASSUMED_FRAME_SECONDS = 1 / 30  # where the video was not at hand
 
 
 class ViewWindow(NamedTuple):
@@ -46,7 +46,7 @@ class ViewWindow(NamedTuple):
     offset: float
     duration: float | None  # the clip's
     video_seconds: float | None = None
-    frame_seconds: float = 1 / 30  # assumed, where the video was not at hand
+    frame_seconds: float = ASSUMED_FRAME_SECONDS
 
     def is_shown_by(self, views: Sequence["ViewWindow"], interval: Interval) -> bool:
         """Returns whether a clip with these views has the same pictures in the interval, to within a frame."""
@@ -77,18 +77,16 @@ class ViewWindow(NamedTuple):
 
 
 class ClipWindows(NamedTuple):
-    """The windows of a clip's views, in their order, and where its tracks lie. The offsets are the reviewers'."""
+    """The windows of a clip's views, in their order. The offsets are the reviewers'."""
 
     clip: int
     views: list[ViewWindow]
     first: list[ViewWindow]  # see FIRST_WINDOWS; empty if there has been no correction
-    duration: float | None
-    tracks: dict[str, float]  # the offset of each track that the study has a row for, by its `track_id`
 
 
 def load(db: sqlite3.Connection, rows: Sequence[int] | None = None) -> dict[int, ClipWindows]:
     """Returns, by the question's row, the windows of its clip. Questions without a clip are left out."""
-    edited, tracks = edit_conflicts.named(db, EditAction.VIEW), _track_offsets(db, rows)
+    edited = edit_conflicts.named(db, EditAction.VIEW)
     by_clip: dict[int, ClipWindows] = {}
     for clip, key, duration, fields_json, name, named, offset in db.execute(
         f"""SELECT id, key, duration, json_extract(fields, '$.listed[1]', '$.{SIZES}', '$.{FIRST_WINDOWS}',
@@ -97,7 +95,7 @@ def load(db: sqlite3.Connection, rows: Sequence[int] | None = None) -> dict[int,
     ):
         is_listed_by_video, sizes, first, cut_field = json.loads(fields_json)
         if clip not in by_clip:
-            by_clip[clip] = ClipWindows(clip, [], [ViewWindow(*old) for old in first or ()], duration, tracks[clip])
+            by_clip[clip] = ClipWindows(clip, [], [ViewWindow(*old) for old in first or ()])
         if name is None:
             continue
         if cut_field:
@@ -139,11 +137,6 @@ def view_edit_name(clip_key: str, view: str, named: str) -> str:
     return to_json([clip_key, view, parse_path(named).name])
 
 
-def track_id(kind: str, file_name: str) -> str:
-    """Returns what tells a track from the others of its clip, in every copy of the study."""
-    return digest([kind, file_name])
-
-
 def edited_offset(edit: Edit) -> str | None:
     """Returns the name of the view or track that an edit changes or settles, or None for any other edit."""
     action, name = json.loads(edit.name) if edit.action == EditAction.SETTLE else (edit.action, edit.name)
@@ -172,19 +165,6 @@ def keep_first(db: sqlite3.Connection, before: Mapping[int, ClipWindows]) -> lis
             patch = to_json({FIRST_WINDOWS: old.views})
             db.execute("UPDATE clips SET fields = json_patch(fields, ?) WHERE id = ?", (patch, old.clip))
     return changed
-
-
-def _track_offsets(db: sqlite3.Connection, rows: Sequence[int] | None) -> dict[int, dict[str, float]]:
-    """Returns `ClipWindows.tracks` by the clip's row, for the clips of these questions."""
-    edited = edit_conflicts.named(db, EditAction.TRACK)
-    offsets: dict[int, dict[str, float]] = defaultdict(dict)
-    for clip, key, cut_field, kind, path, offset in db.execute(
-        f"""SELECT id, key, json_extract(fields, '$.{cuts.FIELD}'), kind, path, offset FROM tracks
-            JOIN clips ON clip = id WHERE id IN (SELECT clip FROM questions WHERE {among("id", rows)})"""
-    ):
-        name = Cut.of({cuts.FIELD: cut_field and json.loads(cut_field)}).original_name(path)
-        offsets[clip][track_id(kind, name)] = edited.get(to_json([key, kind, name]), {}).get("offset", offset)
-    return offsets
 
 
 def _size_key(view: str, named: str) -> str:

@@ -26,7 +26,6 @@ _VERDICTS_SHARE = 0.36  # of the room for text, beside a reply that needs all of
 _SHOWN_OTHERWISE = (
     "recipe",
     "window",
-    "track_windows",
     "pictures",
     "why",
     "setup",

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
-from cuelens.core.block_file import file_version
+from cuelens.core.block_file import FileVersion, file_version, is_settled
 from cuelens.core.errors import FileError
 from cuelens.core.folders import atomic_write
 from cuelens.core.records import Turn
@@ -70,7 +71,9 @@ def read_pose(
 
     def read(part: TimeWindow | None) -> list[PoseTrack]:
         if ending in _POSE_READERS:
-            raw = _POSE_READERS[ending](path)
+            version = file_version(path)
+            is_kept = is_settled(version) and version[1] <= _LONG_BYTES
+            raw = _recent_pose(path, version) if is_kept else _POSE_READERS[ending](path)
         else:  # at another rate, the file's own times do not say which samples the window holds
             raw = _WINDOWED_POSE_READERS[ending](path, None if rate else part)
         return [person.at_rate(rate) if rate else person for person in raw.upright(units, up)]
@@ -133,6 +136,12 @@ def recordings_in(path: Path | str) -> list[str]:
     if path.suffix.lower() == ".eaf":
         return elan.tiers_in(path)
     return list(rttm.recordings(path)) if path.suffix.lower() == ".rttm" else []
+
+
+@lru_cache(2)
+def _recent_pose(path: Path, _version: FileVersion) -> RawPose:
+    """Text is slow to parse, and the pose on screen is read again with each change of its offset or its settings."""
+    return _POSE_READERS[path.suffix.lower()](path)
 
 
 def _checked_path(path: Path | str, kind: str, endings: tuple[str, ...]) -> Path:

@@ -3,8 +3,10 @@
 import shutil
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
+from cuelens.core.clips.attaching import attach_track, read_new_track
 from cuelens.core.export.part import write_part
 from cuelens.core.importing import import_files
 from cuelens.core.inference.asking import ask, ask_all
@@ -14,7 +16,11 @@ from cuelens.core.records import Outcome, TrackFile, Verdict, VerdictSource
 from cuelens.core.review import changes, steps
 from cuelens.core.review.marking import mark
 from cuelens.core.study import Study, answer_writing, clips
+from cuelens.core.tracks import corrections
+from cuelens.core.tracks.clip_tracks import load_tracks
+from cuelens.core.tracks.readers.joint_orders import COCO
 from tests.core.study.test_changed_intervals import stale_runs
+from tests.core.tracks.test_pose import laid_out
 from tests.support.asking import QUIET
 from tests.support.clips import beeps, write_clip
 from tests.support.reviewing import answer_as, answer_of, do, stored, undo
@@ -24,6 +30,7 @@ pytestmark = pytest.mark.slow
 
 QUESTIONS = "id,video,question,A,B,answer,start,end\ncount,pour.mp4,Who waves?,Ann,Bo,A,0.2,0.6\n"
 SPEECH = "WEBVTT\n\n00:01.300 --> 00:01.700\nHello.\n\n00:02.300 --> 00:02.700\nGoodbye.\n"
+NAMED_SPEECH = "WEBVTT\n\n00:01.300 --> 00:01.500\n<v Ann>Hello.\n\n00:01.700 --> 00:01.900\n<v Bo>Goodbye.\n"
 
 
 @pytest.fixture
@@ -155,10 +162,11 @@ def test_a_correction_makes_stale_what_was_asked_with_sound_or_words_alone(
     write("words.vtt", SPEECH)
     listed(speech="words.vtt,0")
     asked(frames=0)
-    resting = {asked(frames=0, audio=True, view=1), asked(frames=0, transcript=True)}
+    sound, words = asked(frames=0, audio=True, view=1), asked(frames=0, transcript=True)
+    resting = {sound, words} if "window" in correction else {sound}
     if not has_window:  # as in release 0.1.0
-        study.db.execute("UPDATE answers SET fields = json_remove(fields, '$.window', '$.track_windows')")
-    assert "make 2 answers stale" in listed(speech="words.vtt,0", **correction)
+        study.db.execute("UPDATE answers SET fields = json_remove(fields, '$.window')")
+    assert f"make {len(resting)} answer" in listed(speech="words.vtt,0", **correction)
     assert stale_runs(study) == resting
     steps.undo_last(study, import_only=True)
     assert not stale_runs(study)
@@ -202,11 +210,11 @@ def test_a_transcript_without_times_rests_on_no_window(study, listed, asked):
 
 def test_sliding_a_track_makes_stale_the_answers_that_had_it_drawn(study, asked, tmp_path):
     clip = stored(study, 1).clip
-    boxes = TrackFile("boxes", write_boxes(tmp_path / "p.pkl", range(40), (20, 20, 40, 40), (10, 10, 60, 80)), -1.0)
+    boxes = TrackFile("boxes", write_boxes(tmp_path / "p.pkl", range(14), (20, 20, 40, 40), (10, 10, 60, 80)), -1.0)
     clips.change_track(study, clip, boxes)
     asked()
     name = asked(focus="box", person=0)
-    clips.change_track(study, clip, replace(boxes, offset=-1.05))  # less than a frame
+    clips.change_track(study, clip, replace(boxes, offset=-1.05))  # which leaves the same box on each frame
     assert not stale_runs(study)
     clips.change_track(study, clip, replace(boxes, offset=-1.5))
     assert stale_runs(study) == {name}
@@ -232,3 +240,105 @@ def test_the_report_counts_the_clips_that_a_corrected_table_changed(path, write,
     assert changes_of("a,cam.mp4,0,1\nb,cam.mp4,1,2\n") == "2 new clips"
     assert changes_of("a,cam.mp4,0,1\nb,cam.mp4,2,3\n") == "1 changed clip"
     assert changes_of("b,cam.mp4,2,3\na,cam.mp4,0,1\n") == "nothing new"
+
+
+def tracks_of(study):
+    return load_tracks(clips.load(study, stored(study, 1).clip), None)
+
+
+def attach(study, kind, path):
+    clip = clips.load(study, stored(study, 1).clip)
+    track = read_new_track(clip, kind, path)
+    attach_track(study, clip, tracks_of(study), replace(track, file=replace(track.file, offset=-1.0)))
+
+
+def test_a_correction_of_speech_makes_stale_exactly_the_answers_whose_words_differ(study, asked, write, tmp_path):
+    write("kitchen/cam.vtt", NAMED_SPEECH)
+    asked(frames=0)
+    whole, on_interval = asked(frames=0, transcript=True), asked(frames=0, transcript=True, interval_only=True)
+    (file,), (ann, bo) = tracks_of(study).files, tracks_of(study).turns
+    for corrected, detached, stale in [
+        (corrections.with_names(file, {"Ann": "Cy"}), False, {whole, on_interval}),
+        (corrections.with_names(file, {"Bo": "Cy"}), False, {whole}),
+        (corrections.with_names(file, {"Di": "Cy"}), False, set()),
+        (corrections.reassigned(file, bo, "Ann"), False, {whole}),
+        (corrections.moved(file, bo, 0.5, 0.9), False, {on_interval}),
+        (corrections.moved(file, ann, 0.25, 0.5), False, set()),
+        (corrections.tied(file, "Ann", ""), False, set()),
+        (file, True, {whole, on_interval}),
+    ]:
+        with study.transaction():
+            clips.attach(study, 1, [file])
+        do(study, clips.track_change(study, 1, corrected, detached=detached))
+        assert stale_runs(study) == stale
+        undo(study)
+        assert not stale_runs(study)
+
+
+def test_another_transcript_makes_answers_stale_only_if_its_words_differ(study, listed, asked, write, tmp_path):
+    write("words.vtt", SPEECH), write("copy.vtt", SPEECH.replace("Goodbye", "Bye"))
+    write("other.vtt", SPEECH.replace("Hello", "Hi"))
+    listed(speech="words.vtt,0")
+    name = asked(frames=0, transcript=True)
+    assert "stale" not in listed(speech="copy.vtt,0") and not stale_runs(study)
+    assert "make 1 answer stale" in listed(speech="other.vtt,0") and stale_runs(study) == {name}
+    steps.undo_last(study, import_only=True)
+    assert not stale_runs(study)
+    attach(study, "speech", write("who.rttm", "SPEAKER who 1 1.2 0.25 <NA> <NA> Ann <NA> <NA>\n"))
+    assert stale_runs(study) == {name}
+    undo(study)
+    assert not stale_runs(study)
+
+
+def test_a_transcript_that_is_written_over_is_asked_again_and_a_lost_one_is_not(study, listed, runner, served, write):
+    def ask_again():
+        return list(ask_all(study, runner, Setup(served, 0, transcript=True), [1], QUIET))
+
+    words = write("words.vtt", SPEECH)
+    listed(speech="words.vtt,0")
+    assert ask_again()
+    words.unlink()
+    assert not ask_again()
+    write("words.vtt", SPEECH.replace("Hello", "Good day"))
+    assert ask_again() and not stale_runs(study)
+
+
+def test_other_poses_and_boxes_make_stale_the_answers_that_had_them_drawn(study, asked, tmp_path):
+    np.savez(tmp_path / "body.npz", joints=laid_out(COCO), fps=10)
+    attach(study, "pose", tmp_path / "body.npz")
+    attach(study, "boxes", write_boxes(tmp_path / "p.pkl", range(40), (20, 20, 40, 40), (10, 10, 60, 80)))
+    for file in tracks_of(study).files:
+        clips.change_track(study, 1, replace(file, verified=True, offset=-1.0))
+    asked()
+    drawn, boxed = {asked(pose=True)}, {asked(focus=focus, person=0) for focus in ("box", "crop")}
+    boxes, pose = sorted(tracks_of(study).files, key=lambda file: file.kind)
+    for file, detached, stale in [
+        (replace(pose, settings={"rate": 20}), False, drawn),
+        (replace(pose, settings={"up": "x"}), False, drawn),
+        (replace(pose, settings={"units": "m"}), False, set()),
+        (pose, True, drawn),
+        (replace(boxes, settings={"label": "Ann"}), False, set()),
+        (boxes, True, boxed),
+    ]:
+        clips.change_track(study, 1, file, detached=detached)
+        assert stale_runs(study) == stale
+        undo(study)
+        assert not stale_runs(study)
+    write_part(study, [1], tmp_path / "part.cuelens")
+    with Study(tmp_path / "part.cuelens") as part:
+        assert not part.check_inputs()
+    write_boxes(boxes.path, range(41), (20, 20, 40, 40), (30, 10, 80, 80))
+    study.check_inputs()
+    assert stale_runs(study) == boxed
+
+
+def test_corrections_that_release_0_1_0_left_no_record_of_are_noticed(study, listed, asked, path):
+    asked(frames=0), asked(view=1)
+    by_frames, by_sound = asked(), asked(frames=0, audio=True)
+    study.db.execute("UPDATE answers SET fields = json_remove(fields, '$.window')")
+    study.db.execute("UPDATE views SET offset = -2 WHERE position = 0")
+    study.db.execute("UPDATE outcomes SET version = 'old'")
+    with Study(path) as opened:
+        assert stale_runs(opened) == {by_frames}
+        do(opened, clips.view_change(opened, *shifted(opened, 0, 0.5)))
+        assert stale_runs(opened) == {by_frames, by_sound}

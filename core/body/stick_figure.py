@@ -1,0 +1,50 @@
+"""Projects a 3D pose to the flat stick figure that a model is given."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from cuelens.core.tracks.pose import PoseTrack
+from cuelens.core.tracks.skeleton import BONES
+
+from .shape import BodyShape, body_scale
+
+# The x and y of both ends, from 0 to 1 across and down the inset, and the part of the body, such as "left".
+Bone = tuple[float, float, float, float, str]
+
+_METRES_ACROSS = 2.5  # the inset, which leaves room for raised arms
+
+
+def bones_at(person: PoseTrack, times: Sequence[float]) -> tuple[tuple[Bone, ...], ...]:
+    """Returns the bones at each time, seen from in front of where the person faces at first.
+
+    A time without a pose has no bones. If no time has a whole body, the result is empty.
+    """
+    poses = [person.at(time) for time in times]
+    figures = [None if pose is None else BodyShape(pose, person.names) for pose in poses]
+    bodies = [figure for figure in figures if figure and figure.is_body]
+    if not bodies:
+        return ()
+    across = np.cross([0, 0, 1], bodies[0].facing)
+    floor = min(float(joint[2]) for figure in bodies for joint in figure.joints.values())
+    span = _METRES_ACROSS * body_scale(person)
+
+    def bones_of(figure: BodyShape) -> tuple[Bone, ...]:
+        joints = dict(figure.joints)
+        top = joints.get("head", joints.get("nose"))
+        if figure.shoulders is not None and top is not None:
+            joints |= {"base": figure.shoulders, "top": top}
+        points = {
+            name: (
+                round(0.5 + float((position - figure.centre) @ across) / span, 3),
+                round(0.94 - float(position[2] - floor) / span, 3),
+            )
+            for name, position in joints.items()
+        }
+        return tuple(
+            (*points[start], *points[end], part)
+            for start, end, part in (*BONES, ("base", "top", "head"))
+            if start in points and end in points
+        )
+
+    return tuple(bones_of(figure) if figure else () for figure in figures)

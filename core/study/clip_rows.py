@@ -1,0 +1,65 @@
+"""Puts a clip together from its rows and its edits. It needs only a connection, so `Study` itself can use it."""
+
+import json
+import sqlite3
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from cuelens.core.records import CameraView, Clip, EditAction, TrackFile
+from cuelens.core.stored_json import to_json
+
+from . import edit_conflicts, windows
+from .cuts import Cut
+
+RealPath = Callable[[str], Path]  # gives the absolute path for a stored one
+
+
+def load(db: sqlite3.Connection, real_path: RealPath, row: int, *, edited: bool = True) -> Clip:
+    """Returns a clip as `clips.load` describes it."""
+    clip = as_imported(db, real_path, row)
+    (key,) = db.execute("SELECT key FROM clips WHERE id = ?", (row,)).fetchone()
+    cut = Cut.of(clip.fields)
+    if not edited:
+        return cut.applied(clip)
+    views = [replace(view, **edited_values(db, EditAction.VIEW, view_name(key, view, cut))) for view in clip.views]
+    tracks, detached = [], set()
+    for track in clip.tracks:
+        changes = edited_values(db, EditAction.TRACK, track_name(key, track, cut))
+        if changes.pop("detached", False):
+            detached.add((track.kind, track.path))
+        else:
+            tracks.append(replace(track, **changes))
+    return cut.applied(replace(clip, views=tuple(views), tracks=tuple(tracks), detached=frozenset(detached)))
+
+
+def as_imported(db: sqlite3.Connection, real_path: RealPath, row: int) -> Clip:
+    """Returns a clip exactly as the tables hold it."""
+    name, duration, fields = db.execute("SELECT name, duration, fields FROM clips WHERE id = ?", (row,)).fetchone()
+    views = [
+        CameraView(view, named, path and real_path(path), offset, bool(verified))
+        for view, named, path, offset, verified in db.execute(
+            "SELECT name, named, path, offset, verified FROM views WHERE clip = ? ORDER BY position", (row,)
+        )
+    ]
+    tracks = [
+        TrackFile(kind, real_path(path), offset, bool(verified), json.loads(settings), estimator or "")
+        for kind, path, offset, verified, settings, estimator in db.execute(
+            "SELECT kind, path, offset, verified, settings, estimator FROM tracks WHERE clip = ?", (row,)
+        )
+    ]
+    return Clip(row, name, tuple(views), tuple(tracks), duration, json.loads(fields))
+
+
+def edited_values(db: sqlite3.Connection, action: EditAction, name: str) -> dict[str, Any]:
+    return dict(edit_conflicts.named(db, action, name).get(name, {}))
+
+
+def track_name(clip_key: str, track: TrackFile, cut: Cut) -> str:
+    """Edits name a track by its file's name. Its path would change when the study or the media move."""
+    return to_json([clip_key, track.kind, cut.original_name(track.path)])
+
+
+def view_name(clip_key: str, view: CameraView, cut: Cut) -> str:
+    return windows.view_edit_name(clip_key, view.name, cut.original_named(view.named))

@@ -1,0 +1,143 @@
+"""Compares what an answer was given, as its prompt and its recipe record it, with what its clip would give now."""
+
+import re
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from cuelens.core.body.stick_figure import bones_at
+from cuelens.core.errors import FileError
+from cuelens.core.formats.sampling import MIDDLE, Sampling
+from cuelens.core.media.footage import Footage, cameras_of
+from cuelens.core.media.recording import RecordingCache
+from cuelens.core.records import Clip, Question
+from cuelens.core.tracks import given
+from cuelens.core.tracks.clip_tracks import ClipTracks
+from cuelens.resources import load_json
+
+from . import windows
+from .cuts import Cut
+
+_RECORDINGS = RecordingCache()
+_SAME_PLACE = 0.0015  # of a picture's side, which is about a pixel
+_SAME_PLACE_IN_PART = 0.02  # a cut pose has its own floor and size, and a cut video has other pixels
+_TAG = re.compile(r"<\w+(?: \d+)?>\n?")  # a prompt loses marks such as <image>
+
+
+class GivenInputs(NamedTuple):
+    """What is stored of one answer's inputs."""
+
+    question: Question  # with the interval that it was asked on
+    prompt: str
+    frames: Sequence[int]  # in the recording
+    fields: Mapping[str, Any]
+
+
+class _CannotTell(Exception):
+    """A file that the comparison needs is not at hand."""
+
+
+class InputComparison:
+    """Compares answers with one clip. It reads each of the clip's files only when an answer needs it."""
+
+    def __init__(self, clip: Clip) -> None:
+        self._clip, self._cut = clip, Cut.of(clip.fields)
+
+    def differs(self, inputs: GivenInputs) -> bool | None:
+        """Returns whether the model would be given something else, or None if a missing file leaves that open."""
+        setup = inputs.fields.get("setup", {})
+        checks = (
+            (self._has_transcript, setup.get("transcript")),
+            (self._has_pose, setup.get("pose")),
+            (self._has_boxes, setup.get("person") is not None),
+            (self._has_frames, setup and inputs.frames and not (windows.FIELD in inputs.fields or setup.get("picked"))),
+        )
+        result: bool | None = False
+        for has_same in (check for check, is_needed in checks if is_needed):
+            try:
+                if not has_same(inputs, setup):
+                    return True
+            except (_CannotTell, FileError):
+                result = None
+        return result
+
+    def _has_transcript(self, inputs: GivenInputs, setup: Mapping[str, Any]) -> bool:
+        interval_only = bool(setup.get("interval_only"))
+        if self._cut.is_shortened(self._clip) and not interval_only:
+            raise _CannotTell
+        self._check_at_hand(self._speech, "speech")
+        text = given.transcript(self._speech, self._clip, inputs.question, interval_only)
+        before, _, after = load_json("prompts.json")["wording"]["transcript"].partition("{text}")
+        asked, now = _TAG.sub("", inputs.prompt.partition(before)[2]), _TAG.sub("", f"{text}{after}\n")
+        if self._cut.tracks:  # "…" stands for the words of a turn that lie outside a part
+            return re.match(".*".join(map(re.escape, re.split(" ?… ?", now))), asked) is not None
+        return asked.startswith(now)
+
+    def _has_pose(self, inputs: GivenInputs, setup: Mapping[str, Any]) -> bool:
+        self._check_at_hand(self._tracks, "pose")
+        person = self._tracks.subject
+        poses = bones_at(person, self._times(inputs, setup)) if person else ()
+        return self._is_close(poses, inputs.fields.get("recipe", {}).get("poses"))
+
+    def _has_boxes(self, inputs: GivenInputs, setup: Mapping[str, Any]) -> bool:
+        self._check_at_hand(self._tracks, "boxes", "pose")
+        person = given.person_in(self._tracks, setup["person"], setup.get("view", 0), self._footage(setup))
+        regions = [given.region_of(person, time) for time in self._times(inputs, setup)] if person else []
+        if not any(regions):
+            return False
+        recipe = inputs.fields.get("recipe", {})
+        if setup.get("focus") == "crop":
+            return self._is_close(given.crop_around(regions), recipe.get("crop"))
+        return self._is_close(regions, recipe.get("boxes"))
+
+    def _has_frames(self, inputs: GivenInputs, setup: Mapping[str, Any]) -> bool:
+        """Release 0.1.0 kept no window. But its frames show which one it had, since they were spread over it."""
+        footage = self._footage(setup)
+        if self._cut.video(footage.path):
+            raise _CannotTell
+        duration = self._clip.duration or footage.end
+        start, end = (inputs.question.interval(duration) if setup.get("interval_only") else None) or (0.0, duration)
+        sampling = Sampling(setup.get("sampling", MIDDLE), setup.get("frames", len(inputs.frames)))
+        now = sampling.between(footage.index, start - footage.offset, end - footage.offset)
+        pairs = zip(now, sorted(inputs.frames), strict=False)
+        return len(now) == len(inputs.frames) and all(abs(new - old) <= 1 for new, old in pairs)
+
+    def _times(self, inputs: GivenInputs, setup: Mapping[str, Any]) -> list[float]:
+        footage = self._footage(setup)
+        cut = self._cut.video(footage.path)
+        frames = list(map(cut.in_cut, inputs.frames)) if cut else inputs.frames
+        if not all(0 <= frame < len(footage.index.times) for frame in frames):
+            raise _CannotTell
+        return given.times_of(footage, frames)
+
+    def _footage(self, setup: Mapping[str, Any]) -> Footage:
+        position = setup.get("view", 0)
+        view = self._clip.views[position] if position < len(self._clip.views) else None
+        if not (view and view.path and (index := _RECORDINGS.open(view.path).index)):
+            raise _CannotTell
+        return Footage(view.path, index, view.offset)
+
+    @cached_property
+    def _speech(self) -> ClipTracks:
+        return given.load(self._clip, None, ["speech"])
+
+    @cached_property
+    def _tracks(self) -> ClipTracks:
+        first = next((position for position in cameras_of(self._clip) if self._clip.views[position].path), 0)
+        return given.load(self._clip, self._footage({"view": first}).index.times, ["pose", "boxes"])
+
+    def _check_at_hand(self, tracks: ClipTracks, *kinds: str) -> None:
+        """Raises _CannotTell if such a track cannot be read, or may lie beside a video that is not there."""
+        known_kinds = {file.kind for file in self._clip.tracks} | {kind for kind, _ in self._clip.detached}
+        lacks_video = not all(view.path and view.path.exists() for view in self._clip.views)
+        may_lie_beside = lacks_video and known_kinds.isdisjoint(kinds) and not tracks.files
+        if may_lie_beside or tracks.problems.keys() & kinds:
+            raise _CannotTell
+
+    def _is_close(self, now: Any, asked: Any) -> bool:
+        """Compares places in a picture, which may be in nested lists."""
+        if isinstance(now, list | tuple) and isinstance(asked, list):
+            return len(now) == len(asked) and all(map(self._is_close, now, asked))
+        if isinstance(now, float) and isinstance(asked, int | float):
+            return abs(now - asked) <= (_SAME_PLACE_IN_PART if self._cut.tracks else _SAME_PLACE)
+        return bool(now == asked)

@@ -1,0 +1,71 @@
+"""Works out what a model is given of a clip's tracks: the transcript, and a person's boxes.
+
+Asking uses it, and so does the check of whether an earlier answer would still be given the same.
+"""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from cuelens.core.media.footage import Footage
+from cuelens.core.records import Clip, Question
+
+from .boxes import BoxTrack, on_picture
+from .clip_tracks import ClipTracks, load_tracks
+from .discovery import track_files_of
+from .pose import Series
+
+_CROP_MARGIN = 0.12
+_Edges = tuple[float, float, float, float]  # left, top, right and bottom, from 0 to 1
+
+
+def load(clip: Clip, frame_times: Series | None, kinds: Collection[str] | None = None) -> ClipTracks:
+    """Returns a clip's tracks of these kinds, or of all.
+
+    Speech whose alignment is a guess is left out, since it would give words the wrong speakers.
+    """
+    left_out = {
+        (file.kind, file.path)
+        for file in track_files_of(clip)
+        if (file.kind == "speech" and not file.verified) or (kinds and file.kind not in kinds)
+    }
+    return load_tracks(replace(clip, detached=clip.detached | left_out), frame_times)
+
+
+def transcript(tracks: ClipTracks, clip: Clip | None, question: Question, interval_only: bool) -> str:
+    """Returns the timed words, or else the clip's untimed transcript, or else the question's own utterance, or ""."""
+    interval = question.interval(np.inf) if interval_only else None
+    start, end = interval or (-np.inf, np.inf)
+    turns = [turn for turn in tracks.turns if turn.text and turn.end > start and turn.start < end]
+    lines = [f"{turn.speaker}: {turn.text}" if turn.speaker else turn.text for turn in turns]
+    untimed = clip.fields.get("transcript") if clip and not interval else None  # it cannot be cut to the interval
+    return str("\n".join(lines) or untimed or question.fields.get("utterance") or "")
+
+
+def times_of(footage: Footage, frames: Sequence[int]) -> list[float]:
+    """Returns the clip times at which the tracks are looked up for these frames."""
+    return [float(footage.index.times[frame]) + footage.offset + 1e-4 for frame in frames]
+
+
+def person_in(tracks: ClipTracks, number: int, view: int, footage: Footage) -> BoxTrack | None:
+    """Returns the boxes of the person with this number on a view's picture, or None if that view has no such boxes."""
+    people = on_picture(tracks.boxes, footage.index.orientation)
+    return people[number] if number < len(people) and people[number].is_in(view, 0) else None
+
+
+def region_of(person: BoxTrack, time: float) -> _Edges | None:
+    """Returns the box of a person's body at this time, or else of their face."""
+    if not (boxes := person.known_at(time)):
+        return None
+    left, top, right, bottom = np.clip(boxes[-1], 0, 1).round(4).tolist()
+    return left, top, right, bottom
+
+
+def crop_around(regions: Sequence[_Edges | None]) -> _Edges:
+    """Returns one crop that holds the regions of all the frames, so that movement still shows."""
+    known = np.array([region for region in regions if region])
+    low, high = known[:, :2].min(axis=0), known[:, 2:].max(axis=0)
+    margin = _CROP_MARGIN * (high - low)
+    left, top, right, bottom = np.clip([*low - margin, *high + margin], 0, 1).round(4).tolist()
+    return left, top, right, bottom
