@@ -7,6 +7,7 @@ from typing import Any
 from .formats.sampling import Sampling
 from .media.footage import Footage, cameras_of
 from .records import Clip, Edit, EditAction, EditTarget, Finish, Question, Run, Shown
+from .scoring.kinds import kind_of
 from .scoring.verdicts import Assessment
 from .text import fold_text
 
@@ -83,11 +84,23 @@ class Answer:
         return rule.of_clip(footage.index, footage.offset, clip.duration) if rule else self.frames or ()
 
     def is_same_as(self, other: "Answer") -> bool | None:
-        """Returns whether both choose one option, or else have the same words. None if either is unfinished."""
+        """Returns whether both are read as one answer, or else have the same words. None if either is unfinished."""
         if {self.finish, other.finish} - {None, Finish.STOP}:
             return None
         first, second = self.assessment.reading, other.assessment.reading
         return first == second if first or second else fold_text(self.response) == fold_text(other.response)
+
+
+def answer_span(question: Question, answer: Answer) -> tuple[float, float] | None:
+    """Returns the seconds at which an answer starts and ends in its clip, or None if it gives no span of time."""
+    reading = answer.assessment.reading
+    return kind_of(question).span_of(reading) if reading else None
+
+
+def reference_spans(question: Question) -> list[tuple[float, float]]:
+    """Returns the spans of time that are right. There are none for a question of another kind."""
+    kind = kind_of(question)
+    return [span for answer in kind.right_answers(question) if (span := kind.span_of(answer))]
 
 
 def target_of(question: Question, answer: Answer | None = None) -> EditTarget:

@@ -3,7 +3,8 @@
 from .answer import Answer
 from .formats.benchmarks.definitions import name_key
 from .formats.sampling import SAMPLING_RULES
-from .records import Finish, Kind, Outcome, Question, Verdict, VerdictSource
+from .records import Finish, Outcome, Question, Verdict, VerdictSource
+from .scoring.kinds import kind_of
 from .text import count_of, format_time
 
 _ENDINGS = {Finish.LENGTH: "cut off", Finish.FILTER: "filtered"}
@@ -11,15 +12,13 @@ _CHANGES = {"mirrored": "mirrored", "crop": "cropped", "boxes": "with a box draw
 
 
 def option_words(question: Question, key: str) -> str:
-    """Returns an option as it is listed: "B. two" for a choice, and the label itself for a label."""
-    text = question.option_text(key)
-    return f"{key}. {text}" if question.kind is Kind.CHOICE and text is not None else key
+    """Returns an option as it is listed, such as "B. two", or an answer of any other kind as a person should read it."""
+    return kind_of(question).words(question, key)
 
 
 def reference_words(question: Question) -> str:
     """Returns the right answers with "or" between them, or "none"."""
-    references = [option_words(question, key) for key in question.references]
-    return " or ".join([*(words.removesuffix(".") for words in references[:-1]), *references[-1:]]) or "none"
+    return kind_of(question).reference_words(question)
 
 
 def interval_words(start: float | None, end: float | None, decimals: int = 1) -> str:
@@ -62,7 +61,7 @@ def result_words(answer: Answer) -> str:
 
 
 def headline(question: Question, answer: Answer) -> str:
-    """Returns the result and the chosen option, such as "Wrong: B. two"."""
+    """Returns the result and the answer that was read, such as "Wrong: B. two"."""
     words, reading = result_words(answer).capitalize(), answer.assessment.reading
     return f"{words}: {option_words(question, reading)}" if reading else words
 
@@ -71,9 +70,10 @@ def asked_words(question: Question, answer: Answer) -> str:
     """Says how the run was asked, where its reply or its verdict would otherwise seem not to fit the question."""
     shown, reading = answer.shown, answer.assessment.reading
     notes = []
-    if question.kind is Kind.CHOICE and sorted(shown.order) == sorted(key for key, _ in question.options):
+    if question.is_lettered and sorted(shown.order) == sorted(key for key, _ in question.options):
         letters = dict(zip(shown.order, (key for key, _ in question.options), strict=True))
-        moved = f", so its {letters[reading]} is {reading}" if reading and letters[reading] != reading else ""
+        as_shown = reading and kind_of(question).with_keys(reading, letters)
+        moved = f", so its {as_shown} is {reading}" if as_shown != reading else ""
         notes.append(f"options shuffled{moved}")
     if shown.is_turned:
         ways = ("mirrored" if shown.mirrored else "", "reversed" if shown.backwards else "")

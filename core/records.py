@@ -9,11 +9,21 @@ from typing import Any, NamedTuple
 
 
 class Kind(StrEnum):
-    """How a question is answered: by a lettered option, by one of some labels, or in free words."""
+    """How a question is answered. `scoring.kinds` has all that follows from each kind."""
 
-    CHOICE = "choice"
-    LABEL = "label"
-    OPEN = "open"
+    CHOICE = "choice"  # by one lettered option
+    LABEL = "label"  # by one of some labels
+    OPEN = "open"  # in free words
+    YES_NO = "yes_no"
+    NUMBER = "number"
+    MULTI_SELECT = "multi_select"  # by several options at once
+    ORDERING = "ordering"  # by its options in an order
+    SPAN = "span"  # by a start and an end in the clip
+
+
+# The questions of a dataset that have one value in this field are a pair, or a larger one such as the rotations of a
+# circular evaluation. A pair counts once in a score, and is right only if all of its questions are.
+PAIR_FIELD = "counts_with"
 
 
 class Outcome(StrEnum):
@@ -75,7 +85,7 @@ class Question:
     text: str
     kind: Kind = Kind.OPEN
     options: tuple[Option, ...] = ()
-    references: tuple[str, ...] = ()  # option keys; free text for open questions
+    references: tuple[str, ...] = ()  # as its kind writes them: see `scoring.kinds`
     start: float | None = None
     end: float | None = None
     task: str = ""
@@ -90,6 +100,11 @@ class Question:
         """The name by which users and messages refer to it."""
         return f"{self.dataset}/{self.id}"
 
+    @property
+    def is_lettered(self) -> bool:
+        """Whether its options go by letters, which stay in their places when the options are shuffled."""
+        return self.kind is Kind.CHOICE or (self.kind is not Kind.LABEL and any(k != t for k, t in self.options))
+
     def option_text(self, key: str) -> str | None:
         """Returns the text of the option with this key, or None if there is no such option."""
         return next((option.text for option in self.options if option.key == key), None)
@@ -99,7 +114,7 @@ class Question:
         texts = dict(self.options)
         if sorted(order) != sorted(texts):
             return self
-        keys = list(texts) if self.kind is Kind.CHOICE else order
+        keys = list(texts) if self.is_lettered else order
         return replace(self, options=tuple(Option(key, texts[shown]) for key, shown in zip(keys, order, strict=True)))
 
     def is_listed_in(self, prompt: str) -> bool:
@@ -141,9 +156,9 @@ class Verdict(NamedTuple):
     source: VerdictSource
     outcome: Outcome
     author: str = ""
-    reading: str | None = None  # the option key it read, or its own words when they name none
+    reading: str | None = None  # the answer that it read, such as an option's key, or its own words
     reason: str = ""
-    score: float | None = None
+    score: float | None = None  # a mark on a scale, such as the 3 of 3 out of 5
     derived: bool = False  # the benchmark authors' rule as applied by an importer
     fault: str = ""  # why the file itself shows that the verdict is no judgement, such as a random pick
     retired: bool = False  # given against a reference, wording or interval that has changed since
@@ -151,6 +166,7 @@ class Verdict(NamedTuple):
     rival: str | None = None  # the option that the reply's words name, where its letter names another
     denied: tuple[str, ...] = ()  # the options that a reply without an answer negates
     settles: bool = False  # a reviewer's choice between reviewers who differ
+    closeness: float | None = None  # by the rules, from 0 to 1, in its kind's measure, such as a span's IoU
 
 
 @dataclass(slots=True)

@@ -84,6 +84,16 @@ def is_live_formula(cell: str) -> bool:
     return escape_formula(cell) != cell and not cell.startswith("'")
 
 
+def format_number(value: float) -> str:
+    """Returns a number without an exponent or trailing zeros, such as 3 or 0.25."""
+    return f"{round(value, 9) + 0.0:.9f}".rstrip("0").rstrip(".")
+
+
+def format_span(start: float, end: float) -> str:
+    """Returns a span of time as references and answers hold it, such as [2, 6.5]."""
+    return f"[{format_number(start)}, {format_number(end)}]"
+
+
 def format_time(seconds: float, decimals: int = 2) -> str:
     """Returns a position in a clip as 01:02.50, or as 1:01:02.50 from an hour on."""
     minutes, rest = divmod(round(max(seconds, 0.0), decimals), 60)

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from cuelens.core.errors import ImportChoice, InDoubt
 from cuelens.core.formats.contents import Contents
 from cuelens.core.formats.tables import cells
-from cuelens.core.records import Question
+from cuelens.core.records import Kind, Question
 from cuelens.core.study import Study, questions, sources
 from cuelens.core.study.datasets import has_answers
 from cuelens.core.study.questions import StoredQuestion, on_video, reworded, wording_of
@@ -26,8 +26,8 @@ from .source_files import CONTRIBUTED_PARTS, SourceFile
 from .video_identity import has_other_video_field, video_fields
 
 # The parts of a question, as messages call them. Any other part is a field, and is called by its column's name.
-TEXT, OPTIONS, REFERENCE, VIDEO, INTERVAL, TASK, GROUP, ID = (
-    f"the {name}" for name in ("text", "options", "reference", "video", "interval", "task", "group", "id")
+TEXT, OPTIONS, KIND, REFERENCE, VIDEO, INTERVAL, TASK, GROUP, ID = (
+    f"the {name}" for name in ("text", "options", "kind", "reference", "video", "interval", "task", "group", "id")
 )
 _SCORED_PARTS = frozenset({TEXT, OPTIONS, REFERENCE})
 _FEW_CHANGES = 2  # so many are a plain correction even in a short file
@@ -306,6 +306,7 @@ def parts_of(question: Question) -> dict[str, Any]:
         TEXT: question.text,
         OPTIONS: question.options and (question.kind, question.options),
         REFERENCE: question.references,
+        KIND: not question.options and question.kind is not Kind.OPEN and question.kind,
         INTERVAL: has_interval and (question.start, question.end),
         TASK: question.task,
         GROUP: question.group,
@@ -317,7 +318,8 @@ def parts_of(question: Question) -> dict[str, Any]:
 def _with_parts(question: Question, parts: Mapping[str, Any]) -> Question:
     """Returns the question with exactly these parts. It is the inverse of `parts_of`."""
     fields = dict(parts)
-    kind, options = fields.pop(OPTIONS, (Question(question.id, "").kind, ()))
+    kind, options = fields.pop(OPTIONS, (fields.get(KIND, Kind.OPEN), ()))
+    fields.pop(KIND, None)
     start, end = fields.pop(INTERVAL, (None, None))
     return replace(
         question,

@@ -7,7 +7,8 @@ import re
 from collections.abc import Mapping, Sequence
 
 from cuelens.core.errors import CueLensError
-from cuelens.core.records import Clip, Kind, Option, Question
+from cuelens.core.records import Clip, Question
+from cuelens.core.scoring.kinds import kind_of
 from cuelens.core.text import normalise_name
 from cuelens.resources import load_json
 
@@ -37,7 +38,7 @@ def fill_template(template: str, question: Question, order: Sequence[str] = ()) 
         template = _with_options_reordered(template, question, order)
     values = {
         "question": question.text,
-        "options": _format_options(question, question.shown_in(order).options),
+        "options": kind_of(question).options_in_prompt(question.shown_in(order).options),
         "interval": _format_interval(question),
     }
     return _MEDIA_MARK.sub("", _PLACEHOLDER.sub(lambda placeholder: values[placeholder[1]], template))
@@ -48,7 +49,7 @@ def template_from_prompt(prompt: str, question: Question) -> str:
 
     Any other prompt is returned as it is.
     """
-    options = _format_options(question, question.options)
+    options = kind_of(question).options_in_prompt(question.options)
     if not question.text or question.text not in prompt or options not in prompt:
         return prompt
     template = prompt.replace(question.text, "{question}", 1)
@@ -76,12 +77,6 @@ def title_of(question: Question, clip: Clip | None) -> str:
     return str(fields.get("title") or fields.get("video_title") or "")
 
 
-def _format_options(question: Question, options: Sequence[Option]) -> str:
-    if question.kind is Kind.LABEL:
-        return ", ".join(option.text for option in options)
-    return "\n".join(f"{key}. {text}" for key, text in options)
-
-
 def _format_interval(question: Question) -> str:
     if question.start is None and question.end is None:
         return ""
@@ -93,7 +88,7 @@ def _with_options_reordered(prompt: str, question: Question, order: Sequence[str
     """Exchanges the options where they stand in a prompt, so that nothing else about it differs."""
     pieces, position = [], 0
     for (key, text), replacement in zip(question.options, question.shown_in(order).options, strict=True):
-        lead_in = rf"(?<!\w){key}\W{{1,5}}" if question.kind is Kind.CHOICE else r"(?<!\w)"
+        lead_in = rf"(?<!\w){key}\W{{1,5}}" if question.is_lettered else r"(?<!\w)"
         match = re.compile(rf"{lead_in}({re.escape(text)})(?!\w)").search(prompt, position)
         if match is None:
             raise CueLensError("The options cannot be found in this prompt to shuffle them. Put {options} in it.")

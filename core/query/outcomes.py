@@ -26,6 +26,7 @@ LAYOUT = np.dtype(
         *[(source, "u1") for source in VERDICT_SOURCES],  # each source's outcome, as its code
         # The position of the option that each source read: -1 for none, and from -2 down for those of NO_LABEL.
         *[(f"{source}_said", "<i2") for source in VERDICT_SOURCES],
+        ("closeness", "<f4"),  # how near the rules find it to the reference, such as a span's IoU; else 0
     ]
 )
 

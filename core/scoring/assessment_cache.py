@@ -10,11 +10,12 @@ from functools import lru_cache
 from operator import attrgetter
 from typing import Any
 
-from cuelens.core.records import AS_IT_IS, Finish, Outcome, Question, Shown, Verdict
+from cuelens.core.records import AS_IT_IS, Finish, Outcome, Question, Shown, Verdict, VerdictSource
 
 from .checks import assessment_flags
 from .extraction import Reading
-from .verdicts import VERDICT_SOURCES, AnswerKey, ReplyReader, assess_reading, with_option_key
+from .kinds import ANSWER_KINDS, AnswerKey
+from .verdicts import VERDICT_SOURCES, ReplyReader, answer_key_of, assess_reading, with_option_key
 
 # These fields of a verdict are only shown to the user. They differ from answer to answer, and would defeat the cache.
 _ONLY_SHOWN = ("author", "reason", "score")
@@ -42,9 +43,10 @@ class AssessmentSummary:
 
     outcomes: tuple[Outcome, ...]  # by each of VERDICT_SOURCES
     readings: tuple[str | None, ...]  # the option that each of VERDICT_SOURCES read
-    option_keys: tuple[str, ...]  # the question's, in order
+    option_keys: tuple[str, ...]  # the question's, in order, if an answer is one of them
     disputed: bool
     flags: int  # see `checks.assessment_flags`
+    closeness: float  # see `Verdict.closeness`; 0 if it has none
 
 
 class QuestionAssessor:
@@ -55,13 +57,13 @@ class QuestionAssessor:
     def __init__(self, question: Question) -> None:
         self._question = question
         self._reader = ReplyReader(question)
-        self._answer_key = _interned_key(AnswerKey.of(question))
+        self._answer_key = _interned_key(answer_key_of(question))
 
     def summarise(self, response: str, around: Circumstances) -> AssessmentSummary:
         """Returns the summary of what `assess` gives for this reply in these circumstances."""
         given, shown, finish = around.given, around.shown, around.finish
         reading = self._reader.read(response, around.stale, shown, finish)
-        answer_key = self._answer_key if shown == AS_IT_IS else AnswerKey.of(self._question, shown)
+        answer_key = self._answer_key if shown == AS_IT_IS else answer_key_of(self._question, shown)
         if around.has_readings:
             given = tuple([with_option_key(verdict, self._question) for verdict in given])
         return _summarise(reading, answer_key, given, finish)
@@ -81,9 +83,10 @@ def _summarise(
     return AssessmentSummary(
         tuple([assessment.outcome(source) for source in VERDICT_SOURCES]),
         tuple([assessment.said(source) for source in VERDICT_SOURCES]),
-        answer_key.option_keys,
+        answer_key.option_keys if ANSWER_KINDS[answer_key.kind].picks_one else (),
         assessment.disputed,
         assessment_flags(assessment),
+        assessment.by_source[VerdictSource.RULES].closeness or 0.0,
     )
 
 

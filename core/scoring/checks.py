@@ -12,6 +12,7 @@ from enum import StrEnum
 from cuelens.core.records import Finish, Outcome, Question, Verdict, VerdictSource
 
 from . import flaws
+from .kinds import kind_of
 from .verdicts import NO_LABEL, Assessment, right_keys
 
 
@@ -163,6 +164,10 @@ def _explain_disagreement(question: Question, verdict: Verdict, rules: Verdict) 
         theirs += f", reading {describe_option(question, str(verdict.reading)[:80])}"
     if rules.reading is None:
         return _sentence(f"{theirs}, but {rules.reason}")
+    kind = kind_of(question)
+    if not kind.picks_one:
+        ours = f"{kind.words(question, rules.reading)}, which is {rules.outcome} for {kind.reference_words(question)}"
+        return _sentence(f"{theirs}, but our rules read {ours}")
     if rules.outcome is Outcome.RIGHT:
         standing = "is the reference" if rules.reading in question.references else "has the reference's text"
     else:

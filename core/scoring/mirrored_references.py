@@ -53,6 +53,20 @@ def swap_left_and_right(text: str) -> str:
     return _swapped(_plain(text), _MIRRORED)
 
 
+def mentions_a_side(question: Question) -> bool:
+    """Returns whether a question or its options speak of left and right or of writing, which a mirror changes."""
+    text = _plain(" ".join([question.text, *(text for _, text in question.options)]))
+    return swap_left_and_right(text) != text or bool(_WRITING.search(text) or _COMPASS.search(text))
+
+
+def keeps_its_answer(question: Question, mirrored: bool, backwards: bool) -> bool:
+    """Returns whether the answer to a question without options, such as a count, is plainly the same for the changed clip."""
+    text = _plain(question.text)
+    if mentions_a_side(question) and (mirrored or swap_left_and_right(text) != text):
+        return False
+    return not backwards or bool(_TIMELESS.search(text) and not (_ONE_WAY.search(text) or _SIDE_OR_ORDER.search(text)))
+
+
 def transformed_references(question: Question, mirrored: bool, backwards: bool) -> tuple[str, ...]:
     """Returns the keys that are right for the changed clip, or none unless each reference maps clearly to an option."""
     if _SIDE_OR_ORDER.search(_plain(question.text)) or (mirrored and _WRITING.search(question.text)):

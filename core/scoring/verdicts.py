@@ -5,16 +5,15 @@ and weighs the result against the verdicts of reviewers, result files and judges
 the question's words, which lets `assessment_cache` cache the second.
 """
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from cuelens.core.records import AS_IT_IS, Finish, Kind, Outcome, Question, Shown, Verdict, VerdictSource
-from cuelens.core.text import fold_text
+from cuelens.core.records import AS_IT_IS, Finish, Outcome, Question, Shown, Verdict, VerdictSource
 
-from .extraction import OptionMatcher, Reading, read_against, read_reply
-from .mirrored_references import transformed_references
+from .extraction import OptionMatcher, Reading, read_reply
+from .kinds import ANSWER_KINDS, AnswerKey, kind_of
+from .kinds.free_text import equals_reference
 from .rules_version import RULES_VERSION
 
 _AUTHOR = f"rules {RULES_VERSION}"
@@ -27,15 +26,6 @@ VERDICT_SOURCES = (FINAL, *(source.value for source in VerdictSource))
 
 _HAS_CHANGED = "it answers other wording or other options, or was given on another stretch of video"
 _NO_MAPPING = "the reference does not carry over clearly to a mirrored or reversed clip"
-_NEEDS_SEVERAL = "it asks for several options or for their order, and the rules read only one option"
-_ASKS_FOR_SEVERAL = re.compile(
-    r"\b(?:all that (?:apply|are)"
-    r"|(?:select|choose|pick|mark|tick|check|list) (?:all|every|both|(?:the )?(?:two|three|four))"
-    r"|which (?:two|three|four)|one or more|more than one|multiple (?:answers|options|choices|correct)"
-    r"|(?:in|what|which) (?:\w+ ){0,2}(?:order|sequence)\b(?! to)|(?:re)?(?:arrange|order|sort|rank) (?:the|these))\b"
-    r"|多选|排序",
-    re.I,
-)
 # If no source says right or wrong, the final outcome is the first of these that any source gives.
 _MOST_TELLING = (Outcome.MISSING, Outcome.REFUSED, Outcome.JUDGE_FAILED, Outcome.UNPARSED, Outcome.UNJUDGED)
 # The rules do not read an unfinished reply, since the part that is missing might have said otherwise.
@@ -49,7 +39,7 @@ _STALE = Verdict(VerdictSource.RULES, Outcome.STALE, _AUTHOR, reason=_HAS_CHANGE
 _NO_REPLY = Verdict(VerdictSource.RULES, Outcome.MISSING, _AUTHOR, reason="there is no reply")
 _OPEN = Verdict(VerdictSource.RULES, Outcome.UNJUDGED, _AUTHOR, reason="an open answer needs a judge or a reviewer")
 _OPEN_AND_TRANSFORMED = Verdict(VerdictSource.RULES, Outcome.UNJUDGED, _AUTHOR, reason=_NO_MAPPING)
-_SEVERAL_OPTIONS = Verdict(VerdictSource.RULES, Outcome.UNJUDGED, _AUTHOR, reason=_NEEDS_SEVERAL)
+_EQUAL = Verdict(VerdictSource.RULES, Outcome.RIGHT, _AUTHOR, reason="the reply is the reference, word for word")
 
 
 class Assessment(NamedTuple):
@@ -58,7 +48,7 @@ class Assessment(NamedTuple):
     verdicts: tuple[Verdict, ...]  # every one, strongest source first
     by_source: dict[str, Verdict]  # the newest of each source that has any
     final: Verdict
-    reading: str | None  # the option that the answer counts as
+    reading: str | None  # the answer that it counts as, such as an option's key: see `scoring.kinds`
     finish: Finish | None = None  # why the reply ended, where that is known
 
     def outcome(self, source: str) -> Outcome:
@@ -86,46 +76,34 @@ class Assessment(NamedTuple):
 
 
 def right_keys(question: Question) -> set[str]:
-    """Returns the keys of the references, and of any option that has the same text as one of them."""
-    folded = [(key, fold_text(text)) for key, text in question.options]
-    texts = [text for key, text in folded if key in question.references]
-    return {key for key, text in folded if text in texts}
+    """Returns the keys of the options that a right answer has."""
+    return kind_of(question).right_keys(question)
 
 
-def needs_several(question: Question) -> bool:
-    """Returns whether the references are needed together or in order, and are not alternatives that are each right."""
-    if question.kind is Kind.OPEN or len(question.references) < 2:
-        return False
-    return _ASKS_FOR_SEVERAL.search(question.text) is not None
+def as_turned(question: Question, shown: Shown) -> Question:
+    """Returns the question with the references for its clip as it was shown. There are none if they are in doubt."""
+    if not shown.is_turned:
+        return question
+    return replace(question, references=kind_of(question).turned_references(question, shown))
 
 
-class AnswerKey(NamedTuple):
-    """What scoring needs to know of a question once the reply is read. Many questions have an equal one."""
-
-    option_keys: tuple[str, ...]
-    references: tuple[str, ...]
-    right_keys: frozenset[str]
-    is_transformed: bool  # whether these are the references for a mirrored or reversed clip
-
-    @classmethod
-    def of(cls, question: Question, shown: Shown = AS_IT_IS) -> "AnswerKey":
-        option_keys = tuple([key for key, _ in question.options])
-        if question.kind is Kind.OPEN:  # its references are free text, which only a judge can use
-            return cls(option_keys, (), frozenset(), False)
-        if shown.is_turned:
-            question = replace(question, references=transformed_references(question, shown.mirrored, shown.backwards))
-        return cls(option_keys, question.references, frozenset(right_keys(question)), shown.is_turned)
+def answer_key_of(question: Question, shown: Shown = AS_IT_IS) -> AnswerKey:
+    kind, option_keys = kind_of(question), tuple([key for key, _ in question.options])
+    if kind.needs_judge:  # its references are free text, and would only defeat the cache
+        return AnswerKey(question.kind, option_keys, (), frozenset(), False)
+    question = as_turned(question, shown)
+    right = frozenset(kind.right_keys(question))
+    return AnswerKey(question.kind, option_keys, question.references, right, shown.is_turned)
 
 
 class ReplyReader:
     """Reads the replies to one question."""
 
-    __slots__ = ("_matcher", "_needs_several", "_question")
+    __slots__ = ("_kind", "_matcher", "_question")
 
     def __init__(self, question: Question) -> None:
-        self._question = question
-        self._matcher = None if question.kind is Kind.OPEN else OptionMatcher(question.options, question.text)
-        self._needs_several = needs_several(question)
+        self._question, self._kind = question, kind_of(question)
+        self._matcher = OptionMatcher(question.options, question.text)
 
     def read(self, response: str, stale: bool, shown: Shown, finish: Finish | None) -> Reading | Verdict:
         """Returns the reply's reading. If the rules must not read it, returns their verdict, which says why."""
@@ -135,23 +113,23 @@ class ReplyReader:
             return _UNFINISHED[finish]
         if not response.strip():
             return _NO_REPLY
-        if self._matcher is None:
-            return _OPEN_AND_TRANSFORMED if shown.is_turned else _OPEN
-        if self._needs_several:
-            return _SEVERAL_OPTIONS
+        if self._kind.needs_judge:
+            if shown.is_turned:
+                return _OPEN_AND_TRANSFORMED
+            return _EQUAL if equals_reference(self._question, response) else _OPEN
         if shown.order:
             return self._read_shuffled(response, shown.order)
-        return read_against(response, self._matcher)
+        return self._kind.read(response, self._matcher)
 
     def _read_shuffled(self, response: str, order: tuple[str, ...]) -> Reading:
         """Reads a reply to shuffled options, and returns it with the keys that those options have in the study."""
         listed = self._question.shown_in(order).options
-        reading = read_reply(response, listed, self._question.text)
+        reading = self._kind.read(response, OptionMatcher(listed, self._question.text))
         stored_keys = {option.key: key for option, key in zip(listed, order, strict=False)}
-        key, rival = stored_keys.get(reading.key or ""), stored_keys.get(reading.rival or "")
+        key = reading.key and self._kind.with_keys(reading.key, stored_keys)
         reason = reading.reason if key == reading.key else f"{reading.reason}, shown to it as {reading.key}"
         denied = tuple(stored_keys[letter] for letter in reading.denied)
-        return reading._replace(key=key, reason=reason, rival=rival, denied=denied)
+        return reading._replace(key=key, reason=reason, rival=stored_keys.get(reading.rival or ""), denied=denied)
 
 
 def assess(
@@ -168,7 +146,7 @@ def assess(
     """
     reading = ReplyReader(question).read(response, stale, shown, finish)
     given = [with_option_key(verdict, question) for verdict in given]
-    return assess_reading(reading, AnswerKey.of(question, shown), given, finish)
+    return assess_reading(reading, answer_key_of(question, shown), given, finish)
 
 
 def rule_verdict(question: Question, response: str, shown: Shown = AS_IT_IS) -> Verdict:
@@ -187,7 +165,7 @@ def assess_reading(
     verdicts = [*given, rules]
     by_source: dict[str, Verdict] = {verdict.source: verdict for verdict in verdicts}
     final = _final_verdict(verdicts, rules)
-    is_read = not (final.fault or _is_unmeant(final, rules))
+    is_read = ANSWER_KINDS[answer_key.kind].picks_one and not (final.fault or _is_unmeant(final, rules))
     chosen = final.reading if is_read and (final.reading or "") in answer_key.option_keys else rules.reading
     ordered = tuple(verdict for source in VerdictSource for verdict in reversed(verdicts) if verdict.source is source)
     return Assessment(ordered, by_source, final, chosen, finish)
@@ -195,18 +173,20 @@ def assess_reading(
 
 def _score_reading(reading: Reading, answer_key: AnswerKey) -> Verdict:
     """Returns the rules' verdict on a reading."""
-    key, reason = reading.key, reading.reason
+    kind, key, reason = ANSWER_KINDS[answer_key.kind], reading.key, reading.reason
+    comparison = None if key is None else kind.compare(key, answer_key)
     if key is None:
         outcome = Outcome.REFUSED if reading.refused else Outcome.UNPARSED
-    elif key in answer_key.references or key in answer_key.right_keys:
-        outcome = Outcome.RIGHT
-    elif answer_key.right_keys:
-        outcome = Outcome.WRONG
-    else:
+    elif comparison is None:
         outcome = Outcome.UNJUDGED
-        reason = _NO_MAPPING if answer_key.is_transformed else "none of the options is a reference"
+        reason = _NO_MAPPING if answer_key.is_transformed else kind.no_reference
+    else:
+        outcome = Outcome.RIGHT if comparison.is_right else Outcome.WRONG
+        if comparison.note:
+            reason += f"; {comparison.note}"
     if answer_key.is_transformed and outcome.scored:
-        reason += f"; for the turned clip the reference is {' or '.join(answer_key.references)}"
+        references = (" or " if kind.picks_one else ", ").join(answer_key.references)
+        reason += f"; for the turned clip the reference is {references}"
     return Verdict(
         VerdictSource.RULES,
         outcome,
@@ -216,6 +196,7 @@ def _score_reading(reading: Reading, answer_key: AnswerKey) -> Verdict:
         span=reading.span,
         rival=reading.rival,
         denied=reading.denied,
+        closeness=comparison.closeness if comparison else None,
     )
 
 
@@ -249,7 +230,7 @@ def _is_unmeant(verdict: Verdict, rules: Verdict) -> bool:
 
 def with_option_key(verdict: Verdict, question: Question) -> Verdict:
     """Returns the verdict with its reading as an option's key. Judges write it in their own way, such as "B: left"."""
-    if not verdict.reading or not question.options or verdict.retired or verdict.reading in NO_LABEL:
+    if not verdict.reading or not kind_of(question).picks_one or verdict.retired or verdict.reading in NO_LABEL:
         return verdict
     key = read_reply(verdict.reading, question.options).key
     return verdict._replace(reading=key) if key and key != verdict.reading else verdict

@@ -27,8 +27,8 @@ from .sql import among
 
 # The two halves of an entry of LAYOUT: the fields about the answer, and those with each source's outcome and reading.
 _ANSWER_FIELDS = struct.Struct("<i?IH")
-_SOURCE_FIELDS = struct.Struct(f"<{len(VERDICT_SOURCES)}B{len(VERDICT_SOURCES)}h")
-_VERSION = f"4/{RULES_VERSION}"  # raise the first number when the layout, or what makes an answer stale, changes
+_SOURCE_FIELDS = struct.Struct(f"<{len(VERDICT_SOURCES)}B{len(VERDICT_SOURCES)}hf")
+_VERSION = f"5/{RULES_VERSION}"  # raise the first number when the layout, or what makes an answer stale, changes
 _NO_LABEL_POSITIONS: dict[str | None, int] = {label: -2 - number for number, label in enumerate(NO_LABEL)}
 _MOST_CACHED_ENTRIES = 1_000_000
 _LONGEST_CACHED_REPLY = 80  # characters; longer replies rarely recur
@@ -139,7 +139,7 @@ def _checksum_and_flags(response: str) -> tuple[int, int]:
 
 @lru_cache(maxsize=50_000)
 def _pack_sources(summary: AssessmentSummary) -> bytes:
-    """Returns the second half of an entry: each source's outcome, and the position of the option that it read."""
+    """Returns the second half of an entry: each source's outcome and the option that it read, and the closeness."""
     positions = _NO_LABEL_POSITIONS | {key: position for position, key in enumerate(summary.option_keys)}
     codes = [OUTCOME_CODES[outcome] for outcome in summary.outcomes]
-    return _SOURCE_FIELDS.pack(*codes, *[positions.get(key, -1) for key in summary.readings])
+    return _SOURCE_FIELDS.pack(*codes, *[positions.get(key, -1) for key in summary.readings], summary.closeness)

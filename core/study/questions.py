@@ -49,7 +49,8 @@ class EarlierRevision(NamedTuple):
 
 def wording_of(question: Question) -> str:
     """Returns a digest of the question's text and options, in which case and spacing do not count."""
-    return digest([fold_text(question.text), [(key, fold_text(text)) for key, text in question.options]])
+    options = () if question.kind is Kind.YES_NO else question.options  # its text alone implies them
+    return digest([fold_text(question.text), [(key, fold_text(text)) for key, text in options]])
 
 
 def reworded(wording: str, question: Question) -> str:

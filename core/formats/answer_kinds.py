@@ -1,0 +1,44 @@
+"""Gives the questions of a file that has been read their kinds of answer. Every reader ends with this."""
+
+from dataclasses import replace
+
+from cuelens.core.errors import FileError
+from cuelens.core.records import Kind, Question
+from cuelens.core.scoring.kinds import kind_of
+from cuelens.core.scoring.kinds.number import with_tolerance
+from cuelens.core.scoring.kinds.recognition import as_kind, recognise_kinds
+
+from .contents import Contents
+
+
+def set_kinds(contents: Contents, declared: Kind | None = None, tolerance: str = "") -> None:
+    """Recognises the kind of each question in `contents`, or gives all the `declared` one.
+
+    `tolerance`, such as "0.5" or "5%", is given to every number. Raises FileError if a reference does not fit the kind.
+    """
+    answered = {id(row.about): row.about for row in contents.answers}
+    old = list(({id(question): question for question in contents.questions} | answered).values())
+    new = [_declared(contents, question, declared) for question in old] if declared else recognise_kinds(old)
+    if tolerance:
+        new = [with_tolerances(question, tolerance) for question in new]
+    changed = {id(before): after for before, after in zip(old, new, strict=True) if after is not before}
+    if changed:
+        contents.questions = [changed.get(id(question), question) for question in contents.questions]
+        for row in contents.answers:
+            row.about = changed.get(id(row.about), row.about)
+
+
+def with_tolerances(question: Question, tolerance: str) -> Question:
+    """Returns a number question whose references have this tolerance. Any other question is returned as it is."""
+    if question.kind is not Kind.NUMBER:
+        return question
+    return replace(question, references=tuple(with_tolerance(text, tolerance) for text in question.references))
+
+
+def _declared(contents: Contents, question: Question, kind: Kind) -> Question:
+    if not (question.references or question.options or question.text):  # it is only an id, to find its question by
+        return question
+    question = as_kind(question, kind)
+    if problem := kind_of(question).problem_with(question):
+        raise FileError(contents.path, f"its kind is given as {kind}. {problem}", f"question {question.id}")
+    return question

@@ -1,0 +1,135 @@
+"""Reads the number that a reply gives to a question without options.
+
+An announced number counts. Otherwise the reply must assert only one, in all of it, in a last sentence that sums up, or
+in its first sentence. Numbers that name a frame, give a time or count something else are passed over. A range or a
+bound is no answer.
+"""
+
+import re
+from collections.abc import Iterator
+
+from cuelens.core.scoring.counts import count_in
+from cuelens.core.text import format_number
+
+from .announcements import ANNOUNCED, announced_places, no_answer, readable_text
+from .numbers import is_count
+from .option_matcher import OptionMatcher, ends_clause
+from .reply import SENTENCE
+from .results import Mention, Reading
+
+_SMALL = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
+_WORDS = {word: float(value) for value, word in enumerate(f"{_SMALL} seventeen eighteen nineteen".split())}
+_TENS = ("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")
+_WORDS |= {word: 10.0 * tens for tens, word in enumerate(_TENS, 2)}
+_SCALES = {"dozen": 12, "hundred": 100, "thousand": 1000, "million": 10**6, "billion": 10**9}
+_ADVERBS = {"once": 1.0, "twice": 2.0, "thrice": 3.0}
+_WORD, _SCALE = "|".join(sorted(_WORDS, key=len, reverse=True)), "|".join(_SCALES)
+_BELOW_100 = rf"(?:(?:{'|'.join(_TENS)})[- ](?:{'|'.join(_SMALL.split()[1:10])})|{_WORD})\b"
+_NUMBER = re.compile(
+    r"(?:(?<![A-Za-z\d.:/])(?P<digits>(?:(?<![\w)-])-)?(?:\d{1,3}(?:,\d{3}){1,4}(?!\d)|\d{1,15}(?:,\d\d?(?![\d,]))?)"
+    rf"(?:\.\d{{1,20}})?|\.\d{{1,20}})(?![:/.]?\d)(?: (?:{_SCALE})\b)?"
+    rf"|\b(?:{_BELOW_100}|a(?= (?:{_SCALE})))(?: (?:{_SCALE})\b(?:(?: and)? {_BELOW_100})?){{0,3}}"
+    rf"|\b(?:{'|'.join(_ADVERBS)})\b|(?P<chinese>[零一二三四五六七八九两十]{{1,3}})(?=[个次人只件条张把位下遍回。]|\Z))"
+    r"(?: and a half\b)?",
+    re.I,
+)
+_NOTHING = re.compile(r"\W*(none|never|nobody|no one|not at all)\b(?! of)", re.I)
+_ROUGHLY = re.compile(r"(?:[\s~≈(\[]|\b(?:about|around|approximately|approx\.|roughly|exactly|that|there are)){0,8}", re.I)
+_DENIED = re.compile(r"(?:\bnot|n't|\brather than|\binstead of|\bout of) (?:\w+ )?\Z", re.I)
+_BOUND_BEFORE = re.compile(
+    r"(?:\b(?:at (?:least|most)|up to|(?:more|fewer|less) than|over|under|between)|[<>≥≤]|至少|超过) ?\Z", re.I
+)
+_BOUND_AFTER = re.compile(r"\+(?! ?\d)| (?:\w+ )?or (?:more|fewer|less)\b|.?以[上下]", re.I)
+_RANGE = re.compile(r" ?(?:-|~|to|(?:\w+ )?or(?: maybe| perhaps)?) ?", re.I)
+_SUMS_UP = re.compile(r"\b(?:total\w*|altogether|overall|in all|therefore|thus|so|hence|makes|making)\b|=|共", re.I)
+_TURNS = re.compile(r"\b(?:but|however|then|another|more|again|later|also)\b", re.I)
+_NOT_ONE = re.compile(r"\b(?:no|the|which|other) one\b|\bone by one\b|\bone (?:at a time|after)\b|\bat once\b", re.I)
+
+
+def read_number(reply: str, matcher: OptionMatcher) -> Reading:
+    """Returns the number that a reply settles on, as the reading's key."""
+    text = readable_text(reply, matcher)
+    numbers = list(_numbers_in(text))
+    if len(numbers) == 1 and not any(map(str.isalnum, text[: numbers[0].start] + text[numbers[0].end :])):
+        return _reading(text, numbers, numbers[0], "the whole reply")
+    starting_at = {number.start: number for number in numbers}
+    for place in announced_places(text):
+        lead_in = _ROUGHLY.match(text, place)
+        if number := starting_at.get(lead_in.end() if lead_in else place):
+            return _reading(text, numbers, _result_of_sum(text, numbers, number), ANNOUNCED)
+
+    asserted = [number for number in numbers if _is_asserted(text, number, matcher.question)]
+    if not asserted:
+        if nothing := _NOTHING.match(text):
+            return Reading("0", "the reply says that there is none", nothing.span(1))
+        return no_answer(reply, text, "the reply gives no number")
+    if len({number.key for number in asserted}) == 1:
+        return _reading(text, numbers, asserted[-1], "the only number that it asserts")
+    if number := _in_conclusion(text, asserted) or _in_opening(text, asserted):
+        return _reading(text, numbers, number, "its conclusion" if number is asserted[-1] else "its first sentence")
+    return Reading(None, "the reply gives several numbers")
+
+
+def _numbers_in(text: str) -> Iterator[Mention]:
+    for match in _NUMBER.finditer(text):
+        value = count_in(match["chinese"]) if match["chinese"] else _value(match[0], match["digits"] or "")
+        if value == value:  # which NaN is not
+            yield Mention(format_number(value), *match.span())
+
+
+def _value(written: str, digits: str) -> float:
+    is_decimal_comma = re.search(r",\d\d?\Z", digits) is not None
+    total, current = 0.0, float(digits.replace(",", "." if is_decimal_comma else "") or 0)
+    for word in re.findall(r"[a-z]+", written.lower()):
+        if word in _SCALES:
+            current = (current or 1) * _SCALES[word]
+            if _SCALES[word] >= 1000:
+                total, current = total + current, 0.0
+        else:
+            current += 0.5 if word == "half" else _WORDS.get(word) or _ADVERBS.get(word, 0)
+    return total + current
+
+
+def _is_asserted(text: str, number: Mention, question: str) -> bool:
+    start = max(0, number.start - 24)
+    if _DENIED.search(text, start, number.start):
+        return False
+    if any(match.start() <= number.start < match.end() for match in _NOT_ONE.finditer(text, start, number.end + 12)):
+        return False
+    is_alone = ends_clause(text, number.end)
+    return is_count(text, number, is_alone, question) or bool(_BOUND_BEFORE.search(text, start, number.start))
+
+
+def _result_of_sum(text: str, numbers: list[Mention], first: Mention) -> Mention:
+    """Returns the 5 of "2 + 3 = 5", or `first` itself if it starts no sum."""
+    working = re.compile(r"[\d\s.+×x/()-]{1,80}=\s*").match(text, first.end)
+    return next((number for number in numbers if working and number.start == working.end()), first)
+
+
+def _in_conclusion(text: str, asserted: list[Mention]) -> Mention | None:
+    """Returns the one number after the last word that sums up, or just before it, as in "5 in total"."""
+    last = asserted[-1]
+    cues = list(_SUMS_UP.finditer(text, max(asserted[-2].end, last.start - 80), last.end + 24))
+    return last if cues else None
+
+
+def _in_opening(text: str, asserted: list[Mention]) -> Mention | None:
+    """Returns the number of a first clause that the rest only explains, as in "Three: two men and one woman"."""
+    first, second = asserted[:2]
+    sentence = SENTENCE.match(text, first.start)
+    is_apart = sentence is not None and (sentence.end() <= second.start or re.search("[:(]", text[first.end : second.start]))
+    in_first_sentence = not re.search(r"[.!?。]\s", text[: first.start])
+    parts = [float(number.key) for number in asserted[1:] if number.key != first.key]
+    is_explained = sum(parts) == float(first.key) or not text[: first.start].strip()
+    return first if is_apart and in_first_sentence and is_explained and not _TURNS.search(text, first.end) else None
+
+
+def _reading(text: str, numbers: list[Mention], number: Mention, reason: str) -> Reading:
+    """Returns the reading of a number, unless it is only one end of a range."""
+    index = numbers.index(number)
+    neighbours = zip(numbers[max(index - 1, 0) : index + 1], numbers[max(index - 1, 0) + 1 : index + 2], strict=False)
+    is_range = any(_RANGE.fullmatch(text, before.end, after.start) for before, after in neighbours)
+    is_bound = _BOUND_BEFORE.search(text, max(0, number.start - 16), number.start) or _BOUND_AFTER.match(text, number.end)
+    if is_range or (is_bound and not text[: number.start].endswith("<answer>")):
+        return Reading(None, "the reply gives a range or a bound, and no one number", (number.start, number.end))
+    return Reading(number.key, reason, (number.start, number.end))

@@ -1,0 +1,75 @@
+"""Reads the span of time that a reply gives: an announced one, or else its first, as grounding benchmarks do.
+
+Times are seconds, m:ss, h:mm:ss or words such as "1 minute 5 seconds". A span of frames, a span that the reply denies,
+and the length of the whole video are passed over.
+"""
+
+import re
+from collections.abc import Iterator
+
+from cuelens.core.text import format_span, parse_time
+
+from .announcements import ANNOUNCED, announced_places, no_answer, readable_text
+from .option_matcher import OptionMatcher
+from .results import Mention, Reading
+
+_AMOUNT = r"\d{1,9}(?:\.\d{1,20})?(?:e-\d\d?)?"
+_MINUTES = r"(?:min(?:ute)?s?\b|m(?![a-z])|分钟?)"
+_SECONDS = r"(?:sec(?:ond)?s?\b|s\b|秒)"
+_TIME = (
+    rf"(?<![\d.:])(?:\d{{1,3}}(?::\d\d){{1,2}}(?:\.\d{{1,6}}|,\d{{3}})?(?: ?{_SECONDS})?"
+    rf"|{_AMOUNT}(?:[ -]?{_MINUTES}(?:,? ?(?:and )?{_AMOUNT} ?{_SECONDS})?|(?:st|nd|rd|th)?[ -]?{_SECONDS})?)(?![:.]?\d)"
+)
+_ROUGHLY = r"(?:(?:about|around|approximately|roughly|the|second) ){0,2}"
+_TO = r"(?:-{1,2}>?|~|→|to|until|till|through|至|到|から|bis|à|hasta)"
+_START = r"(?:\b(?:start|begin)\w*(?: time)?|开始(?:时间)?)"
+_END = r"(?:\b(?:end|stop|finish)\w*(?: time)?|\buntil|结束(?:时间)?)"
+_FORMS = (
+    rf"({_TIME})(?: mark)?[\]>)\"' ]{{0,4}}{_TO}[\[<(\"' ]{{0,4}}{_ROUGHLY}({_TIME})",
+    rf"\bbetween {_ROUGHLY}({_TIME})(?: mark)? and {_ROUGHLY}({_TIME})",
+    rf"{_START}[^\d\n]{{0,24}}({_TIME})[^\d]{{0,80}}?{_END}[^\d\n]{{0,24}}({_TIME})",
+    rf"[\[({{]\s*[\"']?({_TIME})[\"']?\s*[,; ]\s*[\"']?({_TIME})[\"']?\s*(?:,\s*-?[\d.e-]+\s*)?[\])}}]",
+    rf"<({_TIME})>\s*<({_TIME})>",
+    rf"\A\s*({_TIME})\s*[,; ]\s*({_TIME})[\s.]*\Z",
+)
+_SPAN = re.compile("|".join(_FORMS), re.I)
+_PARTS = re.compile(rf"({_AMOUNT})(?:st|nd|rd|th)?[ -]?({_MINUTES})?", re.I)
+_PASSED_OVER = re.compile(
+    r"(?:\bframes?|\bnot|n't|\brather than|\b(?:video|clip) (?:lasts|spans|runs|ranges|goes|covers|is))"
+    r"(?: (?:happen|occur|from|at|in))* ?\Z",
+    re.I,
+)
+_OTHER_UNIT = re.compile(r" ?(?:%|(?:frames?|people|persons?|times|years?|steps?)\b)", re.I)
+_NEAR = 60  # the most characters between a cue and its span
+
+
+def read_span(reply: str, matcher: OptionMatcher) -> Reading:
+    """Returns the span that a reply settles on, in seconds, as the reading's key."""
+    text = readable_text(reply, matcher)
+    spans = list(_spans_in(text))
+    if not spans:
+        return no_answer(reply, text, "the reply gives no start and end")
+    for place in announced_places(text):
+        if span := next((span for span in spans if place < span.end and span.start < place + _NEAR), None):
+            return Reading(span.key, ANNOUNCED, (span.start, span.end))
+    first = spans[0]
+    return Reading(first.key, "its first span" if spans[1:] else "its only span", (first.start, first.end))
+
+
+def _spans_in(text: str) -> Iterator[Mention]:
+    for match in _SPAN.finditer(text):
+        if _PASSED_OVER.search(text, max(0, match.start() - 40), match.start()) or _OTHER_UNIT.match(text, match.end()):
+            continue
+        first, last = filter(None, match.groups())
+        start, end = _seconds(first), _seconds(last)
+        if start is None or end is None:
+            continue
+        if re.fullmatch(_AMOUNT, first) and re.fullmatch(rf"{_AMOUNT}[ -]?{_MINUTES}", last, re.I):  # "1 to 2 minutes"
+            start *= 60
+        yield Mention(format_span(*sorted((start, end))), *match.span())
+
+
+def _seconds(written: str) -> float | None:
+    if ":" in written:
+        return parse_time(written.lower().removesuffix("秒"))
+    return sum(float(amount) * (60 if is_minutes else 1) for amount, is_minutes in _PARTS.findall(written))

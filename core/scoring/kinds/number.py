@@ -1,0 +1,87 @@
+"""The kind whose answer is a number. It must be exact, unless the reference gives a tolerance, as "2.5 ± 5%" does."""
+
+import re
+from typing import NamedTuple
+
+from cuelens.core.records import Kind, Question
+from cuelens.core.scoring.extraction import OptionMatcher, Reading
+from cuelens.core.text import format_number
+
+from .base import AnswerKey, AnswerKind, Comparison
+
+_DIGITS = r"(?:\d{1,3}(?:,\d{3}){1,4}|\d{1,15})(?:\.\d{1,20})?|\.\d{1,20}"
+_TOLERANCE = re.compile(rf"\s*(?:±|\+/?-)\s*({_DIGITS})\s*(%?)\Z")
+_VALUE = re.compile(rf"[-+]?(?:{_DIGITS})")
+# VSI-Bench's mean relative accuracy is the share of these relative errors that an answer stays within.
+_RELATIVE_ERRORS = tuple(step / 20 for step in range(1, 11))
+_ROUNDING = 1e-9
+
+
+class Quantity(NamedTuple):
+    """A reference: its value, and how far from that an answer may be."""
+
+    value: float
+    tolerance: float = 0.0
+
+
+def parse_quantity(reference: str) -> Quantity | None:
+    """Returns what a reference such as "3", "2.5 ± 0.5" or "2.5 ± 5%" says, or None if it is no number."""
+    written = without_tolerance(reference).strip().removesuffix(".")
+    if not _VALUE.fullmatch(written):
+        return None
+    value = float(written.replace(",", ""))
+    if not (tolerance := _TOLERANCE.search(reference)):
+        return Quantity(value)
+    amount = float(tolerance[1].replace(",", ""))
+    return Quantity(value, abs(value) * amount / 100 if tolerance[2] else amount)
+
+
+def without_tolerance(reference: str) -> str:
+    return _TOLERANCE.sub("", reference) if len(reference) < 80 else reference
+
+
+def with_tolerance(reference: str, tolerance: str) -> str:
+    """Returns a reference that accepts answers within `tolerance`, which is an amount ("0.5") or a share ("5%")."""
+    return f"{without_tolerance(reference)} ± {tolerance.lstrip('±+/- ')}"
+
+
+class Number(AnswerKind):
+    """Its closeness is its relative accuracy, as VSI-Bench defines that."""
+
+    kind = Kind.NUMBER
+    title = "Number"
+    example = "3"
+    metric_titles = {"mean_relative_accuracy": "Relative accuracy"}  # noqa: RUF012 - it is declared as a class variable
+
+    def problem_with(self, question: Question) -> str:
+        if all(map(parse_quantity, question.references)):
+            return ""
+        return "The reference must be a number. It may have a tolerance, as in 2.5 ± 0.5 or 2.5 +- 5%."
+
+    def meaning(self, question: Question) -> object:
+        return frozenset(parse_quantity(reference) or reference for reference in question.references)
+
+    def right_answers(self, question: Question) -> tuple[str, ...]:
+        return tuple(format_number(value) for value, _ in filter(None, map(parse_quantity, question.references)))
+
+    def read(self, reply: str, matcher: OptionMatcher) -> Reading:
+        from cuelens.core.scoring.extraction.quantities import read_number  # its patterns would slow the start
+
+        return read_number(reply, matcher)
+
+    def number_of(self, answer: str) -> float | None:
+        quantity = parse_quantity(answer)
+        return quantity and quantity.value
+
+    def compare(self, answer: str, key: AnswerKey) -> Comparison | None:
+        quantities, given = list(filter(None, map(parse_quantity, key.references))), float(answer)
+        if not quantities:
+            return None
+        value, tolerance = min(quantities, key=lambda quantity: abs(given - quantity.value) - quantity.tolerance)
+        error = abs(given - value)
+        within = sum(error <= share * abs(value) + _ROUNDING for share in _RELATIVE_ERRORS)
+        note = f"it is {format_number(error)} too {'high' if given > value else 'low'}" if error > _ROUNDING else ""
+        return Comparison(error <= tolerance + _ROUNDING, within / len(_RELATIVE_ERRORS), note)
+
+    def reference_words(self, question: Question) -> str:
+        return " or ".join(question.references) or "none"

@@ -1,0 +1,124 @@
+"""The kinds whose answer is one option: a choice, a label, and yes or no."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from cuelens.core.records import Kind, Option, Question, Shown
+from cuelens.core.scoring.extraction import OptionMatcher, Reading, read_against
+from cuelens.core.scoring.mirrored_references import transformed_references
+from cuelens.core.text import fold_text
+
+from .base import AnswerKey, AnswerKind, Comparison
+
+_YES_AND_NO = ("yes", "no")
+_PAIRS = (_YES_AND_NO, ("true", "false"))
+_RIGHT, _WRONG = Comparison(True), Comparison(False)
+
+
+class OneOption(AnswerKind):
+    """Any one of the references is right, and so is an option with the same text as one."""
+
+    has_options = picks_one = True
+    no_reference = "none of the options is a reference"
+
+    def right_keys(self, question: Question) -> set[str]:
+        folded = [(key, fold_text(text)) for key, text in question.options]
+        texts = [text for key, text in folded if key in question.references]
+        return {key for key, text in folded if text in texts}
+
+    def turned_references(self, question: Question, shown: Shown) -> tuple[str, ...]:
+        return transformed_references(question, shown.mirrored, shown.backwards)
+
+    def chance(self, options: int, right_options: int) -> float:
+        """A question without a reference among its options is taken to have one right option."""
+        return max(right_options, 1) / options if options else 0.0
+
+    def read(self, reply: str, matcher: OptionMatcher) -> Reading:
+        return read_against(reply, matcher)
+
+    def with_keys(self, answer: str, keys: Mapping[str, str]) -> str:
+        return keys.get(answer, answer)
+
+    def keys_in(self, answer: str) -> tuple[str, ...]:
+        return (answer,)
+
+    def compare(self, answer: str, key: AnswerKey) -> Comparison | None:
+        if answer in key.references or answer in key.right_keys:
+            return _RIGHT
+        return _WRONG if key.right_keys else None
+
+    def right_reply(self, question: Question) -> str:
+        texts = dict(question.options)
+        return next((key if question.is_lettered else texts[key] for key in question.references if key in texts), "")
+
+
+class Choice(OneOption):
+    kind = Kind.CHOICE
+    title = "Choice: lettered options"
+    example = "B"
+
+    def words(self, question: Question, answer: str) -> str:
+        text = question.option_text(answer)
+        return answer if text is None else f"{answer}. {text}"
+
+    def options_in_prompt(self, options: Sequence[Option]) -> str:
+        return "\n".join(f"{key}. {text}" for key, text in options)
+
+
+class Label(OneOption):
+    kind = Kind.LABEL
+    title = "Label: one of a set"
+    example = "happy"
+
+    def options_in_prompt(self, options: Sequence[Option]) -> str:
+        return ", ".join(text for _, text in options)
+
+
+class YesNo(Label):
+    """Its two options are yes and then no, or true and then false, spelt in the way that its reference is."""
+
+    kind = Kind.YES_NO
+    title = "Yes or no"
+    example = "yes"
+
+    def with_references(self, question: Question, references: Sequence[str]) -> Question:
+        spelt = references[0] if references and is_yes_or_no(references[0]) else "yes"
+        pair = next(pair for pair in _PAIRS if fold_text(spelt) in pair)
+        names = [spelt if word == fold_text(spelt) else _spelt_like(word, spelt) for word in pair]
+        options = tuple(Option(name, name) for name in names)
+        if question.kind is self.kind and question.options and set(references) <= dict(question.options).keys():
+            options = question.options
+        return replace(question, kind=self.kind, options=options, references=tuple(references))
+
+    def problem_with(self, question: Question) -> str:
+        if all(map(is_yes_or_no, question.references)):
+            return ""
+        return "The reference of a yes-or-no question is yes or no."
+
+    def meaning(self, question: Question) -> object:
+        return frozenset(map(fold_text, question.references))
+
+    def read(self, reply: str, matcher: OptionMatcher) -> Reading:
+        """Reads "yes" for true and "true" for yes, if the reply has neither of the question's own two words."""
+        reading = read_against(reply, matcher)
+        if reading.key is not None or reading.refused or len(matcher.keys) != 2:
+            return reading
+        keys = sorted(matcher.keys, key=lambda key: fold_text(key) in ("no", "false"))
+        other_words = next(pair for pair in _PAIRS if fold_text(keys[0]) not in pair)
+        other = read_against(reply, OptionMatcher(tuple(Option(word, word) for word in other_words), matcher.question))
+        if other.key is None:
+            return reading
+        return Reading(keys[other_words.index(other.key)], other.reason, other.span)
+
+    def options_in_prompt(self, options: Sequence[Option]) -> str:
+        return " or ".join(text.rstrip(".") for _, text in options)
+
+
+def is_yes_or_no(text: str) -> bool:
+    """Returns whether a reference is yes, no, true or false, in any case."""
+    return len(text) < 8 and any(fold_text(text) in pair for pair in _PAIRS)
+
+
+def _spelt_like(word: str, model: str) -> str:
+    word = word.upper() if model.isupper() else word.capitalize() if model[0].isupper() else word
+    return word + "." if model.endswith(".") else word

@@ -1,0 +1,98 @@
+"""The kind whose answer is a span of time in the clip, as in temporal grounding."""
+
+import math
+import re
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cuelens.core.records import Kind, Question, Shown
+from cuelens.core.scoring.extraction import OptionMatcher, Reading
+from cuelens.core.scoring.mirrored_references import mentions_a_side
+from cuelens.core.text import format_number, format_span, format_time, parse_time
+
+from .base import AnswerKey, AnswerKind, Comparison
+
+RIGHT_IOU = 0.5  # an answer with at least this IoU is right
+_RECALLS = {f"recall_{iou:g}": iou for iou in (0.3, 0.5, 0.7)}
+_TIME = r"\d[\d:.]{0,24}(?: ?s(?:ec(?:ond)?s?)?\b)?"
+_SPAN = re.compile(rf"(?:from )?({_TIME})['\"]?(?: ?(?:,|;|-{{1,2}}>?|–|~|to) ?| +)['\"]?({_TIME})", re.I)
+_PUNCTUATION = " \n[](),;.'\""
+
+
+def spans_in(references: Sequence[str]) -> tuple[tuple[float, float], ...]:
+    """Returns the spans that references give, such as "[2, 6]", "0:02-0:06" or "[[2, 6], [8, 9]]".
+
+    Two references that are each one time are a span's ends. There are no spans if any part is something else.
+    """
+    if len(references) == 2 and all(len(text) < 30 and parse_time(text) is not None for text in references):
+        references = [", ".join(references)]
+    spans = []
+    for reference in references:
+        if _SPAN.sub("", reference).strip(_PUNCTUATION):
+            return ()
+        for ends in _SPAN.findall(reference):
+            start, end = map(parse_time, ends)
+            if start is None or end is None or end < start:
+                return ()
+            spans.append((start, end))
+    return tuple(spans)
+
+
+def intersection_over_union(first: tuple[float, float], second: tuple[float, float]) -> float:
+    """Returns the time that two spans share, as a share of the time that either covers."""
+    shared, covered = min(first[1], second[1]) - max(first[0], second[0]), max(*first, *second) - min(*first, *second)
+    return round(max(shared, 0.0) / covered, 9) if covered else 1.0
+
+
+class TimeSpan(AnswerKind):
+    """A reply's first span counts, against the reference that it fits best. Its closeness is their IoU."""
+
+    kind = Kind.SPAN
+    title = "Span of time"
+    example = "2.5 - 6"
+    metric_titles = {"mean_iou": "Mean IoU"} | {name: f"Recall at {iou:g}" for name, iou in _RECALLS.items()}
+
+    def problem_with(self, question: Question) -> str:
+        if question.references and not spans_in(question.references):
+            return "The reference must be a start and a later end, as in 2.5 - 6 or 0:02 - 0:06."
+        return ""
+
+    def meaning(self, question: Question) -> object:
+        return frozenset(spans_in(question.references) or question.references)
+
+    def right_answers(self, question: Question) -> tuple[str, ...]:
+        return tuple(format_span(*span) for span in spans_in(question.references))
+
+    def turned_references(self, question: Question, shown: Shown) -> tuple[str, ...]:
+        """Played backwards, what the question describes may not happen at all."""
+        return () if shown.backwards or mentions_a_side(question) else question.references
+
+    def read(self, reply: str, matcher: OptionMatcher) -> Reading:
+        from cuelens.core.scoring.extraction.time_spans import read_span  # its patterns would slow the start
+
+        return read_span(reply, matcher)
+
+    def span_of(self, answer: str) -> tuple[float, float] | None:
+        return next(iter(spans_in([answer])), None)
+
+    def compare(self, answer: str, key: AnswerKey) -> Comparison | None:
+        span, references = self.span_of(answer), spans_in(key.references)
+        if not (span and references):
+            return None
+        iou = max(intersection_over_union(span, reference) for reference in references)
+        # Rounding down keeps a wrong 0.499 from being shown as 0.50.
+        return Comparison(iou >= RIGHT_IOU, iou, f"IoU {math.floor(round(iou * 100, 6)) / 100:.2f}")
+
+    def metrics(self, closeness: NDArray[np.float32], weights: NDArray[np.float64]) -> dict[str, float]:
+        values = {"mean_iou": closeness} | {name: closeness >= np.float32(iou) for name, iou in _RECALLS.items()}
+        return {name: float(np.average(value, weights=weights)) for name, value in values.items()}
+
+    def words(self, question: Question, answer: str) -> str:
+        span = self.span_of(answer)
+        return f"{format_time(span[0], 1)} to {format_time(span[1], 1)}" if span else answer
+
+    def right_reply(self, question: Question) -> str:
+        spans = spans_in(question.references)
+        return f"{format_number(spans[0][0])} - {format_number(spans[0][1])} seconds" if spans else ""
