@@ -12,7 +12,7 @@ _CHANGES = {"mirrored": "mirrored", "crop": "cropped", "boxes": "with a box draw
 
 
 def option_words(question: Question, key: str) -> str:
-    """Returns an option as it is listed, such as "B. two", or an answer of any other kind as a person should read it."""
+    """Returns an option as it is listed, such as "B. two", or an answer of any other kind in words."""
     return kind_of(question).words(question, key)
 
 

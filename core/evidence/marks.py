@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 from cuelens.core.answer import Answer
 from cuelens.core.errors import CueLensError
 from cuelens.core.records import Kind, Question, Shown
-from cuelens.core.scoring.verdicts import AnswerKey, needs_several
+from cuelens.core.scoring.kinds import kind_of
+from cuelens.core.scoring.verdicts import as_turned
 from cuelens.core.text import fold_text
 
 from .records import Evidence, EvidencePass, Omission, PassReply, PassRole
@@ -47,7 +48,8 @@ def reference_names(question: Question, shown: Shown) -> tuple[str, ...]:
     """Returns the keys or texts that are right for the clip as it was shown, or none if that is in doubt."""
     if question.kind is Kind.OPEN:
         return () if shown.is_turned else tuple(text for text in question.references if text.strip())
-    return () if needs_several(question) else tuple(sorted(AnswerKey.of(question, shown).right_keys))
+    kind, question = kind_of(question), as_turned(question, shown)
+    return tuple(sorted(kind.right_keys(question))) if kind.picks_one else kind.right_answers(question)
 
 
 def choose_answer(question: Question, original: Answer, shown: Shown, wanted: str) -> ChosenAnswer:

@@ -60,7 +60,7 @@ def mentions_a_side(question: Question) -> bool:
 
 
 def keeps_its_answer(question: Question, mirrored: bool, backwards: bool) -> bool:
-    """Returns whether the answer to a question without options, such as a count, is plainly the same for the changed clip."""
+    """Returns whether an answer that is no option, such as a count, is plainly the same for the changed clip."""
     text = _plain(question.text)
     if mentions_a_side(question) and (mirrored or swap_left_and_right(text) != text):
         return False

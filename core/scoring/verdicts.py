@@ -174,16 +174,16 @@ def assess_reading(
 def _score_reading(reading: Reading, answer_key: AnswerKey) -> Verdict:
     """Returns the rules' verdict on a reading."""
     kind, key, reason = ANSWER_KINDS[answer_key.kind], reading.key, reading.reason
-    comparison = None if key is None else kind.compare(key, answer_key)
+    check = None if key is None else kind.compare(key, answer_key)
     if key is None:
         outcome = Outcome.REFUSED if reading.refused else Outcome.UNPARSED
-    elif comparison is None:
+    elif check is None:
         outcome = Outcome.UNJUDGED
         reason = _NO_MAPPING if answer_key.is_transformed else kind.no_reference
     else:
-        outcome = Outcome.RIGHT if comparison.is_right else Outcome.WRONG
-        if comparison.note:
-            reason += f"; {comparison.note}"
+        outcome = Outcome.RIGHT if check.is_right else Outcome.WRONG
+        if check.note:
+            reason += f"; {check.note}"
     if answer_key.is_transformed and outcome.scored:
         references = (" or " if kind.picks_one else ", ").join(answer_key.references)
         reason += f"; for the turned clip the reference is {references}"
@@ -196,7 +196,7 @@ def _score_reading(reading: Reading, answer_key: AnswerKey) -> Verdict:
         span=reading.span,
         rival=reading.rival,
         denied=reading.denied,
-        closeness=comparison.closeness if comparison else None,
+        closeness=check.closeness if check else None,
     )
 
 

@@ -14,7 +14,8 @@ _CUE = re.compile(
     r"|(?:\banswers?|\b(?:correct|right) (?:option|choice|order|sequence|one|statement)s?|\b(?:order|sequence)"
     r"|\bantwort|\bréponses?|\brespuestas?|\brispost[ae]|\brespostas?|\bответ)"
     r"(?=[ \"']*[:=]| (?:is|are|would be|should be|ist|lautet|est|es|è|é)\b)|答案|答え|回答|正解)"
-    r"(?:[\s\"':={是为は]|\b(?:is|are|would be|should be|ist|lautet|est|es|è|é|therefore|thus|actually|as follows)\b){0,40}",
+    r"(?:[\s\"':={是为は]"
+    r"|\b(?:is|are|would be|should be|ist|lautet|est|es|è|é|therefore|thus|actually|as follows)\b){0,40}",
     re.I,
 )
 _SECOND_THOUGHT = re.compile(

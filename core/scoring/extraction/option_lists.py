@@ -21,7 +21,8 @@ _BETWEEN = re.compile(
 _LETTERS = re.compile(r"[A-Za-z]{1,26}(?![A-Za-z\d'])|\d(?!\d)")
 _AFTER_LETTER = re.compile(r"[\s.:)(\"'-]{1,6}")
 _LIST_ENDS = re.compile(
-    r"[ )\]}\"']*+(?:[.!。:\n(]|\Z|,? ?(?:because|since|as|only)\b|(?:are|is) (?:both |all |the )?(?:correct|right|true))"
+    r"[ )\]}\"']*+(?:[.!。:\n(]|\Z|,? ?(?:because|since|as|only)\b"
+    r"|(?:are|is) (?:both |all |the )?(?:correct|right|true))"
 )
 _LETTERED_LINE = re.compile(r"^\W*[A-Z][.:)]", re.M)
 _HEDGE = re.compile(r"\b(?:or|maybe|perhaps|either|except|all but)\b", re.I)

@@ -33,8 +33,10 @@ _NUMBER = re.compile(
     r"(?: and a half\b)?",
     re.I,
 )
-_NOTHING = re.compile(r"\W*(none|never|nobody|no one|not at all)\b(?! of)", re.I)
-_ROUGHLY = re.compile(r"(?:[\s~≈(\[]|\b(?:about|around|approximately|approx\.|roughly|exactly|that|there are)){0,8}", re.I)
+_NOTHING = re.compile(r"\W*(none|never|nobody|no one|not at all)\b(?! (?:of|can|could|knows?)\b)", re.I)
+_ROUGHLY = re.compile(
+    r"(?:[\s~≈(\[]|\b(?:about|around|approximately|approx\.|roughly|exactly|that|there are)){0,8}", re.I
+)
 _DENIED = re.compile(r"(?:\bnot|n't|\brather than|\binstead of|\bout of) (?:\w+ )?\Z", re.I)
 _BOUND_BEFORE = re.compile(
     r"(?:\b(?:at (?:least|most)|up to|(?:more|fewer|less) than|over|under|between)|[<>≥≤]|至少|超过) ?\Z", re.I
@@ -117,7 +119,9 @@ def _in_opening(text: str, asserted: list[Mention]) -> Mention | None:
     """Returns the number of a first clause that the rest only explains, as in "Three: two men and one woman"."""
     first, second = asserted[:2]
     sentence = SENTENCE.match(text, first.start)
-    is_apart = sentence is not None and (sentence.end() <= second.start or re.search("[:(]", text[first.end : second.start]))
+    is_apart = sentence is not None and (
+        sentence.end() <= second.start or re.search("[:(]", text[first.end : second.start])
+    )
     in_first_sentence = not re.search(r"[.!?。]\s", text[: first.start])
     parts = [float(number.key) for number in asserted[1:] if number.key != first.key]
     is_explained = sum(parts) == float(first.key) or not text[: first.start].strip()
@@ -129,7 +133,9 @@ def _reading(text: str, numbers: list[Mention], number: Mention, reason: str) ->
     index = numbers.index(number)
     neighbours = zip(numbers[max(index - 1, 0) : index + 1], numbers[max(index - 1, 0) + 1 : index + 2], strict=False)
     is_range = any(_RANGE.fullmatch(text, before.end, after.start) for before, after in neighbours)
-    is_bound = _BOUND_BEFORE.search(text, max(0, number.start - 16), number.start) or _BOUND_AFTER.match(text, number.end)
+    is_bound = _BOUND_BEFORE.search(text, max(0, number.start - 16), number.start) or _BOUND_AFTER.match(
+        text, number.end
+    )
     if is_range or (is_bound and not text[: number.start].endswith("<answer>")):
         return Reading(None, "the reply gives a range or a bound, and no one number", (number.start, number.end))
     return Reading(number.key, reason, (number.start, number.end))

@@ -18,7 +18,8 @@ _MINUTES = r"(?:min(?:ute)?s?\b|m(?![a-z])|分钟?)"
 _SECONDS = r"(?:sec(?:ond)?s?\b|s\b|秒)"
 _TIME = (
     rf"(?<![\d.:])(?:\d{{1,3}}(?::\d\d){{1,2}}(?:\.\d{{1,6}}|,\d{{3}})?(?: ?{_SECONDS})?"
-    rf"|{_AMOUNT}(?:[ -]?{_MINUTES}(?:,? ?(?:and )?{_AMOUNT} ?{_SECONDS})?|(?:st|nd|rd|th)?[ -]?{_SECONDS})?)(?![:.]?\d)"
+    rf"|{_AMOUNT}(?:[ -]?{_MINUTES}(?:,? ?(?:and )?{_AMOUNT} ?{_SECONDS})?|(?:st|nd|rd|th)?[ -]?{_SECONDS})?)"
+    r"(?![:.]?\d)"
 )
 _ROUGHLY = r"(?:(?:about|around|approximately|roughly|the|second) ){0,2}"
 _TO = r"(?:-{1,2}>?|~|→|to|until|till|through|至|到|から|bis|à|hasta)"

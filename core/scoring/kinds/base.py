@@ -23,7 +23,7 @@ class AnswerKey(NamedTuple):
     is_transformed: bool  # whether these are the references for a mirrored or reversed clip
 
 
-class Comparison(NamedTuple):
+class AnswerCheck(NamedTuple):
     """How an answer stands to the references."""
 
     is_right: bool
@@ -97,11 +97,11 @@ class AnswerKind(ABC):
         return None
 
     @abstractmethod
-    def compare(self, answer: str, key: AnswerKey) -> Comparison | None:
+    def compare(self, answer: str, key: AnswerKey) -> AnswerCheck | None:
         """Compares an answer with the references. Returns None if none of them can be used."""
 
     def metrics(self, closeness: NDArray[np.float32], weights: NDArray[np.float64]) -> dict[str, float]:
-        """Returns the kind's own figures from each answer's `Comparison.closeness`, which is 0 where it has none."""
+        """Returns the kind's own figures from each answer's `AnswerCheck.closeness`, which is 0 where it has none."""
         return {name: float(np.average(closeness, weights=weights)) for name in self.metric_titles}
 
     # Words

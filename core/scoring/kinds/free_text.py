@@ -4,7 +4,7 @@ from cuelens.core.records import Kind, Question, Shown
 from cuelens.core.scoring.extraction import OptionMatcher, Reading
 from cuelens.core.text import fold_text
 
-from .base import AnswerKey, AnswerKind, Comparison
+from .base import AnswerKey, AnswerKind, AnswerCheck
 
 _WITHHELD = frozenset({"", "-", "na", "n/a", "nan", "null"})  # what test sets write in place of a reference
 
@@ -21,7 +21,7 @@ class FreeText(AnswerKind):
     def read(self, reply: str, matcher: OptionMatcher) -> Reading:
         return Reading(None, "an open answer needs a judge or a reviewer")
 
-    def compare(self, answer: str, key: AnswerKey) -> Comparison | None:
+    def compare(self, answer: str, key: AnswerKey) -> AnswerCheck | None:
         return None
 
 

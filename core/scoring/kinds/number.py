@@ -7,7 +7,7 @@ from cuelens.core.records import Kind, Question
 from cuelens.core.scoring.extraction import OptionMatcher, Reading
 from cuelens.core.text import format_number
 
-from .base import AnswerKey, AnswerKind, Comparison
+from .base import AnswerKey, AnswerKind, AnswerCheck
 
 _DIGITS = r"(?:\d{1,3}(?:,\d{3}){1,4}|\d{1,15})(?:\.\d{1,20})?|\.\d{1,20}"
 _TOLERANCE = re.compile(rf"\s*(?:±|\+/?-)\s*({_DIGITS})\s*(%?)\Z")
@@ -73,7 +73,7 @@ class Number(AnswerKind):
         quantity = parse_quantity(answer)
         return quantity and quantity.value
 
-    def compare(self, answer: str, key: AnswerKey) -> Comparison | None:
+    def compare(self, answer: str, key: AnswerKey) -> AnswerCheck | None:
         quantities, given = list(filter(None, map(parse_quantity, key.references))), float(answer)
         if not quantities:
             return None
@@ -81,7 +81,7 @@ class Number(AnswerKind):
         error = abs(given - value)
         within = sum(error <= share * abs(value) + _ROUNDING for share in _RELATIVE_ERRORS)
         note = f"it is {format_number(error)} too {'high' if given > value else 'low'}" if error > _ROUNDING else ""
-        return Comparison(error <= tolerance + _ROUNDING, within / len(_RELATIVE_ERRORS), note)
+        return AnswerCheck(error <= tolerance + _ROUNDING, within / len(_RELATIVE_ERRORS), note)
 
     def reference_words(self, question: Question) -> str:
         return " or ".join(question.references) or "none"

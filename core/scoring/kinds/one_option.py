@@ -8,11 +8,11 @@ from cuelens.core.scoring.extraction import OptionMatcher, Reading, read_against
 from cuelens.core.scoring.mirrored_references import transformed_references
 from cuelens.core.text import fold_text
 
-from .base import AnswerKey, AnswerKind, Comparison
+from .base import AnswerKey, AnswerKind, AnswerCheck
 
 _YES_AND_NO = ("yes", "no")
 _PAIRS = (_YES_AND_NO, ("true", "false"))
-_RIGHT, _WRONG = Comparison(True), Comparison(False)
+_RIGHT, _WRONG = AnswerCheck(True), AnswerCheck(False)
 
 
 class OneOption(AnswerKind):
@@ -42,7 +42,7 @@ class OneOption(AnswerKind):
     def keys_in(self, answer: str) -> tuple[str, ...]:
         return (answer,)
 
-    def compare(self, answer: str, key: AnswerKey) -> Comparison | None:
+    def compare(self, answer: str, key: AnswerKey) -> AnswerCheck | None:
         if answer in key.references or answer in key.right_keys:
             return _RIGHT
         return _WRONG if key.right_keys else None

@@ -24,7 +24,8 @@ _FEWEST_OF_A_TASK = 4  # so many questions of one form make a task of that kind,
 _ANY_NUMBER_OF = re.compile(
     r"\b(?:all that (?:apply|are)|one or more (?:of the|options|answers|correct|choices)"
     r"|(?:select|choose|pick|mark|tick|check) (?:all|every)\b"
-    r"|(?:multiple|more than one) (?:answers?|options?|choices?)? ?(?:(?:may|can|might) be|is|are)? ?correct)|多选|不定项",
+    r"|(?:multiple|more than one) (?:answers?|options?|choices?)? ?(?:(?:may|can|might) be|is|are)? ?correct)"
+    r"|多选|不定项",
     re.I,
 )
 _SEVERAL = re.compile(
@@ -103,7 +104,7 @@ def _may_list_options(question: Question) -> bool:
 
 
 def _options_are_lists(question: Question) -> bool:
-    """Returns whether options such as "1 and 3" or "All of them" each stand for several things, so that one is chosen."""
+    """Returns whether options such as "1 and 3" or "All of them" stand for several things, so that one is chosen."""
     return any(re.search(r",|\b(?:and|all of|both)\b", text, re.I) for _, text in question.options)
 
 

@@ -9,7 +9,7 @@ from cuelens.core.records import Kind, Question, Shown
 from cuelens.core.scoring.extraction import OptionMatcher, Reading
 from cuelens.core.scoring.mirrored_references import mentions_a_side, transformed_references
 
-from .base import AnswerKey, AnswerKind, Comparison
+from .base import AnswerKey, AnswerKind, AnswerCheck
 
 _JOINER = ", "
 _SEPARATOR = re.compile(r"(?:[\s,;/&+>→、，()\[\]'\".-]|\band\b|\bthen\b)+")
@@ -27,7 +27,7 @@ def listed_keys(references: Sequence[str], option_keys: Sequence[str]) -> tuple[
     return tuple(keys) if set(keys) <= set(option_keys) and len(set(keys)) == len(keys) else ()
 
 
-class OptionList(AnswerKind):
+class ListOfOptions(AnswerKind):
     """The references together are one answer."""
 
     has_options = True
@@ -70,7 +70,7 @@ class OptionList(AnswerKind):
         return [key if texts.get(key, key) == key else f"{key}. {texts[key]}" for key in self.keys_in(answer)]
 
 
-class MultiSelect(OptionList):
+class MultiSelect(ListOfOptions):
     """An answer is right if it has all the right options and no other. Its closeness is the F1 of its options."""
 
     kind = Kind.MULTI_SELECT
@@ -86,21 +86,21 @@ class MultiSelect(OptionList):
     def chance(self, options: int, right_options: int) -> float:
         return 1 / (2 ** min(options, 64) - 1) if options else 0.0
 
-    def compare(self, answer: str, key: AnswerKey) -> Comparison | None:
+    def compare(self, answer: str, key: AnswerKey) -> AnswerCheck | None:
         if not key.right_keys:
             return None
         chosen = set(self.keys_in(answer))
         faults = {"lacks": key.right_keys - chosen, "adds": chosen - key.right_keys}
         note = " and ".join(f"{verb} {self._joined(list(keys))}" for verb, keys in faults.items() if keys)
         f1 = 2 * len(chosen & key.right_keys) / (len(chosen) + len(key.right_keys))
-        return Comparison(not note, f1, note and f"it {note}")
+        return AnswerCheck(not note, f1, note and f"it {note}")
 
     def words(self, question: Question, answer: str) -> str:
         *others, last = self._option_words(question, answer)
         return " + ".join([*(words.removesuffix(".") for words in others), last])
 
 
-class Ordering(OptionList):
+class Ordering(ListOfOptions):
     """An answer is right in the reference's order only. Its closeness is the share of pairs that it has in order."""
 
     kind = Kind.ORDERING
@@ -116,15 +116,15 @@ class Ordering(OptionList):
     def chance(self, options: int, right_options: int) -> float:
         return 1 / math.perm(min(options, 64), min(right_options or options, 64))
 
-    def compare(self, answer: str, key: AnswerKey) -> Comparison | None:
+    def compare(self, answer: str, key: AnswerKey) -> AnswerCheck | None:
         order, given = listed_keys(key.references, key.option_keys), self.keys_in(answer)
         if not order:
             return None
         if given == order:
-            return Comparison(True, 1.0)
+            return AnswerCheck(True, 1.0)
         pairs = set(combinations(order, 2))
         in_order = len(pairs & set(combinations(given, 2)))
-        return Comparison(False, in_order / max(len(pairs), 1), f"it has {in_order} of {len(pairs)} pairs in order")
+        return AnswerCheck(False, in_order / max(len(pairs), 1), f"it has {in_order} of {len(pairs)} pairs in order")
 
     def words(self, question: Question, answer: str) -> str:
         return " → ".join(words.removesuffix(".") for words in self._option_words(question, answer))

@@ -12,7 +12,7 @@ from cuelens.core.scoring.extraction import OptionMatcher, Reading
 from cuelens.core.scoring.mirrored_references import mentions_a_side
 from cuelens.core.text import format_number, format_span, format_time, parse_time
 
-from .base import AnswerKey, AnswerKind, Comparison
+from .base import AnswerKey, AnswerKind, AnswerCheck
 
 RIGHT_IOU = 0.5  # an answer with at least this IoU is right
 _RECALLS = {f"recall_{iou:g}": iou for iou in (0.3, 0.5, 0.7)}
@@ -77,13 +77,13 @@ class TimeSpan(AnswerKind):
     def span_of(self, answer: str) -> tuple[float, float] | None:
         return next(iter(spans_in([answer])), None)
 
-    def compare(self, answer: str, key: AnswerKey) -> Comparison | None:
+    def compare(self, answer: str, key: AnswerKey) -> AnswerCheck | None:
         span, references = self.span_of(answer), spans_in(key.references)
         if not (span and references):
             return None
         iou = max(intersection_over_union(span, reference) for reference in references)
         # Rounding down keeps a wrong 0.499 from being shown as 0.50.
-        return Comparison(iou >= RIGHT_IOU, iou, f"IoU {math.floor(round(iou * 100, 6)) / 100:.2f}")
+        return AnswerCheck(iou >= RIGHT_IOU, iou, f"IoU {math.floor(round(iou * 100, 6)) / 100:.2f}")
 
     def metrics(self, closeness: NDArray[np.float32], weights: NDArray[np.float64]) -> dict[str, float]:
         values = {"mean_iou": closeness} | {name: closeness >= np.float32(iou) for name, iou in _RECALLS.items()}

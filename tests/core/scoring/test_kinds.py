@@ -92,7 +92,7 @@ REPLIES = [
         "She jumps 2 times, and later 3 times.": None,
         "No one can tell.": None,
     }),
-    (LENGTH, {"About 1,200.5 cm": "1200.5", "2,5": "2.5", "-4": "-4", "two hundred and five": "205", "\\boxed{190}": "190"}),
+    (LENGTH, {"About 1,200.5 cm": "1200.5", "2,5": "2.5", "two hundred and five": "205", "\\boxed{190}": "190"}),
     (SEVERAL, {
         "C, A": "A, C",
         "AC": "A, C",

@@ -15,6 +15,8 @@ from cuelens.core.scoring.checks import assessment_flags, reply_flags
 from cuelens.core.scoring.rules_version import RULES_DIGEST, RULES_VERSION
 from cuelens.core.scoring.verdicts import VERDICT_SOURCES, assess
 
+from . import test_kinds
+
 CORPUS = json.loads(Path(__file__).with_name("rules_corpus.json").read_text(encoding="utf-8"))
 PHRASES = Path(__file__).with_name("rules_phrases.txt").read_text(encoding="utf-8").splitlines()
 SENTENCES = ["Well, {} right hand.", "Well, right hand {}.", "Left hand. {} B", "She jumps 2 {} and 3 times."]
@@ -51,6 +53,8 @@ def assessments():
         questions = [question_of(group["question"], group["options"], group["kind"]), *others]
         for reply, question in product(group["replies"], questions):
             yield assess(question, reply)
+    for question, answers in test_kinds.REPLIES:
+        yield from (assess(question, reply) for reply in answers)
     for phrase, sentence in product(PHRASES, SENTENCES):
         yield assess(others[1] if "jumps" in sentence else hands, sentence.format(phrase))
     for reply, older, newer in product(["A", "B", "Not the left hand.", "I cannot tell.", ""], GIVEN, GIVEN):
@@ -61,7 +65,7 @@ def assessments():
         question_of("Which hand waves first?", "left | right"),
         question_of("What does the sign say?", "stop | go"),
         question_of("What colour is the cart?", "red | red"),
-        question_of("Which parts move? Select all that apply.", "head | arms", references=2),
+        question_of("Which parts move? Select all that apply.", "head | arms", "multi_select", references=2),
         question_of("Who waves?", "the man | the woman", references=0),
         Question("q", "Why does he wave?", references=("to greet her",)),
     ]
@@ -75,7 +79,9 @@ def digest():
     for assessment in assessments():
         rules = assessment.by_source[VerdictSource.RULES]
         by_source = [(assessment.outcome(source), assessment.said(source)) for source in VERDICT_SOURCES]
-        results.append([by_source, rules.rival, rules.denied, assessment.disputed, assessment_flags(assessment)])
+        results.append(
+            [by_source, rules.rival, rules.denied, rules.closeness, assessment.disputed, assessment_flags(assessment)]
+        )
     return hashlib.sha256(json.dumps(results).encode()).hexdigest()[:16]
 
 

@@ -66,9 +66,9 @@ def test_only_a_reply_that_the_model_ended_is_scored(finish, outcome):
 @pytest.mark.parametrize(
     "text", ["Which parts move? Select all that apply.", "Put the steps in order.", "Which two does he use?"]
 )
-def test_one_of_several_options_that_are_all_needed_is_not_judged_right(study_of, text):
+def test_one_of_several_options_that_are_all_needed_is_wrong(study_of, text):
     rows = [(1, text, "A"), (2, text, "A and B"), (3, "What does he lift in order to drink?", "A")]
     table = "".join(f"{number},{asked},cup,mug,hat,A | B,{reply}\n" for number, asked, reply in rows)
     path = study_of({"m.csv": "id,question,A,B,C,answer,response\n" + table})
-    assert listed(path, "verdict") == [("unjudged",), ("unjudged",), ("right",)]
+    assert listed(path, "verdict") == [("wrong",), ("right",), ("right",)]
     assert scores(path)[0]["correct"] == 1
