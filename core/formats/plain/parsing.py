@@ -12,6 +12,7 @@ from functools import cached_property, lru_cache
 from itertools import chain, count, repeat
 from typing import Any, TypeVar
 
+from cuelens.core.formats.answer_kinds import set_kinds
 from cuelens.core.formats.contents import AnswerRow, Contents, IdKind
 from cuelens.core.formats.tables import cells
 from cuelens.core.formats.tables.by_column import ByColumn, cell_texts
@@ -21,6 +22,7 @@ from cuelens.core.formats.tables.spreadsheet_times import mend_times
 from cuelens.core.formats.tables.table import BadCell, Row, Table, cell_text
 from cuelens.core.json_files import dig
 from cuelens.core.records import Kind, Option, Question, Reply, Verdict, VerdictSource
+from cuelens.core.scoring.kinds import kind_of
 from cuelens.core.text import fold_text, normalise_name, parse_path, replace_surrogates
 
 from .columns import Columns
@@ -80,6 +82,7 @@ class _PlainParser:
         if columns.is_mapped and not columns.has_questions and "id" in self.column_of:
             by_id = {(question.dataset, question.id): question for question in _distinct_objects(answered)}
             contents.questions, contents.has_only_ids = list(by_id.values()), True
+        set_kinds(contents)
         self._describe_file()
         self._add_warnings()
         return contents
@@ -100,7 +103,7 @@ class _PlainParser:
         unanswerable = [
             question.id
             for question in self.contents.questions
-            if question.options and not dict(question.options).keys() >= set(question.references)
+            if kind_of(question).picks_one and not dict(question.options).keys() >= set(question.references)
         ]
         if unanswerable:
             notes.append(

@@ -18,14 +18,14 @@ An *answer* here is the text of a `Verdict.reading`, in the form that its kind g
 
 from cuelens.core.records import Kind, Question
 
-from .base import AnswerKey, AnswerKind, AnswerCheck
+from .base import AnswerCheck, AnswerKey, AnswerKind
 from .free_text import FreeText
 from .number import Number
 from .one_option import Choice, Label, YesNo
 from .several_options import MultiSelect, Ordering
 from .span import TimeSpan
 
-__all__ = ["ANSWER_KINDS", "AnswerKey", "AnswerKind", "AnswerCheck", "kind_of"]
+__all__ = ["ANSWER_KINDS", "AnswerCheck", "AnswerKey", "AnswerKind", "kind_of"]
 
 ANSWER_KINDS: dict[Kind, AnswerKind] = {
     entry.kind: entry

@@ -4,7 +4,7 @@ from cuelens.core.records import Kind, Question, Shown
 from cuelens.core.scoring.extraction import OptionMatcher, Reading
 from cuelens.core.text import fold_text
 
-from .base import AnswerKey, AnswerKind, AnswerCheck
+from .base import AnswerCheck, AnswerKey, AnswerKind
 
 _WITHHELD = frozenset({"", "-", "na", "n/a", "nan", "null"})  # what test sets write in place of a reference
 

@@ -7,7 +7,7 @@ from cuelens.core.records import Kind, Question
 from cuelens.core.scoring.extraction import OptionMatcher, Reading
 from cuelens.core.text import format_number
 
-from .base import AnswerKey, AnswerKind, AnswerCheck
+from .base import AnswerCheck, AnswerKey, AnswerKind
 
 _DIGITS = r"(?:\d{1,3}(?:,\d{3}){1,4}|\d{1,15})(?:\.\d{1,20})?|\.\d{1,20}"
 _TOLERANCE = re.compile(rf"\s*(?:±|\+/?-)\s*({_DIGITS})\s*(%?)\Z")

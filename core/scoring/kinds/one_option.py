@@ -8,7 +8,7 @@ from cuelens.core.scoring.extraction import OptionMatcher, Reading, read_against
 from cuelens.core.scoring.mirrored_references import transformed_references
 from cuelens.core.text import fold_text
 
-from .base import AnswerKey, AnswerKind, AnswerCheck
+from .base import AnswerCheck, AnswerKey, AnswerKind
 
 _YES_AND_NO = ("yes", "no")
 _PAIRS = (_YES_AND_NO, ("true", "false"))

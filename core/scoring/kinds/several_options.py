@@ -9,7 +9,7 @@ from cuelens.core.records import Kind, Question, Shown
 from cuelens.core.scoring.extraction import OptionMatcher, Reading
 from cuelens.core.scoring.mirrored_references import mentions_a_side, transformed_references
 
-from .base import AnswerKey, AnswerKind, AnswerCheck
+from .base import AnswerCheck, AnswerKey, AnswerKind
 
 _JOINER = ", "
 _SEPARATOR = re.compile(r"(?:[\s,;/&+>→、，()\[\]'\".-]|\band\b|\bthen\b)+")

@@ -12,7 +12,7 @@ from cuelens.core.scoring.extraction import OptionMatcher, Reading
 from cuelens.core.scoring.mirrored_references import mentions_a_side
 from cuelens.core.text import format_number, format_span, format_time, parse_time
 
-from .base import AnswerKey, AnswerKind, AnswerCheck
+from .base import AnswerCheck, AnswerKey, AnswerKind
 
 RIGHT_IOU = 0.5  # an answer with at least this IoU is right
 _RECALLS = {f"recall_{iou:g}": iou for iou in (0.3, 0.5, 0.7)}

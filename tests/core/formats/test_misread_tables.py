@@ -358,8 +358,8 @@ def test_a_cleaned_copy_of_such_a_file_reads_back_as_the_study_has_it(write, pat
     import_files(path, [write(name, text)], mapping=mapping)
     first = questions_of(path)[0]
     with Study(path) as study:
-        revise(study, first.id, **({"references": ("B",)} if first.options else {"text": "Mended?"}))
-        if first.options:
+        revise(study, first.id, **({"references": ("B",)} if first.is_lettered else {"text": "Mended?"}))
+        if first.is_lettered:
             revise(study, "2", references=("C",))
         assert export(study, tmp_path / f"out-{name}") == []
         assert content_after_import(tmp_path / f"out-{name}") == content_of(study)

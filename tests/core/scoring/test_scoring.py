@@ -71,4 +71,4 @@ def test_one_of_several_options_that_are_all_needed_is_wrong(study_of, text):
     table = "".join(f"{number},{asked},cup,mug,hat,A | B,{reply}\n" for number, asked, reply in rows)
     path = study_of({"m.csv": "id,question,A,B,C,answer,response\n" + table})
     assert listed(path, "verdict") == [("wrong",), ("right",), ("right",)]
-    assert scores(path)[0]["correct"] == 1
+    assert scores(path)[0]["correct"] == 2
