@@ -1,4 +1,4 @@
-"""A batch is long work over many questions: asking, judging, estimating, measuring or indexing.
+"""A batch is long work over many questions: asking, judging, estimating, measuring, indexing, or evidence.
 
 A batch can be stored as JSON and started again, even after a crash. Whatever it has stored already is then skipped.
 The modules that do the work are slow to import, and a window restores its batches as it opens, so they are imported
@@ -16,6 +16,7 @@ import numpy as np
 
 from .errors import CueLensError
 from .estimating.options import NOUNS, EstimateOptions
+from .evidence.records import EvidenceKind
 from .inference.backends import resolve_model
 from .inference.model import Model
 from .inference.runner import ModelRunner
@@ -208,6 +209,25 @@ class IndexBatch(Batch):
         return build_index(study, self.by_movement, self.rows, runner.workers, reporter)
 
 
+@dataclass(frozen=True, eq=False)
+class EvidenceBatch(Batch):
+    """Measures what some runs' answers to the questions rest on."""
+
+    models: Mapping[str, Model]  # the model to ask for each run, by the run's uid
+    kinds: tuple[EvidenceKind, ...]
+
+    def trusting(self, names: Collection[str]) -> Self:
+        return replace(self, models={uid: _trusting(model, names) for uid, model in self.models.items()})
+
+    def _stored_values(self) -> dict[str, Any]:
+        return {"evidence": self.kinds, "models": {uid: model.as_dict() for uid, model in self.models.items()}}
+
+    def _steps(self, study: Study, runner: ModelRunner, reporter: ProgressReporter) -> Iterator[object]:
+        from .evidence.many_answers import EvidenceForMany
+
+        return EvidenceForMany(study, self.models, self._question_rows(study), self.kinds).run(runner, reporter)
+
+
 def batch_from_dict(stored: Mapping[str, Any]) -> Batch:
     """Restores a batch from `Batch.as_dict`. Raises CueLensError if it is damaged."""
     try:
@@ -219,6 +239,9 @@ def batch_from_dict(stored: Mapping[str, Any]) -> Batch:
             return JudgeBatch(title, rows, judge, stored["rubric"], stored.get("max_tokens"), started=started)
         if "measures" in stored:
             return MeasureBatch(title, rows, tuple(stored["measures"]), started=started)
+        if "evidence" in stored:
+            models = {uid: Model.from_dict(model) for uid, model in stored["models"].items()}
+            return EvidenceBatch(title, rows, models, tuple(map(EvidenceKind, stored["evidence"])), started=started)
         if "index_movement" in stored:
             return IndexBatch(title, rows, stored["index_movement"], started=started)
         options = EstimateOptions(**stored["estimate"])

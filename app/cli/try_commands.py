@@ -1,14 +1,18 @@
-"""The commands for debugging one answer: `try`, `why`, `tries` and `frames`."""
+"""The commands for debugging one answer: `try`, `why`, `follow-up`, `tries` and `frames`."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from cuelens.core.errors import CueLensError
 
 from . import model_options, options
+from .evidence_command import KINDS
 from .printing import print_json, print_lines, say, warn
+
+if TYPE_CHECKING:
+    from cuelens.core.answer import Answer
 
 _question = click.argument("question_id", metavar="QUESTION")
 _run = click.option("--run", metavar="RUN", help="Whose answer; needed if several models answered.")
@@ -41,23 +45,89 @@ def try_command(study: Path, question_id: str, run: str | None, as_json: bool, *
 @_question
 @_run
 @_model
+@click.option("--by", "kinds", type=click.Choice(KINDS), multiple=True, help="Only this kind of evidence.")
+@click.option("--no-evidence", is_flag=True, help="Only the tries.")
 @model_options.where_it_runs
 @options.as_json
-def why(study: Path, question_id: str, run: str | None, as_json: bool, **flags: Any) -> None:
-    """Repeat an answer, run a standard set of tries, and say what was observed."""
+def why(study: Path, question_id: str, run: str | None, kinds: tuple[str, ...], as_json: bool, **flags: Any) -> None:
+    """Run the standard tries on an answer, measure its evidence, and say what was observed."""
+    from cuelens.core.evidence.conclusions import conclusions_of
+    from cuelens.core.evidence.marks import GIVEN
+    from cuelens.core.evidence.records import EvidenceKind
+    from cuelens.core.evidence.sentences import sentences_by_kind
+    from cuelens.core.evidence.series import EvidenceSeries
+    from cuelens.core.evidence.why_plan import plan_why
     from cuelens.core.inference.standard_tries import observations, why_wrong
     from cuelens.core.inference.tries import find_original, model_for_try, try_row
 
+    def report(step: str, words: str, fields: dict[str, Any] | None = None, opening: str = "") -> None:
+        if as_json:
+            print_json([{"step": step, "observed": words, "same": None, **(fields or {})}])
+        else:
+            say(opening + words)
+
+    if kinds and flags["no_evidence"]:
+        raise CueLensError("Give --by or --no-evidence, not both.")
     with model_options.open_for_asking(study, flags) as (opened, runner, reporter):
         question, original = find_original(opened, question_id, run)
         model = model_for_try(opened, original, model_options.model_from(flags))
+        wanted = tuple(map(EvidenceKind, dict.fromkeys(kinds))) if kinds or flags["no_evidence"] else None
+        plan = plan_why(opened, runner, original, model, wanted)
+        warn(plan.words)
         attempts = list(why_wrong(opened, runner, original, model, reporter))
-    for step, words, attempt, same in observations(question, original, attempts):
-        if as_json:
-            try_fields = try_row(original, attempt) if attempt else {}
-            print_json([{"step": step, "observed": words, **try_fields, "same": same}])
+        for step, words, attempt, same in observations(question, original, attempts):
+            report(step, words, {**(try_row(original, attempt) if attempt else {}), "same": same})
+        by_kind = {}
+        try:
+            for so_far in (
+                EvidenceSeries(opened, original, model, plan.kinds).run(runner, reporter) if plan.kinds else ()
+            ):
+                by_kind[so_far.kind] = so_far
+        except CueLensError as error:  # as with a try that fails, the rest still stands
+            warn(f"The evidence is unfinished: {error}")
+        for kind, sentences in sentences_by_kind(list(by_kind.values()), GIVEN)[1].items() if by_kind else ():
+            fields = {"by": kind.value, "stand_in": by_kind[kind].stand_in}
+            report("evidence", " ".join(sentences), fields, f"By {kind}: ")
+        for number, sentence in enumerate(conclusions_of(opened, original)):
+            report("conclusion", sentence, {"stand_in": attempts[0].fields["stand_in"]}, "" if number else "\n")
+
+
+@click.command("follow-up")
+@options.study
+@_question
+@click.argument("asked", metavar="[TEXT]", required=False)
+@_run
+@click.option("--try", "number", type=int, metavar="N", help="Follow up the reply of try N.")
+@_model
+@click.option("--anew", is_flag=True, help="Leave the earlier follow-ups out of the conversation.")
+@model_options.where_it_runs
+@options.as_json
+def follow_up(study: Path, question_id: str, asked: str | None, number: int | None, **flags: Any) -> None:
+    """Ask a further question about a reply, with the same pictures. It counts in no score.
+
+    Without TEXT it lists the reply's follow-ups.
+    """
+    from cuelens.core.inference.follow_ups import ask_follow_up, follow_ups_of
+    from cuelens.core.inference.tries import find_original, model_for_try
+    from cuelens.core.study.tries import tries_of
+
+    with model_options.open_for_asking(study, flags) as (opened, runner, reporter):
+        question, answer = find_original(opened, question_id, flags["run"])
+        if number is not None:
+            answer = _numbered(tries_of(opened, answer), number)
+        if asked is None:
+            follow_ups = follow_ups_of(opened, question, answer)
         else:
-            say(words)
+            model = model_for_try(opened, answer, model_options.model_from(flags))
+            follow_ups = [ask_follow_up(opened, runner, answer, model, asked, reporter, anew=flags["anew"])]
+    if flags["as_json"]:
+        print_json({"run": answer.run.name, "try": number, **each.as_row()} for each in follow_ups)
+        return
+    for each in follow_ups:
+        say(f"Asked{' anew' if each.anew else ''}: {each.asked}")
+        say(f"{each.author}: {each.response}")
+        if each.cautions:
+            say(f"({' '.join(each.cautions)})")
 
 
 @click.command()
@@ -82,9 +152,8 @@ def tries(
         _, original = find_original(opened, question_id, run)
         by_number = {attempt.attempt: attempt for attempt in tries_of(opened, original)}
         if promoted is not None:
-            if promoted not in by_number:
-                raise CueLensError(f"There is no try {promoted}. Tries: {', '.join(map(str, by_number)) or 'none'}.")
-            warn(f"Try {promoted} now counts in {promote(opened, by_number[promoted]).name}.")
+            promoted_run = promote(opened, _numbered(list(by_number.values()), promoted))
+            warn(f"Try {promoted} now counts in {promoted_run.name}.")
         if pictures:
             for number, attempt in by_number.items():
                 if note := save_pictures(opened, attempt, pictures):
@@ -115,6 +184,13 @@ def frames(study: Path, where: str, run_names: tuple[str, ...], as_json: bool) -
     print_lines([*header, "frames"], lines)
 
 
+def _numbered(attempts: "list[Answer]", number: int) -> "Answer":
+    by_number = {attempt.attempt: attempt for attempt in attempts}
+    if number not in by_number:
+        raise CueLensError(f"There is no try {number}. Tries: {', '.join(map(str, by_number)) or 'none'}.")
+    return by_number[number]
+
+
 def _print_tries(rows: list[dict[str, Any]], as_json: bool) -> None:
     def cells(row: dict[str, Any]) -> list[object]:
         probabilities = " ".join(f"{key} {share:.0%}" for key, share in (row["probabilities"] or {}).items())
@@ -129,4 +205,4 @@ def _print_tries(rows: list[dict[str, Any]], as_json: bool) -> None:
         print_lines(header, list(map(cells, rows)))
 
 
-COMMANDS = (try_command, why, tries, frames)
+COMMANDS = (try_command, why, follow_up, tries, frames)

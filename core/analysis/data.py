@@ -68,6 +68,7 @@ class AnalysisData:
     ) -> None:
         """An analysis calls `check_cancelled` between its steps. It may raise, to stop the work."""
         self.db, self.catalog, self.request, self.check_cancelled = study.db, study.catalog, request, check_cancelled
+        self.study = study
         matching: QuestionIndices = select_checked(self.catalog, request.where, request.verdicts) - 1
         if request.dataset:
             column = self.catalog.column("dataset")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from cuelens.core.inference.backends import describe_model
-from cuelens.core.text import fold_text, format_time
+from cuelens.core.text import format_time
 
 from .kinds.words import quoted
 from .marks import (
@@ -15,12 +15,12 @@ from .marks import (
     is_unsteady,
     marks_of,
     noise_floor,
-    own_words,
     probability_of,
     reference_names,
     strongest_first,
 )
 from .records import Evidence, EvidenceKind, Omission, PassRole
+from .reliance import lowers, repeats_original
 
 _NOUNS = {
     EvidenceKind.FRAMES: "frame",
@@ -94,11 +94,8 @@ def cautions_on(evidence: Evidence) -> list[str]:
 
 
 def _baseline(evidence: Evidence, wanted: str) -> str:
-    reply, original, chosen = evidence.baseline.reply, evidence.original, chosen_in(evidence, wanted)
-    if original.assessment.reading or reply.reading:
-        is_same = reply.reading == original.assessment.reading
-    else:
-        is_same = fold_text(reply.response) == fold_text(own_words(original))
+    reply, chosen = evidence.baseline.reply, chosen_in(evidence, wanted)
+    is_same = repeats_original(evidence)
     said = _said(evidence, reply.reading, reply.response)
     opening = f"With nothing left out it says {said}, {'as the original did' if is_same else 'unlike the original'}"
     probability = probability_of(evidence, reply, chosen)
@@ -117,7 +114,7 @@ def _blind(evidence: Evidence, wanted: str, role: PassRole) -> list[str]:
 def _effects(evidence: Evidence, wanted: str, ignores: bool) -> list[str]:
     marks, noun = marks_of(evidence, wanted), _NOUNS[evidence.kind]
     ranked = strongest_first(marks)
-    falls = [mark for mark in ranked if mark.effect is None or mark.effect > 0]
+    falls = [mark for mark in ranked if lowers(mark)]
     rises = [mark for mark in ranked[::-1] if mark.effect is not None and mark.effect < 0]
     if not ranked:
         is_said = ignores and evidence.kind.is_visual and wanted == GIVEN

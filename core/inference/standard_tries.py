@@ -21,7 +21,7 @@ from .backends import describe_model
 from .model import Model
 from .runner import ModelRunner
 from .setup import MAX_FRAMES, Setup, with_spread_frames
-from .tries import setup_of, try_again
+from .tries import own_words, setup_of, try_again, unknown_inputs
 
 _FEW_FRAMES, _MANY_FRAMES = 2, 16
 _LONGEST_QUOTE = 60
@@ -43,7 +43,7 @@ def why_wrong(
     """Yields each try once it is stored. One that fails is left out with a warning, unless it is the repeat."""
     question = questions.load(study.db, [original.question])[original.question].question
     base = runner.fit_setup(setup_of(study, original, question, model), reporter)
-    setups = _setups_by_step(base, question, runner.abilities(model, reporter).sees)
+    setups = setups_by_step(base, question, runner.abilities(model, reporter).sees)
     set_id = str(uuid4())
     reporter.progress(0, len(setups))
     for done, (step, setup) in enumerate(setups.items(), 1):
@@ -60,27 +60,31 @@ def why_wrong(
             yield attempt
 
 
-def observations(question: Question, original: Answer, tries: Sequence[Answer]) -> list[TryObservation]:
-    """Returns what was observed in the newest standard set among an answer's tries."""
+def newest_set(original: Answer, tries: Sequence[Answer]) -> list[Answer]:
+    """Returns the newest standard set among an answer's tries, with the repeat first. It is empty if there is none."""
     standard = [
         attempt
         for attempt in tries
         if "why" in attempt.fields and attempt.parent == original.attempt and attempt.repeat == original.repeat
     ]
-    if not standard:
+    return [attempt for attempt in standard if attempt.fields["why"]["set"] == standard[-1].fields["why"]["set"]]
+
+
+def observations(question: Question, original: Answer, tries: Sequence[Answer]) -> list[TryObservation]:
+    """Returns what was observed in the newest standard set among an answer's tries."""
+    if not (newest := newest_set(original, tries)):
         return []
-    newest = [attempt for attempt in standard if attempt.fields["why"]["set"] == standard[-1].fields["why"]["set"]]
     repeat, *variations = newest
     observed = [*_cautions(original, repeat), _observe_repeat(question, original, repeat)]
     observed += [_observe_variation(question, repeat, attempt) for attempt in variations]
-    if unknowns := _unknowns(original, repeat):
+    if unknowns := unknown_inputs(original, repeat.frames or ()):
         observed.append(TryObservation("unknown", " ".join(unknowns)))
     if len(newest) < (planned := len(repeat.fields["why"]["steps"])):
         observed.append(TryObservation("unfinished", f"That is {len(newest)} of the {planned} tries."))
     return observed
 
 
-def _setups_by_step(base: Setup, question: Question, model_sees: bool) -> dict[str, Setup]:
+def setups_by_step(base: Setup, question: Question, model_sees: bool) -> dict[str, Setup]:
     """Returns the repeat, and each variation that makes sense for this question and model."""
     setups = {"repeat": base}
     frames = base.frames
@@ -112,28 +116,13 @@ def _cautions(original: Answer, repeat: Answer) -> list[TryObservation]:
     return cautions
 
 
-def _unknowns(original: Answer, repeat: Answer) -> list[str]:
-    """Returns a sentence for each way in which the repeat may not have been asked as the original was."""
-    sentences = []
-    if not original.prompt:
-        sentences.append("The prompt was not recorded, so ours was used.")
-    if original.frames is None and repeat.frames:
-        origin = "reconstructed" if original.sampling else "not recorded, so they were spread evenly"
-        sentences.append(f"The frames were {origin}.")
-    elif original.frames and not repeat.frames:
-        sentences.append("This model takes no pictures.")
-    elif original.frames is not None and original.frames != repeat.frames:
-        sentences.append(f"It was given {len(repeat.frames or ())} of the {len(original.frames)} frames.")
-    return sentences
-
-
 def _observe_repeat(question: Question, original: Answer, repeat: Answer) -> TryObservation:
     """Says whether the original answer came back."""
     if repeat.finish in _UNFINISHED:
         return TryObservation(
             "repeat", f"The reply {_UNFINISHED[repeat.finish]}, so nothing is compared with it.", repeat
         )
-    same, quote, is_stand_in = repeat.is_same_as(original), _quote(question, repeat), repeat.fields["stand_in"]
+    same, quote, is_stand_in = repeat.is_same_as(original), quoted_answer(question, repeat), repeat.fields["stand_in"]
     if same:
         words = f"The stand-in gives the same answer, {quote}." if is_stand_in else f"The answer came back: {quote}."
     else:
@@ -145,28 +134,33 @@ def _observe_repeat(question: Question, original: Answer, repeat: Answer) -> Try
 def _observe_variation(question: Question, repeat: Answer, attempt: Answer) -> TryObservation:
     """Says how one of the other tries compares with the repeat."""
     step, same = attempt.fields["why"]["step"], attempt.is_same_as(repeat)
-    quote, verdict = _quote(question, attempt), _verdict_suffix(attempt)
-    setup = Setup.from_dict(attempt.fields["setup"])
-    with_frames = f"with {count_of(len(attempt.frames or ()), 'frame')}"
-    condition = {
-        "no_video": "without the video",
-        "few_frames": with_frames,
-        "many_frames": with_frames,
-        "interval": "on the interval only" if setup.interval_only else "on the whole clip",
-        "mirrored": "when mirrored" if setup.mirrored else "when not mirrored",
-        "options": "with the options shuffled" if setup.shuffle_options else "with the options in order",
-    }[step]
+    quote, verdict = quoted_answer(question, attempt), _verdict_suffix(attempt)
+    condition = condition_of(attempt)
     if attempt.finish in _UNFINISHED:
         words = f"The reply {condition} {_UNFINISHED[attempt.finish]}."
     elif same and step == "mirrored" and _names_a_side(_answer_text(question, repeat)):
         words = f"Still says {quote} {condition}{verdict}."
     elif same:
         words = f"Same answer {condition}."
-    elif step == "options" and _keeps_letter(question, repeat, attempt):
+    elif step == "options" and keeps_letter(question, repeat, attempt):
         words = f"Keeps the letter {_shown_letter(question, attempt)} {condition}, which is now {quote}{verdict}."
     else:
         words = f"{'Says' if question.options else 'Words it as'} {quote} {condition}{verdict}."
     return TryObservation(step, words, attempt, same)
+
+
+def condition_of(attempt: Answer) -> str:
+    """Returns what differs in one of the standard variations, such as "with 16 frames"."""
+    setup = Setup.from_dict(attempt.fields["setup"])
+    with_frames = f"with {count_of(len(attempt.frames or ()), 'frame')}"
+    return {
+        "no_video": "without the video",
+        "few_frames": with_frames,
+        "many_frames": with_frames,
+        "interval": "on the interval only" if setup.interval_only else "on the whole clip",
+        "mirrored": "when mirrored" if setup.mirrored else "when not mirrored",
+        "options": "with the options shuffled" if setup.shuffle_options else "with the options in order",
+    }[attempt.fields["why"]["step"]]
 
 
 def _names_a_side(text: str) -> bool:
@@ -176,7 +170,8 @@ def _names_a_side(text: str) -> bool:
     return mirrored != swap_left_and_right(mirrored)
 
 
-def _keeps_letter(question: Question, repeat: Answer, attempt: Answer) -> bool:
+def keeps_letter(question: Question, repeat: Answer, attempt: Answer) -> bool:
+    """Returns whether both wrote the same letter, whichever option it stood for."""
     letter = _shown_letter(question, attempt) if question.kind is Kind.CHOICE else None
     return letter is not None and letter == _shown_letter(question, repeat)
 
@@ -189,10 +184,11 @@ def _shown_letter(question: Question, answer: Answer) -> str | None:
 
 def _answer_text(question: Question, answer: Answer) -> str:
     """Returns the text of the chosen option, or else the reply."""
-    return question.option_text(answer.assessment.reading or "") or answer.response
+    return question.option_text(answer.assessment.reading or "") or own_words(answer)
 
 
-def _quote(question: Question, answer: Answer) -> str:
+def quoted_answer(question: Question, answer: Answer) -> str:
+    """Returns the chosen option or the start of the reply, in quotation marks."""
     text = " ".join(_answer_text(question, answer).split()).rstrip(".")
     if not fold_text(text):
         return "nothing"

@@ -48,6 +48,11 @@ def find_original(study: Study, question: str, run: str | None) -> tuple[Questio
     return reader.questions[row].question, answers[0]
 
 
+def own_words(answer: Answer) -> str:
+    """Returns an answer's reply without its thinking."""
+    return answer.response.rpartition("</think>")[2].strip()
+
+
 def original_model(study: Study, original: Answer) -> Model | None:
     """Returns the model that gave an answer, if CueLens asked it or can tell which it is.
 
@@ -116,6 +121,21 @@ def setup_of(study: Study, original: Answer, question: Question, model: Model) -
         count = min(sampling.frames or MAX_FRAMES, MAX_FRAMES)
         return replace(setup, sampling=sampling.rule, frames=count, interval_only=sampling.interval is not None)
     return setup
+
+
+def unknown_inputs(original: Answer, frames: tuple[int, ...]) -> list[str]:
+    """Returns a sentence for each way in which asking again with these frames may differ from the original."""
+    sentences = []
+    if not original.prompt:
+        sentences.append("The prompt was not recorded, so ours was used.")
+    if original.frames is None and frames:
+        origin = "reconstructed" if original.sampling else "not recorded, so they were spread evenly"
+        sentences.append(f"The frames were {origin}.")
+    elif original.frames and not frames:
+        sentences.append("This model takes no pictures.")
+    elif original.frames is not None and original.frames != frames:
+        sentences.append(f"It was given {len(frames)} of the {len(original.frames)} frames.")
+    return sentences
 
 
 def try_again(

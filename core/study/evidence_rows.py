@@ -66,9 +66,14 @@ def of_question(db: sqlite3.Connection, question: Question) -> list[EvidenceRow]
     return _load(db, "WHERE dataset = ? AND question = ? ORDER BY id DESC", question.dataset, question.id)
 
 
+def measured_questions(db: sqlite3.Connection) -> list[tuple[str, str]]:
+    """Returns the dataset and id of each question that has a row, whether or not that still counts."""
+    return db.execute("SELECT DISTINCT dataset, question FROM evidence").fetchall()
+
+
 def newest(db: sqlite3.Connection, count: int) -> list[EvidenceRow]:
-    """Returns the rows that were written last, for any question."""
-    return _load(db, "ORDER BY id DESC LIMIT ?", count)
+    """Returns the rows that this study wrote last, for any question. Those from elsewhere are left out."""
+    return _load(db, "WHERE id > 0 ORDER BY id DESC LIMIT ?", count)
 
 
 def _progress(row: EvidenceRow) -> tuple[bool, int]:

@@ -85,6 +85,11 @@ def _add_operations(db: sqlite3.Connection) -> None:
         """CREATE TABLE evidence (id INTEGER PRIMARY KEY, dataset TEXT NOT NULL, question TEXT NOT NULL,
            kind TEXT NOT NULL, basis TEXT NOT NULL, record TEXT NOT NULL, UNIQUE (dataset, question, kind, basis))"""
     )
+    db.execute(
+        """CREATE TABLE follow_ups (id INTEGER PRIMARY KEY, dataset TEXT NOT NULL, question TEXT NOT NULL,
+           run TEXT NOT NULL, reply TEXT NOT NULL, record TEXT NOT NULL)"""
+    )
+    db.execute("CREATE INDEX follow_ups_by_question ON follow_ups (dataset, question)")
 
 
 # STEPS[n] takes a file from format n to n + 1, so the current format is len(STEPS). The first step is the exception:

@@ -99,11 +99,15 @@ def split(study: Study, run: Run) -> None:
 
 
 def hand_over(study: Study, old: Run, new: Run, dataset: tuple[int, str] | None = None) -> None:
-    """Moves answers to another run, with their verdicts, reviews and files. `dataset` (row, name) keeps to one."""
+    """Moves answers to another run, with all that belongs to them. `dataset` (row, name) keeps to one."""
     values = (new.row, old.row, dataset[0]) if dataset else (new.row, old.row)
     for table, of_dataset in (("answers", _OF_DATASET), ("verdicts", _OF_DATASET), ("run_sources", "dataset = ?")):
         condition = f"run = ? AND {of_dataset}" if dataset else "run = ?"
         study.db.execute(f"UPDATE OR REPLACE {table} SET run = ? WHERE {condition}", values)
+    study.db.execute(
+        "UPDATE follow_ups SET run = ? WHERE run = ? AND dataset = coalesce(?, dataset)",
+        (new.uid, old.uid, dataset and dataset[1]),
+    )
 
     def moved(target: EditTarget) -> EditTarget:
         is_moved = target.run == old.uid and target.dataset and (not dataset or target.dataset == dataset[1])

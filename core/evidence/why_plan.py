@@ -1,0 +1,61 @@
+"""Plans "Why wrong?": the standard tries, and then every kind of evidence that the answer allows."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from cuelens.core.answer import Answer
+from cuelens.core.inference.backends import resolve_model
+from cuelens.core.inference.model import Model
+from cuelens.core.inference.runner import ModelRunner
+from cuelens.core.inference.standard_tries import setups_by_step
+from cuelens.core.inference.tries import is_original_model, setup_of
+from cuelens.core.study import Study, questions
+from cuelens.core.text import count_of, format_duration
+from cuelens.core.workers.errors import MissingInput
+
+from .forecast import PassWork, speed_of_answer, timed_speed
+from .records import EvidenceKind
+from .series import EvidenceSeries
+
+# The quickest and most telling come first, since the user may stop at any point.
+_KINDS = tuple(map(EvidenceKind, ("frames", "sweep", "words", "sound", "people", "parts", "regions")))
+
+
+class WhyPlan(NamedTuple):
+    """What "Why wrong?" will do for one answer."""
+
+    kinds: tuple[EvidenceKind, ...]  # of evidence, to measure after the tries
+    words: str  # how much that is, and how long it should take
+
+
+def plan_why(
+    study: Study, runner: ModelRunner, original: Answer, model: Model, kinds: Sequence[EvidenceKind] | None = None
+) -> WhyPlan:
+    """Returns the plan for these kinds, or else for all that the original was given. It loads no model."""
+    question = questions.load(study.db, [original.question])[original.question].question
+    base = setup_of(study, original, question, model)
+    tries = setups_by_step(base, question, model_sees=True)
+    is_own = original.source is None and is_original_model(study, original, model)
+    timed, answered = timed_speed(study.db, resolve_model(model)), original.fields.get("seconds") if is_own else None
+    speed = timed or speed_of_answer(answered, base.frames, runner.backend(model).is_local)
+    # Only a try with the repeat's own pictures finds them encoded.
+    works = [PassWork(1 + each.frames, 0 if step == "options" else each.frames) for step, each in tries.items()]
+    words, seconds = count_of(len(tries), "try", "tries"), sum(map(speed.seconds, works))
+
+    has_heard = base.audio or original.run.settings.get("audio")
+    wanted = [kind for kind in _KINDS if has_heard or kind is not EvidenceKind.SOUND] if kinds is None else kinds
+    planned: tuple[EvidenceKind, ...] = ()
+    remarks = [] if timed or answered else ["That is a guess, as this model has not been timed."]
+    if wanted:
+        try:
+            series = EvidenceSeries(study, original, model, wanted)
+        except MissingInput as error:
+            remarks.append(f"No evidence can be measured. {error}")
+        else:
+            planned, left = tuple(kind for kind in wanted if kind not in series.skipped), series.forecast(runner)
+            remarks += dict.fromkeys(series.skipped.values()) if kinds else ()
+            if left.most_passes:
+                most = "up to " if left.passes < left.most_passes else ""
+                words += f" and {most}{count_of(left.most_passes, 'pass', 'passes')}"
+                seconds += left.most_passes * left.seconds_each
+    return WhyPlan(planned, " ".join([f"{words} to make, in about {format_duration(seconds)}.", *remarks]))
