@@ -20,7 +20,6 @@ from .cuts import Cut
 from .sql import among
 
 _STORE = "INSERT OR REPLACE INTO input_checks (question, asked, fingerprint, has_changed) VALUES (?, ?, ?, ?)"
-_GIVEN_HERE = "answers a INDEXED BY answers_given_here"
 # An SQL condition on an answer `a` and its clip `c`. Release 0.1.0 kept no window, so its answers are checked too.
 _NEEDS_CHECK = f"""(
     coalesce(json_extract(a.fields, '$.setup.transcript'), json_extract(a.fields, '$.setup.pose'),
@@ -53,7 +52,7 @@ def update(
     by_clip: dict[int, list[_StoredInputs]] = defaultdict(list)
     for clip_row, *values in db.execute(
         f"""SELECT c.id, a.question, r.start, r.end, prompt, frames, a.fields, json_extract(a.fields, '$.time') AS time,
-            fingerprint, has_changed FROM {_GIVEN_HERE} CROSS JOIN questions q ON q.id = a.question
+            fingerprint, has_changed FROM answers a CROSS JOIN questions q ON q.id = a.question
             JOIN clips c ON c.id = q.clip JOIN revisions r ON (r.question, r.number) = (q.id, a.revision)
             LEFT JOIN input_checks i ON (i.question, i.asked) = (q.id, json_extract(a.fields, '$.time'))
             WHERE a.source IS NULL AND {among("a.question", rows)} AND time NOT NULL AND {_NEEDS_CHECK}"""
@@ -91,7 +90,7 @@ def update(
 def copy(part: sqlite3.Connection, study: sqlite3.Connection) -> list[int]:
     """Makes those answers stale in a part that are so in its study. Returns their questions' rows in the part."""
     stale = {asked for (asked,) in study.execute("SELECT asked FROM input_checks WHERE has_changed")}
-    answers = part.execute(f"SELECT question, json_extract(fields, '$.time') FROM {_GIVEN_HERE} WHERE source IS NULL")
+    answers = part.execute("SELECT question, json_extract(fields, '$.time') FROM answers WHERE source IS NULL")
     copied = [(row, asked) for row, asked in answers if asked in stale]
     part.executemany(_STORE, [(row, asked, "", True) for row, asked in copied])
     return sorted({row for row, _ in copied})
