@@ -34,7 +34,6 @@ from .message import Region
 from .pictures import RECORDINGS, PictureRecipe, frame_index_of
 from .setup import Setup
 
-_MAX_POSE_OVERRUN = 1.25  # times its video's length, beyond which a pose cannot be at that video's rate
 _TICKS_PER_SECOND = 1000  # in the times of frames that go as one video
 # Options that refer to others, by their place ("none of the above") or by their letters ("both A and B").
 _REFERS_BY_PLACE = re.compile(r"\b(?:none|all|both|neither|any) of (?:the (?:above|below)|these)\b|以上", re.I)
@@ -191,17 +190,11 @@ class _InputPlanner:
                 "where it starts",
                 "Confirm or slide it in the window, or give its offset in the clips table",
             )
-        elif person.rate_is_guessed or not person.timed or self._outlasts_its_video(person, file):
+        elif person.rate_is_guessed or not person.timed:
             guess, advice = "its rate", "Set the rate in Tracks (T), or save the pose with its times"
         else:
             return
         raise MissingInput(f"{self._question.key} has the pose {file.path.name}, but {guess} is a guess. {advice}.")
-
-    def _outlasts_its_video(self, person: PoseTrack, file: TrackFile) -> bool:
-        """Ego-Exo4D's files state no rate. Those that count 60 frames a second run twice as long as their video."""
-        if file.path.suffix.lower() != ".json" or file.settings.get("rate") or abs(file.offset - self._offset) > 1:
-            return False
-        return float(person.times[-1]) - file.offset > _MAX_POSE_OVERRUN * self._index.duration
 
     def _title(self) -> str:
         if not (title := prompts.title_of(self._question, self._clip)):

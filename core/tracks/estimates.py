@@ -70,10 +70,14 @@ def shows_bystanders(clip: Clip, file: TrackFile) -> bool:
 
 
 def estimate_notice(people: Sequence[PoseTrack]) -> str:
-    """Returns what must be said wherever these bodies are shown, or "" if none is an estimate."""
+    """Returns what must be said wherever these bodies are shown: what is a guess, or which models estimated them."""
     models = ", ".join(dict.fromkeys(person.estimator for person in people if person.estimator))
     warning = BYSTANDERS if any(person.is_bystander for person in people) else ""
-    return warning + EstimateLabel(models).words if models else ""
+    if any(person.up_is_guessed for person in people):
+        warning += "Which way is up is a guess. "
+    if any(person.rate_is_guessed for person in people):
+        warning += "The rate is a guess. "
+    return (warning + (EstimateLabel(models).words if models else "")).strip()
 
 
 def without_older_estimates(files: Iterable[TrackFile]) -> list[TrackFile]:

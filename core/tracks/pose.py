@@ -43,10 +43,12 @@ class PoseTrack:
     names: list[str]
     label: str = ""
     timed: bool = True  # false when the file states no rate, and `times` assumes 30 a second
-    rate_is_guessed: bool = False  # set by `aligned`, where neither the file nor the video settles the rate
+    rate_is_guessed: bool = False  # set where neither the file nor the video settles the rate
+    last_frame: int | None = None  # of the whole file, where its format may count 30 or 60 frames a second
     was_pinned: bool = False  # set by `on_the_floor`
     units: str = "m"  # the file's, one of skeleton.UNITS: stated, worked out or chosen
     up: str = "z"  # likewise, one of skeleton.UP_AXES
+    up_is_guessed: bool = False  # set where the file would look the same if they lay down throughout, or stood
     rate: float | None = None  # frames a second, where samples may skip frames or a rate was chosen
     by_index: bool = True  # false when having a sample per frame of a video would be chance
     sighting: Sighting | None = None  # set for an estimate
@@ -122,7 +124,8 @@ class PoseTrack:
     def at_rate(self, rate: float) -> "PoseTrack":
         """Returns the track as if it had been recorded at this many frames a second."""
         stretch = (self.rate or 1 / self.step) / rate
-        return replace(self, times=self.times * stretch, timed=True, rate=rate, by_index=False)
+        timed = replace(self, times=self.times * stretch, timed=True, rate=rate, by_index=False)
+        return replace(timed, rate_is_guessed=False, last_frame=None)
 
     def shifted(self, seconds: float) -> "PoseTrack":
         return replace(self, times=self.times + seconds)

@@ -18,6 +18,8 @@ _FITTED = "fitted"  # whatever makes the limbs an adult's
 UNITS = (*_METRES, _FITTED)
 UP_AXES = tuple(_TO_Z_UP)
 _FARTHEST = 1e9
+_LYING = (0.05, 0.35)  # metres above the floor, of the shoulders and the hips of someone who lies on it
+_STILL = 0.06  # metres, that a trunk moves at most while it rests on something
 _LIMBS = {  # an adult's, in metres
     ("hip", "knee"): 0.43,
     ("knee", "ankle"): 0.42,
@@ -43,21 +45,52 @@ def z_up(joints: Points, up: str) -> Points:
     return np.asarray(joints[..., source] * turn[np.arange(3), source], np.float32)
 
 
-def likely_up(joints: Points, names: list[str], possible: tuple[str, ...], has_floor: bool) -> str:
-    """Returns the axis along the body if it is among those `possible`, or else the first of them.
+def likely_up(joints: Points, names: list[str], possible: tuple[str, ...], has_floor: bool) -> tuple[str, bool]:
+    """Returns which of the `possible` axes points up, and whether that is a guess. `joints` are in metres.
 
-    `joints` are in metres. If the format `has_floor`, a body that rests on the usual floor is left lying there.
+    It is the axis along the body, unless the body lies on a floor at height 0 or along X, which no convention has up.
+    If the format `has_floor`, the first possible axis is its usual one. A body that neither stands on that floor nor
+    moves its trunk may as well be lying on a bed.
     """
     if len(possible) == 1:
-        return possible[0]
+        return possible[0], False
     parts = [_between(joints, names, *pair) for pair in (("shoulder", "hip"), ("hip", "knee"), ("knee", "ankle"))]
     along = sum((vectors.mean(axis=0) for vectors in parts if len(vectors)), np.zeros(3))
-    axis = int(np.abs(along).argmax())
-    up, usual = ("-" if along[axis] < 0 else "") + "xyz"[axis], possible[0]
-    if not along.any() or up not in possible:
-        return usual
-    lying = has_floor and _rests_on_floor(joints, usual, 0.06) and not _rests_on_floor(joints, up, 0.2)
-    return usual if lying else up
+    up, usual = _axis_of(along), possible[0]
+    if not along.any():
+        return usual, False
+    if up in possible and _rests_on_floor(joints, up, 0.2) and not up.endswith("x"):
+        return up, False
+    if has_floor and _rests_on_floor(joints, usual, 0.06):
+        return usual, False
+    trunk, across = _trunk_of(joints, names), [axis for axis in ("y", "z") if axis != up[-1] and axis in possible]
+    if not len(trunk):
+        return up if up in possible else usual, False
+    for axis in across:
+        heights = np.median(z_up(trunk, axis)[..., 2].reshape(-1, 2, 2).mean(axis=2), axis=0)
+        if _rests_on_floor(joints, axis, 0.06) and ((_LYING[0] < heights) & (heights < _LYING[1])).all():
+            return axis, True
+    if up not in possible:
+        return usual, True
+    is_still = np.ptp(np.percentile(trunk, (5, 95), axis=0), axis=0).max() < _STILL
+    if is_still and up.endswith("x"):  # on their back, they face upwards
+        facing = _axis_of(np.cross((trunk[:, 1] - trunk[:, 0]).mean(axis=0), -along))
+        return facing[-1] if facing[-1] in across else usual, True
+    return up, bool(is_still or up.endswith("x")) and not (has_floor and up == usual)
+
+
+def _axis_of(vector: np.ndarray) -> str:
+    axis = int(np.abs(vector).argmax())
+    return ("-" if vector[axis] < 0 else "") + "xyz"[axis]
+
+
+def _trunk_of(joints: Points, names: list[str]) -> Points:
+    """Returns the shoulders and then the hips, left before right, in the samples that have all four."""
+    corners = [f"{side}_{part}" for part in ("shoulder", "hip") for side in ("left", "right")]
+    if not set(corners) <= set(names):
+        return np.zeros((0, 4, 3), np.float32)
+    trunk = joints[:, [names.index(name) for name in corners]]
+    return np.asarray(trunk[np.isfinite(trunk).all(axis=(1, 2))])
 
 
 def _rests_on_floor(joints: Points, up: str, slack: float) -> bool:

@@ -1,4 +1,4 @@
-"""The badges at the right end of a track's lane: its offset with a reset, or that its alignment or rate is a guess."""
+"""The badges at the right end of a track's lane: its offset with a reset, or that how it is read is a guess."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -71,7 +71,11 @@ def _contents(file: TrackFile, prefix: str, context: LaneContext) -> Iterator[tu
     if not file.verified:
         why = f"Where {name} starts in this clip is a guess. Click if it lines up, or drag the lane to mend it."
         yield f"{prefix}Unverified alignment: confirm", "warning", PointerTarget(why, partial(alignment.confirm, file))
-    bodies = zip(tracks.people, tracks.people_from, strict=True)
-    if any(person.rate_is_guessed and track_key(source) == track_key(file) for person, source in bodies):
-        why = f"{name} states no rate, and has another number of frames than the video."
+    with_files = zip(tracks.people, tracks.people_from, strict=True)
+    bodies = [person for person, source in with_files if track_key(source) == track_key(file)]
+    if any(person.rate_is_guessed for person in bodies):
+        why = f"{name} states no rate, and its video's length does not settle it."
         yield f"{prefix}Rate is a guess: set it in Tracks (T)", "warning", PointerTarget(why)
+    if any(person.up_is_guessed for person in bodies):
+        why = f"{name} does not say which way is up, and the body does not show whether it stands or lies."
+        yield f"{prefix}Up axis is a guess: set it in Tracks (T)", "warning", PointerTarget(why)

@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -28,6 +28,7 @@ from cuelens.core.tracks.track import (
 )
 
 _ONLY_NUMBERS = (".npy", ".bvh")  # formats that hold nothing private, so that a part may copy them as they are
+_GUESSES = ("rate_is_guessed", "up_is_guessed")  # a cut file cannot hold these, so its setting "guessed" lists them
 _OVERHANG = 1.0  # seconds by which a copied pose may reach beyond the part
 _TEXT_ENDINGS = (".json", ".bvh", ".trc")
 _HEADER_BYTES = 64 * 1024  # the names of joints and people come first, and only numbers follow
@@ -65,7 +66,7 @@ class Poses(Track):
     @classmethod
     def load(cls, file: TrackFile, clip: Clip, frame_times: Series | None) -> Self:
         window = _window_of(clip, file)
-        people = on_the_floor(_read(file, window))
+        people = on_the_floor(_read(file, window, frame_times))
         if window:  # an estimate of a long recording has everyone who ever passes
             people = [person for person in people if not person.sighting or in_spans(person.times, [window]).any()]
         if any(person.sighting for person in people) and shows_bystanders(clip, file):
@@ -84,7 +85,7 @@ class Poses(Track):
     def write_cut(self, request: CutRequest) -> CutFile | None:
         file, clip = self.file, request.clip
         # The file is read again, because `people` have been renamed and moved for showing.
-        people = _aligned(_read(file, _window_of(clip, file)), request.frame_times)
+        people = _aligned(_read(file, _window_of(clip, file), request.frame_times), request.frame_times)
         spans = [(start - file.offset, end - file.offset) for start, end in request.spans]
         copy = request.out.with_name(file.path.name)
         is_whole_clip = not (clip.duration or request.encoded_videos)
@@ -97,7 +98,8 @@ class Poses(Track):
             return None
         write_pose(request.out, cut_people, request.estimate)
         if request.estimate is None:
-            return CutFile(request.out)
+            guessed = [name for name in _GUESSES if any(getattr(person, name) for person in cut_people)]
+            return CutFile(request.out, implied={"guessed": guessed} if guessed else {})
         return CutFile(request.out, implied={"view": view_of(clip, file), "first_person": shows_bystanders(clip, file)})
 
     @property
@@ -111,8 +113,10 @@ class Poses(Track):
         if not self.people:
             return ""
         person = self.people[0]
-        if setting != "rate":
-            return person.units if setting == "units" else person.up
+        if setting == "units":
+            return person.units
+        if setting == "up":
+            return f"{person.up} (a guess)" if person.up_is_guessed else person.up
         rate = f"{person.rate or 1 / person.step:.4g}"
         return f"{rate} (a guess)" if person.rate_is_guessed or not person.timed else rate
 
@@ -138,9 +142,16 @@ def _window_of(clip: Clip, file: TrackFile) -> TimeWindow | None:
     return None if clip.duration is None else (-file.offset, clip.duration - file.offset)
 
 
-def _read(file: TrackFile, window: TimeWindow | None) -> list[PoseTrack]:
+def _read(file: TrackFile, window: TimeWindow | None, frame_times: Series | None) -> list[PoseTrack]:
     units, up, rate = (file.settings.get(name) for name in ("units", "up", "rate"))
-    return by_ending.read_pose(file.path, window, units=units, up=up, rate=rate)
+    people = by_ending.read_pose(file.path, window, units=units, up=up, rate=rate)
+    if people and people[0].last_frame is not None and frame_times is not None and len(frame_times) > 1:
+        rate, is_guessed = egoexo4d.rate_beside(people[0], float(frame_times[-1] + np.diff(frame_times).mean()))
+        if rate != people[0].rate:
+            people = by_ending.read_pose(file.path, window, units=units, up=up, rate=rate)
+        people = [replace(person, rate_is_guessed=is_guessed) for person in people]
+    guesses: dict[str, Any] = {name: True for name in _GUESSES if name in file.settings.get("guessed", ())}
+    return [replace(person, **guesses) for person in people]
 
 
 def _aligned(people: list[PoseTrack], frame_times: Series | None) -> list[PoseTrack]:

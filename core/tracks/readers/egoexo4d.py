@@ -1,11 +1,12 @@
 """Reads Ego-Exo4D's pose annotations: the 3D joints of some of a take's frames, in metres with Z up."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from cuelens.core.errors import FileError
-from cuelens.core.json_files import as_list, read_json
+from cuelens.core.json_files import as_dict, as_list, read_json
 from cuelens.core.text import parse_number, replace_surrogates
 from cuelens.core.tracks import limits
 from cuelens.core.tracks.pose import PoseTrack
@@ -14,7 +15,9 @@ from cuelens.core.tracks.skeleton import cleaned_joints
 from .joint_orders import COCO
 from .raw_pose import RawPose
 
-_RATE = 30.0
+_RATE, _DOUBLE_RATE = 30.0, 60.0  # the files state no rate, and automatic annotations are said to count the second
+_MANUAL_STEP = 3  # people annotated every third frame
+_NEAR_THE_END = (0.9, 1.02)  # shares of a video's length
 _JointsByName = dict[str, list[float]]
 
 
@@ -48,7 +51,32 @@ def read(path: Path) -> RawPose:
     frames = sorted(poses)
     points = np.array([[poses[frame].get(name, [np.nan] * 3) for name in names] for frame in frames])
     track = PoseTrack(np.array(frames) / _RATE, cleaned_joints(points), names, rate=_RATE, by_index=False)
+    is_dense = len(frames) > 1 and bool(np.median(np.diff(frames)) < _MANUAL_STEP)
+    may_be_automatic = path.parent.name == "automatic" or (is_dense and not any(map(_is_manual, document.values())))
+    track = replace(track, rate_is_guessed=may_be_automatic, last_frame=frames[-1])
     return RawPose([track], units="m", ups=("z",))
+
+
+def rate_beside(person: PoseTrack, video_seconds: float) -> tuple[float, bool]:
+    """Returns the rate of a file's frame numbers as its video's length shows it, and whether that is a guess.
+
+    It is known if the last frame then comes at the video's end. Otherwise the file may cover only a part of the video,
+    or the video a part of the take, and only a file that people annotated is known to count 30 a second.
+    """
+    assert person.last_frame is not None
+    least, most = _NEAR_THE_END
+    share_at = {rate: person.last_frame / rate / video_seconds for rate in (_RATE, _DOUBLE_RATE)}
+    if rate := next((rate for rate, share in share_at.items() if least <= share <= most), None):
+        return rate, False
+    if share_at[_DOUBLE_RATE] <= most < share_at[_RATE]:
+        return _DOUBLE_RATE if person.rate_is_guessed else _RATE, True
+    return _RATE, person.rate_is_guessed
+
+
+def _is_manual(entries: object) -> bool:
+    """Returns whether a frame has a 2D point that a person placed."""
+    cameras = [camera for entry in as_list(entries) for camera in as_dict(as_dict(entry).get("annotation2D")).values()]
+    return any(as_dict(point).get("placement") == "manual" for camera in cameras for point in as_dict(camera).values())
 
 
 def _joints(path: Path, frame: str, entry: object) -> _JointsByName:

@@ -13,7 +13,7 @@ from cuelens.core.block_file import FileVersion, is_settled
 from cuelens.core.disk_cache import DiskCache
 from cuelens.core.tracks.pose import PoseTrack, Series, TimeWindow, samples_within
 
-_CACHE_VERSION = 1  # change it with PoseTrack, or with what a reader gives
+_CACHE_VERSION = 2  # change it with PoseTrack, or with what a reader gives
 _OTHER_FIELDS = [field.name for field in fields(PoseTrack) if field.name not in ("times", "joints")]
 _cache = DiskCache("poses", ".h5", 4 << 30)
 

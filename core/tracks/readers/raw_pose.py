@@ -39,8 +39,11 @@ class RawPose:
         sample = np.concatenate([joints[:: len(joints) // _SAMPLES + 1] for joints in seen])
         units = units or self.units or likely_units(sample, names)
         scale = np.float32(metres_per_unit(units, sample, names))
-        up = up or likely_up(sample * scale, names, self.ups, self.has_floor)
-        return [replace(person, joints=z_up(person.joints, up) * scale, units=units, up=up) for person in self.people]
+        up, is_guessed = (up, False) if up else likely_up(sample * scale, names, self.ups, self.has_floor)
+        return [
+            replace(person, joints=z_up(person.joints, up) * scale, units=units, up=up, up_is_guessed=is_guessed)
+            for person in self.people
+        ]
 
 
 def numbers_of(path: Path, cells: list[str], line: int) -> Series:

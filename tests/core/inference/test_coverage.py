@@ -136,16 +136,16 @@ def test_a_pose_with_no_rate_is_drawn_only_if_its_length_or_a_setting_gives_one(
     assert drawn(30, 119) == pytest.approx(drawn(30, 120), abs=0.01)
 
 
-def test_an_ego_exo_pose_that_counts_twice_the_videos_frames_needs_its_rate(video, write):
+def test_an_ego_exo_pose_that_counts_twice_the_videos_frames_is_read_at_60_a_second(video, write):
     joints = {name: dict(zip("xyz", place, strict=True)) for name, place in STANDING.items()}
 
     def drawn(frames, **settings):
         pose = write("pose.json", json.dumps({str(n): [{"annotation3D": joints}] for n in range(frames)}))
         return planned(video, tracks=[TrackFile("pose", pose, settings=settings)], pose=True).recipe.poses
 
-    assert drawn(120) == drawn(240, rate=60)
+    assert drawn(120) == drawn(240) == drawn(240, rate=60)
     with pytest.raises(MissingInput, match="its rate is a guess"):
-        drawn(240)
+        drawn(180)
 
 
 def test_speakers_whose_alignment_is_a_guess_are_not_put_to_the_words(video, write):
