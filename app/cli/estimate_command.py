@@ -11,7 +11,7 @@ from . import model_options, options
 from .printing import OutputRow, print_each, say, warn
 
 _KINDS = {"pose": "pose", "speakers": "speech"}
-_FLAGS_FOR_STUDIES = ("where", "view", "again")
+_FLAGS_FOR_STUDIES = ("where", "view")
 _FLAGS_FOR_SPEAKERS = ("speakers", "language", "no_words")
 
 
@@ -26,7 +26,7 @@ _FLAGS_FOR_SPEAKERS = ("speakers", "language", "no_words")
 @click.option("--no-words", is_flag=True, help="Only who speaks when. An RTTM file never has words.")
 @options.where
 @click.option("--view", type=click.IntRange(min=1), metavar="N", help="In a study: which of a clip's cameras.")
-@click.option("--again", is_flag=True, help="In a study: also the clips that have such a track already.")
+@click.option("--again", is_flag=True, help="Also where there is such a track already.")
 @options.as_json
 def estimate(what: str, media: Path, out: Path | None, as_json: bool, **flags: Any) -> None:
     """Find the people and their 3D pose, or who says what, with local models.
@@ -46,7 +46,8 @@ def estimate(what: str, media: Path, out: Path | None, as_json: bool, **flags: A
     with WorkerPool() as workers, model_options.terminal_reporter(every_status=True) as reporter:
         if not (is_study(media) or media.is_dir()):
             _refuse_flags(flags, _FLAGS_FOR_STUDIES, f"needs a study, and {media.name} is none")
-            print_each([estimate_file(media, out, estimate_options, workers, reporter)], as_json, _print_estimate)
+            row = estimate_file(media, out, estimate_options, workers, reporter, again=flags["again"])
+            print_each([row], as_json, _print_estimate)
             return
         if out:
             raise CueLensError("--out is for one video. A study keeps its tracks in a folder beside it.")

@@ -1,8 +1,12 @@
 """Estimates one track for one media file, by having the worker process advance the job a second at a time."""
 
+import filecmp
 import os
+import shutil
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
+from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -65,19 +69,27 @@ def run_job(job: EstimateJob, workers: WorkerPool, reporter: ProgressReporter) -
 
 
 def estimate_file(
-    media: Path, out: Path | None, options: EstimateOptions, workers: WorkerPool, reporter: ProgressReporter
+    media: Path,
+    out: Path | None,
+    options: EstimateOptions,
+    workers: WorkerPool,
+    reporter: ProgressReporter,
+    *,
+    again: bool = False,
 ) -> dict[str, Any]:
     """Writes the track for a video or sound file, and returns its row for the command to print.
 
-    By default the track goes beside the file and takes its name, so that it attaches itself.
+    By default the track goes beside the file and takes its name, so that it attaches itself. Studies may use an earlier
+    estimate there, so that is replaced only with `again`. A file that is replaced is kept under another name.
     """
     check_media(media, options.kind)
-    out = _output_path(media, out, options.kind)
+    out = _output_path(media, out, options.kind, again)
     options = replace(options.resolved(), words=options.words and out.suffix.lower() != ".rttm")
     file = TrackFile(options.kind, out)
     is_beside = absolute(out).with_suffix("") == absolute(media).with_suffix("")
     previous = EstimateSnapshot.of(file) if is_beside and estimate_in(out) else None
-    *_, progress = run_job(EstimateJob(options, str(absolute(media)), str(absolute(out))), workers, reporter)
+    with _keeping_a_copy(out, reporter):
+        *_, progress = run_job(EstimateJob(options, str(absolute(media)), str(absolute(out))), workers, reporter)
     unmatched: list[str] = []
     if previous:  # studies may have corrections that name the old file's speakers and people
         relabelled, unmatched = keep_old_labels(previous, EstimateSnapshot.of(file))
@@ -124,13 +136,40 @@ def check_media(path: Path, kind: str) -> None:
                 raise FileError(path, "it has no picture, so no people can be found in it.")
 
 
-def _output_path(media: Path, out: Path | None, kind: str) -> Path:
+@contextmanager
+def _keeping_a_copy(path: Path, reporter: ProgressReporter) -> Iterator[None]:
+    """Keeps a copy of a file beside it, if it exists and the block changes it."""
+    if not path.exists():
+        yield
+        return
+    copies = (path.with_name(f"{path.name}.{number}.bak") for number in count(1))
+    copy = next(copy for copy in copies if not copy.exists())
+    try:
+        shutil.copy2(path, copy)
+    except OSError as error:
+        raise FileError.from_os(copy, error) from error
+    try:
+        yield
+    finally:
+        if path.exists() and filecmp.cmp(path, copy, shallow=False):
+            copy.unlink()
+        else:
+            reporter.warn(f"The earlier {path.name} is kept as {copy.name}.")
+
+
+def _output_path(media: Path, out: Path | None, kind: str, again: bool) -> Path:
     """Returns where the track goes. If it cannot be written there, it raises FileError now and not after the work."""
     endings = ENDINGS[kind]
     if out is None:
         out = media.with_suffix(endings[0])
         if out.exists() and not estimate_in(out):
             raise FileError(out, "this exists already, and is no estimate. Choose another name with --out.")
+        if out.exists() and not again:
+            raise FileError(
+                out,
+                "this is an earlier estimate, which studies may use. To estimate anew for one study, give that study "
+                "with --again. To replace it for all of them, add --again here. Or choose another name with --out.",
+            )
     if out.suffix.lower() not in endings:
         raise FileError(out, f"an estimate of the {NOUNS[kind]} is written as {' or '.join(endings)}.")
     if out.is_dir():

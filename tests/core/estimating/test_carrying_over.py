@@ -9,6 +9,7 @@ import pytest
 from click.testing import CliRunner
 
 from cuelens.app.cli.estimate_command import estimate as command
+from cuelens.core.errors import CueLensError
 from cuelens.core.estimating import study_clips
 from cuelens.core.estimating.jobs import estimate_file
 from cuelens.core.estimating.options import EstimateOptions
@@ -200,9 +201,10 @@ def test_work_on_estimates_beside_a_video_holds_when_the_command_overwrites_them
         clips.set_views(study, TALK, [CameraView("", video.name, video)])
         study.db.execute("DELETE FROM tracks")
 
-    def estimate(kind, found):
+    def estimate(kind, found, again=True):
         scripted_estimates(monkeypatch, found)
-        return estimate_file(video, None, EstimateOptions(kind), None, ProgressReporter(warn=said.append))["not_kept"]
+        reporter = ProgressReporter(warn=said.append)
+        return estimate_file(video, None, EstimateOptions(kind), None, reporter, again=again)["not_kept"]
 
     estimate("speech", TURNS)
     estimate("pose", [seen(1, across=LEFT), seen(2, across=RIGHT)])
@@ -210,7 +212,12 @@ def test_work_on_estimates_beside_a_video_holds_when_the_command_overwrites_them
     rename(study, "Speaker 3", "Cy")
     tie(study, "Ann", 0)
     correct(study, lambda file, tracks: corrections.moved(file, tracks.turns[1], 1.05, 2.0))
+    earlier = video.with_suffix(".vtt").read_bytes()
+    with pytest.raises(CueLensError, match=r"again\.vtt: this is an earlier estimate"):
+        estimate("speech", RENUMBERED, again=False)
+    assert video.with_suffix(".vtt").read_bytes() == earlier
     assert estimate("pose", [seen(1, across=RIGHT), seen(2, across=LEFT)]) == []
     assert estimate("speech", [*RENUMBERED[:4], Turn(3.85, 3.95, "Speaker 2")]) == ["Speaker 3"]
     assert speakers(study) == ["Ann", "Speaker 2", "Ann", "Ann", "Speaker 4"] and places(study) == {"Ann": LEFT}
-    assert tracks_of(study).turns[1].start == 1.05 and "Speaker 3" in said[0]
+    assert tracks_of(study).turns[1].start == 1.05 and "Speaker 3" in said[-1]
+    assert (tmp_path / "again.vtt.1.bak").read_bytes() == earlier
