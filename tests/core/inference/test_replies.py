@@ -325,6 +325,14 @@ def test_a_sound_that_the_served_model_cuts_is_refused_and_one_that_it_hears_is_
         assert (heard(100), heard(40), len(server.requests)) == (100, 40, 5)
 
 
+@pytest.mark.parametrize("usage", [None, {"prompt_tokens": 0}])
+def test_a_long_sound_is_refused_where_no_tokens_show_that_it_was_heard(runner, served, server, usage):
+    server.reply = lambda _: (200, ended("B", "stop")[1] | {"usage": usage})
+    assert runner.answer(served, Message("Hm", sound=np.zeros(30 * SOUND_RATE, np.int16)), QUIET).response == "B"
+    with pytest.raises(QuestionRejected, match="counts no tokens"):
+        runner.answer(served, Message("Hm", sound=np.zeros(40 * SOUND_RATE, np.int16)), QUIET)
+
+
 def test_a_judge_is_given_the_whole_of_a_long_reply(study_of, runner, served, server):
     path = study_of({"run.csv": f"id,question,answer,response\n1,What is it?,A box,A box. {'It is big. ' * 900}\n"})
     with Study(path) as study:

@@ -108,19 +108,22 @@ class ServerBackend(Backend):
         """Returns the sound's length if the model heard it all, and None if that cannot be told.
 
         No server says that it has cut a sound. So the question is sent once more without the sound's last window, and
-        QuestionRejected is raised if the server counts as many tokens as before. A sound under 31 s is not checked,
-        and nor is one that is shorter than a sound which this model has been shown to hear.
+        QuestionRejected is raised if the server counts as many tokens as before, or counts none. A sound under 31 s is
+        not checked, and nor is one that is shorter than a sound which this model has been shown to hear.
         """
         assert message.sound is not None
         seconds = len(message.sound) / SOUND_RATE
         shorter = int(seconds - 1) // _SOUND_WINDOW * _SOUND_WINDOW
         if seconds > self._longest_heard.get(model, 0):
-            if shorter <= 0 or completion.prompt_tokens is None:
+            if shorter <= 0:
                 return None
             probe = replace(message, sound=message.sound[: shorter * SOUND_RATE], new_tokens=_PROBE_TOKENS)
-            probe_tokens = self._ask(model, probe, reporter).prompt_tokens
-            if probe_tokens is None:
-                return None
+            probe_tokens = completion.prompt_tokens and self._ask(model, probe, reporter).prompt_tokens
+            if not (probe_tokens and completion.prompt_tokens):
+                raise QuestionRejected(
+                    f"{self._client(model).url} counts no tokens, so it cannot be told whether the model hears all of "
+                    f"{seconds:.0f} s of sound. Ask on an interval of up to {_SOUND_WINDOW} s, or have it report usage."
+                )
             if probe_tokens >= completion.prompt_tokens:
                 raise QuestionRejected(
                     f"{self._client(model).url} counts no more tokens for {seconds:.0f} s of sound than for "
