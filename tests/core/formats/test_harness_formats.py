@@ -132,6 +132,15 @@ def test_vlmevalkits_random_pick_is_marked(write, path):
     assert "a failure or a guess" in report.warnings[0]
 
 
+def test_a_pick_that_vlmevalkit_may_have_made_at_random_gives_way_to_the_rules(write, path):
+    replies = [("the right hand", 1), ("I cannot answer that.", 1), ("the left hand", 0), ("A, or rather B", 1)]
+    rows = [f'{at},Hand {at}?,left hand,right hand,A,"{reply}",{score}\n' for at, (reply, score) in enumerate(replies)]
+    table = "index,question,A,B,answer,prediction,score\n" + "".join(rows)
+    import_files(path, [write("m_Video-MME_8frame_score.csv", table)])
+    assert listed(path, "verdict") == [("wrong",), ("refused",), ("right",), ("right",)]
+    assert listed(path, "verdict", verdicts="recorded") == [("right",), ("right",), ("wrong",), ("right",)]
+
+
 HEADER = {"version": 2, "status": "success", "eval": {"task": "evals/waves", "model": "lab/big", "run_id": "r"}}
 
 

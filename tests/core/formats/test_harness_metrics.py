@@ -66,6 +66,16 @@ def test_a_log_whose_every_mark_is_0_had_no_judge(imported, path, last_mark, fin
 
 
 @pytest.mark.parametrize(
+    ("given", "failed"),
+    [([2.0, 0.0, 0, 1.0], 1), ([2, 0, 0, 1], 0), ([1, 2] * 15 + [0] * 25, 25), ([0, 0, 0, 1] * 15 + [0] * 25, 0)],
+)
+def test_a_failed_judge_shows_as_a_bare_0_among_decimals_or_as_a_long_stretch_of_zeros(imported, path, given, failed):
+    judged = [{"gpt_eval_accuracy": {"Correctness": "no", "score": mark}} for mark in given]
+    imported(*(sample("a pen", metrics, "pen", ASKED) for metrics in judged))
+    assert verdicts(path, "final").count("judge_failed") == failed
+
+
+@pytest.mark.parametrize(
     ("task", "right", "wrong"),
     [
         ("renamed", {"vsibench_overall": {"accuracy": 1.0, "prediction": "B."}}, {"vsibench_score": {"accuracy": 0.0}}),

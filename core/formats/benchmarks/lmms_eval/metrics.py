@@ -16,6 +16,7 @@ from cuelens.core.records import Option, Verdict
 
 MetricRecord = Mapping[str, Any]  # a metric's object in one sample
 VALUE = "value"  # the field under which a bare number is looked up
+FAILED_JUDGE = "the call to the judge failed"
 
 
 class ScoringRule(NamedTuple):
@@ -126,7 +127,7 @@ def _flag_failed_judge(verdict: Verdict, record: MetricRecord) -> Verdict:
     """A failed call to the judge is stored as a mark of 0. Tasks that keep the judge's words show that it had none."""
     words = record.get("reason", record.get("review"))
     if verdict.score == 0 and words in ("", "Failed to Get a Proper Review."):
-        return verdict._replace(fault="the call to the judge failed")
+        return verdict._replace(fault=FAILED_JUDGE)
     return verdict
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import groupby
 from typing import Any, NamedTuple
 
 from cuelens.core.formats.benchmarks import harness_verdicts
@@ -11,7 +12,7 @@ from cuelens.core.formats.tables.table import Row, cell_text
 from cuelens.core.json_files import dig
 from cuelens.core.records import Option, Outcome, Question, Reply, Verdict
 
-from .metrics import METRICS, VALUE, Metric, MetricRecord, letter_at
+from .metrics import FAILED_JUDGE, METRICS, VALUE, Metric, MetricRecord, letter_at
 
 _NOT_METRICS = frozenset(
     {"doc_id", "doc", "target", "arguments", "resps", "filtered_resps", "input", "input_media", "token_counts"}
@@ -21,6 +22,7 @@ _NOT_METRICS = frozenset(
 _NO_TARGET = re.compile(r"answer|gt_option|utils\.\w+")
 # What stands for a secret reference. LongVideoBench's test split has the position -1, whose letter comes out as "@".
 WITHHELD = cells.BLANK | {"-1", "@"}
+_TOO_UNLIKELY = 1e-6  # far below the usual levels, since like questions stand together
 _MANY_ZEROS = 20  # fewer replies than this may all deserve a mark of 0
 
 
@@ -96,6 +98,10 @@ class LogVerdicts:
         keys = set().union(*rows)
         self._metric_keys = sorted(keys - _NOT_METRICS)
         self._metrics = [metric for metric in METRICS if metric.key in keys]
+        judged = [metric.key for metric in self._metrics if metric.rule.has_judge]
+        marks = [mark for key in set(judged) for row in rows if (mark := dig(row, key, "score"))]
+        # ActivityNet-QA and Video-ChatGPT write their judge's marks as decimals, and a failed call as a bare 0.
+        self._has_decimal_marks = bool(marks) and all(isinstance(mark, float) for mark in marks)
         self._unknown = self._withheld = 0
         self._has_judge = False
         self._notes: dict[str, None] = {}  # as an ordered set
@@ -129,16 +135,31 @@ class LogVerdicts:
         reply = cell_text(dig(score.record, "pred_dict", "response")) or reply  # FALCONBench's replies in JSON
         has_pick = verdict.reading or not verdict.derived  # some versions of a task store "no answer" and do not guess
         fault = parser.fault if parser and has_pick and parser.had_to_guess(reply, question.options) else ""
+        is_bare_zero = verdict.score == 0 and isinstance(score.record.get("score"), int)
+        if is_bare_zero and self._has_decimal_marks and score.metric.rule.has_judge and not verdict.reason:
+            fault = FAILED_JUDGE
         return harness_verdicts.with_author(verdict, self._author, fault)
 
     def flag_absent_judge(self, replies: Sequence[Reply]) -> None:
-        """Marks every verdict as faulty if a judge gave all of many replies 0, as most tasks store a failed call."""
-        verdicts = [reply.recorded for reply in replies if reply.recorded]
-        if self._has_judge and len(verdicts) >= _MANY_ZEROS and all(verdict.score == 0 for verdict in verdicts):
-            fault = "every mark is 0, as when the judge cannot be reached"
-            for reply in replies:
-                if reply.recorded and not reply.recorded.fault:
-                    reply.recorded = reply.recorded._replace(fault=fault)
+        """Marks the verdicts as faulty where a judge gave many replies in a row 0, as most tasks store a failed call.
+
+        That is so if they are all of the log, or more in a row than the share of zeros in its rest would give by luck.
+        """
+        if not self._has_judge:
+            return
+        judged = [(reply, reply.recorded) for reply in replies if reply.recorded]
+        zeros = sum(verdict.score == 0 for _, verdict in judged)
+        for is_zero, group in groupby(judged, lambda pair: pair[1].score == 0):
+            stretch = list(group)
+            count, rest = len(stretch), len(judged) - len(stretch)
+            if not is_zero or count < _MANY_ZEROS:
+                continue
+            by_luck = len(judged) * ((zeros - count + 1) / (rest + 2)) ** count
+            has_trace = self._has_decimal_marks or any(verdict.reason for _, verdict in stretch)
+            if not rest or (rest >= _MANY_ZEROS and by_luck < _TOO_UNLIKELY and not has_trace):
+                fault = f"{count:,} marks in a row are 0, as when the judge cannot be reached"
+                for reply, verdict in stretch:
+                    reply.recorded = verdict._replace(fault=verdict.fault or fault)
 
     def notes(self) -> list[str]:
         """Returns the report's notes, once every sample has been read."""

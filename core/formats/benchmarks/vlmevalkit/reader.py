@@ -20,6 +20,7 @@ from .datasets import JUDGED, DatasetRules, rules_for_dataset
 from .file_names import HARNESS, ParsedFileName, parse_file_name
 
 _RELATIVE_ACCURACY = "MRA:.5:.95:.05"  # a column of partial credit for answers that are numbers
+_ANNOUNCEMENT = re.compile("Answer:|Best answer:|Best option:")  # the harness takes these off before it seeks a letter
 _MARK_COLUMNS = ("hit", "score")
 _PICK_COLUMNS = ("extracted", "pred_extracted", "parsed_pred")  # the option that the harness took a reply for
 _TASK_COLUMNS = ("task_type", "category", "question_category", "dim")
@@ -81,7 +82,10 @@ def _read_dataset(table: Table, header: Header, file_name: ParsedFileName, id_co
             first = questions[about.id] = replace(about, position=len(questions)) if about.position is None else about
         elif first.text != about.text:
             raise BadCell(f'index "{about.id}" already names another question.')
-        reply = Reply(response, recorded=scores.verdict(about, mark, share, log, pick))
+        verdict = scores.verdict(about, mark, share, log, pick)
+        if verdict and "score" in header and not (log or pick) and _has_no_letter(response, about):
+            verdict = verdict._replace(derived=True)
+        reply = Reply(response, recorded=verdict)
         harness_verdicts.mark_failed_call(reply)
         return AnswerRow(number, first, reply)
 
@@ -100,6 +104,15 @@ def _read_dataset(table: Table, header: Header, file_name: ParsedFileName, id_co
     contents.notes += scores.notes(len(table.rows))
     merge_rotations(contents)
     return contents
+
+
+def _has_no_letter(response: str, question: Question) -> bool:
+    """Returns whether a video dataset would leave this reply to its judge.
+
+    If that fails, the harness picks an option at random and logs nothing. So CueLens's own reading must come first.
+    """
+    reply = _ANNOUNCEMENT.sub("", response)
+    return question.kind is Kind.CHOICE and not any(key in reply for key, _ in question.options)
 
 
 class _ScoreParser:
