@@ -5,7 +5,7 @@ from pathlib import Path
 
 from cuelens.core.media.footage import cameras_of
 from cuelens.core.records import Clip, TrackFile
-from cuelens.core.study import Study, clips
+from cuelens.core.study import Study, clips, operations
 from cuelens.core.tracks.clip_tracks import ClipTracks
 from cuelens.core.tracks.estimates import view_of
 from cuelens.core.tracks.track import TRACK_KINDS, Track
@@ -32,7 +32,9 @@ def attach_track(study: Study, clip: Clip, tracks: ClipTracks, new_track: Track,
         file = replace(file, offset=clip.views[view].offset, verified=False)
     are_unreadable = file.kind in tracks.problems and all(track.kind != file.kind for track in tracks.loaded)
     has_namesake = any(other.path.name == file.path.name and other.path != file.path for other in tracks.files)
-    with study.transaction():
+    # A namesake's row is deleted, which only an operation can take back.
+    replacing = operations.OperationDescription(f"Replaced {file.path.name}")
+    with operations.undoable(study, replacing) if has_namesake else study.transaction():
         clips.attach(study, clip.row, tracks.files)  # those that were only found beside the video would be lost
         if are_unreadable or has_namesake:
             clips.replace_tracks(study, clip.row, file)

@@ -79,6 +79,9 @@ def add_from_file(
 
     With `renews`, the recorded verdicts so far came from a misreading of this file, and none outlasts this reading.
     """
+    if any(reply.frames for _, _, reply in incoming) and (converter := FrameConverter(db, None)).has_cuts:
+        replies = converter.as_imported([(row, reply) for row, _, reply in incoming])
+        incoming = [(row, revision, reply) for (row, revision, _), reply in zip(incoming, replies, strict=True)]
     is_first_file = not db.execute("SELECT 1 FROM answers WHERE run = ?", (run.row,)).fetchone()
     earlier = {} if is_first_file else _stored_attempts(db, run, incoming)
     has_repeats = any(reply.repeat for _, _, reply in incoming)

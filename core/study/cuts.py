@@ -29,6 +29,11 @@ class VideoCut(NamedTuple):
     start: float  # the recording's own time at the cut's first picture
     frames: Sequence[Sequence[int]]  # per stretch, the recording's first frame in it and how many frames it has
 
+    @property
+    def frame_count(self) -> int:
+        """How many frames the cut has."""
+        return sum(count + GAP_FRAMES for _, count in self.frames) - GAP_FRAMES
+
     def in_cut(self, frame: int) -> int:
         """Returns the cut's number for a frame of the recording, or -1 - frame if the cut lacks it."""
         before = 0
@@ -163,6 +168,10 @@ class FrameConverter:
                 if cut.spans is not None:
                     self.shortened.add(row)
 
+    @property
+    def has_cuts(self) -> bool:
+        return bool(self._cuts)
+
     def in_cut(
         self, row: int, frames: tuple[int, ...] | None, fields: dict[str, Any], was_asked: bool
     ) -> tuple[tuple[int, ...] | None, dict[str, Any]]:
@@ -177,6 +186,25 @@ class FrameConverter:
             return reply
         fields = reply.fields and _with_picked(reply.fields, video.in_recording)
         return replace(reply, frames=tuple(map(video.in_recording, reply.frames)), fields=fields)
+
+    def as_imported(self, replies: Sequence[tuple[int, Reply]]) -> list[Reply]:
+        """Returns a result file's replies, each given with its question's row, with frames that count in recordings.
+
+        A run on a part's own videos counts in the cuts. That shows in a file whose numbers all fit the cuts, while
+        some would lie outside the cuts if they were the recordings'.
+        """
+        numbered = [
+            (reply.frames, video) for row, reply in replies if reply.frames and (video := self._video(row, None))
+        ]
+        fits_cuts = all(max(frames) < video.frame_count for frames, video in numbered)
+        if not (fits_cuts and any(min(map(video.in_cut, frames)) < 0 for frames, video in numbered)):
+            return [reply for _, reply in replies]
+        return [
+            replace(reply, frames=tuple(map(video.in_recording, reply.frames)))
+            if reply.frames and (video := self._video(row, None))
+            else reply
+            for row, reply in replies
+        ]
 
     def _video(self, row: int, asked: Mapping[str, Any] | None) -> VideoCut | None:
         videos = self._cuts.get(row, {})

@@ -284,6 +284,11 @@ def test_another_transcript_makes_answers_stale_only_if_its_words_differ(study, 
     assert "make 1 answer stale" in listed(speech="other.vtt,0") and stale_runs(study) == {name}
     steps.undo_last(study, import_only=True)
     assert not stale_runs(study)
+    (tmp_path / "better").mkdir()
+    attach(study, "speech", write("better/copy.vtt", "WEBVTT\n\n00:01.300 --> 00:01.450\nHey.\n"))
+    assert stale_runs(study) == {name}
+    steps.undo_last(study)
+    assert not stale_runs(study) and [file.path for file in tracks_of(study).files] == [tmp_path / "copy.vtt"]
     attach(study, "speech", write("who.rttm", "SPEAKER who 1 1.2 0.25 <NA> <NA> Ann <NA> <NA>\n"))
     assert stale_runs(study) == {name}
     undo(study)
@@ -342,3 +347,11 @@ def test_corrections_that_release_0_1_0_left_no_record_of_are_noticed(study, lis
         assert stale_runs(opened) == {by_frames}
         do(opened, clips.view_change(opened, *shifted(opened, 0, 0.5)))
         assert stale_runs(opened) == {by_frames, by_sound}
+
+
+def test_results_that_are_imported_into_a_part_may_count_in_its_video_or_in_the_recording(study, tmp_path, write):
+    write_part(study, [1], tmp_path / "part.cuelens", whole_clips=True)
+    for name, frames in (("in_cut", "1 8"), ("in_recording", "11 18")):
+        import_files(tmp_path / "part.cuelens", [write(f"{name}.csv", f"id,response,frames\ncount,A,{frames}\n")])
+    merge(study, [tmp_path / "part.cuelens"])
+    assert [answer_of(study, 1, name).frames for name in ("in_cut", "in_recording")] == [(11, 18)] * 2
