@@ -145,7 +145,7 @@ def sample(study: Path, name: str, ids: Path | None, as_json: bool, **wanted: An
         text = sys.stdin.read() if str(ids) == "-" else read_text(ids)
     with Study(study) as opened, opened.transaction():
         if text is None:
-            members, strata = sampling.draw_sample(opened, request)
+            members, strata, _ = sampling.draw_sample(opened, request)
         else:
             members, strata = sampling.parse_pasted_ids(opened.catalog, text), []
         names = {run.uid: run.name for run in opened.catalog.runs}

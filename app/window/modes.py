@@ -3,7 +3,7 @@
 In a mode the clip stays on screen, and one panel takes the place of everything else.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from PySide6.QtCore import QEvent, QSize, Qt, Signal
@@ -11,6 +11,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QApplication, QBoxLayout, QMessageBox, QWidget
 
 from cuelens.core.errors import CueLensError
+from cuelens.core.records import EditTarget
 from cuelens.core.review.reels import Slide
 from cuelens.viewers.common.basic_widgets import escape_markup, row
 from cuelens.viewers.playback.player import Player
@@ -58,6 +59,7 @@ class Modes(QWidget):
         self._selection, self._banner, self._actions = reviewer.selection, banner, actions
         self.panel: ModePanel | None = None
         self._close_after = False
+        self._then: Callable[[], None] | None = None  # what follows the mode, when the user ends it
         self._layout = row(review_page)
         self.setLayout(self._layout)
         review_page.stage.collapsed.connect(self._arrange)
@@ -93,6 +95,14 @@ class Modes(QWidget):
             raise CueLensError(panel.summary)
         self._close_after = close_after
 
+    def judge_sample(self, sample: Sequence[EditTarget], then: Callable[[], None]) -> None:
+        """Starts judging these answers blind, in this order, and calls `then` when the user ends or leaves that."""
+        from cuelens.widgets.presenting.blind import SampleJudging
+
+        self.about_to_enter.emit(True)
+        self.judging, self._then = SampleJudging(self._reviewer, self._player, self._actions, sample), then
+        self._enter(self.judging)
+
     def skip(self) -> None:
         """Skips the current question or answer of a blind mode."""
         if self._is_in("judge"):
@@ -107,7 +117,7 @@ class Modes(QWidget):
 
     def leave(self) -> None:
         """Ends the mode, if there is one, and puts the Review page back as it was."""
-        panel, self.panel = self.panel, None
+        panel, self.panel, self._then = self.panel, None, None
         if panel is None:
             return
         panel.shut_down()
@@ -136,7 +146,10 @@ class Modes(QWidget):
             QMessageBox.information(self, "Done", escape_markup(self.panel.summary or "Nothing was answered."))
             self.window().close()
         else:
+            then = self._then
             self.leave()
+            if then:
+                then()
 
     def _enter(self, panel: "ModePanel") -> None:
         window = self.window()

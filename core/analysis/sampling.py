@@ -1,8 +1,12 @@
-"""Draws a random sample of questions or answers for error analysis, and freezes it as a named set."""
+"""Draws a random sample of questions or answers, freezes it as a named set, and tells later whether a set is one.
+
+A seed gives everything that can be drawn a pseudo-random rank, and a sample takes the lowest. So a larger sample with
+the same seed holds the smaller one, and the first part of a sample is a random sample too.
+"""
 
 import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from typing import NamedTuple
 
@@ -44,6 +48,17 @@ class DrawnSample(NamedTuple):
 
     members: list[EditTarget]
     strata: list[tuple[str, int, int]]  # each one's name, how many were drawn from it, and of how many
+    places: Sequence[int] = ()  # for each member, how many were drawn before it from its stratum
+
+
+class RandomSample(NamedTuple):
+    """A set that is a simple random sample of one run's answers to the selected questions."""
+
+    name: str
+    run: Run
+    # For each of those answers, its place in the order of the draw. Where questions were drawn, repeats share one.
+    places: NDArray[np.int64]
+    size: int  # the places below this are in the set
 
 
 class _Population(NamedTuple):
@@ -64,16 +79,19 @@ def draw_sample(study: Study, request: SampleRequest) -> DrawnSample:
         population = _population(data, runs, request.of)
         if not len(population.questions):
             raise CueLensError(f"The query has no {UNITS[request.of].lower().removeprefix('all ')} to draw from.")
-        ranks = _random_ranks(data.catalog, population, runs, request.seed)
+        # A lone dataset's name may differ between copies.
+        by_question = _question_ranks(data.catalog, request.seed, len(data.catalog.column("dataset").values) > 1)
+        ranks = _random_ranks(by_question, population, runs, request.seed)
         names, stratum_of = _strata(data, request.by, runs, population)
         sizes = np.bincount(stratum_of, minlength=len(names))
         quotas = _quotas(sizes, request.size, request.equal)
-        drawn: list[int] = []
+        places: dict[int, int] = {}  # by index in the population
         for stratum, quota in enumerate(quotas):
             candidates = np.flatnonzero(stratum_of == stratum)
-            drawn += candidates[np.argsort(ranks[candidates], kind="stable")[:quota]].tolist()
-        members = []
-        for index in sorted(drawn, key=population.questions.__getitem__):
+            lowest = candidates[np.argsort(ranks[candidates], kind="stable")[:quota]]
+            places |= {index: place for place, index in enumerate(lowest.tolist())}
+        members, drawn = [], sorted(places, key=population.questions.__getitem__)
+        for index in drawn:
             row = int(population.questions[index]) + 1
             member = EditTarget(*data.catalog.keys_by_row[row])
             if runs:
@@ -82,7 +100,32 @@ def draw_sample(study: Study, request: SampleRequest) -> DrawnSample:
                 member = member._replace(run=run.uid, repeat=repeat)
             members.append(member)
         strata = [(name, quota, size) for name, quota, size in zip(names, quotas, sizes.tolist(), strict=True) if size]
-        return DrawnSample(members, strata)
+        return DrawnSample(members, strata, [places[index] for index in drawn])
+
+
+def random_samples(data: AnalysisData, runs: Sequence[Run]) -> Iterator[RandomSample]:
+    """Yields, for each of the runs, the sets that are simple random samples of its answers to the selected questions.
+
+    A set is one only if its members among those answers are exactly what its seed would draw from them today. That
+    rules out one that was drawn from some of them only, such as the unsure, or before more were added.
+    """
+    for name, frozen in data.catalog.named(EditAction.SET).items():
+        if not (drawn := frozen["drawn"]) or drawn["of"] == "wrong":
+            continue
+        members, of_answers = [EditTarget(*member) for member in frozen["members"]], drawn["of"] == "answers"
+        # The study may have gained or lost a dataset since the draw.
+        rankings = [_question_ranks(data.catalog, drawn["seed"], with_dataset) for with_dataset in (False, True)]
+        for run in runs:
+            data.check_cancelled()
+            population = _population(data, [run], "answers")
+            is_member = _is_member(data, run, population, members)
+            for by_question in rankings if is_member.any() else ():
+                ranks = _random_ranks(by_question, population, [run] if of_answers else [], drawn["seed"])
+                places = np.unique(ranks, return_inverse=True)[1]
+                size = int(places[is_member].max()) + 1
+                if np.array_equal(places < size, is_member):
+                    yield RandomSample(name, run, places, size)
+                    break
 
 
 def parse_pasted_ids(catalog: Catalog, text: str) -> list[EditTarget]:
@@ -138,14 +181,29 @@ def _population(data: AnalysisData, runs: list[Run], of: str) -> _Population:
     return _Population(*np.concatenate(parts, axis=1))
 
 
-def _random_ranks(catalog: Catalog, population: _Population, runs: list[Run], seed: int) -> NDArray[np.uint64]:
-    """Returns a pseudo-random number for each of the population, from its ids. Those with the lowest are drawn."""
-    keys = [catalog.keys_by_row[index + 1] for index in range(catalog.size)]
-    if len(catalog.column("dataset").values) == 1:  # a lone dataset's name may differ between copies
-        ids = [question_id for _, question_id in keys]
-    else:
-        ids = ["/".join(key) for key in keys]
-    ranks = np.array([_hash(seed, name) for name in ids], np.uint64)[population.questions]
+def _is_member(data: AnalysisData, run: Run, answers: _Population, members: list[EditTarget]) -> NDArray[np.bool_]:
+    """Returns, for each of a run's answers, whether it or its question is among the members."""
+    is_member = data.catalog.mask_of(member for member in members if member.run in (None, run.uid))[answers.questions]
+    if any(member.run for member in members) and data.catalog.outcomes_of(run).has_repeats:
+        wanted = set(members)
+        for index in np.flatnonzero(is_member):
+            row = int(answers.questions[index]) + 1
+            repeat = counted_repeats(data.db, run.row, row)[answers.repeats[index]]
+            is_member[index] = EditTarget(*data.catalog.keys_by_row[row], run.uid, repeat) in wanted
+    return is_member
+
+
+def _question_ranks(catalog: Catalog, seed: int, with_dataset: bool) -> NDArray[np.uint64]:
+    """Returns a pseudo-random number for every question, from its id."""
+    keys = (catalog.keys_by_row[index + 1] for index in range(catalog.size))
+    return np.array([_hash(seed, "/".join(key) if with_dataset else key[1]) for key in keys], np.uint64)
+
+
+def _random_ranks(
+    by_question: NDArray[np.uint64], population: _Population, runs: list[Run], seed: int
+) -> NDArray[np.uint64]:
+    """Returns a pseudo-random number for each of the population. Those with the lowest are drawn."""
+    ranks = by_question[population.questions]
     if not runs:
         return ranks
     of_runs = np.array([_hash(seed, run.uid) for run in runs], np.uint64)[population.runs]

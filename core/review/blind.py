@@ -1,7 +1,7 @@
 """The rules of answering and judging blind: what is put to a person, in which order, and what counts as blind."""
 
 import random
-from collections.abc import Collection, Container
+from collections.abc import Collection, Container, Iterable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from cuelens.core.answer import Answer, target_of
 from cuelens.core.query.catalog import Catalog
 from cuelens.core.query.outcomes import OUTCOME_CODES
-from cuelens.core.records import EditAction, EditTarget, Outcome, Status, VerdictSource
+from cuelens.core.records import Edit, EditAction, EditTarget, Outcome, Status, VerdictSource
 from cuelens.core.study import Study, questions
 from cuelens.core.study.answers import AnswerReader, verdict_basis
 from cuelens.core.study.questions import StoredQuestion
@@ -64,13 +64,26 @@ def answers_to_judge(
     else:
         models = [answer for answer in answers if not answer.run.is_human]
         answers = [answer for answer in models if pinned is None or answer.run.uid in pinned]
-    answers = [answer for answer in answers if _needs_verdict(stored, answer, user)]
+    answers = [answer for answer in answers if can_be_judged(answer) and not blind_verdicts(stored, answer, user)]
     random.shuffle(answers)
     return answers
 
 
-def _needs_verdict(stored: StoredQuestion, answer: Answer, user: str) -> bool:
-    if not answer.response.strip() or answer.assessment.outcome(VerdictSource.RULES) is Outcome.STALE:
-        return False
-    earlier = [edit for edit in answer.review_edits if (edit.action, edit.author) == (EditAction.BLIND, user)]
-    return not any(edit.value["basis"] == verdict_basis(stored, answer) for edit in earlier)
+def can_be_judged(answer: Answer) -> bool:
+    """Returns whether an answer is put to a person. An empty or a stale one is not right, whoever judges it."""
+    return bool(answer.response.strip()) and answer.assessment.outcome(VerdictSource.RULES) is not Outcome.STALE
+
+
+def blind_verdicts(stored: StoredQuestion, answer: Answer, author: str = "") -> list[Edit]:
+    """Returns one person's or everyone's blind verdicts on an answer, unless it or its question has changed since."""
+    basis = verdict_basis(stored, answer)
+    return [
+        edit
+        for edit in answer.review_edits
+        if edit.action == EditAction.BLIND and edit.value["basis"] == basis and author in ("", edit.author)
+    ]
+
+
+def lead_of_right(verdicts: Iterable[Edit]) -> int:
+    """Returns how many more of these blind verdicts say right than wrong."""
+    return sum(1 if edit.value["outcome"] == Outcome.RIGHT else -1 for edit in verdicts)

@@ -51,13 +51,16 @@ def blind_verdict(stored: StoredQuestion, answer: Answer, outcome: Outcome, seco
     return Change(EditAction.BLIND, target_of(stored.question, answer), "", value)
 
 
-def is_right_without_reviewer(question: Question, answer: Answer, author: str) -> bool | None:
-    """Returns the verdict that a reviewer upholds or overturns: the final one without theirs, or None if unjudged."""
+def is_right_without_reviewer(question: Question, answer: Answer, author: str | None) -> bool | None:
+    """Returns the verdict that a reviewer upholds or overturns: the final one without theirs, or None if unjudged.
+
+    With no `author`, it is the one without any reviewer's.
+    """
     others = [
         verdict
         for verdict in reversed(answer.assessment.verdicts)
         if verdict.source is not VerdictSource.RULES
-        and (verdict.source, verdict.author) != (VerdictSource.REVIEWER, author)
+        and not (verdict.source is VerdictSource.REVIEWER and author in (None, verdict.author))
     ]
     stale = answer.assessment.outcome(VerdictSource.RULES) is Outcome.STALE
     outcome = assess(question, answer.response, others, stale, answer.shown, answer.finish).final.outcome

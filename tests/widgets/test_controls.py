@@ -38,8 +38,8 @@ CONTROLS = (QAbstractButton, QAbstractSpinBox, QComboBox, QLineEdit, QPlainTextE
 PANES = (QAbstractItemView, QProgressBar, QTextEdit)
 DIALOGS = (
     "answers.runs", "answers.table", "answers.read", "ask.given", "ask.judge", "ask.models", "estimate.choose",
-    "file.report", "help.keys", "question.add", "review.bulk-tag", "review.history", "review.sample", "review.types",
-    "search.words", "share.export", "share.reels", "share.settle", "track.edit",
+    "file.report", "help.keys", "question.add", "question.check", "review.bulk-tag", "review.history", "review.sample",
+    "review.types", "search.words", "share.export", "share.reels", "share.settle", "track.edit",
 )  # fmt: skip
 
 

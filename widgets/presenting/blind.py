@@ -4,7 +4,7 @@
 """
 
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QAction, QKeyEvent
@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QLineEdit, QListWidget
 from cuelens.core.answer import Answer
 from cuelens.core.answer_words import option_words, reference_words
 from cuelens.core.cases import slides_for, summarise
-from cuelens.core.records import Kind, Outcome
+from cuelens.core.records import EditTarget, Kind, Outcome
 from cuelens.core.review import blind, changes
 from cuelens.core.study import questions, windows
 from cuelens.core.study.questions import StoredQuestion
@@ -219,7 +219,9 @@ class BlindJudging(BlindPanel):
         if not self._waiting:
             sentences.append("The list has no other answer for you to judge.")
         if self.given:
-            sentences.append("Blind verdicts change no score: Compare has them under Verdict agreement.")
+            sentences.append(
+                "Blind verdicts change no score: Compare has them under Verdict agreement and Corrected accuracy."
+            )
         return " ".join(sentences)
 
     @property
@@ -252,10 +254,7 @@ class BlindJudging(BlindPanel):
 
     def _show(self) -> None:
         while self.rows and not self._waiting:
-            row, selection = self.rows.pop(), self.selection
-            self._waiting = blind.answers_to_judge(
-                selection.study, row, self.user, selection.sampled.get(row), self._pins
-            )
+            self._waiting = self._answers_to(self.rows.pop())
         if not self._waiting:
             self.finished.emit()
             return
@@ -276,5 +275,35 @@ class BlindJudging(BlindPanel):
                 + card(muted("Is this reply right?"), escape_markup(answer.response.strip()), size)
             )
         )
-        later = len(self.rows) + len({waiting.question for waiting in self._waiting}) - 1
-        self.status.setText(f"Judging blind  ·  {self.given:,} judged  ·  {count_of(later, 'more question')}")
+        self.status.setText(f"Judging blind  ·  {self.given:,} judged  ·  {self._still_to_come()}")
+
+    def _answers_to(self, row: int) -> list[Answer]:
+        """Returns the answers to judge of the question that has just been taken from `rows`."""
+        selection = self.selection
+        return blind.answers_to_judge(selection.study, row, self.user, selection.sampled.get(row), self._pins)
+
+    def _still_to_come(self) -> str:
+        return count_of(len(self.rows) + len({waiting.question for waiting in self._waiting}) - 1, "more question")
+
+
+class SampleJudging(BlindJudging):
+    """Judges a sample's answers in a given order, whatever the list holds. So `rows` has a question for each answer."""
+
+    def __init__(
+        self, reviewer: ReviewCommands, player: Player, actions: Mapping[str, QAction], sample: Sequence[EditTarget]
+    ) -> None:
+        super().__init__(reviewer, player, actions)
+        self._sample = list(reversed(sample))
+        self.rows = [self.selection.study.catalog.rows_by_key[answer.key] for answer in self._sample]
+
+    @property
+    def summary(self) -> str:
+        if self.given:
+            return f"You gave {count_of(self.given, 'blind verdict')}."
+        return "" if self._waiting else "The sample has no other answer for you to judge. A larger one would."
+
+    def _answers_to(self, row: int) -> list[Answer]:
+        return blind.answers_to_judge(self.selection.study, row, self.user, [self._sample.pop()], None)
+
+    def _still_to_come(self) -> str:
+        return f"{len(self.rows) + len(self._waiting) - 1:,} more in the sample"

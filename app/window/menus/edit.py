@@ -103,6 +103,24 @@ def _draw_sample(ctx: EditContext) -> None:
     dialog.deleteLater()
 
 
+def _check_judge(ctx: EditContext) -> None:
+    """Draws a sample of the listed questions' answers, has it judged blind, and shows the corrected accuracy."""
+    from cuelens.core.analysis.judge_check import plan_check
+    from cuelens.widgets.review.judge_check_dialog import JudgeCheckDialog
+
+    dialog, selection = JudgeCheckDialog(ctx.selection, ctx.parent), ctx.selection
+    if dialog.exec():
+        wanted = (selection.query, dialog.count.value(), dialog.run_name)
+        with showing_errors(ctx.parent, "No sample was drawn"):
+            check = run_with_study(
+                ctx.parent, "Drawing", selection.study.path, lambda study, _: plan_check(study, *wanted)
+            )
+            if check.change is None or ctx.reviewer.do(check.change):
+                selection.set_scope(None)
+                ctx.modes.judge_sample(check.answers, then=ctx.action_map["page.corrected"].trigger)
+    dialog.deleteLater()
+
+
 def _edit_question(ctx: EditContext, draft: Question | None = None) -> None:
     case = ctx.selection.case
     assert case.question is not None
@@ -238,6 +256,8 @@ QUESTION_MENU = Menu[EditContext]("&Question", EditContext, repeats=False, actio
            enabled=has_listed_questions, separated=True),
     Action("question.judge", "Judge the list's answers blind", ("Shift+H",),
            lambda ctx: ctx.modes.go_blind(judging=True), enabled=has_listed_questions),
+    Action("question.check", "Check the judge…", (), _check_judge, enabled=has_listed_questions,
+           pages=REVIEW_AND_COMPARE),
 ])
 
 BLIND_MENU = Menu[EditContext]("Blind", EditContext, pages=("judge",), repeats=False, is_of_mode=True, actions=[

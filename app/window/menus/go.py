@@ -45,6 +45,11 @@ def _go_back(ctx: GoContext) -> None:
         ctx.pages.show_compare()
 
 
+def _show_corrected_accuracy(ctx: GoContext) -> None:
+    ctx.pages.compare.choose("corrected")
+    ctx.pages.show_compare()
+
+
 def _go_to_wrong(ctx: GoContext, step: int) -> None:
     if not ctx.reviewer.review_cursor.next_wrong(step):
         ctx.review.say(f"The list has no wrong answer {'after' if step > 0 else 'before'} this.", True)
@@ -104,6 +109,7 @@ GO_MENU = Menu[GoContext]("&Go", GoContext, [
            checked=lambda ctx: ctx.pages.comparing, pages=REVIEW_AND_COMPARE),
     Action("page.findings", "Findings", ("Ctrl+3",), lambda ctx: ctx.pages.show_findings(),
            button_text="See what the failures have in common", pages=REVIEW_AND_COMPARE),
+    Action("page.corrected", "Corrected accuracy", (), _show_corrected_accuracy, pages=REVIEW_AND_COMPARE),
     Action("go.back", "Back to the figure or the search", ("Backspace",), _go_back, "arrow-left", "Back",
            enabled=lambda ctx: ctx.selection.scope, separated=True),
     Action("go.misses", "Only the figure's failures", ("W",),

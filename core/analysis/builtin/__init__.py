@@ -5,6 +5,7 @@ from cuelens.core.analysis.registry import ANALYSES
 from . import (
     audit,
     confusion,
+    corrected_accuracy,
     counting,
     error_types,
     findings,
@@ -30,6 +31,7 @@ for _analysis in (
     official.ANALYSIS,
     audit.ANALYSIS,
     verdict_agreement.ANALYSIS,
+    corrected_accuracy.ANALYSIS,
     people_agreement.ANALYSIS,
     error_types.ANALYSIS,
     confusion.ANALYSIS,

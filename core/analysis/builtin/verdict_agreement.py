@@ -26,10 +26,12 @@ from cuelens.core.errors import CueLensError
 from cuelens.core.query.catalog import Catalog
 from cuelens.core.query.outcomes import OUTCOME_CODES
 from cuelens.core.records import EditAction, Outcome, Run, VerdictSource
+from cuelens.core.review.blind import blind_verdicts, lead_of_right
 from cuelens.core.scoring.metrics import Proportion
 from cuelens.core.scoring.statistics import cohens_kappa
 from cuelens.core.scoring.verdicts import FINAL, VERDICT_SOURCES
-from cuelens.core.study.answers import AnswerReader, verdict_basis
+from cuelens.core.study.answers import AnswerReader
+from cuelens.core.study.questions import StoredQuestion
 from cuelens.core.text import count_of
 
 _RIGHT, _NOT_RIGHT, _NONE = range(3)
@@ -150,20 +152,16 @@ def _votes(data: AnalysisData, runs: Sequence[Run], name: str) -> list[Votes]:
         votes = np.full(len(packed), _NONE, np.uint8)
         reader = AnswerReader(data.db, rows.tolist())
         votes[np.isin(packed["question"], rows)] = [
-            _vote_of(answer, verdict_basis(reader.questions[answer.question], answer), source, author)
-            for answer in reader.answers(run)
+            _vote_of(reader.questions[answer.question], answer, source, author) for answer in reader.answers(run)
         ]
         by_run.append(votes)
     return by_run
 
 
-def _vote_of(answer: Answer, basis: str, source: str, author: str) -> int:
-    """Returns one author's vote on an answer. Blind verdicts on another `basis` than today's do not count."""
+def _vote_of(stored: StoredQuestion, answer: Answer, source: str, author: str) -> int:
+    """Returns one author's vote on an answer."""
     if source == EditAction.BLIND:  # of several people, the majority; a tie is no verdict
-        blind = (
-            edit for edit in answer.review_edits if edit.action == EditAction.BLIND and edit.value["basis"] == basis
-        )
-        lead = sum(1 if edit.value["outcome"] == Outcome.RIGHT else -1 for edit in blind if author in ("", edit.author))
+        lead = lead_of_right(blind_verdicts(stored, answer, author))
         return _RIGHT if lead > 0 else _NOT_RIGHT if lead else _NONE
     given = (verdict for verdict in answer.assessment.verdicts if not (verdict.retired or verdict.settles))
     authors_verdicts = (verdict for verdict in given if (verdict.source, verdict.author) == (source, author))

@@ -238,7 +238,7 @@ def large(study_of):
     ],
 )
 def test_strata_get_their_share(large, size, equal, expected):
-    members, strata = sampling.draw_sample(large, SampleRequest(size, by="task", equal=equal))
+    members, strata, _ = sampling.draw_sample(large, SampleRequest(size, by="task", equal=equal))
     tasks = Counter(stored(large, member.question).question.task for member in set(members))
     assert [tasks[name] for name in "abc"] == [drawn for _, drawn, _ in strata] == expected
 
