@@ -25,6 +25,7 @@ _NEEDS_CHECK = f"""(
     coalesce(json_extract(a.fields, '$.setup.transcript'), json_extract(a.fields, '$.setup.pose'),
              json_extract(a.fields, '$.setup.person')) NOT NULL
     OR json_type(a.fields, '$.{windows.FIELD}') IS NULL AND (c.source NOT NULL
+       OR json_extract(a.fields, '$.setup.as_video') OR json_extract(a.fields, '$.setup.interval_only')
        OR c.key IN (SELECT json_extract(name, '$[0]') FROM edits WHERE dataset IS NULL AND action = 'view')))"""
 
 

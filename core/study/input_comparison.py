@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from cuelens.core.body.stick_figure import bones_at
 from cuelens.core.errors import FileError
 from cuelens.core.formats.sampling import MIDDLE, Sampling
+from cuelens.core.media.coverage import NotRecorded, recorded_span
 from cuelens.core.media.footage import Footage, cameras_of
 from cuelens.core.media.recording import RecordingCache
 from cuelens.core.records import Clip, Question
@@ -91,12 +92,19 @@ class InputComparison:
         return self._is_close(regions, recipe.get("boxes"))
 
     def _has_frames(self, inputs: GivenInputs, setup: Mapping[str, Any]) -> bool:
-        """Release 0.1.0 kept no window. But its frames show which one it had, since they were spread over it."""
+        """Release 0.1.0 kept no window. But its frames show which one it had, since they were spread over it.
+
+        It also asked on stretches that were not recorded, and told a model wrong times for frames that went as a video.
+        """
+        if setup.get("as_video"):
+            return False
         footage = self._footage(setup)
         if self._cut.video(footage.path):
             raise _CannotTell
-        duration = self._clip.duration or footage.end
-        start, end = (inputs.question.interval(duration) if setup.get("interval_only") else None) or (0.0, duration)
+        try:
+            start, end = recorded_span(inputs.question, self._clip, footage, bool(setup.get("interval_only")))
+        except NotRecorded:
+            return False
         sampling = Sampling(setup.get("sampling", MIDDLE), setup.get("frames", len(inputs.frames)))
         now = sampling.between(footage.index, start - footage.offset, end - footage.offset)
         pairs = zip(now, sorted(inputs.frames), strict=False)

@@ -349,6 +349,19 @@ def test_corrections_that_release_0_1_0_left_no_record_of_are_noticed(study, lis
         assert stale_runs(opened) == {by_frames, by_sound}
 
 
+@pytest.mark.parametrize("fault", ["as_video", "past_the_end"])
+def test_what_release_0_1_0_asked_wrongly_is_stale(study, asked, fault):
+    name = asked()
+    study.db.execute("UPDATE answers SET fields = json_remove(fields, '$.window')")
+    if fault == "as_video":
+        study.db.execute("UPDATE answers SET fields = json_set(fields, '$.setup.as_video', json('true'))")
+    else:
+        study.db.execute("UPDATE views SET offset = -9")
+        study.db.execute("UPDATE answers SET frames = '39' WHERE source IS NULL")
+    study.check_inputs()
+    assert stale_runs(study) == {name}
+
+
 def test_results_that_are_imported_into_a_part_may_count_in_its_video_or_in_the_recording(study, tmp_path, write):
     write_part(study, [1], tmp_path / "part.cuelens", whole_clips=True)
     for name, frames in (("in_cut", "1 8"), ("in_recording", "11 18")):
