@@ -8,6 +8,7 @@ from . import (
     corrected_accuracy,
     counting,
     error_types,
+    evidence,
     findings,
     frame_count,
     gap_to_people,
@@ -42,5 +43,6 @@ for _analysis in (
     video_and_audio.ANALYSIS,
     solved_blind.ANALYSIS,
     frame_count.ANALYSIS,
+    evidence.ANALYSIS,
 ):
     ANALYSES.register(_analysis.name, _analysis)

@@ -44,7 +44,7 @@ class PassPlanner(ABC):
         return []
 
     def blind(self) -> list[PlannedPass]:
-        """Returns the passes that leave out the whole video, sound or interval, if this kind has any."""
+        """Returns the pass that leaves out the whole video or sound, if this kind has one."""
         return []
 
     def refinements(self, evidence: Evidence, level: int) -> list[PlannedPass]:

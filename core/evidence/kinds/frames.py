@@ -37,9 +37,9 @@ class FramePlanner(PicturePlanner):
                 masks = [FrameMask()] * len(self.frames)
                 masks[position] = _BLANK
                 passes.append(self.planned(omission, masks=tuple(masks), fill=self.style.fill))
-        return passes
+        return [*passes, *self._interval()]
 
-    def blind(self) -> list[PlannedPass]:
+    def _interval(self) -> list[PlannedPass]:
         """Frames that show the same thing have no effect one at a time, so the interval's are also masked together.
 
         If it holds none of them, that pass is the baseline, and costs nothing.
@@ -47,12 +47,12 @@ class FramePlanner(PicturePlanner):
         assert self.context.clip
         interval = frames_of_interval(self.question, self.context.clip, self.footage)
         if not interval:
-            return super().blind()
+            return []
         inside = tuple(frame for frame in self.frames if frame in interval)
         omission = Omission("the frames in the interval", *self.span_of([interval[0], interval[-1]]), frames=inside)
         masks = tuple(_BLANK if frame in interval else FrameMask() for frame in self.frames)
         changes = {"masks": masks, "fill": self.style.fill} if inside else {}
-        return [*super().blind(), self.planned(omission, PassRole.INTERVAL, **changes)]
+        return [self.planned(omission, PassRole.INTERVAL, **changes)]
 
     def controls(self) -> list[PlannedPass]:
         count = len(self.frames)
@@ -95,9 +95,6 @@ class SweepPlanner(FramePlanner):
             lacking = count_of(count - len(passes), "stretch", "stretches")
             self.notes.append(f"The sweep skips {lacking} without the person or the pose that the model was shown.")
         return passes
-
-    def blind(self) -> list[PlannedPass]:
-        return PicturePlanner.blind(self)
 
     @property
     def most_refinements(self) -> int:
