@@ -105,6 +105,14 @@ def sample_folder(tmp_path_factory):
     return write_sample(tmp_path_factory.mktemp("files") / "sample")
 
 
+@pytest.fixture(scope="session")
+def with_extras(tmp_path_factory):
+    """A study with evidence, tries, notes and tags. It is shared between tests: copy its folder before changing it."""
+    from tests.support.extras import write_with_extras
+
+    return write_with_extras(tmp_path_factory.mktemp("extras"))
+
+
 @pytest.fixture
 def sample(tmp_path, sample_folder):
     from cuelens.core.importing import import_files

@@ -1,14 +1,17 @@
 """The `export` command, which writes cases, reviews or cleaned questions to a file."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
+
+from cuelens.core.errors import CueLensError
 
 from . import options
 from .printing import progress_line, say, warn
 
 if TYPE_CHECKING:
+    from cuelens.core.cases import Extras
     from cuelens.core.export.exporting import Draw
 
 
@@ -23,11 +26,19 @@ if TYPE_CHECKING:
 @click.option("--frames", metavar="N|T,T,T", help="A figure's frames: how many, from 3 to 8, or their times.")
 @click.option("--highlight", "highlights", multiple=True, metavar="PHRASE", help="Words to mark in a figure.")
 @click.option("--names", is_flag=True, help="Name reviewers and raters in a page, a movie or a figure.")
+@click.option("--evidence", is_flag=True, help="Show the evidence that has been measured. It asks no model.")
+@click.option("--by", "kinds", multiple=True, type=click.Choice(options.EVIDENCE_KINDS), help="Only this evidence.")
+@click.option("--for", "wanted", metavar="ANSWER", help="Show the evidence for given, reference, or an option (given).")
+@click.option("--tries", is_flag=True, help="Show the answers' tries.")
+@click.option("--plot", is_flag=True, help="Plot the height of the joint that moves most.")
+@click.option("--joint", metavar="JOINT[:MEASURE]", help="Plot this joint's height, speed or angle: left_knee:angle.")
+@click.option("--notes/--no-notes", default=None, help="Show reviewers' notes (a page does).")
+@click.option("--tags/--no-tags", default=None, help="Show reviewers' tags (a page does).")
 @click.option("--whole-clips", is_flag=True, help="In a part or a chat file, do not cut clips to questions' intervals.")
 @click.option("--dry-run", is_flag=True, help="Only say what would go in.")
 def export(
     study: Path, out: Path, form: str | None, runs: tuple[str, ...], frames: str | None, highlights: tuple[str, ...],
-    names: bool, whole_clips: bool, dry_run: bool, where: str, question: str | None, reel: str | None,
+    names: bool, whole_clips: bool, dry_run: bool, where: str, question: str | None, reel: str | None, **flags: Any,
 ) -> None:  # fmt: skip
     """Write cases, reviews or cleaned questions to a file, after saying what goes in.
 
@@ -44,6 +55,7 @@ def export(
     from cuelens.core.study import Study
 
     frame_choice = _parse_frames(frames)
+    extras = _parse_extras(exporting.usual_extras(out.suffix.lower()), flags)
     with Study(study) as opened:
         request = exporting.ExportRequest(
             exporting.select_slides(opened, where, question, reel),
@@ -54,6 +66,7 @@ def export(
             frames=frame_choice,
             highlights=highlights,
             names=names,
+            extras=extras,
             whole_clips=whole_clips,
         )
         exporting.check(opened, request)
@@ -75,6 +88,23 @@ def _parse_frames(text: str | None) -> int | list[float] | None:
     if text is None:
         return None
     return int(text) if text.isdecimal() else options.parse_times(text, ",", "--frames")
+
+
+def _parse_extras(usual: "Extras", flags: dict[str, Any]) -> "Extras | None":
+    """Returns the usual extras with the flags' changes, or None if no such flag is given."""
+    from cuelens.core.cases import JointChoice
+    from cuelens.core.tracks.joint_measures import UNITS
+
+    changes = {name: flags[name] for name in ("kinds", "wanted", "evidence", "tries") if flags[name]}
+    if flags["kinds"] or flags["wanted"]:
+        changes["evidence"] = True
+    changes |= {name: flags[name] for name in ("notes", "tags") if flags[name] is not None}
+    if flags["plot"] or flags["joint"]:
+        joint, _, measure = (flags["joint"] or "").lower().partition(":")
+        if measure not in ("", *UNITS):
+            raise CueLensError(f'--joint cannot plot "{measure}". Choose one of: {", ".join(UNITS)}.')
+        changes["plot"] = JointChoice("_".join(joint.split()), measure or "height")
+    return usual._replace(**changes) if changes else None
 
 
 def _start_drawing() -> "Draw":

@@ -7,6 +7,8 @@ import click
 
 from cuelens.core.errors import CueLensError
 
+# As in `EvidenceKind`, which is slow to import.
+EVIDENCE_KINDS = ("frames", "sweep", "regions", "people", "parts", "words", "sound")
 PATH = click.Path(path_type=Path, readable=False)
 study = click.argument("study", type=PATH)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object per line.")

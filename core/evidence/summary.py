@@ -12,13 +12,14 @@ from PIL import ImageColor
 from cuelens.core.inference.backends import describe_model
 from cuelens.core.inference.pictures import PictureRecipe
 from cuelens.core.media.orientation import Picture
+from cuelens.core.records import Kind
 from cuelens.resources import load_json
 
 from .display import DrawnMark, EvidenceDisplay, HeatMap
 from .kinds.words import quoted
 from .masking import covered_pixels
 from .records import EvidenceKind, FrameMask
-from .sentences import sentences_of
+from .sentences import sentences_by_kind
 
 _LANE_TITLES = {
     EvidenceKind.FRAMES: "Without one frame",
@@ -28,7 +29,7 @@ _LANE_TITLES = {
 }
 _STILL_KINDS = (EvidenceKind.REGIONS, EvidenceKind.PEOPLE, EvidenceKind.PARTS)
 _MOST_NAMED = 4  # under a still
-_MOST_WORDS = 12
+_MOST_TURNS, _WORDS_AROUND = 8, 8
 _OPACITY = 0.6  # of the strongest colour, so that the picture still shows
 
 
@@ -50,7 +51,7 @@ class EffectLane(NamedTuple):
 
 
 class EffectLabel(NamedTuple):
-    """The name of something that has an effect, with its size."""
+    """A word, or the name of something, with the size of its effect."""
 
     name: str
     strength: float
@@ -92,7 +93,7 @@ class EvidenceSummary(NamedTuple):
     key: str  # what the colours mean
     lanes: Sequence[EffectLane]
     stills: Sequence[EffectStill]  # of the kinds that have an effect
-    words: Sequence[EffectLabel]
+    words: Sequence[Sequence[EffectLabel]]  # lines of text, in which what has no effect has no strength
     sentences: Sequence[tuple[str, str]]  # each kind's title, and what it adds to those before it
 
     @classmethod
@@ -103,11 +104,11 @@ class EvidenceSummary(NamedTuple):
         model = f"the stand-in {name}" if display.first.stand_in else name
         return cls(
             display,
-            f"for {quoted(display.chosen.words)}{repeat}, measured with {model}",
+            f"for {quoted(display.chosen.words.rstrip('.'))}{repeat}, measured with {model}",
             _key(display),
             [lane for kind in _LANE_TITLES if (lane := _lane(display, kind)).bars],
             [_still(display, kind) for kind in _STILL_KINDS if display.strongest(kind)],
-            list(map(_label, display.strongest(EvidenceKind.WORDS)[:_MOST_WORDS])),
+            _words(display),
             _sentences(display),
         )
 
@@ -124,14 +125,14 @@ class EvidenceSummary(NamedTuple):
 
 def _key(display: EvidenceDisplay) -> str:
     if display.has_probabilities:
-        words = "Red (↓) makes the answer less likely and blue (↑) likelier, by so many in 100."
+        words = "Without what is red the answer is less likely (↓), and without what is blue likelier (↑), out of 100."
     else:
         words = "A colour marks where the answer changes."
     if EvidenceKind.SWEEP not in display.by_kind:
         return words
     wanted = display.wanted_for(EvidenceKind.SWEEP)
     sought = "that answer" if wanted == display.wanted else "the reference"
-    return f"{words} The stretches are coloured for {sought}, and outlined where they give it."
+    return f"{words} A stretch is blue where, shown alone, it makes {sought} likelier, and outlined where it gives it."
 
 
 def _label(drawn: DrawnMark) -> EffectLabel:
@@ -164,13 +165,28 @@ def _still(display: EvidenceDisplay, kind: EvidenceKind) -> EffectStill:
     return EffectStill(kind.capitalize(), frames[position], None, painted, labels)
 
 
+def _words(display: EvidenceDisplay) -> list[list[EffectLabel]]:
+    """Returns a line for the question and for each option that has a marked word, and one for what else was hidden."""
+    question, lines = display.first.question, []
+
+    def unmarked(text: str) -> list[EffectLabel]:
+        words = text.split()
+        if len(words) > 2 * _WORDS_AROUND + 1:
+            words = [*words[:_WORDS_AROUND], "…", *words[-_WORDS_AROUND:]]
+        return [EffectLabel(word, 0.0, "") for word in words]
+
+    for key, text in (("", question.text), *question.options):
+        if marked := sorted(display.word_marks(key), key=lambda pair: pair[0]):
+            line, reached = unmarked(f"{key}." if key and question.kind is Kind.CHOICE else ""), 0
+            for (start, end), drawn in marked:
+                line += [*unmarked(text[reached:start]), EffectLabel(text[start:end], drawn.strength, drawn.amount)]
+                reached = end
+            lines.append(line + unmarked(text[reached:]))
+    others = [drawn for drawn in display.strongest(EvidenceKind.WORDS) if not drawn.mark.omission.characters]
+    return [*lines, list(map(_label, others[:_MOST_TURNS]))] if others else lines
+
+
 def _sentences(display: EvidenceDisplay) -> list[tuple[str, str]]:
-    """Returns first what all kinds say alike, under no title, and then the rest of each kind's sentences."""
-    by_kind = {kind: sentences_of(evidence, display.wanted) for kind, evidence in display.by_kind.items()}
-    first, *others = by_kind.values()
-    shared = [sentence for sentence in first if all(sentence in other for other in others)] if others else []
-    groups = {"": shared} | {
-        kind.capitalize(): [sentence for sentence in sentences if sentence not in shared]
-        for kind, sentences in by_kind.items()
-    }
+    general, by_kind = sentences_by_kind(list(display.by_kind.values()), display.wanted)
+    groups = {"": general} | {kind.capitalize(): sentences for kind, sentences in by_kind.items()}
     return [(title, " ".join(sentences)) for title, sentences in groups.items() if sentences]

@@ -33,7 +33,9 @@ class _CaseRedactor:
         self._people = {run.name for run in runs if run.is_human}
         self._people |= {edit.author for case in cases for edit in case.review_edits}
         self._people |= {edit.author for answer in answers for edit in answer.review_edits}
-        self._hosts = _hosts_pattern(run.settings.get("server") for run in runs)
+        servers = [run.settings.get("server") for run in runs]
+        servers += [run_summary.evidence.display.model.server for run_summary in summaries if run_summary.evidence]
+        self._hosts = _hosts_pattern(servers)
         self._run_names: dict[str, str] = {}
         people = [run.uid for run in runs if run.is_human]
         for run in runs:
@@ -47,13 +49,14 @@ class _CaseRedactor:
 
     def case(self, case: CaseSummary) -> CaseSummary:
         question = replace(case.question, id=self._text(case.question.id), dataset=self._text(case.question.dataset))
-        models, people = (
-            [RunSummary([self._answer(answer) for answer in run_summary.answers]) for run_summary in runs]
-            for runs in (case.models, case.people)
-        )
+        models, people = (list(map(self._run_summary, runs)) for runs in (case.models, case.people))
         return replace(
             case, question=question, models=models, people=people, review_edits=self._review_edits(case.review_edits)
         )
+
+    def _run_summary(self, private: RunSummary) -> RunSummary:
+        answers, tries = (list(map(self._answer, each)) for each in (private.answers, private.tries))
+        return RunSummary(answers, tries, private.evidence and private.evidence.reworded(self._text))
 
     def _answer(self, answer: Answer) -> Answer:
         private = answer.assessment

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from cuelens.core.cases import CaseSummary
+from cuelens.core.cases import CaseSummary, Extras
 from cuelens.core.merge.extract import StudyExtract
 from cuelens.core.records import EditAction, Status
 from cuelens.core.study import Study, questions
@@ -26,19 +26,50 @@ def of_cases(cases: Sequence[CaseSummary], medium: Medium, names: bool) -> list[
         )
     if people:
         contents.append(f"the answers of {count_of(len(people), 'person', 'people')}")
-    if medium == "page":
-        notes = sum(len(case.notes) for case in cases)
-        contents.append(f"tags and {count_of(notes, 'note')}" if notes else "tags")
-    sentences = [f"The {medium} holds {'; '.join(contents)}."]
+    extras = cases[0].extras if cases else Extras()
+    sentences = [f"The {medium} holds {'; '.join([*contents, *_extras_held(cases, extras, medium)])}."]
     if any(case.clip for case in cases):
         sentences.append(_CLIP_WORDS[medium])
-    who = "reviewers and raters" if medium == "page" else "raters"
+    if any(model.evidence for case in cases for model in case.models):
+        sentences.append(_EVIDENCE_WORDS)
+    who = "reviewers and raters" if medium == "page" or extras.notes else "raters"
     sentences.append(f"It names the {who}." if names else "It names no reviewer or rater.")
-    left_out = "prompts, settings, tries, folders, servers' addresses and videos' metadata"
-    sentences.append(f"It leaves out {left_out}." if medium == "page" else f"It leaves out notes, tags, {left_out}.")
+    chosen = {"notes": extras.notes, "tags": extras.tags, "tries": extras.tries, "evidence": extras.evidence}
+    left_out = [*(noun for noun, is_chosen in chosen.items() if not is_chosen), "prompts", "settings", "folders"]
+    sentences.append(f"It leaves out {', '.join(left_out)}, servers' addresses and videos' metadata.")
     return sentences
 
 
+def _extras_held(cases: Sequence[CaseSummary], extras: Extras, medium: Medium) -> list[str]:
+    """Counts each extra that was chosen, even if the cases have none of it."""
+    models = [model for case in cases for model in case.models]
+    answers = [answer for case in cases for run in (*case.models, *case.people) for answer in run.answers]
+    tags = sum(len(case.tags) for case in cases) + sum(len(answer.answer_tags) for answer in answers)
+
+    def counted(count: int, *nouns: str) -> str:
+        return f"{'up to ' if count and medium != 'page' else ''}{count_of(count, *nouns)}"
+
+    held = []
+    if extras.evidence:
+        measured = [model.evidence for model in models if model.evidence]
+        stand_ins = sum(evidence.is_stand_in for evidence in measured)
+        words = f"the evidence of {counted(len(measured), 'answer')}" if measured else "no evidence, as none is current"
+        held.append(f"{words} ({stand_ins:,} by a stand-in)" if stand_ins else words)
+    if extras.tries:
+        held.append(counted(sum(len(model.tries) for model in models), "try", "tries"))
+    if extras.plot:
+        held.append("the joint plot of each clip that has a body")
+    if extras.notes:
+        held.append(counted(sum(len(case.notes) for case in cases), "note"))
+    if extras.tags:
+        held.append(counted(tags, "tag"))
+    return held
+
+
+_EVIDENCE_WORDS = (
+    "Evidence adds up to three of the frames that a model saw, and quotes the words and turns of speech that mattered, "
+    "even outside the interval."
+)
 _CLIP_WORDS: dict[Medium, str] = {
     "page": "Of each clip it holds the picture, sound, speech and tracks around the question's interval and timed "
     "notes, and stills of the frames that the runs saw. A question without an interval takes its whole clip.",
@@ -58,7 +89,7 @@ _REVIEW_NOUNS: dict[str, str] = {
 }
 _LIST_NOUNS: dict[str, str] = {EditAction.SET: "set", EditAction.REEL: "reel", EditAction.QUERY: "saved query"}
 _MOST_NAMES = 6
-_LEFT_OUT = "what was undone or replaced, removed runs, raters' other columns, servers' addresses and folders"
+_LEFT_OUT = "evidence, what was undone or replaced, removed runs, raters' other columns, servers' addresses and folders"
 
 
 def of_table(study: Study, rows: Sequence[int]) -> list[str]:

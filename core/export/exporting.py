@@ -6,11 +6,11 @@ libraries, which would slow the start of the program.
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from cuelens.core.cases import CaseSummary, slides_for, summarise
+from cuelens.core.cases import CaseSummary, Extras, slides_for, summarise
 from cuelens.core.errors import CueLensError, FileError
 from cuelens.core.folders import absolute
 from cuelens.core.query.language import select
@@ -48,7 +48,7 @@ class ExportKind(NamedTuple):
 
 
 KINDS = (
-    ExportKind("HTML page: works offline, with clips, body, answers and notes", PAGE),
+    ExportKind("HTML page: works offline, with clips, body and answers", PAGE),
     ExportKind("MP4 movie for slides: video, body and answers", ".mp4"),
     ExportKind("GIF for slides: the same, without sound", ".gif"),
     ExportKind("PDF figure for a paper, with a preview", ".pdf"),
@@ -74,6 +74,7 @@ class ExportRequest:
     frames: int | Sequence[float] | None = None  # of a figure: how many, or their times
     highlights: Sequence[str] = ()  # phrases that a figure marks in the replies
     names: bool = False  # whether a page, a movie or a figure names reviewers and raters
+    extras: Extras | None = None  # of a page, a movie or a figure; with None, its `usual_extras`
     whole_clips: bool = False  # whether a part or a chat file keeps what is outside the questions' intervals
 
     @property
@@ -97,6 +98,11 @@ class ExportRequest:
 
 
 Draw = Callable[[ExportRequest, Sequence[CaseSummary], Progress], list[str]]  # writes it, and returns warnings
+
+
+def usual_extras(ending: str) -> Extras:
+    """Returns what a kind of file has until the user chooses: notes and tags in a page, and nothing in any other."""
+    return Extras(notes=ending == PAGE, tags=ending == PAGE)
 
 
 def select_slides(study: Study, where: str = "", question: str | None = None, reel: str | None = None) -> list[Slide]:
@@ -133,7 +139,7 @@ def describe(study: Study, request: ExportRequest, progress: Progress = lambda _
 
     _check_ending(request)
     if request.medium:
-        cases = cases_of(study, request)
+        cases = cases_of(study, request, progress)
         check_length(cases, request.medium)
         return contents.of_cases(cases, request.medium, request.names)
     rows = _rows(study, request)
@@ -157,14 +163,23 @@ def export(
             return _write(study, request, progress)
         if draw is None:
             raise ValueError(f"A {request.medium} cannot be exported without `draw`.")
-        return draw(request, cases_of(study, request), progress)
+        return draw(request, cases_of(study, request, progress), progress)
     except OSError as error:
         raise FileError.from_os(request.out, error) from error
 
 
-def cases_of(study: Study, request: ExportRequest) -> list[CaseSummary]:
-    """Returns the cases that a page, a movie or a figure shows."""
-    return summarise(study, request.slides, request.runs)
+def cases_of(study: Study, request: ExportRequest, progress: Progress = lambda _: None) -> list[CaseSummary]:
+    """Returns the cases that a page, a movie or a figure shows, with the extras that were chosen."""
+    from .extras import with_extras
+
+    extras = request.extras or usual_extras(request.ending)
+    cases = with_extras(study, summarise(study, request.slides, request.runs), extras, progress)
+    if request.runs or not request.is_drawn:
+        return cases
+    # A movie or a figure has room for few runs, so those with evidence or tries come first.
+    return [
+        replace(case, models=sorted(case.models, key=lambda run: not (run.evidence or run.tries))) for case in cases
+    ]
 
 
 def _check_ending(request: ExportRequest) -> None:
@@ -194,6 +209,8 @@ def _check_options(request: ExportRequest) -> None:
         )
     if request.names and not request.medium:
         raise CueLensError("--names is for pages, movies and figures. Parts and tables always have the names.")
+    if request.extras and not request.medium:
+        raise CueLensError("--evidence, --tries, --plot, --notes and --tags are for pages, movies and figures.")
     if request.whole_clips and not (request.ending == PART or request.form == "chat"):
         raise CueLensError("--whole-clips is for parts (.cuelens) and for --as chat.")
     if (request.frames is not None or request.highlights) and request.medium != "figure":
@@ -226,4 +243,5 @@ def _write(study: Study, request: ExportRequest, progress: Progress) -> list[str
         return write_part(study, rows, out, progress, whole_clips=request.whole_clips)
     from .page.writing import write_page
 
-    return write_page(cases_of(study, request), out, request.title or study.path.stem, progress, names=request.names)
+    cases = cases_of(study, request, progress)
+    return write_page(cases, out, request.title or study.path.stem, progress, names=request.names)

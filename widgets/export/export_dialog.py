@@ -6,15 +6,18 @@ from pathlib import Path
 from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QListWidget, QPlainTextEdit, QWidget
 
+from cuelens.core.cases import Extras, JointChoice
 from cuelens.core.errors import Cancelled, CueLensError, FileError
-from cuelens.core.export.exporting import KINDS, ExportKind
+from cuelens.core.export.exporting import KINDS, ExportKind, usual_extras
 from cuelens.core.export.output import Progress
 from cuelens.viewers.common.basic_widgets import column, label, row
 from cuelens.viewers.common.threads import Job, WorkerThread
 from cuelens.widgets.controls import Dropdown, Form, check_box, push_button
 from cuelens.widgets.dialogs.prompts import accept_cancel_buttons
 
-_CONTENTS_HEIGHT = 176
+from .extras_choice import ExtrasChoice
+
+_CONTENTS_HEIGHT = 150
 
 DescribeExport = Callable[[Progress], list[str]]  # works out, on any thread, what an export would hold
 
@@ -33,11 +36,13 @@ class ExportDialog(QDialog):
         questions_ending: str,
         choice_for_data: int,
         parent: QWidget,
+        joint: JointChoice | None = None,
     ) -> None:
         """`choices` name the sets of questions on offer, and `stems` has a file without an ending for each.
 
         Until the user picks one, pages, movies and figures start on `choice_for_cases`. If that is the first, other
-        kinds start on `choice_for_data`. `questions_ending` is the ending of the question file.
+        kinds start on `choice_for_data`. `questions_ending` is the ending of the question file, and `joint` is the one
+        that the user has picked to plot, if any.
         """
         super().__init__(parent)
         self.setWindowTitle("Export")
@@ -57,6 +62,7 @@ class ExportDialog(QDialog):
             "&Name reviewers and raters", "Without this, raters are numbered and notes have no author"
         )
         self.whole_clips = check_box("Keep whole &clips", "Do not cut clips to the questions' intervals")
+        self.extras_choice = ExtrasChoice(joint or JointChoice())
         self.contents = QPlainTextEdit(readOnly=True, tabChangesFocus=True, placeholderText="Working it out…")
         self.contents.setFixedHeight(_CONTENTS_HEIGHT)
         self._description: Callable[[], DescribeExport] | None = None
@@ -70,6 +76,7 @@ class ExportDialog(QDialog):
         form.add("&What", self.what, "The questions to export")
         form.add("&As", self.kind, "The kind of file")
         form.addRow("", row(self.pinned, self.names, self.whole_clips, None, spacing=16))
+        form.addRow("", self.extras_choice)
         form.add("&File", self.file, "Where it is written", row(self.file, browse))
         form.add("&Holds", self.contents, "What goes into the file, and what stays behind")
         self.setLayout(
@@ -86,6 +93,7 @@ class ExportDialog(QDialog):
         self.file.textEdited.connect(self._describe)  # its ending can change the kind
         for box in (self.pinned, self.names, self.whole_clips):
             box.toggled.connect(self._describe)
+        self.extras_choice.changed.connect(self._describe)
         self.kind.setCurrentRow(0)
         self.kind.setFocus()
         self.resize(680, 0)
@@ -107,6 +115,10 @@ class ExportDialog(QDialog):
     @property
     def has_names(self) -> bool:
         return self.names.isEnabled() and self.names.isChecked()
+
+    @property
+    def extras(self) -> Extras | None:
+        return self.extras_choice.extras if self._kind.shows_cases else None
 
     @property
     def has_whole_clips(self) -> bool:
@@ -175,6 +187,8 @@ class ExportDialog(QDialog):
         self.whole_clips.setEnabled(self._kind.cuts_clips)
         for box in (self.names, self.whole_clips):  # a part has names, which an empty box would seem to deny
             box.setVisible(box.isEnabled())
+        self.extras_choice.setVisible(self._kind.shows_cases)
+        self.extras_choice.start_from(usual_extras(self._kind.ending))
         self.problem.clear()
         is_typed = self.file.isModified() and bool(self.out.name)
         stem = self.out.with_suffix("") if is_typed else f"{self._stem}{self._kind.name_suffix}"

@@ -9,11 +9,14 @@ from PySide6.QtGui import QImage
 from cuelens.core.answer import Answer
 from cuelens.core.cases import PAST_THE_END, CaseSummary
 from cuelens.core.clips.loading import OpenedClip, open_clip, open_views
-from cuelens.core.errors import FileError, never_cancelled
+from cuelens.core.errors import CueLensError, FileError, never_cancelled
+from cuelens.core.evidence.summary import EffectStill
 from cuelens.core.export.frames_seen import FramesSeen, frames_seen
+from cuelens.core.export.joint_plot import JointPlot, joint_plot
 from cuelens.core.locations import without_locations
 from cuelens.core.media import VideoReader, audio
 from cuelens.core.media.footage import Footage, cameras_of
+from cuelens.core.media.orientation import Picture
 from cuelens.core.media.recording import RecordingCache
 from cuelens.core.records import Clip
 from cuelens.viewers.state.captions import untimed_words
@@ -88,14 +91,32 @@ class ClipAssets:
                     self.add_problem(error.brief)
                 has_failed = True
                 return None
-            height, width, _ = pixels.shape
-            return QImage(pixels.data, width, height, 3 * width, QImage.Format.Format_RGB888).copy()
+            return _as_image(pixels)
 
         try:
             yield picture
         finally:
             if reader is not None:
                 reader.close()
+
+    def painted(self, view: int, still: EffectStill, bounds: Size) -> QImage | None:
+        """Returns a frame with evidence painted over it, within a size, or None if it cannot be read."""
+        if (footage := self.footage_of(view)) is None:
+            return None
+        try:
+            with VideoReader(footage.path, index=footage.index, cache_bytes=0) as reader:
+                return _as_image(still.painted_over(reader.frame(still.frame, bounds)))
+        except FileError as error:
+            self.add_problem(error.brief)
+            return None
+
+    def plot(self, case: CaseSummary) -> JointPlot | None:
+        """Returns the case's joint plot, if one was chosen and its body has that joint."""
+        try:
+            return joint_plot(case, self.tracks, self.footage_of, self.duration)
+        except CueLensError as error:
+            self.add_problem(str(error))
+            return None
 
     def sound_blocks(self, start: float, end: float, length: int) -> Generator[audio.Samples, None, None]:
         """Yields a stretch's sound, if there is any, in blocks of `length` samples. The last is padded with silence."""
@@ -143,3 +164,8 @@ class ClipAssets:
         """Returns the clip times of a view's frames. Each view has its own rate, so no other can place them."""
         footage = self.footage_of(view) if frames else None
         return [max(footage.time_of(frame), 0.0) for frame in frames] if footage else []
+
+
+def _as_image(pixels: Picture) -> QImage:
+    height, width, _ = pixels.shape
+    return QImage(pixels.data, width, height, 3 * width, QImage.Format.Format_RGB888).copy()

@@ -19,6 +19,7 @@ from .blocks import Block, as_image, beside, flow, mark, picture, placed, rectan
 from .body_painter import BodyPainter
 from .case_text import options_of, people_words, quoted
 from .clip_assets import ClipAssets, Size
+from .extras_blocks import extras_blocks, plot_block
 from .figure_options import DPI, FigurePanel, FrameStrip, PageSetup
 from .text import RichText, StyledText, TextStyle
 
@@ -62,7 +63,13 @@ def draw_panel(
     caption = replace(style, italic=True).typeset([StyledText(summary.caption)], paper.width, _MOST_LINES)
     words = _seen_words(panel, assets, strip)
     seen = style.sized(0.88).typeset(words, paper.width, _MOST_LINES) if words else None
-    return stack([title, pictures, seen, _table(panel, assets, paper, names_column), caption], _ROW_GAP + 2)
+    small = style.sized(0.88)
+    plot = plot_block(summary, panel.places, assets, small, paper.width)
+    extras = extras_blocks(summary, panel.models, assets, small, paper.width)
+    table = _table(panel, assets, paper, names_column)
+    return stack(
+        [title, pictures, seen, plot, table, *(block for blocks in extras for block in blocks), caption], _ROW_GAP + 2
+    )
 
 
 def names_width(panels: Sequence[FigurePanel], paper: PageSetup) -> float:

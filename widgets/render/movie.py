@@ -3,6 +3,7 @@
 import math
 from collections.abc import Generator, Sequence
 from contextlib import closing
+from itertools import repeat
 from pathlib import Path
 
 import av
@@ -26,6 +27,7 @@ from .movie_slide import HEIGHT, WIDTH, MovieSlide
 
 ENDINGS = (".mp4", ".gif")
 LEAST_SECONDS = 3  # a shorter case holds its last picture, so that there is time to read
+CLOSING_SECONDS = 8  # for each slide of evidence, tries, notes and tags
 _LONG_SECONDS = 60
 _LARGE_GIF = 25_000_000  # bytes
 _GIF_SCALE, _GIF_RATE = 0.75, 10
@@ -65,7 +67,9 @@ def write_movie(
                     with closing(_frames(summary, assets, rate, scale, names)) as frames:
                         for number, frame in enumerate(frames):
                             if number % rate == 0:
-                                progress(f"{words}: {number // rate} of {max(seconds, LEAST_SECONDS):.0f} s")
+                                done, total = number // rate, max(seconds, LEAST_SECONDS)
+                                step = f"{done} of {total:.0f} s" if done <= total else "its closing slides"
+                                progress(f"{words}: {step}")
                             add(*frame)
                     warnings += _warnings(summary, assets)
     except av.FFmpegError as error:
@@ -112,6 +116,8 @@ def _frames(
             yield picture, next(sound, silence)
     for _ in range(count, LEAST_SECONDS * rate):
         yield picture, silence
+    for picture in map(_array, slide.closing_pictures()):
+        yield from repeat((picture, silence), round(CLOSING_SECONDS * rate))
 
 
 def _array(image: QImage) -> Picture:

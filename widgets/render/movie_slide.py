@@ -1,5 +1,8 @@
 """Lays out one case of a movie, and paints its picture at any moment."""
 
+from collections.abc import Iterator
+from functools import partial
+
 from PySide6.QtCore import QRect, QRectF, Qt
 from PySide6.QtGui import QImage, QPainter
 
@@ -11,6 +14,7 @@ from cuelens.viewers.video.text_overlay import draw_caption
 from .blocks import SMOOTH, Block, as_image, placed, rectangle
 from .body_painter import BodyPainter
 from .clip_assets import ClipAssets, Pictures
+from .movie_extras import PlayingExtras, closing_slides
 from .movie_text import MARKER, slide_text
 from .text import StyledText, TextStyle, printable
 
@@ -18,6 +22,7 @@ WIDTH, HEIGHT = 1280, 720
 _MARGIN, _GAP = 20, 10
 _BAR = 34  # the time bar's height
 _CLOCK = 96  # the width of the time beside the bar
+_TITLES = 176  # what that grows to, if there are charts with titles above it
 _LEAST_STAGE = 300  # the height of the stage, which holds the video and the body
 _LEAST_TEXT, _LEAST_BODY = 440, 300  # widths
 _ZOOM = 1.3  # of captions and the legend, against the window's
@@ -39,11 +44,15 @@ class MovieSlide:
         if caption.height:
             inside.setTop(inside.top() + round(caption.height + _GAP))
 
+        self._extras = extras = PlayingExtras(summary, assets)
+        self._left = left = _TITLES if extras.height else _CLOCK
         stage, text_at = self._divide(summary, inside, names)
-        self._bar = QRectF(stage.x() + _CLOCK, stage.bottom() + 7, stage.width() - _CLOCK, _BAR - 6)
+        self._bar = QRectF(stage.x() + left, stage.bottom() + 7 + extras.height, stage.width() - left, _BAR - 6)
         self.video, self.body = _panes(stage, assets)
         self._captioned = self.body if self.video.isEmpty() else self.video
         parts += [(*text_at, self._text), (0, 0, self._time_bar())]
+        charts = extras.charts(self._axis, left, self._bar.width(), len(self._runs))
+        parts.append((stage.x(), stage.bottom() + 7, charts))
         for pane, background in ((self.video, "screen"), (self.body, "panel")):
             parts.append((pane.x(), pane.y(), rectangle(pane.width(), pane.height(), theme.colour(background))))
         self._background = as_image(Block(WIDTH, HEIGHT, placed(parts).paint), theme.colour("window"), scale)
@@ -65,27 +74,35 @@ class MovieSlide:
                 )
             if self._assets.duration:
                 self._paint_playhead(painter, time)
+            self._extras.paint_label(painter, QRectF(self._captioned))
             painter.setClipRect(self._captioned)
             painter.scale(_ZOOM, _ZOOM)
             pane = painter.clipBoundingRect().toRect()
             draw_caption(painter, pane, words, alone=self._assets.footage is None and self._bodies is None)
         return image
 
+    def closing_pictures(self) -> Iterator[QImage]:
+        """Yields the pictures that follow the clip, with the case's evidence, tries, notes and tags."""
+        for slide in closing_slides(self._summary, self._assets, WIDTH - 4 * _MARGIN, HEIGHT - 2 * _MARGIN):
+            framed = Block(WIDTH, HEIGHT, placed([(2 * _MARGIN, _MARGIN, slide)]).paint)
+            yield as_image(framed, theme.colour("window"), self._scale)
+
     def _divide(self, summary: CaseSummary, inside: QRect, names: bool) -> tuple[QRect, tuple[float, float]]:
         """Sets the text, and returns the stage and the text's place: under a wide video and body, or else beside."""
         aspect, has_body = self._assets.aspect, bool(self._assets.tracks.people)
+        below = _BAR + self._extras.height
+        text_in = partial(slide_text, summary, names=names, footage_of=self._assets.footage_of)
         if has_body and aspect and aspect > 1:
-            room = inside.height() - _LEAST_STAGE - _BAR - _GAP
-            self._text, self._runs = slide_text(summary, inside.width(), room, names)
+            self._text, self._runs = text_in(inside.width(), inside.height() - _LEAST_STAGE - below - _GAP)
             top = inside.bottom() - round(self._text.height)
-            return inside.adjusted(0, 0, 0, top - _GAP - _BAR - inside.bottom()), (inside.x(), top)
-        height = inside.height() - _BAR
+            return inside.adjusted(0, 0, 0, top - _GAP - below - inside.bottom()), (inside.x(), top)
+        height = inside.height() - below
         wanted = (height * aspect if aspect else 0) + (_LEAST_BODY + 60 + _GAP if has_body else 0)
         width = round(min(max(wanted, 360 if aspect else 620), inside.width() - _LEAST_TEXT - _MARGIN))
-        self._text, self._runs = slide_text(summary, inside.width() - width - _MARGIN, inside.height(), names)
+        self._text, self._runs = text_in(inside.width() - width - _MARGIN, inside.height())
         if aspect and not has_body:  # no more black than the caption needs
-            height = min(height, round(max(width / aspect, self._text.height - _BAR)))
-        top = inside.y() + (inside.height() - height - _BAR) // 2
+            height = min(height, round(max(width / aspect, self._text.height - below)))
+        top = inside.y() + (inside.height() - height - below) // 2
         text_top = min(top, inside.bottom() - self._text.height)
         return QRect(inside.x(), top, width, height), (inside.x() + width + _MARGIN, text_top)
 
@@ -96,6 +113,7 @@ class MovieSlide:
             box = QRectF(pane.topLeft(), frame.size().toSizeF().scaled(pane.size(), Qt.AspectRatioMode.KeepAspectRatio))
             box.moveCenter(pane.center())
             painter.drawImage(box, frame)
+            self._extras.paint_over(painter, box, time)
         elif assets.footage or not has_words:
             words = "No picture at this time" if assets.footage else "Sound only" if assets.sound else "No video"
             painter.setFont(theme.font(22))
@@ -133,10 +151,11 @@ class MovieSlide:
 
     def _paint_playhead(self, painter: QPainter, time: float) -> None:
         bar = self._bar
-        painter.fillRect(QRectF(self._x(time) - 1, bar.top() - 3, 2, bar.height() + 6), theme.colour("text"))
+        line = QRectF(self._x(time) - 1, bar.top() - 3, 2, bar.height() + 6).adjusted(0, -self._extras.height, 0, 0)
+        painter.fillRect(line, theme.colour("text"))
         painter.setFont(theme.font(18))
         painter.setPen(theme.colour("text"))
-        clock = QRectF(bar.left() - _CLOCK, bar.center().y() - 15, _CLOCK, 30)
+        clock = QRectF(bar.left() - self._left, bar.center().y() - 15, _CLOCK, 30)
         painter.drawText(clock, Qt.AlignmentFlag.AlignVCenter, format_time(time, 1))
 
 

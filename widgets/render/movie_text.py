@@ -1,10 +1,11 @@
 """Lays out the text of a movie: the question, its options, and a card for the people and for each run."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from cuelens.core.answer_words import asked_words, changes_words, frames_words, headline
 from cuelens.core.cases import CaseSummary, RunSummary, score_of
+from cuelens.core.media.footage import Footage
 from cuelens.viewers.common import theme
 
 from .blocks import Block, beside, flow, mark, placed, rectangle, stack
@@ -42,10 +43,15 @@ _BUDGETS = [
 
 
 def slide_text(
-    summary: CaseSummary, width: float, height: float, names: bool = False
+    summary: CaseSummary,
+    width: float,
+    height: float,
+    names: bool = False,
+    footage_of: Callable[[int], Footage | None] = lambda _: None,
 ) -> tuple[Block, Sequence[RunSummary]]:
     """Returns the text as large and as complete as fits, with the runs that it has room for."""
     people_cards, is_narrow = 1 if summary.people else 0, width < _MOST_CARDS * _CARD_WIDTH
+    notices = [summary.interval_notice(model.answer, footage_of) for model in summary.models[:_MOST_CARDS]]
     for budget in _BUDGETS:
         runs = summary.models[: _MOST_CARDS - 1 - budget.fewer_runs if is_narrow else _MOST_CARDS - people_cards]
         style = TextStyle(budget.pixels, MARKER)
@@ -55,7 +61,7 @@ def slide_text(
         parts = [
             stack([_heading(summary, style, width), question]),
             _options(summary, style, width, budget.option_lines),
-            _cards(summary, runs, style, width, budget.reply_lines, is_narrow, names),
+            _cards(summary, runs, notices, style, width, budget.reply_lines, is_narrow, names),
         ]
         if (block := stack(parts, _GAP)).height <= height:
             break
@@ -96,6 +102,7 @@ def _options(summary: CaseSummary, style: TextStyle, width: float, lines: int) -
 def _cards(
     summary: CaseSummary,
     runs: Sequence[RunSummary],
+    notices: Sequence[str],
     style: TextStyle,
     width: float,
     lines: int,
@@ -106,7 +113,7 @@ def _cards(
     score, answered = score_of(summary.people).words(), people_words(summary, names)
     across = 1 if is_narrow else max(1, len(runs) + (1 if score else 0))
     inside = (width + _GAP) / across - _GAP - 2 * _PAD
-    contents = _run_cards(summary, runs, style, inside, lines)
+    contents = _run_cards(summary, runs, notices, style, inside, lines)
     if score and is_narrow:
         words = [StyledText("People: ", bold=True), StyledText(score), StyledText(f" ({answered})", "muted")]
         contents.insert(0, style.sized(0.9).typeset(words, inside, min(lines, 2)))
@@ -129,7 +136,7 @@ def _cards(
 
 
 def _run_cards(
-    summary: CaseSummary, runs: Sequence[RunSummary], style: TextStyle, width: float, lines: int
+    summary: CaseSummary, runs: Sequence[RunSummary], notices: Sequence[str], style: TextStyle, width: float, lines: int
 ) -> list[Block]:
     """Returns what each run's card holds: its name, verdict, reply, and how it was asked."""
     plain, indent, answers = style.sized(0.9), style.pixels + 2, [model.answer for model in runs]
@@ -151,6 +158,7 @@ def _run_cards(
         ]
         frames = ", ".join(filter(None, [frames_words(answer).partition(":")[0], changes_words(answer)]))
         facts = " · ".join(filter(None, [model.repeats_words, frames, asked_words(summary.question, answer)]))
-        rows.append(_small(style).typeset([StyledText(facts, "muted")], width, min(lines + 1, 3)))
+        pieces = [StyledText(facts, "muted"), StyledText(notices[number] and f" · {notices[number]}", "warning")]
+        rows.append(_small(style).typeset(pieces, width, min(lines + 1, 3)))
         blocks.append(stack(rows, 1))
     return blocks

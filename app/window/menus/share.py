@@ -13,7 +13,7 @@ from cuelens.app.window.action import COMPARE, MODES, REVIEW, REVIEW_AND_COMPARE
 from cuelens.app.window.context import ActionContext, has_question
 from cuelens.app.window.modes import Modes
 from cuelens.app.window.pages import Pages
-from cuelens.core.cases import slides_for
+from cuelens.core.cases import JointChoice, slides_for
 from cuelens.core.errors import Cancelled
 from cuelens.core.export import exporting
 from cuelens.core.review import reels
@@ -21,8 +21,10 @@ from cuelens.core.review.reels import Slide
 from cuelens.core.study import Study
 from cuelens.core.study.study import ENDING
 from cuelens.core.text import count_of
+from cuelens.core.tracks.joint_measures import most_moving_joint
 from cuelens.viewers.common.basic_widgets import escape_mnemonics
 from cuelens.viewers.common.settings import SavedSettings
+from cuelens.viewers.state.scene import PickedJoint
 from cuelens.widgets.dialogs.progress import run_with_study
 from cuelens.widgets.dialogs.prompts import showing_errors
 from cuelens.widgets.render.drawing import draw
@@ -133,7 +135,8 @@ def export(ctx: ShareContext, reel: str | None = None, *, listed: bool = False) 
     file_stems = [ctx.export_folder / exporting.file_stem(title) for title in titles]
     ending = Path(question_file_name(study, [selection.case.row])).suffix
     ctx.player.pause()
-    dialog = ExportDialog([group.label for group in groups], first, file_stems, ending, many_questions, ctx.parent)
+    labels = [group.label for group in groups]
+    dialog = ExportDialog(labels, first, file_stems, ending, many_questions, ctx.parent, _picked_joint(ctx))
 
     def request() -> exporting.ExportRequest:
         group, runs = groups[dialog.what.currentIndex()], selection.pinned if dialog.only_pinned else ()
@@ -144,6 +147,7 @@ def export(ctx: ShareContext, reel: str | None = None, *, listed: bool = False) 
             group.title,
             runs,
             names=dialog.has_names,
+            extras=dialog.extras,
             whole_clips=dialog.has_whole_clips,
         )
 
@@ -165,6 +169,14 @@ def export(ctx: ShareContext, reel: str | None = None, *, listed: bool = False) 
         ctx.export_folder = dialog.out.parent
         with showing_errors(ctx.parent, "Nothing was exported"):
             _write(ctx, request())
+
+
+def _picked_joint(ctx: ShareContext) -> JointChoice | None:
+    """Returns the joint on the timeline, unless it is only the one that this clip starts with."""
+    scene = ctx.player.scene
+    if scene.pick is None or scene.pick == PickedJoint(0, most_moving_joint(scene.tracks.people[0])):
+        return None
+    return JointChoice(scene.pick.joint, scene.pick.measure, scene.pick.person)
 
 
 def _write(ctx: ShareContext, request: exporting.ExportRequest) -> None:
@@ -191,7 +203,7 @@ def _lay_out_figure(ctx: ShareContext, request: exporting.ExportRequest) -> list
     with suppress(OSError):  # saving says what is wrong
         request.out.parent.mkdir(parents=True, exist_ok=True)
     path = ctx.selection.study.path
-    cases = run_with_study(ctx.parent, "Exporting", path, lambda study, _: exporting.cases_of(study, request))
+    cases = run_with_study(ctx.parent, "Exporting", path, lambda study, step: exporting.cases_of(study, request, step))
     dialog = FigureDialog(cases, ctx.parent, request.out, ctx.figure_panels, request.names)
     accepted = dialog.exec()
     dialog.deleteLater()

@@ -16,9 +16,11 @@ from typing import IO, Any
 import av
 
 from cuelens.core.cases import PAST_THE_END, CaseSummary, joined_spans
-from cuelens.core.errors import FileError
+from cuelens.core.errors import CueLensError, FileError
+from cuelens.core.export.joint_plot import JointPlot, joint_plot
 from cuelens.core.export.limits import check_case
 from cuelens.core.export.output import Progress, progress_ticker
+from cuelens.core.media.footage import Footage
 from cuelens.core.media.recording import RecordingCache
 from cuelens.core.records import Clip
 from cuelens.core.review.changes import Span
@@ -27,7 +29,7 @@ from cuelens.core.text import format_time
 from . import motion, video
 from .lanes import PageLanes, lanes_of
 from .sources import BLANK, PageClip, PageSound, PageView, open_page_clip
-from .stills import StillStrip, StillWriter
+from .stills import PaintedStill, StillStrip, StillWriter
 
 _MOST_VIEWS = 3
 
@@ -50,6 +52,9 @@ class PageCase:
     lanes: PageLanes | None = None
     duration: float = 0.0  # of its clip
     strips: list[StillStrip] = field(default_factory=list)
+    painted: dict[int, list[PaintedStill]] = field(default_factory=dict)  # by the place of a model that has evidence
+    plot: JointPlot | None = None
+    footage_of: Callable[[int], Footage | None] = lambda _: None  # a view's pictures, by its position
     problems: list[str] = field(default_factory=list)
 
 
@@ -80,7 +85,7 @@ class ExcerptWriter:
         ticker = progress_ticker(self._progress, f"{self._step}: reading the recording")
         opened = open_page_clip(clip, self._recordings, ticker)
         for case in cases:
-            case.duration = opened.duration
+            case.duration, case.footage_of = opened.duration, opened.view_at
             case.problems += opened.problems
             check_case(case.summary, "page", opened.duration)
         if opened.duration <= 0 or not (opened.views or opened.sound or opened.tracks.end):
@@ -89,6 +94,7 @@ class ExcerptWriter:
         with_stretch = []
         for case in cases:
             case.strips = stills.strips(case.summary) if opened.views else []
+            _add_extras(case, opened, stills)
             if stretch := case.summary.stretch(opened.duration):
                 with_stretch.append((case, stretch))
             else:
@@ -188,3 +194,17 @@ class ExcerptWriter:
                 self._progress(f"{self._step}: {format_time(last, 0)} of {what}, of {whole}")
 
         return reached
+
+
+def _add_extras(case: PageCase, opened: PageClip, stills: StillWriter) -> None:
+    """Gives a case the stills of its evidence and its joint plot, or else says why it lacks them."""
+    try:
+        for place, model in enumerate(case.summary.models):
+            if model.evidence:
+                case.painted[place] = stills.painted(model.evidence)
+    except FileError as error:
+        case.problems.append(error.brief)
+    try:
+        case.plot = joint_plot(case.summary, opened.tracks, opened.view_at, opened.duration)
+    except CueLensError as error:
+        case.problems.append(str(error))

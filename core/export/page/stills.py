@@ -9,15 +9,17 @@ from PIL import Image
 
 from cuelens.core.cases import CaseSummary
 from cuelens.core.errors import FileError
+from cuelens.core.evidence.summary import EffectStill, EvidenceSummary
 from cuelens.core.export.frames_seen import FramesSeen, frames_seen, grouped, nearest_frames
 from cuelens.core.locations import without_locations
 from cuelens.core.media import VideoReader
+from cuelens.core.media.orientation import Picture
 
 from .sources import PageClip, PageView
 
 _MOST_STILLS = 16  # in a strip
 _MOST_STRIPS = 4  # with stills, in a case
-_BOUNDS = (288, 144)
+_BOUNDS, _EVIDENCE_BOUNDS = (288, 144), (640, 360)
 _QUALITY = 70
 
 
@@ -36,6 +38,14 @@ class StillStrip(NamedTuple):
     words: str
     stills: Sequence[Still] = ()
     size: tuple[int, int] = (0, 0)
+
+
+class PaintedStill(NamedTuple):
+    """One frame that a run saw, with evidence painted over it."""
+
+    still: Still
+    size: tuple[int, int]
+    effects: EffectStill
 
 
 class StillWriter:
@@ -58,6 +68,19 @@ class StillWriter:
             else:
                 strips.append(StillStrip(runs, frames.words()))
         return strips
+
+    def painted(self, evidence: EvidenceSummary) -> list[PaintedStill]:
+        """Writes the stills of one answer's evidence. Raises FileError if a frame cannot be read."""
+        view, painted = self._clip.view_at(evidence.display.view), []
+        if view is None or not evidence.stills:
+            return []
+        with VideoReader(view.path, index=view.index, cache_bytes=0) as reader:
+            for effects in evidence.stills:
+                self._step()
+                name = self._store(_jpeg(effects.painted_over(reader.frame(effects.frame, _EVIDENCE_BOUNDS))))
+                still = Still(name, effects.frame, max(view.time_of(effects.frame), 0.0))
+                painted.append(PaintedStill(still, view.index.orientation.fitted(_EVIDENCE_BOUNDS), effects))
+        return painted
 
     def _strip(self, case: CaseSummary, view: PageView, seen: FramesSeen, runs: list[str]) -> StillStrip:
         duration = self._clip.duration
@@ -83,6 +106,10 @@ class StillWriter:
             for frame in frames:
                 self._step()
                 with suppress(FileError):
-                    jpeg = io.BytesIO()
-                    Image.fromarray(reader.frame(frame, _BOUNDS)).save(jpeg, "JPEG", quality=_QUALITY)
-                    self._ids[view.position, frame] = self._store(jpeg.getvalue())
+                    self._ids[view.position, frame] = self._store(_jpeg(reader.frame(frame, _BOUNDS)))
+
+
+def _jpeg(picture: Picture) -> bytes:
+    data = io.BytesIO()
+    Image.fromarray(picture).save(data, "JPEG", quality=_QUALITY)
+    return data.getvalue()

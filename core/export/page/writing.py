@@ -15,6 +15,7 @@ from cuelens.core import answer_words
 from cuelens.core.cases import CaseSummary, ReplyExcerpt, notes_on, score_of
 from cuelens.core.errors import CueLensError, FileError
 from cuelens.core.export.case_redaction import redact_cases
+from cuelens.core.export.extras import try_result, try_title
 from cuelens.core.export.limits import check_length
 from cuelens.core.export.output import Progress
 from cuelens.core.folders import atomic_write
@@ -27,7 +28,7 @@ from .excerpts import ExcerptWriter, PageCase
 
 MAILABLE = 18_000_000  # bytes; mail adds a third, and many servers stop at 25 MB
 _RESOURCES = FOLDER / "page"
-_STYLES = ("page.css", "stage.css")
+_STYLES = ("page.css", "stage.css", "extras.css")
 _SCRIPTS = ("blocks.js", "clock.js", "body.js", "timeline.js", "player.js", "cases.js")
 # Runs before the cases are read, so that the browser does not lay them all out first.
 _OPENING = 'document.documentElement.classList.add("live")'
@@ -86,6 +87,7 @@ def _template() -> jinja2.Template:
     templates.globals.update(
         Excerpt=ReplyExcerpt, notes_on=notes_on, score_of=score_of, without_locations=without_locations
     )
+    templates.globals.update(try_title=try_title, try_result=try_result)
     return templates.get_template("page.html")
 
 

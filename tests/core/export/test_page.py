@@ -8,10 +8,12 @@ from functools import partial
 import av
 import numpy as np
 import pytest
+from PIL import Image
 from selenium.webdriver import Keys
 
-from cuelens.core.cases import CaseSummary, RunSummary, slides_for, summarise
+from cuelens.core.cases import CaseSummary, Extras, JointChoice, RunSummary, slides_for, summarise
 from cuelens.core.errors import Cancelled, CueLensError, FileError
+from cuelens.core.export.extras import with_extras as add_extras
 from cuelens.core.export.page import writing as page_module
 from cuelens.core.export.page.writing import write_page
 from cuelens.core.formats.sampling import Sampling
@@ -33,6 +35,7 @@ from cuelens.core.study import Study
 from cuelens.core.tracks import write_pose
 from tests.support.browsing import Browser
 from tests.support.clips import BEEP_EVERY, beep_pitch, beeps, number_on, pitch_of, write_clip
+from tests.support.extras import SQUARE, TYPED
 from tests.support.scenes import view, write_boxes, write_sound
 from tests.support.studies import squatting
 
@@ -354,3 +357,23 @@ def test_cancelling_or_failing_leaves_no_file_and_a_large_one_warns(reviewed, tm
     assert list(tmp_path.iterdir()) == []
     monkeypatch.setattr(page_module, "MAILABLE", 1000)
     assert "too much for most mail" in export(tmp_path / "a.html")[0]
+
+
+def test_evidence_tries_and_the_plot_are_drawn_in_place_and_what_users_typed_stays_text(browser, show, with_extras):
+    with Study(with_extras) as study:
+        extras = Extras(evidence=True, tries=True, plot=JointChoice("pelvis"), notes=True, tags=True)
+        assert show(*add_extras(study, summarise(study, slides_for(study, [1])), extras)) == []
+    assert "measured with the stand-in" in browser.text(".evidence h4")
+    assert "The largest fall is without frame 17" in browser.text(".observed")
+    assert browser.texts(".try .headline") == ["Wrong: A. Nothing"] and TYPED in browser.text(".note")
+    assert browser.run("return window.ran") is None
+
+    def across(selector, within):
+        inner, outer = browser.find(selector).rect, browser.find(within).rect
+        return (inner["x"] + inner["width"] / 2 - outer["x"]) / outer["width"]
+
+    assert across(".effects .fall", ".effects svg") == pytest.approx(1.75 / 4, abs=0.01)
+    assert across(".plot polyline", ".plot svg") == pytest.approx(0.5, abs=0.02)
+    still = np.array(Image.open(io.BytesIO(browser.find(".painted svg").screenshot_as_png)), int)
+    down, _ = np.nonzero(still[..., 0] > still[..., 1] + 40)
+    assert down.mean() / len(still) == pytest.approx(SQUARE[1], abs=0.07)

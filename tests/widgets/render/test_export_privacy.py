@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 from pypdf import PdfReader
 
-from cuelens.core.cases import slides_for, summarise
+from cuelens.core.cases import Extras, slides_for, summarise
 from cuelens.core.errors import Cancelled, CueLensError
 from cuelens.core.export import limits
 from cuelens.core.export.case_redaction import redact_cases
@@ -191,7 +191,7 @@ def test_a_transcript_without_times_goes_only_with_the_whole_clip(planted, tmp_p
 
 
 def test_the_statement_says_whether_people_are_named(planted):
-    first, _, named, _ = of_cases([planted], "page", names=False)
+    first, _, named, _ = of_cases([replace(planted, extras=Extras(notes=True))], "page", names=False)
     assert all(words in first for words in ("1 question", "3 runs", "1 person", "2 notes"))
     assert named == "It names no reviewer or rater."
     assert of_cases([planted], "page", names=True)[2] == "It names the reviewers and raters."

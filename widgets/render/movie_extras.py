@@ -1,0 +1,97 @@
+"""Draws a case's extras in a movie: over its video, above its time bar, and on the slides that follow its clip."""
+
+from collections.abc import Iterator
+
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QPainter
+
+from cuelens.core.cases import CaseSummary
+from cuelens.core.evidence.body_masks import people_in_view
+from cuelens.core.evidence.records import EvidenceKind
+from cuelens.core.evidence.summary import EvidenceSummary
+from cuelens.core.review.changes import Span
+from cuelens.viewers.video.evidence_overlay import draw_heat_map, draw_masks
+from cuelens.viewers.video.text_overlay import draw_label
+
+from .blocks import Block, placed, stack
+from .clip_assets import ClipAssets
+from .extras_blocks import extras_blocks
+from .movie_text import MARKER
+from .text import StyledText, TextStyle, printable
+from .time_charts import TimeChart
+
+_LANE, _PLOT, _GAP = 20, 56, 4  # heights
+_LANE_STYLE, _SLIDE_STYLE = TextStyle(15, MARKER), TextStyle(20, MARKER)
+_SLIDE_GAP = 8
+_VIDEO_KINDS = (EvidenceKind.REGIONS, EvidenceKind.PARTS, EvidenceKind.PEOPLE)
+
+
+class PlayingExtras:
+    """What is drawn while a case plays: its joint plot, and the evidence of the first run that has any."""
+
+    def __init__(self, case: CaseSummary, assets: ClipAssets) -> None:
+        self._case, self._assets = case, assets
+        self._plot = assets.plot(case)
+        self._run = next((run for run in case.models if run.evidence), None)
+        self._evidence: EvidenceSummary | None = self._run.evidence if self._run else None
+        self._lanes = self._evidence.lanes if self._evidence and assets.duration else ()
+        self._kind: EvidenceKind | None = None  # that is painted over the video
+        if self._evidence and assets.footage and (display := self._evidence.display).view == assets.view:
+            self._kind = next((kind for kind in _VIDEO_KINDS if display.strongest(kind)), None)
+            self._people = people_in_view(assets.tracks, case.clip, assets.view, assets.footage.index.orientation)
+
+    @property
+    def height(self) -> int:
+        """The room that `charts` needs."""
+        return (_PLOT + _GAP if self._plot else 0) + len(self._lanes) * (_LANE + _GAP)
+
+    def charts(self, axis: Span, left: float, width: float, runs: int) -> Block:
+        """Returns the plot and the lanes, which start at `left` after their titles. So many runs get dots."""
+        chart = TimeChart(axis, width, self._assets.span(self._case), _LANE_STYLE)
+        rows = [([StyledText(lane.title, "muted")], chart.lane(lane, _LANE)) for lane in self._lanes]
+        if plot := self._plot:
+            title = [StyledText(f"{plot.title} "), StyledText(f"({plot.about})", "muted")]
+            rows.insert(0, (title, chart.plot(plot, range(runs), _PLOT)))
+        return stack(
+            (
+                placed([(0, 0, _LANE_STYLE.typeset(title, left - _GAP, int(row.height // 18))), (left, 0, row)])
+                for title, row in rows
+            ),
+            _GAP,
+        )
+
+    def paint_over(self, painter: QPainter, picture: QRectF, time: float) -> None:
+        """Paints the heat map, or else the parts or the people, over the video's picture."""
+        if self._evidence is None or self._kind is None:
+            return
+        display = self._evidence.display
+        if self._kind is not EvidenceKind.REGIONS:
+            aspect = picture.width() / picture.height()
+            draw_masks(painter, display.masks_at(self._kind, self._people, time, aspect), picture)
+        elif display.heat_map:
+            draw_heat_map(painter, display.heat_map, picture)
+
+    def paint_label(self, painter: QPainter, pane: QRectF) -> None:
+        """Says at the top of a pane whose evidence is drawn, if any is."""
+        if self._run and self._evidence and (self._kind or self._lanes):
+            words = printable(f"Evidence of {self._run.run.name} {self._evidence.about}")
+            draw_label(painter, pane.toRect().adjusted(4, 4, -4, -4), words, Qt.AlignmentFlag.AlignTop, 14)
+
+
+def closing_slides(case: CaseSummary, assets: ClipAssets, width: float, height: float) -> Iterator[Block]:
+    """Yields the slides of a case's evidence, tries, notes and tags. A section that goes on repeats its title."""
+    question = _SLIDE_STYLE.sized(1.2).typeset([StyledText(case.question.text, bold=True)], width)
+    slide = [question]
+    for title, *blocks in extras_blocks(case, case.models, assets, _SLIDE_STYLE, width):
+        whole = stack([*slide, title, *blocks], _SLIDE_GAP)
+        if len(slide) > 1 and whole.height > height:
+            yield stack(slide, _SLIDE_GAP)
+            slide = [question]
+        slide.append(title)
+        for block in blocks:
+            if slide[-1] is not title and stack([*slide, block], _SLIDE_GAP).height > height:
+                yield stack(slide, _SLIDE_GAP)
+                slide = [question, title]
+            slide.append(block)
+    if len(slide) > 1:
+        yield stack(slide, _SLIDE_GAP)
