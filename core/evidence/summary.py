@@ -17,9 +17,10 @@ from cuelens.resources import load_json
 
 from .display import DrawnMark, EvidenceDisplay, HeatMap
 from .kinds.words import quoted
+from .marks import REFERENCE
 from .masking import covered_pixels
 from .records import EvidenceKind, FrameMask
-from .sentences import sentences_by_kind
+from .sentences import has_original_frames, sentences_by_kind
 
 _LANE_TITLES = {
     EvidenceKind.FRAMES: "Without one frame",
@@ -28,6 +29,7 @@ _LANE_TITLES = {
     EvidenceKind.SOUND: "Without some sound",
 }
 _STILL_KINDS = (EvidenceKind.REGIONS, EvidenceKind.PEOPLE, EvidenceKind.PARTS)
+_EFFECT_KEY = "Without what is red the answer is less likely (↓), and without what is blue likelier (↑), out of 100."
 _MOST_NAMED = 4  # under a still
 _MOST_TURNS, _WORDS_AROUND = 8, 8
 _OPACITY = 0.6  # of the strongest colour, so that the picture still shows
@@ -38,9 +40,10 @@ class EffectBar(NamedTuple):
 
     start: float
     end: float
-    strength: float  # as in `DrawnMark`
-    amount: str
-    is_outlined: bool  # in a sweep, whether the stretch gives the answer that is looked for
+    words: str  # its effect; in a sweep, whether the original saw a stretch that gives the answer
+    strength: float = 0.0  # as in `DrawnMark`
+    height: float = 1.0  # in a sweep, the probability of the answer that is looked for, unless the stretch gives it
+    gives: bool = False
 
 
 class EffectLane(NamedTuple):
@@ -97,8 +100,8 @@ class EvidenceSummary(NamedTuple):
     sentences: Sequence[tuple[str, str]]  # each kind's title, and what it adds to those before it
 
     @classmethod
-    def of(cls, display: EvidenceDisplay, names_repeat: bool = False) -> Self:
-        """`names_repeat` is for the evidence of another repeat than the one that is shown for its run."""
+    def of(cls, display: EvidenceDisplay, conclusions: Sequence[str] = (), names_repeat: bool = False) -> Self:
+        """`conclusions` close its sentences. `names_repeat` is for another repeat than the one shown for its run."""
         name = describe_model(display.model).short_name
         repeat = f" in repeat {display.first.original.repeat}" if names_repeat else ""
         model = f"the stand-in {name}" if display.first.stand_in else name
@@ -109,7 +112,7 @@ class EvidenceSummary(NamedTuple):
             [lane for kind in _LANE_TITLES if (lane := _lane(display, kind)).bars],
             [_still(display, kind) for kind in _STILL_KINDS if display.strongest(kind)],
             _words(display),
-            _sentences(display),
+            _sentences(display, conclusions),
         )
 
     @property
@@ -124,15 +127,14 @@ class EvidenceSummary(NamedTuple):
 
 
 def _key(display: EvidenceDisplay) -> str:
-    if display.has_probabilities:
-        words = "Without what is red the answer is less likely (↓), and without what is blue likelier (↑), out of 100."
-    else:
-        words = "A colour marks where the answer changes."
-    if EvidenceKind.SWEEP not in display.by_kind:
-        return words
-    wanted = display.wanted_for(EvidenceKind.SWEEP)
-    sought = "that answer" if wanted == display.wanted else "the reference"
-    return f"{words} A stretch is blue where, shown alone, it makes {sought} likelier, and outlined where it gives it."
+    sentences = []
+    if any(display.strongest(kind) for kind in display.by_kind if kind is not EvidenceKind.SWEEP):
+        sentences.append(_EFFECT_KEY if display.has_probabilities else "A colour marks where the answer changes.")
+    if EvidenceKind.SWEEP in display.by_kind:
+        sought = "the reference" if display.wanted_for(EvidenceKind.SWEEP) == REFERENCE else "that answer"
+        others = ", and otherwise grey as high as its probability" if display.has_probabilities else ""
+        sentences.append(f"A stretch is green if, shown alone, it gives {sought}{others}.")
+    return " ".join(sentences)
 
 
 def _label(drawn: DrawnMark) -> EffectLabel:
@@ -142,9 +144,17 @@ def _label(drawn: DrawnMark) -> EffectLabel:
 def _lane(display: EvidenceDisplay, kind: EvidenceKind) -> EffectLane:
     bars = []
     for drawn in display.marks(kind):
-        omission, gives = drawn.mark.omission, kind is EvidenceKind.SWEEP and bool(drawn.mark.gives_chosen)
-        if omission.start is not None and omission.end is not None and not omission.level:
-            bars.append(EffectBar(omission.start, omission.end, drawn.strength, drawn.amount, gives))
+        mark, omission = drawn.mark, drawn.mark.omission
+        if omission.start is None or omission.end is None or omission.level:
+            continue
+        bar = EffectBar(omission.start, omission.end, "")
+        if kind is not EvidenceKind.SWEEP:
+            bars.append(bar._replace(words=drawn.amount, strength=drawn.strength))
+        elif mark.gives_chosen:
+            seen = "seen" if omission.frames else "not seen"
+            bars.append(bar._replace(words=seen if has_original_frames(display.by_kind[kind]) else "", gives=True))
+        else:
+            bars.append(bar._replace(height=mark.probability or 0.0))
     return EffectLane(_LANE_TITLES[kind], bars)
 
 
@@ -186,7 +196,7 @@ def _words(display: EvidenceDisplay) -> list[list[EffectLabel]]:
     return [*lines, list(map(_label, others[:_MOST_TURNS]))] if others else lines
 
 
-def _sentences(display: EvidenceDisplay) -> list[tuple[str, str]]:
+def _sentences(display: EvidenceDisplay, conclusions: Sequence[str]) -> list[tuple[str, str]]:
     general, by_kind = sentences_by_kind(list(display.by_kind.values()), display.wanted)
     groups = {"": general} | {kind.capitalize(): sentences for kind, sentences in by_kind.items()}
-    return [(title, " ".join(sentences)) for title, sentences in groups.items() if sentences]
+    return [(title, " ".join(each)) for title, each in (*groups.items(), ("In short", conclusions)) if each]

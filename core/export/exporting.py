@@ -174,9 +174,9 @@ def cases_of(study: Study, request: ExportRequest, progress: Progress = lambda _
 
     extras = request.extras or usual_extras(request.ending)
     cases = with_extras(study, summarise(study, request.slides, request.runs), extras, progress)
-    if request.runs or not request.is_drawn:
+    if request.runs:
         return cases
-    # A movie or a figure has room for few runs, so those with evidence or tries come first.
+    # Only the first few runs are in plain view, so those with evidence or tries come first.
     return [
         replace(case, models=sorted(case.models, key=lambda run: not (run.evidence or run.tries))) for case in cases
     ]

@@ -11,6 +11,7 @@ from cuelens.core.answer import Answer
 from cuelens.core.answer_words import headline
 from cuelens.core.cases import CaseSummary, Extras, RunSummary
 from cuelens.core.errors import CueLensError
+from cuelens.core.evidence.conclusions import conclusions_of
 from cuelens.core.evidence.display import EvidenceDisplay
 from cuelens.core.evidence.marks import GIVEN, REFERENCE
 from cuelens.core.evidence.stored import current_evidence
@@ -93,8 +94,8 @@ def _evidence_of(study: Study, model: RunSummary, extras: Extras) -> EvidenceSum
             except CueLensError:
                 if extras.wanted != REFERENCE:
                     raise
-                display = EvidenceDisplay(
-                    found, GIVEN
-                )  # it has no single reference, and the summary says what it is for
-            return EvidenceSummary.of(display, names_repeat=answer is not model.answer)
+                display = EvidenceDisplay(found, GIVEN)  # the question has no single reference
+            # The closing sentences of "Why wrong?" speak of the tries and of every kind, so they need all of those.
+            conclusions = conclusions_of(study, answer) if extras.tries and not extras.kinds else []
+            return EvidenceSummary.of(display, conclusions, names_repeat=answer is not model.answer)
     return None

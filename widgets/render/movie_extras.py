@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from PySide6.QtCore import QRectF, Qt
+from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter
 
 from cuelens.core.cases import CaseSummary
@@ -11,16 +11,15 @@ from cuelens.core.evidence.records import EvidenceKind
 from cuelens.core.evidence.summary import EvidenceSummary
 from cuelens.core.review.changes import Span
 from cuelens.viewers.video.evidence_overlay import draw_heat_map, draw_masks
-from cuelens.viewers.video.text_overlay import draw_label
 
 from .blocks import Block, placed, stack
 from .clip_assets import ClipAssets
 from .extras_blocks import extras_blocks
 from .movie_text import MARKER
-from .text import StyledText, TextStyle, printable
+from .text import RichText, StyledText, TextStyle
 from .time_charts import TimeChart
 
-_LANE, _PLOT, _GAP = 20, 56, 4  # heights
+_LANE, _PLOT, _GAP = 20, 60, 4  # heights
 _LANE_STYLE, _SLIDE_STYLE = TextStyle(15, MARKER), TextStyle(20, MARKER)
 _SLIDE_GAP = 8
 _VIDEO_KINDS = (EvidenceKind.REGIONS, EvidenceKind.PARTS, EvidenceKind.PEOPLE)
@@ -41,24 +40,36 @@ class PlayingExtras:
             self._people = people_in_view(assets.tracks, case.clip, assets.view, assets.footage.index.orientation)
 
     @property
+    def _title(self) -> RichText:
+        """Says whose evidence is drawn, if any is. A stand-in is named first, where no lack of room can cut it off."""
+        if not (self._run and self._evidence and (self._kind or self._lanes)):
+            return []
+        opening = StyledText("Stand-in's evidence", "warning") if self._evidence.is_stand_in else StyledText("Evidence")
+        return [opening, StyledText(f" of {self._run.run.name} "), StyledText(self._evidence.about, "muted")]
+
+    @property
     def height(self) -> int:
         """The room that `charts` needs."""
+        return self.charts_height + (_LANE + _GAP if self._title else 0)
+
+    @property
+    def charts_height(self) -> int:
+        """The part of that room which is under the title, and which the playhead crosses."""
         return (_PLOT + _GAP if self._plot else 0) + len(self._lanes) * (_LANE + _GAP)
 
     def charts(self, axis: Span, left: float, width: float, runs: int) -> Block:
         """Returns the plot and the lanes, which start at `left` after their titles. So many runs get dots."""
         chart = TimeChart(axis, width, self._assets.span(self._case), _LANE_STYLE)
-        rows = [([StyledText(lane.title, "muted")], chart.lane(lane, _LANE)) for lane in self._lanes]
+
+        def titled(title: RichText, row: Block, lines: int = 1) -> Block:
+            return placed([(0, 0, _LANE_STYLE.typeset(title, left - _GAP, lines)), (left, 0, row)])
+
+        rows = [_LANE_STYLE.typeset(self._title, left + width)]
         if plot := self._plot:
             title = [StyledText(f"{plot.title} "), StyledText(f"({plot.about})", "muted")]
-            rows.insert(0, (title, chart.plot(plot, range(runs), _PLOT)))
-        return stack(
-            (
-                placed([(0, 0, _LANE_STYLE.typeset(title, left - _GAP, int(row.height // 18))), (left, 0, row)])
-                for title, row in rows
-            ),
-            _GAP,
-        )
+            rows.append(titled(title, chart.plot(plot, range(runs), _PLOT), 3))
+        rows += [titled([StyledText(lane.title, "muted")], chart.lane(lane, _LANE)) for lane in self._lanes]
+        return stack(rows, _GAP)
 
     def paint_over(self, painter: QPainter, picture: QRectF, time: float) -> None:
         """Paints the heat map, or else the parts or the people, over the video's picture."""
@@ -70,12 +81,6 @@ class PlayingExtras:
             draw_masks(painter, display.masks_at(self._kind, self._people, time, aspect), picture)
         elif display.heat_map:
             draw_heat_map(painter, display.heat_map, picture)
-
-    def paint_label(self, painter: QPainter, pane: QRectF) -> None:
-        """Says at the top of a pane whose evidence is drawn, if any is."""
-        if self._run and self._evidence and (self._kind or self._lanes):
-            words = printable(f"Evidence of {self._run.run.name} {self._evidence.about}")
-            draw_label(painter, pane.toRect().adjusted(4, 4, -4, -4), words, Qt.AlignmentFlag.AlignTop, 14)
 
 
 def closing_slides(case: CaseSummary, assets: ClipAssets, width: float, height: float) -> Iterator[Block]:

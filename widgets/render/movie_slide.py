@@ -53,6 +53,7 @@ class MovieSlide:
         parts += [(*text_at, self._text), (0, 0, self._time_bar())]
         charts = extras.charts(self._axis, left, self._bar.width(), len(self._runs))
         parts.append((stage.x(), stage.bottom() + 7, charts))
+        self._charts_top = self._bar.top() - extras.charts_height
         for pane, background in ((self.video, "screen"), (self.body, "panel")):
             parts.append((pane.x(), pane.y(), rectangle(pane.width(), pane.height(), theme.colour(background))))
         self._background = as_image(Block(WIDTH, HEIGHT, placed(parts).paint), theme.colour("window"), scale)
@@ -74,7 +75,6 @@ class MovieSlide:
                 )
             if self._assets.duration:
                 self._paint_playhead(painter, time)
-            self._extras.paint_label(painter, QRectF(self._captioned))
             painter.setClipRect(self._captioned)
             painter.scale(_ZOOM, _ZOOM)
             pane = painter.clipBoundingRect().toRect()
@@ -151,7 +151,8 @@ class MovieSlide:
 
     def _paint_playhead(self, painter: QPainter, time: float) -> None:
         bar = self._bar
-        line = QRectF(self._x(time) - 1, bar.top() - 3, 2, bar.height() + 6).adjusted(0, -self._extras.height, 0, 0)
+        top = min(bar.top() - 3, self._charts_top)
+        line = QRectF(self._x(time) - 1, top, 2, bar.bottom() + 3 - top)
         painter.fillRect(line, theme.colour("text"))
         painter.setFont(theme.font(18))
         painter.setPen(theme.colour("text"))

@@ -55,21 +55,23 @@ class TimeChart(NamedTuple):
         return placed([(0, 0, self._ground(height)), (0, 0, Block(self.width, height, paint))])
 
     def lane(self, lane: EffectLane, height: float) -> Block:
-        """Returns a bar for each mark, with its amount on it or beside it where that has room."""
+        """Returns a bar for each mark, with its words on it or beside it where that has room."""
         least, bars, amounts = self.style.pixels / 3, [], []
         shown = [bar for bar in lane.bars if bar.end >= self.span[0] and bar.start <= self.span[1]]
         boxes = [
             QRectF(self.x(bar.start), 0, max(self.x(bar.end) - self.x(bar.start) - 1, least), height) for bar in shown
         ]
         for bar, box in zip(shown, boxes, strict=True):
-            edge = theme.colour("good") if bar.is_outlined else None
-            bars.append((box.x(), 0.0, rectangle(box.width(), height, theme.colour("bar"))))
-            bars.append((box.x(), 0.0, rectangle(box.width(), height, effect_colour(bar.strength), edge)))
-            amount = self.style.sized(0.85).typeset([StyledText(bar.amount)], self.width)
+            filled = max(height * bar.height, 1)
+            for fill in (theme.colour("good" if bar.gives else "bar"), effect_colour(bar.strength)):
+                bars.append((box.x(), height - filled, rectangle(box.width(), filled, fill)))
+            amount = self.style.sized(0.8).typeset(
+                [StyledText(bar.words, "panel" if bar.gives else "text")], self.width
+            )
             label = QRectF(box.center().x() - amount.width / 2, (height - amount.height) / 2, amount.width, 1)
             if amount.width > box.width():
                 label.moveLeft(box.right() + least)
-                if label.right() > self.width or any(label.intersects(other) for other in boxes):
+                if bar.gives or label.right() > self.width or any(label.intersects(other) for other in boxes):
                     continue
             amounts.append((label.x(), label.y(), amount))
         return placed([(0, 0, self._ground(height)), *bars, *amounts])._replace(width=self.width)
