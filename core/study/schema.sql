@@ -247,10 +247,10 @@ CREATE TABLE measurements (
     UNIQUE (subject, measure)
 );
 
--- What answers rest on (evidence_rows.py). It refers to no row, an undo leaves it alone, and no merge or export copies
--- it. A row counts only for an answer that has the same basis now.
+-- What answers rest on (evidence_rows.py). It refers to no row, an undo leaves it alone, and no export copies its
+-- rows. A row counts only for an answer that has the same basis now.
 CREATE TABLE evidence (
-    id       INTEGER PRIMARY KEY,         -- it only rises, so the newest row has the highest
+    id       INTEGER PRIMARY KEY,         -- the newest row has the highest; those made elsewhere are below 0
     dataset  TEXT NOT NULL,
     question TEXT NOT NULL,               -- the benchmark's own id
     kind     TEXT NOT NULL,               -- what was left out, such as frames or words
