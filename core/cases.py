@@ -22,7 +22,7 @@ from .records import Clip, Edit, EditAction, EditTarget, Outcome, Question, Run,
 from .review.changes import Span
 from .review.notes import Note, notes_in
 from .review.reels import Slide, starred
-from .scoring.verdicts import right_keys
+from .scoring.kinds import kind_of
 from .study import Study, clips
 from .study.answers import AnswerReader
 from .text import count_of
@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from .evidence.summary import EvidenceSummary
 
 NO_OPTION, REPEATS_DIFFER = "No option read", "Repeats differ"
+_NO_ANSWER = "No answer read"  # in place of NO_OPTION, where an answer is not one option
 GAP = " […] "  # stands for words that an excerpt leaves out
 PAST_THE_END = "its interval starts after the clip's end, so the clip is not played."
 _CONTEXT = 1.5  # seconds on either side of the question's interval
@@ -140,7 +141,7 @@ class RunSummary:
 
     @cached_property
     def choice(self) -> str | None:
-        """Where the tally counts it: an option's key, NO_OPTION or REPEATS_DIFFER. None if it has no reply to count."""
+        """Where the tally counts it: its answer, NO_OPTION or REPEATS_DIFFER. None if it has no reply to count."""
         readings = Counter(answer.assessment.reading for answer in self.answers if _is_tallied(answer)).most_common(2)
         if not readings:
             return None
@@ -225,10 +226,11 @@ class CaseSummary:
         """Returns the options with who chose each, and then those that are left over.
 
         With more than `most` options, those that are no reference and that nobody chose are left over. An open question
-        has only its references.
+        has only its references. Where an answer is more than one option, such as a number, the answers that were given
+        take the options' place: after the references, commonest first, with those past `most` left over.
         """
-        question = self.question
-        if not question.options:
+        question, kind = self.question, kind_of(self.question)
+        if kind.needs_judge:
             return [TallyEntry(reference, True) for reference in question.references], []
         counted = [summary for summary in (*self.people, *self.models) if summary.choice is not None]
 
@@ -236,11 +238,22 @@ class CaseSummary:
             runs = [summary.run for summary in counted if summary.choice == key]
             return TallyEntry(words, is_reference, runs, len(runs) / max(len(counted), 1))
 
-        right, keys = right_keys(question), [key for key, _ in question.options]
+        unlisted = [choice(words, words, False)._replace(is_listed=False) for words in (NO_OPTION, REPEATS_DIFFER)]
+        unlisted = [entry for entry in unlisted if entry.runs]
+        if not kind.picks_one:
+            unlisted = [entry._replace(words=_NO_ANSWER) if entry.words == NO_OPTION else entry for entry in unlisted]
+            right_answers = kind.right_answers(question)
+            given = Counter(summary.choice for summary in counted)
+            others = [
+                key for key, _ in given.most_common() if key and key not in (*right_answers, NO_OPTION, REPEATS_DIFFER)
+            ]
+            entries = [choice(key, option_words(question, key), True) for key in right_answers]
+            entries += [choice(key, option_words(question, key), False)._replace(is_listed=False) for key in others]
+            return entries[:most] + unlisted, entries[most:]
+        right, keys = kind.right_keys(question), [key for key, _ in question.options]
         choices = [choice(key, option_words(question, key), key in right) for key in keys]
         choices += [TallyEntry(f"{text} (not an option)", True) for text in question.references if text not in keys]
-        unlisted = (choice(words, words, False)._replace(is_listed=False) for words in (NO_OPTION, REPEATS_DIFFER))
-        choices += [entry for entry in unlisted if entry.runs]
+        choices += unlisted
         if len(keys) <= most:
             return choices, []
         return [entry for entry in choices if entry.who], [entry for entry in choices if not entry.who]

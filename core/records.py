@@ -105,6 +105,11 @@ class Question:
         """Whether its options go by letters, which stay in their places when the options are shuffled."""
         return self.kind is Kind.CHOICE or (self.kind is not Kind.LABEL and any(k != t for k, t in self.options))
 
+    @property
+    def has_own_options(self) -> bool:
+        """Whether it has options that its file or a reviewer gave. The yes and no of that kind are only implied."""
+        return bool(self.options) and self.kind is not Kind.YES_NO
+
     def option_text(self, key: str) -> str | None:
         """Returns the text of the option with this key, or None if there is no such option."""
         return next((option.text for option in self.options if option.key == key), None)

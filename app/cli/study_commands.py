@@ -8,6 +8,7 @@ import click
 
 from cuelens.core.errors import CueLensError
 from cuelens.core.query.run_setups import find_run
+from cuelens.core.scoring.kinds import ANSWER_KINDS
 
 from . import options
 from .printing import OutputRow, print_columns, print_json, shorten
@@ -63,6 +64,9 @@ def print_scores(scores: Sequence[OutputRow]) -> None:
         shares.append("official")
     if any("f1" in row for row in scores):
         shares += _LABEL_METRICS
+    for name in ("question_accuracy", *(name for kind in ANSWER_KINDS.values() for name in kind.metric_titles)):
+        if any(name in row for row in scores):
+            shares.append(name)
     marks = ["mean_mark"] if any("mean_mark" in row for row in scores) else []
     in_doubt = ["old_interval"] if any("old_interval" in row for row in scores) else []
     lines = [
@@ -83,6 +87,8 @@ def print_scores(scores: Sequence[OutputRow]) -> None:
     ]
     header = [*names, "correct", "total", "unscored", "accuracy", "95% interval", "coverage", *shares, *marks]
     print_columns(header + in_doubt, lines, numbers_from=len(names))
+    if "question_accuracy" in shares:
+        click.echo("Where questions are paired, a pair counts once, and is right only if all of its questions are.")
 
 
 @click.command("runs")

@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 
 from cuelens.core.formats.benchmarks.definitions import Benchmark, known_benchmarks, name_key
 from cuelens.core.query.catalog import Catalog
+from cuelens.core.query.scores import unit_weights
 
-from .data import AnalysisData, unit_weights
+from .data import AnalysisData
 from .table import QuestionIndices
 
 
@@ -35,9 +36,11 @@ class BenchmarkQuestions(NamedTuple):
 
     def chance(self, catalog: Catalog, questions: QuestionIndices) -> float | None:
         """Returns the accuracy of guessing. An open question cannot be guessed, so None if all are open."""
-        units = self.units(catalog)
+        units, chances = self.units(catalog), catalog.choices.chance
+        if catalog.pairs.joins_any(questions):
+            chances, questions = catalog.pairs.products(chances, questions), catalog.pairs.leads(questions)
         counts, weights = catalog.choices.counts[questions], unit_weights(questions, units)
-        if not counts.any():
+        if not chances[questions].any():
             return None
         if self.benchmark and self.benchmark.chance_from_mean_options and units is not None and counts.all():
             options = (
@@ -45,7 +48,7 @@ class BenchmarkQuestions(NamedTuple):
                 / np.bincount(units[questions])[units[questions]]
             )
             return float(np.average(1 / options, weights=weights))
-        return float(np.average(catalog.choices.chance[questions], weights=weights))
+        return float(np.average(chances[questions], weights=weights))
 
     def published_human_score(
         self, catalog: Catalog, questions: QuestionIndices, by: str | None, name: str

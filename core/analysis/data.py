@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from cuelens.core.errors import CueLensError
 from cuelens.core.query.outcomes import PackedOutcomes
+from cuelens.core.query.pairs import Pairs
 from cuelens.core.query.run_setups import find_run
 from cuelens.core.query.scores import QuestionShares, RunScore, Scorer, counted_questions, score_fields, select_checked
 from cuelens.core.records import Run
@@ -195,7 +196,8 @@ class AnalysisData:
         def standing(respondent: Respondent) -> tuple[bool, float]:
             is_full = respondent.name in full
             basis = shared if len(shared) and is_full else answered[respondent.name]
-            return is_full, float(self.shares(respondent).right.take(basis).mean())
+            shares, leads = self.shares(respondent).by_pair(self.catalog.pairs, basis)
+            return is_full, float(shares.right.take(leads).mean())
 
         unranked = [respondent for respondent in respondents if respondent not in judged]
         return sorted(judged, key=standing, reverse=True) + unranked, shared
@@ -212,9 +214,9 @@ class AnalysisData:
         `units` gives every question a code, such as that of its task. Each unit then weighs the same.
         """
         shares = self.shares(respondent, verdicts)
-        answered = shares.answered(questions)
-        tally = shares.tally(answered, self.catalog.clips, unit_weights(answered, units))
-        return _accuracy_cell(respondent, shares, questions, tally)
+        return _accuracy_cell(
+            respondent, shares, self.catalog.pairs, questions, shares.score(self.catalog, questions, units)
+        )
 
     def accuracies(
         self,
@@ -232,7 +234,9 @@ class AnalysisData:
             tallies = {} if is_weighted else dict(zip(singles, scorer.tallies(questions), strict=True))
             for number, respondent in enumerate(respondents):
                 if number in tallies:
-                    result = _accuracy_cell(respondent, self.shares(respondent), questions, tallies[number])
+                    result = _accuracy_cell(
+                        respondent, self.shares(respondent), self.catalog.pairs, questions, tallies[number]
+                    )
                 else:
                     result = self.accuracy(respondent, questions, units=units)
                 results[number].append(result)
@@ -243,26 +247,21 @@ def runs_of(respondents: Iterable[Respondent]) -> tuple[Run, ...]:
     return tuple(run for respondent in respondents for run in respondent.runs)
 
 
-def unit_weights(questions: QuestionIndices, units: NDArray[np.int64] | None) -> NDArray[np.float64] | None:
-    """Returns a weight for each question, such that every unit weighs the same. Returns None without units."""
-    if units is None:
-        return None
-    sizes = np.bincount(units[questions])
-    return np.asarray(1 / (sizes[units[questions]] * np.count_nonzero(sizes)))
-
-
 def _accuracy_cell(
-    respondent: Respondent, shares: QuestionShares, questions: QuestionIndices, tally: RunScore | None
+    respondent: Respondent, shares: QuestionShares, pairs: Pairs, questions: QuestionIndices, tally: RunScore | None
 ) -> tuple[Cell, JsonEntry]:
     if tally is None:
         return Cell(), {}
     answered = questions if tally.total == len(questions) else shares.answered(questions)
-    coverage, entry = f"Answered {len(answered):,} of {len(questions):,} questions", score_fields(tally, len(questions))
+    coverage, to_answer = f"Answered {len(answered):,} of {len(questions):,} questions", len(pairs.leads(questions))
+    entry = score_fields(tally, to_answer)
+    if to_answer < len(questions):
+        coverage += ". A pair counts once"
     if tally.accuracy is None:
         tip = f"No answer has a verdict of right or wrong\n{coverage}"
         return Cell(NOT_JUDGED, None, answered, tip=tip, runs=respondent.runs), entry
     interval = format_percent_range(tally.interval)
-    counts = f"{format_count(tally.correct)} of {len(answered):,} right, {format_count(tally.unscored)} unscored"
+    counts = f"{format_count(tally.correct)} of {tally.total:,} right, {format_count(tally.unscored)} unscored"
     star = "*" if len(answered) < len(questions) else ""
     cell = Cell(
         f"{tally.accuracy:.1%}{star}",

@@ -16,7 +16,8 @@ from cuelens.core.inference.pictures import picture_digest
 from cuelens.core.inference.runner import ModelRunner
 from cuelens.core.inference.setup import Setup
 from cuelens.core.inference.tries import is_original_model
-from cuelens.core.records import Finish, Kind
+from cuelens.core.records import Finish
+from cuelens.core.scoring.kinds import kind_of
 from cuelens.core.scoring.verdicts import assess
 from cuelens.core.stored_json import digest
 from cuelens.core.study import Study
@@ -161,9 +162,12 @@ class EvidenceJob:
         """Returns the answers that have no letter to read a probability from, by the names that marks know them by."""
         question, original, plan = self._context.question, self._context.original, self._planner.plan
         words = own_words(original)
-        texts = {} if original.assessment.reading else {words: words}
-        if question.kind is Kind.OPEN:
-            return texts | {text: text for text in reference_names(question, plan.shown)}
+        kind, reading = kind_of(question), original.assessment.reading
+        if not kind.picks_one:
+            letters = dict(zip(plan.shown.order, dict(question.shown_in(plan.shown.order).options), strict=False))
+            names = reference_names(question, plan.shown)
+            return {name: kind.as_reply(kind.with_keys(name, letters)) for name in names} | {reading or words: words}
+        texts = {} if reading else {words: words}
         if question.shown_in(plan.shown.order).is_listed_in(plan.prompt):
             return texts
         # A model that writes "Joy" finds "joy" unlikely, whatever it sees.

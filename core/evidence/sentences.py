@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from cuelens.core.inference.backends import describe_model
+from cuelens.core.scoring.kinds import kind_of
 from cuelens.core.text import format_time
 
 from .kinds.words import quoted
@@ -145,7 +146,7 @@ def sweep_sentences(evidence: Evidence, wanted: str) -> list[str]:
     stretches = sorted((mark for mark in marks if mark.omission.level == 0), key=lambda mark: mark.omission.start or 0)
     giving = [mark.omission for mark in stretches if mark.gives_chosen]
     if not giving:
-        is_open = evidence.question.option_text(chosen.names[0]) is None
+        is_open = not kind_of(evidence.question).is_answer(evidence.question, chosen.names[0])
         sentences = [f"No stretch of the clip, shown alone, gives {'the very words of ' if is_open else ''}{answer}."]
         if rises := [mark for mark in strongest_first(stretches) if (mark.effect or 0) < 0]:
             sentences.append(f"It comes closest on {_spans([rises[-1].omission])}, with {rises[-1].probability:.0%}.")
@@ -209,7 +210,7 @@ def omission_name(evidence: Evidence, omission: Omission) -> str:
 
 
 def _said(evidence: Evidence, reading: str | None, response: str) -> str:
-    return _quote(evidence.question.option_text(reading or "") or response)
+    return _quote(kind_of(evidence.question).quoted(evidence.question, reading) if reading else response)
 
 
 def _quote(text: str) -> str:

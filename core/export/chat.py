@@ -13,7 +13,8 @@ from cuelens.core.inference import prompts
 from cuelens.core.locations import without_folders
 from cuelens.core.media.coverage import NotRecorded, check_interval, recorded_span
 from cuelens.core.media.footage import Footage, cameras_of
-from cuelens.core.records import Clip, Kind, Question, Status
+from cuelens.core.records import Clip, Question, Status
+from cuelens.core.scoring.kinds import kind_of
 from cuelens.core.study import Study, clips, questions
 from cuelens.core.study.cuts import Cut
 from cuelens.core.text import count_of
@@ -61,7 +62,9 @@ def examples_of(study: Study, rows: Sequence[int], opener: RecordingOpener, whol
             continue
         question, clip = stored.question, clip_of(stored.clip)
         template = prompts.template_for(question, study.catalog.benchmarks.get(question.dataset, ""))
-        example = ChatExample(question, prompts.fill_template(template, question), _reply(question))
+        example = ChatExample(
+            question, prompts.fill_template(template, question), kind_of(question).right_reply(question)
+        )
         if not example.reply:
             concerns[_NO_REFERENCE].append(question.key)
         elif not (clip and (cameras := cameras_of(clip))):
@@ -163,16 +166,6 @@ class _ChatVideos:
             reached = cut_media.each_second(self._progress, f"Writing {out.name}")
             cut_media.encode(view.path, recording, example.cut, out, reached)
         return relative(self._written[key], self._folder.parent)
-
-
-def _reply(question: Question) -> str:
-    """Returns the reference as the prompt asks for it: a letter, a label or text. Of several, it takes the first."""
-    if question.kind is Kind.OPEN:
-        return next(filter(str.strip, question.references), "")
-    texts = dict(question.options)
-    return next(
-        (key if question.kind is Kind.CHOICE else texts[key] for key in question.references if key in texts), ""
-    )
 
 
 def _conversation(example: ChatExample, video: str | None) -> dict[str, Any]:

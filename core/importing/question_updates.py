@@ -14,6 +14,8 @@ from cuelens.core.errors import ImportChoice, InDoubt
 from cuelens.core.formats.contents import Contents
 from cuelens.core.formats.tables import cells
 from cuelens.core.records import Kind, Question
+from cuelens.core.scoring.kinds import kind_of
+from cuelens.core.scoring.kinds.recognition import as_kind, recognise_kinds, with_references
 from cuelens.core.study import Study, questions, sources
 from cuelens.core.study.datasets import has_answers
 from cuelens.core.study.questions import StoredQuestion, on_video, reworded, wording_of
@@ -356,21 +358,40 @@ def _versions_of(study: Study, row: int) -> set[int]:
 def _compare(old: StoredQuestion, row: Question, may_empty: Collection[str]) -> QuestionDiff:
     """Returns how a row differs from its question. A blank cell empties only the parts in `may_empty`."""
     known = old.question
+    if known.has_own_options and not row.has_own_options:  # the row's "yes" or "3" is the text of one of those
+        row = as_kind(row, Kind.OPEN)
     before, in_row = parts_of(known), parts_of(row)
     after = before | in_row
-    if known.options and row.references and not row.options:
+    if known.has_own_options and row.references and not row.options:
         after[REFERENCE] = _as_keys(row.references, known)
-    elif row.options and known.references and not row.references:
+    elif row.has_own_options and known.references and not row.references:
         after[REFERENCE] = _as_keys([_key_in_new_order(key, known, row) for key in known.references], row)
     emptied = frozenset(part for part in before if part in may_empty and part not in in_row)
     altered = frozenset(part for part in in_row if part in before and not _is_same(part, before[part], after[part]))
     parts = {part: value for part, value in after.items() if part not in emptied}
-    return QuestionDiff(old, _with_parts(replace(known, videos=row.videos), parts), altered, emptied)
+    new = _with_kind(_with_parts(replace(known, videos=row.videos), parts), known, row)
+    if REFERENCE in in_row and REFERENCE in before and new.kind is known.kind:
+        is_same = kind_of(new).meaning(new) == kind_of(new).meaning(known)
+        altered = altered - {REFERENCE} if is_same else altered | {REFERENCE}
+    return QuestionDiff(old, new, altered, emptied)
+
+
+def _with_kind(combined: Question, known: Question, row: Question) -> Question:
+    """Settles the kind of a question whose options and references may have come from two files."""
+    if not combined.references or (combined.kind, combined.references) == (known.kind, known.references):
+        return combined
+    if known.has_own_options and combined.options == known.options and not row.references:
+        return replace(combined, kind=known.kind)  # a file without references cannot tell what kind they make it
+    if combined.has_own_options and not (row.has_own_options and row.references):
+        combined = recognise_kinds([combined])[0]
+    return with_references(replace(combined, references=known.references), combined.references)
 
 
 def _is_same(part: str, before: Any, after: Any) -> bool:
     """Returns whether two values of a part mean the same. Case and spacing do not count in texts and options."""
     if before == after:
+        return True
+    if part == OPTIONS and Kind.YES_NO in (before[0], after[0]):  # its options only follow its reference
         return True
     if part == OPTIONS:
         return [(key, fold_text(text)) for key, text in before[1]] == [(key, fold_text(text)) for key, text in after[1]]

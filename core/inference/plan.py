@@ -23,6 +23,7 @@ from cuelens.core.media.coverage import NotRecorded, Span, check_interval, recor
 from cuelens.core.media.footage import Footage
 from cuelens.core.media.index import FrameIndex
 from cuelens.core.records import Clip, Question, Shown, TrackFile
+from cuelens.core.scoring.kinds import kind_of
 from cuelens.core.study.cuts import Cut
 from cuelens.core.tracks import given
 from cuelens.core.tracks.clip_tracks import ClipTracks
@@ -121,6 +122,9 @@ class _InputPlanner:
             context["title"] = self._title()
         if self._setup.transcript:
             context["transcript"] = self._transcript()
+        if self._setup.frames and not self._setup.prompt and kind_of(self._question).needs_times:
+            times = [max(self._footage.time_of(frame), 0) for frame in self._frames()]
+            context["times"] = f"{min(times):.1f} to {max(times):.1f}"
         if self._setup.focus == "box":
             context["box"] = ""
         if self._setup.pose:
@@ -131,7 +135,11 @@ class _InputPlanner:
         """Returns the options' keys in a new order. An option such as "none of the above" stays where it is."""
         options = self._question.options
         movable = [key for key, text in options if not _REFERS_BY_PLACE.search(text)]
-        if len(movable) < 2 or any(_REFERS_BY_LETTER.search(text) for _, text in options):
+        if (
+            len(movable) < 2
+            or not self._question.has_own_options
+            or any(_REFERS_BY_LETTER.search(text) for _, text in options)
+        ):
             raise self._missing("options that can change places")
         replacements = dict(zip(movable, self._shuffled(movable), strict=True))
         return tuple(replacements.get(key, key) for key, _ in options)

@@ -10,7 +10,8 @@ from uuid import uuid4
 
 from cuelens.core.answer import Answer
 from cuelens.core.errors import CueLensError
-from cuelens.core.records import Finish, Kind, Outcome, Question
+from cuelens.core.records import Finish, Outcome, Question
+from cuelens.core.scoring.kinds import kind_of
 from cuelens.core.scoring.mirrored_references import swap_left_and_right
 from cuelens.core.study import Study, questions
 from cuelens.core.text import count_of, fold_text
@@ -100,7 +101,7 @@ def setups_by_step(base: Setup, question: Question, model_sees: bool) -> dict[st
         setups["interval"] = with_spread_frames(base, interval_only=not base.interval_only)
     if frames:
         setups["mirrored"] = replace(base, mirrored=not base.mirrored)
-    if len(question.options) > 1:
+    if len(question.options) > 1 and question.has_own_options:
         setups["options"] = replace(base, shuffle_options=not base.shuffle_options)
     return setups
 
@@ -145,7 +146,7 @@ def _observe_variation(question: Question, repeat: Answer, attempt: Answer) -> T
     elif step == "options" and keeps_letter(question, repeat, attempt):
         words = f"Keeps the letter {_shown_letter(question, attempt)} {condition}, which is now {quote}{verdict}."
     else:
-        words = f"{'Says' if question.options else 'Words it as'} {quote} {condition}{verdict}."
+        words = f"{'Words it as' if kind_of(question).needs_judge else 'Says'} {quote} {condition}{verdict}."
     return TryObservation(step, words, attempt, same)
 
 
@@ -172,19 +173,20 @@ def _names_a_side(text: str) -> bool:
 
 def keeps_letter(question: Question, repeat: Answer, attempt: Answer) -> bool:
     """Returns whether both wrote the same letter, whichever option it stood for."""
-    letter = _shown_letter(question, attempt) if question.kind is Kind.CHOICE else None
+    letter = _shown_letter(question, attempt) if question.is_lettered else None
     return letter is not None and letter == _shown_letter(question, repeat)
 
 
 def _shown_letter(question: Question, answer: Answer) -> str | None:
-    """Returns the letter that the chosen option had as the model saw the options."""
+    """Returns the letter, or the letters, that the answer had as the model saw the options."""
     key, order = answer.assessment.reading, answer.shown.order
-    return question.options[order.index(key)].key if key in order else key
+    return key and kind_of(question).with_keys(key, dict(zip(order, dict(question.options), strict=False)))
 
 
 def _answer_text(question: Question, answer: Answer) -> str:
-    """Returns the text of the chosen option, or else the reply."""
-    return question.option_text(answer.assessment.reading or "") or own_words(answer)
+    """Returns the answer in words, or else the reply."""
+    reading = answer.assessment.reading
+    return kind_of(question).quoted(question, reading) if reading else own_words(answer)
 
 
 def quoted_answer(question: Question, answer: Answer) -> str:

@@ -40,7 +40,8 @@ def findings_on(
 
     `runs` is `Catalog.setups`, and `answers` has every run's answers to the question, by the run's row.
     """
-    choices = OptionArrays(Column.of([to_json(question.options)]), Column.of([to_json(question.references)]))
+    texts = to_json(question.options), to_json(question.references), question.kind
+    choices = OptionArrays(*(Column.of([text]) for text in texts))
     checks = QuestionChecks(runs, partial(_votes, question, answers), choices)
     findings = [AuditFinding(row, check, reason) for check, reason in _question_findings(checks, question)]
     judged = [(answer, judgements(answer.assessment)) for repeats in answers.values() for answer in repeats]

@@ -9,13 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cuelens.core.errors import CueLensError
-from cuelens.core.records import Edit, EditAction, EditTarget, Kind, Outcome, Run, Status
+from cuelens.core.records import PAIR_FIELD, Edit, EditAction, EditTarget, Kind, Outcome, Run, Status
+from cuelens.core.scoring.kinds import ANSWER_KINDS, AnswerKind
 from cuelens.core.text import normalise_name
 
 from .columns import Column
 from .edit_index import EditIndex
 from .option_arrays import OptionArrays
 from .outcomes import OUTCOME_CODES, PackedByRun, RunOutcomes, share_outcomes
+from .pairs import Pairs
 from .run_setups import find_run, imply_all_settings
 from .seen_frames import FRAME_TIMES, FRAMES_IN_INTERVAL, GivenFrames, SeenFrames
 from .suspects import Suspects
@@ -42,6 +44,7 @@ _REUSED_WITH_QUESTIONS = frozenset(
         "options",
         "references",
         "choices",
+        "pairs",
     ]
 )
 
@@ -61,6 +64,9 @@ class TextStore(Protocol):
 
     def candidates(self, kind: TextKind, run: Run, phrase: Sequence[str]) -> Iterator[tuple[str, list[int]]]:
         """Yields every text of the run that may hold the phrase, with the rows of the questions that have that text."""
+
+    def readings(self, run: Run, rows: Sequence[int], verdicts: str) -> list[str | None]:
+        """Returns what a source of verdicts read from each of the run's answers to these questions, in their order."""
 
 
 class CatalogStore(Protocol):
@@ -89,7 +95,7 @@ class CatalogStore(Protocol):
         """Returns, by dataset, the benchmark of each dataset that belongs to one."""
 
     def runs_with_marks(self) -> set[int]:
-        """Returns the rows of the runs in which some recorded verdict has a mark, such as 3 of 5."""
+        """Returns the rows of the runs in which some verdict has a mark, such as 3 of 5."""
 
     def judges(self) -> list[str]:
         """Returns the sorted names of the model judges that have given verdicts."""
@@ -181,7 +187,7 @@ class Catalog:
 
     @cached_property
     def marked_runs(self) -> set[int]:
-        """The rows of the runs in which some recorded verdict has a mark, such as 3 of 5."""
+        """The rows of the runs in which some verdict has a mark, such as 3 of 5."""
         return self._store.runs_with_marks()
 
     @cached_property
@@ -374,6 +380,11 @@ class Catalog:
         kinds = self.column("kind")
         return kinds.spread([value == kind for value in kinds.values])
 
+    def of_kinds(self, test: Callable[[AnswerKind], bool]) -> Mask:
+        """Returns a mask of the questions whose kind of answer passes a test."""
+        kinds = self.column("kind")
+        return kinds.spread([test(ANSWER_KINDS[Kind(value)]) for value in kinds.values])
+
     def containing(self, words: str) -> Mask:
         """Returns a mask of the questions that hold these words, in any case.
 
@@ -395,7 +406,15 @@ class Catalog:
     @cached_property
     def choices(self) -> OptionArrays:
         """Each question's options and references, as arrays."""
-        return OptionArrays(self.options, self.references)
+        return OptionArrays(self.options, self.references, self.column("kind"))
+
+    @cached_property
+    def pairs(self) -> Pairs:
+        """Which questions count only together."""
+        # Looking for the name in the JSON spares most studies from parsing every question's fields.
+        may_have = any(PAIR_FIELD in text for text in self._file_fields.values)
+        has_field = may_have and PAIR_FIELD in self._unmeasured_field_names
+        return Pairs(self.column("dataset"), self.column(PAIR_FIELD) if has_field else None)
 
     @cached_property
     def _search_texts(self) -> list[str]:

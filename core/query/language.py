@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from cuelens.core.errors import CueLensError
 from cuelens.core.records import Edit, EditAction, EditTarget, Kind, Outcome, Run, Status
 from cuelens.core.scoring.checks import Check
+from cuelens.core.scoring.kinds import ANSWER_KINDS
 from cuelens.core.scoring.verdicts import FINAL
 from cuelens.core.stored_json import parse_options
 from cuelens.core.text import normalise_name, parse_number, parse_time
@@ -32,7 +33,7 @@ COUNTED = {"right": (Outcome.RIGHT,), "wrong": (Outcome.WRONG, Outcome.UNPARSED,
 # Other terms name a field. An imported column may have a keyword's name. The first of these keywords then keep their
 # meaning, and the column is `field.NAME:`. The others give way to the column, and are then `term.NAME:`.
 _FIRM_KEYWORDS = ("wrong", "right", "is", "ref", "said", "tag", "set")
-_YIELDING_KEYWORDS = ("reel", "reviewer", "judged", "asks", "about", "side", FRAMES_IN_INTERVAL)
+_YIELDING_KEYWORDS = ("reel", "reviewer", "judged", "asks", "about", "side", "closeness", FRAMES_IN_INTERVAL)
 _UNSCORED = tuple(outcome for outcome in Outcome if not outcome.scored)
 _EDIT_STATES: dict[str, Callable[[Edit], bool]] = {
     "starred": lambda edit: edit.action == EditAction.STAR,
@@ -49,6 +50,7 @@ _STATES = (  # all that can follow `is:`
     "suspect",
     "unscored",
     "broken_clip",
+    "paired",
     *map(str, (*_STATUSES, *_UNSCORED, *Kind, *Check)),
 )
 
@@ -159,6 +161,8 @@ def _possible_values(catalog: Catalog, name: str, typed: str) -> Iterable[str]:
         return ["me", *sorted({edit.author for edit in catalog.edits if edit.is_review})]
     if field == FRAMES_IN_INTERVAL:
         return [f"{name}=0" for name in ("any", "all", *(run.name for run in catalog.runs if not run.is_human))]
+    if field == "closeness":
+        return [f"{name}<0.5" for name in ("any", "all", *names)]
     if field == "said" and "=" not in typed:
         return [f"{name}=" for name in names]
     if field in ("ref", "said"):
@@ -199,6 +203,8 @@ class _TermEvaluator:
                 return catalog.choices.references_fitting(value)
             case "said":
                 return self._said(value)
+            case "closeness":
+                return self._closeness(value)
             case "tag":
                 fits = wildcard_matcher(value)
                 return catalog.edit_index.having(lambda edit: edit.action == EditAction.TAG and fits(edit.name))
@@ -290,6 +296,8 @@ class _TermEvaluator:
         if state == "broken_clip":
             problems = catalog.measured.column(CLIP_PROBLEM)
             return problems.spread([bool(cause) for cause in problems.values])
+        if state == "paired":
+            return catalog.pairs.is_paired
         if state == "disputed":
             return _with_any_answer(catalog, catalog.runs, lambda answers: answers["disputed"])
         outcomes = [outcome for outcome in _UNSCORED if state in (outcome, "unscored")]
@@ -299,16 +307,47 @@ class _TermEvaluator:
         who, equals, label = value.rpartition("=")
         if not (equals and who and label):
             raise CueLensError(f'"said:{value}" needs a run and a label, as in said:RUN=B.')
-        questions_by_position = self._catalog.choices.options_fitting(label)
+        catalog = self._catalog
+        questions_by_position = catalog.choices.options_fitting(label)
+        is_other_kind = catalog.of_kinds(lambda kind: not (kind.picks_one or kind.needs_judge))
+        runs = {id(catalog.outcomes_of(run)): run for run in catalog.runs} if is_other_kind.any() else {}
 
         def chose_label(answers: RunOutcomes) -> NDArray[np.bool_]:
             positions = answers[f"{self._verdicts}_said"]
             chose = np.zeros(len(positions), bool)
             for position, questions in questions_by_position.items():
                 chose |= (positions == position) & questions[answers.where]
+            if runs and (others := is_other_kind[answers.where]).any():
+                chose[others] = self._has_in_answer(runs[id(answers)], answers["question"][others], label)
             return chose
 
         return self._passed_by(who, chose_label)
+
+    def _has_in_answer(self, run: Run, rows: NDArray[np.int32], wanted: str) -> list[bool]:
+        """Says of each answer that is more than one option whether it fits, has such an option, or is in that range."""
+        catalog, fits, in_range = self._catalog, wildcard_matcher(wanted), _range_test(wanted)
+        results = []
+        readings = catalog.texts.readings(run, np.unique(rows).tolist(), self._verdicts)
+        for row, answer in zip(rows.tolist(), readings, strict=True):
+            kind, texts = (
+                ANSWER_KINDS[Kind(catalog.column("kind").at(row))],
+                dict(parse_options(catalog.options.at(row))),
+            )
+            keys, number = (kind.keys_in(answer), kind.number_of(answer)) if answer else ((), None)
+            names = [answer, *keys, *(texts.get(key, key) for key in keys)] if answer else []
+            results.append(any(map(fits, names)) or bool(in_range and in_range(np.array([number], float))[0]))
+        return results
+
+    def _closeness(self, value: str) -> Mask:
+        parts = re.fullmatch(r"(.+?)(?:=([^=<>]+)|=?([<>]=?[^=<>]+))", value)
+        if not (parts and (in_range := _range_test(parts[2] or parts[3]))):
+            raise CueLensError(f'"closeness:{value}" needs a run and a number or a range, as in closeness:RUN<0.3.')
+        catalog = self._catalog
+        has_closeness = catalog.of_kinds(lambda kind: bool(kind.metric_titles)) & catalog.choices.has_reference
+        # Rounding undoes what storing the values as 32 bits did to them.
+        return has_closeness & self._passed_by(
+            parts[1], lambda answers: in_range(answers["closeness"].astype(float).round(6))
+        )
 
     def _members(self, action: EditAction, name: str) -> Mask:
         return self._catalog.mask_of(self._catalog.members(action, wildcard_matcher(name)))

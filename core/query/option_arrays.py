@@ -5,6 +5,8 @@ from functools import cache, cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from cuelens.core.records import Kind
+from cuelens.core.scoring.kinds import ANSWER_KINDS, AnswerKind
 from cuelens.core.scoring.verdicts import NO_LABEL
 from cuelens.core.stored_json import parse_options, parse_references
 
@@ -16,18 +18,19 @@ class OptionArrays:
     """Arrays with a line per question. The two-dimensional ones have a column per option.
 
     Their lines are padded, so that the negative positions which mean "no option was read" index no real option.
+    A question that asks for several options, or for their order, has no `reference`, and its `counts` is 0.
     """
 
     names: list[str]  # each distinct option text, as it was first spelt
     texts: NDArray[np.int32]  # each option's position in `names`, or -1 for padding
     right: NDArray[np.bool_]  # whether each option is a reference, or has the same text as one
     reference: NDArray[np.int64]  # the position of the first reference among the options, or -1
-    counts: NDArray[np.int64]  # how many options there are
+    counts: NDArray[np.int64]  # how many options there are to pick one from
     chance: NDArray[np.float64]  # the chance of guessing right
     has_reference: NDArray[np.bool_]
 
-    def __init__(self, options: Column, references: Column) -> None:
-        """Takes both columns as JSON. Each distinct pair of options and references is worked through only once."""
+    def __init__(self, options: Column, references: Column, kinds: Column) -> None:
+        """Takes options and references as JSON. Each distinct pair of those is worked through only once."""
         self._options, self._references = options, references
         self._texts, self._keys = Vocabulary(), Vocabulary()
         self._text_numbers, self._key_numbers = self._number_options()
@@ -52,9 +55,12 @@ class OptionArrays:
         self.right = right[self._pair_of_question]
         self.reference = first_reference[self._pair_of_question]
         self.counts = (texts >= 0).sum(axis=1)[self._pair_of_question]
-        # A question with options but without a reference among them is taken to have one right option.
-        right_options = np.maximum(right.sum(axis=1)[self._pair_of_question], np.minimum(self.counts, 1))
-        self.chance = right_options / np.maximum(self.counts, 1)
+        self.chance = np.zeros(len(self.counts))
+        for code, kind in enumerate(ANSWER_KINDS[Kind(name)] for name in kinds.values):
+            indices = np.flatnonzero(kinds.codes == code)
+            self.chance[indices] = self._chances(kind, indices)
+            if not kind.picks_one:
+                self.right[indices], self.reference[indices], self.counts[indices] = False, -1, 0
         self.has_reference = references.spread([bool(parse_references(text)) for text in references.values])
 
     def options_fitting(self, pattern: str) -> dict[int, NDArray[np.bool_]]:
@@ -76,6 +82,12 @@ class OptionArrays:
         uses = np.bincount(self._pair_of_question[questions], minlength=len(self._pairs))[pairs]
         counts = np.bincount(spellings.codes, uses)
         return [spellings.values[code] for code in np.argsort(-counts, kind="stable") if counts[code] >= least]
+
+    def _chances(self, kind: AnswerKind, indices: NDArray[np.int64]) -> NDArray[np.float64]:
+        """Returns the chance of guessing each of these questions. The kind is asked once for each distinct case."""
+        width = self.right.shape[1] + 1
+        cases, inverse = np.unique(self.counts[indices] * width + self.right[indices].sum(axis=1), return_inverse=True)
+        return np.array([kind.chance(*divmod(case, width)) for case in cases.tolist()])[inverse]
 
     @cached_property
     def _reference_spellings(self) -> tuple[Column, NDArray[np.int64]]:

@@ -1,9 +1,11 @@
 """Scores runs on groups of questions, from the catalog's arrays. `cuelens score` and the analyses all count here.
 
 Groups of questions are given by their indices, which are their rows less one. Intervals are clustered by clip.
+Questions that are a pair count as one.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -12,6 +14,7 @@ from numpy.typing import NDArray
 from cuelens.core.errors import CueLensError
 from cuelens.core.records import Kind, Outcome, Run, Status, VerdictSource
 from cuelens.core.scoring.checks import BIT, Check
+from cuelens.core.scoring.kinds import ANSWER_KINDS
 from cuelens.core.scoring.metrics import LABEL_METRICS, Proportion, label_metrics
 from cuelens.core.scoring.verdicts import FINAL, VERDICT_SOURCES
 
@@ -20,6 +23,7 @@ from .columns import Column
 from .language import select
 from .option_arrays import OptionArrays
 from .outcomes import OUTCOME_CODES, PackedOutcomes
+from .pairs import Pairs
 
 Codes = NDArray[np.uint8]  # as `Catalog.codes` gives them, with a line per run
 Indices = NDArray[np.int64]
@@ -72,44 +76,62 @@ class QuestionShares(NamedTuple):
         # The first few nearly always settle it, which saves a pass over a large study.
         return any((self.asked[part] & (self.unscored[part] < 1)).any() for part in (indices[:64], indices))
 
-    def tally(
-        self, indices: Indices, clips: NDArray[np.int64], weights: NDArray[np.float64] | None = None
-    ) -> RunScore | None:
-        """Returns the score on these questions, all of which the run must have answered. None if there are none."""
-        if not len(indices):
+    def by_pair(self, pairs: Pairs, indices: Indices) -> tuple["QuestionShares", Indices]:
+        """Returns shares in which each of these questions has its pair's result, and one question for each pair.
+
+        A pair is right if all of its questions are, and wrong if any is. Otherwise it is unscored, as when only one was
+        asked. Of repeats, each is taken to go with any repeat of the pair's other questions.
+        """
+        if not pairs.joins_any(indices):
+            return self, indices
+        right = pairs.products(self.right, indices)
+        not_wrong = pairs.products(np.where(self.asked, self.right + self.unscored, 1), indices)
+        asked = pairs.products(~self.asked, indices) == 0
+        return QuestionShares(asked, right, np.where(asked, not_wrong - right, 0)), pairs.leads(indices)
+
+    def score(self, catalog: Catalog, indices: Indices, units: NDArray[np.int64] | None = None) -> RunScore | None:
+        """Returns the score on those of the questions that the run answered, or None if there are none.
+
+        `units` gives every question a code, such as that of its task. Each unit then weighs the same.
+        """
+        shares, leads = self.by_pair(catalog.pairs, indices)
+        answered = shares.answered(leads)
+        if not len(answered):
             return None
-        right = self.right.take(indices)
-        proportion = Proportion.of(right, clips.take(indices), weights)
-        return RunScore.of(len(indices), sum_shares(right), sum_shares(self.unscored.take(indices)), proportion)
+        right = shares.right.take(answered)
+        proportion = Proportion.of(right, catalog.clips.take(answered), unit_weights(answered, units))
+        return RunScore.of(len(answered), sum_shares(right), sum_shares(shares.unscored.take(answered)), proportion)
 
 
 class Scorer:
     """Scores several runs on one group of questions after another.
 
-    Runs without repeats are all scored at once, by counting. The others go through their `QuestionShares`.
+    Runs without repeats are all scored at once, by counting. The others, and pairs, go through `QuestionShares`.
     """
 
     def __init__(self, catalog: Catalog, runs: Sequence[Run], verdicts: str) -> None:
         self._catalog, self._codes = catalog, catalog.codes(runs, verdicts)
-        self._shares = {
-            number: QuestionShares.of(catalog, run, verdicts)
-            for number, run in enumerate(runs)
-            if catalog.outcomes_of(run).has_repeats
-        }
+        self.shares = cache(lambda number: QuestionShares.of(catalog, runs[number], verdicts))
+        self._with_repeats = [number for number, run in enumerate(runs) if catalog.outcomes_of(run).has_repeats]
 
     def tallies(self, indices: Indices) -> list[RunScore | None]:
         """Returns each run's score, or None for a run that answered none of the questions."""
         scores = run_scores(self._codes, indices, self._catalog.clips)
-        for number, shares in self._shares.items():
-            scores[number] = shares.tally(shares.answered(indices), self._catalog.clips)
+        for number in self._by_shares(indices):
+            scores[number] = self.shares(number).score(self._catalog, indices)
         return scores
 
     def accuracies(self, indices: Indices) -> list[float | None]:
         """Returns each run's accuracy, or None for a run whose answers to the questions are all unscored."""
         results = accuracies(self._codes, indices)
-        for number, shares in self._shares.items():
-            results[number] = float(shares.right[shares.answered(indices)].mean()) if shares.judged(indices) else None
+        for number in self._by_shares(indices):
+            shares, leads = self.shares(number).by_pair(self._catalog.pairs, indices)
+            results[number] = float(shares.right[shares.answered(leads)].mean()) if shares.judged(leads) else None
         return results
+
+    def _by_shares(self, indices: Indices) -> Sequence[int]:
+        """Returns the places of the runs that cannot be scored on these questions by counting."""
+        return range(len(self._codes)) if self._catalog.pairs.joins_any(indices) else self._with_repeats
 
     def answered(self, number: int, indices: Indices) -> Indices:
         """Returns those of the questions that were answered by the run at this place among the scorer's runs."""
@@ -117,7 +139,7 @@ class Scorer:
 
 
 class RecordedMarks:
-    """The marks that a run's result files record, such as a judge's 0 to 5, each averaged over a question's repeats."""
+    """The marks that a run's answers were given, such as a judge's 0 to 5, each averaged over a question's repeats."""
 
     def __init__(self, catalog: Catalog, marks: Iterator[tuple[int, float]]) -> None:
         """`marks` has the question's row and the mark of each judged answer, with NaN where its verdict has no mark."""
@@ -172,7 +194,8 @@ def _score_entries(
 ) -> list[dict[str, Any]]:
     datasets = catalog.column("dataset")
     cells = datasets.codes if groups is None else datasets.codes * len(groups.values) + groups.codes
-    is_label, is_counted = catalog.is_kind(Kind.LABEL), counted_questions(catalog, verdicts)
+    is_label, is_counted = label_questions(catalog), counted_questions(catalog, verdicts)
+    has_metrics = catalog.of_kinds(lambda kind: bool(kind.metric_titles))
     scorer = Scorer(catalog, runs, verdicts)
     official_scorer = Scorer(catalog, runs, VerdictSource.RECORDED)
     on_old_interval = [_on_old_interval(catalog.outcomes[run.row]) for run in runs]
@@ -181,7 +204,8 @@ def _score_entries(
     for cell in group_by_code(chosen, cells):
         counted, dataset = cell.compress(is_counted.take(cell)), datasets.at(cell[0] + 1)
         group = {} if groups is None else {"group": groups.at(cell[0] + 1)}
-        has_labels = is_label.take(counted).any()
+        has_labels, measured = is_label.take(counted).any(), counted.compress(has_metrics.take(counted))
+        leads = catalog.pairs.leads(counted)
         results = zip(runs, scorer.tallies(counted), official_scorer.accuracies(cell), strict=True)
         for number, (run, score, official) in enumerate(results):
             if score is None:
@@ -192,9 +216,17 @@ def _score_entries(
                 "kind": run.kind,
                 **group,
                 "sources": file_names.get((run.row, dataset), []),
-                **score_fields(score, len(counted)),
+                **score_fields(score, len(leads)),
                 "official": official,
             }
+            if len(leads) < len(counted):
+                right = scorer.shares(number).right.take(scorer.answered(number, counted))
+                entry |= {"questions": len(right), "question_accuracy": None}
+                if score.accuracy is not None:
+                    entry["question_accuracy"] = float(right.mean())
+            if len(measured):
+                packed = catalog.outcomes[run.row]
+                entry |= kind_figures(catalog, packed.compress(np.isin(packed["question"] - 1, measured)))
             if in_doubt := int(np.isin(on_old_interval[number], counted).sum() if len(on_old_interval[number]) else 0):
                 entry["old_interval"] = in_doubt
             if run.row in marks and (mean_mark := marks[run.row].mean(counted)) is not None:
@@ -262,6 +294,35 @@ def option_positions(
     reads_right = choices.right[indices, read]
     truth = np.where(reads_right, read, choices.reference[indices])
     return truth, np.where(right, truth, np.where(reads_right, -1, read))
+
+
+def unit_weights(questions: Indices, units: NDArray[np.int64] | None) -> NDArray[np.float64] | None:
+    """Returns a weight for each question, such that every unit weighs the same. Returns None without units."""
+    if units is None:
+        return None
+    sizes = np.bincount(units[questions])
+    return np.asarray(1 / (sizes[units[questions]] * np.count_nonzero(sizes)))
+
+
+def kind_figures(catalog: Catalog, packed: PackedOutcomes) -> dict[str, float]:
+    """Returns the metrics of each kind among these answers, such as the spans' mean IoU. They are the rules' own.
+
+    Questions without a reference are left out, and a question's repeats share one weight.
+    """
+    figures: dict[str, float] = {}
+    indices = packed["question"].astype(np.int64) - 1
+    for kind in ANSWER_KINDS.values():
+        if (
+            kind.metric_titles
+            and (chosen := (catalog.is_kind(kind.kind) & catalog.choices.has_reference)[indices]).any()
+        ):
+            figures |= kind.metrics(packed["closeness"][chosen], 1 / np.bincount(indices)[indices[chosen]])
+    return figures
+
+
+def label_questions(catalog: Catalog) -> Mask:
+    """Returns a mask of the questions that share their options, as labels do, and so have classification metrics."""
+    return catalog.of_kinds(lambda kind: kind.has_labels)
 
 
 def label_figures(catalog: Catalog, packed: PackedOutcomes, verdicts: str) -> dict[str, float]:

@@ -11,6 +11,7 @@ from dataclasses import replace
 from typing import Any
 
 from cuelens.core.records import Change, Edit, EditAction, EditTarget, Kind, Option, Question, Reply, Run, Status
+from cuelens.core.scoring.kinds.recognition import with_references
 from cuelens.core.study import (
     answer_writing,
     clips,
@@ -25,8 +26,11 @@ from cuelens.core.study import (
 from cuelens.core.study.answer_writing import NewAnswer
 from cuelens.core.study.edits import rows_of
 from cuelens.core.study.intervals import interval_of
+from cuelens.core.study.kind_upgrade import upgraded_like
 from cuelens.core.study.questions import wording_of
 
+# A key of an edited wording. Those from before format 4 lack it, and could only name a choice, a label or open.
+KNOWS_ALL_KINDS = "all_kinds"
 _PARTS = ("wording", "references", "interval")  # of a question, each of which a reviewer edits on its own
 
 
@@ -123,11 +127,16 @@ def _scoring_inputs(question: Question) -> object:
 
 def _with_parts(question: Question, parts: Mapping[str, Any]) -> Question:
     """Returns a question with the edited values of `_PARTS` in the place of its own."""
-    if wording := parts.get("wording"):
+    imported, wording = question, parts.get("wording")
+    if wording:
         options = tuple(Option(*pair) for pair in wording["options"])
         question = replace(question, text=wording["text"], kind=Kind(wording["kind"]), options=options)
+    if "references" in parts:
+        question = with_references(question, parts["references"])
+    if wording and KNOWS_ALL_KINDS not in wording:
+        question = upgraded_like(question, imported)
     start, end = parts.get("interval", (question.start, question.end))
-    return replace(question, references=tuple(parts.get("references", question.references)), start=start, end=end)
+    return replace(question, start=start, end=end)
 
 
 def _add_question(db: sqlite3.Connection, edit: Edit) -> None:

@@ -26,6 +26,7 @@ from cuelens.core.records import (
     Status,
     VerdictSource,
 )
+from cuelens.core.scoring.kinds import kind_of
 from cuelens.core.scoring.verdicts import assess
 from cuelens.core.stored_json import digest
 from cuelens.core.study import Study, clips, edit_conflicts, edits, questions, windows
@@ -33,6 +34,8 @@ from cuelens.core.study.answers import verdict_basis
 from cuelens.core.study.questions import StoredQuestion
 from cuelens.core.text import fold_text
 from cuelens.resources import load_json
+
+from .applying import KNOWS_ALL_KINDS
 
 Span = tuple[float, float]  # clip time; a moment has one time twice
 
@@ -169,7 +172,7 @@ def blank_question(
     """
     datasets = catalog.column("dataset").values
     like = like or Question("", "", dataset=datasets[0] if len(datasets) == 1 else default_dataset)
-    blank = replace(like, text="", options=like.options if like.kind is Kind.LABEL else (), references=())
+    blank = replace(like, text="", options=like.options if kind_of(like).has_labels else (), references=())
     if not duration:
         return replace(blank, start=None, end=None)
     start, end = span
@@ -198,6 +201,8 @@ def person_answer(
 
 def with_reply_as_option(question: Question, answer: Answer) -> Question:
     """Does what `with_option` does for an answer's reply. Raises CueLensError if that was read as an option."""
+    if not (kind_of(question).needs_judge or question.kind in (Kind.CHOICE, Kind.LABEL)):
+        raise CueLensError("Only a choice, a label or an open question can take a reply as an option.")
     if question.options and answer.assessment.reading:
         raise CueLensError(f"{answer.run.name} chose {answer.assessment.reading}, which is an option already.")
     return with_option(question, answer.response)
@@ -230,10 +235,12 @@ def check_question(question: Question) -> None:
     keys = [key for key, _ in question.options]
     if not (question.text.strip() or question.options):
         raise CueLensError("The question needs its text.")
-    if question.kind is not Kind.OPEN and len(keys) < 2:
+    if kind_of(question).has_options and len(keys) < 2:
         raise CueLensError("A question with options needs at least two.")
     if len(set(keys)) < len(keys):
         raise CueLensError("Two options have one name.")
+    if problem := kind_of(question).problem_with(question):
+        raise CueLensError(problem)
     if question.start is not None and question.end is not None and question.end < question.start:
         raise CueLensError("The interval ends before it starts.")
 
@@ -265,7 +272,12 @@ def checked_name(name: str, what: str) -> str:
 def _parts(question: Question) -> dict[str, object]:
     """Returns the parts of a question that are edited apart, each as an edit holds it."""
     return {
-        "wording": {"text": question.text, "kind": question.kind, "options": list(map(list, question.options))},
+        "wording": {
+            "text": question.text,
+            "kind": question.kind,
+            "options": list(map(list, question.options)),
+            KNOWS_ALL_KINDS: True,
+        },
         "references": list(question.references),
         "interval": [question.start, question.end],
     }

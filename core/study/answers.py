@@ -21,6 +21,7 @@ from cuelens.core.records import (
     EditAction,
     EditTarget,
     Finish,
+    Kind,
     Outcome,
     Question,
     Run,
@@ -28,6 +29,8 @@ from cuelens.core.records import (
     Verdict,
     VerdictSource,
 )
+from cuelens.core.scoring.kinds import kind_of
+from cuelens.core.scoring.kinds.number import without_tolerance
 from cuelens.core.scoring.verdicts import assess
 from cuelens.core.stored_json import digest
 
@@ -333,7 +336,9 @@ class AnswerReader:
         if judged_on.wording != stored.wording or (is_moved and judged_on.interval != self._interval(row)):
             return True
         # A file that gave no reference was not judged against another one.
-        return bool(judged_on.references) and set(judged_on.references) != set(stored.question.references)
+        meaning = kind_of(stored.question).meaning
+        judged_against = replace(stored.question, references=judged_on.references)
+        return bool(judged_on.references) and meaning(judged_against) != meaning(stored.question)
 
 
 def verdict_basis(stored: StoredQuestion, answer: Answer) -> str:
@@ -359,7 +364,10 @@ def count_stale(db: sqlite3.Connection, rows: Iterable[int]) -> int:
 
 
 def _basis(stored: StoredQuestion, response: str, on_other_interval: bool) -> str:
-    basis = digest([stored.wording, sorted(stored.question.references), response])
+    references: Iterable[str] = stored.question.references
+    if stored.question.kind is Kind.NUMBER:  # a person's verdict does not rest on the tolerance that the rules use
+        references = map(without_tolerance, references)
+    basis = digest([stored.wording, sorted(references), response])
     if on_other_interval:  # a verdict from before the interval changed is retired, and one from afterwards holds
         return digest([basis, interval_of(stored.question.start, stored.question.end)])
     return basis

@@ -13,6 +13,8 @@ from uuid import uuid4
 from cuelens.core.errors import FileError
 from cuelens.core.folders import atomic_write
 
+from .kind_upgrade import upgrade_kinds
+
 APPLICATION_ID = int.from_bytes(b"CueL", "big")
 
 Migration = Callable[[sqlite3.Connection], None]
@@ -55,7 +57,10 @@ def _add_undo(db: sqlite3.Connection) -> None:
 
 
 def _add_operations(db: sqlite3.Connection) -> None:
-    """Format 4 keeps measurements, evidence and what undoes imports, and takes the foreign keys off `supersedes`."""
+    """Format 4 keeps measurements, evidence and what undoes imports, and takes the foreign keys off `supersedes`.
+
+    It also has more kinds of answer.
+    """
     db.execute(
         """CREATE TABLE operations (id INTEGER PRIMARY KEY, author TEXT NOT NULL, time TEXT NOT NULL,
            words TEXT NOT NULL, undoes TEXT, files TEXT NOT NULL, counts TEXT)"""
@@ -90,6 +95,7 @@ def _add_operations(db: sqlite3.Connection) -> None:
            run TEXT NOT NULL, reply TEXT NOT NULL, record TEXT NOT NULL)"""
     )
     db.execute("CREATE INDEX follow_ups_by_question ON follow_ups (dataset, question)")
+    upgrade_kinds(db)
 
 
 # STEPS[n] takes a file from format n to n + 1, so the current format is len(STEPS). The first step is the exception:

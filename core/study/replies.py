@@ -12,7 +12,7 @@ from typing import NamedTuple
 from cuelens.core.query.catalog import TextKind
 from cuelens.core.records import Run
 
-from .answers import COUNTS
+from .answers import COUNTS, AnswerReader
 from .sql import among
 
 _QUESTIONS_AT_ONCE = 4096
@@ -55,6 +55,14 @@ class StoredTexts:
             )
             texts += map(AnswerText._make, json.loads(self._db.execute(query, (run.row,)).fetchone()[0]))
         return sorted(texts)
+
+    def readings(self, run: Run, rows: Sequence[int], verdicts: str) -> list[str | None]:
+        """Returns what a source of verdicts read from each of the run's answers to these questions, in their order.
+
+        The packed outcomes hold that only where it is one option, so the replies are read again.
+        """
+        answers = AnswerReader(self._db, rows).answers(run) if rows else ()
+        return [answer.assessment.said(verdicts) for answer in answers]
 
     def candidates(self, kind: TextKind, run: Run, phrase: Sequence[str]) -> Iterator[tuple[str, list[int]]]:
         """Yields every text of the run that may hold the phrase, with the rows of the questions that have that text."""

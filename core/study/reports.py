@@ -8,7 +8,7 @@ from typing import Any
 from cuelens.core.query.catalog import Catalog
 from cuelens.core.query.run_setups import twins
 from cuelens.core.query.scores import RecordedMarks, score_table, select_checked
-from cuelens.core.records import Run, VerdictSource
+from cuelens.core.records import Run, Verdict, VerdictSource
 from cuelens.core.text import parse_number
 
 from . import runs as stored_runs
@@ -33,11 +33,14 @@ def answer_rows(reader: AnswerReader, runs: Iterable[Run], verdicts: str) -> Ite
                 "task": question.task,
                 "run": run.name,
                 "kind": run.kind,
+                "answer_kind": question.kind.value,
                 "source": answer.source,
                 "repeat": answer.repeat,
                 "response": answer.response,
                 "extracted": answer.assessment.said(verdicts),
                 "verdict": answer.assessment.outcome(verdicts).value,
+                "closeness": answer.assessment.by_source[VerdictSource.RULES].closeness,
+                "mark": _mark_among(_outside_verdicts(reversed(answer.assessment.verdicts))),
                 "finish": answer.finish and answer.finish.value,
                 "old_interval": answer.old_interval is not None,
                 "frames": None if answer.frames is None else list(answer.frames),
@@ -51,21 +54,36 @@ def answer_rows(reader: AnswerReader, runs: Iterable[Run], verdicts: str) -> Ite
 
 def score(db: sqlite3.Connection, catalog: Catalog, where: str, by: str | None, verdicts: str) -> list[dict[str, Any]]:
     """Returns an entry for each run and dataset, and with `by` for each value of that field."""
-    marked_runs = [run for run in catalog.runs if run.row in catalog.marked_runs]
-    marks = {run.row: RecordedMarks(catalog, _recorded_marks(db, run)) for run in marked_runs}
+    marks = marks_by_run(db, catalog, catalog.runs)
     return score_table(catalog, where, by, verdicts, stored_runs.source_names(db), marks)
 
 
-def _recorded_marks(db: sqlite3.Connection, run: Run) -> Iterator[tuple[int, float]]:
-    """Yields the question's row and the mark of each answer whose recorded verdict counts. It is NaN without a mark."""
-    for row, _, verdicts, stale, *_ in AnswerReader(db).evidence(run):
-        newest = next((verdict for verdict in reversed(verdicts) if verdict.source is VerdictSource.RECORDED), None)
-        if newest is None or stale or newest.retired or newest.fault:
-            continue
-        if newest.score is not None:
-            yield row, newest.score
-        elif newest.outcome.scored:
+def marks_by_run(db: sqlite3.Connection, catalog: Catalog, runs: Iterable[Run]) -> dict[int, RecordedMarks]:
+    """Returns, by the run's row, the marks of those of the runs that have any."""
+    marked = [run for run in runs if run.row in catalog.marked_runs]
+    reader = AnswerReader(db) if marked else None
+    return {run.row: RecordedMarks(catalog, _marks(reader, run)) for run in marked if reader}
+
+
+def _marks(reader: AnswerReader, run: Run) -> Iterator[tuple[int, float]]:
+    """Yields the question's row and the mark of each answer that its file or a judge has judged. NaN is no mark."""
+    for row, _, verdicts, stale, *_ in reader.evidence(run):
+        counted = [] if stale else _outside_verdicts(verdicts)
+        if (mark := _mark_among(counted)) is not None:
+            yield row, mark
+        elif any(verdict.outcome.scored for verdict in counted):
             yield row, math.nan
+
+
+def _outside_verdicts(oldest_first: Iterable[Verdict]) -> list[Verdict]:
+    """Returns the newest recorded verdict and the newest judge's, if they are judgements that still hold."""
+    newest = {verdict.source: verdict for verdict in oldest_first}
+    verdicts = (newest.get(source) for source in (VerdictSource.RECORDED, VerdictSource.JUDGE))
+    return [verdict for verdict in verdicts if verdict and not (verdict.retired or verdict.fault)]
+
+
+def _mark_among(verdicts: Iterable[Verdict]) -> float | None:
+    return next((verdict.score for verdict in verdicts if verdict.score is not None), None)
 
 
 def run_entries(db: sqlite3.Connection) -> list[dict[str, Any]]:

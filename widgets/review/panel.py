@@ -139,11 +139,11 @@ class ReviewPanel(QFrame):
         key = (answer.run.row, case.question.dataset)
         if key not in self._scores:
             shares, datasets = QuestionShares.of(catalog, answer.run, FINAL), catalog.column("dataset")
-            counted = (
-                shares.asked & counted_questions(catalog, FINAL) & (datasets.codes == datasets.codes[case.row - 1])
-            )
+            of_dataset = counted_questions(catalog, FINAL) & (datasets.codes == datasets.codes[case.row - 1])
+            shares, leads = shares.by_pair(catalog.pairs, of_dataset.nonzero()[0])
+            counted = shares.answered(leads)
             right, unscored = sum_shares(shares.right[counted]), sum_shares(shares.unscored[counted])
-            total = int(counted.sum())
+            total = len(counted)
             if unscored == total:
                 words = f"Not judged; {total:,} unscored" if total else ""
             else:

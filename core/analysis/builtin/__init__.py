@@ -3,6 +3,7 @@
 from cuelens.core.analysis.registry import ANALYSES
 
 from . import (
+    answer_kinds,
     audit,
     confusion,
     corrected_accuracy,
@@ -28,6 +29,7 @@ for _analysis in (
     findings.ANALYSIS,
     phrases.ANALYSIS,
     scoreboard.ANALYSIS,
+    answer_kinds.ANALYSIS,
     two_runs.ANALYSIS,
     official.ANALYSIS,
     audit.ANALYSIS,

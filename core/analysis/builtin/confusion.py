@@ -25,6 +25,7 @@ from cuelens.core.text import parse_number
 _MOST_LABELS = 100
 _MOST_TEXTS = 24  # choice questions with more distinct options than this are counted by letter
 _MOST_PAIRS = 15
+_PLURALS = {Kind.LABEL: "labels", Kind.YES_NO: "yes and no", Kind.CHOICE: "choices"}
 _NO_OPTION = "(no option)"
 
 
@@ -48,7 +49,7 @@ def _tables(data: AnalysisData) -> list[ResultTable]:
             return [ResultTable("matrix", "Confusion", note=note)]
     respondents = [_without_unjudged(data, respondent, shared) for respondent in respondents]
     matrices, by_kind = [], []
-    for kind, most in ((Kind.LABEL, _MOST_LABELS), (Kind.CHOICE, _MOST_TEXTS)):
+    for kind, most in ((Kind.LABEL, _MOST_LABELS), (Kind.YES_NO, _MOST_LABELS), (Kind.CHOICE, _MOST_TEXTS)):
         questions = shared[data.catalog.is_kind(kind)[shared]]
         by_position = [ChosenOptions.of(data, respondent, questions) for respondent in respondents]
         if not respondents or not all(len(answers.questions) for answers in by_position):
@@ -64,7 +65,7 @@ def _tables(data: AnalysisData) -> list[ResultTable]:
             matrices[-1].note += f" There are {texts:,} texts, so they are counted by position. Filter for fewer."
     if not matrices:
         both = ", the same for both runs" if len(respondents) > 1 else ""
-        note = f"This needs answers to choice or label questions with references{both}."
+        note = f"This needs answers to choice, label or yes-or-no questions with references{both}."
         return [ResultTable("matrix", "Confusion", note=note)]
     of_all_kinds = [ChosenOptions.joined(parts) for parts in zip(*by_kind, strict=True)]
     return [*matrices, _most_confused(respondents, of_all_kinds, names)]
@@ -116,7 +117,7 @@ def _matrix(
     )
     headings = [_NO_OPTION if chosen < 0 else name_of(chosen) for chosen in columns]
     title = " minus ".join(respondent.name for respondent in respondents)
-    table = ResultTable("matrix", f"Confusion of {kind}s: {title}", "Reference", [*headings, "Total"])
+    table = ResultTable("matrix", f"Confusion of {_PLURALS[kind]}: {title}", "Reference", [*headings, "Total"])
     table.opens_as = "Reference {line}, said {column}"
     table.note, table.key = "Rows are references, and columns what was said.", "Colour is the share of the row."
     if is_difference:

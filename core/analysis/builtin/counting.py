@@ -25,7 +25,10 @@ from cuelens.core.query.question_kinds import COUNTING, kinds_of
 from cuelens.core.query.scores import sum_shares
 from cuelens.core.records import Finish, Outcome
 from cuelens.core.scoring.counts import count_in
+from cuelens.core.scoring.kinds import kind_of
+from cuelens.core.scoring.kinds.number import without_tolerance
 from cuelens.core.scoring.statistics import mean_error
+from cuelens.core.scoring.verdicts import assess
 from cuelens.core.stored_json import parse_references
 from cuelens.core.study.answers import AnswerReader
 
@@ -111,7 +114,9 @@ def _true_counts(data: AnalysisData) -> Numbers:
         if choices.reference[index] >= 0:
             counts[index] = count_in(choices.names[choices.texts[index, choices.reference[index]]])
         elif not choices.counts[index]:
-            references = {count_in(text) for text in parse_references(catalog.references.at(index + 1))}
+            references = {
+                count_in(without_tolerance(text)) for text in parse_references(catalog.references.at(index + 1))
+            }
             counts[index] = references.pop() if len(references) == 1 else math.nan
     return counts
 
@@ -125,21 +130,29 @@ def _given_counts(
 ) -> _GivenCounts:
     """Returns the counts that a respondent gave, by choosing an option or in an open reply.
 
-    An open reply that is judged right gave the true count, whatever its words.
+    An open reply that is judged right gave the true count, whatever its words. A number that the rules read is taken
+    as it is, since it may be right only by its tolerance.
     """
     options = ChosenOptions.of(data, respondent, among).as_texts(data)
     codes, inverse = np.unique(options.chosen, return_inverse=True)
     by_code = np.array([count_in(data.catalog.choices.names[code]) if code >= 0 else math.nan for code in codes])
     parts = [_GivenCounts(options.questions, by_code[inverse], options.weight)]
     for run in respondent.runs if open_answers.questions else ():
-        indices, counts = [], []
-        for row, response, _, stale, _, finish in open_answers.evidence(run):
+        indices, counts, is_read = [], [], []
+        for row, response, _, stale, shown, finish in open_answers.evidence(run):
+            question = open_answers.questions[row].question
+            reading = assess(question, response, (), stale, shown, finish).reading
+            number = kind_of(question).number_of(reading) if reading else None
+            is_readable = kind_of(question).needs_judge and not stale and finish not in (Finish.LENGTH, Finish.FILTER)
             indices.append(row - 1)
-            counts.append(math.nan if stale or finish in (Finish.LENGTH, Finish.FILTER) else count_in(response))
+            counts.append(number if number is not None else count_in(response) if is_readable else math.nan)
+            is_read.append(number is not None)
         questions = np.array(indices, np.int64)
         right = data.answers(run, questions)[data.request.verdicts] == OUTCOME_CODES[Outcome.RIGHT]
         weights = 1 / np.bincount(questions)[questions]
-        parts.append(_GivenCounts(questions, np.where(right, true_counts[questions], counts), weights))
+        parts.append(
+            _GivenCounts(questions, np.where(right & ~np.array(is_read, bool), true_counts[questions], counts), weights)
+        )
     return _GivenCounts(*map(np.concatenate, zip(*parts, strict=True)))
 
 

@@ -16,8 +16,8 @@ from cuelens.core.analysis.table import (
     format_points,
 )
 from cuelens.core.query.outcomes import OUTCOME_CODES
-from cuelens.core.query.scores import label_figures, sum_shares
-from cuelens.core.records import Kind, Outcome, VerdictSource
+from cuelens.core.query.scores import label_figures, label_questions, sum_shares
+from cuelens.core.records import Outcome, VerdictSource
 from cuelens.core.scoring.verdicts import FINAL
 
 _LABEL_METRICS = {"accuracy": "ACC", "f1": "F1", "precision": "Precision", "recall": "Recall", "wf1": "WF1", "wp": "WP"}
@@ -31,7 +31,7 @@ def _tables(data: AnalysisData) -> list[ResultTable]:
     scores = ResultTable("official", "Official and reviewed accuracy", "Run", headings, note=NO_ANSWERS)
     labels = ResultTable("labels", "Label metrics: official, then reviewed", "Run", list(_LABEL_METRICS.values()))
     datasets = split(data.catalog, data.questions_with_dropped, "dataset")
-    is_label = data.catalog.is_kind(Kind.LABEL)
+    is_label = label_questions(data.catalog)
     for dataset, with_dropped in datasets:
         not_dropped = with_dropped[data.is_selected[with_dropped]]
         for respondent in (*data.models, *data.persons):
@@ -66,23 +66,27 @@ def _side_by_side(
     """
     all_answered = data.answered(respondent, with_dropped)
     dropped = all_answered[~data.is_selected[all_answered]]
-    figures: JsonEntry = {"total": len(answered), "official_total": len(all_answered), "dropped": len(dropped)}
-    scores = {}
+    pairs = data.catalog.pairs
+    figures: JsonEntry = {"total": len(pairs.leads(answered)), "official_total": len(pairs.leads(all_answered))}
+    figures["dropped"] = len(dropped)
+    scores, still_counted = {}, with_dropped[data.is_selected[with_dropped]]
     for name, source in _SOURCES.items():
-        questions = with_dropped[data.is_selected[with_dropped]] if source == FINAL else with_dropped
+        questions = still_counted if source == FINAL else with_dropped
         cell, accuracy = data.accuracy(respondent, questions, source)
         scores[name] = cell if cell.value is not None or source == FINAL else Cell()
         figures |= {name: cell.value, f"{name}_correct": None if cell.value is None else accuracy["correct"]}
 
     official, reviewed = figures["official"], figures["reviewed"]
-    before = data.shares(respondent, VerdictSource.RECORDED).right[answered]
-    change = data.shares(respondent, FINAL).right[answered] - before
+    recorded, leads = data.shares(respondent, VerdictSource.RECORDED).by_pair(pairs, still_counted)
+    final, _ = data.shares(respondent, FINAL).by_pair(pairs, still_counted)
+    leads = final.answered(leads)
+    change, lead_change = (final.right[chosen] - recorded.right[chosen] for chosen in (answered, leads))
     changes, gained, lost = [Cell(), Cell(), Cell()], Cell(), Cell()
     if official is not None:
-        gained = count_cell(answered[change > 0], sum_shares(change[change > 0]))
-        lost = count_cell(answered[change < 0], sum_shares(-change[change < 0]))
+        gained = count_cell(answered[change > 0], sum_shares(lead_change[lead_change > 0]))
+        lost = count_cell(answered[change < 0], sum_shares(-lead_change[lead_change < 0]))
     if official is not None and reviewed is not None:
-        after_drops, changed = float(before.mean()), answered[change != 0]
+        after_drops, changed = float(recorded.right[leads].mean()), answered[change != 0]
         changes = [
             _change_cell(reviewed - official, np.union1d(dropped, changed)),
             _change_cell(after_drops - official, dropped),

@@ -1,5 +1,6 @@
 """Measures how well people agree with each other on the answers that they gave, for each dataset."""
 
+import zlib
 from itertools import combinations
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ from cuelens.core.analysis.table import (
     count_cell,
 )
 from cuelens.core.query.outcomes import OUTCOME_CODES
+from cuelens.core.query.scores import label_questions
 from cuelens.core.records import Kind, Outcome
 from cuelens.core.scoring.statistics import IntervalEstimate, cohens_kappa, krippendorffs_alpha
 from cuelens.core.scoring.verdicts import FINAL
@@ -63,7 +65,7 @@ def _tables(data: AnalysisData) -> list[ResultTable]:
         summary.entries.append(entry | agreement_entry("alpha", alpha) | {"mean_kappa": mean and mean.value})
         matrices.append(matrix)
     summary.note = (
-        "On the option chosen, over questions that at least two answered. Open answers agree if their words are the "
+        "On the answer given, over questions that at least two answered. Open answers agree if their words are the "
         "same. The 95% intervals are clustered by clip."
         if summary.lines
         else "This needs two people's answers to the same questions."
@@ -75,13 +77,18 @@ def _judgements(data: AnalysisData, person: Respondent, among: QuestionIndices) 
     """A person who answered a question several times counts once, with the first answer that can be read."""
     packed = data.answers(person.runs[0], among)
     questions, chosen = packed["question"].astype(np.int64) - 1, packed[f"{FINAL}_said"].astype(np.int64)
-    is_open = data.catalog.choices.counts[questions] == 0
-    is_label = data.catalog.is_kind(Kind.LABEL)[questions]
-    # A choice's category is its letter, a label's its text, and an open answer's the checksum of its words.
+    is_open, picks_one = data.catalog.is_kind(Kind.OPEN)[questions], data.catalog.choices.counts[questions] > 0
+    is_label, is_other = label_questions(data.catalog)[questions], ~(is_open | picks_one)
+    readings = data.catalog.texts.readings(person.runs[0], (np.unique(questions[is_other]) + 1).tolist(), FINAL)
+    checksums = packed["reply"].astype(np.int64)
+    checksums[is_other] = [zlib.crc32((reading or "").encode()) for reading in readings]
+    # A choice's category is its letter, a label's its text, and any other's the checksum of its words or its answer.
     # The offsets keep the three kinds of code apart.
     options = np.where(is_label, data.catalog.choices.texts[questions, chosen] + 2**16, chosen)
-    categories = np.where(is_open, packed["reply"].astype(np.int64) + 2**32, options)
-    usable = np.where(is_open, packed["rules"] == OUTCOME_CODES[Outcome.UNJUDGED], chosen >= 0)
+    categories = np.where(picks_one, options, checksums + 2**32)
+    has_words = np.isin(packed["rules"], [OUTCOME_CODES[Outcome.UNJUDGED], OUTCOME_CODES[Outcome.RIGHT]])
+    usable = np.where(is_open, has_words, chosen >= 0)
+    usable[is_other] = [reading is not None for reading in readings]
     answered, first = np.unique(questions[usable], return_index=True)
     return _Judgements(answered, categories[usable][first])
 

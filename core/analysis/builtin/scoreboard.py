@@ -73,7 +73,9 @@ class _Scoreboard:
             table.note = "The models have no question in common."
             return table
         headings = [
-            column.heading if column.own else f"{column.heading}\nn = {len(column.questions):,}"
+            column.heading
+            if column.own
+            else f"{column.heading}\nn = {len(data.catalog.pairs.leads(column.questions)):,}"
             for column in self._columns
         ]
         table.headings = self._after_totals(headings, ["Coverage", "Unscored"])
@@ -161,6 +163,8 @@ class _Scoreboard:
         sentences = ["With each figure is its 95% interval, clustered by clip. A single clip gives none."]
         if self._benchmark.unit != "question":
             sentences.append(f"The average is the mean of the {self._benchmark.unit}s.")
+        if self._data.catalog.pairs.joins_any(self._benchmark.questions):
+            sentences.append("Paired questions count once, and are right only if all of them in that column are.")
         if any("*" in cell.text for line in lines for cell in line.cells):
             sentences.append("* marks a run that answered only some of the questions.")
         if any(column.own for column in self._slices):

@@ -81,8 +81,7 @@ def _share_by_guessing(
     """Returns the share of the questions that at least `least` runs would get right if each picked at random."""
     from scipy.special import bdtrc
 
-    choices = data.catalog.choices
-    chance = choices.right[questions].sum(axis=1) / np.maximum(choices.counts[questions], 1)
+    chance = (data.catalog.choices.chance * data.catalog.choices.has_reference)[questions]
     return float(np.where(answering >= least, bdtrc(np.minimum(least - 1, answering), answering, chance), 0).mean())
 
 

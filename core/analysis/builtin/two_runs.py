@@ -92,16 +92,18 @@ def _two_by_two(
         f"On the {count_of(len(shared), 'question')} that both answered, {one.name} scores {overall.first.text} and "
         f"{other.name} {overall.second.text}: {overall.difference.text} points{doubt}"
     )
+    if entry["shared"] < len(shared):
+        note += f" They count as {entry['shared']:,}, since a pair counts once."
     if left_out := len(data.answered(one)) + len(data.answered(other)) - 2 * len(shared):
         note += f" Left out: {left_out:,} that only one answered."
     if unscored := entry["unscored"] + entry["other_unscored"]:
         note += f" Unscored answers ({unscored:g}) count as not right."
     (both, only_one), (only_other, neither) = agreement_counts(data, one, other, shared)
-    if not are_whole([both, only_one, only_other, neither]):
+    if not are_whole(data, [both, only_one, only_other, neither]):
         note += " A question on which repeats or people differ is shared out between the cells."
 
     def labelled(cell: Cell, words: str, heat: int = 0) -> Cell:
-        return replace(cell, detail=words, heat=heat * (cell.value or 0) / len(shared))
+        return replace(cell, detail=words, heat=heat * (cell.value or 0) / entry["shared"])
 
     right = [labelled(both, "both right", 1), labelled(only_one, "only the first")]
     not_right = [labelled(only_other, "only the second"), labelled(neither, "both wrong", -1)]

@@ -100,7 +100,7 @@ def unknown_metric_note(names: list[str], rows: int, total: int) -> str:
     where = "" if rows == total else f" for {rows:,} of its {total:,} rows"
     return (
         f"no verdict is recorded{where}, because its metric ({', '.join(names[:4])}) is unknown to CueLens as a right "
-        "or wrong for each reply. CueLens's own rules read the choice questions, and open ones need a judge."
+        "or wrong for each reply. CueLens's own rules score the replies, and open ones need a judge."
     )
 
 

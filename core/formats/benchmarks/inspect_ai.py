@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from cuelens.core.errors import FileError, first_line
+from cuelens.core.formats.answer_kinds import set_kinds
 from cuelens.core.formats.contents import AnswerRow, Contents, EmbeddedVideo, StatedRun
 from cuelens.core.formats.protocol import InputFile, Priority, Reader
 from cuelens.core.formats.tables import cells
@@ -19,6 +20,7 @@ from cuelens.core.formats.tables.loading import TABLE_ENDINGS
 from cuelens.core.formats.tables.table import BadCell, NotATable, Row, Table, cell_text, fields_of
 from cuelens.core.json_files import as_dict, as_list, dig, parse_documents
 from cuelens.core.records import Kind, Option, Outcome, Question, Reply, Verdict, VerdictSource
+from cuelens.core.scoring.kinds.recognition import as_kind, lists_options_in_doubt
 from cuelens.core.text import count_of
 from cuelens.core.text_files import check_size
 
@@ -137,6 +139,8 @@ def _contents(path: Path, header: dict[str, Any], samples: list[Row], videos: _V
 
     def answer_of(number: int, sample: Row) -> AnswerRow:
         question = _question(sample, task, video_names[cell_text(sample["id"])])
+        if scorer == "choice" and lists_options_in_doubt(question):  # that scorer wants all of the targets
+            question = as_kind(question, Kind.MULTI_SELECT)
         first = questions.setdefault(question.id, question)  # an epoch may have its options shuffled
         return AnswerRow(number, first if first == question else question, _reply(sample, scorer))
 
@@ -147,6 +151,7 @@ def _contents(path: Path, header: dict[str, Any], samples: list[Row], videos: _V
     contents.answers = Table(path, "sample", rows=list(enumerate(samples, 1))).map_rows(answer_of)
     contents.questions = list(questions.values())
     _drop_binary_marks(contents.answers)
+    set_kinds(contents)
     return contents
 
 

@@ -37,9 +37,12 @@ class AnswerKind(ABC):
     kind: ClassVar[Kind]
     title: ClassVar[str]  # for a menu
     example: ClassVar[str]  # of an answer, as a person may type it
+    explanation: ClassVar[str]  # of what is right, and of its metrics, for the note under a table
     has_options: ClassVar[bool] = False
     picks_one: ClassVar[bool] = False  # whether an answer is one option's key
+    has_labels: ClassVar[bool] = False  # whether that is one of some labels which a dataset shares
     needs_judge: ClassVar[bool] = False
+    needs_times: ClassVar[bool] = False  # whether a model must be told when its pictures are from
     metric_titles: ClassVar[Mapping[str, str]] = {}  # by the names that `metrics` gives
     no_reference: ClassVar[str] = "there is no reference to compare it with"
 
@@ -80,6 +83,12 @@ class AnswerKind(ABC):
     def read(self, reply: str, matcher: OptionMatcher) -> Reading:
         """Returns the answer that a reply gives, as the reading's `key`. It never sees the references."""
 
+    def is_answer(self, question: Question, text: str) -> bool:
+        """Returns whether a text is an answer in this kind's own form, and not just the words of a reply."""
+        if self.picks_one:
+            return question.option_text(text) is not None
+        return self.read(text, OptionMatcher(question.options, question.text)).key == text
+
     def with_keys(self, answer: str, keys: Mapping[str, str]) -> str:
         """Returns an answer with each option's key replaced by its value in `keys`, as when options were shuffled."""
         return answer
@@ -101,8 +110,8 @@ class AnswerKind(ABC):
         """Compares an answer with the references. Returns None if none of them can be used."""
 
     def metrics(self, closeness: NDArray[np.float32], weights: NDArray[np.float64]) -> dict[str, float]:
-        """Returns the kind's own figures from each answer's `AnswerCheck.closeness`, which is 0 where it has none."""
-        return {name: float(np.average(closeness, weights=weights)) for name in self.metric_titles}
+        """Returns the kind's own figures from each answer's closeness, which is 0 if it could not be read."""
+        return {name: round(float(np.average(closeness, weights=weights)), 7) for name in self.metric_titles}
 
     # Words
 
@@ -110,14 +119,22 @@ class AnswerKind(ABC):
         """Returns an answer, or an option's key, as a person should read it."""
         return answer
 
+    def quoted(self, question: Question, answer: str) -> str:
+        """Returns an answer as a sentence quotes it. One option then goes by its text alone."""
+        return (self.picks_one and question.option_text(answer)) or self.words(question, answer)
+
     def reference_words(self, question: Question) -> str:
         """Returns the right answers with "or" between them, or "none"."""
         answers = [self.words(question, answer) for answer in self.right_answers(question) or question.references]
         return " or ".join([*(words.removesuffix(".") for words in answers[:-1]), *answers[-1:]]) or "none"
 
+    def as_reply(self, answer: str) -> str:
+        """Returns an answer in the form that this kind's prompt asks for."""
+        return answer
+
     def right_reply(self, question: Question) -> str:
         """Returns a reply that is right and does as this kind's prompt asks, or "" if there is no reference."""
-        return next(iter(self.right_answers(question)), "")
+        return next((self.as_reply(answer) for answer in self.right_answers(question) if answer.strip()), "")
 
     def options_in_prompt(self, options: Sequence[Option]) -> str:
         """Returns what stands for {options} in a prompt."""

@@ -13,6 +13,7 @@ class FreeText(AnswerKind):
     kind = Kind.OPEN
     title = "Open: free text"
     example = "She opens the door."
+    explanation = "A reply that equals its reference is right. Any other needs a judge or a reviewer."
     needs_judge = True
 
     def turned_references(self, question: Question, shown: Shown) -> tuple[str, ...]:

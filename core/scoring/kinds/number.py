@@ -14,6 +14,7 @@ _TOLERANCE = re.compile(rf"\s*(?:±|\+/?-)\s*({_DIGITS})\s*(%?)\Z")
 _VALUE = re.compile(rf"[-+]?(?:{_DIGITS})")
 # VSI-Bench's mean relative accuracy is the share of these relative errors that an answer stays within.
 _RELATIVE_ERRORS = tuple(step / 20 for step in range(1, 11))
+RELATIVE_TOLERANCE = "5%"  # the least of them, within which it is 1
 _ROUNDING = 1e-9
 
 
@@ -51,6 +52,10 @@ class Number(AnswerKind):
     kind = Kind.NUMBER
     title = "Number"
     example = "3"
+    explanation = (
+        "A number is right if it is exact, or within its reference's tolerance. Relative accuracy is the share of the "
+        "bounds 5%, 10% and so on to 50% that its error stays within."
+    )
     metric_titles = {"mean_relative_accuracy": "Relative accuracy"}  # noqa: RUF012 - it is declared as a class variable
 
     def problem_with(self, question: Question) -> str:

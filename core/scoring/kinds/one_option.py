@@ -19,6 +19,7 @@ class OneOption(AnswerKind):
     """Any one of the references is right, and so is an option with the same text as one."""
 
     has_options = picks_one = True
+    explanation = "An answer is right if it is the reference, or any one of several."
     no_reference = "none of the options is a reference"
 
     def right_keys(self, question: Question) -> set[str]:
@@ -69,6 +70,7 @@ class Label(OneOption):
     kind = Kind.LABEL
     title = "Label: one of a set"
     example = "happy"
+    has_labels = True
 
     def options_in_prompt(self, options: Sequence[Option]) -> str:
         return ", ".join(text for _, text in options)

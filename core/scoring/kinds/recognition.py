@@ -13,7 +13,7 @@ from dataclasses import replace
 from cuelens.core.records import Kind, Option, Question
 from cuelens.core.scoring.counts import asks_for_a_count
 
-from . import ANSWER_KINDS
+from . import ANSWER_KINDS, kind_of
 from .number import parse_quantity, without_tolerance
 from .one_option import is_yes_or_no
 from .several_options import listed_keys
@@ -87,6 +87,15 @@ def as_kind(question: Question, kind: Kind) -> Question:
     return ANSWER_KINDS[kind].with_references(question, question.references)
 
 
+def with_references(question: Question, references: Sequence[str]) -> Question:
+    """Returns the question with other references. If they do not fit its kind, it becomes a choice, a label or open."""
+    changed = kind_of(question).with_references(question, references)
+    if not kind_of(changed).problem_with(changed):
+        return changed
+    with_options = Kind.CHOICE if changed.is_lettered else Kind.LABEL
+    return as_kind(changed, with_options if changed.has_own_options else Kind.OPEN)
+
+
 def lists_options_in_doubt(question: Question) -> bool:
     """Returns whether a recognised question has several options as references, and does not say if all are needed."""
     return question.kind in (Kind.CHOICE, Kind.LABEL) and len(question.references) > 1 and bool(_listed(question))
@@ -154,7 +163,7 @@ def _form_of(question: Question) -> Kind | None:
 
 def _is_meant(question: Question, form: Kind, fills_task: bool, is_mostly_prose: bool) -> bool:
     """Returns whether a reference is of the kind whose form it has. Among prose, "1999" or "2-1" is one more text."""
-    if fills_task or form in (Kind.YES_NO, Kind.ORDERING):
+    if fills_task or form in (Kind.YES_NO, Kind.ORDERING) or not (question.text or is_mostly_prose):
         return True
     first = question.references[0]
     if form is Kind.SPAN:

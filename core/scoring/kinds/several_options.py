@@ -22,9 +22,13 @@ def listed_keys(references: Sequence[str], option_keys: Sequence[str]) -> tuple[
     """
     keys = list(references)
     if len(keys) == 1 and keys[0] not in option_keys:
-        splits = (keys[0].split(_JOINER), list(filter(None, _SEPARATOR.split(keys[0]))), list(keys[0]))
+        splits = (_split(keys[0]), list(filter(None, _SEPARATOR.split(keys[0]))), list(keys[0]))
         keys = next((parts for parts in splits if set(parts) <= set(option_keys)), [])
     return tuple(keys) if set(keys) <= set(option_keys) and len(set(keys)) == len(keys) else ()
+
+
+def _split(answer: str) -> list[str]:
+    return [key.replace(",\xa0", _JOINER) for key in answer.split(_JOINER)]
 
 
 class ListOfOptions(AnswerKind):
@@ -59,7 +63,7 @@ class ListOfOptions(AnswerKind):
         return self._joined([keys.get(key, key) for key in self.keys_in(answer)])
 
     def keys_in(self, answer: str) -> tuple[str, ...]:
-        return tuple(key.replace(",\xa0", _JOINER) for key in answer.split(_JOINER))
+        return tuple(_split(answer))
 
     def _joined(self, keys: Sequence[str]) -> str:
         """A label's own comma is followed by a space that does not break, which keeps it apart from the list's."""
@@ -71,11 +75,12 @@ class ListOfOptions(AnswerKind):
 
 
 class MultiSelect(ListOfOptions):
-    """An answer is right if it has all the right options and no other. Its closeness is the F1 of its options."""
+    """An answer's closeness is the F1 of its options."""
 
     kind = Kind.MULTI_SELECT
     title = "Several options at once"
     example = "A, C"
+    explanation = "An answer is right if it has all the right options and no other. F1 gives credit for a part."
     is_ordered = False
     metric_titles = {"option_f1": "F1 of options"}  # noqa: RUF012 - it is declared as a class variable
 
@@ -101,13 +106,19 @@ class MultiSelect(ListOfOptions):
 
 
 class Ordering(ListOfOptions):
-    """An answer is right in the reference's order only. Its closeness is the share of pairs that it has in order."""
+    """An answer's closeness is the share of pairs that it has in order."""
 
     kind = Kind.ORDERING
     title = "Ordering of the options"
     example = "B, A, C"
+    explanation = "Only the whole order is right. Pairs in order gives credit for each two options that are in order."
     is_ordered = True
     metric_titles = {"pairs_in_order": "Pairs in order"}  # noqa: RUF012 - it is declared as a class variable
+
+    def with_references(self, question: Question, references: Sequence[str]) -> Question:
+        """A new order of the same references is written as one, since studies tell references apart as a set."""
+        is_reordered = tuple(references) != question.references and set(references) == set(question.references)
+        return super().with_references(question, [self._joined(references)] if is_reordered else references)
 
     def turned_references(self, question: Question, shown: Shown) -> tuple[str, ...]:
         """Played backwards, each step is undone too, and no option says that."""

@@ -52,6 +52,11 @@ class TimeSpan(AnswerKind):
     kind = Kind.SPAN
     title = "Span of time"
     example = "2.5 - 6"
+    needs_times = True
+    explanation = (
+        f"A span is right at an IoU of {RIGHT_IOU} or more. Recall is the share of replies whose first span reaches "
+        "that IoU. A reply without a span has an IoU of 0."
+    )
     metric_titles = {"mean_iou": "Mean IoU"} | {name: f"Recall at {iou:g}" for name, iou in _RECALLS.items()}
 
     def problem_with(self, question: Question) -> str:
@@ -86,13 +91,13 @@ class TimeSpan(AnswerKind):
         return AnswerCheck(iou >= RIGHT_IOU, iou, f"IoU {math.floor(round(iou * 100, 6)) / 100:.2f}")
 
     def metrics(self, closeness: NDArray[np.float32], weights: NDArray[np.float64]) -> dict[str, float]:
-        values = {"mean_iou": closeness} | {name: closeness >= np.float32(iou) for name, iou in _RECALLS.items()}
-        return {name: float(np.average(value, weights=weights)) for name, value in values.items()}
+        recalls = {name: np.average(closeness >= np.float32(iou), weights=weights) for name, iou in _RECALLS.items()}
+        return super().metrics(closeness, weights) | {name: float(recall) for name, recall in recalls.items()}
 
     def words(self, question: Question, answer: str) -> str:
         span = self.span_of(answer)
         return f"{format_time(span[0], 1)} to {format_time(span[1], 1)}" if span else answer
 
-    def right_reply(self, question: Question) -> str:
-        spans = spans_in(question.references)
-        return f"{format_number(spans[0][0])} - {format_number(spans[0][1])} seconds" if spans else ""
+    def as_reply(self, answer: str) -> str:
+        span = self.span_of(answer)
+        return f"{format_number(span[0])} - {format_number(span[1])} seconds" if span else answer

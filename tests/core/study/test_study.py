@@ -181,7 +181,7 @@ def test_a_study_of_format_3_and_its_table_of_reviews_open_whole(tmp_path, name)
     with Study(path) as study:
         first = study.rows("set:few reel:Talk is:starred is:edited")[0]
         assert (first["verdict"], first["tags"], first["note"]) == ("stale", ["Visual Grounding"], "=see")
-        assert [(row["run"], row["verdict"]) for row in study.rows("is:added")] == [("one", "unjudged")]
+        assert [(row["run"], row["verdict"]) for row in study.rows("is:added")] == [("one", "right")]
         assert [(row["verdict"], row["status"]) for row in study.rows("id:hand")][:1] == [("right", "dropped")]
         assert not study.rows("is:disputed") and len(history(study)) == 13
         undo(study, "one", redo=True)

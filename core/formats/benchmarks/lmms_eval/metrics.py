@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from cuelens.core.formats.benchmarks import harness_verdicts
 from cuelens.core.formats.tables.table import cell_text
 from cuelens.core.records import Option, Verdict
+from cuelens.core.scoring.kinds.number import RELATIVE_TOLERANCE
 
 MetricRecord = Mapping[str, Any]  # a metric's object in one sample
 VALUE = "value"  # the field under which a bare number is looked up
@@ -29,6 +30,7 @@ class ScoringRule(NamedTuple):
     is_open: bool = False  # "None" or "N/A" may be a real reference
     note: str = ""  # for the report
     has_judge: bool = False
+    tolerance: str = ""  # set if the answer is a number: how far off it may be and still be right
 
 
 class GuessingParser(NamedTuple):
@@ -62,6 +64,7 @@ class Metric(NamedTuple):
     # Where tasks share a key: a part of this task's name, or a field that only its samples have. Either will do.
     task: str = ""
     identifying_field: str = ""
+    pair: Callable[[MetricRecord], str] | None = None  # names the samples that count only together
 
 
 def letter_at(position: Any) -> str | None:
@@ -94,12 +97,17 @@ def _binary(
 
 
 def _share(field: str = VALUE, reference: str = "") -> ScoringRule:
-    """Returns the rule for partial credit from 0 to 1, such as the relative accuracy of a number."""
+    """Returns the rule for partial credit from 0 to 1."""
 
     def read(record: MetricRecord) -> Verdict | None:
         return harness_verdicts.from_mark(record[field], 1)
 
     return ScoringRule((field,), read, reference, note=harness_verdicts.marks_note(1))
+
+
+def _relative_accuracy(field: str = VALUE, reference: str = "") -> ScoringRule:
+    """Returns the rule for a number's mean relative accuracy, which is 1 if the number is within 5%."""
+    return _share(field, reference)._replace(tolerance=RELATIVE_TOLERANCE)
 
 
 def _marks(field: str, top: int, least_right: int | None = None) -> ScoringRule:
@@ -164,6 +172,11 @@ def _read_temporalbench(record: MetricRecord) -> Verdict | None:
     return _FIRST_LETTER.read(record) if len(cell_text(record["GT"])) == 1 else None
 
 
+def _mvp_pair(record: MetricRecord) -> str:
+    """Minimal Video Pairs names a pair's two videos alike, up to their last underscore."""
+    return cell_text(record.get("video_id")).rpartition("_")[0]
+
+
 _RANDOM = "no option was found in the reply, so the harness picked one at random"
 _FIRST = "no option was found in the reply, so the harness took A"
 
@@ -224,14 +237,14 @@ METRICS = (
     Metric("motionbench_acc", _binary("score")),
     Metric("mvbench_accuracy", _binary("score", "pred_answer", "gt_answer")),
     Metric("neptune_acc", _binary("is_correct", "parsed_pred", "gold")),
-    Metric("obo", _binary(is_open=True)),  # a count that is off by one at most
+    Metric("obo", _binary(is_open=True)._replace(tolerance="1")),  # a count that is off by one at most
     Metric("overall_accuracy", _binary("score"), task="mmsivideo"),
     Metric("Overall_Exact_Accuracy", _binary()),  # Physical Conflict
     Metric("perceptioncomp_accuracy", _binary("score"), _NEXTQA),
     Metric("plm_fgqa_scores", _binary("accuracy")),
     Metric("plm_sgqa_scores", _binary("success", is_open=True)),
     Metric("scivideobench_acc", _binary("correct", "pred_answer", "answer"), _SCIVIDEOBENCH),
-    Metric("single_accuracy", _binary("rating", "prediction_idx", "answer_idx", by_position=True)),  # MVP
+    Metric("single_accuracy", _binary("rating", "prediction_idx", "answer_idx", by_position=True), pair=_mvp_pair),
     Metric("sis_bench_overall_accuracy", _binary("score", "predicted_answer", "answer")),
     Metric("tomato_score", _binary("score", by_position=True), _WORLDSENSE),
     Metric("tvbench_acc", _binary()),
@@ -246,7 +259,7 @@ METRICS = (
     *(
         Metric(key, rule)
         for key in ("vsibench_overall", "vsibench_score")
-        for rule in (_binary("accuracy", reference="ground_truth"), _share(_MRA, "ground_truth"))
+        for rule in (_binary("accuracy", reference="ground_truth"), _relative_accuracy(_MRA, "ground_truth"))
     ),
     Metric("accuracy", ScoringRule(("rating",), _read_rating), identifying_field="match_success"),  # VITATECS
     Metric("avg_accuracy", ScoringRule(("rating",), _read_rating, is_open=True)),  # TempCompass
@@ -282,8 +295,10 @@ METRICS = (
     Metric("gpt_eval_score_correctness", _marks("score", 5)),  # Video-ChatGPT
     Metric("gpt_eval_score_temporal", _marks("score", 5)),
     Metric("videott_open_ended_score", _marks("correctness", 5, least_right=3)),
-    Metric("mra", _share(), task="vsisuper"),
-    Metric("Numeric_MRA", _share()),  # VSTAT
+    Metric("mra", _relative_accuracy(), task="vsisuper"),
+    Metric("Numeric_MRA", _relative_accuracy()),  # VSTAT
     Metric("overall", _share("score"), task="osibench"),
-    Metric("overall_acc", _share("acc", "ground_truth"), task="revsi", identifying_field="object_counting_acc"),
+    Metric(
+        "overall_acc", _relative_accuracy("acc", "ground_truth"), task="revsi", identifying_field="object_counting_acc"
+    ),
 )

@@ -10,6 +10,7 @@ from dataclasses import replace
 from sys import intern
 from typing import Any
 
+from cuelens.core.formats.answer_kinds import set_kinds, with_tolerances
 from cuelens.core.formats.benchmarks import harness_settings, prompts
 from cuelens.core.formats.benchmarks.definitions import name_key
 from cuelens.core.formats.benchmarks.harness_verdicts import mark_failed_call
@@ -19,7 +20,10 @@ from cuelens.core.formats.tables import cells
 from cuelens.core.formats.tables.by_column import ByColumn, cell_texts
 from cuelens.core.formats.tables.table import BadCell, Header, Row, Table, cell_text, fields_of
 from cuelens.core.json_files import as_dict, as_list, dig, read_optional_object
-from cuelens.core.records import Kind, Option, Question, Reply
+from cuelens.core.records import PAIR_FIELD, Kind, Option, Question, Reply
+from cuelens.core.scoring.kinds.number import parse_quantity
+from cuelens.core.scoring.kinds.recognition import as_kind
+from cuelens.core.scoring.kinds.span import spans_in
 from cuelens.core.text import parse_number, parse_path, replace_surrogates
 
 from .adapters import frame_settings
@@ -42,6 +46,7 @@ _SUBTASK = re.compile(r"(mvbench|tempcompass)_(.+)")  # these benchmarks write a
 _DOC_ID = re.compile("[0-9]{1,9}")
 _BENCHMARK_ID = re.compile(r"\S{1,100}")
 _SUBTITLES = "_w_subtitle"
+_GROUNDING_INSTRUCTION = "described by a sentence"  # in the prompt around the caption
 _ID_KEYS = ("question_id", "qid", "id")
 _VIDEO_KEYS = (
     *("videoID", "VideoID", "video_path", "video", "video_name", "video_idx", "video_id", "video_uid"),
@@ -118,7 +123,8 @@ def _read_samples(table: Table, task: str, subtask: str, contents: Contents) -> 
         if (question := cache.get(key)) is None:
             task_name = subtask or _first_text(details, _TASK_KEYS) or task
             question = _question(row, details, question_id(doc_id, details), task_name, position)
-            question = cache[key] = replace(question, references=_references(row, score, question.options, numberings))
+            question = replace(question, references=_references(row, score, question.options, numberings))
+            question = cache[key] = _as_scored(question, score) if score else _as_grounding(question, row)
         if questions.setdefault(position, question).text != question.text:
             raise BadCell(f"doc_id {doc_id} was used for another question above. Keep each task's log in its own file.")
         response, filtered = _responses(row)
@@ -131,6 +137,7 @@ def _read_samples(table: Table, task: str, subtask: str, contents: Contents) -> 
     by_column.raise_first_error()
     contents.questions = [questions[position] for position in sorted(questions)]
     verdicts.flag_absent_judge([answer.reply for answer in contents.answers])
+    set_kinds(contents)
     contents.notes += verdicts.notes()
     if len(numberings) > 1:
         contents.notes.append(_AMBIGUOUS_TARGETS)
@@ -156,7 +163,8 @@ def _prompt(row: Row) -> str:
 
 def _question_fingerprint(row: Row, score: SampleScore | None, details: dict[str, Any]) -> str:
     """Returns all that a question is made from besides the prompt. It is the same in every run's log."""
-    fields = [pair for pair in details.items() if pair[0] not in _NOT_FIELDS]
+    # A key with ">>>" names the question, and its value is the reply.
+    fields = [key if ">>>" in key else (key, value) for key, value in details.items() if key not in _NOT_FIELDS]
     metric = score and score.metric.key
     return repr((fields, metric, raw_reference(row, score), row.get("doc"), row.get("input_media")))
 
@@ -187,6 +195,27 @@ def _question(row: Row, details: dict[str, Any], name: str, task: str, position:
         videos=(video,) if video else (),
         position=position,
     )
+
+
+def _as_scored(question: Question, score: SampleScore) -> Question:
+    """Returns the question with what its metric says of it: the tolerance of a number, and its pair."""
+    metric = score.metric
+    if metric.pair and (pair := metric.pair(score.record)):
+        question = replace(question, fields={**question.fields, PAIR_FIELD: pair})
+    if metric.rule.tolerance and not question.options and all(map(parse_quantity, question.references)):
+        question = with_tolerances(as_kind(question, Kind.NUMBER), metric.rule.tolerance)
+    return question
+
+
+def _as_grounding(question: Question, row: Row) -> Question:
+    """Completes a question of the grounding tasks, which file each reply under "VIDEO>>>CAPTION>>>SPAN"."""
+    keys = (key for value in row.values() if isinstance(value, dict) for key in value if key.count(">>>") == 2)
+    video, caption, span = next(keys, ">>>>>>").split(">>>")
+    if not spans_in([span]):
+        return question
+    text = caption if _GROUNDING_INSTRUCTION in question.text else question.text
+    grounding = replace(question, text=text, references=(span,), videos=question.videos or (video,))
+    return as_kind(grounding, Kind.SPAN)
 
 
 def _is_field(key: str, value: Any) -> bool:

@@ -8,7 +8,8 @@ from collections import defaultdict
 
 from cuelens.core.formats.benchmarks import harness_verdicts
 from cuelens.core.formats.contents import AnswerRow, Contents
-from cuelens.core.records import Question, Verdict
+from cuelens.core.records import Outcome, Question, Verdict, VerdictSource
+from cuelens.core.scoring.verdicts import rule_verdict
 from cuelens.core.text import count_of
 
 from .file_names import HARNESS
@@ -30,20 +31,17 @@ def merge_rotations(contents: Contents) -> None:
             rotations[index].append(row)
     if not rotations:
         return
-    undecided = 0
     for index, rows in rotations.items():
         reply = by_index[index].reply
         responses = {f"rotation {_index(row) // _INDEX_STEP}": row.reply.response for row in rows}
         reply.fields = {**(reply.fields or {}), **responses}
         reply.recorded = reply.recorded or _joint_verdict([by_index[index], *rows])
         if reply.recorded is None:
-            undecided += 1
+            reply.judged = _verdict_by_rules([by_index[index], *rows])
     merged = {row.about.id for rows in rotations.values() for row in rows}
     contents.answers = [row for row in contents.answers if row.about.id not in merged]
     contents.questions = [question for question in contents.questions if question.id not in merged]
     note = f"{count_of(len(merged), 'row')} repeat a question with its options rotated. It is right only if all are."
-    if undecided:
-        note += f" For {undecided:,} that takes the harness's scored copy; without it only their first order counts."
     contents.notes.append(note)
 
 
@@ -54,6 +52,16 @@ def _index(row: AnswerRow) -> int:
 def _is_rotation(question: Question, original: Question) -> bool:
     texts = sorted(text for _, text in question.options)
     return bool(texts) and question.text == original.text and texts == sorted(text for _, text in original.options)
+
+
+def _verdict_by_rules(rows: list[AnswerRow]) -> Verdict | None:
+    """Returns a verdict that overrules the first rotation's, if CueLens's rules find that right and another not."""
+    first, *others = (rule_verdict(row.about, row.reply.response).outcome for row in rows)
+    failed = next((rotation for rotation, outcome in enumerate(others, 1) if outcome is not Outcome.RIGHT), None)
+    if first is not Outcome.RIGHT or failed is None:
+        return None
+    reason = f"the reply to rotation {failed} of the options is {others[failed - 1]}"
+    return Verdict(VerdictSource.JUDGE, Outcome.WRONG, "the rules on every rotation", reason=reason)
 
 
 def _joint_verdict(rows: list[AnswerRow]) -> Verdict | None:

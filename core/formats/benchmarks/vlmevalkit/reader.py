@@ -5,6 +5,7 @@ import string
 from collections import defaultdict
 from dataclasses import replace
 
+from cuelens.core.formats.answer_kinds import set_kinds
 from cuelens.core.formats.benchmarks import harness_settings, harness_verdicts, prompts
 from cuelens.core.formats.benchmarks.definitions import name_key
 from cuelens.core.formats.contents import AnswerRow, Contents
@@ -14,6 +15,7 @@ from cuelens.core.formats.tables.by_column import ByColumn, cell_texts
 from cuelens.core.formats.tables.table import BadCell, Header, Row, Table, fields_of
 from cuelens.core.json_files import as_dict
 from cuelens.core.records import Kind, Option, Question, Reply, Verdict
+from cuelens.core.scoring.kinds.number import RELATIVE_TOLERANCE
 
 from .circular import merge_rotations
 from .datasets import JUDGED, DatasetRules, rules_for_dataset
@@ -102,6 +104,7 @@ def _read_dataset(table: Table, header: Header, file_name: ParsedFileName, id_co
     by_column.raise_first_error()
     contents.questions = list(questions.values())
     contents.notes += scores.notes(len(table.rows))
+    set_kinds(contents, tolerance=RELATIVE_TOLERANCE if _is_by_relative_accuracy(table, contents.dataset) else "")
     merge_rotations(contents)
     return contents
 
@@ -113,6 +116,11 @@ def _has_no_letter(response: str, question: Question) -> bool:
     """
     reply = _ANNOUNCEMENT.sub("", response)
     return question.kind is Kind.CHOICE and not any(key in reply for key, _ in question.options)
+
+
+def _is_by_relative_accuracy(table: Table, dataset: str) -> bool:
+    """Returns whether numbers are scored as VSI-Bench's are. Its prediction files have no column that says so."""
+    return _RELATIVE_ACCURACY in table.columns or "vsibench" in name_key(dataset)
 
 
 class _ScoreParser:
@@ -177,7 +185,7 @@ def _question(header: Header, row: Row, id_column: str, others: list[str], is_ye
         text = text_alone if options else text
     kind = Kind.CHOICE if options else Kind.OPEN
     if is_yes_no and not options:
-        kind, options = Kind.LABEL, cells.label_options(("Yes", "No"))
+        kind, options = Kind.YES_NO, cells.label_options(("Yes", "No"))
     folder_and_video = header.text(row, "prefix").rstrip("/"), header.text(row, "video")
     video = header.text(row, "video_path") or "/".join(filter(None, folder_and_video))
     start = end = None
