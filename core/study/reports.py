@@ -71,7 +71,7 @@ def _marks(reader: AnswerReader, run: Run) -> Iterator[tuple[int, float]]:
         counted = [] if stale else _outside_verdicts(verdicts)
         if (mark := _mark_among(counted)) is not None:
             yield row, mark
-        elif any(verdict.outcome.scored for verdict in counted):
+        elif any(verdict.outcome.scored and verdict.source is VerdictSource.RECORDED for verdict in counted):
             yield row, math.nan
 
 
@@ -83,7 +83,8 @@ def _outside_verdicts(oldest_first: Iterable[Verdict]) -> list[Verdict]:
 
 
 def _mark_among(verdicts: Iterable[Verdict]) -> float | None:
-    return next((verdict.score for verdict in verdicts if verdict.score is not None), None)
+    """A judge's score is passed over, since the default judge's is a probability."""
+    return next((verdict.score for verdict in verdicts if verdict.source is VerdictSource.RECORDED), None)
 
 
 def run_entries(db: sqlite3.Connection) -> list[dict[str, Any]]:
