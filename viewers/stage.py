@@ -14,6 +14,7 @@ from .playback.transport import TransportBar
 from .state.alignment import TrackAlignment
 from .state.captions import Captions, untimed_facts
 from .state.debugging import DebugState
+from .state.evidence import EvidenceState
 from .state.review_cursor import ReviewCursor
 from .state.selection import Selection
 from .state.step_saver import StepSaver
@@ -40,6 +41,7 @@ class Stage(QWidget):
         selection: Selection,
         debugging: DebugState,
         review_cursor: ReviewCursor,
+        evidence: EvidenceState,
         saver: StepSaver,
         actions: Mapping[str, QAction],
     ) -> None:
@@ -47,10 +49,11 @@ class Stage(QWidget):
         self._scene = player.scene
         self._clock, self._selection = player.clock, selection
         self._is_collapsed = False
+        self.evidence = evidence
         self.captions = Captions(player.clock, player.scene, self)
         self.alignment = TrackAlignment(player.scene, selection, saver, self)
-        self.video = VideoView(player, self.captions, self.alignment, debugging, actions["video.split"])
-        self.body = BodyView(player, self.captions)
+        self.video = VideoView(player, self.captions, self.alignment, debugging, evidence, actions["video.split"])
+        self.body = BodyView(player, self.captions, evidence)
         angles = [action_button(actions[f"body.{name}"], words=True) for name in ("front", "side", "top", "follow")]
         self.body.setLayout(row(None, column(*angles, None, spacing=0), margins=(4, 4, 4, 4)))
         self.body.setStyleSheet("QToolButton { font-size: 12px; min-width: 44px; padding: 2px; }")
@@ -71,7 +74,7 @@ class Stage(QWidget):
         self.track_problem = ElidedLabel(style="problem")
         self._notices = layout_widget(row(None, self.track_problem, *self._offers.values(), spacing=2))
         self.transport = TransportBar(player, actions, layout_widget(row(self._notices)))
-        self.timeline = Timeline(player, selection, self.alignment, debugging, review_cursor)
+        self.timeline = Timeline(player, selection, self.alignment, debugging, review_cursor, evidence)
         self._lanes = QScrollArea(widgetResizable=True)
         self._lanes.setWidget(self.timeline)
         self._lanes.setFocusPolicy(Qt.FocusPolicy.NoFocus)

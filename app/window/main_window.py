@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QSize, Qt, QTimer
 from PySide6.QtGui import (
-    QAction,
     QCloseEvent,
     QDragEnterEvent,
     QDropEvent,
@@ -14,13 +13,11 @@ from PySide6.QtGui import (
     QPaintEvent,
     QShowEvent,
 )
-from PySide6.QtWidgets import QMainWindow, QMessageBox, QWidget
+from PySide6.QtWidgets import QMainWindow, QWidget
 
 from cuelens.app import startup
 from cuelens.core.records import Run
-from cuelens.core.review import unsaved
 from cuelens.core.study import Study
-from cuelens.core.text import count_of
 from cuelens.viewers.common import theme
 from cuelens.viewers.common.basic_widgets import NO_SIZE_LIMIT, action_button, column, layout_widget, row
 from cuelens.viewers.common.settings import Restorable, SavedSettings
@@ -41,6 +38,7 @@ from cuelens.widgets.asking.change_form import ChangeForm
 from cuelens.widgets.asking.jobs_bar import JobsBar
 from cuelens.widgets.banner import Banner
 from cuelens.widgets.dialogs.progress import BackgroundBar
+from cuelens.widgets.evidence.measurer import EvidenceMeasurer
 from cuelens.widgets.query_bar import QueryBar
 from cuelens.widgets.question_list import QuestionList
 from cuelens.widgets.review.commands import ReviewCommands
@@ -56,6 +54,7 @@ from .keys import focused_control_needs
 from .menus import all_menus
 from .menus.ask import AskContext
 from .menus.edit import EditContext
+from .menus.evidence import EvidenceContext
 from .menus.file import FileContext, announce_import, take_dropped
 from .menus.go import GoContext
 from .menus.search import SearchContext
@@ -67,6 +66,7 @@ from .opening import accept_drop
 from .pages import Pages
 from .review_page import ReviewPage
 from .settings import WindowSettings
+from .unsaved_edits import confirm_losing_edits, offer_doubtful_edits
 
 if TYPE_CHECKING:
     from cuelens.core.importing import Report
@@ -144,7 +144,8 @@ class MainWindow(QMainWindow):
         self.query = QueryBar(selection)
         self.questions = QuestionList(selection, self.review_cursor)
         self.scope_bar = ScopeBar(selection, actions)
-        self.stage = Stage(self.player, selection, self.debugging, self.review_cursor, self.reviewer.saver, actions)
+        answer_state = self.debugging, self.review_cursor, self.evidence
+        self.stage = Stage(self.player, selection, *answer_state, self.reviewer.saver, actions)
         self.form = ChangeForm(selection, self.scene, self.debugging, self.stage.video.zoomed_part, actions)
         self.form.hide()
         self.review = ReviewPanel(self.reviewer, actions)
@@ -152,7 +153,8 @@ class MainWindow(QMainWindow):
         self.notes = NoteLine(self.reviewer, self.player)
         self.pending = PendingBar(self.reviewer.saver, actions["file.save-as"])
         ask_card = AskCard(selection, self.scene, self.debugging, self.asker, self.form, actions)
-        self.answers = AnswersPanel(selection, self.debugging, self.review_cursor, ask_card, actions)
+        self.answers = AnswersPanel(selection, *answer_state, ask_card, actions)
+        self.measurer = EvidenceMeasurer(self.evidence, selection, self.scene, self.debugging, self.asker, ask_card)
         self.jobs = JobsBar(self.asker)
         self.background = BackgroundBar()
 
@@ -186,6 +188,7 @@ class MainWindow(QMainWindow):
             EditContext(*common, self.notes, self.query, self.modes),
             GoContext(*common, self.pages, self.query, self.answers, self.review, self._escape),
             AskContext(*common, self.asker, self.debugging, self.answers, self.form, self.jobs, self.background),
+            EvidenceContext(*common, self.measurer, self.modes),
             ViewingContext(*common, self.stage, self.review_page.reset_sizes, self._switch_theme),
             TracksContext(*common, self.stage, self.estimating),
             SearchContext(*common, self.asker, self.pages, self.query, self.modes),
@@ -320,7 +323,7 @@ class MainWindow(QMainWindow):
             return
         self.stage.alignment.keep()
         self.reviewer.saver.retry()
-        if self.reviewer.saver.is_safe or self._confirm_losing_edits():
+        if self.reviewer.saver.is_safe or confirm_losing_edits(self.reviewer.saver, self):
             self._shut_down()
         else:
             event.ignore()
@@ -334,17 +337,9 @@ class MainWindow(QMainWindow):
 
     def _recover_work(self) -> None:
         """Offers the unsaved edits of a study that is gone, and brings back the draft of a note."""
-        if self not in open_windows:
-            return
-        saver = self.reviewer.saver
-        if saver.doubtful:
-            apply_here = QAction("Apply them here", self.banner)
-            apply_here.triggered.connect(self.banner.hide)
-            apply_here.triggered.connect(saver.take_doubtful)
-            names = " and ".join(dict.fromkeys(unsaved.read(path).get("study", "") for path in saver.doubtful))
-            message = f"Unsaved edits are waiting for {names}, which is gone. They fit this study, and may fit another."
-            self.banner.say([message], apply_here)
-        self.notes.recover()
+        if self in open_windows:
+            offer_doubtful_edits(self.reviewer.saver, self.banner)
+            self.notes.recover()
 
     def _replace_with(self, path: Path, report: "Report | None") -> None:
         """Opens another study in a new window, and closes this one."""
@@ -354,12 +349,6 @@ class MainWindow(QMainWindow):
         window.show()
         self._settings = None  # they belong to the new window from here on
         self.close()
-
-    def _confirm_losing_edits(self) -> bool:
-        edits = count_of(len(self.reviewer.saver.pending), "edit")
-        message = f"{edits} could not be saved anywhere, and would be lost."
-        discard, cancel = QMessageBox.StandardButton.Discard, QMessageBox.StandardButton.Cancel
-        return QMessageBox.warning(self, "Close anyway?", message, discard | cancel, cancel) == discard
 
     def _shut_down(self) -> None:
         self.modes.leave()
@@ -393,7 +382,7 @@ class MainWindow(QMainWindow):
         self._home().setFocus()
 
     def _escape(self) -> None:
-        """Takes back one thing: a drag, the focus, a selection or a marked span, the banner, or debugging."""
+        """Takes back one thing: a drag, the focus, a selection or a marked span, the banner, evidence, or debugging."""
         if self.stage.timeline.cancel_drag() or self.stage.alignment.cancel():
             return
         if not self._home().hasFocus():
@@ -402,6 +391,8 @@ class MainWindow(QMainWindow):
             return
         elif self.banner.isVisible() or self.pages.comparing:
             self.banner.hide()
+        elif self.evidence.is_shown:
+            self.evidence.hide()
         else:
             self.debugging.stop()
 
@@ -416,6 +407,7 @@ class MainWindow(QMainWindow):
         if is_blind and self._settings:
             self.selection.recall_seen(self._settings.load(self.selection.study.uid))
         self.pages.show_review()
+        self.evidence.hide()
         self.debugging.stop()
 
     def _follow_mode(self) -> None:

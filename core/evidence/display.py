@@ -8,11 +8,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from cuelens.core.answer import Answer
 from cuelens.core.inference.backends import describe_model
 from cuelens.core.inference.message import Region
 from cuelens.core.inference.model import Model
 from cuelens.core.records import Turn
 from cuelens.core.tracks.boxes import BoxTrack
+from cuelens.core.tracks.pose import PoseTrack
 
 from .body_masks import part_masks, person_mask
 from .kinds.words import turn_omission
@@ -68,10 +70,7 @@ class EvidenceDisplay:
 
     @property
     def label(self) -> str:
-        """Says whose answer it is, which model made the passes, and whether that is a stand-in."""
-        name = describe_model(self.model).short_name
-        stand_in = "the stand-in " if self.first.stand_in else ""
-        return f"{self.first.original.run.name}'s answer, measured with {stand_in}{name}"
+        return label_of(self.first.original, self.model, self.first.stand_in)
 
     @property
     def has_probabilities(self) -> bool:
@@ -147,6 +146,15 @@ class EvidenceDisplay:
         marks = [each for each in self.marks(kind) if each.mark.omission.person == person]
         return {each.mark.omission.body_part: each.strength for each in marks} or None
 
+    def body_strengths_of(
+        self, kind: EvidenceKind, people: Mapping[str, BoxTrack], body: PoseTrack
+    ) -> dict[str | None, float] | None:
+        """Returns the same for a 3D body. A recorded one has none, as nothing says who it is in the picture."""
+        seen = (
+            name for name, person in people.items() if person.estimated and person.estimated.sighting is body.sighting
+        )
+        return next((self.body_strengths(kind, name) for name in seen), None)
+
     def turn_marks(self, turn: Turn) -> list[DrawnMark]:
         """Returns the marks that hid a turn's words or silenced it, whether or not they have an effect."""
         whole = turn_omission(turn)
@@ -178,6 +186,12 @@ class EvidenceDisplay:
         if mark.effect is not None:
             return strength_of(mark.effect)
         return (-1.0 if mark.gives_chosen else 1.0) if mark.matters else 0.0
+
+
+def label_of(original: Answer, model: Model, is_stand_in: bool) -> str:
+    """Says whose answer it is, which model makes the passes, and whether that is a stand-in."""
+    name = f"{'the stand-in ' if is_stand_in else ''}{describe_model(model).short_name}"
+    return f"{original.run.name}'s answer, measured with {name}"
 
 
 def strength_of(effect: float) -> float:

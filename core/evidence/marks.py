@@ -4,6 +4,7 @@ from dataclasses import asdict
 from typing import Any, NamedTuple
 
 from cuelens.core.answer import Answer
+from cuelens.core.answer_words import option_words
 from cuelens.core.errors import CueLensError
 from cuelens.core.records import Kind, Question, Shown
 from cuelens.core.scoring.kinds import kind_of
@@ -67,6 +68,15 @@ def choose_answer(question: Question, original: Answer, shown: Shown, wanted: st
             choices = ", ".join([GIVEN, REFERENCE, *(key for key, _ in question.options)])
             raise CueLensError(f'{question.key} has no answer "{wanted}". Choose one of: {choices}.')
     return ChosenAnswer(names, question.option_text(names[0]) or names[0])
+
+
+def answers_on_offer(evidence: Evidence) -> dict[str, str]:
+    """Returns each answer that marks can be shown for, in words, by the name that `choose_answer` takes."""
+    offered = {GIVEN: f"the answer given: {chosen_in(evidence, GIVEN).words}"}
+    if reference_names(evidence.question, evidence.shown):
+        offered[REFERENCE] = f"the reference: {chosen_in(evidence, REFERENCE).words}"
+    options = {key: option_words(evidence.question, key) for key, _ in evidence.question.options}
+    return offered | {key: words for key, words in options.items() if key not in (GIVEN, REFERENCE)}
 
 
 def chosen_in(evidence: Evidence, wanted: str) -> ChosenAnswer:

@@ -83,12 +83,18 @@ def pass_prompt(prompt: str, inputs: PassInputs) -> str:
     return prompt[:start] + _HIDDEN_TEXT + prompt[end:]
 
 
-def pass_message(baseline: Message, video: Path | None, inputs: PassInputs, cancelled: Callable[[], bool]) -> Message:
-    """Returns the baseline's message with the changes that a pass makes."""
-    pictures, sound, timing = pass_pictures(video, inputs, cancelled), baseline.sound, None
-    if inputs.silenced and sound is not None:
+def pass_sound(sound: NDArray[np.int16], inputs: PassInputs) -> NDArray[np.int16]:
+    """Returns the sound of a pass, given the baseline's."""
+    if inputs.silenced:
         sound = sound.copy()
         sound[slice(*inputs.silenced)] = 0
+    return sound
+
+
+def pass_message(baseline: Message, video: Path | None, inputs: PassInputs, cancelled: Callable[[], bool]) -> Message:
+    """Returns the baseline's message with the changes that a pass makes."""
+    pictures, timing = pass_pictures(video, inputs, cancelled), None
+    sound = None if baseline.sound is None else pass_sound(baseline.sound, inputs)
     if inputs.timing and pictures:
         ticks = list(inputs.timing["frames"])
         if inputs.dropped is not None:

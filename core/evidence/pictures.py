@@ -1,15 +1,21 @@
-"""Makes again the exact pictures that a pass gave the model, so that the user can see what is behind a mark."""
+"""Makes again the exact pictures and sound that a pass gave the model, to show what is behind a mark."""
 
 from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import NDArray
+
 from cuelens.core.errors import CueLensError, FileError, never_cancelled
+from cuelens.core.inference.message import SOUND_RATE
 from cuelens.core.inference.pictures import encode_picture, picture_digest
+from cuelens.core.inference.plan import plan_inputs
+from cuelens.core.media import audio
 from cuelens.core.media.orientation import Picture
 from cuelens.core.study import Study
 
-from .masking import pass_pictures, pass_prompt
-from .records import Evidence
+from .masking import pass_pictures, pass_prompt, pass_sound
+from .records import Evidence, PassInputs
 from .stored import AnswerContext
 
 
@@ -23,6 +29,23 @@ def pictures_of_pass(
     if tuple(map(picture_digest, pictures)) != made.reply.pictures:
         raise CueLensError("The video no longer gives the pixels that the model received. Measure the evidence again.")
     return pictures
+
+
+def frames_of_pass(inputs: PassInputs) -> list[int | None]:
+    """Returns the number of the frame in each of a pass's pictures, or None for a blank one that was added."""
+    frames: list[int | None] = [frame for place, frame in enumerate(inputs.recipe.frames) if place != inputs.dropped]
+    if inputs.blank_before is not None:
+        frames.insert(inputs.blank_before, None)
+    return frames
+
+
+def sound_of_pass(study: Study, evidence: Evidence, number: int) -> NDArray[np.int16] | None:
+    """Returns the samples that a pass gave the model, at `SOUND_RATE`, or None if it gave no sound."""
+    if not evidence.setup.audio:
+        return None
+    context = AnswerContext.read(study, evidence.original)
+    span = plan_inputs(evidence.setup, evidence.question, context.clip, context.benchmark).sound
+    return pass_sound(audio.mono(*span, SOUND_RATE), evidence.passes[number].inputs) if span else None
 
 
 def save_passes(study: Study, evidence: Evidence, folder: Path) -> None:

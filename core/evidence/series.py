@@ -22,11 +22,16 @@ USUAL_KINDS = tuple(kind for kind in EvidenceKind if kind is not EvidenceKind.SW
 _SECONDS_BETWEEN_FORECASTS = 2.0
 
 
+def usual_kinds(answer: Answer) -> list[EvidenceKind]:
+    """Returns the usual kinds, without the sound unless the answer is known to have heard it."""
+    return [kind for kind in USUAL_KINDS if kind is not EvidenceKind.SOUND or answer.run.settings.get("audio")]
+
+
 class EvidenceSeries:
     """The work of measuring those of some kinds that an answer's inputs and its clip's tracks allow.
 
     Use it on the thread of its study. Making one loads no model and stores nothing. It raises MissingInput if no kind
-    can be measured. With `again`, stored passes are made anew.
+    can be measured. Without `kinds` it takes the usual ones. With `again`, stored passes are made anew.
     """
 
     def __init__(
@@ -34,14 +39,14 @@ class EvidenceSeries:
         study: Study,
         original: Answer,
         model: Model,
-        kinds: Sequence[EvidenceKind] = USUAL_KINDS,
+        kinds: Sequence[EvidenceKind] = (),
         *,
         again: bool = False,
     ) -> None:
         self._study, self._original, self._model, self._again = study, original, model, again
         self.skipped: dict[EvidenceKind, str] = {}  # with the reason
         self._jobs: dict[EvidenceKind, EvidenceJob] = {}  # those that are still to run
-        for kind in kinds:
+        for kind in kinds or usual_kinds(original):
             try:
                 self._jobs[kind] = self._job(kind)
             except MissingInput as error:

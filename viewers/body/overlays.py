@@ -111,10 +111,21 @@ def name_of(people: list[PoseTrack], person: int) -> str:
 
 
 def draw_legend(painter: QPainter, area: QRectF, people: list[PoseTrack]) -> None:
-    painter.setFont(theme.font(12))
     entries = [("left", 7, "their left"), ("right", 7, "their right")]
     if any(person.sighting for person in people):
         entries.append(("unsure", 2, "unsure"))
+    _draw_entries(painter, area, entries)
+
+
+def draw_evidence_legend(painter: QPainter, area: QRectF, is_stand_in: bool) -> None:
+    inks = {"fall": "rests on it", "rise": "against it", "no_effect": "no effect", "not_measured": "not masked"}
+    entries = [(ink, 7, words) for ink, words in inks.items()]
+    _draw_entries(painter, area, [*entries, *([("warning", 2, "a stand-in")] if is_stand_in else [])])
+
+
+def _draw_entries(painter: QPainter, area: QRectF, entries: list[tuple[str, int, str]]) -> None:
+    """Paints a legend's lines, each from the name of its colour, the width of its stroke and its words."""
+    painter.setFont(theme.font(12))
     for line, (ink, width, words) in enumerate(entries):
         y = area.top() + 15 + 18 * line
         painter.setPen(QPen(theme.colour(ink), width, Qt.PenStyle.SolidLine, Qt.PenCapStyle.RoundCap))

@@ -19,11 +19,14 @@ from PySide6.QtWidgets import QToolTip, QWidget
 
 from cuelens.core.body.camera import Camera
 from cuelens.core.body.camera_rig import CameraRig
+from cuelens.core.body.palette import BodyPalette, evidence_palette
+from cuelens.core.evidence.records import EvidenceKind
 from cuelens.core.tracks.pose import PoseTrack
 from cuelens.viewers.common import theme
 from cuelens.viewers.common.basic_widgets import plain_tooltip
 from cuelens.viewers.playback.player import Player
 from cuelens.viewers.state.captions import Captions
+from cuelens.viewers.state.evidence import EvidenceState
 from cuelens.viewers.state.scene import PickedJoint
 from cuelens.viewers.video.text_overlay import draw_caption
 
@@ -41,11 +44,13 @@ class BodyView(QWidget):
     new one.
     """
 
-    def __init__(self, player: Player, captions: Captions) -> None:
+    def __init__(self, player: Player, captions: Captions, evidence: EvidenceState) -> None:
         super().__init__()
         self._player, clock, scene = player, player.clock, player.scene
         self._requested_at = 0.0
         self._captions = captions
+        self._evidence = evidence
+        self._evidence_palettes: list[BodyPalette] = []  # by person, while the bodies are coloured by evidence
         self.captioned = False  # true while there is no video pane to show the caption
         self._rig_made_for: object = None  # what the camera was set up for
         self._clock = clock
@@ -68,6 +73,8 @@ class BodyView(QWidget):
         scene.tracks_loaded.connect(self._update_people)
         scene.tracks_moved.connect(self._update_people)
         scene.picked.connect(self._request)
+        for signal in (evidence.changed, scene.tracks_loaded, scene.tracks_moved):
+            signal.connect(self._colour_by_evidence)
         captions.changed.connect(self.update)
 
     @property
@@ -112,10 +119,13 @@ class BodyView(QWidget):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             if rendering is not None:
                 overlays.draw_bodies(painter, rendering)
-                if pick is not None:
+                if pick is not None and not self._evidence_palettes:
                     overlays.draw_trail(painter, rendering, self._people[pick.person], pick.person, pick.joint)
                 overlays.draw_names(painter, rendering, self._people)
-                overlays.draw_legend(painter, area, self._people)
+                if self._evidence_palettes and (display := self._evidence.display):
+                    overlays.draw_evidence_legend(painter, area, display.first.stand_in)
+                else:
+                    overlays.draw_legend(painter, area, self._people)
             has_body = rendering is not None and bool(rendering.shapes)
             where = Qt.AlignmentFlag.AlignBottom if has_body else Qt.AlignmentFlag.AlignCenter
             painter.setFont(theme.font(12 if has_body else 13))
@@ -208,6 +218,7 @@ class BodyView(QWidget):
                 for person, file in zip(tracks.people, tracks.people_from, strict=True)
             ]
             self._people = tracks.people
+            self._evidence_palettes = []
             if pose_files == self._rig_made_for:
                 self._rig.people = self._people
                 self._request()
@@ -216,6 +227,17 @@ class BodyView(QWidget):
                 self._rig_made_for, self._rig, self.rendering = pose_files, CameraRig(self._people), None
                 self.look_from("start")
         self.update()
+
+    def _colour_by_evidence(self) -> None:
+        """Colours the bodies by their parts' effects, or by each person's while those are drawn on the video."""
+        display, had_evidence, strengths = self._evidence.display, bool(self._evidence_palettes), []
+        if display:
+            is_whole = self._evidence.video_kind is EvidenceKind.PEOPLE or EvidenceKind.PARTS not in display.by_kind
+            kind = EvidenceKind.PEOPLE if is_whole else EvidenceKind.PARTS
+            strengths = [display.body_strengths_of(kind, self._evidence.people, body) for body in self._people]
+        self._evidence_palettes = [evidence_palette(each or {}) for each in strengths] if any(strengths) else []
+        if had_evidence or self._evidence_palettes:
+            self._request()
 
     def _set_camera(self, camera: Camera) -> None:
         self._rig.camera = camera
@@ -240,7 +262,7 @@ class BodyView(QWidget):
             self.devicePixelRatioF(),
             moving,
             self._rig.ground,
-            self._rig.palettes,
+            self._evidence_palettes or self._rig.palettes,
         )
         self._renderer.request(rendering, self._show, self._fail)
 

@@ -20,6 +20,7 @@ from .selection import Selection
 
 if TYPE_CHECKING:
     from cuelens.core.evidence.display import EvidenceDisplay
+    from cuelens.core.tracks.boxes import BoxTrack
 
 VIDEO_KINDS = (EvidenceKind.REGIONS, EvidenceKind.PEOPLE, EvidenceKind.PARTS)  # one at a time is drawn on the video
 
@@ -65,12 +66,31 @@ class EvidenceState(QObject):
     @property
     def video_kind(self) -> EvidenceKind | None:
         """The kind that is drawn on the video. Until the user chooses, it is the first that has an effect."""
-        if (display := self.display) is None:
-            return None
-        measured = [kind for kind in VIDEO_KINDS if kind in display.by_kind]
-        if self._video_kind in measured:
+        display, kinds = self.display, self.video_kinds
+        if self._video_kind in kinds:
             return self._video_kind
-        return next((kind for kind in measured if display.strongest(kind)), next(iter(measured), None))
+        return next((kind for kind in kinds if display and display.strongest(kind)), next(iter(kinds), None))
+
+    @property
+    def video_kinds(self) -> list[EvidenceKind]:
+        """The kinds that can be drawn on the video."""
+        return [kind for kind in VIDEO_KINDS if self.display and kind in self.display.by_kind]
+
+    @property
+    def models(self) -> list[Model]:
+        """The models that have made passes for the answer."""
+        return sorted({evidence.setup.model for evidence in self.found or ()}, key=repr)
+
+    @property
+    def people(self) -> "dict[str, BoxTrack]":
+        """The people in the picture that the model saw, by the names that their marks have."""
+        from cuelens.core.evidence.body_masks import people_in_view
+
+        scene = self._scene
+        footage = scene.media.pictures.get(self.display.view, scene.media.first_footage) if self.display else None
+        if self.display is None or footage is None:
+            return {}
+        return people_in_view(scene.tracks, scene.clip, self.display.view, footage.index.orientation)
 
     def show(self, answer: Answer | None = None, kind: EvidenceKind | None = None) -> None:
         """Shows the evidence of the chosen answer, or of this one until another question is selected.
@@ -90,6 +110,10 @@ class EvidenceState(QObject):
         """Shows the marks for GIVEN, REFERENCE or an option's key. An option holds only for this question."""
         self._wanted = wanted
         self._make_display()
+
+    def draw_on_video(self, kind: EvidenceKind) -> None:
+        self._video_kind = kind
+        self.changed.emit()
 
     def show_model(self, model: Model | None) -> None:
         """Shows this model's passes where it has made any. None prefers the run's own model."""

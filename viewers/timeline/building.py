@@ -8,6 +8,7 @@ from cuelens.viewers.state.captions import untimed_facts
 
 from .lane import Lane, LaneContext
 from .lanes.clip import RulerLane, UntimedTextLane, WaveformLane
+from .lanes.evidence import picture_evidence_lanes, sound_evidence_lanes
 from .lanes.filmstrip import FilmstripLane, Thumbnails
 from .lanes.frames import frame_lanes
 from .lanes.plain import described_lanes
@@ -17,6 +18,7 @@ from .lanes.questions import NotesLane, QuestionsLane
 def build_lanes(context: LaneContext, thumbnails: Thumbnails) -> list[Lane]:
     """Returns the lanes from the top down."""
     lanes = [*_clip_lanes(context, thumbnails), *_question_lanes(context), *_track_lanes(context)]
+    lanes += sound_evidence_lanes(context)
     lanes.sort(key=lambda lane: lane.section)
     for lane in lanes:
         lane.link_to(lanes)
@@ -45,7 +47,9 @@ def _question_lanes(context: LaneContext) -> list[Lane]:
     notes = notes_in([*case.review_edits, *answer_edits])
     if any(note.span for note in notes):
         lanes.append(NotesLane(notes, context.review_cursor.note_clicked.emit))
-    return [*lanes, *frame_lanes(context)]
+    seen, answer = frame_lanes(context), context.evidence.answer
+    under = next((place + 1 for place, lane in enumerate(seen) if answer and lane.run == answer.run), len(seen))
+    return [*lanes, *seen[:under], *picture_evidence_lanes(context), *seen[under:]]
 
 
 def _track_lanes(context: LaneContext) -> list[Lane]:

@@ -14,6 +14,7 @@ from cuelens.viewers.common import theme
 from cuelens.viewers.playback.player import Player
 from cuelens.viewers.state.alignment import TrackAlignment
 from cuelens.viewers.state.debugging import DebugState
+from cuelens.viewers.state.evidence import EvidenceState
 from cuelens.viewers.state.review_cursor import ReviewCursor
 from cuelens.viewers.state.scene import Scene
 from cuelens.viewers.state.selection import Selection
@@ -31,6 +32,7 @@ class LaneContext:
     alignment: TrackAlignment
     debugging: DebugState
     review_cursor: ReviewCursor
+    evidence: EvidenceState
     drag: Drag | None = None  # the one that is under way
 
     @property

@@ -12,6 +12,7 @@ from cuelens.viewers.common.basic_widgets import plain_tooltip
 from cuelens.viewers.playback.player import Player
 from cuelens.viewers.state.alignment import TrackAlignment
 from cuelens.viewers.state.debugging import DebugState
+from cuelens.viewers.state.evidence import EvidenceState
 from cuelens.viewers.state.review_cursor import ReviewCursor
 from cuelens.viewers.state.selection import Selection
 
@@ -46,9 +47,10 @@ class Timeline(QWidget):
         alignment: TrackAlignment,
         debugging: DebugState,
         review_cursor: ReviewCursor,
+        evidence: EvidenceState,
     ) -> None:
         super().__init__()
-        self._context = LaneContext(player, selection, alignment, debugging, review_cursor)
+        self._context = LaneContext(player, selection, alignment, debugging, review_cursor, evidence)
         self._clock, self._scene = player.clock, player.scene
         self._thumbnails = Thumbnails(self, lambda: player.is_struggling or player.scene.clip_cache.is_decoding)
         self._span: tuple[float, float] | None = None  # the seconds in view; None shows the whole clip
@@ -72,6 +74,7 @@ class Timeline(QWidget):
             selection.updated,
             debugging.changed,
             debugging.marked,
+            evidence.changed,
         ):
             signal.connect(self._build)
         scene.cleared.connect(self.cancel_drag)

@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPainterPathStroker, QPen, QPolygonF
 
+from cuelens.core.evidence.records import EvidenceKind, FrameMask, MaskOutline
 from cuelens.core.inference.message import Region
 from cuelens.viewers.common import theme
 
 if TYPE_CHECKING:
-    from cuelens.core.evidence.display import DrawnMark, HeatMap
-    from cuelens.core.evidence.records import FrameMask, MaskOutline
+    from cuelens.core.evidence.display import DrawnMark, EvidenceDisplay, HeatMap
 
+CLICK_HINT = "Click to see what the model was given"
 _MOST_ALPHA = 150  # so that the picture still shows
 _EDGE = QColor(0, 0, 0, 130)
 
@@ -37,51 +38,76 @@ def draw_heat_map(painter: QPainter, heat_map: "HeatMap", picture: QRectF) -> No
     painter.restore()
 
 
-def draw_masks(painter: QPainter, masks: Sequence[tuple["DrawnMark", "FrameMask"]], picture: QRectF) -> None:
-    """Paints what `EvidenceDisplay.masks_at` returns, each mask with its effect."""
+def draw_regions(painter: QPainter, display: "EvidenceDisplay", picture: QRectF) -> list[tuple["DrawnMark", QRectF]]:
+    """Paints the heat map, and outlines the largest fall and the largest rise. Returns where their effects stand."""
+    if display.heat_map is None:
+        return []
+    draw_heat_map(painter, display.heat_map, picture)
+    ranked, paths = display.strongest(EvidenceKind.REGIONS), []
+    painter.save()
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    for drawn, sign in ((ranked[0], 1), (ranked[-1], -1)):
+        if drawn.strength * sign > 0 and (box := drawn.mark.omission.box):
+            paths.append((drawn, path := QPainterPath()))
+            path.addRect(region_rect(box, picture))
+            _draw_outline(painter, drawn, path)
+    labels = _draw_amounts(painter, paths)
+    painter.restore()
+    return labels
+
+
+def draw_masks(
+    painter: QPainter, masks: Sequence[tuple["DrawnMark", FrameMask]], picture: QRectF
+) -> list[tuple["DrawnMark", QRectF]]:
+    """Paints what `EvidenceDisplay.masks_at` returns, each mask with its effect. Returns where the effects stand."""
     paths = [(drawn, mask_path(mask, picture)) for drawn, mask in reversed(masks)]
     painter.save()
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.setClipRect(picture, Qt.ClipOperation.IntersectClip)
     for drawn, path in paths:
         painter.fillPath(path, effect_colour(drawn.strength, _MOST_ALPHA))
-        draw_outline(painter, drawn, path)
-    draw_amounts(painter, paths[::-1])
+        _draw_outline(painter, drawn, path)
+    labels = _draw_amounts(painter, paths[::-1])
     painter.restore()
+    return labels
 
 
-def draw_outline(painter: QPainter, drawn: "DrawnMark", path: QPainterPath) -> None:
+def _draw_outline(painter: QPainter, drawn: "DrawnMark", path: QPainterPath) -> None:
     for pen in (QPen(_EDGE, 3), QPen(effect_colour(1 if drawn.strength > 0 else -1), 1.4)):
         painter.strokePath(path, pen)
 
 
-def draw_amounts(painter: QPainter, paths: Iterable[tuple["DrawnMark", QPainterPath]]) -> None:
-    """Writes each mark's effect at the top of its visible part, unless an earlier one is written there."""
-    taken: list[QRectF] = []
+def _draw_amounts(
+    painter: QPainter, paths: Iterable[tuple["DrawnMark", QPainterPath]]
+) -> list[tuple["DrawnMark", QRectF]]:
+    """Writes each mark's effect above its visible part, or else at its top, unless an earlier one is written there."""
+    labels: list[tuple[DrawnMark, QRectF]] = []
     painter.setFont(theme.font(11, bold=True))
     for drawn, path in paths:
         bounds = path.boundingRect()
-        visible = bounds.intersected(painter.clipBoundingRect()) if painter.hasClipping() else bounds
+        room = painter.clipBoundingRect() if painter.hasClipping() else QRectF(painter.window())
+        visible = bounds.intersected(room) if painter.hasClipping() else bounds
         width = painter.fontMetrics().horizontalAdvance(drawn.amount) + 6
-        label = QRectF(visible.center().x() - width / 2, visible.top(), width, 14)
-        if not (visible.isEmpty() or any(label.intersects(other) for other in taken)):
-            taken.append(label)
+        label = QRectF(visible.center().x() - width / 2, max(visible.top() - 14, room.top()), width, 14)
+        if not (visible.isEmpty() or any(label.intersects(other) for _, other in labels)):
+            labels.append((drawn, label))
             painter.fillRect(label, theme.colour("screen", alpha=190))
             painter.setPen(theme.colour("on_screen"))
             painter.drawText(label, Qt.AlignmentFlag.AlignCenter, drawn.amount)
+    return labels
 
 
 def region_rect(box: Region, picture: QRectF) -> QRectF:
     return QRectF(_point(*box[:2], picture), _point(*box[2:], picture))
 
 
-def mask_path(mask: "FrameMask", picture: QRectF) -> QPainterPath:
+def mask_path(mask: FrameMask, picture: QRectF) -> QPainterPath:
     """Returns the shape that a mask covers."""
     covered = _union(mask.covered, picture)
     return covered.subtracted(_union(mask.spared, picture)) if mask.spared else covered
 
 
-def _union(outlines: Sequence["MaskOutline"], picture: QRectF) -> QPainterPath:
+def _union(outlines: Sequence[MaskOutline], picture: QRectF) -> QPainterPath:
     union = QPainterPath()
     for outline in outlines:
         points, radius = [_point(x, y, picture) for x, y in outline.points], outline.radius * picture.height()

@@ -18,7 +18,9 @@ from cuelens.viewers.playback.player import Player
 from cuelens.viewers.state.alignment import TrackAlignment
 from cuelens.viewers.state.captions import Captions
 from cuelens.viewers.state.debugging import DebugState
+from cuelens.viewers.state.evidence import EvidenceState
 
+from .evidence_layer import EvidenceLayer
 from .person_overlay import PersonOverlay
 from .region import draw_region, region_of
 from .text_overlay import draw_caption, draw_label
@@ -41,12 +43,14 @@ class VideoView(QWidget):
         captions: Captions,
         alignment: TrackAlignment,
         debugging: DebugState,
+        evidence: EvidenceState,
         side_by_side: QAction,
     ) -> None:
         super().__init__()
         self._player, self._scene = player, player.scene
         self._captions, self._alignment = captions, alignment
         self._debugging = debugging
+        self.evidence_layer = EvidenceLayer(evidence, player.scene, self)
         self._drawn_from: QPointF | None = None
         self.boxes_shown = True
         self.prefetched_frame: DecodedFrame | None = None
@@ -153,6 +157,7 @@ class VideoView(QWidget):
                 painter.drawImage(whole.picture_rect().toRect(), image)
                 return
             self._draw_boxes_without_video(painter)
+            self.evidence_layer.labels.clear()
             for tile in self.tiles:
                 painter.setClipRect(tile.area)
                 self._draw_tile(painter, tile)
@@ -228,7 +233,8 @@ class VideoView(QWidget):
         elif footage and frame and frame.image is not None:
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             painter.drawImage(picture.toRect(), frame.image)
-            if self._person_overlay and self.boxes_shown:
+            has_evidence = self.evidence_layer.draw(painter, tile, footage.middle_of(frame.number))
+            if self._person_overlay and self.boxes_shown and not has_evidence:  # its colours would mislead
                 views = tile.view, self._scene.cameras[0]
                 self._person_overlay.draw(painter, picture, footage.middle_of(frame.number), views)
             if self._debugging.region and tile.view == self._scene.view:

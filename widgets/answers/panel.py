@@ -21,10 +21,12 @@ from cuelens.viewers.common.basic_widgets import (
     row,
 )
 from cuelens.viewers.state.debugging import DebugState
+from cuelens.viewers.state.evidence import EvidenceState
 from cuelens.viewers.state.review_cursor import ReviewCursor
 from cuelens.viewers.state.selection import Selection
 from cuelens.widgets.asking.ask_card import AskCard
 from cuelens.widgets.asking.tries_row import TriesRow
+from cuelens.widgets.evidence.marked_words import MarkedWords
 
 from .dialogue_card import DialogueCard
 from .markup import question_review_words
@@ -48,6 +50,7 @@ class AnswersPanel(QFrame):
         selection: Selection,
         debugging: DebugState,
         review_cursor: ReviewCursor,
+        evidence: EvidenceState,
         ask: AskCard,
         actions: Mapping[str, QAction],
     ) -> None:
@@ -69,6 +72,7 @@ class AnswersPanel(QFrame):
         self.reviews = label(style="muted", wrap=True)
         self.measures = MeasuresLine(selection)
         self.tally = TallyView()
+        self._marked_words = MarkedWords(evidence, self)
         self.dialogue = DialogueCard()
         self.people = PeopleCard(selection, review_cursor, actions["answers.mine"])
         self.tries = TriesRow(selection, debugging)
@@ -91,6 +95,7 @@ class AnswersPanel(QFrame):
         self._after_layout = QTimer(self, singleShot=True)
         self._after_layout.timeout.connect(self._fit_question)
         self.measures.appeared.connect(self._after_layout.start)
+        evidence.changed.connect(self._after_layout.start)
         selection.selected.connect(self.refresh)
         debugging.changed.connect(self._show_tries)
         debugging.changed.connect(self._fit_question)
@@ -125,7 +130,6 @@ class AnswersPanel(QFrame):
             return
         self.reviews.setText(question_review_words(case.review_edits))
         self.reviews.setVisible(bool(self.reviews.text()))
-        self.question.setText(question.text or question.id)
         self.about.setText(about_words(question))
         fields = [f"{name}: {text}" for name, text in question.fields.items()]
         self.about.setToolTip(plain_tooltip("\n".join([self.about.text(), *fields])))
@@ -133,6 +137,7 @@ class AnswersPanel(QFrame):
         self.summary.setText(f"Models: {score_of(summary.models).words()}" if summary.models else "")
         self.strip.refresh()
         self.tally.show_case(summary)
+        self._marked_words.show_question(question, self.question, [chip.words for chip in self.tally.chips])
         self.doubts.setText(" ".join([*self._audit_warnings(), *self._unshown_hits()]))
         self.doubts.setVisible(bool(self.doubts.text()))
         self._show_tries()

@@ -12,6 +12,7 @@ from cuelens.app.window.context import ActionContext
 from .ask import ASK_MENU
 from .cards import CARD_MENU
 from .edit import BLIND_MENU, EDIT_MENU, QUESTION_MENU
+from .evidence import EVIDENCE_MENU
 from .file import file_menu
 from .go import GO_MENU
 from .search import SEARCH_MENU
@@ -36,6 +37,7 @@ def all_menus() -> list[Menu[Any]]:
         GO_MENU,
         SEARCH_MENU,
         ASK_MENU,
+        EVIDENCE_MENU,
         PLAY_MENU,
         VIEW_MENU,
         BODY_MENU,

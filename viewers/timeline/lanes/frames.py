@@ -8,10 +8,10 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from cuelens.core.answer import Answer
+from cuelens.core.clips.interval_frames import count_in_interval
 from cuelens.core.media.clip_frames import ClipFrames
 from cuelens.core.media.footage import Footage
-from cuelens.core.records import Outcome, Question, VerdictSource
-from cuelens.core.study.cuts import Cut
+from cuelens.core.records import Question, Run
 from cuelens.core.text import format_time
 from cuelens.viewers.common import theme
 from cuelens.viewers.playback.player import Player
@@ -28,6 +28,7 @@ class SeenFramesLane(Lane):
     height = 12
     overhang = 2  # half of the mark of a frame at time 0
     icon = "eye"
+    run: Run | None = None  # whose frames they are
 
     def __init__(
         self, name: str, colour: QColor, frames: dict[int, float], note: str, show: Callable[[float], None]
@@ -137,9 +138,7 @@ def _lane_of(
         seen = answer.frames_in(footage, clip)
         clip_frames = ClipFrames.of(footage, clip.duration)
         frames = {frame: max(footage.time_of(frame), 0) for frame in seen if frame in clip_frames.in_clip}
-        is_stale = answer.assessment.outcome(VerdictSource.RULES) is Outcome.STALE
-        if question and not (is_stale or Cut.of(clip.fields).is_shortened(clip)):
-            inside = clip_frames.count_within(seen, clip_frames.in_interval(question.start, question.end))
+        inside = count_in_interval(question, clip, answer, footage) if question else None
         if inside == 0:
             notes.append("none in the interval")
         if beyond := sum(frame >= len(footage.index.times) for frame in seen):
@@ -155,6 +154,7 @@ def _lane_of(
             scene.show(scene.clip, view)
 
     lane = SeenFramesLane(name, theme.colour("runs", colour), frames, ", ".join(notes), show)
+    lane.run = answer.run
     if answer.sampling:
         lane.mark_reconstructed(answer.sampling.words)
     if inside is not None:

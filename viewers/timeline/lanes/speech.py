@@ -2,9 +2,10 @@
 
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QPainter
+from PySide6.QtGui import QFontMetricsF, QPainter
 from PySide6.QtWidgets import QFileDialog, QInputDialog, QMenu, QMessageBox, QWidget
 
 from cuelens.core.errors import CueLensError
@@ -31,8 +32,13 @@ from cuelens.viewers.timeline.lane import (
     new_menu,
     span_box,
 )
+from cuelens.viewers.video.evidence_overlay import CLICK_HINT
 
+from .evidence import draw_mark
 from .plain import EstimateLane
+
+if TYPE_CHECKING:
+    from cuelens.core.evidence.display import DrawnMark
 
 _EDGE_PIXELS = 4  # how near to a turn's edge the pointer takes hold of it
 _DRAG_PIXELS = 3  # a press on an edge that strays less than this is a click
@@ -76,13 +82,25 @@ class SpeakerLane(Lane):
                 start, end = drag.span
             if end >= axis.start and start <= axis.end:
                 bar = span_box(axis, start, end, box.top(), box.height() - 1)
-                draw_block(painter, bar, self._fill, theme.colour("text"), turn.text)
+                marks = self._evidence_marks(turn, bar, axis)
+                draw_block(painter, bar, self._fill, theme.colour("text"), "" if marks else turn.text)
+                if marks:
+                    draw_words(
+                        painter, QRectF(marks[-1][2].topRight(), bar.bottomRight()), theme.colour("text"), turn.text
+                    )
+                for drawn, words, place in marks:
+                    draw_mark(painter, place, drawn, words)
 
     def target(self, point: QPointF, box: QRectF, axis: TimeAxis) -> PointerTarget | None:
         x = point.x()
         if (under := self._turn_at(x, axis)) is None:
             return PointerTarget("", drag=self._context.slide_of(self.files[0]))
         bar, turn, file = under
+        evidence = self._context.evidence
+        for drawn, _, place in self._evidence_marks(turn, bar, axis):
+            if evidence.display and place.left() + _EDGE_PIXELS <= x <= place.right():
+                words = f"{evidence.display.describe(drawn)}\n\n{CLICK_HINT}"
+                return PointerTarget(words, partial(evidence.mark_clicked.emit, drawn))
         words = f"{format_time(turn.start)} to {format_time(turn.end)}\n{turn.text}".strip()
         edge_width, is_end = min(_EDGE_PIXELS, bar.width() / 4), x > bar.center().x()
         if bar.left() + edge_width < x < bar.right() - edge_width:
@@ -120,6 +138,18 @@ class SpeakerLane(Lane):
         add_entry(menu, "Move the nearest edge to the playhead", partial(editor.move_nearest_edge, now))
         _add_clip_entries(menu, editor, parent)
         return menu
+
+    def _evidence_marks(self, turn: Turn, bar: QRectF, axis: TimeAxis) -> list[tuple["DrawnMark", str, QRectF]]:
+        """Returns the marks that are drawn on a turn, each with its words and its place at the visible start."""
+        display = self._context.evidence.display
+        marks = [drawn for drawn in display.turn_marks(turn) if drawn.strength] if display else []
+        placed, left = [], max(bar.left(), axis.left)
+        for drawn in marks:
+            words = f"{drawn.kind} {drawn.amount}"
+            width = min(QFontMetricsF(theme.font(11)).horizontalAdvance(words) + 10, bar.width() / len(marks))
+            placed.append((drawn, words, QRectF(left, bar.top(), width, bar.height())))
+            left += width
+        return placed
 
     def _turn_at(self, x: float, axis: TimeAxis) -> tuple[QRectF, Turn, TrackFile] | None:
         """Returns the topmost turn under the pointer with its bar, or else one whose edge is near."""

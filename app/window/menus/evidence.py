@@ -1,0 +1,134 @@
+"""The Evidence menu: measuring what the chosen answer rests on, and choosing what is drawn of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import TYPE_CHECKING, TypeVar
+
+from cuelens.app.window.action import Action, Menu
+from cuelens.app.window.context import ActionContext
+from cuelens.app.window.modes import Modes
+from cuelens.core.evidence.marks import answers_on_offer
+from cuelens.core.evidence.records import EvidenceKind
+from cuelens.viewers.state.evidence import EvidenceState
+from cuelens.widgets.evidence.measurer import EvidenceMeasurer
+
+if TYPE_CHECKING:
+    from cuelens.core.evidence.display import DrawnMark
+    from cuelens.widgets.evidence.panel import EvidencePanel
+
+T = TypeVar("T")
+_TITLES = {
+    EvidenceKind.FRAMES: "Measure each frame",
+    EvidenceKind.SWEEP: "Sweep the whole clip",
+    EvidenceKind.REGIONS: "Measure regions",
+    EvidenceKind.PEOPLE: "Measure each person",
+    EvidenceKind.PARTS: "Measure parts of the body",
+    EvidenceKind.WORDS: "Measure words",
+    EvidenceKind.SOUND: "Measure the sound",
+}
+
+
+@dataclass
+class EvidenceContext(ActionContext):
+    """The parts of the window that the Evidence menu uses. It makes the panel when evidence is first shown."""
+
+    measurer: EvidenceMeasurer
+    modes: Modes
+    panel: "EvidencePanel | None" = field(default=None, init=False)
+
+    def __post_init__(self) -> None:
+        self.evidence.changed.connect(partial(_follow_evidence, self))
+        self.evidence.mark_clicked.connect(partial(_open_mark, self))
+        self.measurer.failed_unseen.connect(lambda message: self.banner.say([message]))
+
+    @property
+    def evidence(self) -> EvidenceState:
+        return self.measurer.evidence
+
+
+def _follow_evidence(ctx: EvidenceContext) -> None:
+    if ctx.panel is None and ctx.evidence.is_shown:
+        from cuelens.widgets.evidence.panel import EvidencePanel
+
+        ctx.panel = EvidencePanel(ctx.measurer, ctx.selection, ctx.player.scene, ctx.action_map)
+        beside_review = ctx.modes.layout()
+        assert beside_review
+        beside_review.addWidget(ctx.panel)
+        ctx.panel.refresh()
+    ctx.action_map.refresh()
+
+
+def _open_mark(ctx: EvidenceContext, drawn: "DrawnMark | None" = None) -> None:
+    """Opens this mark, or else the strongest of the first kind that has any."""
+    from cuelens.widgets.evidence.mark_dialog import MarkDialog
+
+    if display := ctx.evidence.display:
+        ctx.player.pause()
+        drawn = drawn or next((each for kind in display.by_kind for each in display.strongest(kind)), None)
+        MarkDialog(ctx.selection.study.path, display, drawn, ctx.parent).open()
+
+
+def _after(current: T, choices: Sequence[T]) -> T:
+    return choices[(choices.index(current) + 1) % len(choices)]
+
+
+def _next_answer(ctx: EvidenceContext) -> None:
+    if display := ctx.evidence.display:
+        ctx.evidence.show_for(_after(display.wanted, list(answers_on_offer(display.first))))
+
+
+def _next_model(ctx: EvidenceContext) -> None:
+    if display := ctx.evidence.display:
+        ctx.evidence.show_model(_after(display.model, ctx.evidence.models))
+
+
+def _next_on_video(ctx: EvidenceContext) -> None:
+    if kind := ctx.evidence.video_kind:
+        ctx.evidence.draw_on_video(_after(kind, ctx.evidence.video_kinds))
+
+
+def _measure_again(ctx: EvidenceContext) -> None:
+    if display := ctx.evidence.display:
+        ctx.measurer.measure(list(display.by_kind), again=True)
+
+
+def _has_answer(ctx: EvidenceContext) -> bool:
+    return ctx.evidence.chosen_answer is not None
+
+
+def _has_marks(ctx: EvidenceContext) -> bool:
+    return ctx.evidence.display is not None
+
+
+def _kind_action(kind: EvidenceKind) -> Action[EvidenceContext]:
+    return Action(
+        f"evidence.{kind}",
+        _TITLES[kind],
+        ("Ctrl+Shift+G",) if kind is EvidenceKind.SWEEP else (),
+        lambda ctx: ctx.measurer.measure([kind]),
+        enabled=_has_answer,
+        separated=kind is EvidenceKind.FRAMES,
+    )
+
+
+# fmt: off
+EVIDENCE_MENU = Menu[EvidenceContext]("Evide&nce", EvidenceContext, [
+    Action("evidence.show", "Show or measure what the answer rests on", ("Shift+E",), lambda ctx: ctx.measurer.toggle(),
+           checked=lambda ctx: ctx.evidence.is_shown, enabled=lambda ctx: ctx.evidence.is_shown or _has_answer(ctx)),
+    Action("evidence.hide", "Hide the evidence", (), lambda ctx: ctx.evidence.hide(), "close", in_menu=False),
+    Action("evidence.rest", "Measure what is left, or cancel", ("Shift+G",),
+           lambda ctx: ctx.measurer.measure_or_cancel(), enabled=_has_answer),
+    Action("evidence.for", "For the answer given, the reference or an option", ("Shift+X",), _next_answer,
+           enabled=_has_marks, separated=True),
+    Action("evidence.video", "Regions, people or parts on the video", ("Shift+D",), _next_on_video,
+           enabled=lambda ctx: len(ctx.evidence.video_kinds) > 1),
+    Action("evidence.model", "Another model's evidence", (), _next_model,
+           enabled=lambda ctx: len(ctx.evidence.models) > 1),
+    Action("evidence.open", "Open the marks…", ("Ctrl+Shift+I",), _open_mark, enabled=_has_marks),
+    *map(_kind_action, EvidenceKind),
+    Action("evidence.typed", "Measure with the Ask card's model", (),
+           lambda ctx: ctx.measurer.measure(model=ctx.measurer.typed_model), enabled=_has_answer, separated=True),
+    Action("evidence.again", "Make the shown passes anew", (), _measure_again, enabled=_has_marks),
+], repeats=False)
+# fmt: on
