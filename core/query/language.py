@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cuelens.core.errors import CueLensError
-from cuelens.core.records import Edit, EditAction, EditTarget, Kind, Outcome, Run, Status
+from cuelens.core.records import Edit, EditAction, EditTarget, Kind, Outcome, Run, Status, VerdictSource
 from cuelens.core.scoring.checks import Check
 from cuelens.core.scoring.kinds import ANSWER_KINDS
 from cuelens.core.scoring.verdicts import FINAL
@@ -79,12 +79,16 @@ def judged_answers(catalog: Catalog, answers: RunOutcomes, verdicts: str) -> NDA
     """Returns, for each of a run's answers, whether it counts as right or wrong.
 
     A refusal of an open question counts only once the run's other open answers are judged. Until then the refusals
-    would be all that is known of those questions.
+    would be all that is known of those questions. Replies that equal their reference wait too, until most are judged.
     """
     is_judged = _outcome_test((*COUNTED["right"], *COUNTED["wrong"]), verdicts)(answers)
     is_unjudged = _outcome_test([Outcome.UNJUDGED], verdicts)(answers)
     if is_unjudged.any() and (is_unjudged & (is_open := catalog.is_kind(Kind.OPEN)[answers.where])).any():
-        is_judged &= ~is_open | _outcome_test([Outcome.RIGHT, Outcome.WRONG], verdicts)(answers)
+        is_scored = _outcome_test([Outcome.RIGHT, Outcome.WRONG], verdicts)(answers)
+        is_equal = _outcome_test([Outcome.RIGHT], VerdictSource.RULES)(answers)
+        if (is_open & is_unjudged).sum() > (is_open & is_scored & ~is_equal).sum():
+            is_scored &= ~is_equal
+        is_judged &= ~is_open | is_scored
     return is_judged
 
 

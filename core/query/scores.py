@@ -226,7 +226,8 @@ def _score_entries(
                     entry["question_accuracy"] = float(right.mean())
             if len(measured):
                 packed = catalog.outcomes[run.row]
-                entry |= kind_figures(catalog, packed.compress(np.isin(packed["question"] - 1, measured)))
+                figures = kind_figures(catalog, packed.compress(np.isin(packed["question"] - 1, measured)))
+                entry |= dict.fromkeys(figures) if score.accuracy is None else figures
             if in_doubt := int(np.isin(on_old_interval[number], counted).sum() if len(on_old_interval[number]) else 0):
                 entry["old_interval"] = in_doubt
             if run.row in marks and (mean_mark := marks[run.row].mean(counted)) is not None:
