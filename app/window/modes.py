@@ -69,8 +69,8 @@ class Modes(QWidget):
         from cuelens.widgets.presenting.presenter import Presenter
 
         self.about_to_enter.emit(False)
-        video = self._review_page.stage.video
-        self.presenter = Presenter(self._reviewer, self._player, self._actions, video, title, slides)
+        video, evidence = self._review_page.stage.video, self._review_page.stage.evidence
+        self.presenter = Presenter(self._reviewer, self._player, self._actions, video, title, slides, evidence)
         self._enter(self.presenter)
         # Otherwise the minimum width is still the Review page's, and a narrow projector would not go full screen.
         QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
@@ -111,7 +111,7 @@ class Modes(QWidget):
             self.answering.skip()
 
     def escape(self) -> None:
-        """Ends the replay of what a model received if one is on screen, and otherwise the mode."""
+        """Ends a replay, or a sheet of evidence or tries, if one is on screen, and otherwise the mode."""
         if not (self._is_in("present") and self.presenter.back_to_clip()):
             self._finish()
 

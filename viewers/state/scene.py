@@ -68,6 +68,7 @@ class Scene(QObject):
         self.side_by_side = False
         self.plain = False  # whether the stage stands beside a mode's panel, and shows only this question
         self.blind = False  # whether all is hidden that could give an answer away
+        self.shows_plot = True  # whether the timeline has the picked joint's plot
         self.is_deferred = False  # nothing is read until `start_loading`, so that a new window can be painted first
         self.opening = False  # until `opened`
         self.loading = False  # until `tracks_loaded`
@@ -201,6 +202,10 @@ class Scene(QObject):
     def set_pick(self, pick: PickedJoint) -> None:
         self._last_pick = pick
         self.pick = self._nearest_pick(pick)
+        self.picked.emit()
+
+    def show_plot(self, shown: bool) -> None:
+        self.shows_plot = shown
         self.picked.emit()
 
     def close(self) -> None:

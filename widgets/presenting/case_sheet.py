@@ -1,7 +1,9 @@
 """Shows a case in type as large as fits, with as much of it as has been revealed. `size` is that type in pixels."""
 
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Sequence
 from enum import IntEnum
+from functools import partial
+from itertools import chain, repeat
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
@@ -51,8 +53,9 @@ class CaseSheet(TextBox):
         self._shown, self._whole = shown, whole or shown
         self._fit()
 
-    def show_case(self, summary: CaseSummary, reveal: Reveal) -> None:
-        self.show_markup(lambda size: _case(summary, reveal, size), lambda size: _case(summary, Reveal.VERDICTS, size))
+    def show_case(self, summary: CaseSummary, reveal: Reveal, notices: Sequence[str] = ()) -> None:
+        """`notices` has, for the first few models, what to say of the frames that each saw."""
+        self.show_markup(partial(_case, summary, reveal, notices), partial(_case, summary, Reveal.VERDICTS, notices))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
@@ -88,7 +91,7 @@ def card(title: str, body: str, size: int) -> str:
     """Returns a shaded box with a small title. Both arguments are markup."""
     gap, fill = size // 3, theme.colour("raised").name()
     style = f'width="100%" cellpadding="{gap}" bgcolor="{fill}" style="margin-top: {gap}px"'
-    return f"<table {style}><tr><td>{_small(title, size)}<br>{body}</td></tr></table>"
+    return f"<table {style}><tr><td>{small(title, size)}<br>{body}</td></tr></table>"
 
 
 def _with_scroll_anchor(cards: str) -> str:
@@ -96,40 +99,41 @@ def _with_scroll_anchor(cards: str) -> str:
     return cards.replace("<td>", '<td><a name="new"></a>', 1)
 
 
-def _small(markup: str, size: int) -> str:
+def small(markup: str, size: int) -> str:
     return f'<span style="font-size: {max(round(size * 0.75), 12)}px">{markup}</span>'
 
 
-def _shortened(text: str, length: int) -> str:
+def shortened(text: str, length: int) -> str:
     """Returns the text on one line, without its middle if it is longer than `length`."""
     text = " ".join(text.split())
     return text if len(text) <= length else f"{text[: length // 2].rstrip()} … {text[-length // 2 :].lstrip()}"
 
 
-def _coloured_bold(markup: str, colour_name: str) -> str:
+def coloured_bold(markup: str, colour_name: str) -> str:
     return f'<b style="color: {theme.colour(colour_name).name()}">{markup}</b>'
 
 
-def _case(summary: CaseSummary, reveal: Reveal, size: int) -> str:
+def _case(summary: CaseSummary, reveal: Reveal, notices: Sequence[str], size: int) -> str:
     question, shows_verdicts = summary.question, reveal >= Reveal.VERDICTS
     # With no people's answers to reveal, the reference stands in for them.
     shows_reference = shows_verdicts or (reveal >= Reveal.PEOPLE and not summary.people)
     ticked = right_keys(question) if shows_reference else set()
-    parts = [heading(_shortened(question.text, 600), size), _options(question, ticked, size)]
+    parts = [heading(shortened(question.text, 600), size), _options(question, ticked, size)]
     reference = ""
     if not ticked or len(question.options) > _MOST_OPTIONS:
-        reference = card(muted("Reference"), _coloured_bold(escape_markup(reference_words(question)), "good"), size)
+        reference = card(muted("Reference"), coloured_bold(escape_markup(reference_words(question)), "good"), size)
     if reveal >= Reveal.PEOPLE:
         people = _people(summary, shows_verdicts, size) if summary.people else reference
         parts.append(_with_scroll_anchor(people) if reveal is Reveal.PEOPLE else people)
     if reveal >= Reveal.MODELS:
-        models = [_model(summary, model, shows_verdicts, size) for model in summary.models[:MOST_MODELS]]
+        with_notices = zip(summary.models[:MOST_MODELS], chain(notices, repeat("")), strict=False)
+        models = [_model(summary, model, notice, shows_verdicts, size) for model, notice in with_notices]
         parts.append(_with_scroll_anchor("".join(models)))
     if shows_verdicts:
         if summary.people:
             parts.append(reference)
         if others := summary.models[MOST_MODELS:]:
-            parts.append(f"<p>{_small(muted(score_of(others).words('other run')), size)}</p>")
+            parts.append(f"<p>{small(muted(score_of(others).words('other run')), size)}</p>")
         parts.append(_caption_and_notes(summary, size))
     return "".join(parts)
 
@@ -138,22 +142,24 @@ def _options(question: Question, ticked: Container[str], size: int) -> str:
     tick, options = mark_markup(Outcome.RIGHT, round(size * 0.75)), []
     for key, _ in question.options:
         words = escape_markup(option_words(question, key))
-        options.append(f"{_coloured_bold(words, 'good')} {tick}" if key in ticked else words)
+        options.append(f"{coloured_bold(words, 'good')} {tick}" if key in ticked else words)
     return ("<br>" if len(options) <= _MOST_OPTIONS else muted("  ·  ")).join(options)
 
 
 def _caption_and_notes(summary: CaseSummary, size: int) -> str:
     lines = [f"<b>{escape_markup(summary.caption)}</b>"] if summary.caption else []
+    if summary.tags:
+        lines.append(small(_tags(summary.tags), size))
     for note in summary.notes[:3]:
         who = f"{note.author} at {note.when}" if note.when else note.author
-        lines.append(_small(muted(f"{who}: ") + escape_markup(_shortened(note.text, 240)), size))
+        lines.append(small(muted(f"{who}: ") + escape_markup(shortened(note.text, 240)), size))
     return f'<p style="margin: {size // 2}px 0 0 0">{"<br>".join(lines)}</p>' if lines else ""
 
 
 def _people(summary: CaseSummary, shows_verdicts: bool, size: int) -> str:
     def line(group: PeopleGroup) -> str:
         mark = mark_markup(group.outcome, round(size * 0.75)) + " " if shows_verdicts else ""
-        words = _shortened(group.words, 120 if group.is_quoted else 70)
+        words = shortened(group.words, 120 if group.is_quoted else 70)
         return mark + escape_markup(words) + muted(f"  ×\u00a0{len(group.runs)}")
 
     title = count_of(len(summary.people), "person", "people").capitalize()
@@ -162,26 +168,25 @@ def _people(summary: CaseSummary, shows_verdicts: bool, size: int) -> str:
     return card(muted(title), "<br>".join(map(line, summary.people_groups()[:5])), size)
 
 
-def _model(summary: CaseSummary, model: RunSummary, shows_verdicts: bool, size: int) -> str:
+def _model(summary: CaseSummary, model: RunSummary, notice: str, shows_verdicts: bool, size: int) -> str:
     answer, reading = model.answer, model.answer.assessment.reading
     if reading and len(answer.response.strip(" \n.()*")) <= len(reading):  # a bare letter says little to a room
-        reply = _shortened(option_words(summary.question, reading), 260)
+        reply = shortened(option_words(summary.question, reading), 260)
     else:
         excerpt = "".join(part.text for part in ReplyExcerpt.of(answer).shortened(260))
         reply = " ".join(excerpt.split()) or "(no reply)"
     title, details = muted(answer.run.name), []
-    if asked := asked_words(summary.question, answer):
-        details.append(muted(asked))
+    details += map(muted, filter(None, [asked_words(summary.question, answer), notice]))
     if shows_verdicts:
         title += _verdict_title(model, size)
         details += _verdict_details(answer)
-    return card(title, escape_markup(reply) + "".join(f"<br>{_small(line, size)}" for line in details), size)
+    return card(title, escape_markup(reply) + "".join(f"<br>{small(line, size)}" for line in details), size)
 
 
 def _verdict_title(model: RunSummary, size: int) -> str:
     """Returns what follows the run's name: its outcome, who gave that, and how its repeats did."""
     final = model.answer.assessment.final
-    result = _coloured_bold(result_words(model.answer).capitalize(), theme.outcome_key(final.outcome))
+    result = coloured_bold(result_words(model.answer).capitalize(), theme.outcome_key(final.outcome))
     title = f"&nbsp;&nbsp; <nobr>{mark_markup(final.outcome, round(size * 0.6))}&nbsp;{result}</nobr>"
     author = final.author or ("the file" if final.source is VerdictSource.RECORDED else "")
     if author and final.source is not VerdictSource.RULES:
@@ -196,9 +201,12 @@ def _verdict_details(answer: Answer) -> list[str]:
     lines = []
     for verdict in answer.assessment.verdicts:
         if verdict.reason and verdict.source is not VerdictSource.RULES:
-            lines.append(muted(f"{verdict.source.capitalize()}, {verdict.outcome}: {_shortened(verdict.reason, 200)}"))
+            lines.append(muted(f"{verdict.source.capitalize()}, {verdict.outcome}: {shortened(verdict.reason, 200)}"))
             break
     if answer.answer_tags:
-        tags = escape_markup(", ".join(answer.answer_tags))
-        lines.append(f'<span style="color: {theme.colour("warning").name()}">{tags}</span>')
+        lines.append(_tags(answer.answer_tags))
     return lines
+
+
+def _tags(tags: Sequence[str]) -> str:
+    return f'<span style="color: {theme.colour("warning").name()}">{escape_markup(", ".join(tags))}</span>'

@@ -268,6 +268,12 @@ PRESENTING_MENU = Menu[ShareContext]("Presenting", ShareContext, [
     Action("present.previous", "Previous case", ("Up",),
            lambda ctx: ctx.modes.presenter.go(ctx.modes.presenter.place - 1)),
     Action("present.received", "Replay what each model received", ("R",), lambda ctx: ctx.modes.presenter.replay()),
+    Action("present.evidence", "Show the evidence, kind by kind", ("E",),
+           lambda ctx: ctx.modes.presenter.turn_to("evidence")),
+    Action("present.tries", "Show the tries", ("T",), lambda ctx: ctx.modes.presenter.turn_to("tries")),
+    Action("present.plot", "Hide or show the joint plot", ("P",), lambda ctx: ctx.modes.presenter.switch("plot")),
+    Action("present.notes", "Hide or show notes", ("N",), lambda ctx: ctx.modes.presenter.switch("notes")),
+    Action("present.tags", "Hide or show tags", ("G",), lambda ctx: ctx.modes.presenter.switch("tags")),
     Action("mode.leave", "Leave", ("Esc",), lambda ctx: ctx.modes.escape(), pages=MODES),
 ], pages=("present",), repeats=False, is_of_mode=True)
 # fmt: on

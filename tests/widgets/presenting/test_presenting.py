@@ -1,5 +1,7 @@
 """Presenting reels, answering blind and judging blind, in the window."""
 
+import shutil
+
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
@@ -16,6 +18,8 @@ from cuelens.widgets.export.figure_dialog import FigureDialog
 from cuelens.widgets.presenting.reel_dialog import ReelDialog
 from tests.support.clips import number_on, pixels
 from tests.support.driving import answering, go_to, lane_titles, seek
+from tests.support.extras import TYPED
+from tests.support.markers import marker
 from tests.support.reading import listed
 from tests.support.reviewing import answer_as, answer_of
 from tests.widgets.review.test_review_keys import keys
@@ -251,3 +255,22 @@ def test_every_kind_of_export_is_written_from_the_window(reel, tmp_path):
     }  # fmt: skip
     page = (tmp_path / "Talk.html").read_text()
     assert page.index("Which hand is raised?") < page.index("How many squats?") and "&lt;i&gt;Sides" in page
+
+
+def test_keys_show_evidence_and_tries_and_hide_the_plot_notes_and_tags(open_window, with_extras, tmp_path):
+    window = open_window(shutil.copytree(with_extras.parent, tmp_path / "copy") / with_extras.name)
+    keys(window, "F5", "E")
+    assert len(shows(window, "Evidence, 1 of 3", "the stand-in", "The largest fall is without frame 17")) == 3
+    assert {"Stand-in: frames", "Stand-in: sweep"} <= set(lane_titles(window))
+    keys(window, "E", "E")
+    assert shows(window, "Regions") and window.evidence.display.heat_map and window.evidence.answer.run.name == "theirs"
+    keys(window, "T")
+    assert shows(window, "No video, prompt edited, by the stand-in") and window.evidence.display is None
+    keys(window, "Esc")
+    assert shows(window, TYPED, marker("tag"), "Pelvis height", "stand-in") == [TYPED, marker("tag"), "Pelvis height"]
+    for key, hidden in (("N", TYPED), ("G", marker("tag")), ("P", "Pelvis height")):
+        assert shows(window, hidden)
+        keys(window, key)
+        assert not shows(window, hidden)
+    keys(window, "E", "Esc", "Esc")
+    assert window.page == "review" and window.evidence.display is None and "Pelvis height" in lane_titles(window)

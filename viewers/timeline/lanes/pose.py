@@ -44,7 +44,7 @@ def build_lanes(context: LaneContext) -> list[Lane]:
         # The body pane says that its people are estimates, so that needs a lane only where there is more to say.
         if file.kind == Poses.kind and (estimate.done < 1 or file not in tracks.people_from):
             lanes.append(EstimateLane(context, file, LaneSection.ESTIMATED_PEOPLE))
-    if pick:
+    if pick and context.scene.shows_plot:
         plot = JointPlotLane(context, pick)
         others = [track for track in tracks.of_kind(Poses) if track.people and track.file != plot.file]
         lanes += [PoseFileLane(context, track) for track in others if track.file.path not in tracks.estimates]
