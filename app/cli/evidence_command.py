@@ -11,8 +11,6 @@ from cuelens.core.errors import CueLensError
 from . import model_options, options
 from .printing import OutputRow, print_each, say, shorten, warn
 
-KINDS = ("frames", "sweep", "regions", "people", "parts", "words", "sound")
-
 
 @click.command()
 @options.study
@@ -23,7 +21,7 @@ KINDS = ("frames", "sweep", "regions", "people", "parts", "words", "sound")
 @click.option(
     "--by",
     "kinds",
-    type=click.Choice(KINDS),
+    type=click.Choice(options.EVIDENCE_KINDS),
     multiple=True,
     help="What to leave out (frames; with --where, frames and parts). --where takes several.",
 )
@@ -44,7 +42,7 @@ def evidence(
     if question_id is not None and where is None:
         if len(set(kinds)) > 1:
             raise CueLensError("Give one --by for one question. `cuelens why` measures several kinds.")
-        _measure_one(study, question_id, kinds[0] if kinds else KINDS[0], wanted or "given", **flags)
+        _measure_one(study, question_id, kinds[0] if kinds else "frames", wanted or "given", **flags)
     elif where is not None and question_id is None:
         if wanted or flags["pictures"]:
             raise CueLensError("--for and --pictures are for one question, and not for --where.")

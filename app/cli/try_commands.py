@@ -8,7 +8,6 @@ import click
 from cuelens.core.errors import CueLensError
 
 from . import model_options, options
-from .evidence_command import KINDS
 from .printing import print_json, print_lines, say, warn
 
 if TYPE_CHECKING:
@@ -45,7 +44,7 @@ def try_command(study: Path, question_id: str, run: str | None, as_json: bool, *
 @_question
 @_run
 @_model
-@click.option("--by", "kinds", type=click.Choice(KINDS), multiple=True, help="Only this kind of evidence.")
+@click.option("--by", "kinds", type=click.Choice(options.EVIDENCE_KINDS), multiple=True, help="Only this evidence.")
 @click.option("--no-evidence", is_flag=True, help="Only the tries.")
 @model_options.where_it_runs
 @options.as_json
@@ -78,6 +77,7 @@ def why(study: Path, question_id: str, run: str | None, kinds: tuple[str, ...], 
         for step, words, attempt, same in observations(question, original, attempts):
             report(step, words, {**(try_row(original, attempt) if attempt else {}), "same": same})
         by_kind = {}
+        reporter.progress(0, 0)  # so that the tries' time is not taken for that of passes
         try:
             for so_far in (
                 EvidenceSeries(opened, original, model, plan.kinds).run(runner, reporter) if plan.kinds else ()

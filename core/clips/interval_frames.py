@@ -25,8 +25,8 @@ def count_in_interval(question: Question, clip: Clip, answer: Answer, footage: F
     return ClipFrames.of(footage, clip.duration).count_within(answer.frames_in(footage, clip), wanted)
 
 
-def interval_notice(question: Question, clip: Clip, answer: Answer, footage: Footage | None) -> str:
+def interval_notice(question: Question, clip: Clip, answer: Answer, footage: Footage | None, whose: str = "its") -> str:
     """Returns a sentence if the answer had frames and none lies in the interval, and otherwise an empty string."""
     if footage is None or count_in_interval(question, clip, answer, footage) != 0:
         return ""
-    return f"None of its {'reconstructed ' if answer.sampling else ''}frames lies in the question's interval."
+    return f"None of {whose} {'reconstructed ' if answer.sampling else ''}frames lies in the question's interval."

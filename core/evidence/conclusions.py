@@ -13,12 +13,13 @@ from cuelens.core.inference.backends import describe_model
 from cuelens.core.inference.pictures import frame_index_of
 from cuelens.core.inference.setup import Setup
 from cuelens.core.inference.standard_tries import condition_of, keeps_letter, newest_set, quoted_answer
+from cuelens.core.inference.tries import unknown_inputs
 from cuelens.core.media.footage import Footage
 from cuelens.core.records import Finish, Outcome, Question
 from cuelens.core.study import Study
 from cuelens.core.study.tries import tries_of
 
-from .marks import GIVEN, is_unsteady, marks_of, strongest_first
+from .marks import GIVEN, chosen_in, is_unsteady, marks_of, strongest_first
 from .records import Evidence, EvidenceKind, PassRole
 from .reliance import lowers, repeats_original
 from .sentences import all_ignore_video, listed, omission_name, sweep_sentences
@@ -51,7 +52,9 @@ def conclusions_of(study: Study, original: Answer) -> list[str]:
     if sweep := finished.get(EvidenceKind.SWEEP):
         sentences += sweep_sentences(sweep, GIVEN)
     if notice := _interval_notice(context):
-        sentences.append(notice.replace("None of its", "None of the original's"))
+        sentences.append(notice)
+    if unknowns := unknown_inputs(original, repeat.frames or ()):
+        sentences.append(" ".join(unknowns))
     if len(tries) < len(repeat.fields["why"]["steps"]):
         sentences.append("Some of the tries have not been made.")
     if unfinished := [kind.value for kind in found if kind not in finished]:
@@ -121,7 +124,8 @@ def _from_omissions(question: Question, original: Answer, finished: Mapping[Evid
         sentences.append(f"{whose} changes without {listed([name for _, name in falls])}.")
     elif falls:
         names = [f"{name}, by {100 * effect:.0f} in 100" for effect, name in falls[:3] if effect]
-        sentences.append(f"Its probability of {said} falls most without {'; without '.join(names)}.")
+        measure = "likelihood" if chosen_in(measured[0], GIVEN).names[0] in measured[0].scored else "probability"
+        sentences.append(f"Its {measure} of {said} falls most without {'; without '.join(names)}.")
     elif any(map(is_unsteady, measured)):
         sentences.append("Masking something irrelevant also changes its answer, and nothing stands out from that.")
     elif measured:
@@ -136,5 +140,5 @@ def _interval_notice(context: AnswerContext) -> str:
     if clip and views and views[0].path:
         with suppress(FileError):
             footage = Footage(views[0].path, frame_index_of(views[0].path), views[0].offset)
-            return interval_notice(context.question, clip, original, footage)
+            return interval_notice(context.question, clip, original, footage, "the original's")
     return ""

@@ -106,7 +106,7 @@ def ask_follow_up(
     earlier = [] if anew else _conversation(follow_ups_of(study, question, answer), model)
     replies = [own_words(answer), *(turn.response for turn in earlier)]
     turns = list(zip(replies, [*(turn.asked for turn in earlier), asked], strict=True))
-    message = replace(message, prompt=answer.prompt or message.prompt, letters=(), later_turns=turns)
+    message = replace(message, letters=(), later_turns=turns)
     # The reply's own limit may have been set for a single letter.
     completion = runner.complete_answer(setup.model, message, None, reporter)
 

@@ -41,6 +41,7 @@ class ModelTask:
     total: int = 0
     share: float = 0.0  # of the item that is under way
     seconds: float = 0.0  # spent on the items that are done
+    seconds_on_item: float = 0.0  # spent in earlier steps on the item that is under way
     warnings: list[str] = field(default_factory=list)  # the first few
     warning_count: int = 0
     running_steps: Steps | None = None
@@ -163,12 +164,13 @@ class ModelQueue(QObject):
         elif kind == "progress":
             (task.done, task.total), task.share = content, 0.0
             if task.done:  # the wait before the first item is for loading the model
-                task.seconds += time.monotonic() - self._last_progress_time
-            self._last_progress_time = time.monotonic()
+                task.seconds += task.seconds_on_item + time.monotonic() - self._last_progress_time
+            task.seconds_on_item, self._last_progress_time = 0.0, time.monotonic()
         self.changed.emit(task)
 
     def _on_step_done(self, task: ModelTask, stored: object) -> None:
         if stored is not _ENDED:
+            task.seconds_on_item += time.monotonic() - self._last_progress_time
             self.stored.emit(task, stored)
         else:
             self._unended.remove(task)

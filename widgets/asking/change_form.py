@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from PySide6.QtCore import QEvent, Qt
+from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QAction, QKeyEvent
 from PySide6.QtWidgets import QFrame, QGridLayout, QLayout, QPlainTextEdit, QScrollArea, QSizePolicy, QSpinBox, QWidget
 
@@ -65,6 +65,8 @@ def token_limit_box(value: int = 0) -> QSpinBox:
 
 class ChangeForm(QFrame):
     """Holds the original answer's setup, and controls that start as that setup. The Ask card reads `setup`."""
+
+    changed = Signal()  # `setup` may be another
 
     def __init__(
         self,
@@ -273,6 +275,7 @@ class ChangeForm(QFrame):
             self.differs.setText(f"Differs: {changes}." if changes else "Nothing here differs yet.")
         except CueLensError as error:
             self.differs.setText(str(error))
+        self.changed.emit()
 
 
 def _dropdown(name: str, tooltip: str, entries: Iterable[str] = ()) -> Dropdown:

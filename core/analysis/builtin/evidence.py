@@ -32,7 +32,7 @@ _NOTE = (
     "An answer rests on something if masking that lowers its probability beyond noise, or without probabilities "
     "changes it. Each share is of the answers for which that thing was masked, so the shares have different totals and "
     "do not add up. An answer that did not come back with nothing left out is in no share. A stand-in's line shows "
-    "how the stand-in behaves, and not the run."
+    "how the stand-in behaves, and not the run. Where a run's frames are not known, evenly spread ones were used."
 )
 _NOTHING_MEASURED = (
     "No right or wrong answer to these questions has evidence from its pictures. Measure it in the window, or with "
@@ -46,6 +46,7 @@ Reliances = Mapping[int, Reliance | None]  # by the question's index; None where
 def _tables(data: AnalysisData) -> list[ResultTable]:
     headings = ["Answers", "Measured", "Did not come back", *_HEADINGS.values()]
     table = ResultTable("evidence", "What answers rest on", "Run", headings, misses_are="resting on it")
+    table.opens_as = "{line}: the answers behind “{column}”"
     catalog = data.catalog
     rows = [catalog.rows_by_key.get(key) for key in evidence_rows.measured_questions(data.db)]
     measured = np.intersect1d([row - 1 for row in rows if row], data.questions).astype(np.int64)

@@ -31,7 +31,8 @@ def test_what_the_answer_rests_on_is_named_and_a_stand_in_is_labelled(planted, p
     said = conclusions(cli("why", "q", *FLAGS, "--by", "frames", "--by", "parts"))
     assert "has no track that says where people are" in cli.said.splitlines()[0]
     assert said[0] == "looker is a stand-in: this is how it behaves, not why the original erred."
-    assert said[-1] == 'Its probability of "A square" falls most without frame 17 (at 00:01.70), by 80 in 100.'
+    assert said[-1].endswith("The frames were not recorded, so they were spread evenly.")
+    assert said[-2] == 'Its probability of "A square" falls most without frame 17 (at 00:01.70), by 80 in 100.'
 
 
 def test_another_models_evidence_stays_out_of_the_sentences(planted):
