@@ -3,12 +3,15 @@
 from dataclasses import replace
 
 from cuelens.core.errors import FileError
-from cuelens.core.records import Kind, Question
+from cuelens.core.records import PAIR_FIELD, Kind, Question
 from cuelens.core.scoring.kinds import kind_of
 from cuelens.core.scoring.kinds.number import with_tolerance
 from cuelens.core.scoring.kinds.recognition import as_kind, recognise_kinds
+from cuelens.core.text import parse_number
 
 from .contents import Contents
+
+KIND_COLUMN = "answer_kind"  # of a plain table, for the questions whose kind could not be recognised
 
 
 def set_kinds(contents: Contents, declared: Kind | None = None, tolerance: str = "") -> None:
@@ -19,6 +22,10 @@ def set_kinds(contents: Contents, declared: Kind | None = None, tolerance: str =
     answered = {id(row.about): row.about for row in contents.answers}
     old = list(({id(question): question for question in contents.questions} | answered).values())
     new = [_declared(contents, question, declared) for question in old] if declared else recognise_kinds(old)
+    new = [
+        _as_its_row_says(contents, before, after) if before.fields else after
+        for before, after in zip(old, new, strict=True)
+    ]
     if tolerance:
         new = [with_tolerances(question, tolerance) for question in new]
     changed = {id(before): after for before, after in zip(old, new, strict=True) if after is not before}
@@ -33,6 +40,23 @@ def with_tolerances(question: Question, tolerance: str) -> Question:
     if question.kind is not Kind.NUMBER:
         return question
     return replace(question, references=tuple(with_tolerance(text, tolerance) for text in question.references))
+
+
+def _as_its_row_says(contents: Contents, read: Question, recognised: Question) -> Question:
+    """Applies a row's own cells for its kind, its tolerance and its pair."""
+    question, fields = recognised, read.fields
+    if name := fields.get(KIND_COLUMN):
+        if name not in list(Kind):
+            raise FileError(
+                contents.path, f'{KIND_COLUMN} is "{name[:40]}". Use one of: {", ".join(Kind)}.', f"question {read.id}"
+            )
+        rest = {column: text for column, text in fields.items() if column != KIND_COLUMN}
+        question = _declared(contents, replace(read, fields=rest), Kind(name))
+    if (parse_number(fields.get("tolerance", "").removesuffix("%")) or 0) > 0:
+        question = with_tolerances(question, fields["tolerance"])
+    if "pair_id" in fields and PAIR_FIELD not in fields:
+        question = replace(question, fields={**question.fields, PAIR_FIELD: fields["pair_id"]})
+    return question
 
 
 def _declared(contents: Contents, question: Question, kind: Kind) -> Question:

@@ -81,6 +81,7 @@ class Contents:
     format: str = ""  # the reader's name, which the report shows and the study stores; empty for a plain table
     unit: str = "row"  # what errors and warnings call one of its rows, such as "line" or "sample"
     rows: int = 0  # how many were read
+    left_out: int = 0  # how many of those were odd, and could not be read
     questions: list[Question] = field(default_factory=list)
     answers: list[AnswerRow] = field(default_factory=list)
     clips: list[ListedClip] = field(default_factory=list)
@@ -98,6 +99,7 @@ class Contents:
     is_one_of_several: bool = False  # it is one of several files that make up `dataset`
     is_source_table: bool = False  # it is a corpus, such as MELD, of whose rows a benchmark uses only some
     is_secondary: bool = False  # it is a second question file, which the main one overrules
+    is_open_version: bool = False  # it has open questions, which another part of its file has as choices
     has_only_ids: bool = False  # its questions are only ids, which serve until a question file is imported
     ids: IdKind = IdKind.BENCHMARK
     stated_references: dict[str, str] = field(default_factory=dict)  # by id, in a file of answers without questions
@@ -109,6 +111,9 @@ class Contents:
     reference_column: str = ""
     advice: str = ""  # its columns and how to map them, should it turn out to add to no question
     references_are_positions: bool = False  # its references count the options from 0
+
+    has_bare_values: bool = False  # it names no columns, as {id: answer} does, so it may be about anything
+    positions_from: str = ""  # "from_0" or "from_1", if its references are positions among their options
 
     run: StatedRun | None = None
     response_column: str = ""  # the column of replies, if the user chose it

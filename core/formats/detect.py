@@ -9,10 +9,11 @@ from cuelens.core.text_files import read_start
 
 from .contents import Contents
 from .plain.columns import Columns
+from .plain.flattening import flat_table
 from .plain.guessing import mapping_advice
-from .protocol import InputFile, TableReader
+from .protocol import InputFile, Reader, TableReader
 from .registry import READERS
-from .tables.loading import TABLE_ENDINGS
+from .tables.loading import TABLE_ENDINGS, TEXT_ENDINGS
 from .tables.table import CellCache, Header, NotATable, Table
 
 _TELLING_COLUMN = re.compile(
@@ -51,11 +52,21 @@ def read(
         file.cache = memory
     ending = path.suffix.lower()
     for reader in sorted(READERS, key=lambda reader: reader.priority):
-        if ending in reader.endings and reader.recognises(file) and (parts := reader.read(file)):
+        if ending in reader.endings and reader.recognises(file) and (parts := _read_with(reader, file)):
             return parts
     if ending not in TABLE_ENDINGS:
         raise NotATable(path, f"it is in none of the formats that CueLens reads: {', '.join(format_titles())}.")
     raise NeedsMapping(path, mapping_advice(_table_with_rows(file)))
+
+
+def _read_with(reader: Reader, file: InputFile) -> list[Contents]:
+    """Returns what a reader makes of a file, with notes on any odd rows that were left out."""
+    parts = file.without_odd_rows(lambda: reader.read(file))
+    if parts and "table" in vars(file):
+        table, first = file.table.flat or file.table, parts[0]
+        first.rows, first.left_out = first.rows + len(table.left_out), len(table.left_out)
+        first.notes = [*dict.fromkeys(first.notes), *table.left_out_notes()]
+    return parts
 
 
 def input_file(path: Path, mapping: Mapping[str, str], saved: Sequence[Mapping[str, str]] = ()) -> InputFile:
@@ -72,7 +83,7 @@ def input_file(path: Path, mapping: Mapping[str, str], saved: Sequence[Mapping[s
 
 
 def load_rows(path: Path, mapping: Mapping[str, str] | None = None) -> Table:
-    """Returns a file's rows as they are, for the user to map. Raises NotATable if it has none."""
+    """Returns a file's rows, with any nesting undone, for the user to map. Raises NotATable if it has none."""
     return _table_with_rows(input_file(path, mapping or {}))
 
 
@@ -82,7 +93,7 @@ def mentions_our_columns(path: Path) -> bool:
     The import of a folder stops at such a file, and skips other unreadable ones. Only text tables can be told apart
     by their first words: a damaged workbook or archive is always taken to be meant.
     """
-    if path.suffix.lower() not in TABLE_ENDINGS - {".xlsx"}:
+    if path.suffix.lower() not in TEXT_ENDINGS:
         return True
     try:
         start = read_start(path, 4096)
@@ -92,7 +103,7 @@ def mentions_our_columns(path: Path) -> bool:
 
 
 def _table_with_rows(file: InputFile) -> Table:
-    table = file.table
+    table = flat_table(file.table)
     if not table.rows:
         cause = "it holds no list of objects." if table.documents else "it has a header and no rows."
         raise NotATable(table.path, cause)

@@ -18,18 +18,20 @@ an instance in `registry.py`. This reader takes a question from each line of a t
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from cuelens.core.records import Question
 
 from .contents import Contents
 from .tables.loading import TABLE_ENDINGS, load_table
-from .tables.table import CellCache, Header, IsHeader, Table
+from .tables.table import BadRows, CellCache, Header, IsHeader, Table
+
+T = TypeVar("T")
 
 
 @dataclass
@@ -48,7 +50,7 @@ class InputFile:
 
     @cached_property
     def table(self) -> Table:
-        """The file's rows. Raises FileError if it is not a CSV, TSV, xlsx or JSON file that can be parsed."""
+        """The file's rows. Raises FileError if it is not a table that can be parsed."""
         table = load_table(self.path, self.is_header, self.mapping)
         table.cache = self.cache
         return table
@@ -56,6 +58,16 @@ class InputFile:
     @cached_property
     def header(self) -> Header:
         return Header(self.table.columns)
+
+    def without_odd_rows(self, read: Callable[[], T]) -> T:
+        """Returns what `read` makes of the file's table, after taking out of it the few rows that cannot be read."""
+        while True:
+            try:
+                return read()
+            except BadRows as error:
+                table = error.table if error.table is self.table.flat else self.table
+                if error.path != self.path or not table.leave_out(error.errors):
+                    raise
 
 
 class Priority(IntEnum):

@@ -12,7 +12,8 @@ from itertools import repeat
 
 from cuelens.core.errors import InDoubt
 from cuelens.core.formats.contents import AnswerRow, Contents, IdKind
-from cuelens.core.records import Outcome, Question, Run
+from cuelens.core.records import Outcome, Question, Reply, Run, Shown
+from cuelens.core.scoring.verdicts import with_option_key
 from cuelens.core.study import Study, answer_writing, questions, sources
 from cuelens.core.study.answer_writing import NewAnswerTuple
 from cuelens.core.study.answers import ImportedAnswers
@@ -21,15 +22,16 @@ from cuelens.core.study.questions import StoredQuestion, has_changed_video, on_v
 from cuelens.core.study.sources import StoredReply
 from cuelens.core.text import count_of, fold_text
 
-from . import id_joins
+from . import id_joins, numbered_replies
 from .dataset_matching import DatasetMatcher
 from .datasets import Dataset, Datasets
 from .id_joins import JoinEvidence
+from .numbered_replies import NUMBERED_REPLIES
 from .options import Numbering
 from .question_loader import LoadedQuestions
 from .question_matching import NO_MATCH, SAMPLE_SIZE, Match, QuestionMatcher
 from .run_matching import AnswerGroup, run_for
-from .similarity import either_contains, same_options, same_references, similar_text
+from .similarity import either_contains, in_order_of, order_shown, same_options, same_references, similar_text
 from .source_files import REJECTED_DATASET, SourceFile
 from .video_identity import is_video_column
 
@@ -74,6 +76,9 @@ class AnswerLoader:
         self.answered: set[int] = set()  # the questions' rows, if the user has said how the ids count
         self.waiting: list[AnswerRow] = []
         self._states_intervals = False
+        # By the id() of what a row says of its question: that question, and the order of its options if shuffled.
+        self._asked: dict[int, Question] = {}
+        self._orders: dict[int, tuple[str, ...]] = {}
         self._edited = questions.load(self._db, questions.edited_rows(self._db) if contents.answers else [])
 
     def load(self) -> None:
@@ -83,7 +88,8 @@ class AnswerLoader:
         groups: dict[tuple[str, bool, Dataset], list[NewAnswerTuple]] = defaultdict(list)
         remarks: dict[str, list[AnswerRow]] = defaultdict(list)
         judge_failed = Outcome.JUDGE_FAILED
-        for row, destination in zip(rows, self._destinations(), strict=True):
+        destinations = self._destinations()
+        for row, reply, destination in zip(rows, self._replies(), destinations, strict=True):
             if isinstance(destination, str):
                 self._report.unmatched += 1
                 self._report.why_unmatched[destination] = self._report.why_unmatched.get(destination, 0) + 1
@@ -97,7 +103,7 @@ class AnswerLoader:
             verdict = row.reply.recorded
             if verdict and (verdict.fault or verdict.outcome is judge_failed):
                 remarks[_FAULTY].append(row)
-            groups[row.run, row.human, dataset].append((question, revision, row.reply))
+            groups[row.run, row.human, dataset].append((question, revision, reply))
         if self.waiting and self._contents.ids is IdKind.PER_TASK:
             self.waiting = rows  # their neighbours are what will place them
         if self._options.ids:
@@ -118,6 +124,23 @@ class AnswerLoader:
             )
         self._warn_of_dropped_zeros()
 
+    def _replies(self) -> list[Reply]:
+        """Returns each row's reply as it is stored: with a letter for a position, and the order of its options."""
+        contents, rows = self._contents, self._contents.answers
+        replies = [row.reply for row in rows]
+        if not contents.format and numbered_replies.are_numbers(replies):
+            asked = [row.about if row.about.options else self._asked.get(id(row.about)) for row in rows]
+            replies = numbered_replies.as_letters(contents, asked, self._options.mapping, self._report.warnings)
+            if any(question and not question.options for question in asked):
+                sources.set_info_entry(self._db, self._source.row, NUMBERED_REPLIES, True)
+        if not self._orders:
+            return replies
+        orders = [self._orders.get(id(row.about)) for row in rows]
+        return [
+            _shown_in(reply, row.about, order) if order else reply
+            for row, reply, order in zip(rows, replies, orders, strict=True)
+        ]
+
     # Which question each row answers.
 
     def _destinations(self) -> list[Destination]:
@@ -136,6 +159,11 @@ class AnswerLoader:
     def _distinct_destinations(self, rows: list[AnswerRow]) -> list[Destination]:
         mentions = [row.about for row in rows]
         datasets, matches = self._find_questions(rows, mentions)
+        self._asked = {
+            id(mention): match.question
+            for mention, match in zip(mentions, matches, strict=True)
+            if not isinstance(match, str)
+        }
         step = len(rows) // SAMPLE_SIZE + 1
         on_other_clips = [
             dataset.has_other_clip(mention, match)
@@ -259,6 +287,9 @@ class AnswerLoader:
             mention = replace(mention, text="")
         if not (mention.text or mention.references or mention.videos or mention.fields or self._edited):
             return dataset, stored.row, stored.revision, ""  # nothing can disagree
+        in_order = in_order_of(stored.question, mention, stored.quoted)
+        if in_order is not mention and not self._is_as_edited(mention, stored):
+            self._orders[id(mention)], mention = order_shown(mention, stored.question, stored.quoted), in_order
         revision, remark = self._revision_among_edits(mention, stored)
         has_other_clip = dataset.has_other_clip(mention, stored)
         if (
@@ -279,6 +310,10 @@ class AnswerLoader:
                 return dataset, stored.row, revision, remark or _OTHER_NAMES
         revision = questions.revision_for(self._db, stored.row, known, wording, self._source.row)
         return dataset, stored.row, revision, _OTHER_VIDEO
+
+    def _is_as_edited(self, mention: Question, imported: StoredQuestion) -> bool:
+        edited = self._edited.get(imported.row)
+        return edited is not None and _quotes_edit(mention, edited.question, imported.question)
 
     def _revision_among_edits(self, mention: Question, imported: StoredQuestion) -> tuple[int, str]:
         """Returns the revision that a row answers and a remark, where a reviewer may have changed the question."""
@@ -377,6 +412,15 @@ class AnswerLoader:
                         "A spreadsheet may have dropped the zeros: save the ids as text."
                     )
                     return
+
+
+def _shown_in(reply: Reply, mention: Question, order: tuple[str, ...]) -> Reply:
+    """Returns a reply to shuffled options, with their order. The option that a verdict read gets its own key."""
+    keys = {key: known for (key, _), known in zip(mention.options, order, strict=True)}
+    recorded = reply.recorded and with_option_key(reply.recorded, mention)
+    if recorded and recorded.reading:
+        recorded = recorded._replace(reading=keys.get(recorded.reading, recorded.reading))
+    return replace(reply, shown=Shown(order), recorded=recorded)
 
 
 def _is_same_interval(first: Interval, second: Interval) -> bool:

@@ -49,6 +49,7 @@ class DatasetMatcher:
         self._is_question_file = bool(contents.questions) and not contents.quoted
         self._answered_before = datasets.answered_by(contents.path)
         self._ambiguous: list[Dataset] = []  # in which most of the file's questions fit several
+        self._asked_otherwise: list[Dataset] = []  # which have its questions as choices where it has them open
 
     def for_questions(self, source: int, warnings: list[str]) -> DatasetMatch:
         """Returns the dataset for a file's questions, which is a new one if none fits.
@@ -60,7 +61,9 @@ class DatasetMatcher:
         candidates, filled_before = datasets.compatible_with(contents), datasets.with_questions_from(source)
         for dataset in sorted(candidates, key=lambda dataset: dataset.row not in self._answered_before):
             if dataset.source == source or dataset.row in filled_before:
-                return DatasetMatch(dataset, matcher.match(dataset, known_to_belong=True))
+                result = matcher.match(dataset, known_to_belong=True)
+                if dataset.source == source or not self._is_asked_otherwise(dataset, result):
+                    return DatasetMatch(dataset, result)
         if contents.ids is not IdKind.PER_TASK and (best := self._best(candidates)):
             if best.dataset.source is None and not (contents.quoted or best.dataset.is_only_annotated_by(contents)):
                 datasets.set_question_file(best.dataset, name, contents, source)
@@ -68,13 +71,16 @@ class DatasetMatcher:
 
         nothing = MatchResult([NO_MATCH] * len(matcher.mentions), by_id=False)
         if same_name := next((dataset for dataset in candidates if dataset.name == name), None):
-            if contents.is_one_of_several and same_name.info.get("family") == contents.family:
+            if contents.is_one_of_several and same_name.info.get("family", "") == contents.family:
                 is_by_task = contents.ids is IdKind.PER_TASK
                 return DatasetMatch(
                     same_name, matcher.match(same_name, known_to_belong=True) if is_by_task else nothing
                 )
-            if contents.quoted and same_name.source is None and not any(map(same_name.with_id, matcher.mentions)):
+            is_beside = contents.quoted and same_name.source is None and same_name not in self._asked_otherwise
+            if is_beside and not any(map(same_name.with_id, matcher.mentions)):
                 return DatasetMatch(same_name, nothing)  # result files side by side that cover different questions
+        if self._asked_otherwise:
+            name = f"{self._asked_otherwise[0].name}-{'choice' if matcher.mentions[0].options else 'open'}"
         new = datasets.get_or_create(datasets.unused_name(name, contents.path), contents, source)
         if self._ambiguous:
             warnings.append(
@@ -120,8 +126,19 @@ class DatasetMatcher:
             return matched > 0
         if self._matcher.only_shares_template(dataset, result):
             return False
+        if self._is_asked_otherwise(dataset, result):
+            return False
+        if dataset.source is None and self._matcher.has_other_references(result):
+            return False
         # A few like texts do not make two sets of questions one.
         return result.by_id or 2 * matched >= min(len(result.matches), len(dataset.questions))
+
+    def _is_asked_otherwise(self, dataset: Dataset, result: MatchResult) -> bool:
+        """Returns whether the dataset has as choices the questions that the file has open, or the reverse."""
+        has_options = any(stored.question.options for stored in dataset.questions.values())
+        if (self._contents.is_open_version and has_options) or self._matcher.asks_in_another_way(result):
+            self._asked_otherwise.append(dataset)
+        return dataset in self._asked_otherwise
 
     def _is_supplement_to(self, dataset: Dataset, result: MatchResult) -> bool:
         """Returns whether the file has all the dataset's questions under other ids, and is no full copy of them.

@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from cuelens.core.formats.contents import Contents
+from cuelens.core.formats.tables.ids import id_within_video
+from cuelens.core.formats.tables.keys import SPLITS
 from cuelens.core.records import EditTarget, Question
 from cuelens.core.study import Study, datasets, edits, questions, sources
 from cuelens.core.study.questions import StoredQuestion
@@ -22,7 +24,6 @@ from .video_identity import VideoComparer, has_other_video_field
 _GENERIC_NAMES = frozenset({
     "questions", "question", "data", "dataset", "annotations", "qa", "study", "table", "benchmark", "metadata", "tasks",
 })  # fmt: skip
-_SPLITS = frozenset({"train", "dev", "val", "valid", "validation", "test"})
 
 IndexName = Literal["text", "options", "text and options", "clip", "bare id"]
 
@@ -80,8 +81,10 @@ class Dataset:
         return self.questions.pop(question_id)
 
     def with_id(self, mention: Question) -> StoredQuestion | None:
-        """Returns the question that has a row's id, with or without the row's task before it."""
-        return self.questions.get(mention.id) or self.questions.get(f"{mention.task}/{mention.id}")
+        """Returns the question that has a row's id, with or without the row's task or its video before it."""
+        by_id = self.questions.get
+        stored = by_id(mention.id) or by_id(f"{mention.task}/{mention.id}")
+        return stored or (by_id(id_within_video(mention.videos, mention.id)) if mention.videos else None)
 
     def with_ids(self, mentions: Sequence[Question]) -> list[StoredQuestion | None]:
         by_id = self.questions.get
@@ -192,7 +195,7 @@ class Datasets:
     def unused_name(self, wanted: str, path: Path) -> str:
         """Returns `wanted`, or if a dataset has that name, another that suits the file at `path`."""
         candidates = [wanted]
-        if path.stem.lower() not in _GENERIC_NAMES | _SPLITS:
+        if path.stem.lower() not in _GENERIC_NAMES | SPLITS:
             candidates.append(path.stem)
         candidates.append(f"{path.parent.name}-{path.stem}")
         candidates += (f"{wanted}-{number}" for number in range(2, len(self.by_name) + 3))
@@ -250,9 +253,11 @@ def bare_id(question: Question) -> str:
 def default_dataset_name(path: Path, is_result_file: bool) -> str:
     """Returns the name of a dataset that this file starts: the file's name, its folder's, or for a split, both."""
     folder = path.parent.name or path.stem
+    if folder.lower() in SPLITS and path.stem.lower() == "metadata":  # the hub's folders of videos
+        return f"{path.parent.parent.name}-{folder}"
     if is_result_file or path.stem.lower() in _GENERIC_NAMES:
         return folder
-    return f"{folder}-{path.stem}" if path.stem.lower() in _SPLITS else path.stem
+    return f"{folder}-{path.stem}" if path.stem.lower() in SPLITS else path.stem
 
 
 def _info(contents: Contents) -> dict[str, object]:

@@ -12,7 +12,7 @@ from cuelens.core.formats.contents import AnswerRow, Contents
 from cuelens.core.formats.plain.columns import MULTI_COLUMN_FIELDS, Columns
 from cuelens.core.formats.plain.guessing import guess_mapping
 from cuelens.core.formats.plain.parsing import read_plain
-from cuelens.core.formats.tables.table import Table
+from cuelens.core.formats.tables.table import BadRows, Table
 from cuelens.core.records import Question
 from cuelens.core.text import count_of, format_time
 
@@ -31,7 +31,7 @@ class MappingPreview:
 
 def guessed_roles(table: Table) -> dict[str, str]:
     """Returns the role that each column seems to have. A column that holds one option, such as A, gets "choices"."""
-    by_role = Columns(table.columns, guess_mapping(table)).all
+    by_role = Columns.in_table(table, guess_mapping(table)).all
     return {name: "choices" if len(role) == 1 else role for role, names in by_role.items() for name in names}
 
 
@@ -45,14 +45,14 @@ def mapping_of(table: Table, roles: Mapping[str, str]) -> dict[str, str]:
         if len(names) > 1 and role not in MULTI_COLUMN_FIELDS:
             raise CueLensError(f"{names[0]} and {names[1]} cannot both be the {role.replace('_', ' ')}.")
     mapping = {role: " | ".join(names) for role, names in by_role.items()}
-    while unwanted := Columns(table.columns, mapping).all.keys() - mapping.keys():
+    while unwanted := Columns.in_table(table, mapping).all.keys() - mapping.keys():
         mapping |= dict.fromkeys(sorted(unwanted), "")
     return mapping
 
 
 def preview(table: Table, mapping: Mapping[str, str]) -> MappingPreview:
     """Returns how the mapping reads the table. Raises CueLensError if it cannot."""
-    columns = Columns(table.columns, mapping)
+    columns = Columns.in_table(table, mapping)
     if not (columns.usable or columns.as_supplement()):
         raise CueLensError("Choose a question with its id or reference, or a reply with its question's id or text.")
     contents = _read(table, mapping)
@@ -75,8 +75,17 @@ def _read(table: Table, mapping: Mapping[str, str]) -> Contents:
     """
     try:
         first_rows = replace(table, rows=table.rows[:_ROWS_READ], notes=list(table.notes), mapping=mapping)
-        columns = Columns(table.columns, mapping)
-        return read_plain(first_rows, columns if columns.usable else columns.as_supplement() or columns)
+        columns = Columns.in_table(table, mapping)
+        columns = columns if columns.usable else columns.as_supplement() or columns
+        while True:
+            try:
+                contents = read_plain(first_rows, columns)
+            except BadRows as error:
+                if not first_rows.leave_out(error.errors):
+                    raise
+            else:
+                contents.notes = [*dict.fromkeys(contents.notes), *first_rows.left_out_notes()]
+                return contents
     except InDoubt as doubt:
         contents = _read(table, {**mapping, **doubt.choices[0].options["mapping"]})
         contents.notes.append(f"{doubt.question} The import will ask.")

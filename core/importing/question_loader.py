@@ -20,7 +20,7 @@ from .dataset_matching import DatasetMatcher
 from .datasets import Dataset, Datasets, QuestionMove, bare_id
 from .question_matching import NO_MATCH, Match, QuestionMatcher, follow_corrected_videos, follow_renumbering
 from .question_updates import QuestionUpdate, UpdatePlanner, parts_of
-from .similarity import agree, content_of, same_options, similar_text
+from .similarity import agree, content_of, in_order_of, lists_all_options, same_options, similar_text
 from .source_files import SourceFile
 from .supplements import SupplementMatch, with_option_keys
 from .video_identity import clip_name
@@ -43,7 +43,7 @@ class LoadedQuestions:
 class QuestionLoader:
     """Stores the questions of one part of one file.
 
-    Call `load` or `load_supplement`. The table loader then reads `loaded`, `renumbered` and `has_revisions`.
+    Call `load` or `load_supplement`. The table loader then reads its public attributes.
     """
 
     def __init__(
@@ -54,6 +54,7 @@ class QuestionLoader:
         self.loaded = LoadedQuestions()
         self.renumbered: list[Dataset] = []
         self.has_revisions = False
+        self.shuffled: dict[int, Dataset] = {}  # by row, the quoted questions whose options it puts in another order
         self._is_supplement = bool(contents.key)
         self._unwritten: list[StoredQuestion] = []  # new questions, which are written together
         self._reworded: list[StoredQuestion] = []
@@ -345,6 +346,8 @@ class QuestionLoader:
         if is_same and (clip, quoted, source) == (old.clip, old.quoted, old.source or source):
             self.loaded.by_id[row.dataset, row.id] = (dataset, old)
             return
+        if old.quoted and not quoted and in_order_of(question, old.question, True) is not old.question:
+            self.shuffled[old.row] = dataset
         new = questions.update(self._db, old, question, clip, source, wording, quoted)
         dataset.put(new)
         self.loaded.by_id[row.dataset, row.id] = (dataset, new)
@@ -355,7 +358,7 @@ class QuestionLoader:
         if is_revised or (clip and not old.clip) or (not quoted and parts_of(question) != parts_of(old.question)):
             self._report.changed_questions += 1
         repeats_edit = old.row in self._edited and self._edited[old.row].revision == new.revision
-        if wording != old.wording and not repeats_edit:
+        if wording != old.wording and not repeats_edit and old.row not in self.shuffled:
             self._reworded.append(new)
         if has_other_video:
             self._with_other_video.append(new)
@@ -435,6 +438,7 @@ def _adds_to(row: Question, stored: StoredQuestion) -> bool:
     has_more = (
         (row.text and not known.text)
         or (row.options and not known.options)
+        or (row.options and lists_all_options(row) and not lists_all_options(known))
         or (row.references and not known.references)
         or ("utterance" in row.fields and "utterance" not in known.fields)
         or (row.videos and stored.clip is None)
@@ -445,7 +449,8 @@ def _adds_to(row: Question, stored: StoredQuestion) -> bool:
 def _completed(known: Question, other: Question) -> Question:
     """Returns `known`, with whatever only `other` says."""
     gains_utterance = "utterance" in other.fields and "utterance" not in known.fields
-    with_options = known if known.options or not other.options else other
+    has_options = known.options and (lists_all_options(known) or not lists_all_options(other))
+    with_options = known if has_options or not other.options else other
     return replace(
         known,
         text=other.text if gains_utterance or not known.text else known.text,

@@ -23,6 +23,8 @@ from .similarity import (
     content_of,
     either_contains,
     have_other_id_prefixes,
+    in_order_of,
+    is_open_version,
     option_texts,
     same_fields,
     same_options,
@@ -127,11 +129,27 @@ class QuestionMatcher:
         pairs = pairs[:: len(pairs) // SAMPLE_SIZE + 1]
         sample = [(mention, stored) for mention, stored in pairs if mention.text and stored.question.text]
         differing = sum(
-            dataset.has_other_clip(mention, stored) or not same_references(mention, stored.question)
+            dataset.has_other_clip(mention, stored)
+            or not same_references(in_order_of(stored.question, mention), stored.question)
             for mention, stored in sample
         )
         is_templated = not are_distinctive([mention for mention, _ in sample])
         return is_templated and differing > max(1, (1 - _COPY_SHARE) * len(sample))
+
+    def asks_in_another_way(self, result: MatchResult) -> bool:
+        """Returns whether these are the open version of the choices that they match, or the reverse."""
+        pairs = self._matched_pairs(result)
+        return sum(is_open_version(mention, stored.question) for mention, stored in pairs) > len(pairs) / 20
+
+    def has_other_references(self, result: MatchResult) -> bool:
+        """Returns whether rows that were matched without texts to compare often disagree about the right answer."""
+        pairs = [(row, stored.question) for row, stored in self._matched_pairs(result)]
+        agreements = [
+            same_references(in_order_of(known, row, True), known)
+            for row, known in pairs[:: len(pairs) // SAMPLE_SIZE + 1]
+            if not (row.text and known.text)
+        ]
+        return agreements.count(False) > max(1, (1 - _COPY_SHARE) * len(agreements))
 
     def _matched_pairs(self, result: MatchResult) -> list[tuple[Question, StoredQuestion]]:
         pairs = zip(self.mentions, result.matches, strict=True)
@@ -144,6 +162,8 @@ class QuestionMatcher:
         mentions, known = list(compress(self.mentions, with_id)), list(filter(None, with_id))
         step = len(known) // SAMPLE_SIZE + 1
         sample = [(mention, stored.question) for mention, stored in zip(mentions[::step], known[::step], strict=True)]
+        if not self._is_question_file:  # each run may have had the options in another order
+            sample = [(in_order_of(question, mention, True), question) for mention, question in sample]
         agreement = sum(agree(*pair) for pair in sample) / max(len(sample), 1)
         if agreement <= 0.5:
             # No ids are shared, or they count differently, as from 0 in one file and from 1 in the other.

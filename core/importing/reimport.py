@@ -17,7 +17,9 @@ from cuelens.core.text import count_of
 from . import source_files
 from .datasets import Dataset, Datasets
 from .id_joins import CLEAR_LEAD, WEAK_LEAD, JoinEvidence, choose_dataset, dataset_doubt, former_join, renumbering_doubt
+from .numbered_replies import NUMBERED_REPLIES
 from .options import ImportOptions, combine_doubts
+from .report import FileReport
 from .source_files import CHOSEN_DATASET, CHOSEN_IDS, HAS_ONLY_IDS, SourceFile
 
 
@@ -95,6 +97,39 @@ def check_new_datasets(
         f"The ids of {count_of(len(undecided), 'file')}, such as {path.name}, joined {current.name} and fit "
         f"{rival.name} too, though no better. Import any that belongs there again, with --dataset {rival.name}."
     ]
+
+
+def follow_shuffled_options(
+    study: Study, shuffled: Mapping[int, Dataset], options: ImportOptions, report: FileReport
+) -> list[Run]:
+    """Has earlier files read again, now that a question file gives their options another order.
+
+    `shuffled` has those questions by row. Their answers are taken back first. Returns the runs that lost any.
+    """
+    changed = []
+    for source in sources.load(study.db) if shuffled else ():
+        rows = sorted({reply.question for reply in sources.replies_from(study.db, source.row)} & shuffled.keys())
+        if not rows:
+            continue
+        path = study.real_path(source.path)
+        if not path.is_file() or sources.has_work_on_answers(study.db, source.row):
+            report.warnings.append(f"it shuffles the options of {path.name}, whose answers to those are now stale.")
+        elif options.only_for(path).dataset:
+            changed += answer_writing.withdraw(study.db, source.row, rows)
+        else:
+            raise AnswersBelongElsewhere(path, shuffled[rows[0]].name)
+    return changed
+
+
+def check_numbered_replies(study: Study, datasets: Datasets, loaded: Container[int]) -> None:
+    """Has an earlier file read again if its replies are numbers, and their questions have got options since."""
+    by_row = {dataset.row: dataset for dataset in datasets.by_name.values()}
+    for source in sources.info_entries(study.db, NUMBERED_REPLIES):
+        if source not in loaded and (replies := sources.replies_from(study.db, source)):
+            dataset, path = by_row[replies[0].dataset], study.real_path(sources.with_row(study.db, source).path)
+            stored = dataset.questions.get(replies[0].id)
+            if stored and stored.question.options and path.is_file():
+                raise AnswersBelongElsewhere(path, dataset.name)
 
 
 def check_after_renumbering(study: Study, dataset: Dataset, loaded: Container[int], options: ImportOptions) -> None:

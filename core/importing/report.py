@@ -26,6 +26,7 @@ class FileReport:
     changed_clips: int = 0
     new_edits: int = 0
     unmatched: int = 0
+    left_out: int = 0  # odd rows, which could not be read
     why_unmatched: dict[str, int] = field(default_factory=dict)
     runs: list[str] = field(default_factory=list)
     other_columns: list[str] = field(default_factory=list)
@@ -55,7 +56,9 @@ class FileReport:
         }
         taken_for = f"{first.format} {' and '.join(name for name in holds if holds[name])}".strip()
         rows, notes = sum(part.rows for part in parts), [note for part in parts for note in part.notes]
-        return cls(first.path, taken_for, rows, other_columns=first.other_columns, warnings=notes)
+        return cls(
+            first.path, taken_for, rows, left_out=first.left_out, other_columns=first.other_columns, warnings=notes
+        )
 
     @property
     def changes(self) -> str:
@@ -72,6 +75,8 @@ class FileReport:
         line += f"; {self.changes}"
         if self.unmatched:
             line += f"; {self.unmatched:,} unmatched"
+        if self.left_out:
+            line += f"; {self.left_out:,} left out"
         return line
 
 
@@ -98,6 +103,8 @@ class Report:
             clauses.append(self.changes)
         if unmatched := sum(file.unmatched for file in self.files):
             clauses.append(f"{count_of(unmatched, 'row')} unmatched")
+        if left_out := sum(file.left_out for file in self.files):
+            clauses.append(f"{count_of(left_out, 'row')} left out")
         if skipped:
             clauses.append(f"{count_of(skipped, 'file')} skipped")
         return "; ".join(clauses) + "."

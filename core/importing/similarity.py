@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from difflib import SequenceMatcher
 from operator import attrgetter
 
-from cuelens.core.records import Option, Question
+from cuelens.core.records import Kind, Option, Question
+from cuelens.core.scoring.kinds.several_options import listed_keys
 from cuelens.core.text import fold_text
 
 _PADDING_OPTIONS = ("none", "n/a")  # some prompts fill up to a fixed number of options with these
@@ -42,19 +43,67 @@ def same_words(first: str, second: str) -> bool:
     return first == second or _similarity(first, second) >= 0.85
 
 
+def lists_all_options(question: Question) -> bool:
+    """Returns whether the text of each option is known. A file of answers may show only their letters."""
+    return all(text for _, text in question.options)
+
+
 def option_texts(question: Question) -> frozenset[str]:
-    return frozenset(fold_text(text) for _, text in question.options).difference(_PADDING_OPTIONS)
+    return (
+        frozenset(fold_text(text) for _, text in question.options).difference(_PADDING_OPTIONS)
+        if lists_all_options(question)
+        else frozenset()
+    )
 
 
 def same_options(first: Question, second: Question) -> bool:
     """Returns whether each letter means the same in both. A question that gives no options contradicts none."""
     if first.options == second.options or not (first.options and second.options):
         return True
-    if not (first.text and second.text):  # a row without the question's text may know only some of the options
+    if not (first.text and second.text and lists_all_options(first) and lists_all_options(second)):
+        # A row without the question's text may know only some of the options.
         first_texts, second_texts = dict(_folded(first.options)), dict(_folded(second.options))
-        return all(second_texts[key] == text for key, text in first_texts.items() if key in second_texts)
+        return all(second_texts[key] == text for key, text in first_texts.items() if text and second_texts.get(key))
     shorter, longer = sorted((_folded(first.options), _folded(second.options)), key=len)
     return shorter == longer[: len(shorter)] and all(text in _PADDING_OPTIONS for _, text in longer[len(shorter) :])
+
+
+def order_shown(mention: Question, known: Question, may_be_reworded: bool = False) -> tuple[str, ...]:
+    """Returns the keys of a question's options in the order in which a row lists them, or none if it has other ones.
+
+    If it `may_be_reworded`, the right option may have other words, as when each run drew one of several synonyms.
+    """
+    if len(mention.options) != len(known.options) or not (mention.is_lettered and known.is_lettered):
+        return ()
+    keys = {fold_text(text): key for key, text in known.options}
+    order = [keys.get(fold_text(text), "") for _, text in mention.options]
+    unknown = tuple(key for (key, _), known_key in zip(mention.options, order, strict=True) if not known_key)
+    if (
+        may_be_reworded
+        and len(order) > 2
+        and unknown == mention.references
+        and len(unknown) == len(known.references) == 1
+    ):
+        order[order.index("")] = known.references[0]
+    return tuple(order) if sorted(order) == sorted(key for key, _ in known.options) and "" not in keys else ()
+
+
+def in_order_of(known: Question, mention: Question, may_be_reworded: bool = False) -> Question:
+    """Returns a row's copy of a question with the options and letters of the known one, if it only shuffles them."""
+    if mention.options == known.options or not (order := order_shown(mention, known, may_be_reworded)):
+        return mention
+    keys = {key: known_key for (key, _), known_key in zip(mention.options, order, strict=True)}
+    written = listed_keys(mention.references, list(keys)) or mention.references
+    return replace(mention, options=known.options, references=tuple(keys.get(key, key) for key in written))
+
+
+def is_open_version(first: Question, second: Question) -> bool:
+    """Returns whether one is a choice, and the other is open and also accepts an answer that is no option."""
+    choice, other = (first, second) if first.options else (second, first)
+    if choice.kind is not Kind.CHOICE or other.kind is not Kind.OPEN or not lists_all_options(choice):
+        return False
+    texts, accepted = option_texts(choice), set(map(fold_text, other.references))
+    return bool(accepted & texts and accepted - texts)
 
 
 def same_references(first: Question, second: Question) -> bool:

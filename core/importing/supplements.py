@@ -4,7 +4,6 @@ A supplement is a table that asks no questions, and adds fields, references or o
 example is a table of ids and their difficulty.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -13,6 +12,7 @@ from typing import NamedTuple
 from cuelens.core.errors import FileError, InDoubt
 from cuelens.core.formats.contents import Contents, IdKind
 from cuelens.core.formats.detect import NeedsMapping
+from cuelens.core.formats.plain.flattening import REFERENCE_FILE
 from cuelens.core.formats.tables.settings import map_choice, setting_in
 from cuelens.core.records import Kind, Option, Question
 from cuelens.core.study.questions import StoredQuestion
@@ -27,8 +27,6 @@ from .question_matching import QuestionMatcher
 from .similarity import similar_text
 from .video_identity import clip_name
 
-# The names that files of references have, such as val_a or test_answers.
-_REFERENCE_FILE = re.compile(r"(^|_)(a|gt|keys?)($|_)|answer|ref|gold|truth|label|solution|correct|target|anno")
 # The ways to read references that are numbers, by the value of the setting `answers`.
 _READINGS = {"from_0": "counting from 0", "from_1": "counting from 1", "text": "as the options' own text"}
 _FIRST_NUMBERS = {"from_0": 0, "from_1": 1}
@@ -60,8 +58,12 @@ def match_rows(contents: Contents, datasets: Datasets, options: FileOptions, is_
 
 
 def may_precede_questions(contents: Contents) -> bool:
-    """Returns whether a supplement may be stored before its questions are: it holds references that the user mapped."""
-    return bool(contents.mapping and contents.reference_column and not contents.references_are_positions)
+    """Returns whether a supplement may be stored before its questions are.
+
+    It must surely hold references: the user mapped them, or each has an id and a video, and a name other than answer.
+    """
+    is_whole = contents.key == "id" and contents.questions[0].videos and contents.reference_column.lower() != "answer"
+    return bool((contents.mapping or is_whole) and contents.reference_column and not contents.references_are_positions)
 
 
 def drop_inferred_labels(contents: Contents, datasets: Datasets) -> None:
@@ -144,7 +146,7 @@ def _checked_match(contents: Contents, datasets: Datasets, options: FileOptions,
 def _check_first_references(contents: Contents, match: SupplementMatch, options: FileOptions) -> None:
     """Raises InDoubt unless the table surely holds these questions' references. Nothing in the study could show it."""
     column, dataset = contents.reference_column, match.dataset
-    is_named_for_references = _REFERENCE_FILE.search(normalise_name(contents.path.stem))
+    is_named_for_references = REFERENCE_FILE.search(normalise_name(contents.path.stem))
     if normalise_name(column) == "answer" and not (contents.mapping or is_named_for_references):
         choices = [
             map_choice("answer", column, f"They become the references of {dataset.name}.", "References"),

@@ -13,6 +13,7 @@ from cuelens.core.study.answers import ImportedAnswers
 
 from . import dialogue_context, reimport, source_files, supplements
 from .answer_loader import AnswerLoader
+from .bare_values import check_bare_values
 from .clip_linker import ClipLinker
 from .datasets import Dataset, Datasets
 from .options import FileOptions, ImportOptions
@@ -58,6 +59,8 @@ class TableLoader:
         self._datasets.videos.refresh()
         supplements.drop_inferred_labels(first, self._datasets)
         parts, supplemented = table.parts, list[SupplementMatch]()
+        if first.has_bare_values and not first.key:
+            check_bare_values(first, self._datasets, is_named)
         try:
             if first.key:
                 supplemented = supplements.match_rows(first, self._datasets, options, is_named)
@@ -110,6 +113,7 @@ class TableLoader:
 
         for dataset in self._renumbered:
             reimport.check_after_renumbering(study, dataset, self._loaded, self._options)
+        reimport.check_numbered_replies(study, self._datasets, self._loaded)
         notes = reimport.check_new_datasets(study, self._datasets, self._old_datasets, self._loaded, self._options)
         self._has_revisions |= bool(revise_questions(study.db))
         outcomes.update(study.db, runs_to_score(), written=self._changed_runs)
@@ -143,6 +147,8 @@ class TableLoader:
         else:
             loader.load()
         self._renumbered += loader.renumbered
+        changed = reimport.follow_shuffled_options(self._study, loader.shuffled, self._options, source.report)
+        self._changed_runs |= dict.fromkeys(run.row for run in changed)
         self._has_revisions |= loader.has_revisions
         if contents.questions and "utterance" in contents.questions[0].fields:
             self._has_utterances = True

@@ -2,6 +2,7 @@
 
 import re
 import string
+from functools import lru_cache
 from itertools import pairwise
 
 from cuelens.core.formats.tables import cells
@@ -21,10 +22,14 @@ _OPENING_INSTRUCTION = re.compile(
     re.I,
 )
 _CLOSING_INSTRUCTION = re.compile(
-    r"\s(?:(?:Please )?answer (?:the question )?(?:with|using|in|directly)\b|Reply with|Respond with|"
+    r"\s(?:(?:Please )?answer (?:the question )?(?:with|using|in|directly)\b|(?:Please )?(?:Reply|Respond) with|"
     r"Only give the best|The best answer is|Correct:\s*\Z).*",
     re.I | re.S,
 )
+
+_MAY_LIST_OPTIONS = re.compile(r"\b[Bb2][.):'\"]")
+_SMALL_LETTER = re.compile(r"(?:^|(?<=\s))\([a-z]\)|^[a-z][.)](?= )", re.M)
+_OPTIONS_LEAD_IN = re.compile(r"\s(?:options?|choices?|candidates|possible answers?):\Z", re.I)
 
 _Split = tuple[list[str], tuple[Option, ...]]  # the lines before the options, and the options
 
@@ -42,6 +47,20 @@ def split(prompt: str) -> tuple[str, tuple[Option, ...]]:
     starts += [index + 1 for index, line in enumerate(before[:-1]) if _OPENING_INSTRUCTION.match(line)]
     text = _QUESTION_LABEL.sub("", "\n".join(before[max(starts, default=0) :])).strip()
     return (text if options else _without_instruction(text).strip()), options
+
+
+@lru_cache(maxsize=64)
+def split_question(question: str) -> tuple[str, tuple[Option, ...]]:
+    """Returns a question's text up to the options that it lists, and those. Unlike `split`, it keeps any context."""
+    if len(question) < 8 or not _MAY_LIST_OPTIONS.search(question):
+        return question, ()
+    lines = question.strip().split("\n")
+    parts = _split_lettered(lines) or _split_labelled(lines) or _split_printed(lines) or _split_inline(lines)
+    if parts is None and (recased := _SMALL_LETTER.sub(lambda match: match[0].upper(), question)) != question:
+        lines = recased.strip().split("\n")
+        parts = _split_lettered(lines) or _split_inline(lines)
+    text = _OPTIONS_LEAD_IN.sub("", "\n".join(parts[0]).strip()) if parts else ""
+    return (_QUESTION_LABEL.sub("", text), parts[1]) if parts and text else (question, ())
 
 
 def without_label(option: str) -> str:

@@ -9,7 +9,10 @@ from fnmatch import fnmatchcase
 from cuelens.core.errors import CueLensError
 from cuelens.core.formats.benchmarks.definitions import Benchmark, known_benchmarks
 from cuelens.core.formats.tables.settings import SETTINGS, check_setting
+from cuelens.core.formats.tables.table import Row, Table
 from cuelens.core.text import normalise_name
+
+from .further_columns import FurtherColumns
 
 # Each field with the column names that stand for it, best first.
 FIELDS = {
@@ -33,6 +36,7 @@ FIELDS = {
     "correct": ("correct",),
     "explanation": ("explanation",),
     "extracted": ("extracted", "extracted_answer"),
+    "mark": (),
     "judge": ("judge",),
     "judge_correct": (),
     "judge_explanation": (),
@@ -49,8 +53,8 @@ class Columns:
     """The columns that hold each field of one table, and what the table can therefore be read as.
 
     A mapping names the columns for a field, in the files that have them. A value of "=text" gives every row that
-    text, and an empty one leaves the field without a column. Fields that it does not name go by `FIELDS`. An option's
-    letter, such as "A", is a field too.
+    text, and an empty one leaves the field without a column. Fields that it does not name go by `FIELDS`, and then by
+    `further_columns.py`, which looks at the `rows`. An option's letter, such as "A", is a field too.
     """
 
     all: dict[str, list[str]]  # each field's columns
@@ -61,13 +65,16 @@ class Columns:
     benchmark: Benchmark | None  # the one whose question file has these columns
     letters: str  # of the options that have a column each
     others: list[str]  # the columns that hold no field
+    further: set[str]  # the fields that were found under other names than the usual ones
+    found: FurtherColumns  # what else was found with those
 
-    def __init__(self, names: Iterable[str], mapping: Mapping[str, str]) -> None:
+    def __init__(self, names: Iterable[str], mapping: Mapping[str, str], rows: Sequence[tuple[int, Row]] = ()) -> None:
         names = list(names)
         self._apply_mapping(names, mapping)
         self._apply_usual_names(names)
         if self._has("rater") and "answer" in self.all and "answer" not in mapping and not self.replies:
             self.all["response"] = self.all.pop("answer")  # it is what the rater answered
+        self._apply_further_names(names, rows)
 
         self.has_answers = bool(self.replies) and any(map(self._has, KEY_FIELDS))
         self.has_options = any(map(self._has, ("choices", "labels", "A")))
@@ -77,7 +84,13 @@ class Columns:
             self.all = {field: columns for field, columns in self.all.items() if field not in _ANSWER_FIELDS}
         self.of = {field: columns[0] for field, columns in self.all.items()}
         used = self._used_columns()
+        if "video" in self.further:  # a column such as video_id is also one to query by
+            used.remove(self.of["video"])
         self.others = [name for name in names if name not in used]
+
+    @classmethod
+    def in_table(cls, table: Table, mapping: Mapping[str, str]) -> "Columns":
+        return cls(table.columns, mapping, table.rows)
 
     @property
     def usable(self) -> bool:
@@ -122,10 +135,19 @@ class Columns:
             self._take(field, (*benchmark_aliases.get(field, ()), *aliases))
         self.letters = self._take_letters()
 
+    def _apply_further_names(self, names: list[str], rows: Sequence[tuple[int, Row]]) -> None:
+        before, used = dict(self.all), self._used_columns()
+        closed = {*self.applied, *(FIELDS if self.benchmark else ())}
+        self.found = FurtherColumns(self.all, [name for name in names if name not in used], closed, rows)
+        self.found.find()
+        self.further = {field for field, columns in self.all.items() if columns != before.get(field)}
+        self.letters = self.letters if self._has("A") else ""
+
     def _defines_questions(self) -> bool:
         has_id_or_video = self._has("id") or self._has("video")
         if not self._has("question"):
-            return self.is_mapped and self.has_references and has_id_or_video
+            is_whole = self.has_answers and self.has_options and self.has_references
+            return has_id_or_video and (is_whole or (self.is_mapped and self.has_references))
         # In a result file, the question's text alone only says which question is meant.
         return self.has_options or self.has_references or (has_id_or_video and not self.has_answers)
 
@@ -143,7 +165,7 @@ class Columns:
 
     def _take_letters(self) -> str:
         """Finds a column for each option, such as B, option_b, option2 or a1. Returns the letters that have one."""
-        stems = ["option", "option_", "choice_", "a"]
+        stems = ["option", "option_", "choice", "choice_", "a"]
         first_number = 0
         if not any(f"{stem}0" in self._unused for stem in stems):
             first_number = 1

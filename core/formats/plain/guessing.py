@@ -33,8 +33,10 @@ _DESCRIPTIVE = r"_(type|category|kind|format|length|count|source|group|level)$|^
 
 def guess_mapping(table: Table) -> dict[str, str]:
     """Returns a likely column for each field that the usual names do not settle."""
-    known = Columns(table.columns, {})
-    unused = [name for name in known.others if not re.search("average|mean", name.lower())]
+    known = Columns.in_table(table, {})
+    unused = [
+        name for name in known.others if name not in known.of.values() and not re.search("average|mean", name.lower())
+    ]
     mapping: dict[str, str] = {}
     for field, pattern in _HINTS.items():
         candidates = [name for name in unused if re.search(pattern, normalise_name(name))]
@@ -55,14 +57,14 @@ def hints_at_answers(table: Table) -> bool:
     names = [name for field in _SCORING_FIELDS if field in guessed for name in guessed[field].split(" | ")]
     if any(not re.search(_DESCRIPTIVE, normalise_name(name)) for name in names):
         return True
-    return any(normalise_name(name) in ("correct", "extracted") for name in Columns(table.columns, {}).others)
+    return any(normalise_name(name) in ("correct", "extracted") for name in Columns.in_table(table, {}).others)
 
 
 def mapping_advice(table: Table) -> str:
     """Returns the words of an error that lists a table's columns, and suggests the --map flags for them."""
     listing = f"its columns are {', '.join(table.columns[:12])}."
     mapping = guess_mapping(table)
-    if not Columns(table.columns, mapping).usable:
+    if not Columns.in_table(table, mapping).usable:
         return (
             f"{listing} Questions need the columns id and question; answers need id and response. "
             "Name other columns with --map FIELD=COLUMN."

@@ -13,7 +13,7 @@ from cuelens.core.errors import InDoubt
 from cuelens.core.formats.tables import cells
 from cuelens.core.formats.tables.settings import map_choice
 from cuelens.core.formats.tables.table import Table
-from cuelens.core.records import Option
+from cuelens.core.records import Option, Question
 from cuelens.core.text import parse_number
 
 WHOLE_NUMBER = re.compile(r"[0-9]{1,3}(?:\.0+)?")
@@ -80,6 +80,17 @@ def _references_in_doubt(table: Table, column: str, example: NumericReference, m
     }
     question = f"The numbers under {column}, such as {example.answer} in {table.unit} {example.row}, are ambiguous."
     return InDoubt(table.path, question, [choices[meaning] for meaning in meanings])
+
+
+def several_options_in_doubt(table: Table, column: str, example: Question) -> InDoubt:
+    """Returns the doubt whether a list of options under `column` needs all of them, or any one."""
+    choices = [
+        map_choice("kind", "=multi_select", "A reply is right if it has all of them, and no other.", "All are needed"),
+        map_choice("kind", "=ordering", "A reply is right if it has them in this order.", "They are an order"),
+        map_choice("kind", "=choice", "A reply is right if it is one of them.", "Any one is right"),
+    ]
+    listed = ", ".join(example.references)
+    return InDoubt(table.path, f"{column} lists several options, such as {listed} for {example.id}.", choices)
 
 
 def top_mark(table: Table, column: str, marks: Sequence[str], setting: str) -> float:

@@ -5,31 +5,48 @@ each run. Result files repeat their questions, so each distinct one is parsed on
 """
 
 import re
+import string
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
-from functools import cached_property, lru_cache
-from itertools import chain, count, repeat
-from typing import Any, TypeVar
+from functools import cached_property
+from itertools import count
+from typing import TypeVar
 
-from cuelens.core.formats.answer_kinds import set_kinds
-from cuelens.core.formats.contents import AnswerRow, Contents, IdKind
+from cuelens.core.formats.answer_kinds import KIND_COLUMN, set_kinds
+from cuelens.core.formats.benchmarks.prompts import split_question, without_label
+from cuelens.core.formats.contents import Contents, IdKind
 from cuelens.core.formats.tables import cells
-from cuelens.core.formats.tables.by_column import ByColumn, cell_texts
-from cuelens.core.formats.tables.ids import derived_id, number_repeated_ids
+from cuelens.core.formats.tables.ids import id_within_video, number_repeated_ids
 from cuelens.core.formats.tables.settings import SETTINGS
 from cuelens.core.formats.tables.spreadsheet_times import mend_times
-from cuelens.core.formats.tables.table import BadCell, Row, Table, cell_text
+from cuelens.core.formats.tables.table import BadCell, OtherKindOfRow, Row, Table
 from cuelens.core.json_files import dig
-from cuelens.core.records import Kind, Option, Question, Reply, Verdict, VerdictSource
+from cuelens.core.records import Kind, Option, Question
 from cuelens.core.scoring.kinds import kind_of
-from cuelens.core.text import fold_text, normalise_name, parse_path, replace_surrogates
+from cuelens.core.scoring.kinds.recognition import lists_options_in_doubt
+from cuelens.core.scoring.kinds.several_options import listed_keys
+from cuelens.core.text import fold_text, parse_number
 
+from .answers import read_answers
+from .chats import USER_TURN, without_template
 from .columns import Columns
-from .numbers import FIRST_POSITION, WHOLE_NUMBER, NumericReference, meaning_of_references, top_mark
+from .field_cells import FieldCells
+from .names import LOOSE_QUESTION, role_of
+from .numbers import FIRST_POSITION, WHOLE_NUMBER, NumericReference, meaning_of_references, several_options_in_doubt
+from .row_ids import (
+    clip_columns,
+    distinct_objects,
+    id_from_content,
+    ids_restart_with_videos,
+    number_repeats,
+    tell_apart,
+)
 
 T = TypeVar("T")
-_VerdictColumn = Iterable[Verdict | None]
+LETTERED_REFERENCE = re.compile(r"\(?([A-H])(?:[.):]+(?: +(.*))?)?", re.S)  # such as B, or (B) left
+_NOT_A_LABEL = re.compile(r"[-\[(0-9]|[A-Z](?![a-z])|(?i:yes|no|true|false)\Z")
+_FEW_ROWS = 8
 _MAX_LABELS = 30
 _MAX_LABEL_LENGTH = 30
 _IDENTIFYING_FIELDS = ("id", "question", "task", "dataset", "video")
@@ -37,8 +54,6 @@ _QUESTION_FIELDS = (
     *_IDENTIFYING_FIELDS,
     *("choices", "labels", "answer", "answer_index", "group", "start", "end", "interval"),
 )
-# Columns such as video_id, which evidently say which clip a row is about.
-_CLIP_COLUMN = re.compile(r"(video|clip|vid|movie|episode|scene|recording|youtube|file)_?(u?id|(file_?)?name|url|key)?")
 
 
 def read_plain(table: Table, columns: Columns) -> Contents:
@@ -56,22 +71,28 @@ class _PlainParser:
         self.contents = Contents(
             table.path, "", table.unit, len(table.rows), notes=table.notes, other_columns=columns.others
         )
+        self._cells = FieldCells(table, columns)
         if columns.has_questions:
-            mend_times(table, self.column_of.get("start", ""), self.column_of.get("end", ""), self._videos)
-        self._by_column = ByColumn(table)
+            mend_times(table, self.column_of.get("start", ""), self.column_of.get("end", ""), self._cells.videos)
+        self._by_column = self._cells.by_column
+        self._ids_restart = ids_restart_with_videos(self._cells) and not columns.benchmark
         self._shared_questions: dict[Hashable, Question] = table.cache.setdefault(_PlainParser, {})
-        self._inferred_labels = self._infer_labels() if columns.is_mapped and not columns.has_options else ()
-        self._numbers_mean = self._meaning_of_numbers() if columns.has_questions and columns.has_options else "text"
+        self._inferred_labels = self._infer_labels() if not columns.has_options else ()
+        self._letters = self._letters_in_use()
+        self._numbers_mean = self._meaning_of_numbers() if columns.has_questions else "text"
 
     def parse(self) -> Contents:
         contents, columns = self.contents, self.columns
         questions = self._questions() if columns.has_questions else []
         if questions and "id" not in self.column_of and columns.others:
-            questions = _tell_apart(questions, _clip_columns(columns.others))
+            videos = columns.all["video"] if "video" in columns.further else []
+            questions = tell_apart(questions, list(dict.fromkeys(clip_columns(columns.others) + videos)))
             if not columns.has_answers:  # in a result file, the other columns may describe the answer
-                questions = _tell_apart(questions, columns.others)
+                questions = tell_apart(questions, columns.others)
+        if questions and "id" not in self.column_of and columns.has_answers:
+            questions = number_repeats(questions, self._cells)
         answered = self._answered_questions(questions) if columns.has_answers else []
-        contents.answers = self._answers(answered) if answered else []
+        contents.answers = read_answers(self._cells, answered) if answered else []
         if columns.has_questions:
             self._check_one_text_per_id()
         if "id" in self.column_of:
@@ -79,16 +100,44 @@ class _PlainParser:
         self._by_column.raise_first_error()
 
         contents.questions = self._one_per_id(questions)
-        if columns.is_mapped and not columns.has_questions and "id" in self.column_of:
-            by_id = {(question.dataset, question.id): question for question in _distinct_objects(answered)}
-            contents.questions, contents.has_only_ids = list(by_id.values()), True
-        set_kinds(contents)
+        if not columns.has_questions and "id" in self.column_of and (columns.is_mapped or columns.has_references):
+            contents.questions, contents.has_only_ids = self._stand_in_questions(answered), True
+        self._set_kinds()
         self._describe_file()
         self._add_warnings()
         return contents
 
+    def _stand_in_questions(self, answered: list[Question]) -> list[Question]:
+        """Returns the questions of a table that has only their ids, and perhaps their references."""
+        if self.columns.has_references:
+            answered = self._by_column.map(self._with_references, answered, self._by_column.rows)
+        return list({(question.dataset, question.id): question for question in distinct_objects(answered)}.values())
+
+    def _with_references(self, stub: Question, row: Row) -> Question:
+        kind, options = self._implied_options(row)
+        written = (
+            self._cells.value(row, "answer") if "answer" in self.column_of else self._cells.value(row, "answer_index")
+        )
+        return replace(stub, kind=kind, options=options, references=cells.parse_references(written, options))
+
+    def _set_kinds(self) -> None:
+        table, contents = self.table, self.contents
+        kind, tolerance = table.setting("kind"), table.setting("tolerance")
+        set_kinds(contents, Kind(kind) if kind else None, tolerance)
+        for name in filter(table.setting, ("kind", "tolerance", "replies")):
+            table.use_setting(name, table.setting(name))
+        column = self.column_of.get("answer", "")
+        if not kind and len(self.columns.all.get("answer", ())) == 1 and KIND_COLUMN not in table.columns:
+            listing = next(filter(lists_options_in_doubt, contents.questions), None)
+            if listing and any(type(cell) is list and len(cell) > 1 for cell in self._by_column.values(column)):
+                raise several_options_in_doubt(table, column, listing)
+
     def _describe_file(self) -> None:
         contents, columns = self.contents, self.columns
+        contents.has_bare_values = self.table.has_bare_values and not columns.is_mapped
+        if self._numbers_mean in FIRST_POSITION or ("answer_index" in self.column_of and columns.has_options):
+            contents.positions_from = "from_1" if self._first_index or self._numbers_mean == "from_1" else "from_0"
+        contents.notes += columns.found.notes
         if "id" not in self.column_of:
             contents.ids = IdKind.DERIVED
         mapped_fields = {field: value for field, value in columns.applied.items() if field not in SETTINGS}
@@ -113,77 +162,64 @@ class _PlainParser:
         if len(self.columns.replies) > 1 and "correct" in self.column_of:
             notes.append(f"{self.column_of['correct']} was left out: one verdict cannot be for several replies.")
 
-    # Cells, by the field that they hold.
-
-    def _text(self, row: Row, field: str) -> str:
-        column = self.column_of.get(field)
-        return self.columns.constants.get(field, "") if column is None else cell_text(row.get(column)).strip()
-
-    def _value(self, row: Row, field: str) -> Any:
-        """Returns a field's cell as it is, or a list of its cells if it has several columns."""
-        columns = self.columns.all.get(field)
-        if not columns:
-            return self.columns.constants.get(field)
-        return row.get(columns[0]) if len(columns) == 1 else [row.get(column) for column in columns]
-
-    def _videos(self, row: Row) -> tuple[str, ...]:
-        return tuple(cells.split_items(self._value(row, "video")))
-
-    def _texts(self, field: str) -> list[str]:
-        column = self.column_of.get(field)
-        if column is None:
-            return [self.columns.constants.get(field, "")] * len(self._by_column.rows)
-        return self._by_column.texts(column)
-
-    def _columns_of(self, fields: Iterable[str]) -> list[str]:
-        return [column for field in fields for column in self.columns.all.get(field, ())]
-
     def _map_cached(self, read: Callable[[Row], T], fields: Sequence[str]) -> list[T]:
         """Returns what `read` makes of each row. It may look only at these fields."""
         columns = self.columns
         sources = [(field, columns.all.get(field), columns.constants.get(field)) for field in fields]
+        sources.append(("further", sorted(columns.further), None))
         benchmark = columns.benchmark and columns.benchmark.name
-        decisions = self._inferred_labels, benchmark, self._numbers_mean, self._first_index
-        return self._by_column.map_cached(read, self._columns_of(fields), (read.__qualname__, repr(sources), decisions))
-
-    @cached_property
-    def _other_cells(self) -> list[dict[str, str]]:
-        """Each row's filled cells in the columns that hold no field. Equal rows share a dictionary."""
-        names = [replace_surrogates(name) for name in self.columns.others]
-        if not names:
-            return [{}] * len(self._by_column.rows)
-
-        @lru_cache(maxsize=4096)
-        def filled(*texts: str) -> dict[str, str]:
-            return {name: text for name, text in zip(names, texts, strict=True) if text}
-
-        return list(map(filled, *map(self._by_column.texts, self.columns.others)))
+        decisions = (
+            self._inferred_labels,
+            self._letters,
+            benchmark,
+            self._numbers_mean,
+            self._first_index,
+            self._ids_restart,
+        )
+        return self._by_column.map_cached(
+            read, self._cells.columns_of(fields), (read.__qualname__, repr(sources), decisions)
+        )
 
     # What has to be decided for the table as a whole.
 
     @cached_property
     def _first_index(self) -> int:
         """The number that answer_index gives the first option."""
-        if "answer_index" not in self.column_of or self.table.setting("answers") != "from_1":
+        if "answer_index" not in self.column_of:
             return 0
+        if self.table.setting("answers") != "from_1":
+            if self.table.setting("answers") or not self._counts_from_one():
+                return 0
+            self.table.notes.append(f"{self.column_of['answer_index']} was read as a position counted from 1.")
         self.table.use_setting("answers", "from_1")
         return 1
+
+    def _counts_from_one(self) -> bool:
+        """Returns whether answer_index is never 0, and is too high for a count from 0 in more than one row."""
+        numbers = list(map(parse_number, self._cells.texts("answer_index")))
+        if 0 in numbers or not self.columns.has_options:
+            return False
+        pairs = zip(numbers, self._options_of_rows, strict=False)
+        return sum(number == len(options) for number, (_, options) in pairs) > (len(numbers) > _FEW_ROWS)
+
+    @cached_property
+    def _options_of_rows(self) -> list[tuple[Kind, tuple[Option, ...]]]:
+        fields = ("choices", "labels", *self.columns.letters) if self.columns.has_options else ("question",)
+        purpose = "options", repr(self.columns.all), repr(self.columns.constants)
+        return self._by_column.map_cached(self._listed_options, self._cells.columns_of(fields), purpose)
 
     def _meaning_of_numbers(self) -> str:
         """Returns whether numbers under `answer` are options' texts, or positions from 0 or from 1."""
         if len(self.columns.all.get("answer", ())) != 1 or "answer_index" in self.column_of:
             return "text"
-        by_column, answers = self._by_column, self._texts("answer")
+        by_column, answers = self._by_column, self._cells.texts("answer")
         numbers = set(filter(WHOLE_NUMBER.fullmatch, set(answers)))
         if not numbers:
             return "text"
-        option_columns = self._columns_of(("choices", "labels", *self.columns.letters))
-        purpose = "options", repr(self.columns.all), repr(self.columns.constants)
-        kinds_and_options = by_column.map_cached(self._options, option_columns, purpose)
         rows = [
             (NumericReference(number, answer, options), row)
             for number, row, answer, (_, options) in zip(
-                by_column.numbers, by_column.rows, answers, kinds_and_options, strict=False
+                by_column.numbers, by_column.rows, answers, self._options_of_rows, strict=False
             )
             if options and answer.lower() not in cells.BLANK and answer != "-1"
         ]
@@ -195,19 +231,26 @@ class _PlainParser:
         if not distinct:
             return "text"
         _, first_row = rows[0]
-        choices = cells.parse_nested(self._value(first_row, "choices"))
+        choices = cells.parse_nested(self._cells.value(first_row, "choices"))
         if isinstance(choices, dict) or any(reference.answer not in numbers for reference, _ in rows):
             rivals = []  # the options go by letters, or other rows give an option's text
-        elif type(self._value(first_row, "answer")) is int and type(dig(choices, 0)) is str:
+        elif type(self._cells.value(first_row, "answer")) is int and type(dig(choices, 0)) is str:
             rivals = list(FIRST_POSITION)
         else:
             rivals = ["from_0"] if any(float(answer) == 0 for answer in numbers) else []
         return meaning_of_references(self.table, self.column_of["answer"], sorted(distinct.values()), rivals)
 
     def _infer_labels(self) -> tuple[Option, ...]:
-        """Returns a set of labels if a few short values fill both the references and the replies."""
+        """Returns a set of labels if a few short values fill both the references and the replies.
+
+        Unless the user mapped the table, it must have both, and no references that another kind of answer explains.
+        """
+        if not self.columns.is_mapped:
+            references = set(self._cells.texts("answer")) if "response" in self.columns.further else set()
+            if not references or any(map(_NOT_A_LABEL.match, references)):
+                return ()
         replies = [text for column, _ in self.columns.replies for text in self._by_column.texts(column) if text]
-        values = list(filter(None, self._texts("answer"))) or replies
+        values = list(filter(None, self._cells.texts("answer"))) or replies
         labels = sorted(set(values))
         if not 2 <= len(labels) <= min(_MAX_LABELS, len(values) / 3) or max(map(len, labels)) > _MAX_LABEL_LENGTH:
             return ()
@@ -215,18 +258,26 @@ class _PlainParser:
         matching_replies = sum(fold_text(text) in folded for text in replies)
         return cells.label_options(labels) if 2 * matching_replies >= len(replies) else ()
 
-    def _marking(self, field: str) -> tuple[float, bool]:
-        """Returns the top mark of a column of verdicts, and whether it has marks between 0 and 1."""
-        marks = self._texts(field)
-        return top_mark(self.table, self.column_of[field], marks, f"{field}_out_of"), cells.has_partial_credit(marks)
+    def _letters_in_use(self) -> str:
+        """Returns the letters of the options, in a table of answers that has letters for references and no options."""
+        columns = self.columns
+        if columns.has_options or not (columns.has_answers and "answer" in self.column_of):
+            return ""
+        references = self._cells.texts("answer")
+        letters = {match[1] for text in set(references) if (match := LETTERED_REFERENCE.fullmatch(text))}
+        if len(letters) < min(2, len(references)) and not (letters and len(set(references)) == 1):
+            return ""
+        replies = (text for column, _ in columns.replies for text in set(self._by_column.texts(column)))
+        letters |= {match[1] for text in replies if (match := LETTERED_REFERENCE.fullmatch(text))}
+        return string.ascii_uppercase[: string.ascii_uppercase.index(max(*letters, "D")) + 1]
 
     # Questions.
 
     def _questions(self) -> list[Question | None]:
         if not self.columns.has_answers:
-            return self._by_column.map(self._question, self._by_column.rows, self._other_cells, count())
+            return self._by_column.map(self._question, self._by_column.rows, self._cells.other_cells, count())
         questions = self._map_cached(self._question, (*_QUESTION_FIELDS, *self.columns.letters))
-        return list(map(self._with_fields, questions, self._other_cells)) if self.columns.others else questions
+        return list(map(self._with_fields, questions, self._cells.other_cells)) if self.columns.others else questions
 
     def _with_fields(self, question: Question | None, fields: dict[str, str]) -> Question | None:
         if question is None:
@@ -235,53 +286,96 @@ class _PlainParser:
         return shared.get(key) or shared.setdefault(key, replace(question, fields=fields))
 
     def _question(self, row: Row, fields: dict[str, str] | None = None, position: int | None = None) -> Question | None:
-        text = self._text(row, "question")
+        text = self._question_text(row)
         if not text and "question" in self.column_of:
             if self.columns.has_answers:
                 return None  # long tables often give the question on its first row only
+            if self.column_of["question"] not in row and self.table.documents:
+                raise OtherKindOfRow("it has no question.")
             raise BadCell("the question has no text. Fill it in, or remove the row.")
-        kind, options = self._options(row)
-        start, end = cells.parse_start_and_end(self._text(row, "start"), self._text(row, "end"))
+        kind, options = self._listed_options(row)
+        references = self._references(row, options)
+        if options and not self.columns.has_options:  # they are in the question's text, unless those are no options
+            if references and not listed_keys(references, [key for key, _ in options]):
+                options = ()
+            else:
+                text = self._split(row)[0]
+        if not options:
+            kind, options = self._implied_options(row)
+            references = self._references(row, options)
+        start, end = cells.parse_start_and_end(self._cells.text(row, "start"), self._cells.text(row, "end"))
         if "interval" in self.column_of and start is None and end is None:
-            start, end = cells.parse_interval(self._text(row, "interval"))
-        videos = self._videos(row)
+            start, end = cells.parse_interval(self._cells.text(row, "interval"))
+        videos = self._cells.videos(row)
+        # A column such as video_id counts in a derived id only where it is needed, through `tell_apart`.
+        videos_in_id = () if text and "video" in self.columns.further else videos
         question = Question(
-            id=self._text(row, "id") or _id_from_content(videos, text, options, start, end),
+            id=self._id(row) or id_from_content(videos_in_id, text, options, start, end),
             text=text,
             kind=kind,
             options=options,
-            references=self._references(row, options),
+            references=references,
             start=start,
             end=end,
-            task=self._text(row, "task"),
-            group=self._text(row, "group"),
+            task=self._cells.text(row, "task"),
+            group=self._cells.text(row, "group"),
             fields=fields or {},
             videos=videos,
-            dataset=self._text(row, "dataset"),
+            dataset=self._cells.text(row, "dataset"),
             position=position,
         )
         return self.columns.benchmark.with_group(question) if self.columns.benchmark else question
 
-    def _options(self, row: Row) -> tuple[Kind, tuple[Option, ...]]:
-        lettered = tuple([Option(key, text) for key in self.columns.letters if (text := self._text(row, key))])
-        if options := lettered or cells.parse_choices(self._value(row, "choices")):
+    def _id(self, row: Row) -> str:
+        name = self._cells.text(row, "id")
+        return id_within_video(self._cells.videos(row), name) if self._ids_restart and name else name
+
+    def _question_text(self, row: Row) -> str:
+        text = self._cells.text(row, "question")
+        return without_template(text) if self._asks_in_prompt else text
+
+    @cached_property
+    def _asks_in_prompt(self) -> bool:
+        column = self.column_of.get("question", "")
+        return column == USER_TURN or role_of(column) == ("question", LOOSE_QUESTION)
+
+    def _split(self, row: Row) -> tuple[str, tuple[Option, ...]]:
+        """Returns the question's text without the options that it lists, and those."""
+        return split_question(self._question_text(row))
+
+    def _listed_options(self, row: Row) -> tuple[Kind, tuple[Option, ...]]:
+        """Returns the options that a row lists, in their own columns or in its question."""
+        if not self.columns.has_options:
+            options = self._split(row)[1]
+            return Kind.CHOICE if options else Kind.OPEN, options
+        lettered = tuple([Option(key, text) for key in self.columns.letters if (text := self._cells.text(row, key))])
+        if options := lettered or cells.parse_choices(self._cells.value(row, "choices")):
             return Kind.CHOICE, options
-        listed_labels = cells.split_items(cells.parse_nested(self._value(row, "labels")))
-        if labels := cells.label_options(listed_labels) or self._inferred_labels:
-            return Kind.LABEL, labels
+        listed_labels = cells.split_items(cells.parse_nested(self._cells.value(row, "labels")))
+        return Kind.LABEL if listed_labels else Kind.OPEN, cells.label_options(listed_labels)
+
+    def _implied_options(self, row: Row) -> tuple[Kind, tuple[Option, ...]]:
+        """Returns the options of a row that lists none. Of lettered ones, at most the right one's text is known."""
+        if self._inferred_labels:
+            return Kind.LABEL, self._inferred_labels
+        if self._letters and (right := LETTERED_REFERENCE.fullmatch(self._cells.text(row, "answer"))):
+            return Kind.CHOICE, tuple(Option(key, right[2] or "" if key == right[1] else "") for key in self._letters)
         return Kind.OPEN, ()
 
     def _references(self, row: Row, options: tuple[Option, ...]) -> tuple[str, ...]:
-        if by_index := cells.parse_position(self._text(row, "answer_index"), options, self._first_index):
+        if by_index := cells.parse_position(self._cells.text(row, "answer_index"), options, self._first_index):
             return by_index
-        answer = self._text(row, "answer")
+        answer = self._cells.text(row, "answer")
         if options and self._numbers_mean in FIRST_POSITION and (WHOLE_NUMBER.fullmatch(answer) or answer == "-1"):
             return cells.parse_position(answer, options, FIRST_POSITION[self._numbers_mean])
-        return cells.parse_references(self._value(row, "answer"), options, text_first="choices" in self.column_of)
+        written = self._cells.value(row, "answer")
+        if options and not self.columns.has_options and isinstance(written, str):
+            written = without_label(answer)
+        return cells.parse_references(written, options, text_first="choices" in self.column_of)
 
     def _one_per_id(self, row_questions: list[Question | None]) -> list[Question]:
         """Returns one question for each id. Where ids restart with each task, the task becomes part of the id."""
-        questions = _distinct_objects([question for question in row_questions if question])
+        questions = distinct_objects([question for question in row_questions if question])
         benchmark, is_question_file = self.columns.benchmark, not self.columns.has_answers
         if benchmark and benchmark.data.get("reuses_ids") and is_question_file:
             return number_repeated_ids(questions, self.contents.notes)
@@ -315,79 +409,14 @@ class _PlainParser:
         return self._by_column.map(lambda question, row: question or self._question_stub(row), questions, rows)
 
     def _question_stub(self, row: Row) -> Question:
-        name, text, task, dataset = [self._text(row, field) for field in ("id", "question", "task", "dataset")]
-        videos, labels = self._videos(row), self._inferred_labels
+        name, task, dataset = self._id(row), self._cells.text(row, "task"), self._cells.text(row, "dataset")
+        videos, labels = self._cells.videos(row), self._inferred_labels
+        text, listed = self._split(row)
         if not (name or text or videos):
             raise BadCell("the answer has no id. Fill it in, or remove the row.")
-        kind = Kind.LABEL if labels else Kind.OPEN
-        stub = Question(name, text, kind, labels, task=task, videos=videos, dataset=dataset)
-        return self._shared_questions.setdefault((name, text, task, dataset, videos, labels), stub)
-
-    def _answers(self, answered: list[Question]) -> list[AnswerRow]:
-        by_column, column_of = self._by_column, self.column_of
-        raters, runs = self._texts("rater"), self._texts("model")
-        if any(raters):
-            runs = [rater or model for rater, model in zip(raters, runs, strict=True)]
-        all_human = "rater" in column_of and "model" not in column_of
-        frames = self._frames()
-        prompts = [text or None for text in self._texts("prompt")] if "prompt" in column_of else repeat(None)
-        repeats = by_column.map(_parse_repeat, self._texts("repeat")) if "repeat" in column_of else repeat(0)
-        fields = self._other_cells if self.columns.others else repeat(None)
-        # Rows share equal replies, unless those have fields, which cannot be hashed.
-        make_reply = Reply if self.columns.others else lru_cache(maxsize=4096)(Reply)
-
-        def answers_in(
-            column: str, by_person: bool, run_names: list[str], recorded: _VerdictColumn, judged: _VerdictColumn
-        ) -> list[AnswerRow]:
-            responses = by_column.values(column)
-            if list in set(map(type, responses)):
-                responses = [cell[0] if type(cell) is list and len(cell) == 1 else cell for cell in responses]
-            replies = map(make_reply, cell_texts(responses), repeats, prompts, frames, recorded, fields, judged)
-            humans = repeat(True) if all_human or by_person else map(bool, raters)
-            return list(map(AnswerRow, by_column.numbers, answered, replies, run_names, humans))
-
-        if len(self.columns.replies) == 1:
-            column, by_person = self.columns.replies[0]
-            run_names = [run or column for run in runs] if by_person else runs
-            return answers_in(column, by_person, run_names, self._recorded_verdicts(answered), self._judge_verdicts())
-        wide = []
-        for column, by_person in self.columns.replies:
-            name_of = {run: f"{run} {column}".strip() for run in set(runs)}
-            wide.append(answers_in(column, by_person, [name_of[run] for run in runs], repeat(None), repeat(None)))
-        # A blank cell of a wide table is a question that was not asked.
-        return [answer for answer in chain.from_iterable(zip(*wide, strict=True)) if answer.reply.response.strip()]
-
-    def _frames(self) -> Iterable[tuple[int, ...] | None]:
-        """A blank cell means that no frames were seen. A JSON row without the key means that they are unknown."""
-        if "frames" not in self.column_of:
-            return repeat(None)
-        column, is_always_given = self.column_of["frames"], self.table.unit == "row"
-
-        def frames_of(row: Row) -> tuple[int, ...] | None:
-            return cells.parse_frames(self._text(row, "frames")) if is_always_given or column in row else None
-
-        return self._by_column.map_cached(frames_of, [column], ("frames", is_always_given))
-
-    def _recorded_verdicts(self, answered: list[Question]) -> _VerdictColumn:
-        if "correct" not in self.column_of:
-            return repeat(None)
-        marks, *details = map(self._texts, ("correct", "judge", "extracted", "explanation"))
-        if self.columns.has_questions and not self.columns.has_references:
-            self._by_column.map(_check_mark_is_no_option, marks, answered)
-        top, has_fractions = self._marking("correct")
-        return self._by_column.map(cells.parse_verdict, marks, *details, repeat(top), repeat(has_fractions))
-
-    def _judge_verdicts(self) -> _VerdictColumn:
-        if "judge_correct" not in self.column_of:
-            return repeat(None)
-        top, has_fractions = self._marking("judge_correct")
-
-        @lru_cache(maxsize=4096)
-        def verdict_of(mark: str, explanation: str) -> Verdict | None:
-            verdict = cells.parse_verdict(mark, self.column_of["judge_correct"], "", explanation, top, has_fractions)
-            return verdict and verdict._replace(source=VerdictSource.JUDGE)
-
-        return self._by_column.map(verdict_of, self._texts("judge_correct"), self._texts("judge_explanation"))
+        kind = Kind.CHOICE if listed else Kind.LABEL if labels else Kind.OPEN
+        stub = Question(name, text, kind, listed or labels, task=task, videos=videos, dataset=dataset)
+        return self._shared_questions.setdefault((name, text, task, dataset, videos, listed or labels), stub)
 
     def _check_one_text_per_id(self) -> None:
         """Refuses two rows of one run that share an id and ask different things. They would pass for a rerun."""
@@ -409,8 +438,10 @@ class _PlainParser:
     def _check_one_clip_per_id(self) -> None:
         """Refuses rows that share an id, where a column such as video_id names two clips for them."""
         by_column = self._by_column
-        for column in _clip_columns(self.columns.others):
-            keys = zip(*map(self._texts, ("id", "dataset", "task", "model", "rater")), strict=True)
+        for column in clip_columns(self.columns.others):
+            if self._ids_restart and column == self.column_of["video"]:
+                continue
+            keys = zip(*map(self._cells.texts, ("id", "dataset", "task", "model", "rater")), strict=True)
             first_clips: dict[tuple[str, ...], tuple[int, str]] = {}
             for number, key, clip in zip(by_column.numbers, keys, by_column.texts(column), strict=True):
                 if not (clip and key[0]):
@@ -420,47 +451,3 @@ class _PlainParser:
                     cause = f'id "{key[0]}" has another {column} in {self.table.unit} {earlier}.'
                     by_column.add_error(number, f"{cause} If ids restart with each clip, use --map task={column}.")
                     return
-
-
-def _id_from_content(videos: tuple[str, ...], text: str, *rest: object) -> str:
-    return parse_path(videos[0]).stem if videos and not text else derived_id(videos, text, *rest)
-
-
-def _clip_columns(names: Iterable[str]) -> list[str]:
-    return [name for name in names if _CLIP_COLUMN.fullmatch(normalise_name(name))]
-
-
-def _tell_apart(questions: Sequence[Question | None], columns: Sequence[str]) -> list[Question | None]:
-    """Gives new ids to the questions that share a derived id although they differ in these other columns."""
-
-    def values(question: Question) -> tuple[str, ...]:
-        return tuple(question.fields.get(name, "") for name in columns)
-
-    distinct = {id(question): question for question in questions if question}
-    variants = defaultdict(set)
-    for question in distinct.values():
-        variants[question.dataset, question.task, question.id].add(values(question))
-    renamed = {
-        key: replace(question, id=derived_id((), question.id, *values(question)))
-        for key, question in distinct.items()
-        if len(variants[question.dataset, question.task, question.id]) > 1
-    }
-    return [renamed.get(id(question), question) for question in questions]
-
-
-def _distinct_objects(questions: list[Question]) -> list[Question]:
-    """Returns each object once. Rows share objects, so this is much quicker than comparing questions."""
-    return list(dict(zip(map(id, questions), questions, strict=True)).values())
-
-
-@lru_cache(maxsize=4096)
-def _parse_repeat(text: str) -> int:
-    if text and not re.fullmatch(r"[0-9]{1,6}", text):
-        raise BadCell(f'repeat "{text}" is not a whole number.')
-    return int(text or 0)
-
-
-def _check_mark_is_no_option(correct: str, question: Question) -> None:
-    """Keeps a reference of C from passing for the verdict C, which means correct."""
-    if question.kind is Kind.CHOICE and question.option_text(correct):
-        raise BadCell(f'correct is "{correct}", an option. If it is the reference, use --map answer=correct.')

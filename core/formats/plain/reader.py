@@ -1,17 +1,28 @@
 """The three readers of plain tables. They parse alike, and differ in when they are offered a file."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from cuelens.core.errors import FileError, InDoubt
 from cuelens.core.formats.benchmarks.definitions import known_benchmarks
 from cuelens.core.formats.contents import Contents
-from cuelens.core.formats.protocol import InputFile, Priority, Reader, ReviewedFile, WritingReader, WrittenFile
+from cuelens.core.formats.protocol import (
+    CannotWrite,
+    InputFile,
+    Priority,
+    Reader,
+    ReviewedFile,
+    WritingReader,
+    WrittenFile,
+)
 from cuelens.core.formats.tables.loading import TABLE_ENDINGS
 from cuelens.core.formats.tables.table import Table, cell_text
 
 from .columns import KEY_FIELDS, Columns, mapping_fits
+from .flattening import flat_table
 from .guessing import hints_at_answers, mapping_advice
 from .parsing import read_plain
+from .shards import name_shard
 from .writer import PlainLayout
 
 
@@ -24,12 +35,16 @@ class MappedTableReader(Reader):
     priority = Priority.BY_USER
 
     def recognises(self, file: InputFile) -> bool:
-        columns = Columns(file.table.columns, file.mapping)
+        if all(not value or value.startswith("=") for value in file.mapping.values()):
+            return False
+        table = flat_table(file.table)
+        columns = Columns.in_table(table, file.mapping)
         fits_wholly = columns.is_mapped and len(columns.applied) == len(file.mapping)
-        return bool(file.table.rows) and columns.usable and fits_wholly
+        return bool(table.rows) and columns.usable and fits_wholly
 
     def read(self, file: InputFile) -> list[Contents]:
-        return [_read(file.table, Columns(file.table.columns, file.mapping))]
+        table = flat_table(file.table)
+        return _read(table, Columns.in_table(table, file.mapping))
 
 
 class PlainTableReader(WritingReader):
@@ -48,13 +63,17 @@ class PlainTableReader(WritingReader):
         return (self.name, *_benchmarks_in_plain_tables())
 
     def recognises(self, file: InputFile) -> bool:
-        return bool(file.table.rows) and _best_columns(file).usable
+        columns = _best_columns(file)
+        return bool(flat_table(file.table).rows) and (columns.usable or columns.found.doubt is not None)
 
     def read(self, file: InputFile) -> list[Contents]:
-        return [_read(file.table, _best_columns(file))]
+        return _read(flat_table(file.table), _best_columns(file))
 
     def write(self, reviewed: ReviewedFile, out: Path) -> WrittenFile:
-        return PlainLayout(reviewed.original.table).write(reviewed, out)
+        file = reviewed.original
+        if flat_table(file.table).is_reshaped:
+            raise CannotWrite(f"the questions of {file.path.name} are nested in it")
+        return file.without_odd_rows(lambda: PlainLayout(file.table)).write(reviewed, out)
 
 
 class SupplementReader(Reader):
@@ -66,11 +85,12 @@ class SupplementReader(Reader):
     priority = Priority.LAST
 
     def recognises(self, file: InputFile) -> bool:
-        table = file.table
-        return bool(table.rows) and (Columns(table.columns, file.mapping).is_mapped or not hints_at_answers(table))
+        table = flat_table(file.table)
+        return bool(table.rows) and (Columns.in_table(table, file.mapping).is_mapped or not hints_at_answers(table))
 
     def read(self, file: InputFile) -> list[Contents]:
-        supplement = _read_supplement(file.table, Columns(file.table.columns, file.mapping))
+        table = flat_table(file.table)
+        supplement = _read_supplement(table, Columns.in_table(table, file.mapping))
         return [supplement] if supplement else []
 
 
@@ -80,24 +100,39 @@ def _benchmarks_in_plain_tables() -> list[str]:
 
 def _best_columns(file: InputFile) -> Columns:
     """Returns the columns under the first saved mapping that fits, unless the user mapped this table now."""
-    names = file.table.columns
-    columns = Columns(names, file.mapping)
+    table = flat_table(file.table)
+    columns = Columns.in_table(table, file.mapping)
     if not columns.is_mapped:
         for saved in file.saved_mappings:
-            if mapping_fits(names, saved) and (by_saved := Columns(names, saved)).usable:
+            if mapping_fits(table.columns, saved) and (by_saved := Columns.in_table(table, saved)).usable:
                 return by_saved
     return columns
 
 
-def _read(table: Table, columns: Columns) -> Contents:
+def _read(table: Table, columns: Columns) -> list[Contents]:
+    if columns.found.doubt:
+        raise InDoubt(table.path, *columns.found.doubt)
     if "question" not in columns.all and (supplement := _read_supplement(table, columns)):
-        return supplement
+        return [supplement]
     contents = read_plain(table, columns)
-    contents.has_inferred_labels = not (contents.answers or columns.has_options)
-    if contents.answers and not contents.questions and {"id", "answer"} <= columns.of.keys():
+    name_shard(contents)
+    contents.has_inferred_labels = not (contents.answers or columns.has_options or _lists_choices(contents))
+    if contents.answers and not columns.has_questions and {"id", "answer"} <= columns.of.keys():
         for _, row in table.rows:
             if reference := cell_text(row.get(columns.of["answer"])).strip():
                 contents.stated_references[cell_text(row.get(columns.of["id"])).strip()] = reference
+    if columns.found.open_answers:
+        return [contents, _read_open_answers(table, columns, *columns.found.open_answers)]
+    return [contents]
+
+
+def _read_open_answers(table: Table, columns: Columns, replies: str, references: str) -> Contents:
+    """Returns what people said in their own words before they saw the options, as answers to open questions."""
+    mapping = {field: columns.of.get(field, "") for field in ("id", "video", "question", "rater", "task", "dataset")}
+    mapping |= {"response" if mapping["rater"] else "rater_response": replies, "answer": references}
+    mapping |= dict.fromkeys(("choices", "A", "answer_index", "correct"), "")
+    contents = read_plain(replace(table, notes=[]), Columns.in_table(table, mapping))
+    contents.rows, contents.response_column, contents.is_open_version = 0, "", True
     return contents
 
 
@@ -120,3 +155,7 @@ def _read_supplement(table: Table, columns: Columns) -> Contents | None:
     contents.reference_column = supplement.of.get("answer", "")
     contents.references_are_positions = "answer_index" in columns.all
     return contents
+
+
+def _lists_choices(contents: Contents) -> bool:
+    return any(question.is_lettered for question in contents.questions[:100])

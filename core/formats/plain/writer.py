@@ -1,5 +1,6 @@
 """Writes reviewed questions as a plain table: in the columns of the one that they came from, or in a new one."""
 
+import json
 import re
 import string
 from collections.abc import Sequence
@@ -26,7 +27,7 @@ class PlainLayout(Layout):
 
     def __init__(self, table: Table) -> None:
         self._names = list(table.columns)  # with the added ones
-        self._original_columns = self._columns = Columns(self._names, table.mapping)
+        self._original_columns = self._columns = Columns.in_table(table, table.mapping)
         super().__init__(table, [read_plain(table, self._columns)])
         self._numbers_mean = setting_in(table.used_settings, "answers")
 
@@ -36,9 +37,12 @@ class PlainLayout(Layout):
     def revise(self, row: Row, old: Question, new: Question) -> None:
         if new.options != old.options and self._goes_by_position(row):
             new = cell_styles.close_letter_gaps(new)
-        if new.text != old.text and new.text:
+        if old.is_lettered and old.options[0].text and not self._original_columns.has_options:
+            self._set_text_with_options(row, old, new)
+        elif new.text != old.text and new.text:
             self._put(row, "question", [new.text])
-        if (new.kind, new.options) != (old.kind, old.options) and not self._has_inferred_labels:
+        has_listed_options = old.is_lettered and not self._original_columns.has_options
+        if (new.kind, new.options) != (old.kind, old.options) and not (self._has_inferred_labels or has_listed_options):
             self._set_options(row, old, new)
         if (new.options, new.references) != (old.options, old.references):
             self._set_references(row, old, new)
@@ -91,7 +95,7 @@ class PlainLayout(Layout):
 
     def _goes_by_position(self, row: Row) -> bool:
         """Returns whether the table knows an option by its position, and so cannot hold a gap in the letters."""
-        if self._has("answer_index") or self._numbers_mean in FIRST_POSITION:
+        if self._has("answer_index") or self._numbers_mean in FIRST_POSITION or not self._columns.has_options:
             return True
         if not self._has("choices"):
             return False
@@ -103,7 +107,7 @@ class PlainLayout(Layout):
     def _add_column(self, field: str, *candidates: str) -> None:
         """Adds the first of these columns that would be read as one more for the field."""
         for name in candidates:
-            wider = Columns([*self._names, name], self.table.mapping)
+            wider = Columns([*self._names, name], self.table.mapping, self.table.rows)
             if name not in self._names and name in wider.all.get(field, ()):
                 self._names.append(name)
                 self._columns = wider
@@ -125,6 +129,13 @@ class PlainLayout(Layout):
         for name, text in zip_longest(columns, texts[: len(columns)], fillvalue=""):
             if cell_text(row.get(name)).strip() != text:
                 row[name] = cell_styles.value_like(row.get(name, ""), text)
+
+    def _set_text_with_options(self, row: Row, old: Question, new: Question) -> None:
+        """Revises a question whose options are listed in its text."""
+        before, found, after = cell_text(row.get(self._columns.of["question"])).partition(old.text)
+        listing = cell_styles.replace_listed_options(after, old.options, new.options) if found else None
+        lines = "".join(f"\n{key}. {text}" for key, text in new.options)
+        self._put(row, "question", [before + new.text + listing if listing else new.text + lines])
 
     def _set_options(self, row: Row, old: Question, new: Question) -> None:
         choices = new.options if new.kind is Kind.CHOICE else ()
@@ -198,7 +209,7 @@ def _next_name(name: str) -> str:
 def write_new_table(out: Path, questions: Sequence[Question]) -> None:
     """Writes questions under CueLens's usual column names. It is for those that cannot go back into their own file."""
     choices = (question for question in questions if question.kind is Kind.CHOICE)
-    last_letter = max((key for question in choices for key, _ in question.options), default="")
+    last_letter = max((key for question in choices for key, _ in question.options if len(key) == 1), default="")
     letters = [letter for letter in string.ascii_uppercase if letter <= last_letter]
     rows = [_usual_row(question, letters) for question in questions]
     wanted = {"id", "question", *letters, *(name for row in rows for name, value in row.items() if value != "")}
@@ -215,6 +226,7 @@ def write_new_table(out: Path, questions: Sequence[Question]) -> None:
 
 def _usual_row(question: Question, letters: Sequence[str]) -> Row:
     choices = dict(question.options) if question.kind is Kind.CHOICE else {}
+    has_many = len(choices) > len(string.ascii_uppercase)
     return {
         "id": question.id,
         "dataset": question.dataset,
@@ -222,7 +234,8 @@ def _usual_row(question: Question, letters: Sequence[str]) -> Row:
         "task": question.task,
         "group": question.group,
         "question": question.text,
-        **{letter: choices.get(letter, "") for letter in letters},
+        **{letter: "" if has_many else choices.get(letter, "") for letter in letters},
+        "choices": json.dumps(list(choices.values()), ensure_ascii=False) if has_many else "",
         "labels": " | ".join(text for _, text in question.options if question.kind is Kind.LABEL),
         "answer": " | ".join(question.references),
         "start": "" if question.start is None else question.start,

@@ -8,7 +8,7 @@ from itertools import compress, count, repeat
 from operator import is_
 from typing import Any, TypeVar
 
-from .table import BadCell, Row, Table, cell_text
+from .table import BadCell, BadRows, Row, Table, cell_text
 
 T = TypeVar("T")
 _ABSENT = object()
@@ -18,14 +18,15 @@ _SAFE_KEY_TYPES = frozenset({str, bool, type(None), type(_ABSENT)})  # no value 
 class ByColumn:
     """A table seen as columns. Each list that it returns has an entry for every row, but stops short at a bad cell.
 
-    Bad cells are only recorded. Call `raise_first_error` at the end, so that the user hears of the earliest row.
+    Bad cells are only recorded. Call `raise_first_error` at the end, which raises them together.
     """
 
     def __init__(self, table: Table) -> None:
         self._table = table
         self.numbers = [number for number, _ in table.rows]
         self.rows = [row for _, row in table.rows]
-        self._errors: list[tuple[int, str]] = []
+        self._bad_cells: dict[int, BadCell] = {}
+        self._conflicts: list[tuple[int, str]] = []
         self._texts: dict[str, list[str]] = {}
 
     def values(self, column: str, absent: object = None) -> list[Any]:
@@ -41,11 +42,15 @@ class ByColumn:
     def map(self, read: Callable[..., T], *columns: Iterable[Any]) -> list[T]:
         """Returns what `read` makes of each row's entries in these lists, as the built-in `map` would."""
         results: list[T] = []
-        try:
-            results.extend(map(read, *columns))
-        except BadCell as error:
-            self.add_error(self.numbers[len(results)], str(error))
-        return results
+        remaining, bad_indexes = map(read, *columns), list[int]()
+        while True:
+            try:
+                results.extend(remaining)
+            except BadCell as error:
+                bad_indexes.append(len(results) + len(bad_indexes))
+                self._bad_cells.setdefault(self.numbers[bad_indexes[-1]], error)
+            else:
+                return results[: bad_indexes[0]] if bad_indexes else results
 
     def map_cached(self, read: Callable[[Row], T], columns: Sequence[str], purpose: Hashable) -> list[T]:
         """Returns what `read` makes of each row. Rows that agree in `columns` share one result.
@@ -58,24 +63,29 @@ class ByColumn:
         keys = key_columns[0] if len(key_columns) == 1 else list(zip(*key_columns, strict=True))
         results = list(map(cache.get, keys, repeat(_ABSENT)))
         misses = list(compress(count(), map(is_, results, repeat(_ABSENT))))
+        end = None
         for index in misses:
             try:
                 if keys[index] not in cache:
                     cache[keys[index]] = read(self.rows[index])
             except BadCell as error:
-                self.add_error(self.numbers[index], str(error))
-                return results[:index]
-            results[index] = cache[keys[index]]
-        return results
+                self._bad_cells.setdefault(self.numbers[index], error)
+                end = index if end is None else end
+            else:
+                results[index] = cache[keys[index]]
+        return results if end is None else results[:end]
 
     def add_error(self, number: int, cause: str) -> None:
-        """Records that the row of this number is bad."""
-        self._errors.append((number, cause))
+        """Records that the row of this number contradicts another, so that neither can be left out as the odd one."""
+        self._conflicts.append((number, cause))
 
     def raise_first_error(self) -> None:
         """Raises a FileError about the earliest bad row, if there is any."""
-        if self._errors:
-            raise self._table.error(*min(self._errors, key=lambda error: error[0]))
+        conflict = min(self._conflicts, key=lambda error: error[0], default=None)
+        if self._bad_cells and not (conflict and conflict[0] < min(self._bad_cells)):
+            raise BadRows(self._table, self._bad_cells)
+        if conflict:
+            raise self._table.error(*conflict)
 
 
 def cell_texts(values: list[Any]) -> list[str]:

@@ -6,7 +6,6 @@ Throughout, `example` is a cell of the same column, whose type, brackets, letter
 import datetime
 import json
 import re
-import string
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -29,7 +28,7 @@ def close_letter_gaps(question: Question) -> Question:
     """Returns a question with its options lettered A, B, C, for formats that know an option only by its position."""
     if question.kind is not Kind.CHOICE:
         return question
-    new_keys = dict(zip(dict(question.options), string.ascii_uppercase, strict=False))
+    new_keys = dict(zip(dict(question.options), cells.option_keys(len(question.options)), strict=False))
     options = tuple(Option(new_keys[key], text) for key, text in question.options)
     return replace(question, options=options, references=tuple(new_keys.get(key, key) for key in question.references))
 

@@ -27,7 +27,9 @@ _FAULTS = {
 }
 _RIGHT = frozenset({"true", "yes", "y", "right", "correct", "c", "wahr", "vrai", "verdadero"})
 _WRONG = frozenset({"false", "no", "wrong", "incorrect", "i", "n", "falsch", "faux", "falso"})
-_LETTER_PREFIX = re.compile(r"\(?([A-Z])[.):]\s*")
+_OPTION_KEYS = [first + last for first in ("", *string.ascii_uppercase) for last in string.ascii_uppercase]
+_LETTER_PREFIX = re.compile(r"\(?([A-Z]{1,2})[.):]\s*")
+_WORDS_BETWEEN_BARS = re.compile(r"[^\W\d][\w' -]++(?:\|[^\W\d][\w' -]++)+")  # such as pulling|dragging
 _FRAME_SEPARATORS = str.maketrans("[](),;|", "       ")
 _FRAME_NUMBERS = re.compile(r"\s*+(?:[0-9]{1,9}(?:\.0+)?(?:\s++|\Z))*+")
 _STRING_LITERAL = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
@@ -74,20 +76,32 @@ def parse_choices(value: Any) -> tuple[Option, ...]:
         texts = [cell_text(text).strip() for text in value.values()]
         if all(len(key) == 1 and key in string.ascii_uppercase for key in keys):
             return tuple(sorted(Option(key, text) for key, text in zip(keys, texts, strict=True) if text))
-        raise BadCell(f"the choices are named {', '.join(keys[:4])}. Name them A, B, ... or give a list.")
+        numbers = [re.sub(r"\AOPTION[ _]?|\ACHOICE[ _]?", "", key) for key in keys]
+        if numbers not in (option_keys(len(keys)), *([str(first + n) for n in range(len(keys))] for first in (0, 1))):
+            raise BadCell(f"the choices are named {', '.join(keys[:4])}. Name them A, B, ... or give a list.")
+        value = texts
+    if isinstance(value, list) and value and all(isinstance(choice, dict) and "text" in choice for choice in value):
+        labels = [choice.get("label", choice.get("key", choice.get("id"))) for choice in value]
+        texts = [choice["text"] for choice in value]
+        is_lettered = sorted(map(str, labels)) == option_keys(len(labels))
+        return parse_choices(dict(zip(labels, texts, strict=True)) if is_lettered else texts)
     texts = [cell_text(choice).strip() for choice in value] if isinstance(value, list) else split_items(value)
     if len(texts) == 1 and not isinstance(value, list):
         raise BadCell('the choices are one piece of text. Give an object, a list, or separate them with " | ".')
-    if len(texts) > 26:
-        raise BadCell(f"there are {len(texts)} choices and only 26 letters. Use a labels column.")
-    lettered = zip(string.ascii_uppercase, _strip_letters(texts), strict=False)
-    return tuple(Option(letter, text) for letter, text in lettered if text)
+    if len(texts) > len(_OPTION_KEYS):
+        raise BadCell(f"there are {len(texts):,} choices, and the limit is {len(_OPTION_KEYS)}. Use a labels column.")
+    return tuple(Option(key, text) for key, text in zip(_OPTION_KEYS, _strip_letters(texts), strict=False) if text)
+
+
+def option_keys(count: int) -> list[str]:
+    """Returns the keys of so many options. After Z they go on as a spreadsheet's columns do, with AA and AB."""
+    return _OPTION_KEYS[:count]
 
 
 def _strip_letters(texts: list[str]) -> list[str]:
     """Takes "A. " and "B. " off the options' texts, if every one of them starts with its own letter."""
     stripped = []
-    for letter, text in zip(string.ascii_uppercase, texts, strict=False):
+    for letter, text in zip(_OPTION_KEYS, texts, strict=False):
         prefix = _LETTER_PREFIX.match(text)
         if prefix is None or prefix[1] != letter:
             return texts
@@ -106,7 +120,8 @@ def parse_references(value: Any, options: tuple[Option, ...], text_first: bool =
     With `text_first`, "B" means an option whose text is "B", if there is one, and not the second option.
     """
     if not options:
-        return tuple(split_items(value))
+        is_barred = isinstance(value, str) and "|" in value and _WORDS_BETWEEN_BARS.fullmatch(value)
+        return tuple(split_items(value.split("|") if is_barred else value))
     if key := _option_key(cell_text(value).strip(), options, text_first):
         return (key,)
     return tuple(_option_key(reference, options, text_first) or reference for reference in split_items(value))
@@ -204,7 +219,7 @@ def parse_verdict(
 @lru_cache(maxsize=4096)
 def _parse_mark(correct: str, top_mark: float) -> tuple[Outcome, float | None]:
     """Returns the outcome, and the mark if it is partial credit."""
-    word, number = correct.casefold(), parse_number(correct)
+    word, number = correct.casefold().removesuffix("."), parse_number(correct)
     if word in BLANK or number == -1:
         return Outcome.UNJUDGED, None
     if word in _RIGHT or number == top_mark:

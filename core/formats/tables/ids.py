@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
@@ -9,11 +10,23 @@ from dataclasses import replace
 from cuelens.core.records import Question
 from cuelens.core.text import count_of, parse_path
 
+_ENDING = re.compile(r"\.[A-Za-z][A-Za-z0-9]{1,3}\Z")
+
 
 def derived_id(videos: tuple[str, ...], text: str, *rest: object) -> str:
     """Returns an id that follows from a question's content. The videos' folders and endings do not count."""
     stems = [parse_path(video).stem for video in videos]
     return hashlib.sha256(json.dumps([stems, text, rest]).encode()).hexdigest()[:12]
+
+
+def video_stem(named: str) -> str:
+    """Returns a video's name without its folders and its ending. A name such as clip_0.0_2.5 has no ending."""
+    return _ENDING.sub("", parse_path(named).name)
+
+
+def id_within_video(videos: tuple[str, ...], name: str) -> str:
+    """Returns the id of a question whose file counts anew for each video, as such benchmarks' results write it."""
+    return f"{video_stem(videos[0])}_{name}" if videos else name
 
 
 def number_repeated_ids(questions: Iterable[Question], notes: list[str] | None = None) -> list[Question]:

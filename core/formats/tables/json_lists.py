@@ -1,5 +1,6 @@
 """Finds the rows of a JSON object that holds them in lists, such as {"version": 1, "data": [...]}."""
 
+import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,6 +9,7 @@ from cuelens.core.errors import InDoubt
 from cuelens.core.json_files import dig
 from cuelens.core.text import normalise_name
 
+from . import keys
 from .settings import map_choice, setting_in
 
 _ROW_KEYS = frozenset({"question", "response", "doc_id", "videos", "conversations"})  # an object with one is a row
@@ -44,6 +46,10 @@ def find_row_lists(
     if len(lists) < 2:
         return RowLists(lists)
     column = "list_name" if any("list" in rows[0] for rows in lists.values()) else "list"
+    cells = set(map(normalise_name, next(iter(lists.values()))[0]))
+    is_by_video = keys.are_surely_videos(lists) and column not in mapping.values()
+    if is_by_video and not cells.intersection((*_CLIP_KEYS, "model", "rater")):
+        column = "video"
     known = {name: rows for name, rows in lists.items() if is_header([*rows[0], column])}
     if not known:  # a log of some other shape, or a table that has yet to be mapped
         most_keys = max((rows[0].keys() for rows in lists.values()), key=len)
@@ -52,38 +58,45 @@ def find_row_lists(
     wanted = setting_in(mapping, "lists").split(" | ")
     chosen = {name: rows for name, rows in known.items() if name in wanted} or known
     is_column_mapped = column in mapping.values()
-    if not is_column_mapped and (clash := _find_clash(chosen)):
-        raise _lists_in_doubt(path, chosen, column, *clash)
+    if not (is_column_mapped or is_by_video) and (clash := _find_clash(chosen)):
+        if "task" in cells or keys.SPLITS & chosen.keys() or _find_clash(chosen, by_text=True):
+            raise _lists_in_doubt(path, chosen, column, *clash)
+        column = "task"  # they ask different questions, and their ids start again with each
     # Only lists that resemble the table are reported as left out. A list of categories, say, is evidently no part.
-    keys = {key for rows in chosen.values() for key in rows[0]}
-    similar = [name for name, rows in lists.items() if len(keys & rows[0].keys()) > 1 or _ROW_KEYS & rows[0].keys()]
+    names = {key for rows in chosen.values() for key in rows[0]}
+    similar = [name for name, rows in lists.items() if len(names & rows[0].keys()) > 1 or _ROW_KEYS & rows[0].keys()]
     if left_out := [name for name in similar if name not in chosen]:
         notes.append(f"its rows are those under {_quote_names(list(chosen))}. Left out: {_quote_names(left_out)}.")
     return RowLists(chosen, column if len(chosen) > 1 or is_column_mapped else "")
 
 
-def _find_clash(lists: dict[str, list[Any]]) -> tuple[str, str] | None:
-    """Returns the names of two lists that have a row about the same question."""
+def _find_clash(lists: dict[str, list[Any]], by_text: bool = False) -> tuple[str, str] | None:
+    """Returns the names of two lists that have a row with the same id, or failing that the same question.
+
+    With `by_text`, rows that share an id must share their question's text too.
+    """
     list_of_question: dict[str, str] = {}
     for name, rows in lists.items():
         for row in rows:
             cells = {normalise_name(key): value for key, value in row.items()} if isinstance(row, dict) else {}
             question_id = next((str(cells[key]) for key in _ID_KEYS if key in cells), None)
             question = question_id or [cells.get(key) for key in ("question", "options", "choices", *_CLIP_KEYS)]
-            first = list_of_question.setdefault(repr([question, *map(cells.get, _SCOPE_KEYS)]), name)
+            first = list_of_question.setdefault(
+                repr([question, by_text and cells.get("question"), *map(cells.get, _SCOPE_KEYS)]), name
+            )
             if first != name:
                 return first, name
     return None
 
 
 def _lists_in_doubt(path: Path, lists: dict[str, list[Any]], column: str, first: str, second: str) -> InDoubt:
-    keys = set(map(normalise_name, lists[first][0]))
+    names = set(map(normalise_name, lists[first][0]))
     choices = []
-    if keys == set(map(normalise_name, lists[second][0])):
-        if keys & {"response", "prediction"}:
+    if names == set(map(normalise_name, lists[second][0])):
+        if any(re.search("respon|pred|output|model_answer", name) for name in names):
             choices.append(map_choice("model", column, "Each list is a model's run, named after it.", "Runs"))
         choices.append(map_choice("dataset", column, "Each list is a dataset, named after it.", "Datasets"))
-        if not keys.intersection(_CLIP_KEYS + _ID_KEYS):
+        if not names.intersection(_CLIP_KEYS + _ID_KEYS):
             choices.append(map_choice("video", column, "Each list is about the video of its name.", "Videos"))
     for name in list(lists)[:_MAX_NAMED]:
         choices.append(map_choice("lists", f"={name}", "The other lists are left out.", f'Only "{name}"'))

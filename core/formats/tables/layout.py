@@ -16,6 +16,7 @@ from cuelens.core.records import Question
 
 from .cell_styles import blank_like
 from .loading import TABLE_ENDINGS
+from .parquet import ARROW_ENDINGS
 from .table import Header, Row, Table
 from .writing import RowToWrite, file_type, write_rows
 
@@ -49,7 +50,7 @@ class Layout(ABC):
 
     def fits(self, out: Path) -> bool:
         """Returns whether the rows can be saved in a type of file other than the original's."""
-        if file_type(out) in (".json", ".jsonl"):
+        if file_type(out) in (".json", ".jsonl", *ARROW_ENDINGS):
             return True
         is_nested = any(isinstance(value, list | dict) for row in self.rows for value in row.values())
         return out.suffix.lower() in TABLE_ENDINGS and not is_nested
@@ -77,6 +78,9 @@ class Layout(ABC):
         else:
             write_rows(out, rows, self.table.columns)
             written.notes.append(f"it has the columns of {original.name}, but is another kind of file.")
+        written.notes += self.table.left_out_notes()
+        if file_type(original) in ARROW_ENDINGS:
+            written.notes += [note for note in self.table.notes if "bytes" in note]
         return written
 
     def _find_in_file(self, reviewed: ReviewedFile) -> dict[int, StudyQuestion]:

@@ -1,4 +1,4 @@
-"""Loads a CSV, TSV, xlsx, JSON or JSON Lines file as a `Table`, and undoes what spreadsheets and pandas did to it."""
+"""Loads a CSV, TSV, xlsx, JSON or Parquet file as a `Table`, and undoes what spreadsheets and pandas did to it."""
 
 import re
 from collections import Counter
@@ -15,11 +15,13 @@ from cuelens.core.text_files import CUT_OFF, check_size, read_text
 from . import delimited
 from .delimited import MAX_COLUMNS, MAX_TITLE_ROWS, CellRows
 from .json_lists import find_row_lists
-from .table import Header, IsHeader, NotATable, Table, cell_text
+from .parquet import ARROW_ENDINGS, read_arrow
+from .table import BadCell, BadRows, Header, IsHeader, NotATable, Table, cell_text
 from .totals import ID_COLUMN, find_summary_rows
 from .workbook import read_sheets
 
-TABLE_ENDINGS = frozenset({".csv", ".tsv", ".txt", ".xlsx", ".json", ".jsonl", ".ndjson"})
+TEXT_ENDINGS = frozenset({".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson"})
+TABLE_ENDINGS = TEXT_ENDINGS | ARROW_ENDINGS | {".xlsx"}
 _REPLY_COLUMNS = frozenset({"response", "prediction", "generated_response"})
 _FLOAT_ID = re.compile(r"[0-9]+\.0")
 _MARKDOWN_RULE = re.compile(r"\s*:?-+:?\s*")  # a cell of the line under a Markdown table's header
@@ -40,8 +42,11 @@ def load_table(path: Path, is_known_header: IsHeader, mapping: Mapping[str, str]
 
 def read_table(path: Path, is_header: IsHeader, mapping: Mapping[str, str] | None = None) -> Table:
     """Returns the rows under the first row that `is_header` accepts, which decides the delimiter too."""
-    check_size(path)
     table = Table(path, mapping=mapping or {})
+    if path.suffix.lower() in ARROW_ENDINGS:
+        read_arrow(table)
+        return table
+    check_size(path)
     if path.suffix.lower() == ".xlsx":
         _read_workbook(table, is_header)
     else:
@@ -79,14 +84,22 @@ def _read_json(table: Table, text: str, is_header: IsHeader) -> None:
         rows = list(enumerate(chain.from_iterable(items for _, items in rows), 1))
     else:
         table.unit = "line"
-    if not rows or not isinstance(rows[0][1], dict):
+    if not any(type(row) is dict for _, row in rows[:2]):
         return
     columns: dict[str, Any] = {}
+    odd = {}
     for number, row in rows:
-        if type(row) is not dict:
-            raise table.error(number, "this is not an object, as the others are.")
-        columns |= row
+        if type(row) is dict:
+            columns |= row
+        else:
+            odd[number] = BadCell("this is not an object, as the others are.")
     table.columns, table.rows = list(columns), rows
+    _leave_out(table, odd)
+
+
+def _leave_out(table: Table, odd: Mapping[int, BadCell]) -> None:
+    if odd and not table.leave_out(odd):
+        raise BadRows(table, odd)
 
 
 def _read_delimited(table: Table, text: str, is_header: IsHeader) -> None:
@@ -149,16 +162,17 @@ def _fill(table: Table, rows: CellRows) -> None:
     for name, count in Counter(table.columns).items():
         if count > 1:
             raise table.error(header_number, f'two columns are called "{name}". Rename one.')
+    odd = {}
     for number, cells in body:
         if cells == header or _is_blank(cells):
             continue
         if len(cells) > len(names) and any(cell_text(cell).strip() for cell in cells[len(names) :]):
-            raise table.error(
-                number,
+            odd[number] = BadCell(
                 f"it has {len(cells)} cells and the header has {len(names)}. "
-                "Put quotation marks around text that holds the separator.",
+                "Put quotation marks around text that holds the separator."
             )
         table.rows.append((number, dict(zip(names, cells, strict=False))))
+    _leave_out(table, odd)
 
 
 def _is_blank(cells: list[Any]) -> bool:

@@ -8,15 +8,18 @@ import shlex
 from collections.abc import Mapping
 
 from cuelens.core.errors import CueLensError, ImportChoice
+from cuelens.core.records import Kind
 from cuelens.core.text import parse_number
 
 _ALLOWED_VALUES = {
     "times": ("m:s", "h:m:s"),
     "answers": ("text", "from_0", "from_1"),
+    "replies": ("text", "from_0", "from_1"),
     "quotes": ("text", "csv"),
+    "kind": tuple(kind.value for kind in Kind),
 }
 _TOP_MARKS = ("correct_out_of", "judge_correct_out_of")
-SETTINGS = (*_ALLOWED_VALUES, *_TOP_MARKS, "lists")
+SETTINGS = (*_ALLOWED_VALUES, *_TOP_MARKS, "lists", "tolerance")
 
 
 def check_setting(name: str, written: str) -> None:
@@ -27,6 +30,8 @@ def check_setting(name: str, written: str) -> None:
         raise CueLensError(f"Write {' or '.join(flags)}.")
     if name in _TOP_MARKS and (parse_number(value) or 0) <= 1:
         raise CueLensError(f"{name} takes the top mark, as in --map {name}==5.")
+    if name == "tolerance" and (parse_number(value.removesuffix("%")) or 0) <= 0:
+        raise CueLensError("tolerance takes an amount or a share, as in --map tolerance==0.5 or --map tolerance==5%.")
     if not value:
         raise CueLensError(f"Write --map {name}==NAME, with two equals signs.")
 

@@ -1,4 +1,4 @@
-"""Saves the rows of a cleaned file as CSV, TSV, xlsx, JSON or JSON Lines.
+"""Saves the rows of a cleaned file as CSV, TSV, xlsx, JSON, JSON Lines or Parquet.
 
 Given the original, it copies its manner: encoding, line ends, titles, indentation, other sheets and other lists. An
 export without edits is then the same as the original, and one with edits differs only in those.
@@ -17,6 +17,7 @@ from cuelens.core.text import escape_formula, is_live_formula, unescape_formula
 from cuelens.core.text_files import decode_text, is_unicode
 
 from .delimited import Dialect
+from .parquet import ARROW_ENDINGS, write_arrow
 from .table import Row, Table, cell_text
 
 
@@ -48,6 +49,9 @@ def write_rows(
     columns = list(dict.fromkeys(chain(columns, (name for output in rows for name in output.row if name))))
     if ending == ".xlsx":
         _write_workbook(path, rows, columns, original, is_selection)
+        return []
+    if ending in ARROW_ENDINGS:
+        write_arrow(path, [output.row for output in rows], columns)
         return []
     encoding, notes = "utf-8", []
     if original is None:

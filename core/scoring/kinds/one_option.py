@@ -24,8 +24,8 @@ class OneOption(AnswerKind):
 
     def right_keys(self, question: Question) -> set[str]:
         folded = [(key, fold_text(text)) for key, text in question.options]
-        texts = [text for key, text in folded if key in question.references]
-        return {key for key, text in folded if text in texts}
+        texts = [text for key, text in folded if key in question.references and text]  # an unknown text is empty
+        return {key for key, text in folded if text in texts or key in question.references}
 
     def turned_references(self, question: Question, shown: Shown) -> tuple[str, ...]:
         return transformed_references(question, shown.mirrored, shown.backwards)

@@ -338,8 +338,8 @@ def test_rows_that_differ_only_in_another_column_are_different_questions(write):
     text = "video_id,question,answer\nv1,Who?,Ana\nv2,Who?,Ana\nv3,Why?,So\n"
     first, second, third = read(write("q.csv", text)).questions
     assert first.id != second.id and third.id == read(write("r.csv", "question,answer\nWhy?,So\n")).questions[0].id
-    with pytest.raises(FileError, match=r'row 3: id "1" has another video_id in row 2'):
-        read(write("s.csv", "id,video_id,question\n1,v1,Who?\n1,v2,Who?\n"))
+    with pytest.raises(FileError, match=r'row 3: id "1" has another scene in row 2'):
+        read(write("s.csv", "id,scene,question\n1,v1,Who?\n1,v2,Who?\n"))
 
 
 CLEANED = {

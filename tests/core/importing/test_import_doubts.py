@@ -308,7 +308,7 @@ def test_a_column_called_answer_that_contradicts_the_references_may_be_a_run(wri
     assert imported(said, "--map", "response=answer") == {("m", "q"): (3, 4)}
 
 
-@pytest.mark.parametrize("column", ["model_output", "gpt4"])
+@pytest.mark.parametrize("column", ["guess", "gpt4"])
 def test_replies_under_an_unknown_name_do_not_become_a_field(write, path, imported, column):
     imported(write("q.csv", table(bench(4))))
     with pytest.raises(CueLensError, match=f"--map '?response={column}"):

@@ -104,7 +104,7 @@ def test_new_wording_makes_answers_stale_and_a_new_reference_retires_verdicts(wr
 
 
 def test_a_result_file_with_other_options_is_not_scored_against_ours(write, path):
-    shuffled = write("m.csv", "id,question,A,B,response\n1,Which hand?,right,left,A\n2,Which foot?,left,right,B\n")
+    shuffled = write("m.csv", "id,question,A,B,response\n1,Which hand?,right,both,A\n2,Which foot?,left,right,B\n")
     assert "count as stale" in import_files(path, [write("q.csv", QUESTIONS), shuffled]).warnings[0]
     assert listed(path, "verdict") == [("stale",), ("right",)]
 
@@ -117,8 +117,8 @@ def test_each_mapped_column_of_a_wide_table_is_its_own_run(write, path):
 
 
 def test_questions_without_references_name_the_columns_that_were_not_understood(write, path):
-    (warning,) = import_files(path, [write("q.csv", "id,question,A,B,Gold\n1,Hand?,l,r,A\n")]).warnings
-    assert "Gold" in warning and "--map answer=" in warning
+    (warning,) = import_files(path, [write("q.csv", "id,question,A,B,Key\n1,Hand?,l,r,A\n")]).warnings
+    assert "Key" in warning and "--map answer=" in warning
 
 
 def test_repeats_are_averaged_per_question(write, path):

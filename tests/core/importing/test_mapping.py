@@ -10,7 +10,7 @@ from cuelens.core.errors import CueLensError
 from cuelens.core.importing import import_files
 from tests.support.reading import listed, questions_of
 
-ODD = "Item No;Query;Gold;Model Output\n007;Who sits down?;Ana;Ana\n7;Who gets up?;None;n/a\n"
+ODD = "Item No;Frage;Truth;Guess\n007;Who sits down?;Ana;Ana\n7;Who gets up?;None;n/a\n"
 WIDE = "key,truth,pred_big,pred_small,ann1\n" + "".join(
     f"{n},{truth},{truth},{'' if n == 5 else 'up'},down\n" for n, truth in enumerate(["up", "down"] * 3)
 )
@@ -45,7 +45,7 @@ def test_a_wide_table_has_a_run_per_column_and_keeps_its_mapping_as_it_grows(wri
     [
         ({"colour": "Gold"}, '"colour" is not a field'),
         ({"id": "Item No | Gold"}, "id takes one column"),
-        ({"id": "Item No", "response": "Model Output", "answer": "Silver"}, 'a column "Silver"'),
+        ({"id": "Item No", "response": "Guess", "answer": "Silver"}, 'a column "Silver"'),
     ],
 )
 def test_a_wrong_mapping_is_explained(write, path, mapping, message):

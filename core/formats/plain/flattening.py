@@ -1,0 +1,145 @@
+"""Makes a flat table of a file whose rows are nested, keyed, or wrapped in chats, for the plain readers to read.
+
+`nesting.py` finds the rows, `nested_rows.py` gives them the keys on the way down to them, and `cell_objects.py` spreads
+the objects in their cells over columns. A table that is flat already is returned as it is.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain, islice
+
+from cuelens.core.formats.tables import keys
+from cuelens.core.formats.tables.table import NotATable, Row, Table, cell_text
+from cuelens.core.text import normalise_name
+
+from . import chats
+from .cell_objects import with_objects_as_columns
+from .names import MAIN_FIELDS, role_of
+from .nested_rows import table_of
+from .nesting import NestedRow, RowFinder, bare_values, is_judged_pair, roles_inside
+
+# The names that files of references have, such as val_a or test_answers.
+REFERENCE_FILE = re.compile(r"(^|_)(a|gt|keys?)($|_)|answer|ref|gold|truth|label|solution|correct|target|anno")
+_RESULT_FILE = re.compile(r"pred|result|output|respon|submi|model|gpt|gemini|claude|qwen|llava|llama|intern")
+_SAMPLE = 200
+_CUT_OFF = ("length", "max_tokens", "max_output_tokens")
+
+
+def flat_table(table: Table) -> Table:
+    """Returns the table with a row for each question or answer. Raises InDoubt if keys may be models or tasks."""
+    if table.flat is None:
+        unnested = _unnested(table) if table.documents else table
+        table.flat = with_objects_as_columns(_without_chats(_without_envelopes(unnested)))
+    return table.flat
+
+
+def _unnested(table: Table) -> Table:
+    top, first = table.top_object, table.rows[0][1] if table.rows else {}
+    if chats.is_batch_request(first):
+        raise NotATable(table.path, "it holds the requests of a batch. Import its output, with the questions.")
+    if chats.is_batch_result(first):
+        return _batch_table(table)
+    if rows := _rows_of_data_frame(top):
+        return table.with_rows(rows)
+    if values := bare_values(top):
+        # Nothing but the file's name can say that these are references.
+        name = normalise_name(table.path.stem)
+        column = "answer" if REFERENCE_FILE.search(name) and not _RESULT_FILE.search(name) else "response"
+        return replace(table_of(table, [NestedRow({column: cell}, way) for cell, way in values]), has_bare_values=True)
+    found = _nested_rows(table)
+    return _with_video_of_file(table_of(table, found) if found else table)
+
+
+def _nested_rows(table: Table) -> list[NestedRow]:
+    """Returns the rows that are nested in a JSON file, or none if the table has them already."""
+    top = table.top_object
+    is_whole = bool(top) and (table.lists is None or any(map(is_judged_pair, islice(top.values(), _SAMPLE))))
+    roots = [row for _, row in (table.documents if is_whole or not table.rows else table.rows)]
+    sample = roots[:: len(roots) // _SAMPLE + 1] + roots[1:][-1:]
+    finder = RowFinder(by_names=any(map(roles_inside, sample)))
+    if table.rows and not (finder.by_names or is_whole) and "id" in table.columns:
+        return []
+    if table.rows and all(map(finder.is_row, sample)):
+        return []
+    return finder.rows(roots, is_whole_file=is_whole)
+
+
+def _with_video_of_file(table: Table) -> Table:
+    """Gives the rows of a file about one video that video, which stands beside their list."""
+    top = table.top_object
+    if not (top and table.rows) or any(role_of(name).field == "video" for name in table.columns):
+        return table
+    beside = chain(top.items(), *(cell.items() for cell in islice(top.values(), _SAMPLE) if type(cell) is dict))
+    videos = {
+        name: cell for name, cell in beside if type(cell) is str and "vid" in name and role_of(name).field == "video"
+    }
+    return table.with_rows([videos | row for _, row in table.rows]) if videos else table
+
+
+def _rows_of_data_frame(top: Row) -> list[Row]:
+    """Returns the rows of a table that was saved column by column, or with its header apart, as pandas can."""
+    names, data = top.get("columns"), top.get("data")
+    if type(names) is list and type(data) is list and all(type(row) is list and len(row) == len(names) for row in data):
+        return [dict(zip(map(cell_text, names), row, strict=True)) for row in data]
+    if len(top) < 2 or not any(role_of(name).field in MAIN_FIELDS for name in islice(top, _SAMPLE)):
+        return []
+    first = next(iter(top.values()))
+    if not all(type(column) is type(first) in (list, dict) and len(column) == len(first) for column in top.values()):
+        return []
+    if not first or any(map(roles_inside, top.values())):
+        return []
+    if type(first) is list:
+        return [dict(zip(top, row, strict=True)) for row in zip(*top.values(), strict=True)]
+    if not keys.are_ids(first) or any(column.keys() != first.keys() for column in top.values()):
+        return []
+    is_counted = all(map(str.isdecimal, first)) and any(role_of(name).field == "id" for name in top)
+    return [({} if is_counted else {"id": key}) | {name: top[name][key] for name in top} for key in first]
+
+
+def _batch_table(table: Table) -> Table:
+    answers = [chats.batch_result(row) for _, row in table.rows]
+    models = Counter(answer["model"] for answer in answers if isinstance(answer["model"], str))
+    for answer in answers:  # a request that failed names no model
+        answer["model"] = answer["model"] or max(models, key=models.__getitem__, default="")
+    if failed := sum(bool(answer["error"]) for answer in answers):
+        table.notes.append(f"{failed:,} of its {len(answers):,} requests failed, and count as missing replies.")
+    if cut_off := sum(answer["finish_reason"] in _CUT_OFF for answer in answers):
+        table.notes.append(f"the token limit cut off {cut_off:,} of its replies, as their finish_reason shows.")
+    return table.with_rows(answers)
+
+
+def _without_envelopes(table: Table) -> Table:
+    """Puts a reply's words in the place of the whole object that a service sent."""
+    columns = [name for name in table.columns if role_of(name).field == "response"]
+    columns = [name for name in columns if any(chats.reply_in(cell) is not None for cell in table.sample(name))]
+    if not columns:
+        return table
+    return table.with_rows([row | {name: chats.reply_in(row.get(name)) for name in columns} for _, row in table.rows])
+
+
+def _without_chats(table: Table) -> Table:
+    """Puts the user's and the assistant's turns in the place of a list of messages."""
+    columns = [name for name in chats.CHAT_COLUMNS if name in table.columns]
+    column = next((name for name in columns if any(map(chats.is_chat, table.sample(name)))), None)
+    if column is None or "question" in table.columns:
+        return table
+    beside = [name for name in table.columns if role_of(name).field in ("response", "answer")]
+    return table.with_rows([new for _, row in table.rows for new in _exchanges(row, column, beside)])
+
+
+def _exchanges(row: Row, column: str, beside: list[str]) -> Iterator[Row]:
+    """Yields a row for each question of a chat. A reply or a reference `beside` the chat is for its last question."""
+    exchanges = (chats.is_chat(row.get(column)) and chats.exchanges(row[column])) or [{}]
+    rest = {name: cell for name, cell in row.items() if name != column}
+    if beside:
+        last = exchanges[-1]
+        if any(
+            last.get(chats.ASSISTANT_TURN) == rest.get(name) for name in beside if role_of(name).field == "response"
+        ):
+            last.pop(chats.ASSISTANT_TURN, None)  # it is the reply again, and no reference
+        exchanges = [last]
+    for number, exchange in enumerate(exchanges, 1):
+        needs_id = len(exchanges) > 1 and "id" in rest
+        yield exchange | rest | ({"id": f"{cell_text(rest['id'])}_{number}"} if needs_id else {})

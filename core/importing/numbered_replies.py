@@ -1,0 +1,103 @@
+"""Turns replies that are positions among the options, as in NExT-QA's and EgoSchema's results, into letters.
+
+What the numbers mean is decided for the whole file, once its questions are known: they may be the options' own texts,
+or count from 0 or from 1. The number stays with the answer, as its field `position`.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+
+from cuelens.core.errors import InDoubt
+from cuelens.core.formats.contents import Contents
+from cuelens.core.formats.plain.numbers import FIRST_POSITION, WHOLE_NUMBER, NumericReference
+from cuelens.core.formats.tables.settings import map_choice, setting_in
+from cuelens.core.records import Kind, Outcome, Question, Reply
+
+from .question_matching import SAMPLE_SIZE
+
+NUMBERED_REPLIES = "numbered_replies"  # in a source's `info`: its replies are numbers, to questions without options
+_MEANINGS = {"text": "are the options' own texts", "from_0": "count from 0", "from_1": "count from 1"}
+_NUMBERS_SHARE = 0.8  # of the replies; the rest may be failures, such as -1
+
+
+def are_numbers(replies: Sequence[Reply]) -> bool:
+    texts = [text for reply in replies[:: len(replies) // SAMPLE_SIZE + 1] if (text := reply.response.strip())]
+    numbers = sum(bool(WHOLE_NUMBER.fullmatch(text)) or text == "-1" for text in texts)
+    return numbers >= _NUMBERS_SHARE * len(texts) > 0
+
+
+def as_letters(
+    contents: Contents, asked: Sequence[Question | None], mapping: Mapping[str, str], notes: list[str]
+) -> list[Reply]:
+    """Returns each answer's reply, with a letter in place of a position. `asked` has each one's question, if known.
+
+    Raises InDoubt if the numbers can be read in ways that pick different options.
+    """
+    replies = [row.reply for row in contents.answers]
+    numbered = {
+        index: NumericReference(row.number, row.reply.response.strip(), question.options)
+        for index, (row, question) in enumerate(zip(contents.answers, asked, strict=True))
+        if question and question.kind is Kind.CHOICE and WHOLE_NUMBER.fullmatch(row.reply.response.strip())
+    }
+    setting = setting_in(contents.mapping, "replies") or setting_in(mapping, "replies")
+    meaning = setting or _meaning(contents, asked, numbered)
+    if meaning == "text" or not numbered:
+        return replies
+    notes.append(f"its replies were read as the positions of options, counted from {FIRST_POSITION[meaning]}.")
+    for index, number in numbered.items():
+        if key := number.option_key(meaning):
+            fields = {**(replies[index].fields or {}), "position": number.answer}
+            replies[index] = replace(replies[index], response=key, fields=fields)
+    return replies
+
+
+def _meaning(contents: Contents, asked: Sequence[Question | None], numbered: Mapping[int, NumericReference]) -> str:
+    """Returns the meaning that the file's verdicts bear out, that fits its rows, and that its references have."""
+    keys = {meaning: {index: row.option_key(meaning) for index, row in numbered.items()} for meaning in _MEANINGS}
+    references = {index: question.references for index in numbered if (question := asked[index])}
+
+    def verdicts_against(meaning: str) -> int:
+        verdicts = ((index, contents.answers[index].reply.recorded) for index in numbered)
+        return sum(
+            (keys[meaning][index] in references[index]) != (verdict.outcome is Outcome.RIGHT)
+            for index, verdict in verdicts
+            if verdict and verdict.outcome.scored and references[index]
+        )
+
+    def stated_references_against(meaning: str) -> int:
+        stated = ((index, contents.stated_references.get(contents.answers[index].about.id, "")) for index in numbered)
+        return sum(
+            numbered[index]._replace(answer=text).option_key(meaning) not in references[index]
+            for index, text in stated
+            if WHOLE_NUMBER.fullmatch(text) and references[index]
+        )
+
+    best = list(_MEANINGS)
+    tests: list[Callable[[str], int]] = [
+        verdicts_against,
+        stated_references_against,
+        lambda meaning: list(keys[meaning].values()).count(None),
+        lambda meaning: meaning not in ("text", contents.positions_from or meaning),
+    ]
+    for count_against in tests:
+        counts = {meaning: count_against(meaning) for meaning in best}
+        best = [meaning for meaning in best if counts[meaning] == min(counts.values())]
+    if "text" in best and not contents.positions_from:  # a model that is asked how many says the number
+        return "text"
+    differing = next((index for index in numbered if len({keys[meaning][index] for meaning in best}) > 1), None)
+    if differing is None:
+        return best[0]
+    example = numbered[differing]
+    choices = [
+        map_choice(
+            "replies",
+            f"={meaning}",
+            f"They {_MEANINGS[meaning]}; there it is {keys[meaning][differing] or 'no option'}.",
+            f"They {_MEANINGS[meaning]}",
+        )
+        for meaning in best
+    ]
+    question = (
+        f"Its replies are numbers, such as {example.answer} in {contents.unit} {example.row}, which are ambiguous."
+    )
+    raise InDoubt(contents.path, question, choices)
