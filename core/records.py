@@ -166,6 +166,7 @@ class Verdict(NamedTuple):
     score: float | None = None  # a mark on a scale, such as the 3 of 3 out of 5
     derived: bool = False  # the benchmark authors' rule as applied by an importer
     fault: str = ""  # why the file itself shows that the verdict is no judgement, such as a random pick
+    unsure: bool = False  # whether the judge that gave it says that it may well be mistaken
     retired: bool = False  # given against a reference, wording or interval that has changed since
     span: tuple[int, int] | None = None  # the part of the reply that decided
     rival: str | None = None  # the option that the reply's words name, where its letter names another

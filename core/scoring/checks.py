@@ -29,6 +29,7 @@ class Check(StrEnum):
     BAD_REFERENCE = "bad_reference"
     CONSENSUS = "consensus"
     OLD_INTERVAL = "old_interval"
+    UNSURE = "unsure"
 
 
 TITLES = {
@@ -42,6 +43,7 @@ TITLES = {
     Check.BAD_REFERENCE: "Reference is no option",
     Check.CONSENSUS: "Nearly all chose another option",
     Check.OLD_INTERVAL: "Given on the old interval",
+    Check.UNSURE: "Judge unsure",
 }
 # These checks doubt a question's reference. The others doubt one answer's verdict.
 QUESTION_CHECKS = (Check.BAD_REFERENCE, Check.CONSENSUS)
@@ -96,6 +98,8 @@ def _failed_by_verdicts(assessment: Assessment) -> Iterator[tuple[Check, Verdict
             yield Check.NO_JUDGEMENT, verdict
         elif _contradicts(verdict.outcome, rules.outcome):
             yield Check.MISREAD, verdict
+    if assessment.unsure:
+        yield Check.UNSURE, newest[VerdictSource.JUDGE]
     if assessment.finish is Finish.LENGTH:
         yield Check.CUT_OFF, rules
     if rules.rival and rules.reading:
@@ -107,6 +111,8 @@ def _explain(check: Check, verdict: Verdict, question: Question, rules: Verdict)
         return _explain_failure(verdict)
     if check is Check.MISREAD:
         return _explain_disagreement(question, verdict, rules)
+    if check is Check.UNSURE:
+        return f"The judge is unsure that this is {verdict.outcome}."
     if check is Check.CUT_OFF:
         return "It reached the token limit."
     letter, words = describe_option(question, rules.reading or ""), describe_option(question, rules.rival or "")

@@ -67,6 +67,12 @@ class Assessment(NamedTuple):
         return verdict and (verdict.reading or self.by_source[VerdictSource.RULES].reading)
 
     @property
+    def unsure(self) -> bool:
+        """Whether the judge is unsure of this answer, and no reviewer has judged it since."""
+        judged = self.by_source.get(VerdictSource.JUDGE)
+        return bool(judged and judged.unsure and not judged.retired and self.final.source is not VerdictSource.REVIEWER)
+
+    @property
     def disputed(self) -> bool:
         """Whether reviewers differ on this answer, and none of them has settled it."""
         reviews = [

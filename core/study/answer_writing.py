@@ -22,7 +22,8 @@ from .sql import among
 from .study import Study
 
 _ONE_ANSWER = "run = ? AND question = ? AND repeat = ? AND attempt = ?"
-_VERDICT_COLUMNS = ("source", "outcome", "author", "reading", "reason", "score", "derived", "fault")  # as in Verdict
+# These are in the order of Verdict's fields.
+_VERDICT_COLUMNS = ("source", "outcome", "author", "reading", "reason", "score", "derived", "fault", "unsure")
 _NO_VERDICT = Verdict(VerdictSource.RECORDED, Outcome.UNJUDGED, reason="the file holds no verdict that is known")
 
 

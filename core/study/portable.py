@@ -147,6 +147,7 @@ class VerdictRecord(NamedTuple):
     score: float | None
     derived: int
     fault: str
+    unsure: int
 
 
 class AttemptRecord(NamedTuple):
@@ -294,7 +295,7 @@ def _read_answers(db: sqlite3.Connection, where: str, uid: str, questions: dict[
     verdicts = defaultdict(list)
     for row in db.execute(
         f"""SELECT question, repeat, attempt, revision, source, outcome, author, reading, reason, score, derived,
-            fault FROM verdicts WHERE {where} ORDER BY question, repeat, attempt, number"""
+            fault, unsure FROM verdicts WHERE {where} ORDER BY question, repeat, attempt, number"""
     ):
         verdicts[row[:3]].append(VerdictRecord._make(row[3:]))
     for row in db.execute(

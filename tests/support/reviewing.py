@@ -3,9 +3,10 @@
 from dataclasses import replace
 
 from cuelens.core.query import language
+from cuelens.core.records import Outcome, Verdict, VerdictSource
 from cuelens.core.review import changes, steps
 from cuelens.core.review.disagreements import disagreements
-from cuelens.core.study import clips, questions
+from cuelens.core.study import answer_writing, clips, questions
 from cuelens.core.study.answers import AnswerReader
 
 
@@ -33,6 +34,11 @@ def undo(study, author="tester", redo=False):
 
 def answer_of(study, question, run):
     return next(AnswerReader(study.db, [stored(study, question).row]).answers(study.catalog.find_run(run)))
+
+
+def judge_unsurely(study, question, run):
+    verdict = Verdict(VerdictSource.JUDGE, Outcome.RIGHT, "a judge", unsure=True)
+    answer_writing.add_verdict(study, answer_of(study, question, run), stored(study, question).revision, verdict)
 
 
 def state_of(study):

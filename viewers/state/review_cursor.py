@@ -12,6 +12,7 @@ from cuelens.core.query import language
 from cuelens.core.query.edit_index import is_review
 from cuelens.core.records import Edit, EditTarget, Outcome, Status
 from cuelens.core.review.changes import Span
+from cuelens.core.review.unsure import UnsureAnswer, unsure_answers
 
 from .selection import Selection
 
@@ -46,6 +47,7 @@ class ReviewCursor(QObject):
         self._anchor = 0  # the row from which a selection is extended
         self._preferred_run: str | None = None  # the uid of the run that the user went to; "" for the question
         self._is_extending = False
+        self._offered: set[UnsureAnswer] = set()  # each comes first only once, so that the user can pass over it
         selection.selected.connect(self._follow_question)
         selection.updated.connect(self._refresh)
         selection.listed.connect(self._keep_listed)
@@ -142,8 +144,10 @@ class ReviewCursor(QObject):
     def next_unreviewed(self) -> bool:
         """Goes to the next question without a review, round to the list's start. Returns whether there was one.
 
-        In a sample of answers, it goes answer by answer.
+        The answers of which the judge is unsure come first. In a sample of answers, it goes answer by answer.
         """
+        if not self._selection.sampled and self._go_to_unsure():
+            return True
         rows, case = self._selection.rows, self._selection.case
         rows = np.roll(rows, -int(np.searchsorted(rows, case.row)))
         if not self._selection.sampled:
@@ -159,6 +163,18 @@ class ReviewCursor(QObject):
                 self.go_to(row, target.run, target.repeat)
                 return True
         return False
+
+    def _go_to_unsure(self) -> bool:
+        selection = self._selection
+        waiting = unsure_answers(selection.study.catalog, selection.rows)
+        unsure = next((answer for answer in waiting if answer not in self._offered), None)
+        if unsure is None:
+            return False
+        self._offered.add(unsure)
+        self.go_to(unsure.question)
+        for answer in selection.case.answers.get(unsure.run, [])[unsure.place : unsure.place + 1]:
+            self.go_to(unsure.question, answer.run.uid, answer.repeat)
+        return True
 
     def extend_to(self, row: int) -> None:
         """Selects the listed questions from where the selection began to this one."""
@@ -237,7 +253,7 @@ class ReviewCursor(QObject):
             self.changed.emit()
 
     def _default_answer(self) -> Answer | None:
-        """Returns the answer to start on. It prefers one that is sampled, the preferred run's, a model's, not right."""
+        """Returns the answer to start on. It prefers one sampled, the preferred run's, a model's, unsure, not right."""
         shown, case = self.shown_answers, self._selection.case
         if case.question is None or self._preferred_run == "":
             return None
@@ -250,6 +266,7 @@ class ReviewCursor(QObject):
                 target_of(case.question, answer) not in sampled,
                 answer.run.uid != self._preferred_run,
                 answer.run.is_human,
+                not answer.assessment.unsure,
                 is_right,
             )
 

@@ -1,11 +1,12 @@
-"""Checking the judge in the window, from the dialog to the corrected accuracy."""
+"""Checking the judge in the window: its unsure answers, and the way from a sample to the corrected accuracy."""
 
 from PySide6.QtWidgets import QDialog
 
 from cuelens.core.analysis import analyse
 from cuelens.widgets.review.judge_check_dialog import JudgeCheckDialog
 from tests.support.driving import answering
-from tests.widgets.review.test_review_keys import keys
+from tests.support.reviewing import judge_unsurely
+from tests.widgets.review.test_review_keys import chosen, keys
 
 
 def test_a_check_can_be_left_and_resumed_and_ends_on_the_corrected_accuracy(window, qtbot):
@@ -29,3 +30,12 @@ def test_a_check_can_be_left_and_resumed_and_ends_on_the_corrected_accuracy(wind
     start()
     keys(window, "R", "R", "W")
     assert window.page == "compare" and window.selection.query == "" and figures() == ("check1", 4, 0)
+
+
+def test_an_unsure_answer_comes_first_for_review_and_can_be_passed_over(window):
+    judge_unsurely(window.selection.study, "why", "alpha")
+    window.selection.reload()
+    keys(window, "G")
+    assert chosen(window) == ("why", "alpha") and window.review_cursor.answer.assessment.unsure
+    keys(window, "G", "G")
+    assert chosen(window)[0] == "hand"
