@@ -205,7 +205,7 @@ class _InputPlanner:
         raise MissingInput(f"{self._question.key} has the pose {file.path.name}, but {guess} is a guess. {advice}.")
 
     def _title(self) -> str:
-        if not (title := prompts.title_of(self._question, self._clip)):
+        if not (title := given.title(self._question, self._clip)):
             raise self._missing("title")
         return title
 

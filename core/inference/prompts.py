@@ -7,9 +7,8 @@ import re
 from collections.abc import Mapping, Sequence
 
 from cuelens.core.errors import CueLensError
-from cuelens.core.records import Clip, Question
+from cuelens.core.records import Question
 from cuelens.core.scoring.kinds import kind_of
-from cuelens.core.text import normalise_name
 from cuelens.resources import load_json
 
 _PLACEHOLDER = re.compile(r"\{(question|options|interval)\}")
@@ -68,13 +67,6 @@ def with_context(prompt: str, context: Mapping[str, str], thinking: bool) -> str
     if thinking:
         lines.append(stock_wording("thinking"))
     return "\n".join(lines)
-
-
-def title_of(question: Question, clip: Clip | None) -> str:
-    """Returns the video's title from the question's or the clip's fields, or an empty string."""
-    fields = {**(clip.fields if clip else {}), **question.fields}
-    fields = {normalise_name(name): text for name, text in fields.items()}
-    return str(fields.get("title") or fields.get("video_title") or "")
 
 
 def _format_interval(question: Question) -> str:

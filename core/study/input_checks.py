@@ -23,9 +23,10 @@ _STORE = "INSERT OR REPLACE INTO input_checks (question, asked, fingerprint, has
 # An SQL condition on an answer `a` and its clip `c`. Release 0.1.0 kept no window, so its answers are checked too.
 _NEEDS_CHECK = f"""(
     coalesce(json_extract(a.fields, '$.setup.transcript'), json_extract(a.fields, '$.setup.pose'),
-             json_extract(a.fields, '$.setup.person')) NOT NULL
+             json_extract(a.fields, '$.setup.person'), json_extract(a.fields, '$.setup.title')) NOT NULL
     OR json_type(a.fields, '$.{windows.FIELD}') IS NULL AND (c.source NOT NULL
        OR json_extract(a.fields, '$.setup.as_video') OR json_extract(a.fields, '$.setup.interval_only')
+       OR json_extract(a.fields, '$.setup.audio')
        OR c.key IN (SELECT json_extract(name, '$[0]') FROM edits WHERE dataset IS NULL AND action = 'view')))"""
 
 
@@ -61,7 +62,9 @@ def update(
         by_clip[clip_row].append(_StoredInputs(*values))
     if not by_clip:
         return []
-    from .fingerprints import Fingerprinter, read_inputs  # these load the readers of tracks and videos
+    from cuelens.core.tracks import given  # these load the readers of tracks and videos
+
+    from .fingerprints import Fingerprinter, read_inputs
     from .input_comparison import GivenInputs, InputComparison
 
     fingerprinter, changed = Fingerprinter(folder), set()
@@ -72,7 +75,7 @@ def update(
         state = [fingerprinter.take(inputs).tracks, verified, clip.fields.get("transcript")]
         for answer in by_clip[clip_row]:
             question = replace(stored[answer.question].question, start=answer.start, end=answer.end)
-            fingerprint = digest([state, question.fields.get("utterance")])
+            fingerprint = digest([state, question.fields.get("utterance"), given.title(question, clip)])
             if fingerprint == answer.fingerprint:
                 continue
             fields, frames = json.loads(answer.fields), tuple(map(int, (answer.frames or "").split()))

@@ -22,6 +22,7 @@ from .cuts import Cut
 _RECORDINGS = RecordingCache()
 _SAME_PLACE = 0.0015  # of a picture's side, which is about a pixel
 _SAME_PLACE_IN_PART = 0.02  # a cut pose has its own floor and size, and a cut video has other pixels
+_SOUND_THAT_ALL_HEAR = 30.1  # seconds
 _TAG = re.compile(r"<\w+(?: \d+)?>\n?")  # a prompt loses marks such as <image>
 
 
@@ -48,10 +49,12 @@ class InputComparison:
         """Returns whether the model would be given something else, or None if a missing file leaves that open."""
         setup = inputs.fields.get("setup", {})
         checks = (
+            (self._has_title, setup.get("title")),
             (self._has_transcript, setup.get("transcript")),
             (self._has_pose, setup.get("pose")),
             (self._has_boxes, setup.get("person") is not None),
             (self._has_frames, setup and inputs.frames and not (windows.FIELD in inputs.fields or setup.get("picked"))),
+            (self._had_whole_sound, setup.get("audio") and windows.FIELD not in inputs.fields),
         )
         result: bool | None = False
         for has_same in (check for check, is_needed in checks if is_needed):
@@ -61,6 +64,10 @@ class InputComparison:
             except (_CannotTell, FileError):
                 result = None
         return result
+
+    def _has_title(self, inputs: GivenInputs, setup: Mapping[str, Any]) -> bool:
+        line = load_json("prompts.json")["wording"]["title"].replace("{text}", given.title(inputs.question, self._clip))
+        return _TAG.sub("", inputs.prompt).startswith(_TAG.sub("", f"{line}\n"))
 
     def _has_transcript(self, inputs: GivenInputs, setup: Mapping[str, Any]) -> bool:
         interval_only = bool(setup.get("interval_only"))
@@ -109,6 +116,14 @@ class InputComparison:
         now = sampling.between(footage.index, start - footage.offset, end - footage.offset)
         pairs = zip(now, sorted(inputs.frames), strict=False)
         return len(now) == len(inputs.frames) and all(abs(new - old) <= 1 for new, old in pairs)
+
+    def _had_whole_sound(self, inputs: GivenInputs, setup: Mapping[str, Any]) -> bool:
+        """Release 0.1.0 did not notice when a model cut a long sound short."""
+        try:
+            span = recorded_span(inputs.question, self._clip, self._footage(setup), bool(setup.get("interval_only")))
+        except NotRecorded:
+            return False
+        return span[1] - span[0] <= _SOUND_THAT_ALL_HEAR
 
     def _times(self, inputs: GivenInputs, setup: Mapping[str, Any]) -> list[float]:
         footage = self._footage(setup)

@@ -1,4 +1,4 @@
-"""Works out what a model is given of a clip's tracks: the transcript, and a person's boxes.
+"""Works out what a model is given of a clip beside its pictures and sound: the transcript, the title and the boxes.
 
 Asking uses it, and so does the check of whether an earlier answer would still be given the same.
 """
@@ -10,6 +10,7 @@ import numpy as np
 
 from cuelens.core.media.footage import Footage
 from cuelens.core.records import Clip, Question
+from cuelens.core.text import normalise_name
 
 from .boxes import BoxTrack, on_picture
 from .clip_tracks import ClipTracks, load_tracks
@@ -41,6 +42,13 @@ def transcript(tracks: ClipTracks, clip: Clip | None, question: Question, interv
     lines = [f"{turn.speaker}: {turn.text}" if turn.speaker else turn.text for turn in turns]
     untimed = clip.fields.get("transcript") if clip and not interval else None  # it cannot be cut to the interval
     return str("\n".join(lines) or untimed or question.fields.get("utterance") or "")
+
+
+def title(question: Question, clip: Clip | None) -> str:
+    """Returns the video's title from the question's or the clip's fields, or an empty string."""
+    fields = {**(clip.fields if clip else {}), **question.fields}
+    fields = {normalise_name(name): text for name, text in fields.items()}
+    return str(fields.get("title") or fields.get("video_title") or "")
 
 
 def times_of(footage: Footage, frames: Sequence[int]) -> list[float]:

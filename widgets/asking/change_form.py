@@ -11,9 +11,10 @@ from PySide6.QtWidgets import QFrame, QGridLayout, QLayout, QPlainTextEdit, QScr
 from cuelens.core.errors import CueLensError
 from cuelens.core.inference.message import Region
 from cuelens.core.inference.model import Model
-from cuelens.core.inference.prompts import template_for, title_of
+from cuelens.core.inference.prompts import template_for
 from cuelens.core.inference.setup import MAX_FRAMES, ORDERS, Setup, with_spread_frames
 from cuelens.core.text import count_of
+from cuelens.core.tracks import given
 from cuelens.viewers.common import theme
 from cuelens.viewers.common.basic_widgets import action_button, column, described, label, row
 from cuelens.viewers.state.debugging import DebugState
@@ -239,7 +240,7 @@ class ChangeForm(QFrame):
             "pose": tracks.subject,
             "audio": scene.view in scene.media.sounds,
             "transcript": has_words or (scene.clip and scene.clip.fields.get("transcript")),
-            "title": title_of(question, scene.clip),
+            "title": given.title(question, scene.clip),
             "shuffle_options": len(question.options) > 1,
         }
         for name, tick in self.ticks.items():

@@ -362,6 +362,29 @@ def test_what_release_0_1_0_asked_wrongly_is_stale(study, asked, fault):
     assert stale_runs(study) == {name}
 
 
+def test_a_long_sound_that_release_0_1_0_may_have_cut_is_stale(study, asked, monkeypatch):
+    asked(frames=0, audio=True, interval_only=True)
+    whole = asked(frames=0, audio=True)
+    monkeypatch.setattr("cuelens.core.study.input_comparison._SOUND_THAT_ALL_HEAR", 0.9)
+    study.db.execute("UPDATE answers SET fields = json_remove(fields, '$.window')")
+    study.check_inputs()
+    assert stale_runs(study) == {whole}
+
+
+def test_another_title_makes_stale_the_answers_that_were_given_it(study, asked, write):
+    def entitle(title):
+        import_files(study.path, [write("q.csv", QUESTIONS.replace("end\n", "end,title\n").rstrip() + f",{title}\n")])
+
+    entitle("Tea")
+    asked(frames=0)
+    with_title = asked(frames=0, title=True)
+    assert not stale_runs(study)
+    entitle("Tea for two")
+    assert stale_runs(study) == {with_title}
+    steps.undo_last(study, import_only=True)
+    assert not stale_runs(study)
+
+
 def test_results_that_are_imported_into_a_part_may_count_in_its_video_or_in_the_recording(study, tmp_path, write):
     write_part(study, [1], tmp_path / "part.cuelens", whole_clips=True)
     for name, frames in (("in_cut", "1 8"), ("in_recording", "11 18")):
