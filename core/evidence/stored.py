@@ -15,7 +15,6 @@ from typing import Any
 from cuelens.core.answer import Answer
 from cuelens.core.inference.model import Model
 from cuelens.core.inference.pictures import PictureRecipe
-from cuelens.core.inference.prompts import title_of
 from cuelens.core.inference.setup import Setup
 from cuelens.core.inference.tries import is_original_model, setup_of
 from cuelens.core.media.frame_folders import frame_names
@@ -25,6 +24,7 @@ from cuelens.core.study import Study, clips, evidence_rows, questions
 from cuelens.core.study.answers import AnswerReader
 from cuelens.core.study.fingerprints import ClipInputs, read_inputs
 from cuelens.core.study.runs import with_implied_settings
+from cuelens.core.tracks import given
 from cuelens.core.tracks.discovery import track_files_of
 
 from .records import (
@@ -99,7 +99,7 @@ class AnswerContext:
                 [question.text, question.start, question.end, self.benchmark, original.response],
                 self._tracks if needs_tracks else None,
                 untimed_words if setup.transcript else None,
-                title_of(question, self.clip) if setup.title else None,
+                given.title(question, self.clip) if setup.title else None,
             ]
         )
 
