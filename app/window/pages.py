@@ -55,7 +55,7 @@ class Pages(QStackedWidget):
         if self._compare is None:
             from cuelens.widgets.compare.view import CompareView
 
-            self._compare = CompareView(self._selection, self._asker)
+            self._compare = CompareView(self._selection, self._asker, self._actions["ask.evidence-listed"])
             self._compare.choose(self._first_analysis)
             self._compare.opened.connect(self.show_questions)
             self._compare.card_changed.connect(self.card_changed)

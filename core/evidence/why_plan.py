@@ -15,10 +15,10 @@ from cuelens.core.workers.errors import MissingInput
 
 from .forecast import PassWork, speed_of_answer, timed_speed
 from .records import EvidenceKind
-from .series import EvidenceSeries
+from .series import EvidenceSeries, usual_kinds
 
 # The quickest and most telling come first, since the user may stop at any point.
-_KINDS = tuple(map(EvidenceKind, ("frames", "sweep", "words", "sound", "people", "parts", "regions")))
+_ORDER = ("frames", "sweep", "words", "sound", "people", "parts", "regions")
 
 
 class WhyPlan(NamedTuple):
@@ -42,8 +42,8 @@ def plan_why(
     works = [PassWork(1 + each.frames, 0 if step == "options" else each.frames) for step, each in tries.items()]
     words, seconds = count_of(len(tries), "try", "tries"), sum(map(speed.seconds, works))
 
-    has_heard = base.audio or original.run.settings.get("audio")
-    wanted = [kind for kind in _KINDS if has_heard or kind is not EvidenceKind.SOUND] if kinds is None else kinds
+    usual = sorted([*usual_kinds(original), EvidenceKind.SWEEP], key=_ORDER.index)
+    wanted = usual if kinds is None else kinds
     planned: tuple[EvidenceKind, ...] = ()
     remarks = [] if timed or answered else ["That is a guess, as this model has not been timed."]
     if wanted:

@@ -58,7 +58,12 @@ def mark_markup(outcome: Outcome, pixels: int = 10) -> str:
 
 def muted(text: str) -> str:
     """Returns plain text as markup in the muted colour."""
-    return f'<span style="color: {theme.colour("muted").name()}">{escape_markup(text)}</span>'
+    return coloured(text, "muted")
+
+
+def coloured(text: str, colour: str) -> str:
+    """Returns plain text as markup in one of the theme's colours."""
+    return f'<span style="color: {theme.colour(colour).name()}">{escape_markup(text)}</span>'
 
 
 def reply_markup(answer: Answer) -> str:
@@ -74,10 +79,11 @@ def reply_markup(answer: Answer) -> str:
     return f'<span style="white-space: pre-wrap">{"".join(pieces)}</span>'
 
 
-def facts_markup(answer: Answer, suspicions: list[str], pixels: int = 11) -> str:
-    """Returns an answer's tags and notes, the audit's findings, each verdict with its reason, and what it saw."""
+def facts_markup(answer: Answer, suspicions: list[str], pixels: int = 11, notice: str = "") -> str:
+    """Returns the notice, the tags and notes, the audit's findings, each verdict with its reason, and what it saw."""
     warning = theme.colour("warning").name()
-    lines = tags_and_notes_markup(answer)
+    lines = [coloured(notice, "warning")] if notice else []
+    lines += tags_and_notes_markup(answer)
     lines += [f'<span style="color: {warning}"><b>Suspect:</b> {escape_markup(reason)}</span>' for reason in suspicions]
     lines += map(_verdict_markup, answer.assessment.verdicts)
     blind_verdicts = [edit for edit in answer.review_edits if edit.action == EditAction.BLIND]

@@ -75,7 +75,7 @@ class AnswersPanel(QFrame):
         self._marked_words = MarkedWords(evidence, self)
         self.dialogue = DialogueCard()
         self.people = PeopleCard(selection, review_cursor, actions["answers.mine"])
-        self.tries = TriesRow(selection, debugging)
+        self.tries = TriesRow(selection, debugging, ask.extras, ask.queue)
         self.tries.hide()
         self.ask = ask
         self.ask.answered.connect(self._pin_new_run)
@@ -87,7 +87,7 @@ class AnswersPanel(QFrame):
         self._cards_layout = row()
         self._run_area = _scrolling(self._cards_layout, Qt.Orientation.Horizontal)
         line = row(self.about, None, self.summary, self.strip, self._pin_button, spacing=8)
-        columns = row(self.dialogue, self.people, self._run_area, self.tries, self.ask)
+        columns = row(self.dialogue, self.people, self._run_area, self.tries, ask.waiting, ask)
         layout = column(line, self._question_area, columns, spacing=0, margins=(10, 3, 8, 8))
         layout.insertSpacing(2, 6)
         layout.setStretchFactor(columns, 1)
@@ -173,6 +173,7 @@ class AnswersPanel(QFrame):
                 partial(selection.pin, run, False),
                 partial(self._debugging.start, run),
                 elide,
+                self.ask.extras,
             )
             for number, run in enumerate(selection.pinned)
         ]

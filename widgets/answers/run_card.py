@@ -19,6 +19,7 @@ from cuelens.viewers.state.selection import SelectedCase
 from . import markup
 from .hits import mark_hits, scroll_to_hit
 from .markup import TextBox
+from .reply_extras import ReplyExtras
 
 CARD_MARGINS = (9, 5, 6, 7)
 _VERDICTS_SHARE = 0.36  # of the room for text, beside a reply that needs all of it
@@ -50,11 +51,12 @@ class RunCard(QFrame):
         unpin: Callable[[], None],
         debug: Callable[[], None],
         elide: Qt.TextElideMode,
+        extras: ReplyExtras,
     ) -> None:
         """`number` is the run's place among the pinned ones, which gives its colour."""
         super().__init__()
         self.setObjectName("card")
-        self.run = run
+        self.run, self.extras = run, extras
         self.setMinimumWidth(160)
         swatch = QLabel()
         swatch.setFixedSize(8, 8)
@@ -62,6 +64,8 @@ class RunCard(QFrame):
         name = ElidedLabel(run.name, "title", elide)
         self._mark = QLabel()
         self.headline = ElidedLabel(style="title")
+        self._notice = ""
+        extras.clip_opened.connect(self._follow_clip)
         self.reply = TextBox(f"Reply of {run.name}")
         self.facts = TextBox(f"Verdicts on {run.name}")
         self.repeats = ElidedLabel(style="muted")
@@ -146,12 +150,19 @@ class RunCard(QFrame):
         self.headline.setStyleSheet(f"ElidedLabel {{ color: {theme.colour(theme.outcome_key(outcome)).name()} }}")
         self.headline.setText(headline(self._question, answer) if answer else "Not asked")
         self.reply.setHtml(
-            markup.reply_markup(answer) if answer else markup.muted("This run has no answer to this question.")
+            markup.reply_markup(answer) + self.extras.follow_ups_markup(answer)
+            if answer
+            else markup.muted("This run has no answer to this question.")
         )
-        self.facts.setHtml(markup.facts_markup(answer, self.suspicions) if answer else "")
+        self._notice = self.extras.interval_notice(answer)
+        self.facts.setHtml(markup.facts_markup(answer, self.suspicions, notice=self._notice) if answer else "")
         mark_hits(self.reply, sought_in(self.searches, "reply", answer) if answer else [])
         mark_hits(self.facts, sought_in(self.searches, "reason", answer) if answer else [])
         self._after_layout.start()
+
+    def _follow_clip(self) -> None:
+        if self.extras.interval_notice(self.answer) != self._notice:
+            self._show_answer()
 
     def _fit_texts(self) -> None:
         """Gives the verdicts the room they need, up to a share, and scrolls to a hit or to the words that decided."""
@@ -168,6 +179,7 @@ class RunCard(QFrame):
         bar = self.reply.verticalScrollBar()
         if bar.value() < bar.maximum():
             bar.setValue(bar.value() - self.reply.height() // 2)
+        self.reply.scrollToAnchor("follow-up")  # if one has just been asked
 
 
 def open_in_full(cards: list[RunCard]) -> None:
@@ -178,7 +190,10 @@ def open_in_full(cards: list[RunCard]) -> None:
     dialog = QDialog(cards[0].window())
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     dialog.setWindowTitle("Answers in full")
-    boxes = [TextBox(answer.run.name, whole_markup(answer, suspicions)) for answer, suspicions in answers]
+    boxes = [
+        TextBox(answer.run.name, whole_markup(answer, suspicions, cards[0].extras.follow_ups_markup(answer)))
+        for answer, suspicions in answers
+    ]
     for box, (answer, _) in zip(boxes, answers, strict=True):
         mark_hits(box, [hit for kind in REPLY_KEYWORDS for hit in sought_in(cards[0].searches, kind, answer)])
         QTimer.singleShot(0, box, partial(scroll_to_hit, box))
@@ -188,8 +203,8 @@ def open_in_full(cards: list[RunCard]) -> None:
     dialog.show()
 
 
-def whole_markup(answer: Answer, suspicions: list[str]) -> str:
-    """Returns all that is known about an answer or a try, under headings."""
+def whole_markup(answer: Answer, suspicions: list[str], follow_ups: str = "") -> str:
+    """Returns all that is known about an answer or a try, under headings. `follow_ups` is markup."""
     details = {"file": answer.source, **(answer.run.settings if answer.parent is None else {}), **answer.fields}
     if answer.source is None:
         details = {name: value for name, value in details.items() if name not in _SHOWN_OTHERWISE}
@@ -200,7 +215,7 @@ def whole_markup(answer: Answer, suspicions: list[str]) -> str:
             f"{answer.label}, by the stand-in {model}" if answer.fields["stand_in"] else f"{answer.label}, by {model}"
         )
     sections = {
-        heading: markup.reply_markup(answer),
+        heading: markup.reply_markup(answer) + follow_ups,
         "Verdicts": markup.facts_markup(answer, suspicions, 13),
         "Prompt": escape_markup(answer.prompt) if answer.prompt else markup.muted("Not recorded"),
         "Frames": escape_markup(" ".join(map(str, answer.frames or ())) or frames_words(answer)),

@@ -1,39 +1,56 @@
 """The last card in the row of answers. The user chooses a model in it, asks it this question and watches it answer."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QFrame, QProgressBar, QPushButton, QWidget
 
+from cuelens.core.answer import Answer
 from cuelens.core.errors import Cancelled, CueLensError
+from cuelens.core.evidence.records import EvidenceKind
 from cuelens.core.inference.backends import backend_of, describe_model
 from cuelens.core.inference.model import Model
 from cuelens.core.inference.setup import Setup
 from cuelens.core.inference.suggestions import Suggestion, suggestion_named, suggestions_for
-from cuelens.core.records import Run
+from cuelens.core.records import Question, Run
 from cuelens.core.workers.hardware import this_machine
-from cuelens.viewers.common import theme
-from cuelens.viewers.common.basic_widgets import action_button, column, escape_markup, plain_tooltip, row
+from cuelens.viewers.common.basic_widgets import action_button, column, escape_markup, layout_widget, plain_tooltip, row
 from cuelens.viewers.common.settings import SavedSettings
 from cuelens.viewers.common.threads import STEP_SECONDS, WorkerThread
 from cuelens.viewers.state.debugging import DebugState
 from cuelens.viewers.state.model_queue import ModelTask
 from cuelens.viewers.state.scene import Scene
 from cuelens.viewers.state.selection import Selection
-from cuelens.widgets.answers.markup import TextBox, muted
-from cuelens.widgets.answers.run_card import CARD_MARGINS
+from cuelens.widgets.answers.markup import TextBox, coloured, muted
+from cuelens.widgets.answers.reply_extras import ReplyExtras
+from cuelens.widgets.answers.run_card import CARD_MARGINS, small_button
 
 from .asker import Asker
 from .change_form import ChangeForm, frames_box
 from .task_progress import show_progress, status_of
+from .waiting_card import WaitingCard
+
+if TYPE_CHECKING:
+    from cuelens.core.evidence.why_plan import WhyPlan
 
 _OTHER_HUB_ID, _FOLDER = "Another hub id…", "A folder…"
 
 
+@dataclass
+class _Request:
+    """What the card knows of one of its tasks."""
+
+    choices: object  # what the Ask key would have asked when it was made; None for a follow-up
+    then: Callable[[Sequence[EvidenceKind]], object] | None = None  # measures evidence once the task is done
+    plan: "WhyPlan | None" = None
+
+
 class AskCard(QFrame):
-    """Holds the chosen model's name and the one task that the user is waiting for. While debugging, it makes tries."""
+    """Holds the chosen model's name and the tasks that the user is waiting for. While debugging, it makes tries."""
 
     started = Signal()
     answered = Signal(object)  # the run
@@ -56,7 +73,10 @@ class AskCard(QFrame):
         self._debugging = debugging
         self._asker = asker
         self._form = form
-        self._task: ModelTask | None = None
+        self._requests: dict[ModelTask, _Request] = {}  # those that are open, in the order in which they are answered
+        self._troubles = ""  # markup on what went wrong with the tasks before them
+        self.extras = ReplyExtras(selection, scene)
+        self.queue, self.waiting = asker.queue, WaitingCard(asker.queue)
         self._debugged_run: int | None = None
         self._build(actions)
 
@@ -70,6 +90,8 @@ class AskCard(QFrame):
         QTimer.singleShot(0, self, find_suggestions)  # once the window is up
         for signal in (scene.opened, selection.selected, asker.changed):
             signal.connect(self.refresh)
+        for signal in (form.changed, self.frames.valueChanged, self.interval.toggled):
+            signal.connect(self._label_button)
         debugging.changed.connect(self._follow_original)
         asker.queue.changed.connect(self._show_task)
         asker.queue.stored.connect(self._on_stored)
@@ -97,17 +119,21 @@ class AskCard(QFrame):
             push.clicked.connect(action.trigger)
         self._progress = QProgressBar(textVisible=False)
         self._progress.setAccessibleName("Progress of the answer")
+        stop = small_button("close", "Cancel what is being answered (Ctrl+.)", self.cancel)
+        self._progress_line = layout_widget(row(self._progress, stop, spacing=3))
+        self._progress_line.setObjectName("clear")
         self.text = TextBox("Ask's reply")
         top = row(self.model, action_button(actions["ask.models"], pixels=15), spacing=2)
         top.setStretchFactor(self.model, 1)
         buttons = row(self.button, self.why, spacing=4)
         margins = (7, 7, 7, CARD_MARGINS[3])
-        self.setLayout(column(top, self._frame_choices, self.text, self._progress, buttons, spacing=4, margins=margins))
-        self._progress.hide()
+        parts = top, self._frame_choices, self.text, self._progress_line, buttons
+        self.setLayout(column(*parts, spacing=4, margins=margins))
+        self._progress_line.hide()
 
     @property
     def asking(self) -> bool:
-        return self._task is not None
+        return bool(self._requests)
 
     @property
     def chosen(self) -> Model:
@@ -126,11 +152,10 @@ class AskCard(QFrame):
         original, model = self._debugging.original, self.chosen
         how_to_install = backend_of(model).how_to_install()
         self._frame_choices.setVisible(original is None and not how_to_install)
-        self.why.setEnabled(bool(self._debugging.candidates) and not self.asking)
+        self.why.setEnabled(bool(self._debugging.candidates))
+        self._label_button()
         if self.asking:
-            self.button.setText("Cancel")
             return
-        self.button.setText("Ask again" if original else "Ask")
         suggestion = suggestion_named(model.name)
         name = f"{model.name}. {suggestion.note}" if suggestion else model.name
         self.model.setToolTip(
@@ -141,24 +166,43 @@ class AskCard(QFrame):
             from cuelens.core.inference.tries import is_original_model
 
             if not is_original_model(self._selection.study, original, model):
-                markup = _coloured("A stand-in: not known to be this run's model. ", "warning") + markup
+                markup = coloured("A stand-in: not known to be this run's model. ", "warning") + markup
         self._show_text(markup)
 
     def ask_or_cancel(self) -> None:
+        """Asks, or queues that behind what is being answered. If the same is under way already, it cancels that."""
         case, original = self._selection.case, self._debugging.original
-        if self._task:
-            self._asker.queue.cancel(self._task)
+        if task := self._same_task():
+            self._asker.queue.cancel(task)
         elif case.question and original:
-            self._begin(lambda title: self._asker.try_again(original, self.setup(), title))
+            self._begin(partial(self._try_again, original, case.question), _Request(self._choices()))
         elif case.question:
-            self._begin(lambda title: self._asker.ask(self.setup(), case.row, title))
+            self._begin(lambda title: self._asker.ask(self.setup(), case.row, title), _Request(self._choices()))
 
-    def why_wrong(self) -> None:
-        """Starts debugging if need be, and runs the standard tries."""
+    def cancel(self) -> None:
+        """Cancels what is being answered. What waits behind it goes on."""
+        if self._requests:
+            self._asker.queue.cancel(next(iter(self._requests)))
+
+    def why_wrong(self, with_evidence: bool = True) -> None:
+        """Starts debugging if need be, and runs the standard tries. Evidence follows them as a task of its own."""
         if not self._debugging.active:
             self._debugging.start()
-        if (original := self._debugging.original) and not self._task:
-            self._begin(lambda title: self._asker.why_wrong(original, self.chosen, title))
+        original, question, model = self._debugging.original, self._selection.case.question, self.chosen
+        if original is None or question is None:
+            return
+        if not any(each.then and each.choices == self._choices() for each in self._requests.values()):
+            then = partial(self._asker.measure_evidence, original, model, f"Evidence: {question.id}")
+            start = partial(self._asker.why_wrong, original, model, with_evidence=with_evidence)
+            self._begin(lambda title: start(f"Why wrong? ({title})"), _Request(self._choices(), then))
+
+    def follow_up(self, answers: Sequence[Answer]) -> None:
+        """Opens the dialog for further questions about one of these replies."""
+        from .follow_up_dialog import FollowUpDialog
+
+        dialog = FollowUpDialog(self._selection, self._asker, self.extras, answers, self.chosen.name, self)
+        dialog.started.connect(lambda task: self._watch(task, _Request(None)))
+        dialog.open()
 
     def save_settings(self, saved: SavedSettings) -> None:
         saved.general["model"] = self.model.currentText()
@@ -171,56 +215,108 @@ class AskCard(QFrame):
     def shut_down(self) -> None:
         self._hardware_thread.close()
 
-    def _begin(self, start: Callable[[str], ModelTask]) -> None:
-        """Calls `start` with a title for the task, and shows that task or why it did not start."""
+    def _choices(self) -> object:
+        """Returns a value that is equal whenever the Ask key would ask the same."""
+        original = self._debugging.original
+        try:
+            return self._selection.case.row, original and original.run.row, self.setup()
+        except CueLensError as error:
+            return str(error)
+
+    def _same_task(self) -> ModelTask | None:
+        """Returns the open task that was made with the choices that are on screen."""
+        choices = self._choices() if self._requests else None
+        return next((task for task, request in self._requests.items() if request.choices == choices), None)
+
+    def _label_button(self) -> None:
+        if self.asking:
+            self.button.setText("Cancel" if self._same_task() else "Queue")
+        else:
+            self.button.setText("Ask again" if self._debugging.original else "Ask")
+
+    def _try_again(self, original: Answer, question: Question, title: str) -> ModelTask:
+        from cuelens.core.inference.tries import setup_of
+
+        setup = self.setup()
+        changes = setup.changes_from(setup_of(self._selection.study, original, question, setup.model))
+        words = ", ".join(changes) or "repeat"
+        return self._asker.try_again(original, setup, f"{words[0].upper()}{words[1:]} ({title})")
+
+    def _begin(self, start: Callable[[str], ModelTask], request: _Request) -> None:
+        """Calls `start` with the question's id, and shows that task or why it did not start."""
         assert self._selection.case.question
         try:
             if how_to_install := backend_of(self.chosen).how_to_install():
                 raise CueLensError(how_to_install)
-            self._task = start(self._selection.case.question.id)
+            self._watch(start(self._selection.case.question.id), request)
         except Cancelled:
-            return
+            pass
         except CueLensError as error:
-            self._show_text(_coloured(str(error), "bad"))
-            return
+            self._troubles = (self._troubles if self.asking else "") + coloured(f"{error} ", "bad")
+            self._show_text(self._troubles)
+
+    def _watch(self, task: ModelTask, request: _Request) -> None:
+        if not self.asking:
+            self._troubles = ""
+        self._requests[task] = request
         self.refresh()
-        self._show_task(self._task)
+        self._show_first_task()
         self.started.emit()
 
     def _show_task(self, task: ModelTask) -> None:
-        if task is not self._task:
+        if task not in self._requests:
             return
-        self._progress.setVisible(task.is_open)
-        if not task.is_open:
-            self._task = None
-            self.refresh()
-            self._show_text(_ending_markup(task) + _coloured(" ".join(task.warnings), "warning"))
+        if task.is_open:
+            self._show_first_task()
             return
+        request = self._requests.pop(task)
+        failure = coloured(f"{task.title}: {task.status} ", "bad") if task.state == "failed" else ""
+        self._troubles += failure + coloured("".join(f"{warning} " for warning in task.warnings), "warning")
+        ending = _ending_words(task)
+        if task.state == "done" and request.then and request.plan and request.plan.kinds:
+            request.then(request.plan.kinds)
+            ending = "The tries are stored, and evidence follows. "
+        self._progress_line.setVisible(self.asking)
+        self.refresh()
+        if self.asking:
+            self._show_first_task()
+        else:
+            self._show_text(muted(ending) + self._troubles)
+
+    def _show_first_task(self) -> None:
+        task, request = next(iter(self._requests.items()))
+        self._progress_line.show()
         show_progress(self._progress, task)
+        if request.plan:  # its time stays in view, in place of each try's reply
+            self._show_text(f"{escape_markup(request.plan.words)} {muted(f'{status_of(task)}… ')}{self._troubles}")
+            return
         reply = task.text.strip()
-        self._show_text(muted(f"{task.title}: {status_of(task)}… ") + escape_markup(reply))
+        self._show_text(self._troubles + muted(f"{task.title}: {status_of(task)}… ") + escape_markup(reply))
         self.text.verticalScrollBar().setValue(self.text.verticalScrollBar().maximum())
         if reply:
             self.streamed.emit(task.text)
 
     def _on_stored(self, task: ModelTask, stored: object) -> None:
-        if task.is_quick and stored is not None:
+        if not task.is_quick or stored is None:
+            return
+        from cuelens.core.evidence.why_plan import WhyPlan
+        from cuelens.core.inference.follow_ups import FollowUp
+
+        if isinstance(stored, FollowUp):
+            self.extras.just_asked = stored
+        if not isinstance(stored, WhyPlan):
             self._selection.reload()
-            if isinstance(stored, Run):
-                self.answered.emit(stored)
+        elif task in self._requests:
+            self._requests[task].plan = stored
+        if isinstance(stored, Run):
+            self.answered.emit(stored)
 
     def _follow_original(self) -> None:
-        """Offers a run's own model when its answer is first debugged, unless the user has chosen where models run."""
-        original, preferences = self._debugging.original, self._asker.preferences
-        if original and original.run.row != self._debugged_run and not (preferences.server or preferences.backend):
-            from cuelens.core.inference.tries import original_model
-
-            model = original_model(self._selection.study, original)
-            if model and not model.backend:
-                suggestion = suggestion_named(model.name)
-                name = suggestion.name if suggestion else model.name
-                self._asker.adapters[name] = model.adapter
-                self.model.setCurrentText(name)
+        """Offers a run's own model when its answer is first debugged."""
+        original = self._debugging.original
+        is_another = original and original.run.row != self._debugged_run
+        if original and is_another and (name := self._asker.own_model_name(self._selection.study, original)):
+            self.model.setCurrentText(name)
         self._debugged_run = original.run.row if original else None
         self.refresh()
 
@@ -242,13 +338,7 @@ class AskCard(QFrame):
             self.model.setCurrentText(folder or self.model.itemText(0))
 
 
-def _ending_markup(task: ModelTask) -> str:
-    if task.state == "failed":
-        return _coloured(f"{task.status} ", "bad")
+def _ending_words(task: ModelTask) -> str:
     if task.state == "cancelled":
-        return muted("Cancelled. " + ("The tries so far are kept. " if task.done else "Nothing was stored. "))
-    return muted(f"{task.title}: answered and stored. ")
-
-
-def _coloured(text: str, colour: str) -> str:
-    return f'<span style="color: {theme.colour(colour).name()}">{escape_markup(text)}</span>'
+        return "Cancelled. " + ("The tries so far are kept. " if task.done else "Nothing was stored. ")
+    return f"{task.title}: answered and stored. " if task.state == "done" else ""

@@ -85,6 +85,21 @@ class Asker(QObject):
         backend, server = self.preferences.backend, self.preferences.server
         return without_unused_options(Model(name, self.adapters.get(name, ""), name in self.trusted, server, backend))
 
+    def own_model_name(self, study: Study, answer: Answer) -> str:
+        """Returns the name to offer for an answer's own model, and takes over its adapter.
+
+        It is empty if that model is not known, or if the user has chosen where models run.
+        """
+        from cuelens.core.inference.suggestions import suggestion_named
+        from cuelens.core.inference.tries import original_model
+
+        model = None if self.preferences.server or self.preferences.backend else original_model(study, answer)
+        if model is None or model.backend:
+            return ""
+        name = suggestion.name if (suggestion := suggestion_named(model.name)) else model.name
+        self.adapters[name] = model.adapter
+        return name
+
     def ask(self, setup: Setup, row: int, title: str) -> ModelTask:
         def steps(study: Study, runner: ModelRunner, reporter: ProgressReporter) -> Steps:
             from cuelens.core.inference.asking import ask
@@ -101,13 +116,25 @@ class Asker(QObject):
 
         return self._add(ModelTask(title, steps, is_quick=True), setup.model)
 
-    def why_wrong(self, original: Answer, model: Model, title: str) -> ModelTask:
+    def why_wrong(self, original: Answer, model: Model, title: str, *, with_evidence: bool = True) -> ModelTask:
+        """Runs the standard tries, after it has stored a `WhyPlan`. That says which evidence to measure afterwards."""
+
         def steps(study: Study, runner: ModelRunner, reporter: ProgressReporter) -> Steps:
+            from cuelens.core.evidence.why_plan import plan_why
             from cuelens.core.inference.standard_tries import why_wrong
 
+            yield plan_why(study, runner, original, model, None if with_evidence else ())
             yield from why_wrong(study, runner, original, model, reporter)
 
         Setup(model)  # raises if the model has no name
+        return self._add(ModelTask(title, steps, is_quick=True), model)
+
+    def follow_up(self, answer: Answer, model: Model, asked: str, title: str, *, anew: bool) -> ModelTask:
+        def steps(study: Study, runner: ModelRunner, reporter: ProgressReporter) -> Steps:
+            from cuelens.core.inference.follow_ups import ask_follow_up
+
+            yield ask_follow_up(study, runner, answer, model, asked, reporter, anew=anew)
+
         return self._add(ModelTask(title, steps, is_quick=True), model)
 
     def measure_evidence(
@@ -119,9 +146,9 @@ class Asker(QObject):
         """
 
         def steps(study: Study, runner: ModelRunner, reporter: ProgressReporter) -> Steps:
-            from cuelens.core.evidence.series import USUAL_KINDS, EvidenceSeries
+            from cuelens.core.evidence.series import EvidenceSeries
 
-            yield from EvidenceSeries(study, original, model, kinds or USUAL_KINDS, again=again).run(runner, reporter)
+            yield from EvidenceSeries(study, original, model, kinds, again=again).run(runner, reporter)
 
         Setup(model)  # raises if the model has no name
         return self._add(EvidenceTask(title, steps, is_urgent=True, original=original, model=model), model)
@@ -168,7 +195,7 @@ class Asker(QObject):
 
     def start(self, batch: "Batch") -> ModelTask:
         """Starts a batch. What it has done already is skipped, so this also resumes one."""
-        from cuelens.core.batches import AskBatch, EstimateBatch, IndexBatch, JudgeBatch, MeasureBatch
+        from cuelens.core.batches import AskBatch, EstimateBatch, EvidenceBatch, IndexBatch, JudgeBatch, MeasureBatch
 
         batch = batch.trusting(self.trusted)
         if isinstance(batch, EstimateBatch):
@@ -181,6 +208,8 @@ class Asker(QObject):
             if not batch.by_movement:
                 self.agree_to_search()
             return self.queue.add(ModelTask(batch.title, batch.run, batch=batch), goes_first=True)  # a search waits
+        if isinstance(batch, EvidenceBatch):
+            return self._add(ModelTask(batch.title, batch.run, batch=batch), *batch.models.values())
         assert isinstance(batch, AskBatch | JudgeBatch)
         return self._add(ModelTask(batch.title, batch.run, batch=batch), batch.model)
 
@@ -237,14 +266,15 @@ class Asker(QObject):
         if isinstance(task, EvidenceTask) and not task.is_open and task in self.queue.tasks:
             self.queue.forget(task)
 
-    def _add(self, task: ModelTask, model: Model) -> ModelTask:
-        backend = backend_of(model)
-        if advice := backend.how_to_install():
-            raise CueLensError(advice)
-        if backend.is_local:
-            model = resolve_model(replace(model, name=model.name or backend.default_judge))
-            question = f"{model.name} is not on this computer yet. Download {{size}} from the hub?"
-            self._agree_to_download(model, partial(backend.download_size, model), question)
+    def _add(self, task: ModelTask, *models: Model) -> ModelTask:
+        for model in models:
+            backend = backend_of(model)
+            if advice := backend.how_to_install():
+                raise CueLensError(advice)
+            if backend.is_local:
+                local = resolve_model(replace(model, name=model.name or backend.default_judge))
+                question = f"{local.name} is not on this computer yet. Download {{size}} from the hub?"
+                self._agree_to_download(local, partial(backend.download_size, local), question)
         self.queue.limits.at_once = self.preferences.at_once
         self.queue.limits.timeout = self.preferences.timeout
         return self.queue.add(task)

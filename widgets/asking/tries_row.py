@@ -15,13 +15,17 @@ from cuelens.viewers.common import theme
 from cuelens.viewers.common.basic_widgets import clear_layout, escape_markup, label, row
 from cuelens.viewers.common.threads import Job, WorkerThread
 from cuelens.viewers.state.debugging import DebugState
+from cuelens.viewers.state.evidence import is_same_answer
+from cuelens.viewers.state.model_queue import ModelQueue
 from cuelens.viewers.state.selection import Selection
+from cuelens.widgets.answers.reply_extras import ReplyExtras
 
+from .asker import EvidenceTask
 from .given_dialog import GivenDialog, image_of
 from .try_cards import ObservedCard, TryCard
 
 _THUMBNAIL_HEIGHT = 76  # device pixels, which is 38 points on a 2x screen
-_HINT = "Change one thing on the left and ask again (A), or press Y for the standard set of tries."
+_HINT = "Change one thing on the left and ask again (A), or press Y for “Why wrong?”."
 
 
 class TriesRow(QScrollArea):
@@ -29,24 +33,29 @@ class TriesRow(QScrollArea):
 
     promoted = Signal(object)  # the run
 
-    def __init__(self, selection: Selection, debugging: DebugState) -> None:
+    def __init__(self, selection: Selection, debugging: DebugState, extras: ReplyExtras, queue: ModelQueue) -> None:
         super().__init__(widgetResizable=True)
         self._selection = selection
         self._debugging = debugging
+        self._extras, self._queue = extras, queue
         self._thread = WorkerThread(self, "pictures")
+        self._conclusions_thread = WorkerThread(self, "conclusions", reads_files=True)
+        self._concluded_from: object = None  # the answer and the tries that its sentences are about
         self._thumbnails: dict[Hashable, list[QImage]] = {}
         self._shown: object = None  # what the cards were made from
         self.cards: list[TryCard] = []
-        self.observed: ObservedCard | None = None
+        self.observed = ObservedCard()
         self._row = row()
         inside = QWidget()
         inside.setObjectName("clear")
-        inside.setLayout(row(self._row, None, spacing=0))
+        inside.setLayout(row(self.observed, self._row, None))
         self.setWidget(inside)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         debugging.changed.connect(self._refresh)
         debugging.marked.connect(self._mark_chosen)
+        selection.listed.connect(self._load_conclusions)  # that follows whatever is written to the study
+        queue.changed.connect(self._title_conclusions)
 
     def show_given(self, answer: Answer | None = None) -> None:
         """Shows what the model was given for this answer, or else for the chosen try or the original."""
@@ -73,24 +82,27 @@ class TriesRow(QScrollArea):
 
     def shut_down(self) -> None:
         self._thread.close()
+        self._conclusions_thread.close()
 
     def _refresh(self) -> None:
         original, tries, question = self._debugging.original, self._debugging.tries, self._selection.case.question
-        shown = (theme.name(), original, tries)
+        follow_ups = [self._extras.follow_ups(answer) for answer in (original, *tries) if answer]
+        shown = (theme.name(), original, tries, follow_ups)
+        self._load_conclusions()
         if shown == self._shown:  # the answers were read again, and the cards find the chosen one by identity
             for card, answer in zip(self.cards, (original, *reversed(tries)), strict=False):
                 card.answer = answer or card.answer
             return
         self._shown = shown
         clear_layout(self._row)
-        self.cards, self.observed = [], None
+        self.cards = []
         if original is None or question is None:
             return
-        self.observed = ObservedCard(question, original, tries)
-        self.cards = [TryCard(question, answer, original) for answer in (original, *reversed(tries))]
+        from cuelens.core.inference.standard_tries import observations
+
+        self.observed.show_observations(observations(question, original, tries))
+        self.cards = [TryCard(question, answer, original, self._extras) for answer in (original, *reversed(tries))]
         parts: list[QWidget] = list(self.cards)
-        if self.observed.observations:
-            parts.insert(0, self.observed)
         if not tries:
             parts.append(label(_HINT, "muted"))
         for part in parts:
@@ -103,6 +115,35 @@ class TriesRow(QScrollArea):
         self._mark_chosen()
         self._load_thumbnails()
         QTimer.singleShot(0, self, lambda: self.horizontalScrollBar().setValue(0))
+
+    def _load_conclusions(self) -> None:
+        """Works out the closing sentences off the window's thread. Those about another answer go at once."""
+        original, path = self._debugging.original, self._selection.study.path
+        standard = [attempt for attempt in self._debugging.tries if "why" in attempt.fields]
+        subject = original and standard and (original, self._selection.case.question, standard[-1].fields["why"]["set"])
+        if subject != self._concluded_from:
+            self._concluded_from = subject
+            self._conclusions_thread.cancel()
+            self.observed.show_conclusions([])
+        if not (original and standard):
+            return
+
+        def conclude(_: Job) -> list[str]:
+            from cuelens.core.evidence.conclusions import conclusions_of
+
+            with Study(path) as study:
+                return conclusions_of(study, original)
+
+        self._title_conclusions()
+        show = self.observed.show_conclusions
+        self._conclusions_thread.submit(conclude, show, lambda message: show([message]), keep_running=True)
+
+    def _title_conclusions(self) -> None:
+        is_measuring = any(
+            task.is_open and isinstance(task, EvidenceTask) and is_same_answer(task.original, self._debugging.original)
+            for task in self._queue.tasks
+        )
+        self.observed.title.setText("What was observed so far" if is_measuring else "What was observed")
 
     def _choose(self, answer: Answer) -> None:
         is_try = answer.parent is not None

@@ -1,5 +1,6 @@
 """The cards shown while debugging: one for the original answer and for each try, and one for what was observed."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QRectF, QSize, Qt, QTimer, Signal
@@ -13,7 +14,8 @@ from cuelens.core.scoring.mirrored_references import transformed_references
 from cuelens.core.text import count_of
 from cuelens.viewers.common import theme
 from cuelens.viewers.common.basic_widgets import ElidedLabel, column, escape_markup, label, plain_tooltip, row
-from cuelens.widgets.answers.markup import TextBox, mark_markup, muted, probability_words, reply_markup
+from cuelens.widgets.answers.markup import TextBox, coloured, mark_markup, muted, probability_words, reply_markup
+from cuelens.widgets.answers.reply_extras import ReplyExtras
 from cuelens.widgets.answers.run_card import CARD_MARGINS, small_button
 
 if TYPE_CHECKING:
@@ -95,7 +97,7 @@ class TryCard(QFrame):
     pressed = Signal()
     promoted = Signal()
 
-    def __init__(self, question: Question, answer: Answer, original: Answer) -> None:
+    def __init__(self, question: Question, answer: Answer, original: Answer, extras: ReplyExtras) -> None:
         super().__init__()
         self.setObjectName("card")
         self.answer = answer
@@ -121,15 +123,24 @@ class TryCard(QFrame):
         verdict.setStretchFactor(self.headline, 1)
         self.about = ElidedLabel(_author_of(answer, original), "warning" if answer.fields.get("stand_in") else "muted")
         self.remark = ElidedLabel(_remark_on(question, answer), "muted")
-        self.reply = TextBox("Reply", f'<div style="font-size: 12px">{reply_markup(answer)}</div>')
+        self.notice = ElidedLabel("Saw no frame in the interval", "warning")
+        follow_ups = extras.follow_ups_markup(answer)
+        self.reply = TextBox("Reply", f'<div style="font-size: 12px">{reply_markup(answer)}{follow_ups}</div>')
         self.probabilities, self.strip = ProbabilityBars(question, answer), PictureStrip(frames_words(answer))
-        parts = head, self.about, verdict, self.remark, self.reply, self.probabilities, self.strip
+        parts = head, self.about, verdict, self.remark, self.notice, self.reply, self.probabilities, self.strip
         layout = column(*parts, spacing=3, margins=CARD_MARGINS)
         layout.setStretchFactor(self.reply, 1)
         self.setLayout(layout)
         self.probabilities.setVisible(bool(self.probabilities.shares))
         self.remark.setVisible(bool(self.remark.text()))
-        QTimer.singleShot(0, self, lambda: self.reply.scrollToAnchor("read"))
+        self._extras = extras
+        extras.clip_opened.connect(self._show_notice)
+        self._show_notice()
+        for anchor in ("read", "follow-up"):  # the second is there only if one has just been asked
+            QTimer.singleShot(0, self, partial(self.reply.scrollToAnchor, anchor))
+
+    def _show_notice(self) -> None:
+        self.notice.setVisible(bool(self._extras.interval_notice(self.answer)))
 
     def sizeHint(self) -> QSize:
         return QSize(300, 120)
@@ -143,23 +154,40 @@ class TryCard(QFrame):
 
 
 class ObservedCard(QFrame):
-    """Lists what was observed in the newest standard set of tries."""
+    """Shows the sentences that "Why wrong?" ends in, above a line for each standard try. It is hidden without any."""
 
-    def __init__(self, question: Question, original: Answer, tries: list[Answer]) -> None:
-        from cuelens.core.inference.standard_tries import observations
-
+    def __init__(self) -> None:
         super().__init__()
         self.setObjectName("card")
         self.setFixedWidth(440)
-        self.observations = observations(question, original, tries)
-        lines = "<br>".join(map(_observation_markup, self.observations))
-        self.text = TextBox("What was observed", f'<div style="font-size: 12px">{lines}</div>')
-        self.setLayout(column(label("What was observed", "title"), self.text, spacing=2, margins=(9, 5, 6, 3)))
+        self.title, self.text = label(style="title"), TextBox("What was observed")
+        self.observations: list[TryObservation] = []
+        self._conclusions: list[str] = []
+        self.setLayout(column(self.title, self.text, spacing=2, margins=(9, 5, 6, 3)))
+        self.hide()
+
+    def show_observations(self, observations: "list[TryObservation]") -> None:
+        self.observations = observations
+        self.show_conclusions(self._conclusions)
+
+    def show_conclusions(self, conclusions: list[str]) -> None:
+        """A stand-in is named once, above everything else."""
+        self._conclusions = conclusions
+        cautions = [each for each in self.observations if each.step == "stand_in"]
+        sentences = [words for words in conclusions if words not in (each.words for each in cautions)]
+        opening = " ".join([*map(_observation_markup, cautions), *map(escape_markup, sentences)])
+        unsaid = (each for each in self.observations if each not in cautions and each.words not in sentences)
+        lines = "<br>".join(map(_observation_markup, unsaid))
+        parts = (f'<div style="font-size: 12px; margin-bottom: 6px">{part}</div>' for part in (opening, lines) if part)
+        scrolled = self.text.verticalScrollBar().value()
+        self.text.setHtml("".join(parts))
+        self.text.verticalScrollBar().setValue(scrolled)
+        self.setVisible(bool(self.observations))
 
 
 def _observation_markup(observation: "TryObservation") -> str:
     if observation.step == "stand_in":
-        return f'<span style="color: {theme.colour("warning").name()}">{escape_markup(observation.words)}</span>'
+        return coloured(observation.words, "warning")
     if observation.attempt:
         return f"{mark_markup(observation.attempt.assessment.final.outcome)} {escape_markup(observation.words)}"
     return muted(observation.words)

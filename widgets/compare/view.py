@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from PySide6 import QtWidgets
 from PySide6.QtCore import QEvent, QSize, Qt, QTimer, Signal
-from PySide6.QtGui import QColor, QKeyEvent, QShowEvent
+from PySide6.QtGui import QAction, QColor, QKeyEvent, QShowEvent
 from PySide6.QtWidgets import (
     QApplication,
     QListWidget,
@@ -28,6 +28,7 @@ from cuelens.viewers.common.basic_widgets import clear_layout, column, row
 from cuelens.viewers.common.threads import Job, WorkerThread
 from cuelens.viewers.state.selection import Scope, Selection
 from cuelens.widgets.asking.asker import Asker
+from cuelens.widgets.controls import push_button
 
 from .card_thumbnails import CardThumbnails
 from .cards import CardFrame, frame_holding
@@ -35,7 +36,7 @@ from .controls import AnalysisControls, AvailableChoices
 from .measure_offer import MeasureOffer, MeasuringLeft
 from .section import TableSection
 
-FINDINGS = "findings"
+FINDINGS, _EVIDENCE = "findings", "evidence"
 _CHART_MODULE = f"{__package__}.chart_view"
 _NAME_ROLE = Qt.ItemDataRole.UserRole
 _SCROLL_BAR = 10
@@ -63,7 +64,7 @@ class CompareView(QWidget):
     card_changed = Signal()  # `card` may be another
     card_menu_wanted = Signal()
 
-    def __init__(self, selection: Selection, asker: Asker) -> None:
+    def __init__(self, selection: Selection, asker: Asker, measure_evidence: QAction) -> None:
         super().__init__()
         self._selection = selection
         self._worker = WorkerThread(self, "compare")
@@ -78,6 +79,9 @@ class CompareView(QWidget):
         self.list = _analysis_list()
         self.controls = AnalysisControls()
         self.offer = MeasureOffer(asker)
+        self.measure_evidence = push_button("Measure evidence…", measure_evidence.toolTip())
+        self.measure_evidence.clicked.connect(measure_evidence.trigger)
+        self.measure_evidence.hide()
         self._thumbnails = CardThumbnails(self)
         self._thumbnails.arrived.connect(self._show_thumbnails)
         self.busy = QProgressBar(minimum=0, maximum=0, textVisible=False)
@@ -96,7 +100,7 @@ class CompareView(QWidget):
         self.page.installEventFilter(self)
         self._cover = QWidget(self.page)  # not an opacity effect, which garbles a page that has a chart
         self._cover.hide()
-        head = row(self.controls, None, self.busy, margins=(6, 2, 12, 0))
+        head = row(self.controls, self.measure_evidence, None, self.busy, margins=(6, 2, 12, 0))
         self.setLayout(row(self.list, column(head, self.offer, self.page)))
         self.setFocusProxy(self.list)
         self.list.currentItemChanged.connect(self.refresh)
@@ -262,6 +266,7 @@ class CompareView(QWidget):
         self._show_busy(False)
         self.controls.show_for(analysis, contents.available)
         self.offer.offer(contents.to_measure)
+        self.measure_evidence.setVisible(analysis.name == _EVIDENCE)
         self._standalone = contents.standalone
         before = self.sections if analysis is self._shown else []
         self._shown, self.sections = analysis, [TableSection(table) for table in contents.tables]

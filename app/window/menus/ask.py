@@ -85,19 +85,50 @@ def _judge_listed(ctx: AskContext) -> None:
         dialog.deleteLater()
 
 
+def _follow_up(ctx: AskContext) -> None:
+    """Offers the replies on screen, and first the one that is chosen."""
+    debugging = ctx.debugging
+    if debugging.original:
+        answers, chosen = [debugging.original, *reversed(debugging.tries)], debugging.chosen
+    else:
+        answers, chosen = debugging.candidates, ctx.reviewer.review_cursor.answer
+    if chosen and not chosen.run.is_human:
+        answers = [chosen, *(answer for answer in answers if answer != chosen)]
+    ctx.answers.ask.follow_up(answers)
+
+
+def _measure_listed(ctx: AskContext) -> None:
+    from cuelens.widgets.asking.evidence_batch_dialog import EvidenceBatchDialog
+
+    selection = ctx.selection
+    runs = [*selection.pinned, *(run for run in selection.models if run not in selection.pinned)]
+    dialog = EvidenceBatchDialog(ctx.asker, runs, selection.rows.tolist(), ctx.answers.ask.chosen.name, ctx.parent)
+    dialog.exec()
+    dialog.deleteLater()
+
+
 def _cancel(ctx: AskContext) -> None:
     if ctx.background.busy:
         ctx.background.cancel()
+    elif ctx.answers.ask.asking:
+        ctx.answers.ask.cancel()
     else:
         ctx.jobs.end_first()
 
 
 # fmt: off
 ASK_MENU = Menu[AskContext]("&Ask", AskContext, [
-    Action("answers.ask", "Ask the model, or cancel", ("A",), lambda ctx: ctx.answers.ask.ask_or_cancel(),
+    Action("answers.ask", "Ask the model, queue, or cancel", ("A",), lambda ctx: ctx.answers.ask.ask_or_cancel(),
            enabled=has_question),
-    Action("ask.why", "Why wrong? Run the standard tries", ("Y",), lambda ctx: ctx.answers.ask.why_wrong(),
+    Action("ask.why", "Why wrong? Run the tries and evidence", ("Y",), lambda ctx: ctx.answers.ask.why_wrong(),
            enabled=lambda ctx: ctx.debugging.candidates),
+    Action("ask.standard", "Run only the standard tries", (), lambda ctx: ctx.answers.ask.why_wrong(False),
+           enabled=lambda ctx: ctx.debugging.candidates),
+    Action("ask.follow-up", "Ask a follow-up question…", ("Shift+Y",), _follow_up,
+           enabled=lambda ctx: ctx.debugging.candidates),
+    Action("ask.unqueue", "Remove a try that waits…", ("Ctrl+Backspace",),
+           lambda ctx: ctx.answers.ask.waiting.choose_one_to_remove(),
+           enabled=lambda ctx: ctx.answers.ask.waiting.tasks),
     Action("ask.debug", "Debug: change one thing", ("D",), _toggle_debugging,
            checked=lambda ctx: ctx.debugging.active, enabled=has_question, separated=True),
     Action("ask.leave", "Stop debugging", (), lambda ctx: ctx.debugging.stop(), "close",
@@ -115,8 +146,11 @@ ASK_MENU = Menu[AskContext]("&Ask", AskContext, [
            pages=REVIEW_AND_COMPARE, separated=True),
     Action("ask.judge", "Judge the listed open answers…", ("Ctrl+J",), _judge_listed, enabled=has_listed_questions,
            pages=REVIEW_AND_COMPARE),
-    Action("ask.cancel", "Cancel an import, or cancel or dismiss a batch", ("Ctrl+.",), _cancel,
-           enabled=lambda ctx: ctx.background.busy or ctx.jobs.batches, pages=REVIEW_AND_COMPARE),
+    Action("ask.evidence-listed", "Measure evidence for the listed answers…", ("Ctrl+Shift+Y",), _measure_listed,
+           enabled=lambda ctx: has_listed_questions(ctx) and ctx.selection.models, pages=REVIEW_AND_COMPARE),
+    Action("ask.cancel", "Cancel an import, a try or a batch, or dismiss a batch", ("Ctrl+.",), _cancel,
+           enabled=lambda ctx: ctx.background.busy or ctx.answers.ask.asking or ctx.jobs.batches,
+           pages=REVIEW_AND_COMPARE),
     Action("ask.resume", "Resume a batch", (), lambda ctx: ctx.jobs.resume_first(),
            enabled=lambda ctx: ctx.jobs.resumable, pages=REVIEW_AND_COMPARE),
     Action("answers.model", "Type the model's name", ("Shift+A",), lambda ctx: ctx.answers.ask.model.setFocus(),

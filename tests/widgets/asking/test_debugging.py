@@ -14,6 +14,8 @@ from cuelens.core.importing import import_files
 from cuelens.core.study import run_changes
 from cuelens.core.workers import downloads
 from cuelens.widgets.asking.dialogs import JudgeDialog
+from cuelens.widgets.asking.evidence_batch_dialog import EvidenceBatchDialog
+from cuelens.widgets.asking.follow_up_dialog import FollowUpDialog
 from cuelens.widgets.asking.given_dialog import GivenDialog
 from tests.support.backends import CountingBackend, registered
 from tests.support.clips import number_on, pixels
@@ -72,6 +74,10 @@ def test_one_key_runs_the_standard_tries_which_come_back_with_the_question(windo
     press(window, "Y")
     assert window.debugging.original.run.name == "alpha", "the first pinned run that got it wrong"
     assert "Same answer without the video." in window.answers.tries.observed.text.toPlainText()
+    window.selection.reload()
+    settle(window)
+    said = window.answers.tries.observed.text.toPlainText()
+    assert said.startswith("scripted is a stand-in") and "ignores the video" in said and "stretch of the clip" in said
     press(window, "Esc")
     assert window.questions.isVisible() and [card.run.name for card in window.answers.cards] == [
         "alpha",
@@ -80,6 +86,72 @@ def test_one_key_runs_the_standard_tries_which_come_back_with_the_question(windo
     ]
     press(window, "D")
     assert len(window.answers.tries.cards) == 8
+
+
+def test_tries_wait_their_turn_and_one_can_be_removed(debugging, server, qtbot):
+    window, ask, release = debugging, debugging.answers.ask, threading.Event()
+    server.reply = lambda _: release.wait(60) and "B"
+    for frames in (1, 2, 3, 5):
+        window.form.frames.setValue(frames)
+        assert ask.button.text() == ("Ask again" if frames == 1 else "Queue")
+        window.action_map["answers.ask"].trigger()
+    assert ask.waiting.isVisible() and [task.title[:8] for task in ask.waiting.tasks][:2] == ["2 frames", "3 frames"]
+    window.action_map["answers.ask"].trigger()  # the same again takes it back
+    window.action_map["ask.unqueue"].trigger()
+    QTest.keyClick(QApplication.activePopupWidget(), Qt.Key.Key_Return)
+    release.set()
+    qtbot.waitUntil(lambda: not ask.asking, timeout=60_000)
+    assert [len(request.pictures) for request in server.requests] == [1, 3]
+    assert len(window.debugging.tries) == 2 and not ask.waiting.isVisible()
+
+
+def test_a_follow_up_is_shown_under_its_reply_as_text(window, server):
+    use_server(window, server)
+    server.reply = lambda _: "<i>Because</i>"
+    press(window, "Shift+Y")
+    dialog = window.findChild(FollowUpDialog)
+    QTest.keyClicks(dialog.asked, "<b>Why</b>?")
+    QTest.keyClick(dialog.asked, Qt.Key.Key_Return)
+    settle(window)
+    shown = "Follow-up: <b>Why</b>?\nStand-in scripted: <i>Because</i>"
+    assert dialog.conversation.toPlainText().count(shown) == 1 and not dialog.asked.text()
+    dialog.reject()
+    assert [shown in card.reply.toPlainText() for card in window.answers.cards] == [False, True, False], "the chosen"
+    press(window, "D")
+    assert shown in window.answers.tries.cards[0].reply.toPlainText()
+
+
+def test_a_card_says_when_none_of_its_frames_lies_in_the_interval(debugging):
+    window = debugging
+    window.debugging.mark((0, 119))
+    press(window, "A")
+    assert [card.notice.isVisible() for card in window.answers.tries.cards] == [False, True]
+    QTest.mouseClick(window.answers.tries.cards[1].promote, LEFT)
+    window.debugging.stop()
+    window.selection.set_pins([window.selection.models[0].uid, window.selection.models[-1].uid])
+    notice = "None of its frames lies in the question's interval."
+    assert [card.facts.toPlainText().startswith(notice) for card in window.answers.cards] == [False, True]
+
+
+def test_evidence_for_the_list_says_its_time_first_and_adds_up_in_compare(window, server):
+    def agree(box):
+        said.append((box.text(), len(server.requests)))
+        box.defaultButton().click()
+
+    said = []
+    use_server(window, server)
+    window.selection.search_now("id:hand")
+    window.action_map["page.compare"].trigger()
+    window.pages.compare.choose("evidence")
+    settle(window)
+    with answering({EvidenceBatchDialog: lambda dialog: dialog.accept()}), answering({QMessageBox: agree}):
+        QTest.mouseClick(window.pages.compare.measure_evidence, LEFT)
+    settle(window)
+    ((words, asked),) = said
+    assert f"{len(server.requests)} passes to make, in about" in words and "stand-in" in words and not asked
+    window.selection.reload()
+    settle(window)
+    assert window.pages.compare.sections[0].table.lines[0].name == "alpha, wrong, by the stand-in scripted"
 
 
 def test_a_trys_exact_pictures_are_shown_and_it_counts_only_once_promoted(debugging, sample):
