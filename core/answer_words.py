@@ -49,6 +49,8 @@ def result_notes(answer: Answer) -> list[str]:
         notes.append("the call failed")
     if answer.assessment.disputed:
         notes.append("disputed")
+    if answer.assessment.unsure and answer.assessment.final.source is VerdictSource.JUDGE:
+        notes.append("unsure")
     if answer.old_interval:
         notes.append("old interval")
     return notes
@@ -88,6 +90,8 @@ def verdict_words(verdict: Verdict) -> tuple[str, str]:
         notes.append(verdict.author)
     if verdict.derived:
         notes.append("derived")
+    if verdict.unsure:
+        notes.append("unsure")
     if verdict.fault:
         notes.append(f"not counted: {verdict.fault}")
     if verdict.retired:
