@@ -16,18 +16,28 @@ from cuelens.core.study import Study
 
 from .masking import pass_pictures, pass_prompt, pass_sound
 from .records import Evidence, PassInputs
-from .stored import AnswerContext
+from .stored import AnswerContext, current_evidence
 
 
 def pictures_of_pass(
-    study: Study, evidence: Evidence, number: int, cancelled: Callable[[], bool] = never_cancelled
+    study: Study,
+    evidence: Evidence,
+    number: int,
+    cancelled: Callable[[], bool] = never_cancelled,
+    warn: Callable[[str], None] | None = None,
 ) -> list[Picture]:
-    """Returns the pictures of the pass that a mark's number names. Raises CueLensError unless they are exact."""
+    """Returns the pictures of the pass that a mark's number names. Raises CueLensError unless they are exact.
+
+    Computers round colours differently when they decode. If only that can be the cause, it calls `warn`, if given.
+    """
     made, clip, view = evidence.passes[number], AnswerContext.read(study, evidence.original).clip, evidence.setup.view
     video = clip.views[view].path if clip and view < len(clip.views) else None
     pictures = pass_pictures(video, made.inputs, cancelled)
-    if tuple(map(picture_digest, pictures)) != made.reply.pictures:
+    if tuple(map(picture_digest, pictures)) == made.reply.pictures:
+        return pictures
+    if not (warn and any(made in current.passes for current in current_evidence(study, evidence.original))):
         raise CueLensError("The video no longer gives the pixels that the model received. Measure the evidence again.")
+    warn("The video file is the same, but this computer decodes it to other pixels than the one that made this pass.")
     return pictures
 
 

@@ -37,6 +37,7 @@ class PassMedia(NamedTuple):
     frames: list[int | None]  # the number of each picture's frame; None for a blank one
     sound: NDArray[np.int16] | None = None
     sound_file: Path | None = None
+    doubt: str = ""  # why the pictures may not be exact
 
 
 class FittedPicture(QLabel):
@@ -210,8 +211,9 @@ class MarkDialog(QDialog):
 
     def _media_of(self, study: Study, evidence: Evidence, number: int, job: Job) -> PassMedia:
         """Runs on the dialog's thread."""
-        images = list(map(image_of, pictures_of_pass(study, evidence, number, job.cancelled)))
-        media = PassMedia(images, frames_of_pass(evidence.passes[number].inputs))
+        doubts: list[str] = []
+        images = list(map(image_of, pictures_of_pass(study, evidence, number, job.cancelled, doubts.append)))
+        media = PassMedia(images, frames_of_pass(evidence.passes[number].inputs), doubt="".join(doubts))
         if (sound := sound_of_pass(study, evidence, number)) is None:
             return media
         path = Path(self._sound_folder.name, f"{evidence.kind}-{number}.wav")
@@ -221,7 +223,7 @@ class MarkDialog(QDialog):
         return media._replace(sound=sound, sound_file=path)
 
     def _show_media(self, drawn: DrawnMark, both: list[PassMedia]) -> None:
-        self._show_problem("")
+        self._show_problem(both[0].doubt or both[1].doubt)
         evidence = self._display.by_kind[drawn.kind]
         for side, media in zip((self.baseline, self.changed), both, strict=True):
             side.show_media(media, bool(evidence.baseline.inputs.recipe.frames), evidence.setup.audio)
