@@ -92,6 +92,7 @@ class EvidenceSeries:
 
         job_reporter = replace(reporter, on_event=on_event, progress=lambda *_: None)
         self._skip_what_the_model_cannot_take(runner, job_reporter)
+        reporter.status(left.words)  # it has loaded
         while self._jobs:
             kind = next(iter(self._jobs))
             job = self._jobs[kind]

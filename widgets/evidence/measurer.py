@@ -119,7 +119,7 @@ class EvidenceMeasurer(QObject):
             evidence.show()
         if (answer := evidence.answer) is None or (question := self._selection.case.question) is None:
             return
-        model, self.problem = model or self.model, ""
+        model, self.problem, self._measures_if_missing = model or self.model, "", False
         kinds = kinds or self._kinds_left(answer, model)
         try:
             if kinds:
@@ -149,9 +149,8 @@ class EvidenceMeasurer(QObject):
         self._plan()
 
     def _follow_loading(self) -> None:
-        measures, self._measures_if_missing = self._measures_if_missing, False
-        if measures and not (self.evidence.found or self.task):
-            self.measure()
+        if self.evidence.found or self.task:
+            self._measures_if_missing = False
         self._plan()
 
     def _follow_stored(self, _task: ModelTask, stored: object) -> None:
@@ -188,8 +187,11 @@ class EvidenceMeasurer(QObject):
             )
 
     def _show_left(self, left: WorkLeft) -> None:
-        self.left = left
+        """The key measures only now, so that the time is on screen before anything is downloaded or sent."""
+        measures, self._measures_if_missing, self.left = self._measures_if_missing, False, left
         self.changed.emit()
+        if measures and left.kinds:
+            self.measure()
 
 
 def _work_left(

@@ -8,7 +8,7 @@ from PySide6.QtGui import QAction, QLinearGradient, QPainter, QPaintEvent
 from PySide6.QtWidgets import QFrame, QWidget
 
 from cuelens.core.evidence.display import FULL_EFFECT, EvidenceDisplay, label_of, strength_of
-from cuelens.core.evidence.marks import answers_on_offer
+from cuelens.core.evidence.marks import REFERENCE, answers_on_offer
 from cuelens.core.evidence.records import EvidenceKind
 from cuelens.core.evidence.sentences import sentences_by_kind
 from cuelens.core.inference.backends import describe_model, resolve_model
@@ -203,7 +203,8 @@ class EvidencePanel(QFrame):
 def _marks_markup(display: EvidenceDisplay, kind: EvidenceKind) -> str:
     """Lists a kind's strongest marks. For words, it gives the prompt's lines that have any."""
     if kind is EvidenceKind.SWEEP:
-        return ""
+        answer = "the reference" if display.wanted_for(kind) == REFERENCE else f'"{display.chosen.words}"'
+        return muted(f"In its lane, the coloured stretches give {answer}.")
     strongest = sorted(display.strongest(kind), key=lambda drawn: -abs(drawn.strength))
     if kind is not EvidenceKind.WORDS:
         lines = (
