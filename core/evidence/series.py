@@ -17,14 +17,13 @@ from .forecast import PassForecast
 from .job import EvidenceJob
 from .records import Evidence, EvidenceKind
 
-# A sweep answers another question than what the answer rests on, so it is made only when it is asked for.
-USUAL_KINDS = tuple(kind for kind in EvidenceKind if kind is not EvidenceKind.SWEEP)
 _SECONDS_BETWEEN_FORECASTS = 2.0
 
 
 def usual_kinds(answer: Answer) -> list[EvidenceKind]:
-    """Returns the usual kinds, without the sound unless the answer is known to have heard it."""
-    return [kind for kind in USUAL_KINDS if kind is not EvidenceKind.SOUND or answer.run.settings.get("audio")]
+    """Returns all kinds but the sweep, which asks something else, and the sound if it is not known to be heard."""
+    unusual = {EvidenceKind.SWEEP} if answer.run.settings.get("audio") else {EvidenceKind.SWEEP, EvidenceKind.SOUND}
+    return [kind for kind in EvidenceKind if kind not in unusual]
 
 
 class EvidenceSeries:

@@ -82,7 +82,7 @@ def test_one_key_measures_and_then_shows_or_hides_without_the_model(planted, loo
     click_lane(window, "Evidence: frames", 1.5)
     dialog = opened_mark(window)
     assert has_red([pixels(dialog.baseline.large.image)]) and (pixels(dialog.changed.large.image) == 128).all()
-    assert not lacking(dialog)
+    assert not lacking(dialog) and dialog.width() <= 1366 and dialog.height() <= 740
     dialog.close()
     press(window, "Shift+X", "Shift+X")  # the reference, and then the other option
     assert shown(window).wanted.currentText() == "For A. Nothing"
