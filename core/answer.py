@@ -6,8 +6,9 @@ from typing import Any
 
 from .formats.sampling import Sampling
 from .media.footage import Footage, cameras_of
-from .records import Clip, Edit, EditAction, EditTarget, Finish, Question, Run, Shown
+from .records import Clip, Edit, EditAction, EditTarget, Finish, Question, Run, Shown, VerdictSource
 from .scoring.kinds import kind_of
+from .scoring.kinds.span import format_iou
 from .scoring.verdicts import Assessment
 from .text import fold_text
 
@@ -95,6 +96,12 @@ def answer_span(question: Question, answer: Answer) -> tuple[float, float] | Non
     """Returns the seconds at which an answer starts and ends in its clip, or None if it gives no span of time."""
     reading = answer.assessment.reading
     return kind_of(question).span_of(reading) if reading else None
+
+
+def iou_words(question: Question, answer: Answer) -> str:
+    """Returns "IoU 0.43" or the like. It is empty unless the answer's span was compared with a reference."""
+    iou = answer.assessment.by_source[VerdictSource.RULES].closeness
+    return format_iou(iou) if iou is not None and kind_of(question).needs_times else ""
 
 
 def reference_spans(question: Question) -> list[tuple[float, float]]:

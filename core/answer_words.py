@@ -1,6 +1,6 @@
 """Describes a question and its answers in plain words, so that the window and every export say the same."""
 
-from .answer import Answer
+from .answer import Answer, iou_words
 from .formats.benchmarks.definitions import name_key
 from .formats.sampling import SAMPLING_RULES
 from .records import Finish, Outcome, Question, Verdict, VerdictSource
@@ -40,9 +40,9 @@ def outcome_words(outcome: Outcome | None) -> str:
     return "no reply" if outcome is Outcome.MISSING else outcome.replace("_", " ")
 
 
-def result_notes(answer: Answer) -> list[str]:
-    """Returns a few words for each thing that cut the answer short, or that puts its verdict in doubt."""
-    notes = []
+def result_notes(question: Question, answer: Answer) -> list[str]:
+    """Returns a span's IoU, and a few words for each thing that cut the answer short or puts its verdict in doubt."""
+    notes = list(filter(None, [iou_words(question, answer)]))
     if answer.finish in _ENDINGS:
         notes.append(_ENDINGS[answer.finish])
     elif answer.assessment.final.outcome is Outcome.MISSING and answer.fields.get("error"):
@@ -56,15 +56,15 @@ def result_notes(answer: Answer) -> list[str]:
     return notes
 
 
-def result_words(answer: Answer) -> str:
-    """Returns the final outcome with its notes, such as "unparsed (cut off)"."""
-    outcome, notes = outcome_words(answer.assessment.final.outcome), result_notes(answer)
+def result_words(question: Question, answer: Answer) -> str:
+    """Returns the final outcome with its notes, such as "Unparsed (cut off)"."""
+    outcome, notes = outcome_words(answer.assessment.final.outcome).capitalize(), result_notes(question, answer)
     return f"{outcome} ({', '.join(notes)})" if notes else outcome
 
 
 def headline(question: Question, answer: Answer) -> str:
     """Returns the result and the answer that was read, such as "Wrong: B. two"."""
-    words, reading = result_words(answer).capitalize(), answer.assessment.reading
+    words, reading = result_words(question, answer), answer.assessment.reading
     return f"{words}: {option_words(question, reading)}" if reading else words
 
 

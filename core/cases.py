@@ -7,32 +7,31 @@ case choose how much of it fits, and count nothing themselves.
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple, Self, TypeVar
 
-from .answer import Answer
+from .answer import Answer, answer_span, reference_spans
 from .answer_words import option_words
 from .clips.interval_frames import interval_notice
 from .formats.benchmarks.definitions import known_benchmarks
 from .media.footage import Footage
 from .query.catalog import Catalog
-from .records import Clip, Edit, EditAction, EditTarget, Outcome, Question, Run, Status, Turn, VerdictSource
+from .records import PAIR_FIELD, Clip, Edit, EditAction, EditTarget, Outcome, Question, Run, Status, Turn, VerdictSource
 from .review.changes import Span
 from .review.notes import Note, notes_in
 from .review.reels import Slide, starred
 from .scoring.kinds import kind_of
 from .study import Study, clips
 from .study.answers import AnswerReader
+from .tally import NO_OPTION, REPEATS_DIFFER, TallyEntry, tally_of
 from .text import count_of
 from .tracks.turns import turns_within
 
 if TYPE_CHECKING:
     from .evidence.summary import EvidenceSummary
 
-NO_OPTION, REPEATS_DIFFER = "No option read", "Repeats differ"
-_NO_ANSWER = "No answer read"  # in place of NO_OPTION, where an answer is not one option
 GAP = " […] "  # stands for words that an excerpt leaves out
 PAST_THE_END = "its interval starts after the clip's end, so the clip is not played."
 _CONTEXT = 1.5  # seconds on either side of the question's interval
@@ -98,6 +97,7 @@ class RunSummary:
     # These two are filled in only where they are among a case's extras.
     tries: Sequence[Answer] = ()
     evidence: "EvidenceSummary | None" = None
+    partners: Sequence[Outcome | None] = ()  # its outcome on each question that counts with this one; None if not asked
 
     @property
     def run(self) -> Run:
@@ -139,6 +139,26 @@ class RunSummary:
         """The score of its repeats in words. It is empty for a run that answered once."""
         return self.repeats_score.words("repeat") if len(self.answers) > 1 else ""
 
+    @property
+    def pair_outcome(self) -> Outcome:
+        """Right if it is right on this question and on all its partners, wrong if it is on any, and else unjudged."""
+        outcomes = {self.outcome, *self.partners}
+        if Outcome.WRONG in outcomes:
+            return Outcome.WRONG
+        return Outcome.RIGHT if outcomes == {Outcome.RIGHT} else Outcome.UNJUDGED
+
+    @property
+    def pair_words(self) -> str:
+        """Such as "pair wrong: 1 of 2 right". It is empty for a question that counts alone."""
+        outcomes, result = [self.outcome, *self.partners], self.pair_outcome
+        verdict = f"{'pair' if len(outcomes) == 2 else 'group'} {result if result.scored else 'unscored'}"
+        return f"{verdict}: {outcomes.count(Outcome.RIGHT)} of {len(outcomes)} right" if self.partners else ""
+
+    @property
+    def counting_words(self) -> str:
+        """How its repeats and its pair did, as far as it has either."""
+        return "; ".join(filter(None, [self.repeats_words, self.pair_words]))
+
     @cached_property
     def choice(self) -> str | None:
         """Where the tally counts it: its answer, NO_OPTION or REPEATS_DIFFER. None if it has no reply to count."""
@@ -152,25 +172,12 @@ class RunSummary:
         return commonest or NO_OPTION
 
 
-class TallyEntry(NamedTuple):
-    """One option in a tally, with those who chose it."""
+class Partner(NamedTuple):
+    """A question that counts only together with another. See `records.PAIR_FIELD`."""
 
-    words: str
-    is_reference: bool
-    runs: Sequence[Run] = ()  # the models and people who chose it
-    share: float = 0.0  # of all who are counted
-    is_listed: bool = True  # whether the question itself has it, as an option or a reference
-
-    @property
-    def who(self) -> list[str]:
-        """Labels such as "Reference", "2 people" and "1 model"."""
-        people = sum(run.is_human for run in self.runs)
-        parts = ["Reference"] if self.is_reference else []
-        if people:
-            parts.append(count_of(people, "person", "people"))
-        if models := len(self.runs) - people:
-            parts.append(count_of(models, "model"))
-        return parts
+    row: int
+    question: Question
+    outcomes: Mapping[int, Outcome]  # by the row of each run that answered it
 
 
 class PeopleGroup(NamedTuple):
@@ -198,9 +205,19 @@ class CaseSummary:
     extras: Extras = field(default_factory=Extras)
 
     @classmethod
-    def of(cls, row: int, question: Question, clip: Clip | None, answers: Iterable[Sequence[Answer]]) -> Self:
+    def of(
+        cls,
+        row: int,
+        question: Question,
+        clip: Clip | None,
+        answers: Iterable[Sequence[Answer]],
+        partners: Sequence[Partner] = (),
+    ) -> Self:
         """Makes a summary from answers that are at hand. `answers` has each run's repeats."""
-        runs = [RunSummary(repeats) for repeats in answers]
+        runs = [
+            RunSummary(repeats, partners=[partner.outcomes.get(repeats[0].run.row) for partner in partners])
+            for repeats in answers
+        ]
         models = [summary for summary in runs if not summary.run.is_human]
         people = [summary for summary in runs if summary.run.is_human]
         return cls(row, question, clip, models, people)
@@ -226,37 +243,17 @@ class CaseSummary:
         """Returns the options with who chose each, and then those that are left over.
 
         With more than `most` options, those that are no reference and that nobody chose are left over. An open question
-        has only its references. Where an answer is more than one option, such as a number, the answers that were given
-        take the options' place: after the references, commonest first, with those past `most` left over.
+        has only its references. Where an answer is not one option, as a number is not, the reference and the answers
+        that were given take the options' place.
         """
-        question, kind = self.question, kind_of(self.question)
-        if kind.needs_judge:
-            return [TallyEntry(reference, True) for reference in question.references], []
-        counted = [summary for summary in (*self.people, *self.models) if summary.choice is not None]
+        runs = (*self.people, *self.models)
+        return tally_of(self.question, [(summary.run, summary.choice) for summary in runs if summary.choice], most)
 
-        def choice(key: str, words: str, is_reference: bool) -> TallyEntry:
-            runs = [summary.run for summary in counted if summary.choice == key]
-            return TallyEntry(words, is_reference, runs, len(runs) / max(len(counted), 1))
-
-        unlisted = [choice(words, words, False)._replace(is_listed=False) for words in (NO_OPTION, REPEATS_DIFFER)]
-        unlisted = [entry for entry in unlisted if entry.runs]
-        if not kind.picks_one:
-            unlisted = [entry._replace(words=_NO_ANSWER) if entry.words == NO_OPTION else entry for entry in unlisted]
-            right_answers = kind.right_answers(question)
-            given = Counter(summary.choice for summary in counted)
-            others = [
-                key for key, _ in given.most_common() if key and key not in (*right_answers, NO_OPTION, REPEATS_DIFFER)
-            ]
-            entries = [choice(key, option_words(question, key), True) for key in right_answers]
-            entries += [choice(key, option_words(question, key), False)._replace(is_listed=False) for key in others]
-            return entries[:most] + unlisted, entries[most:]
-        right, keys = kind.right_keys(question), [key for key, _ in question.options]
-        choices = [choice(key, option_words(question, key), key in right) for key in keys]
-        choices += [TallyEntry(f"{text} (not an option)", True) for text in question.references if text not in keys]
-        choices += unlisted
-        if len(keys) <= most:
-            return choices, []
-        return [entry for entry in choices if entry.who], [entry for entry in choices if not entry.who]
+    @property
+    def untallied_options(self) -> list[str]:
+        """The options in words, if the tally does not list them because an answer has several."""
+        question = self.question
+        return [] if kind_of(question).picks_one else [option_words(question, key) for key, _ in question.options]
 
     def people_groups(self) -> list[PeopleGroup]:
         """Groups the people by their answer, commonest first. For a question with options, it agrees with the tally."""
@@ -275,10 +272,18 @@ class CaseSummary:
         return person.choice, option_words(self.question, person.choice), False
 
     def interval(self, duration: float) -> Span | None:
-        """Returns the part of a clip of this length that the question is about, or None if that is past its end."""
-        start, end = self.question.start, self.question.end
+        """Returns the part of a clip of this length that the question is about, or None if that is past its end.
+
+        For a question that is answered by a span, it takes in the reference's and the answers' spans.
+        """
+        question, answers = self.question, [summary.answer for summary in (*self.models, *self.people)]
+        start, end = question.start, question.end
         if start is None and end is None:
             return 0.0, duration
+        if kind_of(question).needs_times and (asked := question.interval(duration)):
+            spans = [asked, *reference_spans(question), *(answer_span(question, answer) for answer in answers)]
+            times = [min(time, duration) for span in spans if span and span[0] < duration for time in span]
+            return min(times), max(times)
         # A clip that has been cut to the interval keeps the times of the video that it came from.
         is_cut_to_it = end is not None and duration <= end - (start or 0) + _CONTEXT
         return self.question.interval(duration) or ((0.0, duration) if is_cut_to_it else None)
@@ -325,6 +330,32 @@ def score_of(runs: Iterable[RunSummary]) -> CaseScore:
     return CaseScore.of(summary.outcome for summary in runs)
 
 
+def pair_score(runs: Iterable[RunSummary]) -> CaseScore:
+    """Returns the score of these runs on their question and its partners together."""
+    return CaseScore.of(summary.pair_outcome for summary in runs)
+
+
+def partners_of(study: Study, row: int, question: Question) -> list[Partner]:
+    """Returns the questions that count with this one, from the next one round. Dropped ones no longer do."""
+    if not question.fields.get(PAIR_FIELD):
+        return []
+    catalog = study.catalog
+    is_out = catalog.has_status(Status.DROPPED) | catalog.has_status(Status.WITHDRAWN)
+    rows = [index + 1 for index in catalog.pairs.mates(row - 1).tolist() if not is_out[index]]
+    if is_out[row - 1] or not rows:
+        return []
+    reader = AnswerReader(study.db, rows)
+    answers = reader.by_question(catalog.runs)
+    return [
+        Partner(
+            other,
+            reader.questions[other].question,
+            {run: RunSummary(repeats).outcome for run, repeats in answers[other].items()},
+        )
+        for other in sorted(rows, key=lambda other: (other < row, other))
+    ]
+
+
 def notes_on(answer: Answer) -> list[Note]:
     """Returns the notes on an answer, without those on its question."""
     return notes_in(edit for edit in answer.review_edits if edit.target.run)
@@ -365,7 +396,8 @@ def summarise(study: Study, slides: Sequence[Slide], runs: Sequence[Run] = ()) -
         for row, slide in placed:
             stored = reader.questions[row]
             clip = clips.load(study, stored.clip) if stored.clip else None
-            case = CaseSummary.of(row, stored.question, clip, answers[row].values())
+            partners = partners_of(study, row, stored.question)
+            case = CaseSummary.of(row, stored.question, clip, answers[row].values(), partners)
             by_uid = {model.run.uid: model for model in case.models}
             chosen = [by_uid[uid] for uid in dict.fromkeys([run.uid for run in runs] or slide.runs) if uid in by_uid]
             models = chosen if chosen or runs else sorted(case.models, key=_display_order)

@@ -10,6 +10,7 @@ from PySide6.QtCore import QEvent, QSize, Qt, Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QApplication, QBoxLayout, QMessageBox, QWidget
 
+from cuelens.core.case_spans import ALL_SPANS
 from cuelens.core.errors import CueLensError
 from cuelens.core.records import EditTarget
 from cuelens.core.review.reels import Slide
@@ -131,6 +132,7 @@ class Modes(QWidget):
             self.window().resize(self._before.window_size)
         self._switch_layout()
         self._player.scene.set_blind(False)
+        self._selection.show_spans(ALL_SPANS)
         self._selection.show_only(None)
         self._review_page.setSizes(self._before.column_widths)
         self._review_page.follow_stage()

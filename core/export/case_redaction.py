@@ -56,7 +56,8 @@ class _CaseRedactor:
 
     def _run_summary(self, private: RunSummary) -> RunSummary:
         answers, tries = (list(map(self._answer, each)) for each in (private.answers, private.tries))
-        return RunSummary(answers, tries, private.evidence and private.evidence.reworded(self._text))
+        evidence = private.evidence and private.evidence.reworded(self._text)
+        return replace(private, answers=answers, tries=tries, evidence=evidence)
 
     def _answer(self, answer: Answer) -> Answer:
         private = answer.assessment

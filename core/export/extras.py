@@ -34,7 +34,7 @@ def with_extras(
 
     def with_chosen_edits(run: RunSummary) -> RunSummary:
         answers = [replace(answer, review_edits=chosen(answer.review_edits)) for answer in run.answers]
-        return RunSummary(answers)
+        return replace(run, answers=answers, tries=(), evidence=None)
 
     shown = []
     with study.reading():

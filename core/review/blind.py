@@ -41,10 +41,11 @@ def answered_rows(catalog: Catalog, user: str) -> set[int]:
 def is_unseen(study: Study, stored: StoredQuestion, user: str, seen: Container[int]) -> bool:
     """Returns whether the user's answer to a question counts as blind.
 
-    It does not if the question is among those that they have `seen` with its answers, or if they have ever reviewed or
-    answered it.
+    It does not if the question, or one that counts with it, is among those that they have `seen` with its answers, or
+    if they have ever reviewed or answered it.
     """
-    return stored.row not in seen and not questions.has_edits_by(study.db, stored.question, user)
+    rows = [stored.row, *(study.catalog.pairs.mates(stored.row - 1) + 1).tolist()]
+    return not any(row in seen for row in rows) and not questions.has_edits_by(study.db, stored.question, user)
 
 
 def answers_to_judge(

@@ -6,6 +6,7 @@ class Clock {
   playing = false;
   loops = false;
   view = null; // the one in the video element, once that can be played
+  #until = null; // where to stop, while one span is played
   #speed = 1;
   #ticked = 0;
   #request = 0;
@@ -33,6 +34,7 @@ class Clock {
   }
 
   seek(time) {
+    this.#until = null;
     this.time = clamp(time, this.from, this.#last);
     this.#ticked = performance.now();
     if (this.view) this.video.currentTime = this.#insideFrame() - this.view.origin;
@@ -42,6 +44,12 @@ class Clock {
   play() {
     if (this.time >= this.#last - 0.05) this.seek(this.from);
     this.playing = true;
+    this.#start();
+  }
+
+  playSpan(start, end) {
+    this.seek(start);
+    [this.#until, this.playing] = [Math.min(end, this.#last), true];
     this.#start();
   }
 
@@ -78,6 +86,10 @@ class Clock {
     if (this.view) this.time = Math.max(this.video.currentTime + this.view.origin, this.from);
     else if (!this.video.getAttribute("src")) this.time += ((now - this.#ticked) / 1000) * this.#speed;
     this.#ticked = now;
+    if (this.#until !== null && (this.time >= this.#until || (this.view && this.video.ended))) {
+      this.time = this.#until;
+      return this.pause();
+    }
     if (this.time < this.#last && !(this.view && this.video.ended)) return this.moved();
     this.time = this.#last;
     if (this.loops && this.from < this.#last) {

@@ -54,8 +54,9 @@ class Player {
     }
   }
 
-  /** `view` is a position among the clip's views. */
-  go(time, { stop = false, view } = {}) {
+  /** `view` is a position among the clip's views. With `until`, it plays from `time` to there. */
+  go(time, { stop = false, view, until } = {}) {
+    if (until !== undefined) return this.clock.playSpan(time, until);
     if (stop) this.clock.pause();
     this.clock.seek(time);
     const wanted = this.#views.find((candidate) => candidate.position === Number(view));

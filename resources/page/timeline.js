@@ -95,11 +95,14 @@ class Timeline {
     };
     this.element.addEventListener("pointerdown", (event) => {
       const mark = event.target.closest(".frame, .moment");
-      if (event.button || !event.target.closest(".track")) return;
+      if (event.button || !event.target.closest(".track") || event.target.closest(".answer")) return;
       if (mark) return go(Number(mark.dataset.start), { stop: true, view: mark.dataset.view });
       this.element.setPointerCapture(event.pointerId);
       go(timeAt(event));
     });
+    for (const bar of this.element.querySelectorAll(".answer")) {
+      bar.addEventListener("click", () => go(Number(bar.dataset.start), { until: Number(bar.dataset.end) }));
+    }
     this.element.addEventListener("pointermove", (event) => {
       if (this.element.hasPointerCapture(event.pointerId)) go(timeAt(event));
     });

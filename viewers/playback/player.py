@@ -43,6 +43,7 @@ class Player(QObject):
         self._start: tuple[float, float] | None = None  # clip time and system time; None until the picture is up
         self._stop_time = self._held_until = 0.0
         self._scrubbing = False
+        self._span_end: float | None = None  # where to stop, while one span is played
         self._cued: float | None = None  # where to go once the clip's length is known
         self._timer = QTimer(self, interval=_TICK_MS, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._tick)
@@ -100,6 +101,13 @@ class Player(QObject):
         clock.changed.emit()
         self.seek(self._loop()[0] if at_end else clock.time)
 
+    def play_span(self, span: tuple[float, float]) -> None:
+        """Plays a stretch of the clip once, and stops at its end. Any seek ends that, and playing goes on as usual."""
+        self.clock.playing = True
+        self.clock.changed.emit()
+        self.seek(span[0])
+        self._span_end = min(span[1], self.clock.duration) if self.clock.duration else None
+
     def pause(self) -> None:
         # On the frame's own time, so that the body and the caption belong to the picture.
         footage = next(iter(self._footage_now()), None)
@@ -119,6 +127,7 @@ class Player(QObject):
 
     def seek(self, seconds: float) -> None:
         self._stop_ticking()
+        self._span_end = None
         if self.scene.opening or not self.clock.duration:
             self._cued = seconds
             return
@@ -147,7 +156,9 @@ class Player(QObject):
     def set_speed(self, speed: float) -> None:
         self.clock.speed = min(max(speed, SPEEDS[0]), SPEEDS[-1])
         self.clock.changed.emit()
+        span_end = self._span_end
         self.seek(self.clock.time)
+        self._span_end = span_end
 
     def change_speed(self, steps: int) -> None:
         at = min(range(len(SPEEDS)), key=lambda number: abs(SPEEDS[number] - self.clock.speed))
@@ -219,6 +230,8 @@ class Player(QObject):
         return start, end if end > start else self.clock.duration
 
     def _end_from(self, seconds: float) -> float:
+        if self._span_end is not None:
+            return self._span_end
         end = self._loop()[1]
         return end if self.clock.looping and seconds < end else self.clock.duration
 
@@ -287,6 +300,8 @@ class Player(QObject):
                 if (missed := self._skipped_frame_time(seconds)) is not None:
                     seconds, self._held_until = missed, now + _REFRESH
                 self._move(seconds, jump=False)
+        elif self._span_end is not None:
+            self.stop_at(self._span_end)
         elif clock.looping:
             self.rewind()
         else:

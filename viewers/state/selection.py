@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QObject, Signal
 
 from cuelens.core.answer import Answer, target_of
+from cuelens.core.case_spans import ALL_SPANS, ShownSpans, asks_for_span, without_hints
+from cuelens.core.cases import CaseSummary, Partner, partners_of
 from cuelens.core.errors import Cancelled, CueLensError
 from cuelens.core.query import language
 from cuelens.core.query.audit_findings import AuditFinding, findings_on
@@ -42,6 +44,12 @@ class SelectedCase:
     findings: list[AuditFinding] = field(default_factory=list)
     review_edits: list[Edit] = field(default_factory=list)  # the edits in force of the question itself
     status: Status = Status.OPEN
+    partners: Sequence[Partner] = ()  # the questions that count only together with this one
+
+    def summary(self) -> CaseSummary:
+        """Sums up the question, which there must be, with its answers."""
+        assert self.question is not None
+        return CaseSummary.of(self.row, self.question, self.clip, self.answers.values(), self.partners)
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,6 +134,7 @@ class Selection(QObject):
         self.sampled: dict[int, list[EditTarget]] = {}  # by question, the answers in the sets that the query asks for
         self.only_author: str | None = None  # set while colleagues' tags and notes are hidden
         self.seen: set[int] = set()  # the questions that have been on screen with their answers
+        self.shown_spans = ALL_SPANS
         self._extra_run: str | None = None  # the uid of a run that is shown beside the pinned ones, for this question
         self._only_runs: list[Run] | None = None  # shown in their place
         self._cleared_from = 0  # the entry that was shown until a query matched nothing
@@ -202,6 +211,14 @@ class Selection(QObject):
         """Shows these runs in place of the pinned ones. None shows the pinned ones again."""
         self._only_runs = runs
         self.updated.emit()
+
+    def show_spans(self, shown: ShownSpans) -> None:
+        """Says whose spans of time may be shown. Without the reference's, the case has no interval that could be it."""
+        if shown != self.shown_spans:
+            self.shown_spans = shown
+            if asks_for_span(self.case.question):
+                self.case = self._load_case(self.case.row) or self.case
+                self.updated.emit()
 
     def set_pins(self, uids: list[str] | None) -> None:
         self._extra_run = None
@@ -456,13 +473,14 @@ class Selection(QObject):
             findings = findings_on(study.catalog.setups, row, stored.question, answers)
             case = SelectedCase(
                 row,
-                stored.question,
+                stored.question if self.shown_spans.reference else without_hints(stored.question),
                 None,
                 [],
                 answers,
                 findings,
                 self._visible(reader.question_edits(row)),
                 stored.status,
+                partners_of(study, row, stored.question),
             )
             if stored.clip is None:
                 return case

@@ -7,6 +7,7 @@ from cuelens.core.tracks import TRACK_KINDS
 from cuelens.viewers.state.captions import untimed_facts
 
 from .lane import Lane, LaneContext
+from .lanes.answer_spans import answer_span_lanes
 from .lanes.clip import RulerLane, UntimedTextLane, WaveformLane
 from .lanes.evidence import picture_evidence_lanes, sound_evidence_lanes
 from .lanes.filmstrip import FilmstripLane, Thumbnails
@@ -41,6 +42,7 @@ def _question_lanes(context: LaneContext) -> list[Lane]:
     lanes: list[Lane] = []
     if case.neighbours and not (scene.plain or context.debugging.original):  # the tries need its room
         lanes.append(QuestionsLane(context))
+    lanes += answer_span_lanes(context)
     if scene.blind:
         return lanes
     answer_edits = (edit for answers in case.answers.values() for answer in answers for edit in answer.review_edits)

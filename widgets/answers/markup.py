@@ -79,10 +79,15 @@ def reply_markup(answer: Answer) -> str:
     return f'<span style="white-space: pre-wrap">{"".join(pieces)}</span>'
 
 
-def facts_markup(answer: Answer, suspicions: list[str], pixels: int = 11, notice: str = "") -> str:
-    """Returns the notice, the tags and notes, the audit's findings, each verdict with its reason, and what it saw."""
+def facts_markup(answer: Answer, suspicions: list[str], pixels: int = 11, notice: str = "", pair: str = "") -> str:
+    """Returns the notice, the tags and notes, the audit's findings, each verdict with its reason, and what it saw.
+
+    `pair` says how the run did on the questions that count together with this one.
+    """
     warning = theme.colour("warning").name()
     lines = [coloured(notice, "warning")] if notice else []
+    if pair:
+        lines.append(f"<b>{escape_markup(pair.capitalize())}</b>")
     lines += tags_and_notes_markup(answer)
     lines += [f'<span style="color: {warning}"><b>Suspect:</b> {escape_markup(reason)}</span>' for reason in suspicions]
     lines += map(_verdict_markup, answer.assessment.verdicts)

@@ -8,7 +8,7 @@ from PySide6.QtGui import QAction, QPaintEvent
 from PySide6.QtWidgets import QFrame, QLayout, QScrollArea, QWidget
 
 from cuelens.core.answer_words import about_words
-from cuelens.core.cases import CaseSummary, score_of
+from cuelens.core.cases import score_of
 from cuelens.core.records import Run
 from cuelens.viewers.common import theme
 from cuelens.viewers.common.basic_widgets import (
@@ -31,6 +31,7 @@ from cuelens.widgets.evidence.marked_words import MarkedWords
 from .dialogue_card import DialogueCard
 from .markup import question_review_words
 from .measures_line import MeasuresLine
+from .partners_line import PartnersLine
 from .people_card import PeopleCard
 from .run_card import RunCard, open_in_full
 from .run_picker import RunPicker, RunStrip
@@ -71,7 +72,9 @@ class AnswersPanel(QFrame):
         self.doubts = label(style="warning", wrap=True)
         self.reviews = label(style="muted", wrap=True)
         self.measures = MeasuresLine(selection)
+        self.options = label(wrap=True)
         self.tally = TallyView()
+        self.partners = PartnersLine(selection)
         self._marked_words = MarkedWords(evidence, self)
         self.dialogue = DialogueCard()
         self.people = PeopleCard(selection, review_cursor, actions["answers.mine"])
@@ -81,7 +84,16 @@ class AnswersPanel(QFrame):
         self.ask.answered.connect(self._pin_new_run)
 
         self._question_area = _scrolling(
-            column(self.question, self.tally, self.doubts, self.reviews, self.measures, spacing=5),
+            column(
+                self.question,
+                self.options,
+                self.tally,
+                self.partners,
+                self.doubts,
+                self.reviews,
+                self.measures,
+                spacing=5,
+            ),
             Qt.Orientation.Vertical,
         )
         self._cards_layout = row()
@@ -133,10 +145,13 @@ class AnswersPanel(QFrame):
         self.about.setText(about_words(question))
         fields = [f"{name}: {text}" for name, text in question.fields.items()]
         self.about.setToolTip(plain_tooltip("\n".join([self.about.text(), *fields])))
-        summary = CaseSummary.of(case.row, question, case.clip, case.answers.values())
+        summary = case.summary()
         self.summary.setText(f"Models: {score_of(summary.models).words()}" if summary.models else "")
         self.strip.refresh()
+        self.options.setText("   ·   ".join(summary.untallied_options))
+        self.options.setVisible(bool(self.options.text()))
         self.tally.show_case(summary)
+        self.partners.show_case(summary)
         self._marked_words.show_question(question, self.question, [chip.words for chip in self.tally.chips])
         self.doubts.setText(" ".join([*self._audit_warnings(), *self._unshown_hits()]))
         self.doubts.setVisible(bool(self.doubts.text()))

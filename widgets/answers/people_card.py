@@ -4,11 +4,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QPushButton
 
-from cuelens.core.answer import Answer
-from cuelens.core.answer_words import reference_words
-from cuelens.core.cases import CaseSummary, published_human_score, score_of
+from cuelens.core.answer import Answer, iou_words
+from cuelens.core.answer_words import option_words, reference_words
+from cuelens.core.cases import published_human_score, score_of
 from cuelens.core.query.reply_terms import REPLY_KEYWORDS, sought_in
 from cuelens.core.records import Question
+from cuelens.core.scoring.kinds import kind_of
 from cuelens.viewers.common.basic_widgets import ElidedLabel, column, escape_markup, label, row
 from cuelens.viewers.state.review_cursor import ReviewCursor
 from cuelens.viewers.state.selection import Selection
@@ -47,7 +48,7 @@ class PeopleCard(QFrame):
         case = self._selection.case
         if (question := case.question) is None:
             return
-        people = CaseSummary.of(case.row, question, case.clip, case.answers.values()).people
+        people = case.summary().people
         answers = [answer for person in people for answer in person.answers]
         # The line beside the title has room only for the first part of the score.
         score, _, unscored = score_of(people).words().partition(", ")
@@ -78,10 +79,13 @@ class PeopleCard(QFrame):
 def _answer_markup(question: Question, answer: Answer) -> str:
     """Returns one line with the outcome, the answer and the person. For an open question it has the reason too."""
     reading, final, response = answer.assessment.reading, answer.assessment.final, answer.response.strip()
-    words = f"<b>{escape_markup(reading or response or '–')}</b>"
-    if reading and answer.response.strip(" .").casefold() != reading.casefold():
+    short = option_words(question, reading) if reading and not question.options else reading
+    words = f"<b>{escape_markup(short or response or '–')}</b>"
+    if iou := iou_words(question, answer):
+        words += f" {iou}"
+    elif reading and answer.response.strip(" .").casefold() != reading.casefold():
         words += escape_markup(f" “{response}”")
     who = answer.run.name
-    if final.reason and final.outcome.scored and not question.options:
+    if final.reason and final.outcome.scored and kind_of(question).needs_judge:
         who += f": {final.reason}"
     return f"{markup.mark_markup(final.outcome)} {words} {markup.muted(who)}"

@@ -98,6 +98,8 @@ class RunCard(QFrame):
         assert case.question is not None
         answers = case.answers.get(self.run.row, [])
         self._question, self._answers, self._findings = case.question, answers, case.findings
+        partners = [partner.outcomes.get(self.run.row) for partner in case.partners]
+        self._pair = RunSummary(answers, partners=partners).pair_words if answers and partners else ""
         with QSignalBlocker(self._repeat_box):
             self._repeat_box.clear()
             for answer in answers:
@@ -155,7 +157,8 @@ class RunCard(QFrame):
             else markup.muted("This run has no answer to this question.")
         )
         self._notice = self.extras.interval_notice(answer)
-        self.facts.setHtml(markup.facts_markup(answer, self.suspicions, notice=self._notice) if answer else "")
+        facts = answer and markup.facts_markup(answer, self.suspicions, notice=self._notice, pair=self._pair)
+        self.facts.setHtml(facts or "")
         mark_hits(self.reply, sought_in(self.searches, "reply", answer) if answer else [])
         mark_hits(self.facts, sought_in(self.searches, "reason", answer) if answer else [])
         self._after_layout.start()

@@ -6,7 +6,8 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QFrame, QGridLayout, QSizePolicy, QWidget
 
-from cuelens.core.cases import CaseSummary, TallyEntry
+from cuelens.core.cases import CaseSummary
+from cuelens.core.tally import TallyEntry
 from cuelens.viewers.common import theme
 from cuelens.viewers.common.basic_widgets import ElidedLabel, clear_layout, column, label, plain_tooltip
 

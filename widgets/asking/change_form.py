@@ -241,7 +241,7 @@ class ChangeForm(QFrame):
             "audio": scene.view in scene.media.sounds,
             "transcript": has_words or (scene.clip and scene.clip.fields.get("transcript")),
             "title": given.title(question, scene.clip),
-            "shuffle_options": len(question.options) > 1,
+            "shuffle_options": question.has_own_options,
         }
         for name, tick in self.ticks.items():
             tick.setEnabled(bool(is_possible.get(name, True)) or tick.isChecked())

@@ -9,8 +9,9 @@ from PySide6.QtWidgets import QAbstractButton, QFrame, QLabel, QWidget
 
 from cuelens.core.answer import Answer
 from cuelens.core.answer_words import frames_words, headline, option_words
-from cuelens.core.records import Finish, Kind, Outcome, Question
-from cuelens.core.scoring.mirrored_references import transformed_references
+from cuelens.core.records import Finish, Outcome, Question
+from cuelens.core.scoring.kinds import kind_of
+from cuelens.core.scoring.verdicts import as_turned
 from cuelens.core.text import count_of
 from cuelens.viewers.common import theme
 from cuelens.viewers.common.basic_widgets import ElidedLabel, column, escape_markup, label, plain_tooltip, row
@@ -200,10 +201,13 @@ def _remark_on(question: Question, answer: Answer) -> str:
         notes.append(f"Cut off at {count_of(answer.fields['new_tokens'], 'token')}.")
     elif answer.finish is Finish.FILTER:
         notes.append("The service withheld the reply.")
-    if shown.is_turned and (references := transformed_references(question, shown.mirrored, shown.backwards)):
-        notes.append(f"{'Mirrored' if shown.mirrored else 'Reversed'}, the reference is {' or '.join(references)}.")
-    if key in shown.order and question.kind is Kind.CHOICE:
-        notes.append(f"It saw {key} as {question.options[shown.order.index(key)].key}.")
+    kind, turned = kind_of(question), as_turned(question, shown)
+    if shown.is_turned and turned.references:
+        references = " or ".join(turned.references) if kind.picks_one else kind.reference_words(turned)
+        notes.append(f"{'Mirrored' if shown.mirrored else 'Reversed'}, the reference is {references}.")
+    if key and shown.order and question.is_lettered:
+        letters = dict(zip(shown.order, dict(question.options), strict=False))
+        notes.append(f"It saw {key} as {kind.with_keys(key, letters)}.")
     return " ".join(notes)
 
 

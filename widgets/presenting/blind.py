@@ -6,29 +6,28 @@
 import time
 from collections.abc import Mapping, Sequence
 
-from PySide6.QtCore import QEvent, QObject, Qt
-from PySide6.QtGui import QAction, QKeyEvent
-from PySide6.QtWidgets import QLineEdit, QListWidget
+from PySide6.QtGui import QAction
 
 from cuelens.core.answer import Answer
 from cuelens.core.answer_words import option_words, reference_words
+from cuelens.core.case_spans import ALL_SPANS
 from cuelens.core.cases import slides_for, summarise
-from cuelens.core.records import EditTarget, Kind, Outcome
+from cuelens.core.errors import CueLensError
+from cuelens.core.records import EditTarget, Outcome
 from cuelens.core.review import blind, changes
+from cuelens.core.scoring.verdicts import rule_verdict
 from cuelens.core.study import questions, windows
 from cuelens.core.study.questions import StoredQuestion
-from cuelens.core.text import count_of, fold_text
+from cuelens.core.text import count_of
 from cuelens.core.user import current_user
-from cuelens.viewers.common import theme
-from cuelens.viewers.common.basic_widgets import column, described, escape_markup, layout_widget
+from cuelens.viewers.common.basic_widgets import clear_layout, column, escape_markup, layout_widget, row
 from cuelens.viewers.playback.player import Player
 from cuelens.widgets.answers.markup import muted
 from cuelens.widgets.review.commands import ReviewCommands
 
+from .answer_inputs import AnswerInput, input_for
 from .case_sheet import Reveal, card, heading
 from .mode_panel import ModePanel
-
-_HOW_TO_ANSWER = {Kind.CHOICE: "press its letter", Kind.LABEL: "type a label, or use Up and Down", Kind.OPEN: "type it"}
 
 
 class BlindPanel(ModePanel):
@@ -63,45 +62,22 @@ class BlindPanel(ModePanel):
             self._shown_at, self._is_waiting_for_clip = time.monotonic(), False
 
 
-class _OptionList(QListWidget):
-    """A list in which a letter chooses its option, whatever that key does elsewhere."""
-
-    def event(self, event: QEvent) -> bool:
-        if isinstance(event, QKeyEvent) and event.text().isalnum():
-            if event.type() == QEvent.Type.ShortcutOverride:
-                event.accept()
-                return True
-            lettered = self.findItems(f"{event.text().upper()}. ", Qt.MatchFlag.MatchStartsWith)
-            if event.type() == QEvent.Type.KeyPress:
-                self.setCurrentItem(lettered[0] if lettered else self.currentItem())
-                return True
-        return super().event(event)
-
-
 class BlindAnswering(BlindPanel):
     """Asks the user each listed question, stores the answer in their run, and then reveals everyone's answers."""
 
     page = "answer"
+    input: AnswerInput  # for the question on show
 
     def __init__(self, reviewer: ReviewCommands, player: Player, actions: Mapping[str, QAction]) -> None:
         super().__init__(reviewer, player, actions)
         answered = blind.answered_rows(self.selection.study.catalog, self.user)
         self.rows = [row for row in self.rows if row not in answered]
         self._total, self.is_revealed = len(self.rows), False
-        self.options, self.text = _OptionList(), QLineEdit(placeholderText="Your answer")
-        described(self.options, "Options", "Choose one, and press Return")
-        described(self.text, "Your answer", "Type it, and press Return")
-        for field in (self.options, self.text):
-            field.setFont(theme.font(17))
-        self.options.setObjectName("options")
-        self.options.setWordWrap(True)
-        self.options.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.options.itemDoubleClicked.connect(self.go_on)
         self._go, self._skip = self.key("answer.go", "↵", ""), self.key("blind.skip", "PgDn", "Skip")
-        self.text.textChanged.connect(self._narrow)
-        self.text.installEventFilter(self)
-        self._space = layout_widget(column(None))  # under an open question, in the options' place
-        self.lay_out([self.text, self.options, self._space], [self._go, self._skip])
+        self._input_area = layout_widget(column())
+        keys = [("answer.from", "I", "Start here"), ("answer.to", "O", "End here"), ("play.span", "⇧Space", "Play it")]
+        self._span_keys = layout_widget(row(*(self.key(*key) for key in keys), None, spacing=4))
+        self.lay_out([self._span_keys, self._input_area], [self._go, self._skip])
 
     @property
     def summary(self) -> str:
@@ -123,23 +99,34 @@ class BlindAnswering(BlindPanel):
         self.sheet.show_markup(lambda _: "")
         self.show_question(self.rows.pop())
         question = self.stored.question
-        self.options.clear()
-        self.options.addItems([option_words(question, key) for key, _ in question.options])
-        self.text.clear()
+        has_clip, layout = self.selection.case.clip is not None, self._input_area.layout()
+        assert layout is not None
+        self.setFocusProxy(None)  # type: ignore[arg-type]
+        clear_layout(layout)
+        self.input = input_for(question, self.reviewer.review_cursor, has_clip)
+        self.input.confirmed.connect(self.go_on)
+        layout.addWidget(self.input)
         self._show_controls(asking=True)
-        self.options.setCurrentRow(-1)
         self.sheet.show_markup(lambda size: heading(question.text, size))
         progress = f"{self._total - len(self.rows):,} of {self._total:,}"
-        self.status.setText(f"Answering blind  ·  {progress}  ·  {_HOW_TO_ANSWER[question.kind]}")
+        self.status.setText(f"Answering blind  ·  {progress}  ·  {self.input.hint}")
+
+    def mark(self, is_end: bool) -> None:
+        """Puts the start or the end of the answer at the playhead, if a span is asked for."""
+        if self.input.marks_span and not self.is_revealed:
+            cursor = self.reviewer.review_cursor
+            (cursor.mark_end if is_end else cursor.mark_start)(round(self.player.clock.time, 2))
 
     def go_on(self) -> None:
         """Stores the answer and reveals the case, or goes on to the next question if the case is revealed."""
         if self.is_revealed:
             self.skip()
             return
-        stored, study, response = self.stored, self.selection.study, self._response()
-        if not response:
-            self.status.setText(f"Give an answer first: {_HOW_TO_ANSWER[stored.question.kind]}.")
+        stored, study = self.stored, self.selection.study
+        try:
+            response = self.input.response()
+        except CueLensError as error:
+            self.status.setText(str(error))
             return
         is_blind = blind.is_unseen(study, stored, self.user, self.selection.seen)
         seconds = self.seconds
@@ -153,48 +140,34 @@ class BlindAnswering(BlindPanel):
         self.reviewer.do(changes.person_answer(stored, response, seconds, blind=is_blind, window=window))
         self.given += 1
         self._show_controls(asking=False)
-        self.selection.seen.add(stored.row)
-        # The lanes could give away the answer to another question on this clip.
-        self.player.scene.set_blind(any(neighbour.row in self.rows for neighbour in self.selection.case.neighbours))
-        self.sheet.show_case(summarise(study, slides_for(study, [stored.row]))[0], Reveal.VERDICTS)
+        self.reviewer.review_cursor.mark(None)
+        self._reveal()
         note = "" if is_blind else " You had seen this question before, which is recorded."
-        self.status.setText(f"You answered {option_words(stored.question, response)}, in {seconds:.1f} s.{note}")
+        words = option_words(stored.question, rule_verdict(stored.question, response).reading or response)
+        self.status.setText(f"You answered {words}, in {seconds:.1f} s.{note}")
 
-    def _response(self) -> str:
-        """Returns the chosen option's key, or the typed answer to an open question. It is empty if there is none."""
-        options, chosen = self.stored.question.options, self.options.currentRow()
-        if not options:
-            return self.text.text().strip()
-        return options[chosen].key if chosen >= 0 else ""
-
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        """Lets Up and Down choose a label while the user types in the field."""
-        is_press = isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress
-        if isinstance(event, QKeyEvent) and is_press and event.key() in (Qt.Key.Key_Up, Qt.Key.Key_Down):
-            self.options.keyPressEvent(event)
-            return True
-        return False
-
-    def _narrow(self, typed: str) -> None:
-        """Shows only the labels that hold what is typed, and chooses one where no other could be meant."""
-        texts, typed = [fold_text(key) for key, _ in self.stored.question.options], fold_text(typed)
-        for position, text in enumerate(texts):
-            self.options.setRowHidden(position, typed not in text)
-        fitting = [position for position, text in enumerate(texts) if text == typed]
-        fitting = fitting or [position for position, text in enumerate(texts) if text.startswith(typed)]
-        self.options.setCurrentRow(fitting[0] if typed and len(fitting) == 1 else -1)
+    def _reveal(self) -> None:
+        """Shows the reference and everyone's answers, unless they could give away a partner that is still to come."""
+        selection, row = self.selection, self.stored.row
+        if any(partner.row in self.rows for partner in selection.case.partners):
+            why = muted("Its reference stays hidden, since a question that counts with it is still to come.")
+            self.sheet.show_markup(lambda size: heading(self.stored.question.text, size) + why)
+            return
+        selection.seen.add(row)
+        # The lanes could give away the answer to another question on this clip.
+        self.player.scene.set_blind(any(neighbour.row in self.rows for neighbour in selection.case.neighbours))
+        selection.show_spans(ALL_SPANS)
+        self.sheet.show_case(summarise(selection.study, slides_for(selection.study, [row]))[0], Reveal.VERDICTS)
 
     def _show_controls(self, *, asking: bool) -> None:
-        has_options, self.is_revealed = bool(self.stored.question.options), not asking
-        self.options.setVisible(asking and has_options)
-        self._space.setVisible(asking and not has_options)
-        is_typed = self.stored.question.kind is not Kind.CHOICE
-        self.text.setVisible(asking and is_typed)
-        self._skip.setVisible(asking)
+        self.is_revealed = not asking
+        for control in (self._input_area, self.input, self._skip):
+            control.setVisible(asking)
+        self._span_keys.setVisible(asking and self.input.marks_span and self.selection.case.clip is not None)
         next_words = "Next question" if self.rows else "Finish"
         self._go.show_state(False, "Answer, and reveal" if asking else next_words)
         self.sheet.setMaximumHeight(self.window().height() // 4 if asking else 100_000)
-        self.setFocusProxy((self.text if is_typed else self.options) if asking else None)  # type: ignore[arg-type]
+        self.setFocusProxy(self.input if asking else None)  # type: ignore[arg-type]
         self.setFocus()
 
 
@@ -263,7 +236,7 @@ class BlindJudging(BlindPanel):
             self.show_question(answer.question)
         self._shown_at = time.monotonic()
         question = self.stored.question
-        options = ("<br>" if question.kind is Kind.CHOICE else ", ").join(
+        options = ("<br>" if question.is_lettered else ", ").join(
             escape_markup(option_words(question, key)) for key, _ in question.options
         )
         references = escape_markup(reference_words(question))

@@ -10,8 +10,10 @@ from PySide6.QtGui import QResizeEvent
 
 from cuelens.core.answer import Answer
 from cuelens.core.answer_words import asked_words, option_words, reference_words, result_words
+from cuelens.core.case_spans import ShownSpans
 from cuelens.core.cases import CaseSummary, PeopleGroup, ReplyExcerpt, RunSummary, score_of
 from cuelens.core.records import Outcome, Question, VerdictSource
+from cuelens.core.scoring.kinds import kind_of
 from cuelens.core.scoring.verdicts import right_keys
 from cuelens.core.text import count_of
 from cuelens.viewers.common import theme
@@ -31,6 +33,12 @@ class Reveal(IntEnum):
     PEOPLE = 1
     MODELS = 2
     VERDICTS = 3
+
+
+def revealed(summary: CaseSummary, reveal: Reveal) -> ShownSpans:
+    """Returns whose answers a step shows. With no people's answers to reveal, the reference stands in for them."""
+    people, verdicts = reveal >= Reveal.PEOPLE, reveal >= Reveal.VERDICTS
+    return ShownSpans(verdicts or (people and not summary.people), people, reveal >= Reveal.MODELS, verdicts)
 
 
 class CaseSheet(TextBox):
@@ -115,9 +123,8 @@ def coloured_bold(markup: str, colour_name: str) -> str:
 
 def _case(summary: CaseSummary, reveal: Reveal, notices: Sequence[str], size: int) -> str:
     question, shows_verdicts = summary.question, reveal >= Reveal.VERDICTS
-    # With no people's answers to reveal, the reference stands in for them.
-    shows_reference = shows_verdicts or (reveal >= Reveal.PEOPLE and not summary.people)
-    ticked = right_keys(question) if shows_reference else set()
+    is_ticked = revealed(summary, reveal).reference and not kind_of(question).is_ordered
+    ticked = right_keys(question) if is_ticked else set()
     parts = [heading(shortened(question.text, 600), size), _options(question, ticked, size)]
     reference = ""
     if not ticked or len(question.options) > _MOST_OPTIONS:
@@ -178,21 +185,21 @@ def _model(summary: CaseSummary, model: RunSummary, notice: str, shows_verdicts:
     title, details = muted(answer.run.name), []
     details += map(muted, filter(None, [asked_words(summary.question, answer), notice]))
     if shows_verdicts:
-        title += _verdict_title(model, size)
+        title += _verdict_title(summary.question, model, size)
         details += _verdict_details(answer)
     return card(title, escape_markup(reply) + "".join(f"<br>{small(line, size)}" for line in details), size)
 
 
-def _verdict_title(model: RunSummary, size: int) -> str:
+def _verdict_title(question: Question, model: RunSummary, size: int) -> str:
     """Returns what follows the run's name: its outcome, who gave that, and how its repeats did."""
     final = model.answer.assessment.final
-    result = coloured_bold(result_words(model.answer).capitalize(), theme.outcome_key(final.outcome))
+    result = coloured_bold(result_words(question, model.answer), theme.outcome_key(final.outcome))
     title = f"&nbsp;&nbsp; <nobr>{mark_markup(final.outcome, round(size * 0.6))}&nbsp;{result}</nobr>"
     author = final.author or ("the file" if final.source is VerdictSource.RECORDED else "")
     if author and final.source is not VerdictSource.RULES:
         title += muted(f", by {author}")
-    if model.repeats_words:
-        title += muted(f"; {model.repeats_words}")
+    if model.counting_words:
+        title += muted(f"; {model.counting_words}")
     return title
 
 

@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QAction, QKeyEvent
 from PySide6.QtWidgets import QFrame, QWidget
 
+from cuelens.core.case_spans import NO_SPANS
 from cuelens.viewers.common.basic_widgets import ElidedLabel, column, row
 from cuelens.viewers.playback.player import Player
 from cuelens.widgets.review.commands import ReviewCommands
@@ -60,6 +61,7 @@ class ModePanel(QFrame):
         self.setLayout(layout)
 
     def show_question(self, row: int) -> None:
-        """Selects a question, and hides its lanes, captions and body before anything of it is drawn."""
+        """Selects a question, and hides its lanes, spans, captions and body before anything of it is drawn."""
         self.player.scene.set_blind(True)
+        self.selection.show_spans(NO_SPANS)
         self.selection.select(row)

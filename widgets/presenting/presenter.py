@@ -16,7 +16,7 @@ from cuelens.viewers.playback.player import Player
 from cuelens.viewers.state.evidence import VIDEO_KINDS, EvidenceState
 from cuelens.widgets.review.commands import ReviewCommands
 
-from .case_sheet import MOST_MODELS, Reveal
+from .case_sheet import MOST_MODELS, Reveal, revealed
 from .extras_sheet import ExtrasSheet, evidence_sheets, try_sheets
 from .mode_panel import ModePanel
 from .received_frames import ReceivedFrames
@@ -118,6 +118,7 @@ class Presenter(ModePanel):
         self.received.stop()
         self.leave.show_state(False, "Leave")
         self.player.scene.set_blind(self.reveal is Reveal.NOTHING)
+        self.selection.show_spans(revealed(self.case, self.reveal))
         if was_away:
             self.player.rewind()
             self.player.play()

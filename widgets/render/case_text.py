@@ -9,9 +9,15 @@ from .text import RichText, StyledText, TextStyle
 
 
 def options_of(summary: CaseSummary, most: int) -> list[tuple[str, bool]]:
-    """Returns at most so many options, each with whether it is a reference. An open question has its references."""
+    """Returns at most so many options, each with whether it is a reference.
+
+    Where an answer is not one option, the references follow the options, if there are any.
+    """
     choices, others = summary.tally(most)
     listed = [choice for choice in choices if choice.is_listed]
+    if options := summary.untallied_options:
+        kept = options if len(options) < most else [*options[: most - 2], f"and {len(options) - most + 2} more"]
+        return [*((words, False) for words in kept), *((choice.words, True) for choice in listed)]
     if not others and len(listed) <= most:
         return [(choice.words, choice.is_reference) for choice in listed]
     wanted = sorted(listed, key=lambda choice: (not choice.is_reference, -len(choice.runs)))[: most - 1]
@@ -24,7 +30,7 @@ def people_words(summary: CaseSummary, names: bool) -> str:
     is_counted = len(summary.people) > 1 and bool(summary.question.options)
     phrases = []
     for group in summary.people_groups():
-        words = f"“{group.words}”" if group.is_quoted else group.key or group.words
+        words = f"“{group.words}”" if group.is_quoted else (summary.question.options and group.key) or group.words
         if is_counted or len(group.runs) > 1:
             words += f" ×{len(group.runs)}"
         phrases.append(f"{words} [{', '.join(run.name for run in group.runs)}]" if names else words)

@@ -8,10 +8,12 @@ from functools import cache, partial
 from PySide6.QtGui import QFontDatabase
 
 from cuelens.core.answer_words import asked_words, interval_words, option_words, outcome_words, result_notes
+from cuelens.core.case_spans import span_lanes
 from cuelens.core.cases import RunSummary, places_of, score_of
 from cuelens.core.export.frames_seen import FramesSeen, grouped
 from cuelens.core.media.footage import Footage
 from cuelens.core.records import Question
+from cuelens.core.scoring.kinds import kind_of
 from cuelens.core.text import count_of, format_time
 from cuelens.viewers.common import theme
 
@@ -21,7 +23,9 @@ from .case_text import options_of, people_words, quoted
 from .clip_assets import ClipAssets, Size
 from .extras_blocks import extras_blocks, plot_block
 from .figure_options import DPI, FigurePanel, FrameStrip, PageSetup
+from .span_chart import span_rows, spans_axis
 from .text import RichText, StyledText, TextStyle
+from .time_charts import TimeChart
 
 FAMILIES = ("Arial", "Liberation Sans", "Helvetica")  # all equally wide, so an SVG keeps its shape with any of them
 _POINTS = 8
@@ -67,9 +71,21 @@ def draw_panel(
     plot = plot_block(summary, panel.places, assets, small, paper.width)
     extras = extras_blocks(summary, panel.models, assets, small, paper.width)
     table = _table(panel, assets, paper, names_column)
+    spans = _spans(panel, assets, small, paper.width)
     return stack(
-        [title, pictures, seen, plot, table, *(block for blocks in extras for block in blocks), caption], _ROW_GAP + 2
+        [title, pictures, seen, spans, plot, table, *(block for blocks in extras for block in blocks), caption],
+        _ROW_GAP + 2,
     )
+
+
+def _spans(panel: FigurePanel, assets: ClipAssets, style: TextStyle, width: float) -> Block | None:
+    """Returns the spans of the reference, the people and the panel's runs, if the question asks for one."""
+    lanes = span_lanes(replace(panel.summary, models=panel.models), [model.run for model in panel.models])
+    if not lanes:
+        return None
+    left, gap = width * _NAME_SHARE, style.pixels / 5
+    chart = TimeChart(spans_axis(lanes, assets.duration), width - left, None, style)
+    return stack([span_rows(lanes, chart, left, style.line, gap), placed([(left, 0, chart.ends())])], gap)
 
 
 def names_width(panels: Sequence[FigurePanel], paper: PageSetup) -> float:
@@ -229,10 +245,11 @@ def _table(panel: FigurePanel, assets: ClipAssets, paper: PageSetup, names_colum
         title = "Speech, estimated" if assets.transcript_notice else "Speech"  # the words may be cut short
         rows.append((title, words(StyledText(" / ".join(spoken)), lines=_REPLY_LINES[paper.columns] + 1)))
     rows.append(("Question", words(StyledText(question.text))))
-    if question.options:
-        rows.append(("Options", partial(_options, options)))
-    elif options:
-        rows.append(("Reference", words(StyledText(" / ".join(text for text, _ in options), "good", bold=True))))
+    references = [] if kind_of(question).picks_one else [text for text, is_reference in options if is_reference]
+    if listed := options[: len(options) - len(references)]:
+        rows.append(("Options", partial(_options, listed)))
+    if references:
+        rows.append(("Reference", words(StyledText(" / ".join(references), "good", bold=True))))
     if summary.people:
         score, answered = score_of(summary.people).words(), people_words(summary, paper.names)
         rows.append(("People", words(StyledText(f"{answered} "), StyledText(f"({score})", "muted"), lines=4)))
@@ -282,14 +299,16 @@ def _reply(
 ) -> Block:
     """Returns a run's reply, cut to fit, with how it was read and asked in brackets."""
     style, answer = figure_style(), model.answer
-    notes = result_notes(answer)
+    notes = result_notes(question, answer)
     if not model.outcome.scored and answer.response.strip():  # its mark says only that it is unscored
         notes.insert(0, outcome_words(model.outcome))
     if key := answer.assessment.reading:
         chosen = option_words(question, key)
         named = [other for other, text in question.options if places_of(text, answer.response)]
-        if named != [key]:  # else the reply says it itself
+        if named != [key] and (
+            question.options or answer.response.strip(" \n.") != key
+        ):  # else the reply says it itself
             notes.append(f"read as {chosen}" if len(chosen) < 50 else f"read as {key}")
-    notes += filter(None, [asked_words(question, answer), model.repeats_words])
+    notes += filter(None, [asked_words(question, answer), model.counting_words])
     closing = [StyledText(f" ({'; '.join(notes)})", "muted")] if notes else []
     return style.typeset(quoted(answer, phrases, style, width, lines, opening, closing), width, _MOST_LINES)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter
 
+from cuelens.core.case_spans import span_lanes
 from cuelens.core.cases import CaseSummary
 from cuelens.core.evidence.body_masks import people_in_view
 from cuelens.core.evidence.records import EvidenceKind
@@ -16,21 +17,24 @@ from .blocks import Block, placed, stack
 from .clip_assets import ClipAssets
 from .extras_blocks import extras_blocks
 from .movie_text import MARKER
+from .span_chart import span_rows
 from .text import RichText, StyledText, TextStyle
 from .time_charts import TimeChart
 
 _LANE, _PLOT, _GAP = 20, 60, 4  # heights
 _LANE_STYLE, _SLIDE_STYLE = TextStyle(15, MARKER), TextStyle(20, MARKER)
 _SLIDE_GAP = 8
+_MOST_SPANS = 4  # models that are sure of a lane of their own
 _VIDEO_KINDS = (EvidenceKind.REGIONS, EvidenceKind.PARTS, EvidenceKind.PEOPLE)
 
 
 class PlayingExtras:
-    """What is drawn while a case plays: its joint plot, and the evidence of the first run that has any."""
+    """What is drawn while a case plays: its spans, its joint plot, and the evidence of the first run that has any."""
 
     def __init__(self, case: CaseSummary, assets: ClipAssets) -> None:
         self._case, self._assets = case, assets
         self._plot = assets.plot(case)
+        self._spans = span_lanes(case, [model.run for model in case.models[:_MOST_SPANS]]) if assets.duration else []
         self._run = next((run for run in case.models if run.evidence), None)
         self._evidence: EvidenceSummary | None = self._run.evidence if self._run else None
         self._lanes = self._evidence.lanes if self._evidence and assets.duration else ()
@@ -55,10 +59,10 @@ class PlayingExtras:
     @property
     def charts_height(self) -> int:
         """The part of that room which is under the title, and which the playhead crosses."""
-        return (_PLOT + _GAP if self._plot else 0) + len(self._lanes) * (_LANE + _GAP)
+        return (_PLOT + _GAP if self._plot else 0) + (len(self._lanes) + len(self._spans)) * (_LANE + _GAP)
 
     def charts(self, axis: Span, left: float, width: float, runs: int) -> Block:
-        """Returns the plot and the lanes, which start at `left` after their titles. So many runs get dots."""
+        """Returns the plot, lanes and spans, which start at `left` after their titles. So many runs get dots."""
         chart = TimeChart(axis, width, self._assets.span(self._case), _LANE_STYLE)
 
         def titled(title: RichText, row: Block, lines: int = 1) -> Block:
@@ -69,7 +73,7 @@ class PlayingExtras:
             title = [StyledText(f"{plot.title} "), StyledText(f"({plot.about})", "muted")]
             rows.append(titled(title, chart.plot(plot, range(runs), _PLOT), 3))
         rows += [titled([StyledText(lane.title, "muted")], chart.lane(lane, _LANE)) for lane in self._lanes]
-        return stack(rows, _GAP)
+        return stack([*rows, span_rows(self._spans, chart._replace(interval=None), left, _LANE, _GAP)], _GAP)
 
     def paint_over(self, painter: QPainter, picture: QRectF, time: float) -> None:
         """Paints the heat map, or else the parts or the people, over the video's picture."""

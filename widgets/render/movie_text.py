@@ -157,7 +157,7 @@ def _run_cards(
             plain.typeset(quoted(answer, (), plain, width, lines), width, lines),
         ]
         frames = ", ".join(filter(None, [frames_words(answer).partition(":")[0], changes_words(answer)]))
-        facts = " · ".join(filter(None, [model.repeats_words, frames, asked_words(summary.question, answer)]))
+        facts = " · ".join(filter(None, [model.counting_words, frames, asked_words(summary.question, answer)]))
         pieces = [StyledText(facts, "muted"), StyledText(notices[number] and f" · {notices[number]}", "warning")]
         rows.append(_small(style).typeset(pieces, width, min(lines + 1, 3)))
         blocks.append(stack(rows, 1))

@@ -52,7 +52,7 @@ class TimeChart(NamedTuple):
                 for dot in in_span(plot.dots[place]):
                     painter.drawEllipse(dot, radius, radius)
 
-        return placed([(0, 0, self._ground(height)), (0, 0, Block(self.width, height, paint))])
+        return placed([(0, 0, self.ground(height)), (0, 0, Block(self.width, height, paint))])
 
     def lane(self, lane: EffectLane, height: float) -> Block:
         """Returns a bar for each mark, with its words on it or beside it where that has room."""
@@ -74,7 +74,7 @@ class TimeChart(NamedTuple):
                 if bar.gives or label.right() > self.width or any(label.intersects(other) for other in boxes):
                     continue
             amounts.append((label.x(), label.y(), amount))
-        return placed([(0, 0, self._ground(height)), *bars, *amounts])._replace(width=self.width)
+        return placed([(0, 0, self.ground(height)), *bars, *amounts])._replace(width=self.width)
 
     def ends(self, middle: str = "") -> Block:
         """Returns the times of its two ends, with some words between them."""
@@ -86,7 +86,8 @@ class TimeChart(NamedTuple):
             [(0, 0, first), ((self.width - between.width) / 2, 0, between), (self.width - last.width, 0, last)]
         )
 
-    def _ground(self, height: float) -> Block:
+    def ground(self, height: float) -> Block:
+        """Returns the background of a row, with the interval shaded."""
         parts = [(0.0, 0.0, rectangle(self.width, height, theme.colour("raised")))]
         if self.interval:
             left, right = map(self.x, self.interval)

@@ -3,7 +3,6 @@
 from PySide6.QtWidgets import QDialog, QSpinBox, QWidget
 
 from cuelens.core.analysis.judge_check import last_size_and_seed
-from cuelens.core.records import Kind
 from cuelens.core.text import count_of
 from cuelens.viewers.common.basic_widgets import column, label
 from cuelens.viewers.state.selection import Selection
@@ -31,7 +30,7 @@ class JudgeCheckDialog(QDialog):
         form.addRow("From", label(selection.query or "All questions", wrap=True))
         form.add("&Answers", self.count, "How many answers of a run to judge, with those that you have judged")
         form.add("&Of", self.run, "Whose answers are drawn")
-        words, is_open = _WHAT_HAPPENS, catalog.is_kind(Kind.OPEN)[selection.rows - 1]
+        words, is_open = _WHAT_HAPPENS, catalog.of_kinds(lambda kind: kind.needs_judge)[selection.rows - 1]
         if is_open.any() and (others := int((~is_open).sum())):
             words += f"\n\nThe list has {count_of(others, 'question')} that the rules score. To leave those out, "
             words += "list is:open first."

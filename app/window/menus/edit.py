@@ -263,6 +263,10 @@ QUESTION_MENU = Menu[EditContext]("&Question", EditContext, repeats=False, actio
 BLIND_MENU = Menu[EditContext]("Blind", EditContext, pages=("judge",), repeats=False, is_of_mode=True, actions=[
     Action("answer.go", "Give the answer, or go on", ("Return", "Enter"), lambda ctx: ctx.modes.answering.go_on(),
            pages=("answer",)),
+    Action("answer.from", "Start the answer's span here", ("I", "Shift+I"),
+           lambda ctx: ctx.modes.answering.mark(is_end=False), pages=("answer",)),
+    Action("answer.to", "End it here", ("O", "Shift+O"), lambda ctx: ctx.modes.answering.mark(is_end=True),
+           pages=("answer",)),
     Action("judge.right", "The reply is right", ("R",), lambda ctx: ctx.modes.judging.judge(Outcome.RIGHT)),
     Action("judge.wrong", "The reply is wrong", ("W",), lambda ctx: ctx.modes.judging.judge(Outcome.WRONG)),
     Action("judge.back", "Take the last verdict back", ("Backspace",), lambda ctx: ctx.modes.judging.back()),

@@ -7,6 +7,8 @@ from PySide6.QtCore import QPointF
 
 from cuelens.app.window.action import ALL_PAGES, MODES, REVIEW, Action, Menu
 from cuelens.app.window.context import ActionContext
+from cuelens.core.answer import reference_spans
+from cuelens.core.case_spans import bar_of
 from cuelens.viewers.stage import Stage
 
 _WITH_STAGE = (*REVIEW, *MODES)  # the pages that show the clip
@@ -24,6 +26,25 @@ class ViewingContext(ActionContext):
 
 def _has_body(ctx: ViewingContext) -> bool:
     return bool(ctx.player.scene.tracks.people)
+
+
+def _play_span(ctx: ViewingContext) -> None:
+    """Plays the marked span, or else the chosen answer's if that may be shown."""
+    cursor, question = ctx.reviewer.review_cursor, ctx.selection.case.question
+    bar = bar_of(question, cursor.answer) if question and cursor.answer and ctx.selection.shown_spans.models else None
+    if span := cursor.span or (bar and bar.span):
+        ctx.player.play_span(span)
+
+
+def _references(ctx: ViewingContext) -> list[tuple[float, float]]:
+    question = ctx.selection.case.question
+    return sorted(reference_spans(question)) if question and ctx.selection.shown_spans.reference else []
+
+
+def _play_reference(ctx: ViewingContext) -> None:
+    """Plays the reference's span. Of several, it plays the next after the playhead."""
+    if spans := _references(ctx):
+        ctx.player.play_span(next((span for span in spans if span[0] > ctx.player.clock.time), spans[0]))
 
 
 def _pan_action(way: str, x: int, y: int) -> Action[ViewingContext]:
@@ -58,6 +79,8 @@ PLAY_MENU = Menu[ViewingContext]("&Play", ViewingContext, pages=_WITH_STAGE, act
            separated=True),
     Action("play.last-seen", "Previous frame a run saw", (",",), lambda ctx: ctx.stage.timeline.step_seen(-1)),
     Action("play.rewind", "To the interval's start", ("Home",), lambda ctx: ctx.player.rewind(), "skip-previous"),
+    Action("play.span", "Play the marked span, or the answer's", ("Shift+Space",), _play_span),
+    Action("play.reference", "Play the reference's span", ("Shift+Home",), _play_reference, enabled=_references),
     Action("play.loop", "Loop the interval", ("L",), lambda ctx: ctx.player.set_looping(not ctx.player.clock.looping),
            "repeat", checked=lambda ctx: ctx.player.clock.looping),
     Action("play.faster", "Faster", ("]",), lambda ctx: ctx.player.change_speed(1), separated=True),

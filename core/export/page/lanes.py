@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cuelens.core.answer import Answer
+from cuelens.core.case_spans import SpanLane, span_lanes
 from cuelens.core.cases import CaseSummary
 from cuelens.core.errors import FileError, never_cancelled
 from cuelens.core.export.frames_seen import frames_seen
@@ -19,6 +20,7 @@ from cuelens.core.tracks.clip_tracks import ClipTracks
 from .sources import PageClip, PageSound, in_gaps
 
 _WAVE_POINTS = 400
+_OPEN = 4  # the models whose cards stand open, as in `parts.html`
 
 
 class RunFramesLane(NamedTuple):
@@ -43,6 +45,7 @@ class PageLanes:
     speakers: list[tuple[tuple[str, int], str, list[Turn]]] = field(default_factory=list)  # each with their colour
     wave: str = ""  # an SVG path, 100 high
     origins: list[tuple[str, str]] = field(default_factory=list)  # for each estimate, a title and its label
+    answers: list[SpanLane] = field(default_factory=list)  # if the question asks for a span
 
 
 def lanes_of(summary: CaseSummary, clip: PageClip, span: Span) -> PageLanes:
@@ -62,6 +65,7 @@ def lanes_of(summary: CaseSummary, clip: PageClip, span: Span) -> PageLanes:
         [(colour, name, spoken) for colour, name, spoken in speakers if spoken],
         _wave(clip.sound, span) if clip.sound else "",
         [_estimate_label(tracks, file) for file, _ in tracks.estimated],
+        span_lanes(summary, [model.run for model in summary.models[:_OPEN]]),
     )
 
 

@@ -37,10 +37,12 @@ class AnswerKind(ABC):
     kind: ClassVar[Kind]
     title: ClassVar[str]  # for a menu
     example: ClassVar[str]  # of an answer, as a person may type it
+    reference_example: ClassVar[str] = ""  # of a reference, where that can say more than an answer
     explanation: ClassVar[str]  # of what is right, and of its metrics, for the note under a table
     has_options: ClassVar[bool] = False
     picks_one: ClassVar[bool] = False  # whether an answer is one option's key
     has_labels: ClassVar[bool] = False  # whether that is one of some labels which a dataset shares
+    is_ordered: ClassVar[bool] = False  # whether an answer puts the options in an order
     needs_judge: ClassVar[bool] = False
     needs_times: ClassVar[bool] = False  # whether a model must be told when its pictures are from
     metric_titles: ClassVar[Mapping[str, str]] = {}  # by the names that `metrics` gives
@@ -118,6 +120,10 @@ class AnswerKind(ABC):
     def words(self, question: Question, answer: str) -> str:
         """Returns an answer, or an option's key, as a person should read it."""
         return answer
+
+    def tally_words(self, question: Question, answer: str, check: AnswerCheck | None) -> str:
+        """Returns the words under which a tally counts an answer that is not right."""
+        return self.words(question, answer)
 
     def quoted(self, question: Question, answer: str) -> str:
         """Returns an answer as a sentence quotes it. One option then goes by its text alone."""

@@ -52,6 +52,7 @@ class Number(AnswerKind):
     kind = Kind.NUMBER
     title = "Number"
     example = "3"
+    reference_example = "3, or with a tolerance, 2.5 +- 0.5 or 2.5 +- 5%"
     explanation = (
         "A number is right if it is exact, or within its reference's tolerance. Relative accuracy is the share of the "
         "bounds 5%, 10% and so on to 50% that its error stays within."

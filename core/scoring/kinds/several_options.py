@@ -36,7 +36,6 @@ class ListOfOptions(AnswerKind):
 
     has_options = True
     no_reference = "the reference is no list of the options"
-    is_ordered: bool
 
     def problem_with(self, question: Question) -> str:
         if question.references and not self.right_answers(question):
@@ -81,7 +80,6 @@ class MultiSelect(ListOfOptions):
     title = "Several options at once"
     example = "A, C"
     explanation = "An answer is right if it has all the right options and no other. F1 gives credit for a part."
-    is_ordered = False
     metric_titles = {"option_f1": "F1 of options"}  # noqa: RUF012 - it is declared as a class variable
 
     def turned_references(self, question: Question, shown: Shown) -> tuple[str, ...]:

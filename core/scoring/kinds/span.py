@@ -46,6 +46,11 @@ def intersection_over_union(first: tuple[float, float], second: tuple[float, flo
     return round(max(shared, 0.0) / covered, 9) if covered else 1.0
 
 
+def format_iou(iou: float) -> str:
+    """Returns "IoU 0.43" or the like. Rounding down keeps a wrong 0.499 from being shown as 0.50."""
+    return f"IoU {math.floor(round(iou * 100, 6)) / 100:.2f}"
+
+
 class TimeSpan(AnswerKind):
     """A reply's first span counts, against the reference that it fits best. Its closeness is their IoU."""
 
@@ -87,8 +92,7 @@ class TimeSpan(AnswerKind):
         if not (span and references):
             return None
         iou = max(intersection_over_union(span, reference) for reference in references)
-        # Rounding down keeps a wrong 0.499 from being shown as 0.50.
-        return AnswerCheck(iou >= RIGHT_IOU, iou, f"IoU {math.floor(round(iou * 100, 6)) / 100:.2f}")
+        return AnswerCheck(iou >= RIGHT_IOU, iou, format_iou(iou))
 
     def metrics(self, closeness: NDArray[np.float32], weights: NDArray[np.float64]) -> dict[str, float]:
         recalls = {name: np.average(closeness >= np.float32(iou), weights=weights) for name, iou in _RECALLS.items()}
@@ -97,6 +101,12 @@ class TimeSpan(AnswerKind):
     def words(self, question: Question, answer: str) -> str:
         span = self.span_of(answer)
         return f"{format_time(span[0], 1)} to {format_time(span[1], 1)}" if span else answer
+
+    def tally_words(self, question: Question, answer: str, check: AnswerCheck | None) -> str:
+        """No two spans are the same, so they are counted by how far off they are."""
+        if check is None:
+            return "A span"
+        return f"Overlaps it, with an IoU under {RIGHT_IOU}" if check.closeness else "Does not overlap it"
 
     def as_reply(self, answer: str) -> str:
         span = self.span_of(answer)

@@ -332,6 +332,6 @@ def test_a_question_that_was_read_in_an_earlier_window_is_not_answered_blind(ope
     window = open_window(sample, WindowSettings())
     window.query.set_query("id:hand", at_once=True)  # it is not painted before the blind page hides it
     window.modes.go_blind(judging=False)
-    window.modes.answering.options.setCurrentRow(0)
+    window.modes.answering.input.options.setCurrentRow(0)
     window.modes.answering.go_on()
     assert [edit.value["blind"] for edit in window.selection.study.catalog.edits] == [False]

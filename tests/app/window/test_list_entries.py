@@ -38,7 +38,7 @@ def titles(window):
 def write_question(window, text):
     def write(dialog):
         QTest.keyClicks(dialog.text, text)
-        dialog.lines[0][1].setText("Twice")
+        dialog.fields.lines[0][1].setText("Twice")
         dialog.accept()
 
     with answering({QuestionDialog: write}):

@@ -73,8 +73,8 @@ def test_answering_blind_hides_every_hint_records_the_time_and_reveals(open_wind
     seek(window, 1.8)
     assert shows(window, *HINTS, "id:tone") == [] and shows(window, "What is the tone?", "neutral")
     keys(window, "Return", "1", "U", "Ctrl+2", "Ctrl+H")
-    assert window.modes.answering.options.currentRow() == -1
-    window.modes.answering.text.clear()
+    assert window.modes.answering.input.options.currentRow() == -1
+    window.modes.answering.input.text.clear()
     keys(window, "a", "Return")
     answer = answer_of(window.selection.study, "tone", "tester")
     assert (answer.response, answer.run.kind, answer.fields["blind"], answer.tags) == ("anger", "human", True, ())
@@ -130,7 +130,7 @@ def test_a_window_that_starts_blind_has_shown_nothing(qtbot, open_window, sample
     window.activateWindow()
     settle(window)
     keys(window, "M")
-    QTest.keyClicks(window.modes.answering.text, " <b>a</b> rest")
+    QTest.keyClicks(window.modes.answering.input.text, " <b>a</b> rest")
     keys(window, "Return")
     answer = answer_of(window.selection.study, "why", "tester")
     assert (answer.response.lower(), answer.fields["blind"]) == ("m <b>a</b> rest", True)

@@ -185,10 +185,10 @@ def test_a_query_is_saved_and_chosen_again(window):
 
 def test_the_question_is_edited_and_says_what_that_does(window, sample):
     def edit(dialog):
-        dialog.lines[1][0].setChecked(False)
-        dialog.lines[2][0].setChecked(True)
+        dialog.fields.lines[1][0].setChecked(False)
+        dialog.fields.lines[2][0].setChecked(True)
         assert "will be read again" in dialog.effect.text()
-        dialog.lines[0][1].clear()
+        dialog.fields.lines[0][1].clear()
         assert "6 answers to the earlier wording will be marked stale" in dialog.effect.text()
         dialog.accept()
 
@@ -249,7 +249,7 @@ def test_a_new_offset_says_how_many_answers_it_makes_stale(window):
 def test_a_question_is_added_at_the_playhead_and_an_answer_becomes_an_option(window, sample):
     def write(dialog):
         QTest.keyClicks(dialog.text, "Who stops?")
-        dialog.lines[0][1].setText("Both")
+        dialog.fields.lines[0][1].setText("Both")
         dialog.accept()
 
     go_to(window, "why")
