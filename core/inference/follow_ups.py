@@ -60,7 +60,7 @@ def follow_ups_of(study: Study, question: Question, answer: Answer) -> list[Foll
     found = []
     for record in follow_up_rows.of_answer(study.db, question, answer):
         model = Model.from_dict(record["model"])
-        restored = {name: tuple(record[name]) for name in ("frames", "notes")}
+        restored: dict[str, Any] = {name: tuple(record[name]) for name in ("frames", "notes")}
         restored |= {"finish": Finish(record["finish"]), "model": model}
         found.append(FollowUp(**record | restored, stand_in=is_stand_in(study, answer, model)))
     return found

@@ -21,7 +21,8 @@ class OwnModel(LlamaForCausalLM):
 
 def template(**marks):
     cases = "".join(f"{{% if part['type'] == '{kind}' %}}{mark}{{% endif %}}" for kind, mark in marks.items())
-    return "{% for part in messages[0]['content'] %}" + cases + "{{ part['text'] }}{% endfor %}"
+    turn = "{% for part in turn['content'] %}" + cases + "{{ part['text'] }}{% endfor %}"
+    return "{% for turn in messages %}" + turn + "{% endfor %}"
 
 
 def llava(tokenizer):

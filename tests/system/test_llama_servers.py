@@ -2,10 +2,12 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from cuelens.core.inference.asking import ask_all
 from cuelens.core.inference.backends.servers import client
+from cuelens.core.inference.message import Message
 from cuelens.core.inference.model import Model
 from cuelens.core.inference.setup import Setup
 from cuelens.core.workers.errors import ModelUnavailable, QuestionRejected
@@ -58,6 +60,14 @@ def again(study, runner):
 def same_frames(count):
     """Ollama encodes equal pictures once. On a busy machine, each encoding takes seconds."""
     return {"frames": count, "picked": (0,) * count}
+
+
+def test_both_servers_read_the_later_turns_after_the_same_picture(runner, llama_cpp, ollama):
+    first = Message("Which?", [np.zeros((32, 32, 3), np.uint8)])
+    for model in (llama_cpp, ollama("sees")):
+        messages = first, replace(first, later_turns=[("B", "Are you sure?")])
+        before, after = (runner.answer(model, message, QUIET).prompt_tokens for message in messages)
+        assert PICTURE_TOKENS <= before < after < before + 100
 
 
 def test_ollama_gets_every_frame(again, ollama):

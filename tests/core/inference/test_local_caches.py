@@ -149,8 +149,17 @@ def test_only_new_frames_are_encoded_and_only_the_new_end_of_a_prompt_is_read(lo
     del encoded[:], read[:]
     answer(generator, message(family, prompt=QUESTION + " Why?", **quick))
     assert not encoded and (family in WITHOUT_PREFIX or sum(read) <= 8 + len(" Why?"))
+    del read[:]
+    follow_up = message(family, later_turns=[("Ana", "Sure?")], **quick)
+    first, whole = generator._full_prompt(message(family)), generator._full_prompt(follow_up)
+    assert whole.startswith(first) and whole.index(QUESTION) < whole.index("Ana") < whole.index("Sure?")
+    answer(generator, follow_up)
+    assert not encoded and (family in WITHOUT_PREFIX or sum(read) <= 8 + len(whole) - len(first))
     answer(generator, message(family, (3, 5, 0, 5), **quick))
     assert sum(encoded) == a_frame
+    generator._processor.chat_template = generator._processor.chat_template.replace("in messages", "in messages[:1]")
+    with pytest.raises(CueLensError, match="keeps only one turn"):
+        answer(generator, follow_up)
 
 
 @pytest.mark.parametrize("family", ["smolvlm", "qwen3_vl"])

@@ -6,6 +6,7 @@ Importing this module loads torch, so only the worker process does.
 import gc
 import hashlib
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -275,7 +276,11 @@ class ReplyGenerator:
         else:
             chat = message.chat(parts, lambda text: [{"type": "text", "text": text}])
         switch = {} if message.thinking is None else {"enable_thinking": message.thinking}
-        return str(self._processor.apply_chat_template(chat, add_generation_prompt=True, tokenize=False, **switch))
+        render = partial(self._processor.apply_chat_template, add_generation_prompt=True, tokenize=False, **switch)
+        prompt = str(render(chat))
+        if message.later_turns and prompt in (render(chat[:1]), render(chat[-1:])):
+            raise CueLensError(f"The chat template of {self._name} keeps only one turn. Choose another model.")
+        return prompt
 
     def _inputs(self, prompt: str, message: Message) -> Any:
         """Returns the tensors that the processor makes of a full prompt and the message's pictures and sound."""
