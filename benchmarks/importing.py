@@ -1,25 +1,34 @@
 """Times imports of made-up files, against `json.loads` of their rows, and against an import of a tenth of them.
 
+With --replies it times the two imports in which reading the replies takes longest: distinct prose, and 20,000 replies
+of 50 KB. With --against COMMIT, it sets smaller ones against the same imports by that commit's code.
+
 Times are the processor's. Each import runs in a new process, so that the peak of memory is that import's alone.
 """
 
 import argparse
 import json
+import os
+import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 from pathlib import Path
-from resource import RUSAGE_SELF, getrusage
 from typing import NamedTuple
 
 from made_up import Shape, write_files
-from measuring import within
-
-from cuelens.core.importing import import_files
+from measuring import faster, note, within
 
 AGAINST_JSON, AGAINST_A_TENTH = 6, 12
+PROSE_AGAINST_JSON, AGAINST_A_COMMIT = 45, 3
+_IMPORT = """
+import resource, sys, time
+from cuelens.core.importing import import_files
+started = time.process_time()
+import_files(sys.argv[1], sys.argv[2:])
+print(time.process_time() - started, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
+"""
 
 
 class Variant(NamedTuple):
@@ -51,6 +60,7 @@ VARIANTS = {
     "again": Variant(imported_first=list, again=True),
     "changed": Variant(imported_first=list, again=True, grown=True),
 }
+LONG_REPLIES = Variant(Shape(replies="long"))
 
 
 class Measured(NamedTuple):
@@ -59,7 +69,8 @@ class Measured(NamedTuple):
     megabytes: float
 
 
-def measure(variant: Variant, questions: int, runs: int) -> Measured:
+def measure(variant: Variant, questions: int, runs: int, code: Path | None = None) -> Measured:
+    """`code` is a folder that holds another version of the package."""
     with tempfile.TemporaryDirectory() as scratch:
         study = Path(scratch, "made-up.cuelens")
         files = _write(Path(scratch, "files"), questions, runs, variant.shape)
@@ -72,7 +83,7 @@ def measure(variant: Variant, questions: int, runs: int) -> Measured:
             path.write_bytes(b" " + path.read_bytes())
         skipped = 0 if variant.again else len(earlier)
         first = _time_json_loads(lines[skipped:])
-        seconds, megabytes = _import_in_new_process(study, files[skipped:])
+        seconds, megabytes = _import_in_new_process(study, files[skipped:], code)
         return Measured(seconds, (first + _time_json_loads(lines[skipped:])) / 2, megabytes)
 
 
@@ -91,15 +102,37 @@ def _time_json_loads(files: list[Path]) -> float:
     return time.process_time() - started
 
 
-def _import_in_new_process(study: Path, files: list[Path]) -> tuple[float, float]:
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(_import, study, files).result()
+def _import_in_new_process(study: Path, files: list[Path], code: Path | None = None) -> tuple[float, float]:
+    """Returns the seconds and the megabytes that an import takes."""
+    environment = os.environ | ({"PYTHONPATH": str(code)} if code else {})
+    command: list[str | Path] = [sys.executable, "-P", "-c", _IMPORT, study, *files]
+    seconds, megabytes = map(float, subprocess.check_output(command, env=environment).split())
+    return seconds, megabytes
 
 
-def _import(study: Path, files: list[Path]) -> tuple[float, float]:
-    started = time.process_time()
-    import_files(study, files)
-    return time.process_time() - started, getrusage(RUSAGE_SELF).ru_maxrss / 1024
+def _time_replies() -> None:
+    prose = measure(VARIANTS["prose"], 3_000, 37)
+    within("111,000 replies in prose, against json.loads", prose.seconds, prose.baseline, PROSE_AGAINST_JSON)
+    long = measure(LONG_REPLIES, 2_000, 10)
+    note(f"20,000 replies of 50 KB ({long.megabytes:,.0f} MB)", long.seconds)
+
+
+def _compare_replies(commit: str) -> None:
+    with tempfile.TemporaryDirectory() as code:
+        package = Path(code, "cuelens")
+        package.mkdir()
+        (package / "__init__.py").touch()
+        archive = subprocess.check_output(
+            ["git", "archive", commit, "core", "resources"], cwd=Path(__file__).parents[1]
+        )
+        subprocess.run(["tar", "x"], input=archive, cwd=package, check=True)
+        for name, variant, questions, runs in (
+            ("55,500 replies in prose", VARIANTS["prose"], 1_500, 37),
+            ("1,000 replies of 50 KB", LONG_REPLIES, 100, 10),
+        ):
+            now, then = measure(variant, questions, runs), measure(variant, questions, runs, Path(code))
+            step = f"{name} ({now.megabytes:,.0f} MB against {then.megabytes:,.0f})"
+            faster(step, now.seconds, then.seconds, AGAINST_A_COMMIT)
 
 
 def main() -> None:
@@ -107,7 +140,15 @@ def main() -> None:
     parser.add_argument("--questions", type=int, default=61_016)
     parser.add_argument("--runs", type=int, default=37)
     parser.add_argument("--variant", nargs="+", choices=[*VARIANTS, "all"], default=["usual"])
+    parser.add_argument("--replies", action="store_true")
+    parser.add_argument("--against", metavar="COMMIT")
     arguments = parser.parse_args()
+    if arguments.against:
+        _compare_replies(arguments.against)
+        return
+    if arguments.replies:
+        _time_replies()
+        return
     for name in VARIANTS if "all" in arguments.variant else arguments.variant:
         tenth, whole = (measure(VARIANTS[name], arguments.questions // part, arguments.runs) for part in (10, 1))
         step = f"import, {name} ({whole.megabytes:,.0f} MB)"

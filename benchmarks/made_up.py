@@ -17,7 +17,16 @@ REPLIES = {
     "option": ["{text}", "{letter}. {text}"],
     "sentence": ["At {time} s the person reaches for the cup, so the answer is {letter}."],
     "prose": ["At {time} s the person reaches for the cup. It is lifted {text}."],
+    "long": ["{thoughts}So the answer is {letter}.", "{thoughts}It is lifted {text}."],
 }
+_LONG_REPLY = 50_000  # characters
+_THOUGHTS = (
+    "In frame {} the person reaches for the cup, but it is not clear which hand is closer to it.",
+    "At first the left arm appears to move, and then it rests on the table for {} frames.",
+    "Looking at the question again, I need to decide whether step {} shows the right moment.",
+    "The camera does not move, so the change at second {} must come from the person's **own** motion.",
+    "One option is that the cup’s handle is hidden, as it was in frame {}.\n",
+)
 
 
 class Shape(NamedTuple):
@@ -58,7 +67,9 @@ def _answers(run: str, question_rows: list[Row], shape: Shape, generator: random
     for number, question in numbered:
         letter = question["answer"] if generator.random() < 0.3 else generator.choice("ABCD")
         time = f"{number}.{run[4:]}"
-        response = generator.choice(REPLIES[shape.replies]).format(letter=letter, text=question[letter], time=time)
+        thoughts = _thoughts(generator) if shape.replies == "long" else ""
+        template = generator.choice(REPLIES[shape.replies])
+        response = template.format(letter=letter, text=question[letter], time=time, thoughts=thoughts)
         is_right = letter == question["answer"]
         if shape.harness:
             yield _logged(shape.harness, number, question, response, letter)
@@ -72,6 +83,13 @@ def _answers(run: str, question_rows: list[Row], shape: Shape, generator: random
         }
         row = dict(question) if "question" in shape.columns else {"id": question["id"]}
         yield row | {"response": response} | {name: cells[name] for name in shape.columns if name in cells}
+
+
+def _thoughts(generator: random.Random) -> str:
+    """Returns what a model says that thinks aloud at great length."""
+    sentences = generator.choices(_THOUGHTS, k=_LONG_REPLY * len(_THOUGHTS) // len("".join(_THOUGHTS)))
+    first = generator.randrange(100)
+    return " ".join(map(str.format, sentences, range(first, first + len(sentences)))) + " "
 
 
 def _logged(harness: str, number: int, question: Row, response: str, letter: str) -> Row:

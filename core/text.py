@@ -9,7 +9,6 @@ from urllib.parse import unquote, urlsplit
 
 _CLOCK = re.compile(r"(?:(?:(\d+):)?(\d+):(\d\d?(?:[.,]\d+)?))")
 _NUMBER = re.compile(r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?")
-_STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 _FORMULA = re.compile(r"'*(?:\s*[=+\-@＝＋－＠]|[\t\r])")
 _QUOTED_SIGN = re.compile(r"'[=+\-@]\w*'(?!\w)")  # as in: '-ed' marks the past
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -50,7 +49,7 @@ def parse_path(named: str) -> PurePosixPath:
 def fold_text(text: str) -> str:
     """Returns text in a form for comparing, which ignores case, spacing, curly quotes and a closing full stop."""
     if not text.isascii():
-        text = normalize("NFC", text).translate(_STRAIGHT_QUOTES)
+        text = normalize("NFC", text).replace("‘", "'").replace("’", "'").replace("“", '"').replace("”", '"')
     return " ".join(text.casefold().split()).rstrip(".。")
 
 
@@ -62,7 +61,12 @@ def normalise_name(text: str) -> str:
 
 def replace_surrogates(text: str) -> str:
     """Replaces lone surrogates, which cannot be stored. JSON allows them, and cut-off model replies contain them."""
-    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+    if not text.isascii():
+        try:
+            text.encode()  # which is many times quicker than a search
+        except UnicodeEncodeError:
+            return _SURROGATE.sub("\ufffd", text)
+    return text
 
 
 def escape_formula(text: str) -> str:

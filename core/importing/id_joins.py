@@ -16,6 +16,7 @@ from cuelens.core.errors import ImportChoice, InDoubt
 from cuelens.core.formats.contents import Contents
 from cuelens.core.formats.tables import cells
 from cuelens.core.records import Kind, Outcome, Question
+from cuelens.core.scoring.extraction.cleaning import clean
 from cuelens.core.scoring.verdicts import rule_verdict
 from cuelens.core.study.questions import StoredQuestion
 from cuelens.core.text import count_of, fold_text
@@ -28,6 +29,7 @@ from .similarity import are_distinctive, same_references, similar_text
 WEAK_LEAD = 1.0  # reopens a choice that the ids leave open
 CLEAR_LEAD = 2.0  # confirms what the ids suggest
 _DECISIVE_LEAD = 3.3  # contradicts what the ids suggest
+_END_OF_REPLY = 500  # characters
 _MIN_IDS = 5  # fewer ids than these show no pattern
 _NUMBERED_ID = re.compile(r"(.*?)([0-9]{1,9})")
 _SHIFTS = {Numbering.PLUS_ONE: 1, Numbering.MINUS_ONE: -1}
@@ -59,7 +61,7 @@ class JoinEvidence:
         indices = {self.mentions[index].id: index for index in self._sample}
         if stated := self._stated_references:
             return {index: stated[name] for name, index in indices.items() if name in stated}
-        return {indices[row.about.id]: row.reply.response for row in self.answers if row.about.id in indices}
+        return {indices[row.about.id]: _ends_of(row.reply.response) for row in self.answers if row.about.id in indices}
 
     @property
     def has_distinctive_texts(self) -> bool:
@@ -121,6 +123,14 @@ class JoinEvidence:
         if (index, stored.row) not in self._verdicts:
             self._verdicts[index, stored.row] = rule_verdict(question, reply).outcome is Outcome.RIGHT
         return self._verdicts[index, stored.row]
+
+
+def _ends_of(reply: str) -> str:
+    """Shortens a very long reply, which is read once for each join. Its ends show well enough which join fits."""
+    if len(reply) <= 4 * _END_OF_REPLY:
+        return reply
+    text = clean(reply).strip()
+    return text if len(text) <= 2 * _END_OF_REPLY else f"{text[:_END_OF_REPLY]}\n{text[-_END_OF_REPLY:]}"
 
 
 # Which dataset the ids mean.

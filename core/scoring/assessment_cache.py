@@ -63,6 +63,8 @@ class QuestionAssessor:
         """Returns the summary of what `assess` gives for this reply in these circumstances."""
         given, shown, finish = around.given, around.shown, around.finish
         reading = self._reader.read(response, around.stale, shown, finish)
+        if isinstance(reading, Reading):  # its span too is only shown
+            reading = Reading(reading.key, reading.reason, None, *reading[3:])
         answer_key = self._answer_key if shown == AS_IT_IS else answer_key_of(self._question, shown)
         if around.has_readings:
             given = tuple([with_option_key(verdict, self._question) for verdict in given])

@@ -77,6 +77,9 @@ def _stops_short(tail: str) -> bool:
 
 
 def _has_repeated_character(text: str) -> bool:
+    # In a longer text only a long run counts, and that shows in every third character too.
+    if len(text) >= 2 * _LONG_RUN and not _REPEATED_CHARACTER.search(text[:: _LONG_RUN // 6]):
+        return False
     for repeat in _REPEATED_CHARACTER.finditer(text):
         fills_reply = 2 * len(repeat[0]) > len(text) and not repeat[1].isdecimal()
         is_line_art = repeat[1] in _LINE_ART and len(repeat[0]) < _LONG

@@ -1,7 +1,8 @@
 """Answer extraction: reads from a model's reply which option or label it chose.
 
 The rules see the reply, the question and the options, but never the reference. They never guess: a reply that is in
-doubt is read as giving no answer. They know English and some Chinese, and few synonyms. Start at `rules.py`.
+doubt is read as giving no answer. They know English and some Chinese, and few synonyms. In other European languages
+and Japanese they know how an answer is announced (`other_languages.py`). Start at `rules.py`.
 
 They ignore thinking, markup, struck-out text, courtesies, an echo of the question or its options, and any further
 questions that the model makes up. Of a very long reply they read the first and last 10,000 characters. The first of
@@ -35,6 +36,7 @@ Any change to what is read needs a new `RULES_VERSION`: see `scoring/rules_versi
 
 from cuelens.core.records import Option
 
+from .further_letters import read_with_further_letters
 from .option_matcher import OptionMatcher
 from .parse_cache import read_cached
 from .results import Reading
@@ -50,6 +52,8 @@ def read_reply(reply: str, options: tuple[Option, ...], question: str = "") -> R
 
 def read_against(reply: str, matcher: OptionMatcher) -> Reading:
     """Does what `read_reply` does, for a caller that has many replies to one question and keeps its matcher."""
+    if matcher.further_keys:
+        return read_with_further_letters(reply, matcher, read_against)
     return read_cached(reply, matcher, _read)
 
 

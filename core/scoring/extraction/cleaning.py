@@ -5,15 +5,19 @@ What is taken out is replaced by as many spaces, so that positions in the cleane
 
 import re
 
+from .keywords import PhraseFinder
+
 _TAG = r"(?:think(?:ing)?|thoughts?|reason(?:ing)?|scratchpad|seed:think)"
-_THINKING_OPENS = re.compile(
+_THINKING_OPENS = PhraseFinder(
     rf"<{_TAG}>|◁think▷|\[think\]|<\|begin_of_thought\|>|<\|channel\|>(?:analysis|commentary)", re.I
 )
-_THINKING_CLOSES = re.compile(
+_THINKING_CLOSES = PhraseFinder(
     rf"</{_TAG}>|◁/think▷|\[/think\]|<\|end_of_thought\|>|<\|channel\|>final|assistantfinal|(?=<answer>)", re.I
 )
+# Each alternative opens with one plain character, which lets `re` skip quickly over all others.
 _MARKUP = re.compile(
-    r"[*`$#_]+|\\(?:text(?:bf|it|rm)?|math(?:bf|rm|it)|bf|[()\[\],;$_ ]|n(?![a-z]))"
+    "".join(f"{re.escape(sign)}[*`$#_]*|" for sign in "*`$#_")
+    + r"\\(?:text(?:bf|it|rm)?|math(?:bf|rm|it)|bf|[()\[\],;$_ ]|n(?![a-z]))"
     r"|<[|｜](?!begin_of_box|im_start)[^<>|｜]{1,40}[|｜]>|<end_of_\w+>"
     r"|</\w{1,20}>|<(?:[biups]|br ?/?|strong|em|pad|eos|unk)>"
 )
@@ -24,17 +28,22 @@ _PLACEHOLDER = re.compile(
     r"LETTER(?<![A-Za-z]LETTER)\b(?:[ '\".,]{0,6}\(without quotes\))?"
     r"(?:[ '\".,]{0,6}where +LETTER +(?:is|must be)(?: (?:only )?one of[^.\n]{0,50})?)?"
 )
-_PLAIN = str.maketrans(
+_PLAIN = (
     {chr(code): chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)}
     | {chr(ord("Ⓐ") + place): chr(ord("A") + place) for place in range(26)}
     | dict(zip("‘’“”「」【】–—−\r\xa0\u3000\u202f\u200b", '\'\'""""[]---     ', strict=True))
 )
+_NOT_PLAIN = re.compile(f"[{''.join(_PLAIN)}]")
 _SHORTEST_ECHO = 15
 
 
 def plain(text: str) -> str:
     """Returns the text with full-width and typographic characters replaced, one for one, by their ASCII forms."""
-    return text.replace("\r", " ") if text.isascii() else text.translate(_PLAIN)
+    if text.isascii():
+        return text.replace("\r", " ")
+    for character in set(_NOT_PLAIN.findall(text)):  # `str.translate` would take ten times as long
+        text = text.replace(character, _PLAIN[character])
+    return text
 
 
 def clean(reply: str) -> str:
@@ -86,15 +95,19 @@ def _without_thinking(reply: str) -> str:
     if not _may_think(reply):
         return reply
     parts, position = [], 0
-    opens, closes = _THINKING_OPENS.search(reply), _THINKING_CLOSES.search(reply)
+    openings, closings = _THINKING_OPENS.finditer(reply), _THINKING_CLOSES.finditer(reply)
+    opens, closes = next(openings, None), next(closings, None)
     # Some chat templates put the opening tag in the prompt.
     if closes and closes[0] and not (opens and opens.start() < closes.start()):
         parts, position = [" " * closes.end()], closes.end()
-    while opens := _THINKING_OPENS.search(reply, position):
-        closes = _THINKING_CLOSES.search(reply, opens.end())
-        end = closes.end() if closes else len(reply)
-        parts += [reply[position : opens.start()], " " * (end - opens.start())]
-        position = end
+    while opens:
+        if opens.start() >= position:
+            while closes and closes.start() < opens.end():
+                closes = next(closings, None)
+            end = closes.end() if closes else len(reply)
+            parts += [reply[position : opens.start()], " " * (end - opens.start())]
+            position = end
+        opens = next(openings, None)
     return "".join(parts) + reply[position:]
 
 

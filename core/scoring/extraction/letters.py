@@ -3,35 +3,56 @@
 import re
 from collections.abc import Iterator
 
-from .option_matcher import OptionMatcher, ends_clause
+from .keywords import PhraseFinder, keyword_group, keywords_in
+from .languages import SMALL_LETTERS, WORDS
+from .option_matcher import CAPITAL, OptionMatcher, ends_clause
 from .results import Mention, Reading
 
 # After a letter: it is not the start of a word or of an abbreviation.
-_ALONE = r"(?![A-Za-z0-9]|'[a-z]|[-.][a-z]|\.[A-Z]\.)"
-_LETTER = re.compile(r"[A-Za-z](?![A-Za-z0-9]|'[a-z]|-[a-z]|\.[A-Za-z]\.)")
+_ALONE = rf"(?![A-Za-z0-9{SMALL_LETTERS}]|'[a-z{SMALL_LETTERS}]|[-.][a-z]|\.{CAPITAL}\.)"
+_LONE_CAPITAL = re.compile(rf"{CAPITAL}(?![A-Za-z0-9])")
+_LETTER = re.compile(
+    rf"(?:{CAPITAL}|[a-z])(?![A-Za-z0-9{SMALL_LETTERS}]|'(?!d[ıiu]r\b)[a-z{SMALL_LETTERS}]|-[a-z]|\.[A-Za-z]\.)"
+)
 # After a letter: a second one that is offered with it, as in "A, B" and "A and B".
 _OTHER_LETTER = re.compile(
     r"[ )\]\"']{0,6}(?:,? {0,4}(?:or|and|and/or)\b|[,/&、或和]|或者|还是) {0,4}(?:(?:maybe|possibly|perhaps) )?"
-    rf"(?:[Oo]ption )?[(\"']?([A-Z]){_ALONE}(?!\)? +(?!are\b|because|since|depending)[a-z]{{2}})"
+    rf"(?:[Oo]ption )?[(\"']?({CAPITAL}){_ALONE}(?!\)? +(?!are\b|because|since|depending)[a-z]{{2}})"
 )
-_OR = re.compile(rf"[ )\]\"']{{0,6}},? {{0,4}}or {{1,4}}(?:[Oo]ption )?[(\"']?([A-Z]){_ALONE}")
+_OR = re.compile(
+    rf"[ )\]\"']{{0,6}}(?:,? {{0,4}}or {{1,4}}(?:[Oo]ption )?"
+    rf"|,? {{1,4}}(?!of ){WORDS.or_} (?:{WORDS.the} ?)?(?:(?i:{WORDS.option}) )?"
+    rf"| of (?={CAPITAL}\W*\Z)|、?(?:または|あるいは|もしくは|および|[かとや・]) ?)[(\"']?({CAPITAL}){_ALONE}"
+)
 # What may stand between a letter and its option's words, as in "B) right hand".
 _BEFORE_WORDS = re.compile(r"[ .:,)\]}(\"'、=-]*+(?:(?:which is|that is|i\.e\.,?) [ \"']*+)?")
 # After a letter: the sentence goes on, as in "A man".
-_RUNS_ON = re.compile(r" +(?!(?:because|since|as|is|seems|fits|matches)\b)[a-z0-9]")
-_MID_SENTENCE = re.compile(r"[a-z] +\Z")
+_RUNS_ON = re.compile(
+    rf" +(?!(?:because|since|as|is|seems|fits|matches|ist|est|es|[èé]|{WORDS.because}(?<! da))\b)"
+    rf"[a-z0-9{SMALL_LETTERS}]"
+)
+_OPENS_WITH_AND = re.compile(r"E (?:l[aeo]|il|una?|uma?|non|não|poi|depois|quindi|então|el[ae]|os?|a (?:mão|pessoa))\b")
+_MID_SENTENCE = re.compile(rf"[a-z{SMALL_LETTERS}] +\Z")
 # A letter that prose uses as an option's name, as in "option B", "(B)", "it is B" and "B is wrong".
 _NAMED = re.compile(
-    rf"(?:\b(?i:option|choice|letter|answer)|选项) {{0,4}}[(\"']?([A-Z]){_ALONE}|[(\[\"']([A-Z])[)\]\"']|([A-Z]) ?选?项"
+    rf"(?:\b(?i:option|choice|letter|answer)|选项) {{0,4}}[(\"']?({CAPITAL}){_ALONE}"
+    rf"|[(\[\"']({CAPITAL})[)\]\"']|({CAPITAL}) ?选?项"
     r"|(?:[,:;>=→]|\b(?i:is|be|it's|say|to|with|so|thus|hence|therefore|likely|probably|matches|not|or|but|meant?"
     r"|leaves|towards|answer's)|[是为])"
-    rf" {{0,6}}([A-Z]){_ALONE}|(?<![\w'-])(?<![a-z] )([A-Z])(?= is (?:wrong|incorrect|not)\b|[.):] {{0,4}}[\w\"'])"
-    r"|(?<=[.!?。] )([A-Z])(?=\.? *\Z)"
+    rf" {{0,6}}({CAPITAL}){_ALONE}"
+    rf"|(?<![\w'-])(?<![a-z] )({CAPITAL})(?= is (?:wrong|incorrect|not)\b|[.):] {{0,4}}[\w\"'])"
+    rf"|(?<=[.!?。] )({CAPITAL})(?=\.? *\Z)"
 )
-_LABEL = re.compile(
+# The same in other languages, as in "la opción B", "es ist B" and "Bです".
+_NAMED_BEFORE = re.compile(
+    rf"\b(?:{WORDS.answer}|{WORDS.option}|es ist|c'est|es la|è la|é a|это) {{1,4}}\Z|選択肢\Z", re.I
+)
+_NAMED_AFTER = re.compile("です(?!か)|でしょう(?!か)|だと思")
+_LABEL = PhraseFinder(
     r"\b(?P<noun>(?i:caption|sentence|statement|description|alternative|candidate|summary|explanation|hypothesis"
-    rf"|interpretation|phrase|label|response)) {{1,3}}\(?(?:[A-Z1-9]{_ALONE}|[a-z](?=\W*\Z))"
+    rf"|interpretation|phrase|label|response)) {{1,3}}\(?(?:(?:{CAPITAL}|[1-9]){_ALONE}|[a-z](?=\W*\Z))"
 )
+_LABEL_WORDS = keyword_group(_LABEL)
 
 
 def with_plain_labels(text: str, matcher: OptionMatcher) -> str:
@@ -39,14 +60,13 @@ def with_plain_labels(text: str, matcher: OptionMatcher) -> str:
 
     Example [hand]: "Caption B" -> right hand
     """
-
-    def rewritten(match: re.Match[str]) -> str:
+    if not keywords_in(text) & _LABEL_WORDS:
+        return text
+    for match in reversed(list(_LABEL.finditer(text))):
         noun = match["noun"]
-        if not matcher.letters or matcher.names_things_with(noun.casefold()):
-            return match[0]
-        return "Option".rjust(len(noun)) + match[0][len(noun) :]
-
-    return _LABEL.sub(rewritten, text)
+        if matcher.letters and not matcher.names_things_with(noun.casefold()):
+            text = text[: match.start()] + "Option".rjust(len(noun)) + text[match.end("noun") :]
+    return text
 
 
 class LetterFinder:
@@ -56,6 +76,7 @@ class LetterFinder:
         self.text = text
         self.matcher = matcher
         self.keys = matcher.letters
+        self.has_any = not self.keys.isdisjoint(_LONE_CAPITAL.findall(text))  # without one, most searches are needless
 
     def read_at(self, position: int, reason: str) -> Reading | None:
         """Reads the letter at this position as the answer. Returns None if it is a word, or no option's letter.
@@ -96,22 +117,32 @@ class LetterFinder:
 
         Example [hand]: "Person A watches while she opens it, so B." -> right hand
         """
-        for match in _NAMED.finditer(self.text, start, min(len(self.text), end + 8)):
-            position = match.start(match.lastindex or 0)
-            key = self.text[position]
-            if position < end and key in self.keys and (match[1] or not self._is_word(position)):
-                yield Mention(key, position, position + 1)
+        text = self.text
+        places = [match.start() for match in _LONE_CAPITAL.finditer(text, start, end + 1) if match[0] in self.keys]
+        matches = _NAMED.finditer(text, start, min(len(text), end + 8)) if places else ()
+        by_place = {match.start(match.lastindex or 0): match for match in matches}
+        for position in places:
+            match = by_place.get(position)
+            is_named = position < end and (match or self._is_named_in_other_language(position))
+            if is_named and ((match and match[1]) or not self._is_word(position)):
+                yield Mention(text[position], position, position + 1)
+
+    def _is_named_in_other_language(self, position: int) -> bool:
+        text = self.text
+        is_named = _NAMED_BEFORE.search(text, max(0, position - 24), position) or _NAMED_AFTER.match(text, position + 1)
+        return bool(is_named and _LETTER.match(text, position))
 
     def _is_word(self, position: int) -> bool:
-        """Returns whether the letter at this position is the word "A" or "I", or another small letter within a
-        sentence.
+        """Returns whether the letter at this position is a word, as "A" and "I" are in English and "O" and "E" in
+        Portuguese, or another small letter within a sentence.
 
         Example [mood]: "Answer: A happy man" -> happy
         """
         letter = self.text[position]
-        if not (letter in "AI" or letter.islower()) or not _RUNS_ON.match(self.text, position + 1):
+        may_be_word = letter in "AIOUWYZ" or letter.islower() or _OPENS_WITH_AND.match(self.text, position)
+        if not may_be_word or not _RUNS_ON.match(self.text, position + 1):
             return False
-        if letter == "A" and _MID_SENTENCE.search(self.text, max(0, position - 6), position):
+        if letter in "AOUWYZ" and _MID_SENTENCE.search(self.text, max(0, position - 6), position):
             return False
         words = self.words_after(position)
         return not (words and words.key == letter.upper() and (letter.isupper() or ends_clause(self.text, words.end)))

@@ -5,17 +5,18 @@ from typing import NamedTuple
 
 from .cleaning import blank
 from .letters import LetterFinder
+from .option_matcher import CAPITAL
 from .results import Mention, Reading
 from .stance import negates
 
-_MARKER = re.compile(r"(?<![\w'])[A-Z](?=[.):\]、])")
+_MARKER = re.compile(rf"{CAPITAL}(?<![\w'].)(?=[.):\]、])")
 _BETWEEN_COPIES = re.compile(r"(?:[\s.,;(\[\"'•-]|or\b|and\b|[Oo]ption\b)*+")
 _LETTERED_LINE = re.compile(
-    r"^[ \t(\[{\"'•>-]*+(?:\d{1,2}[.)] +)?(?:(?i:option|choice) +\(?([A-Z])\b|(?:选项)?([A-Z])"
+    rf"^[ \t(\[{{\"'•>-]*+(?:\d{{1,2}}[.)] +)?(?:(?i:option|choice) +\(?({CAPITAL})\b|(?:选项)?({CAPITAL})"
     r"(?: {0,4}[)\]:、,。]|\.(?![A-Za-z]\.)|[ \t\"'}]*+$| {1,4}- | {1,4}\())",
     re.M,
 )
-_NEW_PARAGRAPH = re.compile(r"\n[ \t]*+\n(?![\n \t•-])|\n[ \t]*+\n +[A-Z][^\n]{0,60}: *\n")
+_NEW_PARAGRAPH = re.compile(rf"\n[ \t]*+\n(?![\n \t•-])|\n[ \t]*+\n +{CAPITAL}[^\n]{{0,60}}: *\n")
 _NEW_LINE = re.compile(r"\n(?![ \t]*+[•-]|[ \t]{3})|\Z")
 _APPROVED = re.compile(
     r"\b(?:correct|true|yes|match(?:es)?|fits|aligns|consistent|accurate(?:ly)?|best|most likely|supported)\b"

@@ -1,6 +1,7 @@
 """Finds where a reply names an option by its words. `letters.py` does the same for options' letters."""
 
 import re
+import string
 from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
 
@@ -12,8 +13,16 @@ from .numbers import is_count
 from .results import Mention
 from .stems import MOVE, NOT, StemmedWord, stems_of, words_in
 
+# `further_letters.py` writes the keys past Z as characters of the Yi script, from this one on.
+FIRST_STAND_IN = "\ua000"
+CAPITAL = "[A-Z\ua000-\ua48c]"  # a pattern for an option's letter
+_IS_CAPITAL = re.compile(CAPITAL).fullmatch
+_ALPHABET = frozenset(string.ascii_uppercase)
 _IN_THE_VIDEO = re.compile(r"\b(?:in|from) (?:the|this) (?:video|scene|clip|image|frame)s?\b", re.I)
-_ENDS_CLAUSE = re.compile(r"的?[ \"')\]}]*+(?:[.,;:!。\n(-]|\Z|(?:because|since|as)\b)")
+_ENDS_CLAUSE = re.compile(
+    r"的?[ \"')\]}»』]*+(?:[.,;:!。\n(-]|\Z|(?:because|since|as|porque|perché|parce|weil|omdat)\b"
+    r"|(?:です|でしょう|だと思います|である|だ|になります|となります)(?![か?])|(?<=[はい][いえ])、)"
+)
 # Options that are also everyday words. They count only where they end a clause.
 _ONLY_ALONE = frozenset({"other", "是", "否", "对", "不", "有"})
 # "Right" and "left" in other senses, as in "right now" and "left the room".
@@ -44,7 +53,7 @@ def phrase_of(text: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=256)
 def _letters_among(keys: tuple[str, ...]) -> frozenset[str]:
-    return frozenset(key for key in keys if len(key) == 1 and "A" <= key <= "Z")
+    return frozenset(key for key in keys if _IS_CAPITAL(key))
 
 
 class OptionMatcher:
@@ -59,6 +68,9 @@ class OptionMatcher:
         self.question = question
         self.keys = tuple([key for key, _ in options])
         self.letters = _letters_among(self.keys)  # none where the options are labels
+        self.further_keys: tuple[str, ...] = ()  # the keys that go on after Z, such as AA or, in Inspect's logs, 1
+        if len(self.keys) > len(self.letters) and self.letters >= _ALPHABET:
+            self.further_keys = tuple([key for key in self.keys if key not in self.letters])
         self._asks_like: dict[str, bool] = {}
 
     @cached_property
@@ -80,6 +92,10 @@ class OptionMatcher:
     @cached_property
     def question_words(self) -> Sequence[StemmedWord]:
         return words_in(plain(self.question))
+
+    @cached_property
+    def question_stems(self) -> frozenset[str]:
+        return frozenset([word.stem for word in self.question_words])
 
     def key_of(self, folded: str) -> str | None:
         """Returns the key of the first option that has this folded text."""
@@ -116,6 +132,8 @@ class OptionMatcher:
     def written_at(self, text: str, position: int) -> Mention | None:
         """Returns the longest option whose text stands at this position, letter for letter."""
         longest = None
+        if text[position : position + 1].casefold()[:1] not in self._first_characters:
+            return None
         for key, words in self.texts.items():
             if words and text[position : (end := position + len(words))].casefold() == words:
                 runs_on = text[end : end + 1].isascii() and text[end : end + 1].isalnum()
@@ -131,6 +149,8 @@ class OptionMatcher:
 
         Example [hand]: "She uses her right hand." -> right hand
         """
+        if not any(map(set(stems_of(text[start:end])).issuperset, self.phrases.values())):
+            return []
         words = words_in(text, start, end)
         mentions = []
         for key, first, last in self._longest_matches(text, words):
@@ -146,35 +166,54 @@ class OptionMatcher:
 
         Example [hand]: "She opens it with her right gloved hand." -> right hand
         """
-        words = words_in(text, start, end)
-        question_stems = {word.stem for word in self.question_words}
-        only_echoes = question_stems - self._offered_as_choice - _DIRECTIONS - _PREPOSITIONS
-        matches = []
+        stems, matches = set(stems_of(text[start:end])), []
+        for key, main_words in self._main_words.items():
+            if stems.issuperset(main_words) and (span := _in_order(main_words, words_in(text, start, end))):
+                matches.append((set(main_words), Mention(key, *span)))
+        if len(matches) < 2:
+            return [mention for _, mention in matches]
+        return [mention for found, mention in matches if not any(found < others for others, _ in matches)]
+
+    @cached_property
+    def _main_words(self) -> dict[str, list[str]]:
+        """The stems that a paraphrase must have, by the key of each option that can be paraphrased."""
+        only_echoes = self.question_stems - self._offered_as_choice - _DIRECTIONS - _PREPOSITIONS
+        by_key = {}
         for key, phrase in self.phrases.items():
             claim = phrase_of(self.texts[key].partition(" and not ")[0])
             main_words = [stem for stem in claim if stem not in _LIGHT_WORDS and _IMPLIED_BY.get(stem) not in phrase]
-            if NOT in claim or len(phrase) < 2 or set(main_words) <= only_echoes:
-                continue
-            if span := _in_order(main_words, words):
-                matches.append((set(main_words), Mention(key, *span)))
-        return [mention for stems, mention in matches if not any(stems < others for others, _ in matches)]
+            if not (NOT in claim or len(phrase) < 2 or set(main_words) <= only_echoes):
+                by_key[key] = main_words
+        return by_key
+
+    @cached_property
+    def _first_characters(self) -> str:
+        return "".join([text[:1] for text in self.texts.values()])
+
+    @cached_property
+    def _phrases_by_opener(self) -> dict[str, dict[tuple[str, ...], list[str]]]:
+        """The keys of the options that have each phrase, by the phrase's first stem. Longer phrases come first."""
+        by_opener: dict[str, dict[tuple[str, ...], list[str]]] = {}
+        for key, phrase in sorted(self.phrases.items(), key=lambda item: -len(item[1])):
+            by_opener.setdefault(phrase[0], {}).setdefault(phrase, []).append(key)
+        return by_opener
 
     def _longest_matches(self, text: str, words: Sequence[StemmedWord]) -> Iterator[tuple[str, int, int]]:
         """Yields the key, first word and last word of each option that is found, skipping those inside a longer one."""
-        stems = tuple(word.stem for word in words)
-        openers = {phrase[0] for phrase in self.phrases.values()}
+        stems, by_opener = tuple([word.stem for word in words]), self._phrases_by_opener
         reached = 0
         for first, stem in enumerate(stems):
-            if stem not in openers:
+            if stem not in by_opener:
                 continue
-            keys = [key for key, phrase in self.phrases.items() if stems[first : first + len(phrase)] == phrase]
-            end = first + max((len(self.phrases[key]) for key in keys), default=0)
-            if keys and end > reached:
-                reached = end
-                keys = [key for key in keys if first + len(self.phrases[key]) == end]
-                written = fold_text(text[words[first].start : words[end - 1].end])
-                for key in [key for key in keys if self.texts[key] == written] or keys:
-                    yield key, first, end - 1
+            for phrase, keys in by_opener[stem].items():
+                if (end := first + len(phrase)) > reached and stems[first:end] == phrase:
+                    reached = end
+                    for key in self._spelt_as(text[words[first].start : words[end - 1].end], keys):
+                        yield key, first, end - 1
+
+    def _spelt_as(self, written: str, keys: list[str]) -> list[str]:
+        """Of options that have the same stems, returns those that are spelt like this, or else all."""
+        return keys if len(keys) == 1 else [key for key in keys if self.texts[key] == fold_text(written)] or keys
 
     def _as_written(self, text: str, mention: Mention) -> Mention:
         """Widens a span to the small words that belong to the option, as in "the man's head"."""
@@ -219,10 +258,12 @@ class OptionMatcher:
 
         Example [way]: "The left cart moves right." -> right
         """
+        if key not in self._neighbours_in_question:
+            return False
         before, after = _neighbours(words, first, last)
         return any(
             before == asked_before or (after == asked_after and before not in _PREPOSITIONS)
-            for asked_before, asked_after in self._neighbours_in_question.get(key, ())
+            for asked_before, asked_after in self._neighbours_in_question[key]
         )
 
     @cached_property
@@ -259,6 +300,10 @@ def _neighbours(words: Sequence[StemmedWord], first: int, last: int) -> tuple[st
 
 def _in_order(stems: list[str], words: Sequence[StemmedWord]) -> tuple[int, int] | None:
     """Returns the span over which all the stems occur in their order, or None if they do not."""
-    remaining = iter(words)
-    matched = [word for stem in stems if (word := next((word for word in remaining if word.stem == stem), None))]
-    return (matched[0].start, matched[-1].end) if len(matched) == len(stems) else None
+    matched: list[StemmedWord] = []
+    for word in words:
+        if word.stem == stems[len(matched)]:
+            matched.append(word)
+            if len(matched) == len(stems):
+                return matched[0].start, word.end
+    return None

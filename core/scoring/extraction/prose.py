@@ -7,11 +7,12 @@ found there counts only if `only_firm_option` finds no doubt about it in the wor
 import re
 from collections.abc import Iterator
 
+from .keywords import keyword_group
 from .numbers import is_bound, is_count
 from .option_matcher import ends_clause, phrase_of
-from .reply import SENTENCE, CleanedReply
+from .reply import CleanedReply
 from .results import Mention, Reading, Span
-from .stance import NONE_OF_THEM, REFUSAL, UNSEEN, is_provisional, is_wondered, negates
+from .stance import NONE_OF_THEM, PROVISO_WORDS, REFUSAL, REFUSAL_WORDS, UNSEEN, is_provisional, is_wondered, negates
 from .stems import stems_of, words_in
 
 _CONCLUDES = re.compile(
@@ -53,6 +54,10 @@ _NEXT_CLAUSE = re.compile(r"(?:,? (?:so|but|while)|[,;]) (?=(?:s?he|they) )")
 _IDLE = re.compile(r" (?:(?:is|stays|remains) (?:hidden|idle|busy|free|empty|out of)|rests|hangs)\b")
 _REACH = 200  # characters around a mention in which a rival is looked for
 
+_CONCLUDING_WORDS = keyword_group(_CONCLUDES)
+_TURNING_WORDS = keyword_group(_TURNS, _MOVES_ON)
+_OTHER_WORDS = keyword_group(_THE_OTHER)
+
 
 def in_sentence(reply: CleanedReply, span: Span, place: str) -> Reading | None:
     """Reads one sentence, trying in turn a letter, a refusal, an option's words and the question as a statement.
@@ -82,13 +87,14 @@ def in_prose(reply: CleanedReply) -> Reading | None:
     """
     text = reply.text
     sentences = [
-        match.span()
-        for match in SENTENCE.finditer(text)
-        if _HAS_WORD.search(match[0]) and not (text.startswith("?", match.end()) and match.start())
+        (start, end)
+        for start, end in reply.sentences()
+        if _HAS_WORD.search(text, start, end) and not (start and text.startswith("?", end))
     ]
     if not sentences:
         return None
-    if (unseen := UNSEEN.search(text, 0, _SHORT)) and _NOT_FROM_THE_CLIP.search(text):
+    unseen = reply.keywords & REFUSAL_WORDS and UNSEEN.search(text, 0, _SHORT)
+    if unseen and _NOT_FROM_THE_CLIP.search(text):
         declines = Reading(None, "the reply declines to answer", unseen.span(), refused=True)
         return reply.read_only_letter((0, len(text)), "the only letter in the reply") or declines
     # Where a long reply breaks off, it was still weighing the options.
@@ -104,7 +110,8 @@ def in_prose(reply: CleanedReply) -> Reading | None:
 def _likely_spans(reply: CleanedReply, sentences: list[Span], finished: bool) -> Iterator[tuple[Span, str]]:
     """Yields the parts of the reply where an answer is to be expected, likeliest first, each with its name."""
     first, last = sentences[0], sentences[-1]
-    concluding = [span for span in sentences[-_CLOSING:] if _CONCLUDES.search(reply.text[slice(*span)])]
+    closing = sentences[-_CLOSING:] if reply.keywords & _CONCLUDING_WORDS else ()
+    concluding = [span for span in closing if _CONCLUDES.search(reply.text[slice(*span)])]
     for span in concluding[-1:]:
         yield span, "the conclusion"
         if finished and span != last:
@@ -125,7 +132,9 @@ def _answers_first(reply: CleanedReply, first: Span, last: Span, finished: bool)
     if first_topic > max(last_topic, _ON_TOPIC):
         return True
     mentions = reply.asserted(reply.matcher.mentions(text, *first))
-    if not finished or not mentions or _TURNS.search(text[first[1] : last[1]]) or _MOVES_ON.search(text, *last):
+    if not finished or not mentions:
+        return False
+    if reply.keywords & _TURNING_WORDS and (_TURNS.search(text[first[1] : last[1]]) or _MOVES_ON.search(text, *last)):
         return False
     if _is_about_the_subject(reply, last, first):
         return last_topic <= first_topic and ends_clause(text, mentions[-1].end)
@@ -142,8 +151,8 @@ def _is_about_the_subject(reply: CleanedReply, span: Span, first: Span) -> bool:
 
 def _share_of_question(reply: CleanedReply, span: Span) -> float:
     """Returns the share of the question's words that a sentence repeats."""
-    question_words = {word.stem for word in reply.matcher.question_words}
-    return len(question_words.intersection(stems_of(reply.text[slice(*span)]))) / (len(question_words) or 1)
+    question_stems = reply.matcher.question_stems
+    return len(question_stems.intersection(stems_of(reply.text[span[0] : span[1]]))) / (len(question_stems) or 1)
 
 
 def _in_whole(reply: CleanedReply, sentences: list[Span]) -> Reading | None:
@@ -166,6 +175,8 @@ def _declined(reply: CleanedReply, span: Span, place: str) -> Reading | None:
     Example [hand]: "It is hard to tell, but probably the left hand." -> left hand
     Example [hit]: "That cannot be determined from here." -> cannot be determined
     """
+    if not reply.keywords & REFUSAL_WORDS:
+        return None
     text = reply.text
     refusal = REFUSAL.search(text, *span)
     match = refusal or NONE_OF_THEM.search(text, *span)
@@ -232,7 +243,7 @@ def only_firm_option(reply: CleanedReply, mentions: list[Mention], reason: str) 
 
 def _is_firm(reply: CleanedReply, mention: Mention) -> bool:
     """Returns whether a mention is neither provisional nor outweighed by a rival."""
-    if is_provisional(reply.text, mention.start, mention.end, reply.matcher):
+    if reply.keywords & PROVISO_WORDS and is_provisional(reply.text, mention.start, mention.end, reply.matcher):
         return False
     if reply.matcher.is_number(mention.key):
         return not is_bound(reply.text, mention) and not reply.asserted(_other_counts(reply, mention))
@@ -269,7 +280,7 @@ def _the_other(reply: CleanedReply, mention: Mention) -> Iterator[Mention]:
     Example [hand]: "Her left hand holds a bag and the other hand opens the door." -> no answer
     """
     text = reply.text
-    for match in _THE_OTHER.finditer(text, *_around(mention)):
+    for match in _THE_OTHER.finditer(text, *_around(mention)) if reply.keywords & _OTHER_WORDS else ():
         next_word = stems_of(text[match.end() : match.end() + 20])[:1]
         alone = not match[0].isascii() or ends_clause(text, match.end()) or _STANDS_ALONE.match(text, match.end())
         if alone or next_word == reply.matcher.phrases[mention.key][-1:] or _sharing_its_noun(reply, mention):
@@ -295,6 +306,8 @@ def _sharing_its_noun(reply: CleanedReply, mention: Mention) -> set[str]:
     For "left hand" these are "right" and "both".
     """
     mentioned = reply.matcher.phrases[mention.key]
+    if len(mentioned) != 2:
+        return set()
     pairs = (phrase for phrase in reply.matcher.phrases.values() if len(phrase) == 2 and phrase != mentioned)
     return {phrase[0] for phrase in pairs if phrase[1:] == mentioned[1:]}
 
@@ -318,5 +331,5 @@ def _question_words_around(reply: CleanedReply, mention: Mention) -> int:
     clause = (
         _CLAUSE.split(reply.text[start : mention.start])[-1] + " " + _CLAUSE.split(reply.text[mention.end : end])[0]
     )
-    question_words = {word.stem for word in reply.matcher.question_words}.difference(*reply.matcher.phrases.values())
+    question_words = reply.matcher.question_stems.difference(*reply.matcher.phrases.values())
     return len(question_words.intersection(stems_of(clause)))

@@ -7,27 +7,29 @@ import re
 
 from .cleaning import blank, clean, ends_in_thinking
 from .courtesy import without_courtesies
-from .letters import LetterFinder, with_plain_labels
+from .keywords import PhraseFinder
+from .letters import with_plain_labels
 from .lists import accepted_by_list, without_copied_options
-from .option_matcher import OptionMatcher, ends_clause
+from .option_matcher import CAPITAL, OptionMatcher, ends_clause
+from .other_languages import with_latin_letters
 from .prose import in_prose, in_sentence
-from .reply import CleanedReply
+from .reply import LONGEST_SENTENCE, CleanedReply
 from .results import Reading
-from .stance import REFUSAL
+from .stance import REFUSAL, REFUSAL_WORDS
 from .stated import STATED, AnswerCue, after_cue, at_opening, cues_in, in_statement, on_own_line
-from .tables import in_table, without_table
+from .tables import has_table, in_table, without_table
 from .whole_reply import whole_reply
 
 _WRAPPING = " \t\n.。!?:()[]{}\"'"
 _USUAL_ENDING = re.compile(
-    r"(?:(?:Therefore, the|The) final answer is:?|\A(?:The answer is:?|Answer:)) +([A-Z])[.\s]*+\Z"
+    rf"(?:(?:Therefore, the|The) final answer is:?|\A(?:The answer is:?|Answer:)) +({CAPITAL})[.\s]*+\Z"
 )
 # The start of another question or turn of the conversation, which the model made up itself.
 _NEXT_TURN = re.compile(
     r"\n[ \t]*+(?:(?:(?:New|Next) )?(?:Question|Q|Human|User|USER|问题)(?: ?\d+)? {0,4}:|user\n)|<\|im.start\|>"
     r"|\?\s{1,4}\(?A[.:)] "
 )
-_SECOND_THOUGHT = re.compile(
+_SECOND_THOUGHT = PhraseFinder(
     r"(?<![a-z] )\bactually\b|\b(?:but|it's) actually\b"
     r"|\b(?:wait(?=[,.!:]| -)|on second thoughts?|on reflection|correction|I meant?|sorry|scratch that"
     r"|reconsider\w*|I was wrong|my mistake|chang\w+ my)\b|不对|等等|更正",
@@ -37,18 +39,29 @@ _RESTATES = re.compile(
     r"(?:[ ,.!:-]|no\b|actually\b)*+(?:it|s?he|they)(?:'s| is| are| was| uses) (?:actually )?(?:the |his |her )?", re.I
 )
 _EDGE = 10_000  # characters that are read at each end of a runaway reply
+_LONG_BLANK = 3000  # spaces
 
 
 def read_by_rules(reply: str, matcher: OptionMatcher) -> Reading:
     """Reads a reply that is more than a bare letter or option."""
     text = matcher.without_echo(clean(reply))
+    if matcher.letters:
+        text = with_latin_letters(text)
     if reading := whole_reply(text, matcher, _WRAPPING):
         return reading
-    text = with_plain_labels(text, matcher)
     if reading := _usual_ending(text, matcher):
         return reading
-    text = without_courtesies(_without_middle(text), matcher)
-    cleaned = CleanedReply(without_copied_options(LetterFinder(text, matcher)), matcher)
+    if len(text) < _LONG_BLANK:
+        return _read_in_full(reply, text, matcher)
+    text, cuts = _with_short_blanks(_without_middle(text))
+    return _read_in_full(reply, text, matcher).before_cuts(cuts)
+
+
+def _read_in_full(reply: str, text: str, matcher: OptionMatcher) -> Reading:
+    """Tries the rules that search the cleaned `text` of a reply."""
+    cleaned = CleanedReply(without_courtesies(with_plain_labels(text, matcher), matcher), matcher)
+    if cleaned.letters.has_any and (text := without_copied_options(cleaned.letters)) != cleaned.text:
+        cleaned = CleanedReply(text, matcher)
     reading = _before_next_turn(cleaned) or _read_cleaned(cleaned)
     if reading and reading.key is not None:
         return reading
@@ -74,6 +87,18 @@ def _without_middle(text: str) -> str:
     return blank(text, start, end) if start < end else text
 
 
+def _with_short_blanks(text: str) -> tuple[str, list[tuple[int, int]]]:
+    """Shortens long runs of spaces, over which every search would go. Returns the cuts for `Reading.before_cuts`."""
+    cuts = []
+    while (start := text.find(" " * _LONG_BLANK)) >= 0:
+        length = len(text) - start - len(text[start:].lstrip(" "))
+        # What is left is still more than any rule looks across, and sentences end where they did.
+        cut = (length - _LONG_BLANK) // LONGEST_SENTENCE * LONGEST_SENTENCE + LONGEST_SENTENCE
+        text = text[:start] + text[start + cut :]
+        cuts.append((start + 1, cut))
+    return text, cuts
+
+
 def _before_next_turn(reply: CleanedReply) -> Reading | None:
     r"""Reads only the first answer of a model that does not stop, and goes on to ask itself new questions.
 
@@ -87,8 +112,8 @@ def _before_next_turn(reply: CleanedReply) -> Reading | None:
 
 
 def _read_cleaned(reply: CleanedReply) -> Reading | None:
-    from_table = in_table(reply)
-    if not from_table:
+    from_table = None
+    if has_table(reply) and not (from_table := in_table(reply)):
         reply = without_table(reply)
     cues = cues_in(reply)
     stated = _announced(reply, cues) or _closing_statement(reply, cues)
@@ -185,7 +210,7 @@ def _no_answer(reply: CleanedReply, reading: Reading | None) -> Reading:
     keys = tuple(dict.fromkeys(mention.key for mention in denied))
     if reading:
         return reading._replace(denied=keys)
-    if not asserted and (refusal := REFUSAL.search(reply.text)):
+    if not asserted and reply.keywords & REFUSAL_WORDS and (refusal := REFUSAL.search(reply.text)):
         return Reading(None, "the reply declines to answer", refusal.span(), refused=True)
     if denied and not asserted:
         return Reading(None, "the reply only says what it is not", (denied[-1].start, denied[-1].end), denied=keys)

@@ -7,14 +7,17 @@ for a reply that declines to answer are here too.
 import re
 from functools import lru_cache
 
-from .option_matcher import OptionMatcher
+from .keywords import PhraseFinder, keyword_group
+from .languages import WORDS
+from .option_matcher import CAPITAL, OptionMatcher
 
 _NEGATOR = re.compile(
     r"\b(?:not(?! only| just)|no(?! doubt)|non|never|neither|nor|none|nobody|cannot|without(?! (?:a )?doubt)"
     r"|hardly|unlikely|unlike|(?:rather|other) than|instead of|as opposed to|(?:anything|everything) but"
     r"|nowhere near|(?:opposite|reverse) of|scarcely|pretend\w*|feign\w*|(?:wrong|mistake|stretch) to"
     r"|I doubt|least likely|too \w+ to (?:be|feel|look)"
-    r"|rul(?:es?|ed|ing) out|eliminat\w+|exclud\w+)\b|n't\b|不(?![错过仅断难])|没|并非|而非|排除",
+    r"|rul(?:es?|ed|ing) out|eliminat\w+|exclud\w+)\b|n't\b|不(?![错过仅断难])|没|并非|而非|排除"
+    r"|\b(?:nicht|keine?[nrs]?|weder|(?<!faux )pas|não|niet|nie|inte|ikke|не|δεν)\b",
     re.I,
 )
 # These deny only the words that follow at once: "far from happy", but not "far from the wall on the left".
@@ -24,13 +27,15 @@ _DENIES_NEXT = re.compile(
     r" *(?:being |feeling |looking )?\Z|远非\Z",
     re.I,
 )
-_WONDERING = re.compile(r"\b(?:whether|if(?! I\b)|to determine|to decide|either)\b|是否|如果", re.I)
+_WRONG_ANSWER = re.compile(rf"\b(?:{WORDS.wrong} {WORDS.answer}|{WORDS.answer} {WORDS.wrong}) ?:[ (]*\Z", re.I)
+_WONDERING = re.compile(r"\b(?:whether|if(?! I\b)|to determine|to decide|either|wenn|ob|если)\b|是否|如果", re.I)
 # A comma inside "not this, that, or the other" does not end the negation.
 _CLAUSE_BREAK = re.compile(
-    r"[;:!?。\n]|\.(?!\d)|,(?! *n?or\b|[^,.;\n]{1,30}, n?or\b| (?:and )?(?-i:[A-Z])(?:,| and| or|(?<=and .)\b))"
+    rf"[;:!?。\n]|\.(?!\d)|,(?! *n?or\b|[^,.;\n]{{1,30}}, n?or\b| (?:and )?(?-i:{CAPITAL})(?:,| and| or|(?<=and .)\b))"
     r"| - |而是|但|所以|因此"
-    r"|\b(?:(?<!anything )(?<!everything )but|and(?! (?-i:[A-Z])\b)|so|because|since"
-    r"|while|whereas|although|therefore|thus|hence|which|rather(?! than))\b",
+    rf"|\b(?:(?<!anything )(?<!everything )but|and(?! (?-i:{CAPITAL})\b)|so|because|since"
+    r"|while|whereas|although|therefore|thus|hence|which|rather(?! than)"
+    r"|sondern|aber|mais|sino|pero|mas|maar)\b",
     re.I,
 )
 # After a mention: words that reject it, as in "B is wrong".
@@ -40,9 +45,12 @@ _DISMISSED = re.compile(
     r"(?:(?:is|are|was|seems|would be|can be|'s) (?:also |clearly |definitely )?"
     r"(?:wrong|incorrect|not|false|unlikely|ruled out|eliminated|excluded|a stretch|least likely)\b"
     r"|is the (?:one|only) (?:\w+ )?(?:I|we) can (?:rule out|exclude|eliminate)"
-    r"|(?:,? (?:and )?[A-Z]\b){1,8} are (?:all |both )?(?:wrong|incorrect|not)\b"
+    rf"|(?:,? (?:and )?{CAPITAL}\b){{1,8}} are (?:all |both )?(?:wrong|incorrect|not)\b"
     r"|(?:is|does|would|ca)n't\b|(?:does|would|can) ?not\b|incorrect\b|不正确|不对|不符合|是?错)"
-    r"|\? (?:no\b|not (?:at all|really|quite)|hardly|far from it|anything but)",
+    r"|\? (?:no\b|not (?:at all|really|quite)|hardly|far from it|anything but)"
+    rf"|[ )\]\"'»』]{{0,8}}(?:(?:(?:{WORDS.is_}|-) )?{WORDS.wrong}\b"
+    rf"|(?!is ){WORDS.is_} {WORDS.not_}\b|{WORDS.not_} {WORDS.is_}\b"
+    r"|n'est\b|değil|では(?:な|あり)|じゃな|[はが](?:間違|誤|不正解|不適切|違|正しく(?:な|あり)|(?:正解|適切)では))",
     re.I,
 )
 _MEDIA = r"(?:video|image|clip|audio|attachment)s?"
@@ -52,7 +60,7 @@ _UNSEEN = (
 )
 # The model says that it got no video.
 UNSEEN = re.compile(_UNSEEN, re.I)
-REFUSAL = re.compile(
+REFUSAL = PhraseFinder(
     rf"{_UNSEEN}"
     r"|\b(?:can ?not|can't|could ?n[o']t|unable to|not able to|impossible to|not possible to|no way to|won't"
     r"|(?:difficult|hard) to)\s{1,3}(?:be )?(?:\w+ly )?"
@@ -65,7 +73,7 @@ REFUSAL = re.compile(
     r"|(?:无法|不能|难以)(?:准确|直接)?(?:确定|判断|回答|提供|识别|查看|观看|得知)|信息不足|我不知道|我不确定",
     re.I,
 )
-NONE_OF_THEM = re.compile(
+NONE_OF_THEM = PhraseFinder(
     r"\bnone of (?:the (?:\w+ )?(?:above|options|choices|answers)|these)"
     r"|\bno (?:correct|valid) (?:option|answer|choice)|以上都不|都不正确|没有正确",
     re.I,
@@ -139,6 +147,14 @@ _SENTENCE_END = re.compile(r"[.!?;。\n]")
 _CLAUSE_END = re.compile(r",(?! at first\.)|[.!?;。\n]|\b(?:but|and|then)\b|\Z")
 _REACH = 120  # characters around a mention in which its stance is looked for
 
+# The words without which each of the checks below fails. A pattern that can make a check pass must be in its group.
+DENIAL_WORDS = keyword_group(_NEGATOR, _DISMISSED, _DENIES_NEXT, _WRONG_ANSWER)
+WONDERING_WORDS = keyword_group(_WONDERING)
+CONCESSION_WORDS = keyword_group(_GRANTED_LOOK, _ALSO_POSSIBLE, _IMPRESSION, _IMPRESSION_AFTER, _EARLY)
+CONTRAST_WORDS = keyword_group(_COMPARED, _WEIGHED, _EXPLAINED)
+PROVISO_WORDS = CONCESSION_WORDS | keyword_group(_GRANTED, _UNREAL, _OPPOSED, _TAKEN_BACK, _THEN, _LATER)
+REFUSAL_WORDS = keyword_group(REFUSAL, NONE_OF_THEM)
+
 
 @lru_cache(maxsize=64)
 def clause_before(text: str, position: int) -> str:
@@ -160,7 +176,15 @@ def is_denied(text: str, start: int, end: int, matcher: OptionMatcher) -> bool:
         phrase = " ".join(clause[negator.start() :].split()[:2])
         if " " not in phrase or not matcher.asks(phrase):
             return True
-    return bool(_DISMISSED.match(text, end) or _DENIES_NEXT.search(clause))
+    is_listed_as_wrong = (
+        _WRONG_ANSWER.search(text, max(0, start - 40), start) if ":" in text[start - 4 : start] else None
+    )
+    return is_dismissed(text, end) or bool(_DENIES_NEXT.search(clause) or is_listed_as_wrong)
+
+
+def is_dismissed(text: str, end: int) -> bool:
+    """Returns whether the words after a mention reject it, as in "B is wrong"."""
+    return bool(_DISMISSED.match(text, end))
 
 
 def is_wondered(text: str, start: int) -> bool:

@@ -7,7 +7,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from .option_matcher import ends_clause
+from .keywords import PhraseFinder, keyword_group
+from .option_matcher import CAPITAL, ends_clause
+from .other_languages import ANNOUNCING_WORDS, announcements_in, yes_or_no_at
 from .prose import in_sentence
 from .reply import CleanedReply
 from .results import Mention, Reading
@@ -23,15 +25,16 @@ _FITTING = (
     r"|probable|final|my)"
 )
 # Words that announce an answer: "the answer is", "I would choose", "Conclusion:" or \boxed.
-_CUE = re.compile(
+_CUE = PhraseFinder(
     r"\b(?:"
     rf"(?P<final>final {{1,4}})?(?:answer|{_FITTING} {{1,4}}(?:option|choice|guess|match|response|selection|letter))"
-    rf"\b(?:{_LABELS}|[^.:\n]{{0,100}}?\b{_IS}|[^.:\n?]{{0,60}}\?[ \"']{{0,4}}{_IS}|(?= {{1,4}}\(?(?-i:[A-Z])\b))"
+    rf"\b(?:{_LABELS}|[^.:\n]{{0,100}}?\b{_IS}|[^.:\n?]{{0,60}}\?[ \"']{{0,4}}{_IS}|(?= {{1,4}}\(?(?-i:{CAPITAL})\b))"
     r"|I(?: would| will|'d|'ll| must| have to)? (?:choose|chose|pick|select|go with|say|guess|lean towards?)\b"
     rf"|(?P<heading>(?:conclusion|choice|result|prediction|verdict|solution|selected option){_LABELS})"
     r")|(?P<boxed>\\boxed|<answer>|<conclusion>|<\|begin_of_box\|>)",
     re.I,
 )
+_CUE_WORDS = keyword_group(_CUE)
 _CHINESE_CUE = re.compile(
     r"(?P<final>最终的?)?(?:答案|(?:正确|最佳|最合适)的?选[项择])(?: {0,4}(?:应该?|就)?[是为选:]|(?= {0,4}[A-Z\n]))"
     r"|(?:[我故应该]|所以|因此|^),?会?选择?",
@@ -46,7 +49,8 @@ _LABEL_CUE = re.compile(
 )
 # A letter that is called right afterwards, as in "B is correct".
 _PRAISED = re.compile(
-    r"(?<![\w'])([A-Z])(?:[)\"']?|[.:)] [^.\n,]{1,60}?|,? {1,3}[(\"'][^\n()]{1,60}?[)\"'],?) {0,4}"
+    rf"({CAPITAL})(?<![\w'].)(?![a-z])"
+    rf"(?:[)\"']?|[.:)] [^.\n,]{{1,60}}?|,? {{1,3}}[(\"'][^\n()]{{1,60}}?[)\"'],?) {{0,4}}"
     r"(?:(?:is|seems|would be|appears)(?: to be)? (?:the |my )?(?:only )?"
     rf"(?:most {_FITTING}|correct|best|right|closest|answer)\b(?! (?:only )?(?:if|hand|side))"
     r"|best (?:describes|fits|matches)|(?:fits|matches) best"
@@ -54,7 +58,7 @@ _PRAISED = re.compile(
 )
 # What may stand between a cue and its answer, such as "probably option (".
 _FILLER = re.compile(
-    r"(?:[\s:=({\[\"',>•]|-(?!\d)|<(?=[A-Z]>)|\.{2,}|…|\\boxed|<\|begin_of_box\|>|选项"
+    rf"(?:[\s:=({{\[\"',>•]|-(?!\d)|<(?={CAPITAL}>)|\.{{2,}}|…|\\boxed|<\|begin_of_box\|>|选项"
     r"|(?:definitely|clearly|probably|most likely|likely|therefore|thus|actually|still|indeed|then|simply)\b"
     r"|(?:the +)?(?:option|choice|letter)\b)*+",
     re.I,
@@ -64,8 +68,10 @@ _NO_CUE_AFTER = re.compile(
     r"\b(?:to|least(?: likely)?|wrong|incorrect|cannot|can't|not(?: the| a)?|n't(?: the| a)?) +\Z", re.I
 )
 _CONDITION = re.compile(r"\b(?:if(?! I\b| forced)|unless|otherwise|at first|initially)\b[^.\n]*\Z|如果[^。\n]*\Z", re.I)
-_STRAY_LETTER = re.compile(r"[A-Z](?=[ \"')\]}]*+(?:[.:\n]|\Z))")
-_LETTER_IN_BRACKETS = re.compile(r"[ \"',]{0,6}(?:\((?:[Oo]ption )?([A-Z])\)|(?:which is )?option ([A-Z])\b)")
+_STRAY_LETTER = re.compile(rf"{CAPITAL}(?=[ \"')\]}}]*+(?:[.:\n]|\Z))")
+_LETTER_IN_BRACKETS = re.compile(
+    rf"[ \"',]{{0,6}}(?:\((?:[Oo]ption )?({CAPITAL})\)|(?:which is )?option ({CAPITAL})\b)"
+)
 _CONJUNCTION = re.compile(r"[ \"']*+(?:,? *(?:or|and)\b|[,/&、或和])[ \"']*+(?:the |maybe |possibly )?", re.I)
 _ENDS_LINE = re.compile(r"[ .\"')\]}]*+(?:\n|\Z)")
 # The name of a field at the start of a reply, as in "intent:".
@@ -161,6 +167,8 @@ def on_own_line(reply: CleanedReply) -> Reading | None:
 
     Example [hand]: "She walks up to the door.\nB. right hand\nThen she leaves." -> right hand
     """
+    if not reply.lettered_lists:
+        return None
     alone = [lines[0] for lines in reply.lettered_lists if len(lines) == 1]
     lines = [line for line in alone if _stands_apart(reply, line.letter, line.letter + 1)]
     if len({line.key for line in lines}) != 1:
@@ -175,16 +183,19 @@ def on_own_line(reply: CleanedReply) -> Reading | None:
 
 def _cues(reply: CleanedReply) -> Iterator[AnswerCue]:
     text = reply.text
-    for match in _CUE.finditer(text):
+    for match in _CUE.finditer(text) if reply.keywords & _CUE_WORDS else ():
         if not _NO_CUE_AFTER.search(text, max(0, match.start() - 14), match.start()):
             final = match["final"] or match["boxed"] or match[0][:5].lower() == "final"
             rank = _HEADING if match["heading"] else _rank(text, match.start(), bool(final))
             yield AnswerCue(rank, _past_filler(text, match.end()), firm=not match["heading"])
-    if not text.isascii():
+    if "答案" in text or "选" in text:
         for match in _CHINESE_CUE.finditer(text):
             yield AnswerCue(_rank(text, match.start(), bool(match["final"])), _past_filler(text, match.end()))
+    if reply.keywords & ANNOUNCING_WORDS:
+        for position, is_final, is_conditional in announcements_in(reply):
+            yield AnswerCue(_CONDITIONAL if is_conditional else _FINAL if is_final else _PLAIN, position, firm=False)
     if reply.letters.keys:
-        for match in _PRAISED.finditer(text):
+        for match in _PRAISED.finditer(text) if reply.letters.has_any else ():
             if not negates(clause_before(text, match.start()) + match[0].replace("not moving", "")):
                 yield AnswerCue(_rank(text, match.start()), match.start(), firm=False)
     else:
@@ -212,7 +223,8 @@ def _answer_at(reply: CleanedReply, position: int, reason: str) -> Reading | Non
     if not (words and words.end > position + 2) and (reading := reply.letters.read_at(position, reason)):
         heads_list = "\n" in reply.text[position : position + 2000] and position in reply.list_letters
         return None if heads_list else reading
-    return _words_at(reply, position, reason) or by_place(reply, position, reason)
+    reading = _words_at(reply, position, reason) or by_place(reply, position, reason)
+    return reading or yes_or_no_at(reply.text, position, reply.matcher, reason)
 
 
 def _words_at(reply: CleanedReply, position: int, reason: str) -> Reading | None:

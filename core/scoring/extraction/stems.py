@@ -6,6 +6,8 @@ becomes `NOT`, and each Chinese character is a word.
 
 import re
 from functools import lru_cache
+from itertools import chain
+from operator import itemgetter
 from typing import NamedTuple
 
 NOT = "not"
@@ -34,6 +36,11 @@ _WORD = re.compile(
     rf"|(?-i:[{_HAN}])|(?-i:[^\W\d_{_HAN}]+)(?:'[a-z]{{1,2}}\b)?",
     re.I,
 )
+# Where `_WORD` may look across a space, in small letters. Any other text can be stemmed piece by piece.
+_OPENS_PHRASE = re.compile(r"no\b|t (?:appear|seem) to|stay\w* [sim]|remain\w* [sim]|stand\w* [si]|counter c|anti c")
+_ENDS_PHRASE = re.compile(r"[,.;:!?]\s")
+_MOST_CACHED_PIECES = 50_000
+_LONGEST_CACHED_PIECE = 60  # characters
 _SKIPPED = re.compile(
     "an?|the|any|some|ever|is|are|was|were|be|been|being|am|do|does|did|has|have|had|there|its?|s?he|they|his|her|their"
 )
@@ -85,14 +92,58 @@ _LOOSE_END = re.compile(r"(?<=\w{4})(?:e+|[iy])$|(?<=\w\w(\w))\1$")
 _LOST_E = re.compile(r"^(?!bus)([^aeiou][aeiou][^aeiouwxy])(?:ing|ed|es)$")
 
 
+class _WordsByPiece(dict[str, tuple[StemmedWord, ...]]):
+    """Holds the words in each of the `_pieces` that has been met. This is much quicker than `_WORD`."""
+
+    def __missing__(self, piece: str) -> tuple[StemmedWord, ...]:
+        if len(self) > _MOST_CACHED_PIECES:
+            self.clear()
+        words = _matched_words(piece)
+        if len(piece) <= _LONGEST_CACHED_PIECE:
+            self[piece] = words
+        return words
+
+
+_words_by_piece = _WordsByPiece()
+_stem_of_word = itemgetter(0)
+
+
 @lru_cache(maxsize=256)  # several rules go over the same sentence
 def words_in(text: str, start: int = 0, end: int | None = None) -> tuple[StemmedWord, ...]:
     """Returns the stemmed words between two positions, without articles, pronouns and auxiliary verbs.
 
     Example [way]: "It stays in the same place." -> not moving
     """
+    words, position = [], start
+    for piece in _pieces(text[start:end]):
+        position = text.find(piece, position)
+        for stem, first, last in _words_by_piece[piece]:
+            words.append(tuple.__new__(StemmedWord, (stem, position + first, position + last)))
+        position += len(piece)
+    return tuple(words)
+
+
+@lru_cache(maxsize=256)
+def stems_of(text: str) -> tuple[str, ...]:
+    """Returns the stems of `words_in`, without their positions."""
+    return tuple(map(_stem_of_word, chain.from_iterable(map(_words_by_piece.__getitem__, _pieces(text)))))
+
+
+def _pieces(text: str) -> list[str]:
+    """Splits a text at its spaces, except from a word that may open a phrase to the end of that word's clause."""
+    lowered = text.replace("İ", "I").lower()  # which is then as long as the text
+    pieces, position = [], 0
+    while phrase := _OPENS_PHRASE.search(lowered, position):
+        before = text[position : phrase.start() + 1].split()
+        start = phrase.start() + 1 - len(before.pop())
+        position = stop.end() if (stop := _ENDS_PHRASE.search(text, phrase.end())) else len(text)
+        pieces += [*before, text[start:position]]
+    return pieces + text[position:].split()
+
+
+def _matched_words(text: str) -> tuple[StemmedWord, ...]:
     words = []
-    for match in _WORD.finditer(text, start, len(text) if end is None else end):
+    for match in _WORD.finditer(text):
         if match["still"]:
             words += [StemmedWord(NOT, *match.span()), StemmedWord(MOVE, *match.span())]
         elif match["no"]:
@@ -100,10 +151,6 @@ def words_in(text: str, start: int = 0, end: int | None = None) -> tuple[Stemmed
         elif stem := _stem(match[0]):
             words.append(StemmedWord(stem, *match.span()))
     return tuple(words)
-
-
-def stems_of(text: str) -> tuple[str, ...]:
-    return tuple(word.stem for word in words_in(text))
 
 
 @lru_cache(maxsize=16384)

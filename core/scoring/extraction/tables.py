@@ -30,6 +30,11 @@ class _ScoredOption(NamedTuple):
     end: int  # of its row
 
 
+def has_table(reply: CleanedReply) -> bool:
+    """Returns whether the reply may hold a table."""
+    return _VALUE.search(reply.text) is not None
+
+
 def in_table(reply: CleanedReply) -> Reading | None:
     r"""Reads the one option that a table says yes to, or makes likelier than not.
 

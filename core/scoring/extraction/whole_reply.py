@@ -17,10 +17,10 @@ def whole_reply(text: str, matcher: OptionMatcher, wrapping: str) -> Reading | N
     bare = text.strip(wrapping)
     if len(bare) > _LONGEST_OPTION:
         return None
+    key: str | None = bare.upper()
+    if key not in matcher.letters:
+        key = matcher.key_of(folded) if (folded := fold_text(bare)) else None
+    if key is None:
+        return None
     start = text.find(bare)
-    span = (start, start + len(bare))
-    if bare.upper() in matcher.letters:
-        return Reading(bare.upper(), "the whole reply", span)
-    folded = fold_text(bare)
-    key = matcher.key_of(folded) if folded else None
-    return None if key is None else Reading(key, "the whole reply", span)
+    return Reading(key, "the whole reply", (start, start + len(bare)))

@@ -16,6 +16,7 @@ from cuelens.core.scoring.rules_version import RULES_DIGEST, RULES_VERSION
 from cuelens.core.scoring.verdicts import VERDICT_SOURCES, assess
 
 from . import test_kinds
+from .test_other_languages import REPLIES
 
 CORPUS = json.loads(Path(__file__).with_name("rules_corpus.json").read_text(encoding="utf-8"))
 PHRASES = Path(__file__).with_name("rules_phrases.txt").read_text(encoding="utf-8").splitlines()
@@ -55,6 +56,8 @@ def assessments():
             yield assess(question, reply)
     for question, answers in test_kinds.REPLIES:
         yield from (assess(question, reply) for reply in answers)
+    for line in REPLIES.strip().split("\n"):
+        yield assess(hands, line[2:])
     for phrase, sentence in product(PHRASES, SENTENCES):
         yield assess(others[1] if "jumps" in sentence else hands, sentence.format(phrase))
     for reply, older, newer in product(["A", "B", "Not the left hand.", "I cannot tell.", ""], GIVEN, GIVEN):
