@@ -5,7 +5,7 @@ A file may hold one document, or several: one per line, or back to back, the las
 
 import json
 import re
-from itertools import chain, compress, count
+from itertools import accumulate, chain, compress, count
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,10 @@ _TWO_OBJECTS = re.compile(r"\}\s*+,\s*+\{")
 _PART_OF_A_TOKEN = re.compile(r"[\w.\\+-]{0,8}\s*")
 _CONTAINERS = frozenset({dict, list})
 _BLOCK_CHARACTERS = 2**18
+_NO_BRACKETS = re.compile(r'(?:"(?:[^"\\]++|\\.)*+(?:"|\\?\Z)|[^"\[\]{}]++)++', re.S)
+_STEPS = {"[": 1, "{": 1, "]": -1, "}": -1}
+_LINES_PER_BAD_LINE = 10  # with more bad lines than this allows, the file itself is taken to be bad
+_MOST_BAD_LINES = 100
 
 Documents = list[tuple[int, Any]]  # each document, after the number of the line on which it starts
 
@@ -50,10 +54,13 @@ def read_optional_object(path: Path) -> dict[str, Any]:
 def parse_documents(path: Path, text: str, notes: list[str]) -> Documents:
     """Returns every document in a file's text. Raises FileError if one is bad, or is past the limits for a table.
 
-    If the last one is cut off and whole ones come before it, it is left out, with a note in `notes`.
+    If the last one is cut off and whole ones come before it, it is left out, with a note in `notes`. So is a bad line
+    among many lines that each hold an object.
     """
+    _check_opening_depth(path, text)
     documents, end = _parse_lines_in_blocks(path, text)
     line, counted_to = 1, 0
+    bad_lines: list[tuple[int, FileError]] = []
     while (space := _SPACE.match(text, end)) and (start := space.end()) < len(text):
         line += text.count("\n", counted_to, start)
         counted_to = start
@@ -63,12 +70,22 @@ def parse_documents(path: Path, text: str, notes: list[str]) -> Documents:
             if documents and _is_cut_off(error) and (text[start] == "[" or "\n" not in text[start:].rstrip()):
                 notes.append(CUT_OFF.format(place=f"the entry at line {line}"))
                 break
-            raise _file_error(path, error, f"line {line}") from error
+            bad_lines.append((line, _file_error(path, error, f"line {line}")))
+            if not isinstance(error, json.JSONDecodeError):
+                raise bad_lines[-1][1] from error
+            if not (end := _end_of_bad_line(text, start)) or len(bad_lines) > _MOST_BAD_LINES:
+                raise bad_lines[0][1] from error
+            continue
         if _has_many_brackets(text[start:end]) and _is_too_deep(value):
             raise _too_deep(path, f"line {line}")
         if end - start > MAX_CELL_CHARACTERS and _has_long_text(value):
             raise FileError(path, TOO_LONG, f"the entry at line {line}")
         documents.append((line, value))
+    if len(bad_lines) * _LINES_PER_BAD_LINE > len(documents):
+        raise bad_lines[0][1]
+    if bad_lines:
+        more = f", as were {len(bad_lines) - 1:,} more" if len(bad_lines) > 1 else ""
+        notes.append(f"line {bad_lines[0][0]} is not valid JSON, and was left out{more}.")
     return documents
 
 
@@ -121,6 +138,25 @@ def _parse_lines_in_blocks(path: Path, text: str) -> tuple[Documents, int]:
         documents += block
         first_line, start = first_line + len(lines), end
     return documents, start
+
+
+def _end_of_bad_line(text: str, start: int) -> int:
+    """Returns where a bad entry ends if it has a line to itself, as in JSON Lines, and otherwise 0."""
+    end = text.find("\n", start)
+    if end < 0 or text[start - 1 : start] not in ("", "\n"):
+        return 0
+    following = _SPACE.match(text, end)
+    assert following
+    return end if following.end() == len(text) or text.startswith('\n{"', following.end() - 1) else 0
+
+
+def _check_opening_depth(path: Path, text: str) -> None:
+    """Refuses a large file whose very start is nested too deep, without taking the time to parse it."""
+    if len(text) > _BLOCK_CHARACTERS:
+        # In JSON Lines, a bad line could pair its quotation marks with those of the next.
+        first_entry = text[:_BLOCK_CHARACTERS].partition("\n{")[0]
+        if max(accumulate(map(_STEPS.__getitem__, _NO_BRACKETS.sub("", first_entry))), default=0) > MAX_DEPTH:
+            raise _too_deep(path, "near its start")
 
 
 def _file_error(path: Path, error: ValueError | RecursionError, place: str = "") -> FileError:

@@ -20,6 +20,7 @@ from cuelens.core.formats.tables.table import CellCache, NotATable
 from cuelens.core.media.frame_folders import PICTURE_ENDINGS, frame_names
 from cuelens.core.records import TrackFile
 from cuelens.core.study.operations import loose_file_id
+from cuelens.core.text_files import check_size
 from cuelens.core.tracks import TRACK_KINDS
 from cuelens.core.tracks.discovery import kind_of
 
@@ -169,6 +170,8 @@ def _add_table(
 ) -> None:
     """Reads a table into `inputs`. One that cannot be read is skipped, unless it was plainly meant to be imported."""
     try:
+        if path.suffix.lower() != ".parquet":  # which may hold videos that are not read
+            check_size(path)
         digest = inputs.digest_of(path)  # before the rows, so that any that are added meanwhile count as a change
         try:
             parts = read(mapping)

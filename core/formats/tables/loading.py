@@ -91,6 +91,8 @@ def _read_json(table: Table, text: str, is_header: IsHeader) -> None:
     for number, row in rows:
         if type(row) is dict:
             columns |= row
+            if len(row) > MAX_COLUMNS and len(rows) > 1:  # one object alone may be a table that is keyed by id
+                raise table.error(number, f"it has {len(row):,} columns, and the limit is {MAX_COLUMNS:,}.")
         else:
             odd[number] = BadCell("this is not an object, as the others are.")
     table.columns, table.rows = list(columns), rows

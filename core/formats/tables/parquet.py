@@ -10,8 +10,10 @@ from cuelens.core.json_files import as_dict, dig
 from cuelens.core.text_files import check_size, read_start
 
 from .table import Row, Table, cell_text
+from .unpacking import REPEATED_TEXT, batches_within_limits, check_cells, check_unpacked
 
 ARROW_ENDINGS = frozenset({".parquet", ".arrow"})
+_ROWS_AT_ONCE = 64  # so few that the longest cells still fit in memory
 
 
 def read_arrow(table: Table) -> None:
@@ -69,10 +71,13 @@ def _read_parquet(path: Path, file: Any) -> tuple[Any, Any]:
     schema, metadata = source.schema_arrow, source.metadata
     wanted = [name for field in schema for name in _paths_without_bytes(field)]
     groups = map(metadata.row_group, range(metadata.num_row_groups))
-    chunks = (group.column(number) for group in groups for number in range(group.num_columns))
+    all_chunks = (group.column(number) for group in groups for number in range(group.num_columns))
     prefixes = tuple(f"{name}." for name in wanted)
-    check_size(path, sum(c.total_uncompressed_size for c in chunks if f"{c.path_in_schema}.".startswith(prefixes)))
-    return source.read(wanted, use_threads=False), schema
+    chunks = [chunk for chunk in all_chunks if f"{chunk.path_in_schema}.".startswith(prefixes)]
+    check_unpacked(path, sum(chunk.total_uncompressed_size for chunk in chunks), REPEATED_TEXT)
+    check_cells(path, sum(chunk.num_values for chunk in chunks))
+    batches = batches_within_limits(path, source.iter_batches(_ROWS_AT_ONCE, columns=wanted, use_threads=False))
+    return pyarrow.Table.from_batches(batches) if batches else source.read(wanted), schema
 
 
 def _read_stream(path: Path, file: Any) -> tuple[Any, Any]:
@@ -81,7 +86,9 @@ def _read_stream(path: Path, file: Any) -> tuple[Any, Any]:
     check_size(path)
     is_seekable_format = file.read(6) == b"ARROW1"
     file.seek(0)
-    data = (pyarrow.ipc.open_file if is_seekable_format else pyarrow.ipc.open_stream)(file).read_all()
+    source = (pyarrow.ipc.open_file if is_seekable_format else pyarrow.ipc.open_stream)(file)
+    batches = map(source.get_batch, range(source.num_record_batches)) if is_seekable_format else source
+    data = pyarrow.Table.from_batches(batches_within_limits(path, batches), source.schema)
     wanted = [field.name for field in data.schema if not _has_bytes(field.type) or _is_file_with_path(field.type)]
     return data.select(wanted), data.schema
 
