@@ -53,6 +53,13 @@ class InDoubt(FileError):
         self.alike = tuple(alike)  # the other files of the import that have the same choices
 
 
+class StillReading(CueLensError):
+    """A run's outcomes are needed, and its replies are still being read in the background."""
+
+    def __init__(self, run: str) -> None:
+        super().__init__(f"The replies of {run} are still being read. This works once that is done.")
+
+
 class Cancelled(Exception):
     """The user stopped the work, or a newer request replaced it."""
 

@@ -3,7 +3,9 @@
 import runpy
 import sys
 
-if sys.argv[1:3] == ["-P", "-m"] and sys.argv[3:4] == ["cuelens.viewers.body.opengl"]:
+_HELPERS = (["cuelens.viewers.body.opengl"], ["cuelens.core.study.reading_worker"])
+
+if sys.argv[1:3] == ["-P", "-m"] and sys.argv[3:4] in _HELPERS:
     del sys.argv[:3]
     runpy.run_module(sys.argv[0], run_name="__main__")
 else:

@@ -2,12 +2,14 @@
 
 import math
 import time
+from contextlib import suppress
 from functools import lru_cache
 
 import numpy as np
 from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QImage, QPainter
 
+from cuelens.core.errors import StillReading
 from cuelens.core.query.catalog import NOT_ASKED
 from cuelens.core.query.outcomes import OUTCOMES
 from cuelens.core.records import Outcome
@@ -40,11 +42,13 @@ class VerdictStrips:
             return True
         with self._study.reading():
             catalog, until = self._study.catalog, time.monotonic() + _READING_TIME
-            runs = sorted(catalog.runs, key=lambda run: not run.is_human)
-            for run in runs:
+            runs = []
+            for run in sorted(catalog.runs, key=lambda run: not run.is_human):
                 if time.monotonic() > until:
                     return False
-                catalog.codes([run], FINAL)  # the catalog keeps what it has read
+                with suppress(StillReading):  # such a run gets its marks once all its replies are read
+                    catalog.codes([run], FINAL)  # the catalog keeps what it has read
+                    runs.append(run)
             self._catalog, self._codes = catalog, catalog.codes(runs, FINAL)
         self._people_count = sum(run.is_human for run in runs)
         return True

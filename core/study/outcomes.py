@@ -1,17 +1,19 @@
 """Works out each run's outcomes from its answers, and stores them as one packed array (see `query.outcomes`).
 
 Whoever changes something that an outcome depends on calls `update` in the same transaction. So filters and scores
-never read the table of answers.
+never read the table of answers. Only the window leaves a large run to be read later: see `unread_runs`.
 """
 
 import sqlite3
 import struct
 import zlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, lru_cache
+from itertools import repeat
 
 import numpy as np
 
+from cuelens.core.errors import StillReading
 from cuelens.core.query.outcomes import LAYOUT, OUTCOME_CODES, PackedOutcomes
 from cuelens.core.records import Run
 from cuelens.core.scoring.assessment_cache import AssessmentSummary, Circumstances, QuestionAssessor, circumstances
@@ -20,8 +22,8 @@ from cuelens.core.scoring.rules_version import RULES_VERSION
 from cuelens.core.scoring.verdicts import NO_LABEL, VERDICT_SOURCES
 from cuelens.core.text import fold_text
 
-from . import questions, windows
-from .answers import AnswerReader, ImportedAnswers
+from . import questions, unread_runs, windows
+from .answers import AnswerReader, Evidence, ImportedAnswers
 from .runs import load as load_runs
 from .sql import among
 
@@ -41,10 +43,15 @@ def stored(db: sqlite3.Connection, run: Run) -> bytes | None:
 
 
 def load(db: sqlite3.Connection, runs: Sequence[Run]) -> dict[int, PackedOutcomes]:
-    """Returns each run's array by its row. One that other rules made is worked out again, and is not stored."""
+    """Returns each run's array by its row. One that is lacking is worked out, and is not stored.
+
+    Raises StillReading instead if that is left to the background.
+    """
+    if (waiting := unread(db, runs)) and unread_runs.can_be_read_elsewhere(db):
+        raise StillReading(waiting[0][0].name + (f" and {len(waiting) - 1:,} more" if len(waiting) > 1 else ""))
     packed = {run.row: np.frombuffer(data, LAYOUT) for run in runs if (data := stored(db, run)) is not None}
     if lacking := [run for run in runs if run.row not in packed]:
-        packer = _Packer(db, None)
+        packer = Packer(db, None)
         packed |= {run.row: packer.pack(run) for run in lacking}
     return packed
 
@@ -52,7 +59,23 @@ def load(db: sqlite3.Connection, runs: Sequence[Run]) -> dict[int, PackedOutcome
 def outdated(db: sqlite3.Connection, runs: Sequence[Run]) -> list[Run]:
     """Returns those of the runs whose stored arrays other rules made."""
     rows = {row for (row,) in db.execute("SELECT run FROM outcomes WHERE version != ?", (_VERSION,))}
-    return [run for run in runs if run.row in rows]
+    return [run for run in runs if run.row in rows and not unread_runs.mark_of(db, run, _VERSION)]
+
+
+def unread(db: sqlite3.Connection, runs: Sequence[Run]) -> list[tuple[Run, unread_runs.UnreadMark]]:
+    """Returns those of the runs whose replies are yet to be read, each with its mark."""
+    return [(run, mark) for run in runs if (mark := unread_runs.mark_of(db, run, _VERSION))]
+
+
+def read_later(db: sqlite3.Connection, run: Run) -> None:
+    """Drops a run's outcomes, and leaves its replies to `reading_on`."""
+    unread_runs.mark_unread(db, run, _VERSION)
+
+
+def complete(db: sqlite3.Connection, run: Run, entries: bytes, changed: Sequence[int]) -> None:
+    """Stores the entries that were made of an unread run's answers, and assesses the `changed` questions again."""
+    packed = np.frombuffer(entries, LAYOUT)
+    _store(db, run, _replace_entries(packed, changed, Packer(db, changed).pack(run)) if changed else entries)
 
 
 def update(
@@ -66,15 +89,24 @@ def update(
     `written` has, by the run's row, answers that an import has just written and that need not be read back.
     """
     packer_for_all = packer_for_rows = None  # each is made when it is first needed, since it reads its questions
+    work_left = unread_runs.QUICK_WORK
     for run in runs:
         old = None if rows is None else stored(db, run)
+        if rows is not None and old is None and (mark := unread_runs.mark_of(db, run, _VERSION)):
+            unread_runs.note_changes(db, run, mark, rows)
+            continue
         if rows is None or old is None:
-            packer_for_all = packer_for_all or _Packer(db, None)
+            work = unread_runs.work_of(db, run, work_left) if unread_runs.is_left_to_background else 0
+            if work > work_left:
+                read_later(db, run)
+                continue
+            work_left -= work
+            packer_for_all = packer_for_all or Packer(db, None)
             data = packer_for_all.pack(run, written.get(run.row)).tobytes()
         else:
-            packer_for_rows = packer_for_rows or _Packer(db, rows)
+            packer_for_rows = packer_for_rows or Packer(db, rows)
             data = _replace_entries(np.frombuffer(old, LAYOUT), rows, packer_for_rows.pack(run))
-        db.execute("INSERT OR REPLACE INTO outcomes (run, version, packed) VALUES (?, ?, ?)", (run.row, _VERSION, data))
+        _store(db, run, data)
 
 
 def update_for_settings(db: sqlite3.Connection, runs: Iterable[Run]) -> None:
@@ -90,6 +122,10 @@ def update_for_offsets(db: sqlite3.Connection, edit_names: Sequence[str]) -> Non
         update(db, [run for run in load_runs(db, removed=None) if db.execute(query, (run.row,)).fetchone()], rows)
 
 
+def _store(db: sqlite3.Connection, run: Run, data: bytes) -> None:
+    db.execute("INSERT OR REPLACE INTO outcomes (run, version, packed) VALUES (?, ?, ?)", (run.row, _VERSION, data))
+
+
 def _replace_entries(old: PackedOutcomes, rows: Sequence[int], new: PackedOutcomes) -> bytes:
     """Returns the bytes of an array that has the `new` entries in place of the old ones for these questions."""
     opaque = f"V{LAYOUT.itemsize}"  # NumPy copies opaque items whole, and records field by field
@@ -98,7 +134,7 @@ def _replace_entries(old: PackedOutcomes, rows: Sequence[int], new: PackedOutcom
     return joined.take(np.argsort(joined["question"], kind="stable")).view(opaque).tobytes()
 
 
-class _Packer:
+class Packer:
     """Assesses the answers to some questions, run after run, and packs each into an entry of `LAYOUT`."""
 
     def __init__(self, db: sqlite3.Connection, rows: Sequence[int] | None) -> None:
@@ -111,8 +147,16 @@ class _Packer:
         self._room = _MOST_CACHED_ENTRIES
 
     def pack(self, run: Run, written: ImportedAnswers | None = None) -> PackedOutcomes:
+        return np.frombuffer(self.entries(self.evidence(run, written)), LAYOUT)
+
+    def evidence(self, run: Run, written: ImportedAnswers | None = None) -> Iterator[tuple[Evidence, bool]]:
+        """Reads the run's answers from the study, each with whether it may rest on an old interval."""
+        return zip(self._reader.evidence(run, written), self._reader.in_doubt(run) or repeat(False), strict=False)
+
+    def entries(self, answers: Iterable[tuple[Evidence, bool]]) -> bytes:
+        """Assesses answers that `evidence` gave. This is the slow part, and does not touch the study."""
         entries = []
-        for row, response, verdicts, stale, shown, finish in self._reader.evidence(run, written):
+        for (row, response, verdicts, stale, shown, finish), is_in_doubt in answers:
             cached, key = self._entries[row], (response, circumstances(verdicts, stale, shown, finish))
             entry = cached.get(key)
             if entry is None:
@@ -120,17 +164,20 @@ class _Packer:
                 if self._room and len(response) < _LONGEST_CACHED_REPLY:
                     cached[key] = entry
                     self._room -= 1
-            entries.append(entry)
-        packed = np.frombuffer(b"".join(entries), LAYOUT)
-        if any(in_doubt := self._reader.in_doubt(run)):
-            packed = packed.copy()
-            packed["flags"][in_doubt] |= BIT[Check.OLD_INTERVAL]
-        return packed
+            entries.append(_on_old_interval(entry) if is_in_doubt else entry)
+        return b"".join(entries)
 
     def _entry(self, row: int, response: str, context: Circumstances) -> bytes:
         summary = self._assessor(row).summarise(response, context)
-        checksum, flags = self._checksum_and_flags(response)
+        may_recur = len(response) < _LONGEST_CACHED_REPLY
+        checksum, flags = (self._checksum_and_flags if may_recur else _checksum_and_flags)(response)
         return _ANSWER_FIELDS.pack(row, summary.disputed, checksum, summary.flags | flags) + _pack_sources(summary)
+
+
+def _on_old_interval(entry: bytes) -> bytes:
+    packed = np.frombuffer(entry, LAYOUT).copy()
+    packed["flags"] |= BIT[Check.OLD_INTERVAL]
+    return packed.tobytes()
 
 
 def _checksum_and_flags(response: str) -> tuple[int, int]:

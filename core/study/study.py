@@ -17,16 +17,18 @@ from cuelens.core import renames
 from cuelens.core.errors import FileError
 from cuelens.core.folders import absolute, atomic_write, relative
 from cuelens.core.query.catalog import Catalog
-from cuelens.core.records import Change, EditAction, Run
+from cuelens.core.records import Change, EditAction
 from cuelens.core.user import current_user
 
-from . import changesets, edits, input_checks, outcomes, reports, runs, windows
+from . import changesets, edits, input_checks, outcomes, reports, runs, unread_runs, windows
 from .catalog_loader import CatalogLoader
 from .migrations import copy_database, migrate, upgraded_for_reading
+from .reading_on import read_unread_runs
 from .write_tracker import WriteTracker
 
 ENDING = ".cuelens"
 _WAIT_MS = 15_000  # how long to wait for another writer
+_PAGES_HELD_AT_FIRST = 40_000  # about 160 MB
 BUSY = "another program is writing to the study. Try again when it is done."
 _CAUSES = {
     "SQLITE_NOTADB": "this is not a CueLens study.",
@@ -68,8 +70,12 @@ class Study:
         self._catalog: Catalog | None = None
         self._earlier_catalog: Catalog | None = None  # the next catalog takes over from this one
         self._step_time = ""  # when the current transaction began
+        is_new = not self.path.exists() or not self.path.stat().st_size
         with self.explained():
             self.db = _connect(self.path)
+            if is_new:  # it has no readers to lock out, so a large first import need not stay in memory
+                self.db.execute("PRAGMA cache_spill = ON")
+                self.db.execute(f"PRAGMA cache_spill = {_PAGES_HELD_AT_FIRST}")
             self._file_id = renames.file_id(self.path)
             self._old_connections: list[sqlite3.Connection] = []  # from before a rename
             try:
@@ -265,20 +271,21 @@ class Study:
         self._catalog, self._earlier_catalog = None, self._catalog or self._earlier_catalog
 
     def _renew_outcomes(self, progress: Callable[[str], None]) -> None:
-        """Stores outcomes anew after the rules have changed. A read-only study works them out at each opening."""
-
-        def runs_with_progress() -> Iterator[Run]:
-            for run in outcomes.outdated(self.db, runs.load(self.db)):
-                progress(f"Reading the replies of {run.name} with the newest rules")
-                yield run
-
-        if outcomes.outdated(self.db, runs.load(self.db)):
-            with suppress(FileError):
+        """Reads the replies that are unread, or were read by other rules. A read-only study does so at each opening."""
+        with suppress(FileError):
+            if outcomes.outdated(self.db, runs.load(self.db)):
                 self.check_writable()
                 with self.transaction():
-                    outcomes.update(self.db, runs_with_progress())
+                    outdated = outcomes.outdated(self.db, runs.load(self.db))
+                    for run in outdated:
+                        outcomes.read_later(self.db, run)
                     progress("Checking answers against their clips")
                     self.check_inputs()
+                    if unread_runs.is_left_to_background:
+                        outcomes.update(self.db, outdated)  # which reads as many as is quick
+            reads_here = self.is_writable and not unread_runs.is_left_to_background
+            if reads_here and outcomes.unread(self.db, runs.load(self.db)):
+                read_unread_runs(self, progress)
 
     def _data_version(self) -> int:
         return int(self.db.execute("PRAGMA data_version").fetchone()[0])

@@ -6,6 +6,7 @@ from functools import partial
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QProgressBar
 
+from cuelens.core.errors import StillReading
 from cuelens.core.query.scores import QuestionShares, counted_questions, sum_shares
 from cuelens.core.records import EditAction, Outcome, Status
 from cuelens.core.scoring.verdicts import FINAL
@@ -131,6 +132,12 @@ class ReviewPanel(QFrame):
 
     def _score(self) -> str:
         """Returns the chosen run's score on this question's dataset, in words."""
+        try:
+            return self._final_score()
+        except StillReading:
+            return "No score yet: replies are being read"
+
+    def _final_score(self) -> str:
         answer, catalog, case = self._review_cursor.answer, self._selection.study.catalog, self._selection.case
         if answer is None or case.question is None or answer.run.row not in catalog.outcomes:
             return ""

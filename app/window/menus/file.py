@@ -12,6 +12,7 @@ from cuelens.app.window.action import REVIEW_AND_COMPARE, Action, Menu
 from cuelens.app.window.context import ActionContext
 from cuelens.app.window.opening import NOT_OPENED, choose_files, choose_folder, prepare_study
 from cuelens.core.demo import users_demo, users_demo_path
+from cuelens.core.errors import StillReading
 from cuelens.core.query import language
 from cuelens.core.query.catalog import Catalog
 from cuelens.core.study import Study
@@ -56,7 +57,10 @@ def _brought_verdicts(catalog: Catalog, report: "Report") -> bool:
     """Returns whether an import added to the run of a model that has wrong answers."""
     names = {name for file in report.files if file.new_answers or file.new_verdicts for name in file.runs}
     runs = [run for run in catalog.runs if run.name in names and not run.is_human]
-    return bool(language.with_outcome(catalog, runs, language.COUNTED["wrong"]).any())
+    try:
+        return bool(language.with_outcome(catalog, runs, language.COUNTED["wrong"]).any())
+    except StillReading:
+        return False
 
 
 def take_dropped(ctx: FileContext, paths: list[Path]) -> None:
