@@ -15,7 +15,7 @@ from cuelens.core.inference.model import Model
 from cuelens.core.inference.pictures import picture_digest
 from cuelens.core.inference.runner import ModelRunner
 from cuelens.core.inference.setup import Setup
-from cuelens.core.inference.tries import is_original_model
+from cuelens.core.inference.tries import is_original_model, own_words
 from cuelens.core.records import Finish
 from cuelens.core.scoring.kinds import kind_of
 from cuelens.core.scoring.verdicts import assess
@@ -27,7 +27,7 @@ from cuelens.core.workers.progress import ProgressReporter
 
 from .forecast import PassForecast, speed_of_answer, timed_speed, work_of
 from .kinds import PLANNERS
-from .marks import own_words, reference_names
+from .marks import reference_names
 from .masking import DEFAULT_STYLE, MaskStyle, pass_message
 from .records import Evidence, EvidenceKind, EvidencePass, Omission, PassReply, PassRole, PlannedPass
 from .stored import AnswerContext, earlier_replies, store_evidence

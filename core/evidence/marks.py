@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 from cuelens.core.answer import Answer
 from cuelens.core.answer_words import option_words
 from cuelens.core.errors import CueLensError
-from cuelens.core.records import Kind, Question, Shown
+from cuelens.core.inference.tries import own_words
+from cuelens.core.records import Option, Question, Shown
 from cuelens.core.scoring.kinds import kind_of
-from cuelens.core.scoring.verdicts import as_turned
+from cuelens.core.scoring.verdicts import answer_key_of, as_turned
 from cuelens.core.text import fold_text
 
 from .records import Evidence, EvidencePass, Omission, PassReply, PassRole
@@ -40,21 +41,22 @@ class EvidenceMark(NamedTuple):
     matters: bool  # whether to draw it: it has an effect, or there are no probabilities and only it changed the answer
 
 
-def own_words(answer: Answer) -> str:
-    """Returns an answer's reply without its thinking."""
-    return answer.response.rpartition("</think>")[2].strip()
-
-
 def reference_names(question: Question, shown: Shown) -> tuple[str, ...]:
-    """Returns the keys or texts that are right for the clip as it was shown, or none if that is in doubt."""
-    if question.kind is Kind.OPEN:
-        return () if shown.is_turned else tuple(text for text in question.references if text.strip())
+    """Returns the answers that are right for the clip as it was shown, or none if that is in doubt."""
     kind, question = kind_of(question), as_turned(question, shown)
-    return tuple(sorted(kind.right_keys(question))) if kind.picks_one else kind.right_answers(question)
+    return tuple(
+        sorted(kind.right_keys(question)) if kind.picks_one else filter(str.strip, kind.right_answers(question))
+    )
+
+
+def single_options(question: Question) -> tuple[Option, ...]:
+    """Returns the options that are each a whole answer, and so can be chosen to show evidence for."""
+    return question.options if kind_of(question).picks_one else ()
 
 
 def choose_answer(question: Question, original: Answer, shown: Shown, wanted: str) -> ChosenAnswer:
     """Returns the answer that `wanted` names: GIVEN, REFERENCE, or an option's key or text."""
+    kind = kind_of(question)
     if wanted == GIVEN:
         names: tuple[str, ...] = (original.assessment.reading or own_words(original),)
     elif wanted == REFERENCE:
@@ -62,12 +64,13 @@ def choose_answer(question: Question, original: Answer, shown: Shown, wanted: st
             clip = " that holds for the mirrored or reversed clip" if shown.is_turned else ""
             raise CueLensError(f"{question.key} has no single reference{clip}. Choose the answer given, or an option.")
     else:
-        by_key = [key for key, _ in question.options if key.casefold() == wanted.casefold()]
-        by_text = [key for key, text in question.options if fold_text(text) == fold_text(wanted)]
+        options = single_options(question)
+        by_key = [key for key, _ in options if key.casefold() == wanted.casefold()]
+        by_text = [key for key, text in options if fold_text(text) == fold_text(wanted)]
         if not (names := tuple(by_key or by_text)[:1]):
-            choices = ", ".join([GIVEN, REFERENCE, *(key for key, _ in question.options)])
+            choices = ", ".join([GIVEN, REFERENCE, *(key for key, _ in options)])
             raise CueLensError(f'{question.key} has no answer "{wanted}". Choose one of: {choices}.')
-    return ChosenAnswer(names, question.option_text(names[0]) or names[0])
+    return ChosenAnswer(names, kind.quoted(question, names[0]) if kind.is_answer(question, names[0]) else names[0])
 
 
 def answers_on_offer(evidence: Evidence) -> dict[str, str]:
@@ -115,8 +118,8 @@ def marks_of(evidence: Evidence, wanted: str = GIVEN, role: PassRole = PassRole.
         reply = made.reply
         fall, is_same = _fall(evidence, reply, chosen), reply.is_same_as(baseline)
         effect = fall if fall is None or abs(fall) > (floor or 0) else 0.0
-        gives_chosen = _gives(evidence.question, reply, chosen)
-        concerns_chosen = wanted == GIVEN or gives_chosen != _gives(evidence.question, baseline, chosen)
+        gives_chosen = _gives(evidence, reply, chosen)
+        concerns_chosen = wanted == GIVEN or gives_chosen != _gives(evidence, baseline, chosen)
         return EvidenceMark(
             number,
             made.omission,
@@ -142,7 +145,7 @@ def places_to_refine(evidence: Evidence, level: int) -> list[Omission]:
     """Returns what mattered at one level, strongest first. It looks at every answer, so the passes serve all."""
     strengths: dict[Omission, float] = {}
     has_reference = bool(reference_names(evidence.question, evidence.shown))
-    for wanted in (GIVEN, *([REFERENCE] if has_reference else []), *(key for key, _ in evidence.question.options)):
+    for wanted in (GIVEN, *([REFERENCE] if has_reference else []), *dict(single_options(evidence.question))):
         for mark in marks_of(evidence, wanted):
             if mark.matters and mark.omission.level == level:
                 strengths[mark.omission] = max(strengths.get(mark.omission, 0.0), abs(mark.effect or 1.0))
@@ -188,9 +191,13 @@ def _fall(evidence: Evidence, reply: PassReply, chosen: ChosenAnswer) -> float |
     return None if before is None or after is None else round(before - after, 4)
 
 
-def _gives(question: Question, reply: PassReply, chosen: ChosenAnswer) -> bool | None:
+def _gives(evidence: Evidence, reply: PassReply, chosen: ChosenAnswer) -> bool | None:
     if not reply.is_finished:
         return None
-    if question.option_text(chosen.names[0]) is not None:
+    question, kind = evidence.question, kind_of(evidence.question)
+    if reply.reading and chosen.names == reference_names(question, evidence.shown):  # it may be right by a tolerance
+        check = kind.compare(reply.reading, answer_key_of(question, evidence.shown))
+        return check is not None and check.is_right
+    if kind.is_answer(question, chosen.names[0]):
         return reply.reading in chosen.names
     return True if fold_text(reply.response) in map(fold_text, chosen.names) else None

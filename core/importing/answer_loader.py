@@ -331,7 +331,8 @@ class AnswerLoader:
             return stored.revision, ""
         if not (mention.text and known.text) and same_references(mention, known):
             return stored.revision, ""
-        with_options = mention if mention.options or not known.options else known
+        says_kind = mention.has_own_options or (mention.references and not known.has_own_options)
+        with_options = mention if says_kind else known
         asked = replace(
             known,
             text=mention.text or known.text,

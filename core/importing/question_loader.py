@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 
 from cuelens.core.formats.contents import Contents, IdKind
 from cuelens.core.records import Question
+from cuelens.core.scoring.kinds import kind_of
 from cuelens.core.study import Study, answers, clips, questions, staleness
 from cuelens.core.study.intervals import HOW_TO_SETTLE
 from cuelens.core.study.questions import StoredQuestion, on_video, reworded, wording_of
@@ -429,7 +430,7 @@ def _edit_key(question: Question, clip: str) -> tuple[object, ...]:
 
 
 def _has_reference_outside_options(question: Question) -> bool:
-    return bool(question.options) and not dict(question.options).keys() >= set(question.references)
+    return kind_of(question).picks_one and not dict(question.options).keys() >= set(question.references)
 
 
 def _adds_to(row: Question, stored: StoredQuestion) -> bool:
@@ -437,8 +438,8 @@ def _adds_to(row: Question, stored: StoredQuestion) -> bool:
     known = stored.question
     has_more = (
         (row.text and not known.text)
-        or (row.options and not known.options)
-        or (row.options and lists_all_options(row) and not lists_all_options(known))
+        or (row.has_own_options and not known.has_own_options)
+        or (row.has_own_options and lists_all_options(row) and not lists_all_options(known))
         or (row.references and not known.references)
         or ("utterance" in row.fields and "utterance" not in known.fields)
         or (row.videos and stored.clip is None)
@@ -449,8 +450,9 @@ def _adds_to(row: Question, stored: StoredQuestion) -> bool:
 def _completed(known: Question, other: Question) -> Question:
     """Returns `known`, with whatever only `other` says."""
     gains_utterance = "utterance" in other.fields and "utterance" not in known.fields
-    has_options = known.options and (lists_all_options(known) or not lists_all_options(other))
-    with_options = known if has_options or not other.options else other
+    has_options = known.has_own_options and (lists_all_options(known) or not lists_all_options(other))
+    tells_kind = other.has_own_options or (other.references and not (known.references or known.has_own_options))
+    with_options = other if tells_kind and not has_options else known
     return replace(
         known,
         text=other.text if gains_utterance or not known.text else known.text,

@@ -7,6 +7,7 @@ from difflib import SequenceMatcher
 from operator import attrgetter
 
 from cuelens.core.records import Kind, Option, Question
+from cuelens.core.scoring.kinds import kind_of
 from cuelens.core.scoring.kinds.several_options import listed_keys
 from cuelens.core.text import fold_text
 
@@ -51,14 +52,14 @@ def lists_all_options(question: Question) -> bool:
 def option_texts(question: Question) -> frozenset[str]:
     return (
         frozenset(fold_text(text) for _, text in question.options).difference(_PADDING_OPTIONS)
-        if lists_all_options(question)
+        if question.has_own_options and lists_all_options(question)
         else frozenset()
     )
 
 
 def same_options(first: Question, second: Question) -> bool:
     """Returns whether each letter means the same in both. A question that gives no options contradicts none."""
-    if first.options == second.options or not (first.options and second.options):
+    if first.options == second.options or not (first.has_own_options and second.has_own_options):
         return True
     if not (first.text and second.text and lists_all_options(first) and lists_all_options(second)):
         # A row without the question's text may know only some of the options.
@@ -110,7 +111,9 @@ def same_references(first: Question, second: Question) -> bool:
     """Returns whether neither contradicts the other. A result file often has only one of several references."""
     if first.references == second.references or not (first.references and second.references):
         return True
-    if first.options and second.options:
+    if first.has_own_options and second.has_own_options:
+        if first.kind is second.kind:
+            return kind_of(first).meaning(first) == kind_of(second).meaning(second)
         return set(first.references) == set(second.references)
     return bool(_reference_spellings(first) & _reference_spellings(second))
 
@@ -144,7 +147,8 @@ def _reference_spellings(question: Question) -> set[str]:
     keys = [key for key, _ in question.options]
     positions = [str(keys.index(key)) for key in question.references if key in keys]
     texts = [question.option_text(key) or key for key in question.references]
-    return {fold_text(text) for text in (*question.references, *texts, *positions)}
+    answers = kind_of(question).right_answers(question)
+    return {fold_text(text) for text in (*question.references, *texts, *positions, *answers)}
 
 
 def _folded(options: tuple[Option, ...]) -> list[tuple[str, str]]:

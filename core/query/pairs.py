@@ -29,7 +29,8 @@ class Pairs:
         if self._codes is None:
             return False
         codes = self._codes.take(indices)
-        return len(np.unique(codes[codes >= 0])) < np.count_nonzero(codes >= 0)
+        paired = codes[codes >= 0]
+        return len(np.unique(paired)) < len(paired)
 
     def leads(self, indices: Indices) -> Indices:
         """Returns the first question of each pair among these, and those that are in none."""

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from cuelens.core.evidence.records import Omission, PassRole, PlannedPass
 from cuelens.core.inference.prompts import fill_template, stock_wording, template_for
-from cuelens.core.records import Kind, Turn
+from cuelens.core.records import Turn
 
 from .base import PassPlanner
 
@@ -65,9 +65,11 @@ class WordPlanner(PassPlanner):
         assert self._question_span
         question, order, prompt = self.question, self.plan.shown.order, self.plan.prompt
         study_keys = order or [key for key, _ in question.options]
+        if not question.has_own_options:
+            return
         position, lacking = self._question_span[1], []
         for (shown_key, text), key in zip(question.shown_in(order).options, study_keys, strict=True):
-            lead_in = rf"(?<!\w){re.escape(shown_key)}\W{{1,5}}" if question.kind is Kind.CHOICE else r"(?<!\w)"
+            lead_in = rf"(?<!\w){re.escape(shown_key)}\W{{1,5}}" if question.is_lettered else r"(?<!\w)"
             pattern = re.compile(rf"{lead_in}({re.escape(text)})(?!\w)")
             match = pattern.search(prompt, position) or pattern.search(prompt, self._body[0], self._question_span[0])
             if match is None:
@@ -81,7 +83,7 @@ class WordPlanner(PassPlanner):
     def _words(self, span: TextSpan, word_of: str | None) -> list[PlannedPass]:
         """Returns a pass for each word of a span. `word_of` is as `Omission` has it, and None for the whole prompt."""
         if word_of:
-            place = f"option {word_of}" if self.question.kind is Kind.CHOICE else "the labels"
+            place = f"option {word_of}" if self.question.is_lettered else "the labels"
             text = self.question.option_text(word_of) or ""
         else:
             place, text = ("the prompt", "") if word_of is None else ("the question", self.question.text)

@@ -11,13 +11,25 @@ from cuelens.core.formats.tables.cell_styles import reference_texts
 from cuelens.core.formats.tables.layout import list_ids
 from cuelens.core.importing.datasets import bare_id
 from cuelens.core.records import Question
+from cuelens.core.scoring.kinds import kind_of
 from cuelens.core.text import count_of
+
+
+def _references(question: Question) -> object:
+    kind = kind_of(question)
+    if kind.needs_judge or (kind.picks_one and question.has_own_options):
+        return frozenset(text.strip() for text in reference_texts(question))
+    return kind.meaning(question)
+
 
 # The parts of a question that must survive, each in a form that ignores differences of no consequence.
 _PARTS: dict[str, Callable[[Question], object]] = {
     "text": lambda question: question.text.strip(),
-    "options": lambda question: (question.kind, tuple(text.strip() for _, text in question.options)),
-    "references": lambda question: frozenset(text.strip() for text in reference_texts(question)),
+    "options": lambda question: (
+        question.kind,
+        tuple(text.strip() for _, text in question.options if question.has_own_options),
+    ),
+    "references": _references,
     "interval": lambda question: (round(question.start or 0, 6), question.end and round(question.end, 6)),
 }
 
@@ -57,10 +69,15 @@ def _differing_parts(expected: Question, actual: Question) -> list[str]:
     names = []
     # Most questions are equal to the letter, which is quicker to see.
     if any(
-        getattr(expected, name) != getattr(actual, name) for name in ("text", "options", "references", "start", "end")
+        getattr(expected, name) != getattr(actual, name)
+        for name in ("text", "kind", "options", "references", "start", "end")
     ):
         names = [name for name, part in _PARTS.items() if part(expected) != part(actual)]
-        if "options" not in names and list(dict(expected.options)) != list(dict(actual.options)):
+        if (
+            "options" not in names
+            and expected.has_own_options
+            and list(dict(expected.options)) != list(dict(actual.options))
+        ):
             names.append("letters")
     if expected.task != actual.task:
         names.append("task")

@@ -9,17 +9,20 @@ from functools import cached_property
 from itertools import zip_longest
 from pathlib import Path
 
+from cuelens.core.formats.answer_kinds import KIND_COLUMN
 from cuelens.core.formats.tables import cell_styles, cells
 from cuelens.core.formats.tables.layout import Layout, clear_cells
 from cuelens.core.formats.tables.settings import setting_in
 from cuelens.core.formats.tables.table import Row, Table, cell_text
 from cuelens.core.formats.tables.writing import RowToWrite, write_rows
 from cuelens.core.records import Kind, Option, Question
+from cuelens.core.scoring.kinds import kind_of
 
 from .columns import Columns
 from .dependent_columns import UpdateCell, find_dependent_columns
 from .numbers import FIRST_POSITION
 from .parsing import read_plain
+from .reference_cells import is_recognisable, reference_cell
 
 
 class PlainLayout(Layout):
@@ -42,10 +45,13 @@ class PlainLayout(Layout):
         elif new.text != old.text and new.text:
             self._put(row, "question", [new.text])
         has_listed_options = old.is_lettered and not self._original_columns.has_options
-        if (new.kind, new.options) != (old.kind, old.options) and not (self._has_inferred_labels or has_listed_options):
+        has_other_options = (_choices_of(new), _labels_of(new)) != (_choices_of(old), _labels_of(old))
+        if has_other_options and not (self._has_inferred_labels or has_listed_options):
             self._set_options(row, old, new)
         if (new.options, new.references) != (old.options, old.references):
             self._set_references(row, old, new)
+        if row.get(KIND_COLUMN) or (_is_rewritten(old, new) and not is_recognisable(new)):
+            row[KIND_COLUMN] = new.kind.value
         if (new.start, new.end) != (old.start, old.end):
             self._set_interval(row, old, new)
         for name, update in self._dependent_columns.items():
@@ -138,16 +144,15 @@ class PlainLayout(Layout):
         self._put(row, "question", [before + new.text + listing if listing else new.text + lines])
 
     def _set_options(self, row: Row, old: Question, new: Question) -> None:
-        choices = new.options if new.kind is Kind.CHOICE else ()
+        choices = _choices_of(new)
         is_lettered = any(cell_text(row.get(self._columns.of.get(key, ""))).strip() for key in self._columns.letters)
         if is_lettered or not self._has("choices"):
             self._set_letter_columns(row, dict(choices))
         if self._has("choices") and (not is_lettered or cell_text(row.get(self._columns.of["choices"]))):
             self._set_choices(row, choices)
-        if Kind.LABEL in (old.kind, new.kind):
-            labels = [text for _, text in new.options if new.kind is Kind.LABEL]
+        if _labels_of(old) or _labels_of(new):
             for name in self._ensure_columns("labels"):
-                row[name] = cell_styles.list_like(self.example_cell(row, name) or "", labels)
+                row[name] = cell_styles.list_like(self.example_cell(row, name) or "", _labels_of(new))
 
     def _set_letter_columns(self, row: Row, texts: dict[str, str]) -> None:
         for index, letter in enumerate(string.ascii_uppercase):
@@ -168,6 +173,11 @@ class PlainLayout(Layout):
         self._put(row, "choices", [text for _, text in options])
 
     def _set_references(self, row: Row, old: Question, new: Question) -> None:
+        columns = self._ensure_columns("answer") if new.references and not kind_of(new).picks_one else []
+        if len(columns) == 1 and (cell := reference_cell(row.get(columns[0], ""), old, new)) is not None:
+            row[columns[0]] = cell
+            clear_cells(row, self._columns.all.get("answer_index", ()))  # which would overrule it
+            return
         keys = list(dict(new.options))
         first = FIRST_POSITION.get(self._numbers_mean, 0)
         position = [str(first + keys.index(key)) for key in new.references if key in keys][:1]  # a cell holds only one
@@ -199,6 +209,20 @@ class PlainLayout(Layout):
                         row[name] = cell_styles.time_like(self.example_cell(row, name), seconds)
 
 
+def _choices_of(question: Question) -> tuple[Option, ...]:
+    return question.options if question.is_lettered else ()
+
+
+def _labels_of(question: Question) -> list[str]:
+    return [text for _, text in question.options] if question.has_own_options and not question.is_lettered else []
+
+
+def _is_rewritten(old: Question, new: Question) -> bool:
+    """Returns whether a row changes in a way that may give it another kind. One number for another does not."""
+    is_same_form = new.kind in (Kind.NUMBER, Kind.SPAN) and old.id == new.id
+    return old.kind is not new.kind or (not is_same_form and (old.text, old.references) != (new.text, new.references))
+
+
 def _next_name(name: str) -> str:
     """Returns the name of the next column in a series: option_c after option_b, and a4 after a3."""
     if number := re.search(r"\d+$", name):
@@ -208,8 +232,7 @@ def _next_name(name: str) -> str:
 
 def write_new_table(out: Path, questions: Sequence[Question]) -> None:
     """Writes questions under CueLens's usual column names. It is for those that cannot go back into their own file."""
-    choices = (question for question in questions if question.kind is Kind.CHOICE)
-    last_letter = max((key for question in choices for key, _ in question.options if len(key) == 1), default="")
+    last_letter = max((key for question in questions for key, _ in _choices_of(question) if len(key) == 1), default="")
     letters = [letter for letter in string.ascii_uppercase if letter <= last_letter]
     rows = [_usual_row(question, letters) for question in questions]
     wanted = {"id", "question", *letters, *(name for row in rows for name, value in row.items() if value != "")}
@@ -225,7 +248,7 @@ def write_new_table(out: Path, questions: Sequence[Question]) -> None:
 
 
 def _usual_row(question: Question, letters: Sequence[str]) -> Row:
-    choices = dict(question.options) if question.kind is Kind.CHOICE else {}
+    choices = dict(_choices_of(question))
     has_many = len(choices) > len(string.ascii_uppercase)
     return {
         "id": question.id,
@@ -236,8 +259,9 @@ def _usual_row(question: Question, letters: Sequence[str]) -> Row:
         "question": question.text,
         **{letter: "" if has_many else choices.get(letter, "") for letter in letters},
         "choices": json.dumps(list(choices.values()), ensure_ascii=False) if has_many else "",
-        "labels": " | ".join(text for _, text in question.options if question.kind is Kind.LABEL),
+        "labels": " | ".join(_labels_of(question)),
         "answer": " | ".join(question.references),
+        KIND_COLUMN: "" if is_recognisable(question) else question.kind.value,
         "start": "" if question.start is None else question.start,
         "end": "" if question.end is None else question.end,
     }

@@ -11,6 +11,7 @@ from dataclasses import replace
 from typing import Any
 
 from cuelens.core.records import Kind, Option, Question
+from cuelens.core.scoring.kinds import kind_of
 from cuelens.core.text import fold_text, parse_number
 
 from . import cells
@@ -26,11 +27,13 @@ def reference_texts(question: Question) -> list[str]:
 
 def close_letter_gaps(question: Question) -> Question:
     """Returns a question with its options lettered A, B, C, for formats that know an option only by its position."""
-    if question.kind is not Kind.CHOICE:
+    if not question.is_lettered:
         return question
     new_keys = dict(zip(dict(question.options), cells.option_keys(len(question.options)), strict=False))
     options = tuple(Option(new_keys[key], text) for key, text in question.options)
-    return replace(question, options=options, references=tuple(new_keys.get(key, key) for key in question.references))
+    kind = kind_of(question)
+    references = tuple(kind.with_keys(answer, new_keys) for answer in kind.right_answers(question))
+    return replace(question, options=options, references=references)
 
 
 def blank_like(example: Any) -> Any:

@@ -1,8 +1,8 @@
 """Reads the number that a reply gives to a question without options.
 
 An announced number counts. Otherwise the reply must assert only one, in all of it, in a last sentence that sums up, or
-in its first sentence. Numbers that name a frame, give a time or count something else are passed over. A range or a
-bound is no answer.
+in its first sentence. Numbers that name a frame, give a time or a date, repeat the question or count something else are
+passed over. A range or a bound is no answer.
 """
 
 import re
@@ -16,6 +16,7 @@ from .numbers import is_count
 from .option_matcher import OptionMatcher, ends_clause
 from .reply import SENTENCE
 from .results import Mention, Reading
+from .stems import stems_of
 
 _SMALL = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
 _WORDS = {word: float(value) for value, word in enumerate(f"{_SMALL} seventeen eighteen nineteen".split())}
@@ -27,7 +28,7 @@ _WORD, _SCALE = "|".join(sorted(_WORDS, key=len, reverse=True)), "|".join(_SCALE
 _BELOW_100 = rf"(?:(?:{'|'.join(_TENS)})[- ](?:{'|'.join(_SMALL.split()[1:10])})|{_WORD})\b"
 _NUMBER = re.compile(
     r"(?:(?<![A-Za-z\d.:/])(?P<digits>(?:(?<![\w)-])-)?(?:\d{1,3}(?:,\d{3}){1,4}(?!\d)|\d{1,15}(?:,\d\d?(?![\d,]))?)"
-    rf"(?:\.\d{{1,20}})?|\.\d{{1,20}})(?![:/.]?\d)(?: (?:{_SCALE})\b)?"
+    rf"(?:\.\d{{1,20}})?|\.\d{{1,20}})(?![:/.e]?\d)(?: (?:{_SCALE})\b)?"
     rf"|\b(?:{_BELOW_100}|a(?= (?:{_SCALE})))(?: (?:{_SCALE})\b(?:(?: and)? {_BELOW_100})?){{0,3}}"
     rf"|\b(?:{'|'.join(_ADVERBS)})\b|(?P<chinese>[零一二三四五六七八九两十]{{1,3}})(?=[个次人只件条张把位下遍回。]|\Z))"
     r"(?: and a half\b)?",
@@ -44,7 +45,14 @@ _BOUND_BEFORE = re.compile(
 _BOUND_AFTER = re.compile(r"\+(?! ?\d)| (?:\w+ )?or (?:more|fewer|less)\b|.?以[上下]", re.I)
 _RANGE = re.compile(r" ?(?:-|~|to|(?:\w+ )?or(?: maybe| perhaps)?) ?", re.I)
 _SUMS_UP = re.compile(r"\b(?:total\w*|altogether|overall|in all|therefore|thus|so|hence|makes|making)\b|=|共", re.I)
+_TOTAL = re.compile(r"\btotal of\b", re.I)
 _TURNS = re.compile(r"\b(?:but|however|then|another|more|again|later|also)\b", re.I)
+_ITEMISES = re.compile(r"[:(]|\binclud|\bof wh", re.I)
+_DATE = re.compile(
+    r"\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.? (?:\d{4}|\d\d?(?:, \d{4})?)\b"
+    r"|(?:\b(?i:in|from|between|since|until|of) |\()(?:1[5-9]|20)\d\d\b(?: ?(?:-|to|and) ?\d{4}\b)?"
+)
+_HOW_MANY = re.compile(r"\b(?:how many|number of) ((?:\w+ ?){1,3})", re.I)
 _NOT_ONE = re.compile(r"\b(?:no|the|which|other) one\b|\bone by one\b|\bone (?:at a time|after)\b|\bat once\b", re.I)
 
 
@@ -61,6 +69,7 @@ def read_number(reply: str, matcher: OptionMatcher) -> Reading:
             return _reading(text, numbers, _result_of_sum(text, numbers, number), ANNOUNCED)
 
     asserted = [number for number in numbers if _is_asserted(text, number, matcher.question)]
+    asserted = _without_asides(text, asserted, matcher.question)
     if not asserted:
         if nothing := _NOTHING.match(text):
             return Reading("0", "the reply says that there is none", nothing.span(1))
@@ -98,8 +107,34 @@ def _is_asserted(text: str, number: Mention, question: str) -> bool:
         return False
     if any(match.start() <= number.start < match.end() for match in _NOT_ONE.finditer(text, start, number.end + 12)):
         return False
+    name = re.search(r"[A-Za-z]{4,} \Z", text[start : number.start])
+    if name and number.key.isdecimal() and re.search(rf"\b{name[0]}{number.key}\b", question, re.I):  # "in take 2"
+        return False
     is_alone = ends_clause(text, number.end)
     return is_count(text, number, is_alone, question) or bool(_BOUND_BEFORE.search(text, start, number.start))
+
+
+def _without_asides(text: str, numbers: list[Mention], question: str) -> list[Mention]:
+    """Leaves out dates and the question's own numbers, where others remain. A number before its noun always stays."""
+    if len({number.key for number in numbers}) < 2:
+        return numbers
+    dates = [match.span() for match in _DATE.finditer(text)]
+    asked, how_many = {number.key for number in _numbers_in(question)}, _HOW_MANY.search(question)
+    counted = (
+        set(stems_of(how_many[1])) - set(stems_of("is are was were do does did has have of the in"))
+        if how_many
+        else set()
+    )
+
+    def is_aside(number: Mention) -> bool:
+        if any(start <= number.start < end for start, end in dates):
+            return True
+        next_word = re.compile(r" ?(\w*)").match(text, number.end)
+        is_owned = re.search(r"\bof \w+ \Z", text[max(0, number.start - 12) : number.start])  # "3 of his 45 races"
+        counts_it = next_word is not None and not counted.isdisjoint(stems_of(next_word[1])) and not is_owned
+        return number.key in asked and not counts_it
+
+    return [number for number in numbers if not is_aside(number)] or numbers
 
 
 def _result_of_sum(text: str, numbers: list[Mention], first: Mention) -> Mention:
@@ -111,20 +146,21 @@ def _result_of_sum(text: str, numbers: list[Mention], first: Mention) -> Mention
 def _in_conclusion(text: str, asserted: list[Mention]) -> Mention | None:
     """Returns the one number after the last word that sums up, or just before it, as in "5 in total"."""
     last = asserted[-1]
-    cues = list(_SUMS_UP.finditer(text, max(asserted[-2].end, last.start - 80), last.end + 24))
-    return last if cues else None
+    cue = _SUMS_UP.search(text, max(asserted[-2].end, last.start - 80), last.end + 24)
+    is_second_total = _TOTAL.search(text, 0, asserted[-2].end)
+    return last if cue and not is_second_total else None
 
 
 def _in_opening(text: str, asserted: list[Mention]) -> Mention | None:
     """Returns the number of a first clause that the rest only explains, as in "Three: two men and one woman"."""
     first, second = asserted[:2]
     sentence = SENTENCE.match(text, first.start)
-    is_apart = sentence is not None and (
-        sentence.end() <= second.start or re.search("[:(]", text[first.end : second.start])
-    )
+    is_itemised = _ITEMISES.search(text, first.end, second.start) is not None
+    is_apart = is_itemised or (sentence is not None and sentence.end() <= second.start)
     in_first_sentence = not re.search(r"[.!?。]\s", text[: first.start])
     parts = [float(number.key) for number in asserted[1:] if number.key != first.key]
-    is_explained = sum(parts) == float(first.key) or not text[: first.start].strip()
+    are_parts = sum(parts) == float(first.key) or (is_itemised and max(parts) < float(first.key))
+    is_explained = are_parts or not text[: first.start].strip()
     return first if is_apart and in_first_sentence and is_explained and not _TURNS.search(text, first.end) else None
 
 

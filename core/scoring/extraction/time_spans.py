@@ -29,7 +29,7 @@ _FORMS = (
     rf"({_TIME})(?: mark)?[\]>)\"' ]{{0,4}}{_TO}[\[<(\"' ]{{0,4}}{_ROUGHLY}({_TIME})",
     rf"\bbetween {_ROUGHLY}({_TIME})(?: mark)? and {_ROUGHLY}({_TIME})",
     rf"{_START}[^\d\n]{{0,24}}({_TIME})[^\d]{{0,80}}?{_END}[^\d\n]{{0,24}}({_TIME})",
-    rf"[\[({{]\s*[\"']?({_TIME})[\"']?\s*[,; ]\s*[\"']?({_TIME})[\"']?\s*(?:,\s*-?[\d.e-]+\s*)?[\])}}]",
+    rf"[\[({{]\s*[\"']?(-?{_TIME})[\"']?\s*[,; ]\s*[\"']?({_TIME})[\"']?\s*(?:,\s*-?[\d.e-]+\s*)?[\])}}]",
     rf"<({_TIME})>\s*<({_TIME})>",
     rf"\A\s*({_TIME})\s*[,; ]\s*({_TIME})[\s.]*\Z",
 )
@@ -71,6 +71,8 @@ def _spans_in(text: str) -> Iterator[Mention]:
 
 
 def _seconds(written: str) -> float | None:
+    if written.startswith("-"):  # a model that predicts a centre and a width may start before the clip does
+        return 0.0
     if ":" in written:
         return parse_time(written.lower().removesuffix("秒"))
     return sum(float(amount) * (60 if is_minutes else 1) for amount, is_minutes in _PARTS.findall(written))

@@ -60,7 +60,7 @@ class Choice(OneOption):
 
     def words(self, question: Question, answer: str) -> str:
         text = question.option_text(answer)
-        return answer if text is None else f"{answer}. {text}"
+        return f"{answer}. {text}" if text else answer
 
     def options_in_prompt(self, options: Sequence[Option]) -> str:
         return "\n".join(f"{key}. {text}" for key, text in options)

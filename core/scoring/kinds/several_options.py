@@ -70,7 +70,7 @@ class ListOfOptions(AnswerKind):
 
     def _option_words(self, question: Question, answer: str) -> list[str]:
         texts = dict(question.options)
-        return [key if texts.get(key, key) == key else f"{key}. {texts[key]}" for key in self.keys_in(answer)]
+        return [key if texts.get(key) in (None, "", key) else f"{key}. {texts[key]}" for key in self.keys_in(answer)]
 
 
 class MultiSelect(ListOfOptions):
