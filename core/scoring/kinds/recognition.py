@@ -6,7 +6,7 @@ no doubt, and its references stay as they were written. An open question that is
 
 import re
 import string
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -20,6 +20,7 @@ from .several_options import listed_keys
 from .span import spans_in
 
 _LONGEST_REFERENCE = 2000  # characters; a longer one is prose
+_NEARLY_ALL = 0.8  # of a task's questions, which then have one form
 _FEWEST_OF_A_TASK = 4  # so many questions of one form make a task of that kind, in a file that is mostly prose
 _ANY_NUMBER_OF = re.compile(
     r"\b(?:all that (?:apply|are)|one or more (?:of the|options|answers|correct|choices)"
@@ -71,12 +72,14 @@ def recognise_kinds(questions: Sequence[Question]) -> list[Question]:
     forms = {index: _form_of(questions[index]) for indices in open_by_task.values() for index in indices}
     is_mostly_prose = 2 * list(forms.values()).count(None) > len(forms)
     for indices in open_by_task.values():
-        is_alike = len({forms[index] for index in indices}) == 1
-        fills_task = is_alike and (not is_mostly_prose or len(indices) >= _FEWEST_OF_A_TASK)
+        ((usual, count),) = Counter(forms[index] for index in indices).most_common(1)
+        fills_task = count >= _NEARLY_ALL * len(indices) and (not is_mostly_prose or count >= _FEWEST_OF_A_TASK)
         for index in indices:
-            form = forms[index]
-            if form and _is_meant(questions[index], form, fills_task, is_mostly_prose):
-                recognised[index] = as_kind(questions[index], form)
+            question, form = questions[index], forms[index]
+            if fills_task and usual is Kind.SPAN:  # whatever its words, and two times in the wrong order are no numbers
+                form = usual if spans_in(question.references) else None if form is Kind.NUMBER else form
+            if form and _is_meant(question, form, fills_task and form is usual, is_mostly_prose):
+                recognised[index] = as_kind(question, form)
     return recognised
 
 
@@ -153,7 +156,7 @@ def _form_of(question: Question) -> Kind | None:
         return Kind.ORDERING
     if not any(character.isdigit() for character in references[0][:12]):
         return None
-    is_measure = asks_for_a_count(question.text) or _QUANTITY.search(question.text)
+    is_measure = _asks_for_a_number(question)
     if (spans := spans_in(references)) and not is_measure and all(start < end for start, end in spans):
         is_years = len(_YEAR.findall(" ".join(references))) == 2 * len(spans) and "[" not in references[0]
         if not (is_years or (len(references) == 1 and parse_quantity(references[0]))):
@@ -168,8 +171,11 @@ def _is_meant(question: Question, form: Kind, fills_task: bool, is_mostly_prose:
     first = question.references[0]
     if form is Kind.SPAN:
         return first.startswith("[") or (not is_mostly_prose and _TIME.search(question.text) is not None)
-    asks_for_one = asks_for_a_count(question.text) or _QUANTITY.search(question.text) is not None
-    return without_tolerance(first) != first or (asks_for_one and not is_mostly_prose)
+    return without_tolerance(first) != first or (_asks_for_a_number(question) and not is_mostly_prose)
+
+
+def _asks_for_a_number(question: Question) -> bool:
+    return asks_for_a_count(question.text) or _QUANTITY.search(question.text) is not None
 
 
 def _implied_options(references: Sequence[str]) -> tuple[Option, ...]:

@@ -66,6 +66,11 @@ def test_numbers_among_prose_stay_open_unless_they_fill_a_task():
     assert [question.kind for question in recognise_kinds(prose + counts)] == [Kind.OPEN] * 9 + [Kind.NUMBER] * 4
 
 
+def test_a_few_odd_rows_do_not_keep_a_task_from_being_spans():
+    questions = [plain("She sits.", "2 | 6")] * 8 + [plain("He counts how many.", "1 | 4"), plain("She eats.", "9 | 3")]
+    assert [question.kind for question in recognise_kinds(questions)] == [Kind.SPAN] * 9 + [Kind.OPEN]
+
+
 def test_several_references_without_a_cue_are_in_doubt():
     assert lists_options_in_doubt(recognised("Which part moves?", "A | C", PARTS))
     assert not lists_options_in_doubt(SEVERAL)
