@@ -1,7 +1,7 @@
 """Times imports of made-up files, against `json.loads` of their rows, and against an import of a tenth of them.
 
 With --replies it times the two imports in which reading the replies takes longest: distinct prose, and 20,000 replies
-of 50 KB. With --against COMMIT, it sets smaller ones against the same imports by that commit's code.
+of 50 KB. With --against COMMIT..., it sets smaller ones against the same imports by each commit's code.
 
 Times are the processor's. Each import runs in a new process, so that the peak of memory is that import's alone.
 """
@@ -117,22 +117,28 @@ def _time_replies() -> None:
     note(f"20,000 replies of 50 KB ({long.megabytes:,.0f} MB)", long.seconds)
 
 
-def _compare_replies(commit: str) -> None:
-    with tempfile.TemporaryDirectory() as code:
-        package = Path(code, "cuelens")
-        package.mkdir()
-        (package / "__init__.py").touch()
-        archive = subprocess.check_output(
-            ["git", "archive", commit, "core", "resources"], cwd=Path(__file__).parents[1]
-        )
-        subprocess.run(["tar", "x"], input=archive, cwd=package, check=True)
+def _compare_replies(commits: list[str]) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        codes = {commit: _check_out(commit, Path(scratch, str(number))) for number, commit in enumerate(commits)}
         for name, variant, questions, runs in (
-            ("55,500 replies in prose", VARIANTS["prose"], 1_500, 37),
-            ("1,000 replies of 50 KB", LONG_REPLIES, 100, 10),
+            ("50,000 in prose", VARIANTS["prose"], 2_500, 20),
+            ("1,000 of 50 KB", LONG_REPLIES, 500, 2),
         ):
-            now, then = measure(variant, questions, runs), measure(variant, questions, runs, Path(code))
-            step = f"{name} ({now.megabytes:,.0f} MB against {then.megabytes:,.0f})"
-            faster(step, now.seconds, then.seconds, AGAINST_A_COMMIT)
+            now = measure(variant, questions, runs)
+            for commit, code in codes.items():
+                then = measure(variant, questions, runs, code)
+                step = f"{name}, against {commit} ({now.megabytes:,.0f} MB, {then.megabytes:,.0f} MB)"
+                faster(step, now.seconds, then.seconds, AGAINST_A_COMMIT)
+
+
+def _check_out(commit: str, folder: Path) -> Path:
+    """Puts a commit's package into a new folder, and returns that."""
+    package = folder / "cuelens"
+    package.mkdir(parents=True)
+    (package / "__init__.py").touch()
+    archive = subprocess.check_output(["git", "archive", commit, "core", "resources"], cwd=Path(__file__).parents[1])
+    subprocess.run(["tar", "x"], input=archive, cwd=package, check=True)
+    return folder
 
 
 def main() -> None:
@@ -141,7 +147,7 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=37)
     parser.add_argument("--variant", nargs="+", choices=[*VARIANTS, "all"], default=["usual"])
     parser.add_argument("--replies", action="store_true")
-    parser.add_argument("--against", metavar="COMMIT")
+    parser.add_argument("--against", nargs="+", metavar="COMMIT")
     arguments = parser.parse_args()
     if arguments.against:
         _compare_replies(arguments.against)

@@ -30,6 +30,7 @@ WEAK_LEAD = 1.0  # reopens a choice that the ids leave open
 CLEAR_LEAD = 2.0  # confirms what the ids suggest
 _DECISIVE_LEAD = 3.3  # contradicts what the ids suggest
 _END_OF_REPLY = 500  # characters
+_FIRST_LOOK = 40  # replies
 _MIN_IDS = 5  # fewer ids than these show no pattern
 _NUMBERED_ID = re.compile(r"(.*?)([0-9]{1,9})")
 _SHIFTS = {Numbering.PLUS_ONE: 1, Numbering.MINUS_ONE: -1}
@@ -72,9 +73,14 @@ class JoinEvidence:
     def may_name_videos(self) -> bool:
         return any(self.mentions[index].videos or self.mentions[index].fields for index in self._sample)
 
-    def lead(self, join: Join, rival: Join) -> float:
+    def has_decisive_lead(self, join: Join, rival: Join) -> bool:
+        """Returns whether `lead` is decisive. A join that is behind on a part of the replies is not tried on all."""
+        is_behind = self.lead(join, rival, every=len(self._replies) // _FIRST_LOOK + 1) < -WEAK_LEAD
+        return not is_behind and self.lead(join, rival) >= _DECISIVE_LEAD
+
+    def lead(self, join: Join, rival: Join, every: int = 1) -> float:
         """Returns by how many standard errors the replies are right more often under `join` than under `rival`."""
-        pairs = [(self._is_right(index, join), self._is_right(index, rival)) for index in self._replies]
+        pairs = [(self._is_right(index, join), self._is_right(index, rival)) for index in list(self._replies)[::every]]
         wins, losses = pairs.count((True, False)), pairs.count((False, True))
         return (wins - losses) / sqrt(wins + losses or 1)
 
@@ -223,14 +229,17 @@ def check_numbering(evidence: JoinEvidence, dataset: Dataset) -> None:
     has_other_videos = evidence.may_name_videos and evidence.other_clip_share(dataset, dataset.with_id) > 0.5
     for numbering, shift in _SHIFTS.items():
         shifted = _join_under(numbering, evidence, dataset)
-        lead = evidence.lead(shifted, dataset.with_id)
         if not all_match and (evidence.all_match(shifted) or _range_offset(evidence, dataset) == -shift):
             sign = "they fit better"
-        elif lead >= _DECISIVE_LEAD:
+        elif evidence.has_decisive_lead(shifted, dataset.with_id):
             sign = "its replies match the references far more often"
         elif has_other_videos and evidence.other_clip_share(dataset, shifted) == 0:
             sign = "its videos are the right ones"
-        elif shift < 0 and lead > -CLEAR_LEAD and _starts_at_second_question(evidence, dataset):
+        elif (
+            shift < 0
+            and _starts_at_second_question(evidence, dataset)
+            and evidence.lead(shifted, dataset.with_id) > -CLEAR_LEAD
+        ):
             sign = "they start with the first question"
         else:
             continue

@@ -8,4 +8,4 @@ RULES_VERSION = 6
 
 # The version, and a digest of what its rules make of a corpus of replies. tests/core/scoring/test_rules_version.py
 # fails when the rules stop matching it, and gives the new values.
-RULES_DIGEST = "6-9cb7ff145003915b"
+RULES_DIGEST = "6-a508f6fd2602cf30"

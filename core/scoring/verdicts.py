@@ -7,6 +7,7 @@ the question's words, which lets `assessment_cache` cache the second.
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 from cuelens.core.records import AS_IT_IS, Finish, Outcome, Question, Shown, Verdict, VerdictSource
@@ -40,6 +41,9 @@ _NO_REPLY = Verdict(VerdictSource.RULES, Outcome.MISSING, _AUTHOR, reason="there
 _OPEN = Verdict(VerdictSource.RULES, Outcome.UNJUDGED, _AUTHOR, reason="an open answer needs a judge or a reviewer")
 _OPEN_AND_TRANSFORMED = Verdict(VerdictSource.RULES, Outcome.UNJUDGED, _AUTHOR, reason=_NO_MAPPING)
 _EQUAL = Verdict(VerdictSource.RULES, Outcome.RIGHT, _AUTHOR, reason="the reply is the reference, word for word")
+
+# A matcher takes longer to make ready than a reply takes to read, and an import tries the same questions for each file.
+_matcher_for = lru_cache(maxsize=1024)(OptionMatcher)
 
 
 class Assessment(NamedTuple):
@@ -109,7 +113,7 @@ class ReplyReader:
 
     def __init__(self, question: Question) -> None:
         self._question, self._kind = question, kind_of(question)
-        self._matcher = OptionMatcher(question.options, question.text)
+        self._matcher = _matcher_for(question.options, question.text)
 
     def read(self, response: str, stale: bool, shown: Shown, finish: Finish | None) -> Reading | Verdict:
         """Returns the reply's reading. If the rules must not read it, returns their verdict, which says why."""

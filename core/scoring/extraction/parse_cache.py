@@ -63,7 +63,7 @@ def read_cached(reply: str, matcher: OptionMatcher, read: Callable[[str, OptionM
     for entry in cached:
         if entry and entry.holds_for(matcher):
             return entry.reading
-    if not cached:  # recording is not worth it for a reply that comes only once
+    if len(cached) < _MOST_READINGS:  # recording is not worth it for a reply that comes only a few times
         cached.append(None)
         return read(reply, matcher)
     recorder = _RecordingMatcher(matcher)
@@ -74,5 +74,5 @@ def read_cached(reply: str, matcher: OptionMatcher, read: Callable[[str, OptionM
 
 @lru_cache(maxsize=8192)
 def _cached_readings(reply: str) -> list[_CachedReading | None]:
-    """Returns the list of one reply's cached readings, for the caller to fill. None marks that it was seen once."""
+    """Returns the list of one reply's cached readings, for the caller to fill. Each None marks that it was seen."""
     return []
