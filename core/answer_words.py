@@ -40,9 +40,17 @@ def outcome_words(outcome: Outcome | None) -> str:
     return "no reply" if outcome is Outcome.MISSING else outcome.replace("_", " ")
 
 
+def mark_words(verdict: Verdict) -> str:
+    """Returns a verdict's score with its scale, as in "3 of 5", or alone where it has none. It may have no score."""
+    scale = f" of {verdict.top_mark:g}" if verdict.top_mark else ""
+    return "" if verdict.score is None else f"{verdict.score:g}{scale}"
+
+
 def result_notes(question: Question, answer: Answer) -> list[str]:
-    """Returns a span's IoU, and a few words for each thing that cut the answer short or puts its verdict in doubt."""
-    notes = list(filter(None, [iou_words(question, answer)]))
+    """Returns its IoU or mark, and a few words for each thing that cut it short or puts its verdict in doubt."""
+    final = answer.assessment.final
+    mark = mark_words(final) if final.top_mark and not final.fault else ""
+    notes = list(filter(None, [iou_words(question, answer), mark]))
     if answer.finish in _ENDINGS:
         notes.append(_ENDINGS[answer.finish])
     elif answer.assessment.final.outcome is Outcome.MISSING and answer.fields.get("error"):
@@ -65,7 +73,7 @@ def result_words(question: Question, answer: Answer) -> str:
 def headline(question: Question, answer: Answer) -> str:
     """Returns the result and the answer that was read, such as "Wrong: B. two"."""
     words, reading = result_words(question, answer), answer.assessment.reading
-    return f"{words}: {option_words(question, reading)}" if reading else words
+    return f"{words}: {kind_of(question).short_words(question, reading)}" if reading else words
 
 
 def asked_words(question: Question, answer: Answer) -> str:
@@ -97,7 +105,7 @@ def verdict_words(verdict: Verdict) -> tuple[str, str]:
     if verdict.retired:
         notes.append("retired: the question has changed")
     who = f"{verdict.source.capitalize()} ({', '.join(notes)})" if notes else verdict.source.capitalize()
-    outcome = outcome_words(verdict.outcome) + ("" if verdict.score is None else f" ({verdict.score:g})")
+    outcome = outcome_words(verdict.outcome) + ("" if verdict.score is None else f" ({mark_words(verdict)})")
     why = ", ".join(filter(None, [verdict.reading and f"read {verdict.reading}", verdict.reason]))
     return f"{who}: {outcome}", why
 

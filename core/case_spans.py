@@ -128,5 +128,8 @@ def _crowd(question: Question, title: str, colour: Colour, runs: Sequence[RunSum
     bars = [bar for summary in runs if (bar := bar_of(question, summary.answer, shown))]
     bars.sort(key=lambda bar: (-closeness(bar) if shown.verdicts else 0.0, bar.span))
     ends = dict.fromkeys(bar.verdict for bar in bars[:1] + bars[-1:] if bar.verdict)
-    notes = [" to ".join(ends), f"{len(runs) - len(bars)} without a span" if len(bars) < len(runs) else ""]
+    notes = [
+        " to ".join(ends).replace("to IoU", "to"),
+        f"{len(runs) - len(bars)} without a span" if len(bars) < len(runs) else "",
+    ]
     return SpanLane(title, colour, bars, "; ".join(filter(None, notes)), is_crowd=True)

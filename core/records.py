@@ -167,12 +167,18 @@ class Verdict(NamedTuple):
     derived: bool = False  # the benchmark authors' rule as applied by an importer
     fault: str = ""  # why the file itself shows that the verdict is no judgement, such as a random pick
     unsure: bool = False  # whether the judge that gave it says that it may well be mistaken
+    top_mark: float | None = None  # what `score` is out of, where that is a known scale above 1
     retired: bool = False  # given against a reference, wording or interval that has changed since
     span: tuple[int, int] | None = None  # the part of the reply that decided
     rival: str | None = None  # the option that the reply's words name, where its letter names another
     denied: tuple[str, ...] = ()  # the options that a reply without an answer negates
     settles: bool = False  # a reviewer's choice between reviewers who differ
     closeness: float | None = None  # by the rules, from 0 to 1, in its kind's measure, such as a span's IoU
+
+    @property
+    def mark(self) -> float | None:
+        """Its score, if that is a mark. A judge's without a scale is not: the default judge's is a probability."""
+        return self.score if self.top_mark or self.source is VerdictSource.RECORDED else None
 
 
 @dataclass(slots=True)

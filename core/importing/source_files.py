@@ -197,7 +197,7 @@ def _row_from_json(number: int, question_values: list[Any], reply_values: list[A
 
 
 def _verdict_from_json(values: Any) -> Verdict | None:
-    """Reads the fields up to `fault`. Only the rules' verdicts, which never wait, have anything after that."""
+    """Reads the fields up to `top_mark`. Only the rules' verdicts, which never wait, have anything after that."""
     if not values:
         return None
-    return Verdict(VerdictSource(values[0]), Outcome(values[1]), *values[2 : Verdict._fields.index("fault") + 1])
+    return Verdict(VerdictSource(values[0]), Outcome(values[1]), *values[2 : Verdict._fields.index("top_mark") + 1])

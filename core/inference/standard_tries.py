@@ -97,7 +97,8 @@ def setups_by_step(base: Setup, question: Question, model_sees: bool) -> dict[st
         for step, count in (("few_frames", few), ("many_frames", many)):
             if count != frames:
                 setups[step] = with_spread_frames(base, frames=count)
-    if frames and (question.start is not None or question.end is not None):
+    # Where a span is asked for, the interval is often the answer, and a try on it alone would prove nothing.
+    if frames and (question.start is not None or question.end is not None) and not kind_of(question).needs_times:
         setups["interval"] = with_spread_frames(base, interval_only=not base.interval_only)
     if frames:
         setups["mirrored"] = replace(base, mirrored=not base.mirrored)

@@ -23,7 +23,18 @@ from .study import Study
 
 _ONE_ANSWER = "run = ? AND question = ? AND repeat = ? AND attempt = ?"
 # These are in the order of Verdict's fields.
-_VERDICT_COLUMNS = ("source", "outcome", "author", "reading", "reason", "score", "derived", "fault", "unsure")
+_VERDICT_COLUMNS = (
+    "source",
+    "outcome",
+    "author",
+    "reading",
+    "reason",
+    "score",
+    "derived",
+    "fault",
+    "unsure",
+    "top_mark",
+)
 _NO_VERDICT = Verdict(VerdictSource.RECORDED, Outcome.UNJUDGED, reason="the file holds no verdict that is known")
 
 

@@ -314,7 +314,7 @@ class AnswerReader:
         by_content: dict[tuple[Any, ...], Verdict] = {}  # most verdicts are equal, and share one object
         for values in self._db.execute(
             f"""SELECT question, repeat, attempt, revision, source, outcome, author, reading, reason, score, derived,
-                fault, unsure FROM verdicts WHERE run = ? AND {among("question", self._rows)}
+                fault, unsure, top_mark FROM verdicts WHERE run = ? AND {among("question", self._rows)}
                 ORDER BY question, repeat, attempt, number""",
             (run.row,),
         ):

@@ -85,7 +85,9 @@ class CatalogLoader:
         return {dataset: benchmark for dataset, benchmark in rows if benchmark}
 
     def runs_with_marks(self) -> set[int]:
-        rows = self._db.execute("SELECT DISTINCT run FROM verdicts WHERE score IS NOT NULL AND source = 'recorded'")
+        rows = self._db.execute(
+            "SELECT DISTINCT run FROM verdicts WHERE score IS NOT NULL AND (source = 'recorded' OR top_mark)"
+        )
         return {run for (run,) in rows}
 
     def judges(self) -> list[str]:

@@ -15,7 +15,7 @@ _QUESTIONS = """SELECT json_group_array(json_array(q.id, d.name, q.key, c.key, c
     WHERE q.id <= ?"""
 _COMPARED_COLUMNS = {
     "answers": "parent, withdrawn, response, prompt, frames, a.fields, shown",
-    "verdicts": "a.number, a.source, outcome, author, reading, reason, score, derived, fault, unsure",
+    "verdicts": "a.number, a.source, outcome, author, reading, reason, score, derived, fault, unsure, top_mark",
 }
 _JOIN_NAMES = """JOIN questions q ON q.id = a.question JOIN datasets d ON d.id = q.dataset
     JOIN revisions r ON r.question = q.id AND r.number = a.revision"""

@@ -62,6 +62,7 @@ def _add_operations(db: sqlite3.Connection) -> None:
     It also has more kinds of answer.
     """
     db.execute("ALTER TABLE verdicts ADD COLUMN unsure INTEGER NOT NULL DEFAULT 0")
+    db.execute("ALTER TABLE verdicts ADD COLUMN top_mark REAL")
     db.execute(
         """CREATE TABLE operations (id INTEGER PRIMARY KEY, author TEXT NOT NULL, time TEXT NOT NULL,
            words TEXT NOT NULL, undoes TEXT, files TEXT NOT NULL, counts TEXT)"""

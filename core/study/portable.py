@@ -148,6 +148,7 @@ class VerdictRecord(NamedTuple):
     derived: int
     fault: str
     unsure: int
+    top_mark: float | None
 
 
 class AttemptRecord(NamedTuple):
@@ -295,7 +296,7 @@ def _read_answers(db: sqlite3.Connection, where: str, uid: str, questions: dict[
     verdicts = defaultdict(list)
     for row in db.execute(
         f"""SELECT question, repeat, attempt, revision, source, outcome, author, reading, reason, score, derived,
-            fault, unsure FROM verdicts WHERE {where} ORDER BY question, repeat, attempt, number"""
+            fault, unsure, top_mark FROM verdicts WHERE {where} ORDER BY question, repeat, attempt, number"""
     ):
         verdicts[row[:3]].append(VerdictRecord._make(row[3:]))
     for row in db.execute(

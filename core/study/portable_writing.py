@@ -23,7 +23,7 @@ from .study import Study
 _ADD_ANSWER = """INSERT INTO answers (run, question, repeat, attempt, revision, source, parent, withdrawn,
     response, prompt, frames, fields, shown) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"""
 _ADD_VERDICT = """INSERT INTO verdicts (run, question, repeat, attempt, number, revision, source, outcome, author,
-    reading, reason, score, derived, fault, unsure) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"""
+    reading, reason, score, derived, fault, unsure, top_mark) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"""
 
 
 def _insert(db: sqlite3.Connection, query: str, values: Sequence[object]) -> int:

@@ -83,8 +83,7 @@ def _outside_verdicts(oldest_first: Iterable[Verdict]) -> list[Verdict]:
 
 
 def _mark_among(verdicts: Iterable[Verdict]) -> float | None:
-    """A judge's score is passed over, since the default judge's is a probability."""
-    return next((verdict.score for verdict in verdicts if verdict.source is VerdictSource.RECORDED), None)
+    return next((verdict.mark for verdict in verdicts if verdict.mark is not None), None)
 
 
 def run_entries(db: sqlite3.Connection) -> list[dict[str, Any]]:

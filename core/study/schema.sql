@@ -155,6 +155,7 @@ CREATE TABLE verdicts (
     derived  INTEGER NOT NULL,            -- 1 if an importer applied the benchmark authors' rule
     fault    TEXT NOT NULL DEFAULT '',    -- why the file's verdict cannot be trusted, such as a random pick
     unsure   INTEGER NOT NULL DEFAULT 0,  -- 1 if the judge says that it may well be mistaken
+    top_mark REAL,                        -- what the mark is out of, where that is known
     PRIMARY KEY (run, question, repeat, attempt, number)
 ) WITHOUT ROWID;
 

@@ -13,7 +13,7 @@ from .portable import RevisionContent, VerdictRecord, ViewRecord
 
 _REVISION_COLUMNS = "text, kind, options, refs, start, end, wording"
 _VIEW_COLUMNS = "name, named, path, offset, verified"
-_VERDICT_COLUMNS = "revision, source, outcome, author, reading, reason, score, derived, fault, unsure"
+_VERDICT_COLUMNS = "revision, source, outcome, author, reading, reason, score, derived, fault, unsure, top_mark"
 
 
 class UndoneVersion(NamedTuple):

@@ -112,3 +112,18 @@ def test_speech_that_overruns_a_whole_recording_is_kept_but_not_what_follows_a_w
     assert case.speech([turn], 3) == [turn]
     window = replace(case, clip=replace(case.clip, duration=3))
     assert window.speech([turn], 3) == [Turn(0, 3, "A", "aaaa bbbb …")]
+
+
+@pytest.mark.parametrize(
+    ("columns", "rows", "words"),
+    [
+        ("correct", ("3", "5"), "Wrong (3 of 5)"),
+        ("correct,gpt_score", ("yes,4", "no,5"), "Right (4 of 5)"),
+        ("correct,gpt_score", ("yes,4", "no,1"), "Right"),  # the scale is not known
+    ],
+)
+def test_a_mark_is_shown_with_its_scale(study_of, columns, rows, words):
+    lines = [f"{number},Why {number}?,To rest,For fun,{marks}" for number, marks in enumerate(rows)]
+    with Study(study_of({"m.csv": "\n".join([f"id,question,answer,response,{columns}", *lines])})) as study:
+        (case,) = summarise(study, slides_for(study, [1]))
+        assert headline(case.question, case.models[0].answer) == words and study.score()[0]["mean_mark"] > 1

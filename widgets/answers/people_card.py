@@ -5,7 +5,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QPushButton
 
 from cuelens.core.answer import Answer, iou_words
-from cuelens.core.answer_words import option_words, reference_words
+from cuelens.core.answer_words import reference_words
 from cuelens.core.cases import published_human_score, score_of
 from cuelens.core.query.reply_terms import REPLY_KEYWORDS, sought_in
 from cuelens.core.records import Question
@@ -79,7 +79,7 @@ class PeopleCard(QFrame):
 def _answer_markup(question: Question, answer: Answer) -> str:
     """Returns one line with the outcome, the answer and the person. For an open question it has the reason too."""
     reading, final, response = answer.assessment.reading, answer.assessment.final, answer.response.strip()
-    short = option_words(question, reading) if reading and not question.options else reading
+    short = kind_of(question).short_words(question, reading) if reading and not question.options else reading
     words = f"<b>{escape_markup(short or response or '–')}</b>"
     if iou := iou_words(question, answer):
         words += f" {iou}"

@@ -8,7 +8,7 @@ from cuelens.core.answer_words import option_words
 from cuelens.core.errors import CueLensError
 from cuelens.core.records import Question
 from cuelens.core.scoring.kinds import kind_of
-from cuelens.core.scoring.verdicts import rule_verdict
+from cuelens.core.scoring.verdicts import right_keys, rule_verdict
 from cuelens.core.text import fold_text, format_number
 from cuelens.viewers.common import theme
 from cuelens.viewers.common.basic_widgets import column, described
@@ -18,7 +18,7 @@ _PIXELS = 17
 
 
 class AnswerInput(QWidget):
-    """Takes the answer to one question. Nothing that it shows depends on the question's references."""
+    """Takes the answer to one question. It shows nothing of the references."""
 
     confirmed = Signal()  # the user has given the answer with the pointer
     hint = ""  # how to answer, such as "press its letter"
@@ -162,8 +162,10 @@ class ListInput(AnswerInput):
     def response(self) -> str:
         if not self._picked:
             raise self._no_answer()
-        if self._is_ordered and len(self._picked) < 2:
-            raise CueLensError("An order needs at least two options.")
+        # A few benchmarks have an order leave some options out.
+        needs_all = self._is_ordered and len(right_keys(self.question)) == len(self.question.options)
+        if needs_all and len(self._picked) < len(self.question.options):
+            raise CueLensError("Give every option a place first.")
         picked = self._picked if self._is_ordered else sorted(self._picked)
         return ", ".join(self.question.options[position].key for position in picked)
 

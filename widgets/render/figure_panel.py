@@ -305,9 +305,8 @@ def _reply(
     if key := answer.assessment.reading:
         chosen = option_words(question, key)
         named = [other for other, text in question.options if places_of(text, answer.response)]
-        if named != [key] and (
-            question.options or answer.response.strip(" \n.") != key
-        ):  # else the reply says it itself
+        is_bare = not kind_of(question).picks_one and answer.response.strip(" \n.") == key
+        if named != [key] and not is_bare:  # else the reply says it itself
             notes.append(f"read as {chosen}" if len(chosen) < 50 else f"read as {key}")
     notes += filter(None, [asked_words(question, answer), model.counting_words])
     closing = [StyledText(f" ({'; '.join(notes)})", "muted")] if notes else []

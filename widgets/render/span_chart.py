@@ -37,7 +37,7 @@ def _lane(lane: SpanLane, chart: TimeChart, height: float) -> Block:
         parts.append((start, line * pitch, bar))
     words = lane.note
     if bars and not lane.is_crowd and (bars[0].end > chart.span[1] + 0.05 or bars[0].start < chart.span[0] - 0.05):
-        words = f"{words}  {bars[0].start:.1f} to {bars[0].end:.1f} s".strip()  # the chart does not show all of it
+        words = f"{words} ({bars[0].start:.1f} to {bars[0].end:.1f} s)".strip()  # the chart does not show all of it
     if words:
         note = chart.style.sized(0.9).typeset([StyledText(words, "text" if bars else "muted")], chart.width * 0.8)
         before = min((start for start, _ in edges), default=0.0) - note.width - least

@@ -137,7 +137,7 @@ class AnswerFields(QWidget):
         before = self._before
         for box, line in self.lines:
             box.setVisible(has_options)
-            box.setEnabled(not self._kind.is_ordered)
+            box.setFocusPolicy(Qt.FocusPolicy.NoFocus if kind.is_ordered else Qt.FocusPolicy.StrongFocus)
             box.setStyleSheet("QCheckBox::indicator { width: 0; border: none }" if self._kind.is_ordered else "")
             box.setText(next(letters, "") if line.text().strip() else "")
             line.setVisible(has_options or box.isChecked() or line is self.lines[-1][1])

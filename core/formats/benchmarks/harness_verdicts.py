@@ -22,6 +22,7 @@ _FAILED_CALL = re.compile(
     )""",
     re.VERBOSE,
 )
+_TOP_BESIDE_A_WORD = 5  # these judges all have Video-ChatGPT's prompt, which asks for a mark from 0 to 5
 _BOOLEANS = {"true": 1.0, "false": 0.0}
 
 
@@ -34,9 +35,12 @@ def as_number(value: Any) -> float | None:
 
 
 @lru_cache(maxsize=4096)
-def verdict(right: bool, reading: str | None = None, reason: str = "", mark: float | None = None) -> Verdict:
+def verdict(
+    right: bool, reading: str | None = None, reason: str = "", mark: float | None = None, top: int = 1
+) -> Verdict:
     """Returns a recorded verdict. `reading` is the option that the harness took the reply for."""
-    return Verdict(VerdictSource.RECORDED, Outcome.RIGHT if right else Outcome.WRONG, "", reading, reason, mark)
+    outcome, scale = Outcome.RIGHT if right else Outcome.WRONG, top if mark is not None and 1 < top >= mark else None
+    return Verdict(VerdictSource.RECORDED, outcome, "", reading, reason, mark, top_mark=scale)
 
 
 def judge_failed(reason: str) -> Verdict:
@@ -55,14 +59,14 @@ def from_mark(value: Any, top: int, least_right: int | None = None, reason: str 
     mark = as_number(value)
     if mark is None or not 0 <= mark <= top:
         return None
-    return verdict(mark >= (least_right or top), None, reason, mark)
+    return verdict(mark >= (least_right or top), None, reason, mark, top)
 
 
 def from_judge(word: Any, right_word: str, mark: Any = None, reason: str = "") -> Verdict | None:
     """Reads a judge's word, such as yes or no. The word decides, whatever mark the judge gave beside it."""
     if not isinstance(word, str):
         return None
-    return verdict(word.strip().casefold() == right_word, None, reason, as_number(mark))
+    return verdict(word.strip().casefold() == right_word, None, reason, as_number(mark), _TOP_BESIDE_A_WORD)
 
 
 @lru_cache(maxsize=4096)

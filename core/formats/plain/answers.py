@@ -13,7 +13,7 @@ from cuelens.core.records import Kind, Question, Reply, Verdict, VerdictSource
 from cuelens.core.text import parse_number
 
 from .field_cells import FieldCells
-from .numbers import top_mark
+from .numbers import evident_top_mark, top_mark
 
 _VerdictColumn = Iterable[Verdict | None]
 
@@ -81,7 +81,10 @@ class _AnswerParser:
             self._by_column.map(_check_mark_is_no_option, marks, answered)
         top, has_fractions = self._marking("correct")
         verdicts = self._by_column.map(cells.parse_verdict, marks, *details, repeat(top), repeat(has_fractions))
-        return map(_with_mark, verdicts, self._cells.texts("mark")) if "mark" in self.column_of else verdicts
+        if "mark" not in self.column_of:
+            return verdicts
+        beside = self._cells.texts("mark")
+        return map(_with_mark, verdicts, beside, repeat(evident_top_mark(beside)))
 
     def _judge_verdicts(self) -> _VerdictColumn:
         if "judge_correct" not in self.column_of:
@@ -117,6 +120,6 @@ def _check_mark_is_no_option(correct: str, question: Question) -> None:
 
 
 @lru_cache(maxsize=4096)
-def _with_mark(verdict: Verdict | None, mark: str) -> Verdict | None:
+def _with_mark(verdict: Verdict | None, mark: str, top: float | None) -> Verdict | None:
     """Adds the mark that a judge gave beside its word. The word decides."""
-    return verdict and verdict._replace(score=parse_number(mark))
+    return verdict and verdict._replace(score=parse_number(mark), top_mark=top)

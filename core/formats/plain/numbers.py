@@ -126,6 +126,12 @@ def top_mark(table: Table, column: str, marks: Sequence[str], setting: str) -> f
     return top
 
 
+def evident_top_mark(marks: Sequence[str]) -> float | None:
+    """Returns what marks that decide nothing are out of, or None if the highest leaves that in doubt."""
+    highest = max((parse_number(text) or 0 for text in set(marks)), default=0)
+    return highest if highest in _EVIDENT_TOP_MARKS else None
+
+
 def _top_mark_in_doubt(table: Table, column: str, highest: float, setting: str) -> InDoubt:
     tops = [highest, *[top for top in _USUAL_TOP_MARKS if top > highest][:3]]
     choices = [

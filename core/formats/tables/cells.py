@@ -211,9 +211,9 @@ def parse_verdict(
         score = float(top_mark) if outcome is Outcome.RIGHT else 0.0
     if outcome is Outcome.UNJUDGED and not (extracted or explanation):
         return None
-    return Verdict(
-        VerdictSource.RECORDED, outcome, judge, extracted or None, explanation, score, False, fault_in(explanation)
-    )
+    verdict = Verdict(VerdictSource.RECORDED, outcome, judge, extracted or None, explanation, score)
+    scale = top_mark if top_mark > 1 and score is not None else None
+    return verdict._replace(fault=fault_in(explanation), top_mark=scale)
 
 
 @lru_cache(maxsize=4096)

@@ -121,9 +121,15 @@ class AnswerKind(ABC):
         """Returns an answer, or an option's key, as a person should read it."""
         return answer
 
+    def short_words(self, question: Question, answer: str) -> str:
+        """Returns an answer where there is little room, and the question's options are listed nearby."""
+        if self.picks_one or not question.is_lettered:
+            return self.words(question, answer)
+        return (" → " if self.is_ordered else " + ").join(self.keys_in(answer))
+
     def tally_words(self, question: Question, answer: str, check: AnswerCheck | None) -> str:
         """Returns the words under which a tally counts an answer that is not right."""
-        return self.words(question, answer)
+        return self.short_words(question, answer)
 
     def quoted(self, question: Question, answer: str) -> str:
         """Returns an answer as a sentence quotes it. One option then goes by its text alone."""

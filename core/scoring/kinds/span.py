@@ -102,6 +102,10 @@ class TimeSpan(AnswerKind):
         span = self.span_of(answer)
         return f"{format_time(span[0], 1)} to {format_time(span[1], 1)}" if span else answer
 
+    def short_words(self, question: Question, answer: str) -> str:
+        span = self.span_of(answer)
+        return f"{'–'.join(format_number(round(end, 1)) for end in span)} s" if span else answer
+
     def tally_words(self, question: Question, answer: str, check: AnswerCheck | None) -> str:
         """No two spans are the same, so they are counted by how far off they are."""
         if check is None:

@@ -33,6 +33,7 @@ from cuelens.core.records import (
 from cuelens.core.review.marking import mark
 from cuelens.core.study import Study
 from cuelens.core.tracks import write_pose
+from tests.support.answer_kinds import write_kinds
 from tests.support.browsing import Browser
 from tests.support.clips import BEEP_EVERY, beep_pitch, beeps, number_on, pitch_of, write_clip
 from tests.support.extras import SQUARE, TYPED
@@ -377,3 +378,13 @@ def test_evidence_tries_and_the_plot_are_drawn_in_place_and_what_users_typed_sta
     still = np.array(Image.open(io.BytesIO(browser.find(".painted svg").screenshot_as_png)), int)
     down, _ = np.nonzero(still[..., 0] > still[..., 1] + 40)
     assert down.mean() / len(still) == pytest.approx(SQUARE[1], abs=0.07)
+
+
+def test_a_click_on_a_span_plays_it_to_its_end(browser, tmp_path):
+    with Study(write_kinds(tmp_path)) as study:
+        write_page(summarise(study, slides_for(study, [1])), tmp_path / "kinds.html", "Kinds")
+    browser.open(tmp_path / "kinds.html")
+    assert browser.texts(".lane.spans .name") == ["Reference", "Person 1", "late", "lost", "near"]
+    browser.click('.answer[title^="late"]')
+    browser.wait("return !player.clock.playing")
+    assert browser.text("#time") == "00:03.50" and browser.complaints() == []

@@ -64,7 +64,7 @@ def test_chance_the_audit_and_the_tally_know_that_a_list_is_one_answer(mixed):
         (case,) = summarise(study, slides_for(study, [stored(study, "several").row]))
     assert [(entry.words, entry.who) for entry in case.tally(8)[0]] == [
         ("A. head + C. leg", ["Reference", "1 model"]),
-        ("A. head", ["1 model"]),
+        ("A", ["1 model"]),
     ]
 
 

@@ -48,7 +48,7 @@ def test_spans_stand_under_the_reference_and_a_click_plays_one_to_its_end(qtbot,
         "late": ([(2.5, 3.5)], "IoU 0.20"),
         "lost": ([], "no span: refused"),
     }
-    assert headlines(window)[1] == "Wrong (IoU 0.20): 00:02.5 to 00:03.5"
+    assert headlines(window)[1] == "Wrong (IoU 0.20): 2.5–3.5 s"
     window.player.set_speed(4)
     click_lane(window, "late", 3.2)
     assert window.clock.playing and 2.5 <= window.clock.time < 3.5
@@ -67,7 +67,7 @@ def test_dozens_of_runs_share_a_lane_from_which_one_is_brought_up(open_window, k
             answer(study, f"run {number}", "lift", f"{number / 10} - 3")
     window = open_window(kinds)
     bars, note = spans(window)["24 other runs"]
-    assert (len(bars), bars[0], note) == (24, (1, 3), "IoU 1.00 to IoU 0.35")
+    assert (len(bars), bars[0], note) == (24, (1, 3), "IoU 1.00 to 0.35")
     click_lane(window, "24 other runs", 2.9, down=0.03)
     assert spans(window)["run 10"] == ([(1, 3)], "IoU 1.00") and window.answers.cards[0].run.name == "run 10"
 
@@ -120,7 +120,9 @@ def test_every_kind_is_answered_blind_by_keys(open_window, kinds):
     start("parts")
     keys(window, "B", "C", "A", "B", "Return", "Return")
     start("order")
-    keys(window, "B", "C", "Backspace", "A", "C", "Return", "Return")
+    keys(window, "B", "C", "Backspace", "A", "Return")
+    assert shows(window, "Give every option a place")
+    keys(window, "C", "Return", "Return")
     assert list(map(given, ["metres", "parts", "order"])) == [("3", "right"), ("A, C", "right"), ("B, A, C", "right")]
 
     start("sits,stands")
@@ -178,7 +180,7 @@ def test_another_kind_keeps_only_right_options_and_a_new_span_is_the_marked_one(
     go_to(window, "parts")
     with answering({QuestionDialog: to_open}):
         keys(window, "F2")
-    assert headlines(window)[:2] == ["Wrong: A. head + C. leg", "Right: A. head"]
+    assert headlines(window)[:2] == ["Wrong: A + C", "Right: A"]
     window.review_cursor.mark((2, 3.5))
     with answering({QuestionDialog: add_span}):
         keys(window, "Ctrl+N")
