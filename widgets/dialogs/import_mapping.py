@@ -2,15 +2,16 @@
 
 from functools import partial
 
-from PySide6.QtCore import QSignalBlocker, Qt, QTimer
+from PySide6.QtCore import QSignalBlocker, QSize, Qt, QTimer
 from PySide6.QtGui import QWheelEvent
-from PySide6.QtWidgets import QComboBox, QDialog, QLineEdit, QWidget
+from PySide6.QtWidgets import QComboBox, QDialog, QLineEdit, QTreeWidget, QTreeWidgetItem, QWidget
 
 from cuelens.core.errors import CueLensError, FileError
 from cuelens.core.formats.plain.columns import FIELDS, MULTI_COLUMN_FIELDS
 from cuelens.core.formats.tables.table import Table, cell_text
 from cuelens.core.importing.mapping_preview import HEADINGS, guessed_roles, mapping_of, preview
-from cuelens.viewers.common.basic_widgets import column, described, label, row
+from cuelens.viewers.common import theme
+from cuelens.viewers.common.basic_widgets import column, described, label, plain_tooltip, row
 from cuelens.widgets.controls import cancel_button, check_box, push_button
 from cuelens.widgets.tables import cell, fit_columns, table
 
@@ -31,6 +32,7 @@ _ROLE_TITLES = {
     "rater": "Person's name",
     "correct": "Verdict",
     "explanation": "Verdict's explanation",
+    "mark": "Verdict's mark on a scale",
     "extracted": "Option read from the reply",
     "judge": "Judge's name",
     "judge_correct": "Second verdict, by a model",
@@ -38,6 +40,7 @@ _ROLE_TITLES = {
     "repeat": "Repeat, fold or epoch",
 }
 _MAX_COLUMNS = 300
+_ROLE_WIDTH, _LINE_HEIGHT = 240, 28
 
 
 class _RoleBox(QComboBox):
@@ -61,6 +64,44 @@ class _RoleBox(QComboBox):
         event.ignore()  # it scrolls the list
 
 
+class _ColumnTree(QTreeWidget):
+    """A line for each column, with its role and its first values. A nested file's lie under the keys that hold them."""
+
+    def __init__(self, source: Table, roles: dict[str, _RoleBox]) -> None:
+        super().__init__()
+        described(self, "Columns", "Select several lines to mark them together")
+        self.setHeaderLabels(["Column", "Holds", "First values"])
+        self.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
+        self.setRootIsDecorated(any(len(steps) > 1 for steps in source.outline.values()))
+        self._branches: dict[tuple[str, ...], QTreeWidgetItem] = {(): self.invisibleRootItem()}
+        self._lines: dict[str, QTreeWidgetItem] = {}
+        ways = {name: source.outline.get(name, (name,)) for name in roles}
+        for name in sorted(roles, key=lambda name: len(ways[name])):  # an object's own cells come before what it holds
+            values = [" ".join(cell_text(cells.get(name))[:60].split()) for _, cells in source.rows[:6]]
+            line = QTreeWidgetItem(
+                self._branch(ways[name][:-1]), [ways[name][-1], "", "  ·  ".join(filter(None, values))]
+            )
+            line.setToolTip(0, plain_tooltip(name))
+            line.setForeground(2, theme.colour("muted"))
+            line.setSizeHint(1, QSize(_ROLE_WIDTH, _LINE_HEIGHT))
+            self.setItemWidget(line, 1, roles[name])
+            self._lines[name] = line
+        self.expandAll()
+        self.resizeColumnToContents(0)
+        self.setColumnWidth(0, min(self.columnWidth(0) + 12, 300))
+        self.setColumnWidth(1, _ROLE_WIDTH)
+
+    def selected_columns(self) -> list[str]:
+        return [name for name, line in self._lines.items() if line.isSelected()]
+
+    def _branch(self, steps: tuple[str, ...]) -> QTreeWidgetItem:
+        if steps not in self._branches:
+            branch = self._branches[steps] = QTreeWidgetItem(self._branch(steps[:-1]), [steps[-1]])
+            branch.setForeground(0, theme.colour("muted"))
+            branch.setSizeHint(1, QSize(_ROLE_WIDTH, _LINE_HEIGHT))
+        return self._branches[steps]
+
+
 class ImportMappingDialog(QDialog):
     """Edits the column mapping of a table.
 
@@ -72,20 +113,11 @@ class ImportMappingDialog(QDialog):
         self._source = source
         self.mapping: dict[str, str] = {}
         self.setWindowTitle(f"Columns of {source.path.name}")
-        self.columns = table(
-            "Columns", "Select several rows to mark them together", ("Column", "Holds", "First values")
-        )
         self._guessed = guessed_roles(source)
         self.roles = {name: _RoleBox(name, self._guessed.get(name, "")) for name in source.columns[:_MAX_COLUMNS]}
-        self.columns.setRowCount(len(self.roles))
-        for index, (name, role) in enumerate(self.roles.items()):
-            values = [cell_text(cells.get(name))[:60] for _, cells in source.rows[:6]]
-            self.columns.setItem(index, 0, cell(name))
-            self.columns.setCellWidget(index, 1, role)
-            self.columns.setItem(index, 2, cell("  ·  ".join(filter(None, values)), "muted"))
-            role.currentIndexChanged.connect(partial(self._role_chosen, index, role))
-        fit_columns(self.columns, 300)
-        self.columns.setColumnWidth(1, 240)
+        self.columns = _ColumnTree(source, self.roles)
+        for name, role in self.roles.items():
+            role.currentIndexChanged.connect(partial(self._role_chosen, name))
 
         self.summary = label(style="title")
         self.rows = table("Preview", "The first rows as they will be read", HEADINGS)
@@ -101,7 +133,7 @@ class ImportMappingDialog(QDialog):
         self.go, cancel = push_button("Import", "Read the whole table in this way", "primary"), cancel_button()
         self.go.clicked.connect(self.accept)
         cancel.clicked.connect(self.reject)
-        hint = "Check the guesses. In a wide table, mark each model's column as a reply; select rows to mark many."
+        hint = "Check the guesses. In a wide table, mark each model's column as a reply; select lines to mark many."
         bottom_row = row(
             label("Dataset"), self.dataset, label("Run"), self.run, self.remember, None, cancel, self.go, spacing=8
         )
@@ -114,16 +146,16 @@ class ImportMappingDialog(QDialog):
         self._update_preview()
         QTimer.singleShot(0, self, self.go.setFocus)
 
-    def _role_chosen(self, changed_row: int, changed: _RoleBox, _: int) -> None:
+    def _role_chosen(self, name: str, _: int) -> None:
         """Gives the role to all the selected columns, or if only one may have it, takes it from any other."""
-        field, roles = changed.currentData(), list(self.roles.values())
-        selected = [index.row() for index in self.columns.selectionModel().selectedRows()]
+        changed, selected = self.roles[name], self.columns.selected_columns()
+        field = changed.currentData()
         if field in ("", *MULTI_COLUMN_FIELDS):
-            if changed_row in selected:
+            if name in selected:
                 for other in selected:
-                    roles[other].choose(field)
+                    self.roles[other].choose(field)
         else:
-            for role in roles:
+            for role in self.roles.values():
                 if role is not changed and role.currentData() == field:
                     role.choose("")
         self._update_preview()

@@ -84,7 +84,9 @@ class _KeyLevel:
             return PAIR_FIELD
         if keys.are_ids(found):
             return "id" if self._each_has_one_question() else "video"
-        return "" if len(found) == 1 else "dataset" if found.keys() <= keys.SPLITS else "task"
+        if len(found) == 1 or not any(_column_for(field, self._rows) for field in ("question", "id", "response")):
+            return ""  # the user will map the columns, and this one with them
+        return "dataset" if found.keys() <= keys.SPLITS else "task"
 
     def _each_has_one_question(self) -> bool:
         """Returns whether under each key there are several models' replies to one question."""
@@ -97,7 +99,12 @@ class _KeyLevel:
 
     def _questions_recur(self) -> bool:
         """Returns whether most rows are about a question that another of the keys has too."""
-        columns = [_column_for(field, self._rows) for field in ("question", "id", "video", "choices", "model")]
+        fields = ("question", "id", "video", "choices", "model")
+        columns = [self._table.mapping.get(field) or _column_for(field, self._rows) for field in fields]
+        if not any(columns[:3]) and not any(
+            (way.ends_in_key and way.keys[1:]) or way.outer_ids for _, way in self._rows
+        ):
+            return False
         keys_of = defaultdict(list)
         for cells, way in self._rows:
             other_keys = way.keys[: self._level] + way.keys[self._level + 1 :]

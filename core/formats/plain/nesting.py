@@ -75,6 +75,10 @@ class RowFinder:
             return [max(lists, key=lambda key: len(node[key]))]
         return [key for key, value in node.items() if _is_keyed(value)][:1]
 
+    def _is_wrapper(self, key: str) -> bool:
+        """Returns whether an object's only key to rows says nothing about them, unlike the name of a task."""
+        return _WRAPPER.fullmatch(normalise_name(key)) is not None if self.by_names else not keys.are_ids([key])
+
     def _walk(self, node: Any, way: Way) -> Iterator[NestedRow]:
         if is_judged_pair(node):
             verdict, question = sorted(node, key=lambda half: not _is_verdict(half))
@@ -106,7 +110,7 @@ class RowFinder:
         self._pairs += is_pair
         pair, all_cells = self._pairs * is_pair, {**way.cells, **cells}
         for key in members:
-            is_wrapper = len(members) == 1 and _WRAPPER.fullmatch(normalise_name(key)) is not None
+            is_wrapper = len(members) == 1 and self._is_wrapper(key)
             outline = (*way.outline, (key if is_wrapper else EACH_KEY, tuple(cells)))
             found_keys = way.keys if is_wrapper else (*way.keys, key)
             yield from self._walk(node[key], Way(found_keys, not is_wrapper, outer_ids, all_cells, outline, pair))
