@@ -12,7 +12,7 @@ from typing import NamedTuple
 from cuelens.core.errors import FileError, InDoubt
 from cuelens.core.formats.contents import Contents, IdKind
 from cuelens.core.formats.detect import NeedsMapping
-from cuelens.core.formats.plain.flattening import REFERENCE_FILE
+from cuelens.core.formats.plain.names import is_named_for_references
 from cuelens.core.formats.tables.settings import map_choice, setting_in
 from cuelens.core.records import Kind, Option, Question
 from cuelens.core.study.questions import StoredQuestion
@@ -24,7 +24,7 @@ from .datasets import Dataset, Datasets
 from .id_joins import JoinEvidence
 from .options import FileOptions, dataset_choice
 from .question_matching import QuestionMatcher
-from .similarity import similar_text
+from .similarity import same_references, similar_text
 from .video_identity import clip_name
 
 # The ways to read references that are numbers, by the value of the setting `answers`.
@@ -140,19 +140,32 @@ def _checked_match(contents: Contents, datasets: Datasets, options: FileOptions,
                 raise _needs_mapping(contents, f"{column} may hold a model's replies. {advice}")
     if contents.reference_column and not any(stored.question.references for stored in match.questions):
         _check_first_references(contents, match, options)
+    elif not options.on_conflict and _contradicts_references(match):
+        _check_are_no_replies(contents, dataset)
     return match
 
 
-def _check_first_references(contents: Contents, match: SupplementMatch, options: FileOptions) -> None:
-    """Raises InDoubt unless the table surely holds these questions' references. Nothing in the study could show it."""
-    column, dataset = contents.reference_column, match.dataset
-    is_named_for_references = REFERENCE_FILE.search(normalise_name(contents.path.stem))
-    if normalise_name(column) == "answer" and not (contents.mapping or is_named_for_references):
+def _contradicts_references(match: SupplementMatch) -> bool:
+    """Returns whether the rows give other references for more questions than a correction would."""
+    pairs = zip(match.rows, match.questions, strict=True)
+    return sum(not same_references(row, stored.question) for row, stored in pairs) > max(2, len(match.rows) / 10)
+
+
+def _check_are_no_replies(contents: Contents, dataset: Dataset) -> None:
+    """Raises InDoubt if the references come from a column called answer, and nothing says that they are references."""
+    column = contents.reference_column
+    if normalise_name(column) == "answer" and not (contents.mapping or is_named_for_references(contents.path)):
         choices = [
             map_choice("answer", column, f"They become the references of {dataset.name}.", "References"),
             map_choice("response", column, "They become a run.", "A model's replies"),
         ]
         raise InDoubt(contents.path, f"{column} may hold references or a model's replies.", choices)
+
+
+def _check_first_references(contents: Contents, match: SupplementMatch, options: FileOptions) -> None:
+    """Raises InDoubt unless the table surely holds these questions' references. Nothing in the study could show it."""
+    dataset = match.dataset
+    _check_are_no_replies(contents, dataset)
     if not options.dataset and 2 * len(match.rows) < dataset.size and id_joins.has_row_numbers(dataset):
         question = f"its ids are row numbers, and those of only {len(match.rows):,} of the questions of {dataset.name}."
         does = "Those questions gain its references. If it is for other questions, import those with it."

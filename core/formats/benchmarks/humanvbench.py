@@ -101,8 +101,8 @@ def _read_fold(table: Table, header: Header, contents: Contents) -> None:
     contents.answers = table.map_rows(answer_of)
     if table.unit == "item":  # each array is a whole run, and one that was appended is a rerun
         appended_runs = [appended_run for appended_run, (_, array) in enumerate(table.documents) for _ in array]
-        for answer, appended_run in zip(contents.answers, appended_runs, strict=True):
-            answer.appended_run = appended_run
+        for answer in contents.answers:
+            answer.appended_run = appended_runs[answer.number - 1]
     if fold:
         folder, stem = table.path.parent, table.path.stem
         name = (stem[: fold.start()] + stem[fold.end() :]).strip("_- ")

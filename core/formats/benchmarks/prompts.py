@@ -124,7 +124,7 @@ def _split_printed(lines: list[str]) -> _Split | None:
 def _split_inline(lines: list[str]) -> _Split | None:
     """Finds options within one line, as in "Which hand? (A) left (B) right"."""
     for index, line in enumerate(lines):
-        parts = re.split(r"(?:^|\s)(?:\(([A-Z])\)|([A-Z])[.)])\s", line)
+        parts = re.split(r"(?:^|\s)(?:\(([A-Z])\)|([A-Z])[.):])\s", line)
         keys = [bracketed or bare for bracketed, bare in zip(parts[1::3], parts[2::3], strict=True)]
         if len(keys) > 1 and string.ascii_uppercase.startswith("".join(keys)):
             question = re.sub(r"(?i)(?:options?|answers):\s*$", "", parts[0])

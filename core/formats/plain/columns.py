@@ -9,10 +9,11 @@ from fnmatch import fnmatchcase
 from cuelens.core.errors import CueLensError
 from cuelens.core.formats.benchmarks.definitions import Benchmark, known_benchmarks
 from cuelens.core.formats.tables.settings import SETTINGS, check_setting
-from cuelens.core.formats.tables.table import Row, Table
+from cuelens.core.formats.tables.table import Table
 from cuelens.core.text import normalise_name
 
 from .further_columns import FurtherColumns
+from .names import is_named_for_results
 
 # Each field with the column names that stand for it, best first.
 FIELDS = {
@@ -54,7 +55,7 @@ class Columns:
 
     A mapping names the columns for a field, in the files that have them. A value of "=text" gives every row that
     text, and an empty one leaves the field without a column. Fields that it does not name go by `FIELDS`, and then by
-    `further_columns.py`, which looks at the `rows`. An option's letter, such as "A", is a field too.
+    `further_columns.py`, which looks at the rows of the `table`. An option's letter, such as "A", is a field too.
     """
 
     all: dict[str, list[str]]  # each field's columns
@@ -68,17 +69,18 @@ class Columns:
     further: set[str]  # the fields that were found under other names than the usual ones
     found: FurtherColumns  # what else was found with those
 
-    def __init__(self, names: Iterable[str], mapping: Mapping[str, str], rows: Sequence[tuple[int, Row]] = ()) -> None:
+    def __init__(self, names: Iterable[str], mapping: Mapping[str, str], table: Table | None = None) -> None:
         names = list(names)
         self._apply_mapping(names, mapping)
         self._apply_usual_names(names)
         if self._has("rater") and "answer" in self.all and "answer" not in mapping and not self.replies:
             self.all["response"] = self.all.pop("answer")  # it is what the rater answered
-        self._apply_further_names(names, rows)
+        self._apply_further_names(names, table)
 
-        self.has_answers = bool(self.replies) and any(map(self._has, KEY_FIELDS))
+        self.has_key = any(map(self._has, KEY_FIELDS))
         self.has_options = any(map(self._has, ("choices", "labels", "A")))
         self.has_references = self._has("answer") or self._has("answer_index")
+        self.has_answers = bool(self.replies) and (self.has_key or self.has_references)
         self.has_questions = self._defines_questions()
         if not self.has_answers:
             self.all = {field: columns for field, columns in self.all.items() if field not in _ANSWER_FIELDS}
@@ -90,7 +92,7 @@ class Columns:
 
     @classmethod
     def in_table(cls, table: Table, mapping: Mapping[str, str]) -> "Columns":
-        return cls(table.columns, mapping, table.rows)
+        return cls(table.columns, mapping, table)
 
     @property
     def usable(self) -> bool:
@@ -135,19 +137,22 @@ class Columns:
             self._take(field, (*benchmark_aliases.get(field, ()), *aliases))
         self.letters = self._take_letters()
 
-    def _apply_further_names(self, names: list[str], rows: Sequence[tuple[int, Row]]) -> None:
+    def _apply_further_names(self, names: list[str], table: Table | None) -> None:
         before, used = dict(self.all), self._used_columns()
         closed = {*self.applied, *(FIELDS if self.benchmark else ())}
-        self.found = FurtherColumns(self.all, [name for name in names if name not in used], closed, rows)
-        self.found.find()
+        self.found = FurtherColumns(
+            self.all, [name for name in names if name not in used], closed, table.rows if table else ()
+        )
+        self.found.find(is_result_file=table is not None and is_named_for_results(table.path))
         self.further = {field for field, columns in self.all.items() if columns != before.get(field)}
         self.letters = self.letters if self._has("A") else ""
 
     def _defines_questions(self) -> bool:
         has_id_or_video = self._has("id") or self._has("video")
         if not self._has("question"):
-            is_whole = self.has_answers and self.has_options and self.has_references
-            return has_id_or_video and (is_whole or (self.is_mapped and self.has_references))
+            # With ids, a result file has only stand-ins for its questions, unless it lists their options.
+            is_whole = self.has_answers and (self.has_options or not self._has("id"))
+            return self.has_references and (is_whole or (self.is_mapped and has_id_or_video))
         # In a result file, the question's text alone only says which question is meant.
         return self.has_options or self.has_references or (has_id_or_video and not self.has_answers)
 

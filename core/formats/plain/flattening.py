@@ -4,7 +4,6 @@
 the objects in their cells over columns. A table that is flat already is returned as it is.
 """
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -12,17 +11,13 @@ from itertools import chain, islice
 
 from cuelens.core.formats.tables import keys
 from cuelens.core.formats.tables.table import NotATable, Row, Table, cell_text
-from cuelens.core.text import normalise_name
 
 from . import chats
 from .cell_objects import with_objects_as_columns
-from .names import MAIN_FIELDS, role_of
+from .names import MAIN_FIELDS, is_named_for_references, is_named_for_results, role_of
 from .nested_rows import table_of
 from .nesting import NestedRow, RowFinder, bare_values, is_judged_pair, roles_inside
 
-# The names that files of references have, such as val_a or test_answers.
-REFERENCE_FILE = re.compile(r"(^|_)(a|gt|keys?)($|_)|answer|ref|gold|truth|label|solution|correct|target|anno")
-_RESULT_FILE = re.compile(r"pred|result|output|respon|submi|model|gpt|gemini|claude|qwen|llava|llama|intern")
 _SAMPLE = 200
 _CUT_OFF = ("length", "max_tokens", "max_output_tokens")
 
@@ -45,8 +40,9 @@ def _unnested(table: Table) -> Table:
         return table.with_rows(rows)
     if values := bare_values(top):
         # Nothing but the file's name can say that these are references.
-        name = normalise_name(table.path.stem)
-        column = "answer" if REFERENCE_FILE.search(name) and not _RESULT_FILE.search(name) else "response"
+        column = (
+            "answer" if is_named_for_references(table.path) and not is_named_for_results(table.path) else "response"
+        )
         return replace(table_of(table, [NestedRow({column: cell}, way) for cell, way in values]), has_bare_values=True)
     found = _nested_rows(table)
     return _with_video_of_file(table_of(table, found) if found else table)
@@ -126,20 +122,19 @@ def _without_chats(table: Table) -> Table:
     if column is None or "question" in table.columns:
         return table
     beside = [name for name in table.columns if role_of(name).field in ("response", "answer")]
-    return table.with_rows([new for _, row in table.rows for new in _exchanges(row, column, beside)])
+    rows = [new for _, row in table.rows for new in _exchanges(row, column, only_last=bool(beside))]
+    for name in beside:
+        if role_of(name).field == "response" and all(row.get(chats.ASSISTANT_TURN) == row.get(name) for row in rows):
+            for row in rows:  # it is the reply again, and no reference
+                row.pop(chats.ASSISTANT_TURN, None)
+    return table.with_rows(rows)
 
 
-def _exchanges(row: Row, column: str, beside: list[str]) -> Iterator[Row]:
-    """Yields a row for each question of a chat. A reply or a reference `beside` the chat is for its last question."""
+def _exchanges(row: Row, column: str, only_last: bool) -> Iterator[Row]:
+    """Yields a row for each question of a chat. A reply or a reference beside a chat is for its last one only."""
     exchanges = (chats.is_chat(row.get(column)) and chats.exchanges(row[column])) or [{}]
     rest = {name: cell for name, cell in row.items() if name != column}
-    if beside:
-        last = exchanges[-1]
-        if any(
-            last.get(chats.ASSISTANT_TURN) == rest.get(name) for name in beside if role_of(name).field == "response"
-        ):
-            last.pop(chats.ASSISTANT_TURN, None)  # it is the reply again, and no reference
-        exchanges = [last]
+    exchanges = exchanges[-1:] if only_last else exchanges
     for number, exchange in enumerate(exchanges, 1):
         needs_id = len(exchanges) > 1 and "id" in rest
         yield exchange | rest | ({"id": f"{cell_text(rest['id'])}_{number}"} if needs_id else {})

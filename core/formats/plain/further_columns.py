@@ -14,7 +14,7 @@ from cuelens.core.formats.tables import cells, keys
 from cuelens.core.formats.tables.settings import map_choice
 from cuelens.core.formats.tables.table import BadCell, Row, cell_text
 from cuelens.core.records import Option
-from cuelens.core.text import fold_text, normalise_name
+from cuelens.core.text import fold_text, normalise_name, parse_number
 
 from . import names
 from .names import role_of
@@ -55,7 +55,8 @@ class FurtherColumns:
         self.notes: list[str] = []
         self.open_answers: tuple[str, str] | None = None  # columns of a person's own words, and of their references
 
-    def find(self) -> None:
+    def find(self, is_result_file: bool) -> None:
+        """`is_result_file` says that the file's name is that of one, which decides what a lone `answer` holds."""
         self._free_misnamed_columns()
         self._take("video", self._videos())
         self._take("choices", [name for name in self._named("choices") if not self._has("A") and self._lists(name)])
@@ -64,6 +65,8 @@ class FurtherColumns:
         self._find_references()
         self._find_replies()
         self._weigh_answer_column()
+        if is_result_file and not self._has("question", "choices", "A", "response", "rater_response"):
+            self._take_answer_as_reply()
         if self._has("response"):
             self._find_answer_details()
 
@@ -155,7 +158,9 @@ class FurtherColumns:
             is_varied = 2 * len(set(texts)) > len(texts) or any(prompts.split(text)[1] for text in texts[:3])
             return bool(has_references) and self._is_filled(name) and (is_varied or not has_key)
 
-        found = filter(asks, self._named("question"))
+        found = list(filter(asks, self._named("question")))
+        if not found and has_references and self._fields.get("id") == ["question_id"] and "text" in self._unused:
+            return ["text"]  # as in LLaVA's question files
         return sorted(found, key=lambda name: (role_of(name).rank, -len(set(self._texts(name)))))
 
     def _may_be_id(self, column: str) -> bool:
@@ -200,10 +205,13 @@ class FurtherColumns:
         if self._has("question") and not has_references:  # in data for training, these hold the references
             found = [name for name in found if not re.fullmatch("outputs?|completion|human_answer", name.lower())]
         found = found or self._loosely_named_replies()
+        if len(found) > 1 and len({name.rpartition(".")[0] for name in found}) == 1 and self._are_by_model(found[0]):
+            self._fields["response"] = found
+            return
         rivals = [name for name in found if role_of(name).rank == role_of(found[0]).rank]
         if len(rivals) > 1 and role_of(found[0]).rank == names.PERSONS_REPLY:
             rivals = self._persons_picks(rivals)
-        if len(rivals) > 1 and role_of(found[0]).rank >= names.PERSONS_REPLY:
+        if len(rivals) > 1 and (role_of(found[0]).rank >= names.PERSONS_REPLY or not role_of(found[0]).field):
             if self._has("id", "question", "video"):
                 self.doubt = _replies_in_doubt(rivals)
         elif self._take("response", rivals) and role_of(rivals[0]).rank == names.PERSONS_REPLY:
@@ -211,19 +219,33 @@ class FurtherColumns:
             if not self._has("rater"):
                 self._fields["rater_response"] = self._fields.pop("response")
 
+    def _are_by_model(self, column: str) -> bool:
+        """Returns whether a column is in an object such as responses, which has one for each model."""
+        return "." in column and column.rpartition(".")[0].endswith("s") and role_of(column).rank == names.NAMED_REPLY
+
+    def _take_answer_as_reply(self) -> None:
+        column = self._fields.get("answer", [""])[0]
+        if normalise_name(column) == "answer" and not any(field in self._closed for field in ("answer", "response")):
+            self._free("answer")
+            self._take("response", [column])
+            self.notes.append(f"{column} was read as a model's replies, going by the file's name.")
+
     def _is_judgement(self, column: str) -> bool:
         words = {text.casefold().rstrip(".") for text in self._texts(column)}
         return bool(words) and words <= {"correct", "incorrect"}
 
     def _loosely_named_replies(self) -> list[str]:
-        """Finds `text` as LLaVA's scripts write it, and a `result` that is no verdict."""
+        """Finds `text` as LLaVA's scripts write it, a `result` that is no verdict, and columns named after models."""
         by_name = {normalise_name(name): name for name in self._unused}
         if "text" in by_name and {"answer_id", "model_id"} <= by_name.keys():
             return [by_name["text"]]
         if "result" in by_name and self._has("answer", "answer_index") and self._rows:
             words = {text.casefold() for text in self._texts(by_name["result"])}
             return [by_name["result"]] if not words <= _BINARY | {"pass", "fail", "success", "error"} else []
-        return []
+        named = [name for name in self._unused if keys.is_model(name) and self._has("question")]
+        return [
+            name for name in named if 2 * sum(bool(self._keys_named(row, name)) for row in self._rows) > len(self._rows)
+        ]
 
     def _persons_picks(self, columns: list[str]) -> list[str]:
         """Returns the one column with the option that a person picked, if they also answered in their own words."""
@@ -281,16 +303,27 @@ class FurtherColumns:
         self._take("model", [name for name in self._named("model") if name.lower() != "model_id"])
         self._take("correct", list(filter(self._holds_verdicts, self._named("correct"))))
         marks = [name for name in self._named("mark") if self._texts(name)]
+        marks += filter(self._holds_marks, self._named("correct"))
         if self._take("mark" if self._has("correct") else "correct", marks) or self._has("correct"):
             self._take("explanation", self._named("explanation"))
 
     def _holds_verdicts(self, column: str) -> bool:
         """A column such as `score` needs both rights and wrongs, since one that was never filled in has only zeros."""
-        words = {text.casefold().removesuffix(".0").rstrip(".") for text in self._texts(column)} - cells.BLANK - {"-1"}
-        if role_of(column).rank == names.LOOSE_VERDICT:
-            return len(words) > 1 and words <= _BINARY
-        known = sum(text.casefold().rstrip(".") in _BINARY | {"yes", "no"} for text in self._texts(column))
-        return bool(words) and (words <= _BINARY or known >= _SAME_SHARE * len(self._texts(column)))
+        words = [text.casefold().removesuffix(".0").rstrip(".") for text in self._texts(column)]
+        words = [word for word in words if word not in cells.BLANK and word != "-1"]
+        is_loose = role_of(column).rank == names.LOOSE_VERDICT
+        known = [word for word in words if word in _BINARY or (word in ("yes", "no") and not is_loose)]
+        if is_loose and (len(set(known)) < 2 or any(parse_number(word) is not None for word in set(words) - _BINARY)):
+            return False
+        return len(known) >= _SAME_SHARE * len(words) > 0
+
+    def _holds_marks(self, column: str) -> bool:
+        """Returns whether a `score` has whole marks of up to 10, for replies that only a judge could have scored."""
+        marks = {parse_number(text) for text in self._texts(column)}
+        if not (column.lower().endswith("score") and marks <= set(range(11)) and marks - {0, 1}):
+            return False
+        references = [cell_text(self._cell(row, "answer")) for row in self._rows if not self._options(row)]
+        return self._has("correct") or 2 * sum(" " in text for text in references) > len(self._rows)
 
     def _lists_texts(self, column: str) -> bool:
         values = [row.get(column) for row in self._rows]

@@ -5,8 +5,10 @@ A name only suggests a role. `further_columns.py` weighs it against the column's
 
 import re
 from functools import lru_cache
+from pathlib import Path
 from typing import NamedTuple
 
+from cuelens.core.formats.tables.keys import is_model
 from cuelens.core.text import normalise_name
 
 _PERSON = r"(?:user|human|participant|annotator|rater|worker|subject)"
@@ -40,7 +42,7 @@ _PATTERNS = {
     "choices": (r"choices|options|candidates|(?:answer|mc|mcq)_(?:choices|options|candidates)|multiple_choices?",),
     "answer_index": (rf"(?:{_TRUTH}_)?(?:answer|ans|label)_{_POSITION}|{_TRUTH}(?:_option|_choice)?_{_POSITION}",),
     "answer": (
-        rf"gt|gold|ground_?truth|{_TRUTH}_(?:{_PICK}|output|response|{_SPAN})|references?|answer_(?:key|letter)",
+        rf"gt|gold|(?:ground_?)?truth|{_TRUTH}_(?:{_PICK}|output|response|{_SPAN})|references?|answer_(?:key|letter)",
         r"answer|relevant_windows",
         r"(?:mcq?|multiple_choice)_(?:answer|label)|answers|ans|labels?|targets?|solution|a|assistant_turn",
         _SPAN,
@@ -74,6 +76,8 @@ _ABOUT_A_REPLY = re.compile(
 )
 _JUDGEMENT = re.compile(r"judge\w*|verdict|eval\w*|grade|grading|gpt_eval\w*")
 _INNER_VALUE = re.compile(rf"{_PICK}|content|value|stem")
+_REFERENCE_FILE = re.compile(r"(^|_)(a|gt|keys?)($|_)|answer|ref|gold|truth|label|solution|correct|target|anno")
+_RESULT_FILE = re.compile(r"pred|result|(^|_)res($|_)|output|respon|submi|model")
 
 
 class Role(NamedTuple):
@@ -108,6 +112,16 @@ def role_of(column: str) -> Role:
     return (
         Role("") if role.field == "id" and inner in ("id", "idx", "index") and outer_role.field != "question" else role
     )
+
+
+def is_named_for_references(path: Path) -> bool:
+    """Returns whether a file has a name such as val_a or test_answers."""
+    return _REFERENCE_FILE.search(normalise_name(path.stem)) is not None
+
+
+def is_named_for_results(path: Path) -> bool:
+    """Returns whether a file has a name such as predictions or gpt4o."""
+    return _RESULT_FILE.search(normalise_name(path.stem)) is not None or is_model(path.stem)
 
 
 def _role_of_word(name: str) -> Role:

@@ -26,7 +26,9 @@ def table_of(table: Table, found: list[NestedRow]) -> Table:
     levels = range(max(len(way.keys) for _, way in rows))
     key_columns = [_KeyLevel(table, rows, level).add_column() for level in levels]
     _complete_ids(found, rows)
-    return table.with_rows([cells for cells, _ in rows], _outline(found, key_columns))
+    flat = table.with_rows([cells for cells, _ in rows], _outline(found, key_columns))
+    flat.origins = {number: cells for (number, _), (cells, _) in zip(flat.rows, found, strict=True)}
+    return flat
 
 
 def _outline(found: list[NestedRow], key_columns: list[str]) -> dict[str, tuple[str, ...]]:
@@ -61,6 +63,8 @@ class _KeyLevel:
             for cells, way in self._rows:
                 cells[PAIR_FIELD] = f"{self._table.path.stem}/{way.pair}" if way.pair else ""
         rival = _column_for(name, self._rows)
+        if rival and all(cell_text(cells.get(rival)) == way.keys[self._level] for cells, way in self._rows):
+            return rival
         if not name or name in self._rows[0].cells or (rival and role_of(rival).rank < _LOOSEST_NAME):
             name = self._plain_name
         for cells, way in self._rows:
@@ -75,7 +79,10 @@ class _KeyLevel:
         if name_rows and keys.are_ids(found):
             return "id"
         if len(found) > 1 and self._questions_recur():
-            if self._plain_name not in self._table.mapping.values():
+            is_mapped = self._plain_name in self._table.mapping.values()
+            if not is_mapped and all(map(keys.is_model, found)) and _column_for("response", self._rows):
+                return "model"
+            if not is_mapped:
                 raise self._doubt(found)
             return ""
         if name_rows and len(found) == len(self._rows):

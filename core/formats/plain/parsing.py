@@ -40,6 +40,7 @@ from .row_ids import (
     id_from_content,
     ids_restart_with_videos,
     number_repeats,
+    number_rows,
     tell_apart,
 )
 
@@ -90,7 +91,7 @@ class _PlainParser:
             if not columns.has_answers:  # in a result file, the other columns may describe the answer
                 questions = tell_apart(questions, columns.others)
         if questions and "id" not in self.column_of and columns.has_answers:
-            questions = number_repeats(questions, self._cells)
+            questions = number_repeats(questions, self._cells) if columns.has_key else number_rows(questions)
         answered = self._answered_questions(questions) if columns.has_answers else []
         contents.answers = read_answers(self._cells, answered) if answered else []
         if columns.has_questions:
@@ -288,7 +289,7 @@ class _PlainParser:
     def _question(self, row: Row, fields: dict[str, str] | None = None, position: int | None = None) -> Question | None:
         text = self._question_text(row)
         if not text and "question" in self.column_of:
-            if self.columns.has_answers:
+            if self.columns.has_answers and ("id" in self.column_of or not self.table.is_reshaped):
                 return None  # long tables often give the question on its first row only
             if self.column_of["question"] not in row and self.table.documents:
                 raise OtherKindOfRow("it has no question.")
@@ -349,7 +350,10 @@ class _PlainParser:
             options = self._split(row)[1]
             return Kind.CHOICE if options else Kind.OPEN, options
         lettered = tuple([Option(key, text) for key in self.columns.letters if (text := self._cells.text(row, key))])
-        if options := lettered or cells.parse_choices(self._cells.value(row, "choices")):
+        choices = self._cells.value(row, "choices")
+        if isinstance(choices, str) and " | " not in choices and not choices.startswith(("[", "{")):
+            lettered = lettered or split_question(f"Which?\n{choices}")[1]  # they are lettered, in one text
+        if options := lettered or cells.parse_choices(choices):
             return Kind.CHOICE, options
         listed_labels = cells.split_items(cells.parse_nested(self._cells.value(row, "labels")))
         return Kind.LABEL if listed_labels else Kind.OPEN, cells.label_options(listed_labels)

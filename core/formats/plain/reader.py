@@ -71,9 +71,13 @@ class PlainTableReader(WritingReader):
 
     def write(self, reviewed: ReviewedFile, out: Path) -> WrittenFile:
         file = reviewed.original
-        if flat_table(file.table).is_reshaped:
-            raise CannotWrite(f"the questions of {file.path.name} are nested in it")
-        return file.without_odd_rows(lambda: PlainLayout(file.table)).write(reviewed, out)
+        table = flat_table(file.table)
+        has_new_questions = {asked.row for asked in reviewed.questions} - {asked.row for asked in reviewed.imported}
+        if table.is_reshaped and (
+            has_new_questions or reviewed.is_selection or not (table.documents and table.origins)
+        ):
+            raise CannotWrite(f"these questions cannot be nested as those of {file.path.name} are")
+        return file.without_odd_rows(lambda: PlainLayout(table)).write(reviewed, out)
 
 
 class SupplementReader(Reader):

@@ -56,6 +56,12 @@ def number_repeats(questions: list[Question | None], cells: FieldCells) -> list[
     return numbered
 
 
+def number_rows(questions: list[Question | None]) -> list[Question | None]:
+    """Gives ids to rows that have only references and replies. Two files share them only if all references agree."""
+    series = derived_id((), "", [question and question.references for question in questions])[:6]
+    return [question and replace(question, id=f"{series}-{number}") for number, question in enumerate(questions, 1)]
+
+
 def id_from_content(videos: tuple[str, ...], text: str, *rest: object) -> str:
     return parse_path(videos[0]).stem if videos and not text else derived_id(videos, text, *rest)
 

@@ -113,7 +113,7 @@ class PlainLayout(Layout):
     def _add_column(self, field: str, *candidates: str) -> None:
         """Adds the first of these columns that would be read as one more for the field."""
         for name in candidates:
-            wider = Columns([*self._names, name], self.table.mapping, self.table.rows)
+            wider = Columns([*self._names, name], self.table.mapping, self.table)
             if name not in self._names and name in wider.all.get(field, ()):
                 self._names.append(name)
                 self._columns = wider

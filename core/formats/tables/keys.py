@@ -6,13 +6,15 @@ from collections.abc import Collection
 _MEDIA_FILE = re.compile(r".+\.(?:mp4|m4v|mov|mkv|webm|avi|mpe?g|flv|wmv|gif|wav|mp3)", re.I)
 _ID = re.compile(r".*[0-9]{3}.*|[0-9]+|(?i:v|vid|video|clip|scene|q|question)[_-]?[0-9].*")
 _RANDOM_ID = re.compile(r"(?=.*[a-z][A-Z0-9])(?=.*[A-Z0-9]{2})[\w-]{11,}|(?=.*[0-9])(?=.*[A-Z])[A-Z0-9]{5,}")
-_RUN = re.compile(
-    r"gpt|gemini|gemma|claude|qwen|llava|llama|intern(?:vl|video|lm)|minicpm|mistral|deepseek|[0-9]b\b"
-    r"|^(?:model|run|seed|fold|epoch|step|checkpoint|ckpt)",
-    re.I,
-)
+_MODEL = re.compile(r"gpt|gemini|gemma|claude|qwen|llava|llama|intern(?:vl|video|lm)|minicpm|mistral|deepseek", re.I)
+_RUN = re.compile(rf"{_MODEL.pattern}|[-_][0-9]+b\b|^(?:model|run|seed|fold|epoch|step|checkpoint|ckpt)", re.I)
 _MOST_TASKS = 40  # more keys than these are ids, however they are spelt
 SPLITS = frozenset({"train", "dev", "val", "valid", "validation", "test"})
+
+
+def is_model(name: str) -> bool:
+    """Returns whether a name has that of a well-known family of models in it."""
+    return _MODEL.search(name) is not None
 
 
 def are_media_files(keys: Collection[str]) -> bool:

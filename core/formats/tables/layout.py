@@ -78,7 +78,8 @@ class Layout(ABC):
         else:
             write_rows(out, rows, self.table.columns)
             written.notes.append(f"it has the columns of {original.name}, but is another kind of file.")
-        written.notes += self.table.left_out_notes()
+        if not (is_same_type and self.table.is_reshaped):  # a nested file keeps its odd rows
+            written.notes += self.table.left_out_notes()
         if file_type(original) in ARROW_ENDINGS:
             written.notes += [note for note in self.table.notes if "bytes" in note]
         return written

@@ -75,6 +75,7 @@ class Table:
     is_reshaped: bool = False  # its rows are not those of the file
     has_bare_values: bool = False  # the file is an object such as {id: answer}, which names no columns
     outline: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # the way to each column of a nested file
+    origins: Mapping[int, Row] = field(default_factory=dict)  # by a row's number, the file's object for it, if known
 
     def setting(self, name: str) -> str:
         """Returns the value of one of the settings in `settings.py`, or an empty string if it has none."""
@@ -97,6 +98,7 @@ class Table:
             columns=list(columns),
             rows=list(zip(numbers, rows, strict=True)),
             outline={**self.outline, **(outline or {})},
+            origins=(self.origins if self.is_reshaped else dict(self.rows)) if is_row_for_row else {},
             is_reshaped=True,
         )
 

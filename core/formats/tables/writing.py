@@ -17,6 +17,7 @@ from cuelens.core.text import escape_formula, is_live_formula, unescape_formula
 from cuelens.core.text_files import decode_text, is_unicode
 
 from .delimited import Dialect
+from .nested_writing import nested_documents
 from .parquet import ARROW_ENDINGS, write_arrow
 from .table import Row, Table, cell_text
 
@@ -98,6 +99,8 @@ def _json_like(original: Table, old_text: str, rows: Sequence[RowToWrite], is_se
 
 def _json_documents(original: Table, rows: Sequence[RowToWrite], is_selection: bool) -> list[Any]:
     """Returns the rows in the original's shape: in an object's lists, under its keys, in an array, or one by one."""
+    if original.is_reshaped:
+        return nested_documents(original, {row.original_index or 0: row.row for row in rows})
     top, objects = original.top_object, [output.row for output in rows]
     if original.lists:
         first_list, list_column = next(iter(original.lists.rows)), original.lists.column

@@ -8,9 +8,13 @@ import pytest
 
 from cuelens.core.errors import FileError, InDoubt
 from cuelens.core.formats import detect
+from cuelens.core.importing import import_files
 from cuelens.core.records import PAIR_FIELD, Kind
 from cuelens.core.scoring.verdicts import rule_verdict
-from tests.support.reading import lines
+from cuelens.core.study import Study
+from tests.support.cleaning import content_after_import, content_of, drop, export, lettered
+from tests.support.reading import lines, questions_of
+from tests.support.reviewing import revise
 
 OPTIONS = ["red", "green", "blue"]
 LISTING = "\nA. red\nB. green\nC. blue"
@@ -83,6 +87,9 @@ SHAPES = {
         row | {"options": [{"label": key, "text": text} for key, text in zip("ABC", OPTIONS, strict=True)]}
         for row in rows()
     ],
+    "options in one text": [row | {"options": LISTING.strip()} for row in rows()],
+    "a model's name": rows(response="Qwen2-VL"),
+    "a chat with the reference": [{"messages": chat(text, gold), "pred": said} for _, text, gold, said in ITEMS],
     "ms-swift": [
         {"response": said, "labels": gold, "logprobs": None, "messages": chat(text, said), "videos": [f"{name}.mp4"]}
         for name, text, gold, said in ITEMS
@@ -154,6 +161,14 @@ def test_a_judges_word_decides_and_its_mark_is_kept(write):
     assert recorded == [("right", 4), ("wrong", 1), ("right", 3), ("wrong", 0)]
 
 
+def test_a_score_beside_open_answers_is_a_mark(write):
+    marked = [
+        {"question": item[1], "answer": "It is red.", "pred": "Red.", "score": mark}
+        for item, mark in zip(ITEMS, (5, 2, 0, 4), strict=True)
+    ]
+    assert [row.reply.recorded.score for row in read(write, marked).answers] == [5, 2, 0, 4]
+
+
 def test_named_questions_of_one_item_are_a_pair(write):
     items = [
         {
@@ -176,6 +191,16 @@ def test_letters_are_scored_without_their_options(write):
         write, [{"question": text, "gt": gold, "response": f"It is ({said})."} for _, text, gold, said in ITEMS]
     )
     assert outcomes(contents) == ["right", "right", "right", "wrong"]
+
+
+def test_rows_of_only_references_and_replies_are_scored(write):
+    contents = read(write, "gt,pred\n(A) red,(A) red\n(B) blue,(A) red\n(A) red,A\n", "m.csv")
+    assert len(contents.questions) == 3 and outcomes(contents) == ["right", "wrong", "right"]
+
+
+def test_a_lone_answer_is_the_reply_in_a_file_named_for_results(write):
+    assert [row.reply.response for row in read(write, "id,answer\n1,A\n2,C\n", "predictions.csv").answers] == ["A", "C"]
+    assert not read(write, "id,answer\n1,A\n2,C\n", "key.csv").answers
 
 
 def test_a_list_in_an_open_question_is_no_options(write):
@@ -265,3 +290,39 @@ def test_parquet_gives_names_for_classes_and_paths_for_videos(tmp_path):
     path.write_bytes(path.read_bytes()[:-20])
     with pytest.raises(FileError, match="cut off or damaged"):
         detect.read(path)
+
+
+ASKED = [{name: cell for name, cell in row.items() if name != "response"} for row in rows()]
+LISTED = [{"question": text + LISTING, "gt": gold} for _, text, gold, _ in ITEMS]
+
+
+@pytest.mark.parametrize(
+    ("value", "keys"),
+    [
+        ({f"q{n}": row for n, row in enumerate(ASKED)}, ["q0", "q1", "q2"]),
+        ({"v001": {"action": LISTED[:2], "speed": LISTED[2:3]}, "v002": {"action": LISTED[3:]}}, ["v001"]),
+        (
+            {"size": 4, "videos_": [{"video": f"{n}.mp4", "qa": [{"item": row}]} for n, row in enumerate(ASKED)]},
+            ["size", "videos_"],
+        ),
+    ],
+)
+def test_a_cleaned_copy_of_a_nested_file_keeps_its_shape(write, path, tmp_path, value, keys):
+    import_files(path, [write("q.json", json.dumps(value))])
+    first, second, _, last = (question.id for question in questions_of(path))
+    with Study(path) as study:
+        revise(study, first, text="Which colour?", options=lettered("pink", "grey", "blue"))
+        revise(study, second, references=("C",))
+        drop(study, last)
+        assert all("other ids" in warning for warning in export(study, tmp_path / "out.json"))
+        assert content_after_import(tmp_path / "out.json") == content_of(study)
+    assert list(json.loads((tmp_path / "out.json").read_text())) == keys
+
+
+def test_a_cleaned_copy_of_a_parquet_file_is_one(path, tmp_path):
+    pyarrow.parquet.write_table(pyarrow.Table.from_pylist(ASKED), tmp_path / "q.parquet")
+    import_files(path, [tmp_path / "q.parquet"])
+    with Study(path) as study:
+        revise(study, questions_of(path)[0].id, references=("C",))
+        assert export(study, tmp_path / "out.parquet") == []
+    assert pyarrow.parquet.read_table(tmp_path / "out.parquet").to_pylist() == [ASKED[0] | {"answer": "C"}, *ASKED[1:]]

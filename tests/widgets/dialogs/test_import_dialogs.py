@@ -1,9 +1,12 @@
 """The dialogs for a table's columns, an import's report, and the runs."""
 
+import json
+
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMessageBox
 
+from cuelens.core.formats import detect
 from cuelens.core.importing import import_files
 from cuelens.widgets.dialogs.import_mapping import ImportMappingDialog
 from cuelens.widgets.dialogs.import_report import ImportReportDialog
@@ -87,3 +90,23 @@ def test_runs_are_joined_removed_and_restored_from_the_table(table, window, samp
     for summary in ("Models: 1 of 3 right", "Models: 2 of 4 right"):
         table.remove.click()
         assert window.answers.summary.text() == summary
+
+
+def test_a_nested_file_is_shown_as_a_tree_and_read_by_its_leaves(qapp, write, path):
+    film = {"film": "a.mp4", "fragen": [{"frage": "Wer winkt?", "soll": "Ana", "lauf": {"gesagt": "Ana"}}]}
+    file = write("ergebnis.json", json.dumps({"Gesten": [film], "Haltung": [film | {"film": "b.mp4"}]}))
+    dialog = ImportMappingDialog(detect.load_rows(file), None)
+
+    def names_under(item):
+        return {item.child(at).text(0): names_under(item.child(at)) for at in range(item.childCount())}
+
+    assert names_under(dialog.columns.invisibleRootItem()) == {
+        "film": {},
+        "list": {},
+        "fragen": {"frage": {}, "soll": {}, "lauf": {"gesagt": {}}},
+    }
+    for column, field in {"film": "video", "list": "task", "soll": "answer", "lauf.gesagt": "response"}.items():
+        dialog.roles[column].setCurrentIndex(dialog.roles[column].findData(field))
+    import_files(path, [file], mapping=dialog.mapping)
+    dialog.deleteLater()
+    assert listed(path, "task", "response", "verdict") == [("Gesten", "Ana", "right"), ("Haltung", "Ana", "right")]
