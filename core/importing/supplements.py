@@ -71,7 +71,7 @@ def drop_inferred_labels(contents: Contents, datasets: Datasets) -> None:
 
     References of A to D look like a set of labels, but may be the letters of options that another file gave.
     """
-    if not (contents.has_inferred_labels and contents.questions and contents.questions[0].options):
+    if not (contents.has_inferred_labels and contents.questions and contents.questions[0].has_own_options):
         return
     first = contents.questions[0]
     known = [stored.question for dataset in datasets.by_name.values() if (stored := dataset.with_id(first))]
@@ -89,7 +89,7 @@ def with_option_keys(
     options = {
         index: stored.question.options
         for index, stored in known.items()
-        if stored.question.options and not rows[index].options
+        if stored.question.has_own_options and not rows[index].options
     }
     references = [(reference, options[index]) for index in options for reference in rows[index].references]
     if not (references and all(text.isascii() and text.isdecimal() and len(text) < 4 for text, _ in references)):

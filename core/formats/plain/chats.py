@@ -85,7 +85,7 @@ def reply_in(envelope: Any) -> str | None:
 
 
 def _speaker(turn: Any) -> str:
-    return cell_text(dig(turn, "role") or dig(turn, "from")).lower()
+    return cell_text(dig(turn, "role") or dig(turn, "from")).strip().lower()
 
 
 def _words(content: Any) -> str:

@@ -34,6 +34,8 @@ def _unnested(table: Table) -> Table:
     top, first = table.top_object, table.rows[0][1] if table.rows else {}
     if chats.is_batch_request(first):
         raise NotATable(table.path, "it holds the requests of a batch. Import its output, with the questions.")
+    if len(table.documents) == 1 and is_judged_pair(table.documents[0][1]):
+        raise NotATable(table.path, "it holds a judge's verdict on one reply. Import the file that combines them all.")
     if chats.is_batch_result(first):
         return _batch_table(table)
     if rows := _rows_of_data_frame(top):

@@ -22,6 +22,7 @@ from .numbers import WHOLE_NUMBER
 
 _SAMPLE_ROWS = 300
 _MAX_CHOICES = 6
+_FEWEST_SHARED_IDS = 4  # fewer are slips, which stop the import
 _SAME_SHARE = 0.95  # of the rows in which two columns of references agree, despite slips
 _RELATED_SHARE = 0.1  # of the rows in which even poor replies are right
 _BINARY = frozenset({"0", "1", "true", "false", "correct", "incorrect", "right", "wrong"})
@@ -61,6 +62,7 @@ class FurtherColumns:
         self._take("video", self._videos())
         self._take("choices", [name for name in self._named("choices") if not self._has("A") and self._lists(name)])
         self._take("question", self._questions())
+        self._free_shared_id()
         self._take("id", [name for name in self._named("id") if self._may_be_id(name)])
         self._find_references()
         self._find_replies()
@@ -162,6 +164,20 @@ class FurtherColumns:
         if not found and has_references and self._fields.get("id") == ["question_id"] and "text" in self._unused:
             return ["text"]  # as in LLaVA's question files
         return sorted(found, key=lambda name: (role_of(name).rank, -len(set(self._texts(name)))))
+
+    def _free_shared_id(self) -> None:
+        """Frees an `id` that many different questions share, as where a script wrote each one's video there."""
+        if "id" in self._closed or not (self._has("id") and self._has("question")):
+            return
+        fields = ("id", "video", "task", "dataset", "model", "rater")
+        scoped = [tuple(cell_text(self._cell(row, field)) for field in fields) for row in self._rows]
+        texts = (fold_text(cell_text(self._cell(row, "question"))) for row in self._rows)
+        extra = len({pair for pair in zip(scoped, texts, strict=True) if pair[1]}) - len(set(scoped))
+        if extra >= max(_FEWEST_SHARED_IDS, len(set(scoped)) / 4):
+            (column,) = self._fields["id"]
+            self._free("id")
+            self._take("video", [column] if keys.are_media_files(self._texts(column)) else [])
+            self.notes.append(f"many questions share one {column}, so they were given ids of their own.")
 
     def _may_be_id(self, column: str) -> bool:
         """An id names one question of each video. A column such as sample_id may also name the video itself."""

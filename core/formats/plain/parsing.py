@@ -45,8 +45,9 @@ from .row_ids import (
 )
 
 T = TypeVar("T")
-LETTERED_REFERENCE = re.compile(r"\(?([A-H])(?:[.):]+(?: +(.*))?)?", re.S)  # such as B, or (B) left
+LETTERED_REFERENCE = re.compile(r"\(?([A-H])(?:[.):]+(?:\s+(.*))?)?", re.S)  # such as B, or (B) left
 _NOT_A_LABEL = re.compile(r"[-\[(0-9]|[A-Z](?![a-z])|(?i:yes|no|true|false)\Z")
+_TAGGED_ANSWER = re.compile(r"<answer>(.*)</answer>", re.S)  # as in data for reinforcement learning
 _FEW_ROWS = 8
 _MAX_LABELS = 30
 _MAX_LABEL_LENGTH = 30
@@ -373,6 +374,8 @@ class _PlainParser:
         if options and self._numbers_mean in FIRST_POSITION and (WHOLE_NUMBER.fullmatch(answer) or answer == "-1"):
             return cells.parse_position(answer, options, FIRST_POSITION[self._numbers_mean])
         written = self._cells.value(row, "answer")
+        if tagged := _TAGGED_ANSWER.fullmatch(answer):
+            written = answer = tagged[1].strip()
         if options and not self.columns.has_options and isinstance(written, str):
             written = without_label(answer)
         return cells.parse_references(written, options, text_first="choices" in self.column_of)

@@ -90,6 +90,7 @@ SHAPES = {
     "options in one text": [row | {"options": LISTING.strip()} for row in rows()],
     "a model's name": rows(response="Qwen2-VL"),
     "a chat with the reference": [{"messages": chat(text, gold), "pred": said} for _, text, gold, said in ITEMS],
+    "tagged references": [row | {"answer": f"<answer>{row['answer']}</answer>"} for row in rows()],
     "ms-swift": [
         {"response": said, "labels": gold, "logprobs": None, "messages": chat(text, said), "videos": [f"{name}.mp4"]}
         for name, text, gold, said in ITEMS
@@ -201,6 +202,11 @@ def test_rows_of_only_references_and_replies_are_scored(write):
 def test_a_lone_answer_is_the_reply_in_a_file_named_for_results(write):
     assert [row.reply.response for row in read(write, "id,answer\n1,A\n2,C\n", "predictions.csv").answers] == ["A", "C"]
     assert not read(write, "id,answer\n1,A\n2,C\n", "key.csv").answers
+
+
+def test_an_id_that_is_the_video_of_several_questions_is_no_id(write):
+    contents = read(write, [row | {"id": video} for video in ("a.mp4", "b.mp4") for row in rows()])
+    assert [question.videos for question in contents.questions] == [("a.mp4",)] * 4 + [("b.mp4",)] * 4
 
 
 def test_a_list_in_an_open_question_is_no_options(write):
