@@ -12,7 +12,6 @@ from PIL import ImageColor
 from cuelens.core.inference.backends import describe_model
 from cuelens.core.inference.pictures import PictureRecipe
 from cuelens.core.media.orientation import Picture
-from cuelens.core.records import Kind
 from cuelens.resources import load_json
 
 from .display import DrawnMark, EvidenceDisplay, HeatMap
@@ -187,7 +186,7 @@ def _words(display: EvidenceDisplay) -> list[list[EffectLabel]]:
 
     for key, text in (("", question.text), *question.options):
         if marked := sorted(display.word_marks(key), key=lambda pair: pair[0]):
-            line, reached = unmarked(f"{key}." if key and question.kind is Kind.CHOICE else ""), 0
+            line, reached = unmarked(f"{key}." if key and question.is_lettered else ""), 0
             for (start, end), drawn in marked:
                 line += [*unmarked(text[reached:start]), EffectLabel(text[start:end], drawn.strength, drawn.amount)]
                 reached = end

@@ -8,6 +8,7 @@ them. `core.export.table` writes the file, and `core.importing.review_tables` re
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import starmap
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -19,6 +20,7 @@ from cuelens.core.review.notes import notes_in
 from cuelens.core.study import Study
 from cuelens.core.study.answers import AnswerReader, verdict_basis
 from cuelens.core.study.edits import EditRecord
+from cuelens.core.study.kind_upgrade import OldQuestion, new_kinds
 from cuelens.core.study.portable import (
     CHUNK_SIZE,
     AnswerContent,
@@ -187,11 +189,13 @@ class RecordUnpacker:
     def __init__(self, folder: Path) -> None:
         self.header = StudyHeader(folder, is_whole=False)
         self._questions: dict[tuple[str, str], QuestionRecord] = {}
+        self._has_three_kinds = False  # whether the table is from before there were more kinds of answer
 
     def add(self, record: Mapping[str, Any]) -> EditTarget:
         """Returns the question or answer that a row is about. A damaged record raises TypeError, KeyError or such."""
         header, target = self.header, EditTarget(*record["target"])
         details, source, clip, imported, revisions = record["question"]
+        self._has_three_kinds |= record["version"] == 1
         question = self._questions.setdefault(
             target.key, QuestionRecord(*target.key, QuestionDetails(*details), source, clip, imported)
         )
@@ -209,7 +213,7 @@ class RecordUnpacker:
             run = header.runs.setdefault(target.run, RunRecord(name, kind, settings, removed, []))
             run.files.extend(file for file in map(RunFileRecord._make, files) if file not in run.files)
             question.answers[target.run, target.repeat or 0] = [
-                AttemptRecord._make((*start, AnswerContent._make(content), list(map(VerdictRecord._make, verdicts))))
+                AttemptRecord._make((*start, AnswerContent._make(content), list(starmap(VerdictRecord, verdicts))))
                 for *start, content, verdicts in record["attempts"]
             ]
         return target
@@ -217,8 +221,28 @@ class RecordUnpacker:
     def read_chunks(self) -> Iterator[list[QuestionRecord]]:
         """Yields the questions, some hundreds at a time."""
         questions = list(self._questions.values())
+        if self._has_three_kinds:
+            self._upgrade_kinds()
         for start in range(0, len(questions), CHUNK_SIZE):
             yield questions[start : start + CHUNK_SIZE]
+
+    def _upgrade_kinds(self) -> None:
+        """Gives the questions the kinds that their study gets when it is upgraded, so that a merge keeps those."""
+        self._has_three_kinds = False
+        for name, dataset in self.header.datasets.items():
+            questions = [question for question in self._questions.values() if question.dataset == name]
+            old = [
+                OldQuestion(
+                    each.details.task,
+                    each.imported,
+                    {number: revision.content for number, revision in enumerate(each.revisions)},
+                )
+                for each in questions
+            ]
+            for index, number, kind, options in new_kinds(old, dataset.info):
+                revisions = questions[index].revisions
+                content = revisions[number].content._replace(kind=kind, options=options)
+                revisions[number] = revisions[number]._replace(content=content)
 
     def _unpack_edits(self, log: Sequence[Sequence[Any]]) -> list[EditRecord]:
         """In a record of version 1, each edit ends with the uids of those that it replaced."""

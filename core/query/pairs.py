@@ -44,6 +44,8 @@ class Pairs:
 
     def products(self, values: NDArray[np.generic], indices: Indices) -> NDArray[np.float64]:
         """Returns a value for every question of the study. Each of these has the product over its pair."""
+        if self._codes is None:
+            return values.astype(float)
         firsts, groups = self._grouped(indices)
         products, result = np.ones(len(firsts)), values.astype(float)
         np.multiply.at(products, groups, result.take(indices))
@@ -52,6 +54,7 @@ class Pairs:
 
     def _grouped(self, indices: Indices) -> tuple[Indices, Indices]:
         """Returns the place in `indices` of each pair's first question, and the number of each question's pair."""
-        codes = np.full(len(indices), -1) if self._codes is None else self._codes.take(indices)
+        assert self._codes is not None
+        codes = self._codes.take(indices)
         _, firsts, groups = np.unique(np.where(codes < 0, -1 - indices, codes), return_index=True, return_inverse=True)
         return firsts, groups

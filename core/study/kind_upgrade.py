@@ -7,6 +7,8 @@ implied options change here. Wordings and references stay, so no answer goes sta
 import json
 import sqlite3
 from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from cuelens.core.records import PAIR_FIELD, Kind, Question
 from cuelens.core.scoring.kinds import kind_of
@@ -16,31 +18,54 @@ from cuelens.core.stored_json import parse_options, parse_references, to_json
 _ROTATION_STEP = 1_000_000  # VLMEvalKit adds a multiple of this to the index of a question's rotation
 
 
+class OldQuestion(NamedTuple):
+    """A question of an older study, or of its table of reviews."""
+
+    task: str
+    imported: int  # the number of the revision that was imported last
+    revisions: Mapping[int, Sequence[Any]]  # by number. Each starts with its text, kind, options and references
+
+
 def upgrade_kinds(db: sqlite3.Connection) -> None:
-    """Recognises each dataset's questions as an import would now. MimeQA's are all for its judge, and stay open."""
-    datasets = db.execute("SELECT id FROM datasets WHERE json_extract(info, '$.benchmark') IS NOT 'MimeQA'").fetchall()
-    for (dataset,) in datasets:
-        revisions: dict[int, dict[int, Question]] = defaultdict(dict)
-        imported = {}
-        for row, number, text, kind, options, references, task, is_imported in db.execute(
-            """SELECT q.id, r.number, r.text, r.kind, r.options, r.refs, q.task,
-               r.number = coalesce(q.imported, q.revision)
-               FROM questions q JOIN revisions r ON r.question = q.id WHERE q.dataset = ?""",
+    """Changes the stored revisions of all of a study's questions."""
+    for dataset, info in db.execute("SELECT id, info FROM datasets").fetchall():
+        query = "SELECT id, task, coalesce(imported, revision) FROM questions WHERE dataset = ?"
+        questions = db.execute(query, (dataset,)).fetchall()
+        revisions: dict[int, dict[int, Sequence[Any]]] = defaultdict(dict)
+        for row, number, *content in db.execute(
+            """SELECT question, number, text, kind, options, refs FROM revisions
+               JOIN questions q ON q.id = question WHERE q.dataset = ?""",
             (dataset,),
-        ).fetchall():
-            question = Question("", text, Kind(kind), parse_options(options), parse_references(references), task=task)
-            revisions[row][number] = question
-            if is_imported:
-                imported[row] = question
-        for (row, old), new in zip(imported.items(), recognise_kinds(list(imported.values())), strict=True):
-            for number, revision in revisions[row].items():
-                upgraded = new if revision is old else upgraded_like(revision, new)
-                if upgraded is not revision:
-                    db.execute(
-                        "UPDATE revisions SET kind = ?, options = ? WHERE question = ? AND number = ?",
-                        (upgraded.kind.value, to_json(upgraded.options), row, number),
-                    )
+        ):
+            revisions[row][number] = content
+        old = [OldQuestion(task, imported, revisions[row]) for row, task, imported in questions]
+        db.executemany(
+            "UPDATE revisions SET kind = ?, options = ? WHERE question = ? AND number = ?",
+            [(kind, options, questions[index][0], number) for index, number, kind, options in new_kinds(old, info)],
+        )
     _pair_rotations(db)
+
+
+def new_kinds(questions: Sequence[OldQuestion], dataset_info: str) -> Iterator[tuple[int, int, str, str]]:
+    """Recognises one dataset's questions as an import would now. MimeQA's are all for its judge, and stay open.
+
+    For each revision that changes, it yields its question's index, its number, its kind and its options as JSON.
+    """
+    if json.loads(dataset_info).get("benchmark") == "MimeQA":
+        return
+    revisions = [
+        {
+            number: Question("", text, Kind(kind), parse_options(options), parse_references(references), task=old.task)
+            for number, (text, kind, options, references, *_) in old.revisions.items()
+        }
+        for old in questions
+    ]
+    imported = [by_number[old.imported] for old, by_number in zip(questions, revisions, strict=True)]
+    for index, recognised in enumerate(recognise_kinds(imported)):
+        for number, revision in revisions[index].items():
+            upgraded = recognised if revision is imported[index] else upgraded_like(revision, recognised)
+            if upgraded is not revision:
+                yield index, number, upgraded.kind.value, to_json(upgraded.options)
 
 
 def upgraded_like(revision: Question, imported: Question) -> Question:

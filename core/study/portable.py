@@ -147,8 +147,9 @@ class VerdictRecord(NamedTuple):
     score: float | None
     derived: int
     fault: str
-    unsure: int
-    top_mark: float | None
+    # Older tables of reviews lack these two.
+    unsure: int = 0
+    top_mark: float | None = None
 
 
 class AttemptRecord(NamedTuple):

@@ -60,7 +60,7 @@ def _ranges(data: AnalysisData, runs: Sequence[Run]) -> ResultTable:
     if table.lines:
         table.note = (
             "The range runs from every suspect answer being wrong to every one being right. Those that a reviewer "
-            "has judged stay as they are. Accuracy is over questions, whatever the benchmark's own average."
+            "has judged stay as they are. Accuracy is over questions or pairs, whatever the benchmark's average."
         )
     return table
 
@@ -75,7 +75,7 @@ def _range_of(data: AnalysisData, run: Run, among: QuestionIndices) -> tuple[lis
     flags, packed = suspects.of_answers[run.row][is_among], packed.compress(is_among)
     questions = packed["question"].astype(np.int64) - 1
     answered = distinct(questions)
-    weights = 1 / (np.bincount(questions)[questions] * len(answered))
+    weights, pairs = 1 / np.bincount(questions)[questions], data.catalog.pairs
     right = packed[FINAL] == OUTCOME_CODES[Outcome.RIGHT]
     is_reviewed = packed["reviewer"] <= OUTCOME_CODES[Outcome.WRONG]
     favourite, question_flags = suspects.favourite[questions], suspects.of_questions[questions]
@@ -83,14 +83,16 @@ def _range_of(data: AnalysisData, run: Run, among: QuestionIndices) -> tuple[lis
     would_change = (favourite >= 0) & (right | (packed[f"{FINAL}_said"] == favourite))
     has_doubted_reference = would_change | (question_flags & BIT[Check.BAD_REFERENCE] > 0)
 
-    accuracy = float(weights[right].sum())
     score = replace(data.accuracy(Respondent.of(run), answered)[0], detail="", interval=None)
+
+    def accuracy_if(is_right: NDArray[np.bool_]) -> float:
+        shares = np.bincount(questions, weights * is_right, data.catalog.size)
+        return min(1.0, float(pairs.products(shares, answered)[pairs.leads(answered)].mean()))
 
     def range_cell(may_move: NDArray[np.bool_]) -> Cell:
         if score.value is None:
             return Cell()
-        low = max(0.0, accuracy - float(weights[may_move & right].sum()))
-        high = min(1.0, accuracy + float(weights[may_move & ~right].sum()))
+        low, high = accuracy_if(right & ~may_move), accuracy_if(right | may_move)
         text = format_percent_range((low, high)) if may_move.any() else "no change"
         return Cell(text, high - low, distinct(questions[may_move]), interval=(low, high))
 
@@ -102,7 +104,7 @@ def _range_of(data: AnalysisData, run: Run, among: QuestionIndices) -> tuple[lis
     wide = range_cell(((flags > 0) | has_doubted_reference) & ~is_reviewed)
     suspect = suspects_cell(flags > 0)
     by_check = {check: suspects_cell((flags | question_flags) & BIT[check] > 0) for check in Check}
-    entry: JsonEntry = {"total": len(answered), "accuracy": score.value, "suspect": suspect.value}
+    entry: JsonEntry = {"total": len(pairs.leads(answered)), "accuracy": score.value, "suspect": suspect.value}
     for name, cell in (("range", narrow), ("range_with_references", wide)):
         entry[name] = cell.interval and list(cell.interval)
     entry |= {check.value: cell.value for check, cell in by_check.items()}

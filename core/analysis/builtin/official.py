@@ -52,7 +52,7 @@ def _tables(data: AnalysisData) -> list[ResultTable]:
             "before the authors'; only it leaves out dropped questions. "
             "The change is reviewed minus official, in points: what dropping questions did, plus what other verdicts "
             "on the rest did. "
-            "All are over questions; the scoreboard has each benchmark's own average."
+            "All are over questions or pairs; the scoreboard has each benchmark's own average."
         )
     return [scores, labels] if labels.lines else [scores]
 

@@ -196,9 +196,14 @@ def test_a_number_is_asked_for_and_has_evidence_and_a_span_is_told_the_times(pat
         assert found == [("frame 17", "1", False), ("frame 22", "1", False)]
 
 
-def test_a_study_of_release_0_1_0_gains_the_kinds_and_keeps_its_reviews(tmp_path):
-    """That release wrote the file, with a reviewer's verdicts, edits and answer. It must never be written again."""
-    path = shutil.copy(Path(__file__).parents[2] / "studies" / "three-kinds-0.1.0.cuelens", tmp_path)
+@pytest.mark.parametrize("names", [["cuelens"], ["csv"], ["cuelens", "csv"]], ids="+".join)
+def test_a_study_of_release_0_1_0_gains_the_kinds_and_keeps_its_reviews(path, names):
+    """That release wrote the study and its table of reviews. They must never be written again."""
+    old = Path(__file__).parents[2] / "studies" / "three-kinds-0.1.0.cuelens"
+    if "cuelens" in names:
+        shutil.copy(old, path)
+    if "csv" in names:
+        import_files(path, [old.with_suffix(".csv")])
     with Study(path) as study:
         for question in ("several", "order"):  # this lays their old edits over them again
             revise(study, question, start=0.0)
@@ -215,7 +220,8 @@ def test_a_study_of_release_0_1_0_gains_the_kinds_and_keeps_its_reviews(tmp_path
         ("why", "open", "unjudged"),
         ("order", "ordering", "right"),
     ]
-    assert [(entry["correct"], entry["total"]) for entry in scores(path, where="dataset:MMBench")] == [(1, 2)]
+    if "cuelens" in names:
+        assert [(entry["correct"], entry["total"]) for entry in scores(path, where="dataset:MMBench")] == [(1, 2)]
 
 
 def test_lmms_eval_gives_spans_tolerances_and_pairs(study_of):
