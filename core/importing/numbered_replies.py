@@ -72,17 +72,24 @@ def _meaning(contents: Contents, asked: Sequence[Question | None], numbered: Map
             if WHOLE_NUMBER.fullmatch(text) and references[index]
         )
 
+    misses = {meaning: list(keys[meaning].values()).count(None) for meaning in _MEANINGS}
+    fits_as_text = misses["text"] <= min(misses.values())
+    if 2 * misses["text"] <= len(numbered):  # a model that is asked how many may say a number that is no option
+        misses["text"] = min(misses.values())
+
     best = list(_MEANINGS)
     tests: list[Callable[[str], int]] = [
         verdicts_against,
         stated_references_against,
-        lambda meaning: list(keys[meaning].values()).count(None),
+        misses.__getitem__,
         lambda meaning: meaning not in ("text", contents.positions_from or meaning),
     ]
     for count_against in tests:
         counts = {meaning: count_against(meaning) for meaning in best}
         best = [meaning for meaning in best if counts[meaning] == min(counts.values())]
-    if "text" in best and not contents.positions_from:  # a model that is asked how many says the number
+    if (
+        "text" in best and fits_as_text and not contents.positions_from
+    ):  # a model that is asked how many says the number
         return "text"
     differing = next((index for index in numbered if len({keys[meaning][index] for meaning in best}) > 1), None)
     if differing is None:

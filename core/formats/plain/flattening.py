@@ -42,8 +42,8 @@ def _unnested(table: Table) -> Table:
         return table.with_rows(rows)
     if values := bare_values(top):
         # Nothing but the file's name can say that these are references.
-        column = (
-            "answer" if is_named_for_references(table.path) and not is_named_for_results(table.path) else "response"
+        is_a_models = is_named_for_results(table.path) or keys.is_model(table.path.stem) or "model" in table.path.stem
+        column = "answer" if is_named_for_references(table.path) and not is_a_models else "response"
         )
         return replace(table_of(table, [NestedRow({column: cell}, way) for cell, way in values]), has_bare_values=True)
     found = _nested_rows(table)

@@ -25,7 +25,8 @@ _MAX_CHOICES = 6
 _FEWEST_SHARED_IDS = 4  # fewer are slips, which stop the import
 _SAME_SHARE = 0.95  # of the rows in which two columns of references agree, despite slips
 _RELATED_SHARE = 0.1  # of the rows in which even poor replies are right
-_BINARY = frozenset({"0", "1", "true", "false", "correct", "incorrect", "right", "wrong"})
+_RIGHT = frozenset({"1", "true", "correct", "right"})
+_BINARY = _RIGHT | {"0", "false", "incorrect", "wrong"}
 _LEADING_LETTER = re.compile(r"\(?([A-Z])(?:[.):].*)?", re.S)
 
 
@@ -331,7 +332,18 @@ class FurtherColumns:
         known = [word for word in words if word in _BINARY or (word in ("yes", "no") and not is_loose)]
         if is_loose and (len(set(known)) < 2 or any(parse_number(word) is not None for word in set(words) - _BINARY)):
             return False
-        return len(known) >= _SAME_SHARE * len(words) > 0
+        return len(known) >= _SAME_SHARE * len(words) > 0 and not (is_loose and self._contradicts_replies(column))
+
+    def _contradicts_replies(self, column: str) -> bool:
+        """Returns whether a column is often true for a letter that is plainly wrong, or false for a right one."""
+        agreements = []
+        for row in self._rows if self._has("answer") else ():
+            said, right = (cell_text(self._cell(row, field)).strip() for field in ("response", "answer"))
+            if len(said) == 1 and said.isalpha() and not right.isdecimal():
+                named = self._keys_named(row, self._fields["answer"][0])
+                verdict = cell_text(row.get(column)).casefold().removesuffix(".0")
+                agreements += [(said in named) == (verdict in _RIGHT)] if named and verdict in _BINARY else []
+        return agreements.count(False) > max(1, _RELATED_SHARE * len(agreements))
 
     def _holds_marks(self, column: str) -> bool:
         """Returns whether a `score` has whole marks of up to 10, for replies that only a judge could have scored."""

@@ -8,7 +8,6 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from cuelens.core.formats.tables.keys import is_model
 from cuelens.core.text import normalise_name
 
 _PERSON = r"(?:user|human|participant|annotator|rater|worker|subject)"
@@ -77,7 +76,8 @@ _ABOUT_A_REPLY = re.compile(
 _JUDGEMENT = re.compile(r"judge\w*|verdict|eval\w*|grade|grading|gpt_eval\w*")
 _INNER_VALUE = re.compile(rf"{_PICK}|content|value|stem")
 _REFERENCE_FILE = re.compile(r"(^|_)(a|gt|keys?)($|_)|answer|ref|gold|truth|label|solution|correct|target|anno")
-_RESULT_FILE = re.compile(r"pred|result|(^|_)res($|_)|output|respon|submi|model")
+_SURELY_REFERENCES = re.compile(r"(^|_)(gt|gold|truth|correct|ref|references?|key|expected)($|_)")
+_RESULT_FILE = re.compile(r"pred|result|(^|_)res($|_)|output|respon|submi")
 
 
 class Role(NamedTuple):
@@ -120,8 +120,9 @@ def is_named_for_references(path: Path) -> bool:
 
 
 def is_named_for_results(path: Path) -> bool:
-    """Returns whether a file has a name such as predictions or gpt4o."""
-    return _RESULT_FILE.search(normalise_name(path.stem)) is not None or is_model(path.stem)
+    """Returns whether a file has a name such as predictions or val_results."""
+    name = normalise_name(path.stem)
+    return _RESULT_FILE.search(name) is not None and not _SURELY_REFERENCES.search(name)
 
 
 def _role_of_word(name: str) -> Role:

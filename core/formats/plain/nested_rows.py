@@ -4,6 +4,7 @@ Each level of keys becomes the rows' id, video, task or dataset, where it eviden
 key_1. Keys under which the same questions recur may be models or tasks, which only the user can say.
 """
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection
 
@@ -16,6 +17,7 @@ from cuelens.core.records import PAIR_FIELD
 from .names import role_of
 from .nesting import EACH_KEY, NestedRow
 
+_OTHER_SIDE = re.compile(r"hallucinat|counterfactual|\Aneg|foil|contrast", re.I)
 _SAMPLE_ROWS = 200
 _LOOSEST_NAME = 3  # the rank of names such as index and url, which yield to the keys
 
@@ -60,6 +62,9 @@ class _KeyLevel:
         """Puts each row's key in a column that is named after what these keys are, and returns that name."""
         name = self._meaning()
         if name == PAIR_FIELD:
+            self._table.notes.append(
+                f"each item's {' and '.join(self._keys)} are a pair, which counts once in a score."
+            )
             for cells, way in self._rows:
                 cells[PAIR_FIELD] = f"{self._table.path.stem}/{way.pair}" if way.pair else ""
         rival = _column_for(name, self._rows)
@@ -87,13 +92,22 @@ class _KeyLevel:
             return ""
         if name_rows and len(found) == len(self._rows):
             return "id"
-        if name_rows and any(way.pair for _, way in self._rows):
+        if name_rows and self._are_pairs():
             return PAIR_FIELD
         if keys.are_ids(found):
             return "id" if self._each_has_one_question() else "video"
         if len(found) == 1 or not any(_column_for(field, self._rows) for field in ("question", "id", "response")):
             return ""  # the user will map the columns, and this one with them
         return "dataset" if found.keys() <= keys.SPLITS else "task"
+
+    def _are_pairs(self) -> bool:
+        """Returns whether each item's named questions test one thing from both sides, by their names or references."""
+        column, references = _column_for("answer", self._rows), defaultdict(set)
+        for cells, way in self._rows:
+            if way.pair:
+                references[way.pair].add(cell_text(cells.get(column)).casefold())
+        opposed = sum(found == {"yes", "no"} for found in references.values())
+        return bool(references) and (2 * opposed > len(references) or any(map(_OTHER_SIDE.search, self._keys)))
 
     def _each_has_one_question(self) -> bool:
         """Returns whether under each key there are several models' replies to one question."""

@@ -71,13 +71,16 @@ def meaning_of_references(
 def _references_in_doubt(table: Table, column: str, example: NumericReference, meanings: Sequence[str]) -> InDoubt:
     def result(meaning: str) -> str:
         key = example.option_key(meaning)
-        return f'there it is {key}, "{dict(example.options)[key][:40]}"' if key else "there it is no option"
+        words = f', "{text[:40]}"' if (text := dict(example.options).get(key or "")) else ""
+        return f"there it is {key or 'no option'}{words}"
 
     choices = {
         "text": map_choice("answers", "=text", f"The numbers are options' texts; {result('text')}.", "Texts"),
         "from_0": map_choice("answer_index", column, f"0 is the first option; {result('from_0')}.", "Positions from 0"),
         "from_1": map_choice("answers", "=from_1", f"1 is the first option; {result('from_1')}.", "Positions from 1"),
     }
+    if not any(text for _, text in example.options):  # answer_index needs options
+        choices["from_0"] = map_choice("answers", "=from_0", choices["from_0"].does, choices["from_0"].title)
     question = f"The numbers under {column}, such as {example.answer} in {table.unit} {example.row}, are ambiguous."
     return InDoubt(table.path, question, [choices[meaning] for meaning in meanings])
 

@@ -5,7 +5,6 @@ each run. Result files repeat their questions, so each distinct one is parsed on
 """
 
 import re
-import string
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
@@ -32,6 +31,7 @@ from .answers import read_answers
 from .chats import USER_TURN, without_template
 from .columns import Columns
 from .field_cells import FieldCells
+from .implied_options import ImpliedOptions
 from .names import LOOSE_QUESTION, role_of
 from .numbers import FIRST_POSITION, WHOLE_NUMBER, NumericReference, meaning_of_references, several_options_in_doubt
 from .row_ids import (
@@ -45,12 +45,8 @@ from .row_ids import (
 )
 
 T = TypeVar("T")
-LETTERED_REFERENCE = re.compile(r"\(?([A-H])(?:[.):]+(?:\s+(.*))?)?", re.S)  # such as B, or (B) left
-_NOT_A_LABEL = re.compile(r"[-\[(0-9]|[A-Z](?![a-z])|(?i:yes|no|true|false)\Z")
 _TAGGED_ANSWER = re.compile(r"<answer>(.*)</answer>", re.S)  # as in data for reinforcement learning
 _FEW_ROWS = 8
-_MAX_LABELS = 30
-_MAX_LABEL_LENGTH = 30
 _IDENTIFYING_FIELDS = ("id", "question", "task", "dataset", "video")
 _QUESTION_FIELDS = (
     *_IDENTIFYING_FIELDS,
@@ -79,9 +75,8 @@ class _PlainParser:
         self._by_column = self._cells.by_column
         self._ids_restart = ids_restart_with_videos(self._cells) and not columns.benchmark
         self._shared_questions: dict[Hashable, Question] = table.cache.setdefault(_PlainParser, {})
-        self._inferred_labels = self._infer_labels() if not columns.has_options else ()
-        self._letters = self._letters_in_use()
-        self._numbers_mean = self._meaning_of_numbers() if columns.has_questions else "text"
+        self._implied = ImpliedOptions(self._cells)
+        self._numbers_mean = self._implied.numbers_mean or self._meaning_of_numbers()
 
     def parse(self) -> Contents:
         contents, columns = self.contents, self.columns
@@ -116,11 +111,10 @@ class _PlainParser:
         return list({(question.dataset, question.id): question for question in distinct_objects(answered)}.values())
 
     def _with_references(self, stub: Question, row: Row) -> Question:
-        kind, options = self._implied_options(row)
-        written = (
-            self._cells.value(row, "answer") if "answer" in self.column_of else self._cells.value(row, "answer_index")
-        )
-        return replace(stub, kind=kind, options=options, references=cells.parse_references(written, options))
+        kind, options = self._implied.of(row)
+        if "answer_index" in self.column_of:  # its options are in another file
+            return replace(stub, references=cells.parse_references(self._cells.value(row, "answer_index"), ()))
+        return replace(stub, kind=kind, options=options, references=self._references(row, options))
 
     def _set_kinds(self) -> None:
         table, contents = self.table, self.contents
@@ -171,8 +165,8 @@ class _PlainParser:
         sources.append(("further", sorted(columns.further), None))
         benchmark = columns.benchmark and columns.benchmark.name
         decisions = (
-            self._inferred_labels,
-            self._letters,
+            self._implied.labels,
+            self._implied.letters,
             benchmark,
             self._numbers_mean,
             self._first_index,
@@ -212,7 +206,11 @@ class _PlainParser:
 
     def _meaning_of_numbers(self) -> str:
         """Returns whether numbers under `answer` are options' texts, or positions from 0 or from 1."""
-        if len(self.columns.all.get("answer", ())) != 1 or "answer_index" in self.column_of:
+        if (
+            not self.columns.has_questions
+            or len(self.columns.all.get("answer", ())) != 1
+            or "answer_index" in self.column_of
+        ):
             return "text"
         by_column, answers = self._by_column, self._cells.texts("answer")
         numbers = set(filter(WHOLE_NUMBER.fullmatch, set(answers)))
@@ -241,37 +239,6 @@ class _PlainParser:
         else:
             rivals = ["from_0"] if any(float(answer) == 0 for answer in numbers) else []
         return meaning_of_references(self.table, self.column_of["answer"], sorted(distinct.values()), rivals)
-
-    def _infer_labels(self) -> tuple[Option, ...]:
-        """Returns a set of labels if a few short values fill both the references and the replies.
-
-        Unless the user mapped the table, it must have both, and no references that another kind of answer explains.
-        """
-        if not self.columns.is_mapped:
-            references = set(self._cells.texts("answer")) if "response" in self.columns.further else set()
-            if not references or any(map(_NOT_A_LABEL.match, references)):
-                return ()
-        replies = [text for column, _ in self.columns.replies for text in self._by_column.texts(column) if text]
-        values = list(filter(None, self._cells.texts("answer"))) or replies
-        labels = sorted(set(values))
-        if not 2 <= len(labels) <= min(_MAX_LABELS, len(values) / 3) or max(map(len, labels)) > _MAX_LABEL_LENGTH:
-            return ()
-        folded = {fold_text(label) for label in labels}
-        matching_replies = sum(fold_text(text) in folded for text in replies)
-        return cells.label_options(labels) if 2 * matching_replies >= len(replies) else ()
-
-    def _letters_in_use(self) -> str:
-        """Returns the letters of the options, in a table of answers that has letters for references and no options."""
-        columns = self.columns
-        if columns.has_options or not (columns.has_answers and "answer" in self.column_of):
-            return ""
-        references = self._cells.texts("answer")
-        letters = {match[1] for text in set(references) if (match := LETTERED_REFERENCE.fullmatch(text))}
-        if len(letters) < min(2, len(references)) and not (letters and len(set(references)) == 1):
-            return ""
-        replies = (text for column, _ in columns.replies for text in set(self._by_column.texts(column)))
-        letters |= {match[1] for text in replies if (match := LETTERED_REFERENCE.fullmatch(text))}
-        return string.ascii_uppercase[: string.ascii_uppercase.index(max(*letters, "D")) + 1]
 
     # Questions.
 
@@ -303,7 +270,7 @@ class _PlainParser:
             else:
                 text = self._split(row)[0]
         if not options:
-            kind, options = self._implied_options(row)
+            kind, options = self._implied.of(row)
             references = self._references(row, options)
         start, end = cells.parse_start_and_end(self._cells.text(row, "start"), self._cells.text(row, "end"))
         if "interval" in self.column_of and start is None and end is None:
@@ -359,14 +326,6 @@ class _PlainParser:
         listed_labels = cells.split_items(cells.parse_nested(self._cells.value(row, "labels")))
         return Kind.LABEL if listed_labels else Kind.OPEN, cells.label_options(listed_labels)
 
-    def _implied_options(self, row: Row) -> tuple[Kind, tuple[Option, ...]]:
-        """Returns the options of a row that lists none. Of lettered ones, at most the right one's text is known."""
-        if self._inferred_labels:
-            return Kind.LABEL, self._inferred_labels
-        if self._letters and (right := LETTERED_REFERENCE.fullmatch(self._cells.text(row, "answer"))):
-            return Kind.CHOICE, tuple(Option(key, right[2] or "" if key == right[1] else "") for key in self._letters)
-        return Kind.OPEN, ()
-
     def _references(self, row: Row, options: tuple[Option, ...]) -> tuple[str, ...]:
         if by_index := cells.parse_position(self._cells.text(row, "answer_index"), options, self._first_index):
             return by_index
@@ -417,7 +376,7 @@ class _PlainParser:
 
     def _question_stub(self, row: Row) -> Question:
         name, task, dataset = self._id(row), self._cells.text(row, "task"), self._cells.text(row, "dataset")
-        videos, labels = self._cells.videos(row), self._inferred_labels
+        videos, labels = self._cells.videos(row), self._implied.labels
         text, listed = self._split(row)
         if not (name or text or videos):
             raise BadCell("the answer has no id. Fill it in, or remove the row.")

@@ -209,6 +209,23 @@ def test_an_id_that_is_the_video_of_several_questions_is_no_id(write):
     assert [question.videos for question in contents.questions] == [("a.mp4",)] * 4 + [("b.mp4",)] * 4
 
 
+def test_letters_are_scored_against_positions(write):
+    text = "question,gt,pred\nWho?,0,A\nWhy?,1,B\nHow?,2,C\nWhen?,0,B\n"
+    assert outcomes(read(write, text, "m.csv")) == ["right", "right", "right", "wrong"]
+    with pytest.raises(InDoubt, match="answers==from_0"):
+        read(write, text.replace("0", "1"), "m.csv")
+
+
+def test_named_questions_that_are_unrelated_are_tasks(write):
+    questions = read(write, [{"easy": rows()[0], "hard": rows()[1]}, {"easy": rows()[2], "hard": rows()[3]}]).questions
+    assert [(question.task, question.fields) for question in questions] == [("easy", {}), ("hard", {})] * 2
+
+
+def test_a_column_of_ones_and_zeros_that_contradicts_the_replies_is_no_verdict(write):
+    marked = [row | {"match": matched} for row, matched in zip(rows(), (0, 0, 1, 1), strict=True)]
+    assert not any(row.reply.recorded for row in read(write, marked).answers)
+
+
 def test_a_list_in_an_open_question_is_no_options(write):
     text = "Describe these:\nA. the cup\nB. the hat"
     (question,) = read(write, [{"question": text, "answer": "Both are red."}]).questions

@@ -44,6 +44,12 @@ def test_numbers_that_are_the_options_own_texts_stay(write, path):
     assert listed(path, "verdict") == THREE_RIGHT
 
 
+def test_counts_that_are_sometimes_no_option_are_not_taken_for_positions(write, path):
+    rows = [row | {"options": ["2", "3", "4"], "response": said} for row, said in zip(QUESTIONS, "2321", strict=True)]
+    with pytest.raises(InDoubt, match="replies==text"):
+        import_files(path, [write("m.jsonl", lines(rows))])
+
+
 def test_other_values_by_id_in_a_folder_are_no_run(write, path, tmp_path):
     write("in/q.jsonl", lines(QUESTIONS)), write("in/topics.json", by_id(["kitchen", "street", "street", "desk"]))
     write("in/sizes.json", json.dumps({"v001": 3, "v002": 4}))
