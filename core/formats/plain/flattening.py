@@ -44,7 +44,6 @@ def _unnested(table: Table) -> Table:
         # Nothing but the file's name can say that these are references.
         is_a_models = is_named_for_results(table.path) or keys.is_model(table.path.stem) or "model" in table.path.stem
         column = "answer" if is_named_for_references(table.path) and not is_a_models else "response"
-        )
         return replace(table_of(table, [NestedRow({column: cell}, way) for cell, way in values]), has_bare_values=True)
     found = _nested_rows(table)
     return _with_video_of_file(table_of(table, found) if found else table)
