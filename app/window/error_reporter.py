@@ -10,6 +10,7 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QApplication, QMessageBox
 
 from cuelens.core import faults
+from cuelens.core.errors import StillReading
 from cuelens.viewers.common.basic_widgets import escape_markup
 
 
@@ -17,6 +18,7 @@ class ErrorReporter(QObject):
     """Takes the exceptions that nothing caught, on any thread, and shows them in one message box."""
 
     happened = Signal()  # on the window's thread: the moment to store whatever is only on screen
+    must_wait = Signal(str)  # something was asked for that needs scores which are not ready; with words for the user
     _raised = Signal(object, object)  # the error, and the log's path
 
     def __init__(self, parent: QObject) -> None:
@@ -33,6 +35,9 @@ class ErrorReporter(QObject):
 
     def hook(self, kind: type[BaseException], error: BaseException | None, trace: TracebackType | None) -> None:
         """Logs and shows an error, but only once for each place, since some come again with every repaint."""
+        if isinstance(error, StillReading):  # any action or dialog may meet this, and it is no fault
+            self.must_wait.emit(str(error))
+            return
         while trace and trace.tb_next:
             trace = trace.tb_next
         place = (kind, trace.tb_frame.f_code, trace.tb_lineno) if trace else kind

@@ -24,6 +24,7 @@ def show_window(paths: Sequence[Path], blind: str | None = None, where: str = ""
     with startup.without_garbage_collection():
         startup.load_numpy_without_threads()
         application = startup.application()
+        from cuelens.core.study.unread_runs import left_to_background
         from cuelens.viewers.common import theme
 
         from .error_reporter import ErrorReporter
@@ -32,7 +33,11 @@ def show_window(paths: Sequence[Path], blind: str | None = None, where: str = ""
     settings, errors = WindowSettings(), ErrorReporter(application)
     theme.apply(settings.theme)
     try:
-        window = _study_window(paths, settings, blind, where) if paths or blind or where else _welcome_window(settings)
+        if blind or where:  # these may need scores at once
+            window = _study_window(paths, settings, blind, where)
+        else:
+            with left_to_background():
+                window = _study_window(paths, settings, blind, where) if paths else _welcome_window(settings)
     except Cancelled:
         return
     except Exception as error:
@@ -40,10 +45,12 @@ def show_window(paths: Sequence[Path], blind: str | None = None, where: str = ""
             raise
         window = _welcome_window(settings, error)
     errors.happened.connect(_save_work)
+    errors.must_wait.connect(_say)
     errors.install()
     window.show()
     _close_on_signals(application)
-    application.exec()
+    with left_to_background():
+        application.exec()
 
 
 def _study_window(paths: Sequence[Path], settings: "WindowSettings", blind: str | None, where: str) -> "QWidget":
@@ -85,6 +92,13 @@ def _save_work() -> None:
 
     for window in open_windows:
         window.save_work()
+
+
+def _say(message: str) -> None:
+    from .main_window import open_windows
+
+    for window in open_windows:
+        window.banner.say([message])
 
 
 def _close_on_signals(application: "QApplication") -> None:

@@ -41,6 +41,7 @@ from cuelens.widgets.dialogs.progress import BackgroundBar
 from cuelens.widgets.evidence.measurer import EvidenceMeasurer
 from cuelens.widgets.query_bar import QueryBar
 from cuelens.widgets.question_list import QuestionList
+from cuelens.widgets.reading_bar import ReadingBar
 from cuelens.widgets.review.commands import ReviewCommands
 from cuelens.widgets.review.note_line import NoteLine
 from cuelens.widgets.review.panel import ReviewPanel
@@ -156,7 +157,7 @@ class MainWindow(QMainWindow):
         self.answers = AnswersPanel(selection, *answer_state, ask_card, actions)
         self.measurer = EvidenceMeasurer(self.evidence, selection, self.scene, self.debugging, self.asker, ask_card)
         self.jobs = JobsBar(self.asker)
-        self.background = BackgroundBar()
+        self.background, self.reading = BackgroundBar(), ReadingBar(selection, self.query)
 
     def _lay_out(self) -> None:
         actions = self.action_map
@@ -173,7 +174,7 @@ class MainWindow(QMainWindow):
         top.setStretchFactor(self.query, 1)
         self._top_bar = layout_widget(top)
         parts = self._top_bar, self.pending, self.banner, self.pages, self.notes, self.jobs, self.background
-        layout = column(*parts, spacing=5, margins=(6, 5, 6, 6))
+        layout = column(*parts, self.reading, spacing=5, margins=(6, 5, 6, 6))
         layout.setStretchFactor(self.pages, 1)
         self.setCentralWidget(layout_widget(layout))
 
@@ -364,6 +365,7 @@ class MainWindow(QMainWindow):
         self.answers.measures.shut_down()
         self.stage.shut_down()
         self.pages.shut_down()
+        self.reading.shut_down()
         self.scene.close()
         self.selection.close()
         self.reviewer.saver.close()
@@ -414,8 +416,9 @@ class MainWindow(QMainWindow):
         """Hides the window's bars during a mode, and shows them again after it."""
         in_mode = self.modes.panel is not None
         self._top_bar.setVisible(not in_mode)
-        # Hiding is not enough: a batch's progress would show this bar again, with a model's name.
-        self.jobs.setMaximumHeight(0 if in_mode else NO_SIZE_LIMIT)
+        # Hiding is not enough: a batch's progress would show these bars again, with a model's name.
+        for bar in (self.jobs, self.reading):
+            bar.setMaximumHeight(0 if in_mode else NO_SIZE_LIMIT)
         self.notes.setEnabled(not in_mode)
         self.action_map.refresh()
         self._focus_home()
