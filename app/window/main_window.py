@@ -55,7 +55,7 @@ from .keys import focused_control_needs
 from .menus import all_menus
 from .menus.ask import AskContext
 from .menus.edit import EditContext
-from .menus.evidence import EvidenceContext
+from .menus.evidence import EvidenceContext, point_to_demo_evidence
 from .menus.file import FileContext, announce_import, take_dropped
 from .menus.go import GoContext
 from .menus.search import SearchContext
@@ -244,7 +244,8 @@ class MainWindow(QMainWindow):
         self.review_page.reset_sizes()
 
     def announce(self, report: "Report | None") -> None:
-        """Shows the report of the import that came before this window opened, if there was one."""
+        """Shows the report of the import that came before this window opened or, in the demo, where to start."""
+        point_to_demo_evidence(self.file_context)
         if report is not None:
             announce_import(self.file_context, report)
 

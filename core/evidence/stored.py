@@ -6,7 +6,7 @@ something changes, and undoing the change brings it back.
 """
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -144,6 +144,26 @@ def current_evidence(study: Study, answer: Answer) -> list[Evidence]:
                 )
             )
     return sorted(found, key=lambda evidence: evidence.stand_in)
+
+
+def next_measured(
+    study: Study, question: int, run: int = 0, progress: Callable[[str], None] = lambda _: None
+) -> Answer | None:
+    """Returns the first answer with current evidence after this run's to this question, by their rows.
+
+    After the last it starts again from the first. It returns None if the study has none.
+    """
+    with study.reading():
+        catalog = study.catalog
+        rows = sorted(filter(None, map(catalog.rows_by_key.get, evidence_rows.measured_questions(study.db))))
+        later = [(row, run if row == question else 0) for row in rows if row >= question]
+        for row, after_run in (*later, *((row, 0) for row in rows if row <= question)):
+            progress(f"Reading {catalog.keys_by_row[row][1]}")
+            runs = [each for each in catalog.runs if each.row > after_run and not each.is_human]
+            for _, repeats in sorted(AnswerReader(study.db, [row]).by_question(runs)[row].items()):
+                if found := next((answer for answer in repeats if current_evidence(study, answer)), None):
+                    return found
+    return None
 
 
 def store_evidence(study: Study, evidence: Evidence, basis: str) -> None:

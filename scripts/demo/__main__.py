@@ -1,4 +1,4 @@
-"""Writes resources/demo: the clips, their tracks, and the study with real models' answers."""
+"""Writes resources/demo: the clips, their tracks, and the study with real models' answers, and its evidence."""
 
 import argparse
 import shutil
@@ -6,15 +6,21 @@ from pathlib import Path
 
 import numpy as np
 
+from cuelens.core.demo import RECORDED_EVIDENCE
+from cuelens.core.estimating.options import EstimateOptions
+from cuelens.core.estimating.study_clips import clips_to_estimate, estimate_clips
 from cuelens.core.importing import import_files
 from cuelens.core.inference.asking import ask_all
 from cuelens.core.inference.model import Model
 from cuelens.core.inference.runner import ModelRunner
 from cuelens.core.inference.setup import Setup
 from cuelens.core.study import Study
+from cuelens.core.study.study import estimates_folder
 from cuelens.core.tracks import write_pose
+from cuelens.core.workers.process import WorkerPool
 from cuelens.core.workers.progress import ProgressReporter
 
+from .evidence import record_evidence
 from .film import FPS, write_video
 from .scenes import SCENES
 from .speech import speak, write_captions
@@ -43,10 +49,22 @@ def make_clips(folder: Path) -> None:
             write_video(folder / scene.video(view), scene, camera, sound, turns)
 
 
+def estimate_lifter(path: Path) -> None:
+    """Estimates the exercise's pose. Evidence by parts needs to know where the limbs are in the picture."""
+    shutil.rmtree(estimates_folder(path), ignore_errors=True)
+    with Study(path) as study, WorkerPool() as workers:
+        clips = clips_to_estimate(study, [study.catalog.find_question("lift-count")])
+        reporter = ProgressReporter(warn=print)
+        for _ in estimate_clips(study, workers, EstimateOptions("pose"), clips, reporter, since=study.now()):
+            pass
+
+
 def make_study(folder: Path) -> None:
     path = folder / "demo.cuelens"
     path.unlink(missing_ok=True)
+    RECORDED_EVIDENCE.write_bytes(b"")
     import_files(path, [folder / "questions.csv"], dataset="demo")
+    estimate_lifter(path)
     with Study(path) as study, ModelRunner() as runner:
         for setup in SETUPS:
             for answer in ask_all(study, runner, setup, range(1, study.catalog.size + 1), ProgressReporter(warn=print)):
@@ -60,3 +78,4 @@ if __name__ == "__main__":
     if not parser.parse_args().keep_clips:
         make_clips(FOLDER / "clips")
     make_study(FOLDER)
+    record_evidence()

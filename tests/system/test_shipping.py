@@ -46,6 +46,8 @@ def test_the_wheel_has_every_file_and_runs_the_demo_and_ask_outside_the_checkout
     run(cuelens, "snapshot", "demo.cuelens", "--out", "window.png")
     with Image.open(tmp_path / "window.png") as picture:
         assert len(picture.getcolors(1 << 24)) > 2000  # a video and a body, not empty panes
+    measured = ["--question", "lift-object", "--evidence", "--dry-run", "--out", "a.html"]
+    assert "the evidence of 1 answer" in run(cuelens, "export", "demo.cuelens", *measured)
     first = json.loads(run(cuelens, "rows", "demo.cuelens", "--json").splitlines()[0])["question"]
     model = ["--model", MODEL, "--frames", 1]
     assert json.loads(run(cuelens, "ask", "demo.cuelens", *model, "--where", f"id:{first}", "--json"))["response"]

@@ -6,11 +6,15 @@ from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
 from cuelens.app.window.action import Action, Menu
-from cuelens.app.window.context import ActionContext
+from cuelens.app.window.context import ActionContext, has_question
 from cuelens.app.window.modes import Modes
+from cuelens.core.demo import users_demo_path
 from cuelens.core.evidence.marks import answers_on_offer
 from cuelens.core.evidence.records import EvidenceKind
+from cuelens.core.study import evidence_rows
 from cuelens.viewers.state.evidence import EvidenceState
+from cuelens.widgets.dialogs.progress import run_with_study
+from cuelens.widgets.dialogs.prompts import showing_errors
 from cuelens.widgets.evidence.measurer import EvidenceMeasurer
 
 if TYPE_CHECKING:
@@ -45,6 +49,14 @@ class EvidenceContext(ActionContext):
     @property
     def evidence(self) -> EvidenceState:
         return self.measurer.evidence
+
+
+def point_to_demo_evidence(ctx: ActionContext) -> None:
+    """Tells someone who has opened their demo that it comes with evidence, and offers to go there."""
+    study = ctx.selection.study
+    if study.path == users_demo_path() and evidence_rows.count(study.db):
+        message = "Some answers in this demo come with evidence of what they rest on. Ctrl+Shift+N shows each in turn."
+        ctx.banner.say([message], ctx.action_map["evidence.next"])
 
 
 def _follow_evidence(ctx: EvidenceContext) -> None:
@@ -88,6 +100,23 @@ def _next_on_video(ctx: EvidenceContext) -> None:
         ctx.evidence.draw_on_video(_after(kind, ctx.evidence.video_kinds))
 
 
+def _next_measured(ctx: EvidenceContext) -> None:
+    """Goes to the next answer that has evidence, and shows that. The one on screen comes first if it is not shown."""
+    from cuelens.core.evidence.stored import next_measured
+
+    row, shown = ctx.selection.case.row, ctx.evidence.answer
+    run, path = shown.run.row if shown else 0, ctx.selection.study.path
+    with showing_errors(ctx.parent, "The evidence could not be read"):
+        found = run_with_study(
+            ctx.parent, "Finding evidence", path, lambda study, step: next_measured(study, row, run, step)
+        )
+        if found is None:
+            ctx.banner.say(["No answer has evidence yet. Shift+E measures the chosen one."])
+        else:
+            ctx.reviewer.review_cursor.go_to(found.question, found.run.uid, found.repeat)
+            ctx.evidence.show()
+
+
 def _measure_again(ctx: EvidenceContext) -> None:
     if display := ctx.evidence.display:
         ctx.measurer.measure(list(display.by_kind), again=True)
@@ -119,6 +148,8 @@ EVIDENCE_MENU = Menu[EvidenceContext]("Evide&nce", EvidenceContext, [
     Action("evidence.hide", "Hide the evidence", (), lambda ctx: ctx.evidence.hide(), "close", in_menu=False),
     Action("evidence.rest", "Measure what is left, or cancel", ("Shift+G",),
            lambda ctx: ctx.measurer.measure_or_cancel(), enabled=_has_answer),
+    Action("evidence.next", "Go to the next answer that has evidence", ("Ctrl+Shift+N",), _next_measured,
+           button_text="Next answer with evidence", enabled=has_question),
     Action("evidence.for", "For the answer given, the reference or an option", ("Shift+X",), _next_answer,
            enabled=_has_marks, separated=True),
     Action("evidence.video", "Regions, people or parts on the video", ("Shift+D",), _next_on_video,

@@ -35,10 +35,17 @@ def opened():
     return [window.selection.study.path.name for window in open_windows]
 
 
-def test_the_first_time_return_opens_the_demo(welcome):
+def test_the_first_time_return_opens_the_demo_which_leads_to_its_evidence(welcome, qtbot):
     first = welcome()
     QTest.keyClick(first.focusWidget(), Qt.Key.Key_Return)
     assert (opened(), first.isVisible()) == (["demo.cuelens"], False)
+    (window,) = open_windows
+    assert "come with evidence" in window.banner.text.text()
+    for question in ("lift-other-hand", "lift-object"):
+        window.banner.more.click()
+        window.player.pause()
+        qtbot.waitUntil(lambda: window.evidence.display is not None, timeout=30_000)
+        assert window.selection.case.question.id == question and window.evidence.display.strongest("parts")
 
 
 def test_recent_studies_come_last_first_without_those_that_are_gone(welcome, open_window, sample):
