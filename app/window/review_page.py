@@ -55,8 +55,11 @@ class ReviewPage(QSplitter):
             self._reset_heights()
 
     def save_settings(self, saved: SavedSettings) -> None:
+        """Saves no sizes from while a pane has given up its room, or a panel beside the page has taken some."""
+        is_narrowed = (outer := self.parentWidget()) is not None and self.width() < outer.width()
         for name, splitter in self._splitters().items():
-            if all(splitter.sizes()) and not self.stage.is_collapsed:  # not while a pane has given up its room
+            is_borrowed = self.stage.is_collapsed or (is_narrowed and splitter is not self.rows)
+            if all(splitter.sizes()) and not is_borrowed:
                 saved.layout[name] = splitter.saveState()
 
     def restore_settings(self, saved: SavedSettings) -> None:

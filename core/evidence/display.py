@@ -122,7 +122,10 @@ class EvidenceDisplay:
                 x0, y0, x1, y1 = np.rint(shares * cells).astype(int)
                 covered = by_level[level, y0:y1, x0:x1]
                 covered[np.abs(covered) < rest] = math.copysign(rest, effect)
-        return HeatMap(seen, np.vectorize(strength_of)(by_level.sum(axis=0)))
+        effects = by_level[0]
+        for finer_effects in by_level[1:]:  # a rise within a fall is drawn as the rise that it is
+            effects = np.where(effects * finer_effects < 0, finer_effects, effects + finer_effects)
+        return HeatMap(seen, np.vectorize(strength_of)(effects))
 
     def masks_at(
         self, kind: EvidenceKind, people: Mapping[str, BoxTrack], seconds: float, aspect: float
@@ -191,7 +194,7 @@ class EvidenceDisplay:
 def label_of(original: Answer, model: Model, is_stand_in: bool) -> str:
     """Says whose answer it is, which model makes the passes, and whether that is a stand-in."""
     name = f"{'the stand-in ' if is_stand_in else ''}{describe_model(model).short_name}"
-    return f"{original.run.name}'s answer, measured with {name}"
+    return f"The answer of “{original.run.name}”, measured with {name}"
 
 
 def strength_of(effect: float) -> float:

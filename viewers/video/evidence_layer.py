@@ -7,6 +7,7 @@ from PySide6.QtGui import QFontMetrics, QHelpEvent, QMouseEvent, QPainter
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from cuelens.core.evidence.records import EvidenceKind
+from cuelens.core.media.footage import Footage
 from cuelens.viewers.common import theme
 from cuelens.viewers.common.basic_widgets import plain_tooltip
 from cuelens.viewers.state.evidence import EvidenceState
@@ -33,21 +34,23 @@ class EvidenceLayer(QObject):
             signal.connect(self._follow)
         pane.installEventFilter(self)
 
-    def draw(self, painter: QPainter, tile: Tile, seconds: float) -> bool:
-        """Paints over one view's picture at a time. Returns whether that view has evidence."""
+    def draw(self, painter: QPainter, tile: Tile, footage: Footage, frame: int) -> bool:
+        """Paints over one frame of a view. Returns whether that view has evidence."""
         display, kind, picture = self._evidence.display, self._evidence.video_kind, tile.picture_rect()
         if display is None or kind is None or tile.view != display.view:
             return False
         if kind is EvidenceKind.REGIONS:
             self.labels = draw_regions(painter, display, picture)
         else:
-            aspect = picture.width() / picture.height()
+            seconds, aspect = footage.middle_of(frame), picture.width() / picture.height()
             self.labels = draw_masks(painter, display.masks_at(kind, self._people, seconds, aspect), picture)
         words = kind.capitalize() + (", by a stand-in" if display.first.stand_in else "")
         if not display.by_kind[kind].is_complete:
             words += ": unfinished"
         elif not display.strongest(kind):
             words += ": the answer ignores the video" if display.ignores_video else ": no effect beyond noise"
+        elif frame not in display.by_kind[kind].baseline.inputs.recipe.frames:
+            words += ", on a frame not seen"
         ink = "screen_warning" if display.first.stand_in else "on_screen"
         top = 32 if self._pane.childAt(tile.area.left() + 12, tile.area.top() + 12) else 5  # below the views' buttons
         corner = QRect(tile.area.topLeft(), QFontMetrics(theme.font(11)).size(0, words)).adjusted(10, top, 14, top)

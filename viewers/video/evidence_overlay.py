@@ -80,7 +80,7 @@ def _draw_outline(painter: QPainter, drawn: "DrawnMark", path: QPainterPath) -> 
 def _draw_amounts(
     painter: QPainter, paths: Iterable[tuple["DrawnMark", QPainterPath]]
 ) -> list[tuple["DrawnMark", QRectF]]:
-    """Writes each mark's effect above its visible part, or else at its top, unless an earlier one is written there."""
+    """Writes each mark's effect above its visible part or else below it, where no earlier one is written."""
     labels: list[tuple[DrawnMark, QRectF]] = []
     painter.setFont(theme.font(11, bold=True))
     for drawn, path in paths:
@@ -88,8 +88,10 @@ def _draw_amounts(
         room = painter.clipBoundingRect() if painter.hasClipping() else QRectF(painter.window())
         visible = bounds.intersected(room) if painter.hasClipping() else bounds
         width = painter.fontMetrics().horizontalAdvance(drawn.amount) + 6
-        label = QRectF(visible.center().x() - width / 2, max(visible.top() - 14, room.top()), width, 14)
-        if not (visible.isEmpty() or any(label.intersects(other) for _, other in labels)):
+        tops = max(visible.top() - 14, room.top()), min(visible.bottom(), room.bottom() - 14)
+        places = (QRectF(visible.center().x() - width / 2, top, width, 14) for top in tops)
+        label = next((place for place in places if not any(place.intersects(other) for _, other in labels)), None)
+        if label is not None and not visible.isEmpty():
             labels.append((drawn, label))
             painter.fillRect(label, theme.colour("screen", alpha=190))
             painter.setPen(theme.colour("on_screen"))

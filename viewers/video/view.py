@@ -233,7 +233,7 @@ class VideoView(QWidget):
         elif footage and frame and frame.image is not None:
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             painter.drawImage(picture.toRect(), frame.image)
-            has_evidence = self.evidence_layer.draw(painter, tile, footage.middle_of(frame.number))
+            has_evidence = self.evidence_layer.draw(painter, tile, footage, frame.number)
             if self._person_overlay and self.boxes_shown and not has_evidence:  # its colours would mislead
                 views = tile.view, self._scene.cameras[0]
                 self._person_overlay.draw(painter, picture, footage.middle_of(frame.number), views)

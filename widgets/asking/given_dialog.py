@@ -27,6 +27,45 @@ def image_of(picture: Picture) -> QImage:
     return QImage(picture.tobytes(), width, height, 3 * width, QImage.Format.Format_RGB888).copy()
 
 
+class FittedPicture(QLabel):
+    """Shows an image as large as there is room for."""
+
+    def __init__(self) -> None:
+        super().__init__(alignment=Qt.AlignmentFlag.AlignCenter)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.image = QImage()
+
+    def show_image(self, image: QImage) -> None:
+        self.image = image
+        pixmap, ratio = QPixmap.fromImage(image), self.devicePixelRatioF()
+        if not image.isNull():
+            smooth = Qt.TransformationMode.SmoothTransformation
+            pixmap = pixmap.scaled(self.size() * ratio, Qt.AspectRatioMode.KeepAspectRatio, smooth)
+            pixmap.setDevicePixelRatio(ratio)
+        self.setPixmap(pixmap)
+
+    def resizeEvent(self, event: object) -> None:
+        self.show_image(self.image)
+
+
+class PictureStrip(QListWidget):
+    """A row of small pictures, of which one is chosen."""
+
+    def __init__(self, name: str, size: QSize) -> None:
+        super().__init__()
+        described(self, name, "Left and Right go through them")
+        self.setViewMode(QListWidget.ViewMode.IconMode)
+        self.setMovement(QListWidget.Movement.Static)
+        self.setWrapping(False)
+        self.setIconSize(size)
+        self.setFixedHeight(size.height() + 40)
+
+    def add_image(self, image: QImage, words: str) -> None:
+        icon = QIcon(pixmap := QPixmap.fromImage(image))
+        icon.addPixmap(pixmap, QIcon.Mode.Selected)  # or it would be tinted
+        QListWidgetItem(icon, words, self)
+
+
 class GivenDialog(QDialog):
     """Opens at once, and makes the pictures on a thread of its own."""
 
@@ -37,15 +76,7 @@ class GivenDialog(QDialog):
         self._answer = answer
         self.images: list[QImage] = []
         self.note = label("Finding the pictures…", "muted", wrap=True)
-        self.large = QLabel(alignment=Qt.AlignmentFlag.AlignCenter)
-        self.large.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        self.list = QListWidget()
-        described(self.list, "Pictures", "Left and Right go through them")
-        self.list.setViewMode(QListWidget.ViewMode.IconMode)
-        self.list.setMovement(QListWidget.Movement.Static)
-        self.list.setWrapping(False)
-        self.list.setIconSize(QSize(112, 72))
-        self.list.setFixedHeight(112)
+        self.large, self.list = FittedPicture(), PictureStrip("Pictures", QSize(112, 72))
         self.list.currentRowChanged.connect(self._enlarge_current)
         text = TextBox("The prompt and the reply", whole_markup(answer, []))
         text.setFixedWidth(330)
@@ -65,9 +96,6 @@ class GivenDialog(QDialog):
 
         self._thread.submit(find_pictures, self._show_pictures, self.note.setText)
 
-    def resizeEvent(self, event: object) -> None:
-        self._enlarge_current()
-
     def _show_pictures(self, given: "GivenPictures") -> None:
         self.images = list(map(image_of, given.pictures))
         if self.images:
@@ -76,17 +104,10 @@ class GivenDialog(QDialog):
         else:
             self.note.setText(f"{frames_words(self._answer)}.")
         for image, frame in zip(self.images, given.frames, strict=False):
-            pixmap = QPixmap.fromImage(image)
-            icon = QIcon(pixmap)
-            icon.addPixmap(pixmap, QIcon.Mode.Selected)  # or it would be tinted
-            QListWidgetItem(icon, f"frame {frame}", self.list)
+            self.list.add_image(image, f"frame {frame}")
         self.list.setCurrentRow(0)
         self.list.setFocus()
 
     def _enlarge_current(self) -> None:
         if self.images:
-            pixmap, ratio = QPixmap.fromImage(self.images[self.list.currentRow()]), self.devicePixelRatioF()
-            smooth = Qt.TransformationMode.SmoothTransformation
-            pixmap = pixmap.scaled(self.large.size() * ratio, Qt.AspectRatioMode.KeepAspectRatio, smooth)
-            pixmap.setDevicePixelRatio(ratio)
-            self.large.setPixmap(pixmap)
+            self.large.show_image(self.images[self.list.currentRow()])

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import QLineF, QSize, Qt, QTimer
 from PySide6.QtGui import QIcon, QImage, QKeySequence, QPainter, QPixmap, QShortcut
-from PySide6.QtWidgets import QDialog, QLabel, QListWidget, QListWidgetItem, QSizePolicy, QWidget
+from PySide6.QtWidgets import QDialog, QListWidget, QListWidgetItem, QWidget
 
 from cuelens.core.evidence.display import DrawnMark, EvidenceDisplay
 from cuelens.core.evidence.masking import pass_prompt
@@ -18,12 +18,20 @@ from cuelens.core.evidence.records import Evidence, EvidenceKind, PassRole
 from cuelens.core.inference.message import SOUND_RATE
 from cuelens.core.study import Study
 from cuelens.viewers.common import theme
-from cuelens.viewers.common.basic_widgets import column, described, escape_markup, label, plain_tooltip, row
+from cuelens.viewers.common.basic_widgets import (
+    ElidedLabel,
+    column,
+    described,
+    escape_markup,
+    label,
+    plain_tooltip,
+    row,
+)
 from cuelens.viewers.common.threads import Job, WorkerThread
 from cuelens.viewers.playback.sound import SoundOutput
 from cuelens.viewers.video.evidence_overlay import effect_colour
 from cuelens.widgets.answers.markup import TextBox
-from cuelens.widgets.asking.given_dialog import image_of
+from cuelens.widgets.asking.given_dialog import FittedPicture, PictureStrip, image_of
 from cuelens.widgets.controls import push_button
 
 _ROLES = (PassRole.OMISSION, PassRole.BLIND, PassRole.INTERVAL, PassRole.CONTROL)
@@ -40,43 +48,17 @@ class PassMedia(NamedTuple):
     doubt: str = ""  # why the pictures may not be exact
 
 
-class FittedPicture(QLabel):
-    """Shows an image as large as there is room for."""
-
-    def __init__(self) -> None:
-        super().__init__(alignment=Qt.AlignmentFlag.AlignCenter)
-        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        self.image = QImage()
-
-    def show_image(self, image: QImage) -> None:
-        self.image = image
-        pixmap, ratio = QPixmap.fromImage(image), self.devicePixelRatioF()
-        if not image.isNull():
-            smooth = Qt.TransformationMode.SmoothTransformation
-            pixmap = pixmap.scaled(self.size() * ratio, Qt.AspectRatioMode.KeepAspectRatio, smooth)
-            pixmap.setDevicePixelRatio(ratio)
-        self.setPixmap(pixmap)
-
-    def resizeEvent(self, event: object) -> None:
-        self.show_image(self.image)
-
-
 class PassColumn(QWidget):
     """One pass: what the model said, and the pictures, the sound and the prompt that it was given."""
 
     def __init__(self, name: str, play_key: str) -> None:
         super().__init__()
         self.media = PassMedia([], [])
-        self.title, self.reply = label(style="title", wrap=True), TextBox(f"The reply in {name}")
+        self.title, self.reply = ElidedLabel(style="title"), TextBox(f"The reply in {name}")
         self.reply.setFixedHeight(36)
         self.large, self.waveform = FittedPicture(), FittedPicture()
         self.waveform.setFixedHeight(44)
-        self.strip = described(QListWidget(), f"The pictures of {name}", "Left and Right go through them")
-        self.strip.setViewMode(QListWidget.ViewMode.IconMode)
-        self.strip.setMovement(QListWidget.Movement.Static)
-        self.strip.setWrapping(False)
-        self.strip.setIconSize(QSize(48, 36))
-        self.strip.setFixedHeight(70)
+        self.strip = PictureStrip(f"The pictures of {name}", QSize(48, 36))
         self.strip.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.strip.currentRowChanged.connect(self._enlarge)
         self.play = push_button("Play", f"Play the sound of {name}, or stop it ({play_key})")
@@ -107,9 +89,7 @@ class PassColumn(QWidget):
         self.strip.clear()
         self.media = media
         for image, frame in zip(media.images, media.frames, strict=True):
-            icon = QIcon(pixmap := QPixmap.fromImage(image))
-            icon.addPixmap(pixmap, QIcon.Mode.Selected)  # or it would be tinted
-            QListWidgetItem(icon, "blank" if frame is None else str(frame), self.strip)
+            self.strip.add_image(image, "blank" if frame is None else str(frame))
         self._enlarge(-1)
         self.waveform.show_image(QImage() if media.sound is None else _waveform_image(media.sound))
         self.play.setEnabled(media.sound is not None)

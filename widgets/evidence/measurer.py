@@ -119,8 +119,8 @@ class EvidenceMeasurer(QObject):
             evidence.show()
         if (answer := evidence.answer) is None or (question := self._selection.case.question) is None:
             return
-        model, self.problem, self._measures_if_missing = model or self.model, "", False
         kinds = kinds or self._kinds_left(answer, model)
+        model, self.problem, self._measures_if_missing = model or self.model, "", False
         try:
             if kinds:
                 self._asker.measure_evidence(answer, model, f"Evidence for {question.id}", kinds, again=again)
@@ -133,11 +133,13 @@ class EvidenceMeasurer(QObject):
             self.problem = str(error)
         self.changed.emit()
 
-    def _kinds_left(self, answer: Answer, model: Model) -> list[EvidenceKind]:
-        """Returns the usual kinds and those that were begun, less those that this model has finished."""
+    def _kinds_left(self, answer: Answer, model: Model | None = None) -> list[EvidenceKind]:
+        """Returns the usual kinds and those begun, less those that this model, or else the shown one, has finished."""
         from cuelens.core.evidence.series import usual_kinds
 
-        begun = {each.kind: each for each in self.evidence.found or () if each.setup.model == resolve_model(model)}
+        display = self.evidence.display
+        model = resolve_model(model) if model else display.model if display else None
+        begun = {each.kind: each for each in self.evidence.found or () if each.setup.model == model}
         kinds = (kind for kind in EvidenceKind if kind in begun or kind in usual_kinds(answer))
         return [kind for kind in kinds if not (kind in begun and begun[kind].is_complete)]
 
@@ -174,14 +176,12 @@ class EvidenceMeasurer(QObject):
         answer, found = self.evidence.answer, self.evidence.found
         if answer is None or found is None or self.task or self._scene.plain:
             return
-        model = self.model
-        planned_for = found, model, self._selection.case.question, self._selection.case.clip, self._scene.tracks
+        model, kinds, case = self.model, self._kinds_left(answer), self._selection.case
+        planned_for = found, model, kinds, case.question, case.clip, self._scene.tracks
         if planned_for != self._planned_for:
             self._planned_for = planned_for
             limits = RequestLimits(at_once=self._asker.preferences.at_once)
-            work = partial(
-                _work_left, self._selection.study.path, limits, answer, model, self._kinds_left(answer, model)
-            )
+            work = partial(_work_left, self._selection.study.path, limits, answer, model, kinds)
             self._thread.submit(
                 work, self._show_left, lambda cause: self._show_left(WorkLeft(obstacles=[cause])), after=STEP_SECONDS
             )

@@ -7,6 +7,7 @@ from PySide6.QtCore import QRectF, Qt, QUrl
 from PySide6.QtGui import QAction, QLinearGradient, QPainter, QPaintEvent
 from PySide6.QtWidgets import QFrame, QWidget
 
+from cuelens.core.answer import Answer
 from cuelens.core.evidence.display import FULL_EFFECT, EvidenceDisplay, label_of, strength_of
 from cuelens.core.evidence.marks import REFERENCE, answers_on_offer
 from cuelens.core.evidence.records import EvidenceKind
@@ -15,7 +16,7 @@ from cuelens.core.inference.backends import describe_model, resolve_model
 from cuelens.core.inference.tries import is_original_model
 from cuelens.viewers.common import theme
 from cuelens.viewers.common.basic_widgets import action_button, column, described, escape_markup, label, row
-from cuelens.viewers.state.evidence import VIDEO_KINDS
+from cuelens.viewers.state.evidence import VIDEO_KINDS, is_same_answer
 from cuelens.viewers.state.scene import Scene
 from cuelens.viewers.state.selection import Selection
 from cuelens.viewers.video.evidence_overlay import effect_colour
@@ -76,6 +77,7 @@ class EvidencePanel(QFrame):
         self._measurer, self._evidence = measurer, measurer.evidence
         self._selection, self._scene = selection, scene
         self._markup = ""
+        self._answer: Answer | None = None  # that the markup is about
         self.whose = label(style="muted", wrap=True)
         self.wanted = described(Dropdown(), "Answer", actions["evidence.for"].toolTip())
         self.models = described(Dropdown(), "Model", actions["evidence.model"].toolTip())
@@ -107,6 +109,11 @@ class EvidencePanel(QFrame):
             signal.connect(self.refresh)
         self.refresh()
 
+    def read_on(self) -> None:
+        """Scrolls the sentences on by a page, and from their end back to their start."""
+        bar = self.text.verticalScrollBar()
+        bar.setValue(0 if bar.value() == bar.maximum() else bar.value() + bar.pageStep() * 4 // 5)
+
     def refresh(self) -> None:
         self.setVisible(self._evidence.is_shown and not self._scene.plain)
         if self.isHidden():
@@ -114,13 +121,15 @@ class EvidencePanel(QFrame):
         self._show_legend(self._evidence.display)
         self._show_work()
         if (markup := self._sentences_markup()) != self._markup:
-            self._markup, scrolled = markup, self.text.verticalScrollBar().value()
+            is_same = is_same_answer(self._evidence.answer, self._answer)
+            scrolled = self.text.verticalScrollBar().value() if is_same else 0
+            self._markup, self._answer = markup, self._evidence.answer
             self.text.setHtml(markup)
             self.text.verticalScrollBar().setValue(scrolled)
 
     def _show_legend(self, display: EvidenceDisplay | None) -> None:
         answer, models = self._evidence.answer, self._evidence.models
-        whose, stand_in = f"{answer.run.name}'s answer" if answer else "", False
+        whose, stand_in = f"The answer of “{answer.run.name}”" if answer else "", False
         if display:
             whose, stand_in = display.label, display.first.stand_in
         elif answer and (task := self._measurer.task):
@@ -156,7 +165,7 @@ class EvidencePanel(QFrame):
         problem = self._evidence.problem or measurer.problem
         self.problem.setText(problem if len(problem) < _LONGEST_PROBLEM else problem[:_LONGEST_PROBLEM] + "…")
         self.problem.setVisible(bool(problem))
-        self.button.setText("Cancel" if task else "Go on" if self._evidence.found else "Measure")
+        self.button.setText("Cancel" if task else "Go on" if self._evidence.display else "Measure")
         self.button.setVisible(bool(status))
         typed = measurer.typed_model
         has_other = bool(measurer.problem and status and not task) and resolve_model(typed) != resolve_model(
@@ -172,15 +181,17 @@ class EvidencePanel(QFrame):
             general, by_kind = sentences_by_kind(list(display.by_kind.values()), display.wanted)
             paragraphs.append(escape_markup(" ".join(general)))
             for kind, sentences in by_kind.items():
-                lines = self._heading(display, kind), _marks_markup(display, kind), escape_markup(" ".join(sentences))
-                paragraphs.append("<br>".join(filter(None, lines)))
+                marks = "<br>".join(filter(None, [self._heading(display, kind), _marks_markup(display, kind)]))
+                paragraphs += [marks, escape_markup(" ".join(sentences))]
         elif evidence.answer is None:
-            paragraphs.append(muted("No model has answered this question."))
+            paragraphs.append(muted("Choose a model's answer to see what it rests on."))
         elif evidence.found is not None and not self._measurer.task:
             paragraphs.append(muted("Nothing has been measured for this answer, with the question as it is now."))
         if left and left.obstacles:
             paragraphs.append(f"<b>{muted('Not measured')}</b><br>{muted(' '.join(left.obstacles))}")
-        return "".join(f'<p style="font-size: 12px; margin: 0 0 8px 0">{text}</p>' for text in paragraphs)
+        gaps = (12 if text.startswith("<b>") else 4 for text in paragraphs)  # a heading begins a section
+        styles = (f"font-size: 12px; margin: {gap}px 0 0 0" for gap in gaps)
+        return "".join(f'<p style="{style}">{text}</p>' for style, text in zip(styles, paragraphs, strict=True))
 
     def _heading(self, display: EvidenceDisplay, kind: EvidenceKind) -> str:
         heading, scene = f"<b>{kind.capitalize()}</b> ", self._scene

@@ -7,10 +7,12 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtTest import QTest
 
 from cuelens.app.window.snapshot import settle
+from cuelens.core.evidence import pictures
 from cuelens.core.evidence.records import EvidenceKind
 from cuelens.core.importing import import_files
 from cuelens.core.inference.backends import BACKENDS
 from cuelens.core.inference.message import SOUND_RATE
+from cuelens.viewers.common.settings import SavedSettings
 from cuelens.widgets.evidence.mark_dialog import MarkDialog
 from cuelens.widgets.evidence.panel import EvidencePanel
 from tests.core.evidence.conftest import planted
@@ -58,7 +60,7 @@ def opened_mark(window):
     return dialog
 
 
-def test_one_key_measures_and_then_shows_or_hides_without_the_model(planted, looking_window, path):
+def test_one_key_measures_and_then_shows_or_hides_without_the_model(planted, looking_window, monkeypatch):
     planted(frames=[15], at=(0.3, 0.7)).ask("--frames", 4, "--mirror")
     window = looking_window()
     timeline, video, widths = window.stage.timeline, window.stage.video, window.review_page.sizes()
@@ -83,11 +85,18 @@ def test_one_key_measures_and_then_shows_or_hides_without_the_model(planted, loo
     dialog = opened_mark(window)
     assert has_red([pixels(dialog.baseline.large.image)]) and (pixels(dialog.changed.large.image) == 128).all()
     assert not lacking(dialog) and dialog.width() <= 1366 and dialog.height() <= 740
+    assert not dialog.problem.text()
+    monkeypatch.setattr(pictures, "picture_digest", lambda _: "as another computer decodes it")
+    dialog.list.setCurrentRow(2)
+    settle(window)
+    assert "this computer decodes it" in dialog.problem.text() and dialog.changed.strip.count() == 4
     dialog.close()
     press(window, "Shift+X", "Shift+X")  # the reference, and then the other option
     assert shown(window).wanted.currentText() == "For A. Nothing"
     assert [drawn.amount for drawn in window.evidence.display.strongest(EvidenceKind.FRAMES)] == ["↑80"]
 
+    window.review_page.save_settings(saved := SavedSettings("", lambda _: {}, {}))
+    assert set(saved.layout) == {"rows"}  # the widths are those beside the panel
     asked = len(LookingBackend.messages)
     press(window, "Shift+E")
     assert "Evidence: frames" not in lane_titles(window) and window.review_page.sizes() == widths

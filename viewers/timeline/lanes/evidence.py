@@ -115,10 +115,10 @@ class SweepLane(EvidenceLane):
 
 def draw_mark(painter: QPainter, bar: QRectF, drawn: "DrawnMark", words: str) -> None:
     """Draws a rounded bar in a mark's colour, with words in it if they fit."""
-    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setPen(QPen(effect_colour(1 if drawn.strength > 0 else -1), 1))  # or a faint one is lost on a turn's colour
     for fill in (theme.colour("panel"), effect_colour(drawn.strength, _FILL_ALPHA)):
         painter.setBrush(fill)
-        painter.drawRoundedRect(bar, 3, 3)
+        painter.drawRoundedRect(bar.adjusted(0.5, 0.5, -0.5, -0.5), 3, 3)
     _draw_centred(painter, bar, theme.colour("text"), words)
 
 
