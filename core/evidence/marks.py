@@ -75,10 +75,10 @@ def choose_answer(question: Question, original: Answer, shown: Shown, wanted: st
 
 def answers_on_offer(evidence: Evidence) -> dict[str, str]:
     """Returns each answer that marks can be shown for, in words, by the name that `choose_answer` takes."""
-    offered = {GIVEN: f"the answer given: {chosen_in(evidence, GIVEN).words}"}
+    offered = {GIVEN: f"its answer: {chosen_in(evidence, GIVEN).words}"}
     if reference_names(evidence.question, evidence.shown):
         offered[REFERENCE] = f"the reference: {chosen_in(evidence, REFERENCE).words}"
-    options = {key: option_words(evidence.question, key) for key, _ in evidence.question.options}
+    options = {key: option_words(evidence.question, key) for key, _ in single_options(evidence.question)}
     return offered | {key: words for key, words in options.items() if key not in (GIVEN, REFERENCE)}
 
 

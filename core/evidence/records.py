@@ -3,14 +3,16 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from cuelens.core.answer import Answer
 from cuelens.core.inference.message import Region
-from cuelens.core.inference.pictures import PictureRecipe
 from cuelens.core.inference.setup import Setup
 from cuelens.core.records import Question, Shown
 from cuelens.core.text import fold_text
+
+if TYPE_CHECKING:  # the window imports this module as it starts
+    from cuelens.core.inference.pictures import PictureRecipe
 
 
 class EvidenceKind(StrEnum):
@@ -57,7 +59,7 @@ class FrameMask(NamedTuple):
 class PassInputs:
     """The recipe of exactly what one pass gives the model. Positions count the frames of `recipe`."""
 
-    recipe: PictureRecipe
+    recipe: "PictureRecipe"
     timing: Mapping[str, Any] | None = None  # as `Message.video` takes it
     masks: tuple[FrameMask, ...] = ()  # one per frame, if any
     fill: str = ""  # what masks and blank frames are painted with, one of `masking.FILLS`

@@ -6,7 +6,6 @@ from PySide6.QtCore import QObject, Signal
 
 from cuelens.core.answer import Answer
 from cuelens.core.errors import CueLensError
-from cuelens.core.evidence.marks import GIVEN, REFERENCE
 from cuelens.core.evidence.records import Evidence, EvidenceKind
 from cuelens.core.inference.model import Model
 from cuelens.core.records import Outcome, VerdictSource
@@ -44,7 +43,8 @@ class EvidenceState(QObject):
         self.found: list[Evidence] | None = None  # by every model. It is None until it has been read
         self.problem = ""  # why it could not be read
         self.display: EvidenceDisplay | None = None
-        self._wanted = GIVEN
+        self._wanted = ""  # empty for the answer given
+        self._wants_reference = False
         self._model: Model | None = None
         self._video_kind: EvidenceKind | None = None
         self._held: Answer | None = None
@@ -108,7 +108,9 @@ class EvidenceState(QObject):
 
     def show_for(self, wanted: str) -> None:
         """Shows the marks for GIVEN, REFERENCE or an option's key. An option holds only for this question."""
-        self._wanted = wanted
+        from cuelens.core.evidence.marks import REFERENCE
+
+        self._wanted, self._wants_reference = wanted, wanted == REFERENCE
         self._make_display()
 
     def draw_on_video(self, kind: EvidenceKind) -> None:
@@ -144,8 +146,8 @@ class EvidenceState(QObject):
 
     def _follow_question(self) -> None:
         self._held = None
-        if self._wanted != REFERENCE:
-            self._wanted = GIVEN
+        if not self._wants_reference:
+            self._wanted = ""
         self.reload()
 
     def _holding(self, found: list[Evidence]) -> list[Evidence]:
@@ -169,9 +171,10 @@ class EvidenceState(QObject):
         self.display = None
         if self.found:
             from cuelens.core.evidence.display import EvidenceDisplay
+            from cuelens.core.evidence.marks import GIVEN
 
             try:
-                self.display = EvidenceDisplay(self.found, self._wanted, self._model)
+                self.display = EvidenceDisplay(self.found, self._wanted or GIVEN, self._model)
             except CueLensError:  # this question has no single reference
                 self.display = EvidenceDisplay(self.found, GIVEN, self._model)
         self.changed.emit()

@@ -9,7 +9,6 @@ from cuelens.app.window.action import Action, Menu
 from cuelens.app.window.context import ActionContext, has_question
 from cuelens.app.window.modes import Modes
 from cuelens.core.demo import users_demo_path
-from cuelens.core.evidence.marks import answers_on_offer
 from cuelens.core.evidence.records import EvidenceKind
 from cuelens.core.study import evidence_rows
 from cuelens.viewers.state.evidence import EvidenceState
@@ -86,6 +85,8 @@ def _after(current: T, choices: Sequence[T]) -> T:
 
 
 def _next_answer(ctx: EvidenceContext) -> None:
+    from cuelens.core.evidence.marks import answers_on_offer
+
     if display := ctx.evidence.display:
         ctx.evidence.show_for(_after(display.wanted, list(answers_on_offer(display.first))))
 
@@ -115,6 +116,11 @@ def _next_measured(ctx: EvidenceContext) -> None:
         else:
             ctx.reviewer.review_cursor.go_to(found.question, found.run.uid, found.repeat)
             ctx.evidence.show()
+
+
+def _read_on(ctx: EvidenceContext) -> None:
+    if ctx.panel:
+        ctx.panel.read_on()
 
 
 def _measure_again(ctx: EvidenceContext) -> None:
@@ -156,8 +162,7 @@ EVIDENCE_MENU = Menu[EvidenceContext]("Evide&nce", EvidenceContext, [
            enabled=lambda ctx: len(ctx.evidence.video_kinds) > 1),
     Action("evidence.model", "Another model's evidence", (), _next_model,
            enabled=lambda ctx: len(ctx.evidence.models) > 1),
-    Action("evidence.read", "Read on in the sentences", ("Ctrl+Down",), lambda ctx: ctx.panel and ctx.panel.read_on(),
-           enabled=_has_marks),
+    Action("evidence.read", "Read on in the sentences", ("Ctrl+Down",), _read_on, enabled=_has_marks),
     Action("evidence.open", "Open the marks…", ("Ctrl+Shift+I",), _open_mark, enabled=_has_marks),
     *map(_kind_action, EvidenceKind),
     Action("evidence.typed", "Measure with the Ask card's model", (),

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
-from cuelens.core.evidence.marks import REFERENCE
 from cuelens.core.evidence.records import EvidenceKind
 from cuelens.viewers.common import theme
 from cuelens.viewers.timeline.axis import TimeAxis
@@ -87,6 +86,7 @@ class SweepLane(EvidenceLane):
     """
 
     def __init__(self, context: LaneContext, marks: Sequence["DrawnMark"]) -> None:
+        from cuelens.core.evidence.marks import REFERENCE
         from cuelens.core.evidence.sentences import has_original_frames
 
         super().__init__(context, EvidenceKind.SWEEP, "Sweep", marks)
