@@ -85,9 +85,12 @@ def why(study: Path, question_id: str, run: str | None, kinds: tuple[str, ...], 
                 by_kind[so_far.kind] = so_far
         except CueLensError as error:  # as with a try that fails, the rest still stands
             warn(f"The evidence is unfinished: {error}")
-        for kind, sentences in sentences_by_kind(list(by_kind.values()), GIVEN)[1].items() if by_kind else ():
-            fields = {"by": kind.value, "stand_in": by_kind[kind].stand_in}
-            report("evidence", " ".join(sentences), fields, f"By {kind}: ")
+        if measured := list(by_kind.values()):
+            general, of_kinds = sentences_by_kind(measured, GIVEN)
+            for kind, sentences in ((None, general), *of_kinds.items()):
+                fields = {"by": kind, "stand_in": measured[0].stand_in}
+                if sentences:
+                    report("evidence", " ".join(sentences), fields, f"By {kind}: " if kind else "\n")
         for number, sentence in enumerate(conclusions_of(opened, original)):
             report("conclusion", sentence, {"stand_in": attempts[0].fields["stand_in"]}, "" if number else "\n")
 

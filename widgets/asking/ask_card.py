@@ -41,7 +41,7 @@ _OTHER_HUB_ID, _FOLDER = "Another hub id…", "A folder…"
 
 
 @dataclass
-class _Request:
+class _TaskNotes:
     """What the card knows of one of its tasks."""
 
     choices: object  # what the Ask key would have asked when it was made; None for a follow-up
@@ -73,7 +73,7 @@ class AskCard(QFrame):
         self._debugging = debugging
         self._asker = asker
         self._form = form
-        self._requests: dict[ModelTask, _Request] = {}  # those that are open, in the order in which they are answered
+        self._tasks: dict[ModelTask, _TaskNotes] = {}  # those that are open, in the order in which they are answered
         self._troubles = ""  # markup on what went wrong with the tasks before them
         self.extras = ReplyExtras(selection, scene)
         self.queue, self.waiting = asker.queue, WaitingCard(asker.queue)
@@ -133,7 +133,7 @@ class AskCard(QFrame):
 
     @property
     def asking(self) -> bool:
-        return bool(self._requests)
+        return bool(self._tasks)
 
     @property
     def chosen(self) -> Model:
@@ -175,14 +175,14 @@ class AskCard(QFrame):
         if task := self._same_task():
             self._asker.queue.cancel(task)
         elif case.question and original:
-            self._begin(partial(self._try_again, original, case.question), _Request(self._choices()))
+            self._begin(partial(self._try_again, original, case.question), _TaskNotes(self._choices()))
         elif case.question:
-            self._begin(lambda title: self._asker.ask(self.setup(), case.row, title), _Request(self._choices()))
+            self._begin(lambda title: self._asker.ask(self.setup(), case.row, title), _TaskNotes(self._choices()))
 
     def cancel(self) -> None:
         """Cancels what is being answered. What waits behind it goes on."""
-        if self._requests:
-            self._asker.queue.cancel(next(iter(self._requests)))
+        if self._tasks:
+            self._asker.queue.cancel(next(iter(self._tasks)))
 
     def why_wrong(self, with_evidence: bool = True) -> None:
         """Starts debugging if need be, and runs the standard tries. Evidence follows them as a task of its own."""
@@ -191,17 +191,17 @@ class AskCard(QFrame):
         original, question, model = self._debugging.original, self._selection.case.question, self.chosen
         if original is None or question is None:
             return
-        if not any(each.then and each.choices == self._choices() for each in self._requests.values()):
+        if not any(each.then and each.choices == self._choices() for each in self._tasks.values()):
             then = partial(self._asker.measure_evidence, original, model, f"Evidence: {question.id}")
             start = partial(self._asker.why_wrong, original, model, with_evidence=with_evidence)
-            self._begin(lambda title: start(f"Why wrong? ({title})"), _Request(self._choices(), then))
+            self._begin(lambda title: start(f"Why wrong? ({title})"), _TaskNotes(self._choices(), then))
 
     def follow_up(self, answers: Sequence[Answer]) -> None:
         """Opens the dialog for further questions about one of these replies."""
         from .follow_up_dialog import FollowUpDialog
 
         dialog = FollowUpDialog(self._selection, self._asker, self.extras, answers, self.chosen.name, self)
-        dialog.started.connect(lambda task: self._watch(task, _Request(None)))
+        dialog.started.connect(lambda task: self._watch(task, _TaskNotes(None)))
         dialog.open()
 
     def save_settings(self, saved: SavedSettings) -> None:
@@ -225,8 +225,8 @@ class AskCard(QFrame):
 
     def _same_task(self) -> ModelTask | None:
         """Returns the open task that was made with the choices that are on screen."""
-        choices = self._choices() if self._requests else None
-        return next((task for task, request in self._requests.items() if request.choices == choices), None)
+        choices = self._choices() if self._tasks else None
+        return next((task for task, notes in self._tasks.items() if notes.choices == choices), None)
 
     def _label_button(self) -> None:
         if self.asking:
@@ -242,39 +242,39 @@ class AskCard(QFrame):
         words = ", ".join(changes) or "repeat"
         return self._asker.try_again(original, setup, f"{words[0].upper()}{words[1:]} ({title})")
 
-    def _begin(self, start: Callable[[str], ModelTask], request: _Request) -> None:
+    def _begin(self, start: Callable[[str], ModelTask], notes: _TaskNotes) -> None:
         """Calls `start` with the question's id, and shows that task or why it did not start."""
         assert self._selection.case.question
         try:
             if how_to_install := backend_of(self.chosen).how_to_install():
                 raise CueLensError(how_to_install)
-            self._watch(start(self._selection.case.question.id), request)
+            self._watch(start(self._selection.case.question.id), notes)
         except Cancelled:
             pass
         except CueLensError as error:
             self._troubles = (self._troubles if self.asking else "") + coloured(f"{error} ", "bad")
             self._show_text(self._troubles)
 
-    def _watch(self, task: ModelTask, request: _Request) -> None:
+    def _watch(self, task: ModelTask, notes: _TaskNotes) -> None:
         if not self.asking:
             self._troubles = ""
-        self._requests[task] = request
+        self._tasks[task] = notes
         self.refresh()
         self._show_first_task()
         self.started.emit()
 
     def _show_task(self, task: ModelTask) -> None:
-        if task not in self._requests:
+        if task not in self._tasks:
             return
         if task.is_open:
             self._show_first_task()
             return
-        request = self._requests.pop(task)
+        notes = self._tasks.pop(task)
         failure = coloured(f"{task.title}: {task.status} ", "bad") if task.state == "failed" else ""
         self._troubles += failure + coloured("".join(f"{warning} " for warning in task.warnings), "warning")
         ending = _ending_words(task)
-        if task.state == "done" and request.then and request.plan and request.plan.kinds:
-            request.then(request.plan.kinds)
+        if task.state == "done" and notes.then and notes.plan and notes.plan.kinds:
+            notes.then(notes.plan.kinds)
             ending = "The tries are stored, and evidence follows. "
         self._progress_line.setVisible(self.asking)
         self.refresh()
@@ -284,11 +284,11 @@ class AskCard(QFrame):
             self._show_text(muted(ending) + self._troubles)
 
     def _show_first_task(self) -> None:
-        task, request = next(iter(self._requests.items()))
+        task, notes = next(iter(self._tasks.items()))
         self._progress_line.show()
         show_progress(self._progress, task)
-        if request.plan:  # its time stays in view, in place of each try's reply
-            self._show_text(f"{escape_markup(request.plan.words)} {muted(f'{status_of(task)}… ')}{self._troubles}")
+        if notes.plan:  # its time stays in view, in place of each try's reply
+            self._show_text(f"{escape_markup(notes.plan.words)} {muted(f'{status_of(task)}… ')}{self._troubles}")
             return
         reply = task.text.strip()
         self._show_text(self._troubles + muted(f"{task.title}: {status_of(task)}… ") + escape_markup(reply))
@@ -306,8 +306,8 @@ class AskCard(QFrame):
             self.extras.just_asked = stored
         if not isinstance(stored, WhyPlan):
             self._selection.reload()
-        elif task in self._requests:
-            self._requests[task].plan = stored
+        elif task in self._tasks:
+            self._tasks[task].plan = stored
         if isinstance(stored, Run):
             self.answered.emit(stored)
 

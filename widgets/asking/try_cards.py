@@ -123,25 +123,27 @@ class TryCard(QFrame):
         verdict = row(mark, self.headline, spacing=5)
         verdict.setStretchFactor(self.headline, 1)
         self.about = ElidedLabel(_author_of(answer, original), "warning" if answer.fields.get("stand_in") else "muted")
-        self.remark = ElidedLabel(_remark_on(question, answer), "muted")
-        self.notice = ElidedLabel("Saw no frame in the interval", "warning")
+        self.remark = ElidedLabel()
         follow_ups = extras.follow_ups_markup(answer)
         self.reply = TextBox("Reply", f'<div style="font-size: 12px">{reply_markup(answer)}{follow_ups}</div>')
         self.probabilities, self.strip = ProbabilityBars(question, answer), PictureStrip(frames_words(answer))
-        parts = head, self.about, verdict, self.remark, self.notice, self.reply, self.probabilities, self.strip
+        parts = head, self.about, verdict, self.remark, self.reply, self.probabilities, self.strip
         layout = column(*parts, spacing=3, margins=CARD_MARGINS)
         layout.setStretchFactor(self.reply, 1)
         self.setLayout(layout)
         self.probabilities.setVisible(bool(self.probabilities.shares))
-        self.remark.setVisible(bool(self.remark.text()))
-        self._extras = extras
-        extras.clip_opened.connect(self._show_notice)
-        self._show_notice()
+        self._question, self._extras = question, extras
+        extras.clip_opened.connect(self._show_remark)
+        self._show_remark()
         for anchor in ("read", "follow-up"):  # the second is there only if one has just been asked
             QTimer.singleShot(0, self, partial(self.reply.scrollToAnchor, anchor))
 
-    def _show_notice(self) -> None:
-        self.notice.setVisible(bool(self._extras.interval_notice(self.answer)))
+    def _show_remark(self) -> None:
+        notice = "No frame in the interval. " if self._extras.interval_notice(self.answer) else ""
+        self.remark.setText(notice + _remark_on(self._question, self.answer))
+        self.remark.setObjectName("warning" if notice else "muted")
+        self.remark.style().polish(self.remark)
+        self.remark.setVisible(bool(self.remark.text()))
 
     def sizeHint(self) -> QSize:
         return QSize(300, 120)

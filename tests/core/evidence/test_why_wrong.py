@@ -15,7 +15,7 @@ def test_a_moment_that_was_never_seen_is_told_from_tries_and_the_sweep(planted):
     rows = cli("why", "q", *FLAGS)
     count = int(cli.said.removeprefix("cuelens: 7 tries and up to ").partition(" passes to make, in about")[0])
     assert 40 < len(LookingBackend.messages) - 7 <= count
-    assert [row["by"] for row in rows if row["step"] == "evidence"] == ["frames", "sweep", "words", "regions"]
+    assert [row["by"] for row in rows if row["step"] == "evidence"] == [None, "frames", "sweep", "words", "regions"]
     said = conclusions(rows)
     assert said[:2] == [
         'The original said "Nothing", which is wrong; asked again, it says the same.',

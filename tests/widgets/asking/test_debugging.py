@@ -125,7 +125,7 @@ def test_a_card_says_when_none_of_its_frames_lies_in_the_interval(debugging):
     window = debugging
     window.debugging.mark((0, 119))
     press(window, "A")
-    assert [card.notice.isVisible() for card in window.answers.tries.cards] == [False, True]
+    assert [card.remark.text() for card in window.answers.tries.cards] == ["", "No frame in the interval."]
     QTest.mouseClick(window.answers.tries.cards[1].promote, LEFT)
     window.debugging.stop()
     window.selection.set_pins([window.selection.models[0].uid, window.selection.models[-1].uid])
