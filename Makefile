@@ -56,6 +56,7 @@ bench: install .venv/has-bench
 	$(BIN)/python benchmarks/playback.py
 	$(BIN)/python benchmarks/importing.py
 	$(BIN)/python benchmarks/intervals.py
+	$(BIN)/python benchmarks/corrected_accuracy.py
 	$(BIN)/python benchmarks/clip_measures.py
 	$(BIN)/python benchmarks/findings.py
 	$(BIN)/python benchmarks/findings_speed.py

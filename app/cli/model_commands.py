@@ -74,7 +74,8 @@ def models(as_json: bool) -> None:
 
 
 def _print_verdict(row: OutputRow) -> None:
-    say(f"{row['question']}, {row['run']}: {row['verdict']}: {row['reason']}")
+    doubt = " (unsure)" if row["unsure"] else ""
+    say(f"{row['question']}, {row['run']}: {row['verdict']}{doubt}: {row['reason']}")
 
 
 COMMANDS = (ask, judge, models)

@@ -59,7 +59,8 @@ class _Judge(NamedTuple):
         question, backend = case.question, self.runner.backend(self.model)
         grade = backend.grade(self.model, question.text, question.references, case.answer.response, reporter)
         outcome = Outcome.RIGHT if grade.right else Outcome.WRONG
-        return Verdict(VerdictSource.JUDGE, outcome, self.author, reason=grade.reason, score=round(grade.score, 3))
+        verdict = Verdict(VerdictSource.JUDGE, outcome, self.author, reason=grade.reason, score=round(grade.score, 3))
+        return verdict._replace(unsure=grade.unsure)
 
     def _by_rubric(self, case: _OpenAnswer, rubric: str, reporter: ProgressReporter) -> Verdict:
         values = {
@@ -173,6 +174,7 @@ def _verdict_row(case: _OpenAnswer, verdict: Verdict) -> dict[str, Any]:
         "response": case.answer.response,
         "verdict": verdict.outcome.value,
         "score": verdict.score,
+        "unsure": verdict.unsure,
         "reason": verdict.reason,
         "judge": verdict.author,
     }

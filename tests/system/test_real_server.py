@@ -61,5 +61,5 @@ def test_the_default_judge_gives_open_answers_a_verdict_a_score_and_a_reason(stu
     path = study_of({"run.csv": "id,question,answer,response\n" + rows})
     same, other = cli_json("judge", path)
     assert (same["verdict"], other["verdict"]) == ("right", "wrong")
-    assert same["score"] >= 0.5 > other["score"] and same["reason"]
+    assert same["score"] >= 0.5 > other["score"] and same["reason"] and other["unsure"] is False
     assert cli_json("score", path)[0]["correct"] == 1

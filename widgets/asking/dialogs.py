@@ -196,6 +196,7 @@ class JudgeDialog(QDialog):
         else:
             about = (
                 f"Word matching with {backend_of(Model('')).default_judge}, in English. It takes no rubric, and was "
-                "measured on factual questions, not on mime: check a sample of its verdicts."
+                "measured on factual questions, not on mime. To correct for its errors, choose Check the judge in the "
+                "Question menu afterwards."
             )
         self.about.setText(about)

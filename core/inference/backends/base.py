@@ -26,7 +26,7 @@ from cuelens.core.workers.progress import ProgressReporter
 from .servers.address import checked_url, server_id, with_server_id
 
 if TYPE_CHECKING:
-    from cuelens.core.scoring.default_judge.equivalence import Grade
+    from cuelens.core.scoring.default_judge.grades import Grade
 
 
 @dataclass

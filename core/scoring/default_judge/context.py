@@ -1,4 +1,4 @@
-"""What the default judge's steps share: the question and references, and the splitting of a reply into clauses."""
+"""What the default judge's steps share: the question and references, and the splitting of a reply into sentences."""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -10,15 +10,13 @@ from .word_matching import NormalisedText, word_overlap
 Entail = Callable[[Sequence[tuple[str, str]]], Sequence[tuple[float, float]]]
 Span = tuple[int, int]
 
-_SENTENCE_BREAK = r"(?:(?<=[!?;])|(?<=\.)(?<!\b\w\.)(?<!\b[DJMS][rst]\.)(?<!\bMrs\.))\s+|\n+"
-_SUBJECT_AND_VERB = r"(?:s?he|they) |(?:the|an?|his|her) (?:\w+ ){1,4}?(?:is|was|has|\w\w+[^\Ws]s|\w\w+ed)\b"
-_VERB_AND_OBJECT = r"\w\w+(?:s|ed) (?:an?|the|his|her|up|on|off|out|down)\b"
-_SENTENCES = re.compile(_SENTENCE_BREAK)
-_CLAUSES = re.compile(
-    rf"{_SENTENCE_BREAK}|,? (?=(?:while|whereas|but|although|though) )"
-    rf"|(?:,? (?=(?:and|as) )(?=\w+ (?:{_SUBJECT_AND_VERB}))|, (?={_SUBJECT_AND_VERB}))"
-    rf"|,? (?=(?:and then|and|then) {_VERB_AND_OBJECT})"
+# To the model, one who pretends to row is not rowing. In a mime, that is the answer.
+PRETENCE = re.compile(
+    r"\b(?:(?P<verb>pretend(?:s|ing|ed)?(?= to (?!be (?!an? |\w+ing\b)))|(?:acts?|acting) (?:as if|like)"
+    r"|mim(?:es|ing)(?= \w+ing\b))|imaginary |invisible )",
+    re.I,
 )
+_SENTENCE_BREAK = re.compile(r"(?:(?<=[!?;])|(?<=\.)(?<!\b\w\.)(?<!\b[DJMS][rst]\.)(?<!\bMrs\.))\s+|\n+")
 _CONTRADICTS = 0.8
 _FOLLOWS = 0.1
 
@@ -73,15 +71,13 @@ class JudgeContext:
 
 def as_statement(question: NormalisedText, answer: NormalisedText) -> str:
     """Returns the answer with the question before it, so that a model can compare even a bare "left" or "Nixon"."""
-    return question.text + ("? " if question.text[-1:].isalnum() else " ") + answer.text
+    words = PRETENCE.sub(lambda match: "seems" if match["verb"] else "", answer.text)
+    return question.text + ("? " if question.text[-1:].isalnum() else " ") + words
 
 
 def sentences(text: str) -> list[Span]:
-    return _split(text, _SENTENCES.finditer(text))
-
-
-def clauses(text: str) -> list[Span]:
-    return _split(text, _CLAUSES.finditer(text))
+    edges = [(0, 0), *(match.span() for match in _SENTENCE_BREAK.finditer(text)), (len(text), len(text))]
+    return [(start, end) for (_, start), (end, _) in pairwise(edges) if text[start:end].strip()]
 
 
 def without(text: str, spans: Iterable[Span]) -> str:
@@ -89,8 +85,3 @@ def without(text: str, spans: Iterable[Span]) -> str:
     for start, end in spans:
         text = text[:start] + " " * (end - start) + text[end:]
     return re.sub(r"(?: +[,;])? {2,}", " ", text).strip(" ,;")
-
-
-def _split(text: str, breaks: Iterable[re.Match[str]]) -> list[Span]:
-    edges = [(0, 0), *(match.span() for match in breaks), (len(text), len(text))]
-    return [(start, end) for (_, start), (end, _) in pairwise(edges) if text[start:end].strip()]

@@ -16,7 +16,7 @@ _NUMBERED_IN_A_LINE = re.compile(r"(?<![\w.])1[.)] [^\n]{1,40}? \(?2[.)] ")
 _ITEM_NUMBER = re.compile(r"[,;]? ?(?<![\w.])\(?\d[.)] ")
 # Guesses that have a sentence each are first joined into one.
 _NEXT_GUESS = re.compile(r"[.;?]\s+(?=or\b)|\?\s+(?=[^.?!\n]{1,30}\?)", re.I)
-_HEDGED_TWICE = re.compile(rf"(\b{_HEDGE}\b[^.;,\n]{{1,40}})[.;,]\s+(?={_HEDGE}\b)", re.I)
+_HEDGED_TWICE = re.compile(rf"(\b{_HEDGE}\b[^.;,\n]{{1,40}})[.;,]\s+(?:but )?(?={_HEDGE}\b)", re.I)
 _BARE_LIST = re.compile(r"(?:(?:an? )?[\w-]+(?: [\w-]+)?[;.] ){2,}(?:an? )?[\w-]+(?: [\w-]+)?\.?", re.I)
 _BARE_WORDS = re.compile(r"(?:[a-z]+ ){4,}[a-z]+\.?")
 _SEPARATOR = re.compile(r",? (or|and) |(?<=[^\W\d]) ?(/) ?(?=[^\W\d])|, ", re.I)

@@ -2,34 +2,27 @@
 
 Each step in `_STEPS` removes one kind of mention. None of these replies is right for the reference beside it:
 
-    What is granted or corrected     a book    "It looks like a book, but it is a laptop"
-    What is said of someone else     sad       "The woman is sad. The man is delighted", if the man is asked about
+    What is only wondered about      a book    "I cannot tell whether it is a book"
     A list of guesses that differ    a ball    "A ball, a book or a hat"
-    What stands beside the answer    a book    "A cup next to a book"
     A name for another thing         a dog     "A hot dog", "a dog leash", "a toy dog"
 
-Mentions are found by their wording and by a list of compounds, so an unusual one can pass.
+The entailment model sees no contradiction in these, so they are found by their wording and by a list of compounds, and
+an unusual one can pass. The model itself finds what is taken back, said of someone else, or named beside the answer.
 """
 
 from typing import NamedTuple
 
-from .asides import without_asides, without_off_topic, without_other_subjects
 from .compounds import without_compounds
-from .concessions import without_concessions, without_suppositions
 from .context import JudgeContext
 from .guesses import without_guesses
-from .other_people import without_other_people
+from .suppositions import without_remarks_on_mime, without_suppositions
 from .word_matching import NormalisedText
 
 # Each step in order, with the words that explain a wrong verdict if it removes the reference.
 _STEPS = (
     (without_suppositions, "only wonders about"),
-    (without_concessions, "takes back"),
-    (without_other_people, "speaks of someone else when it says"),
+    (without_remarks_on_mime, ""),
     (without_guesses, "makes several guesses, among them"),
-    (without_other_subjects, "speaks of something else when it says"),
-    (without_off_topic, "answers otherwise, and only mentions"),
-    (without_asides, "answers otherwise, and only mentions"),
     (without_compounds, "names another thing than"),
 )
 

@@ -37,6 +37,8 @@ _DOUBTS = frozenset(
         "far doubt unlikely hardly scarcely wrong incorrect false except opposite stop quit refuse fail avoid lack"
     )
 )
+_LONG = 25  # words
+_SAME_BEGINNING, _OTHER_ENDING = 5, 3  # letters of two forms of one word
 _BOUND = re.compile(r"\b(?:than|over|under|at least|at most|up to|between)\b")
 _FIGURE = re.compile(r"\d+(?:\.\d+)?")
 _OPPOSITES = [
@@ -105,8 +107,7 @@ def only_repeats_question(reply: NormalisedText, reference: NormalisedText, ques
 
 def quotes_reference(reply: NormalisedText, reference: NormalisedText, question: NormalisedText) -> bool:
     """Returns whether the reply holds the reference word for word, and nothing that could take it back."""
-    size = len(reference.stems)
-    if not size or all(reply.stems[at : at + size] != reference.stems for at in range(len(reply.stems))):
+    if not _holds(reply, reference):
         return False
     added = set(reply.stems) - set(reference.stems)
     # Words of the question turn up in wrong replies too.
@@ -123,6 +124,25 @@ def quotes_reference(reply: NormalisedText, reference: NormalisedText, question:
         for pair in _OPPOSITES
         for one, other in (pair, pair[::-1])
     )
+
+
+def is_long(reply: NormalisedText) -> bool:
+    """Returns whether the reply is more than a sentence or two."""
+    return len(reply.text.split()) > _LONG
+
+
+def states_name(sentence: NormalisedText, reference: NormalisedText, question: NormalisedText) -> bool:
+    """Returns whether a sentence holds, word for word and with no denial, a name that the question lacks."""
+    is_new = not reference.content <= question.content
+    return is_new and NOT not in sentence.stems and _holds(sentence, reference) and is_name_in(sentence, reference)
+
+
+def is_name_in(reply: NormalisedText, reference: NormalisedText) -> bool:
+    """Returns whether the reference is a year, or the reply writes its last word with a capital within a sentence."""
+    last = "".join(re.findall(r"\w+", reference.text.partition(" (")[0])[-1:])
+    if last.isdigit():
+        return len(last) == 4
+    return any(found[0].isupper() for found in re.findall(rf"[\w,] \W?({last})\b", reply.text, re.I) if found)
 
 
 def gives_other_number(reply: NormalisedText, reference: NormalisedText, question: NormalisedText) -> bool:
@@ -152,7 +172,7 @@ def offers_two_numbers(reply: NormalisedText, reference: NormalisedText) -> bool
 def word_overlap(reply: NormalisedText, reference: NormalisedText, question: NormalisedText) -> float:
     """Returns how much of what the reference adds to the question is in the reply, from 0 to 1."""
     added = _words_added_by(reference, question)
-    return len(added & reply.content) / len(added) if added else 0.0
+    return sum(_has_form_of(reply, word) for word in added) / len(added) if added else 0.0
 
 
 def shares_a_word(reply: NormalisedText, reference: NormalisedText, question: NormalisedText) -> bool:
@@ -162,6 +182,26 @@ def shares_a_word(reply: NormalisedText, reference: NormalisedText, question: No
         for expected in _words_added_by(reference, question)
         for given in reply.content
         for short, long in ((expected, given), (given, expected))
+    )
+
+
+def _holds(text: NormalisedText, reference: NormalisedText) -> bool:
+    size = len(reference.stems)
+    return size > 0 and any(text.stems[at : at + size] == reference.stems for at in range(len(text.stems)))
+
+
+def _has_form_of(text: NormalisedText, stem: str) -> bool:
+    """Returns whether the text has the word, or one that only ends otherwise, as "Brazilian" is to "Brazil"."""
+    if stem in text.content:
+        return True
+    return (
+        len(stem) >= _SAME_BEGINNING
+        and stem.isalpha()
+        and any(
+            stem[:shared] == other[:shared]
+            for other in text.content
+            for shared in [max(_SAME_BEGINNING, len(stem) - _OTHER_ENDING, len(other) - _OTHER_ENDING)]
+        )
     )
 
 

@@ -6,11 +6,15 @@ from pathlib import Path
 from typing import NoReturn
 
 import pytest
+import torch
+import transformers
 
 from cuelens.core.errors import CueLensError
+from cuelens.core.inference.backends.local import entailment
 from cuelens.core.inference.backends.local.entailment import EntailmentModel
 from cuelens.core.scoring.default_judge import DEFAULT_MODEL
 from cuelens.core.scoring.default_judge.equivalence import CannotJudge, grade
+from cuelens.core.workers.downloads import revision_of
 
 HOLDING = "What is the clown holding?"
 HAND = "Which hand does she raise?"
@@ -33,10 +37,22 @@ def model() -> EntailmentModel:
     return EntailmentModel(DEFAULT_MODEL, "cpu")
 
 
+@pytest.fixture(scope="module")
+def tiny_deberta(tmp_path_factory: pytest.TempPathFactory) -> Path:
+    """A network of the default judge's design, with one narrow layer of random weights."""
+    folder, sizes = tmp_path_factory.mktemp("deberta"), {"hidden_size": 16, "pooler_hidden_size": 16}
+    sizes |= {"num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 16, "initializer_range": 0.5}
+    config = transformers.AutoConfig.from_pretrained(DEFAULT_MODEL, revision=revision_of(DEFAULT_MODEL), **sizes)
+    transformers.AutoModelForSequenceClassification.from_config(config, dtype=torch.float32).save_pretrained(folder)
+    return folder
+
+
 @pytest.mark.parametrize(
     ("question", "reference", "reply", "right", "reason"),
     [
         (HOLDING, "A ball.", "He is holding the **balls**!", True, "says “A ball”"),
+        ("Who knocks?", "Mary", "Mary[1]", True, "says “Mary”"),
+        ("When was it filmed?", "1999", "It was filmed in 199912.", True, "says “1999”"),
         (HOLDING, "A piñata", "a pinata", True, "says “A piñata”"),
         (HOLDING, "A ball", "<think>Not a bat, or is it?</think><answer>A ball</answer>", True, "says “A ball”"),
         (KNOCKS, "23", "Twenty-three knocks", True, "says “23”"),
@@ -58,7 +74,8 @@ def test_plain_cases_need_no_model(question: str, reference: str, reply: str, ri
 
 
 def test_any_one_reference_is_enough() -> None:
-    assert grade(HOLDING, ["A parasol", "An umbrella"], "A big umbrella", no_model).right
+    assert grade(HOLDING, ["A parasol", "An umbrella"], "The umbrella", no_model).right
+    assert grade(HOLDING, [f"Thing {n}" for n in range(50)] + ["A cane"], "A cane", no_model).right
 
 
 @pytest.mark.parametrize(
@@ -121,6 +138,7 @@ def test_meaning_decides_the_rest(
 
 
 MAN = "How does the man feel?"
+OTHERWISE = "says otherwise|contradicts"
 
 
 @pytest.mark.parametrize(
@@ -134,17 +152,18 @@ MAN = "How does the man feel?"
         (HOLDING, "a ball", "It could be a phone. It could be a ball.", "several guesses"),
         (HOLDING, "a ball", "My guesses: 1. a door 2. a ball 3. a fridge", "several guesses"),
         (HOLDING, "a ball", "Some options:\n1. A door\n2. A ball\n3. A fridge", "several guesses"),
-        (HOLDING, "a book", "It looks like a book, but it is a laptop.", "takes back"),
-        (HOLDING, "a book", "It's a laptop, although it looks like a book.", "takes back"),
-        (HOLDING, "a book", "A book. No wait, it's a laptop.", "takes back"),
+        (HOLDING, "a book", "It looks like a book, but it is a laptop.", OTHERWISE),
+        (HOLDING, "a book", "It's a laptop, although it looks like a book.", OTHERWISE),
+        (HOLDING, "a book", "A book. No wait, it's a laptop.", OTHERWISE),
         (HOLDING, "a book", "I can't tell whether it is a book, sorry.", "only wonders"),
-        (HOLDING, "a book", "He is holding a cup next to a book.", "only mentions"),
-        (HOLDING, "a broom", "He is holding a bucket. A broom leans against the wall.", "only mentions"),
-        (HOLDING, "a book", "A laptop that he opens like a book.", "says otherwise"),
-        (MAN, "sad", "The man is delighted to see that the woman is sad.", "says otherwise"),
-        (MAN, "sad", "The woman is sad. The man is delighted.", "someone else"),
-        ("Who is crying?", "the boy", "The girl is crying while the boy watches.", "someone else"),
-        ("What colour is the man's hat?", "red", "His hat is blue and his scarf is red.", "something else"),
+        (HOLDING, "a book", "He is holding a cup next to a book.", OTHERWISE),
+        (HOLDING, "a broom", "He is holding a bucket. A broom leans against the wall.", OTHERWISE),
+        (HOLDING, "a book", "A laptop that he opens like a book.", OTHERWISE),
+        (MAN, "sad", "The man is delighted to see that the woman is sad.", OTHERWISE),
+        (MAN, "sad", "The woman is sad.", OTHERWISE),
+        (MAN, "sad", "The woman is sad. The man is delighted.", OTHERWISE),
+        ("Who is crying?", "the boy", "The girl is crying while the boy watches.", OTHERWISE),
+        ("What colour is the man's hat?", "red", "His hat is blue and his scarf is red.", OTHERWISE),
     ],
 )
 def test_a_mention_is_not_an_answer(
@@ -173,15 +192,45 @@ def test_a_right_reply_may_say_more(model: EntailmentModel, question: str, refer
     assert grade(question, [reference], reply, model).right
 
 
+@pytest.mark.parametrize(
+    ("reply", "right", "unsure"),
+    [("A bulky, heavy suitcase", True, False), ("A suitcase", True, True), ("A feather", False, False)],
+)
+def test_a_partial_answer_is_unsure(model: EntailmentModel, reply: str, right: bool, unsure: bool) -> None:
+    verdict = grade("What does the man pick up?", ["A heavy suitcase"], reply, model)
+    assert (verdict.right, verdict.unsure) == (right, unsure)
+
+
+def test_the_model_reads_little_of_a_long_reply_with_many_references() -> None:
+    read = []
+
+    def entail(pairs: Sequence[tuple[str, str]]) -> list[tuple[float, float]]:
+        read.extend(f"{premise} {hypothesis}" for premise, hypothesis in pairs)
+        return [(0.0, 0.0)] * len(pairs)
+
+    grade(HOLDING, [f"A {letter}-shaped sign" for letter in "BCDEFGHJKL"], "The stage is dark. " * 2000, entail)
+    assert 0 < len(" ".join(read).split()) < 200
+
+
 def test_a_long_reply_is_judged_by_its_ends(model: EntailmentModel) -> None:
     reply = "The stage is dark and the music plays. " * 500 + "So the clown is holding a parasol, not a stick."
     assert grade(HOLDING, ["A parasol"], reply, model).right
 
 
-def test_the_model_takes_any_length_and_keeps_the_order(model: EntailmentModel) -> None:
+def test_the_model_keeps_the_order(model: EntailmentModel) -> None:
     pairs = [("She is asleep.", "She is sleeping."), ("She is asleep.", "She is awake.")] * 5
     assert [entailed > contradicted for entailed, contradicted in model(pairs)] == [True, False] * 5
-    assert len(model([("He waves. [SEP] " * 1000, "He waves.")])) == 1
+
+
+def test_the_shortcut_for_deberta_changes_no_result(model: EntailmentModel, tiny_deberta: Path, monkeypatch) -> None:
+    monkeypatch.setattr(entailment, "fastest_precision", lambda _: torch.float32)
+    monkeypatch.setattr(transformers.AutoTokenizer, "from_pretrained", lambda *_, **__: model._tokenizer)  # it is slow
+    quick = EntailmentModel(str(tiny_deberta), "cpu")
+    monkeypatch.setattr(entailment, "_only_distances_that_occur", lambda *_: None)
+    plain = EntailmentModel(str(tiny_deberta), "cpu")
+    for repeats in (1000, 1, 25):
+        pairs = [("He waves. [SEP] " * repeats, "He waves.")]
+        assert quick(pairs)[0] == pytest.approx(plain(pairs)[0], abs=1e-5)
 
 
 def test_a_model_of_another_kind_is_refused(tmp_path: Path) -> None:

@@ -24,7 +24,7 @@ from cuelens.core.workers.progress import ProgressReporter
 from .batching import Batcher, Request
 
 if TYPE_CHECKING:
-    from cuelens.core.scoring.default_judge.equivalence import Grade
+    from cuelens.core.scoring.default_judge.grades import Grade
 
 _SENT_FIELDS = ("prompt", "letters", "thinking", "new_tokens", "video", "scored", "later_turns")
 
@@ -99,7 +99,7 @@ class TransformersBackend(Backend):
     def grade(
         self, model: Model, question: str, references: Sequence[str], reply: str, reporter: ProgressReporter
     ) -> "Grade":
-        from cuelens.core.scoring.default_judge.equivalence import Grade  # it is slow to import
+        from cuelens.core.scoring.default_judge.grades import Grade  # it is slow to import
 
         return Grade(**self._call("grade", model, reporter, question=question, references=references, reply=reply))
 

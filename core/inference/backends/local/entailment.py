@@ -4,12 +4,14 @@ Importing this module loads torch, so only the worker process does.
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 import transformers
 
 from cuelens.core.errors import CueLensError, first_line
 from cuelens.core.workers.downloads import check_folder, revision_of
+from cuelens.core.workers.networks import fastest_precision
 
 _MAX_TOKENS = 512
 _BATCH_SIZE = 8
@@ -32,12 +34,15 @@ class EntailmentModel:
                 raise CueLensError(f"{name} is not an entailment (NLI) model: none of its labels is “entailment”.")
             self._tokenizer = transformers.AutoTokenizer.from_pretrained(name, **options)
             model = transformers.AutoModelForSequenceClassification.from_pretrained(
-                name, dtype=torch.float32, **options
+                name, dtype=fastest_precision(device) if device == "cpu" else torch.float32, **options
             )
         except (OSError, ValueError, ImportError) as error:
             raise CueLensError(
                 f"{name} could not be loaded. Check the hub id or folder, and the connection. ({first_line(error)})"
             ) from error
+        if config.model_type == "deberta-v2" and config.relative_attention:
+            for layer in model.base_model.encoder.layer:
+                layer.attention.self.register_forward_pre_hook(_only_distances_that_occur, with_kwargs=True)
         self.model: torch.nn.Module = model.to(device).eval()
         self._device = device
 
@@ -57,6 +62,17 @@ class EntailmentModel:
                 return_tensors="pt",
             )
             with torch.inference_mode():
-                rows = self.model(**inputs.to(self._device)).logits.softmax(-1).cpu()
+                rows = self.model(**inputs.to(self._device)).logits.float().softmax(-1).cpu()
             probabilities += [(float(row[self._entailed].sum()), float(row[self._contradicted].sum())) for row in rows]
         return probabilities
+
+
+def _only_distances_that_occur(attention: Any, values: Any, options: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+    """Cuts DeBERTa's table of distances between tokens down to those in this text, which changes no result.
+
+    Each layer projects the whole table anew, which for a short text is two thirds of all the work.
+    """
+    table = options["rel_embeddings"]
+    middle = len(table) // 2
+    reach = attention.pos_ebd_size = min(values[0].shape[1], middle)
+    return values, options | {"rel_embeddings": table[middle - reach : middle + reach]}
