@@ -182,8 +182,8 @@ def _model(summary: CaseSummary, model: RunSummary, notice: str, shows_verdicts:
     else:
         excerpt = "".join(part.text for part in ReplyExcerpt.of(answer).shortened(260))
         reply = " ".join(excerpt.split()) or "(no reply)"
-    title, details = muted(answer.run.name), []
-    details += map(muted, filter(None, [asked_words(summary.question, answer), notice]))
+    title = muted(answer.run.name)
+    details = [muted(words) for words in (asked_words(summary.question, answer), notice) if words]
     if shows_verdicts:
         title += _verdict_title(summary.question, model, size)
         details += _verdict_details(answer)

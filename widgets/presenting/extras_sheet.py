@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
+from PySide6.QtGui import QColor
+
 from cuelens.core.answer import Answer
 from cuelens.core.answer_words import asked_words
 from cuelens.core.cases import CaseSummary, ReplyExcerpt, RunSummary
@@ -68,8 +70,7 @@ def _marked(effects: Sequence[EffectLabel]) -> str:
     def word(effect: EffectLabel) -> str:
         if not effect.strength:
             return escape_markup(effect.name)
-        red, green, blue, alpha = effect_colour(effect.strength, 150).getRgb()
-        style = f"background-color: rgba({red}, {green}, {blue}, {alpha / 255:.2f})"
+        style = f"background-color: {effect_colour(effect.strength, 150).name(QColor.NameFormat.HexArgb)}"
         return f'<span style="{style}">{escape_markup(effect.name)}&nbsp;<b>{effect.amount}</b></span>'
 
     return " ".join(map(word, effects))
