@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from cuelens.core.cases import CaseSummary, Extras
 from cuelens.core.merge.extract import StudyExtract
 from cuelens.core.records import EditAction, Status
+from cuelens.core.scoring.kinds import kind_of
 from cuelens.core.study import Study, questions
 from cuelens.core.text import count_of, format_time
 
@@ -30,6 +31,8 @@ def of_cases(cases: Sequence[CaseSummary], medium: Medium, names: bool) -> list[
     sentences = [f"The {medium} holds {'; '.join([*contents, *_extras_held(cases, extras, medium)])}."]
     if any(case.clip for case in cases):
         sentences.append(_CLIP_WORDS[medium])
+    if medium != "figure" and any(case.clip and kind_of(case.question).needs_times for case in cases):
+        sentences.append("Where a question asks for a span, its interval takes in the reference and every answer.")
     if any(model.evidence for case in cases for model in case.models):
         sentences.append(_EVIDENCE_WORDS)
     who = "reviewers and raters" if medium == "page" or extras.notes else "raters"
