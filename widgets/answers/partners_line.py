@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QLabel, QWidget
 
 from cuelens.core.answer_words import outcome_words
 from cuelens.core.cases import CaseSummary, Partner, pair_score
+from cuelens.core.text import count_of
 from cuelens.viewers.common import theme
 from cuelens.viewers.common.basic_widgets import ElidedLabel, clear_layout, column, layout_widget, plain_tooltip, row
 from cuelens.viewers.state.selection import Selection
@@ -34,7 +35,7 @@ class PartnersLine(QWidget):
         self.setVisible(bool(partners))
         if not partners:
             return
-        others = "this one" if len(partners) == 1 else f"{len(partners):,} others"
+        others = count_of(len(partners), "other question")
         score = pair_score(case.models).words("model")
         together = f"{'Both' if len(partners) == 1 else 'All'} together: {score}." if score else ""
         self.about.setText(f"It counts only together with {others}. {together}")

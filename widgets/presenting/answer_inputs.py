@@ -37,14 +37,14 @@ class AnswerInput(QWidget):
         return CueLensError(f"Give an answer first: {self.hint}.")
 
 
-def input_for(question: Question, review_cursor: ReviewCursor, has_clip: bool) -> AnswerInput:
+def input_for(question: Question, review_cursor: ReviewCursor, has_video: bool) -> AnswerInput:
     """Returns the input that fits a question's kind of answer."""
     kind = kind_of(question)
     if kind.picks_one:
         return ChoiceInput(question) if question.is_lettered else LabelInput(question)
     if kind.has_options:
         return ListInput(question)
-    return SpanInput(question, review_cursor, has_clip) if kind.needs_times else TypedInput(question)
+    return SpanInput(question, review_cursor, has_video) if kind.needs_times else TypedInput(question)
 
 
 class OptionList(QListWidget):
@@ -220,16 +220,16 @@ class TypedInput(AnswerInput):
 class SpanInput(TypedInput):
     """A span is marked on the timeline, or typed. The field and the mark follow each other.
 
-    The field takes the focus only on Tab or without a clip, since the keys that play the clip would type in it.
+    The field takes the focus only on Tab or without a video, since the keys that play the clip would type in it.
     """
 
     marks_span = True
 
-    def __init__(self, question: Question, review_cursor: ReviewCursor, has_clip: bool) -> None:
+    def __init__(self, question: Question, review_cursor: ReviewCursor, has_video: bool) -> None:
         super().__init__(question)
         self._review_cursor = review_cursor
         self.text.setPlaceholderText(f"Seconds, as in {kind_of(question).example}")
-        if has_clip:
+        if has_video:
             self.hint = "press I at its start and O at its end"
             self.text.setPlaceholderText("Mark it with I and O, or press Tab to type it")
             self.setFocusProxy(None)  # type: ignore[arg-type]

@@ -88,6 +88,12 @@ class BlindAnswering(BlindPanel):
             sentences.append("The list has no question that you have not answered.")
         return " ".join(sentences)
 
+    @property
+    def _has_video(self) -> bool:
+        """Whether a video of the question on show was found, on whose timeline a span can be marked."""
+        clip = self.selection.case.clip
+        return clip is not None and any(view.path for view in clip.views)
+
     def start(self) -> None:
         self.skip()
 
@@ -99,11 +105,11 @@ class BlindAnswering(BlindPanel):
         self.sheet.show_markup(lambda _: "")
         self.show_question(self.rows.pop())
         question = self.stored.question
-        has_clip, layout = self.selection.case.clip is not None, self._input_area.layout()
+        layout = self._input_area.layout()
         assert layout is not None
         self.setFocusProxy(None)  # type: ignore[arg-type]
         clear_layout(layout)
-        self.input = input_for(question, self.reviewer.review_cursor, has_clip)
+        self.input = input_for(question, self.reviewer.review_cursor, self._has_video)
         self.input.confirmed.connect(self.go_on)
         layout.addWidget(self.input)
         self._show_controls(asking=True)
@@ -163,7 +169,7 @@ class BlindAnswering(BlindPanel):
         self.is_revealed = not asking
         for control in (self._input_area, self.input, self._skip):
             control.setVisible(asking)
-        self._span_keys.setVisible(asking and self.input.marks_span and self.selection.case.clip is not None)
+        self._span_keys.setVisible(asking and self.input.marks_span and self._has_video)
         next_words = "Next question" if self.rows else "Finish"
         self._go.show_state(False, "Answer, and reveal" if asking else next_words)
         self.sheet.setMaximumHeight(self.window().height() // 4 if asking else 100_000)

@@ -59,6 +59,8 @@ def test_spans_stand_under_the_reference_and_a_click_plays_one_to_its_end(qtbot,
     assert window.clock.time == pytest.approx(1, abs=0.4)
     keys(window, "Shift+Space")
     assert window.review_cursor.answer.run.name == "dana" and window.clock.time == pytest.approx(0.5, abs=0.4)
+    window.debugging.start(window.selection.pinned[1])
+    assert list(spans(window)) == ["Reference", "late"]
 
 
 def test_dozens_of_runs_share_a_lane_from_which_one_is_brought_up(open_window, kinds):
