@@ -34,8 +34,11 @@ class WordPlanner(PassPlanner):
         return passes + [planned for key, span in self._options() for planned in self._words(span, key)]
 
     def controls(self) -> list[PlannedPass]:
+        """One is amid the question's words, since breaking a sentence moves a model whichever word is hidden."""
         start, end = self._question_span or self._body
-        places = {len(self.plan.prompt): "after the prompt", start: "before the question", end: "after the question"}
+        gaps = [word.start() for word in _WORD.finditer(self.plan.prompt, start, end)][1:] or [end]
+        middle = gaps[len(gaps) // 2]
+        places = {len(self.plan.prompt): "after the prompt", start: "before the question", middle: "in the question"}
         return [
             self.planned(Omission(f"a gap {place}"), PassRole.CONTROL, hidden_text=(at, at))
             for at, place in places.items()
