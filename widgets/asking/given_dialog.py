@@ -48,7 +48,7 @@ class FittedPicture(QLabel):
         self.show_image(self.image)
 
 
-class PictureStrip(QListWidget):
+class PictureList(QListWidget):
     """A row of small pictures, of which one is chosen."""
 
     def __init__(self, name: str, size: QSize) -> None:
@@ -76,7 +76,7 @@ class GivenDialog(QDialog):
         self._answer = answer
         self.images: list[QImage] = []
         self.note = label("Finding the pictures…", "muted", wrap=True)
-        self.large, self.list = FittedPicture(), PictureStrip("Pictures", QSize(112, 72))
+        self.large, self.list = FittedPicture(), PictureList("Pictures", QSize(112, 72))
         self.list.currentRowChanged.connect(self._enlarge_current)
         text = TextBox("The prompt and the reply", whole_markup(answer, []))
         text.setFixedWidth(330)

@@ -31,7 +31,7 @@ from cuelens.viewers.common.threads import Job, WorkerThread
 from cuelens.viewers.playback.sound import SoundOutput
 from cuelens.viewers.video.evidence_overlay import effect_colour
 from cuelens.widgets.answers.markup import TextBox
-from cuelens.widgets.asking.given_dialog import FittedPicture, PictureStrip, image_of
+from cuelens.widgets.asking.given_dialog import FittedPicture, PictureList, image_of
 from cuelens.widgets.controls import push_button
 
 _ROLES = (PassRole.OMISSION, PassRole.BLIND, PassRole.INTERVAL, PassRole.CONTROL)
@@ -58,7 +58,7 @@ class PassColumn(QWidget):
         self.reply.setFixedHeight(36)
         self.large, self.waveform = FittedPicture(), FittedPicture()
         self.waveform.setFixedHeight(44)
-        self.strip = PictureStrip(f"The pictures of {name}", QSize(48, 36))
+        self.strip = PictureList(f"The pictures of {name}", QSize(48, 36))
         self.strip.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.strip.currentRowChanged.connect(self._enlarge)
         self.play = push_button("Play", f"Play the sound of {name}, or stop it ({play_key})")
