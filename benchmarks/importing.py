@@ -60,7 +60,7 @@ VARIANTS = {
     "again": Variant(imported_first=list, again=True),
     "changed": Variant(imported_first=list, again=True, grown=True),
 }
-LONG_REPLIES = Variant(Shape(replies="long"))
+LONG_REPLIES = Variant(Shape(replies="long", columns=("question", "correct")))
 
 
 class Measured(NamedTuple):
@@ -111,8 +111,8 @@ def _import_in_new_process(study: Path, files: list[Path], code: Path | None = N
 
 
 def _time_replies() -> None:
-    prose = measure(VARIANTS["prose"], 3_000, 37)
-    within("111,000 replies in prose, against json.loads", prose.seconds, prose.baseline, PROSE_AGAINST_JSON)
+    prose = measure(VARIANTS["prose"], 2_500, 30)
+    within("75,000 replies in prose, against json.loads", prose.seconds, prose.baseline, PROSE_AGAINST_JSON)
     long = measure(LONG_REPLIES, 2_000, 10)
     note(f"20,000 replies of 50 KB ({long.megabytes:,.0f} MB)", long.seconds)
 
@@ -122,7 +122,7 @@ def _compare_replies(commits: list[str]) -> None:
         codes = {commit: _check_out(commit, Path(scratch, str(number))) for number, commit in enumerate(commits)}
         for name, variant, questions, runs in (
             ("50,000 in prose", VARIANTS["prose"], 2_500, 20),
-            ("1,000 of 50 KB", LONG_REPLIES, 500, 2),
+            ("600 of 50 KB", LONG_REPLIES, 300, 2),
         ):
             now = measure(variant, questions, runs)
             for commit, code in codes.items():

@@ -11,7 +11,7 @@ from cuelens.core.text import fold_text
 from .cleaning import plain, without_echo
 from .numbers import is_count
 from .results import Mention
-from .stems import MOVE, NOT, StemmedWord, stems_of, words_in
+from .stems import MOVE, NOT, StemmedWord, stem_set, stems_of, words_in
 
 # `further_letters.py` writes the keys past Z as characters of the Yi script, from this one on.
 FIRST_STAND_IN = "\ua000"
@@ -149,7 +149,7 @@ class OptionMatcher:
 
         Example [hand]: "She uses her right hand." -> right hand
         """
-        if not any(map(set(stems_of(text[start:end])).issuperset, self.phrases.values())):
+        if not any(map(stem_set(text[start:end]).issuperset, self.phrases.values())):
             return []
         words = words_in(text, start, end)
         mentions = []
@@ -166,7 +166,7 @@ class OptionMatcher:
 
         Example [hand]: "She opens it with her right gloved hand." -> right hand
         """
-        stems, matches = set(stems_of(text[start:end])), []
+        stems, matches = stem_set(text[start:end]), []
         for key, main_words in self._main_words.items():
             if stems.issuperset(main_words) and (span := _in_order(main_words, words_in(text, start, end))):
                 matches.append((set(main_words), Mention(key, *span)))

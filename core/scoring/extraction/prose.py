@@ -13,7 +13,7 @@ from .option_matcher import ends_clause, phrase_of
 from .reply import CleanedReply
 from .results import Mention, Reading, Span
 from .stance import NONE_OF_THEM, PROVISO_WORDS, REFUSAL, REFUSAL_WORDS, UNSEEN, is_provisional, is_wondered, negates
-from .stems import stems_of, words_in
+from .stems import stem_set, stems_of, words_in
 
 _CONCLUDES = re.compile(
     r"^\W*+(?:so|overall|in short|based on|given|from (?:this|these))\b"
@@ -152,7 +152,7 @@ def _is_about_the_subject(reply: CleanedReply, span: Span, first: Span) -> bool:
 def _share_of_question(reply: CleanedReply, span: Span) -> float:
     """Returns the share of the question's words that a sentence repeats."""
     question_stems = reply.matcher.question_stems
-    return len(question_stems.intersection(stems_of(reply.text[span[0] : span[1]]))) / (len(question_stems) or 1)
+    return len(question_stems & stem_set(reply.text[span[0] : span[1]])) / (len(question_stems) or 1)
 
 
 def _in_whole(reply: CleanedReply, sentences: list[Span]) -> Reading | None:

@@ -124,6 +124,11 @@ def words_in(text: str, start: int = 0, end: int | None = None) -> tuple[Stemmed
 
 
 @lru_cache(maxsize=256)
+def stem_set(text: str) -> frozenset[str]:
+    """Returns the distinct stems of a text, which several rules want of the same sentence."""
+    return frozenset(map(_stem_of_word, chain.from_iterable(map(_words_by_piece.__getitem__, _pieces(text)))))
+
+
 def stems_of(text: str) -> tuple[str, ...]:
     """Returns the stems of `words_in`, without their positions."""
     return tuple(map(_stem_of_word, chain.from_iterable(map(_words_by_piece.__getitem__, _pieces(text)))))
@@ -156,6 +161,8 @@ def _matched_words(text: str) -> tuple[StemmedWord, ...]:
 @lru_cache(maxsize=16384)
 def _stem(written: str) -> str:
     """Returns a word's stem, or "" for a word that is skipped."""
+    if written[-1].isdecimal():
+        return written
     word = written.casefold()
     if word.endswith("n't"):
         return NOT
