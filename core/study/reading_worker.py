@@ -19,6 +19,10 @@ def _end_with_parent() -> None:
     os._exit(0)
 
 
+def _report(step: str) -> None:
+    os.write(1, f"{step}\n".encode(errors="replace"))
+
+
 def main() -> None:
     if hasattr(os, "nice"):
         os.nice(10)
@@ -26,7 +30,7 @@ def main() -> None:
     try:
         # Opening would read the replies too, but would keep quiet about a failure.
         with unread_runs.left_to_background(), Study(sys.argv[1]) as study:
-            read_unread_runs(study, lambda step: os.write(1, f"{step}\n".encode(errors="replace")))
+            read_unread_runs(study, _report)
     except CueLensError as error:
         sys.exit(str(error))
 

@@ -2,7 +2,7 @@
 
 The rules see the reply, the question and the options, but never the reference. They never guess: a reply that is in
 doubt is read as giving no answer. They know English and some Chinese, and few synonyms. In other European languages
-and Japanese they know how an answer is announced (`other_languages.py`). Start at `rules.py`.
+and Japanese they know how an answer is announced (`other_cues.py`). Start at `rules.py`.
 
 They ignore thinking, markup, struck-out text, courtesies, an echo of the question or its options, and any further
 questions that the model makes up. Of a very long reply they read the first and last 10,000 characters. The first of

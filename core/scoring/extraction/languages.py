@@ -1,7 +1,7 @@
 """The words with which a reply announces its answer in European languages other than English.
 
 Each entry is a pattern's alternatives, in small letters. The rules do not tell which language a reply is in, and use
-`WORDS`, which has the words of all. `other_languages.py` builds sentences of them, and has Japanese as well.
+`WORDS`, which has the words of all. `other_cues.py` builds sentences of them, and has Japanese as well.
 """
 
 from typing import NamedTuple

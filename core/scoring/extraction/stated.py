@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from .keywords import PhraseFinder, keyword_group
 from .option_matcher import CAPITAL, ends_clause
-from .other_languages import ANNOUNCING_WORDS, announcements_in, yes_or_no_at
+from .other_languages import ANNOUNCING_WORDS, yes_or_no_at
 from .prose import in_sentence
 from .reply import CleanedReply
 from .results import Mention, Reading
@@ -192,6 +192,8 @@ def _cues(reply: CleanedReply) -> Iterator[AnswerCue]:
         for match in _CHINESE_CUE.finditer(text):
             yield AnswerCue(_rank(text, match.start(), bool(match["final"])), _past_filler(text, match.end()))
     if reply.keywords & ANNOUNCING_WORDS:
+        from .other_cues import announcements_in  # its patterns are slow to compile
+
         for position, is_final, is_conditional in announcements_in(reply):
             yield AnswerCue(_CONDITIONAL if is_conditional else _FINAL if is_final else _PLAIN, position, firm=False)
     if reply.letters.keys:

@@ -6,6 +6,7 @@ from itertools import product
 from cuelens.core.scoring.extraction import OptionMatcher, keywords, letters, reply, rules, stated
 from cuelens.core.scoring.extraction.keywords import PhraseFinder
 from cuelens.core.scoring.extraction.stems import _matched_words, words_in
+from cuelens.resources import load_json
 
 from .test_other_languages import HANDS, REPLIES
 from .test_rules_version import PHRASES
@@ -25,6 +26,13 @@ def test_replies_are_read_the_same_when_no_pattern_is_skipped(monkeypatch):
     for module in (reply, letters):
         monkeypatch.setattr(module, "keywords_in", lambda _: keywords.EVERY_GROUP)
     assert [text for text, read in zip(TEXTS, quick, strict=True) if rules.read_by_rules(text, matcher) != read] == []
+
+
+def test_the_saved_keywords_are_those_of_the_patterns():
+    assert load_json(keywords.SAVED_KEYWORDS) == keywords.keywords_in_use, (
+        "A pattern has changed. Run: python -c "
+        '"from cuelens.core.scoring.extraction import keywords, rules; keywords.save_keywords()"'
+    )
 
 
 def test_a_phrase_finder_finds_what_its_pattern_does():
