@@ -8,7 +8,6 @@ import click
 
 from cuelens.core.errors import CueLensError
 from cuelens.core.query.run_setups import find_run
-from cuelens.core.scoring.kinds import ANSWER_KINDS
 
 from . import options
 from .printing import OutputRow, print_columns, print_json, shorten
@@ -58,6 +57,8 @@ def score(study: Path, where: str, by: str | None, verdicts: str, as_json: bool)
 
 def print_scores(scores: Sequence[OutputRow]) -> None:
     """Prints scores as a table. Columns such as the official score and marks are there only if some row has them."""
+    from cuelens.core.scoring.kinds import ANSWER_KINDS
+
     names = ["run", "dataset", "group"] if scores and "group" in scores[0] else ["run", "dataset"]
     shares = []
     if any(row["official"] not in (None, row["accuracy"]) for row in scores):
