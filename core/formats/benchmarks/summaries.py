@@ -7,6 +7,7 @@ from cuelens.core.formats.protocol import InputFile, Priority, Reader
 from cuelens.core.formats.tables.loading import TABLE_ENDINGS
 
 _VLMEVALKIT_ENDINGS = ("_acc.csv", "_score.csv", "_score_fine.csv", "_rating.json")
+_HUB_FILES = ("dataset_info.json", "dataset_infos.json", "dataset_dict.json", "state.json")  # they describe a dataset
 
 
 class SummaryReader(Reader):
@@ -23,7 +24,8 @@ class SummaryReader(Reader):
         of_vlmevalkit = file.path.name.lower().endswith(_VLMEVALKIT_ENDINGS)
         of_mmla = file.header.has("acc", "f1", "wf1")
         of_humanvbench = re.fullmatch(r"avg_.*result\.json", file.path.name) is not None
-        return of_lmms_eval or of_vlmevalkit or of_mmla or of_humanvbench
+        of_hub = file.path.name in _HUB_FILES and bool(top)
+        return of_lmms_eval or of_vlmevalkit or of_mmla or of_humanvbench or of_hub
 
     def read(self, file: InputFile) -> list[Contents]:
         return [Contents(file.path, self.name)]

@@ -270,8 +270,8 @@ class _PlainParser:
             else:
                 text = self._split(row)[0]
         if not options:
-            kind, options = self._implied.of(row)
-            references = self._references(row, options)
+            was_listed, (kind, options) = kind is not Kind.OPEN, self._implied.of(row)
+            references = self._references(row, options) if options or was_listed else references
         start, end = cells.parse_start_and_end(self._cells.text(row, "start"), self._cells.text(row, "end"))
         if "interval" in self.column_of and start is None and end is None:
             start, end = cells.parse_interval(self._cells.text(row, "interval"))

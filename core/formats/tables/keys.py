@@ -25,7 +25,8 @@ def are_ids(keys: Collection[str]) -> bool:
     """Returns whether these distinct keys are ids, of videos or of questions, and not names of tasks or of models."""
     if len(keys) > _MOST_TASKS or are_media_files(keys):
         return True
-    ids = [key for key in keys if (_ID.fullmatch(key) or _RANDOM_ID.fullmatch(key)) and not _RUN.search(key)]
+    starts = (key[:100] for key in keys)
+    ids = [key for key in starts if (_ID.fullmatch(key) or _RANDOM_ID.fullmatch(key)) and not _RUN.search(key)]
     return 2 * len(ids) > len(keys)
 
 

@@ -116,6 +116,17 @@ def test_ids_that_start_again_with_each_video_join_either_way(write, path, resul
     assert [row for row in listed(path, "verdict") if row != ("missing",)] == [("right",), ("wrong",)]
 
 
+def test_a_dataset_that_the_hubs_library_saved_is_read_without_its_descriptions(write, path, tmp_path):
+    features = {"question": {"dtype": "string", "_type": "Value"}, "answer": {"dtype": "string", "_type": "Value"}}
+    write("Colours/test/dataset_info.json", json.dumps({"citation": "", "features": features}))
+    write("Colours/test/state.json", json.dumps({"_data_files": [{"filename": "data-00000-of-00001.arrow"}]}))
+    data = pyarrow.Table.from_pylist(QUESTIONS)
+    with pyarrow.ipc.new_stream(str(tmp_path / "Colours/test/data-00000-of-00001.arrow"), data.schema) as stream:
+        stream.write_table(data)
+    assert not import_files(path, [tmp_path / "Colours"]).warnings
+    assert [question.dataset for question in questions_of(path)] == ["Colours-test"] * 4
+
+
 def test_the_shards_of_a_split_make_one_dataset_and_one_run(path, tmp_path):
     folder = tmp_path / "Colours" / "data"
     folder.mkdir(parents=True)
