@@ -104,7 +104,5 @@ def _meaning(contents: Contents, asked: Sequence[Question | None], numbered: Map
         )
         for meaning in best
     ]
-    question = (
-        f"Its replies are numbers, such as {example.answer} in {contents.unit} {example.row}, which are ambiguous."
-    )
-    raise InDoubt(contents.path, question, choices)
+    doubt = f"Its replies are numbers, such as {example.answer} in {contents.unit} {example.row}, which are ambiguous."
+    raise InDoubt(contents.path, doubt, choices)
