@@ -14,7 +14,7 @@ from cuelens.core.errors import CueLensError, FileError, InDoubt
 from cuelens.core.folders import file_digest
 from cuelens.core.formats import detect
 from cuelens.core.formats.contents import Contents
-from cuelens.core.formats.tables.settings import SETTINGS
+from cuelens.core.formats.tables.settings import SETTINGS, TOP_MARKS, map_choice, setting_in
 from cuelens.core.formats.tables.spreadsheet_times import TimesInDoubt
 from cuelens.core.formats.tables.table import CellCache, NotATable
 from cuelens.core.media.frame_folders import PICTURE_ENDINGS, frame_names
@@ -113,6 +113,7 @@ def read_inputs(
             raise _unknown_ending(path)
     inputs.videos = _without_sound_tracks(inputs.videos)
     _check_mapping_was_used(inputs)
+    _check_scales_were_meant(inputs)
     inputs.tables.sort(key=lambda table: _storing_order(table.first))
     return inputs
 
@@ -242,6 +243,22 @@ def _check_mapping_was_used(inputs: ImportInputs) -> None:
     for name, column in inputs.options.for_all.mapping.items():
         if name not in used:
             raise CueLensError(f'--map {name}={column}: none of the files has a column "{column}".')
+
+
+def _check_scales_were_meant(inputs: ImportInputs) -> None:
+    """Raises InDoubt if a top mark that was given for several files meets one whose marks may be right and wrong."""
+    for setting, source in zip(TOP_MARKS, ("recorded", "judged"), strict=True):
+        top = setting_in(inputs.options.for_all.mapping, setting)
+        marked = [table.first for table in inputs.tables if setting in table.first.mapping]
+        for contents in marked if top and len(marked) > 1 else ():
+            verdicts = filter(None, (getattr(row.reply, source) for row in contents.answers))
+            is_stated = setting in inputs.options.only_for(contents.path).mapping
+            if not is_stated and all((verdict.score or 0) <= 1 for verdict in verdicts):
+                choices = [
+                    map_choice(setting, "=1", "1 is right, and 0 is wrong.", "Right or wrong"),
+                    map_choice(setting, f"={top}", f"They are low marks out of {top}.", f"Out of {top}"),
+                ]
+                raise InDoubt(contents.path, "It has no mark above 1.", choices)
 
 
 def _storing_order(contents: Contents) -> tuple[bool, ...]:

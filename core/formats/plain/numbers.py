@@ -106,11 +106,9 @@ def top_mark(table: Table, column: str, marks: Sequence[str], setting: str) -> f
         if (number := parse_number(text)) is not None:
             counts[number] += count
     highest = max(counts, default=0)
-    if highest <= 1:
-        if table.setting(setting):
-            table.notes.append(f"{column} has no mark above 1, so {setting} was not used.")
-        return 1
     top = parse_number(table.setting(setting))
+    if not counts or (highest <= 1 and top is None):  # words such as true and false are verdicts on any scale
+        return 1
     if top is None:
         above_one = sum(count for mark, count in counts.items() if mark > 1)
         if above_one == 1 and len(marks) - marks.count("") - 1 >= _MIN_BINARY_ROWS:
@@ -125,7 +123,8 @@ def top_mark(table: Table, column: str, marks: Sequence[str], setting: str) -> f
         top = highest
     else:
         table.use_setting(setting, f"{top:g}")
-    table.notes.append(f"{column} was read as marks from 0 to {top:g}, of which only {top:g} is right.")
+    if top > 1:
+        table.notes.append(f"{column} was read as marks from 0 to {top:g}, of which only {top:g} is right.")
     return top
 
 

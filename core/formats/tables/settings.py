@@ -1,7 +1,7 @@
 """Settings with which the user says how to read a file that can be read in more than one way.
 
-They are constants in a mapping, as in `--map times==m:s`, so a study remembers them with the file's columns. A setting
-does nothing to a file that is not in doubt.
+They are constants in a mapping, as in `--map times==m:s`, so a study remembers them with the file's columns. Most do
+nothing to a file that is not in doubt.
 """
 
 import shlex
@@ -18,8 +18,8 @@ _ALLOWED_VALUES = {
     "quotes": ("text", "csv"),
     "kind": tuple(kind.value for kind in Kind),
 }
-_TOP_MARKS = ("correct_out_of", "judge_correct_out_of")
-SETTINGS = (*_ALLOWED_VALUES, *_TOP_MARKS, "lists", "tolerance")
+TOP_MARKS = ("correct_out_of", "judge_correct_out_of")
+SETTINGS = (*_ALLOWED_VALUES, *TOP_MARKS, "lists", "tolerance")
 
 
 def check_setting(name: str, written: str) -> None:
@@ -28,7 +28,7 @@ def check_setting(name: str, written: str) -> None:
     if name in _ALLOWED_VALUES and value not in _ALLOWED_VALUES[name]:
         flags = (f"--map {name}=={allowed}" for allowed in _ALLOWED_VALUES[name])
         raise CueLensError(f"Write {' or '.join(flags)}.")
-    if name in _TOP_MARKS and (parse_number(value) or 0) <= 1:
+    if name in TOP_MARKS and (parse_number(value) or 0) < 1:
         raise CueLensError(f"{name} takes the top mark, as in --map {name}==5.")
     if name == "tolerance" and (parse_number(value.removesuffix("%")) or 0) <= 0:
         raise CueLensError("tolerance takes an amount or a share, as in --map tolerance==0.5 or --map tolerance==5%.")

@@ -318,7 +318,8 @@ def test_a_scale_that_the_highest_mark_leaves_open_is_asked_about(write):
     assert (right_by_flag["--map correct_out_of==3"], right_by_flag["--map correct_out_of==5"]) == (2, 0)
     assert [row.reply.recorded.score for row in read(file, correct_out_of="=5").answers] == [3, 2, 3, 1]
     assert right_of(read(write("b.csv", marks(5, 0, 3)))) == (1, 3)
-    assert right_of(read(write("c.csv", marks(1, 0, 1)), correct_out_of="=5")) == (2, 3)
+    assert right_of(read(write("c.csv", marks(1, 0, 1)), correct_out_of="=5")) == (0, 3)
+    assert right_of(read(write("d.csv", marks("true", "false", "true")), correct_out_of="=5")) == (2, 3)
 
 
 def test_one_large_mark_among_verdicts_is_no_scale(write):

@@ -136,3 +136,11 @@ def test_the_shards_of_a_split_make_one_dataset_and_one_run(path, tmp_path):
         pyarrow.parquet.write_table(pyarrow.Table.from_pylist(part), folder / f"{stem}.parquet")
     import_files(path, [folder.parent])
     assert [(entry["dataset"], entry["correct"], entry["total"]) for entry in scores(path)] == [("Colours-test", 3, 4)]
+
+
+def test_a_scale_for_several_files_is_asked_about_where_marks_may_be_verdicts(write, path):
+    files = [write(f"{top}.csv", f"id,question,answer,response,correct\n1,Who?,Ana,Bo,{top}\n") for top in (5, 1)]
+    with pytest.raises(InDoubt, match="no mark above 1") as doubt:
+        import_files(path, files, mapping={"correct_out_of": "=5"})
+    import_files(path, files, mapping={"correct_out_of": "=5"}, per_file={"1.csv": doubt.value.choices[0].options})
+    assert listed(path, "verdict") == [("right",), ("right",)]
