@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 from cuelens.core.answer import Answer
 from cuelens.core.errors import CueLensError, FileError, never_cancelled
+from cuelens.core.media.clip_frames import COUNTED_IN_CUT, ClipFrames
+from cuelens.core.media.footage import Footage
 from cuelens.core.media.orientation import Picture
 from cuelens.core.records import Clip, Run
 from cuelens.core.study import Study, clips, questions
@@ -57,7 +59,10 @@ def pictures_given_for(
     with suppress(FileError):
         if answer.frames is None:
             frames = reconstructed_frames(answer, clip) or ()
-        if video and frames:
+        if clip and video and frames:
+            footage = Footage(video, frame_index_of(video), clip.views[view].offset)
+            if digests is None and ClipFrames.of(footage, clip.duration).seem_counted_in_cut(frames):
+                raise CueLensError(f"The recorded {COUNTED_IN_CUT}")
             recipe = PictureRecipe(frames[:_MAX_SHOWN], **fields.get("recipe", {}))
             rendered = render_pictures(video, recipe, cancelled)
     if not frames:

@@ -19,6 +19,7 @@ from cuelens.core.clips.loading import open_views
 from cuelens.core.errors import FileError
 from cuelens.core.formats.sampling import Sampling
 from cuelens.core.media.audio import has_sound
+from cuelens.core.media.clip_frames import COUNTED_IN_CUT, ClipFrames
 from cuelens.core.media.coverage import NotRecorded, Span, check_interval, recorded_part, recorded_span
 from cuelens.core.media.footage import Footage
 from cuelens.core.media.index import FrameIndex
@@ -161,6 +162,8 @@ class _InputPlanner:
         frames = setup.picked or sampling.between(self._index, start - offset, end - offset)
         if not 0 <= min(frames) <= max(frames) < count:
             raise FileError(self._video, f"it has frames 0 to {count - 1}, not {max(frames, key=abs)}.")
+        if self._clip and ClipFrames.of(self._footage, self._clip.duration).seem_counted_in_cut(setup.picked or ()):
+            raise MissingInput(f"{self._question.key}: the {COUNTED_IN_CUT}")
         if setup.order == "shuffled":
             return self._shuffled(frames)
         return frames[::-1] if setup.order == "reversed" else frames

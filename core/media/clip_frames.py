@@ -5,7 +5,7 @@ The timeline, the exports, queries and scores all count by these rules.
 
 import base64
 import zlib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -19,6 +19,10 @@ from .index import frame_on_screen
 _TICKS_PER_SECOND = 1e9  # an index rounds its times to these, so storing them as whole ticks loses nothing
 # Decoders differ by a frame or two about a video's length. Numbers that go further past its end are another video's.
 _MOST_EXTRA_FRAMES = 2
+COUNTED_IN_CUT = (
+    "frame numbers lie before the clip's window, so they were probably counted in a cut of it. Import them counted "
+    "from the start of the recording."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,10 +85,12 @@ class ClipFrames:
         different = set(frames)
         if wanted is None or not different or max(different) >= self.frame_count + _MOST_EXTRA_FRAMES:
             return None
-        begins_too_early = self.window and min(different) < self.in_clip.start - _MOST_EXTRA_FRAMES
-        if begins_too_early and max(different) < len(self.in_clip) + _MOST_EXTRA_FRAMES:
-            return None  # they fit a file of only this window, and were probably counted in one
-        return sum(map(wanted.__contains__, different))
+        return None if self.seem_counted_in_cut(different) else sum(map(wanted.__contains__, different))
+
+    def seem_counted_in_cut(self, frames: Collection[int]) -> bool:
+        """Returns whether frame numbers begin before the clip's window, but would fit a file of only that window."""
+        begins_too_early = bool(self.window and frames) and min(frames) < self.in_clip.start - _MOST_EXTRA_FRAMES
+        return begins_too_early and max(frames) < len(self.in_clip) + _MOST_EXTRA_FRAMES
 
     @property
     def _end(self) -> float:

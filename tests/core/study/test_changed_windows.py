@@ -7,10 +7,14 @@ import numpy as np
 import pytest
 
 from cuelens.core.clips.attaching import attach_track, read_new_track
+from cuelens.core.errors import CueLensError
 from cuelens.core.export.part import write_part
 from cuelens.core.importing import import_files
 from cuelens.core.inference.asking import ask, ask_all
+from cuelens.core.inference.given_pictures import pictures_given_for
+from cuelens.core.inference.plan import plan_inputs
 from cuelens.core.inference.setup import Setup
+from cuelens.core.inference.tries import setup_of
 from cuelens.core.merge.merging import merge
 from cuelens.core.records import Outcome, TrackFile, Verdict, VerdictSource
 from cuelens.core.review import changes, steps
@@ -383,6 +387,24 @@ def test_another_title_makes_stale_the_answers_that_were_given_it(study, asked, 
     assert stale_runs(study) == {with_title}
     steps.undo_last(study, import_only=True)
     assert not stale_runs(study)
+
+
+def test_frames_that_were_counted_in_a_cut_are_neither_shown_nor_asked_on(study, served, write):
+    for name, frames in (("in_cut", "1 8"), ("in_window", "11 18"), ("whole", "1 38")):
+        import_files(study.path, [write(f"{name}.csv", f"id,response,frames\ncount,A,{frames}\n")])
+    question, clip = stored(study, 1).question, clips.load(study, stored(study, 1).clip)
+
+    def frames_asked(name):
+        setup = setup_of(study, answer_of(study, 1, name), question, served)
+        return plan_inputs(setup, question, clip).recipe.frames
+
+    def frames_shown(name):
+        return pictures_given_for(study, answer_of(study, 1, name), clip).frames
+
+    for frames_of in (frames_asked, frames_shown):
+        assert [frames_of("in_window"), frames_of("whole")] == [(11, 18), (1, 38)]
+        with pytest.raises(CueLensError, match="counted in a cut"):
+            frames_of("in_cut")
 
 
 def test_results_that_are_imported_into_a_part_may_count_in_its_video_or_in_the_recording(study, tmp_path, write):
