@@ -3,24 +3,28 @@
 Each step in `_STEPS` removes one kind of mention. None of these replies is right for the reference beside it:
 
     What is only wondered about      a book    "I cannot tell whether it is a book"
+    What is corrected                a book    "A book. Sorry, I mean a laptop"
+    What is said of someone else     a book    "She holds a book", if he is asked about
     A list of guesses that differ    a ball    "A ball, a book or a hat"
     A name for another thing         a dog     "A hot dog", "a dog leash", "a toy dog"
 
-The entailment model sees no contradiction in these, so they are found by their wording and by a list of compounds, and
-an unusual one can pass. The model itself finds what is taken back, said of someone else, or named beside the answer.
+The entailment model often sees no contradiction in these, so they are found by their wording and by a list of
+compounds, and an unusual one can pass. Replies that go on to give another answer are left to the model.
 """
 
 from typing import NamedTuple
 
+from .asides import without_corrections, without_other_people, without_remarks_on_mime, without_suppositions
 from .compounds import without_compounds
 from .context import JudgeContext
 from .guesses import without_guesses
-from .suppositions import without_remarks_on_mime, without_suppositions
 from .word_matching import NormalisedText
 
 # Each step in order, with the words that explain a wrong verdict if it removes the reference.
 _STEPS = (
     (without_suppositions, "only wonders about"),
+    (without_corrections, "takes back"),
+    (without_other_people, "speaks of someone else when it says"),
     (without_remarks_on_mime, ""),
     (without_guesses, "makes several guesses, among them"),
     (without_compounds, "names another thing than"),
