@@ -25,7 +25,7 @@ from .word_matching import (
     word_overlap,
 )
 
-_MANY = 8  # references. Some questions have dozens, and the model would take too long over them all
+_MANY = 8  # references, of which some questions have dozens
 _MOST_FOR_MENTIONS, _MOST_BY_MEANING = 3, 2
 
 
@@ -47,7 +47,7 @@ def grade(question: str, references: Sequence[str], reply: str, entail: Entail) 
     english = _nearest_in_english(asked, expected, answer)
     if not english or not answer.in_latin_script:
         return _by_content(asked, expected, answer, entail)
-    context = JudgeContext(asked, english, text, entail)
+    context = JudgeContext(asked, english[:_MOST_FOR_MENTIONS], text, entail)
     answered, why_not = what_is_answered(text, context)
     verdict = _by_content(asked, expected, answered, entail)
     if why_not and not verdict.right:
@@ -58,13 +58,12 @@ def grade(question: str, references: Sequence[str], reply: str, entail: Entail) 
 def _nearest_in_english(
     question: NormalisedText, references: Sequence[NormalisedText], reply: NormalisedText
 ) -> list[NormalisedText]:
-    """Returns the few different references that the model is to read, starting with those whose words the reply has."""
+    """Returns the different references that the model can read, starting with those whose words the reply has."""
     different: dict[tuple[str, ...], NormalisedText] = {}
     for reference in references:
         if reference.in_latin_script:
             different.setdefault(reference.stems, reference)
-    nearest = sorted(different.values(), key=lambda reference: -word_overlap(reply, reference, question))
-    return nearest[:_MOST_FOR_MENTIONS]
+    return sorted(different.values(), key=lambda reference: -word_overlap(reply, reference, question))
 
 
 def _by_form(question: NormalisedText, references: Sequence[NormalisedText], reply: NormalisedText) -> Grade | None:
@@ -106,11 +105,11 @@ def _by_content(
     are_many, references = len(references) >= _MANY, _nearest_in_english(question, references, reply)
     if not references or not reply.in_latin_script:
         raise CannotJudge("the words do not match, and the default judge reads only English")
+    if are_many or is_long(reply):  # the model would take too long over them all
+        most = word_overlap(reply, references[0], question)
+        references = [one for one in references[:_MOST_BY_MEANING] if word_overlap(reply, one, question) == most]
     verdicts = []
-    most = word_overlap(reply, references[0], question)
-    for reference in references[:_MOST_BY_MEANING]:
-        if word_overlap(reply, reference, question) < most:
-            break
+    for reference in references:
         verdicts.append(by_meaning(question, reference, reply, entail, are_many))
         if verdicts[-1].right:
             break

@@ -204,6 +204,10 @@ def test_a_partial_answer_is_unsure(model: EntailmentModel, reply: str, right: b
     assert (verdict.right, verdict.unsure) == (right, unsure)
 
 
+def test_a_paraphrase_of_the_last_of_a_few_references_is_right(model: EntailmentModel) -> None:
+    assert grade(MAN, ["Bored", "Calm", "Sleepy", "Scared"], "Frightened", model).right
+
+
 def test_the_model_reads_little_of_a_long_reply_with_many_references() -> None:
     read = []
 
