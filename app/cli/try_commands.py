@@ -103,6 +103,7 @@ def why(study: Path, question_id: str, run: str | None, kinds: tuple[str, ...], 
 @click.option("--try", "number", type=int, metavar="N", help="Follow up the reply of try N.")
 @_model
 @click.option("--anew", is_flag=True, help="Leave the earlier follow-ups out of the conversation.")
+@click.option("--delete", type=int, metavar="N", help="Delete the Nth follow-up, and the later ones that rest on it.")
 @model_options.where_it_runs
 @options.as_json
 def follow_up(study: Path, question_id: str, asked: str | None, number: int | None, **flags: Any) -> None:
@@ -110,15 +111,19 @@ def follow_up(study: Path, question_id: str, asked: str | None, number: int | No
 
     Without TEXT it lists the reply's follow-ups.
     """
-    from cuelens.core.inference.follow_ups import ask_follow_up, follow_ups_of
+    from cuelens.core.inference.follow_ups import ask_follow_up, delete_follow_up, follow_ups_of
     from cuelens.core.inference.tries import find_original, model_for_try
     from cuelens.core.study.tries import tries_of
 
+    if asked is not None and flags["delete"] is not None:
+        raise click.UsageError("Give either TEXT or --delete.")
     with model_options.open_for_asking(study, flags) as (opened, runner, reporter):
         question, answer = find_original(opened, question_id, flags["run"])
         if number is not None:
             answer = _numbered(tries_of(opened, answer), number)
-        if asked is None:
+        if flags["delete"] is not None:
+            follow_ups = delete_follow_up(opened, question, answer, flags["delete"] - 1)
+        elif asked is None:
             follow_ups = follow_ups_of(opened, question, answer)
         else:
             model = model_for_try(opened, answer, model_options.model_from(flags))
@@ -126,6 +131,8 @@ def follow_up(study: Path, question_id: str, asked: str | None, number: int | No
     if flags["as_json"]:
         print_json({"run": answer.run.name, "try": number, **each.as_row()} for each in follow_ups)
         return
+    if flags["delete"] is not None:
+        say("Deleted:")
     for each in follow_ups:
         say(f"Asked{' anew' if each.anew else ''}: {each.asked}")
         say(f"{each.author}: {each.response}")

@@ -122,6 +122,27 @@ def ask_follow_up(
     return follow_up
 
 
+def resting_on(follow_ups: Sequence[FollowUp], position: int) -> list[int]:
+    """Returns a follow-up's position, and those of the later ones whose model was given it."""
+    chosen = follow_ups[position]
+    return [
+        later
+        for later, each in enumerate(follow_ups)
+        if any(turn is chosen for turn in _conversation(follow_ups[: later + 1], each.model))
+    ]
+
+
+def delete_follow_up(study: Study, question: Question, answer: Answer, position: int) -> list[FollowUp]:
+    """Deletes a follow-up for good, with those that rest on it, and returns them."""
+    with study.transaction(keeps_questions=True):
+        follow_ups = follow_ups_of(study, question, answer)
+        if not 0 <= position < len(follow_ups):
+            raise CueLensError(f"This reply has no follow-up {position + 1}: it has {len(follow_ups)}.")
+        positions = resting_on(follow_ups, position)
+        follow_up_rows.delete(study, question, answer, positions)
+    return [follow_ups[each] for each in positions]
+
+
 def _conversation(follow_ups: Sequence[FollowUp], model: Model) -> list[FollowUp]:
     """Returns the turns that a model goes on from: its own, since it was last asked anew."""
     turns: list[FollowUp] = []

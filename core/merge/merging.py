@@ -19,6 +19,7 @@ from cuelens.core.study import (
     Study,
     edits,
     evidence_rows,
+    follow_up_rows,
     operations,
     outcomes,
     portable,
@@ -34,7 +35,7 @@ from cuelens.core.text import count_of
 from . import duplicate_runs, partial_lists
 from .answer_history import merge_attempts
 from .duplicate_runs import ReadChunks
-from .evidence_copying import copy_evidence, is_part
+from .evidence_copying import copy_evidence, copy_follow_ups, is_part
 from .id_mapping import IN_PART, IdMapping, match_datasets
 from .question_check import QuestionCheck
 from .redaction import is_withheld_attempt, is_withheld_revision, public_question_fields, revision_id
@@ -57,6 +58,8 @@ class MergeReport:
     withdrawals: int = 0  # edits that an export says have been taken back
     evidence: int = 0  # measurements, each of one kind for one answer
     evidence_left: int = 0  # those that were made on a part's own videos
+    follow_ups: int = 0
+    follow_ups_left: int = 0  # likewise
     left_out: LeftOut = field(default_factory=LeftOut)
     # Returns our name for one of their questions or answers, or None if that was left out.
     target_here: Callable[[EditTarget], EditTarget | None] = lambda target: target
@@ -71,6 +74,7 @@ class MergeReport:
             "clip": self.clips,
             "answer": self.answers,
             "verdict": self.verdicts,
+            "follow-up": self.follow_ups,
         }
         gains = [f"{count_of(self.edits, 'edit')} by {', '.join(self.authors)}"] if self.edits else []
         gains += [count_of(count, noun) for noun, count in counts.items() if count]
@@ -80,6 +84,8 @@ class MergeReport:
         if self.evidence_left:
             left = count_of(self.evidence_left, "measurement")
             words += f"; left out {left} of evidence, which can be shown only with the part's own videos"
+        if self.follow_ups_left:
+            words += f"; left out {count_of(self.follow_ups_left, 'follow-up')} on the part's own videos"
         return f"{words}; {self.left_out.words}" if self.left_out else words
 
 
@@ -110,10 +116,12 @@ def _merge_study(study: Study, other: Study, progress: Callable[[str], None]) ->
                 yield chunk
 
     report = merge_records(study, header, read_chunks, other.path)
-    if (measured := evidence_rows.count(other.db)) and is_part(header) and not is_part(portable.read_header(study)):
-        report.evidence_left = measured
+    left = evidence_rows.count(other.db), sum(1 for _ in follow_up_rows.every_row(other.db))
+    if any(left) and is_part(header) and not is_part(portable.read_header(study)):
+        report.evidence_left, report.follow_ups_left = left
     else:
         report.evidence = copy_evidence(study, other, report.target_here)
+        report.follow_ups = copy_follow_ups(study, other, report.target_here)
     return report
 
 

@@ -261,14 +261,14 @@ CREATE TABLE evidence (
     UNIQUE (dataset, question, kind, basis)
 );
 
--- Further questions that were put to a model about one reply (follow_up_rows.py). They count in no score, and no merge
--- or export copies them.
+-- Further questions that were put to a model about one reply (follow_up_rows.py). They count in no score, and no export
+-- copies them.
 CREATE TABLE follow_ups (
     id       INTEGER PRIMARY KEY,
     dataset  TEXT NOT NULL,
     question TEXT NOT NULL,               -- the benchmark's own id
     run      TEXT NOT NULL,               -- the uid of the reply's run
     reply    TEXT NOT NULL,               -- a digest that tells the reply from the run's others to this question
-    record   TEXT NOT NULL                -- JSON: the question, the model and what it said
+    record   TEXT NOT NULL                -- JSON: the question, the model and what it said; once deleted, a digest
 );
 CREATE INDEX follow_ups_by_question ON follow_ups (dataset, question);

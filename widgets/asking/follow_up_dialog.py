@@ -1,23 +1,26 @@
 """The dialog in which the user asks follow-up questions about a reply, and reads the conversation."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QTextCursor
-from PySide6.QtWidgets import QDialog, QLineEdit, QWidget
+from PySide6.QtWidgets import QDialog, QLineEdit, QMenu, QWidget
 
 from cuelens.core.answer import Answer
 from cuelens.core.errors import Cancelled, CueLensError
 from cuelens.core.inference.backends import describe_model
-from cuelens.core.inference.follow_ups import is_stand_in
+from cuelens.core.inference.follow_ups import delete_follow_up, is_stand_in, resting_on
 from cuelens.core.inference.model import Model
 from cuelens.core.inference.setup import Setup
+from cuelens.core.text import count_of
 from cuelens.viewers.common.basic_widgets import column, escape_markup, label, row
 from cuelens.viewers.state.model_queue import ModelTask
 from cuelens.viewers.state.selection import Selection
 from cuelens.widgets.answers.markup import TextBox, muted, reply_markup
 from cuelens.widgets.answers.reply_extras import ReplyExtras
 from cuelens.widgets.controls import Dropdown, Form, check_box, close_button, push_button
+from cuelens.widgets.dialogs.prompts import ask_confirmation
 
 from .asker import Asker
 from .task_progress import status_of
@@ -57,10 +60,13 @@ class FollowUpDialog(QDialog):
         form.add("&Model", self.name, "The model to ask. Any but the reply's own is a stand-in")
         form.addRow("", self.anew)
         self.button = push_button("&Ask", "Ask with the same pictures and the earlier turns (Return)", "primary")
+        self.delete = push_button("&Delete", "Choose a follow-up to delete")
+        self._deletable = QMenu(self.delete)
+        self.delete.setMenu(self._deletable)
         close = close_button()
         self.button.clicked.connect(self._ask)
         close.clicked.connect(self.reject)
-        buttons = row(None, close, self.button)
+        buttons = row(self.delete, None, close, self.button)
         layout = column(self.conversation, form, self.about, self.problem, buttons, spacing=8, margins=(16, 14, 16, 14))
         layout.setStretchFactor(self.conversation, 1)
         self.setLayout(layout)
@@ -95,6 +101,18 @@ class FollowUpDialog(QDialog):
         self.started.emit(task)
         self._follow_task(task)
 
+    def _delete(self, position: int) -> None:
+        follow_ups = self._extras.follow_ups(self.answer)
+        later = len(resting_on(follow_ups, position)) - 1
+        also = f", and {count_of(later, 'later follow-up')} whose model was given it" if later else ""
+        if ask_confirmation(self, "Delete", f'Delete "{follow_ups[position].asked}"{also}? This cannot be undone.'):
+            try:
+                delete_follow_up(self._selection.study, self._question, self.answer, position)
+            except CueLensError as error:
+                self.problem.setText(str(error))
+            self._selection.reload()
+            self._show_conversation()
+
     def _follow_task(self, task: ModelTask) -> None:
         if task is not self._task:
             return
@@ -116,7 +134,15 @@ class FollowUpDialog(QDialog):
             markup += f"<p>{muted(f'{status_of(task)}… ')}{escape_markup(task.text)}</p>"
         self.conversation.setHtml(markup)
         self.conversation.moveCursor(QTextCursor.MoveOperation.End)
-        self.anew.setEnabled(bool(self._extras.follow_ups(answer)))
+        follow_ups = self._extras.follow_ups(answer)
+        self.anew.setEnabled(bool(follow_ups))
+        self.delete.setEnabled(bool(follow_ups) and not task)
+        for action in self._deletable.actions():
+            self._deletable.removeAction(action)
+            action.deleteLater()  # it may be the one that has just been chosen
+        for position, follow_up in enumerate(follow_ups):
+            words = self.fontMetrics().elidedText(follow_up.asked, Qt.TextElideMode.ElideRight, 400)
+            self._deletable.addAction(words.replace("&", "&&"), partial(self._delete, position))
 
     def _show_reply(self) -> None:
         self._show_conversation()

@@ -1,5 +1,6 @@
 """A follow-up gives the model the same pictures and the earlier turns, and stays out of scores and exports."""
 
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -54,6 +55,29 @@ def test_the_conversation_goes_on_from_the_reply_with_its_own_pictures(cli, serv
         "You?",
     ]
     assert cli("follow-up", "hand", "--run", "alpha") == [] and cli("score") == scores
+
+
+def test_a_merge_brings_them_along_once_and_not_those_that_were_deleted(cli, server, sample, capsys):
+    def ask(commands, *words):
+        commands("follow-up", "hand", *words, "--run", "alpha", "--server", server.url, "--model", "scripted")
+
+    def asked(*flags):
+        return [row["asked"] for row in cli("follow-up", "hand", "--run", "alpha", *flags)]
+
+    def merge():
+        assert main(["merge", str(sample), str(copy.path)]) == 0
+        return "".join(capsys.readouterr())
+
+    ask(cli, "One?")
+    copy = Commands(shutil.copy(sample, sample.with_name("copy.cuelens")), capsys)
+    for words in (["Two?"], ["Three?"], ["Four?", "--anew"]):
+        ask(copy, *words)
+    assert "3 follow-ups" in merge() and asked("--delete", 4) == ["Four?"]
+    assert main(["history", str(sample), "--undo-import"]) == 0 and capsys.readouterr() and asked() == ["One?"]
+    assert "3 follow-ups" in merge() and asked() == ["One?", "Two?", "Three?", "Four?"]
+    assert asked("--delete", 2) == ["Two?", "Three?"], "the third was given the second"
+    assert "nothing new" in merge() and asked() == ["One?", "Four?"]
+    cli("follow-up", "hand", "--run", "alpha", "--delete", 0, code=2)
 
 
 def test_it_is_in_no_export(cli, server, sample, tmp_path):
