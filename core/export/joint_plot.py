@@ -69,6 +69,8 @@ def joint_plot(
         about.append(person.label or f"Person {number + 1}")
     if person.estimator and "estimated" not in about[-1]:
         about.append("estimated")
+    guesses = {"rate": person.rate_is_guessed, "up axis": person.up_is_guessed}
+    about += [f"{name} guessed" for name, is_guessed in guesses.items() if is_guessed]
     seen_by_run = (frames_seen(case, model.answer, footage_of, duration) for model in case.models)
     return JointPlot(
         title.capitalize(),

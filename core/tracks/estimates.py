@@ -73,11 +73,22 @@ def estimate_notice(people: Sequence[PoseTrack]) -> str:
     """Returns what must be said wherever these bodies are shown: what is a guess, or which models estimated them."""
     models = ", ".join(dict.fromkeys(person.estimator for person in people if person.estimator))
     warning = BYSTANDERS if any(person.is_bystander for person in people) else ""
-    if any(person.up_is_guessed for person in people):
-        warning += "Which way is up is a guess. "
-    if any(person.rate_is_guessed for person in people):
-        warning += "The rate is a guess. "
-    return (warning + (EstimateLabel(models).words if models else "")).strip()
+    return (warning + guess_notice(people) + (EstimateLabel(models).words if models else "")).strip()
+
+
+def guess_notice(people: Sequence[PoseTrack]) -> str:
+    """Returns a sentence, with a space after it, for each guess that was made in reading these bodies' files."""
+    up = "Which way is up is a guess. " if any(person.up_is_guessed for person in people) else ""
+    return up + ("The rate is a guess. " if any(person.rate_is_guessed for person in people) else "")
+
+
+def bodies_to_draw(people: Sequence[PoseTrack], chosen: int = 0) -> slice:
+    """Returns which of a clip's bodies to draw in 3D.
+
+    One recorded and one estimated body are nearly always one person, so of such a pair only the `chosen` is drawn.
+    """
+    is_pair = len(people) == 2 and sum(bool(person.sighting) for person in people) == 1
+    return slice(chosen, chosen + 1) if is_pair else slice(0, len(people))
 
 
 def without_older_estimates(files: Iterable[TrackFile]) -> list[TrackFile]:

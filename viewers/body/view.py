@@ -21,6 +21,7 @@ from cuelens.core.body.camera import Camera
 from cuelens.core.body.camera_rig import CameraRig
 from cuelens.core.body.palette import BodyPalette, evidence_palette
 from cuelens.core.evidence.records import EvidenceKind
+from cuelens.core.tracks.estimates import bodies_to_draw
 from cuelens.core.tracks.pose import PoseTrack
 from cuelens.viewers.common import theme
 from cuelens.viewers.common.basic_widgets import plain_tooltip
@@ -55,7 +56,8 @@ class BodyView(QWidget):
         self._rig_made_for: object = None  # what the camera was set up for
         self._clock = clock
         self._scene = scene
-        self._people: list[PoseTrack] = []
+        self._people: list[PoseTrack] = []  # those that are drawn
+        self._first = 0  # the position of the first of them among the scene's people
         self._rig = CameraRig()
         self._renderer = BodyRenderer(self)
         self._pressed = self._last = QPointF()
@@ -69,12 +71,8 @@ class BodyView(QWidget):
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         clock.moved.connect(self._follow_clock)
         clock.changed.connect(self._request)
-        scene.cleared.connect(self._update_people)
-        scene.tracks_loaded.connect(self._update_people)
-        scene.tracks_moved.connect(self._update_people)
-        scene.picked.connect(self._request)
-        for signal in (evidence.changed, scene.tracks_loaded, scene.tracks_moved):
-            signal.connect(self._colour_by_evidence)
+        for signal in (scene.cleared, scene.tracks_loaded, scene.tracks_moved, scene.picked, evidence.changed):
+            signal.connect(self._update_people)
         captions.changed.connect(self.update)
 
     @property
@@ -87,9 +85,15 @@ class BodyView(QWidget):
         missing = overlays.describe_missing(self.rendering, self._people) if self.rendering else ""
         return "\n".join(filter(None, [self._problem, self._scene.tracks.problems.get("pose"), missing]))
 
+    @property
+    def _picked(self) -> int | None:
+        """The position of the picked person among those that are drawn."""
+        number = self._scene.pick.person - self._first if self._scene.pick else -1
+        return number if 0 <= number < len(self._people) else None
+
     def look_from(self, angle: str) -> None:
         """Moves the camera to the front, the left side or the top of the picked person, as they stand now."""
-        self._rig.look_from(angle, self._clock.time, self._scene.pick.person if self._scene.pick else 0)
+        self._rig.look_from(angle, self._clock.time, self._picked or 0)
         self._request()
 
     def orbit(self, sideways: float, upwards: float) -> None:
@@ -119,8 +123,8 @@ class BodyView(QWidget):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             if rendering is not None:
                 overlays.draw_bodies(painter, rendering)
-                if pick is not None and not self._evidence_palettes:
-                    overlays.draw_trail(painter, rendering, self._people[pick.person], pick.person, pick.joint)
+                if pick and (picked := self._picked) is not None and not self._evidence_palettes:
+                    overlays.draw_trail(painter, rendering, self._people[picked], picked, pick.joint)
                 overlays.draw_names(painter, rendering, self._people)
                 if self._evidence_palettes and (display := self._evidence.display):
                     overlays.draw_evidence_legend(painter, area, display.first.stand_in)
@@ -199,9 +203,9 @@ class BodyView(QWidget):
 
     def _joint_near(self, point: QPointF) -> tuple[int, str] | None:
         """Returns the person and the joint under the pointer, or None if no joint is near enough."""
-        rendering = self.rendering
+        rendering, place = self.rendering, (point.x(), point.y())
         distances = {
-            (person, name): math.dist(rendering.camera.project(joint, rendering.size)[:2], (point.x(), point.y()))
+            (self._first + person, name): math.dist(rendering.camera.project(joint, rendering.size)[:2], place)
             for person, shape in (rendering.shapes.items() if rendering else ())
             for name, joint in shape.joints.items()
             if rendering
@@ -210,34 +214,33 @@ class BodyView(QWidget):
         return nearest if nearest and distances[nearest] <= _PICK_PIXELS else None
 
     def _update_people(self) -> None:
-        tracks = self._scene.tracks
-        if tracks.people is not self._people:
-            # A slide, or the same files read again, leaves the camera where the user put it.
-            pose_files = [
-                (file.path, person.units, person.up)
-                for person, file in zip(tracks.people, tracks.people_from, strict=True)
-            ]
-            self._people = tracks.people
-            self._evidence_palettes = []
-            if pose_files == self._rig_made_for:
-                self._rig.people = self._people
-                self._request()
-            else:
-                self._renderer.cancel()
-                self._rig_made_for, self._rig, self.rendering = pose_files, CameraRig(self._people), None
-                self.look_from("start")
+        """Chooses the bodies and their colours. Of one person's two bodies, evidence colours the estimated one."""
+        tracks, pick, strengths = self._scene.tracks, self._scene.pick, self._evidence_strengths()
+        coloured = next((number for number, each in enumerate(strengths) if each), None)
+        drawn = bodies_to_draw(tracks.people, coloured if coloured is not None else pick.person if pick else 0)
+        self._evidence_palettes = [] if coloured is None else [evidence_palette(one or {}) for one in strengths[drawn]]
+        self._first, self._people = drawn.start, tracks.people[drawn]
+        # A slide, or the same files read again, leaves the camera where the user put it.
+        pose_files = [
+            (file.path, person.units, person.up)
+            for person, file in zip(self._people, tracks.people_from[drawn], strict=True)
+        ]
+        if pose_files == self._rig_made_for:
+            self._rig.people = self._people
+            self._request()
+        else:
+            self._renderer.cancel()
+            self._rig_made_for, self._rig, self.rendering = pose_files, CameraRig(self._people), None
+            self.look_from("start")
         self.update()
 
-    def _colour_by_evidence(self) -> None:
-        """Colours the bodies by their parts' effects, or by each person's while those are drawn on the video."""
-        display, had_evidence, strengths = self._evidence.display, bool(self._evidence_palettes), []
-        if display:
-            is_whole = self._evidence.video_kind is EvidenceKind.PEOPLE or EvidenceKind.PARTS not in display.by_kind
-            kind = EvidenceKind.PEOPLE if is_whole else EvidenceKind.PARTS
-            strengths = [display.body_strengths_of(kind, self._evidence.people, body) for body in self._people]
-        self._evidence_palettes = [evidence_palette(each or {}) for each in strengths] if any(strengths) else []
-        if had_evidence or self._evidence_palettes:
-            self._request()
+    def _evidence_strengths(self) -> list[dict[str | None, float] | None]:
+        """Returns each body's effects by part, or as a whole while people are drawn on the video."""
+        if not (display := self._evidence.display):
+            return []
+        is_whole = self._evidence.video_kind is EvidenceKind.PEOPLE or EvidenceKind.PARTS not in display.by_kind
+        kind = EvidenceKind.PEOPLE if is_whole else EvidenceKind.PARTS
+        return [display.body_strengths_of(kind, self._evidence.people, body) for body in self._scene.tracks.people]
 
     def _set_camera(self, camera: Camera) -> None:
         self._rig.camera = camera

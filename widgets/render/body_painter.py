@@ -7,6 +7,7 @@ from PySide6.QtGui import QPainter
 
 from cuelens.core.body.camera_rig import CameraRig
 from cuelens.core.errors import CueLensError
+from cuelens.core.tracks.estimates import bodies_to_draw
 from cuelens.viewers.body import overlays
 from cuelens.viewers.body.renderer import BodyRendering, ray_cast, render_bodies
 from cuelens.viewers.common import theme
@@ -24,8 +25,8 @@ class BodyPainter:
         """Lines and labels are `scale` times as large as in the window."""
         self._assets, self._scale = assets, scale
         self._size = round(size[0] / scale), round(size[1] / scale)
-        self._rig = CameraRig(assets.tracks.people)
-        share = _ARM_ROOM if len(assets.tracks.people) == 1 else 1.0
+        self._rig = CameraRig(assets.tracks.people[bodies_to_draw(assets.tracks.people)])
+        share = _ARM_ROOM if len(self._rig.people) == 1 else 1.0
         self._rig.look_from("start", start, aspect=min(1.5, share * size[0] / size[1]))
 
     def paint(self, painter: QPainter, time: float, labelled: bool) -> None:

@@ -25,6 +25,7 @@ from cuelens.core.media.recording import RecordingCache
 from cuelens.core.records import Clip
 from cuelens.core.review.changes import Span
 from cuelens.core.text import format_time
+from cuelens.core.tracks.estimates import bodies_to_draw
 
 from . import motion, video
 from .lanes import PageLanes, lanes_of
@@ -134,9 +135,9 @@ class ExcerptWriter:
         if not videos and opened.sound and (described := self._video(None, opened.sound, span, problems)):
             videos.append(described)
         body = None
-        if opened.tracks.people:
+        if people := opened.tracks.people:
             times = motion.moments(videos[0]["times"] if videos else [], span)
-            body = motion.bodies(opened.tracks.people, times, opened.gaps, self._reporter("body", span))
+            body = motion.bodies(people[bodies_to_draw(people)], times, opened.gaps, self._reporter("body", span))
         numbers = json.dumps({"views": videos, "body": body}, separators=(",", ":"), allow_nan=False)
         return PageExcerpt(self._block(gzip.compress(numbers.encode(), 6, mtime=0)), shown, problems)
 

@@ -13,9 +13,10 @@ from cuelens.core.export.frames_seen import frames_seen
 from cuelens.core.export.stretches import overlaps
 from cuelens.core.locations import without_locations
 from cuelens.core.media import audio
-from cuelens.core.records import TrackFile, Turn
+from cuelens.core.records import Turn
 from cuelens.core.review.changes import Span
 from cuelens.core.tracks.clip_tracks import ClipTracks
+from cuelens.core.tracks.estimates import bodies_to_draw, guess_notice
 
 from .sources import PageClip, PageSound, in_gaps
 
@@ -44,7 +45,7 @@ class PageLanes:
     people: list[tuple[str, list[Span]]] = field(default_factory=list)
     speakers: list[tuple[tuple[str, int], str, list[Turn]]] = field(default_factory=list)  # each with their colour
     wave: str = ""  # an SVG path, 100 high
-    origins: list[tuple[str, str]] = field(default_factory=list)  # for each estimate, a title and its label
+    origins: list[tuple[str, str]] = field(default_factory=list)  # a title and words for each estimate or guess
     answers: list[SpanLane] = field(default_factory=list)  # if the question asks for a span
 
 
@@ -64,16 +65,21 @@ def lanes_of(summary: CaseSummary, clip: PageClip, span: Span) -> PageLanes:
         [(person.label, overlaps(person.spans, stretches)) for person in tracks.boxes],
         [(colour, name, spoken) for colour, name, spoken in speakers if spoken],
         _wave(clip.sound, span) if clip.sound else "",
-        [_estimate_label(tracks, file) for file, _ in tracks.estimated],
+        _origins(tracks),
         span_lanes(summary, [model.run for model in summary.models[:_OPEN]]),
     )
 
 
-def _estimate_label(tracks: ClipTracks, file: TrackFile) -> tuple[str, str]:
-    title, words = tracks.describe_estimate(file)
-    if file in tracks.people_from:
-        words += ". Grey limbs are guesses"
-    return title, without_locations(words)
+def _origins(tracks: ClipTracks) -> list[tuple[str, str]]:
+    drawn, origins = bodies_to_draw(tracks.people), []
+    if guesses := guess_notice(tracks.people[drawn]):
+        origins.append(("Body", guesses.strip()))
+    for file, _ in tracks.estimated:
+        title, words = tracks.describe_estimate(file)
+        if file in tracks.people_from[drawn]:
+            words += ". Grey limbs are guesses"
+        origins.append((title, without_locations(words)))
+    return origins
 
 
 def _run_frames(summary: CaseSummary, number: int, clip: PageClip, span: Span) -> RunFramesLane | None:

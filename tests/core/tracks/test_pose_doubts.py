@@ -5,11 +5,14 @@ import json
 import numpy as np
 import pytest
 
+from cuelens.app.cli import main
+from cuelens.core.importing import import_files
 from cuelens.core.records import Clip, TrackFile
 from cuelens.core.tracks import read_pose
 from cuelens.core.tracks.estimates import estimate_notice
 from cuelens.core.tracks.kinds.pose import Poses
 from tests.core.tracks.test_pose import COCO, laid_out
+from tests.support.cues import QUESTIONS, write_cue
 
 STANDING = np.repeat(laid_out(COCO)[:1], 20, axis=0)  # on the floor, with Z up
 FACING = np.cross(STANDING[0, COCO.index("left_hip")] - STANDING[0, COCO.index("right_hip")], [0, 0, 1])
@@ -59,3 +62,13 @@ def test_someone_who_lies_throughout_is_not_stood_up_as_if_that_were_known(tmp_p
     assert (person.up, person.up_is_guessed) == (up, is_guessed)
     assert ("up is a guess" in estimate_notice([person])) == is_guessed
     assert not read_pose(tmp_path / "a.npz", up="z")[0].up_is_guessed
+
+
+def test_a_page_says_what_is_a_guess_beside_the_body_and_the_plot(path, write):
+    write_cue(path.with_name("clip.mp4"))
+    np.savez(path.with_name("clip.npz"), joints=LYING, joint_names=COCO)
+    import_files(path, [write("questions.csv", QUESTIONS)])
+    page = path.with_name("page.html")
+    assert main(["export", str(path), "--question", "q", "--plot", "--out", str(page)]) == 0
+    text = page.read_text(encoding="utf-8")
+    assert "Which way is up is a guess. The rate is a guess." in text and "rate guessed, up axis guessed" in text

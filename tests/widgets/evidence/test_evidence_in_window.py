@@ -12,6 +12,7 @@ from cuelens.core.evidence.records import EvidenceKind
 from cuelens.core.importing import import_files
 from cuelens.core.inference.backends import BACKENDS
 from cuelens.core.inference.message import SOUND_RATE
+from cuelens.core.tracks import write_pose
 from cuelens.viewers.common.settings import SavedSettings
 from cuelens.widgets.evidence.mark_dialog import MarkDialog
 from cuelens.widgets.evidence.panel import EvidencePanel
@@ -21,6 +22,7 @@ from tests.support.clips import pixels
 from tests.support.cues import QUESTIONS, Commands, LookingBackend, has_red, write_cue
 from tests.support.driving import click_lane, is_whole_on_screen, lane_point, lane_titles, press
 from tests.support.estimates import posed
+from tests.support.studies import squatting
 from tests.widgets.test_controls import lacking
 
 __all__ = ["planted"]
@@ -175,11 +177,13 @@ def test_heat_lies_on_the_turned_view_that_a_stand_in_without_probabilities_saw(
 def test_the_part_with_the_cue_is_coloured_on_the_video_and_on_the_body(planted, looking_window, path):
     person = standing(1, 0.4)
     posed(path.with_name("clip.h5"), [person])
+    write_pose(path.with_name("clip.recorded.h5"), [squatting(np.arange(40) / 10)])
     cli = planted(at=place_of(person, "left_knee", "left_ankle"))
     cli.ask("--frames", 1)
     cli.evidence("parts")
     window = looking_window()
     body = window.stage.body
+    assert len(window.scene.tracks.people) == 2 and len(body.rendering.shapes) == 1, "one person has one body"
     press(window, "Shift+E")
     for side, is_marked in (("left", True), ("right", False)):
         assert is_hot(window.stage.video, on_video(window, *place_of(person, f"{side}_knee"))) == is_marked

@@ -9,6 +9,7 @@ from PySide6.QtGui import QColor, QPainter, QPen
 from PySide6.QtWidgets import QMenu, QWidget
 
 from cuelens.core.body.ground import seen_times
+from cuelens.core.tracks.estimates import bodies_to_draw
 from cuelens.core.tracks.joint_measures import LEAST_RANGES, UNITS, is_unsure, measure, measures_of
 from cuelens.core.tracks.kinds.pose import Poses
 from cuelens.core.tracks.skeleton import side_of
@@ -133,7 +134,9 @@ class JointPlotLane(TrackLane):
         known_range = value_range(self._person.times, self._values, duration)
         self._low, self._high = known_range or (0.0, 0.0)
         self.absence = "" if known_range else absence_of(self.file, seen_times(self._person), duration)
-        self._person_name = name_of(tracks.people, pick.person) if len(tracks.people) > 1 else ""
+        is_one_of_several = len(tracks.people[bodies_to_draw(tracks.people)]) > 1
+        is_second_body = pick.person > 0
+        self._person_name = name_of(tracks.people, pick.person) if is_one_of_several or is_second_body else ""
         self.title = f"{pick.joint.replace('_', ' ')} {pick.measure}".capitalize()
         self.swatch = theme.colour(joint_colour_key(pick.joint))
 
