@@ -9,17 +9,23 @@ from contextlib import suppress
 from cuelens.core.answer import Answer
 from cuelens.core.clips.interval_frames import interval_notice
 from cuelens.core.errors import FileError
-from cuelens.core.inference.backends import describe_model
 from cuelens.core.inference.pictures import frame_index_of
 from cuelens.core.inference.setup import Setup
-from cuelens.core.inference.standard_tries import condition_of, keeps_letter, newest_set, quoted_answer
+from cuelens.core.inference.standard_tries import (
+    condition_of,
+    keeps_letter,
+    newest_set,
+    quoted_answer,
+    stand_in_caution,
+)
 from cuelens.core.inference.tries import unknown_inputs
 from cuelens.core.media.footage import Footage
 from cuelens.core.records import Finish, Outcome, Question
+from cuelens.core.scoring.kinds import kind_of
 from cuelens.core.study import Study
 from cuelens.core.study.tries import tries_of
 
-from .marks import GIVEN, chosen_in, is_unsteady, marks_of, strongest_first
+from .marks import GIVEN, chosen_in, is_unsteady, marks_of, noise_floor, strongest_first
 from .records import Evidence, EvidenceKind, PassRole
 from .reliance import lowers, repeats_original
 from .sentences import all_ignore_video, listed, omission_name, sweep_sentences
@@ -44,8 +50,7 @@ def conclusions_of(study: Study, original: Answer) -> list[str]:
 
     sentences = []
     if repeat.fields["stand_in"]:
-        name = describe_model(model).short_name
-        sentences.append(f"{name} is a stand-in: this is how it behaves, not why the original erred.")
+        sentences.append(stand_in_caution(model))
     sentences.append(_opening(question, original, repeat))
     sentences += _from_tries(question, repeat, variations)
     sentences += _from_omissions(question, original, finished)
@@ -90,10 +95,13 @@ def _from_tries(question: Question, repeat: Answer, variations: Sequence[Answer]
     ]
     sentences = [f"It is right {' and '.join(_all_conditions(righted))}."] if righted else []
     if others := [attempt for attempt in changed if attempt not in righted]:
-        changes = "Its answer changes" if question.options else "Its words change"
+        changes = "Its words change" if kind_of(question).needs_judge else "Its answer changes"
         sentences.append(f"{changes} {' and '.join(_all_conditions(others))}.")
     if any(each.fields["why"]["step"] == "options" and keeps_letter(question, repeat, each) for each in changed):
-        sentences.append("With the options shuffled it keeps the same letter.")
+        letters = "letter" if kind_of(question).picks_one else "letters"
+        sentences.append(f"With the options shuffled it keeps the same {letters}.")
+    if any(attempt.frames == () and attempt not in changed for attempt in compared):
+        sentences.append("It says the same without the video.")
     return sentences
 
 
@@ -130,7 +138,8 @@ def _from_omissions(question: Question, original: Answer, finished: Mapping[Evid
         sentences.append("Masking something irrelevant also changes its answer, and nothing stands out from that.")
     elif measured:
         kinds = listed([evidence.kind.value for evidence in measured])
-        sentences.append(f"Nothing that was left out alone lowers {said} beyond noise, among {kinds}.")
+        outcome = "changes its answer" if noise_floor(measured[0]) is None else f"lowers {said} beyond noise"
+        sentences.append(f"Nothing that was left out alone {outcome}, among {kinds}.")
     return sentences
 
 

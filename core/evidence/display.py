@@ -20,7 +20,7 @@ from .body_masks import part_masks, person_mask
 from .kinds.words import turn_omission
 from .marks import GIVEN, REFERENCE, EvidenceMark, chosen_in, marks_of, noise_floor, reference_names
 from .records import Evidence, EvidenceKind, FrameMask, PassRole
-from .sentences import all_ignore_video, omission_name, outcome_of
+from .sentences import all_ignore_video, has_original_frames, omission_name, outcome_of
 
 FULL_EFFECT = 0.5  # an effect of this size has the full colour, in every answer, so that colours can be compared
 
@@ -97,6 +97,19 @@ class EvidenceDisplay:
         """Returns the marks that are drawn, from the largest fall to the largest rise, and the finer first."""
         drawn = (each for each in self.marks(kind) if each.strength)
         return sorted(drawn, key=lambda each: (-(each.mark.effect or each.strength), -each.mark.omission.level))
+
+    def seen_words(self, stretch: EvidenceMark) -> str:
+        """Says whether the original saw a stretch of the sweep that gives the answer. It is empty if that is unknown.
+
+        A stretch is only partly seen if the frames that the original saw of it do not give that answer alone.
+        """
+        if not has_original_frames(self.by_kind[EvidenceKind.SWEEP]):
+            return ""
+        if not (frames := stretch.omission.frames):
+            return "not seen"
+        alone = (each.mark for each in self.marks(EvidenceKind.SWEEP) if each.mark.omission.level)
+        is_missed = any(mark.omission.frames == frames and mark.gives_chosen is False for mark in alone)
+        return "partly seen" if is_missed else "seen"
 
     @cached_property
     def heat_map(self) -> HeatMap | None:

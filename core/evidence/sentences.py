@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from cuelens.core.inference.backends import describe_model
+from cuelens.core.inference.standard_tries import stand_in_caution
 from cuelens.core.scoring.kinds import kind_of
 from cuelens.core.text import format_time
 
@@ -57,7 +57,7 @@ def sentences_by_kind(measured: Sequence[Evidence], wanted: str) -> tuple[list[s
             if not (ignores and evidence.kind.is_visual):
                 own += [*_blind(evidence, wanted, PassRole.BLIND), *_blind(evidence, wanted, PassRole.INTERVAL)]
             is_sweep = evidence.kind is EvidenceKind.SWEEP
-            own += sweep_sentences(evidence, wanted) if is_sweep else _effects(evidence, wanted, ignores)
+            own += sweep_sentences(evidence, wanted) if is_sweep else _effects(evidence, wanted)
             own += [*_noise(evidence, wanted), *evidence.notes]
         else:
             own.append("The measurement is unfinished.")
@@ -76,8 +76,7 @@ def cautions_on(evidence: Evidence) -> list[str]:
     original, baseline, sentences = evidence.original, evidence.baseline, []
     frames = baseline.inputs.recipe.frames
     if evidence.stand_in:
-        name = describe_model(evidence.setup.model).short_name
-        sentences.append(f"{name} is a stand-in: this is how it behaves, not what the original relied on.")
+        sentences.append(stand_in_caution(evidence.setup.model))
     if original.frames is None and frames:
         origin = "reconstructed" if original.sampling else "not recorded, so they were spread evenly"
         sentences.append(f"The original's frames were {origin}.")
@@ -101,7 +100,7 @@ def _baseline(evidence: Evidence, wanted: str) -> str:
     opening = f"With nothing left out it says {said}, {'as the original did' if is_same else 'unlike the original'}"
     probability = probability_of(evidence, reply, chosen)
     if probability is None:
-        return f"{opening}. It gives no probabilities, so only changes of the answer are shown."
+        return f"{opening}. It gives no probabilities for this answer, so only changes of the answer are shown."
     measure = "a likelihood per token" if chosen.names[0] in evidence.scored else "a probability"
     return f"{opening}, and gives {_quote(chosen.words)} {measure} of {probability:.0%}."
 
@@ -112,14 +111,12 @@ def _blind(evidence: Evidence, wanted: str, role: PassRole) -> list[str]:
     return [f"Without {mark.omission.part} {outcome_of(evidence, mark, wanted)}." for mark in marks]
 
 
-def _effects(evidence: Evidence, wanted: str, ignores: bool) -> list[str]:
-    marks, noun = marks_of(evidence, wanted), _NOUNS[evidence.kind]
-    ranked = strongest_first(marks)
+def _effects(evidence: Evidence, wanted: str) -> list[str]:
+    ranked = strongest_first(marks_of(evidence, wanted))
     falls = [mark for mark in ranked if lowers(mark)]
     rises = [mark for mark in ranked[::-1] if mark.effect is not None and mark.effect < 0]
     if not ranked:
-        is_said = ignores and evidence.kind.is_visual and wanted == GIVEN
-        return [] if is_said else [f"No single {noun} has an effect beyond noise."]
+        return [_no_effect(evidence, wanted)]
     sentences = []
     if falls:
         first = falls[0]
@@ -135,6 +132,11 @@ def _effects(evidence: Evidence, wanted: str, ignores: bool) -> list[str]:
         name, outcome = omission_name(evidence, rises[0].omission), outcome_of(evidence, rises[0], wanted)
         sentences.append(f"The largest rise is without {name}: {outcome}.")
     return sentences
+
+
+def _no_effect(evidence: Evidence, wanted: str) -> str:
+    is_plain = noise_floor(evidence, wanted) is None and wanted == GIVEN and not is_unsteady(evidence)
+    return f"No single {_NOUNS[evidence.kind]} {'changes the answer' if is_plain else 'has an effect beyond noise'}."
 
 
 def sweep_sentences(evidence: Evidence, wanted: str) -> list[str]:
@@ -190,8 +192,9 @@ def _noise(evidence: Evidence, wanted: str) -> list[str]:
 def outcome_of(evidence: Evidence, mark: EvidenceMark, wanted: str) -> str:
     """Returns what the model said in a mark's pass, as in 'it still says "red", and gives "red" 61%'."""
     if mark.changed is None:
-        return "its reply was cut off or withheld"
-    said = f"it {'says' if mark.changed else 'still says'} {_said(evidence, mark.reading, mark.response)}"
+        said = "it finishes no reply"
+    else:
+        said = f"it {'says' if mark.changed else 'still says'} {_said(evidence, mark.reading, mark.response)}"
     if mark.probability is None:
         return said
     return f"{said}, and gives {_quote(chosen_in(evidence, wanted).words)} {mark.probability:.0%}"

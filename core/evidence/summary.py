@@ -19,7 +19,7 @@ from .kinds.words import quoted
 from .marks import REFERENCE
 from .masking import covered_pixels
 from .records import EvidenceKind, FrameMask
-from .sentences import has_original_frames, sentences_by_kind
+from .sentences import sentences_by_kind
 
 _LANE_TITLES = {
     EvidenceKind.FRAMES: "Without one frame",
@@ -150,8 +150,7 @@ def _lane(display: EvidenceDisplay, kind: EvidenceKind) -> EffectLane:
         if kind is not EvidenceKind.SWEEP:
             bars.append(bar._replace(words=drawn.amount, strength=drawn.strength))
         elif mark.gives_chosen:
-            seen = "seen" if omission.frames else "not seen"
-            bars.append(bar._replace(words=seen if has_original_frames(display.by_kind[kind]) else "", gives=True))
+            bars.append(bar._replace(words=display.seen_words(mark), gives=True))
         else:
             bars.append(bar._replace(height=mark.probability or 0.0))
     return EffectLane(_LANE_TITLES[kind], bars)
@@ -188,7 +187,8 @@ def _words(display: EvidenceDisplay) -> list[list[EffectLabel]]:
         if marked := sorted(display.word_marks(key), key=lambda pair: pair[0]):
             line, reached = unmarked(f"{key}." if key and question.is_lettered else ""), 0
             for (start, end), drawn in marked:
-                line += [*unmarked(text[reached:start]), EffectLabel(text[start:end], drawn.strength, drawn.amount)]
+                amount = drawn.amount if drawn.mark.effect else ""  # "changes" would read as a word of the question
+                line += [*unmarked(text[reached:start]), EffectLabel(text[start:end], drawn.strength, amount)]
                 reached = end
             lines.append(line + unmarked(text[reached:]))
     others = [drawn for drawn in display.strongest(EvidenceKind.WORDS) if not drawn.mark.omission.characters]

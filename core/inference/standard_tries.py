@@ -112,10 +112,13 @@ def _cautions(original: Answer, repeat: Answer) -> list[TryObservation]:
     if original.assessment.final.outcome is Outcome.RIGHT:
         cautions.append(TryObservation("right", "The original answer is right."))
     if repeat.fields["stand_in"]:
-        name = describe_model(Setup.from_dict(repeat.fields["setup"]).model).short_name
-        words = f"{name} is a stand-in: this is how it behaves, not why the original erred."
+        words = stand_in_caution(Setup.from_dict(repeat.fields["setup"]).model)
         cautions.append(TryObservation("stand_in", words))
     return cautions
+
+
+def stand_in_caution(model: Model) -> str:
+    return f"{describe_model(model).short_name} is a stand-in: this is how it behaves, not what the original relied on."
 
 
 def _observe_repeat(question: Question, original: Answer, repeat: Answer) -> TryObservation:
@@ -145,7 +148,9 @@ def _observe_variation(question: Question, repeat: Answer, attempt: Answer) -> T
     elif same:
         words = f"Same answer {condition}."
     elif step == "options" and keeps_letter(question, repeat, attempt):
-        words = f"Keeps the letter {_shown_letter(question, attempt)} {condition}, which is now {quote}{verdict}."
+        letters = _shown_letter(question, attempt) or ""
+        noun = "letter" if len(letters) == 1 else "letters"
+        words = f"Keeps the {noun} {letters} {condition}, which is now {quote}{verdict}."
     else:
         words = f"{'Words it as' if kind_of(question).needs_judge else 'Says'} {quote} {condition}{verdict}."
     return TryObservation(step, words, attempt, same)

@@ -22,6 +22,7 @@ from .markup import TextBox
 from .reply_extras import ReplyExtras
 
 CARD_MARGINS = (9, 5, 6, 7)
+_SPACING = 3
 _VERDICTS_SHARE = 0.36  # of the room for text, beside a reply that needs all of it
 # These fields of an answer that CueLens asked for are left out of its details, because other parts show them.
 _SHOWN_OTHERWISE = (
@@ -57,7 +58,7 @@ class RunCard(QFrame):
         super().__init__()
         self.setObjectName("card")
         self.run, self.extras = run, extras
-        self.setMinimumWidth(160)
+        self.setMinimumSize(160, 100)  # else the height given to the verdicts would keep the card from shrinking
         swatch = QLabel()
         swatch.setFixedSize(8, 8)
         swatch.setStyleSheet(f"background: {theme.colour('runs', number).name()}; border-radius: 4px")
@@ -85,7 +86,7 @@ class RunCard(QFrame):
         verdict.setStretchFactor(self.headline, 1)
         repeats = row(self._repeat_box, self.repeats, spacing=6)
         repeats.setStretchFactor(self.repeats, 1)
-        layout = column(head, verdict, repeats, self.reply, self.facts, spacing=3, margins=CARD_MARGINS)
+        layout = column(head, verdict, repeats, self.reply, self.facts, spacing=_SPACING, margins=CARD_MARGINS)
         layout.setStretchFactor(self.reply, 1)
         self.setLayout(layout)
         self._after_layout = QTimer(self, singleShot=True)
@@ -170,8 +171,8 @@ class RunCard(QFrame):
     def _fit_texts(self) -> None:
         """Gives the verdicts the room they need, up to a share, and scrolls to a hit or to the words that decided."""
         needed = int(self.facts.document().size().height()) + 1
-        room = self.reply.height() + self.facts.height()
-        spare = room - int(self.reply.document().size().height()) - 1
+        room = self.contentsRect().bottom() + 1 - CARD_MARGINS[3] - _SPACING - self.reply.y()
+        spare = room - max(int(self.reply.document().size().height()) + 1, self.reply.minimumHeight())
         self.facts.setFixedHeight(max(18, min(needed, max(spare, int(room * _VERDICTS_SHARE)))))
         if layout := self.layout():
             layout.activate()

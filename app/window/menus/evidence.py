@@ -162,7 +162,7 @@ EVIDENCE_MENU = Menu[EvidenceContext]("Evide&nce", EvidenceContext, [
            enabled=lambda ctx: len(ctx.evidence.video_kinds) > 1),
     Action("evidence.model", "Another model's evidence", (), _next_model,
            enabled=lambda ctx: len(ctx.evidence.models) > 1),
-    Action("evidence.read", "Read on in the sentences", ("Ctrl+Down",), _read_on, enabled=_has_marks),
+    Action("evidence.read", "Read on in the sentences", ("Shift+PgDown",), _read_on, enabled=_has_marks),
     Action("evidence.open", "Open the marks…", ("Ctrl+Shift+I",), _open_mark, enabled=_has_marks),
     *map(_kind_action, EvidenceKind),
     Action("evidence.typed", "Measure with the Ask card's model", (),

@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from cuelens.core.evidence.display import EvidenceDisplay
 from cuelens.core.evidence.job import EvidenceJob
 from cuelens.core.evidence.marks import marks_of
 from cuelens.core.evidence.masking import MaskStyle
 from cuelens.core.evidence.records import EvidenceKind
+from cuelens.core.evidence.stored import current_evidence
 from cuelens.core.inference.model import Model
 from cuelens.core.study import Study
 from tests.support.asking import QUIET, answer_of
@@ -202,3 +204,14 @@ def test_frames_that_show_the_same_are_also_masked_together_if_they_are_the_inte
     cli.ask()
     assert mattering(cli.evidence("frames")) == []
     assert 'Without the frames in the interval it says "Nothing", and gives "A square" 14%.' in cli.said
+
+
+@pytest.mark.parametrize(("red", "words"), [(17, "seen"), (16, "partly seen"), (10, "not seen")])
+def test_a_stretch_is_called_seen_only_if_its_seen_frames_give_the_answer(planted, path, red, words):
+    cli = planted(frames=[red])
+    run = cli.ask("--model", "distracted")["run"]
+    cli.evidence("sweep", "--model", "distracted")
+    with Study(path) as study:
+        display = EvidenceDisplay(current_evidence(study, answer_of(study, "q", run)))
+    stretches = (each.mark for each in display.marks(EvidenceKind.SWEEP) if not each.mark.omission.level)
+    assert [display.seen_words(mark) for mark in stretches if mark.gives_chosen] == [words]

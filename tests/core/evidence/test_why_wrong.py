@@ -17,9 +17,10 @@ def test_a_moment_that_was_never_seen_is_told_from_tries_and_the_sweep(planted):
     assert 40 < len(LookingBackend.messages) - 7 <= count
     assert [row["by"] for row in rows if row["step"] == "evidence"] == [None, "frames", "sweep", "words", "regions"]
     said = conclusions(rows)
-    assert said[:2] == [
+    assert said[:3] == [
         'The original said "Nothing", which is wrong; asked again, it says the same.',
         "It is right with 16 frames and on the interval only.",
+        "It says the same without the video.",
     ]
     assert "It never saw them: none of the frames that it was given lies there." in said
     assert said[-1] == "None of the original's frames lies in the question's interval."
@@ -30,7 +31,7 @@ def test_what_the_answer_rests_on_is_named_and_a_stand_in_is_labelled(planted, p
     import_files(path, [write("other.csv", "id,response\nq,B\n")])
     said = conclusions(cli("why", "q", *FLAGS, "--by", "frames", "--by", "parts"))
     assert "has no track that says where people are" in cli.said.splitlines()[0]
-    assert said[0] == "looker is a stand-in: this is how it behaves, not why the original erred."
+    assert said[0] == "looker is a stand-in: this is how it behaves, not what the original relied on."
     assert said[-1].endswith("The frames were not recorded, so they were spread evenly.")
     assert said[-2] == 'Its probability of "A square" falls most without frame 17 (at 00:01.70), by 80 in 100.'
 

@@ -53,7 +53,7 @@ def test_an_answer_that_does_not_come_back_is_said_not_to(observe):
 
 def test_another_model_is_a_stand_in_and_never_the_cause(observe):
     seen = observe(lambda _: "left hand", model="other")
-    assert seen["stand_in"] == "other is a stand-in: this is how it behaves, not why the original erred."
+    assert seen["stand_in"] == "other is a stand-in: this is how it behaves, not what the original relied on."
     assert seen["repeat"] == 'The stand-in gives the same answer, "left hand".'
 
 

@@ -87,12 +87,10 @@ class SweepLane(EvidenceLane):
 
     def __init__(self, context: LaneContext, marks: Sequence["DrawnMark"]) -> None:
         from cuelens.core.evidence.marks import REFERENCE
-        from cuelens.core.evidence.sentences import has_original_frames
 
         super().__init__(context, EvidenceKind.SWEEP, "Sweep", marks)
         is_for_reference = self.display.wanted_for(self.kind) == REFERENCE
         self._ink = "good" if is_for_reference else "accent"
-        self._knows_seen = has_original_frames(self.display.by_kind[self.kind])
         answer = "the reference" if is_for_reference else f'"{self.display.chosen.words}"'
         self.about += f"\nThe stretches that give {answer} when they are shown alone are filled."
 
@@ -106,8 +104,7 @@ class SweepLane(EvidenceLane):
             painter.setBrush(theme.colour(self._ink) if mark.gives_chosen else Qt.BrushStyle.NoBrush)
             painter.drawRect(bar)
             if mark.gives_chosen:
-                words = "seen" if mark.omission.frames else "not seen"
-                _draw_centred(painter, bar, theme.colour("panel"), words if self._knows_seen else "")
+                _draw_centred(painter, bar, theme.colour("panel"), self.display.seen_words(mark))
             elif mark.probability:
                 share = bar.adjusted(0, bar.height() * (1 - mark.probability), 0, 0)
                 painter.fillRect(share, theme.colour("muted", alpha=110))
