@@ -39,6 +39,11 @@ class TextBox(QTextBrowser):
         is_mark = kind == QTextDocument.ResourceType.ImageResource and outcome in tuple(Outcome)
         return theme.verdict_mark(Outcome(outcome), int(pixels)) if is_mark else None
 
+    def scroll_if_there(self, anchor: str) -> None:
+        """Scrolls to an anchor if the text has it. Qt would go back to the top for one that is missing."""
+        if f'<a name="{anchor}">' in self.toHtml():
+            self.scrollToAnchor(anchor)
+
     def mousePressEvent(self, event: QMouseEvent) -> None:
         super().mousePressEvent(event)
         self.pressed.emit()

@@ -183,7 +183,7 @@ class RunCard(QFrame):
         bar = self.reply.verticalScrollBar()
         if bar.value() < bar.maximum():
             bar.setValue(bar.value() - self.reply.height() // 2)
-        self.reply.scrollToAnchor("follow-up")  # if one has just been asked
+        self.reply.scroll_if_there("follow-up")  # if one has just been asked
 
 
 def open_in_full(cards: list[RunCard]) -> None:

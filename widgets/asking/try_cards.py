@@ -136,7 +136,7 @@ class TryCard(QFrame):
         extras.clip_opened.connect(self._show_remark)
         self._show_remark()
         for anchor in ("read", "follow-up"):  # the second is there only if one has just been asked
-            QTimer.singleShot(0, self, partial(self.reply.scrollToAnchor, anchor))
+            QTimer.singleShot(0, self, partial(self.reply.scroll_if_there, anchor))
 
     def _show_remark(self) -> None:
         notice = "No frame in the interval. " if self._extras.interval_notice(self.answer) else ""

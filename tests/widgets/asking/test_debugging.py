@@ -117,6 +117,7 @@ def test_a_follow_up_is_shown_under_its_reply_as_text(window, server):
     assert dialog.conversation.toPlainText().count(shown) == 1 and not dialog.asked.text()
     dialog.reject()
     assert [shown in card.reply.toPlainText() for card in window.answers.cards] == [False, True, False], "the chosen"
+    assert window.answers.cards[1].reply.verticalScrollBar().value() > 0, "it scrolls to what was just asked"
     press(window, "D")
     assert shown in window.answers.tries.cards[0].reply.toPlainText()
 
