@@ -17,6 +17,7 @@ from .masking import WHOLE_PICTURE, rectangle
 from .records import FrameMask, PassInputs
 
 _ROWS_FOR_TIMING = 20
+_RECENT_PASSES = 5  # few, so that the time left soon follows a model that has slowed down
 _GUESSED_SECONDS = 1.0  # for each picture of a first answer
 _LOCAL_ENCODING_SHARE = 0.9  # of the time of a local model's first answer
 
@@ -74,7 +75,7 @@ def speed_of_answer(seconds: float | None, pictures: int, is_local: bool) -> Pas
 def timed_speed(db: sqlite3.Connection, model: Model) -> PassSpeed | None:
     """Returns the speed of the model's recent passes, or None if the study has none."""
     timings: list[tuple[PassWork, float]] = []
-    for row in evidence_rows.newest(db, _ROWS_FOR_TIMING):
+    for row in reversed(evidence_rows.newest(db, _ROWS_FOR_TIMING)):
         if row.record["setup"]["model"] == model.as_dict():
             replies = [made["reply"] for made in row.record["passes"]]
             works = _works(reply["pictures"] for reply in replies)
@@ -83,9 +84,9 @@ def timed_speed(db: sqlite3.Connection, model: Model) -> PassSpeed | None:
         return None
     # A pass without pictures is mostly the cost of any call, which says little about the others.
     timings = [(work, seconds) for work, seconds in timings if work.parts > 1] or timings
-    light = [seconds / work.parts for work, seconds in timings if not work.new_pictures]
-    for_part = statistics.median(light) if light else min(seconds / work.parts for work, seconds in timings)
-    heavy = [(work, seconds) for work, seconds in timings if work.new_pictures]
+    light = [seconds / work.parts for work, seconds in timings if not work.new_pictures][-_RECENT_PASSES:]
+    heavy = [(work, seconds) for work, seconds in timings if work.new_pictures][-_RECENT_PASSES:]
+    for_part = statistics.median(light) if light else min(seconds / work.parts for work, seconds in heavy)
     new_pictures = sum(work.new_pictures for work, _ in heavy)
     beyond_reading = sum(seconds - work.parts * for_part for work, seconds in heavy)
     return PassSpeed(for_part, max(beyond_reading, 0.0) / max(new_pictures, 1))
