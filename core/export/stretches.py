@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cuelens.core.answer import Answer
-from cuelens.core.cases import LEAST_GAP, joined_spans
+from cuelens.core.cases import LEAST_GAP
 from cuelens.core.errors import FileError
 from cuelens.core.media.recording import Recording, RecordingCache
 from cuelens.core.records import Clip, Question
+from cuelens.core.reply_excerpts import joined_spans
 from cuelens.core.review.changes import Span
 from cuelens.core.review.notes import notes_in
 from cuelens.core.study import Study, clips, questions

@@ -6,9 +6,10 @@ from itertools import product
 import pytest
 
 from cuelens.core.answer_words import asked_words, headline
-from cuelens.core.cases import CaseScore, CaseSummary, ReplyExcerpt, slides_for, summarise
+from cuelens.core.cases import CaseScore, CaseSummary, slides_for, summarise
 from cuelens.core.query.outcomes import OUTCOMES
 from cuelens.core.records import Clip, Outcome, Question, Shown, Turn
+from cuelens.core.reply_excerpts import ReplyExcerpt
 from cuelens.core.study import Study
 from cuelens.core.tracks.turns import turns_within
 from tests.support.cases import answer, write_unanswered

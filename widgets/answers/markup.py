@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QTextBrowser, QWidget
 
 from cuelens.core.answer import Answer
 from cuelens.core.answer_words import frames_words, verdict_words
-from cuelens.core.cases import ReplyExcerpt
 from cuelens.core.records import Edit, EditAction, Outcome, Verdict
+from cuelens.core.reply_excerpts import ReplyExcerpt
 from cuelens.core.review.notes import notes_in
 from cuelens.core.user import current_user
 from cuelens.viewers.common import theme

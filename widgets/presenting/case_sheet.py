@@ -11,8 +11,9 @@ from PySide6.QtGui import QResizeEvent
 from cuelens.core.answer import Answer
 from cuelens.core.answer_words import asked_words, option_words, reference_words, result_words
 from cuelens.core.case_spans import ShownSpans
-from cuelens.core.cases import CaseSummary, PeopleGroup, ReplyExcerpt, RunSummary, score_of
+from cuelens.core.cases import CaseSummary, PeopleGroup, RunSummary, score_of
 from cuelens.core.records import Outcome, Question, VerdictSource
+from cuelens.core.reply_excerpts import ReplyExcerpt
 from cuelens.core.scoring.kinds import kind_of
 from cuelens.core.scoring.verdicts import right_keys
 from cuelens.core.text import count_of

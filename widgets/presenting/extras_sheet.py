@@ -8,10 +8,11 @@ from PySide6.QtGui import QColor
 
 from cuelens.core.answer import Answer
 from cuelens.core.answer_words import asked_words
-from cuelens.core.cases import CaseSummary, ReplyExcerpt, RunSummary
+from cuelens.core.cases import CaseSummary, RunSummary
 from cuelens.core.evidence.records import EvidenceKind
 from cuelens.core.evidence.summary import EffectLabel, EvidenceSummary
 from cuelens.core.export.extras import try_result, try_title
+from cuelens.core.reply_excerpts import ReplyExcerpt
 from cuelens.viewers.common import theme
 from cuelens.viewers.common.basic_widgets import escape_markup
 from cuelens.viewers.video.evidence_overlay import effect_colour

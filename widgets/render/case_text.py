@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from cuelens.core.answer import Answer
-from cuelens.core.cases import CaseSummary, ReplyExcerpt
+from cuelens.core.cases import CaseSummary
+from cuelens.core.reply_excerpts import ReplyExcerpt
 
 from .text import RichText, StyledText, TextStyle
 

@@ -7,11 +7,12 @@ from pathlib import Path
 from string import ascii_lowercase
 from typing import NamedTuple, TypeVar
 
-from cuelens.core.cases import CaseSummary, places_of
+from cuelens.core.cases import CaseSummary
 from cuelens.core.errors import CueLensError, never_cancelled
 from cuelens.core.export.case_redaction import redact_cases
 from cuelens.core.export.output import Progress, progress_ticker, saved_as
 from cuelens.core.media.recording import RecordingCache
+from cuelens.core.reply_excerpts import places_of
 from cuelens.core.text import count_of
 from cuelens.viewers.common import theme
 

@@ -9,10 +9,11 @@ from PySide6.QtGui import QFontDatabase
 
 from cuelens.core.answer_words import asked_words, interval_words, option_words, outcome_words, result_notes
 from cuelens.core.case_spans import span_lanes
-from cuelens.core.cases import RunSummary, places_of, score_of
+from cuelens.core.cases import RunSummary, score_of
 from cuelens.core.export.frames_seen import FramesSeen, grouped
 from cuelens.core.media.footage import Footage
 from cuelens.core.records import Question
+from cuelens.core.reply_excerpts import places_of
 from cuelens.core.scoring.kinds import kind_of
 from cuelens.core.text import count_of, format_time
 from cuelens.viewers.common import theme

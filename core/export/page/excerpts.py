@@ -15,7 +15,7 @@ from typing import IO, Any
 
 import av
 
-from cuelens.core.cases import PAST_THE_END, CaseSummary, joined_spans
+from cuelens.core.cases import PAST_THE_END, CaseSummary
 from cuelens.core.errors import CueLensError, FileError
 from cuelens.core.export.joint_plot import JointPlot, joint_plot
 from cuelens.core.export.limits import check_case
@@ -23,6 +23,7 @@ from cuelens.core.export.output import Progress, progress_ticker
 from cuelens.core.media.footage import Footage
 from cuelens.core.media.recording import RecordingCache
 from cuelens.core.records import Clip
+from cuelens.core.reply_excerpts import joined_spans
 from cuelens.core.review.changes import Span
 from cuelens.core.text import format_time
 from cuelens.core.tracks.estimates import bodies_to_draw

@@ -12,7 +12,7 @@ import jinja2
 from markupsafe import Markup, escape
 
 from cuelens.core import answer_words
-from cuelens.core.cases import CaseSummary, ReplyExcerpt, notes_on, score_of
+from cuelens.core.cases import CaseSummary, notes_on, score_of
 from cuelens.core.errors import CueLensError, FileError
 from cuelens.core.export.case_redaction import redact_cases
 from cuelens.core.export.extras import try_result, try_title
@@ -20,6 +20,7 @@ from cuelens.core.export.limits import check_length
 from cuelens.core.export.output import Progress
 from cuelens.core.folders import atomic_write
 from cuelens.core.locations import without_locations
+from cuelens.core.reply_excerpts import ReplyExcerpt
 from cuelens.core.text import count_of, format_time, replace_surrogates
 from cuelens.resources import FOLDER, load_json
 

@@ -11,9 +11,9 @@ from pypdf import PdfReader
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QDialog
 
-from cuelens.core.cases import ReplyExcerpt, places_of
 from cuelens.core.errors import Cancelled, CueLensError
 from cuelens.core.records import TrackFile
+from cuelens.core.reply_excerpts import ReplyExcerpt, places_of
 from cuelens.viewers.common import theme
 from cuelens.widgets.export.figure_dialog import FigureDialog
 from cuelens.widgets.render.case_text import quoted
