@@ -17,7 +17,7 @@ from cuelens.core.inference.model import Model
 from cuelens.core.inference.pictures import PictureRecipe
 from cuelens.core.inference.setup import Setup
 from cuelens.core.inference.tries import is_original_model, setup_of
-from cuelens.core.media.frame_folders import frame_names
+from cuelens.core.media.frame_folders import frame_names, stated_rate
 from cuelens.core.records import Clip, Outcome, Question, Shown, VerdictSource
 from cuelens.core.stored_json import digest
 from cuelens.core.study import Study, clips, evidence_rows, questions
@@ -216,8 +216,9 @@ def _content_digest(path: Path | None) -> str | None:
     if path is None:
         return None
     try:
-        if names := frame_names(path):  # a folder of frames is known by their number, the first and the last
-            return f"{len(names)}:{_content_digest(path / names[0])}:{_content_digest(path / names[-1])}"
+        if names := frame_names(path):  # a folder of frames is known by their number and rate, the first and the last
+            ends = f"{_content_digest(path / names[0])}:{_content_digest(path / names[-1])}"
+            return f"{len(names)}:{stated_rate(path)}:{ends}"
         status = path.stat()
         return _read_digest(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
     except OSError:

@@ -1,6 +1,8 @@
 """Gives the questions of a file that has been read their kinds of answer. Every reader ends with this."""
 
+from collections import Counter
 from dataclasses import replace
+from statistics import median
 
 from cuelens.core.errors import FileError
 from cuelens.core.records import PAIR_FIELD, Kind, Question
@@ -12,6 +14,7 @@ from cuelens.core.text import parse_number
 from .contents import Contents
 
 KIND_COLUMN = "answer_kind"  # of a plain table, for the questions whose kind could not be recognised
+_LARGEST_USUAL_PAIR = 4  # two questions about each of two videos
 
 
 def set_kinds(contents: Contents, declared: Kind | None = None, tolerance: str = "") -> None:
@@ -26,6 +29,8 @@ def set_kinds(contents: Contents, declared: Kind | None = None, tolerance: str =
         _as_its_row_says(contents, before, after) if before.fields else after
         for before, after in zip(old, new, strict=True)
     ]
+    if any("pair_id" in question.fields for question in new):
+        new = _with_pairs(new, contents.notes)
     if tolerance:
         new = [with_tolerances(question, tolerance) for question in new]
     changed = {id(before): after for before, after in zip(old, new, strict=True) if after is not before}
@@ -43,7 +48,7 @@ def with_tolerances(question: Question, tolerance: str) -> Question:
 
 
 def _as_its_row_says(contents: Contents, read: Question, recognised: Question) -> Question:
-    """Applies a row's own cells for its kind, its tolerance and its pair."""
+    """Applies a row's own cells for its kind and its tolerance."""
     question, fields = recognised, read.fields
     if name := fields.get(KIND_COLUMN):
         if name not in list(Kind):
@@ -54,9 +59,28 @@ def _as_its_row_says(contents: Contents, read: Question, recognised: Question) -
         question = _declared(contents, replace(read, fields=rest), Kind(name))
     if (parse_number(fields.get("tolerance", "").removesuffix("%")) or 0) > 0:
         question = with_tolerances(question, fields["tolerance"])
-    if "pair_id" in fields and PAIR_FIELD not in fields:
-        question = replace(question, fields={**question.fields, PAIR_FIELD: fields["pair_id"]})
     return question
+
+
+def _with_pairs(questions: list[Question], notes: list[str]) -> list[Question]:
+    """Pairs the questions by `pair_id`, which may start again with each task, or may name two people."""
+    distinct = {(question.dataset, question.task, question.id): question for question in questions}
+    paired = [question for question in distinct.values() if "pair_id" in question.fields]
+
+    def name_of(question: Question, by_task: bool) -> str:
+        return f"{question.task}/{question.fields['pair_id']}" if by_task else question.fields["pair_id"]
+
+    for by_task in (False, True):
+        sizes = Counter((question.dataset, name_of(question, by_task)) for question in paired).values()
+        if (2 if by_task else 1) <= median(sizes) <= _LARGEST_USUAL_PAIR:
+            return [
+                replace(question, fields={PAIR_FIELD: name_of(question, by_task), **question.fields})
+                if "pair_id" in question.fields
+                else question
+                for question in questions
+            ]
+    notes.append(f"many questions share each pair_id, so they count one by one. To join them, name it {PAIR_FIELD}.")
+    return questions
 
 
 def _declared(contents: Contents, question: Question, kind: Kind) -> Question:

@@ -84,6 +84,7 @@ class Contents:
     left_out: int = 0  # how many of those were odd, and could not be read
     questions: list[Question] = field(default_factory=list)
     answers: list[AnswerRow] = field(default_factory=list)
+    unmerged: list[AnswerRow] = field(default_factory=list)  # a circular file's answers, with a row for each rotation
     clips: list[ListedClip] = field(default_factory=list)
     dialogues: list[list[DialogueLine]] = field(default_factory=list)
     reviews: list[tuple[int, dict[str, Any]]] = field(default_factory=list)  # the numbered rows of a table of reviews

@@ -44,6 +44,10 @@ class Sampling(NamedTuple):
     interval: tuple[float, float] | None = None  # the part of the clip that they are taken from, if not all of it
 
     @property
+    def goes_by_rate(self) -> bool:
+        return _RATE.fullmatch(self.rule) is not None
+
+    @property
     def words(self) -> str:
         """The rule, described for the user."""
         if not (rate := _RATE.fullmatch(self.rule)):

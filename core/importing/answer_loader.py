@@ -11,6 +11,7 @@ from functools import cache, partial
 from itertools import repeat
 
 from cuelens.core.errors import InDoubt
+from cuelens.core.formats.benchmarks import prompts
 from cuelens.core.formats.contents import AnswerRow, Contents, IdKind
 from cuelens.core.records import Outcome, Question, Reply, Run, Shown
 from cuelens.core.scoring.verdicts import with_option_key
@@ -22,7 +23,7 @@ from cuelens.core.study.questions import StoredQuestion, has_changed_video, on_v
 from cuelens.core.study.sources import StoredReply
 from cuelens.core.text import count_of, fold_text
 
-from . import id_joins, numbered_replies
+from . import id_joins, numbered_replies, relative_spans
 from .dataset_matching import DatasetMatcher
 from .datasets import Dataset, Datasets
 from .id_joins import JoinEvidence
@@ -128,11 +129,21 @@ class AnswerLoader:
         """Returns each row's reply as it is stored: with a letter for a position, and the order of its options."""
         contents, rows = self._contents, self._contents.answers
         replies = [row.reply for row in rows]
+        if not contents.format:
+            self._take_orders_from_prompts()
+
+        def asked_at(index: int) -> Question | None:
+            about = rows[index].about
+            return about if about.options else self._asked.get(id(about))
+
         if not contents.format and numbered_replies.are_numbers(replies):
-            asked = [row.about if row.about.options else self._asked.get(id(row.about)) for row in rows]
+            asked = list(map(asked_at, range(len(rows))))
             replies = numbered_replies.as_letters(contents, asked, self._options.mapping, self._report.warnings)
             if any(question and not question.options for question in asked):
                 sources.set_info_entry(self._db, self._source.row, NUMBERED_REPLIES, True)
+        elif not contents.format:
+            replies = numbered_replies.with_options_from_0_lettered(replies, asked_at, self._report.warnings)
+            replies = relative_spans.in_seconds(replies, asked_at, self._report.warnings)
         if not self._orders:
             return replies
         orders = [self._orders.get(id(row.about)) for row in rows]
@@ -140,6 +151,17 @@ class AnswerLoader:
             _shown_in(reply, row.about, order) if order else reply
             for row, reply, order in zip(rows, replies, orders, strict=True)
         ]
+
+    def _take_orders_from_prompts(self) -> None:
+        """Gives a row that lists no options those of its prompt, if they are its question's in another order."""
+        options_in = cache(lambda prompt: prompts.split(prompt)[1])
+        rows = self._contents.answers
+        for row, about in [(row, row.about) for row in rows if row.reply.prompt]:  # it keeps their id()s in use
+            known = None if about.options else self._asked.get(id(about))
+            if known and known.is_lettered and (options := options_in(row.reply.prompt)) != known.options:
+                shown = replace(about, kind=known.kind, options=options)
+                if order := order_shown(shown, known):
+                    row.about, self._orders[id(shown)] = shown, order
 
     # Which question each row answers.
 
@@ -285,7 +307,8 @@ class AnswerLoader:
         assert dataset
         if not mention.id and mention.text == stored.question.id:  # its question column holds ids, which are no wording
             mention = replace(mention, text="")
-        if not (mention.text or mention.references or mention.videos or mention.fields or self._edited):
+        says_more = mention.text or mention.references or mention.videos or mention.fields or mention.is_lettered
+        if not (says_more or self._edited):
             return dataset, stored.row, stored.revision, ""  # nothing can disagree
         in_order = in_order_of(stored.question, mention, stored.quoted)
         if in_order is not mention and not self._is_as_edited(mention, stored):

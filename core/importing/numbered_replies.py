@@ -4,6 +4,8 @@ What the numbers mean is decided for the whole file, once its questions are know
 or count from 0 or from 1. The number stays with the answer, as its field `position`.
 """
 
+import math
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
@@ -12,17 +14,21 @@ from cuelens.core.formats.contents import Contents
 from cuelens.core.formats.plain.numbers import FIRST_POSITION, WHOLE_NUMBER, NumericReference
 from cuelens.core.formats.tables.settings import map_choice, setting_in
 from cuelens.core.records import Kind, Outcome, Question, Reply
+from cuelens.core.scoring.counts import count_in
 
 from .question_matching import SAMPLE_SIZE
 
 NUMBERED_REPLIES = "numbered_replies"  # in a source's `info`: its replies are numbers, to questions without options
 _MEANINGS = {"text": "are the options' own texts", "from_0": "count from 0", "from_1": "count from 1"}
+_WRAPPED = re.compile(r"(?:(?:the )?(?:correct |best )?answer(?: is:?|:) *)?\(?([0-9]{1,2})\)?\.?", re.I)
+_NUMBERED_OPTION = re.compile(r"\b(option|choice) ([0-9]{1,2})\b(?![.,][0-9])", re.I)
+_FIRST_OPTION_SHARE = 0.05  # of the replies that name options by number; fewer that name option 0 are slips
 _NUMBERS_SHARE = 0.8  # of the replies; the rest may be failures, such as -1
 
 
 def are_numbers(replies: Sequence[Reply]) -> bool:
     texts = [text for reply in replies[:: len(replies) // SAMPLE_SIZE + 1] if (text := reply.response.strip())]
-    numbers = sum(bool(WHOLE_NUMBER.fullmatch(text)) or text == "-1" for text in texts)
+    numbers = sum(bool(WHOLE_NUMBER.fullmatch(text) or _WRAPPED.fullmatch(text)) or text == "-1" for text in texts)
     return numbers >= _NUMBERS_SHARE * len(texts) > 0
 
 
@@ -35,9 +41,9 @@ def as_letters(
     """
     replies = [row.reply for row in contents.answers]
     numbered = {
-        index: NumericReference(row.number, row.reply.response.strip(), question.options)
+        index: NumericReference(row.number, written, question.options)
         for index, (row, question) in enumerate(zip(contents.answers, asked, strict=True))
-        if question and question.kind is Kind.CHOICE and WHOLE_NUMBER.fullmatch(row.reply.response.strip())
+        if question and question.kind is Kind.CHOICE and (written := _number_in(row.reply.response.strip(), question))
     }
     setting = setting_in(contents.mapping, "replies") or setting_in(mapping, "replies")
     meaning = setting or _meaning(contents, asked, numbered)
@@ -49,6 +55,39 @@ def as_letters(
             fields = {**(replies[index].fields or {}), "position": number.answer}
             replies[index] = replace(replies[index], response=key, fields=fields)
     return replies
+
+
+def _number_in(reply: str, question: Question) -> str:
+    """Returns the number that a reply is. "(2)" and "The answer is 2." count where no option could be that number."""
+    if WHOLE_NUMBER.fullmatch(reply):
+        return reply
+    wrapped = _WRAPPED.fullmatch(reply)
+    return wrapped[1] if wrapped and all(math.isnan(count_in(text)) for _, text in question.options) else ""
+
+
+def with_options_from_0_lettered(
+    replies: list[Reply], asked: Callable[[int], Question | None], notes: list[str]
+) -> list[Reply]:
+    """Puts "option B" for "option 1" if a file's replies show that they count from 0, since the rules count from 1.
+
+    `asked` gives the question of the reply at an index. The reply as it was written stays as the field `as_written`.
+    """
+    sample = replies[:: len(replies) // SAMPLE_SIZE + 1]
+    named = [{number for _, number in _NUMBERED_OPTION.findall(reply.response[:2000])} for reply in sample]
+    if sum("0" in numbers for numbers in named) <= _FIRST_OPTION_SHARE * sum(map(bool, named)):
+        return replies
+
+    def lettered(index: int, reply: Reply) -> Reply:
+        question = asked(index)
+        keys = {str(place): key for place, (key, _) in enumerate(question.options)} if question else {}
+        if not (question and question.is_lettered):
+            return reply
+        text = _NUMBERED_OPTION.sub(lambda match: f"{match[1]} {keys.get(match[2], match[2])}", reply.response)
+        fields = {**(reply.fields or {}), "as_written": reply.response}
+        return reply if text == reply.response else replace(reply, response=text, fields=fields)
+
+    notes.append("its replies name options by number, which were counted from 0 and given their letters.")
+    return [lettered(index, reply) for index, reply in enumerate(replies)]
 
 
 def _meaning(contents: Contents, asked: Sequence[Question | None], numbered: Mapping[int, NumericReference]) -> str:

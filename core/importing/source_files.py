@@ -6,7 +6,8 @@ were waiting for their questions.
 
 import json
 from collections.abc import Iterator, Mapping
-from dataclasses import astuple, dataclass, replace
+from dataclasses import dataclass, fields, replace
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,7 +21,7 @@ from .options import FileOptions, Numbering
 from .report import FileReport
 
 # Raise this whenever a reader would make something else of a file. Unchanged files are then read again.
-READERS_VERSION = 3
+READERS_VERSION = 4
 
 # The entries of a source's `info` that other modules read or write.
 CHOSEN_DATASET, CHOSEN_IDS = "dataset", "ids"  # the user's --dataset and --ids
@@ -31,6 +32,8 @@ DIALOGUES = "dialogues"
 
 _OPENING_ROWS = 50  # by which a file that has been written over is told from one that has grown
 _STORED_FIELDS = ("format", "unit", "family", "benchmark", "response_column")  # of Contents, beside waiting answers
+# These do what `dataclasses.astuple` does, without its slow deep copy.
+_QUESTION_VALUES, _REPLY_VALUES = (attrgetter(*(field.name for field in fields(kind))) for kind in (Question, Reply))
 
 
 class InputTable(NamedTuple):
@@ -178,7 +181,7 @@ def _part_from_json(path: Path, part: dict[str, Any]) -> WaitingAnswers:
 
 
 def _row_to_json(row: AnswerRow) -> list[Any]:
-    return [row.number, astuple(row.about), astuple(row.reply), row.run, row.human, row.appended_run]
+    return [row.number, _QUESTION_VALUES(row.about), _REPLY_VALUES(row.reply), row.run, row.human, row.appended_run]
 
 
 def _row_from_json(number: int, question_values: list[Any], reply_values: list[Any], *rest: Any) -> AnswerRow:

@@ -159,6 +159,10 @@ class TableLoader:
     ) -> list[WaitingAnswers]:
         """Stores the answers of one part, and returns those that match no question."""
         db = self._study.db
+        # A study of an earlier format has a question for each rotation of a circular file, and those count together.
+        for dataset in {dataset for dataset, _ in loaded.by_id.values()} if contents.unmerged else ():
+            if all(row.about.id in dataset.questions for row in contents.unmerged):
+                contents = replace(contents, answers=contents.unmerged)
         loader = AnswerLoader(self._study, self._datasets, contents, source, loaded, were_waiting)
         loader.load()
         self._changed_runs |= loader.changed_runs

@@ -22,6 +22,7 @@ from cuelens.core.media.audio import has_sound
 from cuelens.core.media.clip_frames import COUNTED_IN_CUT, ClipFrames
 from cuelens.core.media.coverage import NotRecorded, Span, check_interval, recorded_part, recorded_span
 from cuelens.core.media.footage import Footage
+from cuelens.core.media.frame_folders import HOW_TO_SET_RATE
 from cuelens.core.media.index import FrameIndex
 from cuelens.core.records import Clip, Question, Shown, TrackFile
 from cuelens.core.scoring.kinds import kind_of
@@ -93,6 +94,8 @@ class _InputPlanner:
         order = self._shuffled_options() if setup.shuffle_options else ()
         template = setup.prompt or prompts.template_for(question, benchmark)
         self._check_clip_is_whole()
+        if setup.frames:
+            self._check_times_are_known("{interval}" in template)
         if setup.frames or setup.audio:
             check_interval(question, self._footage, self._span, "{interval}" in template)
         recipe = self._recipe() if setup.frames else PictureRecipe()
@@ -106,6 +109,21 @@ class _InputPlanner:
             self._sound() if setup.audio else None,
             self._footage if setup.frames or setup.audio else None,
         )
+
+    def _check_times_are_known(self, names_interval: bool) -> None:
+        """Refuses a folder of frames whose rate is a guess, if that would decide what the model sees or answers."""
+        setup, question, rate = self._setup, self._question, self._index.guessed_rate
+        if rate is None:
+            return
+        has_interval = question.start is not None or question.end is not None
+        is_window = self._offset or (self._clip and self._clip.duration)
+        picks_by_time = (has_interval and setup.interval_only) or is_window or Sampling(setup.sampling, 0).goes_by_rate
+        speaks_of_time = kind_of(question).needs_times or (has_interval and names_interval)
+        if speaks_of_time or setup.pose or setup.person is not None or (picks_by_time and not setup.picked):
+            raise MissingInput(
+                f"{question.key} needs the times of the frames in {self._video.name}, but their rate of {rate:g} per "
+                f"second is a guess. {HOW_TO_SET_RATE}"
+            )
 
     def _check_clip_is_whole(self) -> None:
         """Refuses to ask on a whole clip of which an exported part holds only the question's interval."""

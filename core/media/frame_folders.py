@@ -9,10 +9,14 @@ from collections import defaultdict
 from pathlib import Path
 
 from cuelens.core.errors import FileError
+from cuelens.core.text import parse_number
 
 PICTURE_ENDINGS = frozenset({".jpg", ".jpeg", ".png", ".webp", ".bmp"})
 _NUMBER = re.compile(r"[0-9]+(?:\.[0-9]+)?")
 _RATE_IN_NAME = re.compile(r"(?<![0-9.])([0-9]{1,3}(?:\.[0-9]+)?)fps|fps[_=-]?([0-9]{1,3}(?:\.[0-9]+)?)", re.I)
+_RATE_FILE = "fps.txt"
+HOW_TO_SET_RATE = f"To set the rate, write it in a file {_RATE_FILE}, in that folder or in the one above."
+_RATES = (0.001, 1000.0)  # the least and the most that such a file may give
 _MAX_STRAYS = 1  # pictures in a folder that are no frames, such as a cover
 _MOST_SAMPLED = 128  # a folder with more frames than this is taken to hold all of its video's
 _SAMPLED_RATE, _FULL_RATE = 1.0, 25.0
@@ -47,11 +51,26 @@ def frame_names(folder: Path) -> list[str]:
 
 
 def stated_rate(folder: Path) -> float | None:
-    """Returns the frames per second in the name of the folder or of one of the two above it, as in frames_fps3."""
+    """Returns the frames per second that is given for the folder or for one of the two above it.
+
+    It is the number in a file fps.txt, or else that in a name such as frames_fps3.
+    """
+    for holder in (folder, folder.parent, folder.parent.parent):
+        if rate := _rate_in_file(holder / _RATE_FILE):
+            return rate
     for name in reversed(folder.parts[-3:]):
         if (match := _RATE_IN_NAME.search(name)) and (rate := float(match[1] or match[2])):
             return rate
     return None
+
+
+def _rate_in_file(path: Path) -> float | None:
+    try:
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            rate = parse_number(file.read(40).lower().replace("fps", "").strip())
+    except (OSError, ValueError):
+        return None
+    return rate if rate and _RATES[0] <= rate <= _RATES[1] else None
 
 
 def frame_rate(folder: Path, frame_count: int) -> float:
@@ -62,10 +81,7 @@ def frame_rate(folder: Path, frame_count: int) -> float:
 def assumed_rate_note(folder: Path) -> str:
     """Returns the sentence that tells the user at what rate a folder plays, and how to give the true one."""
     rate = frame_rate(folder, len(frame_names(folder)))
-    return (
-        f"a folder of frames has no rate, so its times assume {rate:g} per second. "
-        "To set the rate, put it in the name of the folder above, as in frames_fps3."
-    )
+    return f"a folder of frames has no rate, so its times assume {rate:g} per second. {HOW_TO_SET_RATE}"
 
 
 def playlist(folder: Path, first: int) -> bytes:

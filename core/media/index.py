@@ -56,6 +56,7 @@ class FrameIndex:
     first_served: NDArray[np.int64]  # per key packet, the first frame that decoding from it gives
     orientation: Orientation
     warning: str | None
+    guessed_rate: float | None = None  # frames per second, of a folder of frames whose rate nothing states
 
     @property
     def frame_count(self) -> int:
@@ -173,8 +174,9 @@ def _index_of_folder(folder: Path) -> FrameIndex:
     numbers = np.arange(len(frame_folders.frame_names(folder)), dtype=np.int64)
     rate, packet = frame_folders.frame_rate(folder, len(numbers)), PacketInfo(None, None, None, 0, True, True)
     starts = [(number, packet) for number in range(len(numbers))]
+    guessed = None if frame_folders.stated_rate(folder) else rate
     return FrameIndex(
-        np.round(numbers / rate, 9), len(numbers) / rate, 0.0, numbers, starts, numbers, orientation, None
+        np.round(numbers / rate, 9), len(numbers) / rate, 0.0, numbers, starts, numbers, orientation, None, guessed
     )
 
 

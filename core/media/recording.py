@@ -11,6 +11,7 @@ from cuelens.core.errors import Cancelled, FileError, never_cancelled
 
 from . import audio, index_cache
 from .container import has_picture, open_container
+from .frame_folders import is_folder, stated_rate
 from .index import FrameIndex, build_index
 
 _MAX_CACHED = 16  # the index of an hour of video takes a few megabytes
@@ -37,6 +38,8 @@ class RecordingCache:
     def open(self, path: Path, cancelled: Callable[[], bool] = never_cancelled) -> Recording:
         """Returns a file's recording. It reads the file through, unless it was read before and has not changed."""
         version = file_version(path)
+        if is_folder(path):  # its rate may be stated outside it
+            version = (f"{path} at {stated_rate(path)}", *version[1:])
         with self._changed:
             while not self._changed.wait_for(lambda: version not in self._reading, 0.1):
                 if cancelled():
@@ -62,7 +65,7 @@ def _read(path: Path, version: FileVersion, cancelled: Callable[[], bool]) -> Re
     if cached := index_cache.load(version):
         index, has_sound = cached
         return Recording(index, has_sound, index.origin, index.duration)
-    may_cache = is_settled(version)
+    may_cache = is_settled(version) and not is_folder(path)  # a folder is indexed at once
     with open_container(path) as container:
         has_sound = audio.sound_stream(container) is not None
         if has_sound and not has_picture(container):

@@ -8,12 +8,14 @@ which it was written, and not by its path, so that moving a study or its videos 
 import json
 import os
 import sqlite3
+import stat
 from collections import defaultdict
 from collections.abc import Iterable
 from hashlib import blake2b
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from cuelens.core.media.frame_folders import stated_rate
 from cuelens.core.records import EditAction
 from cuelens.core.tracks.discovery import NamesByStem, track_names
 from cuelens.core.tracks.kinds.speech import possible_corpora
@@ -23,7 +25,8 @@ from .sql import among
 
 _READ_PERMISSIONS = 0o444
 
-_FileState = tuple[int, int, int] | None  # its size, its time of writing and who may read it; None if it is not there
+# Its size, or the rate of a folder of frames; its time of writing; and who may read it. None if it is not there.
+_FileState = tuple[float, int, int] | None
 
 
 class ClipFingerprint(NamedTuple):
@@ -111,8 +114,10 @@ class Fingerprinter:
     def _state(self, stored: str) -> _FileState:
         if stored not in self._states:
             try:
-                status = os.stat(os.path.normpath(os.path.join(self._folder, stored)))  # noqa: PTH116, PTH118
-                state = status.st_size, status.st_mtime_ns, status.st_mode & _READ_PERMISSIONS
+                path = os.path.normpath(os.path.join(self._folder, stored))  # noqa: PTH118
+                status = os.stat(path)  # noqa: PTH116
+                size = stated_rate(Path(path)) or 0 if stat.S_ISDIR(status.st_mode) else status.st_size
+                state = size, status.st_mtime_ns, status.st_mode & _READ_PERMISSIONS
             except (OSError, ValueError):
                 state = None
             self._states[stored] = state if stored else None

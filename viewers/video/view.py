@@ -239,8 +239,11 @@ class VideoView(QWidget):
                 self._person_overlay.draw(painter, picture, footage.middle_of(frame.number), views)
             if self._debugging.region and tile.view == self._scene.view:
                 draw_region(painter, self._debugging.region, picture)
-        if footage and footage.index.warning:
-            warning = f"{footage.path.name}: {footage.index.warning}"
+        if footage and (footage.index.warning or footage.index.guessed_rate):
+            guess = (
+                f"{footage.index.guessed_rate or 0:g} per second is a guess. Set it in a file fps.txt in this folder."
+            )
+            warning = f"{footage.path.name}: {footage.index.warning or guess}"
             below = area.adjusted(0, buttons_height, 0, 0)
             draw_label(painter, below, warning, Qt.AlignmentFlag.AlignTop, 12, "screen_warning")
         if tile.zoom > 1:

@@ -31,12 +31,15 @@ def exchanges(turns: list[Any]) -> list[Row]:
         content = dig(turn, "content") or dig(turn, "value")
         if _speaker(turn) in _USERS:
             video = next(filter(None, map(_video_in, as_list(content))), video)
-            found.append(
-                {USER_TURN: _SPECIAL_TOKEN.sub("", _words(content)).strip()} | ({"video": video} if video else {})
-            )
+            found.append({USER_TURN: without_tokens(_words(content))} | ({"video": video} if video else {}))
         elif _speaker(turn) in _ASSISTANTS and found:
             found[-1][ASSISTANT_TURN] = _words(content)
     return found
+
+
+def without_tokens(text: str) -> str:
+    """Returns a text without a chat template's marks, such as <|im_end|>."""
+    return _SPECIAL_TOKEN.sub("", text).strip()
 
 
 def without_template(prompt: str) -> str:

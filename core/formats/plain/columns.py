@@ -174,7 +174,8 @@ class Columns:
         first_number = 0
         if not any(f"{stem}0" in self._unused for stem in stems):
             first_number = 1
-            stems.remove("a")  # a1 and a2 without a0 may be anything
+            if not ("a3" in self._unused and "answer_index" in self.all):
+                stems.remove("a")  # a1 and a2 without a0 may be anything
         for index, letter in enumerate(string.ascii_uppercase):
             numbered = [f"{stem}{index + first_number}" for stem in stems]
             self._take(letter, (letter.lower(), f"option_{letter.lower()}", f"choice_{letter.lower()}", *numbered))

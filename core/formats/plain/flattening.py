@@ -10,6 +10,7 @@ from dataclasses import replace
 from itertools import chain, islice
 
 from cuelens.core.formats.tables import keys
+from cuelens.core.formats.tables.delimited import MAX_COLUMNS
 from cuelens.core.formats.tables.table import NotATable, Row, Table, cell_text
 
 from . import chats
@@ -17,6 +18,7 @@ from .cell_objects import with_objects_as_columns
 from .names import MAIN_FIELDS, is_named_for_references, is_named_for_results, role_of
 from .nested_rows import table_of
 from .nesting import NestedRow, RowFinder, bare_values, is_judged_pair, roles_inside
+from .span_columns import with_spans_joined
 
 _SAMPLE = 200
 _CUT_OFF = ("length", "max_tokens", "max_output_tokens")
@@ -26,7 +28,10 @@ def flat_table(table: Table) -> Table:
     """Returns the table with a row for each question or answer. Raises InDoubt if keys may be models or tasks."""
     if table.flat is None:
         unnested = _unnested(table) if table.documents else table
-        table.flat = with_objects_as_columns(_without_chats(_without_envelopes(unnested)))
+        if len(unnested.columns) > MAX_COLUMNS:
+            cause = f"it has {len(unnested.columns):,} keys, which are not all ids. The limit for columns is"
+            raise NotATable(table.path, f"{cause} {MAX_COLUMNS:,}.")
+        table.flat = with_spans_joined(with_objects_as_columns(_without_chats(_without_envelopes(unnested))))
     return table.flat
 
 

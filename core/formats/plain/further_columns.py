@@ -66,7 +66,9 @@ class FurtherColumns:
         self._free_shared_id()
         self._take("id", [name for name in self._named("id") if self._may_be_id(name)])
         self._find_references()
+        self._take_correct_as_reference()
         self._find_replies()
+        self._weigh_span_column(is_result_file)
         self._weigh_answer_column()
         if is_result_file and not self._has("question", "choices", "A", "response", "rater_response"):
             self._take_answer_as_reply()
@@ -134,7 +136,7 @@ class FurtherColumns:
         texts = {
             name: values
             for name, values in texts.items()
-            if re.search("vid|clip|youtube", name.lower()) or (values and keys.are_media_files(values))
+            if re.search("vid|clip|youtube|frame", name.lower()) or (values and keys.are_media_files(values))
         }
         return sorted(
             texts,
@@ -164,6 +166,8 @@ class FurtherColumns:
         found = list(filter(asks, self._named("question")))
         if not found and has_references and self._fields.get("id") == ["question_id"] and "text" in self._unused:
             return ["text"]  # as in LLaVA's question files
+        if not found and any(role_of(name).rank == names.SPAN_REFERENCE for name in self._named("answer")):
+            return [name for name in self._unused if name.lower() == "caption"]  # as in TimeChat's annotations
         return sorted(found, key=lambda name: (role_of(name).rank, -len(set(self._texts(name)))))
 
     def _free_shared_id(self) -> None:
@@ -197,7 +201,7 @@ class FurtherColumns:
         if self._has("choices", "A") and self._take("answer_index", positions):
             return
         is_asked = self._has("question", "choices", "A", "response", "video") or self._named("response")
-        is_grounding = self._has("question") and re.search("quer|sentence", self._fields["question"][0].lower())
+        is_grounding = self._has("question") and re.search("quer|sentence|caption", self._fields["question"][0].lower())
 
         def holds_references(name: str) -> bool:
             rank = role_of(name).rank
@@ -205,8 +209,24 @@ class FurtherColumns:
                 return bool(is_grounding) and all(text.startswith("[") for text in self._texts(name))
             return (rank < names.LOOSE_REFERENCE or bool(is_asked)) and (not self._rows or bool(self._texts(name)))
 
-        if not self._take("answer", list(filter(holds_references, self._named("answer")))) and self._named("response"):
+        found = list(filter(holds_references, self._named("answer")))
+        if len(found) > 1:  # beside a `target` that names options, a `label` that names none is something else
+            found.sort(
+                key=lambda name: (role_of(name).rank, not any(self._keys_named(row, name) for row in self._rows))
+            )
+        if not self._take("answer", found) and self._named("response"):
             self._take("answer", positions)  # its options are in another file
+
+    def _take_correct_as_reference(self) -> None:
+        """Where a table has no references, a column `correct` that names options, and is no verdict, holds them."""
+        if self._has("answer", "answer_index") or "correct" in self._closed or not self._has("correct"):
+            return
+        (column,) = self._fields["correct"]
+        words = {text.casefold().removesuffix(".0") for text in self._texts(column)}
+        rows = [row for row in self._rows if self._options(row)]
+        if rows and words - _BINARY - {"c", "yes", "no"} and all(self._keys_named(row, column) for row in rows):
+            self._free("correct")
+            self._take("answer", [column])
 
     def _has_positions(self, column: str) -> bool:
         texts = self._texts(column)
@@ -235,6 +255,24 @@ class FurtherColumns:
             self._take("rater", self._named("rater"))
             if not self._has("rater"):
                 self._fields["rater_response"] = self._fields.pop("response")
+
+    def _weigh_span_column(self, is_result_file: bool) -> None:
+        """A lone column such as `timestamp` holds references in annotations, and replies in TimeChat's results."""
+        column = self._fields.get("answer", [""])[0]
+        if role_of(column) != ("answer", names.SPAN_REFERENCE) or self._has("response", "rater_response"):
+            return
+        if "answer" in self._closed or "response" in self._closed:
+            return
+        if is_result_file:
+            self._free("answer")
+            self._take("response", [column])
+            self.notes.append(f"{column} was read as a model's replies, going by the file's name.")
+        elif column == "timestamp" and any(text.startswith("[[") for text in self._texts(column)):
+            choices = [
+                map_choice("response", column, "It is a run, and the references are in another file.", "Replies"),
+                map_choice("answer", column, "It has the references.", "References"),
+            ]
+            self.doubt = ColumnDoubt(f"{column} may hold references or a model's replies.", choices)
 
     def _are_by_model(self, column: str) -> bool:
         """Returns whether a column is in an object such as responses, which has one for each model."""

@@ -7,15 +7,18 @@ from cuelens.core.formats.benchmarks.prompts import split_question
 from cuelens.core.formats.tables import cells
 from cuelens.core.formats.tables.table import Row
 from cuelens.core.records import Kind, Option
+from cuelens.core.scoring.counts import asks_for_a_count
 from cuelens.core.text import fold_text
 
 from .field_cells import FieldCells
 from .numbers import FIRST_POSITION, WHOLE_NUMBER, NumericReference, meaning_of_references
 
+SHORT_YES_AND_NO = {"1": "yes", "0": "no", "Y": "yes", "N": "no", "T": "true", "F": "false"}
 _MAX_LABELS = 30
 _MAX_LABEL_LENGTH = 30
 _LETTERED = re.compile(r"\(?([A-H])(?:[.):]+(?:\s+(.*))?)?", re.S)  # such as B, or (B) left
 _NOT_A_LABEL = re.compile(r"[-\[(0-9]|[A-Z](?![a-z])|(?i:yes|no|true|false)\Z")
+_YES_OR_NO = re.compile(r"\W{0,4}(?:yes|no|true|false)\b", re.I)
 _POSSIBLE = "ABCDEFGH"
 _LETTERS_SHARE = 0.8  # of the replies, that show numbers among the references to be positions
 
@@ -25,8 +28,9 @@ class ImpliedOptions:
 
     def __init__(self, field_cells: FieldCells) -> None:
         self._cells, self.columns = field_cells, field_cells.columns
-        self.labels = () if self.columns.has_options else self._infer_labels()
-        self.letters = self._letters_in_use()
+        self.is_yes_or_no = self._abbreviates_yes_and_no()
+        self.labels = () if self.columns.has_options or self.is_yes_or_no else self._infer_labels()
+        self.letters = "" if self.is_yes_or_no else self._letters_in_use()
         self.numbers_mean = "" if self.labels or self.letters else self._positions_beside_letters()
 
     def of(self, row: Row) -> tuple[Kind, tuple[Option, ...]]:
@@ -37,6 +41,16 @@ class ImpliedOptions:
             texts = {right[1]: right[2] or ""} if right else {}
             return Kind.CHOICE, tuple(Option(key, texts.get(key, "")) for key in self.letters)
         return Kind.OPEN, ()
+
+    def _abbreviates_yes_and_no(self) -> bool:
+        """Returns whether the references are such as 1 and 0, or Y and N, beside replies that say yes or no."""
+        references = set(self._cells.texts("answer")) - {*SHORT_YES_AND_NO.values(), ""}
+        if self.columns.has_options or not references or not references <= SHORT_YES_AND_NO.keys():
+            return False
+        if any(map(asks_for_a_count, set(self._cells.texts("question")))):  # "No one does" is 0
+            return False
+        replies = [text for column, _ in self.columns.replies for text in self._cells.by_column.texts(column) if text]
+        return 2 * sum(bool(_YES_OR_NO.match(text)) for text in replies) > len(replies)
 
     def _infer_labels(self) -> tuple[Option, ...]:
         """Returns a set of labels if a few short values fill both the references and the replies.

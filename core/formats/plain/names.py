@@ -29,8 +29,8 @@ _PATTERNS = {
     ),
     "video": (
         r"videos?|clip|(?:video|vid|clip)_?(?:path|file|file_?name|file_path)s?",
-        r"(?:video|vid|clip)_?name|file_?name",
-        r"(?:video|vid|clip|youtube)_?(?:u?id|key)|vid",
+        r"(?:video|vid|clip)_?name|file_?name|vname",
+        r"(?:video|vid|clip|youtube)_?(?:u?id|key)|vid|image_id|frames?_(?:dir|folder|path)",
         r"(?:video|s3|youtube)_?(?:url|link)|url",
     ),
     "question": (

@@ -128,11 +128,16 @@ def roles_inside(value: Any) -> set[str]:
 
 def bare_values(node: Row, way: Way = Way()) -> list[tuple[Any, Way]]:  # noqa: B008 - it is immutable
     """Returns the values of an object such as {id: answer} or {video: {id: answer}}, and none for any other."""
+    inner = [key for key, cell in node.items() if _holds_objects(cell)] if 1 < len(node) <= _LOOKED_AT else []
+    if len(inner) == 1 and not way.keys and _WRAPPER.fullmatch(normalise_name(inner[0])):
+        beside = {role_of(key).field for key in node if key != inner[0]}
+        if beside <= {"", "model", "correct"}:  # they describe the run
+            return bare_values({inner[0]: node[inner[0]]}, way)
     if len(node) > 1 and any(role_of(name).field for name in islice(node, 20 * _LOOKED_AT)):
         return []
     outline = (*way.outline, (EACH_KEY, ()))
     if not any(map(_holds_objects, node.values())):
-        is_by_id = (len(node) > 1 or way.keys) and keys.are_ids(node)
+        is_by_id = (len(node) > 1 or way.keys) and (keys.are_ids(node) or keys.are_numbered(node))
         return [(cell, Way((*way.keys, key), True, outline=outline)) for key, cell in node.items() if is_by_id]
     if len(way.outline) > 2 or not all(type(cell) is dict for cell in node.values()):
         return []

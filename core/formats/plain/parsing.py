@@ -28,10 +28,10 @@ from cuelens.core.scoring.kinds.several_options import listed_keys
 from cuelens.core.text import fold_text, parse_number
 
 from .answers import read_answers
-from .chats import USER_TURN, without_template
+from .chats import USER_TURN, without_template, without_tokens
 from .columns import Columns
 from .field_cells import FieldCells
-from .implied_options import ImpliedOptions
+from .implied_options import SHORT_YES_AND_NO, ImpliedOptions
 from .names import LOOSE_QUESTION, role_of
 from .numbers import FIRST_POSITION, WHOLE_NUMBER, NumericReference, meaning_of_references, several_options_in_doubt
 from .row_ids import (
@@ -45,7 +45,8 @@ from .row_ids import (
 )
 
 T = TypeVar("T")
-_TAGGED_ANSWER = re.compile(r"<answer>(.*)</answer>", re.S)  # as in data for reinforcement learning
+_TAGGED_ANSWER = re.compile(r"(?:<think>.*</think>\s*)?<answer>(.*)</answer>", re.S)  # as in data for training
+_ANNOUNCED_ANSWER = re.compile(r"(?:the )?(?:correct |best |final )?answer(?: is:?|:) *(.+)", re.I)
 _FEW_ROWS = 8
 _IDENTIFYING_FIELDS = ("id", "question", "task", "dataset", "video")
 _QUESTION_FIELDS = (
@@ -167,6 +168,7 @@ class _PlainParser:
         decisions = (
             self._implied.labels,
             self._implied.letters,
+            self._implied.is_yes_or_no,
             benchmark,
             self._numbers_mean,
             self._first_index,
@@ -333,8 +335,17 @@ class _PlainParser:
         if options and self._numbers_mean in FIRST_POSITION and (WHOLE_NUMBER.fullmatch(answer) or answer == "-1"):
             return cells.parse_position(answer, options, FIRST_POSITION[self._numbers_mean])
         written = self._cells.value(row, "answer")
+        if "<|" in answer and isinstance(written, str):
+            written = answer = without_tokens(answer)
         if tagged := _TAGGED_ANSWER.fullmatch(answer):
             written = answer = tagged[1].strip()
+        if self._implied.is_yes_or_no and answer in SHORT_YES_AND_NO:
+            return (SHORT_YES_AND_NO[answer],)
+        announced = _ANNOUNCED_ANSWER.fullmatch(answer) if options else None
+        if announced and dict(options).keys() >= set(named := cells.parse_references(announced[1], options)):
+            return named
+        if options and not answer:
+            return cells.flagged_options(self._cells.value(row, "choices"), options)
         if options and not self.columns.has_options and isinstance(written, str):
             written = without_label(answer)
         return cells.parse_references(written, options, text_first="choices" in self.column_of)
@@ -370,7 +381,7 @@ class _PlainParser:
     def _answered_questions(self, questions: list[Question | None]) -> list[Question]:
         """Returns what each row says of the question that it answers: all of it, or only enough to find it by."""
         if not self.columns.has_questions:
-            return self._map_cached(self._question_stub, _IDENTIFYING_FIELDS)
+            return self._map_cached(self._question_stub, (*_IDENTIFYING_FIELDS, "choices", *self.columns.letters))
         rows = self._by_column.rows
         return self._by_column.map(lambda question, row: question or self._question_stub(row), questions, rows)
 
@@ -378,6 +389,8 @@ class _PlainParser:
         name, task, dataset = self._id(row), self._cells.text(row, "task"), self._cells.text(row, "dataset")
         videos, labels = self._cells.videos(row), self._implied.labels
         text, listed = self._split(row)
+        if not self.columns.has_questions and {"choices", "A"} & self.column_of.keys():  # in this run's order
+            listed = self._listed_options(row)[1]
         if not (name or text or videos):
             raise BadCell("the answer has no id. Fill it in, or remove the row.")
         kind = Kind.CHOICE if listed else Kind.LABEL if labels else Kind.OPEN

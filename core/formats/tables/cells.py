@@ -28,6 +28,8 @@ _FAULTS = {
 _RIGHT = frozenset({"true", "yes", "y", "right", "correct", "c", "wahr", "vrai", "verdadero"})
 _WRONG = frozenset({"false", "no", "wrong", "incorrect", "i", "n", "falsch", "faux", "falso"})
 _OPTION_KEYS = [first + last for first in ("", *string.ascii_uppercase) for last in string.ascii_uppercase]
+_OPTION_TEXT_KEYS = ("text", "choice", "option", "content", "answer", "value")
+_SMALL_LETTERS = re.compile(r"[a-z](?:, ?[a-z])+")
 _LETTER_PREFIX = re.compile(r"\(?([A-Z]{1,2})[.):]\s*")
 _WORDS_BETWEEN_BARS = re.compile(r"[^\W\d][\w' -]++(?:\|[^\W\d][\w' -]++)+")  # such as pulling|dragging
 _FRAME_SEPARATORS = str.maketrans("[](),;|", "       ")
@@ -80,9 +82,9 @@ def parse_choices(value: Any) -> tuple[Option, ...]:
         if numbers not in (option_keys(len(keys)), *([str(first + n) for n in range(len(keys))] for first in (0, 1))):
             raise BadCell(f"the choices are named {', '.join(keys[:4])}. Name them A, B, ... or give a list.")
         value = texts
-    if isinstance(value, list) and value and all(isinstance(choice, dict) and "text" in choice for choice in value):
+    if text_key := _key_in_every_object(value, _OPTION_TEXT_KEYS):
         labels = [choice.get("label", choice.get("key", choice.get("id"))) for choice in value]
-        texts = [choice["text"] for choice in value]
+        texts = [choice[text_key] for choice in value]
         is_lettered = sorted(map(str, labels)) == option_keys(len(labels))
         return parse_choices(dict(zip(labels, texts, strict=True)) if is_lettered else texts)
     texts = [cell_text(choice).strip() for choice in value] if isinstance(value, list) else split_items(value)
@@ -91,6 +93,22 @@ def parse_choices(value: Any) -> tuple[Option, ...]:
     if len(texts) > len(_OPTION_KEYS):
         raise BadCell(f"there are {len(texts):,} choices, and the limit is {len(_OPTION_KEYS)}. Use a labels column.")
     return tuple(Option(key, text) for key, text in zip(_OPTION_KEYS, _strip_letters(texts), strict=False) if text)
+
+
+def flagged_options(value: Any, options: tuple[Option, ...]) -> tuple[str, ...]:
+    """Returns the options that a list of objects marks as right, as in {"text": "left", "is_correct": true}."""
+    value = parse_nested(value)
+    flag, text_key = (_key_in_every_object(value, keys) for keys in (("is_correct", "correct"), _OPTION_TEXT_KEYS))
+    if not (flag and text_key):
+        return ()
+    right = [cell_text(choice[text_key]).strip() for choice in value if choice[flag] in (True, "true", "True")]
+    return parse_references(right, options, text_first=True)
+
+
+def _key_in_every_object(value: Any, keys: Iterable[str]) -> str:
+    if not (isinstance(value, list) and value and all(isinstance(member, dict) for member in value)):
+        return ""
+    return next((key for key in keys if all(key in member for member in value)), "")
 
 
 def option_keys(count: int) -> list[str]:
@@ -124,6 +142,8 @@ def parse_references(value: Any, options: tuple[Option, ...], text_first: bool =
         return tuple(split_items(value.split("|") if is_barred else value))
     if key := _option_key(cell_text(value).strip(), options, text_first):
         return (key,)
+    if isinstance(value, str) and _SMALL_LETTERS.fullmatch(value):
+        return (value.upper(),)
     return tuple(_option_key(reference, options, text_first) or reference for reference in split_items(value))
 
 

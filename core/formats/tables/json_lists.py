@@ -50,7 +50,8 @@ def find_row_lists(
     is_by_video = keys.are_surely_videos(lists) and column not in mapping.values()
     if is_by_video and not cells.intersection((*_CLIP_KEYS, "model", "rater")):
         column = "video"
-    known = {name: rows for name, rows in lists.items() if is_header([*rows[0], column])}
+    headers = {names for names in {tuple(rows[0]) for rows in lists.values()} if is_header([*names, column])}
+    known = {name: rows for name, rows in lists.items() if tuple(rows[0]) in headers}
     if not known:  # a log of some other shape, or a table that has yet to be mapped
         most_keys = max((rows[0].keys() for rows in lists.values()), key=len)
         widest = {name: rows for name, rows in lists.items() if rows[0].keys() == most_keys}

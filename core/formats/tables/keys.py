@@ -30,6 +30,11 @@ def are_ids(keys: Collection[str]) -> bool:
     return 2 * len(ids) > len(keys)
 
 
+def are_numbered(keys: Collection[str]) -> bool:
+    """Returns whether keys differ only in their numbers, as item_1, item_2 and item_3 do."""
+    return len(keys) > 2 and len({re.sub("[0-9]+", "0", key) for key in keys}) == 1
+
+
 def are_surely_videos(keys: Collection[str]) -> bool:
     """Returns whether ids above the questions name videos even if their questions repeat, as no 0, 1, 2 of folds do."""
     return are_ids(keys) and (len(keys) > _MOST_TASKS or not all(key.isdecimal() and len(key) < 3 for key in keys))

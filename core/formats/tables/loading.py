@@ -58,7 +58,7 @@ def read_table(path: Path, is_header: IsHeader, mapping: Mapping[str, str] | Non
             _read_json(table, text, is_header)
         else:
             _read_delimited(table, text, is_header)
-    if RECORD_COLUMN not in Header(table.columns) and is_header(table.columns):
+    if len(table.columns) <= MAX_COLUMNS and RECORD_COLUMN not in Header(table.columns) and is_header(table.columns):
         _leave_out_summaries(table)
         _restore_whole_ids(table)
     return table

@@ -2,14 +2,16 @@
 
 An announced number counts. Otherwise the reply must assert only one, in all of it, in a last sentence that sums up, or
 in its first sentence. Numbers that name a frame, give a time or a date, repeat the question or count something else are
-passed over. A range or a bound is no answer.
+passed over. A range or a bound is no answer. A measure is given in the unit that the question asks for, or else with
+its own unit.
 """
 
 import re
 from collections.abc import Iterator
 
 from cuelens.core.scoring.counts import count_in
-from cuelens.core.text import format_number
+from cuelens.core.scoring.units import asked_unit, convert, unit_at, with_unit
+from cuelens.core.text import fold_text, format_number
 
 from .announcements import ANNOUNCED, announced_places, no_answer, readable_text
 from .numbers import is_count
@@ -34,7 +36,9 @@ _NUMBER = re.compile(
     r"(?: and a half\b)?",
     re.I,
 )
-_NOTHING = re.compile(r"\W*(none|never|nobody|no one|not at all)\b(?! (?:of|can|could|knows?)\b)", re.I)
+_NOTHING = re.compile(
+    r"\W*(?:(?:s?he|they) (?=never))?(none|never|nobody|no one|not at all)\b(?! (?:of|can|could|knows?)\b)", re.I
+)
 _ROUGHLY = re.compile(
     r"(?:[\s~≈(\[]|\b(?:about|around|approximately|approx\.|roughly|exactly|that|there are)){0,8}", re.I
 )
@@ -59,8 +63,22 @@ _NOT_ONE = re.compile(r"\b(?:no|the|which|other) one\b|\bone by one\b|\bone (?:a
 def read_number(reply: str, matcher: OptionMatcher) -> Reading:
     """Returns the number that a reply settles on, as the reading's key."""
     text = readable_text(reply, matcher)
-    numbers = list(_numbers_in(text))
-    if len(numbers) == 1 and not any(map(str.isalnum, text[: numbers[0].start] + text[numbers[0].end :])):
+    reading = _read_bare_number(reply, text, matcher)
+    unit = unit_at(text, reading.span[1])[0] if reading.span else None
+    if reading.key is None or unit is None:
+        return reading
+    asked = asked_unit(matcher.question)
+    if asked is None or asked.measures != unit.measures:
+        return reading._replace(key=with_unit(reading.key, unit))
+    if asked == unit:
+        return reading
+    reason = f"{reading.reason}, converted from {with_unit(reading.key, unit)}"
+    return reading._replace(key=format_number(convert(float(reading.key), unit, asked)), reason=reason)
+
+
+def _read_bare_number(reply: str, text: str, matcher: OptionMatcher) -> Reading:
+    numbers = _with_parts_joined(text, list(_numbers_in(text)))
+    if len(numbers) == 1 and _is_whole_reply(text, numbers[0], matcher.question):
         return _reading(text, numbers, numbers[0], "the whole reply")
     starting_at = {number.start: number for number in numbers}
     for place in announced_places(text):
@@ -74,11 +92,33 @@ def read_number(reply: str, matcher: OptionMatcher) -> Reading:
         if nothing := _NOTHING.match(text):
             return Reading("0", "the reply says that there is none", nothing.span(1))
         return no_answer(reply, text, "the reply gives no number")
-    if len({number.key for number in asserted}) == 1:
+    if len({number.key for number in asserted}) == 1 or len({_measure_of(text, number) for number in asserted}) == 1:
         return _reading(text, numbers, asserted[-1], "the only number that it asserts")
     if number := _in_conclusion(text, asserted) or _in_opening(text, asserted):
         return _reading(text, numbers, number, "its conclusion" if number is asserted[-1] else "its first sentence")
     return Reading(None, "the reply gives several numbers")
+
+
+def _is_whole_reply(text: str, number: Mention, question: str) -> bool:
+    """Returns whether a reply is only this number, or the line of the question's numbered list that starts with it."""
+    if any(map(str.isalnum, text[: number.start])):
+        return False
+    line = fold_text(text)
+    return not any(map(str.isalnum, text[number.end :])) or line in map(fold_text, question.splitlines())
+
+
+def _with_parts_joined(text: str, numbers: list[Mention]) -> list[Mention]:
+    """Makes one number, in its last unit, of a measure such as "1 minute 30 seconds"."""
+    joined = numbers[:1]
+    for number in numbers[1:]:
+        large, end = unit_at(text, joined[-1].end)
+        small = unit_at(text, number.end)[0] if large and text[end : number.start] in (" ", " and ", "") else None
+        if large and small and large.measures == small.measures and large.size > small.size:
+            total = convert(float(joined[-1].key), large, small) + float(number.key)
+            joined[-1] = Mention(format_number(total), joined[-1].start, number.end)
+        else:
+            joined.append(number)
+    return joined
 
 
 def _numbers_in(text: str) -> Iterator[Mention]:
@@ -86,6 +126,12 @@ def _numbers_in(text: str) -> Iterator[Mention]:
         value = count_in(match["chinese"]) if match["chinese"] else _value(match[0], match["digits"] or "")
         if value == value:  # which NaN is not
             yield Mention(format_number(value), *match.span())
+
+
+def _measure_of(text: str, number: Mention) -> str:
+    """Returns a number in a form that is the same for "1.5 m" and "150 cm"."""
+    unit = unit_at(text, number.end)[0]
+    return f"{float(number.key) * unit.size:.9g} {unit.measures}" if unit else number.key
 
 
 def _value(written: str, digits: str) -> float:
@@ -110,6 +156,9 @@ def _is_asserted(text: str, number: Mention, question: str) -> bool:
     name = re.search(r"[A-Za-z]{4,} \Z", text[start : number.start])
     if name and number.key.isdecimal() and re.search(rf"\b{name[0]}{number.key}\b", question, re.I):  # "in take 2"
         return False
+    (unit, end), asked = unit_at(text, number.end), asked_unit(question)
+    if unit and asked and unit.measures == asked.measures:  # it is as good as the unit that the question names
+        question = f"{question} {text[number.end : end]}"
     is_alone = ends_clause(text, number.end)
     return is_count(text, number, is_alone, question) or bool(_BOUND_BEFORE.search(text, start, number.start))
 

@@ -30,7 +30,7 @@ _WORD = re.compile(
     r"|(?:(?:stay|remain)(?:s|ed|ing)? )?(?:stationary|motionless|static)\b"
     r"|no (?:(?:clear|visible|apparent|significant|noticeable|indication of|signs? of|any) ){1,3}(?:movement|motion)\b"
     r"|(?:not|doesn't|don't) (?:appear|seem) to (?:be moving|move)\b)"
-    r"|(?P<no>no(?= *(?:[,.;:!)\]}\"'\n]|\Z)| (?:the|it|s?he|they|there|because|since|as)\b| - ))"
+    r"|(?P<no>no(?= *(?:[,.;:!)\]}\"'\n]|\Z)| (?:the|it|s?he|they|there|because|since|as)\b| {1,4}- ))"
     r"|\bno[- ]one\b|(?:counter|anti)[- ]?clockwise|(?:(?<![\w-])-)?\d+(?:[.:/]\d+|,\d{3})*"
     # Ignoring case in so wide a range would slow the program's start.
     rf"|(?-i:[{_HAN}])|(?-i:[^\W\d_{_HAN}]+)(?:'[a-z]{{1,2}}\b)?",

@@ -26,8 +26,8 @@ _TO = r"(?:-{1,2}>?|~|→|to|until|till|through|至|到|から|bis|à|hasta)"
 _START = r"(?:\b(?:start|begin)\w*(?: time)?|开始(?:时间)?)"
 _END = r"(?:\b(?:end|stop|finish)\w*(?: time)?|\buntil|结束(?:时间)?)"
 _FORMS = (
-    rf"({_TIME})(?: mark)?[\]>)\"' ]{{0,4}}{_TO}[\[<(\"' ]{{0,4}}{_ROUGHLY}({_TIME})",
-    rf"\bbetween {_ROUGHLY}({_TIME})(?: mark)? and {_ROUGHLY}({_TIME})",
+    rf"({_TIME})(?: mark)?[\]>)\"' ]{{0,16}}{_TO}(?: ?<[a-z_]{{1,12}}>)?[\[<(\"' ]{{0,4}}{_ROUGHLY}({_TIME})",
+    rf"\b(?:between|entre|zwischen|tra|tussen) {_ROUGHLY}({_TIME})(?: mark)? (?:and|et|y|und|e|en) {_ROUGHLY}({_TIME})",
     rf"{_START}[^\d\n]{{0,24}}({_TIME})[^\d]{{0,80}}?{_END}[^\d\n]{{0,24}}({_TIME})",
     rf"[\[({{]\s*[\"']?(-?{_TIME})[\"']?\s*[,; ]\s*[\"']?({_TIME})[\"']?\s*(?:,\s*-?[\d.e-]+\s*)?[\])}}]",
     rf"<({_TIME})>\s*<({_TIME})>",
@@ -40,14 +40,18 @@ _PASSED_OVER = re.compile(
     r"(?: (?:happen|occur|from|at|in))* ?\Z",
     re.I,
 )
-_OTHER_UNIT = re.compile(r" ?(?:%|(?:frames?|people|persons?|times|years?|steps?)\b)", re.I)
+_OTHER_UNIT = re.compile(r" ?(?:%|(?:fps|frames?|people|persons?|times|years?|steps?)\b)", re.I)
+_WHOLE_CLIP = re.compile(r"0[0:.]*(?![\d:.])\D{1,8}[\d:.]+ ?[a-z]{0,7} (?:video|clip)\b", re.I)  # "the 0-60s video"
+_WITH_DECIMAL_COMMAS = re.compile(rf"(?<![\d,.:])\d+(?:,\d\d?)?(?: ?s)? ?{_TO} ?\d+(?:,\d\d?)?(?![\d.:]| ?{_TO})", re.I)
 _NEAR = 60  # the most characters between a cue and its span
 
 
 def read_span(reply: str, matcher: OptionMatcher) -> Reading:
     """Returns the span that a reply settles on, in seconds, as the reading's key."""
     text = readable_text(reply, matcher)
-    spans = list(_spans_in(text))
+    if "," in text:
+        text = _WITH_DECIMAL_COMMAS.sub(lambda span: span[0].replace(",", "."), text)
+    spans = [span for span in _spans_in(text) if not _WHOLE_CLIP.match(text, span.start)]
     if not spans:
         return no_answer(reply, text, "the reply gives no start and end")
     for place in announced_places(text):

@@ -1,10 +1,13 @@
 """The kind whose answer is a number. It must be exact, unless the reference gives a tolerance, as "2.5 ± 5%" does."""
 
+import math
 import re
 from typing import NamedTuple
 
 from cuelens.core.records import Kind, Question
+from cuelens.core.scoring.counts import count_in
 from cuelens.core.scoring.extraction import OptionMatcher, Reading
+from cuelens.core.scoring.units import PERCENT, Unit, convert, unit_at, with_unit
 from cuelens.core.text import format_number
 
 from .base import AnswerCheck, AnswerKey, AnswerKind
@@ -19,22 +22,40 @@ _ROUNDING = 1e-9
 
 
 class Quantity(NamedTuple):
-    """A reference: its value, and how far from that an answer may be."""
+    """A reference: its value, how far from that an answer may be, and the unit of both if it names one."""
 
     value: float
     tolerance: float = 0.0
+    unit: Unit | None = None
+
+    def value_of(self, answer: "Quantity") -> float | None:
+        """Returns an answer in this one's unit, or None if it measures something else.
+
+        An answer without a unit is taken to have this one's. A share may be given as a fraction or in per cent.
+        """
+        if answer.unit and self.unit:
+            is_alike = answer.unit.measures == self.unit.measures
+            return convert(answer.value, answer.unit, self.unit) if is_alike else None
+        if self.unit == PERCENT and 0 < answer.value < 1 <= self.value:
+            return answer.value * 100
+        return answer.value / 100 if answer.unit == PERCENT and 0 < self.value < 1 <= answer.value else answer.value
 
 
 def parse_quantity(reference: str) -> Quantity | None:
-    """Returns what a reference such as "3", "2.5 ± 0.5" or "2.5 ± 5%" says, or None if it is no number."""
+    """Returns what a reference such as "3", "three", "2.5 m" or "2.5 ± 5%" says, or None if it is no number."""
     written = without_tolerance(reference).strip().removesuffix(".")
-    if not _VALUE.fullmatch(written):
+    if digits := _VALUE.match(written):
+        value, (unit, end) = float(digits[0].replace(",", "")), unit_at(written, digits.end())
+        if end < len(written):
+            return None
+    elif written.isascii() and written.isalpha() and len(written) < 10 and not math.isnan(count_in(written)):
+        value, unit = float(count_in(written)), None
+    else:
         return None
-    value = float(written.replace(",", ""))
     if not (tolerance := _TOLERANCE.search(reference)):
-        return Quantity(value)
+        return Quantity(value, 0.0, unit)
     amount = float(tolerance[1].replace(",", ""))
-    return Quantity(value, abs(value) * amount / 100 if tolerance[2] else amount)
+    return Quantity(value, abs(value) * amount / 100 if tolerance[2] else amount, unit)
 
 
 def without_tolerance(reference: str) -> str:
@@ -68,7 +89,8 @@ class Number(AnswerKind):
         return frozenset(parse_quantity(reference) or reference for reference in question.references)
 
     def right_answers(self, question: Question) -> tuple[str, ...]:
-        return tuple(format_number(value) for value, _ in filter(None, map(parse_quantity, question.references)))
+        quantities = filter(None, map(parse_quantity, question.references))
+        return tuple(with_unit(format_number(value), unit) for value, _, unit in quantities)
 
     def read(self, reply: str, matcher: OptionMatcher) -> Reading:
         from cuelens.core.scoring.extraction.quantities import read_number  # its patterns would slow the start
@@ -80,10 +102,14 @@ class Number(AnswerKind):
         return quantity and quantity.value
 
     def compare(self, answer: str, key: AnswerKey) -> AnswerCheck | None:
-        quantities, given = list(filter(None, map(parse_quantity, key.references))), float(answer)
+        quantities = list(filter(None, map(parse_quantity, key.references)))
         if not quantities:
             return None
-        value, tolerance = min(quantities, key=lambda quantity: abs(given - quantity.value) - quantity.tolerance)
+        said = parse_quantity(answer) or Quantity(float(answer))
+        pairs = [(given, quantity) for quantity in quantities if (given := quantity.value_of(said)) is not None]
+        if not pairs:
+            return AnswerCheck(False, 0.0, "its unit measures something else")
+        given, (value, tolerance, _) = min(pairs, key=lambda pair: abs(pair[0] - pair[1].value) - pair[1].tolerance)
         error = abs(given - value)
         within = sum(error <= share * abs(value) + _ROUNDING for share in _RELATIVE_ERRORS)
         note = f"it is {format_number(error)} too {'high' if given > value else 'low'}" if error > _ROUNDING else ""

@@ -1,5 +1,6 @@
 """The kinds whose answer is one option: a choice, a label, and yes or no."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -11,7 +12,14 @@ from cuelens.core.text import fold_text
 from .base import AnswerCheck, AnswerKey, AnswerKind
 
 _YES_AND_NO = ("yes", "no")
-_PAIRS = (_YES_AND_NO, ("true", "false"))
+_ENGLISH_PAIRS = (_YES_AND_NO, ("true", "false"))
+_PAIRS = (
+    *_ENGLISH_PAIRS,
+    *(("ja", "nein"), ("oui", "non"), ("sí", "no"), ("sì", "no"), ("sim", "não"), ("да", "нет")),
+    *(("是", "否"), ("是的", "不是"), ("はい", "いいえ")),
+)
+_IS_NO = {fold_text(word): bool(place) for pair in _PAIRS for place, word in enumerate(pair)}
+_OPENING_WORD = re.compile(r"[\s*\"']{0,9}(\w{1,5})\**(?:\s*\Z|[,.!，。、！]| [-–—] )")
 _RIGHT, _WRONG = AnswerCheck(True), AnswerCheck(False)
 
 
@@ -77,7 +85,7 @@ class Label(OneOption):
 
 
 class YesNo(Label):
-    """Its two options are yes and then no, or true and then false, spelt in the way that its reference is."""
+    """Its two options are yes and then no, in the words and the spelling of its reference."""
 
     kind = Kind.YES_NO
     title = "Yes or no"
@@ -101,24 +109,30 @@ class YesNo(Label):
         return frozenset(map(fold_text, question.references))
 
     def read(self, reply: str, matcher: OptionMatcher) -> Reading:
-        """Reads "yes" for true and "true" for yes, if the reply has neither of the question's own two words."""
-        reading = read_against(reply, matcher)
-        if reading.key is not None or reading.refused or len(matcher.keys) != 2:
+        """Reads yes for true and true for yes. A word of another language counts only where it opens the reply."""
+        if len(matcher.keys) != 2:
+            return read_against(reply, matcher)
+        keys = sorted(matcher.keys, key=lambda key: _IS_NO.get(fold_text(key), False))
+        own_words = tuple(map(fold_text, keys))
+        reading = read_against(reply, matcher) if own_words not in _PAIRS[2:] else Reading(None, "it has no yes or no")
+        if reading.key is not None or reading.refused:
             return reading
-        keys = sorted(matcher.keys, key=lambda key: fold_text(key) in ("no", "false"))
-        other_words = next(pair for pair in _PAIRS if fold_text(keys[0]) not in pair)
-        other = read_against(reply, OptionMatcher(tuple(Option(word, word) for word in other_words), matcher.question))
-        if other.key is None:
-            return reading
-        return Reading(keys[other_words.index(other.key)], other.reason, other.span)
+        for words in (pair for pair in _ENGLISH_PAIRS if pair != own_words):
+            other = read_against(reply, OptionMatcher(tuple(Option(word, word) for word in words), matcher.question))
+            if other.key is not None:
+                return Reading(keys[words.index(other.key)], other.reason, other.span)
+        opening = _OPENING_WORD.match(reply)
+        if opening and (word := fold_text(opening[1])) in _IS_NO and not any(word in pair for pair in _ENGLISH_PAIRS):
+            return Reading(keys[_IS_NO[word]], "the reply opens with it", opening.span(1))
+        return reading
 
     def options_in_prompt(self, options: Sequence[Option]) -> str:
         return " or ".join(text.rstrip(".") for _, text in options)
 
 
 def is_yes_or_no(text: str) -> bool:
-    """Returns whether a reference is yes, no, true or false, in any case."""
-    return len(text) < 8 and any(fold_text(text) in pair for pair in _PAIRS)
+    """Returns whether a reference is true, false, or yes or no in one of the major languages, in any case."""
+    return len(text) < 8 and fold_text(text) in _IS_NO
 
 
 def _spelt_like(word: str, model: str) -> str:

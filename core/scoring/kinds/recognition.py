@@ -12,6 +12,7 @@ from dataclasses import replace
 
 from cuelens.core.records import Kind, Option, Question
 from cuelens.core.scoring.counts import asks_for_a_count
+from cuelens.core.scoring.units import asked_unit
 
 from . import ANSWER_KINDS, kind_of
 from .number import parse_quantity, without_tolerance
@@ -47,6 +48,7 @@ _TIME = re.compile(
     re.I,
 )
 _YEAR = re.compile(r"\b(?:1\d|20)\d\d\b")
+_NO_NUMBERS = ("none", "nobody")  # the first also stands for a withheld reference
 _SHORT_KEY = re.compile(r"[A-Z]|\d")
 
 
@@ -154,14 +156,19 @@ def _form_of(question: Question) -> Kind | None:
         return Kind.YES_NO
     if len(_implied_options(references)) > 2 and _ORDER.search(question.text):
         return Kind.ORDERING
-    if not any(character.isdigit() for character in references[0][:12]):
-        return None
+    if not any(character.isdigit() for character in references[0][:16]):
+        is_in_words = all(map(parse_quantity, references)) and references[0].lower() not in _NO_NUMBERS
+        return Kind.NUMBER if is_in_words and asks_for_a_count(question.text) else None
     is_measure = _asks_for_a_number(question)
     if (spans := spans_in(references)) and not is_measure and all(start < end for start, end in spans):
         is_years = len(_YEAR.findall(" ".join(references))) == 2 * len(spans) and "[" not in references[0]
         if not (is_years or (len(references) == 1 and parse_quantity(references[0]))):
             return Kind.SPAN
-    return Kind.NUMBER if all(map(parse_quantity, references)) else None
+    quantities = list(filter(None, map(parse_quantity, references)))
+    units = {quantity.unit for quantity in quantities if quantity.unit}
+    if units and (asked := asked_unit(question.text)) and units != {asked}:  # a bare number could be in either
+        return None
+    return Kind.NUMBER if len(quantities) == len(references) else None
 
 
 def _is_meant(question: Question, form: Kind, fills_task: bool, is_mostly_prose: bool) -> bool:

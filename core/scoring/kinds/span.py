@@ -18,6 +18,7 @@ RIGHT_IOU = 0.5  # an answer with at least this IoU is right
 _RECALLS = {f"recall_{iou:g}": iou for iou in (0.3, 0.5, 0.7)}
 _TIME = r"\d[\d:.]{0,24}(?: ?s(?:ec(?:ond)?s?)?\b)?"
 _SPAN = re.compile(rf"(?:from )?({_TIME})['\"]?(?: ?(?:,|;|-{{1,2}}>?|–|~|to) ?| +)['\"]?({_TIME})", re.I)
+_NAMED_ENDS = re.compile(r"""\{["']start\w{0,8}["']: ?([^,{}]{1,30}), ?["']end\w{0,8}["']: ?([^,{}]{1,30})\}""", re.I)
 _PUNCTUATION = " \n[](),;.'\""
 
 
@@ -29,7 +30,8 @@ def spans_in(references: Sequence[str]) -> tuple[tuple[float, float], ...]:
     if len(references) == 2 and all(len(text) < 30 and parse_time(text) is not None for text in references):
         references = [", ".join(references)]
     spans = []
-    for reference in references:
+    for written in references:
+        reference = _NAMED_ENDS.sub(r"[\1, \2]", written)
         if _SPAN.sub("", reference).strip(_PUNCTUATION):
             return ()
         for ends in _SPAN.findall(reference):

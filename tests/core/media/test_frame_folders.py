@@ -5,10 +5,12 @@ from PIL import Image
 
 from cuelens.core.errors import FileError
 from cuelens.core.importing import import_files
+from cuelens.core.inference.plan import MissingInput
 from cuelens.core.media import VideoReader
 from cuelens.core.media.frame_folders import frame_names
 from cuelens.core.media.recording import RecordingCache
 from cuelens.core.media.video import DamagedFrame
+from tests.core.inference.test_coverage import planned
 from tests.support.reading import clips_of
 
 
@@ -32,6 +34,17 @@ def test_frames_are_read_exactly_and_in_the_order_of_their_numbers(tmp_path, end
         order = [9, 2, 3, 11, 10, 0, 5]
         assert [number_shown(video.frame(number)) for number in order] == order
     assert not RecordingCache().open(folder).has_sound
+
+
+def test_a_rate_is_a_guess_until_a_file_gives_it(tmp_path):
+    folder, recordings = frames_in(tmp_path / "frames" / "clip", [f"{n}.jpg" for n in range(8)]), RecordingCache()
+    assert (recordings.open(folder).duration, recordings.open(folder).index.guessed_rate) == (8, 1)
+    assert planned(folder, interval=(1, 2)).recipe.frames
+    with pytest.raises(MissingInput, match="1 per second is a guess"):
+        planned(folder, interval=(1, 2), interval_only=True)
+    (tmp_path / "frames" / "fps.txt").write_text("4\n")
+    assert (recordings.open(folder).duration, recordings.open(folder).index.guessed_rate) == (2, None)
+    assert planned(folder, interval=(1, 2), interval_only=True).recipe.frames == (5, 7)
 
 
 def test_a_damaged_picture_costs_only_its_own_frame(tmp_path):

@@ -172,6 +172,11 @@ def _read_temporalbench(record: MetricRecord) -> Verdict | None:
     return _FIRST_LETTER.read(record) if len(cell_text(record["GT"])) == 1 else None
 
 
+def _temporalbench_pair(record: MetricRecord) -> str:
+    """TemporalBench's multiple binary accuracy needs all the choices about one video to be right."""
+    return cell_text(record.get("video_name")) if len(cell_text(record["GT"])) == 1 else ""
+
+
 def _mvp_pair(record: MetricRecord) -> str:
     """Minimal Video Pairs names a pair's two videos alike, up to their last underscore."""
     return cell_text(record.get("video_id")).rpartition("_")[0]
@@ -277,7 +282,7 @@ METRICS = (
     Metric("mmworld_accuracy", _PICKED),
     Metric("paibench_u_perception_score", _PICKED, _LONGVIDEOBENCH),
     Metric("score", _POSITIONS, _EGOSCHEMA, task="egoschema", identifying_field="submission"),
-    Metric("temporalbench_score", _FIRST_LETTER._replace(read=_read_temporalbench)),
+    Metric("temporalbench_score", _FIRST_LETTER._replace(read=_read_temporalbench), pair=_temporalbench_pair),
     Metric("timescope_perception_score", _PICKED),
     Metric("videomathqa_perception_score", _PICKED),
     Metric("videomme_percetion_score", _PICKED),

@@ -125,6 +125,8 @@ def _read_samples(table: Table, task: str, subtask: str, contents: Contents) -> 
             question = _question(row, details, question_id(doc_id, details), task_name, position)
             question = replace(question, references=_references(row, score, question.options, numberings))
             question = cache[key] = _as_scored(question, score) if score else _as_grounding(question, row)
+            if "vinoground_score" in row:
+                question = cache[key] = _in_vinoground_group(question, details)
         if questions.setdefault(position, question).text != question.text:
             raise BadCell(f"doc_id {doc_id} was used for another question above. Keep each task's log in its own file.")
         response, filtered = _responses(row)
@@ -205,6 +207,12 @@ def _as_scored(question: Question, score: SampleScore) -> Question:
     if metric.rule.tolerance and not question.options and all(map(parse_quantity, question.references)):
         question = with_tolerances(as_kind(question, Kind.NUMBER), metric.rule.tolerance)
     return question
+
+
+def _in_vinoground_group(question: Question, details: dict[str, Any]) -> Question:
+    """Groups the four questions about two videos, such as 7_pos and 7_neg. By task, they give the two other scores."""
+    group = cell_text(details.get("index")).partition("_")[0]
+    return replace(question, fields={**question.fields, PAIR_FIELD: group}) if group else question
 
 
 def _as_grounding(question: Question, row: Row) -> Question:

@@ -5,6 +5,7 @@ A rotation's index is the question's plus a multiple of a million, and the quest
 
 import re
 from collections import defaultdict
+from dataclasses import replace
 
 from cuelens.core.formats.benchmarks import harness_verdicts
 from cuelens.core.formats.contents import AnswerRow, Contents
@@ -31,6 +32,7 @@ def merge_rotations(contents: Contents) -> None:
             rotations[index].append(row)
     if not rotations:
         return
+    contents.unmerged = [_by_itself(row, by_index.get(_index(row) % _INDEX_STEP, row)) for row in contents.answers]
     for index, rows in rotations.items():
         reply = by_index[index].reply
         responses = {f"rotation {_index(row) // _INDEX_STEP}": row.reply.response for row in rows}
@@ -43,6 +45,12 @@ def merge_rotations(contents: Contents) -> None:
     contents.questions = [question for question in contents.questions if question.id not in merged]
     note = f"{count_of(len(merged), 'row')} repeat a question with its options rotated. It is right only if all are."
     contents.notes.append(note)
+
+
+def _by_itself(row: AnswerRow, first: AnswerRow) -> AnswerRow:
+    """Returns a copy of one rotation's answer with its own verdict, or with the one that the file records for all."""
+    recorded = row.reply.recorded or first.reply.recorded or _joint_verdict([row])
+    return replace(row, reply=replace(row.reply, recorded=recorded))
 
 
 def _index(row: AnswerRow) -> int:
