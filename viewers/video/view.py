@@ -241,7 +241,7 @@ class VideoView(QWidget):
                 draw_region(painter, self._debugging.region, picture)
         if footage and (footage.index.warning or footage.index.guessed_rate):
             guess = (
-                f"{footage.index.guessed_rate or 0:g} per second is a guess. Set it in a file fps.txt in this folder."
+                f"{footage.index.guessed_rate or 0:g} fps is a guess. Write the rate in a file fps.txt in this folder."
             )
             warning = f"{footage.path.name}: {footage.index.warning or guess}"
             below = area.adjusted(0, buttons_height, 0, 0)

@@ -13,7 +13,7 @@ from cuelens.core.records import Kind, Question, Reply, Verdict, VerdictSource
 from cuelens.core.text import parse_number
 
 from .field_cells import FieldCells
-from .numbers import evident_top_mark, top_mark
+from .numbers import evident_top_mark, top_mark, without_scale
 
 _VerdictColumn = Iterable[Verdict | None]
 
@@ -79,12 +79,13 @@ class _AnswerParser:
         marks, *details = map(self._cells.texts, ("correct", "judge", "extracted", "explanation"))
         if self.columns.has_questions and not self.columns.has_references:
             self._by_column.map(_check_mark_is_no_option, marks, answered)
-        top, has_fractions = self._marking("correct")
+        marks, stated_top = without_scale(marks)
+        top, has_fractions = (stated_top, False) if stated_top else self._marking("correct")
         verdicts = self._by_column.map(cells.parse_verdict, marks, *details, repeat(top), repeat(has_fractions))
         if "mark" not in self.column_of:
             return verdicts
-        beside = self._cells.texts("mark")
-        return map(_with_mark, verdicts, beside, repeat(evident_top_mark(beside)))
+        beside, stated_top = without_scale(self._cells.texts("mark"))
+        return map(_with_mark, verdicts, beside, repeat(stated_top or evident_top_mark(beside)))
 
     def _judge_verdicts(self) -> _VerdictColumn:
         if "judge_correct" not in self.column_of:

@@ -18,7 +18,7 @@ from cuelens.core.text import fold_text, normalise_name, parse_number
 
 from . import names
 from .names import role_of
-from .numbers import WHOLE_NUMBER
+from .numbers import WHOLE_NUMBER, without_scale
 
 _SAMPLE_ROWS = 300
 _MAX_CHOICES = 6
@@ -385,7 +385,7 @@ class FurtherColumns:
 
     def _holds_marks(self, column: str) -> bool:
         """Returns whether a `score` has whole marks of up to 10, for replies that only a judge could have scored."""
-        marks = {parse_number(text) for text in self._texts(column)}
+        marks = {parse_number(text) for text in without_scale(self._texts(column))[0]}
         if not (column.lower().endswith("score") and marks <= set(range(11)) and marks - {0, 1}):
             return False
         references = [cell_text(self._cell(row, "answer")) for row in self._rows if not self._options(row)]

@@ -18,6 +18,7 @@ from cuelens.core.text import parse_number
 
 WHOLE_NUMBER = re.compile(r"[0-9]{1,3}(?:\.0+)?")
 FIRST_POSITION = {"from_0": 0, "from_1": 1}  # by the value of the setting "answers"
+_MARK_OUT_OF = re.compile(r"([0-9]{1,3}(?:\.[0-9]{1,4})?) ?(?:/|out of) ?([1-9][0-9]{0,2})")
 _USUAL_TOP_MARKS = (3, 4, 5, 7, 10, 100)
 _EVIDENT_TOP_MARKS = (5, 10, 100)  # a highest mark of 3 or 4 is as likely to be a weak run's, out of 5
 _MIN_BINARY_ROWS = 4  # with this many of 0 or 1, a single higher mark is taken for a mistake
@@ -94,6 +95,15 @@ def several_options_in_doubt(table: Table, column: str, example: Question) -> In
     ]
     listed = ", ".join(example.references)
     return InDoubt(table.path, f"{column} lists several options, such as {listed} for {example.id}.", choices)
+
+
+def without_scale(marks: list[str]) -> tuple[list[str], float | None]:
+    """Returns marks such as "4/5" as bare numbers, with what they are out of, if all that say it agree."""
+    parts = {text: match for text in set(marks) if (match := _MARK_OUT_OF.fullmatch(text))}
+    tops = {float(match[2]) for match in parts.values()}
+    if len(tops) != 1:
+        return marks, None
+    return [parts[text][1] if text in parts else text for text in marks], tops.pop()
 
 
 def top_mark(table: Table, column: str, marks: Sequence[str], setting: str) -> float:

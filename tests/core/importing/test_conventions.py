@@ -59,6 +59,9 @@ THREE_OF_FOUR = {
     "label is a category": {
         "m.jsonl": rows(lambda a, b: {"options": OPTIONS, "label": "easy", "target": "ABC"[a], "pred": "ABC"[b]})
     },
+    "marks with their scale": {
+        "m.jsonl": rows(lambda a, b: {"gt": "a red one", "pred": "Some colour", "score": "4/4" if a == b else "3/4"})
+    },
     "1 is yes": {"m.jsonl": rows(lambda a, b: {"gt": int(a == 0), "pred": "No." if b else "Yes, it is."})},
     "two columns for a span": {
         "m.jsonl": lines(grounding(lambda a, b: {"start": a[0], "end": a[1], "pred_start": b[0], "pred_end": b[1]}))
