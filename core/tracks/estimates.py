@@ -85,10 +85,12 @@ def guess_notice(people: Sequence[PoseTrack]) -> str:
 def bodies_to_draw(people: Sequence[PoseTrack], chosen: int = 0) -> slice:
     """Returns which of a clip's bodies to draw in 3D.
 
-    One recorded and one estimated body are nearly always one person, so of such a pair only the `chosen` is drawn.
+    One recorded and one estimated body are nearly always one person, so of such a pair only the `chosen` is drawn. A
+    bystander is never the one who wears the camera.
     """
     is_pair = len(people) == 2 and sum(bool(person.sighting) for person in people) == 1
-    return slice(chosen, chosen + 1) if is_pair else slice(0, len(people))
+    is_one_person = is_pair and not any(person.is_bystander for person in people)
+    return slice(chosen, chosen + 1) if is_one_person else slice(0, len(people))
 
 
 def without_older_estimates(files: Iterable[TrackFile]) -> list[TrackFile]:

@@ -19,7 +19,7 @@ from cuelens.core.records import CameraView, Clip, TrackFile, Turn
 from cuelens.core.study import Study, clips, questions
 from cuelens.core.tracks import corrections, read_pose, read_speech
 from cuelens.core.tracks.clip_tracks import load_tracks
-from cuelens.core.tracks.estimates import EstimateLabel, seems_first_person
+from cuelens.core.tracks.estimates import EstimateLabel, bodies_to_draw, seems_first_person
 from cuelens.core.tracks.joint_measures import is_unsure, most_moving_joint
 from cuelens.core.tracks.readers.by_ending import estimate_in
 from cuelens.core.workers.errors import MissingInput
@@ -310,3 +310,10 @@ def test_estimates_and_corrections_as_they_were_first_released_open_whole(tmp_pa
         EstimateLabel("a-net", 0.5),
         EstimateLabel("an-ear + a-voice"),
     ]
+
+
+def test_an_estimate_is_drawn_beside_a_recorded_body_only_if_it_must_be_someone_else():
+    estimated = seen(1)
+    recorded, bystander = replace(estimated, sighting=None), replace(estimated, is_bystander=True)
+    assert [bodies_to_draw([recorded, estimated], chosen) for chosen in (0, 1)] == [slice(0, 1), slice(1, 2)]
+    assert bodies_to_draw([recorded, bystander]) == bodies_to_draw([estimated, seen(2)]) == slice(0, 2)
