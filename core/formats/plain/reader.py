@@ -15,6 +15,7 @@ from cuelens.core.formats.protocol import (
     WritingReader,
     WrittenFile,
 )
+from cuelens.core.formats.tables import cells
 from cuelens.core.formats.tables.loading import TABLE_ENDINGS
 from cuelens.core.formats.tables.table import Table, cell_text
 
@@ -77,6 +78,11 @@ class PlainTableReader(WritingReader):
             has_new_questions or reviewed.is_selection or not (table.documents and table.origins)
         ):
             raise CannotWrite(f"these questions cannot be nested as those of {file.path.name} are")
+        choices = _best_columns(file).of.get("choices", "")
+        if any(
+            cells.key_in_every_object(cells.parse_nested(cell), cells.RIGHT_FLAGS) for cell in table.sample(choices)
+        ):
+            raise CannotWrite(f"the options of {file.path.name} mark the right one themselves")
         return file.without_odd_rows(lambda: PlainLayout(table)).write(reviewed, out)
 
 

@@ -56,6 +56,8 @@ def _list_like(example: Any, keys: list[str]) -> Any:
 
 def _spans_like(example: Any, question: Question) -> Any:
     spans, nested = spans_in(question.references), cells.parse_nested(example)
+    if isinstance(example, dict) and len(example) == 2 and len(spans) == 1:
+        return dict(zip(example, spans[0], strict=True))
     is_list_of_spans = isinstance(nested, list) and any(isinstance(member, list) for member in nested)
     first = nested[0] if is_list_of_spans else example if len(spans) == 1 else ""
     written = [

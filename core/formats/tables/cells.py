@@ -28,6 +28,7 @@ _FAULTS = {
 _RIGHT = frozenset({"true", "yes", "y", "right", "correct", "c", "wahr", "vrai", "verdadero"})
 _WRONG = frozenset({"false", "no", "wrong", "incorrect", "i", "n", "falsch", "faux", "falso"})
 _OPTION_KEYS = [first + last for first in ("", *string.ascii_uppercase) for last in string.ascii_uppercase]
+RIGHT_FLAGS = ("is_correct", "correct")  # the keys with which an option may say that it is right
 _OPTION_TEXT_KEYS = ("text", "choice", "option", "content", "answer", "value")
 _SMALL_LETTERS = re.compile(r"[a-z](?:, ?[a-z])+")
 _LETTER_PREFIX = re.compile(r"\(?([A-Z]{1,2})[.):]\s*")
@@ -82,7 +83,7 @@ def parse_choices(value: Any) -> tuple[Option, ...]:
         if numbers not in (option_keys(len(keys)), *([str(first + n) for n in range(len(keys))] for first in (0, 1))):
             raise BadCell(f"the choices are named {', '.join(keys[:4])}. Name them A, B, ... or give a list.")
         value = texts
-    if text_key := _key_in_every_object(value, _OPTION_TEXT_KEYS):
+    if text_key := key_in_every_object(value, _OPTION_TEXT_KEYS):
         labels = [choice.get("label", choice.get("key", choice.get("id"))) for choice in value]
         texts = [choice[text_key] for choice in value]
         is_lettered = sorted(map(str, labels)) == option_keys(len(labels))
@@ -98,14 +99,15 @@ def parse_choices(value: Any) -> tuple[Option, ...]:
 def flagged_options(value: Any, options: tuple[Option, ...]) -> tuple[str, ...]:
     """Returns the options that a list of objects marks as right, as in {"text": "left", "is_correct": true}."""
     value = parse_nested(value)
-    flag, text_key = (_key_in_every_object(value, keys) for keys in (("is_correct", "correct"), _OPTION_TEXT_KEYS))
+    flag, text_key = (key_in_every_object(value, keys) for keys in (RIGHT_FLAGS, _OPTION_TEXT_KEYS))
     if not (flag and text_key):
         return ()
     right = [cell_text(choice[text_key]).strip() for choice in value if choice[flag] in (True, "true", "True")]
     return parse_references(right, options, text_first=True)
 
 
-def _key_in_every_object(value: Any, keys: Iterable[str]) -> str:
+def key_in_every_object(value: Any, keys: Iterable[str]) -> str:
+    """Returns the first of these keys that all objects of a list have, or an empty string."""
     if not (isinstance(value, list) and value and all(isinstance(member, dict) for member in value)):
         return ""
     return next((key for key in keys if all(key in member for member in value)), "")

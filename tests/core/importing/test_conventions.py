@@ -10,9 +10,13 @@ from cuelens.core.formats import detect
 from cuelens.core.formats.tables.table import NotATable
 from cuelens.core.importing import import_files
 from cuelens.core.records import Kind, Question
+from cuelens.core.scoring.kinds import kind_of
 from cuelens.core.scoring.kinds.recognition import recognise_kinds
 from cuelens.core.scoring.verdicts import rule_verdict
+from cuelens.core.study import Study
+from tests.support.cleaning import export
 from tests.support.reading import lines, listed, scores
+from tests.support.reviewing import revise
 
 OPTIONS = ["red", "green", "blue"]
 ITEMS = [(f"x{n}", f"What colour is the {thing}?", n % 3, (0, 1, 2, 1)[n]) for n, thing in enumerate("vwxy")]
@@ -164,3 +168,37 @@ def test_a_reference_in_another_unit_than_its_question_asks_for_is_left_to_a_jud
     question = Question("q", "How long is it in cm?", Kind.OPEN, references=("2 m",))
     kinds = [found.kind for found in recognise_kinds([question, replace(question, references=("2 cm",))])]
     assert kinds == [Kind.OPEN, Kind.NUMBER]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "references"),
+    [
+        ("q.csv", "id,query,gt_start,gt_end\na,he sits,1,2\nb,he stands,3,4\n", ("[5, 9]",)),
+        ("q.jsonl", lines([{"id": n, "query": f"step {n}", "gt_start": 1, "gt_end": 2} for n in "ab"]), ("[5, 9]",)),
+        ("q.jsonl", lines([{"id": n, "query": f"step {n}", "gt": {"start": 1, "end": 2}} for n in "ab"]), ("[5, 9]",)),
+        ("q.csv", "id,question,answer\na,How far is it?,2 m\nb,How tall is he?,180 cm\n", ("3 m",)),
+        (
+            "q.jsonl",
+            lines(
+                [
+                    {
+                        "id": n,
+                        "question": f"Is it {n}?",
+                        "options": [{"text": t, "correct": t == "red"} for t in OPTIONS],
+                    }
+                    for n in "ab"
+                ]
+            ),
+            ("C",),
+        ),
+    ],
+    ids=["span columns", "span keys", "span object", "units", "flagged options"],
+)
+def test_a_cleaned_copy_has_an_edited_reference(write, path, tmp_path, name, text, references):
+    import_files(path, [write(name, text)])
+    with Study(path) as study:
+        revise(study, "a", references=references)
+        export(study, tmp_path / f"cleaned-{name}")
+    questions = detect.read(tmp_path / f"cleaned-{name}")[0].questions
+    assert kind_of(questions[0]).right_answers(questions[0]) == references
+    assert '"correct": true' not in (tmp_path / f"cleaned-{name}").read_text()
