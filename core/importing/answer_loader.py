@@ -23,7 +23,7 @@ from cuelens.core.study.questions import StoredQuestion, has_changed_video, on_v
 from cuelens.core.study.sources import StoredReply
 from cuelens.core.text import count_of, fold_text
 
-from . import id_joins, numbered_replies, relative_spans
+from . import id_joins, lettered_texts, numbered_replies, relative_spans
 from .dataset_matching import DatasetMatcher
 from .datasets import Dataset, Datasets
 from .id_joins import JoinEvidence
@@ -143,6 +143,7 @@ class AnswerLoader:
                 sources.set_info_entry(self._db, self._source.row, NUMBERED_REPLIES, True)
         elif not contents.format:
             replies = numbered_replies.with_options_from_0_lettered(replies, asked_at, self._report.warnings)
+            replies = lettered_texts.as_keys(contents, replies, asked_at, self._options.mapping)
             replies = relative_spans.in_seconds(replies, asked_at, self._report.warnings)
         if not self._orders:
             return replies

@@ -46,7 +46,7 @@ def as_letters(
         if question and question.kind is Kind.CHOICE and (written := _number_in(row.reply.response.strip(), question))
     }
     setting = setting_in(contents.mapping, "replies") or setting_in(mapping, "replies")
-    meaning = setting or _meaning(contents, asked, numbered)
+    meaning = setting if setting in _MEANINGS else _meaning(contents, asked, numbered)
     if meaning == "text" or not numbered:
         return replies
     notes.append(f"its replies were read as the positions of options, counted from {FIRST_POSITION[meaning]}.")

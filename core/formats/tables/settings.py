@@ -14,7 +14,7 @@ from cuelens.core.text import parse_number
 _ALLOWED_VALUES = {
     "times": ("m:s", "h:m:s"),
     "answers": ("text", "from_0", "from_1"),
-    "replies": ("text", "from_0", "from_1"),
+    "replies": ("text", "from_0", "from_1", "keys"),
     "quotes": ("text", "csv"),
     "kind": tuple(kind.value for kind in Kind),
 }

@@ -202,3 +202,18 @@ def test_a_cleaned_copy_has_an_edited_reference(write, path, tmp_path, name, tex
     questions = detect.read(tmp_path / f"cleaned-{name}")[0].questions
     assert kind_of(questions[0]).right_answers(questions[0]) == references
     assert '"correct": true' not in (tmp_path / f"cleaned-{name}").read_text()
+
+
+@pytest.mark.parametrize(("meaning", "verdict"), [("=text", "right"), ("=keys", "wrong")])
+def test_a_reply_that_is_one_options_key_and_anothers_text_is_asked_about(write, path, meaning, verdict):
+    cup = {"id": "cup", "question": "Which cup?", "options": ["C", "A", "B"], "answer": "A", "response": "A"}
+    with pytest.raises(InDoubt, match="texts are letters"):
+        import_files(path, [write("m.jsonl", lines([cup]))])
+    import_files(path, [write("m.jsonl", lines([cup]))], mapping={"replies": meaning})
+    assert listed(path, "verdict") == [(verdict,)]
+
+
+def test_replies_that_are_plainly_keys_settle_those_that_could_be_texts(write, path):
+    cup = {"id": "cup", "question": "Which cup?", "options": ["C", "A", "B"], "answer": "C", "response": "A"}
+    import_files(path, [write("m.jsonl", lines([cup, QUESTIONS[0] | {"response": "A"}]))])
+    assert listed(path, "extracted") == [("A",), ("A",)]
