@@ -26,13 +26,15 @@ _CUT_OFF = ("length", "max_tokens", "max_output_tokens")
 
 def flat_table(table: Table) -> Table:
     """Returns the table with a row for each question or answer. Raises InDoubt if keys may be models or tasks."""
-    if table.flat is None:
+    if table.flat is None and not table.is_flat:
         unnested = _unnested(table) if table.documents else table
         if len(unnested.columns) > MAX_COLUMNS:
             cause = f"it has {len(unnested.columns):,} keys, which are not all ids. The limit for columns is"
             raise NotATable(table.path, f"{cause} {MAX_COLUMNS:,}.")
-        table.flat = with_spans_joined(with_objects_as_columns(_without_chats(_without_envelopes(unnested))))
-    return table.flat
+        flat = with_spans_joined(with_objects_as_columns(_without_chats(_without_envelopes(unnested))))
+        # A table that held itself would stay in memory to the end of an import, which pauses the garbage collector.
+        table.flat, table.is_flat = (None, True) if flat is table else (flat, False)
+    return table.flat or table
 
 
 def _unnested(table: Table) -> Table:

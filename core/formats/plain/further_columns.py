@@ -223,8 +223,8 @@ class FurtherColumns:
             return
         (column,) = self._fields["correct"]
         words = {text.casefold().removesuffix(".0") for text in self._texts(column)}
-        rows = [row for row in self._rows if self._options(row)]
-        if rows and words - _BINARY - {"c", "yes", "no"} and all(self._keys_named(row, column) for row in rows):
+        rows = list(filter(self._options, self._rows)) if words - _BINARY - {"c", "yes", "no"} else []
+        if rows and all(self._keys_named(row, column) for row in rows):
             self._free("correct")
             self._take("answer", [column])
 

@@ -72,6 +72,7 @@ class Table:
     left_out: dict[int, BadCell] = field(default_factory=dict)  # the odd rows, by their numbers
     # For `plain.flattening`: the table that it made of this one, and what it knows of a table that it made.
     flat: "Table | None" = field(default=None, init=False, repr=False, compare=False)
+    is_flat: bool = field(default=False, init=False, repr=False, compare=False)  # it needs no other
     is_reshaped: bool = False  # its rows are not those of the file
     has_bare_values: bool = False  # the file is an object such as {id: answer}, which names no columns
     outline: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # the way to each column of a nested file

@@ -1,5 +1,6 @@
 """Conventions of other benchmarks' files that change a figure if they are misread."""
 
+import gc
 import json
 from dataclasses import replace
 
@@ -7,7 +8,7 @@ import pytest
 
 from cuelens.core.errors import InDoubt
 from cuelens.core.formats import detect
-from cuelens.core.formats.tables.table import NotATable
+from cuelens.core.formats.tables.table import NotATable, Table
 from cuelens.core.importing import import_files
 from cuelens.core.records import Kind, Question
 from cuelens.core.scoring.kinds import kind_of
@@ -217,3 +218,17 @@ def test_replies_that_are_plainly_keys_settle_those_that_could_be_texts(write, p
     cup = {"id": "cup", "question": "Which cup?", "options": ["C", "A", "B"], "answer": "C", "response": "A"}
     import_files(path, [write("m.jsonl", lines([cup, QUESTIONS[0] | {"response": "A"}]))])
     assert listed(path, "extracted") == [("A",), ("A",)]
+
+
+def test_a_files_rows_are_freed_once_it_is_read_without_the_garbage_collector(write, path):
+    def tables():
+        return sum(type(each) is Table for each in gc.get_objects())
+
+    files = [write(name, text) for name, text in replies(lambda n: {"response": "ABC"[n]}).items()]
+    gc.disable()
+    try:
+        before = tables()
+        import_files(path, files)
+        assert tables() == before
+    finally:
+        gc.enable()
