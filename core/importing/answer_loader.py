@@ -127,7 +127,7 @@ class AnswerLoader:
 
     def _replies(self) -> list[Reply]:
         """Returns each row's reply as it is stored: with a letter for a position, and the order of its options."""
-        contents, rows = self._contents, self._contents.answers
+        contents, rows, mapping = self._contents, self._contents.answers, self._options.mapping
         replies = [row.reply for row in rows]
         if not contents.format:
             self._take_orders_from_prompts()
@@ -138,13 +138,13 @@ class AnswerLoader:
 
         if not contents.format and numbered_replies.are_numbers(replies):
             asked = list(map(asked_at, range(len(rows))))
-            replies = numbered_replies.as_letters(contents, asked, self._options.mapping, self._report.warnings)
+            replies = numbered_replies.as_letters(contents, asked, mapping, self._report.warnings)
             if any(question and not question.options for question in asked):
                 sources.set_info_entry(self._db, self._source.row, NUMBERED_REPLIES, True)
         elif not contents.format:
             replies = numbered_replies.with_options_from_0_lettered(replies, asked_at, self._report.warnings)
-            replies = lettered_texts.as_keys(contents, replies, asked_at, self._options.mapping)
-            replies = relative_spans.in_seconds(replies, asked_at, self._report.warnings)
+            replies = lettered_texts.as_keys(contents, replies, asked_at, mapping)
+            replies = relative_spans.in_seconds(contents, replies, asked_at, mapping, self._report.warnings)
         if not self._orders:
             return replies
         orders = [self._orders.get(id(row.about)) for row in rows]

@@ -121,7 +121,7 @@ class _PlainParser:
         table, contents = self.table, self.contents
         kind, tolerance = table.setting("kind"), table.setting("tolerance")
         set_kinds(contents, Kind(kind) if kind else None, tolerance)
-        for name in filter(table.setting, ("kind", "tolerance", "replies")):
+        for name in filter(table.setting, ("kind", "tolerance", "replies", "spans")):
             table.use_setting(name, table.setting(name))
         column = self.column_of.get("answer", "")
         if not kind and len(self.columns.all.get("answer", ())) == 1 and KIND_COLUMN not in table.columns:

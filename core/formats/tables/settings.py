@@ -15,6 +15,7 @@ _ALLOWED_VALUES = {
     "times": ("m:s", "h:m:s"),
     "answers": ("text", "from_0", "from_1"),
     "replies": ("text", "from_0", "from_1", "keys"),
+    "spans": ("seconds",),
     "quotes": ("text", "csv"),
     "kind": tuple(kind.value for kind in Kind),
 }

@@ -232,3 +232,11 @@ def test_a_files_rows_are_freed_once_it_is_read_without_the_garbage_collector(wr
         assert tables() == before
     finally:
         gc.enable()
+
+
+def test_shares_of_clips_without_durations_are_not_taken_for_seconds_unasked(write, path):
+    file = write("m.jsonl", lines(grounding(lambda a, b: {"gt": a, "pred": f"{b[0] / 40} - {b[1] / 40}"})))
+    with pytest.raises(InDoubt, match="line 1 has no duration"):
+        import_files(path, [file])
+    import_files(path, [file], mapping={"spans": "=seconds"})
+    assert listed(path, "verdict") == [("wrong",)] * 4
