@@ -194,6 +194,10 @@ class Reply:
     judged: Verdict | None = None  # a model judge's verdict that the file holds beside the recorded one
     shown: Shown = AS_IT_IS
 
+    def reworded(self, response: str) -> "Reply":
+        """Returns the reply with other words. Those of its file stay as the field `as_written`."""
+        return replace(self, response=response, fields={**(self.fields or {}), "as_written": self.response})
+
 
 @dataclass(frozen=True, slots=True)
 class Run:

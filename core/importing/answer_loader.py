@@ -13,6 +13,7 @@ from itertools import repeat
 from cuelens.core.errors import InDoubt
 from cuelens.core.formats.benchmarks import prompts
 from cuelens.core.formats.contents import AnswerRow, Contents, IdKind
+from cuelens.core.formats.tables.settings import setting_in
 from cuelens.core.records import Outcome, Question, Reply, Run, Shown
 from cuelens.core.scoring.verdicts import with_option_key
 from cuelens.core.study import Study, answer_writing, questions, sources
@@ -127,7 +128,7 @@ class AnswerLoader:
 
     def _replies(self) -> list[Reply]:
         """Returns each row's reply as it is stored: with a letter for a position, and the order of its options."""
-        contents, rows, mapping = self._contents, self._contents.answers, self._options.mapping
+        contents, rows = self._contents, self._contents.answers
         replies = [row.reply for row in rows]
         if not contents.format:
             self._take_orders_from_prompts()
@@ -138,13 +139,14 @@ class AnswerLoader:
 
         if not contents.format and numbered_replies.are_numbers(replies):
             asked = list(map(asked_at, range(len(rows))))
-            replies = numbered_replies.as_letters(contents, asked, mapping, self._report.warnings)
+            replies = numbered_replies.as_letters(contents, asked, self._setting("replies"), self._report.warnings)
             if any(question and not question.options for question in asked):
                 sources.set_info_entry(self._db, self._source.row, NUMBERED_REPLIES, True)
         elif not contents.format:
             replies = numbered_replies.with_options_from_0_lettered(replies, asked_at, self._report.warnings)
-            replies = lettered_texts.as_keys(contents, replies, asked_at, mapping)
-            replies = relative_spans.in_seconds(contents, replies, asked_at, mapping, self._report.warnings)
+            replies = lettered_texts.as_keys(contents, replies, asked_at, self._setting("replies"))
+            if not self._setting("spans"):
+                replies = relative_spans.in_seconds(contents, replies, asked_at, self._report.warnings)
         if not self._orders:
             return replies
         orders = [self._orders.get(id(row.about)) for row in rows]
@@ -152,6 +154,10 @@ class AnswerLoader:
             _shown_in(reply, row.about, order) if order else reply
             for row, reply, order in zip(rows, replies, orders, strict=True)
         ]
+
+    def _setting(self, name: str) -> str:
+        """Returns how the user said to read the file, now or when it was last imported, or an empty string."""
+        return setting_in(self._contents.mapping, name) or setting_in(self._options.mapping, name)
 
     def _take_orders_from_prompts(self) -> None:
         """Gives a row that lists no options those of its prompt, if they are its question's in another order."""

@@ -1,23 +1,22 @@
 """Settles replies such as "A" where the options' own texts are letters, as for cups that are marked A, B and C."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import replace
+from collections.abc import Callable
 
 from cuelens.core.errors import InDoubt
 from cuelens.core.formats.contents import Contents
-from cuelens.core.formats.tables.settings import map_choice, setting_in
+from cuelens.core.formats.tables.settings import map_choice
 from cuelens.core.records import Question, Reply
 
 
 def as_keys(
-    contents: Contents, replies: list[Reply], asked: Callable[[int], Question | None], mapping: Mapping[str, str]
+    contents: Contents, replies: list[Reply], asked: Callable[[int], Question | None], setting: str
 ) -> list[Reply]:
     """Returns the replies, with an option's key in place of each letter that the user says is its text.
 
-    `asked` gives the question of the reply at an index. Raises InDoubt if a reply is one option's key and another's
-    text, unless some other reply is only a key, which shows that the file's replies are keys.
+    `asked` gives the question of the reply at an index, and `setting` is the user's `replies`, if any. Raises InDoubt
+    if a reply is one option's key and another's text, unless some other reply is only a key, which shows that the
+    file's replies are keys.
     """
-    setting = setting_in(contents.mapping, "replies") or setting_in(mapping, "replies")
     by_text: dict[int, str] = {}
     for index, reply in enumerate(replies):
         letter = reply.response.strip()
@@ -41,9 +40,4 @@ def as_keys(
         ]
         doubt = f"Its options' texts are letters, so replies such as {letter} in {place} are ambiguous."
         raise InDoubt(contents.path, doubt, choices)
-    return [
-        replace(reply, response=by_text[index], fields={**(reply.fields or {}), "as_written": reply.response})
-        if index in by_text
-        else reply
-        for index, reply in enumerate(replies)
-    ]
+    return [reply.reworded(by_text[index]) if index in by_text else reply for index, reply in enumerate(replies)]

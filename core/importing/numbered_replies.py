@@ -12,7 +12,7 @@ from dataclasses import replace
 from cuelens.core.errors import InDoubt
 from cuelens.core.formats.contents import Contents
 from cuelens.core.formats.plain.numbers import FIRST_POSITION, WHOLE_NUMBER, NumericReference
-from cuelens.core.formats.tables.settings import map_choice, setting_in
+from cuelens.core.formats.tables.settings import map_choice
 from cuelens.core.records import Kind, Outcome, Question, Reply
 from cuelens.core.scoring.counts import count_in
 
@@ -32,12 +32,11 @@ def are_numbers(replies: Sequence[Reply]) -> bool:
     return numbers >= _NUMBERS_SHARE * len(texts) > 0
 
 
-def as_letters(
-    contents: Contents, asked: Sequence[Question | None], mapping: Mapping[str, str], notes: list[str]
-) -> list[Reply]:
+def as_letters(contents: Contents, asked: Sequence[Question | None], setting: str, notes: list[str]) -> list[Reply]:
     """Returns each answer's reply, with a letter in place of a position. `asked` has each one's question, if known.
 
-    Raises InDoubt if the numbers can be read in ways that pick different options.
+    `setting` is the user's `replies`, if any. Raises InDoubt if the numbers can be read in ways that pick different
+    options.
     """
     replies = [row.reply for row in contents.answers]
     numbered = {
@@ -45,7 +44,6 @@ def as_letters(
         for index, (row, question) in enumerate(zip(contents.answers, asked, strict=True))
         if question and question.kind is Kind.CHOICE and (written := _number_in(row.reply.response.strip(), question))
     }
-    setting = setting_in(contents.mapping, "replies") or setting_in(mapping, "replies")
     meaning = setting if setting in _MEANINGS else _meaning(contents, asked, numbered)
     if meaning == "text" or not numbered:
         return replies
@@ -83,8 +81,7 @@ def with_options_from_0_lettered(
         if not (question and question.is_lettered):
             return reply
         text = _NUMBERED_OPTION.sub(lambda match: f"{match[1]} {keys.get(match[2], match[2])}", reply.response)
-        fields = {**(reply.fields or {}), "as_written": reply.response}
-        return reply if text == reply.response else replace(reply, response=text, fields=fields)
+        return reply if text == reply.response else reply.reworded(text)
 
     notes.append("its replies name options by number, which were counted from 0 and given their letters.")
     return [lettered(index, reply) for index, reply in enumerate(replies)]

@@ -3,12 +3,11 @@
 One such reply could mean seconds. A whole run of them, to questions whose references lie later, cannot.
 """
 
-from collections.abc import Callable, Mapping
-from dataclasses import replace
+from collections.abc import Callable
 
 from cuelens.core.errors import InDoubt
 from cuelens.core.formats.contents import Contents
-from cuelens.core.formats.tables.settings import map_choice, setting_in
+from cuelens.core.formats.tables.settings import map_choice
 from cuelens.core.records import Kind, Question, Reply
 from cuelens.core.scoring.kinds import kind_of
 from cuelens.core.scoring.kinds.span import spans_in
@@ -21,18 +20,12 @@ _DURATIONS = ("duration", "video_duration", "video_length", "length")
 
 
 def in_seconds(
-    contents: Contents,
-    replies: list[Reply],
-    asked: Callable[[int], Question | None],
-    mapping: Mapping[str, str],
-    notes: list[str],
+    contents: Contents, replies: list[Reply], asked: Callable[[int], Question | None], notes: list[str]
 ) -> list[Reply]:
     """Returns one file's replies, with such spans in seconds. Raises InDoubt if no column gives a clip's duration.
 
     `asked` gives the question of the reply at an index. The reply as it was written stays as the field `as_written`.
     """
-    if setting_in(contents.mapping, "spans") or setting_in(mapping, "spans"):
-        return replies
     sample = [(asked(index), replies[index]) for index in range(0, len(replies), len(replies) // _SAMPLE + 1)]
     ends = [
         (span[1], max(end for _, end in references))
@@ -63,5 +56,4 @@ def _converted(question: Question | None, reply: Reply) -> Reply | None:
     duration = next(filter(None, (parse_time(fields.get(name, "")) for name in _DURATIONS)), None)
     if duration is None:
         return None
-    seconds = format_span(*(round(share * duration, 3) for share in span))
-    return replace(reply, response=seconds, fields={**(reply.fields or {}), "as_written": reply.response})
+    return reply.reworded(format_span(*(round(share * duration, 3) for share in span)))
