@@ -26,7 +26,7 @@ from cuelens.core.study import Study
 from cuelens.core.study.tries import tries_of
 
 from .marks import GIVEN, chosen_in, is_unsteady, marks_of, noise_floor, strongest_first
-from .records import Evidence, EvidenceKind, PassRole
+from .records import Evidence, EvidenceKind, PassRole, newest_by_kind
 from .reliance import lowers, repeats_original
 from .sentences import all_ignore_video, listed, omission_name, sweep_sentences
 from .stored import AnswerContext, current_evidence
@@ -44,9 +44,8 @@ def conclusions_of(study: Study, original: Answer) -> list[str]:
         return []
     repeat, *variations = tries
     model = Setup.from_dict(repeat.fields["setup"]).model
-    # The newest comes first, and so wins.
-    found = {each.kind: each for each in reversed(current_evidence(study, original)) if each.setup.model == model}
-    finished = {kind: found[kind] for kind in EvidenceKind if kind in found and found[kind].is_complete}
+    found = newest_by_kind(current_evidence(study, original), model)
+    finished = {kind: evidence for kind, evidence in found.items() if evidence.is_complete}
 
     sentences = []
     if repeat.fields["stand_in"]:

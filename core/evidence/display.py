@@ -19,7 +19,7 @@ from cuelens.core.tracks.pose import PoseTrack
 from .body_masks import part_masks, person_mask
 from .kinds.words import turn_omission
 from .marks import GIVEN, REFERENCE, EvidenceMark, chosen_in, marks_of, noise_floor, reference_names
-from .records import Evidence, EvidenceKind, FrameMask, PassRole
+from .records import Evidence, EvidenceKind, FrameMask, PassRole, newest_by_kind
 from .sentences import all_ignore_video, has_original_frames, omission_name, outcome_of
 
 FULL_EFFECT = 0.5  # an effect of this size has the full colour, in every answer, so that colours can be compared
@@ -58,8 +58,7 @@ class EvidenceDisplay:
     def __init__(self, found: Sequence[Evidence], wanted: str = GIVEN, model: Model | None = None) -> None:
         self.first = next((evidence for evidence in found if evidence.setup.model == model), found[0])
         self.model, self.wanted = self.first.setup.model, wanted
-        of_model = {evidence.kind: evidence for evidence in reversed(found) if evidence.setup.model == self.model}
-        self.by_kind = {kind: of_model[kind] for kind in EvidenceKind if kind in of_model}
+        self.by_kind = newest_by_kind(found, self.model)
         self.chosen = chosen_in(self.first, wanted)
         self._marks: dict[tuple[EvidenceKind, PassRole], list[DrawnMark]] = {}
 

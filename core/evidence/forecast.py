@@ -9,6 +9,8 @@ import statistics
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from cuelens.core.answer import Answer
+from cuelens.core.inference.backends import backend_of
 from cuelens.core.inference.model import Model
 from cuelens.core.study import evidence_rows
 from cuelens.core.text import count_of, format_duration
@@ -31,11 +33,15 @@ class PassForecast(NamedTuple):
     is_guess: bool  # whether the study has no timing of this model to go by
 
     @property
+    def most_seconds(self) -> float:
+        return self.most_passes * self.seconds_each
+
+    @property
     def words(self) -> str:
         if not self.most_passes:
             return "Every pass is stored already."
         count = count_of(self.most_passes, "pass", "passes")
-        least, duration = (format_duration(passes * self.seconds_each) for passes in (self.passes, self.most_passes))
+        least, duration = format_duration(self.passes * self.seconds_each), format_duration(self.most_seconds)
         if self.passes < self.most_passes:
             count = f"{self.passes} to {count}"
             duration = f"{least} to {duration}" if self.passes and least != duration else duration
@@ -55,6 +61,7 @@ class PassSpeed(NamedTuple):
 
     for_part: float
     for_new_picture: float
+    is_guess: bool = False  # whether the study has no timing of the model to go by
 
     def seconds(self, work: PassWork) -> float:
         return work.parts * self.for_part + work.new_pictures * self.for_new_picture
@@ -65,14 +72,20 @@ def work_of(passes: Sequence[PassInputs], earlier: Sequence[PassInputs]) -> list
     return list(_works(map(_pictures_in, [*earlier, *passes])))[len(earlier) :]
 
 
-def speed_of_answer(seconds: float | None, pictures: int, is_local: bool) -> PassSpeed:
-    """Returns the speed that one answer's time implies, or a guess if there is none. A server may cache nothing."""
-    seconds = seconds or _GUESSED_SECONDS * (1 + pictures)
-    encoding = _LOCAL_ENCODING_SHARE * seconds if is_local and pictures else 0.0
-    return PassSpeed((seconds - encoding) / (1 + pictures), encoding / max(pictures, 1))
+def expected_speed(db: sqlite3.Connection, model: Model, own_answer: Answer | None, pictures: int) -> PassSpeed:
+    """Returns the speed of the model's recent passes, or else that which its answer's time implies, or else a guess.
+
+    `own_answer` is one that this model gave on so many pictures, if there is one. A server may cache nothing.
+    """
+    if timed := _timed_speed(db, model):
+        return timed
+    answered = own_answer.fields.get("seconds") if own_answer and own_answer.source is None else None
+    seconds = float(answered or _GUESSED_SECONDS * (1 + pictures))
+    encoding = _LOCAL_ENCODING_SHARE * seconds if backend_of(model).is_local and pictures else 0.0
+    return PassSpeed((seconds - encoding) / (1 + pictures), encoding / max(pictures, 1), not answered)
 
 
-def timed_speed(db: sqlite3.Connection, model: Model) -> PassSpeed | None:
+def _timed_speed(db: sqlite3.Connection, model: Model) -> PassSpeed | None:
     """Returns the speed of the model's recent passes, or None if the study has none."""
     timings: list[tuple[PassWork, float]] = []
     for row in reversed(evidence_rows.newest(db, _ROWS_FOR_TIMING)):

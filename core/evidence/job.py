@@ -25,7 +25,7 @@ from cuelens.core.text import count_of
 from cuelens.core.workers.errors import MissingInput, ModelUnavailable
 from cuelens.core.workers.progress import ProgressReporter
 
-from .forecast import PassForecast, speed_of_answer, timed_speed, work_of
+from .forecast import PassForecast, expected_speed, work_of
 from .kinds import PLANNERS
 from .marks import reference_names
 from .masking import DEFAULT_STYLE, MaskStyle, pass_message
@@ -81,14 +81,10 @@ class EvidenceJob:
         works = work_of(unmade, [planned.inputs for planned in certain if planned.inputs not in unmade])
         # A closer look is taken to be as much work as the last of the coarse passes.
         works += work_of([self._coarse[-1].inputs], [self._baseline.inputs]) * self._refinements_left(len(unmade))
-        backend, timed, original = (
-            runner.backend(model),
-            timed_speed(self._study.db, model),
-            self._seconds_of_original(),
-        )
-        speed = timed or speed_of_answer(original, len(self._baseline.inputs.recipe.frames), backend.is_local)
-        seconds_each = sum(map(speed.seconds, works)) / max(len(works), 1) / backend.concurrency
-        return PassForecast(len(unmade), len(works), seconds_each, not (timed or original))
+        own_answer = None if self.evidence.stand_in else self._context.original
+        speed = expected_speed(self._study.db, model, own_answer, len(self._baseline.inputs.recipe.frames))
+        seconds_each = sum(map(speed.seconds, works)) / max(len(works), 1) / runner.backend(model).concurrency
+        return PassForecast(len(unmade), len(works), seconds_each, speed.is_guess)
 
     def run(self, runner: ModelRunner, reporter: ProgressReporter) -> Iterator[Evidence]:
         """Yields the evidence so far each time that a pass is stored, or found stored. The coarse passes come first.
@@ -206,12 +202,6 @@ class EvidenceJob:
                 return left
             evidence = self._with_replies(evidence, finer)
         return 0
-
-    def _seconds_of_original(self) -> float | None:
-        """Returns how long the original answer took, if this model gave it in this study."""
-        original = self._context.original
-        is_timed = original.source is None and not self.evidence.stand_in and original.fields.get("seconds")
-        return float(original.fields["seconds"]) if is_timed else None
 
     def _make(
         self, passes: Sequence[PlannedPass], runner: ModelRunner, reporter: ProgressReporter, total: int

@@ -125,7 +125,7 @@ class EvidenceForMany:
         passes = round(scale * sum(forecast.most_passes for forecast in forecasts))
         if not passes:
             return f"{answers}: {'no pass' if is_whole else 'little or nothing'} is left to make."
-        seconds = scale * sum(forecast.most_passes * forecast.seconds_each for forecast in forecasts)
+        seconds = scale * sum(forecast.most_seconds for forecast in forecasts)
         is_exact = is_whole and all(forecast.passes == forecast.most_passes for forecast in forecasts)
         words = f"{answers}: {'' if is_exact else 'about '}{count_of(passes, 'pass', 'passes')} to make"
         is_guess = any(forecast.is_guess and forecast.most_passes for forecast in forecasts)

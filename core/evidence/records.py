@@ -1,12 +1,13 @@
 """The plain values of evidence. `EvidencePass` and all that it holds are stored, so their fields keep their names."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from cuelens.core.answer import Answer
 from cuelens.core.inference.message import Region
+from cuelens.core.inference.model import Model
 from cuelens.core.inference.setup import Setup
 from cuelens.core.records import Question, Shown
 from cuelens.core.text import fold_text
@@ -147,3 +148,9 @@ class Evidence:
 
     def with_role(self, role: PassRole) -> list[EvidencePass]:
         return [made for made in self.passes if made.role is role]
+
+
+def newest_by_kind(found: Sequence[Evidence], model: Model) -> dict[EvidenceKind, Evidence]:
+    """Returns one model's newest evidence of each kind, in the order of the kinds. `found` has the newest first."""
+    newest = {evidence.kind: evidence for evidence in reversed(found) if evidence.setup.model == model}
+    return {kind: newest[kind] for kind in EvidenceKind if kind in newest}

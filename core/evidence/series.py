@@ -58,9 +58,9 @@ class EvidenceSeries:
         forecasts: dict[EvidenceKind, PassForecast] = {}
         counted: set[str] = set()
         for kind, job in self._jobs.items():
-            forecast = job.forecast(runner)
-            shared = 0 if self._again else len(counted & job.unmade_keys)
-            counted |= job.unmade_keys
+            forecast, keys = job.forecast(runner), job.unmade_keys
+            shared = 0 if self._again else len(counted & keys)
+            counted |= keys
             forecasts[kind] = forecast._replace(
                 passes=forecast.passes - shared, most_passes=forecast.most_passes - shared
             )
@@ -70,7 +70,7 @@ class EvidenceSeries:
         """Returns what is left of all the kinds together."""
         each = [forecast for forecast in self.forecasts(runner).values() if forecast.most_passes]
         most_passes = sum(forecast.most_passes for forecast in each)
-        seconds = sum(forecast.most_passes * forecast.seconds_each for forecast in each)
+        seconds = sum(forecast.most_seconds for forecast in each)
         is_guess = any(forecast.is_guess for forecast in each)
         return PassForecast(sum(f.passes for f in each), most_passes, seconds / max(most_passes, 1), is_guess)
 
@@ -130,5 +130,5 @@ class EvidenceSeries:
 
 def _time_left(kind: EvidenceKind, left: PassForecast) -> str:
     passes = count_of(left.most_passes, "pass", "passes")
-    seconds = format_duration(left.most_passes * left.seconds_each)
+    seconds = format_duration(left.most_seconds)
     return f"Measuring {kind}. {'Up to ' if left.passes < left.most_passes else ''}{passes} left, about {seconds}"

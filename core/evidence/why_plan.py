@@ -13,7 +13,7 @@ from cuelens.core.study import Study, questions
 from cuelens.core.text import count_of, format_duration
 from cuelens.core.workers.errors import MissingInput
 
-from .forecast import PassWork, speed_of_answer, timed_speed
+from .forecast import PassWork, expected_speed
 from .records import EvidenceKind
 from .series import EvidenceSeries, usual_kinds
 
@@ -35,9 +35,8 @@ def plan_why(
     question = questions.load(study.db, [original.question])[original.question].question
     base = setup_of(study, original, question, model)
     tries = setups_by_step(base, question, model_sees=True)
-    is_own = original.source is None and is_original_model(study, original, model)
-    timed, answered = timed_speed(study.db, resolve_model(model)), original.fields.get("seconds") if is_own else None
-    speed = timed or speed_of_answer(answered, base.frames, runner.backend(model).is_local)
+    own_answer = original if is_original_model(study, original, model) else None
+    speed = expected_speed(study.db, resolve_model(model), own_answer, base.frames)
     # Only a try with the repeat's own pictures finds them encoded.
     works = [PassWork(1 + each.frames, 0 if step == "options" else each.frames) for step, each in tries.items()]
     words, seconds = count_of(len(tries), "try", "tries"), sum(map(speed.seconds, works))
@@ -45,7 +44,7 @@ def plan_why(
     usual = sorted([*usual_kinds(original), EvidenceKind.SWEEP], key=_ORDER.index)
     wanted = usual if kinds is None else kinds
     planned: tuple[EvidenceKind, ...] = ()
-    remarks = [] if timed or answered else ["That is a guess, as this model has not been timed."]
+    remarks = ["That is a guess, as this model has not been timed."] if speed.is_guess else []
     if wanted:
         try:
             series = EvidenceSeries(study, original, model, wanted)
@@ -57,5 +56,5 @@ def plan_why(
             if left.most_passes:
                 most = "up to " if left.passes < left.most_passes else ""
                 words += f" and {most}{count_of(left.most_passes, 'pass', 'passes')}"
-                seconds += left.most_passes * left.seconds_each
+                seconds += left.most_seconds
     return WhyPlan(planned, " ".join([f"{words} to make, in about {format_duration(seconds)}.", *remarks]))
