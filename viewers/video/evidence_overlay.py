@@ -10,8 +10,9 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPainterPathStroker, QPen, QPolygonF
 
 from cuelens.core.evidence.records import EvidenceKind, FrameMask, MaskOutline
-from cuelens.core.inference.message import Region
 from cuelens.viewers.common import theme
+
+from .places import point_on, rect_on
 
 if TYPE_CHECKING:
     from cuelens.core.evidence.display import DrawnMark, EvidenceDisplay, HeatMap
@@ -34,7 +35,7 @@ def draw_heat_map(painter: QPainter, heat_map: "HeatMap", picture: QRectF) -> No
             image.setPixelColor(column, row, effect_colour(strength, _MOST_ALPHA))
     painter.save()
     painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)  # no finer than it was measured
-    painter.drawImage(region_rect(heat_map.box, picture), image)
+    painter.drawImage(rect_on(heat_map.box, picture), image)
     painter.restore()
 
 
@@ -49,7 +50,7 @@ def draw_regions(painter: QPainter, display: "EvidenceDisplay", picture: QRectF)
     for drawn, sign in ((ranked[0], 1), (ranked[-1], -1)):
         if drawn.strength * sign > 0 and (box := drawn.mark.omission.box):
             paths.append((drawn, path := QPainterPath()))
-            path.addRect(region_rect(box, picture))
+            path.addRect(rect_on(box, picture))
             _draw_outline(painter, drawn, path)
     labels = _draw_amounts(painter, paths)
     painter.restore()
@@ -99,10 +100,6 @@ def _draw_amounts(
     return labels
 
 
-def region_rect(box: Region, picture: QRectF) -> QRectF:
-    return QRectF(_point(*box[:2], picture), _point(*box[2:], picture))
-
-
 def mask_path(mask: FrameMask, picture: QRectF) -> QPainterPath:
     """Returns the shape that a mask covers."""
     covered = _union(mask.covered, picture)
@@ -112,7 +109,7 @@ def mask_path(mask: FrameMask, picture: QRectF) -> QPainterPath:
 def _union(outlines: Sequence[MaskOutline], picture: QRectF) -> QPainterPath:
     union = QPainterPath()
     for outline in outlines:
-        points, radius = [_point(x, y, picture) for x, y in outline.points], outline.radius * picture.height()
+        points, radius = [point_on(at, picture) for at in outline.points], outline.radius * picture.height()
         path = QPainterPath()
         path.addPolygon(QPolygonF([*points, points[0] + QPointF(0.01, 0)]))  # a line without length has no stroke
         if radius:
@@ -120,7 +117,3 @@ def _union(outlines: Sequence[MaskOutline], picture: QRectF) -> QPainterPath:
             path = QPainterPathStroker(round_pen).createStroke(path).simplified().united(path)
         union = union.united(path)
     return union
-
-
-def _point(across: float, down: float, picture: QRectF) -> QPointF:
-    return picture.topLeft() + QPointF(across * picture.width(), down * picture.height())

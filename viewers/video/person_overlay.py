@@ -1,16 +1,17 @@
 """Paints each person's face box, body box, skeleton and name over the video."""
 
 import numpy as np
-from numpy.typing import ArrayLike
-from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtCore import QLineF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from cuelens.core.media.orientation import Orientation
-from cuelens.core.tracks.boxes import Box, BoxTrack, on_picture, pixel_extent
+from cuelens.core.tracks.boxes import BoxTrack, on_picture, pixel_extent
 from cuelens.core.tracks.pose import UNSURE, PoseTrack
 from cuelens.core.tracks.skeleton import BONES, side_of
 from cuelens.core.tracks.speaker_links import SpeakerLinks
 from cuelens.viewers.common import theme
+
+from .places import point_on, rect_on
 
 _EDGE = QColor(0, 0, 0, 110)  # which shows on a bright picture
 _ENDS = [
@@ -41,7 +42,7 @@ class PersonOverlay:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setFont(theme.font(11, bold=True))
         outlined = {
-            number: [_rect(box, picture) for box in person.known_at(seconds)]
+            number: [rect_on(box, picture) for box in person.known_at(seconds)]
             for number, person in enumerate(self._people)
             if views is None or person.is_in(*views)
         }
@@ -73,22 +74,13 @@ class PersonOverlay:
         return label
 
 
-def _rect(box: Box, picture: QRectF) -> QRectF:
-    return QRectF(_point(box[:2], picture), _point(box[2:], picture))
-
-
-def _point(shares: ArrayLike, picture: QRectF) -> QPointF:
-    across, down = np.asarray(shares).tolist()
-    return picture.topLeft() + QPointF(across * picture.width(), down * picture.height())
-
-
 def _draw_skeleton(painter: QPainter, picture: QRectF, person: PoseTrack, sample: int, ink: QColor) -> None:
     """Paints an estimated person's joints and bones. An unsure joint is a grey ring, and its bones are dashed."""
     assert person.sighting
     seen = zip(person.names, person.sighting.points[sample], person.sighting.confidence[sample], strict=True)
-    joints = {name: (_point(at, picture), sure >= UNSURE) for name, at, sure in seen if np.isfinite(at).all()}
+    joints = {name: (point_on(at, picture), sure >= UNSURE) for name, at, sure in seen if np.isfinite(at).all()}
     bones = [(near, far) for near, far, _ in (*BONES, *_ENDS) if near in joints and far in joints]
-    body = _rect(person.sighting.boxes[sample].astype(float), picture)
+    body = rect_on(person.sighting.boxes[sample].astype(float), picture)
     weight = min(max(max(body.width(), body.height()) / 110, 1.2), 2.6)  # so that a small person still shows
     painter.save()
     painter.setClipRect(picture, Qt.ClipOperation.IntersectClip)
