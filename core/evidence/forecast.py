@@ -67,7 +67,7 @@ class PassSpeed(NamedTuple):
         return work.parts * self.for_part + work.new_pictures * self.for_new_picture
 
 
-def work_of(passes: Sequence[PassInputs], earlier: Sequence[PassInputs]) -> list[PassWork]:
+def pass_works(passes: Sequence[PassInputs], earlier: Sequence[PassInputs]) -> list[PassWork]:
     """Returns the work of each of these passes, when they are made in order after the earlier ones."""
     return list(_works(map(_pictures_in, [*earlier, *passes])))[len(earlier) :]
 

@@ -25,7 +25,7 @@ from cuelens.core.text import count_of
 from cuelens.core.workers.errors import MissingInput, ModelUnavailable
 from cuelens.core.workers.progress import ProgressReporter
 
-from .forecast import PassForecast, expected_speed, work_of
+from .forecast import PassForecast, expected_speed, pass_works
 from .kinds import PLANNERS
 from .marks import reference_names
 from .masking import DEFAULT_STYLE, MaskStyle, pass_message
@@ -78,9 +78,9 @@ class EvidenceJob:
         """Returns how many passes are left, and how long they should take once the model is loaded."""
         model, certain = self.evidence.setup.model, self._certain_passes
         unmade = [planned.inputs for planned in self._unmade(certain).values()]
-        works = work_of(unmade, [planned.inputs for planned in certain if planned.inputs not in unmade])
+        works = pass_works(unmade, [planned.inputs for planned in certain if planned.inputs not in unmade])
         # A closer look is taken to be as much work as the last of the coarse passes.
-        works += work_of([self._coarse[-1].inputs], [self._baseline.inputs]) * self._refinements_left(len(unmade))
+        works += pass_works([self._coarse[-1].inputs], [self._baseline.inputs]) * self._refinements_left(len(unmade))
         own_answer = None if self.evidence.stand_in else self._context.original
         speed = expected_speed(self._study.db, model, own_answer, len(self._baseline.inputs.recipe.frames))
         seconds_each = sum(map(speed.seconds, works)) / max(len(works), 1) / runner.backend(model).concurrency

@@ -25,7 +25,7 @@ from cuelens.core.errors import FileError
 from cuelens.core.folders import absolute
 from cuelens.core.media.frame_folders import PICTURE_ENDINGS, frame_names
 from cuelens.core.text import count_of, parse_path
-from cuelens.core.tracks.discovery import kind_of, track_endings
+from cuelens.core.tracks.discovery import track_endings, track_kind_of
 
 from .folder_names import (
     IN_EVERY_RECORDING,
@@ -283,7 +283,7 @@ def _holds_frames(path: Path | str) -> bool:
 
 
 def _is_of_kind(path: Path, kind: str) -> bool:
-    return _holds_frames(path) if kind == _FRAMES else not kind or kind_of(path) == kind
+    return _holds_frames(path) if kind == _FRAMES else not kind or track_kind_of(path) == kind
 
 
 def _track_kind(kind: str) -> str:

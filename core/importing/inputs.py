@@ -22,7 +22,7 @@ from cuelens.core.records import TrackFile
 from cuelens.core.study.operations import loose_file_id
 from cuelens.core.text_files import check_size
 from cuelens.core.tracks import TRACK_KINDS
-from cuelens.core.tracks.discovery import kind_of
+from cuelens.core.tracks.discovery import track_kind_of
 
 from . import saved_mappings
 from .file_search import MEDIA_ENDINGS, VIDEO_ENDINGS, FileFinder, walk
@@ -102,7 +102,7 @@ def read_inputs(
             inputs.videos.append(path)
         elif path in known and not options.of(path) and known[path].digest == inputs.digest_of(path):
             inputs.unchanged.append(path)
-        elif kind := kind_of(path):
+        elif kind := track_kind_of(path):
             inputs.tracks.append(TrackFile(kind, path))
         elif ending in table_endings and undone and inputs.digest_of(path) in undone:
             inputs.skip(FileError(path, _UNDONE))

@@ -33,7 +33,7 @@ def track_endings() -> frozenset[str]:
     return frozenset(ending for kind in TRACK_KINDS for ending in kind.endings)
 
 
-def kind_of(path: Path) -> str | None:
+def track_kind_of(path: Path) -> str | None:
     """Returns the kind of track that a file holds, or None. A file whose ending does not settle it is opened."""
     ending = path.suffix.lower()
     with suppress(OSError):
@@ -84,7 +84,7 @@ def tracks_beside(video: Path, names: Iterable[str], offset: float = 0.0) -> lis
     return [
         TrackFile(kind, video.parent / name, offset, verified=name != _NYMERIA_POSE.as_posix())
         for name in names
-        if (kind := kind_of(video.parent / name))
+        if (kind := track_kind_of(video.parent / name))
     ]
 
 

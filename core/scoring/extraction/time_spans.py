@@ -51,7 +51,7 @@ def read_span(reply: str, matcher: OptionMatcher) -> Reading:
     text = readable_text(reply, matcher)
     if "," in text:
         text = _WITH_DECIMAL_COMMAS.sub(lambda span: span[0].replace(",", "."), text)
-    spans = [span for span in _spans_in(text) if not _WHOLE_CLIP.match(text, span.start)]
+    spans = [span for span in _mentioned_spans(text) if not _WHOLE_CLIP.match(text, span.start)]
     if not spans:
         return no_answer(reply, text, "the reply gives no start and end")
     for place in announced_places(text):
@@ -61,7 +61,7 @@ def read_span(reply: str, matcher: OptionMatcher) -> Reading:
     return Reading(first.key, "its first span" if spans[1:] else "its only span", (first.start, first.end))
 
 
-def _spans_in(text: str) -> Iterator[Mention]:
+def _mentioned_spans(text: str) -> Iterator[Mention]:
     for match in _SPAN.finditer(text):
         if _PASSED_OVER.search(text, max(0, match.start() - 40), match.start()) or _OTHER_UNIT.match(text, match.end()):
             continue

@@ -11,7 +11,7 @@ from cuelens.core.errors import FileError
 from cuelens.core.records import Clip, TrackFile
 from cuelens.core.tracks import read_boxes
 from cuelens.core.tracks.clip_tracks import load_tracks
-from cuelens.core.tracks.discovery import kind_of
+from cuelens.core.tracks.discovery import track_kind_of
 from tests.support.track_files import person_pickle, seeded
 
 
@@ -23,7 +23,7 @@ def test_a_track_of_any_protocol_and_numpy_version_is_read_back(write, frames, p
         data = data.replace(b"numpy._core", b"numpy.core")
     path = write("a_0.pkl", data)
     track = read_boxes(path)
-    assert kind_of(path) == "boxes"
+    assert track_kind_of(path) == "boxes"
     assert track.frames.tolist() == sorted(set(frames))
     assert track.faces.tolist() == [[n, n + 10, n + 20, n + 30] for n in track.frames]
     assert track.bodies.tolist() == [[n, n + 100, n + 200, n + 300] for n in track.frames]

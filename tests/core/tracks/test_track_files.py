@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from cuelens.core.errors import FileError
 from cuelens.core.tracks import read_boxes, read_pose, read_speech
-from cuelens.core.tracks.discovery import kind_of, track_names
+from cuelens.core.tracks.discovery import track_kind_of, track_names
 from tests.support import track_files as made
 from tests.support.track_files import BODY
 
@@ -32,19 +32,19 @@ NOT_TRACKS = {
 
 @pytest.mark.parametrize("case", NOT_TRACKS)
 def test_a_benchmarks_json_is_not_a_track(write, case):
-    assert kind_of(write("a.json", json.dumps(NOT_TRACKS[case]))) is None
+    assert track_kind_of(write("a.json", json.dumps(NOT_TRACKS[case]))) is None
 
 
 def test_json_lines_and_other_pickles_are_not_tracks(write):
-    assert kind_of(write("a.json", (json.dumps({"segments": SEGMENTS}) + "\n") * 2)) is None
-    assert kind_of(write("a.pkl", pickle.dumps({0: "A", 1: "B"}))) is None
+    assert track_kind_of(write("a.json", (json.dumps({"segments": SEGMENTS}) + "\n") * 2)) is None
+    assert track_kind_of(write("a.pkl", pickle.dumps({0: "A", 1: "B"}))) is None
 
 
 def test_a_long_or_cut_off_track_is_still_known(write):
     transcript = json.dumps({"text": "so " * 50_000, "segments": SEGMENTS * 9})
-    assert kind_of(write("a.json", transcript.encode("utf-16"))) == "speech"
-    assert kind_of(write("a.json", transcript[:-20])) == "speech"
-    assert kind_of(write("a.json", made.egoexo_text({n: {} for n in range(9000)} | {9000: BODY}))) == "pose"
+    assert track_kind_of(write("a.json", transcript.encode("utf-16"))) == "speech"
+    assert track_kind_of(write("a.json", transcript[:-20])) == "speech"
+    assert track_kind_of(write("a.json", made.egoexo_text({n: {} for n in range(9000)} | {9000: BODY}))) == "pose"
 
 
 def test_tracks_are_listed_under_their_videos_stem(write, tmp_path):
@@ -85,7 +85,7 @@ def test_a_damaged_file_gives_a_sound_track_or_one_line_that_names_it(write, nam
         at = data.draw(st.integers(0, len(damaged)))
         damaged[at : at + data.draw(st.sampled_from([0, 1, 1, 2, 20, 10**6]))] = data.draw(PATCHES)
     path = write(name, bytes(damaged))
-    kind_of(path)
+    track_kind_of(path)
     try:
         contents = read(path)
     except FileError as error:

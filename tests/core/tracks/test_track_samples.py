@@ -10,7 +10,7 @@ from cuelens.core.errors import FileError
 from cuelens.core.records import CameraView, Clip, TrackFile
 from cuelens.core.tracks import read_boxes, read_pose, read_speech, recordings_in
 from cuelens.core.tracks.clip_tracks import load_tracks
-from cuelens.core.tracks.discovery import kind_of
+from cuelens.core.tracks.discovery import track_kind_of
 from tests.support.track_files import LIMB_JOINTS, npy_bytes
 
 BVH = {
@@ -125,5 +125,5 @@ def test_real_person_tracks_have_a_face_and_a_body_in_every_frame(shared):
 
 
 def test_of_all_the_real_json_only_two_files_are_tracks(shared):
-    kinds = {path.parent.name: kind for path in shared.rglob("*.json") if (kind := kind_of(path))}
+    kinds = {path.parent.name: kind for path in shared.rglob("*.json") if (kind := track_kind_of(path))}
     assert kinds == {"speech": "speech", "annotation": "pose"}

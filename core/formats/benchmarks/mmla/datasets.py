@@ -10,10 +10,8 @@ from cuelens.core.formats.contents import Contents
 from cuelens.core.formats.tables import cells
 from cuelens.core.formats.tables.table import Table
 from cuelens.core.records import Kind, Option, Question
-from cuelens.core.text import parse_path
 
 MMLA = "MMLA"
-_VIDEO_ENDING = re.compile(r"\.(mp4|avi|mkv|webm|mov|flv)$", re.I)
 
 
 @dataclass(eq=False)
@@ -84,11 +82,6 @@ def task_named(text: str) -> str:
     """Returns MMLA's name for a task, or an empty string if it has no such task."""
     task = known_benchmarks()[MMLA].task(text)
     return task.name if task else ""
-
-
-def video_stem(video: str) -> str:
-    """Returns a video's name without its folder and ending, which is its question's id. Other dots stay."""
-    return _VIDEO_ENDING.sub("", parse_path(video).name)
 
 
 def dataset_in_name(name: str, task: str = "") -> MMLADataset | None:

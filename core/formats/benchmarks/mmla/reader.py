@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from cuelens.core.formats.contents import AnswerRow, Contents
 from cuelens.core.formats.protocol import InputFile, ReviewedFile, TableReader, WritingReader, WrittenFile
 from cuelens.core.formats.tables import cells
-from cuelens.core.formats.tables.ids import number_repeated_ids
+from cuelens.core.formats.tables.ids import number_repeated_ids, video_stem
 from cuelens.core.formats.tables.layout import Layout
 from cuelens.core.formats.tables.table import Header, NotATable, Row, Table, cell_text
 from cuelens.core.json_files import as_list, dig
@@ -27,7 +27,6 @@ from .datasets import (
     mmla_datasets,
     split_in_path,
     task_named,
-    video_stem,
 )
 from .utterance_edits import BEFORE_WORDS, CellAddress, quoted_words, revise_utterance
 
