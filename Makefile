@@ -82,7 +82,7 @@ bundle:
 # mypy and import-linter do not follow setuptools' package-dir, so they get the installed layout as links.
 links:
 	@mkdir -p build/typecheck/cuelens
-	@touch build/typecheck/cuelens/__init__.py
+	@for name in __init__.py py.typed; do ln -sfn ../../../packaging/cuelens/$$name build/typecheck/cuelens/$$name; done
 	@for name in $(PACKAGES); do ln -sfn ../../../$$name build/typecheck/cuelens/$$name; done
 
 $(BIN)/pip:

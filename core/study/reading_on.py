@@ -23,7 +23,7 @@ from .answers import Evidence
 STEP_SECONDS = 3.0
 
 
-class _OpenStudy(Protocol):
+class _Transactions(Protocol):
     """The part of `Study` that is needed here."""
 
     db: Connection
@@ -33,7 +33,7 @@ class _OpenStudy(Protocol):
     def transaction(self, *, keeps_questions: bool) -> AbstractContextManager[None]: ...
 
 
-def read_unread_runs(study: _OpenStudy, progress: Callable[[str], None]) -> None:
+def read_unread_runs(study: _Transactions, progress: Callable[[str], None]) -> None:
     """Reads on until no run is unread. `progress` is told of each step, and may raise to stop."""
     packer, packer_state = None, None
     while True:
@@ -75,7 +75,7 @@ def _steps(packer: outcomes.Packer, answers: list[tuple[Evidence, bool]]) -> Ite
     yield b"".join(entries), True
 
 
-def _store(study: _OpenStudy, run: Run, started: unread_runs.UnreadMark, entries: bytes, is_last: bool) -> bool:
+def _store(study: _Transactions, run: Run, started: unread_runs.UnreadMark, entries: bytes, is_last: bool) -> bool:
     """Stores a run's entries so far. Returns False, and stores nothing, if they are no longer wanted."""
     with study.transaction(keeps_questions=True):
         mark = unread_runs.mark_of(study.db, run, started.version)

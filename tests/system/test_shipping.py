@@ -28,6 +28,8 @@ def test_the_wheel_has_every_file_and_runs_the_demo_and_ask_outside_the_checkout
     for name in PACKAGES:
         shutil.copytree(ROOT / name, source / name, ignore=shutil.ignore_patterns("__pycache__"))
     shipped = {f"cuelens/{path.relative_to(source).as_posix()}" for path in source.rglob("*") if path.is_file()}
+    shutil.copytree(ROOT / "packaging", source / "packaging", ignore=shutil.ignore_patterns("__pycache__"))
+    shipped |= {"cuelens/__init__.py", "cuelens/py.typed"}
     for name in ("pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, source)
     run(sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", tmp_path, source)
@@ -40,7 +42,7 @@ def test_the_wheel_has_every_file_and_runs_the_demo_and_ask_outside_the_checkout
     run(sys.executable, "-m", "pip", "--python", venv, "install", "--no-deps", "--no-compile", wheel)
     # The libraries of the tests' own environment, without its link to the checkout.
     next(venv.glob("lib/*/site-packages")).joinpath("libraries.pth").write_text(sysconfig.get_path("purelib"))
-    assert str(venv) in run(venv / "bin/python", "-c", "import cuelens.core; print(cuelens.core.__file__)")
+    assert str(venv) in run(venv / "bin/python", "-c", "import cuelens; print(cuelens.open.__code__.co_filename)")
     cuelens = venv / "bin/cuelens"
     run(cuelens, "demo", "--to", "demo.cuelens")
     run(cuelens, "snapshot", "demo.cuelens", "--out", "window.png")

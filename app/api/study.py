@@ -1,0 +1,15 @@
+"""`OpenStudy`, the study that `cuelens.open` returns."""
+
+from cuelens.core.study import Study
+
+
+class OpenStudy(
+    Study,
+):
+    """A study that is open in Python. Its methods do what the commands do, and return what they print with `--json`.
+
+    Each change is stored at once, as one step that can be undone. Use an `OpenStudy` on the thread that opened it.
+    """
+
+    def __repr__(self) -> str:
+        return f"cuelens.open({str(self.path)!r})"
