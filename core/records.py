@@ -288,6 +288,9 @@ class EditAction(StrEnum):
     track     Its clip, kind and file name      offset, verified, detached, and settings: speakers' names, the people
                                                 tied to them, changed turns, and what those were formerly called
     view      Its clip, name and file name      offset, verified
+    tier      A random id                       Its name
+    span      A digest of its clip's key, and   tier: its tier's id; start, end, label; and view: the name, recording,
+              a random id                       size and offset of the view that it was drawn on
     run       name, settings, removed, joined   The new value; or the run that it joined; or the run and the dataset
               or split                          that it was split from
     ========  ================================  =====================================================================
@@ -307,6 +310,8 @@ class EditAction(StrEnum):
     TYPES = "types"
     TRACK = "track"
     VIEW = "view"
+    TIER = "tier"
+    SPAN = "span"
     RUN = "run"
 
 

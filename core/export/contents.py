@@ -1,5 +1,6 @@
 """Says in sentences what an export would hold and leave out, which the dialog and the command show first."""
 
+import json
 from collections import Counter
 from collections.abc import Sequence
 
@@ -106,7 +107,7 @@ def of_part(study: Study, rows: Sequence[int], whole_clips: bool, progress: Prog
     with study.reading():
         planned = stretches_for(study, rows, RecordingOpener(progress), whole_clips)
         left_out = f"It leaves out videos' metadata, other questions, {_LEFT_OUT}."
-        return [*_reviews(study, rows, "part"), *_clips(planned), left_out]
+        return [*_reviews(study, rows, "part", planned), *_clips(planned), left_out]
 
 
 def of_questions(study: Study, rows: Sequence[int]) -> list[str]:
@@ -133,9 +134,10 @@ def of_chat(study: Study, rows: Sequence[int], whole_clips: bool, progress: Prog
     return [*sentences, "It leaves out dropped questions, answers, reviews and names."]
 
 
-def _reviews(study: Study, rows: Sequence[int], noun: str) -> list[str]:
+def _reviews(study: Study, rows: Sequence[int], noun: str, planned: Sequence[ClipStretches] = ()) -> list[str]:
     """Returns the sentences on questions, answers, reviews and names, which parts and tables share."""
-    extract, catalog = StudyExtract(study, rows), study.catalog
+    extract = StudyExtract(study, rows, {stretches.clip.row: stretches.spans for stretches in planned})
+    catalog = study.catalog
     runs = [run for run in catalog.runs if run.uid in extract.runs]
     contents = [f"{count_of(len(rows), 'question')} with references and columns"]
     if models := [run for run in runs if not run.is_human]:
@@ -150,6 +152,11 @@ def _reviews(study: Study, rows: Sequence[int], noun: str) -> list[str]:
     if given := [count_of(counts[action], word) for action, word in _REVIEW_NOUNS.items() if counts[action]]:
         contents.append(f"{_listed(given)} by reviewers")
     of_no_question = [edit for edit in extract.header.edits if not edit.is_withdrawal]
+    if spans := {edit.name for edit in of_no_question if edit.action == EditAction.SPAN}:
+        contents.append(f"{count_of(len(spans), 'span')} on reviewers' tiers")
+    if tiers := [f"“{json.loads(edit.value)}”" for edit in of_no_question if edit.action == EditAction.TIER]:
+        names = list(dict.fromkeys(tiers))
+        contents.append(f"the {'tier' if len(names) == 1 else 'tiers'} {_listed(names)}")
     if named := [
         f"the {_LIST_NOUNS[edit.action]} “{edit.name}”" for edit in of_no_question if edit.action in _LIST_NOUNS
     ]:

@@ -43,9 +43,10 @@ def write_part(
             Study(partial, create=True) as part,
             study.reading(),
         ):
-            extract, opener = StudyExtract(study, rows), RecordingOpener(progress)
-            extract.header.folder = out.parent
+            opener = RecordingOpener(progress)
             planned = stretches_for(study, rows, opener, whole_clips)
+            extract = StudyExtract(study, rows, {stretches.clip.row: stretches.spans for stretches in planned})
+            extract.header.folder = out.parent
             for number, stretches in enumerate(planned, 1):
                 clip_progress = _prefixed(progress, f"Clip {number:,} of {len(planned):,}: ")
                 files = ClipWriter(stretches, folder.path / str(number), opener, clip_progress).write()

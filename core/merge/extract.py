@@ -13,8 +13,9 @@ from typing import Any
 
 from cuelens.core.locations import names_a_server_or_key, without_folders, without_locations
 from cuelens.core.records import PERSONAL_ACTIONS, EditAction, EditTarget
+from cuelens.core.review.changes import Span
 from cuelens.core.stored_json import to_json
-from cuelens.core.study import Study, cuts, edit_conflicts, edits, export_inventory, portable
+from cuelens.core.study import Study, clips, cuts, edit_conflicts, edits, export_inventory, portable, tiers
 from cuelens.core.study.answer_inputs import IMPLIED_SETTINGS
 from cuelens.core.study.edits import EditRecord, LinkGraph
 from cuelens.core.study.intervals import STATES_INTERVALS
@@ -44,7 +45,8 @@ class StudyExtract:
     Use it inside `study.reading()`. Its header names videos and tracks, and does not say where they are.
     """
 
-    def __init__(self, study: Study, rows: Sequence[int]) -> None:
+    def __init__(self, study: Study, rows: Sequence[int], stretches: Mapping[int, Sequence[Span]] = {}) -> None:
+        """`stretches` has, by row, what goes along of the clips that are cut. Spans outside those stay behind."""
         self._study, self.rows = study, rows
         self.runs = export_inventory.answers_by_run(study.db, rows)  # those that go along, by uid
         self.run_names = redaction.public_run_names(run for run in study.catalog.runs if run.uid in self.runs)
@@ -54,6 +56,8 @@ class StudyExtract:
         self._question_keys = {study.catalog.keys_by_row[row] for row in rows}
         private = portable.read_header(study, rows)
         self._clip_keys = {key: redaction.public_clip_key(key) for key in private.clips}
+        self._clip_digests = set(map(clips.key_digest, private.clips))
+        self._spans_left_out = _spans_outside(study, stretches)
         tracks = edit_conflicts.named(study.db, EditAction.TRACK)
         self._detached_tracks = {name for name, value in tracks.items() if value.get("detached")}
         self.header = StudyHeader(
@@ -185,11 +189,13 @@ class StudyExtract:
         self.header.links = self._links.links_to(newest)
 
     def _public_header_edit(self, edit: EditRecord) -> EditRecord | None:
-        """Returns an edit of error types, saved queries, runs or tracks as it goes along, or None if it stays."""
+        """Returns an edit of error types, saved queries, runs, tracks or tiers as it goes along, or else None."""
         value = json.loads(edit.value)
         match edit.action:
-            case EditAction.TYPES:
+            case EditAction.TYPES | EditAction.TIER:
                 return edit
+            case EditAction.SPAN if clips.clip_digest_in(edit.name) in self._clip_digests:
+                return None if edit.name in self._spans_left_out else edit
             case EditAction.QUERY if value and self._has_every_question:
                 return edit
             case EditAction.RUN if edit.run in self.runs and edit.name == "settings":
@@ -253,6 +259,17 @@ def private_fields(study: Study, rows: Sequence[int]) -> dict[int, set[str]]:
         if names_a_server_or_key(name):
             private[row].add(name)
     return private
+
+
+def _spans_outside(study: Study, stretches: Mapping[int, Sequence[Span]]) -> set[str]:
+    """Returns the ids of the reviewers' spans that lie outside their clip, or outside its stretches."""
+    return {
+        span.id
+        for row, spans in tiers.spans_by_clip(study.db, with_absent=True).items()
+        for span in spans
+        if row in stretches
+        and (span.is_absent or not any(span.start <= end and start <= span.end for start, end in stretches[row]))
+    }
 
 
 def _public_details(details: QuestionDetails, private: set[str]) -> QuestionDetails:

@@ -15,6 +15,7 @@ from typing import Any
 from cuelens.core.locations import is_local, names_a_server_or_key, without_folders, without_locations
 from cuelens.core.records import Outcome, Run, Turn
 from cuelens.core.stored_json import digest, to_json
+from cuelens.core.study.clips import withheld_key
 from cuelens.core.study.portable import AnswerContent, AttemptRecord, RevisionContent, VerdictRecord
 from cuelens.core.tracks import corrections
 
@@ -84,7 +85,7 @@ _public_author = lru_cache(maxsize=256)(without_locations)
 
 def public_clip_key(key: str) -> str:
     """Returns a clip's key, or a digest of it if it has a local path. A key holds its videos' paths as written."""
-    return to_json(["", WITHHELD, digest(key)]) if any(map(is_local, key.split('"'))) else key
+    return withheld_key(key) if any(map(is_local, key.split('"'))) else key
 
 
 def public_source_path(stored: str) -> str:

@@ -3,11 +3,12 @@
 import json
 import sqlite3
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 from cuelens.core.answer_words import interval_words
 from cuelens.core.records import BULK, Change, Edit, EditAction
-from cuelens.core.study import runs
+from cuelens.core.study import clips, runs, tiers
 from cuelens.core.text import count_of
 
 from .notes import span_words
@@ -24,13 +25,27 @@ class EditDescriber:
     """Describes the edits of one study. It holds the runs' names, since edits name runs by uid."""
 
     def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
         self._names = {run.uid: run.name for run in runs.load(db, removed=None)}
 
     def run_name(self, uid: str | None) -> str:
         return self._names.get(uid or "", "")
 
+    def clip_of(self, span_id: str) -> int | None:
+        """Returns the row of the clip of a reviewer's span, or None if the study lacks that clip."""
+        return self._clip_rows.get(clips.clip_digest_in(span_id))
+
+    @cached_property
+    def _clip_rows(self) -> dict[str, int]:
+        return clips.rows_by_digest(self._db)
+
     def step(self, step_edits: Sequence[Edit | Change]) -> str:
         """Returns what one step did, without saying to which questions."""
+        spans = [edit for edit in step_edits if edit.action == EditAction.SPAN]
+        if len(spans) > 1:
+            phrases = list(dict.fromkeys(self.edit(edit) for edit in step_edits if edit.action != EditAction.SPAN))
+            verb = "Drew" if any(edit.value for edit in spans) else "Deleted"
+            return "; ".join([*phrases, f"{verb} {count_of(len(spans), 'span')}"])
         phrases = list(dict.fromkeys(map(self.edit, step_edits)))
         if set(phrases[:2]) == {"Verdict: right", "Verdict: wrong"}:
             phrases[:2] = ["Verdicts, some right and some wrong"]
@@ -58,6 +73,11 @@ class EditDescriber:
             return str(value or "neither accepted nor dropped").capitalize()
         if (action, name) == (EditAction.QUESTION, "added"):
             return f"Added the question “{value['wording']['text']}”" if value else "Took back the added question"
+        if action == EditAction.TIER:
+            return f"Tier “{value}”" if value else f"Deleted the {self.subject(action, name)}"
+        if action == EditAction.SPAN and not value:
+            last = tiers.last_value(self._db, EditAction.SPAN, name)
+            return f"Deleted a {self.subject(action, name)}" + (f": {self.value(action, name, last)}" if last else "")
         subject = self.subject(action, name)
         return f"{subject[0].upper()}{subject[1:]}: {self.value(action, name, value)}"
 
@@ -67,6 +87,11 @@ class EditDescriber:
             return f"{action} “{name}”"
         if action in (EditAction.TRACK, EditAction.VIEW):
             return f"{action} {json.loads(name)[-1]}"
+        if action == EditAction.TIER:
+            return f"tier “{tiers.name_of(self._db, name)}”"
+        if action == EditAction.SPAN:
+            clip = self.clip_of(name)
+            return f"span in {clips.name_at(self._db, clip)}" if clip else "span"
         if action == EditAction.RUN:
             return f"run {name}" if name in ("removed", "joined", "split") else f"run's {name}"
         return name if action == EditAction.QUESTION else _SUBJECTS.get(action, str(action))
@@ -88,6 +113,9 @@ class EditDescriber:
                 return interval_words(start, end, 2) or "the whole clip"
             case EditAction.SET | EditAction.REEL, _, {"members": members}:
                 return count_of(len(members), "answer" if any(member[2] for member in members) else "question")
+            case EditAction.SPAN, _, {"tier": tier, "start": start, "end": end, "label": label}:
+                where = f"{span_words((start, end))} on {tiers.name_of(self._db, tier)}"
+                return f"“{label}”, {where}" if label else where
             case EditAction.TRACK, _, {"detached": True}:
                 return "detached"
             case EditAction.TRACK | EditAction.VIEW, _, {"offset": offset}:

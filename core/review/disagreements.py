@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from cuelens.core.answer import target_of
 from cuelens.core.records import Change, Edit, EditAction, EditTarget
-from cuelens.core.study import Study, edit_conflicts, edits
+from cuelens.core.study import Study, edit_conflicts, edits, questions
 from cuelens.core.study.answers import AnswerReader, verdict_basis
 from cuelens.core.study.edit_conflicts import Opinion, ReviewTopic
 from cuelens.core.text import fold_text
@@ -26,7 +26,7 @@ class Disagreement(NamedTuple):
     """One topic on which reviewers differ, such as an answer's verdict or a question's references."""
 
     topic: ReviewTopic
-    row: int | None  # of its question, if it has one
+    row: int | None  # of its question or, for a span, of its clip's first
     run: str  # the name of the run whose answer it is about, or ""
     about: str  # the topic in words
     options: list[DisagreementSide]
@@ -65,6 +65,10 @@ def disagreements(study: Study) -> list[Disagreement]:
             for topic in _topics(standing, bases.get(target, ""), types):
                 if topic.is_split and not topic.settlement(standing):
                     run, about = describer.run_name(target.run), describer.subject(topic.action, topic.name)
+                    if topic.action == EditAction.SPAN and (clip := describer.clip_of(topic.name)):
+                        row = next((stored.row for stored in questions.of_clip(study.db, clip)), None)
+                    elif target.question is None:
+                        row = None
                     unsettled.append(Disagreement(topic, row, run, about, _sides(topic, describer, types)))
         return sorted(unsettled, key=lambda disagreement: (disagreement.row or 0, disagreement.run, disagreement.about))
 

@@ -161,10 +161,7 @@ def _inverse_change(db: sqlite3.Connection, edit: Edit, prior: str) -> Change | 
     If another copy of the study edited the same thing meanwhile, it goes back to that edit's value, not to `prior`.
     """
     standing = [
-        other
-        for other in edits.at(db, edit.target)
-        if (other.action, other.name) == (edit.action, edit.name)
-        and (other.author == edit.author or edit.action not in PERSONAL_ACTIONS)
+        other for other in edits.rivals(db, edit) if other.author == edit.author or edit.action not in PERSONAL_ACTIONS
     ]
     with_its_value = [other for other in standing if other.value == edit.value]
     if not with_its_value:

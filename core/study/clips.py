@@ -11,15 +11,16 @@ from pathlib import Path
 from typing import Any
 
 from cuelens.core.records import CameraView, Change, Clip, EditAction, EditTarget, Status, TrackFile
-from cuelens.core.stored_json import to_json
+from cuelens.core.stored_json import digest, to_json
 
-from . import clip_rows
+from . import clip_rows, edit_conflicts
 from .cuts import Cut
 from .sql import among
 from .study import Study
 
 # The window's list numbers its entries. A question goes by its row, and a clip without questions by this plus its row.
 FIRST_CLIP_ENTRY = 1 << 30
+_WITHHELD_KEY = '["","withheld","'  # how a `withheld_key` starts
 
 
 def load(study: Study, row: int, *, edited: bool = True) -> Clip:
@@ -62,6 +63,31 @@ def key_of(study: Study, clip: int) -> str:
     key = key_at(study.db, clip)
     assert key is not None
     return key
+
+
+def withheld_key(key: str) -> str:
+    """Returns the key that an export gives a clip in place of one that must not leave the study."""
+    return f'{_WITHHELD_KEY}{digest(key)}"]'
+
+
+def key_digest(key: str) -> str:
+    """Returns a digest of a clip's key, which is the same where an export has withheld that key."""
+    return str(json.loads(key)[2]) if key.startswith(_WITHHELD_KEY) else digest(key)
+
+
+def clip_digest_in(span_id: str) -> str:
+    """Returns the `key_digest` of the clip of a reviewer's span, with which the span's id starts."""
+    return span_id.partition("/")[0]
+
+
+def rows_by_digest(db: sqlite3.Connection) -> dict[str, int]:
+    """Returns the row of every clip, by its `key_digest`."""
+    return {key_digest(key): row for key, row in db.execute("SELECT key, id FROM clips")}
+
+
+def name_at(db: sqlite3.Connection, row: int) -> str:
+    """Returns the name of a clip that exists."""
+    return str(db.execute("SELECT name FROM clips WHERE id = ?", (row,)).fetchone()[0])
 
 
 def listed(study: Study) -> list[tuple[int, str, dict[str, Any]]]:
@@ -140,12 +166,15 @@ def add(study: Study, key: str, name: str, views: Sequence[CameraView]) -> int:
 
 
 def discard(study: Study, rows: Iterable[int]) -> None:
-    """Deletes those of these clips that nothing uses: no question, no track, and no file that lists them."""
-    unused = study.db.execute(
-        f"""SELECT id FROM clips c WHERE {among("id", rows)} AND source IS NULL
+    """Deletes those of these clips that nothing uses: no question, track or span, and no file that lists them."""
+    candidates = study.db.execute(
+        f"""SELECT id, key FROM clips c WHERE {among("id", rows)} AND source IS NULL
             AND NOT EXISTS (SELECT 1 FROM questions WHERE clip = c.id)
             AND NOT EXISTS (SELECT 1 FROM tracks WHERE clip = c.id)"""
     ).fetchall()
+    spans = edit_conflicts.named(study.db, EditAction.SPAN) if candidates else {}
+    with_spans = {clip_digest_in(span_id) for span_id in spans}
+    unused = [(row,) for row, key in candidates if not (with_spans and key_digest(key) in with_spans)]
     study.db.executemany("DELETE FROM views WHERE clip = ?", unused)
     study.db.executemany("DELETE FROM clips WHERE id = ?", unused)
 

@@ -125,9 +125,16 @@ def in_force(standing: Sequence[Edit]) -> list[Edit]:
 
 def named(db: sqlite3.Connection, action: str, name: str | None = None) -> dict[str, Any]:
     """Returns, by name, the values in force of things that have only a name, such as reels. `name` keeps to one."""
+    found = named_edits(db, action, name or "")
+    return {edit.name: edit.value for edit in found if name in (None, edit.name)}
+
+
+def named_edits(db: sqlite3.Connection, action: str, prefix: str = "") -> list[Edit]:
+    """Returns the edits in force of the things that have only a name, and whose name starts with `prefix`."""
+    standing = f"SELECT {COLUMNS} FROM edits WHERE dataset IS NULL AND question IS NULL AND run IS NULL AND {STANDING}"
     rows = db.execute(
-        f"""SELECT {COLUMNS} FROM edits WHERE dataset IS NULL AND question IS NULL AND run IS NULL
-            AND (action = ?1 AND name = coalesce(?2, name) OR action = 'settle') AND {STANDING} ORDER BY time, uid""",
-        (action, name),
+        f"""{standing} AND action = ?1 AND name BETWEEN ?2 AND ?2 || char(0x10FFFF)
+            UNION ALL {standing} AND action = 'settle' ORDER BY time, uid""",
+        (action, prefix),
     )
-    return {edit.name: edit.value for edit in in_force(list(map(edits.edit_of, rows))) if edit.action == action}
+    return [edit for edit in in_force(list(map(edits.edit_of, rows))) if edit.action == action]

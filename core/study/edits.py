@@ -137,6 +137,14 @@ def at(db: sqlite3.Connection, target: EditTarget) -> list[Edit]:
     return list(map(edit_of, db.execute(query, target)))
 
 
+def rivals(db: sqlite3.Connection, edit: Edit) -> list[Edit]:
+    """Returns the standing edits of the thing that an edit is about, oldest first. It may be among them."""
+    found = records(
+        db, f"{_AT_TARGET} AND action = ? AND name = ? AND {STANDING}", (*edit.target, edit.action, edit.name)
+    )
+    return [record.parsed() for record in found]
+
+
 def naming_run(db: sqlite3.Connection, uid: str) -> list[EditRecord]:
     """Returns the standing edits that describe a run, or that show it with a star or in a reel."""
     names_it = "run = ?1 AND question IS NULL OR action IN ('star', 'reel') AND instr(value, ?1)"

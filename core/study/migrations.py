@@ -97,6 +97,8 @@ def _add_operations(db: sqlite3.Connection) -> None:
            run TEXT NOT NULL, reply TEXT NOT NULL, record TEXT NOT NULL)"""
     )
     db.execute("CREATE INDEX follow_ups_by_question ON follow_ups (dataset, question)")
+    db.execute("DROP INDEX edits_by_target")
+    db.execute("CREATE INDEX edits_by_target ON edits (dataset, question, action, name)")
     upgrade_kinds(db)
 
 

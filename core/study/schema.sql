@@ -181,7 +181,7 @@ CREATE TABLE edits (
     prior    TEXT,                        -- JSON: the value that an undo goes back to; NULL where that is not known
     undoes   TEXT                         -- set in an undo: the time of its author's step that it inverts
 ) WITHOUT ROWID;
-CREATE INDEX edits_by_target ON edits (dataset, question);
+CREATE INDEX edits_by_target ON edits (dataset, question, action, name);
 CREATE INDEX edits_by_step ON edits (author, time);
 CREATE TRIGGER edits_stay BEFORE DELETE ON edits BEGIN SELECT RAISE(ABORT, 'edits are append-only'); END;
 CREATE TRIGGER edits_keep BEFORE UPDATE ON edits BEGIN SELECT RAISE(ABORT, 'edits are append-only'); END;

@@ -86,12 +86,24 @@ class ClipWindows(NamedTuple):
 
 def load(db: sqlite3.Connection, rows: Sequence[int] | None = None) -> dict[int, ClipWindows]:
     """Returns, by the question's row, the windows of its clip. Questions without a clip are left out."""
+    by_clip = _where(db, f"id IN (SELECT clip FROM questions WHERE {among('id', rows)})")
+    questions = db.execute(f"SELECT id, clip FROM questions WHERE {among('id', rows)}")
+    return {row: by_clip[clip] for row, clip in questions if clip in by_clip}
+
+
+def of_clips(db: sqlite3.Connection, clips: Iterable[int]) -> dict[int, ClipWindows]:
+    """Returns the windows of the clips in these rows, by row."""
+    return _where(db, among("id", clips))
+
+
+def _where(db: sqlite3.Connection, condition: str) -> dict[int, ClipWindows]:
+    """Returns, by row, the windows of the clips that meet an SQL condition."""
     edited = edit_conflicts.named(db, EditAction.VIEW)
     by_clip: dict[int, ClipWindows] = {}
     for clip, key, duration, fields_json, name, named, offset in db.execute(
         f"""SELECT id, key, duration, json_extract(fields, '$.listed[1]', '$.{SIZES}', '$.{FIRST_WINDOWS}',
             '$.{cuts.FIELD}'), v.name, named, offset FROM clips LEFT JOIN views v ON clip = id
-            WHERE id IN (SELECT clip FROM questions WHERE {among("id", rows)}) ORDER BY id, position"""
+            WHERE {condition} ORDER BY id, position"""
     ):
         is_listed_by_video, sizes, first, cut_field = json.loads(fields_json)
         if clip not in by_clip:
@@ -106,8 +118,7 @@ def load(db: sqlite3.Connection, rows: Sequence[int] | None = None) -> dict[int,
         if is_listed_by_video is False and name != CUT_VIEW:
             recording, size = digest(parse_path(named).name), (sizes or {}).get(_size_key(name, named))
         by_clip[clip].views.append(ViewWindow(name, recording, size, offset, duration))
-    questions = db.execute(f"SELECT id, clip FROM questions WHERE {among('id', rows)}")
-    return {row: by_clip[clip] for row, clip in questions if clip in by_clip}
+    return by_clip
 
 
 def to_store(windows: ClipWindows, position: int, clip: Clip, footage: "Footage") -> ViewWindow:

@@ -1,0 +1,106 @@
+"""Builds the changes by which reviewers add, rename and delete their own tiers, and draw spans on them.
+
+Nothing here writes. Each span is edited on its own, so two copies of a study disagree only where both changed one span.
+"""
+
+import math
+import sqlite3
+from collections.abc import Iterable
+from dataclasses import replace
+from uuid import uuid4
+
+from cuelens.core.errors import CueLensError
+from cuelens.core.records import Change, EditAction, EditTarget
+from cuelens.core.study import clips, edit_conflicts, tiers
+from cuelens.core.study.tiers import ReviewerSpan
+from cuelens.core.text import replace_surrogates
+from cuelens.core.tracks.signals import Span
+
+from .changes import checked_name
+
+
+def add_tier(db: sqlite3.Connection, name: str) -> Change:
+    """Returns the change that adds a tier to every clip. Raises CueLensError if the name is empty or taken."""
+    return Change(EditAction.TIER, EditTarget(), uuid4().hex[:12], _free_name(db, name))
+
+
+def rename_tier(db: sqlite3.Connection, old: str, new: str) -> list[Change]:
+    """Returns the changes that rename a tier. Raises CueLensError if the new name is empty or taken."""
+    ids = _ids_of(db, old)
+    if tier_name(new) == old:
+        return []
+    return [Change(EditAction.TIER, EditTarget(), tier, _free_name(db, new)) for tier in ids]
+
+
+def delete_tier(db: sqlite3.Connection, name: str) -> list[Change]:
+    """Returns the changes that delete a tier, and its spans in every clip."""
+    ids = _ids_of(db, name)
+    in_force = edit_conflicts.named(db, EditAction.SPAN)
+    spans = [deletion(span_id) for span_id, value in in_force.items() if value["tier"] in ids]
+    return [*(Change(EditAction.TIER, EditTarget(), tier, None) for tier in ids), *spans]
+
+
+def additions(db: sqlite3.Connection, clip: int, spans: Iterable[Span], view: int = 0) -> list[Change]:
+    """Returns the changes that draw spans on a clip, after those that add the tiers which the study lacks.
+
+    The spans are in clip time, and move with the view at position `view`. Raises CueLensError for bad times.
+    """
+    key = clips.key_at(db, clip)
+    assert key is not None
+    tier_ids = {name: tier for tier, name in reversed(tiers.names(db).items())}
+    anchor, new_tiers, new_spans = tiers.anchor_of(db, clip, view), [], []
+    for span in spans:
+        name = tier_name(span.tier)
+        if name not in tier_ids:
+            new_tiers.append(add_tier(db, name))
+            tier_ids[name] = new_tiers[-1].name
+        new_spans.append(_change(f"{clips.key_digest(key)}/{uuid4().hex[:12]}", tier_ids[name], span, anchor))
+    return [*new_tiers, *new_spans]
+
+
+def revision(db: sqlite3.Connection, clip: int, old: ReviewerSpan, new: Span) -> list[Change]:
+    """Returns the changes that give a span the tier, the times and the label of `new`."""
+    new = replace(new, label=_label(new.label))
+    if (old.tier, old.start, old.end, old.label) == (new.tier, new.start, new.end, new.label):
+        return []
+    tier = old.tier_id if new.tier == old.tier else _ids_of(db, new.tier)[0]
+    return [_change(old.id, tier, new, tiers.anchor_of(db, clip, old.view))]
+
+
+def deletion(span_id: str) -> Change:
+    """Returns the change that deletes a span."""
+    return Change(EditAction.SPAN, EditTarget(), span_id, None)
+
+
+def tier_name(typed: str) -> str:
+    """Returns a tier's name as it is stored, on one line. Raises CueLensError if it is empty."""
+    return checked_name(_label(typed), "A tier")
+
+
+def _change(span_id: str, tier_id: str, span: Span, anchor: object) -> Change:
+    if not (math.isfinite(span.start) and math.isfinite(span.end)):
+        raise CueLensError(f"A span on “{span.tier}” needs a start and an end, in seconds.")
+    if span.end < span.start:
+        raise CueLensError(f"A span on “{span.tier}” ends at {span.end:g} s, before it starts at {span.start:g} s.")
+    times = {"start": round(float(span.start), 3), "end": round(float(span.end), 3)}
+    value = {"tier": tier_id, **times, "label": _label(span.label), "view": anchor}
+    return Change(EditAction.SPAN, EditTarget(), span_id, value)
+
+
+def _label(typed: str) -> str:
+    return " ".join(replace_surrogates(typed).split())
+
+
+def _free_name(db: sqlite3.Connection, typed: str) -> str:
+    name = tier_name(typed)
+    if name in tiers.names(db).values():
+        raise CueLensError(f"There is a tier called “{name}” already. Choose another name.")
+    return name
+
+
+def _ids_of(db: sqlite3.Connection, name: str) -> list[str]:
+    known = tiers.names(db)
+    if ids := [tier for tier, other in known.items() if other == name]:
+        return ids
+    listed = ", ".join(dict.fromkeys(known.values())) or "none"
+    raise CueLensError(f"There is no tier called “{name}”. The study has: {listed}.")
