@@ -12,23 +12,33 @@ from cuelens.core.scoring.kinds.recognition import as_kind, recognise_kinds
 from cuelens.core.text import parse_number
 
 from .contents import Contents
+from .written_references import with_plain_digits, with_spans_in_seconds, with_yes_or_no
 
 KIND_COLUMN = "answer_kind"  # of a plain table, for the questions whose kind could not be recognised
 _LARGEST_USUAL_PAIR = 4  # two questions about each of two videos
 
 
-def set_kinds(contents: Contents, declared: Kind | None = None, tolerance: str = "") -> None:
+def set_kinds(
+    contents: Contents, declared: Kind | None = None, tolerance: str = "", *, decimals: str = "", spans: str = ""
+) -> None:
     """Recognises the kind of each question in `contents`, or gives all the `declared` one.
 
-    `tolerance`, such as "0.5" or "5%", is given to every number. Raises FileError if a reference does not fit the kind.
+    `tolerance`, such as "0.5" or "5%", is given to every number. `decimals` and `spans` are the user's settings of
+    those names. Raises FileError if a reference does not fit the kind, or InDoubt.
     """
     answered = {id(row.about): row.about for row in contents.answers}
     old = list(({id(question): question for question in contents.questions} | answered).values())
-    new = [_declared(contents, question, declared) for question in old] if declared else recognise_kinds(old)
+    is_plain = not contents.format  # a harness has its own verdicts, and its own units
+    new = with_yes_or_no(old, bool(declared)) if is_plain and declared in (None, Kind.YES_NO) else old
+    new = [_declared(contents, question, declared) for question in new] if declared else recognise_kinds(new)
     new = [
         _as_its_row_says(contents, before, after) if before.fields else after
         for before, after in zip(old, new, strict=True)
     ]
+    if is_plain:
+        new = with_spans_in_seconds(
+            contents.path, with_plain_digits(contents.path, new, decimals), spans, contents.notes
+        )
     if any("pair_id" in question.fields for question in new):
         new = _with_pairs(new, contents.notes)
     if tolerance:
@@ -56,7 +66,9 @@ def _as_its_row_says(contents: Contents, read: Question, recognised: Question) -
                 contents.path, f'{KIND_COLUMN} is "{name[:40]}". Use one of: {", ".join(Kind)}.', f"question {read.id}"
             )
         rest = {column: text for column, text in fields.items() if column != KIND_COLUMN}
-        question = _declared(contents, replace(read, fields=rest), Kind(name))
+        question = replace(read, fields=rest)
+        question = with_yes_or_no([question], is_declared=True)[0] if name == Kind.YES_NO else question
+        question = _declared(contents, question, Kind(name))
     if (parse_number(fields.get("tolerance", "").removesuffix("%")) or 0) > 0:
         question = with_tolerances(question, fields["tolerance"])
     return question

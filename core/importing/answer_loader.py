@@ -13,6 +13,7 @@ from itertools import repeat
 from cuelens.core.errors import InDoubt
 from cuelens.core.formats.benchmarks import prompts
 from cuelens.core.formats.contents import AnswerRow, Contents, IdKind
+from cuelens.core.formats.plain.chats import REQUEST_ID
 from cuelens.core.formats.tables.settings import setting_in
 from cuelens.core.records import Outcome, Question, Reply, Run, Shown
 from cuelens.core.scoring.verdicts import with_option_key
@@ -24,7 +25,7 @@ from cuelens.core.study.questions import StoredQuestion, has_changed_video, on_v
 from cuelens.core.study.sources import StoredReply
 from cuelens.core.text import count_of, fold_text
 
-from . import id_joins, lettered_texts, numbered_replies, relative_spans
+from . import id_joins, request_ids
 from .dataset_matching import DatasetMatcher
 from .datasets import Dataset, Datasets
 from .id_joins import JoinEvidence
@@ -32,6 +33,7 @@ from .numbered_replies import NUMBERED_REPLIES
 from .options import Numbering
 from .question_loader import LoadedQuestions
 from .question_matching import NO_MATCH, SAMPLE_SIZE, Match, QuestionMatcher
+from .reply_conventions import by_file_conventions
 from .run_matching import AnswerGroup, run_for
 from .similarity import either_contains, in_order_of, order_shown, same_options, same_references, similar_text
 from .source_files import REJECTED_DATASET, SourceFile
@@ -133,20 +135,10 @@ class AnswerLoader:
         if not contents.format:
             self._take_orders_from_prompts()
 
-        def asked_at(index: int) -> Question | None:
-            about = rows[index].about
-            return about if about.options else self._asked.get(id(about))
-
-        if not contents.format and numbered_replies.are_numbers(replies):
-            asked = list(map(asked_at, range(len(rows))))
-            replies = numbered_replies.as_letters(contents, asked, self._setting("replies"), self._report.warnings)
-            if any(question and not question.options for question in asked):
-                sources.set_info_entry(self._db, self._source.row, NUMBERED_REPLIES, True)
-        elif not contents.format:
-            replies = numbered_replies.with_options_from_0_lettered(replies, asked_at, self._report.warnings)
-            replies = lettered_texts.as_keys(contents, replies, asked_at, self._setting("replies"))
-            if not self._setting("spans"):
-                replies = relative_spans.in_seconds(contents, replies, asked_at, self._report.warnings)
+        asked = [row.about if row.about.options else self._asked.get(id(row.about)) for row in rows]
+        replies, await_options = by_file_conventions(contents, replies, asked, self._setting, self._report.warnings)
+        if await_options:
+            sources.set_info_entry(self._db, self._source.row, NUMBERED_REPLIES, True)
         if not self._orders:
             return replies
         orders = [self._orders.get(id(row.about)) for row in rows]
@@ -235,6 +227,8 @@ class AnswerLoader:
         """
         contents, no_matches = self._contents, (None, list[Match]([NO_MATCH] * len(mentions)))
         earlier_replies = cache(partial(sources.replies_from, self._db, self._source.row))
+        if REQUEST_ID in (contents.answers[0].reply.fields or ()):
+            mentions = request_ids.without_affixes(mentions, self._datasets.by_name.values(), self._report.warnings)
         matcher = QuestionMatcher(mentions, contents.ids)
         if dataset := self._datasets.by_name.get(dataset_name) if dataset_name else self._loaded.default_dataset:
             result = matcher.match(dataset, known_to_belong=True)

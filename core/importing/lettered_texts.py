@@ -1,6 +1,6 @@
 """Settles replies such as "A" where the options' own texts are letters, as for cups that are marked A, B and C."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 
 from cuelens.core.errors import InDoubt
 from cuelens.core.formats.contents import Contents
@@ -8,19 +8,17 @@ from cuelens.core.formats.tables.settings import map_choice
 from cuelens.core.records import Question, Reply
 
 
-def as_keys(
-    contents: Contents, replies: list[Reply], asked: Callable[[int], Question | None], setting: str
-) -> list[Reply]:
+def as_keys(contents: Contents, replies: list[Reply], asked: Sequence[Question | None], setting: str) -> list[Reply]:
     """Returns the replies, with an option's key in place of each letter that the user says is its text.
 
-    `asked` gives the question of the reply at an index, and `setting` is the user's `replies`, if any. Raises InDoubt
+    `asked` has each reply's question, and `setting` is the user's `replies`, if any. Raises InDoubt
     if a reply is one option's key and another's text, unless some other reply is only a key, which shows that the
     file's replies are keys.
     """
     by_text: dict[int, str] = {}
     for index, reply in enumerate(replies):
         letter = reply.response.strip()
-        if len(letter) != 1 or not (question := asked(index)) or not question.is_lettered:
+        if len(letter) != 1 or not (question := asked[index]) or not question.is_lettered:
             continue
         if question.option_text(letter) is None:
             continue

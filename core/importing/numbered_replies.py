@@ -11,10 +11,11 @@ from dataclasses import replace
 
 from cuelens.core.errors import InDoubt
 from cuelens.core.formats.contents import Contents
-from cuelens.core.formats.plain.numbers import FIRST_POSITION, WHOLE_NUMBER, NumericReference
+from cuelens.core.formats.plain.numbers import FIRST_POSITION, WHOLE_NUMBER, NumericReference, positions_in
 from cuelens.core.formats.tables.settings import map_choice
 from cuelens.core.records import Kind, Outcome, Question, Reply
 from cuelens.core.scoring.counts import count_in
+from cuelens.core.scoring.kinds import kind_of
 
 from .question_matching import SAMPLE_SIZE
 
@@ -28,7 +29,7 @@ _NUMBERS_SHARE = 0.8  # of the replies; the rest may be failures, such as -1
 
 def are_numbers(replies: Sequence[Reply]) -> bool:
     texts = [text for reply in replies[:: len(replies) // SAMPLE_SIZE + 1] if (text := reply.response.strip())]
-    numbers = sum(bool(WHOLE_NUMBER.fullmatch(text) or _WRAPPED.fullmatch(text)) or text == "-1" for text in texts)
+    numbers = sum(bool(positions_in(text) or _WRAPPED.fullmatch(text)) or text == "-1" for text in texts)
     return numbers >= _NUMBERS_SHARE * len(texts) > 0
 
 
@@ -42,7 +43,7 @@ def as_letters(contents: Contents, asked: Sequence[Question | None], setting: st
     numbered = {
         index: NumericReference(row.number, written, question.options)
         for index, (row, question) in enumerate(zip(contents.answers, asked, strict=True))
-        if question and question.kind is Kind.CHOICE and (written := _number_in(row.reply.response.strip(), question))
+        if question and question.is_lettered and (written := _number_in(row.reply.response.strip(), question))
     }
     meaning = setting if setting in _MEANINGS else _meaning(contents, asked, numbered)
     if meaning == "text" or not numbered:
@@ -57,18 +58,18 @@ def as_letters(contents: Contents, asked: Sequence[Question | None], setting: st
 
 def _number_in(reply: str, question: Question) -> str:
     """Returns the number that a reply is. "(2)" and "The answer is 2." count where no option could be that number."""
-    if WHOLE_NUMBER.fullmatch(reply):
+    if WHOLE_NUMBER.fullmatch(reply) or (question.kind is not Kind.CHOICE and positions_in(reply)):
         return reply
     wrapped = _WRAPPED.fullmatch(reply)
     return wrapped[1] if wrapped and all(math.isnan(count_in(text)) for _, text in question.options) else ""
 
 
 def with_options_from_0_lettered(
-    replies: list[Reply], asked: Callable[[int], Question | None], notes: list[str]
+    replies: list[Reply], asked: Sequence[Question | None], notes: list[str]
 ) -> list[Reply]:
     """Puts "option B" for "option 1" if a file's replies show that they count from 0, since the rules count from 1.
 
-    `asked` gives the question of the reply at an index. The reply as it was written stays as the field `as_written`.
+    `asked` has each reply's question. The reply as it was written stays as the field `as_written`.
     """
     sample = replies[:: len(replies) // SAMPLE_SIZE + 1]
     named = [{number for _, number in _NUMBERED_OPTION.findall(reply.response[:2000])} for reply in sample]
@@ -76,7 +77,7 @@ def with_options_from_0_lettered(
         return replies
 
     def lettered(index: int, reply: Reply) -> Reply:
-        question = asked(index)
+        question = asked[index]
         keys = {str(place): key for place, (key, _) in enumerate(question.options)} if question else {}
         if not (question and question.is_lettered):
             return reply
@@ -90,7 +91,7 @@ def with_options_from_0_lettered(
 def _meaning(contents: Contents, asked: Sequence[Question | None], numbered: Mapping[int, NumericReference]) -> str:
     """Returns the meaning that the file's verdicts bear out, that fits its rows, and that its references have."""
     keys = {meaning: {index: row.option_key(meaning) for index, row in numbered.items()} for meaning in _MEANINGS}
-    references = {index: question.references for index in numbered if (question := asked[index])}
+    references = {index: kind_of(question).right_answers(question) for index in numbered if (question := asked[index])}
 
     def verdicts_against(meaning: str) -> int:
         verdicts = ((index, contents.answers[index].reply.recorded) for index in numbered)

@@ -6,6 +6,7 @@ from dataclasses import fields, replace
 from difflib import SequenceMatcher
 from operator import attrgetter
 
+from cuelens.core.formats.written_references import AS_WRITTEN
 from cuelens.core.records import Kind, Option, Question
 from cuelens.core.scoring.kinds import kind_of
 from cuelens.core.scoring.kinds.several_options import listed_keys
@@ -148,6 +149,7 @@ def _reference_spellings(question: Question) -> set[str]:
     positions = [str(keys.index(key)) for key in question.references if key in keys]
     texts = [question.option_text(key) or key for key in question.references]
     answers = kind_of(question).right_answers(question)
+    texts += filter(None, [question.fields.get(AS_WRITTEN)])
     return {fold_text(text) for text in (*question.references, *texts, *positions, *answers)}
 
 

@@ -14,6 +14,7 @@ class Unit(NamedTuple):
 
 
 PERCENT = Unit("%", "share", 0.01)
+SECOND = Unit("s", "time", 1)
 _LENGTHS = {
     Unit("mm", "length", 0.001): r"mm|millimet(?:er|re)s?|毫米",
     Unit("cm", "length", 0.01): r"cm|centimet(?:er|re)s?|厘米",
@@ -32,7 +33,7 @@ _AREAS = {
 }
 _TIMES = {
     Unit("ms", "time", 0.001): r"ms|milliseconds?|毫秒",
-    Unit("s", "time", 1): r"s|sec(?:ond)?s?|秒钟?",
+    SECOND: r"s|sec(?:ond)?s?|秒钟?",
     Unit("min", "time", 60): r"min(?:ute)?s?|分钟",
     Unit("h", "time", 3600): r"h|hrs?|hours?|小时",
 }

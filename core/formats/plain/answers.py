@@ -13,7 +13,7 @@ from cuelens.core.records import Kind, Question, Reply, Verdict, VerdictSource
 from cuelens.core.text import parse_number
 
 from .field_cells import FieldCells
-from .numbers import evident_top_mark, top_mark, without_scale
+from .numbers import as_zero_or_one, evident_top_mark, top_mark, without_scale
 
 _VerdictColumn = Iterable[Verdict | None]
 
@@ -79,7 +79,7 @@ class _AnswerParser:
         marks, *details = map(self._cells.texts, ("correct", "judge", "extracted", "explanation"))
         if self.columns.has_questions and not self.columns.has_references:
             self._by_column.map(_check_mark_is_no_option, marks, answered)
-        marks, stated_top = without_scale(marks)
+        marks, stated_top = without_scale(self._marks("correct"))
         top, has_fractions = (stated_top, False) if stated_top else self._marking("correct")
         verdicts = self._by_column.map(cells.parse_verdict, marks, *details, repeat(top), repeat(has_fractions))
         if "mark" not in self.column_of:
@@ -97,13 +97,15 @@ class _AnswerParser:
             verdict = cells.parse_verdict(mark, self.column_of["judge_correct"], "", explanation, top, has_fractions)
             return verdict and verdict._replace(source=VerdictSource.JUDGE)
 
-        return self._by_column.map(
-            verdict_of, self._cells.texts("judge_correct"), self._cells.texts("judge_explanation")
-        )
+        return self._by_column.map(verdict_of, self._marks("judge_correct"), self._cells.texts("judge_explanation"))
+
+    def _marks(self, field: str) -> list[str]:
+        marks = self._cells.texts(field)
+        return marks if self.table.setting(f"{field}_out_of") else as_zero_or_one(marks)
 
     def _marking(self, field: str) -> tuple[float, bool]:
         """Returns the top mark of a column of verdicts, and whether it has marks between 0 and 1."""
-        marks = self._cells.texts(field)
+        marks = self._marks(field)
         return top_mark(self.table, self.column_of[field], marks, f"{field}_out_of"), cells.has_partial_credit(marks)
 
 

@@ -58,4 +58,6 @@ def _is_record(name: str, cell: Any) -> bool:
         return False
     names = {normalise_name(str(key)) for key in cell}
     is_one_value = (field in ("response", "answer") and "start" in names) or (field == "response" and "answer" in names)
+    are_numbers = {type(inner) for inner in cell.values()} in ({float}, {float, int})
+    is_one_value = is_one_value or (are_numbers and field in ("response", "option_scores"))
     return not is_one_value and any(len(key) > 1 for key in names)

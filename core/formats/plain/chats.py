@@ -10,6 +10,7 @@ from cuelens.core.formats.tables.table import Row, cell_text
 from cuelens.core.json_files import as_dict, as_list, dig
 
 CHAT_COLUMNS = ("messages", "conversations", "conversation")
+REQUEST_ID = "custom_id"  # it also stays a field, which shows the importer that it may have a prefix
 USER_TURN, ASSISTANT_TURN = "user_turn", "assistant_turn"
 _USERS, _ASSISTANTS = ("user", "human"), ("assistant", "gpt", "model")
 _USER_MARK = re.compile(r"(?:\A|\n)(?:user\n+|(?:USER|User|Human): ?)|\[INST\] ?|(?<=\S)user\n\n")
@@ -65,7 +66,7 @@ def batch_result(row: Row) -> Row:
     error = row.get("error") or body.get("error") or dig(row, "result", "error")
     finish = dig(body, "choices", 0, "finish_reason") or dig(body, "incomplete_details", "reason")
     return {
-        "id": row.get("custom_id", row.get("key")),
+        REQUEST_ID: row.get(REQUEST_ID, row.get("key")),
         "model": body.get("model"),
         "response": reply_in(body) or "",
         "finish_reason": finish or body.get("stop_reason"),

@@ -12,6 +12,7 @@ from cuelens.core.formats.tables.settings import SETTINGS, check_setting
 from cuelens.core.formats.tables.table import Table
 from cuelens.core.text import normalise_name
 
+from .chats import REQUEST_ID
 from .further_columns import FurtherColumns
 from .names import is_named_for_results
 
@@ -88,6 +89,8 @@ class Columns:
         used = self._used_columns()
         if "video" in self.further:  # a column such as video_id is also one to query by
             used.remove(self.of["video"])
+        if self.of.get("id") == REQUEST_ID and self.has_answers and not self.has_questions:
+            used.remove(REQUEST_ID)
         self.others = [name for name in names if name not in used]
 
     @classmethod

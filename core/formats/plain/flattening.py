@@ -15,6 +15,7 @@ from cuelens.core.formats.tables.table import NotATable, Row, Table, cell_text
 
 from . import chats
 from .cell_objects import with_objects_as_columns
+from .millisecond_columns import with_times_in_seconds
 from .names import MAIN_FIELDS, is_named_for_references, is_named_for_results, role_of
 from .nested_rows import table_of
 from .nesting import NestedRow, RowFinder, bare_values, is_judged_pair, roles_inside
@@ -31,7 +32,8 @@ def flat_table(table: Table) -> Table:
         if len(unnested.columns) > MAX_COLUMNS:
             cause = f"it has {len(unnested.columns):,} keys, which are not all ids. The limit for columns is"
             raise NotATable(table.path, f"{cause} {MAX_COLUMNS:,}.")
-        flat = with_spans_joined(with_objects_as_columns(_without_chats(_without_envelopes(unnested))))
+        spread = with_objects_as_columns(_without_chats(_without_envelopes(unnested)))
+        flat = with_spans_joined(with_times_in_seconds(spread))
         # A table that held itself would stay in memory to the end of an import, which pauses the garbage collector.
         table.flat, table.is_flat = (None, True) if flat is table else (flat, False)
     return table.flat or table

@@ -18,7 +18,7 @@ from cuelens.core.text import fold_text, normalise_name, parse_number
 
 from . import names
 from .names import role_of
-from .numbers import WHOLE_NUMBER, without_scale
+from .numbers import WHOLE_NUMBER, as_zero_or_one, positions_in, without_scale
 
 _SAMPLE_ROWS = 300
 _MAX_CHOICES = 6
@@ -230,7 +230,7 @@ class FurtherColumns:
 
     def _has_positions(self, column: str) -> bool:
         texts = self._texts(column)
-        return self._is_filled(column) and all(WHOLE_NUMBER.fullmatch(text) or text == "-1" for text in texts)
+        return self._is_filled(column) and all(positions_in(text) or text == "-1" for text in texts)
 
     # Answers.
 
@@ -241,7 +241,7 @@ class FurtherColumns:
         found = [name for name in self._named("response") if self._is_filled(name) and not self._is_judgement(name)]
         if self._has("question") and not has_references:  # in data for training, these hold the references
             found = [name for name in found if not re.fullmatch("outputs?|completion|human_answer", name.lower())]
-        found = found or self._loosely_named_replies()
+        found = found or self._loosely_named_replies() or self._option_scores()
         if len(found) > 1 and len({name.rpartition(".")[0] for name in found}) == 1 and self._are_by_model(found[0]):
             self._fields["response"] = found
             return
@@ -301,6 +301,11 @@ class FurtherColumns:
         return [
             name for name in named if 2 * sum(bool(self._keys_named(row, name)) for row in self._rows) > len(self._rows)
         ]
+
+    def _option_scores(self) -> list[str]:
+        """Finds a column of probabilities or logits. Beside a question, `scores` may be anyone's."""
+        named = [name for name in self._named("option_scores") if name.lower() != "scores" or not self._has("question")]
+        return [name for name in named if self._is_filled(name) and self._lists(name)][:1]
 
     def _persons_picks(self, columns: list[str]) -> list[str]:
         """Returns the one column with the option that a person picked, if they also answered in their own words."""
@@ -364,7 +369,7 @@ class FurtherColumns:
 
     def _holds_verdicts(self, column: str) -> bool:
         """A column such as `score` needs both rights and wrongs, since one that was never filled in has only zeros."""
-        words = [text.casefold().removesuffix(".0").rstrip(".") for text in self._texts(column)]
+        words = [text.casefold().removesuffix(".0").rstrip(".") for text in as_zero_or_one(self._texts(column))]
         words = [word for word in words if word not in cells.BLANK and word != "-1"]
         is_loose = role_of(column).rank == names.LOOSE_VERDICT
         known = [word for word in words if word in _BINARY or (word in ("yes", "no") and not is_loose)]
@@ -379,7 +384,7 @@ class FurtherColumns:
             said, right = (cell_text(self._cell(row, field)).strip() for field in ("response", "answer"))
             if len(said) == 1 and said.isalpha() and not right.isdecimal():
                 named = self._keys_named(row, self._fields["answer"][0])
-                verdict = cell_text(row.get(column)).casefold().removesuffix(".0")
+                verdict = as_zero_or_one([cell_text(row.get(column))])[0].casefold().removesuffix(".0")
                 agreements += [(said in named) == (verdict in _RIGHT)] if named and verdict in _BINARY else []
         return agreements.count(False) > max(1, _RELATED_SHARE * len(agreements))
 

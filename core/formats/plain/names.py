@@ -12,8 +12,8 @@ from cuelens.core.text import normalise_name
 
 _PERSON = r"(?:user|human|participant|annotator|rater|worker|subject)"
 _TRUTH = r"(?:gt|gold|golden|ground_?truth|true|correct|right|reference|ref|expected|target)"
-_PICK = r"(?:answers?|ans|option|choice|letter|label|text|selection)"
-_POSITION = r"(?:idx|index|id|number|num|pos|position)"
+_PICK = r"(?:answers?|ans|options?|choices?|letters?|labels?|text|selection)"
+_POSITION = r"(?:idxs?|index|indices|indexes|ids?|number|num|pos|positions?)"
 _SPAN = r"(?:spans?|windows?|timestamps?|moments?|segments?)"
 _MACHINE = r"(?:model|llm|vlm|mllm|lmm|raw|full|generated|assistant)"
 _REPLY = r"(?:responses?|outputs?|reply|generation|completion)"
@@ -52,6 +52,10 @@ _PATTERNS = {
     ),
     "mark": (r"(?:judge|gpt|gpt4|llm)_(?:score|rating)",),
     "explanation": (r"judge_(?:reason|reasoning|explanation)",),
+    "option_scores": (
+        rf"(?:(?:{_PREDICTION}|{_MACHINE}|option|choice|class|answer)_)*(?:probs?|probas?|probabilit(?:y|ies)|logits?"
+        r"|log_?probs|log_?likelihoods?|softmax|scores|similarit(?:y|ies)|sims)",
+    ),
     "response": (
         rf"(?:{_MACHINE}_)*{_REPLY}(?:_(?:text|sequence|content))?|generated_(?:text|answer)",
         rf"(?:{_MACHINE}_)*(?:{_PREDICTION}(?:_{_PICK}|_{_POSITION})*|{_MACHINE}_{_PICK})",

@@ -17,6 +17,8 @@ from cuelens.core.records import Option, Question
 from cuelens.core.text import parse_number
 
 WHOLE_NUMBER = re.compile(r"[0-9]{1,3}(?:\.0+)?")
+_POSITIONS = re.compile(r"""[\[({]? ?["']?\d{1,3}(?:["']?(?: ?(?:[,;|&]|-?>|and) ?| )["']?\d{1,3})*["']?,? ?[\])}]?""")
+_PER_CENT = re.compile(r"(0|100)(?:\.0+)? ?%?")
 FIRST_POSITION = {"from_0": 0, "from_1": 1}  # by the value of the setting "answers"
 _MARK_OUT_OF = re.compile(r"([0-9]{1,3}(?:\.[0-9]{1,4})?) ?(?:/|out of) ?([1-9][0-9]{0,2})")
 _USUAL_TOP_MARKS = (3, 4, 5, 7, 10, 100)
@@ -25,19 +27,51 @@ _MIN_BINARY_ROWS = 4  # with this many of 0 or 1, a single higher mark is taken 
 
 
 class NumericReference(NamedTuple):
-    """A row whose reference is a whole number."""
+    """A row whose reference is a whole number, or a list of them."""
 
     row: int
     answer: str
     options: tuple[Option, ...]
 
     def option_key(self, meaning: str) -> str | None:
-        """Returns the option that the number stands for under this meaning, if there is one."""
+        """Returns the option that the number stands for under this meaning, if there is one. A list gives "A, C"."""
+        if not WHOLE_NUMBER.fullmatch(self.answer):
+            (whole, *others) = cells.parse_references(self.answer, self.options, text_first=True)
+            if meaning == "text" and not others and whole in dict(self.options):
+                return whole
+            keys = [self._replace(answer=number).option_key(meaning) for number in positions_in(self.answer)]
+            return None if None in keys else ", ".join(filter(None, keys))
         if meaning == "text":
             (key,) = cells.parse_references(self.answer, self.options, text_first=True)
             return key if key in dict(self.options) else None
         position = int(float(self.answer)) - FIRST_POSITION[meaning]
         return self.options[position].key if 0 <= position < len(self.options) else None
+
+
+def positions_in(text: str) -> list[str]:
+    """Returns the whole numbers in a cell such as "2", "[0, 2]" or "1;3", or none if it has anything else."""
+    if WHOLE_NUMBER.fullmatch(text):
+        return [text]
+    numbers = re.findall(r"\d+", text) if len(text) < 200 and _POSITIONS.fullmatch(text) else []
+    return numbers if len(set(numbers)) == len(numbers) else []
+
+
+def options_at(text: str, options: tuple[Option, ...], first: int) -> tuple[str, ...]:
+    """Returns the references for a cell of one position or several. "0, 2" is one answer, as "A, C" is."""
+    keys = [key for number in positions_in(text) or [text] for key in cells.parse_position(number, options, first)]
+    return (
+        tuple(keys)
+        if len(keys) < 2 or text.startswith("[") or "|" in text
+        else ((" -> " if ">" in text else ", ").join(keys),)
+    )
+
+
+def marked_options(text: str, options: Sequence[Option]) -> tuple[str, ...]:
+    """Returns the options that a cell such as [1, 0, 1, 0] marks. It must have a mark for each of three or more."""
+    marks = cells.parse_nested(text)
+    if not (isinstance(marks, list) and len(marks) == len(options) > 2 and all(mark in (0, 1) for mark in marks)):
+        return ()
+    return tuple(key for (key, _), mark in zip(options, marks, strict=True) if mark)
 
 
 def meaning_of_references(
@@ -95,6 +129,14 @@ def several_options_in_doubt(table: Table, column: str, example: Question) -> In
     ]
     listed = ", ".join(example.references)
     return InDoubt(table.path, f"{column} lists several options, such as {listed} for {example.id}.", choices)
+
+
+def as_zero_or_one(marks: list[str]) -> list[str]:
+    """Returns verdicts that are all 0 or 100 as 0 or 1, and any others as they are."""
+    distinct = {text for text in marks if text.casefold() not in cells.BLANK and text != "-1"}
+    if not all(map(_PER_CENT.fullmatch, distinct)):
+        return marks
+    return [text[0] if text in distinct else text for text in marks]
 
 
 def without_scale(marks: list[str]) -> tuple[list[str], float | None]:

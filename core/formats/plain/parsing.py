@@ -23,9 +23,10 @@ from cuelens.core.formats.tables.table import BadCell, OtherKindOfRow, Row, Tabl
 from cuelens.core.json_files import dig
 from cuelens.core.records import Kind, Option, Question
 from cuelens.core.scoring.kinds import kind_of
+from cuelens.core.scoring.kinds.one_option import is_yes_or_no, opening_yes_or_no
 from cuelens.core.scoring.kinds.recognition import lists_options_in_doubt
 from cuelens.core.scoring.kinds.several_options import listed_keys
-from cuelens.core.text import fold_text, parse_number
+from cuelens.core.text import fold_text
 
 from .answers import read_answers
 from .chats import USER_TURN, without_template, without_tokens
@@ -33,7 +34,15 @@ from .columns import Columns
 from .field_cells import FieldCells
 from .implied_options import SHORT_YES_AND_NO, ImpliedOptions
 from .names import LOOSE_QUESTION, role_of
-from .numbers import FIRST_POSITION, WHOLE_NUMBER, NumericReference, meaning_of_references, several_options_in_doubt
+from .numbers import (
+    FIRST_POSITION,
+    NumericReference,
+    marked_options,
+    meaning_of_references,
+    options_at,
+    positions_in,
+    several_options_in_doubt,
+)
 from .row_ids import (
     clip_columns,
     distinct_objects,
@@ -120,13 +129,20 @@ class _PlainParser:
     def _set_kinds(self) -> None:
         table, contents = self.table, self.contents
         kind, tolerance = table.setting("kind"), table.setting("tolerance")
-        set_kinds(contents, Kind(kind) if kind else None, tolerance)
-        for name in filter(table.setting, ("kind", "tolerance", "replies", "spans")):
+        set_kinds(
+            contents,
+            Kind(kind) if kind else None,
+            tolerance,
+            decimals=table.setting("decimals"),
+            spans=table.setting("spans"),
+        )
+        for name in filter(table.setting, ("kind", "tolerance", "replies", "spans", "decimals", "scores")):
             table.use_setting(name, table.setting(name))
-        column = self.column_of.get("answer", "")
-        if not kind and len(self.columns.all.get("answer", ())) == 1 and KIND_COLUMN not in table.columns:
+        column = self.column_of.get("answer_index") or self.column_of.get("answer", "")
+        if not kind and column and len(self.columns.all.get("answer", ())) < 2 and KIND_COLUMN not in table.columns:
             listing = next(filter(lists_options_in_doubt, contents.questions), None)
-            if listing and any(type(cell) is list and len(cell) > 1 for cell in self._by_column.values(column)):
+            values = map(cells.parse_nested, self._by_column.values(column))
+            if listing and any(type(cell) is list and len(cell) > 1 for cell in values):
                 raise several_options_in_doubt(table, column, listing)
 
     def _describe_file(self) -> None:
@@ -194,11 +210,11 @@ class _PlainParser:
 
     def _counts_from_one(self) -> bool:
         """Returns whether answer_index is never 0, and is too high for a count from 0 in more than one row."""
-        numbers = list(map(parse_number, self._cells.texts("answer_index")))
-        if 0 in numbers or not self.columns.has_options:
+        numbers = [list(map(float, positions_in(text))) for text in self._cells.texts("answer_index")]
+        if any(0 in listed for listed in numbers) or not self.columns.has_options:
             return False
         pairs = zip(numbers, self._options_of_rows, strict=False)
-        return sum(number == len(options) for number, (_, options) in pairs) > (len(numbers) > _FEW_ROWS)
+        return sum(len(options) in listed for listed, (_, options) in pairs) > (len(numbers) > _FEW_ROWS)
 
     @cached_property
     def _options_of_rows(self) -> list[tuple[Kind, tuple[Option, ...]]]:
@@ -215,7 +231,7 @@ class _PlainParser:
         ):
             return "text"
         by_column, answers = self._by_column, self._cells.texts("answer")
-        numbers = set(filter(WHOLE_NUMBER.fullmatch, set(answers)))
+        numbers = set(filter(positions_in, set(answers)))
         if not numbers:
             return "text"
         rows = [
@@ -234,12 +250,15 @@ class _PlainParser:
             return "text"
         _, first_row = rows[0]
         choices = cells.parse_nested(self._cells.value(first_row, "choices"))
+        first_answer = self._cells.value(first_row, "answer")
         if isinstance(choices, dict) or any(reference.answer not in numbers for reference, _ in rows):
             rivals = []  # the options go by letters, or other rows give an option's text
-        elif type(self._cells.value(first_row, "answer")) is int and type(dig(choices, 0)) is str:
+        elif int in (type(first_answer), type(dig(first_answer, 0))) and type(dig(choices, 0)) is str:
             rivals = list(FIRST_POSITION)
         else:
-            rivals = ["from_0"] if any(float(answer) == 0 for answer in numbers) else []
+            rivals = (
+                ["from_0"] if any(float(number) == 0 for answer in numbers for number in positions_in(answer)) else []
+            )
         return meaning_of_references(self.table, self.column_of["answer"], sorted(distinct.values()), rivals)
 
     # Questions.
@@ -329,11 +348,13 @@ class _PlainParser:
         return Kind.LABEL if listed_labels else Kind.OPEN, cells.label_options(listed_labels)
 
     def _references(self, row: Row, options: tuple[Option, ...]) -> tuple[str, ...]:
-        if by_index := cells.parse_position(self._cells.text(row, "answer_index"), options, self._first_index):
+        if by_index := options_at(self._cells.text(row, "answer_index"), options, self._first_index):
             return by_index
         answer = self._cells.text(row, "answer")
-        if options and self._numbers_mean in FIRST_POSITION and (WHOLE_NUMBER.fullmatch(answer) or answer == "-1"):
-            return cells.parse_position(answer, options, FIRST_POSITION[self._numbers_mean])
+        if options and answer.startswith("[") and (marked := marked_options(answer, options)):
+            return marked
+        if options and self._numbers_mean in FIRST_POSITION and (positions_in(answer) or answer == "-1"):
+            return options_at(answer, options, FIRST_POSITION[self._numbers_mean])
         written = self._cells.value(row, "answer")
         if "<|" in answer and isinstance(written, str):
             written = answer = without_tokens(answer)
@@ -344,6 +365,8 @@ class _PlainParser:
         announced = _ANNOUNCED_ANSWER.fullmatch(answer) if options else None
         if announced and dict(options).keys() >= set(named := cells.parse_references(announced[1], options)):
             return named
+        if options and (word := opening_yes_or_no(answer)) and all(is_yes_or_no(text) for _, text in options):
+            written = word
         if options and not answer:
             return cells.flagged_options(self._cells.value(row, "choices"), options)
         if options and not self.columns.has_options and isinstance(written, str):

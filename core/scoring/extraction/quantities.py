@@ -9,16 +9,19 @@ its own unit.
 import re
 from collections.abc import Iterator
 
-from cuelens.core.scoring.counts import count_in
+from cuelens.core.scoring.counts import asks_for_a_count, count_in
+from cuelens.core.scoring.numerals import DIGITS, EITHER_WAY, FRACTION, value_of_digits
 from cuelens.core.scoring.units import asked_unit, convert, unit_at, with_unit
 from cuelens.core.text import fold_text, format_number
 
 from .announcements import ANNOUNCED, announced_places, no_answer, readable_text
+from .foreign_numbers import foreign_numbers_in
 from .numbers import is_count
 from .option_matcher import OptionMatcher, ends_clause
 from .reply import SENTENCE
 from .results import Mention, Reading
 from .stems import stems_of
+from .time_spans import read_moment
 
 _SMALL = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
 _WORDS = {word: float(value) for value, word in enumerate(f"{_SMALL} seventeen eighteen nineteen".split())}
@@ -29,8 +32,8 @@ _ADVERBS = {"once": 1.0, "twice": 2.0, "thrice": 3.0}
 _WORD, _SCALE = "|".join(sorted(_WORDS, key=len, reverse=True)), "|".join(_SCALES)
 _BELOW_100 = rf"(?:(?:{'|'.join(_TENS)})[- ](?:{'|'.join(_SMALL.split()[1:10])})|{_WORD})\b"
 _NUMBER = re.compile(
-    r"(?:(?<![A-Za-z\d.:/])(?P<digits>(?:(?<![\w)-])-)?(?:\d{1,3}(?:,\d{3}){1,4}(?!\d)|\d{1,15}(?:,\d\d?(?![\d,]))?)"
-    rf"(?:\.\d{{1,20}})?|\.\d{{1,20}})(?![:/.e]?\d)(?: (?:{_SCALE})\b)?"
+    r"(?:(?<![A-Za-z\d.:/])(?P<digits>(?:(?<![\w)-])-)?"
+    rf"(?:{FRACTION}|{DIGITS}))(?![:/.e]?\d)(?: (?:{_SCALE})\b)?"
     rf"|\b(?:{_BELOW_100}|a(?= (?:{_SCALE})))(?: (?:{_SCALE})\b(?:(?: and)? {_BELOW_100})?){{0,3}}"
     rf"|\b(?:{'|'.join(_ADVERBS)})\b|(?P<chinese>[零一二三四五六七八九两十]{{1,3}})(?=[个次人只件条张把位下遍回。]|\Z))"
     r"(?: and a half\b)?",
@@ -57,13 +60,18 @@ _DATE = re.compile(
     r"|(?:\b(?i:in|from|between|since|until|of) |\()(?:1[5-9]|20)\d\d\b(?: ?(?:-|to|and) ?\d{4}\b)?"
 )
 _HOW_MANY = re.compile(r"\b(?:how many|number of) ((?:\w+ ?){1,3})", re.I)
+_RATING = re.compile(r"\b(?:rat(?:e|ing)|score|scale|grade|marks?|out of|date|day)\b", re.I)
 _NOT_ONE = re.compile(r"\b(?:no|the|which|other) one\b|\bone by one\b|\bone (?:at a time|after)\b|\bat once\b", re.I)
 
 
 def read_number(reply: str, matcher: OptionMatcher) -> Reading:
     """Returns the number that a reply settles on, as the reading's key."""
     text = readable_text(reply, matcher)
+    if moment := read_moment(text, matcher.question):
+        return moment
     reading = _read_bare_number(reply, text, matcher)
+    if reading.span and _may_be_thousands(text[slice(*reading.span)], matcher.question):
+        return Reading(None, "its point may part thousands or decimals", reading.span)
     unit = unit_at(text, reading.span[1])[0] if reading.span else None
     if reading.key is None or unit is None:
         return reading
@@ -76,8 +84,23 @@ def read_number(reply: str, matcher: OptionMatcher) -> Reading:
     return reading._replace(key=format_number(convert(float(reading.key), unit, asked)), reason=reason)
 
 
+def _may_be_thousands(written: str, question: str) -> bool:
+    """Returns whether a count is written as 1.000 is. An import settles that by the rest of the file."""
+    return "." in written and EITHER_WAY.fullmatch(written) is not None and asks_for_a_count(question)
+
+
+def _is_tally(written: str, question: str) -> bool:
+    """Returns whether something like 3/5 may mean three out of five, and not a fraction."""
+    if not re.fullmatch(r"\d+/\d+", written):
+        return False
+    return _RATING.search(question) is not None or (written != "1/2" and asks_for_a_count(question))
+
+
 def _read_bare_number(reply: str, text: str, matcher: OptionMatcher) -> Reading:
-    numbers = _with_parts_joined(text, list(_numbers_in(text)))
+    numbers = [found for found in _numbers_in(text) if not _is_tally(text[found.start : found.end], matcher.question)]
+    if not numbers or " veces" in text:  # in Spanish, "once" is 11
+        numbers = foreign_numbers_in(text) or numbers
+    numbers = _with_parts_joined(text, numbers)
     if len(numbers) == 1 and _is_whole_reply(text, numbers[0], matcher.question):
         return _reading(text, numbers, numbers[0], "the whole reply")
     starting_at = {number.start: number for number in numbers}
@@ -135,8 +158,7 @@ def _measure_of(text: str, number: Mention) -> str:
 
 
 def _value(written: str, digits: str) -> float:
-    is_decimal_comma = re.search(r",\d\d?\Z", digits) is not None
-    total, current = 0.0, float(digits.replace(",", "." if is_decimal_comma else "") or 0)
+    total, current = 0.0, value_of_digits(digits) if digits else 0.0
     for word in re.findall(r"[a-z]+", written.lower()):
         if word in _SCALES:
             current = (current or 1) * _SCALES[word]

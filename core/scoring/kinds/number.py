@@ -7,18 +7,20 @@ from typing import NamedTuple
 from cuelens.core.records import Kind, Question
 from cuelens.core.scoring.counts import count_in
 from cuelens.core.scoring.extraction import OptionMatcher, Reading
-from cuelens.core.scoring.units import PERCENT, Unit, convert, unit_at, with_unit
-from cuelens.core.text import format_number
+from cuelens.core.scoring.numerals import DIGITS, FRACTION, foreign_number, value_of_digits
+from cuelens.core.scoring.units import PERCENT, SECOND, Unit, convert, unit_at, with_unit
+from cuelens.core.text import format_number, parse_time
 
 from .base import AnswerCheck, AnswerKey, AnswerKind
 
-_DIGITS = r"(?:\d{1,3}(?:,\d{3}){1,4}|\d{1,15})(?:\.\d{1,20})?|\.\d{1,20}"
-_TOLERANCE = re.compile(rf"\s*(?:±|\+/?-)\s*({_DIGITS})\s*(%?)\Z")
-_VALUE = re.compile(rf"[-+]?(?:{_DIGITS})")
+_TOLERANCE = re.compile(rf"\s*(?:±|\+/?-)\s*({DIGITS})\s*(%?)\Z")
+_VALUE = re.compile(rf"[-+]?(?:{FRACTION}|{DIGITS})")
+_CLOCK = re.compile(r"\d{1,3}(?::\d\d){1,2}(\.\d+)?")
+_HALF_SECOND = 0.5  # a moment such as 01:05 is given only to the second
 # VSI-Bench's mean relative accuracy is the share of these relative errors that an answer stays within.
 _RELATIVE_ERRORS = tuple(step / 20 for step in range(1, 11))
 RELATIVE_TOLERANCE = "5%"  # the least of them, within which it is 1
-_ROUNDING = 1e-9
+_ROUNDING, _TWO_DECIMALS = 1e-9, 0.005
 
 
 class Quantity(NamedTuple):
@@ -42,19 +44,25 @@ class Quantity(NamedTuple):
 
 
 def parse_quantity(reference: str) -> Quantity | None:
-    """Returns what a reference such as "3", "three", "2.5 m" or "2.5 ± 5%" says, or None if it is no number."""
+    """Returns what a reference such as "3", "three", "01:05" or "2.5 ± 5%" says, or None if it is no number."""
     written = without_tolerance(reference).strip().removesuffix(".")
-    if digits := _VALUE.match(written):
-        value, (unit, end) = float(digits[0].replace(",", "")), unit_at(written, digits.end())
+    unit: Unit | None
+    rounding = 0.0
+    if (clock := _CLOCK.fullmatch(written)) and (seconds := parse_time(written)) is not None:
+        value, unit, rounding = seconds, SECOND, 0.0 if clock[1] else _HALF_SECOND
+    elif digits := _VALUE.match(written):
+        value, (unit, end) = value_of_digits(digits[0].removeprefix("+")), unit_at(written, digits.end())
         if end < len(written):
             return None
     elif written.isascii() and written.isalpha() and len(written) < 10 and not math.isnan(count_in(written)):
         value, unit = float(count_in(written)), None
+    elif len(written) < 16 and written.lower() != "null" and (count := foreign_number(written)) is not None:
+        value, unit = float(count), None
     else:
         return None
     if not (tolerance := _TOLERANCE.search(reference)):
-        return Quantity(value, 0.0, unit)
-    amount = float(tolerance[1].replace(",", ""))
+        return Quantity(value, rounding, unit)
+    amount = value_of_digits(tolerance[1])
     return Quantity(value, abs(value) * amount / 100 if tolerance[2] else amount, unit)
 
 
@@ -111,6 +119,8 @@ class Number(AnswerKind):
             return AnswerCheck(False, 0.0, "its unit measures something else")
         given, (value, tolerance, _) = min(pairs, key=lambda pair: abs(pair[0] - pair[1].value) - pair[1].tolerance)
         error = abs(given - value)
+        if any("/" in text for text in key.references) and round(value, 2) != value and error < _TWO_DECIMALS:
+            error = 0.0  # no decimal is exactly a third
         within = sum(error <= share * abs(value) + _ROUNDING for share in _RELATIVE_ERRORS)
         note = f"it is {format_number(error)} too {'high' if given > value else 'low'}" if error > _ROUNDING else ""
         return AnswerCheck(error <= tolerance + _ROUNDING, within / len(_RELATIVE_ERRORS), note)

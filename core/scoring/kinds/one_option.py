@@ -135,6 +135,12 @@ def is_yes_or_no(text: str) -> bool:
     return len(text) < 8 and fold_text(text) in _IS_NO
 
 
+def opening_yes_or_no(text: str) -> str:
+    """Returns the "Yes" of a text such as "Yes, he waves.", or "" if it opens in another way."""
+    opening = _OPENING_WORD.match(text)
+    return opening[1] if opening and is_yes_or_no(opening[1]) else ""
+
+
 def _spelt_like(word: str, model: str) -> str:
     word = word.upper() if model.isupper() else word.capitalize() if model[0].isupper() else word
     return word + "." if model.endswith(".") else word

@@ -41,12 +41,18 @@ _ORDER = re.compile(
     r"|(?:re)?(?:arrange|order|sort|rank) (?:the|these|them)\b|chronologically|first to last)|排序|顺序",
     re.I,
 )
-_QUANTITY = re.compile(r"\bhow (?:much|long|far|tall|high|wide|big|fast|old)\b|\b(?:length|size|distance) of\b", re.I)
+_QUANTITY = re.compile(
+    r"\bhow (?:much|long|far|tall|high|wide|big|fast|old)\b|\b(?:length|size|distance) of\b"
+    r"|\b(?:wie (?:viele?|oft)|combien|cuánt[oa]s?|quant[aeio]s?|hoe(?:veel| vaak)|сколько)\b",
+    re.I,
+)
 _TIME = re.compile(
     r"\b(?:when|moments?|span|interval|segment|timestamps?|seconds|start and end|locali[sz]e|locate|during which)\b"
     r"|何时|什么时候|时间段",
     re.I,
 )
+_TWO_NUMBERS = re.compile(r"\d+,\d\d?|\d+ (?!0)\d{3}")  # or else one, as in 1,5 and 1 500
+_WHICH = re.compile(r"which\b", re.I)
 _YEAR = re.compile(r"\b(?:1\d|20)\d\d\b")
 _NO_NUMBERS = ("none", "nobody")  # the first also stands for a withheld reference
 _SHORT_KEY = re.compile(r"[A-Z]|\d")
@@ -158,12 +164,17 @@ def _form_of(question: Question) -> Kind | None:
         return Kind.ORDERING
     if not any(character.isdigit() for character in references[0][:16]):
         is_in_words = all(map(parse_quantity, references)) and references[0].lower() not in _NO_NUMBERS
-        return Kind.NUMBER if is_in_words and asks_for_a_count(question.text) else None
+        return Kind.NUMBER if is_in_words and _asks_for_a_number(question) else None
     is_measure = _asks_for_a_number(question)
     if (spans := spans_in(references)) and not is_measure and all(start < end for start, end in spans):
         is_years = len(_YEAR.findall(" ".join(references))) == 2 * len(spans) and "[" not in references[0]
-        if not (is_years or (len(references) == 1 and parse_quantity(references[0]))):
+        is_number = len(references) == 1 and parse_quantity(references[0]) is not None
+        if is_number and _TWO_NUMBERS.fullmatch(references[0]):  # a span if it is for a statement, or about time
+            is_number = "?" in question.text and not _TIME.search(question.text)
+        if not (is_years or is_number):
             return Kind.SPAN
+    if _TWO_NUMBERS.fullmatch(references[0]) and (_SEVERAL.search(question.text) or _WHICH.match(question.text)):
+        return None
     quantities = list(filter(None, map(parse_quantity, references)))
     units = {quantity.unit for quantity in quantities if quantity.unit}
     if units and (asked := asked_unit(question.text)) and units != {asked}:  # a bare number could be in either
@@ -178,6 +189,8 @@ def _is_meant(question: Question, form: Kind, fills_task: bool, is_mostly_prose:
     first = question.references[0]
     if form is Kind.SPAN:
         return first.startswith("[") or (not is_mostly_prose and _TIME.search(question.text) is not None)
+    if ":" in first and not is_mostly_prose and _TIME.search(question.text):  # a moment
+        return True
     return without_tolerance(first) != first or (_asks_for_a_number(question) and not is_mostly_prose)
 
 

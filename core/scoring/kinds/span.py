@@ -19,6 +19,9 @@ _RECALLS = {f"recall_{iou:g}": iou for iou in (0.3, 0.5, 0.7)}
 _TIME = r"\d[\d:.]{0,24}(?: ?s(?:ec(?:ond)?s?)?\b)?"
 _SPAN = re.compile(rf"(?:from )?({_TIME})['\"]?(?: ?(?:,|;|-{{1,2}}>?|–|~|to) ?| +)['\"]?({_TIME})", re.I)
 _NAMED_ENDS = re.compile(r"""\{["']start\w{0,8}["']: ?([^,{}]{1,30}), ?["']end\w{0,8}["']: ?([^,{}]{1,30})\}""", re.I)
+_MILLISECONDS = re.compile(
+    r"(?:(\d[\d.]{0,12})( ?(?:-|–|~|,|to) ?))?(\d[\d.]{0,12}) ?m(?:illi)?s(?:ec(?:ond)?s?)?\b", re.I
+)
 _PUNCTUATION = " \n[](),;.'\""
 
 
@@ -27,6 +30,7 @@ def spans_in(references: Sequence[str]) -> tuple[tuple[float, float], ...]:
 
     Two references that are each one time are a span's ends. There are no spans if any part is something else.
     """
+    references = [_MILLISECONDS.sub(_in_seconds, text) if "m" in text else text for text in references]
     if len(references) == 2 and all(len(text) < 30 and parse_time(text) is not None for text in references):
         references = [", ".join(references)]
     spans = []
@@ -40,6 +44,12 @@ def spans_in(references: Sequence[str]) -> tuple[tuple[float, float], ...]:
                 return ()
             spans.append((start, end))
     return tuple(spans)
+
+
+def _in_seconds(milliseconds: re.Match[str]) -> str:
+    start, separator, end = milliseconds.groups("")
+    times = [parse_time(text) for text in (start, end) if text]
+    return separator.join("?" if time is None else format_number(time / 1000) for time in times)
 
 
 def intersection_over_union(first: tuple[float, float], second: tuple[float, float]) -> float:

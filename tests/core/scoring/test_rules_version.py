@@ -16,6 +16,7 @@ from cuelens.core.scoring.rules_version import RULES_DIGEST, RULES_VERSION
 from cuelens.core.scoring.verdicts import VERDICT_SOURCES, assess
 
 from . import test_kinds
+from .test_numerals import SPELLINGS, number_question
 from .test_other_languages import REPLIES
 
 CORPUS = json.loads(Path(__file__).with_name("rules_corpus.json").read_text(encoding="utf-8"))
@@ -56,6 +57,7 @@ def assessments():
             yield assess(question, reply)
     for question, answers in test_kinds.REPLIES:
         yield from (assess(question, reply) for reply in answers)
+    yield from (assess(number_question(text), reply) for text, reply, _ in SPELLINGS)
     for line in REPLIES.strip().split("\n"):
         yield assess(hands, line[2:])
     for phrase, sentence in product(PHRASES, SENTENCES):
