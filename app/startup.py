@@ -34,7 +34,8 @@ _QT_CLASSES_AT_A_TIME = 50
 
 def check_display() -> None:
     """Raises CueLensError if there is no display to open a window on. Qt itself would abort the process."""
-    if sys.platform != "linux" or os.environ.get("QT_QPA_PLATFORM") or os.environ.get("WAYLAND_DISPLAY"):
+    platform = os.environ.get("QT_QPA_PLATFORM") or ("wayland" if os.environ.get("WAYLAND_DISPLAY") else "xcb")
+    if sys.platform != "linux" or platform != "xcb":
         return
     advice = "The other commands, `cuelens snapshot` among them, work without one."
     if not os.environ.get("DISPLAY"):

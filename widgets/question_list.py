@@ -3,7 +3,7 @@
 from functools import cache, lru_cache
 from typing import Any
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QPointF, QRectF, QSize, Qt, QTimer
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QPoint, QPointF, QRectF, QSize, Qt, QTimer
 from PySide6.QtGui import (
     QFontMetrics,
     QIcon,
@@ -193,6 +193,7 @@ class QuestionList(QListView):
         self._model = _QuestionListModel(selection, self)
         self._strips = VerdictStrips(selection.study)
         self._run_count = len(selection.runs)
+        self._listed_for: object = None  # the query and the scope that the rows came from
         self.setModel(self._model)
         self.setItemDelegate(_QuestionDelegate(self._model, self._strips, selection, review_cursor, self))
         self.setUniformItemSizes(True)
@@ -248,8 +249,17 @@ class QuestionList(QListView):
                 )
 
     def _relist(self) -> None:
+        """Shows the selection's entries. If only the study has changed, the list stays where it was scrolled to."""
+        selection, top = self._selection, self.indexAt(QPoint(1, 1))
+        listed_for = selection.query, selection.scope, selection.only_misses
+        is_scrolled_away = not self.visualRect(self.currentIndex()).intersects(self.viewport().rect())
+        stays = listed_for == self._listed_for and is_scrolled_away and top.isValid() and self.isVisible()
+        top_row, self._listed_for = self._model.row_at(top) if stays else None, listed_for
         if self._model.reset():
             self._scroll_to_current()
+            if top_row is not None:
+                place = min(int(selection.entries.searchsorted(top_row)), len(selection.entries) - 1)
+                self.scrollTo(self._model.index(place, 0), QListView.ScrollHint.PositionAtTop)
         if self._run_count != len(self._selection.runs):
             self._run_count = len(self._selection.runs)
             self.scheduleDelayedItemsLayout()

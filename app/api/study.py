@@ -2,8 +2,11 @@
 
 from cuelens.core.study import Study
 
+from .showing import WindowMethods
+
 
 class OpenStudy(
+    WindowMethods,
     Study,
 ):
     """A study that is open in Python. Its methods do what the commands do, and return what they print with `--json`.

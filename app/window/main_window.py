@@ -51,6 +51,7 @@ from cuelens.widgets.scope_bar import ScopeBar
 from .action_map import ActionMap
 from .context import ActionContext
 from .estimating import EstimateController
+from .following import StudyFollower
 from .keys import focused_control_needs
 from .menus import all_menus
 from .menus.ask import AskContext
@@ -67,6 +68,7 @@ from .opening import accept_drop
 from .pages import Pages
 from .review_page import ReviewPage
 from .settings import WindowSettings
+from .steering import Steering
 from .unsaved_edits import confirm_losing_edits, offer_doubtful_edits
 
 if TYPE_CHECKING:
@@ -83,7 +85,7 @@ class MainWindow(QMainWindow):
     """
 
     def __init__(self, path: Path, settings: WindowSettings | None = None, *, recovers_work: bool = True) -> None:
-        """Without `settings`, no layout or place is restored or saved. `recovers_work` brings back drafts of notes."""
+        """Without `settings`, nothing is restored or saved and Python cannot steer it. `recovers_work` opens drafts."""
         study = Study(path)
         super().__init__()
         open_windows.append(self)
@@ -103,9 +105,6 @@ class MainWindow(QMainWindow):
         self._lay_out()
         self._bind_actions()
         self._connect_panes()
-        self._study_poll = QTimer(self, interval=1000)
-        self._study_poll.timeout.connect(self._show_outside_changes)
-        self._study_poll.start()
 
         self.start_at(QSize(1366, 768))
         if settings:
@@ -113,6 +112,7 @@ class MainWindow(QMainWindow):
             for part in self._restorables():
                 part.restore_settings(saved)
             self.asker.batches_changed.connect(lambda: self._save_settings(self.asker))  # so that they outlast a crash
+            self._steering.start()
         else:
             self.selection.select(1, play=False)
         self.reviewer.saver.retry()
@@ -222,6 +222,9 @@ class MainWindow(QMainWindow):
         self.background.changed.connect(self._follow_background)
         self.modes.about_to_enter.connect(self._prepare_for_mode)
         self.modes.switched.connect(self._follow_mode)
+        self._follower = StudyFollower(self.selection, self.reviewer.saver, self.query, self._follow_study)
+        steered = self.reviewer, self.player, self.pages, self.modes, self.query, self.notes, self.banner
+        self._steering = Steering(self, self._follower, self.debugging, *steered)
 
     # What others ask of the window
 
@@ -353,12 +356,13 @@ class MainWindow(QMainWindow):
         self.close()
 
     def _shut_down(self) -> None:
+        self._steering.stop()
         self.modes.leave()
         self.action_map.unbind()
         self.debugging.stop()
         self._save_settings(*self._restorables())
         self.hide()
-        self._study_poll.stop()
+        self._follower.stop()
         self.player.close()
         self.asker.queue.close()
         self.answers.ask.shut_down()
@@ -467,15 +471,6 @@ class MainWindow(QMainWindow):
         if clip and clip != self.scene.clip:  # only its tracks have changed, so playback goes on
             self.scene.show_edited(clip)
         self.player.follow(self.selection.case.question)
-
-    def _show_outside_changes(self) -> None:
-        """Shows what a command, or another window, has written to the study."""
-        self.reviewer.saver.study.follow_rename()
-        self._follow_study()
-        self.reviewer.saver.watch_lock()
-        self.selection.study.refresh(wait=False)
-        if self.selection.outdated:
-            self.selection.reload(if_changed=True)
 
     def _follow_study(self) -> None:
         """Keeps up with a preview that takes the study's place, and with a new name of the study's file."""

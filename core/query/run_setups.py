@@ -11,8 +11,9 @@ from typing import Any
 
 from cuelens.core.errors import CueLensError
 from cuelens.core.records import Run
+from cuelens.core.text import normalise_name
 
-from .syntax import quote
+from .syntax import parse, quote
 
 RUN_GROUPS = ("all", "any", "humans")  # in a query, these can stand for a run's name
 _OFF_UNLESS_SET = ("tuning", "subtitles", "thinking", "variant")
@@ -44,6 +45,18 @@ def find_run(runs: Sequence[Run], name: str) -> Run:
 def name_in_query(run: Run) -> str:
     """Returns what a query calls a run. One that has the name of a group of runs, such as "all", is "run.all"."""
     return f"run.{run.name}" if run.name.casefold() in RUN_GROUPS else run.name
+
+
+def runs_named_by(runs: Sequence[Run], query: str) -> list[Run]:
+    """Returns the runs that a valid query names after `wrong:`, `right:` or `said:`, in its order."""
+    names: list[str] = []
+    for term in parse(query):
+        keyword = normalise_name(term.field or "").removeprefix("term.")
+        if keyword in ("wrong", "right"):
+            names += term.values
+        elif keyword == "said":
+            names += [value.rpartition("=")[0] for value in term.values]
+    return [find_run(runs, name) for name in names if name.casefold() not in RUN_GROUPS]
 
 
 def runs_in_query(runs: Sequence[Run]) -> str:

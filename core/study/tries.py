@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from cuelens.core.answer import Answer
 from cuelens.core.errors import CueLensError
+from cuelens.core.records import Question
 
 from . import answer_writing
 from .answer_writing import NewAnswer
@@ -28,6 +29,17 @@ def tries_of(study: Study, original: Answer) -> list[Answer]:
     with study.reading():
         tries = AnswerReader(study.db, [original.question]).tries(original.run)
         return [attempt for attempt in tries if attempt.repeat == original.repeat]
+
+
+def count_asked(study: Study, row: int, question: Question) -> tuple[int, int]:
+    """Returns how many answers, tries included, were given to a question in CueLens, and how many follow-ups."""
+    answers, follow_ups = study.db.execute(
+        """SELECT (SELECT count(*) FROM answers WHERE question = ? AND source IS NULL),
+                  (SELECT count(*) FROM follow_ups
+                   WHERE dataset = ? AND question = ? AND json_extract(record, '$.deleted') IS NULL)""",
+        (row, question.dataset, question.id),
+    ).fetchone()
+    return answers, follow_ups
 
 
 def load_picture(study: Study, digest: str) -> bytes | None:

@@ -14,17 +14,19 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from cuelens.app.api.opening import open
+    from cuelens.app.api.showing import WindowSelection
     from cuelens.app.api.study import OpenStudy
     from cuelens.app.api.warning import CueLensWarning
     from cuelens.core.errors import CueLensError, InDoubt
 
-__all__ = ["CueLensError", "CueLensWarning", "InDoubt", "OpenStudy", "open"]
+__all__ = ["CueLensError", "CueLensWarning", "InDoubt", "OpenStudy", "WindowSelection", "open"]
 
 _MODULES = {
     "CueLensError": "cuelens.core.errors",
     "CueLensWarning": "cuelens.app.api.warning",
     "InDoubt": "cuelens.core.errors",
     "OpenStudy": "cuelens.app.api.study",
+    "WindowSelection": "cuelens.app.api.showing",
     "open": "cuelens.app.api.opening",
 }
 

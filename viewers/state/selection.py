@@ -1,10 +1,8 @@
 """Holds what the user is looking at: the listed questions, the current one and its answers, and the pinned runs."""
 
-import sqlite3
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,10 +11,10 @@ from PySide6.QtCore import QObject, Signal
 from cuelens.core.answer import Answer, target_of
 from cuelens.core.case_spans import ALL_SPANS, ShownSpans, asks_for_span, without_hints
 from cuelens.core.cases import CaseSummary, Partner, partners_of
-from cuelens.core.errors import Cancelled, CueLensError
+from cuelens.core.errors import CueLensError
 from cuelens.core.query import language
 from cuelens.core.query.audit_findings import AuditFinding, findings_on
-from cuelens.core.query.reply_terms import WordSearch, has_hit, word_searches
+from cuelens.core.query.reply_terms import WordSearch, has_hit
 from cuelens.core.query.syntax import parse
 from cuelens.core.records import Clip, Edit, EditAction, EditTarget, Outcome, Question, Run, Status
 from cuelens.core.scoring.checks import Check
@@ -24,12 +22,14 @@ from cuelens.core.study import Study, clips, edits, questions
 from cuelens.core.study.answers import AnswerReader
 from cuelens.core.study.clips import FIRST_CLIP_ENTRY
 from cuelens.core.study.questions import StoredQuestion
+from cuelens.core.study.tries import count_asked
 from cuelens.core.user import current_user
 from cuelens.viewers.common.settings import SavedSettings
 from cuelens.viewers.common.threads import Job, WorkerThread
 
+from .matches import QueryResult, find_matches
+
 FIRST_PINS = 3  # how many runs are shown until the user pins some
-_STEPS_BETWEEN_CHECKS = 200_000  # of SQLite, which is a few hundredths of a second
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,7 @@ class SelectedCase:
     review_edits: list[Edit] = field(default_factory=list)  # the edits in force of the question itself
     status: Status = Status.OPEN
     partners: Sequence[Partner] = ()  # the questions that count only together with this one
+    asked_counts: tuple[int, int] = (0, 0)  # so that a new try or follow-up makes it differ. See `count_asked`
 
     def summary(self) -> CaseSummary:
         """Sums up the question, which there must be, with its answers."""
@@ -74,39 +75,6 @@ class Scope:
         return self.misses is not None and 0 < len(self.misses) < len(self.rows)
 
 
-class _QueryResult(NamedTuple):
-    """What a query selects."""
-
-    rows: NDArray[np.int64]
-    sampled: dict[int, list[EditTarget]]  # by question, the answers in the sets that the query asks for
-    clip_entries: NDArray[np.int64]  # the clips without questions whose names fit
-    clip_count: int  # of all clips without questions
-    word_searches: Sequence[WordSearch] = ()  # what it looks for in replies and in judges' reasons
-
-
-def _find_matches(study: Study, text: str, cancelled: Callable[[], bool] | None = None) -> _QueryResult:
-    with study.reading():
-        catalog, sampled = study.catalog, dict[int, list[EditTarget]]()
-        names, words = clips.without_questions(study), text.strip().casefold()
-        entries = np.array([FIRST_CLIP_ENTRY + row for row in names if words in names[row].casefold()], np.int64)
-        if not catalog.size:
-            return _QueryResult(entries[:0], sampled, entries, len(names))
-        for member in language.sampled_answers(catalog, text):
-            if row := catalog.rows_by_key.get(member.key):
-                sampled.setdefault(row, []).append(member)
-        # Searching millions of replies takes seconds, for which the next query must not wait.
-        study.db.set_progress_handler(cancelled, _STEPS_BETWEEN_CHECKS)
-        try:
-            rows = language.select(catalog, text)
-        except sqlite3.OperationalError as error:
-            if error.sqlite_errorcode == sqlite3.SQLITE_INTERRUPT:
-                raise Cancelled from error
-            raise
-        finally:
-            study.db.set_progress_handler(None, 0)
-        return _QueryResult(rows, sampled, entries, len(names), word_searches(catalog, text))
-
-
 class Selection(QObject):
     """Holds the list and the current case, which every pane reads. The list, the query bar and actions change it.
 
@@ -126,7 +94,7 @@ class Selection(QObject):
         self.query_error = ""
         self.case = SelectedCase()
         self.runs: list[Run] = study.catalog.runs
-        self._matches = _find_matches(study, "")  # whatever the scope
+        self._matches = find_matches(study, "")  # whatever the scope
         self.rows = self._matches.rows  # the listed questions
         self.entries = np.concatenate([self.rows, self._matches.clip_entries])  # and after them the listed clips
         self.scope: Scope | None = None
@@ -257,7 +225,7 @@ class Selection(QObject):
         """Makes an entry the current case; 0 shows nothing. If the study lacks it, the entry at that place is shown."""
         case = self._load_case(row)
         if case is None:
-            everything = _find_matches(self.study, "")
+            everything = find_matches(self.study, "")
             entries = np.concatenate([everything.rows, everything.clip_entries])
             case = self._load_case(int(entries[min(row, len(entries)) - 1])) if len(entries) else None
         self.case, self._extra_run = case or SelectedCase(), None
@@ -293,15 +261,15 @@ class Selection(QObject):
             self.query_error = message
             self.listed.emit()
 
-        def work(job: Job) -> _QueryResult:
-            return _find_matches(self._study_of(self.searching), text, job.cancelled)
+        def work(job: Job) -> QueryResult:
+            return find_matches(self._study_of(self.searching), text, job.cancelled)
 
         self.searching.submit(work, lambda matches: self._show_matches(text, matches, follow), failed)
 
     def search_now(self, text: str) -> None:
         """Runs a query before it returns. Raises CueLensError for a bad one."""
         self.searching.cancel()
-        self._show_matches(text, _find_matches(self.study, text), follow=True)
+        self._show_matches(text, find_matches(self.study, text), follow=True)
 
     def complete(self, text: str, done: Callable[[list[str]], None]) -> None:
         """Works out the completions of a query in the background, and calls `done` with them."""
@@ -372,9 +340,9 @@ class Selection(QObject):
         place = self.position or 0
         self.searching.cancel()
         try:
-            matches = _find_matches(self.study, self.query)
+            matches = find_matches(self.study, self.query)
         except CueLensError as error:  # it names a run or a field that has gone
-            matches, self.query_error = _find_matches(self.study, ""), str(error)
+            matches, self.query_error = find_matches(self.study, ""), str(error)
         self.scope, self._matches, self.sampled = None, matches, matches.sampled
         # Nothing may hear of the new list while the old case is still current.
         self._make_entries()
@@ -392,8 +360,8 @@ class Selection(QObject):
             return row
         return -1
 
-    def _show_matches(self, text: str, matches: _QueryResult, follow: bool) -> None:
-        before, searched_before = self.sampled.get(self.case.row), list(self.word_searches)
+    def _show_matches(self, text: str, matches: QueryResult, follow: bool) -> None:
+        before, sought_before = self.sampled.get(self.case.row), [*self.word_searches, *self._matches.named_runs]
         self.query, self.query_error, self._matches, self.sampled = text, "", matches, matches.sampled
         if self.scope and self.scope.query and not set(parse(self.scope.query)) <= set(parse(text)):
             self.set_scope(None)
@@ -403,7 +371,7 @@ class Selection(QObject):
             self._follow_list()
         elif self.sampled.get(self.case.row) != before:
             self.select(self.case.row, play=False)
-        elif list(self.word_searches) != searched_before:
+        elif [*matches.word_searches, *matches.named_runs] != sought_before:
             self.updated.emit()
 
     def _follow_list(self) -> None:
@@ -433,7 +401,8 @@ class Selection(QObject):
         suspect = {finding.answer.run.row for finding in self.case.findings if finding.answer}
         if self.scope is None:
             is_asked_for = suspect and any(f"is:{name}" in self.query for name in ("suspect", *Check))
-            return sorted(runs, key=lambda run: run.row not in suspect) if is_asked_for else runs
+            named = self._matches.named_runs
+            return sorted(runs, key=lambda run: (bool(is_asked_for) and run.row not in suspect, run.uid not in named))
         about = self.scope.runs
 
         def rank(run: Run) -> tuple[int, ...]:
@@ -481,6 +450,7 @@ class Selection(QObject):
                 self._visible(reader.question_edits(row)),
                 stored.status,
                 partners_of(study, row, stored.question),
+                count_asked(study, row, stored.question),
             )
             if stored.clip is None:
                 return case

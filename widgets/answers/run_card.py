@@ -66,8 +66,11 @@ class RunCard(QFrame):
         self._mark = QLabel()
         self.headline = ElidedLabel(style="title")
         self._notice = ""
+        self._shown_reply: object = None  # what the reply's text was made from
+        self._is_scrolled = False  # by the user, in this reply
         extras.clip_opened.connect(self._follow_clip)
         self.reply = TextBox(f"Reply of {run.name}")
+        self.reply.verticalScrollBar().actionTriggered.connect(self._note_scrolling)
         self.facts = TextBox(f"Verdicts on {run.name}")
         self.repeats = ElidedLabel(style="muted")
         self._repeat_box = QComboBox()
@@ -152,17 +155,24 @@ class RunCard(QFrame):
         self._mark.setPixmap(theme.verdict_mark(outcome))
         self.headline.setStyleSheet(f"ElidedLabel {{ color: {theme.colour(theme.outcome_key(outcome)).name()} }}")
         self.headline.setText(headline(self._question, answer) if answer else "Not asked")
-        self.reply.setHtml(
+        reply = (
             markup.reply_markup(answer) + self.extras.follow_ups_markup(answer)
             if answer
             else markup.muted("This run has no answer to this question.")
         )
+        shown = answer and (answer.question, answer.repeat), reply, self.searches
+        if shown != self._shown_reply:  # else it stays as the user has scrolled it
+            self._shown_reply, self._is_scrolled = shown, False
+            self.reply.setHtml(reply)
+            mark_hits(self.reply, sought_in(self.searches, "reply", answer) if answer else [])
         self._notice = self.extras.interval_notice(answer)
         facts = answer and markup.facts_markup(answer, self.suspicions, notice=self._notice, pair=self._pair)
         self.facts.setHtml(facts or "")
-        mark_hits(self.reply, sought_in(self.searches, "reply", answer) if answer else [])
         mark_hits(self.facts, sought_in(self.searches, "reason", answer) if answer else [])
         self._after_layout.start()
+
+    def _note_scrolling(self) -> None:
+        self._is_scrolled = True
 
     def _follow_clip(self) -> None:
         if self.extras.interval_notice(self.answer) != self._notice:
@@ -177,7 +187,7 @@ class RunCard(QFrame):
         if layout := self.layout():
             layout.activate()
         scroll_to_hit(self.facts)
-        if scroll_to_hit(self.reply):
+        if self._is_scrolled or scroll_to_hit(self.reply):
             return
         self.reply.scrollToAnchor("read")
         bar = self.reply.verticalScrollBar()
