@@ -3,7 +3,9 @@
 With --replies it times the two imports in which reading the replies takes longest: distinct prose, and 20,000 replies
 of 50 KB. With --against COMMIT..., it sets smaller ones against the same imports by each commit's code.
 
-Times are the processor's. Each import runs in a new process, so that the peak of memory is that import's alone.
+Those two options give the time that passes, since such replies are read on several cores, and beside it the processor's
+time. All other times are the processor's. Each import runs in a new process, so that the peak of memory is that
+import's alone. Its workers count in the processor's time, but not in the memory.
 """
 
 import argparse
@@ -23,11 +25,12 @@ from measuring import faster, note, within
 AGAINST_JSON, AGAINST_A_TENTH = 6, 12
 PROSE_AGAINST_JSON, AGAINST_A_COMMIT = 45, 3
 _IMPORT = """
-import resource, sys, time
+import os, resource, sys, time
 from cuelens.core.importing import import_files
-started = time.process_time()
+used, started = sum(os.times()[:4]), time.perf_counter()
 import_files(sys.argv[1], sys.argv[2:])
-print(time.process_time() - started, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
+used, elapsed = sum(os.times()[:4]) - used, time.perf_counter() - started
+print(used, elapsed, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
 """
 
 
@@ -64,9 +67,14 @@ LONG_REPLIES = Variant(Shape(replies="long", columns=("question", "correct")))
 
 
 class Measured(NamedTuple):
-    seconds: float
-    baseline: float
+    seconds: float  # of the processor
+    elapsed: float
     megabytes: float
+    baseline: float
+
+    @property
+    def cost(self) -> str:
+        return f"{self.seconds:.1f} s of processor, {self.megabytes:,.0f} MB"
 
 
 def measure(variant: Variant, questions: int, runs: int, code: Path | None = None) -> Measured:
@@ -83,8 +91,8 @@ def measure(variant: Variant, questions: int, runs: int, code: Path | None = Non
             path.write_bytes(b" " + path.read_bytes())
         skipped = 0 if variant.again else len(earlier)
         first = _time_json_loads(lines[skipped:])
-        seconds, megabytes = _import_in_new_process(study, files[skipped:], code)
-        return Measured(seconds, (first + _time_json_loads(lines[skipped:])) / 2, megabytes)
+        figures = _import_in_new_process(study, files[skipped:], code)
+        return Measured(*figures, (first + _time_json_loads(lines[skipped:])) / 2)
 
 
 def _write(folder: Path, questions: int, runs: int, shape: Shape) -> list[Path]:
@@ -102,19 +110,19 @@ def _time_json_loads(files: list[Path]) -> float:
     return time.process_time() - started
 
 
-def _import_in_new_process(study: Path, files: list[Path], code: Path | None = None) -> tuple[float, float]:
-    """Returns the seconds and the megabytes that an import takes."""
+def _import_in_new_process(study: Path, files: list[Path], code: Path | None = None) -> tuple[float, float, float]:
+    """Returns the processor's seconds, the elapsed seconds and the megabytes that an import takes."""
     environment = os.environ | ({"PYTHONPATH": str(code)} if code else {})
     command: list[str | Path] = [sys.executable, "-P", "-c", _IMPORT, study, *files]
-    seconds, megabytes = map(float, subprocess.check_output(command, env=environment).split())
-    return seconds, megabytes
+    seconds, elapsed, megabytes = map(float, subprocess.check_output(command, env=environment).split())
+    return seconds, elapsed, megabytes
 
 
 def _time_replies() -> None:
     prose = measure(VARIANTS["prose"], 2_500, 30)
-    within("75,000 replies in prose, against json.loads", prose.seconds, prose.baseline, PROSE_AGAINST_JSON)
+    within(f"75,000 in prose, against json.loads ({prose.cost})", prose.elapsed, prose.baseline, PROSE_AGAINST_JSON)
     long = measure(LONG_REPLIES, 2_000, 10)
-    note(f"20,000 replies of 50 KB ({long.megabytes:,.0f} MB)", long.seconds)
+    note(f"20,000 replies of 50 KB ({long.cost})", long.elapsed)
 
 
 def _compare_replies(commits: list[str]) -> None:
@@ -127,8 +135,8 @@ def _compare_replies(commits: list[str]) -> None:
             now = measure(variant, questions, runs)
             for commit, code in codes.items():
                 then = measure(variant, questions, runs, code)
-                step = f"{name}, against {commit} ({now.megabytes:,.0f} MB, {then.megabytes:,.0f} MB)"
-                faster(step, now.seconds, then.seconds, AGAINST_A_COMMIT)
+                step = f"{name}, against {commit} ({now.cost}; then {then.cost})"
+                faster(step, now.elapsed, then.elapsed, AGAINST_A_COMMIT)
 
 
 def _check_out(commit: str, folder: Path) -> Path:

@@ -5,35 +5,25 @@ never read the table of answers. Only the window leaves a large run to be read l
 """
 
 import sqlite3
-import struct
-import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cache, lru_cache
+from contextlib import closing
 from itertools import repeat
 
 import numpy as np
 
 from cuelens.core.errors import StillReading
-from cuelens.core.query.outcomes import LAYOUT, OUTCOME_CODES, PackedOutcomes
+from cuelens.core.query.outcomes import LAYOUT, PackedOutcomes
 from cuelens.core.records import Run
-from cuelens.core.scoring.assessment_cache import AssessmentSummary, Circumstances, QuestionAssessor, circumstances
-from cuelens.core.scoring.checks import BIT, Check, reply_flags
 from cuelens.core.scoring.rules_version import RULES_VERSION
-from cuelens.core.scoring.verdicts import NO_LABEL, VERDICT_SOURCES
-from cuelens.core.text import fold_text
 
 from . import questions, unread_runs, windows
-from .answers import AnswerReader, Evidence, ImportedAnswers
+from .answers import AnswerReader, ImportedAnswers
+from .packing import OPAQUE_ENTRY, AnswerToPack, EntryMaker, in_order_of_question
+from .packing_workers import PackingWorkers
 from .runs import load as load_runs
 from .sql import among
 
-# The two halves of an entry of LAYOUT: the fields about the answer, and those with each source's outcome and reading.
-_ANSWER_FIELDS = struct.Struct("<i?IH")
-_SOURCE_FIELDS = struct.Struct(f"<{len(VERDICT_SOURCES)}B{len(VERDICT_SOURCES)}hf")
 _VERSION = f"5/{RULES_VERSION}"  # raise the first number when the layout, or what makes an answer stale, changes
-_NO_LABEL_POSITIONS: dict[str | None, int] = {label: -2 - number for number, label in enumerate(NO_LABEL)}
-_MOST_CACHED_ENTRIES = 1_000_000
-_LONGEST_CACHED_REPLY = 80  # characters; longer replies rarely recur
 
 
 def stored(db: sqlite3.Connection, run: Run) -> bytes | None:
@@ -90,23 +80,24 @@ def update(
     """
     packer_for_all = packer_for_rows = None  # each is made when it is first needed, since it reads its questions
     work_left = unread_runs.QUICK_WORK
-    for run in runs:
-        old = None if rows is None else stored(db, run)
-        if rows is not None and old is None and (mark := unread_runs.mark_of(db, run, _VERSION)):
-            unread_runs.note_changes(db, run, mark, rows)
-            continue
-        if rows is None or old is None:
-            work = unread_runs.work_of(db, run, work_left) if unread_runs.is_left_to_background else 0
-            if work > work_left:
-                read_later(db, run)
+    with closing(PackingWorkers()) as workers:
+        for run in runs:
+            old = None if rows is None else stored(db, run)
+            if rows is not None and old is None and (mark := unread_runs.mark_of(db, run, _VERSION)):
+                unread_runs.note_changes(db, run, mark, rows)
                 continue
-            work_left -= work
-            packer_for_all = packer_for_all or Packer(db, None)
-            data = packer_for_all.pack(run, written.get(run.row)).tobytes()
-        else:
-            packer_for_rows = packer_for_rows or Packer(db, rows)
-            data = _replace_entries(np.frombuffer(old, LAYOUT), rows, packer_for_rows.pack(run))
-        _store(db, run, data)
+            if rows is None or old is None:
+                work = unread_runs.work_of(db, run, work_left) if unread_runs.is_left_to_background else 0
+                if work > work_left:
+                    read_later(db, run)
+                    continue
+                work_left -= work
+                packer_for_all = packer_for_all or Packer(db, None)
+                data = workers.entries(packer_for_all.entry_maker, packer_for_all.evidence(run, written.get(run.row)))
+            else:
+                packer_for_rows = packer_for_rows or Packer(db, rows)
+                data = _replace_entries(np.frombuffer(old, LAYOUT), rows, packer_for_rows.pack(run))
+            _store(db, run, data)
 
 
 def update_for_settings(db: sqlite3.Connection, runs: Iterable[Run]) -> None:
@@ -128,65 +119,19 @@ def _store(db: sqlite3.Connection, run: Run, data: bytes) -> None:
 
 def _replace_entries(old: PackedOutcomes, rows: Sequence[int], new: PackedOutcomes) -> bytes:
     """Returns the bytes of an array that has the `new` entries in place of the old ones for these questions."""
-    opaque = f"V{LAYOUT.itemsize}"  # NumPy copies opaque items whole, and records field by field
-    unchanged = old.view(opaque).compress(~np.isin(old["question"], rows))
-    joined = np.concatenate([unchanged, new.view(opaque)]).view(LAYOUT)
-    return joined.take(np.argsort(joined["question"], kind="stable")).view(opaque).tobytes()
+    unchanged = old.view(OPAQUE_ENTRY).compress(~np.isin(old["question"], rows))
+    return in_order_of_question(unchanged.tobytes() + new.view(OPAQUE_ENTRY).tobytes())
 
 
 class Packer:
-    """Assesses the answers to some questions, run after run, and packs each into an entry of `LAYOUT`."""
+    """Reads the answers to some questions from the study, run after run, and has them packed."""
 
     def __init__(self, db: sqlite3.Connection, rows: Sequence[int] | None) -> None:
         self._reader = AnswerReader(db, rows)
-        by_row = self._reader.questions
-        self._assessor = cache(lambda row: QuestionAssessor(by_row[row].question))
-        self._checksum_and_flags = lru_cache(maxsize=4096)(_checksum_and_flags)
-        # Many runs give the very same short reply to a question, so entries are cached by question.
-        self._entries: dict[int, dict[tuple[str, Circumstances], bytes]] = {row: {} for row in by_row}
-        self._room = _MOST_CACHED_ENTRIES
+        self.entry_maker = EntryMaker({row: stored.question for row, stored in self._reader.questions.items()})
 
-    def pack(self, run: Run, written: ImportedAnswers | None = None) -> PackedOutcomes:
-        return np.frombuffer(self.entries(self.evidence(run, written)), LAYOUT)
+    def pack(self, run: Run) -> PackedOutcomes:
+        return np.frombuffer(self.entry_maker.entries(self.evidence(run)), LAYOUT)
 
-    def evidence(self, run: Run, written: ImportedAnswers | None = None) -> Iterator[tuple[Evidence, bool]]:
-        """Reads the run's answers from the study, each with whether it may rest on an old interval."""
+    def evidence(self, run: Run, written: ImportedAnswers | None = None) -> Iterator[AnswerToPack]:
         return zip(self._reader.evidence(run, written), self._reader.in_doubt(run) or repeat(False), strict=False)
-
-    def entries(self, answers: Iterable[tuple[Evidence, bool]]) -> bytes:
-        """Assesses answers that `evidence` gave. This is the slow part, and does not touch the study."""
-        entries = []
-        for (row, response, verdicts, stale, shown, finish), is_in_doubt in answers:
-            cached, key = self._entries[row], (response, circumstances(verdicts, stale, shown, finish))
-            entry = cached.get(key)
-            if entry is None:
-                entry = self._entry(row, *key)
-                if self._room and len(response) < _LONGEST_CACHED_REPLY:
-                    cached[key] = entry
-                    self._room -= 1
-            entries.append(_on_old_interval(entry) if is_in_doubt else entry)
-        return b"".join(entries)
-
-    def _entry(self, row: int, response: str, context: Circumstances) -> bytes:
-        summary = self._assessor(row).summarise(response, context)
-        may_recur = len(response) < _LONGEST_CACHED_REPLY
-        checksum, flags = (self._checksum_and_flags if may_recur else _checksum_and_flags)(response)
-        return _ANSWER_FIELDS.pack(row, summary.disputed, checksum, summary.flags | flags) + _pack_sources(summary)
-
-
-def _on_old_interval(entry: bytes) -> bytes:
-    packed = np.frombuffer(entry, LAYOUT).copy()
-    packed["flags"] |= BIT[Check.OLD_INTERVAL]
-    return packed.tobytes()
-
-
-def _checksum_and_flags(response: str) -> tuple[int, int]:
-    return zlib.crc32(fold_text(response).encode()), reply_flags(response)
-
-
-@lru_cache(maxsize=50_000)
-def _pack_sources(summary: AssessmentSummary) -> bytes:
-    """Returns the second half of an entry: each source's outcome and the option that it read, and the closeness."""
-    positions = _NO_LABEL_POSITIONS | {key: position for position, key in enumerate(summary.option_keys)}
-    codes = [OUTCOME_CODES[outcome] for outcome in summary.outcomes]
-    return _SOURCE_FIELDS.pack(*codes, *[positions.get(key, -1) for key in summary.readings], summary.closeness)

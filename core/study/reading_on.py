@@ -18,7 +18,7 @@ from cuelens.core.records import Run
 from cuelens.core.text import count_of
 
 from . import outcomes, runs, unread_runs
-from .answers import Evidence
+from .packing import AnswerToPack
 
 STEP_SECONDS = 3.0
 
@@ -64,11 +64,11 @@ def _describe(run: Run, entries: bytearray, total: int, more_runs: int) -> str:
     return f"Reading the replies of {run.name}: {len(entries) // LAYOUT.itemsize:,} of {total:,}{to_come}"
 
 
-def _steps(packer: outcomes.Packer, answers: list[tuple[Evidence, bool]]) -> Iterator[tuple[bytes, bool]]:
+def _steps(packer: outcomes.Packer, answers: list[AnswerToPack]) -> Iterator[tuple[bytes, bool]]:
     """Yields the entries that each step makes, and whether it is the last. A step ends only between questions."""
     entries, ends_at = [], time.monotonic() + STEP_SECONDS
     for _, repeats in groupby(answers, lambda answer: answer[0][0]):
-        entries.append(packer.entries(repeats))
+        entries.append(packer.entry_maker.entries(repeats))
         if time.monotonic() >= ends_at:
             yield b"".join(entries), False
             entries, ends_at = [], time.monotonic() + STEP_SECONDS

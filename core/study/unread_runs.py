@@ -16,7 +16,7 @@ from cuelens.core.records import Run
 
 _MARK = "unread"
 _MOST_CHANGED = 2000  # questions; after more, reading starts again
-_WORK_PER_REPLY = 50  # reading any reply takes about as long as this many characters of a long one
+WORK_PER_REPLY = 50  # reading any reply takes about as long as this many characters of a long one
 
 QUICK_WORK = 5_000_000  # characters, which take a second or two
 is_left_to_background = False  # see `left_to_background`
@@ -52,7 +52,7 @@ def work_of(db: sqlite3.Connection, run: Run, most: int) -> int:
     """Returns roughly how many characters reading a run takes. It stops counting once that is more than `most`."""
     work = 0
     for (length,) in db.execute("SELECT length(response) FROM answers WHERE run = ?", (run.row,)):
-        if (work := work + _WORK_PER_REPLY + length) > most:
+        if (work := work + WORK_PER_REPLY + length) > most:
             break
     return work
 

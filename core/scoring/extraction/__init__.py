@@ -34,6 +34,9 @@ Each rule's docstring has examples, which a test checks. They answer these quest
 Any change to what is read needs a new `RULES_VERSION`: see `scoring/rules_version.py`.
 """
 
+from collections.abc import Callable
+from functools import cache
+
 from cuelens.core.records import Option
 
 from .further_letters import read_with_further_letters
@@ -62,7 +65,12 @@ def _read(reply: str, matcher: OptionMatcher) -> Reading:
         return Reading(key, "the whole reply", (0, len(key)))
     if reading := whole_reply(reply, matcher, " \t\n"):
         return reading
-    # Compiling the other rules' patterns would slow every start, so they load when a reply first needs them.
+    return _other_rules()(reply, matcher)
+
+
+@cache
+def _other_rules() -> Callable[[str, OptionMatcher], Reading]:
+    """Compiling the other rules' patterns would slow every start, so they load when a reply first needs them."""
     from .rules import read_by_rules
 
-    return read_by_rules(reply, matcher)
+    return read_by_rules

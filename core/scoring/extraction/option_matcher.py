@@ -169,10 +169,11 @@ class OptionMatcher:
         stems, matches = stem_set(text[start:end]), []
         for key, main_words in self._main_words.items():
             if stems.issuperset(main_words) and (span := _in_order(main_words, words_in(text, start, end))):
-                matches.append((set(main_words), Mention(key, *span)))
+                matches.append(Mention(key, *span))
         if len(matches) < 2:
-            return [mention for _, mention in matches]
-        return [mention for found, mention in matches if not any(found < others for others, _ in matches)]
+            return matches
+        found = {match.key: set(self._main_words[match.key]) for match in matches}
+        return [match for match in matches if not any(found[match.key] < others for others in found.values())]
 
     @cached_property
     def _main_words(self) -> dict[str, list[str]]:
@@ -300,10 +301,11 @@ def _neighbours(words: Sequence[StemmedWord], first: int, last: int) -> tuple[st
 
 def _in_order(stems: list[str], words: Sequence[StemmedWord]) -> tuple[int, int] | None:
     """Returns the span over which all the stems occur in their order, or None if they do not."""
-    matched: list[StemmedWord] = []
-    for word in words:
-        if word.stem == stems[len(matched)]:
-            matched.append(word)
-            if len(matched) == len(stems):
-                return matched[0].start, word.end
+    found = first = 0
+    for stem, start, end in words:
+        if stem == stems[found]:
+            first = first if found else start
+            found += 1
+            if found == len(stems):
+                return first, end
     return None

@@ -225,18 +225,19 @@ def _answer_at(reply: CleanedReply, position: int, reason: str) -> Reading | Non
     if not (words and words.end > position + 2) and (reading := reply.letters.read_at(position, reason)):
         heads_list = "\n" in reply.text[position : position + 2000] and position in reply.list_letters
         return None if heads_list else reading
-    reading = _words_at(reply, position, reason) or by_place(reply, position, reason)
+    reading = _words_at(reply, position, words, reason) or by_place(reply, position, reason)
     return reading or yes_or_no_at(reply.text, position, reply.matcher, reason)
 
 
-def _words_at(reply: CleanedReply, position: int, reason: str) -> Reading | None:
+def _words_at(reply: CleanedReply, position: int, written: Mention | None, reason: str) -> Reading | None:
     """Reads the option whose words start at this position, unless another option is offered with it.
+
+    `written` is the option that stands there letter for letter, if one does.
 
     Example [mood]: "The answer is sad or angry." -> no answer
     """
     text = reply.text
     mentions = reply.matcher.mentions(text, *reply.sentence_from(position), True)
-    written = reply.matcher.written_at(text, position)
     if written and _ENDS_LINE.match(text, written.end):
         mentions = [written]
     if not mentions or text[position : mentions[0].start].strip().lower() not in ("", "a", "an", "the", "to the"):

@@ -39,6 +39,7 @@ _WORD = re.compile(
 # Where `_WORD` may look across a space, in small letters. Any other text can be stemmed piece by piece.
 _OPENS_PHRASE = re.compile(r"no\b|t (?:appear|seem) to|stay\w* [sim]|remain\w* [sim]|stand\w* [si]|counter c|anti c")
 _ENDS_PHRASE = re.compile(r"[,.;:!?]\s")
+_DECIMAL = re.compile(r"\d+[.:]\d+")
 _MOST_CACHED_PIECES = 50_000
 _LONGEST_CACHED_PIECE = 60  # characters
 _SKIPPED = re.compile(
@@ -96,6 +97,8 @@ class _WordsByPiece(dict[str, tuple[StemmedWord, ...]]):
     """Holds the words in each of the `_pieces` that has been met. This is much quicker than `_WORD`."""
 
     def __missing__(self, piece: str) -> tuple[StemmedWord, ...]:
+        if _DECIMAL.fullmatch(piece):  # such numbers and times hardly recur, and would crowd out the words
+            return (StemmedWord(piece, 0, len(piece)),)
         if len(self) > _MOST_CACHED_PIECES:
             self.clear()
         words = _matched_words(piece)
