@@ -4,7 +4,7 @@ Pictures are on white, for papers and slides, and no text in them is cut short.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from PySide6.QtCore import QBuffer, QRect, QRectF, QSize
 from PySide6.QtGui import QFontMetricsF, QImage, QPaintDevice, QPainter
 from PySide6.QtSvg import QSvgGenerator
 
-from cuelens.core.analysis.table import Card, ResultTable
+from cuelens.core.analysis.table import Bar, Card, ResultTable
 from cuelens.core.errors import FileError
 from cuelens.core.folders import atomic_write
 from cuelens.viewers.common import theme
@@ -40,7 +40,7 @@ def save_picture(table: ResultTable, path: Path) -> None:
         raise FileError(path, "a chart is saved as .png or .svg. End its name in one of those.")
     with theme.fixed("light"):
         picture = _picture(table)
-        data = _as_svg(picture, table) if path.suffix.lower() == ".svg" else _as_png(picture, path)
+        data = _as_svg(picture, table.title, table.note) if path.suffix.lower() == ".svg" else _as_png(picture, path)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with atomic_write(path) as partial_file:
@@ -49,12 +49,18 @@ def save_picture(table: ResultTable, path: Path) -> None:
         raise FileError.from_os(path, error) from error
 
 
+def chart_svg(chart: ResultTable | Sequence[Bar], theme_name: str) -> bytes:
+    """Returns only a table's chart, or a card's bars, as an SVG in one theme's colours, to stand beside text."""
+    with theme.fixed(theme_name):
+        return _as_svg(_chart(chart, theme_name) if isinstance(chart, ResultTable) else _bars(chart), "", "")
+
+
 def _picture(table: ResultTable) -> _PicturePart:
     """Returns the title, the figure and the note, one below the other."""
     if table.has_cards:
         figure = _stacked([_card(rank, line.card) for rank, line in enumerate(table.lines, 1) if line.card], _GAP)
     else:
-        figure = _chart(table) if table.chart else _heat_map(table)
+        figure = _chart(table, "light") if table.chart else _heat_map(table)
     width = max(figure.size.width(), _NARROWEST)
     parts = [_paragraph(table.title, width, 15, "text", bold=True), figure]
     if note := table.note if table.chart or table.has_cards else f"{table.note} {table.key}".strip():
@@ -117,10 +123,15 @@ def _paragraph(text: str, width: int, pixels: int, colour: str, bold: bool = Fal
     return _PicturePart(QSize(width, spacing * len(lines)), paint)
 
 
-def _chart(table: ResultTable) -> _PicturePart:
+def _bars(bars: Sequence[Bar]) -> _PicturePart:
+    size = QSize(_BARS_WIDTH, bars_height(bars))
+    return _PicturePart(size, lambda painter: paint_bars(painter, QRectF(0, 0, size.width(), size.height()), bars))
+
+
+def _chart(table: ResultTable, theme_name: str) -> _PicturePart:
     from .chart_plot import ChartPlot
 
-    plot = ChartPlot(table, "light")
+    plot = ChartPlot(table, theme_name)
     plot.show_lines(table.lines, _CHART_WIDTH)
     box = QRectF(0, 0, plot.width(), plot.height())
 
@@ -151,14 +162,14 @@ def _heat_map(table: ResultTable) -> _PicturePart:
     return _PicturePart(metrics.whole_size, paint)
 
 
-def _as_svg(picture: _PicturePart, table: ResultTable) -> bytes:
+def _as_svg(picture: _PicturePart, title: str, description: str) -> bytes:
     data, generator = QBuffer(), QSvgGenerator()
     generator.setOutputDevice(data)
     generator.setResolution(96)
     generator.setSize(picture.size)
     generator.setViewBox(QRect(0, 0, picture.size.width(), picture.size.height()))
-    generator.setTitle(table.title)
-    generator.setDescription(table.note)
+    generator.setTitle(title)
+    generator.setDescription(description)
     _paint_on(generator, picture)
     # Qt names only one font. A viewer that lacks it would fall back on a serif.
     return re.sub(rb'(?<=font-family=")[^"<>]+', rb"\g<0>, sans-serif", bytes(data.data().data()))

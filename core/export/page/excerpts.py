@@ -63,8 +63,8 @@ class PageCase:
 class ExcerptWriter:
     """Writes each excerpt's numbers, videos and stills to `blocks`, as hidden HTML elements."""
 
-    def __init__(self, blocks: IO[bytes], progress: Progress) -> None:
-        self._blocks, self._progress = blocks, progress
+    def __init__(self, blocks: IO[bytes], progress: Progress, video_bytes: float) -> None:
+        self._blocks, self._progress, self._video_bytes = blocks, progress, video_bytes
         self._recordings = RecordingCache()
         self._count = 0
         self._step = ""
@@ -147,7 +147,8 @@ class ExcerptWriter:
     ) -> dict[str, Any] | None:
         """Writes one video, and returns what the script must know of it. Returns None if it could not be made."""
         try:
-            encoded = video.encode(view, sound, span, self._reporter("video" if view else "sound", span))
+            reached = self._reporter("video" if view else "sound", span)
+            encoded = video.encode(view, sound, span, self._video_bytes, reached)
         except FileError as error:
             problems.append(error.brief)
             return None

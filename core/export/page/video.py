@@ -1,6 +1,6 @@
 """Encodes a stretch of one view as an MP4 that browsers play. Every frame keeps its own time.
 
-Longer stretches get smaller pictures, so that no video takes much more than 30 MB.
+Longer stretches get smaller pictures, so that no video takes much more than the bytes that it is allowed.
 """
 
 import io
@@ -26,7 +26,7 @@ from .sources import BLANK, PageSound, PageView, in_gaps
 # The file starts this much before its stretch, so that the first frame lasts long enough for a browser to seek to it.
 LEAD = 0.02
 _TICK = Fraction(1, 90_000)
-_BUDGET = 30e6 * 8  # bits of picture in one file, which only a stretch of several minutes reaches
+USUAL_BYTES = 30e6  # of picture in one file, which only a stretch of several minutes reaches
 _LEAST_RATE = 100e3
 _SIZES = ((1500e3, (960, 720)), (500e3, (640, 480)), (0.0, (426, 320)))  # from so many bits a second
 _BT709 = 1
@@ -39,20 +39,24 @@ class EncodedVideo(NamedTuple):
     problems: list[str]
 
 
-def encode(view: PageView | None, sound: PageSound | None, span: Span, reached: SecondsWritten) -> EncodedVideo:
+def encode(
+    view: PageView | None, sound: PageSound | None, span: Span, most_bytes: float, reached: SecondsWritten
+) -> EncodedVideo:
     """Returns a span of a view's picture, of a sound, or of both, as an MP4."""
     file, problems = io.BytesIO(), list[str]()
     with av.open(file, "w", format="mp4") as container:
-        writers = [_picture_writer(container, view, span, problems)] if view else []
+        writers = [_picture_writer(container, view, span, most_bytes, problems)] if view else []
         if sound:
             writers.append(_sound_writer(container, sound, span[0] - LEAD, span[1]))
         interleave(writers, reached)
     return EncodedVideo(file.getvalue(), problems)
 
 
-def _picture_writer(container: OutputContainer, view: PageView, span: Span, problems: list[str]) -> StreamWriter:
+def _picture_writer(
+    container: OutputContainer, view: PageView, span: Span, most_bytes: float, problems: list[str]
+) -> StreamWriter:
     start, end = span[0] - LEAD, span[1]
-    bit_rate = int(min(max(_BUDGET / (end - start), _LEAST_RATE), _SIZES[0][0]))
+    bit_rate = int(min(max(8 * most_bytes / (end - start), _LEAST_RATE), _SIZES[0][0]))
     bounds = next(size for rate, size in _SIZES if bit_rate >= rate)
     width, height = (max(2, side // 2 * 2) for side in view.index.orientation.fitted(bounds))
     frames = view.frames(span)

@@ -26,6 +26,7 @@ from cuelens.resources import FOLDER, load_json
 
 from . import words as page_words
 from .excerpts import ExcerptWriter, PageCase
+from .video import USUAL_BYTES
 
 MAILABLE = 18_000_000  # bytes; mail adds a third, and many servers stop at 25 MB
 _RESOURCES = FOLDER / "page"
@@ -36,18 +37,24 @@ _OPENING = 'document.documentElement.classList.add("live")'
 
 
 def write_page(
-    summaries: Sequence[CaseSummary], out: Path, title: str, progress: Progress = lambda _: None, *, names: bool = False
+    summaries: Sequence[CaseSummary],
+    out: Path,
+    title: str,
+    progress: Progress = lambda _: None,
+    *,
+    names: bool = False,
+    video_bytes: float = USUAL_BYTES,
 ) -> list[str]:
     """Writes the page. Returns warnings: what is missing from it, and that it is large.
 
-    `names` keeps the names of reviewers and raters in it.
+    `names` keeps the names of reviewers and raters in it. `video_bytes` is about the most that one video takes.
     """
     if not summaries:
         raise CueLensError("There are no cases to export.")
     check_length(summaries, "page")
     try:
         with atomic_write(out) as partial, partial.open("wb") as file, tempfile.TemporaryFile(dir=out.parent) as blocks:
-            cases = ExcerptWriter(blocks, progress).cases(redact_cases(summaries, names))
+            cases = ExcerptWriter(blocks, progress, video_bytes).cases(redact_cases(summaries, names))
             progress("Writing the page")
             file.writelines(replace_surrogates(part).encode() for part in _markup(cases, title))
             # The clips come last, so that a browser shows the first case while it reads on.
