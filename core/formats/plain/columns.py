@@ -173,7 +173,18 @@ class Columns:
 
     def _take_letters(self) -> str:
         """Finds a column for each option, such as B, option_b, option2 or a1. Returns the letters that have one."""
-        stems = ["option", "option_", "choice", "choice_", "a"]
+        stems = [
+            "option",
+            "option_",
+            "choice",
+            "choice_",
+            "opt",
+            "opt_",
+            "answer_choice_",
+            "candidate",
+            "candidate_",
+            "a",
+        ]
         first_number = 0
         if not any(f"{stem}0" in self._unused for stem in stems):
             first_number = 1
@@ -181,7 +192,8 @@ class Columns:
                 stems.remove("a")  # a1 and a2 without a0 may be anything
         for index, letter in enumerate(string.ascii_uppercase):
             numbered = [f"{stem}{index + first_number}" for stem in stems]
-            self._take(letter, (letter.lower(), f"option_{letter.lower()}", f"choice_{letter.lower()}", *numbered))
+            lettered = [f"{stem}{letter.lower()}" for stem in ("", *stems) if stem != "a"]
+            self._take(letter, (*lettered, *numbered))
             if not self._has(letter):
                 return string.ascii_uppercase[:index]
         return string.ascii_uppercase

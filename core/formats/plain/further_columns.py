@@ -23,10 +23,12 @@ from .numbers import WHOLE_NUMBER, as_zero_or_one, positions_in, without_scale
 _SAMPLE_ROWS = 300
 _MAX_CHOICES = 6
 _FEWEST_SHARED_IDS = 4  # fewer are slips, which stop the import
+_SHORTEST_KEY = 4  # characters
 _SAME_SHARE = 0.95  # of the rows in which two columns of references agree, despite slips
 _RELATED_SHARE = 0.1  # of the rows in which even poor replies are right
 _RIGHT = frozenset({"1", "true", "correct", "right"})
 _BINARY = _RIGHT | {"0", "false", "incorrect", "wrong"}
+_PICKED = re.compile(r"(?:(?:selected|chosen|final)_)?(?:option|choice)|(?:selected|chosen|final)_answer")
 _LEADING_LETTER = re.compile(r"\(?([A-Z])(?:[.):].*)?", re.S)
 
 
@@ -65,9 +67,10 @@ class FurtherColumns:
         self._take("question", self._questions())
         self._free_shared_id()
         self._take("id", [name for name in self._named("id") if self._may_be_id(name)])
+        self._weigh_key_column()
         self._find_references()
         self._take_correct_as_reference()
-        self._find_replies()
+        self._find_replies(is_result_file)
         self._weigh_span_column(is_result_file)
         self._weigh_answer_column()
         if is_result_file and not self._has("question", "choices", "A", "response", "rater_response"):
@@ -194,6 +197,16 @@ class FurtherColumns:
                 return False
         return True
 
+    def _weigh_key_column(self) -> None:
+        """A column `key` is the id where each row has its own, and beside ids it may name the video."""
+        texts = self._texts("key") if "key" in self._unused else []
+        if not texts or min(map(len, texts)) < _SHORTEST_KEY or any(" " in text for text in texts):
+            return  # it may be the key to the answers
+        if not self._has("id") and len(set(texts)) == len(self._rows):
+            self._take("id", ["key"])
+        elif self._has("id") and self._has("question") and keys.are_ids(set(texts)):
+            self._take("video", ["key"])
+
     def _find_references(self) -> None:
         if self._has("answer", "answer_index") or "answer" in self._closed:
             return
@@ -234,14 +247,14 @@ class FurtherColumns:
 
     # Answers.
 
-    def _find_replies(self) -> None:
+    def _find_replies(self, is_result_file: bool) -> None:
         if self._has("response", "rater_response") or "response" in self._closed:
             return
         has_references = self._has("answer", "answer_index")
         found = [name for name in self._named("response") if self._is_filled(name) and not self._is_judgement(name)]
         if self._has("question") and not has_references:  # in data for training, these hold the references
             found = [name for name in found if not re.fullmatch("outputs?|completion|human_answer", name.lower())]
-        found = found or self._loosely_named_replies() or self._option_scores()
+        found = found or self._loosely_named_replies(is_result_file) or self._option_scores()
         if len(found) > 1 and len({name.rpartition(".")[0] for name in found}) == 1 and self._are_by_model(found[0]):
             self._fields["response"] = found
             return
@@ -289,12 +302,16 @@ class FurtherColumns:
         words = {text.casefold().rstrip(".") for text in self._texts(column)}
         return bool(words) and words <= {"correct", "incorrect"}
 
-    def _loosely_named_replies(self) -> list[str]:
+    def _loosely_named_replies(self, is_result_file: bool) -> list[str]:
         """Finds `text` as LLaVA's scripts write it, a `result` that is no verdict, and columns named after models."""
         by_name = {normalise_name(name): name for name in self._unused}
         if "text" in by_name and {"answer_id", "model_id"} <= by_name.keys():
             return [by_name["text"]]
-        if "result" in by_name and self._has("answer", "answer_index") and self._rows:
+        has_only_ids = self._has("id") and not self._has("question", "choices", "A", "answer", "answer_index")
+        if is_result_file and has_only_ids and (picks := [name for name in by_name if _PICKED.fullmatch(name)]):
+            return [by_name[name] for name in picks]
+        may_be_reply = self._has("answer", "answer_index") or (is_result_file and has_only_ids)
+        if "result" in by_name and may_be_reply and self._rows:
             words = {text.casefold() for text in self._texts(by_name["result"])}
             return [by_name["result"]] if not words <= _BINARY | {"pass", "fail", "success", "error"} else []
         named = [name for name in self._unused if keys.is_model(name) and self._has("question")]

@@ -138,7 +138,7 @@ class _PlainParser:
         )
         for name in filter(table.setting, ("kind", "tolerance", "replies", "spans", "decimals", "scores")):
             table.use_setting(name, table.setting(name))
-        column = self.column_of.get("answer_index") or self.column_of.get("answer", "")
+        column = next(filter(None, map(self.column_of.get, ("answer_index", "answer", "choices"))), "")
         if not kind and column and len(self.columns.all.get("answer", ())) < 2 and KIND_COLUMN not in table.columns:
             listing = next(filter(lists_options_in_doubt, contents.questions), None)
             values = map(cells.parse_nested, self._by_column.values(column))

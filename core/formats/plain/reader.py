@@ -79,9 +79,7 @@ class PlainTableReader(WritingReader):
         ):
             raise CannotWrite(f"these questions cannot be nested as those of {file.path.name} are")
         choices = _best_columns(file).of.get("choices", "")
-        if any(
-            cells.key_in_every_object(cells.parse_nested(cell), cells.RIGHT_FLAGS) for cell in table.sample(choices)
-        ):
+        if any(cells.right_flag_in(cells.parse_nested(cell)) for cell in table.sample(choices)):
             raise CannotWrite(f"the options of {file.path.name} mark the right one themselves")
         return file.without_odd_rows(lambda: PlainLayout(table)).write(reviewed, out)
 

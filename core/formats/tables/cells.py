@@ -28,7 +28,7 @@ _FAULTS = {
 _RIGHT = frozenset({"true", "yes", "y", "right", "correct", "c", "wahr", "vrai", "verdadero"})
 _WRONG = frozenset({"false", "no", "wrong", "incorrect", "i", "n", "falsch", "faux", "falso"})
 _OPTION_KEYS = [first + last for first in ("", *string.ascii_uppercase) for last in string.ascii_uppercase]
-RIGHT_FLAGS = ("is_correct", "correct")  # the keys with which an option may say that it is right
+_RIGHT_FLAGS = ("is_correct", "correct")  # the keys with which an option may say that it is right
 _OPTION_TEXT_KEYS = ("text", "choice", "option", "content", "answer", "value")
 _SMALL_LETTERS = re.compile(r"[a-z](?:, ?[a-z])+")
 _LETTER_PREFIX = re.compile(r"\(?([A-Z]{1,2})[.):]\s*")
@@ -99,11 +99,20 @@ def parse_choices(value: Any) -> tuple[Option, ...]:
 def flagged_options(value: Any, options: tuple[Option, ...]) -> tuple[str, ...]:
     """Returns the options that a list of objects marks as right, as in {"text": "left", "is_correct": true}."""
     value = parse_nested(value)
-    flag, text_key = (key_in_every_object(value, keys) for keys in (RIGHT_FLAGS, _OPTION_TEXT_KEYS))
+    flag, text_key = right_flag_in(value), key_in_every_object(value, _OPTION_TEXT_KEYS)
     if not (flag and text_key):
         return ()
-    right = [cell_text(choice[text_key]).strip() for choice in value if choice[flag] in (True, "true", "True")]
+    right = [
+        cell_text(choice[text_key]).strip() for choice in value if choice[flag] in (True, "true", "True", "correct")
+    ]
     return parse_references(right, options, text_first=True)
+
+
+def right_flag_in(value: Any) -> str:
+    """Returns the key with which a list of options says which are right, or an empty string."""
+    if key_in_every_object(value, ["answer"]) and all(choice["answer"] in ("correct", "wrong") for choice in value):
+        return "answer"
+    return key_in_every_object(value, _RIGHT_FLAGS)
 
 
 def key_in_every_object(value: Any, keys: Iterable[str]) -> str:
