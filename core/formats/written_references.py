@@ -106,7 +106,7 @@ def with_spans_in_seconds(path: Path, questions: Sequence[Question], unit: str, 
         and not re.search(r":|\d ?[ms]", re.sub(r"[\"']\s*:", "", str(question.references)))
         if (spans := spans_in(question.references))
     }
-    if not bare or unit == "seconds":
+    if not bare or unit not in ("", "milliseconds"):
         return list(questions)
     if not unit:
         if median(end - start for spans in bare.values() for start, end in spans) < _LONGEST_USUAL_SPAN:

@@ -1,11 +1,12 @@
-"""Turns spans that a model gave as shares of its clip, such as 0.25 - 0.5, or as bare milliseconds, into seconds.
+"""Turns into seconds the spans that a model gave in another unit: milliseconds, frames, or shares of its clip.
 
 One such reply could mean seconds. A whole run of them, to questions whose references lie elsewhere, cannot.
 """
 
 import re
 from collections.abc import Sequence
-from statistics import median
+from statistics import fmean, median
+from typing import NamedTuple
 
 from cuelens.core.errors import InDoubt
 from cuelens.core.formats.contents import Contents
@@ -13,60 +14,111 @@ from cuelens.core.formats.tables.settings import map_choice
 from cuelens.core.formats.written_references import duration_in
 from cuelens.core.records import Kind, Question, Reply
 from cuelens.core.scoring.kinds import kind_of
-from cuelens.core.scoring.kinds.span import spans_in
+from cuelens.core.scoring.kinds.span import intersection_over_union, spans_in
 from cuelens.core.scoring.verdicts import rule_verdict
-from cuelens.core.text import format_span
+from cuelens.core.text import format_span, normalise_name, parse_number
 
 _SAMPLE, _FEWEST = 50, 3
 _NEARLY_ALL = 0.9
-_MILLISECONDS_FACTOR = 200  # times the reference; frame numbers stay well below it
+# How many times its reference a usual span must be. A poor model's stay below the first, and frames below the second.
+_NO_SECONDS_FACTOR, _MILLISECONDS_FACTOR = 15, 200
+_CLEAR_GAIN = 0.15  # of mean IoU, by which another unit must beat seconds to put them in doubt
+_NAMES_ITS_UNIT = re.compile(r":\d|\d ?[ms]")
+_UNITS = {"percent": "per cent of each clip's duration", "frames": "frame numbers"}
+
+
+class _SaidSpan(NamedTuple):
+    """A reply's span as it was written, with what its row says of the clip."""
+
+    ends: tuple[float, float]
+    references: tuple[tuple[float, float], ...]
+    duration: float | None
+    fps: float | None
+    names_its_unit: bool
+
+    @property
+    def times_the_reference(self) -> float:
+        return self.ends[1] / max([1, *(end for _, end in self.references)])
+
+    def in_seconds(self, unit: str) -> tuple[float, float] | None:
+        """Returns None if that needs a duration or a rate, which its row lacks."""
+        if unit == "shares":
+            factor = self.duration if self.ends[1] <= 1 else 1
+        elif unit == "percent":
+            factor = self.duration and self.duration / 100
+        elif unit == "seconds" or (self.names_its_unit and self.times_the_reference < _NO_SECONDS_FACTOR):
+            factor = 1
+        else:
+            factor = 0.001 if unit == "milliseconds" else self.fps and 1 / self.fps
+        return (round(self.ends[0] * factor, 3), round(self.ends[1] * factor, 3)) if factor else None
+
+    def iou(self, unit: str) -> float:
+        span = self.in_seconds(unit)
+        return max(intersection_over_union(span, reference) for reference in self.references) if span else 0
 
 
 def in_seconds(
-    contents: Contents, replies: list[Reply], asked: Sequence[Question | None], notes: list[str]
+    contents: Contents, replies: list[Reply], asked: Sequence[Question | None], setting: str, notes: list[str]
 ) -> list[Reply]:
-    """Returns one file's replies, with such spans in seconds. Raises InDoubt if no column gives a clip's duration.
+    """Returns one file's replies with their spans in seconds. Raises InDoubt if their unit is unsure, or unusable.
 
-    `asked` has each reply's question. The reply as it was written stays as the field `as_written`.
+    `asked` has each reply's question, and `setting` is the user's `spans`, if any. The reply as it was written stays as
+    the field `as_written`.
     """
-    sample = [(asked[index], replies[index]) for index in range(0, len(replies), len(replies) // _SAMPLE + 1)]
-    ends = [
-        (span[1], max(end for _, end in references))
-        for question, reply in sample
-        if question and (span := _span_of(question, reply)) and (references := spans_in(question.references))
-    ]
-    if ends and median(said / max(right, 1) for said, right in ends) > _MILLISECONDS_FACTOR:
-        notes.append("its spans are about a thousand times the references, so they were read as milliseconds.")
-        return [_from_milliseconds(asked[index], reply) for index, reply in enumerate(replies)]
-    if len(ends) < _FEWEST or sum(said <= 1 < right for said, right in ends) < _NEARLY_ALL * len(ends):
+    step = len(replies) // _SAMPLE + 1
+    sample = [said for said in map(_said, asked[::step], replies[::step]) if said and said.references]
+    unit = setting if setting in (*_UNITS, "seconds") else _unit_of(contents, sample)
+    if unit == "seconds" or not sample:
         return replies
-    converted = [_converted(asked[index], reply) for index, reply in enumerate(replies)]
-    if None in converted:
-        place = f"{contents.unit} {contents.answers[converted.index(None)].number}"
-        doubt = f"Its spans lie between 0 and 1, but {place} has no duration. If they are shares, add that column."
-        raise InDoubt(contents.path, doubt, [map_choice("spans", "=seconds", "The spans are seconds.", "Seconds")])
-    notes.append("its spans lie between 0 and 1, so they were read as shares of each clip's duration.")
-    return list(filter(None, converted))
+    converted = list(replies)
+    for index, said in enumerate(map(_said, asked, replies)):
+        if said and (span := said.in_seconds(unit)) != said.ends:
+            if span is None:
+                place, column = (
+                    f"{contents.unit} {contents.answers[index].number}",
+                    "fps" if unit == "frames" else "duration",
+                )
+                seem = "lie between 0 and 1" if unit == "shares" else f"are {_UNITS[unit]}"
+                raise _doubt(contents, f"Its spans {seem}, but {place} has no {column}. Add that column.", [])
+            converted[index] = replies[index].reworded(format_span(*span))
+    words = {"shares": "shares of each clip's duration", **_UNITS}.get(unit, unit)
+    notes.append(f"its spans were read as {words}, and turned into seconds.")
+    return converted
 
 
-def _span_of(question: Question, reply: Reply) -> tuple[float, float] | None:
-    reading = rule_verdict(question, reply.response).reading if question.kind is Kind.SPAN else None
-    return kind_of(question).span_of(reading) if reading else None
+def _unit_of(contents: Contents, sample: Sequence[_SaidSpan]) -> str:
+    factor = median(said.times_the_reference for said in sample) if sample else 1
+    if factor > _MILLISECONDS_FACTOR:
+        return "milliseconds"
+    if len(sample) < _FEWEST:
+        return "seconds"
+    if sum(said.ends[1] <= 1 < max(end for _, end in said.references) for said in sample) >= _NEARLY_ALL * len(sample):
+        return "shares"
+    if 2 * sum(said.names_its_unit for said in sample) > len(sample):
+        return "seconds"
+    ious = {unit: fmean(said.iou(unit) for said in sample) for unit in ("seconds", *_UNITS)}
+    if better := [unit for unit in _UNITS if ious[unit] > max(2 * ious["seconds"], ious["seconds"] + _CLEAR_GAIN)]:
+        raise _doubt(contents, f"Its spans fit the references far better as {_UNITS[better[0]]}.", better)
+    if factor > _NO_SECONDS_FACTOR:
+        raise _doubt(contents, "Its spans lie far beyond the references. If they are frames, add a column fps.", [])
+    return "seconds"
 
 
-def _from_milliseconds(question: Question | None, reply: Reply) -> Reply:
-    if question is None or (span := _span_of(question, reply)) is None:
-        return reply
-    latest = max((end for _, end in spans_in(question.references)), default=0)
-    has_unit = span[1] < 10 * latest and re.search(r":\d|\d ?[ms]", reply.response)
-    return reply if has_unit else reply.reworded(format_span(span[0] / 1000, span[1] / 1000))
+def _doubt(contents: Contents, question: str, units: Sequence[str]) -> InDoubt:
+    choices = [
+        map_choice("spans", f"={unit}", f"The spans are {_UNITS.get(unit, unit)}.", unit.title())
+        for unit in (*units, "seconds")
+    ]
+    return InDoubt(contents.path, question, choices)
 
 
-def _converted(question: Question | None, reply: Reply) -> Reply | None:
-    """Returns None if the reply needs a duration, and has none."""
-    if question is None or (span := _span_of(question, reply)) is None or span[1] > 1:
-        return reply
-    duration = duration_in({**question.fields, **(reply.fields or {})})
-    if duration is None:
+def _said(question: Question | None, reply: Reply) -> _SaidSpan | None:
+    if question is None or question.kind is not Kind.SPAN:
         return None
-    return reply.reworded(format_span(*(round(share * duration, 3) for share in span)))
+    verdict = rule_verdict(question, reply.response)
+    if not (span := verdict.reading and kind_of(question).span_of(verdict.reading)):
+        return None
+    fields = {**question.fields, **(reply.fields or {})}
+    rates = (parse_number(str(text)) for name, text in fields.items() if normalise_name(name) in ("fps", "frame_rate"))
+    names_its_unit = _NAMES_ITS_UNIT.search(reply.response) is not None
+    return _SaidSpan(span, spans_in(question.references), duration_in(fields), next(rates, None), names_its_unit)

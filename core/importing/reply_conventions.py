@@ -33,7 +33,6 @@ def by_file_conventions(
         needs_options = False
         replies = numbered_replies.with_options_from_0_lettered(replies, asked, notes)
         replies = lettered_texts.as_keys(contents, replies, asked, setting("replies"))
-    if setting("spans") != "seconds":
-        replies = relative_spans.in_seconds(contents, replies, asked, notes)
+    replies = relative_spans.in_seconds(contents, replies, asked, setting("spans"), notes)
     replies = decimal_marks.with_plain_digits(contents, replies, asked, setting("decimals"))
     return replies, needs_options and any(question and not question.options for question in asked)

@@ -72,7 +72,10 @@ class FurtherColumns:
         self._take_correct_as_reference()
         self._find_replies(is_result_file)
         self._weigh_span_column(is_result_file)
-        self._weigh_answer_column()
+        self._prefer_reference_that_names_options()
+        self._weigh_answer_column(is_result_file)
+        if is_result_file:
+            self._weigh_second_answer()
         if is_result_file and not self._has("question", "choices", "A", "response", "rater_response"):
             self._take_answer_as_reply()
         if self._has("response"):
@@ -241,6 +244,17 @@ class FurtherColumns:
             self._free("correct")
             self._take("answer", [column])
 
+    def _prefer_reference_that_names_options(self) -> None:
+        """An `answer` that names no option is an explanation, if another column such as `ans` always names one."""
+        if not (self._rows and self._has("answer") and self._has("choices", "A")) or "answer" in self._closed:
+            return
+        if any(self._keys_named(row, self._fields["answer"][0]) for row in self._rows) or self._has("answer_index"):
+            return
+        naming = [name for name in self._named("answer") if all(self._keys_named(row, name) for row in self._rows)]
+        if naming and all(" " in text for text in self._texts(self._fields["answer"][0])):
+            self._free("answer")
+            self._take("answer", [name for name in naming if role_of(name).rank != names.SPAN_REFERENCE] or naming)
+
     def _has_positions(self, column: str) -> bool:
         texts = self._texts(column)
         return self._is_filled(column) and all(positions_in(text) or text == "-1" for text in texts)
@@ -286,6 +300,21 @@ class FurtherColumns:
                 map_choice("answer", column, "It has the references.", "References"),
             ]
             self.doubt = ColumnDoubt(f"{column} may hold references or a model's replies.", choices)
+
+    def _weigh_second_answer(self) -> None:
+        """In a result file, an `a` or `ans` holds the replies, if references or predicted spans are elsewhere."""
+        if "response" in self._closed or "answer" in self._closed or self.doubt or not self._has("answer"):
+            return
+        reference, replies = self._fields["answer"][0], self._fields.get("response", [])
+        if not (replies or self._has("rater_response")) and role_of(reference).rank == names.EXPLICIT_REFERENCE:
+            if self._take("response", [name for name in self._unused if name.lower() == "a" and self._has("question")]):
+                self.notes.append(
+                    f"{self._fields['response'][0]} was read as a model's replies, going by the file's name."
+                )
+        elif len(replies) == 1 and not self._has("question") and self._rows:
+            are_spans = all(text.startswith("[[") for text in self._texts(replies[0]))
+            if are_spans and all(map(_LEADING_LETTER.fullmatch, self._texts(reference))):
+                self.doubt = _replies_in_doubt([reference, replies[0]])
 
     def _are_by_model(self, column: str) -> bool:
         """Returns whether a column is in an object such as responses, which has one for each model."""
@@ -334,7 +363,7 @@ class FurtherColumns:
             self.open_answers = next(name for name in columns if name not in picks), references[0]
         return picks
 
-    def _weigh_answer_column(self) -> None:
+    def _weigh_answer_column(self, is_result_file: bool) -> None:
         """Beside a column such as `gt`, one called `answer` is a copy of the reference, or else what a model said."""
         column = self._fields.get("answer", [""])[0]
         if not self._rows or "answer" in self._closed or normalise_name(column) != "answer":
@@ -342,8 +371,10 @@ class FurtherColumns:
                 self._take("response", ["assistant_turn"])
             return
         explicit = [name for name in self._named("answer") if role_of(name).rank == names.EXPLICIT_REFERENCE]
+        if is_result_file and not self._has("response", "rater_response"):
+            explicit += [name for name in self._named("answer") if normalise_name(name) in ("label", "target")]
         rows = [row for row in self._rows if explicit and row.get(explicit[0]) not in (None, "")]
-        agreeing = sum(self._agree(row, column, explicit[0]) for row in rows)
+        agreeing = self._agreeing(rows, column, explicit[0]) if rows else 0
         if 2 * len(rows) < len(self._rows) or agreeing >= _SAME_SHARE * len(rows) or self.doubt:
             return
         has_replies = self._has("response", "rater_response") or "response" in self._closed
@@ -359,6 +390,15 @@ class FurtherColumns:
         if not has_replies:
             self._take("response", [column])
             self.notes.append(f"{column} was read as a model's replies, since it often differs from {explicit[0]}.")
+
+    def _agreeing(self, rows: Sequence[Row], first: str, second: str) -> int:
+        """Returns in how many rows two columns agree. Positions may count from 0 in one and from 1 in the other."""
+        pairs = [(cell_text(row.get(first)), cell_text(row.get(second))) for row in rows]
+        if all(WHOLE_NUMBER.fullmatch(text) for pair in pairs for text in pair):
+            shifts = [float(one) - float(other) for one, other in pairs]
+            if not any(WHOLE_NUMBER.fullmatch(text) for row in rows for _, text in self._options(row)):
+                return max(map(shifts.count, (0, 1, -1)))
+        return sum(self._agree(row, first, second) for row in rows)
 
     def _agree(self, row: Row, first: str, second: str) -> bool:
         texts = [fold_text(cell_text(row.get(name))) for name in (first, second)]

@@ -41,7 +41,7 @@ _PATTERNS = {
     "choices": (r"choices|options|candidates|(?:answer|mc|mcq)_(?:choices|options|candidates)|multiple_choices?",),
     "answer_index": (rf"(?:{_TRUTH}_)?(?:answer|ans|label)_{_POSITION}|{_TRUTH}(?:_option|_choice)?_{_POSITION}",),
     "answer": (
-        rf"gt|gold|(?:ground_?)?truth|{_TRUTH}_(?:{_PICK}|output|response|{_SPAN})|references?|answer_(?:key|letter)",
+        rf"t?gt|gold|(?:ground_?)?truth|{_TRUTH}_(?:{_PICK}|output|response|{_SPAN})|references?|answer_(?:key|letter)",
         r"answer|relevant_windows",
         r"(?:mcq?|multiple_choice)_(?:answer|label)|answers|ans|labels?|targets?|solution|a|assistant_turn",
         _SPAN,

@@ -111,6 +111,37 @@ FILES = {
     "a score of 0 or 100": {
         "m.jsonl": rows(lambda a, b: {"gt": "a red one", "pred": "Red", "score": 100.0 * (a == b)})
     },
+    "a key and an option": {
+        "q.jsonl": lines(
+            {"key": f"key{name}", "question": text, "answer_id": right}
+            | {f"answer_choice_{n}": option for n, option in enumerate(OPTIONS)}
+            for name, text, right, _ in ITEMS
+        ),
+        "test_res.jsonl": lines({"key": f"key{name}", "option": "ABC"[said]} for name, *_, said in ITEMS),
+    },
+    "a result beside ids": dict(
+        zip(("q.jsonl", "results.jsonl"), replies(lambda n: {"result": "ABC"[n]}).values(), strict=True)
+    ),
+    "an answer beside a label": {"results.jsonl": rows(lambda a, b: {"options": OPTIONS, "label": a, "answer": b})},
+    "an answer that explains": {
+        "m.jsonl": rows(
+            lambda a, b: {"options": OPTIONS, "answer": "It is <option>.", "ans": "ABC"[a], "pred": "ABC"[b]}
+        )
+    },
+    "options that say correct or wrong": {
+        "m.jsonl": rows(
+            lambda a, b: {
+                "choices": [{"choice": text, "answer": ("wrong", "correct")[n == a]} for n, text in enumerate(OPTIONS)],
+                "pred": "ABC"[b],
+            }
+        )
+    },
+    "bare ends beside predicted spans": {
+        "m.jsonl": lines(grounding(lambda a, b: {"time_start": a[0], "time_end": a[1], "pred": [[*b, 0.9]]}))
+    },
+    "a target and an a": {
+        "output.jsonl": lines(grounding(lambda a, b: {"tgt": [a], "a": "In {} - {} seconds.".format(*b)}))
+    },
     "a prefix": batch("request-{}".format, [17, 18, 30, 41]),
     "a prefix, a suffix and zeros": batch("gpt_4o_{:04}_run1".format, [17, 18, 30, 41]),
     "a prefix before words": batch("task-{}".format, ["vid_a", "vid_b", "vid_c", "vid_d"]),
@@ -128,6 +159,16 @@ DOUBTS = {
     "decimals==comma": answered(COUNT, (1000, "1.000"), (3, "3"), (2500, "2.500"), (4, "4.000")),
     "decimals==point": answered(COUNT, ("1.000", 1), ("3.000", 3), (5, 5), ("4.000", 4000)),
     "spans==milliseconds": {"m.jsonl": lines(grounding(lambda a, b: {"gt": thousandfold(a), "pred": b}))},
+    "spans==percent": {
+        "m.jsonl": lines(grounding(lambda a, b: {"gt": a, "duration": 25, "pred": [4 * end for end in b]}))
+    },
+    "spans==frames": {"m.jsonl": lines(grounding(lambda a, b: {"gt": a, "fps": 30, "pred": [30 * end for end in b]}))},
+    "response=ans": {
+        "q.jsonl": lines(QUESTIONS),
+        "submission.jsonl": lines(
+            {"qid": name, "pred_relevant_windows": [[0, 5]], "ans": "ABC"[said]} for name, *_, said in ITEMS
+        ),
+    },
     "scores==lowest": replies(lambda n: {"pred": peaked(n, 0.5, 7.5)}),
     "scores==no_first": answered("Is it?", *[(word, [0.1, 0.9]) for word in ("yes", "yes", "yes", "no")]),
     "kind==multi_select": several(lambda a, b: {"answer_idx": a, "pred": letters(b)}, "What moves?"),
