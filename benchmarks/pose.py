@@ -14,7 +14,7 @@ from scipy.spatial.transform import Rotation
 
 from cuelens.core.body.shape import MAIN_JOINTS
 from cuelens.core.estimating import weights
-from cuelens.core.estimating.pose.estimator import PoseEstimator
+from cuelens.core.estimating.pose.engine import PoseEngine
 from cuelens.core.estimating.pose.geometry import Detection
 from cuelens.core.estimating.pose.model_files import DETECTOR, WEIGHTS
 from cuelens.core.media.orientation import Picture
@@ -53,7 +53,7 @@ def main() -> None:
     arguments = parser.parse_args()
     files = weights.fetch(WEIGHTS, arguments.weights)
     started = time.perf_counter()
-    estimator = PoseEstimator(files, arguments.detector, arguments.device)
+    estimator = PoseEngine(files, arguments.detector, arguments.device)
     print(f"{estimator.estimator} loaded in {time.perf_counter() - started:.1f} s.")
     detections = _timed_detections(estimator)
     print("Frames a second: the clip's own; once detected, with later detections; and without any.")
@@ -74,7 +74,7 @@ def main() -> None:
         print(f"{clip.name:28}{figures}", *(f"{rate:6.0f}" for rate in rates), *_scores(clip, people), flush=True)
 
 
-def _timed_detections(estimator: PoseEstimator) -> list[float]:
+def _timed_detections(estimator: PoseEngine) -> list[float]:
     """Makes the estimator time its person detector, and returns the list that gains each run's seconds."""
     seconds, people = [], estimator.detector.people
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
 from cuelens.core.estimating.speech import model_files
-from cuelens.core.estimating.speech.estimator import SpeechEstimator
+from cuelens.core.estimating.speech.engine import SpeechEngine
 from cuelens.core.estimating.weights import fetch
 from cuelens.core.records import Turn
 from cuelens.core.tracks.readers.by_ending import read_speech
@@ -51,7 +51,7 @@ def word_error(truth: str, estimate: str) -> float:
     return costs[-1] / len(true)
 
 
-def listen(estimator: SpeechEstimator, path: Path, speakers: int | None = None) -> tuple[list[Turn], str]:
+def listen(estimator: SpeechEngine, path: Path, speakers: int | None = None) -> tuple[list[Turn], str]:
     started = time.perf_counter()
     work = estimator.listen(path, speakers=speakers)
     for _ in work.steps():
@@ -70,7 +70,7 @@ def main() -> None:
     parser.add_argument("--weights", type=Path, help="a folder of weights")
     arguments = parser.parse_args()
     folder, weights = arguments.folder, fetch(model_files.WEIGHTS, arguments.weights)
-    estimator = SpeechEstimator(weights, None, arguments.device)
+    estimator = SpeechEngine(weights, None, arguments.device)
     print(f"Diarization error of {estimator.estimator}, no collar, overlap scored")
     for name, labels in EXCERPTS.items():
         truth = read_speech(folder / labels, name)
@@ -79,7 +79,7 @@ def main() -> None:
             print(f"  {name}, count {how}: {diarization_error(truth, estimate):.1%} ({remark})")
         as_one = [replace(turn, speaker="") for turn in estimate]
         print(f"  {name}, all its speech as one speaker: {diarization_error(truth, as_one):.1%}")
-    estimator = SpeechEstimator(weights, arguments.whisper or model_files.WHISPERS[arguments.device], arguments.device)
+    estimator = SpeechEngine(weights, arguments.whisper or model_files.WHISPERS[arguments.device], arguments.device)
     estimate, remark = listen(estimator, folder / "aesop_fables.ogg")
     story = read_speech(folder / "aesop_fables.eaf")
     error = word_error(*(" ".join(turn.text for turn in turns) for turns in (story, estimate)))

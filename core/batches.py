@@ -15,7 +15,8 @@ from typing import Any, Self
 import numpy as np
 
 from .errors import CueLensError
-from .estimating.options import NOUNS, EstimateOptions
+from .estimating.options import EstimateOptions
+from .estimating.registry import ESTIMATORS
 from .evidence.records import EvidenceKind
 from .inference.backends import resolve_model
 from .inference.model import Model
@@ -157,8 +158,9 @@ class EstimateBatch(Batch):
         """`clips` is the name of the one clip, or their number. With `again`, earlier estimates are replaced."""
         is_one_clip = isinstance(clips, str)
         subject = clips if isinstance(clips, str) else count_of(clips, "clip")
-        title = f"{NOUNS[options.kind].capitalize()}: {subject}"
-        return cls(title, rows, options.resolved(), view, Study.now() if again else None, is_one_clip)
+        estimator = ESTIMATORS[options.estimator]
+        title = f"{estimator.noun.capitalize()}: {subject}"
+        return cls(title, rows, estimator.resolved(options), view, Study.now() if again else None, is_one_clip)
 
     def _stored_values(self) -> dict[str, Any]:
         return {"estimate": asdict(self.options), "since": self.since, "view": self.view, "alone": self.is_one_clip}
@@ -244,7 +246,7 @@ def batch_from_dict(stored: Mapping[str, Any]) -> Batch:
             return EvidenceBatch(title, rows, models, tuple(map(EvidenceKind, stored["evidence"])), started=started)
         if "index_movement" in stored:
             return IndexBatch(title, rows, stored["index_movement"], started=started)
-        options = EstimateOptions(**stored["estimate"])
+        options = EstimateOptions.from_dict(stored["estimate"])
         return EstimateBatch(title, rows, options, stored["view"], stored["since"], stored["alone"], started=started)
     except (KeyError, TypeError, ValueError, AttributeError, zlib.error) as error:
         raise CueLensError("This batch was not stored whole. Start it anew.") from error

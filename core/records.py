@@ -234,7 +234,7 @@ class TrackFile:
     offset: float = 0.0
     verified: bool = True  # false while the offset is a guess
     # For a pose: rate, units, up. For speech: recording, and reviewers' corrections. For boxes: label, description,
-    # expression, speaking. For an estimate: made, view, first_person.
+    # expression, speaking. For an estimate: made, view, by (its estimator's name), first_person.
     settings: Mapping[str, Any] = field(default_factory=dict)
     estimator: str = ""  # the models, if the study had it estimated
 

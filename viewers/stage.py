@@ -6,6 +6,9 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QMenu, QMessageBox, QScrollArea, QScrollBar, QSplitter, QToolButton, QWidget
 
+from cuelens.core.estimating.protocol import Estimator
+from cuelens.core.estimating.registry import ESTIMATORS
+
 from .body.view import BodyView
 from .common.basic_widgets import NO_SIZE_LIMIT, ElidedLabel, action_button, column, escape_markup, layout_widget, row
 from .common.settings import SavedSettings
@@ -65,14 +68,11 @@ class Stage(QWidget):
         self.panes.addWidget(self.body)
 
         self._offers = {name: self._offer_button(actions[f"file.{name}"]) for name in ("locate", "pose", "speech")}
-        for kind in ("pose", "speech"):
-            self._offers[f"estimate.{kind}"] = offer = self._offer_button(actions[f"estimate.{kind}"])
-            offer.setPopupMode(QToolButton.ToolButtonPopupMode.MenuButtonPopup)
-            offer.setMenu(others := QMenu(offer))
-            actions[f"estimate.{kind}"].enabledChanged.connect(self._arrange)
-            others.addActions([actions["estimate.choose"], actions[f"file.{kind}"]])
         self.track_problem = ElidedLabel(style="problem")
-        self._notices = layout_widget(row(None, self.track_problem, *self._offers.values(), spacing=2))
+        self._offer_row = row(None, self.track_problem, *self._offers.values(), spacing=2)
+        self._notices = layout_widget(self._offer_row)
+        self._estimators: list[Estimator] = []  # those that have an offer
+        self.offer_estimates(actions)
         self.transport = TransportBar(player, actions, layout_widget(row(self._notices)))
         self.timeline = Timeline(player, selection, self.alignment, debugging, review_cursor, evidence)
         self._lanes = QScrollArea(widgetResizable=True)
@@ -111,6 +111,18 @@ class Stage(QWidget):
         Only the caption and the lanes are left then, or a line that says why there is nothing to play.
         """
         return self._is_collapsed
+
+    def offer_estimates(self, actions: Mapping[str, QAction]) -> None:
+        """Gives each estimator that has no offer yet its button, which shows for a clip that lacks its track."""
+        for estimator in ESTIMATORS:
+            if (name := f"estimate.{estimator.name}") not in self._offers:
+                self._offers[name] = offer = self._offer_button(actions[name])
+                offer.setPopupMode(QToolButton.ToolButtonPopupMode.MenuButtonPopup)
+                offer.setMenu(others := QMenu(offer))
+                others.addActions([actions["estimate.choose"], actions[f"file.{estimator.kind}"]])
+                actions[name].enabledChanged.connect(self._arrange)
+                self._offer_row.addWidget(offer)
+                self._estimators.append(estimator)
 
     def reset_sizes(self) -> None:
         self.panes.setSizes([560, 440])
@@ -190,13 +202,13 @@ class Stage(QWidget):
         has_lost_files = bool(media.problems) or tracks.has_lost
         self._locate.setVisible(has_lost_files)
         self._offers["locate"].setVisible(has_lost_files)
-        share_estimated = {file.kind: estimate.done for file, estimate in tracks.estimated}
-        for kind, is_present in (("pose", bool(tracks.people)), ("speech", any(tracks.speakers))):
-            is_wanted = share_estimated[kind] < 1 if kind in share_estimated else not is_present
-            estimate = self._offers[f"estimate.{kind}"]
-            estimate.setVisible(estimate.defaultAction().isEnabled() and is_wanted and kind not in tracks.problems)
-            needs_file = kind == "pose" and not (is_present or media.pictures)
-            self._offers[kind].setVisible(kind in tracks.problems or needs_file)
+        self._offers["pose"].setVisible("pose" in tracks.problems or not (tracks.people or media.pictures))
+        self._offers["speech"].setVisible("speech" in tracks.problems)
+        for estimator in self._estimators:
+            is_begun = bool(tracks.estimates_by(estimator.name))
+            is_wanted = not (tracks.whole_estimate(estimator.name) if is_begun else estimator.has_recorded(tracks))
+            offer = self._offers[f"estimate.{estimator.name}"]
+            offer.setVisible(offer.defaultAction().isEnabled() and is_wanted and estimator.kind not in tracks.problems)
 
     def _show_failure(self, message: str) -> None:
         QMessageBox.warning(self, "The change was not kept", escape_markup(message))

@@ -1,23 +1,21 @@
 """Starts estimates and measures from the window, and shows the estimates as they come from the queue."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from cuelens.core.errors import CueLensError
 from cuelens.core.tracks.clip_tracks import ClipTracks
-from cuelens.core.tracks.estimates import seems_first_person
+from cuelens.core.estimating.options import EstimateOptions
+from cuelens.core.estimating.protocol import Estimator
+from cuelens.core.estimating.registry import ESTIMATORS
 from cuelens.viewers.state.model_queue import ModelTask
 from cuelens.viewers.state.scene import PickedJoint, Scene
 from cuelens.viewers.state.selection import Selection
 from cuelens.widgets.asking.asker import Asker
 from cuelens.widgets.banner import Banner
 from cuelens.widgets.dialogs.prompts import ask_confirmation, showing_errors
-
-if TYPE_CHECKING:
-    from cuelens.core.estimating.options import EstimateOptions
 
 _REFUSED = "Nothing was estimated"
 
@@ -30,27 +28,24 @@ class EstimateController(QObject):
     def __init__(self, parent: QWidget, selection: Selection, scene: Scene, asker: Asker, banner: Banner) -> None:
         super().__init__(parent)
         self._parent, self._selection, self._scene, self._asker, self._banner = parent, selection, scene, asker, banner
-        self._clip_tasks: dict[ModelTask, tuple[int, str]] = {}  # each with its clip's row and its kind of track
+        self._clip_tasks: dict[ModelTask, tuple[int, str]] = {}  # each with its clip's row and its estimator's name
         self._losses: list[str] = []  # a line for each estimate that lost some of the reviewer's corrections
         self._file_to_plot: Path | None = None  # a new estimate, whose first person is plotted once it has been read
         asker.queue.stored.connect(self._show_result)
         asker.queue.changed.connect(self._follow_task)
         scene.tracks_loaded.connect(self._plot_new_estimate)
 
-    def can_estimate(self, kind: str) -> bool:
-        """Returns whether the clip on screen has the picture or the sound for this, and is not being estimated."""
+    def can_estimate(self, name: str) -> bool:
+        """Returns whether the clip on screen has the picture or the sound for an estimator, and is not being estimated."""
         scene = self._scene
-        has_media = scene.opening or bool(scene.media.pictures if kind == "pose" else scene.sound)
-        return has_media and scene.clip is not None and (scene.clip.row, kind) not in self._clip_tasks.values()
+        has_media = scene.opening or bool(scene.media.pictures if ESTIMATORS[name].needs == "picture" else scene.sound)
+        return has_media and scene.clip is not None and (scene.clip.row, name) not in self._clip_tasks.values()
 
-    def estimate_clip(self, kind: str) -> None:
+    def estimate_clip(self, name: str) -> None:
         """Estimates the clip on screen, with the models that were last chosen."""
-        from cuelens.core.estimating.options import EstimateOptions
-
         preferences = self._asker.preferences
-        model = preferences.detector if kind == "pose" else preferences.whisper
         with showing_errors(self._parent, _REFUSED):
-            self._start_for_clip(EstimateOptions(kind, model, preferences.weights))
+            self._start_for_clip(EstimateOptions(name, preferences.estimate_models.get(name, ""), preferences.weights))
 
     def estimate_with_options(self) -> None:
         """Asks what to estimate, with which models, and whether for this clip or for all listed ones."""
@@ -63,16 +58,16 @@ class EstimateController(QObject):
             self._banner.say(["The list has no clip to estimate."])
             return
         tracks = self._scene.tracks
-        present = [kind for kind in ("pose", "speech") if tracks.whole_estimate(kind) or tracks.has_recorded(kind)]
+        present = [estimator.name for estimator in ESTIMATORS if tracks.whole_estimate(estimator.name) or estimator.has_recorded(tracks)]
         dialog = EstimateDialog(self._asker.preferences, clip.name if clip else None, clip_count, present, self._parent)
         with showing_errors(self._parent, _REFUSED):
             if dialog.exec():
                 request = dialog.request()
                 possible = [
-                    options for options in request.options if request.is_for_all or self.can_estimate(options.kind)
+                    options for options in request.options if request.is_for_all or self.can_estimate(options.estimator)
                 ]
                 if not possible:
-                    raise CueLensError("Choose people for a clip with a picture, or speakers for one with sound.")
+                    raise CueLensError("Choose something for which the clip has a picture or sound.")
                 for options in possible:
                     self._asker.agree_to(options)
                 self._asker.preferences = request.preferences
@@ -89,18 +84,18 @@ class EstimateController(QObject):
             if not self._asker.measure(self._selection.entries.tolist()):
                 self._banner.say(["The list has nothing more to measure."])
 
-    def _start_for_clip(self, options: "EstimateOptions") -> None:
-        """Starts on the clip on screen. People are looked for in the view shown, unless that is first-person."""
-        scene = self._scene
+    def _start_for_clip(self, options: EstimateOptions) -> None:
+        """Starts on the clip on screen. The picture is that of the view shown, if it suits the estimator."""
+        scene, estimator = self._scene, ESTIMATORS[options.estimator]
         clip, view = scene.clip, scene.view
         assert clip is not None
-        question = _question_before(scene.tracks, options.kind)
+        question = _question_before(scene.tracks, estimator)
         if question and not ask_confirmation(self._parent, "Estimate", question):
             return
-        uses_view = options.kind == "pose" and view in scene.media.pictures and not seems_first_person(clip.views[view])
+        uses_view = estimator.needs == "picture" and view in scene.media.pictures and estimator.suits(clip.views[view])
         rows = [self._selection.case.row]
         task = self._asker.estimate(options, rows, clip.name, again=True, view=view if uses_view else None)
-        self._clip_tasks[task] = clip.row, options.kind
+        self._clip_tasks[task] = clip.row, estimator.name
 
     def _follow_task(self, task: ModelTask) -> None:
         if task in self._clip_tasks and not task.is_open:
@@ -136,13 +131,13 @@ class EstimateController(QObject):
             self._file_to_plot = None
 
 
-def _question_before(tracks: ClipTracks, kind: str) -> str:
+def _question_before(tracks: ClipTracks, estimator: Estimator) -> str:
     """Returns what to ask before an estimate that the user may not have meant, or "" if there is nothing to ask."""
-    if tracks.whole_estimate(kind):
+    if tracks.whole_estimate(estimator.name):
         return (
             "This clip has such an estimate already. Make a new one in its place?\n\nYour ties and corrections carry "
             "over where they still fit, and the others are listed. Detaching the new one (T) brings back the old."
         )
-    if kind == "speech" and tracks.has_recorded(kind):
-        return "This clip came with its speakers. Estimate them too, in lanes beside those?"
+    if estimator.needs == "sound" and estimator.has_recorded(tracks):  # a recorded body is not placed in the picture
+        return f"This clip came with its {estimator.noun}. Estimate them too, in lanes beside those?"
     return ""

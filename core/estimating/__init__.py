@@ -1,5 +1,5 @@
-"""Estimates tracks with local models: the people in a video with their 3D pose, or who says what.
+"""Estimates tracks with local models, such as the people in a video with their 3D pose, or who says what.
 
-Start with `jobs` for one file, and `study_clips` for a study. The work is done in the `worker` process, by the `pose`
-and `speech` engines.
+Start with `protocol`, which says what an estimator provides, and `registry`, which lists them. `jobs` estimates one
+file and `study_clips` a study's clips. The work is done in the `worker` process.
 """

@@ -14,18 +14,18 @@ from cuelens.core.errors import FileError
 from cuelens.core.folders import absolute
 from cuelens.core.media.audio import has_sound
 from cuelens.core.media.container import has_picture, open_container
-from cuelens.core.records import CameraView, TrackFile
-from cuelens.core.tracks.estimates import EstimateLabel, as_bystander, seems_first_person
+from cuelens.core.records import CameraView, Clip, TrackFile
+from cuelens.core.tracks import TRACK_KINDS
+from cuelens.core.tracks.clip_tracks import ClipTracks
+from cuelens.core.tracks.discovery import kind_of
+from cuelens.core.tracks.estimates import EstimateLabel, estimator_name, seems_first_person
 from cuelens.core.tracks.pose import TimeWindow
-from cuelens.core.tracks.readers.by_ending import estimate_in, write_speech
-from cuelens.core.tracks.readers.hdf5_pose import write_pose
 from cuelens.core.workers.process import WorkerPool
 from cuelens.core.workers.progress import ProgressReporter
 
-from .carry_over import EstimateSnapshot, keep_old_labels
-from .options import NOUNS, POSE, SPEECH, EstimateOptions, check_installed
-
-ENDINGS = {POSE: (".h5", ".hdf5"), SPEECH: (".vtt", ".rttm")}
+from .options import EstimateOptions
+from .protocol import Estimator
+from .registry import ESTIMATORS
 
 
 @dataclass(frozen=True)
@@ -33,17 +33,47 @@ class EstimateJob:
     """What the worker is asked to do. It is sent with every request, and `out` tells the worker which job it is."""
 
     options: EstimateOptions
-    media: str
-    out: str  # the track's file
-    span: TimeWindow | None = None  # the stretch to estimate, in the media file's own time; None for all of it
-    first: TimeWindow | None = None  # the stretch to estimate first, such as the question's interval
+    clip: Clip
+    view: int  # the position of the clip's view to estimate from, whose file has been found
+    out: Path  # the track's file
+    first: TimeWindow | None = None  # the seconds of the clip to estimate first, such as the question's interval
+    is_first_person: bool = False
     is_watched: bool = False  # whether what has been found so far is written too, for the window to show
+
+    @property
+    def media(self) -> Path:
+        path = self.clip.views[self.view].path
+        assert path is not None
+        return path
+
+    def as_dict(self) -> dict[str, Any]:
+        """Returns the job in a form that JSON can hold."""
+        clip = self.clip
+        return vars(self) | {
+            "options": asdict(self.options),
+            "out": str(self.out),
+            "clip": {
+                "name": clip.name,
+                "views": [asdict(view) | {"path": view.path and str(view.path)} for view in clip.views],
+                "tracks": [asdict(file) | {"path": str(file.path)} for file in clip.tracks],
+                "duration": clip.duration,
+                "detached": [(kind, str(path)) for kind, path in clip.detached],
+            },
+        }
 
     @classmethod
     def from_dict(cls, sent: dict[str, Any]) -> "EstimateJob":
-        """Restores a job from the JSON of its `asdict`."""
-        values: dict[str, Any] = {name: sent[name] and tuple(sent[name]) for name in ("span", "first")}
-        values["options"] = EstimateOptions(**sent["options"])
+        """Restores a job from the JSON of its `as_dict`."""
+        clip = sent["clip"]
+        views = tuple(CameraView(**view | {"path": view["path"] and Path(view["path"])}) for view in clip["views"])
+        tracks = tuple(TrackFile(**file | {"path": Path(file["path"])}) for file in clip["tracks"])
+        detached = frozenset((kind, Path(path)) for kind, path in clip["detached"])
+        values: dict[str, Any] = {
+            "options": EstimateOptions.from_dict(sent["options"]),
+            "clip": Clip(0, clip["name"], views, tracks, clip["duration"], detached=detached),
+            "out": Path(sent["out"]),
+            "first": sent["first"] and tuple(sent["first"]),
+        }
         return cls(**sent | values)
 
 
@@ -52,17 +82,18 @@ class JobProgress(NamedTuple):
 
     done: float  # from 0 to 1
     estimator: str
-    names: list[str] | None  # of the people or the speakers; None if the file was not written this time
+    names: list[str] | None  # of the people, speakers or signals; None if the file was not written this time
 
 
 def run_job(job: EstimateJob, workers: WorkerPool, reporter: ProgressReporter) -> Iterator[JobProgress]:
     """Runs the job, and yields about once a second until it is done. The caller may do other work in between."""
-    check_installed(job.options.kind)
-    process = workers.process(f"{__package__}.worker", "Try a smaller model.")
+    estimator = ESTIMATORS[job.options.estimator]
+    estimator.check_installed()
+    process = workers.process(f"{__package__}.worker", "Try a smaller model.", needs_models=False)
     done = 0.0
     while done < 1:
-        reporter.status(f"Finding the {NOUNS[job.options.kind]} in {Path(job.media).name}, {int(100 * done)}%")
-        progress = JobProgress(**process.call("advance", reporter, job=asdict(job)))
+        reporter.status(f"Finding the {estimator.noun} in {job.media.name}, {int(100 * done)}%")
+        progress = JobProgress(**process.call("advance", reporter, job=job.as_dict()))
         done = progress.done
         reporter.on_event("share", done)
         yield progress
@@ -82,58 +113,64 @@ def estimate_file(
     By default the track goes beside the file and takes its name, so that it attaches itself. Studies may use an earlier
     estimate there, so that is replaced only with `again`. A file that is replaced is kept under another name.
     """
-    check_media(media, options.kind)
-    out = _output_path(media, out, options.kind, again)
-    options = replace(options.resolved(), words=options.words and out.suffix.lower() != ".rttm")
-    file = TrackFile(options.kind, out)
-    is_beside = absolute(out).with_suffix("") == absolute(media).with_suffix("")
-    previous = EstimateSnapshot.of(file) if is_beside and estimate_in(out) else None
+    estimator = ESTIMATORS[options.estimator]
+    check_media(media, estimator)
+    out = _output_path(media, out, estimator, again)
+    options = estimator.adapted(estimator.resolved(options), ClipTracks(), out)
+    file, view = TrackFile(estimator.kind, out), CameraView("", media.name, absolute(media))
+    is_beside = absolute(out).with_suffix("") == absolute(estimator.beside(media)).with_suffix("")
+    previous = estimator.snapshot(file) if is_beside and _estimator_of(out) == estimator.name else None
+    is_first_person = bool(seems_first_person(view))
+    job = EstimateJob(options, Clip(0, media.stem, (view,)), 0, absolute(out), is_first_person=is_first_person)
     with _keeping_a_copy(out, reporter):
-        *_, progress = run_job(EstimateJob(options, str(absolute(media)), str(absolute(out))), workers, reporter)
+        *_, progress = run_job(job, workers, reporter)
     unmatched: list[str] = []
     if previous:  # studies may have corrections that name the old file's speakers and people
-        relabelled, unmatched = keep_old_labels(previous, EstimateSnapshot.of(file))
-        if options.kind == POSE:
-            write_pose(out, relabelled.people, EstimateLabel(progress.estimator))
-        else:
-            write_speech(out, relabelled.turns, EstimateLabel(progress.estimator), media.stem)
-        names = [*(person.label for person in relabelled.people), *(turn.speaker for turn in relabelled.turns)]
-        progress = progress._replace(names=list(dict.fromkeys(names)))
+        new = estimator.snapshot(file)
+        renamed, unmatched = estimator.with_old_names(previous, new)
+        if renamed is not new.found:
+            names = estimator.write(out, renamed, EstimateLabel(progress.estimator, by=estimator.name), media)
+            progress = progress._replace(names=list(dict.fromkeys(names)))
     if unmatched:
         reporter.warn(
             f"{out.name}: the new estimate has no clear match for {', '.join(unmatched)}. "
             "Any names, ties and corrections that a study has for them no longer apply."
         )
-    is_first_person = bool(seems_first_person(CameraView("", media.name, absolute(media))))
-    return estimate_row(media.stem, options.kind, out, progress, is_first_person, unmatched)
+    return estimate_row(media.stem, estimator, out, progress, is_first_person, unmatched)
 
 
 def estimate_row(
-    clip: str, kind: str, out: Path, progress: JobProgress, is_first_person: bool, not_kept: list[str]
+    clip: str, estimator: Estimator, out: Path, progress: JobProgress, is_first_person: bool, not_kept: list[str]
 ) -> dict[str, Any]:
     """Returns a finished estimate as the command prints it."""
-    names = progress.names or []
-    if is_first_person and kind == POSE:
-        names = [as_bystander(name) for name in names]
     return {
         "clip": clip,
-        "kind": kind,
+        "what": estimator.name,
+        "kind": estimator.kind,
         "file": str(out),
         "estimator": progress.estimator,
-        "found": names,
+        "found": estimator.shown_names(progress.names or [], is_first_person),
         "first_person": is_first_person,
         "not_kept": not_kept,
     }
 
 
-def check_media(path: Path, kind: str) -> None:
+def check_media(path: Path, estimator: Estimator) -> None:
     """Raises FileError if the file lacks the sound or the picture that is needed, before any model is fetched."""
-    if kind == SPEECH and not has_sound(path):
-        raise FileError(path, "it has no sound, so no speakers can be found in it.")
-    if kind == POSE:
+    if estimator.needs == "sound":
+        is_there = has_sound(path)
+    else:
         with open_container(path) as container:
-            if not has_picture(container):
-                raise FileError(path, "it has no picture, so no people can be found in it.")
+            is_there = has_picture(container)
+    if not is_there:
+        raise FileError(path, f"it has no {estimator.needs}, so no {estimator.noun} can be found in it.")
+
+
+def _estimator_of(path: Path) -> str | None:
+    """Returns the name of the estimator that wrote a file, or None if it is no estimate."""
+    kind = kind_of(path)
+    label = TRACK_KINDS[kind].estimate_in(path) if kind else None
+    return estimator_name(TrackFile(kind, path), label) if kind and label else None
 
 
 @contextmanager
@@ -157,13 +194,14 @@ def _keeping_a_copy(path: Path, reporter: ProgressReporter) -> Iterator[None]:
             reporter.warn(f"The earlier {path.name} is kept as {copy.name}.")
 
 
-def _output_path(media: Path, out: Path | None, kind: str, again: bool) -> Path:
+def _output_path(media: Path, out: Path | None, estimator: Estimator, again: bool) -> Path:
     """Returns where the track goes. If it cannot be written there, it raises FileError now and not after the work."""
-    endings = ENDINGS[kind]
+    endings = estimator.file_endings()
     if out is None:
-        out = media.with_suffix(endings[0])
-        if out.exists() and not estimate_in(out):
-            raise FileError(out, "this exists already, and is no estimate. Choose another name with --out.")
+        out = estimator.beside(media)
+        if out.exists() and _estimator_of(out) != estimator.name:
+            cause = f"this exists already, and is no estimate of the {estimator.noun}"
+            raise FileError(out, f"{cause}. Choose another name with --out.")
         if out.exists() and not again:
             raise FileError(
                 out,
@@ -171,7 +209,7 @@ def _output_path(media: Path, out: Path | None, kind: str, again: bool) -> Path:
                 "with --again. To replace it for all of them, add --again here. Or choose another name with --out.",
             )
     if out.suffix.lower() not in endings:
-        raise FileError(out, f"an estimate of the {NOUNS[kind]} is written as {' or '.join(endings)}.")
+        raise FileError(out, f"an estimate of the {estimator.noun} is written as {' or '.join(endings)}.")
     if out.is_dir():
         raise FileError(out, "this is a folder. Give a file's name.")
     if not out.parent.is_dir():

@@ -1,89 +1,79 @@
-"""The user's choices for an estimate: what to find and with which models, and what that would download."""
+"""The user's choices for an estimate: which estimator, with which models, and its own settings."""
 
-from dataclasses import dataclass, replace
-from importlib.util import find_spec
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from cuelens.core.errors import CueLensError
-from cuelens.core.folders import absolute
-from cuelens.core.workers import downloads
-from cuelens.core.workers.errors import ModelUnavailable
-from cuelens.core.workers.hardware import this_machine
-
-from . import weights
-from .pose import model_files as pose_files
-from .speech import model_files as speech_files
-from .weights import Weights
-
-POSE, SPEECH = "pose", "speech"
-NOUNS = {POSE: "people", SPEECH: "speakers"}
-LANDMARKS = pose_files.BODY.name
-_RUNTIMES = {POSE: ("ai_edge_litert", "cv2"), SPEECH: ("onnxruntime",)}
 
 
 @dataclass(frozen=True)
 class EstimateOptions:
-    """The choices for one kind of estimate. They are stored with a batch, so the fields must keep their names."""
+    """The choices for one estimator. They are stored with a batch, so the fields must keep their names."""
 
-    kind: str  # POSE or SPEECH
-    model: str = ""  # the person detector, or Whisper; empty for the default
+    estimator: str  # its name in the registry
+    model: str = ""  # in place of the estimator's default model
     weights: str = ""  # a folder with the networks that are single files
-    speakers: int | None = None  # how many there are; None to have it found
-    language: str = ""  # empty to have it found
-    words: bool = True  # whether Whisper writes down what is said
-    landmarks: str = ""  # a file in place of BlazePose's
+    choices: Mapping[str, Any] = field(default_factory=dict, hash=False)  # values of the estimator's own `choices`
+
+    @classmethod
+    def from_dict(cls, stored: Mapping[str, Any]) -> "EstimateOptions":
+        """Restores options from the JSON of their `asdict`, or from a batch that release 0.1.0 stored."""
+        if "kind" not in stored:
+            return cls(**stored)
+        if stored["kind"] == "pose":
+            return cls("pose", stored["landmarks"] or stored["model"], stored["weights"])
+        choices = {name: stored[name] for name in ("speakers", "language", "words")}
+        return cls("speakers", stored["model"], stored["weights"], choices)
 
     @property
     def weights_folder(self) -> Path | None:
         return Path(self.weights) if self.weights else None
 
-    @property
-    def hub_model(self) -> str | None:
-        """The hub id or folder of the detector or of Whisper, or None if neither is needed."""
-        if self.kind == POSE:
-            return downloads.absolute_if_folder(self.model or pose_files.DETECTOR)
-        return downloads.absolute_if_folder(self.model or default_whisper()) if self.words else None
+
+class EstimateChoice(NamedTuple):
+    """One of an estimator's own settings, which becomes a flag of the command and a control in the dialog.
+
+    Its default gives its type. A bool is a switch, a text is free text, and None is a count that is found by itself
+    unless it is given. Any other number is a number.
+    """
+
+    name: str
+    title: str  # its label in the dialog, with & before its mnemonic if it has one
+    help: str
+    default: bool | str | float | None
+    suggestions: tuple[str, ...] = ()  # for a text
+    least: float = 1  # these two are for a count or a number
+    most: float = 1000
+    keeps_models: bool = False  # whether the loaded models still serve when it changes
 
     @property
-    def needed_weights(self) -> list[Weights]:
-        """The networks that are single files, without one that the user has replaced."""
-        if self.kind == SPEECH:
-            return list(speech_files.WEIGHTS)
-        return [network for network in pose_files.WEIGHTS if not (self.landmarks and network.name == LANDMARKS)]
+    def flag(self) -> str:
+        return ("--no-" if self.default is True else "--") + self.name.replace("_", "-")
 
-    def resolved(self) -> "EstimateOptions":
-        """Returns the options with absolute paths. Raises CueLensError if a file or a folder is not there.
-
-        For a pose, `model` may also name BlazePose's file or a folder of weights. It is then moved to its own field.
-        """
-        options = replace(self, weights=self.weights and str(absolute(self.weights)))
-        if options.weights_folder and not options.weights_folder.is_dir():
-            raise CueLensError(f"{self.weights}: there is no such folder of weights.")
-        path = Path(self.model).expanduser()
-        if self.kind == POSE and path.suffix == ".tflite":
-            if not path.is_file():
-                raise CueLensError(f"{self.model}: there is no such file.")
-            return replace(options, model="", landmarks=str(absolute(path)))
-        if self.kind == POSE and self.model and path.is_dir() and not (path / "config.json").exists():
-            if not any(file.suffix in (".tflite", ".whl") for file in path.iterdir()):
-                raise CueLensError(f"{self.model}: this folder holds neither a detector nor BlazePose's weights.")
-            return replace(options, model="", weights=str(absolute(path)))
-        return options
+    def checked(self, value: object) -> bool | str | float | None:
+        """Returns a value in the choice's type. Raises CueLensError if it does not fit."""
+        if value is None:
+            return self.default
+        if isinstance(self.default, bool | str):
+            if isinstance(value, type(self.default)):
+                return value
+            wanted = "True or False" if isinstance(self.default, bool) else "text"
+        else:
+            try:
+                number = (int if self.default is None else float)(str(value))
+                if self.least <= number <= self.most:
+                    return number
+            except ValueError:
+                pass
+            wanted = f"a {'whole ' if self.default is None else ''}number from {self.least:g} to {self.most:g}"
+        raise CueLensError(f"{self.flag} must be {wanted}, and not {value!r}.")
 
 
-def default_whisper() -> str:
-    """Returns the hub id of the Whisper model that suits this machine."""
-    return speech_files.WHISPERS["cuda" if this_machine().accelerated else "cpu"]
+class ModelChoice(NamedTuple):
+    """Describes the model that a user may put in place of an estimator's default one."""
 
-
-def check_installed(kind: str) -> None:
-    """Raises ModelUnavailable unless the libraries for this kind of estimate are installed."""
-    if not (downloads.models_installed() and all(map(find_spec, _RUNTIMES[kind]))):
-        raise ModelUnavailable(downloads.HOW_TO_INSTALL)
-
-
-def download_size(options: EstimateOptions) -> int:
-    """Returns the bytes that this estimate would download. It may ask the hub for sizes, but fetches nothing."""
-    check_installed(options.kind)
-    hub_files = downloads.missing(options.hub_model) if options.hub_model else []
-    return sum(file.size for file in hub_files) + weights.download_size(options.needed_weights, options.weights_folder)
+    title: str  # its label in the dialog, with & before its mnemonic if it has one
+    help: str
+    suggestions: tuple[str, ...] = ()

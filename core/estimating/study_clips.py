@@ -32,9 +32,11 @@ from cuelens.core.workers.errors import ModelUnavailable
 from cuelens.core.workers.process import WorkerPool
 from cuelens.core.workers.progress import ProgressReporter
 
-from .carry_over import CarriedOver, EstimateSnapshot, carry_over, has_corrections
-from .jobs import ENDINGS, EstimateJob, JobProgress, check_media, estimate_row, run_job
-from .options import NOUNS, POSE, EstimateOptions
+from .carry_over import carry_over
+from .jobs import EstimateJob, JobProgress, check_media, estimate_row, run_job
+from .options import EstimateOptions
+from .protocol import CarriedOver, EstimateSnapshot, Estimator
+from .registry import ESTIMATORS
 
 _FIRST_PERSON_BENCHMARKS = ("SOMA",)
 _CARRY_OVER_AUTHOR = "CueLens"  # of the corrections that are carried over, so that no reviewer's Undo takes them back
@@ -105,19 +107,19 @@ def estimate_clips(
     one of several clips cannot be done, that costs a warning. With `is_watched`, unfinished estimates are stored too.
     """
     study.check_writable()
-    options, skipped, failed = options.resolved(), 0, 0
+    estimator = ESTIMATORS[options.estimator]
+    options, skipped, failed = estimator.resolved(options), 0, 0
     for done, target in enumerate(targets):
         reporter.progress(done - skipped - failed, len(targets) - skipped - failed)
         with study.reading():
             clip = clips.load(study, target.clip)
         tracks = load_tracks(clip, None)
-        if _has_track(tracks, options.kind, since):
+        if _has_track(tracks, estimator, since):
             skipped += 1
             yield None
             continue
-        clip_options = _options_for(tracks, options)
         try:
-            yield from _estimate_clip(study, workers, clip_options, clip, tracks, target, view, is_watched, reporter)
+            yield from _estimate_clip(study, workers, options, clip, tracks, target, view, is_watched, reporter)
         except CueLensError as error:
             failed += 1
             is_about_study = isinstance(error, FileError) and error.path in (study.path, estimates_folder(study.path))
@@ -128,24 +130,16 @@ def estimate_clips(
     estimated = len(targets) - skipped - failed
     reporter.progress(estimated, estimated)
     if skipped:
-        track = "a pose" if options.kind == POSE else "speakers"
-        reporter.warn(f"Skipped {count_of(skipped, 'clip')} that had {track} already. {how_to_redo}".strip())
+        reporter.warn(f"Skipped {count_of(skipped, 'clip')} that had {estimator.noun} already. {how_to_redo}".strip())
     if failed and failed == len(targets):
         raise CueLensError(f"None of the {failed} clips could be estimated.")
 
 
-def _has_track(tracks: ClipTracks, kind: str, since: str | None) -> bool:
-    finished = tracks.whole_estimate(kind)
+def _has_track(tracks: ClipTracks, estimator: Estimator, since: str | None) -> bool:
+    finished = tracks.whole_estimate(estimator.name)
     if since is not None:
         return finished is not None and finished.settings.get("made", "") >= since
-    return finished is not None or tracks.has_recorded(kind)
-
-
-def _options_for(tracks: ClipTracks, options: EstimateOptions) -> EstimateOptions:
-    """Leaves out Whisper for a clip that came with timed words. It keeps them, and gains only their speakers."""
-    turns = zip(tracks.turns, tracks.turns_from, strict=True)
-    has_words = any(turn.text and file.path not in tracks.estimates for turn, file in turns)
-    return replace(options, words=False) if has_words and options.kind != POSE else options
+    return finished is not None or estimator.has_recorded(tracks)
 
 
 def _estimate_clip(
@@ -159,25 +153,24 @@ def _estimate_clip(
     is_watched: bool,
     reporter: ProgressReporter,
 ) -> Iterator[StoredEstimate | None]:
-    kind = options.kind
-    position = _choose_view(clip, kind, wanted_view)
-    view, out = clip.views[position], _new_path(study, clip, kind)
-    span = None if clip.duration is None else (-view.offset, clip.duration - view.offset)
-    first = target.first and (target.first[0] - view.offset, target.first[1] - view.offset)
-    job = EstimateJob(options, str(view.path), str(out), span, first)
-    settings: dict[str, Any] = {"made": study.now(), "view": position}
-    if kind == POSE and target.is_first_person and seems_first_person(view) is None:
-        settings["first_person"] = True
-    earlier = [file for file in tracks.files if file.kind == kind and (file.estimator or file.path in tracks.estimates)]
-    previous = EstimateSnapshot.of(earlier[-1]) if earlier else None  # what the reviewer's corrections refer to
+    estimator = ESTIMATORS[options.estimator]
+    position = _choose_view(clip, estimator, wanted_view)
+    view, out = clip.views[position], _new_path(study, clip, estimator)
+    settings: dict[str, Any] = {"made": study.now(), "view": position, "by": estimator.name}
+    is_first_person = seems_first_person(view)
+    if estimator.needs == "picture" and target.is_first_person and is_first_person is None:
+        settings["first_person"] = is_first_person = True
+    job = EstimateJob(estimator.adapted(options, tracks, out), clip, position, out, target.first, bool(is_first_person))
+    earlier = tracks.estimates_by(estimator.name)
+    previous = estimator.snapshot(earlier[-1]) if earlier else None  # what the reviewer's corrections refer to
 
     def may_write_unfinished() -> bool:
         """An unfinished estimate must not hide a finished one, nor change under the reviewer's corrections."""
-        if not is_watched or tracks.whole_estimate(kind):
+        if not is_watched or tracks.whole_estimate(estimator.name):
             return False
         with study.reading():
             current = clips.load(study, clip.row)
-        return not (previous and has_corrections(_as_edited(previous.file, current), current.tracks))
+        return not (previous and estimator.has_corrections(_as_edited(previous.file, current), current.tracks))
 
     file: TrackFile | None = None
     not_kept: list[str] = []
@@ -186,17 +179,17 @@ def _estimate_clip(
             yield None
             continue
         is_new = file is None
-        file = file or TrackFile(kind, out, view.offset, True, settings, progress.estimator)
-        written = EstimateSnapshot.of(file)
+        file = file or TrackFile(estimator.kind, out, view.offset, True, settings, progress.estimator)
+        written = estimator.snapshot(file)
         with study.transaction(keeps_questions=True):
-            carried = _attach(study, clip.row, previous, written)
+            carried = _attach(study, estimator, clip.row, previous, written)
             study.check_inputs(windows.questions_on(study.db, [clip.row]))
-        previous, not_kept = written, not_kept + carried.not_kept
+        previous, not_kept = written, [*not_kept, *carried.not_kept]
         if warning := _not_kept_warning(clip.name, carried.not_kept):
             reporter.warn(warning)
         entry = None
         if progress.done == 1:
-            entry = estimate_row(clip.name, kind, out, progress, shows_bystanders(clip, carried.files[0]), not_kept)
+            entry = estimate_row(clip.name, estimator, out, progress, shows_bystanders(clip, carried.files[0]), not_kept)
         yield StoredEstimate(clip.row, file, is_new, entry, warning)
 
 
@@ -214,7 +207,7 @@ def _run_watched(
     yield from run_job(job, workers, reporter)  # the worker goes on where it was
 
 
-def _attach(study: Study, row: int, previous: EstimateSnapshot | None, written: EstimateSnapshot) -> CarriedOver:
+def _attach(study: Study, estimator: Estimator, row: int, previous: EstimateSnapshot | None, written: EstimateSnapshot) -> CarriedOver:
     """Attaches an estimate that has been written, or written further, with the reviewer's work on the previous one."""
     clip, path = clips.load(study, row), written.file.path
     if all(track.path != path for track in clip.tracks):  # its view may have been slid since the estimate began
@@ -225,11 +218,11 @@ def _attach(study: Study, row: int, previous: EstimateSnapshot | None, written: 
     if previous is None or (previous.file.kind, previous.file.path) in clip.detached:
         return CarriedOver([file])
     old = _as_edited(previous.file, clip)
-    if old.path == path and not has_corrections(old, clip.tracks):
+    if old.path == path and not estimator.has_corrections(old, clip.tracks):
         return CarriedOver([file])
     others = [track for track in without_older_estimates(clip.tracks) if track.path not in (old.path, path)]
     slid_by = old.offset - clip.views[view_of(clip, old) or 0].offset
-    carried = carry_over(previous._replace(file=old), written._replace(file=file), others, slid_by)
+    carried = carry_over(estimator, previous._replace(file=old), written._replace(file=file), others, slid_by)
     changes = [clips.track_change(study, row, track) for track in carried.files if track != file]
     steps.commit(study, steps.step_of(changes, _CARRY_OVER_AUTHOR))
     return carried
@@ -246,34 +239,33 @@ def _not_kept_warning(clip: str, not_kept: Sequence[str]) -> str:
     return f"{clip}: not kept, because the new estimate has no clear match: {'; '.join(not_kept)}."
 
 
-def _choose_view(clip: Clip, kind: str, wanted: int | None) -> int:
-    """Returns the view to use: for people, one that shows them from outside; for speakers, the first with sound."""
+def _choose_view(clip: Clip, estimator: Estimator, wanted: int | None) -> int:
+    """Returns the view to use: the first that has what the estimator needs, and if possible suits it."""
     if wanted is not None:
         if not 0 <= wanted < len(clip.views):
             raise CueLensError(f"{clip.name} has no view {wanted + 1}.")
         positions = [wanted]
-    elif kind == POSE:
-        positions = sorted(cameras_of(clip), key=lambda position: bool(seems_first_person(clip.views[position])))
     else:
-        positions = list(range(len(clip.views)))
+        possible = cameras_of(clip) if estimator.needs == "picture" else range(len(clip.views))
+        positions = sorted(possible, key=lambda position: not estimator.suits(clip.views[position]))
     errors = []
     for position in positions:
         view = clip.views[position]
         try:
             if view.path is None:
                 raise FileError(parse_path(view.named).name, "the file was not found. Locate it first.")
-            check_media(view.path, kind)
+            check_media(view.path, estimator)
             return position
         except FileError as error:
             errors.append(error)
-    raise errors[0] if errors else CueLensError(f"{clip.name} has no {'video' if kind == POSE else 'sound'}.")
+    raise errors[0] if errors else CueLensError(f"{clip.name} has no {'video' if estimator.needs == 'picture' else 'sound'}.")
 
 
-def _new_path(study: Study, clip: Clip, kind: str) -> Path:
+def _new_path(study: Study, clip: Clip, estimator: Estimator) -> Path:
     folder = estimates_folder(study.path)
     try:
         folder.mkdir(exist_ok=True)
     except OSError as error:
         raise FileError.from_os(folder, error) from error
-    name = re.sub(r"[^\w-]+", "_", clip.name)[:60]
-    return folder / f"{name}-{NOUNS[kind]}-{uuid4().hex[:6]}{ENDINGS[kind][0]}"
+    name, noun = (re.sub(r"[^\w-]+", "_", words)[:60] for words in (clip.name, estimator.noun))
+    return folder / f"{name}-{noun}-{uuid4().hex[:6]}{estimator.file_endings()[0]}"

@@ -5,20 +5,24 @@ import math
 import time
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, TextIO
 
+from cuelens.core.clips.loading import open_views
 from cuelens.core.errors import CueLensError
-from cuelens.core.tracks.estimates import EstimateLabel
-from cuelens.core.tracks.readers.by_ending import write_speech
-from cuelens.core.tracks.readers.hdf5_pose import write_pose
+from cuelens.core.media.recording import RecordingCache
+from cuelens.core.tracks import TRACK_KINDS
+from cuelens.core.tracks.clip_tracks import ClipTracks, load_tracks
+from cuelens.core.tracks.estimates import EstimateLabel, estimator_name
 from cuelens.core.workers.downloads import format_size
 from cuelens.core.workers.protocol import WorkerMain
 
 from . import weights
-from .estimation import Estimation
 from .jobs import EstimateJob, JobProgress
-from .options import LANDMARKS, POSE, EstimateOptions
+from .options import EstimateOptions
+from .protocol import EstimateInput, Estimation, Estimator
+from .registry import ESTIMATORS
 
 _MAX_OPEN_JOBS = 3  # a job that is dropped to make room starts again when it is next asked for
 _SECONDS_PER_REQUEST = 1.0
@@ -26,19 +30,19 @@ _WORK_PER_WRITE = 10  # a long clip is written less often, so that writing stays
 
 
 class _OpenJob(NamedTuple):
-    estimation: Estimation[Any]
+    estimation: Estimation
     steps: Iterator[float]
 
 
 class _EstimateWorker(WorkerMain):
-    """Holds the loaded engine for each kind of estimate, and the jobs that have been begun and are not finished."""
+    """Holds each estimator's loaded models, and the jobs that have been begun and are not finished."""
 
     subject = "The estimate"
 
     def __init__(self, events: TextIO) -> None:
         super().__init__(events)
-        self._engines: dict[str, tuple[EstimateOptions, Any]] = {}  # by kind, with the options that they were made for
-        self._open_jobs: dict[str, _OpenJob] = {}  # by the file to write, the least recently used first
+        self._models: dict[str, tuple[EstimateOptions, Any]] = {}  # by estimator, with the options that they are for
+        self._open_jobs: dict[Path, _OpenJob] = {}  # by the file to write, the least recently used first
         self._last_write_seconds = 0.0
 
     def perform(self, task: str, request: dict[str, Any]) -> object:
@@ -69,68 +73,72 @@ class _EstimateWorker(WorkerMain):
         names = self._write(job, open_job.estimation, done) if done == 1 or job.is_watched else None
         return JobProgress(done, open_job.estimation.estimator, names)
 
-    def _write(self, job: EstimateJob, estimation: Estimation[Any], done: float) -> list[str] | None:
-        """Writes what has been found, and returns the people's or speakers' names; or None if there is nothing yet."""
-        started = time.monotonic()
-        results, label = estimation.found(), EstimateLabel(estimation.estimator, done)
-        if done < 1 and not results:
+    def _write(self, job: EstimateJob, estimation: Estimation, done: float) -> list[str] | None:
+        """Writes what has been found, and returns the names in it; or None if there is nothing yet."""
+        started, estimator = time.monotonic(), ESTIMATORS[job.options.estimator]
+        results = estimation.found()
+        if done < 1 and not len(results):
             return None
-        if job.options.kind == POSE:
-            write_pose(job.out, results, label)
-            names = [person.label for person in results]
-        else:
-            write_speech(Path(job.out), results, label, Path(job.media).stem)
-            names = [turn.speaker for turn in results]
+        names = estimator.write(job.out, results, EstimateLabel(estimation.estimator, done, estimator.name), job.media)
+        if not TRACK_KINDS[estimator.kind].estimate_in(job.out):  # it would pass for a recording
+            job.out.unlink(missing_ok=True)
+            raise CueLensError(f'The estimator "{estimator.name}" wrote no track with the label of an estimate.')
         self._last_write_seconds = time.monotonic() - started if done < 1 else 0.0
         return list(dict.fromkeys(names))
 
     def _begin(self, job: EstimateJob) -> _OpenJob:
-        options, stretch = job.options, (Path(job.media), job.span, job.first)
-        engine = self._engine(replace(options, speakers=None, language=""))  # these two need no other models
-        if options.kind == POSE:
-            estimation = engine.search(*stretch, check=self.stop_if_cancelled)
-        else:
-            estimation = engine.listen(
-                *stretch, speakers=options.speakers, language=options.language or None, check=self.stop_if_cancelled
-            )
-        return _OpenJob(estimation, estimation.steps())
+        estimator, offset = ESTIMATORS[job.options.estimator], job.clip.views[job.view].offset
+        given = EstimateInput(
+            job.media,
+            job.options.choices,
+            span=None if job.clip.duration is None else (-offset, job.clip.duration - offset),
+            first=job.first and (job.first[0] - offset, job.first[1] - offset),
+            is_first_person=job.is_first_person,
+            view=job.view,
+            tracks=partial(_other_tracks, job),
+            check=self.stop_if_cancelled,
+        )
+        estimation = estimator.start(self._models_for(estimator, job.options), given)
+        return _OpenJob(estimation, iter(estimation.steps()))
 
-    def _engine(self, options: EstimateOptions) -> Any:
-        if options.kind not in self._engines or self._engines[options.kind][0] != options:
-            self._engines.pop(options.kind, None)
+    def _models_for(self, estimator: Estimator, options: EstimateOptions) -> Any:
+        choices = {choice.name: options.choices[choice.name] for choice in estimator.choices if not choice.keeps_models}
+        name, wanted = estimator.name, replace(options, choices=choices)
+        if name not in self._models or self._models[name][0] != wanted:
+            self._models.pop(name, None)
             gc.collect()  # frees the old models' memory first
-            if model := options.hub_model:
+            for model in estimator.hub_models(options):
                 self.download_models(Path(model).name, [model])
-            files = self._fetch_weights(options)
+            needed, folder = estimator.needed_weights(options), options.weights_folder
+            if size := weights.download_size(needed, folder):
+                self.send(status=f"Downloading the models that find {estimator.noun}, {format_size(size)}")
+            files = weights.fetch(needed, folder, self.report_download)
             self.send(status="Loading the models")
-            self._engines[options.kind] = options, _load_engine(options, files)
-        return self._engines[options.kind][1]
-
-    def _fetch_weights(self, options: EstimateOptions) -> dict[str, Path]:
-        if size := weights.download_size(options.needed_weights, options.weights_folder):
-            title = "BlazePose" if options.kind == POSE else "the voice models"
-            self.send(status=f"Downloading {title}, {format_size(size)}")
-        files = weights.fetch(options.needed_weights, options.weights_folder, self.report_download)
-        if options.landmarks:
-            files[LANDMARKS] = Path(options.landmarks)
-        return files
+            try:
+                self._models[name] = wanted, estimator.load(options, files)
+            except ImportError as error:
+                raise CueLensError(f"A library that the models need does not load: {error}") from error
+        return self._models[name][1]
 
 
-def _load_engine(options: EstimateOptions, files: dict[str, Path]) -> Any:
-    model = options.hub_model
-    try:
-        from cuelens.core.workers.networks import best_device
-
-        if options.kind == POSE:
-            from .pose.estimator import PoseEstimator
-
-            assert model
-            return PoseEstimator(files, model, best_device())
-        from .speech.estimator import SpeechEstimator
-
-        return SpeechEstimator(files, model, best_device())
-    except ImportError as error:
-        raise CueLensError(f"A library that the models need does not load: {error}") from error
+def _other_tracks(job: EstimateJob) -> ClipTracks:
+    """Reads the clip's tracks onto the clock of the job's media file, without this estimator's own estimates."""
+    clip, offset = job.clip, job.clip.views[job.view].offset
+    frame_times = open_views(clip, (), RecordingCache()).frame_times
+    tracks = load_tracks(clip, frame_times)
+    own = {
+        (file.kind, file.path)
+        for file in (*clip.tracks, *tracks.files)
+        if (file.estimator or file.path in tracks.estimates)
+        and estimator_name(file, tracks.estimates.get(file.path)) == job.options.estimator
+    }
+    if own:
+        tracks = load_tracks(replace(clip, detached=clip.detached | own), frame_times)
+    moved = [
+        replace(track.shifted(-offset), file=replace(track.file, offset=track.file.offset - offset))
+        for track in tracks.loaded
+    ]
+    return replace(tracks, loaded=moved) if offset else tracks
 
 
 if __name__ == "__main__":

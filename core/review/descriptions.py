@@ -136,7 +136,7 @@ class EditDescriber:
 def _setting_words(setting: tuple[str, Any]) -> str:
     """Returns one setting of a track as words that follow its offset, or "" if users never see it."""
     match setting:
-        case "made" | "view" | "withheld", _:
+        case "made" | "view" | "by" | "withheld", _:
             return ""
         case "names", names:
             return "".join(f", {speaker or 'the speaker'} is {name}" for speaker, name in names.items())

@@ -13,7 +13,7 @@ from cuelens.core.records import Clip, TrackFile, Turn
 
 from .boxes import BoxTrack
 from .discovery import track_files_of
-from .estimates import EstimateLabel, view_of
+from .estimates import EstimateLabel, estimator_name, view_of
 from .kinds.boxes import PersonBoxes
 from .kinds.pose import Poses
 from .kinds.speech import Speech
@@ -127,15 +127,20 @@ class ClipTracks:
         """The files that a model made, each with its label."""
         return [(file, self.estimates[file.path]) for file in self.files if file.path in self.estimates]
 
-    def whole_estimate(self, kind: str) -> TrackFile | None:
-        """Returns the finished estimate of this kind, if there is one."""
-        return next((file for file, estimate in self.estimated if file.kind == kind and estimate.done == 1), None)
+    def estimates_by(self, estimator: str) -> list[TrackFile]:
+        """Returns the files that the estimator of this name made, also those that cannot be read."""
+        estimates = (file for file in self.files if file.estimator or file.path in self.estimates)
+        return [file for file in estimates if estimator_name(file, self.estimates.get(file.path)) == estimator]
 
-    def has_recorded(self, kind: str) -> bool:
-        """Returns whether there are bodies (for "pose") or named speakers (for "speech") that no model estimated."""
-        if kind == Poses.kind:
-            return any(not person.sighting for person in self.people)
-        return any(turn.speaker and file.path not in self.estimates for turn, file in self.turns_with_files)
+    def whole_estimate(self, estimator: str) -> TrackFile | None:
+        """Returns the finished estimate by the estimator of this name, if there is one."""
+        finished = {file.path for file, label in self.estimated if label.done == 1}
+        return next((file for file in self.estimates_by(estimator) if file.path in finished), None)
+
+    @property
+    def has_recorded_bodies(self) -> bool:
+        """Whether there are bodies that no model estimated."""
+        return any(not person.sighting for person in self.people)
 
     def describe_estimate(self, file: TrackFile) -> tuple[str, str]:
         """Returns a title for an estimated file, and a sentence or two that say what it found and who made it."""
@@ -163,8 +168,9 @@ def load_tracks(clip: Clip, frame_times: Series | None) -> ClipTracks:
     files = track_files_of(clip)
     estimates = {file.path: label for file in files if (label := _estimate_in(file))}
     # An estimate that the study made is newer than one that lies beside the video.
-    newer_kinds = {file.kind for file in files if file.estimator}
-    files = [file for file in files if file.estimator or file.kind not in newer_kinds or file.path not in estimates]
+    newer = {estimator_name(file) for file in files if file.estimator}
+    older = {file.path for file in files if file.path in estimates and estimator_name(file, estimates[file.path]) in newer}
+    files = [file for file in files if file.estimator or file.path not in older]
     by_kind: dict[str, list[Track]] = defaultdict(list)
     problems, has_lost = {}, False
     for file in files:
@@ -191,7 +197,7 @@ def _with_people_linked(tracks: ClipTracks, clip: Clip) -> ClipTracks:
     """Gives each body its label, boxes and colour, and works out which speaker each person is."""
     people, numbers = _visible_people(tracks, clip)
     links = link_speakers(people, tracks.turns, tracks.files)
-    has_recorded = tracks.has_recorded(Poses.kind)
+    has_recorded = tracks.has_recorded_bodies
 
     def linked(track: Poses) -> Poses:
         bodies, boxes = [], []

@@ -24,11 +24,21 @@ class EstimateLabel(NamedTuple):
 
     models: str
     done: float = 1.0  # under 1 while it is being made, or if that was stopped
+    by: str = ""  # the estimator's name, such as "hands". See `estimator_name` for a file that does not say
 
     @property
     def words(self) -> str:
         progress = f", {int(100 * self.done)}% done" if self.done < 1 else ""
         return f"Estimated by {self.models}{progress}"
+
+
+def estimator_name(file: TrackFile, label: EstimateLabel | None = None) -> str:
+    """Returns the name of the estimator that made an estimate, as the study or else the file's label has it.
+
+    One that names none, as those of release 0.1.0 do not, is by the estimator that is named after its kind of track.
+    """
+    stated = file.settings.get("by") or (label and label.by)
+    return str(stated or ("speakers" if file.kind == "speech" else file.kind))
 
 
 def seems_first_person(view: CameraView) -> bool | None:
@@ -94,8 +104,8 @@ def bodies_to_draw(people: Sequence[PoseTrack], chosen: int = 0) -> slice:
 
 
 def without_older_estimates(files: Iterable[TrackFile]) -> list[TrackFile]:
-    """Returns the recorded tracks, and then the study's newest estimate of each kind."""
+    """Returns the recorded tracks, and then the study's newest estimate by each estimator."""
     files = list(files)
     estimated = sorted((file for file in files if file.estimator), key=lambda file: str(file.settings.get("made")))
-    newest = {file.kind: file for file in estimated}
+    newest = {estimator_name(file): file for file in estimated}
     return [*(file for file in files if not file.estimator), *newest.values()]

@@ -24,9 +24,9 @@ _GRACE_SECONDS = 2.0  # for a cancelled task to stop, before the process is ende
 class WorkerProcess:
     """A process that runs a module with a `WorkerMain` in it. It starts on the first call, and again after a crash."""
 
-    def __init__(self, module: str, memory_advice: str) -> None:
-        """`memory_advice` is the sentence that ends the error message when memory runs out."""
-        self._module = module
+    def __init__(self, module: str, memory_advice: str, needs_models: bool = True) -> None:
+        """`memory_advice` ends the error message when memory runs out. `needs_models` means the models extra."""
+        self._module, self._needs_models = module, needs_models
         self._memory_advice = memory_advice
         self._process: subprocess.Popen[str] | None = None
         self._request_number = 0
@@ -80,7 +80,7 @@ class WorkerProcess:
 
     def _start(self) -> None:
         self.close()
-        if not models_installed():
+        if self._needs_models and not models_installed():
             raise ModelUnavailable(HOW_TO_INSTALL)
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 - it lives as long as the process
         self._events: queue.Queue[dict[str, Any] | None] = queue.Queue()
@@ -125,9 +125,9 @@ class WorkerPool:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def process(self, module: str, memory_advice: str) -> WorkerProcess:
+    def process(self, module: str, memory_advice: str, needs_models: bool = True) -> WorkerProcess:
         """Returns the process that runs this module."""
-        return self._processes.setdefault(module, WorkerProcess(module, memory_advice))
+        return self._processes.setdefault(module, WorkerProcess(module, memory_advice, needs_models))
 
     def close(self) -> None:
         for process in self._processes.values():

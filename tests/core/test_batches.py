@@ -22,7 +22,7 @@ def restored(batch):
     [
         AskBatch.create(Setup(Model("m"), 2, focus="crop", region=(0, 0, 0.5, 1)), [4, 1, 70_000]),
         JudgeBatch.create(Model("", server="http://host/v1"), [4], "Be strict.", 70),
-        EstimateBatch.create(EstimateOptions("speech", speakers=2), [1, 2], "door", again=True, view=1),
+        EstimateBatch.create(EstimateOptions("speakers", choices={"speakers": 2}), [1, 2], "door", again=True, view=1),
     ],
 )
 def test_a_batch_comes_back_as_it_was_stored(batch):
@@ -43,6 +43,20 @@ def test_a_batch_as_the_first_release_stored_it_is_resumed(study, runner, server
     model = {"name": "m", "adapter": "", "remote_code": False, "server": server.url}
     stored = {"title": "Two questions", "setup": {"model": model, "frames": 0}, "rows": "eJxjZGBgYARiAAAUAAM="}
     assert {row["question"] for row in batch_from_dict(stored).run(study, runner, QUIET)} == {"count", "hand"}
+
+
+@pytest.mark.parametrize(
+    ("kind", "options"),
+    [
+        ("pose", EstimateOptions("pose", "/m/body.tflite", "/w")),
+        ("speech", EstimateOptions("speakers", "tiny", "/w", {"speakers": 2, "language": "en", "words": True})),
+    ],
+)
+def test_an_estimate_as_the_first_release_stored_it_keeps_its_choices(kind, options):
+    chosen = {"model": "tiny", "weights": "/w", "speakers": 2, "language": "en", "words": True}
+    stored = {"title": "Two clips", "rows": "eJxjZGBgYARiAAAUAAM=", "since": None, "view": None, "alone": False}
+    estimate = {"kind": kind, **chosen, "landmarks": "/m/body.tflite"}
+    assert batch_from_dict(stored | {"estimate": estimate}).options == options
 
 
 def test_a_stored_batch_cannot_allow_remote_code_by_itself():

@@ -56,7 +56,7 @@ def scripted_estimates(monkeypatch, *results):
             result, done = remaining.pop(0), 0.5 if remaining else 1.0
             is_written = done == 1 or job.is_watched
             if is_written:
-                (posed if job.options.kind == "pose" else spoken)(Path(job.out), result, done)
+                (posed if job.options.estimator == "pose" else spoken)(job.out, result, done)
             yield JobProgress(done, "a-net", ["someone"] if is_written else None)
 
     for module in ("study_clips", "jobs"):

@@ -5,7 +5,7 @@ The modules that do the work are imported where they are used, so that the windo
 
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -54,9 +54,8 @@ class ModelPreferences:
     judge: str = ""  # empty for the default
     judge_on_server: bool = False  # whether the judge uses `backend` and `server` too
     rubric: str | None = None
-    detector: str = ""  # these three are empty for the defaults
-    whisper: str = ""
-    weights: str = ""
+    estimate_models: dict[str, str] = field(default_factory=dict)  # by estimator, where it is not the default
+    weights: str = ""  # the folder of weights, if any
 
 
 class Asker(QObject):
@@ -219,11 +218,12 @@ class Asker(QObject):
 
     def agree_to(self, options: "EstimateOptions") -> None:
         """Returns once an estimate's models are found, or the user has agreed to download them."""
-        from cuelens.core.estimating.options import NOUNS, download_size
+        from cuelens.core.estimating.registry import ESTIMATORS
 
-        options = options.resolved()
-        question = f"The models that find {NOUNS[options.kind]} are not on this computer yet.\n\nDownload {{size}}?"
-        self._agree_to_download(options, partial(download_size, options), question)
+        estimator = ESTIMATORS[options.estimator]
+        options = estimator.resolved(options)
+        question = f"The models that find {estimator.noun} are not on this computer yet.\n\nDownload {{size}}?"
+        self._agree_to_download(options, partial(estimator.download_size, options), question)
 
     def agree_to_search(self) -> None:
         """Returns once the model that searches pictures is found, or the user has agreed to download it."""
@@ -242,8 +242,11 @@ class Asker(QObject):
         saved.of_study("batches")["orders"] = [batch.as_dict() for batch in self._unfinished_batches]
 
     def restore_settings(self, saved: SavedSettings) -> None:
-        with suppress(TypeError):
-            self.preferences = ModelPreferences(**saved.general.get("asking", {}))
+        with suppress(TypeError, ValueError):
+            choices = dict(saved.general.get("asking", {}))
+            released = {"pose": choices.pop("detector", ""), "speakers": choices.pop("whisper", "")}  # as in 0.1.0
+            choices.setdefault("estimate_models", {name: model for name, model in released.items() if model})
+            self.preferences = ModelPreferences(**choices)
         if self.preferences.backend and self.preferences.backend not in BACKENDS:
             # Its server goes too, or the default backend would send frames there.
             self.preferences = replace(self.preferences, backend="", server="")

@@ -17,7 +17,7 @@ from .file import file_menu
 from .go import GO_MENU
 from .search import SEARCH_MENU
 from .share import FIGURES_MENU, PRESENTING_MENU, SHARE_MENU
-from .tracks import TRACKS_MENU
+from .tracks import tracks_menu
 from .viewing import BODY_MENU, PLAY_MENU, VIEW_MENU
 
 _HELP_MENU = Menu[ActionContext](
@@ -41,7 +41,7 @@ def all_menus() -> list[Menu[Any]]:
         PLAY_MENU,
         VIEW_MENU,
         BODY_MENU,
-        TRACKS_MENU,
+        tracks_menu(),
         FIGURES_MENU,
         CARD_MENU,
         SHARE_MENU,

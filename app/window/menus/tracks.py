@@ -12,6 +12,8 @@ from cuelens.app.window.context import ActionContext, has_clip
 from cuelens.app.window.estimating import EstimateController
 from cuelens.core.clips.attaching import attach_track, read_new_track
 from cuelens.core.errors import Cancelled
+from cuelens.core.estimating.protocol import Estimator
+from cuelens.core.estimating.registry import ESTIMATORS
 from cuelens.core.records import Clip
 from cuelens.core.study import clips
 from cuelens.core.tracks import TRACK_KINDS, Track
@@ -107,14 +109,25 @@ def _alignment_action(
     )
 
 
+def _estimate_action(estimator: Estimator) -> Action[TracksContext]:
+    return Action(
+        f"estimate.{estimator.name}",
+        f"Estimate this clip's {estimator.title}",
+        (estimator.key,) if estimator.key else (),
+        lambda ctx: ctx.estimating.estimate_clip(estimator.name),
+        estimator.icon,
+        f"Estimate {estimator.name}",
+        enabled=lambda ctx: ctx.estimating.can_estimate(estimator.name),
+    )
+
+
+def tracks_menu() -> Menu[TracksContext]:
+    """Returns the Tracks menu, which begins with an entry for each estimator."""
+    return Menu("&Tracks", TracksContext, [*map(_estimate_action, ESTIMATORS), *_ACTIONS])
+
+
 # fmt: off
-TRACKS_MENU = Menu[TracksContext]("&Tracks", TracksContext, [
-    Action("estimate.pose", "Estimate this clip's people and their 3D pose", ("Shift+P",),
-           lambda ctx: ctx.estimating.estimate_clip("pose"), "human", "Estimate pose",
-           enabled=lambda ctx: ctx.estimating.can_estimate("pose")),
-    Action("estimate.speech", "Estimate this clip's speakers and their words", ("Shift+S",),
-           lambda ctx: ctx.estimating.estimate_clip("speech"), "account-voice", "Estimate speakers",
-           enabled=lambda ctx: ctx.estimating.can_estimate("speech")),
+_ACTIONS: list[Action[TracksContext]] = [
     Action("estimate.choose", "Estimate with options, or for the whole list…", ("Ctrl+Shift+P",),
            lambda ctx: ctx.estimating.estimate_with_options(),
            enabled=lambda ctx: has_clip(ctx) or clips.exist(ctx.selection.study)),
@@ -133,5 +146,5 @@ TRACKS_MENU = Menu[TracksContext]("&Tracks", TracksContext, [
     _alignment_action("far-later", "Ten frames later", "Alt+Shift+Right", lambda alignment: alignment.nudge(10)),
     _alignment_action("confirm", "Confirm its alignment", "Alt+Return", TrackAlignment.confirm),
     _alignment_action("reset", "Reset its offset", "Alt+0", TrackAlignment.reset),
-])
+]
 # fmt: on

@@ -1,4 +1,4 @@
-"""Pose estimation: finds the people in a video, and gives each a track of 3D joints. Start at `estimator.py`.
+"""Pose estimation: finds the people in a video, and gives each a track of 3D joints. Start at `engine.py`.
 
 1. A detector looks at the start of each shot, and again after a loss, a new head or an unexplained change, and every 12
    s (`tracking_pass`).
@@ -8,5 +8,5 @@
 5. The other frames are interpolated (`track_builder`), and everyone is stood upright on one floor, assuming a 60° field
    of view (`world_coordinates`).
 
-Only `model_files` may be imported outside the worker process.
+Only `estimator`, `carry_over` and `model_files` may be imported outside the worker process.
 """

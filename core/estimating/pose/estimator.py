@@ -1,97 +1,111 @@
-"""The entry point of pose estimation. Importing it loads torch, so only the worker process does."""
+"""The estimator "pose", which finds the people in a video. The work itself is in `engine`."""
 
-from collections.abc import Callable, Iterator, Mapping
-from functools import partial
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from cuelens.core.media.audio import has_sound
-from cuelens.core.media.video import VideoReader
-from cuelens.core.tracks.pose import PoseTrack, TimeWindow
+from cuelens.core.errors import CueLensError
+from cuelens.core.estimating.options import EstimateOptions, ModelChoice
+from cuelens.core.estimating.protocol import CarriedOver, EstimateInput, EstimateSnapshot, Estimation, Estimator
+from cuelens.core.estimating.weights import Weights
+from cuelens.core.folders import absolute
+from cuelens.core.records import CameraView, TrackFile
+from cuelens.core.text import count_of
+from cuelens.core.tracks import PoseTrack, read_pose, write_pose
+from cuelens.core.tracks.clip_tracks import ClipTracks
+from cuelens.core.tracks.estimates import EstimateLabel, as_bystander, seems_first_person
 
-from .blazepose import BlazePose
-from .detector import PersonDetector
-from .track_builder import TrackBuilder
-from .tracking_pass import TrackingPass
-from .tracklets import VideoObservations
+from . import carry_over
+from .model_files import BODY, DETECTOR, WEIGHTS
 
-_CACHE_BYTES = 192 << 20  # decoded frames, through which people are tracked backwards
-
-
-class PoseEstimator:
-    """Holds the networks, and starts a `PoseSearch` for each video. Use it from one thread.
-
-    `device` is for the person detector. The other networks are small, and run on the CPU.
-    """
-
-    def __init__(self, weights: Mapping[str, Path], detector: str, device: str) -> None:
-        self.networks = BlazePose(weights)
-        self.detector = PersonDetector(detector, device)
-        self.estimator = f"BlazePose + {Path(detector).name}"  # the models' names, as users are shown them
-
-    def search(
-        self,
-        video: Path,
-        span: TimeWindow | None = None,
-        first: TimeWindow | None = None,
-        check: Callable[[], None] = lambda: None,
-    ) -> "PoseSearch":
-        """Returns a search of the seconds in `span`, which begins with those in `first`. `check` raises to stop it."""
-        return PoseSearch(self, video, span, first, check)
+if TYPE_CHECKING:
+    from .engine import PoseEngine
 
 
-class PoseSearch:
-    """The search for people in one video. The worker process runs it in short steps, and may read it between them."""
+class PoseEstimator(Estimator):
+    """Its `model` is a person detector, or else a file in place of BlazePose's, or a folder of weights."""
 
-    def __init__(
-        self,
-        models: PoseEstimator,
-        video: Path,
-        span: TimeWindow | None,
-        first: TimeWindow | None,
-        check: Callable[[], None],
-    ) -> None:
-        self.estimator = models.estimator
-        self._models, self._check = models, check
-        self._has_sound = has_sound(video)  # lips are measured only to tell who speaks
-        self._reader = VideoReader(video, cache_bytes=_CACHE_BYTES)
-        self._frames = self._frames_in(span, range(len(self._reader)))
-        self._first_frames = self._frames_in(first, self._frames) or self._frames
-        times = self._reader.index.times
-        self._observations = VideoObservations(times)
-        seconds = float(times[self._frames[-1]] - times[self._frames[0]]) if self._frames else 0.0
-        self._builder = TrackBuilder(self._observations, seconds)
-        self._is_done = False
+    name = "pose"
+    kind = "pose"
+    noun = "people"
+    title = "people and their 3D pose"
+    needs = "picture"
+    help = "Finds each person in the picture, with a box and a body"
+    endings = (".h5", ".hdf5")
+    icon = "human"
+    key = "Shift+P"
+    libraries = ("torch", "torchvision", "transformers", "ai_edge_litert", "cv2")
+    model_choice = ModelChoice("&Detector", "A transformers object detector: its hub id or its folder")
 
-    def steps(self) -> Iterator[float]:
-        """Searches from the start of `first` to the end, and then what lies before it.
+    def start(self, models: "PoseEngine", given: EstimateInput) -> Estimation:
+        return models.search(given.media, given.span, given.first, given.check)
 
-        Yields the share that is done.
-        """
-        detect = partial(self._models.detector.people, check=self._check)
-        frames, start, done_before = self._frames, self._first_frames.start, 0
-        for numbers in (range(start, frames.stop), range(frames.start, start)):
-            tracking = TrackingPass(self._reader, self._models.networks, detect, self._observations, self._has_sound)
-            for done in tracking.run(numbers, flush_at=self._first_frames.stop - 1):
-                self._check()
-                self._is_done = done_before + done == len(frames)
-                yield (done_before + done) / len(frames)
-            done_before += len(numbers)
-        if not frames:
-            yield 1.0
+    def write(self, out: Path, found: Sequence[PoseTrack], label: EstimateLabel, media: Path) -> list[str]:
+        write_pose(out, found, label)
+        return [person.label for person in found]
 
-    def found(self) -> list[PoseTrack]:
-        """Returns a track for each person who has been found so far."""
-        return self._builder.tracks(exact=self._is_done)
+    def load(self, options: EstimateOptions, files: Mapping[str, Path]) -> "PoseEngine":
+        from cuelens.core.workers.networks import best_device
 
-    def close(self) -> None:
-        self._reader.close()
+        from .engine import PoseEngine
 
-    def _frames_in(self, window: TimeWindow | None, among: range) -> range:
-        """Returns those of the frames that are on screen at some time in the window."""
-        if window is None:
-            return among
-        start, end = window
-        if start >= self._reader.duration or end < max(start, 0):
-            return range(0)
-        last = self._reader.index_at(max(start, end - 1e-4))
-        return range(max(self._reader.index_at(start), among.start), min(last + 1, among.stop))
+        landmarks = {BODY.name: Path(options.model)} if _names_landmarks(options) else {}
+        return PoseEngine({**files, **landmarks}, self.hub_models(options)[0], best_device())
+
+    def default_model(self) -> str:
+        return DETECTOR
+
+    def hub_models(self, options: EstimateOptions) -> list[str]:
+        return [options.model if options.model and not _names_landmarks(options) else DETECTOR]
+
+    def needed_weights(self, options: EstimateOptions) -> list[Weights]:
+        return [network for network in WEIGHTS if not (network == BODY and _names_landmarks(options))]
+
+    def resolved(self, options: EstimateOptions) -> EstimateOptions:
+        named, path, options = options.model, Path(options.model).expanduser(), super().resolved(options)
+        if _names_landmarks(options):
+            if not path.is_file():
+                raise CueLensError(f"{named}: there is no such file.")
+            return replace(options, model=str(absolute(path)))
+        if named and path.is_dir() and not (path / "config.json").exists():
+            if not any(file.suffix in (".tflite", ".whl") for file in path.iterdir()):
+                raise CueLensError(f"{named}: this folder holds neither a detector nor BlazePose's weights.")
+            return replace(options, model="", weights=str(absolute(path)))
+        return options
+
+    def suits(self, view: CameraView) -> bool:
+        return not seems_first_person(view)
+
+    def has_recorded(self, tracks: ClipTracks) -> bool:
+        return tracks.has_recorded_bodies
+
+    def beside(self, media: Path) -> Path:
+        return media.with_suffix(self.endings[0])
+
+    def shown_names(self, names: Sequence[str], is_first_person: bool) -> list[str]:
+        return [as_bystander(name) if is_first_person else name for name in names]
+
+    def summary(self, names: Sequence[str], is_first_person: bool) -> str:
+        if is_first_person:
+            return f"{count_of(len(names), 'bystander')} in first-person video"
+        return count_of(len(names), "person", "people")
+
+    def read(self, path: Path) -> Sequence[PoseTrack]:
+        return read_pose(path)
+
+    def has_corrections(self, file: TrackFile, tracks: Iterable[TrackFile]) -> bool:
+        return any(carry_over.ties_into(track, file) for track in tracks)
+
+    def carry_over(
+        self, old: EstimateSnapshot, new: EstimateSnapshot, others: Sequence[TrackFile], is_same_view: bool
+    ) -> CarriedOver:
+        changed, not_kept = carry_over.carry_ties(old, new, others, is_same_view)
+        return CarriedOver([new.file, *changed], not_kept)
+
+    def with_old_names(self, old: EstimateSnapshot, new: EstimateSnapshot) -> tuple[Sequence[PoseTrack], list[str]]:
+        return carry_over.with_old_labels(old, new)
+
+
+def _names_landmarks(options: EstimateOptions) -> bool:
+    return options.model.endswith(".tflite")

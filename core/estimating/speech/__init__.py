@@ -1,4 +1,4 @@
-"""Speech estimation: finds who speaks when (diarization), and what they say. Start at `estimator.py`.
+"""Speech estimation: finds who speaks when (diarization), and what they say. Start at `engine.py`.
 
 1. pyannote's segmentation says how many speak at each moment, up to two. Silero must agree that it is speech
    (`voice_activity`, `diarization`).
@@ -7,5 +7,5 @@
 4. Whisper is given only the speech, in passages of up to 28 s, and finds the language of each (`passages`, `whisper`).
 5. Its loops, notes and stock phrases are dropped, and the other words go to speakers by their times (`words`).
 
-Only `model_files` may be imported outside the worker process.
+Only `estimator`, `carry_over` and `model_files` may be imported outside the worker process.
 """

@@ -23,12 +23,15 @@ _TIMING = re.compile(r"\s*([\d:.,]+)\s*-{1,3} ?>\s*([\d:.,]+)(?:\s|X1|$)")
 _LIKE_TIMING = re.compile(r"\s*+(?:-?\d+:\S*\s*+(?:-->|- ?>)|\S*\s*+-->\s*+\d+:\d)")
 _CUT_TIMING = re.compile(r"\d+(?::[\d:.,]*\s*-{0,2})?")
 _REMARK = re.compile(r"NOTE(?:\s|$)")
+_ESTIMATOR = re.compile(r"^NOTE Estimator: (\S+)", re.MULTILINE)
 _LABEL = re.compile(r"^NOTE Estimated by (.+?)(?:, (\d+)% done)?\s*$", re.MULTILINE)
 
 
 def to_webvtt(turns: Iterable[Turn], estimate: EstimateLabel | None = None) -> str:
     """Returns the text of a WebVTT file. A turn without words is a cue with only its voice."""
     blocks = ["WEBVTT", *([f"NOTE {estimate.words.replace('-->', '->')}"] if estimate else [])]
+    if estimate and estimate.by:
+        blocks.append(f"NOTE Estimator: {estimate.by}")
     for turn in turns:
         voice, words = (html.escape(" ".join(text.split()), quote=False) for text in (turn.speaker, turn.text))
         voice_tag = f"<v {voice}>" if voice else ""
@@ -38,8 +41,8 @@ def to_webvtt(turns: Iterable[Turn], estimate: EstimateLabel | None = None) -> s
 
 def estimate_in(opening: str) -> EstimateLabel | None:
     """Returns the label in the start of a file's text, if it has one."""
-    label = _LABEL.search(opening)
-    return EstimateLabel(label[1], int(label[2] or 100) / 100) if label else None
+    label, estimator = _LABEL.search(opening), _ESTIMATOR.search(opening)
+    return EstimateLabel(label[1], int(label[2] or 100) / 100, estimator[1] if estimator else "") if label else None
 
 
 def _timestamp(seconds: float) -> str:

@@ -10,7 +10,8 @@ from PySide6.QtWidgets import QMessageBox
 
 from cuelens.app.window.settings import WindowSettings
 from cuelens.app.window.snapshot import settle
-from cuelens.core.estimating.options import EstimateOptions, download_size
+from cuelens.core.estimating.options import EstimateOptions
+from cuelens.core.estimating.registry import ESTIMATORS
 from cuelens.core.workers.downloads import format_size
 from cuelens.resources import FOLDER
 from cuelens.widgets.dialogs.estimate import EstimateDialog
@@ -62,9 +63,9 @@ def test_one_click_fills_the_body_pane_beginning_with_the_questions_interval(ope
 def test_the_list_is_estimated_in_the_background_and_can_be_resumed_after_closing(open_window, bare, qtbot):
     def only_speakers(dialog):
         dialog.clips.setCurrentIndex(1)
-        dialog.pose.setChecked(False)
-        dialog.whisper.setCurrentText("openai/whisper-tiny")
-        dialog.count.setValue(2)
+        dialog.parts["pose"].tick.setChecked(False)
+        dialog.parts["speakers"].model.setCurrentText("openai/whisper-tiny")
+        dialog.parts["speakers"].controls["speakers"].setValue(2)
         dialog.accept()
 
     window = open_window(bare, WindowSettings())
@@ -84,7 +85,7 @@ def test_the_list_is_estimated_in_the_background_and_can_be_resumed_after_closin
     assert task.warnings == ["cut: mime.mp4: it has no sound, so no speakers can be found in it."]
     spoken = [(turn.speaker, turn.text) for turn in window.scene.tracks.turns if turn.text]
     assert spoken == [("Speaker 1", "Morning"), ("Speaker 2", "Sorry")]
-    assert window.asker.preferences.whisper == "openai/whisper-tiny"
+    assert window.asker.preferences.estimate_models == {"speakers": "openai/whisper-tiny"}
 
 
 def test_a_model_that_cannot_be_had_starts_nothing_and_is_not_remembered(open_window, bare, tmp_path):
@@ -104,5 +105,5 @@ def test_nothing_is_downloaded_unless_the_user_agrees(open_window, bare, tmp_pat
     monkeypatch.setattr("cuelens.core.estimating.weights.cache_folder", lambda: tmp_path / "cache")
     with answering({QMessageBox: lambda box: asked.append(box.text())}):
         press(window, "Shift+P")
-    assert f"Download {format_size(download_size(EstimateOptions('pose')))}?" in asked[0]
+    assert f"Download {format_size(ESTIMATORS['pose'].download_size(EstimateOptions('pose')))}?" in asked[0]
     assert (window.asker.queue.tasks, stored_clip(bare).tracks, Path(tmp_path, "cache").exists()) == ([], (), False)

@@ -309,7 +309,7 @@ def test_a_new_estimate_keeps_one_name_and_lists_the_other(window, monkeypatch, 
     def estimate(turns):
         scripted_estimates(monkeypatch, turns)
         with answering({QMessageBox: lambda box: box.defaultButton().click()}):
-            window.action_map["estimate.speech"].trigger()
+            window.action_map["estimate.speakers"].trigger()
         qtbot.waitUntil(lambda: not window.asker.queue.tasks, timeout=20_000)
         settle(window)
 

@@ -92,49 +92,49 @@ def places(study):
 
 
 def test_names_offset_and_turns_follow_speakers_who_are_numbered_anew(study, estimate):
-    estimate("speech", TURNS)
+    estimate("speakers", TURNS)
     rename(study, "Speaker 1", "Ann")
     correct(study, lambda file, tracks: corrections.moved(file, tracks.turns[1], 1.05, 2.0))
     correct(study, lambda file, tracks: corrections.reassigned(file, tracks.turns[2], "Speaker 2"))
     correct(study, lambda file, _: replace(file, offset=0.1))
-    assert estimate("speech", RENUMBERED) == []
+    assert estimate("speakers", RENUMBERED) == []
     turns = tracks_of(study).turns
     assert [turn.speaker for turn in turns] == ["Ann", "Speaker 2", "Speaker 2", "Speaker 2", "Speaker 1"]
     assert (turns[0].start, turns[1].start, turns[1].end) == pytest.approx((0.35, 1.15, 2.15))
 
 
 def test_merged_speakers_stay_merged(study, estimate):
-    estimate("speech", TURNS)
+    estimate("speakers", TURNS)
     rename(study, "Speaker 3", "Speaker 1")
-    assert estimate("speech", RENUMBERED) == []
+    assert estimate("speakers", RENUMBERED) == []
     assert speakers(study) == ["Speaker 1", "Speaker 2", "Speaker 1", "Speaker 1", "Speaker 1"]
 
 
 def test_a_speaker_whom_the_reviewer_added_is_kept_apart_from_a_namesake(study, estimate):
-    estimate("speech", TURNS[:3])
+    estimate("speakers", TURNS[:3])
     correct(study, lambda file, tracks: corrections.reassigned(file, tracks.turns[2], "Speaker 3"))
-    assert estimate("speech", TURNS) == []
+    assert estimate("speakers", TURNS) == []
     assert len(set(speakers(study))) == 4
 
 
 def test_what_has_no_clear_match_is_listed_and_not_guessed(study, estimate):
-    estimate("speech", TURNS)
+    estimate("speakers", TURNS)
     rename(study, "Speaker 1", "Ann")
     rename(study, "Speaker 2", "Bo")
     correct(study, lambda file, tracks: corrections.moved(file, tracks.turns[3], 3.1, 3.8))
     split = [*TURNS[:2], Turn(2.2, 3.0, "Speaker 3", "Bye")]
-    assert estimate("speech", split) == ["the correction of the turn at 00:03.20", "the name Ann"]
+    assert estimate("speakers", split) == ["the correction of the turn at 00:03.20", "the name Ann"]
     assert speakers(study) == ["Speaker 1", "Bo", "Speaker 3"]
 
 
 def test_ties_follow_people_and_speakers_through_new_estimates_of_both(study, estimate):
-    estimate("speech", TURNS)
+    estimate("speakers", TURNS)
     estimate("pose", [seen(1, across=LEFT), seen(2, across=RIGHT)])
     tie(study, "Speaker 1", 0)
     tie(study, "Speaker 2", 1)
     correct(study, lambda file, _: replace(file, offset=0.2), "pose")
     assert estimate("pose", [seen(1, across=RIGHT), seen(2, across=LEFT + 0.01)]) == []
-    assert estimate("speech", RENUMBERED) == []
+    assert estimate("speakers", RENUMBERED) == []
     assert speakers(study)[:2] == ["Speaker 1", "Speaker 2"]
     assert places(study) == {"Speaker 1": LEFT + 0.01, "Speaker 2": RIGHT}
     newest = tracks_of(study).whole_estimate("pose")
@@ -144,7 +144,7 @@ def test_ties_follow_people_and_speakers_through_new_estimates_of_both(study, es
 
 
 def test_a_tie_to_someone_who_is_not_found_again_is_listed(study, estimate):
-    estimate("speech", TURNS)
+    estimate("speakers", TURNS)
     estimate("pose", [seen(1, across=LEFT), seen(2, across=RIGHT)])
     tie(study, "Speaker 1", 0)
     assert estimate("pose", [seen(1, across=RIGHT)]) == ["the tie of Speaker 1 to Person 1"]
@@ -152,7 +152,7 @@ def test_a_tie_to_someone_who_is_not_found_again_is_listed(study, estimate):
 
 
 def test_a_tie_outlasts_marking_the_view_as_first_person(study, estimate):
-    estimate("speech", TURNS)
+    estimate("speakers", TURNS)
     estimate("pose", [seen(1, across=LEFT)])
     tie(study, "Speaker 1", 0)
     correct(study, lambda file, _: replace(file, settings=file.settings | {"first_person": True}), "pose")
@@ -160,9 +160,9 @@ def test_a_tie_outlasts_marking_the_view_as_first_person(study, estimate):
 
 
 def test_a_name_given_in_a_cancelled_estimate_is_kept_when_it_is_resumed(study, estimating):
-    next(estimating("speech", TURNS[:2], TURNS, is_watched=True))
+    next(estimating("speakers", TURNS[:2], TURNS, is_watched=True))
     rename(study, "Speaker 2", "Bo")
-    resumed = estimating("speech", RENUMBERED[:1], RENUMBERED, is_watched=True)
+    resumed = estimating("speakers", RENUMBERED[:1], RENUMBERED, is_watched=True)
     next(resumed)
     assert speakers(study) == ["Speaker 1", "Bo"]
     list(resumed)
@@ -170,7 +170,7 @@ def test_a_name_given_in_a_cancelled_estimate_is_kept_when_it_is_resumed(study, 
 
 
 def test_a_name_given_while_the_estimate_runs_stays_with_its_voice(study, estimating):
-    running = estimating("speech", TURNS[:2], TURNS[:3], RENUMBERED, is_watched=True)
+    running = estimating("speakers", TURNS[:2], TURNS[:3], RENUMBERED, is_watched=True)
     next(running)
     rename(study, "Speaker 2", "Bo")
     list(running)
@@ -178,15 +178,15 @@ def test_a_name_given_while_the_estimate_runs_stays_with_its_voice(study, estima
 
 
 def test_undo_does_not_take_back_what_was_carried_over(study, estimate):
-    estimate("speech", TURNS)
+    estimate("speakers", TURNS)
     rename(study, "Speaker 1", "Ann")
-    estimate("speech", RENUMBERED)
+    estimate("speakers", RENUMBERED)
     undone = steps.next_inverse(study.db, "tester").changes[0]
     assert Path(tracks_of(study).files[-1].path).name not in undone.name
 
 
 def test_the_command_lists_what_was_not_kept(study, estimate, monkeypatch):
-    estimate("speech", TURNS)
+    estimate("speakers", TURNS)
     rename(study, "Speaker 1", "Ann")
     rename(study, "Speaker 3", "Cy")
     scripted_estimates(monkeypatch, RENUMBERED[:4])
@@ -206,7 +206,7 @@ def test_work_on_estimates_beside_a_video_holds_when_the_command_overwrites_them
         reporter = ProgressReporter(warn=said.append)
         return estimate_file(video, None, EstimateOptions(kind), None, reporter, again=again)["not_kept"]
 
-    estimate("speech", TURNS)
+    estimate("speakers", TURNS)
     estimate("pose", [seen(1, across=LEFT), seen(2, across=RIGHT)])
     rename(study, "Speaker 1", "Ann")
     rename(study, "Speaker 3", "Cy")
@@ -214,10 +214,10 @@ def test_work_on_estimates_beside_a_video_holds_when_the_command_overwrites_them
     correct(study, lambda file, tracks: corrections.moved(file, tracks.turns[1], 1.05, 2.0))
     earlier = video.with_suffix(".vtt").read_bytes()
     with pytest.raises(CueLensError, match=r"again\.vtt: this is an earlier estimate"):
-        estimate("speech", RENUMBERED, again=False)
+        estimate("speakers", RENUMBERED, again=False)
     assert video.with_suffix(".vtt").read_bytes() == earlier
     assert estimate("pose", [seen(1, across=RIGHT), seen(2, across=LEFT)]) == []
-    assert estimate("speech", [*RENUMBERED[:4], Turn(3.85, 3.95, "Speaker 2")]) == ["Speaker 3"]
+    assert estimate("speakers", [*RENUMBERED[:4], Turn(3.85, 3.95, "Speaker 2")]) == ["Speaker 3"]
     assert speakers(study) == ["Ann", "Speaker 2", "Ann", "Ann", "Speaker 4"] and places(study) == {"Ann": LEFT}
     assert tracks_of(study).turns[1].start == 1.05 and "Speaker 3" in said[-1]
     assert (tmp_path / "again.vtt.1.bak").read_bytes() == earlier

@@ -10,7 +10,7 @@ from cuelens.core.errors import Cancelled
 from cuelens.core.estimating import weights
 from cuelens.core.estimating.pose.body import LEGS
 from cuelens.core.estimating.pose.detector import PersonDetector
-from cuelens.core.estimating.pose.estimator import PoseEstimator
+from cuelens.core.estimating.pose.engine import PoseEngine
 from cuelens.core.estimating.pose.model_files import BODY, DETECTOR, FACE, WEIGHTS
 from cuelens.core.tracks.pose import UNSURE
 from cuelens.core.tracks.readers.by_ending import read_pose, read_speech
@@ -29,7 +29,7 @@ def files():
 
 @pytest.fixture(scope="module")
 def estimator(files):
-    return PoseEstimator(files, DETECTOR, "cpu")
+    return PoseEngine(files, DETECTOR, "cpu")
 
 
 @pytest.fixture
@@ -162,7 +162,7 @@ def test_weights_of_the_wrong_kind_are_named(files, write):
     cut_off = write("cut.tflite", files[BODY.name].read_bytes()[:5000])
     for wrong in (files[FACE.name], write("text.tflite", "not a network"), cut_off):
         with pytest.raises(ModelUnavailable, match=f"{wrong.name} could not be loaded as BlazePose's landmark network"):
-            PoseEstimator(files | {BODY.name: wrong}, DETECTOR, "cpu")
+            PoseEngine(files | {BODY.name: wrong}, DETECTOR, "cpu")
 
 
 @pytest.mark.parametrize(

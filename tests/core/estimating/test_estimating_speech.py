@@ -11,7 +11,7 @@ from scipy.signal import resample_poly
 from benchmarks.speakers import EXCERPTS, diarization_error, word_error
 from cuelens.core.errors import Cancelled, CueLensError, FileError
 from cuelens.core.estimating.speech import model_files
-from cuelens.core.estimating.speech.estimator import SpeechEstimator
+from cuelens.core.estimating.speech.engine import SpeechEngine
 from cuelens.core.estimating.weights import download_size, fetch
 from cuelens.core.tracks.readers.by_ending import read_speech
 from cuelens.core.workers.errors import ModelUnavailable
@@ -29,12 +29,12 @@ def weights():
 
 @pytest.fixture(scope="module")
 def wordless(weights):
-    return SpeechEstimator(weights, None, "cpu")
+    return SpeechEngine(weights, None, "cpu")
 
 
 @pytest.fixture(scope="module")
 def estimator(weights):
-    return SpeechEstimator(weights, "openai/whisper-tiny", "cpu")
+    return SpeechEngine(weights, "openai/whisper-tiny", "cpu")
 
 
 @pytest.fixture
@@ -89,7 +89,7 @@ def test_times_count_from_the_first_picture(wordless, tmp_path):
     ids=["silence", "noise", "music", "applause", "tone"],
 )
 def test_sound_without_speech_gives_no_turns_and_needs_no_whisper(weights, wav, sound):
-    assert heard(SpeechEstimator(weights, "/no/such/whisper", "cpu"), wav(sound), speakers=2) == []
+    assert heard(SpeechEngine(weights, "/no/such/whisper", "cpu"), wav(sound), speakers=2) == []
 
 
 def test_music_around_a_line_adds_nothing_to_it(estimator, wav):
@@ -167,7 +167,7 @@ def test_it_stops_inside_whisper_and_can_be_used_again(estimator):
 
 
 def test_without_a_whisper_transformers_is_not_imported():
-    code = "import sys, cuelens.core.estimating.speech.estimator; sys.exit('transformers' in sys.modules)"
+    code = "import sys, cuelens.core.estimating.speech.engine; sys.exit('transformers' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
@@ -184,7 +184,7 @@ def test_an_unknown_language_is_refused_at_once(estimator):
 def test_another_kind_of_model_is_not_taken_for_whisper(weights, write):
     folder = write("other/config.json", '{"model_type": "bert"}').parent
     with pytest.raises(ModelUnavailable, match="other is a bert model, not Whisper"):
-        heard(SpeechEstimator(weights, str(folder), "cpu"), CONVERSATION, (0, 3))
+        heard(SpeechEngine(weights, str(folder), "cpu"), CONVERSATION, (0, 3))
 
 
 @pytest.mark.parametrize("part", model_files.WEIGHTS, ids=lambda part: part.name)
@@ -193,4 +193,4 @@ def test_a_file_in_the_users_folder_is_used_and_named_if_it_is_another_network(w
     folder = write(f"weights/{part.name}", weights[other.name].read_bytes()).parent
     assert download_size(model_files.WEIGHTS, folder) == 0
     with pytest.raises(ModelUnavailable, match=f"weights/{part.name} could not be loaded as "):
-        SpeechEstimator(fetch(model_files.WEIGHTS, folder), None, "cpu")
+        SpeechEngine(fetch(model_files.WEIGHTS, folder), None, "cpu")

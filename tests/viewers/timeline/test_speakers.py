@@ -218,5 +218,5 @@ def test_an_empty_or_unfinished_estimate_says_so_and_only_the_unfinished_is_offe
         "Nobody was found. Estimated by a-net",
         "Estimated by an-ear + a-voice, 30% done",
     ]
-    assert [name for name, offer in window.stage._offers.items() if offer.isVisible()] == ["estimate.speech"]
+    assert [name for name, offer in window.stage._offers.items() if offer.isVisible()] == ["estimate.speakers"]
     assert not window.stage.body.isVisible()

@@ -1,0 +1,11 @@
+"""The registry of estimators, from which the command, the Tracks menu and the estimate dialog are made."""
+
+from cuelens.core.registry import Registry
+
+from .pose.estimator import PoseEstimator
+from .protocol import Estimator
+from .speech.estimator import SpeakersEstimator
+
+ESTIMATORS: Registry[Estimator] = Registry("estimator")
+for _estimator in (PoseEstimator(), SpeakersEstimator()):
+    ESTIMATORS.register(_estimator.name, _estimator)
