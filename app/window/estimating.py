@@ -6,10 +6,10 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from cuelens.core.errors import CueLensError
-from cuelens.core.tracks.clip_tracks import ClipTracks
 from cuelens.core.estimating.options import EstimateOptions
 from cuelens.core.estimating.protocol import Estimator
 from cuelens.core.estimating.registry import ESTIMATORS
+from cuelens.core.tracks.clip_tracks import ClipTracks
 from cuelens.viewers.state.model_queue import ModelTask
 from cuelens.viewers.state.scene import PickedJoint, Scene
 from cuelens.viewers.state.selection import Selection
@@ -36,7 +36,7 @@ class EstimateController(QObject):
         scene.tracks_loaded.connect(self._plot_new_estimate)
 
     def can_estimate(self, name: str) -> bool:
-        """Returns whether the clip on screen has the picture or the sound for an estimator, and is not being estimated."""
+        """Returns whether the clip on screen has the picture or the sound that is needed, and is not under way."""
         scene = self._scene
         has_media = scene.opening or bool(scene.media.pictures if ESTIMATORS[name].needs == "picture" else scene.sound)
         return has_media and scene.clip is not None and (scene.clip.row, name) not in self._clip_tasks.values()
@@ -58,7 +58,11 @@ class EstimateController(QObject):
             self._banner.say(["The list has no clip to estimate."])
             return
         tracks = self._scene.tracks
-        present = [estimator.name for estimator in ESTIMATORS if tracks.whole_estimate(estimator.name) or estimator.has_recorded(tracks)]
+        present = [
+            estimator.name
+            for estimator in ESTIMATORS
+            if tracks.whole_estimate(estimator.name) or estimator.has_recorded(tracks)
+        ]
         dialog = EstimateDialog(self._asker.preferences, clip.name if clip else None, clip_count, present, self._parent)
         with showing_errors(self._parent, _REFUSED):
             if dialog.exec():

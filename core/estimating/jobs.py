@@ -5,7 +5,7 @@ import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,7 +17,7 @@ from cuelens.core.media.container import has_picture, open_container
 from cuelens.core.records import CameraView, Clip, TrackFile
 from cuelens.core.tracks import TRACK_KINDS
 from cuelens.core.tracks.clip_tracks import ClipTracks
-from cuelens.core.tracks.discovery import kind_of
+from cuelens.core.tracks.discovery import track_kind_of
 from cuelens.core.tracks.estimates import EstimateLabel, estimator_name, seems_first_person
 from cuelens.core.tracks.pose import TimeWindow
 from cuelens.core.workers.process import WorkerPool
@@ -168,7 +168,7 @@ def check_media(path: Path, estimator: Estimator) -> None:
 
 def _estimator_of(path: Path) -> str | None:
     """Returns the name of the estimator that wrote a file, or None if it is no estimate."""
-    kind = kind_of(path)
+    kind = track_kind_of(path)
     label = TRACK_KINDS[kind].estimate_in(path) if kind else None
     return estimator_name(TrackFile(kind, path), label) if kind and label else None
 

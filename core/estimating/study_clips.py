@@ -189,7 +189,9 @@ def _estimate_clip(
             reporter.warn(warning)
         entry = None
         if progress.done == 1:
-            entry = estimate_row(clip.name, estimator, out, progress, shows_bystanders(clip, carried.files[0]), not_kept)
+            entry = estimate_row(
+                clip.name, estimator, out, progress, shows_bystanders(clip, carried.files[0]), not_kept
+            )
         yield StoredEstimate(clip.row, file, is_new, entry, warning)
 
 
@@ -207,7 +209,9 @@ def _run_watched(
     yield from run_job(job, workers, reporter)  # the worker goes on where it was
 
 
-def _attach(study: Study, estimator: Estimator, row: int, previous: EstimateSnapshot | None, written: EstimateSnapshot) -> CarriedOver:
+def _attach(
+    study: Study, estimator: Estimator, row: int, previous: EstimateSnapshot | None, written: EstimateSnapshot
+) -> CarriedOver:
     """Attaches an estimate that has been written, or written further, with the reviewer's work on the previous one."""
     clip, path = clips.load(study, row), written.file.path
     if all(track.path != path for track in clip.tracks):  # its view may have been slid since the estimate began
@@ -258,7 +262,11 @@ def _choose_view(clip: Clip, estimator: Estimator, wanted: int | None) -> int:
             return position
         except FileError as error:
             errors.append(error)
-    raise errors[0] if errors else CueLensError(f"{clip.name} has no {'video' if estimator.needs == 'picture' else 'sound'}.")
+    raise (
+        errors[0]
+        if errors
+        else CueLensError(f"{clip.name} has no {'video' if estimator.needs == 'picture' else 'sound'}.")
+    )
 
 
 def _new_path(study: Study, clip: Clip, estimator: Estimator) -> Path:

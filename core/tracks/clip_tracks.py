@@ -169,7 +169,9 @@ def load_tracks(clip: Clip, frame_times: Series | None) -> ClipTracks:
     estimates = {file.path: label for file in files if (label := _estimate_in(file))}
     # An estimate that the study made is newer than one that lies beside the video.
     newer = {estimator_name(file) for file in files if file.estimator}
-    older = {file.path for file in files if file.path in estimates and estimator_name(file, estimates[file.path]) in newer}
+    older = {
+        file.path for file in files if file.path in estimates and estimator_name(file, estimates[file.path]) in newer
+    }
     files = [file for file in files if file.estimator or file.path not in older]
     by_kind: dict[str, list[Track]] = defaultdict(list)
     problems, has_lost = {}, False

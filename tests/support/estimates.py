@@ -1,11 +1,11 @@
 """Made-up estimates, for testing what is done with one."""
 
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
 from cuelens.core.estimating.jobs import JobProgress
+from cuelens.core.estimating.registry import ESTIMATORS
 from cuelens.core.records import TrackFile, Turn
 from cuelens.core.tracks import write_pose
 from cuelens.core.tracks.estimates import EstimateLabel
@@ -38,7 +38,7 @@ def seen(number, start=0.0, end=4.0, across=0.3, unsure=(), talks=()):
 
 
 def posed(path, people, done=1.0, **settings):
-    write_pose(path, people, EstimateLabel("a-net", done))
+    write_pose(path, people, EstimateLabel("a-net", done, settings.get("by", "")))
     return TrackFile("pose", path, settings={"made": "1", "view": 0} | settings, estimator="a-net")
 
 
@@ -56,7 +56,8 @@ def scripted_estimates(monkeypatch, *results):
             result, done = remaining.pop(0), 0.5 if remaining else 1.0
             is_written = done == 1 or job.is_watched
             if is_written:
-                (posed if job.options.estimator == "pose" else spoken)(job.out, result, done)
+                name = job.options.estimator
+                (posed if ESTIMATORS[name].kind == "pose" else spoken)(job.out, result, done, by=name)
             yield JobProgress(done, "a-net", ["someone"] if is_written else None)
 
     for module in ("study_clips", "jobs"):

@@ -63,7 +63,7 @@ class EstimateDialog(QDialog):
     def __init__(
         self, preferences: ModelPreferences, clip: str | None, listed: int, present: Collection[str], parent: QWidget
     ) -> None:
-        """`clip` is the current clip's name, `present` the estimators whose tracks it has, and `listed` counts clips."""
+        """`clip` is the current clip's name, `present` the estimators that it has a track of, `listed` a count."""
         super().__init__(parent)
         self.setWindowTitle("Estimate tracks")
         self._preferences = preferences

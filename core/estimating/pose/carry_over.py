@@ -85,5 +85,3 @@ def _shared_seconds(person: PoseTrack, other: PoseTrack) -> float:
 def _label_in(key: str) -> str:
     """Returns the label in a person's key, which is FILE/LABEL."""
     return key.partition("/")[2]
-
-

@@ -146,5 +146,3 @@ def _share_within(turn: Turn, span: Turn) -> float:
 
 def _shifted(turn: Turn, by: float) -> Turn:
     return replace(turn, start=turn.start + by, end=turn.end + by)
-
-

@@ -35,7 +35,7 @@ def write_pose(path: Path | str, tracks: Sequence[PoseTrack], estimate: Estimate
         with atomic_write(Path(path)) as partial, h5py.File(partial, "w", locking=False) as file:
             file.attrs.update(format=_FORMAT, version=_VERSION)
             if estimate:
-                file.attrs.update(estimator=estimate.models, done=estimate.done)
+                file.attrs.update(estimator=estimate.models, done=estimate.done, by=estimate.by)
             people = file.create_group("people")
             for number, track in enumerate(tracks):
                 _check(Path(path), np.asarray(track.times), np.shape(track.joints), track.names)
@@ -59,7 +59,8 @@ def read(path: Path, window: TimeWindow | None = None) -> RawPose:
 def estimate_in(path: Path) -> EstimateLabel | None:
     with _opened(path) as file:
         models = _text(file.attrs.get("estimator", ""))
-        return EstimateLabel(models, float(file.attrs.get("done", 1))) if models else None
+        done, by = float(file.attrs.get("done", 1)), _text(file.attrs.get("by", ""))
+        return EstimateLabel(models, done, by) if models else None
 
 
 @contextmanager

@@ -13,6 +13,9 @@ from cuelens.core.errors import CueLensError
 from cuelens.core.estimating import study_clips
 from cuelens.core.estimating.jobs import estimate_file
 from cuelens.core.estimating.options import EstimateOptions
+from cuelens.core.estimating.pose.estimator import PoseEstimator
+from cuelens.core.estimating.protocol import Estimator
+from cuelens.core.estimating.registry import ESTIMATORS
 from cuelens.core.records import CameraView, Turn
 from cuelens.core.review import steps
 from cuelens.core.study import clips
@@ -193,6 +196,32 @@ def test_the_command_lists_what_was_not_kept(study, estimate, monkeypatch):
     done = CliRunner().invoke(command, ["speakers", str(study.path), "--where", "task:Tone", "--again", "--json"])
     assert json.loads(done.stdout)["not_kept"] == ["the name Cy"] and "the name Cy" in done.stderr
     assert speakers(study)[0] == "Ann"
+
+
+class OtherPose(PoseEstimator):
+    name, beside = "other", Estimator.beside
+
+
+def test_two_estimators_of_one_kind_replace_only_their_own(study, estimate, tmp_path, monkeypatch):
+    monkeypatch.setitem(ESTIMATORS._entries, "other", OtherPose())
+    video = Path(shutil.copy(clips.load(study, TALK).views[0].path, tmp_path / "again.mp4"))
+    with study.transaction():
+        clips.set_views(study, TALK, [CameraView("", video.name, video)])
+        study.db.execute("DELETE FROM tracks")
+
+    def labels():
+        return sorted(person.label for person in tracks_of(study).people)
+
+    for name, number in (("pose", 1), ("other", 2)):
+        scripted_estimates(monkeypatch, [seen(number)])
+        estimate_file(video, None, EstimateOptions(name), None, ProgressReporter())
+    assert [file.path.name for file in tracks_of(study).files] == ["again.h5", "again.other.h5"]
+    estimate("other", [seen(3)])
+    assert labels() == ["Person 1", "Person 3"]
+    estimate("pose", [seen(4)])
+    assert labels() == ["Person 3", "Person 4"]
+    estimate("other", [seen(5)])
+    assert labels() == ["Person 4", "Person 5"]
 
 
 def test_work_on_estimates_beside_a_video_holds_when_the_command_overwrites_them(study, tmp_path, monkeypatch):
