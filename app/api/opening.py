@@ -7,8 +7,8 @@ from cuelens.core.errors import FileError
 from cuelens.core.folders import absolute
 from cuelens.core.formats import detect
 from cuelens.core.importing import import_files, study_for
-from cuelens.core.importing.file_search import MEDIA_ENDINGS
 from cuelens.core.importing.folder_studies import follow_renamed_folder
+from cuelens.core.media.endings import MEDIA_ENDINGS
 from cuelens.core.study.study import is_study
 
 from .study import OpenStudy

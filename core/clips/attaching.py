@@ -49,7 +49,7 @@ def tracks_bound_to_view(clip: Clip, tracks: ClipTracks, view: int) -> list[Trac
     def is_bound(file: TrackFile) -> bool:
         if file.path == clip.views[view].path:
             return True
-        if is_first_camera and file.kind in TRACK_KINDS and TRACK_KINDS[file.kind].counts_frames:
+        if is_first_camera and (track := tracks.track_of(file)) and track.follows_frames:
             return True
         is_estimate = bool(file.estimator) or file.path in tracks.estimates
         return is_estimate and view_of(clip, file) == view

@@ -14,6 +14,7 @@ from pathlib import Path
 from cuelens.core.errors import FileError
 from cuelens.core.folders import absolute, atomic_write
 from cuelens.core.formats.contents import Contents, EmbeddedVideo, ListedClip
+from cuelens.core.media.endings import MEDIA_ENDINGS
 from cuelens.core.media.frame_folders import assumed_rate_note, is_folder, stated_rate
 from cuelens.core.records import CameraView, TrackFile
 from cuelens.core.study import Study, clips, links, questions, windows
@@ -23,7 +24,7 @@ from cuelens.core.text import count_of, parse_path
 from cuelens.core.text_files import encoding_note, is_unicode
 from cuelens.core.tracks.discovery import text_encoding, track_names, tracks_beside
 
-from .file_search import MEDIA_ENDINGS, FileFinder
+from .file_search import FileFinder
 from .folder_names import FolderIndex, folders_of, shared_depth
 from .report import FileReport
 from .video_identity import clip_name, view_names

@@ -23,6 +23,7 @@ from typing import NamedTuple
 
 from cuelens.core.errors import FileError
 from cuelens.core.folders import absolute
+from cuelens.core.media.endings import MEDIA_ENDINGS, VIDEO_ENDINGS
 from cuelens.core.media.frame_folders import PICTURE_ENDINGS, frame_names
 from cuelens.core.text import count_of, parse_path
 from cuelens.core.tracks.discovery import track_endings, track_kind_of
@@ -40,10 +41,6 @@ from .folder_names import (
     shared_depth,
 )
 
-VIDEO_ENDINGS = frozenset(
-    {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".ts", ".mts", ".mpg", ".mpeg", ".flv", ".wmv", ".ogv"}
-)
-MEDIA_ENDINGS = VIDEO_ENDINGS | {".wav", ".flac", ".mp3", ".m4a", ".ogg", ".opus", ".aac"}
 _FRAMES = "frames"  # in the place of a kind of track, it asks for a folder of frames
 _MAX_DEPTH = 100  # of nested folders
 _MAX_BASE_FOLDERS = 8  # with more folders than this, as when each video is named, files are found by name alone

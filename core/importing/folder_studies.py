@@ -22,11 +22,12 @@ from cuelens.core.errors import FileError
 from cuelens.core.folders import absolute, atomic_write, data_folder, file_digest, relative
 from cuelens.core.formats import detect
 from cuelens.core.json_files import read_json
+from cuelens.core.media.endings import MEDIA_ENDINGS
 from cuelens.core.study import Study
 from cuelens.core.study import paths as stored_paths
 from cuelens.core.study.study import ENDING
 
-from .file_search import MEDIA_ENDINGS, walk
+from .file_search import walk
 
 _ORIGIN = "origin.json"
 _SAMPLE_SIZE = 24  # fingerprints are taken of this many media files, and as many others

@@ -21,6 +21,7 @@ from typing import Any
 from cuelens.core.errors import CueLensError, FileError, InDoubt
 from cuelens.core.folders import absolute, atomic_write
 from cuelens.core.formats import detect
+from cuelens.core.media.endings import MEDIA_ENDINGS
 from cuelens.core.study import Study, clips, operations, outcomes, run_changes, runs, sources, windows
 from cuelens.core.study.answers import AnswerReader
 from cuelens.core.study.operations import OperationDescription
@@ -29,7 +30,6 @@ from cuelens.core.text import count_of
 
 from . import loose_files, review_tables, source_files
 from .clip_linker import ClipLinker
-from .file_search import MEDIA_ENDINGS
 from .inputs import ImportInputs, Progress, read_inputs
 from .options import FileOptions, ImportOptions, combine_doubts, with_file_prefix
 from .reimport import AnswersBelongElsewhere

@@ -14,18 +14,20 @@ from cuelens.core.errors import CueLensError, FileError, InDoubt
 from cuelens.core.folders import file_digest
 from cuelens.core.formats import detect
 from cuelens.core.formats.contents import Contents
+from cuelens.core.formats.tables.loading import TABLE_ENDINGS
 from cuelens.core.formats.tables.settings import SETTINGS, TOP_MARKS, map_choice, setting_in
 from cuelens.core.formats.tables.spreadsheet_times import TimesInDoubt
 from cuelens.core.formats.tables.table import CellCache, NotATable
+from cuelens.core.media.endings import MEDIA_ENDINGS, VIDEO_ENDINGS
 from cuelens.core.media.frame_folders import PICTURE_ENDINGS, frame_names
 from cuelens.core.records import TrackFile
 from cuelens.core.study.operations import loose_file_id
 from cuelens.core.text_files import check_size
 from cuelens.core.tracks import TRACK_KINDS
-from cuelens.core.tracks.discovery import track_kind_of
+from cuelens.core.tracks.discovery import tracks_in
 
 from . import saved_mappings
-from .file_search import MEDIA_ENDINGS, VIDEO_ENDINGS, FileFinder, walk
+from .file_search import FileFinder, walk
 from .options import ImportOptions, names_file
 from .report import FileReport
 from .source_files import InputTable, KnownFile
@@ -102,8 +104,8 @@ def read_inputs(
             inputs.videos.append(path)
         elif path in known and not options.of(path) and known[path].digest == inputs.digest_of(path):
             inputs.unchanged.append(path)
-        elif kind := track_kind_of(path):
-            inputs.tracks.append(TrackFile(kind, path))
+        elif not _is_meant_as_table(path, inputs, known) and (tracks := tracks_in(path)):
+            inputs.tracks += tracks
         elif ending in table_endings and undone and inputs.digest_of(path) in undone:
             inputs.skip(FileError(path, _UNDONE))
         elif ending in table_endings:
@@ -116,6 +118,13 @@ def read_inputs(
     _check_scales_were_meant(inputs)
     inputs.tables.sort(key=lambda table: _storing_order(table.first))
     return inputs
+
+
+def _is_meant_as_table(path: Path, inputs: ImportInputs, known: Mapping[Path, KnownFile]) -> bool:
+    """Returns whether the user has said which of a file's columns hold what, so that it is no track."""
+    mapping = inputs.options.of(path).mapping if path in inputs.named else inputs.options.only_for(path).mapping
+    is_mapped = bool(mapping.keys() - set(SETTINGS)) and path.suffix.lower() in TABLE_ENDINGS
+    return is_mapped or path in known
 
 
 def _list_files(inputs: ImportInputs, paths: list[Path]) -> list[Path]:

@@ -6,6 +6,7 @@ name.
 
 from collections import Counter, defaultdict
 from collections.abc import Container, Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from cuelens.core.folders import absolute
 from cuelens.core.records import CameraView, TrackFile
 from cuelens.core.study import Study, clips, links
 from cuelens.core.text import count_of, parse_path
+from cuelens.core.tracks import TRACK_KINDS
 from cuelens.core.tracks.discovery import (
     check_readable,
     clip_names_for,
@@ -71,14 +73,14 @@ def store_tracks(
         if is_attached and not is_named:
             continue
         try:
-            recordings = corpus_recordings(track.path)
+            recordings = corpus_recordings(track)
             attachments = index.clips_for(track, recordings, is_named or name_counts[track.kind, track.path.name] == 1)
             if is_named and not attachments and len(index.videos) == 1 and len(recordings) < 2:
                 attachments = [(clip, track) for clip in index.videos]  # there is only one that it can be for
             is_lone = not (attachments or is_attached)
             if is_lone and has_questions:
                 if is_named:
-                    raise FileError(track.path, index.why_none_fits(track))
+                    raise FileError(track.path, index.why_none_fits(track, recordings))
                 unattached.append(track.path)
                 continue
             if is_lone or (is_named and attachments):
@@ -114,9 +116,13 @@ class _ClipIndex:
 
     def clips_for(self, track: TrackFile, recordings: list[str], has_unique_name: bool) -> list[_Attachment]:
         """Returns the clips that a track is for. `recordings` are those in its file, if that holds a whole corpus."""
+        is_table = TRACK_KINDS[track.kind].is_collected
+        if is_table and (named := [name for name in recordings if name in self._by_name]):
+            rows = {name: self._by_folder(name, track.path, has_unique_name) for name in named}
+            return [(row, _of_recording(track, name)) for name in named for row in rows[name]]
         if name := next((name for name in clip_names_for(track) if name in self._by_name), ""):
             return [(row, track) for row in self._by_folder(name, track.path, has_unique_name)]
-        if not (recordings and has_unique_name):
+        if is_table or not (recordings and has_unique_name):
             return []
         # dev00_part2 fits the recording dev00 too, and starts somewhere else in it.
         return [
@@ -126,7 +132,9 @@ class _ClipIndex:
             for row in rows
         ]
 
-    def why_none_fits(self, track: TrackFile) -> str:
+    def why_none_fits(self, track: TrackFile, recordings: list[str]) -> str:
+        if recordings and TRACK_KINDS[track.kind].is_collected and not self._by_name.keys() & set(recordings):
+            return f'none of the clips that it names, such as "{recordings[0]}", is in the study.'
         if clip_names_for(track)[0] in self._by_name:
             return f'its folder does not show which "{track.path.stem}" it is of. Put it beside its video.'
         return f'no clip is called "{track.path.stem}". Give it the name of its video.'
@@ -178,4 +186,4 @@ def _new_clips_for(study: Study, linker: ClipLinker, track: TrackFile, recording
 
 
 def _of_recording(track: TrackFile, recording: str, verified: bool = True) -> TrackFile:
-    return TrackFile(track.kind, track.path, verified=verified, settings={"recording": recording})
+    return replace(track, verified=verified and track.verified, settings={"recording": recording})

@@ -1,4 +1,4 @@
-"""Tracks: what goes with a clip over time, such as 3D poses, speech and person boxes.
+"""Tracks: what goes with a clip over time, such as 3D poses, speech, person boxes, signals and spans.
 
 Start with `track.py`, which says what a kind of track must provide. `kinds/` has the built-in kinds, `readers/` their
 file formats, and `clip_tracks.py` loads all the tracks of one clip.
@@ -7,24 +7,36 @@ file formats, and `clip_tracks.py` loads all the tracks of one clip.
 from .boxes import BoxTrack
 from .kinds.boxes import PersonBoxes
 from .kinds.pose import Poses
+from .kinds.signals import Signals
+from .kinds.spans import SpanTiers
 from .kinds.speech import Speech
 from .pose import PoseTrack
 from .readers.by_ending import read_boxes, read_pose, read_speech, recordings_in
 from .readers.hdf5_pose import write_pose
+from .readers.hdf5_signals import write_signals
+from .readers.timed.files import read_signals, read_spans
+from .signals import Signal, Span
 from .track import TRACK_KINDS, Track
 
 __all__ = [
     "TRACK_KINDS",
     "BoxTrack",
     "PoseTrack",
+    "Signal",
+    "Span",
     "Track",
     "read_boxes",
     "read_pose",
+    "read_signals",
+    "read_spans",
     "read_speech",
     "recordings_in",
     "write_pose",
+    "write_signals",
 ]
 
 TRACK_KINDS.register(Poses.kind, Poses)
 TRACK_KINDS.register(Speech.kind, Speech)
 TRACK_KINDS.register(PersonBoxes.kind, PersonBoxes)
+TRACK_KINDS.register(Signals.kind, Signals)
+TRACK_KINDS.register(SpanTiers.kind, SpanTiers)

@@ -8,6 +8,7 @@ import os
 import re
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
 from itertools import chain
 from pathlib import Path
@@ -18,12 +19,15 @@ from cuelens.core.records import Clip, TrackFile
 from cuelens.core.text_files import encoding_of
 
 from .estimates import without_older_estimates
+from .kinds.speech import Speech
 from .readers import rttm
+from .readers.timed.span_tables import NARRATION_FILES
 from .track import TRACK_KINDS, Track
 
-# Nymeria keeps a recording's pose in a folder beside its video, and under the same name for every recording.
+# Nymeria keeps a recording's tracks in folders beside its video, and under the same names for every recording.
 _NYMERIA_POSE, _NYMERIA_VIDEO = Path("body/xdata.npz"), "preview_rgb"
-_WHISPER_LEFTOVERS = (".txt", ".tsv")  # Whisper writes these beside its .vtt, so they are no media
+_NYMERIA_FILES = (_NYMERIA_POSE, *(Path("narration", name) for name in NARRATION_FILES))
+_WHISPER_LEFTOVER = ".txt"  # Whisper writes one beside its .vtt, so it is no media
 
 NamesByStem = dict[str, list[str]]
 
@@ -41,20 +45,39 @@ def track_kind_of(path: Path) -> str | None:
     return None
 
 
+def tracks_in(path: Path, offset: float = 0.0) -> list[TrackFile]:
+    """Returns the tracks that a file holds: none, one, or for an ELAN file perhaps both speech and spans."""
+    first = track_kind_of(path)
+    if first is None:
+        return []
+    sharing = (kind for kind in TRACK_KINDS if kind.shares_files and kind.kind != first)
+    others = [kind.kind for kind in sharing if path.suffix.lower() in kind.endings and kind.recognises(path)]
+    shared = [TrackFile(kind, path, offset, settings={"shared": True}) for kind in others]
+    return [new_track(first, path, offset), *shared]
+
+
+def new_track(kind: str, path: Path, offset: float = 0.0) -> TrackFile:
+    """Returns a file as it is first attached to a video with this offset. One with its own clock gets a guess."""
+    guess = TRACK_KINDS[kind].guessed_offset(path)
+    return TrackFile(kind, path, offset + (guess or 0.0), verified=guess is None)
+
+
 def track_files_of(clip: Clip) -> list[TrackFile]:
     """Returns the tracks that a clip shows, without those that a reviewer detached.
 
-    First come the study's own. For a kind that it has none of, files beside the videos follow, or else the kind's
-    fallback, such as a video's own subtitles. The study's newest estimates come last.
+    First come the study's own. For a kind that it has none of, or whose files add up, those beside the videos follow,
+    or else the kind's fallback, such as a video's own subtitles. The study's newest estimates come last.
     """
     stored = without_older_estimates(clip.tracks)
     files = [file for file in stored if not file.estimator]
     missing_kinds = [kind for kind in TRACK_KINDS if all(file.kind != kind.kind for file in files)]
-    videos = [(view.path, view.offset) for view in clip.views if view.path and missing_kinds]
+    videos = [(view.path, view.offset) for view in clip.views if view.path]
     listings = {folder: track_names(folder) for folder in {video.parent for video, _ in videos}}
     for video, offset in videos:
-        beside = tracks_beside(video, listings[video.parent].get(video.stem, ()), offset)
-        files += [file for file in beside if TRACK_KINDS[file.kind] in missing_kinds]
+        for file in tracks_beside(video, listings[video.parent].get(video.stem, ()), offset):
+            is_new = all((other.kind, other.path.name) != (file.kind, file.path.name) for other in files)
+            if is_new if TRACK_KINDS[file.kind].is_collected else TRACK_KINDS[file.kind] in missing_kinds:
+                files.append(file)
     for kind in missing_kinds:
         for video, offset in videos:
             if all(file.kind != kind.kind for file in files):
@@ -82,9 +105,9 @@ def tracks_beside(video: Path, names: Iterable[str], offset: float = 0.0) -> lis
     Nymeria's pose is unverified: it and the video start at different moments, which only its VRS files state.
     """
     return [
-        TrackFile(kind, video.parent / name, offset, verified=name != _NYMERIA_POSE.as_posix())
+        replace(file, verified=False) if name == _NYMERIA_POSE.as_posix() else file
         for name in names
-        if (kind := track_kind_of(video.parent / name))
+        for file in tracks_in(video.parent / name, offset)
     ]
 
 
@@ -103,9 +126,11 @@ def lone_clip_name(file: TrackFile) -> str:
     return stem.rpartition("_")[0] or stem if TRACK_KINDS[file.kind].is_numbered else stem
 
 
-def corpus_recordings(path: Path) -> list[str]:
-    """Returns the recordings in a file that may hold a whole corpus, which only an RTTM file does."""
-    return list(rttm.recordings(path)) if path.suffix.lower() == ".rttm" else []
+def corpus_recordings(file: TrackFile) -> list[str]:
+    """Returns the recordings in a file that may hold a whole corpus, which an RTTM file or a table does."""
+    if file.kind == Speech.kind:
+        return list(rttm.recordings(file.path)) if file.path.suffix.lower() == ".rttm" else []
+    return TRACK_KINDS[file.kind].recordings_in(file.path) if TRACK_KINDS[file.kind].is_collected else []
 
 
 def check_readable(file: TrackFile) -> None:
@@ -123,8 +148,8 @@ def text_encoding(file: TrackFile) -> str | None:
 
 
 def _clip_stem(path: Path) -> str:
-    """Returns a file's stem, or for Nymeria's pose the name of its recording's folder."""
-    if path.stem == _NYMERIA_POSE.stem and len(path.parents) > 2:
+    """Returns a file's stem, or for one of Nymeria's the name of its recording's folder."""
+    if (path.stem == _NYMERIA_POSE.stem or Path(*path.parts[-2:]) in _NYMERIA_FILES) and len(path.parents) > 2:
         return path.parents[1].name
     return path.stem
 
@@ -141,7 +166,7 @@ def _list_names(folder: Path, kinds: tuple[type[Track], ...]) -> NamesByStem:
         return {}
     endings = tuple(ending for kind in kinds for ending in kind.endings)
     numbered_endings = tuple(ending for kind in kinds if kind.is_numbered for ending in kind.endings)
-    not_videos = (*endings, *_WHISPER_LEFTOVERS)
+    not_videos = (*endings, _WHISPER_LEFTOVER)
     video_stems = {name.rpartition(".")[0] for name in names if not name.lower().endswith(not_videos)}
     by_stem: NamesByStem = {}
     for name in names:
@@ -152,8 +177,9 @@ def _list_names(folder: Path, kinds: tuple[type[Track], ...]) -> NamesByStem:
             if stem not in video_stems:
                 stem = stem.rpartition(".")[0] or stem  # without a language, as in talk.en
             by_stem.setdefault(stem, []).append(name)
-    if _NYMERIA_POSE.parent.name in names and os.path.isfile(folder / _NYMERIA_POSE):  # noqa: PTH113 - never raises
-        for stem in video_stems:
-            if stem.endswith(_NYMERIA_VIDEO):
-                by_stem.setdefault(stem, []).append(_NYMERIA_POSE.as_posix())
+    for file in _NYMERIA_FILES:
+        if file.parent.name in names and os.path.isfile(folder / file):  # noqa: PTH113 - never raises
+            for stem in video_stems:
+                if stem.endswith(_NYMERIA_VIDEO):
+                    by_stem.setdefault(stem, []).append(file.as_posix())
     return by_stem

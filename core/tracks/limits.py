@@ -13,6 +13,7 @@ ARRAYS = 1000  # in one .npz
 JOINTS = 2000  # in one frame
 PEOPLE = 32
 POSITIONS = 100_000_000  # frames times joints
+VALUES = 200_000_000  # in one file of signals
 NESTING = 200
 SECONDS = 1e10  # leaves room for times counted from 1970
 PAUSE_SECONDS = 86_400.0  # between two samples
@@ -39,6 +40,12 @@ def check_positions(path: Path, frames: int, joints: int, people: int = 1) -> No
     if frames * joints > POSITIONS:
         cause = f"{frames:,} frames of {joints:,} joints are past the limit of {POSITIONS:,} positions. Split it."
         raise FileError(path, cause)
+
+
+def check_values(path: Path, count: int) -> None:
+    """Raises FileError if a table or a file of signals holds too many values."""
+    if count > VALUES:
+        raise FileError(path, f"it holds {count:,} values, and the limit is {VALUES:,}. Split it.")
 
 
 def check_nesting(path: Path, depth: int) -> None:

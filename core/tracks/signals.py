@@ -60,12 +60,17 @@ class Span:
         """The name of its lane: its tier, with its person and its run."""
         return titled(self.tier, self.person, self.run)
 
+    def overlaps(self, start: float, end: float) -> bool:
+        """Returns whether it lies in a stretch, at least in part. A moment at the very edge does."""
+        return start <= self.start <= end if self.start == self.end else self.start < end and self.end > start
+
     def shifted(self, seconds: float) -> "Span":
         return Span(self.tier, self.start + seconds, self.end + seconds, self.label, self.person, self.run)
 
 
 def titled(name: str, person: str, run: str) -> str:
     """Returns a name such as "smile (Person 2)"."""
+    person = f"person {person}" if person.isdigit() else person
     whose = ", ".join(part for part in (person, run) if part and part != name)
     return f"{name} ({whose})" if whose else name
 

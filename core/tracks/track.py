@@ -135,7 +135,8 @@ class Track(ABC):
     estimate_title: ClassVar[str] = ""  # the title of an estimate's label. The default is `title`
     lane_builder: ClassVar[str] = ""  # "package.module:function"
     is_numbered: ClassVar[bool] = False  # whether a video has several such files, named door_0, door_1 and so on
-    counts_frames: ClassVar[bool] = False  # whether its times are frames of the first video, so that it moves with that
+    is_collected: ClassVar[bool] = False  # whether a clip's files of this kind are about different things, and add up
+    shares_files: ClassVar[bool] = False  # whether it also takes another kind's files. They get the setting "shared"
 
     file: TrackFile
 
@@ -173,6 +174,11 @@ class Track(ABC):
         return ()
 
     @property
+    def follows_frames(self) -> bool:
+        """Whether its times are frames of the clip's first video, so that it moves with that."""
+        return False
+
+    @property
     def about(self) -> str:
         """What the tracks dialog says of a track that is no estimate."""
         return ""
@@ -198,6 +204,11 @@ class Track(ABC):
         Override it for an ending that other files have too, such as .json or .csv, and read as little as will tell.
         """
         return True
+
+    @classmethod
+    def guessed_offset(cls, path: Path) -> float | None:
+        """Returns an offset to begin with, for a file whose clock is not its video's. It is marked as a guess."""
+        return None
 
     @classmethod
     def fallback_files(cls, video: Path, folder_names: Iterable[str], offset: float) -> list[TrackFile]:

@@ -27,7 +27,6 @@ class PersonBoxes(Track):
     endings = by_ending.BOX_ENDINGS
     lane_builder = "cuelens.viewers.timeline.lanes.boxes:build_lanes"
     is_numbered = True
-    counts_frames = True
 
     person: BoxTrack
 
@@ -68,6 +67,10 @@ class PersonBoxes(Track):
             return None
         data_juicer.write(request.out, numbers[inside], person.faces[inside], person.bodies[inside])
         return CutFile(request.out, video.start if video else 0.0, {"label": person.label})
+
+    @property
+    def follows_frames(self) -> bool:
+        return True
 
     @property
     def about(self) -> str:

@@ -15,6 +15,8 @@ from cuelens.core.tracks.estimates import BYSTANDERS, EstimateLabel, as_bystande
 from cuelens.core.tracks.pose import PoseTrack, Series, Sighting, TimeWindow, on_the_floor
 from cuelens.core.tracks.readers import by_ending, egoexo4d, json_preview
 from cuelens.core.tracks.readers.hdf5_pose import write_pose
+from cuelens.core.tracks.readers.timed.loading import ARRAY_ENDINGS
+from cuelens.core.tracks.readers.timed.recognition import kind_of_table
 from cuelens.core.tracks.skeleton import UNITS, UP_AXES
 from cuelens.core.tracks.track import (
     ChoiceSetting,
@@ -126,6 +128,8 @@ class Poses(Track):
 
     @classmethod
     def recognises(cls, path: Path) -> bool:
+        if path.suffix.lower() in ARRAY_ENDINGS:
+            return kind_of_table(path) is None
         return path.suffix.lower() != ".json" or egoexo4d.recognises(json_preview.preview(path))
 
     @classmethod

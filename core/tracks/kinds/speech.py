@@ -14,7 +14,7 @@ from cuelens.core.tracks import limits
 from cuelens.core.tracks.corrections import corrected, shown_name
 from cuelens.core.tracks.estimates import EstimateLabel
 from cuelens.core.tracks.pose import Series
-from cuelens.core.tracks.readers import by_ending, json_preview, rttm, whisper
+from cuelens.core.tracks.readers import by_ending, elan, json_preview, rttm, whisper
 from cuelens.core.tracks.track import CutFile, CutRequest, Track
 from cuelens.core.tracks.turns import shifted_turn, turns_within
 
@@ -80,6 +80,8 @@ class Speech(Track):
 
     @classmethod
     def recognises(cls, path: Path) -> bool:
+        if path.suffix.lower() == ".eaf":
+            return elan.may_hold_speech(path)
         if path.suffix.lower() != ".json":
             return True
         return whisper.recognises(json_preview.preview(path)) and whisper.is_whole_transcript(path)

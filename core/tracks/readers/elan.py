@@ -1,19 +1,24 @@
-"""Reads speech from ELAN annotation files. Their tiers, or rows of annotations, may hold other things too."""
+"""Reads ELAN annotation files: the tiers, or rows of annotations, that hold speech as turns, and any tier as spans."""
 
 import re
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element, ParseError, XMLPullParser
 
 import numpy as np
 
+from cuelens.core.block_file import FileVersion, file_version, is_settled
 from cuelens.core.errors import FileError
 from cuelens.core.records import Turn
 from cuelens.core.text import parse_number
 from cuelens.core.text_files import read_text
 from cuelens.core.tracks import limits
+from cuelens.core.tracks.signals import Span
 
 _SECONDS = {"milliseconds": 0.001, "PAL-frames": 1 / 25, "NTSC-frames": 1001 / 30000}
 _NOT_SPEECH = re.compile(
@@ -62,15 +67,56 @@ def read(path: Path, wanted: str | None = None) -> list[Turn]:
     turns = []
     for tier in chosen:
         speaker = tier.participant if tier.participant and tier_counts[tier.participant] == 1 else tier.name
-        for annotation in tier.annotations:
-            name = annotation.get("ANNOTATION_ID", "")
-            if name not in spans:
-                raise FileError(path, "it has no times, nor a parent that has.", f"tier {tier.name}, annotation {name}")
-            turns.append(Turn(round(spans[name][0], 6), round(spans[name][1], 6), speaker, _text(annotation)))
+        turns += [Turn(start, end, speaker, text) for start, end, text in _timed(path, tier, spans)]
     return turns
 
 
+def read_spans(path: Path) -> list[Span]:
+    """Returns the annotations of every tier, each with its tier's participant as its person."""
+    document = _document(path)
+    tiers = _tiers(document)
+    spans = _spans(path, document, tiers)
+    return [Span(tier.name, *timed, tier.participant) for tier in tiers for timed in sorted(_timed(path, tier, spans))]
+
+
+def may_hold_speech(path: Path) -> bool:
+    """Returns False if every tier that has annotations is named for something else, such as gestures."""
+    with suppress(FileError):  # reading it will say what is wrong
+        top = [tier for tier in _tiers(_document(path)) if tier.parent is None and tier.annotations]
+        return not top or not all(tier.is_called(_NOT_SPEECH) for tier in top)
+    return True
+
+
+def tiers_besides_speech(path: Path) -> list[str]:
+    """Returns the names of the tiers whose annotations are not read as speech, or none if the file cannot be read."""
+    with suppress(FileError):
+        tiers = _tiers(_document(path))
+        spoken = _speech_tiers(tiers) if may_hold_speech(path) else []
+        taken = {tier.name for tier in spoken} | {id(tier.annotations) for tier in spoken}  # with a child's words
+        return [tier.name for tier in tiers if tier.annotations and not {tier.name, id(tier.annotations)} & taken]
+    return []
+
+
+def _timed(path: Path, tier: _Tier, spans: dict[str, _Span]) -> Iterator[tuple[float, float, str]]:
+    for annotation in tier.annotations:
+        name = annotation.get("ANNOTATION_ID", "")
+        if name not in spans:
+            raise FileError(path, "it has no times, nor a parent that has.", f"tier {tier.name}, annotation {name}")
+        yield round(spans[name][0], 6), round(spans[name][1], 6), _text(annotation)
+
+
 def _document(path: Path) -> Element:
+    """Returns the file's XML. The last is cached, since it is read once for each kind of track."""
+    version = file_version(path)
+    return _cached_document(path, version) if is_settled(version) else _parse(path)
+
+
+@lru_cache(1)
+def _cached_document(path: Path, _version: FileVersion) -> Element:
+    return _parse(path)
+
+
+def _parse(path: Path) -> Element:
     """Parses the file, a piece at a time so that deep nesting is refused early."""
     limits.check_size(path, limits.SPEECH_BYTES)
     text = read_text(path).lstrip()

@@ -1,0 +1,75 @@
+"""The kind of track "spans": labelled stretches of time, on tiers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+from cuelens.core.records import Clip, TrackFile
+from cuelens.core.text import count_of
+from cuelens.core.tracks.pose import Series
+from cuelens.core.tracks.readers import elan
+from cuelens.core.tracks.readers.timed import files, recognition, span_tables
+from cuelens.core.tracks.signals import Span, by_lane
+from cuelens.core.tracks.track import CutFile, CutRequest, Spans
+
+from .tables import TableTrack, clip_names, owners, table_options
+
+
+@dataclass(frozen=True, eq=False)
+class SpanTiers(TableTrack):
+    """The spans in one file. An ELAN file that is a track of speech too gives only its other tiers."""
+
+    kind = recognition.SPANS
+    title = "Spans"
+    noun = "labelled spans"
+    endings = files.SPAN_ENDINGS
+    cut_ending = ".parquet"
+    icon = "chart-timeline"
+    shares_files = True
+
+    spans: Sequence[Span]  # tier by tier, and in order of start
+
+    @classmethod
+    def load(cls, file: TrackFile, clip: Clip, frame_times: Series | None) -> Self:
+        spans, times = files.load_spans(file.path, table_options(file, clip, frame_times), clip_names(clip))
+        if file.settings.get("shared") and file.path.suffix.lower() == files.ELAN_ENDING:
+            others = elan.tiers_besides_speech(file.path)
+            spans = [span for span in spans if span.tier in others]
+        if whose := owners(file):
+            spans = [replace(span, **whose) for span in spans]
+        return cls(file, spans, is_by_frame=times.is_by_frame, timed=times.timed).shifted(file.offset)
+
+    @property
+    def end(self) -> float:
+        return max((span.end for span in self.spans), default=0.0)
+
+    def shifted(self, seconds: float) -> Self:
+        return replace(self, spans=[span.shifted(seconds) for span in self.spans]) if seconds else self
+
+    def write_cut(self, request: CutRequest) -> CutFile | None:
+        cut = [
+            replace(span, start=max(span.start, start), end=min(span.end, end)).shifted(-self.file.offset)
+            for span in self.spans
+            for start, end in request.spans
+            if span.overlaps(start, end)
+        ]
+        if not cut:
+            return None
+        span_tables.write(request.out, cut)
+        return CutFile(request.out)
+
+    def lanes(self) -> Sequence[Spans]:
+        lanes = by_lane(span for span in self.spans if not span.run)
+        return [Spans(title, [(span.start, span.end, span.label) for span in spans]) for title, spans in lanes.items()]
+
+    @property
+    def about(self) -> str:
+        counts = f"{count_of(len(self.spans), 'span')} on {count_of(len(by_lane(self.spans)), 'tier')}"
+        return f"{counts}. {super().about}".strip()
+
+    @classmethod
+    def recognises(cls, path: Path) -> bool:
+        if path.suffix.lower() == files.ELAN_ENDING:
+            return bool(elan.tiers_besides_speech(path))
+        return path.suffix.lower() == files.TEXTGRID_ENDING or recognition.kind_of_table(path) == cls.kind

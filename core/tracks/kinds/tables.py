@@ -1,0 +1,100 @@
+"""What the kinds of track "signals" and "spans" share: the settings, names and clocks of their tables."""
+
+from abc import ABC
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from cuelens.core.records import Clip, TrackFile
+from cuelens.core.tracks import limits
+from cuelens.core.tracks.pose import Series
+from cuelens.core.tracks.readers.timed import files, loading
+from cuelens.core.tracks.readers.timed.clock import TIME_UNITS, TableOptions
+from cuelens.core.tracks.track import ChoiceSetting, NumberSetting, Track, TrackSetting
+
+_SETTINGS = (
+    ChoiceSetting("time_unit", "Time unit", "What a table's times count, if their column does not say", TIME_UNITS),
+    ChoiceSetting("first_frame", "First frame", "The number that a table gives to the video's first frame", ("0", "1")),
+    NumberSetting(
+        "rate", "Rate", "A table's frames a second. 0 goes back to the video's frames.", "a second", limits.RATES[1]
+    ),
+)
+_ASSUMED_RATE = "It counts frames and has no video, so 30 a second is a guess."
+_HEADER_BYTES = 64 * 1024
+
+
+@dataclass(frozen=True, eq=False)
+class TableTrack(Track, ABC):
+    """A track of signals or of spans. Its settings `person` and `run` say whose they all are."""
+
+    is_collected = True
+
+    is_by_frame: bool = field(default=False, kw_only=True)
+    timed: bool = field(default=True, kw_only=True)  # false if its times assume 30 frames a second
+
+    @property
+    def follows_frames(self) -> bool:
+        return self.is_by_frame
+
+    @property
+    def is_aligned(self) -> bool:
+        """Whether its times are known on the clip's clock, and rest on no guess."""
+        return self.timed and self.file.verified
+
+    @property
+    def about(self) -> str:
+        return "" if self.timed else _ASSUMED_RATE
+
+    @classmethod
+    def settings(cls, is_estimate: bool) -> Sequence[TrackSetting]:
+        return () if is_estimate else _SETTINGS
+
+    @classmethod
+    def guessed_offset(cls, path: Path) -> float | None:
+        return files.guessed_offset(path)
+
+    @classmethod
+    def recordings_in(cls, path: Path) -> list[str]:
+        return files.clips_in(path)
+
+    @classmethod
+    def recording_title(cls, path: Path) -> str:
+        return "Clip"
+
+    @classmethod
+    def text_bytes(cls, path: Path) -> int:
+        return 0 if path.suffix.lower() in (*loading.ARRAY_ENDINGS, ".parquet") else _HEADER_BYTES
+
+
+def table_options(file: TrackFile, clip: Clip, frame_times: Series | None) -> TableOptions:
+    """Returns how a track's table is to be read."""
+    settings = file.settings
+    first_frame = int(settings["first_frame"]) if settings.get("first_frame") in ("0", "1") else None
+    return TableOptions(
+        frame_times,
+        settings.get("rate"),
+        settings.get("time_unit"),
+        first_frame,
+        settings.get("recording"),
+        settings.get("name", _name_in(file.path, clip)),
+    )
+
+
+def clip_names(clip: Clip) -> list[str]:
+    """Returns what a table of several clips may call this one."""
+    return [clip.name, *(view.path.stem for view in clip.views if view.path)]
+
+
+def owners(file: TrackFile) -> dict[str, Any]:
+    """Returns the person and the run that a track's settings give to all that it holds."""
+    return {name: str(file.settings[name]) for name in ("person", "run") if file.settings.get(name)}
+
+
+def _name_in(path: Path, clip: Clip) -> str:
+    """Returns what a file's name says besides its clip's: "gaze" for talk.gaze.npy and gaze.npy, "" for talk.npy."""
+    for name in clip_names(clip):
+        rest = path.stem.removeprefix(name)
+        if rest != path.stem and rest[:1] in ("", ".", "_", "-", " "):
+            return rest[1:]
+    return path.stem
