@@ -14,10 +14,11 @@ from cuelens.core.errors import CueLensError, FileError, InDoubt
 from cuelens.core.folders import file_digest
 from cuelens.core.formats import detect
 from cuelens.core.formats.contents import Contents
-from cuelens.core.formats.tables.loading import TABLE_ENDINGS
+from cuelens.core.formats.protocol import Priority, TableReader
+from cuelens.core.formats.registry import READERS
 from cuelens.core.formats.tables.settings import SETTINGS, TOP_MARKS, map_choice, setting_in
 from cuelens.core.formats.tables.spreadsheet_times import TimesInDoubt
-from cuelens.core.formats.tables.table import CellCache, NotATable
+from cuelens.core.formats.tables.table import CellCache, Header, NotATable
 from cuelens.core.media.endings import MEDIA_ENDINGS, VIDEO_ENDINGS
 from cuelens.core.media.frame_folders import PICTURE_ENDINGS, frame_names
 from cuelens.core.records import TrackFile
@@ -25,6 +26,7 @@ from cuelens.core.study.operations import loose_file_id
 from cuelens.core.text_files import check_size
 from cuelens.core.tracks import TRACK_KINDS
 from cuelens.core.tracks.discovery import tracks_in
+from cuelens.core.tracks.readers.timed import loading as timed_loading
 
 from . import saved_mappings
 from .file_search import FileFinder, walk
@@ -104,7 +106,7 @@ def read_inputs(
             inputs.videos.append(path)
         elif path in known and not options.of(path) and known[path].digest == inputs.digest_of(path):
             inputs.unchanged.append(path)
-        elif not _is_meant_as_table(path, inputs, known) and (tracks := tracks_in(path)):
+        elif path not in known and (tracks := tracks_in(path)) and not _is_meant_as_table(path, inputs):
             inputs.tracks += tracks
         elif ending in table_endings and undone and inputs.digest_of(path) in undone:
             inputs.skip(FileError(path, _UNDONE))
@@ -120,11 +122,15 @@ def read_inputs(
     return inputs
 
 
-def _is_meant_as_table(path: Path, inputs: ImportInputs, known: Mapping[Path, KnownFile]) -> bool:
-    """Returns whether the user has said which of a file's columns hold what, so that it is no track."""
+def _is_meant_as_table(path: Path, inputs: ImportInputs) -> bool:
+    """Returns whether a table that looks like a track has a benchmark's columns, or columns that the user mapped."""
+    if path.suffix.lower() not in (*timed_loading.TEXT_ENDINGS, ".parquet"):
+        return False
     mapping = inputs.options.of(path).mapping if path in inputs.named else inputs.options.only_for(path).mapping
-    is_mapped = bool(mapping.keys() - set(SETTINGS)) and path.suffix.lower() in TABLE_ENDINGS
-    return is_mapped or path in known
+    header = Header(timed_loading.column_names(path))
+    particular = (reader for reader in READERS if Priority.BY_USER < reader.priority < Priority.PLAIN)
+    is_known = any(isinstance(reader, TableReader) and reader.recognises_header(header) for reader in particular)
+    return is_known or bool(mapping.keys() - set(SETTINGS))
 
 
 def _list_files(inputs: ImportInputs, paths: list[Path]) -> list[Path]:

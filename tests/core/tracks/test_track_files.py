@@ -50,7 +50,11 @@ def test_a_long_or_cut_off_track_is_still_known(write):
 def test_tracks_are_listed_under_their_videos_stem(write, tmp_path):
     for name in ("a.mp4", "a.BVH", "a.en.srt", "a_0.pkl", "a.b.mp4", "a.b.eaf", "a_1.mp4", "a_1_0.pkl", "a.csv"):
         write(name, "")
-    assert track_names(tmp_path) == {"a": ["a.BVH", "a.en.srt", "a_0.pkl"], "a.b": ["a.b.eaf"], "a_1": ["a_1_0.pkl"]}
+    assert track_names(tmp_path) == {
+        "a": ["a.BVH", "a.csv", "a.en.srt", "a_0.pkl"],
+        "a.b": ["a.b.eaf"],
+        "a_1": ["a_1_0.pkl"],
+    }
 
 
 POINTS = made.standing(BODY, 3)

@@ -32,7 +32,7 @@ _HEADER_LINES = 30  # how far down a header is looked for
 _NAME_LISTS = ("names", "columns")  # arrays that name the columns of another
 
 
-class _Header(NamedTuple):
+class _TextHeader(NamedTuple):
     names: list[str]
     delimiter: str
     line: int  # counted from 1
@@ -140,14 +140,14 @@ def _load(path: Path) -> TimedTable:
         return _of_arrays(path, {name: array.read() for name, array in arrays.items()})
 
 
-def _find_header(path: Path, text: str) -> _Header:
+def _find_header(path: Path, text: str) -> _TextHeader:
     """Returns the first line that names a column of times, or else the first that is not empty."""
     headers = []
     for number, line in enumerate(text[:_PREVIEW_BYTES].split("\n", _HEADER_LINES)[:_HEADER_LINES], 1):
         if line.strip():
             delimiter = max("\t;,|", key=line.count)
             names = next(csv.reader([line[: csv.field_size_limit()]], delimiter=delimiter, skipinitialspace=True))
-            headers.append(_Header([name.strip() for name in names], delimiter, number))
+            headers.append(_TextHeader([name.strip() for name in names], delimiter, number))
             roles = ColumnRoles(names)
             if len(names) > 1 and (roles.clock or roles.limits):
                 return headers[-1]
@@ -158,7 +158,7 @@ def _find_header(path: Path, text: str) -> _Header:
     return headers[-1] if len(headers[-1].names) > 1 else headers[0]
 
 
-def _text_rows(path: Path, text: str, header: _Header) -> Iterator[list[str]]:
+def _text_rows(path: Path, text: str, header: _TextHeader) -> Iterator[list[str]]:
     lines = islice(io.StringIO(text), header.line, None)
     try:
         yield from csv.reader(lines, delimiter=header.delimiter, skipinitialspace=True)
@@ -192,7 +192,7 @@ def _of_text(path: Path) -> TimedTable:
     return _of_uneven_text(path, text, header)
 
 
-def _of_uneven_text(path: Path, text: str, header: _Header) -> TimedTable:
+def _of_uneven_text(path: Path, text: str, header: _TextHeader) -> TimedTable:
     """Reads a file with quoted cells, or whose rows do not all have as many cells as its header."""
     width, rows = len(header.names), list(_text_rows(path, text, header))
     for number, cells in enumerate(rows, header.line + 1):

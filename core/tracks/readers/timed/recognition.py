@@ -23,7 +23,7 @@ SIGNALS, SPANS = "signals", "spans"
 
 _OF_QUESTIONS = re.compile(
     r"(?:\w+_)?(?:questions?|query|prompt|answers?|choices|options|responses?|reply)(?:_(?:text|u?id|idx|index|type))?"
-    r"|q|qid|doc_id|run_id|cuelens_\w+|view|pose|speech"
+    r"|q|qid|(?:doc|run|dialogue|transcript)_id|cuelens_\w+|view|pose|speech"
 )
 # A result file has these beside the time that a reply took. So has a detector's output, in which the time rises.
 _OF_RESULTS = re.compile(r"(?:\w+_)?(?:pred(?:ictions?|icted)?|output|correct|gt|truth|target|reference)(?:_\w+)?")
