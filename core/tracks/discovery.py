@@ -40,8 +40,9 @@ def track_endings() -> frozenset[str]:
 def track_kind_of(path: Path) -> str | None:
     """Returns the kind of track that a file holds, or None. A file whose ending does not settle it is opened."""
     ending = path.suffix.lower()
+    kinds = sorted(TRACK_KINDS, key=lambda kind: kind.is_general)
     with suppress(OSError):
-        return next((kind.kind for kind in TRACK_KINDS if ending in kind.endings and kind.recognises(path)), None)
+        return next((kind.kind for kind in kinds if ending in kind.endings and kind.recognises(path)), None)
     return None
 
 
@@ -75,7 +76,8 @@ def track_files_of(clip: Clip) -> list[TrackFile]:
     listings = {folder: track_names(folder) for folder in {video.parent for video, _ in videos}}
     for video, offset in videos:
         for file in tracks_beside(video, listings[video.parent].get(video.stem, ()), offset):
-            is_new = all((other.kind, other.path.name) != (file.kind, file.path.name) for other in files)
+            namesakes = [other.kind for other in files if other.path.name == file.path.name]
+            is_new = file.kind not in namesakes if file.settings.get("shared") else not namesakes
             if is_new if TRACK_KINDS[file.kind].is_collected else TRACK_KINDS[file.kind] in missing_kinds:
                 files.append(file)
     for kind in missing_kinds:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from .pose import Series
 
 _GAP_STEPS = 2.5  # a step this many times the usual one is a gap
+_STEPS_LOOKED_AT = 10_000  # so that a million samples cost no more
 _EVEN_SHARE = 0.5  # of a signal's steps that must be the usual one for it to have a rate at all
 
 
@@ -35,13 +36,18 @@ class Signal:
     @cached_property
     def step(self) -> float:
         """The usual time between two samples, or 0 if there is only one."""
-        return float(np.median(np.diff(self.times))) if len(self.times) > 1 else 0.0
+        return float(np.median(self._some_steps)) if len(self.times) > 1 else 0.0
 
     @cached_property
     def longest_step(self) -> float:
         """The longest time between two samples that is not a gap. Samples at uneven times have no gaps."""
-        is_usual = np.abs(np.diff(self.times) - self.step) <= self.step / 4
+        is_usual = np.abs(self._some_steps - self.step) <= self.step / 4
         return _GAP_STEPS * self.step if len(is_usual) > 4 and is_usual.mean() > _EVEN_SHARE else np.inf
+
+    @cached_property
+    def _some_steps(self) -> Series:
+        every = len(self.times) // _STEPS_LOOKED_AT + 1
+        return self.times[1::every] - self.times[:-1:every]
 
 
 @dataclass(frozen=True, slots=True)

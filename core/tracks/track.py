@@ -135,6 +135,7 @@ class Track(ABC):
     estimate_title: ClassVar[str] = ""  # the title of an estimate's label. The default is `title`
     lane_builder: ClassVar[str] = ""  # "package.module:function"
     is_numbered: ClassVar[bool] = False  # whether a video has several such files, named door_0, door_1 and so on
+    is_general: ClassVar[bool] = False  # whether it takes a file only if no other kind recognises that
     is_collected: ClassVar[bool] = False  # whether a clip's files of this kind are about different things, and add up
     shares_files: ClassVar[bool] = False  # whether it also takes another kind's files. They get the setting "shared"
 

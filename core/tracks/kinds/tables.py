@@ -28,6 +28,7 @@ _HEADER_BYTES = 64 * 1024
 class TableTrack(Track, ABC):
     """A track of signals or of spans. Its settings `person` and `run` say whose they all are."""
 
+    is_general = True
     is_collected = True
 
     is_by_frame: bool = field(default=False, kw_only=True)
