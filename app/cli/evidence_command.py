@@ -1,8 +1,8 @@
 """The `evidence` command, which measures what one answer rests on, or each answer to a query's questions."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -10,6 +10,9 @@ from cuelens.core.errors import CueLensError
 
 from . import model_options, options
 from .printing import OutputRow, print_each, say, shorten, warn
+
+if TYPE_CHECKING:
+    from cuelens.core.evidence.records import EvidenceKind
 
 
 @click.command()
@@ -39,66 +42,46 @@ def evidence(
     The effect is how far the answer's probability falls. A sweep shows the model each short stretch of the clip alone.
     With --where it measures many answers, which `cuelens analyse STUDY evidence` adds up.
     """
-    if question_id is not None and where is None:
-        if len(set(kinds)) > 1:
-            raise CueLensError("Give one --by for one question. `cuelens why` measures several kinds.")
-        _measure_one(study, question_id, kinds[0] if kinds else "frames", wanted or "given", **flags)
-    elif where is not None and question_id is None:
-        if wanted or flags["pictures"]:
-            raise CueLensError("--for and --pictures are for one question, and not for --where.")
-        _measure_many(study, where, kinds, **flags)
+    from cuelens.core.evidence.reports import kind_for_one_answer
+
+    kind = kind_for_one_answer(question_id, where, kinds)
+    if kind and question_id is not None:
+        _measure_one(study, question_id, kind, wanted or "given", **flags)
+    elif wanted or flags["pictures"]:
+        raise CueLensError("--for and --pictures are for one question, and not for --where.")
     else:
-        raise CueLensError("Give either a question's id, or --where QUERY.")
+        _measure_many(study, where or "", kinds, **flags)
 
 
 def _measure_many(study: Path, where: str, kinds: Sequence[str], run: str | None, as_json: bool, **flags: Any) -> None:
-    from cuelens.core.evidence.many_answers import EvidenceForMany, models_for_runs, summary_row
-    from cuelens.core.evidence.records import EvidenceKind
-    from cuelens.core.evidence.reliance import KINDS_FOR_RELIANCE
-    from cuelens.core.query.language import select
+    from cuelens.core.evidence.reports import plan_many, summary_rows
 
     with model_options.open_for_asking(study, flags) as (opened, runner, reporter):
-        with opened.reading():
-            catalog = opened.catalog
-            rows, runs = select(catalog, where).tolist(), [catalog.find_run(run)] if run else catalog.runs
-            models, remarks = models_for_runs(opened, runs, rows, model_options.model_from(flags))
-        if remarks:
-            warn(remarks)
-        chosen = tuple(map(EvidenceKind, dict.fromkeys(kinds))) or KINDS_FOR_RELIANCE
-        work = EvidenceForMany(opened, models, rows, chosen, again=flags["again"])
+        work = plan_many(opened, where, run, model_options.model_from(flags), kinds, warn, again=flags["again"])
         warn(work.forecast(runner))
         if not flags["dry_run"]:
-            finished = (each for each in work.run(runner, reporter) if each and each.is_complete)
-            print_each(map(summary_row, finished), as_json, _print_summary)
+            print_each(summary_rows(work, runner, reporter), as_json, _print_summary)
 
 
 def _measure_one(
-    study: Path, question_id: str, kind: str, wanted: str, run: str | None, as_json: bool, **flags: Any
+    study: Path, question_id: str, kind: "EvidenceKind", wanted: str, run: str | None, as_json: bool, **flags: Any
 ) -> None:
     from cuelens.core.evidence.job import EvidenceJob
-    from cuelens.core.evidence.marks import chosen_in, mark_row, marks_of
+    from cuelens.core.evidence.marks import chosen_in
     from cuelens.core.evidence.pictures import save_passes
-    from cuelens.core.evidence.records import EvidenceKind
+    from cuelens.core.evidence.reports import mark_rows
     from cuelens.core.evidence.sentences import sentences_of
     from cuelens.core.inference.tries import find_original, model_for_try
 
     with model_options.open_for_asking(study, flags) as (opened, runner, reporter):
         _, original = find_original(opened, question_id, run)
         model = model_for_try(opened, original, model_options.model_from(flags))
-        job = EvidenceJob(opened, original, model, EvidenceKind(kind), again=flags["again"])
+        job = EvidenceJob(opened, original, model, kind, again=flags["again"])
         chosen_in(job.evidence, wanted)  # an unknown answer is refused before any pass is made
         warn(job.forecast(runner).words)
         if flags["dry_run"]:
             return
-
-        def rows() -> Iterator[OutputRow]:
-            printed = 0
-            for so_far in job.run(runner, reporter):
-                marks = marks_of(so_far, wanted)
-                yield from (mark_row(so_far, mark, wanted) for mark in marks[printed:])
-                printed = len(marks)
-
-        print_each(rows(), as_json, _print_mark)
+        print_each(mark_rows(job, wanted, runner, reporter), as_json, _print_mark)
         for sentence in sentences_of(job.evidence, wanted):
             (warn if as_json else say)(sentence)
         if flags["pictures"]:

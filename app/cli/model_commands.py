@@ -19,10 +19,11 @@ from .printing import OutputRow, print_answer, print_each, print_json, print_lin
 def ask(study: Path, where: str, as_json: bool, **flags: Any) -> None:
     """Add a run by asking a model. Questions that it has answered this way are skipped."""
     from cuelens.core.inference.asking import ask_all
+    from cuelens.core.inference.choices import apply_changes
     from cuelens.core.inference.setup import Setup
     from cuelens.core.query.language import select
 
-    setup = model_options.apply_changes(Setup(model_options.model_from(flags)), flags)
+    setup = apply_changes(Setup(model_options.model_from(flags)), model_options.changes_from(flags))
     with model_options.open_for_asking(study, flags) as (opened, runner, reporter):
         with opened.reading():
             rows = select(opened.catalog, where).tolist()
@@ -60,11 +61,11 @@ def judge(
 @options.as_json
 def models(as_json: bool) -> None:
     """List the suggested models that fit this machine's memory. Nothing is fetched."""
-    from cuelens.core.inference.suggestions import suggestions_for
+    from cuelens.core.inference.suggestions import suggestion_rows
     from cuelens.core.workers.hardware import this_machine
 
     machine = this_machine()
-    rows = [model._asdict() | {"memory": round(model.memory_needed(machine))} for model in suggestions_for(machine)]
+    rows = suggestion_rows(machine)
     if as_json:
         print_json(rows)
         return

@@ -1,30 +1,26 @@
 """The flags that the commands for models share, what they make of them, and how such work reports in a terminal."""
 
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import click
-
-from cuelens.core.errors import CueLensError
 
 from . import options
 from .printing import progress_line, warn
 
 if TYPE_CHECKING:
+    from cuelens.core.inference.choices import SetupChanges
     from cuelens.core.inference.model import Model
     from cuelens.core.inference.runner import ModelRunner
-    from cuelens.core.inference.setup import Setup
     from cuelens.core.study import Study
     from cuelens.core.workers.progress import ProgressReporter
 
 Command = Callable[..., None]
-# The flag and its help for each field of a setup that is simply on or off.
+# The flag and its help for each change to a setup that is simply on or off.
 _SWITCHES = {
-    "mirrored": ("--mirror", "Flip the frames left to right."),
+    "mirror": ("--mirror", "Flip the frames left to right."),
     "pose": ("--pose", "Draw the 3D pose as a stick figure in a corner."),
     "as_video": ("--as-video", "Pass the frames as one video, and not as separate pictures."),
     "audio": ("--audio", "Give it the sound, if it can hear."),
@@ -32,7 +28,6 @@ _SWITCHES = {
     "title": ("--title", "Give it the video's title."),
     "shuffle_options": ("--shuffle-options", "List the options in another order."),
 }
-_FLAGS_THAT_NEED_FRAMES = ("order", "mirrored", "pose", "as_video", "crop", "box")
 
 
 class _BackendOption(click.Option):
@@ -101,54 +96,16 @@ def runner_from(flags: dict[str, Any]) -> "ModelRunner":
     return ModelRunner(RequestLimits(flags["at_once"], flags["timeout"]))
 
 
-def apply_changes(setup: "Setup", flags: dict[str, Any]) -> "Setup":
-    """Returns the setup with what the `changes` flags and --pick ask for. A flag that is not given changes nothing."""
-    from cuelens.core.inference.setup import with_spread_frames
+def changes_from(flags: dict[str, Any]) -> "SetupChanges":
+    """Returns what the `changes` flags and --pick ask for."""
+    from cuelens.core.inference.choices import SetupChanges
     from cuelens.core.text_files import read_text
 
-    spread = {
-        "frames": 0 if flags["no_video"] else flags["frames"],
-        "interval_only": flags["interval"],
-        "view": flags["view"] and flags["view"] - 1,
-    }
-    if given := _without_none(spread):
-        setup = with_spread_frames(setup, **given)
-    pick = flags.get("pick")
-    if any(flags[name] for name in _FLAGS_THAT_NEED_FRAMES) and not setup.frames and not pick:
-        raise CueLensError("That changes the frames, and this is asked without video. Add --frames N.")
-    values = {name: flags[name] for name in ("order", "thinking", "max_tokens", "prompt")}
-    values |= {name: True for name in _SWITCHES if flags[name]}
+    given = {name: flags.get(name) for name in SetupChanges.__annotations__}
+    given |= {name: flags[name] or None for name in _SWITCHES}  # a flag that is not given turns nothing off
     if flags["prompt"] and flags["prompt"].startswith("@"):
-        values["prompt"] = read_text(Path(flags["prompt"][1:])).strip()
-    if flags["crop"] and flags["box"]:
-        raise CueLensError("Give --crop or --box, not both.")
-    for focus in ("crop", "box"):
-        if flags[focus]:
-            setup = replace(setup, focus=focus, **_parse_focus_target(focus, flags[focus]))
-    setup = replace(setup, **_without_none(values))
-    return setup if pick is None else replace(setup, frames=1, picked=_parse_picked_frames(pick))
-
-
-def _without_none(values: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in values.items() if value is not None}
-
-
-def _parse_focus_target(flag: str, text: str) -> dict[str, Any]:
-    """Returns a setup's `person` and `region` for the value of --crop or --box."""
-    if text.isdecimal() and int(text) > 0:
-        return {"person": int(text) - 1, "region": None}
-    try:
-        left, top, right, bottom = map(float, text.split(","))
-    except ValueError:
-        raise CueLensError(f'--{flag} "{text}": give a person\'s number, or a region such as 0.2,0,0.6,1.') from None
-    return {"person": None, "region": (left, top, right, bottom)}
-
-
-def _parse_picked_frames(text: str) -> tuple[int, ...]:
-    numbers = text.split(",")
-    if not all(number.strip().isdecimal() for number in numbers):
-        raise CueLensError(f'--pick "{text}": give frame numbers, such as 10,45,80.')
-    return tuple(sorted({int(number) for number in numbers}))
+        given["prompt"] = read_text(Path(flags["prompt"][1:])).strip()
+    return cast(SetupChanges, given)
 
 
 @contextmanager
@@ -157,31 +114,10 @@ def terminal_reporter(every_status: bool = False) -> Iterator["ProgressReporter"
 
     With `every_status`, it also shows what the worker is doing.
     """
-    from cuelens.core.text import format_duration
-    from cuelens.core.workers.downloads import format_size
-    from cuelens.core.workers.progress import ProgressReporter
-
-    started, count = time.monotonic(), ""
-
-    def on_event(kind: str, content: Any) -> None:
-        if kind == "download":
-            show(f"{format_size(content[0])} of {format_size(content[1])}")
-        elif kind == "status" and content.startswith("Downloading"):
-            warn(content)
-        elif kind == "status" and every_status:
-            show(f"{count}. {content}" if count else content)
-
-    def progress(done: int, total: int) -> None:
-        nonlocal started, count
-        if done == 0:
-            started = time.monotonic()
-        count = f"{done:,} of {total:,}" if done < total else ""
-        if 0 < done < total:
-            count += f", about {format_duration((time.monotonic() - started) / done * (total - done))} left"
-        show(count)
+    from cuelens.core.workers.progress import line_reporter
 
     with progress_line() as show:
-        yield ProgressReporter(on_event, warn=warn, progress=progress)
+        yield line_reporter(show, warn, warn, every_status)
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """The commands for debugging one answer: `try`, `why`, `follow-up`, `tries` and `frames`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -9,9 +9,6 @@ from cuelens.core.errors import CueLensError
 
 from . import model_options, options
 from .printing import print_json, print_lines, say, warn
-
-if TYPE_CHECKING:
-    from cuelens.core.answer import Answer
 
 _question = click.argument("question_id", metavar="QUESTION")
 _run = click.option("--run", metavar="RUN", help="Whose answer; needed if several models answered.")
@@ -29,12 +26,13 @@ _model = click.option("--model", default="", metavar="ID", help="The model to as
 @options.as_json
 def try_command(study: Path, question_id: str, run: str | None, as_json: bool, **flags: Any) -> None:
     """Ask one question again with something changed. The try counts in no score."""
+    from cuelens.core.inference.choices import apply_changes
     from cuelens.core.inference.tries import find_original, model_for_try, setup_of, try_again, try_row
 
     with model_options.open_for_asking(study, flags) as (opened, runner, reporter):
         question, original = find_original(opened, question_id, run)
         model = model_for_try(opened, original, model_options.model_from(flags))
-        setup = model_options.apply_changes(setup_of(opened, original, question, model), flags)
+        setup = apply_changes(setup_of(opened, original, question, model), model_options.changes_from(flags))
         attempt = try_again(opened, runner, original, setup, reporter)
     _print_tries([try_row(original, attempt)], as_json)
 
@@ -50,49 +48,22 @@ def try_command(study: Path, question_id: str, run: str | None, as_json: bool, *
 @options.as_json
 def why(study: Path, question_id: str, run: str | None, kinds: tuple[str, ...], as_json: bool, **flags: Any) -> None:
     """Run the standard tries on an answer, measure its evidence, and say what was observed."""
-    from cuelens.core.evidence.conclusions import conclusions_of
-    from cuelens.core.evidence.marks import GIVEN
-    from cuelens.core.evidence.records import EvidenceKind
-    from cuelens.core.evidence.sentences import sentences_by_kind
-    from cuelens.core.evidence.series import EvidenceSeries
+    from cuelens.core.evidence.reports import kinds_named, why_rows
     from cuelens.core.evidence.why_plan import plan_why
-    from cuelens.core.inference.standard_tries import observations, why_wrong
-    from cuelens.core.inference.tries import find_original, model_for_try, try_row
-
-    def report(step: str, words: str, fields: dict[str, Any] | None = None, opening: str = "") -> None:
-        if as_json:
-            print_json([{"step": step, "observed": words, "same": None, **(fields or {})}])
-        else:
-            say(opening + words)
+    from cuelens.core.inference.tries import find_original, model_for_try
 
     if kinds and flags["no_evidence"]:
         raise CueLensError("Give --by or --no-evidence, not both.")
     with model_options.open_for_asking(study, flags) as (opened, runner, reporter):
         question, original = find_original(opened, question_id, run)
         model = model_for_try(opened, original, model_options.model_from(flags))
-        wanted = tuple(map(EvidenceKind, dict.fromkeys(kinds))) if kinds or flags["no_evidence"] else None
-        plan = plan_why(opened, runner, original, model, wanted)
+        plan = plan_why(opened, runner, original, model, kinds_named(kinds) if kinds or flags["no_evidence"] else None)
         warn(plan.words)
-        attempts = list(why_wrong(opened, runner, original, model, reporter))
-        for step, words, attempt, same in observations(question, original, attempts):
-            report(step, words, {**(try_row(original, attempt) if attempt else {}), "same": same})
-        by_kind = {}
-        reporter.progress(0, 0)  # so that the tries' time is not taken for that of passes
-        try:
-            for so_far in (
-                EvidenceSeries(opened, original, model, plan.kinds).run(runner, reporter) if plan.kinds else ()
-            ):
-                by_kind[so_far.kind] = so_far
-        except CueLensError as error:  # as with a try that fails, the rest still stands
-            warn(f"The evidence is unfinished: {error}")
-        if measured := list(by_kind.values()):
-            general, of_kinds = sentences_by_kind(measured, GIVEN)
-            for kind, sentences in ((None, general), *of_kinds.items()):
-                fields = {"by": kind, "stand_in": measured[0].stand_in}
-                if sentences:
-                    report("evidence", " ".join(sentences), fields, f"By {kind}: " if kind else "\n")
-        for number, sentence in enumerate(conclusions_of(opened, original)):
-            report("conclusion", sentence, {"stand_in": attempts[0].fields["stand_in"]}, "" if number else "\n")
+        for row in why_rows(opened, runner, question, original, model, plan.kinds, reporter):
+            if as_json:
+                print_json([row])
+            else:
+                say(f"By {row['by']}: {row['observed']}" if row.get("by") else row["observed"])
 
 
 @click.command("follow-up")
@@ -112,15 +83,14 @@ def follow_up(study: Path, question_id: str, asked: str | None, number: int | No
     Without TEXT it lists the reply's follow-ups.
     """
     from cuelens.core.inference.follow_ups import ask_follow_up, delete_follow_up, follow_ups_of
-    from cuelens.core.inference.tries import find_original, model_for_try
-    from cuelens.core.study.tries import tries_of
+    from cuelens.core.inference.tries import find_original, model_for_try, numbered_try
 
     if asked is not None and flags["delete"] is not None:
         raise click.UsageError("Give either TEXT or --delete.")
     with model_options.open_for_asking(study, flags) as (opened, runner, reporter):
         question, answer = find_original(opened, question_id, flags["run"])
         if number is not None:
-            answer = _numbered(tries_of(opened, answer), number)
+            answer = numbered_try(opened, answer, number)
         if flags["delete"] is not None:
             follow_ups = delete_follow_up(opened, question, answer, flags["delete"] - 1)
         elif asked is None:
@@ -129,7 +99,7 @@ def follow_up(study: Path, question_id: str, asked: str | None, number: int | No
             model = model_for_try(opened, answer, model_options.model_from(flags))
             follow_ups = [ask_follow_up(opened, runner, answer, model, asked, reporter, anew=flags["anew"])]
     if flags["as_json"]:
-        print_json({"run": answer.run.name, "try": number, **each.as_row()} for each in follow_ups)
+        print_json(each.as_row(answer) for each in follow_ups)
         return
     if flags["delete"] is not None:
         say("Deleted:")
@@ -153,22 +123,12 @@ def tries(
     study: Path, question_id: str, run: str | None, promoted: int | None, pictures: Path | None, as_json: bool
 ) -> None:
     """List the tries of one answer."""
-    from cuelens.core.inference.given_pictures import save_pictures
-    from cuelens.core.inference.tries import find_original, promote, try_row
+    from cuelens.core.inference.tries import find_original, listed_tries
     from cuelens.core.study import Study
-    from cuelens.core.study.tries import tries_of
 
     with Study(study) as opened:
-        _, original = find_original(opened, question_id, run)
-        by_number = {attempt.attempt: attempt for attempt in tries_of(opened, original)}
-        if promoted is not None:
-            promoted_run = promote(opened, _numbered(list(by_number.values()), promoted))
-            warn(f"Try {promoted} now counts in {promoted_run.name}.")
-        if pictures:
-            for number, attempt in by_number.items():
-                if note := save_pictures(opened, attempt, pictures):
-                    warn(f"Try {number}: {note}")
-    _print_tries([try_row(original, attempt) for attempt in by_number.values()], as_json)
+        rows = listed_tries(opened, find_original(opened, question_id, run)[1], promoted, pictures, warn)
+    _print_tries(rows, as_json)
 
 
 @click.command()
@@ -179,26 +139,16 @@ def tries(
 def frames(study: Path, where: str, run_names: tuple[str, ...], as_json: bool) -> None:
     """List the frames that runs saw: recorded, or reconstructed from their sampling rule."""
     from cuelens.core.inference.given_pictures import frame_rows
-    from cuelens.core.query.language import select
     from cuelens.core.study import Study
 
     with Study(study) as opened, opened.reading():
-        catalog = opened.catalog
-        runs = [catalog.find_run(name) for name in run_names] or [run for run in catalog.runs if not run.is_human]
-        rows = frame_rows(opened, select(catalog, where).tolist(), runs, warn)
+        rows = frame_rows(opened, where, run_names, warn)
     if as_json:
         print_json(rows)
         return
     header = ["question", "run", "origin", "rule"]
     lines = [[*(row[name] for name in header), " ".join(map(str, row["frames"] or ()))] for row in rows]
     print_lines([*header, "frames"], lines)
-
-
-def _numbered(attempts: "list[Answer]", number: int) -> "Answer":
-    by_number = {attempt.attempt: attempt for attempt in attempts}
-    if number not in by_number:
-        raise CueLensError(f"There is no try {number}. Tries: {', '.join(map(str, by_number)) or 'none'}.")
-    return by_number[number]
 
 
 def _print_tries(rows: list[dict[str, Any]], as_json: bool) -> None:

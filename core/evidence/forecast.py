@@ -80,9 +80,9 @@ def expected_speed(db: sqlite3.Connection, model: Model, own_answer: Answer | No
     if timed := _timed_speed(db, model):
         return timed
     answered = own_answer.fields.get("seconds") if own_answer and own_answer.source is None else None
-    seconds = float(answered or _GUESSED_SECONDS * (1 + pictures))
+    seconds = _GUESSED_SECONDS * (1 + pictures) if answered is None else float(answered)
     encoding = _LOCAL_ENCODING_SHARE * seconds if backend_of(model).is_local and pictures else 0.0
-    return PassSpeed((seconds - encoding) / (1 + pictures), encoding / max(pictures, 1), not answered)
+    return PassSpeed((seconds - encoding) / (1 + pictures), encoding / max(pictures, 1), answered is None)
 
 
 def _timed_speed(db: sqlite3.Connection, model: Model) -> PassSpeed | None:

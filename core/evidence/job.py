@@ -28,7 +28,7 @@ from cuelens.core.workers.progress import ProgressReporter
 from .forecast import PassForecast, expected_speed, pass_works
 from .kinds import PLANNERS
 from .marks import reference_names
-from .masking import DEFAULT_STYLE, MaskStyle, pass_message
+from .masking import DEFAULT_STYLE, MaskStyle, pass_message, pass_times
 from .records import Evidence, EvidenceKind, EvidencePass, Omission, PassReply, PassRole, PlannedPass
 from .stored import AnswerContext, earlier_replies, store_evidence
 
@@ -252,6 +252,7 @@ class EvidenceJob:
         """Makes one pass. It may run on any thread."""
         started, evidence, plan = time.monotonic(), self.evidence, self._planner.plan
         message = pass_message(baseline, plan.video, planned.inputs, reporter.cancelled)
+        message = replace(message, times=pass_times(plan.times_of(planned.inputs.recipe.frames), planned.inputs))
         completion = runner.complete_answer(evidence.setup.model, message, evidence.setup.max_tokens, reporter)
         likelihoods = zip(evidence.scored, completion.log_likelihoods, strict=False)
         probabilities = {name: round(math.exp(value), 4) for name, value in likelihoods}

@@ -16,7 +16,7 @@ from cuelens.core.records import Run
 from cuelens.core.study import Study
 from cuelens.core.study.answers import AnswerReader
 from cuelens.core.text import count_of, format_duration
-from cuelens.core.workers.errors import MissingInput, ModelUnavailable
+from cuelens.core.workers.errors import FunctionMissing, MissingInput, ModelUnavailable
 from cuelens.core.workers.progress import ProgressReporter
 
 from .marks import ignores_video, marks_of, strongest_first
@@ -146,6 +146,7 @@ class EvidenceForMany:
         answer_reporter = replace(reporter, on_event=on_event, progress=lambda *_: None)
         lacking, first_reasons = Counter[EvidenceKind](), dict[EvidenceKind, str]()
         done, total, failures, in_a_row = 0, len(self._answers), 0, 0
+        missing_functions: dict[str, None] = {}  # the messages, each once
         reporter.progress(0, total)
         for uid, row in self._answers:
             has_work = False
@@ -158,6 +159,9 @@ class EvidenceForMany:
                 in_a_row = 0
             except MissingInput as error:
                 reporter.warn(f"skipped: {error}")
+            except FunctionMissing as error:
+                missing_functions[str(error)] = None
+                has_work = False
             except ModelUnavailable:
                 raise
             except CueLensError as error:
@@ -175,6 +179,8 @@ class EvidenceForMany:
         if failures:
             failed = count_of(failures, "answer")
             raise CueLensError(f"The model failed on {failed}. The rest are stored; measure again for those.")
+        if missing_functions:
+            raise FunctionMissing(f"Some answers were left out. {' '.join(missing_functions)}")
 
     def _series(self, uid: str, row: int) -> EvidenceSeries:
         study = self._study

@@ -91,17 +91,22 @@ def pass_sound(sound: NDArray[np.int16], inputs: PassInputs) -> NDArray[np.int16
     return sound
 
 
+def pass_times(frame_times: Iterable[float], inputs: PassInputs) -> list[float]:
+    """Returns a time for each picture of a pass, given those of its recipe's frames."""
+    times = list(frame_times)
+    if times and inputs.dropped is not None:
+        del times[inputs.dropped]
+    if times and inputs.blank_before is not None:
+        times.insert(inputs.blank_before, times[min(inputs.blank_before, len(times) - 1)])
+    return times
+
+
 def pass_message(baseline: Message, video: Path | None, inputs: PassInputs, cancelled: Callable[[], bool]) -> Message:
     """Returns the baseline's message with the changes that a pass makes."""
     pictures, timing = pass_pictures(video, inputs, cancelled), None
     sound = None if baseline.sound is None else pass_sound(baseline.sound, inputs)
     if inputs.timing and pictures:
-        ticks = list(inputs.timing["frames"])
-        if inputs.dropped is not None:
-            del ticks[inputs.dropped]
-        if inputs.blank_before is not None:
-            ticks.insert(inputs.blank_before, ticks[min(inputs.blank_before, len(ticks) - 1)])
-        timing = {**inputs.timing, "frames": ticks}
+        timing = {**inputs.timing, "frames": pass_times(inputs.timing["frames"], inputs)}
     return replace(baseline, prompt=pass_prompt(baseline.prompt, inputs), pictures=pictures, sound=sound, video=timing)
 
 

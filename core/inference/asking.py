@@ -23,9 +23,10 @@ from cuelens.core.workers.errors import MissingInput, QuestionRejected
 from cuelens.core.workers.progress import ProgressReporter
 
 from .backends import backend_of
-from .message import SOUND_RATE, Completion, Message
+from .message import SOUND_RATE, WHOLE_REPLY, Completion, Message
 from .pictures import LONGEST_SIDE, picture_digest, render_pictures
 from .plan import InputPlan, plan_inputs
+from .run_names import check_run_name, free_run_name, rename_run
 from .runner import ModelRunner
 from .setup import Setup
 
@@ -71,23 +72,28 @@ def ask(study: Study, runner: ModelRunner, setup: Setup, row: int, reporter: Pro
 
 
 def ask_all(
-    study: Study, runner: ModelRunner, setup: Setup, rows: Sequence[int], reporter: ProgressReporter
+    study: Study, runner: ModelRunner, setup: Setup, rows: Sequence[int], reporter: ProgressReporter, run_name: str = ""
 ) -> Iterator[dict[str, Any]]:
     """Asks those of the questions that this setup has not answered, and yields each answer's row once it is stored.
 
     A question that lacks what the setup needs is skipped with a warning. So is one on which the model fails, but then
-    the batch raises CueLensError at its end. `_FailureCounter` says when it ends early.
+    the batch raises CueLensError at its end. `_FailureCounter` says when it ends early. With a `run_name`, the
+    run has that name as soon as it has an answer.
     """
     study.check_writable()
     if not rows:
         raise CueLensError("No question matches, so there is nothing to ask.")
     if len(rows) > 1 and setup.prompt is not None and "{question}" not in setup.prompt:
         raise CueLensError("A prompt for several questions needs {question} in it, and {options} if they have any.")
+    if run_name:
+        check_run_name(study, setup, run_name)
     study.check_inputs()  # a track's file may have been written over
     if waiting := _unanswered(study, _in_precision_of_run(study, setup), rows):
         setup = _fitted(study, runner, setup, reporter)  # which may make it another run's setup
         waiting = _unanswered(study, setup, rows)
     run = run_of(runs.load(study.db), setup)
+    if run and run_name:
+        run = rename_run(study, setup, run, run_name, reporter.warn)
     if run and len(waiting) < len(rows):
         answered = f"{len(rows) - len(waiting)} of these {count_of(len(rows), 'question')}"
         reporter.warn(f"{run.name} has answered {answered} already.")
@@ -111,13 +117,15 @@ def ask_all(
             failures.add(outcome, stored.clip or stored.question.key)
             warning = f"{stored.question.key} failed: {outcome}"
             if failures.count == len(waiting):
-                raise CueLensError(warning)
+                raise CueLensError(warning) from outcome
             if failures.should_end_batch and done < len(waiting):
-                raise CueLensError(f"{warning} That is {failures.in_a_row} in a row, so the batch ends.")
+                raise CueLensError(f"{warning} That is {failures.in_a_row} in a row, so the batch ends.") from outcome
             reporter.warn(warning)
         else:
             failures.add_success()
-            run = store_answer(study, setup, outcome.incoming, outcome.details)
+            if run is None and run_name:
+                free_run_name(study, setup, run_name, reporter.warn)
+            run = store_answer(study, setup, outcome.incoming, outcome.details, run_name)
             if (outcome.incoming.reply.fields or {})["finish"] == Finish.LENGTH:
                 cut_off += 1
         reporter.progress(done, len(waiting))
@@ -128,7 +136,7 @@ def ask_all(
     if failures.count:
         raise CueLensError(
             f"The model failed on {count_of(failures.count, 'question')}. The rest are stored; ask again for those."
-        )
+        ) from failures.last
 
 
 def prepare_question(
@@ -163,8 +171,8 @@ def prepare_question(
     return ask_model
 
 
-def store_answer(study: Study, setup: Setup, incoming: NewAnswer, details: dict[str, Any]) -> Run:
-    """Stores an answer in its setup's run, and returns that run. A new run is given `details` among its settings."""
+def store_answer(study: Study, setup: Setup, incoming: NewAnswer, details: dict[str, Any], run_name: str = "") -> Run:
+    """Stores an answer in its setup's run, and returns that run. A new run is given `run_name`, and `details` too."""
     with study.transaction(keeps_questions=True):
         known_runs, precision = runs.load(study.db), details.get("dtype", "")
         run = run_of(known_runs, replace(setup, model=replace(setup.model, precision=precision)))
@@ -177,7 +185,7 @@ def store_answer(study: Study, setup: Setup, incoming: NewAnswer, details: dict[
             name = f"{setup.run_name}, {precision}" if has_twin else setup.run_name
             # With the precision in its origin, a merge does not join it to a run of another precision.
             origin = setup.settings | ({"dtype": precision} if precision not in ("", "float32") else {})
-            run = runs.add(study.db, name, "model", to_json(origin), settings)
+            run = runs.add(study.db, run_name or name, "model", to_json(origin), settings)
         answer_writing.add_answer(study, run, incoming)
     return run
 
@@ -192,6 +200,7 @@ class _FailureCounter:
 
     def __init__(self, has_worked: bool) -> None:
         self.count = self.in_a_row = self._breakdowns_in_a_row = 0
+        self.last: CueLensError | None = None
         self._has_worked = has_worked
         self._rejected_clips: set[Hashable] = set()
 
@@ -201,6 +210,7 @@ class _FailureCounter:
         return never_works or self._breakdowns_in_a_row >= _MAX_BREAKDOWNS_IN_A_ROW
 
     def add(self, error: CueLensError, clip: Hashable) -> None:
+        self.last = error
         self.count += 1
         self.in_a_row += 1
         if isinstance(error, QuestionRejected):
@@ -268,7 +278,8 @@ def message_for(setup: Setup, question: Question, plan: InputPlan, reporter: Pro
         raise MissingInput(str(error)) from error
     lists_options = question.shown_in(plan.shown.order).is_listed_in(plan.prompt)
     letters = [key for key, _ in question.options] if lists_options else []
-    return Message(plan.prompt, pictures, sound, letters, setup.thinking, video=plan.timing)
+    times = plan.times_of(plan.recipe.frames)
+    return Message(plan.prompt, pictures, sound, letters, setup.thinking, video=plan.timing, times=times)
 
 
 def _answer_fields(
@@ -303,7 +314,7 @@ def probability_fields(question: Question, plan: InputPlan, completion: Completi
     study_keys = dict(zip((key for key, _ in shown.options), plan.shown.order, strict=False))
     span = read_reply(completion.response, shown.options, question.text).span
     for end, letters in completion.probabilities:
-        is_scored_place = end is None or (span and span[0] < end <= span[1] + 2)
+        is_scored_place = end in (None, WHOLE_REPLY) or (span and end and span[0] < end <= span[1] + 2)
         if is_scored_place and (total := sum(letters.values())) > 0:
             shares = {study_keys.get(letter, letter): round(value / total, 4) for letter, value in letters.items()}
             return {"probabilities": dict(sorted(shares.items())), "probabilities_forced": end is None}

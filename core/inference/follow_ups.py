@@ -50,9 +50,10 @@ class FollowUp:
         """The sentences to show with the reply."""
         return [*filter(None, [_ENDINGS.get(self.finish)]), *self.notes]
 
-    def as_row(self) -> dict[str, Any]:
-        """Returns it as the command prints it."""
-        return asdict(self) | {"model": self.model.name}
+    def as_row(self, answer: Answer) -> dict[str, Any]:
+        """Returns it as the command prints it, given the answer or the try that it follows."""
+        number = None if answer.parent is None else answer.attempt
+        return {"run": answer.run.name, "try": number, **asdict(self), "model": self.model.name}
 
 
 def follow_ups_of(study: Study, question: Question, answer: Answer) -> list[FollowUp]:
@@ -94,8 +95,9 @@ def ask_follow_up(
     if not own_words(answer):
         raise MissingInput(f"{subject} is empty, so there is nothing to follow up. Choose another answer.")
     setup = runner.fit_setup(setup_of(study, answer, question, model), reporter)
-    if not runner.abilities(setup.model, reporter).converses:
-        raise ModelUnavailable(f"{describe_model(model).short_name} takes only one turn. Choose a chat model.")
+    if not (abilities := runner.abilities(setup.model, reporter)).converses:
+        name = describe_model(model).short_name
+        raise ModelUnavailable(abilities.turns_refusal or f"{name} takes only one turn. Choose a chat model.")
     plan = plan_inputs(setup, question, clip, benchmark)
     message = message_for(setup, question, plan, reporter)
     recorded = answer.fields.get("pictures") if answer.source is None else None

@@ -10,7 +10,8 @@ from cuelens.core.errors import CueLensError, FileError, never_cancelled
 from cuelens.core.media.clip_frames import COUNTED_IN_CUT, ClipFrames
 from cuelens.core.media.footage import Footage
 from cuelens.core.media.orientation import Picture
-from cuelens.core.records import Clip, Run
+from cuelens.core.query.language import select
+from cuelens.core.records import Clip
 from cuelens.core.study import Study, clips, questions
 from cuelens.core.study.answers import AnswerReader
 from cuelens.core.study.tries import load_picture
@@ -94,11 +95,11 @@ def save_pictures(study: Study, attempt: Answer, folder: Path) -> str:
     return note
 
 
-def frame_rows(
-    study: Study, rows: Sequence[int], runs: Sequence[Run], warn: Callable[[str], None]
-) -> list[dict[str, Any]]:
-    """Returns a row for each answer of these runs, with the frames that it saw and where they are known from."""
-    reader = AnswerReader(study.db, rows)
+def frame_rows(study: Study, where: str, run_names: Sequence[str], warn: Callable[[str], None]) -> list[dict[str, Any]]:
+    """Returns a row for each answer of these runs, or of all models: the frames that it saw, and how that is known."""
+    catalog = study.catalog
+    runs = [catalog.find_run(name) for name in run_names] or [run for run in catalog.runs if not run.is_human]
+    reader = AnswerReader(study.db, select(catalog, where).tolist())
     entries = []
     for row, answers_by_run in reader.by_question(runs).items():
         stored = reader.questions[row]

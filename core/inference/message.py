@@ -14,6 +14,7 @@ from cuelens.core.records import Finish
 # The limits on a reply's tokens that are tried in turn. The last is only for a model that is thinking.
 NEW_TOKENS, LONG_TOKENS, THINKING_TOKENS = 1024, 4096, 16_384
 SOUND_RATE = 16_000
+WHOLE_REPLY = -1  # the `end` of probabilities that came with a reply, and belong to no one place in it
 
 Region = tuple[float, float, float, float]  # a part of a picture: left, top, right and bottom, from 0 to 1
 
@@ -34,6 +35,7 @@ class Message:
     # The conversation after `prompt`: each of the model's replies, with what the user said next. The pictures and the
     # sound stay with `prompt`. Only a model whose abilities have `converses` is given any.
     later_turns: Sequence[tuple[str, str]] = ()
+    times: Sequence[float] = ()  # of each picture, in seconds on the clip's clock
 
     def chat(self, first_content: Any, content_of: Callable[[str], Any] = str) -> list[dict[str, Any]]:
         """Returns the turns as chat interfaces take them. `first_content` holds the prompt and what goes with it."""

@@ -63,6 +63,10 @@ class InputPlan(NamedTuple):
     sound: SoundSpan | None
     footage: Footage | None  # of the view that the frames or the sound come from
 
+    def times_of(self, frames: Sequence[int]) -> list[float]:
+        """Returns the times of some frames of the video, in seconds on the clip's clock."""
+        return [max(float(self.footage.time_of(frame)), 0.0) for frame in frames] if self.footage else []
+
 
 def plan_inputs(setup: Setup, question: Question, clip: Clip | None, benchmark: str = "") -> InputPlan:
     """Returns the plan for one question. Raises MissingInput if the question lacks something that the setup needs."""

@@ -97,6 +97,9 @@ class ModelRunner:
             setup = replace(setup, model=replace(setup.model, precision=abilities.precision))
         if setup.audio and not abilities.hears:
             raise ModelUnavailable(f"{abilities.sound_refusal or f'{name} cannot hear.'} Ask without sound.")
+        if not abilities.takes_limits and (setup.max_tokens or setup.thinking is not None):
+            reporter.warn(f"{name} decides itself how much it writes and whether it thinks.")
+            setup = replace(setup, max_tokens=None, thinking=None)
         if setup.frames and not abilities.sees:
             reporter.warn(f"{name} takes no pictures, so it is asked without the video.")
             return replace(setup, frames=0)

@@ -1,7 +1,7 @@
 """The short list of models that CueLens suggests, from resources/models.json, and which of them suit a machine."""
 
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from cuelens.core.workers.hardware import Machine
 from cuelens.resources import load_json
@@ -58,3 +58,8 @@ def suggestions_for(machine: Machine) -> list[Suggestion]:
     quick = [model for model in seeing if machine.accelerated or model.billions <= _LARGEST_QUICK_ON_A_CPU]
     first = quick[0] if quick else seeing[-1]
     return [first, *(model for model in fitting if model != first)]
+
+
+def suggestion_rows(machine: Machine) -> list[dict[str, Any]]:
+    """Returns the suggestions for a machine as the command prints them."""
+    return [model._asdict() | {"memory": round(model.memory_needed(machine))} for model in suggestions_for(machine)]

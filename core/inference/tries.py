@@ -4,7 +4,7 @@ A try asks one question again with something changed. It is stored beside the or
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,8 @@ from cuelens.core.workers.progress import ProgressReporter
 
 from .asking import prepare_question, store_answer
 from .backends import backend_of, checked_model, resolve_model
+from .backends.functions.backend import FUNCTION_BACKEND
+from .given_pictures import save_pictures
 from .model import Model
 from .pictures import encode_picture, picture_digest
 from .prompts import fill_template, template_for, template_from_prompt
@@ -48,6 +50,14 @@ def find_original(study: Study, question: str, run: str | None) -> tuple[Questio
     return reader.questions[row].question, answers[0]
 
 
+def numbered_try(study: Study, original: Answer, number: int) -> Answer:
+    """Returns the try of an answer that has this number. Raises CueLensError if there is none."""
+    by_number = {attempt.attempt: attempt for attempt in tries_of(study, original)}
+    if number not in by_number:
+        raise CueLensError(f"There is no try {number}. Tries: {', '.join(map(str, by_number)) or 'none'}.")
+    return by_number[number]
+
+
 def own_words(answer: Answer) -> str:
     """Returns an answer's reply without its thinking."""
     return answer.response.rpartition("</think>")[2].strip()
@@ -67,6 +77,12 @@ def original_model(study: Study, original: Answer) -> Model | None:
     return Model(name) if original.source is None and name else None
 
 
+def original_function(original: Answer) -> Model | None:
+    """Returns the model of an answer that a Python function gave. Only a process that was given it can ask it."""
+    setup = _stored_setup(original)
+    return setup.model if setup and setup.model.backend == FUNCTION_BACKEND else None
+
+
 def model_for_try(study: Study, original: Answer, wanted: Model) -> Model:
     """Completes the model that the user asked for, whose name may be empty, from the original answer's."""
     if wanted.name:
@@ -74,7 +90,7 @@ def model_for_try(study: Study, original: Answer, wanted: Model) -> Model:
     if wanted.server or resolve_model(wanted).backend:
         name = original.run.settings.get("model")
         model = replace(wanted, name=name) if name else None
-    elif model := original_model(study, original):
+    elif model := original_model(study, original) or original_function(original):
         model = replace(model, adapter=wanted.adapter or model.adapter, remote_code=wanted.remote_code)
     if model is None:
         raise CueLensError(f"Name the model to ask with --model. Any but that of {original.run.name} is a stand-in.")
@@ -199,6 +215,19 @@ def try_row(original: Answer, attempt: Answer) -> dict[str, Any]:
         "frames": attempt.frames,
         "prompt": attempt.prompt,
     }
+
+
+def listed_tries(
+    study: Study, original: Answer, promoted: int | None, pictures: Path | None, say: Callable[[str], None]
+) -> list[dict[str, Any]]:
+    """Returns the rows of an answer's tries. It first promotes one of them, and saves their pictures, if asked to."""
+    attempts = tries_of(study, original)
+    if promoted is not None:
+        say(f"Try {promoted} now counts in {promote(study, numbered_try(study, original, promoted)).name}.")
+    for attempt in attempts:
+        if pictures and (note := save_pictures(study, attempt, pictures)):
+            say(f"Try {attempt.attempt}: {note}")
+    return [try_row(original, attempt) for attempt in attempts]
 
 
 def _stored_setup(answer: Answer) -> Setup | None:

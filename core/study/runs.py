@@ -28,18 +28,24 @@ def add(db: sqlite3.Connection, name: str, kind: str, origin: str, settings: Map
     Its permanent id follows from its name and `origin`, so that two people who import the same file into
     their own copies get the same run.
     """
-    taken = {run.name.casefold() for run in load(db, removed=None)}
-    free_name, number = name, 1
-    while free_name.casefold() in taken:
-        number += 1
-        free_name = f"{name} ({number})"
-    uid = str(uuid5(NAMESPACE_OID, to_json([free_name, kind, origin])))
+    name = free_name(db, name)
+    uid = str(uuid5(NAMESPACE_OID, to_json([name, kind, origin])))
     while db.execute("SELECT 1 FROM runs WHERE uid = ?", (uid,)).fetchone():  # a run that has been renamed since
         uid = str(uuid5(NAMESPACE_OID, uid))
-    values = (uid, free_name, kind, to_json(settings or {}))
+    values = (uid, name, kind, to_json(settings or {}))
     row = db.execute("INSERT INTO runs (uid, name, kind, settings) VALUES (?, ?, ?, ?)", values).lastrowid
     assert row is not None
-    return Run(row, uid, free_name, kind, settings or {})
+    return Run(row, uid, name, kind, settings or {})
+
+
+def free_name(db: sqlite3.Connection, name: str) -> str:
+    """Returns the name, with a number after it if a run has it, even a removed one."""
+    taken = {run.name.casefold() for run in load(db, removed=None)}
+    numbered, number = name, 1
+    while numbered.casefold() in taken:
+        number += 1
+        numbered = f"{name} ({number})"
+    return numbered
 
 
 def renew_settings(db: sqlite3.Connection, run: int, settings: Mapping[str, Any]) -> None:

@@ -7,6 +7,10 @@ class ModelUnavailable(CueLensError):
     """The model cannot be loaded or the server will not serve it, so no other question would fare better."""
 
 
+class FunctionMissing(ModelUnavailable):
+    """The model is a Python function that this process has not been given. Other runs' models may be fine."""
+
+
 class QuestionRejected(CueLensError):
     """The model or its server works, but gave this one question no answer. Other questions may be fine."""
 

@@ -1,10 +1,12 @@
 """The callbacks through which long work with models reports its progress and learns that it should stop."""
 
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
 from cuelens.core.errors import never_cancelled
+from cuelens.core.text import format_duration
 
 
 @dataclass(frozen=True)
@@ -26,3 +28,34 @@ class ProgressReporter:
 
     def status(self, words: str) -> None:
         self.on_event("status", words)
+
+
+def line_reporter(
+    show: Callable[[str], None], announce: Callable[[str], None], warn: Callable[[str], None], every_status: bool
+) -> ProgressReporter:
+    """Returns a reporter that gives `show` one line with the count and the time left, and announces downloads.
+
+    With `every_status`, the line also says what the worker is doing.
+    """
+    from .downloads import format_size
+
+    started, count = time.monotonic(), ""
+
+    def on_event(kind: str, content: Any) -> None:
+        if kind == "download":
+            show(f"{format_size(content[0])} of {format_size(content[1])}")
+        elif kind == "status" and content.startswith("Downloading"):
+            announce(content)
+        elif kind == "status" and every_status:
+            show(f"{count}. {content}" if count else content)
+
+    def progress(done: int, total: int) -> None:
+        nonlocal started, count
+        if done == 0:
+            started = time.monotonic()
+        count = f"{done:,} of {total:,}" if done < total else ""
+        if 0 < done < total:
+            count += f", about {format_duration((time.monotonic() - started) / done * (total - done))} left"
+        show(count)
+
+    return ProgressReporter(on_event, warn=warn, progress=progress)

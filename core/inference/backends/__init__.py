@@ -1,4 +1,4 @@
-"""The ways of running a model: transformers on this computer, OpenAI-style chat servers, and Ollama.
+"""The ways of running a model: transformers on this computer, OpenAI-style chat servers, Ollama, and functions.
 
 To add one, subclass `Backend` (in `base`) and register the class in `BACKENDS`. The commands and the window then offer
 it. Code outside this package never asks which backend a model has, only what that backend can do.
@@ -12,6 +12,7 @@ from cuelens.core.inference.model import Model
 from cuelens.core.registry import Registry
 
 from .base import Abilities, Backend, ModelDescription, RequestLimits, UninstalledBackend
+from .functions.backend import FUNCTION_BACKEND, FunctionBackend
 from .local.backend import TransformersBackend
 from .servers.address import checked_url, with_server_id
 from .servers.backend import OllamaBackend, OpenAIBackend
@@ -43,6 +44,8 @@ _BACKEND_SETTINGS = ("backend", "served", "server_id", "adapter", "tuning")
 def backend_of(model: Model) -> type[Backend]:
     """Returns the backend that runs a model. For one that is not installed, it returns a backend that says so."""
     name = model.backend or _default_backend(model)
+    if name == FUNCTION_BACKEND:  # it is not in the registry, because no user can choose it by its name
+        return FunctionBackend
     if name not in BACKENDS:
         return UninstalledBackend
     return BACKENDS[name]
@@ -65,7 +68,8 @@ def checked_model(model: Model) -> Model:
     Raises CueLensError if there is no such backend, the address is none, or the backend does not take an option.
     """
     model = replace(model, server=model.server and checked_url(model.server))
-    BACKENDS[model.backend or _default_backend(model)].check(model)
+    name = model.backend or _default_backend(model)
+    (FunctionBackend if name == FUNCTION_BACKEND else BACKENDS[name]).check(model)
     return model
 
 

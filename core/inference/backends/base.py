@@ -47,6 +47,8 @@ class Abilities(NamedTuple):
     sound_refusal: str = ""  # why it takes no sound, where "it cannot hear" would mislead
     precision: str = ""  # in which the model has been loaded, such as "bfloat16", if that is known
     converses: bool = False  # whether it takes `Message.later_turns`
+    turns_refusal: str = ""  # why it takes only one turn, where "choose a chat model" would mislead
+    takes_limits: bool = True  # whether it heeds `Message.new_tokens` and `Message.thinking`
 
 
 class ModelDescription(NamedTuple):
