@@ -8,12 +8,13 @@
 Nothing in an import guesses. Where a file can be read or joined in several ways, `InDoubt` is raised, which rolls the
 transaction back. The caller may then import again with the options of one of its choices.
 
-The study holds its new pages in memory until it commits, so an import's memory grows with its rows.
+An import's memory grows with its rows, and a study that it extends holds the new pages in memory until it commits.
+Long replies wait in a `reply_spool` between the first two steps.
 """
 
 import gc
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -33,6 +34,7 @@ from .clip_linker import ClipLinker
 from .inputs import ImportInputs, Progress, read_inputs
 from .options import FileOptions, ImportOptions, combine_doubts, with_file_prefix
 from .reimport import AnswersBelongElsewhere
+from .reply_spool import ReplySpool
 from .report import SKIPPED, FileReport, Report
 from .table_loader import TableLoader
 
@@ -63,8 +65,8 @@ def import_files(
     options = ImportOptions(FileOptions(run, dataset, mapping or {}, ids, on_conflict), per_file or {})
     while True:
         try:
-            with _garbage_collector_paused():
-                return _import(study, paths, media, options, reopening, progress)
+            with _garbage_collector_paused(), closing(ReplySpool()) as spool:
+                return _import(study, paths, media, options, reopening, spool, progress)
         except AnswersBelongElsewhere as earlier_file:  # start again, with that file too
             moved = {str(earlier_file.path): {"dataset": earlier_file.dataset}}
             options = replace(options, per_file={**options.per_file, **moved})
@@ -78,6 +80,7 @@ def _import(
     media: Path | str | None,
     options: ImportOptions,
     reopening: bool,
+    spool: ReplySpool,
     progress: Progress,
 ) -> Report:
     """Reads and stores the files. It is a separate function so that its rows are freed before the collector resumes."""
@@ -85,7 +88,7 @@ def _import(
     known, undone = _earlier_imports(target) if target.exists() else ({}, set())
     media_folder = None if media is None else absolute(media)
     inputs = read_inputs(
-        list(map(absolute, paths)), media_folder, options, known, undone if reopening else set(), progress
+        list(map(absolute, paths)), media_folder, options, known, undone if reopening else set(), spool, progress
     )
     if inputs.is_empty:
         raise _nothing_found(paths, inputs)
@@ -188,6 +191,7 @@ def _load_tables(loader: TableLoader, inputs: ImportInputs, progress: Progress) 
             continue
         is_named = table.path in inputs.named
         progress(f"Storing {table.path.name}")
+        inputs.spool.restore(table)
         try:
             reports.append(loader.load(table, is_named))
         except detect.NeedsMapping as error:
@@ -199,7 +203,8 @@ def _load_tables(loader: TableLoader, inputs: ImportInputs, progress: Progress) 
             if table.first.questions:
                 break
         for contents in table.parts:
-            contents.questions, contents.answers = [], []  # the study's unsaved pages need the memory
+            # The study's unsaved pages need the memory.
+            contents.questions, contents.answers, contents.unmerged = [], [], []
     if doubts:
         raise combine_doubts(doubts)
     return reports

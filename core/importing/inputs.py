@@ -31,6 +31,7 @@ from cuelens.core.tracks.readers.timed import loading as timed_loading
 from . import saved_mappings
 from .file_search import FileFinder, walk
 from .options import ImportOptions, names_file
+from .reply_spool import ReplySpool
 from .report import FileReport
 from .source_files import InputTable, KnownFile
 
@@ -48,6 +49,7 @@ class ImportInputs:
 
     options: ImportOptions
     media: Path | None  # the folder that the user chose for videos and tracks
+    spool: ReplySpool  # has the tables' long replies
     tables: list[InputTable] = field(default_factory=list)  # in the order in which they must be stored
     videos: list[Path] = field(default_factory=list)
     tracks: list[TrackFile] = field(default_factory=list)
@@ -82,13 +84,14 @@ def read_inputs(
     options: ImportOptions,
     known: Mapping[Path, KnownFile],
     undone: Set[str],
+    spool: ReplySpool,
     progress: Progress,
 ) -> ImportInputs:
     """Returns what is in these files and folders.
 
     A `known` file that has not changed is read only if it has options. One whose digest is in `undone` is left out.
     """
-    inputs = ImportInputs(options, media)
+    inputs = ImportInputs(options, media, spool)
     files = _list_files(inputs, paths)
     earlier_files = _earlier_files_with_options(files, options, known)
     options = inputs.options = replace(options, earlier_files=frozenset(earlier_files))
@@ -204,6 +207,7 @@ def _add_table(
             inputs.skip(error)
     else:
         inputs.tables.append(InputTable(parts, digest))
+        inputs.spool.set_aside(inputs.tables[-1])
 
 
 def _times_are_minutes(doubt: TimesInDoubt, finder: FileFinder) -> bool:

@@ -18,6 +18,7 @@ from .clip_linker import ClipLinker
 from .datasets import Dataset, Datasets
 from .options import FileOptions, ImportOptions
 from .question_loader import LoadedQuestions, QuestionLoader
+from .reply_spool import LONG_REPLY
 from .report import FileReport
 from .source_files import InputTable, SourceFile, WaitingAnswers
 from .supplements import SupplementMatch
@@ -165,7 +166,10 @@ class TableLoader:
                 contents = replace(contents, answers=contents.unmerged)
         loader = AnswerLoader(self._study, self._datasets, contents, source, loaded, were_waiting)
         loader.load()
-        self._changed_runs |= loader.changed_runs
+        for run, written in loader.changed_runs.items():
+            # Reading long replies back takes little time beside scoring them, and holding them takes much memory.
+            are_short = written and sum(map(len, written.responses)) <= LONG_REPLY * len(written.responses)
+            self._changed_runs[run] = written if are_short else None
         if loader.answered and not were_waiting and self._options.of(contents.path).ids:
             # The user has given another numbering, so what the file answered under the old one is taken back.
             misjoined = {reply.question for reply in sources.replies_from(db, source.row)} - loader.answered

@@ -13,6 +13,7 @@ import sys
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from importlib import import_module
 from itertools import islice
 
 from cuelens.core.scoring.rules_version import RULES_DIGEST
@@ -135,6 +136,7 @@ def _spare_cores() -> int:
 
 def serve() -> None:
     """Packs what comes on the standard input, until that is closed. This is a worker's whole life."""
+    import_module("cuelens.core.scoring.extraction.rules")  # or the first round would wait for its patterns
     maker, reply = EntryMaker({}), _GREETING
     with suppress(EOFError):
         while True:
