@@ -8,7 +8,7 @@ import click
 from cuelens.core.errors import CueLensError
 
 from . import model_options, options
-from .printing import OutputRow, print_each, say, warn
+from .printing import OutputRow, print_each, say
 
 if TYPE_CHECKING:
     from cuelens.core.estimating.options import EstimateChoice
@@ -79,23 +79,13 @@ def estimate(what: str, media: Path, out: Path | None, as_json: bool, **flags: A
             return
         if out:
             raise CueLensError("--out is for one video. A study keeps its tracks in a folder beside it.")
-        from cuelens.core.estimating.study_clips import clips_to_estimate, estimate_clips, listed_entries
+        from cuelens.core.estimating.study_clips import estimate_where
         from cuelens.core.study import Study
 
         with Study(media) as study:
-            if not (targets := clips_to_estimate(study, listed_entries(study, flags["where"]))):
-                warn("There is no clip to estimate.")
-            steps = estimate_clips(
-                study,
-                workers,
-                estimate_options,
-                targets,
-                reporter,
-                view=flags["view"] and flags["view"] - 1,
-                since=study.now() if flags["again"] else None,
-                how_to_redo="--again takes those too.",
-            )
-            print_each((stored.entry for stored in steps if stored and stored.entry), as_json, _print_estimate)
+            view, again = flags["view"], flags["again"]
+            rows = estimate_where(study, workers, estimate_options, flags["where"], reporter, view=view, again=again)
+            print_each(rows, as_json, _print_estimate)
 
 
 def _about(estimator: "Estimator") -> str:

@@ -67,6 +67,27 @@ def listed_entries(study: Study, query: str) -> list[int]:
         return rows if query else [*rows, *(FIRST_CLIP_ENTRY + row for row in clips.without_questions(study))]
 
 
+def estimate_where(
+    study: Study,
+    workers: WorkerPool,
+    options: EstimateOptions,
+    query: str,
+    reporter: ProgressReporter,
+    *,
+    view: int | None,
+    again: bool,
+) -> Iterator[dict[str, Any]]:
+    """Estimates the clips of a query's questions, and yields each clip's row once it is stored. `view` is from 1."""
+    if not (targets := clips_to_estimate(study, listed_entries(study, query))):
+        reporter.warn("There is no clip to estimate.")
+    since, how_to_redo = study.now() if again else None, "--again takes those too."
+    for stored in estimate_clips(
+        study, workers, options, targets, reporter, view=view and view - 1, since=since, how_to_redo=how_to_redo
+    ):
+        if stored and stored.entry:
+            yield stored.entry
+
+
 def count_clips(study: Study, entries: Sequence[int]) -> int:
     """Returns how many clips these entries of the list are about."""
     return questions.count_clips(study.db, entries) + sum(entry > FIRST_CLIP_ENTRY for entry in entries)

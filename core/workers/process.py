@@ -41,6 +41,15 @@ class WorkerProcess:
             self._start()
         self._request_number += 1
         self._send({"number": self._request_number, "task": task, **values})
+        try:
+            return self._result(reporter)
+        except (Cancelled, CueLensError):
+            raise
+        except BaseException:  # such as a notebook's interrupt. The next call must not be given this one's result
+            self.close()
+            raise
+
+    def _result(self, reporter: ProgressReporter) -> Any:
         cancel_deadline = None
         while True:
             if cancel_deadline is None and reporter.cancelled():
