@@ -4,10 +4,12 @@ A local model encodes each picture once, and that is most of its work. So a pass
 every picture, takes many times as long as one that masks a frame or a word. The two costs are timed apart.
 """
 
+import json
 import sqlite3
 import statistics
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from typing import NamedTuple
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 from cuelens.core.answer import Answer
 from cuelens.core.inference.backends import backend_of
@@ -88,11 +90,10 @@ def expected_speed(db: sqlite3.Connection, model: Model, own_answer: Answer | No
 def _timed_speed(db: sqlite3.Connection, model: Model) -> PassSpeed | None:
     """Returns the speed of the model's recent passes, or None if the study has none."""
     timings: list[tuple[PassWork, float]] = []
-    for row in reversed(evidence_rows.newest(db, _ROWS_FOR_TIMING)):
-        if row.record["setup"]["model"] == model.as_dict():
-            replies = [made["reply"] for made in row.record["passes"]]
-            works = _works(reply["pictures"] for reply in replies)
-            timings += zip(works, (reply["seconds"] for reply in replies), strict=True)
+    for record in reversed(evidence_rows.newest_records(db, _ROWS_FOR_TIMING)):
+        timed_model, timed = _timings_in(record)
+        if timed_model == model.as_dict():
+            timings += timed
     if not timings:
         return None
     # A pass without pictures is mostly the cost of any call, which says little about the others.
@@ -103,6 +104,15 @@ def _timed_speed(db: sqlite3.Connection, model: Model) -> PassSpeed | None:
     new_pictures = sum(work.new_pictures for work, _ in heavy)
     beyond_reading = sum(seconds - work.parts * for_part for work, seconds in heavy)
     return PassSpeed(for_part, max(beyond_reading, 0.0) / max(new_pictures, 1))
+
+
+@lru_cache(maxsize=2 * _ROWS_FOR_TIMING)
+def _timings_in(record: str) -> tuple[dict[str, Any], list[tuple[PassWork, float]]]:
+    """Returns a stored row's model, and each pass's work and seconds. Every forecast reads the same few rows."""
+    values = json.loads(record)
+    replies = [made["reply"] for made in values["passes"]]
+    works = _works(reply["pictures"] for reply in replies)
+    return values["setup"]["model"], list(zip(works, (reply["seconds"] for reply in replies), strict=True))
 
 
 def _works(pictures_by_pass: Iterable[Sequence[Hashable]]) -> Iterator[PassWork]:

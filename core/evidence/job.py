@@ -25,7 +25,7 @@ from cuelens.core.text import count_of
 from cuelens.core.workers.errors import MissingInput, ModelUnavailable
 from cuelens.core.workers.progress import ProgressReporter
 
-from .forecast import PassForecast, expected_speed, pass_works
+from .forecast import PassForecast, PassWork, expected_speed, pass_works
 from .kinds import PLANNERS
 from .marks import reference_names
 from .masking import DEFAULT_STYLE, MaskStyle, pass_message, pass_times
@@ -74,17 +74,18 @@ class EvidenceJob:
         """The keys of the passes that will be made for certain."""
         return set(self._unmade(self._certain_passes))
 
+    @property
+    def most_passes(self) -> int:
+        """How many passes are left, with those that look closer if anything matters."""
+        return len(self._work_left()[1])
+
     def forecast(self, runner: ModelRunner) -> PassForecast:
         """Returns how many passes are left, and how long they should take once the model is loaded."""
-        model, certain = self.evidence.setup.model, self._certain_passes
-        unmade = [planned.inputs for planned in self._unmade(certain).values()]
-        works = pass_works(unmade, [planned.inputs for planned in certain if planned.inputs not in unmade])
-        # A closer look is taken to be as much work as the last of the coarse passes.
-        works += pass_works([self._coarse[-1].inputs], [self._baseline.inputs]) * self._refinements_left(len(unmade))
+        model, (certain, works) = self.evidence.setup.model, self._work_left()
         own_answer = None if self.evidence.stand_in else self._context.original
         speed = expected_speed(self._study.db, model, own_answer, len(self._baseline.inputs.recipe.frames))
         seconds_each = sum(map(speed.seconds, works)) / max(len(works), 1) / runner.backend(model).concurrency
-        return PassForecast(len(unmade), len(works), seconds_each, speed.is_guess)
+        return PassForecast(certain, len(works), seconds_each, speed.is_guess)
 
     def run(self, runner: ModelRunner, reporter: ProgressReporter) -> Iterator[Evidence]:
         """Yields the evidence so far each time that a pass is stored, or found stored. The coarse passes come first.
@@ -92,10 +93,10 @@ class EvidenceJob:
         Closing or cancelling it loses only the passes under way. A pass that fails is left out with a warning, and
         then CueLensError is raised at the end.
         """
-        if total := self.forecast(runner).most_passes:
+        if total := self.most_passes:
             self._study.check_writable()
             self.fit(runner, reporter)
-            total = self.forecast(runner).most_passes
+            total = self.most_passes
         planner = self._planner
         reporter.progress(0, total)
 
@@ -125,6 +126,15 @@ class EvidenceJob:
     @property
     def _certain_passes(self) -> list[PlannedPass]:
         return [self._baseline, *self._planner.blind(), *self._planner.controls(), *self._coarse]
+
+    def _work_left(self) -> tuple[int, list[PassWork]]:
+        """Returns how many passes will be made for certain, and the work of each that may be."""
+        certain = self._certain_passes
+        unmade = [planned.inputs for planned in self._unmade(certain).values()]
+        works = pass_works(unmade, [planned.inputs for planned in certain if planned.inputs not in unmade])
+        # A closer look is taken to be as much work as the last of the coarse passes.
+        works += pass_works([self._coarse[-1].inputs], [self._baseline.inputs]) * self._refinements_left(len(unmade))
+        return len(unmade), works
 
     def _plan(self, setup: Setup) -> None:
         context = self._context

@@ -112,7 +112,7 @@ class EvidenceSeries:
         """Loads the model, if any pass is left to make. Raises ModelUnavailable if it can take no kind."""
         refusals = {}
         for kind, job in self._jobs.items():
-            if job.forecast(runner).most_passes:
+            if job.most_passes:
                 self._study.check_writable()
                 runner.abilities(job.evidence.setup.model, reporter)  # one that does not load is no matter of the kind
                 try:

@@ -71,9 +71,11 @@ def measured_questions(db: sqlite3.Connection) -> list[tuple[str, str]]:
     return db.execute("SELECT DISTINCT dataset, question FROM evidence").fetchall()
 
 
-def newest(db: sqlite3.Connection, count: int) -> list[EvidenceRow]:
-    """Returns the rows that this study wrote last, for any question. Those from elsewhere are left out."""
-    return _load(db, "WHERE id > 0 ORDER BY id DESC LIMIT ?", count)
+def newest_records(db: sqlite3.Connection, count: int) -> list[str]:
+    """Returns the JSON of the rows that this study wrote last, for any question. Those from elsewhere are left out."""
+    return [
+        text for (text,) in db.execute("SELECT record FROM evidence WHERE id > 0 ORDER BY id DESC LIMIT ?", (count,))
+    ]
 
 
 def _progress(row: EvidenceRow) -> tuple[bool, int]:

@@ -36,7 +36,8 @@ def to_image(picture: Picture) -> QImage:
     if channels == 4:
         picture[..., 3] = 255  # a video's own transparency, which this format must not have
         return QImage(picture.data, width, height, 4 * width, QImage.Format.Format_RGB32).copy()
-    packed = QImage(picture.data, width, height, 3 * width, QImage.Format.Format_RGB888)
+    rows = picture.data if picture.flags.c_contiguous else picture.tobytes()
+    packed = QImage(rows, width, height, 3 * width, QImage.Format.Format_RGB888)
     return packed.convertToFormat(QImage.Format.Format_RGB32)  # a copy, in the format that paints fastest
 
 

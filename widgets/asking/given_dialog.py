@@ -9,22 +9,16 @@ from PySide6.QtWidgets import QDialog, QLabel, QListWidget, QListWidgetItem, QSi
 
 from cuelens.core.answer import Answer
 from cuelens.core.answer_words import frames_words
-from cuelens.core.media.orientation import Picture
 from cuelens.core.records import Clip
 from cuelens.core.study import Study
 from cuelens.viewers.common.basic_widgets import column, described, label, row
 from cuelens.viewers.common.threads import Job, WorkerThread
+from cuelens.viewers.playback.frames import to_image
 from cuelens.widgets.answers.markup import TextBox
 from cuelens.widgets.answers.run_card import whole_markup
 
 if TYPE_CHECKING:
     from cuelens.core.inference.given_pictures import GivenPictures
-
-
-def image_of(picture: Picture) -> QImage:
-    """Returns a copy of an RGB array as a Qt image."""
-    height, width, _ = picture.shape
-    return QImage(picture.tobytes(), width, height, 3 * width, QImage.Format.Format_RGB888).copy()
 
 
 class FittedPicture(QLabel):
@@ -97,7 +91,7 @@ class GivenDialog(QDialog):
         self._thread.submit(find_pictures, self._show_pictures, self.note.setText)
 
     def _show_pictures(self, given: "GivenPictures") -> None:
-        self.images = list(map(image_of, given.pictures))
+        self.images = list(map(to_image, given.pictures))
         if self.images:
             first = self.images[0]
             self.note.setText(f"{given.note} {first.width()} by {first.height()}, in the order given.")

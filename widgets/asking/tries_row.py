@@ -14,6 +14,7 @@ from cuelens.core.study import Study
 from cuelens.viewers.common import theme
 from cuelens.viewers.common.basic_widgets import clear_layout, escape_markup, label, row
 from cuelens.viewers.common.threads import Job, WorkerThread
+from cuelens.viewers.playback.frames import to_image
 from cuelens.viewers.state.debugging import DebugState
 from cuelens.viewers.state.evidence import is_same_answer
 from cuelens.viewers.state.model_queue import ModelQueue
@@ -21,7 +22,7 @@ from cuelens.viewers.state.selection import Selection
 from cuelens.widgets.answers.reply_extras import ReplyExtras
 
 from .asker import EvidenceTask
-from .given_dialog import GivenDialog, image_of
+from .given_dialog import GivenDialog
 from .try_cards import ObservedCard, TryCard
 
 _THUMBNAIL_HEIGHT = 76  # device pixels, which is 38 points on a 2x screen
@@ -190,4 +191,4 @@ def _make_thumbnails(study: Study, answer: Answer, clip: Clip | None, cancelled:
     except CueLensError:
         return []
     smooth = Qt.TransformationMode.SmoothTransformation
-    return [image_of(picture).scaledToHeight(_THUMBNAIL_HEIGHT, smooth) for picture in pictures]
+    return [to_image(picture).scaledToHeight(_THUMBNAIL_HEIGHT, smooth) for picture in pictures]

@@ -28,10 +28,11 @@ from cuelens.viewers.common.basic_widgets import (
     row,
 )
 from cuelens.viewers.common.threads import Job, WorkerThread
+from cuelens.viewers.playback.frames import to_image
 from cuelens.viewers.playback.sound import SoundOutput
 from cuelens.viewers.video.evidence_overlay import effect_colour
 from cuelens.widgets.answers.markup import TextBox
-from cuelens.widgets.asking.given_dialog import FittedPicture, PictureList, image_of
+from cuelens.widgets.asking.given_dialog import FittedPicture, PictureList
 from cuelens.widgets.controls import push_button
 
 _ROLES = (PassRole.OMISSION, PassRole.BLIND, PassRole.INTERVAL, PassRole.CONTROL)
@@ -192,7 +193,7 @@ class MarkDialog(QDialog):
     def _media_of(self, study: Study, evidence: Evidence, number: int, job: Job) -> PassMedia:
         """Runs on the dialog's thread."""
         doubts: list[str] = []
-        images = list(map(image_of, pictures_of_pass(study, evidence, number, job.cancelled, doubts.append)))
+        images = list(map(to_image, pictures_of_pass(study, evidence, number, job.cancelled, doubts.append)))
         media = PassMedia(images, frames_of_pass(evidence.passes[number].inputs), doubt="".join(doubts))
         if (sound := sound_of_pass(study, evidence, number)) is None:
             return media

@@ -2,8 +2,6 @@
 
 from bisect import bisect_right
 
-import numpy as np
-from numpy.typing import NDArray
 from PySide6.QtCore import QEvent, QObject, QPointF, QRect, Qt, QTimer
 from PySide6.QtGui import QImage, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
@@ -16,6 +14,7 @@ from cuelens.core.study import Study
 from cuelens.core.text import count_of
 from cuelens.viewers.common import theme
 from cuelens.viewers.common.threads import Job, WorkerThread
+from cuelens.viewers.playback.frames import to_image
 from cuelens.viewers.playback.player import Player
 from cuelens.viewers.video.text_overlay import draw_label
 
@@ -97,7 +96,7 @@ class ReceivedFrames(QWidget):
 
     def _show(self, answer: Answer, clip: Clip | None, given: GivenPictures) -> None:
         pictures, numbers = given[0], list(given[1])[: len(given[0])]
-        self._images = list(map(_as_image, pictures))
+        self._images = list(map(to_image, pictures))
         self._times = self._times_of(numbers, answer, clip)
         self._title = _title(answer, len(self._images))
         unknown = "Its frames were not recorded, or the video is missing."
@@ -140,11 +139,6 @@ class ReceivedFrames(QWidget):
         if place != self.place:
             self.place = place
             self.update()
-
-
-def _as_image(picture: NDArray[np.uint8]) -> QImage:
-    height, width = picture.shape[:2]
-    return QImage(picture.tobytes(), width, height, 3 * width, QImage.Format.Format_RGB888).copy()
 
 
 def _title(answer: Answer, frame_count: int) -> str:

@@ -16,9 +16,9 @@ from cuelens.core.export.joint_plot import JointPlot, joint_plot
 from cuelens.core.locations import without_locations
 from cuelens.core.media import VideoReader, audio
 from cuelens.core.media.footage import Footage, cameras_of
-from cuelens.core.media.orientation import Picture
 from cuelens.core.media.recording import RecordingCache
 from cuelens.core.records import Clip
+from cuelens.viewers.playback.frames import to_image
 from cuelens.viewers.state.captions import untimed_words
 
 Size = tuple[int, int]
@@ -91,7 +91,7 @@ class ClipAssets:
                     self.add_problem(error.brief)
                 has_failed = True
                 return None
-            return _as_image(pixels)
+            return to_image(pixels)
 
         try:
             yield picture
@@ -105,7 +105,7 @@ class ClipAssets:
             return None
         try:
             with VideoReader(footage.path, index=footage.index, cache_bytes=0) as reader:
-                return _as_image(still.painted_over(reader.frame(still.frame, bounds)))
+                return to_image(still.painted_over(reader.frame(still.frame, bounds)))
         except FileError as error:
             self.add_problem(error.brief)
             return None
@@ -164,8 +164,3 @@ class ClipAssets:
         """Returns the clip times of a view's frames. Each view has its own rate, so no other can place them."""
         footage = self.footage_of(view) if frames else None
         return [max(footage.time_of(frame), 0.0) for frame in frames] if footage else []
-
-
-def _as_image(pixels: Picture) -> QImage:
-    height, width, _ = pixels.shape
-    return QImage(pixels.data, width, height, 3 * width, QImage.Format.Format_RGB888).copy()
