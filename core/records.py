@@ -223,6 +223,7 @@ class CameraView:
     path: Path | None  # None when it was never found
     offset: float = 0.0
     verified: bool = True  # false while the offset is a guess
+    rate: float | None = None  # frames per second, if it is a folder of frames and a reviewer has set that
 
 
 @dataclass(frozen=True, slots=True)

@@ -106,7 +106,7 @@ def open_views(
             media.problems[position] = f"{parse_path(view.named).name}: the {noun} was not found."
             return
         try:
-            recording = recordings.open(view.path, partial(is_unwanted, view.path))
+            recording = recordings.open(view.path, partial(is_unwanted, view.path), view.rate)
         except Cancelled:
             raise
         except av.FFmpegError as error:

@@ -42,6 +42,7 @@ class EstimateInput:
     view: int  # the media's position among the clip's views, as `BoxTrack.view` counts them
     tracks: Callable[[], ClipTracks]  # reads the clip's other tracks, as the reviewer has corrected them
     check: Callable[[], None]  # raises if the user has cancelled; call it inside a step that is long
+    rate: float | None = None  # a reviewer's, for a folder of frames. Pass it on: `VideoReader(media, rate=rate)`
 
 
 class Estimation(Protocol):

@@ -97,6 +97,7 @@ class _EstimateWorker(WorkerMain):
             view=job.view,
             tracks=partial(_other_tracks, job),
             check=self.stop_if_cancelled,
+            rate=job.clip.views[job.view].rate,
         )
         estimation = estimator.start(self._models_for(estimator, job.options), given)
         return _OpenJob(estimation, iter(estimation.steps()))

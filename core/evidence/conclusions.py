@@ -147,6 +147,6 @@ def _interval_notice(context: AnswerContext) -> str:
     views = clip.views[original.view_in(clip) :] if clip else ()
     if clip and views and views[0].path:
         with suppress(FileError):
-            footage = Footage(views[0].path, frame_index_of(views[0].path), views[0].offset)
+            footage = Footage(views[0].path, frame_index_of(views[0].path, views[0].rate), views[0].offset)
             return interval_notice(context.question, clip, original, footage, "the original's")
     return ""

@@ -48,7 +48,7 @@ class RecordingOpener:
         view = clip.views[position]
         if view.path is None:
             raise FileError(Path(parse_path(view.named).name), "the file was not found.")
-        return self._recordings.open(view.path, progress_ticker(self._progress, f"Reading {view.path.name}"))
+        return self._recordings.open(view.path, progress_ticker(self._progress, f"Reading {view.path.name}"), view.rate)
 
     def readable(self, clip: Clip) -> dict[int, Recording]:
         """Returns those of a clip's recordings that can be read, by the view's position."""

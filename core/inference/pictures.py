@@ -40,9 +40,9 @@ class PictureRecipe:
     poses: tuple[tuple[Bone, ...], ...] = ()  # likewise
 
 
-def frame_index_of(video: Path) -> FrameIndex:
-    """Returns a video's index of frames. Raises FileError if it cannot be read or has no picture."""
-    index = RECORDINGS.open(video).index
+def frame_index_of(video: Path, rate: float | None = None) -> FrameIndex:
+    """Returns a video's index of frames, at its view's `rate`. Raises FileError if it has no picture to be read."""
+    index = RECORDINGS.open(video, rate=rate).index
     if index is None:
         raise FileError(video, "the file has no picture.")
     return index
@@ -52,7 +52,7 @@ def render_pictures(
     video: Path, recipe: PictureRecipe, cancelled: Callable[[], bool] = never_cancelled
 ) -> list[Picture]:
     """Returns the recipe's pictures. The last set is cached, because a clip's questions come one after another."""
-    index, key = frame_index_of(video), repr((video, recipe))
+    index, key = frame_index_of(video), repr((video, recipe))  # frames go by number, at any rate
     for last_index, last_key, pictures in list(_last_rendered):
         if last_index is index and last_key == key:
             return pictures

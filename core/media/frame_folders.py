@@ -15,8 +15,10 @@ PICTURE_ENDINGS = frozenset({".jpg", ".jpeg", ".png", ".webp", ".bmp"})
 _NUMBER = re.compile(r"[0-9]+(?:\.[0-9]+)?")
 _RATE_IN_NAME = re.compile(r"(?<![0-9.])([0-9]{1,3}(?:\.[0-9]+)?)fps|fps[_=-]?([0-9]{1,3}(?:\.[0-9]+)?)", re.I)
 _RATE_FILE = "fps.txt"
-HOW_TO_SET_RATE = f"To set the rate, write it in a file {_RATE_FILE}, in that folder or in the one above."
-_RATES = (0.001, 1000.0)  # the least and the most that such a file may give
+HOW_TO_SET_RATE = (
+    f"Set the rate in the clip's Tracks dialog, or write it in a file {_RATE_FILE} in that folder or the one above."
+)
+RATES = (0.001, 1000.0)  # the least and the most that a folder may have
 _MAX_STRAYS = 1  # pictures in a folder that are no frames, such as a cover
 _MOST_SAMPLED = 128  # a folder with more frames than this is taken to hold all of its video's
 _SAMPLED_RATE, _FULL_RATE = 1.0, 25.0
@@ -70,7 +72,7 @@ def _rate_in_file(path: Path) -> float | None:
             rate = parse_number(file.read(40).lower().replace("fps", "").strip())
     except (OSError, ValueError):
         return None
-    return rate if rate and _RATES[0] <= rate <= _RATES[1] else None
+    return rate if rate and RATES[0] <= rate <= RATES[1] else None
 
 
 def frame_rate(folder: Path, frame_count: int) -> float:

@@ -57,6 +57,7 @@ class FrameIndex:
     orientation: Orientation
     warning: str | None
     guessed_rate: float | None = None  # frames per second, of a folder of frames whose rate nothing states
+    folder_rate: float | None = None  # of any folder of frames: its stated or guessed rate, whatever a reviewer set
 
     @property
     def frame_count(self) -> int:
@@ -101,14 +102,14 @@ def packets_of(container: InputContainer, stream: VideoStream) -> Iterator[av.Pa
         return
 
 
-def build_index(path: Path, cancelled: Callable[[], bool] = never_cancelled) -> FrameIndex:
+def build_index(path: Path, cancelled: Callable[[], bool] = never_cancelled, rate: float | None = None) -> FrameIndex:
     """Reads a video through and returns its index. Raises FileError if no picture can be decoded.
 
     The order of the frames comes from the timestamps where those can be trusted. Otherwise the whole video is decoded
-    to find it.
+    to find it. `rate` overrules that of a folder of frames, and does nothing to a video.
     """
     if frame_folders.is_folder(path):
-        return _index_of_folder(path)
+        return _index_of_folder(path, rate)
     with open_container(path) as container:
         stream = picture_stream(container, path)
         packets_info, cut_off = _scan_packets(container, stream, path, cancelled)
@@ -163,7 +164,7 @@ def build_index(path: Path, cancelled: Callable[[], bool] = never_cancelled) -> 
     )
 
 
-def _index_of_folder(folder: Path) -> FrameIndex:
+def _index_of_folder(folder: Path, given_rate: float | None) -> FrameIndex:
     """Returns the index of a folder of frames, in which each picture is a key packet. Only the first is read."""
     with open_container(folder) as container:
         stream = picture_stream(container, folder)
@@ -172,11 +173,21 @@ def _index_of_folder(folder: Path) -> FrameIndex:
             raise FileError(folder, "its first frame is damaged.")
         orientation = Orientation.of(first, stream)
     numbers = np.arange(len(frame_folders.frame_names(folder)), dtype=np.int64)
-    rate, packet = frame_folders.frame_rate(folder, len(numbers)), PacketInfo(None, None, None, 0, True, True)
+    own_rate, packet = frame_folders.frame_rate(folder, len(numbers)), PacketInfo(None, None, None, 0, True, True)
+    rate = given_rate or own_rate
     starts = [(number, packet) for number in range(len(numbers))]
-    guessed = None if frame_folders.stated_rate(folder) else rate
+    guessed = None if given_rate or frame_folders.stated_rate(folder) else rate
     return FrameIndex(
-        np.round(numbers / rate, 9), len(numbers) / rate, 0.0, numbers, starts, numbers, orientation, None, guessed
+        np.round(numbers / rate, 9),
+        len(numbers) / rate,
+        0.0,
+        numbers,
+        starts,
+        numbers,
+        orientation,
+        None,
+        guessed,
+        own_rate,
     )
 
 

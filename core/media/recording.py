@@ -35,11 +35,14 @@ class RecordingCache:
         self._reading: set[FileVersion] = set()
         self._changed = threading.Condition()
 
-    def open(self, path: Path, cancelled: Callable[[], bool] = never_cancelled) -> Recording:
-        """Returns a file's recording. It reads the file through, unless it was read before and has not changed."""
+    def open(self, path: Path, cancelled: Callable[[], bool] = never_cancelled, rate: float | None = None) -> Recording:
+        """Returns a file's recording. It reads the file through, unless it was read before and has not changed.
+
+        `rate` is a view's own, which overrules that of a folder of frames.
+        """
         version = file_version(path)
         if is_folder(path):  # its rate may be stated outside it
-            version = (f"{path} at {stated_rate(path)}", *version[1:])
+            version = (f"{path} at {stated_rate(path)} or {rate}", *version[1:])
         with self._changed:
             while not self._changed.wait_for(lambda: version not in self._reading, 0.1):
                 if cancelled():
@@ -49,7 +52,7 @@ class RecordingCache:
                 return self._cached[version]
             self._reading.add(version)
         try:
-            recording = _read(path, version, cancelled)
+            recording = _read(path, version, cancelled, rate)
             with self._changed:
                 self._cached[version] = recording
                 if len(self._cached) > _MAX_CACHED:
@@ -61,7 +64,7 @@ class RecordingCache:
                 self._changed.notify_all()
 
 
-def _read(path: Path, version: FileVersion, cancelled: Callable[[], bool]) -> Recording:
+def _read(path: Path, version: FileVersion, cancelled: Callable[[], bool], rate: float | None) -> Recording:
     if cached := index_cache.load(version):
         index, has_sound = cached
         return Recording(index, has_sound, index.origin, index.duration)
@@ -73,7 +76,7 @@ def _read(path: Path, version: FileVersion, cancelled: Callable[[], bool]) -> Re
             if end <= start:
                 raise FileError(path, "the file holds no sound that can be read.")
             return Recording(None, True, start, end - start)
-    index = build_index(path, cancelled)
+    index = build_index(path, cancelled, rate)
     if may_cache:
         index_cache.store(version, index, has_sound)
     return Recording(index, has_sound, index.origin, index.duration)

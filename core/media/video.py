@@ -38,13 +38,20 @@ class DamagedFrame(FileError):
 class VideoReader:
     """Reads frames by number or by time, where time 0 is the file's first picture. Use one reader per thread.
 
-    The path may be a folder of numbered pictures.
+    The path may be a folder of numbered pictures, and `rate` then overrules its frames per second.
     It keeps its decoder's place and a cache of recent frames, so stepping either way seldom needs a seek.
     """
 
-    def __init__(self, path: Path | str, *, index: FrameIndex | None = None, cache_bytes: int = 192 << 20) -> None:
+    def __init__(
+        self,
+        path: Path | str,
+        *,
+        index: FrameIndex | None = None,
+        rate: float | None = None,
+        cache_bytes: int = 192 << 20,
+    ) -> None:
         self.path = Path(path).absolute()
-        self.index = index or build_index(self.path)
+        self.index = index or build_index(self.path, rate=rate)
         width, height = self.size
         self.cache_bytes = cache_bytes
         self._frame_bytes = width * height * 3 // 2

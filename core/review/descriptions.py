@@ -118,6 +118,8 @@ class EditDescriber:
                 return f"“{label}”, {where}" if label else where
             case EditAction.TRACK, _, {"detached": True}:
                 return "detached"
+            case EditAction.VIEW, _, {"offset": offset, "rate": rate}:
+                return f"offset {offset:.3f} s, {rate:g} frames per second"
             case EditAction.TRACK | EditAction.VIEW, _, {"offset": offset}:
                 return f"offset {offset:.3f} s" + "".join(map(_setting_words, value.get("settings", {}).items()))
             case EditAction.RUN, "joined", str():

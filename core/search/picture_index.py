@@ -69,6 +69,7 @@ class _Stretch(NamedTuple):
     start: float  # in the file's time, as is `end`
     end: float  # it may lie beyond the file's
     most_frames: int | None
+    rate: float | None  # the view's own
 
     @property
     def path(self) -> Path:
@@ -164,7 +165,7 @@ class PictureIndex(SearchIndex[FrameVectors]):
         if cached := self._cached_frames(stretch):
             return cached
         may_cache = self._wait_until_settled(stretch.version)
-        index = self._recordings.open(stretch.path, self._reporter.cancelled).index
+        index = self._recordings.open(stretch.path, self._reporter.cancelled, stretch.rate).index
         if index is None:
             raise FileError(stretch.path, "the file has no picture.")
         end = min(stretch.end, index.duration)
@@ -214,7 +215,8 @@ class PictureIndex(SearchIndex[FrameVectors]):
         return [first, *(_cache.load(self._key(stretch, position), _read_chunk) for position in range(1, count))]
 
     def _key(self, stretch: _Stretch, position: int) -> object:
-        return _LAYOUT, self.model_version, stretch.version, stretch.start, stretch.end, stretch.most_frames, position
+        sampling = stretch.start, stretch.end, stretch.most_frames, *filter(None, [stretch.rate])
+        return _LAYOUT, self.model_version, stretch.version, *sampling, position
 
     def _problem_with(self, stretch: _Stretch) -> str:
         """Returns why a video cannot even be opened, so that no model is loaded for it, or else ""."""
@@ -249,7 +251,9 @@ def _stretches_of(
                 raise FileError(parse_path(view.named).name, "the video was not found.")
             if end >= view.offset:
                 within = round(max(start - view.offset, 0.0), 6), round(end - view.offset, 6)
-                stretches.append(_Stretch(position, view.offset, file_version(view.path), *within, most_frames))
+                stretches.append(
+                    _Stretch(position, view.offset, file_version(view.path), *within, most_frames, view.rate)
+                )
         except FileError as error:
             problems.append(error.brief)
     return stretches, problems

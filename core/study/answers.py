@@ -275,7 +275,8 @@ class AnswerReader:
             interval = WHOLE_CLIP
             if run.is_human or setup.get("interval_only"):
                 interval = self._other_intervals.get((row, revision)) or self._interval(row)
-            if seen and clip.views and not seen.is_shown_by(clip.views, interval):
+            was_played = run.is_human or bool(setup.get("as_video"))
+            if seen and clip.views and not seen.is_shown_by(clip.views, interval, was_played):
                 keys.add((row, repeat, attempt))
         return keys
 

@@ -249,9 +249,11 @@ def track_change(study: Study, clip: int, track: TrackFile, *, detached: bool = 
 
 
 def view_change(study: Study, clip: int, view: CameraView) -> Change:
-    """Returns the change that gives a view this offset."""
+    """Returns the change that gives a view this offset and this rate."""
     cut = Cut.of(as_imported(study, clip).fields)
     value = {"offset": cut.stored_view(view).offset, "verified": view.verified}
+    if view.rate:
+        value["rate"] = view.rate
     return Change(EditAction.VIEW, EditTarget(), clip_rows.view_name(key_of(study, clip), view, cut), value)
 
 

@@ -136,7 +136,7 @@ class InputComparison:
     def _footage(self, setup: Mapping[str, Any]) -> Footage:
         position = setup.get("view", 0)
         view = self._clip.views[position] if position < len(self._clip.views) else None
-        if not (view and view.path and (index := _RECORDINGS.open(view.path).index)):
+        if not (view and view.path and (index := _RECORDINGS.open(view.path, rate=view.rate).index)):
             raise _CannotTell
         return Footage(view.path, index, view.offset)
 

@@ -1,4 +1,4 @@
-"""Decides which answers a change of a clip's window, of its recording or of a view's offset makes stale.
+"""Decides which answers a change of a clip's window, of its recording or of a view's offset or rate makes stale.
 
 An answer that is given in CueLens keeps its view's `ViewWindow` among its fields. It is stale while the clip does not
 have those pictures or that sound. Nothing is stored about that, so going back makes it current again. All values are
@@ -9,7 +9,7 @@ import json
 import sqlite3
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from math import inf
+from math import inf, isclose
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -47,10 +47,19 @@ class ViewWindow(NamedTuple):
     duration: float | None  # the clip's
     video_seconds: float | None = None
     frame_seconds: float = ASSUMED_FRAME_SECONDS
+    rate: float | None = None  # of a folder of frames, if a reviewer set another than its own
+    had_guessed_rate: bool = False  # a model is then given nothing that depends on the rate, unless it gets a video
 
-    def is_shown_by(self, views: Sequence["ViewWindow"], interval: Interval) -> bool:
-        """Returns whether a clip with these views has the same pictures in the interval, to within a frame."""
-        return any(self._has_stretch_of(new, interval) for new in self.successors(views))
+    def is_shown_by(self, views: Sequence["ViewWindow"], interval: Interval, was_played: bool) -> bool:
+        """Returns whether a clip with these views has the same pictures in the interval, to within a frame.
+
+        `was_played` says that a person watched the pictures, or that a model got them as a video.
+        """
+        ignores_rate = self.had_guessed_rate and not was_played
+        return any(
+            self._has_stretch_of(new, interval) and (ignores_rate or self._has_rate_of(new))
+            for new in self.successors(views)
+        )
 
     def successors(self, views: Sequence["ViewWindow"]) -> list["ViewWindow"]:
         """Returns those of a clip's views that stand for this one and have its recording."""
@@ -61,6 +70,9 @@ class ViewWindow(NamedTuple):
         if not (self.recording and new.recording):
             return True
         return self.size == new.size if self.size and new.size else self.recording == new.recording
+
+    def _has_rate_of(self, new: "ViewWindow") -> bool:
+        return self.rate == new.rate or isclose(self.frame_seconds * (new.rate or 0), 1, rel_tol=1e-5)
 
     def _has_stretch_of(self, new: "ViewWindow", interval: Interval) -> bool:
         length = self.video_seconds or inf
@@ -112,12 +124,13 @@ def _where(db: sqlite3.Connection, condition: str) -> dict[int, ClipWindows]:
             continue
         if cut_field:
             named = Cut.of({cuts.FIELD: cut_field}).original_named(named)
-        if edited:
-            offset = edited.get(view_edit_name(key, name, named), {}).get("offset", offset)
+        edit = edited.get(view_edit_name(key, name, named), {}) if edited else {}
         recording = size = None
         if is_listed_by_video is False and name != CUT_VIEW:
             recording, size = digest(parse_path(named).name), (sizes or {}).get(_size_key(name, named))
-        by_clip[clip].views.append(ViewWindow(name, recording, size, offset, duration))
+        by_clip[clip].views.append(
+            ViewWindow(name, recording, size, edit.get("offset", offset), duration, rate=edit.get("rate"))
+        )
     return by_clip
 
 
@@ -126,6 +139,9 @@ def to_store(windows: ClipWindows, position: int, clip: Clip, footage: "Footage"
     window, index = windows.views[position], footage.index
     if len(index.times) > 1:
         window = window._replace(frame_seconds=round(float(np.median(np.diff(index.times))), 9))
+    window = window._replace(had_guessed_rate=index.guessed_rate is not None)
+    if window.rate == index.folder_rate:  # taking the edit back will change nothing
+        window = window._replace(rate=None)
     if not Cut.of(clip.fields).video(footage.path):
         window = window._replace(video_seconds=float(index.duration))
         if window.recording and not window.size:

@@ -149,6 +149,19 @@ class TrackAlignment(QObject):
         changes = [clips.track_change(study, clip.row, file) for file in moved]
         self._write(clip, [], [clips.view_change(study, clip.row, new), *changes])
 
+    def set_rate(self, number: int, rate: float | None) -> None:
+        """Gives a folder of frames a rate, or with None its own. What was estimated at another rate is detached."""
+        self.keep()
+        scene, clip, study = self._scene, self._scene.clip, self._selection.study
+        assert clip is not None
+        old, footage = clip.views[number], scene.media.pictures.get(number)
+        own = footage and footage.index.folder_rate
+        with_all_files = replace(clip, tracks=tuple(scene.tracks.files))  # also those that only lie beside it
+        bound = tracks_bound_to_view(with_all_files, scene.tracks, number) if (rate or own) != (old.rate or own) else []
+        outdated = [file for file in bound if file.estimator or file.path in scene.tracks.estimates]
+        changes = [clips.track_change(study, clip.row, file, detached=True) for file in outdated]
+        self._write(clip, outdated, [clips.view_change(study, clip.row, replace(old, rate=rate)), *changes])
+
     def _change(
         self, clip: Clip, before: Sequence[TrackFile], files: Sequence[TrackFile], detached: bool = False
     ) -> None:

@@ -240,9 +240,7 @@ class VideoView(QWidget):
             if self._debugging.region and tile.view == self._scene.view:
                 draw_region(painter, self._debugging.region, picture)
         if footage and (footage.index.warning or footage.index.guessed_rate):
-            guess = (
-                f"{footage.index.guessed_rate or 0:g} fps is a guess. Write the rate in a file fps.txt in this folder."
-            )
+            guess = f"{footage.index.guessed_rate or 0:g} fps is a guess. Press T to set the rate."
             warning = f"{footage.path.name}: {footage.index.warning or guess}"
             below = area.adjusted(0, buttons_height, 0, 0)
             draw_label(painter, below, warning, Qt.AlignmentFlag.AlignTop, 12, "screen_warning")

@@ -86,9 +86,9 @@ class CardThumbnails(QObject):
         assert view.path is not None
         key = None
         try:
-            key = (file_version(view.path), view.offset, clip.duration, question.start, question.end)
+            key = (file_version(view.path), view.offset, view.rate, clip.duration, question.start, question.end)
             if key not in self._images:
-                index = self._recordings.open(view.path, cancelled).index
+                index = self._recordings.open(view.path, cancelled, view.rate).index
                 footage = None if index is None else Footage(view.path, index, view.offset)
                 self._images[key] = _decode(footage, clip, question, cancelled) if footage else None
         except Cancelled:

@@ -13,6 +13,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QDoubleSpinBox, QFrame, QPushButton, QScrollArea, QWidget
 
 from cuelens.core.errors import FileError
+from cuelens.core.media.frame_folders import RATES
 from cuelens.core.records import CameraView, TrackFile
 from cuelens.core.tracks.track import TRACK_KINDS, ChoiceSetting, NumberSetting, SwitchSetting, TrackKey, track_key
 from cuelens.viewers.common.basic_widgets import ElidedLabel, clear_layout, column, described, label, plain_tooltip, row
@@ -22,6 +23,9 @@ from cuelens.viewers.state.scene import Scene
 from cuelens.widgets.controls import Dropdown, check_box, close_button, push_button
 
 _RECORDING_HELP = "The part of the file that belongs to this clip"
+_RATE_HELP = (
+    "Frames per second, or 0 for automatic. A change makes answers stale that rest on times, and detaches estimates."
+)
 _LONGEST_OFFSET = 1e7
 _MOST_HEIGHT = 420
 
@@ -79,8 +83,9 @@ class TrackDialog(QDialog):
         if listed != self._listed:
             self._listed = listed
             self._rebuild()
-        for card, view in zip(self.views, clip.views if clip else (), strict=True):
-            card.show_view(view)
+        for number, (card, view) in enumerate(zip(self.views, clip.views if clip else (), strict=True)):
+            footage = self._scene.media.pictures.get(number)
+            card.show_view(view, footage and footage.index.folder_rate)
         for file in tracks.files:
             self.cards[track_key(file)].show_file(file)
         self.problems.setText("\n".join(tracks.problems.values()))
@@ -146,7 +151,7 @@ class _FileCard(QFrame):
 
 
 class ViewCard(_FileCard):
-    """The card of a video or a sound file."""
+    """The card of a video, a folder of frames or a sound file."""
 
     def __init__(self, number: int, view: CameraView, alignment: TrackAlignment) -> None:
         file = (view.path or Path(view.named)).name
@@ -154,9 +159,23 @@ class ViewCard(_FileCard):
         self.offset.setToolTip("Where the file starts in the clip. A clip that starts 60 s into it has −60.")
         self.offset.valueChanged.connect(lambda seconds: alignment.place_view(number, seconds))
         self.confirm.clicked.connect(lambda: alignment.place_view(number))
+        self.rate = _number_box(f"Frame rate of {file}", " fps", 0, RATES[1], 1)
+        self.rate.setToolTip(_RATE_HELP)
+        self.rate.setMinimumWidth(190)
+        self.rate.valueChanged.connect(lambda rate: alignment.set_rate(number, rate or None))
+        self._ignore_wheel(self.rate)
+        self._rate_title = label("Frame rate", "muted")
+        self._settings.addWidget(self._rate_title)
+        self._settings.addWidget(self.rate)
+        self._settings.addStretch(1)
 
-    def show_view(self, view: CameraView) -> None:
+    def show_view(self, view: CameraView, folder_rate: float | None) -> None:
+        """`folder_rate` is None for all but a folder of frames."""
         _show_number(self.offset, view.offset)
+        _show_number(self.rate, view.rate or 0)
+        self.rate.setSpecialValueText(f"Automatic: {folder_rate or 0:g} fps")
+        for widget in (self._rate_title, self.rate):
+            widget.setVisible(folder_rate is not None)
         self.confirm.setVisible(not view.verified)
 
 

@@ -34,9 +34,10 @@ class PoseEngine:
         span: TimeWindow | None = None,
         first: TimeWindow | None = None,
         check: Callable[[], None] = lambda: None,
+        rate: float | None = None,
     ) -> "PoseSearch":
         """Returns a search of the seconds in `span`, which begins with those in `first`. `check` raises to stop it."""
-        return PoseSearch(self, video, span, first, check)
+        return PoseSearch(self, video, span, first, check, rate)
 
 
 class PoseSearch:
@@ -49,11 +50,12 @@ class PoseSearch:
         span: TimeWindow | None,
         first: TimeWindow | None,
         check: Callable[[], None],
+        rate: float | None,
     ) -> None:
         self.estimator = models.estimator
         self._models, self._check = models, check
         self._has_sound = has_sound(video)  # lips are measured only to tell who speaks
-        self._reader = VideoReader(video, cache_bytes=_CACHE_BYTES)
+        self._reader = VideoReader(video, rate=rate, cache_bytes=_CACHE_BYTES)
         self._frames = self._frames_in(span, range(len(self._reader)))
         self._first_frames = self._frames_in(first, self._frames) or self._frames
         times = self._reader.index.times

@@ -39,7 +39,7 @@ class PoseEstimator(Estimator):
     model_choice = ModelChoice("&Detector", "A transformers object detector: its hub id or its folder")
 
     def start(self, models: "PoseEngine", given: EstimateInput) -> Estimation:
-        return models.search(given.media, given.span, given.first, given.check)
+        return models.search(given.media, given.span, given.first, given.check, given.rate)
 
     def write(self, out: Path, found: Sequence[PoseTrack], label: EstimateLabel, media: Path) -> list[str]:
         write_pose(out, found, label)

@@ -12,6 +12,7 @@ from cuelens.core.records import TrackFile
 from cuelens.core.tracks import write_pose
 from cuelens.widgets.dialogs.tracks import TrackDialog
 from tests.app.window.test_file_menu import choose
+from tests.core.media.test_frame_folders import frames_in
 from tests.support.clips import write_clip
 from tests.support.driving import badge_texts, lane_titles, number_on_screen, pelvis_height, press, seek
 from tests.support.scenes import add_clip, stored_clip, view, write_boxes
@@ -165,3 +166,22 @@ def test_the_dialog_follows_the_current_clip(posed, study, sample_folder):
     posed.selection.select(2, play=False)
     settle(posed)
     assert (dialog.windowTitle(), [path.name for _, path in dialog.cards]) == ("Tracks of clip 2", ["talk.vtt"])
+
+
+def test_a_folder_of_frames_is_given_a_rate_which_detaches_its_estimates(open_window, study, tmp_path):
+    folder = frames_in(tmp_path / "walk", [f"{number}.jpg" for number in range(8)])
+    write_pose(tmp_path / "walk.h5", [squatting(np.arange(8.0))])
+    estimate = TrackFile("pose", tmp_path / "walk.h5", settings={"view": 0}, estimator="a model")
+    window = open_window(add_clip(study, [view(folder)], [estimate]))
+    (card,) = dialog_of(window).views
+    assert card.rate.text() == "Automatic: 1 fps"
+    card.rate.setValue(4)
+    settle(window)
+    assert (window.player.clock.duration, stored_clip(study).views[0].rate, stored_clip(study).tracks) == (2, 4, ())
+    press(window, "Ctrl+Z")
+    settle(window)
+    assert (window.player.clock.duration, len(stored_clip(study).tracks)) == (8, 1)
+
+
+def test_a_video_has_no_rate_to_set(posed):
+    assert dialog_of(posed).views[0].rate.isHidden()
