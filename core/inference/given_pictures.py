@@ -35,7 +35,7 @@ def reconstructed_frames(answer: Answer, clip: Clip | None) -> tuple[int, ...] |
     view = clip.views[0] if clip and clip.views else None
     if answer.sampling is None or clip is None or view is None or view.path is None:
         return None
-    return answer.sampling.of_clip(frame_index_of(view.path), view.offset, clip.duration)
+    return answer.sampling.of_clip(frame_index_of(view.path, view.rate), view.offset, clip.duration)
 
 
 def stored_copies(study: Study, answer: Answer) -> list[Picture]:
@@ -61,7 +61,7 @@ def pictures_given_for(
         if answer.frames is None:
             frames = reconstructed_frames(answer, clip) or ()
         if clip and video and frames:
-            footage = Footage(video, frame_index_of(video), clip.views[view].offset)
+            footage = Footage(video, frame_index_of(video, clip.views[view].rate), clip.views[view].offset)
             if digests is None and ClipFrames.of(footage, clip.duration).seem_counted_in_cut(frames):
                 raise CueLensError(f"The recorded {COUNTED_IN_CUT}")
             recipe = PictureRecipe(frames[:_MAX_SHOWN], **fields.get("recipe", {}))

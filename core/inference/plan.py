@@ -267,7 +267,8 @@ class _InputPlanner:
 
     @cached_property
     def _index(self) -> FrameIndex:
-        return frame_index_of(self._video)
+        video = self._video  # it raises if there is no such view
+        return frame_index_of(video, self._clip.views[self._setup.view].rate if self._clip else None)
 
     @property
     def _offset(self) -> float:
