@@ -85,7 +85,7 @@ class TrackDialog(QDialog):
             self._rebuild()
         for number, (card, view) in enumerate(zip(self.views, clip.views if clip else (), strict=True)):
             footage = self._scene.media.pictures.get(number)
-            card.show_view(view, footage and footage.index.folder_rate)
+            card.show_view(view, footage.index.folder_rate if footage else None)
         for file in tracks.files:
             self.cards[track_key(file)].show_file(file)
         self.problems.setText("\n".join(tracks.problems.values()))
