@@ -11,7 +11,7 @@ from cuelens.core.answer import Answer
 from cuelens.core.errors import CueLensError
 from cuelens.core.inference.model import Model
 from cuelens.core.inference.runner import ModelRunner
-from cuelens.core.inference.tries import is_original_model, model_for_try
+from cuelens.core.inference.tries import is_original_model, model_for_try, original_function
 from cuelens.core.records import Run
 from cuelens.core.study import Study
 from cuelens.core.study.answers import AnswerReader
@@ -37,17 +37,21 @@ def first_answers(study: Study, run: Run, rows: Sequence[int]) -> list[Answer]:
 
 
 def models_for_runs(
-    study: Study, runs: Sequence[Run], rows: Sequence[int], wanted: Model
+    study: Study, runs: Sequence[Run], rows: Sequence[int], wanted: Model, *, with_functions: bool = False
 ) -> tuple[dict[str, Model], str]:
     """Returns the model to ask for each run that answered any of the questions, by the run's uid.
 
     `wanted` is completed as for a try, so with no name it means each run's own model. The second value has sentences
     on stand-ins, and on runs that are left out because their model is not known. Raises CueLensError if none is left.
+    A Python function counts as known only `with_functions`, since the window can never ask one.
     """
     models, unknown, others = {}, [], []
     for run in runs:
         answered = [] if run.is_human else _answered(study, run, rows)
         for answer in first_answers(study, run, answered[:1]) if answered else ():
+            if not (with_functions or wanted.name) and original_function(answer):
+                unknown.append(run.name)
+                continue
             try:
                 models[run.uid] = model_for_try(study, answer, wanted)
             except CueLensError:

@@ -68,7 +68,7 @@ def plan_many(
     with study.reading():
         catalog = study.catalog
         rows, runs = select(catalog, where).tolist(), [catalog.find_run(run)] if run else catalog.runs
-        models, remarks = models_for_runs(study, runs, rows, wanted)
+        models, remarks = models_for_runs(study, runs, rows, wanted, with_functions=True)
     if remarks:
         warn(remarks)
     return EvidenceForMany(study, models, rows, kinds_named(kinds) or KINDS_FOR_RELIANCE, again=again)

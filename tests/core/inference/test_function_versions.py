@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from types import ModuleType
 
 import pytest
 
@@ -28,7 +29,7 @@ table, log, unused, count, seen = pd.DataFrame({"x": ["a"]}), logging.getLogger(
 def model(frames, prompt, top=2):
     global count
     count += 1
-    seen.append(prompt)
+    seen.append(Net())
     log.debug(prompt in {"a", "b"})
     return json.dumps([net.score(), helper(), config.heat, str(folder), pattern.pattern, len(table)])
 """
@@ -62,7 +63,9 @@ def test_a_change_to_anything_that_the_function_reaches_is_an_edit(edit):
 
 
 def test_comments_other_variables_and_the_functions_own_bookkeeping_are_no_edit():
-    assert version_after(CELL.replace("    global", "    # a remark\n    global"), "unused = 1") == version_after(CELL)
+    assert version_after(
+        CELL.replace("    global", "    # a remark\n    global"), "unused = heat = 1"
+    ) == version_after(CELL)
     notebook = {"__name__": "__main__"}
     exec(CELL, notebook)
     for _ in range(2):
@@ -70,6 +73,16 @@ def test_comments_other_variables_and_the_functions_own_bookkeeping_are_no_edit(
         notebook["model"]([], "a")
         state.note_own_changes()
     assert FunctionState(notebook["model"]).version == version_after(CELL)
+
+
+def test_an_edit_to_the_users_own_module_is_an_edit(monkeypatch):
+    monkeypatch.setitem(sys.modules, "helpers", helpers := ModuleType("helpers"))
+    versions = set()
+    for reply in "AB":
+        exec(f"def reply(): return '{reply}'", vars(helpers))
+        versions.add(version_after("import helpers\ndef model(frames, prompt): return helpers.reply()"))
+        versions.add(version_after("def model(frames, prompt):\n from helpers import reply\n return reply()"))
+    assert len(versions) == 4
 
 
 def test_the_version_is_the_same_after_a_restart():

@@ -6,6 +6,7 @@ plain settings and the weights. Files that the function reads, and servers that 
 """
 
 import dataclasses
+import dis
 import hashlib
 import re
 import sys
@@ -17,12 +18,13 @@ from enum import Enum
 from functools import cache, partial
 from numbers import Number
 from pathlib import Path, PurePath
-from types import CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
+from types import CodeType, FunctionType, MemberDescriptorType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
 
 import numpy as np
 
 _PLAIN = (str, bytes, Number, type(None), np.generic, Enum, PurePath, range)
+_USES_GLOBAL = ("LOAD_GLOBAL", "LOAD_NAME")
 _DEEPEST = 40
 _SAMPLED_VALUES = 100_000  # of one array
 _SAMPLED_WEIGHTS = 256  # of one tensor, which training changes throughout
@@ -63,12 +65,14 @@ class _PartReader:
         self.parts[name] = self._digest_of(name, value, depth + 1)
 
     def _digest_of(self, name: str, value: object, depth: int) -> str:
-        if isinstance(value, _PLAIN):
+        if issubclass(type(value), _PLAIN):
             return _digest(value)
         if id(value) not in self._seen:
             self._seen[id(value)] = value, type(value).__qualname__  # for what refers back to it
             if depth < _DEEPEST:
-                self._seen[id(value)] = value, _digest([type(value).__qualname__, self._content(name, value, depth)])
+                with suppress(Exception):  # a proxy or a lazy object may refuse to be read, and is known by its class
+                    content = self._content(name, value, depth)
+                    self._seen[id(value)] = value, _digest([type(value).__qualname__, content])
         return self._seen[id(value)][1]
 
     def _content(self, name: str, value: Any, depth: int) -> object:
@@ -94,12 +98,14 @@ class _PartReader:
         if isinstance(value, np.ndarray):
             sample = value.flat[:: 1 + value.size // _SAMPLED_VALUES]
             return value.shape, digests(sample) if value.dtype.hasobject else hashlib.sha256(sample.tobytes()).digest()
-        if isinstance(value, dict):
-            return digests(part for item in list(value.items()) for part in item)
-        if isinstance(value, list | tuple | deque):
-            return digests(list(value))
-        if isinstance(value, set | frozenset):
-            return sorted(digests(list(value)))
+        if isinstance(value, tuple):
+            return digests(value)
+        if isinstance(value, dict | list | deque | set | frozenset):
+            # Items come and go, so their parts count as the collection's own.
+            known = len(self.parts)
+            items = digests([*value, *value.values()] if isinstance(value, dict) else list(value))
+            inner = [self.parts.popitem()[1] for _ in range(len(self.parts) - known)]
+            return sorted(items + inner) if isinstance(value, set | frozenset) else items + inner
         if _is_own(type(value).__module__) or isinstance(value, SimpleNamespace) or dataclasses.is_dataclass(value):
             for attribute, held in _attributes(value).items():
                 self._add(f"{name}.{attribute}", held, depth)
@@ -113,14 +119,16 @@ class _PartReader:
                 self._add(f"{name}/{variable}", cell.cell_contents, depth)
         if not _is_own(function.__globals__.get("__name__")):
             return function.__module__, function.__qualname__
-        used = sorted(set(_names_in(code)))
-        spaces = {"": function.__globals__}
-        reached = [*map(function.__globals__.get, used), *_cell_values(function)]
-        spaces |= {each.__name__: vars(each) for each in reached if type(each) is ModuleType and _is_own(each.__name__)}
-        for module, space in spaces.items():
-            for variable in used:
-                if variable in space:
-                    self._add(f"{name}/{module}.{variable}", space[variable], depth)
+        used, space = sorted(set(_names_in(code))), function.__globals__
+        variables = {each: space[each] for operation, each in used if operation in _USES_GLOBAL and each in space}
+        imported = [sys.modules.get(each) for operation, each in used if operation == "IMPORT_NAME"]
+        for module in (*variables.values(), *_cell_values(function), *imported):
+            if type(module) is ModuleType and _is_own(module.__name__):
+                variables |= {
+                    f"{module.__name__}.{each}": vars(module)[each] for _, each in used if each in vars(module)
+                }
+        for variable, value in variables.items():
+            self._add(f"{name}/{variable}", value, depth)
         self._add(f"{name} defaults", (function.__defaults__, function.__kwdefaults__), depth)
         return self._digest_of(name, code, depth)
 
@@ -157,7 +165,8 @@ def _sampled_weights(tensor: Any) -> object:
 
 
 def _attributes(value: object) -> Mapping[str, object]:
-    slots = [name for base in type(value).__mro__ for name in vars(base).get("__slots__", ()) if name[:2] != "__"]
+    members = (item for base in type(value).__mro__ if "__slots__" in vars(base) for item in vars(base).items())
+    slots = [name for name, member in members if isinstance(member, MemberDescriptorType)]
     return {name: getattr(value, name, None) for name in slots} | dict(getattr(value, "__dict__", {}))
 
 
@@ -167,8 +176,9 @@ def _cell_values(function: FunctionType) -> Iterator[object]:
             yield cell.cell_contents
 
 
-def _names_in(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
+def _names_in(code: CodeType) -> Iterator[tuple[str, str]]:
+    """Yields each operation that uses a name other than a local variable's, with that name."""
+    yield from ((step.opname, step.argval) for step in dis.get_instructions(code) if step.opcode in dis.hasname)
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield from _names_in(constant)
