@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QMenu, QMessageBox, QScrollArea, QScrollBar, QSplitter, QToolButton, QWidget
 
@@ -103,6 +103,8 @@ class Stage(QWidget):
         selection.selected.connect(self._arrange)
         self.alignment.failed.connect(self._show_failure)
         self.timeline.changed.connect(self._fit_lanes)
+        self.timeline.lane_wanted.connect(self._scroll_to)
+        self.timeline.plots.chooser_wanted.connect(actions["track.plots"].trigger)
 
     @property
     def is_collapsed(self) -> bool:
@@ -124,6 +126,11 @@ class Stage(QWidget):
                 self._offer_row.addWidget(offer)
                 self._estimators.append(estimator)
 
+    def scroll_lanes(self, pages: int) -> None:
+        """Scrolls the lanes down, or up, by most of their visible height."""
+        bar = self._lanes.verticalScrollBar()
+        bar.setValue(bar.value() + round(0.7 * pages * bar.pageStep()))
+
     def reset_sizes(self) -> None:
         self.panes.setSizes([560, 440])
 
@@ -140,6 +147,7 @@ class Stage(QWidget):
 
     def save_settings(self, saved: SavedSettings) -> None:
         self.transport.save_settings(saved)
+        saved.of_study("plots").update(self.timeline.plots.saved())
         saved.general.update(
             side_by_side=self._scene.side_by_side, boxes=self.video.boxes_shown, folded=self.timeline.is_folded
         )
@@ -149,6 +157,7 @@ class Stage(QWidget):
         self._scene.set_side_by_side(bool(saved.general.get("side_by_side")))
         self.video.show_boxes(bool(saved.general.get("boxes", True)))
         self.timeline.fold(bool(saved.general.get("folded")))
+        self.timeline.plots.restore(saved.of_study("plots"))
 
     def resizeEvent(self, event: object) -> None:
         self._fit_lanes()
@@ -212,6 +221,9 @@ class Stage(QWidget):
 
     def _show_failure(self, message: str) -> None:
         QMessageBox.warning(self, "The change was not kept", escape_markup(message))
+
+    def _scroll_to(self, lane: QRectF) -> None:
+        self._lanes.ensureVisible(0, round(lane.center().y()), 0, round(lane.height() / 2) + 4)
 
     def _fit_lanes(self) -> None:
         """Sets the height of the timeline's lanes, and its scroll bar for panning."""

@@ -11,7 +11,7 @@ from uuid import uuid4
 
 from cuelens.core.errors import CueLensError
 from cuelens.core.records import Change, EditAction, EditTarget
-from cuelens.core.study import clips, edit_conflicts, tiers
+from cuelens.core.study import clips, tiers
 from cuelens.core.study.tiers import ReviewerSpan
 from cuelens.core.text import replace_surrogates
 from cuelens.core.tracks.signals import Span
@@ -34,10 +34,8 @@ def rename_tier(db: sqlite3.Connection, old: str, new: str) -> list[Change]:
 
 def delete_tier(db: sqlite3.Connection, name: str) -> list[Change]:
     """Returns the changes that delete a tier, and its spans in every clip."""
-    ids = _ids_of(db, name)
-    in_force = edit_conflicts.named(db, EditAction.SPAN)
-    spans = [deletion(span_id) for span_id, value in in_force.items() if value["tier"] in ids]
-    return [*(Change(EditAction.TIER, EditTarget(), tier, None) for tier in ids), *spans]
+    deleted = [Change(EditAction.TIER, EditTarget(), tier, None) for tier in _ids_of(db, name)]
+    return [*deleted, *(deletion(edit.name) for edit in tiers.edits_on(db, name))]
 
 
 def additions(db: sqlite3.Connection, clip: int, spans: Iterable[Span], view: int = 0) -> list[Change]:
@@ -58,13 +56,13 @@ def additions(db: sqlite3.Connection, clip: int, spans: Iterable[Span], view: in
     return [*new_tiers, *new_spans]
 
 
-def revision(db: sqlite3.Connection, clip: int, old: ReviewerSpan, new: Span) -> list[Change]:
+def revision(db: sqlite3.Connection, old: ReviewerSpan, new: Span) -> list[Change]:
     """Returns the changes that give a span the tier, the times and the label of `new`."""
     new = replace(new, label=_label(new.label))
     if (old.tier, old.start, old.end, old.label) == (new.tier, new.start, new.end, new.label):
         return []
     tier = old.tier_id if new.tier == old.tier else _ids_of(db, new.tier)[0]
-    return [_change(old.id, tier, new, tiers.anchor_of(db, clip, old.view))]
+    return [_change(old.id, tier, new, tiers.anchor_of(db, old.clip, old.view))]
 
 
 def deletion(span_id: str) -> Change:
@@ -82,7 +80,7 @@ def _change(span_id: str, tier_id: str, span: Span, anchor: object) -> Change:
         raise CueLensError(f"A span on “{span.tier}” needs a start and an end, in seconds.")
     if span.end < span.start:
         raise CueLensError(f"A span on “{span.tier}” ends at {span.end:g} s, before it starts at {span.start:g} s.")
-    times = {"start": round(float(span.start), 3), "end": round(float(span.end), 3)}
+    times = {"start": round(float(span.start), 6), "end": round(float(span.end), 6)}
     value = {"tier": tier_id, **times, "label": _label(span.label), "view": anchor}
     return Change(EditAction.SPAN, EditTarget(), span_id, value)
 

@@ -6,7 +6,7 @@ it stays on the same pictures when that view's offset or the clip's window is co
 
 import json
 import sqlite3
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from math import inf
@@ -17,7 +17,7 @@ from cuelens.core.tracks.signals import Span
 
 from . import clips, edit_conflicts, windows
 from .edits import STANDING
-from .windows import ViewWindow
+from .windows import ClipWindows, ViewWindow
 
 _UNNAMED = "Unnamed tier"
 _OF_NO_TARGET = "dataset IS NULL AND question IS NULL AND run IS NULL"
@@ -30,6 +30,7 @@ class ReviewerSpan(Span):
     id: str  # the name of its edits, which is the same in every copy of the study
     author: str  # who changed it last
     tier_id: str
+    clip: int  # its row
     view: int = 0  # the position of the view that it moves with
     is_absent: bool = False  # whether the clip no longer has its pictures, as its window or its video is another
 
@@ -82,6 +83,23 @@ def spans_by_clip(db: sqlite3.Connection, *, with_absent: bool = False) -> dict[
     return {row: spans for row, spans in _placed(db, by_clip, with_absent).items() if spans}
 
 
+def current(db: sqlite3.Connection, span: ReviewerSpan) -> ReviewerSpan | None:
+    """Returns a span as it is now, or None if it has been deleted."""
+    return next((other for other in spans_of(db, span.clip, with_absent=True) if other.id == span.id), None)
+
+
+def edits_on(db: sqlite3.Connection, tier: str) -> list[Edit]:
+    """Returns the edits in force of a tier's spans in all clips."""
+    ids = {tier_id for tier_id, name in names(db).items() if name == tier}
+    return [edit for edit in edit_conflicts.named_edits(db, EditAction.SPAN) if edit.value["tier"] in ids]
+
+
+def labels_on(db: sqlite3.Connection, tier: str) -> list[str]:
+    """Returns the labels that a tier's spans have in any clip, the most used first."""
+    counts = Counter(edit.value["label"] for edit in edits_on(db, tier))
+    return [label for label, _ in counts.most_common() if label]
+
+
 def anchor_of(db: sqlite3.Connection, clip: int, view: int) -> list[Any] | None:
     """Returns what a span keeps of the view at this position, or None if the clip has no such view."""
     views = windows.of_clips(db, [clip])[clip].views
@@ -100,13 +118,14 @@ def _placed(
     tier_names = {tier: named.get(tier) or name_of(db, tier) for tier in tier_ids}
     placed = {}
     for clip, span_edits in by_clip.items():
-        spans = (_span(edit, tier_names[edit.value["tier"]], clip_windows[clip].views) for edit in span_edits)
+        spans = (_span(edit, tier_names[edit.value["tier"]], clip_windows[clip]) for edit in span_edits)
         wanted = [span for span in spans if with_absent or not span.is_absent]
         placed[clip] = sorted(wanted, key=lambda span: (span.start, span.end, span.id))
     return placed
 
 
-def _span(edit: Edit, tier: str, views: Sequence[ViewWindow]) -> ReviewerSpan:
+def _span(edit: Edit, tier: str, clip: ClipWindows) -> ReviewerSpan:
+    views = clip.views
     value, view, shift, has_video = edit.value, 0, 0.0, True
     if value["view"]:
         name, recording, size, offset = value["view"]
@@ -127,6 +146,7 @@ def _span(edit: Edit, tier: str, views: Sequence[ViewWindow]) -> ReviewerSpan:
         id=edit.name,
         author=edit.author,
         tier_id=value["tier"],
+        clip=clip.clip,
         view=view,
         is_absent=not (has_video and is_inside),
     )

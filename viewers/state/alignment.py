@@ -12,7 +12,6 @@ from cuelens.core.records import Change, Clip, TrackFile
 from cuelens.core.review.steps import step_of
 from cuelens.core.study import clips
 from cuelens.core.study.study import BUSY
-from cuelens.core.tracks.pose import DEFAULT_RATE
 from cuelens.core.tracks.track import TrackKey, track_key
 
 from .scene import Scene
@@ -99,10 +98,8 @@ class TrackAlignment(QObject):
 
     def nudge(self, frames: int) -> None:
         """Slides the current track by this many frames of the video."""
-        footage = self._scene.footage
-        step = footage.index.duration / len(footage.index.times) if footage else 1 / DEFAULT_RATE
         if current := self.current:
-            self.set_offset(current, current.offset + frames * step)
+            self.set_offset(current, current.offset + frames * self._scene.frame_seconds)
 
     def keep(self) -> None:
         """Stores the pending slide, if there is one."""

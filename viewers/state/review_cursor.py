@@ -36,6 +36,7 @@ class ReviewCursor(QObject):
     marked = Signal()  # `span` has changed
     interval_dragged = Signal()  # the question's interval was dragged to `span`
     note_clicked = Signal(object)  # a Note
+    edited = Signal(object)  # some Changes that were made on the timeline, to be stored as one step
 
     def __init__(self, selection: Selection) -> None:
         super().__init__(selection)

@@ -27,7 +27,7 @@ from cuelens.core.records import Clip, TrackFile
 from cuelens.core.study import Study, clips
 from cuelens.core.tracks.clip_tracks import ClipTracks
 from cuelens.core.tracks.joint_measures import measures_of, most_moving_joint
-from cuelens.core.tracks.pose import PoseTrack
+from cuelens.core.tracks.pose import DEFAULT_RATE, PoseTrack
 from cuelens.core.tracks.track import TrackKey, track_key
 from cuelens.viewers.common.threads import BACKGROUND_NICENESS, STEP_SECONDS, WorkerThread
 
@@ -68,7 +68,7 @@ class Scene(QObject):
         self.side_by_side = False
         self.plain = False  # whether the stage stands beside a mode's panel, and shows only this question
         self.blind = False  # whether all is hidden that could give an answer away
-        self.shows_plot = True  # whether the timeline has the picked joint's plot
+        self.shows_plot = True  # whether the timeline has its plots
         self.is_deferred = False  # nothing is read until `start_loading`, so that a new window can be painted first
         self.opening = False  # until `opened`
         self.loading = False  # until `tracks_loaded`
@@ -122,6 +122,12 @@ class Scene(QObject):
     @property
     def duration(self) -> float:
         return clip_duration(self.clip, self.media, self._loaded_tracks, self.view)
+
+    @property
+    def frame_seconds(self) -> float:
+        """How long a frame of the current view lasts on average."""
+        footage = self.footage
+        return footage.index.duration / len(footage.index.times) if footage else 1 / DEFAULT_RATE
 
     @property
     def fields(self) -> Mapping[str, Any]:

@@ -12,14 +12,16 @@ from .lanes.clip import RulerLane, UntimedTextLane, WaveformLane
 from .lanes.evidence import picture_evidence_lanes, sound_evidence_lanes
 from .lanes.filmstrip import FilmstripLane, Thumbnails
 from .lanes.frames import frame_lanes
-from .lanes.plain import described_lanes
+from .lanes.plain import span_lanes
+from .lanes.plots import plot_lanes
 from .lanes.questions import NotesLane, QuestionsLane
+from .lanes.tiers import tier_lanes
 
 
 def build_lanes(context: LaneContext, thumbnails: Thumbnails) -> list[Lane]:
     """Returns the lanes from the top down."""
     lanes = [*_clip_lanes(context, thumbnails), *_question_lanes(context), *_track_lanes(context)]
-    lanes += sound_evidence_lanes(context)
+    lanes += [*tier_lanes(context), *sound_evidence_lanes(context)]
     lanes.sort(key=lambda lane: lane.section)
     for lane in lanes:
         lane.link_to(lanes)
@@ -56,7 +58,8 @@ def _question_lanes(context: LaneContext) -> list[Lane]:
 
 def _track_lanes(context: LaneContext) -> list[Lane]:
     tracks = context.scene.tracks
-    lanes = [lane for track in tracks.loaded for lane in described_lanes(context, track)]
+    lanes = [lane for track in tracks.loaded for lane in span_lanes(context, track)]
+    lanes += plot_lanes(context)
     for kind in TRACK_KINDS:
         if kind.lane_builder and any(file.kind == kind.kind for file in tracks.files):
             lanes += resolve_name(kind.lane_builder)(context)

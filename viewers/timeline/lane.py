@@ -18,9 +18,11 @@ from cuelens.viewers.state.evidence import EvidenceState
 from cuelens.viewers.state.review_cursor import ReviewCursor
 from cuelens.viewers.state.scene import Scene
 from cuelens.viewers.state.selection import Selection
+from cuelens.viewers.state.tier_editor import TierEditor
 
 from .axis import TimeAxis
 from .drags import Drag, SlideTrack
+from .plots import OpenPlots
 
 
 @dataclass
@@ -33,6 +35,8 @@ class LaneContext:
     debugging: DebugState
     review_cursor: ReviewCursor
     evidence: EvidenceState
+    tiers: TierEditor
+    plots: OpenPlots
     drag: Drag | None = None  # the one that is under way
 
     @property
@@ -50,12 +54,14 @@ class PointerTarget(NamedTuple):
     words: str  # the tooltip
     click: Callable[[], None] | None = None
     drag: Drag | None = None
+    double_click: Callable[[], None] | None = None
 
 
 class LaneSection(IntEnum):
     """Where lanes stand, from the top down. Within a section they keep the order in which they were built."""
 
     QUESTION = auto()  # the ruler, the filmstrip, the questions, the notes, and the frames that runs saw
+    TIERS = auto()  # reviewers' own
     BOXES = auto()
     ESTIMATED_PEOPLE = auto()
     SPEECH = auto()
@@ -85,6 +91,7 @@ class Lane:
     icon = ""  # drawn in place of the dot
     has_menu = False  # whether `title_menu` returns one
     has_readout = False  # whether `words_at` the playhead is shown under its title
+    follows_pointer = False  # whether `draw_pointer` draws anything
     stays_when_folded = False
 
     def draw(self, painter: QPainter, box: QRectF, axis: TimeAxis) -> None:
@@ -109,6 +116,17 @@ class Lane:
     def words_at(self, seconds: float) -> str:
         """Returns the lane's value at a time, in words."""
         return ""
+
+    def draw_readout(self, painter: QPainter, box: QRectF, seconds: float) -> None:
+        """Draws, to the left of the lane's box, its value at the playhead. This is done for every frame."""
+        painter.setPen(theme.colour("muted"))
+        words = painter.fontMetrics().elidedText(
+            self.words_at(seconds), Qt.TextElideMode.ElideRight, int(box.left()) - 24
+        )
+        painter.drawText(QPointF(22, box.top() + 31), words)
+
+    def draw_pointer(self, painter: QPainter, box: QRectF, axis: TimeAxis, x: float) -> None:
+        """Draws what the lane has under the pointer, over all else. This is done on every move of the pointer."""
 
     def link_to(self, lanes: Sequence["Lane"]) -> None:
         """Is called once all the lanes are built, for a lane that draws something of the others."""
@@ -154,7 +172,7 @@ def new_menu(parent: QWidget) -> QMenu:
 
 
 def add_entry(
-    menu: QMenu, words: str, run: Callable[[], None], checked: bool | None = None, enabled: bool = True
+    menu: QMenu, words: str, run: Callable[[], object], checked: bool | None = None, enabled: bool = True
 ) -> None:
     """Adds an entry that shows the words as they are. It has a tick box unless `checked` is None."""
     action = menu.addAction(menu_text(words))

@@ -1,11 +1,24 @@
 """The timeline widget. It lays the lanes out, paints the playhead over them, zooms, and passes the pointer to them."""
 
+from collections.abc import Callable
 from functools import partial
+from operator import is_
 
 from PySide6.QtCore import QEvent, QLineF, QPointF, QRect, QRectF, Qt, QTimer, Signal
-from PySide6.QtGui import QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap, QResizeEvent, QWheelEvent
+from PySide6.QtGui import (
+    QHelpEvent,
+    QMouseEvent,
+    QMoveEvent,
+    QPainter,
+    QPaintEvent,
+    QPen,
+    QPixmap,
+    QResizeEvent,
+    QWheelEvent,
+)
 from PySide6.QtWidgets import QMenu, QToolTip, QWidget
 
+from cuelens.core.study.tiers import ReviewerSpan
 from cuelens.core.tracks.track import track_key
 from cuelens.viewers.common import theme
 from cuelens.viewers.common.basic_widgets import plain_tooltip
@@ -15,6 +28,7 @@ from cuelens.viewers.state.debugging import DebugState
 from cuelens.viewers.state.evidence import EvidenceState
 from cuelens.viewers.state.review_cursor import ReviewCursor
 from cuelens.viewers.state.selection import Selection
+from cuelens.viewers.state.tier_editor import TierEditor
 
 from .axis import TimeAxis
 from .badges import Badge, badges_of, draw_badge
@@ -23,6 +37,10 @@ from .drags import Drag, MarkSpan, Pan, Scrub
 from .lane import Lane, LaneContext, PointerTarget
 from .lanes.filmstrip import FilmstripLane, Thumbnails
 from .lanes.frames import SeenFramesLane
+from .lanes.plots import PlotLane
+from .lanes.tiers import TierLane, keyboard_menu
+from .plots import OpenPlots, Plot
+from .span_keys import SpanKeys
 
 _TITLES_WIDTH = 178
 _LANES_LEFT = _TITLES_WIDTH - 4  # from here on the pointer is on a lane, so that time 0 is easy to hit
@@ -39,6 +57,7 @@ class Timeline(QWidget):
     """
 
     changed = Signal()  # the lanes, or the seconds in view
+    lane_wanted = Signal(QRectF)  # the lane in this box must be scrolled into view
 
     def __init__(
         self,
@@ -50,7 +69,10 @@ class Timeline(QWidget):
         evidence: EvidenceState,
     ) -> None:
         super().__init__()
-        self._context = LaneContext(player, selection, alignment, debugging, review_cursor, evidence)
+        self.tiers, self.plots = TierEditor(selection, player.scene, review_cursor, self), OpenPlots(player.scene, self)
+        state = selection, alignment, debugging, review_cursor, evidence, self.tiers, self.plots
+        self._context = LaneContext(player, *state)
+        self.span_keys = SpanKeys(self._context, self, self._reveal)
         self._clock, self._scene = player.clock, player.scene
         self._thumbnails = Thumbnails(self, lambda: player.is_struggling or player.scene.clip_cache.is_decoding)
         self._span: tuple[float, float] | None = None  # the seconds in view; None shows the whole clip
@@ -58,6 +80,7 @@ class Timeline(QWidget):
         self._pixmap: QPixmap | None = None
         self._playhead_x = 0
         self._drag_button = Qt.MouseButton.NoButton
+        self._pointer: QPointF | None = None  # while it is over the timeline, and drags nothing
         self.lanes: list[Lane] = []
         self._frame_lanes: list[SeenFramesLane] = []  # also while they are folded away
         self.is_folded = False
@@ -75,10 +98,12 @@ class Timeline(QWidget):
             debugging.changed,
             debugging.marked,
             evidence.changed,
+            self.tiers.changed,
         ):
             signal.connect(self._build)
+        self.plots.changed.connect(self._show_plot)
         scene.cleared.connect(self.cancel_drag)
-        for signal in (scene.cleared, alignment.chose, review_cursor.marked):
+        for signal in (scene.cleared, alignment.chose, review_cursor.marked, self.tiers.chose):
             signal.connect(self._redraw)
         self._clock.changed.connect(self._frame_interval)
         self._clock.moved.connect(self._follow_playhead)
@@ -164,10 +189,19 @@ class Timeline(QWidget):
     def open_menu(self, kind: str) -> None:
         """Opens the keyboard's menu for a kind of track, under the first of its lanes that has one."""
         self.fold(False)
-        for lane, box in self.boxes():
-            if any(file.kind == kind for file in lane.files) and (menu := lane.keyboard_menu(self)):
-                self._pop_up_under_title(menu, box)
+        for lane in self.lanes:
+            if lane.files and lane.files[0].kind == kind and (menu := lane.keyboard_menu(self)):
+                self._pop_up_under_title(menu, self._scroll_to(partial(is_, lane))[1])
                 return
+
+    def open_tier_menu(self) -> None:
+        """Opens the keyboard's menu for reviewers' tiers, under the current one."""
+        self._pop_up_under_title(keyboard_menu(self.tiers, self), self.show_tier(self.tiers.current_tier)[1])
+
+    def show_tier(self, tier: str) -> tuple[Lane | None, QRectF]:
+        """Brings a tier's lane into view, and returns it with its box."""
+        self.fold(False)
+        return self._scroll_to(lambda lane: isinstance(lane, TierLane) and lane.title == tier)
 
     def cancel_drag(self) -> bool:
         """Abandons the drag that is under way, if it can be abandoned. Returns whether it was."""
@@ -190,6 +224,9 @@ class Timeline(QWidget):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._redraw()
+
+    def moveEvent(self, event: QMoveEvent) -> None:
+        self.update()  # the lanes have scrolled under the ruler
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         axis, turned = self.axis, event.angleDelta()
@@ -220,7 +257,18 @@ class Timeline(QWidget):
         elif is_on_axis:
             self._start_drag(Scrub(context.player), event)
 
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        target = self.target_at(event.position())
+        if target and target.double_click and event.button() == Qt.MouseButton.LeftButton:
+            target.double_click()
+        else:
+            self.mousePressEvent(event)
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self._move_pointer(None)
+
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        self._move_pointer(None if self._context.drag else event.position())
         if drag := self._context.drag:
             drag.move(event.position().x(), self.axis)
             if drag.redraws_lanes:
@@ -233,6 +281,8 @@ class Timeline(QWidget):
         if drag and event.button() == self._drag_button:
             self._context.drag = None
             drag.release(self.axis)
+            if drag.redraws_lanes:
+                self._redraw()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if self._pixmap is None or self._pixmap.devicePixelRatio() != self.devicePixelRatioF():
@@ -245,10 +295,46 @@ class Timeline(QWidget):
                 boxes = self.boxes()
                 if event.rect().left() < _TITLES_WIDTH:
                     self._draw_readouts(painter, boxes)
+                self._draw_pinned_ruler(painter, self._pixmap)
                 self._draw_playhead(painter, boxes[-1][1].bottom())
+                self._draw_pointer(painter)
+
+    @property
+    def _scrolled(self) -> int:
+        """How many pixels of the lanes have scrolled out at the top."""
+        return max(-self.y(), 0)
+
+    def _reveal(self, span: ReviewerSpan) -> QRectF:
+        """Brings a reviewer's span into view, and returns the visible part of its bar."""
+        axis = self.axis
+        if span.end < axis.start or span.start > axis.end:
+            self.show_span(span.start - 0.1 * (axis.end - axis.start), axis.end - axis.start)
+        lane, box = self.show_tier(span.tier)
+        return lane.rows.bar_of(span, box, self.axis).intersected(box) if isinstance(lane, TierLane) else box
+
+    def _show_plot(self, plot: Plot | None) -> None:
+        """Builds the lanes anew, and brings the plot that has changed into view."""
+        self._build()
+        self._scroll_to(lambda lane: isinstance(lane, PlotLane) and lane.plot is plot)
+
+    def _scroll_to(self, is_wanted: Callable[[Lane], bool]) -> tuple[Lane | None, QRectF]:
+        """Brings the first wanted lane into view, and returns it with its box."""
+        for lane, box in self.boxes():
+            if is_wanted(lane):
+                self.lane_wanted.emit(box.adjusted(0, -self.lanes[0].height, 0, 0))
+                return lane, box
+        return None, QRectF()
+
+    def _move_pointer(self, point: QPointF | None) -> None:
+        """Repaints the lanes that show something under the pointer, where it was and where it is."""
+        for lane, box in map(self._lane_at, filter(None, (self._pointer, point))):
+            if lane and lane.follows_pointer:
+                self.update(box.toAlignedRect())
+        self._pointer = point
 
     def _start_drag(self, drag: Drag, event: QMouseEvent) -> None:
         self._context.drag, self._drag_button = drag, event.button()
+        self._move_pointer(None)
         drag.press(event.position().x(), self.axis)
 
     def _open_title_menu(self, lane: Lane, box: QRectF) -> None:
@@ -260,6 +346,8 @@ class Timeline(QWidget):
 
     def _lane_at(self, point: QPointF) -> tuple[Lane | None, QRectF]:
         boxes = () if self._scene.loading else self.boxes()
+        if boxes and 0 <= point.y() - self._scrolled < self.lanes[0].height:
+            return boxes[0]
         under = ((lane, box) for lane, box in boxes if box.top() <= point.y() < box.bottom() + _GAP)
         return next(under, (None, QRectF()))
 
@@ -296,7 +384,7 @@ class Timeline(QWidget):
         if any(lane.has_readout for lane in self.lanes):
             for lane, box in self.boxes():
                 if lane.has_readout:
-                    self.update(QRect(0, int(box.top()) + 18, _TITLES_WIDTH, 18))
+                    self.update(QRect(0, int(box.top()), _TITLES_WIDTH, int(box.height())))
 
     def _redraw(self) -> None:
         self._pixmap = None
@@ -354,18 +442,30 @@ class Timeline(QWidget):
         for lane, box in boxes:
             if lane.has_readout:
                 painter.setFont(theme.font(11))
-                painter.setPen(theme.colour("muted"))
-                painter.drawText(QPointF(22, box.top() + 31), lane.words_at(self._clock.time))
+                lane.draw_readout(painter, box, self._clock.time)
+
+    def _draw_pinned_ruler(self, painter: QPainter, pixmap: QPixmap) -> None:
+        """The ruler stays at the top while the other lanes scroll."""
+        if self._scrolled:
+            ruler, ratio = QRectF(0, 0, self.width(), self.lanes[0].height + 1), pixmap.devicePixelRatio()
+            painter.drawPixmap(ruler.translated(0, self._scrolled), pixmap, QRectF(QPointF(), ruler.size() * ratio))
+
+    def _draw_pointer(self, painter: QPainter) -> None:
+        lane, box = self._lane_at(self._pointer) if self._pointer else (None, QRectF())
+        if lane and self._pointer and box.left() <= self._pointer.x() <= box.right():
+            painter.setFont(theme.font(11))
+            painter.setClipRect(box)
+            lane.draw_pointer(painter, box, self.axis, self._pointer.x())
 
     def _draw_playhead(self, painter: QPainter, bottom: float) -> None:
         axis, now = self.axis, self._clock.time
         if axis.start <= now <= axis.end:
-            x = axis.x(now)
+            x, top = axis.x(now), self._scrolled + 1
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(QPen(theme.colour("text"), 1.4))
             painter.setBrush(theme.colour("text"))
-            painter.drawLine(QLineF(x, 2, x, bottom))
-            painter.drawPolygon([QPointF(x - 4, 1), QPointF(x + 4, 1), QPointF(x, 7)])
+            painter.drawLine(QLineF(x, top + 1, x, bottom))
+            painter.drawPolygon([QPointF(x - 4, top), QPointF(x + 4, top), QPointF(x, top + 6)])
 
 
 def _cursor_for(target: PointerTarget | None) -> Qt.CursorShape:

@@ -56,6 +56,7 @@ class ReviewCommands(QObject):
         self._prefix = ""  # for the next announcement, such as "Undone. "
         self._last_warning: tuple[list[int], str] = ([], "")  # the questions' rows, and the message
         review_cursor.interval_dragged.connect(self.take_span_as_interval)
+        review_cursor.edited.connect(lambda made: self.do(*made))
 
     @property
     def error_types(self) -> list[str]:

@@ -18,21 +18,21 @@ from cuelens.core.records import Clip
 from cuelens.core.study import clips
 from cuelens.core.tracks import TRACK_KINDS, Track
 from cuelens.viewers.common.basic_widgets import escape_markup
-from cuelens.viewers.stage import Stage
 from cuelens.viewers.state.alignment import TrackAlignment
 from cuelens.widgets.dialogs.progress import run_with_progress
 from cuelens.widgets.dialogs.prompts import showing_errors
 from cuelens.widgets.dialogs.tracks import TrackDialog
+
+from .timeline import TIMELINE_ACTIONS, TimelineContext
 
 # What the stage's buttons say that offer to attach a missing track.
 _OFFERS = {"pose": "No pose: attach…", "speech": "No speakers: attach…"}
 
 
 @dataclass
-class TracksContext(ActionContext):
+class TracksContext(TimelineContext):
     """What the Tracks menu's actions need, beyond what all actions have."""
 
-    stage: Stage
     estimating: EstimateController
 
 
@@ -123,7 +123,7 @@ def _estimate_action(estimator: Estimator) -> Action[TracksContext]:
 
 def tracks_menu() -> Menu[TracksContext]:
     """Returns the Tracks menu, which begins with an entry for each estimator."""
-    return Menu("&Tracks", TracksContext, [*map(_estimate_action, ESTIMATORS), *_ACTIONS])
+    return Menu("&Tracks", TracksContext, [*map(_estimate_action, ESTIMATORS), *_ACTIONS, *TIMELINE_ACTIONS])
 
 
 # fmt: off

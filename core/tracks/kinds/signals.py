@@ -15,7 +15,7 @@ from cuelens.core.tracks.readers import hdf5_files
 from cuelens.core.tracks.readers.hdf5_signals import write_signals
 from cuelens.core.tracks.readers.timed import files, recognition
 from cuelens.core.tracks.signals import Signal, retimed
-from cuelens.core.tracks.track import Curve, CutFile, CutRequest, in_spans
+from cuelens.core.tracks.track import CutFile, CutRequest, in_spans
 
 from .tables import TableTrack, clip_names, owners, table_options
 
@@ -71,10 +71,6 @@ class Signals(TableTrack):
             return None
         write_signals(request.out, cut, request.estimate)
         return CutFile(request.out)
-
-    def lanes(self) -> Sequence[Curve]:
-        shown = [signal for signal in self.signals if not (signal.is_detail or signal.run)][:3]
-        return [Curve(signal.title, signal.times, signal.values, signal.unit) for signal in shown]
 
     @property
     def about(self) -> str:

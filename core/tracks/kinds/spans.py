@@ -11,7 +11,7 @@ from cuelens.core.tracks.pose import Series
 from cuelens.core.tracks.readers import elan
 from cuelens.core.tracks.readers.timed import files, recognition, span_tables
 from cuelens.core.tracks.signals import Span, by_lane
-from cuelens.core.tracks.track import CutFile, CutRequest, Spans
+from cuelens.core.tracks.track import CutFile, CutRequest
 
 from .tables import TableTrack, clip_names, owners, table_options
 
@@ -34,8 +34,7 @@ class SpanTiers(TableTrack):
     def load(cls, file: TrackFile, clip: Clip, frame_times: Series | None) -> Self:
         spans, times = files.load_spans(file.path, table_options(file, clip, frame_times), clip_names(clip))
         if file.settings.get("shared") and file.path.suffix.lower() == files.ELAN_ENDING:
-            others = elan.tiers_besides_speech(file.path)
-            spans = [span for span in spans if span.tier in others]
+            spans = elan.read_spans(file.path, besides_speech=True)
         if whose := owners(file):
             spans = [replace(span, **whose) for span in spans]
         return cls(file, spans, is_by_frame=times.is_by_frame, timed=times.timed).shifted(file.offset)
@@ -58,10 +57,6 @@ class SpanTiers(TableTrack):
             return None
         span_tables.write(request.out, cut)
         return CutFile(request.out)
-
-    def lanes(self) -> Sequence[Spans]:
-        lanes = by_lane(span for span in self.spans if not span.run)
-        return [Spans(title, [(span.start, span.end, span.label) for span in spans]) for title, spans in lanes.items()]
 
     @property
     def about(self) -> str:

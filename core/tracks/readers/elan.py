@@ -1,5 +1,6 @@
 """Reads ELAN annotation files: the tiers, or rows of annotations, that hold speech as turns, and any tier as spans."""
 
+import json
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -18,7 +19,9 @@ from cuelens.core.records import Turn
 from cuelens.core.text import parse_number
 from cuelens.core.text_files import read_text
 from cuelens.core.tracks import limits
-from cuelens.core.tracks.signals import Span
+from cuelens.core.tracks.signals import Span, by_lane
+
+from .elan_writing import SPANS_TYPE, SPEECH_TYPE, TIER_PROPERTY
 
 _SECONDS = {"milliseconds": 0.001, "PAL-frames": 1 / 25, "NTSC-frames": 1001 / 30000}
 _NOT_SPEECH = re.compile(
@@ -41,9 +44,15 @@ class _Tier:
     type: str
     parent: str | None
     annotations: list[Element]
+    stands_for: tuple[str, str] | None = None  # in CueLens's own export: the tier or speaker, and the run
 
     def is_called(self, pattern: re.Pattern[str]) -> bool:
         return bool(pattern.search(f"{self.name} {self.type}".casefold()))
+
+    @property
+    def is_no_speech(self) -> bool:
+        """Whether CueLens wrote it as spans, or else it is named for something other than speech."""
+        return self.type == SPANS_TYPE or (self.type != SPEECH_TYPE and self.is_called(_NOT_SPEECH))
 
     @property
     def has_text(self) -> bool:
@@ -67,23 +76,36 @@ def read(path: Path, wanted: str | None = None) -> list[Turn]:
     turns = []
     for tier in chosen:
         speaker = tier.participant if tier.participant and tier_counts[tier.participant] == 1 else tier.name
+        speaker = tier.stands_for[0] if tier.stands_for else speaker
         turns += [Turn(start, end, speaker, text) for start, end, text in _timed(path, tier, spans)]
     return turns
 
 
-def read_spans(path: Path) -> list[Span]:
-    """Returns the annotations of every tier, each with its tier's participant as its person."""
+def read_spans(path: Path, *, besides_speech: bool = False) -> list[Span]:
+    """Returns the annotations of every tier, or of those that are not read as speech. A participant is their person."""
     document = _document(path)
     tiers = _tiers(document)
     spans = _spans(path, document, tiers)
-    return [Span(tier.name, *timed, tier.participant) for tier in tiers for timed in sorted(_timed(path, tier, spans))]
+    wanted, found = tiers_besides_speech(path) if besides_speech else None, []
+    for tier in tiers:
+        name, run = tier.stands_for or (tier.name, "")
+        for start, end, text in _timed(path, tier, spans) if wanted is None or tier.name in wanted else ():
+            is_moment = tier.stands_for and round(1000 * (end - start)) == 1
+            found.append(Span(name or tier.name, start, start if is_moment else end, text, tier.participant, run))
+    return [span for lane in by_lane(found).values() for span in sorted(lane, key=lambda span: (span.start, span.end))]
+
+
+def linked_media(path: Path) -> str:
+    """Returns the name of the video or sound file that the annotations are timed by, or "" if the file names none."""
+    media = _master_media(path, _document(path))
+    return "" if media is None else _media_path(media).name
 
 
 def may_hold_speech(path: Path) -> bool:
     """Returns False if every tier that has annotations is named for something else, such as gestures."""
     with suppress(FileError):  # reading it will say what is wrong
         top = [tier for tier in _tiers(_document(path)) if tier.parent is None and tier.annotations]
-        return not top or not all(tier.is_called(_NOT_SPEECH) for tier in top)
+        return not top or not all(tier.is_no_speech for tier in top)
     return True
 
 
@@ -143,6 +165,7 @@ def _parse(path: Path) -> Element:
 
 
 def _tiers(document: Element) -> list[_Tier]:
+    properties = {each.get("NAME"): each.text or "" for each in document.findall("HEADER/PROPERTY")}
     return [
         _Tier(
             tier.get("TIER_ID", ""),
@@ -150,9 +173,28 @@ def _tiers(document: Element) -> list[_Tier]:
             tier.get("LINGUISTIC_TYPE_REF", ""),
             tier.get("PARENT_REF") or None,
             tier.findall("ANNOTATION/*"),
+            _stands_for(properties.get(TIER_PROPERTY + tier.get("TIER_ID", ""), "")),
         )
         for tier in document.findall("TIER")
     ]
+
+
+def _stands_for(written: str) -> tuple[str, str] | None:
+    with suppress(ValueError, RecursionError):
+        match json.loads(written):
+            case [str(tier), str(run)]:
+                return tier, run
+    return None
+
+
+def _master_media(path: Path, document: Element) -> Element | None:
+    """Returns the linked file that has the annotation file's name, or else the first."""
+    media = document.findall("HEADER/MEDIA_DESCRIPTOR")
+    return min(media, key=lambda file: _media_path(file).stem != path.stem, default=None)
+
+
+def _media_path(media: Element) -> PurePosixPath:
+    return PurePosixPath(unquote(media.get("MEDIA_URL", "")))
 
 
 def _text(annotation: Element) -> str:
@@ -165,7 +207,7 @@ def _speech_tiers(tiers: list[_Tier]) -> list[_Tier]:
     If some of them name a participant, only tiers of the same types as those count.
     """
     top = [tier for tier in tiers if tier.parent is None and tier.annotations]
-    top = [tier for tier in top if not tier.is_called(_NOT_SPEECH)] or top
+    top = [tier for tier in top if not tier.is_no_speech] or [tier for tier in top if tier.type != SPANS_TYPE]
     types = {tier.type for tier in top if tier.participant}
     children: dict[str | None, list[_Tier]] = {}
     for tier in tiers:
@@ -218,9 +260,8 @@ def _slots(path: Path, document: Element) -> dict[str, float]:
     header = document.find("HEADER")
     unit = _SECONDS.get("" if header is None else header.get("TIME_UNITS", ""), 0.001)
     # TIME_ORIGIN is the moment of a media file at which the annotations' clock starts.
-    media = document.findall("HEADER/MEDIA_DESCRIPTOR")
-    media.sort(key=lambda file: PurePosixPath(unquote(file.get("MEDIA_URL", ""))).stem != path.stem)
-    origin = number(media[0].get("TIME_ORIGIN") or "0", "TIME_ORIGIN") if media else 0.0
+    media = _master_media(path, document)
+    origin = 0.0 if media is None else number(media.get("TIME_ORIGIN") or "0", "TIME_ORIGIN")
     slots = {}
     for slot in document.findall("TIME_ORDER/TIME_SLOT"):
         name, written = slot.get("TIME_SLOT_ID", ""), slot.get("TIME_VALUE")

@@ -50,7 +50,7 @@ def draw(study, question, *drawn, author=None):
 def revise(study, question, old_label, author=None, **parts):
     clip = stored(study, question).clip
     (old,) = (span for span in tiers.spans_of(study.db, clip) if span.label == old_label)
-    do(study, *spans.revision(study.db, clip, old, replace(old, **parts)), author=author)
+    do(study, *spans.revision(study.db, old, replace(old, **parts)), author=author)
 
 
 def shown(study, question):

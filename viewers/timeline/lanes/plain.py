@@ -1,103 +1,54 @@
-"""Draws the spans and curves by which a kind of track describes its lanes, and has what the other track lanes share."""
+"""The lanes of a track's labelled spans, and what the lanes of all kinds of track share."""
 
-from collections.abc import Callable
-from itertools import pairwise, starmap
+from collections.abc import Sequence
 
 import numpy as np
-from PySide6.QtCore import QLineF, QPointF, QRectF
-from PySide6.QtGui import QPainter, QPen
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QPainter
 
 from cuelens.core.records import TrackFile
-from cuelens.core.text import format_time
+from cuelens.core.tracks.contents import signals_in_track, spans_in_track
+from cuelens.core.tracks.person_colours import Colour, person_colours
 from cuelens.core.tracks.pose import Series
-from cuelens.core.tracks.track import Curve, Spans, Track
+from cuelens.core.tracks.signals import Span, by_lane
+from cuelens.core.tracks.track import Track
 from cuelens.viewers.common import theme
 from cuelens.viewers.timeline.axis import TimeAxis
-from cuelens.viewers.timeline.lane import (
-    Lane,
-    LaneContext,
-    LaneSection,
-    PointerTarget,
-    TrackLane,
-    draw_block,
-    draw_words,
-    span_box,
-)
-
-_GAP_STEPS = 2.5  # a step this many times a curve's usual one is a gap, which is not bridged
+from cuelens.viewers.timeline.lane import Lane, LaneContext, LaneSection, PointerTarget, TrackLane, draw_words
+from cuelens.viewers.timeline.span_rows import SpanRows, span_tooltip
 
 
-def described_lanes(context: LaneContext, track: Track) -> list[Lane]:
-    """Returns the lanes that `Track.lanes` describes. Under those of an estimate, another names its models."""
-    lanes: list[Lane] = [
-        SpansLane(context, track.file, lane) if isinstance(lane, Spans) else CurveLane(context, track.file, lane)
-        for lane in track.lanes()
-    ]
-    if lanes and track.file.path in context.scene.tracks.estimates:
-        lanes.append(EstimateLane(context, track.file, lanes[-1].section))
+def span_lanes(context: LaneContext, track: Track) -> list[Lane]:
+    """Returns a lane for each of a track's tiers, but for a run's when blind. An estimate's models are named below."""
+    scene = context.scene
+    by_title = by_lane(span for span in spans_in_track(track) if not (span.run and scene.blind))
+    lanes: list[Lane] = [SpansLane(context, track.file, title, spans) for title, spans in by_title.items()]
+    has_own_lanes = bool(track.lane_builder) and not lanes
+    if track.file.path in scene.tracks.estimates and not (has_own_lanes or signals_in_track(track)):
+        lanes.append(EstimateLane(context, track.file, LaneSection.SPANS))
     return lanes
 
 
 class SpansLane(TrackLane):
-    """Shows labelled spans as blocks."""
+    """Shows one tier of a file, in the colour of its person or its run."""
 
-    def __init__(self, context: LaneContext, file: TrackFile, spans: Spans) -> None:
+    def __init__(self, context: LaneContext, file: TrackFile, title: str, spans: Sequence[Span]) -> None:
         super().__init__(context, file)
-        self.title, self._spans = spans.title, spans.spans
         duration = context.scene.duration
-        nearest_times = np.array([min(max(start, 0.0), end) for start, end, _ in spans.spans])
-        self.absence = absence_of(file, nearest_times, duration)
+        self.title, self.about = title, f"{title}\n{file.path.name}"
+        self._rows = SpanRows([span for span in spans if span.end >= 0 and span.start <= duration])
+        self.height, self._fill = self._rows.height, theme.colour("bar")
+        if colour := owner_colour(context, spans[0].person, spans[0].run):
+            self.swatch, self._fill = theme.colour(*colour), theme.colour(*colour, alpha=110)
+        nearest_times = () if self._rows.spans else [min(max(span.start, 0.0), span.end) for span in spans]
+        self.absence = "" if self._rows.spans else absence_of(file, np.array(nearest_times), duration, title)
 
     def draw(self, painter: QPainter, box: QRectF, axis: TimeAxis) -> None:
-        for start, end, label in self._spans:
-            if end >= axis.start and start <= axis.end:
-                bar = span_box(axis, start, end, box.top(), box.height() - 1)
-                draw_block(painter, bar, theme.colour("bar"), theme.colour("text"), label)
+        self._rows.draw(painter, box, axis, self._fill)
         draw_words(painter, box, theme.colour("muted"), self.absence)
 
     def tooltip_at(self, point: QPointF, box: QRectF, axis: TimeAxis) -> str:
-        seconds = axis.time(point.x())
-        return "\n".join(
-            f"{format_time(start)} to {format_time(end)}\n{label}".strip()
-            for start, end, label in self._spans
-            if start <= seconds <= end
-        )
-
-
-class CurveLane(TrackLane):
-    """Plots a number over time, scaled to its range within the clip."""
-
-    section = LaneSection.CURVES
-    height = 40
-    stretch = 3
-    has_readout = True
-
-    def __init__(self, context: LaneContext, file: TrackFile, curve: Curve) -> None:
-        super().__init__(context, file)
-        self.title, self._curve, self.swatch = curve.title, curve, theme.colour("accent")
-        duration = context.scene.duration
-        self._longest_step = _GAP_STEPS * float(np.median(np.diff(curve.times))) if len(curve.times) > 1 else 0.0
-        self._low, self._high = value_range(curve.times, curve.values, duration) or (0.0, 0.0)
-        self.absence = absence_of(file, curve.times[np.isfinite(curve.values)], duration)
-
-    def words_at(self, seconds: float) -> str:
-        """The value is that of the nearest sample."""
-        times, values = self._curve.times, self._curve.values
-        after = int(np.searchsorted(times, seconds))
-        around = [sample for sample in (after - 1, after) if 0 <= sample < len(times)]
-        nearest = min(around, key=lambda sample: abs(times[sample] - seconds), default=None)
-        if nearest is None or abs(times[nearest] - seconds) > self._longest_step / 2 or np.isnan(values[nearest]):
-            return "missing"
-        return f"{values[nearest]:.3g} {self._curve.unit}".strip() + f"  ({self._low:.3g} to {self._high:.3g})"
-
-    def draw(self, painter: QPainter, box: QRectF, axis: TimeAxis) -> None:
-        draw_words(painter, box, theme.colour("muted"), self.absence)
-        y_of = value_scale(box, self._low, self._high, least_range=1e-9)
-        painter.setPen(QPen(theme.colour("accent"), 1.6))
-        draw_curve(painter, axis, y_of, self._curve.times, self._curve.values, self._longest_step)
-
-    def tooltip_at(self, point: QPointF, box: QRectF, axis: TimeAxis) -> str:
-        return f"{self.title}: {self.words_at(axis.time(point.x()))}"
+        return "\n\n".join(map(span_tooltip, self._rows.at(point, box, axis)))
 
 
 class EstimateLane(Lane):
@@ -117,65 +68,21 @@ class EstimateLane(Lane):
         return PointerTarget(self.about)
 
 
-def absence_of(file: TrackFile, times: Series, duration: float) -> str:
+def absence_of(file: TrackFile, times: Series, duration: float, name: str = "") -> str:
     """Returns how far off a track is that has no sample in the clip, as its offset may be wrong. Else returns ""."""
     distances = np.maximum(-times, times - duration)
     if (distances <= 0).any():
         return ""
-    words = f"{file.path.name} has nothing in this clip"
+    words = f"{name or file.path.name} has nothing in this clip"
     if not len(times):
         return words
     side = "before its start" if times[distances.argmin()] < 0 else "after its end"
     return f"{words}. The nearest sample is {distances.min():.2f} s {side}."
 
 
-def value_range(times: Series, values: Series, duration: float) -> tuple[float, float] | None:
-    """Returns the lowest and the highest value within the clip, or None if it has none."""
-    known = values[np.isfinite(values) & (times >= 0) & (times <= duration)]
-    return (float(known.min()), float(known.max())) if len(known) else None
-
-
-def value_scale(box: QRectF, low: float, high: float, least_range: float) -> Callable[[float], float]:
-    """Returns the function from a value to its y, such that the range from `low` to `high` fills the box."""
-    pixels_per_unit = (box.height() - 10) / max(high - low, least_range)
-    middle_y, middle_value = box.center().y(), (low + high) / 2
-    return lambda value: middle_y - (value - middle_value) * pixels_per_unit
-
-
-def draw_curve(
-    painter: QPainter,
-    axis: TimeAxis,
-    y_of: Callable[[float], float],
-    times: Series,
-    values: Series,
-    longest_step: float,
-) -> None:
-    """Draws a curve with the painter's pen. It is broken where a value is missing or a step is too long."""
-    for piece_times, piece_values in _pieces(axis, times, values, longest_step):
-        samples = zip(piece_times.tolist(), piece_values.tolist(), strict=True)
-        points = [QPointF(axis.x(time), y_of(value)) for time, value in samples]
-        if len(points) == 1:
-            painter.drawPoint(points[0])
-        else:  # as separate lines, since Qt takes a tenth of a second to outline one wide path that zigzags
-            painter.drawLines(list(starmap(QLineF, pairwise(points))))
-
-
-def _pieces(axis: TimeAxis, times: Series, values: Series, longest_step: float) -> list[tuple[Series, Series]]:
-    """Returns the unbroken stretches that are in view."""
-    first, last = np.searchsorted(times, [axis.start, axis.end])
-    in_view = slice(max(first - 1, 0), last + 1)
-    samples = np.flatnonzero(np.isfinite(values[in_view]))
-    if not len(samples):
-        return []
-    times, values = times[in_view][samples], values[in_view][samples]
-    breaks = np.flatnonzero((np.diff(samples) > 1) | (np.diff(times) > longest_step)) + 1
-    return [_thinned(axis, *piece) for piece in zip(np.split(times, breaks), np.split(values, breaks), strict=True)]
-
-
-def _thinned(axis: TimeAxis, times: Series, values: Series) -> tuple[Series, Series]:
-    """Keeps only the lowest and the highest value of each pixel of a dense stretch, so that no peak is lost."""
-    column_starts = np.unique((times * axis.scale).astype(int), return_index=True)[1]
-    if len(times) <= 2 * len(column_starts):
-        return times, values
-    extremes = [np.minimum.reduceat(values, column_starts), np.maximum.reduceat(values, column_starts)]
-    return np.repeat(times[column_starts], 2), np.stack(extremes, axis=1).ravel()
+def owner_colour(context: LaneContext, person: str, run: str) -> Colour | None:
+    """Returns the colour of the person whom a signal or a span is about, or else of its run if that is pinned."""
+    if person:
+        return person_colours(context.scene.tracks)[person]
+    pinned = [each.name for each in context.selection.pinned] if run else []
+    return ("runs", pinned.index(run)) if run in pinned else None

@@ -1,22 +1,23 @@
 """The lanes of 3D poses: the plot of the picked joint with its menu, and when the other people are there."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QLineF, QPointF, QRectF
-from PySide6.QtGui import QColor, QPainter, QPen
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QMenu, QWidget
 
 from cuelens.core.body.ground import seen_times
-from cuelens.core.tracks.estimates import bodies_to_draw
-from cuelens.core.tracks.joint_measures import LEAST_RANGES, UNITS, is_unsure, measure, measures_of
+from cuelens.core.tracks.joint_measures import UNITS, measures_of
 from cuelens.core.tracks.kinds.pose import Poses
 from cuelens.core.tracks.skeleton import side_of
-from cuelens.viewers.body.overlays import joint_colour_key, name_of
+from cuelens.viewers.body.overlays import name_of
 from cuelens.viewers.common import theme
 from cuelens.viewers.state.scene import PickedJoint
 from cuelens.viewers.timeline.axis import TimeAxis
+from cuelens.viewers.timeline.curves import joint_key
 from cuelens.viewers.timeline.lane import (
     Lane,
     LaneContext,
@@ -29,8 +30,8 @@ from cuelens.viewers.timeline.lane import (
     span_box,
 )
 
-from .frames import SeenFramesLane
-from .plain import EstimateLane, absence_of, draw_curve, value_range, value_scale
+from .plain import EstimateLane, absence_of
+from .plots import PlotLane
 
 _LINE_HEIGHT, _MOST_PEOPLE_HEIGHT = 14, 56
 
@@ -45,7 +46,7 @@ def build_lanes(context: LaneContext) -> list[Lane]:
         # The body pane says that its people are estimates, so that needs a lane only where there is more to say.
         if file.kind == Poses.kind and (estimate.done < 1 or file not in tracks.people_from):
             lanes.append(EstimateLane(context, file, LaneSection.ESTIMATED_PEOPLE))
-    if pick and context.scene.shows_plot:
+    if pick and context.plots.picked and context.scene.shows_plot:
         plot = JointPlotLane(context, pick)
         others = [track for track in tracks.of_kind(Poses) if track.people and track.file != plot.file]
         lanes += [PoseFileLane(context, track) for track in others if track.file.path not in tracks.estimates]
@@ -114,70 +115,18 @@ class PoseFileLane(TrackLane):
         draw_words(painter, box, theme.colour("muted"), self._absence)
 
 
-class JointPlotLane(TrackLane):
-    """Plots the picked joint's height, speed or angle, and marks the frames that runs saw on the curve."""
+class JointPlotLane(PlotLane):
+    """Plots the picked joint's height, speed or angle, with any curves that the user has put beside it."""
 
-    about = "Choose the joint and what to plot (P)"
     section = LaneSection.POSE
-    height = 40
-    stretch = 3
-    has_menu = True
-    has_readout = True
 
     def __init__(self, context: LaneContext, pick: PickedJoint) -> None:
-        tracks, duration = context.scene.tracks, context.scene.duration
-        super().__init__(context, tracks.people_from[pick.person])
-        self._pick, self._person = pick, tracks.people[pick.person]
-        self._frame_lanes: list[SeenFramesLane] = []
-        self._values = measure(self._person, pick.joint, pick.measure)
-        self._unsure = is_unsure(self._person, pick.joint, pick.measure)
-        known_range = value_range(self._person.times, self._values, duration)
-        self._low, self._high = known_range or (0.0, 0.0)
-        self.absence = "" if known_range else absence_of(self.file, seen_times(self._person), duration)
-        is_one_of_several = len(tracks.people[bodies_to_draw(tracks.people)]) > 1
-        is_second_body = pick.person > 0
-        self._person_name = name_of(tracks.people, pick.person) if is_one_of_several or is_second_body else ""
-        self.title = f"{pick.joint.replace('_', ' ')} {pick.measure}".capitalize()
-        self.swatch = theme.colour(joint_colour_key(pick.joint))
-
-    def link_to(self, lanes: Sequence[Lane]) -> None:
-        self._frame_lanes = [lane for lane in lanes if isinstance(lane, SeenFramesLane)]
-
-    def value_at(self, seconds: float) -> float:
-        """Returns the plotted value at a time, or NaN where the joint is missing."""
-        if self._person.at(seconds) is None:
-            return float("nan")
-        return float(np.interp(seconds, self._person.times, self._values))
-
-    def words_at(self, seconds: float) -> str:
-        """Returns the value with its unit, and the range that the lane spans."""
-        value, unit = self.value_at(seconds), UNITS[self._pick.measure]
-        words = "missing"
-        if np.isfinite(value):
-            words = self._number(value) + (unit if unit == "°" else f" {unit}")
-        if self._unsure[min(int(np.searchsorted(self._person.times, seconds)), len(self._unsure) - 1)]:
-            return f"{words}, unsure" if np.isfinite(value) else words
-        return words if self.absence else f"{words}  ({self._number(self._low)} to {self._number(self._high)})"
-
-    def tooltip_at(self, point: QPointF, box: QRectF, axis: TimeAxis) -> str:
-        return f"{self.title}: {self.words_at(axis.time(point.x()))}"
-
-    def draw(self, painter: QPainter, box: QRectF, axis: TimeAxis) -> None:
-        y_of = value_scale(box, self._low, self._high, LEAST_RANGES[self._pick.measure])
-        times, longest_step = self._person.times, self._person.longest_step
-        draw_words(painter, box, theme.colour("muted"), self.absence)
-        if self._unsure.any():
-            painter.setPen(QPen(theme.colour("unsure"), 1.1))
-            draw_curve(painter, axis, y_of, times, self._values, longest_step)
-        painter.setPen(QPen(self.swatch or QColor(), 1.6))
-        draw_curve(painter, axis, y_of, times, np.where(self._unsure, np.nan, self._values), longest_step)
-        self._draw_seen_frames(painter, box, axis, y_of)
-        if self._person_name:
-            plate = QRectF(box.left(), box.top(), painter.fontMetrics().horizontalAdvance(self._person_name) + 12, 14)
-            draw_block(painter, plate, theme.colour("panel", alpha=190), theme.colour("muted"), self._person_name)
+        super().__init__(context, context.plots.of_pick)
+        self._pick, self._person = pick, context.scene.tracks.people[pick.person]
+        self.about = "Choose the joint and what to plot (P)"
 
     def title_menu(self, parent: QWidget) -> QMenu:
-        """Offers the measures, then the joints by side, then the people."""
+        """Offers the measures, then the joints by side, then the people, and then further curves."""
         menu, scene, pick = new_menu(parent), self.context.scene, self._pick
 
         def add(to: QMenu, words: str, choice: PickedJoint, enabled: bool = True) -> None:
@@ -197,23 +146,17 @@ class JointPlotLane(TrackLane):
             menu.addSeparator()
             for number in range(len(people)):
                 add(menu, name_of(people, number), PickedJoint(number, pick.joint, pick.measure))
+        menu.addSeparator()
+        self._add_other_side(menu)
+        self.add_plot_entries(menu)
         return menu
 
-    def _draw_seen_frames(self, painter: QPainter, box: QRectF, axis: TimeAxis, y_of: Callable[[float], float]) -> None:
-        """The first run that saw a frame gets a dot. Later ones get ever wider rings, so that all of them show."""
-        marks_at: dict[float, int] = {}
-        for lane in self._frame_lanes:
-            ink = lane.swatch or QColor()
-            for seconds in lane.frames.values():
-                x, value, earlier = axis.x(seconds), self.value_at(seconds), marks_at.get(seconds, 0)
-                marks_at[seconds] = earlier + 1
-                painter.setPen(QPen(QColor(ink.red(), ink.green(), ink.blue(), 60), 1))
-                painter.drawLine(QLineF(x, box.top(), x, box.bottom()))
-                if np.isfinite(value):
-                    radius = 3.6 + 1.8 * min(earlier, 3)
-                    painter.setPen(QPen(ink if earlier else theme.colour("panel"), 1.2))
-                    painter.setBrush(QColor(0, 0, 0, 0) if earlier else ink)
-                    painter.drawEllipse(QPointF(x, y_of(value)), radius, radius)
-
-    def _number(self, value: float) -> str:
-        return f"{value:.0f}" if self._pick.measure == "angle" else f"{value:.2f}"
+    def _add_other_side(self, menu: QMenu) -> None:
+        """Offers to plot the same joint of the other side beside the picked one."""
+        plots, keys, joint = self.context.plots, [curve.key for curve in self.curves], self._pick.joint
+        if side := side_of(joint):
+            other = joint.replace(side, "left" if side == "right" else "right", 1)
+            key = joint_key(replace(self._pick, joint=other))
+            if key in plots.curves and key not in keys:
+                words = f"Compare with their {other.replace('_', ' ')}"
+                add_entry(menu, words, partial(plots.set_curves, self.plot, [*keys, key]))
