@@ -133,7 +133,7 @@ def several_options_in_doubt(table: Table, column: str, example: Question) -> In
 
 def as_zero_or_one(marks: list[str]) -> list[str]:
     """Returns verdicts that are all 0 or 100 as 0 or 1, and any others as they are."""
-    distinct = {text for text in marks if text.casefold() not in cells.BLANK and text != "-1"}
+    distinct = {text for text in set(marks) if text.casefold() not in cells.BLANK and text != "-1"}
     if not all(map(_PER_CENT.fullmatch, distinct)):
         return marks
     return [text[0] if text in distinct else text for text in marks]

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 
 from cuelens.core.scoring.counts import asks_for_a_count, count_in
 from cuelens.core.scoring.numerals import DIGITS, EITHER_WAY, FRACTION, value_of_digits
-from cuelens.core.scoring.units import asked_unit, convert, unit_at, with_unit
+from cuelens.core.scoring.units import SECOND, asked_unit, convert, unit_at, with_unit
 from cuelens.core.text import fold_text, format_number
 
 from .announcements import ANNOUNCED, announced_places, no_answer, readable_text
@@ -67,12 +67,11 @@ _NOT_ONE = re.compile(r"\b(?:no|the|which|other) one\b|\bone by one\b|\bone (?:a
 def read_number(reply: str, matcher: OptionMatcher) -> Reading:
     """Returns the number that a reply settles on, as the reading's key."""
     text = readable_text(reply, matcher)
-    if moment := read_moment(text, matcher.question):
-        return moment
-    reading = _read_bare_number(reply, text, matcher)
+    moment = read_moment(text, matcher.question)
+    reading = moment or _read_bare_number(reply, text, matcher)
     if reading.span and _may_be_thousands(text[slice(*reading.span)], matcher.question):
         return Reading(None, "its point may part thousands or decimals", reading.span)
-    unit = unit_at(text, reading.span[1])[0] if reading.span else None
+    unit = SECOND if moment else unit_at(text, reading.span[1])[0] if reading.span else None
     if reading.key is None or unit is None:
         return reading
     asked = asked_unit(matcher.question)

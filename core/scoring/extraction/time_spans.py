@@ -48,8 +48,11 @@ _WHOLE_CLIP = re.compile(r"0[0:.]*(?![\d:.])\D{1,8}[\d:.]+ ?[a-z]{0,7} (?:video|
 _WITH_DECIMAL_COMMAS = re.compile(rf"(?<![\d,.:])\d+(?:,\d\d?)?(?: ?s)? ?{_TO} ?\d+(?:,\d\d?)?(?![\d.:]| ?{_TO})", re.I)
 _MOMENT = re.compile(_TIME, re.I)
 _IN_MILLISECONDS = re.compile(rf"({_AMOUNT}) ?{_MILLISECONDS}", re.I)
-_ASKS_FOR_A_MOMENT = re.compile(r"\A\W*(?:when|at wh\w+ (?:time|second|point|moment))\b|\btimestamp\b|何时", re.I)
-_ASKS_FOR_A_TIME = re.compile(r"\b(?:when|time|moment|how long)\b", re.I)
+_ASKS_FOR_A_MOMENT = re.compile(
+    r"\A\W*(?:when (?:do|does|did|is|are|was|were|has|will|in the)|at wh\w+ (?:time|second|point|moment))\b|何时"
+    r"|\b(?:what|which|the) timestamp\b(?! \d)",
+    re.I,
+)
 _NEAR = 60  # the most characters between a cue and its span
 
 
@@ -69,12 +72,12 @@ def read_span(reply: str, matcher: OptionMatcher) -> Reading:
 
 
 def read_moment(text: str, question: str) -> Reading | None:
-    """Returns the one time in a reply's `readable_text`, if it is m:ss or the question asks when."""
+    """Returns in seconds the one time in a reply's `readable_text`, if it is all of that or is asked for."""
     asks_when = _ASKS_FOR_A_MOMENT.search(question) is not None
     if not (asks_when or ":" in text):
         return None
     times = [
-        Mention(f"{format_number(seconds)} s", *match.span())
+        Mention(format_number(seconds), *match.span())
         for match in _MOMENT.finditer(text)
         if (":" in match[0] or (asks_when and not re.fullmatch(_AMOUNT, match[0])))
         and not _PASSED_OVER.search(text, max(0, match.start() - 40), match.start())
@@ -82,8 +85,9 @@ def read_moment(text: str, question: str) -> Reading | None:
     ]
     if not times or asks_for_a_count(question):
         return None
-    is_whole_reply = not any(map(str.isalnum, text[: times[0].start] + text[times[0].end :]))
-    if not (asks_when or is_whole_reply or _ASKS_FOR_A_TIME.search(question)):
+    rest = text[: times[0].start] + text[times[0].end :]
+    is_the_length = "how long" in question.lower() and not re.search(r"\d|\bat\b", rest, re.I)
+    if not (asks_when or is_the_length) and any(map(str.isalnum, rest)):
         return None
     spans = list(_mentioned_spans(text))
     alone = [time for time in times if not any(span.start <= time.start < span.end for span in spans)]

@@ -175,6 +175,8 @@ def _form_of(question: Question) -> Kind | None:
             return Kind.SPAN
     if _TWO_NUMBERS.fullmatch(references[0]) and (_SEVERAL.search(question.text) or _WHICH.match(question.text)):
         return None
+    if ":" in references[0] and "?" in question.text and not (is_measure or _asks_when(question)):
+        return None  # a score, or the time on a clock
     quantities = list(filter(None, map(parse_quantity, references)))
     units = {quantity.unit for quantity in quantities if quantity.unit}
     if units and (asked := asked_unit(question.text)) and units != {asked}:  # a bare number could be in either
@@ -189,13 +191,17 @@ def _is_meant(question: Question, form: Kind, fills_task: bool, is_mostly_prose:
     first = question.references[0]
     if form is Kind.SPAN:
         return first.startswith("[") or (not is_mostly_prose and _TIME.search(question.text) is not None)
-    if ":" in first and not is_mostly_prose and _TIME.search(question.text):  # a moment
+    if ":" in first and not is_mostly_prose and _asks_when(question):
         return True
     return without_tolerance(first) != first or (_asks_for_a_number(question) and not is_mostly_prose)
 
 
 def _asks_for_a_number(question: Question) -> bool:
     return asks_for_a_count(question.text) or _QUANTITY.search(question.text) is not None
+
+
+def _asks_when(question: Question) -> bool:
+    return bool(_TIME.search(question.text) or re.search(r"\bat wh\w+ (?:time|second|point)\b", question.text, re.I))
 
 
 def _implied_options(references: Sequence[str]) -> tuple[Option, ...]:

@@ -40,6 +40,9 @@ SPELLINGS = [
     (COUNT, "At 0:05 he jumps twice.", "2"),
     (WHEN, "He sits at 1:05.", "65 s"),
     (WHEN, "At 1 minute 5 seconds.", "65 s"),
+    ("When he enters, how far away is she?", "At 0:05 it is 3 m.", "3 m"),
+    ("How long does he run, in minutes?", "It takes 1:30.", "1.5"),
+    ("How long does he run?", "He starts at 0:05 and runs 7 seconds.", "7 s"),
     (WHEN, "From 1:05 to 1:10.", None),
 ]
 
