@@ -1,6 +1,6 @@
 """`Answer`, which is one reply of a run with all that a study knows about it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +11,9 @@ from .scoring.kinds import kind_of
 from .scoring.kinds.span import format_iou
 from .scoring.verdicts import Assessment
 from .text import fold_text
+
+# Among an imported answer's fields, when a later import last changed them. A merge keeps the newer values.
+COLUMNS_CHANGED = "columns last changed"
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +42,7 @@ class Answer:
     @property
     def tags(self) -> tuple[str, ...]:
         """The tags of the answer and of its question."""
-        return tuple(dict.fromkeys(edit.name for edit in self.review_edits if edit.action == EditAction.TAG))
+        return tags_in(self.review_edits)
 
     @property
     def answer_tags(self) -> tuple[str, ...]:
@@ -50,7 +53,7 @@ class Answer:
     @property
     def note(self) -> str:
         """The notes on the answer and on its question, one to a line."""
-        return "\n".join(edit.value["text"] for edit in self.review_edits if edit.action == EditAction.NOTE)
+        return note_in(self.review_edits)
 
     @property
     def key(self) -> tuple[int, int]:
@@ -69,6 +72,13 @@ class Answer:
     def probabilities(self) -> dict[str, float] | None:
         """Each option's probability, where CueLens asked the model and could tell."""
         return self.fields.get("probabilities") if self.source is None else None
+
+    @property
+    def columns(self) -> dict[str, Any]:
+        """Its own columns, such as a confidence: those of its file that hold nothing which CueLens knows."""
+        return (
+            {} if self.source is None else {name: cell for name, cell in self.fields.items() if name != COLUMNS_CHANGED}
+        )
 
     @property
     def finish(self) -> Finish | None:
@@ -90,6 +100,15 @@ class Answer:
             return None
         first, second = self.assessment.reading, other.assessment.reading
         return first == second if first or second else fold_text(self.response) == fold_text(other.response)
+
+
+def tags_in(edits: Iterable[Edit]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(edit.name for edit in edits if edit.action == EditAction.TAG))
+
+
+def note_in(edits: Iterable[Edit]) -> str:
+    """Returns the notes among the edits, one to a line."""
+    return "\n".join(edit.value["text"] for edit in edits if edit.action == EditAction.NOTE)
 
 
 def answer_span(question: Question, answer: Answer) -> tuple[float, float] | None:

@@ -39,6 +39,13 @@ def open(path: str | os.PathLike[str]) -> OpenStudy:
     return OpenStudy(study)
 
 
+def demo(to: str | os.PathLike[str] | None = None) -> OpenStudy:
+    """Opens your copy of the built-in study. With `to`, it writes a new copy there, with its clips beside it."""
+    from cuelens.core.demo import users_demo, write_demo
+
+    return OpenStudy(users_demo() if to is None else write_demo(Path(to)))
+
+
 def _create(name: str) -> OpenStudy:
     """Makes an empty study, unless the name is plainly that of a folder, a table or a video that is not there."""
     path = absolute(name)

@@ -2,10 +2,18 @@
 
 from cuelens.core.study import Study
 
+from .analyses import AnalysisMethods
+from .reviewing import ReviewMethods
+from .sharing import SharingMethods
 from .showing import WindowMethods
+from .tables import TableMethods
 
 
 class OpenStudy(
+    TableMethods,
+    AnalysisMethods,
+    ReviewMethods,
+    SharingMethods,
     WindowMethods,
     Study,
 ):

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from cuelens.app import offscreen
 from cuelens.core.errors import CueLensError
 
 from . import options
@@ -148,7 +149,7 @@ def _show(
     elif as_json or form == "csv":  # these hold one kind of table
         printed = [result for results in by_view for result in results if result.name == results[0].name]
     if chart is not None:
-        _save_chart(drawable, chart)
+        offscreen.save_chart(drawable, chart)
     for result in printed:
         if not result.lines:
             warn(f"{result.title}: {result.note}")
@@ -170,22 +171,6 @@ def _print(tables: Sequence["ResultTable"], form: str, brief: bool) -> None:
         else:
             write = next(write for name, write in FORMATS.items() if name.casefold() == form)
             click.echo(write(table, brief), nl=False)
-
-
-def _save_chart(tables: Sequence["ResultTable"], path: Path) -> None:
-    """Saves the first table that has a chart; or else the first of figures, as a heat map. It needs no display."""
-    filled = [table for table in tables if table.lines]
-    if not filled:
-        raise CueLensError(f"There is nothing to draw. {tables[0].note}")
-    table = min(filled, key=lambda table: (not table.chart, table.is_prose))
-    from cuelens.app.startup import application
-
-    application("offscreen")
-    from cuelens.viewers.common import theme
-    from cuelens.widgets.compare.pictures import save_picture
-
-    theme.apply("light")
-    save_picture(table, path)
 
 
 COMMANDS = (analyse, compare, audit, agreement)

@@ -1,18 +1,14 @@
 """The `export` command, which writes cases, reviews or cleaned questions to a file."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from cuelens.core.errors import CueLensError
+from cuelens.app import offscreen
 
 from . import options
 from .printing import progress_line, say, warn
-
-if TYPE_CHECKING:
-    from cuelens.core.cases import Extras
-    from cuelens.core.export.exporting import Draw
 
 
 @click.command()
@@ -55,7 +51,7 @@ def export(
     from cuelens.core.study import Study
 
     frame_choice = _parse_frames(frames)
-    extras = _parse_extras(exporting.usual_extras(out.suffix.lower()), flags)
+    extras = exporting.chosen_extras(out.suffix.lower(), **flags)
     with Study(study) as opened:
         request = exporting.ExportRequest(
             exporting.select_slides(opened, where, question, reel),
@@ -76,7 +72,7 @@ def export(
             say(sentence)
         if dry_run:
             return
-        draw = _start_drawing() if request.is_drawn else None
+        draw = offscreen.start_drawing() if request.is_drawn else None
         with progress_line() as progress:
             warnings = exporting.export(opened, request, progress, draw=draw)
         for line in warnings:
@@ -88,31 +84,3 @@ def _parse_frames(text: str | None) -> int | list[float] | None:
     if text is None:
         return None
     return int(text) if text.isdecimal() else options.parse_times(text, ",", "--frames")
-
-
-def _parse_extras(usual: "Extras", flags: dict[str, Any]) -> "Extras | None":
-    """Returns the usual extras with the flags' changes, or None if no such flag is given."""
-    from cuelens.core.cases import JointChoice
-    from cuelens.core.tracks.joint_measures import UNITS
-
-    changes = {name: flags[name] for name in ("kinds", "wanted", "evidence", "tries") if flags[name]}
-    if flags["kinds"] or flags["wanted"]:
-        changes["evidence"] = True
-    changes |= {name: flags[name] for name in ("notes", "tags") if flags[name] is not None}
-    if flags["plot"] or flags["joint"]:
-        joint, _, measure = (flags["joint"] or "").lower().partition(":")
-        if measure not in ("", *UNITS):
-            raise CueLensError(f'--joint cannot plot "{measure}". Choose one of: {", ".join(UNITS)}.')
-        changes["plot"] = JointChoice("_".join(joint.split()), measure or "height")
-    return usual._replace(**changes) if changes else None
-
-
-def _start_drawing() -> "Draw":
-    """Starts Qt without a display, and returns the function that draws movies and figures."""
-    from cuelens.app.startup import application
-    from cuelens.viewers.common import theme
-    from cuelens.widgets.render.drawing import draw
-
-    application("offscreen")
-    theme.apply("dark")
-    return draw

@@ -28,35 +28,15 @@ _question = click.argument("question", required=False)
 @click.option("--status", type=click.Choice(["accepted", "dropped", "open"]), help="What becomes of the question.")
 def mark(study: Path, question: str | None, where: str | None, run: str | None, at: str | None, **review: Any) -> None:
     """Give a question or an answer your verdict, tags or a note."""
-    from cuelens.core.query import language
-    from cuelens.core.records import Outcome, Status
     from cuelens.core.review import marking
     from cuelens.core.study import Study
 
-    if all(value in (None, ()) for name, value in review.items() if name != "repeat"):
-        raise CueLensError("There is nothing to mark. Give --verdict, --tag, --note, --star or --status.")
-    if (question is None) == (where is None):
-        raise CueLensError("Name one question, or give --where.")
-    if at is not None and review["note"] is None:
-        raise CueLensError("--at says when a note is about. Give the --note too.")
     times = options.parse_times(at, r"\.\.", "--at") if at is not None else None
-    if times and len(times) > 2:
-        raise CueLensError(f'--at "{at}" has more than a start and an end.')
-    review["verdict"] = review["verdict"] and Outcome(review["verdict"])
-    review["status"] = review["status"] and Status(review["status"].replace("open", ""))
-    with Study(study) as opened, opened.transaction(keeps_questions=True):
-        catalog = opened.catalog
-        if question is not None:
-            rows = [catalog.find_question(question)]
-        else:
-            rows = language.select(catalog, where or "").tolist()
-        if not rows:
-            raise CueLensError("No question matches, so nothing was marked.")
-        marked_run = catalog.find_run(run) if run is not None else None
-        span = (times[0], times[-1]) if times else None
-        count = marking.mark(opened, rows, marked_run, span=span, warn=warn, **review)
+    with Study(study) as opened:
+        named = None if question is None else [question]
+        count = marking.mark_named(opened, named, where, run, times=times, warn=warn, **review)
     if count > 1:
-        warn(f"marked {count:,} {'answers' if marked_run else 'questions'}. `cuelens history --undo` takes that back.")
+        warn(f"marked {count:,} {'answers' if run else 'questions'}. `cuelens history --undo` takes that back.")
 
 
 @click.command("bulk-tag")
@@ -66,20 +46,14 @@ def mark(study: Path, question: str | None, where: str | None, run: str | None, 
 @click.option("--remove", is_flag=True, help="Take your bulk tag off these questions.")
 def bulk_tag(study: Path, tag: str, where: str, remove: bool) -> None:
     """Tag many questions, without marking them as reviewed."""
-    from cuelens.core.query import language
-    from cuelens.core.review import changes, steps
+    from cuelens.core.review import marking
     from cuelens.core.study import Study
     from cuelens.core.text import count_of
-    from cuelens.core.user import current_user
 
-    with Study(study) as opened, opened.transaction(keeps_questions=True):
-        rows = language.select(opened.catalog, where).tolist()
-        if not rows:
-            raise CueLensError("No question matches, so nothing was changed.")
-        made = changes.bulk_tag(opened, rows, tag, current_user(), given=not remove)
-        steps.commit(opened, steps.step_of(made))
-    if made:
-        did = f"{'untagged' if remove else 'tagged'} {count_of(len(made), 'question')}"
+    with Study(study) as opened:
+        count = marking.bulk_tag(opened, tag, where, remove=remove)
+    if count:
+        did = f"{'untagged' if remove else 'tagged'} {count_of(count, 'question')}"
         warn(f"{did}. `cuelens history --undo` takes that back.")
     else:
         warn(f"nothing was changed: {'none of them has your bulk' if remove else 'they all have your'} tag “{tag}”.")
@@ -133,7 +107,6 @@ def history(study: Path, question: str | None, undo: bool, redo: bool, undo_impo
 def sample(study: Path, name: str, ids: Path | None, as_json: bool, **wanted: Any) -> None:
     """Draw a seeded sample, and freeze it as set:NAME."""
     from cuelens.core.analysis import sampling
-    from cuelens.core.review import steps
     from cuelens.core.study import Study
     from cuelens.core.text_files import read_text
 
@@ -143,23 +116,12 @@ def sample(study: Path, name: str, ids: Path | None, as_json: bool, **wanted: An
     text = None
     if ids is not None:
         text = sys.stdin.read() if str(ids) == "-" else read_text(ids)
-    with Study(study) as opened, opened.transaction():
-        if text is None:
-            members, strata, _ = sampling.draw_sample(opened, request)
-        else:
-            members, strata = sampling.parse_pasted_ids(opened.catalog, text), []
-        names = {run.uid: run.name for run in opened.catalog.runs}
-        frozen = sampling.freeze_as_set(opened.catalog, name, members, None if ids else request)
-        steps.commit(opened, steps.step_of([frozen]))
-    if strata and len(members) < request.size:
-        warn(f"there are only {len(members):,}, so the set has them all.")
+    with Study(study) as opened:
+        entries, strata = sampling.make_set(opened, name, request if text is None else text, warn)
     if as_json:
-        print_json(
-            {"dataset": dataset, "question": question, "run": names.get(run or ""), "repeat": repeat}
-            for dataset, question, run, repeat in members
-        )
+        print_json(entries)
     else:
-        print_lines([request.by or "stratum", "drawn", "of"], strata or [("All", len(members), len(members))])
+        print_lines([request.by or "stratum", "drawn", "of"], strata or [("All", len(entries), len(entries))])
 
 
 @click.command()

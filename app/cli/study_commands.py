@@ -125,20 +125,10 @@ def runs_command(
     if has_changes and run is None:
         raise CueLensError("Say which run to change: cuelens runs STUDY RUN ...")
     with Study(study) as opened:
-        with opened.transaction() if has_changes else opened.reading():
-            known = runs.load(opened.db, removed=None)
-            if run is not None:
-                chosen = find_run(known, run)
-                if others:
-                    run_changes.join(opened, chosen, [find_run(known, other) for other in dict.fromkeys(others)])
-                if settings:
-                    run_changes.describe(opened, chosen, settings)
-                if name is not None:
-                    run_changes.rename(opened, chosen, name)
-                if removed is not None:
-                    run_changes.set_removed(opened, chosen, removed)
-                if split:
-                    run_changes.split(opened, find_run(runs.load(opened.db, removed=None), name or chosen.name))
+        if run is not None and has_changes:
+            run_changes.change(opened, run, settings, name=name, others=others, splits=split, removed=removed)
+        elif run is not None:
+            find_run(runs.load(opened.db, removed=None), run)
         listing = opened.runs()
     if as_json:
         print_json(listing)

@@ -29,7 +29,7 @@ class Needs(NamedTuple):
     runs: tuple[RunChoice, ...] = ()  # at most two
     any_number_of_runs: bool = False  # only commands and scripts can name these
     by: bool = False
-    by_run_fields: bool = False  # `by` may also be frames_in_interval, of which each run has its own values
+    by_run_fields: bool = False  # `by` may also be frames_in_interval or an answer's own column, which vary by run
     verdicts: bool = False
     sources: bool = False
     shared: bool = False

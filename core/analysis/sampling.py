@@ -6,9 +6,9 @@ the same seed holds the smaller one, and the first part of a sample is a random 
 
 import hashlib
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,7 @@ from cuelens.core.query.catalog import Catalog
 from cuelens.core.query.language import COUNTED
 from cuelens.core.query.outcomes import OUTCOME_CODES
 from cuelens.core.records import Change, EditAction, EditTarget, Outcome, Run
+from cuelens.core.review import steps
 from cuelens.core.review.changes import checked_name
 from cuelens.core.scoring.verdicts import FINAL
 from cuelens.core.study import Study
@@ -49,6 +50,13 @@ class DrawnSample(NamedTuple):
     members: list[EditTarget]
     strata: list[tuple[str, int, int]]  # each one's name, how many were drawn from it, and of how many
     places: Sequence[int] = ()  # for each member, how many were drawn before it from its stratum
+
+
+class StoredSet(NamedTuple):
+    """A set that has just been stored."""
+
+    entries: list[dict[str, Any]]  # its members, as `cuelens sample --json` prints them
+    strata: list[tuple[str, int, int]]  # as in `DrawnSample`; a set of ids has none
 
 
 class RandomSample(NamedTuple):
@@ -155,6 +163,24 @@ def freeze_as_set(catalog: Catalog, name: str, members: Sequence[EditTarget], ho
     return Change(
         EditAction.SET, EditTarget(), name, {"members": list(map(list, members)), "drawn": how and asdict(how)}
     )
+
+
+def make_set(study: Study, name: str, source: SampleRequest | str, warn: Callable[[str], None]) -> StoredSet:
+    """Draws a sample, or takes the ids in a text, and stores that as `set:NAME` in one step."""
+    with study.transaction():
+        if isinstance(source, str):
+            request, drawn = None, DrawnSample(parse_pasted_ids(study.catalog, source), [])
+        else:
+            request, drawn = source, draw_sample(study, source)
+        names = {run.uid: run.name for run in study.catalog.runs}
+        steps.commit(study, steps.step_of([freeze_as_set(study.catalog, name, drawn.members, request)]))
+    if request and len(drawn.members) < request.size:
+        warn(f"there are only {len(drawn.members):,}, so the set has them all.")
+    entries = [
+        {"dataset": dataset, "question": question, "run": names.get(run or ""), "repeat": repeat}
+        for dataset, question, run, repeat in drawn.members
+    ]
+    return StoredSet(entries, drawn.strata)
 
 
 def _runs(data: AnalysisData, request: SampleRequest) -> list[Run]:

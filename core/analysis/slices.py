@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cuelens.core.formats.benchmarks.definitions import known_benchmarks, name_key
+from cuelens.core.query.answer_columns import PREFIX, REPEATS_DIFFER
 from cuelens.core.query.catalog import Catalog
 from cuelens.core.query.columns import Column
 from cuelens.core.query.question_kinds import KINDS, kinds_of
@@ -19,6 +20,7 @@ from .table import QuestionIndices, distinct
 MOST_SLICES = 80
 _MOST_NUMBERS = 16  # more distinct numbers than this are put in ranges
 _RANGES = 6
+_DERIVED_FIELDS = ("reference", "about", "tag")
 _NONE = "(none)"
 
 
@@ -32,7 +34,13 @@ class Slice(NamedTuple):
 def slice_fields(catalog: Catalog) -> list[str]:
     """Returns the names of the fields that questions can be split by."""
     imported = [name for name in catalog.field_names if name not in ("id", "question", "video")]
-    return list(dict.fromkeys(["task", "group", "dataset", *imported, "reference", "about", "tag"]))
+    return list(dict.fromkeys(["task", "group", "dataset", *imported, *_DERIVED_FIELDS]))
+
+
+def answer_fields(catalog: Catalog) -> dict[str, int]:
+    """Returns the names by which the answers' own columns can be split by, each with how many runs have it."""
+    own, taken = catalog.answer_columns, {*catalog.field_names, *_DERIVED_FIELDS}
+    return {f"{PREFIX}{name}" if name in taken else name: len(own.runs_with(name)) for name in own.names}
 
 
 def field_to_split_by(data: AnalysisData, questions: QuestionIndices) -> str:
@@ -58,19 +66,47 @@ def split(catalog: Catalog, questions: QuestionIndices, by: str, most: int | Non
         return _by_kind(catalog, questions)
     by_reference = name == "reference" and name not in catalog.field_names
     column = _references(catalog) if by_reference else catalog.column(by)
-    slices = [Slice(column.at(group[0] + 1), group) for group in group_by_code(questions, column.codes)]
-    blank = [Slice(_NONE, part.questions) for part in slices if not part.name]
-    slices = [part for part in slices if part.name]
-    if all(parse_number(part.name) is not None for part in slices):
-        slices.sort(key=lambda part: parse_number(part.name) or 0)
-        return (_in_ranges(slices) if len(slices) > _MOST_NUMBERS else slices) + blank
+    slices = _by_value(column, questions)
+    last = [part for part in slices if part.name in (REPEATS_DIFFER, _NONE)]
+    slices = [part for part in slices if part.name not in (REPEATS_DIFFER, _NONE)]
     if name in ("task", "group"):
         order = _published_order(catalog, questions, name)
         slices.sort(key=lambda part: order.get(name_key(part.name), len(order)))
-    if most and len(slices) > most:
-        slices.sort(key=lambda part: -len(part.questions))
-        slices[most:] = [_joined(f"({len(slices) - most:,} others)", slices[most:])]
-    return slices + blank
+    return _condensed(slices, most) + sorted(last, key=lambda part: part.name == _NONE)
+
+
+def is_split_per_run(catalog: Catalog, by: str) -> bool:
+    """Returns whether each run is split by values of its own."""
+    return by not in _DERIVED_FIELDS and catalog.is_per_run(by)
+
+
+def split_by_answer_column(
+    catalog: Catalog, questions: QuestionIndices, respondents: Sequence[Respondent], name: str
+) -> dict[str, list[QuestionIndices]]:
+    """Returns, by the slice's name, the questions of each respondent. Each is split by its answers' own column.
+
+    The slices are made as `split` makes them, from all the respondents' values together, so that a range means the same
+    on every line. A respondent that is several runs has no values.
+    """
+    places: dict[str, int] = {"": 0}
+    codes = np.zeros((len(respondents), len(questions)), np.int64)
+    for line, respondent in zip(codes, respondents, strict=True):
+        if len(respondent.runs) == 1:
+            column = catalog.answer_columns.per_question(name, respondent.runs[0])
+            line[:] = np.array([places.setdefault(text, len(places)) for text in column.values])[
+                column.codes[questions]
+            ]
+    pooled = Column(list(places), codes.ravel())  # here a slice's "questions" are positions in this
+    by_text = {part.name: part for part in _by_value(pooled, np.arange(codes.size))}
+    last = [by_text.pop(text) for text in (REPEATS_DIFFER, _NONE) if text in by_text]
+    slices = _condensed([by_text[text] for text in sorted(by_text)], MOST_SLICES) + last
+    return {
+        part.name: [
+            questions[part.questions[part.questions // len(questions) == line] % len(questions)]
+            for line in range(len(respondents))
+        ]
+        for part in slices
+    }
 
 
 def split_by_frames_in_interval(
@@ -98,6 +134,21 @@ def split_by_frames_in_interval(
     }
     masks["(unknown)"] = np.isnan(counts)  # beside a slice called 0, "(none)" would mislead
     return {name: [questions[line] for line in mask] for name, mask in masks.items() if mask.any()}
+
+
+def _by_value(column: Column, questions: QuestionIndices) -> list[Slice]:
+    return [Slice(column.at(group[0] + 1) or _NONE, group) for group in group_by_code(questions, column.codes)]
+
+
+def _condensed(slices: list[Slice], most: int | None) -> list[Slice]:
+    """Returns numbers rising, and in ranges if they are many. Of other values, those beyond the `most` become one."""
+    if all(parse_number(part.name) is not None for part in slices):
+        slices = sorted(slices, key=lambda part: parse_number(part.name) or 0)
+        return _in_ranges(slices) if len(slices) > _MOST_NUMBERS else slices
+    if most and len(slices) > most:
+        slices = sorted(slices, key=lambda part: -len(part.questions))
+        slices[most:] = [_joined(f"({len(slices) - most:,} others)", slices[most:])]
+    return slices
 
 
 def _references(catalog: Catalog) -> Column:

@@ -8,9 +8,9 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from cuelens.core.cases import CaseSummary, Extras, slides_for, summarise
+from cuelens.core.cases import CaseSummary, Extras, JointChoice, slides_for, summarise
 from cuelens.core.errors import CueLensError, FileError
 from cuelens.core.folders import absolute
 from cuelens.core.query.language import select
@@ -19,6 +19,7 @@ from cuelens.core.review.reels import Slide, slides_of
 from cuelens.core.study import Study, paths
 from cuelens.core.study.study import ENDING as PART
 from cuelens.core.study.study import is_study
+from cuelens.core.tracks.joint_measures import UNITS
 
 from .limits import Medium, check_length
 from .output import Progress
@@ -103,6 +104,30 @@ Draw = Callable[[ExportRequest, Sequence[CaseSummary], Progress], list[str]]  # 
 def usual_extras(ending: str) -> Extras:
     """Returns what a kind of file has until the user chooses: notes and tags in a page, and nothing in any other."""
     return Extras(notes=ending == PAGE, tags=ending == PAGE)
+
+
+def chosen_extras(
+    ending: str,
+    *,
+    evidence: bool,
+    kinds: tuple[str, ...],
+    wanted: str | None,
+    tries: bool,
+    plot: bool,
+    joint: str | None,
+    notes: bool | None,
+    tags: bool | None,
+) -> Extras | None:
+    """Returns the usual extras with what a command or a script changes, or None if it changes nothing."""
+    asked = {"kinds": kinds, "wanted": wanted, "evidence": bool(evidence or kinds or wanted), "tries": tries}
+    changes: dict[str, Any] = {name: value for name, value in asked.items() if value}
+    changes |= {name: value for name, value in (("notes", notes), ("tags", tags)) if value is not None}
+    if plot or joint:
+        name, _, measure = (joint or "").lower().partition(":")
+        if measure not in ("", *UNITS):
+            raise CueLensError(f'--joint cannot plot "{measure}". Choose one of: {", ".join(UNITS)}.')
+        changes["plot"] = JointChoice("_".join(name.split()), measure or "height")
+    return usual_extras(ending)._replace(**changes) if changes else None
 
 
 def select_slides(study: Study, where: str = "", question: str | None = None, reel: str | None = None) -> list[Slide]:

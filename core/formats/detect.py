@@ -11,7 +11,7 @@ from .contents import Contents
 from .plain.columns import Columns
 from .plain.flattening import flat_table
 from .plain.guessing import mapping_advice
-from .protocol import InputFile, Reader, TableReader
+from .protocol import InputFile, Priority, Reader, TableReader
 from .registry import READERS
 from .tables.loading import TABLE_ENDINGS, TEXT_ENDINGS
 from .tables.table import CellCache, Header, NotATable, Table
@@ -51,12 +51,31 @@ def read(
     if memory is not None:
         file.cache = memory
     ending = path.suffix.lower()
-    for reader in sorted(READERS, key=lambda reader: reader.priority):
-        if ending in reader.endings and reader.recognises(file) and (parts := _read_with(reader, file)):
-            return parts
+    if parts := _read_by_first(file, [reader for reader in READERS if ending in reader.endings]):
+        return parts
     if ending not in TABLE_ENDINGS:
         raise NotATable(path, f"it is in none of the formats that CueLens reads: {', '.join(format_titles())}.")
     raise NeedsMapping(path, mapping_advice(_table_with_rows(file)))
+
+
+def read_in_memory(table: Table, saved: Sequence[Mapping[str, str]] = ()) -> list[Contents]:
+    """Does what `read` does, for a table that has no file. It is offered to the readers that take any table."""
+    file = input_file(table.path, table.mapping, saved)
+    file.table, file.cache = table, table.cache
+    takes_tables = (reader for reader in READERS if reader.endings >= TABLE_ENDINGS)
+    if parts := _read_by_first(
+        file, [reader for reader in takes_tables if reader.priority > Priority.BY_NAME_OR_BYTES]
+    ):
+        return parts
+    raise NeedsMapping(table.path, mapping_advice(_table_with_rows(file)))
+
+
+def _read_by_first(file: InputFile, readers: Sequence[Reader]) -> list[Contents]:
+    """Returns what the first reader that knows the file makes of it, or nothing."""
+    for reader in sorted(readers, key=lambda reader: reader.priority):
+        if reader.recognises(file) and (parts := _read_with(reader, file)):
+            return parts
+    return []
 
 
 def _read_with(reader: Reader, file: InputFile) -> list[Contents]:

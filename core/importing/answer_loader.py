@@ -410,6 +410,7 @@ class AnswerLoader:
         renews = source.is_reread and sources.is_only_source(self._db, source.row, run.row, group.dataset)
         added = answer_writing.add_from_file(self._db, run, source.row, group.answers, renews)
         report.new_answers += added.answers
+        report.changed_answers += added.changed
         report.new_verdicts += added.verdicts
         if run.name not in report.runs:
             report.runs.append(run.name)

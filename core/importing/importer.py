@@ -23,7 +23,8 @@ from cuelens.core.errors import CueLensError, FileError, InDoubt
 from cuelens.core.folders import absolute, atomic_write
 from cuelens.core.formats import detect
 from cuelens.core.media.endings import MEDIA_ENDINGS
-from cuelens.core.study import Study, clips, operations, outcomes, run_changes, runs, sources, windows
+from cuelens.core.records import PAIR_FIELD
+from cuelens.core.study import Study, clips, operations, outcomes, questions, run_changes, runs, sources, windows
 from cuelens.core.study.answers import AnswerReader
 from cuelens.core.study.operations import OperationDescription
 from cuelens.core.study.study import ENDING
@@ -31,12 +32,13 @@ from cuelens.core.text import count_of
 
 from . import loose_files, review_tables, source_files
 from .clip_linker import ClipLinker
-from .inputs import ImportInputs, Progress, read_inputs
+from .inputs import ImportInputs, Progress, TableInMemory, read_inputs
 from .options import FileOptions, ImportOptions, combine_doubts, with_file_prefix
 from .reimport import AnswersBelongElsewhere
 from .reply_spool import ReplySpool
 from .report import SKIPPED, FileReport, Report
 from .table_loader import TableLoader
+from .video_identity import is_video_column
 
 
 def import_files(
@@ -60,18 +62,31 @@ def import_files(
     """
     if absolute(study).suffix.lower() in detect.endings() | MEDIA_ENDINGS:
         raise FileError(study, f"the study's name comes first, and usually ends in {ENDING}.")
+    options = ImportOptions(FileOptions(run, dataset, mapping or {}, ids, on_conflict), per_file or {})
+    return import_with(study, paths, media, options, reopening=reopening, progress=progress)
+
+
+def import_with(
+    study: Path | str,
+    paths: Sequence[Path | str],
+    media: Path | str | None,
+    options: ImportOptions,
+    in_memory: TableInMemory | None = None,
+    reopening: bool = False,
+    progress: Progress = lambda _: None,
+) -> Report:
+    """Does what `import_files` does, and can take a table that has no file."""
     if media is not None and not Path(media).expanduser().is_dir():
         raise FileError(media, "there is no such media folder.")
-    options = ImportOptions(FileOptions(run, dataset, mapping or {}, ids, on_conflict), per_file or {})
     while True:
         try:
             with _garbage_collector_paused(), closing(ReplySpool()) as spool:
-                return _import(study, paths, media, options, reopening, spool, progress)
+                return _import(study, paths, media, options, in_memory, reopening, spool, progress)
         except AnswersBelongElsewhere as earlier_file:  # start again, with that file too
             moved = {str(earlier_file.path): {"dataset": earlier_file.dataset}}
             options = replace(options, per_file={**options.per_file, **moved})
         except InDoubt as doubt:
-            raise with_file_prefix(doubt, list(map(absolute, paths))) from None
+            raise (doubt if in_memory else with_file_prefix(doubt, list(map(absolute, paths)))) from None
 
 
 def _import(
@@ -79,6 +94,7 @@ def _import(
     paths: Sequence[Path | str],
     media: Path | str | None,
     options: ImportOptions,
+    in_memory: TableInMemory | None,
     reopening: bool,
     spool: ReplySpool,
     progress: Progress,
@@ -90,6 +106,8 @@ def _import(
     inputs = read_inputs(
         list(map(absolute, paths)), media_folder, options, known, undone if reopening else set(), spool, progress
     )
+    if in_memory:
+        in_memory.add_to(inputs)
     if inputs.is_empty:
         raise _nothing_found(paths, inputs)
     if target.exists():
@@ -104,7 +122,8 @@ def _extend_study(path: Path, paths: Sequence[Path | str], inputs: ImportInputs,
         loose = _new_loose_files(study, inputs)
         report = _store(study, inputs, progress)
         description.words = f"Imported {_file_names(report, paths)}: {report.changes}"
-        description.files = [inputs.digest_of(file.path) for file in report.files if file.rows and file.path.is_file()]
+        read = [file.path for file in report.files if file.rows]
+        description.files = [inputs.digest_of(file) for file in read if file.is_file() or file in inputs.named]
         stored = loose & {file.path for file in report.files if file.taken_for != SKIPPED}
         description.files += sorted(map(operations.loose_file_id, stored))
         return report
@@ -140,10 +159,11 @@ def _store(study: Study, inputs: ImportInputs, progress: Progress) -> Report:
         linker = ClipLinker(study, [*inputs.folders, *(video.parent for video in inputs.videos)], inputs.media)
         linker.expect(all_parts)
         loader = TableLoader(study, linker, inputs.options)
-        report.files += _load_tables(loader, inputs, progress)
+        report.files += _load_tables(study, loader, inputs, progress)
         if any(file.new_questions or file.changed_questions for file in report.files):
             report.files += loader.join_waiting_answers()
         report.notes += loader.finish(progress)
+        _keep_answers_columns_apart(study, report)
         moved_rows = windows.keep_first(study.db, old_windows)
         report.files += [review_tables.load(study, table) for table in inputs.tables if table.first.reviews]
 
@@ -165,6 +185,18 @@ def _store(study: Study, inputs: ImportInputs, progress: Progress) -> Report:
     return report
 
 
+def _keep_answers_columns_apart(study: Study, report: Report) -> None:
+    """Takes from questions the fields that turn out to differ between their answers, such as a confidence.
+
+    A result file that holds its questions gives its other columns to both. The first run's would pass for everyone's.
+    """
+    names = {name for file in report.files for name in file.runs}
+    changed = [run.row for run in runs.load(study.db, removed=None) if run.name in names]
+    for dataset, field in questions.fields_of_answers(study.db, changed):
+        if not (is_video_column(field) or field in ("utterance", PAIR_FIELD)):  # joins and scores rest on these
+            questions.drop_quoted_field(study.db, dataset, field)
+
+
 def _follow_clips(study: Study, moved_rows: list[int]) -> list[str]:
     """Scores again the questions whose clips have other windows or tracks. Returns a note if that made any stale."""
     if not (rows := sorted({*moved_rows, *study.check_inputs()})):
@@ -180,7 +212,7 @@ def _follow_clips(study: Study, moved_rows: list[int]) -> list[str]:
     ]
 
 
-def _load_tables(loader: TableLoader, inputs: ImportInputs, progress: Progress) -> list[FileReport]:
+def _load_tables(study: Study, loader: TableLoader, inputs: ImportInputs, progress: Progress) -> list[FileReport]:
     """Stores every table but those of reviews.
 
     After a doubt about a file of answers it goes on, so that the user can be asked once about all that share it.
@@ -193,7 +225,8 @@ def _load_tables(loader: TableLoader, inputs: ImportInputs, progress: Progress) 
         progress(f"Storing {table.path.name}")
         inputs.spool.restore(table)
         try:
-            reports.append(loader.load(table, is_named))
+            with inputs.storing(study, table):
+                reports.append(loader.load(table, is_named))
         except detect.NeedsMapping as error:
             if is_named:
                 raise

@@ -5,10 +5,12 @@ file that has not changed since it was imported, only the checksum is worked out
 """
 
 from collections.abc import Callable, Mapping, Set
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import Protocol
 
 from cuelens.core.errors import CueLensError, FileError, InDoubt
 from cuelens.core.folders import file_digest
@@ -22,6 +24,7 @@ from cuelens.core.formats.tables.table import CellCache, Header, NotATable
 from cuelens.core.media.endings import MEDIA_ENDINGS, VIDEO_ENDINGS
 from cuelens.core.media.frame_folders import PICTURE_ENDINGS, frame_names
 from cuelens.core.records import TrackFile
+from cuelens.core.study import Study
 from cuelens.core.study.operations import loose_file_id
 from cuelens.core.text_files import check_size
 from cuelens.core.tracks import TRACK_KINDS
@@ -43,6 +46,16 @@ _END_TOLERANCE = 1.5  # people round an end up, well past the end of a short cli
 _UNDONE = "its import was undone. To have it after all, add it by its name."
 
 
+class TableInMemory(Protocol):
+    """A table that a script gives in place of a file. `given_tables` makes these."""
+
+    def add_to(self, inputs: "ImportInputs") -> None:
+        """Reads the table, and hands it to `ImportInputs.add_in_memory`."""
+
+
+Storing = Callable[[Study, InputTable], AbstractContextManager[None]]  # goes round the storing of one table
+
+
 @dataclass
 class ImportInputs:
     """Everything that one import is to store. `read_inputs` fills it, and the importer adds to `skipped`."""
@@ -59,6 +72,7 @@ class ImportInputs:
     skipped: list[FileReport] = field(default_factory=list)
     unmapped: list[Path] = field(default_factory=list)  # skipped tables that a mapping could open
     _digests: dict[Path, str] = field(default_factory=dict)
+    _storing: dict[Path, Storing] = field(default_factory=dict)
 
     @property
     def is_empty(self) -> bool:
@@ -70,6 +84,17 @@ class ImportInputs:
         if path not in self._digests:
             self._digests[path] = file_digest(path)
         return self._digests[path]
+
+    def add_in_memory(self, table: InputTable, storing: Storing) -> None:
+        """Adds a table that has no file. It comes before any earlier files that are read again because of it."""
+        self.tables.insert(0, table)
+        self.spool.set_aside(table)
+        self.named.add(table.path)
+        self._digests[table.path], self._storing[table.path] = table.digest, storing
+
+    def storing(self, study: Study, table: InputTable) -> AbstractContextManager[None]:
+        """Returns the context in which a table is to be stored."""
+        return self._storing[table.path](study, table) if table.path in self._storing else nullcontext()
 
     def skip(self, error: FileError) -> None:
         """Notes that a file is left out because of this error."""
@@ -192,12 +217,7 @@ def _add_table(
         if path.suffix.lower() != ".parquet":  # which may hold videos that are not read
             check_size(path)
         digest = inputs.digest_of(path)  # before the rows, so that any that are added meanwhile count as a change
-        try:
-            parts = read(mapping)
-        except TimesInDoubt as doubt:
-            if not _times_are_minutes(doubt, finder):
-                raise
-            parts = read({**mapping, "times": "=m:s"})
+        parts = read_with_times(read, mapping, finder)
     except InDoubt:
         raise
     except FileError as error:
@@ -208,6 +228,18 @@ def _add_table(
     else:
         inputs.tables.append(InputTable(parts, digest))
         inputs.spool.set_aside(inputs.tables[-1])
+
+
+def read_with_times(
+    read: Callable[[Mapping[str, str]], list[Contents]], mapping: Mapping[str, str], finder: FileFinder
+) -> list[Contents]:
+    """Returns what `read` makes of a table. Where its times may be minutes or hours, its videos may settle that."""
+    try:
+        return read(mapping)
+    except TimesInDoubt as doubt:
+        if not _times_are_minutes(doubt, finder):
+            raise
+        return read({**mapping, "times": "=m:s"})
 
 
 def _times_are_minutes(doubt: TimesInDoubt, finder: FileFinder) -> bool:

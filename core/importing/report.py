@@ -21,6 +21,7 @@ class FileReport:
     new_questions: int = 0
     changed_questions: int = 0
     new_answers: int = 0
+    changed_answers: int = 0  # in their own columns
     new_verdicts: int = 0
     new_clips: int = 0
     changed_clips: int = 0
@@ -89,6 +90,10 @@ class Report:
     missing: list[str] = field(default_factory=list)  # the videos that were not found, as their files name them
     unmapped: list[Path] = field(default_factory=list)  # skipped tables that a mapping could open
 
+    def __repr__(self) -> str:
+        """Returns the lines that the command prints, which is what a notebook shows."""
+        return "\n".join(file.summary() for file in self.files)
+
     @property
     def changes(self) -> str:
         """What all the files added or changed, in words."""
@@ -146,6 +151,7 @@ def _describe_changes(files: list[FileReport]) -> str:
         "new question": sum(file.new_questions for file in files),
         "changed question": sum(file.changed_questions for file in files),
         "new answer": sum(file.new_answers for file in files),
+        "changed answer": sum(file.changed_answers for file in files),
         "new verdict": sum(file.new_verdicts for file in files),
         "new clip": sum(file.new_clips for file in files),
         "changed clip": sum(file.changed_clips for file in files),

@@ -130,7 +130,7 @@ def ask_all(
                 cut_off += 1
         reporter.progress(done, len(waiting))
         if run and not isinstance(outcome, CueLensError):
-            yield from list(reports.answer_rows(AnswerReader(study.db, [row]), [run], FINAL))
+            yield from reports.rows_of_answer(study.db, study.real_path, run, row)
     if cut_off:
         reporter.warn(f"Cut off, and so unscored: {count_of(cut_off, 'answer')}. Ask again with a higher token limit.")
     if failures.count:

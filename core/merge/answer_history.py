@@ -3,14 +3,23 @@
 The result is the same whichever copy takes in the other.
 """
 
+import json
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, TypeVar
 
-from cuelens.core.stored_json import digest
+from cuelens.core.answer import COLUMNS_CHANGED
+from cuelens.core.stored_json import digest, to_json
 from cuelens.core.study.portable import AttemptRecord, VerdictRecord
 
-from .redaction import asked_at, attempt_id, is_withheld_attempt, public_answer_fields, public_verdict
+from .redaction import (
+    asked_at,
+    attempt_id,
+    is_withheld_attempt,
+    public_answer_fields,
+    public_verdict,
+    restored_settings,
+)
 
 T = TypeVar("T")
 
@@ -32,9 +41,26 @@ def merge_attempts(
         parent = None if attempt.parent is None else places.get(attempt.parent, 0)
         if our_attempt and not is_withheld_attempt(our_attempt):  # whether a person took it back follows from the edits
             attempt = attempt._replace(withdrawn=our_attempt.withdrawn)
+        if our_attempt and their_attempt and None not in (our_attempt.source, their_attempt.source):
+            attempt = attempt._replace(
+                content=attempt.content._replace(fields=_joined_columns(our_attempt, their_attempt))
+            )
         verdicts = _merge_verdicts(our_attempt, their_attempt, revision_ids)
         merged.append(attempt._replace(number=place, parent=parent, verdicts=verdicts))
     return merged
+
+
+def _joined_columns(*forms: AttemptRecord) -> str | None:
+    """Returns the own columns of both forms of an imported answer. Of one that both have, the newer value counts."""
+    fuller, other = (form.content.fields for form in sorted(forms, key=_completeness, reverse=True))
+    if not other or other == fuller:
+        return fuller
+    kept, added = json.loads(fuller or "{}"), json.loads(other)
+    if added.get(COLUMNS_CHANGED, "") > kept.get(COLUMNS_CHANGED, ""):
+        joined = kept | restored_settings(added, kept)
+    else:
+        joined = kept | {name: cell for name, cell in added.items() if name not in kept}
+    return fuller if joined == kept else to_json(joined)
 
 
 def _merge_verdicts(

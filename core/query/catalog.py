@@ -13,6 +13,7 @@ from cuelens.core.records import PAIR_FIELD, Edit, EditAction, EditTarget, Kind,
 from cuelens.core.scoring.kinds import ANSWER_KINDS, AnswerKind
 from cuelens.core.text import normalise_name
 
+from .answer_columns import PREFIX, AnswerColumns, ColumnCache, ColumnStore
 from .columns import Column
 from .edit_index import EditIndex
 from .option_arrays import OptionArrays
@@ -32,6 +33,7 @@ CLIP_PROBLEM = "clip_problem"  # the measured field that says why a clip's other
 # The attributes of a catalog that its successor takes over as long as no question has changed.
 _REUSED_WITH_QUESTIONS = frozenset(
     [
+        "_answer_column_cache",
         "_columns",
         "_file_fields",
         "_last_edit_index",
@@ -78,6 +80,10 @@ class CatalogStore(Protocol):
     @property
     def texts(self) -> TextStore:
         """Where the replies, and the judges' reasons, are read from."""
+
+    @property
+    def cells(self) -> ColumnStore:
+        """Where the answers' own columns are read from."""
 
     def runs(self) -> list[Run]:
         """Returns the runs that are not removed."""
@@ -251,8 +257,23 @@ class Catalog:
         return self.seen_frames.counts(run).inside
 
     def is_per_run(self, field: str) -> bool:
-        """Returns whether each run has its own values of a field. An imported column of that name comes first."""
-        return normalise_name(field) == FRAMES_IN_INTERVAL and FRAMES_IN_INTERVAL not in self.field_names
+        """Returns whether each run has its own values of a field. A question's field of that name comes first."""
+        name = normalise_name(field)
+        return name not in self.field_names and (name == FRAMES_IN_INTERVAL or self.answer_column(name) is not None)
+
+    @cached_property
+    def answer_columns(self) -> AnswerColumns:
+        """The answers' own columns. Asking for them reads the table of answers, so the window's thread must not."""
+        return AnswerColumns(self._store.cells, self._answer_column_cache, self.runs, self.outcomes_of, self.size)
+
+    @cached_property
+    def _answer_column_cache(self) -> ColumnCache:
+        return ColumnCache()
+
+    def answer_column(self, field: str) -> str | None:
+        """Returns the answers' own column that a name stands for, with or without its prefix, or None."""
+        names, name = self.answer_columns.names, normalise_name(field)
+        return next((found for found in (name.removeprefix(PREFIX), name) if found in names), None)
 
     # Reviews
 
@@ -368,11 +389,13 @@ class Catalog:
             elif name in self.field_names:
                 distinct = Column.of([fields.get(name, "") for fields in self._parsed_file_fields])
                 self._columns[name] = Column(distinct.values, distinct.codes[self._file_fields.codes])
-            elif name == FRAMES_IN_INTERVAL:
+            elif (own := self.answer_column(name)) and len(runs := self.answer_columns.runs_with(own)) == 1:
+                return self.answer_columns.per_question(own, runs[0])
+            elif own or name == FRAMES_IN_INTERVAL:
                 raise CueLensError(f"Each run has its own {name}. Split by it in the scoreboard, or with score --by.")
             else:
                 advice = " Measure the clips to get such fields." if name.startswith("clip_") else ""
-                known = ", ".join(self.field_names)
+                known = ", ".join(dict.fromkeys([*self.field_names, *self.answer_columns.names]))
                 raise CueLensError(f'There is no field "{name}". This study has: {known}.{advice}')
         return self._columns[name]
 

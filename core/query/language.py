@@ -2,8 +2,8 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable
-from functools import reduce
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial, reduce
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,14 +17,15 @@ from cuelens.core.stored_json import parse_options
 from cuelens.core.text import normalise_name, parse_number, parse_time
 from cuelens.core.user import current_user
 
-from .catalog import CLIP_PROBLEM, Catalog, Mask
+from .answer_columns import PREFIX
+from .catalog import BUILT_IN_FIELDS, CLIP_PROBLEM, Catalog, Mask
 from .columns import Column
 from .outcomes import OUTCOME_CODES, RunOutcomes
 from .question_kinds import KINDS, SIDES, kinds_of
 from .reply_terms import REPLY_KEYWORDS, is_reply_term, reply_completions, select_by_words
 from .run_setups import RUN_GROUPS, name_in_query
 from .seen_frames import FRAMES_IN_INTERVAL
-from .syntax import FIELD_NAME, parse, quote, quoted, unfinished
+from .syntax import FIELD_NAME, Term, parse, quote, quoted, unfinished
 from .wildcards import wildcard_matcher
 
 # The outcomes that `right:` and `wrong:` select.
@@ -34,6 +35,7 @@ COUNTED = {"right": (Outcome.RIGHT,), "wrong": (Outcome.WRONG, Outcome.UNPARSED,
 # meaning, and the column is `field.NAME:`. The others give way to the column, and are then `term.NAME:`.
 _FIRM_KEYWORDS = ("wrong", "right", "is", "ref", "said", "tag", "set")
 _YIELDING_KEYWORDS = ("reel", "reviewer", "judged", "asks", "about", "side", "closeness", FRAMES_IN_INTERVAL)
+_MOST_OFFERED = 8  # values of one run's own column, as completions
 _UNSCORED = tuple(outcome for outcome in Outcome if not outcome.scored)
 _EDIT_STATES: dict[str, Callable[[Edit], bool]] = {
     "starred": lambda edit: edit.action == EditAction.STAR,
@@ -64,6 +66,8 @@ def select(catalog: Catalog, query: str, verdicts: str = FINAL) -> NDArray[np.in
     for term in parse(query):
         if is_reply_term(catalog, term.field, term.values):
             holds = select_by_words(catalog, term)
+        elif name := _answer_column_in(catalog, term):
+            holds = evaluator.in_answer_column(name, term.values)
         else:
             holds = reduce(np.logical_or, (evaluator.holds(term.field, value) for value in term.values))
         chosen &= ~holds if term.negated else holds
@@ -125,7 +129,9 @@ def completions(catalog: Catalog, query: str, limit: int = 40) -> list[str]:
     beginning, field, typed = unfinished(query)
     typed = typed.casefold()
     if field is None:
-        names = dict.fromkeys([*_FIRM_KEYWORDS, *_YIELDING_KEYWORDS, *REPLY_KEYWORDS, *catalog.field_names])
+        taken = dict.fromkeys([*_FIRM_KEYWORDS, *_YIELDING_KEYWORDS, *REPLY_KEYWORDS, *catalog.field_names])
+        own = catalog.answer_columns.names if typed else []
+        names = [*taken, *(f"{PREFIX}{name}" if name in taken else name for name in own)]
         return [f"{beginning}{quote(name)}:" for name in names if typed and name.startswith(typed)]
     if is_reply_term(catalog, field):
         return [beginning + value for value in reply_completions(catalog, typed)[:limit]]
@@ -143,6 +149,29 @@ def _keyword(catalog: Catalog, name: str) -> str | None:
     return None
 
 
+def _answer_column_in(catalog: Catalog, term: Term) -> str | None:
+    """Returns the answers' own column that a term is about. A question's field comes first, unless a run is named."""
+    name = normalise_name(term.field or "")
+    if not name or name in BUILT_IN_FIELDS or _keyword(catalog, name):
+        return None
+    if _field(catalog, name) in catalog.field_names and not _split_off_whole_name(catalog, term.values[0]):
+        return None
+    return catalog.answer_column(name)
+
+
+def _split_off_whole_name(catalog: Catalog, value: str) -> tuple[str, str] | None:
+    """Does what `_split_off_run` does if a run's whole name comes first. Both parts may then hold signs."""
+    names = {name.casefold() for run in catalog.runs for name in (run.name, name_in_query(run))} | set(RUN_GROUPS)
+    ends = [sign.start() for sign in re.finditer("[=<>]", value) if value[: sign.start()].casefold() in names]
+    return (value[: ends[-1]], value[ends[-1] :].removeprefix("=")) if ends else None
+
+
+def _split_off_run(value: str) -> tuple[str, str]:
+    """Splits RUN=fast and RUN<0.5 into the run's name and what is asked of its value. The name is "" if none stands."""
+    parts = re.fullmatch(r"([^<>=].*?)(?:=([^=<>]*)|=?([<>]=?[^=<>]+))", value)
+    return (parts[1], parts[3] or parts[2]) if parts else ("", value)
+
+
 def _field(catalog: Catalog, name: str) -> str:
     return name if name in catalog.field_names else name.removeprefix("field.")
 
@@ -150,7 +179,9 @@ def _field(catalog: Catalog, name: str) -> str:
 def _possible_values(catalog: Catalog, name: str, typed: str) -> Iterable[str]:
     names, field = [name_in_query(run) for run in catalog.runs], _keyword(catalog, name)
     if field is None:
-        return catalog.column(name).values if (name := _field(catalog, name)) in catalog.field_names else []
+        if (name := _field(catalog, name)) in catalog.field_names:
+            return catalog.column(name).values
+        return _answer_column_values(catalog, own) if (own := catalog.answer_column(name)) else []
     if field in (*COUNTED, "judged"):
         return [*RUN_GROUPS, *names]
     if field in ("about", "side"):
@@ -173,6 +204,18 @@ def _possible_values(catalog: Catalog, name: str, typed: str) -> Iterable[str]:
         keys = sorted({option.key for text in catalog.options.values[:2000] for option in parse_options(text)})
         return keys if field == "ref" else [f"{name}={key}" for name in names for key in keys]
     return []
+
+
+def _answer_column_values(catalog: Catalog, name: str) -> Iterator[str]:
+    """Offers each run's commonest words, or for numbers those below its median."""
+    for run in catalog.answer_columns.runs_with(name):
+        column, who = catalog.answer_columns.per_answer(name, run), name_in_query(run)
+        numbers = column.numbers.take(column.codes)
+        if len(column.values) > _MOST_OFFERED and not np.isnan(numbers).all():
+            yield f"{who}<{np.nanmedian(numbers):.3g}"
+        else:
+            commonest = np.argsort(-np.bincount(column.codes), kind="stable")[:_MOST_OFFERED]
+            yield from (f"{who}={column.values[code]}" for code in commonest if column.values[code])
 
 
 def _outcome_test(outcomes: Iterable[Outcome], verdicts: str) -> _AnswerTest:
@@ -232,6 +275,25 @@ class _TermEvaluator:
             case _:
                 return self._with_id(value) if field == "id" else self._with_field(_field(catalog, field), value)
 
+    def in_answer_column(self, name: str, values: Iterable[str]) -> Mask:
+        """A run that one value names holds for the next too. With none, any run that has the column will do."""
+        catalog, who = self._catalog, "any"
+        with_column, mask = catalog.answer_columns.runs_with(name), np.zeros(catalog.size, bool)
+        columns = partial(catalog.answer_columns.per_answer, name)
+        for value in values:
+            named, wanted = _split_off_whole_name(catalog, value) or _split_off_run(value)
+            if named and any(columns(run).fitting(value).any() for run in with_column):
+                named, wanted = "", value  # the sign is part of a text
+            who = named or who
+            runs = with_column if who.casefold() in RUN_GROUPS else [catalog.find_run(who)]
+            if runs[0] not in with_column:
+                others = ", ".join(run.name for run in with_column)
+                raise CueLensError(f'{runs[0].name} has no column "{name}". These runs have it: {others}.')
+            passes = {id(catalog.outcomes_of(run)): with_value(columns(run), wanted) for run in runs}
+            among = [run for run in runs if run.is_human or who.casefold() != "humans"]
+            mask |= self._passed_by(who, lambda answers: passes[id(answers)], among)  # noqa: B023 - it is used at once
+        return mask
+
     def _with_field(self, name: str, value: str) -> Mask:
         return with_value(self._catalog.column(name), value, is_id=name == "id")
 
@@ -264,12 +326,13 @@ class _TermEvaluator:
         replies = answers.count(answers[FINAL] != OUTCOME_CODES[Outcome.MISSING], size)
         return replies > 0, 2 * answers.count(test(answers), size) > replies
 
-    def _passed_by(self, who: str, test: _AnswerTest) -> Mask:
-        """`who` is a run's name, or "all" models that replied, "any" model, or most "humans"."""
+    def _passed_by(self, who: str, test: _AnswerTest, runs: list[Run] | None = None) -> Mask:
+        """`who` is a run's name, or "all" models that replied, "any" model, or most "humans". `runs` replace those."""
         group = who.casefold()
         if group not in RUN_GROUPS:
             return self._replied_and_passed(self._catalog.find_run(who), test)[1]
-        runs = [run for run in self._catalog.runs if run.is_human == (group == "humans")]
+        if runs is None:
+            runs = [run for run in self._catalog.runs if run.is_human == (group == "humans")]
         replies, passes = np.zeros((2, self._catalog.size), np.min_scalar_type(2 * len(runs)))
         for run in runs:
             replied, passed = self._replied_and_passed(run, test)
@@ -343,14 +406,14 @@ class _TermEvaluator:
         return results
 
     def _closeness(self, value: str) -> Mask:
-        parts = re.fullmatch(r"(.+?)(?:=([^=<>]+)|=?([<>]=?[^=<>]+))", value)
-        if not (parts and (in_range := _range_test(parts[2] or parts[3]))):
+        who, wanted = _split_off_run(value)
+        if not (who and (in_range := _range_test(wanted))):
             raise CueLensError(f'"closeness:{value}" needs a run and a number or a range, as in closeness:RUN<0.3.')
         catalog = self._catalog
         has_closeness = catalog.of_kinds(lambda kind: bool(kind.metric_titles)) & catalog.choices.has_reference
         # Rounding undoes what storing the values as 32 bits did to them.
         return has_closeness & self._passed_by(
-            parts[1], lambda answers: in_range(answers["closeness"].astype(float).round(6))
+            who, lambda answers: in_range(answers["closeness"].astype(float).round(6))
         )
 
     def _members(self, action: EditAction, name: str) -> Mask:

@@ -174,7 +174,13 @@ def score_table(
     if not (by and catalog.is_per_run(by)):
         groups = catalog.column(by) if by else None
         return _score_entries(catalog, catalog.runs, chosen, groups, verdicts, file_names, marks)
-    entries, seen = [], catalog.seen_frames
+    entries = []
+    if name := catalog.answer_column(by):
+        for run in catalog.runs:
+            groups = catalog.answer_columns.per_question(name, run)
+            entries += _score_entries(catalog, [run], chosen, groups, verdicts, file_names, marks)
+        return entries
+    seen = catalog.seen_frames
     for run in catalog.runs:
         groups, is_reconstructed = seen.column(run), seen.counts(run).is_reconstructed[chosen]
         reconstructed = {(catalog.column("dataset").at(row), groups.at(row)) for row in chosen[is_reconstructed] + 1}

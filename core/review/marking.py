@@ -6,15 +6,73 @@ from cuelens.core.answer import target_of
 from cuelens.core.clips.loading import clip_end
 from cuelens.core.errors import CueLensError
 from cuelens.core.media.recording import RecordingCache
+from cuelens.core.query.language import select
 from cuelens.core.records import Outcome, Run, Status
 from cuelens.core.study import Study, clips, questions
 from cuelens.core.study.answers import AnswerReader
 from cuelens.core.text import format_time
+from cuelens.core.user import current_user
 
 from . import changes, steps
 from .changes import Span
 
 _ROUNDING = 0.05  # seconds by which a typed time may pass the clip's end
+
+
+def mark_named(
+    study: Study,
+    names: Sequence[str] | None,
+    where: str | None,
+    run: str | None,
+    *,
+    repeat: int | None,
+    verdict: str | None,
+    tags: Sequence[str],
+    note: str | None,
+    times: Sequence[float] | None,
+    star: bool | None,
+    status: str | None,
+    warn: Callable[[str], None],
+) -> int:
+    """Does what `mark` does, to the questions with these `names` or to those of a query. All is as users write it."""
+    if not tags and (verdict, note, star, status) == (None, None, None, None):
+        raise CueLensError("There is nothing to mark. Give --verdict, --tag, --note, --star or --status.")
+    if (names is None) == (where is None):
+        raise CueLensError("Name one question, or give --where.")
+    if times is not None and note is None:
+        raise CueLensError("--at says when a note is about. Give the --note too.")
+    if times and len(times) > 2:
+        raise CueLensError("--at has more than a start and an end.")
+    with study.transaction(keeps_questions=True):
+        catalog = study.catalog
+        rows = (
+            select(catalog, where or "").tolist() if names is None else sorted(set(map(catalog.find_question, names)))
+        )
+        if not rows:
+            raise CueLensError("No question matches, so nothing was marked.")
+        return mark(
+            study,
+            rows,
+            None if run is None else catalog.find_run(run),
+            repeat=repeat,
+            verdict=Outcome(verdict) if verdict else None,
+            tags=tags,
+            note=note,
+            span=(times[0], times[-1]) if times else None,
+            star=star,
+            status=None if status is None else Status(status.replace("open", "")),
+            warn=warn,
+        )
+
+
+def bulk_tag(study: Study, tag: str, where: str, *, remove: bool) -> int:
+    """Gives a query's questions the user's bulk tag as one step, or takes it off them. Returns how many changed."""
+    with study.transaction(keeps_questions=True):
+        if not (rows := select(study.catalog, where).tolist()):
+            raise CueLensError("No question matches, so nothing was changed.")
+        made = changes.bulk_tag(study, rows, tag, current_user(), given=not remove)
+        steps.commit(study, steps.step_of(made))
+    return len(made)
 
 
 def mark(

@@ -1,8 +1,10 @@
 """Adds answers and their recorded or judge verdicts: many at once from a file, or one at a time as a model replies.
 
 Nothing is overwritten. Answering a question again adds an attempt, and judging an answer again adds a verdict.
+Only an answer's own columns, such as a confidence, follow its file.
 """
 
+import json
 import sqlite3
 from collections import defaultdict
 from collections.abc import Sequence
@@ -11,7 +13,7 @@ from itertools import compress
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from cuelens.core.answer import Answer
+from cuelens.core.answer import COLUMNS_CHANGED, Answer
 from cuelens.core.records import AS_IT_IS, Outcome, Reply, Run, Verdict, VerdictSource
 from cuelens.core.stored_json import to_json
 
@@ -58,6 +60,7 @@ class AddedCounts(NamedTuple):
     reruns: int  # answers to questions that the run had answered before
     verdicts: int  # on answers that were there already
     reversals: int  # those of the verdicts that turn right into wrong, or wrong into right
+    changed: int  # answers that were there already, and whose own columns are others now
     whole: ImportedAnswers | None  # set if these answers are all that the run has, and all of them count
 
 
@@ -68,6 +71,7 @@ class _StoredAttempt(NamedTuple):
     frames: str | None
     is_try: bool
     revision: int
+    fields: str | None
 
 
 class _VerdictColumns(NamedTuple):
@@ -105,6 +109,7 @@ def add_from_file(
     if earlier or len(distinct) < len(answers):
         answers, attempts, already_stored = _sort_out(answers, earlier, source, renews)
     new_verdicts, reversals = _add_newer_verdicts(db, run, already_stored, renews)
+    changed = _update_columns(db, run, already_stored, earlier)
 
     columns = _insert_answers(db, run, answers, attempts, source)
     recorded, judged = [reply.recorded for _, _, reply in answers], [reply.judged for _, _, reply in answers]
@@ -118,7 +123,7 @@ def add_from_file(
     reruns, whole = len(attempts) - attempts.count(0), None
     if is_first_file and not reruns and not any(columns["shown"]):
         whole = ImportedAnswers(columns["question"], columns["revision"], columns["response"], recorded, judged)
-    return AddedCounts(len(answers), reruns, new_verdicts, reversals, whole)
+    return AddedCounts(len(answers), reruns, new_verdicts, reversals, changed, whole)
 
 
 def differs_from(db: sqlite3.Connection, run: Run, incoming: Sequence[NewAnswerTuple]) -> bool:
@@ -211,8 +216,9 @@ def _stored_attempts(
 ) -> dict[_RepeatKey, list[_StoredAttempt]]:
     attempts = defaultdict(list)
     for values in db.execute(
-        f"""SELECT question, repeat, attempt, source, response, frames, parent IS NOT NULL, revision FROM answers
-            WHERE run = ? AND {_question_range([row for row, _, _ in incoming])} ORDER BY question, repeat, attempt""",
+        f"""SELECT question, repeat, attempt, source, response, frames, parent IS NOT NULL, revision, fields
+            FROM answers WHERE run = ? AND {_question_range([row for row, _, _ in incoming])}
+            ORDER BY question, repeat, attempt""",
         (run.row,),
     ):
         attempts[values[:2]].append(_StoredAttempt._make(values[2:]))
@@ -273,6 +279,28 @@ def _is_same(attempt: _StoredAttempt, answer: NewAnswerTuple) -> bool:
     reply = answer[2]
     # Harnesses trim the replies when they write a scored copy.
     return attempt.response.strip() == reply.response.strip() and _frames_text(reply.frames) in (None, attempt.frames)
+
+
+def _update_columns(
+    db: sqlite3.Connection,
+    run: Run,
+    already_stored: list[_AlreadyStored],
+    earlier: dict[_RepeatKey, list[_StoredAttempt]],
+) -> int:
+    """Gives stored answers the own columns that a file has for them now, and returns how many that changes.
+
+    Columns that the file lacks stay as they are. A new attempt would have cost the answer its verdicts and tries.
+    """
+    in_file = {name for _, (_, _, reply) in already_stored for name in reply.fields or ()}
+    now, updates = Study.now(), []
+    for number, (row, _, reply) in already_stored if in_file else ():
+        stored = next(attempt for attempt in earlier[row, reply.repeat] if attempt.number == number)
+        before = json.loads(stored.fields or "{}")
+        after = {name: value for name, value in before.items() if name not in in_file} | dict(reply.fields or {})
+        if after != before and stored.source is not None:
+            updates.append((to_json(after | {COLUMNS_CHANGED: now}), run.row, row, reply.repeat, number))
+    db.executemany(f"UPDATE answers SET fields = ? WHERE {_ONE_ANSWER}", updates)
+    return len(updates)
 
 
 def _add_newer_verdicts(

@@ -18,6 +18,7 @@ from cuelens.core.query.seen_frames import GivenFrames
 from cuelens.core.records import Edit, EditTarget, Run
 
 from . import edit_conflicts, edits, measurements, outcomes, runs
+from .answer_cells import StoredCells
 from .answer_inputs import GivenFramesReader
 from .replies import StoredTexts
 
@@ -54,7 +55,7 @@ class CatalogLoader:
     def __init__(self, db: sqlite3.Connection, folder: Path) -> None:
         """`folder` is the one that the study lies in."""
         self._db, self._folder = db, folder
-        self.texts = StoredTexts(db)
+        self.texts, self.cells = StoredTexts(db), StoredCells(db)
         self.size: int = db.execute("SELECT coalesce(max(id), 0) FROM questions").fetchone()[0]
         self.questions_version: object = db.execute("SELECT value FROM meta WHERE key = 'questions'").fetchone()
 

@@ -318,3 +318,25 @@ def _content(question: Question) -> tuple[object, ...]:
     """Returns the columns text, kind, options, refs, start and end."""
     options, references = to_json(question.options), to_json(question.references)
     return question.text, question.kind.value, options, references, question.start, question.end
+
+
+def fields_of_answers(db: sqlite3.Connection, runs: Sequence[int]) -> list[tuple[int, str]]:
+    """Returns the dataset and the name of each quoted question's field for which these runs have another value."""
+    if not db.execute("SELECT 1 FROM questions WHERE quoted AND fields != '{}'").fetchone():
+        return []
+    return db.execute(
+        f"""SELECT DISTINCT dataset, field.key FROM answers a CROSS JOIN questions q ON q.id = question,
+            json_each(q.fields) field, json_each(a.fields) cell
+            WHERE {among("run", runs)} AND a.source NOT NULL AND a.fields NOT NULL AND quoted
+            AND a.fields != q.fields AND cell.key = field.key AND cell.value != field.value"""
+    ).fetchall()
+
+
+def drop_quoted_field(db: sqlite3.Connection, dataset: int, name: str) -> None:
+    """Takes a field from those of a dataset's questions that are known only from result files."""
+    updates = []
+    for row, text in db.execute("SELECT id, fields FROM questions WHERE dataset = ? AND quoted", (dataset,)):
+        if name in (fields := json.loads(text)):
+            del fields[name]
+            updates.append((to_json(fields), row))
+    db.executemany("UPDATE questions SET fields = ? WHERE id = ?", updates)

@@ -2,38 +2,87 @@
 
 import math
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from cuelens.core.answer import note_in, tags_in
 from cuelens.core.query.catalog import Catalog
+from cuelens.core.query.language import select
 from cuelens.core.query.run_setups import twins
 from cuelens.core.query.scores import RecordedMarks, score_table, select_checked
 from cuelens.core.records import Run, Verdict, VerdictSource
+from cuelens.core.scoring.verdicts import FINAL
 from cuelens.core.text import parse_number
 
+from . import questions as stored_questions
 from . import runs as stored_runs
 from .answers import AnswerReader
+from .clip_rows import RealPath
+from .question_entries import describe
+from .questions import StoredQuestion
+
+# The fields of `rows` that are the question's, each with its name in `questions`.
+QUESTION_FIELDS_IN_ROWS = {
+    "dataset": "dataset",
+    "question": "id",
+    **{name: name for name in ("task", "text", "options", "references", "video", "answer_kind", "status")},
+}
 
 
-def rows(db: sqlite3.Connection, catalog: Catalog, where: str, verdicts: str) -> Iterator[dict[str, Any]]:
+def questions(db: sqlite3.Connection, real_path: RealPath, catalog: Catalog, where: str) -> list[dict[str, Any]]:
+    """Returns an entry for each question that the query `where` selects. It has its answers' tags and notes too."""
+    chosen = select(catalog, where)
+    stored = stored_questions.load(db, None if len(chosen) == catalog.size else chosen.tolist())
+    edits = defaultdict(list)
+    for edit in catalog.edits:
+        edits[edit.target.key].append(edit)
+    entries = list(question_entries(db, real_path, catalog, stored).values())
+    for entry in entries:
+        made = edits.get((entry["dataset"], entry["id"]), ())
+        entry["tags"], entry["note"] = list(tags_in(made)), note_in(made)
+    return entries
+
+
+def question_entries(
+    db: sqlite3.Connection, real_path: RealPath, catalog: Catalog, stored: Mapping[int, StoredQuestion]
+) -> dict[int, dict[str, Any]]:
+    """Returns the questions' entries by their rows, with what has been measured among their fields."""
+    entries = describe(db, real_path, stored)
+    for name in catalog.measured_fields:
+        column = catalog.column(name)
+        for row, entry in entries.items():
+            if text := column.at(row):
+                entry["fields"][name] = text
+    return entries
+
+
+def rows(
+    db: sqlite3.Connection, real_path: RealPath, catalog: Catalog, where: str, verdicts: str
+) -> Iterator[dict[str, Any]]:
     """Yields an entry for each answer to the questions that the query `where` selects."""
     chosen = select_checked(catalog, where, verdicts)
     reader = AnswerReader(db, None if len(chosen) == catalog.size else chosen.tolist())
-    return answer_rows(reader, catalog.runs, verdicts)
+    return answer_rows(reader, describe(db, real_path, reader.questions), catalog.runs, verdicts)
 
 
-def answer_rows(reader: AnswerReader, runs: Iterable[Run], verdicts: str) -> Iterator[dict[str, Any]]:
-    """Yields an entry for each answer of these runs to the reader's questions."""
+def rows_of_answer(db: sqlite3.Connection, real_path: RealPath, run: Run, row: int) -> list[dict[str, Any]]:
+    """Returns the entries of one run's answer to one question, of which there is one for each repeat."""
+    reader = AnswerReader(db, [row])
+    return list(answer_rows(reader, describe(db, real_path, reader.questions), [run], FINAL))
+
+
+def answer_rows(
+    reader: AnswerReader, described: Mapping[int, Mapping[str, Any]], runs: Iterable[Run], verdicts: str
+) -> Iterator[dict[str, Any]]:
+    """Yields an entry for each answer of these runs to the reader's questions, which are `described` by their rows."""
     for run in runs:
         for answer in reader.answers(run):
-            question = reader.questions[answer.question].question
+            question = described[answer.question]
             yield {
-                "dataset": question.dataset,
-                "question": question.id,
-                "task": question.task,
+                **{name: question[key] for name, key in QUESTION_FIELDS_IN_ROWS.items()},
                 "run": run.name,
                 "kind": run.kind,
-                "answer_kind": question.kind.value,
                 "source": answer.source,
                 "repeat": answer.repeat,
                 "response": answer.response,
@@ -48,7 +97,7 @@ def answer_rows(reader: AnswerReader, runs: Iterable[Run], verdicts: str) -> Ite
                 "probabilities": answer.probabilities,
                 "tags": list(answer.tags),
                 "note": answer.note,
-                "status": reader.questions[answer.question].status.value,
+                "columns": answer.columns,
             }
 
 
@@ -73,6 +122,11 @@ def _marks(reader: AnswerReader, run: Run) -> Iterator[tuple[int, float]]:
             yield row, mark
         elif any(verdict.outcome.scored and verdict.source is VerdictSource.RECORDED for verdict in counted):
             yield row, math.nan
+
+
+def marks_of(reader: AnswerReader, run: Run) -> list[float | None]:
+    """Returns the `mark` of each of a run's answers, as `answer_rows` does, without reading their replies."""
+    return [_mark_among(_outside_verdicts(verdicts)) for _, _, verdicts, *_ in reader.evidence(run)]
 
 
 def _outside_verdicts(oldest_first: Iterable[Verdict]) -> list[Verdict]:

@@ -10,6 +10,7 @@ from typing import Any
 
 from cuelens.core.errors import CueLensError
 from cuelens.core.formats.sampling import parse_sampling_rule
+from cuelens.core.query.run_setups import find_run
 from cuelens.core.records import Change, EditAction, EditTarget, Run
 from cuelens.core.stored_json import to_json
 from cuelens.core.text import count_of
@@ -18,6 +19,43 @@ from . import edits, outcomes, runs
 from .study import Study
 
 _OF_DATASET = "question IN (SELECT id FROM questions WHERE dataset = ?)"
+_SETTING_TYPES: dict[str, tuple[type, str]] = {
+    **dict.fromkeys(("model", "tuning", "sampling"), (str, "a text")),
+    **dict.fromkeys(("video", "audio", "interval_only"), (bool, "True or False")),
+    "frames": (int, "a whole number"),
+}
+
+
+def change(
+    study: Study,
+    run: str,
+    settings: Mapping[str, Any],
+    *,
+    name: str | None = None,
+    others: Sequence[str] = (),
+    splits: bool = False,
+    removed: bool | None = None,
+) -> None:
+    """Makes, as one step, the changes that a command or a script asks for. It takes runs by their names."""
+    for setting, value in settings.items():
+        if setting not in _SETTING_TYPES:
+            raise CueLensError(f'A run has no setting "{setting}". Use one of: {", ".join(_SETTING_TYPES)}.')
+        kind, words = _SETTING_TYPES[setting]
+        if value is not None and (type(value) is not kind or (kind is int and value < 0)):
+            raise CueLensError(f"A run's {setting} is {words}, and not {value!r}.")
+    with study.transaction():
+        known = runs.load(study.db, removed=None)
+        chosen = find_run(known, run)
+        if others:
+            join(study, chosen, [find_run(known, other) for other in dict.fromkeys(others)])
+        if settings:
+            describe(study, chosen, settings)
+        if name is not None:
+            rename(study, chosen, name)
+        if removed is not None:
+            set_removed(study, chosen, removed)
+        if splits:
+            split(study, find_run(runs.load(study.db, removed=None), name or chosen.name))
 
 
 def rename(study: Study, run: Run, name: str) -> None:

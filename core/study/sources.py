@@ -44,6 +44,15 @@ def load(db: sqlite3.Connection) -> list[StoredSource]:
     return _select(db, "1")
 
 
+def names(db: sqlite3.Connection) -> dict[int, str]:
+    """Returns each source's file name, by its row."""
+    return dict(db.execute("SELECT id, name FROM sources"))
+
+
+def move(db: sqlite3.Connection, row: int, path: str) -> None:
+    db.execute("UPDATE sources SET path = ? WHERE id = ?", (path, row))
+
+
 def with_row(db: sqlite3.Connection, row: int) -> StoredSource:
     return _select(db, "id = ?", row)[0]
 

@@ -117,7 +117,7 @@ class Study:
     def rows(self, where: str = "", verdicts: str = "final") -> list[dict[str, Any]]:
         """Returns one entry per answer, as `cuelens rows --json` prints them."""
         with self.reading():
-            return list(reports.rows(self.db, self.catalog, where, verdicts))
+            return list(reports.rows(self.db, self.real_path, self.catalog, where, verdicts))
 
     def score(self, where: str = "", by: str | None = None, verdicts: str = "final") -> list[dict[str, Any]]:
         """Returns one entry per run and dataset, as `cuelens score --json` prints them."""

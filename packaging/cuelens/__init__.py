@@ -13,20 +13,35 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from cuelens.app.api.opening import open
+    from cuelens.app.api.analyses import AnalysisResult
+    from cuelens.app.api.commands import doctor
+    from cuelens.app.api.opening import demo, open
     from cuelens.app.api.showing import WindowSelection
     from cuelens.app.api.study import OpenStudy
     from cuelens.app.api.warning import CueLensWarning
     from cuelens.core.errors import CueLensError, InDoubt
 
-__all__ = ["CueLensError", "CueLensWarning", "InDoubt", "OpenStudy", "WindowSelection", "open"]
+__all__ = [
+    "AnalysisResult",
+    "CueLensError",
+    "CueLensWarning",
+    "InDoubt",
+    "OpenStudy",
+    "WindowSelection",
+    "demo",
+    "doctor",
+    "open",
+]
 
 _MODULES = {
+    "AnalysisResult": "cuelens.app.api.analyses",
     "CueLensError": "cuelens.core.errors",
     "CueLensWarning": "cuelens.app.api.warning",
     "InDoubt": "cuelens.core.errors",
     "OpenStudy": "cuelens.app.api.study",
     "WindowSelection": "cuelens.app.api.showing",
+    "demo": "cuelens.app.api.opening",
+    "doctor": "cuelens.app.api.commands",
     "open": "cuelens.app.api.opening",
 }
 

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QComboBox, QWidget
 from cuelens.core.analysis import ANALYSES, Analysis, RunChoice
 from cuelens.core.analysis.builtin.verdict_agreement import source_names
 from cuelens.core.analysis.data import MODELS, PEOPLE, AnalysisData, AnalysisRequest
-from cuelens.core.analysis.slices import slice_fields
+from cuelens.core.analysis.slices import answer_fields, slice_fields
 from cuelens.core.query.seen_frames import FRAMES_IN_INTERVAL
 from cuelens.core.scoring.verdicts import VERDICT_SOURCES
 from cuelens.viewers.common.basic_widgets import described, label, row
@@ -36,8 +36,11 @@ class AvailableChoices(NamedTuple):
         sources = source_names(data) if analysis.needs.sources else []
         has_counts = analysis.needs.by_run_fields and catalog.is_per_run(FRAMES_IN_INTERVAL)
         run_fields = [FRAMES_IN_INTERVAL] if has_counts and catalog.seen_frames.can_count else []
+        own = answer_fields(catalog) if analysis.needs.by else {}
+        fields = [*slice_fields(catalog), *(name for name, runs in own.items() if runs == 1)]
+        run_fields += [name for name, runs in own.items() if runs > 1]
         datasets = catalog.column("dataset").values
-        return cls(datasets, slice_fields(catalog), [*models, *groups, *persons], sources, run_fields)
+        return cls(datasets, fields, [*models, *groups, *persons], sources, run_fields)
 
     def fields_for(self, analysis: Analysis) -> list[str]:
         return [*self.fields, *self.run_fields] if analysis.needs.by_run_fields else self.fields

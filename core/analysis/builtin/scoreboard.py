@@ -10,7 +10,13 @@ from numpy.typing import NDArray
 from cuelens.core.analysis.benchmark_questions import BenchmarkQuestions, split_by_benchmark
 from cuelens.core.analysis.data import AnalysisData, Respondent
 from cuelens.core.analysis.protocol import Analysis, Needs
-from cuelens.core.analysis.slices import field_to_split_by, split, split_by_frames_in_interval
+from cuelens.core.analysis.slices import (
+    field_to_split_by,
+    is_split_per_run,
+    split,
+    split_by_answer_column,
+    split_by_frames_in_interval,
+)
 from cuelens.core.analysis.table import NO_ANSWERS, Cell, JsonEntry, QuestionIndices, ResultTable, TableLine, count_cell
 from cuelens.core.text import count_of, normalise_name
 
@@ -42,6 +48,7 @@ class _Scoreboard:
             benchmark = benchmark._replace(questions=self._shared)
         self._benchmark, questions = benchmark, benchmark.questions
         self._by = normalise_name(field_to_split_by(data, questions))
+        self._answer_column = data.catalog.answer_column(self._by) if is_split_per_run(data.catalog, self._by) else None
         self._people = self._answering(data.people, benchmark)
         persons = self._answering(data.persons, benchmark) if data.request.each_person else []
         self._respondents = [*self._people, *self._models, *persons]
@@ -56,8 +63,11 @@ class _Scoreboard:
 
     def _split(self, questions: QuestionIndices) -> list[_ScoreColumn]:
         data, by = self._data, self._by
-        if data.catalog.is_per_run(by):
-            by_run = split_by_frames_in_interval(data.catalog, questions, self._respondents)
+        if is_split_per_run(data.catalog, by):
+            if self._answer_column:
+                by_run = split_by_answer_column(data.catalog, questions, self._respondents, self._answer_column)
+            else:
+                by_run = split_by_frames_in_interval(data.catalog, questions, self._respondents)
             return [_ScoreColumn(name, by, name, questions, own) for name, own in by_run.items()]
         slices = split(data.catalog, questions, by)
         is_worth_showing = len(slices) > 1 or (data.request.by and by != "dataset")
@@ -105,10 +115,13 @@ class _Scoreboard:
         if not len(questions):
             return Cell(), {}
         cell, figures = data.accuracy(respondent, questions, units=units)
+        cell = replace(cell, detail=", ".join(filter(None, [cell.detail, f"n = {len(questions):,}"])))
+        if self._answer_column:
+            return cell, figures
         is_reconstructed = bool(data.catalog.seen_frames.counts(respondent.runs[0]).is_reconstructed[questions].any())
-        text = f"{cell.text}†" if is_reconstructed else cell.text
-        detail = ", ".join(filter(None, [cell.detail, f"n = {len(questions):,}"]))
-        return replace(cell, text=text, detail=detail), figures | {"reconstructed": is_reconstructed}
+        return replace(cell, text=f"{cell.text}†" if is_reconstructed else cell.text), figures | {
+            "reconstructed": is_reconstructed
+        }
 
     def _answering(self, respondents: list[Respondent], benchmark: BenchmarkQuestions) -> list[Respondent]:
         return [respondent for respondent in respondents if len(self._data.answered(respondent, benchmark.questions))]
@@ -167,7 +180,9 @@ class _Scoreboard:
             sentences.append("Paired questions count once, and are right only if all of them in that column are.")
         if any("*" in cell.text for line in lines for cell in line.cells):
             sentences.append("* marks a run that answered only some of the questions.")
-        if any(column.own for column in self._slices):
+        if self._answer_column:
+            sentences.append(f"Each run is split by the {self._answer_column} of its own answers.")
+        elif any(column.own for column in self._slices):
             sentences.append("Each run is split by how many of its own frames lie in the question's interval.")
         if any("†" in cell.text for line in lines for cell in line.cells):
             sentences.append("† marks frames that are reconstructed from the run's sampling rule.")

@@ -60,7 +60,7 @@ def read_table(path: Path, is_header: IsHeader, mapping: Mapping[str, str] | Non
             _read_delimited(table, text, is_header)
     if len(table.columns) <= MAX_COLUMNS and RECORD_COLUMN not in Header(table.columns) and is_header(table.columns):
         _leave_out_summaries(table)
-        _restore_whole_ids(table)
+        restore_whole_ids(table)
     return table
 
 
@@ -228,7 +228,7 @@ def _leave_out_summaries(table: Table) -> None:
         table.columns = list(dict.fromkeys(chain.from_iterable(row for _, row in table.rows)))
 
 
-def _restore_whole_ids(table: Table) -> None:
+def restore_whole_ids(table: Table) -> None:
     """Turns the id 7.0 back into 7. pandas writes every id of a column so, once the column has had an empty cell."""
     for name in table.columns:
         if ID_COLUMN.fullmatch(normalise_name(name)) or name == table.mapping.get("id"):
