@@ -11,10 +11,11 @@ FRACTION = rf"(?:\d{{1,3}} (?:and )?)?\d{{1,2}}/[1-9]\d?|(?:\d{{1,3}} ?)?{_VULGA
 _WITH_COMMA = rf"{_FIRST_GROUP}(?:(?:\.\d{{3}}){{2,4}}(?:,\d+)?|\.\d{{3}},\d+)|0,\d{{1,20}}|\d{{1,15}},\d\d?"
 _WITH_POINT = r"0?\.\d+|[\d,]+\.(?:\d\d?|\d{4,})|\d{4,}\.\d+|\d+(?:,\d{3})+(?:,\d{3}|\.\d+)"
 DIGITS = (
+    r"\d(?:\.\d{1,20})?[eE][-+]\d\d?(?!\d)|"
     rf"{_FIRST_GROUP}(?:{_GAP}\d{{3}}){{1,4}}(?!\d)(?:[.,]\d{{1,20}})?|(?:{_WITH_COMMA})(?!,?\d)"
     r"|(?:\d{1,3}(?:,\d{3}){1,4}(?!\d)|\d{1,15})(?:\.\d{1,20})?|\.\d{1,20}"
 )
-_ALONE = r"(?<![\w.,:/]){}(?![.,:/]?\d)"
+_ALONE = r"(?<![\w.,:/]){}(?![.,:/]?\d|[eE][-+])"
 EITHER_WAY = re.compile(_ALONE.format(rf"({_FIRST_GROUP})([.,])(\d{{3}})"))  # such as 1.000 and 1,250
 _SIGNS = {
     "point": re.compile(_ALONE.format(f"(?:{_WITH_POINT})")),

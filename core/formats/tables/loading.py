@@ -24,6 +24,7 @@ TEXT_ENDINGS = frozenset({".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson"})
 TABLE_ENDINGS = TEXT_ENDINGS | ARROW_ENDINGS | {".xlsx"}
 _REPLY_COLUMNS = frozenset({"response", "prediction", "generated_response"})
 _FLOAT_ID = re.compile(r"[0-9]+\.0")
+_LOCATED_SENTENCE = re.compile(r"(\S+) ([0-9.]{1,20}) ([0-9.]{1,20})##(.+)")  # a video, a span and what happens in it
 _MARKDOWN_RULE = re.compile(r"\s*:?-+:?\s*")  # a cell of the line under a Markdown table's header
 
 
@@ -56,6 +57,8 @@ def read_table(path: Path, is_header: IsHeader, mapping: Mapping[str, str] | Non
             raise NotATable(path, "the file is empty.")
         if path.suffix.lower() in (".json", ".jsonl", ".ndjson") or first_character == "{":
             _read_json(table, text, is_header)
+        elif _LOCATED_SENTENCE.match(text):
+            _read_located_sentences(table, text)
         else:
             _read_delimited(table, text, is_header)
     if len(table.columns) <= MAX_COLUMNS and RECORD_COLUMN not in Header(table.columns) and is_header(table.columns):
@@ -96,6 +99,20 @@ def _read_json(table: Table, text: str, is_header: IsHeader) -> None:
         else:
             odd[number] = BadCell("this is not an object, as the others are.")
     table.columns, table.rows = list(columns), rows
+    _leave_out(table, odd)
+
+
+def _read_located_sentences(table: Table, text: str) -> None:
+    """Reads lines such as "v1 2.5 6.0##a person sits down", which have no header."""
+    table.unit, table.columns, table.is_reshaped = "line", ["video", "query", "reference"], True
+    odd = {}
+    for number, line in enumerate(text.split("\n"), 1):
+        if parts := _LOCATED_SENTENCE.fullmatch(line.strip()):
+            video, start, end, query = parts.groups()
+            table.rows.append((number, {"video": video, "query": query, "reference": f"[{start}, {end}]"}))
+        elif line.strip():
+            table.rows.append((number, {}))
+            odd[number] = BadCell("this is not VIDEO START END##SENTENCE, as the first line is.")
     _leave_out(table, odd)
 
 

@@ -45,7 +45,7 @@ class Quantity(NamedTuple):
 
 def parse_quantity(reference: str) -> Quantity | None:
     """Returns what a reference such as "3", "three", "01:05" or "2.5 ± 5%" says, or None if it is no number."""
-    written = without_tolerance(reference).strip().removesuffix(".")
+    written = without_tolerance(reference).replace("．", ".").strip().removesuffix(".")
     unit: Unit | None
     rounding = 0.0
     if (clock := _CLOCK.fullmatch(written)) and (seconds := parse_time(written)) is not None:

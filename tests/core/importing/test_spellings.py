@@ -7,7 +7,7 @@ import pytest
 from cuelens.core.errors import InDoubt
 from cuelens.core.importing import import_files
 from cuelens.core.study import Study
-from tests.core.importing.test_conventions import ITEMS, OPTIONS, QUESTIONS, grounding, replies, rows
+from tests.core.importing.test_conventions import ITEMS, OPTIONS, QUESTIONS, SPANS, grounding, replies, rows
 from tests.core.scoring.test_numerals import COUNT, LENGTH, SHARE, WHEN
 from tests.support.cleaning import export
 from tests.support.reading import lines, listed, questions_of
@@ -52,6 +52,7 @@ FILES = {
     "decimal commas in replies": answered(LENGTH, (1000, "1.000"), (1.5, "1,5"), (1.25, "1,250"), (2, "2.000")),
     "decimal points in replies": answered(COUNT, (1, "1.000"), (3, "3.000"), (1250, "1,250"), (4, "2.000")),
     "decimal commas in references": answered(LENGTH, ("1.000", 1000), ("1,5", 1.5), ("2 000", 2000), ("3.000", 3)),
+    "exponents": answered(LENGTH, ("1.500e+00", 1.5), (0.02, "2e-02"), ("１．５", 1.5), ("1e+03", 1)),
     "fractions": answered(SHARE, ("1/2", "0.5"), ("1/3", "0.33"), (0.75, "3/4"), ("1/4", "1/5")),
     "German": answered("Wie oft springt er?", ("dreimal", "3"), (2, "Zweimal."), ("vier", "vier"), (5, "sechs")),
     "moments": answered(WHEN, ("01:05", "At 65 seconds."), ("0:07", "00:07"), ("1:00:00", "3600"), ("0:09", "0:10")),
@@ -68,6 +69,10 @@ FILES = {
         "m.jsonl": rows(
             lambda a, b: {"options": ["Yes", "No"], "gt": "No, not it." if a else "Yes, it is.", "pred": "AB"[b > 0]}
         )
+    },
+    "lines without a header": {
+        "test.txt": "".join(f"v{n} {a[0]} {a[1]}##he does step {n}\r\n" for n, (a, _) in enumerate(SPANS)),
+        "m.jsonl": lines(grounding(lambda _, said: {"pred": said})),
     },
     "clock spans": {"m.jsonl": lines(grounding(lambda a, b: {"gt": [f"00:{end:02}" for end in a], "pred": b}))},
     "named milliseconds": {
