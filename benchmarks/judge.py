@@ -27,13 +27,13 @@ def is_held_out(question: str) -> bool:
     return hashlib.sha256(re.sub(r"\W", "", question.lower()).encode()).digest()[0] >= _FIRST_HELD_OUT
 
 
-def half_wrong(labels: list[bool], size: int) -> list[int]:
-    """Returns the positions of a seeded sample with as many wrong answers as right ones."""
+def half_wrong(labels: list[bool], size: int, skipped: int) -> list[int]:
+    """Returns the positions of a seeded sample with as many wrong answers as right ones, after those skipped."""
     chance, chosen = random.Random(1), []
     for wanted in (True, False):
         positions = [position for position, label in enumerate(labels) if label == wanted]
         chance.shuffle(positions)
-        chosen += positions[: size // 2]
+        chosen += positions[skipped // 2 :][: size // 2]
     return chosen
 
 
@@ -53,12 +53,15 @@ def main() -> None:
     parser.add_argument("--separator", default="|", help="what stands between references")
     parser.add_argument("--held-out", action="store_true", help="only the questions that were not used in development")
     parser.add_argument("--half-wrong", type=int, metavar="N", help="draw N answers, of which half are wrong")
+    parser.add_argument("--skip", type=int, default=0, metavar="N", help="leave out what --half-wrong N would draw")
     parser.add_argument("--model", default=DEFAULT_MODEL, help="another entailment model")
     arguments = parser.parse_args()
     with arguments.table.open(encoding="utf-8", newline="") as file:
         rows = [row for row in csv.DictReader(file) if not arguments.held_out or is_held_out(row["question"])]
     labels = [row[arguments.people].casefold() in ("right", "yes") for row in rows]
-    chosen = half_wrong(labels, arguments.half_wrong) if arguments.half_wrong else list(range(len(rows)))
+    chosen = (
+        half_wrong(labels, arguments.half_wrong, arguments.skip) if arguments.half_wrong else list(range(len(rows)))
+    )
     model, reporter = Model(arguments.model), ProgressReporter()
     grades, matches, seconds = [], [], []
     with ModelRunner() as runner:

@@ -5,4 +5,4 @@ Start at `equivalence.grade`. This file holds only what the window needs without
 
 DEFAULT_MODEL = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"
 # It is part of the judge's name on each verdict. Raise it whenever the judge would grade any reply differently.
-JUDGE_VERSION = 3
+JUDGE_VERSION = 4

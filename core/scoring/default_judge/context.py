@@ -19,6 +19,7 @@ PRETENCE = re.compile(
 _SENTENCE_BREAK = re.compile(r"(?:(?<=[!?;])|(?<=\.)(?<!\b\w\.)(?<!\b[DJMS][rst]\.)(?<!\bMrs\.))\s+|\n+")
 _CONTRADICTS = 0.8
 _FOLLOWS = 0.1
+_MOST_AT_STAKE = 3  # references, since each costs a run of the model
 
 
 class JudgeContext:
@@ -30,9 +31,8 @@ class JudgeContext:
         self.question, self.references, self.entail = question, references, entail
         # The references that a rival answer must go against: those whose words the reply has, or else all.
         answer = NormalisedText(reply)
-        self.references_at_stake = [
-            reference for reference in references if self._has_words_of(answer, reference)
-        ] or references
+        quoted = [reference for reference in references if self._has_words_of(answer, reference)]
+        self.references_at_stake = (quoted or references)[:_MOST_AT_STAKE]
 
     def asks(self, pattern: str) -> bool:
         """Returns whether the question matches a pattern."""

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 from cuelens.core.scoring.extraction.cleaning import clean
 
+from .alternatives import alternatives
 from .context import Entail, JudgeContext, sentences
 from .grades import DOUBTFUL_NO, Grade, quoted
 from .meaning import by_meaning, by_quotation
@@ -26,7 +27,7 @@ from .word_matching import (
 )
 
 _MANY = 8  # references, of which some questions have dozens
-_MOST_FOR_MENTIONS, _MOST_BY_MEANING = 3, 2
+_MOST_BY_MEANING = 2
 
 
 class CannotJudge(Exception):
@@ -40,6 +41,8 @@ def grade(question: str, references: Sequence[str], reply: str, entail: Entail) 
     """
     if not clean(reply).strip():
         raise CannotJudge("the reply holds only thinking or markup")
+    if reply.strip() not in references:
+        references = [one for reference in references for one in alternatives(reference)]
     asked, text = NormalisedText(question), tidied(reply, question, references)
     answer, expected = NormalisedText(text), [NormalisedText(reference) for reference in references]
     if verdict := _by_form(asked, expected, answer):
@@ -47,7 +50,7 @@ def grade(question: str, references: Sequence[str], reply: str, entail: Entail) 
     english = _nearest_in_english(asked, expected, answer)
     if not english or not answer.in_latin_script:
         return _by_content(asked, expected, answer, entail)
-    context = JudgeContext(asked, english[:_MOST_FOR_MENTIONS], text, entail)
+    context = JudgeContext(asked, english, text, entail)
     answered, why_not = what_is_answered(text, context)
     verdict = _by_content(asked, expected, answered, entail)
     if why_not and not verdict.right:
@@ -98,7 +101,8 @@ def _by_content(
         if quotes_reference(reply, reference, question) or any(states_name(part, reference, question) for part in parts)
     ]
     if found:
-        fullest = max(found, key=lambda reference: len(reference.stems))
+        # Among a name's many forms, the model is not to be given one that only has the reply's stems, as "Kissings".
+        fullest = max(found, key=lambda one: (len(one.stems), one.text in reply.text, one.folded in reply.folded))
         if fullest.in_latin_script and reply.in_latin_script:
             return by_quotation(question, fullest, reply, entail)
         return Grade(True, 1.0, f"says {quoted(fullest)}")

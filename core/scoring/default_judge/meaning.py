@@ -7,10 +7,21 @@ it is enough that the model finds nothing against it.
 
 import re
 
+from cuelens.core.scoring.extraction.stems import NOT
+
 from .context import Entail, as_statement
 from .grades import DOUBTFUL_NO, DOUBTFUL_YES, Grade, quoted
 from .passages import passage_on
-from .word_matching import NormalisedText, gives_other_number, is_long, is_name_in, shares_a_word, word_overlap
+from .word_matching import (
+    NormalisedText,
+    gives_other_day,
+    gives_other_number,
+    is_long,
+    is_name_in,
+    rounds_reference,
+    shares_a_word,
+    word_overlap,
+)
 
 _HALF = 0.5
 _SURELY = 0.9
@@ -35,7 +46,11 @@ def by_meaning(
         """Returns whether the reply follows from the reference."""
         return is_short and contradicts < _HALF and entail([(wanted, given)])[0][0] >= _HALF
 
+    if gives_other_day(reply, reference):
+        return Grade(False, min(follows, DOUBTFUL_NO), f"gives another day than {named}")
     if gives_other_number(reply, reference, question):
+        if rounds_reference(reply, reference, question):
+            return Grade(True, DOUBTFUL_YES, f"comes close to {named}")
         # The model takes near figures for equal, so it must find that each follows from the other.
         if (follows >= _HALF or _names_a_place_or_time(question, reply)) and says_part():
             return Grade(True, DOUBTFUL_YES, f"agrees with {named}, in other figures")
@@ -43,10 +58,11 @@ def by_meaning(
     if reference.yes_or_no and follows < _HALF and contradicts < _HALF:
         # The reference's grounds need not be given.
         follows = entail([(given, as_statement(question, NormalisedText(reference.yes_or_no.title())))])[0][0]
-    # With no word in common, the model only guesses at figures and at names in a long text. And many references leave
-    # few other ways to say the same.
+    # With no word in common, the model only guesses at figures and at names, though it knows where places lie.
+    # And many references leave few other ways to say the same.
     is_guess = not (shares or overlap or reference.yes_or_no) and bool(
         is_one_of_many
+        or (_NAME_OR_FIGURE.search(reference.text) and not question.folded.startswith("where"))
         or (passage.numbers | reference.numbers) - question.numbers
         or (not is_short and _adds_a_name_or_figure(passage, question))
     )
@@ -55,7 +71,10 @@ def by_meaning(
     if overlap >= _HALF and contradicts < (_most_against(reply) if overlap == 1 else _NOTHING_AGAINST):
         return Grade(True, DOUBTFUL_YES, f"has the main words of {named}, and nothing against it")
     is_hinted = follows >= _HINTED and contradicts < _NOTHING_AGAINST and (shares or is_short)
-    if not (reference.yes_or_no or is_guess) and (is_hinted or (follows >= _MAY_FOLLOW > contradicts)):
+    denies = NOT in set(passage.stems) - {*reference.stems, *question.stems}
+    if not (reference.yes_or_no or is_guess or (denies and not shares)) and (
+        is_hinted or (follows >= _MAY_FOLLOW > contradicts)
+    ):
         return Grade(True, DOUBTFUL_YES, f"comes close to {named}")
     # "An object" follows from "a book" too, so a reply that says less must still be specific.
     if (shares or _names_a_place_or_time(question, reply)) and says_part():

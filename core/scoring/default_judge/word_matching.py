@@ -24,6 +24,9 @@ _NUMBERS = (
 _NUMBER_WORD = re.compile(rf"\b(?:{'|'.join(sorted(_NUMBERS, key=len, reverse=True))})\b")
 # Accents, the ending of "3rd" and the comma of "1,000".
 _SPELLING = re.compile(r"[\u0300-\u036f]|(?<=\d)(?:st|nd|rd|th)\b|(?<=\d),(?=\d{3}\b)")
+_MONTH = "january|february|march|april|may|june|july|august|september|october|november|december"
+_DAY_FIRST = re.compile(rf"\b(\d\d?) (?:of )?({_MONTH})\b")
+_DAY = re.compile(rf"\b(?:{_MONTH}) \d\d?\b")
 _LIGHT_WORDS = frozenset(
     stems_of(
         "of in on at to by for from with as and or that this these those which who what when where why how "
@@ -41,6 +44,8 @@ _LONG = 25  # words
 _SAME_BEGINNING, _OTHER_ENDING = 5, 3  # letters of two forms of one word
 _BOUND = re.compile(r"\b(?:than|over|under|at least|at most|up to|between)\b")
 _FIGURE = re.compile(r"\d+(?:\.\d+)?")
+_ROUGHLY = re.compile(r"\b(?:about|around|roughly|approx\w*)\b|~")
+_NEAR = 0.025  # of a figure that is given roughly
 _OPPOSITES = [
     [frozenset(side.split()) for side in pair.split("/")]
     for pair in (
@@ -56,21 +61,23 @@ _OPPOSITES = [
 _YES_OR_NO = re.compile(r"(yes|no)(?: ?[,.;:!(]| -|\Z| (?:s?he|it|they|the|because)\b)")
 _GIVES_UP = re.compile(
     r"(?:unknown|unclear|unsure|not sure|no idea|n/a|yes (?:and|or) no|yes/no)\Z"
-    r"|(?:sorry,? )?i(?: do not| don't| cannot| can't|(?: am|'m) (?:unable|not able) to) "
-    r"(?:know|tell|say|determine|answer)[^,.;]*\Z"
+    r"|(?:(?:i'm |i am )?sorry,? (?:but )?)?"
+    r"i(?: do not| don't| cannot| can't| could not| couldn't|(?: am|'m) (?:unable|not able) to) "
+    r"(?:know|tell|say|determine|answer|find any information)[^,.;]*\Z"
 )
 
 
 class NormalisedText:
     """A question, a reference or a reply, in the forms in which it is compared.
 
-    `folded` ignores case, accents and punctuation at the ends. `stems` are its words in order, with numbers as digits.
-    `content` is the set of those without the light words, such as "of" and "that".
+    `folded` ignores case, accents, punctuation at the ends, and whether a date has its day first. `stems` are its words
+    in order, with numbers as digits. `content` is the set of those without the light words, such as "of" and "that".
     """
 
     def __init__(self, text: str) -> None:
         self.text = " ".join(text.split())
-        self.folded = _SPELLING.sub("", unicodedata.normalize("NFKD", fold_text(plain(text))))
+        spelled_plainly = _SPELLING.sub("", unicodedata.normalize("NFKD", fold_text(plain(text))))
+        self.folded = _DAY_FIRST.sub(r"\2 \1", spelled_plainly)
         self.stems = stems_of(_NUMBER_WORD.sub(lambda word: str(_NUMBERS[word[0]]), self.folded))
         self.content = frozenset(self.stems) - _LIGHT_WORDS
         self.numbers = frozenset(stem for stem in self.stems if stem[-1].isdigit())
@@ -157,6 +164,28 @@ def gives_other_number(reply: NormalisedText, reference: NormalisedText, questio
         {float(figure) for figure in _FIGURE.findall(" ".join(text.numbers))} for text in (reply, question)
     )
     return bool(expected - given - given_in_any_form and given - expected - asked)
+
+
+def gives_other_day(reply: NormalisedText, reference: NormalisedText) -> bool:
+    """Returns whether the reply and the reference both name days of the year, and none in common."""
+    given, expected = (set(_DAY.findall(text.folded)) for text in (reply, reference))
+    return bool(given and expected and not given & expected)
+
+
+def rounds_reference(reply: NormalisedText, reference: NormalisedText, question: NormalisedText) -> bool:
+    """Returns whether the reply has, in the same unit, nearly the one figure that the reference gives roughly.
+
+    A count or a year is never near another, so the figure must have a fraction or five digits.
+    """
+    figures = _FIGURE.findall(reference.folded)
+    if len(figures) != 1 or not (_ROUGHLY.search(reference.folded) or _ROUGHLY.search(question.folded)):
+        return False
+    expected, unit = float(figures[0]), reference.content - reference.numbers - set(stems_of("roughly approx"))
+    return (
+        ("." in figures[0] or expected >= 10_000)
+        and unit <= reply.content
+        and any(abs(float(given) - expected) <= _NEAR * expected for given in _FIGURE.findall(reply.folded))
+    )
 
 
 def offers_two_numbers(reply: NormalisedText, reference: NormalisedText) -> bool:

@@ -13,6 +13,7 @@ from cuelens.core.errors import CueLensError
 from cuelens.core.inference.backends.local import entailment
 from cuelens.core.inference.backends.local.entailment import EntailmentModel
 from cuelens.core.scoring.default_judge import DEFAULT_MODEL
+from cuelens.core.scoring.default_judge.alternatives import alternatives
 from cuelens.core.scoring.default_judge.equivalence import CannotJudge, grade
 from cuelens.core.workers.downloads import revision_of
 
@@ -65,12 +66,36 @@ def tiny_deberta(tmp_path_factory: pytest.TempPathFactory) -> Path:
         (KNOCKS, "Three times", "Three or four times", False, "offers more than one number"),
         (POLITE, "No", "No idea.", False, "gives no answer"),
         (HOLDING, "A ball", "I cannot tell from the video.", False, "gives no answer"),
+        (HOLDING, "A ball", "I’m sorry, but I couldn’t find any information on that.", False, "gives no answer"),
         (HOLDING, "A ball", "...", False, "gives no answer"),
         ("他拿着什么？", "雨伞", "他拿着一把雨伞。", True, "says “雨伞”"),
     ],
 )
 def test_plain_cases_need_no_model(question: str, reference: str, reply: str, right: bool, reason: str) -> None:
     assert grade(question, [reference], reply, no_model) == (right, float(right), reason)
+
+
+@pytest.mark.parametrize(
+    ("reference", "expected"),
+    [
+        ("sofa/couch", ["sofa", "couch"]),
+        ("3 May 1990 / 1990/", ["3 May 1990", "1990"]),
+        ("1996/14 July 1996", ["1996", "14 July 1996"]),
+        *((one, [one]) for one in ("1/2", "3/10/2020", "40 km/h", "AC/DC", "tea and/or milk", "/", "A ball")),
+        ("He pours tea into a red/blue cup", ["He pours tea into a red/blue cup"]),
+    ],
+)
+def test_a_slash_parts_answers_but_not_one_answer(reference, expected):
+    assert alternatives(reference) == expected
+
+
+def test_a_reply_needs_only_one_side_of_a_slash():
+    assert grade(HOLDING, ["parasol/umbrella"], "An umbrella", no_model).right
+    assert grade(HOLDING, ["parasol/umbrella"], "parasol/umbrella", no_model).right
+
+
+def test_a_date_is_the_same_with_its_day_first():
+    assert grade("When was it filmed?", ["28 July 1994"], "On July 28th, 1994.", no_model).right
 
 
 def test_any_one_reference_is_enough() -> None:
@@ -126,6 +151,10 @@ def test_what_cannot_be_read_gets_no_verdict(reference: str, reply: str, cause: 
         (HAND, "Her left hand", "Her right hand", False),
         (KNOCKS, "Three times", "He knocks four times.", False),
         ("How long does she wait?", "About 3.5 seconds", "4.5 seconds", False),
+        ("How long does she wait?", "About 3.55 seconds", "3.5 seconds", True),
+        ("How long does she wait?", "About 3.55 seconds", "3.5 minutes", False),
+        ("When was it filmed?", "14 May 2001", "It was filmed on May 16, 2001.", False),
+        ("Who opens the door?", "The butler", "It is not known who opens the door.", False),
         (POLITE, "No, he sneers at them", "The waiter is not polite.", True),
     ],
 )
