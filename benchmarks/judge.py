@@ -23,7 +23,7 @@ _FIRST_HELD_OUT = 140  # of the 256 values of a hash's first byte
 
 
 def is_held_out(question: str) -> bool:
-    """Returns whether a question is among the 45% that were kept aside while the judge was developed."""
+    """Returns whether a question is among the 45% from which the answers that are kept aside are drawn."""
     return hashlib.sha256(re.sub(r"\W", "", question.lower()).encode()).digest()[0] >= _FIRST_HELD_OUT
 
 
@@ -51,7 +51,7 @@ def main() -> None:
     parser.add_argument("--people", default="people", help="the column of verdicts: right or yes, and wrong or no")
     parser.add_argument("--references", default="references", help="the column of references")
     parser.add_argument("--separator", default="|", help="what stands between references")
-    parser.add_argument("--held-out", action="store_true", help="only the questions that were not used in development")
+    parser.add_argument("--held-out", action="store_true", help="only the 45%% of questions that are for testing")
     parser.add_argument("--half-wrong", type=int, metavar="N", help="draw N answers, of which half are wrong")
     parser.add_argument("--skip", type=int, default=0, metavar="N", help="leave out what --half-wrong N would draw")
     parser.add_argument("--model", default=DEFAULT_MODEL, help="another entailment model")
