@@ -16,12 +16,27 @@ from cuelens.core.tracks.estimates import EstimateLabel
 from cuelens.core.tracks.pose import PoseTrack, TimeWindow
 from cuelens.core.tracks.skeleton import UNITS, UP_AXES
 
-from . import bvh, data_juicer, egoexo4d, elan, hdf5_pose, long_pose_cache, numpy_pose, rttm, subtitles, trc, whisper
+from . import (
+    bvh,
+    c3d,
+    data_juicer,
+    egoexo4d,
+    elan,
+    hdf5_files,
+    hdf5_pose,
+    long_pose_cache,
+    numpy_pose,
+    rttm,
+    subtitles,
+    trc,
+    whisper,
+)
 from .raw_pose import RawPose
 
 _POSE_READERS: dict[str, Callable[[Path], RawPose]] = {
     ".bvh": bvh.read,
     ".trc": trc.read,
+    ".c3d": c3d.read,
     ".json": egoexo4d.read,
 }
 _WINDOWED_POSE_READERS: dict[str, Callable[[Path, TimeWindow | None], RawPose]] = {
@@ -114,7 +129,7 @@ def estimate_in(path: Path) -> EstimateLabel | None:
     ending = path.suffix.lower()
     with suppress(FileError, OSError):
         if ending in (".h5", ".hdf5"):
-            return hdf5_pose.estimate_in(path)
+            return hdf5_files.estimate_in(path)
         if ending in (".vtt", ".rttm"):
             opening = read_start(path, _LABEL_BYTES)
             return subtitles.estimate_in(opening) if ending == ".vtt" else rttm.estimate_in(opening)

@@ -36,7 +36,7 @@ def created(path: Path, format_name: str, version: int, estimate: EstimateLabel 
         with atomic_write(path) as partial, h5py.File(partial, "w", locking=False) as file:
             file.attrs.update(format=format_name, version=version)
             if estimate:
-                file.attrs.update(estimator=estimate.models, done=estimate.done)
+                file.attrs.update(estimator=estimate.models, done=estimate.done, by=estimate.by)
             yield file
     except OSError as error:
         raise FileError(path, f"it cannot be written ({first_line(error)}).") from error
@@ -56,8 +56,9 @@ def format_of(path: Path) -> str:
 def estimate_in(path: Path) -> EstimateLabel | None:
     """Returns the label of a file that CueLens estimated, or None."""
     with opened(path, "track") as file:
-        is_ours, models = text(file.attrs.get("format", "")).startswith("cuelens-"), file.attrs.get("estimator", "")
-        return EstimateLabel(text(models), float(file.attrs.get("done", 1))) if is_ours and models else None
+        stated, models, by = (text(file.attrs.get(name, "")) for name in ("format", "estimator", "by"))
+        is_estimate = stated.startswith("cuelens-") and models
+        return EstimateLabel(models, float(file.attrs.get("done", 1)), by) if is_estimate else None
 
 
 def datasets(file: Any) -> dict[str, Any]:

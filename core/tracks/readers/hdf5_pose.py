@@ -4,22 +4,20 @@ The joints are stored in chunks, so a clip that is a window into a long recordin
 names its models in the file's attributes.
 """
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from cuelens.core.block_file import BlockFile
-from cuelens.core.errors import FileError, first_line
-from cuelens.core.folders import atomic_write
+from cuelens.core.errors import FileError
 from cuelens.core.tracks import limits
 from cuelens.core.tracks.estimates import EstimateLabel
 from cuelens.core.tracks.pose import PoseTrack, Sighting, TimeWindow, samples_within
 from cuelens.core.tracks.skeleton import cleaned_joints
 
+from . import hdf5_files
 from .raw_pose import RawPose
 
 _FORMAT = "cuelens-pose"
@@ -28,67 +26,37 @@ _VERSION = 1
 
 def write_pose(path: Path | str, tracks: Sequence[PoseTrack], estimate: EstimateLabel | None = None) -> None:
     """Writes one track per person. The file appears whole or not at all."""
-    import h5py
-
     estimate = estimate or next((EstimateLabel(track.estimator) for track in tracks if track.estimator), None)
-    try:
-        with atomic_write(Path(path)) as partial, h5py.File(partial, "w", locking=False) as file:
-            file.attrs.update(format=_FORMAT, version=_VERSION)
-            if estimate:
-                file.attrs.update(estimator=estimate.models, done=estimate.done, by=estimate.by)
-            people = file.create_group("people")
-            for number, track in enumerate(tracks):
-                _check(Path(path), np.asarray(track.times), np.shape(track.joints), track.names)
-                person = people.create_group(str(number))
-                person.attrs.update(label=track.label, names=list(track.names), timed=track.timed)
-                person["times"] = np.asarray(track.times, np.float64)
-                for name, data in {"joints": track.joints, **(vars(track.sighting) if track.sighting else {})}.items():
-                    chunks = (min(256, len(track.times)), *np.shape(data)[1:])
-                    person.create_dataset(name, data=data, dtype="f4", chunks=chunks, compression="gzip", shuffle=True)
-    except OSError as error:
-        raise FileError(path, f"it cannot be written ({first_line(error)}).") from error
+    with hdf5_files.created(Path(path), _FORMAT, _VERSION, estimate) as file:
+        people = file.create_group("people")
+        for number, track in enumerate(tracks):
+            _check(Path(path), np.asarray(track.times), np.shape(track.joints), track.names)
+            person = people.create_group(str(number))
+            person.attrs.update(label=track.label, names=list(track.names), timed=track.timed)
+            person["times"] = np.asarray(track.times, np.float64)
+            for name, data in {"joints": track.joints, **(vars(track.sighting) if track.sighting else {})}.items():
+                chunks = (min(256, len(track.times)), *np.shape(data)[1:])
+                person.create_dataset(name, data=data, dtype="f4", chunks=chunks, compression="gzip", shuffle=True)
 
 
 def read(path: Path, window: TimeWindow | None = None) -> RawPose:
-    with _opened(path) as file:
+    with hdf5_files.opened(path, "pose track") as file:
+        if hdf5_files.text(file.attrs.get("format", "")) != _FORMAT:
+            raise FileError(path, "this HDF5 file is not a CueLens pose track.")
+        hdf5_files.check_version(path, file, _VERSION)
         people = [_person(path, file["people"][name], window) for name in sorted(file["people"], key=int)]
-        estimator = _text(file.attrs.get("estimator", ""))
+        estimator = hdf5_files.text(file.attrs.get("estimator", ""))
     return RawPose([replace(person, estimator=estimator) for person in people], units="m", ups=("z",))
 
 
-def estimate_in(path: Path) -> EstimateLabel | None:
-    with _opened(path) as file:
-        models = _text(file.attrs.get("estimator", ""))
-        done, by = float(file.attrs.get("done", 1)), _text(file.attrs.get("by", ""))
-        return EstimateLabel(models, done, by) if models else None
-
-
-@contextmanager
-def _opened(path: Path) -> Iterator[Any]:
-    """Opens a pose file. What h5py raises meanwhile becomes a FileError."""
-    import h5py
-
-    try:
-        # This takes no lock, which network disks refuse. Writers replace the whole file, so none is needed.
-        with BlockFile(path) as blocks, h5py.File(blocks, "r") as file:
-            if _text(file.attrs.get("format", "")) != _FORMAT:
-                raise FileError(path, "this HDF5 file is not a CueLens pose track.")
-            if file.attrs["version"] > _VERSION:
-                raise FileError(path, "a newer CueLens wrote this track. Update CueLens.")
-            yield file
-    except (OSError, KeyError, ValueError, TypeError, RuntimeError) as error:
-        cause = "cut off" if "truncated" in str(error) else f"damaged or not HDF5 ({first_line(error)})"
-        raise FileError(path, f"the pose track is {cause}.") from error
-
-
 def _person(path: Path, person: Any, window: TimeWindow | None) -> PoseTrack:
-    names = [_text(name) for name in person.attrs["names"]]
+    names = [hdf5_files.text(name) for name in person.attrs["names"]]
     limits.check_positions(path, person["times"].size, max(len(names), 1))
     times = np.asarray(person["times"], np.float64)
     _check(path, times, person["joints"].shape, names)
     timed = bool(person.attrs.get("timed", True))
     part = samples_within(times, window if timed else None)
-    joints, label = cleaned_joints(person["joints"][part]), _text(person.attrs.get("label", ""))
+    joints, label = cleaned_joints(person["joints"][part]), hdf5_files.text(person.attrs.get("label", ""))
     sighting = _sighting(path, person, part, len(names)) if "confidence" in person else None
     by_index = len(joints) == len(times) and not sighting
     return PoseTrack(times[part], joints, names, label, timed, by_index=by_index, sighting=sighting)
@@ -108,7 +76,3 @@ def _check(path: Path, times: np.ndarray, shape: tuple[int, ...], names: Sequenc
         raise FileError(path, f"joints of shape {shape} do not fit {len(times)} times and {len(names)} names.")
     if not (np.isfinite(times).all() and (np.diff(times) > 0).all()):
         raise FileError(path, "the track's times do not rise.")
-
-
-def _text(value: object) -> str:
-    return value.decode() if isinstance(value, bytes) else str(value)

@@ -10,15 +10,12 @@ from cuelens.core.errors import FileError
 from cuelens.core.text import parse_number
 from cuelens.core.text_files import read_text
 from cuelens.core.tracks import limits
-from cuelens.core.tracks.pose import Points, PoseTrack, Series
+from cuelens.core.tracks.pose import Series
 from cuelens.core.tracks.skeleton import cleaned_joints
 
-from .joint_names import common_names
+from .markers import LENGTH_UNITS, people_of
 from .raw_pose import RawPose, numbers_of
 
-_UNITS = {"m": "m", "cm": "cm", "mm": "mm", "in": "in", "inches": "in"} | {
-    f"{prefix}{word}": f"{prefix[:1]}m" for prefix in ("", "centi", "milli") for word in ("meters", "metres")
-}
 _HEADING = re.compile(r'[ "]*frame ?#?[ "]*([\t;, ])[ "]*time', re.IGNORECASE)
 
 
@@ -57,11 +54,11 @@ def read(path: Path) -> RawPose:
             raise FileError(path, f"it has {len(row)} values where the markers need {width}.", f"line {number}")
         values[: len(row)] = numbers_of(path, row[:width], number)
     times = _times(path, table, parse_number(stated.get("datarate", "")))
-    people = _people(times, cleaned_joints(table[:, 2:].reshape(len(table), -1, 3)), markers)
+    people = people_of(times, cleaned_joints(table[:, 2:].reshape(len(table), -1, 3)), markers)
     if not people:
         raise FileError(path, "every marker is missing.")
     # Y is up by convention and Z in many labs. A body along any other axis is lying down.
-    return RawPose(people, _UNITS.get(unit, ""), ("y", "z", "-y"), has_floor=True)
+    return RawPose(people, LENGTH_UNITS.get(unit, ""), ("y", "z", "-y"), has_floor=True)
 
 
 def _heading_row(path: Path, lines: list[tuple[int, str]]) -> tuple[int, str]:
@@ -75,23 +72,6 @@ def _heading_row(path: Path, lines: list[tuple[int, str]]) -> tuple[int, str]:
 def _splitter(separator: str) -> Callable[[str], list[str]]:
     """Returns a function that splits a row. Tabs are the rule, but spreadsheets and editors save other separators."""
     return lambda line: [cell.strip(' "') for cell in line.split(separator or None)]
-
-
-def _people(times: Series, joints: Points, markers: list[str]) -> list[PoseTrack]:
-    """Returns a track for each subject. Vicon and Motive write "Ana:LKNE", with every subject in one file."""
-    subjects: dict[str, list[int]] = {}
-    for column, marker in enumerate(markers):
-        subjects.setdefault(marker.rpartition(":")[0], []).append(column)
-    people = []
-    for subject, columns in subjects.items():
-        points, names = joints[:, columns], common_names([markers[column] for column in columns])
-        # Zeros stand for a marker that was not seen, but for the root of a body that is pinned there.
-        zero = (points == 0).all(axis=-1)
-        pinned = zero.all(axis=0) & (np.array(names) == "pelvis")
-        points[zero & ~pinned] = np.nan
-        if np.isfinite(points).any():
-            people.append(PoseTrack(times, points, names, subject if len(subjects) > 1 else ""))
-    return sorted(people, key=lambda person: "left_knee" not in person.names)  # a prop must not decide the up axis
 
 
 def _times(path: Path, table: np.ndarray, rate: float | None) -> Series:
