@@ -31,6 +31,7 @@ from .tracks.turns import turns_within
 
 if TYPE_CHECKING:
     from .evidence.summary import EvidenceSummary
+    from .tracks.signals import Span as LabelledSpan
 
 PAST_THE_END = "its interval starts after the clip's end, so the clip is not played."
 _CONTEXT = 1.5  # seconds on either side of the question's interval
@@ -56,6 +57,8 @@ class Extras(NamedTuple):
     plot: JointChoice | None = None
     notes: bool = False
     tags: bool = False
+    signals: bool = True  # with spans, and reviewers' own tiers
+    signal_names: tuple[str, ...] = ()  # of signals and tiers; with none, the first few
 
 
 class CaseScore(NamedTuple):
@@ -197,6 +200,7 @@ class CaseSummary:
     caption: str = ""  # from its reel
     status: Status = Status.OPEN
     extras: Extras = field(default_factory=Extras)
+    reviewer_spans: Sequence["LabelledSpan"] = ()  # drawn on its clip. `with_extras` fills it in
 
     @classmethod
     def of(

@@ -16,6 +16,11 @@ _DAMAGE = (OSError, ValueError, KeyError, TypeError, EOFError, RuntimeError, Bad
 _PRUNE_AFTER = 1 / 64  # the share of its size that is written between prunings, since listing it takes a moment
 
 
+def cache_subfolder(name: str) -> Path:
+    """Returns where the cache of this name lies."""
+    return cache_folder() / name
+
+
 class DiskCache:
     """A folder of limited size, in which the least recently used files make room. A key is anything JSON can hold."""
 
@@ -51,4 +56,4 @@ class DiskCache:
                 path.unlink(missing_ok=True)
 
     def _path_of(self, key: object) -> Path:
-        return cache_folder() / self._name / (hashlib.sha256(json.dumps(key).encode()).hexdigest()[:32] + self._ending)
+        return cache_subfolder(self._name) / (hashlib.sha256(json.dumps(key).encode()).hexdigest()[:32] + self._ending)

@@ -49,6 +49,8 @@ class SharingMethods(Study):
         joint: str | None = None,
         notes: bool | None = None,
         tags: bool | None = None,
+        signals: bool | None = None,
+        signal: Names | None = None,
         whole_clips: bool = False,
         dry_run: bool = False,
     ) -> list[str]:
@@ -66,7 +68,7 @@ class SharingMethods(Study):
         path = Path(out).expanduser()
         extras = exporting.chosen_extras(
             path.suffix.lower(), evidence=evidence, kinds=names_in(by), wanted=evidence_for, tries=tries, plot=plot,
-            joint=joint, notes=notes, tags=tags,
+            joint=joint, notes=notes, tags=tags, signals=signals, signal_names=names_in(signal),
         )  # fmt: skip
         with self.reading():
             request = exporting.ExportRequest(

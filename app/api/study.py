@@ -7,10 +7,12 @@ from .reviewing import ReviewMethods
 from .sharing import SharingMethods
 from .showing import WindowMethods
 from .tables import TableMethods
+from .tracks import TrackMethods
 
 
 class OpenStudy(
     TableMethods,
+    TrackMethods,
     AnalysisMethods,
     ReviewMethods,
     SharingMethods,

@@ -30,6 +30,8 @@ from .printing import progress_line, say, warn
 @click.option("--joint", metavar="JOINT[:MEASURE]", help="Plot this joint's height, speed or angle: left_knee:angle.")
 @click.option("--notes/--no-notes", default=None, help="Show reviewers' notes (a page does).")
 @click.option("--tags/--no-tags", default=None, help="Show reviewers' tags (a page does).")
+@click.option("--signals/--no-signals", default=None, help="Show signals, spans and reviewers' tiers (all do).")
+@click.option("--signal", "signal_names", multiple=True, metavar="NAME", help="Only this signal or tier.")
 @click.option("--whole-clips", is_flag=True, help="In a part or a chat file, do not cut clips to questions' intervals.")
 @click.option("--dry-run", is_flag=True, help="Only say what would go in.")
 def export(

@@ -32,6 +32,8 @@ def of_cases(cases: Sequence[CaseSummary], medium: Medium, names: bool) -> list[
     sentences = [f"The {medium} holds {'; '.join([*contents, *_extras_held(cases, extras, medium)])}."]
     if any(case.clip for case in cases):
         sentences.append(_CLIP_WORDS[medium])
+        if medium != "page" and extras.signals:
+            sentences.append("It shows a clip's signals and spans, if that has any.")
     if medium != "figure" and any(case.clip and kind_of(case.question).needs_times for case in cases):
         sentences.append("Where a question asks for a span, its interval takes in the reference and every answer.")
     if any(model.evidence for case in cases for model in case.models):
@@ -63,6 +65,8 @@ def _extras_held(cases: Sequence[CaseSummary], extras: Extras, medium: Medium) -
         held.append(counted(sum(len(model.tries) for model in models), "try", "tries"))
     if extras.plot:
         held.append("the joint plot of each clip that has a body")
+    if extras.signals and (drawn := len({span for case in cases for span in case.reviewer_spans})):
+        held.append(f"up to {count_of(drawn, 'span')} that reviewers drew")
     if extras.notes:
         held.append(counted(sum(len(case.notes) for case in cases), "note"))
     if extras.tags:

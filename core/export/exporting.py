@@ -102,7 +102,7 @@ Draw = Callable[[ExportRequest, Sequence[CaseSummary], Progress], list[str]]  # 
 
 
 def usual_extras(ending: str) -> Extras:
-    """Returns what a kind of file has until the user chooses: notes and tags in a page, and nothing in any other."""
+    """Returns what a kind of file has until the user chooses: signals and spans, and in a page also notes and tags."""
     return Extras(notes=ending == PAGE, tags=ending == PAGE)
 
 
@@ -117,11 +117,14 @@ def chosen_extras(
     joint: str | None,
     notes: bool | None,
     tags: bool | None,
+    signals: bool | None,
+    signal_names: tuple[str, ...],
 ) -> Extras | None:
     """Returns the usual extras with what a command or a script changes, or None if it changes nothing."""
     asked = {"kinds": kinds, "wanted": wanted, "evidence": bool(evidence or kinds or wanted), "tries": tries}
     changes: dict[str, Any] = {name: value for name, value in asked.items() if value}
-    changes |= {name: value for name, value in (("notes", notes), ("tags", tags)) if value is not None}
+    switches = {"notes": notes, "tags": tags, "signals": signals, "signal_names": signal_names or None}
+    changes |= {name: value for name, value in switches.items() if value is not None}
     if plot or joint:
         name, _, measure = (joint or "").lower().partition(":")
         if measure not in ("", *UNITS):
@@ -235,7 +238,9 @@ def _check_options(request: ExportRequest) -> None:
     if request.names and not request.medium:
         raise CueLensError("--names is for pages, movies and figures. Parts and tables always have the names.")
     if request.extras and not request.medium:
-        raise CueLensError("--evidence, --tries, --plot, --notes and --tags are for pages, movies and figures.")
+        raise CueLensError(
+            "--evidence, --tries, --plot, --signal, --notes and --tags are for pages, movies and figures."
+        )
     if request.whole_clips and not (request.ending == PART or request.form == "chat"):
         raise CueLensError("--whole-clips is for parts (.cuelens) and for --as chat.")
     if (request.frames is not None or request.highlights) and request.medium != "figure":

@@ -17,7 +17,7 @@ from cuelens.core.evidence.marks import GIVEN, REFERENCE
 from cuelens.core.evidence.stored import current_evidence
 from cuelens.core.evidence.summary import EvidenceSummary
 from cuelens.core.records import Edit, EditAction, Outcome, Question, VerdictSource
-from cuelens.core.study import Study, evidence_rows
+from cuelens.core.study import Study, evidence_rows, tiers
 from cuelens.core.study.tries import tries_of
 
 from .output import Progress
@@ -52,7 +52,9 @@ def with_extras(
             ]
             people = list(map(with_chosen_edits, case.people))
             edits = chosen(case.review_edits)
-            shown.append(replace(case, models=models, people=people, review_edits=edits, extras=extras))
+            drawn = tiers.spans_of(study.db, case.clip.row) if case.clip and extras.signals else []
+            case = replace(case, models=models, people=people, review_edits=edits)
+            shown.append(replace(case, extras=extras, reviewer_spans=drawn))
     return shown
 
 

@@ -209,7 +209,7 @@ class ClipLinker:
         if was_listed and not clip.by_video:
             new_offsets, old_offsets = ([(view.named, view.offset) for view in some] for some in (views, old.views))
             is_same_window = new_offsets == old_offsets and clip.duration == old.duration
-            links.remove_tracks(self._study, row, keep_estimates=is_same_window)
+            links.remove_tracks(self._study, row, is_same_window=is_same_window)
         if not clip.by_video and (sizes := windows.new_sizes(old, views)):
             clips.describe(self._study, row, {windows.SIZES: sizes})
         self._set_views(row, views, clip.duration)

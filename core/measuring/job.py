@@ -1,7 +1,7 @@
 """Finds what is not measured yet, and measures it. The command and the window's batches both come here."""
 
 import time
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from typing import NamedTuple, cast
@@ -12,14 +12,18 @@ from cuelens.core.errors import Cancelled
 from cuelens.core.faults import error_message
 from cuelens.core.media.recording import RecordingCache
 from cuelens.core.query.catalog import CLIP_PROBLEM
+from cuelens.core.query.track_fields import field_of, is_by_interval
 from cuelens.core.records import Status
-from cuelens.core.study import Study, clips, fingerprints, measurements, questions
+from cuelens.core.study import Study, clips, fingerprints, measurements, questions, tiers
 from cuelens.core.study.clips import FIRST_CLIP_ENTRY
 from cuelens.core.study.measurements import MeasuredValues, Measurement, Value
 from cuelens.core.text import count_of
 from cuelens.core.workers.errors import ModelUnavailable
+from cuelens.core.workers.process import WorkerPool
+from cuelens.core.workers.progress import ProgressReporter
 
-from .protocol import ClipMeasure, Measure, MeasureTools, QuestionMeasure, T, Values, Work, within
+from . import signals
+from .protocol import ClipMeasure, Measure, MeasureTools, QuestionMeasure, T, Values, Work, finished, within
 from .registry import MEASURES
 from .subject import ClipSubject
 
@@ -75,7 +79,7 @@ def unmeasured(study: Study, entries: Sequence[int] | None = None, *, again: boo
                 rows = _questions_to_measure(study, measured, group[0], again)
                 count = len(rows) and int((~study.catalog.has_status(Status.WITHDRAWN)).sum())
             else:
-                count = sum(bool(group if again else _lacking(group, measured.of_clip(row))) for row in clip_rows)
+                count = sum(bool(_lacking_of_clip(group, measured, row, again)) for row in clip_rows)
             if count:
                 found.append(Unmeasured(title, group, count))
     return found
@@ -118,6 +122,14 @@ def measure(
         yield from _measure_clips(study, of_clips, entries, tools, again)
 
 
+def measure_signals(study: Study, rows: Sequence[int], warn: Callable[[str], None]) -> None:
+    """Measures the signals and spans of the clips in these rows now, without looking at any other clip."""
+    recordings, tools = RecordingCache(), MeasureTools(WorkerPool(), ProgressReporter(warn=warn))
+    found = [finished(_measure_clip(study, row, [signals.MEASURE], recordings, tools)) for row in rows]
+    if any(found):
+        _store(study, [measurement for of_clip in found for measurement in of_clip], [])
+
+
 def current_measurements(study: Study) -> MeasuredValues:
     """Returns the measurements that count as the study and its files are now."""
     measured = study.catalog.measured
@@ -129,6 +141,16 @@ def current_measurements(study: Study) -> MeasuredValues:
 def _lacking(measures: Sequence[Measure], stored: Sequence[Measurement]) -> list[Measure]:
     versions = {measurement.measure: measurement.version for measurement in stored}
     return [measure for measure in measures if versions.get(measure.name) != measure.version]
+
+
+def _lacking_of_clip(measures: Sequence[Measure], measured: MeasuredValues, row: int, again: bool) -> list[Measure]:
+    if not measured.may_have_signals(row):
+        measures = [measure for measure in measures if not _is_by_interval(measure)]
+    return _lacking(measures, [] if again else measured.of_clip(row))
+
+
+def _is_by_interval(measure: Measure) -> bool:
+    return isinstance(measure, ClipMeasure) and measure.by_interval
 
 
 def _questions_to_measure(
@@ -167,7 +189,7 @@ def _measure_clips(
 ) -> Iterator[StoredMeasurements | None]:
     with study.reading():
         measured = current_measurements(study)
-        work = {row: _lacking(measures, [] if again else measured.of_clip(row)) for row in clips_of(study, entries)}
+        work = {row: _lacking_of_clip(measures, measured, row, again) for row in clips_of(study, entries)}
     work = {row: lacking for row, lacking in work.items() if lacking}
     fields = [*(field.name for measure in measures for field in measure.fields), CLIP_PROBLEM]
     recordings, last_write = RecordingCache(), time.monotonic()
@@ -176,8 +198,7 @@ def _measure_clips(
     def write() -> StoredMeasurements:
         stored = StoredMeasurements(list(unwritten))
         found = [measurement for row in stored.clips for measurement in unwritten.pop(row)]
-        with study.transaction(keeps_questions=True):
-            measurements.store(study.db, found, fields)
+        _store(study, found, fields)
         return stored
 
     try:
@@ -193,6 +214,12 @@ def _measure_clips(
             write()
 
 
+def _store(study: Study, found: Sequence[Measurement], fields: Sequence[str]) -> None:
+    named_after_tracks = (field_of(key) for measurement in found for key in measurement.values if is_by_interval(key))
+    with study.transaction(keeps_questions=True):
+        measurements.store(study.db, found, [*fields, *named_after_tracks])
+
+
 def _measure_clip(
     study: Study, row: int, measures: Sequence[Measure], recordings: RecordingCache, tools: MeasureTools
 ) -> Work[list[Measurement]]:
@@ -200,13 +227,14 @@ def _measure_clip(
         inputs = fingerprints.read_inputs(study.db, [row]).get(row)
         if inputs is None:  # an import has dropped it since
             return []
-        clip = clips.load(study, row)
+        clip, drawn = clips.load(study, row), tiers.spans_of(study.db, row)
     # The fingerprint is taken first, so a file that changes while it is being measured leaves nothing that counts.
     fingerprint = fingerprints.Fingerprinter(study.path.parent).take(inputs)
     tools.reporter.status(f"Measuring {clip.name}")
     found = []
-    with closing(ClipSubject(clip, recordings, tools.reporter.cancelled)) as subject:
+    with closing(ClipSubject(clip, recordings, tools.reporter.cancelled, inputs.intervals, drawn)) as subject:
         of_clips = [measure for measure in measures if isinstance(measure, ClipMeasure)]
+        of_clips = [measure for measure in of_clips if fingerprint.intervals or not measure.by_interval]
         for prefetch in filter(None, (measure.prefetch for measure in of_clips)):
             with suppress(Exception):  # the measure itself meets the same error, and reports it
                 prefetch(subject)
@@ -221,6 +249,7 @@ def _measure_clip(
                 values = {}
                 subject.problems.append(error_message(error))
             digest = fingerprint.tracks if measure.uses_tracks or not clip.views else fingerprint.media
+            digest = fingerprint.intervals if measure.by_interval else digest
             problem = "\n".join(subject.problems)
             found.append(
                 Measurement(measure.name, inputs.key, measure.version, digest, _without_blanks(values), problem)

@@ -59,6 +59,9 @@ class ClipMeasure(Measure):
 
     measure: Callable[["ClipSubject", MeasureTools], Work[Values]]
     uses_tracks: bool = False  # whether a change to the clip's tracks undoes it
+    # Whether it has values for each question's interval, under keys from `track_fields.at_interval`. It is made only of
+    # clips with signals or spans, and names its fields after those.
+    by_interval: bool = False
     # Starts reading in the background. A measure that has this is made after a clip's others, which it overlaps.
     prefetch: Callable[["ClipSubject"], object] | None = None
 
@@ -82,3 +85,12 @@ def within(work: Work[T], start: float, end: float) -> Work[T]:
                 yield start + next(work) * (end - start)
             except StopIteration as stop:
                 return cast("T", stop.value)
+
+
+def finished(work: Work[T]) -> T:
+    """Runs work to its end, and returns its result."""
+    while True:
+        try:
+            next(work)
+        except StopIteration as stop:
+            return cast("T", stop.value)

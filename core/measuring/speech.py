@@ -2,6 +2,7 @@
 
 from cuelens.core.records import Turn
 from cuelens.core.tracks.kinds.speech import Speech
+from cuelens.core.tracks.signals import seconds_covered
 from cuelens.core.tracks.turns import turns_within
 
 from .protocol import ClipMeasure, MeasuredField, MeasureTools, Values, Work
@@ -27,21 +28,12 @@ def _measure(subject: ClipSubject, _: MeasureTools) -> Work[Values]:
     return {
         # Captions that name nobody say that someone speaks, but not how many do.
         "clip_speakers": speakers if speakers or not (heard or guessed) else None,
-        "clip_speech": round(_seconds_covered(heard or guessed) / (end - start), 3),
+        "clip_speech": round(seconds_covered((turn.start, turn.end) for turn in heard or guessed) / (end - start), 3),
     }
 
 
 def _speakers(turns: list[Turn]) -> int:
     return len({turn.speaker for turn in turns} - {""})
-
-
-def _seconds_covered(turns: list[Turn]) -> float:
-    """Returns the time in which anyone speaks. Where turns overlap, it counts once."""
-    seconds, reached = 0.0, 0.0
-    for turn in sorted(turns, key=lambda turn: turn.start):
-        seconds += max(0.0, turn.end - max(turn.start, reached))
-        reached = max(reached, turn.end)
-    return seconds
 
 
 MEASURE = ClipMeasure(

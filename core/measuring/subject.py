@@ -1,6 +1,6 @@
 """A clip as measures see it: its picture, its sound and its tracks, each opened once and only if it is needed."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import TypeVar
 
@@ -12,7 +12,9 @@ from cuelens.core.media.footage import Footage
 from cuelens.core.media.recording import RecordingCache
 from cuelens.core.records import Clip
 from cuelens.core.study.cuts import Cut
+from cuelens.core.study.fingerprints import Interval
 from cuelens.core.tracks.clip_tracks import ClipTracks, load_tracks
+from cuelens.core.tracks.signals import Span
 from cuelens.core.tracks.track import Track
 
 from .thumbnails import SmallFrame, ThumbnailPrefetcher
@@ -26,8 +28,16 @@ class ClipSubject:
     Of several cameras, the first whose file was found is measured, which is the one that the window shows first.
     """
 
-    def __init__(self, clip: Clip, recordings: RecordingCache, cancelled: Callable[[], bool]) -> None:
+    def __init__(
+        self,
+        clip: Clip,
+        recordings: RecordingCache,
+        cancelled: Callable[[], bool],
+        intervals: Sequence[Interval] = (),
+        reviewer_spans: Sequence[Span] = (),
+    ) -> None:
         self.clip = clip
+        self.intervals, self.reviewer_spans = intervals, reviewer_spans  # those of its questions; those drawn on it
         self._recordings, self._cancelled = recordings, cancelled
         self._view = first_view(clip)
         self.problems: list[str] = []  # a measure adds why it has left some of its fields blank
@@ -64,7 +74,14 @@ class ClipSubject:
     @cached_property
     def tracks(self) -> ClipTracks:
         """The tracks on the clip's clock, with reviewers' corrections."""
-        return load_tracks(self.clip, self._media.frame_times)
+        self._check_usable()
+        return self.tracks_with_or_without_video
+
+    @cached_property
+    def tracks_with_or_without_video(self) -> ClipTracks:
+        """The same tracks, also if the clip's video is missing or broken."""
+        self._check_whole()
+        return load_tracks(self.clip, self._opened_media.frame_times)
 
     def finished_tracks(self, kind: type[T]) -> list[T]:
         """Returns the tracks of one kind, without estimates that are still being made.
@@ -106,15 +123,21 @@ class ClipSubject:
 
     @property
     def _media(self) -> ClipMedia:
+        self._check_usable()
+        return self._opened_media
+
+    def _check_usable(self) -> None:
         media = self._opened_media
-        if Cut.of(self.clip.fields).is_shortened(self.clip):
-            raise CueLensError("This part holds only stretches of the clip. Measure it in the whole study.")
+        self._check_whole()
         if problem := media.problems.get(self._view):
             raise CueLensError(problem)
         footage = media.pictures.get(self._view)
         if footage and footage.index.warning and (self.clip.duration is None or self.clip.duration > footage.end):
             raise FileError(footage.path, footage.index.warning)
-        return media
+
+    def _check_whole(self) -> None:
+        if Cut.of(self.clip.fields).is_shortened(self.clip):
+            raise CueLensError("This part holds only stretches of the clip. Measure it in the whole study.")
 
     @cached_property
     def _opened_media(self) -> ClipMedia:

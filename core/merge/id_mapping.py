@@ -10,7 +10,7 @@ from typing import Any
 
 from cuelens.core.records import EditAction
 from cuelens.core.stored_json import digest, to_json
-from cuelens.core.study import Study, cuts, datasets, edits, portable_writing, runs, sources, windows
+from cuelens.core.study import Study, added_tracks, cuts, datasets, edits, portable_writing, runs, sources, windows
 from cuelens.core.study.edits import EditRecord
 from cuelens.core.study.portable import ClipRecord, StudyHeader, TrackRecord, ViewRecord
 
@@ -93,6 +93,8 @@ class IdMapping:
         return sorted(paths, key=lambda path: not os.path.exists(path))  # noqa: PTH110 - it never raises
 
     def _path_here(self, stored: str) -> str:
+        if stored.startswith(added_tracks.PREFIX):
+            return stored
         return self._study.stored_path(self._possible_paths(stored)[0])
 
     def _exists(self, stored: str) -> bool:

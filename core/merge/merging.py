@@ -17,6 +17,7 @@ from cuelens.core.review import applying
 from cuelens.core.stored_json import digest
 from cuelens.core.study import (
     Study,
+    added_tracks,
     edits,
     evidence_rows,
     follow_up_rows,
@@ -116,6 +117,7 @@ def _merge_study(study: Study, other: Study, progress: Callable[[str], None]) ->
                 yield chunk
 
     report = merge_records(study, header, read_chunks, other.path)
+    added_tracks.copy_missing(study.db, other.db)
     left = evidence_rows.count(other.db), sum(1 for _ in follow_up_rows.every_row(other.db))
     if any(left) and is_part(header) and not is_part(portable.read_header(study)):
         report.evidence_left, report.follow_ups_left = left

@@ -10,9 +10,19 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-# Outcomes are worked out again. Pictures, rubrics, measurements and evidence say what they are of, so a spare row does
-# no harm.
-_UNWATCHED = ("meta", "outcomes", "input_checks", "pictures", "measurements", "evidence", "operations", "changed_rows")
+# Outcomes are worked out again. Pictures, added files, rubrics, measurements and evidence say what they are of, so a
+# spare row does no harm.
+_UNWATCHED = (
+    "meta",
+    "outcomes",
+    "input_checks",
+    "pictures",
+    "added_files",
+    "measurements",
+    "evidence",
+    "operations",
+    "changed_rows",
+)
 # An import adds millions of these to its new runs. They go with their run, so they need no rows of their own.
 _OF_RUNS = ("answers", "verdicts")
 

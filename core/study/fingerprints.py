@@ -19,21 +19,28 @@ from cuelens.core.media.frame_folders import stated_rate
 from cuelens.core.records import EditAction
 from cuelens.core.tracks.discovery import NamesByStem, track_names
 from cuelens.core.tracks.kinds.speech import possible_corpora
+from cuelens.core.tracks.readers.timed.files import SPAN_ENDINGS
+from cuelens.core.tracks.readers.timed.recognition import SIGNALS, SPANS
 
-from . import edit_conflicts
+from . import edit_conflicts, tiers
 from .sql import among
 
 _READ_PERMISSIONS = 0o444
+
+Interval = tuple[float | None, float | None]  # a question's start and end
 
 # Its size, or the rate of a folder of frames; its time of writing; and who may read it. None if it is not there.
 _FileState = tuple[float, int, int] | None
 
 
 class ClipFingerprint(NamedTuple):
-    """Two digests of one clip. Each changes whenever what it covers does."""
+    """Three digests of one clip. Each changes whenever what it covers does."""
 
     media: str  # covers its window, its video and sound files, and their offsets
     tracks: str  # covers those, and also its track files, with their offsets, settings and reviewers' corrections
+    # Covers all that, and its questions' intervals, reviewers' spans, and which offsets are guesses. It is empty if
+    # the clip has no signals and no spans.
+    intervals: str
 
 
 class ClipInputs(NamedTuple):
@@ -44,15 +51,18 @@ class ClipInputs(NamedTuple):
     videos: tuple[str, ...]
     tracks: str  # a text that stands for its tracks' offsets, settings and corrections
     track_paths: tuple[str, ...]
+    intervals: tuple[Interval, ...]  # of its questions
+    checks: str  # a text that stands for which offsets are guesses, and for reviewers' spans
+    has_signals: bool  # or spans, whether in tracks that the study lists or drawn by reviewers
 
 
 def inputs_version(db: sqlite3.Connection) -> object:
     """Returns a value that changes whenever `read_inputs` would return something else. It is much quicker to read."""
     return db.execute(
         """SELECT (SELECT value FROM meta WHERE key = 'questions'),
-           (SELECT group_concat(json_array(clip, kind, path, offset, estimator, settings)) FROM tracks),
+           (SELECT group_concat(json_array(clip, kind, path, offset, verified, estimator, settings)) FROM tracks),
            (SELECT group_concat(uid) FROM edits WHERE dataset IS NULL AND question IS NULL
-            AND action IN ('view', 'track', 'settle') AND uid NOT IN (SELECT old FROM supersedes))"""
+            AND action IN ('view', 'track', 'span', 'tier', 'settle') AND uid NOT IN (SELECT old FROM supersedes))"""
     ).fetchone()
 
 
@@ -63,10 +73,15 @@ def read_inputs(db: sqlite3.Connection, rows: Iterable[int] | None = None) -> di
     of_clips = among("clip", rows)
     for clip, *view in db.execute(f"SELECT clip, path, name, offset FROM views WHERE {of_clips} ORDER BY 1, position"):
         views[clip].append(view)
-    for clip, *track in db.execute(
-        f"SELECT clip, path, kind, offset, estimator, settings FROM tracks WHERE {of_clips} ORDER BY 1, kind, path"
+    guesses = defaultdict[int, list[Any]](list)
+    for clip, verified, *track in db.execute(
+        f"""SELECT clip, verified, path, kind, offset, estimator, settings FROM tracks WHERE {of_clips}
+            ORDER BY 1, kind, path"""
     ):
         tracks[clip].append(track)
+        guesses[clip] += [] if verified else [track[0].rpartition("/")[2]]
+    intervals, drawn = _intervals(db, of_clips), tiers.spans_by_clip(db)
+    confirmations = _edits_by_clip(db, EditAction.TRACK, with_verified=True)
     view_edits, track_edits = _edits_by_clip(db, EditAction.VIEW), _edits_by_clip(db, EditAction.TRACK)
     clips = db.execute(
         f"SELECT id, key, name, duration, json_extract(fields, '$.cut') FROM clips WHERE {among('id', rows)}"
@@ -79,17 +94,30 @@ def read_inputs(db: sqlite3.Connection, rows: Iterable[int] | None = None) -> di
             # The clip's name chooses its recording in a file of several. Paths, which moving changes, set no order.
             repr((name, sorted(repr(track[1:]) for track in tracks[row]), track_edits.get(key))),
             tuple(track[0] for track in tracks[row]),
+            intervals.get(row, ()),
+            repr((sorted(guesses[row]), confirmations.get(key), [span.shifted(0) for span in drawn.get(row, ())])),
+            row in drawn or any(track[1] in (SIGNALS, SPANS) for track in tracks[row]),
         )
         for row, key, name, duration, cut in clips
     }
 
 
-def _edits_by_clip(db: sqlite3.Connection, action: EditAction) -> dict[str, list[str]]:
+def _intervals(db: sqlite3.Connection, of_clips: str) -> dict[int, tuple[Interval, ...]]:
+    by_clip = defaultdict(list)
+    for clip, start, end in db.execute(
+        f"""SELECT DISTINCT clip, start, "end" FROM questions q
+            JOIN revisions r ON r.question = q.id AND r.number = q.revision WHERE {of_clips} ORDER BY 1, 2, 3"""
+    ):
+        by_clip[clip].append((start, end))
+    return {clip: tuple(intervals) for clip, intervals in by_clip.items()}
+
+
+def _edits_by_clip(db: sqlite3.Connection, action: EditAction, with_verified: bool = False) -> dict[str, list[str]]:
     """Returns, by a clip's key, a text for each of the edits in force of its views or of its tracks."""
     by_clip = defaultdict(list)
     for name, value in sorted(edit_conflicts.named(db, action).items()):
-        # Confirming an offset changes nothing that is measured.
-        measured = {part: content for part, content in value.items() if part != "verified"}
+        # Confirming an offset changes nothing that most measures find.
+        measured = {part: content for part, content in value.items() if with_verified or part != "verified"}
         by_clip[json.loads(name)[0]].append(name + json.dumps(measured, sort_keys=True))
     return by_clip
 
@@ -107,7 +135,13 @@ class Fingerprinter:
         media = _digest(inputs.media, [self._state(video) for video in inputs.videos])
         paths = [*inputs.track_paths, *(path for video in inputs.videos if video for path in self._beside(video))]
         files = [(path.rpartition("/")[2], self._state(path)) for path in paths]
-        return ClipFingerprint(media, _digest(media + inputs.tracks, files))
+        tracks = _digest(media + inputs.tracks, files)
+        listed = {name for name, _ in files[: len(inputs.track_paths)]}
+        # A table that the study does not list yet may be anything, so it counts until it has been looked into.
+        has_signals = inputs.has_signals or any(
+            name not in listed and name.lower().endswith(SPAN_ENDINGS) for name, _ in files
+        )
+        return ClipFingerprint(media, tracks, _digest(tracks + inputs.checks, inputs.intervals) if has_signals else "")
 
     # These work on texts, because Path objects cost too much for 60,000 clips.
 

@@ -16,6 +16,7 @@ import numpy as np
 
 from cuelens.core.query.catalog import CLIP_PROBLEM
 from cuelens.core.query.columns import Column
+from cuelens.core.query.track_fields import at_interval, is_by_interval
 from cuelens.core.stored_json import to_json
 
 from .sql import among
@@ -39,7 +40,7 @@ class Measurement(NamedTuple):
     measure: str
     subject: str  # a clip's key, or a question's wording
     version: int  # of the measure
-    fingerprint: str  # one of the clip's two, as it was measured. It is empty for a question
+    fingerprint: str  # one of the clip's three, as it was measured. It is empty for a question
     values: Mapping[str, Value]  # by field, without the blank ones
     problem: str = ""  # why some are blank, if a file is to blame
 
@@ -184,6 +185,11 @@ class MeasuredValues:
         """Returns the measurements of a clip that still count."""
         return self._counting(self._inputs[row].key) if row in self._inputs else []
 
+    def may_have_signals(self, row: int) -> bool:
+        """Returns False for a clip that is known to have no signals and no spans."""
+        fingerprint = self._fingerprints.get(self._inputs[row].key) if row in self._inputs else None
+        return fingerprint is None or bool(fingerprint.intervals)
+
     def of_wording(self, wording: str) -> list[Measurement]:
         """Returns the measurements of the questions with this wording."""
         return self._counting(wording)
@@ -212,6 +218,12 @@ class MeasuredValues:
         values: list[Value | None]
         if field.startswith("question_"):
             values = [self._value(wording, field) for wording in self.wordings]
+        elif is_by_interval(field):
+            keys = {row: inputs.key for row, inputs in self._inputs.items() if inputs.key in self._by_subject}
+            values = [
+                self._value(keys[clip], at_interval(field, start, end)) if clip in keys else None
+                for clip, _, start, end in self._questions
+            ]
         else:
             stored = LENGTH if field == INTERVAL_SHARE else field
             by_clip = {row: self._value(inputs.key, stored) for row, inputs in self._inputs.items()}

@@ -99,6 +99,7 @@ def _add_operations(db: sqlite3.Connection) -> None:
     db.execute("CREATE INDEX follow_ups_by_question ON follow_ups (dataset, question)")
     db.execute("DROP INDEX edits_by_target")
     db.execute("CREATE INDEX edits_by_target ON edits (dataset, question, action, name)")
+    db.execute("CREATE TABLE added_files (path TEXT PRIMARY KEY, data BLOB NOT NULL)")
     upgrade_kinds(db)
 
 

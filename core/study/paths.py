@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from cuelens.core.records import EditTarget
 
+from .added_tracks import IS_ADDED
 from .edits import rows_of
 from .study import Study
 
@@ -35,13 +36,12 @@ def read_paths(study: Path) -> StoredPaths | None:
     def real_path(stored: str) -> Path:
         return Path(os.path.normpath(study.parent / stored))
 
+    recorded = f"SELECT DISTINCT path FROM tracks WHERE estimator IS NULL AND NOT {IS_ADDED}"
     try:
         with _read_only(study) as db:
             digests = {real_path(path): digest for path, digest in db.execute("SELECT path, digest FROM sources")}
             media = [real_path(path) for (path,) in db.execute("SELECT DISTINCT path FROM views WHERE path NOT NULL")]
-            tracks = [
-                real_path(path) for (path,) in db.execute("SELECT DISTINCT path FROM tracks WHERE estimator IS NULL")
-            ]
+            tracks = [real_path(path) for (path,) in db.execute(recorded)]
             (first_time,) = db.execute(
                 "SELECT min(time) FROM (SELECT time FROM edits UNION ALL SELECT imported FROM sources)"
             ).fetchone()

@@ -64,6 +64,12 @@ CREATE TABLE tracks (
     PRIMARY KEY (clip, kind, path)
 ) WITHOUT ROWID;
 
+-- The contents of the tracks that were added from Python, by their path in the table above.
+CREATE TABLE added_files (
+    path TEXT PRIMARY KEY,
+    data BLOB NOT NULL
+);
+
 -- What does not change from one revision of a question to the next.
 -- Ids count up from 1 without gaps, so an id also indexes arrays.
 CREATE TABLE questions (

@@ -20,7 +20,7 @@ from cuelens.core.query.catalog import Catalog
 from cuelens.core.records import Change, EditAction
 from cuelens.core.user import current_user
 
-from . import changesets, edits, input_checks, outcomes, reports, runs, unread_runs, windows
+from . import added_tracks, changesets, edits, input_checks, outcomes, reports, runs, unread_runs, windows
 from .catalog_loader import CatalogLoader
 from .migrations import copy_database, migrate, upgraded_for_reading
 from .reading_on import read_unread_runs
@@ -261,10 +261,12 @@ class Study:
 
     def stored_path(self, path: Path) -> str:
         """Returns a path as the study stores it, which is relative to the study's folder."""
-        return relative(absolute(path), self.path.parent)
+        return added_tracks.stored_path(path) or relative(absolute(path), self.path.parent)
 
     def real_path(self, stored: str) -> Path:
         """Returns the absolute path for one that the study stores."""
+        if stored.startswith(added_tracks.PREFIX):
+            return added_tracks.real_path(self.db, stored)
         return Path(os.path.normpath(self.path.parent / stored))
 
     def _drop_catalog(self) -> None:
@@ -334,7 +336,11 @@ def _copy_estimates(db: sqlite3.Connection, study: Path) -> None:
 
 def rebase_paths(db: sqlite3.Connection, old: Path, new: Path) -> None:
     """Rewrites paths that are relative to the folder `old` so that they are relative to `new`."""
-    db.create_function("rebased", 1, lambda stored: relative(Path(os.path.normpath(old / stored)), new))
+
+    def rebased(stored: str) -> str:
+        return stored if stored.startswith(added_tracks.PREFIX) else relative(Path(os.path.normpath(old / stored)), new)
+
+    db.create_function("rebased", 1, rebased)
     for table in ("sources", "views", "tracks"):
         # In two passes, because a new path may equal another row's old one.
         db.execute(f"UPDATE {table} SET path = '?' || rebased(path) WHERE path IS NOT NULL")

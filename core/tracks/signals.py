@@ -44,6 +44,12 @@ class Signal:
         is_usual = np.abs(self._some_steps - self.step) <= self.step / 4
         return _GAP_STEPS * self.step if len(is_usual) > 4 and is_usual.mean() > _EVEN_SHARE else np.inf
 
+    def covers(self, time: float) -> bool:
+        """Returns whether a time is that of a sample, or lies between two with no gap between them."""
+        before, after = np.searchsorted(self.times, time + 1e-6) - 1, np.searchsorted(self.times, time - 1e-6)
+        is_within = before >= 0 and after < len(self.times)
+        return bool(is_within and self.times[after] - self.times[before] <= self.longest_step)
+
     @cached_property
     def _some_steps(self) -> Series:
         every = len(self.times) // _STEPS_LOOKED_AT + 1
@@ -70,6 +76,14 @@ class Span:
         """Returns whether it lies in a stretch, at least in part. A moment at the very edge does."""
         return start <= self.start <= end if self.start == self.end else self.start < end and self.end > start
 
+    def within(self, stretches: Iterable[tuple[float, float]]) -> list["Span"]:
+        """Returns its parts that lie in these stretches."""
+        return [
+            Span(self.tier, max(self.start, start), min(self.end, end), self.label, self.person, self.run)
+            for start, end in stretches
+            if self.overlaps(start, end)
+        ]
+
     def shifted(self, seconds: float) -> "Span":
         return Span(self.tier, self.start + seconds, self.end + seconds, self.label, self.person, self.run)
 
@@ -86,6 +100,15 @@ def retimed(signals: Iterable[Signal], change: Callable[[Series], Series]) -> li
     signals = list(signals)
     new_times = {key: change(times) for key, times in {id(each.times): each.times for each in signals}.items()}
     return [replace(signal, times=new_times[id(signal.times)]) for signal in signals]
+
+
+def seconds_covered(stretches: Iterable[tuple[float, float]]) -> float:
+    """Returns the time that lies in any of these stretches. Where they overlap, it counts once."""
+    seconds, reached = 0.0, -np.inf
+    for start, end in sorted(stretches):
+        seconds += max(0.0, end - max(start, reached))
+        reached = max(reached, end)
+    return seconds
 
 
 def by_lane(spans: Iterable[Span]) -> dict[str, list[Span]]:

@@ -26,6 +26,8 @@ class ExtrasChoice(QWidget):
         self.tags = check_box("Ta&gs", "Show reviewers' tags")
         self.tries = check_box("&Tries", "Show what each model said when it was asked again with a change")
         self.plot = check_box("&Joint plot", f"Plot {plotted}, with the frames that the runs saw")
+        self.signals = check_box("&Signals", "Show the clip's signals and spans, and reviewers' own tiers")
+        self.signals.setChecked(True)
         self.evidence = check_box("Ev&idence", "Show what the answers rest on, as far as it has been measured")
         self.kind = described(Dropdown(), "Kind of evidence", "Show all the evidence, or one kind")
         self.kind.addItem("of every kind", "")
@@ -39,10 +41,10 @@ class ExtrasChoice(QWidget):
             choice.setEnabled(False)
             self.evidence.toggled.connect(choice.setEnabled)
             choice.currentIndexChanged.connect(self.changed)
-        for box in (self.notes, self.tags, self.tries, self.plot, self.evidence):
+        for box in (self.notes, self.tags, self.tries, self.plot, self.signals, self.evidence):
             box.toggled.connect(lambda _, box=box: self._touched.add(box))
             box.toggled.connect(self.changed)
-        boxes = row(self.notes, self.tags, self.tries, self.plot, None, spacing=16)
+        boxes = row(self.notes, self.tags, self.tries, self.plot, self.signals, None, spacing=16)
         self.setLayout(column(boxes, row(self.evidence, self.kind, self.wanted, None, spacing=8)))
 
     @property
@@ -55,6 +57,7 @@ class ExtrasChoice(QWidget):
             self._joint if self.plot.isChecked() else None,
             self.notes.isChecked(),
             self.tags.isChecked(),
+            self.signals.isChecked(),
         )
 
     def start_from(self, usual: Extras) -> None:

@@ -11,8 +11,10 @@ from cuelens.core.cases import PAST_THE_END, CaseSummary
 from cuelens.core.clips.loading import OpenedClip, open_clip, open_views
 from cuelens.core.errors import CueLensError, FileError, never_cancelled
 from cuelens.core.evidence.summary import EffectStill
+from cuelens.core.export.curve_plot import CurvePlot
 from cuelens.core.export.frames_seen import FramesSeen, frames_seen
-from cuelens.core.export.joint_plot import JointPlot, joint_plot
+from cuelens.core.export.joint_plot import joint_plot
+from cuelens.core.export.signal_lanes import SignalLanes, signal_lanes
 from cuelens.core.locations import without_locations
 from cuelens.core.media import VideoReader, audio
 from cuelens.core.media.footage import Footage, cameras_of
@@ -110,13 +112,20 @@ class ClipAssets:
             self.add_problem(error.brief)
             return None
 
-    def plot(self, case: CaseSummary) -> JointPlot | None:
+    def plot(self, case: CaseSummary) -> CurvePlot | None:
         """Returns the case's joint plot, if one was chosen and its body has that joint."""
         try:
             return joint_plot(case, self.tracks, self.footage_of, self.duration)
         except CueLensError as error:
             self.add_problem(str(error))
             return None
+
+    def signal_lanes(self, case: CaseSummary, most_plots: int, most_tiers: int) -> SignalLanes:
+        """Returns the case's signals and tiers, as far as there is room for them."""
+        lanes = signal_lanes(case, self.tracks, self.footage_of, self.duration, most_plots, most_tiers)
+        if lanes.left_out:
+            self.add_problem(lanes.left_out)
+        return lanes
 
     def sound_blocks(self, start: float, end: float, length: int) -> Generator[audio.Samples, None, None]:
         """Yields a stretch's sound, if there is any, in blocks of `length` samples. The last is padded with silence."""

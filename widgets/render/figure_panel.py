@@ -24,12 +24,14 @@ from .case_text import options_of, people_words, quoted
 from .clip_assets import ClipAssets, Size
 from .extras_blocks import extras_blocks, plot_block
 from .figure_options import DPI, FigurePanel, FrameStrip, PageSetup
+from .signal_chart import signal_rows
 from .span_chart import span_rows, spans_axis
 from .text import RichText, StyledText, TextStyle
 from .time_charts import TimeChart
 
 FAMILIES = ("Arial", "Liberation Sans", "Helvetica")  # all equally wide, so an SVG keeps its shape with any of them
 _POINTS = 8
+_MOST_PLOTS, _MOST_TIERS = 4, 5
 _GAP, _ROW_GAP, _INDENT = 8, 10, 44
 _LOWEST_FRAME, _TALLEST_FRAME = 0.5 * DPI, 1.5 * DPI
 _SHARPNESS = 2  # frames are kept at up to this many times the page's dots, for zooming in
@@ -73,8 +75,19 @@ def draw_panel(
     extras = extras_blocks(summary, panel.models, assets, small, paper.width)
     table = _table(panel, assets, paper, names_column)
     spans = _spans(panel, assets, small, paper.width)
+    signals = _signals(panel, assets, small, paper.width)
     return stack(
-        [title, pictures, seen, spans, plot, table, *(block for blocks in extras for block in blocks), caption],
+        [
+            title,
+            pictures,
+            seen,
+            spans,
+            signals,
+            plot,
+            table,
+            *(block for blocks in extras for block in blocks),
+            caption,
+        ],
         _ROW_GAP + 2,
     )
 
@@ -87,6 +100,20 @@ def _spans(panel: FigurePanel, assets: ClipAssets, style: TextStyle, width: floa
     left, gap = width * _NAME_SHARE, style.pixels / 5
     chart = TimeChart(spans_axis(lanes, assets.duration), width - left, None, style)
     return stack([span_rows(lanes, chart, left, style.line, gap), placed([(left, 0, chart.ends())])], gap)
+
+
+def _signals(panel: FigurePanel, assets: ClipAssets, style: TextStyle, width: float) -> Block | None:
+    """Returns the clip's signals and tiers around the question's interval, without those of runs that it lacks."""
+    case = replace(panel.summary, models=panel.models)
+    lanes, stretch = assets.signal_lanes(case, _MOST_PLOTS, _MOST_TIERS), case.stretch(assets.duration)
+    if stretch is None or not (lanes.plots or lanes.tiers):
+        return None
+    left, gap = width * _NAME_SHARE, style.pixels / 5
+    chart = TimeChart(stretch, width - left, case.question.interval(assets.duration), style)
+    has_dots = any(any(plot.dots) for plot in lanes.plots)
+    keys = ["The question's interval is shaded." if chart.interval else "", "Dots are frames seen." if has_dots else ""]
+    rows = signal_rows(lanes, chart, list(range(len(case.models))), left, style.line, gap)
+    return stack([rows, placed([(left, 0, chart.ends(" ".join(filter(None, keys))))])], gap)
 
 
 def names_width(panels: Sequence[FigurePanel], paper: PageSetup) -> float:

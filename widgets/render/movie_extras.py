@@ -17,6 +17,7 @@ from .blocks import Block, placed, stack
 from .clip_assets import ClipAssets
 from .extras_blocks import extras_blocks
 from .movie_text import MARKER
+from .signal_chart import PLOT_ROWS, signal_rows
 from .span_chart import span_rows
 from .text import RichText, StyledText, TextStyle
 from .time_charts import TimeChart
@@ -25,16 +26,18 @@ _LANE, _PLOT, _GAP = 20, 60, 4  # heights
 _LANE_STYLE, _SLIDE_STYLE = TextStyle(15, MARKER), TextStyle(20, MARKER)
 _SLIDE_GAP = 8
 _MOST_SPANS = 4  # models that are sure of a lane of their own
+_MOST_PLOTS, _MOST_TIERS = 2, 3
 _VIDEO_KINDS = (EvidenceKind.REGIONS, EvidenceKind.PARTS, EvidenceKind.PEOPLE)
 
 
 class PlayingExtras:
-    """What is drawn while a case plays: its spans, its joint plot, and the evidence of the first run that has any."""
+    """What is drawn while a case plays: its spans, signals and joint plot, and one run's evidence."""
 
     def __init__(self, case: CaseSummary, assets: ClipAssets) -> None:
         self._case, self._assets = case, assets
         self._plot = assets.plot(case)
         self._spans = span_lanes(case, [model.run for model in case.models[:_MOST_SPANS]]) if assets.duration else []
+        self._signals = assets.signal_lanes(case, _MOST_PLOTS, _MOST_TIERS)
         self._run = next((run for run in case.models if run.evidence), None)
         self._evidence: EvidenceSummary | None = self._run.evidence if self._run else None
         self._lanes = self._evidence.lanes if self._evidence and assets.duration else ()
@@ -59,7 +62,8 @@ class PlayingExtras:
     @property
     def charts_height(self) -> int:
         """The part of that room which is under the title, and which the playhead crosses."""
-        return (_PLOT + _GAP if self._plot else 0) + (len(self._lanes) + len(self._spans)) * (_LANE + _GAP)
+        rows = len(self._lanes) + len(self._spans) + len(self._signals.tiers) + PLOT_ROWS * len(self._signals.plots)
+        return (_PLOT + _GAP if self._plot else 0) + rows * (_LANE + _GAP)
 
     def charts(self, axis: Span, left: float, width: float, runs: int) -> Block:
         """Returns the plot, lanes and spans, which start at `left` after their titles. So many runs get dots."""
@@ -69,6 +73,7 @@ class PlayingExtras:
             return placed([(0, 0, _LANE_STYLE.typeset(title, left - _GAP, lines)), (left, 0, row)])
 
         rows = [_LANE_STYLE.typeset(self._title, left + width)]
+        rows.append(signal_rows(self._signals, chart, list(range(runs)), left, _LANE, _GAP))
         if plot := self._plot:
             title = [StyledText(f"{plot.title} "), StyledText(f"({plot.about})", "muted")]
             rows.append(titled(title, chart.plot(plot, range(runs), _PLOT), 3))

@@ -1,4 +1,4 @@
-"""Draws the joint plot and the lanes of evidence, along a span of a clip, for figures and movies."""
+"""Draws plots and the lanes of evidence, along a span of a clip, for figures and movies."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -8,7 +8,7 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPen
 
 from cuelens.core.evidence.summary import EffectLane
-from cuelens.core.export.joint_plot import JointPlot, PlotPoint
+from cuelens.core.export.curve_plot import CurvePlot, PlotPoint
 from cuelens.core.review.changes import Span
 from cuelens.viewers.common import theme
 from cuelens.viewers.video.evidence_overlay import effect_colour
@@ -29,7 +29,7 @@ class TimeChart(NamedTuple):
         first, last = self.span
         return self.width * min(max((time - first) / max(last - first, 1e-6), 0.0), 1.0)
 
-    def plot(self, plot: JointPlot, places: Sequence[int], height: float) -> Block:
+    def plot(self, plot: CurvePlot, places: Sequence[int], height: float) -> Block:
         """Returns the curve, with dots for the frames that the models at these places saw."""
         line = self.style.pixels / 9
 

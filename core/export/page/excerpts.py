@@ -17,7 +17,8 @@ import av
 
 from cuelens.core.cases import PAST_THE_END, CaseSummary
 from cuelens.core.errors import CueLensError, FileError
-from cuelens.core.export.joint_plot import JointPlot, joint_plot
+from cuelens.core.export.curve_plot import CurvePlot
+from cuelens.core.export.joint_plot import joint_plot
 from cuelens.core.export.limits import check_case
 from cuelens.core.export.output import Progress, progress_ticker
 from cuelens.core.media.footage import Footage
@@ -55,7 +56,7 @@ class PageCase:
     duration: float = 0.0  # of its clip
     strips: list[StillStrip] = field(default_factory=list)
     painted: dict[int, list[PaintedStill]] = field(default_factory=dict)  # by the place of a model that has evidence
-    plot: JointPlot | None = None
+    plot: CurvePlot | None = None
     footage_of: Callable[[int], Footage | None] = lambda _: None  # a view's pictures, by its position
     problems: list[str] = field(default_factory=list)
 
@@ -111,6 +112,7 @@ class ExcerptWriter:
         seen_views = set()
         for case, stretch in sharing:
             case.lanes = lanes_of(case.summary, blanked, stretch)
+            case.problems += filter(None, [case.lanes.signals.left_out])
             seen_views |= {lane.view for lane in case.lanes.seen}
         excerpt = self._excerpt(blanked, span, seen_views)
         for case, _ in sharing:

@@ -10,6 +10,7 @@ from cuelens.core.case_spans import SpanLane, span_lanes
 from cuelens.core.cases import CaseSummary
 from cuelens.core.errors import FileError, never_cancelled
 from cuelens.core.export.frames_seen import frames_seen
+from cuelens.core.export.signal_lanes import SignalLanes, signal_lanes
 from cuelens.core.export.stretches import overlaps
 from cuelens.core.locations import without_locations
 from cuelens.core.media import audio
@@ -21,6 +22,7 @@ from cuelens.core.tracks.estimates import bodies_to_draw, guess_notice
 from .sources import PageClip, PageSound, in_gaps
 
 _WAVE_POINTS = 400
+_MOST_PLOTS, _MOST_TIERS = 32, 32
 _OPEN = 4  # the models whose cards stand open, as in `parts.html`
 
 
@@ -47,6 +49,7 @@ class PageLanes:
     wave: str = ""  # an SVG path, 100 high
     origins: list[tuple[str, str]] = field(default_factory=list)  # a title and words for each estimate or guess
     answers: list[SpanLane] = field(default_factory=list)  # if the question asks for a span
+    signals: SignalLanes = field(default_factory=SignalLanes)
 
 
 def lanes_of(summary: CaseSummary, clip: PageClip, span: Span) -> PageLanes:
@@ -67,6 +70,7 @@ def lanes_of(summary: CaseSummary, clip: PageClip, span: Span) -> PageLanes:
         _wave(clip.sound, span) if clip.sound else "",
         _origins(tracks),
         span_lanes(summary, [model.run for model in summary.models[:_OPEN]]),
+        signal_lanes(summary, tracks, clip.view_at, clip.duration, _MOST_PLOTS, _MOST_TIERS),
     )
 
 

@@ -1,6 +1,6 @@
 """The kind of track "signals": any numbers over time."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -52,6 +52,13 @@ class Signals(TableTrack):
 
     def shifted(self, seconds: float) -> Self:
         return replace(self, signals=retimed(self.signals, lambda times: times + seconds)) if seconds else self
+
+    @property
+    def titles(self) -> Set[str]:
+        return dict.fromkeys(signal.title for signal in self.signals).keys()
+
+    def without(self, titles: Set[str]) -> Self:
+        return replace(self, signals=[signal for signal in self.signals if signal.title not in titles])
 
     def write_cut(self, request: CutRequest) -> CutFile | None:
         clocks = {id(signal.times): signal.times for signal in self.signals}

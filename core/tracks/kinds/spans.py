@@ -1,6 +1,6 @@
 """The kind of track "spans": labelled stretches of time, on tiers."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
@@ -9,7 +9,7 @@ from cuelens.core.records import Clip, TrackFile
 from cuelens.core.text import count_of
 from cuelens.core.tracks.pose import Series
 from cuelens.core.tracks.readers import elan
-from cuelens.core.tracks.readers.timed import files, recognition, span_tables
+from cuelens.core.tracks.readers.timed import files, loading, recognition, span_tables
 from cuelens.core.tracks.signals import Span, by_lane
 from cuelens.core.tracks.track import CutFile, CutRequest
 
@@ -46,16 +46,18 @@ class SpanTiers(TableTrack):
     def shifted(self, seconds: float) -> Self:
         return replace(self, spans=[span.shifted(seconds) for span in self.spans]) if seconds else self
 
+    @property
+    def titles(self) -> Set[str]:
+        return by_lane(self.spans).keys()
+
+    def without(self, titles: Set[str]) -> Self:
+        return replace(self, spans=[span for span in self.spans if span.title not in titles])
+
     def write_cut(self, request: CutRequest) -> CutFile | None:
-        cut = [
-            replace(span, start=max(span.start, start), end=min(span.end, end)).shifted(-self.file.offset)
-            for span in self.spans
-            for start, end in request.spans
-            if span.overlaps(start, end)
-        ]
+        cut = [part.shifted(-self.file.offset) for span in self.spans for part in span.within(request.spans)]
         if not cut:
             return None
-        span_tables.write(request.out, cut)
+        loading.write_table(request.out, span_tables.columns_of(cut))
         return CutFile(request.out)
 
     @property

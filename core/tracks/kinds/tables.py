@@ -1,10 +1,10 @@
 """What the kinds of track "signals" and "spans" share: the settings, names and clocks of their tables."""
 
-from abc import ABC
-from collections.abc import Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Sequence, Set
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from cuelens.core.records import Clip, TrackFile
 from cuelens.core.tracks import limits
@@ -26,13 +26,25 @@ _HEADER_BYTES = 64 * 1024
 
 @dataclass(frozen=True, eq=False)
 class TableTrack(Track, ABC):
-    """A track of signals or of spans. Its settings `person` and `run` say whose they all are."""
+    """A track of signals or of spans. Its settings `person` and `run` say whose they all are.
+
+    The setting `added` has the time at which it was added from Python.
+    """
 
     is_general = True
     is_collected = True
 
     is_by_frame: bool = field(default=False, kw_only=True)
     timed: bool = field(default=True, kw_only=True)  # false if its times assume 30 frames a second
+
+    @property
+    @abstractmethod
+    def titles(self) -> Set[str]:
+        """The titles of its signals or of its tiers, in their order."""
+
+    @abstractmethod
+    def without(self, titles: Set[str]) -> Self:
+        """Returns a copy without the signals or the tiers of these titles."""
 
     @property
     def follows_frames(self) -> bool:
@@ -50,6 +62,16 @@ class TableTrack(Track, ABC):
     @classmethod
     def settings(cls, is_estimate: bool) -> Sequence[TrackSetting]:
         return () if is_estimate else _SETTINGS
+
+    @classmethod
+    def combined(cls, tracks: Sequence[Self], clip: Clip) -> Sequence[Self]:
+        """Of what was added from Python under one title, only the newest is shown."""
+        added = sorted((track for track in tracks if "added" in track.file.settings), key=_time_added, reverse=True)
+        shown, newer = {}, set[str]()
+        for track in added:
+            shown[track] = track.without(newer)
+            newer.update(track.titles)
+        return [shown.get(track, track) for track in tracks]
 
     @classmethod
     def guessed_offset(cls, path: Path) -> float | None:
@@ -90,6 +112,10 @@ def clip_names(clip: Clip) -> list[str]:
 def owners(file: TrackFile) -> dict[str, Any]:
     """Returns the person and the run that a track's settings give to all that it holds."""
     return {name: str(file.settings[name]) for name in ("person", "run") if file.settings.get(name)}
+
+
+def _time_added(track: TableTrack) -> str:
+    return str(track.file.settings["added"])
 
 
 def _name_in(path: Path, clip: Clip) -> str:

@@ -20,6 +20,7 @@ from cuelens.core.query.question_kinds import KINDS, kinds_of
 from cuelens.core.query.run_setups import name_in_query
 from cuelens.core.query.seen_frames import FRAMES_IN_INTERVAL
 from cuelens.core.query.syntax import quote
+from cuelens.core.query.track_fields import is_of_a_run, is_of_run
 from cuelens.core.query.words import phrase_text
 from cuelens.core.text import count_of
 
@@ -63,14 +64,17 @@ class Conditions(NamedTuple):
     def of(cls, data: AnalysisData, questions: QuestionIndices, seen_by: Sequence[Respondent] = ()) -> "Conditions":
         """Where two conditions hold for the same questions the plainer one is kept, so a task comes before words.
 
-        The frames that the respondents `seen_by` saw make conditions too.
+        The frames that the respondents `seen_by` saw make conditions too. So do a run's own signals and spans, if it is
+        the only one.
         """
         catalog, least = data.catalog, max(10, len(questions) // 2000)
         most = min(_LARGEST_SHARE * len(questions), len(questions) - least)
         by_mask: dict[bytes, Condition] = {}
 
         by_frames = (_frame_conditions(data, respondent, questions) for respondent in seen_by)
-        for condition, holds_anywhere in chain(*by_frames, _candidates(catalog, questions, least)):
+        runs = [run.name for respondent in seen_by for run in respondent.runs]
+        candidates = _candidates(catalog, questions, least, runs[0] if len(runs) == 1 else None)
+        for condition, holds_anywhere in chain(*by_frames, candidates):
             data.check_cancelled()
             if least <= np.count_nonzero(holds := holds_anywhere[questions]) <= most:
                 by_mask.setdefault(np.packbits(holds).tobytes(), condition)
@@ -78,10 +82,14 @@ class Conditions(NamedTuple):
         return cls(list(by_mask.values()), np.unpackbits(packed, axis=1, count=len(questions)).view(bool), least)
 
 
-def _candidates(catalog: Catalog, questions: QuestionIndices, least: int) -> Iterator[tuple[Condition, Mask]]:
+def _candidates(
+    catalog: Catalog, questions: QuestionIndices, least: int, run: str | None
+) -> Iterator[tuple[Condition, Mask]]:
     """Yields conditions, the plainest first, each with a mask of all the study's questions."""
     for name in dict.fromkeys([*TASK_FIELDS, *catalog.field_names]):
-        if name not in _UNSEARCHED and catalog.measured_fields.get(name) not in _PROSE:
+        stored = catalog.measured_fields.get(name, "")
+        is_anothers = is_of_a_run(stored) and not (run and is_of_run(stored, run))
+        if name not in _UNSEARCHED and stored not in _PROSE and not is_anothers:
             yield from _field_conditions(catalog, name, questions, least)
     for kind in KINDS:
         yield Condition("about", keyword_term(catalog, "about", kind), f"about {kind}"), kinds_of(catalog).about(kind)

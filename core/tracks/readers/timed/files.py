@@ -81,10 +81,16 @@ def load_signals(path: Path, options: TableOptions, clip_names: Sequence[str] = 
     _check(path, "signals", SIGNAL_ENDINGS, options)
     if _is_our_format(path):
         return SignalFile(hdf5_signals.read(path))
-    table = _rows_of_clip(loading.load_table(path), options.recording, clip_names)
+    table = rows_of_clip(loading.load_table(path), options.recording, clip_names)
+    if path.suffix.lower() in loading.TEXT_ENDINGS and not ColumnRoles(table.columns).has_times:
+        raise FileError(path, f"it has no column called time or frame, only {listed(table.columns)}.")
+    return signals_in(table, options)
+
+
+def signals_in(table: TimedTable, options: TableOptions) -> SignalFile:
     if program := face_tables.program_of(table.columns):
         return SignalFile(*face_tables.read(table, options), program)
-    return SignalFile(*signal_tables.read(table, options, needs_times=path.suffix.lower() in loading.TEXT_ENDINGS))
+    return SignalFile(*signal_tables.read(table, options))
 
 
 def load_spans(path: Path, options: TableOptions, clip_names: Sequence[str] = ()) -> SpanFile:
@@ -94,7 +100,11 @@ def load_spans(path: Path, options: TableOptions, clip_names: Sequence[str] = ()
         return SpanFile(elan.read_spans(path))
     if path.suffix.lower() == TEXTGRID_ENDING:
         return SpanFile(textgrid.read(path))
-    return SpanFile(*span_tables.read(_rows_of_clip(loading.load_table(path), options.recording, clip_names), options))
+    return spans_in(rows_of_clip(loading.load_table(path), options.recording, clip_names), options)
+
+
+def spans_in(table: TimedTable, options: TableOptions) -> SpanFile:
+    return SpanFile(*span_tables.read(table, options))
 
 
 def clips_in(path: Path) -> list[str]:
@@ -179,7 +189,8 @@ def _clip_name(named: str) -> str:
     return path.stem if path.suffix.lower() in MEDIA_ENDINGS else path.name
 
 
-def _rows_of_clip(table: TimedTable, chosen: str | None, clip_names: Sequence[str]) -> TimedTable:
+def rows_of_clip(table: TimedTable, chosen: str | None, clip_names: Sequence[str]) -> TimedTable:
+    """Returns the rows of the chosen clip, or else of one of these names. A table of one clip is taken whole."""
     clips = rows_by_clip(table)
     if not clips or (len(clips) == 1 and not chosen):
         return table

@@ -58,8 +58,10 @@ def first_rows(path: Path) -> TimedTable:
         text = read_start(path, _PREVIEW_BYTES)
         header = _find_header(path, text)
         rows = list(islice(_text_rows(path, text, header), _PREVIEW_ROWS))
-        whole = [cells for cells in rows[: -1 if len(rows) > 2 else None] if len(cells) == len(header.names)]
-        return _table(path, list(zip(header.names, zip(*whole, strict=True), strict=False)), header.line + 1)
+        whole = rows[:-1] if limits.check_size(path) > _PREVIEW_BYTES else rows
+        fitting = [cells for cells in whole if len(cells) >= len(header.names)]
+        columns = [(name, [cells[at] or None for cells in fitting]) for at, name in enumerate(header.names)]
+        return _table(path, columns, header.line + 1)
     if path.suffix.lower() == ".parquet":
         with _parquet(path) as file:
             data = next(file.iter_batches(_PREVIEW_ROWS), None) or file.read()
@@ -149,7 +151,7 @@ def _find_header(path: Path, text: str) -> _TextHeader:
             names = next(csv.reader([line[: csv.field_size_limit()]], delimiter=delimiter, skipinitialspace=True))
             headers.append(_TextHeader([name.strip() for name in names], delimiter, number))
             roles = ColumnRoles(names)
-            if len(names) > 1 and (roles.clock or roles.limits):
+            if len(names) > 1 and roles.has_times:
                 return headers[-1]
             if len(names) > 1 and any(map(str.strip, names[1:])) and not line.startswith("#"):
                 break  # what stands above a header is a title or a comment, and no other table
@@ -285,7 +287,7 @@ def _table(path: Path, given: Sequence[tuple[Any, Any]], first_row: int = 1) -> 
     if len(columns) < 2 or not all(column.null_count for column in columns.values()):
         return table
     is_filled = np.any([column.is_valid().to_numpy(zero_copy_only=False) for column in columns.values()], axis=0)
-    return table.take(np.flatnonzero(is_filled)) if ColumnRoles(columns).clock or ColumnRoles(columns).limits else table
+    return table.take(np.flatnonzero(is_filled)) if ColumnRoles(columns).has_times else table
 
 
 def _as_column(cells: Any) -> Any:

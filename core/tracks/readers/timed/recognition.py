@@ -4,6 +4,7 @@ It reads little, since an import asks about every table. A file that it passes o
 """
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -54,6 +55,11 @@ def kind_of_columns(table: TimedTable) -> str:
     return SIGNALS
 
 
+def column_of_questions(names: Iterable[str]) -> str:
+    """Returns the first column that only a table of questions, answers or clips has, or ""."""
+    return next((name for name in names if _OF_QUESTIONS.fullmatch(plain_name(name))), "")
+
+
 def video_beside(path: Path) -> Path | None:
     """Returns the video that a file such as talk.csv or talk.gaze.csv is named after, if it lies in the same folder."""
     for stem in (path.stem, Path(path.stem).stem):
@@ -78,7 +84,7 @@ def _kind_of_file(path: Path) -> str | None:
     if span_tables.is_narration(names):
         return SPANS
     roles, plain = ColumnRoles(names), list(map(plain_name, names))
-    if not (roles.clock or roles.limits) or any(map(_OF_QUESTIONS.fullmatch, plain)):
+    if not roles.has_times or column_of_questions(names):
         return None
     if names == _WHISPER_COLUMNS and any(path.with_suffix(other).exists() for other in (".vtt", ".srt", ".json")):
         return None  # Whisper's copy of a transcript that is a track already

@@ -90,6 +90,10 @@ class ColumnRoles:
                 return start, duration, True
         return None
 
+    @property
+    def has_times(self) -> bool:
+        return bool(self.clock or self.limits)
+
     def column(self, role: str) -> str:
         """Returns the first column with a role such as "person"."""
         return next((name for name, plain in self._plain.items() if name and _COMPILED[role].fullmatch(plain)), "")

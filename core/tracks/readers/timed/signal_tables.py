@@ -20,13 +20,11 @@ _NUMBERED = re.compile(r"\d+$")
 _UNNAMED = re.compile(r"(?:values?|arr_0|0)(_\d+)?")
 
 
-def read(table: TimedTable, options: TableOptions, *, needs_times: bool) -> tuple[list[Signal], RowTimes]:
-    """Returns the signals. Unless it `needs_times`, a table without any is taken to have a row for each frame."""
+def read(table: TimedTable, options: TableOptions) -> tuple[list[Signal], RowTimes]:
+    """Returns the signals. A table without times is taken to have a row for each frame."""
     roles = ColumnRoles(table.columns)
     if roles.limits and not roles.clock:
         raise FileError(table.path, "it has starts and ends, so it holds spans and no signals.")
-    if needs_times and not roles.clock:
-        raise FileError(table.path, f"it has no column called time or frame, only {listed(table.columns)}.")
     if not len(table):
         raise FileError(table.path, "it has no rows.")
     name_column = long_name_column(table, roles)

@@ -1,8 +1,7 @@
-"""Makes spans of a table with a start and an end in each row, or with a label for each moment. It writes them too."""
+"""Makes spans of a table with a start and an end in each row, or with a label for each moment."""
 
 from collections.abc import Collection, Sequence
 from itertools import groupby
-from pathlib import Path
 
 import numpy as np
 
@@ -12,7 +11,6 @@ from cuelens.core.tracks.pose import Series
 from cuelens.core.tracks.signals import Signal, Span
 
 from .clock import RowTimes, TableOptions, read_times
-from .loading import write_table
 from .roles import FRAMES, SECONDS, UNITS, ColumnRoles, TimeColumn
 from .table import TimedTable, listed
 
@@ -29,7 +27,7 @@ def is_narration(names: Collection[str]) -> bool:
 def read(table: TimedTable, options: TableOptions) -> tuple[list[Span], RowTimes]:
     """Returns the spans. Without a column that names their tiers, each column of labels is a tier."""
     roles = ColumnRoles(table.columns)
-    if not (roles.limits or roles.clock):
+    if not roles.has_times:
         raise FileError(table.path, f"it has no columns called start and end, only {listed(table.columns)}.")
     tiers = _label_columns(table, roles, options)
     moment = None if roles.limits else roles.clock
@@ -49,10 +47,10 @@ def read(table: TimedTable, options: TableOptions) -> tuple[list[Span], RowTimes
     return spans, times
 
 
-def write(path: Path, spans: Sequence[Span]) -> None:
-    """Writes spans as Parquet."""
+def columns_of(spans: Sequence[Span]) -> dict[str, list[object]]:
+    """Returns the table that `read` makes these spans of."""
     fields = {"tier": "tier", "start_s": "start", "end_s": "end", "label": "label", "person": "person", "run": "run"}
-    write_table(path, {column: [getattr(span, name) for span in spans] for column, name in fields.items()})
+    return {column: [getattr(span, name) for span in spans] for column, name in fields.items()}
 
 
 def _label_columns(table: TimedTable, roles: ColumnRoles, options: TableOptions) -> dict[str, str]:

@@ -1,0 +1,57 @@
+"""`add_track`, by which a script puts its own signals and spans, or any track file, on a clip's timeline."""
+
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from cuelens.core.study import Study
+
+from .warning import warn
+
+if TYPE_CHECKING:
+    from cuelens.core.clips.naming import ClipName
+
+
+class TrackMethods(Study):
+    """The methods of `OpenStudy` that add tracks."""
+
+    def add_track(
+        self,
+        clip: "ClipName | None",
+        table: Any,
+        *,
+        name: str | None = None,
+        person: str | int | None = None,
+        run: str | None = None,
+        rate: float | None = None,
+        time_unit: str | None = None,
+    ) -> None:
+        """Puts signals or spans on a clip's timeline, and measures them for findings.
+
+        `clip` is a clip's name, its video, or one of its questions' ids or dicts. With None, the table's column `clip`
+        or `video` says whose each row is.
+
+        `table` is a DataFrame, a list of dicts or a dict of columns, with `time` or `frame` and columns of numbers, or
+        with `start`, `end` and `label`. It may also be an array with a value for each frame, or a list of `Signal`s or
+        `Span`s. The study keeps a copy, which replaces what was added under the same names before. A path instead
+        attaches that file, which may be a track of any kind.
+
+        `name` is for a signal or a tier that has none. `person` and `run` say whose it all is. `rate` gives the frames
+        a second if they are not the video's, and `time_unit` is for times that are not in seconds.
+
+        Raises CueLensError, and changes nothing, if the table cannot be used.
+        """
+        from cuelens.core.clips import adding
+        from cuelens.core.measuring.job import measure_signals
+
+        given = {"name": name, "person": person, "run": run, "time_unit": time_unit}
+        settings: dict[str, Any] = {key: str(value) for key, value in given.items() if value is not None}
+        settings |= {} if rate is None else {"rate": adding.checked_rate(rate)}
+        self.refresh()
+        if isinstance(table, str | PathLike):
+            added = adding.attach_file(self, clip, Path(table), settings)
+        else:
+            added = adding.add_table(self, clip, table, settings)
+        if guessed := [track.file for track in added.values() if not track.file.verified]:
+            warn(f"Where {guessed[0].path.name} starts in its clip is a guess. Slide it in the window, and confirm it.")
+        measure_signals(self, list(added), warn)

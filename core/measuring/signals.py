@@ -1,0 +1,92 @@
+"""Measures a clip's signals and spans over the interval of each of its questions, or over all of it without one.
+
+The fields are named after the signals and the tiers, such as signal_smile_max and span_gesture_count. People's signals
+of one name are pooled, since a person is not the same in two clips.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from itertools import chain
+from math import inf
+
+import numpy as np
+
+from cuelens.core.errors import CueLensError
+from cuelens.core.query.track_fields import SIGNAL, SPAN, at_interval, field_name
+from cuelens.core.study.measurements import Value
+from cuelens.core.tracks.kinds.signals import Signals
+from cuelens.core.tracks.kinds.spans import SpanTiers
+from cuelens.core.tracks.kinds.tables import TableTrack
+from cuelens.core.tracks.signals import Signal, Span, seconds_covered
+
+from .protocol import ClipMeasure, MeasureTools, Values, Work
+from .subject import ClipSubject
+
+_LONGEST_LABEL = 200  # characters
+_INSTANT = 1e-6  # seconds
+
+
+def _measure(subject: ClipSubject, _: MeasureTools) -> Work[Values]:
+    yield 0.0
+    tracks = subject.tracks_with_or_without_video
+    subject.problems += [tracks.problems[kind.kind] for kind in (Signals, SpanTiers) if kind.kind in tracks.problems]
+    unfinished = {path for path, label in tracks.estimates.items() if label.done < 1}
+    usable = [track for track in tracks.of_kind(TableTrack) if track.is_aligned and track.file.path not in unfinished]
+    signals: dict[str, list[Signal]] = defaultdict(list)
+    for signal in (signal for track in usable if isinstance(track, Signals) for signal in track.signals):
+        if not signal.is_detail:
+            signals[field_name(SIGNAL, signal.name, signal.run)].append(signal)
+    tiers: dict[str, list[Span]] = defaultdict(list)
+    for span in chain(subject.reviewer_spans, *(track.spans for track in usable if isinstance(track, SpanTiers))):
+        tiers[field_name(SPAN, span.tier, span.run)].append(span)
+    first, last = 0.0, subject.clip.duration or inf
+    with suppress(CueLensError):  # its video is missing
+        first, last = subject.span if subject.clip.views else (first, last)
+    values: dict[str, Value | None] = {}
+    for number, interval in enumerate(subject.intervals):
+        start, end = max(first, interval[0] or 0.0), last if interval[1] is None else min(last, interval[1])
+        if start <= end:
+            found = _of_signals(signals, start, end)
+            for name, spans in tiers.items():
+                found |= _of_spans(name, spans, start, end)
+            values |= {at_interval(name, *interval): value for name, value in found.items()}
+        yield (number + 1) / len(subject.intervals)
+    return values
+
+
+def _of_signals(signals: Mapping[str, Sequence[Signal]], start: float, end: float) -> dict[str, Value | None]:
+    figures = {}
+    for name, pooled in signals.items():
+        samples = np.concatenate([_samples(signal, start, end) for signal in pooled])
+        if len(samples := samples[np.isfinite(samples)]):
+            extremes = {f"{name}_min": samples.min(), f"{name}_max": samples.max()}
+            figures |= {name: samples.mean()} | {field: extremes[field] for field in extremes if field not in signals}
+    return {field: float(f"{figure:.6g}") for field, figure in figures.items()}
+
+
+def _samples(signal: Signal, start: float, end: float) -> np.ndarray:
+    """Returns the values from the start up to the end. A stretch between two samples has the earlier one's."""
+    first, stop = np.searchsorted(signal.times, [start - _INSTANT, end - _INSTANT])
+    if first == stop and (earlier := np.searchsorted(signal.times, start + _INSTANT) - 1) >= 0:
+        is_held = start - signal.times[earlier] <= signal.step + _INSTANT
+        return signal.values[earlier : earlier + is_held]
+    return signal.values[first:stop]
+
+
+def _of_spans(name: str, spans: Sequence[Span], start: float, end: float) -> dict[str, Value | None]:
+    inside = [span for span in spans if span.overlaps(start, end)]
+    by_label: dict[str, list[tuple[float, float]]] = defaultdict(list)
+    for span in inside:
+        by_label[span.label].append((max(span.start, start), min(span.end, end)))
+    covered = seconds_covered(stretch for stretches in by_label.values() for stretch in stretches)
+    main = max(by_label, key=lambda label: (seconds_covered(by_label[label]), len(by_label[label])), default="")
+    share = round(covered / (end - start), 3) if end > start else float(bool(inside))
+    return {
+        name: None if end == inf else share,
+        f"{name}_count": len(inside),
+        f"{name}_label": " ".join(main.split())[:_LONGEST_LABEL] if inside else "none",
+    }
+
+
+MEASURE = ClipMeasure(name="signals", title="Signals and spans", fields=(), measure=_measure, by_interval=True)
