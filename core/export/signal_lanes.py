@@ -21,7 +21,7 @@ from .curve_plot import CurvePlot, FootageOf, ScaledCurve
 _GUESSED = "timing guessed"
 
 
-class TierLane(NamedTuple):
+class ShownTier(NamedTuple):
     """The spans of one tier, cut to what is shown."""
 
     title: str
@@ -32,7 +32,7 @@ class SignalLanes(NamedTuple):
     """What is shown of one case's signals and spans."""
 
     plots: Sequence[CurvePlot] = ()
-    tiers: Sequence[TierLane] = ()
+    tiers: Sequence[ShownTier] = ()
     left_out: str = ""  # a sentence on those that had no room
 
 
@@ -55,10 +55,10 @@ def signal_lanes(
             if is_wanted and (curve := ScaledCurve.of(signal, stretches, signal.longest_step)):
                 yield track, signal, curve
 
-    def tiers_of(spans: Sequence[Span], notes: Sequence[str] = ()) -> Iterator[TierLane]:
+    def tiers_of(spans: Sequence[Span], notes: Sequence[str] = ()) -> Iterator[ShownTier]:
         shown = (cut for span in spans if is_chosen(span.tier, span.run) for cut in span.within(stretches))
         for lane in by_lane(shown).values():
-            yield TierLane(", ".join([_title(lane[0].tier, lane[0]), *notes]), lane)
+            yield ShownTier(", ".join([_title(lane[0].tier, lane[0]), *notes]), lane)
 
     curves = list(filter(None, chain(*zip_longest(*map(curves_of, tracks.of_other_kinds)))))
     of_files = (tiers_of(spans_in_track(track), _notes(track, tracks)) for track in tracks.of_other_kinds)

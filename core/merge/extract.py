@@ -15,7 +15,7 @@ from cuelens.core.locations import names_a_server_or_key, without_folders, witho
 from cuelens.core.records import PERSONAL_ACTIONS, EditAction, EditTarget
 from cuelens.core.review.changes import Span
 from cuelens.core.stored_json import to_json
-from cuelens.core.study import Study, clips, cuts, edit_conflicts, edits, export_inventory, portable, tiers
+from cuelens.core.study import Study, clip_keys, cuts, edit_conflicts, edits, export_inventory, portable, tiers
 from cuelens.core.study.answer_inputs import IMPLIED_SETTINGS
 from cuelens.core.study.edits import EditRecord, LinkGraph
 from cuelens.core.study.intervals import STATES_INTERVALS
@@ -56,7 +56,7 @@ class StudyExtract:
         self._question_keys = {study.catalog.keys_by_row[row] for row in rows}
         private = portable.read_header(study, rows)
         self._clip_keys = {key: redaction.public_clip_key(key) for key in private.clips}
-        self._clip_digests = set(map(clips.key_digest, private.clips))
+        self._clip_digests = set(map(clip_keys.key_digest, private.clips))
         self._spans_left_out = _spans_outside(study, stretches)
         tracks = edit_conflicts.named(study.db, EditAction.TRACK)
         self._detached_tracks = {name for name, value in tracks.items() if value.get("detached")}
@@ -194,7 +194,7 @@ class StudyExtract:
         match edit.action:
             case EditAction.TYPES | EditAction.TIER:
                 return edit
-            case EditAction.SPAN if clips.clip_digest_in(edit.name) in self._clip_digests:
+            case EditAction.SPAN if clip_keys.clip_digest_in(edit.name) in self._clip_digests:
                 return None if edit.name in self._spans_left_out else edit
             case EditAction.QUERY if value and self._has_every_question:
                 return edit

@@ -15,7 +15,7 @@ from typing import Any
 from cuelens.core.locations import is_local, names_a_server_or_key, without_folders, without_locations
 from cuelens.core.records import Outcome, Run, Turn
 from cuelens.core.stored_json import digest, to_json
-from cuelens.core.study.clips import withheld_key
+from cuelens.core.study.clip_keys import withheld_key
 from cuelens.core.study.portable import AnswerContent, AttemptRecord, RevisionContent, VerdictRecord
 from cuelens.core.tracks import corrections
 

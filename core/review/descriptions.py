@@ -8,7 +8,7 @@ from typing import Any
 
 from cuelens.core.answer_words import interval_words
 from cuelens.core.records import BULK, Change, Edit, EditAction
-from cuelens.core.study import clips, runs, tiers
+from cuelens.core.study import clip_keys, clips, runs, tiers
 from cuelens.core.text import count_of
 
 from .notes import span_words
@@ -33,7 +33,7 @@ class EditDescriber:
 
     def clip_of(self, span_id: str) -> int | None:
         """Returns the row of the clip of a reviewer's span, or None if the study lacks that clip."""
-        return self._clip_rows.get(clips.clip_digest_in(span_id))
+        return self._clip_rows.get(clip_keys.clip_digest_in(span_id))
 
     @cached_property
     def _clip_rows(self) -> dict[str, int]:

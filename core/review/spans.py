@@ -11,7 +11,7 @@ from uuid import uuid4
 
 from cuelens.core.errors import CueLensError
 from cuelens.core.records import Change, EditAction, EditTarget
-from cuelens.core.study import clips, tiers
+from cuelens.core.study import clip_keys, clips, tiers
 from cuelens.core.study.tiers import ReviewerSpan
 from cuelens.core.text import replace_surrogates
 from cuelens.core.tracks.signals import Span
@@ -52,7 +52,7 @@ def additions(db: sqlite3.Connection, clip: int, spans: Iterable[Span], view: in
         if name not in tier_ids:
             new_tiers.append(add_tier(db, name))
             tier_ids[name] = new_tiers[-1].name
-        new_spans.append(_change(f"{clips.key_digest(key)}/{uuid4().hex[:12]}", tier_ids[name], span, anchor))
+        new_spans.append(_change(f"{clip_keys.key_digest(key)}/{uuid4().hex[:12]}", tier_ids[name], span, anchor))
     return [*new_tiers, *new_spans]
 
 

@@ -11,17 +11,17 @@ from pathlib import Path
 from typing import Any
 
 from cuelens.core.records import CameraView, Change, Clip, EditAction, EditTarget, Status, TrackFile
-from cuelens.core.stored_json import digest, to_json
+from cuelens.core.stored_json import to_json
 from cuelens.core.tracks.track import TRACK_KINDS, track_key
 
 from . import clip_rows, edit_conflicts
+from .clip_keys import clip_digest_in, key_digest
 from .cuts import Cut
 from .sql import among
 from .study import Study
 
 # The window's list numbers its entries. A question goes by its row, and a clip without questions by this plus its row.
 FIRST_CLIP_ENTRY = 1 << 30
-_WITHHELD_KEY = '["","withheld","'  # how a `withheld_key` starts
 
 
 def load(study: Study, row: int, *, edited: bool = True) -> Clip:
@@ -64,21 +64,6 @@ def key_of(study: Study, clip: int) -> str:
     key = key_at(study.db, clip)
     assert key is not None
     return key
-
-
-def withheld_key(key: str) -> str:
-    """Returns the key that an export gives a clip in place of one that must not leave the study."""
-    return f'{_WITHHELD_KEY}{digest(key)}"]'
-
-
-def key_digest(key: str) -> str:
-    """Returns a digest of a clip's key, which is the same where an export has withheld that key."""
-    return str(json.loads(key)[2]) if key.startswith(_WITHHELD_KEY) else digest(key)
-
-
-def clip_digest_in(span_id: str) -> str:
-    """Returns the `key_digest` of the clip of a reviewer's span, with which the span's id starts."""
-    return span_id.partition("/")[0]
 
 
 def rows_by_digest(db: sqlite3.Connection) -> dict[str, int]:

@@ -22,7 +22,8 @@ from cuelens.core.tracks.kinds.speech import possible_corpora
 from cuelens.core.tracks.readers.timed.files import SPAN_ENDINGS
 from cuelens.core.tracks.readers.timed.recognition import SIGNALS, SPANS
 
-from . import edit_conflicts, tiers
+from . import edit_conflicts
+from .clip_keys import clip_digest_in, key_digest
 from .sql import among
 
 _READ_PERMISSIONS = 0o444
@@ -80,7 +81,7 @@ def read_inputs(db: sqlite3.Connection, rows: Iterable[int] | None = None) -> di
     ):
         tracks[clip].append(track)
         guesses[clip] += [] if verified else [track[0].rpartition("/")[2]]
-    intervals, drawn = _intervals(db, of_clips), tiers.spans_by_clip(db)
+    intervals, drawn = _intervals(db, of_clips), _spans_by_clip(db)
     confirmations = _edits_by_clip(db, EditAction.TRACK, with_verified=True)
     view_edits, track_edits = _edits_by_clip(db, EditAction.VIEW), _edits_by_clip(db, EditAction.TRACK)
     clips = db.execute(
@@ -95,10 +96,11 @@ def read_inputs(db: sqlite3.Connection, rows: Iterable[int] | None = None) -> di
             repr((name, sorted(repr(track[1:]) for track in tracks[row]), track_edits.get(key))),
             tuple(track[0] for track in tracks[row]),
             intervals.get(row, ()),
-            repr((sorted(guesses[row]), confirmations.get(key), [span.shifted(0) for span in drawn.get(row, ())])),
-            row in drawn or any(track[1] in (SIGNALS, SPANS) for track in tracks[row]),
+            repr((sorted(guesses[row]), confirmations.get(key), spans)),
+            bool(spans) or any(track[1] in (SIGNALS, SPANS) for track in tracks[row]),
         )
         for row, key, name, duration, cut in clips
+        for spans in [drawn.get(key_digest(key)) if drawn else None]
     }
 
 
@@ -110,6 +112,14 @@ def _intervals(db: sqlite3.Connection, of_clips: str) -> dict[int, tuple[Interva
     ):
         by_clip[clip].append((start, end))
     return {clip: tuple(intervals) for clip, intervals in by_clip.items()}
+
+
+def _spans_by_clip(db: sqlite3.Connection) -> dict[str, list[str]]:
+    """Returns, by a clip's `key_digest`, a text for each span that reviewers have drawn on it."""
+    by_clip, tiers = defaultdict(list), edit_conflicts.named(db, EditAction.TIER)
+    for name, value in sorted(edit_conflicts.named(db, EditAction.SPAN).items()):
+        by_clip[clip_digest_in(name)].append(json.dumps([value, tiers.get(value["tier"])], sort_keys=True))
+    return by_clip
 
 
 def _edits_by_clip(db: sqlite3.Connection, action: EditAction, with_verified: bool = False) -> dict[str, list[str]]:

@@ -15,7 +15,7 @@ from typing import Any
 from cuelens.core.records import Edit, EditAction
 from cuelens.core.tracks.signals import Span
 
-from . import clips, edit_conflicts, windows
+from . import clip_keys, clips, edit_conflicts, windows
 from .edits import STANDING
 from .windows import ClipWindows, ViewWindow
 
@@ -68,7 +68,7 @@ def last_value(db: sqlite3.Connection, action: EditAction, name: str) -> Any:
 def spans_of(db: sqlite3.Connection, clip: int, *, with_absent: bool = False) -> list[ReviewerSpan]:
     """Returns the spans of the clip in this row, in order of start. A span may reach past the clip's ends."""
     key = clips.key_at(db, clip)
-    span_edits = edit_conflicts.named_edits(db, EditAction.SPAN, clips.key_digest(key)) if key else []
+    span_edits = edit_conflicts.named_edits(db, EditAction.SPAN, clip_keys.key_digest(key)) if key else []
     return _placed(db, {clip: span_edits}, with_absent)[clip] if span_edits else []
 
 
@@ -78,7 +78,7 @@ def spans_by_clip(db: sqlite3.Connection, *, with_absent: bool = False) -> dict[
     if span_edits := edit_conflicts.named_edits(db, EditAction.SPAN):
         rows = clips.rows_by_digest(db)
         for edit in span_edits:
-            if row := rows.get(clips.clip_digest_in(edit.name)):
+            if row := rows.get(clip_keys.clip_digest_in(edit.name)):
                 by_clip[row].append(edit)
     return {row: spans for row, spans in _placed(db, by_clip, with_absent).items() if spans}
 

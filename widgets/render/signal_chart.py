@@ -1,6 +1,6 @@
 """Draws a case's signals and its tiers of labelled spans, for figures and movies."""
 
-from cuelens.core.export.signal_lanes import SignalLanes, TierLane
+from cuelens.core.export.signal_lanes import ShownTier, SignalLanes
 from cuelens.viewers.common import theme
 
 from .blocks import Block, placed, rectangle, stack
@@ -34,7 +34,7 @@ def signal_rows(
     return stack(rows, gap)
 
 
-def _tier(tier: TierLane, chart: TimeChart, height: float) -> Block:
+def _tier(tier: ShownTier, chart: TimeChart, height: float) -> Block:
     """A label stands on its span, and may run on up to the next one."""
     least, style = chart.style.pixels / 4, chart.style.sized(0.9)
     spans = sorted((span for span in tier.spans if span.overlaps(*chart.span)), key=lambda span: span.start)

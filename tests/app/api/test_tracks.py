@@ -146,7 +146,7 @@ def test_a_window_into_a_recording_keeps_its_signal_on_its_frames_in_a_part_and_
         times = signals["seconds"].times
         np.testing.assert_allclose(signals["seconds"].values, times, atol=1e-6)
         assert 1 < times[0] < times[-1] < 15
-        assert (span.start, span.end) == pytest.approx((times[0], 8.5))
+        assert (span.start, span.end) == (6.5, 8.5)
         merge(study, [path.with_name("part.cuelens")])
         import_files(path, [write("clips.csv", "clip,recording,start,end\nmid,long.mp4,10,30\n\n")])
         study.refresh()
