@@ -3,6 +3,9 @@
 from cuelens.core.study import Study
 
 from .analyses import AnalysisMethods
+from .asking import AskingMethods
+from .clip_work import ClipWorkMethods
+from .explaining import ExplainingMethods
 from .reviewing import ReviewMethods
 from .sharing import SharingMethods
 from .showing import WindowMethods
@@ -16,6 +19,9 @@ class OpenStudy(
     AnalysisMethods,
     ReviewMethods,
     SharingMethods,
+    AskingMethods,
+    ClipWorkMethods,
+    ExplainingMethods,
     WindowMethods,
     Study,
 ):

@@ -9,6 +9,10 @@ from cuelens.core.errors import CueLensError, FileError, InDoubt
 _FLAG = re.compile(
     r"--map (\w+)=([^\s,;]*[^\s,;.])|--(dataset|run|ids|on-conflict|media) ([^\s,;]*[^\s,;.])|--(run|dataset)\b"
 )
+_MODEL_FLAG = re.compile(
+    r"--(run|model|where|by|for|frames|crop|box|pick|audio|like|at|person|movement|save-set|with-weak|again|out|server"
+    r"|remote-code|timeout|at-once|max-tokens|speakers|language|weights|view)\b(?!-)(?: [A-Z]+\b)?"
+)
 _TABLE_ENDINGS = (".answers", ".questions", ".fields")  # of the names that tables in memory are given
 
 
@@ -38,3 +42,8 @@ def with_arguments(message: str) -> str:
         return f"{flag[5]}=" if flag[5] else f"{flag[3].replace('-', '_')}={flag[4]!r}"
 
     return _FLAG.sub(argument, message)
+
+
+def with_model_keywords(message: str) -> str:
+    """Returns a message with the flags of the commands for models written as keywords."""
+    return _MODEL_FLAG.sub(lambda flag: f"{'for_answer' if flag[1] == 'for' else flag[1].replace('-', '_')}=", message)

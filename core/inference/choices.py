@@ -57,7 +57,7 @@ def apply_changes(setup: Setup, changes: SetupChanges) -> Setup:
         raise CueLensError("That changes the frames, and this is asked without video. Add --frames N.")
     if given.get("order", ORDERS[0]) not in ORDERS:
         raise CueLensError(f'There is no order "{given["order"]}". Use one of: {", ".join(ORDERS)}.')
-    values = {name: given[name] for name in ("order", "prompt") if name in given}
+    values: dict[str, Any] = {name: given[name] for name in ("order", "prompt") if name in given}
     values |= {"mirrored" if name == "mirror" else name: bool(given[name]) for name in _SWITCHES if name in given}
     if "max_tokens" in given:
         values["max_tokens"] = whole_number("max_tokens", given["max_tokens"], 1)

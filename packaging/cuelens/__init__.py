@@ -14,6 +14,8 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from cuelens.app.api.analyses import AnalysisResult
+    from cuelens.app.api.asking import models
+    from cuelens.app.api.clip_work import estimate
     from cuelens.app.api.commands import doctor
     from cuelens.app.api.opening import demo, open
     from cuelens.app.api.showing import WindowSelection
@@ -30,6 +32,8 @@ __all__ = [
     "WindowSelection",
     "demo",
     "doctor",
+    "estimate",
+    "models",
     "open",
 ]
 
@@ -42,6 +46,8 @@ _MODULES = {
     "WindowSelection": "cuelens.app.api.showing",
     "demo": "cuelens.app.api.opening",
     "doctor": "cuelens.app.api.commands",
+    "estimate": "cuelens.app.api.clip_work",
+    "models": "cuelens.app.api.asking",
     "open": "cuelens.app.api.opening",
 }
 
