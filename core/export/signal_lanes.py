@@ -5,6 +5,7 @@ They have nothing from outside the case's stretches, and nothing of a run that t
 
 from collections.abc import Iterator, Sequence
 from itertools import chain, zip_longest
+from math import floor, log10
 from typing import NamedTuple
 
 from cuelens.core.cases import CaseSummary
@@ -66,7 +67,7 @@ def signal_lanes(
     plots = [
         CurvePlot(
             _title(signal.name, signal),
-            ", ".join([f"{curve.low:.4g} to {curve.high:.4g} {signal.unit}".strip(), *_notes(track, tracks)]),
+            ", ".join([_range_words(curve, signal.unit), *_notes(track, tracks)]),
             "accent",
             curve.lines(),
             curve.dots(case, footage_of, duration, signal.covers),
@@ -78,6 +79,13 @@ def signal_lanes(
     extra = {"signal": len(curves) - most_plots, "tier": len(tiers) - most_tiers}
     counts = " and ".join(count_of(count, f"more {noun}") for noun, count in extra.items() if count > 0)
     return SignalLanes(plots, tiers[:most_tiers], counts and f"{counts} had no room. Name those that you want.")
+
+
+def _range_words(curve: ScaledCurve, unit: str) -> str:
+    """Returns its lowest and highest values, rounded to a thousandth of the distance between them."""
+    decimals = 3 - floor(log10(curve.high - curve.low or abs(curve.high) or 1))
+    low, high = (f"{round(value, decimals) + 0.0:.10g}" for value in (curve.low, curve.high))
+    return f"{low} to {high} {unit}".strip()
 
 
 def _title(name: str, record: Signal | Span) -> str:

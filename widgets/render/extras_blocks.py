@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from cuelens.core.answer_words import asked_words
 from cuelens.core.cases import CaseSummary, RunSummary, notes_on
 from cuelens.core.evidence.summary import EffectLabel, EvidenceSummary
+from cuelens.core.export.curve_plot import CurvePlot
 from cuelens.core.export.extras import try_result, try_title
 from cuelens.core.locations import without_locations
 from cuelens.core.review.notes import Note, notes_in
@@ -20,7 +21,7 @@ from .time_charts import TimeChart
 _MOST_LINES = 10  # of one paragraph
 _STILL_LINES, _PLOT_LINES = 7.5, 3.5  # heights, in lines of text
 _SHARPNESS = 2
-_INTERVAL_KEY = "The question's interval is shaded."
+INTERVAL_KEY = "The question's interval is shaded."
 
 
 def plot_block(
@@ -32,14 +33,22 @@ def plot_block(
         return None
     chart = TimeChart(stretch, width, case.question.interval(assets.duration), style)
     parts = [style.typeset([StyledText(f"{plot.title} ", bold=True), StyledText(f"({plot.about})", "muted")], width, 2)]
+    parts += dot_keys(case, [plot], places, style, width)
+    curve = chart.plot(plot, places, _PLOT_LINES * style.line)
+    return stack([flow(parts, width, style.pixels, 0), curve, chart.ends(INTERVAL_KEY if chart.interval else "")], 2)
+
+
+def dot_keys(
+    case: CaseSummary, plots: Sequence[CurvePlot], places: Sequence[int], style: TextStyle, width: float
+) -> list[Block]:
+    """Returns a key for each of the models at these places whose frames are dots on one of the plots."""
+    keys, size = [], style.pixels / 2
     for number, place in enumerate(places):
-        if plot.dots[place]:
-            size = style.pixels / 2
+        if any(plot.dots[place] for plot in plots):
             dot = rectangle(size, size, theme.colour("runs", number), radius=size / 2)
             name = style.typeset([StyledText(f"seen by {case.models[place].run.name}", "muted")], width - 2 * size)
-            parts.append(placed([(0, (style.line - size) / 2, dot), (1.5 * size, 0, name)]))
-    curve = chart.plot(plot, places, _PLOT_LINES * style.line)
-    return stack([flow(parts, width, style.pixels, 0), curve, chart.ends(_INTERVAL_KEY if chart.interval else "")], 2)
+            keys.append(placed([(0, (style.line - size) / 2, dot), (1.5 * size, 0, name)]))
+    return keys
 
 
 def extras_blocks(
@@ -124,7 +133,7 @@ def _lanes(case: CaseSummary, evidence: EvidenceSummary, assets: ClipAssets, sty
         placed([(0, 0, title), (left, 0, chart.lane(lane, style.line))])
         for title, lane in zip(titles, evidence.lanes, strict=True)
     ]
-    return stack([*rows, placed([(left, 0, chart.ends(_INTERVAL_KEY if chart.interval else ""))])], style.pixels / 6)
+    return stack([*rows, placed([(left, 0, chart.ends(INTERVAL_KEY if chart.interval else ""))])], style.pixels / 6)
 
 
 def _tries(case: CaseSummary, model: RunSummary, style: TextStyle, width: float) -> list[Block]:

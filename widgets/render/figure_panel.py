@@ -22,7 +22,7 @@ from .blocks import Block, as_image, beside, flow, mark, picture, placed, rectan
 from .body_painter import BodyPainter
 from .case_text import options_of, people_words, quoted
 from .clip_assets import ClipAssets, Size
-from .extras_blocks import extras_blocks, plot_block
+from .extras_blocks import INTERVAL_KEY, dot_keys, extras_blocks, plot_block
 from .figure_options import DPI, FigurePanel, FrameStrip, PageSetup
 from .signal_chart import signal_rows
 from .span_chart import span_rows, spans_axis
@@ -110,10 +110,10 @@ def _signals(panel: FigurePanel, assets: ClipAssets, style: TextStyle, width: fl
         return None
     left, gap = width * _NAME_SHARE, style.pixels / 5
     chart = TimeChart(stretch, width - left, case.question.interval(assets.duration), style)
-    has_dots = any(any(plot.dots) for plot in lanes.plots)
-    keys = ["The question's interval is shaded." if chart.interval else "", "Dots are frames seen." if has_dots else ""]
-    rows = signal_rows(lanes, chart, list(range(len(case.models))), left, style.line, gap)
-    return stack([rows, placed([(left, 0, chart.ends(" ".join(filter(None, keys))))])], gap)
+    places = list(range(len(case.models)))
+    keys = flow(dot_keys(case, lanes.plots, places, style, chart.width), chart.width, style.pixels, 0)
+    under = stack([chart.ends(INTERVAL_KEY if chart.interval and lanes.plots else ""), keys])
+    return stack([signal_rows(lanes, chart, places, left, style.line, gap), placed([(left, 0, under)])], gap)
 
 
 def names_width(panels: Sequence[FigurePanel], paper: PageSetup) -> float:

@@ -39,9 +39,10 @@ def _tier(tier: ShownTier, chart: TimeChart, height: float) -> Block:
     least, style = chart.style.pixels / 4, chart.style.sized(0.9)
     spans = sorted((span for span in tier.spans if span.overlaps(*chart.span)), key=lambda span: span.start)
     starts = [min(chart.x(span.start), chart.width - least) for span in spans]
-    bars, labels = [(0.0, 0.0, chart.ground(height))], []
+    bars, labels = [(0.0, 0.0, chart._replace(interval=None).ground(height))], []
+    fill = theme.colour("accent", alpha=90)
     for span, start, following in zip(spans, starts, [*starts[1:], chart.width], strict=False):
-        bars.append((start, 0, rectangle(max(chart.x(span.end) - start - 1, least), height, theme.colour("bar"))))
+        bars.append((start, 0, rectangle(max(chart.x(span.end) - start - 1, least), height, fill)))
         bars.append((start, 0, rectangle(least / 2, height, theme.colour("accent"))))
         if span.label and (room := following - start - 2 * least) > 2 * style.pixels:
             label = style.typeset([StyledText(" ".join(span.label.split()))], room)

@@ -64,7 +64,7 @@ def _brought_verdicts(catalog: Catalog, report: "Report") -> bool:
 
 
 def take_dropped(ctx: FileContext, paths: list[Path]) -> None:
-    """Opens a dropped study, or asks whether other files go into this study or a new one.
+    """Opens a dropped study, or asks whether other files go into this study or a new one, or a track onto this clip.
 
     Files that are dropped on the demo always start a new study.
     """
@@ -72,14 +72,22 @@ def take_dropped(ctx: FileContext, paths: list[Path]) -> None:
     if any(map(is_study, paths)) or study == users_demo_path():
         _open(ctx, lambda: paths)
         return
+    from cuelens.app.window.attaching import attach_dropped, dropped_tracks
+
+    clip = ctx.selection.case.clip
+    tracks = dropped_tracks(ctx, paths) if clip else []
     what = paths[0].name if len(paths) == 1 else f"these {len(paths)} items"
     question = escape_markup(f"Add {what} to {study.stem}, or start a new study?")
     box = QMessageBox(QMessageBox.Icon.NoIcon, "Open or add", question, QMessageBox.StandardButton.Cancel, ctx.parent)
+    on_clip = escape_mnemonics(clip.name[:40]) if clip else ""
+    attach = box.addButton(f"A&ttach to {on_clip}", QMessageBox.ButtonRole.AcceptRole) if tracks else None
     add = box.addButton("&Add to this study", QMessageBox.ButtonRole.AcceptRole)
     new = box.addButton("&New study", QMessageBox.ButtonRole.AcceptRole)
     box.setDefaultButton(add)
     box.exec()
-    if box.clickedButton() is add:
+    if clip and attach and box.clickedButton() is attach:
+        attach_dropped(ctx, clip, tracks)
+    elif box.clickedButton() is add:
         _add(ctx, paths)
     elif box.clickedButton() is new:
         _open(ctx, lambda: paths)

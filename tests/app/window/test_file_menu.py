@@ -4,12 +4,13 @@ import shutil
 
 import pytest
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMessageBox
+from PySide6.QtWidgets import QApplication, QFileDialog, QInputDialog, QLineEdit, QMessageBox
 
 from cuelens.app.window.main_window import MainWindow
 from cuelens.app.window.snapshot import settle
 from cuelens.core.importing import import_files
-from tests.support.driving import go_to, lane_titles, number_on_screen
+from cuelens.core.tracks.kinds.signals import Signals
+from tests.support.driving import answering, drop, go_to, lane_titles, number_on_screen
 
 
 def choose(window, command, path):
@@ -65,3 +66,14 @@ def test_saving_a_copy_or_opening_a_folder_goes_on_in_that_study(window, sample,
     settle(shown)
     assert shown.selection.study.path != sample
     assert number_on_screen(shown) == 15
+
+
+def test_a_dropped_signal_is_attached_to_the_clip_once_its_unit_is_chosen(window, qtbot, write):
+    def attach(box):
+        next(button for button in box.buttons() if button.text().endswith("tach to talk")).click()
+
+    go_to(window, "tone")
+    with answering({QMessageBox: attach, QInputDialog: QInputDialog.accept}):
+        drop(window, write("effort.csv", "time,effort\n0,1\n1500,2\n3000,1\n"))
+        qtbot.waitUntil(lambda: bool(window.player.scene.tracks.of_kind(Signals)), timeout=60_000)
+    assert window.player.scene.tracks.of_kind(Signals)[0].signals[0].times.tolist() == [0, 1.5, 3]
