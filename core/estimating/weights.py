@@ -38,6 +38,18 @@ class Weights(NamedTuple):
     member: str  # its path in the source
 
 
+_MEDIAPIPE = WheelSource(
+    "https://files.pythonhosted.org/packages/2f/ee/2e9e730dc4d98c8a9541b57bad173bebddf0e4c78f179acc100248c58066/"
+    "mediapipe-0.10.14-cp311-cp311-manylinux_2_17_x86_64.manylinux2014_x86_64.whl",
+    35_664_771,
+)
+
+
+def from_mediapipe(module: str, name: str, sha256: str) -> Weights:
+    """Returns a network that is published in one of the modules of MediaPipe's wheel."""
+    return Weights(name, sha256, _MEDIAPIPE, f"mediapipe/modules/{module}/{name}")
+
+
 def local_file(weights: Weights, folder: Path | None = None) -> Path | None:
     """Returns the file in the user's folder, which is taken as it is, or else the cached one if it has its hash."""
     if folder and (folder / weights.name).is_file():

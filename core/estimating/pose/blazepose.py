@@ -1,22 +1,16 @@
 """Runs MediaPipe's networks with LiteRT. They give a body's landmarks, the heads in a picture, and a face's lips."""
 
 import math
-import os
-import struct
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from ai_edge_litert import schema_py_generated as schema
-from ai_edge_litert.interpreter import Interpreter
-from ai_edge_litert.tools.flatbuffer_utils import convert_object_to_bytearray
 from scipy.special import expit
 
-from cuelens.core.errors import first_line
+from cuelens.core.estimating.lite_network import LiteNetwork
 from cuelens.core.media.orientation import Picture
 from cuelens.core.tracks.pose import Points
-from cuelens.core.workers.errors import ModelUnavailable
 
 from .body import EARS, EYES, LIPS, NAMES, NOSE, BodyLandmarks
 from .geometry import Crop
@@ -54,13 +48,11 @@ class BlazePose:
     """Holds the three networks, which are loaded from `weights`: their files, by name."""
 
     def __init__(self, weights: Mapping[str, Path]) -> None:
-        self._body = _LiteNetwork(
+        self._body = LiteNetwork(
             weights[BODY.name], "BlazePose's landmark network", 256, (_LANDMARKS * 5, 1, _LANDMARKS * 3)
         )
-        self._heads = _LiteNetwork(
-            weights[HEADS.name], "BlazePose's detector", 224, (len(_ANCHORS) * 12, len(_ANCHORS))
-        )
-        self._face = _LiteNetwork(weights[FACE.name], "MediaPipe's face landmark network", 192, (_FACE_POINTS * 3, 1))
+        self._heads = LiteNetwork(weights[HEADS.name], "BlazePose's detector", 224, (len(_ANCHORS) * 12, len(_ANCHORS)))
+        self._face = LiteNetwork(weights[FACE.name], "MediaPipe's face landmark network", 192, (_FACE_POINTS * 3, 1))
 
     def landmarks(
         self, picture: Picture, crop: Crop, hidden: Sequence[MaskShape] = (), spared: Sequence[MaskShape] = ()
@@ -125,57 +117,3 @@ class BlazePose:
             return math.nan
         upper, lower = (mesh[lip, :2].mean(axis=0) for lip in _INNER_LIPS)
         return max(float(lower[1] - upper[1]), 0) / distance
-
-
-class _LiteNetwork:
-    """A .tflite network that takes one square picture.
-
-    `output_sizes` picks its outputs, by how many numbers each has.
-    """
-
-    def __init__(self, path: Path, title: str, side: int, output_sizes: Sequence[int]) -> None:
-        self.side = side
-        try:
-            content = _pruned(path.read_bytes(), output_sizes)
-            self._interpreter = Interpreter(model_content=content, num_threads=_thread_count())
-            self._interpreter.allocate_tensors()
-        except (OSError, ValueError, RuntimeError, TypeError, IndexError, struct.error) as error:
-            raise ModelUnavailable(f"{path} could not be loaded as {title}. ({first_line(error)})") from error
-        tensor = self._interpreter.get_input_details()[0]
-        if list(tensor["shape"]) != [1, side, side, 3] or tensor["dtype"] != np.float32:
-            raise ModelUnavailable(f"{path} is not {title}: it does not take a picture {side} pixels square.")
-        self._input = tensor["index"]
-        self._outputs = [output["index"] for output in self._interpreter.get_output_details()]
-
-    def __call__(self, picture: Picture, black: float = 0.0) -> list[Points]:
-        """Returns the outputs, flattened. Brightness is given to the network on a scale from `black` to 1."""
-        values = picture[None] * np.float32((1 - black) / 255)
-        self._interpreter.set_tensor(self._input, values + np.float32(black) if black else values)
-        self._interpreter.invoke()
-        return [self._interpreter.get_tensor(index).ravel() for index in self._outputs]
-
-
-def _pruned(content: bytes, output_sizes: Sequence[int]) -> bytes:
-    """Returns a network without the layers that only other outputs need. BlazePose spends half its time on those."""
-    if content[4:8] != b"TFL3":
-        raise ValueError("it is not a .tflite file")
-    model = schema.ModelT.InitFromPackedBuf(content, 0)
-    graph = model.subgraphs[0]
-    by_size = {int(np.prod(graph.tensors[output].shape)): output for output in graph.outputs}
-    if not by_size.keys() >= set(output_sizes):
-        raise ValueError("it is another kind of network")
-    graph.outputs = [by_size[size] for size in output_sizes]
-    needed_tensors, needed_operators = set(graph.outputs), []
-    for operator in reversed(graph.operators):
-        if needed_tensors.intersection(operator.outputs):
-            needed_operators.append(operator)
-            needed_tensors.update(operator.inputs)
-    graph.operators = needed_operators[::-1]
-    model.signatureDefs = None
-    return bytes(convert_object_to_bytearray(model))
-
-
-def _thread_count() -> int:
-    """Returns at most 4: these networks are too small to gain from more, and the video's decoder needs some."""
-    setting = os.environ.get("OMP_NUM_THREADS", "")
-    return max(1, min(4, int(setting) if setting.isdecimal() else (os.cpu_count() or 1) // 2))
