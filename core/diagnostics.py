@@ -6,7 +6,9 @@ import platform
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
 from .errors import CueLensError, first_line
@@ -66,6 +68,50 @@ def check_installation() -> Iterator[CheckResult]:
                 install_advice("libgl1 libegl1 libgomp1 libusb-1.0-0") if name == "body" else "Install CueLens again."
             )
             yield CheckResult(name, False, f"It does not load: {first_line(error)}", mend)
+
+
+def check_plugins() -> Iterator[CheckResult]:
+    """Yields a result for each installed plug-in: what it adds, why it does not load, or where it last failed."""
+    from .faults import log_file
+    from .plugins.discovery import are_switched_off
+    from .plugins.fault_log import last_fault
+    from .plugins.loading import load_plugins
+
+    if not (plugins := load_plugins()):
+        found = "They are switched off by CUELENS_PLUGINS=0." if are_switched_off() else "None is installed."
+        yield CheckResult("plugins", True, found)
+        return
+    _offer_plugins_a_file()
+    for plugin, added, problem in plugins:
+        name = f"{plugin.package} {plugin.version}"
+        mend = f"Update it, or pip uninstall {plugin.package}. Its authors will want {log_file()}."
+        if problem:
+            yield CheckResult("plugins", False, f"{name} is not used: {problem}.", mend)
+        elif fault := last_fault(plugin):
+            yield CheckResult("plugins", False, f"{name} loads, but {fault}.", mend)
+        else:
+            yield CheckResult("plugins", True, f"{name} adds the {', the '.join(added)}.")
+
+
+def _offer_plugins_a_file() -> None:
+    """Asks plug-ins' readers and kinds of track about a file that is none of theirs. A guard notes any fault."""
+    from .formats.detect import input_file
+    from .formats.registry import READERS
+    from .tracks import TRACK_KINDS
+
+    with tempfile.TemporaryDirectory() as folder:
+
+        def stranger(endings: Collection[str]) -> Path:
+            path = Path(folder, f"stranger{min(endings)}")
+            path.write_text('{"a": 1}\n')
+            return path
+
+        for reader in READERS.from_plugins():
+            with suppress(CueLensError):
+                reader.recognises(input_file(stranger(reader.endings), {}))
+        for kind in TRACK_KINDS.from_plugins():
+            with suppress(OSError):
+                kind.recognises(stranger(kind.endings))
 
 
 def install_advice(packages: str) -> str:

@@ -1,6 +1,6 @@
 """Lays out the panes that follow the clock: the video and the body, above the playback controls and the timeline."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QAction
@@ -72,7 +72,7 @@ class Stage(QWidget):
         self._offer_row = row(None, self.track_problem, *self._offers.values(), spacing=2)
         self._notices = layout_widget(self._offer_row)
         self._estimators: list[Estimator] = []  # those that have an offer
-        self.offer_estimates(actions)
+        self.offer_estimates(ESTIMATORS.built_in(), actions)
         self.transport = TransportBar(player, actions, layout_widget(row(self._notices)))
         self.timeline = Timeline(player, selection, self.alignment, debugging, review_cursor, evidence)
         self._lanes = QScrollArea(widgetResizable=True)
@@ -99,8 +99,8 @@ class Stage(QWidget):
         layout = column(self.panes, self._controls, self._empty_line)
         layout.setStretchFactor(self.panes, 1)
         self.setLayout(layout)
-        self._scene.tracks_loaded.connect(self._arrange)
-        selection.selected.connect(self._arrange)
+        self._scene.tracks_loaded.connect(self.arrange)
+        selection.selected.connect(self.arrange)
         self.alignment.failed.connect(self._show_failure)
         self.timeline.changed.connect(self._fit_lanes)
         self.timeline.lane_wanted.connect(self._scroll_to)
@@ -114,22 +114,16 @@ class Stage(QWidget):
         """
         return self._is_collapsed
 
-    def offer_estimates(self, actions: Mapping[str, QAction]) -> None:
-        """Gives each estimator that has no offer yet its button, which shows for a clip that lacks its track."""
-        for estimator in ESTIMATORS:
-            if (name := f"estimate.{estimator.name}") not in self._offers:
-                self._offers[name] = offer = self._offer_button(actions[name])
-                offer.setPopupMode(QToolButton.ToolButtonPopupMode.MenuButtonPopup)
-                offer.setMenu(others := QMenu(offer))
-                others.addActions([actions["estimate.choose"], actions[f"file.{estimator.kind}"]])
-                actions[name].enabledChanged.connect(self._arrange)
-                self._offer_row.addWidget(offer)
-                self._estimators.append(estimator)
-
-    def scroll_lanes(self, pages: int) -> None:
-        """Scrolls the lanes down, or up, by most of their visible height."""
-        bar = self._lanes.verticalScrollBar()
-        bar.setValue(bar.value() + round(0.7 * pages * bar.pageStep()))
+    def offer_estimates(self, estimators: Sequence[Estimator], actions: Mapping[str, QAction]) -> None:
+        """Gives each estimator its button, which shows for a clip that lacks its track."""
+        for estimator in estimators:
+            name = f"estimate.{estimator.name}"
+            self._offers[name] = offer = self._offer_button(actions[name])
+            offer.setMenu(others := QMenu(offer))
+            others.addActions([actions["estimate.choose"], actions[f"file.{estimator.kind}"]])
+            actions[name].enabledChanged.connect(self.arrange)
+            self._offer_row.addWidget(offer)
+            self._estimators.append(estimator)
 
     def reset_sizes(self) -> None:
         self.panes.setSizes([560, 440])
@@ -174,7 +168,7 @@ class Stage(QWidget):
         offer.hide()
         return offer
 
-    def _arrange(self) -> None:
+    def arrange(self) -> None:
         """Shows the panes for which the clip has something, and hides the others."""
         scene = self._scene
         if scene.loading:
@@ -213,11 +207,19 @@ class Stage(QWidget):
         self._offers["locate"].setVisible(has_lost_files)
         self._offers["pose"].setVisible("pose" in tracks.problems or not (tracks.people or media.pictures))
         self._offers["speech"].setVisible("speech" in tracks.problems)
+        shown: dict[str, QToolButton] = {}
         for estimator in self._estimators:
             is_begun = bool(tracks.estimates_by(estimator.name))
             is_wanted = not (tracks.whole_estimate(estimator.name) if is_begun else estimator.has_recorded(tracks))
             offer = self._offers[f"estimate.{estimator.name}"]
             offer.setVisible(offer.defaultAction().isEnabled() and is_wanted and estimator.kind not in tracks.problems)
+            if not offer.isHidden():
+                shown[estimator.name] = offer
+        for place, (name, offer) in enumerate(shown.items()):  # more than two share their verb and their arrow, to fit
+            is_brief, modes = len(shown) > 2, QToolButton.ToolButtonPopupMode
+            offer.defaultAction().setIconText(name if is_brief and place else f"Estimate {name}")
+            offer.setPopupMode(modes.DelayedPopup if is_brief and place < len(shown) - 1 else modes.MenuButtonPopup)
+            offer.style().polish(offer)  # the style sheet leaves room for the arrow
 
     def _show_failure(self, message: str) -> None:
         QMessageBox.warning(self, "The change was not kept", escape_markup(message))

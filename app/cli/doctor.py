@@ -7,7 +7,7 @@ from itertools import chain
 
 import click
 
-from cuelens.core.diagnostics import CheckResult, check_installation, check_system, install_advice
+from cuelens.core.diagnostics import CheckResult, check_installation, check_plugins, check_system, install_advice
 from cuelens.core.errors import CueLensError, first_line
 
 from . import options
@@ -22,8 +22,8 @@ _QT_LIBRARIES = (
 @click.command()
 @options.as_json
 def doctor(as_json: bool) -> None:
-    """Check the display, OpenGL, sound, codecs and models, and say how to mend what is missing."""
-    for result in chain(check_system(), _check_window(), check_installation()):
+    """Check the display, OpenGL, sound, codecs, models and plug-ins, and say how to mend what is missing."""
+    for result in chain(check_system(), _check_window(), check_installation(), check_plugins()):
         if as_json:
             print_json([result._asdict()])
         else:

@@ -1,6 +1,7 @@
 """Turns the declared menus into Qt's actions, the menu bar and the sheet of keys, and keeps them up to date."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -44,6 +45,25 @@ class ActionMap(dict[str, QAction]):
         """Gives the menus their contexts. Each menu takes the one of the class that it names."""
         self._contexts = {type(context): context for context in contexts}
         self.refresh()  # a button without its icon would show its text, and widen the window
+
+    @property
+    def is_bound(self) -> bool:
+        return bool(self._contexts)
+
+    def add(self, action: Action[Any], after: str) -> None:
+        """Adds a plug-in's action to the menu of the one with the id `after`. It gets no key or id that is taken."""
+        if action.id in self:
+            return
+        taken = [key for qt_action in self.values() for key in qt_action.shortcuts()]
+        action = replace(action, keys=tuple(key for key in action.keys if QKeySequence(key) not in taken))
+        menu, qt_menu = next(pair for pair in self._in_bar if self[after] in pair[1].actions())
+        self[action.id] = self._make_action(menu, action)
+        entries = qt_menu.actions()
+        qt_menu.insertAction(entries[entries.index(self[after]) + 1], self[action.id])
+        self._menus = [
+            replace(old, actions=[*old.actions, action]) if old.title == menu.title else old for old in self._menus
+        ]
+        self._offered = {page: _actions_offered(self._menus, page) for page in ALL_PAGES}
 
     def unbind(self) -> None:
         """Stops `refresh` from looking at panes that are being shut down."""

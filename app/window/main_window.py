@@ -66,6 +66,7 @@ from .menus.viewing import ViewingContext
 from .modes import Modes
 from .opening import accept_drop
 from .pages import Pages
+from .plugins import add_plugins
 from .review_page import ReviewPage
 from .settings import WindowSettings
 from .steering import Steering
@@ -339,6 +340,7 @@ class MainWindow(QMainWindow):
         if self in open_windows:
             self.stage.body.prepare()
             self.scene.start_loading()
+            add_plugins(self, self.action_map, self.stage, self.banner)
 
     def _recover_work(self) -> None:
         """Offers the unsaved edits of a study that is gone, and brings back the draft of a note."""

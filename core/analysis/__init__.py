@@ -5,7 +5,10 @@ questions and runs from `data.AnalysisData`, and returns `table.ResultTable`s. `
 """
 
 from . import builtin
+from .plugin_check import checked_analysis
 from .protocol import Analysis, Needs, RunChoice
 from .registry import ANALYSES, analyse
 
 __all__ = ["ANALYSES", "Analysis", "Needs", "RunChoice", "analyse", "builtin"]
+
+ANALYSES.open_to_plugins(checked_analysis)

@@ -2,6 +2,7 @@
 
 from cuelens.core.registry import Registry
 
+from .plugin_check import checked_estimator
 from .pose.estimator import PoseEstimator
 from .protocol import Estimator
 from .speech.estimator import SpeakersEstimator
@@ -9,3 +10,4 @@ from .speech.estimator import SpeakersEstimator
 ESTIMATORS: Registry[Estimator] = Registry("estimator")
 for _estimator in (PoseEstimator(), SpeakersEstimator()):
     ESTIMATORS.register(_estimator.name, _estimator)
+ESTIMATORS.open_to_plugins(checked_estimator)

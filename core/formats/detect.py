@@ -1,10 +1,12 @@
 """Finds the reader for a file and reads it. The importer, the dialogs and the help texts all ask here what is read."""
 
 import re
+import shlex
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
-from cuelens.core.errors import FileError
+from cuelens.core.errors import CueLensError, FileError, InDoubt
 from cuelens.core.text_files import read_start
 
 from .contents import Contents
@@ -14,6 +16,7 @@ from .plain.guessing import mapping_advice
 from .protocol import InputFile, Priority, Reader, TableReader
 from .registry import READERS
 from .tables.loading import TABLE_ENDINGS, TEXT_ENDINGS
+from .tables.settings import setting_in
 from .tables.table import CellCache, Header, NotATable, Table
 
 _TELLING_COLUMN = re.compile(
@@ -70,12 +73,69 @@ def read_in_memory(table: Table, saved: Sequence[Mapping[str, str]] = ()) -> lis
     raise NeedsMapping(table.path, mapping_advice(_table_with_rows(file)))
 
 
+def is_for_built_in(path: Path, mapping: Mapping[str, str], saved: Sequence[Mapping[str, str]]) -> bool:
+    """Returns whether a built-in reader takes a file, which a plug-in's kind of track must then leave alone."""
+    readers = [reader for reader in READERS.built_in() if path.suffix.lower() in reader.endings]
+    try:
+        return bool(_read_by_first(input_file(path, mapping, saved), readers))
+    except FileError as error:
+        return _is_meant_for_us(error)
+
+
+def _is_meant_for_us(error: FileError) -> bool:
+    """Returns whether a built-in reader's error is about a table of ours, and not about a file of another format."""
+    return isinstance(error, InDoubt) or (not isinstance(error, NotATable) and mentions_our_columns(error.path))
+
+
 def _read_by_first(file: InputFile, readers: Sequence[Reader]) -> list[Contents]:
-    """Returns what the first reader that knows the file makes of it, or nothing."""
-    for reader in sorted(readers, key=lambda reader: reader.priority):
-        if reader.recognises(file) and (parts := _read_with(reader, file)):
+    """Returns what the first reader that knows the file makes of it, or nothing.
+
+    A plug-in's reader gets only a file that no built-in one recognises, unless the user has chosen it by its name.
+    """
+    if name := setting_in(file.mapping, "reader"):
+        return _read_by_chosen(file, name)
+    readers = sorted(readers, key=lambda reader: reader.priority)
+    added = [reader for reader in readers if READERS.guard_of(reader.name)]
+    errors: list[FileError] = []
+    for reader in (*(reader for reader in readers if reader not in added), *added):
+        if errors and reader not in added:
+            continue
+        try:
+            is_recognised = reader.recognises(file)
+        except FileError as error:  # what is no table to the built-in readers may still be a plug-in's file
+            if not added or (reader not in added and _is_meant_for_us(error)):
+                raise
+            errors.append(error)
+            continue
+        if is_recognised and (parts := _read_with(reader, file)):
+            _name_other_readers(file, parts[0], [other for other in added if other is not reader])
             return parts
+    if errors:
+        raise errors[0]
     return []
+
+
+def _read_by_chosen(file: InputFile, name: str) -> list[Contents]:
+    try:
+        reader = READERS[name]
+    except CueLensError as error:
+        raise NotATable(file.path, f"{error} Install the plug-in that adds it.") from error
+    if not (parts := _read_with(reader, file)):
+        raise NotATable(file.path, f'the reader "{name}" does not read it.')
+    for part in parts:  # the study remembers the choice
+        part.mapping = {**part.mapping, "reader": f"={name}"}
+    return parts
+
+
+def _name_other_readers(file: InputFile, contents: Contents, others: Sequence[Reader]) -> None:
+    """Tells the user of the plug-ins' readers that were passed over, and how to choose one."""
+    for reader in others:
+        with suppress(FileError):
+            if reader.recognises(file):
+                flag = f"--map {shlex.quote(f'reader=={reader.name}')}"
+                note = f"A plug-in's reader, {reader.name}, knows this file too. To use that, import it with {flag}."
+                contents.notes.append(note)
+                contents.advice = contents.advice and f"{contents.advice} {note}"
 
 
 def _read_with(reader: Reader, file: InputFile) -> list[Contents]:
@@ -90,7 +150,7 @@ def _read_with(reader: Reader, file: InputFile) -> list[Contents]:
 
 def input_file(path: Path, mapping: Mapping[str, str], saved: Sequence[Mapping[str, str]] = ()) -> InputFile:
     """Returns a file as readers are given it. Nothing is read until a reader asks."""
-    table_readers = [reader for reader in READERS if isinstance(reader, TableReader)]
+    table_readers = [reader for reader in READERS.built_in() if isinstance(reader, TableReader)]
 
     def is_header(names: list[str]) -> bool:
         header = Header(names)

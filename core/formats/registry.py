@@ -14,6 +14,7 @@ from .benchmarks.vlmevalkit.reader import VLMEvalKitReader
 from .plain.clips_table import ClipsTableReader
 from .plain.reader import MappedTableReader, PlainTableReader, SupplementReader
 from .plain.reviews_table import ReviewsTableReader
+from .plugin_check import checked_reader
 from .protocol import Reader, WritingReader
 
 READERS: Registry[Reader] = Registry("reader")
@@ -49,3 +50,4 @@ register_reader(ClipsTableReader())
 register_reader(PlainTableReader())
 register_reader(SummaryReader())
 register_reader(SupplementReader())
+READERS.open_to_plugins(checked_reader)

@@ -134,7 +134,7 @@ def read_inputs(
             inputs.videos.append(path)
         elif path in known and not options.of(path) and known[path].digest == inputs.digest_of(path):
             inputs.unchanged.append(path)
-        elif path not in known and (tracks := tracks_in(path)) and not _is_meant_as_table(path, inputs):
+        elif path not in known and (tracks := tracks_in(path)) and not _is_meant_as_table(tracks[0], inputs):
             inputs.tracks += tracks
         elif ending in table_endings and undone and inputs.digest_of(path) in undone:
             inputs.skip(FileError(path, _UNDONE))
@@ -150,13 +150,21 @@ def read_inputs(
     return inputs
 
 
-def _is_meant_as_table(path: Path, inputs: ImportInputs) -> bool:
-    """Returns whether a table that looks like a track has a benchmark's columns, or columns that the user mapped."""
+def _is_meant_as_table(track: TrackFile, inputs: ImportInputs) -> bool:
+    """Returns whether a table that looks like a track has a benchmark's columns, or columns that the user mapped.
+
+    A plug-in's kind of track gets no file that a built-in reader recognises.
+    """
+    path = track.path
+    mapping = inputs.options.of(path).mapping if path in inputs.named else inputs.options.only_for(path).mapping
+    if setting_in(mapping, "reader"):
+        return True
+    if TRACK_KINDS.guard_of(track.kind):
+        return detect.is_for_built_in(path, mapping, saved_mappings.load())
     if path.suffix.lower() not in (*timed_loading.TEXT_ENDINGS, ".parquet"):
         return False
-    mapping = inputs.options.of(path).mapping if path in inputs.named else inputs.options.only_for(path).mapping
     header = Header(timed_loading.column_names(path))
-    particular = (reader for reader in READERS if Priority.BY_USER < reader.priority < Priority.PLAIN)
+    particular = (reader for reader in READERS.built_in() if Priority.BY_USER < reader.priority < Priority.PLAIN)
     is_known = any(isinstance(reader, TableReader) and reader.recognises_header(header) for reader in particular)
     return is_known or bool(mapping.keys() - set(SETTINGS))
 

@@ -10,6 +10,7 @@ from .kinds.pose import Poses
 from .kinds.signals import Signals
 from .kinds.spans import SpanTiers
 from .kinds.speech import Speech
+from .plugin_check import checked_kind
 from .pose import PoseTrack
 from .readers.by_ending import read_boxes, read_pose, read_speech, recordings_in
 from .readers.hdf5_pose import write_pose
@@ -40,3 +41,4 @@ TRACK_KINDS.register(Speech.kind, Speech)
 TRACK_KINDS.register(PersonBoxes.kind, PersonBoxes)
 TRACK_KINDS.register(Signals.kind, Signals)
 TRACK_KINDS.register(SpanTiers.kind, SpanTiers)
+TRACK_KINDS.open_to_plugins(checked_kind)

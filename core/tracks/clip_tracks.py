@@ -10,6 +10,7 @@ from typing import Self, TypeVar
 
 from cuelens.core.faults import error_message
 from cuelens.core.records import Clip, TrackFile, Turn
+from cuelens.core.registry import broken_plugins_hint
 
 from .boxes import BoxTrack
 from .discovery import track_files_of
@@ -179,7 +180,7 @@ def load_tracks(clip: Clip, frame_times: Series | None) -> ClipTracks:
         if file.kind not in TRACK_KINDS:
             problems[file.kind] = (
                 f'{file.path.name}: CueLens does not know its kind of track, "{file.kind}". '
-                "Update CueLens, or install the plug-in that adds that kind."
+                f"Update CueLens, or install the plug-in that adds that kind.{broken_plugins_hint()}"
             )
             continue
         try:

@@ -2,6 +2,7 @@
 
 from pkgutil import resolve_name
 
+from cuelens.core.plugins.guard import Rule
 from cuelens.core.review.notes import notes_in
 from cuelens.core.tracks import TRACK_KINDS
 from cuelens.viewers.state.captions import untimed_facts
@@ -60,7 +61,15 @@ def _track_lanes(context: LaneContext) -> list[Lane]:
     tracks = context.scene.tracks
     lanes = [lane for track in tracks.loaded for lane in span_lanes(context, track)]
     lanes += plot_lanes(context)
-    for kind in TRACK_KINDS:
-        if kind.lane_builder and any(file.kind == kind.kind for file in tracks.files):
-            lanes += resolve_name(kind.lane_builder)(context)
+    present = {file.kind for file in tracks.files}  # a clip has tracks only once the plug-ins have been loaded
+    for kind in TRACK_KINDS if present else ():
+        if kind.lane_builder and kind.kind in present:
+            build = _built_lanes
+            if guard := TRACK_KINDS.guard_of(kind.kind):
+                build = guard.wrap(build, kind.lane_builder, Rule(instead=lambda *_: []))
+            lanes += build(kind.lane_builder, context)
     return lanes
+
+
+def _built_lanes(builder: str, context: LaneContext) -> list[Lane]:
+    return list(resolve_name(builder)(context))

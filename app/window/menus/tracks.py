@@ -37,23 +37,17 @@ class TracksContext(TimelineContext):
 
 
 def attach_actions() -> list[Action[ActionContext]]:
-    """Returns the File menu's entries that attach a file, one for each kind of track."""
-    return [
-        Action(
-            f"file.{kind.kind}",
-            f"Attach {kind.noun}…",
-            (),
-            partial(_attach, kind=kind),
-            kind.icon,
-            _OFFERS.get(kind.kind, ""),
-            enabled=has_clip,
-        )
-        for kind in TRACK_KINDS
-    ]
+    """Returns the File menu's entries that attach a file, one for each built-in kind. `plugins` adds the others."""
+    return [attach_action(kind) for kind in TRACK_KINDS.built_in()]
+
+
+def attach_action(kind: type[Track]) -> Action[ActionContext]:
+    run, offer = partial(_attach, kind=kind), _OFFERS.get(kind.kind, "")
+    return Action(f"file.{kind.kind}", f"Attach {kind.noun}…", (), run, kind.icon, offer, enabled=has_clip)
 
 
 def _edit_tracks(ctx: TracksContext) -> None:
-    attaching = [ctx.action_map[action.id] for action in attach_actions()]
+    attaching = [action for kind in TRACK_KINDS if (action := ctx.action_map.get(f"file.{kind.kind}"))]
     dialog = ctx.parent.findChild(TrackDialog)
     dialog = dialog or TrackDialog(ctx.player.scene, ctx.stage.alignment, attaching, ctx.parent)
     dialog.show()
@@ -109,7 +103,7 @@ def _alignment_action(
     )
 
 
-def _estimate_action(estimator: Estimator) -> Action[TracksContext]:
+def estimate_action(estimator: Estimator) -> Action[TracksContext]:
     return Action(
         f"estimate.{estimator.name}",
         f"Estimate this clip's {estimator.title}",
@@ -122,8 +116,8 @@ def _estimate_action(estimator: Estimator) -> Action[TracksContext]:
 
 
 def tracks_menu() -> Menu[TracksContext]:
-    """Returns the Tracks menu, which begins with an entry for each estimator."""
-    return Menu("&Tracks", TracksContext, [*map(_estimate_action, ESTIMATORS), *_ACTIONS, *TIMELINE_ACTIONS])
+    """Returns the Tracks menu, which begins with an entry for each built-in estimator."""
+    return Menu("&Tracks", TracksContext, [*map(estimate_action, ESTIMATORS.built_in()), *_ACTIONS, *TIMELINE_ACTIONS])
 
 
 # fmt: off

@@ -22,7 +22,7 @@ _ALLOWED_VALUES = {
     "kind": tuple(kind.value for kind in Kind),
 }
 TOP_MARKS = ("correct_out_of", "judge_correct_out_of")
-SETTINGS = (*_ALLOWED_VALUES, *TOP_MARKS, "lists", "tolerance")
+SETTINGS = (*_ALLOWED_VALUES, *TOP_MARKS, "lists", "reader", "tolerance")
 
 
 def check_setting(name: str, written: str) -> None:

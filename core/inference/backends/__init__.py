@@ -14,6 +14,7 @@ from cuelens.core.registry import Registry
 from .base import Abilities, Backend, ModelDescription, RequestLimits, UninstalledBackend
 from .functions.backend import FUNCTION_BACKEND, FunctionBackend
 from .local.backend import TransformersBackend
+from .plugin_check import checked_backend
 from .servers.address import checked_url, with_server_id
 from .servers.backend import OllamaBackend, OpenAIBackend
 
@@ -36,6 +37,7 @@ BACKENDS: Registry[type[Backend]] = Registry("backend")
 BACKENDS.register("transformers", TransformersBackend)
 BACKENDS.register("openai", OpenAIBackend)
 BACKENDS.register("ollama", OllamaBackend)
+BACKENDS.open_to_plugins(checked_backend)
 
 DEFAULT_BACKEND_HELP = "openai if there is a server, and otherwise transformers"
 _BACKEND_SETTINGS = ("backend", "served", "server_id", "adapter", "tuning")
