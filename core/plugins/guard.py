@@ -86,7 +86,9 @@ class PluginGuard:
 
         One without a rule raises CueLensError after a fault. With `defaults`, it does what `base` does instead.
         """
-        require(not own.__module__.startswith("cuelens."), "it must be of a class of its own, and not of a built-in one")
+        require(
+            not own.__module__.startswith("cuelens."), "it must be of a class of its own, and not of a built-in one"
+        )
         for name in {*rules, *(name for name in dir(base) if not name.startswith("_"))}:
             member, default = (inspect.getattr_static(owner, name, None) for owner in (own, base))
             function, usual = _function_of(member), _function_of(default)

@@ -132,7 +132,7 @@ class BrightnessEstimation:
     estimator = "the mean of the pixels"
 
     def __init__(self, given: EstimateInput) -> None:
-        self._video = VideoReader(given.media)
+        self._video = VideoReader(given.media, rate=given.rate)
         start, end = given.span or (0.0, self._video.duration)
         numbers = range(self._video.index_at(start), self._video.index_at(end) + 1)
         self._numbers = numbers[:: given.choices["every"] or 1]

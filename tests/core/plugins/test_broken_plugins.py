@@ -67,7 +67,10 @@ def complaints():
         ("READERS.register('odd', AikenReader)", 'the reader "odd": it must be an instance'),
         ("READERS.register('other', AikenReader())", "it must be registered under its `name`"),
         ("TRACK_KINDS.register('odd', Track)", "it lacks end, load, shifted, write_cut"),
-        ("TRACK_KINDS.register('v', type('V', (AudacityLabels,), {'kind': 'v', 'endings': ('.mp4',)}))", "those of videos"),
+        (
+            "TRACK_KINDS.register('v', type('V', (AudacityLabels,), {'kind': 'v', 'endings': ('.mp4',)}))",
+            "those of videos",
+        ),
         ("BACKENDS.register('odd', 3)", "it must be a subclass of Backend"),
         ("ANALYSES.register('odd', len)", "it must be an Analysis"),
         ("ESTIMATORS.register('e', type('E', (BrightnessEstimator,), {'name': 'e', 'kind': 'no'})())", '"no"'),

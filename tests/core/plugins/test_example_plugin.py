@@ -12,20 +12,20 @@ import cuelens
 from cuelens.app.cli import main
 from cuelens.core.analysis import analyse
 from cuelens.core.diagnostics import check_plugins
+from cuelens.core.estimating.options import EstimateOptions
+from cuelens.core.estimating.study_clips import ClipToEstimate, estimate_clips
 from cuelens.core.export.part import write_part
 from cuelens.core.importing import import_files
 from cuelens.core.merge.merging import merge
+from cuelens.core.records import TrackFile
 from cuelens.core.review.marking import mark
 from cuelens.core.study import Study, clips
 from cuelens.core.tracks import read_signals
 from cuelens.core.tracks.clip_tracks import load_tracks
+from cuelens.core.workers.process import WorkerPool
+from tests.support.asking import QUIET
 from tests.support.driving import lane_titles
 from tests.support.plugins import installed, write_plugin
-from tests.support.asking import QUIET
-from cuelens.core.records import TrackFile
-from cuelens.core.workers.process import WorkerPool
-from cuelens.core.estimating.options import EstimateOptions
-from cuelens.core.estimating.study_clips import ClipToEstimate, estimate_clips
 from tests.support.scenes import add_clip, stored_clip, view
 from tests.support.windows import open_window
 
