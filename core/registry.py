@@ -6,7 +6,7 @@ from typing import Any, Generic, TypeVar
 
 from .errors import CueLensError
 from .plugins.guard import PluginGuard, require
-from .plugins.loading import Addition, load_plugins, pending_additions
+from .plugins.loading import PendingEntry, load_plugins, pending_entries
 
 T = TypeVar("T")
 
@@ -35,16 +35,16 @@ class Registry(Generic[T]):
 
     def register(self, name: str, entry: T) -> None:
         """Adds an entry. Raises ValueError if the name is taken, so that no entry replaces another by accident."""
-        pending = pending_additions() if self._plugin_check else None
+        pending = pending_entries() if self._plugin_check else None
         if name in self._entries or any((other.noun, other.name) == (self._noun, name) for other in pending or ()):
             raise ValueError(f'The {self._noun} "{name}" is registered already.')
         if pending is None:
             self._entries[name] = entry
         else:
-            pending.append(Addition(self._noun, name, partial(self._checked, name, entry)))
+            pending.append(PendingEntry(self._noun, name, partial(self._checked, name, entry)))
 
     def unregister(self, name: str) -> None:
-        require(pending_additions() is None, f'a plug-in cannot remove the {self._noun} "{name}"')
+        require(pending_entries() is None, f'a plug-in cannot remove the {self._noun} "{name}"')
         del self._entries[name]
         self._guards.pop(name, None)
 
@@ -66,7 +66,7 @@ class Registry(Generic[T]):
     def will_have(self, name: str) -> bool:
         """Returns whether there is such an entry, or the plug-in that is being checked has registered one."""
         return name in self or any(
-            (other.noun, other.name) == (self._noun, name) for other in pending_additions() or ()
+            (other.noun, other.name) == (self._noun, name) for other in pending_entries() or ()
         )
 
     def __getitem__(self, name: str) -> T:

@@ -57,6 +57,7 @@ class PluginGuard:
 
     def wrap(self, function: Callable[..., Any], title: str, rule: Rule) -> Callable[..., Any]:
         """Returns the function under the rule. `title` names it in messages."""
+        passing: tuple[type[BaseException], ...] = (Cancelled, KeyboardInterrupt, MemoryError, *rule.passes)
 
         @wraps(function, updated=())
         def guarded(*arguments: Any, **keywords: Any) -> Any:
@@ -65,7 +66,7 @@ class PluginGuard:
                 if rule.check:
                     rule.check(result, *arguments, **keywords)
                 return result
-            except (Cancelled, KeyboardInterrupt, MemoryError, *rule.passes):
+            except passing:
                 raise
             except BaseException as error:
                 if isinstance(error, CueLensError) and not rule.instead:

@@ -13,7 +13,7 @@ from .discovery import Plugin, installed_plugins, without_users_folders
 from .guard import PluginGuard, WrongShape, cause_of, require
 
 
-class Addition(NamedTuple):
+class PendingEntry(NamedTuple):
     """An entry that a plug-in has registered, and that waits until all of its entries are known to be sound."""
 
     noun: str
@@ -30,7 +30,7 @@ class LoadedPlugin(NamedTuple):
 
 
 class _Loading(threading.local):
-    additions: list[Addition] | None = None  # those of the plug-in that this thread is loading
+    entries: list[PendingEntry] | None = None  # those of the plug-in that this thread is loading
 
 
 _lock = threading.RLock()
@@ -48,22 +48,22 @@ def load_plugins() -> list[LoadedPlugin]:
         return _loaded
 
 
-def pending_additions() -> list[Addition] | None:
+def pending_entries() -> list[PendingEntry] | None:
     """Returns what the plug-in that this thread is loading has registered so far, or None if it is loading none."""
-    return _loading.additions
+    return _loading.entries
 
 
 def _load(plugin: Plugin) -> LoadedPlugin:
-    additions = _loading.additions = []
+    entries = _loading.entries = []
     try:
         require(not plugin.problem, plugin.problem)
         with without_users_folders(), redirect_stdout(sys.stderr):  # what it prints must not end up in --json
             register = resolve_name(plugin.target.partition("[")[0].strip())
             require(callable(register), f"its entry point, {plugin.target}, must name a function")
             register()
-        require(additions, f"its entry point, {plugin.target}, registered nothing")
+        require(entries, f"its entry point, {plugin.target}, registered nothing")
         guard = PluginGuard(plugin)
-        adders = [_checked(addition, guard) for addition in additions]
+        adders = [_checked(entry, guard) for entry in entries]
     except KeyboardInterrupt:
         raise
     except BaseException as error:  # noqa: BLE001 - even a plug-in that calls sys.exit must cost only itself
@@ -71,14 +71,14 @@ def _load(plugin: Plugin) -> LoadedPlugin:
             faults.log(error)
         return LoadedPlugin(plugin, [], cause_of(error))
     finally:
-        _loading.additions = None
+        _loading.entries = None
     for add in adders:
         add()
-    return LoadedPlugin(plugin, [f'{addition.noun} "{addition.name}"' for addition in additions])
+    return LoadedPlugin(plugin, [f'{entry.noun} "{entry.name}"' for entry in entries])
 
 
-def _checked(addition: Addition, guard: PluginGuard) -> Callable[[], None]:
+def _checked(entry: PendingEntry, guard: PluginGuard) -> Callable[[], None]:
     try:
-        return addition.check(guard)
+        return entry.check(guard)
     except WrongShape as error:
-        raise WrongShape(f'the {addition.noun} "{addition.name}": {error}') from error
+        raise WrongShape(f'the {entry.noun} "{entry.name}": {error}') from error
