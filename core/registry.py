@@ -65,9 +65,7 @@ class Registry(Generic[T]):
 
     def will_have(self, name: str) -> bool:
         """Returns whether there is such an entry, or the plug-in that is being checked has registered one."""
-        return name in self or any(
-            (other.noun, other.name) == (self._noun, name) for other in pending_entries() or ()
-        )
+        return name in self or any((other.noun, other.name) == (self._noun, name) for other in pending_entries() or ())
 
     def __getitem__(self, name: str) -> T:
         """Returns the entry of that name. Raises CueLensError, which lists the known names, if there is none."""
