@@ -35,10 +35,10 @@ def data_frame(table: AnswerTable) -> "pandas.DataFrame":
     pandas, questions = import_pandas(), table.questions
 
     def column(values: Sequence[Any], codes: Positions, dtype: str | None) -> Any:
-        if dtype is None:
-            dtype = "str" if int(pandas.__version__.partition(".")[0]) >= 3 else "object"
-        cells = pandas.Series(values, dtype=dtype).array.take(codes)
-        return pandas.Series(cells, dtype=dtype, copy=False)
+        if dtype is None and int(pandas.__version__.partition(".")[0]) >= 3:
+            return pandas.Series(_texts(values, [codes[part] for part in table.parts]), dtype="str", copy=False)
+        cells = pandas.Series(values, dtype=dtype or "object").array.take(codes)
+        return pandas.Series(cells, dtype=dtype or "object", copy=False)
 
     of_questions = {name: [entry[key] for entry in questions] for name, key in QUESTION_FIELDS_IN_ROWS.items()}
     of_questions |= {name: [entry[name] for entry in questions] for name in _FURTHER_OF_QUESTIONS}
@@ -50,6 +50,17 @@ def data_frame(table: AnswerTable) -> "pandas.DataFrame":
         values, dtype = _typed(texts, has_blanks=bool(np.array([not text for text in texts], bool).take(codes).any()))
         columns[name] = column(values, codes, dtype)
     return pandas.DataFrame(columns, copy=False)
+
+
+def _texts(values: Sequence[str | None], codes_by_run: list[Positions]) -> Any:
+    """Returns a column of texts as Arrow holds it. Runs that answer the same questions share those questions' words."""
+    import pyarrow
+
+    distinct, chunks = pyarrow.array(values, pyarrow.large_string()), list[Any]()
+    for number, codes in enumerate(codes_by_run):
+        is_as_before = number and np.array_equal(codes, codes_by_run[number - 1])
+        chunks.append(chunks[-1] if is_as_before else distinct.take(codes))
+    return pyarrow.chunked_array(chunks, distinct.type)
 
 
 def _further_columns(table: AnswerTable, taken: set[str]) -> Iterator[tuple[str, list[str], Positions]]:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from cuelens.core.errors import CueLensError
 from cuelens.core.importing import Report, import_files, saved_mappings
 from cuelens.core.importing.given_tables import Holds, import_table
+from cuelens.core.importing.importer import garbage_collector_paused
 from cuelens.core.importing.options import FileOptions
 from cuelens.core.scoring.verdicts import FINAL
 from cuelens.core.study import Study, reports
@@ -30,7 +31,7 @@ class TableMethods(Study):
 
     def questions(self, where: str = "") -> list[dict[str, Any]]:
         """Returns a dict for each question that the query selects."""
-        with self.reading():
+        with self.reading(), garbage_collector_paused():
             return reports.questions(self.db, self.real_path, self.catalog, where)
 
     def to_pandas(self, where: str = "", verdicts: str = FINAL) -> "pandas.DataFrame":
@@ -44,9 +45,10 @@ class TableMethods(Study):
         from .optional import import_pandas
 
         import_pandas()
-        with self.reading():
-            table = AnswerTable(self, where, verdicts)
-        return data_frame(table)
+        with garbage_collector_paused():
+            with self.reading():
+                table = AnswerTable(self, where, verdicts)
+            return data_frame(table)
 
     def add_answers(
         self,

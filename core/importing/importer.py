@@ -80,7 +80,7 @@ def import_with(
         raise FileError(media, "there is no such media folder.")
     while True:
         try:
-            with _garbage_collector_paused(), closing(ReplySpool()) as spool:
+            with garbage_collector_paused(), closing(ReplySpool()) as spool:
                 return _import(study, paths, media, options, in_memory, reopening, spool, progress)
         except AnswersBelongElsewhere as earlier_file:  # start again, with that file too
             moved = {str(earlier_file.path): {"dataset": earlier_file.dataset}}
@@ -244,7 +244,7 @@ def _load_tables(study: Study, loader: TableLoader, inputs: ImportInputs, progre
 
 
 @contextmanager
-def _garbage_collector_paused() -> Iterator[None]:
+def garbage_collector_paused() -> Iterator[None]:
     """Pauses the collector: millions of rows hold no cycles, and looking for some would take a third of the time."""
     was_enabled = gc.isenabled()
     gc.disable()

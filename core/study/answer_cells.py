@@ -31,6 +31,7 @@ class StoredReplies(NamedTuple):
     source: list[int | None]  # the row of its file
     prompt: list[str | None]
     frames: list[str | None]
+    has_fields: bool  # whether any of them has
 
 
 class StoredCells:
@@ -50,9 +51,9 @@ class StoredCells:
 
     def columns(self, run: Run) -> dict[str, Column]:
         """Returns the run's own columns, each with a text for every answer that counts."""
-        if not self._db.execute(f"SELECT 1 FROM answers a WHERE run = ? AND {_IMPORTED}", (run.row,)).fetchone():
-            return {}
-        (last,) = self._db.execute("SELECT max(question) FROM answers WHERE run = ?", (run.row,)).fetchone()
+        (last,) = self._db.execute(
+            "SELECT coalesce(max(question), 0) FROM answers WHERE run = ?", (run.row,)
+        ).fetchone()
         rows: list[dict[str, Any]] = []
         for start in range(0, last, _QUESTIONS_AT_ONCE):
             (text,) = self._db.execute(
@@ -87,9 +88,9 @@ class StoredCells:
     def _replies(self, run: Run, wanted: str, size: int) -> StoredReplies | None:
         """Returns None unless there are `size` such answers. It reads a column only if that has several values."""
         rows = f"FROM answers a WHERE run = {run.row:d} AND {wanted}"
-        count, top_repeat, first_source, last_source, prompts, frames, responses = self._db.execute(
+        count, top_repeat, first_source, last_source, prompts, frames, fields, responses = self._db.execute(
             f"""SELECT count(*), max(repeat), min(coalesce(source, 0)), max(source), count(prompt), count(frames),
-                json_group_array(response) {rows}"""
+                count(fields), json_group_array(response) {rows}"""
         ).fetchone()
         if count != size:
             return None
@@ -104,6 +105,7 @@ class StoredCells:
             cells("source", first_source != (last_source or 0), last_source),
             cells("prompt", prompts, None),
             cells("frames", frames, None),
+            bool(fields),
         )
 
 

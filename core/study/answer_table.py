@@ -54,6 +54,7 @@ class AnswerTable:
 
     questions: list[dict[str, Any]]  # the chosen ones, as `questions` describes them
     question_of: Positions  # for each answer, its question's position among those
+    parts: list[slice]  # the answers of each run that has any
     cells: dict[str, CodedCells]  # the fields of `rows` that are not the question's
     own_columns: dict[str, CodedCells]  # as texts, which are blank where an answer has none
 
@@ -76,11 +77,12 @@ class AnswerTable:
         self.cells |= {"repeat": CodedCells(size, [0]), "old_interval": CodedCells(size, [False, True])}
         self.own_columns = defaultdict(lambda: CodedCells(size, [""]))
         self._start_with_questions(size)
-        start = 0
+        self.parts = []
         for run, answers, chosen in zip(catalog.runs, outcomes, kept, strict=True):
             if len(chosen):
-                self._add_run(run, answers, chosen, slice(start, start + len(chosen)))
-                start += len(chosen)
+                start = self.parts[-1].stop if self.parts else 0
+                self.parts.append(slice(start, start + len(chosen)))
+                self._add_run(run, answers, chosen, self.parts[-1])
 
     def _start_with_questions(self, size: int) -> None:
         """Lists the values that follow from the question: its tags, its note, and the keys of its options."""
@@ -108,13 +110,14 @@ class AnswerTable:
         cells["old_interval"].codes[part] = answers["flags"][chosen] & BIT[Check.OLD_INTERVAL] > 0
         said = answers[f"{self._verdicts}_said"][chosen].astype(np.int32)
         cells["extracted"].codes[part] = said + np.where(said < 0, self._first_option, self._first_keys[places])
-        for name, column in self._catalog.answer_columns.as_written(run).items():
+        was_asked, has_fields = self._add_stored(run, rows, part.start)
+        for name, column in self._catalog.answer_columns.as_written(run).items() if has_fields else ():
             self.own_columns[name].put(part, column.values, column.codes[chosen])
         if run.row in self._catalog.marked_runs:
             cells["mark"].put(part, reports.marks_of(self._reader, run))
 
         needs_more = self._needs_more.copy()  # by a question's row
-        needs_more[rows[self._add_stored(run, rows, part.start)]] = True
+        needs_more[rows[was_asked]] = True
         needs_more[self._reviewed.get(run.uid, [])] = True
         if self._verdicts in (VerdictSource.RECORDED, VerdictSource.JUDGE):  # these may read what is no option
             needs_more[
@@ -123,11 +126,12 @@ class AnswerTable:
         if len(in_full := np.flatnonzero(needs_more[rows])):
             self._add_in_full(run, np.unique(rows[in_full]).tolist(), part.start + in_full)
 
-    def _add_stored(self, run: Run, rows: Positions, start: int) -> NDArray[np.bool_]:
-        """Adds the run's stored cells. Returns a mask of the answers that CueLens asked for."""
-        cells, was_asked = self.cells, []
+    def _add_stored(self, run: Run, rows: Positions, start: int) -> tuple[NDArray[np.bool_], bool]:
+        """Adds the run's stored cells. Returns a mask of those that CueLens asked for, and whether any has fields."""
+        cells, was_asked, has_fields = self.cells, [], False
         for replies in self._stored.replies(run, rows):
             part = slice(start, start := start + len(replies.response))
+            has_fields |= replies.has_fields
             cells["response"].put(part, replies.response)
             cells["repeat"].put(part, replies.repeat)
             cells["prompt"].put(part, replies.prompt)
@@ -137,7 +141,7 @@ class AnswerTable:
             was_asked.append(
                 np.broadcast_to(files.spread([row is None for row in files.values]), part.stop - part.start)
             )
-        return np.concatenate(was_asked)
+        return np.concatenate(was_asked), has_fields
 
     def _add_in_full(self, run: Run, rows: list[int], positions: Positions) -> None:
         reader = self._reader if len(rows) == len(self._rows) else AnswerReader(self._study.db, rows)
