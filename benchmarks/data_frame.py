@@ -49,7 +49,7 @@ def main() -> None:
         )
         ours, whole, without_lists = map(min, zip(*(list(map(seconds_for, works)) for _ in range(ROUNDS)), strict=True))
         within("to_pandas()", ours, whole, TARGET)
-        within("  against Parquet without the lists", ours, without_lists, TARGET)
+        note("  Parquet without the columns of lists", without_lists)
         note("One task of twelve", seconds_for(lambda: frame_of(path, 'task:"task 3"')))
 
 

@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 from cuelens.core.errors import CueLensError
 from cuelens.core.importing import Report, import_files, saved_mappings
-from cuelens.core.importing.given_tables import Holds, import_table
+from cuelens.core.importing.given_tables import import_table
 from cuelens.core.importing.importer import garbage_collector_paused
 from cuelens.core.importing.options import FileOptions
+from cuelens.core.importing.returned_tables import Holds
 from cuelens.core.scoring.verdicts import FINAL
 from cuelens.core.study import Study, reports
 

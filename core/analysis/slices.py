@@ -1,5 +1,6 @@
 """Splits questions into slices by the value of a field, for analyses that have a line or a column for each value."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -181,7 +182,23 @@ def _in_ranges(rising: list[Slice]) -> list[Slice]:
     ranges: dict[int, list[Slice]] = {}
     for part, earlier in zip(rising, before, strict=False):
         ranges.setdefault(int(earlier * _RANGES // before[-1]), []).append(part)
-    return [_joined(" to ".join(dict.fromkeys([parts[0].name, parts[-1].name])), parts) for parts in ranges.values()]
+    short = _shortened({part.name for parts in ranges.values() for part in (parts[0], parts[-1])})
+    return [
+        _joined(" to ".join(dict.fromkeys([short[parts[0].name], short[parts[-1].name]])), parts)
+        for parts in ranges.values()
+    ]
+
+
+def _shortened(numbers: set[str]) -> dict[str, str]:
+    """Returns each long fraction with as few decimals, from three on, as keep all the numbers apart."""
+    for decimals in range(3, 10):
+        short = {
+            text: f"{parse_number(text):.{decimals}f}" if re.fullmatch(r"-?\d+\.\d{7,}", text) else text
+            for text in numbers
+        }
+        if len(set(map(parse_number, short.values()))) == len(numbers):
+            return short
+    return {text: text for text in numbers}
 
 
 def _joined(name: str, parts: list[Slice]) -> Slice:

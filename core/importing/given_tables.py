@@ -13,14 +13,13 @@ from contextlib import contextmanager
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
-from typing import Literal
 
 from cuelens.core.errors import CueLensError, FileError
 from cuelens.core.formats import detect
 from cuelens.core.formats.contents import AnswerRow, Contents
 from cuelens.core.formats.plain.columns import KEY_FIELDS, Columns
 from cuelens.core.formats.tables.in_memory import table_of
-from cuelens.core.formats.tables.table import Table, cell_text
+from cuelens.core.formats.tables.table import Row, Table, cell_text
 from cuelens.core.study import Study, questions, sources
 
 from . import saved_mappings, source_files
@@ -29,9 +28,9 @@ from .importer import import_with
 from .inputs import ImportInputs, read_with_times
 from .options import FileOptions, ImportOptions
 from .report import Report
+from .returned_tables import Holds, as_plain_table
 from .source_files import InputTable
 
-Holds = Literal["answers", "questions", "fields"]
 _NEEDS = {
     "answers": "a column of replies, such as response, and one that says which question each is for, such as id",
     "questions": "a column question, with an id, a video, options or an answer",
@@ -44,7 +43,7 @@ _LONGEST_STEM = 80
 def import_table(study: Study, source: object, holds: Holds, options: FileOptions, media: Path | None) -> Report:
     """Adds a table's answers, questions or fields as one step. Raises CueLensError, with nothing written, if bad."""
     study.check_writable()
-    given = _GivenTable(study, table_of(source, Path()), holds, options)
+    given = _GivenTable(study, as_plain_table(table_of(source, Path()), holds, options.run), holds, options)
     return import_with(study.path, [], media, ImportOptions(), given)
 
 
@@ -57,11 +56,13 @@ class _GivenTable:
         self._study, self._table, self._holds = study, table, holds
         text = json.dumps([table.columns, [row for _, row in table.rows], options.run, dict(options.mapping)])
         self._digest = hashlib.sha256(text.encode()).hexdigest()
-        self._options = replace(options, mapping={**self._implied_mapping(options.mapping), **options.mapping})
+        self._options = replace(options, mapping={**self._implied_mapping(options), **options.mapping})
         stem = options.dataset or study.path.stem
         if holds == "answers":
             stem = (options.run or "table") + (f" ({options.dataset})" if options.dataset else "")
-        self._path = self._path_for(stem)
+        self._path = table.path = self._path_for(stem)
+        if holds == "fields":
+            self._keep_one_row_each()
 
     def add_to(self, inputs: ImportInputs) -> None:
         """Reads the table, and settles its name."""
@@ -95,11 +96,14 @@ class _GivenTable:
     def _read(self, mapping: Mapping[str, str]) -> list[Contents]:
         rows = [(number, dict(row)) for number, row in self._table.rows]  # readers may mend cells
         table = replace(self._table, path=self._path, rows=rows, notes=[], mapping=mapping, cache={})
-        return detect.read_in_memory(table, saved_mappings.load())
+        try:
+            return detect.read_in_memory(table, saved_mappings.load())
+        except detect.NeedsMapping:
+            raise self._holds_none() from None
 
-    def _implied_mapping(self, mapping: Mapping[str, str]) -> dict[str, str]:
+    def _implied_mapping(self, options: FileOptions) -> dict[str, str]:
         """Returns what the caller has said by choosing to add answers or fields, and by using the study's own names."""
-        table, implied = self._table, {}
+        table, mapping, implied = self._table, options.mapping, {}
         found = Columns.in_table(table, mapping).of
         if "question" in found and "id" not in found and self._holds_ids(found["question"]):  # as in `rows`
             implied |= {"id": found.pop("question"), "question": ""}
@@ -111,6 +115,9 @@ class _GivenTable:
             implied |= {"rater_response": "", "rater": ""} if columns.replies else {}
         elif self._holds == "answers" and not (columns.replies or columns.has_options or "question" in columns.of):
             implied |= {"response": "answer", "answer": ""} if "answer" in table.columns else {}
+        if self._holds == "answers" and "run" in table.columns and not {"model", "rater"} & columns.of.keys():
+            has_several = len({cell_text(row.get("run")) for _, row in table.rows}) > 1
+            implied |= {"model": "run"} if has_several or not options.run else {}
         return implied
 
     def _holds_ids(self, column: str) -> bool:
@@ -128,13 +135,32 @@ class _GivenTable:
         is_keyed = first.key in KEY_FIELDS or has_questions or first.clips
         holds = {"answers": first.answers, "questions": has_questions, "fields": is_keyed and not first.answers}
         if not holds[self._holds]:
-            raise FileError(
-                self._path,
-                f"it holds no {self._holds}. That needs {_NEEDS[self._holds]}. Its columns are: "
-                f"{', '.join(self._table.columns[:20])}. Say which holds what with --map FIELD=COLUMN.",
-            )
+            raise self._holds_none()
         if self._holds == "fields" and not (first.key or first.clips):
             first.key = next(field for field in KEY_FIELDS if field in Columns.in_table(self._table, first.mapping).of)
+
+    def _holds_none(self) -> FileError:
+        return detect.NeedsMapping(
+            self._path,
+            f"it holds no {self._holds}. That needs {_NEEDS[self._holds]}. Its columns are: "
+            f"{', '.join(self._table.columns[:20])}. Say which holds what with --map FIELD=COLUMN.",
+        )
+
+    def _keep_one_row_each(self) -> None:
+        """Raises FileError if two rows of fields about one question differ, since only one of them could count.
+
+        Equal rows become one.
+        """
+        found = Columns.in_table(self._table, self._options.mapping).of
+        keys = [found[field] for field in (*KEY_FIELDS, "dataset", "task") if field in found]
+        first_rows: dict[tuple[str, ...], tuple[int, Row]] = {}
+        for number, row in self._table.rows if keys else ():
+            earlier, first = first_rows.setdefault(tuple(cell_text(row.get(name)) for name in keys), (number, row))
+            if first is not row and any(first.get(name) != row.get(name) for name in self._table.columns):
+                column = next(name for name in self._table.columns if first.get(name) != row.get(name))
+                cause = f'it is about the same question as {self._table.unit} {earlier}, and has another "{column}".'
+                raise self._table.error(number, f"{cause} A value for each answer goes with the answers.")
+        self._table.rows = list(first_rows.values()) or self._table.rows
 
     def _as_batch(self, ids: list[str]) -> FileOptions:
         """Tells further questions from corrected ones: a table continues an earlier one only if they share an id."""

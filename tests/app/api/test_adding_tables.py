@@ -185,12 +185,37 @@ def test_fields_are_added_by_id_or_by_clip_and_corrected_and_never_become_a_run(
         opened.add_fields([{"id": "count", "difficulty": 9}])
 
 
-def test_one_studys_questions_can_be_added_to_another(opened, tmp_path):
-    columns = ["id", "text", "options", "references", "video", "start", "end", "task"]
-    questions = pd.DataFrame(opened.questions())[columns]
+@pytest.mark.parametrize("form", [list, pd.DataFrame])
+def test_one_studys_questions_can_be_added_to_another(opened, tmp_path, form):
+    hands = {"question": "Which move?", "options": ["head", "arm", "leg"], "answer": ["C", "A"]}
+    kinds = [{**hands, "id": kind, "answer_kind": kind} for kind in ("multi_select", "ordering")]
+    for name, reference in {"yes_no": "yes", "number": "12 m", "span": "[1, 2]"}.items():
+        kinds.append({"id": name, "question": f"Is it {name}?", "answer": reference, "answer_kind": name})
+    opened.add_questions(kinds, "kinds")
+    assert len({question["answer_kind"] for question in opened.questions()}) == 8
     with cuelens.open(tmp_path / "other.cuelens") as other:
-        other.add_questions(questions)
-        assert pd.DataFrame(other.questions())[columns].equals(questions)
+        other.add_questions(form(opened.questions()))
+        assert other.questions() == opened.questions()
+        other.add_answers([{**question, "response": "A"} for question in other.questions()], run="mine")
+        assert other.questions() == opened.questions() and other.questions("is:stale") == []
+
+
+def test_what_a_study_gave_out_can_be_changed_and_given_back(opened):
+    questions = opened.questions()
+    opened.add_answers([{**question, "response": question["references"][0]} for question in questions], run="mine")
+    assert {answer[1:] == ("right", {}) for answer in answers(opened).values()} == {True}
+    opened.add_answers(opened.to_pandas("id:count,tone").query("run == 'mine'").assign(response="one"), run="changed")
+    assert [verdict for _, verdict, _ in answers(opened, "changed").values()] == ["wrong", "unparsed"]
+    opened.add_answers(
+        [{**row, "run": f"{row['run']} again"} for row in opened.rows() if row["run"] in ("alpha", "blind")]
+    )
+    assert answers(opened, "alpha again") == answers(opened, "alpha")
+    assert opened.questions() == questions
+    opened.add_fields(pd.DataFrame(questions).assign(letters=lambda frame: frame.text.str.len()))
+    opened.add_fields(opened.to_pandas().assign(words=lambda frame: frame.text.str.count(" ") + 1))
+    assert opened.questions()[0] == questions[0] | {"fields": {"difficulty": "3", "letters": "16", "words": "3"}}
+    with pytest.raises(cuelens.CueLensError, match="same question as row 1, and has another .length"):
+        opened.add_fields(opened.to_pandas().assign(length=lambda frame: frame.response.str.len()))
 
 
 def test_a_study_of_tables_can_move_and_go_on_and_be_exported(opened, tmp_path, monkeypatch):

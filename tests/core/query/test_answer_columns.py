@@ -97,6 +97,15 @@ def test_many_numbers_are_put_in_ranges_that_all_runs_share(study_of):
     assert totals == {("low" if n < 30 else "high", f"{n} to {n + 9}"): 10 for n in range(0, 60, 10)}
 
 
+def test_the_ends_of_ranges_are_not_written_with_all_their_digits(study_of):
+    questions = "id,question,A,B,answer\n" + "".join(f"q{n},Is it {n}?,up,down,A\n" for n in range(18))
+    replies = "id,response,confidence\n" + "".join(f"q{n},A,{(n + 1) / 19}\n" for n in range(18))
+    with Study(study_of({"questions.csv": questions, "run.csv": replies})) as study:
+        assert "0.053 to 0.158" in {
+            entry["group"] for entry in analyse(study, "scoreboard", by="confidence")["scoreboard"]
+        }
+
+
 def test_repeats_count_by_their_majority_and_are_grouped_apart_if_they_differ(study_of):
     repeats = "id,repeat,response,mode\nq1,0,A,x\nq1,1,A,x\nq1,2,B,y\nq2,0,A,y\nq2,1,A,y\n"
     with Study(study_of({"questions.csv": QUESTIONS, "run.csv": repeats})) as study:
