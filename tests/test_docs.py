@@ -1,10 +1,11 @@
-"""The manual's links and its worked example, which would otherwise break in silence."""
+"""The manual's links and the names that it promises, which would otherwise break in silence."""
 
+import ast
 import re
+from importlib import import_module
 
 import pytest
 
-from cuelens.core.analysis import ANALYSES, analyse
 from tests.support.folders import ROOT
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
@@ -36,19 +37,11 @@ def test_the_readme_lists_every_page_of_the_manual():
     assert [page.name for page in ROOT.glob("docs/*.md") if f"(docs/{page.name})" not in readme] == []
 
 
-def test_the_worked_example_adds_an_analysis(study):
-    (source,) = re.findall(r"```python\n(.*?)```", (ROOT / "CONTRIBUTING.md").read_text(), flags=re.DOTALL)
-    module = {}
-    exec(source, module)
-    ANALYSES.register("options", module["ANALYSIS"])
-    try:
-        entries = analyse(study, "options", where="is:choice")["options"]
-    finally:
-        ANALYSES.unregister("options")
-    scores = study.score("is:choice")
-    models = {score["run"] for score in scores if score["kind"] == "model"}
-    assert models
-    for run in models:
-        for field in ("correct", "total"):
-            by_options = [entry.get(field, 0) for entry in entries if entry["run"] == run]
-            assert sum(by_options) == sum(score[field] for score in scores if score["run"] == run)
+def test_the_names_that_plugins_may_rely_on_exist_and_are_all_that_the_example_uses():
+    page = (ROOT / "docs" / "plugins.md").read_text(encoding="utf-8")
+    rows = re.findall(r"^\| `(cuelens[\w.]*)` \| (.*) \|$", page, flags=re.MULTILINE)
+    promised = {(module, name) for module, names in rows for name in re.findall(r"`(\w+)`", names)}
+    assert [pair for pair in promised if not hasattr(import_module(pair[0]), pair[1])] == []
+    example = ast.parse((ROOT / "examples" / "cuelens-example" / "cuelens_example.py").read_bytes())
+    imports = [node for node in example.body if isinstance(node, ast.ImportFrom) and node.module.startswith("cuelens")]
+    assert imports and {(node.module, alias.name) for node in imports for alias in node.names} <= promised
