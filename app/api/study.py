@@ -10,6 +10,7 @@ from .reviewing import ReviewMethods
 from .sharing import SharingMethods
 from .showing import WindowMethods
 from .tables import TableMethods
+from .tiers import TierMethods
 from .tracks import TrackMethods
 
 
@@ -22,6 +23,7 @@ class OpenStudy(
     AskingMethods,
     ClipWorkMethods,
     ExplainingMethods,
+    TierMethods,
     WindowMethods,
     Study,
 ):

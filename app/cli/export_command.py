@@ -45,6 +45,7 @@ def export(
     .mp4 .gif        video, body and answers together
     .png .svg .pdf   a figure for a paper
     .csv .jsonl      all verdicts, tags and notes; `cuelens import` reads them again
+    .eaf             speakers, spans and notes for ELAN; several clips make a folder
     .cuelens         a study of these questions, with their stretches of clips and tracks
     --as questions   the cleaned questions, in the format that they came in
     --as chat        the cleaned questions as chat-style JSON Lines

@@ -61,10 +61,7 @@ def add_table(study: Study, clip: ClipName | None, data: Any, settings: Mapping[
     `settings` are the tracks', such as their run. Raises CueLensError, and changes nothing, if anything is unusable.
     """
     study.check_writable()
-    contents, recordings = _contents_of(data), RecordingCache()
-    with study.reading():
-        finder = ClipFinder(study)
-        by_clip = dict.fromkeys(finder.rows(clip), contents) if clip is not None else _by_clip(contents, finder)
+    by_clip, recordings = contents_by_clip(study, clip, data), RecordingCache()
     with TemporaryDirectory() as folder:
         checked = [_checked(study, row, own, settings, Path(folder), recordings) for row, own in by_clip.items()]
     if not (additions := [addition for addition in checked if addition]):
@@ -112,6 +109,14 @@ def attach_file(study: Study, clip: ClipName | None, path: Path, settings: Mappi
             elif (changed := replace(attached, settings={**attached.settings, **track.file.settings})) != attached:
                 clips.change_track(study, target.row, changed)
     return {target.row: track for target, _, track in read}
+
+
+def contents_by_clip(study: Study, clip: ClipName | None, data: Any) -> dict[int, _Contents]:
+    """Returns a script's table or signals by the row of its clip, or with None of each clip that it names."""
+    contents = _contents_of(data)
+    with study.reading():
+        finder = ClipFinder(study)
+        return dict.fromkeys(finder.rows(clip), contents) if clip is not None else _by_clip(contents, finder)
 
 
 def checked_rate(rate: object) -> float:

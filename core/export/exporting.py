@@ -4,7 +4,6 @@ The window and `cuelens export` both come here. The writers are imported on firs
 libraries, which would slow the start of the program.
 """
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -25,8 +24,8 @@ from .limits import Medium, check_length
 from .output import Progress
 
 PAGE, MOVIES, FIGURES, TABLES = ".html", (".mp4", ".gif"), (".png", ".svg", ".pdf"), (".csv", ".jsonl")
-ENDINGS = (PAGE, *MOVIES, *FIGURES, *TABLES, PART)
-_LONGEST_STEM = 80  # characters of a suggested file name
+ELAN = ".eaf"
+ENDINGS = (PAGE, *MOVIES, *FIGURES, *TABLES, ELAN, PART)
 
 
 class ExportKind(NamedTuple):
@@ -57,6 +56,7 @@ KINDS = (
     ExportKind("PNG figure for a paper, with a preview", ".png"),
     ExportKind("CSV of all verdicts, tags and notes", ".csv"),
     ExportKind("JSON Lines of all verdicts, tags and notes", ".jsonl"),
+    ExportKind("ELAN file for each clip: speakers, spans and notes", ELAN),
     ExportKind("Study for a colleague: these questions with their stretches of video", PART, name_suffix="-part"),
     ExportKind("Cleaned questions, in the format that they came in", "", "questions", "-cleaned"),
     ExportKind("Chat-style JSON Lines of the cleaned questions, for fine-tuning", ".jsonl", "chat", "-chat"),
@@ -144,11 +144,6 @@ def select_slides(study: Study, where: str = "", question: str | None = None, re
     return [slide for slide in slides_of(catalog, reel) if catalog.rows_by_key.get(slide.target.key) in rows]
 
 
-def file_stem(title: str) -> str:
-    """Returns a title as a name that any system allows for a file, without an ending."""
-    return re.sub(r'[<>:"/\\|?*.\x00-\x1f]+', "-", title)[:_LONGEST_STEM]
-
-
 def check(study: Study, request: ExportRequest) -> None:
     """Raises CueLensError, with the way out, if the export cannot work or would write over something precious."""
     _check_ending(request)
@@ -177,6 +172,10 @@ def describe(study: Study, request: ExportRequest, progress: Progress = lambda _
         return contents.of_chat(study, rows, request.whole_clips, progress)
     if request.ending == PART:
         return contents.of_part(study, rows, request.whole_clips, progress)
+    if request.ending == ELAN:
+        from .elan import describe_elan
+
+        return describe_elan(study, rows)
     return contents.of_table(study, rows)
 
 
@@ -271,6 +270,10 @@ def _write(study: Study, request: ExportRequest, progress: Progress) -> list[str
         from .part import write_part
 
         return write_part(study, rows, out, progress, whole_clips=request.whole_clips)
+    if request.ending == ELAN:
+        from .elan import write_elan
+
+        return write_elan(study, rows, out, progress)
     from .page.writing import write_page
 
     cases = cases_of(study, request, progress)

@@ -1,5 +1,6 @@
 """What all exports share: reporting progress, the file that is written, and the folder of media beside it."""
 
+import re
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -14,6 +15,7 @@ from cuelens.core.text import count_of
 Progress = Callable[[str], None]  # is told each step, and may raise Cancelled
 
 _CALLS_PER_REPORT = 5000
+_LONGEST_STEM = 80  # characters of a file name that is made from a title
 
 
 class MediaFolder:
@@ -63,6 +65,11 @@ def saved_as(out: Path, endings: Sequence[str], cases: int) -> Iterator[Path]:
             yield partial
     except OSError as error:
         raise FileError.from_os(out, error) from error
+
+
+def file_stem(title: str) -> str:
+    """Returns a title as a name that any system allows for a file, without an ending."""
+    return re.sub(r'[<>:"/\\|?*.\x00-\x1f]+', "-", title)[:_LONGEST_STEM]
 
 
 def progress_ticker(progress: Progress, words: str) -> Callable[[], bool]:

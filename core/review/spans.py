@@ -5,8 +5,7 @@ Nothing here writes. Each span is edited on its own, so two copies of a study di
 
 import math
 import sqlite3
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Iterable, Mapping
 from uuid import uuid4
 
 from cuelens.core.errors import CueLensError
@@ -38,28 +37,29 @@ def delete_tier(db: sqlite3.Connection, name: str) -> list[Change]:
     return [*deleted, *(deletion(edit.name) for edit in tiers.edits_on(db, name))]
 
 
-def additions(db: sqlite3.Connection, clip: int, spans: Iterable[Span], view: int = 0) -> list[Change]:
-    """Returns the changes that draw spans on a clip, after those that add the tiers which the study lacks.
+def additions(db: sqlite3.Connection, by_clip: Mapping[int, Iterable[Span]], view: int = 0) -> list[Change]:
+    """Returns the changes that draw spans on the clips in these rows, after those that add the tiers that are new.
 
     The spans are in clip time, and move with the view at position `view`. Raises CueLensError for bad times.
     """
-    key = clips.key_at(db, clip)
-    assert key is not None
     tier_ids = {name: tier for tier, name in reversed(tiers.names(db).items())}
-    anchor, new_tiers, new_spans = tiers.anchor_of(db, clip, view), [], []
-    for span in spans:
-        name = tier_name(span.tier)
-        if name not in tier_ids:
-            new_tiers.append(add_tier(db, name))
-            tier_ids[name] = new_tiers[-1].name
-        new_spans.append(_change(f"{clip_keys.key_digest(key)}/{uuid4().hex[:12]}", tier_ids[name], span, anchor))
+    new_tiers, new_spans = [], []
+    for clip, spans in by_clip.items():
+        key, anchor = clips.key_at(db, clip), tiers.anchor_of(db, clip, view)
+        assert key is not None
+        for span in map(as_stored, spans):
+            if span.tier not in tier_ids:
+                new_tiers.append(add_tier(db, span.tier))
+                tier_ids[span.tier] = new_tiers[-1].name
+            span_id = f"{clip_keys.key_digest(key)}/{uuid4().hex[:12]}"
+            new_spans.append(_change(span_id, tier_ids[span.tier], span, anchor))
     return [*new_tiers, *new_spans]
 
 
 def revision(db: sqlite3.Connection, old: ReviewerSpan, new: Span) -> list[Change]:
     """Returns the changes that give a span the tier, the times and the label of `new`."""
-    new = replace(new, label=_label(new.label))
-    if (old.tier, old.start, old.end, old.label) == (new.tier, new.start, new.end, new.label):
+    new = as_stored(new)
+    if new == as_stored(old):
         return []
     tier = old.tier_id if new.tier == old.tier else _ids_of(db, new.tier)[0]
     return [_change(old.id, tier, new, tiers.anchor_of(db, old.clip, old.view))]
@@ -72,20 +72,24 @@ def deletion(span_id: str) -> Change:
 
 def tier_name(typed: str) -> str:
     """Returns a tier's name as it is stored, on one line. Raises CueLensError if it is empty."""
-    return checked_name(_label(typed), "A tier")
+    return checked_name(_one_line(typed), "A tier")
 
 
-def _change(span_id: str, tier_id: str, span: Span, anchor: object) -> Change:
+def as_stored(span: Span) -> Span:
+    """Returns a span's tier, times and label as they are stored. Raises CueLensError if it cannot be stored."""
     if not (math.isfinite(span.start) and math.isfinite(span.end)):
         raise CueLensError(f"A span on “{span.tier}” needs a start and an end, in seconds.")
     if span.end < span.start:
         raise CueLensError(f"A span on “{span.tier}” ends at {span.end:g} s, before it starts at {span.start:g} s.")
-    times = {"start": round(float(span.start), 6), "end": round(float(span.end), 6)}
-    value = {"tier": tier_id, **times, "label": _label(span.label), "view": anchor}
+    return Span(tier_name(span.tier), round(float(span.start), 6), round(float(span.end), 6), _one_line(span.label))
+
+
+def _change(span_id: str, tier_id: str, span: Span, anchor: object) -> Change:
+    value = {"tier": tier_id, "start": span.start, "end": span.end, "label": span.label, "view": anchor}
     return Change(EditAction.SPAN, EditTarget(), span_id, value)
 
 
-def _label(typed: str) -> str:
+def _one_line(typed: str) -> str:
     return " ".join(replace_surrogates(typed).split())
 
 

@@ -90,7 +90,7 @@ class TierEditor(QObject):
 
     def draw(self, tier: str, start: float, end: float) -> None:
         """Adds a span without a label, chooses it, and asks for its label."""
-        made = spans.additions(self._selection.study.db, self.clip, [Span(tier, start, end, "")], self._scene.view)
+        made = spans.additions(self._selection.study.db, {self.clip: [Span(tier, start, end, "")]}, self._scene.view)
         self._store(*made)
         if drawn := next((span for span in self.spans if span.id == made[-1].name), None):
             self.ask_label(drawn)

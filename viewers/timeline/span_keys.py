@@ -158,7 +158,8 @@ class LabelField(QLineEdit):
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QKeyEvent) and event.key() in (Qt.Key.Key_Escape, *_RETURN_KEYS):
             if event.type() == QEvent.Type.KeyPress:
-                self.completer().popup().hide()
+                if popup := self.completer().popup():
+                    popup.hide()
                 self.finish(keep=event.key() != Qt.Key.Key_Escape)
             event.accept()
             return True

@@ -16,6 +16,7 @@ from cuelens.app.window.pages import Pages
 from cuelens.core.cases import JointChoice, slides_for
 from cuelens.core.errors import Cancelled
 from cuelens.core.export import exporting
+from cuelens.core.export.output import file_stem
 from cuelens.core.review import reels
 from cuelens.core.review.reels import Slide
 from cuelens.core.study import Study
@@ -132,7 +133,7 @@ def export(ctx: ShareContext, reel: str | None = None, *, listed: bool = False) 
     many_questions = titles.index(study.path.stem, 1) if len(selection.rows) else 0
     if listed:
         first = many_questions
-    file_stems = [ctx.export_folder / exporting.file_stem(title) for title in titles]
+    file_stems = [ctx.export_folder / file_stem(title) for title in titles]
     ending = Path(question_file_name(study, [selection.case.row])).suffix
     ctx.player.pause()
     labels = [group.label for group in groups]

@@ -160,7 +160,7 @@ def test_signals_and_spans_are_measured_over_each_questions_interval_and_kept_cu
     assert field(study, "signal_ramp_up_max") == ["104", "77", "", ""]
     assert field(study, "span_gesture") == ["0.25", "0.417", "", ""]
     assert field(study, "span_gesture_label") == ["wave", "<nod>", "", ""]
-    do(study, *spans.additions(study.db, clip_row(study), [Span("blur", 0, 1, "")]))
+    do(study, *spans.additions(study.db, {clip_row(study): [Span("blur", 0, 1, "")]}))
     assert field(study, "signal_ramp_up") == [""] * 4
     assert "signals" in [measure.name for measure in unmeasured(study)[0].measures]
     measure_signals(study, [clip_row(study)], pytest.fail)
@@ -188,7 +188,7 @@ def test_a_page_has_the_signals_and_spans_of_its_stretch_and_its_runs(study, tmp
     study.add_track("squat", RAMP, name="ramp")
     study.add_track("squat", RAMP, name="secret", run="blind")
     study.add_track("squat", [*WAVES, {"start": 0, "end": 0.25, "label": "early"}])
-    do(study, *spans.additions(study.db, clip_row(study), [Span("mine", 2, 3, "blurred")]))
+    do(study, *spans.additions(study.db, {clip_row(study): [Span("mine", 2, 3, "blurred")]}))
 
     def page(extras=None):
         slides, runs = exporting.select_slides(study, "", "hand", None), [study.catalog.find_run("alpha")]

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+import cuelens
 from cuelens.core.errors import CueLensError
 from cuelens.core.export import contents
 from cuelens.core.export.part import write_part
@@ -44,7 +45,11 @@ def study(videos, tmp_path):
 
 
 def draw(study, question, *drawn, author=None):
-    do(study, *spans.additions(study.db, stored(study, question).clip, [Span(*span) for span in drawn]), author=author)
+    do(
+        study,
+        *spans.additions(study.db, {stored(study, question).clip: [Span(*span) for span in drawn]}),
+        author=author,
+    )
 
 
 def revise(study, question, old_label, author=None, **parts):
@@ -165,3 +170,22 @@ def test_a_table_of_reviews_carries_spans_and_their_deletion(study, tmp_path):
     import_files(other, [tmp_path / "reviews.csv"])
     with Study(other) as copy:
         assert shown(copy, "window") == [("Gesture", 3, 4, "nod")]
+
+
+def test_python_adds_reads_and_deletes_spans_and_a_bad_table_changes_nothing(study):
+    with cuelens.open(study.path) as opened:
+        by_frame = [{"start_frame": 55, "end_frame": 60, "label": "nod", "person": "Ana"}]  # of the recording
+        table = [{"clip": clip, "start": 3, "end": 4, "label": "wave", "tier": "Hands"} for clip in ("mid", "other")]
+        assert opened.add_spans("window", by_frame, tier="Head") == 1
+        assert [opened.add_spans(None, table) for _ in range(2)] == [2, 0]
+        assert shown(opened, "window") == [("Head (Ana)", 1, 2, "nod"), ("Hands", 3, 4, "wave")]
+        with pytest.raises(CueLensError, match="outside mid, which lasts 5 s"):
+            opened.add_spans("mid", [{"start": 0, "end": 1, "label": "in"}, {"start": 7, "end": 8, "label": "out"}])
+        with pytest.raises(CueLensError, match="No span has the id"):
+            opened.delete_spans([*opened.spans(), "nonsense"])
+        assert opened.delete_spans(opened.spans("early")) == 1
+        opened.rename_tier("Hands", "Arms")
+        opened.delete_tier("Head (Ana)")
+        (span,) = opened.spans()
+        assert opened.tiers() == ["Arms"]
+        assert list(span.values())[:6] == ["mid", "Arms", 3, 4, "wave", "tester"]

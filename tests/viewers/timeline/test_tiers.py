@@ -106,7 +106,7 @@ def test_all_of_it_works_from_the_keyboard_and_del_never_drops_the_question(wind
 
 def test_spans_from_elsewhere_appear_and_are_hidden_when_blind_or_alone(window, path, qtbot):
     with Study(path) as study:
-        do(study, *spans.additions(study.db, stored(study, "one").clip, [Span("Gaze", 1, 2, "left")]), author="Ann")
+        do(study, *spans.additions(study.db, {stored(study, "one").clip: [Span("Gaze", 1, 2, "left")]}), author="Ann")
     qtbot.waitUntil(lambda: "Gaze" in lane_titles(window))
     press(window, "Ctrl+Shift+H")
     assert not window.stage.timeline.tiers.spans
