@@ -125,6 +125,11 @@ class Stage(QWidget):
             self._offer_row.addWidget(offer)
             self._estimators.append(estimator)
 
+    def scroll_lanes(self, pages: int) -> None:
+        """Scrolls the lanes down, or up, by most of their visible height."""
+        bar = self._lanes.verticalScrollBar()
+        bar.setValue(bar.value() + round(0.7 * pages * bar.pageStep()))
+
     def reset_sizes(self) -> None:
         self.panes.setSizes([560, 440])
 
