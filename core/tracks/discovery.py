@@ -18,7 +18,7 @@ from cuelens.core.errors import FileError
 from cuelens.core.records import Clip, TrackFile
 from cuelens.core.text_files import encoding_of
 
-from .estimates import without_older_estimates
+from .estimates import estimator_name, without_older_estimates
 from .kinds.speech import Speech
 from .readers import rttm
 from .readers.timed.span_tables import NARRATION_FILES
@@ -78,7 +78,8 @@ def track_files_of(clip: Clip) -> list[TrackFile]:
         for file in tracks_beside(video, listings[video.parent].get(video.stem, ()), offset):
             namesakes = [other.kind for other in files if other.path.name == file.path.name]
             is_new = file.kind not in namesakes if file.settings.get("shared") else not namesakes
-            if is_new if TRACK_KINDS[file.kind].is_collected else TRACK_KINDS[file.kind] in missing_kinds:
+            adds_up = TRACK_KINDS[file.kind].is_collected or (is_new and _is_by_further_estimator(file))
+            if is_new if adds_up else TRACK_KINDS[file.kind] in missing_kinds:
                 files.append(file)
     for kind in missing_kinds:
         for video, offset in videos:
@@ -86,6 +87,13 @@ def track_files_of(clip: Clip) -> list[TrackFile]:
                 files += kind.fallback_files(video, chain.from_iterable(listings[video.parent].values()), offset)
     files += [file for file in stored if file.estimator]
     return [file for file in files if (file.kind, file.path) not in clip.detached]
+
+
+def _is_by_further_estimator(file: TrackFile) -> bool:
+    """Returns whether a file is an estimate such as door.hands.h5, which goes with the clip's pose and is no rival."""
+    name = Path(file.path.stem).suffix[1:]
+    label = TRACK_KINDS[file.kind].estimate_in(file.path) if name else None
+    return label is not None and label.by == name != estimator_name(file)
 
 
 def track_names(folder: Path) -> NamesByStem:

@@ -2,7 +2,7 @@
 
 from pkgutil import resolve_name
 
-from cuelens.core.plugins.guard import Rule
+from cuelens.core.plugins.guard import PluginGuard, Rule, require
 from cuelens.core.review.notes import notes_in
 from cuelens.core.tracks import TRACK_KINDS
 from cuelens.viewers.state.captions import untimed_facts
@@ -64,12 +64,22 @@ def _track_lanes(context: LaneContext) -> list[Lane]:
     present = {file.kind for file in tracks.files}  # a clip has tracks only once the plug-ins have been loaded
     for kind in TRACK_KINDS if present else ():
         if kind.lane_builder and kind.kind in present:
-            build = _built_lanes
-            if guard := TRACK_KINDS.guard_of(kind.kind):
-                build = guard.wrap(build, kind.lane_builder, Rule(instead=lambda *_: []))
-            lanes += build(kind.lane_builder, context)
+            guard = TRACK_KINDS.guard_of(kind.kind)
+            lanes += (
+                _plugins_lanes(kind.lane_builder, context, guard) if guard else resolve_name(kind.lane_builder)(context)
+            )
     return lanes
 
 
-def _built_lanes(builder: str, context: LaneContext) -> list[Lane]:
-    return list(resolve_name(builder)(context))
+def _plugins_lanes(builder: str, context: LaneContext, guard: PluginGuard) -> list[Lane]:
+    """Builds a plug-in's own lanes. If that fails there are none, and one that fails to draw stays blank."""
+
+    def build() -> list[Lane]:
+        lanes = list(resolve_name(builder)(context))
+        for lane in lanes:
+            require(isinstance(lane, Lane), "it must return Lanes")
+            lane.draw = guard.wrap(lane.draw, f"{type(lane).__name__}.draw", Rule(instead=lambda *_: None))  # type: ignore[method-assign]
+        return lanes
+
+    lanes: list[Lane] = guard.wrap(build, builder, Rule(instead=list))()
+    return lanes

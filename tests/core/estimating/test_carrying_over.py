@@ -16,7 +16,7 @@ from cuelens.core.estimating.options import EstimateOptions
 from cuelens.core.estimating.pose.estimator import PoseEstimator
 from cuelens.core.estimating.protocol import Estimator
 from cuelens.core.estimating.registry import ESTIMATORS
-from cuelens.core.records import CameraView, Turn
+from cuelens.core.records import CameraView, TrackFile, Turn
 from cuelens.core.review import steps
 from cuelens.core.study import clips
 from cuelens.core.tracks import corrections
@@ -215,6 +215,8 @@ def test_two_estimators_of_one_kind_replace_only_their_own(study, estimate, tmp_
     for name, number in (("pose", 1), ("other", 2)):
         scripted_estimates(monkeypatch, [seen(number)])
         estimate_file(video, None, EstimateOptions(name), None, ProgressReporter())
+    with study.transaction():  # as an import of the folder would have, before the other was estimated
+        clips.attach(study, TALK, [TrackFile("pose", video.with_suffix(".h5"))])
     assert [file.path.name for file in tracks_of(study).files] == ["again.h5", "again.other.h5"]
     estimate("other", [seen(3)])
     assert labels() == ["Person 1", "Person 3"]

@@ -1,6 +1,9 @@
 import pytest
 
 from tests.support.plugins import pip_install_example, write_example_files
+from tests.support.windows import open_window
+
+__all__ = ["open_window"]
 
 
 @pytest.fixture(scope="session")

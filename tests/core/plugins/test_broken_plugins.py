@@ -21,6 +21,7 @@ from cuelens.core.tracks import TRACK_KINDS
 from cuelens.core.tracks.clip_tracks import load_tracks
 from cuelens.core.workers.process import WorkerPool
 from tests.support.asking import QUIET
+from tests.support.driving import lane_titles
 from tests.support.plugins import installed, write_plugin
 from tests.support.scenes import stored_clip
 
@@ -128,6 +129,22 @@ def test_a_faulty_kind_of_track_costs_only_its_track(fault, with_plugin, files, 
         assert [turn.text for turn in tracks.turns] == ["Hello"]
         assert tracks.problems["labels"].startswith('door.labels: The plug-in "zed" failed in AudacityLabels.')
         assert "AudacityLabels" in complaints()[0]
+
+
+@pytest.mark.parametrize("builder", ["fail", "own_lanes"])
+def test_faulty_lanes_of_its_own_leave_the_timeline_working(builder, with_plugin, files, path, open_window):
+    with with_plugin(
+        "global own_lanes",
+        "from cuelens.viewers.timeline.lane import TrackLane",
+        "Own = type('Own', (TrackLane,), {'title': 'Own', 'draw': fail})",
+        "own_lanes = lambda context: [Own(context, context.scene.tracks.files[0])]",
+        f"AudacityLabels.lane_builder = 'zed:{builder}'",
+        "TRACK_KINDS.register('labels', AudacityLabels)",
+    ):
+        import_files(path, [files])
+        window = open_window(path)
+        assert "Labels" in lane_titles(window) and "SystemExit: broken" in complaints()[0]
+        window.close()
 
 
 def test_a_fault_while_it_runs_is_an_error_that_names_it(with_plugin, files, study, runner):

@@ -10,7 +10,6 @@ import pytest
 
 import cuelens
 from cuelens.app.cli import main
-from cuelens.core.analysis import analyse
 from cuelens.core.diagnostics import check_plugins
 from cuelens.core.estimating.options import EstimateOptions
 from cuelens.core.estimating.study_clips import ClipToEstimate, estimate_clips
@@ -27,9 +26,6 @@ from tests.support.asking import QUIET
 from tests.support.driving import lane_titles
 from tests.support.plugins import installed, write_plugin
 from tests.support.scenes import add_clip, stored_clip, view
-from tests.support.windows import open_window
-
-__all__ = ["open_window"]
 
 
 @pytest.fixture
@@ -53,7 +49,8 @@ def test_its_five_parts_work_from_the_command_and_from_python(example, files, pa
         expected = [(2, 1), (3, 0)]
         assert [(row["options"], row["correct"]) for row in command("analyse", path, "options")] == expected
         with cuelens.open(path) as study:
-            assert [(row["options"], row["correct"]) for row in analyse(study, "options")["options"]] == expected
+            assert [(row["options"], row["correct"]) for row in study.analyse("options")["options"]] == expected
+            assert study.ask("A", backend="constant", frames=1)[1]["response"] == "A"
         tracks = load_tracks(stored_clip(path), None)
         assert [file.kind for file in tracks.files] == ["labels", "signals"] and tracks.whole_estimate("brightness")
 
