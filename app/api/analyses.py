@@ -42,7 +42,14 @@ class AnalysisResult(Mapping[str, "list[JsonEntry]"]):
         return len({table.name for table in self.tables})
 
     def __repr__(self) -> str:
-        return "\n".join(self.to_text(name) for name in self)
+        from .notebook.markup import tables_text
+
+        return tables_text(self.tables)
+
+    def _repr_html_(self) -> str:
+        from .notebook.markup import tables_html
+
+        return tables_html(self.tables)
 
     def to_pandas(self, table: str | None = None) -> "pandas.DataFrame":
         """Returns a table's entries as a DataFrame."""

@@ -1,12 +1,10 @@
 """The methods that open and steer a study's window, and read what is selected there. They load no Qt."""
 
-import math
 import reprlib
 import time
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, fields
-from numbers import Real
 from typing import TypeVar
 from uuid import uuid4
 
@@ -18,6 +16,7 @@ from cuelens.core.query.run_setups import runs_named_by
 from cuelens.core.study import Study, clips, questions
 from cuelens.core.text import format_time
 
+from .arguments import Time, name_of, seconds_in
 from .warning import warn
 from .window_process import is_running, start_problem, start_window
 
@@ -52,7 +51,7 @@ class WindowMethods(Study):
     """The methods of `OpenStudy` for the window."""
 
     def show(
-        self, where: str = "", *, question: str | None = None, run: str | None = None, time: float | None = None
+        self, where: str = "", *, question: str | None = None, run: str | None = None, time: Time | None = None
     ) -> None:
         """Lists a query's questions in the study's window, which is opened if need be, and returns at once.
 
@@ -125,31 +124,30 @@ class WindowMethods(Study):
             raise FileError(self.path, "the study has been moved or deleted. Open it from its new place.")
         return Mailbox(self)
 
-    def _show_request(self, where: str, question: str | None, run: str | None, seconds: float | None) -> ShowRequest:
+    def _show_request(self, where: str, question: str | None, run: str | None, at: Time | None) -> ShowRequest:
         """Checks the arguments of `show` here, since the window could not tell the caller what is wrong with them."""
         if not isinstance(where, str):
             raise CueLensError(f'`where` is a query, such as "wrong:all" or "id:q1,q2", not {reprlib.repr(where)}.')
         with self.reading():
             catalog = self.catalog
             select(catalog, where)
-            named = [catalog.find_run(run)] if run is not None else runs_named_by(catalog.runs, where)
-            row = None if question is None else catalog.find_question(str(question))
+            named = [catalog.find_run(name_of(run))] if run is not None else runs_named_by(catalog.runs, where)
+            row = None if question is None else catalog.find_question(name_of(question))
             stored = questions.load(self.db, [row])[row] if row else None
-            if seconds is not None:
-                self._check_time(stored, seconds)
+            seconds = None if at is None else self._seconds_within(stored, at)
         key, uid = stored.question.key if stored else None, named[0].uid if named else None
-        return ShowRequest(where, key, uid, None if seconds is None else float(seconds))
+        return ShowRequest(where, key, uid, seconds)
 
-    def _check_time(self, stored: questions.StoredQuestion | None, seconds: float) -> None:
+    def _seconds_within(self, stored: questions.StoredQuestion | None, at: Time) -> float:
         from cuelens.core.export.limits import stated_duration
 
         if stored is None:
             raise CueLensError("A time belongs to one clip. Say which with `question`.")
-        if not isinstance(seconds, Real) or not math.isfinite(seconds) or seconds < 0:
-            raise CueLensError(f"`time` is a number of seconds from the clip's start, not {seconds!r}.")
+        seconds = seconds_in([at], "time")[0]
         end = stated_duration(clips.load(self, stored.clip)) if stored.clip else 0.0
         if end and seconds > end + _ROUNDING:
             raise CueLensError(f"{seconds:g} s is past the end of {stored.question.key}'s clip, at {format_time(end)}.")
+        return seconds
 
     def _question_namer(self) -> Callable[[int], str]:
         """Returns a function that gives a row's question the shortest name by which other calls find it."""

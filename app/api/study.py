@@ -5,6 +5,7 @@ from cuelens.core.study import Study
 from .analyses import AnalysisMethods
 from .asking import AskingMethods
 from .clip_work import ClipWorkMethods
+from .displaying import DisplayMethods
 from .explaining import ExplainingMethods
 from .reviewing import ReviewMethods
 from .sharing import SharingMethods
@@ -25,6 +26,7 @@ class OpenStudy(
     ExplainingMethods,
     TierMethods,
     WindowMethods,
+    DisplayMethods,
     Study,
 ):
     """A study that is open in Python. Its methods do what the commands do, and return what they print with `--json`.

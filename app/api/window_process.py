@@ -38,7 +38,7 @@ def start_window(study: Path, mailbox: Mailbox) -> None:
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=log,
-            env=_environment(),
+            env=qt_environment(),
             check=False,
         )
     if started.returncode:
@@ -66,8 +66,11 @@ def start_problem(mailbox: Mailbox) -> str:
     return " ".join([*[line for line in lines if line.strip()][-4:], "`cuelens doctor` checks what it needs."])
 
 
-def _environment() -> dict[str, str]:
-    """Importing the desktop OpenCV points Qt's variables at that library's own Qt, with which ours would not start."""
+def qt_environment() -> dict[str, str]:
+    """Returns the environment for a process that loads Qt.
+
+    Importing the desktop OpenCV points Qt's variables at that library's own Qt, with which ours would not start.
+    """
     return {
         name: value
         for name, value in os.environ.items()

@@ -1,9 +1,14 @@
 """Keeps the window up with what a script, a command or another window writes to its study."""
 
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer
 
+from cuelens.viewers.common.threads import WorkerThread
+from cuelens.viewers.state.scene import Scene
 from cuelens.viewers.state.selection import Selection
 from cuelens.viewers.state.step_saver import StepSaver
 from cuelens.widgets.query_bar import QueryBar
@@ -17,11 +22,14 @@ class StudyFollower(QObject):
     """Asks the study at intervals whether it has changed, and has the selection show it if so."""
 
     def __init__(
-        self, selection: Selection, saver: StepSaver, query: QueryBar, follow_name: Callable[[], None]
+        self, selection: Selection, scene: Scene, saver: StepSaver, query: QueryBar, follow_name: Callable[[], None]
     ) -> None:
         """`follow_name` is called whenever the study's file may have another name."""
         super().__init__(selection)
         self._selection, self._saver, self._query, self._follow_name = selection, saver, query, follow_name
+        self._scene, self._tracks_read_at = scene, time.time()
+        self._thread = WorkerThread(self, "rewritten", reads_files=True)
+        scene.tracks_loaded.connect(self._note_tracks_read)
         self.is_paused = False  # so that a slow query can catch up with a study that keeps changing
         self._is_list_behind = False  # whether the study has changed since the latest query began
         self._look_timer, self._file_timer = QTimer(self, interval=_LOOK_MS), QTimer(self, interval=_FILE_MS)
@@ -45,11 +53,29 @@ class StudyFollower(QObject):
             return False
         self._is_list_behind = selection.searching.busy or bool(selection.query_error)  # `reload` then leaves it
         selection.reload(if_changed=True)
+        self._read_rewritten_tracks()
         return True
 
     def stop(self) -> None:
         self._look_timer.stop()
         self._file_timer.stop()
+        self._thread.close()
+
+    def _note_tracks_read(self) -> None:
+        self._thread.cancel()
+        self._tracks_read_at = time.time()
+
+    def _read_rewritten_tracks(self) -> None:
+        """A script may write a track's file anew and attach it again, which leaves the clip in the study as it was."""
+        scene, since = self._scene, self._tracks_read_at
+        if (
+            scene.clip
+            and not scene.loading
+            and (paths := {file.path for file in (*scene.clip.tracks, *scene.tracks.files)})
+        ):
+            self._thread.submit(
+                lambda _: _is_any_newer(paths, since), lambda newer: scene.read_again() if newer else None
+            )
 
     def _look(self) -> None:
         selection = self._selection
@@ -65,3 +91,12 @@ class StudyFollower(QObject):
         self._saver.study.follow_rename()
         self._follow_name()
         self._saver.watch_lock()
+
+
+def _is_any_newer(paths: Iterable[Path], since: float) -> bool:
+    """Returns whether one of the files has been written since a time, and not by a clock that is ahead."""
+    for path in paths:
+        with suppress(OSError):
+            if since < path.stat().st_mtime <= time.time():
+                return True
+    return False

@@ -223,7 +223,7 @@ class MainWindow(QMainWindow):
         self.background.changed.connect(self._follow_background)
         self.modes.about_to_enter.connect(self._prepare_for_mode)
         self.modes.switched.connect(self._follow_mode)
-        self._follower = StudyFollower(self.selection, self.reviewer.saver, self.query, self._follow_study)
+        self._follower = StudyFollower(self.selection, self.scene, self.reviewer.saver, self.query, self._follow_study)
         steered = self.reviewer, self.player, self.pages, self.modes, self.query, self.notes, self.banner
         self._steering = Steering(self, self._follower, self.debugging, *steered)
 

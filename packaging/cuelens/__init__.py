@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from cuelens.app.api.asking import models
     from cuelens.app.api.clip_work import estimate
     from cuelens.app.api.commands import doctor
+    from cuelens.app.api.displaying import Case
     from cuelens.app.api.opening import demo, open
     from cuelens.app.api.showing import WindowSelection
     from cuelens.app.api.study import OpenStudy
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "AnalysisResult",
+    "Case",
     "CueLensError",
     "CueLensWarning",
     "InDoubt",
@@ -39,6 +41,7 @@ __all__ = [
 
 _MODULES = {
     "AnalysisResult": "cuelens.app.api.analyses",
+    "Case": "cuelens.app.api.displaying",
     "CueLensError": "cuelens.core.errors",
     "CueLensWarning": "cuelens.app.api.warning",
     "InDoubt": "cuelens.core.errors",

@@ -23,7 +23,7 @@ def study(sample):
         ({"question": "q99"}, 'no question "q99"'),
         ({"run": "nobody"}, 'no run "nobody"'),
         ({"time": 1}, "Say which with `question`"),
-        ({"question": "count", "time": float("nan")}, "number of seconds"),
+        ({"question": "count", "time": float("nan")}, "not a time"),
         ({"question": "count", "time": 9}, "past the end"),
     ],
 )

@@ -66,7 +66,10 @@ def test_additions_appear_while_the_clip_plays_and_a_note_is_half_typed(window, 
     mark(study, [case.row], tags=["from-python"])
     words = write("more.vtt", "WEBVTT\n\n00:01.000 --> 00:02.000\nHello\n")
     clips.change_track(study, case.clip.row, TrackFile("speech", words))
-    qtbot.waitUntil(lambda: words in [file.path for file in window.scene.tracks.files])
+    qtbot.waitUntil(lambda: [turn.text for turn in window.scene.tracks.turns] == ["Hello"])
+    words.write_text(words.read_text().replace("Hello", "Rewritten"))
+    mark(study, [2], tags=["elsewhere"])
+    qtbot.waitUntil(lambda: [turn.text for turn in window.scene.tracks.turns] == ["Rewritten"])
 
     assert "from-python" in window.answers.reviews.text()
     assert "mine" in [answers[0].run.name for answers in selection.case.answers.values()]
