@@ -15,6 +15,7 @@ _NEED_MODELS = {
     "test_equivalence.py",
     "test_estimate.py",
     "test_estimating.py",
+    "test_estimating_faces.py",
     "test_estimating_pose.py",
     "test_estimating_pose_tracks.py",
     "test_estimating_speech.py",
