@@ -179,8 +179,8 @@ def load_tracks(clip: Clip, frame_times: Series | None) -> ClipTracks:
     for file in files:
         if file.kind not in TRACK_KINDS:
             problems[file.kind] = (
-                f'{file.path.name}: CueLens does not know its kind of track, "{file.kind}". '
-                f"Update CueLens, or install the plug-in that adds that kind.{broken_plugins_hint()}"
+                f'The plug-in for "{file.kind}" tracks is missing, so {file.path.name} is not shown. '
+                f"Install it, or update CueLens.{broken_plugins_hint()}"
             )
             continue
         try:

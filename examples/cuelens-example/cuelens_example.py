@@ -57,7 +57,8 @@ class AikenReader(Reader):
             if not (options and answers):
                 raise FileError(file.path, "it needs options and a line such as ANSWER: A.", f"question {number}")
             videos = tuple(re.findall(r"^VIDEO: (.*\S)", block, re.MULTILINE))
-            questions.append(Question(str(number), block.splitlines()[0], Kind.CHOICE, options, answers, videos=videos))
+            text = block.splitlines()[0].strip()
+            questions.append(Question(str(number), text, Kind.CHOICE, options, answers, videos=videos))
         return [Contents(file.path, self.name, rows=len(questions), questions=questions, ids=IdKind.POSITIONS)]
 
 

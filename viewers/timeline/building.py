@@ -78,7 +78,7 @@ def _plugins_lanes(builder: str, context: LaneContext, guard: PluginGuard) -> li
         lanes = list(resolve_name(builder)(context))
         for lane in lanes:
             require(isinstance(lane, Lane), "it must return Lanes")
-            lane.draw = guard.wrap(lane.draw, f"{type(lane).__name__}.draw", Rule(instead=lambda *_: None))  # type: ignore[method-assign]
+            lane.draw = guard.wrap(lane.draw, f"{type(lane).__name__}.draw", Rule(instead=lambda *_: None))
         return lanes
 
     lanes: list[Lane] = guard.wrap(build, builder, Rule(instead=list))()

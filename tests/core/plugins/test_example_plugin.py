@@ -139,7 +139,7 @@ def test_a_study_keeps_all_that_a_missing_plugin_gave_it(example, files, path, t
 
     assert command("score", path) == scores
     (problem,) = load_tracks(stored_clip(path), None).problems.values()
-    assert problem.startswith('door.labels: CueLens does not know its kind of track, "labels"')
+    assert problem.startswith('The plug-in for "labels" tracks is missing, so door.labels')
     assert main(["ask", str(path), "--backend", "constant", "--model", "B"]) == 2
     assert 'no backend called "constant"' in capsys.readouterr().err
     (files / "clips.csv").write_text("clip,recording,start,end,caption\ndoor,door.mp4,0,1,A door\n")

@@ -115,7 +115,7 @@ def test_it_can_be_a_clip_on_its_own(registered, write, path, open_window):
 def test_a_stored_track_of_an_unknown_kind_says_so_and_costs_only_itself(video, write, path, open_window, tmp_path):
     write("in/talk.vtt", "WEBVTT\n\n00:01.000 --> 00:02.000\n<v Ana>Hi\n")
     window = open_window(add_clip(path, [view(video)], [TrackFile("blinks", write("in/talk.csv", BLINKS))]))
-    problem = 'talk.csv: CueLens does not know its kind of track, "blinks".'
+    problem = 'The plug-in for "blinks" tracks is missing, so talk.csv is not shown.'
     assert (lane_titles(window), window.stage.track_problem.text()[: len(problem)]) == (["Video", "Ana"], problem)
     press(window, "T")
     dialog = window.findChild(TrackDialog)
@@ -129,5 +129,5 @@ def test_a_part_leaves_out_a_track_of_an_unknown_kind_and_says_so(video, write, 
     cuelens("import", path, write("in/questions.csv", QUESTIONS))
     add_clip(path, [view(video)], [TrackFile("blinks", write("in/talk.csv", BLINKS))], question="late")
     cuelens("export", path, "--out", tmp_path / "part.cuelens")
-    assert "does not know its kind of track" in "".join(capsys.readouterr())
+    assert "tracks is missing" in "".join(capsys.readouterr())
     assert list(tmp_path.rglob("talk*.csv")) == [tmp_path / "in" / "talk.csv"]
