@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cuelens.core.study import Study
+from cuelens.core.text import count_of
 
 from .warning import warn
 
@@ -52,6 +53,7 @@ class TrackMethods(Study):
             added = adding.attach_file(self, clip, Path(table), settings)
         else:
             added = adding.add_table(self, clip, table, settings)
-        if guessed := [track.file for track in added.values() if not track.file.verified]:
-            warn(f"Where {guessed[0].path.name} starts in its clip is a guess. Slide it in the window, and confirm it.")
+        if guessed := [track for track in added.values() if not track.is_aligned]:
+            where = count_of(len(guessed), "clip")
+            warn(f"The track's offset or rate is a guess for {where}. Confirm or correct it in the window's Tracks.")
         measure_signals(self, list(added), warn)

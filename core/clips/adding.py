@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from numbers import Real
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -20,17 +21,17 @@ from cuelens.core.folders import absolute, file_digest
 from cuelens.core.media.recording import RecordingCache
 from cuelens.core.records import Clip, TrackFile
 from cuelens.core.stored_json import digest
-from cuelens.core.study import Study, added_tracks, clips, operations
+from cuelens.core.study import Study, added_tracks, clips, operations, runs
 from cuelens.core.text import count_of
 from cuelens.core.tracks import limits
 from cuelens.core.tracks.clip_tracks import load_tracks
+from cuelens.core.tracks.contents import signals_in_track, spans_in_track
 from cuelens.core.tracks.discovery import track_endings, tracks_in
 from cuelens.core.tracks.kinds.signals import Signals
 from cuelens.core.tracks.kinds.spans import SpanTiers
 from cuelens.core.tracks.kinds.tables import TableTrack, clip_names, table_options
 from cuelens.core.tracks.readers.hdf5_signals import write_signals
 from cuelens.core.tracks.readers.timed import files, loading, recognition, span_tables
-from cuelens.core.tracks.readers.timed.roles import ColumnRoles
 from cuelens.core.tracks.readers.timed.table import TimedTable
 from cuelens.core.tracks.signals import Signal, Span
 from cuelens.core.tracks.track import TRACK_KINDS, Track, track_key
@@ -100,7 +101,7 @@ def attach_file(study: Study, clip: ClipName | None, path: Path, settings: Mappi
         for file in found:
             own_settings = {**file.settings, **settings}
             track = read_new_track(target, file.kind, path, name, settings=own_settings, frame_times=frame_times)
-            read.append((target, load_tracks(target, frame_times), track))
+            read.append((target, load_tracks(target, frame_times), _with_run_ids(study, track)))
     with study.transaction():
         for target, tracks, track in read:
             attached = next((file for file in tracks.files if track_key(file) == track_key(track.file)), None)
@@ -136,7 +137,7 @@ def _kind_of_other_table(path: Path) -> str:
 
 def _kind_of(table: TimedTable) -> str:
     column = recognition.column_of_questions(table.columns)
-    if column and not ColumnRoles(table.columns).has_times:
+    if column and (table.is_text(column) or not table.roles.has_times):
         raise FileError(table.path, f'it has the column "{column}", so it holds questions or answers and no track.')
     return recognition.kind_of_columns(table)
 
@@ -203,10 +204,19 @@ def _checked(
     file = replace(
         placed(clip, replace(track, file=replace(file, verified=kind.guessed_offset(file.path) is None))),
         path=added_tracks.unpacked_path(f"{stem}-{digest([same, row, now])[:12]}{file.path.suffix}"),
-        settings={**file.settings, "added": now, "digest": same},
+        settings={**_with_run_ids(study, track).file.settings, "added": now, "digest": same},
     )
     replaced = [other.file.path for other in overlapping if other.titles <= track.titles]
     return _Addition(clip, replace(track, file=file), track.file.path.read_bytes(), replaced)
+
+
+def _with_run_ids(study: Study, track: Track) -> Track:
+    """Notes which of the study's runs a track names, so that it stays theirs when they are renamed."""
+    named = {record.run for record in chain(signals_in_track(track), spans_in_track(track))}
+    run_ids = {run.name: run.uid for run in runs.load(study.db) if run.name in named}
+    if not run_ids:
+        return track
+    return replace(track, file=replace(track.file, settings={**track.file.settings, "run_ids": run_ids}))
 
 
 def _added_before(clip: Clip, kind: type[TableTrack], media: ClipMedia) -> list[TableTrack]:
@@ -223,7 +233,7 @@ def _with_window_frames(table: TimedTable, clip: Clip, media: ClipMedia, setting
     """Numbers the rows of a table without times that has one for each frame of a window into a longer video."""
     import pyarrow
 
-    roles, footage = ColumnRoles(table.columns), media.first_footage
+    roles, footage = table.roles, media.first_footage
     if footage is None or clip.duration is None or roles.clock or roles.limits or settings.get("rate"):
         return table
     frames = range(footage.frame_at(0.0), footage.frame_at(clip.duration - 1e-4) + 1)

@@ -73,7 +73,7 @@ def attach_track(study: Study, clip: Clip, tracks: ClipTracks, track: Track, vie
     with operations.undoable(study, replacing) if has_namesake else study.transaction():
         clips.attach(study, clip.row, tracks.files)  # those that were only found beside the video would be lost
         if are_unreadable or has_namesake:
-            clips.replace_tracks(study, clip.row, file)
+            clips.replace_tracks(study, clip.row, file, only_namesake=track.is_collected)
         else:
             clips.change_track(study, clip.row, file)
 

@@ -26,6 +26,7 @@ from cuelens.core.study.fingerprints import ClipInputs, read_inputs
 from cuelens.core.study.runs import with_implied_settings
 from cuelens.core.tracks import given
 from cuelens.core.tracks.discovery import track_files_of
+from cuelens.core.tracks.readers.timed.recognition import SIGNAL_KINDS
 
 from .records import (
     Evidence,
@@ -113,7 +114,8 @@ class AnswerContext:
     def _tracks(self) -> object:
         if self.clip is None or self.clip_inputs is None:
             return None
-        files = [[file.kind, file.verified, _content_digest(file.path)] for file in track_files_of(self.clip)]
+        given = [file for file in track_files_of(self.clip) if file.kind not in SIGNAL_KINDS]
+        files = [[file.kind, file.verified, _content_digest(file.path)] for file in given]
         return [self.clip_inputs.tracks, files]
 
 

@@ -13,7 +13,6 @@ from cuelens.core.locations import without_locations
 from cuelens.core.text import count_of, fold_text
 from cuelens.core.tracks.clip_tracks import ClipTracks
 from cuelens.core.tracks.contents import signals_in_track, spans_in_track
-from cuelens.core.tracks.kinds.tables import TableTrack
 from cuelens.core.tracks.signals import Signal, Span, by_lane, titled
 from cuelens.core.tracks.track import Track
 
@@ -93,6 +92,5 @@ def _title(name: str, record: Signal | Span) -> str:
 
 
 def _notes(track: Track, tracks: ClipTracks) -> list[str]:
-    is_aligned = track.is_aligned if isinstance(track, TableTrack) else track.file.verified
-    notes = {"estimated": track.file.path in tracks.estimates, _GUESSED: not is_aligned}
+    notes = {"estimated": track.file.path in tracks.estimates, _GUESSED: not track.is_aligned}
     return [note for note, applies in notes.items() if applies]

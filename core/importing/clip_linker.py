@@ -22,6 +22,7 @@ from cuelens.core.study.links import SingleViewClip, VideoLink
 from cuelens.core.study.windows import CUT_VIEW
 from cuelens.core.text import count_of, parse_path
 from cuelens.core.text_files import encoding_note, is_unicode
+from cuelens.core.tracks import TRACK_KINDS
 from cuelens.core.tracks.discovery import text_encoding, track_names, tracks_beside
 
 from .file_search import FileFinder
@@ -209,7 +210,7 @@ class ClipLinker:
         if was_listed and not clip.by_video:
             new_offsets, old_offsets = ([(view.named, view.offset) for view in some] for some in (views, old.views))
             is_same_window = new_offsets == old_offsets and clip.duration == old.duration
-            links.remove_tracks(self._study, row, is_same_window=is_same_window)
+            links.remove_tracks(self._study, row, TRACK_KINDS.names(), is_same_window=is_same_window)
         if not clip.by_video and (sizes := windows.new_sizes(old, views)):
             clips.describe(self._study, row, {windows.SIZES: sizes})
         self._set_views(row, views, clip.duration)

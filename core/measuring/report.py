@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from cuelens.core.query.catalog import CLIP_PROBLEM
+from cuelens.core.query.track_fields import at_interval, is_by_interval, is_of_a_run
 from cuelens.core.study import Study, clips, fingerprints, measurements
 from cuelens.core.study.measurements import INTERVAL_SHARE, LENGTH, Value, combined, subjects_of_questions
 
+from . import signals
 from .job import clips_of, current_measurements
 from .protocol import MeasuredField
 from .registry import MEASURES
@@ -74,4 +76,9 @@ def measures_of(study: Study, row: int) -> QuestionMeasures:
         for field in measure.fields
         if (text := measurements.as_text(values.get(field.name)))
     ]
+    # Not a run's, which would tell a blind reviewer something about its answer.
+    for stored_name, name in names.items():
+        is_main = is_by_interval(stored_name) and not is_of_a_run(stored_name) and signals.is_main(stored_name, names)
+        if is_main and (text := measurements.as_text(values.get(at_interval(stored_name, start, end)))):
+            shown.append(MeasuredValue(name, signals.described(stored_name), text))
     return QuestionMeasures(shown, str(values.get(CLIP_PROBLEM, "")))

@@ -5,7 +5,7 @@ of one name are pooled, since a person is not the same in two clips.
 """
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from contextlib import suppress
 from itertools import chain
 from math import inf
@@ -20,11 +20,23 @@ from cuelens.core.tracks.kinds.spans import SpanTiers
 from cuelens.core.tracks.kinds.tables import TableTrack
 from cuelens.core.tracks.signals import Signal, Span, seconds_covered
 
-from .protocol import ClipMeasure, MeasureTools, Values, Work
+from .protocol import ClipMeasure, MeasuredField, MeasureTools, Values, Work
 from .subject import ClipSubject
 
 _LONGEST_LABEL = 200  # characters
 _INSTANT = 1e-6  # seconds
+
+
+def is_main(field: str, fields: Container[str]) -> bool:
+    """Returns whether one of a study's fields is a signal's mean or a tier's share, and not one that goes with it."""
+    return f"{field}_min" in fields or f"{field}_count" in fields
+
+
+def described(field: str) -> MeasuredField:
+    """Returns the title and the meaning of a field for which `is_main` holds."""
+    sort, _, name = field.partition("_")
+    meaning = "The signal's mean over" if sort == SIGNAL else "The share that the tier's spans cover of"
+    return MeasuredField(field, name, "", f"{meaning} the question's interval.")
 
 
 def _measure(subject: ClipSubject, _: MeasureTools) -> Work[Values]:

@@ -30,8 +30,17 @@ def load(db: sqlite3.Connection, real_path: RealPath, row: int, *, edited: bool 
         if changes.pop("detached", False):
             detached.add((track.kind, track.path))
         else:
-            tracks.append(replace(track, **changes))
+            tracks.append(_with_run_names(db, replace(track, **changes)))
     return cut.applied(replace(clip, views=tuple(views), tracks=tuple(tracks), detached=frozenset(detached)))
+
+
+def _with_run_names(db: sqlite3.Connection, track: TrackFile) -> TrackFile:
+    """Gives a track whose signals belong to runs the setting `run_names`: what each of those is called by now."""
+    if not (run_ids := track.settings.get("run_ids")):
+        return track
+    names = dict(db.execute("SELECT uid, name FROM runs"))
+    run_names = {then: names[uid] for then, uid in run_ids.items() if uid in names}
+    return replace(track, settings={**track.settings, "run_names": run_names})
 
 
 def as_imported(db: sqlite3.Connection, real_path: RealPath, row: int) -> Clip:

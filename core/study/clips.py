@@ -12,7 +12,6 @@ from typing import Any
 
 from cuelens.core.records import CameraView, Change, Clip, EditAction, EditTarget, Status, TrackFile
 from cuelens.core.stored_json import to_json
-from cuelens.core.tracks.track import TRACK_KINDS, track_key
 
 from . import clip_rows, edit_conflicts
 from .clip_keys import clip_digest_in, key_digest
@@ -215,7 +214,7 @@ def attach(study: Study, clip: int, tracks: Iterable[TrackFile], *, stated: bool
 def change_track(study: Study, clip: int, track: TrackFile, *, detached: bool = False) -> None:
     """Keeps a reviewer's offset and settings for a track, attaching it if need be. Later imports leave them alone."""
     with study.transaction():
-        was_attached = track_key(track) in map(track_key, as_imported(study, clip).tracks)
+        was_attached = any(_is_same(other, track) for other in as_imported(study, clip).tracks)
         attach(study, clip, [track])
         study.note(track_change(study, clip, track, detached=detached), None if was_attached else {"detached": True})
 
@@ -223,7 +222,7 @@ def change_track(study: Study, clip: int, track: TrackFile, *, detached: bool = 
 def track_change(study: Study, clip: int, track: TrackFile, *, detached: bool = False) -> Change:
     """Returns the change that gives an attached track this offset and these settings."""
     imported = as_imported(study, clip)
-    attached = next((other for other in imported.tracks if track_key(other) == track_key(track)), track)
+    attached = next((other for other in imported.tracks if _is_same(other, track)), track)
     cut = Cut.of(imported.fields)
     name = clip_rows.track_name(key_of(study, clip), track, cut)
     track = cut.stored_track(
@@ -242,13 +241,17 @@ def view_change(study: Study, clip: int, view: CameraView) -> Change:
     return Change(EditAction.VIEW, EditTarget(), clip_rows.view_name(key_of(study, clip), view, cut), value)
 
 
-def replace_tracks(study: Study, clip: int, track: TrackFile) -> None:
-    """Makes a file the clip's only track of its kind, or only the one of its name if such tracks add up."""
+def replace_tracks(study: Study, clip: int, track: TrackFile, *, only_namesake: bool) -> None:
+    """Makes a file the clip's only track of its kind, or with `only_namesake` its only one of that name."""
     with study.transaction():
         for other in load(study, clip).tracks:
             if other.kind == track.kind and other.path.name == track.path.name:  # edits could not tell them apart
                 path = study.stored_path(other.path)
                 study.db.execute("DELETE FROM tracks WHERE clip = ? AND path = ?", (clip, path))
-            elif other.kind == track.kind and not TRACK_KINDS[track.kind].is_collected:
+            elif other.kind == track.kind and not only_namesake:
                 change_track(study, clip, other, detached=True)
         change_track(study, clip, track)
+
+
+def _is_same(one: TrackFile, other: TrackFile) -> bool:
+    return (one.kind, one.path) == (other.kind, other.path)

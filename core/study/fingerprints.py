@@ -20,13 +20,14 @@ from cuelens.core.records import EditAction
 from cuelens.core.tracks.discovery import NamesByStem, track_names
 from cuelens.core.tracks.kinds.speech import possible_corpora
 from cuelens.core.tracks.readers.timed.files import SPAN_ENDINGS
-from cuelens.core.tracks.readers.timed.recognition import SIGNALS, SPANS
+from cuelens.core.tracks.readers.timed.recognition import SIGNAL_KINDS
 
 from . import edit_conflicts
 from .clip_keys import clip_digest_in, key_digest
 from .sql import among
 
 _READ_PERMISSIONS = 0o444
+_NEVER_POSES = (".csv", ".tsv", ".parquet", ".textgrid")  # nor speech or boxes
 
 Interval = tuple[float | None, float | None]  # a question's start and end
 
@@ -38,9 +39,9 @@ class ClipFingerprint(NamedTuple):
     """Three digests of one clip. Each changes whenever what it covers does."""
 
     media: str  # covers its window, its video and sound files, and their offsets
-    tracks: str  # covers those, and also its track files, with their offsets, settings and reviewers' corrections
-    # Covers all that, and its questions' intervals, reviewers' spans, and which offsets are guesses. It is empty if
-    # the clip has no signals and no spans.
+    tracks: str  # covers those, and its poses, speech and boxes, with their offsets, settings and corrections
+    # Covers the media, its signals and spans, reviewers' spans and its questions' intervals. It is empty if the clip
+    # has no signals and no spans. No model is given those, so they are kept out of `tracks`.
     intervals: str
 
 
@@ -52,9 +53,9 @@ class ClipInputs(NamedTuple):
     videos: tuple[str, ...]
     tracks: str  # a text that stands for its tracks' offsets, settings and corrections
     track_paths: tuple[str, ...]
+    signals: str  # likewise for its signals and spans, with those that reviewers drew. It is empty without any
+    signal_paths: tuple[str, ...]
     intervals: tuple[Interval, ...]  # of its questions
-    checks: str  # a text that stands for which offsets are guesses, and for reviewers' spans
-    has_signals: bool  # or spans, whether in tracks that the study lists or drawn by reviewers
 
 
 def inputs_version(db: sqlite3.Connection) -> object:
@@ -62,6 +63,7 @@ def inputs_version(db: sqlite3.Connection) -> object:
     return db.execute(
         """SELECT (SELECT value FROM meta WHERE key = 'questions'),
            (SELECT group_concat(json_array(clip, kind, path, offset, verified, estimator, settings)) FROM tracks),
+           (SELECT group_concat(name) FROM runs),
            (SELECT group_concat(uid) FROM edits WHERE dataset IS NULL AND question IS NULL
             AND action IN ('view', 'track', 'span', 'tier', 'settle') AND uid NOT IN (SELECT old FROM supersedes))"""
     ).fetchone()
@@ -74,16 +76,23 @@ def read_inputs(db: sqlite3.Connection, rows: Iterable[int] | None = None) -> di
     of_clips = among("clip", rows)
     for clip, *view in db.execute(f"SELECT clip, path, name, offset FROM views WHERE {of_clips} ORDER BY 1, position"):
         views[clip].append(view)
-    guesses = defaultdict[int, list[Any]](list)
+    signals, run_names = defaultdict[int, list[Any]](list), dict(db.execute("SELECT uid, name FROM runs"))
     for clip, verified, *track in db.execute(
         f"""SELECT clip, verified, path, kind, offset, estimator, settings FROM tracks WHERE {of_clips}
             ORDER BY 1, kind, path"""
     ):
-        tracks[clip].append(track)
-        guesses[clip] += [] if verified else [track[0].rpartition("/")[2]]
+        if track[1] in SIGNAL_KINDS:
+            signals[clip].append([*track, verified, [name for uid, name in run_names.items() if uid in track[-1]]])
+        else:
+            tracks[clip].append(track)
     intervals, drawn = _intervals(db, of_clips), _spans_by_clip(db)
-    confirmations = _edits_by_clip(db, EditAction.TRACK, with_verified=True)
     view_edits, track_edits = _edits_by_clip(db, EditAction.VIEW), _edits_by_clip(db, EditAction.TRACK)
+    signal_edits = _edits_by_clip(db, EditAction.TRACK, of_signals=True)
+
+    def signals_of(row: int, key: str) -> str:
+        parts = sorted(repr(track[1:]) for track in signals[row]), drawn and drawn.get(key_digest(key))
+        return repr((parts[0], parts[1] or None, signal_edits.get(key))) if any(parts) else ""
+
     clips = db.execute(
         f"SELECT id, key, name, duration, json_extract(fields, '$.cut') FROM clips WHERE {among('id', rows)}"
     )
@@ -95,12 +104,11 @@ def read_inputs(db: sqlite3.Connection, rows: Iterable[int] | None = None) -> di
             # The clip's name chooses its recording in a file of several. Paths, which moving changes, set no order.
             repr((name, sorted(repr(track[1:]) for track in tracks[row]), track_edits.get(key))),
             tuple(track[0] for track in tracks[row]),
+            signals_of(row, key),
+            tuple(track[0] for track in signals[row]),
             intervals.get(row, ()),
-            repr((sorted(guesses[row]), confirmations.get(key), spans)),
-            bool(spans) or any(track[1] in (SIGNALS, SPANS) for track in tracks[row]),
         )
         for row, key, name, duration, cut in clips
-        for spans in [drawn.get(key_digest(key)) if drawn else None]
     }
 
 
@@ -122,13 +130,15 @@ def _spans_by_clip(db: sqlite3.Connection) -> dict[str, list[str]]:
     return by_clip
 
 
-def _edits_by_clip(db: sqlite3.Connection, action: EditAction, with_verified: bool = False) -> dict[str, list[str]]:
-    """Returns, by a clip's key, a text for each of the edits in force of its views or of its tracks."""
+def _edits_by_clip(db: sqlite3.Connection, action: EditAction, *, of_signals: bool = False) -> dict[str, list[str]]:
+    """Returns, by a clip's key, a text for each edit in force of its views, its tracks, or its signals and spans."""
     by_clip = defaultdict(list)
     for name, value in sorted(edit_conflicts.named(db, action).items()):
-        # Confirming an offset changes nothing that most measures find.
-        measured = {part: content for part, content in value.items() if with_verified or part != "verified"}
-        by_clip[json.loads(name)[0]].append(name + json.dumps(measured, sort_keys=True))
+        key, kind, *_ = json.loads(name)
+        if of_signals == (action == EditAction.TRACK and kind in SIGNAL_KINDS):
+            # Confirming an offset changes nothing that is measured, except that signals and spans then count.
+            measured = {part: content for part, content in value.items() if of_signals or part != "verified"}
+            by_clip[key].append(name + json.dumps(measured, sort_keys=True))
     return by_clip
 
 
@@ -143,15 +153,19 @@ class Fingerprinter:
 
     def take(self, inputs: ClipInputs) -> ClipFingerprint:
         media = _digest(inputs.media, [self._state(video) for video in inputs.videos])
-        paths = [*inputs.track_paths, *(path for video in inputs.videos if video for path in self._beside(video))]
-        files = [(path.rpartition("/")[2], self._state(path)) for path in paths]
-        tracks = _digest(media + inputs.tracks, files)
-        listed = {name for name, _ in files[: len(inputs.track_paths)]}
-        # A table that the study does not list yet may be anything, so it counts until it has been looked into.
-        has_signals = inputs.has_signals or any(
-            name not in listed and name.lower().endswith(SPAN_ENDINGS) for name, _ in files
-        )
-        return ClipFingerprint(media, tracks, _digest(tracks + inputs.checks, inputs.intervals) if has_signals else "")
+        beside = [path for video in inputs.videos if video for path in self._beside(video)]
+        only_signals = set(inputs.signal_paths) - set(inputs.track_paths)
+        others = [path for path in beside if path not in only_signals and not path.lower().endswith(_NEVER_POSES)]
+        tracks = _digest(media + inputs.tracks, self._states_of([*inputs.track_paths, *others]))
+        # A file that the study does not list yet may hold anything, so it counts until it has been looked into.
+        unlisted = [path for path in beside if path not in inputs.track_paths and path.lower().endswith(SPAN_ENDINGS)]
+        if not (inputs.signals or unlisted):
+            return ClipFingerprint(media, tracks, "")
+        files = self._states_of([*inputs.signal_paths, *unlisted])
+        return ClipFingerprint(media, tracks, _digest(media + inputs.signals, (files, inputs.intervals)))
+
+    def _states_of(self, paths: Iterable[str]) -> list[tuple[str, _FileState]]:
+        return [(path.rpartition("/")[2], self._state(path)) for path in paths]
 
     # These work on texts, because Path objects cost too much for 60,000 clips.
 

@@ -5,8 +5,6 @@ from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
-from cuelens.core.tracks.track import TRACK_KINDS
-
 from . import sources
 from .added_tracks import IS_ADDED
 from .study import Study
@@ -78,7 +76,7 @@ def tracks(study: Study, *, with_estimates: bool = False) -> list[TrackLink]:
     return list(map(TrackLink._make, rows))
 
 
-def remove_tracks(study: Study, clip: int, *, is_same_window: bool) -> None:
+def remove_tracks(study: Study, clip: int, known_kinds: list[str], *, is_same_window: bool) -> None:
     """Takes off a clip the tracks that its table or its folder can give it again, and the estimates of another window.
 
     What was added from Python stays, and so does a track whose plug-in is missing. In another window, where they
@@ -87,7 +85,7 @@ def remove_tracks(study: Study, clip: int, *, is_same_window: bool) -> None:
     study.db.execute(
         f"""DELETE FROM tracks WHERE clip = ? AND CASE WHEN estimator NOT NULL THEN NOT ?
             ELSE NOT {IS_ADDED} AND kind IN (SELECT value FROM json_each(?)) END""",
-        (clip, is_same_window, json.dumps(TRACK_KINDS.names())),
+        (clip, is_same_window, json.dumps(known_kinds)),
     )
     if not is_same_window:
         study.db.execute("UPDATE tracks SET verified = 0 WHERE clip = ?", (clip,))

@@ -16,20 +16,22 @@ from .boxes import BoxTrack, on_picture
 from .clip_tracks import ClipTracks, load_tracks
 from .discovery import track_files_of
 from .pose import Series
+from .readers.timed.recognition import SIGNAL_KINDS
 
 _CROP_MARGIN = 0.12
 _Edges = tuple[float, float, float, float]  # left, top, right and bottom, from 0 to 1
 
 
 def load(clip: Clip, frame_times: Series | None, kinds: Collection[str] | None = None) -> ClipTracks:
-    """Returns a clip's tracks of these kinds, or of all.
+    """Returns a clip's tracks of these kinds, or of all but signals and spans, which no model is given.
 
     Speech whose alignment is a guess is left out, since it would give words the wrong speakers.
     """
     left_out = {
         (file.kind, file.path)
         for file in track_files_of(clip)
-        if (file.kind == "speech" and not file.verified) or (kinds and file.kind not in kinds)
+        if (file.kind == "speech" and not file.verified)
+        or (file.kind not in kinds if kinds else file.kind in SIGNAL_KINDS)
     }
     return load_tracks(replace(clip, detached=clip.detached | left_out), frame_times)
 

@@ -175,6 +175,11 @@ class Track(ABC):
         return ()
 
     @property
+    def is_aligned(self) -> bool:
+        """Whether its place on the clip's clock rests on no guess."""
+        return self.file.verified
+
+    @property
     def follows_frames(self) -> bool:
         """Whether its times are frames of the clip's first video, so that it moves with that."""
         return False

@@ -17,7 +17,7 @@ from cuelens.core.tracks.readers.timed import files, recognition
 from cuelens.core.tracks.signals import Signal, retimed
 from cuelens.core.tracks.track import CutFile, CutRequest, in_spans
 
-from .tables import TableTrack, clip_names, owners, table_options
+from .tables import TableTrack, clip_names, table_options, with_owners
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,9 +39,9 @@ class Signals(TableTrack):
         signals, times, program = files.load_signals(
             file.path, table_options(file, clip, frame_times), clip_names(clip)
         )
-        whose = owners(file)
-        signals = [replace(signal, **whose) for signal in signals if len(signal.times)]
-        if len({signal.title for signal in signals}) < len(signals) and whose:
+        read = [signal for signal in signals if len(signal.times)]
+        signals = with_owners(read, file)
+        if len({signal.title for signal in signals}) < len({signal.title for signal in read}):
             raise FileError(file.path, "it tells people or runs apart itself, so it cannot be given to one.")
         timed = all(signal.timed for signal in signals)
         return cls(file, signals, program, is_by_frame=times.is_by_frame, timed=timed).shifted(file.offset)

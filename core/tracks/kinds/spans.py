@@ -13,7 +13,7 @@ from cuelens.core.tracks.readers.timed import files, loading, recognition, span_
 from cuelens.core.tracks.signals import Span, by_lane
 from cuelens.core.tracks.track import CutFile, CutRequest
 
-from .tables import TableTrack, clip_names, owners, table_options
+from .tables import TableTrack, clip_names, table_options, with_owners
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,8 +35,7 @@ class SpanTiers(TableTrack):
         spans, times = files.load_spans(file.path, table_options(file, clip, frame_times), clip_names(clip))
         if file.settings.get("shared") and file.path.suffix.lower() == files.ELAN_ENDING:
             spans = elan.read_spans(file.path, besides_speech=True)
-        if whose := owners(file):
-            spans = [replace(span, **whose) for span in spans]
+        spans = with_owners(spans, file)
         return cls(file, spans, is_by_frame=times.is_by_frame, timed=times.timed).shifted(file.offset)
 
     @property

@@ -2,16 +2,19 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence, Set
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Self, TypeVar
 
 from cuelens.core.records import Clip, TrackFile
 from cuelens.core.tracks import limits
 from cuelens.core.tracks.pose import Series
 from cuelens.core.tracks.readers.timed import files, loading
 from cuelens.core.tracks.readers.timed.clock import TIME_UNITS, TableOptions
+from cuelens.core.tracks.signals import Signal, Span
 from cuelens.core.tracks.track import ChoiceSetting, NumberSetting, Track, TrackSetting
+
+_Record = TypeVar("_Record", Signal, Span)
 
 _SETTINGS = (
     ChoiceSetting("time_unit", "Time unit", "What a table's times count, if their column does not say", TIME_UNITS),
@@ -28,7 +31,7 @@ _HEADER_BYTES = 64 * 1024
 class TableTrack(Track, ABC):
     """A track of signals or of spans. Its settings `person` and `run` say whose they all are.
 
-    The setting `added` has the time at which it was added from Python.
+    The setting `added` has the time at which it was added from Python, and `run_ids` the runs that it named then.
     """
 
     is_general = True
@@ -52,7 +55,6 @@ class TableTrack(Track, ABC):
 
     @property
     def is_aligned(self) -> bool:
-        """Whether its times are known on the clip's clock, and rest on no guess."""
         return self.timed and self.file.verified
 
     @property
@@ -109,9 +111,15 @@ def clip_names(clip: Clip) -> list[str]:
     return [clip.name, *(view.path.stem for view in clip.views if view.path)]
 
 
-def owners(file: TrackFile) -> dict[str, Any]:
-    """Returns the person and the run that a track's settings give to all that it holds."""
-    return {name: str(file.settings[name]) for name in ("person", "run") if file.settings.get(name)}
+def with_owners(records: Sequence[_Record], file: TrackFile) -> list[_Record]:
+    """Gives signals or spans the person and the run that their track's settings name, and runs their present names."""
+    person, run, renamed = (file.settings.get(name) for name in ("person", "run", "run_names"))
+
+    def owned(record: _Record) -> _Record:
+        own_run = run or record.run
+        return replace(record, person=person or record.person, run=(renamed or {}).get(own_run, own_run))
+
+    return list(map(owned, records) if person or run or renamed else records)
 
 
 def _time_added(track: TableTrack) -> str:

@@ -14,10 +14,12 @@ from cuelens.core.export import exporting
 from cuelens.core.export.part import write_part
 from cuelens.core.importing import import_files
 from cuelens.core.measuring.job import measure_signals, unmeasured
+from cuelens.core.measuring.report import measures_of
 from cuelens.core.media.recording import RecordingCache
 from cuelens.core.merge.merging import merge
 from cuelens.core.review import spans, steps
 from cuelens.core.study import Study, added_tracks, clips, operations
+from cuelens.core.study.fingerprints import Fingerprinter, read_inputs
 from cuelens.core.tracks import Signal, Span
 from cuelens.core.tracks.kinds.signals import Signals
 from cuelens.core.tracks.kinds.spans import SpanTiers
@@ -160,11 +162,24 @@ def test_signals_and_spans_are_measured_over_each_questions_interval_and_kept_cu
     assert field(study, "signal_ramp_up_max") == ["104", "77", "", ""]
     assert field(study, "span_gesture") == ["0.25", "0.417", "", ""]
     assert field(study, "span_gesture_label") == ["wave", "<nod>", "", ""]
+    assert [value.words for value in measures_of(study, 1).values] == ["ramp_up 59.5", "gesture 0.25"]
     do(study, *spans.additions(study.db, {clip_row(study): [Span("blur", 0, 1, "")]}))
     assert field(study, "signal_ramp_up") == [""] * 4
     assert "signals" in [measure.name for measure in unmeasured(study)[0].measures]
     measure_signals(study, [clip_row(study)], pytest.fail)
     assert field(study, "span_blur_count") == ["1", "0", "", ""]
+
+
+def test_a_signal_follows_its_run_to_a_new_name_and_leaves_other_measures_and_evidence_alone(study):
+    def fingerprint():
+        return Fingerprinter(study.path.parent).take(read_inputs(study.db)[clip_row(study)])
+
+    before = fingerprint()
+    study.add_track("squat", RAMP, name="attention", run="alpha")
+    assert fingerprint().tracks == before.tracks
+    study.change_run("alpha", rename="beta")
+    assert list(shown(study)[0]) == ["attention (beta)"]
+    assert field(study, "run_alpha_signal_attention") == [""] * 4
 
 
 def test_a_runs_signal_makes_findings_about_that_run_only(path, write):

@@ -64,6 +64,11 @@ def test_rows_are_told_apart_by_signal_person_and_run(write):
     assert signals["gaze (Ana, big)"].unit == "deg"
 
 
+def test_a_signal_may_have_a_name_that_other_tables_give_to_people_or_times(write):
+    signals = read_signals(write("a.csv", "time,face,onset\n0,0.5,1\n1,0.75,0\n"))
+    assert [signal.title for signal in signals] == ["face", "onset"]
+
+
 def test_a_unit_in_brackets_is_the_signals_unit(write):
     speed, wrist = read_signals(write("a.csv", "time,speed (m/s),wrist (left)\n0,1,True\n1,2,false\n"))
     assert (speed.name, speed.unit, wrist.name) == ("speed", "m/s", "wrist (left)")

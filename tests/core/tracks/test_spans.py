@@ -20,6 +20,7 @@ def plain(spans):
         "Begin Time - msec\tEnd Time - msec\tlabel\n500\t2000\twave, twice\n62000\t63500\t01\n",
         "start_time;end_time;label;score\n0:00,5;0:02;wave, twice;1\n1:02;1:03,5;01;2\n",
         "onset\tduration\tlabel\n0.5\t1.5\twave, twice\n62\t1.5\t01\n",
+        'time,duration,label\n0.5,1.5,"wave, twice"\n62,1.5,01\n',
         "frame_start|frame_end|label\n5|20|wave, twice\n620|635|01\n",
     ],
 )

@@ -13,7 +13,7 @@ from cuelens.core.text import format_number, parse_time
 from cuelens.core.tracks import limits
 from cuelens.core.tracks.pose import DEFAULT_RATE, Series
 
-from .roles import FRAMES, MILLISECONDS, SECONDS, UNITS, ColumnRoles, TimeColumn
+from .roles import FRAMES, MILLISECONDS, SECONDS, UNITS, TimeColumn
 from .table import TimedTable, is_missing
 
 TIME_UNITS = (*UNITS, FRAMES)
@@ -86,7 +86,7 @@ def read_times(table: TimedTable, columns: Sequence[TimeColumn], options: TableO
 
 def is_dated(table: TimedTable) -> bool:
     """Returns whether a table's times are dates, which do not say when its video starts."""
-    roles = ColumnRoles(table.columns)
+    roles = table.roles
     column = roles.limits[0] if roles.limits else roles.clock
     return column is not None and read_times(table, [column], TableOptions()).is_dated
 

@@ -82,7 +82,7 @@ def load_signals(path: Path, options: TableOptions, clip_names: Sequence[str] = 
     if _is_our_format(path):
         return SignalFile(hdf5_signals.read(path))
     table = rows_of_clip(loading.load_table(path), options.recording, clip_names)
-    if path.suffix.lower() in loading.TEXT_ENDINGS and not ColumnRoles(table.columns).has_times:
+    if path.suffix.lower() in loading.TEXT_ENDINGS and not table.roles.has_times:
         raise FileError(path, f"it has no column called time or frame, only {listed(table.columns)}.")
     return signals_in(table, options)
 

@@ -20,7 +20,7 @@ from . import face_tables, loading, signal_tables, span_tables
 from .roles import ColumnRoles, plain_name
 from .table import TimedTable
 
-SIGNALS, SPANS = "signals", "spans"
+SIGNAL_KINDS = SIGNALS, SPANS = "signals", "spans"  # the names of the two kinds of track
 
 _OF_QUESTIONS = re.compile(
     r"(?:\w+_)?(?:questions?|query|prompt|answers?|choices|options|responses?|reply)(?:_(?:text|u?id|idx|index|type))?"
@@ -43,7 +43,7 @@ def kind_of_table(path: Path) -> str | None:
 
 def kind_of_columns(table: TimedTable) -> str:
     """Returns what a table holds that is known to be one or the other."""
-    roles = ColumnRoles(table.columns)
+    roles = table.roles
     if face_tables.program_of(table.columns):
         return SIGNALS
     if roles.limits:

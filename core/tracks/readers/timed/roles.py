@@ -1,7 +1,7 @@
 """Says from their names which of a table's columns hold its times, its people, its labels and so on."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from functools import cached_property
 from typing import NamedTuple
 
@@ -9,6 +9,8 @@ from cuelens.core.text import normalise_name
 
 SECONDS, MILLISECONDS, FRAMES = "seconds", "milliseconds", "frames"
 UNITS = {SECONDS: 1.0, MILLISECONDS: 1e-3, "microseconds": 1e-6, "nanoseconds": 1e-9, "minutes": 60.0}
+
+OWNERS = ("person", "run", "clip")  # the roles that say whose a row is
 
 _UNIT_NAMES = {
     SECONDS: r"s|secs?|seconds?|ss\.msec|hh:mm:ss\.ms|mm:ss",
@@ -60,8 +62,9 @@ class TimeColumn(NamedTuple):
 class ColumnRoles:
     """The roles of one table's columns. Where it has no column for a role, that is None or ""."""
 
-    def __init__(self, names: Iterable[str]) -> None:
-        self.names = list(names)
+    def __init__(self, names: Iterable[str], fractions: Container[str] = ()) -> None:
+        """The columns of `fractions` name nobody, even if they are called face or speaker."""
+        self.names, self._fractions = list(names), fractions
         self._plain = {name: plain_name(name) for name in self.names}
 
     @cached_property
@@ -86,6 +89,7 @@ class ColumnRoles:
             start = self.time_column("start", frames=frames)
             if start and (end := self.time_column("end", frames=frames)):
                 return start, end, False
+            start = start or (self.time_column("time", frames=frames) if self.column("label") else None)
             if start and (duration := self.time_column("duration", frames=frames)):
                 return start, duration, True
         return None
@@ -96,12 +100,13 @@ class ColumnRoles:
 
     def column(self, role: str) -> str:
         """Returns the first column with a role such as "person"."""
-        return next((name for name, plain in self._plain.items() if name and _COMPILED[role].fullmatch(plain)), "")
+        fitting = (name for name, plain in self._plain.items() if name and _COMPILED[role].fullmatch(plain))
+        return next((name for name in fitting if role not in OWNERS or name not in self._fractions), "")
 
     def others(self, *roles: str) -> list[str]:
         """Returns the columns that hold no times, say nothing of whose a row is, and have none of these roles."""
-        taken = {column.name for role, column in self._times if role != "duration" or self.limits}
-        taken |= {self.column(role) for role in ("person", "run", "clip", *roles)}
+        taken = {column.name for role, column in self._times if role == "time" or self.limits}
+        taken |= {self.column(role) for role in (*OWNERS, *roles)}
         patterns = (_COMPILED["index"], _COMPILED["id"])
         return [
             name

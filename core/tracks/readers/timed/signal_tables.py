@@ -22,8 +22,8 @@ _UNNAMED = re.compile(r"(?:values?|arr_0|0)(_\d+)?")
 
 def read(table: TimedTable, options: TableOptions) -> tuple[list[Signal], RowTimes]:
     """Returns the signals. A table without times is taken to have a row for each frame."""
-    roles = ColumnRoles(table.columns)
-    if roles.limits and not roles.clock:
+    roles = table.roles
+    if roles.limits and not (roles.clock and roles.clock not in roles.limits):
         raise FileError(table.path, "it has starts and ends, so it holds spans and no signals.")
     if not len(table):
         raise FileError(table.path, "it has no rows.")

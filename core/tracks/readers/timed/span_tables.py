@@ -26,7 +26,7 @@ def is_narration(names: Collection[str]) -> bool:
 
 def read(table: TimedTable, options: TableOptions) -> tuple[list[Span], RowTimes]:
     """Returns the spans. Without a column that names their tiers, each column of labels is a tier."""
-    roles = ColumnRoles(table.columns)
+    roles = table.roles
     if not roles.has_times:
         raise FileError(table.path, f"it has no columns called start and end, only {listed(table.columns)}.")
     tiers = _label_columns(table, roles, options)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,8 @@ from numpy.typing import NDArray
 from cuelens.core.errors import FileError
 from cuelens.core.text import format_number, parse_number
 from cuelens.core.tracks.pose import Series
+
+from .roles import OWNERS, ColumnRoles
 
 Rows = NDArray[np.intp]  # positions in a table
 
@@ -29,6 +32,14 @@ class TimedTable:
 
     def __len__(self) -> int:
         return len(self.row_numbers)
+
+    @cached_property
+    def roles(self) -> ColumnRoles:
+        """Which column holds what, by their names and their cells."""
+        owners = filter(None, map(ColumnRoles(self.columns).column, OWNERS))
+        numbers = {name: self.numbers(name) for name in owners if not self.is_text(name)}
+        fractions = [name for name, values in numbers.items() if values is not None and (values % 1 > 0).any()]
+        return ColumnRoles(self.columns, fractions)
 
     def error(self, cause: str, row: int) -> FileError:
         """Returns the error about the row at this position."""
