@@ -33,11 +33,11 @@ class TrackMethods(Study):
         or `video` says whose each row is.
 
         `table` is a DataFrame, a list of dicts or a dict of columns, with `time` or `frame` and columns of numbers, or
-        with `start`, `end` and `label`. It may also be an array with a value for each frame, or a list of `Signal`s or
-        `Span`s. The study keeps a copy, which replaces what was added under the same names before. A path instead
-        attaches that file, which may be a track of any kind.
+        with `start`, `end` and `label`. It may also be an array with a value or a label for each frame, a pair of
+        times and values, or a list of `Signal`s, `Span`s or (start, end, label). The study keeps a copy, which replaces
+        what was added under the same names before. A path instead attaches that file, which may be any kind of track.
 
-        `name` is for a signal or a tier that has none. `person` and `run` say whose it all is. `rate` gives the frames
+        `name` names a table's only signal or tier. `person` and `run` say whose it all is. `rate` gives the frames
         a second if they are not the video's, and `time_unit` is for times that are not in seconds.
 
         Raises CueLensError, and changes nothing, if the table cannot be used.

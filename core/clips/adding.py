@@ -8,7 +8,6 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from itertools import chain
 from numbers import Real
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -31,7 +30,8 @@ from cuelens.core.tracks.kinds.signals import Signals
 from cuelens.core.tracks.kinds.spans import SpanTiers
 from cuelens.core.tracks.kinds.tables import TableTrack, clip_names, table_options
 from cuelens.core.tracks.readers.hdf5_signals import write_signals
-from cuelens.core.tracks.readers.timed import files, loading, recognition, span_tables
+from cuelens.core.tracks.readers.timed import files, loading, recognition, signal_tables, span_tables
+from cuelens.core.tracks.readers.timed.roles import name_and_unit
 from cuelens.core.tracks.readers.timed.table import TimedTable
 from cuelens.core.tracks.signals import Signal, Span
 from cuelens.core.tracks.track import TRACK_KINDS, Track, track_key
@@ -89,12 +89,13 @@ def attach_file(study: Study, clip: ClipName | None, path: Path, settings: Mappi
     found = tracks_in(path) or [TrackFile(_kind_of_other_table(path), path)]
     with study.reading():
         finder = ClipFinder(study)
-        names = [None] if clip is not None else TRACK_KINDS[found[0].kind].recordings_in(path)
-        if not names:
+        if clip is not None:
+            rows = dict.fromkeys(finder.rows(clip), "")
+        elif names := TRACK_KINDS[found[0].kind].recordings_in(path):
+            rows = {row: name for name in names for row in finder.rows(name)}
+        else:
             raise FileError(path, _NO_CLIPS)
-        targets = [
-            (clips.load(study, row), name) for name in names for row in finder.rows(clip if name is None else name)
-        ]
+        targets = [(clips.load(study, row), name) for row, name in rows.items()]
     read = []
     for target, name in targets:
         frame_times = open_views(target, [], recordings).frame_times
@@ -151,11 +152,16 @@ def _by_clip(contents: _Contents, finder: ClipFinder) -> dict[int, _Contents]:
 
 def _contents_of(data: Any) -> _Contents:
     """Returns a list of signals as it is, and anything else as a table. Raises FileError if it is neither."""
-    records = [data] if isinstance(data, Signal | Span) else data if isinstance(data, list | tuple) else ()
+    data = [data] if isinstance(data, Signal | Span) else data
+    records: Sequence[Any] = data if isinstance(data, list | tuple) else ()
     if records and all(isinstance(record, Signal) for record in records):
         return records
     if records and all(isinstance(record, Span) for record in records):
         data = span_tables.columns_of(records)
+    elif records and all(isinstance(row, tuple) and len(row) == 3 and isinstance(row[2], str) for row in records):
+        data = dict(zip(("start", "end", "label"), zip(*records, strict=True), strict=True))
+    elif isinstance(data, tuple) and len(data) == 2 and all(hasattr(part, "__len__") for part in data):
+        data = dict(zip(("time", loading.UNNAMED), data, strict=True))
     table = loading.table_in_memory(TABLE, data)
     if not len(table):
         raise FileError(TABLE, "it has no rows.")
@@ -179,6 +185,8 @@ def _checked(
     if isinstance(contents, TimedTable):
         file = replace(file, kind=_kind_of(contents), path=folder / "added.parquet")
         table = _with_window_frames(files.rows_of_clip(contents, None, clip_names(clip)), clip, media, settings)
+        if file.kind == Signals.kind and settings.get("name"):
+            table = _with_lone_signal_unnamed(table)
         # Read in memory first, so that an error names the row of the user's own table.
         read = files.signals_in if file.kind == Signals.kind else files.spans_in
         if not read(table, table_options(file, clip, media.frame_times)).times.timed and not clip.views:
@@ -212,7 +220,7 @@ def _checked(
 
 def _with_run_ids(study: Study, track: Track) -> Track:
     """Notes which of the study's runs a track names, so that it stays theirs when they are renamed."""
-    named = {record.run for record in chain(signals_in_track(track), spans_in_track(track))}
+    named = {signal.run for signal in signals_in_track(track)} | {span.run for span in spans_in_track(track)}
     run_ids = {run.name: run.uid for run in runs.load(study.db) if run.name in named}
     if not run_ids:
         return track
@@ -227,6 +235,16 @@ def _added_before(clip: Clip, kind: type[TableTrack], media: ClipMedia) -> list[
             with suppress(CueLensError):
                 tracks.append(kind.load(file, clip, media.frame_times))
     return tracks
+
+
+def _with_lone_signal_unnamed(table: TimedTable) -> TimedTable:
+    """Lets the name that a script gives take the place of that of a table's only signal."""
+    names = list(signal_tables.number_columns(table, table.roles))
+    if len(names) != 1 or signal_tables.long_name_column(table, table.roles):
+        return table
+    unit = names[0].removeprefix(name_and_unit(names[0])[0])
+    columns = {loading.UNNAMED + unit if name == names[0] else name: cells for name, cells in table.columns.items()}
+    return TimedTable(table.path, columns, table.row_numbers)
 
 
 def _with_window_frames(table: TimedTable, clip: Clip, media: ClipMedia, settings: Mapping[str, Any]) -> TimedTable:

@@ -17,7 +17,6 @@ from cuelens.core.query.track_fields import SIGNAL, SPAN, at_interval, field_nam
 from cuelens.core.study.measurements import Value
 from cuelens.core.tracks.kinds.signals import Signals
 from cuelens.core.tracks.kinds.spans import SpanTiers
-from cuelens.core.tracks.kinds.tables import TableTrack
 from cuelens.core.tracks.signals import Signal, Span, seconds_covered
 
 from .protocol import ClipMeasure, MeasuredField, MeasureTools, Values, Work
@@ -44,7 +43,7 @@ def _measure(subject: ClipSubject, _: MeasureTools) -> Work[Values]:
     tracks = subject.tracks_with_or_without_video
     subject.problems += [tracks.problems[kind.kind] for kind in (Signals, SpanTiers) if kind.kind in tracks.problems]
     unfinished = {path for path, label in tracks.estimates.items() if label.done < 1}
-    usable = [track for track in tracks.of_kind(TableTrack) if track.is_aligned and track.file.path not in unfinished]
+    usable = [track for track in tracks.loaded if track.is_aligned and track.file.path not in unfinished]
     signals: dict[str, list[Signal]] = defaultdict(list)
     for signal in (signal for track in usable if isinstance(track, Signals) for signal in track.signals):
         if not signal.is_detail:
@@ -68,7 +67,7 @@ def _measure(subject: ClipSubject, _: MeasureTools) -> Work[Values]:
 
 
 def _of_signals(signals: Mapping[str, Sequence[Signal]], start: float, end: float) -> dict[str, Value | None]:
-    figures = {}
+    figures: dict[str, float] = {}
     for name, pooled in signals.items():
         samples = np.concatenate([_samples(signal, start, end) for signal in pooled])
         if len(samples := samples[np.isfinite(samples)]):

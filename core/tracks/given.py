@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from cuelens.core.media.footage import Footage
-from cuelens.core.records import Clip, Question
+from cuelens.core.records import Clip, Question, TrackFile
 from cuelens.core.text import normalise_name
 
 from .boxes import BoxTrack, on_picture
@@ -27,12 +27,12 @@ def load(clip: Clip, frame_times: Series | None, kinds: Collection[str] | None =
 
     Speech whose alignment is a guess is left out, since it would give words the wrong speakers.
     """
-    left_out = {
-        (file.kind, file.path)
-        for file in track_files_of(clip)
-        if (file.kind == "speech" and not file.verified)
-        or (file.kind not in kinds if kinds else file.kind in SIGNAL_KINDS)
-    }
+
+    def is_wanted(file: TrackFile) -> bool:
+        is_of_kind = file.kind in kinds if kinds else file.kind not in SIGNAL_KINDS
+        return is_of_kind and (file.kind != "speech" or file.verified)
+
+    left_out = {(file.kind, file.path) for file in track_files_of(clip) if not is_wanted(file)}
     return load_tracks(replace(clip, detached=clip.detached | left_out), frame_times)
 
 

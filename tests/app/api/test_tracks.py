@@ -62,9 +62,13 @@ def test_each_sort_of_table_lands_on_the_videos_frames(study, sample_folder):
     study.add_track("hand", pandas.Series([5, 6], pandas.to_timedelta([0, 1], "s"), name="b"), person=2)
     study.add_track("squat.mp4", {"time": [0, 1], "c": np.float32([7, 8])})
     study.add_track("squat", [Signal("d", np.array([0.0, 1.0]), np.array([1.0, 2.0]), unit="m")])
-    study.add_track("squat", WAVES, name="gesture")
+    study.add_track("squat", ([0, 1], [3, 4]), name="e")
+    study.add_track("squat", {"time": [0, 1], "speed (m/s)": [3, 4]}, name="f")
+    study.add_track("squat", [tuple(row.values()) for row in WAVES], name="gesture")
+    study.add_track("talk", ["calm"] * 25 + [""] * 75, name="mood")
+    assert shown(study, "talk")[1] == [Span("mood", 0, 1, "calm")]
     signals, found = shown(study)
-    assert sorted(signals) == ["a", "b (person 2)", "c", "d", "ramp (alpha)"]
+    assert sorted(signals) == ["a", "b (person 2)", "c", "d", "e", "f", "ramp (alpha)"]
     np.testing.assert_allclose(signals.pop("ramp (alpha)").times, RAMP / 30, atol=1e-6)
     assert all(signal.times.tolist() == [0, 1] for signal in signals.values())
     assert found == [Span("gesture", 0.25, 1, "wave"), Span("gesture", 2.25, 2.5, "<nod>")]
@@ -177,7 +181,7 @@ def test_a_signal_follows_its_run_to_a_new_name_and_leaves_other_measures_and_ev
     before = fingerprint()
     study.add_track("squat", RAMP, name="attention", run="alpha")
     assert fingerprint().tracks == before.tracks
-    study.change_run("alpha", rename="beta")
+    study.change_run("alpha", name="beta")
     assert list(shown(study)[0]) == ["attention (beta)"]
     assert field(study, "run_alpha_signal_attention") == [""] * 4
 

@@ -50,7 +50,7 @@ def kind_of_columns(table: TimedTable) -> str:
         return SPANS
     words = [name for name in roles.others("unit", "signal") if table.is_text(name)]
     with suppress(FileError):  # a word among numbers, which reading the signals will report
-        if roles.clock and words and not signal_tables.number_columns(table, roles):
+        if words and not signal_tables.number_columns(table, roles):
             return SPANS
     return SIGNALS
 

@@ -10,13 +10,14 @@ from cuelens.core.text import format_number
 from cuelens.core.tracks.pose import Series
 from cuelens.core.tracks.signals import Signal, Span
 
-from .clock import RowTimes, TableOptions, read_times
+from .clock import RowTimes, TableOptions, read_times, row_for_each_frame
+from .loading import UNNAMED
 from .roles import FRAMES, SECONDS, UNITS, ColumnRoles, TimeColumn
 from .table import TimedTable, listed
 
 NARRATION_FILES = ("atomic_action.csv", "activity_summarization.csv", "motion_narration.csv")  # Nymeria's
 _NARRATION = "Describe my "  # how the names of Nymeria's columns of text start
-_UNNAMED = "label"
+_UNNAMED_TIER = "label"
 
 
 def is_narration(names: Collection[str]) -> bool:
@@ -27,11 +28,13 @@ def is_narration(names: Collection[str]) -> bool:
 def read(table: TimedTable, options: TableOptions) -> tuple[list[Span], RowTimes]:
     """Returns the spans. Without a column that names their tiers, each column of labels is a tier."""
     roles = table.roles
-    if not roles.has_times:
+    if not (roles.has_times or list(table.columns) in ([UNNAMED], ["label"])):
         raise FileError(table.path, f"it has no columns called start and end, only {listed(table.columns)}.")
     tiers = _label_columns(table, roles, options)
-    moment = None if roles.limits else roles.clock
-    times = read_times(table, [moment], options) if moment else _limits(table, roles, options)
+    if roles.limits:
+        times = _limits(table, roles, options)
+    else:
+        times = read_times(table, [roles.clock], options) if roles.clock else row_for_each_frame(table, options)
     spans: list[Span] = []
     for column, default_tier in tiers.items():
         labels = table.texts(column) if column else [""] * len(table)
@@ -57,7 +60,7 @@ def _label_columns(table: TimedTable, roles: ColumnRoles, options: TableOptions)
     """Returns the columns of labels, each with the name of its tier. The column "" stands for spans without labels."""
     if is_narration(table.columns):
         return {name: name.removeprefix(_NARRATION) for name in table.columns if name.startswith(_NARRATION)}
-    unnamed, others = options.name or _UNNAMED, roles.others("tier")
+    unnamed, others = options.name or _UNNAMED_TIER, roles.others("tier")
     if label := roles.column("label"):
         return {label: options.name or label}
     columns = [name for name in others if table.is_text(name)] or (others if roles.limits else [])
