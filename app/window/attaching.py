@@ -63,9 +63,7 @@ def _read(ctx: ActionContext, clip: Clip, files: Sequence[TrackFile], settings: 
     frame_times = ctx.player.scene.media.frame_times
 
     def read(file: TrackFile) -> Track:
-        return read_new_track(
-            clip, file.kind, file.path, settings={**file.settings, **settings}, frame_times=frame_times
-        )
+        return read_new_track(clip, file.kind, file.path, {**file.settings, **settings}, frame_times)
 
     return run_with_progress(ctx.parent, "Reading", lambda _: list(map(read, files)))
 

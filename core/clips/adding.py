@@ -100,8 +100,8 @@ def attach_file(study: Study, clip: ClipName | None, path: Path, settings: Mappi
     for target, name in targets:
         frame_times = open_views(target, [], recordings).frame_times
         for file in found:
-            own_settings = {**file.settings, **settings}
-            track = read_new_track(target, file.kind, path, name, settings=own_settings, frame_times=frame_times)
+            own_settings = {**file.settings, **settings, **({"recording": name} if name else {})}
+            track = read_new_track(target, file.kind, path, own_settings, frame_times)
             read.append((target, load_tracks(target, frame_times), _with_run_ids(study, track)))
     with study.transaction():
         for target, tracks, track in read:

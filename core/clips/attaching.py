@@ -21,19 +21,13 @@ _FEW_FRAMES = 0.1  # seconds
 
 
 def read_new_track(
-    clip: Clip,
-    kind: str,
-    path: Path,
-    recording: str | None = None,
-    *,
-    settings: Mapping[str, Any] = {},
-    frame_times: Series | None = None,
+    clip: Clip, kind: str, path: Path, settings: Mapping[str, Any] = {}, frame_times: Series | None = None
 ) -> Track:
     """Reads the whole of a file that is to be attached, which can be slow. Raises FileError if it cannot be read.
 
     With the `frame_times` of the clip's first video, it is also checked against that.
     """
-    file = replace(new_track(kind, path), settings={**settings, **({"recording": recording} if recording else {})})
+    file = replace(new_track(kind, path), settings=settings)
     if path.suffix.lower() == ELAN_ENDING and (linked := elan.linked_media(path)):  # its times are that file's
         offsets = (view.offset for view in clip.views if view.path and view.path.name == linked)
         file = replace(file, offset=next(offsets, file.offset))

@@ -9,6 +9,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QMenu, QMessageBox
 
 from cuelens.app.window.action import REVIEW_AND_COMPARE, Action, Menu
+from cuelens.app.window.attaching import attach_dropped, dropped_tracks
 from cuelens.app.window.context import ActionContext
 from cuelens.app.window.opening import NOT_OPENED, choose_files, choose_folder, prepare_study
 from cuelens.core.demo import users_demo, users_demo_path
@@ -72,8 +73,6 @@ def take_dropped(ctx: FileContext, paths: list[Path]) -> None:
     if any(map(is_study, paths)) or study == users_demo_path():
         _open(ctx, lambda: paths)
         return
-    from cuelens.app.window.attaching import attach_dropped, dropped_tracks
-
     clip = ctx.selection.case.clip
     tracks = dropped_tracks(ctx, paths) if clip else []
     what = paths[0].name if len(paths) == 1 else f"these {len(paths)} items"

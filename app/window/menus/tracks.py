@@ -5,22 +5,17 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QFileDialog, QInputDialog
+from PySide6.QtWidgets import QFileDialog
 
 from cuelens.app.window.action import REVIEW_AND_COMPARE, Action, Menu
+from cuelens.app.window.attaching import attach_chosen
 from cuelens.app.window.context import ActionContext, has_clip
 from cuelens.app.window.estimating import EstimateController
-from cuelens.core.clips.attaching import attach_track, read_new_track
-from cuelens.core.errors import Cancelled
 from cuelens.core.estimating.protocol import Estimator
 from cuelens.core.estimating.registry import ESTIMATORS
-from cuelens.core.records import Clip
 from cuelens.core.study import clips
 from cuelens.core.tracks import TRACK_KINDS, Track
-from cuelens.viewers.common.basic_widgets import escape_markup
 from cuelens.viewers.state.alignment import TrackAlignment
-from cuelens.widgets.dialogs.progress import run_with_progress
-from cuelens.widgets.dialogs.prompts import showing_errors
 from cuelens.widgets.dialogs.tracks import TrackDialog
 
 from .timeline import TIMELINE_ACTIONS, TimelineContext
@@ -64,30 +59,7 @@ def _attach(ctx: ActionContext, kind: type[Track]) -> None:
     folder = str(near.parent) if near else ""
     name, _ = QFileDialog.getOpenFileName(ctx.parent, f"Attach to {clip.name}", folder, filters)
     if name:
-        with showing_errors(ctx.parent, "The file was not attached"):
-            _attach_file(ctx, clip, kind, Path(name))
-
-
-def _attach_file(ctx: ActionContext, clip: Clip, kind: type[Track], path: Path) -> None:
-    scene, recording = ctx.player.scene, _choose_recording(ctx, clip, kind, path)
-    track = run_with_progress(ctx.parent, "Reading", lambda _: read_new_track(clip, kind.kind, path, recording))
-    attach_track(ctx.selection.study, clip, scene.tracks, track, scene.view)
-    lengths = f"It lasts {track.end:.1f} s, and the clip {ctx.player.clock.duration:.1f} s."
-    ctx.banner.say([f"{path.name} is attached to {clip.name}. {lengths}"])
-    ctx.selection.reload()
-
-
-def _choose_recording(ctx: ActionContext, clip: Clip, kind: type[Track], path: Path) -> str | None:
-    """Asks which recording is the clip's, if the file holds several."""
-    names = run_with_progress(ctx.parent, "Reading", lambda _: kind.recordings_in(path))
-    if len(names) < 2:
-        return None
-    question = escape_markup(f"{path.name} holds {len(names)} recordings. Which one is {clip.name}?")
-    likely = names.index(clip.name) if clip.name in names else 0
-    name, accepted = QInputDialog.getItem(ctx.parent, "Choose the recording", question, names, likely, editable=False)
-    if not accepted:
-        raise Cancelled
-    return name
+        attach_chosen(ctx, clip, kind, Path(name))
 
 
 def _alignment_action(

@@ -101,6 +101,9 @@ def test_a_file_is_attached_once_however_often_it_is_named(study, write):
     study.add_track("squat", path)
     study.add_track("squat", str(path), person="Ana")
     assert shown(study)[1] == [Span("gaze", 0, 1, "away", "Ana")]
+    study.add_track("squat", write("hands.csv", "start,end,label\n0,1,up\n"))
+    study.add_track("squat", write("newer/gaze.csv", "start,end,label\n0,2,down\n"))
+    assert {span.label for span in shown(study)[1]} == {"up", "down"}
 
 
 @pytest.mark.parametrize(
