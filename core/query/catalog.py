@@ -284,7 +284,7 @@ class Catalog:
 
     @property
     def edits(self) -> list[Edit]:
-        """The edits in force, oldest first."""
+        """The edits in force, oldest first, other than reviewers' spans."""
         return self.edit_index.edits
 
     def named(self, action: EditAction) -> dict[str, Any]:

@@ -153,11 +153,13 @@ class CatalogLoader:
     def edit_index(self, earlier: EditIndex | None) -> EditIndex:
         log_size = self._log_size()
         changed = self._questions_edited_since(earlier.log_size, log_size) if earlier else None
+        # Spans can be thousands and belong to no question, so each new one would have all the others read again.
+        wanted = f"SELECT {edits.COLUMNS} FROM edits WHERE action != 'span' AND {edits.STANDING}"
         if changed is None:
-            earlier, by_question = None, _in_force_by_question(edits.standing(self._db))
+            rows = self._db.execute(f"{wanted} ORDER BY time, uid")
+            earlier, by_question = None, _in_force_by_question(map(edits.edit_of, rows))
         else:
-            query = f"""SELECT {edits.COLUMNS} FROM edits WHERE dataset IS ? AND question IS ? AND {edits.STANDING}
-                        ORDER BY time, uid"""
+            query = f"{wanted} AND dataset IS ? AND question IS ? ORDER BY time, uid"
             standing = (edits.edit_of(row) for target in changed for row in self._db.execute(query, target[:2]))
             by_question = {target: [] for target in changed} | _in_force_by_question(standing)
         return EditIndex(self.size, log_size, by_question, edits.rows_of(self._db, by_question), earlier)

@@ -42,11 +42,9 @@ def names(db: sqlite3.Connection) -> dict[str, str]:
     spans, which a colleague may have drawn meanwhile.
     """
     by_id = edit_conflicts.named(db, EditAction.TIER)
-    in_use = db.execute(
-        f"""SELECT DISTINCT json_extract(value, '$.tier') FROM edits
-            WHERE {_OF_NO_TARGET} AND action = 'span' AND value != 'null' AND {STANDING}"""
-    )
-    if deleted := {tier for (tier,) in in_use} - by_id.keys():
+    ever_added = db.execute(f"SELECT DISTINCT name FROM edits WHERE {_OF_NO_TARGET} AND action = 'tier'").fetchall()
+    has_spans = f"SELECT 1 FROM edits WHERE {_OF_NO_TARGET} AND action = 'span' AND instr(value, ?) AND {STANDING}"
+    if deleted := {tier for (tier,) in ever_added if tier not in by_id and db.execute(has_spans, (tier,)).fetchone()}:
         still_used = deleted & {edit.value["tier"] for edit in edit_conflicts.named_edits(db, EditAction.SPAN)}
         by_id |= {tier: name_of(db, tier) for tier in still_used}
     return dict(sorted(by_id.items(), key=lambda tier: (tier[1].casefold(), tier[1], tier[0])))

@@ -9,6 +9,7 @@ from PySide6.QtGui import QBrush, QColor, QImage, QPainter, QPen
 from cuelens.core.tracks.pose import Series
 
 from .axis import TimeAxis
+from .curves import Samples
 
 _WIDTH = 1.6
 _MARGIN = 4  # pixels above the highest value and below the lowest
@@ -47,16 +48,10 @@ def dashed(colour: QColor, style: int) -> QBrush:
 
 
 def draw_curve(
-    painter: QPainter,
-    box: QRectF,
-    axis: TimeAxis,
-    scale: ValueScale,
-    ink: QBrush,
-    times: Series,
-    values: Series,
-    longest_step: float,
+    painter: QPainter, box: QRectF, axis: TimeAxis, scale: ValueScale, ink: QBrush, samples: Samples
 ) -> None:
     """Draws a curve, which is broken where a value is missing or a step is too long."""
+    times, values, longest_step, _ = samples
     first, last = np.searchsorted(times, [axis.start, axis.end])
     in_view = slice(max(first - 1, 0), last + 1)
     times, values = times[in_view], values[in_view]
@@ -64,7 +59,7 @@ def draw_curve(
         return
     painter.save()
     if len(times) > _DENSE * box.width():
-        _draw_columns(painter, box, axis, scale, ink, times, values, longest_step)
+        _draw_columns(painter, box, axis, scale, ink, Samples(times, values, longest_step))
     else:
         xs, ys = axis.left + (times - axis.start) * axis.scale, scale.y(box, values)
         is_joined = np.isfinite(ys[:-1] + ys[1:]) & (np.diff(times) <= longest_step)
@@ -78,16 +73,10 @@ def draw_curve(
 
 
 def _draw_columns(
-    painter: QPainter,
-    box: QRectF,
-    axis: TimeAxis,
-    scale: ValueScale,
-    ink: QBrush,
-    times: Series,
-    values: Series,
-    longest_step: float,
+    painter: QPainter, box: QRectF, axis: TimeAxis, scale: ValueScale, ink: QBrush, samples: Samples
 ) -> None:
     """Draws, in each column of pixels, a stroke from its lowest value to its highest, and joins the columns."""
+    times, values, longest_step, _ = samples
     edges = axis.start + np.arange(np.ceil(axis.right - axis.left) + 1) / axis.scale
     edges[-1] = np.nextafter(edges[-1], np.inf)  # a sample at the very end belongs in the last column
     starts = np.unique(np.r_[0, np.searchsorted(times, edges)])

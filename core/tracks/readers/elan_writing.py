@@ -79,7 +79,7 @@ def _descriptor(file: LinkedMedia, folder: Path) -> Element:
     nearby = relative(file.path, folder)
     descriptor = Element(
         "MEDIA_DESCRIPTOR",
-        MEDIA_URL=f"file:///{file.path.as_posix().lstrip('/')}",  # ELAN does not decode these, so nothing is quoted
+        MEDIA_URL=f"file:///{file.path.as_posix().lstrip('/')}",
         MIME_TYPE=mimetypes.guess_type(file.path.name)[0] or "video/*",
         RELATIVE_MEDIA_URL=nearby if nearby.startswith("..") else f"./{nearby}",
     )

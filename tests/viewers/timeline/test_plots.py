@@ -14,6 +14,7 @@ from cuelens.core.tracks.estimates import EstimateLabel
 from cuelens.viewers.common import theme
 from cuelens.viewers.timeline.axis import TimeAxis
 from cuelens.viewers.timeline.curve_drawing import ValueScale, draw_curve
+from cuelens.viewers.timeline.curves import Samples
 from cuelens.viewers.timeline.lanes.plots import PlotLane
 from cuelens.viewers.timeline.span_rows import SpanRows
 from cuelens.widgets.dialogs.plot_chooser import PlotChooser
@@ -108,7 +109,7 @@ def inked(times, values, start, end, longest_step=np.inf):
     with QPainter(image) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         place = QRectF(0, 0, 400, 40), TimeAxis(start, end, 0, 400), ValueScale(0, 1)
-        draw_curve(painter, *place, QBrush(QColor("white")), times, values, longest_step)
+        draw_curve(painter, *place, QBrush(QColor("white")), Samples(times, values, longest_step))
     return pixels(image)[..., 0] > 100
 
 

@@ -39,7 +39,7 @@ _ALIKE = 10  # curves without a unit share a scale unless it would be this many 
 
 
 def plot_lanes(context: LaneContext) -> list[Lane]:
-    """Returns the plots other than the picked joint's, and under them a line for each file that has more to say."""
+    """Returns the plots other than the picked joint's, and a line for each file that is unfinished or has more."""
     plots, tracks = context.plots, context.scene.tracks
     if not context.scene.shows_plot:
         return []
@@ -110,11 +110,11 @@ class PlotLane(TrackLane):
         draw_words(painter, area, theme.colour("muted"), self.absence)
         # The first curve is drawn last, so that it lies on top.
         for curve, scale, ink in reversed(list(zip(self.curves, self._scales, self._inks, strict=True))):
-            times, values, longest_step, unsure = curve.samples
-            if unsure is not None:
-                draw_curve(painter, area, axis, scale, QBrush(theme.colour("unsure")), times, values, longest_step)
-                values = np.where(unsure, np.nan, values)
-            draw_curve(painter, area, axis, scale, ink, times, values, longest_step)
+            samples = curve.samples
+            if samples.unsure is not None:
+                draw_curve(painter, area, axis, scale, QBrush(theme.colour("unsure")), samples)
+                samples = samples._replace(values=np.where(samples.unsure, np.nan, samples.values))
+            draw_curve(painter, area, axis, scale, ink, samples)
         self._draw_seen_frames(painter, area, axis)
         if self._legend_height:
             self._draw_legend(painter, box)
