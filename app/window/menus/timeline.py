@@ -66,7 +66,7 @@ TIMELINE_ACTIONS: list[Action[TimelineContext]] = [
     _span_action("start", "Start the chosen span at the playhead", "(", lambda keys: keys.set_edge(False)),
     _span_action("end", "End it at the playhead", ")", lambda keys: keys.set_edge(True)),
     _span_action("move", "Move it to the playhead", "|", SpanKeys.move_to_playhead),
-    _span_action("earlier", "Move it a frame earlier", "<", lambda keys: keys.nudge(-1)),
-    _span_action("later", "Move it a frame later", ">", lambda keys: keys.nudge(1)),
+    _span_action("earlier", "Move it a frame earlier", "{", lambda keys: keys.nudge(-1)),
+    _span_action("later", "Move it a frame later", "}", lambda keys: keys.nudge(1)),
 ]
 # fmt: on

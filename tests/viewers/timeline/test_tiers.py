@@ -87,7 +87,7 @@ def test_all_of_it_works_from_the_keyboard_and_del_never_drops_the_question(wind
         press(window, ";", "Shift+Right", ";")
     window.activateWindow()
     type_label(window, "wave")
-    press(window, "Shift+Right", ")", ">")
+    press(window, "Shift+Right", ")", "}")
     assert drawn(window) == [("Gesture", 1.2, 3.2, "wave")]
     press(window, "Right", "(", "Shift+Right", "|", "Return")
     type_label(window, "nod")
