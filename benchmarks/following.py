@@ -14,13 +14,14 @@ from pathlib import Path
 from driving import Watcher, scratch_folder, wait, window_on
 from measuring import verdict
 
+import cuelens
 from cuelens.app.window.main_window import MainWindow
 from cuelens.core.importing import import_files
 from cuelens.core.inference.model import Model
 from cuelens.core.inference.setup import Setup
 from cuelens.core.records import Reply, TrackFile
 from cuelens.core.review.marking import mark
-from cuelens.core.study import Study, clips
+from cuelens.core.study import clips
 from cuelens.core.study.answer_writing import NewAnswer
 from cuelens.core.study.tries import add_try
 from cuelens.resources import FOLDER
@@ -35,7 +36,7 @@ def add_file(study: Path, name: str, text: str, dataset: str = "followed") -> No
     import_files(study, [path], dataset=dataset)
 
 
-def additions(window: MainWindow, study: Study, name: str) -> Iterator[Addition]:
+def additions(window: MainWindow, study: cuelens.OpenStudy, name: str) -> Iterator[Addition]:
     """Yields one addition of each kind. All that it adds is called `name`."""
     selection, folder, case = window.selection, study.path.parent, window.selection.case
     assert case.clip
@@ -49,6 +50,11 @@ def additions(window: MainWindow, study: Study, name: str) -> Iterator[Addition]
         "A question",
         lambda: add_file(study.path, f"questions-{name}.csv", QUESTION.format(name), name),
         lambda: len(selection.rows) > listed,
+    )
+    yield (
+        "A field",
+        lambda: study.add_fields([{"id": "followed", name: 1}], dataset="followed"),
+        lambda: name in window.answers.about.toolTip(),
     )
     yield (
         "A tag",
@@ -93,7 +99,7 @@ def main() -> None:
         shutil.copyfile(FOLDER / "demo" / "clips" / "conversation.mp4", folder / "clip.mp4")
         add_file(path, "questions.csv", QUESTION.format("followed"))
         add_file(path, "first.csv", "id,response\nfollowed,B\n")
-        with window_on(path) as window, Study(path) as study:
+        with window_on(path) as window, cuelens.open(path) as study:
             window.selection.select(study.catalog.find_question("followed"))
             window.debugging.start()
             for number in range(arguments.rounds):

@@ -8,7 +8,7 @@ from dataclasses import dataclass, fields
 from typing import TypeVar
 from uuid import uuid4
 
-from cuelens.app.mailbox import ASK, CLOSE, REPLY, SHOW, Mailbox, SelectionReply, ShowRequest, display_name
+from cuelens.app.mailbox import ASK, CLOSE, REPLY, SHOW, Contents, Mailbox, SelectionReply, ShowRequest, display_name
 from cuelens.app.startup import check_display
 from cuelens.core.errors import CueLensError, FileError
 from cuelens.core.query.language import select
@@ -84,9 +84,15 @@ class WindowMethods(Study):
         """
         mailbox, name = self._mailbox(), uuid4().hex
         _check_open(mailbox)
+
+        def take_reply() -> Contents | None:
+            if (contents := mailbox.take(REPLY + name)) is None:
+                _check_open(mailbox)
+            return contents
+
         try:
             _post(mailbox, ASK + name)
-            reply = SelectionReply(**_wait_for(lambda: mailbox.take(REPLY + name) or _check_open(mailbox)))
+            reply = SelectionReply(**_wait_for(take_reply))
         finally:
             mailbox.remove(ASK + name)
         with self.reading():
