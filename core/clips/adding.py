@@ -17,6 +17,7 @@ import numpy as np
 
 from cuelens.core.errors import CueLensError, FileError
 from cuelens.core.folders import absolute, file_digest
+from cuelens.core.locations import without_locations
 from cuelens.core.media.recording import RecordingCache
 from cuelens.core.records import Clip, TrackFile
 from cuelens.core.stored_json import digest
@@ -208,7 +209,7 @@ def _checked(
     if [other.file.settings.get("digest") for other in overlapping] == [same]:
         return None
     now = study.now()
-    stem = re.sub(r"[^\w-]+", "_", next(iter(track.titles)))[:40].strip("_")
+    stem = re.sub(r"[^\w-]+", "_", next(iter(track.titles)).partition(" (")[0])[:40].strip("_")
     file = replace(
         placed(clip, replace(track, file=replace(file, verified=kind.guessed_offset(file.path) is None))),
         path=added_tracks.unpacked_path(f"{stem}-{digest([same, row, now])[:12]}{file.path.suffix}"),
@@ -221,10 +222,15 @@ def _checked(
 def _with_run_ids(study: Study, track: Track) -> Track:
     """Notes which of the study's runs a track names, so that it stays theirs when they are renamed."""
     named = {signal.run for signal in signals_in_track(track)} | {span.run for span in spans_in_track(track)}
-    run_ids = {run.name: run.uid for run in runs.load(study.db) if run.name in named}
-    if not run_ids:
-        return track
-    return replace(track, file=replace(track.file, settings={**track.file.settings, "run_ids": run_ids}))
+    uids = {run.name: run.uid for run in runs.load(study.db) if run.name in named}
+    settings = dict(track.file.settings)
+    # Exports hold these settings, and a run's name may have a folder or a server in it.
+    if (given := settings.get("run", "")) != without_locations(given):
+        settings["run"] = uids.get(given) or without_locations(given)
+        uids = {uid: uid for uid in uids.values()}
+    if uids:
+        settings["run_ids"] = {digest(name): uid for name, uid in uids.items()}
+    return replace(track, file=replace(track.file, settings=settings))
 
 
 def _added_before(clip: Clip, kind: type[TableTrack], media: ClipMedia) -> list[TableTrack]:

@@ -228,7 +228,8 @@ def track_change(study: Study, clip: int, track: TrackFile, *, detached: bool = 
     track = cut.stored_track(
         track, clip_rows.edited_values(study.db, EditAction.TRACK, name).get("settings", attached.settings)
     )
-    value = {"offset": track.offset, "verified": track.verified, "settings": track.settings, "detached": detached}
+    settings = {key: value for key, value in track.settings.items() if key != "run_names"}  # `load` works that out
+    value = {"offset": track.offset, "verified": track.verified, "settings": settings, "detached": detached}
     return Change(EditAction.TRACK, EditTarget(), name, value)
 
 

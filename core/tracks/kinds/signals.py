@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Self
 
 from cuelens.core.errors import FileError
+from cuelens.core.locations import without_locations
 from cuelens.core.records import Clip, TrackFile
 from cuelens.core.text import count_of
 from cuelens.core.tracks.estimates import EstimateLabel
@@ -69,6 +70,7 @@ class Signals(TableTrack):
                 signal,
                 times=own_times[id(signal.times)],
                 values=signal.values[rows],
+                run=without_locations(signal.run),
                 extras={name: array[rows] for name, array in signal.extras.items()},
             )
             for signal in self.signals

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
+from cuelens.core.locations import without_locations
 from cuelens.core.records import Clip, TrackFile
 from cuelens.core.text import count_of
 from cuelens.core.tracks.pose import Series
@@ -54,6 +55,7 @@ class SpanTiers(TableTrack):
 
     def write_cut(self, request: CutRequest) -> CutFile | None:
         cut = [part.shifted(-self.file.offset) for span in self.spans for part in span.within(request.spans)]
+        cut = [replace(span, run=without_locations(span.run)) for span in cut]
         if not cut:
             return None
         loading.write_table(request.out, span_tables.columns_of(cut))

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Self, TypeVar
 
 from cuelens.core.records import Clip, TrackFile
+from cuelens.core.stored_json import digest
 from cuelens.core.tracks import limits
 from cuelens.core.tracks.pose import Series
 from cuelens.core.tracks.readers.timed import files, loading
@@ -31,7 +32,8 @@ _HEADER_BYTES = 64 * 1024
 class TableTrack(Track, ABC):
     """A track of signals or of spans. Its settings `person` and `run` say whose they all are.
 
-    The setting `added` has the time at which it was added from Python, and `run_ids` the runs that it named then.
+    The setting `added` has the time at which it was added from Python, and `run_ids` the runs that it named then,
+    by the digests of those names.
     """
 
     is_general = True
@@ -117,7 +119,8 @@ def with_owners(records: Sequence[_Record], file: TrackFile) -> list[_Record]:
 
     def owned(record: _Record) -> _Record:
         own_run = run or record.run
-        return replace(record, person=person or record.person, run=(renamed or {}).get(own_run, own_run))
+        present_run = renamed.get(digest(own_run), own_run) if renamed else own_run
+        return replace(record, person=person or record.person, run=present_run)
 
     return list(map(owned, records) if person or run or renamed else records)
 

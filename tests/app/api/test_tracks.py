@@ -189,6 +189,19 @@ def test_a_signal_follows_its_run_to_a_new_name_and_leaves_other_measures_and_ev
     assert field(study, "run_alpha_signal_attention") == [""] * 4
 
 
+def test_a_part_does_not_hold_the_folder_in_the_name_of_a_signals_run(study, tmp_path):
+    study.change_run("alpha", name="/home/private/alpha")
+    study.add_track("squat", RAMP, name="a", run="/home/private/alpha")
+    study.add_track("squat", {"time": [0, 1], "b": [1, 2], "run": "/home/private/alpha"})
+    assert {signal.run for signal in shown(study)[0].values()} == {"/home/private/alpha"}
+    (tmp_path / "out").mkdir()
+    write_part(study, [1], tmp_path / "out" / "part.cuelens")
+    written = [path for path in (tmp_path / "out").rglob("*") if path.is_file()]
+    assert not any(b"private" in path.read_bytes() + path.name.encode() for path in written)
+    with Study(tmp_path / "out" / "part.cuelens") as part:
+        assert sorted(shown(part)[0]) == ["a (alpha)", "b (alpha)"]
+
+
 def test_a_runs_signal_makes_findings_about_that_run_only(path, write):
     fails = [number % 3 == 0 for number in range(90)]
     questions = "".join(f"q{number},v{number}.mp4,Who?,Ana,Bo,A\n" for number in range(90))

@@ -149,7 +149,7 @@ def cut_in_half(path):
         ("a.trc", lambda path: path.write_text("hello\n"), "not a TRC"),
         ("a.h5", lambda path: (write_pose(path, [SQUAT]), cut_in_half(path)), "cut off"),
         ("a.h5", lambda path: h5py.File(path, "w").close(), "not a CueLens pose"),
-        ("a.c3d", lambda path: path.write_text("x"), "not a pose file"),
+        ("a.fbx", lambda path: path.write_text("x"), "not a pose file"),
     ],
 )
 def test_a_bad_pose_file_is_named_with_the_cause(tmp_path, name, make, cause):
