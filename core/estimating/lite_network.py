@@ -2,6 +2,7 @@
 
 import os
 import struct
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -19,7 +20,7 @@ from cuelens.core.workers.errors import ModelUnavailable
 class LiteNetwork:
     """A .tflite network that takes one square picture.
 
-    `output_sizes` picks its outputs, by how many numbers each has.
+    `output_sizes` picks its outputs, by how many numbers each has. Those of one size are taken in the file's order.
     """
 
     def __init__(self, path: Path, title: str, side: int, output_sizes: Sequence[int]) -> None:
@@ -50,10 +51,12 @@ def _pruned(content: bytes, output_sizes: Sequence[int]) -> bytes:
         raise ValueError("it is not a .tflite file")
     model = schema.ModelT.InitFromPackedBuf(content, 0)
     graph = model.subgraphs[0]
-    by_size = {int(np.prod(graph.tensors[output].shape)): output for output in graph.outputs}
-    if not by_size.keys() >= set(output_sizes):
+    by_size = defaultdict(list)
+    for output in graph.outputs:
+        by_size[int(np.prod(graph.tensors[output].shape))].append(output)
+    if any(len(by_size[size]) < output_sizes.count(size) for size in output_sizes):
         raise ValueError("it is another kind of network")
-    graph.outputs = [by_size[size] for size in output_sizes]
+    graph.outputs = [by_size[size].pop(0) for size in output_sizes]
     needed_tensors, needed_operators = set(graph.outputs), []
     for operator in reversed(graph.operators):
         if needed_tensors.intersection(operator.outputs):
