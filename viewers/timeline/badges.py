@@ -8,6 +8,7 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QFontMetrics, QPainter, QPen
 
 from cuelens.core.records import TrackFile
+from cuelens.core.tracks.kinds.tables import TableTrack
 from cuelens.core.tracks.track import TrackKey, track_key
 from cuelens.viewers.common import theme
 
@@ -71,6 +72,8 @@ def _contents(file: TrackFile, prefix: str, context: LaneContext) -> Iterator[tu
     if not file.verified:
         why = f"Where {name} starts in this clip is a guess. Click if it lines up, or drag the lane to mend it."
         yield f"{prefix}Unverified alignment: confirm", "warning", PointerTarget(why, partial(alignment.confirm, file))
+    if isinstance(table := tracks.track_of(file), TableTrack) and not table.timed:
+        yield f"{prefix}Rate is a guess: set it in Tracks (T)", "warning", PointerTarget(table.about)
     with_files = zip(tracks.people, tracks.people_from, strict=True)
     bodies = [person for person, source in with_files if track_key(source) == track_key(file)]
     if any(person.rate_is_guessed for person in bodies):

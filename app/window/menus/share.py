@@ -272,7 +272,7 @@ PRESENTING_MENU = Menu[ShareContext]("Presenting", ShareContext, [
     Action("present.evidence", "Show the evidence, kind by kind", ("E",),
            lambda ctx: ctx.modes.presenter.turn_to("evidence")),
     Action("present.tries", "Show the tries", ("T",), lambda ctx: ctx.modes.presenter.turn_to("tries")),
-    Action("present.plot", "Hide or show the joint plot", ("P",), lambda ctx: ctx.modes.presenter.switch("plot")),
+    Action("present.plot", "Hide or show the plots", ("P",), lambda ctx: ctx.modes.presenter.switch("plot")),
     Action("present.notes", "Hide or show notes", ("N",), lambda ctx: ctx.modes.presenter.switch("notes")),
     Action("present.tags", "Hide or show tags", ("G",), lambda ctx: ctx.modes.presenter.switch("tags")),
     Action("mode.leave", "Leave", ("Esc",), lambda ctx: ctx.modes.escape(), pages=MODES),

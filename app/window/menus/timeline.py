@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from cuelens.app.window.action import Action
+from cuelens.app.window.action import MODES, REVIEW, Action
 from cuelens.app.window.context import ActionContext
 from cuelens.viewers.stage import Stage
 from cuelens.viewers.timeline.lanes.tiers import ask_for_tier
@@ -52,15 +52,16 @@ def _span_action(name: str, title: str, key: str, run: Callable[[SpanKeys], None
 # fmt: off
 TIMELINE_ACTIONS: list[Action[TimelineContext]] = [
     Action("track.plots", "Plot signals and joints…", ("Ctrl+U",), _choose_plots, separated=True,
-           enabled=lambda ctx: ctx.stage.timeline.plots.curves),
+           enabled=lambda ctx: ctx.stage.timeline.plots.curves, pages=(*REVIEW, *MODES)),
     Action("tier.add", "Add a tier to draw spans on…", (), _add_tier, enabled=_has_lanes),
     Action("span.draw", "Start a span here, or end it", (";",), lambda ctx: ctx.stage.timeline.span_keys.draw(),
            enabled=_has_lanes, repeats=False),
     Action("tier.choose", "Choose, rename or delete a tier…", ("Ctrl+;",),
            lambda ctx: ctx.stage.timeline.open_tier_menu(), enabled=_has_lanes),
     Action("timeline.down", "Scroll the lanes down", ("Alt+PgDown",), lambda ctx: ctx.stage.scroll_lanes(1),
-           in_menu=False),
-    Action("timeline.up", "Scroll the lanes up", ("Alt+PgUp",), lambda ctx: ctx.stage.scroll_lanes(-1), in_menu=False),
+           in_menu=False, pages=(*REVIEW, *MODES)),
+    Action("timeline.up", "Scroll the lanes up", ("Alt+PgUp",), lambda ctx: ctx.stage.scroll_lanes(-1),
+           in_menu=False, pages=(*REVIEW, *MODES)),
     _span_action("next", "Choose the next span; Return labels it, Del deletes it", "Alt+.", lambda keys: keys.step(1)),
     _span_action("previous", "Choose the previous span", "Alt+,", lambda keys: keys.step(-1)),
     _span_action("start", "Start the chosen span at the playhead", "(", lambda keys: keys.set_edge(False)),

@@ -19,7 +19,7 @@ from cuelens.viewers.timeline.lanes.plots import PlotLane
 from cuelens.viewers.timeline.span_rows import SpanRows
 from cuelens.widgets.dialogs.plot_chooser import PlotChooser
 from tests.support.clips import pixels, write_clip
-from tests.support.driving import answering, go_to, lane_titles, press
+from tests.support.driving import answering, badge_texts, go_to, lane_titles, press
 from tests.support.studies import squatting
 
 TIMES = np.arange(40) / 10
@@ -92,11 +92,13 @@ def test_chosen_plots_follow_from_clip_to_clip_and_into_the_next_window(study_pa
 
 
 def test_blind_review_hides_what_belongs_to_a_run_even_where_tracks_are_all_there_is(write, path, open_window):
-    write_signals(path.with_name("a.h5"), [Signal("gaze", TIMES, TIMES), Signal("attention", TIMES, TIMES, run="mine")])
+    by_frame = [Signal("gaze", TIMES, TIMES, timed=False), Signal("attention", TIMES, TIMES, run="mine")]
+    write_signals(path.with_name("a.h5"), by_frame)
     spans = write("a.csv", "start,end,label,tier,run\n0,1,nod,head,\n1,2,here,answer,mine\n")
     import_files(path, [path.with_name("a.h5"), spans])
     window = open_window(path)
     assert plotted(window) == [["gaze"], ["attention (mine)"]] and "answer (mine)" in lane_titles(window)
+    assert badge_texts(window) == ["Rate is a guess: set it in Tracks (T)"]
     window.scene.set_blind(True)
     settle(window)
     assert lane_titles(window) == ["head", "gaze"]
